@@ -1,0 +1,1 @@
+"""The programs that run inside the study's interpreter and write the trace."""

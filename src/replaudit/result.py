@@ -1,0 +1,158 @@
+"""What an audit found. `audit.json` is an `Audit`, and every report is drawn from one."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+
+Verdict = Literal["clean", "faults", "incomplete"]
+Severity = Literal["error", "warning", "note"]
+Evidence = Literal["traced", "inferred", "static"]
+RunStatus = Literal["ok", "failed", "timeout", "skipped"]
+NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """One script's rerun. `cause` says why it is not `ok`; `log` is relative to the audit."""
+
+    script: str
+    language: str
+    status: RunStatus
+    seconds: float = 0.0
+    cause: str | None = None
+    line: int | None = None
+    log: str | None = None
+
+
+class Remark(Struct, frozen=True, kw_only=True):
+    """A sentence about a place in the study, or about the study as a whole."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Excerpt(Struct, frozen=True, kw_only=True):
+    """Some lines of the study's code, the first of them numbered `start`."""
+
+    file: str
+    start: int
+    lines: tuple[str, ...]
+    marked: tuple[int, ...]
+
+
+class RowSet(Struct, frozen=True, kw_only=True):
+    """Distinct rows of one source.
+
+    `ranges` spells the first of them, as in "1-450, 452, …". `cover` cuts the source into equal
+    stretches, and gives the share of each that is in the set.
+    """
+
+    source: str
+    source_rows: int
+    rows: int
+    ranges: str
+    cover: tuple[float, ...] = ()
+
+
+class Band(Struct, frozen=True, kw_only=True):
+    """One line in a finding's picture: the rows that played a role, such as "fitted on"."""
+
+    role: str
+    sets: tuple[RowSet, ...]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One fault. `path` holds the ids of the graph nodes that lead to it."""
+
+    rule: str
+    severity: Severity
+    evidence: Evidence
+    file: str
+    line: int
+    message: str
+    mend: str
+    related: tuple[Remark, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    picture: tuple[Band, ...] = ()
+    path: tuple[str, ...] = ()
+
+
+class Fit(Struct, frozen=True, kw_only=True):
+    """One model fitted once. A loop gives many, which share a `node` in the graph."""
+
+    model: str
+    file: str
+    line: int
+    rows: int
+    node: str
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """One score computed once. None stands for what could not be traced.
+
+    Only the first score of each `node` spells out its three row sets.
+    """
+
+    metric: str
+    value: float | None
+    file: str
+    line: int
+    rows: int
+    rows_in_fit: int | None
+    aligned: bool | None
+    evidence: Evidence
+    node: str
+    fits: tuple[Fit, ...] = ()
+    fitted: tuple[RowSet, ...] = ()
+    scored: tuple[RowSet, ...] = ()
+    labels: tuple[RowSet, ...] = ()
+
+
+class Node(Struct, frozen=True, kw_only=True):
+    """A step in the provenance graph. All passes of a loop fold into one, counted in `times`."""
+
+    id: str
+    kind: NodeKind
+    label: str
+    file: str | None = None
+    line: int | None = None
+    rows: int | None = None
+    times: int = 1
+
+
+class Graph(Struct, frozen=True, kw_only=True):
+    """The folded provenance graph, which has no cycle. Edges run from input to result."""
+
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[tuple[str, str], ...] = ()
+
+
+class Environment(Struct, frozen=True, kw_only=True):
+    """An interpreter that ran the study, and the versions of the packages that it loaded."""
+
+    language: str
+    version: str
+    packages: dict[str, str] = {}
+
+
+class Audit(Struct, frozen=True, kw_only=True):
+    """A whole audit. Findings come gravest first."""
+
+    format: int = FORMAT
+    version: str
+    study: str
+    date: str
+    sandboxed: bool
+    verdict: Verdict
+    runs: tuple[Run, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    fits: tuple[Fit, ...] = ()
+    scores: tuple[Score, ...] = ()
+    tables: tuple[()] = ()
+    gaps: tuple[Remark, ...] = ()
+    not_checked: tuple[Remark, ...] = ()
+    interventions: tuple[Remark, ...] = ()
+    environments: tuple[Environment, ...] = ()
+    graph: Graph = Graph()
