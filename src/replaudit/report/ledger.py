@@ -1,0 +1,90 @@
+"""The ledgers of scores and of fits, with the passes of a loop folded into one line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from replaudit.result import Audit, Fit, Score
+
+_Step = TypeVar("_Step", Fit, Score)
+
+
+@dataclass(frozen=True)
+class ScoreLine:
+    """The scores of one node. `findings` holds the numbers of the findings that concern them."""
+
+    first: Score
+    times: int
+    values: str
+    models: tuple["FitLine", ...]
+    rows: str
+    rows_in_fit: str
+    labels: str
+    inferred: bool
+    findings: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class FitLine:
+    first: Fit
+    times: int
+    rows: str
+
+
+def score_lines(audit: Audit) -> list[ScoreLine]:
+    return [
+        ScoreLine(
+            first=scores[0],
+            times=len(scores),
+            values=_span([score.value for score in scores], "no single value"),
+            models=fit_lines(fit for score in scores for fit in score.fits),
+            rows=_span([score.rows for score in scores]),
+            rows_in_fit=_span([score.rows_in_fit for score in scores]),
+            labels=_labels(scores),
+            inferred=any(score.evidence == "inferred" for score in scores),
+            findings=tuple(
+                number
+                for number, finding in enumerate(audit.findings, 1)
+                if scores[0].node in finding.path
+            ),
+        )
+        for scores in _by_node(audit.scores)
+    ]
+
+
+def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
+    return tuple(
+        FitLine(first=same[0], times=len(same), rows=_span([fit.rows for fit in same]))
+        for same in _by_node(fits)
+    )
+
+
+def _by_node(steps: Iterable[_Step]) -> list[list[_Step]]:
+    nodes: dict[str, list[_Step]] = {}
+    for step in steps:
+        nodes.setdefault(step.node, []).append(step)
+    return list(nodes.values())
+
+
+def _labels(scores: Sequence[Score]) -> str:
+    """Whose labels they are. The worst pass speaks for the loop."""
+    aligned = {score.aligned for score in scores}
+    if False in aligned:
+        return "other rows"
+    return "not traced" if None in aligned else "same rows"
+
+
+def _span(values: Sequence[float | None], unknown: str = "not traced") -> str:
+    known = [value for value in values if value is not None]
+    if not known:
+        return unknown
+    low, high = _figure(min(known)), _figure(max(known))
+    span = low if low == high else f"{low} to {high}"
+    missing = len(values) - len(known)
+    return f"{span} ({unknown} in {missing:,})" if missing else span
+
+
+def _figure(value: float) -> str:
+    if isinstance(value, int) or 1e3 <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e3 else f"{value:.3g}"

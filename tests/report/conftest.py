@@ -1,0 +1,180 @@
+"""Audits built by hand, so that the reports are tested apart from the recorders and rules."""
+
+import pytest
+from msgspec.structs import replace
+
+from replaudit.result import (
+    Audit,
+    Band,
+    Environment,
+    Excerpt,
+    Finding,
+    Fit,
+    Graph,
+    Node,
+    Remark,
+    RowSet,
+    Run,
+    Score,
+)
+
+
+def forecast(name=lambda text: text):
+    """An audit with something in every field. `name` rewrites all that a study can influence."""
+    script, past, later = name("forecast.R"), name("data/past.csv"), name("data/later.csv")
+    whole = RowSet(source=past, source_rows=1200, rows=1200, ranges="1-1200", cover=(1,) * 8)
+    some = replace(whole, rows=300, ranges="1-150, 601, …", cover=(1, 0, 0, 0, 0.5, 0.25, 0.25, 0))
+    labels = RowSet(source=later, source_rows=300, rows=300, ranges="1-300", cover=(1,) * 8)
+    logit = Fit(model=name("glm"), file=script, line=4, rows=1200, node="logit")
+    trees = [
+        Fit(model=name("rpart"), file=script, line=12, rows=rows, node="tree")
+        for rows in (800, 799, 801)
+    ]
+    auc = Score(
+        metric=name("auc"),
+        value=0.5127,
+        file=script,
+        line=8,
+        rows=300,
+        rows_in_fit=300,
+        aligned=False,
+        evidence="traced",
+        node="auc",
+        fits=(logit,),
+        fitted=(whole,),
+        scored=(some,),
+        labels=(labels,),
+    )
+    fold = replace(auc, metric=name("accuracy"), line=13, rows_in_fit=0, aligned=True, node="folds")
+    folds = [
+        replace(fold, value=value, rows=1200 - tree.rows, fits=(tree,), labels=(some,))
+        for value, tree in zip((0.75, 0.7, 0.81), trees, strict=True)
+    ]
+    lost = Score(
+        metric=name("mse"),
+        value=None,
+        file=script,
+        line=17,
+        rows=40,
+        rows_in_fit=None,
+        aligned=None,
+        evidence="traced",
+        node="mse",
+    )
+    misaligned = Finding(
+        rule="misaligned-score",
+        severity="error",
+        evidence="traced",
+        file=script,
+        line=8,
+        message=f"300 predictions for rows of {past} were scored against labels from {later}.",
+        mend=name("Predict for the rows that the labels belong to."),
+        related=(Remark(message=name("The model is fitted here."), file=script, line=4),),
+        excerpts=(
+            Excerpt(
+                file=script,
+                start=7,
+                lines=(name("risk <- sample(fitted(logit), 300)"), name("auc(later$war, risk)")),
+                marked=(8,),
+            ),
+        ),
+        picture=(
+            Band(role=name("fitted on"), sets=(whole,)),
+            Band(role="predicted for", sets=(some,)),
+            Band(role="labels from", sets=(labels,)),
+        ),
+        path=("past", "logit", "risk", "later", "auc"),
+    )
+    unseeded = Finding(
+        rule="unseeded-result",
+        severity="note",
+        evidence="traced",
+        file=script,
+        line=11,
+        message="The folds are drawn with no seed.",
+        mend="Set a seed.",
+        path=("draw", "tree", "votes", "folds"),
+    )
+    nodes = [
+        ("past", "source", past, 2, 1200, 1),
+        ("later", "source", later, 3, 300, 1),
+        ("logit", "fit", name("glm"), 4, 1200, 1),
+        ("risk", "prediction", name("predict"), 7, 1200, 1),
+        ("auc", "score", name("auc"), 8, 300, 1),
+        ("draw", "draw", name("sample"), 11, None, 1),
+        ("tree", "fit", name("rpart"), 12, 800, 3),
+        ("votes", "prediction", name("predict"), 13, 400, 3),
+        ("folds", "score", name("accuracy"), 13, 400, 3),
+        ("gap", "gap", name("reshape()"), 16, None, 1),
+        ("mse", "score", name("mse"), 17, 40, 1),
+    ]
+    edges = (
+        "past logit, logit risk, risk auc, later auc, past tree, draw tree, tree votes, "
+        "past votes, votes folds, past folds, gap mse"
+    )
+    return Audit(
+        version="1.2.3",
+        study=name("onsets"),
+        date="2025-03-14",
+        sandboxed=True,
+        verdict="faults",
+        runs=(
+            Run(script=script, language="R", status="ok", seconds=4.12, log=name("logs/1.log")),
+            Run(
+                script=name("maps.py"),
+                language="Python",
+                status="failed",
+                cause=name("No module named 'shapes'"),
+                line=2,
+            ),
+        ),
+        findings=(misaligned, unseeded),
+        fits=(logit, *trees),
+        scores=(auc, *folds, lost),
+        gaps=(Remark(message=name("Rows were lost in reshape()."), file=script, line=16),),
+        not_checked=(Remark(message=name("No paper was given.")),),
+        interventions=(
+            Remark(message=name("setwd() was mapped to the folder."), file=script, line=1),
+        ),
+        environments=(
+            Environment(language="R", version=name("4.5.1"), packages={name("rpart"): name("4.1")}),
+        ),
+        graph=Graph(
+            nodes=tuple(
+                Node(id=id, kind=kind, label=label, file=script, line=line, rows=rows, times=times)
+                for id, kind, label, line, rows, times in nodes
+            ),
+            edges=tuple(tuple(edge.split()) for edge in edges.split(",")),
+        ),
+    )
+
+
+@pytest.fixture
+def faulty():
+    return forecast()
+
+
+@pytest.fixture
+def clean(faulty):
+    return replace(
+        faulty,
+        verdict="clean",
+        runs=faulty.runs[:1],
+        findings=(),
+        scores=faulty.scores[1:4],
+        gaps=(),
+        interventions=(),
+    )
+
+
+@pytest.fixture
+def empty():
+    return Audit(
+        version="1.2.3", study="onsets", date="2025-03-14", sandboxed=True, verdict="incomplete"
+    )
+
+
+@pytest.fixture
+def suffixed():
+    """Builds the faulty audit with a suffix on every name, label and line of code."""
+    return lambda suffix: forecast(lambda text: text + suffix)
