@@ -1,0 +1,1 @@
+"""From the trace to row sets, scorings, splits and the provenance graph."""

@@ -1,0 +1,197 @@
+"""The events of the trace, as docs/trace.md defines them."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Vector:
+    """Integers from a `.rows` file. Each stretch has one object, so it can key a cache."""
+
+    __slots__ = ("values",)
+
+    def __init__(self, values: NDArray[np.int32]) -> None:
+        self.values = values
+
+
+class Strand(Struct, frozen=True):
+    rows: Vector
+    columns: tuple[str, ...] = ()
+    via: tuple[int, ...] = ()
+    inferred: bool = False
+
+
+class Loss(Struct, frozen=True):
+    what: str = "an operation"
+    file: str = ""
+    line: int = 0
+
+
+class Lineage(Struct, frozen=True):
+    strands: tuple[Strand, ...] = ()
+    draws: tuple[int, ...] = ()
+    lost: Loss | None = None
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(name for strand in self.strands for name in strand.columns)
+
+
+class Event(Struct, frozen=True, eq=False, kw_only=True, tag_field="event", tag=str.lower):
+    id: Count
+    file: str = ""
+    line: int = 0
+    callers: tuple[Place, ...] = ()
+    passes: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
+
+    @property
+    def site(self) -> tuple[Place, ...]:
+        """The place with the calls that led to it, which tells a helper's uses apart."""
+        return (self.place, *self.callers)
+
+    @property
+    def lineages(self) -> tuple[Lineage, ...]:
+        fields = (getattr(self, name) for name in self.__struct_fields__)
+        return tuple(field for field in fields if isinstance(field, Lineage))
+
+
+class Start(Event, kw_only=True):
+    language: str
+    version: str = ""
+
+
+class End(Event, kw_only=True):
+    packages: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+class Failure(Event, kw_only=True):
+    message: str = ""
+
+
+class Intervention(Event, kw_only=True):
+    message: str
+
+
+class Gap(Event, kw_only=True):
+    message: str
+
+
+class Loop(Event, kw_only=True):
+    pass
+
+
+class Source(Event, kw_only=True):
+    kind: Literal["file", "bundled", "generated", "made"]
+    name: str = ""
+    key: str | None = None
+    variant: str | None = None
+    rows: Count = 0
+    columns: tuple[str, ...] = ()
+
+
+class Group(Event, kw_only=True):
+    rows: Count = 0
+    members: Vector
+    groups: Vector
+
+
+class Stack(Event, kw_only=True):
+    rows: Count = 0
+    members: Vector
+    columns: tuple[str, ...]
+    which: Vector
+
+
+class Join(Event, kw_only=True):
+    data: Lineage = Lineage()
+    keyed: bool = False
+
+
+class Derive(Event, kw_only=True):
+    name: str | None = None
+    data: Lineage = Lineage()
+    part: Literal["train", "test"] | None = None
+    path: str | None = None
+
+
+class Resample(Struct, frozen=True):
+    size: int = 0
+    population: int = 0
+    replace: bool = False
+    digest: str | None = None
+
+
+class Draw(Event, kw_only=True):
+    function: str = ""
+    seeded: bool = False
+    resample: Resample | None = None
+
+
+class Fit(Event, kw_only=True):
+    model: str
+    rows: Count = 0
+    outcome: Lineage = Lineage()
+    features: Lineage = Lineage()
+    terms: tuple[str, ...] = ()
+    settings: str | None = None
+    digest: str | None = None
+    draws: tuple[int, ...] = ()
+    search: bool = False
+
+
+class Predict(Event, kw_only=True):
+    fit: int | None = None
+    rows: Count = 0
+    features: Lineage = Lineage()
+    kind: Literal["new", "fitted", "out-of-bag"] = "new"
+    ignored: str | None = None
+
+
+class Confusion(Struct, frozen=True):
+    predicted: tuple[str, ...] = ()
+    actual: tuple[str, ...] = ()
+    counts: tuple[tuple[float, ...], ...] = ()
+
+
+class Score(Event, kw_only=True):
+    metric: str
+    value: float | None = None
+    rows: Count = 0
+    predictions: Lineage = Lineage()
+    labels: Lineage = Lineage()
+    by_hand: bool = False
+    table: Confusion | None = None
+    search: bool = False
+
+
+class Write(Event, kw_only=True):
+    path: str
+    data: Lineage = Lineage()
+
+
+AnyEvent = (
+    Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
+    | Draw | Fit | Predict | Score | Write
+)  # fmt: skip
+
+
+def places(events: Iterable[Event]) -> tuple[Place, ...]:
+    """The distinct places of some events, in order."""
+    return tuple(dict.fromkeys(event.place for event in events))

@@ -1,0 +1,70 @@
+"""The fits, scores and run facts that audit.json lists."""
+
+from collections.abc import Iterator
+
+from replaudit import result
+from replaudit.provenance.events import End, Fit, Intervention, Start
+from replaudit.provenance.provenance import Provenance
+
+_FITS_NAMED = 3
+
+
+def fits(provenance: Provenance) -> tuple[result.Fit, ...]:
+    return tuple(_fit(provenance, fit) for fit in provenance.fits)
+
+
+def _fit(provenance: Provenance, fit: Fit) -> result.Fit:
+    node = provenance.graph.node(fit)
+    return result.Fit(model=fit.model, file=fit.file, line=fit.line, rows=fit.rows, node=node)
+
+
+def scores(provenance: Provenance) -> Iterator[result.Score]:
+    described: set[str] = set()
+    for scoring in provenance.scorings:
+        score = scoring.score
+        node = provenance.graph.node(score)
+        sets = {}
+        if node not in described:
+            described.add(node)
+            sets = {
+                "fitted": provenance.describe(provenance.fitted_rows(*scoring.fits)),
+                "scored": provenance.describe(provenance.scored_rows(scoring)),
+                "labels": provenance.describe(provenance.index.row_set(scoring.labels)),
+            }
+        distinct = list({fit.site: fit for fit in scoring.fits}.values())
+        yield result.Score(
+            metric=score.metric,
+            value=score.value,
+            file=score.file,
+            line=score.line,
+            rows=scoring.rows,
+            rows_in_fit=scoring.in_fit,
+            aligned=None if scoring.mismatched is None else scoring.mismatched == 0,
+            evidence=scoring.evidence,
+            node=node,
+            fits=tuple(_fit(provenance, fit) for fit in distinct[:_FITS_NAMED]),
+            **sets,
+        )
+
+
+def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:
+    remarks = (
+        result.Remark(message=event.message, file=event.file or None, line=event.line or None)
+        for event in provenance.trace.all(Intervention)
+    )
+    return tuple(dict.fromkeys(remarks))
+
+
+def environments(provenance: Provenance) -> tuple[result.Environment, ...]:
+    loaded: dict[tuple[str, str], dict[str, str]] = {}
+    for process in provenance.trace.processes:
+        packages: dict[str, str] = {}
+        for event in process.events:
+            if isinstance(event, Start):
+                packages = loaded.setdefault((event.language, event.version), {})
+            elif isinstance(event, End):
+                packages.update(event.packages)
+    return tuple(
+        result.Environment(language=language, version=version, packages=dict(sorted(held.items())))
+        for (language, version), held in loaded.items()
+    )

@@ -1,0 +1,62 @@
+"""Which scored rows were in the fit. An observation is its outcome's source cell."""
+
+import numpy as np
+
+from replaudit.provenance.events import Draw, Fit, Lineage, Predict, Score, Strand
+from replaudit.provenance.rows import Cells, Ids, Mask, RowIndex
+from replaudit.provenance.trace import Trace
+
+
+class Overlap:
+    def __init__(self, trace: Trace, index: RowIndex) -> None:
+        self._trace = trace
+        self._index = index
+
+    def by_labels(self, fit: Fit, score: Score, labels: Lineage, at: Ids) -> Mask | None:
+        """Whether the labels at some positions were outcomes in the fit; None if unknowable."""
+        outcomes = fit.outcome.strands
+        if not (outcomes and labels.strands) or self._unrelatable(outcomes[0], labels.strands[0]):
+            return None
+        if self._newly_simulated(fit, score):
+            return np.zeros(len(at), bool)
+        # Strands are compared in their roles: a change from t to t + 1 is not the next change.
+        roles = [outcomes[k : k + 1] or outcomes for k in range(len(labels.strands))]
+        shared = [self._shared(s, role, at) for s, role in zip(labels.strands, roles, strict=True)]
+        return np.asarray(np.all(shared, axis=0))
+
+    def by_features(self, fit: Fit, predict: Predict, rows: Ids) -> Mask | None:
+        """Whether some rows of a prediction were made for rows of the fit; None if unknowable."""
+        if predict.kind != "new":
+            return np.full(len(rows), predict.kind == "fitted")
+        given, fitted = self._index.main(predict.features), self._index.main(fit.features)
+        if given is None or fitted is None or self._unrelatable(given, fitted):
+            return None
+        return np.isin(self._index.units(given.rows)[rows], self._index.units(fitted.rows))
+
+    def _shared(self, label: Strand, outcomes: tuple[Strand, ...], at: Ids) -> Mask:
+        fitted = [cells for outcome in outcomes for cells in self._index.cells(outcome)]
+        wanted = np.zeros(len(label.rows.values), bool)
+        wanted[at] = True
+        shared = np.zeros_like(wanted)
+        for cells in self._index.cells(label):
+            positions, rows = (a[wanted[cells.positions]] for a in (cells.positions, cells.rows))
+            for other in fitted:
+                if _same_columns(cells, other):
+                    shared[positions[np.isin(rows, other.rows)]] = True
+        return shared[at]
+
+    def _unrelatable(self, one: Strand, other: Strand) -> bool:
+        """Rows of no known origin may be copies of any others."""
+        left, right = (set(self._index.sources(self._index.source_rows(s))) for s in (one, other))
+        return any(source.kind == "made" for source in left ^ right) and not right <= left
+
+    def _newly_simulated(self, fit: Fit, score: Score) -> bool:
+        """Labels with noise of their own are new observations, even at the fit's rows."""
+        own = set(score.labels.draws) - {*score.predictions.draws, *fit.features.draws}
+        noise = {i for i in own if (draw := self._trace.get(Draw, i)) and draw.resample is None}
+        simulated = set(fit.outcome.draws) - set(fit.features.draws)
+        return bool(noise and simulated) and noise.isdisjoint(simulated)
+
+
+def _same_columns(one: Cells, other: Cells) -> bool:
+    return not (one.columns and other.columns and one.columns.isdisjoint(other.columns))

@@ -1,0 +1,130 @@
+"""Whether a prediction and the label that it met belong to the same row."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from replaudit.provenance.events import Fit, Join, Predict, Source, Strand
+from replaudit.provenance.rows import NO_IDS, Ids, Mask, RowIndex, as_ids
+from replaudit.provenance.trace import Trace
+
+# Features that are all lags stand at a fixed distance from their outcome, at a few in a panel.
+_MOST_OFFSETS = 3
+
+
+class Pairing:
+    """Judges pairs by how the study's own fit and joins paired rows."""
+
+    def __init__(self, trace: Trace, index: RowIndex) -> None:
+        self._trace = trace
+        self._index = index
+        self._offsets = lru_cache(64)(self._fit_offsets)
+
+    def mismatched(
+        self, fit: Fit, predict: Predict, rows: Ids, labels: Sequence[Ids]
+    ) -> Mask | None:
+        """Which of a prediction's `rows` met another row's label, or None if we cannot tell.
+
+        `labels` holds the units of each strand of the labels.
+        """
+        features = [self._index.units(s.rows)[rows] for s in predict.features.strands]
+        pairs = [(feature, label) for feature in features for label in labels]
+        if not pairs:
+            return None
+        wrong = np.any([(f > 0) & (y > 0) for f, y in pairs], axis=0)
+        for paired in self._pairings(fit, pairs):
+            wrong &= ~paired
+            if not wrong.any():
+                return np.asarray(wrong)
+        units = np.concatenate([unit[wrong] for unit in (*features, *labels)])
+        return np.asarray(wrong) if self._can_tell(fit, predict, units) else None
+
+    def _pairings(self, fit: Fit, pairs: list[tuple[Ids, Ids]]) -> Iterator[Mask]:
+        """The ways in which a pair can be right, the cheapest first."""
+        for feature, label in pairs:
+            yield (feature == label) & (label > 0)
+        offsets = self._offsets(fit)
+        for feature, label in pairs:
+            yield np.isin(label - feature, offsets)
+            yield self._parallel(fit, feature, label)
+        for join in self._joins:
+            # Values put side by side by position show nothing, unless the fit relied on that too.
+            if join.keyed or not (0 in offsets or self._predicted(join.data.strands)):
+                yield self._joined(join, pairs)
+
+    @cached_property
+    def _joins(self) -> list[Join]:
+        return list({j.data.strands: j for j in self._trace.all(Join)}.values())
+
+    def _fit_offsets(self, fit: Fit) -> Ids:
+        """The fixed distances from the fit's features to its outcome; 0 if they share rows."""
+        found = [NO_IDS]
+        for outcome in (self._index.units(s.rows) for s in fit.outcome.strands):
+            for feature in (self._index.units(s.rows) for s in fit.features.strands):
+                distances = np.unique((outcome - feature)[(outcome > 0) & (feature > 0)])
+                if distances.tolist() == [0]:
+                    return distances
+                if len(distances) <= _MOST_OFFSETS:
+                    found.append(distances)
+        return np.concatenate(found)
+
+    def _parallel(self, fit: Fit, feature: Ids, label: Ids) -> Mask:
+        """Row i of a file of features against row i of a file of outcomes."""
+        paired = np.zeros(len(label), bool)
+        numbers = self._index.numbers(feature), self._index.numbers(label)
+        for left, at, _ in self._index.owners(feature):
+            for right, among, _ in self._index.owners(label[at]):
+                if (
+                    isinstance(left, Source)
+                    and isinstance(right, Source)
+                    and self._are_parallel(fit, left, right)
+                ):
+                    paired[at[among]] = numbers[0][at[among]] == numbers[1][at[among]]
+        return paired
+
+    def _are_parallel(self, fit: Fit, features: Source, labels: Source) -> bool:
+        if features is labels or features.rows != labels.rows:
+            return False
+        fitted = [self._index.sources(self._index.row_set(x)) for x in (fit.features, fit.outcome)]
+        if features in fitted[0] or labels in fitted[1]:
+            return features in fitted[0] and labels in fitted[1] and fitted[0] != fitted[1]
+        return fitted[0] != fitted[1] or not (
+            fit.outcome.columns <= set(features.columns)
+            and fit.features.columns <= set(labels.columns)
+        )
+
+    def _joined(self, join: Join, pairs: list[tuple[Ids, Ids]]) -> Mask:
+        sides = [self._index.units(strand.rows) for strand in join.data.strands]
+        paired = np.zeros(len(pairs[0][0]), bool)
+        for feature, label in pairs:
+            for left in (side for side in sides if np.isin(feature, side).any()):
+                for right in (side for side in sides if side is not left):
+                    paired |= np.isin(_pair_keys(feature, label), _pair_keys(left, right))
+        return paired
+
+    def _predicted(self, strands: Sequence[Strand]) -> bool:
+        return any(
+            isinstance(owner, Predict)
+            for strand in strands
+            for owner, _, _ in self._index.owners(as_ids(strand.rows))
+        )
+
+    def _can_tell(self, fit: Fit, predict: Predict, units: Ids) -> bool:
+        """Rows that differ are a fault only where the fit shows how they should have been paired.
+
+        Typed-in values, such as the years to forecast, may describe any row, and so may features
+        that were lost or are themselves forecasts.
+        """
+        sources = self._index.sources(units)
+        return (
+            len(self._offsets(fit)) > 0
+            and predict.features.lost is None
+            and bool((units >= 0).all())
+            and not self._predicted(predict.features.strands)
+            and (len(sources) == 1 or all(s.kind in ("file", "bundled") for s in sources))
+        )
+
+
+def _pair_keys(left: Ids, right: Ids) -> Ids:
+    return left * np.int64(0x5851F42D4C957F2D) + right

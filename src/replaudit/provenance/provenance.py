@@ -1,0 +1,84 @@
+"""All that the trace says about a study, for the rules and the ledger to query."""
+
+from collections import Counter
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from replaudit.provenance.events import Fit, Source
+from replaudit.provenance.graph import ProvenanceGraph
+from replaudit.provenance.rows import NO_IDS, Ids, RowIndex
+from replaudit.provenance.scoring import Scorer, Scoring
+from replaudit.provenance.trace import Trace, read_trace
+from replaudit.result import RowSet
+
+_RANGES_SPELT = 6
+_COVER_STRETCHES = 80
+
+
+class Provenance:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.index = RowIndex(trace)
+        self.fits = trace.all(Fit)
+        self.scorings = list(Scorer(trace, self.index).scorings())
+
+    @classmethod
+    def read(cls, folder: Path) -> "Provenance":
+        return cls(read_trace(folder))
+
+    @cached_property
+    def graph(self) -> ProvenanceGraph:
+        return ProvenanceGraph(self.trace, self.index, (s.score for s in self.scorings))
+
+    def fitted_rows(self, *fits: Fit) -> Ids:
+        """The distinct source rows whose outcomes some fits saw."""
+        rows = NO_IDS
+        for fit in fits:
+            rows = np.union1d(rows, self.index.row_set(fit.outcome))
+        return rows
+
+    def scored_rows(self, scoring: Scoring) -> Ids:
+        """The distinct source rows that the predictions were made for."""
+        if scoring.mismatched == 0 and scoring.labels.strands:
+            return self.index.row_set(scoring.labels)
+        return self.index.row_set(scoring.score.predictions)
+
+    def name(self, source: Source) -> str:
+        """A file's name, with its folder only where another file has that name too."""
+        if source.kind != "file":
+            return source.name if source.kind == "bundled" else f"the data made at {source.place}"
+        short = PurePosixPath(source.name).name
+        return short if self._file_names[short] == 1 else source.name
+
+    @cached_property
+    def _file_names(self) -> Counter[str]:
+        paths = {source.name for source in self.trace.all(Source) if source.kind == "file"}
+        return Counter(PurePosixPath(path).name for path in paths)
+
+    def describe(self, rows: Ids) -> tuple[RowSet, ...]:
+        return tuple(
+            RowSet(
+                source=self.name(source),
+                source_rows=source.rows,
+                rows=len(numbers),
+                ranges=_ranges(numbers + 1),
+                cover=_cover(numbers, source.rows),
+            )
+            for source, _, numbers in self.index.owners(np.unique(rows))
+            if isinstance(source, Source)
+        )
+
+
+def _ranges(numbers: Ids) -> str:
+    breaks = np.flatnonzero(np.diff(numbers) > 1)[:_RANGES_SPELT] + 1
+    runs = np.split(numbers, breaks)
+    spelt = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ", ".join(spelt if len(runs) <= _RANGES_SPELT else [*spelt[:-1], "…"])
+
+
+def _cover(numbers: Ids, total: int) -> tuple[float, ...]:
+    edges = np.linspace(0, total, min(total, _COVER_STRETCHES) + 1).round()
+    shares = np.diff(np.searchsorted(numbers, edges)) / np.diff(edges)
+    return tuple((np.ceil(shares * 100) / 100).tolist())

@@ -1,0 +1,173 @@
+"""What the ids in a strand stand for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from replaudit.provenance.events import Group, Lineage, Predict, Source, Stack, Strand, Vector
+from replaudit.provenance.trace import Trace
+
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Owner = Source | Group | Stack | Predict
+
+NO_IDS: Ids = np.empty(0, np.int64)
+UNKNOWN = -1
+# A forecast may feed on its own forecasts without end; rows this far back say nothing new.
+_DEEPEST = 8
+_FIRST_GROUP_UNIT = 2**32
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Element `positions[i]` of a strand holds, or sums up, `columns` of source row `rows[i]`."""
+
+    columns: frozenset[str]
+    positions: Ids
+    rows: Ids
+
+
+class RowIndex:
+    """Resolves ids to source rows. A file that is read twice has the ids of its longest read."""
+
+    def __init__(self, trace: Trace) -> None:
+        owners: list[Owner] = [
+            *trace.all(Source), *trace.all(Group), *trace.all(Stack), *trace.all(Predict)
+        ]  # fmt: skip
+        self._owners = sorted(owners, key=lambda owner: owner.id)
+        self._starts = np.array([0, *(owner.id for owner in self._owners)], np.int64)
+        self._ends = np.array([0, *(owner.id + owner.rows for owner in self._owners)], np.int64)
+        self._longest = {
+            (source.key, source.variant or ""): source
+            for source in sorted(trace.all(Source), key=lambda source: -source.rows)[::-1]
+            if source.key
+        }
+        self.cells = lru_cache(64)(self._strand_cells)
+        self.units = lru_cache(64)(self._vector_units)
+        self._group_units = lru_cache(64)(self._units_of_groups)
+        self._main = lru_cache(64)(self._main_strand)
+
+    def canonical(self, source: Source) -> Source:
+        return self._longest.get((source.key or "", source.variant or ""), source)
+
+    def owners(self, ids: Ids) -> Iterator[tuple[Owner, Ids, Ids]]:
+        """Each event that owns some of the ids, their positions, and their rows in it from 0."""
+        slots = self._slots(ids)
+        order = np.argsort(slots, kind="stable")
+        for positions in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
+            if len(positions) and (slot := slots[positions[0]]):
+                owner = self._owners[slot - 1]
+                yield owner, positions, ids[positions] - owner.id - 1
+
+    def sources(self, rows: Ids) -> list[Source]:
+        owners = (self._owners[slot - 1] for slot in np.unique(self._slots(rows)) if slot)
+        return [owner for owner in owners if isinstance(owner, Source)]
+
+    def numbers(self, rows: Ids) -> Ids:
+        """The rows' numbers in their sources, from 1."""
+        numbers: Ids = rows - self._starts[self._slots(rows)]
+        return numbers
+
+    def untraced(self, strand: Strand) -> Mask:
+        """The elements that claim a row which the trace does not know."""
+        ids = as_ids(strand.rows)
+        unknown: Mask = (ids != 0) & (self._slots(ids) == 0)
+        return unknown
+
+    def main(self, lineage: Lineage) -> Strand | None:
+        """The strand that best says which rows these are, and so not a lookup table's."""
+        return self._main(lineage.strands) if lineage.strands else None
+
+    def source_rows(self, strand: Strand | None) -> Ids:
+        """The source rows behind a strand, with their repeats."""
+        return np.concatenate([NO_IDS, *(c.rows for c in self.cells(strand))]) if strand else NO_IDS
+
+    def row_set(self, lineage: Lineage) -> Ids:
+        return np.unique(self.source_rows(self.main(lineage)))
+
+    def _slots(self, ids: Ids) -> Ids:
+        """Each id's owner as a position from 1, or 0."""
+        slots = np.maximum(np.searchsorted(self._starts, ids) - 1, 0)
+        return np.where(ids <= self._ends[slots], slots, 0)
+
+    def _main_strand(self, strands: tuple[Strand, ...]) -> Strand:
+        if len(strands) == 1:
+            return strands[0]
+        return max(strands, key=lambda s: np.count_nonzero(np.unique(s.rows.values) > 0))
+
+    def _strand_cells(self, strand: Strand) -> tuple[Cells, ...]:
+        ids = as_ids(strand.rows)
+        columns = frozenset(() if strand.inferred else strand.columns)
+        return tuple(self._cells(Cells(columns, np.arange(len(ids)), ids), _DEEPEST))
+
+    def _cells(self, cells: Cells, depth: int) -> Iterator[Cells]:
+        for owner, at, rows in self.owners(cells.rows):
+            owned = Cells(cells.columns, cells.positions[at], rows)
+            if isinstance(owner, Source):
+                yield Cells(owned.columns, owned.positions, self.canonical(owner).id + 1 + rows)
+            elif depth:
+                for behind in self._behind(owner, owned):
+                    yield from self._cells(behind, depth - 1)
+
+    def _behind(self, owner: Group | Stack | Predict, owned: Cells) -> Iterator[Cells]:
+        """One step back from some of an owner's rows."""
+        match owner:
+            case Stack():
+                which, members = owner.which.values[owned.rows], as_ids(owner.members)[owned.rows]
+                for number, name in enumerate(owner.columns, 1):
+                    at = which == number
+                    yield Cells(frozenset(name.split(",")), owned.positions[at], members[at])
+            case Group():
+                order = np.argsort(owner.groups.values, kind="stable")
+                first, last = np.searchsorted(
+                    owner.groups.values[order], [owned.rows + 1, owned.rows + 2]
+                )
+                sizes = last - first
+                at = np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+                members = as_ids(owner.members)[order[at]]
+                yield Cells(owned.columns, np.repeat(owned.positions, sizes), members)
+            case Predict() if strand := self.main(owner.features):
+                yield Cells(frozenset(), owned.positions, as_ids(strand.rows)[owned.rows])
+
+    def _vector_units(self, vector: Vector) -> Ids:
+        return self._units(as_ids(vector), _DEEPEST)
+
+    def _units(self, ids: Ids, depth: int) -> Ids:
+        """One number an element, equal for two elements if they describe the same row or group."""
+        units = np.where(ids == 0, 0, UNKNOWN)
+        for owner, at, rows in self.owners(ids) if depth else ():
+            match owner:
+                case Source():
+                    units[at] = self.canonical(owner).id + 1 + rows
+                case Stack():
+                    units[at] = self._units(as_ids(owner.members)[rows], depth - 1)
+                case Group():
+                    units[at] = self._group_units(owner, depth - 1)[rows]
+                case Predict() if strand := self.main(owner.features):
+                    units[at] = self._units(strand.rows.values[rows].astype(np.int64), depth - 1)
+        return units
+
+    def _units_of_groups(self, group: Group, depth: int) -> Ids:
+        """A hash of each group's members, so that two aggregations of the same rows agree."""
+        mixed = self._units(as_ids(group.members), depth).astype(np.uint64)
+        for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+            mixed *= np.uint64(multiplier)
+            mixed ^= mixed >> np.uint64(31)
+        sums = np.zeros(group.rows + 2, np.uint64)
+        np.add.at(sums, np.clip(group.groups.values, 0, group.rows + 1), mixed)
+        return (sums[1:-1] >> np.uint64(2)).astype(np.int64) + _FIRST_GROUP_UNIT
+
+
+def as_ids(vector: Vector) -> Ids:
+    return vector.values.astype(np.int64)
+
+
+def within(rows: Ids, others: Ids) -> bool:
+    return bool(len(rows) and np.isin(rows, others).all())
+
+
+def disjoint(rows: Ids, others: Ids) -> bool:
+    return not np.isin(rows, others).any()

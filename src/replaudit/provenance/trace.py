@@ -1,0 +1,104 @@
+"""Read a trace folder. Untrusted code ran beside the recorder, so nothing in it is believed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Vector, Write
+
+E = TypeVar("E", bound=Event)
+
+_EVENT_FILE = re.compile(r"(\d+)-(.+)\.jsonl")
+
+
+@dataclass(frozen=True)
+class Process:
+    """The events of one process of the script numbered `run`."""
+
+    run: int
+    events: tuple[Event, ...]
+    unreadable: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trace:
+    processes: tuple[Process, ...]
+
+    @cached_property
+    def by_id(self) -> dict[int, Event]:
+        """All events, in the order in which they happened."""
+        return {event.id: event for process in self.processes for event in process.events}
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        kinds: dict[type, list[Any]] = {}
+        for event in self.by_id.values():
+            kinds.setdefault(type(event), []).append(event)
+        return kinds
+
+    def all(self, kind: type[E]) -> list[E]:
+        return self._by_kind.get(kind, [])
+
+    def get(self, kind: type[E], event_id: int | None) -> E | None:
+        event = self.by_id.get(event_id or 0)
+        return event if isinstance(event, kind) else None
+
+
+def read_trace(folder: Path) -> Trace:
+    processes = [
+        _read_process(int(match[1]), path)
+        for path in sorted(folder.glob("*.jsonl"))
+        if (match := _EVENT_FILE.fullmatch(path.name)) and _is_plain(path)
+    ]
+    processes.sort(key=lambda process: (process.run, [e.id for e in process.events[:1]]))
+    return Trace(tuple(processes))
+
+
+def _is_plain(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def _read_process(run: int, path: Path) -> Process:
+    store = path.with_suffix(".rows")
+    integers = np.fromfile(store, dtype="<i4") if _is_plain(store) else np.empty(0, "<i4")
+
+    @cache
+    def vector(offset: int, length: int) -> Vector:
+        if not 0 <= offset <= offset + length <= len(integers):
+            raise ValueError("a vector lies outside its file")
+        return Vector(integers[offset : offset + length])
+
+    decoder = msgspec.json.Decoder(AnyEvent, dec_hook=lambda _, stretch: vector(*stretch))
+    events, unreadable = [], []
+    with path.open("rb") as lines:
+        for line in lines:
+            try:
+                event = decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                unreadable.append(str(error))
+                continue
+            if len(set(_lengths(event))) > 1:
+                unreadable.append(f"the vectors at {event.place} differ in length")
+            else:
+                events.append(event)
+    return Process(run, tuple(events), tuple(unreadable))
+
+
+def _lengths(event: Event) -> Iterator[int]:
+    """The lengths in an event that must agree."""
+    if not isinstance(event, Write):
+        for lineage in event.lineages:
+            yield from (len(strand.rows.values) for strand in lineage.strands)
+    match event:
+        case Group():
+            yield from (len(event.members.values), len(event.groups.values))
+        case Stack():
+            yield from (len(event.members.values), len(event.which.values), event.rows)
+        case Predict():
+            yield event.rows
