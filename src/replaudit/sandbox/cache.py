@@ -1,0 +1,109 @@
+"""The cache of environments.
+
+An environment counts only once its manifest is written, and never changes after that. So readers
+take no lock, and a folder without a manifest is what a killed install left behind.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from replaudit.refusal import Refusal
+
+Progress = Callable[[str], None]
+
+_MANIFEST = "replaudit.json"
+_RETRY_UNAVAILABLE_AFTER = 7 * 24 * 3600
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """The packages in an environment, and those that were asked for and could not be had."""
+
+    installed: frozenset[str]
+    unavailable: frozenset[str] = frozenset()
+    made: float = msgspec.field(default_factory=time.time)
+
+    def satisfies(self, wanted: Collection[str]) -> bool:
+        recent = time.time() - self.made < _RETRY_UNAVAILABLE_AFTER
+        return set(wanted) <= (self.installed | self.unavailable if recent else self.installed)
+
+
+@dataclass(frozen=True)
+class Environment:
+    prefix: Path
+    manifest: Manifest
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("REPLAUDIT_CACHE")
+    return (Path(chosen) if chosen else platformdirs.user_cache_path("replaudit")).resolve()
+
+
+def environment(
+    kind: str, wanted: Collection[str], build: Callable[[Path], Manifest], progress: Progress
+) -> Environment:
+    """The smallest cached environment of a kind that has what is wanted, built if there is none."""
+    shelf = cache_folder() / "environments" / kind
+    try:
+        return _find(shelf, wanted) or _build(shelf, wanted, build, progress)
+    except OSError as error:
+        raise Refusal(
+            f"The cache in {cache_folder()} cannot be used: {error}. "
+            "Set REPLAUDIT_CACHE to a writable folder with a few GB of room."
+        ) from error
+
+
+def _find(shelf: Path, wanted: Collection[str]) -> Environment | None:
+    fitting = [
+        Environment(prefix, manifest)
+        for prefix in sorted(shelf.glob("*/"))
+        if (manifest := _manifest(prefix)) and manifest.satisfies(wanted)
+    ]
+    return min(
+        fitting,
+        key=lambda each: (len(set(wanted) - each.manifest.installed), len(each.manifest.installed)),
+        default=None,
+    )
+
+
+def _manifest(prefix: Path) -> Manifest | None:
+    try:
+        return msgspec.json.decode((prefix / _MANIFEST).read_bytes(), type=Manifest)
+    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+        return None
+
+
+def _build(
+    shelf: Path, wanted: Collection[str], build: Callable[[Path], Manifest], progress: Progress
+) -> Environment:
+    import filelock
+
+    shelf.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(shelf / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        progress("Waiting for another audit to finish installing")
+        lock.acquire()
+    try:
+        if found := _find(shelf, wanted):
+            return found
+        for unfinished in shelf.glob("*/"):
+            if unfinished.is_dir() and not _manifest(unfinished):
+                shutil.rmtree(unfinished, ignore_errors=True)
+        # A new name each time, since the installer of a killed audit may still be writing.
+        prefix = shelf / os.urandom(5).hex()
+        prefix.mkdir()
+        manifest = build(prefix)
+        draft = prefix / f"{_MANIFEST}.new"
+        draft.write_bytes(msgspec.json.encode(manifest))
+        draft.replace(prefix / _MANIFEST)
+        return Environment(prefix, manifest)
+    finally:
+        lock.release()

@@ -1,0 +1,131 @@
+"""Interpreters, cached or the user's own, and what each needs to see in the sandbox."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from replaudit.refusal import Refusal
+from replaudit.sandbox.cache import Progress
+from replaudit.sandbox.conda import conda_environment
+from replaudit.sandbox.wheels import base_python, venv_path, wheel_environment
+
+_OLDEST = {"Python": (3, 8), "R": (4, 2)}
+_MARK = "replaudit:"
+_ASK_PYTHON = f"""
+import site, sys
+for value in ["%d.%d" % sys.version_info[:2], sys.executable, sys.prefix, sys.base_prefix,
+              site.getuserbase()] + sys.path:
+    print("{_MARK}" + value)
+"""
+_ASK_R = (
+    f"writeLines(paste0('{_MARK}', c(format(getRversion()), R.home(), R.home('share'),"
+    " R.home('doc'), R.home('include'), .libPaths())))"
+)
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """`needs` are the paths that it reads, and `unavailable` the packages that could not be had."""
+
+    executable: Path
+    needs: tuple[Path, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    unavailable: frozenset[str] = frozenset()
+    users_own: bool = False
+
+
+def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
+    names = {f"r-{package.lower()}": package for package in packages}
+    made = conda_environment("R", ["r-base >=4.2"], names, progress)
+    return Interpreter(
+        made.prefix / "bin" / "Rscript",
+        (made.prefix,),
+        unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
+    )
+
+
+def cached_python(distributions: Collection[str], progress: Progress) -> Interpreter:
+    made = wheel_environment(distributions, progress)
+    executable = venv_path(made.prefix, "scripts") / "python"
+    return Interpreter(
+        executable,
+        (made.prefix, *_links(executable), base_python(), *_installation(Path(sys.base_prefix))),
+        unavailable=frozenset(distributions) - made.manifest.installed,
+    )
+
+
+def users_python(command: Path) -> Interpreter:
+    answers = _ask("Python", "--python", command, "-E", "-B", "-c", _ASK_PYTHON)
+    executable, prefix, base, user_base, *search_path = map(Path, answers)
+    needs = (*_links(executable), *_installation(prefix), *_installation(base), *search_path)
+    return Interpreter(executable, needs, {"PYTHONUSERBASE": str(user_base)}, users_own=True)
+
+
+def users_r(command: Path) -> Interpreter:
+    home, share, doc, include, *libraries = map(Path, _ask("R", "--rscript", command, "-e", _ASK_R))
+    # renv fills a library with links into its cache, and Debian links R's settings to /etc.
+    linked = [
+        entry.resolve()
+        for folder in (*libraries, home / "etc")
+        for entry in folder.glob("*")
+        if entry.is_symlink()
+    ]
+    prefix = home.parent.parent
+    around = _installation(prefix) if (prefix / "conda-meta").is_dir() else ()
+    return Interpreter(
+        home / "bin" / "Rscript",
+        (home, share, doc, include, *around, *libraries, *linked),
+        {"R_LIBS": os.pathsep.join(map(str, libraries))},
+        users_own=True,
+    )
+
+
+def _ask(language: str, option: str, command: Path, *arguments: str) -> list[str]:
+    """Start the user's interpreter in an empty folder, where no study's profile can be read."""
+    executable = shutil.which(command) or shutil.which(command.absolute())
+    if not executable:
+        raise Refusal(f"{option} {command} is not a program. Give its path, or leave {option} out.")
+    try:
+        with tempfile.TemporaryDirectory() as empty:
+            printed = subprocess.run(
+                [os.path.abspath(executable), *arguments],
+                cwd=empty,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=60,
+            ).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Refusal(f"{option} {command} did not start: {error}. Leave {option} out.") from error
+    lines = os.fsdecode(printed).splitlines()
+    answers = [line.removeprefix(_MARK) for line in lines if line.startswith(_MARK)]
+    if len(answers) < 6 or not answers[0][:1].isdigit():
+        raise Refusal(f"{option} {command} does not run {language} code. Check the path.")
+    version, *paths = answers
+    if tuple(map(int, version.split("."))) < _OLDEST[language]:
+        oldest = ".".join(map(str, _OLDEST[language]))
+        raise Refusal(
+            f"{option} {command} is {language} {version}, and tracing needs {oldest} or later. "
+            f"Name a newer one, or leave {option} out."
+        )
+    return [path for path in paths if path]
+
+
+def _installation(prefix: Path) -> list[Path]:
+    """Only the parts that programs run from, since a prefix may be a project or a home folder."""
+    parts = ["bin", "lib", "lib64", "pyvenv.cfg"]
+    if (prefix / "conda-meta").is_dir():
+        parts += ["etc/fonts", "fonts", "share"]
+    return [prefix / part for part in parts]
+
+
+def _links(path: Path) -> Iterator[Path]:
+    """Each step from a link to its file."""
+    yield path
+    while path.is_symlink() and path.exists():
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        yield path

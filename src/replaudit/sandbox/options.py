@@ -1,0 +1,23 @@
+"""How a study is rerun."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+
+def default_memory() -> int:
+    return int(psutil.virtual_memory().total) * 3 // 4
+
+
+@dataclass(frozen=True)
+class Options:
+    """Limits hold for each script: seconds, and bytes of memory, of files and of printed text."""
+
+    python: Path | None = None
+    rscript: Path | None = None
+    timeout: float = 3600
+    memory: int = field(default_factory=default_memory)
+    sandboxed: bool = True
+    output: int = 4 * 2**30
+    printed: int = 64 * 2**20

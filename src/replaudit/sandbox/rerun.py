@@ -1,0 +1,127 @@
+"""Run a study's scripts under their recorders, on a copy, and keep the evidence."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from replaudit.result import Run, RunStatus
+from replaudit.sandbox import causes, workspace
+from replaudit.sandbox.cache import Progress
+from replaudit.sandbox.interpreters import Interpreter
+from replaudit.sandbox.isolation import Command, Isolation, find_bubblewrap
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.preparation import prepare
+from replaudit.sandbox.supervision import exiting_on_signals, supervise
+from replaudit.study.folder import Script, Study
+from replaudit.study.survey import Survey
+from replaudit.study.workdir import working_directory
+
+__all__ = ["Options", "Rerun", "rerun"]
+
+_RECORDERS = Path(__file__).resolve().parent.parent / "recorders"
+_LAUNCHERS = {"Python": _RECORDERS / "python" / "launch.py", "R": _RECORDERS / "r" / "launch.R"}
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """`runs` has the scripts in the order of their numbers in the trace, then the skipped code."""
+
+    runs: tuple[Run, ...]
+    trace: Path
+    survey: Survey
+
+
+def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
+    """Fill the empty folder `out` with `trace`, `logs` and `written`."""
+    folders = _Folders(out.resolve())
+    isolation = Isolation(
+        find_bubblewrap(progress) if options.sandboxed and study.scripts else None,
+        {folders.copy: Path("/study"), folders.trace: Path("/trace")},
+        folders.temporary,
+        min(options.output, options.memory),
+    )
+    runs = []
+    with exiting_on_signals():
+        try:
+            for folder in (folders.trace, folders.logs, folders.written, folders.temporary):
+                folder.mkdir(parents=True)
+            survey, interpreters = prepare(study, isolation, options, progress)
+            if study.scripts:
+                progress("Copying the study")
+                workspace.copy_study(study.root, folders.copy, folders.out)
+                runner = _Runner(folders, isolation, interpreters, survey, options)
+                for number, script in enumerate(study.scripts, 1):
+                    progress(f"Running {script.path} ({number} of {len(study.scripts)})")
+                    runs.append(runner.run(script, number))
+                workspace.keep_written(study.root, folders.copy, folders.written, options.output)
+        finally:
+            workspace.remove(folders.scratch)
+            workspace.tidy_trace(folders.trace)
+    skipped = [
+        Run(script=each.path, language=each.language, status="skipped", cause=causes.not_run(each))
+        for each in study.not_run
+    ]
+    return Rerun((*runs, *skipped), out / "trace", survey)
+
+
+class _Folders:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.trace = out / "trace"
+        self.logs = out / "logs"
+        self.written = out / "written"
+        self.scratch = out / "scratch"
+        self.copy = self.scratch / "study"
+        self.temporary = self.scratch / "tmp"
+
+
+@dataclass(frozen=True)
+class _Runner:
+    folders: _Folders
+    isolation: Isolation
+    interpreters: Mapping[str, Interpreter]
+    survey: Survey
+    options: Options
+
+    def run(self, script: Script, number: int) -> Run:
+        folders = self.folders
+        name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
+        stdout, stderr = (folders.logs / f"{number}-{name}.{end}" for end in ("stdout", "stderr"))
+        ending = supervise(
+            self._command(script, number),
+            (stdout, stderr),
+            self.options,
+            lambda: workspace.disk_use(folders.scratch, folders.trace),
+        )
+        cause = causes.failure(ending, stderr, self.interpreters[script.language], self.options)
+        status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if cause else "ok"
+        return Run(
+            script=script.path,
+            language=script.language,
+            status=status,
+            seconds=round(ending.seconds, 2),
+            cause=cause,
+            log=(stderr if cause and stderr.stat().st_size else stdout)
+            .relative_to(folders.out)
+            .as_posix(),
+        )
+
+    def _command(self, script: Script, number: int) -> Command:
+        copy = self.folders.copy
+        folder = working_directory(copy, script.path, self.survey.statements(script.path))
+        path = os.path.relpath(copy / script.path, folder)
+        arguments = [str(self.interpreters[script.language].executable)]
+        # renv's profile would hide the prepared packages, and then try to download its own.
+        if script.language == "R" and os.path.lexists(folder / "renv" / "activate.R"):
+            arguments.append("--no-init-file")
+        arguments += [str(_LAUNCHERS[script.language]), f"./{path}" if path[0] == "-" else path]
+        variables = {
+            "REPLAUDIT_ROOT": str(self.isolation.inside(copy)),
+            "REPLAUDIT_TRACE": str(self.isolation.inside(self.folders.trace)),
+            "REPLAUDIT_RUN": str(number),
+        }
+        # A conda R may bring a Python of its own, which must not hide the study's.
+        interpreters = [self.interpreters[language] for language in sorted(self.interpreters)]
+        return self.isolation.command(arguments, folder, interpreters, [_RECORDERS], variables)

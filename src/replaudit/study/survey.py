@@ -1,0 +1,48 @@
+"""The source survey: what a study's code says and needs, learned without running it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from replaudit.study import python_imports, python_statements, r_imports, r_statements, r_syntax
+from replaudit.study.folder import Study, language_of
+from replaudit.study.statement import Statement
+from replaudit.study.text import read_lines
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`packages` holds, by language, what the code that will run needs to have installed."""
+
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    parsed: Mapping[str, tuple[Statement, ...]] = field(default_factory=dict)
+    packages: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    def statements(self, file: str) -> tuple[Statement, ...]:
+        """In source order. Empty if the file does not parse, or is not the study's."""
+        return self.parsed.get(file, ())
+
+    def lines(self, file: str) -> tuple[str, ...]:
+        return self.sources.get(file, ())
+
+
+def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
+    """`run_r` is called once if some R code will run, and otherwise not at all."""
+    sources = {file: read_lines(study.root / file) for file in study.code}
+    idle = {script.path for script in study.not_run}
+    parsed = {}
+    packages: dict[str, frozenset[str]] = {}
+
+    def add(file: str, language: str, needed: set[str]) -> None:
+        if file not in idle:
+            packages[language] = packages.get(language, frozenset()) | needed
+
+    r_sources = {file: lines for file, lines in sources.items() if language_of(file) == "R"}
+    if r_sources.keys() - idle:
+        for file, root in r_syntax.parse(r_sources, run_r).items():
+            parsed[file] = r_statements.statements(root)
+            add(file, "R", r_imports.packages(root))
+    for file, lines in sources.items():
+        if file not in r_sources:
+            parsed[file] = python_statements.statements(lines)
+            add(file, "Python", python_imports.distributions(file, lines, parsed[file], sources))
+    return Survey(sources, parsed, packages)

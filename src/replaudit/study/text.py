@@ -1,0 +1,35 @@
+"""A script's lines, however its author's editor saved them."""
+
+import codecs
+import re
+from pathlib import Path
+
+from replaudit.refusal import Refusal
+
+MAX_SCRIPT_BYTES = 5 * 2**20
+
+
+def read_lines(path: Path) -> tuple[str, ...]:
+    """Split only where R and Python do, so that line numbers agree with the trace."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_SCRIPT_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
+    if len(raw) > MAX_SCRIPT_BYTES:
+        raise Refusal(
+            f"{path} is larger than {MAX_SCRIPT_BYTES // 2**20} MiB, the limit for a script. "
+            "If it holds data, give it another ending."
+        )
+    lines = re.split(r"\r\n|\r|\n", _decode(raw).replace("\0", " "))
+    return tuple(lines if lines[-1] else lines[:-1])
+
+
+def _decode(raw: bytes) -> str:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", "replace")
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    try:
+        return raw.decode("utf-8")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", "replace")

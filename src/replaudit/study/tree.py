@@ -1,0 +1,52 @@
+"""The part of a folder that belongs to the study."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from replaudit.refusal import Refusal
+
+MAX_FILES = 200_000
+
+_FOREIGN_NAMES = frozenset(
+    {
+        ".git",
+        ".hg",
+        ".svn",
+        ".Rproj.user",
+        ".ipynb_checkpoints",
+        "__MACOSX",
+        "__pycache__",
+        "node_modules",
+        "replaudit-out",
+    }
+)
+# A folder with all the entries of one line is an environment, an R library or an earlier audit.
+_FOREIGN_CONTENTS = (("pyvenv.cfg",), ("conda-meta",), ("audit.json", "trace"))
+_LIBRARY_HOLDERS = {"renv": ("library", "staging", "sandbox"), "packrat": ("lib", "src")}
+
+
+def walk(root: Path, without: Path | None = None) -> Iterator[Path]:
+    """Yield the study's folders, files and links, each folder before its content."""
+    count = 0
+    for parent, folders, files in os.walk(root, onerror=_refuse_unreadable):
+        here = Path(parent)
+        folders[:] = sorted(n for n in folders if here / n != without and not _foreign(here / n))
+        count += len(folders) + len(files)
+        if count > MAX_FILES:
+            raise Refusal(
+                f"{root} holds more than {MAX_FILES:,} files. Name the study's own folder."
+            )
+        yield from (here / name for name in (*folders, *sorted(files)))
+
+
+def _foreign(folder: Path) -> bool:
+    return (
+        folder.name in _FOREIGN_NAMES
+        or folder.name in _LIBRARY_HOLDERS.get(folder.parent.name, ())
+        or any(all(os.path.lexists(folder / n) for n in names) for names in _FOREIGN_CONTENTS)
+    )
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise Refusal(f"{error.filename} cannot be read: {error.strerror}. Check its permissions.")
