@@ -72,32 +72,32 @@ class Event(Struct, frozen=True, eq=False, kw_only=True, tag_field="event", tag=
         return tuple(field for field in fields if isinstance(field, Lineage))
 
 
-class Start(Event, kw_only=True):
+class Start(Event, frozen=True, kw_only=True):
     language: str
     version: str = ""
 
 
-class End(Event, kw_only=True):
-    packages: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+class End(Event, frozen=True, kw_only=True):
+    packages: dict[str, str] = {}
 
 
-class Failure(Event, kw_only=True):
+class Failure(Event, frozen=True, kw_only=True):
     message: str = ""
 
 
-class Intervention(Event, kw_only=True):
+class Intervention(Event, frozen=True, kw_only=True):
     message: str
 
 
-class Gap(Event, kw_only=True):
+class Gap(Event, frozen=True, kw_only=True):
     message: str
 
 
-class Loop(Event, kw_only=True):
+class Loop(Event, frozen=True, kw_only=True):
     pass
 
 
-class Source(Event, kw_only=True):
+class Source(Event, frozen=True, kw_only=True):
     kind: Literal["file", "bundled", "generated", "made"]
     name: str = ""
     key: str | None = None
@@ -106,25 +106,25 @@ class Source(Event, kw_only=True):
     columns: tuple[str, ...] = ()
 
 
-class Group(Event, kw_only=True):
+class Group(Event, frozen=True, kw_only=True):
     rows: Count = 0
     members: Vector
     groups: Vector
 
 
-class Stack(Event, kw_only=True):
+class Stack(Event, frozen=True, kw_only=True):
     rows: Count = 0
     members: Vector
     columns: tuple[str, ...]
     which: Vector
 
 
-class Join(Event, kw_only=True):
+class Join(Event, frozen=True, kw_only=True):
     data: Lineage = Lineage()
     keyed: bool = False
 
 
-class Derive(Event, kw_only=True):
+class Derive(Event, frozen=True, kw_only=True):
     name: str | None = None
     data: Lineage = Lineage()
     part: Literal["train", "test"] | None = None
@@ -138,13 +138,13 @@ class Resample(Struct, frozen=True):
     digest: str | None = None
 
 
-class Draw(Event, kw_only=True):
+class Draw(Event, frozen=True, kw_only=True):
     function: str = ""
     seeded: bool = False
     resample: Resample | None = None
 
 
-class Fit(Event, kw_only=True):
+class Fit(Event, frozen=True, kw_only=True):
     model: str
     rows: Count = 0
     outcome: Lineage = Lineage()
@@ -156,7 +156,7 @@ class Fit(Event, kw_only=True):
     search: bool = False
 
 
-class Predict(Event, kw_only=True):
+class Predict(Event, frozen=True, kw_only=True):
     fit: int | None = None
     rows: Count = 0
     features: Lineage = Lineage()
@@ -170,7 +170,7 @@ class Confusion(Struct, frozen=True):
     counts: tuple[tuple[float, ...], ...] = ()
 
 
-class Score(Event, kw_only=True):
+class Score(Event, frozen=True, kw_only=True):
     metric: str
     value: float | None = None
     rows: Count = 0
@@ -181,7 +181,7 @@ class Score(Event, kw_only=True):
     search: bool = False
 
 
-class Write(Event, kw_only=True):
+class Write(Event, frozen=True, kw_only=True):
     path: str
     data: Lineage = Lineage()
 

@@ -100,11 +100,11 @@ class Scorer:
         units = [self._index.units(strand.rows) for strand in labels.strands]
         wrong: list[Mask | None] = []
         seen: list[Mask | None] = []
-        for predict, fit, at, rows in parts:
-            wrong.append(
-                fit and self._pairing.mismatched(fit, predict, rows, [u[at] for u in units])
-            )
-            seen.append(self._seen(score, labels, _Part(predict, fit, at, rows), wrong[-1]))
+        for part in parts:
+            predict, fit, at, rows = part
+            met = [unit[at] for unit in units]
+            wrong.append(self._pairing.mismatched(fit, predict, rows, met) if fit else None)
+            seen.append(self._seen(score, labels, part, wrong[-1]))
         predictions = tuple({part.predict.id: part.predict for part in parts}.values())
         lineages = [
             *score.lineages, *(p.features for p in predictions), *(fit.outcome for fit in fits)

@@ -1,0 +1,5 @@
+"""`python -m replaudit`."""
+
+from replaudit.cli import app
+
+app(prog_name="replaudit")

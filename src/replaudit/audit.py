@@ -1,0 +1,69 @@
+"""The pipeline: folder, study, rerun, trace, provenance, rules, report."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from replaudit import destination, verdict
+from replaudit.provenance import ledger
+from replaudit.provenance.gaps import gaps, limits
+from replaudit.provenance.provenance import Provenance
+from replaudit.report.html import render
+from replaudit.result import Audit
+from replaudit.rules.case import Case
+from replaudit.rules.registry import findings
+from replaudit.sandbox.rerun import Options, Rerun, rerun
+from replaudit.study.folder import Study, open_study
+
+REPORT = "report.html"
+
+
+def run_audit(
+    folder: Path,
+    out: Path,
+    options: Options | None = None,
+    entries: Sequence[str] = (),
+    progress: Callable[[str], None] = lambda step: None,
+) -> Audit:
+    """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start."""
+    options = options or Options()
+    study = open_study(folder, entries)
+    with destination.drafting(out, study.root) as draft:
+        done = rerun(study, draft, options, progress)
+        progress("Following the rows")
+        audit = _analyse(study, done, options)
+        progress("Writing the report")
+        (draft / "audit.json").write_bytes(msgspec.json.encode(audit))
+        (draft / REPORT).write_text(render(audit), encoding="utf-8")
+    return audit
+
+
+def _analyse(study: Study, done: Rerun, options: Options) -> Audit:
+    provenance = Provenance.read(done.trace)
+    runs = verdict.located(done.runs, provenance.trace)
+    lost = (
+        *gaps(provenance),
+        *verdict.unrecorded(runs, provenance.trace),
+        *verdict.nothing_traced(runs, provenance),
+    )
+    whole = not lost and all(run.status == "ok" for run in runs)
+    found = findings(Case(provenance, done.survey, whole))
+    return Audit(
+        version=version("replaudit"),
+        study=study.name,
+        date=datetime.date.today().isoformat(),
+        sandboxed=options.sandboxed,
+        verdict=verdict.verdict(found, whole),
+        runs=runs,
+        findings=found,
+        fits=ledger.fits(provenance),
+        scores=tuple(ledger.scores(provenance)),
+        gaps=lost,
+        not_checked=(*limits(provenance), *verdict.standing_limits(provenance)),
+        interventions=ledger.interventions(provenance),
+        environments=ledger.environments(provenance),
+        graph=provenance.graph.drawing(node for finding in found for node in finding.path),
+    )

@@ -1,0 +1,1 @@
+"""One file a rule: a case goes in, findings come out."""

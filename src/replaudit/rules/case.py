@@ -1,0 +1,56 @@
+"""What a rule is given."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from replaudit.provenance.events import Place
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.scoring import Scoring
+from replaudit.rules.presentation import Presentation
+from replaudit.rules.splits import Splits
+from replaudit.study.survey import Survey
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`whole` says that all the code ran and was traced, so what is absent did not happen."""
+
+    provenance: Provenance
+    survey: Survey
+    whole: bool
+
+    @cached_property
+    def reported(self) -> list[Scoring]:
+        """The scores of a model's predictions, without those that a library makes to tune it."""
+        return [s for s in self.provenance.scorings if s.fits and not s.score.search]
+
+    @cached_property
+    def presentation(self) -> Presentation:
+        return Presentation(self.provenance, self.survey)
+
+    @cached_property
+    def splits(self) -> Splits:
+        return Splits(self.provenance)
+
+    def by_cause(self, scorings: Iterable[Scoring]) -> list[list[Scoring]]:
+        """Together go the passes of one score, and all metrics of one model on the same rows."""
+
+        def cause(first: Scoring) -> tuple[tuple[Place, ...], bytes]:
+            return first.fits[0].site, self.provenance.scored_rows(first).tobytes()
+
+        sites = grouped(scorings, lambda scoring: scoring.score.site).values()
+        causes = grouped(sites, lambda passes: cause(passes[0])).values()
+        return [[scoring for passes in same for scoring in passes] for same in causes]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

@@ -1,0 +1,122 @@
+"""Scored rows were in the fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.provenance.events import Event, Place
+from replaudit.provenance.rows import within
+from replaudit.provenance.scoring import Scoring
+from replaudit.result import Severity
+from replaudit.rules import phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.resample_not_used import idle_loops
+from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
+from replaudit.rules.vocabulary import Says
+
+_MENDS: dict[Severity, str] = {
+    "error": "Fit the model without the rows that are scored, and predict for those rows.",
+    "warning": "Score only rows that the model was not fitted on, or label the score in-sample.",
+    "note": "If the score is reported, say that it is in-sample.",
+}
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    severity: Severity
+    reason: str
+    related: tuple[Event | Place, str] | None = None
+
+
+def check(case: Case) -> Iterator[Fault]:
+    idle = {idle.loop.id for idle in idle_loops(case)}
+    overlapping = [
+        scoring
+        for scoring in case.reported
+        if scoring.in_fit
+        and not any(loop in idle for loop, _ in scoring.score.passes)
+        and not (scoring.mismatched and scoring.predictions[0].ignored)
+    ]
+    judge = _Judge(case)
+    verdicts: dict[Scoring, _Verdict] = {}
+    for same in grouped(overlapping, lambda s: (s.score.site, s.fits[0].site)).values():
+        if verdict := judge.verdict(same[0]):
+            verdicts |= dict.fromkeys(same, verdict)
+    gravity = list(_MENDS).index
+    for scorings in case.by_cause(verdicts):
+        scorings.sort(key=lambda scoring: gravity(verdicts[scoring].severity))
+        yield _fault(case, scorings, verdicts[scorings[0]])
+
+
+class _Judge:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._by_fit = grouped(case.reported, lambda scoring: scoring.fits[0])
+        self._unused = {
+            scoring.score.site: split
+            for split in unused_splits(case)
+            for scoring in in_sample_instead(case, split)
+        }
+
+    def verdict(self, scoring: Scoring) -> _Verdict | None:
+        cue = self._case.presentation.cue(scoring)
+        if (cue and cue.says == Says.TRAINING) or self._is_optimism(scoring):
+            return None
+        if cue and cue.says == Says.HELD_OUT:
+            reason = f'The {cue.kind} "{cue.quote}" presents the score as held out.'
+            return _Verdict("error", reason, (cue.place, f'The {cue.kind} says "{cue.quote}".'))
+        if part := self._case.splits.held_out_part(self._case.provenance.scored_rows(scoring)):
+            others = (s for s in self._by_fit[scoring.fits[0]] if s is not scoring)
+            # A model that was fitted on this part is being tried on the other one.
+            if not (scoring.in_fit == scoring.rows and any(s.in_fit == 0 for s in others)):
+                reason = f"They are the part held out at {part.table.place}."
+                return _Verdict("error", reason, (part.table, "These rows are held out."))
+        if scoring.in_fit != scoring.rows:
+            return _Verdict("warning", "The score mixes fitted rows with new ones.")
+        if cue or scoring.mismatched:
+            return None
+        if split := self._unused.get(scoring.score.site):
+            table = split.held_out.table
+            reason = f"The part held out at {table.place} is never scored."
+            return _Verdict("warning", reason, (table, "These rows are held out."))
+        return _Verdict("note", "The score describes the fit, and not how well it predicts.")
+
+    def _is_optimism(self, scoring: Scoring) -> bool:
+        """Optimism and .632 bootstraps score a resample's model on it and on the original rows."""
+        provenance, fit = self._case.provenance, scoring.fits[0]
+        fitted = provenance.index.source_rows(provenance.index.main(fit.outcome))
+        if not (fit.passes and fit.outcome.draws and len(np.unique(fitted)) < len(fitted)):
+            return False
+        if not within(fitted, provenance.scored_rows(scoring)):
+            return False
+        shares = {(s.in_fit == 0, s.in_fit == s.rows) for s in self._by_fit[fit]}
+        said = self._case.presentation.mentions([scoring.score], r"optimism|apparent|632")
+        return len(shares) > 1 or said
+
+
+def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
+    first, provenance = scorings[0], case.provenance
+    scored = provenance.scored_rows(first)
+    share = "All" if first.in_fit == first.rows else f"{first.in_fit:,} of the"
+    no_new_data = any(predict.kind == "fitted" for predict in first.predictions)
+    ignored = first.predictions[0].ignored
+    why = f" The argument {ignored} is ignored at {first.predictions[0].place}." if ignored else ""
+    hint = " Without new data, a model returns its fitted values." if no_new_data else ""
+    return Fault(
+        severity=verdict.severity,
+        at=first.score,
+        evidence=first.evidence,
+        message=(
+            f"{share} {first.rows:,} rows of {phrases.sources(provenance, scored)} behind this "
+            f"{phrases.metric(first)} were used to fit {phrases.model(first)}. "
+            f"{verdict.reason}{why}"
+        ),
+        mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),
+        related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],
+        picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
+    )
+
+
+RULE = Rule("in-sample-score", check)

@@ -1,0 +1,98 @@
+"""Predictions and labels belong to different rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from replaudit.provenance.rows import NO_IDS, Ids
+from replaudit.provenance.scoring import Scoring
+from replaudit.rules import phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+
+_ON_PURPOSE = r"\b(permut\w*|null|chance|placebo|baseline|scrambl\w*|shuffled (labels|outcomes?))\b"
+_FEWEST_PERMUTATIONS = 5
+
+
+def check(case: Case) -> Iterator[Fault]:
+    aligned = {s.fits[0].site for s in case.reported if s.mismatched == 0}
+    mismatched = (scoring for scoring in case.reported if scoring.mismatched)
+    faulty = [
+        scoring
+        for passes in grouped(mismatched, lambda s: s.score.site).values()
+        if not _is_permutation_test(case, passes, passes[0].fits[0].site in aligned)
+        for scoring in passes
+    ]
+    for scorings in case.by_cause(faulty):
+        yield _fault(case, scorings)
+
+
+def _sides(case: Case, scoring: Scoring) -> tuple[Ids, Ids]:
+    """The source rows of the predictions and of the labels, element by element."""
+    index = case.provenance.index
+    predicted, labelled = scoring.score.predictions, scoring.labels
+    return index.source_rows(index.main(predicted)), index.source_rows(index.main(labelled))
+
+
+def _is_permutation_test(case: Case, passes: list[Scoring], also_aligned: bool) -> bool:
+    """One side is shuffled by a draw, and that is repeated, compared with the truth, or said."""
+    first = passes[0]
+
+    def shuffles(scoring: Scoring) -> frozenset[int]:
+        return frozenset(scoring.labels.draws) ^ frozenset(scoring.score.predictions.draws)
+
+    predicted, labelled = _sides(case, first)
+    index = case.provenance.index
+    if not shuffles(first) or index.sources(predicted) != index.sources(labelled):
+        return False
+    if case.presentation.mentions([first.score], _ON_PURPOSE):
+        return True
+    one_model = [scoring for scoring in passes if scoring.fits == first.fits]
+    repeated = len({shuffles(scoring) for scoring in one_model}) >= _FEWEST_PERMUTATIONS
+    return (repeated or also_aligned) and np.array_equal(np.sort(predicted), np.sort(labelled))
+
+
+def _fault(case: Case, scorings: list[Scoring]) -> Fault:
+    first, provenance = scorings[0], case.provenance
+    predicted, labelled = _sides(case, first)
+    made_for, taken_from = (phrases.sources(provenance, rows) for rows in (predicted, labelled))
+    count = f"{first.mismatched:,}" + (
+        f" of {first.rows:,}" if first.mismatched != first.rows else ""
+    )
+    shifts = np.unique(labelled - predicted) if len(labelled) == len(predicted) else NO_IDS
+    # Scoring against the next period's outcome can be meant.
+    shifted = made_for == taken_from and len(shifts) == 1 and abs(shifts[0]) * 10 <= first.rows
+    if made_for != taken_from:
+        against = f"labels from {taken_from}"
+    elif shifted:
+        way = "further down" if shifts[0] > 0 else "further up"
+        against = f"the labels {phrases.counted(abs(int(shifts[0])), 'row')} {way}"
+    elif np.array_equal(np.sort(predicted), np.sort(labelled)):
+        against = "the labels of the same rows in another order"
+    else:
+        against = "the labels of other rows"
+    predict = first.predictions[0]
+    why = (
+        f" The argument {predict.ignored} is ignored at {predict.place}, so the predictions are "
+        "the model's fitted values."
+    )
+    return Fault(
+        severity="warning" if shifted else "error",
+        at=first.score,
+        evidence=first.evidence,
+        message=(
+            f"{count} predictions for rows of {made_for} were scored against {against}, so this "
+            f"{phrases.metric(first)} does not measure {phrases.model(first)}."
+            f"{why if predict.ignored else ''}"
+        ),
+        mend=(
+            "Pass the new rows as newdata."
+            if predict.ignored
+            else "Predict for the very rows whose labels are scored, and keep both in one order."
+        ),
+        related=list(phrases.steps(scorings)),
+        picture={"predicted for": predicted, "labels from": labelled},
+    )
+
+
+RULE = Rule("misaligned-score", check)

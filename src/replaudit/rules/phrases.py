@@ -1,0 +1,47 @@
+"""The pieces that findings' sentences share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from replaudit.provenance.events import Event
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Ids
+from replaudit.provenance.scoring import Scoring
+
+_INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
+_MOST_LISTED = 4
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(words))
+    if len(distinct) > _MOST_LISTED:
+        distinct[_MOST_LISTED - 1 :] = [f"{len(distinct) - _MOST_LISTED + 1} others"]
+    return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
+
+
+def metric(scoring: Scoring) -> str:
+    words = scoring.score.metric.split(" ")
+    return " ".join(word.upper() if word in _INITIALISMS else word for word in words)
+
+
+def sources(provenance: Provenance, rows: Ids) -> str:
+    return listed(map(provenance.name, provenance.index.sources(rows)))
+
+
+def model(scoring: Scoring) -> str:
+    return listed(f"the {fit.model} at {fit.place}" for fit in scoring.fits)
+
+
+def steps(scorings: Sequence[Scoring]) -> Iterator[tuple[Event, str]]:
+    """The fits, predictions and scores behind a finding, as related places."""
+    distinct = {(s.score.site, s.fits[0].site): s for s in reversed(scorings)}
+    for scoring in reversed(distinct.values()):
+        for fit in {fit.site: fit for fit in scoring.fits}.values():
+            yield fit, f"The {fit.model} is fitted on {counted(fit.rows, 'row')}."
+        for predict in {predict.site: predict for predict in scoring.predictions}.values():
+            own = "" if predict.kind == "new" else " of the fit"
+            yield predict, f"Predictions are made for {counted(predict.rows, 'row')}{own}."
+        yield scoring.score, f"The {metric(scoring)} is computed."

@@ -1,0 +1,185 @@
+"""How the code presents a score: its printed label, its name, the comments around it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from replaudit.provenance.events import Event, Place, Source
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.scoring import Scoring
+from replaudit.rules.vocabulary import Says, name_says, prose_says, spelt
+from replaudit.study.statement import Statement, Word
+from replaudit.study.survey import Survey
+
+# How many statements a comment heads, and through how many assignments a score keeps its label.
+_HEADING_REACH = 6
+_LABEL_HOPS = 3
+_LONGEST_QUOTE = 70
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Words at a place; `kind` is "label", "name" or "comment"."""
+
+    says: Says
+    kind: str
+    quote: str
+    place: Place
+
+
+class Presentation:
+    def __init__(self, provenance: Provenance, survey: Survey) -> None:
+        self._provenance = provenance
+        self._survey = survey
+        self._cue = cache(self._first_cue)
+
+    def cue(self, scoring: Scoring) -> Cue | None:
+        """The words nearest to the score that speak of held-out or training rows.
+
+        Where equally near words speak of both, the cue says both.
+        """
+        return self._cue(scoring.score.site, scoring.predictions[0].place)
+
+    def statement(self, place: Place) -> Statement | None:
+        """The narrowest statement at a place."""
+        around = (
+            s for s in self._survey.statements(place.file) if s.line <= place.line <= s.end_line
+        )
+        return min(around, key=lambda s: s.end_line - s.line, default=None)
+
+    def mentions(self, events: Iterable[Event], pattern: str) -> bool:
+        """Whether words or comments at some events, or at calls that led to them, match."""
+        statements = (self.statement(place) for event in events for place in event.site)
+        return any(
+            re.search(pattern, spelt(text))
+            for s in statements
+            if s
+            for text in (s.comment, _heading(s), s.function or "", *(w.text for w in s.words))
+        )
+
+    def _first_cue(self, site: tuple[Place, ...], predicted: Place) -> Cue | None:
+        for tier in self._tiers(site, predicted):
+            if cues := [cue for cue in tier if cue.says]:
+                says = Says(sum({flag.value for cue in cues for flag in cue.says}))
+                return Cue(says, cues[0].kind, cues[0].quote, cues[0].place)
+        return None
+
+    def _tiers(self, site: tuple[Place, ...], predicted: Place) -> Iterator[Iterable[Cue]]:
+        """From the plainest statement of what a score is to the vaguest.
+
+        A helper's caller comes before the helper, whose names serve every caller.
+        """
+        found = [(depth, self.statement(site[depth])) for depth in reversed(range(len(site)))]
+        for depth, statement in found:
+            if statement is None:
+                continue
+            for tier in self._own_tiers(site[depth].file, statement):
+                cues = list(tier)
+                if any(cue.says for cue in cues) and site[: depth + 1] in self._also_held_out:
+                    cues.append(Cue(Says.TRAINING, "name", "", site[depth]))
+                yield cues
+        if statement := self.statement(predicted):
+            yield self._words(predicted.file, statement.words, "target", "name")
+        for place in (*reversed(site), predicted):
+            if (statement := self.statement(place)) and self._heads_only(place, statement):
+                yield [_prose("comment", _heading(statement), Place(place.file, statement.line))]
+
+    def _own_tiers(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
+        yield self._words(file, statement.words, "text")
+        yield from self._later_labels(file, statement)
+        yield self._words(file, statement.words, "target", "keyword")
+        yield [_prose("comment", statement.comment, Place(file, statement.line))]
+        statements = self._survey.statements(file)
+        for before in statements[: statements.index(statement)][-1:]:
+            if all(word.kind in ("call", "text") for word in before.words):
+                yield self._words(file, before.words, "text")
+        yield self._words(file, statement.words, "name")
+
+    def _later_labels(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
+        """The labels under which the statement's result is printed or stored, nearest first."""
+        carriers = [statement]
+        for hop in range(_LABEL_HOPS):
+            uses = [use for carrier in carriers for use in self._uses(file, carrier)]
+            labels = [word for user, name in uses for word in _label(user, name)]
+            yield [
+                *self._words(file, labels, "text", "keyword", "target"),
+                # A score that is named for the training rows is that, whatever it goes into.
+                *(c for c in self._words(file, statement.words, "target") if not hop and labels
+                  and Says.TRAINING in c.says),
+            ]  # fmt: skip
+            if any(cue.says for cue in self._words(file, statement.words, "target")):
+                return
+            carriers = list(dict.fromkeys(user for user, _ in uses))
+
+    def _uses(self, file: str, statement: Statement) -> Iterator[tuple[Statement, str]]:
+        """The later statements that read what a statement assigned, until it is assigned again."""
+        names = set([word.text for word in statement.words if word.kind == "target"][-1:])
+        for later in self._survey.statements(file):
+            if later.line > statement.end_line and later.function == statement.function and names:
+                read = names & {word.text for word in later.words if word.kind == "name"}
+                yield from ((later, name) for name in read)
+                names -= {word.text for word in later.words if word.kind == "target"} - read
+
+    def _words(self, file: str, words: Iterable[Word], *kinds: str) -> Iterator[Cue]:
+        for word in words:
+            if word.kind not in kinds or word.text in self._columns:
+                continue
+            place = Place(file, word.line)
+            if word.kind == "text":
+                text = self._column_phrases.sub("", spelt(word.text))
+                yield Cue(prose_says(text), "label", _quote(word.text), place)
+            elif not (word.kind == "keyword" and word.text == "test"):
+                yield Cue(name_says(word.text), "name", word.text, place)
+
+    def _heads_only(self, place: Place, statement: Statement) -> bool:
+        """A comment over a truly held-out score says nothing of other scores below it."""
+        others = (
+            self.statement(p)
+            for site in self._also_held_out
+            for p in site[-1:]
+            if p.file == place.file
+        )
+        return not any(other and other.heading == statement.heading for other in others)
+
+    @cached_property
+    def _also_held_out(self) -> set[tuple[Place, ...]]:
+        """The code that gives a truly held-out score, as each first part of that score's site."""
+        scorings = self._provenance.scorings
+        sites = {s.score.site for s in scorings if s.in_fit == 0 and not s.mismatched}
+        return {site[:depth] for site in sites for depth in range(1, len(site) + 1)}
+
+    @cached_property
+    def _columns(self) -> frozenset[str]:
+        """A column such as `test_score` is data, and says nothing of how a score is meant."""
+        sources = self._provenance.trace.all(Source)
+        return frozenset(c for s in sources for c in s.columns if " " in spelt(c) and name_says(c))
+
+    @cached_property
+    def _column_phrases(self) -> re.Pattern[str]:
+        return re.compile("|".join(rf"\b{spelt(column)}s?\b" for column in self._columns) or "$^")
+
+
+def _label(statement: Statement, name: str) -> list[Word]:
+    """The words that introduce a name: those just before it, or else all the statement's."""
+    words = statement.words
+    at = next(i for i, word in enumerate(words) if word.kind == "name" and word.text == name)
+    last_name = max((i for i in range(at) if words[i].kind == "name"), default=-1)
+    near = [word for word in words[last_name + 1 : at] if word.kind != "call"]
+    texts = [word for word in words[:at] if word.kind == "text"]
+    return near or texts[-1:]
+
+
+def _heading(statement: Statement) -> str:
+    return statement.heading if statement.distance <= _HEADING_REACH else ""
+
+
+def _prose(kind: str, text: str, place: Place) -> Cue:
+    lines = [line for line in text.splitlines() if prose_says(line)]
+    says = Says(sum({flag.value for line in lines for flag in prose_says(line)}))
+    return Cue(says, kind, _quote(lines[0] if lines else ""), place)
+
+
+def _quote(text: str) -> str:
+    words = " ".join(text.replace("\\n", " ").split()).strip("#:=-* ")
+    return words if len(words) <= _LONGEST_QUOTE else words[: _LONGEST_QUOTE - 1] + "…"

@@ -1,0 +1,109 @@
+"""A split is two disjoint row sets of one data set, drawn at random or named as such."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from replaudit.provenance.events import Derive
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Ids, disjoint, within
+from replaudit.rules.vocabulary import Says, name_says
+
+_PARTS = {"train": Says.TRAINING, "test": Says.HELD_OUT}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A set of rows, with every table that holds exactly those."""
+
+    rows: Ids
+    tables: tuple[Derive, ...]
+
+    @cached_property
+    def says(self) -> Says:
+        """The first word on the part counts: a splitter's own, or else a name."""
+        return next(filter(None, map(_says, self.tables)), Says.NOTHING)
+
+    @cached_property
+    def table(self) -> Derive:
+        named = [table for table in self.tables if table.name]
+        return next(filter(_says, named), named[0] if named else self.tables[0])
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Part
+    held_out: Part
+
+    @property
+    def named(self) -> bool:
+        return self.held_out.says == Says.HELD_OUT
+
+
+class Splits:
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance = provenance
+
+    def held_out_part(self, rows: Ids) -> Part | None:
+        """The part, held out by a split or by its name, that some scored rows amount to."""
+        held = [split.held_out for split in self.all]
+        held += [part for part in self._parts if part.says == Says.HELD_OUT]
+        # Rows with missing values drop out on the way to a score.
+        near = (p for p in held if 2 * len(rows) > len(p.rows) and within(rows, p.rows))
+        return next(near, None)
+
+    @cached_property
+    def all(self) -> list[Split]:
+        pairs = permutations([p for p in self._parts if p.says or p.table.data.draws], 2)
+        return [Split(*pair) for pair in pairs if self._is_split(*pair)]
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        """Of a loop only the first pass is looked at, as later ones repeat its faults."""
+        found: dict[bytes, tuple[Ids, list[Derive]]] = {}
+        for table in self._provenance.trace.all(Derive):
+            if all(number == 1 for _, number in table.passes):
+                rows = self._provenance.index.row_set(table.data)
+                found.setdefault(rows.tobytes(), (rows, []))[1].append(table)
+        parts = (Part(rows, tuple(tables)) for rows, tables in found.values() if len(rows) > 1)
+        return [part for part in parts if self._is_proper(part)]
+
+    def _is_proper(self, part: Part) -> bool:
+        """All rows of a file are not a part of it, whatever they are called."""
+        sources = self._provenance.index.sources(part.rows)
+        return len(part.rows) < sum(source.rows for source in sources)
+
+    def _is_split(self, training: Part, held_out: Part) -> bool:
+        if Says.HELD_OUT in training.says or Says.TRAINING in held_out.says:
+            return False
+        index = self._provenance.index
+        if index.sources(training.rows) != index.sources(held_out.rows):
+            return False
+        if not disjoint(training.rows, held_out.rows):
+            return False
+        if training.says and held_out.says:
+            return True
+        if not (training.says or held_out.says) and len(held_out.rows) >= len(training.rows):
+            return False
+        return self._drawn_apart(training, held_out)
+
+    def _drawn_apart(self, training: Part, held_out: Part) -> bool:
+        """One draw made both, and it is neither a bootstrap nor a subsample that holds both."""
+        first = training.tables[0], held_out.tables[0]
+        draws = set(first[0].data.draws) & set(first[1].data.draws)
+        both = np.union1d(training.rows, held_out.rows)
+        for table in self._provenance.trace.all(Derive):
+            if draws.intersection(table.data.draws) and table.id < min(t.id for t in first):
+                rows = self._provenance.index.row_set(table.data)
+                if not (disjoint(training.rows, rows) or disjoint(held_out.rows, rows)):
+                    draws -= set(table.data.draws)
+        index = self._provenance.index
+        drawn = sum(len(index.source_rows(index.main(table.data))) for table in first)
+        return bool(draws) and drawn == len(both)
+
+
+def _says(table: Derive) -> Says:
+    says = _PARTS[table.part] if table.part else name_says(table.name or "")
+    return says if len(says) == 1 else Says.NOTHING

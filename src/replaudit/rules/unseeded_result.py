@@ -1,0 +1,44 @@
+"""A fit or a score rests on random draws that no seed fixes."""
+
+from collections.abc import Iterator
+
+from replaudit.provenance.events import Draw, Event, Fit
+from replaudit.rules import phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+
+
+def check(case: Case) -> Iterator[Fault]:
+    unseeded = {draw.id: draw for draw in case.provenance.trace.all(Draw) if not draw.seeded}
+    results: list[Event] = [*case.provenance.fits, *(s.score for s in case.provenance.scorings)]
+    resting = [
+        (unseeded[draw], result)
+        for result in results
+        for draw in _draws(result)
+        if draw in unseeded
+    ]
+    # One seed at the top mends a whole script.
+    for pairs in grouped(resting, lambda pair: pair[0].site[-1].file).values():
+        draws = sorted({draw.place: draw for draw, _ in pairs}.values(), key=lambda draw: draw.id)
+        affected = {result.site: result for _, result in pairs}.values()
+        yield Fault(
+            severity="note",
+            at=draws[0],
+            message=(
+                f"No seed fixes the random draw by {draws[0].function}, so the results at "
+                f"{phrases.listed(str(result.place) for result in affected)} change with each run."
+            ),
+            mend="Set a seed before the first draw, and pass one to whatever takes its own.",
+            related=[
+                *((draw, "This draw has no seed either.") for draw in draws[1:]),
+                *((result, "This rests on the draw.") for result in affected),
+            ],
+        )
+
+
+def _draws(result: Event) -> set[int]:
+    own = result.draws if isinstance(result, Fit) else ()
+    return {*own, *(draw for lineage in result.lineages for draw in lineage.draws)}
+
+
+RULE = Rule("unseeded-result", check)

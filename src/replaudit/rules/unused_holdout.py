@@ -1,0 +1,101 @@
+"""A split is made, and no score comes from its held-out part."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from replaudit.provenance.events import Predict, Write
+from replaudit.provenance.rows import Ids, disjoint
+from replaudit.provenance.scoring import Scoring
+from replaudit.rules import phrases
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.splits import Split
+
+
+def check(case: Case) -> Iterator[Fault]:
+    for split in unused_splits(case):
+        held, training = split.held_out, split.training
+        instead = in_sample_instead(case, split)
+        predicted = [
+            predict
+            for predict in case.provenance.trace.all(Predict)
+            if not disjoint(held.rows, case.provenance.index.row_set(predict.features))
+        ]
+        # Predictions may be judged in a plot, or elsewhere once they are saved.
+        scored = {predict for scoring in case.reported for predict in scoring.predictions}
+        elsewhere = (set(predicted) - scored and not instead) or _saved(case, split)
+        name = f", {held.table.name}," if held.table.name else ""
+        yield Fault(
+            severity="note" if elsewhere else "warning",
+            at=held.table,
+            message=(
+                f"The split holds out {phrases.counted(len(held.rows), 'row')} of "
+                f"{phrases.sources(case.provenance, held.rows)}{name} but no score comes from them."
+            ),
+            mend=(
+                "Fit on the training part and score the held-out part. If no such test is meant, "
+                "remove the split and call the scores in-sample."
+            ),
+            related=[
+                (training.table, f"The training part has {len(training.rows):,} rows."),
+                *phrases.steps(instead[:1]),
+            ],
+            picture={"training part": training.rows, "held out": held.rows},
+        )
+
+
+def unused_splits(case: Case) -> list[Split]:
+    """One split for each held-out part that lies unused. A broken run cannot show that."""
+    if not case.whole:
+        return []
+    unused: list[Split] = []
+    for split in case.splits.all:
+        known = any(not disjoint(split.held_out.rows, other.held_out.rows) for other in unused)
+        if not known and _is_meant(case, split) and not _is_used(case, split):
+            unused.append(split)
+    return unused
+
+
+def in_sample_instead(case: Case, split: Split) -> list[Scoring]:
+    """The first in-sample score at each place, among those of the data that were split."""
+    first = {s.score.site: s for s in reversed(case.reported) if s.in_fit}.values()
+    return [s for s in first if not disjoint(split.training.rows, case.provenance.scored_rows(s))]
+
+
+def _is_meant(case: Case, split: Split) -> bool:
+    """Splitters also serve to subsample, and random halves to assign a treatment."""
+    statement = case.presentation.statement(split.held_out.table.place)
+    if statement and any(word.kind == "target" and word.text == "_" for word in statement.words):
+        return False
+    fits = {fit.site: fit for fit in case.provenance.fits}.values()
+    modelled = any(not disjoint(split.training.rows, case.provenance.fitted_rows(f)) for f in fits)
+    return modelled and (split.named or bool(in_sample_instead(case, split)))
+
+
+def _is_used(case: Case, split: Split) -> bool:
+    provenance = case.provenance
+
+    def from_held_out(rows: Ids) -> bool:
+        held, training = (np.isin(rows, p.rows).sum() for p in (split.held_out, split.training))
+        return bool(held > training and training < len(split.training.rows))
+
+    return any(
+        from_held_out(provenance.index.row_set(lineage))
+        for scoring in provenance.scorings
+        for lineage in scoring.score.lineages
+    ) or any(from_held_out(provenance.fitted_rows(fit)) for fit in provenance.fits)
+
+
+def _saved(case: Case, split: Split) -> bool:
+    index = case.provenance.index
+    return any(
+        isinstance(owner, Predict)
+        and not disjoint(index.row_set(owner.features), split.held_out.rows)
+        for write in case.provenance.trace.all(Write)
+        for strand in write.data.strands
+        for owner, _, _ in index.owners(strand.rows.values.astype(np.int64))
+    )
+
+
+RULE = Rule("unused-holdout", check)

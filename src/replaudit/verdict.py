@@ -1,0 +1,57 @@
+"""What the runs, the findings and the gaps add up to."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from replaudit.provenance.events import End, Failure
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.trace import Trace
+from replaudit.result import Finding, Remark, Run, Verdict
+
+_STANDING_LIMITS = (
+    "No paper was compared with the rerun, and no figure was looked at.",
+    "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
+    "Leakage through preprocessing, tuning, variable selection, duplicates, groups or time.",
+)
+
+
+def located(runs: Sequence[Run], trace: Trace) -> tuple[Run, ...]:
+    """The runs, each failed one with the line of its script at which it stopped."""
+    lines = {
+        (process.run, place.file): place.line
+        for process in trace.processes
+        for event in process.events
+        if isinstance(event, Failure)
+        for place in reversed(event.site)
+    }
+    return tuple(
+        run if run.status == "ok" else replace(run, line=lines.get((number, run.script)) or None)
+        for number, run in enumerate(runs, 1)
+    )
+
+
+def unrecorded(runs: Sequence[Run], trace: Trace) -> Iterator[Remark]:
+    """A script that ended well while its recorder did not has not been checked."""
+    ended = {p.run for p in trace.processes if any(isinstance(e, End) for e in p.events)}
+    for number, run in enumerate(runs, 1):
+        if run.status == "ok" and number not in ended:
+            yield Remark(message="The trace of this script breaks off.", file=run.script)
+
+
+def standing_limits(provenance: Provenance) -> Iterator[Remark]:
+    if provenance.fits and not provenance.scorings:
+        yield Remark(message="No score of a model's predictions was seen, so none was checked.")
+    yield from (Remark(message=message) for message in _STANDING_LIMITS)
+
+
+def nothing_traced(runs: Sequence[Run], provenance: Provenance) -> Iterator[Remark]:
+    """With no model seen there is nothing that a clean verdict could be about."""
+    if all(run.status == "ok" for run in runs) and not (provenance.fits or provenance.scorings):
+        yield Remark(message="The scripts ran, but no model fit or score was seen in them.")
+
+
+def verdict(findings: Sequence[Finding], whole: bool) -> Verdict:
+    if any(finding.severity != "note" for finding in findings):
+        return "faults"
+    return "clean" if whole else "incomplete"
