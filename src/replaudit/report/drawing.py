@@ -1,18 +1,26 @@
-"""The provenance graph as boxes and arrows, measured in pixels, with the faulty paths marked."""
+"""The provenance graph as boxes and arrows in pixels, with the faulty paths marked."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from replaudit.report import wording
-from replaudit.report.layout import Point, arrange
-from replaudit.result import Audit, Node
+from replaudit.report.layout import Layout, Point, arrange
+from replaudit.result import Audit, Finding, Node
 
-BOX_WIDTH, BOX_HEIGHT = 164, 58
-_ACROSS, _DOWN, _MARGIN = BOX_WIDTH + 46, BOX_HEIGHT + 20, 10
-_ARROWHEAD = 7
-# Labels are set in a fixed-width face, so a count of letters says what fits in a box.
-_LABEL_LETTERS, _PLACE_LETTERS = 20, 23
+_BOX_HEIGHT, _PADDING, _MARGIN = 58, 9, 10
+_ACROSS, _DOWN, _ARROWHEAD = 38, 20, 7
+_LABEL_LETTERS, _PLACE_LETTERS = 24, 20
+# The width of a letter in each line of a caption, as report.css sets them.
+_LETTER_WIDTHS = (5.7, 7.3, 6.4)
+
+
+class Caption(NamedTuple):
+    facts: str
+    label: str
+    place: str
 
 
 @dataclass(frozen=True)
@@ -20,10 +28,11 @@ class Box:
     """`findings` numbers the errors and warnings whose paths end here."""
 
     node: Node
-    x: float
-    y: float
-    label: str
-    place: str
+    x: int
+    y: int
+    width: int
+    height: int
+    caption: Caption
     inputs: tuple[Node, ...]
     faulty: bool
     findings: tuple[int, ...]
@@ -45,63 +54,73 @@ class Drawing:
     arrows: tuple[Arrow, ...]
 
 
+class _Column(NamedTuple):
+    left: int
+    right: int
+
+
+class _Marks(NamedTuple):
+    nodes: set[str]
+    edges: set[tuple[str, str]]
+    ends: defaultdict[str, list[int]]
+
+
 def draw(audit: Audit) -> Drawing:
     nodes = {node.id: node for node in audit.graph.nodes}
+    captions = {node.id: _caption(node) for node in audit.graph.nodes}
     layout = arrange(list(nodes), audit.graph.edges)
-    faulty_nodes: set[str] = set()
-    faulty_edges: set[tuple[str, str]] = set()
-    ends = defaultdict(list)
-    for number, finding in enumerate(audit.findings, 1):
-        if finding.severity != "note":
-            path = set(finding.path)
-            edges = {edge for edge in layout.routes if path.issuperset(edge)}
-            faulty_nodes |= path
-            faulty_edges |= edges
-            for end in path - {tail for tail, _ in edges}:
-                ends[end].append(number)
+    columns = _columns(layout, captions)
+    marks = _marks(audit.findings, audit.graph.edges)
     inputs = defaultdict(list)
     for tail, head in layout.routes:
         inputs[head].append(nodes[tail])
     boxes = (
         Box(
-            node=node,
-            x=_left(layout.points[node.id]),
-            y=_middle(layout.points[node.id]) - BOX_HEIGHT // 2,
-            label=_shortened(node.label, _LABEL_LETTERS),
-            place=_shortened(wording.place(node.file, node.line), _PLACE_LETTERS),
-            inputs=tuple(inputs[node.id]),
-            faulty=node.id in faulty_nodes,
-            findings=tuple(ends[node.id]),
+            node=nodes[node],
+            x=columns[point.column].left,
+            y=_middle(point) - _BOX_HEIGHT // 2,
+            width=columns[point.column].right - columns[point.column].left,
+            height=_BOX_HEIGHT,
+            caption=captions[node],
+            inputs=tuple(inputs[node]),
+            faulty=node in marks.nodes,
+            findings=tuple(marks.ends[node]),
         )
-        for node in nodes.values()
+        for node, point in layout.points.items()
     )
-    arrows = (Arrow(_outline(route), edge in faulty_edges) for edge, route in layout.routes.items())
+    arrows = (
+        Arrow(_outline(route, columns), edge in marks.edges)
+        for edge, route in layout.routes.items()
+    )
     return Drawing(
-        width=(layout.columns - 1) * _ACROSS + BOX_WIDTH + 2 * _MARGIN,
-        height=round(layout.depth * _DOWN) + _MARGIN,
+        width=max((column.right for column in columns), default=0) + _MARGIN,
+        height=round(layout.depth * (_BOX_HEIGHT + _DOWN)) + _MARGIN,
         boxes=tuple(sorted(boxes, key=lambda box: (box.x, box.y))),
         arrows=tuple(sorted(arrows, key=lambda arrow: arrow.faulty)),
     )
 
 
-def _left(point: Point) -> int:
-    return _MARGIN + point.column * _ACROSS
+def _marks(findings: Iterable[Finding], edges: Sequence[tuple[str, str]]) -> _Marks:
+    marks = _Marks(set(), set(), defaultdict(list))
+    for number, finding in enumerate(findings, 1):
+        if finding.severity != "note":
+            path = set(finding.path)
+            steps = {edge for edge in edges if path.issuperset(edge)}
+            marks.nodes.update(path)
+            marks.edges.update(steps)
+            for end in path - {tail for tail, _ in steps}:
+                marks.ends[end].append(number)
+    return marks
 
 
-def _middle(point: Point) -> int:
-    return round(_MARGIN / 2 + point.depth * _DOWN)
-
-
-def _outline(route: list[Point]) -> str:
-    """Level through the columns and curved between them, so that no arrow crosses a box."""
-    steps = [f"M{_left(route[0]) + BOX_WIDTH} {_middle(route[0])}"]
-    for tail, head in pairwise(route):
-        start, end = _left(tail) + BOX_WIDTH, _left(head) - _ARROWHEAD
-        bend = (start + end) // 2
-        steps.append(
-            f"H{start}C{bend} {_middle(tail)} {bend} {_middle(head)} {end} {_middle(head)}"
-        )
-    return "".join(steps)
+def _caption(node: Node) -> Caption:
+    times = f" \N{MULTIPLICATION SIGN}{node.times:,}" if node.times > 1 else ""
+    rows = "" if node.rows is None else f" · {wording.counted(node.rows, 'row')}"
+    return Caption(
+        facts=f"{node.kind}{times}{rows}",
+        label=_shortened(node.label, _LABEL_LETTERS),
+        place=_shortened(wording.place(node.file, node.line), _PLACE_LETTERS),
+    )
 
 
 def _shortened(text: str, letters: int) -> str:
@@ -111,3 +130,30 @@ def _shortened(text: str, letters: int) -> str:
         return text
     start = letters // 3
     return f"{text[:start]}…{text[start + 1 - letters :]}"
+
+
+def _columns(layout: Layout, captions: dict[str, Caption]) -> list[_Column]:
+    """Each column is as wide as its longest caption."""
+    widths = [0] * layout.columns
+    for node, point in layout.points.items():
+        lines = zip(captions[node], _LETTER_WIDTHS, strict=True)
+        width = round(max(len(line) * letter for line, letter in lines)) + 2 * _PADDING
+        widths[point.column] = max(widths[point.column], width)
+    lefts = accumulate((width + _ACROSS for width in widths), initial=_MARGIN)
+    return [_Column(left, left + width) for left, width in zip(lefts, widths, strict=False)]
+
+
+def _middle(point: Point) -> int:
+    return round(_MARGIN / 2 + point.depth * (_BOX_HEIGHT + _DOWN))
+
+
+def _outline(route: list[Point], columns: list[_Column]) -> str:
+    """Level through the columns and curved between them, so that no arrow crosses a box."""
+    steps = [f"M{columns[route[0].column].right} {_middle(route[0])}"]
+    for tail, head in pairwise(route):
+        start, end = columns[tail.column].right, columns[head.column].left - _ARROWHEAD
+        bend = (start + end) // 2
+        steps.append(
+            f"H{start}C{bend} {_middle(tail)} {bend} {_middle(head)} {end} {_middle(head)}"
+        )
+    return "".join(steps)

@@ -29,8 +29,6 @@ def render(audit: Audit) -> str:
         scores=ledger.score_lines(audit),
         fits=ledger.fit_lines(audit.fits),
         graph=drawing.draw(audit),
-        box_width=drawing.BOX_WIDTH,
-        box_height=drawing.BOX_HEIGHT,
     )
 
 

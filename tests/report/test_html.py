@@ -1,0 +1,199 @@
+"""The page as a reader meets it, in headless Chromium. `CHROMIUM` names the browser to use."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+from playwright.sync_api import sync_playwright
+
+from replaudit.report.html import render
+
+MARKUP = "\"'></title></style></svg><img src=x.png><script>document.title=1</script>{{7*7}}&amp;"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright:
+        if not path and not Path(playwright.chromium.executable_path).exists():
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens an audit's page, which must ask for nothing else and keep to its own policy."""
+    page = browser.new_page(offline=True)
+    report = tmp_path / "report.html"
+    requests, complaints = set(), []
+    page.on("request", lambda request: requests.add(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+
+    def show(audit, width=1280):
+        report.write_text(render(audit), encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(report.as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert requests == {report.as_uri()}
+    assert complaints == []
+
+
+def texts(locator):
+    return [" ".join(text.split()) for text in locator.all_inner_texts()]
+
+
+def styles(locator, name):
+    return locator.evaluate_all("(all, name) => all.map(e => getComputedStyle(e)[name])", name)
+
+
+def test_first_screen_says_what_was_found_and_what_was_not_checked(show, faulty):
+    summary = show(replace(faulty, sandboxed=False)).locator("#summary")
+    (text,) = texts(summary)
+    for fact in (
+        "Faults were found",
+        "1 of 2 scripts ran to the end",
+        "maps.py:2 failed: No module named 'shapes'",
+        "without the sandbox",
+        "forecast.R:1 setwd() was mapped",
+        "forecast.R:8 300 predictions for rows of data/past.csv",
+        "forecast.R:16 Rows were lost",
+        "No paper was given.",
+    ):
+        assert fact in text
+    box = summary.bounding_box()
+    assert box["y"] + box["height"] < 800
+
+
+def test_long_lists_are_cut_on_the_first_screen_and_whole_below(show, faulty):
+    page = show(replace(faulty, findings=faulty.findings * 10, gaps=faulty.gaps * 30))
+    assert texts(page.locator("#summary a", has_text="more")) == ["and 16 more", "and 27 more"]
+    assert page.locator(".finding").count() == 20
+    assert page.locator("#gaps ~ ul").first.locator("li").count() == 30
+
+
+def test_study_that_was_not_run_is_not_cleared(show, empty):
+    page = show(empty)
+    assert texts(page.locator("#verdict")) == ["The audit is incomplete"]
+    assert "sandbox" not in page.inner_text("body")
+
+
+def test_nothing_is_green(show, clean):
+    everything = show(clean).locator("body *")
+    for name in ("color", "backgroundColor", "borderLeftColor", "fill"):
+        for colour in set(styles(everything, name)) - {"none"}:
+            red, green, blue = map(int, colour.strip("rgba()").split(",")[:3])
+            assert green <= max(red, blue)
+
+
+def test_finding_shows_its_code_its_rows_and_its_cure(show, faulty):
+    finding = show(faulty).locator("#finding-1")
+    assert texts(finding.locator(".line.marked")) == ["8 auc(later$war, risk)"]
+    assert texts(finding.locator(".panel")) == [
+        "data/past.csv 1,200 rows fitted on 1,200 rows predicted for 300 rows labels from none",
+        "data/later.csv 300 rows fitted on none predicted for none labels from 300 rows",
+    ]
+    assert texts(finding.locator("dd")) == [
+        "forecast.R:4 The model is fitted here.",
+        "Predict for the rows that the labels belong to.",
+    ]
+
+
+def test_strip_is_inked_where_the_rows_are(show, faulty):
+    strip = show(faulty).locator(".strip path").nth(1)
+    inked = "(path, y) => [...Array(8).keys()].map(i => +path.isPointInFill({x: (i + .5) / 8, y}))"
+    assert strip.evaluate(inked, 0.9) == [1, 0, 0, 0, 1, 1, 1, 0]
+    assert strip.evaluate(inked, 0.6) == [1, 0, 0, 0, 1, 0, 0, 0]
+
+
+def test_ledgers_fold_loops_and_admit_what_was_not_traced(show, faulty):
+    page = show(faulty)
+    rows = page.locator("#scores tbody tr").all()
+    assert [" | ".join(texts(row.locator("th, td"))) for row in rows] == [
+        "auc forecast.R:8 | 0.513 | glm forecast.R:4 | 1,200 data/past.csv | 300 data/past.csv"
+        " | 300 | other rows data/later.csv | 1",
+        "accuracy \N{MULTIPLICATION SIGN} 3 forecast.R:13 | 0.700 to 0.810 | rpart forecast.R:12"
+        " | 799 to 801 data/past.csv | 399 to 401 data/past.csv | 0 | same rows data/past.csv | 2",
+        "mse forecast.R:17 | no single value | not traced | not traced | 40 | not traced"
+        " | not traced | ",
+    ]
+    assert texts(page.locator("#models tbody tr")) == [
+        "glm forecast.R:4 1 1,200",
+        "rpart forecast.R:12 3 799 to 801",
+    ]
+
+
+def test_faulty_path_and_gaps_are_marked_by_more_than_colour(show, faulty):
+    page = show(faulty)
+    assert set(page.locator(".box.faulty .label").all_text_contents()) == {
+        *("data/past.csv", "data/later.csv", "glm", "predict", "auc")
+    }
+    assert styles(page.locator(".arrow.faulty"), "strokeWidth") == ["2.5px"] * 4
+    assert styles(page.locator(".arrow.plain"), "strokeWidth") == ["1px"] * 7
+    assert page.locator(".box:has(a[href='#finding-1']) .label").text_content() == "auc"
+    assert styles(page.locator(".box.gap rect"), "strokeDasharray") == ["5px, 3px"]
+
+
+def test_long_labels_stay_inside_their_boxes(show, suffixed):
+    widths = (
+        show(suffixed("W" * 200))
+        .locator(".box > text")
+        .evaluate_all(
+            "all => all.map(t => [t.getBBox(), t.parentNode.children[1].getBBox()])"
+            ".map(([text, box]) => box.width - text.x - text.width)"
+        )
+    )
+    assert min(widths) > 0
+
+
+def test_names_and_code_stay_text(show, suffixed):
+    elements = "all => all.map(e => [e.tagName, ...e.getAttributeNames()])"
+    plain = show(suffixed("")).locator("*").evaluate_all(elements)
+    page = show(suffixed(MARKUP))
+    assert page.locator("*").evaluate_all(elements) == plain
+    assert page.title() == f"Replication audit: onsets{MARKUP}"
+    assert page.inner_text(".line.marked code") == f"auc(later$war, risk){MARKUP}"
+
+
+def test_unprintable_characters_are_spelled_out(show, suffixed):
+    assert show(suffixed("\x1b\u202e\udcff")).inner_text("h1") == r"onsets\x1b\u202e\udcff"
+
+
+def test_log_link_stays_beside_the_report(show, faulty, tmp_path):
+    page = show(replace(faulty, runs=(replace(faulty.runs[0], log="javascript:void(0)"),)))
+    assert page.locator("#rerun a").evaluate("a => a.href").startswith(tmp_path.as_uri())
+
+
+def test_policy_allows_nothing_but_the_page_s_own_style(show, faulty):
+    policy = show(faulty).get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+    assert policy.startswith("default-src 'none'; style-src 'sha256-")
+    assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize("width", [380, 960])
+@pytest.mark.parametrize("suffix", ["", "_long" * 40], ids=["short", "long"])
+def test_page_never_scrolls_sideways(show, suffixed, suffix, width):
+    page = show(suffixed(suffix), width)
+    page.locator("details").evaluate_all("all => all.forEach(e => e.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_keyboard_reaches_a_finding_and_every_link_has_a_target(show, faulty):
+    page = show(faulty)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.get_attribute(":target", "id") == "finding-1"
+    for link in page.locator("a[href^='#']").all():
+        assert page.locator(link.get_attribute("href")).count() == 1
+
+
+def test_graph_fits_the_printed_page(show, faulty):
+    page = show(faulty, 670)
+    page.emulate_media(media="print")
+    assert page.locator(".graph").evaluate("e => e.scrollWidth <= e.clientWidth")

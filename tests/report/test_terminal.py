@@ -1,0 +1,112 @@
+from io import StringIO
+from pathlib import Path
+
+from msgspec.structs import replace
+from rich.console import Console
+
+from replaudit.report.terminal import summarise
+
+
+def summary(audit, report="out/report.html", **settings):
+    console = Console(file=StringIO(), **{"width": 80, "force_terminal": False} | settings)
+    summarise(audit, Path(report), console)
+    return "".join(f"{line.rstrip()}\n" for line in console.file.getvalue().splitlines())
+
+
+FAULTY = """\
+onsets: 1 of 2 scripts ran to the end. 4 fits and 5 scores were recorded.
+
+Did not finish
+  maps.py:2: No module named 'shapes'
+
+Interventions
+  forecast.R:1: setwd() was mapped to the folder.
+
+error  forecast.R:8  misaligned-score
+  300 predictions for rows of data/past.csv were scored against labels from
+  data/later.csv.
+
+note  forecast.R:11  unseeded-result
+  The folds are drawn with no seed.
+
+Gaps in the trace
+  forecast.R:16: Rows were lost in reshape().
+
+Not checked
+  No paper was given.
+
+Faults were found. The audit reports 1 error and 1 note. There may be more,
+because 1 script failed and the trace has 1 gap.
+Report: out/report.html
+"""
+
+CLEAN = """\
+onsets: forecast.R ran to the end. 4 fits and 3 scores were recorded.
+
+Not checked
+  No paper was given.
+
+No faults were found in what was checked. The rows of every recorded fit and
+score were traced.
+Report: out/report.html
+"""
+
+EMPTY = """\
+onsets: No script was run.
+
+The audit is incomplete. No fault was found, but that does not clear the study:
+no script was run.
+Report: out/report.html
+"""
+
+
+def test_faulty_study(faulty):
+    assert summary(faulty) == FAULTY
+
+
+def test_clean_study(clean):
+    assert summary(clean) == CLEAN
+
+
+def test_study_that_was_not_run(empty):
+    assert summary(empty) == EMPTY
+
+
+def test_clean_study_with_no_model_says_that_there_was_nothing_to_check(clean):
+    assert "there were no rows to check" in summary(replace(clean, fits=(), scores=()), width=200)
+
+
+def test_unsandboxed_run_says_so(clean):
+    assert "without the sandbox" in summary(replace(clean, sandboxed=False))
+
+
+def test_long_lists_are_cut_and_counted(faulty):
+    text = summary(replace(faulty, findings=faulty.findings[:1] * 50, gaps=faulty.gaps * 1000))
+    assert "and 42 more in the report" in text
+    assert "and 997 more in the report" in text
+    assert len(text.splitlines()) < 60
+
+
+def test_path_of_the_report_is_never_broken(clean):
+    path = "long folder/" * 20 + "report.html"
+    assert summary(clean, path).endswith(f"\nReport: {path}\n")
+
+
+def test_markup_stays_text(suffixed):
+    markup = "[/bold][link=x]:smile:"
+    text = summary(suffixed(markup), f"{markup}.html", width=300)
+    assert f"forecast.R{markup}:8" in text
+    assert f"Rows were lost in reshape().{markup}" in text
+    assert f"Report: {markup}.html" in text
+
+
+def test_control_codes_are_spelled_out(suffixed):
+    codes = "\x1b[2J\x9b\r\x07\u202e\udcff"
+    text = summary(suffixed(codes), codes, width=300)
+    assert r"forecast.R\x1b[2J\x9b\r\x07\u202e\udcff:8" in text
+    assert text.replace("\n", "").isprintable()
+
+
+def test_study_cannot_add_a_line(suffixed):
+    text = summary(suffixed("\nNo faults"), width=400)
+    assert len(text.splitlines()) == len(summary(suffixed(""), width=400).splitlines())
