@@ -1,0 +1,92 @@
+"""Each rule tells its faulty twin from its fixed one, and tracing changes neither."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from recording import record
+
+from replaudit.audit import run_audit
+from replaudit.sandbox.rerun import Options
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SCRIPTS = {"r": "study.R", "python": "study.py"}
+EXPECTED = {
+    "in-sample-score": ("error", {"r": 7, "python": 10}),
+    "misaligned-score": ("error", {"r": 9, "python": 11}),
+    "resample-not-used": ("error", {"r": 5, "python": 10}),
+    "unused-holdout": ("warning", {"r": 4, "python": 6}),
+    "no-better-than-baseline": ("warning", {"r": 10, "python": 12}),
+    "unseeded-result": ("note", {"r": 1, "python": 7}),
+    "sample-changes": ("note", {"r": 4, "python": 8}),
+}
+
+# The seed makes two runs of an unseeded twin comparable, and the end prints the random state.
+WRAPPERS = {
+    "r": 'set.seed(7)\n{study}\ncat("state", .Random.seed, "\\n")\n',
+    "python": (
+        "import random, numpy\n"
+        "random.seed(7)\n"
+        "numpy.random.seed(7)\n"
+        "{study}\n"
+        "print('state', random.getstate(), numpy.random.get_state())\n"
+        "print('rng' in dir() and rng.bit_generator.state)\n"
+    ),
+}
+
+each_rule = pytest.mark.parametrize("rule", EXPECTED)
+each_language = pytest.mark.parametrize("language", SCRIPTS)
+
+
+@pytest.fixture
+def audited(tmp_path, python, rscript):
+    def audited(folder):
+        audit = run_audit(folder, tmp_path / "out", Options(python=python, rscript=rscript))
+        assert [(run.status, run.cause) for run in audit.runs] == [("ok", None)]
+        assert audit.gaps == ()
+        assert audit.fits
+        return audit
+
+    return audited
+
+
+@each_language
+@each_rule
+def test_fixed_twin_is_clean(audited, rule, language):
+    audit = audited(FIXTURES / rule / language / "fixed")
+    assert [finding.message for finding in audit.findings if finding.rule == rule] == []
+    assert audit.verdict == "clean"
+
+
+@each_language
+@each_rule
+def test_faulty_twin_raises_its_rule_and_no_other_fault(audited, rule, language):
+    severity, lines = EXPECTED[rule]
+    audit = audited(FIXTURES / rule / language / "faulty")
+    assert [
+        (finding.rule, finding.severity, finding.evidence, finding.file, finding.line)
+        for finding in audit.findings
+        if finding.rule == rule or finding.severity != "note"
+    ] == [(rule, severity, "traced", SCRIPTS[language], lines[language])]
+    assert audit.verdict == ("clean" if severity == "note" else "faults")
+
+
+@pytest.mark.parametrize("twin", ["faulty", "fixed"])
+@each_language
+@each_rule
+def test_tracing_changes_neither_output_nor_random_state(
+    rule, language, twin, tmp_path, python, rscript
+):
+    script, interpreter = SCRIPTS[language], rscript if language == "r" else python
+    study = (FIXTURES / rule / language / twin / script).read_text()
+    (tmp_path / script).write_text(WRAPPERS[language].format(study=study))
+    plain = subprocess.run(
+        [interpreter, script], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    traced = record(tmp_path, script, interpreter)
+    assert (traced.status, traced.stdout, traced.stderr) == (0, plain.stdout, plain.stderr)
+    assert traced.provenance.fits
+
+
+def test_every_fixture_is_tested():
+    assert {path.name for path in FIXTURES.iterdir() if path.is_dir()} == set(EXPECTED)
