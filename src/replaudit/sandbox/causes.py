@@ -45,6 +45,7 @@ def failure(ending: Ending, stderr: Path, interpreter: Interpreter, options: Opt
             "Raise the limit with --timeout.",
             "memory": f"It was stopped at the memory limit of {_size(options.memory)}. "
             "Raise the limit with --memory.",
+            "disk": "It was stopped because the disk was nearly full. Choose another with --out.",
             "processes": f"It was stopped for running more than {MAX_PROCESSES} processes.",
             "printed": f"It was stopped for printing more than {_size(options.printed)} of output.",
             "output": f"It was stopped for writing more than {_size(options.output)} of output.",
@@ -75,7 +76,7 @@ def _missing_package(name: str, interpreter: Interpreter) -> str:
 
 
 def _last_error(stderr: Path) -> str:
-    """R's last error with what follows it, the end of Python's last traceback, or the last lines."""
+    """R's last error, the end of Python's last traceback, or else the last lines."""
     with stderr.open("rb") as log:
         log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
         tail = _CONTROL_CHARACTERS.sub("", log.read().decode(errors="replace"))

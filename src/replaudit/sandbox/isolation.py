@@ -156,7 +156,9 @@ def _wrapper(
     arguments = [str(bubblewrap), *_NAMESPACES, "--proc", "/proc", "--dev", "/dev"]
     for place in ("/tmp", "/dev/shm"):
         arguments += ["--size", str(temporary_size), "--tmpfs", place]
-    arguments += _read_only([*map(Path, _SYSTEM), *readable])
+    home = Path.home().resolve()
+    narrow = (path for path in readable if not home.is_relative_to(os.path.realpath(path)))
+    arguments += _read_only([*map(Path, _SYSTEM), *narrow])
     for folder, target in writable.items():
         arguments += ["--bind", str(folder), str(target)]
     return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/"]
@@ -164,9 +166,7 @@ def _wrapper(
 
 def _read_only(paths: Iterable[Path]) -> Iterator[str]:
     """Show each path where it is, and link to it from the name that it was reached by."""
-    home = Path.home().resolve()
     real = {path: path.resolve() for path in paths if path.is_absolute() and os.path.exists(path)}
-    real = {path: to for path, to in real.items() if not home.is_relative_to(to)}
     shown: list[Path] = []
     for path in sorted({*real, *real.values()}):
         if not any(path.is_relative_to(other) for other in shown):

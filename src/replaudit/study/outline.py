@@ -33,9 +33,8 @@ class Outline:
         statements = []
         for statement, scope in ordered:
             own = (texts.get(line) for line in range(statement.line, statement.end_line + 1))
-            statement = replace(
-                statement, comment=" ".join(filter(None, own)), function=scope and scope.name
-            )
+            function = scope.name if scope else None
+            statement = replace(statement, comment=" ".join(filter(None, own)), function=function)
             if above := bisect_left(headings[scope], (statement.line, "")):
                 line, heading = headings[scope][above - 1]
                 distance = len(starts[scope]) - bisect_left(starts[scope], line)

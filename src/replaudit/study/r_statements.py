@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from replaudit.study.outline import Outline, Scope
 from replaudit.study.r_syntax import Node
@@ -28,7 +29,7 @@ def _add(node: Node, scope: Scope | None, outline: Outline) -> None:
                 _add(child, scope, outline)
         return
     head = _Head()
-    head.read(node, "name", scope)
+    head.read(node, scope)
     end_line = head.bodies[0][0].line if head.bodies else node.end_line
     if head.bodies and head.bodies[0][0].token_at(0) != "'{'":
         end_line = max(word.line for word in head.words) if head.words else node.line
@@ -46,31 +47,49 @@ class _Head:
     bodies: list[tuple[Node, Scope | None]] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
 
-    def read(self, node: Node, role: WordKind, scope: Scope | None, top: bool = True) -> None:
-        if not node.children:
-            self.words += _word(node, role)
-            return
-        if node.token_at(0) == "'{'":
-            self.bodies.append((node, scope))
-            return
-        target, value = node.assignment() or (None, None)
-        if target and value and value.is_function() and (name := target.leaf("SYMBOL")):
-            scope = Scope(name, node.line, node.end_line)
-            self.scopes.append(scope)
-        branches = top and node.token_at(0) in _CONTROL
-        for position, child in enumerate(node.children):
-            if branches and child.children and node.token_at(position - 1) in _BEFORE_A_BODY:
-                self.bodies.append((child, scope))
-            elif child is target or (node.token == "forcond" and child.token == "SYMBOL"):
-                self.read(child, "target", scope, top=False)
+    def read(self, statement: Node, scope: Scope | None) -> None:
+        """A long formula is a very deep tree, so this does not recurse."""
+        waiting: list[tuple[Node, WordKind, Scope | None]] = [(statement, "name", scope)]
+        while waiting:
+            node, role, scope = waiting.pop()
+            if not node.children:
+                self.words += _word(node, role)
+            elif node.token_at(0) == "'{'" or _is_branch(node, statement):
+                self.bodies.append((node, scope))
             else:
-                self.read(child, _inherited(role, node, position), scope, top=False)
+                if defined := _defined_function(node):
+                    scope = defined
+                    self.scopes.append(scope)
+                waiting += reversed(
+                    [
+                        (child, _role(node, at, role), scope)
+                        for at, child in enumerate(node.children)
+                    ]
+                )
 
 
-def _inherited(role: WordKind, parent: Node, position: int) -> WordKind:
+def _is_branch(node: Node, statement: Node) -> bool:
+    return statement.token_at(0) in _CONTROL and any(
+        child is node and before.token in _BEFORE_A_BODY
+        for before, child in pairwise(statement.children)
+    )
+
+
+def _defined_function(node: Node) -> Scope | None:
+    if (sides := node.assignment()) and sides[1].is_function():
+        name = sides[0].leaf("SYMBOL")
+        return Scope(name, node.line, node.end_line) if name else None
+    return None
+
+
+def _role(parent: Node, position: int, inherited: WordKind) -> WordKind:
     """An index is assigned to only if it is a string."""
+    child = parent.children[position]
+    sides = parent.assignment()
+    if (sides and child is sides[0]) or (parent.token == "forcond" and child.token == "SYMBOL"):
+        return "target"
     is_index = position > 1 and parent.token_at(1) in ("'['", "LBB")
-    return "name" if is_index and not parent.children[position].leaf("STR_CONST") else role
+    return "name" if is_index and not child.leaf("STR_CONST") else inherited
 
 
 def _word(leaf: Node, role: WordKind) -> Iterator[Word]:

@@ -1,0 +1,39 @@
+"""Interpreters that hold the libraries which the tests' studies use.
+
+They come from the product's own cache, so the first run installs them and later runs reuse them.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from replaudit.sandbox.interpreters import cached_python, cached_r
+
+R_PACKAGES = (
+    *("dplyr", "tibble", "tidyr", "purrr", "readr", "data.table", "caTools"),
+    *("rpart", "randomForest", "caret", "e1071", "glmnet", "boot", "car", "MASS"),
+    *("ROCR", "pROC", "testthat", "lintr"),
+)
+PYTHON_PACKAGES = (
+    "numpy",
+    "pandas",
+    "scipy",
+    "scikit-learn",
+    "statsmodels",
+    "matplotlib",
+    "joblib",
+)
+
+
+@pytest.fixture(scope="session")
+def rscript() -> Path:
+    interpreter = cached_r(R_PACKAGES, print)
+    assert not interpreter.unavailable
+    return interpreter.executable
+
+
+@pytest.fixture(scope="session")
+def python() -> Path:
+    interpreter = cached_python(PYTHON_PACKAGES, print)
+    assert not interpreter.unavailable
+    return interpreter.executable
