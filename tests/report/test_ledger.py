@@ -28,3 +28,13 @@ def test_untraced_pass_is_not_hidden_by_traced_ones(faulty):
 def test_one_faulty_pass_shows(faulty):
     line = line_of(faulty, {"rows_in_fit": 0, "aligned": True}, {"rows_in_fit": 9})
     assert (line.rows_in_fit, line.labels) == ("0 to 9", "other rows")
+
+
+def test_loop_over_models_keeps_them_apart(faulty):
+    logit = faulty.scores[0]
+    tree = replace(logit, value=0.9, rows_in_fit=0, fits=faulty.fits[1:2])
+    lines = score_lines(replace(faulty, scores=(logit, tree)))
+    assert [(line.values, line.rows_in_fit, line.findings) for line in lines] == [
+        ("0.513", "300", (1,)),
+        ("0.900", "0", ()),
+    ]

@@ -1,6 +1,6 @@
 """The ledgers of scores and of fits, with the passes of a loop folded into one line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ _Step = TypeVar("_Step", Fit, Score)
 
 @dataclass(frozen=True)
 class ScoreLine:
-    """The scores of one node. `findings` holds the numbers of the findings that concern them."""
+    """The scores of one model at one node. `findings` numbers the findings that concern them."""
 
     first: Score
     times: int
@@ -32,6 +32,7 @@ class FitLine:
 
 
 def score_lines(audit: Audit) -> list[ScoreLine]:
+    """A loop over several models keeps a line for each, since they are what a reader compares."""
     return [
         ScoreLine(
             first=scores[0],
@@ -45,25 +46,29 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
             findings=tuple(
                 number
                 for number, finding in enumerate(audit.findings, 1)
-                if scores[0].node in finding.path
+                if _nodes(scores[0]).issubset(finding.path)
             ),
         )
-        for scores in _by_node(audit.scores)
+        for scores in _folded(audit.scores, _nodes)
     ]
 
 
 def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
     return tuple(
         FitLine(first=same[0], times=len(same), rows=_span([fit.rows for fit in same]))
-        for same in _by_node(fits)
+        for same in _folded(fits, lambda fit: fit.node)
     )
 
 
-def _by_node(steps: Iterable[_Step]) -> list[list[_Step]]:
-    nodes: dict[str, list[_Step]] = {}
+def _nodes(score: Score) -> frozenset[str]:
+    return frozenset([score.node, *(fit.node for fit in score.fits)])
+
+
+def _folded(steps: Iterable[_Step], key: Callable[[_Step], Hashable]) -> list[list[_Step]]:
+    lines: dict[Hashable, list[_Step]] = {}
     for step in steps:
-        nodes.setdefault(step.node, []).append(step)
-    return list(nodes.values())
+        lines.setdefault(key(step), []).append(step)
+    return list(lines.values())
 
 
 def _labels(scores: Sequence[Score]) -> str:
