@@ -1,0 +1,37 @@
+# boot, on which car::Boot() is built too.
+
+boot_hooks <- function() {
+  list(
+    boot = hook(before = follow_replicates),
+    cv.glm = hook(needs = c("data", "glmfit"), sealed = "fully", after = note_cross_validation)
+  )
+}
+
+# boot() draws all its indices first, and then runs the replicates through lapply(). A local
+# lapply() makes each replicate a pass, with the draw that belongs to it.
+follow_replicates <- function(frame) {
+  mark <- mark_of(frame)
+  mark$callback <- TRUE
+  frame$lapply <- function(replicates, run) {
+    each_pass(length(replicates), function(pass) {
+      mark$pass_draw <- guarded(emit_draw("boot", replicate_picks(frame, pass)))
+      run(replicates[[pass]])
+    })
+  }
+}
+
+replicate_picks <- function(frame, pass) {
+  indices <- get0("i", frame, inherits = FALSE)
+  if (is.matrix(indices)) resample_of(indices[pass, ], frame$n, frame$sim != "permutation")
+}
+
+note_cross_validation <- function(value, frame, seen) {
+  data <- frame$glmfit$model
+  if (is.null(data) || nrow(data) != length(frame$s)) {
+    return(emit_gap("The folds of cv.glm() could not be matched to the model's rows."))
+  }
+  folds <- fold_rows(frame$s)
+  draws <- if (frame$K < frame$n) emit_draw("cv.glm")
+  metric <- if (is_given("cost", frame)) "cost" else "mse"
+  note_folds("glm", frame_design(data), folds$train, folds$test, metric, draws = draws, search = NULL)
+}

@@ -1,0 +1,137 @@
+# stats: model frames, linear models, the generics for predictions, and the random generators.
+
+generators <- c(
+  "runif", "rnorm", "rbinom", "rpois", "rexp", "rgamma", "rbeta", "rt", "rchisq", "rlogis",
+  "rlnorm", "rweibull", "rnbinom", "rgeom", "rcauchy", "rmultinom"
+)
+
+stats_hooks <- function() {
+  c(
+    sapply(c("lm", "glm", "aov", "loess"), fit_hook, simplify = FALSE),
+    sapply(generators, generator_hook, simplify = FALSE),
+    each(c("plogis", "pnorm"), rowwise_hook("q")),
+    each(c("qlogis", "qnorm"), rowwise_hook("p")),
+    each(c("relevel", "reorder", "ave", "poly"), rowwise_hook("x")),
+    each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
+    each(c("residuals", "resid"), own_rows_hook("residual")),
+    list(
+      predict = predict_hook(),
+      setNames = rowwise_hook("object"),
+      coef = hook(when = from_study, after = function(value, frame, seen) {
+        fit <- model_of(frame$object)
+        if (!is.null(fit)) set_tag(value, list(fit = fit$id))
+      }),
+      model.frame.default = hook(note_model_frame, function(frame) argument("data", frame), "data"),
+      model.matrix.default = hook(note_model_matrix, collect_model_frame, when = outside_models),
+      model.response = hook(when = from_study, after = function(value, frame, seen) {
+        set_tag(value, tag_of(.subset2(frame$data, 1L)))
+      }),
+      na.omit.default = hook(needs = "object", when = is_tagged("object"), after = note_omitted,
+                             before = function(frame) frame$object),
+      aggregate.data.frame = hook(needs = c("x", "by"), after = note_aggregate,
+                                  before = function(frame) list(x = frame$x, by = frame$by)),
+      reshape = hook(needs = "data", after = note_reshape, before = function(frame) frame$data),
+      cor = hook(when = from_study, needs = c("x", "y"), after = function(value, frame, seen) {
+        if (length(value) == 1L) score_pair("correlation", value, seen)
+      }, before = function(frame) compact(lapply(c("x", "y"), traced_argument, frame))),
+      xtabs = hook(when = from_study, before = collect_model_frame, after = function(value, frame, mark) {
+        score_pair("confusion matrix", NULL, list(mark$model_frame))
+      }),
+      median.default = reduction_hook("median"),
+      weighted.mean.default = reduction_hook("weighted")
+    )
+  )
+}
+
+# A hook for a function whose result has an element for each element of its arguments `names`.
+rowwise_hook <- function(names) {
+  hook(
+    when = from_study, needs = names,
+    before = function(frame) {
+      lapply(names, function(name) {
+        if (name == "...") traced_dots(frame, mark_of(frame)$caller) else list(traced_argument(name, frame))
+      })
+    },
+    after = function(value, frame, seen) {
+      set_tag(value, map_elements(value, unlist(seen, recursive = FALSE), mark_of(frame)$name))
+    }
+  )
+}
+
+reduction_hook <- function(kind) {
+  hook(needs = "x", when = may_be_scored, before = function(frame) frame$x,
+       after = function(value, frame, x) score_reduction(value, x, kind))
+}
+
+# `variables` are the formula's columns before `subset` and the dropping of missing values.
+note_model_frame <- function(value, frame, data) {
+  owner <- find_mark("collects")
+  if (!is.null(owner) && is.null(owner$model_frame)) owner$model_frame <- value
+  variables <- frame$variables
+  if (!length(variables) || !exists("extras", frame, inherits = FALSE)) return()
+  wanted <- identical(owner$model_frame, value) || outside_models(frame, mark_of(frame)$caller)
+  if (!wanted) return()
+  n <- row_count(variables[[1L]])
+  names(variables) <- frame$varnames
+  codes <- as.list(frame$vars)[-1L]
+  delayedAssign("scope", model_scope(data, frame$env))
+  for (k in seq_along(variables)) {
+    if (is.call(codes[[k]]) && is.null(tag_of(variables[[k]]))) recover_value(variables[[k]], codes[[k]], scope)
+  }
+  ensure_source(structure(variables, class = "data.frame", row.names = c(NA, -n)), "formula")
+  lineages <- lapply(variables, function(x) {
+    lineage <- tag_of(x)
+    if (has_rows(lineage$guess)) as_inferred(lineage$guess) else lineage
+  })
+  positions <- positions_in(n, frame$subset, as.character(frame$rownames))
+  omitted <- attr(value, "na.action")
+  if (length(omitted)) positions <- positions[-omitted]
+  if (length(positions) != nrow(value)) {
+    return(mark_lost(columns_of(value), "the na.action of a model", lineages))
+  }
+  if (!identical(positions, seq_len(n))) {
+    lineages <- lapply(lineages, taker(positions, index_draws(frame$subset)))
+  }
+  set_column_tags(value, lineages)
+}
+
+model_scope <- function(data, env) {
+  if (is.environment(data)) return(data)
+  columns <- if (is.list(data)) columns_of(data) else list()
+  list2env(columns[nzchar(names(columns))], parent = env %||% globalenv())
+}
+
+note_model_matrix <- function(value, frame, mark) {
+  data <- mark$model_frame %||% frame$data
+  factors <- attr(frame$t, "factors")
+  if (!length(factors) || nrow(data) != nrow(value)) return()
+  lineages <- column_tags(data)
+  terms <- lapply(seq_len(ncol(factors)), function(k) {
+    merge_lineages(lineages[rownames(factors)[factors[, k] > 0L]])
+  })
+  set_tag(value, side_by_side(c(list(NULL), terms)[attr(value, "assign") + 1L]))
+}
+
+note_omitted <- function(value, frame, x) {
+  omitted <- attr(value, "na.action")
+  if (length(omitted)) set_tag(value, take_rows(tag_of(x), seq_len(row_count(x))[-omitted]))
+}
+
+note_aggregate <- function(value, frame, seen) {
+  x <- seen$x
+  if (!is.list(seen$by) || !length(traced_leaves(x))) return()
+  keys <- stats::setNames(columns_of(seen$by), names(value)[seq_along(seen$by)])
+  input <- c(keys, columns_of(x))
+  note_groups_by_key(value, list2DF(input), keys, as.list(names(value)))
+}
+
+note_reshape <- function(value, frame, data) {
+  long <- attr(value, "reshapeLong")
+  wide <- attr(value, "reshapeWide")
+  if (frame$direction == "long" && !is.null(long)) {
+    times <- length(long$varying[[1L]])
+    note_lengthened(value, data, rep(seq_len(nrow(data)), times))
+  } else if (!is.null(wide)) {
+    note_widened(value, data, wide$idvar)
+  }
+}

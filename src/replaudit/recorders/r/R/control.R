@@ -1,0 +1,100 @@
+# Masks for `function` and the loops. Bodies are instrumented only when they come to run, so a call
+# that holds a function, as boot(d, function(d, i) ...) does, prints as it was written.
+
+install_control <- function() {
+  list2env(listeners(), .AutoloadEnv)
+  set_mask("function", function(...) make_function(sys.call(), parent.frame()))
+  for (keyword in c("for", "while", "repeat")) set_mask(keyword, loop_mask(keyword))
+}
+
+make_function <- function(code, env) {
+  code[[1L]] <- .Primitive("function")
+  body <- code[[3L]]
+  statement <- if (is.call(body)) gethash(state$statements, body)
+  if (is.null(statement)) return(eval(code, env))
+  made <- gethash(state$instrumented, body) %||% guarded({
+    text <- deparse(eval(code, env))
+    extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
+    block <- instrument(body, statement, valued = TRUE)
+    statements <- if (call_name(block) == "{") as.list(block)[-1L] else list(block)
+    sethash(state$instrumented, body, list(
+      body = as.call(c(quote(`{`), notice(".entered", statement_key(statement)), statements)),
+      shown = srcref(srcfilecopy("", text), extent)
+    ))
+  })
+  if (!is.null(made)) code <- as.call(list(code[[1L]], code[[2L]], made$body, made$shown))
+  eval(code, env)
+}
+
+loop_mask <- function(keyword) {
+  primitive <- .Primitive(keyword)
+  function(...) {
+    code <- sys.call()
+    env <- parent.frame()
+    last <- length(code)
+    statement <- if (is.call(code[[last]])) gethash(state$statements, code[[last]])
+    if (!is.null(statement) && !state$lifted && guarded(is_untraced_loop(code, env), FALSE)) {
+      lift_masks()
+      on.exit(restore_masks())
+    } else {
+      code[[1L]] <- primitive
+      if (!is.null(statement)) code <- counted_loop(code, statement, sys.nframe())
+    }
+    # As a promise the loop runs in the study's frame, where return() still means the same.
+    do.call(delayedAssign, list("loop", code, env, environment()))
+    invisible(loop)
+  }
+}
+
+counted_loop <- function(code, statement, depth) {
+  loop <- new_loop()
+  set_mark(depth, loop = loop, start = find_mark("statement", depth)$statement)
+  last <- length(code)
+  body <- code[[last]]
+  block <- gethash(state$instrumented, body)
+  if (is.null(block)) {
+    block <- instrument(call("{", body), statement, valued = FALSE)
+    sethash(state$instrumented, body, block)
+  }
+  next_pass <- function() {
+    loop$pass <- loop$pass + 1L
+    if (state$held > state$allowance) guarded(sweep_if_due(exact = FALSE))
+  }
+  code[[last]] <- call("{", as.call(list(next_pass)), block)
+  code
+}
+
+# What a loop may call and still run without the recorder.
+arithmetic_calls <- c(
+  "{", "(", "<-", "=", "if", "for", "while", "repeat", "break", "next", "return", "+", "-", "*",
+  "/", "^", "%%", "%/%", "==", "!=", "<", ">", "<=", ">=", "!", "&", "|", "&&", "||", ":", "[",
+  "[[", "c", "length", "seq_len", "seq_along", "sqrt", "exp", "log", "abs", "sin", "cos", "min",
+  "max", "sum", "floor", "ceiling", "round", "is.na", "as.integer", "as.numeric", "numeric", "cat"
+)
+
+is_untraced_loop <- function(code, env) {
+  variables <- all.vars(code)
+  called <- called_names(code)
+  if (!all(called %in% arithmetic_calls)) return(FALSE)
+  for (name in called) {
+    found <- get0(name, env, mode = "function")
+    if (!is.primitive(found) && !is_mask(found) && is_study(environment(found))) return(FALSE)
+  }
+  for (name in variables) {
+    # Looking at an argument that is a call would evaluate it ahead of its time.
+    if (is_open_argument(name, env)) return(FALSE)
+    value <- peek_variable(name, env)
+    if (is.recursive(value) || !is.null(gethash(state$tags, value))) return(FALSE)
+  }
+  TRUE
+}
+
+is_open_argument <- function(name, env) {
+  if (identical(env, globalenv())) return(FALSE)
+  code <- do.call(substitute, list(as.symbol(name), env))
+  is.call(code)
+}
+
+called_names <- function(code) {
+  unique(c(call_name(code), unlist(lapply(inner_calls(code), function(k) called_names(code[[k]])))))
+}

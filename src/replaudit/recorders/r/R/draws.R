@@ -1,0 +1,85 @@
+# Random draws, and how a choice of rows comes to depend on them.
+
+emit_draw <- function(name, resample = NULL) {
+  id <- emit_sparingly("draw", name, list(
+    "function" = name, seeded = state$seeded, resample = resample
+  ))
+  note_draws(id)
+  id
+}
+
+resample_of <- function(picks, population, replace) {
+  list(
+    size = length(picks), population = population, replace = isTRUE(as.logical(replace)),
+    digest = digest_sequence(picks)
+  )
+}
+
+note_draws <- function(draws) {
+  mark <- if (length(draws)) current_mark()
+  if (!is.null(mark)) mark$draws <- latest_draws(mark$draws, draws)
+}
+
+# The draws that the running statement made, or met in the vectors that it names.
+statement_draws <- function() {
+  mark <- current_mark()
+  if (is.null(mark)) return(NULL)
+  statement <- mark$statement
+  statement$variables <- statement$variables %||% mentioned(statement$code)
+  named <- lapply(setdiff(statement$variables, assigned_name(statement$code)), function(name) {
+    if (is_open_argument(name, mark$env)) return(NULL)
+    value <- peek_variable(name, mark$env)
+    lineage <- if (is_column(value)) gethash(state$tags, value)
+    if (!isTRUE(lineage$selected)) lineage
+  })
+  latest_draws(innermost_draw(), mark$draws, all_draws(named))
+}
+
+innermost_draw <- function() find_mark("pass_draw")$pass_draw
+
+# A model's own draws are recorded with its fit.
+outside_models <- function(frame, caller) {
+  is_study(caller) || !is_sealed_off(caller, sys.nframe())
+}
+
+generator_hook <- function(name) {
+  hook(when = outside_models, after = function(value, frame, seen) {
+    lineage <- draws_only(emit_draw(name))
+    if (length(value) < 2L) return()
+    # A simulated outcome belongs to the rows of its parameters.
+    parameters <- lapply(names(formals(sys.function(mark_of(frame)$depth)))[-1L], argument, frame)
+    own <- Filter(function(x) length(x) == length(value) && is_label(tag_of(x)), parameters)
+    lineage <- merge_lineages(c(lapply(own, tag_of), list(lineage)))
+    set_tag(value, lineage)
+  })
+}
+
+note_pick <- function(value, frame, seen) {
+  id <- emit_draw("sample", resample_of(value, frame$n, frame$replace))
+  state$pick <- list(positions = value, draw = id)
+  set_tag(value, list(draws = id, positions = TRUE))
+}
+
+note_sample <- function(value, frame, seen) {
+  pick <- state$pick
+  state$pick <- NULL
+  x <- frame$x
+  if (is.null(pick) || is.list(x) || length(x) == 1L && is.numeric(x) && x >= 1) return()
+  lineage <- tag_of(x)
+  if (!is_traced(lineage)) {
+    positions <- is.numeric(x) && length(x) >= smallest_source && all(x %% 1 == 0)
+    lineage <- list(positions = if (isTRUE(positions)) TRUE, draws = lineage$draws)
+  }
+  set_tag(value, take_rows(lineage, pick$positions, pick$draw))
+}
+
+# A hook for a splitter, whose many small draws are one pick of rows.
+splitter_hook <- function(name, data, replace = FALSE) {
+  hook(needs = data, sealed = TRUE, after = function(value, frame, seen) {
+    picks <- if (is.logical(value)) which(value) else unlist(value)
+    id <- emit_draw(name, resample_of(picks, seen, replace))
+    for (part in columns_of(value)) set_tag(part, list(draws = id, positions = TRUE))
+  }, before = function(frame) NROW(frame[[data]]))
+}
+
+random_state <- function() get0(".Random.seed", globalenv(), inherits = FALSE)

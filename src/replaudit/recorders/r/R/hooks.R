@@ -1,0 +1,143 @@
+# Hooks in the bodies of library functions. A wrapper would break match.call(), update() and
+# `subset =`, so the function keeps its formals and its frame, and gains a first statement.
+
+# `after(value, frame, seen)` runs when the function returns. `before(frame)` runs on entry and
+# gives `seen`. `needs` names the arguments that `before` reads: they are evaluated first, once and
+# outside the guard, and must be ones that the function always evaluates. `when(frame, caller)`
+# is a quick test of whether to look at all. A `sealed` function speaks for the sealed functions
+# that it calls.
+hook <- function(after = NULL, before = NULL, needs = NULL, when = NULL, sealed = FALSE) {
+  list(after = after, before = before, needs = needs, when = when, sealed = sealed)
+}
+
+from_study <- function(frame, caller) is_study(caller)
+
+# Adapters are the functions named `<package>_hooks`.
+install_hooks <- function() {
+  recorder <- environment(install_hooks)
+  for (adapter in setdiff(ls(recorder, pattern = "_hooks$"), "install_hooks")) {
+    watch_package(sub("_hooks$", "", adapter), recorder[[adapter]])
+  }
+  formulas <- other_models()
+  for (package in names(formulas)) watch_package(package, formulas[[package]])
+}
+
+watch_package <- function(name, adapter) {
+  package <- package_names[[name]] %||% name
+  force(adapter)
+  install <- function(...) {
+    hooks <- if (is.function(adapter)) adapter() else adapter
+    for (target in names(hooks)) patch(package, target, hooks[[target]])
+  }
+  if (isNamespaceLoaded(package)) return(install())
+  setHook(packageEvent(package, "onLoad"), function(...) {
+    if (state$busy) install() else guarded(install())
+  })
+}
+
+package_names <- list(
+  data_table = "data.table", catools = "caTools", random_forest = "randomForest", rocr = "ROCR",
+  proc = "pROC"
+)
+
+rebind <- function(name, value, env) {
+  locked <- bindingIsLocked(name, env)
+  if (locked) unlockBinding(name, env)
+  assign(name, value, env)
+  if (locked) lockBinding(name, env)
+}
+
+patch <- function(package, name, hook) {
+  namespace <- asNamespace(package)
+  original <- get0(name, namespace, inherits = FALSE)
+  if (!is.function(original) || is.primitive(original) || isS4(original)) return(invisible())
+  hook$name <- name
+  leave <- as.call(list(hook_exit(hook)))
+  exit <- call("on.exit", leave, add = TRUE)
+  patched <- original
+  body(patched) <- call(
+    "{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(body(original), leave)
+  )
+  attributes(patched) <- attributes(original)
+  for (env in c(namespace, holders_of(package))) {
+    if (!exists(name, env, inherits = FALSE)) next
+    if (identical(env[[name]], original)) rebind(name, patched, env)
+  }
+}
+
+holders_of <- function(package) {
+  tables <- lapply(c("base", "stats", "utils", package), function(name) {
+    asNamespace(name)[[".__S3MethodsTable__."]]
+  })
+  users <- if (package != "base") getNamespaceUsers(package)
+  attached <- intersect(paste0("package:", package), search())
+  c(
+    compact(tables), lapply(attached, as.environment),
+    lapply(users, function(user) parent.env(asNamespace(user)))
+  )
+}
+
+# The function's own on.exit() must not displace the hook.
+keep_exit <- function(code, leave) {
+  if (!is.call(code) || !"on.exit" %in% all.names(code) || call_name(code) == "function") {
+    return(code)
+  }
+  if (call_name(code) == "on.exit") return(call("{", code, call("on.exit", leave, add = TRUE)))
+  for (k in inner_calls(code)) code[[k]] <- keep_exit(code[[k]], leave)
+  code
+}
+
+hook_entry <- function(hook) {
+  function() {
+    if (state$busy) return(FALSE)
+    frame <- parent.frame()
+    caller <- parent.frame(2L)
+    depth <- sys.nframe() - 1L
+    if (!is.null(hook$when) && !hook$when(frame, caller)) return(FALSE)
+    if (!isFALSE(hook$sealed) && is_sealed_off(caller, depth)) return(FALSE)
+    for (name in hook$needs) {
+      if (name == "...") dots_of(frame) else if (is_given(name, frame)) frame[[name]]
+    }
+    mark <- set_mark(depth, open = TRUE, caller = caller, name = hook$name)
+    if (!isFALSE(hook$sealed)) mark$sealed <- hook$sealed
+    if (!is.null(hook$before)) mark$seen <- guarded(hook$before(frame))
+    TRUE
+  }
+}
+
+hook_exit <- function(hook) {
+  function() {
+    depth <- sys.nframe() - 1L
+    frame <- parent.frame()
+    mark <- if (depth <= length(state$marks)) state$marks[[depth]]
+    if (!isTRUE(mark$open) || !identical(mark$frame, frame)) return()
+    mark$open <- FALSE
+    value <- returnValue(state)
+    if (!is.null(hook$after) && !identical(value, state)) {
+      guarded(hook$after(value, frame, mark$seen))
+    }
+    state$marks[depth] <- list(NULL)
+  }
+}
+
+is_sealed_off <- function(caller, depth) {
+  seal <- find_mark("sealed", depth)
+  if (is.null(seal) || isTRUE(find_mark("statement", depth)$depth > seal$depth)) return(FALSE)
+  identical(seal$sealed, "fully") || !is_study(caller)
+}
+
+is_given <- function(name, frame) {
+  exists(name, frame, inherits = FALSE) && !eval(call("missing", as.symbol(name)), frame)
+}
+
+argument <- function(name, frame) if (is_given(name, frame)) frame[[name]]
+
+# The mark of the hooked function whose frame this is.
+mark_of <- function(frame) Find(function(mark) identical(mark$frame, frame), find_marks("name"))
+
+# An argument that has not been reassigned yet, after the safety net has seen it.
+traced_argument <- function(name, frame) {
+  value <- argument(name, frame)
+  traced_value(value, as.symbol(name), frame)
+  value
+}

@@ -1,0 +1,89 @@
+# Adds sibling statements to the study's blocks: one that says where it is, and one after an
+# assignment. Calls are never rewritten, since models keep and print them.
+
+# These evaluate their arguments as ordinary code.
+transparent_calls <- c(
+  "try", "tryCatch", "suppressWarnings", "suppressMessages", "system.time", "local", "invisible",
+  "withCallingHandlers", "capture.output", "switch", "%do%"
+)
+
+# A function that is saved, or sent to a worker, must still run where there is no recorder.
+notice <- function(what, ...) {
+  listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
+  call("if", call("is.function", listener), as.call(list(listener, ...)))
+}
+
+statement_key <- function(statement) {
+  state$scripts[[statement$id]] <- statement
+  statement$id
+}
+
+assigned_name <- function(code) {
+  if (!call_name(code) %in% c("<-", "=", "<<-")) return(NULL)
+  target <- code[[2L]]
+  while (is.call(target) && length(target) > 1L) target <- target[[2L]]
+  if (is.symbol(target) || is.character(target)) as.character(target)
+}
+
+# `valued` says that the code's value may be used, and so must stay the last thing evaluated.
+instrument <- function(code, statement, valued, top = FALSE) {
+  name <- call_name(code)
+  target <- assigned_name(code)
+  if (name == "{") {
+    parts <- lapply(seq_along(code)[-1L], function(k) {
+      own <- if (is.call(code[[k]])) gethash(state$statements, code[[k]])
+      if (is.null(own)) return(list(code[[k]]))
+      last <- valued && k == length(code)
+      list(notice(".statement", statement_key(own)), instrument(code[[k]], own, last))
+    })
+    return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
+  }
+  if (name == "if") {
+    if (any(c("==", "!=") %in% all.names(code[[2L]]))) code[[2L]] <- call("(", tested(code[[2L]]))
+    for (k in setdiff(inner_calls(code), 2L)) code[[k]] <- instrument(code[[k]], statement, valued)
+  } else if (name %in% transparent_calls) {
+    for (k in setdiff(inner_calls(code), 1L)) code[[k]] <- instrument(code[[k]], statement, TRUE)
+  } else if (!is.null(target)) {
+    after <- notice(".assigned", target, call("quote", code))
+    if (is.call(code[[3L]])) code[[3L]] <- instrument(code[[3L]], statement, TRUE)
+    if (!valued) return(call("{", code, after))
+    if (!is.call(code[[2L]]) && name != "<<-") {
+      return(call("{", code, after, call("invisible", as.symbol(target))))
+    }
+    if (top) return(call("{", code, after, quote(invisible())))
+  }
+  code
+}
+
+# `if (p == y) hits <- hits + 1` is a score, a row at a time.
+tested <- function(condition) {
+  listener <- quote(.AutoloadEnv$.tested)
+  as.call(list(call("if", call("is.function", listener), listener, quote(identity)), condition))
+}
+
+listeners <- function() {
+  list(
+    .statement = function(key) {
+      statement <- state$scripts[[key]]
+      if (!is.null(statement)) begin_statement(statement, parent.frame(), sys.nframe() - 1L)
+    },
+    .entered = function(key) {
+      statement <- state$scripts[[key]]
+      if (is.null(statement)) return()
+      begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
+    },
+    .assigned = function(name, code) {
+      env <- parent.frame()
+      value <- get0(name, if (identical(code[[1L]], quote(`<<-`))) enclosing(env) else env)
+      if (is.list(value) || length(value) > 1L && !is.environment(value)) {
+        guarded(note_assignment(name, value, code, env))
+      }
+    },
+    .tested = function(value) {
+      if (!is.null(gethash(state$tags, value)$form)) guarded(score_reduction(value, value, "sum"))
+      value
+    }
+  )
+}
+
+enclosing <- function(env) if (identical(env, globalenv())) env else parent.env(env)

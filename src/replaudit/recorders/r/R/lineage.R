@@ -1,0 +1,207 @@
+# Lineages, and what row operations do to them.
+#
+# Beside the trace's `strands`, `draws` and `lost`, a lineage may have:
+#   form, pair  how predictions have met data, and the two sides of a comparison
+#   condition   the lineage of the mask that chose these elements, as in p[y == 1]
+#   parts       a lineage for each column of a matrix
+#   selected    its rows were picked or pooled, and no variable has named them yet
+#   fit         the model whose coefficients these are
+#   forecast    what was lost held predictions
+#   mixed       what was lost held both predictions and data
+#   filler      a constant column that waits to be filled
+#   positions   its values are row numbers, and not data
+#   mask        the lineage of the logical vector whose which() this is
+#   upright     the lineage before t()
+#   pending     a function that gives the lineage when it is first needed
+#   guess       the lineage that a lost value has if the unknown function kept the rows in place
+
+new_strand <- function(rows, columns = NULL, via = NULL, predicted = FALSE, inferred = FALSE) {
+  list(rows = rows, columns = columns, via = via, predicted = predicted, inferred = inferred)
+}
+
+# The lineage of the rows that event `id` made.
+new_rows <- function(id, n, columns = NULL, predicted = FALSE, draws = NULL) {
+  rows <- if (n) (id + 1L):(id + n) else integer()
+  list(strands = list(new_strand(rows, columns, id, predicted)), draws = draws)
+}
+
+has_rows <- function(lineage) length(lineage$strands) > 0L
+
+is_traced <- function(lineage) has_rows(lineage) || !is.null(lineage$lost)
+
+strand_length <- function(lineage) if (has_rows(lineage)) length(lineage$strands[[1L]]$rows) else 0L
+
+predicted_strands <- function(lineage) vapply(lineage$strands, `[[`, NA, "predicted")
+
+has_predictions <- function(lineage) isTRUE(lineage$forecast) || any(predicted_strands(lineage))
+
+has_data <- function(lineage) {
+  !all(predicted_strands(lineage)) || !is.null(lineage$lost) && !isTRUE(lineage$forecast)
+}
+
+latest_draws <- function(...) {
+  draws <- unique(c(...))
+  if (length(draws) > 8L) sort(draws, decreasing = TRUE)[8:1] else draws
+}
+
+all_draws <- function(lineages) latest_draws(unlist(lapply(lineages, `[[`, "draws")))
+
+draws_only <- function(draws) if (length(draws)) list(draws = draws)
+
+lost_lineage <- function(what, inputs = list()) {
+  earlier <- compact(lapply(inputs, `[[`, "lost"))
+  place <- current_place()
+  list(
+    lost = if (length(earlier)) earlier[[1L]] else c(list(what = what), place[c("file", "line")]),
+    draws = all_draws(inputs), forecast = any(vapply(inputs, has_predictions, NA))
+  )
+}
+
+change_strands <- function(lineage, ...) {
+  changes <- list(...)
+  for (k in seq_along(lineage$strands)) lineage$strands[[k]][names(changes)] <- changes
+  if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, change_strands, ...)
+  lineage
+}
+
+as_inferred <- function(lineage) change_strands(lineage, inferred = TRUE)
+
+# The lineage of values that stand side by side.
+merge_lineages <- function(lineages) {
+  strands <- list()
+  merged <- NULL
+  for (lineage in lineages) {
+    if (is.null(lineage)) next
+    for (strand in lineage$strands) strands <- add_strand(strands, strand)
+    if (is.null(merged)) merged <- list()
+    if (length(lineage$draws)) merged$draws <- latest_draws(merged$draws, lineage$draws)
+    merged$lost <- merged$lost %||% lineage$lost
+    if (isTRUE(lineage$forecast)) merged$forecast <- TRUE
+  }
+  if (!is.null(merged)) merged$strands <- first(strands, 16L)
+  merged
+}
+
+add_strand <- function(strands, strand) {
+  for (k in seq_along(strands)) {
+    known <- strands[[k]]
+    if (identical(known$rows, strand$rows)) {
+      known["columns"] <- list(first(unique(c(known$columns, strand$columns)), 64L))
+      known["via"] <- list(first(unique(c(known$via, strand$via)), 4L))
+      known$inferred <- known$inferred || strand$inferred
+      strands[[k]] <- known
+      return(strands)
+    }
+  }
+  c(strands, list(strand))
+}
+
+# A function that takes `positions` from lineages. A missing position has no row. The columns of a
+# table share their ids, so each distinct vector of them is subset once.
+taker <- function(positions, draws = NULL, selected = TRUE) {
+  taken <- utils::hashtab("address")
+  gaps <- anyNA(positions)
+  take <- function(lineage) {
+    if (is.null(lineage)) return(draws_only(draws))
+    for (k in seq_along(lineage$strands)) {
+      from <- lineage$strands[[k]]$rows
+      rows <- gethash(taken, from)
+      if (is.null(rows)) {
+        rows <- from[positions]
+        if (gaps) rows[is.na(rows)] <- 0L
+        sethash(taken, from, rows)
+      }
+      lineage$strands[[k]]$rows <- rows
+    }
+    if (length(draws)) lineage$draws <- latest_draws(lineage$draws, draws)
+    if (!is.null(lineage$pair)) lineage$pair <- lapply(lineage$pair, `[`, positions)
+    if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, take)
+    if (!is.null(lineage$condition)) lineage$condition <- take(lineage$condition)
+    lineage$guess <- NULL
+    if (selected) lineage$selected <- TRUE
+    lineage
+  }
+  take
+}
+
+take_rows <- function(lineage, positions, ...) taker(positions, ...)(lineage)
+
+# The lineage that a value of `n` rows has, once R has recycled it. A lone datum is a constant.
+recycled <- function(lineage, n) {
+  size <- strand_length(lineage)
+  if (size == 0L || size == n) return(lineage)
+  if (size == 1L && !has_predictions(lineage)) return(draws_only(lineage$draws))
+  take_rows(lineage, rep_len(seq_len(size), n), selected = FALSE)
+}
+
+# The lineage of values put end to end.
+concatenate <- function(lineages, sizes) {
+  lineages <- lineages[sizes > 0L]
+  sizes <- sizes[sizes > 0L]
+  present <- compact(lineages)
+  if (!length(present)) return(NULL)
+  if (length(lineages) == 1L) return(present[[1L]])
+  whole <- merge_lineages(lapply(present, function(lineage) {
+    lineage[names(lineage) %in% c("draws", "lost", "forecast")]
+  }))
+  for (predicted in c(TRUE, FALSE)) {
+    sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])
+    for (k in seq_len(max(lengths(sides)))) {
+      pieces <- lapply(sides, function(strands) if (k <= length(strands)) strands[[k]])
+      whole$strands <- c(whole$strands, list(join_strands(pieces, sizes)))
+    }
+  }
+  forms <- unique(lapply(Filter(has_rows, present), `[[`, "form"))
+  if (length(forms) == 1L) whole$form <- forms[[1L]]
+  whole$selected <- TRUE
+  whole
+}
+
+join_strands <- function(pieces, sizes) {
+  present <- compact(pieces)
+  field <- function(name) unique(unlist(lapply(present, `[[`, name)))
+  rows <- unlist(Map(function(piece, size) piece$rows %||% integer(size), pieces, sizes))
+  strand <- new_strand(
+    unname(rows), first(field("columns"), 64L), first(field("via"), 4L), any(field("predicted")),
+    any(field("inferred"))
+  )
+  labels <- vapply(pieces, function(piece) paste(piece$columns, collapse = "+"), "")
+  if (length(unique(labels[nzchar(labels)])) < 2L || !anyDuplicated(rows[rows > 0L])) return(strand)
+  stack_strand(strand, rep(labels, sizes))
+}
+
+# Different columns of the same rows are different observations, so they get ids of their own.
+stack_strand <- function(strand, labels) {
+  columns <- unique(labels)
+  n <- length(labels)
+  id <- emit("stack", ids = n, list(
+    rows = n, members = store_vector(strand$rows), columns = as_array(columns),
+    which = store_vector(match(labels, columns))
+  ))
+  new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
+}
+
+# The lineage of `x[positions] <- value`.
+overwrite <- function(old, n, positions, value) {
+  if (anyNA(positions)) positions <- positions[!is.na(positions)]
+  if (!length(positions)) return(old)
+  # A recoded or imputed cell is still its row's cell.
+  value <- recycled(value, length(positions))
+  if (!has_rows(value)) {
+    if (strand_length(old) < n && has_rows(old)) {
+      old <- take_rows(old, match(seq_len(n), seq_len(strand_length(old))), selected = FALSE)
+    }
+    return(merge_lineages(list(old, value)))
+  }
+  size <- strand_length(old)
+  index <- if (size) match(seq_len(n), seq_len(size)) else rep(NA_integer_, n)
+  index[positions] <- size + seq_along(positions)
+  kept <- if (size) old else NULL
+  # Pooling must not make a stack of a column that is partly filled from its neighbour.
+  columns <- unique(unlist(lapply(c(kept$strands, value$strands), `[[`, "columns")))
+  unnamed <- lapply(list(kept, value), change_strands, columns = NULL)
+  whole <- take_rows(concatenate(unnamed, c(size, length(positions))), index, old$draws)
+  for (k in which(!predicted_strands(whole))) whole$strands[[k]]["columns"] <- list(columns)
+  whole$selected <- NULL
+  whole
+}

@@ -1,0 +1,138 @@
+# Masks of base functions. They live in Autoloads, the last stop before base on the search path, so
+# the study's code finds them wherever it runs, and packages never do.
+
+set_mask <- function(name, mask) {
+  state$masks[[name]] <- mask
+  assign(name, mask, .AutoloadEnv)
+}
+
+is_mask <- function(f) {
+  is.function(f) && !is.primitive(f) && identical(parent.env(environment(f)), environment(is_mask))
+}
+
+lift_masks <- function() {
+  state$lifted <- TRUE
+  rm(list = names(state$masks), envir = .AutoloadEnv)
+}
+
+restore_masks <- function() {
+  list2env(state$masks, .AutoloadEnv)
+  state$lifted <- FALSE
+}
+
+# Masking costs time, so only the names that a script mentions are masked.
+install_masks <- function(names) {
+  makers <- base_masks()
+  wanted <- c(names, paste0(names, "<-"))
+  if (any(c("parse", "str2lang", "as.formula", "formula", "reformulate") %in% names)) {
+    wanted <- names(makers)
+  }
+  for (name in setdiff(intersect(wanted, names(makers)), names(state$masks))) {
+    set_mask(name, makers[[name]](name, get(name, baseenv())))
+  }
+}
+
+# One table entry for each of `names`.
+each <- function(names, entry) stats::setNames(rep(list(entry), length(names)), names)
+
+# The arguments in a frame's `...`, with NULL for one that is left empty or is not `wanted`.
+dots_of <- function(frame, wanted = TRUE) {
+  codes <- as.list(substitute(list(...), frame))[-1L]
+  wanted <- rep_len(wanted, length(codes))
+  values <- lapply(seq_along(codes), function(k) {
+    dot <- as.symbol(paste0("..", k))
+    if (isTRUE(wanted[k]) && !eval(call("missing", dot), frame)) eval(dot, frame)
+  })
+  stats::setNames(values, names(codes))
+}
+
+# The arguments of a masked call, after the safety net has seen them.
+traced_dots <- function(frame, env, wanted = TRUE) {
+  values <- dots_of(frame, wanted)
+  codes <- as.list(substitute(list(...), frame))[-1L]
+  for (k in seq_along(values)) if (!is.null(values[[k]])) traced_value(values[[k]], codes[[k]], env)
+  values
+}
+
+# A mask whose `rule(value, arguments, name)` gives the result's lineage, or tags the result itself.
+follow <- function(rule, wanted = function(frame) TRUE) {
+  function(name, original) {
+    force(name)
+    force(original)
+    function(...) {
+      value <- original(...)
+      if (!...length() || is_plain_scalar(value, ...)) return(value)
+      frame <- environment()
+      env <- parent.frame()
+      guarded(with_tag(value, rule(value, traced_dots(frame, env, wanted(frame)), name)), value)
+    }
+  }
+}
+
+is_plain_scalar <- function(value, ...) {
+  length(value) == 1L && ...length() == 1L && length(..1) == 1L && !is.list(..1) &&
+    is.null(gethash(state$tags, ..1))
+}
+
+operator_mask <- function(name, original) {
+  force(name)
+  force(original)
+  function(e1, e2) {
+    if (missing(e2)) {
+      value <- original(e1)
+      e2 <- NULL
+    } else {
+      value <- original(e1, e2)
+    }
+    tags <- state$tags
+    if (length(value) < 2L && is.null(gethash(tags, e1)) && is.null(gethash(tags, e2))) {
+      return(value)
+    }
+    env <- parent.frame()
+    guarded(otherwise = value, {
+      traced_value(e1, substitute(e1), env)
+      if (!is.null(e2)) traced_value(e2, substitute(e2), env)
+      with_tag(value, operate(name, value, e1, e2))
+    })
+  }
+}
+
+index_mask <- function(name, original) {
+  force(name)
+  force(original)
+  function(x, ...) {
+    if (is.list(x)) {
+      if (!inherits(x, "data.table")) return(original(x, ...))
+      # data.table looks at its caller's frame, and at the variable that it may have to replace.
+      code <- sys.call()
+      code[[1L]] <- original
+      if (!is.symbol(code[[2L]])) code[[2L]] <- x
+      return(eval(code, parent.frame()))
+    }
+    value <- original(x, ...)
+    if (length(value) < 2L && is.null(gethash(state$tags, x)) || !is_column(x)) return(value)
+    frame <- environment()
+    env <- parent.frame()
+    guarded(otherwise = value, {
+      traced_value(x, substitute(x), env)
+      with_tag(value, select_elements(value, x, dots_of(frame), substitute(x)))
+    })
+  }
+}
+
+replacement_mask <- function(rule) {
+  function(name, original) {
+    force(original)
+    function(x, ..., value) {
+      if (missing(value)) return(original(x, ...))
+      tags <- state$tags
+      if (!is.data.frame(x) && is.null(gethash(tags, x)) && is.null(gethash(tags, value)) &&
+            (length(value) < 2L || !is_column(value))) {
+        return(original(x, ..., value = value))
+      }
+      result <- original(x, ..., value = value)
+      frame <- environment()
+      guarded(with_tag(result, rule(result, x, dots_of(frame), value)), result)
+    }
+  }
+}

@@ -1,0 +1,128 @@
+# Where the study is: its statement, its callers and its loops.
+#
+# A mark is kept under the number of the frame that it belongs to, and counts for as long as that
+# frame lives. So an error or an early return needs no cleaning up.
+
+set_mark <- function(depth, ...) {
+  mark <- list2env(list(frame = sys.frame(depth), depth = depth, ...), parent = emptyenv())
+  state$marks[[depth]] <- mark
+  mark
+}
+
+# The innermost live mark that has `field`.
+find_mark <- function(field, below = sys.nframe()) {
+  marks <- state$marks
+  depth <- min(length(marks), below - 1L)
+  while (depth > 0L) {
+    mark <- marks[[depth]]
+    if (!is.null(mark[[field]]) && identical(mark$frame, sys.frame(depth))) return(mark)
+    depth <- depth - 1L
+  }
+  NULL
+}
+
+# All of them, innermost first.
+find_marks <- function(field) {
+  found <- list()
+  mark <- find_mark(field)
+  while (!is.null(mark)) {
+    found[[length(found) + 1L]] <- mark
+    mark <- find_mark(field, mark$depth)
+  }
+  found
+}
+
+current_mark <- function() find_mark("statement")
+
+innermost_loop <- function() find_mark("loop")$loop
+
+new_loop <- function() list2env(list(pass = 0L, seen = list()), parent = emptyenv())
+
+# Called before each of the study's statements.
+begin_statement <- function(statement, env, depth) {
+  mark <- if (depth <= length(state$marks)) state$marks[[depth]]
+  if (is.null(mark) || !identical(mark$frame, sys.frame(depth))) mark <- set_mark(depth)
+  mark$statement <- statement
+  mark$env <- env
+  mark$draws <- mark$callbacks <- mark$predicted <- NULL
+  mark$callback <- TRUE
+  mark
+}
+
+# A study's function that a library calls is the body of a loop, as in sapply() or optim().
+begin_function <- function(statement, env, depth, caller) {
+  outer <- find_mark("callback", depth)
+  mark <- set_mark(depth)
+  if (!is.null(outer$statement) && !is_study(caller)) {
+    mark$loop <- outer$callbacks[[statement$id]] %||% new_loop()
+    mark$loop$pass <- mark$loop$pass + 1L
+    outer$callbacks[[statement$id]] <- mark$loop
+  }
+  begin_statement(statement, env, depth)
+}
+
+# The line of the innermost running call that is written in the statement.
+line_of <- function(mark, upto) {
+  statement <- mark$statement
+  if (statement$first == statement$last || upto <= mark$depth) return(statement$first)
+  tokens <- statement$script$calls
+  inside <- tokens$line >= statement$first & tokens$line <= statement$last
+  parents <- sys.parents()
+  for (depth in upto:(mark$depth + 1L)) {
+    call <- sys.call(depth)
+    lines <- tokens$line[inside & tokens$name == call_name(call)]
+    if (length(lines) && parents[depth] < depth && !is_study(sys.frame(parents[depth]))) next
+    if (length(lines) == 1L) return(lines)
+    if (length(lines)) {
+      same <- vapply(calls_named(statement$code, call_name(call)), identical, NA, call)
+      return(lines[min(match(TRUE, same, 1L), length(lines))])
+    }
+  }
+  statement$first
+}
+
+calls_named <- function(code, name) {
+  inner <- lapply(inner_calls(code), function(k) calls_named(code[[k]], name))
+  c(if (call_name(code) == name) list(code), unlist(inner, recursive = FALSE))
+}
+
+current_place <- function() {
+  places <- list()
+  env <- NULL
+  upto <- sys.nframe()
+  for (mark in find_marks("statement")) {
+    script <- mark$statement$script
+    if (!identical(mark$env, env) || script$file != places[[length(places)]][[1L]]) {
+      places[[length(places) + 1L]] <- list(script$file, line_of(mark, upto))
+    }
+    env <- mark$env
+    upto <- mark$depth
+  }
+  if (!length(places)) return(list())
+  list(file = places[[1L]][[1L]], line = places[[1L]][[2L]], callers = first(places[-1L], 8L))
+}
+
+current_passes <- function(place) {
+  passes <- list()
+  for (mark in rev(find_marks("loop"))) {
+    loop <- mark$loop
+    pass <- if (is.null(loop$counter)) loop$pass else loop$counter()
+    if (!isTRUE(pass > 0L)) next
+    if (is.null(loop$id)) {
+      start <- mark$start %||% find_mark("statement", mark$depth)$statement
+      if (!is.null(start)) place <- list(file = start$script$file, line = start$first)
+      loop$id <- write_event("loop", claim_ids(1L), c(place, list(passes = passes)))
+    }
+    passes[[length(passes) + 1L]] <- c(loop$id, pass)
+  }
+  passes
+}
+
+# Runs `body(pass)` as a loop of a library's own.
+each_pass <- function(count, body) {
+  mark <- set_mark(sys.nframe(), loop = new_loop(), callback = TRUE)
+  lapply(seq_len(count), function(pass) {
+    mark$loop$pass <- pass
+    body(pass)
+  })
+}

@@ -1,0 +1,116 @@
+# Scores, by hand and by library.
+
+mean_metrics <- c(
+  match = "accuracy", mismatch = "error rate", squared = "mse", absolute = "mae",
+  percentage = "mape", "log loss" = "log loss", joint = "rate"
+)
+
+sum_metrics <- c(
+  match = "hits", mismatch = "misses", squared = "sse", absolute = "sae", "log loss" = "log loss",
+  joint = "count"
+)
+
+most_classes <- 20L
+
+split_roles <- function(lineage) {
+  lineage <- without_empty_strands(lineage)
+  predicted <- predicted_strands(lineage)
+  lost_forecast <- isTRUE(lineage$forecast)
+  role <- function(which, lost) {
+    list(strands = lineage$strands[which], draws = lineage$draws, lost = if (lost) lineage$lost)
+  }
+  list(predictions = role(predicted, lost_forecast), labels = role(!predicted, !lost_forecast))
+}
+
+emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage), ...) {
+  usable <- is.numeric(value) || is.logical(value)
+  value <- if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value))
+  emit("score", list(
+    metric = metric, value = value, rows = rows, predictions = lineage_json(roles$predictions),
+    labels = lineage_json(roles$labels), ...
+  ))
+}
+
+confusion <- function(predicted, actual) {
+  if (is.null(predicted) || length(predicted) != length(actual)) return(NULL)
+  if (max(length(unique(predicted)), length(unique(actual))) > most_classes) return(NULL)
+  # TRUE is compared with 1, so the two must name one class.
+  if (is.logical(predicted) && all(actual %in% c(0, 1, NA))) predicted <- as.integer(predicted)
+  if (is.logical(actual) && all(predicted %in% c(0, 1, NA))) actual <- as.integer(actual)
+  counts <- table(as.vector(predicted), as.vector(actual))
+  list(
+    predicted = as_array(rownames(counts)), actual = as_array(colnames(counts)),
+    counts = lapply(seq_len(nrow(counts)), function(k) as_array(as.vector(counts[k, ])))
+  )
+}
+
+# `kind` is "mean", "sum", or the name of another reduction.
+score_reduction <- function(value, x, kind) {
+  lineage <- tag_of(x)
+  form <- lineage$form
+  if (is.null(form) && !is.null(lineage$condition)) {
+    sides <- list(lineage, lineage$condition)
+    if (any(vapply(sides, is_forecast, NA)) && any(vapply(sides, is_label, NA))) form <- "joint"
+    lineage <- merge_lineages(sides)
+  }
+  # A lost mixture of predictions and data may be a score, and must show as a gap.
+  if (is.null(form) && isTRUE(lineage$mixed)) form <- "joint"
+  metrics <- if (kind == "sum") sum_metrics else mean_metrics
+  if (!isTRUE(form %in% names(metrics))) return(NULL)
+  metric <- metrics[[form]]
+  if (!kind %in% c("mean", "sum")) metric <- paste(kind, metric)
+  if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) lineage <- take_rows(lineage, which(!is.na(x)))
+  counts <- if (kind == "mean") confusion(lineage$pair[[1L]], lineage$pair[[2L]])
+  rows <- if (has_rows(lineage)) strand_length(lineage) else row_count(x)
+  emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
+  NULL
+}
+
+# table(p, y) and cor(p, y).
+score_pair <- function(metric, value, arguments) {
+  arguments <- unlist(lapply(unname(arguments), columns_of), recursive = FALSE)
+  if (length(arguments) == 1L) {
+    x <- arguments[[1L]]
+    if (is.logical(x) && metric == "confusion matrix") score_reduction(mean(x), x, "mean")
+    return(NULL)
+  }
+  forecast <- vapply(arguments, function(x) is_forecast(tag_of(x)), NA)
+  if (sum(forecast) != 1L || length(arguments) != 2L) return(NULL)
+  labels <- arguments[[which(!forecast)]]
+  ensure_source(labels, "labels")
+  if (!is_label(tag_of(labels))) return(NULL)
+  score_metric(metric, value, arguments[[which(forecast)]], labels, by_hand = TRUE)
+}
+
+score_metric <- function(metric, value, predictions, labels, ...) {
+  ensure_source(labels, "labels")
+  roles <- list(predictions = lineage_of(predictions), labels = lineage_of(labels))
+  if (has_predictions(roles$labels) && !has_predictions(roles$predictions)) {
+    return(score_metric(metric, value, labels, predictions, ...))
+  }
+  if (has_predictions(roles$predictions)) {
+    roles$predictions <- split_roles(roles$predictions)$predictions
+  }
+  n <- row_count(labels)
+  roles <- lapply(roles, recycled, n)
+  if (row_count(predictions) == n && (anyNA(predictions) || anyNA(labels))) {
+    complete <- which(stats::complete.cases(predictions, labels))
+    roles <- lapply(roles, taker(complete))
+    n <- length(complete)
+  }
+  tabulated <- metric %in% c("accuracy", "error rate", "confusion matrix")
+  counts <- if (tabulated) confusion(predictions, labels)
+  emit_score(metric, value, NULL, n, roles, table = counts, ...)
+  NULL
+}
+
+# A hook for a library's metric, given the names of its two arguments.
+metric_hook <- function(metric, predictions, labels, value = identity) {
+  hook(
+    needs = c(predictions, labels), sealed = TRUE,
+    before = function(frame) lapply(c(predictions, labels), traced_argument, frame),
+    after = function(result, frame, seen) {
+      if (length(compact(seen)) == 2L) score_metric(metric, value(result), seen[[1L]], seen[[2L]])
+    }
+  )
+}

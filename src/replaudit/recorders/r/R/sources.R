@@ -1,0 +1,143 @@
+# Where rows get their identity.
+
+new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = columns_of(x)) {
+  n <- row_count(x)
+  names <- lapply(seq_along(columns), function(k) {
+    column <- columns[[k]]
+    own <- names(columns)[k] %||% ""
+    if (nzchar(own)) return(own)
+    if (is.list(x)) return(as.character(k))
+    colnames(column) %||% as.character(seq_len(NCOL(column)))
+  })
+  id <- emit("source", ids = n, list(
+    kind = kind, name = name, key = key, variant = variant, rows = n,
+    columns = as_array(first(unlist(names), 2000L))
+  ))
+  rows <- new_rows(id, n)
+  for (k in seq_along(columns)) {
+    draws <- if (kind == "generated") tag_of(columns[[k]])$draws
+    lineage <- change_strands(rows, columns = first(names[[k]], 64L))
+    lineage$draws <- draws
+    if (length(names[[k]]) > 1L) {
+      lineage$parts <- lapply(names[[k]], function(name) change_strands(lineage, columns = name))
+    }
+    set_tag(columns[[k]], lineage)
+  }
+}
+
+# Makes a source of the columns that have no traced ancestry.
+ensure_source <- function(x, name) {
+  if (!is.data.frame(x) && !is_column(x) || !row_count(x)) return(invisible())
+  columns <- columns_of(x)
+  lineages <- lapply(columns, tag_of)
+  bare <- !vapply(lineages, is_traced, NA) & vapply(columns, is_column, NA)
+  if (!any(bare)) return(invisible())
+  if (any(vapply(lineages, has_rows, NA))) return(adopt_rows(x))
+  if (!all(bare)) return(mark_lost(columns[bare], "a table of untraced columns", lineages))
+  kind <- if (length(all_draws(lineages))) "generated" else "made"
+  if (!is.list(x) && is.null(dim(x))) names(columns) <- name
+  new_source(x, kind, name, columns = columns[bare])
+}
+
+mark_lost <- function(columns, what, inputs) {
+  lost <- lost_lineage(what, compact(inputs))
+  for (column in columns) set_tag(column, lost)
+}
+
+note_bundled <- function(x, package, name) {
+  if (!is.data.frame(x) && !is_column(x) || length(traced_leaves(x))) return()
+  key <- paste0(package, "::", name)
+  new_source(x, "bundled", key, key)
+}
+
+# Data sets are promises that nothing announces, so they are looked for by the names in the code.
+note_mentioned_data <- function(names) {
+  for (package in union(.packages(), intersect(names, loadedNamespaces()))) {
+    if (package == "base" || !isNamespaceLoaded(package)) next
+    sets <- getNamespaceInfo(package, "lazydata")
+    for (name in intersect(names, names(sets))) {
+      x <- if (package %in% names || !exists(name, globalenv(), inherits = FALSE)) sets[[name]]
+      if (is.data.frame(x) || is.matrix(x)) note_bundled(x, package, name)
+    }
+  }
+}
+
+# A column with no rows of its own belongs to the rows that it was put beside.
+adopt_rows <- function(x) {
+  columns <- columns_of(x)
+  lineages <- lapply(columns, tag_of)
+  open <- which(!vapply(lineages, has_rows, NA) & vapply(columns, is_column, NA))
+  if (!length(open)) return(invisible())
+  strands <- merge_lineages(lineages)$strands
+  hosts <- Filter(function(strand) !strand$predicted, strands)
+  if (!length(hosts)) return(invisible())
+  for (k in open) {
+    own <- lineages[[k]]
+    if (is.null(own$lost)) {
+      strand <- hosts[[1L]]
+      strand["columns"] <- list(names(columns)[k])
+      filler <- if (length(unique(columns[[k]])) == 1L) TRUE
+      set_tag(columns[[k]], list(strands = list(strand), draws = own$draws, filler = filler))
+    } else if (has_rows(own$guess)) {
+      fits <- vapply(hosts, function(host) identical(host$rows, own$guess$strands[[1L]]$rows), NA)
+      if (any(fits)) set_tag(columns[[k]], as_inferred(own$guess))
+    }
+  }
+}
+
+# Records a table that has come to hold more kinds of rows side by side than any of its inputs.
+note_join <- function(x, inputs, keyed) {
+  count <- function(lineage) sum(!predicted_strands(lineage))
+  lineage <- lineage_of(x)
+  if (count(lineage) > max(1L, vapply(inputs, count, 0L))) {
+    emit_sparingly("join", "", list(data = lineage_json(lineage), keyed = keyed))
+  }
+}
+
+# Gives the columns of `result` the rows of an aggregate: row `i` of `input` went into `groups[i]`.
+# `origins` has, for each column, the names of the input's columns that it came from.
+note_groups <- function(result, input, groups, origins) {
+  n <- row_count(result)
+  used <- which(!is.na(groups))
+  columns <- columns_of(result)
+  lineages <- column_tags(input)
+  events <- utils::hashtab("identical")
+  for (k in seq_along(columns)) {
+    lineage <- merge_lineages(lineages[intersect(origins[[k]], names(lineages))])
+    if (!is_traced(lineage)) {
+      lineage <- merge_lineages(first(Filter(Negate(has_predictions), compact(lineages)), 1L))
+      lineage <- change_strands(lineage, columns = names(columns)[k])
+    }
+    if (has_predictions(lineage)) {
+      lineage <- lost_lineage("an aggregate of predictions", list(lineage))
+    }
+    lineage$strands <- lapply(lineage$strands, function(strand) {
+      members <- strand$rows[used]
+      id <- gethash(events, members) %||% sethash(events, members, emit("group", ids = n, list(
+        rows = n, members = store_vector(members), groups = store_vector(groups[used])
+      )))
+      new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
+    })
+    if (is_traced(lineage)) set_tag(columns[[k]], lineage)
+  }
+}
+
+row_keys <- function(columns) {
+  texts <- lapply(unname(columns), function(x) {
+    if (is.double(x) && !is.object(x)) sprintf("%.17g", x) else as.character(x)
+  })
+  do.call(paste, c(texts, sep = "\r"))
+}
+
+# As `note_groups()`, where the result has one row for each value of the input's `keys`.
+note_groups_by_key <- function(result, input, keys, origins) {
+  groups <- rep(1L, row_count(input))
+  if (length(keys)) {
+    found <- row_keys(columns_of(result)[names(keys)])
+    if (anyDuplicated(found)) return(invisible())
+    groups <- match(row_keys(keys), found)
+  } else if (row_count(result) != 1L) {
+    return(invisible())
+  }
+  note_groups(result, input, groups, origins)
+}

@@ -1,0 +1,128 @@
+# The side table: the lineage of each traced vector or matrix, under its address.
+#
+# Attributes would be printed and compared. The table's reference makes R copy a vector before it
+# changes it, so an address keeps its meaning. Only data.table writes in place.
+
+sweep_allowance <- 1e7
+entry_weight <- 200
+recent_observations <- 200
+
+is_column <- function(x) is.atomic(x) && !is.null(x) || isS4(x) && inherits(x, "Matrix")
+
+row_count <- function(x) if (is.object(x) || is.array(x)) NROW(x) else length(x)
+
+spot_values <- function(x) {
+  if (!isS4(x)) as.vector(.subset(x, 1 + (0:7 * (length(x) - 1)) %/% 7))
+}
+
+tag_of <- function(x) {
+  lineage <- gethash(state$tags, x)
+  if (is.null(lineage)) return(NULL)
+  if (state$in_place && !identical(lineage$spot, spot_values(x))) {
+    return(lost_lineage("a change in place", list(lineage)))
+  }
+  if (!is.null(lineage$pending)) {
+    lineage <- lineage$pending()
+    set_tag(x, lineage)
+  }
+  lineage
+}
+
+# R shares one TRUE, one FALSE and one NA among all comparisons, so a lone logical is copied.
+with_tag <- function(x, lineage) {
+  if (is.null(lineage)) return(x)
+  if (is_shared(x)) x <- c(x)
+  set_tag(x, lineage)
+  x
+}
+
+is_shared <- function(x) is.logical(x) && length(x) == 1L && is.null(attributes(x))
+
+set_tag <- function(x, lineage) {
+  if (is.null(lineage) || !is_column(x) || !length(x)) return(invisible())
+  if (!is.null(gethash(shared_logicals, x))) return(invisible())
+  lineage$spot <- spot_values(x)
+  lineage$age <- state$observations
+  sethash(state$tags, x, lineage)
+  state$held <- state$held + length(x) + entry_weight
+  invisible()
+}
+
+shared_logicals <- local({
+  table <- utils::hashtab("address")
+  for (value in list(1 == 1, 1 == 2, 1 == NA)) utils::sethash(table, value, TRUE)
+  table
+})
+
+# The columns of a table, or a vector as its own only column.
+columns_of <- function(x) {
+  if (is.list(x)) .subset(x, seq_len(length(unclass(x)))) else list(x)
+}
+
+column_tags <- function(x) lapply(columns_of(x), tag_of)
+
+set_column_tags <- function(x, lineages) {
+  columns <- columns_of(x)
+  for (k in seq_along(lineages)) set_tag(columns[[k]], lineages[[k]])
+}
+
+lineage_of <- function(x) {
+  if (is.data.frame(x)) merge_lineages(lapply(columns_of(x), lineage_of)) else tag_of(x)
+}
+
+# The traced vectors that a value holds.
+traced_leaves <- function(x, depth = 3L) {
+  if (!is.list(x)) return(if (!is.null(gethash(state$tags, x))) list(x))
+  if (depth == 0L) return(NULL)
+  unlist(lapply(first(columns_of(x), 2000L), traced_leaves, depth - 1L), recursive = FALSE)
+}
+
+# Drops the entries that the study can no longer reach. In the middle of a statement, values on
+# their way to a call are out of sight, so recent entries and predictions stay.
+sweep_if_due <- function(exact) {
+  if (state$held <= state$allowance) return()
+  tags <- utils::hashtab("address")
+  models <- utils::hashtab("address")
+  visited <- utils::hashtab("address")
+  held <- 0
+  keep <- function(x, lineage) {
+    sethash(tags, x, lineage)
+    held <<- held + length(x) + entry_weight
+  }
+  visit <- function(x, depth) {
+    lineage <- gethash(state$tags, x)
+    if (!is.null(lineage)) keep(x, lineage)
+    model <- gethash(state$models, x)
+    if (!is.null(model)) sethash(models, x, model)
+    if (is.function(x)) x <- environment(x)
+    if (is.environment(x)) {
+      if (!is.null(gethash(visited, x)) || !is_study(x)) return()
+      sethash(visited, x, TRUE)
+      x <- settled_variables(x)
+    }
+    if (is.list(x) && depth > 0L) for (part in columns_of(x)) visit(part, depth - 1L)
+  }
+  attached <- lapply(grep("^package:|^Autoloads$", search(), invert = TRUE), as.environment)
+  for (env in attached) visit(settled_variables(env), 8L)
+  if (!exact) {
+    for (mark in find_marks("statement")) visit(mark$env, 8L)
+    utils::maphash(state$tags, function(x, lineage) {
+      if (lineage$age > state$observations - recent_observations || has_predictions(lineage)) {
+        keep(x, lineage)
+      }
+    })
+  }
+  state$tags <- tags
+  state$models <- models
+  state$held <- held
+  state$allowance <- held + max(sweep_allowance, held / 4)
+}
+
+settled_variables <- function(env) {
+  names <- setdiff(ls(env, all.names = TRUE, sorted = FALSE), "...")
+  lapply(names, function(name) {
+    if (!bindingIsActive(name, env) && !is_open_argument(name, env)) peek_variable(name, env)
+  })
+}
+
+peek_variable <- function(name, env) tryCatch(get0(name, env), error = function(e) NULL)

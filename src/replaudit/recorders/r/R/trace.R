@@ -1,0 +1,110 @@
+# The trace's files: ids, integer vectors and events. docs/trace.md defines the format.
+
+id_block <- 1e6
+remembered_integers <- 2e7
+events_per_place <- 20L
+
+open_trace <- function() {
+  state$pid <- Sys.getpid()
+  state$process <- paste0(Sys.getenv("REPLAUDIT_RUN", "1"), "-", state$pid)
+  state$next_id <- state$last_id <- state$offset <- 0
+  forget_vectors()
+  version <- as.character(getRversion())
+  write_event("start", claim_ids(1L), list(language = "R", version = version))
+}
+
+trace_path <- function(...) file.path(state$folder, ...)
+
+# No connection stays open: the study could see it, or close it with closeAllConnections().
+append_to <- function(name, data) {
+  connection <- file(trace_path(name), "ab")
+  on.exit(close(connection))
+  writeBin(data, connection, endian = "little")
+}
+
+# A forked worker inherits its parent's files and ids, and must take its own.
+own_trace <- function() if (state$pid != Sys.getpid()) open_trace()
+
+claim_ids <- function(count) {
+  own_trace()
+  if (state$next_id + count > state$last_id) {
+    size <- max(count, if (state$pid == state$main_pid) id_block else id_block / 100)
+    append_to("ids", charToRaw(sprintf("%s %.0f\n", state$process, size)))
+    ledger <- scan(trace_path("ids"), list("", 0), quiet = TRUE)
+    mine <- max(which(ledger[[1L]] == state$process))
+    start <- 1 + sum(ledger[[2L]][seq_len(mine - 1L)])
+    if (start + size > .Machine$integer.max) stop("the audit has run out of row ids")
+    state$next_id <- start
+    state$last_id <- start + size
+  }
+  state$next_id <- state$next_id + count
+  as.integer(state$next_id - count)
+}
+
+forget_vectors <- function() {
+  state$vectors <- utils::hashtab("identical")
+  state$remembered <- 0
+}
+
+store_vector <- function(values) {
+  own_trace()
+  values <- as.integer(values)
+  stored <- gethash(state$vectors, values)
+  if (is.null(stored)) {
+    if (state$remembered > remembered_integers) forget_vectors()
+    append_to(paste0(state$process, ".rows"), values)
+    stored <- c(state$offset, length(values))
+    state$offset <- state$offset + length(values)
+    state$remembered <- state$remembered + length(values)
+    sethash(state$vectors, values, stored)
+  }
+  stored
+}
+
+write_event <- function(event, id, fields) {
+  line <- to_json(c(list(event = event, id = id), fields))
+  append_to(paste0(state$process, ".jsonl"), charToRaw(paste0(line, "\n")))
+  id
+}
+
+# Writes an event at the study's current place, and returns its id. `ids` more are kept for rows.
+emit <- function(event, fields = list(), ids = 0L, place = current_place()) {
+  fields <- c(place, list(passes = current_passes(place)), fields)
+  write_event(event, claim_ids(ids + 1L), fields)
+}
+
+emit_once <- function(event, message) {
+  place <- current_place()
+  key <- paste(event, place$file, place$line)
+  if (is.null(state$reported[[key]])) {
+    state$reported[[key]] <- emit(event, list(message = message), place = place)
+  }
+}
+
+emit_gap <- function(message) emit_once("gap", message)
+
+# As `emit()`, but a long loop reuses its last event of this place, and `fields` is not evaluated.
+emit_sparingly <- function(event, name, fields) {
+  loop <- innermost_loop()
+  if (is.null(loop)) return(emit(event, fields))
+  key <- paste(event, name, current_mark()$statement$id)
+  seen <- loop$seen[[key]] %||% c(0L, 0L)
+  if (seen[1L] < events_per_place) {
+    seen <- c(seen[1L] + 1L, emit(event, fields))
+    loop$seen[[key]] <- seen
+  }
+  seen[2L]
+}
+
+lineage_json <- function(lineage) {
+  if (is.null(lineage)) return(NULL)
+  strands <- lapply(lineage$strands, function(strand) {
+    list(
+      rows = store_vector(strand$rows), columns = as_array(strand$columns),
+      via = as_array(strand$via), inferred = if (strand$inferred) TRUE
+    )
+  })
+  list(strands = unname(strands), draws = as_array(lineage$draws), lost = lineage$lost)
+}
+
+as_array <- function(x) if (length(x)) structure(x, class = "AsIs")
