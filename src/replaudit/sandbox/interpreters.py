@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.cache import Progress
+from replaudit.sandbox.cache import Progress, cache_folder
 from replaudit.sandbox.conda import conda_environment
 from replaudit.sandbox.wheels import base_python, venv_path, wheel_environment
 
@@ -40,6 +40,11 @@ class Interpreter:
 
 
 def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
+    if " " in str(cache_folder()):
+        raise Refusal(
+            f"R cannot run from {cache_folder()}, which has a space in its path. "
+            "Set REPLAUDIT_CACHE to a folder without one."
+        )
     names = {f"r-{package.lower()}": package for package in packages}
     made = conda_environment("R", ["r-base >=4.2"], names, progress)
     return Interpreter(

@@ -17,6 +17,8 @@ _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
     *("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/R"),
 )
+# Parallel workers find each other by name, on the sandbox's own loopback.
+_HOSTS = Path(__file__).with_name("hosts")
 _NAMESPACES = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"),
     *("--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"),
@@ -159,6 +161,7 @@ def _wrapper(
     home = Path.home().resolve()
     narrow = (path for path in readable if not home.is_relative_to(os.path.realpath(path)))
     arguments += _read_only([*map(Path, _SYSTEM), *narrow])
+    arguments += ["--ro-bind", str(_HOSTS), "/etc/hosts"]
     for folder, target in writable.items():
         arguments += ["--bind", str(folder), str(target)]
     return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/"]

@@ -35,30 +35,23 @@ class Rerun:
 
 def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
     """Fill the empty folder `out` with `trace`, `logs` and `written`."""
-    folders = _Folders(out.resolve())
-    isolation = Isolation(
-        find_bubblewrap(progress) if options.sandboxed and study.scripts else None,
-        {folders.copy: Path("/study"), folders.trace: Path("/trace")},
-        folders.temporary,
-        min(options.output, options.memory),
-    )
     runs = []
-    with exiting_on_signals():
-        try:
-            for folder in (folders.trace, folders.logs, folders.written, folders.temporary):
-                folder.mkdir(parents=True)
-            survey, interpreters = prepare(study, isolation, options, progress)
-            if study.scripts:
-                progress("Copying the study")
-                workspace.copy_study(study.root, folders.copy, folders.out)
-                runner = _Runner(folders, isolation, interpreters, survey, options)
-                for number, script in enumerate(study.scripts, 1):
-                    progress(f"Running {script.path} ({number} of {len(study.scripts)})")
-                    runs.append(runner.run(script, number))
-                workspace.keep_written(study.root, folders.copy, folders.written, options.output)
-        finally:
-            workspace.remove(folders.scratch)
-            workspace.tidy_trace(folders.trace)
+    with exiting_on_signals(), workspace.laid_out(out.resolve()) as folders:
+        isolation = Isolation(
+            find_bubblewrap(progress) if options.sandboxed and study.scripts else None,
+            {folders.copy: Path("/study"), folders.trace: Path("/trace")},
+            folders.temporary,
+            min(options.output, options.memory),
+        )
+        survey, interpreters = prepare(study, isolation, options, progress)
+        if study.scripts:
+            progress("Copying the study")
+            workspace.copy_study(study.root, folders.copy, folders.out)
+            runner = _Runner(folders, isolation, interpreters, survey, options)
+            for number, script in enumerate(study.scripts, 1):
+                progress(f"Running {script.path} ({number} of {len(study.scripts)})")
+                runs.append(runner.run(script, number))
+            workspace.keep_written(study.root, folders.copy, folders.written, options.output)
     skipped = [
         Run(script=each.path, language=each.language, status="skipped", cause=causes.not_run(each))
         for each in study.not_run
@@ -66,20 +59,9 @@ def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Reru
     return Rerun((*runs, *skipped), out / "trace", survey)
 
 
-class _Folders:
-    def __init__(self, out: Path) -> None:
-        self.out = out
-        self.trace = out / "trace"
-        self.logs = out / "logs"
-        self.written = out / "written"
-        self.scratch = out / "scratch"
-        self.copy = self.scratch / "study"
-        self.temporary = self.scratch / "tmp"
-
-
 @dataclass(frozen=True)
 class _Runner:
-    folders: _Folders
+    folders: workspace.Folders
     isolation: Isolation
     interpreters: Mapping[str, Interpreter]
     survey: Survey
@@ -93,19 +75,18 @@ class _Runner:
             self._command(script, number),
             (stdout, stderr),
             self.options,
-            lambda: workspace.disk_use(folders.scratch, folders.trace),
+            lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
         )
         cause = causes.failure(ending, stderr, self.interpreters[script.language], self.options)
         status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if cause else "ok"
+        log = stderr if cause and stderr.stat().st_size else stdout
         return Run(
             script=script.path,
             language=script.language,
             status=status,
             seconds=round(ending.seconds, 2),
             cause=cause,
-            log=(stderr if cause and stderr.stat().st_size else stdout)
-            .relative_to(folders.out)
-            .as_posix(),
+            log=log.relative_to(folders.out).as_posix(),
         )
 
     def _command(self, script: Script, number: int) -> Command:

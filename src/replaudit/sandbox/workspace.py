@@ -4,8 +4,9 @@ import filecmp
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from replaudit.refusal import Refusal
@@ -13,6 +14,33 @@ from replaudit.study import tree
 
 _BLOCK = 4096
 _MAX_PATH = 1024
+
+
+class Folders:
+    """Where a rerun works. `temporary` is elsewhere, as R allows no space in its path."""
+
+    def __init__(self, out: Path, temporary: Path) -> None:
+        self.out = out
+        self.temporary = temporary
+        self.trace = out / "trace"
+        self.logs = out / "logs"
+        self.written = out / "written"
+        self.scratch = out / "scratch"
+        self.copy = self.scratch / "study"
+
+
+@contextmanager
+def laid_out(out: Path) -> Iterator[Folders]:
+    """However the rerun ends, only the trace, the logs and the written files are left."""
+    folders = Folders(out, Path(tempfile.mkdtemp(prefix="replaudit-")))
+    for folder in (folders.trace, folders.logs, folders.written):
+        folder.mkdir()
+    try:
+        yield folders
+    finally:
+        _remove(folders.scratch)
+        _remove(folders.temporary)
+        _tidy_trace(folders.trace)
 
 
 def copy_study(root: Path, copy: Path, out: Path) -> None:
@@ -86,17 +114,17 @@ def _untouched(path: Path, status: os.stat_result, original: Path) -> bool:
     )
 
 
-def tidy_trace(trace: Path) -> None:
+def _tidy_trace(trace: Path) -> None:
     """Leave only regular files, which drops the side records and anything odd."""
     trace.chmod(0o755)
     for path in list(trace.iterdir()):
         if stat.S_ISREG(path.lstat().st_mode):
             path.chmod(0o644)
         else:
-            remove(path)
+            _remove(path)
 
 
-def remove(path: Path) -> None:
+def _remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return

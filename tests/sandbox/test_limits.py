@@ -1,0 +1,128 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+
+import psutil
+import pytest
+
+MIB = 2**20
+
+
+def running(marker):
+    return [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or ())]
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("The condition never came true.")
+
+
+@pytest.fixture
+def marker():
+    """An argument for `sleep` that no other process has."""
+    return f"600.{uuid.uuid4().int % 10**12}"
+
+
+@pytest.mark.parametrize(("script", "code"), [("a.py", "while True: pass"), ("a.R", "repeat {}")])
+def test_an_endless_loop(bench, script, code):
+    (run,) = bench.run({script: code}, timeout=1)
+    assert run.status == "timeout"
+    assert "time limit of 1 s" in run.cause
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("a.py", "import time\nx = [b'x' * 2**24 for _ in range(64)]\ntime.sleep(60)"),
+        ("a.R", "x <- lapply(1:64, function(i) rep(i + 0.5, 2^21)); Sys.sleep(60)"),
+    ],
+)
+def test_a_memory_hog(bench, script, code):
+    (run,) = bench.run({script: code}, memory=400 * MIB)
+    assert run.status == "failed"
+    assert "memory limit of 400 MiB" in run.cause
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [("a.py", "while True: print('x' * 9999)"), ("a.R", "repeat message(strrep('x', 9999))")],
+)
+def test_a_flood_of_text(bench, script, code):
+    (run,) = bench.run({script: code}, printed=MIB, timeout=60)
+    assert "printing more than 1 MiB" in run.cause
+    assert max(log.stat().st_size for log in bench.out.glob("logs/*")) <= MIB
+
+
+@pytest.mark.parametrize("folder", ["", "/trace/", "/tmp/", "/dev/shm/"])
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("a.py", "for i in range(50):\n  with open(f'{}{{i}}', 'w') as f: f.write('x' * 2**20)"),
+        ("a.R", "for (i in 1:50) writeLines(strrep('x', 2^20), paste0('{}', i))"),
+    ],
+)
+def test_a_flood_of_files(bench, script, code, folder):
+    flood, later = bench.run({script: code.format(folder), "b.py": "1"}, output=8 * MIB)
+    assert flood.status == "failed"
+    assert "output" in flood.cause
+    assert later.status == "ok"
+    assert sum(file.stat().st_size for file in bench.out.glob("written/*")) <= 8 * MIB
+
+
+@pytest.mark.parametrize(("sandboxed", "detached"), [(True, True), (False, False)])
+def test_no_process_outlives_its_script(bench, marker, sandboxed, detached):
+    code = (
+        f"import subprocess\nsubprocess.Popen(['sleep', '{marker}'], start_new_session={detached})"
+    )
+    files = {"a.py": code, "b.R": f"system('sleep {marker}', wait = FALSE)"}
+    assert [run.status for run in bench.run(files, sandboxed=sandboxed)] == ["ok", "ok"]
+    wait_until(lambda: not running(marker))
+
+
+AUDIT = """
+import signal, sys
+from pathlib import Path
+from replaudit.sandbox.rerun import Options, rerun
+from replaudit.study.folder import open_study
+signal.signal(signal.SIGINT, signal.default_int_handler)
+options = Options(sandboxed=sys.argv[3] == "True")
+rerun(open_study(Path(sys.argv[1])), Path(sys.argv[2]), options, print)
+"""
+
+
+@pytest.mark.parametrize(
+    ("stop", "sandboxed"),
+    [
+        (signal.SIGINT, True),
+        (signal.SIGTERM, True),
+        (signal.SIGKILL, True),
+        (signal.SIGINT, False),
+        (signal.SIGTERM, False),
+    ],
+)
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [("a.py", "import os\nos.system('sleep {}')"), ("a.R", "system('sleep {}')")],
+)
+def test_no_process_outlives_an_interrupted_audit(bench, marker, script, code, stop, sandboxed):
+    bench.write({script: code.format(marker)})
+    bench.out.mkdir()
+    command = [sys.executable, "-c", AUDIT, bench.root, bench.out, str(sandboxed)]
+    with subprocess.Popen(command, start_new_session=True) as audit:
+        try:
+            wait_until(lambda: running(marker) or audit.poll() is not None)
+            assert running(marker)
+        finally:
+            os.killpg(audit.pid, stop)
+    assert audit.returncode != 0
+    if stop == signal.SIGKILL:
+        wait_until(lambda: not running(marker))
+    else:
+        assert not running(marker)
+        assert sorted(os.listdir(bench.out)) == ["logs", "trace", "written"]
