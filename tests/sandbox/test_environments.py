@@ -95,6 +95,7 @@ def test_only_wheels_are_installed_and_nothing_in_them_runs(empty_cache, tmp_pat
     assert interpreter.unavailable == {"absent", "unbuilt"}
     assert list(interpreter.executable.parent.parent.rglob("built.*.pyc"))
     assert not (tmp_path / "ran").exists()
+    assert cached_python([], print).executable != interpreter.executable
 
 
 def test_a_package_that_conda_forge_lacks_leaves_the_rest(empty_cache):

@@ -112,6 +112,7 @@ def test_stata_alone_is_a_study_without_scripts(folder):
         ({"data.csv": "x"}, [], "holds no code"),
         ({"a.R": "1"}, ["b.R"], "Its scripts include a.R"),
         ({"a.R": "1", "../b.R": "1"}, ["../b.R"], "is not an R or Python script in"),
+        ({"caf\udce9.R": "1"}, [], "is not UTF-8 text"),
         ({"a.do": ""}, ["a.do"], "is Stata code"),
         ({"a.R": b"#" * (MAX_SCRIPT_BYTES + 1)}, [], "the limit for a script"),
     ],

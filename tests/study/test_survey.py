@@ -127,6 +127,7 @@ def test_a_very_long_formula_is_read(surveyed):
         ('train(y ~ ., d, method = "svmRadial")', "kernlab"),
         ('for (m in c("rpart", "glm")) train(y ~ ., d, method = m)', "rpart"),
         ("train(y ~ ., d)", "randomForest"),
+        ("library(aa) # library(no)\nbb::f(stats::sd))", "aa bb"),
         ("car::Boot(m)", "boot car"),
         ('library("x >=1 --flag")', ""),
     ],

@@ -18,6 +18,13 @@ from replaudit.sandbox import cache
 from replaudit.sandbox.cache import Environment, Manifest, Progress
 
 _UNRESOLVABLE = "No solution found"
+# Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
+# environment without the study's asking.
+_FAMILIAR = frozenset(
+    {"numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "patsy", "joblib", "matplotlib"}
+    | {"seaborn", "imbalanced-learn", "xgboost", "lightgbm", "openpyxl", "xlrd", "xlsxwriter"}
+    | {"jinja2", "lxml", "pillow", "pyarrow", "pyyaml", "tabulate", "tqdm"}
+)
 
 
 def wheel_environment(wanted: Collection[str], progress: Progress) -> Environment:
@@ -27,8 +34,9 @@ def wheel_environment(wanted: Collection[str], progress: Progress) -> Environmen
         progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
         return _install(prefix, sorted(wanted))
 
-    base = hashlib.sha256(os.fsencode(base_python()) + sys.version.encode()).hexdigest()[:8]
-    return cache.environment(f"python-{base}", wanted, build, progress)
+    identity = ascii((str(base_python()), sys.version, sorted(set(wanted) - _FAMILIAR)))
+    kind = f"python-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    return cache.environment(kind, wanted, build, progress)
 
 
 def base_python() -> Path:

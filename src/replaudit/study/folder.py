@@ -1,6 +1,7 @@
 """Open a replication folder, and say which of its code will run."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +98,11 @@ def _find_code(root: Path) -> dict[str, Script]:
         and not Path(file).name.startswith(".")
         and not file.endswith(_LIBRARY_SCRIPTS)
     }
+    for file in found:
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in file):
+            raise Refusal(
+                f"The name {file!a} is not UTF-8 text, or holds a control character. Rename it."
+            )
     if not found:
         raise Refusal(
             f"{root} holds no code: no file ends in .R or .py. "

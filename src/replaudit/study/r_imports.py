@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from replaudit.study.r_syntax import Node
 
@@ -11,6 +11,7 @@ BASE = frozenset(
     | {"splines", "stats", "stats4", "tcltk", "tools", "utils"}
 )
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*[A-Za-z0-9]")
+_LOADING = re.compile(rf"\b(?:library|require)\(\W?({_NAME.pattern})|\b({_NAME.pattern})::")
 # These take a bare name for the package itself, unless told otherwise.
 _QUOTING_LOADERS = ("library", "require", "p_load", "shelf")
 _LOADERS = (*_QUOTING_LOADERS, "requireNamespace", "loadNamespace", "groundhog.library")
@@ -84,6 +85,12 @@ def packages(root: Node) -> set[str]:
                 computed.append(loaded)
     names.update(_strings(computed, root))
     return {name for name in names if _NAME.fullmatch(name)} - BASE
+
+
+def packages_in_text(lines: Sequence[str]) -> set[str]:
+    """For a file that does not parse, which R still runs as far as its error."""
+    code = "\n".join(line.partition("#")[0] for line in lines)
+    return {loaded or qualified for loaded, qualified in _LOADING.findall(code)} - BASE
 
 
 def _loaded(node: Node) -> Iterator[str | Node]:

@@ -40,7 +40,10 @@ def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
     if r_sources.keys() - idle:
         for file, root in r_syntax.parse(r_sources, run_r).items():
             parsed[file] = r_statements.statements(root)
-            add(file, "R", r_imports.packages(root))
+            if root.children:
+                add(file, "R", r_imports.packages(root))
+            else:
+                add(file, "R", r_imports.packages_in_text(sources[file]))
     for file, lines in sources.items():
         if file not in r_sources:
             parsed[file] = python_statements.statements(lines)
