@@ -1,0 +1,1 @@
+"""The Python recorder. It runs in the study's interpreter: see docs/tracing-python.md."""

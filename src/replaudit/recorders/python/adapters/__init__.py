@@ -1,0 +1,24 @@
+"""One module for each library, or part of one. None of them imports its library."""
+
+from importlib import import_module
+
+_MODULES = (
+    "operators",
+    "standard",
+    "generators",
+    "storage",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pandas_indexing",
+    "pandas_joins",
+    "pandas_groups",
+    "sklearn",
+    "sklearn_splits",
+    "statsmodels",
+)
+
+
+def load() -> None:
+    for name in _MODULES:
+        import_module(f"{__name__}.{name}")

@@ -1,0 +1,220 @@
+"""pandas: groups and windows."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .. import arithmetic, draws, elements, labels, origins, places, recovery, scores, tags
+from ..calls import Call, Follow, follows, prepares
+from ..lineage import EMPTY, Tag, concatenate, lose, vector
+from ..values import PANDAS, is_data, kind, length, np, pd, same_values
+from .pandas import completed, handing, lagged
+
+
+class _Grouped(NamedTuple):
+    """The table behind a groupby or a window, as it was when it was grouped."""
+
+    table: Any
+    tag: Tag
+
+
+_grouped: tags.SideTable[_Grouped] = tags.SideTable()
+
+
+def _remember(call: Call, grouped: _Grouped) -> Tag:
+    groups = call.result
+    _grouped.put(groups, grouped)
+    if kind(groups) == "groupby":
+        # The stream must not hold the groups, or they would never be freed.
+        elements.streams.put(
+            groups, elements.Stream(lambda _, pair: (None, _part(grouped, pair[1])))
+        )
+    return vector(1, call.lost(reordered=True).whole)
+
+
+def _part(grouped: _Grouped, part: Any) -> Tag:
+    """The tag of some of the table's rows, which kept their labels."""
+    table, tag = grouped
+    tag = labels.columns_like(table, tag, part)
+    at = labels.positions_of(table.index, part.index)
+    if at is not None and (at >= 0).all():
+        return tag.take(at)
+    whole = table[part.columns] if kind(part) == "frame" else table
+    return recovery.infer(whole, tag, part) or vector(len(part), lose("groupby()", [tag], True))
+
+
+@follows("frame series", "groupby resample rolling expanding ewm")
+def group(call: Call) -> Tag | None:
+    tag = call.tag(call.subject)
+    if (
+        tag is None
+        or not tag.has_rows
+        or tag.across
+        or call.kwargs.get("axis", 0) not in (0, "index")
+    ):
+        return call.lost(reordered=True)
+    _note_tabulation(call, tag)
+    return _remember(call, _Grouped(call.subject.copy(deep=False), tag))
+
+
+def _note_tabulation(call: Call, tag: Tag) -> None:
+    """Counting rows by prediction and label makes a confusion matrix."""
+    table, keys = call.subject, call.argument(1, "by")
+    if kind(table) != "frame" or kind(keys) != "list" or len(keys) != 2:
+        return
+    known = labels.by_name(table, tag)
+    if all(kind(key) == "scalar" and key in known for key in keys):
+        left, right = (known[key] for key in keys)
+        pair = tuple(table[key] for key in keys)
+        scores.between("confusion matrix", None, len(table), left, right, pair)
+
+
+@follows("groupby window", "getitem getattr rolling expanding ewm")
+def narrow(call: Call) -> Tag | None:
+    grouped = _grouped.get(call.subject)
+    if grouped is None or kind(call.result) not in ("groupby", "window"):
+        return recovery.unknown(call) if is_data(call.result) else None
+    table, tag = grouped
+    if call.name in ("getitem", "getattr") and kind(table) == "frame":
+        part = table[call.args[1]]
+        grouped = _Grouped(part, labels.columns_like(table, tag, part))
+    return _remember(call, grouped)
+
+
+def _numbers(groups: Any) -> Any:
+    """Each row's group, in the order of an aggregate's rows, or -1."""
+    return groups.ngroup().fillna(-1).to_numpy("int64")
+
+
+def _columns(call: Call, grouped: _Grouped) -> Tag:
+    table, tag = grouped
+    result = call.result
+    if kind(table) != "frame" or kind(result) != "frame":
+        return tag.blended()
+    known = labels.by_name(table, tag)
+
+    def source(name: Any) -> Any:
+        named = call.kwargs.get(name) if isinstance(name, str) else None
+        name = getattr(named, "column", named[0] if isinstance(named, tuple) else name)
+        return name[0] if isinstance(name, tuple) and name not in known else name
+
+    return tag.holding(known.get(source(name), tag.whole) for name in result.columns)
+
+
+@follows("groupby", "*")
+def aggregate(call: Call) -> Tag | None:
+    groups, result = call.subject, call.result
+    grouped = _grouped.get(groups)
+    if grouped is None or kind(result) not in PANDAS:
+        return recovery.unknown(call)
+    if call.name in ("mean", "sum"):
+        scores.reduction(_columns(call, grouped), call.name, None)
+    numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
+    if numbers is None or len(numbers) != len(grouped.table) or not len(numbers):
+        return call.lost(reordered=True)
+    if numbers.max() + 1 != len(result):
+        return call.lost(reordered=True)
+    return origins.group(_columns(call, grouped), numbers, len(result))
+
+
+def _bins(resampler: Any, result: Any) -> Any:
+    """A resampler's rows fall into its bins in order, if the table is sorted by time."""
+    index = resampler.obj.index
+    if not index.is_monotonic_increasing or not isinstance(index, pd.DatetimeIndex):
+        return None
+    return np.repeat(np.arange(len(result)), resampler.size().to_numpy())
+
+
+_WITHIN = "transform cumsum cumprod cummax cummin cumcount ngroup rank ffill bfill fillna"
+
+
+@follows("groupby", _WITHIN)
+@follows("window", "*")
+def within(call: Call) -> Tag | None:
+    """A value computed over a row's group or window belongs to that row."""
+    grouped, result = _grouped.get(call.subject), call.result
+    if grouped is None or kind(result) not in PANDAS:
+        return recovery.unknown(call)
+    table, tag = grouped.table, _columns(call, grouped)
+    if not labels.same_index(table.index, result.index):
+        return arithmetic.altered(_relabelled(call, grouped))
+    if callable(call.argument(1, "func")) and recovery.is_permutation(table, result):
+        return call.lost(reordered=True)
+    return arithmetic.altered(tag)
+
+
+def _relabelled(call: Call, grouped: _Grouped) -> Tag:
+    """Rows that kept their labels, perhaps under the keys of their groups."""
+    index, own = call.result.index, grouped.table.index
+    extra = list(range(index.nlevels - own.nlevels))
+    at = labels.positions_of(own, index.droplevel(extra) if extra else index)
+    if at is None or (at < 0).any():
+        return call.lost(reordered=True)
+    return _columns(call, grouped).take(at)
+
+
+@follows("groupby", "shift diff pct_change")
+def lag(call: Call) -> Tag | None:
+    grouped, periods = _grouped.get(call.subject), call.argument(1, "periods", default=1)
+    if grouped is None or call.kwargs.get("freq") or is_data(periods):
+        return recovery.unknown(call)
+    numbers = _numbers(call.subject)
+    earlier = pd.Series(np.arange(len(numbers))).groupby(numbers).shift(periods)
+    return lagged(call, _columns(call, grouped), earlier.where(numbers >= 0))
+
+
+@follows("groupby", "head tail filter get_group sample nth nlargest nsmallest __call__")
+def choose_rows(call: Call) -> Tag | None:
+    grouped, result = _grouped.get(call.subject), call.result
+    if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
+        return recovery.unknown(call)
+    is_nested = result.index.nlevels > grouped.table.index.nlevels
+    tag = _relabelled(call, grouped) if is_nested else _part(grouped, result)
+    if call.name != "sample":
+        return tag
+    resample = {"population": len(grouped.table), "replace": bool(call.kwargs.get("replace"))}
+    state = call.kwargs.get("random_state")
+    return tag.drawn(draws.draw("sample", state, np.asarray(result.index), **resample))
+
+
+@prepares("groupby", "apply")
+def apply(call: Call) -> Follow | None:
+    found = _grouped.get(call.subject)
+    if found is None or len(call.args) < 2:
+        return recovery.unknown if call.is_traced() else None
+    grouped: _Grouped = found
+    loop, frame = places.Loop(), places.study_frame()
+    returned: list[Any] = []
+
+    def tag_of(part: Any) -> Tag:
+        loop.advance(frame)
+        return _part(grouped, part)
+
+    call.args[1] = handing(call.args[1], tag_of, returned)
+
+    def follow(call: Call) -> Tag | None:
+        loop.frame = 0
+        pieces = [(piece, tags.get(piece)) for piece in returned]
+        if pieces and all(tag and tag.has_rows and kind(p) in PANDAS for p, tag in pieces):
+            return _reassembled(call, pieces)
+        is_summary = length(call.result) == call.subject.ngroups < len(grouped.table)
+        return aggregate(call) if is_summary else call.lost(reordered=True)
+
+    return follow
+
+
+def _reassembled(call: Call, pieces: list[tuple[Any, Any]]) -> Tag | None:
+    """pandas puts the pieces end to end, or else back in the table's order."""
+    result = call.result
+    if any(tag.across for _, tag in pieces) or sum(len(p) for p, _ in pieces) != len(result):
+        return aggregate(call)
+    tag = concatenate([labels.columns_like(p, tag, result, EMPTY) for p, tag in pieces])
+    joined = pieces[0][0].index.append([piece.index for piece, _ in pieces[1:]])
+    extra = list(range(result.index.nlevels - joined.nlevels))
+    if extra or (joined.is_unique and labels.same_index(joined, result.index)):
+        return completed(call, tag)
+    at = labels.positions_of(joined, result.index)
+    if at is None and len(joined) and joined.equals(result.index):
+        is_same = same_values(pd.concat([piece for piece, _ in pieces]), result)
+        return completed(call, tag) if is_same else call.lost(reordered=True)
+    return call.lost(reordered=True) if at is None or (at < 0).any() else tag.take(at)

@@ -1,0 +1,173 @@
+"""pandas: joins, concatenation and reshapes."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+from .. import arithmetic, labels, origins, recovery, scores, selection
+from ..calls import Call, axis_of, follows
+from ..lineage import EMPTY, Lineage, Tag, combine, concatenate, draws_of, vector
+from ..values import PANDAS, is_data, kind, np, pd, width
+from .pandas import column_of, completed
+
+_LEFT, _RIGHT = "<left row>", "<right row>"
+
+
+def _listed(keys: Any) -> list[Any]:
+    return [] if keys is None else list(keys) if kind(keys) in ("list", "index") else [keys]
+
+
+def _shadow(table: Any, keys: Sequence[Any] | None, marker: str) -> Any:
+    """A table's key columns, and its row numbers."""
+    frame = table.to_frame() if kind(table) == "series" else table
+    if keys is not None:
+        wanted = [key for key in keys if kind(key) == "scalar"]
+        frame = frame.loc[:, frame.columns.isin(wanted)]
+    shadow = frame.copy(deep=False)
+    shadow[marker] = np.arange(len(frame))
+    return shadow
+
+
+def _key_names(call: Call) -> list[Any] | None:
+    options = ("on", "left_on", "right_on", "by", "left_by", "right_by")
+    named = [key for option in options for key in _listed(call.kwargs.get(option))]
+    by_index = call.name == "join" or call.kwargs.get("left_index")
+    return named if len(call.args) <= 2 and (named or by_index) else None
+
+
+@follows("pandas frame", "merge join merge_asof")
+def merge(call: Call) -> Tag | None:
+    left, right = call.argument(0, "left"), call.argument(1, "right", "other")
+    if kind(right) == "list":
+        return _side_by_side(call, [left, *right])
+    call.originate(left)
+    call.originate(right)
+    keys = _key_names(call)
+    options = {k: v for k, v in call.kwargs.items() if k not in ("left", "right", "other")}
+    function = getattr(pd.DataFrame if call.is_method else pd, call.name)
+    shadows = _shadow(left, keys, _LEFT), _shadow(right, keys, _RIGHT)
+    joined = function(*shadows, *call.args[2:], **options)
+    if len(joined) != len(call.result):
+        return recovery.unknown(call)
+    sides = [
+        call.tag_or_empty(table).take(np.ravel(joined[marker].fillna(-1).to_numpy("int64")))
+        for table, marker in ((left, _LEFT), (right, _RIGHT))
+    ]
+    origins.join(sides, keyed=True)
+    default = (call.kwargs.get("lsuffix", ""), call.kwargs.get("rsuffix", ""))
+    suffixes = call.kwargs.get("suffixes", default if call.name == "join" else ("_x", "_y"))
+    known: dict[Any, Lineage] = {}
+    # The left side comes last, so that a key which both sides share is the left's.
+    for table, side, suffix in list(zip((left, right), sides, suffixes))[::-1]:
+        own = labels.by_name(table, side)
+        known.update({f"{name}{suffix}": lineage for name, lineage in own.items() if suffix})
+        known.update(own)
+    columns = tuple(known.get(name, EMPTY) for name in call.result.columns)
+    return completed(call, Tag(len(joined), columns).drawn(draws_of(sides)))
+
+
+def _side_by_side(call: Call, parts: Sequence[Any]) -> Tag | None:
+    result = call.result
+    index = result.index
+    pieces = [column_of(call, part, index) for part in parts]
+    origins.join(pieces, keyed=False)
+    columns = [c for part, piece in zip(parts, pieces) for c in piece.spread(width(part))]
+    tag = Tag(len(result), tuple(columns))
+    return completed(call, tag if len(columns) == width(result) else tag.blended())
+
+
+@follows("pandas", "concat")
+@follows("frame series", "append")
+def concat(call: Call) -> Tag | None:
+    parts = call.argument(0, "objs")
+    if call.is_method:
+        other = call.argument(1, "other", "to_append")
+        parts = [parts, *(other if kind(other) == "list" else [other])]
+    parts = list(parts.values()) if kind(parts) == "dict" else parts
+    if kind(parts) != "list" or not all(kind(part) in (*PANDAS, "scalar") for part in parts):
+        return call.lost(reordered=True)
+    parts = [part for part in parts if part is not None]
+    if not call.is_method and axis_of(call, 1, 0) == 1:
+        return _side_by_side(call, parts)
+    parts = [part for part in parts if len(part)]
+    if not parts or sum(map(len, parts)) != len(call.result):
+        return call.lost(reordered=True)
+    pieces = []
+    for part in parts:
+        call.originate(part)
+        tag = column_of(call, part, part.index)
+        named = kind(part) == "frame"
+        pieces.append(labels.columns_like(part, tag, call.result, EMPTY) if named else tag)
+    return concatenate(pieces)
+
+
+@follows("pandas frame", "melt")
+def melt(call: Call) -> Tag | None:
+    frame, result = call.subject, call.result
+    tag = call.tag_or_empty(frame)
+    kept = _listed(call.argument(1, "id_vars"))
+    melted = _listed(call.argument(2, "value_vars")) or list(frame.columns)
+    melted = [name for name in melted if name not in kept]
+    if not tag.has_rows or len(result) != len(frame) * len(melted) or not frame.columns.is_unique:
+        return call.lost(reordered=True)
+    rows = np.tile(np.arange(len(frame)), len(melted))
+    columns = np.repeat(frame.columns.get_indexer(melted), len(frame))
+    values = selection.from_cells(tag, rows, columns) or call.lost(reordered=True)
+    repeated = labels.columns_like(frame, tag, result, EMPTY).take(rows)._replace(selected=False)
+    return completed(call, repeated.holding([*repeated.spread(width(result))[:-1], values.whole]))
+
+
+@follows("frame", "stack")
+def stack(call: Call) -> Tag | None:
+    frame, result = call.subject, call.result
+    tag = call.tag_or_empty(frame)
+    if kind(result) != "series" or frame.columns.nlevels > 1 or not tag.has_rows:
+        return call.lost(reordered=True)
+    rows = labels.positions_of(frame.index, result.index.droplevel(-1))
+    columns = labels.positions_of(frame.columns, result.index.get_level_values(-1))
+    if rows is None or columns is None:
+        return call.lost(reordered=True)
+    return selection.from_cells(tag, rows, columns)
+
+
+def _widened(call: Call, tag: Tag, keys: Any) -> Tag | None:
+    """Each row of the result holds the rows whose keys are its label."""
+    result = call.result
+    groups = labels.positions_of(result.index, keys) if kind(result) == "frame" else None
+    if groups is None or not tag.has_rows:
+        return call.lost(reordered=True)
+    return origins.group(tag.blended(), groups, len(result))
+
+
+@follows("pandas frame", "pivot pivot_table")
+def pivot(call: Call) -> Tag | None:
+    frame = call.subject
+    order = (2, 1) if call.name == "pivot_table" else (1, 3)
+    index, values = call.argument(order[0], "index"), call.argument(order[1], "values")
+    known = labels.by_name(frame, call.tag_or_empty(frame))
+    if not all(kind(name) == "scalar" and name in known for name in _listed(index)):
+        return call.lost(reordered=True)
+    keys = frame.set_index(_listed(index)).index if index is not None else frame.index
+    used = [known[name] for name in _listed(values) or known]
+    return _widened(call, vector(len(frame), combine(used)), keys)
+
+
+@follows("frame series", "unstack")
+def unstack(call: Call) -> Tag | None:
+    table = call.subject
+    if table.index.nlevels < 2 or kind(call.result) != "frame":
+        return call.lost(reordered=True)
+    keys = table.index.droplevel(call.argument(1, "level", default=-1))
+    return _widened(call, call.tag_or_empty(table), keys)
+
+
+@follows("pandas", "crosstab")
+def crosstab(call: Call) -> Tag | None:
+    left, right = call.argument(0, "index"), call.argument(1, "columns")
+    if is_data(left) and is_data(right) and len(left) == len(right) and np.ndim(left) == 1:
+        index = left.index if kind(left) == "series" else getattr(right, "index", range(len(left)))
+        index = index if kind(index) == "index" else range(len(left))
+        sides = [column_of(call, side, index).whole for side in (left, right)]
+        aligned = right.reindex(index) if kind(right) == "series" and index.is_unique else right  # type: ignore[union-attr]
+        scores.between("confusion matrix", None, len(left), sides[0], sides[1], (left, aligned))
+    return arithmetic.summary(call)

@@ -1,0 +1,278 @@
+"""Lists, dicts, iterators, and other parts of the standard library."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from .. import arithmetic, elements, places, recovery, scores, selection, tags
+from ..calls import Call, Follow, follows, prepares
+from ..elements import Item, Stream
+from ..lineage import Tag, lose, vector
+from ..values import is_data, is_integer, kind, length, np
+from .operators import grow
+
+follows("list", "getitem", always=True)(selection.select)
+
+
+@prepares("list array", "setitem")
+def store(call: Call) -> Follow | None:
+    container, key, value = call.args
+    holds_objects = kind(container) == "list" and is_integer(key) and is_data(value)
+    if not call.is_traced() or (holds_objects and id(container) not in tags.known):
+        return None
+    if kind(container) == "array" and container.dtype.names:
+        return None
+    call.inputs()
+    return selection.store
+
+
+@prepares("list", "append")
+def append(call: Call) -> Follow | None:
+    items, cell = call.args[0], call.cells.get(1)
+    if cell is None and id(items) not in tags.known:
+        return None
+    tags.check(items)
+    piece = cell or tags.get(call.args[1])
+    if piece and piece.size != 1:
+        piece = vector(1, lose("append()", [piece]))
+    return lambda call: tags.append(items, len(items) - 1, piece and piece._replace(across=False))
+
+
+@prepares("list", "extend")
+def extend(call: Call) -> Follow | None:
+    return grow(call, *call.args) if len(call.args) == 2 else None
+
+
+@prepares("list", "sort reverse insert remove pop clear delitem")
+def change(call: Call) -> Follow | None:
+    items = call.args[0]
+    tag = tags.get(items)
+    if tag is None:
+        return None
+    before = list(items)
+
+    def follow(call: Call) -> Tag | None:
+        order = list(range(len(before)))
+        if call.name not in ("reverse", "pop", "clear", "delitem") or not tag.has_rows:
+            found = recovery.infer(before, tag, items)
+            tags.put(items, found or vector(len(items), lose(f"{call.name}()", [tag], True)))
+            return None
+        replayed = call.function if call.name == "delitem" else getattr(list, call.name)
+        taken = replayed(order, *call.args[1:])
+        kept = np.array(order, int)
+        tags.put(
+            items, selection.columns_at(tag, kept, len(before)) if tag.across else tag.take(kept)
+        )
+        return None if taken is None else elements.element(tag, taken, call.result)
+
+    return follow
+
+
+@follows("list", "getattr")
+def field(call: Call) -> Tag | None:
+    row, name = call.args
+    fields, tag = getattr(row, "_fields", ()), tags.get(row)
+    return (
+        elements.element(tag, fields.index(name), call.result) if tag and name in fields else None
+    )
+
+
+@follows("dict", "getitem get pop")
+def look_up(call: Call) -> Tag | None:
+    mapping, key = call.args[:2]
+    if kind(call.result) != "scalar":
+        return None
+    tag = tags.get(mapping)
+    if tag and tag.across and len(tag.columns) == len(mapping) and key in mapping:
+        return elements.element(tag, list(mapping).index(key), call.result)
+    return (
+        tag.blended()._replace(size=1, across=False)
+        if tag
+        else arithmetic.altered(call.cells.get(1))
+    )
+
+
+@follows("dict", "setitem")
+def enter(call: Call) -> None:
+    mapping, cell = call.args[0], call.cells.get(2)
+    tag = tags.get(mapping)
+    if tag and tag.across:
+        cells = tag.columns + (cell or tag).blended().columns
+        grew = len(cells) == len(mapping)
+        tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
+    elif cell and cell.whole.rooted:
+        tags.put(mapping, vector(1, lose("a dict", [cell, tag], reordered=True)))
+
+
+@follows("dict", "values items copy")
+def view(call: Call) -> Tag | None:
+    tag = tags.get(call.subject)
+    return tag and vector(1, lose("a dict", [tag], reordered=True))
+
+
+@follows("list", "index count")
+@follows("dict", "keys update setdefault getattr")
+def unrelated(call: Call) -> None:
+    return None
+
+
+def _stream(call: Call, describe: Any) -> Tag | None:
+    """An iterator is followed where it is looped over or listed, and lost anywhere else."""
+    elements.streams.put(call.result, Stream(describe))
+    return call.lost(reordered=True) if call.inputs() else None
+
+
+def _next(stream: Stream | None, value: Any) -> Item:
+    return stream.next(value) if stream else None
+
+
+@follows("builtins", "zip", always=True)
+def zipped(call: Call) -> Tag | None:
+    streams = list(map(elements.stream_of, call.args))
+    if not any(streams):
+        return None
+    return _stream(call, lambda _, values: tuple(map(_next, streams, values)))
+
+
+@follows("builtins", "enumerate", always=True)
+def enumerated(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.subject)
+    return stream and _stream(call, lambda _, pair: (None, _next(stream, pair[1])))
+
+
+@follows("builtins tqdm", "iter tqdm", always=True)
+def iterated(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.subject)
+    if stream is None or call.result is call.subject:
+        return None
+    return _stream(call, lambda _, value: _next(stream, value))
+
+
+@follows("builtins", "map")
+def mapped(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.args[1])
+    if len(call.args) != 2 or stream is None:
+        return None
+    source = call.tag(call.args[1])
+
+    def describe(_: int, value: Any) -> Item:
+        item = _next(stream, value)
+        return item.blended() if isinstance(item, Tag) and kind(value) == "scalar" else None
+
+    if source and source.across:
+        _stream(call, lambda position, value: elements.element(source, position, value))
+        return source
+    return _stream(call, describe)
+
+
+@follows("builtins", "next", always=True)
+def advanced(call: Call) -> Tag | None:
+    stream = elements.streams.get(call.subject)
+    return elements.attach(call.result, _next(stream, call.result))
+
+
+@follows("builtins", "list tuple", always=True)
+def listed(call: Call) -> Tag | None:
+    source, result = call.subject, call.result
+    tag = tags.get(source)
+    if result is source or kind(source) in ("frame", "dict"):
+        return None
+    if isinstance(source, range):
+        return selection.row_numbers(len(result))
+    yielded = elements.generators.get(source)
+    if yielded:
+        return yielded.tag() if yielded.count == len(result) else None
+    nested = bool(result) and is_data(result[0])
+    if tag and (tag.across or not elements.streams.get(source)) and not nested:
+        return tag if tag.has_rows else vector(len(result), tag.whole)
+    stream = elements.stream_of(source)
+    return stream and elements.drain(stream, result)
+
+
+@follows("list copy", "copy deepcopy")
+def copied(call: Call) -> Tag | None:
+    original = call.subject
+    if kind(original) in ("list", "dict") and call.name == "deepcopy":
+        keys = original if kind(original) == "dict" else range(len(original))
+        for key in keys if id(original) not in tags.known else ():
+            tags.put(call.result[key], tags.deep(original[key]))
+    return tags.get(original)
+
+
+@follows("builtins", "sorted")
+def ordered(call: Call) -> Tag | None:
+    source = call.subject
+    if kind(source) == "list" and id(source) not in tags.known:
+        return None
+    stream = elements.streams.get(source)
+    return call.lost(reordered=True) if stream else recovery.unknown(call)
+
+
+_REDUCTIONS = {"sum": "sum", "fsum": "sum", "mean": "mean", "fmean": "mean", "median": "median"}
+
+
+@follows("builtins math statistics", " ".join(_REDUCTIONS), always=True)
+def total(call: Call) -> Tag | None:
+    source, how = call.subject, _REDUCTIONS[call.name]
+    yielded = elements.generators.get(source)
+    if yielded:
+        tag = yielded.tag()
+        if tag:
+            scores.reduction(tag, how, call.result)
+        return tag and vector(1, lose("a sum", [tag])) if tag and not tag.across else tag
+    if not call.is_traced() or kind(source) == "frame":
+        return None
+    return arithmetic.reduce(call, how, 0 if is_data(call.result) else None)
+
+
+@follows("builtins", "min max")
+def extreme(call: Call) -> Tag | None:
+    if len(call.args) > 1:
+        return arithmetic.elementwise(call, "other")
+    return arithmetic.summary(call) if kind(call.result) == "scalar" else None
+
+
+_SCALAR_STEPS = {"abs": "abs", "fabs": "abs", "log": "log", "pow": "pow"}
+
+
+@follows("builtins math", "int float bool str round abs fabs log pow")
+def convert(call: Call) -> Tag | None:
+    return arithmetic.elementwise(call, _SCALAR_STEPS.get(call.name, "same"))
+
+
+@follows("scalar", "item astype getattr")
+def scalar_member(call: Call) -> Tag | None:
+    return call.cells.get(0) if kind(call.result) == "scalar" else None
+
+
+@prepares("builtins", "getattr")
+def named_attribute(call: Call) -> Follow | None:
+    from ..observing import owner_of, prepare  # The table of adapters is complete only now.
+
+    inner = Call(owner_of(call.subject), "getattr", getattr, call.args[:2], {})
+    follow = prepare(inner) if inner.owner != "builtins" else None
+
+    def finish(call: Call) -> Tag | None:
+        inner.result = call.result
+        return follow and follow(inner)
+
+    return finish
+
+
+@prepares("posix nt", "chdir")
+def change_directory(call: Call) -> None:
+    """A path on the author's machine stands for the study's folder, or a folder in it."""
+    asked = call.subject
+    if not isinstance(asked, (str, os.PathLike)) or os.path.isdir(asked):
+        return
+    text = os.fsdecode(asked).replace("\\", "/")
+    if not (text.startswith(("/", "~")) or text[1:2] == ":"):
+        return
+    parts = [part for part in text.split("/") if part not in ("", ".", "..")]
+    tails = (os.path.join(places.ROOT, *parts[start:]) for start in range(len(parts) + 1))
+    folder = next(tail for tail in tails if os.path.isdir(tail))
+    inside = "the study's folder" if folder == places.ROOT else places.relative(folder)
+    message = f"os.chdir() to {os.fsdecode(asked)}, which is not on this machine, went to {inside}."
+    places.record("intervention", message=message)
+    call.args, call.kwargs = [folder], {}

@@ -1,0 +1,280 @@
+"""statsmodels with arrays and formulas, and patsy."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .. import arithmetic, labels, models, origins, places, recovery, scores, tags
+from ..calls import Call, Follow, follows, prepares
+from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
+from ..models import Model
+from ..values import PANDAS, is_data, kind, length, np, shape, width
+
+_VARIABLE = re.compile(r"""Q\(\s*(['"])(.*?)\1\s*\)|([^\W\d]\w*)(?:\.(\w+)|\[['"](.*?)['"]\])?""")
+_WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
+
+
+def _variables(call: Call, terms: str, data: Any) -> Lineage:
+    """The lineage of the variables in one side of a formula, from the data or the study's own."""
+    known: dict[Any, Lineage] = {}
+    if kind(data) in PANDAS:
+        known = labels.by_name(data, call.tag_or_empty(data))
+    elif kind(data) == "dict":
+        known = {name: call.rows(value) for name, value in data.items() if is_data(value)}
+    frame = places.study_frame()
+    found = []
+    for match in _VARIABLE.finditer(terms):
+        name, member = match[2] or match[3], match[4] or match[5]
+        if name in known:
+            found.append(known[name])
+            continue
+        value = frame.f_locals.get(name, frame.f_globals.get(name))
+        if kind(value) == "frame" and member in value.columns:
+            found.append(labels.by_name(value, call.tag_or_empty(value))[member])
+        elif (
+            is_data(value)
+            and kind(value) != "list"
+            and (data is None or len(value) == length(data))
+        ):
+            call.originate(value)
+            found.append(call.rows(value))
+    return combine(found)._replace(form="", pair=None) if found else EMPTY
+
+
+def _size(lineages: tuple[Lineage, ...], default: int) -> int:
+    return next((len(s.rows) for lineage in lineages for s in lineage.strands), default)
+
+
+def _kept(tag: Tag, rows: int, index: Any, kept_labels: Any, dropped: Any) -> Tag:
+    """The rows that are left once those with missing values are dropped."""
+    if not tag.has_rows or (tag.size == rows and kept_labels is None):
+        return tag._replace(size=rows)
+    at = None
+    if index is not None and kind(kept_labels) == "index":
+        same = labels.same_index(index, kept_labels)
+        at = np.arange(rows) if same else labels.positions_of(index, kept_labels)
+    if at is None and dropped is not None:
+        at = np.delete(np.arange(tag.size), dropped)
+    if at is None and tag.size == rows:
+        return tag
+    if at is None or len(at) != rows or (at < 0).any():
+        return vector(rows, lose("the dropping of missing values", [tag]))
+    return tag.take(at)
+
+
+def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
+    built = call.result
+    data = built.data
+    dropped = None if "subset" in call.kwargs else getattr(data, "missing_row_idx", None)
+    kept = _kept(tag, len(built.endog), index, data.row_labels, dropped)
+    outcome, features = kept.spread(2)
+    models.table.put(built, Model(kept.size, outcome, features, formula=formula))
+
+
+def _from_arrays(call: Call) -> None:
+    outcome, features = call.argument(0, "endog"), call.argument(1, "exog")
+    features = features if is_data(features) else None
+    call.originate(outcome, features)
+    tag = Tag(length(outcome), (call.rows(outcome), call.rows(features)))
+    index = next((v.index for v in (features, outcome) if kind(v) in PANDAS), None)
+    _register(call, tag, index)
+
+
+@follows("statsmodels", "from_formula", always=True)
+def from_formula(call: Call) -> None:
+    formula, data = str(call.argument(0, "formula")), call.argument(1, "data")
+    data = call.kwargs.get("data", data if kind(data) in ("frame", "dict") else call.argument(2))
+    call.originate(*(data.values() if kind(data) == "dict" else [data]))
+    left, _, right = formula.partition("~")
+    sides = (_variables(call, left, data), _variables(call, right, data))
+    tag = Tag(_size(sides, length(data)), sides)
+    _register(call, tag, data.index if kind(data) == "frame" else None, right)
+
+
+@follows("patsy formulaic", "dmatrices dmatrix model_matrix")
+def design_matrices(call: Call) -> None:
+    formula, data = call.argument(0, "formula_like", "spec"), call.argument(1, "data")
+    is_pair = not hasattr(call.result, "shape")
+    parts = str(formula).partition("~")[::2] if is_pair else [str(formula)]
+    for terms, matrix in zip(parts, call.result if is_pair else [call.result]):
+        lineage = _variables(call, terms, data) if isinstance(formula, str) else call.rows(data)
+        tag = vector(_size((lineage,), length(matrix)), lineage)
+        index, kept, dropped = None, None, None
+        if kind(data) == "frame":
+            index, kept = data.index, getattr(matrix, "index", None)
+            used = [
+                name
+                for name in data.columns
+                if re.search(rf"\b{re.escape(str(name))}\b", str(formula))
+            ]
+            dropped = np.flatnonzero(data[used].isna().any(axis=1))
+        tags.put(matrix, _kept(tag, length(matrix), index, kept, dropped))
+
+
+@follows("patsy", "build_design_matrices")
+def build_design_matrices(call: Call) -> None:
+    data = call.argument(1, "data")
+    for matrix in call.result:
+        same = length(matrix) == length(data)
+        tags.put(matrix, vector(length(matrix), call.rows(data) if same else call.lost().whole))
+
+
+@follows("statsmodels", "add_constant add_trend")
+def add_constant(call: Call) -> Tag | None:
+    data, result = call.subject, call.result
+    tag = call.tag(data)
+    if tag is None or width(result) == width(data):
+        return tag
+    if tag.across or call.name != "add_constant":
+        return arithmetic.rowwise(call, data, blend=True)
+    columns = tag.spread(width(data))
+    first = call.argument(1, "prepend", default=True)
+    return tag.holding([EMPTY, *columns] if first else [*columns, EMPTY])
+
+
+def _remember(results: Any, model: Model) -> None:
+    # Results come in a wrapper, whose methods belong to the object inside.
+    for holder in (results, vars(results).get("_results", results)):
+        models.table.put(holder, model)
+
+
+@prepares("statsmodels", "fit fit_regularized fit_constrained")
+def fit(call: Call) -> Follow | None:
+    built = call.subject
+    model = models.table.get(built)
+    if model is None:
+        if hasattr(built, "endog") and hasattr(built, "predict"):
+            places.gap(
+                f"The recorder did not see which rows this {type(built).__name__} was given."
+            )
+        return recovery.unknown
+
+    def follow(call: Call) -> None:
+        data = [getattr(built, name, None) for name in ("exog", "endog", *_WEIGHTS)]
+        terms = [str(name) for name in (getattr(built, "exog_names", None) or ())][:64]
+        options = [value for value in call.operands[1:] if kind(value) == "scalar"]
+        family = type(getattr(built, "family", None)).__name__
+        fitted = models.fit(
+            type(built).__name__,
+            model,
+            [part for part in data if is_data(part) and length(part) == model.rows],
+            terms=terms,
+            settings=models.digest_of(
+                type(built).__name__, family, built.endog_names, terms, options
+            ),
+        )
+        _remember(call.result, fitted)
+
+    return follow
+
+
+@prepares("statsmodels", "getattr")
+def attribute(call: Call) -> Follow | None:
+    owner, name = call.args
+    model = models.table.get(owner)
+    if model is None:
+        # The parts of a prediction with its intervals.
+        tag = tags.get(owner)
+        return lambda call: tag if tag and length(call.result) == tag.size else None
+    if name in ("endog", "exog"):
+        return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)
+    if model.fit and name == "params":
+        return lambda call: models.coefficients(model, length(call.result))
+    makers = {"fittedvalues": models.fitted, "mu": models.fitted, "resid": models.residuals}
+    make: Any = makers.get(name.partition("_")[0])
+    if not (model.fit and make):
+        return None
+    return lambda call: make(model) if length(call.result) == model.rows else _lost(call)
+
+
+def _lost(call: Call) -> Tag:
+    lineage = lose(f"{call.name}() of a time series", [])
+    return vector(
+        length(call.result), Lineage(lost=lineage.lost and lineage.lost._replace(predicted=True))
+    )
+
+
+@follows("statsmodels", "predict get_prediction forecast get_forecast", always=True)
+def predict(call: Call) -> Tag | None:
+    results, result = call.subject, call.result
+    model, features = models.table.get(results), call.argument(1, "exog")
+    if not hasattr(results, "params"):
+        fit, features = (
+            call.tag_or_empty(call.argument(1, "params")).whole.fit,
+            call.argument(2, "exog"),
+        )
+        model = model and model._replace(fit=fit)
+    size = length(result if is_data(result) else _predicted_mean(result))
+    is_own = features is None and "forecast" not in call.name and "start" not in call.kwargs
+    if is_own and model and size == model.rows:
+        return models.fitted(model)
+    if kind(features) not in ("dict", "list", "array", *PANDAS) or hasattr(results, "forecast"):
+        return _lost(call)._replace(size=size)
+    call.originate(*(features.values() if kind(features) == "dict" else [features]))
+    lineage = call.rows(features)
+    if model and model.formula and kind(features) in ("frame", "dict"):
+        lineage = _variables(call, model.formula, features) or lineage
+    lineage = lineage if lineage.rooted else call.rows(features)
+    if size == 1 and len(shape(features)) == 1 and call.tag_or_empty(features).size == 1:
+        lineage = call.tag_or_empty(features).whole
+    tag = vector(_size((lineage,), size), lineage)
+    kept = getattr(result, "index", getattr(result, "row_labels", None))
+    index = features.index if kind(features) == "frame" and tag.size != size else None
+    tag = _kept(tag, size, index, kept if index is not None else None, None)
+    return models.predict(model.fit if model else 0, size, tag.whole)
+
+
+def _predicted_mean(prediction: Any) -> Any:
+    return getattr(prediction, "predicted_mean", getattr(prediction, "predicted", None))
+
+
+@follows("statsmodels", "summary_frame conf_int")
+def intervals(call: Call) -> Tag | None:
+    tag = tags.get(call.subject)
+    return tag if tag and tag.size == length(call.result) else recovery.unknown(call)
+
+
+@follows("statsmodels", "get_robustcov_results", always=True)
+def same_fit(call: Call) -> None:
+    model = models.table.get(call.subject)
+    if model:
+        _remember(call.result, model)
+
+
+@follows("statsmodels", "pred_table", always=True)
+def prediction_table(call: Call) -> None:
+    model = models.table.get(call.subject)
+    if model:
+        scores.score(
+            "confusion matrix", None, model.rows, models.fitted(model).whole, model.outcome
+        )
+
+
+@follows("statsmodels", "mse rmse meanabs")
+def measure(call: Call) -> None:
+    left, right = map(call.rows, call.operands[:2])
+    metric = "mae" if call.name == "meanabs" else call.name
+    scores.score(metric, call.result, length(call.subject), left, right)
+
+
+@follows("statsmodels", "load load_pandas get_rdataset", always=True)
+def load(call: Call) -> None:
+    module = str(call.function.__module__).split(".")
+    if kind(call.result) != "dict":
+        return
+    name = f"statsmodels::{call.subject or module[-2]}"
+    tables = [v for v in call.result.values() if kind(v) in ("array", *PANDAS) and is_data(v)]
+    size = length(call.result.get("data"))
+    tables = [table for table in tables if length(table) == size]
+    if tables:
+        origins.share_source(tables, "bundled", name, key=name)
+
+
+@prepares("statsmodels", "*")
+def other(call: Call) -> Follow | None:
+    cls = call.function
+    is_model = isinstance(cls, type) and any(base.__name__ == "Model" for base in cls.__mro__)
+    if is_model and is_data(call.argument(0, "endog")):
+        return _from_arrays
+    return recovery.unknown if call.is_traced() else None

@@ -1,0 +1,273 @@
+"""Reading and writing files: pandas, numpy, csv, pickle and joblib, and bundled data sets."""
+
+from __future__ import annotations
+
+import csv
+import os
+from typing import Any, Iterator
+
+from .. import elements, files, labels, models, origins, places, tags
+from ..calls import Call, Follow, follows, prepares
+from ..lineage import EMPTY, Tag, lose, vector
+from ..values import ARRAYS, is_data, kind, length, np, width
+
+# Arguments that make row i of the result another row of the file.
+_VARIANTS = ("sheet_name", "skiprows", "header", "comment", "key", "filters", "on_bad_lines")
+_PLAIN = {"sheet_name": 0, "header": 0, "on_bad_lines": "error"}
+_DEEPEST = 4
+
+
+def _variant(options: dict[str, Any]) -> str:
+    changed = {
+        name: options[name]
+        for name in _VARIANTS
+        if name in options and repr(options[name]) not in (repr(_PLAIN.get(name, 0)), "'infer'")
+        if name == "header" or options[name] is not None
+    }
+    return ",".join(f"{name}={value!r}" for name, value in changed.items())
+
+
+def _read(call: Call, value: Any, path: str, options: dict[str, Any]) -> Tag | None:
+    if not is_data(value):
+        return vector(1, lose(f"{call.name}() in pieces", [], reordered=True))
+    names = origins.column_names(value)
+    if kind(value) == "array" and value.dtype.names:
+        names = list(value.dtype.names)
+    elif kind(value) == "array" and options.get("usecols") is not None:
+        used = np.atleast_1d(options["usecols"])
+        names = [str(c + 1) for c in used] if used.dtype.kind == "i" else names
+    return files.read_table(path, length(value), names, _variant(options))
+
+
+_READERS = (
+    "read_csv read_table read_fwf read_excel read_stata read_spss read_sas read_parquet "
+    "read_feather read_json read_hdf read_orc read_xml"
+)
+
+
+@follows("pandas", _READERS, always=True)
+def read_frame(call: Call) -> Tag | None:
+    path, options = files.path_of(call.subject), dict(call.kwargs)
+    if call.name == "read_excel" and len(call.args) > 1:
+        options["sheet_name"] = call.args[1]
+    if "names" in options:
+        options.setdefault("header", None)
+    if path is None:
+        call.originate(call.result)
+        return None
+    if kind(call.result) == "dict":
+        for sheet, frame in call.result.items():
+            tags.put(frame, _read(call, frame, path, {**options, "sheet_name": sheet}))
+        return None
+    return _read(call, call.result, path, options)
+
+
+@follows("numpy", "loadtxt genfromtxt", always=True)
+def read_matrix(call: Call) -> Tag | None:
+    path, matrix = files.path_of(call.subject), call.result
+    if path is None or kind(matrix) != "array":
+        return None
+    skipped = call.kwargs.get("skiprows", call.kwargs.get("skip_header", 0))
+    skipped += call.kwargs.get("names") is True
+    # A plain read takes the first line for a header.
+    options = {"header": None} if skipped == 0 else {"skiprows": skipped - 1}
+    turned = bool(call.kwargs.get("unpack")) and matrix.ndim == 2
+    options["usecols"] = call.kwargs.get("usecols")
+    tag = _read(call, matrix.T if turned else matrix, path, options)
+    return tag and tag._replace(across=turned)
+
+
+@follows("frame series", "to_csv to_excel to_stata to_parquet to_feather to_json to_hdf to_orc")
+def write_frame(call: Call) -> None:
+    frame, tag = call.subject, call.tag_or_empty(call.subject)
+    target = call.argument(1, "path_or_buf", "path", "excel_writer")
+    known = labels.by_name(frame, tag)
+    names = call.kwargs.get("columns")
+    if names is not None:
+        tag = tag.holding(known[name] for name in names)
+    whole = "a" not in call.kwargs.get("mode", "w") or call.name == "to_hdf"
+    files.write_table(target, tag, labels.names(frame) if names is None else list(names), whole)
+
+
+@follows("numpy", "savetxt")
+def write_matrix(call: Call) -> None:
+    matrix = call.argument(1, "X")
+    names = [str(position + 1) for position in range(width(matrix))]
+    files.write_table(call.subject, call.tag_or_empty(matrix), names)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+@follows("csv", "reader DictReader", always=True)
+def read_rows(call: Call) -> Tag | None:
+    """A reader's rows are counted in a read of the recorder's own."""
+    file, path = call.subject, files.path_of(call.subject)
+    if path is None or not hasattr(file, "encoding"):
+        return None
+    reader = getattr(call.result, "reader", call.result)
+    with open(path, newline="", encoding=file.encoding, errors="replace") as copy:
+        lines = list(csv.reader(copy, reader.dialect))
+    rows = [line for line in lines if line]
+    if not rows:
+        return None
+    named = call.name == "DictReader" and call.argument(1, "fieldnames") is None
+    has_header = named or not any(map(_is_number, rows[0]))
+    names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
+    rows = rows[has_header:]
+    tag = files.read_table(path, len(rows), names, "" if has_header else "header=None")
+    following = 0
+
+    def describe(_: int, row: Any) -> Tag | None:
+        # The study may have skipped lines of the file, so each row is checked against the copy.
+        nonlocal following
+        fields = list(row.values() if isinstance(row, dict) else row)
+        if not fields or (following == 0 and fields == names):
+            return None
+        for position in range(following, min(following + 100, len(rows))):
+            if rows[position] == fields[: len(rows[position])]:
+                following = position + 1
+                return elements.element(tag, position, row)
+        return vector(1, lose(f"csv.{call.name}()", [tag], reordered=True))
+
+    elements.streams.put(call.result, elements.Stream(describe))
+    return vector(1, lose(f"csv.{call.name}()", [tag], reordered=True))
+
+
+_writers: tags.SideTable[tuple[Any, list[Tag]]] = tags.SideTable()
+
+
+@follows("csv", "writer DictWriter", always=True)
+def open_writer(call: Call) -> None:
+    _writers.put(call.result, (files.path_of(call.subject), []))
+
+
+@follows("csv _csv", "writerow writerows")
+def write_rows(call: Call) -> None:
+    path, written = _writers.get(call.subject) or (None, [])
+    tag = call.tag(call.args[1])
+    if path and tag and tag.whole.rooted:
+        written.append(tag)
+        if len(written) == 1:
+            files.write_rows(path, written)
+
+
+def _parts(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """An object and the objects inside it, each under a path that finds it in a copy."""
+    yield path, value
+    if len(path) >= _DEEPEST or kind(value) in (*ARRAYS, "scalar"):
+        return
+    members = getattr(value, "__dict__", {}) if not isinstance(value, type) else {}
+    inner = enumerate(value) if kind(value) == "list" else members.items()
+    for key, part in value.items() if kind(value) == "dict" else inner:
+        if kind(part) != "scalar":
+            yield from _parts(part, (*path, repr(key)))
+
+
+def _save(target: Any, value: Any) -> None:
+    found = [(path, tags.get(part), models.table.get(part)) for path, part in _parts(value)]
+    facts = {path: (tag, model) for path, tag, model in found if tag or model}
+    path = files.path_of(target)
+    if facts and path:
+        tag, model = next(iter(facts.values()))
+        event = files.record_write(path, tag.whole if tag else model.outcome if model else EMPTY)
+        files.write_objects(target, (event, facts))
+
+
+@follows("pickle dill cloudpickle joblib", "dump", always=True)
+def dump(call: Call) -> None:
+    _save(call.argument(1, "file", "filename"), call.subject)
+
+
+@follows("frame series pandas", "to_pickle")
+def dump_frame(call: Call) -> None:
+    _save(call.argument(1, "path", "filepath_or_buffer"), call.subject)
+
+
+@follows("numpy scipy", "save savez savez_compressed save_npz")
+def dump_arrays(call: Call) -> None:
+    target, is_single = call.subject, call.name in ("save", "save_npz")
+    suffix = ".npy" if call.name == "save" else ".npz"
+    if isinstance(target, (str, os.PathLike)) and not os.fsdecode(target).endswith(suffix):
+        target = os.fsdecode(target) + suffix
+    arrays = {**{f"arr_{n}": array for n, array in enumerate(call.args[1:])}, **call.kwargs}
+    for array in arrays.values():
+        tags.put(array, tags.deep(array))
+    _save(target, call.argument(1, "arr", "matrix") if is_single else arrays)
+
+
+def _restore(target: Any, value: Any, prefix: tuple[Any, ...] = ()) -> None:
+    path = files.path_of(target)
+    if path is None:
+        return
+    event, facts = files.read_objects(target) or (0, None)
+    name = places.relative(path)
+    for place, part in _parts(value, prefix):
+        if facts is None:
+            if kind(part) in ARRAYS and is_data(part) and len(place) < 2 and not _in_model(value):
+                variant = ",".join(key.strip("'") for key in place)
+                names = origins.column_names(part)
+                tags.put(part, files.read_table(path, length(part), names, variant))
+            continue
+        tag, model = facts.get(place, (None, None))
+        if tag and tag.has_rows:
+            tag = origins.derive(tag.marked(via=(event,)), path=name)._replace(selected=False)
+        tags.put(part, tag)
+        if model:
+            models.table.put(part, model)
+
+
+def _in_model(value: Any) -> bool:
+    return hasattr(value, "predict")
+
+
+_archives: tags.SideTable[Any] = tags.SideTable()
+
+
+@follows("pickle dill cloudpickle joblib numpy pandas scipy", "load read_pickle load_npz", True)
+def load(call: Call) -> None:
+    if type(call.result).__name__ == "NpzFile":
+        _archives.put(call.result, files.path_of(call.subject))
+    else:
+        _restore(call.subject, call.result)
+
+
+@prepares("numpy", "getitem")
+def load_member(call: Call) -> Follow | None:
+    from .numpy import stack_by_subscript  # np.r_ and np.c_ are subscripted too.
+
+    archive = _archives.get(call.subject)
+    if archive:
+        return lambda call: _restore(archive, call.result, (repr(call.args[1]),))
+    return stack_by_subscript if call.is_traced() else None
+
+
+def bundled(call: Call, package: str, name: str, kind_of_source: str = "bundled") -> None:
+    """Make the tables that a data set's loader returns the columns of one source."""
+    result = call.result
+    members = result.values() if kind(result) == "dict" else result
+    parts = [result] if kind(result) in ARRAYS else list(members) if is_container(result) else []
+    tables = [part for part in parts if kind(part) in ARRAYS and is_data(part)]
+    size = max(map(length, tables), default=0)
+    tables = [table for table in tables if length(table) == size and kind(table) != "index"]
+    if not tables:
+        return
+    options = {k: v for k, v in call.kwargs.items() if k not in ("return_X_y", "as_frame")}
+    variant = repr((call.args, options)) if call.args or options else None
+    full = f"{package}::{name}"
+    fields = {"key": full, "variant": variant} if kind_of_source == "bundled" else {}
+    origins.share_source(tables, kind_of_source, full, **fields)
+
+
+def is_container(value: Any) -> bool:
+    return kind(value) in ("list", "dict")
+
+
+follows("seaborn", "load_dataset", always=True)(
+    lambda call: bundled(call, "seaborn", str(call.subject))
+)

@@ -1,0 +1,59 @@
+"""Record random draws, and whether their generators were seeded."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from typing import Any
+
+from . import places
+from .tags import SideTable
+from .values import kind, np
+
+_seeded: SideTable[bool] = SideTable()
+_global_seeds: dict[str, bool] = {}
+
+
+def _global_name(generator: Any) -> str | None:
+    if generator is None:
+        return "numpy"
+    if generator is getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None):
+        return "numpy"
+    return "random" if generator is getattr(sys.modules.get("random"), "_inst", None) else None
+
+
+def note_seed(generator: Any, seeded: bool) -> None:
+    """`None` stands for numpy's global generator, as it does in `random_state=`."""
+    name = _global_name(generator)
+    if name:
+        _global_seeds[name] = seeded
+    else:
+        _seeded.put(generator, seeded)
+
+
+def is_seeded(state: Any) -> bool:
+    """Whether a generator or a `random_state=` was fixed. One of unknown origin counts as such."""
+    name = _global_name(state)
+    if name:
+        return _global_seeds.get(name, False)
+    return kind(state) == "scalar" or _seeded.get(state) is not False
+
+
+def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple[int, ...]:
+    repeat = places.Repeat(f"draw {function}")
+    if repeat.enough:
+        return (repeat.last,)
+    described = None
+    if picks is not None:
+        picks = np.asarray(picks)
+        data = picks.astype(str) if picks.dtype.kind == "O" else picks
+        digest = hashlib.sha1(data.tobytes()).hexdigest()[:16]
+        described = {"size": int(picks.size), "digest": digest, **resample}
+    event = places.record("draw", function=function, seeded=is_seeded(state), resample=described)
+    return (repeat.note(event),)
+
+
+def global_position() -> Any:
+    """A value that changes whenever numpy's global generator is drawn from."""
+    state = np.random.get_state(legacy=False)["state"]
+    return (state["pos"], int(state["key"][0])) if "pos" in state else str(state)

@@ -1,0 +1,131 @@
+"""Single elements and rows: taking them out of traced values, and gathering them again."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Sequence, Tuple, Union
+
+from . import tags
+from .lineage import EMPTY, Tag, concatenate, lose, vector
+from .tags import SideTable
+from .values import is_data, kind, length, shape
+
+Item = Union[Tag, Tuple[Any, ...], None]
+"""The tag of what an iterator yields, or one item for each part of a tuple."""
+
+
+class Stream:
+    """Describes each value that an iterator yields, in turn."""
+
+    def __init__(self, describe: Callable[[int, Any], Item]) -> None:
+        self._describe = describe
+        self._position = -1
+
+    def next(self, value: Any) -> Item:
+        self._position += 1
+        return self._describe(self._position, value)
+
+
+streams: SideTable[Stream] = SideTable()
+
+
+def element(tag: Tag, position: int, value: Any) -> Tag:
+    """The tag of `container[position]`."""
+    if not tag.has_rows:
+        return Tag(length(value), (tag.whole,))
+    if tag.across:
+        return Tag(tag.size, (tag.column(position),))
+    return tag.row(position)._replace(across=kind(value) != "scalar")
+
+
+def stream_of(iterable: Any) -> Stream | None:
+    found = streams.get(iterable)
+    if found is not None:
+        return found
+    tag = tags.get(iterable)
+    if tag is None or kind(iterable) in ("frame", "dict"):
+        return None
+    described, size = tag, length(iterable)
+
+    def describe(position: int, value: Any) -> Item:
+        if not is_data(iterable):
+            return Tag(length(value), (described.whole,))
+        # A list may be changed while it is looped over.
+        current = tags.get(iterable) if kind(iterable) == "list" else described
+        if current is None or position >= max(size, length(iterable)):
+            return None
+        return element(current, position, value)
+
+    return Stream(describe)
+
+
+def attach(value: Any, item: Item) -> Tag | None:
+    """Tag a value that was taken out. A scalar's tag is returned, for its slot to hold."""
+    if item is None:
+        return None
+    if not isinstance(item, Tag):
+        cells = [attach(part, inner) for part, inner in zip(value, item)]
+        tags.put(value, record(cells))
+        return None
+    if kind(value) == "scalar":
+        return item
+    if not tags.reaches(value):
+        tags.put(value, item)
+    return None
+
+
+def record(cells: Sequence[Tag | None]) -> Tag | None:
+    """The tag of scalars that were put side by side."""
+    if not any(cells):
+        return None
+    return Tag(1, tuple(cell.whole if cell else EMPTY for cell in cells), across=True)
+
+
+def gather(cells: dict[int, Tag], count: int) -> Tag | None:
+    """The tag of scalars that were put end to end."""
+    if not cells:
+        return None
+    nothing = vector(1, EMPTY)
+    return concatenate([cells.get(position, nothing) for position in range(count)])
+
+
+def drain(stream: Stream, values: Sequence[Any]) -> Tag | None:
+    cells = (attach(value, stream.next(value)) for value in values)
+    return gather({position: cell for position, cell in enumerate(cells) if cell}, len(values))
+
+
+def lost(values: Any, tag: Tag) -> Tag:
+    return vector(length(values), lose("a comprehension", [tag], reordered=True))
+
+
+def is_record(value: Any, tag: Tag) -> bool:
+    return tag.across and len(shape(value)) <= 1
+
+
+def as_vector(value: Any, tag: Tag) -> Tag:
+    """Read scalars that stand side by side as rows."""
+    if not is_record(value, tag) or not length(value):
+        return tag
+    return concatenate([vector(1, column) for column in tag.spread(length(value))])
+
+
+class Yielded:
+    """What a comprehension has produced so far."""
+
+    def __init__(self) -> None:
+        self.cells: dict[int, Tag] = {}
+        self.count = 0
+        self.from_record = False
+
+    def tag(self) -> Tag | None:
+        if self.from_record:
+            return record([self.cells.get(position) for position in range(self.count)])
+        return gather(self.cells, self.count)
+
+
+generators: SideTable[Yielded] = SideTable()
+
+
+def side_by_side(values: Sequence[Any], parts: Sequence[Tag]) -> Tag:
+    """Join single rows into a longer one."""
+    columns = (column for v, part in zip(values, parts) for column in part.spread(length(v)))
+    return Tag(1, tuple(columns) or (EMPTY,), across=True)

@@ -1,0 +1,194 @@
+"""Give the rows of files their ids, and carry ids through the files that a study writes."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+from typing import Any, Callable, Sequence
+from urllib.parse import quote, unquote
+
+from . import origins, places
+from .lineage import EMPTY, Lineage, Strand, Tag, concatenate, encode, lose, vector
+from .values import np
+from .writer import trace
+
+_pending: dict[str, Callable[[str], None]] = {}
+_dumps: dict[str, dict[int, Any]] = {}
+_digests: dict[tuple[str, int, int], str] = {}
+
+
+def path_of(target: Any) -> str | None:
+    """The file behind a path or an open file."""
+    if not isinstance(target, (str, bytes, os.PathLike)):
+        target = getattr(target, "name", None) or getattr(target, "_io", None)
+    if not isinstance(target, (str, bytes, os.PathLike)):
+        return None
+    path = os.path.realpath(os.path.expanduser(os.fsdecode(target)))
+    return path if os.path.isfile(path) else None
+
+
+def md5(path: str) -> str:
+    status = os.stat(path)
+    key = (path, status.st_size, status.st_mtime_ns)
+    if key not in _digests:
+        digest = hashlib.md5()
+        with open(path, "rb") as file:
+            for block in iter(lambda: file.read(1 << 20), b""):
+                digest.update(block)
+        _digests[key] = digest.hexdigest()
+    return _digests[key]
+
+
+def _stem(path: str) -> str:
+    return os.path.join(trace.folder, "files", md5(path))
+
+
+def _when_closed(target: Any, path: str, save: Callable[[str], None]) -> None:
+    """A side record goes under the file's hash, which an open file does not have yet."""
+    _pending[path] = save
+    for key in [key for key in _digests if key[0] == path]:
+        del _digests[key]
+    if not hasattr(target, "flush"):
+        settle(path)
+
+
+def settle(only: str | None = None) -> None:
+    for path in [path for path in _pending if only in (None, path)]:
+        save = _pending.pop(path)
+        if os.path.isfile(path):
+            os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
+            save(_stem(path))
+
+
+def record_write(path: str, lineage: Lineage) -> int:
+    return places.record("write", path=places.relative(path), data=encode(lineage))
+
+
+def _listed(items: Sequence[Any]) -> str:
+    return ",".join(quote(str(item), safe="") for item in items)
+
+
+def write_table(target: Any, tag: Tag, names: Sequence[Any], whole_file: bool = True) -> None:
+    path = path_of(target)
+    if path is None or not tag.whole.rooted:
+        return
+    if tag.across or not whole_file:
+        tag = vector(tag.size, lose("writing part of a file", [tag]))
+    lines = [f"{record_write(path, tag.whole)}\t{tag.size}\t{len(names)}"]
+    offsets: dict[int, int] = {}
+    vectors = []
+    for position, (name, column) in enumerate(zip(names, tag.spread(len(names))), 1):
+        start = f"{position}\t{quote(str(name), safe='')}"
+        for strand in column.strands:
+            if id(strand.rows) not in offsets:
+                offsets[id(strand.rows)] = len(vectors) * tag.size
+                vectors.append(strand.rows)
+            flags = [flag for flag in ("inferred", "predicted") if getattr(strand, flag)]
+            lists = "\t".join(map(_listed, (strand.columns, column.draws, flags)))
+            lines.append(f"{start}\t{offsets[id(strand.rows)]}\t{lists}")
+        if column.lost:
+            flags = ["predicted"] if column.lost.predicted else []
+            lines.append(f"{start}\t-1\t\t{_listed(column.draws)}\t{_listed(flags)}")
+
+    def save(stem: str) -> None:
+        with open(f"{stem}.rows", "wb") as file:
+            file.writelines(rows.astype("<i4").tobytes() for rows in vectors)
+        with open(f"{stem}.tsv", "w", encoding="utf-8", newline="\n") as text:
+            text.write("\n".join(lines) + "\n")
+
+    _when_closed(target, path, save)
+
+
+def _split(field: str) -> tuple[str, ...]:
+    return tuple(unquote(item) for item in field.split(",") if item)
+
+
+def _restore(stem: str, size: int, names: Sequence[str], what: str) -> Tag:
+    with open(f"{stem}.tsv", encoding="utf-8") as text:
+        header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
+    write, rows, count = map(int, header[:3])
+    lost = lose(what, [], reordered=True)
+    if rows != size:
+        return vector(size, lost)
+    stored = np.fromfile(f"{stem}.rows", "<i4") if os.path.exists(f"{stem}.rows") else None
+    vectors: dict[int, Any] = {}
+    columns, named = [EMPTY] * count, {}
+    for position, name, start, sources, draws, flags in ([*line, "", "", ""][:6] for line in lines):
+        at, offset, predicted = int(position) - 1, int(start), "predicted" in flags
+        named[unquote(name)] = at
+        column = columns[at]._replace(draws=tuple(map(int, _split(draws))))
+        if offset < 0 or stored is None:
+            columns[at] = column._replace(
+                lost=lost.lost and lost.lost._replace(predicted=predicted)
+            )
+            continue
+        ids = vectors.setdefault(offset, stored[offset : offset + rows])
+        strand = Strand(ids, _split(sources), (write,), "inferred" in flags, predicted)
+        columns[at] = column._replace(strands=(*column.strands, strand))
+    return _match_columns(Tag(size, tuple(columns) or (EMPTY,)), named, names)
+
+
+def _match_columns(tag: Tag, named: dict[str, int], names: Sequence[str]) -> Tag:
+    extra = len(names) - len(tag.columns)
+    columns = []
+    for position, name in enumerate(names):
+        if name in named and len(named) == len(tag.columns):
+            columns.append(tag.columns[named[name]])
+        elif position >= extra >= 0:
+            columns.append(tag.columns[position - extra])
+        else:
+            columns.append(EMPTY if extra > 0 else tag.whole)
+    return tag.holding(
+        origins.adopt(c, tag, n) if not c.rooted else c for c, n in zip(columns, names)
+    )
+
+
+def read_table(path: str, size: int, names: Sequence[str], variant: str = "") -> Tag:
+    settle(path)
+    name, stem = places.relative(path), _stem(path)
+    if not os.path.exists(f"{stem}.tsv"):
+        return origins.source("file", name, size, names, key=md5(path), variant=variant or None)
+    tag = _restore(stem, size, names, f"reading part of {name}")
+    return origins.derive(tag, path=name) if tag.has_rows else tag
+
+
+def write_objects(target: Any, facts: Any) -> None:
+    """Keep what is known about pickled objects. A file may hold several, one after another."""
+    path = path_of(target)
+    if path is None:
+        return
+    is_open = hasattr(target, "tell")
+    end = target.tell() if is_open else 0
+    earlier = _dumps.get(path, {}) if is_open else {}
+    dumps = _dumps[path] = {**{at: f for at, f in earlier.items() if at < end}, end: facts}
+
+    def save(stem: str) -> None:
+        with open(f"{stem}.python", "wb") as file:
+            pickle.dump(dumps, file, protocol=4)
+
+    _when_closed(target, path, save)
+
+
+def read_objects(target: Any) -> Any:
+    path = path_of(target)
+    if path is None:
+        return None
+    settle(path)
+    if not os.path.exists(f"{_stem(path)}.python"):
+        return None
+    with open(f"{_stem(path)}.python", "rb") as file:
+        dumps = pickle.load(file)
+    if len(dumps) == 1:
+        return next(iter(dumps.values()))
+    return dumps.get(target.tell()) if hasattr(target, "tell") else dumps[min(dumps)]
+
+
+def write_rows(path: str, written: list[Tag]) -> None:
+    """Keep the lineage of a file that is written row by row, once all its rows are there."""
+
+    def save(stem: str) -> None:
+        tag = concatenate([part._replace(across=False) for part in written])
+        write_table(path, tag, [str(position + 1) for position in range(len(tag.columns))])
+
+    _pending[path] = save

@@ -1,0 +1,94 @@
+"""Recognise the arithmetic of hand-written scores, one operation at a time."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+from .lineage import BLANK, POSITIONS, Lineage, combine
+from .values import is_data, kind, np
+
+METRICS = {
+    "equal": {"mean": "accuracy", "sum": "hits"},
+    "unequal": {"mean": "error rate", "sum": "misses"},
+    "squared": {"mean": "mse", "sum": "sse"},
+    "absolute": {"mean": "mae", "sum": "sae", "median": "median absolute error"},
+    "absolute ratio": {"mean": "mape"},
+    "likelihood": {"mean": "log loss", "sum": "log loss"},
+    "condition": {"mean": "rate", "sum": "count"},
+}
+
+# What predictions and data become when they first meet.
+_MEETINGS = {"eq": "equal", "ne": "unequal", "xor": "unequal", "sub": "difference"}
+_MEETINGS.update({"and": "condition", "or": "condition"})
+
+_STEPS = {
+    ("difference", "square"): "squared",
+    ("absolute", "square"): "squared",
+    ("difference", "abs"): "absolute",
+    ("difference", "truediv"): "ratio",
+    ("difference", "neg"): "difference",
+    ("difference", "eq"): "condition",
+    ("difference", "ne"): "condition",
+    ("ratio", "abs"): "absolute ratio",
+    ("absolute", "truediv"): "absolute ratio",
+    ("absolute ratio", "mul"): "absolute ratio",
+    ("absolute", "lt"): "condition",
+    ("absolute", "le"): "condition",
+    ("absolute", "mul"): "absolute",
+    ("squared", "mul"): "squared",
+    ("squared", "truediv"): "squared",
+    ("equal", "invert"): "unequal",
+    ("unequal", "invert"): "equal",
+    ("equal", "sub"): "unequal",
+    ("unequal", "sub"): "equal",
+    ("equal", "mul"): "equal",
+    ("unequal", "mul"): "unequal",
+    ("equal", "and"): "condition",
+    ("unequal", "and"): "condition",
+    **{("condition", step): "condition" for step in ("and", "or", "invert", "mul")},
+    **{("likelihood", step): "likelihood" for step in ("add", "sub", "neg", "mul")},
+    **{(POSITIONS, step): POSITIONS for step in ("add", "sub", "mul", "mod")},
+}
+
+
+def meeting(left: Lineage, right: Lineage) -> bool:
+    """Whether one side is predictions and the other is data."""
+    return left.rooted and right.rooted and left.predicted != right.predicted
+
+
+def _is_square(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> bool:
+    if step == "pow":
+        return kind(operands[-1]) == "scalar" and bool(operands[-1] == 2)
+    return step == "mul" and [lineage.form for lineage in lineages] == ["difference"] * 2
+
+
+def _form(step: str, lineages: Sequence[Lineage]) -> str:
+    forms = [lineage.form for lineage in lineages if lineage.form not in ("", "log", BLANK)]
+    if forms and (forms[0], step) in _STEPS:
+        return _STEPS[forms[0], step]
+    if step == "log":
+        return "log" if lineages[0].predicted else ""
+    if len(lineages) == 2 and meeting(*lineages) and not forms:
+        logged = any(lineage.form == "log" for lineage in lineages)
+        return "likelihood" if logged and step == "mul" else _MEETINGS.get(step, "")
+    return ""
+
+
+def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Lineage:
+    """The lineage of an element-wise operation's result. The step `same` only converts."""
+    rooted = [lineage for lineage in lineages if lineage.rooted] or lineages
+    if step == "same" and len(rooted) == 1:
+        return rooted[0]._replace(draws=combine(lineages).draws)
+    form = _form("square" if _is_square(step, lineages, operands) else step, lineages)
+    pair = None
+    if form in ("equal", "unequal"):
+        pair = next((lineage.pair for lineage in lineages if lineage.pair), None)
+        if step in _MEETINGS and _comparable(operands):
+            ordered = operands if lineages[0].predicted else operands[::-1]
+            pair = (np.array(ordered[0]).ravel(), np.array(ordered[1]).ravel())
+    return combine(lineages)._replace(form=form, pair=pair, given=())
+
+
+def _comparable(operands: Sequence[Any]) -> bool:
+    sizes = {np.size(operand) for operand in operands}
+    return len(sizes) == 1 and all(not is_data(o) or np.size(o) == len(o) for o in operands)

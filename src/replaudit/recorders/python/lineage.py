@@ -1,0 +1,328 @@
+"""Lineages, and the algebra that carries them through row operations."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterable, NamedTuple, Sequence
+
+from . import places
+from .values import np
+from .writer import trace
+
+NO_ROW = 0
+UNKNOWN_ROW = -1
+
+POSITIONS = "positions"
+"""The form of row numbers, which choose data and are not data themselves."""
+BLANK = "blank"
+"""The form of an array that was made to be filled."""
+
+
+class Strand(NamedTuple):
+    rows: Any
+    """An int32 array. It is shared between columns and values, so it is never changed."""
+    columns: tuple[str, ...] = ()
+    via: tuple[int, ...] = ()
+    inferred: bool = False
+    predicted: bool = False
+
+
+class Lost(NamedTuple):
+    what: str
+    file: str
+    line: int
+    columns: tuple[str, ...] = ()
+    predicted: bool = False
+    reordered: bool = False
+
+
+class Lineage(NamedTuple):
+    """Where the elements of one column came from."""
+
+    strands: tuple[Strand, ...] = ()
+    draws: tuple[int, ...] = ()
+    lost: Lost | None = None
+    form: str = ""
+    """How far the values are on the way to a hand-written score: see forms.py."""
+    pair: tuple[Any, Any] | None = None
+    """The predicted and the actual classes behind a comparison."""
+    given: tuple[Strand, ...] = ()
+    """The strands of the condition in `p[y == 1]`, which only a score takes up."""
+    fit: int = 0
+    """The fit whose coefficients these are."""
+
+    @property
+    def predicted(self) -> bool:
+        return any(s.predicted for s in self.strands) or bool(self.lost and self.lost.predicted)
+
+    @property
+    def rooted(self) -> bool:
+        """Whether the values come from traced data, followed or not."""
+        return bool(self.strands or self.lost)
+
+
+EMPTY = Lineage()
+
+
+class Tag(NamedTuple):
+    """The lineage of a whole value: one for each column, or one that holds for all of them."""
+
+    size: int
+    columns: tuple[Lineage, ...]
+    across: bool = False
+    """The first axis runs over columns: a transposed table or, with one axis, a single row."""
+    selected: bool = False
+    """The rows were selected or united, and have not been given a name since."""
+
+    def column(self, position: int) -> Lineage:
+        return self.columns[position if len(self.columns) > 1 else 0]
+
+    def spread(self, width: int) -> list[Lineage]:
+        return list(self.columns) if len(self.columns) == width else [self.whole] * width
+
+    @property
+    def whole(self) -> Lineage:
+        return combine(self.columns)
+
+    @property
+    def has_rows(self) -> bool:
+        return any(column.strands for column in self.columns)
+
+    def holding(self, columns: Iterable[Lineage]) -> Tag:
+        return Tag(self.size, tuple(columns) or (EMPTY,), self.across, self.selected)
+
+    def blended(self) -> Tag:
+        return self.holding([self.whole])
+
+    def take(self, positions: Any) -> Tag:
+        """Select rows. A negative position makes an element that has no row."""
+        missing = positions < 0
+        gaps = missing if missing.any() else None
+
+        def pick(rows: Any) -> Any:
+            picked = rows[positions] if len(rows) else np.zeros(len(positions), "int32")
+            if gaps is not None:
+                picked[gaps] = NO_ROW
+            return picked
+
+        return Tag(len(positions), self._moved(pick, positions), self.across, True)
+
+    def row(self, position: int) -> Tag:
+        part = slice(position, position + 1 or None)
+        return Tag(1, self._moved(lambda rows: rows[part], part))
+
+    def _moved(self, pick: Callable[[Any], Any], key: Any) -> tuple[Lineage, ...]:
+        done: dict[int, Any] = {}
+
+        def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
+            for strand in strands:
+                if id(strand.rows) not in done:
+                    done[id(strand.rows)] = pick(strand.rows)
+            return _occupied([Strand(done[id(s.rows)], *s[1:]) for s in strands])
+
+        return tuple(
+            Lineage(
+                move(c.strands),
+                c.draws,
+                c.lost,
+                c.form,
+                c.pair and (c.pair[0][key], c.pair[1][key]),
+                c.given and move(c.given),
+                c.fit,
+            )
+            for c in self.columns
+        )
+
+    def drawn(self, draws: tuple[int, ...]) -> Tag:
+        if not draws:
+            return self
+        return self.holding(c._replace(draws=latest(c.draws + draws)) for c in self.columns)
+
+    def marked(self, **fields: Any) -> Tag:
+        """Set fields of every strand."""
+        return self.holding(
+            c._replace(strands=tuple(s._replace(**fields) for s in c.strands)) for c in self.columns
+        )
+
+
+def vector(size: int, lineage: Lineage) -> Tag:
+    return Tag(size, (lineage,))
+
+
+def new_ids(event: int, count: int) -> Any:
+    return np.arange(event + 1, event + 1 + count, dtype="int32")
+
+
+def latest(events: Iterable[int], count: int = 8) -> tuple[int, ...]:
+    return tuple(sorted(set(events))[-count:])
+
+
+def draws_of(tags: Iterable[Tag | None]) -> tuple[int, ...]:
+    return latest(draw for tag in tags if tag for column in tag.columns for draw in column.draws)
+
+
+def names_of(lineage: Lineage) -> tuple[str, ...]:
+    names = [name for strand in lineage.strands for name in strand.columns]
+    return tuple(dict.fromkeys([*names, *(lineage.lost.columns if lineage.lost else ())]))[:64]
+
+
+def _occupied(strands: list[Strand]) -> tuple[Strand, ...]:
+    if len(strands) > 1:
+        return tuple([strand for strand in strands if strand.rows.any()] or strands[:1])
+    return tuple(strands)
+
+
+def same_rows(left: Any, right: Any) -> bool:
+    if left is right:
+        return True
+    if len(left) != len(right):
+        return False
+    return not len(left) or bool(left[0] == right[0] and (left == right).all())
+
+
+def _united(strands: Sequence[Strand], rows: Any) -> Strand:
+    return Strand(
+        rows,
+        tuple(dict.fromkeys(name for strand in strands for name in strand.columns))[:64],
+        latest((event for strand in strands for event in strand.via), 4),
+        any(strand.inferred for strand in strands),
+        strands[0].predicted,
+    )
+
+
+def _with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage:
+    losses = [part.lost for part in parts if part.lost]
+    return Lineage(
+        tuple(strands)[:16],
+        latest(draw for part in parts for draw in part.draws),
+        max(losses, key=lambda lost: lost.predicted) if losses else None,
+        fit=max((part.fit for part in parts), default=0),
+    )
+
+
+def combine(lineages: Sequence[Lineage]) -> Lineage:
+    """The lineage of values that were computed, row by row, from all of these."""
+    if len(lineages) == 1:
+        return lineages[0]
+    alike: list[list[Strand]] = []
+    for strand in (strand for lineage in lineages for strand in lineage.strands):
+        for group in alike:
+            if same_rows(group[0].rows, strand.rows):
+                group.append(strand)
+                break
+        else:
+            if len(alike) < 16:
+                alike.append([strand])
+    strands = (group[0] if len(group) == 1 else _united(group, group[0].rows) for group in alike)
+    return _with_strands(strands, lineages)
+
+
+def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Lineage:
+    columns = [column for tag in inputs if tag for column in tag.columns]
+    draws = latest(draw for column in columns for draw in column.draws)
+    if columns and not any(column.rooted for column in columns):
+        return Lineage(draws=draws, fit=max(column.fit for column in columns))
+    earlier = [column.lost for column in columns if column.lost]
+    followed = any(column.strands for column in columns)
+    lost = Lost(
+        *(earlier[0][:3] if earlier and not followed else (what, *places.here())),
+        tuple(dict.fromkeys(name for column in columns[:64] for name in names_of(column)))[:64],
+        any(column.predicted for column in columns),
+        reordered or any(lost.reordered for lost in earlier),
+    )
+    return Lineage(draws=draws, lost=lost)
+
+
+def _lanes(parts: Sequence[Lineage]) -> list[list[Strand | None]]:
+    """Line up the parts' strands: first with first, and never data with predictions."""
+    lanes: dict[tuple[bool, int], list[Strand | None]] = {}
+    for position, part in enumerate(parts):
+        counts = [0, 0]
+        for strand in part.strands:
+            key = (strand.predicted, counts[strand.predicted])
+            counts[strand.predicted] += 1
+            if key not in lanes:
+                lanes[key] = [None] * len(parts)
+            lanes[key][position] = strand
+    return list(lanes.values())
+
+
+def _shared_form(parts: Sequence[Lineage]) -> str:
+    forms = {part.form for part in parts if part.rooted or part.form not in ("", BLANK)}
+    return forms.pop() if len(forms) == 1 else ""
+
+
+def _filler(part: Lineage) -> int:
+    return UNKNOWN_ROW if part.lost and not part.strands else NO_ROW
+
+
+def _end_to_end(
+    lane: list[Strand | None], fillers: list[int], sizes: list[int], done: dict[Any, Any]
+) -> Strand:
+    key = tuple(id(strand.rows) if strand else filler for strand, filler in zip(lane, fillers))
+    if key not in done:
+        pieces = [
+            strand.rows if strand else np.full(size, filler, "int32")
+            for strand, filler, size in zip(lane, fillers, sizes)
+        ]
+        done[key] = np.concatenate(pieces)
+    present = [strand for strand in lane if strand]
+    united = _united(present, done[key])
+    names = list(dict.fromkeys(strand.columns for strand in present if strand.columns))
+    if len(names) < 2 or set(names[0]).intersection(*names[1:]):
+        return united
+    numbers = {name: number for number, name in enumerate(names, 1)}
+    which = np.repeat([numbers.get(s.columns, 1) if s else 1 for s in lane], sizes)
+    return stack(united, [",".join(name) for name in names], which)
+
+
+def stack(members: Strand, columns: list[str], which: Any) -> Strand:
+    event = places.record(
+        "stack",
+        rows=len(which),
+        members=trace.vector(members.rows),
+        columns=columns,
+        which=trace.vector(which),
+    )
+    rows = np.where(members.rows > 0, new_ids(event, len(which)), members.rows)
+    return members._replace(rows=rows, via=(event,))
+
+
+def concatenate(tags: Sequence[Tag]) -> Tag:
+    """Put values end to end."""
+    sizes = [tag.size for tag in tags]
+    width = max(len(tag.columns) for tag in tags)
+    done: dict[Any, Any] = {}
+    columns = []
+    for parts in zip(*(tag.spread(width) for tag in tags)):
+        fillers = list(map(_filler, parts))
+        strands = [_end_to_end(lane, fillers, sizes, done) for lane in _lanes(parts)]
+        pairs = [part.pair for part in parts if part.pair]
+        pair = tuple(map(np.concatenate, zip(*pairs))) if len(pairs) == len(parts) else None
+        columns.append(_with_strands(strands, parts)._replace(form=_shared_form(parts), pair=pair))
+    return Tag(sum(sizes), tuple(columns), selected=True)
+
+
+def overwrite(old: Lineage, size: int, positions: Any, new: Lineage) -> Lineage:
+    """The lineage of a column after `column[positions] = new`."""
+    strands = []
+    for before, after in _lanes([old, new]):
+        rows = before.rows.copy() if before else np.full(size, _filler(old), "int32")
+        rows[positions] = _filler(new)
+        kept = [before] if before and (rows > 0).any() else []
+        if after:
+            rows[positions] = after.rows
+            kept.append(after)
+        if kept:
+            strands.append(_united(kept, rows))
+    whole = len(positions) >= size and len(np.unique(positions)) == size
+    parts = [new] if whole else [old, new]
+    return _with_strands(strands, parts)._replace(form=_shared_form(parts))
+
+
+def encode(lineage: Lineage) -> dict[str, Any]:
+    strands = [
+        {"rows": trace.vector(s.rows), "columns": s.columns, "via": s.via, "inferred": s.inferred}
+        for s in lineage.strands
+    ]
+    lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
+    return {"strands": strands, "draws": lineage.draws, "lost": lost}

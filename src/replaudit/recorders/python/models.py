@@ -1,0 +1,92 @@
+"""Record fits and predictions, whichever library makes them."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, NamedTuple, Sequence
+
+from . import places
+from .lineage import Lineage, Strand, Tag, combine, encode, latest, new_ids, vector
+from .tags import SideTable
+from .values import column_values, kind, np, width
+
+
+class Model(NamedTuple):
+    rows: int
+    outcome: Lineage
+    features: Lineage
+    fit: int = 0
+    """0 until the model is fitted, and for one that has no outcome."""
+    formula: str = ""
+
+
+table: SideTable[Model] = SideTable()
+known = table.facts
+last_fit = 0
+
+
+def digest_of(*parts: Any) -> str:
+    return hashlib.sha1(repr(parts).encode(errors="replace")).hexdigest()[:16]
+
+
+def _bits(column: Any) -> Any:
+    if column.dtype.kind in "biuf":
+        return column.astype("float64").view("uint64")
+    return np.array([hash(str(value)) for value in column], "int64").view("uint64")
+
+
+def _digest_rows(data: Sequence[Any], rows: int) -> str:
+    """Hash each row and add up the hashes, so that the order of rows does not matter."""
+    hashes = np.zeros(rows, "uint64")
+    for value in data:
+        if kind(value) == "sparse":
+            value = value @ np.sqrt(np.arange(2, value.shape[1] + 2))
+        value = value if kind(value) == "frame" else np.asarray(value).reshape(rows, -1)
+        for position in range(width(value)):
+            hashes = (hashes ^ _bits(column_values(value, position))) * np.uint64(2**61 - 2**31 + 1)
+            hashes ^= hashes >> np.uint64(29)
+    return f"{int(hashes.sum()):x}"
+
+
+def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Model:
+    """Record a fit. `data` are its features, outcome and weights, for the digest."""
+    global last_fit
+    repeat = places.Repeat("fit")
+    if data and model.rows and repeat.in_loop and not repeat.enough:
+        fields["digest"] = _digest_rows(data, model.rows)
+    last_fit = places.record(
+        "fit",
+        model=name,
+        rows=model.rows,
+        outcome=encode(model.outcome),
+        features=encode(model.features),
+        **fields,
+    )
+    return model._replace(fit=repeat.note(last_fit))
+
+
+def predict(fit: int, rows: int, features: Lineage, how: str = "new") -> Tag:
+    event = places.record(
+        "predict", fit=fit or None, rows=rows, features=encode(features), kind=how
+    )
+    strand = Strand(new_ids(event, rows), via=(event,), predicted=True)
+    return vector(rows, Lineage((strand,), features.draws))
+
+
+def fitted(model: Model, how: str = "fitted") -> Tag:
+    outcome, features = model.outcome, model.features
+    own = Lineage(
+        (*outcome.strands, *features.strands)[:16],
+        latest(outcome.draws + features.draws),
+        outcome.lost or features.lost,
+    )
+    return predict(model.fit, model.rows, own, how)
+
+
+def residuals(model: Model) -> Tag:
+    both = combine([model.outcome, fitted(model).whole])
+    return vector(model.rows, both._replace(form="difference"))
+
+
+def coefficients(model: Model, size: int) -> Tag:
+    return vector(size, Lineage(fit=model.fit))

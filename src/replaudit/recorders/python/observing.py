@@ -1,0 +1,90 @@
+"""Find the adapter for an operation, and keep the adapter's faults away from the study."""
+
+from __future__ import annotations
+
+import sys
+from types import BuiltinFunctionType, MethodType, ModuleType
+from typing import Any
+
+from . import adapters, arithmetic, places, recovery, tags
+from .calls import ADAPTERS, RECOGNISERS, Call, Follow
+from .lineage import Tag, lose, vector
+from .quiet import quiet
+from .values import is_data, kind, length, package_of
+
+adapters.load()
+
+
+def owner_of(value: Any) -> str:
+    found = kind(value)
+    if found != "other":
+        return found
+    packages = [package_of(cls) for cls in type(value).__mro__[:-1]] or ["builtins"]
+    return next((package for package in packages if package in ADAPTERS), packages[0])
+
+
+def identify(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    cls = type(function)
+    if cls in (MethodType, BuiltinFunctionType) or cls.__name__ == "method-wrapper":
+        receiver = function.__self__
+        if receiver is not None and not isinstance(receiver, (ModuleType, type)):
+            call = Call(owner_of(receiver), function.__name__, function, (receiver, *args), kwargs)
+            call.is_method = True
+            return call
+    if cls.__name__ == "ufunc":
+        return Call("ufunc", function.__name__, function, args, kwargs)
+    named = isinstance(function, (type, MethodType, BuiltinFunctionType)) or hasattr(cls, "__get__")
+    if not named:
+        call = Call(owner_of(function), "__call__", function, (function, *args), kwargs)
+        call.is_method = True
+        return call
+    name = str(getattr(function, "__name__", cls.__name__))
+    return Call(package_of(function).lstrip("_"), name, function, args, kwargs)
+
+
+def _choose(call: Call) -> Follow | None:
+    if "numpy" not in sys.modules and call.name not in ("chdir", "seed"):
+        return None
+    table = ADAPTERS.get(call.owner, {})
+    if call.name in table:
+        return table[call.name](call)
+    for recognise in RECOGNISERS:
+        follow = recognise(call)
+        if follow is not None:
+            return follow
+    if places.is_study(call.function):
+        return arithmetic.through_function if call.is_traced() else None
+    if "*" in table:
+        return table["*"](call)
+    if not call.is_traced():
+        return None
+    return arithmetic.through_unknown if call.cells else recovery.unknown
+
+
+def prepare(call: Call) -> Follow | None:
+    try:
+        with quiet:
+            return _choose(call)
+    except Exception as error:
+        places.fault(error, f"{call.name}()")
+        return _give_up
+
+
+def _give_up(call: Call) -> Tag | None:
+    return vector(length(call.result), lose(f"{call.name}()", [], reordered=True))
+
+
+def finish(call: Call, follow: Follow) -> Tag | None:
+    """Tag the result. A scalar's tag is returned, for its slot to hold."""
+    try:
+        with quiet:
+            tag = follow(call)
+        if kind(call.result) == "scalar":
+            return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))
+        if tag is not None:
+            tags.put(call.result, tag)
+    except Exception as error:
+        places.fault(error, f"{call.name}()")
+        if is_data(call.result):
+            tags.put(call.result, _give_up(call))
+    return None

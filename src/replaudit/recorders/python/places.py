@@ -1,0 +1,152 @@
+"""Where the study is: its file and line, its callers, and the passes of its loops."""
+
+from __future__ import annotations
+
+import os
+import sys
+import weakref
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any, Iterator
+
+from .writer import trace
+
+RECORDER = os.path.dirname(os.path.abspath(__file__))
+ROOT = os.path.realpath(os.environ.get("REPLAUDIT_ROOT", "."))
+REPEATS = 20
+
+
+def relative(path: str) -> str:
+    real = os.path.realpath(path)
+    inside = real.startswith(ROOT + os.sep)
+    return (os.path.relpath(real, ROOT) if inside else real).replace(os.sep, "/")
+
+
+@lru_cache(maxsize=None)
+def study_file(path: str) -> str | None:
+    """The name in the trace of one of the study's own source files."""
+    if path.startswith(("<", RECORDER)) or not os.path.isfile(path):
+        return None
+    name = relative(path)
+    return None if os.path.isabs(name) or "site-packages/" in name else name
+
+
+def is_study(function: Any) -> bool:
+    if isinstance(function, type):
+        function = getattr(function, "__init__", None)
+    code = getattr(function, "__code__", None)
+    return isinstance(code, CodeType) and study_file(code.co_filename) is not None
+
+
+class Loop:
+    """One run of a loop. It runs for as long as something holds it, however it is left."""
+
+    def __init__(self) -> None:
+        self.id = 0
+        self.passes = 0
+        self.frame = 0
+        self.line = 0
+        self.repeats: dict[tuple[str, str, int], tuple[int, int]] = {}
+        self.tallies: dict[Any, Any] = {}
+        _loops[weakref.ref(self, _loops.pop)] = None
+
+    def advance(self, frame: FrameType) -> None:
+        self.passes += 1
+        self.frame = id(frame)
+        if not self.line:
+            self.line = frame.f_lineno
+
+
+_loops: dict[weakref.ref[Loop], None] = {}
+_gaps: set[tuple[str, int]] = set()
+
+
+def _stack() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def study_frames() -> list[FrameType]:
+    return [frame for frame in _stack() if study_file(frame.f_code.co_filename)]
+
+
+def study_frame() -> FrameType:
+    frame = sys._getframe(1)
+    while frame.f_back is not None and not study_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame
+
+
+def _spot(frame: FrameType) -> tuple[str, int]:
+    return study_file(frame.f_code.co_filename) or "", frame.f_lineno
+
+
+def here() -> tuple[str, int]:
+    return _spot(study_frame())
+
+
+def calling_packages() -> set[str]:
+    """The libraries that called back into the study's code, on the way here."""
+    return {
+        str(frame.f_globals.get("__name__")).partition(".")[0]
+        for frame in _stack()
+        if not study_file(frame.f_code.co_filename)
+    }
+
+
+def running(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
+    loops = [loop for loop in (ref() for ref in list(_loops)) if loop is not None]
+    return [(loop, frame) for frame in frames[::-1] for loop in loops if loop.frame == id(frame)]
+
+
+def place() -> dict[str, Any]:
+    frames = study_frames()
+    if not frames:
+        return {}
+    passes: list[list[int]] = []
+    for loop, frame in running(frames):
+        if not loop.id:
+            callers = [_spot(outer) for outer in frames[frames.index(frame) + 1 :][:8]]
+            loop.id = trace.event(
+                "loop", file=_spot(frame)[0], line=loop.line, callers=callers, passes=passes
+            )
+        passes.append([loop.id, loop.passes])
+    file, line = _spot(frames[0])
+    return {"file": file, "line": line, "callers": list(map(_spot, frames[1:9])), "passes": passes}
+
+
+def record(event: str, **fields: Any) -> int:
+    return trace.event(event, **{**place(), **fields})
+
+
+class Repeat:
+    """Counts an event at this place in the innermost loop, so that long loops can write less."""
+
+    def __init__(self, kind: str) -> None:
+        frames = study_frames()
+        loops = running(frames)
+        self._seen = loops[-1][0].repeats if loops else {}
+        self._key = (kind, *_spot(frames[0])) if frames else (kind, "", 0)
+        self._count, self.last = self._seen.get(self._key, (0, 0))
+        self.in_loop = bool(loops)
+        self.enough = self._count >= REPEATS
+
+    def note(self, identity: int) -> int:
+        self._seen[self._key] = (self._count + 1, identity)
+        return identity
+
+
+def gap(message: str) -> None:
+    if here() not in _gaps:
+        _gaps.add(here())
+        record("gap", message=message)
+
+
+def fault(error: BaseException, during: str = "this line") -> None:
+    """Turn a fault of the recorder's into a gap. Nothing may reach the study from here."""
+    try:
+        gap(f"The recorder could not follow {during}: {type(error).__name__}: {error}"[:300])
+    except (OSError, OverflowError, RecursionError):
+        return

@@ -1,0 +1,26 @@
+"""Keep the warnings of the recorder's own work from the study."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+_IGNORE_ALL = ("ignore", None, Warning, None, 0)
+
+
+class _Quiet:
+    """Unlike `catch_warnings`, this does not make warnings that were shown once show again."""
+
+    def __enter__(self) -> None:
+        filters: Any = warnings.filters
+        filters.insert(0, _IGNORE_ALL)
+
+    def __exit__(self, *_: object) -> None:
+        filters: Any = warnings.filters
+        for position, entry in enumerate(filters):
+            if entry is _IGNORE_ALL:
+                del filters[position]
+                return
+
+
+quiet = _Quiet()

@@ -1,0 +1,125 @@
+"""Record scores, those of libraries and those written by hand."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from typing import Any
+
+from . import forms, places
+from .lineage import Lineage, Tag, concatenate, encode
+from .values import np
+from .writer import trace
+
+MOST_CLASSES = 20
+_TABULATED = ("accuracy", "error rate", "confusion matrix")
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number = float(np.asarray(value).item())
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _classes(values: Any) -> tuple[list[str], Any]:
+    values = np.asarray(values).ravel()
+    numeric = values.dtype.kind in "biuf"
+    classes, codes = np.unique(values if numeric else values.astype(str), return_inverse=True)
+    # 1, 1.0 and True are one class, as they are when compared.
+    names = [f"{float(c):g}" if numeric else str(c) for c in classes[: MOST_CLASSES + 1]]
+    return names, codes
+
+
+def _confusion(pair: tuple[Any, Any]) -> dict[str, Any] | None:
+    (predicted, rows), (actual, columns) = map(_classes, pair)
+    if max(len(predicted), len(actual)) > MOST_CLASSES or len(rows) != len(columns):
+        return None
+    counts = np.bincount(rows * len(actual) + columns, minlength=len(predicted) * len(actual))
+    table = counts.reshape(len(predicted), len(actual)).tolist()
+    return {"predicted": predicted, "actual": actual, "counts": table}
+
+
+def _side(lineage: Lineage, predicted: bool) -> Lineage:
+    strands = tuple(s for s in lineage.strands + lineage.given if s.predicted == predicted)
+    lost = lineage.lost if lineage.lost and lineage.lost.predicted == predicted else None
+    return Lineage(strands, lineage.draws, lost)
+
+
+def _fields(metric: str, value: Any, rows: int, sides: Any, pair: Any) -> dict[str, Any]:
+    tabulated = metric in _TABULATED and pair is not None and np.size(pair[0]) == rows > 0
+    return {
+        "metric": metric,
+        "value": _number(value),
+        "rows": rows,
+        "predictions": encode(sides[0]),
+        "labels": encode(sides[1]),
+        "table": _confusion(pair) if tabulated else None,
+    }
+
+
+def score(
+    metric: str,
+    value: Any,
+    rows: int,
+    predictions: Lineage,
+    labels: Lineage,
+    pair: tuple[Any, Any] | None = None,
+    **fields: Any,
+) -> None:
+    if labels.predicted and not predictions.predicted:
+        predictions, labels, pair = labels, predictions, pair and (pair[1], pair[0])
+    if predictions.predicted:
+        predictions = _side(predictions, True)
+    if labels.predicted and _side(labels, False).rooted:
+        labels = _side(labels, False)
+    places.record("score", **_fields(metric, value, rows, (predictions, labels), pair), **fields)
+
+
+def between(metric: str, value: Any, rows: int, left: Lineage, right: Lineage, pair: Any) -> None:
+    """A tabulation or a correlation, which is a score if it sets predictions against data."""
+    if forms.meeting(left, right) and "difference" not in (left.form, right.form):
+        score(metric, value, rows, left, right, pair, by_hand=True)
+
+
+def _by_hand(tag: Tag, how: str, value: Any) -> dict[str, Any] | None:
+    for lineage in tag.columns:
+        metric = forms.METRICS.get(lineage.form, {}).get(how)
+        if metric:
+            sides = (_side(lineage, True), _side(lineage, False))
+            return {**_fields(metric, value, tag.size, sides, lineage.pair), "by_hand": True}
+    return None
+
+
+def reduction(tag: Tag, how: str, values: Any) -> None:
+    """Record a score for each column whose `mean` or `sum` is one."""
+    several = len(tag.columns) > 1 and np.shape(values) == (len(tag.columns),)
+    for position, column in enumerate(tag.columns):
+        value = np.asarray(values)[position] if several else values
+        fields = _by_hand(tag.holding([column]), how, value) if column.form else None
+        if fields and tag.size:
+            places.record("score", **fields)
+
+
+def tally(key: Any, cell: Tag, value: Any) -> None:
+    """Add one row to a score that a loop sums up. It is recorded when the loop ends."""
+    loops = places.running(places.study_frames())
+    if not loops:
+        return
+    loop = loops[-1][0]
+    if key not in loop.tallies:
+        place = places.place()
+        loop.tallies[key] = []
+        weakref.finalize(loop, _close, loop.tallies[key], {**place, "passes": place["passes"][:-1]})
+    loop.tallies[key].append((cell, value))
+
+
+def _close(parts: list[tuple[Tag, Any]], place: dict[str, Any]) -> None:
+    try:
+        cells, values = zip(*parts)
+        fields = _by_hand(concatenate(cells), "sum", sum(values))
+        if fields:
+            trace.event("score", **place, **fields)
+    except Exception as error:
+        places.fault(error)

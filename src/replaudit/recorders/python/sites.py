@@ -1,0 +1,296 @@
+"""The hooks that instrumented code calls, one site for each operation in the source.
+
+A hook does not perform its operation. It returns a callable made of C parts only, which the study's
+own frame calls. So warnings, tracebacks, `locals()` and formulas see no frame of the recorder's.
+"""
+
+from __future__ import annotations
+
+import builtins
+import operator
+import os
+import sys
+from functools import partial
+from itertools import starmap
+from typing import Any, Callable, Sequence
+
+from . import elements, forms, models, observing, origins, places, scores, tags
+from .calls import Call, Follow
+from .elements import Item, Yielded
+from .lineage import EMPTY, Tag, vector
+from .values import KINDS, is_data, kind
+
+Thunk = Callable[[], Any]
+
+_WATCHED = {"array", "frame", "series", "index", "sparse", "indexer", "groupby", "accessor"}
+_BLIND = {
+    id(getattr(builtins, name))
+    for name in ("len", "range", "print", "isinstance", "type", "hasattr", "id", "repr", "slice")
+}
+
+
+class Slot:
+    """Holds the tag of a variable's or an expression's latest value, if that is a scalar."""
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self.value: Any = None
+        self.tag: Tag | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "value": None, "tag": None}
+
+    def hold(self, value: Any, tag: Tag | None) -> None:
+        self.value, self.tag = (None, None) if tag is None else (value, tag)
+
+    def read(self, value: Any) -> Tag | None:
+        return self.tag if self.value is value else None
+
+
+NOWHERE = Slot()
+
+
+def _shielded(hook: Callable[..., None]) -> Callable[..., None]:
+    def shielded(*args: Any) -> None:
+        try:
+            hook(*args)
+        except Exception as error:
+            places.fault(error)
+
+    return shielded
+
+
+@_shielded
+def _bind(pattern: Any, value: Any, item: Item) -> None:
+    """Give the variables of an assignment's or a loop's target their tags."""
+    cell = elements.attach(value, item)
+    if isinstance(pattern, Slot):
+        pattern.hold(value, cell)
+        if pattern.name:
+            origins.name_selection(value, pattern.name)
+        return
+    whole = is_data(value) and kind(value) in ("list", "array") and len(value) == len(pattern)
+    stream = elements.stream_of(value) if whole else None
+    for position, part in enumerate(pattern):
+        inner = value[position] if whole else None
+        _bind(part, inner, stream.next(inner) if stream else None)
+
+
+class _Run(places.Loop):
+    def __init__(self, pattern: Any, stream: elements.Stream | None) -> None:
+        super().__init__()
+        self.pattern = pattern
+        self.stream = stream
+
+    def step(self, value: Any) -> Any:
+        self.advance(sys._getframe(1))
+        if self.stream is not None:
+            self._describe(value)
+        elif type(value) is int and type(self.pattern) is Slot:
+            self.pattern.tag = None
+        else:
+            _bind(self.pattern, value, None)
+        return value
+
+    @_shielded
+    def _describe(self: Any, value: Any) -> None:
+        _bind(self.pattern, value, self.stream.next(value))
+
+
+class Site(Slot):
+    span = slice
+
+    def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
+        super().__init__()
+        self.operation = name
+        self.function: Any = getattr(operator, f"__{name}__", None)
+        self.operands = tuple(operands)
+        self.left, self.right = (*operands, NOWHERE, NOWHERE)[:2]
+        self.target = target
+        self.conditions: tuple[Slot, ...] = ()
+        self.yielded = Yielded()
+        self.runs: dict[int, places.Loop] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Functions are sent to workers by value, with their sites, so a site loads the recorder.
+        launcher = os.path.join(places.RECORDER, "launch.py")
+        load = f"__import__('runpy').run_path({launcher!r})['load']('sites')"
+        code = f"(__import__('sys').modules.get({__name__!r}) or {load}).Site()"
+        return eval, (code, {}), {**self.__getstate__(), "yielded": Yielded(), "runs": {}}
+
+    def _observe(self, call: Call) -> Thunk:
+        # A call's first slot is that of the receiver, if it turns out to have one.
+        slots = self.operands if self.operation or call.is_method else self.operands[1:]
+        for position, (slot, value) in enumerate(zip(slots, call.args)):
+            if slot.tag is not None and slot.value is value:
+                call.cells[position] = slot.tag
+        if self.conditions and kind(call.args[-1]) == "scalar":
+            self._add_conditions(call)
+        call.labels = [slot.name for slot in slots]
+        follow = observing.prepare(call)
+        self.tag = None
+        args = call.args[1:] if call.is_method else call.args
+        perform = partial(call.function, *args, **call.kwargs)
+        if follow is None:
+            return perform
+        return map(partial(self._finish, call, follow), starmap(perform, [()])).__next__
+
+    def _add_conditions(self, call: Call) -> None:
+        """A constant that is stored under `if p > 0.5:` comes from p."""
+        last = len(call.args) - 1
+        tested = [slot.tag.whole for slot in self.conditions if slot.tag]
+        if tested and last not in call.cells:
+            call.cells[last] = vector(1, forms.apply("same", tested, ()))
+
+    def _finish(self, call: Call, follow: Follow, result: Any) -> Any:
+        call.result = result
+        tag = observing.finish(call, follow)
+        self.hold(call.result, tag)
+        return call.result
+
+    def _operate(self, function: Any, *args: Any) -> Thunk:
+        call = Call(observing.owner_of(args[0]), self.operation, function, args, {})
+        return self._observe(call)
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
+        if not callable(function):
+            return function  # type: ignore[no-any-return]
+        if id(function) not in _BLIND:
+            try:
+                return self._observe(observing.identify(function, args, kwargs))
+            except Exception as error:
+                places.fault(error)
+        self.tag = None
+        return partial(function, *args, **kwargs)
+
+    def binary(self, left: Any, right: Any) -> Thunk:
+        if (
+            KINDS[type(left)] == "scalar" == KINDS[type(right)]
+            and self.left.tag is None
+            and self.right.tag is None
+        ):
+            self.tag = None
+            return partial(self.function, left, right)
+        return self._observe(Call("operator", self.operation, self.function, (left, right), {}))
+
+    def unary(self, operand: Any) -> Thunk:
+        if KINDS[type(operand)] == "scalar" and self.left.tag is None:
+            self.tag = None
+            return partial(self.function, operand)
+        return self._observe(Call("operator", self.operation, self.function, (operand,), {}))
+
+    def item(self, container: Any, key: Any) -> Thunk:
+        if (
+            type(key) in (int, str)
+            and id(container) not in tags.known
+            and self.right.tag is None
+            and KINDS[type(container)] in ("list", "dict", "array", "scalar")
+        ):
+            self.tag = None
+            return partial(self.function, container, key)
+        return self._operate(self.function, container, key)
+
+    def store(self, value: Any, container: Any, key: Any) -> Thunk:
+        if self.operation == "setattr" and KINDS[type(container)] not in _WATCHED:
+            _bind(Slot(key), value, None)
+            return partial(setattr, container, key, value)
+        return self._operate(self.function or setattr, container, key, value)
+
+    def attribute(self, owner: Any, name: str) -> Thunk:
+        tagged = id(owner) in tags.known or id(owner) in models.known or self.left.tag is not None
+        if tagged or KINDS[type(owner)] in _WATCHED:
+            return self._operate(getattr, owner, name)
+        self.tag = None
+        return partial(getattr, owner, name)
+
+    def assign(self, value: Any) -> Any:
+        if type(self.target) is Slot and KINDS[type(value)] == "scalar":
+            tag = self.left.read(value)
+            if tag is None and self.conditions:
+                tag = next((slot.tag for slot in self.conditions if slot.tag), None)
+            self.target.hold(value, tag)
+        else:
+            _bind(self.target, value, None)
+        return value
+
+    def branch(self, value: Any) -> Any:
+        """The value of one arm of `a if test else b`, `a and b` or `a or b`."""
+        cells = [slot.tag for slot in self.conditions if slot.tag]
+        own = self.left.read(value)
+        self.target.tag = None
+        if (cells or own) and KINDS[type(value)] == "scalar":
+            self._merge(value, cells, own)
+        return value
+
+    @_shielded
+    def _merge(self: Any, value: Any, cells: list[Tag], own: Tag | None) -> None:
+        lineages = [cell.whole for cell in [*cells, own] if cell]
+        step = self.operation if len(lineages) > 1 else "same"
+        self.target.hold(value, vector(1, forms.apply(step, lineages, ())))
+
+    def display(self, items: Any) -> Any:
+        """A list, tuple or dict that is written out in the source."""
+        for slot in self.operands:
+            if slot.tag is not None:
+                self._tag_display(items)
+                break
+        return items
+
+    @_shielded
+    def _tag_display(self: Any, items: Any) -> None:
+        values = list(items.values()) if isinstance(items, dict) else items
+        if len(values) == len(self.operands) and not any(map(is_data, values)):
+            tags.put(items, elements.record([s.read(v) for s, v in zip(self.operands, values)]))
+
+    def loop(self, iterable: Any) -> Thunk:
+        stream = None
+        try:
+            stream = elements.stream_of(iterable)
+            tag = tags.get(iterable) if stream and self.left is not NOWHERE else None
+            if tag and isinstance(self.left, Site):
+                self.left.yielded.from_record = elements.is_record(iterable, tag)
+        except Exception as error:
+            places.fault(error)
+        return partial(map, _Run(self.target, stream).step, iterable)
+
+    def __enter__(self) -> None:
+        self.runs[id(sys._getframe(1))] = places.Loop()
+
+    def repeat(self) -> None:
+        """Begin a pass of a while loop."""
+        frame = sys._getframe(1)
+        self.runs[id(frame)].advance(frame)
+
+    def __exit__(self, *_: object) -> None:
+        self.runs.pop(id(sys._getframe(1)), None)
+
+    def begin(self) -> Yielded:
+        self.yielded = Yielded()
+        return self.yielded
+
+    def element(self, value: Any) -> Any:
+        yielded = self.yielded
+        if self.left.tag is not None and self.left.value is value:
+            yielded.cells[yielded.count] = self.left.tag
+        yielded.count += 1
+        return value
+
+    def collect(self, yielded: Yielded, result: Any) -> Any:
+        if not isinstance(result, list):
+            elements.generators.put(result, yielded)
+        elif yielded.cells:
+            self._tag_list(yielded, result)
+        return result
+
+    @_shielded
+    def _tag_list(self: Any, yielded: Yielded, result: list[Any]) -> None:
+        tag = yielded.tag() or vector(len(result), EMPTY)
+        tags.put(result, tag if yielded.count == len(result) else elements.lost(result, tag))
+
+    def tally(self, value: Any) -> Any:
+        """A value that a loop adds up, or a test whose successes it counts."""
+        tag = self.left.read(value)
+        self.hold(value, tag)
+        if tag is not None and tag.columns[0].form in forms.METRICS:
+            _shielded(scores.tally)(self, tag, value)
+        return value

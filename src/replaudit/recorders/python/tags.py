@@ -1,0 +1,220 @@
+"""The side table from the study's objects to their tags, with a check against unseen changes."""
+
+from __future__ import annotations
+
+import sys
+import weakref
+from functools import lru_cache
+from typing import Any, Generic, Iterator, TypeVar
+
+from .lineage import EMPTY, Tag, concatenate, lose, vector
+from .values import ARRAYS, KINDS, PANDAS, is_data, kind, length, np, shape
+
+T = TypeVar("T")
+SPOTS = 8
+
+
+class SideTable(Generic[T]):
+    """Facts about objects, by identity, which do not keep the objects alive for long."""
+
+    def __init__(self) -> None:
+        self.facts: dict[int, T] = {}
+        self._weak: dict[int, weakref.ref[Any]] = {}
+        self._held: dict[int, Any] = {}
+        self._sweep_at = 64
+
+    def get(self, value: Any) -> T | None:
+        return self.facts.get(id(value))
+
+    def put(self, value: Any, fact: T) -> None:
+        key = id(value)
+        if key not in self.facts:
+            try:
+                self._weak[key] = weakref.ref(value, lambda _: self._forget(key))
+            except TypeError:
+                self._hold(value)
+        self.facts[key] = fact
+
+    def drop(self, value: Any) -> None:
+        self._forget(id(value))
+
+    def values(self) -> list[Any]:
+        return [ref() for ref in list(self._weak.values())]
+
+    def _forget(self, key: int) -> None:
+        self.facts.pop(key, None)
+        self._weak.pop(key, None)
+        self._held.pop(key, None)
+
+    def _hold(self, value: Any) -> None:
+        # Lists cannot be weakly referenced, so they are held until only this table has them.
+        if len(self._held) >= self._sweep_at:
+            for key in list(self._held):
+                if sys.getrefcount(self._held.get(key)) <= 2:
+                    self._forget(key)
+            self._sweep_at = 64 + 2 * len(self._held)
+        self._held[id(value)] = value
+
+
+class _Entry:
+    __slots__ = ("appended", "sample", "tag")
+
+    def __init__(self, tag: Tag, sample: Any) -> None:
+        self.tag = tag
+        self.sample = sample
+        self.appended: list[Tag] = []
+
+
+_table: SideTable[_Entry] = SideTable()
+_edited: SideTable[bool] = SideTable()
+known = _table.facts
+
+
+@lru_cache(maxsize=256)
+def _spots(count: int) -> list[int]:
+    return sorted({(count - 1) * spot // (SPOTS - 1) for spot in range(SPOTS)}) if count else []
+
+
+def _arrays(value: Any) -> Iterator[Any]:
+    found = kind(value)
+    if found == "frame":
+        read = getattr(value, "_get_column_array", lambda j: value.iloc[:, j]._values)
+        yield from map(read, _spots(value.shape[1]))
+    elif found == "series":
+        yield value._values
+    elif found == "array":
+        yield value
+
+
+def _sample(value: Any) -> Any:
+    found = kind(value)
+    if found == "list":
+        return len(value), [id(value[spot]) for spot in _spots(len(value))]
+    if found not in ARRAYS or not value.ndim:
+        return None
+    spots = _spots(value.shape[0])
+    return value.shape, [
+        np.asarray(array).take(spots, 0).tobytes()
+        if isinstance(array, np.ndarray) and array.flags.c_contiguous
+        else _sample_slowly(array, spots)
+        for array in _arrays(value)
+    ]
+
+
+def _sample_slowly(array: Any, spots: list[int]) -> Any:
+    if isinstance(array, np.ndarray):
+        return np.asarray(array)[spots].tobytes()
+    return [str(array[spot]) for spot in spots[::3]]
+
+
+def _buffers(value: Any) -> Iterator[Any]:
+    for array in _arrays(value):
+        while isinstance(getattr(array, "base", None), np.ndarray):
+            array = array.base
+        yield array
+
+
+def put(value: Any, tag: Tag | None) -> None:
+    if tag is None:
+        _table.drop(value)
+    elif KINDS[type(value)] != "scalar" and not (type(value) is tuple and not value):
+        _table.put(value, _Entry(tag, _sample(value)))
+
+
+def _checked(value: Any) -> _Entry | None:
+    entry = known.get(id(value))
+    if entry is None:
+        return None
+    sample = _sample(value)
+    if sample != entry.sample:
+        explained = sample[0] == entry.sample[0] and any(map(_edited.get, _buffers(value)))
+        if not explained:
+            lost = lose("a change in place", [entry.tag, *entry.appended], reordered=True)
+            entry.tag, entry.appended = vector(length(value), lost), []
+        entry.sample = sample
+    return entry
+
+
+def get(value: Any) -> Tag | None:
+    entry = _checked(value)
+    if entry is None:
+        return None
+    if entry.appended:
+        pieces = [entry.tag, *entry.appended] if entry.tag.size else entry.appended
+        entry.tag, entry.appended = concatenate(pieces), []
+    return entry.tag
+
+
+def check(value: Any) -> None:
+    _checked(value)
+
+
+def append(items: list[Any], before: int, piece: Tag | None) -> None:
+    """Note that a list grew. The pieces are only joined when the list is next used."""
+    entry = known.get(id(items))
+    if entry is None:
+        if piece is None:
+            return
+        entry = _Entry(vector(before, EMPTY), None)
+        _table.put(items, entry)
+    piece = piece or vector(len(items) - before, EMPTY)
+    if entry.tag.across:
+        entry.tag = entry.tag.holding([*entry.tag.spread(before), piece.whole])
+    else:
+        entry.appended.append(piece)
+    entry.sample = _sample(items)
+
+
+def edited(value: Any) -> None:
+    """Note that values changed in place within their rows, so that views keep their ids."""
+    for buffer in _buffers(value):
+        _edited.put(buffer, True)
+
+
+def moved(value: Any, what: str) -> None:
+    """Note that rows changed in place, so that whatever shares their memory loses its ids."""
+    if kind(value) != "array":
+        return
+    _edited.drop(next(_buffers(value)))
+    for other in _table.values():
+        if other is not value and kind(other) in ("array", *PANDAS) and _overlap(value, other):
+            put(other, vector(length(other), lose(what, [known[id(other)].tag], reordered=True)))
+
+
+def _overlap(array: Any, other: Any) -> bool:
+    blocks = [b.values for b in other._mgr.blocks] if kind(other) in PANDAS else [other]
+    return any(
+        isinstance(block, np.ndarray)
+        and np.may_share_memory(array, block)
+        and np.shares_memory(array, block)
+        for block in blocks
+    )
+
+
+def reaches(value: Any, depth: int = 2) -> bool:
+    """Whether a value is tagged or holds something tagged. Long lists are sampled."""
+    if id(value) in known:
+        return True
+    found = KINDS[type(value)]
+    if not depth or found not in ("list", "dict"):
+        return False
+    if found == "dict":
+        return any(reaches(item, depth - 1) for item, _ in zip(dict.values(value), range(64)))
+    return any(reaches(value[spot], depth - 1) for spot in _spots(len(value)))
+
+
+def deep(value: Any) -> Tag | None:
+    """The tag of a value, or of the table that a list of rows or of columns amounts to."""
+    if id(value) in known or not reaches(value):
+        return get(value)
+    items = list(value.values() if kind(value) == "dict" else value)
+    parts = [deep(item) for item in items]
+    present = [part for part in parts if part]
+    if kind(value) == "list" and any(part.has_rows for part in present):
+        if all(part.size == 1 for part in present):
+            return concatenate([part or vector(1, EMPTY) for part in parts])
+        extents = {shape(item) for item in items}
+        if len(extents) == 1 and is_data(items[0]) and len(extents.pop()) == 1:
+            columns = tuple(part.whole if part else EMPTY for part in parts)
+            return Tag(length(items[0]), columns, across=True)
+    return vector(len(items), lose("a list of values", present))
