@@ -188,6 +188,7 @@ frame_count_mask <- function(name, original) {
 is_tagged <- function(name) function(frame, caller) !is.null(gethash(state$tags, frame[[name]]))
 
 base_hooks <- function() {
+  blanking <- hook(note_blanked, function(frame) tag_of(frame$x), "x", is_tagged("x"))
   list(
     "[.data.frame" = hook(after = note_table_selection, before = function(frame) frame$x, needs = "x",
                           when = has_row_index),
@@ -198,6 +199,9 @@ base_hooks <- function() {
       ensure_source(frame$y, "y")
       list(frame$x, frame$y)
     }),
+    "is.na<-.default" = blanking,
+    "is.na<-.factor" = blanking,
+    as.data.frame.matrix = copy_hook("x"),
     rbind.data.frame = hook(when = not_from_mask, after = function(value, frame, seen) {
       bind_by_row(value, dots_of(frame))
     }),
@@ -266,7 +270,8 @@ may_be_scored <- function(frame, caller) {
 
 has_row_index <- function(frame, caller) is_given("i", frame)
 
-# By now the method has turned row names in `i` into positions.
+# By now the method has turned row names in `i` into positions, and `j` into `sxx` unless it
+# returned one column early.
 note_table_selection <- function(value, frame, x) {
   if (frame$Narg < 3L) return()
   from <- column_tags(x)
@@ -277,7 +282,7 @@ note_table_selection <- function(value, frame, x) {
     ensure_source(x, "table")
     from <- column_tags(x)
   }
-  if (frame$has.j) from <- from[positions_in(length(from), frame$j, names(from))]
+  if (frame$has.j) from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
   select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
   if (is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))) {
     lineage <- tag_of(value)
@@ -307,23 +312,14 @@ same_rows_hook <- function(data, made) {
 }
 
 note_merge <- function(value, frame, inputs) {
-  fill_join(value, inputs, frame)
   note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
 }
 
-# merge() selects and binds through hooked methods, and then blanks the rows that had no match in y.
-fill_join <- function(value, inputs, frame) {
-  if (!isTRUE(frame$all.x) || !length(frame$m$x.alone)) return()
-  x_rows <- c(frame$m$xi, frame$m$x.alone, rep(NA, if (isTRUE(frame$all.y)) length(frame$m$y.alone) else 0L))
-  y_rows <- c(frame$m$yi, rep(NA, length(frame$m$x.alone)), if (isTRUE(frame$all.y)) frame$m$y.alone)
-  order <- seq_along(x_rows)
-  if (frame$sort) order <- order(c(frame$bx[x_rows[!is.na(x_rows)]], frame$by[y_rows[is.na(x_rows)]]))
-  from <- columns_of(inputs[[2L]])[-frame$by.y]
-  to <- utils::tail(columns_of(value), length(from))
-  take <- taker(y_rows[order])
-  for (k in seq_along(from)) {
-    if (same_values(from[[k]][y_rows[order]], to[[k]])) set_tag(to[[k]], take(tag_of(from[[k]])))
-  }
+# merge() pads its unmatched rows with row 1, and then blanks them.
+note_blanked <- function(value, frame, lineage) {
+  rows <- seq_along(value)
+  if (!is_study(mark_of(frame)$caller)) rows[frame$value] <- NA
+  set_tag(value, take_rows(lineage, rows, selected = FALSE))
 }
 
 note_split <- function(value, frame, groups) {

@@ -10,7 +10,7 @@ data_table_hooks <- function() {
     list(
       fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto")),
       fwrite = writer_hook("x", "file"),
-      "[.data.table" = hook(needs = "x", before = table_before, after = note_query),
+      "[.data.table" = hook(needs = "x", before = begin_query, after = note_query),
       "$<-.data.table" = hook(needs = c("x", "value"), after = function(value, frame, seen) {
         match_columns(value, seen)
       }, before = function(frame) c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))),
@@ -43,6 +43,13 @@ data_table_hooks <- function() {
 table_before <- function(frame, name = "x") {
   x <- frame[[name]]
   list(columns = columns_of(x), lineages = column_tags(x), rows = row_count(x))
+}
+
+# With `by`, data.table swaps mean() for a copy in C. A local no-op keeps the mean in sight.
+begin_query <- function(frame) {
+  old <- table_before(frame)
+  if (any(vapply(old$lineages, has_predictions, NA))) frame$.optmean <- identity
+  old
 }
 
 # `o` is the order that was applied, and is empty if the rows were sorted already.
@@ -84,11 +91,8 @@ note_query <- function(value, frame, old) {
   grouped <- length(local("byval")) > 0L
   if (!is.null(local("lhs"))) return(note_assigned_columns(frame, old, rows, grouped))
   used <- old$lineages[intersect(all.vars(code), names(old$columns))]
-  scorable <- length(used) > 1L || !is.null(used[1L][[1L]]$form)
-  if (grouped && scorable && any(vapply(used, has_predictions, NA))) {
-    if (isTRUE(local("GForce")) || "Cfastmean" %in% all.names(code)) {
-      emit_gap("data.table summarised predictions by group in its own compiled code.")
-    }
+  if (isTRUE(local("GForce")) && length(unlist(lapply(used, `[[`, "form")))) {
+    emit_gap("data.table summarised prediction errors by group in its own compiled code.")
   }
   if (!is.list(value) && !is_column(value)) return()
   if (grouped) return(note_grouped_query(value, frame, old, rows))

@@ -3,7 +3,7 @@
 rocr_hooks <- function() {
   list(
     prediction = hook(needs = c("predictions", "labels"), after = function(value, frame, seen) {
-      sethash(state$models, value, list(pairs = lapply(seen, runs_of), rows = 0L))
+      remember_model(value, list(pairs = lapply(seen, runs_of), rows = length(seen[[1L]])))
     }, before = function(frame) lapply(c("predictions", "labels"), traced_argument, frame)),
     performance = hook(after = function(value, frame, seen) {
       pairs <- gethash(state$models, frame$prediction.obj)$pairs

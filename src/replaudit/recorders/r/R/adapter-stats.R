@@ -76,9 +76,11 @@ note_model_frame <- function(value, frame, data) {
   codes <- as.list(frame$vars)[-1L]
   delayedAssign("scope", model_scope(data, frame$env))
   for (k in seq_along(variables)) {
-    if (is.call(codes[[k]]) && is.null(tag_of(variables[[k]]))) recover_value(variables[[k]], codes[[k]], scope)
+    if (is.call(codes[[k]])) traced_value(variables[[k]], codes[[k]], scope)
   }
-  ensure_source(structure(variables, class = "data.frame", row.names = c(NA, -n)), "formula")
+  if (!all(vapply(variables, function(x) is_traced(tag_of(x)), NA))) {
+    source_variables(variables, codes, scope, n)
+  }
   lineages <- lapply(variables, function(x) {
     lineage <- tag_of(x)
     if (has_rows(lineage$guess)) as_inferred(lineage$guess) else lineage
@@ -93,6 +95,21 @@ note_model_frame <- function(value, frame, data) {
     lineages <- lapply(lineages, taker(positions, index_draws(frame$subset)))
   }
   set_column_tags(value, lineages)
+}
+
+# The vectors behind `log(y) ~ x` get the ids, so that a later `log(y)` has them too.
+source_variables <- function(variables, codes, scope, n) {
+  as_table <- function(columns) structure(columns, class = "data.frame", row.names = c(NA, -n))
+  inputs <- lapply(codes, function(code) {
+    Filter(function(x) is_column(x) && row_count(x) == n, inputs_of(code, scope, 0L))
+  })
+  vectors <- unlist(inputs, recursive = FALSE)
+  if (length(vectors)) ensure_source(as_table(vectors[!duplicated(names(vectors))]), "formula")
+  for (k in seq_along(variables)) {
+    if (is_traced(tag_of(variables[[k]]))) next
+    set_tag(variables[[k]], as_inferred(merge_lineages(lapply(inputs[[k]], tag_of))))
+  }
+  ensure_source(as_table(variables), "formula")
 }
 
 model_scope <- function(data, env) {

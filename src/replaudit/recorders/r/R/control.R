@@ -48,6 +48,7 @@ loop_mask <- function(keyword) {
 
 counted_loop <- function(code, statement, depth) {
   loop <- new_loop()
+  loop$keyword <- TRUE
   set_mark(depth, loop = loop, start = find_mark("statement", depth)$statement)
   last <- length(code)
   body <- code[[last]]
@@ -58,7 +59,7 @@ counted_loop <- function(code, statement, depth) {
   }
   next_pass <- function() {
     loop$pass <- loop$pass + 1L
-    if (state$held > state$allowance) guarded(sweep_if_due(exact = FALSE))
+    sweep_if_due()
   }
   code[[last]] <- call("{", as.call(list(next_pass)), block)
   code
@@ -78,7 +79,7 @@ is_untraced_loop <- function(code, env) {
   if (!all(called %in% arithmetic_calls)) return(FALSE)
   for (name in called) {
     found <- get0(name, env, mode = "function")
-    if (!is.primitive(found) && !is_mask(found) && is_study(environment(found))) return(FALSE)
+    if (!is.primitive(found) && is_study(environment(found))) return(FALSE)
   }
   for (name in variables) {
     # Looking at an argument that is a call would evaluate it ahead of its time.

@@ -105,7 +105,34 @@ replace_elements <- function(result, x, indices, value) {
   }
   if (length(dim(x)) > 1L) return(if (is_traced(new)) lost_lineage("[<-", list(new)) else tag_of(x))
   positions <- positions_in(length(result), index, names(result))
+  if (is.null(new) && length(positions) == 1L && !is.null(live_decision())) {
+    return(overwrite_by_decision(tag_of(x), length(result), positions))
+  }
   overwrite_where(tag_of(x), length(result), positions, new, index)
+}
+
+# In `if (p[i] > 0.5) class[i] <- 1`, the element depends on the prediction that was tested.
+note_decision <- function(value) {
+  lineage <- tag_of(value)
+  if (!is.null(lineage$form)) return(score_reduction(value, value, "sum"))
+  loop <- innermost_loop()
+  if (has_predictions(lineage) && !is.null(loop)) {
+    state$decision <- list(lineage = merge_lineages(list(lineage)), loop = loop, pass = loop$pass)
+  }
+}
+
+live_decision <- function() {
+  decision <- state$decision
+  if (is.null(decision)) return(NULL)
+  loop <- innermost_loop()
+  if (identical(decision$loop, loop) && decision$pass == loop$pass) return(decision$lineage)
+  state$decision <- NULL
+}
+
+# Elements that no branch writes to were decided too, by predictions that are not known.
+overwrite_by_decision <- function(old, n, position) {
+  if (!has_predictions(old)) old <- list(strands = list(new_strand(rep(-1L, n), predicted = TRUE)))
+  overwrite(old, n, position, as_inferred(live_decision()))
 }
 
 # After `class[p > 0.5] <- "yes"` every element depends on its own element of `p`.

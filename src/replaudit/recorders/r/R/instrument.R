@@ -7,6 +7,8 @@ transparent_calls <- c(
   "withCallingHandlers", "capture.output", "switch", "%do%"
 )
 
+comparisons <- c("==", "!=", "<", "<=", ">", ">=")
+
 # A function that is saved, or sent to a worker, must still run where there is no recorder.
 notice <- function(what, ...) {
   listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
@@ -39,7 +41,7 @@ instrument <- function(code, statement, valued, top = FALSE) {
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
   if (name == "if") {
-    if (any(c("==", "!=") %in% all.names(code[[2L]]))) code[[2L]] <- call("(", tested(code[[2L]]))
+    if (any(comparisons %in% all.names(code[[2L]]))) code[[2L]] <- tested(code[[2L]])
     for (k in setdiff(inner_calls(code), 2L)) code[[k]] <- instrument(code[[k]], statement, valued)
   } else if (name %in% transparent_calls) {
     for (k in setdiff(inner_calls(code), 1L)) code[[k]] <- instrument(code[[k]], statement, TRUE)
@@ -80,7 +82,7 @@ listeners <- function() {
       }
     },
     .tested = function(value) {
-      if (!is.null(gethash(state$tags, value)$form)) guarded(score_reduction(value, value, "sum"))
+      if (!is.null(gethash(state$tags, value))) guarded(note_decision(value))
       value
     }
   )

@@ -6,9 +6,7 @@ set_mask <- function(name, mask) {
   assign(name, mask, .AutoloadEnv)
 }
 
-is_mask <- function(f) {
-  is.function(f) && !is.primitive(f) && identical(parent.env(environment(f)), environment(is_mask))
-}
+is_mask <- function(f) any(vapply(state$masks, identical, NA, f))
 
 lift_masks <- function() {
   state$lifted <- TRUE
@@ -126,10 +124,9 @@ replacement_mask <- function(rule) {
     function(x, ..., value) {
       if (missing(value)) return(original(x, ...))
       tags <- state$tags
-      if (!is.data.frame(x) && is.null(gethash(tags, x)) && is.null(gethash(tags, value)) &&
-            (length(value) < 2L || !is_column(value))) {
-        return(original(x, ..., value = value))
-      }
+      plain <- is.null(gethash(tags, x)) && is.null(gethash(tags, value)) && !is.data.frame(x) &&
+        is.null(state$decision) && (!...length() || missing(..1) || is.null(gethash(tags, ..1)))
+      if (plain) return(original(x, ..., value = value))
       result <- original(x, ..., value = value)
       frame <- environment()
       guarded(with_tag(result, rule(result, x, dots_of(frame), value)), result)

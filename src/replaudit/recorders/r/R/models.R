@@ -5,7 +5,7 @@ model_parts <- c("coefficients", "frame", "forest", "beta", "wts", "SV", "scalin
 
 model_keys <- function(model) {
   parts <- if (is.list(model)) .subset(model, intersect(model_parts, names(model)))
-  c(list(model), Filter(length, parts))
+  c(Filter(length, parts), list(model))
 }
 
 model_of <- function(model) {
@@ -18,7 +18,10 @@ model_of <- function(model) {
 }
 
 remember_model <- function(model, fit) {
-  for (key in model_keys(model)) sethash(state$models, key, fit)
+  fit$age <- state$observations
+  # A small part will do as the key, and does not keep the whole model alive.
+  keys <- model_keys(model)
+  sethash(state$models, keys[[1L]], fit)
   state$held <- state$held + 10 * fit$rows
 }
 

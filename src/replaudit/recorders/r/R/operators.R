@@ -66,7 +66,10 @@ is_forecast <- function(lineage) {
   has_predictions(lineage) && (is.null(lineage$form) || lineage$form == "logarithm")
 }
 
-is_label <- function(lineage) has_data(lineage) && !has_predictions(lineage)
+# What was lost may have been either.
+is_label <- function(lineage) {
+  if (has_rows(lineage)) !has_predictions(lineage) else !is.null(lineage$lost) && is.null(lineage$form)
+}
 
 operate <- function(name, value, e1, e2) {
   if (is.data.frame(value)) return(operate_on_table(name, value, e1, e2))
@@ -107,7 +110,7 @@ form_of <- function(name, sides, operands) {
   forms <- vapply(sides, function(side) side$form %||% "", "")
   forecast <- vapply(sides, is_forecast, NA)
   label <- vapply(sides, is_label, NA)
-  if (any(forecast) && any(label)) {
+  if (any(forecast & rev(label))) {
     if (name %in% names(meeting_forms)) return(meeting_forms[[name]])
     if (name == "*" && any(forms == "logarithm")) return("log loss")
     if (name == "*" && all(unlist(operands) %in% c(0, 1, NA))) return("joint")

@@ -36,7 +36,9 @@ current_mark <- function() find_mark("statement")
 
 innermost_loop <- function() find_mark("loop")$loop
 
-new_loop <- function() list2env(list(pass = 0L, seen = list()), parent = emptyenv())
+new_loop <- function() {
+  list2env(list(pass = 0L, seen = list(), age = state$observations), parent = emptyenv())
+}
 
 # Called before each of the study's statements.
 begin_statement <- function(statement, env, depth) {
@@ -59,6 +61,7 @@ begin_function <- function(statement, env, depth, caller) {
     outer$callbacks[[statement$id]] <- mark$loop
   }
   begin_statement(statement, env, depth)
+  if (!is.null(outer) && !is_study(caller)) sweep_if_due()
 }
 
 # The line of the innermost running call that is written in the statement.

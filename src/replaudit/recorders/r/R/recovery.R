@@ -5,7 +5,8 @@
 summary_calls <- c(
   "nrow", "ncol", "NROW", "NCOL", "length", "dim", "names", "colnames", "levels", "nlevels", "nobs",
   "seq_along", "seq_len", "seq", ":", "min", "max", "range", "mean", "median", "sd", "var", "sum",
-  "quantile", "coef", "vcov", "class", "colMeans", "quote", "~", "n", "sigma", "formula"
+  "quantile", "coef", "vcov", "class", "colMeans", "quote", "~", "n", "sigma", "formula",
+  "summary", "confint", "anova", "table", "hatvalues", "cooks.distance", "weights", "terms"
 )
 
 # They keep each row in its place, and take no part in scores, so seeing their call is enough.
@@ -91,6 +92,7 @@ recover_value <- function(value, code, env) {
   mark <- current_mark()
   draws <- latest_draws(mark$draws, all_draws(lineages[!traced]))
   forecast <- isTRUE(mark$predicted) && any(c("predict", "fitted") %in% all.names(code))
+  if (!is.data.frame(value)) forecast <- forecast || may_predict(inputs, lineages[traced])
   if (!any(traced) && !forecast) return(tag_untagged(value, draws_only(draws)))
   if (is.data.frame(value)) {
     for (input in inputs) if (is.data.frame(input)) recover_table(value, input, draws)
@@ -102,6 +104,13 @@ recover_value <- function(value, code, env) {
   for (column in untagged_leaves(value)) {
     set_tag(column, recover_column(column, leaves[traced], lost, call_name(code), draws))
   }
+}
+
+# An unknown function may be predicting if it is given a model, or two different sets of rows.
+may_predict <- function(inputs, lineages) {
+  if (any(vapply(inputs, function(x) !is.null(model_of(x)), NA))) return(TRUE)
+  strands <- merge_lineages(lapply(first(lineages, 64L), function(x) list(strands = first(x$strands, 1L))))
+  length(inputs) > 1L && length(strands$strands) > 1L
 }
 
 untagged_leaves <- function(x, depth = 2L) {
@@ -123,7 +132,8 @@ is_distinctive <- function(x) {
 
 recover_column <- function(column, leaves, lost, callee, draws) {
   leaves <- first(leaves, 64L)
-  if (is_distinctive(column) && !isTRUE(all(column == column[1L]))) {
+  # Repeats suggest a smoother or a filler, whose values only came from other rows.
+  if (is_distinctive(column) && !anyDuplicated(column)) {
     holders <- Filter(function(x) is_distinctive(x) && column[1L] %in% x && all(column %in% x), leaves)
     if (length(holders) == 1L && !anyDuplicated(holders[[1L]])) {
       positions <- match(column, holders[[1L]])

@@ -50,7 +50,7 @@ score_reduction <- function(value, x, kind) {
   form <- lineage$form
   if (is.null(form) && !is.null(lineage$condition)) {
     sides <- list(lineage, lineage$condition)
-    if (any(vapply(sides, is_forecast, NA)) && any(vapply(sides, is_label, NA))) form <- "joint"
+    if (any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) form <- "joint"
     lineage <- merge_lineages(sides)
   }
   # A lost mixture of predictions and data may be a score, and must show as a gap.
@@ -75,7 +75,8 @@ score_pair <- function(metric, value, arguments) {
     return(NULL)
   }
   forecast <- vapply(arguments, function(x) is_forecast(tag_of(x)), NA)
-  if (sum(forecast) != 1L || length(arguments) != 2L) return(NULL)
+  if (!any(forecast) || length(arguments) != 2L) return(NULL)
+  if (all(forecast)) forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE
   labels <- arguments[[which(!forecast)]]
   ensure_source(labels, "labels")
   if (!is_label(tag_of(labels))) return(NULL)

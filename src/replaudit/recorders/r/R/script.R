@@ -20,7 +20,7 @@ record <- function(arguments) {
     if (result$visible) autoprint(result$value)
     result <- NULL
     .Internal(printDeferredWarnings())
-    guarded(sweep_if_due(exact = TRUE))
+    sweep_if_due()
   }
   if (!is.null(script$error)) {
     state$failed_at <- list(file = script$file, line = script$error$line)
@@ -30,6 +30,10 @@ record <- function(arguments) {
 }
 
 autoprint <- function(x) {
+  # data.table stays quiet after `:=` only if print() is the first call on the stack.
+  if (inherits(x, "data.table") && state$in_place && !asNamespace("data.table")$shouldPrint(x)) {
+    return()
+  }
   if (isS4(x)) methods::show(x) else eval(quote(base::print(x)), list(x = x), globalenv())
 }
 
@@ -139,21 +143,24 @@ report_failure <- function(condition) {
     place <- state$failed_at %||% current_place()
     emit("failure", list(message = conditionMessage(condition)), place = place)
   })
+  options(showErrorCalls = FALSE)
+  restated <- as_studys_own(condition)
+  if (!is.null(restated)) stop(restated)
 }
 
-# A warning names the study's call, and not the recorder's frame in which it arose.
+# The condition with the study's call, if it names a frame of the recorder.
+as_studys_own <- function(condition) {
+  name <- call_name(conditionCall(condition))
+  if (!name %in% c("run_statement", "original")) return(NULL)
+  masked <- Filter(function(k) is_mask(sys.function(k)), seq_len(sys.nframe()))
+  condition["call"] <- list(if (name == "original" && length(masked)) sys.call(max(masked)))
+  condition
+}
+
 restate_warning <- function(condition) {
-  call <- conditionCall(condition)
-  if (call_name(call) == "run_statement") {
-    condition$call <- NULL
-  } else if (call_name(call) == "original") {
-    masked <- Filter(function(k) is_mask(sys.function(k)), seq_len(sys.nframe()))
-    condition$call <- if (length(masked)) sys.call(max(masked))
-  } else {
-    return()
-  }
-  if (is.null(findRestart("muffleWarning"))) return()
-  warning(condition)
+  restated <- as_studys_own(condition)
+  if (is.null(restated) || is.null(findRestart("muffleWarning"))) return()
+  warning(restated)
   invokeRestart("muffleWarning")
 }
 

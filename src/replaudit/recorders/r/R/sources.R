@@ -47,6 +47,7 @@ mark_lost <- function(columns, what, inputs) {
 note_bundled <- function(x, package, name) {
   if (!is.data.frame(x) && !is_column(x) || length(traced_leaves(x))) return()
   key <- paste0(package, "::", name)
+  state$bundled[[key]] <- x
   new_source(x, "bundled", key, key)
 }
 

@@ -19,6 +19,7 @@ reset_state <- function() {
   state$allowance <- sweep_allowance
   state$marks <- list()
   state$masks <- list()
+  state$bundled <- list()
   state$scripts <- list()
   state$reported <- new.env(parent = emptyenv())
   state$seeded <- FALSE

@@ -3,10 +3,6 @@
 # Attributes would be printed and compared. The table's reference makes R copy a vector before it
 # changes it, so an address keeps its meaning. Only data.table writes in place.
 
-sweep_allowance <- 1e7
-entry_weight <- 200
-recent_observations <- 200
-
 is_column <- function(x) is.atomic(x) && !is.null(x) || isS4(x) && inherits(x, "Matrix")
 
 row_count <- function(x) if (is.object(x) || is.array(x)) NROW(x) else length(x)
@@ -75,54 +71,6 @@ traced_leaves <- function(x, depth = 3L) {
   if (!is.list(x)) return(if (!is.null(gethash(state$tags, x))) list(x))
   if (depth == 0L) return(NULL)
   unlist(lapply(first(columns_of(x), 2000L), traced_leaves, depth - 1L), recursive = FALSE)
-}
-
-# Drops the entries that the study can no longer reach. In the middle of a statement, values on
-# their way to a call are out of sight, so recent entries and predictions stay.
-sweep_if_due <- function(exact) {
-  if (state$held <= state$allowance) return()
-  tags <- utils::hashtab("address")
-  models <- utils::hashtab("address")
-  visited <- utils::hashtab("address")
-  held <- 0
-  keep <- function(x, lineage) {
-    sethash(tags, x, lineage)
-    held <<- held + length(x) + entry_weight
-  }
-  visit <- function(x, depth) {
-    lineage <- gethash(state$tags, x)
-    if (!is.null(lineage)) keep(x, lineage)
-    model <- gethash(state$models, x)
-    if (!is.null(model)) sethash(models, x, model)
-    if (is.function(x)) x <- environment(x)
-    if (is.environment(x)) {
-      if (!is.null(gethash(visited, x)) || !is_study(x)) return()
-      sethash(visited, x, TRUE)
-      x <- settled_variables(x)
-    }
-    if (is.list(x) && depth > 0L) for (part in columns_of(x)) visit(part, depth - 1L)
-  }
-  attached <- lapply(grep("^package:|^Autoloads$", search(), invert = TRUE), as.environment)
-  for (env in attached) visit(settled_variables(env), 8L)
-  if (!exact) {
-    for (mark in find_marks("statement")) visit(mark$env, 8L)
-    utils::maphash(state$tags, function(x, lineage) {
-      if (lineage$age > state$observations - recent_observations || has_predictions(lineage)) {
-        keep(x, lineage)
-      }
-    })
-  }
-  state$tags <- tags
-  state$models <- models
-  state$held <- held
-  state$allowance <- held + max(sweep_allowance, held / 4)
-}
-
-settled_variables <- function(env) {
-  names <- setdiff(ls(env, all.names = TRUE, sorted = FALSE), "...")
-  lapply(names, function(name) {
-    if (!bindingIsActive(name, env) && !is_open_argument(name, env)) peek_variable(name, env)
-  })
 }
 
 peek_variable <- function(name, env) tryCatch(get0(name, env), error = function(e) NULL)

@@ -1,0 +1,69 @@
+# The side table keeps its vectors alive, so what the study can no longer reach is dropped from it.
+
+# Both are counted in vector elements.
+sweep_allowance <- 5e6
+entry_weight <- 200
+
+recent_observations <- 200
+
+sweep_if_due <- function() if (state$held > state$allowance) guarded(sweep_tags())
+
+sweep_tags <- function() {
+  found <- reachable()
+  stays <- out_of_sight()
+  tags <- utils::hashtab("address")
+  models <- utils::hashtab("address")
+  held <- 0
+  utils::maphash(state$tags, function(x, lineage) {
+    if (is.null(gethash(found, x)) && !stays(lineage$age, any(predicted_strands(lineage)))) return()
+    sethash(tags, x, lineage)
+    held <<- held + length(x) + entry_weight
+  })
+  utils::maphash(state$models, function(key, fit) {
+    if (!is.null(gethash(found, key)) || stays(fit$age, TRUE)) sethash(models, key, fit)
+  })
+  state$tags <- tags
+  state$models <- models
+  state$held <- held
+  state$allowance <- held + max(sweep_allowance, held / 4)
+}
+
+# In the middle of a statement, a value may be on its way to a call, or among the results that
+# lapply() has so far. Gives the test of whether an entry could be such a one, and worth keeping.
+out_of_sight <- function() {
+  loops <- lapply(find_marks("loop"), `[[`, "loop")
+  if (!length(loops)) return(function(age, precious) FALSE)
+  began <- loops[[length(loops)]]$age
+  collecting <- length(loops) > 1L || is.null(loops[[1L]]$keyword)
+  function(age, precious) {
+    age <= began || age > state$observations - recent_observations || collecting && precious
+  }
+}
+
+reachable <- function() {
+  found <- utils::hashtab("address")
+  visit <- function(x, depth) {
+    if (is.null(x) || !is.null(gethash(found, x))) return()
+    sethash(found, x, TRUE)
+    if (is.function(x)) return(visit(environment(x), depth))
+    if (is.environment(x)) x <- if (is_study(x)) settled_variables(x)
+    if (is.list(x) && depth > 0L) for (part in columns_of(x)) visit(part, depth - 1L)
+  }
+  for (position in grep("^package:|^Autoloads$", search(), invert = TRUE)) {
+    visit(settled_variables(as.environment(position)), 8L)
+  }
+  visit(state$bundled, 8L)
+  # A ROCR prediction stands for the vectors that it was made from.
+  utils::maphash(state$models, function(key, fit) {
+    if (!is.null(gethash(found, key))) visit(fit$pairs, 2L)
+  })
+  for (mark in find_marks("statement")) visit(mark$env, 8L)
+  found
+}
+
+settled_variables <- function(env) {
+  names <- setdiff(ls(env, all.names = TRUE, sorted = FALSE), "...")
+  lapply(names, function(name) {
+    if (!bindingIsActive(name, env) && !is_open_argument(name, env)) peek_variable(name, env)
+  })
+}

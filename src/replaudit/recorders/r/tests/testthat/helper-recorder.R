@@ -1,0 +1,7 @@
+# Sourced as launch.R does it, so that the tests need no installed package.
+for (file in list.files(test_path("..", "..", "R"), full.names = TRUE)) {
+  sys.source(file, environment())
+}
+reset_state()
+
+rows_of <- function(lineage) lapply(lineage$strands, `[[`, "rows")

@@ -1,0 +1,12 @@
+test_that("JSON escapes text and leaves out what is empty", {
+  expect_equal(
+    to_json(list(a = "x\"\\\n", b = NULL, c = as_array(1L), d = list(1:2), e = TRUE)),
+    "{\"a\":\"x\\\"\\\\\\u000a\",\"c\":[1],\"d\":[[1,2]],\"e\":true}"
+  )
+})
+
+test_that("the digest of rows ignores their order, and not their pairing", {
+  digest <- digest_rows(list(1:3, c("a", "b", "c")), 3L)
+  expect_equal(digest_rows(list(3:1, c("c", "b", "a")), 3L), digest)
+  expect_false(digest_rows(list(3:1, c("a", "b", "c")), 3L) == digest)
+})
