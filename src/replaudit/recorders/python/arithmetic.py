@@ -50,7 +50,7 @@ def _share(operand: _Operand, axis: int | None, size: int, count: int) -> list[L
         return tag.spread(count)
     if axis is None:
         return [tag.whole if not tag.has_rows else EMPTY] * count
-    return [Lineage(draws=draws_of([tag]))] * count
+    return [Lineage(draws=draws_of([tag]), fit=tag.whole.fit)] * count
 
 
 def _give_labels_ids(call: Call, values: Sequence[Any]) -> None:
@@ -116,8 +116,10 @@ def rowwise(call: Call, value: Any, blend: bool = False) -> Tag | None:
         return tag and summary(call)
     if not tag.has_rows:
         return vector(length(result), tag.whole)
-    if length(result) != length(value) or (tag.across and shape(result) != shape(value)):
+    if length(result) != length(value):
         return recovery.unknown(call)
+    if tag.across and (shape(result) != shape(value) or (blend and len(shape(value)) > 1)):
+        tag = call.upright(value)
     if blend or shape(result)[1:] != shape(value)[1:]:
         return tag.holding([tag.whole._replace(form="", pair=None)])
     return tag
@@ -149,7 +151,7 @@ def reduce(call: Call, how: str, axis: Any) -> Tag | None:
             form = same.pop() if len(same) == 1 and how in ("sum", "mean") else ""
             return Tag(extent[row_axis], (tag.whole._replace(form=form),), selected=tag.selected)
     if elements.is_record(value, tag):
-        rows = elements.as_vector(value, tag) if tag.columns[0].form else None
+        rows = elements.upright(value, tag) if tag.columns[0].form else None
         if rows is None:
             return vector(1, tag.whole)
         tag = rows
@@ -164,7 +166,8 @@ def product(call: Call) -> Tag | None:
     left, right = call.args[:2]
     if not (is_data(left) and is_data(right)):
         return elementwise(call, "mul", (0, 1))
-    if call.rows(left).fit and not call.rows(left).rooted:
+    first = call.tag_or_empty(left).whole
+    if first.fit and not first.rooted:
         left, right = right, left
     weights = call.tag_or_empty(right).whole
     if weights.fit and not weights.rooted:

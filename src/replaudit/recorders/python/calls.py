@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Dict, Optional, Sequence
+from typing import Any, Callable, Optional, Sequence
 
-from . import origins, tags
+from . import elements, origins, tags
 from .lineage import EMPTY, Lineage, Tag, draws_of, lose, vector
 from .values import is_data, kind, length
 
@@ -70,10 +70,14 @@ class Call:
 
     def rows(self, value: Any) -> Lineage:
         """The lineage of an argument that is read row by row."""
-        tag = self.tag_or_empty(value)
+        return self.upright(value).whole
+
+    def upright(self, value: Any) -> Tag:
+        """The tag of an argument whose first axis is taken for its rows."""
+        tag = elements.upright(value, self.tag_or_empty(value))
         if tag.has_rows and tag.size != length(value):
-            return lose(f"the shape of the data in {self.name}()", [tag])
-        return tag.whole
+            return vector(length(value), lose(f"the shape of the data in {self.name}()", [tag]))
+        return tag
 
     def lost(self, reordered: bool = False) -> Tag:
         inputs = self.inputs()
@@ -89,7 +93,7 @@ Follow = Callable[[Call], Optional[Tag]]
 Prepare = Callable[[Call], Optional[Follow]]
 """Runs before the operation, may change its arguments, and says how to follow it."""
 
-ADAPTERS: Dict[str, Dict[str, Prepare]] = {}
+ADAPTERS: dict[str, dict[str, Prepare]] = {}
 RECOGNISERS: list[Prepare] = []
 """Adapters for calls that are known by their shape and not by name, such as any `fit`."""
 

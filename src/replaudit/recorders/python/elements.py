@@ -9,6 +9,8 @@ from .lineage import EMPTY, Tag, concatenate, lose, vector
 from .tags import SideTable
 from .values import is_data, kind, length, shape
 
+WIDEST_WINDOW = 64
+
 Item = Union[Tag, Tuple[Any, ...], None]
 """The tag of what an iterator yields, or one item for each part of a tuple."""
 
@@ -74,10 +76,15 @@ def attach(value: Any, item: Item) -> Tag | None:
 
 
 def record(cells: Sequence[Tag | None]) -> Tag | None:
-    """The tag of scalars that were put side by side."""
+    """The tag of scalars that were put side by side: one row, or one column of several rows."""
     if not any(cells):
         return None
-    return Tag(1, tuple(cell.whole if cell else EMPTY for cell in cells), across=True)
+    wholes = [cell.whole if cell else EMPTY for cell in cells]
+    firsts = [whole.strands[0] for whole in wholes if whole.strands]
+    is_column = len(firsts) == len(wholes) and len({(s.columns, s.predicted) for s in firsts}) == 1
+    if is_column and len({int(strand.rows[0]) for strand in firsts}) > 1:
+        return concatenate([vector(1, whole) for whole in wholes])
+    return Tag(1, tuple(wholes), across=True)
 
 
 def gather(cells: dict[int, Tag], count: int) -> Tag | None:
@@ -88,24 +95,33 @@ def gather(cells: dict[int, Tag], count: int) -> Tag | None:
     return concatenate([cells.get(position, nothing) for position in range(count)])
 
 
+def noted(stream: Stream, seen: list[Any], value: Any) -> Any:
+    """Pass a value on from an iterator to a library, and keep it with its tag."""
+    attach(value, stream.next(value))
+    seen.append(value)
+    return value
+
+
 def drain(stream: Stream, values: Sequence[Any]) -> Tag | None:
     cells = (attach(value, stream.next(value)) for value in values)
     return gather({position: cell for position, cell in enumerate(cells) if cell}, len(values))
-
-
-def lost(values: Any, tag: Tag) -> Tag:
-    return vector(length(values), lose("a comprehension", [tag], reordered=True))
 
 
 def is_record(value: Any, tag: Tag) -> bool:
     return tag.across and len(shape(value)) <= 1
 
 
-def as_vector(value: Any, tag: Tag) -> Tag:
-    """Read scalars that stand side by side as rows."""
-    if not is_record(value, tag) or not length(value):
+def upright(value: Any, tag: Tag) -> Tag:
+    """Read a value's first axis as its rows, as a model does with a list of time windows."""
+    count = length(value)
+    if not tag.across or not count:
         return tag
-    return concatenate([vector(1, column) for column in tag.spread(length(value))])
+    if tag.size > WIDEST_WINDOW or not tag.size:
+        return vector(count, lose("a transposed table", [tag], reordered=True))
+    turned = Tag(tag.size, tuple(tag.spread(count)))
+    lines = (turned.row(position).columns for position in range(tag.size))
+    columns = (concatenate([vector(1, cell) for cell in line]).whole for line in lines)
+    return Tag(count, tuple(columns))
 
 
 class Yielded:
@@ -123,6 +139,13 @@ class Yielded:
 
 
 generators: SideTable[Yielded] = SideTable()
+
+
+def collect(yielded: Yielded, result: Any) -> None:
+    tag = yielded.tag()
+    if not isinstance(result, list) or yielded.count != len(result):
+        tag = vector(len(result), lose("a comprehension", [tag], reordered=True))
+    tags.put(result, tag)
 
 
 def side_by_side(values: Sequence[Any], parts: Sequence[Tag]) -> Tag:

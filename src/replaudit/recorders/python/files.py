@@ -77,7 +77,7 @@ def write_table(target: Any, tag: Tag, names: Sequence[Any], whole_file: bool = 
         tag = vector(tag.size, lose("writing part of a file", [tag]))
     lines = [f"{record_write(path, tag.whole)}\t{tag.size}\t{len(names)}"]
     offsets: dict[int, int] = {}
-    vectors = []
+    vectors: list[Any] = []
     for position, (name, column) in enumerate(zip(names, tag.spread(len(names))), 1):
         start = f"{position}\t{quote(str(name), safe='')}"
         for strand in column.strands:

@@ -66,6 +66,8 @@ def _form(step: str, lineages: Sequence[Lineage]) -> str:
     forms = [lineage.form for lineage in lineages if lineage.form not in ("", "log", BLANK)]
     if forms and (forms[0], step) in _STEPS:
         return _STEPS[forms[0], step]
+    if forms == ["difference"] and step in ("add", "sub") and lineages[-1].fit:
+        return "difference"  # The intercept is taken off last.
     if step == "log":
         return "log" if lineages[0].predicted else ""
     if len(lineages) == 2 and meeting(*lineages) and not forms:
@@ -86,7 +88,8 @@ def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Li
         if step in _MEETINGS and _comparable(operands):
             ordered = operands if lineages[0].predicted else operands[::-1]
             pair = (np.array(ordered[0]).ravel(), np.array(ordered[1]).ravel())
-    return combine(lineages)._replace(form=form, pair=pair, given=())
+    united = combine(lineages)
+    return united._replace(form=form, pair=pair, given=(), fit=0 if united.strands else united.fit)
 
 
 def _comparable(operands: Sequence[Any]) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import copy
 import sys
 from types import CodeType
 from typing import Any, Sequence
 
-from . import places
+from . import places, plain_loops
 from .quiet import quiet
 from .sites import NOWHERE, Site, Slot
 
@@ -128,7 +129,7 @@ class _Rewriter(ast.NodeTransformer):
         return getattr(node, "slot", NOWHERE)
 
     def _pattern(self, target: Any) -> Any:
-        if isinstance(target, (ast.Tuple, ast.List)):
+        if isinstance(target, (ast.Tuple, ast.List)) and not any(map(_is_starred, target.elts)):
             return [self._pattern(part) for part in target.elts]
         return self._slot(target) if isinstance(target, ast.Name) else Slot()
 
@@ -388,13 +389,26 @@ class _Rewriter(ast.NodeTransformer):
         site = Site("", [collector] if collector else [], self._pattern(node.target))
         node.iter = self._perform(site, "loop", [node.iter], node.iter)
 
-    def visit_For(self, node: Any) -> Any:
+    def _loop(self, node: Any) -> Any:
+        """A loop that turns out to touch only untraced numbers runs as it was written."""
+        names = None if self._in_class else plain_loops.variables(node)
+        written = copy.deepcopy(node) if names is not None else None
+        traced = self._for(node) if isinstance(node, ast.For) else self._while(node)
+        if names is None:
+            return traced
+        site = Site("", [self._slot(_load(name)) for name in names])
+        guard = self._hook(site, "is_plain", [], node)
+        return ast.copy_location(ast.If(guard, [written], [traced]), node)  # type: ignore[list-item]
+
+    visit_For = visit_While = _loop
+
+    def _for(self, node: Any) -> Any:
         outer, self._conditions = self._conditions, ()
         self._iterate(self.generic_visit(node))
         self._conditions = outer
         return node
 
-    def visit_While(self, node: Any) -> Any:
+    def _while(self, node: Any) -> Any:
         site = Site()
         self.generic_visit(node)
         node.body.insert(0, ast.Expr(self._hook(site, "repeat", [], node)))
@@ -410,16 +424,15 @@ class _Rewriter(ast.NodeTransformer):
         own = {part.id for part in targets if isinstance(part, ast.Name)}
         self._variables = {name: slot for name, slot in outer.items() if name not in own}
         self.generic_visit(node).generators[0].iter = first
-        is_sequence = isinstance(node, (ast.ListComp, ast.GeneratorExp))
-        site = self._site("", [node.elt]) if is_sequence else None
+        field = "value" if isinstance(node, ast.DictComp) else "elt"
+        made = getattr(node, field)
+        site = self._site("", [made])
         for generator in node.generators:
             self._iterate(generator, site if len(node.generators) == 1 else None)
-            if is_sequence and isinstance(node.elt, ast.Constant):
+            if isinstance(made, ast.Constant):
                 generator.ifs = [self._tally(test) for test in generator.ifs]
         self._variables = outer
-        if site is None:
-            return node
-        node.elt = self._hook(site, "element", [node.elt], node.elt)
+        setattr(node, field, self._hook(site, "element", [made], made))
         result = self._hook(site, "collect", [self._hook(site, "begin", [], node), node], node)
         result.slot = NOWHERE
         return result

@@ -23,7 +23,6 @@ from .lineage import (
 from .values import is_constant, is_data, is_integer, kind, length, np, shape
 
 EVERYTHING = slice(None)
-_WIDEST_WINDOW = 64
 _LONGEST_FILLED_SINGLY = 100_000
 
 
@@ -96,7 +95,7 @@ def from_cells(tag: Tag, rows: Any, columns: Any) -> Tag | None:
     if rows.ndim == 2 and (rows == rows[:1]).all():
         turned = from_cells(tag, rows.T, columns.T)
         return turned and turned._replace(across=True)
-    if flat.shape[1] > _WIDEST_WINDOW:
+    if flat.shape[1] > elements.WIDEST_WINDOW:
         return None
     pairs = zip(flat.T, columns.reshape(flat.shape).T)
     windows = Tag(len(rows), tuple(_one_column(tag, *pair) for pair in pairs))
@@ -233,7 +232,7 @@ def incoming(call: Call, value: Any, target: Tag, rows: Any, name: Any) -> Tag:
     """The tag of a value that is stored in some rows of a table."""
     tag = call.cells.get(2) or call.tag_or_empty(value)
     if tag.has_rows and len(rows) > 1 and elements.is_record(value, tag):
-        tag = elements.as_vector(value, tag) if length(value) == len(rows) else tag
+        tag = elements.upright(value, tag) if length(value) == len(rows) else tag
     if tag.has_rows and tag.size == len(rows):
         return tag
     if not is_data(value) or tag.has_rows or length(value) != len(rows):

@@ -12,20 +12,22 @@ import os
 import sys
 from functools import partial
 from itertools import starmap
+from types import GeneratorType
 from typing import Any, Callable, Sequence
 
-from . import elements, forms, models, observing, origins, places, scores, tags
+from . import elements, forms, models, observing, origins, places, plain_loops, scores, tags
 from .calls import Call, Follow
 from .elements import Item, Yielded
-from .lineage import EMPTY, Tag, vector
+from .lineage import Tag, vector
 from .values import KINDS, is_data, kind
 
 Thunk = Callable[[], Any]
 
+_ACCESSORS = {"getattr": getattr, "setattr": setattr}
 _WATCHED = {"array", "frame", "series", "index", "sparse", "indexer", "groupby", "accessor"}
 _BLIND = {
     id(getattr(builtins, name))
-    for name in ("len", "range", "print", "isinstance", "type", "hasattr", "id", "repr", "slice")
+    for name in ("len", "range", "print", "isinstance", "type", "hasattr", "id", "repr", "getattr")
 }
 
 
@@ -60,20 +62,37 @@ def _shielded(hook: Callable[..., None]) -> Callable[..., None]:
     return shielded
 
 
-@_shielded
-def _bind(pattern: Any, value: Any, item: Item) -> None:
-    """Give the variables of an assignment's or a loop's target their tags."""
-    cell = elements.attach(value, item)
-    if isinstance(pattern, Slot):
+def _bind(pattern: Any, value: Any, item: Item) -> Any:
+    """Give the variables of an assignment's or a loop's target their tags.
+
+    What is to be unpacked comes back as the very objects that were tagged, since an array makes
+    new scalars each time it is read.
+    """
+    try:
+        cell = elements.attach(value, item)
+        if not isinstance(pattern, Slot):
+            return _unpack(pattern, value)
         pattern.hold(value, cell)
         if pattern.name:
             origins.name_selection(value, pattern.name)
-        return
-    whole = is_data(value) and kind(value) in ("list", "array") and len(value) == len(pattern)
-    stream = elements.stream_of(value) if whole else None
-    for position, part in enumerate(pattern):
-        inner = value[position] if whole else None
-        _bind(part, inner, stream.next(inner) if stream else None)
+    except Exception as error:
+        places.fault(error)
+    return value
+
+
+def _unpack(patterns: list[Any], value: Any) -> Any:
+    stream = elements.stream_of(value)
+    remaining = iter(patterns)
+
+    def bind(part: Any) -> Any:
+        return _bind(next(remaining, Slot()), part, stream.next(part) if stream else None)
+
+    for pattern in patterns:
+        if isinstance(pattern, Slot):
+            pattern.tag = None
+    if type(value) in (list, tuple) or (stream and is_data(value)):
+        return tuple(map(bind, value)) if len(value) == len(patterns) else value
+    return map(bind, value) if stream else value
 
 
 class _Run(places.Loop):
@@ -84,17 +103,17 @@ class _Run(places.Loop):
 
     def step(self, value: Any) -> Any:
         self.advance(sys._getframe(1))
-        if self.stream is not None:
-            self._describe(value)
-        elif type(value) is int and type(self.pattern) is Slot:
-            self.pattern.tag = None
-        else:
-            _bind(self.pattern, value, None)
-        return value
-
-    @_shielded
-    def _describe(self: Any, value: Any) -> None:
-        _bind(self.pattern, value, self.stream.next(value))
+        if self.stream is None:
+            if type(value) is int and type(self.pattern) is Slot:
+                self.pattern.tag = None
+                return value
+            return _bind(self.pattern, value, None)
+        try:
+            item = self.stream.next(value)
+        except Exception as error:
+            places.fault(error)
+            item = None
+        return _bind(self.pattern, value, item)
 
 
 class Site(Slot):
@@ -103,7 +122,7 @@ class Site(Slot):
     def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
         super().__init__()
         self.operation = name
-        self.function: Any = getattr(operator, f"__{name}__", None)
+        self.function: Any = _ACCESSORS.get(name) or vars(operator).get(f"__{name}__")
         self.operands = tuple(operands)
         self.left, self.right = (*operands, NOWHERE, NOWHERE)[:2]
         self.target = target
@@ -155,6 +174,8 @@ class Site(Slot):
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
         if not callable(function):
             return function  # type: ignore[no-any-return]
+        if function is getattr and len(args) == 2 and type(args[1]) is str:
+            return Site("getattr").attribute(*args)
         if id(function) not in _BLIND:
             try:
                 return self._observe(observing.identify(function, args, kwargs))
@@ -192,9 +213,10 @@ class Site(Slot):
 
     def store(self, value: Any, container: Any, key: Any) -> Thunk:
         if self.operation == "setattr" and KINDS[type(container)] not in _WATCHED:
-            _bind(Slot(key), value, None)
+            if id(value) in tags.known:
+                _bind(Slot(key), value, None)
             return partial(setattr, container, key, value)
-        return self._operate(self.function or setattr, container, key, value)
+        return self._operate(self.function, container, key, value)
 
     def attribute(self, owner: Any, name: str) -> Thunk:
         tagged = id(owner) in tags.known or id(owner) in models.known or self.left.tag is not None
@@ -209,9 +231,8 @@ class Site(Slot):
             if tag is None and self.conditions:
                 tag = next((slot.tag for slot in self.conditions if slot.tag), None)
             self.target.hold(value, tag)
-        else:
-            _bind(self.target, value, None)
-        return value
+            return value
+        return _bind(self.target, value, None)
 
     def branch(self, value: Any) -> Any:
         """The value of one arm of `a if test else b`, `a and b` or `a or b`."""
@@ -253,6 +274,11 @@ class Site(Slot):
             places.fault(error)
         return partial(map, _Run(self.target, stream).step, iterable)
 
+    def is_plain(self) -> bool:
+        if any(slot.tag and slot.tag.has_rows for slot in self.operands):
+            return False
+        return plain_loops.are_plain([slot.name for slot in self.operands], sys._getframe(1))
+
     def __enter__(self) -> None:
         self.runs[id(sys._getframe(1))] = places.Loop()
 
@@ -276,16 +302,11 @@ class Site(Slot):
         return value
 
     def collect(self, yielded: Yielded, result: Any) -> Any:
-        if not isinstance(result, list):
+        if isinstance(result, GeneratorType):
             elements.generators.put(result, yielded)
         elif yielded.cells:
-            self._tag_list(yielded, result)
+            _shielded(elements.collect)(yielded, result)
         return result
-
-    @_shielded
-    def _tag_list(self: Any, yielded: Yielded, result: list[Any]) -> None:
-        tag = yielded.tag() or vector(len(result), EMPTY)
-        tags.put(result, tag if yielded.count == len(result) else elements.lost(result, tag))
 
     def tally(self, value: Any) -> Any:
         """A value that a loop adds up, or a test whose successes it counts."""

@@ -7,6 +7,7 @@ _MODULES = (
     "standard",
     "generators",
     "storage",
+    "datasets",
     "numpy",
     "scipy",
     "pandas",

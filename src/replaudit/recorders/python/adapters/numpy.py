@@ -215,7 +215,7 @@ def _end_to_end(call: Call, parts: Sequence[Any], counts: list[int], axis: int) 
         tag = call.tag(part) if is_data(part) else call.cells.get(1)
         tag = tag or vector(count, EMPTY)
         if len(shape(call.result)) == 1:
-            tag = elements.as_vector(part, tag)
+            tag = elements.upright(part, tag)
         pieces.append(tag._replace(size=count))
     return concatenate(pieces)._replace(across=bool(axis))
 

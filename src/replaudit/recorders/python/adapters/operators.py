@@ -19,7 +19,7 @@ def _list_operation(call: Call, step: str) -> Tag | None:
     if step == "add" and len(lists) == 2:
         if all(part.across or not part.has_rows for part in parts):
             return elements.side_by_side(lists, parts)
-        return concatenate([elements.as_vector(*pair) for pair in zip(lists, parts)])
+        return concatenate([elements.upright(*pair) for pair in zip(lists, parts)])
     if length(lists[0]) == 1:
         return vector(len(call.result), Lineage(draws=call.draws(), form=BLANK))
     return recovery.unknown(call)
@@ -68,7 +68,7 @@ def grow(call: Call, items: list[object], more: object) -> Follow:
 
     def follow(call: Call) -> None:
         added = items[before:]
-        piece = tag and elements.as_vector(more, tag)
+        piece = tag and elements.upright(more, tag)
         if stream:
             piece = elements.drain(stream, added)
         elif yielded:

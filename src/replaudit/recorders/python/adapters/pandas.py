@@ -52,7 +52,7 @@ def column_of(call: Call, value: Any, index: Any, cell: Tag | None = None) -> Ta
     tag = call.tag(value) if is_data(value) else None
     if tag is None:
         return vector(len(index), Lineage(draws=draws_of([cell])))
-    tag = labels.aligned(value, elements.as_vector(value, tag), index)
+    tag = labels.aligned(value, call.upright(value), index)
     if tag.has_rows and (tag.across or tag.size != len(index)):
         return vector(len(index), lose(f"{call.name}()", [tag], reordered=True))
     return tag._replace(size=len(index))
@@ -93,8 +93,8 @@ def construct(call: Call) -> Tag | None:
         return completed(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
     if kind(result) in PANDAS and kind(data) in PANDAS:
         tag = labels.columns_like(data, labels.aligned(data, tag, index), result)
-    elif tag.has_rows:
-        tag = elements.as_vector(data, tag) if is_data(data) else tag
+    elif tag.has_rows and is_data(data) and (tag.size <= length(data) or kind(result) != "frame"):
+        tag = elements.upright(data, tag)
     tag = tag if tag.has_rows else tag._replace(size=len(result))
     return completed(call, tag) if kind(result) == "frame" and not tag.across else tag
 

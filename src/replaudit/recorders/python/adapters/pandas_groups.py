@@ -16,6 +16,8 @@ class _Grouped(NamedTuple):
 
     table: Any
     tag: Tag
+    members: Any = None
+    """Each group's positions, kept only where labels repeat."""
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
@@ -23,24 +25,27 @@ _grouped: tags.SideTable[_Grouped] = tags.SideTable()
 
 def _remember(call: Call, grouped: _Grouped) -> Tag:
     groups = call.result
-    _grouped.put(groups, grouped)
     if kind(groups) == "groupby":
-        # The stream must not hold the groups, or they would never be freed.
-        elements.streams.put(
-            groups, elements.Stream(lambda _, pair: (None, _part(grouped, pair[1])))
-        )
+        if grouped.members is None and not grouped.table.index.is_unique:
+            grouped = grouped._replace(members=groups.indices)
+        stream = elements.Stream(lambda _, pair: (None, _part(grouped, pair[1], pair[0])))
+        elements.streams.put(groups, stream)
+    _grouped.put(groups, grouped)
     return vector(1, call.lost(reordered=True).whole)
 
 
-def _part(grouped: _Grouped, part: Any) -> Tag:
+def _part(grouped: _Grouped, part: Any, key: Any = None) -> Tag:
     """The tag of some of the table's rows, which kept their labels."""
-    table, tag = grouped
-    tag = labels.columns_like(table, tag, part)
+    table = grouped.table
+    tag = labels.columns_like(table, grouped.tag, part)
     at = labels.positions_of(table.index, part.index)
-    if at is not None and (at >= 0).all():
+    if at is None and grouped.members and key is not None:
+        at = grouped.members.get(key[0] if isinstance(key, tuple) and len(key) == 1 else key)
+    if at is not None and (at >= 0).all() and labels.same_index(table.index[at], part.index):
         return tag.take(at)
     whole = table[part.columns] if kind(part) == "frame" else table
-    return recovery.infer(whole, tag, part) or vector(len(part), lose("groupby()", [tag], True))
+    lost = vector(len(part), lose("groupby()", [tag], reordered=True))
+    return recovery.infer(whole, tag, part) or lost
 
 
 @follows("frame series", "groupby resample rolling expanding ewm")
@@ -74,10 +79,10 @@ def narrow(call: Call) -> Tag | None:
     grouped = _grouped.get(call.subject)
     if grouped is None or kind(call.result) not in ("groupby", "window"):
         return recovery.unknown(call) if is_data(call.result) else None
-    table, tag = grouped
+    table, tag, _ = grouped
     if call.name in ("getitem", "getattr") and kind(table) == "frame":
         part = table[call.args[1]]
-        grouped = _Grouped(part, labels.columns_like(table, tag, part))
+        grouped = grouped._replace(table=part, tag=labels.columns_like(table, tag, part))
     return _remember(call, grouped)
 
 
@@ -87,7 +92,7 @@ def _numbers(groups: Any) -> Any:
 
 
 def _columns(call: Call, grouped: _Grouped) -> Tag:
-    table, tag = grouped
+    table, tag, _ = grouped
     result = call.result
     if kind(table) != "frame" or kind(result) != "frame":
         return tag.blended()
@@ -168,8 +173,9 @@ def choose_rows(call: Call) -> Tag | None:
     grouped, result = _grouped.get(call.subject), call.result
     if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
         return recovery.unknown(call)
+    key = call.argument(1, "name") if call.name == "get_group" else None
     is_nested = result.index.nlevels > grouped.table.index.nlevels
-    tag = _relabelled(call, grouped) if is_nested else _part(grouped, result)
+    tag = _relabelled(call, grouped) if is_nested else _part(grouped, result, key)
     if call.name != "sample":
         return tag
     resample = {"population": len(grouped.table), "replace": bool(call.kwargs.get("replace"))}
@@ -188,7 +194,7 @@ def apply(call: Call) -> Follow | None:
 
     def tag_of(part: Any) -> Tag:
         loop.advance(frame)
-        return _part(grouped, part)
+        return _part(grouped, part, vars(part).get("name", vars(part).get("_name")))
 
     call.args[1] = handing(call.args[1], tag_of, returned)
 

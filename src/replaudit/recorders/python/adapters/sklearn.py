@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arithmetic, draws, elements, models, origins, places, recovery, scores, tags
-from ..calls import RECOGNISERS, Call, Follow, follows, prepares
+from .. import arithmetic, draws, models, origins, places, recovery, scores, tags
+from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import Lineage, Tag, concatenate, vector
 from ..models import Model
 from ..values import is_constant, is_data, kind, length, np, package_of, shape, width
-from .storage import bundled
+from .datasets import from_sklearn
 
 METRICS = {
     "accuracy": "accuracy",
@@ -140,7 +140,7 @@ def _continued(earlier: Model | None, batch: Model) -> Model:
     seen = concatenate([Tag(m.rows, (m.outcome, m.features)) for m in (earlier, batch)])
     if seen.columns[0].strands:
         seen = seen.take(np.unique(seen.columns[0].strands[0].rows, return_index=True)[1])
-    return Model(seen.size, *seen.columns)
+    return Model(seen.size, seen.columns[0], seen.columns[1])
 
 
 def predictions(call: Call, estimator: Any, features: Any) -> Tag | None:
@@ -226,7 +226,7 @@ def _resample(call: Call) -> None:
     """imbalanced-learn's samplers say which rows they kept, unless they made new ones."""
     kept = getattr(call.subject, "sample_indices_", None)
     for value, result in zip(call.args[1:], call.result):
-        tag = call.tag_or_empty(value)
+        tag = call.upright(value)
         is_known = kept is not None and len(kept) == length(result)
         lost = call.lost(reordered=True)._replace(size=length(result))
         tags.put(result, tag.take(kept) if is_known else lost)
@@ -282,11 +282,6 @@ def attribute(call: Call) -> Follow | None:
     return None
 
 
-def _as_rows(call: Call, value: Any) -> Lineage:
-    tag = call.tag(value)
-    return elements.as_vector(value, tag).whole if tag and tag.across else call.rows(value)
-
-
 def measure(call: Call) -> None:
     actual = call.argument(0, "y_true", "labels_true", "y1")
     predicted = call.argument(1, "y_pred", "y_score", "y_prob", "y_proba", "probas_pred", "y2")
@@ -303,7 +298,7 @@ def measure(call: Call) -> None:
         metric = "rmse"
     if metric == "accuracy" and call.kwargs.get("normalize") is False:
         metric = "hits"
-    sides = _as_rows(call, predicted), _as_rows(call, actual)
+    sides = call.rows(predicted), call.rows(actual)
     scores.score(metric, call.result, length(actual), *sides, pair=(predicted, actual))
 
 
@@ -320,17 +315,6 @@ def _from_estimator(call: Call) -> None:
         scores.score(metric, None, length(outcome), made.whole, call.rows(outcome))
 
 
-def _load(call: Call) -> None:
-    if call.name.startswith("make_"):
-        drawn = draws.draw(call.name, call.kwargs.get("random_state"))
-        bundled(call, "sklearn", call.name, "generated")
-        for part in call.result if kind(call.result) == "list" else ():
-            tag = tags.get(part)
-            tags.put(part, tag and tag.drawn(drawn))
-    else:
-        bundled(call, "sklearn", call.name.partition("_")[2])
-
-
 @prepares("sklearn", "*")
 def other(call: Call) -> Follow | None:
     """Functions are told apart by their modules, so that each new one is known."""
@@ -344,17 +328,7 @@ def other(call: Call) -> Follow | None:
         if is_metric and call.name != "auc" and not any(part in module for part in _NOT_SCORES):
             return measure
         if ".datasets" in module:
-            return _load
+            return from_sklearn
         if ".preprocessing" in module and call.is_traced():
             return lambda call: arithmetic.rowwise(call, call.subject, blend=True)
     return recovery.unknown if call.is_traced() else None
-
-
-@follows("copy", "copy deepcopy", always=True)
-def copy_model(call: Call) -> Tag | None:
-    from .standard import copied
-
-    model = models.table.get(final_step(call.subject))
-    if model:
-        models.table.put(final_step(call.result), model)
-    return copied(call)

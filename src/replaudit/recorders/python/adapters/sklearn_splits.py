@@ -20,7 +20,7 @@ _MOST_CANDIDATES = 20
 
 def _give_ids(call: Call) -> list[Tag]:
     call.originate(*(a for a in call.args if not origins.is_scaffolding(call.tag(a))))
-    return [call.tag_or_empty(array) for array in call.args]
+    return [call.upright(array) for array in call.args]
 
 
 def _picked(array: Any, tag: Tag, positions: Any, drawn: tuple[int, ...]) -> Tag | None:
@@ -88,7 +88,7 @@ def split(call: Call) -> Follow | None:
         return None
     if not origins.is_scaffolding(call.tag(data)):
         call.originate(data, call.argument(2, "y"))
-    tag, size = call.tag_or_empty(data), length(data)
+    tag, size = call.upright(data), length(data)
 
     def describe(_: int, fold: Any) -> elements.Item:
         drawn: tuple[int, ...] = ()
@@ -182,9 +182,10 @@ class _Validation:
         self.loop.advance(places.study_frame())
         inner = sklearn.final_step(self.estimator)
         inner = sklearn.final_step(inner.estimator) if _is_search(inner) else inner
+        outcome, features = self.data.take(train).columns
         return models.fit(
             type(inner).__name__,
-            Model(len(train), *self.data.take(train).columns),
+            Model(len(train), outcome, features),
             terms=self.terms,
             settings=models.digest_of(self.settings, variation),
             search=self.search,
@@ -304,7 +305,7 @@ def recognise_search(call: Call) -> Follow | None:
                     [(s, results[c][candidate]) for c, s in columns.items() if c in results],
                 )
         run.close()
-        if search.refit and refit:
+        if search.refit:
             refit(call)
 
     return follow

@@ -9,7 +9,7 @@ from .. import arithmetic, elements, places, recovery, scores, selection, tags
 from ..calls import Call, Follow, follows, prepares
 from ..elements import Item, Stream
 from ..lineage import Tag, lose, vector
-from ..values import is_data, is_integer, kind, length, np
+from ..values import is_data, is_integer, kind, np
 from .operators import grow
 
 follows("list", "getitem", always=True)(selection.select)
@@ -86,11 +86,10 @@ def look_up(call: Call) -> Tag | None:
     tag = tags.get(mapping)
     if tag and tag.across and len(tag.columns) == len(mapping) and key in mapping:
         return elements.element(tag, list(mapping).index(key), call.result)
-    return (
-        tag.blended()._replace(size=1, across=False)
-        if tag
-        else arithmetic.altered(call.cells.get(1))
-    )
+    code = call.cells.get(1)
+    if tag and (tag.across or tag.whole.predicted or not (code and code.has_rows)):
+        return vector(1, tag.whole)
+    return arithmetic.altered(code)
 
 
 @follows("dict", "setitem")
@@ -138,7 +137,7 @@ def zipped(call: Call) -> Tag | None:
 @follows("builtins", "enumerate", always=True)
 def enumerated(call: Call) -> Tag | None:
     stream = elements.stream_of(call.subject)
-    return stream and _stream(call, lambda _, pair: (None, _next(stream, pair[1])))
+    return _stream(call, lambda _, pair: (None, _next(stream, pair[1]))) if stream else None
 
 
 @follows("builtins tqdm", "iter tqdm", always=True)
@@ -187,17 +186,12 @@ def listed(call: Call) -> Tag | None:
     if tag and (tag.across or not elements.streams.get(source)) and not nested:
         return tag if tag.has_rows else vector(len(result), tag.whole)
     stream = elements.stream_of(source)
-    return stream and elements.drain(stream, result)
+    return elements.drain(stream, result) if stream else None
 
 
-@follows("list copy", "copy deepcopy")
+@follows("list", "copy")
 def copied(call: Call) -> Tag | None:
-    original = call.subject
-    if kind(original) in ("list", "dict") and call.name == "deepcopy":
-        keys = original if kind(original) == "dict" else range(len(original))
-        for key in keys if id(original) not in tags.known else ():
-            tags.put(call.result[key], tags.deep(original[key]))
-    return tags.get(original)
+    return tags.get(call.subject)
 
 
 @follows("builtins", "sorted")
@@ -244,20 +238,6 @@ def convert(call: Call) -> Tag | None:
 @follows("scalar", "item astype getattr")
 def scalar_member(call: Call) -> Tag | None:
     return call.cells.get(0) if kind(call.result) == "scalar" else None
-
-
-@prepares("builtins", "getattr")
-def named_attribute(call: Call) -> Follow | None:
-    from ..observing import owner_of, prepare  # The table of adapters is complete only now.
-
-    inner = Call(owner_of(call.subject), "getattr", getattr, call.args[:2], {})
-    follow = prepare(inner) if inner.owner != "builtins" else None
-
-    def finish(call: Call) -> Tag | None:
-        inner.result = call.result
-        return follow and follow(inner)
-
-    return finish
 
 
 @prepares("posix nt", "chdir")

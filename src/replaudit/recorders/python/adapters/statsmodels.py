@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .. import arithmetic, labels, models, origins, places, recovery, scores, tags
+from .. import arithmetic, labels, models, places, recovery, scores, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
 from ..models import Model
@@ -29,7 +29,7 @@ def _variables(call: Call, terms: str, data: Any) -> Lineage:
         if name in known:
             found.append(known[name])
             continue
-        value = frame.f_locals.get(name, frame.f_globals.get(name))
+        value: Any = frame.f_locals.get(name, frame.f_globals.get(name))
         if kind(value) == "frame" and member in value.columns:
             found.append(labels.by_name(value, call.tag_or_empty(value))[member])
         elif (
@@ -67,7 +67,7 @@ def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     built = call.result
     data = built.data
     dropped = None if "subset" in call.kwargs else getattr(data, "missing_row_idx", None)
-    kept = _kept(tag, len(built.endog), index, data.row_labels, dropped)
+    kept = _kept(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
     outcome, features = kept.spread(2)
     models.table.put(built, Model(kept.size, outcome, features, formula=formula))
 
@@ -77,7 +77,8 @@ def _from_arrays(call: Call) -> None:
     features = features if is_data(features) else None
     call.originate(outcome, features)
     tag = Tag(length(outcome), (call.rows(outcome), call.rows(features)))
-    index = next((v.index for v in (features, outcome) if kind(v) in PANDAS), None)
+    given: list[Any] = [features, outcome]
+    index = next((value.index for value in given if kind(value) in PANDAS), None)
     _register(call, tag, index)
 
 
@@ -256,19 +257,6 @@ def measure(call: Call) -> None:
     left, right = map(call.rows, call.operands[:2])
     metric = "mae" if call.name == "meanabs" else call.name
     scores.score(metric, call.result, length(call.subject), left, right)
-
-
-@follows("statsmodels", "load load_pandas get_rdataset", always=True)
-def load(call: Call) -> None:
-    module = str(call.function.__module__).split(".")
-    if kind(call.result) != "dict":
-        return
-    name = f"statsmodels::{call.subject or module[-2]}"
-    tables = [v for v in call.result.values() if kind(v) in ("array", *PANDAS) and is_data(v)]
-    size = length(call.result.get("data"))
-    tables = [table for table in tables if length(table) == size]
-    if tables:
-        origins.share_source(tables, "bundled", name, key=name)
 
 
 @prepares("statsmodels", "*")

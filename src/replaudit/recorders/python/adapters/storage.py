@@ -1,15 +1,18 @@
-"""Reading and writing files: pandas, numpy, csv, pickle and joblib, and bundled data sets."""
+"""Reading and writing files: pandas, numpy, csv, pickle and joblib."""
 
 from __future__ import annotations
 
 import csv
 import os
+from functools import partial
+from types import ModuleType
 from typing import Any, Iterator
 
 from .. import elements, files, labels, models, origins, places, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, lose, vector
 from ..values import ARRAYS, is_data, kind, length, np, width
+from .numpy import stack_by_subscript
 
 # Arguments that make row i of the result another row of the file.
 _VARIANTS = ("sheet_name", "skiprows", "header", "comment", "key", "filters", "on_bad_lines")
@@ -147,14 +150,21 @@ def open_writer(call: Call) -> None:
     _writers.put(call.result, (files.path_of(call.subject), []))
 
 
-@follows("csv _csv", "writerow writerows")
-def write_rows(call: Call) -> None:
+@prepares("csv _csv", "writerow writerows")
+def write_rows(call: Call) -> Follow | None:
     path, written = _writers.get(call.subject) or (None, [])
-    tag = call.tag(call.args[1])
-    if path and tag and tag.whole.rooted:
-        written.append(tag)
-        if len(written) == 1:
+    stream, rows = elements.streams.get(call.args[1]), call.args[1]
+    if path and stream and call.name == "writerows":
+        rows = []
+        call.args[1] = map(partial(elements.noted, stream, rows), call.args[1])
+
+    def follow(call: Call) -> None:
+        tag = tags.deep(rows)
+        if path and tag and tag.whole.rooted:
+            written.append(tag)
             files.write_rows(path, written)
+
+    return follow
 
 
 def _parts(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
@@ -162,17 +172,52 @@ def _parts(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, 
     yield path, value
     if len(path) >= _DEEPEST or kind(value) in (*ARRAYS, "scalar"):
         return
-    members = getattr(value, "__dict__", {}) if not isinstance(value, type) else {}
+    members = getattr(value, "__dict__", {}) if not isinstance(value, (type, ModuleType)) else {}
     inner = enumerate(value) if kind(value) == "list" else members.items()
     for key, part in value.items() if kind(value) == "dict" else inner:
         if kind(part) != "scalar":
             yield from _parts(part, (*path, repr(key)))
 
 
-def _save(target: Any, value: Any) -> None:
+def _facts(value: Any) -> dict[tuple[Any, ...], tuple[Tag | None, models.Model | None]]:
     found = [(path, tags.get(part), models.table.get(part)) for path, part in _parts(value)]
-    facts = {path: (tag, model) for path, tag, model in found if tag or model}
-    path = files.path_of(target)
+    return {path: (tag, model) for path, tag, model in found if tag or model}
+
+
+def _apply(
+    facts: Any, value: Any, prefix: tuple[Any, ...] = (), event: int = 0, path: str = ""
+) -> None:
+    for place, part in _parts(value, prefix):
+        tag, model = facts.get(place, (None, None))
+        if tag and tag.has_rows and event:
+            tag = origins.derive(tag.marked(via=(event,)), path=path)._replace(selected=False)
+        if tag:
+            tags.put(part, tag)
+        if model:
+            models.table.put(part, model)
+
+
+@follows("copy", "copy deepcopy", always=True)
+def copy_object(call: Call) -> None:
+    if call.result is not call.subject:
+        _apply(_facts(call.subject), call.result)
+
+
+_pickled: dict[int, Any] = {}
+
+
+@follows("pickle dill cloudpickle", "dumps", always=True)
+def dump_to_bytes(call: Call) -> None:
+    _pickled[hash(call.result)] = _facts(call.subject)
+
+
+@follows("pickle dill cloudpickle", "loads", always=True)
+def load_from_bytes(call: Call) -> None:
+    _apply(_pickled.get(hash(bytes(call.subject)), {}), call.result)
+
+
+def _save(target: Any, value: Any) -> None:
+    facts, path = _facts(value), files.path_of(target)
     if facts and path:
         tag, model = next(iter(facts.values()))
         event = files.record_write(path, tag.whole if tag else model.outcome if model else EMPTY)
@@ -205,25 +250,17 @@ def _restore(target: Any, value: Any, prefix: tuple[Any, ...] = ()) -> None:
     path = files.path_of(target)
     if path is None:
         return
-    event, facts = files.read_objects(target) or (0, None)
-    name = places.relative(path)
-    for place, part in _parts(value, prefix):
-        if facts is None:
-            if kind(part) in ARRAYS and is_data(part) and len(place) < 2 and not _in_model(value):
-                variant = ",".join(key.strip("'") for key in place)
-                names = origins.column_names(part)
-                tags.put(part, files.read_table(path, length(part), names, variant))
-            continue
-        tag, model = facts.get(place, (None, None))
-        if tag and tag.has_rows:
-            tag = origins.derive(tag.marked(via=(event,)), path=name)._replace(selected=False)
-        tags.put(part, tag)
-        if model:
-            models.table.put(part, model)
-
-
-def _in_model(value: Any) -> bool:
-    return hasattr(value, "predict")
+    saved = files.read_objects(target)
+    if saved:
+        _apply(saved[1], value, prefix, saved[0], places.relative(path))
+        return
+    # A shipped file's tables are sources. A shipped model's arrays are not.
+    for place, part in () if hasattr(value, "predict") else _parts(value, prefix):
+        if kind(part) in ARRAYS and is_data(part) and len(place) < 2:
+            variant = ",".join(key.strip("'") for key in place)
+            tags.put(
+                part, files.read_table(path, length(part), origins.column_names(part), variant)
+            )
 
 
 _archives: tags.SideTable[Any] = tags.SideTable()
@@ -239,35 +276,7 @@ def load(call: Call) -> None:
 
 @prepares("numpy", "getitem")
 def load_member(call: Call) -> Follow | None:
-    from .numpy import stack_by_subscript  # np.r_ and np.c_ are subscripted too.
-
     archive = _archives.get(call.subject)
     if archive:
         return lambda call: _restore(archive, call.result, (repr(call.args[1]),))
     return stack_by_subscript if call.is_traced() else None
-
-
-def bundled(call: Call, package: str, name: str, kind_of_source: str = "bundled") -> None:
-    """Make the tables that a data set's loader returns the columns of one source."""
-    result = call.result
-    members = result.values() if kind(result) == "dict" else result
-    parts = [result] if kind(result) in ARRAYS else list(members) if is_container(result) else []
-    tables = [part for part in parts if kind(part) in ARRAYS and is_data(part)]
-    size = max(map(length, tables), default=0)
-    tables = [table for table in tables if length(table) == size and kind(table) != "index"]
-    if not tables:
-        return
-    options = {k: v for k, v in call.kwargs.items() if k not in ("return_X_y", "as_frame")}
-    variant = repr((call.args, options)) if call.args or options else None
-    full = f"{package}::{name}"
-    fields = {"key": full, "variant": variant} if kind_of_source == "bundled" else {}
-    origins.share_source(tables, kind_of_source, full, **fields)
-
-
-def is_container(value: Any) -> bool:
-    return kind(value) in ("list", "dict")
-
-
-follows("seaborn", "load_dataset", always=True)(
-    lambda call: bundled(call, "seaborn", str(call.subject))
-)
