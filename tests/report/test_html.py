@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from replaudit.report.html import render
+from replaudit.result import Graph, Node
 
 MARKUP = "\"'></title></style></svg><img src=x.png><script>document.title=1</script>{{7*7}}&amp;"
 
@@ -73,7 +74,7 @@ def test_first_screen_says_what_was_found_and_what_was_not_checked(show, faulty)
 
 def test_long_lists_are_cut_on_the_first_screen_and_whole_below(show, faulty):
     page = show(replace(faulty, findings=faulty.findings * 10, gaps=faulty.gaps * 30))
-    assert texts(page.locator("#summary a", has_text="more")) == ["and 16 more", "and 27 more"]
+    assert texts(page.locator("#summary a", has_text="more")) == ["and 16 more", "and 26 more"]
     assert page.locator(".finding").count() == 20
     assert page.locator("#gaps ~ ul").first.locator("li").count() == 30
 
@@ -138,6 +139,21 @@ def test_faulty_path_and_gaps_are_marked_by_more_than_colour(show, faulty):
     assert styles(page.locator(".arrow.plain"), "strokeWidth") == ["1px"] * 7
     assert page.locator(".box:has(a[href='#finding-1']) .label").text_content() == "auc"
     assert styles(page.locator(".box.gap rect"), "strokeDasharray") == ["5px, 3px"]
+
+
+def test_finding_is_numbered_at_its_own_line_and_not_at_related_steps(show, faulty):
+    finding = replace(faulty.findings[0], path=(*faulty.findings[0].path, "draw"))
+    page = show(replace(faulty, findings=(finding,)))
+    assert page.locator(".box:has(a) .label").all_text_contents() == ["auc"]
+
+
+def test_predictions_kept_in_a_table_reach_their_score_by_one_route(show, faulty):
+    table = Node(id="kept", kind="table", label="forecasts")
+    graph = Graph(
+        nodes=(*faulty.graph.nodes, table),
+        edges=(("risk", "kept"), ("kept", "auc"), ("risk", "auc")),
+    )
+    assert show(replace(faulty, graph=graph)).locator(".arrow").count() == 2
 
 
 def test_long_labels_stay_inside_their_boxes(show, suffixed):

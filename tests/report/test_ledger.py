@@ -30,7 +30,7 @@ def test_one_faulty_pass_shows(faulty):
     assert (line.rows_in_fit, line.labels) == ("0 to 9", "other rows")
 
 
-def test_loop_over_models_keeps_them_apart(faulty):
+def test_loop_over_models_keeps_them_and_their_findings_apart(faulty):
     logit = faulty.scores[0]
     tree = replace(logit, value=0.9, rows_in_fit=0, fits=faulty.fits[1:2])
     lines = score_lines(replace(faulty, scores=(logit, tree)))

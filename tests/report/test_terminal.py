@@ -17,10 +17,10 @@ FAULTY = """\
 onsets: 1 of 2 scripts ran to the end. 4 fits and 5 scores were recorded.
 
 Did not finish
-  maps.py:2: No module named 'shapes'
+- maps.py:2: No module named 'shapes'
 
 Interventions
-  forecast.R:1: setwd() was mapped to the folder.
+- forecast.R:1: setwd() was mapped to the folder.
 
 error  forecast.R:8  misaligned-score
   300 predictions for rows of data/past.csv were scored against labels from
@@ -30,10 +30,10 @@ note  forecast.R:11  unseeded-result
   The folds are drawn with no seed.
 
 Gaps in the trace
-  forecast.R:16: Rows were lost in reshape().
+- forecast.R:16: Rows were lost in reshape().
 
 Not checked
-  No paper was given.
+- No paper was given.
 
 Faults were found. The audit reports 1 error and 1 note. There may be more,
 because 1 script failed and the trace has 1 gap.
@@ -44,7 +44,7 @@ CLEAN = """\
 onsets: forecast.R ran to the end. 4 fits and 3 scores were recorded.
 
 Not checked
-  No paper was given.
+- No paper was given.
 
 No faults were found in what was checked. The rows of every recorded fit and
 score were traced.
@@ -76,6 +76,11 @@ def test_clean_study_with_no_model_says_that_there_was_nothing_to_check(clean):
     assert "there were no rows to check" in summary(replace(clean, fits=(), scores=()), width=200)
 
 
+def test_clean_verdict_does_not_vouch_for_an_untraced_score(clean, faulty):
+    text = summary(replace(clean, scores=faulty.scores[1:]), width=200)
+    assert "1 score could not be tied to a fit's rows." in text
+
+
 def test_unsandboxed_run_says_so(clean):
     assert "without the sandbox" in summary(replace(clean, sandboxed=False))
 
@@ -83,7 +88,7 @@ def test_unsandboxed_run_says_so(clean):
 def test_long_lists_are_cut_and_counted(faulty):
     text = summary(replace(faulty, findings=faulty.findings[:1] * 50, gaps=faulty.gaps * 1000))
     assert "and 42 more in the report" in text
-    assert "and 997 more in the report" in text
+    assert "and 996 more in the report" in text
     assert len(text.splitlines()) < 60
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from replaudit.report import wording
@@ -11,10 +12,12 @@ from replaudit.report.layout import Layout, Point, arrange
 from replaudit.result import Audit, Finding, Node
 
 _BOX_HEIGHT, _PADDING, _MARGIN = 58, 9, 10
-_ACROSS, _DOWN, _ARROWHEAD = 38, 20, 7
+_ACROSS, _DOWN, _ARROWHEAD = 52, 20, 7
 _LABEL_LETTERS, _PLACE_LETTERS = 24, 20
 # The width of a letter in each line of a caption, as report.css sets them.
 _LETTER_WIDTHS = (5.7, 7.3, 6.4)
+
+_Edge = tuple[str, str]
 
 
 class Caption(NamedTuple):
@@ -25,7 +28,7 @@ class Caption(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
-    """`findings` numbers the errors and warnings whose paths end here."""
+    """`findings` numbers the errors and warnings that are raised at this step."""
 
     node: Node
     x: int
@@ -61,16 +64,17 @@ class _Column(NamedTuple):
 
 class _Marks(NamedTuple):
     nodes: set[str]
-    edges: set[tuple[str, str]]
+    edges: set[_Edge]
     ends: defaultdict[str, list[int]]
 
 
 def draw(audit: Audit) -> Drawing:
     nodes = {node.id: node for node in audit.graph.nodes}
     captions = {node.id: _caption(node) for node in audit.graph.nodes}
-    layout = arrange(list(nodes), audit.graph.edges)
+    edges = _without_shortcuts(audit.graph.edges, nodes)
+    layout = arrange(list(nodes), edges)
     columns = _columns(layout, captions)
-    marks = _marks(audit.findings, audit.graph.edges)
+    marks = _marks(audit.findings, nodes, edges)
     inputs = defaultdict(list)
     for tail, head in layout.routes:
         inputs[head].append(nodes[tail])
@@ -100,7 +104,20 @@ def draw(audit: Audit) -> Drawing:
     )
 
 
-def _marks(findings: Iterable[Finding], edges: Sequence[tuple[str, str]]) -> _Marks:
+def _without_shortcuts(edges: Sequence[_Edge], nodes: dict[str, Node]) -> list[_Edge]:
+    """Predictions that reach a score by way of a table need no second arrow to it."""
+    heads = defaultdict(set)
+    for tail, head in edges:
+        heads[tail].add(head)
+    return [
+        (tail, head)
+        for tail, head in edges
+        if nodes[tail].kind != "prediction"
+        or not any(nodes[via].kind == "table" and head in heads[via] for via in heads[tail])
+    ]
+
+
+def _marks(findings: Iterable[Finding], nodes: dict[str, Node], edges: Sequence[_Edge]) -> _Marks:
     marks = _Marks(set(), set(), defaultdict(list))
     for number, finding in enumerate(findings, 1):
         if finding.severity != "note":
@@ -108,7 +125,9 @@ def _marks(findings: Iterable[Finding], edges: Sequence[tuple[str, str]]) -> _Ma
             steps = {edge for edge in edges if path.issuperset(edge)}
             marks.nodes.update(path)
             marks.edges.update(steps)
-            for end in path - {tail for tail, _ in steps}:
+            ends = path - {tail for tail, _ in steps}
+            place = finding.file, finding.line
+            for end in {end for end in ends if (nodes[end].file, nodes[end].line) == place} or ends:
                 marks.ends[end].append(number)
     return marks
 
@@ -124,8 +143,10 @@ def _caption(node: Node) -> Caption:
 
 
 def _shortened(text: str, letters: int) -> str:
-    """Cut the middle, since names tend to differ at one end or the other."""
+    """Drop the folders, and then the middle, since names tend to differ at one end or the other."""
     text = wording.printable(text)
+    if len(text) > letters:
+        text = PurePosixPath(text).name or text
     if len(text) <= letters:
         return text
     start = letters // 3

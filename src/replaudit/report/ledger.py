@@ -1,10 +1,11 @@
 """The ledgers of scores and of fits, with the passes of a loop folded into one line."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from replaudit.result import Audit, Fit, Score
+from replaudit.result import Audit, Finding, Fit, Score
 
 _Step = TypeVar("_Step", Fit, Score)
 
@@ -33,6 +34,9 @@ class FitLine:
 
 def score_lines(audit: Audit) -> list[ScoreLine]:
     """A loop over several models keeps a line for each, since they are what a reader compares."""
+    models: defaultdict[str, set[Fit]] = defaultdict(set)
+    for score in audit.scores:
+        models[score.node].update(score.fits)
     return [
         ScoreLine(
             first=scores[0],
@@ -46,7 +50,7 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
             findings=tuple(
                 number
                 for number, finding in enumerate(audit.findings, 1)
-                if _nodes(scores[0]).issubset(finding.path)
+                if _concerns(finding, scores[0], models[scores[0].node])
             ),
         )
         for scores in _folded(audit.scores, _nodes)
@@ -58,6 +62,15 @@ def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
         FitLine(first=same[0], times=len(same), rows=_span([fit.rows for fit in same]))
         for same in _folded(fits, lambda fit: fit.node)
     )
+
+
+def _concerns(finding: Finding, score: Score, models: set[Fit]) -> bool:
+    """A path leads through all `models` of a node, but the finding may name only some of them."""
+    if score.node not in finding.path:
+        return False
+    places = {(finding.file, finding.line), *((r.file, r.line) for r in finding.related)}
+    named = {fit for fit in models if (fit.file, fit.line) in places}
+    return not named or not named.isdisjoint(score.fits)
 
 
 def _nodes(score: Score) -> frozenset[str]:

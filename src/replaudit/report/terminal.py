@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console, RenderableType
-from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 
 from replaudit.report import wording
 from replaudit.result import Audit, Finding, Remark
 
 MOST_FINDINGS = 8
-MOST_REMARKS = 3
+MOST_REMARKS = 4
 _STYLES = {
     "faults": "bold red",
     "incomplete": "bold yellow",
@@ -53,7 +53,7 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
                 _text(finding.rule, "dim"),
             ]
         )
-        yield _indented(finding.message)
+        yield _item(finding.message)
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
 
@@ -74,13 +74,15 @@ def _remarks(title: str, remarks: Sequence[Remark]) -> Iterator[RenderableType]:
         yield Text(f"\n{title}", "bold")
     for remark in remarks[:MOST_REMARKS]:
         place = wording.place(remark.file, remark.line)
-        yield _indented(f"{place}: {remark.message}" if place else remark.message)
+        yield _item(f"{place}: {remark.message}" if place else remark.message, "-")
     if len(remarks) > MOST_REMARKS:
-        yield _indented(f"and {len(remarks) - MOST_REMARKS:,} more in the report")
+        yield _item(f"and {len(remarks) - MOST_REMARKS:,} more in the report")
 
 
-def _indented(words: str) -> Padding:
-    return Padding(_text(words), (0, 0, 0, 2), expand=False)
+def _item(words: str, bullet: str = " ") -> Table:
+    item = Table.grid(Column(width=2), Column(overflow="fold"))
+    item.add_row(bullet, _text(words))
+    return item
 
 
 def _text(words: str, style: str = "") -> Text:

@@ -56,6 +56,8 @@ def verdict(audit: Audit) -> str:
         return f"No fault was found, but that does not clear the study: {cause}.{notes}"
     if not audit.fits and not audit.scores:
         return f"No fit or score was recorded, so there were no rows to check.{notes}"
+    if untraced := sum(score.rows_in_fit is None for score in audit.scores):
+        return f"{counted(untraced, 'score')} could not be tied to a fit's rows.{notes}"
     return f"The rows of every recorded fit and score were traced.{notes}"
 
 
