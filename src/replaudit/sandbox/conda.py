@@ -13,6 +13,10 @@ from replaudit.sandbox.cache import Environment, Manifest, Progress
 if TYPE_CHECKING:
     from rattler import RepoDataRecord
 
+# Scripts count on the packages that every R comes with. Asking for them also keeps to a version of R
+# that conda-forge has built packages for, which its newest often is not.
+R_SPECS = ("r-base >=4.2", "r-recommended")
+
 
 def conda_environment(
     kind: str, required: Sequence[str], wanted: Collection[str], progress: Progress
@@ -32,7 +36,7 @@ def conda_environment(
 
 def newest_r() -> str:
     with _refusing("Asking conda-forge for R"):
-        records = asyncio.run(_solve(["r-base"], []))
+        records = asyncio.run(_solve(list(R_SPECS), []))
     return next(str(record.version) for record in records if record.name.normalized == "r-base")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.sandbox.cache import Progress, cache_folder
-from replaudit.sandbox.conda import conda_environment
+from replaudit.sandbox.conda import R_SPECS, conda_environment
 from replaudit.sandbox.wheels import base_python, venv_path, wheel_environment
 
 _OLDEST = {"Python": (3, 8), "R": (4, 2)}
@@ -46,7 +46,7 @@ def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
             "Set REPLAUDIT_CACHE to a folder without one."
         )
     names = {f"r-{package.lower()}": package for package in packages}
-    made = conda_environment("R", ["r-base >=4.2"], names, progress)
+    made = conda_environment("R", R_SPECS, names, progress)
     return Interpreter(
         made.prefix / "bin" / "Rscript",
         (made.prefix,),

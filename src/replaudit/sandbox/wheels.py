@@ -84,8 +84,12 @@ def _uv(prefix: Path, *arguments: str) -> bool:
     done = subprocess.run(
         [find_uv_bin(), "--color", "never", *arguments],
         cwd=prefix,
-        env=os.environ
-        | {"UV_PYTHON": str(base_python()), "UV_CACHE_DIR": str(cache.cache_folder() / "uv")},
+        env={
+            "UV_SYSTEM_CERTS": "true",
+            **os.environ,
+            "UV_PYTHON": str(base_python()),
+            "UV_CACHE_DIR": str(cache.cache_folder() / "uv"),
+        },
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
