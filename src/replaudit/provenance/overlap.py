@@ -52,10 +52,12 @@ class Overlap:
 
     def _newly_simulated(self, fit: Fit, score: Score) -> bool:
         """Labels with noise of their own are new observations, even at the fit's rows."""
-        own = set(score.labels.draws) - {*score.predictions.draws, *fit.features.draws}
-        noise = {i for i in own if (draw := self._trace.get(Draw, i)) and draw.resample is None}
-        simulated = set(fit.outcome.draws) - set(fit.features.draws)
-        return bool(noise and simulated) and noise.isdisjoint(simulated)
+        fitted, scored = self._noise(fit.outcome, fit), self._noise(score.labels, fit)
+        return bool(fitted - scored and scored - fitted)
+
+    def _noise(self, lineage: Lineage, fit: Fit) -> set[int]:
+        own = set(lineage.draws) - set(fit.features.draws)
+        return {i for i in own if (draw := self._trace.get(Draw, i)) and draw.resample is None}
 
 
 def _same_columns(one: Cells, other: Cells) -> bool:

@@ -128,7 +128,7 @@ def _cause(
         results = {
             tuple(s.value for s in made) for made in _by_pass((s.score for s in scorings), loop)
         }
-        if len(results) > 1 and not said:
+        if len(results) > 1:
             return None
         if len({tuple(d.resample and d.resample.digest for d in made) for made in picks}) == 1:
             return "repeated" if said or resample.replace or len(results) == 1 else None

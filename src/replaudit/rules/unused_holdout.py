@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from replaudit.provenance.events import Predict, Write
-from replaudit.provenance.rows import Ids, disjoint
+from replaudit.provenance.rows import Ids, as_ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import phrases
 from replaudit.rules.case import Case
@@ -80,11 +80,13 @@ def _is_used(case: Case, split: Split) -> bool:
         held, training = (np.isin(rows, p.rows).sum() for p in (split.held_out, split.training))
         return bool(held > training and training < len(split.training.rows))
 
-    return any(
-        from_held_out(provenance.index.row_set(lineage))
-        for scoring in provenance.scorings
-        for lineage in scoring.score.lineages
-    ) or any(from_held_out(provenance.fitted_rows(fit)) for fit in provenance.fits)
+    def scores_it(scoring: Scoring) -> bool:
+        sides = [provenance.index.row_set(lineage) for lineage in scoring.score.lineages]
+        pooled_folds = scoring.in_fit == 0 and within(split.held_out.rows, sides[0])
+        return pooled_folds or any(map(from_held_out, sides))
+
+    fitted = map(provenance.fitted_rows, provenance.fits)
+    return any(map(scores_it, provenance.scorings)) or any(map(from_held_out, fitted))
 
 
 def _saved(case: Case, split: Split) -> bool:
@@ -94,7 +96,7 @@ def _saved(case: Case, split: Split) -> bool:
         and not disjoint(index.row_set(owner.features), split.held_out.rows)
         for write in case.provenance.trace.all(Write)
         for strand in write.data.strands
-        for owner, _, _ in index.owners(strand.rows.values.astype(np.int64))
+        for owner, _, _ in index.owners(as_ids(strand.rows))
     )
 
 

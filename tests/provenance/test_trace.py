@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+
+from replaudit.provenance.gaps import gaps
+from replaudit.provenance.provenance import Provenance
+
+SOURCE = {"event": "source", "id": 1, "kind": "file", "name": "a.csv", "key": "k", "rows": 4}
+
+
+def fit(rows, **outcome):
+    outcome["strands"] = [{"rows": rows}] if rows else []
+    return {"event": "fit", "id": 9, "file": "s.R", "line": 3, "model": "lm", "outcome": outcome}
+
+
+def read(folder, lines, integers=(2, 3, 4, 5)):
+    text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    (folder / "1-7.jsonl").write_text(text)
+    np.array(integers, "<i4").tofile(folder / "1-7.rows")
+    provenance = Provenance.read(folder)
+    return provenance, [gap.message for gap in gaps(provenance)]
+
+
+def test_a_sound_trace_has_no_gap(tmp_path):
+    provenance, found = read(tmp_path, [SOURCE, fit([1, 3])])
+    [rows] = provenance.describe(provenance.fitted_rows(*provenance.fits))
+    assert (rows.source, rows.ranges, found) == ("a.csv", "2-4", [])
+
+
+def test_a_line_cut_short_is_a_gap_and_the_rest_is_kept(tmp_path):
+    provenance, found = read(tmp_path, [SOURCE, fit([0, 4]), '{"event": "sco'])
+    assert len(provenance.fits) == 1
+    assert found[0].startswith("Part of the trace could not be read")
+
+
+def test_a_vector_outside_its_file_is_a_gap(tmp_path):
+    provenance, found = read(tmp_path, [SOURCE, fit([2, 400])])
+    assert provenance.fits == []
+    assert "outside its file" in found[0]
+
+
+def test_ids_that_nothing_owns_are_a_gap(tmp_path):
+    _, found = read(tmp_path, [SOURCE, fit([0, 2])], integers=(2, 777))
+    assert "does not know where its outcome came from" in found[0]
+
+
+def test_a_lost_outcome_names_where_it_was_lost(tmp_path):
+    _, found = read(tmp_path, [fit(None, lost={"what": "mix()", "file": "s.R", "line": 2})])
+    assert found == [
+        "The rows of this lm fit are not known: the trace lost its outcome in mix() at s.R:2."
+    ]
+
+
+def test_links_are_not_followed(tmp_path):
+    (tmp_path / "elsewhere").write_text(json.dumps(fit(None)))
+    (tmp_path / "1-7.jsonl").symlink_to(tmp_path / "elsewhere")
+    assert Provenance.read(tmp_path).fits == []

@@ -1,0 +1,173 @@
+def test_labelled_training_scores_are_left_alone(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        first <- d[1:200, ]
+        test <- d[201:300, ]
+        m <- lm(crop ~ rain, first)
+        # Evaluate on the test set
+        a <- mean((predict(m, first) - first$crop)^2)
+        b <- mean((predict(m, test) - test$crop)^2)
+        cat("training MSE", a, "test MSE", b, "\\n")
+        cat("in-sample", mean(abs(fitted(m) - first$crop)), "\\n")
+    """)
+    assert [(s.rows, s.rows_in_fit) for s in audit.scores] == [(200, 200), (100, 0), (200, 200)]
+
+
+def test_a_helper_that_calls_its_argument_test_accuses_nobody(r):
+    r("""
+        d <- read.csv("plots.csv")
+        a <- d[1:200, ]
+        b <- d[201:300, ]
+        evaluate <- function(model, test) {
+          test_error <- mean((predict(model, test) - test$crop)^2)
+          test_error
+        }
+        m <- lm(crop ~ rain, a)
+        print(evaluate(m, a))
+        print(evaluate(m, b))
+    """)
+
+
+def test_a_loop_over_both_parts_is_left_alone(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import train_test_split
+        train, test = train_test_split(pd.read_csv("plots.csv"), random_state=0)
+        model = Ridge().fit(train[["rain"]], train.crop)
+        for name, part in {"train": train, "test": test}.items():
+            test_score = model.score(part[["rain"]], part.crop)
+            print(name, test_score)
+    """)
+
+
+def test_a_column_of_test_scores_and_a_statistical_test_are_not_test_sets(r):
+    r("""
+        d <- read.csv("plots.csv")
+        write.csv(data.frame(test_score = as.numeric(as.character(seq_len(300) %% 17)), hours = 1:300), "pupils.csv")
+        p <- read.csv("pupils.csv")
+        m <- lm(test_score ~ hours, p)
+        # Wald test and F test
+        cat("MSE of the test score", mean((fitted(m) - p$test_score)^2)) #> in-sample-score note
+    """)
+
+
+def test_an_optimism_bootstrap_may_call_the_original_rows_its_test(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        for (b in 1:5) {
+          drawn <- d[sample(nrow(d), replace = TRUE), ]
+          m <- lm(crop ~ rain, drawn)
+          own <- mean((predict(m, drawn) - drawn$crop)^2)
+          test_error <- mean((predict(m, d) - d$crop)^2)
+        }
+    """)
+
+
+def test_new_noise_at_the_same_design_points_is_new_data(r):
+    audit = r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        d$seen <- 2 * d$rain + rnorm(300)
+        again <- 2 * d$rain + rnorm(300)
+        m <- lm(seen ~ rain, d)
+        cat("test MSE", mean((predict(m, d) - again)^2))
+    """)
+    assert [s.rows_in_fit for s in audit.scores] == [0]
+
+
+def test_another_year_of_a_wide_table_is_no_overlap(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        wide = pd.read_csv("plots.csv")
+        long = wide.melt(id_vars=["plot", "slope"], value_vars=["rain", "crop"])
+        early, test = long[long.variable == "rain"], long[long.variable == "crop"]
+        print("test R2", Ridge().fit(early[["slope"]], early.value).score(test[["slope"]], test.value))
+    """)
+    assert [(s.rows, s.rows_in_fit, s.aligned) for s in audit.scores] == [(300, 0, True)]
+
+
+def test_two_halves_may_take_turns(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        i <- sample(300, 200)
+        a <- d[i, ]
+        b <- d[-i, ]
+        m <- lm(crop ~ rain, b)
+        print(mean((predict(m, b) - b$crop)^2)) #> in-sample-score note
+        print(mean((predict(m, a) - a$crop)^2))
+    """)
+
+
+def test_a_label_printed_later_makes_an_error(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        m <- glm(blight ~ rain, binomial, d)
+        counts <- table(fitted(m) > 0.5, d$blight) #> in-sample-score error
+        share <- sum(diag(counts)) / sum(counts)
+        cat(sprintf("Out-of-sample accuracy: %.2f\\n", share))
+    """)
+    [finding] = audit.findings
+    assert finding.message == (
+        "All 300 rows of plots.csv behind this confusion matrix were used to fit the glm at "
+        'study.R:2. The label "Out-of-sample accuracy: %.2f" presents the score as held out.'
+    )
+    assert [place.line for place in finding.related] == [5, 2]
+    assert [band.sets[0].ranges for band in finding.picture] == ["1-300", "1-300"]
+
+
+def test_a_comment_makes_an_error(r):
+    r("""
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ rain, d)
+        # Performance on unseen plots
+        p <- predict(m, d)
+        print(mean(abs(p - d$crop))) #> in-sample-score error
+    """)
+
+
+def test_scoring_the_test_part_of_a_model_fitted_on_all_is_one_error(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.metrics import mean_absolute_error, r2_score
+        from sklearn.model_selection import train_test_split
+        d = pd.read_csv("plots.csv")
+        a, b = train_test_split(d, random_state=0)
+        guess = Ridge().fit(d[["rain"]], d.crop).predict(b[["rain"]])
+        print(r2_score(b.crop, guess)) #> in-sample-score error
+        print(mean_absolute_error(b.crop, guess))
+    """)
+
+
+def test_folds_scored_by_a_model_of_all_rows_are_one_error(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        fold <- sample(rep(1:5, 60))
+        errors <- sapply(1:5, function(k) {
+          held <- d[fold == k, ]
+          m <- lm(crop ~ rain, d)
+          mean((predict(m, held) - held$crop)^2) #> in-sample-score error
+        })
+    """)
+
+
+def test_a_partial_overlap_is_a_warning(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ rain, d[1:200, ])
+        print(mean((predict(m, d[151:300, ]) - d$crop[151:300])^2)) #> in-sample-score warning
+    """)
+    assert audit.findings[0].message.startswith("50 of the 150 rows of plots.csv")
+
+
+def test_a_file_read_twice_is_the_same_rows(r):
+    r("""
+        m <- lm(crop ~ rain, read.csv("plots.csv"))
+        test <- read.csv("plots.csv")
+        print(mean((predict(m, test) - test$crop)^2)) #> in-sample-score error
+    """)

@@ -1,0 +1,97 @@
+def test_a_permutation_test_is_left_alone(r):
+    r("""
+        set.seed(1)
+        m <- lm(crop ~ rain, read.csv("plots.csv"))
+        new <- read.csv("later.csv")
+        p <- predict(m, new)
+        spread <- replicate(20, mean((p - sample(new$crop))^2))
+    """)
+
+
+def test_lagged_features_are_aligned(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        d = pd.read_csv("plots.csv")[["crop"]]
+        d["before"], d["earlier"] = d.crop.shift(1), d.crop.shift(2)
+        d = d.dropna()
+        X, y = d[["before", "earlier"]], d.crop
+        print("test R2", Ridge().fit(X[:200], y[:200]).score(X[200:], y[200:]))
+    """)
+    assert [(s.rows, s.rows_in_fit, s.aligned) for s in audit.scores] == [(98, 0, True)]
+
+
+def test_labels_joined_by_key_are_aligned(study):
+    audit = study({
+        "answers.csv": "plot,crop\n" + "".join(f"{1100 - i},{i % 13}\n" for i in range(100)),
+        "study.R": """
+            m <- lm(crop ~ rain, read.csv("plots.csv"))
+            new <- read.csv("later.csv")
+            guesses <- data.frame(plot = new$plot, guess = predict(m, new))
+            both <- merge(guesses, read.csv("answers.csv"), by = "plot")
+            cat("test MSE", mean((both$guess - both$crop)^2))
+        """,
+    })  # fmt: skip
+    assert [(s.rows, s.aligned) for s in audit.scores] == [(100, True)]
+
+
+def test_typed_in_periods_are_not_accused_and_not_called_aligned(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ plot, d[1:280, ])
+        ahead <- predict(m, data.frame(plot = 281:300))
+        cat("test MSE", mean((ahead - d$crop[281:300])^2))
+    """)
+    assert [(s.rows_in_fit, s.aligned) for s in audit.scores] == [(0, None)]
+    assert any("its own label is not known" in limit.message for limit in audit.not_checked)
+
+
+def test_a_table_of_predictions_by_group_is_no_score(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        m <- glm(blight ~ rain, binomial, d)
+        print(table(fitted(m) > 0.5, d$soil))
+    """)
+    assert audit.scores == ()
+
+
+def test_labels_of_another_file(r):
+    audit = r("""
+        m <- lm(crop ~ rain, read.csv("plots.csv"))
+        p <- predict(m, read.csv("later.csv"))
+        print(mean((p - head(read.csv("abroad.csv"), 100)$crop)^2)) #> misaligned-score error
+    """)
+    assert audit.findings[0].message.startswith(
+        "100 predictions for rows of later.csv were scored against labels from abroad.csv"
+    )
+
+
+def test_shuffling_once_after_predicting_is_no_permutation_test(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.metrics import r2_score
+        old, new = pd.read_csv("plots.csv"), pd.read_csv("later.csv")
+        guess = Ridge().fit(old[["rain"]], old.crop).predict(new[["rain"]])
+        new = new.sample(frac=1, random_state=0)
+        print(r2_score(new.crop, guess)) #> misaligned-score error
+    """)
+    assert "the same rows in another order" in audit.findings[0].message
+
+
+def test_an_ignored_argument_is_one_finding_that_names_it(r):
+    audit = r("""
+        m <- lm(crop ~ rain, read.csv("plots.csv"))
+        test <- read.csv("abroad.csv")
+        print(mean((predict(m, data = test) - test$crop)^2)) #> misaligned-score error
+    """)
+    assert "The argument data is ignored" in audit.findings[0].message
+
+
+def test_a_shift_by_one_row_is_a_warning(r):
+    audit = r("""
+        m <- lm(crop ~ rain, read.csv("plots.csv"))
+        new <- read.csv("later.csv")
+        print(mean((predict(m, new)[-100] - new$crop[-1])^2)) #> misaligned-score warning
+    """)
+    assert "the labels 1 row further down" in audit.findings[0].message

@@ -1,0 +1,81 @@
+def test_subgroups_of_a_random_subsample_are_no_split(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        d <- d[sample(300, 250), ]
+        clay <- d[d$soil == "clay", ]
+        rest <- d[d$soil != "clay", ]
+        m <- lm(crop ~ rain, rest)
+        print(mean((fitted(m) - rest$crop)^2))
+    """)
+
+
+def test_a_splitter_used_to_subsample_is_no_split(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import cross_val_score, train_test_split
+        small, _ = train_test_split(pd.read_csv("plots.csv"), train_size=150, random_state=0)
+        print(cross_val_score(Ridge(), small[["rain"]], small.crop).mean())
+    """)
+
+
+def test_a_second_half_kept_for_inference_is_used(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        i <- sample(300, 150)
+        train <- d[i, ]
+        holdout <- d[-i, ]
+        print(lm(crop ~ rain + slope, train))
+        print(summary(lm(crop ~ rain, holdout)))
+    """)
+
+
+def test_a_script_that_stops_early_is_not_accused(r):
+    audit = r(
+        """
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ]
+        m <- lm(crop ~ rain, train)
+        repeat stop("not finished")
+        """,
+        whole=False,
+    )
+    assert audit.verdict == "incomplete"
+
+
+def test_saved_predictions_make_only_a_note(r):
+    r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ] #> unused-holdout note
+        test$guess <- predict(lm(crop ~ rain, train), test)
+        write.csv(test, "guesses.csv")
+    """)
+
+
+def test_a_split_by_name_alone(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ] #> unused-holdout warning
+        m <- lm(crop ~ rain, train)
+        cat("training MSE", mean((fitted(m) - train$crop)^2))
+    """)
+    assert audit.findings[0].message == (
+        "The split holds out 100 rows of plots.csv, test, but no score comes from them."
+    )
+
+
+def test_a_random_split_with_plain_names(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        side <- runif(300) < 0.7
+        most <- d[side, ]
+        rest <- d[!side, ] #> unused-holdout warning
+        m <- lm(crop ~ rain, most)
+        print(mean((fitted(m) - most$crop)^2)) #> in-sample-score warning
+    """)
