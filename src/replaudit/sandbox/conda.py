@@ -13,8 +13,8 @@ from replaudit.sandbox.cache import Environment, Manifest, Progress
 if TYPE_CHECKING:
     from rattler import RepoDataRecord
 
-# Scripts count on the packages that every R comes with. Asking for them also keeps to a version of R
-# that conda-forge has built packages for, which its newest often is not.
+# Scripts count on the packages that every R comes with. Asking for them also keeps to a version
+# of R that conda-forge has built packages for, which its newest often is not.
 R_SPECS = ("r-base >=4.2", "r-recommended")
 
 

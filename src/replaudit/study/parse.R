@@ -1,7 +1,7 @@
 # Parse R files, and run nothing in them.
 #
 # Input: for each file, a line with its count of lines, then those lines.
-# Output: for each node, the file's number, id, parent, first and last line, token and text.
+# Output: for each node, its file's number, id, parent, lines, token and text.
 
 print_nodes <- function(number, lines) {
   parsed <- parse(text = lines, keep.source = TRUE, encoding = "UTF-8")
@@ -9,7 +9,8 @@ print_nodes <- function(number, lines) {
   if (NROW(nodes) > 0) {
     text <- gsub("[\t\r\n]", " ", nodes$text)
     rows <- paste(
-      number, nodes$id, nodes$parent, nodes$line1, nodes$line2, nodes$token, text,
+      number, nodes$id, nodes$parent, nodes$line1, nodes$line2,
+      nodes$token, text,
       sep = "\t"
     )
     writeLines(rows, useBytes = TRUE)
