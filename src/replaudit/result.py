@@ -92,7 +92,8 @@ class Fit(Struct, frozen=True, kw_only=True):
 class Score(Struct, frozen=True, kw_only=True):
     """One score computed once. None stands for what could not be traced.
 
-    Only the first score of each `node` spells out its three row sets.
+    Only the first score of each model at a `node` spells out its three row sets. `called_from` is
+    the outermost call, for a score inside one of the study's functions.
     """
 
     metric: str
@@ -104,6 +105,7 @@ class Score(Struct, frozen=True, kw_only=True):
     aligned: bool | None
     evidence: Evidence
     node: str
+    called_from: str | None = None
     fits: tuple[Fit, ...] = ()
     fitted: tuple[RowSet, ...] = ()
     scored: tuple[RowSet, ...] = ()

@@ -43,8 +43,7 @@ def test_a_loop_over_both_parts_is_left_alone(py):
 
 def test_a_column_of_test_scores_and_a_statistical_test_are_not_test_sets(r):
     r("""
-        d <- read.csv("plots.csv")
-        write.csv(data.frame(test_score = as.numeric(as.character(seq_len(300) %% 17)), hours = 1:300), "pupils.csv")
+        writeLines(c("test_score,hours", paste(1:300 %% 17, 1:300, sep = ",")), "pupils.csv")
         p <- read.csv("pupils.csv")
         m <- lm(test_score ~ hours, p)
         # Wald test and F test
@@ -84,7 +83,8 @@ def test_another_year_of_a_wide_table_is_no_overlap(py):
         wide = pd.read_csv("plots.csv")
         long = wide.melt(id_vars=["plot", "slope"], value_vars=["rain", "crop"])
         early, test = long[long.variable == "rain"], long[long.variable == "crop"]
-        print("test R2", Ridge().fit(early[["slope"]], early.value).score(test[["slope"]], test.value))
+        model = Ridge().fit(early[["slope"]], early.value)
+        print("test R2", model.score(test[["slope"]], test.value))
     """)
     assert [(s.rows, s.rows_in_fit, s.aligned) for s in audit.scores] == [(300, 0, True)]
 

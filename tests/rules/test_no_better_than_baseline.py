@@ -17,7 +17,8 @@ def test_one_extreme_threshold_in_a_sweep_is_left_alone(r):
     r("""
         m <- glm(blight ~ rain + slope, binomial, read.csv("plots.csv"))
         new <- read.csv("later.csv")
-        for (cut in c(0.4, 0.5, 1)) print(mean((predict(m, new, type = "response") > cut) == new$blight))
+        p <- predict(m, new, type = "response")
+        for (cut in c(0.4, 0.5, 1)) print(mean((p > cut) == new$blight))
     """)
 
 

@@ -1,5 +1,6 @@
 """The provenance graph, with the passes of each loop folded into one node."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import networkx as nx
@@ -12,6 +13,7 @@ from replaudit.provenance.events import Event, Loss
 from replaudit.provenance.rows import RowIndex, as_ids
 from replaudit.provenance.trace import Trace
 
+_MOST_WRITTEN = 20
 _PREDICTIONS = {"new": "predictions", "fitted": "fitted values", "out-of-bag": "out-of-bag"}
 
 
@@ -28,6 +30,7 @@ class ProvenanceGraph:
         for event in trace.by_id.values():
             if not isinstance(event, events.Score) or event in scored:
                 self._add(event)
+        self._count_unwritten_passes(trace)
 
     def node(self, event: Event) -> str:
         return self._by_event[event.id]
@@ -38,8 +41,10 @@ class ProvenanceGraph:
         return tuple(node for node in self._nodes if node in nodes)
 
     def drawing(self, also: Iterable[str] = ()) -> result.Graph:
-        """Tables and draws that lead nowhere are left out, except those in `also`."""
-        ends = {i for i, n in self._nodes.items() if n.kind not in ("table", "draw", "file")}
+        """Data and draws that lead nowhere are left out, except those in `also`."""
+        ends = {
+            i for i, n in self._nodes.items() if n.kind in ("fit", "prediction", "score", "gap")
+        }
         kept = self._with_ancestors(ends.union(also))
         return result.Graph(
             nodes=tuple(node for node in self._nodes.values() if node.id in kept),
@@ -66,6 +71,16 @@ class ProvenanceGraph:
             known = self._graph.has_edge(earlier, node)
             if not known and not nx.has_path(self._graph, node, earlier):
                 self._graph.add_edge(earlier, node)
+
+    def _count_unwritten_passes(self, trace: Trace) -> None:
+        """Recorders stop writing tables and draws in a long loop, though they go on."""
+        passes = {loop: number for event in trace.by_id.values() for loop, number in event.passes}
+        repeated = (*trace.all(events.Derive), *trace.all(events.Draw))
+        written = Counter((self.node(e), e.passes[-1][0]) for e in repeated if e.passes)
+        for (node, loop), count in written.items():
+            if _MOST_WRITTEN == count < passes[loop]:
+                times = self._nodes[node].times + passes[loop] - count
+                self._nodes[node] = replace(self._nodes[node], times=times)
 
     def _lost(self, loss: Loss) -> str:
         label = f"rows lost in {loss.what}"

@@ -19,13 +19,13 @@ def _fit(provenance: Provenance, fit: Fit) -> result.Fit:
 
 
 def scores(provenance: Provenance) -> Iterator[result.Score]:
-    described: set[str] = set()
+    described: set[frozenset[str]] = set()
     for scoring in provenance.scorings:
         score = scoring.score
         node = provenance.graph.node(score)
         sets = {}
-        if node not in described:
-            described.add(node)
+        if (nodes := frozenset([node, *map(provenance.graph.node, scoring.fits)])) not in described:
+            described.add(nodes)
             sets = {
                 "fitted": provenance.describe(provenance.fitted_rows(*scoring.fits)),
                 "scored": provenance.describe(provenance.scored_rows(scoring)),
@@ -42,6 +42,7 @@ def scores(provenance: Provenance) -> Iterator[result.Score]:
             aligned=None if scoring.mismatched is None else scoring.mismatched == 0,
             evidence=scoring.evidence,
             node=node,
+            called_from=str(score.callers[-1]) if score.callers else None,
             fits=tuple(_fit(provenance, fit) for fit in distinct[:_FITS_NAMED]),
             **sets,
         )

@@ -110,7 +110,7 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
         evidence=first.evidence,
         message=(
             f"{share} {first.rows:,} rows of {phrases.sources(provenance, scored)} behind this "
-            f"{phrases.metric(first)} were used to fit {phrases.model(first)}. "
+            f"{phrases.metric(first)} were used to fit {phrases.models(scorings)}. "
             f"{verdict.reason}{why}"
         ),
         mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),

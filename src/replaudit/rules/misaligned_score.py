@@ -82,7 +82,7 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
         evidence=first.evidence,
         message=(
             f"{count} predictions for rows of {made_for} were scored against {against}, so this "
-            f"{phrases.metric(first)} does not measure {phrases.model(first)}."
+            f"{phrases.metric(first)} does not measure {phrases.models(scorings)}."
             f"{why if predict.ignored else ''}"
         ),
         mend=(

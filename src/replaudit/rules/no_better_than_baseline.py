@@ -55,7 +55,7 @@ def check(case: Case) -> Iterator[Fault]:
             message=(
                 f"The accuracy{accuracy} does not beat the {tally.majority / tally.rows:.1%} that "
                 f"always answering with the commonest class gives. It comes from "
-                f"{phrases.model(first)}"
+                f"{phrases.models([first])}"
                 f"{f', which {one_class}' if tally.one_class else f', on {tally.rows:,} rows'}."
             ),
             mend=(

@@ -31,8 +31,8 @@ def sources(provenance: Provenance, rows: Ids) -> str:
     return listed(map(provenance.name, provenance.index.sources(rows)))
 
 
-def model(scoring: Scoring) -> str:
-    return listed(f"the {fit.model} at {fit.place}" for fit in scoring.fits)
+def models(scorings: Iterable[Scoring]) -> str:
+    return listed(f"the {fit.model} at {fit.place}" for s in scorings for fit in s.fits)
 
 
 def steps(scorings: Sequence[Scoring]) -> Iterator[tuple[Event, str]]:

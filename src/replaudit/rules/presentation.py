@@ -181,5 +181,5 @@ def _prose(kind: str, text: str, place: Place) -> Cue:
 
 
 def _quote(text: str) -> str:
-    words = " ".join(text.replace("\\n", " ").split()).strip("#:=-* ")
+    words = " ".join(text.replace("\\n", " ").split()).strip("#:=-*,( ")
     return words if len(words) <= _LONGEST_QUOTE else words[: _LONGEST_QUOTE - 1] + "…"
