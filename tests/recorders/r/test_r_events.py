@@ -1,6 +1,7 @@
 """Places, loops, draws and losses, as docs/trace.md defines them."""
 
 import pytest
+
 from replaudit.provenance.events import Derive, Draw, Fit, Predict, Score, Source
 
 
@@ -89,6 +90,8 @@ UNKNOWN = [
     "mean(predict(MASS::lqs(crop ~ sun, d), test) == test$crop)",
     "lm(V1 ~ V2, as.data.frame(stats::embed(d$good, 2)))",
     "mean((p - stats::runmed(test$good, 3))^2)",
+    "with(unserialize(serialize(cbind(test, q = round(p)), NULL)), mean(q == good))",
+    "mean(stats::lowess(p)$y - test$good == 0)",
 ]
 
 

@@ -4,6 +4,8 @@ R starts slowly, so one run sources them all.
 """
 
 import pytest
+
+from replaudit.provenance.events import Score, Source
 from replaudit.provenance.gaps import gaps
 
 PRELUDE = """
@@ -321,8 +323,47 @@ BASE = {
         """,
         HELD_OUT,
     ),
+    "recoded-in-place": (
+        """
+        y <- factor(test$good)
+        levels(y) <- c("no", "yes")
+        names(y) <- test$id
+        p <- ifelse(predict(g, test) > 0, "yes", "no")
+        clean <- function(x) { x[is.na(x)] <- "no"; x }
+        mean(clean(unname(p)) == y)
+        """,
+        HELD_OUT,
+    ),
+    "ensemble": (
+        """
+        p <- matrix(NA, 50, 3)
+        for (b in 1:3) p[, b] <- predict(lm(crop ~ sun, train[sample(150, 100), ]), test)
+        base::mean(base::abs(rowMeans(p) - test$crop))
+        colMeans((sapply(list(m, m), predict, newdata = test) - test$crop)^2)
+        """,
+        HELD_OUT * 2,
+    ),
+    "lookups": (
+        """
+        d$height <- c(a = 1, b = 5, c = 2, d = 0)[d$site]
+        d$month <- format(as.Date("2020-01-01") + d$id, "%m")
+        d$rain[is.na(d$rain)] <- mean(d$rain, na.rm = TRUE)
+        fit <- lm(crop ~ height + month + splines::ns(rain, 2), d[i, ])
+        sum((predict(fit, d[-i, ]) - d[-i, ]$crop)^2)
+        """,
+        HELD_OUT,
+    ),
+    "inference-is-no-score": (
+        """
+        confint(m); cor(d$sun, d$crop); table(d$site, d$good); cor(fitted(m), resid(m)) < 1
+        chance <- fitted(glm(good ~ sun, binomial, d))
+        mean(d$good * d$crop / chance)
+        lm(crop ~ good, d, weights = d$good / chance + (1 - d$good) / (1 - chance))
+        """,
+        [],
+    ),
     "stepwise": (
-        'mean((predict(step(lm(crop ~ sun + soil + id, train), trace = 0), test) - test$crop)^2)',
+        "mean((predict(step(lm(crop ~ sun + soil + id, train), trace = 0), test) - test$crop)^2)",
         HELD_OUT,
     ),
 }
@@ -385,6 +426,14 @@ TABLES = {
         mean((predict(lm(sun ~ soil, wide[1:130, ]), wide[131:180, ]) - wide$sun[131:180])^2)
         """,
         [(180, 0, 0), (50, 0, 0)],
+    ),
+    "nested": (
+        """
+        x <- test %>% tidyr::nest(.by = site) %>% mutate(p = purrr::map(data, ~ predict(m, .x))) %>%
+          tidyr::unnest(c(data, p)) %>% rowwise() %>% mutate(e = abs(p - crop))
+        mean(x$e)
+        """,
+        HELD_OUT,
     ),
     "purrr": (
         """
@@ -503,6 +552,14 @@ MODELS = {
         """,
         HELD_OUT * 2 + IN_SAMPLE,
     ),
+    "sparse": (
+        """
+        library(Matrix, warn.conflicts = FALSE)
+        x <- sparse.model.matrix(crop ~ sun + site, d)
+        mean((drop(predict(glmnet::glmnet(x[i, ], d$crop[i]), x[-i, ], s = 0.1)) - d$crop[-i])^2)
+        """,
+        HELD_OUT,
+    ),
     "other-models": (
         """
         mean(predict(MASS::lda(good ~ sun, train), test)$class == test$good)
@@ -538,3 +595,12 @@ def test_scores_are_traced_without_gaps(recording, name):
     ]
     assert [(g.line, g.message) for g in gaps(recording.provenance) if g.file == file] == []
     assert found == STUDIES[name][1]
+
+
+def test_every_scored_element_has_a_prediction_and_a_label_from_known_data(recording):
+    trace = recording.provenance.trace
+    for score in trace.all(Score):
+        for side in (score.predictions, score.labels):
+            assert side.strands[0].rows.values.min() > 0, score.place
+    typed_in = {source.file for source in trace.all(Source) if source.kind == "made"}
+    assert typed_in <= {"merge.R", "dplyr-joins.R", "data.table-joins.R", "bare-vectors.R"}

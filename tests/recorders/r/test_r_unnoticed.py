@@ -1,6 +1,7 @@
 """The study must behave as it does under plain Rscript, however it ends."""
 
 import pytest
+
 from replaudit.provenance.events import End, Failure, Fit, Gap, Intervention
 
 

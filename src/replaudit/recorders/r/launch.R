@@ -2,12 +2,17 @@
 #
 # The recorder is sourced, so that nothing has to be installed in the study's R. As in a package,
 # base comes first in its scope, so neither the study nor the masks can get in its way.
-local({
-  launcher <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1L])
-  folder <- file.path(dirname(gsub("~+~", " ", launcher, fixed = TRUE)), "R")
-  recorder <- new.env(parent = .BaseNamespaceEnv)
-  for (file in list.files(folder, "[.]R$", full.names = TRUE)) {
-    for (definition in parse(file, keep.source = FALSE)) eval(definition, recorder)
-  }
-  recorder$record
-}, new.env(parent = baseenv()))(commandArgs(trailingOnly = TRUE))
+local(
+  {
+    launcher <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1L])
+    folder <- file.path(dirname(gsub("~+~", " ", launcher, fixed = TRUE)), "R")
+    recorder <- new.env(parent = .BaseNamespaceEnv)
+    for (file in list.files(folder, "[.]R$", full.names = TRUE)) {
+      for (definition in parse(file, keep.source = FALSE)) {
+        eval(definition, recorder)
+      }
+    }
+    recorder$record
+  },
+  new.env(parent = baseenv())
+)(commandArgs(trailingOnly = TRUE))

@@ -1,24 +1,97 @@
 # Base R: masks for what the study calls itself, and hooks for what libraries call on its behalf.
 
 elementwise_functions <- c(
-  "abs", "sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sign", "floor", "ceiling",
-  "trunc", "round", "signif", "sin", "cos", "tan", "tanh", "atan", "pmin", "pmax", "is.na",
-  "is.finite", "as.numeric", "as.double", "as.integer", "as.logical", "as.character", "as.vector",
-  "as.factor", "as.ordered", "as.Date", "as.POSIXct", "unname", "unclass", "drop", "I", "paste",
-  "paste0", "tolower", "toupper", "trimws", "substr", "substring", "nchar", "interaction",
-  "startsWith", "endsWith", "difftime", "months", "weekdays", "cumsum", "cumprod", "cummax",
-  "cummin", "rank", "rowSums", "rowMeans", "max.col"
+  "abs",
+  "sqrt",
+  "exp",
+  "expm1",
+  "log",
+  "log2",
+  "log10",
+  "log1p",
+  "sign",
+  "floor",
+  "ceiling",
+  "trunc",
+  "round",
+  "signif",
+  "sin",
+  "cos",
+  "tan",
+  "tanh",
+  "atan",
+  "pmin",
+  "pmax",
+  "is.na",
+  "is.finite",
+  "as.numeric",
+  "as.double",
+  "as.integer",
+  "as.logical",
+  "as.character",
+  "as.vector",
+  "as.factor",
+  "as.ordered",
+  "as.Date",
+  "as.POSIXct",
+  "unname",
+  "unclass",
+  "drop",
+  "I",
+  "paste",
+  "paste0",
+  "tolower",
+  "toupper",
+  "trimws",
+  "substr",
+  "substring",
+  "nchar",
+  "interaction",
+  "startsWith",
+  "endsWith",
+  "difftime",
+  "months",
+  "weekdays",
+  "cumsum",
+  "cumprod",
+  "cummax",
+  "cummin",
+  "rank",
+  "rowSums",
+  "rowMeans",
+  "max.col"
 )
 
 # Only their first argument has rows, and they may not evaluate the others.
 recoding_functions <- c(
-  "factor", "ordered", "droplevels", "cut", "findInterval", "scale", "sweep", "format", "as.matrix",
-  "data.matrix", "as.array", "structure", "prop.table", "proportions", "jitter"
+  "factor",
+  "ordered",
+  "droplevels",
+  "cut",
+  "findInterval",
+  "scale",
+  "sweep",
+  "format",
+  "as.matrix",
+  "data.matrix",
+  "as.array",
+  "structure",
+  "prop.table",
+  "proportions",
+  "jitter"
 )
 
 attribute_setters <- c(
-  "names<-", "colnames<-", "rownames<-", "dimnames<-", "levels<-", "class<-", "attr<-", "mode<-",
-  "storage.mode<-", "dim<-"
+  "names<-",
+  "colnames<-",
+  "rownames<-",
+  "dimnames<-",
+  "levels<-",
+  "class<-",
+  "attr<-",
+  "mode<-",
+  "storage.mode<-",
+  "dim<-"
 )
 
 only_first <- function(frame) seq_len(eval(quote(...length()), frame)) == 1L
@@ -31,47 +104,72 @@ base_masks <- function() {
     each(c("sub", "gsub", "grepl", "sprintf"), follow(map_elements)),
     each(c("%in%", "match"), follow(look_up)),
     each(c("which", "order", "setdiff", "intersect", "union"), follow(find_positions)),
-    each(c("c", "unlist"), follow(function(value, arguments, name) {
-      if (!is_column(value)) return(NULL)
-      if (length(arguments) == 1L && !is.list(arguments[[1L]]) && NCOL(arguments[[1L]]) == 1L) {
-        return(tag_of(arguments[[1L]]))
-      }
-      end_to_end(without_options(arguments, unlist_options))
-    })),
-    list(append = follow(function(value, arguments, name) {
-      if (is_column(value) && length(arguments) == 2L) end_to_end(arguments)
-    })),
+    each(
+      c("c", "unlist"),
+      follow(function(value, arguments, name) {
+        if (!is_column(value)) {
+          return(NULL)
+        }
+        if (length(arguments) == 1L && !is.list(arguments[[1L]]) && NCOL(arguments[[1L]]) == 1L) {
+          return(tag_of(arguments[[1L]]))
+        }
+        end_to_end(without_options(arguments, unlist_options))
+      })
+    ),
+    list(
+      append = follow(function(value, arguments, name) {
+        if (is_column(value) && length(arguments) == 2L) end_to_end(arguments)
+      })
+    ),
     each(c("rev", "rep", "rep_len"), follow(replay_on_positions)),
     each(c("%*%", "crossprod"), follow(multiply_matrices)),
     each(c("sum", "colSums"), follow(reduce_by("sum"))),
     each(attribute_setters, replacement_mask(keep_rows)),
     each(c("[<-", "[[<-"), replacement_mask(replace_elements)),
     list(
-      "[" = index_mask, "!" = operator_mask, colMeans = follow(reduce_by("mean")),
-      xor = follow(function(value, arguments, name) operate(name, value, arguments[[1L]], arguments[[2L]])),
-      ifelse = follow(choose_elements, taken_branches), sort = follow(sort_elements),
-      unique = follow(first_occurrences), diff = follow(differences), t = follow(transpose),
-      matrix = follow(fold_into_matrix), replace = follow(replace_by_call),
+      "[" = index_mask,
+      "!" = operator_mask,
+      colMeans = follow(reduce_by("mean")),
+      xor = follow(function(value, arguments, name) {
+        operate(name, value, arguments[[1L]], arguments[[2L]])
+      }),
+      ifelse = follow(choose_elements, taken_branches),
+      sort = follow(sort_elements),
+      unique = follow(first_occurrences),
+      diff = follow(differences),
+      t = follow(transpose),
+      matrix = follow(fold_into_matrix),
+      replace = follow(replace_by_call),
       rbind = follow(function(value, arguments, name) {
         bind_by_row(value, without_options(arguments, rbind.data.frame))
       }),
       sys.nframe = frame_count_mask
     ),
-    each(c("cbind", "data.frame", "as.data.frame"), follow(function(value, arguments, name) {
-      bind_by_column(value, without_options(arguments, table_options), paste0(name, "()"))
-    }))
+    each(
+      c("cbind", "data.frame", "as.data.frame"),
+      follow(function(value, arguments, name) {
+        bind_by_column(value, without_options(arguments, table_options), paste0(name, "()"))
+      })
+    )
   )
 }
 
 unlist_options <- function(recursive, use.names) NULL # nolint: object_name_linter.
 
-table_options <- as.function(c(formals(data.frame), list(deparse.level = 1, optional = FALSE, NULL)))
+table_options <- as.function(c(
+  formals(data.frame),
+  list(deparse.level = 1, optional = FALSE, NULL)
+))
 
 map_elements <- function(value, arguments, name) {
   if (!is.data.frame(value)) {
-    if (!is_column(value)) return(NULL)
+    if (!is_column(value)) {
+      return(NULL)
+    }
     result <- elementwise(value, arguments, name)
-    if (name %in% c("rowSums", "rowMeans")) result$form <- lineage_of(arguments[[1L]])$form
+    if (name %in% c("rowSums", "rowMeans")) {
+      result$form <- lineage_of(arguments[[1L]])$form
+    }
     return(result)
   }
   from <- arguments[[1L]]
@@ -83,7 +181,9 @@ map_elements <- function(value, arguments, name) {
 
 taken_branches <- function(frame) {
   names <- eval(quote(...names()), frame)
-  if (!is.null(names) && !all(names == "" | names == c("test", "yes", "no"))) return(TRUE)
+  if (!is.null(names) && !all(names == "" | names == c("test", "yes", "no"))) {
+    return(TRUE)
+  }
   test <- as.logical(eval(quote(..1), frame))
   c(TRUE, any(test, na.rm = TRUE), !all(test, na.rm = TRUE))
 }
@@ -108,8 +208,12 @@ find_positions <- function(value, arguments, name) {
 
 replay_on_positions <- function(value, arguments, name) {
   lineage <- tag_of(arguments[[1L]])
-  if (!has_rows(lineage)) return(lineage %||% draws_only(all_draws(lapply(arguments, tag_of))))
-  if (NCOL(arguments[[1L]]) > 1L) lineage <- flat_lineage(arguments[[1L]])
+  if (!has_rows(lineage)) {
+    return(lineage %||% draws_only(all_draws(lapply(arguments, tag_of))))
+  }
+  if (NCOL(arguments[[1L]]) > 1L) {
+    lineage <- flat_lineage(arguments[[1L]])
+  }
   arguments[[1L]] <- seq_along(arguments[[1L]])
   take_rows(lineage, do.call(get(name, baseenv()), arguments))
 }
@@ -117,7 +221,9 @@ replay_on_positions <- function(value, arguments, name) {
 sort_elements <- function(value, arguments, name) {
   x <- arguments[[1L]]
   lineage <- tag_of(x)
-  if (!has_rows(lineage)) return(lineage)
+  if (!has_rows(lineage)) {
+    return(lineage)
+  }
   for (decreasing in c(FALSE, TRUE)) {
     positions <- order(x, decreasing = decreasing)[seq_along(value)]
     if (same_values(x[positions], value)) return(take_rows(lineage, positions))
@@ -128,14 +234,18 @@ sort_elements <- function(value, arguments, name) {
 first_occurrences <- function(value, arguments, name) {
   x <- arguments[[1L]]
   lineage <- tag_of(x)
-  if (!has_rows(lineage)) return(lineage)
+  if (!has_rows(lineage)) {
+    return(lineage)
+  }
   positions <- which(!duplicated(x))
   if (length(positions) == row_count(value)) take_rows(lineage, positions, selected = FALSE)
 }
 
 differences <- function(value, arguments, name) {
   lineage <- tag_of(arguments[[1L]])
-  if (!has_rows(lineage)) return(lineage)
+  if (!has_rows(lineage)) {
+    return(lineage)
+  }
   earlier <- seq_len(row_count(value))
   later <- earlier + strand_length(lineage) - length(earlier)
   merge_lineages(list(take_rows(lineage, later), take_rows(lineage, earlier)))
@@ -144,15 +254,21 @@ differences <- function(value, arguments, name) {
 # Rows that have become columns wait for the next t().
 transpose <- function(value, arguments, name) {
   lineage <- lineage_of(arguments[[1L]])
-  if (!is_traced(lineage)) return(lineage)
+  if (!is_traced(lineage)) {
+    return(lineage)
+  }
   lineage$upright %||% c(lost_lineage("t()", list(lineage)), list(upright = lineage))
 }
 
 fold_into_matrix <- function(value, arguments, name) {
   x <- arguments[[1L]]
   lineage <- if (is_column(x)) tag_of(x)
-  if (!has_rows(lineage)) return(lineage)
-  if (row_count(x) == nrow(value) && (ncol(value) == 1L || same_values(x, value))) return(lineage)
+  if (!has_rows(lineage)) {
+    return(lineage)
+  }
+  if (row_count(x) == nrow(value) && (ncol(value) == 1L || same_values(x, value))) {
+    return(lineage)
+  }
   lineage <- flat_lineage(x)
   arguments[[1L]] <- seq_along(x)
   positions <- do.call(matrix, arguments)
@@ -164,14 +280,22 @@ replace_by_call <- function(value, arguments, name) {
 }
 
 keep_rows <- function(result, x, indices, value) {
-  if (is.data.frame(x)) return(NULL)
+  if (is.data.frame(x)) {
+    return(NULL)
+  }
   lineage <- tag_of(x)
-  if (has_rows(lineage) && row_count(result) != row_count(x)) lost_lineage("dim<-", list(lineage)) else lineage
+  if (has_rows(lineage) && row_count(result) != row_count(x)) {
+    lost_lineage("dim<-", list(lineage))
+  } else {
+    lineage
+  }
 }
 
 reduce_by <- function(kind) {
   function(value, arguments, name) {
-    for (x in columns_of(arguments[[1L]])) score_reduction(value, x, kind)
+    for (x in columns_of(arguments[[1L]])) {
+      score_reduction(value, x, kind)
+    }
     NULL
   }
 }
@@ -180,8 +304,14 @@ reduce_by <- function(kind) {
 frame_count_mask <- function(name, original) {
   function() {
     frame <- sys.parent()
-    if (frame > 0L) return(frame)
-    if (length(find_marks("statement")) && !"source" %in% vapply(sys.calls(), call_name, "")) 0L else sys.nframe()
+    if (frame > 0L) {
+      return(frame)
+    }
+    if (length(find_marks("statement")) && !"source" %in% vapply(sys.calls(), call_name, "")) {
+      0L
+    } else {
+      sys.nframe()
+    }
   }
 }
 
@@ -190,8 +320,12 @@ is_tagged <- function(name) function(frame, caller) !is.null(gethash(state$tags,
 base_hooks <- function() {
   blanking <- hook(note_blanked, function(frame) tag_of(frame$x), "x", is_tagged("x"))
   list(
-    "[.data.frame" = hook(after = note_table_selection, before = function(frame) frame$x, needs = "x",
-                          when = has_row_index),
+    "[.data.frame" = hook(
+      after = note_table_selection,
+      before = function(frame) frame$x,
+      needs = "x",
+      when = has_row_index
+    ),
     "$<-.data.frame" = column_hook("name"),
     "[[<-.data.frame" = column_hook(NULL),
     merge.data.frame = hook(note_merge, needs = c("x", "y"), before = function(frame) {
@@ -207,7 +341,9 @@ base_hooks <- function() {
     }),
     data.frame = hook(when = not_from_mask, after = function(value, frame, seen) {
       pieces <- dots_of(frame)
-      if (length(traced_leaves(pieces))) match_columns(value, unlist(lapply(pieces, columns_of), FALSE))
+      if (length(traced_leaves(pieces))) {
+        match_columns(value, unlist(lapply(pieces, columns_of), FALSE))
+      }
     }),
     transform.data.frame = same_rows_hook("_data", function(frame) frame$e),
     within.data.frame = same_rows_hook("data", function(frame) frame$l),
@@ -219,27 +355,55 @@ base_hooks <- function() {
       frame$f
     }),
     unsplit = hook(after = note_unsplit),
-    mean.default = hook(needs = "x", when = may_be_scored, after = function(value, frame, seen) {
-      score_reduction(value, seen, "mean")
-    }, before = function(frame) traced_argument("x", frame)),
+    mean.default = hook(
+      needs = "x",
+      when = may_be_scored,
+      after = function(value, frame, seen) {
+        score_reduction(value, seen, "mean")
+      },
+      before = function(frame) traced_argument("x", frame)
+    ),
     table = hook(when = from_study, after = function(value, frame, seen) {
       score_pair("confusion matrix", NULL, traced_dots(frame, mark_of(frame)$caller))
     }),
-    simplify2array = hook(needs = "x", after = function(value, frame, seen) note_simplified(value, seen),
-                          before = function(frame) frame$x, when = has_tagged_parts),
+    simplify2array = hook(
+      needs = "x",
+      after = function(value, frame, seen) note_simplified(value, seen),
+      before = function(frame) frame$x,
+      when = has_tagged_parts
+    ),
     sapply = hook(when = from_study, after = note_mapped),
-    vapply = hook(when = from_study, needs = "FUN", before = collect_results("FUN"), after = note_mapped),
-    apply = hook(when = from_study, needs = "X", before = function(frame) frame$X, after = note_applied),
+    vapply = hook(
+      when = from_study,
+      needs = "FUN",
+      before = collect_results("FUN"),
+      after = note_mapped
+    ),
+    apply = hook(
+      when = from_study,
+      needs = "X",
+      before = function(frame) frame$X,
+      after = note_applied
+    ),
     tapply = hook(when = from_study, after = note_tapply),
-    sample = hook(when = outside_models, after = note_sample, needs = "x",
-                  before = function(frame) traced_argument("x", frame)),
+    sample = hook(
+      when = outside_models,
+      after = note_sample,
+      needs = "x",
+      before = function(frame) traced_argument("x", frame)
+    ),
     sample.int = hook(when = outside_models, after = note_pick),
     set.seed = hook(when = from_study, after = function(value, frame, seen) {
       state$seeded <- !is.null(frame$seed)
     }),
+    attachNamespace = hook(mask_generics),
     setwd = hook(needs = "dir", before = map_directory),
-    readRDS = hook(needs = "file", when = has_study_path, before = path_of("file"),
-                   after = function(value, frame, path) load_objects(list(value), path)),
+    readRDS = hook(
+      needs = "file",
+      when = has_study_path,
+      before = path_of("file"),
+      after = function(value, frame, path) load_objects(list(value), path)
+    ),
     saveRDS = hook(needs = "file", before = path_of("file"), after = function(value, frame, path) {
       save_objects(list(frame$object), path)
     }),
@@ -254,7 +418,9 @@ not_from_mask <- function(frame, caller) !from_mask(caller)
 
 from_mask <- function(caller) exists("rule", parent.env(caller), inherits = FALSE)
 
-has_study_path <- function(frame, caller) !is.character(frame$file) || !any(grepl("/(Meta|help)/", frame$file))
+has_study_path <- function(frame, caller) {
+  !is.character(frame$file) || !any(grepl("/(Meta|help)/", frame$file))
+}
 
 path_of <- function(name) function(frame) file_path(frame[[name]])
 
@@ -264,7 +430,9 @@ has_tagged_parts <- function(frame, caller) {
 
 may_be_scored <- function(frame, caller) {
   lineage <- gethash(state$tags, frame$x)
-  if (is.null(lineage)) return(length(frame$x) > 1L && is_study(caller))
+  if (is.null(lineage)) {
+    return(length(frame$x) > 1L && is_study(caller))
+  }
   !is.null(lineage$form) || !is.null(lineage$condition) || !is.null(lineage$mixed)
 }
 
@@ -273,36 +441,58 @@ has_row_index <- function(frame, caller) is_given("i", frame)
 # By now the method has turned row names in `i` into positions, and `j` into `sxx` unless it
 # returned one column early.
 note_table_selection <- function(value, frame, x) {
-  if (frame$Narg < 3L) return()
+  if (frame$Narg < 3L) {
+    return()
+  }
   from <- column_tags(x)
   if (!any(vapply(from, is_traced, NA))) {
     caller <- mark_of(frame)$caller
-    if (!is_study(caller) && !from_index_mask(caller)) return()
-    if (from_index_mask(caller)) recover_value(x, substitute(x, caller), current_mark()$env)
+    if (!is_study(caller) && !from_index_mask(caller)) {
+      return()
+    }
+    if (from_index_mask(caller)) {
+      recover_value(x, substitute(x, caller), current_mark()$env)
+    }
     ensure_source(x, "table")
     from <- column_tags(x)
   }
-  if (frame$has.j) from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
+  if (frame$has.j) {
+    from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
+  }
   select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
-  if (is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))) {
+  if (
+    is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))
+  ) {
     lineage <- tag_of(value)
-    lineage$condition <- take_rows(merge_lineages(list(tag_of(frame$i))), positions_in(row_count(x), frame$i))
+    lineage$condition <- take_rows(
+      merge_lineages(list(tag_of(frame$i))),
+      positions_in(row_count(x), frame$i)
+    )
     set_tag(value, lineage)
   }
 }
 
-from_index_mask <- function(caller) identical(get0("name", parent.env(caller), inherits = FALSE), "[")
+from_index_mask <- function(caller) {
+  identical(get0("name", parent.env(caller), inherits = FALSE), "[")
+}
 
 # Assigning a column strips its names, and so copies it.
 column_hook <- function(name) {
-  hook(needs = c("x", "value"), when = is_tagged("value"), before = function(frame) {
-    list(x = frame$x, value = frame$value)
-  }, after = function(result, frame, seen) {
-    target <- if (is.null(name)) frame$i else frame[[name]]
-    if (length(target) != 1L || is_given("j", frame)) return()
-    set_tag(.subset2(result, target), recycled(tag_of(seen$value), row_count(result)))
-    note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
-  })
+  hook(
+    needs = c("x", "value"),
+    when = is_tagged("value"),
+    before = function(frame) {
+      list(x = frame$x, value = frame$value)
+    },
+    after = function(result, frame, seen) {
+      target <- if (is.null(name)) frame$i else frame[[name]]
+      if (length(target) != 1L || is_given("j", frame)) {
+        return()
+      }
+      set_tag(.subset2(result, target), recycled(tag_of(seen$value), row_count(result)))
+      note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
+    }
+  )
 }
 
 same_rows_hook <- function(data, made) {
@@ -318,32 +508,47 @@ note_merge <- function(value, frame, inputs) {
 # merge() pads its unmatched rows with row 1, and then blanks them.
 note_blanked <- function(value, frame, lineage) {
   rows <- seq_along(value)
-  if (!is_study(mark_of(frame)$caller)) rows[frame$value] <- NA
+  if (!is_study(mark_of(frame)$caller)) {
+    rows[frame$value] <- NA
+  }
   set_tag(value, take_rows(lineage, rows, selected = FALSE))
 }
 
 note_split <- function(value, frame, groups) {
   lineage <- tag_of(frame$x)
   draws <- all_draws(column_tags(groups))
-  if (!is.list(value) || is.null(lineage) && !length(draws)) return()
+  if (!is.list(value) || is.null(lineage) && !length(draws)) {
+    return()
+  }
   rows <- split(seq_along(frame$x), frame$f)
   lineage <- lineage %||% list(positions = TRUE)
-  for (k in seq_along(value)) set_tag(value[[k]], take_rows(lineage, rows[[k]], draws))
+  for (k in seq_along(value)) {
+    set_tag(value[[k]], take_rows(lineage, rows[[k]], draws))
+  }
 }
 
 note_unsplit <- function(value, frame, seen) {
   positions <- order(unlist(split(seq_len(row_count(value)), frame$f, drop = frame$drop)))
-  if (length(positions) != row_count(value)) return()
+  if (length(positions) != row_count(value)) {
+    return()
+  }
   sizes <- vapply(frame$value, row_count, 0L)
   pieces <- lapply(frame$value, column_tags)
-  set_column_tags(value, lapply(seq_along(columns_of(value)), function(k) {
-    take_rows(concatenate(lapply(pieces, `[[`, k), sizes), positions)
-  }))
+  set_column_tags(
+    value,
+    lapply(seq_along(columns_of(value)), function(k) {
+      take_rows(concatenate(lapply(pieces, `[[`, k), sizes), positions)
+    })
+  )
 }
 
 note_simplified <- function(value, pieces) {
-  if (!is_column(value)) return()
-  if (!is.matrix(value)) return(set_tag(value, end_to_end(pieces)))
+  if (!is_column(value)) {
+    return()
+  }
+  if (!is.matrix(value)) {
+    return(set_tag(value, end_to_end(pieces)))
+  }
   if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))
 }
 
@@ -351,7 +556,9 @@ note_simplified <- function(value, pieces) {
 collect_results <- function(name) {
   function(frame) {
     f <- frame[[name]]
-    if (!is.function(f)) return(NULL)
+    if (!is.function(f)) {
+      return(NULL)
+    }
     kept <- new.env(parent = emptyenv())
     kept$results <- list()
     frame[[name]] <- function(...) {
@@ -364,20 +571,32 @@ collect_results <- function(name) {
 }
 
 note_mapped <- function(value, frame, kept, x = frame$X) {
-  if (!is_column(value)) return()
-  if (length(traced_leaves(kept$results))) note_simplified(value, kept$results)
-  if (!is.null(tag_of(value))) return()
+  if (!is_column(value)) {
+    return()
+  }
+  if (length(traced_leaves(kept$results))) {
+    note_simplified(value, kept$results)
+  }
+  if (!is.null(tag_of(value))) {
+    return()
+  }
   if (is.data.frame(x) && identical(dim(x), dim(value))) {
     same <- vapply(seq_along(x), function(k) !is_reordering(x[[k]], value[, k]), NA)
     if (all(same)) set_tag(value, as_inferred(side_by_side(parts_of(x))))
-  } else if (is_column(x) && length(x) == length(value) && !isTRUE(current_mark()$predicted && !has_predictions(tag_of(x)))) {
+  } else if (
+    is_column(x) &&
+      length(x) == length(value) &&
+      !isTRUE(current_mark()$predicted && !has_predictions(tag_of(x)))
+  ) {
     set_tag(value, merge_lineages(list(if (is_traced(tag_of(x))) tag_of(x))))
   }
 }
 
 note_applied <- function(value, frame, x) {
   lineage <- lineage_of(x)
-  if (!is_traced(lineage) || !is_column(value) || length(frame$MARGIN) != 1L) return()
+  if (!is_traced(lineage) || !is_column(value) || length(frame$MARGIN) != 1L) {
+    return()
+  }
   if (frame$MARGIN == 1L) {
     if (is.null(dim(value))) set_tag(value, merge_lineages(list(lineage)))
   } else if (identical(dim(value), dim(x))) {

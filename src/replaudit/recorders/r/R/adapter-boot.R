@@ -33,5 +33,13 @@ note_cross_validation <- function(value, frame, seen) {
   folds <- fold_rows(frame$s)
   draws <- if (frame$K < frame$n) emit_draw("cv.glm")
   metric <- if (is_given("cost", frame)) "cost" else "mse"
-  note_folds("glm", frame_design(data), folds$train, folds$test, metric, draws = draws, search = NULL)
+  note_folds(
+    "glm",
+    frame_design(data),
+    folds$train,
+    folds$test,
+    metric,
+    draws = draws,
+    search = NULL
+  )
 }

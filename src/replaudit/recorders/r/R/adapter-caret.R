@@ -9,10 +9,17 @@ caret_hooks <- function() {
     createFolds = splitter_hook("createFolds", "y"),
     createMultiFolds = splitter_hook("createMultiFolds", "y"),
     createResample = splitter_hook("createResample", "y", replace = TRUE),
-    confusionMatrix.default = metric_hook("accuracy", "data", "reference", function(x) x$overall[["Accuracy"]]),
-    postResample = hook(needs = c("pred", "obs"), sealed = TRUE, after = function(value, frame, seen) {
-      score_metric(tolower(names(value)[1L]), value[[1L]], seen[[1L]], seen[[2L]])
-    }, before = function(frame) lapply(c("pred", "obs"), traced_argument, frame)),
+    confusionMatrix.default = metric_hook("accuracy", "data", "reference", function(x) {
+      x$overall[["Accuracy"]]
+    }),
+    postResample = hook(
+      needs = c("pred", "obs"),
+      sealed = TRUE,
+      after = function(value, frame, seen) {
+        score_metric(tolower(names(value)[1L]), value[[1L]], seen[[1L]], seen[[2L]])
+      },
+      before = function(frame) lapply(c("pred", "obs"), traced_argument, frame)
+    ),
     RMSE = metric_hook("rmse", "pred", "obs"),
     MAE = metric_hook("mae", "pred", "obs"),
     R2 = metric_hook("r2", "pred", "obs"),
@@ -27,7 +34,13 @@ note_training <- function(model, frame, design, draws) {
     values <- model$resample[[model$metric]][match(names(control$index), model$resample$Resample)]
     metric <- if (model$metric == "ROC") "auc" else tolower(model$metric)
     predictions <- note_folds(
-      "train", design, control$index, control$indexOut, metric, values, draws,
+      "train",
+      design,
+      control$index,
+      control$indexOut,
+      metric,
+      values,
+      draws,
       replace = grepl("boot", control$method)
     )
     tag_saved_predictions(model$pred, control, design, predictions)
@@ -37,14 +50,21 @@ note_training <- function(model, frame, design, draws) {
 
 # With `savePredictions`, each row of `saved` is one held-out row of one resample.
 tag_saved_predictions <- function(saved, control, design, predictions) {
-  if (!is.data.frame(saved) || is.null(saved$rowIndex)) return()
+  if (!is.data.frame(saved) || is.null(saved$rowIndex)) {
+    return()
+  }
   sizes <- lengths(control$indexOut)
   rows <- unlist(control$indexOut)
   positions <- match(saved$rowIndex, rows)
   if (!is.null(saved$Resample)) {
-    positions <- match(paste(saved$Resample, saved$rowIndex), paste(rep(names(control$index), sizes), rows))
+    positions <- match(
+      paste(saved$Resample, saved$rowIndex),
+      paste(rep(names(control$index), sizes), rows)
+    )
   }
   lineage <- take_rows(concatenate(predictions, sizes), positions)
-  for (name in intersect(c("pred", levels(saved$obs)), names(saved))) set_tag(saved[[name]], lineage)
+  for (name in intersect(c("pred", levels(saved$obs)), names(saved))) {
+    set_tag(saved[[name]], lineage)
+  }
   set_tag(saved$obs, take_rows(design$outcome, saved$rowIndex))
 }

@@ -1,8 +1,5 @@
 # caTools.
 
 catools_hooks <- function() {
-  list(
-    sample.split = splitter_hook("sample.split", "Y"),
-    colAUC = metric_hook("auc", "X", "y")
-  )
+  list(sample.split = splitter_hook("sample.split", "Y"), colAUC = metric_hook("auc", "X", "y"))
 }

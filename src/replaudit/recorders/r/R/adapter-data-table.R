@@ -2,18 +2,38 @@
 
 data_table_hooks <- function() {
   state$in_place <- TRUE
-  copies <- c("copy", "as.data.table.data.frame", "as.data.table.matrix", "as.data.table.list",
-              "as.data.frame.data.table")
+  traced <- list()
+  utils::maphash(state$tags, function(x, lineage) traced[[length(traced) + 1L]] <<- x)
+  # Spot checks start now, since nothing could write in place before.
+  for (x in traced) {
+    set_tag(x, gethash(state$tags, x))
+  }
+  copies <- c(
+    "copy",
+    "as.data.table.data.frame",
+    "as.data.table.matrix",
+    "as.data.table.list",
+    "as.data.frame.data.table"
+  )
   c(
     each(copies, copy_hook("x")),
-    each(c("setorderv", "setkeyv"), hook(needs = "x", before = table_before, after = note_reordered)),
+    each(
+      c("setorderv", "setkeyv"),
+      hook(needs = "x", before = table_before, after = note_reordered)
+    ),
     list(
       fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto")),
       fwrite = writer_hook("x", "file"),
       "[.data.table" = hook(needs = "x", before = begin_query, after = note_query),
-      "$<-.data.table" = hook(needs = c("x", "value"), after = function(value, frame, seen) {
-        match_columns(value, seen)
-      }, before = function(frame) c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))),
+      "$<-.data.table" = hook(
+        needs = c("x", "value"),
+        after = function(value, frame, seen) {
+          match_columns(value, seen)
+        },
+        before = function(frame) {
+          c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))
+        }
+      ),
       set = hook(needs = "x", before = table_before, after = function(value, frame, old) {
         note_update(value, old, frame$j, frame$i, frame$value)
       }),
@@ -21,17 +41,27 @@ data_table_hooks <- function() {
       na.omit.data.table = hook(after = function(value, frame, seen) {
         claim_rows(value, table_before(frame, "object"), which(stats::complete.cases(frame$object)))
       }),
-      unique.data.table = hook(needs = "x", before = table_before, after = function(value, frame, old) {
-        claim_rows(value, old, which(!duplicated(frame$x, by = frame$by %||% seq_along(frame$x))))
-      }),
-      merge.data.table = hook(needs = c("x", "y"), after = function(value, frame, inputs) {
-        note_join(value, inputs, keyed = TRUE)
-      }, before = function(frame) list(lineage_of(frame$x), lineage_of(frame$y))),
+      unique.data.table = hook(
+        needs = "x",
+        before = table_before,
+        after = function(value, frame, old) {
+          claim_rows(value, old, which(!duplicated(frame$x, by = frame$by %||% seq_along(frame$x))))
+        }
+      ),
+      merge.data.table = hook(
+        needs = c("x", "y"),
+        after = function(value, frame, inputs) {
+          note_join(value, inputs, keyed = TRUE)
+        },
+        before = function(frame) list(lineage_of(frame$x), lineage_of(frame$y))
+      ),
       melt.data.table = lengthening_hook("data"),
       dcast.data.table = widening_hook("data"),
       fifelse = rowwise_hook(c("test", "yes", "no")),
       shift = hook(when = from_study, after = function(value, frame, seen) {
-        if (!is_column(value) || !frame$type %in% c("lag", "lead")) return()
+        if (!is_column(value) || !frame$type %in% c("lag", "lead")) {
+          return()
+        }
         step <- if (frame$type == "lag") -frame$n else frame$n
         positions <- match(seq_along(value) + step, seq_along(value))
         set_tag(value, take_rows(tag_of(frame$x), positions, selected = FALSE))
@@ -48,7 +78,9 @@ table_before <- function(frame, name = "x") {
 # With `by`, data.table swaps mean() for a copy in C. A local no-op keeps the mean in sight.
 begin_query <- function(frame) {
   old <- table_before(frame)
-  if (any(vapply(old$lineages, has_predictions, NA))) frame$.optmean <- identity
+  if (any(vapply(old$lineages, has_predictions, NA))) {
+    frame$.optmean <- identity
+  }
   old
 }
 
@@ -59,22 +91,36 @@ note_reordered <- function(value, frame, old) {
 }
 
 claim_rows <- function(result, old, positions, draws = NULL) {
-  if (length(positions) != row_count(result)) return()
+  if (length(positions) != row_count(result)) {
+    return()
+  }
   names <- names(old$columns)
-  if (is.list(result) && all(names(result) %in% names)) names <- names(result)
-  candidates <- lapply(old$columns[names], function(column) if (is.atomic(column)) column[positions])
+  if (is.list(result) && all(names(result) %in% names)) {
+    names <- names(result)
+  }
+  candidates <- lapply(old$columns[names], function(column) {
+    if (is.atomic(column)) column[positions]
+  })
   match_columns(result, candidates, lapply(old$lineages[names], taker(positions, draws)))
 }
 
 # Inside `j`, the columns are copies of the rows `.I`, in buffers that each group overwrites.
 trace_query_columns <- function(value, name, env) {
-  if (!exists(".SDall", env, inherits = FALSE)) return()
+  if (!exists(".SDall", env, inherits = FALSE)) {
+    return()
+  }
   query <- Find(function(mark) identical(mark$frame$SDenv, env), find_marks("seen"))
-  if (is.null(query)) return()
+  if (is.null(query)) {
+    return()
+  }
   old <- query$seen
   rows <- query$frame$irows
-  if (length(query$frame$byval)) rows <- env$.I
-  if (is.null(rows)) return()
+  if (length(query$frame$byval)) {
+    rows <- env$.I
+  }
+  if (is.null(rows)) {
+    return()
+  }
   names <- if (name == ".SD") names(value) else name
   take <- taker(rows + 0L, selected = FALSE)
   columns <- columns_of(value)
@@ -89,15 +135,25 @@ note_query <- function(value, frame, old) {
   rows <- local("irows")
   code <- local("jsub")
   grouped <- length(local("byval")) > 0L
-  if (!is.null(local("lhs"))) return(note_assigned_columns(frame, old, rows, grouped))
+  if (!is.null(local("lhs"))) {
+    return(note_assigned_columns(frame, old, rows, grouped))
+  }
   used <- old$lineages[intersect(all.vars(code), names(old$columns))]
   if (isTRUE(local("GForce")) && length(unlist(lapply(used, `[[`, "form")))) {
     emit_gap("data.table summarised prediction errors by group in its own compiled code.")
   }
-  if (!is.list(value) && !is_column(value)) return()
-  if (grouped) return(note_grouped_query(value, frame, old, rows))
-  if (is.list(local("jval"))) match_columns(value, columns_of(local("jval")))
-  if (is.null(rows)) return(match_columns(value, old$columns, old$lineages))
+  if (!is.list(value) && !is_column(value)) {
+    return()
+  }
+  if (grouped) {
+    return(note_grouped_query(value, frame, old, rows))
+  }
+  if (is.list(local("jval"))) {
+    match_columns(value, columns_of(local("jval")))
+  }
+  if (is.null(rows)) {
+    return(match_columns(value, old$columns, old$lineages))
+  }
   claim_rows(value, old, rows, statement_draws())
   joined <- local("i")
   if (is.data.frame(joined) && is.data.frame(value)) note_joined(value, frame, joined)
@@ -106,16 +162,24 @@ note_query <- function(value, frame, old) {
 # In x[i], each row of `i` is repeated once for each of its matches.
 note_joined <- function(value, frame, joined) {
   matches <- frame$len__
-  if (length(matches) != nrow(joined)) return()
+  if (length(matches) != nrow(joined)) {
+    return()
+  }
   claim_rows(value, table_before(frame, "i"), rep(seq_along(matches), matches))
 }
 
 note_grouped_query <- function(value, frame, old, rows) {
   keys <- columns_of(frame$byval)
-  if (!is.data.frame(value) || length(keys) > length(value)) return()
+  if (!is.data.frame(value) || length(keys) > length(value)) {
+    return()
+  }
   names(keys) <- names(value)[seq_along(keys)]
-  input <- list2DF(lapply(old$columns, function(column) if (is.null(rows)) column else column[rows]))
-  if (!is.null(rows)) set_column_tags(input, lapply(old$lineages, taker(rows)))
+  input <- list2DF(lapply(old$columns, function(column) {
+    if (is.null(rows)) column else column[rows]
+  }))
+  if (!is.null(rows)) {
+    set_column_tags(input, lapply(old$lineages, taker(rows)))
+  }
   written <- as.list(substitute(j, frame))
   origins <- lapply(names(value), function(name) c(name, all.vars(written[[name]])))
   note_groups_by_key(value, input, keys, origins)
@@ -129,9 +193,13 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
   used <- compact(old$lineages[intersect(all.vars(frame$jsub), names(old$columns))])
   for (name in intersect(targets, names(x))) {
     column <- .subset2(x, name)
-    if (is_traced(tag_of(column)) && !grouped) next
+    if (is_traced(tag_of(column)) && !grouped) {
+      next
+    }
     lineage <- merge_lineages(used)
-    if (!is_traced(lineage)) next
+    if (!is_traced(lineage)) {
+      next
+    }
     moved <- any(called_names(frame$jsub) %in% c("shift", "sample", "rev", "sort", "predict"))
     lineage <- if (moved) lost_lineage(":=", used) else as_inferred(lineage)
     set_tag(column, lineage)
@@ -140,14 +208,22 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
 }
 
 note_update <- function(x, old, targets, rows, given) {
-  if (is.numeric(targets)) targets <- names(x)[targets]
-  if (!is.data.frame(x)) return()
+  if (is.numeric(targets)) {
+    targets <- names(x)[targets]
+  }
+  if (!is.data.frame(x)) {
+    return()
+  }
   given <- rep_len(if (is.null(given)) list(NULL) else columns_of(given), length(targets))
   n <- row_count(x)
   for (k in which(targets %in% names(x))) {
     column <- .subset2(x, targets[k])
     new <- if (!is.null(given[[k]])) tag_of(given[[k]])
-    lineage <- if (is.null(rows)) recycled(new, n) else overwrite_where(old$lineages[[targets[k]]], n, rows, new, NULL)
+    lineage <- if (is.null(rows)) {
+      recycled(new, n)
+    } else {
+      overwrite_where(old$lineages[[targets[k]]], n, rows, new, NULL)
+    }
     if (is.null(lineage)) utils::remhash(state$tags, column) else set_tag(column, lineage)
   }
 }

@@ -4,16 +4,23 @@ dplyr_hooks <- function() {
   c(
     each(c("summarise.data.frame", "summarise.grouped_df"), hook(after = note_summary)),
     each(c("recode", "recode_factor", "case_match"), rowwise_hook(".x")),
-    each(c("between", "na_if", "ntile", "min_rank", "dense_rank", "percent_rank"), rowwise_hook("x")),
+    each(
+      c("between", "na_if", "ntile", "min_rank", "dense_rank", "percent_rank"),
+      rowwise_hook("x")
+    ),
     list(
       mutate_col = hook(after = note_mutation),
-      join_mutate = hook(needs = c("x", "y"), after = function(value, frame, inputs) {
-        note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
-      }, before = function(frame) {
-        ensure_source(frame$x, "x")
-        ensure_source(frame$y, "y")
-        list(frame$x, frame$y)
-      }),
+      join_mutate = hook(
+        needs = c("x", "y"),
+        after = function(value, frame, inputs) {
+          note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
+        },
+        before = function(frame) {
+          ensure_source(frame$x, "x")
+          ensure_source(frame$y, "y")
+          list(frame$x, frame$y)
+        }
+      ),
       bind_cols = hook(after = function(value, frame, seen) {
         note_join(value, lapply(frame$dots, lineage_of), keyed = FALSE)
       }),
@@ -29,20 +36,32 @@ dplyr_hooks <- function() {
       coalesce = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, elementwise(value, frame$args, "coalesce"))
       }),
-      count.data.frame = hook(when = from_study, after = function(value, frame, x) {
-        keys <- intersect(names(value), names(x))
-        score_pair("confusion matrix", NULL, columns_of(x)[keys])
-      }, needs = "x", before = function(frame) frame$x)
+      count.data.frame = hook(
+        when = from_study,
+        after = function(value, frame, x) {
+          keys <- intersect(names(value), names(x))
+          score_pair("confusion matrix", NULL, columns_of(x)[keys])
+        },
+        needs = "x",
+        before = function(frame) frame$x
+      )
     )
   )
 }
 
 shift_hook <- function(direction) {
-  hook(needs = "x", when = is_tagged("x"), before = function(frame) frame$x, after = function(value, frame, x) {
-    if (!is.null(frame$order_by)) return(set_tag(value, lost_lineage("order_by", list(tag_of(x)))))
-    positions <- match(seq_along(x) + direction * frame$n, seq_along(x))
-    set_tag(value, take_rows(tag_of(x), positions, selected = FALSE))
-  })
+  hook(
+    needs = "x",
+    when = is_tagged("x"),
+    before = function(frame) frame$x,
+    after = function(value, frame, x) {
+      if (!is.null(frame$order_by)) {
+        return(set_tag(value, lost_lineage("order_by", list(tag_of(x)))))
+      }
+      positions <- match(seq_along(x) + direction * frame$n, seq_along(x))
+      set_tag(value, take_rows(tag_of(x), positions, selected = FALSE))
+    }
+  )
 }
 
 # A new column that no known function made is recovered from the columns that its code names.
@@ -51,7 +70,9 @@ note_mutation <- function(value, frame, seen) {
   scope <- model_scope(frame$data, attr(frame$dot, ".Environment"))
   for (result in frame$quosures_results) {
     column <- result$result
-    if (!is_column(column) || !is.null(tag_of(column))) next
+    if (!is_column(column) || !is.null(tag_of(column))) {
+      next
+    }
     earlier <- Filter(function(x) is_column(x) && !identical(x, column), as.list(value))
     recover_value(column, code, list2env(earlier, parent = scope))
     guess <- tag_of(column)$guess
@@ -61,14 +82,22 @@ note_mutation <- function(value, frame, seen) {
 
 note_summary <- function(value, frame, seen) {
   data <- frame$.data
-  if (!length(traced_leaves(data))) return()
+  if (!length(traced_leaves(data))) {
+    return()
+  }
   rows <- frame$by$data$.rows
-  if (length(rows) != row_count(value)) return()
+  if (length(rows) != row_count(value)) {
+    return()
+  }
   groups <- rep(NA_integer_, row_count(data))
   groups[unlist(rows)] <- rep(seq_along(rows), lengths(rows))
   codes <- as.list(substitute(list(...), frame))[-1L]
   origins <- lapply(names(value), function(name) {
-    if (name %in% names(codes)) all.vars(codes[[name]]) else names(data)[startsWith(name, names(data))]
+    if (name %in% names(codes)) {
+      all.vars(codes[[name]])
+    } else {
+      names(data)[startsWith(name, names(data))]
+    }
   })
   note_groups(value, data, groups, origins)
 }

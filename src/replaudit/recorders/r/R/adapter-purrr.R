@@ -2,19 +2,30 @@
 
 purrr_hooks <- function() {
   c(
-    each(c("map_", "map2_", "pmap_"), hook(before = function(frame) {
-      mark <- mark_of(frame)
-      mark$callback <- TRUE
-      mark$loop <- new_loop()
-      mark$loop$counter <- function() get0("i", frame, inherits = FALSE)
-      mark
-    }, when = is_called_for_study, after = function(value, frame, mark) {
-      note_mapped(value, frame, mark$kept, get0(".x", frame, inherits = FALSE))
-    })),
-    list(call_with_cleanup = hook(before = function(frame) {
-      mark <- find_mark("loop")
-      if (identical(mark$frame, mark_of(frame)$caller)) mark$kept <- collect_results(".f")(mark$frame)
-    }))
+    each(
+      c("map_", "map2_", "pmap_"),
+      hook(
+        before = function(frame) {
+          mark <- mark_of(frame)
+          mark$callback <- TRUE
+          mark$loop <- new_loop()
+          mark$loop$counter <- function() get0("i", frame, inherits = FALSE)
+          mark
+        },
+        when = is_called_for_study,
+        after = function(value, frame, mark) {
+          note_mapped(value, frame, mark$kept, get0(".x", frame, inherits = FALSE))
+        }
+      )
+    ),
+    list(
+      call_with_cleanup = hook(before = function(frame) {
+        mark <- find_mark("loop")
+        if (identical(mark$frame, mark_of(frame)$caller)) {
+          mark$kept <- collect_results(".f")(mark$frame)
+        }
+      })
+    )
   )
 }
 

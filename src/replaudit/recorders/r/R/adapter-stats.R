@@ -1,8 +1,22 @@
 # stats: model frames, linear models, the generics for predictions, and the random generators.
 
 generators <- c(
-  "runif", "rnorm", "rbinom", "rpois", "rexp", "rgamma", "rbeta", "rt", "rchisq", "rlogis",
-  "rlnorm", "rweibull", "rnbinom", "rgeom", "rcauchy", "rmultinom"
+  "runif",
+  "rnorm",
+  "rbinom",
+  "rpois",
+  "rexp",
+  "rgamma",
+  "rbeta",
+  "rt",
+  "rchisq",
+  "rlogis",
+  "rlnorm",
+  "rweibull",
+  "rnbinom",
+  "rgeom",
+  "rcauchy",
+  "rmultinom"
 )
 
 stats_hooks <- function() {
@@ -26,17 +40,33 @@ stats_hooks <- function() {
       model.response = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, tag_of(.subset2(frame$data, 1L)))
       }),
-      na.omit.default = hook(needs = "object", when = is_tagged("object"), after = note_omitted,
-                             before = function(frame) frame$object),
-      aggregate.data.frame = hook(needs = c("x", "by"), after = note_aggregate,
-                                  before = function(frame) list(x = frame$x, by = frame$by)),
+      na.omit.default = hook(
+        needs = "object",
+        when = is_tagged("object"),
+        after = note_omitted,
+        before = function(frame) frame$object
+      ),
+      aggregate.data.frame = hook(
+        needs = c("x", "by"),
+        after = note_aggregate,
+        before = function(frame) list(x = frame$x, by = frame$by)
+      ),
       reshape = hook(needs = "data", after = note_reshape, before = function(frame) frame$data),
-      cor = hook(when = from_study, needs = c("x", "y"), after = function(value, frame, seen) {
-        if (length(value) == 1L) score_pair("correlation", value, seen)
-      }, before = function(frame) compact(lapply(c("x", "y"), traced_argument, frame))),
-      xtabs = hook(when = from_study, before = collect_model_frame, after = function(value, frame, mark) {
-        score_pair("confusion matrix", NULL, list(mark$model_frame))
-      }),
+      cor = hook(
+        when = from_study,
+        needs = c("x", "y"),
+        after = function(value, frame, seen) {
+          if (length(value) == 1L) score_pair("correlation", value, seen)
+        },
+        before = function(frame) compact(lapply(c("x", "y"), traced_argument, frame))
+      ),
+      xtabs = hook(
+        when = from_study,
+        before = collect_model_frame,
+        after = function(value, frame, mark) {
+          score_pair("confusion matrix", NULL, list(mark$model_frame))
+        }
+      ),
       median.default = reduction_hook("median"),
       weighted.mean.default = reduction_hook("weighted")
     )
@@ -46,10 +76,15 @@ stats_hooks <- function() {
 # A hook for a function whose result has an element for each element of its arguments `names`.
 rowwise_hook <- function(names) {
   hook(
-    when = from_study, needs = names,
+    when = from_study,
+    needs = names,
     before = function(frame) {
       lapply(names, function(name) {
-        if (name == "...") traced_dots(frame, mark_of(frame)$caller) else list(traced_argument(name, frame))
+        if (name == "...") {
+          traced_dots(frame, mark_of(frame)$caller)
+        } else {
+          list(traced_argument(name, frame))
+        }
       })
     },
     after = function(value, frame, seen) {
@@ -59,18 +94,28 @@ rowwise_hook <- function(names) {
 }
 
 reduction_hook <- function(kind) {
-  hook(needs = "x", when = may_be_scored, before = function(frame) frame$x,
-       after = function(value, frame, x) score_reduction(value, x, kind))
+  hook(
+    needs = "x",
+    when = may_be_scored,
+    before = function(frame) frame$x,
+    after = function(value, frame, x) score_reduction(value, x, kind)
+  )
 }
 
 # `variables` are the formula's columns before `subset` and the dropping of missing values.
 note_model_frame <- function(value, frame, data) {
   owner <- find_mark("collects")
-  if (!is.null(owner) && is.null(owner$model_frame)) owner$model_frame <- value
+  if (!is.null(owner) && is.null(owner$model_frame)) {
+    owner$model_frame <- value
+  }
   variables <- frame$variables
-  if (!length(variables) || !exists("extras", frame, inherits = FALSE)) return()
+  if (!length(variables) || !exists("extras", frame, inherits = FALSE)) {
+    return()
+  }
   wanted <- identical(owner$model_frame, value) || outside_models(frame, mark_of(frame)$caller)
-  if (!wanted) return()
+  if (!wanted) {
+    return()
+  }
   n <- row_count(variables[[1L]])
   names(variables) <- frame$varnames
   codes <- as.list(frame$vars)[-1L]
@@ -87,7 +132,9 @@ note_model_frame <- function(value, frame, data) {
   })
   positions <- positions_in(n, frame$subset, as.character(frame$rownames))
   omitted <- attr(value, "na.action")
-  if (length(omitted)) positions <- positions[-omitted]
+  if (length(omitted)) {
+    positions <- positions[-omitted]
+  }
   if (length(positions) != nrow(value)) {
     return(mark_lost(columns_of(value), "the na.action of a model", lineages))
   }
@@ -104,16 +151,22 @@ source_variables <- function(variables, codes, scope, n) {
     Filter(function(x) is_column(x) && row_count(x) == n, inputs_of(code, scope, 0L))
   })
   vectors <- unlist(inputs, recursive = FALSE)
-  if (length(vectors)) ensure_source(as_table(vectors[!duplicated(names(vectors))]), "formula")
+  if (length(vectors)) {
+    ensure_source(as_table(vectors[!duplicated(names(vectors))]), "formula")
+  }
   for (k in seq_along(variables)) {
-    if (is_traced(tag_of(variables[[k]]))) next
+    if (is_traced(tag_of(variables[[k]]))) {
+      next
+    }
     set_tag(variables[[k]], as_inferred(merge_lineages(lapply(inputs[[k]], tag_of))))
   }
   ensure_source(as_table(variables), "formula")
 }
 
 model_scope <- function(data, env) {
-  if (is.environment(data)) return(data)
+  if (is.environment(data)) {
+    return(data)
+  }
   columns <- if (is.list(data)) columns_of(data) else list()
   list2env(columns[nzchar(names(columns))], parent = env %||% globalenv())
 }
@@ -121,7 +174,9 @@ model_scope <- function(data, env) {
 note_model_matrix <- function(value, frame, mark) {
   data <- mark$model_frame %||% frame$data
   factors <- attr(frame$t, "factors")
-  if (!length(factors) || nrow(data) != nrow(value)) return()
+  if (!length(factors) || nrow(data) != nrow(value)) {
+    return()
+  }
   lineages <- column_tags(data)
   terms <- lapply(seq_len(ncol(factors)), function(k) {
     merge_lineages(lineages[rownames(factors)[factors[, k] > 0L]])
@@ -136,7 +191,9 @@ note_omitted <- function(value, frame, x) {
 
 note_aggregate <- function(value, frame, seen) {
   x <- seen$x
-  if (!is.list(seen$by) || !length(traced_leaves(x))) return()
+  if (!is.list(seen$by) || !length(traced_leaves(x))) {
+    return()
+  }
   keys <- stats::setNames(columns_of(seen$by), names(value)[seq_along(seen$by)])
   input <- c(keys, columns_of(x))
   note_groups_by_key(value, list2DF(input), keys, as.list(names(value)))

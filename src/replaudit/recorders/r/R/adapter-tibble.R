@@ -2,12 +2,23 @@
 
 tibble_hooks <- function() {
   list(
-    "[.tbl_df" = hook(needs = "x", when = has_row_index, before = function(frame) frame$x, after = function(value, frame, x) {
-      if (frame$n_real_args <= 2L || is.null(frame$i) || !length(untagged_leaves(value))) return()
-      from <- column_tags(x)
-      if (is.data.frame(value)) from <- from[names(value)] else from <- from[frame$j]
-      select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
-    }),
+    "[.tbl_df" = hook(
+      needs = "x",
+      when = has_row_index,
+      before = function(frame) frame$x,
+      after = function(value, frame, x) {
+        if (frame$n_real_args <= 2L || is.null(frame$i) || !length(untagged_leaves(value))) {
+          return()
+        }
+        from <- column_tags(x)
+        if (is.data.frame(value)) {
+          from <- from[names(value)]
+        } else {
+          from <- from[frame$j]
+        }
+        select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
+      }
+    ),
     as_tibble.data.frame = copy_hook("x"),
     as_tibble.matrix = copy_hook("x"),
     tibble = hook(when = from_study, after = function(value, frame, seen) {
@@ -19,7 +30,9 @@ tibble_hooks <- function() {
 # A hook for a function that returns its argument's columns as another kind of table.
 copy_hook <- function(name) {
   hook(needs = name, before = function(frame) frame[[name]], after = function(value, frame, x) {
-    if (is.list(x)) return(match_columns(value, columns_of(x)))
+    if (is.list(x)) {
+      return(match_columns(value, columns_of(x)))
+    }
     if (is.matrix(x) && identical(dim(x), dim(value))) set_column_tags(value, parts_of(x))
   })
 }

@@ -2,7 +2,9 @@
 
 tidyr_hooks <- function() {
   list(
-    pivot_longer_spec = lengthening_hook("data", function(frame) !identical(frame$cols_vary, "slowest")),
+    pivot_longer_spec = lengthening_hook("data", function(frame) {
+      !identical(frame$cols_vary, "slowest")
+    }),
     gather.data.frame = lengthening_hook("data"),
     pivot_wider_spec = widening_hook("data"),
     spread.data.frame = widening_hook("data"),

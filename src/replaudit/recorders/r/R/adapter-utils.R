@@ -2,13 +2,21 @@
 
 utils_hooks <- function() {
   ends <- function(positions) {
-    hook(needs = "x", when = is_tagged("x"), after = function(value, frame, x) {
-      set_tag(value, take_rows(tag_of(x), positions(row_count(x), row_count(value))))
-    }, before = function(frame) frame$x)
+    hook(
+      needs = "x",
+      when = is_tagged("x"),
+      after = function(value, frame, x) {
+        set_tag(value, take_rows(tag_of(x), positions(row_count(x), row_count(value))))
+      },
+      before = function(frame) frame$x
+    )
   }
   c(
     each(c("head.default", "head.matrix", "head.array"), ends(function(n, kept) seq_len(kept))),
-    each(c("tail.default", "tail.matrix", "tail.array"), ends(function(n, kept) n - kept + seq_len(kept))),
+    each(
+      c("tail.default", "tail.matrix", "tail.array"),
+      ends(function(n, kept) n - kept + seq_len(kept))
+    ),
     list(
       read.table = reader_hook("file", list(skip = 0, header = TRUE)),
       write.table = writer_hook("x", "file"),
@@ -18,7 +26,9 @@ utils_hooks <- function() {
 }
 
 note_data <- function(value, frame, seen) {
-  if (!is.character(value)) return()
+  if (!is.character(value)) {
+    return()
+  }
   for (name in value) {
     x <- get0(name, frame$envir, inherits = FALSE)
     has <- function(path) {

@@ -3,28 +3,35 @@
 holds_traced <- function(name) {
   function(frame, caller) {
     x <- frame[[name]]
-    if (!is.list(x)) return(!is.null(gethash(state$tags, x)))
-    for (part in columns_of(x)) if (!is.null(gethash(state$tags, part))) return(TRUE)
-    FALSE
+    if (!is.list(x)) {
+      return(!is.null(gethash(state$tags, x)))
+    }
+    length(traced_leaves(x, 2L)) > 0L
   }
 }
 
 vctrs_hooks <- function() {
-  unchop <- hook(when = holds_traced("x"), after = note_unchop)
   list(
     vec_slice = hook(when = holds_traced("x"), after = function(value, frame, seen) {
-      if (is.list(value) && !is.data.frame(value)) return()
+      if (is.list(value) && !is.data.frame(value)) {
+        return()
+      }
       positions <- positions_in(row_count(frame$x), frame$i, names(frame$x))
       select_rows(value, column_tags(frame$x), positions, frame$i)
     }),
     vec_chop = hook(when = holds_traced("x"), after = function(value, frame, seen) {
-      if (is.list(frame$x) && !is.data.frame(frame$x) || is.null(frame$indices)) return()
+      if (is.list(frame$x) && !is.data.frame(frame$x) || is.null(frame$indices)) {
+        return()
+      }
       from <- column_tags(frame$x)
       for (k in seq_along(value)) {
-        set_column_tags(value[[k]], lapply(from, taker(.subset2(frame$indices, k), selected = FALSE)))
+        set_column_tags(
+          value[[k]],
+          lapply(from, taker(.subset2(frame$indices, k), selected = FALSE))
+        )
       }
     }),
-    list_unchop = unchop,
+    list_unchop = hook(when = holds_traced("x"), after = note_unchop),
     vec_rbind = hook(after = function(value, frame, seen) bind_by_row(value, tidy_dots(frame))),
     vec_cbind = hook(after = function(value, frame, seen) {
       match_columns(value, unlist(lapply(tidy_dots(frame), columns_of), recursive = FALSE))
@@ -38,22 +45,40 @@ vctrs_hooks <- function() {
 # The values in `...`, where `!!!x` stands for the elements of the variable `x`.
 tidy_dots <- function(frame) {
   codes <- as.list(substitute(list(...), frame))[-1L]
-  unlist(lapply(seq_along(codes), function(k) {
-    code <- codes[[k]]
-    spliced <- call_name(code) == "!"
-    while (call_name(code) == "!") code <- code[[2L]]
-    value <- if (is.symbol(code)) peek_variable(as.character(code), mark_of(frame)$caller)
-    if (spliced) columns_of(value) else list(value)
-  }), recursive = FALSE)
+  unlist(
+    lapply(seq_along(codes), function(k) {
+      code <- codes[[k]]
+      spliced <- call_name(code) == "!"
+      while (call_name(code) == "!") {
+        code <- code[[2L]]
+      }
+      value <- if (is.symbol(code)) peek_variable(as.character(code), mark_of(frame)$caller)
+      if (spliced) columns_of(value) else list(value)
+    }),
+    recursive = FALSE
+  )
 }
 
 note_unchop <- function(value, frame, seen) {
-  if (!is_column(value)) return()
+  if (!is_column(value) && !is.data.frame(value)) {
+    return()
+  }
   pieces <- columns_of(frame$x)
   sizes <- if (is.null(frame$indices)) vapply(pieces, row_count, 0L) else lengths(frame$indices)
-  if (sum(sizes) != row_count(value)) return()
-  whole <- concatenate(Map(recycled, lapply(pieces, tag_of), sizes), sizes)
-  if (!is.null(frame$indices)) whole <- take_rows(whole, order(unlist(frame$indices)))
-  whole$selected <- NULL
-  set_tag(value, whole)
+  if (sum(sizes) != row_count(value)) {
+    return()
+  }
+  take <- if (is.null(frame$indices)) identity else taker(order(unlist(frame$indices)))
+  tags <- lapply(pieces, column_tags)
+  keys <- if (is.data.frame(value)) names(value) else 1L
+  set_column_tags(
+    value,
+    lapply(keys, function(key) {
+      whole <- take(concatenate(Map(function(own, n) recycled(own[[key]], n), tags, sizes), sizes))
+      if (!is.null(frame$indices)) {
+        whole$selected <- NULL
+      }
+      whole
+    })
+  )
 }

@@ -2,9 +2,13 @@
 
 # The lineage of a value's elements, column after column.
 flat_lineage <- function(x) {
-  if (is.list(x)) return(end_to_end(columns_of(x)))
+  if (is.list(x)) {
+    return(end_to_end(columns_of(x)))
+  }
   lineage <- tag_of(x)
-  if (NCOL(x) < 2L || !has_rows(lineage)) return(lineage)
+  if (NCOL(x) < 2L || !has_rows(lineage)) {
+    return(lineage)
+  }
   concatenate(parts_of(x), rep(nrow(x), length(x) / nrow(x))[seq_len(ncol(x))])
 }
 
@@ -12,23 +16,37 @@ flat_length <- function(x) if (is.list(x)) sum(vapply(columns_of(x), flat_length
 
 end_to_end <- function(pieces) {
   lineages <- lapply(pieces, flat_lineage)
-  if (all(vapply(lineages, is.null, NA))) return(NULL)
+  if (all(vapply(lineages, is.null, NA))) {
+    return(NULL)
+  }
   whole <- concatenate(lineages, vapply(pieces, flat_length, 0))
-  if (all(vapply(compact(lineages), function(x) isTRUE(x$positions), NA))) whole$positions <- TRUE
+  if (all(vapply(compact(lineages), function(x) isTRUE(x$positions), NA))) {
+    whole$positions <- TRUE
+  }
   whole
 }
 
 # Tags `result`, whose rows are those of `pieces` in turn.
 bind_by_row <- function(result, pieces) {
   pieces <- Filter(length, pieces)
-  if (!length(traced_leaves(pieces))) return(NULL)
+  if (!length(traced_leaves(pieces))) {
+    return(NULL)
+  }
   flat <- !vapply(pieces, function(piece) is.list(piece) || length(dim(piece)) == 2L, NA)
-  sizes <- vapply(pieces, function(piece) {
-    if (is.data.frame(piece) || !is.list(piece)) NROW(piece) else max(lengths(piece))
-  }, 0L)
+  sizes <- vapply(
+    pieces,
+    function(piece) {
+      if (is.data.frame(piece) || !is.list(piece)) NROW(piece) else max(lengths(piece))
+    },
+    0L
+  )
   sizes[flat] <- 1L
-  if (sum(sizes) != row_count(result)) return(NULL)
-  parts <- lapply(pieces, function(piece) if (is.list(piece)) column_tags(piece) else parts_of(piece))
+  if (sum(sizes) != row_count(result)) {
+    return(NULL)
+  }
+  parts <- lapply(pieces, function(piece) {
+    if (is.list(piece)) column_tags(piece) else parts_of(piece)
+  })
   # A vector laid across the columns is a row only if it came from one.
   parts[flat] <- lapply(parts[flat], function(part) {
     lineage <- part[[1L]]
@@ -40,12 +58,23 @@ bind_by_row <- function(result, pieces) {
   })
   names <- if (is.data.frame(result)) names(result)
   bound <- lapply(seq_len(NCOL(result)), function(k) {
-    concatenate(lapply(parts, function(part) {
-      by_name <- !is.null(names) && any(names(part) %in% names)
-      if (by_name) part[[names[k]]] else if (k <= length(part)) part[[k]]
-    }), sizes)
+    concatenate(
+      lapply(parts, function(part) {
+        by_name <- !is.null(names) && any(names(part) %in% names)
+        if (by_name) {
+          part[[names[k]]]
+        } else if (k <= length(part)) {
+          part[[k]]
+        }
+      }),
+      sizes
+    )
   })
-  if (is.data.frame(result)) set_column_tags(result, bound) else return(side_by_side(bound))
+  if (is.data.frame(result)) {
+    set_column_tags(result, bound)
+  } else {
+    return(side_by_side(bound))
+  }
   NULL
 }
 
@@ -53,24 +82,33 @@ bind_by_row <- function(result, pieces) {
 bind_by_column <- function(result, pieces, name) {
   pieces <- Filter(length, pieces)
   n <- row_count(result)
-  parts <- unlist(lapply(unname(pieces), function(piece) {
-    if (is.list(piece) && is.data.frame(result)) column_tags(piece) else parts_of(piece)
-  }), recursive = FALSE)
+  parts <- unlist(
+    lapply(unname(pieces), function(piece) {
+      if (is.list(piece) && is.data.frame(result)) column_tags(piece) else parts_of(piece)
+    }),
+    recursive = FALSE
+  )
   parts <- lapply(parts, recycled, n)
-  if (!is.data.frame(result)) return(if (length(parts) == NCOL(result)) side_by_side(parts))
+  if (!is.data.frame(result)) {
+    return(if (length(parts) == NCOL(result)) side_by_side(parts))
+  }
   if (length(parts) == length(result)) {
     set_column_tags(result, parts)
   } else {
     match_columns(result, unlist(lapply(pieces, columns_of), recursive = FALSE))
     if (any(vapply(parts, is_traced, NA))) mark_lost(untagged_leaves(result), name, parts)
   }
-  if (any(vapply(parts, has_rows, NA))) adopt_rows(result)
+  if (any(vapply(parts, has_rows, NA))) {
+    adopt_rows(result)
+  }
   note_join(result, lapply(pieces, lineage_of), keyed = FALSE)
   NULL
 }
 
 # The arguments of a call that are data, and not options.
 without_options <- function(arguments, f) {
-  if (is.null(names(arguments))) return(arguments)
+  if (is.null(names(arguments))) {
+    return(arguments)
+  }
   arguments[!names(arguments) %in% names(formals(f))]
 }

@@ -2,28 +2,41 @@
 # that holds a function, as boot(d, function(d, i) ...) does, prints as it was written.
 
 install_control <- function() {
-  list2env(listeners(), .AutoloadEnv)
+  state$listeners <- listeners()
+  list2env(state$listeners, .AutoloadEnv)
   set_mask("function", function(...) make_function(sys.call(), parent.frame()))
-  for (keyword in c("for", "while", "repeat")) set_mask(keyword, loop_mask(keyword))
+  for (keyword in c("for", "while", "repeat")) {
+    set_mask(keyword, loop_mask(keyword))
+  }
 }
 
 make_function <- function(code, env) {
   code[[1L]] <- .Primitive("function")
   body <- code[[3L]]
   statement <- if (is.call(body)) gethash(state$statements, body)
-  if (is.null(statement)) return(eval(code, env))
-  made <- gethash(state$instrumented, body) %||% guarded({
-    text <- deparse(eval(code, env))
-    extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
-    block <- instrument(body, statement, valued = TRUE)
-    statements <- if (call_name(block) == "{") as.list(block)[-1L] else list(block)
-    sethash(state$instrumented, body, list(
-      body = as.call(c(quote(`{`), notice(".entered", statement_key(statement)), statements)),
-      shown = srcref(srcfilecopy("", text), extent)
-    ))
-  })
-  if (!is.null(made)) code <- as.call(list(code[[1L]], code[[2L]], made$body, made$shown))
-  eval(code, env)
+  if (is.null(statement)) {
+    return(eval(code, env))
+  }
+  made <- gethash(state$instrumented, body) %||%
+    guarded({
+      text <- deparse(eval(code, env))
+      extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
+      block <- instrument(body, statement, valued = TRUE)
+      statements <- if (call_name(block) == "{") as.list(block)[-1L] else list(block)
+      sethash(
+        state$instrumented,
+        body,
+        list(
+          body = as.call(c(quote(`{`), notice(".entered", statement_key(statement)), statements)),
+          shown = srcref(srcfilecopy("", text), extent)
+        )
+      )
+    })
+  if (is.null(made)) {
+    return(eval(code, env))
+  }
+  sethash(state$plain_bodies, made$body, body)
+  eval(as.call(list(code[[1L]], code[[2L]], made$body, made$shown)), env)
 }
 
 loop_mask <- function(keyword) {
@@ -67,31 +80,95 @@ counted_loop <- function(code, statement, depth) {
 
 # What a loop may call and still run without the recorder.
 arithmetic_calls <- c(
-  "{", "(", "<-", "=", "if", "for", "while", "repeat", "break", "next", "return", "+", "-", "*",
-  "/", "^", "%%", "%/%", "==", "!=", "<", ">", "<=", ">=", "!", "&", "|", "&&", "||", ":", "[",
-  "[[", "c", "length", "seq_len", "seq_along", "sqrt", "exp", "log", "abs", "sin", "cos", "min",
-  "max", "sum", "floor", "ceiling", "round", "is.na", "as.integer", "as.numeric", "numeric", "cat"
+  "{",
+  "(",
+  "<-",
+  "=",
+  "if",
+  "for",
+  "while",
+  "repeat",
+  "break",
+  "next",
+  "return",
+  "+",
+  "-",
+  "*",
+  "/",
+  "^",
+  "%%",
+  "%/%",
+  "==",
+  "!=",
+  "<",
+  ">",
+  "<=",
+  ">=",
+  "!",
+  "&",
+  "|",
+  "&&",
+  "||",
+  ":",
+  "[",
+  "[[",
+  "c",
+  "length",
+  "seq_len",
+  "seq_along",
+  "sqrt",
+  "exp",
+  "log",
+  "abs",
+  "sin",
+  "cos",
+  "min",
+  "max",
+  "sum",
+  "floor",
+  "ceiling",
+  "round",
+  "is.na",
+  "as.integer",
+  "as.numeric",
+  "numeric",
+  "cat"
 )
 
-is_untraced_loop <- function(code, env) {
-  variables <- all.vars(code)
-  called <- called_names(code)
-  if (!all(called %in% arithmetic_calls)) return(FALSE)
-  for (name in called) {
+is_untraced_loop <- function(code, env, depth = 3L) {
+  for (name in called_names(code)) {
+    if (!nzchar(name) || is_open_argument(name, env)) {
+      return(FALSE)
+    }
     found <- get0(name, env, mode = "function")
-    if (!is.primitive(found) && is_study(environment(found))) return(FALSE)
+    if (is.null(found)) {
+      return(FALSE)
+    }
+    if (is.primitive(found) || !is_study(environment(found))) {
+      if (!name %in% arithmetic_calls) return(FALSE)
+    } else {
+      plain <- gethash(state$plain_bodies, body(found)) %||% body(found)
+      defaults <- as.call(c(quote(c), Filter(is.call, formals(found)), plain))
+      if (depth == 0L || !is_untraced_loop(defaults, environment(found), depth - 1L)) return(FALSE)
+    }
   }
-  for (name in variables) {
+  for (name in all.vars(code)) {
     # Looking at an argument that is a call would evaluate it ahead of its time.
-    if (is_open_argument(name, env)) return(FALSE)
+    if (is_open_argument(name, env)) {
+      return(FALSE)
+    }
     value <- peek_variable(name, env)
-    if (is.recursive(value) || !is.null(gethash(state$tags, value))) return(FALSE)
+    if (is.list(value) || is.environment(value) || !is.null(gethash(state$tags, value))) {
+      return(FALSE)
+    }
   }
   TRUE
 }
 
 is_open_argument <- function(name, env) {
-  if (identical(env, globalenv())) return(FALSE)
+  if (identical(env, globalenv())) {
+    return(FALSE)
+  }
   code <- do.call(substitute, list(as.symbol(name), env))
   is.call(code)
 }

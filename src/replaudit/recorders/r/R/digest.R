@@ -3,8 +3,12 @@
 scramble <- function(x) floor(abs(sin(x)) * 2^30)
 
 as_numbers <- function(x) {
-  if (is.character(x)) x <- factor(x)
-  if (is.factor(x)) x <- vapply(levels(x), text_number, 0)[x]
+  if (is.character(x)) {
+    x <- factor(x)
+  }
+  if (is.factor(x)) {
+    x <- vapply(levels(x), text_number, 0)[x]
+  }
   x <- as.double(unclass(x))
   x[!is.finite(x)] <- -pi
   x
@@ -24,10 +28,16 @@ digest_rows <- function(columns, n) {
   mixed <- numeric(n)
   k <- 1
   for (column in columns) {
-    if (isS4(column)) column <- as.matrix(column %*% sqrt(seq_len(ncol(column)) + 1))
-    if (!is.atomic(column) || NROW(column) != n) next
+    if (isS4(column)) {
+      column <- as.matrix(column %*% sqrt(seq_len(ncol(column)) + 1))
+    }
+    if (!is.atomic(column) || NROW(column) != n) {
+      next
+    }
     values <- matrix(as_numbers(column), n)
-    for (j in seq_len(ncol(values))) mixed <- mixed + values[, j] * sqrt(k + j)
+    for (j in seq_len(ncol(values))) {
+      mixed <- mixed + values[, j] * sqrt(k + j)
+    }
     k <- k + ncol(values)
   }
   sprintf("%.0f", sum(scramble(mixed)))

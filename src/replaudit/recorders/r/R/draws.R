@@ -1,16 +1,20 @@
 # Random draws, and how a choice of rows comes to depend on them.
 
 emit_draw <- function(name, resample = NULL) {
-  id <- emit_sparingly("draw", name, list(
-    "function" = name, seeded = state$seeded, resample = resample
-  ))
+  id <- emit_sparingly(
+    "draw",
+    name,
+    list("function" = name, seeded = state$seeded, resample = resample)
+  )
   note_draws(id)
   id
 }
 
 resample_of <- function(picks, population, replace) {
   list(
-    size = length(picks), population = population, replace = isTRUE(as.logical(replace)),
+    size = length(picks),
+    population = population,
+    replace = isTRUE(as.logical(replace)),
     digest = digest_sequence(picks)
   )
 }
@@ -23,11 +27,15 @@ note_draws <- function(draws) {
 # The draws that the running statement made, or met in the vectors that it names.
 statement_draws <- function() {
   mark <- current_mark()
-  if (is.null(mark)) return(NULL)
+  if (is.null(mark)) {
+    return(NULL)
+  }
   statement <- mark$statement
   statement$variables <- statement$variables %||% mentioned(statement$code)
   named <- lapply(setdiff(statement$variables, assigned_name(statement$code)), function(name) {
-    if (is_open_argument(name, mark$env)) return(NULL)
+    if (is_open_argument(name, mark$env)) {
+      return(NULL)
+    }
     value <- peek_variable(name, mark$env)
     lineage <- if (is_column(value)) gethash(state$tags, value)
     if (!isTRUE(lineage$selected)) lineage
@@ -42,10 +50,22 @@ outside_models <- function(frame, caller) {
   is_study(caller) || !is_sealed_off(caller, sys.nframe())
 }
 
+# A lone number has no lineage, so after its first few a statement's draws add nothing.
+is_telling_draw <- function(frame, caller) {
+  statement <- current_mark()$statement
+  if (!is.null(statement) && identical(substitute(n, frame), 1)) {
+    statement$lone_draws <- (statement$lone_draws %||% 0L) + 1L
+    if (statement$lone_draws > events_per_place) return(FALSE)
+  }
+  outside_models(frame, caller)
+}
+
 generator_hook <- function(name) {
-  hook(when = outside_models, after = function(value, frame, seen) {
+  hook(when = is_telling_draw, after = function(value, frame, seen) {
     lineage <- draws_only(emit_draw(name))
-    if (length(value) < 2L) return()
+    if (length(value) < 2L) {
+      return()
+    }
     # A simulated outcome belongs to the rows of its parameters.
     parameters <- lapply(names(formals(sys.function(mark_of(frame)$depth)))[-1L], argument, frame)
     own <- Filter(function(x) length(x) == length(value) && is_label(tag_of(x)), parameters)
@@ -64,7 +84,9 @@ note_sample <- function(value, frame, seen) {
   pick <- state$pick
   state$pick <- NULL
   x <- frame$x
-  if (is.null(pick) || is.list(x) || length(x) == 1L && is.numeric(x) && x >= 1) return()
+  if (is.null(pick) || is.list(x) || length(x) == 1L && is.numeric(x) && x >= 1) {
+    return()
+  }
   lineage <- tag_of(x)
   if (!is_traced(lineage)) {
     positions <- is.numeric(x) && length(x) >= smallest_source && all(x %% 1 == 0)
@@ -75,11 +97,18 @@ note_sample <- function(value, frame, seen) {
 
 # A hook for a splitter, whose many small draws are one pick of rows.
 splitter_hook <- function(name, data, replace = FALSE) {
-  hook(needs = data, sealed = TRUE, after = function(value, frame, seen) {
-    picks <- if (is.logical(value)) which(value) else unlist(value)
-    id <- emit_draw(name, resample_of(picks, seen, replace))
-    for (part in columns_of(value)) set_tag(part, list(draws = id, positions = TRUE))
-  }, before = function(frame) NROW(frame[[data]]))
+  hook(
+    needs = data,
+    sealed = TRUE,
+    after = function(value, frame, seen) {
+      picks <- if (is.logical(value)) which(value) else unlist(value)
+      id <- emit_draw(name, resample_of(picks, seen, replace))
+      for (part in columns_of(value)) {
+        set_tag(part, list(draws = id, positions = TRUE))
+      }
+    },
+    before = function(frame) NROW(frame[[data]])
+  )
 }
 
 random_state <- function() get0(".Random.seed", globalenv(), inherits = FALSE)

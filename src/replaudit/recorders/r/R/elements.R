@@ -2,9 +2,15 @@
 
 # The rows of `x` that `index` picks, by R's own rules.
 positions_in <- function(n, index, names = NULL) {
-  if (is.null(index)) return(seq_len(n))
-  if (is.character(index)) return(match(index, names))
-  if (is.factor(index)) index <- as.integer(index)
+  if (is.null(index)) {
+    return(seq_len(n))
+  }
+  if (is.character(index)) {
+    return(match(index, names))
+  }
+  if (is.factor(index)) {
+    index <- as.integer(index)
+  }
   seq_len(n)[as.vector(index)]
 }
 
@@ -21,20 +27,28 @@ select_elements <- function(value, x, indices, code) {
   index <- if (length(indices)) indices[[1L]]
   chooser <- if (!is.null(index)) tag_of(index)
   lineage <- tag_of(x)
-  if (!is.null(lineage$fit)) return(lineage)
+  if (!is.null(lineage$fit)) {
+    return(lineage)
+  }
   if (!is_traced(lineage)) {
     # c("no", "yes")[class] is a recoding of its index.
     recodes <- !is.logical(index) && length(index) == length(value) && length(x) < length(index)
-    if (is_traced(chooser) && recodes) return(merge_lineages(list(chooser)))
+    if (is_traced(chooser) && recodes) {
+      return(merge_lineages(list(chooser)))
+    }
     if (!is_fresh_data(x, lineage, value, code)) {
       return(draws_only(latest_draws(lineage$draws, chooser$draws)))
     }
     ensure_source(x, as.character(code))
     lineage <- tag_of(x)
   }
-  if (length(indices) > 1L && length(dim(x)) > 1L) return(select_cells(value, x, lineage, indices))
+  if (length(indices) > 1L && length(dim(x)) > 1L) {
+    return(select_cells(value, x, lineage, indices))
+  }
   positions <- element_rows(x, index)
-  if (length(positions) != length(value)) return(lost_lineage("[", list(lineage)))
+  if (length(positions) != length(value)) {
+    return(lost_lineage("[", list(lineage)))
+  }
   result <- take_rows(lineage, positions, index_draws(index), selected = !is.null(index))
   result$parts <- NULL
   if (is.logical(index) && length(index) == length(x) && has_rows(chooser)) {
@@ -44,8 +58,11 @@ select_elements <- function(value, x, indices, code) {
 }
 
 is_fresh_data <- function(x, lineage, value, code) {
-  is.symbol(code) && length(value) > 1L && row_count(x) >= smallest_source &&
-    !isTRUE(lineage$positions)
+  is.symbol(code) &&
+    length(value) > 1L &&
+    row_count(x) >= smallest_source &&
+    !isTRUE(lineage$positions) &&
+    (!is.character(x) || !is.null(lineage))
 }
 
 # The row of each element that a lone index picks.
@@ -63,47 +80,73 @@ select_cells <- function(value, x, lineage, indices) {
     lineage <- side_by_side(lineage$parts[positions_in(ncol(x), indices[[2L]], colnames(x))])
   }
   # One row that has dropped to a vector repeats its id.
-  if (length(rows) == 1L && row_count(value) > 1L) rows <- rep(rows, row_count(value))
+  if (length(rows) == 1L && row_count(value) > 1L) {
+    rows <- rep(rows, row_count(value))
+  }
   take_rows(lineage, rows, index_draws(indices[[1L]]), selected = !is.null(indices[[1L]]))
 }
 
 # The lineage of a matrix with these columns.
 side_by_side <- function(parts) {
-  if (length(parts) == 1L) return(parts[[1L]])
+  if (length(parts) == 1L) {
+    return(parts[[1L]])
+  }
   whole <- merge_lineages(parts)
-  if (is.null(whole)) return(NULL)
+  if (is.null(whole)) {
+    return(NULL)
+  }
   forms <- unique(lapply(parts, `[[`, "form"))
-  if (length(forms) == 1L) whole$form <- forms[[1L]]
-  if (any(vapply(parts, function(part) isTRUE(part$selected), NA))) whole$selected <- TRUE
+  if (length(forms) == 1L) {
+    whole$form <- forms[[1L]]
+  }
+  if (any(vapply(parts, function(part) isTRUE(part$selected), NA))) {
+    whole$selected <- TRUE
+  }
   whole$parts <- unname(parts)
   whole
 }
 
 # A lineage for each column of a table, matrix or vector.
 parts_of <- function(x) {
-  if (is.data.frame(x)) return(unlist(lapply(unname(columns_of(x)), parts_of), recursive = FALSE))
+  if (is.data.frame(x)) {
+    return(unlist(lapply(unname(columns_of(x)), parts_of), recursive = FALSE))
+  }
   lineage <- tag_of(x)
   if (length(lineage$parts) == NCOL(x)) lineage$parts else rep(list(lineage), NCOL(x))
 }
 
 replace_elements <- function(result, x, indices, value) {
-  if (is.data.frame(x)) return(replace_cells(result, x, indices, value))
-  if (!is_column(result)) return(NULL)
+  if (is.data.frame(x)) {
+    return(replace_cells(result, x, indices, value))
+  }
+  if (!is_column(result)) {
+    return(NULL)
+  }
   index <- if (length(indices)) indices[[1L]]
   new <- tag_of(value)
   if (length(indices) > 1L && length(dim(x)) == 2L) {
     rows <- positions_in(nrow(x), index, rownames(x))
     columns <- positions_in(ncol(x), indices[[2L]], colnames(x))
-    if (is.null(new) && is.null(tag_of(x))) return(NULL)
+    if (is.null(new) && is.null(tag_of(x))) {
+      return(NULL)
+    }
     parts <- parts_of(x)
     given <- if (NCOL(value) == length(columns)) parts_of(value) else list(new)
-    parts[columns] <- Map(function(old, part) {
-      if (length(rows) == 1L && has_rows(part)) part <- take_rows(part, 1L)
-      overwrite_where(old, nrow(x), rows, part, index)
-    }, parts[columns], given)
+    parts[columns] <- Map(
+      function(old, part) {
+        if (length(rows) == 1L && has_rows(part)) {
+          part <- take_rows(part, 1L)
+        }
+        overwrite_where(old, nrow(x), rows, part, index)
+      },
+      parts[columns],
+      given
+    )
     return(side_by_side(parts))
   }
-  if (length(dim(x)) > 1L) return(if (is_traced(new)) lost_lineage("[<-", list(new)) else tag_of(x))
+  if (length(dim(x)) > 1L) {
+    return(if (is_traced(new)) lost_lineage("[<-", list(new)) else tag_of(x))
+  }
   positions <- positions_in(length(result), index, names(result))
   if (is.null(new) && length(positions) == 1L && !is.null(live_decision())) {
     return(overwrite_by_decision(tag_of(x), length(result), positions))
@@ -114,7 +157,9 @@ replace_elements <- function(result, x, indices, value) {
 # In `if (p[i] > 0.5) class[i] <- 1`, the element depends on the prediction that was tested.
 note_decision <- function(value) {
   lineage <- tag_of(value)
-  if (!is.null(lineage$form)) return(score_reduction(value, value, "sum"))
+  if (!is.null(lineage$form)) {
+    return(score_reduction(value, value, "sum"))
+  }
   loop <- innermost_loop()
   if (has_predictions(lineage) && !is.null(loop)) {
     state$decision <- list(lineage = merge_lineages(list(lineage)), loop = loop, pass = loop$pass)
@@ -123,15 +168,21 @@ note_decision <- function(value) {
 
 live_decision <- function() {
   decision <- state$decision
-  if (is.null(decision)) return(NULL)
+  if (is.null(decision)) {
+    return(NULL)
+  }
   loop <- innermost_loop()
-  if (identical(decision$loop, loop) && decision$pass == loop$pass) return(decision$lineage)
+  if (identical(decision$loop, loop) && decision$pass == loop$pass) {
+    return(decision$lineage)
+  }
   state$decision <- NULL
 }
 
 # Elements that no branch writes to were decided too, by predictions that are not known.
 overwrite_by_decision <- function(old, n, position) {
-  if (!has_predictions(old)) old <- list(strands = list(new_strand(rep(-1L, n), predicted = TRUE)))
+  if (!has_predictions(old)) {
+    old <- list(strands = list(new_strand(rep(-1L, n), predicted = TRUE)))
+  }
   overwrite(old, n, position, as_inferred(live_decision()))
 }
 
@@ -139,13 +190,17 @@ overwrite_by_decision <- function(old, n, position) {
 overwrite_where <- function(old, n, positions, new, index) {
   chooser <- if (!is.null(index)) tag_of(index)
   mask <- if (is.logical(index)) chooser else chooser$mask
-  if (isTRUE(old$filler) && (has_predictions(new) || has_predictions(mask))) old <- NULL
+  if (isTRUE(old$filler) && (has_predictions(new) || has_predictions(mask))) {
+    old <- NULL
+  }
   result <- overwrite(old, n, positions, new)
   decides <- has_predictions(mask) || !has_rows(old) || isTRUE(old$filler)
   if (!has_rows(new) && decides && (strand_length(mask) == n || !is.null(mask$lost))) {
     return(merge_lineages(list(result, mask)))
   }
-  if (length(chooser$draws)) result$draws <- latest_draws(result$draws, chooser$draws)
+  if (length(chooser$draws)) {
+    result$draws <- latest_draws(result$draws, chooser$draws)
+  }
   result
 }
 
@@ -157,15 +212,25 @@ replace_cells <- function(result, x, indices, value) {
   index <- if (by_row) indices[[1L]]
   chosen <- if (length(indices)) indices[[length(indices)]]
   changed <- if (!is.matrix(chosen)) positions_in(length(columns), chosen, names(columns))
-  given <- if (is.list(value)) column_tags(value) else if (is.matrix(value)) parts_of(value)
+  given <- if (is.list(value)) {
+    column_tags(value)
+  } else if (is.matrix(value)) {
+    parts_of(value)
+  }
   given <- rep_len(given %||% list(tag_of(value)), length(changed))
   rows <- positions_in(n, index, row.names(result))
   for (k in seq_along(columns)) {
-    if (!is.null(tag_of(columns[[k]])) || is.null(value)) next
+    if (!is.null(tag_of(columns[[k]])) || is.null(value)) {
+      next
+    }
     lineage <- if (k <= length(old)) old[[k]]
     if (k %in% changed) {
       new <- given[[match(k, changed)]]
-      lineage <- if (is.null(index)) recycled(new, n) else overwrite_where(lineage, n, rows, new, index)
+      lineage <- if (is.null(index)) {
+        recycled(new, n)
+      } else {
+        overwrite_where(lineage, n, rows, new, index)
+      }
     }
     set_tag(columns[[k]], lineage)
   }
@@ -174,7 +239,9 @@ replace_cells <- function(result, x, indices, value) {
 
 # Gives the columns of `result` the lineages `from`, at the rows that `index` picked.
 select_rows <- function(result, from, positions, index) {
-  if (all(vapply(from, is.null, NA))) return(invisible())
+  if (all(vapply(from, is.null, NA))) {
+    return(invisible())
+  }
   whole <- identical(positions, seq_len(max(vapply(from, strand_length, 0L))))
   take <- if (whole) identity else taker(positions, index_draws(index))
   set_column_tags(result, lapply(from, take))
@@ -185,7 +252,9 @@ match_columns <- function(result, candidates, lineages = lapply(candidates, tag_
   columns <- columns_of(result)
   known <- which(!vapply(lineages, is.null, NA))
   for (k in seq_along(columns)) {
-    if (!is_column(columns[[k]]) || !is.null(tag_of(columns[[k]]))) next
+    if (!is_column(columns[[k]]) || !is.null(tag_of(columns[[k]]))) {
+      next
+    }
     named <- known[names(candidates)[known] %in% names(columns)[k]]
     same <- Find(function(j) same_values(candidates[[j]], columns[[k]]), named)
     if (is.null(same)) {
@@ -196,7 +265,10 @@ match_columns <- function(result, candidates, lineages = lapply(candidates, tag_
 }
 
 same_values <- function(x, y) {
-  if (length(x) != length(y) || !is.atomic(x) || !is.atomic(y)) return(FALSE)
-  identical(x, y) || identical(is.na(as.vector(x)), is.na(as.vector(y))) &&
-    isTRUE(all(as.vector(x) == as.vector(y), na.rm = TRUE))
+  if (length(x) != length(y) || !is.atomic(x) || !is.atomic(y)) {
+    return(FALSE)
+  }
+  identical(x, y) ||
+    identical(is.na(as.vector(x)), is.na(as.vector(y))) &&
+      isTRUE(all(as.vector(x) == as.vector(y), na.rm = TRUE))
 }

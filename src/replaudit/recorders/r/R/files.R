@@ -2,8 +2,12 @@
 
 # The file behind a path or a connection, or NULL.
 file_path <- function(file) {
-  if (inherits(file, "connection")) file <- summary(file)$description
-  if (!is.character(file) || length(file) != 1L || nchar(file, "bytes") > 4000L) return(NULL)
+  if (inherits(file, "connection")) {
+    file <- summary(file)$description
+  }
+  if (!is.character(file) || length(file) != 1L || nchar(file, "bytes") > 4000L) {
+    return(NULL)
+  }
   file
 }
 
@@ -16,19 +20,33 @@ side_path <- function(key, extension) trace_path("files", paste0(key, ".", exten
 # `options` name the arguments that make row i another row of the file, with their usual values.
 reader_hook <- function(file, options = list()) {
   hook(
-    sealed = TRUE, needs = file,
+    sealed = TRUE,
+    needs = file,
     before = function(frame) {
       paths <- compact(lapply(file, function(name) file_path(argument(name, frame))))
       if (length(paths)) paths[[1L]]
     },
     after = function(value, frame, path) {
-      if (is.null(file_key(path)) || !is_study_file(path)) return()
+      if (is.null(file_key(path)) || !is_study_file(path)) {
+        return()
+      }
       given <- compact(lapply(stats::setNames(nm = names(options)), argument, frame))
-      given <- given[!vapply(names(given), function(name) {
-        is.character(given[[name]]) && is.logical(options[[name]]) ||
-          isTRUE(given[[name]] == options[[name]])
-      }, NA)]
-      note_read(value, path, if (length(given)) paste(names(given), given, sep = "=", collapse = ","))
+      given <- given[
+        !vapply(
+          names(given),
+          function(name) {
+            is.character(given[[name]]) &&
+              is.logical(options[[name]]) ||
+              isTRUE(given[[name]] == options[[name]])
+          },
+          NA
+        )
+      ]
+      note_read(
+        value,
+        path,
+        if (length(given)) paste(names(given), given, sep = "=", collapse = ",")
+      )
     }
   )
 }
@@ -38,25 +56,34 @@ is_study_file <- function(path) {
 }
 
 note_read <- function(value, path, variant = NULL) {
-  if (!is.data.frame(value) && !is_column(value)) return()
+  if (!is.data.frame(value) && !is_column(value)) {
+    return()
+  }
   key <- file_key(path)
-  if (file.exists(side_path(key, "tsv"))) return(restore_table(value, path, key))
+  if (file.exists(side_path(key, "tsv"))) {
+    return(restore_table(value, path, key))
+  }
   new_source(value, "file", relative_path(path), key, variant)
 }
 
 writer_hook <- function(data, file) {
   hook(
-    needs = c(data, file), sealed = TRUE,
+    needs = c(data, file),
+    sealed = TRUE,
     before = function(frame) {
       x <- traced_argument(data, frame)
-      if (is.data.frame(x)) ensure_source(x, "table")
+      if (is.data.frame(x)) {
+        ensure_source(x, "table")
+      }
       list(x = x, path = file_path(argument(file, frame)))
     },
     after = function(value, frame, seen) {
       # R closes the file in its own exit code, which has run by now.
       key <- file_key(seen$path)
       parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
-      if (is.null(key) || !any(vapply(parts, is_traced, NA))) return()
+      if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
+        return()
+      }
       data <- lineage_json(merge_lineages(parts))
       id <- emit("write", list(path = relative_path(seen$path), data = data))
       save_table(key, id, row_count(seen$x), parts, colnames(seen$x))
@@ -70,19 +97,30 @@ encode_names <- function(names) {
 
 save_table <- function(key, id, n, parts, names) {
   dir.create(trace_path("files"), showWarnings = FALSE)
-  if (length(names) != length(parts)) names <- seq_along(parts)
+  if (length(names) != length(parts)) {
+    names <- seq_along(parts)
+  }
   stored <- list()
   lines <- paste(id, n, length(parts), sep = "\t")
   for (k in seq_along(parts)) {
     line <- function(offset, columns = NULL, flags = NULL) {
-      lists <- vapply(list(encode_names(columns), parts[[k]]$draws, flags), paste, "", collapse = ",")
+      lists <- vapply(
+        list(encode_names(columns), parts[[k]]$draws, flags),
+        paste,
+        "",
+        collapse = ","
+      )
       paste(c(k, encode_names(names[k]), sprintf("%.0f", offset), lists), collapse = "\t")
     }
     if (!is.null(parts[[k]]$lost)) {
       lines <- c(lines, line(-1, flags = if (isTRUE(parts[[k]]$forecast)) "predicted"))
     }
     for (strand in parts[[k]]$strands) {
-      slot <- Position(function(rows) identical(rows, strand$rows), stored, nomatch = length(stored) + 1L)
+      slot <- Position(
+        function(rows) identical(rows, strand$rows),
+        stored,
+        nomatch = length(stored) + 1L
+      )
       stored[[slot]] <- strand$rows
       flags <- c("inferred", "predicted")[c(strand$inferred, strand$predicted)]
       lines <- c(lines, line((slot - 1) * n, strand$columns, flags))
@@ -98,11 +136,15 @@ restore_table <- function(value, path, key) {
   n <- head[2L]
   columns <- columns_of(value)
   lost <- lost_lineage(paste("reading", relative_path(path)))
-  if (n != row_count(value)) return(set_column_tags(value, rep(list(lost), length(columns))))
+  if (n != row_count(value)) {
+    return(set_column_tags(value, rep(list(lost), length(columns))))
+  }
   rows <- side_path(key, "rows")
   ids <- readBin(rows, "integer", file.size(rows) / 4, endian = "little")
   items <- function(field) if (isTRUE(nzchar(field))) strsplit(field, ",", fixed = TRUE)[[1L]]
-  decode <- function(x) if (length(x)) `Encoding<-`(unname(vapply(x, utils::URLdecode, "")), "UTF-8")
+  decode <- function(x) {
+    if (length(x)) `Encoding<-`(unname(vapply(x, utils::URLdecode, "")), "UTF-8")
+  }
   parts <- vector("list", head[3L])
   names <- character(head[3L])
   slices <- list()
@@ -113,10 +155,15 @@ restore_table <- function(value, path, key) {
     lineage <- list(lost = lost$lost, forecast = "predicted" %in% flags)
     if (record[3L] != "-1") {
       slices[[record[3L]]] <- slices[[record[3L]]] %||% ids[as.numeric(record[3L]) + seq_len(n)]
-      lineage <- list(strands = list(new_strand(
-        slices[[record[3L]]], decode(items(record[4L])), head[1L], "predicted" %in% flags,
-        "inferred" %in% flags
-      )))
+      lineage <- list(
+        strands = list(new_strand(
+          slices[[record[3L]]],
+          decode(items(record[4L])),
+          head[1L],
+          "predicted" %in% flags,
+          "inferred" %in% flags
+        ))
+      )
     }
     lineage$draws <- as.integer(items(record[5L]))
     parts[[k]] <- merge_lineages(list(parts[[k]], lineage))
@@ -134,7 +181,9 @@ describe_object <- function(x, depth = 4L) {
     lineage = if (is_column(x)) tag_of(x)[c("strands", "draws", "lost", "forecast", "form", "fit")],
     fit = model_of(x)
   ))
-  if (!is.null(own$lineage)) own$lineage <- compact(own$lineage)
+  if (!is.null(own$lineage)) {
+    own$lineage <- compact(own$lineage)
+  }
   if (is.list(x) && depth > 0L) {
     inner <- lapply(columns_of(x), describe_object, depth - 1L)
     if (length(compact(inner))) own$inner <- inner
@@ -144,14 +193,20 @@ describe_object <- function(x, depth = 4L) {
 
 restore_object <- function(x, description, via) {
   set_tag(x, if (!is.null(description$lineage)) change_strands(description$lineage, via = via))
-  if (!is.null(description$fit)) remember_model(x, description$fit)
-  for (k in seq_along(description$inner)) restore_object(.subset2(x, k), description$inner[[k]], via)
+  if (!is.null(description$fit)) {
+    remember_model(x, description$fit)
+  }
+  for (k in seq_along(description$inner)) {
+    restore_object(.subset2(x, k), description$inner[[k]], via)
+  }
 }
 
 save_objects <- function(objects, path) {
   key <- file_key(path)
   description <- describe_object(objects, 5L)
-  if (is.null(key) || is.null(description)) return()
+  if (is.null(key) || is.null(description)) {
+    return()
+  }
   data <- if (length(objects) == 1L) lineage_json(lineage_of(objects[[1L]]))
   id <- emit("write", list(path = relative_path(path), data = data))
   dir.create(trace_path("files"), showWarnings = FALSE)
@@ -160,8 +215,12 @@ save_objects <- function(objects, path) {
 
 load_objects <- function(objects, path) {
   key <- file_key(path)
-  if (is.null(key) || !is_study_file(path)) return()
-  if (!file.exists(side_path(key, "rds"))) return(source_objects(objects, path, key, names(objects)))
+  if (is.null(key) || !is_study_file(path)) {
+    return()
+  }
+  if (!file.exists(side_path(key, "rds"))) {
+    return(source_objects(objects, path, key, names(objects)))
+  }
   record <- readRDS(side_path(key, "rds"))
   restore_object(objects, record$description, record$id)
   for (x in Filter(function(x) has_rows(lineage_of(x)), objects)) {
@@ -184,11 +243,21 @@ source_objects <- function(objects, path, key, labels) {
 # An author's own folder does not exist here, so the study's copy stands in for it.
 map_directory <- function(frame) {
   wanted <- frame$dir
-  if (!is.character(wanted) || length(wanted) != 1L || is.na(wanted)) return()
-  if (dir.exists(wanted) || !grepl("^([A-Za-z]:|~|/|\\\\)", wanted)) return()
-  if (startsWith(wanted, paste0(state$root, "/"))) return()
+  if (!is.character(wanted) || length(wanted) != 1L || is.na(wanted)) {
+    return()
+  }
+  if (dir.exists(wanted) || !grepl("^([A-Za-z]:|~|/|\\\\)", wanted)) {
+    return()
+  }
+  if (startsWith(wanted, paste0(state$root, "/"))) {
+    return()
+  }
   steps <- strsplit(wanted, "[/\\\\]+")[[1L]]
-  tails <- vapply(seq_along(steps)[-1L], function(k) paste(steps[k:length(steps)], collapse = "/"), "")
+  tails <- vapply(
+    seq_along(steps)[-1L],
+    function(k) paste(steps[k:length(steps)], collapse = "/"),
+    ""
+  )
   inside <- tails[dir.exists(file.path(state$root, tails)) & !grepl("..", tails, fixed = TRUE)]
   frame$dir <- paste(c(state$root, first(inside, 1L)), collapse = "/")
   place <- if (length(inside)) paste0("the study's folder ", inside[1L]) else "the study's folder"

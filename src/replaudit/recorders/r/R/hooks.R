@@ -19,7 +19,9 @@ install_hooks <- function() {
     watch_package(sub("_hooks$", "", adapter), recorder[[adapter]])
   }
   formulas <- other_models()
-  for (package in names(formulas)) watch_package(package, formulas[[package]])
+  for (package in names(formulas)) {
+    watch_package(package, formulas[[package]])
+  }
 }
 
 watch_package <- function(name, adapter) {
@@ -27,22 +29,32 @@ watch_package <- function(name, adapter) {
   force(adapter)
   install <- function(...) {
     hooks <- if (is.function(adapter)) adapter() else adapter
-    for (target in names(hooks)) patch(package, target, hooks[[target]])
+    for (target in names(hooks)) {
+      patch(package, target, hooks[[target]])
+    }
   }
-  if (isNamespaceLoaded(package)) return(install())
+  if (isNamespaceLoaded(package)) {
+    return(install())
+  }
   setHook(packageEvent(package, "onLoad"), function(...) {
     if (state$busy) install() else guarded(install())
   })
 }
 
 package_names <- list(
-  data_table = "data.table", catools = "caTools", random_forest = "randomForest", rocr = "ROCR",
-  proc = "pROC"
+  data_table = "data.table",
+  catools = "caTools",
+  random_forest = "randomForest",
+  rocr = "ROCR",
+  proc = "pROC",
+  matrix = "Matrix"
 )
 
 rebind <- function(name, value, env) {
   locked <- bindingIsLocked(name, env)
-  if (locked) unlockBinding(name, env)
+  if (locked) {
+    unlockBinding(name, env)
+  }
   assign(name, value, env)
   if (locked) lockBinding(name, env)
 }
@@ -50,17 +62,23 @@ rebind <- function(name, value, env) {
 patch <- function(package, name, hook) {
   namespace <- asNamespace(package)
   original <- get0(name, namespace, inherits = FALSE)
-  if (!is.function(original) || is.primitive(original) || isS4(original)) return(invisible())
+  if (!is.function(original) || is.primitive(original) || isS4(original)) {
+    return(invisible())
+  }
   hook$name <- name
   leave <- as.call(list(hook_exit(hook)))
   exit <- call("on.exit", leave, add = TRUE)
   patched <- original
   body(patched) <- call(
-    "{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(body(original), leave)
+    "{",
+    call("if", as.call(list(hook_entry(hook))), exit),
+    keep_exit(body(original), leave)
   )
   attributes(patched) <- attributes(original)
   for (env in c(namespace, holders_of(package))) {
-    if (!exists(name, env, inherits = FALSE)) next
+    if (!exists(name, env, inherits = FALSE)) {
+      next
+    }
     if (identical(env[[name]], original)) rebind(name, patched, env)
   }
 }
@@ -72,7 +90,8 @@ holders_of <- function(package) {
   users <- if (package != "base") getNamespaceUsers(package)
   attached <- intersect(paste0("package:", package), search())
   c(
-    compact(tables), lapply(attached, as.environment),
+    compact(tables),
+    lapply(attached, as.environment),
     lapply(users, function(user) parent.env(asNamespace(user)))
   )
 }
@@ -82,25 +101,43 @@ keep_exit <- function(code, leave) {
   if (!is.call(code) || !"on.exit" %in% all.names(code) || call_name(code) == "function") {
     return(code)
   }
-  if (call_name(code) == "on.exit") return(call("{", code, call("on.exit", leave, add = TRUE)))
-  for (k in inner_calls(code)) code[[k]] <- keep_exit(code[[k]], leave)
+  if (call_name(code) == "on.exit") {
+    return(call("{", code, call("on.exit", leave, add = TRUE)))
+  }
+  for (k in inner_calls(code)) {
+    code[[k]] <- keep_exit(code[[k]], leave)
+  }
   code
 }
 
 hook_entry <- function(hook) {
   function() {
-    if (state$busy) return(FALSE)
+    if (state$busy) {
+      return(FALSE)
+    }
     frame <- parent.frame()
     caller <- parent.frame(2L)
     depth <- sys.nframe() - 1L
-    if (!is.null(hook$when) && !hook$when(frame, caller)) return(FALSE)
-    if (!isFALSE(hook$sealed) && is_sealed_off(caller, depth)) return(FALSE)
+    if (!is.null(hook$when) && !hook$when(frame, caller)) {
+      return(FALSE)
+    }
+    if (!isFALSE(hook$sealed) && is_sealed_off(caller, depth)) {
+      return(FALSE)
+    }
     for (name in hook$needs) {
-      if (name == "...") dots_of(frame) else if (is_given(name, frame)) frame[[name]]
+      if (name == "...") {
+        dots_of(frame)
+      } else if (is_given(name, frame)) {
+        frame[[name]]
+      }
     }
     mark <- set_mark(depth, open = TRUE, caller = caller, name = hook$name)
-    if (!isFALSE(hook$sealed)) mark$sealed <- hook$sealed
-    if (!is.null(hook$before)) mark$seen <- guarded(hook$before(frame))
+    if (!isFALSE(hook$sealed)) {
+      mark$sealed <- hook$sealed
+    }
+    if (!is.null(hook$before)) {
+      mark$seen <- guarded(hook$before(frame))
+    }
     TRUE
   }
 }
@@ -110,7 +147,9 @@ hook_exit <- function(hook) {
     depth <- sys.nframe() - 1L
     frame <- parent.frame()
     mark <- if (depth <= length(state$marks)) state$marks[[depth]]
-    if (!isTRUE(mark$open) || !identical(mark$frame, frame)) return()
+    if (!isTRUE(mark$open) || !identical(mark$frame, frame)) {
+      return()
+    }
     mark$open <- FALSE
     value <- returnValue(state)
     if (!is.null(hook$after) && !identical(value, state)) {
@@ -122,7 +161,9 @@ hook_exit <- function(hook) {
 
 is_sealed_off <- function(caller, depth) {
   seal <- find_mark("sealed", depth)
-  if (is.null(seal) || isTRUE(find_mark("statement", depth)$depth > seal$depth)) return(FALSE)
+  if (is.null(seal) || isTRUE(find_mark("statement", depth)$depth > seal$depth)) {
+    return(FALSE)
+  }
   identical(seal$sealed, "fully") || !is_study(caller)
 }
 

@@ -3,8 +3,17 @@
 
 # These evaluate their arguments as ordinary code.
 transparent_calls <- c(
-  "try", "tryCatch", "suppressWarnings", "suppressMessages", "system.time", "local", "invisible",
-  "withCallingHandlers", "capture.output", "switch", "%do%"
+  "try",
+  "tryCatch",
+  "suppressWarnings",
+  "suppressMessages",
+  "system.time",
+  "local",
+  "invisible",
+  "withCallingHandlers",
+  "capture.output",
+  "switch",
+  "%do%"
 )
 
 comparisons <- c("==", "!=", "<", "<=", ">", ">=")
@@ -21,40 +30,65 @@ statement_key <- function(statement) {
 }
 
 assigned_name <- function(code) {
-  if (!call_name(code) %in% c("<-", "=", "<<-")) return(NULL)
+  if (!call_name(code) %in% c("<-", "=", "<<-")) {
+    return(NULL)
+  }
   target <- code[[2L]]
-  while (is.call(target) && length(target) > 1L) target <- target[[2L]]
+  while (is.call(target) && length(target) > 1L) {
+    target <- target[[2L]]
+  }
   if (is.symbol(target) || is.character(target)) as.character(target)
 }
 
 # `valued` says that the code's value may be used, and so must stay the last thing evaluated.
 instrument <- function(code, statement, valued, top = FALSE) {
   name <- call_name(code)
-  target <- assigned_name(code)
   if (name == "{") {
     parts <- lapply(seq_along(code)[-1L], function(k) {
       own <- if (is.call(code[[k]])) gethash(state$statements, code[[k]])
-      if (is.null(own)) return(list(code[[k]]))
+      if (is.null(own)) {
+        return(list(code[[k]]))
+      }
       last <- valued && k == length(code)
       list(notice(".statement", statement_key(own)), instrument(code[[k]], own, last))
     })
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
   if (name == "if") {
-    if (any(comparisons %in% all.names(code[[2L]]))) code[[2L]] <- tested(code[[2L]])
-    for (k in setdiff(inner_calls(code), 2L)) code[[k]] <- instrument(code[[k]], statement, valued)
-  } else if (name %in% transparent_calls) {
-    for (k in setdiff(inner_calls(code), 1L)) code[[k]] <- instrument(code[[k]], statement, TRUE)
-  } else if (!is.null(target)) {
-    after <- notice(".assigned", target, call("quote", code))
-    if (is.call(code[[3L]])) code[[3L]] <- instrument(code[[3L]], statement, TRUE)
-    if (!valued) return(call("{", code, after))
-    if (!is.call(code[[2L]]) && name != "<<-") {
-      return(call("{", code, after, call("invisible", as.symbol(target))))
+    if (any(comparisons %in% all.names(code[[2L]]))) {
+      code[[2L]] <- tested(code[[2L]])
     }
-    if (top) return(call("{", code, after, quote(invisible())))
+    for (k in setdiff(inner_calls(code), 2L)) {
+      code[[k]] <- instrument(code[[k]], statement, valued)
+    }
+  } else if (name %in% transparent_calls) {
+    for (k in setdiff(inner_calls(code), 1L)) {
+      code[[k]] <- instrument(code[[k]], statement, TRUE)
+    }
+  } else if (!is.null(assigned_name(code))) {
+    code <- instrument_assignment(code, statement, valued, top)
   }
   code
+}
+
+instrument_assignment <- function(code, statement, valued, top) {
+  target <- assigned_name(code)
+  whole <- !is.call(code[[2L]]) && call_name(code) != "<<-"
+  paths <- replaced_paths(code)
+  before <- if (length(paths)) notice(".replacing", paths)
+  after <- notice(".assigned", target, call("quote", code))
+  if (valued) {
+    result <- if (whole) {
+      call("invisible", as.symbol(target))
+    } else if (top) {
+      quote(invisible())
+    }
+    after <- if (!is.null(result)) list(after, result)
+  }
+  if (is.call(code[[3L]])) {
+    code[[3L]] <- instrument(code[[3L]], statement, valued = TRUE)
+  }
+  as.call(c(quote(`{`), before, code, after))
 }
 
 # `if (p == y) hits <- hits + 1` is a score, a row at a time.
@@ -71,7 +105,9 @@ listeners <- function() {
     },
     .entered = function(key) {
       statement <- state$scripts[[key]]
-      if (is.null(statement)) return()
+      if (is.null(statement)) {
+        return()
+      }
       begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
     .assigned = function(name, code) {
@@ -81,8 +117,13 @@ listeners <- function() {
         guarded(note_assignment(name, value, code, env))
       }
     },
+    .replacing = function(paths) {
+      if (state$held > 0) set_aside(paths, parent.frame())
+    },
     .tested = function(value) {
-      if (!is.null(gethash(state$tags, value))) guarded(note_decision(value))
+      if (!is.null(gethash(state$tags, value))) {
+        guarded(note_decision(value))
+      }
       value
     }
   )

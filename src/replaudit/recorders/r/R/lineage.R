@@ -53,14 +53,19 @@ lost_lineage <- function(what, inputs = list()) {
   place <- current_place()
   list(
     lost = if (length(earlier)) earlier[[1L]] else c(list(what = what), place[c("file", "line")]),
-    draws = all_draws(inputs), forecast = any(vapply(inputs, has_predictions, NA))
+    draws = all_draws(inputs),
+    forecast = any(vapply(inputs, has_predictions, NA))
   )
 }
 
 change_strands <- function(lineage, ...) {
   changes <- list(...)
-  for (k in seq_along(lineage$strands)) lineage$strands[[k]][names(changes)] <- changes
-  if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, change_strands, ...)
+  for (k in seq_along(lineage$strands)) {
+    lineage$strands[[k]][names(changes)] <- changes
+  }
+  if (!is.null(lineage$parts)) {
+    lineage$parts <- lapply(lineage$parts, change_strands, ...)
+  }
   lineage
 }
 
@@ -71,14 +76,24 @@ merge_lineages <- function(lineages) {
   strands <- list()
   merged <- NULL
   for (lineage in lineages) {
-    if (is.null(lineage)) next
-    for (strand in lineage$strands) strands <- add_strand(strands, strand)
-    if (is.null(merged)) merged <- list()
-    if (length(lineage$draws)) merged$draws <- latest_draws(merged$draws, lineage$draws)
+    if (is.null(lineage)) {
+      next
+    }
+    for (strand in lineage$strands) {
+      strands <- add_strand(strands, strand)
+    }
+    if (is.null(merged)) {
+      merged <- list()
+    }
+    if (length(lineage$draws)) {
+      merged$draws <- latest_draws(merged$draws, lineage$draws)
+    }
     merged$lost <- merged$lost %||% lineage$lost
     if (isTRUE(lineage$forecast)) merged$forecast <- TRUE
   }
-  if (!is.null(merged)) merged$strands <- first(strands, 16L)
+  if (!is.null(merged)) {
+    merged$strands <- first(strands, 16L)
+  }
   merged
 }
 
@@ -102,23 +117,37 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
   taken <- utils::hashtab("address")
   gaps <- anyNA(positions)
   take <- function(lineage) {
-    if (is.null(lineage)) return(draws_only(draws))
+    if (is.null(lineage)) {
+      return(draws_only(draws))
+    }
     for (k in seq_along(lineage$strands)) {
       from <- lineage$strands[[k]]$rows
       rows <- gethash(taken, from)
       if (is.null(rows)) {
         rows <- from[positions]
-        if (gaps) rows[is.na(rows)] <- 0L
+        if (gaps) {
+          rows[is.na(rows)] <- 0L
+        }
         sethash(taken, from, rows)
       }
       lineage$strands[[k]]$rows <- rows
     }
-    if (length(draws)) lineage$draws <- latest_draws(lineage$draws, draws)
-    if (!is.null(lineage$pair)) lineage$pair <- lapply(lineage$pair, `[`, positions)
-    if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, take)
-    if (!is.null(lineage$condition)) lineage$condition <- take(lineage$condition)
+    if (length(draws)) {
+      lineage$draws <- latest_draws(lineage$draws, draws)
+    }
+    if (!is.null(lineage$pair)) {
+      lineage$pair <- lapply(lineage$pair, `[`, positions)
+    }
+    if (!is.null(lineage$parts)) {
+      lineage$parts <- lapply(lineage$parts, take)
+    }
+    if (!is.null(lineage$condition)) {
+      lineage$condition <- take(lineage$condition)
+    }
     lineage$guess <- NULL
-    if (selected) lineage$selected <- TRUE
+    if (selected) {
+      lineage$selected <- TRUE
+    }
     lineage
   }
   take
@@ -129,8 +158,12 @@ take_rows <- function(lineage, positions, ...) taker(positions, ...)(lineage)
 # The lineage that a value of `n` rows has, once R has recycled it. A lone datum is a constant.
 recycled <- function(lineage, n) {
   size <- strand_length(lineage)
-  if (size == 0L || size == n) return(lineage)
-  if (size == 1L && !has_predictions(lineage)) return(draws_only(lineage$draws))
+  if (size == 0L || size == n) {
+    return(lineage)
+  }
+  if (size == 1L && !has_predictions(lineage)) {
+    return(draws_only(lineage$draws))
+  }
   take_rows(lineage, rep_len(seq_len(size), n), selected = FALSE)
 }
 
@@ -139,8 +172,12 @@ concatenate <- function(lineages, sizes) {
   lineages <- lineages[sizes > 0L]
   sizes <- sizes[sizes > 0L]
   present <- compact(lineages)
-  if (!length(present)) return(NULL)
-  if (length(lineages) == 1L) return(present[[1L]])
+  if (!length(present)) {
+    return(NULL)
+  }
+  if (length(lineages) == 1L) {
+    return(present[[1L]])
+  }
   whole <- merge_lineages(lapply(present, function(lineage) {
     lineage[names(lineage) %in% c("draws", "lost", "forecast")]
   }))
@@ -152,7 +189,9 @@ concatenate <- function(lineages, sizes) {
     }
   }
   forms <- unique(lapply(Filter(has_rows, present), `[[`, "form"))
-  if (length(forms) == 1L) whole$form <- forms[[1L]]
+  if (length(forms) == 1L) {
+    whole$form <- forms[[1L]]
+  }
   whole$selected <- TRUE
   whole
 }
@@ -162,11 +201,16 @@ join_strands <- function(pieces, sizes) {
   field <- function(name) unique(unlist(lapply(present, `[[`, name)))
   rows <- unlist(Map(function(piece, size) piece$rows %||% integer(size), pieces, sizes))
   strand <- new_strand(
-    unname(rows), first(field("columns"), 64L), first(field("via"), 4L), any(field("predicted")),
+    unname(rows),
+    first(field("columns"), 64L),
+    first(field("via"), 4L),
+    any(field("predicted")),
     any(field("inferred"))
   )
   labels <- vapply(pieces, function(piece) paste(piece$columns, collapse = "+"), "")
-  if (length(unique(labels[nzchar(labels)])) < 2L || !anyDuplicated(rows[rows > 0L])) return(strand)
+  if (length(unique(labels[nzchar(labels)])) < 2L || !anyDuplicated(rows[rows > 0L])) {
+    return(strand)
+  }
   stack_strand(strand, rep(labels, sizes))
 }
 
@@ -174,17 +218,27 @@ join_strands <- function(pieces, sizes) {
 stack_strand <- function(strand, labels) {
   columns <- unique(labels)
   n <- length(labels)
-  id <- emit("stack", ids = n, list(
-    rows = n, members = store_vector(strand$rows), columns = as_array(columns),
-    which = store_vector(match(labels, columns))
-  ))
+  id <- emit(
+    "stack",
+    ids = n,
+    list(
+      rows = n,
+      members = store_vector(strand$rows),
+      columns = as_array(columns),
+      which = store_vector(match(labels, columns))
+    )
+  )
   new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
 }
 
 # The lineage of `x[positions] <- value`.
 overwrite <- function(old, n, positions, value) {
-  if (anyNA(positions)) positions <- positions[!is.na(positions)]
-  if (!length(positions)) return(old)
+  if (anyNA(positions)) {
+    positions <- positions[!is.na(positions)]
+  }
+  if (!length(positions)) {
+    return(old)
+  }
   # A recoded or imputed cell is still its row's cell.
   value <- recycled(value, length(positions))
   if (!has_rows(value)) {
@@ -201,7 +255,9 @@ overwrite <- function(old, n, positions, value) {
   columns <- unique(unlist(lapply(c(kept$strands, value$strands), `[[`, "columns")))
   unnamed <- lapply(list(kept, value), change_strands, columns = NULL)
   whole <- take_rows(concatenate(unnamed, c(size, length(positions))), index, old$draws)
-  for (k in which(!predicted_strands(whole))) whole$strands[[k]]["columns"] <- list(columns)
+  for (k in which(!predicted_strands(whole))) {
+    whole$strands[[k]]["columns"] <- list(columns)
+  }
   whole$selected <- NULL
   whole
 }

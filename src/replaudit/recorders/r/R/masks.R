@@ -10,11 +10,11 @@ is_mask <- function(f) any(vapply(state$masks, identical, NA, f))
 
 lift_masks <- function() {
   state$lifted <- TRUE
-  rm(list = names(state$masks), envir = .AutoloadEnv)
+  rm(list = c(names(state$masks), names(state$listeners)), envir = .AutoloadEnv)
 }
 
 restore_masks <- function() {
-  list2env(state$masks, .AutoloadEnv)
+  list2env(c(state$masks, state$listeners), .AutoloadEnv)
   state$lifted <- FALSE
 }
 
@@ -27,6 +27,28 @@ install_masks <- function(names) {
   }
   for (name in setdiff(intersect(wanted, names(makers)), names(state$masks))) {
     set_mask(name, makers[[name]](name, get(name, baseenv())))
+  }
+  if ("base" %in% names) {
+    set_mask("::", qualified_mask)
+  }
+  mask_generics()
+}
+
+# `base::abs` is the mask too.
+qualified_mask <- function(pkg, name) {
+  package <- as.character(substitute(pkg))
+  name <- as.character(substitute(name))
+  (if (package == "base") state$masks[[name]]) %||% getExportedValue(package, name)
+}
+
+# Packages such as Matrix attach generic versions of base functions, ahead of the masks. The
+# attached copy is one that only the study sees, so it can be masked where it is.
+mask_generics <- function(...) {
+  makers <- base_masks()
+  for (env in lapply(grep("^package:", utils::head(search(), -1L)), as.environment)) {
+    for (name in intersect(intersect(names(state$masks), names(makers)), names(env))) {
+      if (isS4(env[[name]])) rebind(name, makers[[name]](name, env[[name]]), env)
+    }
   }
 }
 
@@ -48,7 +70,9 @@ dots_of <- function(frame, wanted = TRUE) {
 traced_dots <- function(frame, env, wanted = TRUE) {
   values <- dots_of(frame, wanted)
   codes <- as.list(substitute(list(...), frame))[-1L]
-  for (k in seq_along(values)) if (!is.null(values[[k]])) traced_value(values[[k]], codes[[k]], env)
+  for (k in seq_along(values)) {
+    if (!is.null(values[[k]])) traced_value(values[[k]], codes[[k]], env)
+  }
   values
 }
 
@@ -59,7 +83,9 @@ follow <- function(rule, wanted = function(frame) TRUE) {
     force(original)
     function(...) {
       value <- original(...)
-      if (!...length() || is_plain_scalar(value, ...)) return(value)
+      if (!...length() || is_plain_scalar(value, ...)) {
+        return(value)
+      }
       frame <- environment()
       env <- parent.frame()
       guarded(with_tag(value, rule(value, traced_dots(frame, env, wanted(frame)), name)), value)
@@ -68,7 +94,10 @@ follow <- function(rule, wanted = function(frame) TRUE) {
 }
 
 is_plain_scalar <- function(value, ...) {
-  length(value) == 1L && ...length() == 1L && length(..1) == 1L && !is.list(..1) &&
+  length(value) == 1L &&
+    ...length() == 1L &&
+    length(..1) == 1L &&
+    !is.list(..1) &&
     is.null(gethash(state$tags, ..1))
 }
 
@@ -89,7 +118,9 @@ operator_mask <- function(name, original) {
     env <- parent.frame()
     guarded(otherwise = value, {
       traced_value(e1, substitute(e1), env)
-      if (!is.null(e2)) traced_value(e2, substitute(e2), env)
+      if (!is.null(e2)) {
+        traced_value(e2, substitute(e2), env)
+      }
       with_tag(value, operate(name, value, e1, e2))
     })
   }
@@ -100,15 +131,21 @@ index_mask <- function(name, original) {
   force(original)
   function(x, ...) {
     if (is.list(x)) {
-      if (!inherits(x, "data.table")) return(original(x, ...))
+      if (!inherits(x, "data.table")) {
+        return(original(x, ...))
+      }
       # data.table looks at its caller's frame, and at the variable that it may have to replace.
       code <- sys.call()
       code[[1L]] <- original
-      if (!is.symbol(code[[2L]])) code[[2L]] <- x
+      if (!is.symbol(code[[2L]])) {
+        code[[2L]] <- x
+      }
       return(eval(code, parent.frame()))
     }
     value <- original(x, ...)
-    if (length(value) < 2L && is.null(gethash(state$tags, x)) || !is_column(x)) return(value)
+    if (length(value) < 2L && is.null(gethash(state$tags, x)) || !is_column(x)) {
+      return(value)
+    }
     frame <- environment()
     env <- parent.frame()
     guarded(otherwise = value, {
@@ -122,11 +159,21 @@ replacement_mask <- function(rule) {
   function(name, original) {
     force(original)
     function(x, ..., value) {
-      if (missing(value)) return(original(x, ...))
+      if (missing(value)) {
+        return(original(x, ...))
+      }
       tags <- state$tags
-      plain <- is.null(gethash(tags, x)) && is.null(gethash(tags, value)) && !is.data.frame(x) &&
-        is.null(state$decision) && (!...length() || missing(..1) || is.null(gethash(tags, ..1)))
-      if (plain) return(original(x, ..., value = value))
+      if (is.atomic(x) && length(current_mark()$originals)) {
+        guarded(trace_copy(x))
+      }
+      plain <- is.null(gethash(tags, x)) &&
+        is.null(gethash(tags, value)) &&
+        !is.data.frame(x) &&
+        is.null(state$decision) &&
+        (!...length() || missing(..1) || is.null(gethash(tags, ..1)))
+      if (plain) {
+        return(original(x, ..., value = value))
+      }
       result <- original(x, ..., value = value)
       frame <- environment()
       guarded(with_tag(result, rule(result, x, dots_of(frame), value)), result)

@@ -1,6 +1,12 @@
 # Arithmetic, and the forms in which predictions meet data on their way to a score.
 
-meeting_forms <- c("==" = "match", "!=" = "mismatch", xor = "mismatch", "-" = "residual", "&" = "joint")
+meeting_forms <- c(
+  "==" = "match",
+  "!=" = "mismatch",
+  xor = "mismatch",
+  "-" = "residual",
+  "&" = "joint"
+)
 
 # What a function of one argument makes of a form.
 form_changes <- list(
@@ -12,8 +18,20 @@ form_changes <- list(
 
 # Functions that change a value's type or labels, and not its meaning.
 form_keepers <- c(
-  "as.numeric", "as.double", "as.integer", "as.logical", "as.vector", "unname", "drop", "c",
-  "as.matrix", "setNames", "unclass", "I", "round", "as.array"
+  "as.numeric",
+  "as.double",
+  "as.integer",
+  "as.logical",
+  "as.vector",
+  "unname",
+  "drop",
+  "c",
+  "as.matrix",
+  "setNames",
+  "unclass",
+  "I",
+  "round",
+  "as.array"
 )
 
 # A strand with no row in it is left over from the filler of a vector.
@@ -28,13 +46,25 @@ without_empty_strands <- function(lineage) {
 elementwise <- function(value, arguments, name) {
   n <- row_count(value)
   lineages <- lapply(arguments, function(x) {
-    lineage <- if (is.data.frame(x)) side_by_side(parts_of(x)) else if (!is.null(x)) tag_of(x)
-    if (NCOL(x) > 1L && length(value) == length(x) && n != NROW(x)) lineage <- flat_lineage(x)
+    lineage <- if (is.data.frame(x)) {
+      side_by_side(parts_of(x))
+    } else if (!is.null(x)) {
+      tag_of(x)
+    }
+    if (NCOL(x) > 1L && length(value) == length(x) && n != NROW(x)) {
+      lineage <- flat_lineage(x)
+    }
     size <- strand_length(lineage)
-    if (size > 1L && size != n && !name %in% recycling) draws_only(lineage$draws) else recycled(lineage, n)
+    if (size > 1L && size != n && !name %in% recycling) {
+      draws_only(lineage$draws)
+    } else {
+      recycled(lineage, n)
+    }
   })
   present <- compact(lineages)
-  if (!length(present)) return(NULL)
+  if (!length(present)) {
+    return(NULL)
+  }
   traced <- Filter(is_traced, present)
   result <- merge_lineages(present)
   if (length(traced) == 1L) {
@@ -53,13 +83,34 @@ elementwise <- function(value, arguments, name) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
   }
-  if (is.logical(value)) note_draws(result$draws)
+  if (is.logical(value)) {
+    note_draws(result$draws)
+  }
   result
 }
 
 recycling <- c(
-  "+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", ">", "<=", ">=", "&", "|", "xor", "ifelse",
-  "pmin", "pmax", "paste", "paste0"
+  "+",
+  "-",
+  "*",
+  "/",
+  "^",
+  "%%",
+  "%/%",
+  "==",
+  "!=",
+  "<",
+  ">",
+  "<=",
+  ">=",
+  "&",
+  "|",
+  "xor",
+  "ifelse",
+  "pmin",
+  "pmax",
+  "paste",
+  "paste0"
 )
 
 is_forecast <- function(lineage) {
@@ -68,19 +119,31 @@ is_forecast <- function(lineage) {
 
 # What was lost may have been either.
 is_label <- function(lineage) {
-  if (has_rows(lineage)) !has_predictions(lineage) else !is.null(lineage$lost) && is.null(lineage$form)
+  if (has_rows(lineage)) {
+    !has_predictions(lineage)
+  } else {
+    !is.null(lineage$lost) && is.null(lineage$form)
+  }
 }
 
 operate <- function(name, value, e1, e2) {
-  if (is.data.frame(value)) return(operate_on_table(name, value, e1, e2))
-  if (!is_column(value)) return(NULL)
-  if (is.null(e2) && name == "!") return(elementwise(value, list(e1), name))
+  if (is.data.frame(value)) {
+    return(operate_on_table(name, value, e1, e2))
+  }
+  if (!is_column(value)) {
+    return(NULL)
+  }
+  if (is.null(e2) && name == "!") {
+    return(elementwise(value, list(e1), name))
+  }
   operands <- list(e1, e2)
   sides <- lapply(operands, lineage_of)
   forecast <- vapply(sides, is_forecast, NA)
   if (sum(forecast) == 1L && name %in% c("==", "!=", "-")) {
     other <- which(!forecast)
-    if (length(operands[[other]]) > 1L) ensure_source(operands[[other]], "labels")
+    if (length(operands[[other]]) > 1L) {
+      ensure_source(operands[[other]], "labels")
+    }
     sides[other] <- list(lineage_of(operands[[other]]))
   }
   if (name == "*") {
@@ -88,15 +151,21 @@ operate <- function(name, value, e1, e2) {
     if (!is.null(predicted)) return(predicted)
   }
   if (name == "+" && length(value) == 1L && is_running_total(sides)) {
-    for (x in operands) score_reduction(x, x, "sum")
+    for (x in operands) {
+      score_reduction(x, x, "sum")
+    }
     return(NULL)
   }
   result <- elementwise(value, operands, name)
-  if (!has_predictions(result)) return(result)
+  if (!has_predictions(result)) {
+    return(result)
+  }
   result$form <- form_of(name, sides, operands)
-  if (!is.null(result$form)) result$condition <- NULL
+  if (!is.null(result$form)) {
+    result$condition <- NULL
+  }
   if (name %in% c("==", "!=") && !is.null(result$form) && length(e1) == length(e2)) {
-    result$pair <- lapply(if (forecast[1L]) operands else rev(operands), as.vector)
+    result$pair <- if (forecast[1L]) operands else rev(operands)
   }
   result
 }
@@ -111,31 +180,61 @@ form_of <- function(name, sides, operands) {
   forecast <- vapply(sides, is_forecast, NA)
   label <- vapply(sides, is_label, NA)
   if (any(forecast & rev(label))) {
-    if (name %in% names(meeting_forms)) return(meeting_forms[[name]])
-    if (name == "*" && any(forms == "logarithm")) return("log loss")
-    if (name == "*" && all(unlist(operands) %in% c(0, 1, NA))) return("joint")
+    if (name %in% names(meeting_forms)) {
+      return(meeting_forms[[name]])
+    }
+    if (name == "*" && any(forms == "logarithm")) {
+      return("log loss")
+    }
+    if (name == "*" && all(unlist(operands) %in% c(0, 1, NA))) {
+      return("joint")
+    }
     return(NULL)
   }
   form <- forms[nzchar(forms)][1L]
-  if (is.na(form)) return(NULL)
-  if (name == "^") return(if (forms[1L] %in% c("residual", "absolute") && all(operands[[2L]] == 2)) "squared")
-  if (name == "*" && all(forms == "residual")) return("squared")
-  if (name == "/" && label[2L] && form %in% names(relative_forms)) return(relative_forms[[form]])
+  if (is.na(form)) {
+    return(NULL)
+  }
+  if (name == "^") {
+    return(if (forms[1L] %in% c("residual", "absolute") && all(operands[[2L]] == 2)) "squared")
+  }
+  if (name == "*" && all(forms == "residual")) {
+    return("squared")
+  }
+  if (name == "/" && label[2L] && form %in% names(relative_forms)) {
+    return(relative_forms[[form]])
+  }
   if (name == "-" && form %in% names(form_changes[["!"]]) && identical(operands[[1L]], 1)) {
     return(form_changes[["!"]][[form]])
   }
-  if (name %in% c("&", "|")) return(if (form %in% c("match", "mismatch", "joint")) "joint")
-  if (name %in% c("<", "<=", ">", ">=")) return(if (form == "absolute") "joint")
-  if (name %in% c("==", "!=")) return(if (form %in% c("residual", "match", "mismatch")) "joint")
+  if (name %in% c("&", "|")) {
+    return(if (form %in% c("match", "mismatch", "joint")) "joint")
+  }
+  if (name %in% c("<", "<=", ">", ">=")) {
+    return(if (form == "absolute") "joint")
+  }
+  if (name %in% c("==", "!=")) {
+    return(if (form %in% c("residual", "match", "mismatch")) "joint")
+  }
   # A residual that is added to something is on its way to a new outcome, as in a wild bootstrap.
-  if (form == "residual" && name %in% c("+", "-") && all(vapply(sides, is_traced, NA))) return(NULL)
+  if (form == "residual" && name %in% c("+", "-") && all(vapply(sides, is_traced, NA))) {
+    return(NULL)
+  }
   form
 }
 
 relative_forms <- c(residual = "relative", absolute = "percentage")
 
 operate_on_table <- function(name, value, e1, e2) {
-  side <- function(x, k) if (is.data.frame(x)) .subset2(x, k) else if (NROW(x) == nrow(value)) x else x[1L]
+  side <- function(x, k) {
+    if (is.data.frame(x)) {
+      .subset2(x, k)
+    } else if (NROW(x) == nrow(value)) {
+      x
+    } else {
+      x[1L]
+    }
+  }
   columns <- columns_of(value)
   for (k in seq_along(columns)) {
     set_tag(columns[[k]], operate(name, columns[[k]], side(e1, k), side(e2, k)))
@@ -151,20 +250,33 @@ choose_elements <- function(value, arguments, name) {
   if (!is.null(test$form) && !any(vapply(branches, is_traced, NA))) {
     agrees <- isTRUE(all(value == arguments[[1L]], na.rm = TRUE))
     result$form <- if (agrees) test$form else form_changes[["!"]][test$form][[1L]]
-    if (anyNA(result$form)) result$form <- NULL
+    if (anyNA(result$form)) {
+      result$form <- NULL
+    }
     result$pair <- test$pair
   } else if (is_label(test) && length(branches) == 2L && all(vapply(branches, is_forecast, NA))) {
     logs <- identical(branches[[1L]]$form, "logarithm")
-    opposite <- isTRUE(all.equal(as.vector(arguments[[2L]] + arguments[[3L]] - 1), numeric(length(value))))
-    result$form <- if (logs) "log loss" else if (opposite) "likelihood"
+    opposite <- isTRUE(all.equal(
+      as.vector(arguments[[2L]] + arguments[[3L]] - 1),
+      numeric(length(value))
+    ))
+    result$form <- if (logs) {
+      "log loss"
+    } else if (opposite) {
+      "likelihood"
+    }
   }
   result
 }
 
 # Features times a model's coefficients are its predictions.
 predict_by_hand <- function(value, sides) {
-  if (is.null(sides[[1L]]$fit) || !is_label(sides[[2L]])) return(NULL)
-  if (has_rows(sides[[2L]]) && strand_length(sides[[2L]]) != row_count(value)) return(NULL)
+  if (is.null(sides[[1L]]$fit) || !is_label(sides[[2L]])) {
+    return(NULL)
+  }
+  if (has_rows(sides[[2L]]) && strand_length(sides[[2L]]) != row_count(value)) {
+    return(NULL)
+  }
   emit_prediction(sides[[1L]]$fit, row_count(value), sides[[2L]], "new")
 }
 

@@ -15,7 +15,9 @@ find_mark <- function(field, below = sys.nframe()) {
   depth <- min(length(marks), below - 1L)
   while (depth > 0L) {
     mark <- marks[[depth]]
-    if (!is.null(mark[[field]]) && identical(mark$frame, sys.frame(depth))) return(mark)
+    if (!is.null(mark[[field]]) && identical(mark$frame, sys.frame(depth))) {
+      return(mark)
+    }
     depth <- depth - 1L
   }
   NULL
@@ -43,10 +45,12 @@ new_loop <- function() {
 # Called before each of the study's statements.
 begin_statement <- function(statement, env, depth) {
   mark <- if (depth <= length(state$marks)) state$marks[[depth]]
-  if (is.null(mark) || !identical(mark$frame, sys.frame(depth))) mark <- set_mark(depth)
+  if (is.null(mark) || !identical(mark$frame, sys.frame(depth))) {
+    mark <- set_mark(depth)
+  }
   mark$statement <- statement
   mark$env <- env
-  mark$draws <- mark$callbacks <- mark$predicted <- NULL
+  mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- NULL
   mark$callback <- TRUE
   mark
 }
@@ -67,15 +71,21 @@ begin_function <- function(statement, env, depth, caller) {
 # The line of the innermost running call that is written in the statement.
 line_of <- function(mark, upto) {
   statement <- mark$statement
-  if (statement$first == statement$last || upto <= mark$depth) return(statement$first)
+  if (statement$first == statement$last || upto <= mark$depth) {
+    return(statement$first)
+  }
   tokens <- statement$script$calls
   inside <- tokens$line >= statement$first & tokens$line <= statement$last
   parents <- sys.parents()
   for (depth in upto:(mark$depth + 1L)) {
     call <- sys.call(depth)
     lines <- tokens$line[inside & tokens$name == call_name(call)]
-    if (length(lines) && parents[depth] < depth && !is_study(sys.frame(parents[depth]))) next
-    if (length(lines) == 1L) return(lines)
+    if (length(lines) && parents[depth] < depth && !is_study(sys.frame(parents[depth]))) {
+      next
+    }
+    if (length(lines) == 1L) {
+      return(lines)
+    }
     if (length(lines)) {
       same <- vapply(calls_named(statement$code, call_name(call)), identical, NA, call)
       return(lines[min(match(TRUE, same, 1L), length(lines))])
@@ -101,7 +111,9 @@ current_place <- function() {
     env <- mark$env
     upto <- mark$depth
   }
-  if (!length(places)) return(list())
+  if (!length(places)) {
+    return(list())
+  }
   list(file = places[[1L]][[1L]], line = places[[1L]][[2L]], callers = first(places[-1L], 8L))
 }
 
@@ -110,10 +122,14 @@ current_passes <- function(place) {
   for (mark in rev(find_marks("loop"))) {
     loop <- mark$loop
     pass <- if (is.null(loop$counter)) loop$pass else loop$counter()
-    if (!isTRUE(pass > 0L)) next
+    if (!isTRUE(pass > 0L)) {
+      next
+    }
     if (is.null(loop$id)) {
       start <- mark$start %||% find_mark("statement", mark$depth)$statement
-      if (!is.null(start)) place <- list(file = start$script$file, line = start$first)
+      if (!is.null(start)) {
+        place <- list(file = start$script$file, line = start$first)
+      }
       loop$id <- write_event("loop", claim_ids(1L), c(place, list(passes = passes)))
     }
     passes[[length(passes) + 1L]] <- c(loop$id, pass)

@@ -1,12 +1,21 @@
 # Scores, by hand and by library.
 
 mean_metrics <- c(
-  match = "accuracy", mismatch = "error rate", squared = "mse", absolute = "mae",
-  percentage = "mape", "log loss" = "log loss", joint = "rate"
+  match = "accuracy",
+  mismatch = "error rate",
+  squared = "mse",
+  absolute = "mae",
+  percentage = "mape",
+  "log loss" = "log loss",
+  joint = "rate"
 )
 
 sum_metrics <- c(
-  match = "hits", mismatch = "misses", squared = "sse", absolute = "sae", "log loss" = "log loss",
+  match = "hits",
+  mismatch = "misses",
+  squared = "sse",
+  absolute = "sae",
+  "log loss" = "log loss",
   joint = "count"
 )
 
@@ -25,22 +34,40 @@ split_roles <- function(lineage) {
 emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage), ...) {
   usable <- is.numeric(value) || is.logical(value)
   value <- if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value))
-  emit("score", list(
-    metric = metric, value = value, rows = rows, predictions = lineage_json(roles$predictions),
-    labels = lineage_json(roles$labels), ...
-  ))
+  emit(
+    "score",
+    list(
+      metric = metric,
+      value = value,
+      rows = rows,
+      predictions = lineage_json(roles$predictions),
+      labels = lineage_json(roles$labels),
+      ...
+    )
+  )
 }
 
 confusion <- function(predicted, actual) {
-  if (is.null(predicted) || length(predicted) != length(actual)) return(NULL)
-  if (max(length(unique(predicted)), length(unique(actual))) > most_classes) return(NULL)
+  if (!is.atomic(predicted) || !length(predicted) || length(predicted) != length(actual)) {
+    return(NULL)
+  }
+  sides <- list(predicted, actual)
+  classes <- lapply(sides, function(x) unique(if (is.array(x)) c(x) else x))
+  if (max(lengths(classes)) > most_classes) {
+    return(NULL)
+  }
+  classes <- lapply(classes, sort)
+  codes <- Map(match, sides, classes)
+  size <- lengths(classes)
+  counts <- matrix(tabulate(codes[[1L]] + size[1L] * (codes[[2L]] - 1L), prod(size)), size[1L])
   # TRUE is compared with 1, so the two must name one class.
-  if (is.logical(predicted) && all(actual %in% c(0, 1, NA))) predicted <- as.integer(predicted)
-  if (is.logical(actual) && all(predicted %in% c(0, 1, NA))) actual <- as.integer(actual)
-  counts <- table(as.vector(predicted), as.vector(actual))
+  if (!all(vapply(classes, is.logical, NA)) && all(unlist(lapply(classes, as.vector)) %in% 0:1)) {
+    classes <- lapply(classes, function(x) if (is.logical(x)) as.integer(x) else x)
+  }
   list(
-    predicted = as_array(rownames(counts)), actual = as_array(colnames(counts)),
-    counts = lapply(seq_len(nrow(counts)), function(k) as_array(as.vector(counts[k, ])))
+    predicted = as_array(as.character(classes[[1L]])),
+    actual = as_array(as.character(classes[[2L]])),
+    counts = lapply(seq_len(size[1L]), function(k) as_array(counts[k, ]))
   )
 }
 
@@ -50,16 +77,26 @@ score_reduction <- function(value, x, kind) {
   form <- lineage$form
   if (is.null(form) && !is.null(lineage$condition)) {
     sides <- list(lineage, lineage$condition)
-    if (any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) form <- "joint"
+    if (any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) {
+      form <- "joint"
+    }
     lineage <- merge_lineages(sides)
   }
   # A lost mixture of predictions and data may be a score, and must show as a gap.
-  if (is.null(form) && isTRUE(lineage$mixed)) form <- "joint"
+  if (is.null(form) && isTRUE(lineage$mixed)) {
+    form <- "joint"
+  }
   metrics <- if (kind == "sum") sum_metrics else mean_metrics
-  if (!isTRUE(form %in% names(metrics))) return(NULL)
+  if (!isTRUE(form %in% names(metrics))) {
+    return(NULL)
+  }
   metric <- metrics[[form]]
-  if (!kind %in% c("mean", "sum")) metric <- paste(kind, metric)
-  if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) lineage <- take_rows(lineage, which(!is.na(x)))
+  if (!kind %in% c("mean", "sum")) {
+    metric <- paste(kind, metric)
+  }
+  if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
+    lineage <- take_rows(lineage, which(!is.na(x)))
+  }
   counts <- if (kind == "mean") confusion(lineage$pair[[1L]], lineage$pair[[2L]])
   rows <- if (has_rows(lineage)) strand_length(lineage) else row_count(x)
   emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
@@ -71,15 +108,23 @@ score_pair <- function(metric, value, arguments) {
   arguments <- unlist(lapply(unname(arguments), columns_of), recursive = FALSE)
   if (length(arguments) == 1L) {
     x <- arguments[[1L]]
-    if (is.logical(x) && metric == "confusion matrix") score_reduction(mean(x), x, "mean")
+    if (is.logical(x) && metric == "confusion matrix") {
+      score_reduction(mean(x), x, "mean")
+    }
     return(NULL)
   }
   forecast <- vapply(arguments, function(x) is_forecast(tag_of(x)), NA)
-  if (!any(forecast) || length(arguments) != 2L) return(NULL)
-  if (all(forecast)) forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE
+  if (!any(forecast) || length(arguments) != 2L) {
+    return(NULL)
+  }
+  if (all(forecast)) {
+    forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE
+  }
   labels <- arguments[[which(!forecast)]]
   ensure_source(labels, "labels")
-  if (!is_label(tag_of(labels))) return(NULL)
+  if (!is_label(tag_of(labels))) {
+    return(NULL)
+  }
   score_metric(metric, value, arguments[[which(forecast)]], labels, by_hand = TRUE)
 }
 
@@ -108,7 +153,8 @@ score_metric <- function(metric, value, predictions, labels, ...) {
 # A hook for a library's metric, given the names of its two arguments.
 metric_hook <- function(metric, predictions, labels, value = identity) {
   hook(
-    needs = c(predictions, labels), sealed = TRUE,
+    needs = c(predictions, labels),
+    sealed = TRUE,
     before = function(frame) lapply(c(predictions, labels), traced_argument, frame),
     after = function(result, frame, seen) {
       if (length(compact(seen)) == 2L) score_metric(metric, value(result), seen[[1L]], seen[[2L]])

@@ -17,7 +17,9 @@ record <- function(arguments) {
   script <- load_script(arguments[1L])
   for (k in seq_along(script$code)) {
     result <- withVisible(run_statement(script, k, globalenv()))
-    if (result$visible) autoprint(result$value)
+    if (result$visible) {
+      autoprint(result$value)
+    }
     result <- NULL
     .Internal(printDeferredWarnings())
     sweep_if_due()
@@ -57,7 +59,9 @@ parse_leading <- function(lines, file) {
     code <- expression()
     repeat {
       longer <- tryCatch(read(length(code) + 1L), error = function(e) NULL)
-      if (length(longer) <= length(code)) break
+      if (length(longer) <= length(code)) {
+        break
+      }
       code <- longer
     }
     message <- conditionMessage(e)
@@ -97,12 +101,16 @@ new_statement <- function(script, code, srcref) {
 }
 
 register_calls <- function(code, located, statement) {
-  if (!is.call(code)) return()
+  if (!is.call(code)) {
+    return()
+  }
   sethash(state$statements, code, statement)
   srcrefs <- if (call_name(code) == "{") attr(located, "srcref")
   for (k in inner_calls(code)) {
     inner <- statement
-    if (!is.null(srcrefs)) inner <- new_statement(statement$script, code[[k]], srcrefs[[k]])
+    if (!is.null(srcrefs)) {
+      inner <- new_statement(statement$script, code[[k]], srcrefs[[k]])
+    }
     register_calls(code[[k]], located[[k]], inner)
   }
 }
@@ -118,11 +126,15 @@ eval_sourced <- function(expr, envir) {
   frame <- parent.frame()
   if (frame$i == 1L && is.character(frame$ofile)) {
     path <- file.path(frame$owd %||% ".", frame$ofile)
-    if (!file.exists(path)) path <- frame$ofile
+    if (!file.exists(path)) {
+      path <- frame$ofile
+    }
     if (file.exists(path)) frame$.script <- load_script(path, frame$exprs)
   }
   script <- frame$.script
-  if (length(script$statements) != length(frame$exprs)) return(eval(expr, envir))
+  if (length(script$statements) != length(frame$exprs)) {
+    return(eval(expr, envir))
+  }
   run_statement(script, frame$i, envir)
 }
 
@@ -131,14 +143,18 @@ show_own_arguments <- function(arguments) {
   all <- all[seq_len(match("--args", all) - 1L)]
   all[startsWith(all, "--file=")] <- paste0("--file=", arguments[1L])
   own <- arguments[-1L]
-  if (length(own)) all <- c(all, "--args", own)
+  if (length(own)) {
+    all <- c(all, "--args", own)
+  }
   shown <- base::commandArgs
   body(shown) <- call("if", quote(trailingOnly), own, all)
   rebind("commandArgs", shown, baseenv())
 }
 
 report_failure <- function(condition) {
-  if (!inherits(condition, "error") || !is.null(getOption("error"))) return()
+  if (!inherits(condition, "error") || !is.null(getOption("error"))) {
+    return()
+  }
   guarded({
     place <- state$failed_at %||% current_place()
     emit("failure", list(message = conditionMessage(condition)), place = place)
@@ -151,7 +167,9 @@ report_failure <- function(condition) {
 # The condition with the study's call, if it names a frame of the recorder.
 as_studys_own <- function(condition) {
   name <- call_name(conditionCall(condition))
-  if (!name %in% c("run_statement", "original")) return(NULL)
+  if (!name %in% c("run_statement", "original")) {
+    return(NULL)
+  }
   masked <- Filter(function(k) is_mask(sys.function(k)), seq_len(sys.nframe()))
   condition["call"] <- list(if (name == "original" && length(masked)) sys.call(max(masked)))
   condition
@@ -159,7 +177,9 @@ as_studys_own <- function(condition) {
 
 restate_warning <- function(condition) {
   restated <- as_studys_own(condition)
-  if (is.null(restated) || is.null(findRestart("muffleWarning"))) return()
+  if (is.null(restated) || is.null(findRestart("muffleWarning"))) {
+    return()
+  }
   warning(restated)
   invokeRestart("muffleWarning")
 }

@@ -5,14 +5,26 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
   names <- lapply(seq_along(columns), function(k) {
     column <- columns[[k]]
     own <- names(columns)[k] %||% ""
-    if (nzchar(own)) return(own)
-    if (is.list(x)) return(as.character(k))
+    if (nzchar(own)) {
+      return(own)
+    }
+    if (is.list(x)) {
+      return(as.character(k))
+    }
     colnames(column) %||% as.character(seq_len(NCOL(column)))
   })
-  id <- emit("source", ids = n, list(
-    kind = kind, name = name, key = key, variant = variant, rows = n,
-    columns = as_array(first(unlist(names), 2000L))
-  ))
+  id <- emit(
+    "source",
+    ids = n,
+    list(
+      kind = kind,
+      name = name,
+      key = key,
+      variant = variant,
+      rows = n,
+      columns = as_array(first(unlist(names), 2000L))
+    )
+  )
   rows <- new_rows(id, n)
   for (k in seq_along(columns)) {
     draws <- if (kind == "generated") tag_of(columns[[k]])$draws
@@ -27,25 +39,39 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
 
 # Makes a source of the columns that have no traced ancestry.
 ensure_source <- function(x, name) {
-  if (!is.data.frame(x) && !is_column(x) || !row_count(x)) return(invisible())
+  if (!is.data.frame(x) && !is_column(x) || !row_count(x)) {
+    return(invisible())
+  }
   columns <- columns_of(x)
   lineages <- lapply(columns, tag_of)
   bare <- !vapply(lineages, is_traced, NA) & vapply(columns, is_column, NA)
-  if (!any(bare)) return(invisible())
-  if (any(vapply(lineages, has_rows, NA))) return(adopt_rows(x))
-  if (!all(bare)) return(mark_lost(columns[bare], "a table of untraced columns", lineages))
+  if (!any(bare)) {
+    return(invisible())
+  }
+  if (any(vapply(lineages, has_rows, NA))) {
+    return(adopt_rows(x))
+  }
+  if (!all(bare)) {
+    return(mark_lost(columns[bare], "a table of untraced columns", lineages))
+  }
   kind <- if (length(all_draws(lineages))) "generated" else "made"
-  if (!is.list(x) && is.null(dim(x))) names(columns) <- name
+  if (!is.list(x) && is.null(dim(x))) {
+    names(columns) <- name
+  }
   new_source(x, kind, name, columns = columns[bare])
 }
 
 mark_lost <- function(columns, what, inputs) {
   lost <- lost_lineage(what, compact(inputs))
-  for (column in columns) set_tag(column, lost)
+  for (column in columns) {
+    set_tag(column, lost)
+  }
 }
 
 note_bundled <- function(x, package, name) {
-  if (!is.data.frame(x) && !is_column(x) || length(traced_leaves(x))) return()
+  if (!is.data.frame(x) && !is_column(x) || length(traced_leaves(x))) {
+    return()
+  }
   key <- paste0(package, "::", name)
   state$bundled[[key]] <- x
   new_source(x, "bundled", key, key)
@@ -54,7 +80,9 @@ note_bundled <- function(x, package, name) {
 # Data sets are promises that nothing announces, so they are looked for by the names in the code.
 note_mentioned_data <- function(names) {
   for (package in union(.packages(), intersect(names, loadedNamespaces()))) {
-    if (package == "base" || !isNamespaceLoaded(package)) next
+    if (package == "base" || !isNamespaceLoaded(package)) {
+      next
+    }
     sets <- getNamespaceInfo(package, "lazydata")
     for (name in intersect(names, names(sets))) {
       x <- if (package %in% names || !exists(name, globalenv(), inherits = FALSE)) sets[[name]]
@@ -68,10 +96,14 @@ adopt_rows <- function(x) {
   columns <- columns_of(x)
   lineages <- lapply(columns, tag_of)
   open <- which(!vapply(lineages, has_rows, NA) & vapply(columns, is_column, NA))
-  if (!length(open)) return(invisible())
+  if (!length(open)) {
+    return(invisible())
+  }
   strands <- merge_lineages(lineages)$strands
   hosts <- Filter(function(strand) !strand$predicted, strands)
-  if (!length(hosts)) return(invisible())
+  if (!length(hosts)) {
+    return(invisible())
+  }
   for (k in open) {
     own <- lineages[[k]]
     if (is.null(own$lost)) {
@@ -114,9 +146,16 @@ note_groups <- function(result, input, groups, origins) {
     }
     lineage$strands <- lapply(lineage$strands, function(strand) {
       members <- strand$rows[used]
-      id <- gethash(events, members) %||% sethash(events, members, emit("group", ids = n, list(
-        rows = n, members = store_vector(members), groups = store_vector(groups[used])
-      )))
+      id <- gethash(events, members) %||%
+        sethash(
+          events,
+          members,
+          emit(
+            "group",
+            ids = n,
+            list(rows = n, members = store_vector(members), groups = store_vector(groups[used]))
+          )
+        )
       new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
     })
     if (is_traced(lineage)) set_tag(columns[[k]], lineage)
@@ -135,7 +174,9 @@ note_groups_by_key <- function(result, input, keys, origins) {
   groups <- rep(1L, row_count(input))
   if (length(keys)) {
     found <- row_keys(columns_of(result)[names(keys)])
-    if (anyDuplicated(found)) return(invisible())
+    if (anyDuplicated(found)) {
+      return(invisible())
+    }
     groups <- match(row_keys(keys), found)
   } else if (row_count(result) != 1L) {
     return(invisible())

@@ -14,7 +14,7 @@ reset_state <- function() {
   state$models <- utils::hashtab("address")
   state$statements <- utils::hashtab("address")
   state$instrumented <- utils::hashtab("address")
-  state$mentions <- utils::hashtab("address")
+  state$plain_bodies <- utils::hashtab("address")
   state$held <- 0
   state$allowance <- sweep_allowance
   state$marks <- list()
@@ -32,7 +32,9 @@ observations_before_compiling <- 20000
 
 # Evaluates the recorder's own work. Hooks are off meanwhile, and an error becomes a gap.
 guarded <- function(work, otherwise = NULL) {
-  if (state$busy) return(otherwise)
+  if (state$busy) {
+    return(otherwise)
+  }
   state$busy <- TRUE
   state$observations <- state$observations + 1
   level <- .Internal(enableJIT(if (state$observations < observations_before_compiling) 0L else -1L))
@@ -58,9 +60,13 @@ is_study <- function(env) identical(topenv(env, NULL), globalenv())
 
 # The function's name in `f(x)` and `package::f(x)`, else "".
 call_name <- function(call) {
-  if (!is.call(call)) return("")
+  if (!is.call(call)) {
+    return("")
+  }
   callee <- call[[1L]]
-  if (is.call(callee) && call_name(callee) %in% c("::", ":::")) callee <- callee[[3L]]
+  if (is.call(callee) && call_name(callee) %in% c("::", ":::")) {
+    callee <- callee[[3L]]
+  }
   if (is.symbol(callee)) as.character(callee) else ""
 }
 

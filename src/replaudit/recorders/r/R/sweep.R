@@ -15,7 +15,9 @@ sweep_tags <- function() {
   models <- utils::hashtab("address")
   held <- 0
   utils::maphash(state$tags, function(x, lineage) {
-    if (is.null(gethash(found, x)) && !stays(lineage$age, any(predicted_strands(lineage)))) return()
+    if (is.null(gethash(found, x)) && !stays(lineage$age, any(predicted_strands(lineage)))) {
+      return()
+    }
     sethash(tags, x, lineage)
     held <<- held + length(x) + entry_weight
   })
@@ -32,7 +34,9 @@ sweep_tags <- function() {
 # lapply() has so far. Gives the test of whether an entry could be such a one, and worth keeping.
 out_of_sight <- function() {
   loops <- lapply(find_marks("loop"), `[[`, "loop")
-  if (!length(loops)) return(function(age, precious) FALSE)
+  if (!length(loops)) {
+    return(function(age, precious) FALSE)
+  }
   began <- loops[[length(loops)]]$age
   collecting <- length(loops) > 1L || is.null(loops[[1L]]$keyword)
   function(age, precious) {
@@ -43,11 +47,21 @@ out_of_sight <- function() {
 reachable <- function() {
   found <- utils::hashtab("address")
   visit <- function(x, depth) {
-    if (is.null(x) || !is.null(gethash(found, x))) return()
+    if (is.null(x) || !is.null(gethash(found, x))) {
+      return()
+    }
     sethash(found, x, TRUE)
-    if (is.function(x)) return(visit(environment(x), depth))
-    if (is.environment(x)) x <- if (is_study(x)) settled_variables(x)
-    if (is.list(x) && depth > 0L) for (part in columns_of(x)) visit(part, depth - 1L)
+    if (is.function(x)) {
+      return(visit(environment(x), depth))
+    }
+    if (is.environment(x)) {
+      x <- if (is_study(x)) settled_variables(x)
+    }
+    if (is.list(x) && depth > 0L) {
+      for (part in columns_of(x)) {
+        visit(part, depth - 1L)
+      }
+    }
   }
   for (position in grep("^package:|^Autoloads$", search(), invert = TRUE)) {
     visit(settled_variables(as.environment(position)), 8L)
@@ -57,7 +71,9 @@ reachable <- function() {
   utils::maphash(state$models, function(key, fit) {
     if (!is.null(gethash(found, key))) visit(fit$pairs, 2L)
   })
-  for (mark in find_marks("statement")) visit(mark$env, 8L)
+  for (mark in find_marks("statement")) {
+    visit(mark$env, 8L)
+  }
   found
 }
 

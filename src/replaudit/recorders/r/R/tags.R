@@ -13,8 +13,10 @@ spot_values <- function(x) {
 
 tag_of <- function(x) {
   lineage <- gethash(state$tags, x)
-  if (is.null(lineage)) return(NULL)
-  if (state$in_place && !identical(lineage$spot, spot_values(x))) {
+  if (is.null(lineage)) {
+    return(NULL)
+  }
+  if (!is.null(lineage$spot) && !identical(lineage$spot, spot_values(x))) {
     return(lost_lineage("a change in place", list(lineage)))
   }
   if (!is.null(lineage$pending)) {
@@ -26,8 +28,12 @@ tag_of <- function(x) {
 
 # R shares one TRUE, one FALSE and one NA among all comparisons, so a lone logical is copied.
 with_tag <- function(x, lineage) {
-  if (is.null(lineage)) return(x)
-  if (is_shared(x)) x <- c(x)
+  if (is.null(lineage)) {
+    return(x)
+  }
+  if (is_shared(x)) {
+    x <- c(x)
+  }
   set_tag(x, lineage)
   x
 }
@@ -35,9 +41,13 @@ with_tag <- function(x, lineage) {
 is_shared <- function(x) is.logical(x) && length(x) == 1L && is.null(attributes(x))
 
 set_tag <- function(x, lineage) {
-  if (is.null(lineage) || !is_column(x) || !length(x)) return(invisible())
-  if (!is.null(gethash(shared_logicals, x))) return(invisible())
-  lineage$spot <- spot_values(x)
+  if (is.null(lineage) || !is_column(x) || !length(x)) {
+    return(invisible())
+  }
+  if (!is.null(gethash(shared_logicals, x))) {
+    return(invisible())
+  }
+  lineage$spot <- if (state$in_place) spot_values(x)
   lineage$age <- state$observations
   sethash(state$tags, x, lineage)
   state$held <- state$held + length(x) + entry_weight
@@ -46,20 +56,24 @@ set_tag <- function(x, lineage) {
 
 shared_logicals <- local({
   table <- utils::hashtab("address")
-  for (value in list(1 == 1, 1 == 2, 1 == NA)) utils::sethash(table, value, TRUE)
+  for (value in list(1 == 1, 1 == 2, 1 < NA)) {
+    utils::sethash(table, value, TRUE)
+  }
   table
 })
 
 # The columns of a table, or a vector as its own only column.
 columns_of <- function(x) {
-  if (is.list(x)) .subset(x, seq_len(length(unclass(x)))) else list(x)
+  if (is.list(x)) .subset(x, seq_along(unclass(x))) else list(x)
 }
 
 column_tags <- function(x) lapply(columns_of(x), tag_of)
 
 set_column_tags <- function(x, lineages) {
   columns <- columns_of(x)
-  for (k in seq_along(lineages)) set_tag(columns[[k]], lineages[[k]])
+  for (k in seq_along(lineages)) {
+    set_tag(columns[[k]], lineages[[k]])
+  }
 }
 
 lineage_of <- function(x) {
@@ -68,9 +82,19 @@ lineage_of <- function(x) {
 
 # The traced vectors that a value holds.
 traced_leaves <- function(x, depth = 3L) {
-  if (!is.list(x)) return(if (!is.null(gethash(state$tags, x))) list(x))
-  if (depth == 0L) return(NULL)
+  if (!is.list(x)) {
+    return(if (!is.null(gethash(state$tags, x))) list(x))
+  }
+  if (depth == 0L) {
+    return(NULL)
+  }
   unlist(lapply(first(columns_of(x), 2000L), traced_leaves, depth - 1L), recursive = FALSE)
 }
 
-peek_variable <- function(name, env) tryCatch(get0(name, env), error = function(e) NULL)
+# Should the variable be an argument that is evaluated only now, its code is traced as any other.
+peek_variable <- function(name, env) {
+  busy <- state$busy
+  state$busy <- FALSE
+  on.exit(state$busy <- busy)
+  tryCatch(get0(name, env), error = function(e) NULL)
+}

@@ -33,7 +33,9 @@ claim_ids <- function(count) {
     ledger <- scan(trace_path("ids"), list("", 0), quiet = TRUE)
     mine <- max(which(ledger[[1L]] == state$process))
     start <- 1 + sum(ledger[[2L]][seq_len(mine - 1L)])
-    if (start + size > .Machine$integer.max) stop("the audit has run out of row ids")
+    if (start + size > .Machine$integer.max) {
+      stop("the audit has run out of row ids")
+    }
     state$next_id <- start
     state$last_id <- start + size
   }
@@ -51,7 +53,9 @@ store_vector <- function(values) {
   values <- as.integer(values)
   stored <- gethash(state$vectors, values)
   if (is.null(stored)) {
-    if (state$remembered > remembered_integers) forget_vectors()
+    if (state$remembered > remembered_integers) {
+      forget_vectors()
+    }
     append_to(paste0(state$process, ".rows"), values)
     stored <- c(state$offset, length(values))
     state$offset <- state$offset + length(values)
@@ -86,7 +90,9 @@ emit_gap <- function(message) emit_once("gap", message)
 # As `emit()`, but a long loop reuses its last event of this place, and `fields` is not evaluated.
 emit_sparingly <- function(event, name, fields) {
   loop <- innermost_loop()
-  if (is.null(loop)) return(emit(event, fields))
+  if (is.null(loop)) {
+    return(emit(event, fields))
+  }
   key <- paste(event, name, current_mark()$statement$id)
   seen <- loop$seen[[key]] %||% c(0L, 0L)
   if (seen[1L] < events_per_place) {
@@ -97,14 +103,18 @@ emit_sparingly <- function(event, name, fields) {
 }
 
 lineage_json <- function(lineage) {
-  if (is.null(lineage)) return(NULL)
+  if (is.null(lineage)) {
+    return(NULL)
+  }
   strands <- lapply(lineage$strands, function(strand) {
     list(
-      rows = store_vector(strand$rows), columns = as_array(strand$columns),
-      via = as_array(strand$via), inferred = if (strand$inferred) TRUE
+      rows = store_vector(strand$rows),
+      columns = as_array(strand$columns),
+      via = as_array(strand$via),
+      inferred = if (strand$inferred) TRUE
     )
   })
   list(strands = unname(strands), draws = as_array(lineage$draws), lost = lineage$lost)
 }
 
-as_array <- function(x) if (length(x)) structure(x, class = "AsIs")
+as_array <- function(x) if (length(x)) `oldClass<-`(x, "AsIs")
