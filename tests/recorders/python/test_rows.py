@@ -170,6 +170,8 @@ LOST = [
     "v = df.row.values.copy(); exec('v[:] = v[::-1].copy()', {'v': v}); v",
     "list(dict(zip(df.x, df.row)).values())",
     "list({x: row for x, row in zip(df.x, df.row)}.values())",
+    "v = df.row.values.copy(); v += 0; v[0]; exec('v[:] = v[::-1].copy()', {'v': v}); v",
+    "list(df.row.values.flat)",
     "list(set(df.row))",
     "[df.row[df.year == year].mean() for year in range(2000, 2010)]",
     "df.to_csv('i.csv', header=['a'], columns=['row']); pd.read_csv('i.csv', nrows=5).a",

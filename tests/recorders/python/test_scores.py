@@ -62,6 +62,8 @@ CLASSIFIED = {
     "p = model.predict(X); ((p == 1) & (y == 1)).sum()": "count",
     "p = model.predict_proba(X)[:, 1]; "
     "-np.mean(y * np.log(p) + (1 - y) * np.log(1 - p))": "log loss",
+    "len(y[model.predict(X) == y])": "hits",
+    "t = df[40:]; t[t.won != model.predict(X)].shape[0]": "misses",
     "pd.crosstab(model.predict(X), y)": "confusion matrix",
     "t = df[40:].copy(); t['p'] = model.predict(X); t = t.sort_values('x'); "
     "(t.p == t.won).mean()": "accuracy",
@@ -151,6 +153,16 @@ STUDIES = {
             made.append(guess)
             actual.append(y[i])
         metrics.mean_squared_error(actual, made)
+        """,
+        [("mse", 12, 0, 0)],
+    ),
+    "leave one out in a function": (
+        """
+        X, y = df[["x", "z"]].values[:12], df.spend.values[:12]
+        def left_out(i):
+            kept = np.arange(12) != i
+            return float(LinearRegression().fit(X[kept], y[kept]).predict(X[[i]])[0])
+        metrics.mean_squared_error(y, [left_out(i) for i in range(12)])
         """,
         [("mse", 12, 0, 0)],
     ),
@@ -365,6 +377,11 @@ OTHERS = {
         model, X, y = held_out(df, "spend")
         np.mean((np.convolve(model.predict(X), [0.5, 0.5], "same") - y) ** 2)
         """,
+    "worker": """
+        def refit(seed):
+            return LinearRegression().fit(df[["x"]], df.spend).coef_
+        joblib.Parallel(2)(joblib.delayed(refit)(seed) for seed in range(2))
+        """,
     "columns": """
         df["log"] = np.log(df.rename(columns={"size": "area"}).area)
         LinearRegression().fit(df[["x", "z"]].values[:, :1], df.log)
@@ -426,6 +443,10 @@ def test_a_score_of_lost_predictions_is_a_gap(outcome):
     study = outcome("unknown")
     assert study.scorings[0].score.predictions.lost.what == "convolve()"
     assert any("convolve()" in gap for gap in study.recording.gaps)
+
+
+def test_a_fit_in_a_worker_has_lost_rows(outcome):
+    assert [bool(fit.outcome.lost) for fit in outcome("worker").fits] == [True, True]
 
 
 def test_columns_keep_the_names_of_their_source(outcome):

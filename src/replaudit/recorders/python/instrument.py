@@ -53,6 +53,8 @@ def instrument(source: bytes, path: str) -> CodeType:
             tree = ast.parse(source, path)
             rewriter = _Rewriter(tree)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
+            for site in rewriter.sites.values():
+                site.file = places.study_file(path)
             return _link(compile(tree, path, "exec", dont_inherit=True), rewriter.sites)
     except Exception as error:
         message = f"The recorder could not instrument this file: {type(error).__name__}: {error}"
@@ -65,6 +67,8 @@ def _link(code: CodeType, sites: dict[str, Site]) -> CodeType:
 
     def link(constant: Any) -> Any:
         if isinstance(constant, CodeType):
+            for site in rewriter.sites.values():
+                site.file = places.study_file(path)
             return _link(constant, sites)
         return sites.get(constant, constant) if isinstance(constant, str) else constant
 
@@ -171,7 +175,18 @@ class _Rewriter(ast.NodeTransformer):
         self._variables, self._conditions = {}, ()
         self._in_class = isinstance(node, ast.ClassDef)
         self.generic_visit(node)
+        if isinstance(node, ast.Lambda):
+            node.body = self._returned(node.body)
         self._variables, self._conditions, self._in_class = outer
+        return node
+
+    def _returned(self, value: Any) -> Any:
+        if self._slot(value) is NOWHERE:
+            return value
+        return self._hook(self._site("", [value]), "returned", [value], value)
+
+    def visit_Return(self, node: Any) -> Any:
+        node.value = node.value and self._returned(self.visit(node.value))
         return node
 
     visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = visit_Lambda = _scope

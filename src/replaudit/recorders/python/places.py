@@ -31,11 +31,18 @@ def study_file(path: str) -> str | None:
     return None if os.path.isabs(name) or "site-packages/" in name else name
 
 
+def file_of(code: CodeType) -> str | None:
+    # Code that was sent to a worker may have lost its file's name, which its sites still have.
+    if code.co_filename.startswith("<dynamic"):
+        return next((c.file for c in code.co_consts if hasattr(c, "file")), None)
+    return study_file(code.co_filename)
+
+
 def is_study(function: Any) -> bool:
     if isinstance(function, type):
         function = getattr(function, "__init__", None)
     code = getattr(function, "__code__", None)
-    return isinstance(code, CodeType) and study_file(code.co_filename) is not None
+    return isinstance(code, CodeType) and file_of(code) is not None
 
 
 class Loop:
@@ -69,18 +76,18 @@ def _stack() -> Iterator[FrameType]:
 
 
 def study_frames() -> list[FrameType]:
-    return [frame for frame in _stack() if study_file(frame.f_code.co_filename)]
+    return [frame for frame in _stack() if file_of(frame.f_code)]
 
 
 def study_frame() -> FrameType:
     frame = sys._getframe(1)
-    while frame.f_back is not None and not study_file(frame.f_code.co_filename):
+    while frame.f_back is not None and not file_of(frame.f_code):
         frame = frame.f_back
     return frame
 
 
 def _spot(frame: FrameType) -> tuple[str, int]:
-    return study_file(frame.f_code.co_filename) or "", frame.f_lineno
+    return file_of(frame.f_code) or "", frame.f_lineno
 
 
 def here() -> tuple[str, int]:
@@ -92,7 +99,7 @@ def calling_packages() -> set[str]:
     return {
         str(frame.f_globals.get("__name__")).partition(".")[0]
         for frame in _stack()
-        if not study_file(frame.f_code.co_filename)
+        if not file_of(frame.f_code)
     }
 
 

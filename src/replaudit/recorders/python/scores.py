@@ -8,11 +8,14 @@ from typing import Any
 
 from . import forms, places
 from .lineage import Lineage, Tag, concatenate, encode
+from .tags import SideTable
 from .values import np
 from .writer import trace
 
 MOST_CLASSES = 20
 _TABULATED = ("accuracy", "error rate", "confusion matrix")
+
+selected_by: SideTable[Tag] = SideTable()
 
 
 def _number(value: Any) -> float | None:
@@ -100,6 +103,14 @@ def reduction(tag: Tag, how: str, values: Any) -> None:
         fields = _by_hand(tag.holding([column]), how, value) if column.form else None
         if fields and tag.size:
             places.record("score", **fields)
+
+
+def count(selection: Any) -> None:
+    """The length of `rows[p == y]` is the sum of the comparison."""
+    mask = selected_by.get(selection)
+    if mask:
+        selected_by.drop(selection)
+        reduction(mask, "sum", len(selection))
 
 
 def tally(key: Any, cell: Tag, value: Any) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Sequence
 
-from . import elements, forms, origins, tags
+from . import elements, forms, origins, scores, tags
 from .calls import Call
 from .lineage import (
     BLANK,
@@ -17,6 +17,7 @@ from .lineage import (
     lose,
     names_of,
     overwrite,
+    same_rows,
     stack,
     vector,
 )
@@ -55,6 +56,8 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
     """Carry the key's draws. In `p[y == 1]`, predictions meet data, as in a hand-written rate."""
     keys = key_tags(call)
     picked = picked.drawn(draws_of(keys))
+    if len(keys) == 1 and keys[0].whole.form in forms.METRICS:
+        scores.selected_by.put(call.result, keys[0])
     if len(picked.columns) == len(keys) == 1 and is_mask(call.args[1]):
         own, condition = picked.whole, keys[0].whole
         if not own.form and forms.meeting(own, condition) and condition.strands:
@@ -268,13 +271,14 @@ def store(call: Call) -> None:
     _settle(container, tag, stored(tag, count, rows, columns, new, masks))
 
 
-def _settle(container: Any, before: Tag, after: Tag) -> None:
-    def ids(tag: Tag) -> list[Any]:
-        return [strand.rows for strand in tag.whole.strands]
+def same_ids(before: Tag, after: Tag) -> bool:
+    old, new = before.whole.strands, after.whole.strands
+    return len(old) == len(new) and all(same_rows(a.rows, b.rows) for a, b in zip(old, new))
 
+
+def _settle(container: Any, before: Tag, after: Tag) -> None:
     if kind(container) == "array" and (before.has_rows or container.base is not None):
-        old, new = ids(before), ids(after)
-        if len(old) == len(new) and all(map(np.array_equal, old, new)):
+        if same_ids(before, after):
             tags.edited(container)
         else:
             tags.moved(container, "a store through a view")

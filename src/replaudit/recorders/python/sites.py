@@ -7,12 +7,13 @@ own frame calls. So warnings, tracebacks, `locals()` and formulas see no frame o
 from __future__ import annotations
 
 import builtins
+import math
 import operator
 import os
 import sys
 from functools import partial
 from itertools import starmap
-from types import GeneratorType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
 from typing import Any, Callable, Sequence
 
 from . import elements, forms, models, observing, origins, places, plain_loops, scores, tags
@@ -50,6 +51,8 @@ class Slot:
 
 
 NOWHERE = Slot()
+_callers: dict[int, Slot] = {}
+"""The site that last called each function, by the identity of the function's code."""
 
 
 def _shielded(hook: Callable[..., None]) -> Callable[..., None]:
@@ -121,6 +124,7 @@ class Site(Slot):
 
     def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
         super().__init__()
+        self.file: str | None = None
         self.operation = name
         self.function: Any = _ACCESSORS.get(name) or vars(operator).get(f"__{name}__")
         self.operands = tuple(operands)
@@ -164,18 +168,42 @@ class Site(Slot):
     def _finish(self, call: Call, follow: Follow, result: Any) -> Any:
         call.result = result
         tag = observing.finish(call, follow)
-        self.hold(call.result, tag)
+        self.hold(call.result, self.read(result) or tag)
         return call.result
 
     def _operate(self, function: Any, *args: Any) -> Thunk:
         call = Call(observing.owner_of(args[0]), self.operation, function, args, {})
         return self._observe(call)
 
+    def _is_scalar_call(self, function: Any, args: tuple[Any, ...]) -> bool:
+        """Whether a call gets only untraced scalars, and cannot read, draw or fit by itself."""
+        for argument in args:
+            if KINDS[type(argument)] != "scalar":
+                return False
+        for slot in self.operands + self.conditions:
+            if slot.tag is not None:
+                return False
+        if type(function) is FunctionType:
+            return places.file_of(function.__code__) is not None
+        if type(function) is not BuiltinFunctionType:
+            return function is int or function is float or function is str
+        owner = function.__self__
+        if type(owner) in (list, dict, str):
+            return id(owner) not in tags.known
+        return owner is math or owner is builtins
+
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
         if not callable(function):
             return function  # type: ignore[no-any-return]
+        if type(function) in (FunctionType, MethodType):
+            _callers[id(getattr(function, "__code__", None))] = self
+        if not kwargs and self._is_scalar_call(function, args):
+            self.tag = None
+            return partial(function, *args)
         if function is getattr and len(args) == 2 and type(args[1]) is str:
             return Site("getattr").attribute(*args)
+        if function is len and args and id(args[0]) in scores.selected_by.facts:
+            _shielded(scores.count)(args[0])
         if id(function) not in _BLIND:
             try:
                 return self._observe(observing.identify(function, args, kwargs))
@@ -219,6 +247,11 @@ class Site(Slot):
         return self._operate(self.function, container, key, value)
 
     def attribute(self, owner: Any, name: str) -> Thunk:
+        if name == "shape":
+            if id(owner) in scores.selected_by.facts:
+                _shielded(scores.count)(owner)
+            self.tag = None
+            return partial(getattr, owner, name)
         tagged = id(owner) in tags.known or id(owner) in models.known or self.left.tag is not None
         if tagged or KINDS[type(owner)] in _WATCHED:
             return self._operate(getattr, owner, name)
@@ -233,6 +266,13 @@ class Site(Slot):
             self.target.hold(value, tag)
             return value
         return _bind(self.target, value, None)
+
+    def returned(self, value: Any) -> Any:
+        tag = self.left.read(value)
+        caller = _callers.get(id(sys._getframe(1).f_code)) if tag else None
+        if caller:
+            caller.hold(value, tag)
+        return value
 
     def branch(self, value: Any) -> Any:
         """The value of one arm of `a if test else b`, `a and b` or `a or b`."""

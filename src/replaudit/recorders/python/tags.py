@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 import weakref
 from functools import lru_cache
@@ -57,16 +58,18 @@ class SideTable(Generic[T]):
 
 
 class _Entry:
-    __slots__ = ("appended", "sample", "tag")
+    __slots__ = ("appended", "checked", "sample", "tag")
 
     def __init__(self, tag: Tag, sample: Any) -> None:
         self.tag = tag
         self.sample = sample
+        self.checked = next(_clock)
         self.appended: list[Tag] = []
 
 
 _table: SideTable[_Entry] = SideTable()
-_edited: SideTable[bool] = SideTable()
+_edited: SideTable[int] = SideTable()
+_clock = itertools.count(1)
 known = _table.facts
 
 
@@ -127,11 +130,12 @@ def _checked(value: Any) -> _Entry | None:
         return None
     sample = _sample(value)
     if sample != entry.sample:
-        explained = sample[0] == entry.sample[0] and any(map(_edited.get, _buffers(value)))
-        if not explained:
+        edits = (_edited.get(buffer) or 0 for buffer in _buffers(value))
+        if sample[0] != entry.sample[0] or max(edits, default=0) < entry.checked:
             lost = lose("a change in place", [entry.tag, *entry.appended], reordered=True)
             entry.tag, entry.appended = vector(length(value), lost), []
         entry.sample = sample
+    entry.checked = next(_clock)
     return entry
 
 
@@ -168,7 +172,7 @@ def append(items: list[Any], before: int, piece: Tag | None) -> None:
 def edited(value: Any) -> None:
     """Note that values changed in place within their rows, so that views keep their ids."""
     for buffer in _buffers(value):
-        _edited.put(buffer, True)
+        _edited.put(buffer, next(_clock))
 
 
 def moved(value: Any, what: str) -> None:

@@ -111,6 +111,8 @@ def attribute(call: Call) -> Tag | None:
     array, name = call.args
     if name == "T":
         return transpose(call)
+    if name in ("flat", "data", "base", "indices"):
+        return recovery.unknown(call)
     return call.tag(array) if name in ("A", "real") else None
 
 

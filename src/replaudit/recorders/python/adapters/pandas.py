@@ -429,6 +429,9 @@ def count_values(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
     if tag and kind(call.subject) == "series":
         scores.reduction(tag, "mean" if call.kwargs.get("normalize") else "sum", None)
+        if tag.has_rows and not tag.across and not tag.whole.predicted:
+            groups = call.result.index.get_indexer(call.subject)
+            return origins.group(tag, groups, len(call.result))
     return arithmetic.summary(call)
 
 

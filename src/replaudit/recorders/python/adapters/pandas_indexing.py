@@ -43,13 +43,17 @@ def _locate(index: Any, key: Any, style: str) -> Any:
         return key % len(index) if is_integer(key) else selection.positions(key, len(index))
     if selection.is_mask(key) and (kind(key) != "series" or labels.same_index(key.index, index)):
         return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
+    if type(key) is list and key and all(type(label) is str for label in key):
+        found = [index.get_loc(label) for label in key]
+        if all(map(is_integer, found)):
+            return np.array(found)
     if style == "loc" and kind(key) == "scalar" and key in index:
         position = index.get_loc(key)
         if is_integer(position):
             return position
     shadow = labels.numbered(index)
-    found = shadow[key] if style == "plain" else shadow.loc[key]
-    return found.to_numpy() if kind(found) == "series" else int(found)
+    picked = shadow[key] if style == "plain" else shadow.loc[key]
+    return picked.to_numpy() if kind(picked) == "series" else int(picked)
 
 
 @follows("frame series indexer", "getitem", always=True)
@@ -106,7 +110,7 @@ def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
 def attribute(call: Call) -> Tag | None:
     table, name = call.args
     tag, result = call.tag(table), call.result
-    if tag is None or name in ("columns", "dtypes", "shape") or kind(result) == "indexer":
+    if tag is None or name in ("columns", "dtypes") or kind(result) == "indexer":
         return None
     if name == "T":
         return transpose(call)
@@ -177,10 +181,10 @@ def store(call: Call) -> Follow | None:
         if tag.across and tag.has_rows:
             tags.put(table, tag.blended() if kind(table) == "series" else call.lost())
             return
-        grown = _grown(tag, table, names)
-        tags.put(table, _stored(call, grown, len(names)))
-        if kind(table) == "series" or kind(subject) == "indexer":
+        after = _stored(call, _grown(tag, table, names), len(names))
+        if selection.same_ids(tag, after):
             tags.edited(table)
+        tags.put(table, after)
 
     return follow
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arithmetic, draws, models, origins, places, recovery, scores, tags
+from .. import arithmetic, draws, elements, models, origins, places, recovery, scores, tags
 from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import Lineage, Tag, concatenate, vector
 from ..models import Model
@@ -166,6 +166,11 @@ def predict(call: Call) -> Tag | None:
     return tag if is_data(result) and length(result) == length(features) else call.lost()
 
 
+def predict_by_stage(call: Call) -> None:
+    made = predictions(call, call.subject, call.argument(1, "X"))
+    elements.streams.put(call.result, elements.Stream(lambda *_: made))
+
+
 def _predicted_again(estimator: Any, features: Any) -> Any:
     """`score` does not return its predictions. They are made again where nothing could show."""
     inner = final_step(estimator)
@@ -238,6 +243,8 @@ _METHODS: dict[str, Follow] = {
     ),
     **dict.fromkeys(("transform", "fit_transform", "inverse_transform", "fit_predict"), transform),
     "score_samples": transform,
+    "staged_predict": predict_by_stage,
+    "staged_predict_proba": predict_by_stage,
     "score": score,
     "fit_resample": _resample,
 }

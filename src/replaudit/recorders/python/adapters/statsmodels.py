@@ -162,7 +162,7 @@ def fit(call: Call) -> Follow | None:
             [part for part in data if is_data(part) and length(part) == model.rows],
             terms=terms,
             settings=models.digest_of(
-                type(built).__name__, family, built.endog_names, terms, options
+                type(built).__name__, family, getattr(built, "endog_names", None), terms, options
             ),
         )
         _remember(call.result, fitted)
