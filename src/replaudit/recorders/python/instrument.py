@@ -67,8 +67,6 @@ def _link(code: CodeType, sites: dict[str, Site]) -> CodeType:
 
     def link(constant: Any) -> Any:
         if isinstance(constant, CodeType):
-            for site in rewriter.sites.values():
-                site.file = places.study_file(path)
             return _link(constant, sites)
         return sites.get(constant, constant) if isinstance(constant, str) else constant
 
