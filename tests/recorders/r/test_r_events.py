@@ -90,6 +90,7 @@ UNKNOWN = [
     "mean(predict(MASS::lqs(crop ~ sun, d), test) == test$crop)",
     "lm(V1 ~ V2, as.data.frame(stats::embed(d$good, 2)))",
     "mean((p - stats::runmed(test$good, 3))^2)",
+    "lm(good ~ site, unserialize(serialize(d[c('good', 'site')], NULL)))",
     "with(unserialize(serialize(cbind(test, q = round(p)), NULL)), mean(q == good))",
     "mean(stats::lowess(p)$y - test$good == 0)",
 ]

@@ -439,7 +439,7 @@ TABLES = {
         """
         folds <- split(1:200, 1:5)
         purrr::map_dbl(folds, ~ mean((predict(lm(crop ~ sun, d[-.x, ]), d[.x, ]) - d$crop[.x])^2))
-        x <- purrr::map_dfr(folds, ~ mutate(d[.x, ], p = predict(lm(crop ~ sun, d[-.x, ]), d[.x, ])))
+        x <- purrr::map_dfr(folds, ~ mutate(d[.x, ], p = predict(lm(crop ~ id, d[-.x, ]), d[.x, ])))
         mean((x$p - x$crop)^2)
         """,
         [*FOLDS, (200, 0, 0)],

@@ -328,11 +328,16 @@ base_hooks <- function() {
     ),
     "$<-.data.frame" = column_hook("name"),
     "[[<-.data.frame" = column_hook(NULL),
-    merge.data.frame = hook(note_merge, needs = c("x", "y"), before = function(frame) {
-      ensure_source(frame$x, "x")
-      ensure_source(frame$y, "y")
-      list(frame$x, frame$y)
-    }),
+    merge.data.frame = hook(
+      note_merge,
+      when = outside_models,
+      needs = c("x", "y"),
+      before = function(frame) {
+        ensure_source(frame$x, "x")
+        ensure_source(frame$y, "y")
+        list(frame$x, frame$y)
+      }
+    ),
     "is.na<-.default" = blanking,
     "is.na<-.factor" = blanking,
     as.data.frame.matrix = copy_hook("x"),
@@ -396,7 +401,10 @@ base_hooks <- function() {
     set.seed = hook(when = from_study, after = function(value, frame, seen) {
       state$seeded <- !is.null(frame$seed)
     }),
-    attachNamespace = hook(mask_generics),
+    attachNamespace = hook(function(value, frame, seen) {
+      mask_generics()
+      note_mentioned_data(state$names)
+    }),
     setwd = hook(needs = "dir", before = map_directory),
     readRDS = hook(
       needs = "file",

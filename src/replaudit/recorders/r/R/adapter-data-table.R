@@ -78,6 +78,8 @@ table_before <- function(frame, name = "x") {
 # With `by`, data.table swaps mean() for a copy in C. A local no-op keeps the mean in sight.
 begin_query <- function(frame) {
   old <- table_before(frame)
+  mark <- mark_of(frame)
+  mark$query <- TRUE
   if (any(vapply(old$lineages, has_predictions, NA))) {
     frame$.optmean <- identity
   }
@@ -109,7 +111,7 @@ trace_query_columns <- function(value, name, env) {
   if (!exists(".SDall", env, inherits = FALSE)) {
     return()
   }
-  query <- Find(function(mark) identical(mark$frame$SDenv, env), find_marks("seen"))
+  query <- Find(function(mark) identical(mark$frame$SDenv, env), find_marks("query"))
   if (is.null(query)) {
     return()
   }

@@ -116,6 +116,9 @@ note_model_frame <- function(value, frame, data) {
   if (!wanted) {
     return()
   }
+  if (is.data.frame(data)) {
+    recover_unnamed(data)
+  }
   n <- row_count(variables[[1L]])
   names(variables) <- frame$varnames
   codes <- as.list(frame$vars)[-1L]

@@ -22,6 +22,11 @@ tibble_hooks <- function() {
     as_tibble.data.frame = copy_hook("x"),
     as_tibble.matrix = copy_hook("x"),
     tibble = hook(when = from_study, after = function(value, frame, seen) {
+      if (!any(vapply(column_tags(value), is_traced, NA))) {
+        codes <- substitute(list(...), frame)
+        recover_value(value, codes, mark_of(frame)$caller)
+        tag_untagged(value, list(typed = TRUE))
+      }
       note_join(value, column_tags(value), keyed = FALSE)
     })
   )

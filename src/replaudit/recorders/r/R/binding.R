@@ -94,6 +94,7 @@ bind_by_column <- function(result, pieces, name) {
   }
   if (length(parts) == length(result)) {
     set_column_tags(result, parts)
+    if (!any(vapply(pieces, is.list, NA))) tag_untagged(result, list(typed = TRUE))
   } else {
     match_columns(result, unlist(lapply(pieces, columns_of), recursive = FALSE))
     if (any(vapply(parts, is_traced, NA))) mark_lost(untagged_leaves(result), name, parts)

@@ -46,9 +46,7 @@ statement_draws <- function() {
 innermost_draw <- function() find_mark("pass_draw")$pass_draw
 
 # A model's own draws are recorded with its fit.
-outside_models <- function(frame, caller) {
-  is_study(caller) || !is_sealed_off(caller, sys.nframe())
-}
+outside_models <- function(frame, caller) !is_sealed_off(caller, sys.nframe())
 
 # A lone number has no lineage, so after its first few a statement's draws add nothing.
 is_telling_draw <- function(frame, caller) {

@@ -8,6 +8,7 @@
 #   fit         the model whose coefficients these are
 #   forecast    what was lost held predictions
 #   mixed       what was lost held both predictions and data
+#   typed       the net has seen it, and it has no traced ancestry
 #   filler      a constant column that waits to be filled
 #   positions   its values are row numbers, and not data
 #   mask        the lineage of the logical vector whose which() this is

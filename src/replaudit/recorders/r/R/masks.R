@@ -43,7 +43,7 @@ qualified_mask <- function(pkg, name) {
 
 # Packages such as Matrix attach generic versions of base functions, ahead of the masks. The
 # attached copy is one that only the study sees, so it can be masked where it is.
-mask_generics <- function(...) {
+mask_generics <- function() {
   makers <- base_masks()
   for (env in lapply(grep("^package:", utils::head(search(), -1L)), as.environment)) {
     for (name in intersect(intersect(names(state$masks), names(makers)), names(env))) {

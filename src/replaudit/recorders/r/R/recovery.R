@@ -184,15 +184,36 @@ recover_variable <- function(value, code, env) {
   if (is.null(mark) || identical(env, mark$env) || !is_study(env) || startsWith(name, ".")) {
     return()
   }
-  if (is_open_argument(name, mark$env) || identical(peek_variable(name, mark$env), value)) {
+  if (is_open_argument(name, mark$env)) {
     return()
   }
-  statement <- mark$statement$code
-  recover_value(
-    value,
-    if (is.null(assigned_name(statement))) statement else statement[[3L]],
-    mark$env
-  )
+  named <- peek_variable(name, mark$env)
+  if (identical(named, value)) {
+    return(set_tag(value, tag_of(named)))
+  }
+  recover_value(value, evaluated_part(mark$statement$code), mark$env)
+}
+
+evaluated_part <- function(code) if (is.null(assigned_name(code))) code else code[[3L]]
+
+# A table that is used without being assigned, as in lm(y ~ x, unknown(d)), has not been through
+# the net.
+recover_unnamed <- function(table) {
+  mark <- current_mark()
+  if (is.null(mark) || !length(untagged_leaves(table))) {
+    return()
+  }
+  if (state$in_place) {
+    trace_query_columns(table, ".SD", find_mark("query")$frame$SDenv %||% emptyenv())
+  }
+  code <- evaluated_part(mark$statement$code)
+  named <- utils::hashtab("address")
+  for (column in untagged_leaves(inputs_of(code, mark$env), 3L)) {
+    sethash(named, column, TRUE)
+  }
+  if (all(vapply(untagged_leaves(table), function(x) is.null(gethash(named, x)), NA))) {
+    recover_value(table, code, mark$env)
+  }
 }
 
 recover_value <- function(value, code, env) {

@@ -42,7 +42,7 @@ autoprint <- function(x) {
 run_statement <- function(script, k, env) {
   statement <- script$statements[[k]]
   begin_statement(statement, env, sys.nframe())
-  guarded(note_mentioned_data(all.names(statement$code)))
+  guarded(watch_for_data(all.names(statement$code)))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
 }
 

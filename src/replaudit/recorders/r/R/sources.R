@@ -42,6 +42,9 @@ ensure_source <- function(x, name) {
   if (!is.data.frame(x) && !is_column(x) || !row_count(x)) {
     return(invisible())
   }
+  if (is.data.frame(x)) {
+    recover_unnamed(x)
+  }
   columns <- columns_of(x)
   lineages <- lapply(columns, tag_of)
   bare <- !vapply(lineages, is_traced, NA) & vapply(columns, is_column, NA)
@@ -75,6 +78,15 @@ note_bundled <- function(x, package, name) {
   key <- paste0(package, "::", name)
   state$bundled[[key]] <- x
   new_source(x, "bundled", key, key)
+}
+
+# A data set may be named before its package is loaded, as in `MASS::Boston`.
+watch_for_data <- function(names) {
+  state$names <- union(state$names, names)
+  note_mentioned_data(names)
+  for (package in setdiff(names[which(names == "::") + 1L], loadedNamespaces())) {
+    setHook(packageEvent(package, "onLoad"), function(...) guarded(note_mentioned_data(names)))
+  }
 }
 
 # Data sets are promises that nothing announces, so they are looked for by the names in the code.
