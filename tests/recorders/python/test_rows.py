@@ -5,6 +5,7 @@ import pytest
 from replaudit.provenance.events import Gap
 
 PRELUDE = """
+    import itertools
     from sklearn.model_selection import KFold, train_test_split
     from sklearn.preprocessing import StandardScaler
     from sklearn.utils import resample, shuffle
@@ -59,7 +60,10 @@ FOLLOWED = [
     "d = doubled(df); d[d.x > 0].drop_duplicates().row",
     "d = doubled(df); d.groupby('region').get_group('a').row",
     "d = doubled(df); dict(list(d.groupby('region')))['b'].row",
+    "doubled(df).groupby('region').tail(25).row",
+    "doubled(df).groupby('won')[['row']].apply(lambda g: g[::-2]).row",
     # Alignment
+    "df['other'] = list(reversed(df.row.tolist())); df.other",
     "df['other'] = df.row.sample(frac=1); df.other",
     "df['other'] = df.row.sample(frac=1).values; df.other",
     "df['other'] = df.row.iloc[::-1].reset_index(drop=True); df.other",
@@ -172,6 +176,10 @@ LOST = [
     "list({x: row for x, row in zip(df.x, df.row)}.values())",
     "v = df.row.values.copy(); v += 0; v[0]; exec('v[:] = v[::-1].copy()', {'v': v}); v",
     "list(df.row.values.flat)",
+    "df['other'] = ndimage.uniform_filter1d(df['size'].values, 3)[::-1]; df.other",
+    "df['other'] = list(itertools.chain(df.row[30:], df.row[:30])); df.other",
+    "df['other'] = ndimage.shift(df.row.values, 3, order=0, mode='nearest'); df.other",
+    "df.apply(lambda c: c.values[::-1]).groupby('won').row.shift()",
     "list(set(df.row))",
     "[df.row[df.year == year].mean() for year in range(2000, 2010)]",
     "df.to_csv('i.csv', header=['a'], columns=['row']); pd.read_csv('i.csv', nrows=5).a",

@@ -46,7 +46,7 @@ def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple
     described = None
     if picks is not None:
         picks = np.asarray(picks)
-        data = picks.astype(str) if picks.dtype.kind == "O" else picks
+        data = np.array([str(p) for p in picks.flat]) if picks.dtype.kind == "O" else picks
         digest = hashlib.sha1(data.tobytes()).hexdigest()[:16]
         described = {"size": int(picks.size), "digest": digest, **resample}
     event = places.record("draw", function=function, seeded=is_seeded(state), resample=described)

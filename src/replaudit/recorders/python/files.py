@@ -104,13 +104,13 @@ def _split(field: str) -> tuple[str, ...]:
     return tuple(unquote(item) for item in field.split(",") if item)
 
 
-def _restore(stem: str, size: int, names: Sequence[str], what: str) -> Tag:
+def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     with open(f"{stem}.tsv", encoding="utf-8") as text:
         header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
     write, rows, count = map(int, header[:3])
-    lost = lose(what, [], reordered=True)
     if rows != size:
-        return vector(size, lost)
+        return vector(size, lose(f"reading part of {file}", [], reordered=True))
+    lost = lose(f"a step before {file} was written", [], reordered=True)
     stored = np.fromfile(f"{stem}.rows", "<i4") if os.path.exists(f"{stem}.rows") else None
     vectors: dict[int, Any] = {}
     columns, named = [EMPTY] * count, {}
@@ -149,7 +149,7 @@ def read_table(path: str, size: int, names: Sequence[str], variant: str = "") ->
     name, stem = places.relative(path), _stem(path)
     if not os.path.exists(f"{stem}.tsv"):
         return origins.source("file", name, size, names, key=md5(path), variant=variant or None)
-    tag = _restore(stem, size, names, f"reading part of {name}")
+    tag = _restore(stem, size, names, name)
     return origins.derive(tag, path=name) if tag.has_rows else tag
 
 

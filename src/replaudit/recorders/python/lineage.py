@@ -106,12 +106,18 @@ class Tag(NamedTuple):
 
         return Tag(len(positions), self._moved(pick, positions), self.across, True)
 
+    def scattered(self, size: int) -> Tag:
+        """Select from values without rows. Lost ones are then in no table's order."""
+        whole = self.whole
+        return vector(size, whole._replace(lost=_reordered(whole.lost)))
+
     def row(self, position: int) -> Tag:
         part = slice(position, position + 1 or None)
         return Tag(1, self._moved(lambda rows: rows[part], part))
 
     def _moved(self, pick: Callable[[Any], Any], key: Any) -> tuple[Lineage, ...]:
         done: dict[int, Any] = {}
+        moves = not isinstance(key, slice)
 
         def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
             for strand in strands:
@@ -123,7 +129,7 @@ class Tag(NamedTuple):
             Lineage(
                 move(c.strands),
                 c.draws,
-                c.lost,
+                _reordered(c.lost) if moves else c.lost,
                 c.form,
                 c.pair and (c.pair[0][key], c.pair[1][key]),
                 c.given and move(c.given),
@@ -142,6 +148,10 @@ class Tag(NamedTuple):
         return self.holding(
             c._replace(strands=tuple(s._replace(**fields) for s in c.strands)) for c in self.columns
         )
+
+
+def _reordered(lost: Lost | None) -> Lost | None:
+    return lost and lost._replace(reordered=True)
 
 
 def vector(size: int, lineage: Lineage) -> Tag:

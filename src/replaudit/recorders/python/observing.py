@@ -10,7 +10,7 @@ from . import adapters, arithmetic, places, recovery, tags
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow
 from .lineage import Tag, lose, vector
 from .quiet import quiet
-from .values import is_data, kind, length, package_of
+from .values import kind, length, package_of
 
 adapters.load()
 
@@ -85,6 +85,5 @@ def finish(call: Call, follow: Follow) -> Tag | None:
             tags.put(call.result, tag)
     except Exception as error:
         places.fault(error, f"{call.name}()")
-        if is_data(call.result):
-            tags.put(call.result, _give_up(call))
+        tags.put(call.result, _give_up(call))
     return None

@@ -49,13 +49,26 @@ def infer(before: Any, tag: Tag, after: Any) -> Tag | None:
     return None
 
 
+def _comparable(before: Any, after: Any) -> tuple[Any, Any]:
+    old, new = np.asarray(before).ravel(), np.asarray(after).ravel()
+    if old.dtype.kind in "biuf" and new.dtype.kind in "biuf":
+        return old, new
+    return old.astype(str), new.astype(str)
+
+
 def is_permutation(before: Any, after: Any) -> bool:
     if "sparse" in (kind(before), kind(after)) or shape(before) != shape(after):
         return False
-    old, new = np.asarray(before).ravel(), np.asarray(after).ravel()
-    if old.dtype.kind not in "biuf" or new.dtype.kind not in "biuf":
-        old, new = old.astype(str), new.astype(str)
+    old, new = _comparable(before, after)
     return not same_values(old, new) and same_values(np.sort(old), np.sort(new))
+
+
+def _may_be_moved(before: Any, after: Any) -> bool:
+    """Whether a result has another length than its input, or only the input's values elsewhere."""
+    if "sparse" in (kind(before), kind(after)) or shape(before) != shape(after):
+        return length(before) != length(after)
+    old, new = _comparable(before, after)
+    return not same_values(old, new) and bool((np.isin(new, old) | (new != new)).all())
 
 
 def _recover(call: Call, result: Any) -> Tag:
@@ -65,7 +78,7 @@ def _recover(call: Call, result: Any) -> Tag:
         found = [tag for tag in (infer(value, tag, result) for value, tag in rowed) if tag]
         if len(found) == 1:
             return found[0].drawn(call.draws())
-        reordered = any(is_permutation(value, result) for value, _ in rowed)
+        reordered = any(_may_be_moved(value, result) for value, _ in rowed)
     except (TypeError, ValueError):
         reordered = True  # Ragged or unordered values cannot be compared.
     return vector(length(result), lose(f"{call.name}()", call.inputs(), reordered))
@@ -84,4 +97,4 @@ def unknown(call: Call) -> Tag | None:
         return None
     if tags.reaches(result):
         return None
-    return _recover(call, result) if is_data(result) else call.lost()
+    return _recover(call, result) if is_data(result) else call.lost(reordered=True)

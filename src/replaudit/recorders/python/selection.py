@@ -109,7 +109,7 @@ def rearranged(call: Call, value: Any, operation: Callable[[Any], Any]) -> Tag |
     """Follow any operation that only moves cells, by replaying it on the cells' numbers."""
     tag = call.tag(value)
     if tag is None or not tag.has_rows:
-        return tag and vector(length(call.result), tag.whole)
+        return tag and tag.scattered(length(call.result))
     extent = shape(value)
     cells = np.asarray(operation(np.arange(int(np.prod(extent))).reshape(extent)))
     if elements.is_record(value, tag):
@@ -179,6 +179,8 @@ def select(call: Call) -> Tag | None:
         tag = call.tag(container)
     if tag is None or not tag.has_rows:
         rowless = vector(length(result), tag.whole if tag else EMPTY)
+        if not is_everything(key[0] if type(key) is tuple and key else key):
+            rowless = rowless.scattered(length(result))
         own = kind(container) == "list" and is_integer(key) and is_data(result)
         return rowless.drawn(draws_of(key_tags(call))) if call.is_traced() and not own else None
     return _select_traced(call, tag)

@@ -165,7 +165,7 @@ def split(call: Call) -> None:
     sections = call.argument(1, "indices_or_sections")
     for part, at in zip(call.result, cut(np.arange(count), sections)) if tag else ():
         if tag and not tag.has_rows:
-            tags.put(part, vector(length(part), tag.whole))
+            tags.put(part, tag.scattered(length(part)))
         elif tag and by_columns != tag.across:
             tags.put(part, selection.columns_at(tag, at, count))
         elif tag:
@@ -180,7 +180,8 @@ def bind(call: Call, parts: Sequence[Any], axis: int) -> Tag | None:
         wholes = [tag.whole for tag in found if tag]
         forms = {whole.form for whole in wholes}
         form = POSITIONS if forms == {POSITIONS} else ""
-        return vector(extent[0], combine(wholes)._replace(form=form)) if wholes else None
+        bound = vector(extent[0], combine(wholes)._replace(form=form))
+        return (bound if axis else bound.scattered(extent[0])) if wholes else None
     oriented = [_oriented(part, tag, len(extent), axis) for part, tag in zip(parts, found)]
     row_axes = {row_axis for row_axis, _ in oriented if row_axis is not None}
     if len(row_axes) > 1 or (len(extent) > 2 and row_axes != {0}):

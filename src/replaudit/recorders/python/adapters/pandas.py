@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from functools import partial
 from typing import Any, Callable
 
 from .. import arithmetic, draws, elements, labels, origins, places, recovery, scores, tags
@@ -222,7 +223,7 @@ def pipe(call: Call) -> Follow | None:
     return recovery.unknown
 
 
-def handing(function: Any, tag_of: Callable[[Any], Tag | None], results: Any = None) -> Any:
+def handing(function: Any, tag_of: Callable[[Any], Tag | None], keep: Any = None) -> Any:
     """Wrap a function of the study's, so that the copy which pandas hands it has its tag."""
     if not places.is_study(function):
         return function
@@ -233,8 +234,11 @@ def handing(function: Any, tag_of: Callable[[Any], Tag | None], results: Any = N
         except Exception as error:
             places.fault(error)
         result = function(given, *args, **kwargs)
-        if results is not None:
-            results.append(result)
+        try:
+            if keep is not None:
+                keep(result)
+        except Exception as error:
+            places.fault(error)
         return result
 
     handed.__name__ = getattr(function, "__name__", "function")
@@ -260,8 +264,13 @@ def assign(call: Call) -> Follow | None:
                 columns[name] = origins.adopt(lineage, tag, name, exact=not is_data(value))
         return tag.holding(columns.get(name, tag.whole) for name in table.columns)
 
+    def keep(name: str, result: Any) -> None:
+        # Its tag is read now, as older pandas goes on to write over what it is a view of.
+        call.tag(result)
+        computed[name].append(result)
+
     for name, value in given.items():
-        call.kwargs[name] = handing(value, current, computed[name])
+        call.kwargs[name] = handing(value, current, partial(keep, name))
     return lambda call: current(call.result)
 
 
@@ -343,7 +352,7 @@ def choose_rows(call: Call) -> Tag | None:
     table, result = call.subject, call.result
     tag = call.tag(table)
     if tag is None or not tag.has_rows:
-        return vector(length(result), tag.whole if tag else EMPTY).drawn(call.draws())
+        return call.tag_or_empty(table).scattered(length(result)).drawn(call.draws())
     if tag.across or kind(result) not in PANDAS or len(shape(result)) != len(shape(table)):
         return call.lost()
     tag = labels.columns_like(table, tag, result, EMPTY)
@@ -404,7 +413,9 @@ def lagged(call: Call, tag: Tag, earlier: Any) -> Tag:
 @method("shift diff pct_change")
 def lag(call: Call) -> Tag | None:
     tag, periods = call.tag(call.subject), call.argument(1, "periods", default=1)
-    if tag is None or not tag.has_rows or is_data(periods) or axis_of(call, 99, 0) == 1:
+    if tag and not tag.has_rows:
+        return tag.scattered(tag.size)
+    if tag is None or is_data(periods) or axis_of(call, 99, 0) == 1:
         return arithmetic.rowwise(call, call.subject, blend=True)
     if call.kwargs.get("freq") is not None:
         return tag if call.name == "shift" else call.lost()

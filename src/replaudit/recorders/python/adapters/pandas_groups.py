@@ -16,8 +16,8 @@ class _Grouped(NamedTuple):
 
     table: Any
     tag: Tag
-    members: Any = None
-    """Each group's positions, kept only where labels repeat."""
+    numbers: Any = None
+    """Each row's group, kept only where labels repeat."""
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
@@ -26,21 +26,24 @@ _grouped: tags.SideTable[_Grouped] = tags.SideTable()
 def _remember(call: Call, grouped: _Grouped) -> Tag:
     groups = call.result
     if kind(groups) == "groupby":
-        if grouped.members is None and not grouped.table.index.is_unique:
-            grouped = grouped._replace(members=groups.indices)
-        stream = elements.Stream(lambda _, pair: (None, _part(grouped, pair[1], pair[0])))
+        if grouped.numbers is None and not grouped.table.index.is_unique:
+            grouped = grouped._replace(numbers=_numbers(groups))
+        stream = elements.Stream(lambda number, pair: (None, _group(grouped, pair[1], number)))
         elements.streams.put(groups, stream)
     _grouped.put(groups, grouped)
     return vector(1, call.lost(reordered=True).whole)
 
 
-def _part(grouped: _Grouped, part: Any, key: Any = None) -> Tag:
+def _group(grouped: _Grouped, part: Any, number: int) -> Tag:
+    at = None if grouped.numbers is None else np.flatnonzero(grouped.numbers == number)
+    return _part(grouped, part, at)
+
+
+def _part(grouped: _Grouped, part: Any, expected: Any = None) -> Tag:
     """The tag of some of the table's rows, which kept their labels."""
     table = grouped.table
     tag = labels.columns_like(table, grouped.tag, part)
-    at = labels.positions_of(table.index, part.index)
-    if at is None and grouped.members and key is not None:
-        at = grouped.members.get(key[0] if isinstance(key, tuple) and len(key) == 1 else key)
+    at = labels.positions_of(table.index, part.index) if expected is None else expected
     if at is not None and (at >= 0).all() and labels.same_index(table.index[at], part.index):
         return tag.take(at)
     whole = table[part.columns] if kind(part) == "frame" else table
@@ -78,7 +81,7 @@ def _note_tabulation(call: Call, tag: Tag) -> None:
 def narrow(call: Call) -> Tag | None:
     grouped = _grouped.get(call.subject)
     if grouped is None or kind(call.result) not in ("groupby", "window"):
-        return recovery.unknown(call) if is_data(call.result) else None
+        return None if kind(call.result) == "scalar" else recovery.unknown(call)
     table, tag, _ = grouped
     if call.name in ("getitem", "getattr") and kind(table) == "frame":
         part = table[call.args[1]]
@@ -168,14 +171,27 @@ def lag(call: Call) -> Tag | None:
     return lagged(call, _columns(call, grouped), earlier.where(numbers >= 0))
 
 
+def _expected(call: Call, grouped: _Grouped) -> Any:
+    """The positions that a method picks, where labels do not tell."""
+    if grouped.numbers is None or call.name not in ("head", "tail", "get_group"):
+        return None
+    if call.name == "get_group":
+        return call.subject.indices.get(call.argument(1, "name"))
+    shadow = pd.Series(np.arange(len(grouped.numbers))).groupby(grouped.numbers)
+    return getattr(shadow, call.name)(*call.args[1:], **call.kwargs).to_numpy()
+
+
 @follows("groupby", "head tail filter get_group sample nth nlargest nsmallest __call__")
 def choose_rows(call: Call) -> Tag | None:
     grouped, result = _grouped.get(call.subject), call.result
     if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
         return recovery.unknown(call)
-    key = call.argument(1, "name") if call.name == "get_group" else None
     is_nested = result.index.nlevels > grouped.table.index.nlevels
-    tag = _relabelled(call, grouped) if is_nested else _part(grouped, result, key)
+    tag = (
+        _relabelled(call, grouped)
+        if is_nested
+        else _part(grouped, result, _expected(call, grouped))
+    )
     if call.name != "sample":
         return tag
     resample = {"population": len(grouped.table), "replace": bool(call.kwargs.get("replace"))}
@@ -194,9 +210,9 @@ def apply(call: Call) -> Follow | None:
 
     def tag_of(part: Any) -> Tag:
         loop.advance(frame)
-        return _part(grouped, part, vars(part).get("name", vars(part).get("_name")))
+        return _group(grouped, part, loop.passes - 1)
 
-    call.args[1] = handing(call.args[1], tag_of, returned)
+    call.args[1] = handing(call.args[1], tag_of, returned.append)
 
     def follow(call: Call) -> Tag | None:
         loop.frame = 0

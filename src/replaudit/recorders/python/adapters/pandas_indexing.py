@@ -69,6 +69,7 @@ def select(call: Call) -> Tag | None:
     tag = call.tag(table)
     if tag is None or not tag.has_rows:
         rowless = vector(length(result), tag.whole if tag else EMPTY)
+        rowless = rowless if is_everything(rows) else rowless.scattered(length(result))
         return (
             rowless.drawn(draws_of(selection.key_tags(call))) if tag or call.is_traced() else None
         )

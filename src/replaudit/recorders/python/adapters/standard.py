@@ -9,7 +9,7 @@ from .. import arithmetic, elements, places, recovery, scores, selection, tags
 from ..calls import Call, Follow, follows, prepares
 from ..elements import Item, Stream
 from ..lineage import Tag, lose, vector
-from ..values import is_data, is_integer, kind, np
+from ..values import is_data, is_integer, kind, length, np
 from .operators import grow
 
 follows("list", "getitem", always=True)(selection.select)
@@ -146,6 +146,14 @@ def iterated(call: Call) -> Tag | None:
     if stream is None or call.result is call.subject:
         return None
     return _stream(call, lambda _, value: _next(stream, value))
+
+
+@follows("builtins", "reversed")
+def backwards(call: Call) -> Tag | None:
+    tag, last = tags.get(call.subject), length(call.subject) - 1
+    if tag is None or not tag.has_rows or kind(call.subject) not in ("list", "array"):
+        return tag and call.lost(reordered=True)
+    return _stream(call, lambda position, value: elements.element(tag, last - position, value))
 
 
 @follows("builtins", "map")

@@ -175,9 +175,7 @@ def attribute(call: Call) -> Follow | None:
     owner, name = call.args
     model = models.table.get(owner)
     if model is None:
-        # The parts of a prediction with its intervals.
-        tag = tags.get(owner)
-        return lambda call: tag if tag and length(call.result) == tag.size else None
+        return part_of_prediction
     if name in ("endog", "exog"):
         return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)
     if model.fit and name == "params":
@@ -231,9 +229,10 @@ def _predicted_mean(prediction: Any) -> Any:
 
 
 @follows("statsmodels", "summary_frame conf_int")
-def intervals(call: Call) -> Tag | None:
+def part_of_prediction(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
-    return tag if tag and tag.size == length(call.result) else recovery.unknown(call)
+    is_part = tag and tag.whole.predicted and tag.size == length(call.result)
+    return tag if is_part else recovery.unknown(call)
 
 
 @follows("statsmodels", "get_robustcov_results", always=True)
