@@ -77,6 +77,10 @@ CLASSIFIED = {
 REGRESSED = {
     "np.sqrt(((model.predict(X) - y) ** 2).mean())": "mse",
     "np.abs(y - X @ model.coef_ - model.intercept_).mean()": "mae",
+    "t = df[40:]; "
+    "metrics.r2_score(y, t.apply(lambda r: model.predict([[r.x, r.z]])[0], axis=1))": "r2",
+    "metrics.r2_score(y, df.x[40:].apply(lambda x: model.coef_[0] * x))": "r2",
+    "metrics.r2_score(y, sum({k: model.predict(X) for k in 'ab'}.values()) / 2)": "r2",
     "e = y - model.predict(X); e @ e": "sse",
     "np.mean(np.abs((y - model.predict(X)) / y))": "mape",
     "np.corrcoef(model.predict(X), y)": "correlation",

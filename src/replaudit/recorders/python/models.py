@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from typing import Any, NamedTuple, Sequence
 
 from . import places
@@ -23,6 +24,8 @@ class Model(NamedTuple):
 table: SideTable[Model] = SideTable()
 known = table.facts
 last_fit = 0
+uses: Counter[int] = Counter()
+"""How often each fit has predicted or given its coefficients."""
 
 
 def digest_of(*parts: Any) -> str:
@@ -66,6 +69,7 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
 
 
 def predict(fit: int, rows: int, features: Lineage, how: str = "new") -> Tag:
+    uses[fit] += 1
     event = places.record(
         "predict", fit=fit or None, rows=rows, features=encode(features), kind=how
     )
@@ -89,4 +93,5 @@ def residuals(model: Model) -> Tag:
 
 
 def coefficients(model: Model, size: int) -> Tag:
+    uses[model.fit] += 1
     return vector(size, Lineage(fit=model.fit))

@@ -25,7 +25,6 @@ pd: Any = _Imported("pandas")
 
 PANDAS = ("frame", "series")
 ARRAYS = ("array", "frame", "series", "index", "sparse")
-DATA = (*ARRAYS, "list")
 
 _KINDS = {
     "builtins.list": "list",

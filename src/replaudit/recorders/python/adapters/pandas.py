@@ -6,7 +6,7 @@ import copy
 from functools import partial
 from typing import Any, Callable
 
-from .. import arithmetic, draws, elements, labels, origins, places, recovery, scores, tags
+from .. import arithmetic, draws, elements, labels, models, origins, places, recovery, scores, tags
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values, shape, width
@@ -197,7 +197,30 @@ def _filled(call: Call) -> Tag | None:
     return arithmetic.rowwise(call, call.subject)
 
 
-@method("apply transform agg aggregate")
+@prepares(TABLES, "apply")
+def apply_function(call: Call) -> Follow | None:
+    """A function that uses a model on each row in turn makes predictions for those rows."""
+    before = models.uses.copy()
+
+    def follow(call: Call) -> Tag | None:
+        tag, used = apply(call), list(models.uses - before)
+        if not (used and tag and tag.has_rows):
+            return tag
+        made = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
+        return vector(tag.size, combine(made))
+
+    return follow if call.is_traced() else None
+
+
+def _columns_read(call: Call, tag: Tag) -> Tag:
+    """The columns that a function of rows names, or all if it names none."""
+    code = getattr(call.argument(1, "func"), "__code__", None)
+    words = (*code.co_names, *(c for c in code.co_consts if isinstance(c, str))) if code else ()
+    known = labels.by_name(call.subject, tag) if kind(call.subject) == "frame" else {}
+    return tag.holding([known[word] for word in words if word in known] or tag.columns)
+
+
+@method("transform agg aggregate")
 def apply(call: Call) -> Tag | None:
     table, result = call.subject, call.result
     tag = call.tag(table)
@@ -208,7 +231,7 @@ def apply(call: Call) -> Tag | None:
     ):
         return arithmetic.summary(call)
     if kind(table) == "series" or axis_of(call, 2, 0) == 1:
-        return arithmetic.altered(tag.blended())
+        return arithmetic.altered(_columns_read(call, tag).blended())
     if kind(result) != "frame" or recovery.is_permutation(table, result):
         return call.lost(reordered=True)
     return arithmetic.altered(labels.columns_like(table, tag, result))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import ValuesView
 from typing import Any
 
 from .. import arithmetic, elements, places, recovery, scores, selection, tags
@@ -223,6 +224,8 @@ def total(call: Call) -> Tag | None:
         if tag:
             scores.reduction(tag, how, call.result)
         return tag and vector(1, lose("a sum", [tag])) if tag and not tag.across else tag
+    if isinstance(source, ValuesView):
+        call.args[0] = list(source)
     if not call.is_traced() or kind(source) == "frame":
         return None
     return arithmetic.reduce(call, how, 0 if is_data(call.result) else None)
