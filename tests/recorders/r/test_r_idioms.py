@@ -171,6 +171,7 @@ BASE = {
         """,
         HELD_OUT * 2,
     ),
+    "method-by-name": ("mean((predict.glm(g, test) > 0) == test$good)", HELD_OUT),
     "log-loss": (
         """
         p <- predict(g, test, type = "response")
@@ -539,8 +540,11 @@ MODELS = {
                                        savePredictions = TRUE)
         fit <- caret::train(d[c("sun", "soil")], factor(d$good), "glm", trControl = control)
         caret::confusionMatrix(fit$pred$pred, fit$pred$obs)
+        fit <- caret::train(train[3:4], train$crop, "lm", preProcess = "scale",
+                            trControl = caret::trainControl("none"))
+        caret::MAE(predict(fit, d), d$crop)
         """,
-        [*FOLDS, (200, 0, 0)],
+        [*FOLDS, (200, 0, 0), (200, 150, 0)],
     ),
     "cv.glm": ("boot::cv.glm(d, glm(crop ~ sun, data = d), K = 5)$delta", FOLDS),
     "roc": (

@@ -1,10 +1,17 @@
 # caret. Its resampling is recorded from the indices that train() returns, whichever workers ran it.
 
 caret_hooks <- function() {
+  # caret's model code lives in the global environment, where it would pass for the study's.
+  silence <- hook(before = function(frame) {
+    mark <- mark_of(frame)
+    mark$sealed <- "fully"
+  })
   list(
     train.formula = fit_hook("train", also = note_training, sealed = "fully"),
     train.default = fit_hook("train", "x", "y", also = note_training, sealed = "fully"),
-    predict.train = predict_hook(),
+    predict.train = predict_method_hook(),
+    predictionFunction = silence,
+    probFunction = silence,
     createDataPartition = splitter_hook("createDataPartition", "y"),
     createFolds = splitter_hook("createFolds", "y"),
     createMultiFolds = splitter_hook("createMultiFolds", "y"),

@@ -30,6 +30,8 @@ stats_hooks <- function() {
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(
       predict = predict_hook(),
+      predict.lm = predict_method_hook(),
+      predict.glm = predict_method_hook(),
       setNames = rowwise_hook("object"),
       coef = hook(when = from_study, after = function(value, frame, seen) {
         fit <- model_of(frame$object)
@@ -105,18 +107,21 @@ reduction_hook <- function(kind) {
 # `variables` are the formula's columns before `subset` and the dropping of missing values.
 note_model_frame <- function(value, frame, data) {
   owner <- find_mark("collects")
-  if (!is.null(owner) && is.null(owner$model_frame)) {
+  collected <- !is.null(owner) && is.null(owner$model_frame)
+  if (collected) {
     owner$model_frame <- value
   }
   variables <- frame$variables
   if (!length(variables) || !exists("extras", frame, inherits = FALSE)) {
     return()
   }
-  wanted <- identical(owner$model_frame, value) || outside_models(frame, mark_of(frame)$caller)
+  wanted <- collected || outside_models(frame, mark_of(frame)$caller)
   if (!wanted) {
     return()
   }
-  if (is.data.frame(data)) {
+  # A predict() method may have rebuilt its data by now, and then its argument has the rows.
+  predicting <- collected && startsWith(owner$name, "predict")
+  if (is.data.frame(data) && !predicting) {
     recover_unnamed(data)
   }
   n <- row_count(variables[[1L]])
@@ -126,7 +131,7 @@ note_model_frame <- function(value, frame, data) {
   for (k in seq_along(variables)) {
     if (is.call(codes[[k]])) traced_value(variables[[k]], codes[[k]], scope)
   }
-  if (!all(vapply(variables, function(x) is_traced(tag_of(x)), NA))) {
+  if (!predicting && !all(vapply(variables, function(x) is_traced(tag_of(x)), NA))) {
     source_variables(variables, codes, scope, n)
   }
   lineages <- lapply(variables, function(x) {

@@ -116,7 +116,7 @@ fit_hook <- function(name, x = NULL, y = NULL, fields = NULL, also = NULL, seale
     sealed = sealed,
     before = function(frame) {
       mark <- mark_of(frame)
-      mark$collects <- TRUE
+      mark$collects <- if (is.null(x)) TRUE
       given <- lapply(c(x, y), traced_argument, frame)
       weights <- if (is.symbol(substitute(weights, frame)) && length(given)) {
         argument("weights", frame)
@@ -256,7 +256,7 @@ predict_inputs <- function(model, frame) {
 
 note_prediction <- function(value, frame, mark) {
   model <- frame$object
-  inputs <- predict_inputs(model, frame)
+  inputs <- mark$inputs %||% predict_inputs(model, frame)
   data <- inputs$data
   if (inherits(model, transformers)) {
     return(note_transform(value, data))
@@ -285,7 +285,8 @@ note_prediction <- function(value, frame, mark) {
 
 # The model frame has the true rows, also where the formula looked past `newdata`.
 predict_features <- function(data, model_frame, n) {
-  if (length(model_frame) && nrow(model_frame) == n) {
+  traced <- length(model_frame) && all(vapply(column_tags(model_frame), has_rows, NA))
+  if (traced && nrow(model_frame) == n) {
     return(lineage_of(model_frame))
   }
   if (is.list(data) && !is.data.frame(data)) {
@@ -321,6 +322,21 @@ collect_model_frame <- function(frame) {
 }
 
 predict_hook <- function() hook(note_prediction, collect_model_frame, "object", sealed = TRUE)
+
+# For a method that the study calls by name, as in predict.glm(m, test).
+predict_method_hook <- function() {
+  hook(
+    after = note_prediction,
+    needs = c("object", "newdata"),
+    sealed = TRUE,
+    when = function(frame, caller) is_study(caller) && !exists(".Generic", frame, inherits = FALSE),
+    before = function(frame) {
+      mark <- collect_model_frame(frame)
+      mark$inputs <- list(data = traced_argument("newdata", frame))
+      mark
+    }
+  )
+}
 
 own_rows_hook <- function(kind) {
   hook(needs = "object", when = from_study, sealed = TRUE, after = function(value, frame, seen) {

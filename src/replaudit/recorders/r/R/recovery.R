@@ -243,8 +243,14 @@ recover_value <- function(value, code, env) {
     formed <- length(unlist(lapply(lineages, `[[`, "form"))) > 0L
     if (formed || compared && any(vapply(lineages, has_data, NA))) lost$mixed <- TRUE
   }
+  # Nothing says that a wholly new table has its input's rows in their places.
+  rebuilt <- is.data.frame(value) && !length(traced_leaves(value))
   for (column in untagged_leaves(value)) {
-    set_tag(column, recover_column(column, leaves[traced], lost, call_name(code), draws))
+    lineage <- recover_column(column, leaves[traced], lost, call_name(code), draws)
+    if (rebuilt) {
+      lineage$guess <- NULL
+    }
+    set_tag(column, lineage)
   }
 }
 
