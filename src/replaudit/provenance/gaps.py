@@ -48,12 +48,12 @@ def _at(event: Event, message: str) -> Remark:
 
 def _loss(provenance: Provenance, lineage: Lineage, subject: str) -> str | None:
     """Why a lineage does not give every element's row."""
-    main = provenance.index.main(lineage)
-    if main is not None and not provenance.index.untraced(main).any():
-        return None
     if lost := lineage.lost:
         return f"the trace lost {subject} in {lost.what} at {lost.file}:{lost.line}"
-    return f"the trace does not know where {subject} came from"
+    main = provenance.index.main(lineage)
+    if main is None or provenance.index.untraced(main).any():
+        return f"the trace does not know where {subject} came from"
+    return None
 
 
 def _fit_gap(provenance: Provenance, fit: Fit) -> str | None:
@@ -61,10 +61,7 @@ def _fit_gap(provenance: Provenance, fit: Fit) -> str | None:
 
 
 def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
-    predictions = scoring.score.predictions
-    if predictions.lost:
-        return _loss(provenance, Lineage(lost=predictions.lost), "its predictions")
-    if cause := _loss(provenance, predictions, "its predictions"):
+    if cause := _loss(provenance, scoring.score.predictions, "its predictions"):
         return cause
     if not scoring.predictions:
         return None
@@ -73,8 +70,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if cause := _loss(provenance, scoring.labels, "its labels"):
         return cause
     for predict in scoring.predictions if scoring.mismatched is None else ():
-        if lost := predict.features.lost:
-            return _loss(provenance, Lineage(lost=lost), "the rows that were predicted")
+        if predict.features.lost:
+            return _loss(provenance, predict.features, "the rows that were predicted")
     if scoring.in_fit is None:
         return "its rows were built from untraced values, so they may or may not be the fit's"
     return None

@@ -15,7 +15,9 @@ class Overlap:
     def by_labels(self, fit: Fit, score: Score, labels: Lineage, at: Ids) -> Mask | None:
         """Whether the labels at some positions were outcomes in the fit; None if unknowable."""
         outcomes = fit.outcome.strands
-        if not (outcomes and labels.strands) or self._unrelatable(outcomes[0], labels.strands[0]):
+        if fit.outcome.lost or labels.lost or not (outcomes and labels.strands):
+            return None
+        if self._unrelatable(outcomes[0], labels.strands[0]):
             return None
         if self._newly_simulated(fit, score):
             return np.zeros(len(at), bool)

@@ -97,7 +97,7 @@ class Scorer:
     def _scoring(
         self, score: Score, labels: Lineage, parts: list[_Part], fits: tuple[Fit, ...]
     ) -> Scoring:
-        units = [self._index.units(strand.rows) for strand in labels.strands]
+        units = [self._index.units(strand.rows) for strand in labels.strands if not labels.lost]
         wrong: list[Mask | None] = []
         seen: list[Mask | None] = []
         for part in parts:
