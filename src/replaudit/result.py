@@ -10,6 +10,8 @@ Verdict = Literal["clean", "faults", "incomplete"]
 Severity = Literal["error", "warning", "note"]
 Evidence = Literal["traced", "inferred", "static"]
 RunStatus = Literal["ok", "failed", "timeout", "skipped"]
+TableStatus = Literal["matched", "close", "differs", "no-source", "inconclusive"]
+CellStatus = Literal["matched", "close", "differs", "shipped", "unmatched"]
 NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
 
 
@@ -31,6 +33,7 @@ class Remark(Struct, frozen=True, kw_only=True):
     message: str
     file: str | None = None
     line: int | None = None
+    page: int | None = None
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):
@@ -70,7 +73,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     severity: Severity
     evidence: Evidence
     file: str
-    line: int
+    line: int | None
+    page: int | None = None
     message: str
     mend: str
     related: tuple[Remark, ...] = ()
@@ -110,6 +114,55 @@ class Score(Struct, frozen=True, kw_only=True):
     fitted: tuple[RowSet, ...] = ()
     scored: tuple[RowSet, ...] = ()
     labels: tuple[RowSet, ...] = ()
+
+
+class Match(Struct, frozen=True, kw_only=True):
+    """One number of a paper's table, traced back: output, line, model, data.
+
+    `value` is the output's. `shipped` means that only a file which the rerun did not write has the
+    number. `note` says how the two were reconciled, or how they differ.
+    """
+
+    text: str
+    status: CellStatus
+    value: float | None = None
+    output: str | None = None
+    file: str | None = None
+    line: int | None = None
+    model: str | None = None
+    data: str | None = None
+    node: str | None = None
+    note: str | None = None
+
+
+class TableCell(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    text: str = ""
+    span: int = 1
+    heading: bool = False
+    matches: tuple[Match, ...] = ()
+
+
+class Table(Struct, frozen=True, kw_only=True):
+    """A table of the paper. `cells` counts its numbers, and `matched` those with an equal source.
+
+    `reproduced` says that the sources are the rerun's, and not shipped files. `reason` explains
+    any status but `matched`.
+    """
+
+    label: str
+    caption: str
+    file: str
+    line: int | None = None
+    page: int | None = None
+    status: TableStatus
+    cells: int
+    matched: int
+    reproduced: bool
+    sources: tuple[str, ...] = ()
+    reason: str | None = None
+    notes: str = ""
+    header_rows: int = 0
+    rows: tuple[tuple[TableCell, ...], ...] = ()
 
 
 class Node(Struct, frozen=True, kw_only=True):
@@ -152,7 +205,8 @@ class Audit(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     fits: tuple[Fit, ...] = ()
     scores: tuple[Score, ...] = ()
-    tables: tuple[()] = ()
+    papers: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
     gaps: tuple[Remark, ...] = ()
     not_checked: tuple[Remark, ...] = ()
     interventions: tuple[Remark, ...] = ()

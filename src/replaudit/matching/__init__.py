@@ -1,0 +1,1 @@
+"""The paper and the shipped outputs, set against the rerun."""

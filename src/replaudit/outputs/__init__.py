@@ -1,0 +1,1 @@
+"""The numbers that the rerun gave and that the folder shipped."""

@@ -1,0 +1,1 @@
+"""PDF, LaTeX, docx, Markdown and HTML, read into tables and sentences."""
