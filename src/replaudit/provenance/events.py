@@ -186,9 +186,20 @@ class Write(Event, frozen=True, kw_only=True):
     data: Lineage = Lineage()
 
 
+class Value(Event, frozen=True, kw_only=True):
+    fit: int
+    terms: tuple[str, ...] = ()
+    columns: dict[str, tuple[float | None, ...]] = {}
+    statistics: dict[str, float | None] = {}
+
+
+class Print(Event, frozen=True, kw_only=True):
+    offset: Count = 0
+
+
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
-    | Draw | Fit | Predict | Score | Write
+    | Draw | Fit | Predict | Score | Write | Value | Print
 )  # fmt: skip
 
 

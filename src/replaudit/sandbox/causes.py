@@ -32,7 +32,9 @@ _CRASHES = {signal.SIGSEGV: "a segmentation fault", signal.SIGABRT: "an abort"}
 _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def not_run(script: Script) -> str:
+def not_run(script: Script, options: Options) -> str:
+    if not options.run:
+        return "It was not run, because of --no-run."
     if script.language in RUNNABLE.values():
         return "No script that was run imports or sources it. Name it with --entry to run it."
     return f"{script.language} code is not run: only R and Python scripts are."

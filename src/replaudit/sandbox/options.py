@@ -12,7 +12,10 @@ def default_memory() -> int:
 
 @dataclass(frozen=True)
 class Options:
-    """Limits hold for each script: seconds, and bytes of memory, of files and of printed text."""
+    """Limits hold for each script: seconds, and bytes of memory, of files and of printed text.
+
+    Without `run`, no script is run and nothing is installed for one.
+    """
 
     python: Path | None = None
     rscript: Path | None = None
@@ -21,3 +24,4 @@ class Options:
     sandboxed: bool = True
     output: int = 4 * 2**30
     printed: int = 64 * 2**20
+    run: bool = True

@@ -2,8 +2,10 @@
 
 import os
 import re
+import time
+from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from replaudit.result import Run, RunStatus
@@ -14,7 +16,7 @@ from replaudit.sandbox.isolation import Command, Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.preparation import prepare
 from replaudit.sandbox.supervision import exiting_on_signals, supervise
-from replaudit.study.folder import Script, Study
+from replaudit.study.folder import Script, Study, language_of
 from replaudit.study.survey import Survey
 from replaudit.study.workdir import working_directory
 
@@ -26,16 +28,32 @@ _LAUNCHERS = {"Python": _RECORDERS / "python" / "launch.py", "R": _RECORDERS / "
 
 @dataclass(frozen=True)
 class Rerun:
-    """`runs` has the scripts in the order of their numbers in the trace, then the skipped code."""
+    """`runs` has the scripts in the order of their numbers in the trace, then the skipped code.
+
+    `writers` gives, for each file that was written, the number of the last script that changed it.
+    Those that found room are in `files`. `printed` has each script's standard output.
+    """
 
     runs: tuple[Run, ...]
     trace: Path
     survey: Survey
+    files: Path
+    writers: Mapping[str, int] = field(default_factory=dict)
+    printed: tuple[Path, ...] = ()
+    interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The paths that the rerun wrote, also where the bytes came out as shipped."""
+        return frozenset(self.writers)
 
 
 def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
     """Fill the empty folder `out` with `trace`, `logs` and `written`."""
-    runs = []
+    study = study if options.run else _idle(study)
+    runs, starts = [], []
+    changed: dict[str, int] = {}
     with exiting_on_signals(), workspace.laid_out(out.resolve()) as folders:
         isolation = Isolation(
             find_bubblewrap(progress) if options.sandboxed and study.scripts else None,
@@ -50,13 +68,41 @@ def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Reru
             runner = _Runner(folders, isolation, interpreters, survey, options)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")
+                starts.append(time.time_ns())
                 runs.append(runner.run(script, number))
-            workspace.keep_written(study.root, folders.copy, folders.written, options.output)
+            changed = workspace.keep_written(
+                study.root, folders.copy, folders.written, options.output
+            )
     skipped = [
-        Run(script=each.path, language=each.language, status="skipped", cause=causes.not_run(each))
+        Run(
+            script=each.path,
+            language=each.language,
+            status="skipped",
+            cause=causes.not_run(each, options),
+        )
         for each in study.not_run
     ]
-    return Rerun((*runs, *skipped), out / "trace", survey)
+    return Rerun(
+        runs=(*runs, *skipped),
+        trace=out / "trace",
+        survey=survey,
+        files=out / "written",
+        writers={path: max(bisect_right(starts, at), 1) for path, at in changed.items()},
+        printed=tuple(_log(out / "logs", s, n, "stdout") for n, s in enumerate(study.scripts, 1)),
+        interpreters=interpreters,
+        options=options,
+    )
+
+
+def _idle(study: Study) -> Study:
+    code = (Script(file, language_of(file) or "") for file in study.code)
+    everything = dict.fromkeys((*study.scripts, *code, *study.not_run))
+    return replace(study, scripts=(), not_run=tuple(everything))
+
+
+def _log(logs: Path, script: Script, number: int, stream: str) -> Path:
+    name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
+    return logs / f"{number}-{name}.{stream}"
 
 
 @dataclass(frozen=True)
@@ -69,8 +115,7 @@ class _Runner:
 
     def run(self, script: Script, number: int) -> Run:
         folders = self.folders
-        name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
-        stdout, stderr = (folders.logs / f"{number}-{name}.{end}" for end in ("stdout", "stderr"))
+        stdout, stderr = (_log(folders.logs, script, number, end) for end in ("stdout", "stderr"))
         ending = supervise(
             self._command(script, number),
             (stdout, stderr),
