@@ -47,6 +47,15 @@ def test_ledgers_hold_the_expected_rows(worked):
     }
 
 
+def test_tables_have_the_expected_status(worked):
+    audit, expected = worked
+    fields = ("label", "file", "line", "status", "cells", "matched")
+    assert [{name: getattr(table, name) for name in fields} for table in audit.tables] == (
+        expected.get("tables", [])
+    )
+    assert all(table.reproduced for table in audit.tables if table.status == "matched")
+
+
 def test_every_worked_audit_is_tested():
     assert sorted(path.parent.name for path in AUDITS.glob("*/README.md")) == NAMES
 

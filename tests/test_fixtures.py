@@ -19,7 +19,14 @@ EXPECTED = {
     "no-better-than-baseline": ("warning", {"r": 10, "python": 12}),
     "unseeded-result": ("note", {"r": 1, "python": 7}),
     "sample-changes": ("note", {"r": 4, "python": 8}),
+    "table-mismatch": ("error", {"r": 8, "python": 8}),
+    "table-unmatched": ("warning", {"r": 3, "python": 3}),
+    "number-unmatched": ("warning", {"r": 5, "python": 5}),
+    "output-differs": ("warning", {"r": 3, "python": 7}),
 }
+RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
+# The status of the faulty twin's table, and how many of its eight numbers have an equal source.
+TABLES = {"table-mismatch": ("differs", 7), "table-unmatched": ("no-source", 0)}
 
 # The seed makes two runs of an unseeded twin comparable, and the end prints the random state.
 WRAPPERS = {
@@ -56,19 +63,38 @@ def test_fixed_twin_is_clean(audited, rule, language):
     audit = audited(FIXTURES / rule / language / "fixed")
     assert [finding.message for finding in audit.findings if finding.rule == rule] == []
     assert audit.verdict == "clean"
+    assert [(t.status, t.cells, t.matched, t.reproduced) for t in audit.tables] == (
+        [("matched", 8, 8, True)] if rule in TABLES else []
+    )
 
 
 @each_language
 @each_rule
 def test_faulty_twin_raises_its_rule_and_no_other_fault(audited, rule, language):
     severity, lines = EXPECTED[rule]
+    file = "paper.md" if rule in RAISED_IN_PAPER else SCRIPTS[language]
     audit = audited(FIXTURES / rule / language / "faulty")
     assert [
         (finding.rule, finding.severity, finding.evidence, finding.file, finding.line)
         for finding in audit.findings
         if finding.rule == rule or finding.severity != "note"
-    ] == [(rule, severity, "traced", SCRIPTS[language], lines[language])]
+    ] == [(rule, severity, "traced", file, lines[language])]
     assert audit.verdict == ("clean" if severity == "note" else "faults")
+    assert [(t.status, t.matched) for t in audit.tables] == (
+        [TABLES[rule]] if rule in TABLES else []
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "printed", "computed", "line"),
+    [("r", "52.614", 48.004, 1), ("python", "7.830", 6.500, 5)],
+)
+def test_changed_cell_is_traced_to_its_fit(audited, language, printed, computed, line):
+    (table,) = audited(FIXTURES / "table-mismatch" / language / "faulty").tables
+    (match,) = (m for row in table.rows for c in row for m in c.matches if m.status != "matched")
+    assert (match.text, match.status) == (printed, "differs")
+    assert match.value == pytest.approx(computed, abs=0.0005)
+    assert (match.file, match.line) == (SCRIPTS[language], line)
 
 
 @pytest.mark.parametrize("twin", ["faulty", "fixed"])
