@@ -3,7 +3,7 @@
 boot_hooks <- function() {
   list(
     boot = hook(before = follow_replicates),
-    cv.glm = hook(needs = c("data", "glmfit"), sealed = "fully", after = note_cross_validation)
+    cv.glm = hook(sealed = "fully", after = note_cross_validation)
   )
 }
 

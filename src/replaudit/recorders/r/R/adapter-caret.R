@@ -7,8 +7,8 @@ caret_hooks <- function() {
     mark$sealed <- "fully"
   })
   list(
-    train.formula = fit_hook("train", also = note_training, sealed = "fully"),
-    train.default = fit_hook("train", "x", "y", also = note_training, sealed = "fully"),
+    train.formula = fit_hook(training_name, also = note_training, sealed = "fully"),
+    train.default = fit_hook(training_name, "x", "y", also = note_training, sealed = "fully"),
     predict.train = predict_method_hook(),
     predictionFunction = silence,
     probFunction = silence,
@@ -19,14 +19,9 @@ caret_hooks <- function() {
     confusionMatrix.default = metric_hook("accuracy", "data", "reference", function(x) {
       x$overall[["Accuracy"]]
     }),
-    postResample = hook(
-      needs = c("pred", "obs"),
-      sealed = TRUE,
-      after = function(value, frame, seen) {
-        score_metric(tolower(names(value)[1L]), value[[1L]], seen[[1L]], seen[[2L]])
-      },
-      before = function(frame) lapply(c("pred", "obs"), traced_argument, frame)
-    ),
+    postResample = metric_hook(function(x) tolower(names(x)[1L]), "pred", "obs", function(x) {
+      x[[1L]]
+    }),
     RMSE = metric_hook("rmse", "pred", "obs"),
     MAE = metric_hook("mae", "pred", "obs"),
     R2 = metric_hook("r2", "pred", "obs"),
@@ -35,13 +30,15 @@ caret_hooks <- function() {
   )
 }
 
+training_name <- function(model) sprintf("train(%s)", model$method)
+
 note_training <- function(model, frame, design, draws) {
   control <- model$control
   if (!control$method %in% c("none", "oob") && length(control$index) == length(control$indexOut)) {
     values <- model$resample[[model$metric]][match(names(control$index), model$resample$Resample)]
     metric <- if (model$metric == "ROC") "auc" else tolower(model$metric)
     predictions <- note_folds(
-      "train",
+      training_name(model),
       design,
       control$index,
       control$indexOut,

@@ -3,11 +3,11 @@
 rocr_hooks <- function() {
   list(
     prediction = hook(
-      needs = c("predictions", "labels"),
+      keeps = c("predictions", "labels"),
       after = function(value, frame, seen) {
-        remember_model(value, list(pairs = lapply(seen, runs_of), rows = length(seen[[1L]])))
-      },
-      before = function(frame) lapply(c("predictions", "labels"), traced_argument, frame)
+        sides <- lapply(c("predictions", "labels"), traced_argument, frame)
+        remember_model(value, list(pairs = lapply(sides, runs_of), rows = length(sides[[1L]])))
+      }
     ),
     performance = hook(after = function(value, frame, seen) {
       pairs <- gethash(state$models, frame$prediction.obj)$pairs

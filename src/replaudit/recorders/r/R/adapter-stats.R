@@ -37,7 +37,7 @@ stats_hooks <- function() {
         fit <- model_of(frame$object)
         if (!is.null(fit)) set_tag(value, list(fit = fit$id))
       }),
-      model.frame.default = hook(note_model_frame, function(frame) argument("data", frame), "data"),
+      model.frame.default = hook(note_model_frame, keeps = "data"),
       model.matrix.default = hook(note_model_matrix, collect_model_frame, when = outside_models),
       model.response = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, tag_of(.subset2(frame$data, 1L)))
@@ -48,20 +48,13 @@ stats_hooks <- function() {
         after = note_omitted,
         before = function(frame) frame$object
       ),
-      aggregate.data.frame = hook(
-        needs = c("x", "by"),
-        after = note_aggregate,
-        before = function(frame) list(x = frame$x, by = frame$by)
-      ),
-      reshape = hook(needs = "data", after = note_reshape, before = function(frame) frame$data),
-      cor = hook(
-        when = from_study,
-        needs = c("x", "y"),
-        after = function(value, frame, seen) {
-          if (length(value) == 1L) score_pair("correlation", value, seen)
-        },
-        before = function(frame) compact(lapply(c("x", "y"), traced_argument, frame))
-      ),
+      aggregate.data.frame = hook(note_aggregate, keeps = c("x", "by")),
+      reshape = hook(note_reshape, keeps = "data"),
+      cor = hook(when = from_study, keeps = c("x", "y"), after = function(value, frame, seen) {
+        if (length(value) == 1L) {
+          score_pair("correlation", value, compact(lapply(c("x", "y"), traced_argument, frame)))
+        }
+      }),
       xtabs = hook(
         when = from_study,
         before = collect_model_frame,
@@ -79,18 +72,14 @@ stats_hooks <- function() {
 rowwise_hook <- function(names) {
   hook(
     when = from_study,
-    needs = names,
-    before = function(frame) {
-      lapply(names, function(name) {
-        if (name == "...") {
-          traced_dots(frame, mark_of(frame)$caller)
-        } else {
-          list(traced_argument(name, frame))
-        }
-      })
-    },
+    keeps = setdiff(names, "..."),
     after = function(value, frame, seen) {
-      set_tag(value, map_elements(value, unlist(seen, recursive = FALSE), mark_of(frame)$name))
+      mark <- mark_of(frame)
+      arguments <- lapply(setdiff(names, "..."), traced_argument, frame)
+      if ("..." %in% names) {
+        arguments <- c(arguments, traced_dots(frame, mark$caller))
+      }
+      set_tag(value, map_elements(value, arguments, mark$name))
     }
   )
 }
@@ -105,9 +94,11 @@ reduction_hook <- function(kind) {
 }
 
 # `variables` are the formula's columns before `subset` and the dropping of missing values.
-note_model_frame <- function(value, frame, data) {
+note_model_frame <- function(value, frame, seen) {
+  data <- argument("data", frame)
   owner <- find_mark("collects")
-  collected <- !is.null(owner) && is.null(owner$model_frame)
+  depth <- mark_of(frame)$depth
+  collected <- !is.null(owner) && is.null(owner$model_frame) && !is_in_argument(owner, depth)
   if (collected) {
     owner$model_frame <- value
   }
@@ -198,16 +189,18 @@ note_omitted <- function(value, frame, x) {
 }
 
 note_aggregate <- function(value, frame, seen) {
-  x <- seen$x
-  if (!is.list(seen$by) || !length(traced_leaves(x))) {
+  x <- argument("x", frame)
+  by <- argument("by", frame)
+  if (!is.list(by) || !length(traced_leaves(x))) {
     return()
   }
-  keys <- stats::setNames(columns_of(seen$by), names(value)[seq_along(seen$by)])
+  keys <- stats::setNames(columns_of(by), names(value)[seq_along(by)])
   input <- c(keys, columns_of(x))
   note_groups_by_key(value, list2DF(input), keys, as.list(names(value)))
 }
 
-note_reshape <- function(value, frame, data) {
+note_reshape <- function(value, frame, seen) {
+  data <- argument("data", frame)
   long <- attr(value, "reshapeLong")
   wide <- attr(value, "reshapeWide")
   if (frame$direction == "long" && !is.null(long)) {

@@ -7,6 +7,10 @@ emit_draw <- function(name, resample = NULL) {
     list("function" = name, seeded = state$seeded, resample = resample)
   )
   note_draws(id)
+  # A fit that is waiting for its arguments did not make this draw.
+  for (mark in find_marks("fitting")) {
+    mark$random <- random_state()
+  }
   id
 }
 
@@ -44,9 +48,6 @@ statement_draws <- function() {
 }
 
 innermost_draw <- function() find_mark("pass_draw")$pass_draw
-
-# A model's own draws are recorded with its fit.
-outside_models <- function(frame, caller) !is_sealed_off(caller, sys.nframe())
 
 # A lone number has no lineage, so after its first few a statement's draws add nothing.
 is_telling_draw <- function(frame, caller) {
@@ -96,16 +97,15 @@ note_sample <- function(value, frame, seen) {
 # A hook for a splitter, whose many small draws are one pick of rows.
 splitter_hook <- function(name, data, replace = FALSE) {
   hook(
-    needs = data,
+    keeps = data,
     sealed = TRUE,
     after = function(value, frame, seen) {
       picks <- if (is.logical(value)) which(value) else unlist(value)
-      id <- emit_draw(name, resample_of(picks, seen, replace))
+      id <- emit_draw(name, resample_of(picks, NROW(argument(data, frame)), replace))
       for (part in columns_of(value)) {
         set_tag(part, list(draws = id, positions = TRUE))
       }
-    },
-    before = function(frame) NROW(frame[[data]])
+    }
   )
 }
 

@@ -2,12 +2,21 @@
 # `subset =`, so the function keeps its formals and its frame, and gains a first statement.
 
 # `after(value, frame, seen)` runs when the function returns. `before(frame)` runs on entry and
-# gives `seen`. `needs` names the arguments that `before` reads: they are evaluated first, once and
-# outside the guard, and must be ones that the function always evaluates. `when(frame, caller)`
-# is a quick test of whether to look at all. A `sealed` function speaks for the sealed functions
-# that it calls.
-hook <- function(after = NULL, before = NULL, needs = NULL, when = NULL, sealed = FALSE) {
-  list(after = after, before = before, needs = needs, when = when, sealed = sealed)
+# gives `seen`. `when(frame, caller)` is a quick test of whether to look at all. A `sealed` function
+# speaks for the sealed functions that it calls.
+#
+# `keeps` names arguments that `after` reads with `argument()`, and that the function always uses.
+# They are left for the function to evaluate, in its own order. `needs` names those that `before`
+# reads. They are evaluated on entry, so they must be the ones that the function evaluates first.
+hook <- function(
+  after = NULL,
+  before = NULL,
+  needs = NULL,
+  when = NULL,
+  sealed = FALSE,
+  keeps = NULL
+) {
+  list(after = after, before = before, needs = needs, when = when, sealed = sealed, keeps = keeps)
 }
 
 from_study <- function(frame, caller) is_study(caller)
@@ -132,6 +141,9 @@ hook_entry <- function(hook) {
       }
     }
     mark <- set_mark(depth, open = TRUE, caller = caller, name = hook$name)
+    if (length(hook$keeps)) {
+      mark$arguments <- keep_arguments(hook$keeps, frame)
+    }
     if (!isFALSE(hook$sealed)) {
       mark$sealed <- hook$sealed
     }
@@ -159,26 +171,5 @@ hook_exit <- function(hook) {
   }
 }
 
-is_sealed_off <- function(caller, depth) {
-  seal <- find_mark("sealed", depth)
-  if (is.null(seal) || isTRUE(find_mark("statement", depth)$depth > seal$depth)) {
-    return(FALSE)
-  }
-  identical(seal$sealed, "fully") || !is_study(caller)
-}
-
-is_given <- function(name, frame) {
-  exists(name, frame, inherits = FALSE) && !eval(call("missing", as.symbol(name)), frame)
-}
-
-argument <- function(name, frame) if (is_given(name, frame)) frame[[name]]
-
 # The mark of the hooked function whose frame this is.
 mark_of <- function(frame) Find(function(mark) identical(mark$frame, frame), find_marks("name"))
-
-# An argument that has not been reassigned yet, after the safety net has seen it.
-traced_argument <- function(name, frame) {
-  value <- argument(name, frame)
-  traced_value(value, as.symbol(name), frame)
-  value
-}

@@ -1,5 +1,7 @@
 # Masks of base functions. They live in Autoloads, the last stop before base on the search path, so
 # the study's code finds them wherever it runs, and packages never do.
+#
+# A mask starts by adding the `restaters`. withCallingHandlers() would add a frame to each call.
 
 set_mask <- function(name, mask) {
   state$masks[[name]] <- mask
@@ -82,6 +84,7 @@ follow <- function(rule, wanted = function(frame) TRUE) {
     force(name)
     force(original)
     function(...) {
+      .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       value <- original(...)
       if (!...length() || is_plain_scalar(value, ...)) {
         return(value)
@@ -105,6 +108,7 @@ operator_mask <- function(name, original) {
   force(name)
   force(original)
   function(e1, e2) {
+    .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (missing(e2)) {
       value <- original(e1)
       e2 <- NULL
@@ -130,6 +134,7 @@ index_mask <- function(name, original) {
   force(name)
   force(original)
   function(x, ...) {
+    .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (is.list(x)) {
       if (!inherits(x, "data.table")) {
         return(original(x, ...))
@@ -155,10 +160,50 @@ index_mask <- function(name, original) {
   }
 }
 
+element_mask <- function(name, original) {
+  force(original)
+  function(x, ...) {
+    .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
+    cell <- ...length() == 2L && is.data.frame(x)
+    if (!cell && (!is.atomic(x) || is.null(gethash(state$tags, x)))) {
+      return(original(x, ...))
+    }
+    value <- original(x, ...)
+    frame <- environment()
+    guarded(otherwise = value, {
+      indices <- dots_of(frame)
+      if (cell) {
+        rows <- positions_in(nrow(x), indices[[1L]], row.names(x))
+        with_tag(value, take_rows(tag_of(.subset2(x, indices[[2L]])), rows))
+      } else {
+        with_tag(value, select_elements(value, x, indices, NULL))
+      }
+    })
+  }
+}
+
+# Shows a function of the study's without the sibling statements.
+written_code_mask <- function(name, original) {
+  force(original)
+  function(...) {
+    if (!...length()) {
+      return(original(sys.function(sys.parent())))
+    }
+    plain <- if (typeof(..1) == "closure") gethash(state$plain_bodies, body(..1))
+    if (is.null(plain)) {
+      return(original(...))
+    }
+    arguments <- list(...)
+    body(arguments[[1L]]) <- plain
+    do.call(original, arguments, quote = TRUE)
+  }
+}
+
 replacement_mask <- function(rule) {
   function(name, original) {
     force(original)
     function(x, ..., value) {
+      .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       if (missing(value)) {
         return(original(x, ...))
       }

@@ -150,14 +150,19 @@ score_metric <- function(metric, value, predictions, labels, ...) {
   NULL
 }
 
-# A hook for a library's metric, given the names of its two arguments.
+# A hook for a library's metric, given the names of its two arguments. `metric` may be a function
+# of the result.
 metric_hook <- function(metric, predictions, labels, value = identity) {
   hook(
-    needs = c(predictions, labels),
+    keeps = c(predictions, labels),
     sealed = TRUE,
-    before = function(frame) lapply(c(predictions, labels), traced_argument, frame),
     after = function(result, frame, seen) {
-      if (length(compact(seen)) == 2L) score_metric(metric, value(result), seen[[1L]], seen[[2L]])
+      sides <- compact(lapply(c(predictions, labels), traced_argument, frame))
+      if (length(sides) < 2L) {
+        return()
+      }
+      name <- if (is.function(metric)) metric(result) else metric
+      score_metric(name, value(result), sides[[1L]], sides[[2L]])
     }
   )
 }

@@ -13,7 +13,7 @@ record <- function(arguments) {
     install_control()
     install_hooks()
   })
-  globalCallingHandlers(error = report_failure, warning = restate_warning)
+  globalCallingHandlers(error = report_failure, warning = defer_warning)
   script <- load_script(arguments[1L])
   for (k in seq_along(script$code)) {
     result <- withVisible(run_statement(script, k, globalenv()))
@@ -21,7 +21,7 @@ record <- function(arguments) {
       autoprint(result$value)
     }
     result <- NULL
-    .Internal(printDeferredWarnings())
+    print_warnings()
     sweep_if_due()
   }
   if (!is.null(script$error)) {
@@ -149,39 +149,6 @@ show_own_arguments <- function(arguments) {
   shown <- base::commandArgs
   body(shown) <- call("if", quote(trailingOnly), own, all)
   rebind("commandArgs", shown, baseenv())
-}
-
-report_failure <- function(condition) {
-  if (!inherits(condition, "error") || !is.null(getOption("error"))) {
-    return()
-  }
-  guarded({
-    place <- state$failed_at %||% current_place()
-    emit("failure", list(message = conditionMessage(condition)), place = place)
-  })
-  options(showErrorCalls = FALSE)
-  restated <- as_studys_own(condition)
-  if (!is.null(restated)) stop(restated)
-}
-
-# The condition with the study's call, if it names a frame of the recorder.
-as_studys_own <- function(condition) {
-  name <- call_name(conditionCall(condition))
-  if (!name %in% c("run_statement", "original")) {
-    return(NULL)
-  }
-  masked <- Filter(function(k) is_mask(sys.function(k)), seq_len(sys.nframe()))
-  condition["call"] <- list(if (name == "original" && length(masked)) sys.call(max(masked)))
-  condition
-}
-
-restate_warning <- function(condition) {
-  restated <- as_studys_own(condition)
-  if (is.null(restated) || is.null(findRestart("muffleWarning"))) {
-    return()
-  }
-  warning(restated)
-  invokeRestart("muffleWarning")
 }
 
 emit_end <- function(state) {

@@ -24,6 +24,7 @@ reset_state <- function() {
   state$reported <- new.env(parent = emptyenv())
   state$seeded <- FALSE
   state$lifted <- FALSE
+  state$warned <- FALSE
   state$in_place <- FALSE
 }
 

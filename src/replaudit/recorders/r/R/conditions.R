@@ -1,0 +1,62 @@
+# Errors and warnings, as plain Rscript would show them.
+
+report_failure <- function(condition) {
+  if (!inherits(condition, "error") || !is.null(getOption("error"))) {
+    return()
+  }
+  guarded({
+    place <- state$failed_at %||% current_place()
+    emit("failure", list(message = conditionMessage(condition)), place = place)
+  })
+  options(showErrorCalls = FALSE)
+  restate_error(condition)
+}
+
+restate_error <- function(condition) {
+  restated <- as_studys_own(condition)
+  if (!is.null(restated)) stop(restated)
+}
+
+# The condition with the study's call, if it names a frame of the recorder.
+as_studys_own <- function(condition) {
+  name <- call_name(conditionCall(condition))
+  if (!name %in% c("run_statement", "original")) {
+    return(NULL)
+  }
+  masked <- Filter(function(k) is_mask(sys.function(k)), seq_len(sys.nframe()))
+  condition["call"] <- list(if (name == "original" && length(masked)) sys.call(max(masked)))
+  condition
+}
+
+restate_warning <- function(condition) {
+  restated <- as_studys_own(condition)
+  if (is.null(restated) || is.null(findRestart("muffleWarning"))) {
+    return()
+  }
+  warning(restated)
+  invokeRestart("muffleWarning")
+}
+
+restaters <- list(restate_error, restate_warning)
+
+defer_warning <- function(condition) {
+  state$warned <- TRUE
+  restate_warning(condition)
+}
+
+# Below the top level, R prints waiting warnings only as the sequel to an error.
+print_warnings <- function() {
+  if (!state$warned) {
+    return()
+  }
+  state$warned <- FALSE
+  target <- getConnection(sink.number(type = "message"))
+  buffer <- rawConnection(raw(), "w")
+  on.exit(close(buffer))
+  sink(buffer, type = "message")
+  .Internal(printDeferredWarnings())
+  sink(target, type = "message")
+  sequel <- gettext("In addition: ", domain = "R", trim = FALSE)
+  text <- rawToChar(rawConnectionValue(buffer))
+  cat(sub(sequel, "", text, fixed = TRUE, useBytes = TRUE), file = stderr())
+}
