@@ -11,11 +11,14 @@ from replaudit.result import (
     Finding,
     Fit,
     Graph,
+    Match,
     Node,
     Remark,
     RowSet,
     Run,
     Score,
+    Table,
+    TableCell,
 )
 
 
@@ -149,6 +152,89 @@ def forecast(name=lambda text: text):
     )
 
 
+def estimates(name=lambda text: text):
+    """A table of two models, with a number of every status that a rerun can give."""
+
+    def number(text, value, status="matched", note=None):
+        return Match(
+            text=text,
+            status=status,
+            value=value,
+            output=name("summary of glm"),
+            file=name("forecast.R"),
+            line=4,
+            model=name("glm"),
+            data=name("data/past.csv"),
+            note=note,
+        )
+
+    def cell(text, *matches):
+        return TableCell(text=text, matches=matches)
+
+    def label(text, span=1):
+        return TableCell(text=name(text), heading=True, span=span)
+
+    changed = number("0.731", 0.371204, "differs", name("The paper's value is 0.360 higher."))
+    return Table(
+        label=name("Table 1"),
+        caption=name("Logits of onset"),
+        file=name("paper.tex"),
+        line=12,
+        status="differs",
+        cells=8,
+        matched=5,
+        reproduced=True,
+        sources=(name("glm at forecast.R:4"),),
+        reason=name("One number differs from its source."),
+        notes=name("Standard errors in parentheses. * p<0.05"),
+        header_rows=2,
+        rows=(
+            (TableCell(), label("Onset", 2)),
+            (TableCell(), label("Short"), label("Long")),
+            (label("Income"), cell("-0.412*", number("-0.412", -0.41236)), cell("0.731", changed)),
+            (
+                TableCell(),
+                cell("(0.105)", number("0.105", 0.10481)),
+                cell("(0.118)", number("0.118", 0.1204, "close")),
+            ),
+            (
+                label("Years at peace"),
+                cell("15.5 (5.5)", number("15.5", 15.52), number("5.5", 5.46)),
+                cell("0.09", Match(text="0.09", status="unmatched")),
+            ),
+            (label("Rows"), cell("1,200", number("1,200", 1200.0)), cell(name("yes"))),
+        ),
+    )
+
+
+def descriptives(label="Table 2", rows=12, columns=9, status="matched", reproduced=True):
+    """A wide table whose numbers all equal those of one file."""
+
+    def cell(value):
+        text = f"{value:.2f}"
+        match = Match(text=text, status=status, value=value, output="out/means.csv")
+        return TableCell(text=text, matches=(match,))
+
+    head = (TableCell(), *(TableCell(text=f"Region {n + 1}") for n in range(columns)))
+    body = [
+        (TableCell(text=f"Decade {row + 1}"), *(cell(row + n / 7) for n in range(columns)))
+        for row in range(rows)
+    ]
+    return Table(
+        label=label,
+        caption="Means by region",
+        file="paper.pdf",
+        page=7,
+        status="matched",
+        cells=rows * columns,
+        matched=rows * columns,
+        reproduced=reproduced,
+        sources=("out/means.csv",),
+        header_rows=1,
+        rows=(head, *body),
+    )
+
+
 @pytest.fixture
 def faulty():
     return forecast()
@@ -178,3 +264,23 @@ def empty():
 def suffixed():
     """Builds the faulty audit with a suffix on every name, label and line of code."""
     return lambda suffix: forecast(lambda text: text + suffix)
+
+
+@pytest.fixture
+def with_paper():
+    """Builds the faulty audit with two tables, and a suffix on all that the first one says."""
+    return lambda suffix="": replace(
+        forecast(), tables=(estimates(lambda text: text + suffix), descriptives()), not_checked=()
+    )
+
+
+@pytest.fixture
+def wide():
+    return descriptives
+
+
+@pytest.fixture
+def not_rerun(empty):
+    """A Stata study, whose paper agrees with a file that came with it."""
+    run = Run(script="main.do", language="Stata", status="skipped", cause="Stata is not run.")
+    return replace(empty, runs=(run,), tables=(descriptives(status="shipped", reproduced=False),))

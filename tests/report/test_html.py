@@ -85,8 +85,9 @@ def test_study_that_was_not_run_is_not_cleared(show, empty):
     assert "sandbox" not in page.inner_text("body")
 
 
-def test_nothing_is_green(show, clean):
-    everything = show(clean).locator("body *")
+def test_nothing_is_green(show, clean, with_paper, not_rerun):
+    tables = (*with_paper().tables, *not_rerun.tables)
+    everything = show(replace(clean, tables=tables)).locator("body *")
     for name in ("color", "backgroundColor", "borderLeftColor", "fill"):
         for colour in set(styles(everything, name)) - {"none"}:
             red, green, blue = map(int, colour.strip("rgba()").split(",")[:3])
@@ -213,3 +214,133 @@ def test_graph_fits_the_printed_page(show, faulty):
     page = show(faulty, 670)
     page.emulate_media(media="print")
     assert page.locator(".graph").evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+def shown(locator):
+    return texts(locator.filter(visible=True))
+
+
+def test_first_screen_has_a_row_for_each_table(show, with_paper):
+    page = show(with_paper())
+    assert texts(page.locator(".standings tbody tr")) == [
+        "Table 1 differs from the rerun 5 of 8 glm at forecast.R:4",
+        "Table 2 matches the rerun 108 of 108 out/means.csv",
+    ]
+    box = page.locator("#summary").bounding_box()
+    assert box["y"] + box["height"] < 800
+    for link in page.locator("a[href^='#']").all():
+        assert page.locator(link.get_attribute("href")).count() == 1
+
+
+def test_page_opens_by_saying_that_nothing_was_rerun(show, not_rerun):
+    page = show(not_rerun)
+    assert page.inner_text("main").startswith("Nothing was rerun.")
+    assert "sandbox" not in page.inner_text("body")
+
+
+@pytest.mark.parametrize("status", ["shipped", "matched"])
+def test_table_of_shipped_numbers_never_reads_as_the_rerun_s(show, clean, wide, status):
+    page = show(replace(clean, tables=(wide(status=status, reproduced=False),)))
+    assert texts(page.locator(".standing")) == ["not reproduced: matches shipped files"] * 2
+    assert "rerun" not in page.text_content("#tables").lower()
+    assert page.locator(".matched").count() == 0
+
+
+def test_table_is_redrawn_as_the_paper_has_it(show, with_paper):
+    rows = show(with_paper()).locator("#table-1 tr").all()
+    assert [texts(row.locator("th, td")) for row in rows] == [
+        ["", "Onset"],
+        ["", "Short", "Long"],
+        ["Income", "-0.412*", "0.731"],
+        ["", "(0.105)", "(0.118)"],
+        ["Years at peace", "15.5 (5.5)", "0.09"],
+        ["Rows", "1,200", "yes"],
+    ]
+
+
+def test_each_status_has_its_own_sign_in_the_legend(show, with_paper, wide):
+    audit = with_paper()
+    page = show(replace(audit, tables=(audit.tables[0], wide(reproduced=False))))
+    signs = "all => all.map(e => [e.className, getComputedStyle(e, '::after').content])"
+    legend = dict(page.locator(".legend .mark").evaluate_all(signs))
+    assert len(set(legend.values())) == 5
+    assert dict(page.locator(".sheet .mark").evaluate_all(signs)) == legend
+
+
+@pytest.mark.parametrize("width", [380, 1280])
+def test_number_shows_its_source_to_mouse_and_keyboard(show, with_paper, width):
+    page = show(with_paper(), width)
+    assert shown(page.locator(".trace")) == []
+    page.hover(".sheet .differs")
+    assert shown(page.locator(".trace")) == [
+        "Different from the source Rerun value 0.37120 Output summary of glm Line forecast.R:4 "
+        "Model glm Data data/past.csv Note The paper's value is 0.360 higher."
+    ]
+    page.mouse.move(0, 0)
+    page.focus("#table-1 summary")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    (trace,) = shown(page.locator(".trace"))
+    assert trace.startswith("Equal to the rerun Rerun value -0.41236")
+
+
+def test_keyboard_can_skip_a_table_s_numbers(show, with_paper):
+    page = show(with_paper())
+    page.focus("#table-1 summary")
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert page.inner_text(":focus") == "Table 2, number by number"
+
+
+@pytest.mark.parametrize("width", [380, 960])
+def test_wide_table_scrolls_under_its_labels(show, clean, wide, width):
+    page = show(replace(clean, tables=(wide(columns=20),)), width)
+    page.locator(".sheet .mark").last.focus()
+    for each in (".sheet tbody tr:last-child th", ":focus", ":focus .trace"):
+        box = page.locator(each).bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= width
+        assert 0 <= box["y"] < box["y"] + box["height"] <= 800
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize("width", [380, 960])
+def test_paper_s_long_words_do_not_widen_the_page(show, with_paper, width):
+    page = show(with_paper("_long" * 40), width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_print_gives_the_source_of_numbers_that_did_not_match(show, with_paper, wide):
+    audit = with_paper()
+    page = show(replace(audit, tables=(audit.tables[0], wide(columns=16, reproduced=False))), 670)
+    page.emulate_media(media="print")
+    differs, close, shipped = shown(page.locator(".departures li"))
+    assert differs.startswith("0.731 Income, Onset Long Rerun value 0.37120")
+    assert close == (
+        "0.118 Income, Onset Long Rerun value 0.1204 Output summary of glm Line forecast.R:4 "
+        "Model glm Data data/past.csv"
+    )
+    assert shipped == "192 numbers found only in the shipped out/means.csv"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 670
+
+
+def test_long_paper_unfolds_only_the_tables_to_look_into(show, with_paper, wide):
+    audit = with_paper()
+    audit = replace(audit, tables=(*(wide(f"Table A{n}") for n in range(19)), audit.tables[0]))
+    page = show(audit)
+    assert page.locator(".standings tbody tr").count() == 20
+    assert texts(page.locator("#tables details[open] summary")) == ["Table 1, number by number"]
+    assert len(render(audit).encode()) < 600_000
+
+
+def test_paper_s_words_stay_text(show, with_paper):
+    elements = "all => all.map(e => [e.tagName, ...e.getAttributeNames()])"
+    plain = show(with_paper()).locator("*").evaluate_all(elements)
+    page = show(with_paper(MARKUP))
+    assert page.locator("*").evaluate_all(elements) == plain
+    assert page.inner_text("#table-1 .caption") == f"Logits of onset{MARKUP}"
+
+
+def test_finding_in_a_pdf_names_its_page(show, faulty):
+    finding = replace(faulty.findings[1], file="paper.pdf", line=None, page=7)
+    page = show(replace(faulty, findings=(finding,)))
+    assert texts(page.locator(".leading .place, .finding h3 .place")) == ["paper.pdf, page 7"] * 2

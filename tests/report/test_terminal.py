@@ -52,7 +52,7 @@ Report: out/report.html
 """
 
 EMPTY = """\
-onsets: No script was run.
+onsets: Nothing was rerun. No result was reproduced.
 
 The audit is incomplete. No fault was found, but that does not clear the study:
 no script was run.
@@ -115,3 +115,53 @@ def test_control_codes_are_spelled_out(suffixed):
 def test_study_cannot_add_a_line(suffixed):
     text = summary(suffixed("\nNo faults"), width=400)
     assert len(text.splitlines()) == len(summary(suffixed(""), width=400).splitlines())
+
+
+NOT_RERUN = """\
+onsets: Nothing was rerun. The paper was compared only with files that came with the
+study, so no result was reproduced.
+
+Not run
+- main.do: Stata is not run.
+
+Tables of the paper
+  Table 2  not reproduced: matches shipped files  108 of 108 numbers  out/means.csv
+
+The audit is incomplete. No fault was found, but that does not clear the study: no
+script was run.
+Report: out/report.html
+"""
+
+
+def test_paper_that_matches_shipped_files_is_not_reproduced(not_rerun):
+    assert summary(replace(not_rerun, sandboxed=False), width=85) == NOT_RERUN
+
+
+def test_each_table_has_a_row(with_paper):
+    assert (
+        "Tables of the paper\n"
+        "  Table 1  differs from the rerun      5 of 8 numbers  glm at forecast.R:4\n"
+        "  Table 2  matches the rerun       108 of 108 numbers  out/means.csv\n"
+    ) in summary(with_paper())
+
+
+def test_verdict_on_tables_without_models(clean, wide):
+    tables = (wide(), wide(), wide(reproduced=False), replace(wide(), status="inconclusive"))
+    text = summary(replace(clean, fits=(), scores=(), tables=tables), width=300)
+    assert text.startswith("onsets: forecast.R ran to the end.\n")
+    assert (
+        "Of the paper's 4 tables, 2 matched the rerun, 1 agreed only with shipped files and "
+        "1 could not be judged. No fit or score was recorded.\n"
+    ) in text
+
+
+def test_place_in_a_paper_without_lines(faulty):
+    pdf = replace(faulty.findings[0], file="paper.pdf", line=None, page=7)
+    docx = replace(pdf, file="paper.docx", page=None)
+    text = summary(replace(faulty, findings=(pdf, docx)))
+    assert "error  paper.pdf, page 7  misaligned-score" in text
+    assert "error  paper.docx  misaligned-score" in text
+
+
+def test_paper_s_words_stay_text(with_paper):
+    assert r"Table 1[/b]\x1b  differs" in summary(with_paper("[/b]\x1b"), width=200)

@@ -6,7 +6,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from replaudit.report import drawing, ledger, overlap, wording
+from replaudit.report import drawing, exhibits, ledger, overlap, wording
 from replaudit.result import Audit
 
 
@@ -26,6 +26,7 @@ def render(audit: Audit) -> str:
         audit=audit,
         style=Markup(style),
         style_digest=b64encode(sha256(style.encode()).digest()).decode(),
+        exhibits=exhibits.exhibits(audit.tables),
         scores=ledger.score_lines(audit),
         fits=ledger.fit_lines(audit.fits),
         graph=drawing.draw(audit),

@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from replaudit import result
 from replaudit.report import wording
 from replaudit.result import Audit, Finding, Remark
 
 MOST_FINDINGS = 8
 MOST_REMARKS = 4
+MOST_SOURCES = 2
 _STYLES = {
     "faults": "bold red",
     "incomplete": "bold yellow",
@@ -19,27 +22,33 @@ _STYLES = {
     "error": "bold red",
     "warning": "bold yellow",
     "note": "bold",
+    "differs": "bold red",
+    "no-source": "bold yellow",
+    "shipped": "yellow",
 }
 
 
 def summarise(audit: Audit, report: Path, console: Console) -> None:
     """Print what ran, what was found and what was left unchecked, and last the verdict."""
-    for part in (*_rerun(audit), *_findings(audit.findings), *_limits(audit), *_verdict(audit)):
+    found = (*_findings(audit.findings), *_tables(audit.tables))
+    for part in (*_rerun(audit), *found, *_limits(audit), *_verdict(audit)):
         console.print(part)
     # A path that is broken over two lines can be neither clicked nor copied.
     console.print(_text(f"Report: {report}"), soft_wrap=True)
 
 
 def _rerun(audit: Audit) -> Iterator[RenderableType]:
-    yield _text(f"{audit.study}:", "bold") + " " + _text(wording.rerun(audit))
-    if not audit.sandboxed:
+    ran = wording.ran(audit)
+    opening = _text(wording.rerun(audit), "" if ran else "bold yellow")
+    yield _text(f"{audit.study}:", "bold") + " " + opening
+    if ran and not audit.sandboxed:
         yield _text(wording.UNSANDBOXED, "yellow")
     stopped = [
         Remark(message=run.cause or wording.OUTCOMES[run.status], file=run.script, line=run.line)
         for run in audit.runs
         if run.status != "ok"
     ]
-    yield from _remarks("Did not finish", stopped)
+    yield from _remarks("Did not finish" if ran else "Not run", stopped)
     yield from _remarks("Interventions", audit.interventions)
 
 
@@ -49,13 +58,37 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         yield Text("  ").join(
             [
                 _text(finding.severity, _STYLES[finding.severity]),
-                _text(wording.place(finding.file, finding.line), "bold"),
+                _text(wording.place(finding.file, finding.line, finding.page), "bold"),
                 _text(finding.rule, "dim"),
             ]
         )
         yield _item(finding.message)
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
+
+
+def _tables(tables: Sequence[result.Table]) -> Iterator[RenderableType]:
+    if not tables:
+        return
+    yield Text("\nTables of the paper", "bold")
+    grid = Table.grid(
+        Column(overflow="fold", max_width=20),
+        Column(overflow="fold"),
+        Column(justify="right", no_wrap=True),
+        Column(overflow="fold"),
+        padding=(0, 2),
+    )
+    for table in tables:
+        sources = list(table.sources[:MOST_SOURCES])
+        if len(table.sources) > MOST_SOURCES:
+            sources.append(f"{len(table.sources) - MOST_SOURCES:,} more")
+        grid.add_row(
+            _text(table.label),
+            _text(wording.standing(table), _STYLES.get(wording.standing_kind(table), "")),
+            _text(f"{table.matched:,} of {wording.counted(table.cells, 'number')}"),
+            _text("; ".join(sources)),
+        )
+    yield Padding.indent(grid, 2)
 
 
 def _limits(audit: Audit) -> Iterator[RenderableType]:
@@ -73,7 +106,7 @@ def _remarks(title: str, remarks: Sequence[Remark]) -> Iterator[RenderableType]:
     if remarks:
         yield Text(f"\n{title}", "bold")
     for remark in remarks[:MOST_REMARKS]:
-        place = wording.place(remark.file, remark.line)
+        place = wording.place(remark.file, remark.line, remark.page)
         yield _item(f"{place}: {remark.message}" if place else remark.message, "-")
     if len(remarks) > MOST_REMARKS:
         yield _item(f"and {len(remarks) - MOST_REMARKS:,} more in the report")

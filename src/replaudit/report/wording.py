@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from replaudit.result import Audit, RunStatus, Severity, Verdict
+from replaudit.result import Audit, CellStatus, RunStatus, Severity, Table, TableStatus, Verdict
 
 HEADLINES: dict[Verdict, str] = {
     "clean": "No faults were found in what was checked",
@@ -17,6 +17,26 @@ OUTCOMES: dict[RunStatus, str] = {
     "timeout": "ran out of time",
     "skipped": "did not run",
 }
+MARKS: dict[CellStatus, str] = {
+    "matched": "equal to the rerun",
+    "close": "close to the source, but not equal",
+    "differs": "different from the source",
+    "shipped": "equal to a shipped file only, not reproduced",
+    "unmatched": "not tied to any output",
+}
+_STANDINGS: dict[TableStatus, str] = {
+    "matched": "matches the rerun",
+    "close": "close to the rerun",
+    "differs": "differs from the rerun",
+    "no-source": "no source found",
+    "inconclusive": "inconclusive",
+}
+_SHIPPED_STANDINGS: dict[TableStatus, str] = _STANDINGS | {
+    "matched": "not reproduced: matches shipped files",
+    "close": "not reproduced: close to shipped files",
+    "differs": "not reproduced: differs from its source",
+}
+NOTHING_RERUN = "Nothing was rerun"
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 UNSANDBOXED = "The study ran without the sandbox, so it could reach the user's files and network."
 
@@ -38,8 +58,29 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def place(file: str | None, line: int | None) -> str:
+def place(file: str | None, line: int | None, page: int | None = None) -> str:
+    if file and page and not line:
+        return f"{file}, page {page}"
     return f"{file}:{line}" if file and line else file or ""
+
+
+def ran(audit: Audit) -> bool:
+    return any(run.status != "skipped" for run in audit.runs)
+
+
+def standing(table: Table) -> str:
+    """A table's status. Only what the rerun made may be said to match the rerun."""
+    return (_STANDINGS if table.reproduced else _SHIPPED_STANDINGS)[table.status]
+
+
+def standing_kind(table: Table) -> str:
+    """The name under which a table's status is styled."""
+    agrees = table.status in ("matched", "close")
+    return "shipped" if agrees and not table.reproduced else table.status
+
+
+def tally(table: Table) -> str:
+    return f"{table.matched:,} of {counted(table.cells, 'number')} found in a source"
 
 
 def verdict(audit: Audit) -> str:
@@ -54,32 +95,70 @@ def verdict(audit: Audit) -> str:
     if audit.verdict == "incomplete":
         cause = shortfall or "not all of the study could be checked"
         return f"No fault was found, but that does not clear the study: {cause}.{notes}"
-    if not audit.fits and not audit.scores:
-        return f"No fit or score was recorded, so there were no rows to check.{notes}"
-    if untraced := sum(score.rows_in_fit is None for score in audit.scores):
-        return f"{counted(untraced, 'score')} could not be tied to a fit's rows.{notes}"
-    return f"The rows of every recorded fit and score were traced.{notes}"
+    return f"{_tables(audit.tables)}{_rows(audit)}{notes}"
 
 
 def rerun(audit: Audit) -> str:
     """Did it run, and what did it compute."""
+    if not ran(audit):
+        return f"{NOTHING_RERUN}. {without_rerun(audit)}"
     match audit.runs:
-        case ():
-            return "No script was run."
         case (only,):
-            ran = f"{only.script} {OUTCOMES[only.status]}."
+            outcome = f"{only.script} {OUTCOMES[only.status]}."
         case runs:
             finished = sum(run.status == "ok" for run in runs)
-            ran = f"{finished} of {len(runs)} scripts ran to the end."
+            outcome = f"{finished} of {len(runs)} scripts ran to the end."
+    if audit.tables and not audit.fits and not audit.scores:
+        return outcome
     fits, scores = counted(len(audit.fits), "fit"), counted(len(audit.scores), "score")
-    return f"{ran} {fits} and {scores} were recorded."
+    return f"{outcome} {fits} and {scores} were recorded."
+
+
+def without_rerun(audit: Audit) -> str:
+    """What an audit that ran no script can and cannot say."""
+    if not audit.tables:
+        return "No result was reproduced."
+    return (
+        "The paper was compared only with files that came with the study, "
+        "so no result was reproduced."
+    )
+
+
+def _tables(tables: Sequence[Table]) -> str:
+    if not tables:
+        return ""
+    kinds = Counter(map(standing_kind, tables))
+    states = {
+        "matched": "matched the rerun",
+        "close": "came close to the rerun",
+        "shipped": "agreed only with shipped files",
+        "differs": "differed",
+        "no-source": "had no source",
+        "inconclusive": "could not be judged",
+    }
+    if len(tables) == 1:
+        return f"The paper's one table {states[standing_kind(tables[0])]}. "
+    parts = [f"{kinds[kind]:,} {state}" for kind, state in states.items() if kinds[kind]]
+    return f"Of the paper's {len(tables):,} tables, {listed(parts)}. "
+
+
+def _rows(audit: Audit) -> str:
+    if not audit.fits and not audit.scores:
+        if audit.tables:
+            return "No fit or score was recorded."
+        return "No fit or score was recorded, so there were no rows to check."
+    if untraced := sum(score.rows_in_fit is None for score in audit.scores):
+        return f"{counted(untraced, 'score')} could not be tied to a fit's rows."
+    return "The rows of every recorded fit and score were traced."
 
 
 def _shortfall(audit: Audit) -> str:
     statuses = Counter(run.status for run in audit.runs if run.status != "ok")
     causes = [f"{counted(n, 'script')} {OUTCOMES[status]}" for status, n in statuses.items()]
-    if not audit.runs:
-        causes.append("no script was run")
+    if not ran(audit):
+        causes = ["no script was run"]
+    elif shipped := sum(standing_kind(table) == "shipped" for table in audit.tables):
+        causes.append(f"{counted(shipped, 'table')} agreed only with shipped files")
     if audit.gaps:
         causes.append(f"the trace has {counted(len(audit.gaps), 'gap')}")
     return listed(causes)

@@ -1,0 +1,153 @@
+"""A table of the paper, laid out so that each of its numbers can carry a mark and a trace."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from math import isfinite
+
+from msgspec.structs import replace
+
+from replaudit.result import CellStatus, Match, Table, TableCell
+
+# Beyond this many tables, those with nothing to look into start folded.
+MOST_UNFOLDED = 3
+_TIED = ("matched", "close", "differs")
+# A whole number with the brackets and stars that touch it, so that its mark comes after them.
+_DRESSED = r"[(\[]?(?<![\d.]){}(?!\.?\d)[%*\u2217]*[)\]]?"
+
+
+@dataclass(frozen=True)
+class Number:
+    """`value` is the output's, spelled out, and `origin` says whose value that is."""
+
+    match: Match
+    address: str
+    origin: str
+    value: str | None
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of a cell's text, which may be one of the numbers that were compared."""
+
+    text: str
+    number: Number | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    pieces: tuple[Piece, ...]
+    span: int
+    heading: bool
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`departures` are the numbers that depart from the rerun in a way of their own.
+
+    `shipped` counts, by file, the numbers that only a shipped file holds.
+    """
+
+    table: Table
+    head: tuple[tuple[Cell, ...], ...]
+    body: tuple[tuple[Cell, ...], ...]
+    departures: tuple[Number, ...]
+    shipped: Counter[str]
+    counts: Counter[CellStatus]
+    unfolded: bool
+
+
+def exhibits(tables: Sequence[Table]) -> list[Exhibit]:
+    return [_exhibit(table, len(tables) <= MOST_UNFOLDED) for table in tables]
+
+
+def spelled(value: float, printed: str) -> str:
+    """Two more decimals than the paper printed, so that the rounding can be checked by eye."""
+    decimals = re.search(r"(?:\.|^\D*0,|,(?!\d{3}\b))(\d+)", printed)
+    shown = min(len(decimals[1]) if decimals else 0, 12)
+    places = shown + 2
+    if not isfinite(value) or (value and not 10**-places <= abs(value) < 1e15):
+        return f"{value:.3g}"
+    needed = -int(Decimal(str(value)).normalize().as_tuple().exponent)
+    return f"{value:.{max(shown, min(places, needed))}f}"
+
+
+def _exhibit(table: Table, few: bool) -> Exhibit:
+    rows = tuple(_rows(table))
+    numbers = tuple(p.number for row in rows for cell in row for p in cell.pieces if p.number)
+    departures = sorted(filter(_departs, numbers), key=lambda n: n.match.status != "differs")
+    return Exhibit(
+        table=table,
+        head=rows[: table.header_rows],
+        body=rows[table.header_rows :],
+        departures=tuple(departures),
+        shipped=Counter(
+            n.match.output for n in numbers if n.match.status == "shipped" and n.match.output
+        ),
+        counts=Counter(number.match.status for number in numbers),
+        unfolded=few or table.status in ("close", "differs", "no-source"),
+    )
+
+
+def _departs(number: Number) -> bool:
+    match = number.match
+    if match.status == "shipped":
+        return bool(match.note)
+    return match.status != "matched" and bool(number.value or match.note)
+
+
+def _rows(table: Table) -> Iterator[tuple[Cell, ...]]:
+    statuses = {match.status for row in table.rows for cell in row for match in cell.matches}
+    all_shipped = table.status in _TIED and not table.reproduced and "shipped" not in statuses
+    titles = _column_titles(table.rows[: table.header_rows])
+    label = ""
+    for row in table.rows:
+        # A row of standard errors has no label, and belongs to the row above.
+        if row and row[0].text and not row[0].matches:
+            label = row[0].text
+        cells, column = [], 0
+        for cell in row:
+            address = ", ".join(filter(None, [label, titles.get(column)]))
+            numbers = [_number(m, address, table.reproduced, all_shipped) for m in cell.matches]
+            heading = cell.heading or (column == 0 and not cell.matches)
+            cells.append(Cell(_pieces(cell.text, numbers), cell.span, heading))
+            column += cell.span
+        yield tuple(cells)
+
+
+def _column_titles(head: Sequence[Sequence[TableCell]]) -> dict[int, str]:
+    titles: dict[int, str] = {}
+    for row in head:
+        for column, text in enumerate(cell.text for cell in row for _ in range(cell.span)):
+            titles[column] = f"{titles.get(column, '')} {text}".strip()
+    return titles
+
+
+def _number(match: Match, address: str, reproduced: bool, all_shipped: bool) -> Number:
+    if all_shipped and match.status == "matched":
+        match = replace(match, status="shipped")
+    if all_shipped or match.status == "shipped":
+        origin = "Shipped value"
+    else:
+        origin = "Rerun value" if reproduced or match.status == "matched" else "Output value"
+    value = None if match.value is None else spelled(match.value, match.text)
+    return Number(match, address, origin, value)
+
+
+def _pieces(text: str, numbers: Sequence[Number]) -> tuple[Piece, ...]:
+    """Cut the text at its numbers. One that is spelled otherwise there is added at the end."""
+    if len(numbers) == 1 and not re.search(r"\s", text):
+        return (Piece(text or numbers[0].match.text, numbers[0]),)
+    pieces, astray, start = [], [], 0
+    for number in numbers:
+        pattern = re.compile(_DRESSED.format(re.escape(number.match.text)))
+        if number.match.text and (found := pattern.search(text, start)):
+            pieces += [Piece(text[start : found.start()]), Piece(found[0], number)]
+            start = found.end()
+        elif len(numbers) == 1:
+            return (Piece(text, number),)
+        else:
+            astray += [Piece(" "), Piece(number.match.text, number)]
+    return (*pieces, Piece(text[start:]), *astray)
