@@ -14,6 +14,7 @@ METRICS = {
     "absolute": {"mean": "mae", "sum": "sae", "median": "median absolute error"},
     "absolute ratio": {"mean": "mape"},
     "likelihood": {"mean": "log loss", "sum": "log loss"},
+    "cell": {"sum": "confusion matrix"},
     "condition": {"mean": "rate", "sum": "count"},
 }
 

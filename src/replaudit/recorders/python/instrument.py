@@ -106,6 +106,7 @@ class _Rewriter(ast.NodeTransformer):
         self._keys: dict[int, str] = {}
         self._variables: dict[str, Slot] = {}
         self._conditions: tuple[Slot, ...] = ()
+        self._guards: tuple[Slot, ...] = ()
         self._in_class = False
         self._compiled = {
             _last_name(argument)
@@ -169,16 +170,31 @@ class _Rewriter(ast.NodeTransformer):
         names = {_last_name(decorator) for decorator in getattr(node, "decorator_list", ())}
         if names & _COMPILERS or getattr(node, "name", None) in self._compiled:
             return node
-        outer = self._variables, self._conditions, self._in_class
-        self._variables, self._conditions = {}, ()
+        outer = self._variables, self._conditions, self._guards, self._in_class
+        self._variables, self._conditions, self._guards = {}, (), ()
         self._in_class = isinstance(node, ast.ClassDef)
         self.generic_visit(node)
         if isinstance(node, ast.Lambda):
             node.body = self._returned(node.body)
-        self._variables, self._conditions, self._in_class = outer
+        if not self._in_class:
+            self._receive(node)
+        self._variables, self._conditions, self._guards, self._in_class = outer
         return node
 
+    def _receive(self, node: Any) -> None:
+        names = [_load(parameter.arg) for parameter in (*node.args.posonlyargs, *node.args.args)]
+        if not names:
+            return
+        entered = self._hook(self._site("", names), "entered", names, node)
+        if isinstance(node, ast.Lambda):
+            node.body = ast.BoolOp(ast.Or(), [entered, node.body])
+        else:
+            node.body.insert(int(ast.get_docstring(node) is not None), ast.Expr(entered))
+
     def _returned(self, value: Any) -> Any:
+        tests = (*self._guards, *self._conditions)
+        if isinstance(value, ast.Constant) and tests:
+            value = self._arm(value, "mix", tests, Slot())
         if self._slot(value) is NOWHERE:
             return value
         return self._hook(self._site("", [value]), "returned", [value], value)
@@ -358,17 +374,37 @@ class _Rewriter(ast.NodeTransformer):
     def _tally(self, value: Any) -> Any:
         return self._hook(self._site("", [value]), "tally", [value], value)
 
+    def _added(self, value: Any, subscripts: Sequence[Slot]) -> Any:
+        """What `+=` adds: a term of a sum, or else a step of a counter."""
+        if not isinstance(value, ast.Constant):
+            return self._tally(value)
+        # The counters under one `if` are the cells of one table.
+        table = self._conditions[0] if self._conditions else None
+        site = Site("", [*self._conditions, *subscripts], table)
+        return self._hook(site, "counted", [value], value) if len(site.operands) > 1 else value
+
+    def _subscripts(self, owner: Any, key: Any) -> list[Slot]:
+        """The slots of i and j in `counts[i, j]` and `counts[i][j]`."""
+        slots = [self._slot(part) for part in getattr(key, "elts", [key])]
+        outer = self._slot(owner)
+        while isinstance(outer, Site) and outer.operation == "getitem":
+            slots.append(outer.right)
+            outer = outer.left
+        return slots
+
     def visit_AugAssign(self, node: Any) -> Any:
         target, name = node.target, "i" + _OPERATORS[type(node.op)]
         node.value = value = self.visit(node.value)
         if isinstance(target, ast.Name):
-            value = self._tally(value) if name == "iadd" else value
+            value = self._added(value, []) if name == "iadd" else value
             updated = self._operator(node, name, [_located(target.id, target), value])
             return self._assignment(target, updated, node)
         if self._in_class or not _is_store(target):
             return node
         names = ["<owner>", "<key>"]
-        statements = [_assign(n, part, node) for n, part in zip(names, self._parts(target))]
+        parts = self._parts(target)
+        statements = [_assign(n, part, node) for n, part in zip(names, parts)]
+        value = self._added(value, self._subscripts(*parts)) if name == "iadd" else value
         updated = self._operator(node, name, [self._read(target, list(map(_load, names))), value])
         stored = self._store(target, list(map(_load, names)), updated, node)
         return [*statements, stored, _forget(names, node)]
@@ -392,10 +428,13 @@ class _Rewriter(ast.NodeTransformer):
         node.test = self.visit(node.test)
         if any(_counts(statement) for statement in node.body):
             node.test = self._tally(node.test)
-        outer = self._conditions
+        outer, guards = self._conditions, self._guards
         self._conditions = (*outer, self._slot(node.test))
         node.body, node.orelse = self._block(node.body), self._block(node.orelse)
+        # What follows an early return also depends on its test.
+        leaves = isinstance(node.body[-1], ast.Return)
         self._conditions = outer
+        self._guards = (*guards, self._slot(node.test)) if leaves else guards
         return node
 
     def _iterate(self, node: Any, collector: Site | None = None) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any, NamedTuple, Sequence
 
 from . import places
-from .lineage import Lineage, Strand, Tag, combine, encode, latest, new_ids, vector
+from .lineage import Lineage, Strand, Tag, combine, encode, latest, names_of, new_ids, vector
 from .tags import SideTable
 from .values import column_values, kind, np, width
 
@@ -24,6 +24,8 @@ class Model(NamedTuple):
 table: SideTable[Model] = SideTable()
 known = table.facts
 last_fit = 0
+outcomes: set[str] = set()
+"""The names of the columns that any model was fitted to."""
 uses: Counter[int] = Counter()
 """How often each fit has predicted or given its coefficients."""
 
@@ -54,6 +56,7 @@ def _digest_rows(data: Sequence[Any], rows: int) -> str:
 def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Model:
     """Record a fit. `data` are its features, outcome and weights, for the digest."""
     global last_fit
+    outcomes.update(names_of(model.outcome))
     repeat = places.Repeat("fit")
     if data and model.rows and repeat.in_loop and not repeat.enough:
         fields["digest"] = _digest_rows(data, model.rows)

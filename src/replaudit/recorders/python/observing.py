@@ -6,13 +6,17 @@ import sys
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import adapters, arithmetic, places, recovery, tags
+from . import adapters, arithmetic, handover, places, recovery, tags
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow
 from .lineage import Tag, lose, vector
 from .quiet import quiet
 from .values import kind, length, package_of
 
 adapters.load()
+
+# What matters even in a script that has no data of its own, such as a master script.
+_BEFORE_NUMPY = ("seed", "exec", "eval", "spec_from_file_location")
+_SYSTEM = ("posix", "nt", "os", "subprocess", "runpy", "multiprocessing", "concurrent")
 
 
 def owner_of(value: Any) -> str:
@@ -43,9 +47,9 @@ def identify(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ca
 
 
 def _choose(call: Call) -> Follow | None:
-    if "numpy" not in sys.modules and call.name not in ("chdir", "seed"):
-        return None
     table = ADAPTERS.get(call.owner, {})
+    if "numpy" not in sys.modules and call.name not in _BEFORE_NUMPY:
+        return table[call.name](call) if call.owner in _SYSTEM and call.name in table else None
     if call.name in table:
         return table[call.name](call)
     for recognise in RECOGNISERS:
@@ -53,6 +57,7 @@ def _choose(call: Call) -> Follow | None:
         if follow is not None:
             return follow
     if places.is_study(call.function):
+        handover.offer(call.function, call.cells)
         return arithmetic.through_function if call.is_traced() else None
     if "*" in table:
         return table["*"](call)

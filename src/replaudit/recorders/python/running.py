@@ -25,10 +25,14 @@ class StudyLoader(SourceFileLoader):
 class StudyFinder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
-        if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
-            spec.loader = StudyLoader(name, spec.loader.path)
-        return spec
+        return adopt(PathFinder.find_spec(name, path, target))
+
+
+def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
+    """Have a module instrumented when it is loaded, if it is the study's own."""
+    if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
+        spec.loader = StudyLoader(spec.name, spec.loader.path)
+    return spec
 
 
 def run(argv: list[str]) -> None:

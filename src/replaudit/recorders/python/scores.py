@@ -6,8 +6,8 @@ import math
 import weakref
 from typing import Any
 
-from . import forms, places
-from .lineage import Lineage, Tag, concatenate, encode
+from . import forms, models, places
+from .lineage import Lineage, Tag, combine, concatenate, encode, vector
 from .tags import SideTable
 from .values import np
 from .writer import trace
@@ -103,6 +103,18 @@ def reduction(tag: Tag, how: str, values: Any) -> None:
         fields = _by_hand(tag.holding([column]), how, value) if column.form else None
         if fields and tag.size:
             places.record("score", **fields)
+        elif how in ("sum", "mean"):
+            unfollowed(column)
+
+
+def unfollowed(lineage: Lineage) -> None:
+    """Values that are summed up may be a score, if predictions and an outcome were lost in them."""
+    lost = lineage.lost
+    if lost and lost.predicted and not models.outcomes.isdisjoint(lost.columns):
+        places.gap(
+            f"This may be a score, but the trace lost its predictions and labels in {lost.what} "
+            f"at {lost.file}:{lost.line}."
+        )
 
 
 def count(selection: Any) -> None:
@@ -124,6 +136,16 @@ def tally(key: Any, cell: Tag, value: Any) -> None:
         loop.tallies[key] = []
         weakref.finalize(loop, _close, loop.tallies[key], {**place, "passes": place["passes"][:-1]})
     loop.tallies[key].append((cell, value))
+
+
+def cross_count(key: Any, cells: list[Tag]) -> None:
+    """Add one row to a table of counts, if a prediction and a label chose its cell."""
+    sides = [cell.whole for cell in cells]
+    # A test that itself sets the two against each other is tallied where it stands.
+    if any(side.form in forms.METRICS for side in sides):
+        return
+    if any(forms.meeting(left, right) for left in sides for right in sides):
+        tally(key, vector(1, combine(sides)._replace(form="cell")), math.nan)
 
 
 def _close(parts: list[tuple[Tag, Any]], place: dict[str, Any]) -> None:

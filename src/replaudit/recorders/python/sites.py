@@ -16,7 +16,18 @@ from itertools import starmap
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
 from typing import Any, Callable, Sequence
 
-from . import elements, forms, models, observing, origins, places, plain_loops, scores, tags
+from . import (
+    elements,
+    forms,
+    handover,
+    models,
+    observing,
+    origins,
+    places,
+    plain_loops,
+    scores,
+    tags,
+)
 from .calls import Call, Follow
 from .elements import Item, Yielded
 from .lineage import Tag, vector
@@ -190,7 +201,7 @@ class Site(Slot):
         owner = function.__self__
         if type(owner) in (list, dict, str):
             return id(owner) not in tags.known
-        return owner is math or owner is builtins
+        return owner is math or (owner is builtins and function not in (exec, eval))
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
         if not callable(function):
@@ -267,8 +278,15 @@ class Site(Slot):
             return value
         return _bind(self.target, value, None)
 
+    def entered(self, *values: Any) -> None:
+        """Give a function's parameters the tags of the scalars that it was called with."""
+        waiting = handover.arguments
+        cells = waiting.pop(id(sys._getframe(1).f_code), None) if waiting else None
+        for position, slot in enumerate(self.operands):
+            slot.hold(values[position], cells.get(position) if cells else None)
+
     def returned(self, value: Any) -> Any:
-        tag = self.left.read(value)
+        handover.result = tag = self.left.read(value)
         caller = _callers.get(id(sys._getframe(1).f_code)) if tag else None
         if caller:
             caller.hold(value, tag)
@@ -347,6 +365,13 @@ class Site(Slot):
         elif yielded.cells:
             _shielded(elements.collect)(yielded, result)
         return result
+
+    def counted(self, value: Any) -> Any:
+        """A step of a counter, which the operands chose as conditions or as subscripts."""
+        cells = [slot.tag for slot in self.operands if slot.tag]
+        if len(cells) > 1:
+            _shielded(scores.cross_count)((self.target or self, "table"), cells)
+        return value
 
     def tally(self, value: Any) -> Any:
         """A value that a loop adds up, or a test whose successes it counts."""

@@ -5,6 +5,7 @@ from importlib import import_module
 _MODULES = (
     "operators",
     "standard",
+    "foreign_code",
     "generators",
     "storage",
     "datasets",

@@ -6,12 +6,25 @@ import copy
 from functools import partial
 from typing import Any, Callable
 
-from .. import arithmetic, draws, elements, labels, models, origins, places, recovery, scores, tags
+from .. import (
+    arithmetic,
+    draws,
+    elements,
+    handover,
+    labels,
+    models,
+    origins,
+    places,
+    recovery,
+    scores,
+    tags,
+)
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values, shape, width
 
 TABLES = "frame series"
+_WATCHED_ROWS = 8
 
 
 def method(names: str, owners: str = TABLES) -> Callable[[Follow], Follow]:
@@ -200,16 +213,46 @@ def _filled(call: Call) -> Tag | None:
 @prepares(TABLES, "apply")
 def apply_function(call: Call) -> Follow | None:
     """A function that uses a model on each row in turn makes predictions for those rows."""
-    before = models.uses.copy()
+    if not call.is_traced():
+        return None
+    before, function = models.uses.copy(), call.args[1:2]
+    returned = _watch_rows(call)
 
     def follow(call: Call) -> Tag | None:
+        call.args[1:2] = function
         tag, used = apply(call), list(models.uses - before)
+        found = {cell.whole.form if cell else "" for cell in returned}
+        if tag and len(found) == 1 and not used:
+            return tag.holding([tag.whole._replace(form=found.pop())])
         if not (used and tag and tag.has_rows):
             return tag
         made = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
         return vector(tag.size, combine(made))
 
-    return follow if call.is_traced() else None
+    return follow
+
+
+def _watch_rows(call: Call) -> list[Tag | None]:
+    """Trace a function of rows on the first few, to learn what it makes of their predictions."""
+    tag, function = call.tag(call.subject), call.argument(1)
+    returned: list[Tag | None] = []
+    by_row = kind(call.subject) == "frame" and axis_of(call, 2, 0) == 1
+    if not (by_row and tag and tag.whole.predicted and places.is_study(function)):
+        return returned
+    table = tag
+
+    def watched(row: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(returned) >= min(_WATCHED_ROWS, table.size):
+            return function(row, *args, **kwargs)
+        tags.put(row, elements.element(table, len(returned), row))
+        handover.result = None
+        result = function(row, *args, **kwargs)
+        returned.append(handover.result)
+        tags.put(row, None)  # pandas fills the same object with the next row.
+        return result
+
+    call.args[1] = watched
+    return returned
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:

@@ -160,7 +160,9 @@ def backwards(call: Call) -> Tag | None:
 @follows("builtins", "map")
 def mapped(call: Call) -> Tag | None:
     stream = elements.stream_of(call.args[1])
-    if len(call.args) != 2 or stream is None:
+    if len(call.args) != 2:
+        return call.lost(reordered=True) if call.inputs() else None
+    if stream is None:
         return None
     source = call.tag(call.args[1])
 
@@ -229,6 +231,13 @@ def total(call: Call) -> Tag | None:
     if not call.is_traced() or kind(source) == "frame":
         return None
     return arithmetic.reduce(call, how, 0 if is_data(call.result) else None)
+
+
+@follows("collections", "Counter")
+def counter(call: Call) -> Tag | None:
+    for tag in call.inputs():
+        scores.unfollowed(tag.whole)
+    return recovery.unknown(call)
 
 
 @follows("builtins", "min max")

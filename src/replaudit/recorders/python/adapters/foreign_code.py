@@ -1,0 +1,106 @@
+"""Code that the study runs without importing it. It is traced, or else it is a gap."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType
+from typing import Any, Iterator
+
+from .. import places, recovery, tags
+from ..calls import Call, Follow, follows, prepares
+from ..lineage import Tag
+
+_MODELLING = re.compile(r"^(fit|predict|forecast|cross_val)|(score|_error|_loss|_matrix)$|^polyfit")
+_CHORES = re.compile(
+    r"(\S*/)?(cat|cd|chmod|clear|cls|cp|date|echo|git|gunzip|gzip|ls|mkdir|mv|pwd|rm|tar|touch"
+    r"|uname|unzip|wc|which|zip|dot|\w*latex|latexmk|bibtex|pip3?|python[\d.]* -m pip)(\s|$)"
+)
+_FRESH_INTERPRETERS = ("popen_spawn_posix", "popen_spawn_win32", "popen_forkserver")
+
+
+def _script_holding(source: Any) -> str | None:
+    """The study's file whose text this is, as in `exec(open(path).read())`."""
+    if isinstance(source, CodeType):
+        return source.co_filename if places.study_file(source.co_filename) else None
+    lines = (source.encode() if isinstance(source, str) else bytes(source)).splitlines()
+    for path in Path(places.ROOT).rglob("*.py") if len(lines) > 1 else ():
+        with suppress(OSError):
+            if path.read_bytes().splitlines() == lines:
+                return str(path)
+    return None
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _may_model(code: CodeType) -> bool:
+    frame = places.study_frame()
+    scope = {**frame.f_globals, **frame.f_locals}
+    for name in _names(code):
+        tag = tags.get(scope.get(name))
+        if _MODELLING.search(name) or (tag and tag.whole.predicted):
+            return True
+    return False
+
+
+@prepares("builtins", "exec eval")
+def evaluate(call: Call) -> None:
+    from ..instrument import instrument
+
+    source = call.subject
+    if not call.args or not isinstance(source, (str, bytes, CodeType)):
+        return
+    script = _script_holding(source) if call.name == "exec" else None
+    # Code that does not compile raises its own error in the study.
+    with suppress(SyntaxError, ValueError):
+        if script and not isinstance(source, CodeType):
+            call.args[0] = instrument(Path(script).read_bytes(), script)
+            return
+        code = source if isinstance(source, CodeType) else compile(source.strip(), "", "exec")
+        if _may_model(code):
+            places.gap(f"The code in this {call.name}() may fit or score, and is not traced.")
+
+
+@prepares("runpy", "run_path")
+def run_script(call: Call) -> None:
+    places.gap("The script that run_path() runs is not traced. Name it with --entry.")
+
+
+@follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)
+def load_by_path(call: Call) -> None:
+    from ..running import adopt
+
+    adopt(call.result)
+
+
+@prepares("subprocess", "run call check_call check_output Popen getoutput getstatusoutput")
+@prepares("posix nt os", "system popen execv execvp execl execlp spawnl spawnv posix_spawn")
+def start_program(call: Call) -> None:
+    command = call.argument(0, "args", "cmd", "command")
+    words = command if isinstance(command, (list, tuple)) else [command]
+    text = " ".join(os.fsdecode(w) if isinstance(w, bytes) else str(w) for w in words)
+    if not all(_CHORES.match(part.strip()) for part in re.split(r"[;&|\n]+", text) if part.strip()):
+        places.gap(
+            f"The program that {call.name}() starts is not traced. "
+            "If it is one of the study's scripts, name it with --entry."
+        )
+
+
+@prepares("multiprocessing concurrent", "start submit apply apply_async map map_async imap")
+@prepares("multiprocessing", "imap_unordered starmap starmap_async")
+def start_workers(call: Call) -> Follow:
+    def follow(call: Call) -> Tag | None:
+        threads = "Thread" in type(call.subject).__name__
+        if not threads and any(f"multiprocessing.{m}" in sys.modules for m in _FRESH_INTERPRETERS):
+            places.gap("These workers start a new interpreter, so what they do is not traced.")
+        return recovery.unknown(call)
+
+    return follow
