@@ -171,3 +171,19 @@ def test_a_file_read_twice_is_the_same_rows(r):
         test <- read.csv("plots.csv")
         print(mean((predict(m, test) - test$crop)^2)) #> in-sample-score error
     """)
+
+
+def test_words_about_an_honest_test_do_not_accuse_its_neighbours(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Lasso
+        plots = pd.read_csv("plots.csv")
+        early, late = plots[:200], plots[200:]
+        model = Lasso().fit(early[["rain"]], early.crop)
+        before = model.score(early[["rain"]], early.crop) #> in-sample-score note
+        after = model.score(late[["rain"]], late.crop)
+        print("Drop on the test set:", before - after)
+        # The test error is acceptable, so use every plot
+        model.fit(plots[["rain"]], plots.crop)
+        print(model.score(plots[["rain"]], plots.crop)) #> in-sample-score note
+    """)

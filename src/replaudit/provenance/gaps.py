@@ -65,6 +65,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
         return cause
     if not scoring.predictions:
         return None
+    if scoring.unpredicted >= scoring.rows:
+        return _unpredicted(scoring)
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
     if cause := _loss(provenance, scoring.labels, "its labels"):
@@ -75,6 +77,11 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if scoring.in_fit is None:
         return "its rows were built from untraced values, so they may or may not be the fit's"
     return None
+
+
+def _unpredicted(scoring: Scoring) -> str:
+    total = scoring.rows + scoring.unpredicted
+    return f"no model predicted {scoring.unpredicted:,} of the {total:,} values that it scores"
 
 
 def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
@@ -90,6 +97,8 @@ def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
             "Whether they were made out of sample is not known."
         )
         return
+    if scoring.unpredicted:
+        yield f"This {metric} was checked only in part: {_unpredicted(scoring)}."
     if scoring.mismatched is None:
         yield f"Whether this {metric} pairs each prediction with its own label is not known."
     fitted, labelled = names(scoring.fits[0].outcome), names(scoring.labels)

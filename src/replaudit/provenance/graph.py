@@ -26,10 +26,10 @@ class ProvenanceGraph:
         self._nodes: dict[str, result.Node] = {}
         self._by_key: dict[object, str] = {}
         self._by_event: dict[int, str] = {}
-        scored = set(scores)
+        scored = {score.id: score for score in scores}
         for event in trace.by_id.values():
-            if not isinstance(event, events.Score) or event in scored:
-                self._add(event)
+            if not isinstance(event, events.Score) or event.id in scored:
+                self._add(scored.get(event.id, event))
         self._count_unwritten_passes(trace)
 
     def node(self, event: Event) -> str:

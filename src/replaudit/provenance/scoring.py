@@ -11,6 +11,7 @@ from replaudit.provenance.events import Fit, Group, Lineage, Predict, Score, Str
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
 from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids
+from replaudit.provenance.tallies import whole_scores
 from replaudit.provenance.trace import Trace
 from replaudit.result import Evidence
 
@@ -20,7 +21,8 @@ class Scoring:
     """`in_fit` and `mismatched` count scored rows; None means that the trace cannot tell.
 
     `labels` holds only the strands that are the outcome. A score with no `predictions` was
-    computed from data alone, or from values whose trace was lost.
+    computed from data alone, or from values whose trace was lost. `unpredicted` counts the elements
+    that held no prediction, such as slots that were never filled. They are not among the `rows`.
     """
 
     score: Score
@@ -31,6 +33,7 @@ class Scoring:
     in_fit: int | None
     mismatched: int | None
     evidence: Evidence
+    unpredicted: int = 0
 
 
 class _Part(NamedTuple):
@@ -50,7 +53,7 @@ class Scorer:
         self._overlap = Overlap(trace, index)
 
     def scorings(self) -> Iterator[Scoring]:
-        for score in self._trace.all(Score):
+        for score in whole_scores(self._trace, self._index):
             parts = list(self._parts(score))
             fits = tuple(dict.fromkeys(part.fit for part in parts if part.fit))
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
@@ -113,15 +116,18 @@ class Scorer:
             lineage.strands and all(strand.inferred for strand in lineage.strands)
             for lineage in lineages
         )
+        predicted = _count(parts, [np.ones(len(part.at), bool) for part in parts]) or 0
+        unpredicted = _unpredicted(score) if parts else 0
         return Scoring(
             score=score,
             labels=labels,
             predictions=predictions,
             fits=fits,
-            rows=score.rows or _count(parts, [np.ones(len(p.at), bool) for p in parts]) or 0,
+            rows=predicted if unpredicted else score.rows or predicted,
             in_fit=_count(parts, seen),
             mismatched=_count(parts, wrong),
             evidence="inferred" if inferred else "traced",
+            unpredicted=unpredicted,
         )
 
     def _seen(self, score: Score, labels: Lineage, part: _Part, wrong: Mask | None) -> Mask | None:
@@ -132,6 +138,10 @@ class Scorer:
             if seen is not None:
                 return seen
         return self._overlap.by_features(part.fit, part.predict, part.rows)
+
+
+def _unpredicted(score: Score) -> int:
+    return int(np.all([s.rows.values == 0 for s in score.predictions.strands], axis=0).sum())
 
 
 def _count(parts: list[_Part], masks: list[Mask | None]) -> int | None:

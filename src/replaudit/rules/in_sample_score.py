@@ -62,6 +62,8 @@ class _Judge:
 
     def verdict(self, scoring: Scoring) -> _Verdict | None:
         cue = self._case.presentation.cue(scoring)
+        if cue and cue.kind == "comment" and cue.says == Says.HELD_OUT and self._is_refit(scoring):
+            cue = None
         if (cue and cue.says == Says.TRAINING) or self._is_optimism(scoring):
             return None
         if cue and cue.says == Says.HELD_OUT:
@@ -83,6 +85,21 @@ class _Judge:
             return _Verdict("warning", reason, (table, "These rows are held out."))
         return _Verdict("note", "The score describes the fit, and not how well it predicts.")
 
+    def _is_refit(self, scoring: Scoring) -> bool:
+        """The model was tested and then fitted on all rows, so a comment may recall that test."""
+        provenance, fit = self._case.provenance, scoring.fits[0]
+        scored = provenance.scored_rows(scoring)
+        tests = {
+            s.score.site: s
+            for s in self._case.reported
+            if s.in_fit == 0 and s.score.id < fit.id and s.fits[0].model == fit.model
+        }
+        return scoring.in_fit == scoring.rows and any(
+            within(provenance.scored_rows(test), scored)
+            and within(provenance.fitted_rows(*test.fits), scored)
+            for test in tests.values()
+        )
+
     def _is_optimism(self, scoring: Scoring) -> bool:
         """Optimism and .632 bootstraps score a resample's model on it and on the original rows."""
         provenance, fit = self._case.provenance, scoring.fits[0]
@@ -100,6 +117,9 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
     first, provenance = scorings[0], case.provenance
     scored = provenance.scored_rows(first)
     share = "All" if first.in_fit == first.rows else f"{first.in_fit:,} of the"
+    rows = "The one row" if first.rows == 1 else f"{share} {first.rows:,} rows"
+    passes = sum(scoring.score.site == first.score.site for scoring in scorings)
+    again = f" Fitted rows are scored here {passes:,} times." if passes > 1 else ""
     no_new_data = any(predict.kind == "fitted" for predict in first.predictions)
     ignored = first.predictions[0].ignored
     why = f" The argument {ignored} is ignored at {first.predictions[0].place}." if ignored else ""
@@ -109,9 +129,9 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
         at=first.score,
         evidence=first.evidence,
         message=(
-            f"{share} {first.rows:,} rows of {phrases.sources(provenance, scored)} behind this "
-            f"{phrases.metric(first)} were used to fit {phrases.models(scorings)}. "
-            f"{verdict.reason}{why}"
+            f"{rows} of {phrases.sources(provenance, scored)} behind this "
+            f"{phrases.metric(first)} {'was' if first.rows == 1 else 'were'} used to fit "
+            f"{phrases.models(scorings)}. {verdict.reason}{why}{again}"
         ),
         mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),
         related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],

@@ -8,6 +8,7 @@ from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
+_COUNTS = {"hits": "count of hits", "misses": "count of misses"}
 _MOST_LISTED = 4
 
 
@@ -23,7 +24,7 @@ def listed(words: Iterable[str]) -> str:
 
 
 def metric(scoring: Scoring) -> str:
-    words = scoring.score.metric.split(" ")
+    words = _COUNTS.get(scoring.score.metric, scoring.score.metric).split(" ")
     return " ".join(word.upper() if word in _INITIALISMS else word for word in words)
 
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import or_
 
 from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
+from replaudit.rules.uses import Use, texts, uses
 from replaudit.rules.vocabulary import Says, name_says, prose_says, spelt
 from replaudit.study.statement import Statement, Word
 from replaudit.study.survey import Survey
@@ -61,7 +63,7 @@ class Presentation:
     def _first_cue(self, site: tuple[Place, ...], predicted: Place) -> Cue | None:
         for tier in self._tiers(site, predicted):
             if cues := [cue for cue in tier if cue.says]:
-                says = Says(sum({flag.value for cue in cues for flag in cue.says}))
+                says = _together(cue.says for cue in cues)
                 return Cue(says, cues[0].kind, cues[0].quote, cues[0].place)
         return None
 
@@ -98,28 +100,30 @@ class Presentation:
 
     def _later_labels(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
         """The labels under which the statement's result is printed or stored, nearest first."""
-        carriers = [statement]
-        for hop in range(_LABEL_HOPS):
-            uses = [use for carrier in carriers for use in self._uses(file, carrier)]
-            labels = [word for user, name in uses for word in _label(user, name)]
-            yield [
-                *self._words(file, labels, "text", "keyword", "target"),
-                # A score that is named for the training rows is that, whatever it goes into.
-                *(c for c in self._words(file, statement.words, "target") if not hop and labels
-                  and Says.TRAINING in c.says),
-            ]  # fmt: skip
-            if any(cue.says for cue in self._words(file, statement.words, "target")):
-                return
-            carriers = list(dict.fromkeys(user for user, _ in uses))
+        own_names = [cue for cue in self._words(file, statement.words, "target") if cue.says]
+        # A score that is named for the training rows is that, whatever it goes into.
+        training = [cue for cue in own_names if Says.TRAINING in cue.says]
+        script, carriers = self._survey.statements(file), [statement]
+        for _ in range(1 if own_names else _LABEL_HOPS):
+            found = [use for carrier in carriers for use in uses(carrier, script)]
+            found = [use for use in found if not self._is_comparison(file, use)]
+            if labels := [word for use in found for word in use.label]:
+                yield [*self._words(file, labels, "text", "keyword", "target"), *training]
+            carriers = list(dict.fromkeys(use.statement for use in found))
 
-    def _uses(self, file: str, statement: Statement) -> Iterator[tuple[Statement, str]]:
-        """The later statements that read what a statement assigned, until it is assigned again."""
-        names = set([word.text for word in statement.words if word.kind == "target"][-1:])
-        for later in self._survey.statements(file):
-            if later.line > statement.end_line and later.function == statement.function and names:
-                read = names & {word.text for word in later.words if word.kind == "name"}
-                yield from ((later, name) for name in read)
-                names -= {word.text for word in later.words if word.kind == "target"} - read
+    def _is_comparison(self, file: str, use: Use) -> bool:
+        """A label that also covers a truly held-out score may well be speaking of that one."""
+        for honest in self._held_out_statements(file):
+            beside = honest == use.statement or not use.companions.isdisjoint(
+                texts(honest, "target")
+            )
+            if use.companions and beside:
+                return True
+        return False
+
+    def _held_out_statements(self, file: str) -> Iterator[Statement]:
+        places = {site[-1] for site in self._also_held_out if site[-1].file == file}
+        return filter(None, map(self.statement, places))
 
     def _words(self, file: str, words: Iterable[Word], *kinds: str) -> Iterator[Cue]:
         for word in words:
@@ -134,13 +138,8 @@ class Presentation:
 
     def _heads_only(self, place: Place, statement: Statement) -> bool:
         """A comment over a truly held-out score says nothing of other scores below it."""
-        others = (
-            self.statement(p)
-            for site in self._also_held_out
-            for p in site[-1:]
-            if p.file == place.file
-        )
-        return not any(other and other.heading == statement.heading for other in others)
+        others = self._held_out_statements(place.file)
+        return all(other.heading != statement.heading for other in others)
 
     @cached_property
     def _also_held_out(self) -> set[tuple[Place, ...]]:
@@ -160,14 +159,8 @@ class Presentation:
         return re.compile("|".join(rf"\b{spelt(column)}s?\b" for column in self._columns) or "$^")
 
 
-def _label(statement: Statement, name: str) -> list[Word]:
-    """The words that introduce a name: those just before it, or else all the statement's."""
-    words = statement.words
-    at = next(i for i, word in enumerate(words) if word.kind == "name" and word.text == name)
-    last_name = max((i for i in range(at) if words[i].kind == "name"), default=-1)
-    near = [word for word in words[last_name + 1 : at] if word.kind != "call"]
-    texts = [word for word in words[:at] if word.kind == "text"]
-    return near or texts[-1:]
+def _together(sayings: Iterable[Says]) -> Says:
+    return reduce(or_, sayings, Says.NOTHING)
 
 
 def _heading(statement: Statement) -> str:
@@ -176,7 +169,7 @@ def _heading(statement: Statement) -> str:
 
 def _prose(kind: str, text: str, place: Place) -> Cue:
     lines = [line for line in text.splitlines() if prose_says(line)]
-    says = Says(sum({flag.value for line in lines for flag in prose_says(line)}))
+    says = _together(map(prose_says, lines))
     return Cue(says, kind, _quote(lines[0] if lines else ""), place)
 
 

@@ -1,0 +1,54 @@
+"""Where a statement's result goes next, and the words that introduce it there."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from replaudit.study.statement import Statement, Word
+
+
+@dataclass(frozen=True)
+class Use:
+    """A statement that reads a variable."""
+
+    statement: Statement
+    name: str
+
+    @property
+    def label(self) -> list[Word]:
+        """The words just before the name, or else the last text before it."""
+        before = self.statement.words[: self._position]
+        last_name = max((i for i, word in enumerate(before) if word.kind == "name"), default=-1)
+        near = [word for word in before[last_name + 1 :] if word.kind != "call"]
+        return near or [word for word in before if word.kind == "text"][-1:]
+
+    @property
+    def companions(self) -> set[str]:
+        """The names that follow under the same label, as `b` does in `print("Drop", a - b)`."""
+        names = set()
+        for word in self.statement.words[self._position + 1 :]:
+            if word.kind in ("text", "keyword"):
+                break
+            if word.kind == "name":
+                names.add(word.text)
+        return names
+
+    @property
+    def _position(self) -> int:
+        words = enumerate(self.statement.words)
+        return next(i for i, word in words if word.kind == "name" and word.text == self.name)
+
+
+def texts(statement: Statement, kind: str) -> list[str]:
+    return [word.text for word in statement.words if word.kind == kind]
+
+
+def uses(statement: Statement, script: Iterable[Statement]) -> Iterator[Use]:
+    """The later statements that read what a statement assigned, until it is assigned again."""
+    for name in texts(statement, "target")[-1:]:
+        for later in script:
+            if later.line <= statement.end_line or later.function != statement.function:
+                continue
+            if name in texts(later, "name"):
+                yield Use(later, name)
+            elif name in texts(later, "target"):
+                return
