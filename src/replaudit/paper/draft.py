@@ -16,6 +16,11 @@ class RawTable:
     line: int | None = None
     page: int | None = None
 
+    @property
+    def place(self) -> str:
+        where = f", line {self.line}" if self.line else f", page {self.page}" if self.page else ""
+        return f"{self.label or 'A table'} ({self.file}{where})"
+
 
 @dataclass(frozen=True)
 class Passage:

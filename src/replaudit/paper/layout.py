@@ -1,7 +1,7 @@
 """Which rows of a table head its columns, and which columns label its rows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from replaudit.paper.document import Cell, Grid
@@ -30,11 +30,12 @@ def grid(rows: Iterable[Sequence[str | Cell]], *, comma: bool | None = None) -> 
     header_rows = _header_rows(table)
     table = _trimmed(_with_stars_joined(table, header_rows, comma))
     label_columns = _label_columns(table, header_rows)
+    headings = {*range(header_rows), *_later_headings(table, header_rows, label_columns)}
     return Grid(
         tuple(
             tuple(
                 replace(each, numbers=())
-                if each.numbers and (y < header_rows or x < label_columns)
+                if each.numbers and (y in headings or x < label_columns)
                 else each
                 for x, each in enumerate(row)
             )
@@ -91,6 +92,18 @@ def _header_rows(rows: list[Row]) -> int:
     while count > 1 and _opens_body(rows[count - 1]):
         count -= 1
     return count
+
+
+def _later_headings(rows: list[Row], header_rows: int, label_columns: int) -> Iterator[int]:
+    """Panels repeat the header, or number their own models."""
+    header = [[each.text for each in row[label_columns:]] for row in rows[:header_rows]]
+    for y, row in enumerate(rows[header_rows:], header_rows):
+        texts = [each.text for each in row[label_columns:]]
+        models = [int(text[1:-1]) for text in texts if re.fullmatch(r"\(\d{1,2}\)", text)]
+        numbered = len(models) == len(texts) > 1 and models[-1] - models[0] == len(models) - 1
+        follows_data = any(each.numbers for each in rows[y - 1][label_columns:])
+        if texts in header or (numbered and (not follows_data or models[0] == 1)):
+            yield y
 
 
 def _opens_body(row: Row) -> bool:

@@ -44,6 +44,8 @@ _COMMA_SURE = re.compile(
 _POINT_SURE = re.compile(
     r"(?<![\d.,])(?:0?\.\d+|\d+\.(?:\d{1,2}|\d{4,})|\d+(?:,\d{3})+(?:\.\d+|,\d{3}))(?!\d|[.,]\d)"
 )
+_LEGEND = re.compile(r"[*†+]+ ?[pP] ?<")
+_NEGATIVE_RANGE = re.compile(r"(?<=-)(\d*\.?\d+)--(\d*\.?\d+)")
 _PAIR = re.compile(r"[(\[]-?\d+,-?[1-9]\d*[)\]]")
 
 
@@ -54,6 +56,14 @@ def tidy(text: str) -> str:
 def plain(text: str) -> str:
     """One spelling of minus, star and bound. The length stays, so offsets hold."""
     return text.translate(_PLAIN)
+
+
+def raised(text: str) -> str:
+    """A superscript, written so that it cannot run into the figures before it."""
+    text = "".join(text.split())
+    marks = re.sub(r"[^*]", "", plain(text))
+    rest = plain(text).replace("*", "").strip(",")
+    return marks + (f"^{rest}" if re.search(r"\w", rest) else rest)
 
 
 def decimal_comma(texts: Iterable[str]) -> bool | None:
@@ -108,17 +118,21 @@ def cell(
     return Cell(text, _numbers(text, comma), span, line, page)
 
 
+def is_numeric(text: str) -> bool:
+    return bool(_numbers(text, comma=False))
+
+
 def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
     if len(text) > _LONGEST_CELL or not re.search("[0-9]", text):
         return ()
     text = _prepared(text, comma)
-    if _DATE.fullmatch(text):
+    if _DATE.fullmatch(text) or _LEGEND.match(text):
         return ()
     numbers: list[Number] = []
     end = 0
     for found in pattern(comma).finditer(text):
         gap, before = text[end : found.start()], text[: found.start()]
-        if end and gap.startswith(("^", *_RAISED)) and re.fullmatch(r"\^[\w,]*", gap):
+        if end and re.fullmatch(r"\^[\w,]*", gap):
             end = found.end()
             continue
         joined = bool(numbers) and not (_BETWEEN.search(gap) or text[end - 1] in "*)]")
@@ -135,11 +149,17 @@ def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
 def _prepared(text: str, comma: bool) -> str:
     text = _FREEDOM.sub(r"(\1)", _LEVEL.sub("", plain(text)))
     text = re.sub(r"\+ ?/ ?-", "±", text).replace("^*", "*")
+    text = _NEGATIVE_RANGE.sub(_ordered_range, text)
     if not comma and _ONE_GROUPED.fullmatch(text):
         return text.replace(", ", ",")
     if not comma:
         text = re.sub(r"(?<=\d)(?<!\.\d)\. (?=\d+\)?\**$)", ".", text)
     return _SPACE_GROUPED.sub(lambda found: found[0].replace(" ", "'"), text)
+
+
+def _ordered_range(found: re.Match[str]) -> str:
+    """`-0.5--0.2` is a dash and a minus, but `-0.2--0.5` would then run backwards."""
+    return f"{found[1]} to -{found[2]}" if float(found[2]) < float(found[1]) else found[0]
 
 
 def _is_filler(text: str) -> bool:

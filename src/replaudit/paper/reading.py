@@ -2,12 +2,64 @@
 
 from pathlib import Path
 
-from replaudit.paper.document import Document
+from replaudit.paper.assembly import assemble
+from replaudit.paper.document import Document, Unreadable
+from replaudit.paper.draft import Draft
+from replaudit.paper.files import content, name_in, text_of, with_line_feeds
+from replaudit.paper.limits import MOST_BYTES
+
+_LATEX = (".tex", ".ltx")
+_MARKDOWN = (".md", ".markdown")
+_HTML = (".html", ".htm", ".xhtml")
+SUFFIXES = (*_LATEX, *_MARKDOWN, ".docx", *_HTML, ".pdf")
 
 
 def read_document(path: Path, root: Path) -> Document:
-    return Document(path.name, (path.name,))
+    """Raises `Unreadable` if nothing of the file can be read."""
+    file, suffix = name_in(root, path), path.suffix.lower()
+    if suffix == ".pdf":
+        from replaudit.paper.pdf.reader import read_pdf
+
+        draft = read_pdf(content(path, file, MOST_BYTES), file)
+    elif suffix == ".docx":
+        from replaudit.paper.word import read_word
+
+        draft = read_word(content(path, file, MOST_BYTES), file)
+    elif suffix in _LATEX:
+        from replaudit.paper.latex.inputs import Inputs
+        from replaudit.paper.latex.reader import read_latex
+
+        draft = read_latex(text_of(path, file), file, Inputs(path, root))
+    elif suffix in SUFFIXES:
+        draft = _markup(text_of(path, file), suffix, file)
+    else:
+        raise _unsupported(file)
+    return assemble(draft, file)
 
 
 def read_text(text: str, suffix: str, file: str) -> Document:
-    return Document(file, (file,))
+    """LaTeX, HTML or Markdown that is in no file, and so can bring in no other."""
+    return assemble(_markup(with_line_feeds(text), suffix.lower(), file), file)
+
+
+def _markup(text: str, suffix: str, file: str) -> Draft:
+    if suffix in _LATEX:
+        from replaudit.paper.latex.reader import read_latex
+
+        return read_latex(text, file, None)
+    if suffix in _MARKDOWN:
+        from replaudit.paper.markdown import read_markdown
+
+        return read_markdown(text, file)
+    if suffix in _HTML:
+        from replaudit.paper.html import read_html
+
+        return read_html(text, file)
+    raise _unsupported(file)
+
+
+def _unsupported(file: str) -> Unreadable:
+    return Unreadable(
+        f"{file} is in a format that cannot be read. "
+        "Give the paper as PDF, LaTeX, docx, Markdown or HTML."
+    )

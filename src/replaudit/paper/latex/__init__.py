@@ -1,0 +1,1 @@
+"""LaTeX source: inputs and macros first, then floats, tabulars and prose."""
