@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from replaudit.outputs.choice import candidates
+from replaudit.outputs.files import files
 from replaudit.outputs.models import models
 from replaudit.outputs.output import Output
+from replaudit.outputs.printed import printed
 from replaudit.outputs.scores import scores
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Remark
@@ -14,7 +17,7 @@ from replaudit.study.folder import Study
 
 @dataclass(frozen=True)
 class Gathered:
-    """`troubles` name the files that were not read. `written` are the paths that the rerun wrote."""
+    """`troubles` name the files that were not read, and `written` those that the rerun wrote."""
 
     outputs: tuple[Output, ...]
     troubles: tuple[Remark, ...]
@@ -29,6 +32,15 @@ def gather(
     *,
     only_rewritten: bool = False,
 ) -> Gathered:
-    """`without` are the paper's own files."""
-    outputs = () if only_rewritten else (*models(provenance.trace), *scores(provenance))
-    return Gathered(outputs, (), done.written)
+    """`without` are the paper's own files. With `only_rewritten`, the outputs are just those of
+    the shipped files that the rerun wrote again, in both versions."""
+    trace = provenance.trace
+    found: list[Output | Remark] = []
+    if not only_rewritten:
+        found += [*models(trace), *scores(provenance), *printed(done, trace)]
+    found += files(candidates(study, done, trace, without, only_rewritten), done, trace)
+    return Gathered(
+        tuple(each for each in found if isinstance(each, Output)),
+        tuple(each for each in found if isinstance(each, Remark)),
+        done.written,
+    )

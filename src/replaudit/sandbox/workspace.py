@@ -38,8 +38,8 @@ def laid_out(out: Path) -> Iterator[Folders]:
     try:
         yield folders
     finally:
-        _remove(folders.scratch)
-        _remove(folders.temporary)
+        remove(folders.scratch)
+        remove(folders.temporary)
         _tidy_trace(folders.trace)
 
 
@@ -127,10 +127,10 @@ def _tidy_trace(trace: Path) -> None:
         if stat.S_ISREG(path.lstat().st_mode):
             path.chmod(0o644)
         else:
-            _remove(path)
+            remove(path)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return

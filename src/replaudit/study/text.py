@@ -21,11 +21,11 @@ def read_lines(path: Path) -> tuple[str, ...]:
             f"{path} is larger than {MAX_SCRIPT_BYTES // 2**20} MiB, the limit for a script. "
             "If it holds data, give it another ending."
         )
-    lines = re.split(r"\r\n|\r|\n", _decode(raw).replace("\0", " "))
+    lines = re.split(r"\r\n|\r|\n", decode(raw).replace("\0", " "))
     return tuple(lines if lines[-1] else lines[:-1])
 
 
-def _decode(raw: bytes) -> str:
+def decode(raw: bytes) -> str:
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", "replace")
     raw = raw.removeprefix(codecs.BOM_UTF8)
