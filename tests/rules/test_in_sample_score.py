@@ -187,3 +187,15 @@ def test_words_about_an_honest_test_do_not_accuse_its_neighbours(py):
         model.fit(plots[["rain"]], plots.crop)
         print(model.score(plots[["rain"]], plots.crop)) #> in-sample-score note
     """)
+
+
+def test_a_loop_that_always_leaves_out_the_same_fold(r):
+    r("""
+        plots <- read.csv("plots.csv")
+        part <- rep(1:3, 100)
+        for (k in 1:3) {
+          m <- lm(crop ~ slope, plots[part != 3, ])
+          fold <- plots[part == k, ]
+          cv_error <- mean(abs(predict(m, fold) - fold$crop)) #> in-sample-score warning
+        }
+    """)

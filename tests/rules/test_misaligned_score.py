@@ -95,3 +95,15 @@ def test_a_shift_by_one_row_is_a_warning(r):
         print(mean((predict(m, new)[-100] - new$crop[-1])^2)) #> misaligned-score warning
     """)
     assert "the labels 1 row further down" in audit.findings[0].message
+
+
+def test_features_and_outcome_split_by_separate_draws(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Lasso
+        from sklearn.model_selection import train_test_split
+        plots = pd.read_csv("plots.csv")
+        rain, new_rain = train_test_split(plots[["rain"]], random_state=3)
+        crop, new_crop = train_test_split(plots.crop, random_state=4)
+        print(Lasso().fit(rain, crop).score(new_rain, new_crop)) #> misaligned-score error
+    """)

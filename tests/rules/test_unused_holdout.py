@@ -79,3 +79,27 @@ def test_a_random_split_with_plain_names(r):
         m <- lm(crop ~ rain, most)
         print(mean((fitted(m) - most$crop)^2)) #> in-sample-score warning
     """)
+
+
+def test_taking_one_fold_of_a_splitter_is_left_alone(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Lasso
+        from sklearn.model_selection import KFold
+        plots = pd.read_csv("plots.csv")
+        kept, left = (plots.iloc[rows] for rows in list(KFold(4).split(plots))[0])
+        print(Lasso().fit(kept[["rain"]], kept.crop).score(left[["rain"]], left.crop))
+    """)
+
+
+def test_splitting_again_after_the_fit_is_one_fault(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Lasso
+        from sklearn.model_selection import train_test_split
+        plots = pd.read_csv("plots.csv")
+        kept, left = train_test_split(plots, random_state=3)
+        model = Lasso().fit(kept[["rain"]], kept.crop)
+        kept, left = train_test_split(plots, random_state=4)
+        print(model.score(left[["rain"]], left.crop)) #> in-sample-score error
+    """)

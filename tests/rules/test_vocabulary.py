@@ -34,6 +34,8 @@ def test_prose(text, says):
     ("name", "says"),
     [
         ("hl_test", Says.NOTHING),
+        ("chow_test", Says.NOTHING),
+        ("test_positive", Says.NOTHING),
         ("test_stat", Says.NOTHING),
         ("latest", Says.NOTHING),
         ("valid", Says.NOTHING),

@@ -117,13 +117,20 @@ class Pairing:
         that were lost or are themselves forecasts.
         """
         sources = self._index.sources(units)
+        one_file = len(sources) == 1 and sources[0].kind in ("file", "bundled")
         return (
-            len(self._offsets(fit)) > 0
+            (len(self._offsets(fit)) > 0 or (one_file and _drawn_separately(fit)))
             and predict.features.lost is None
             and bool((units >= 0).all())
             and not self._predicted(predict.features.strands)
             and (len(sources) == 1 or all(s.kind in ("file", "bundled") for s in sources))
         )
+
+
+def _drawn_separately(fit: Fit) -> bool:
+    """Features and outcome each had a draw of their own. A permutation test shuffles one side."""
+    features, outcome = set(fit.features.draws), set(fit.outcome.draws)
+    return bool(features - outcome and outcome - features)
 
 
 def _pair_keys(left: Ids, right: Ids) -> Ids:

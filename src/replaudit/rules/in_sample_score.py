@@ -54,6 +54,7 @@ class _Judge:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._by_fit = grouped(case.reported, lambda scoring: scoring.fits[0])
+        self._by_site = grouped(case.reported, lambda scoring: scoring.score.site)
         self._unused = {
             scoring.score.site: split
             for split in unused_splits(case)
@@ -75,6 +76,8 @@ class _Judge:
             if not (scoring.in_fit == scoring.rows and any(s.in_fit == 0 for s in others)):
                 reason = f"They are the part held out at {part.table.place}."
                 return _Verdict("error", reason, (part.table, "These rows are held out."))
+        if self._is_stuck_fold(scoring):
+            return _Verdict("warning", "Other passes of the loop score held-out rows here.")
         if scoring.in_fit != scoring.rows:
             return _Verdict("warning", "The score mixes fitted rows with new ones.")
         if cue or scoring.mismatched:
@@ -84,6 +87,14 @@ class _Judge:
             reason = f"The part held out at {table.place} is never scored."
             return _Verdict("warning", reason, (table, "These rows are held out."))
         return _Verdict("note", "The score describes the fit, and not how well it predicts.")
+
+    def _is_stuck_fold(self, scoring: Scoring) -> bool:
+        """A loop refits and scores fold after fold, but leaves only some of them out."""
+        passes = self._by_site[scoring.score.site]
+        if any(s.score.passes != s.fits[0].passes for s in passes) or all(s.in_fit for s in passes):
+            return False
+        folds = (s for s in passes if s.in_fit and s.rows < s.fits[0].rows)
+        return len({self._case.provenance.scored_rows(s).tobytes() for s in folds}) > 1
 
     def _is_refit(self, scoring: Scoring) -> bool:
         """The model was tested and then fitted on all rows, so a comment may recall that test."""

@@ -1,6 +1,6 @@
 """A split is made, and no score comes from its held-out part."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from replaudit.provenance.events import Predict, Write
 from replaudit.provenance.rows import Ids, as_ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import phrases
-from replaudit.rules.case import Case
+from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 from replaudit.rules.splits import Split
 
@@ -50,11 +50,22 @@ def unused_splits(case: Case) -> list[Split]:
     if not case.whole:
         return []
     unused: list[Split] = []
-    for split in case.splits.all:
-        known = any(not disjoint(split.held_out.rows, other.held_out.rows) for other in unused)
-        if not known and _is_meant(case, split) and not _is_used(case, split):
-            unused.append(split)
+    for made_together in grouped(case.splits.all, _origin).values():
+        # A study may take one of a splitter's folds and leave the others.
+        if any(_is_used(case, split) for split in made_together):
+            continue
+        for split in made_together:
+            known = any(not disjoint(split.held_out.rows, other.held_out.rows) for other in unused)
+            if not known and _is_meant(case, split):
+                unused.append(split)
+                break
     return unused
+
+
+def _origin(split: Split) -> Hashable:
+    """The call of a splitter that made a split. One made by hand stands alone."""
+    table = split.held_out.tables[0]
+    return table.site if table.part else split
 
 
 def in_sample_instead(case: Case, split: Split) -> list[Scoring]:
@@ -74,7 +85,7 @@ def _is_meant(case: Case, split: Split) -> bool:
 
 
 def _is_used(case: Case, split: Split) -> bool:
-    provenance = case.provenance
+    provenance, held_out = case.provenance, split.held_out.rows
 
     def from_held_out(rows: Ids) -> bool:
         held, training = (np.isin(rows, p.rows).sum() for p in (split.held_out, split.training))
@@ -82,8 +93,11 @@ def _is_used(case: Case, split: Split) -> bool:
 
     def scores_it(scoring: Scoring) -> bool:
         sides = [provenance.index.row_set(lineage) for lineage in scoring.score.lineages]
-        pooled_folds = scoring.in_fit == 0 and within(split.held_out.rows, sides[0])
-        return pooled_folds or any(map(from_held_out, sides))
+        pooled_folds = scoring.in_fit == 0 and within(held_out, sides[0])
+        # A score that mixes them with fitted rows is for in-sample-score to report.
+        mixed = 0 < (scoring.in_fit or 0) < scoring.rows and not disjoint(held_out, sides[0])
+        mixed = mixed and disjoint(held_out, provenance.fitted_rows(*scoring.fits))
+        return pooled_folds or mixed or any(map(from_held_out, sides))
 
     fitted = map(provenance.fitted_rows, provenance.fits)
     return any(map(scores_it, provenance.scorings)) or any(map(from_held_out, fitted))

@@ -22,6 +22,7 @@ _PART = r"test|testing|validation"
 _STATISTIC = (
     r"t|f|z|lr|lrt|hl|ks|wald|chi|chisq|squared?|ratio|lemeshow|hausman|delong|anova|fisher"
     r"|hypothesis|significance|permutation|placebo|diagnostic|fit|unit|pre|post"
+    r"|bp|pagan|white|chow|dw|watson|jb|bera|adf|reset|levene|shapiro|sargan|granger|screening"
 )
 _OUTRIGHT = (
     r"out ?of ?(?:sample|bag|fold|time)|(?:held|hold) ?out|oos|oob|oof|unseen|never seen"
@@ -36,7 +37,7 @@ _IN_PROSE = re.compile(
 _IN_NAMES = re.compile(rf"\b(?:{_OUTRIGHT}|{_PART}|tst|held|[xy] (?:val|valid|te))\b")
 _NOT_A_PART = re.compile(
     rf"\b(?:(?<!mean )(?:{_STATISTIC}) test(?! (?:{_DATA}))|test (?:stat|statistic|p|of|for|whether"
-    r"|if)|(?:train|training) (?:and )?test split)\b"
+    r"|if|positive|negative)|(?:train|training) (?:and )?test split)\b"
 )
 _TRAINING = re.compile(
     r"\b(?:train|training|trn|[xy] tr|in ?sample|within sample|apparent|resub(?:stitution)?"
