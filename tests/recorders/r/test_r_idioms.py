@@ -573,7 +573,55 @@ MODELS = {
     ),
 }
 
-STUDIES = BASE | TABLES | MODELS
+ARGUMENTS = {
+    "read-in-a-fit": (
+        'a <- lm(crop ~ sun, read.csv("plots.csv")[i, ]); mean((predict(a, test) - test$crop)^2)',
+        HELD_OUT,
+    ),
+    "read-in-a-prediction": (
+        'mean((predict(m, read.csv("plots.csv")) - d$crop)^2)',
+        [(200, 150, 0)],
+    ),
+    "formula-in-an-argument": (
+        """
+        a <- lm(crop ~ sun, test[seq_len(nrow(model.frame(crop ~ soil, train)) / 3), ])
+        mean((predict(a, train) - train$crop)^2)
+        """,
+        [(150, 0, 0)],
+    ),
+}
+
+SCORES = {
+    "double-brackets": (
+        """
+        p <- predict(m, test)
+        mean(sapply(seq_along(p), function(k) (p[[k]] - test[[k, "crop"]])^2))
+        """,
+        HELD_OUT,
+    ),
+    "mapply": (
+        "loss <- function(a, b) abs(a - b); mean(mapply(loss, predict(m, train), train$crop))",
+        IN_SAMPLE,
+    ),
+    "map2": ("mean(purrr::map2_dbl(predict(m, test), test$crop, ~ (.x - .y)^2))", HELD_OUT),
+    "spread": ("sd(resid(m)); sd(test$crop - predict(m, test))", HELD_OUT),
+    "norm": ("norm(as.matrix(test$crop - predict(m, test)))", HELD_OUT),
+    "cor.test": ("cor.test(predict(m, test), test$crop)$estimate", HELD_OUT),
+    "ftable": ("ftable(predict(g, test) > 0, test$good)", HELD_OUT),
+    "ModelMetrics": ("ModelMetrics::auc(test$good, predict(g, test))", HELD_OUT),
+    "modelr": ("modelr::rmse(m, train)", IN_SAMPLE),
+    "knn": ("mean(class::knn(train[3:4], train[3:4], train$good, 3) == train$good)", IN_SAMPLE),
+    "gam": (
+        "a <- mgcv::gam(crop ~ s(sun), data = train); mean(abs(predict(a, test) - test$crop))",
+        HELD_OUT,
+    ),
+    "rq": (
+        "a <- quantreg::rq(crop ~ sun, data = train); mean(abs(predict(a, test) - test$crop))",
+        HELD_OUT,
+    ),
+}
+
+STUDIES = BASE | TABLES | MODELS | ARGUMENTS | SCORES
 
 
 @pytest.fixture(scope="module")

@@ -100,3 +100,21 @@ def test_an_authors_folder_is_mapped_to_the_study(run):
     )
     assert recording.stdout == "step 200"
     assert [event.line for event in recording.provenance.trace.all(Intervention)] == [1, 3]
+
+
+def test_arguments_conditions_and_code_are_those_of_the_plain_run(run):
+    recording = run(
+        """
+        set.seed(8)
+        cor(runif(9), rnorm(9))
+        tryCatch(log(-1), warning = conditionCall)
+        tryCatch(1 + "a", error = conditionCall)
+        tryCatch(list(1)[[3]], error = conditionCall)
+        f <- function(x) { y <- x + 1; y }
+        deparse(f); body(f); dput(f); formals(f)[[1]]
+        x <- sqrt(-1)
+        """,
+        compare=True,
+    )
+    assert recording.stderr.startswith("Warning message:")
+    assert recording.gaps == []

@@ -63,6 +63,11 @@ base_hooks <- function() {
       when = has_tagged_parts
     ),
     sapply = hook(when = from_study, after = note_mapped),
+    mapply = hook(
+      when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
+      needs = c("FUN", "..."),
+      before = function(frame) trace_elements(frame, dots_of(frame))
+    ),
     vapply = hook(
       when = from_study,
       needs = "FUN",
@@ -243,6 +248,15 @@ note_simplified <- function(value, pieces) {
     return(set_tag(value, end_to_end(pieces)))
   }
   if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))
+}
+
+is_studys_function <- function(f) typeof(f) == "closure" && is_study(environment(f))
+
+# mapply() and its kin take each element with `[[` in their own frame, out of the masks' reach.
+trace_elements <- function(frame, vectors) {
+  if (any(vapply(vectors, function(x) has_predictions(gethash(state$tags, x)), NA))) {
+    assign("[[", element_mask("[[", `[[`), frame)
+  }
 }
 
 # vapply() and its kin copy each result out of sight, so the results are kept on the way.

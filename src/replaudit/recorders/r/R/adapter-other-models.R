@@ -15,6 +15,16 @@ other_models <- function() {
       naiveBayes.formula = fit_hook("naiveBayes"),
       naiveBayes.default = fit_hook("naiveBayes", "x", "y")
     ),
+    mgcv = list(gam = fit_hook("gam")),
+    quantreg = list(rq = fit_hook("rq")),
+    class = list(knn = hook(note_neighbours, keeps = c("train", "test", "cl"), sealed = TRUE)),
     nnet = list(multinom = fit_hook("multinom"), nnet.formula = fit_hook("nnet"))
   )
+}
+
+# knn() fits and predicts in one call.
+note_neighbours <- function(value, frame, seen) {
+  fit <- emit_fit("knn", given_design("train", "cl", frame), call_settings(frame))
+  features <- predict_features(traced_argument("test", frame), NULL, length(value))
+  set_tag(value, emit_prediction(fit$id, length(value), features, "new"))
 }

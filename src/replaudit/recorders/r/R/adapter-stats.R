@@ -55,6 +55,14 @@ stats_hooks <- function() {
           score_pair("correlation", value, compact(lapply(c("x", "y"), traced_argument, frame)))
         }
       }),
+      cor.test.default = hook(keeps = c("x", "y"), after = function(value, frame, seen) {
+        score_pair("correlation", value$estimate, lapply(c("x", "y"), traced_argument, frame))
+      }),
+      ftable.default = hook(when = from_study, after = function(value, frame, seen) {
+        score_pair("confusion matrix", NULL, Filter(Negate(is.table), frame$args))
+      }),
+      var = spread_hook("error variance"),
+      sd = spread_hook("error sd"),
       xtabs = hook(
         when = from_study,
         before = collect_model_frame,
@@ -82,6 +90,12 @@ rowwise_hook <- function(names) {
       set_tag(value, map_elements(value, arguments, mark$name))
     }
   )
+}
+
+spread_hook <- function(metric) {
+  hook(when = from_study, keeps = "x", after = function(value, frame, seen) {
+    score_spread(metric, value, argument("x", frame))
+  })
 }
 
 reduction_hook <- function(kind) {

@@ -136,6 +136,9 @@ base_masks <- function() {
         operate(name, value, arguments[[1L]], arguments[[2L]])
       }),
       ifelse = follow(choose_elements, taken_branches),
+      norm = follow(function(value, arguments, name) {
+        score_spread("error norm", value, arguments[[1L]])
+      }),
       sort = follow(sort_elements),
       unique = follow(first_occurrences),
       diff = follow(differences),

@@ -27,9 +27,9 @@ install_hooks <- function() {
   for (adapter in setdiff(ls(recorder, pattern = "_hooks$"), "install_hooks")) {
     watch_package(sub("_hooks$", "", adapter), recorder[[adapter]])
   }
-  formulas <- other_models()
-  for (package in names(formulas)) {
-    watch_package(package, formulas[[package]])
+  tabled <- c(other_models(), metric_packages())
+  for (package in names(tabled)) {
+    watch_package(package, tabled[[package]])
   }
 }
 

@@ -2,6 +2,7 @@
 #
 # Beside the trace's `strands`, `draws` and `lost`, a lineage may have:
 #   form, pair  how predictions have met data, and the two sides of a comparison
+#   own         these are the residuals that a model gave
 #   condition   the lineage of the mask that chose these elements, as in p[y == 1]
 #   parts       a lineage for each column of a matrix
 #   selected    its rows were picked or pooled, and no variable has named them yet

@@ -15,7 +15,11 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL) {
   for (mark in find_marks("statement")) {
     mark$predicted <- TRUE
   }
-  new_rows(id, n, predicted = TRUE)
+  lineage <- new_rows(id, n, predicted = TRUE)
+  for (mark in find_marks("name")) {
+    mark$prediction <- lineage
+  }
+  lineage
 }
 
 # Predictions or residuals for a model's own rows.
@@ -31,7 +35,10 @@ own_prediction <- function(fit, kind, n, ignored = NULL) {
   }
   residual <- kind == "residual"
   lineage <- emit_prediction(fit$id, n, rows, if (residual) fit$own else kind, ignored)
-  if (residual) c(merge_lineages(list(lineage, outcome)), form = "residual") else lineage
+  if (!residual) {
+    return(lineage)
+  }
+  c(merge_lineages(list(lineage, outcome)), form = "residual", own = TRUE)
 }
 
 lost_forecast <- function(what) {

@@ -103,6 +103,15 @@ score_reduction <- function(value, x, kind) {
   NULL
 }
 
+# sd(y - p). The spread of a model's own residuals is an estimate, and no score.
+score_spread <- function(metric, value, x) {
+  lineage <- tag_of(x)
+  if (identical(lineage$form, "residual") && !isTRUE(lineage$own) && length(value) == 1L) {
+    emit_score(metric, value, lineage, row_count(x), by_hand = TRUE)
+  }
+  NULL
+}
+
 # table(p, y) and cor(p, y).
 score_pair <- function(metric, value, arguments) {
   arguments <- unlist(lapply(unname(arguments), columns_of), recursive = FALSE)

@@ -36,6 +36,10 @@ autoprint <- function(x) {
   if (inherits(x, "data.table") && state$in_place && !asNamespace("data.table")$shouldPrint(x)) {
     return()
   }
+  # The empty symbol cannot be held in a variable.
+  if (is.symbol(x)) {
+    return(print(x))
+  }
   if (isS4(x)) methods::show(x) else eval(quote(base::print(x)), list(x = x), globalenv())
 }
 

@@ -1,0 +1,29 @@
+# Packages of metrics.
+
+metric_packages <- function() {
+  usual <- c(
+    auc = "auc",
+    mse = "mse",
+    rmse = "rmse",
+    mae = "mae",
+    ce = "error rate",
+    logLoss = "log loss"
+  )
+  binary <- c(brier = "mse", precision = "precision", recall = "recall", f1Score = "f1")
+  methods <- stats::setNames(usual, paste0(names(usual), ".default"))
+  list(
+    ModelMetrics = lapply(c(methods, binary), metric_hook, "predicted", "actual"),
+    modelr = lapply(c(mse = "mse", rmse = "rmse", mae = "mae", rsquare = "r2"), model_metric_hook)
+  )
+}
+
+# For a metric that takes a model and a table, and calls predict() itself.
+model_metric_hook <- function(metric) {
+  hook(when = from_study, keeps = c("model", "data"), after = function(value, frame, seen) {
+    model <- argument("model", frame)
+    data <- argument("data", frame)
+    outcome <- intersect(all.vars(stats::formula(model)[[2L]]), names(data))
+    roles <- list(predictions = mark_of(frame)$prediction, labels = lineage_of(data[outcome]))
+    emit_score(metric, value, NULL, nrow(data), roles)
+  })
+}

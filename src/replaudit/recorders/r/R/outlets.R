@@ -1,0 +1,55 @@
+# Which statement printed each stretch of the log, and which one wrote each file.
+
+watch_outlets <- function() {
+  state$log_size <- log_size()
+  state$unopened <- list()
+  for (name in c("file", "gzfile", "bzfile", "xzfile")) {
+    patch("base", name, hook(note_connection))
+  }
+}
+
+log_size <- function() file.size("/dev/stdout")
+
+# Called before each top-level statement, and at the end with none.
+note_outlets <- function(statement = NULL) {
+  size <- log_size()
+  last <- state$printing
+  if (isTRUE(size > state$log_size) && !is.null(last)) {
+    place <- list(file = last$script$file, line = last$first)
+    write_event("print", claim_ids(1L), c(place, list(offset = as.integer(state$log_size))))
+  }
+  state$log_size <- size
+  state$printing <- statement
+  if (is.null(statement)) settle_unopened()
+}
+
+note_connection <- function(connection, frame, seen) {
+  about <- summary(connection)
+  is_open <- about$opened == "opened"
+  if (!nzchar(about$description) || (is_open && about[["can write"]] != "yes")) {
+    return()
+  }
+  if (is_open) {
+    return(emit_write(about$description))
+  }
+  # What a connection without a mode is for shows only in the file.
+  folder <- normalizePath(dirname(about$description), "/", mustWork = FALSE)
+  path <- file.path(folder, basename(about$description))
+  settle_unopened(intersect(path, names(state$unopened)))
+  state$unopened[[path]] <- list(place = current_place(), time = file.mtime(path))
+}
+
+settle_unopened <- function(paths = names(state$unopened)) {
+  for (path in paths) {
+    noted <- state$unopened[[path]]
+    if (!identical(noted$time, file.mtime(path))) emit_write(path, noted$place)
+  }
+}
+
+emit_write <- function(path, place = current_place()) {
+  inside <- startsWith(normalizePath(path, "/", mustWork = FALSE), paste0(state$root, "/"))
+  key <- paste("write", path, place$file, place$line)
+  if (inside && is.null(state$reported[[key]])) {
+    state$reported[[key]] <- emit("write", list(path = relative_path(path)), place = place)
+  }
+}
