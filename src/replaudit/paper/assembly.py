@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from replaudit.paper.captions import caption, is_note, is_panel
+from replaudit.paper.captions import caption, is_continued, is_note, is_panel
 from replaudit.paper.document import Cell, Document, Grid, Table
 from replaudit.paper.draft import Draft, RawTable
 from replaudit.paper.layout import grid
@@ -104,7 +104,7 @@ def _joined(first: Table, second: Table) -> Table | None:
         return None
     if (len(above.rows[0]), above.label_columns) != (len(below.rows[0]), below.label_columns):
         return None
-    if second.caption and second.caption != first.caption:
+    if second.caption not in ("", first.caption) and not is_continued(second.caption):
         return None
     known = [[each.text for each in row[1:]] for row in above.rows[: above.header_rows]]
     rows = list(above.rows)

@@ -13,7 +13,9 @@ _CAPTION = re.compile(
     rf"(?: |(?=\d))(?P<number>(?>{_NUMBER}))(?![\w])"
     r"(?P<mark> ?[:.|\u2013\u2014-]+)? ?(?P<title>.*)"
 )
-_CONTINUED = re.compile(r"(?i)[(\[]?\b(?:continued|cont'?d|cont\.|fortsetzung|suite)")
+_CONTINUED = re.compile(
+    r"(?i)(?:^\W*|[(\[,:-] ?)(?:continued|cont['\u2019]?d|cont|fortsetzung|suite)\W*$"
+)
 _FIGURE = re.compile(r"(?:F(?i:igure|ig\.|igura)|Abbildung) ?[A-Z]?\.?[\dIVX]+ ?(?:[:.|]|$| [A-Z])")
 _NOTE = re.compile(
     r"(?i)(?:notes?|sources?|anmerkung(?:en)?|quelle|notas?|abbreviations?) ?[:.-]"
@@ -34,11 +36,15 @@ def caption(text: str) -> Caption | None:
     if not found:
         return None
     title = found["title"]
-    continued = bool(_CONTINUED.match(title) or re.search(r"(?i)\(cont\w*\.?\)\.?$", title))
+    continued = is_continued(title)
     if title and not (found["mark"] or continued or title[0].isupper()):
         return None
     kind = found["kind"] if found["kind"] == "e" else found["kind"].title()
     return Caption(f"{kind}Table {found['number'].replace(' ', '')}", title, continued)
+
+
+def is_continued(title: str) -> bool:
+    return _CONTINUED.search(title) is not None
 
 
 def is_figure_caption(text: str) -> bool:

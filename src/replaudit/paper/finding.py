@@ -129,7 +129,7 @@ def _is_prose(text: str, standing: int) -> bool:
 def _clear_best(manuscripts: list[_Candidate]) -> _Candidate | None:
     best = max((each.standing for each in manuscripts), default=0)
     leaders = [each for each in manuscripts if each.standing == best]
-    if best < 2:
+    if best < 2 or (len(manuscripts) > 1 and all(_standing(each.path) < 1 for each in leaders)):
         return None
     if len({each.path.stem for each in leaders}) > 1:
         return None

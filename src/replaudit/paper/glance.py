@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,10 +51,10 @@ def glance(path: Path) -> Glance | None:
     return Glance(source, whole)
 
 
-def _pdf(path: Path) -> Glance:
-    import pypdfium2
+def _pdf(path: Path) -> Glance | None:
+    import pypdfium2  # type: ignore[import-untyped]
 
-    with closing(pypdfium2.PdfDocument(path)) as document:
+    with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(path)) as document:
         width, height = document.get_page_size(0)
         # A figure can take seconds to load, and is seldom taller than it is wide.
         if height < 1.2 * width:
@@ -63,4 +63,5 @@ def _pdf(path: Path) -> Glance:
         for number in range(min(len(document), _PAGES)):
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
                 texts.append(text.get_text_range())
-    return Glance("\n".join(texts))
+        return Glance("\n".join(texts))
+    return None

@@ -9,7 +9,7 @@ from replaudit.paper.numbers import cell, decimal_comma, plain, tidy
 
 Row = list[Cell]
 
-_MOST_HEADER_ROWS = 6
+_MOST_HEADER_ROWS = 12
 _MOST_LABEL_COLUMNS = 4
 _MODEL_NUMBER = re.compile(r"[(\[]\d{1,2}[a-z]?[)\]]")
 _YEAR = re.compile(r"(?:1[6-9]|20)\d\d")
@@ -30,6 +30,8 @@ def grid(rows: Iterable[Sequence[str | Cell]], *, comma: bool | None = None) -> 
     header_rows = _header_rows(table)
     table = _trimmed(_with_stars_joined(table, header_rows, comma))
     label_columns = _label_columns(table, header_rows)
+    if label_columns:
+        table[header_rows:] = [_heading_at_left(row) for row in table[header_rows:]]
     headings = {*range(header_rows), *_later_headings(table, header_rows, label_columns)}
     return Grid(
         tuple(
@@ -104,6 +106,14 @@ def _later_headings(rows: list[Row], header_rows: int, label_columns: int) -> It
         follows_data = any(each.numbers for each in rows[y - 1][label_columns:])
         if texts in header or (numbered and (not follows_data or models[0] == 1)):
             yield y
+
+
+def _heading_at_left(row: Row) -> Row:
+    """A panel's heading may be centred over the numbers."""
+    filled = [each for each in row if each.text]
+    if len(filled) > 1 or row[0].text or filled[0].numbers or len(filled[0].text) < 6:
+        return row
+    return spanning(replace(filled[0], span=len(row)))
 
 
 def _opens_body(row: Row) -> bool:

@@ -19,6 +19,8 @@ _IN_ORDER = re.compile(rf"(?<![\w.]){_LEVEL}{_PERCENT}")
 def legend(notes: str) -> dict[int, float]:
     """Empty unless more stars mean a smaller p, as in every legend that was read rightly."""
     text = re.sub(r"(?<=\*) (?=\*)", "", plain(notes))
+    if not re.search(r"(?i)signif|level|\bp\b|<|\*[ :=]*\d*[.,]\d|\*[ :=]*\d+ ?%", text):
+        return {}
     first, bound = text.find("*"), text.find("<")
     trailing = [(stars, level, unit) for level, unit, stars in _STARS_LAST.findall(text)]
     readings = [_CODES.findall(text), _respectively(text), _STARS_FIRST.findall(text)]

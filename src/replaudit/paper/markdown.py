@@ -20,8 +20,10 @@ _FENCED = re.compile(r"(?ms)^ {0,3}(```+|~~~+)(?!\{=).*?^ {0,3}\1|\A---\n(?=\w+:
 _LATEX = re.compile(r"(?ms)^\\begin\{(table\*?|longtable|tabular)\}.*?\\end\{\1\}")
 _HTML = re.compile(r"(?is)<table\b.*?(?:</table>|\Z)")
 _RULED = re.compile(r"(?m)^(?:[^\n|]*\w[^\n|]*\n)? *-{2,}(?: +-{2,})+ *\n(?:[^\n]*\S[^\n]*\n?)+")
+_ABSOLUTE = re.compile(r"(?:(?<=>)|(?<=> ))\|([tz])\|")
+_HEADER = re.compile(r"(?m)^(\|.*)\n\|[-:| ]*-[-:| ]*$")
 _GRID = re.compile(r"(?m)^\+(?:[-=:]+\+)+ *\n(?:[|+].*\n?)+")
-_FORMULA = re.compile(r"(?<![\\\d])\$(?=\S)([^$\n]{1,200}?)(?<=[^\s\\])\$(?!\d+[,.]?\d*\b\$?\w)")
+_FORMULA = re.compile(r"(?<!\\)\$([^\s$\d]{1,12}(?=\$)|[^\s$][^$\n]{0,200}(?<![\s\\])(?!\$\d))\$")
 _PANDOC_CAPTION = re.compile(r"(?:[Tt]able)?: +(.*)", re.DOTALL)
 _STARRED = re.compile(r"(?<![\w*.,)\]\\-])(\*{1,3})(?=[^\s*])(?![pP] ?<)([^*\n]*[^\s*\\])\1")
 
@@ -29,6 +31,7 @@ _STARRED = re.compile(r"(?<![\w*.,)\]\\-])(\*{1,3})(?=[^\s*])(?![pP] ?<)([^*\n]*
 def read_markdown(source: str, file: str) -> Draft:
     parser = MarkdownIt("commonmark").enable("table")
     source = _FENCED.sub(_blank, source)
+    source = _HEADER.sub(_evened, _ABSOLUTE.sub(r"\\|\1\\|", source))
     blocks: list[Block] = []
     troubles: list[str] = []
     for pattern in _LATEX, _HTML, _GRID, _RULED:
@@ -45,6 +48,12 @@ def read_markdown(source: str, file: str) -> Draft:
 
 def _blank(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
+
+
+def _evened(found: re.Match[str]) -> str:
+    """The parser sees no table unless the rule has just as many cells as the header."""
+    cells = re.split(r"(?<!\\)\|", found[1].rstrip()[1:].removesuffix("|"))
+    return found[0] if not found[1].strip("|-: ") else f"{found[1]}\n|{'-|' * len(cells)}"
 
 
 def _foreign(

@@ -37,14 +37,17 @@ _ONE_GROUPED = re.compile(r"[-(]?[1-9]\d{0,2}(?:, \d{3})+(?:\.\d+)?\*{0,4}")
 _SPACE_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 _FREEDOM = re.compile(r"\( ?df ?= ?([\d;, ]+)\)")
 _LEVEL = re.compile(r"9[059] ?% ?C[rI]I?")
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}|\d{4} ?[-/]+ ?\d{2,4}|\d+:\d\d(?::\d\d)?")
+_DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}|\(?(?:1[6-9]|20)\d\d ?[-/]+ ?(?:1[6-9]|20)?\d\d\)?"
+    r"|\d+:\d\d(?::\d\d)?"
+)
 _COMMA_SURE = re.compile(
     r"(?<![\d.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,})|\d+(?:\.\d{3})+,\d+)(?![\d]|[.,]\d)"
 )
 _POINT_SURE = re.compile(
     r"(?<![\d.,])(?:0?\.\d+|\d+\.(?:\d{1,2}|\d{4,})|\d+(?:,\d{3})+(?:\.\d+|,\d{3}))(?!\d|[.,]\d)"
 )
-_LEGEND = re.compile(r"[*†+]+ ?[pP] ?<")
+_NAME = re.compile(r"[*†+]+ ?[pP] ?<|[A-Za-z] ?= ?[01]$")
 _NEGATIVE_RANGE = re.compile(r"(?<=-)(\d*\.?\d+)--(\d*\.?\d+)")
 _PAIR = re.compile(r"[(\[]-?\d+,-?[1-9]\d*[)\]]")
 
@@ -126,7 +129,7 @@ def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
     if len(text) > _LONGEST_CELL or not re.search("[0-9]", text):
         return ()
     text = _prepared(text, comma)
-    if _DATE.fullmatch(text) or _LEGEND.match(text):
+    if _DATE.fullmatch(text) or _NAME.match(text):
         return ()
     numbers: list[Number] = []
     end = 0
@@ -147,6 +150,7 @@ def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
 
 
 def _prepared(text: str, comma: bool) -> str:
+    text = re.sub(r"(?<=\d) \u2013(?=[\d.])", "--", text)
     text = _FREEDOM.sub(r"(\1)", _LEVEL.sub("", plain(text)))
     text = re.sub(r"\+ ?/ ?-", "±", text).replace("^*", "*")
     text = _NEGATIVE_RANGE.sub(_ordered_range, text)

@@ -30,6 +30,7 @@ _POINTER = re.compile(
     r"(?! (?:obs|cases|rows|resp|partic|subj|patients))"
     r"(?:[a-z]\b)?(?:[-/]+\d{2,4}\b|[:,] ?\d{1,4}(?:-+\d+)?(?=[);]))?"
 )
+_CODE = re.compile(r" <- |(?:^| )## |%>%")
 _LEVEL_NAME = re.compile(r"9[059] ?% ?(?:C[rI]|confidence|credible)")
 
 
@@ -55,7 +56,7 @@ def _split(passage: Passage, comma: bool) -> Iterator[Sentence]:
         piece = source[start:end]
         text = tidy(piece)
         is_prose = len(text) <= _LONGEST_SENTENCE and re.search(r"[^\W\d]{2}", text)
-        if is_prose and (numbers := tuple(_results(text, comma))):
+        if is_prose and not _CODE.search(text) and (numbers := tuple(_results(text, comma))):
             blank = piece[: len(piece) - len(piece.lstrip())].count("\n")
             first = None if line is None else line + blank
             yield Sentence(text, numbers, passage.file, first, passage.page)

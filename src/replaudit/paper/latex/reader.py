@@ -36,6 +36,14 @@ def read_latex(source: str, file: str, inputs: Inputs | None) -> Draft:
     return reader.draft
 
 
+def _skip_rows(stream: Stream) -> None:
+    """The rows of a table that never ends must not pass for prose."""
+    for token in stream:
+        if token.text in (*_HEADINGS, "\\end{document}") or environment(token) in _FLOATS:
+            stream.push([token])
+            return
+
+
 @dataclass
 class _Float:
     """The tabulars under one caption."""
@@ -142,7 +150,7 @@ class _Reader:
         if typed := caption(self.end_paragraph()):
             self.draft.passages.pop()
             head.label, head.caption = typed.label, typed.title
-        floats, self.pending = [_Float(head)], None
+        floats, self.pending, left = [_Float(head)], None, len(stream)
         try:
             if name in TABULARS:
                 self.part(opening, stream, floats[0], "")
@@ -152,6 +160,8 @@ class _Reader:
                 self.contents(inner, floats)
         except Malformed as error:
             floats[-1].broken = str(error)
+            if len(stream) == left:
+                _skip_rows(stream)
         for each in floats:
             self.finish(each)
 

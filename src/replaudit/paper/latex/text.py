@@ -20,7 +20,7 @@ SILENT = _table(
         "bibliographystyle bibliography setstretch linespread sisetup hypersetup rowfont "
         "scalebox hypertarget date tag theoremstyle pagenumbering Xhline graphicspath geometry",
         "{{": "multicolumn setlength addtolength fontsize setcounter addtocounter",
-        "{{{": "specialrule addcontentsline definecolor",
+        "{{{": "specialrule addcontentsline definecolor rowcolors tinytableDefineColor",
         "*{": "hspace vspace",
         "*{{": "resizebox",
         "*[{": "includegraphics captionsetup",
@@ -28,7 +28,7 @@ SILENT = _table(
         "documentclass author affil SetCell SetRow",
         "[{{": "rule",
         "[({": "cmidrule cdashline",
-        "[": "makecell shortstack thead num item footnotemark tablenum Gape",
+        "[": "makecell shortstack thead num item footnotemark hdashline tablenum Gape",
         "[[": "makebox",
         "[[[{": "parbox",
         "{[[": "raisebox",

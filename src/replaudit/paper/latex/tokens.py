@@ -61,6 +61,9 @@ class Stream:
         while self._rest:
             yield self._rest.pop()
 
+    def __len__(self) -> int:
+        return len(self._rest)
+
     def push(self, tokens: list[Token]) -> None:
         self._rest += reversed(tokens)
 

@@ -1,5 +1,6 @@
 """A table's lines set into columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -123,9 +124,9 @@ def _unwrapped(rows: list[list[Cell]], lines: Sequence[Line]) -> list[list[Cell]
         centred = [k for k in near if abs(lines[k].base - line.base) < 0.85 * line.size]
         if centred:
             _move_label(rows, y, centred[0])
-        elif _runs_on(rows[y][0].text) and y - 1 in near:
+        elif y - 1 in near and _runs_on(rows[y][0].text) and _is_full(lines, y - 1):
             _move_label(rows, y, y - 1)
-        elif y + 1 in near and _runs_on(rows[y + 1][0].text) and not _is_indented(lines, y + 1):
+        elif y + 1 in near and _runs_on(rows[y + 1][0].text) and _wraps_down(lines, y):
             _move_label(rows, y, y + 1)
     for y, (row, under) in enumerate(pairwise(rows)):
         values = [each.text for each in under[1:] if each.text]
@@ -136,13 +137,23 @@ def _unwrapped(rows: list[list[Cell]], lines: Sequence[Line]) -> list[list[Cell]
 
 
 def _runs_on(label: str) -> bool:
-    return bool(label) and (label[0].islower() or label[0] == "(") and "_" not in label
+    """Words that go on from the line above, not a name from the code such as `sd(Year)`."""
+    opens = bool(label) and (label[0].islower() or label[0] == "(")
+    return opens and not re.search(r"_|\w\(|\(Intercept", label)
 
 
-def _is_indented(lines: Sequence[Line], y: int) -> bool:
-    """As the first item under a heading is, level with the next item."""
-    item = y + 1 < len(lines) and abs(lines[y + 1].left - lines[y].left) < 1
-    return item and lines[y].left > lines[y - 1].left + 1
+def _is_full(lines: Sequence[Line], y: int) -> bool:
+    """Whether the next line's first word would have made this label the longest."""
+    labels = [line.runs[0] for line in lines if line.has_data and not line.runs[0].numeric]
+    edge = max((label.right for label in labels), default=0)
+    word = lines[y + 1].words[0]
+    return lines[y].runs[0].right + word.right - word.left + lines[y].size / 2 > edge
+
+
+def _wraps_down(lines: Sequence[Line], y: int) -> bool:
+    """Not a heading, whose items are indented level with each other."""
+    level = y + 2 < len(lines) and abs(lines[y + 2].left - lines[y + 1].left) < 1
+    return _is_full(lines, y) and not (level and lines[y + 1].left > lines[y].left + 1)
 
 
 def _move_label(rows: list[list[Cell]], source: int, target: int) -> None:

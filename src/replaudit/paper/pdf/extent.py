@@ -136,6 +136,8 @@ def _is_running_text(line: Line, body: Sequence[Line]) -> bool:
     if not body:
         return len(line.words) > 11
     left, right = min(each.left for each in body), max(each.right for each in body)
+    if any(abs(run.left - line.left) < 1 for each in body for run in each.runs[1:]):
+        return False
     return line.right - line.left > 0.8 * (right - left) or line.left < left - 2 * line.size
 
 

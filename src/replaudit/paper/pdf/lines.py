@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
-from replaudit.paper.numbers import is_numeric
-from replaudit.paper.pdf.words import UNKNOWN, Word
+from replaudit.paper.numbers import is_numeric, raised
+from replaudit.paper.pdf.words import UNKNOWN, Word, is_superscript
 
 _PROSE_WORDS = 7
 
@@ -21,7 +21,10 @@ class Run:
 
     @cached_property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+        text = self.words[0].text
+        for word, after in pairwise(self.words):
+            text += raised(after.text) if is_superscript(word, after) else f" {after.text}"
+        return text
 
     @cached_property
     def numeric(self) -> bool:
@@ -52,14 +55,18 @@ class Line:
 
     @cached_property
     def has_data(self) -> bool:
+        if len(self.runs) == 1 and self.text.count(")") > self.text.count("("):
+            return False
         return any(run.numeric for run in self.runs[1:] or self.runs)
 
     @cached_property
     def tabular(self) -> bool:
         if self.has_data:
             return True
+        if all(len(run.words) >= _PROSE_WORDS for run in self.runs):
+            return False
         gaps = [after.left - run.right for run, after in pairwise(self.runs)]
-        return bool(gaps) and (max(gaps) > 1.6 * self.size or not self.prose)
+        return bool(gaps) and (max(gaps) > 1.1 * self.size or not self.prose)
 
     @property
     def prose(self) -> bool:

@@ -1,12 +1,13 @@
 """A PDF's tables, found from their captions, and the prose around them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-import pypdfium2
+import pypdfium2  # type: ignore[import-untyped]
 
-from replaudit.paper.captions import Caption, caption
+from replaudit.paper.captions import Caption, caption, is_figure_caption
 from replaudit.paper.document import Unreadable
 from replaudit.paper.draft import Draft, RawTable
 from replaudit.paper.limits import MOST_PAGE_CHARACTERS, MOST_PAGES
@@ -104,11 +105,12 @@ def _anchors(page: Page) -> Iterator[_Anchor]:
 
 def _is_wide(anchor: _Anchor, line: Line, other: Sequence[Line]) -> bool:
     """Whether a table on a page of two columns takes up both."""
-    if any(caption(each.text) and abs(each.base - line.base) < 3 * line.size for each in other):
+    near = [each.text for each in other if abs(each.base - line.base) < 3 * line.size]
+    if any(caption(text) or is_figure_caption(text) for text in near):
         return False
     extent = anchor.below or anchor.above
     if not extent:
-        return True
+        return any(each.has_data and abs(each.base - line.base) < 6 * line.size for each in other)
     top, bottom = extent.body[0].base - 1, extent.body[-1].base + 1
     beside = [each for each in other if top <= each.base <= bottom]
     level = [
@@ -168,5 +170,7 @@ def _part(head: RawTable, extent: Extent, page: Page) -> RawTable:
     for text in (each.text for row in rows for each in row):
         if UNKNOWN in text and is_numeric(text.replace(UNKNOWN, "")):
             raise Tangled(f"its font gives no meaning to a sign in {text}")
+        if re.search(r"\d\.\d{2,}[-\u2212]?\d\.\d{2}", text):
+            raise Tangled(f"its numbers run into each other, as in {text}")
     notes = " ".join(line.text for line in extent.notes)
     return replace(head, rows=rows, notes=notes, page=page.number)

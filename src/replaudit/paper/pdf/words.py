@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-import pypdfium2.raw as pdfium
+import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
 
 from replaudit.paper.numbers import raised
 
@@ -60,13 +60,18 @@ def words_by_direction(page: Any, count: int) -> dict[int, list[Word]]:
     return found
 
 
+def is_superscript(word: Word, after: Word) -> bool:
+    rise, gap = (word.base - after.base) / word.size, (after.left - word.right) / word.size
+    return 0.15 < rise < 0.7 and gap < 0.3 and after.size < 0.92 * word.size
+
+
 def _add(words: list[Word], new: Word, joined: bool) -> None:
     """A raised character is marked with a NUL until its word is whole."""
     last = words[-1] if words else None
     if last:
         size = max(last.size, new.size)
         gap, rise = (new.left - last.right) / size, (last.base - new.base) / size
-        is_raised = 0.15 < rise < 0.7 and new.size < 0.92 * last.size
+        is_raised = is_superscript(last, new)
         reach = 0.45 if joined else 0.3 if is_raised else 0.08
         if new.left >= last.left and -0.6 < gap < reach and abs(rise) < 0.7:
             if rise < -0.15 and new.size > last.size * 1.08:
