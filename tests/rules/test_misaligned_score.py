@@ -107,3 +107,15 @@ def test_features_and_outcome_split_by_separate_draws(py):
         crop, new_crop = train_test_split(plots.crop, random_state=4)
         print(Lasso().fit(rain, crop).score(new_rain, new_crop)) #> misaligned-score error
     """)
+
+
+def test_a_permutation_test_written_by_hand_is_left_alone(py):
+    py("""
+        import numpy as np
+        import pandas as pd
+        from sklearn.linear_model import Lasso
+        old, new = pd.read_csv("plots.csv"), pd.read_csv("later.csv")
+        guess = Lasso().fit(old[["rain"]], old.crop).predict(new[["rain"]])
+        rng = np.random.default_rng(1)
+        spread = [np.abs(guess - rng.permutation(new.crop)).mean() for _ in range(20)]
+    """)

@@ -34,21 +34,28 @@ def _sides(case: Case, scoring: Scoring) -> tuple[Ids, Ids]:
     return index.source_rows(index.main(predicted)), index.source_rows(index.main(labelled))
 
 
+def _shuffles(scoring: Scoring) -> frozenset[int]:
+    """The draws that moved one side of a score and not the other."""
+    labels, predictions = frozenset(scoring.labels.draws), scoring.score.predictions.draws
+    if not scoring.score.by_hand:
+        return labels.symmetric_difference(predictions)
+    # Arithmetic pools the draws of both sides, so take off those that led to the predictions.
+    earlier = [predict.features.draws for predict in scoring.predictions]
+    earlier += [(*fit.draws, *fit.outcome.draws, *fit.features.draws) for fit in scoring.fits]
+    return labels.union(predictions).difference(*earlier)
+
+
 def _is_permutation_test(case: Case, passes: list[Scoring], also_aligned: bool) -> bool:
     """One side is shuffled by a draw, and that is repeated, compared with the truth, or said."""
     first = passes[0]
-
-    def shuffles(scoring: Scoring) -> frozenset[int]:
-        return frozenset(scoring.labels.draws) ^ frozenset(scoring.score.predictions.draws)
-
     predicted, labelled = _sides(case, first)
     index = case.provenance.index
-    if not shuffles(first) or index.sources(predicted) != index.sources(labelled):
+    if not _shuffles(first) or index.sources(predicted) != index.sources(labelled):
         return False
     if case.presentation.mentions([first.score], _ON_PURPOSE):
         return True
     one_model = [scoring for scoring in passes if scoring.fits == first.fits]
-    repeated = len({shuffles(scoring) for scoring in one_model}) >= _FEWEST_PERMUTATIONS
+    repeated = len({_shuffles(scoring) for scoring in one_model}) >= _FEWEST_PERMUTATIONS
     return (repeated or also_aligned) and np.array_equal(np.sort(predicted), np.sort(labelled))
 
 
