@@ -21,7 +21,10 @@ text_number <- function(text) {
 
 digest_text <- function(text) sprintf("%.0f", text_number(text))
 
-digest_sequence <- function(x) sprintf("%.0f", sum(scramble(as_numbers(x) + pi * seq_along(x))))
+# The step must be no multiple of scramble()'s period, or the order would not count.
+digest_sequence <- function(x) {
+  sprintf("%.0f", sum(scramble(as_numbers(x) + sqrt(2) * seq_along(x))))
+}
 
 # Whole numbers add up exactly, so the order of the rows cannot matter.
 digest_rows <- function(columns, n) {
