@@ -110,20 +110,25 @@ def test_doubtful_tables_are_troubles(read) -> None:
     pages = Pages()
     y = pages.lines(pages.lines(80, "Table 1: A picture") + 200, PROSE)
     pages.rows(pages.lines(y, "Table 2: Towns"), [HEADER, *[["Ayr", "0.1250.375", "1"]] * 2])
+    pages.rows(pages.lines(500, "Table 3: Towns"), [HEADER, *[["Ayr", "1.5", "0.25 (0.1"]] * 2])
     document = read("paper.pdf", pages.content())
     assert document.tables == ()
+    assert "cut off" in document.troubles[2]
     assert "picture" in document.troubles[0]
     assert "run into each other" in document.troubles[1]
 
 
 def test_refusals_name_their_cause(read) -> None:
-    locked, long = Pages(), Pages()
+    locked, long, recognised = Pages(), Pages(), Pages()
+    recognised.text_mode = "INVISIBLE"
+    recognised.models(80)
     locked.models(80)
     locked.set_encryption("owner", "reader")
     for _ in range(1000):
         long.add_page()
     for content, cause in [
         (Pages().content(), "scanned"),
+        (recognised.content(), "scanned"),
         (locked.content(), "encrypted"),
         (b"%PDF-1.4 and no more", "broken"),
         (b"", "broken"),

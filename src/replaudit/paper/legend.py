@@ -9,7 +9,7 @@ _LEVEL = r"(\d*[.,]\d+|\d+)"
 _PERCENT = r" ?(%|per ?cent)?"
 _CODES = re.compile(rf"['\u2018`\"]{_STARS}['\"] ?{_LEVEL}()")
 _STARS_FIRST = re.compile(
-    rf"{_STARS}[ :=,]*(?:[^\W\d]+[ .-]*){{0,8}}?(?:<=?|=)? ?{_LEVEL}{_PERCENT}", re.IGNORECASE
+    rf"{_STARS}[ :=,]*(?:[^\W\d]++[ .-]*+){{0,8}}?(?:<=?|=)? ?{_LEVEL}{_PERCENT}", re.IGNORECASE
 )
 _STARS_LAST = re.compile(rf"<=? ?{_LEVEL}{_PERCENT}[ :=('\u2018]*{_STARS}")
 _LISTED = re.compile(r"\*+(?:(?:[,/] ?|,? and | ?\()\*+)+")

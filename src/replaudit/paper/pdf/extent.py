@@ -46,7 +46,7 @@ def is_caption(lines: Sequence[Line], at: int) -> bool:
 
 
 def below(lines: Sequence[Line], at: int) -> Extent | None:
-    end = _title_end(lines, at)
+    end = _title_end(lines, at, described=True)
     return starting(lines[end:], lines[at:end])
 
 
@@ -76,16 +76,18 @@ def above(lines: Sequence[Line], at: int) -> Extent | None:
     gap = lines[at].base - lines[at - 1].base
     if not body or not body[-1].tabular or gap > _WIDEST_GAP * lines[at].size:
         return None
-    return Extent(lines[at : _title_end(lines, at)], body, lines[end:at], gap)
+    return Extent(lines[at : _title_end(lines, at, described=False)], body, lines[end:at], gap)
 
 
-def _title_end(lines: Sequence[Line], at: int) -> int:
+def _title_end(lines: Sequence[Line], at: int, described: bool) -> int:
+    """If `described`, a paragraph may stand between the title and the table."""
     end = at + 1
     found = caption(lines[at].text)
     while end < len(lines) and not lines[end].tabular and not is_panel(lines[end].text):
         line, before = lines[end], lines[end - 1]
         untitled = end == at + 1 and found is not None and not found.title
-        reach = 3 if untitled else 2.4 if line.prose else 1.45
+        wrapped = before.prose and not before.text.endswith(".") and len(before.text) > 60
+        reach = 3 if untitled else 2.4 if (described and line.prose) or wrapped else 1.45
         if caption(line.text) or line.base - before.base > reach * max(line.size, before.size):
             break
         end += 1

@@ -101,8 +101,10 @@ def _line(words: list[Word]) -> Line:
         for word, after in pairwise(words)
         if after.text[0].islower() and after.left - word.right < 1.2 * size
     ]
-    # Justified and typewritten lines have wide spaces, and then only a wider gap counts.
+    # Justified lines have wide spaces, and then only a wider gap counts.
     space = max(0.55 * size, 1.5 * median(spaces) if len(spaces) >= 3 else 0)
+    if pitch := _fixed_pitch(words):
+        space = 1.2 * pitch
     runs = [[words[0]]]
     for word, after in pairwise(words):
         gap = after.left - word.right
@@ -110,6 +112,15 @@ def _line(words: list[Word]) -> Line:
             runs.append([])
         runs[-1].append(after)
     return Line(tuple(Run(tuple(run)) for run in runs), median(w.base for w in words), size)
+
+
+def _fixed_pitch(words: list[Word]) -> float:
+    """The width of every character in a typewriter's font, whose space is as wide, or 0."""
+    whole = [word for word in words if not re.search(r"[*\u2217^]", word.text)]
+    widths = [(word.right - word.left) / len(word.text) / word.size for word in whole]
+    if not widths or not 0.58 < min(widths) <= max(widths) < 0.62:
+        return 0
+    return widths[0] * whole[0].size
 
 
 def _two_values(word: Word, after: Word) -> bool:

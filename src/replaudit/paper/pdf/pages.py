@@ -94,8 +94,12 @@ def _between_prose(lines: list[Line]) -> float | None:
     second = [run.left for run in prose if run.left > middle - 0.02 * width]
     if len(second) >= _FEWEST_COLUMN_LINES:
         return min(median(second) - 4, middle + 0.02 * width)
-    beside = any(caption(run.text) for run in runs if run.left > middle)
-    return middle if beside and len(first) >= _FEWEST_COLUMN_LINES else None
+    if len(first) < _FEWEST_COLUMN_LINES:
+        return None
+    gutter = max(first) + 2
+    words = [word for run in runs for word in run.words if word.left > gutter]
+    beside = any(caption(f"{word.text} {after.text}") for word, after in pairwise(words))
+    return gutter if beside and 2 * len(first) > len(prose) else None
 
 
 def _between_captions(lines: list[Line]) -> float | None:

@@ -17,7 +17,7 @@ from replaudit.paper.pdf.extent import Extent, above, below, is_caption, startin
 from replaudit.paper.pdf.lines import Line
 from replaudit.paper.pdf.pages import Page, pages_of
 from replaudit.paper.pdf.prose import passages
-from replaudit.paper.pdf.words import UNKNOWN, Word, words_by_direction
+from replaudit.paper.pdf.words import UNKNOWN, Word, is_recognised, words_by_direction
 
 _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _FEWEST_CHARACTERS = 20
@@ -62,6 +62,7 @@ def _texts(content: bytes, file: str, draft: Draft) -> list[tuple[int, list[Word
             raise Unreadable(f"{file} is encrypted. Give a copy without a password.") from error
         raise Unreadable(f"{file} is broken, or no PDF. Download or export it again.") from error
     texts: list[tuple[int, list[Word]]] = []
+    scanned = 0
     with closing(document):
         if len(document) > MOST_PAGES:
             raise Unreadable(
@@ -71,7 +72,10 @@ def _texts(content: bytes, file: str, draft: Draft) -> list[tuple[int, list[Word
         for number in range(1, len(document) + 1):
             try:
                 with closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
-                    if (count := text.count_chars()) <= MOST_PAGE_CHARACTERS:
+                    if is_recognised(text, count := text.count_chars()):
+                        scanned += 1
+                        continue
+                    if count <= MOST_PAGE_CHARACTERS:
                         texts += [
                             (number, each) for each in words_by_direction(text, count).values()
                         ]
@@ -80,6 +84,11 @@ def _texts(content: bytes, file: str, draft: Draft) -> list[tuple[int, list[Word
             except pypdfium2.PdfiumError:
                 cause = "is broken"
             draft.troubles.append(f"Page {number} of {file} {cause}. Compare its tables by hand.")
+    if scanned:
+        draft.troubles.append(
+            f"{file} has {scanned} scanned pages, whose recognised text may have wrong digits and "
+            "was not read. Compare them by hand, or give the paper's source."
+        )
     legible = sum(sum(map(str.isalnum, word.text)) for _, words in texts for word in words)
     if legible < _FEWEST_CHARACTERS:
         raise Unreadable(
@@ -100,6 +109,8 @@ def _anchors(page: Page) -> Iterator[_Anchor]:
             if page.columns and _is_wide(anchor, line, page.columns[1 - side]):
                 whole = next(k for k, each in enumerate(page.lines) if line.words[0] in each.words)
                 anchor = _Anchor(page, found, below(page.lines, whole), above(page.lines, whole))
+            if anchor.above and anchor.below and len(anchor.below.title) > len(anchor.above.title):
+                anchor = replace(anchor, below=None)
             yield anchor
 
 
@@ -167,6 +178,10 @@ def _read_table(
 
 def _part(head: RawTable, extent: Extent, page: Page) -> RawTable:
     rows = rows_of(extent.body, page.number)
+    for row in rows:
+        values = " ".join(each.text for each in row[1:] if is_numeric(each.text))
+        if re.search(r"[(\[][^)\]]*\d$", values) and values.endswith(row[-1].text or "-"):
+            raise Tangled(f"{row[-1].text} is cut off")
     for text in (each.text for row in rows for each in row):
         if UNKNOWN in text and is_numeric(text.replace(UNKNOWN, "")):
             raise Tangled(f"its font gives no meaning to a sign in {text}")

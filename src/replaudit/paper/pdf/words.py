@@ -60,6 +60,13 @@ def words_by_direction(page: Any, count: int) -> dict[int, list[Word]]:
     return found
 
 
+def is_recognised(page: Any, count: int) -> bool:
+    """Text recognition lays invisible text over the picture of a page."""
+    samples = (pdfium.FPDFText_GetTextObject(page.raw, count * k // 8) for k in range(8))
+    modes = [pdfium.FPDFTextObj_GetTextRenderMode(each) for each in samples if each]
+    return 2 * modes.count(pdfium.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes)
+
+
 def is_superscript(word: Word, after: Word) -> bool:
     rise, gap = (word.base - after.base) / word.size, (after.left - word.right) / word.size
     return 0.15 < rise < 0.7 and gap < 0.3 and after.size < 0.92 * word.size
