@@ -35,10 +35,14 @@ class Block:
                 met += under
                 if len(under) > 1:
                     return False
-            elif under and not self._fits_between(token, row):
+            elif under and not (self._is_name(token, row) or self._fits_between(token, row)):
                 return False
         least = min(numbers, len(self.spans))
         return len(set(met)) == len(met) and 2 * len(met) >= least
+
+    def _is_name(self, phrase: Token, row: Sequence[Token]) -> bool:
+        """Rows named by numbers may be followed by rows named in words, as "accuracy"."""
+        return phrase.start == row[0].start and phrase.end == self.spans[0][1] < row[-1].start
 
     def _fits_between(self, phrase: Token, row: Sequence[Token]) -> bool:
         words = (t for t in row if t.overlaps(phrase.start, phrase.end) and not t.is_number)

@@ -31,7 +31,7 @@ def table(
     name: str, rows: Sequence[Row], lines: Sequence[int] = (), *, comma: bool = False
 ) -> Part:
     """`comma` is the decimal mark where the table's own spellings leave it open."""
-    kept = [y for y, row in enumerate(rows) if any(field != "" for field in row)]
+    kept = [y for y, row in enumerate(rows) if row.count("") < len(row)]
     kept = kept[_titles([rows[y] for y in kept[:_SAMPLE]]) :]
     rows, lines = [rows[y] for y in kept], [lines[y] for y in kept] if lines else []
     sample = [field for row in _spread(rows) for field in row if isinstance(field, str)]
@@ -94,7 +94,7 @@ def _spread(items: Sequence[T]) -> Sequence[T]:
 
 
 def _text(field: Field) -> str:
-    return field.strip() if isinstance(field, str) else f"{field:.15g}"
+    return " ".join(field.split()) if isinstance(field, str) else f"{field:.15g}"
 
 
 @lru_cache(maxsize=2**14)

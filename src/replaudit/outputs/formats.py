@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from replaudit.outputs import delimited, loose, nested, notebook, passages, smcl, workbook
+from replaudit.outputs import delimited, knitted, loose, nested, notebook, passages, smcl, workbook
 from replaudit.outputs.part import Part, of_grid, with_numbers
 from replaudit.paper.document import Document, Sentence, Unreadable
 from replaudit.paper.reading import read_document, read_text
@@ -30,9 +30,15 @@ def _plain_text(path: Path) -> Iterable[Part]:
 
 
 def _latex(path: Path) -> Iterable[Part]:
-    """A file without a table holds single results, for the paper to bring in."""
+    """A fragment without a table holds single results, for the paper to bring in."""
     text = _text(path)
-    return list(_tables(read_text(text, ".tex", path.name))) or passages.read(text)
+    tables = list(_tables(read_text(text, ".tex", path.name)))
+    return tables if tables or "\\begin{document}" in text else passages.read(text)
+
+
+def _report(path: Path) -> Iterable[Part]:
+    text = _text(path)
+    return [*_document(read_text(text, path.suffix, path.name)), *knitted.read(text)]
 
 
 def _tables(document: Document) -> Iterator[Part]:
@@ -62,8 +68,7 @@ _ENDINGS: dict[str, Reader] = {
     ".json": lambda path: nested.read(json.loads(_text(path))),
     ".ipynb": lambda path: notebook.read(_text(path)),
     ".tex": _latex,
-    ".md": lambda path: _document(read_text(_text(path), ".md", path.name)),
-    ".html .htm": lambda path: _document(read_text(_text(path), ".html", path.name)),
+    ".md .html .htm": _report,
     ".docx": lambda path: _document(read_document(path, path.parent)),
 }
 READERS = {ending: reader for endings, reader in _ENDINGS.items() for ending in endings.split()}

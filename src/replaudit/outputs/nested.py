@@ -1,5 +1,6 @@
 """JSON values: the tables among them, and their other numbers under the keys that lead there."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -75,5 +76,10 @@ def _table(
     columns: Sequence[object], index: Sequence[object] | None, data: Sequence[Sequence[object]]
 ) -> list[list[Field]]:
     labels = index or range(1, len(data) + 1)
+    if data and all(re.fullmatch(r"[\d.]*", str(label)) for label in labels):
+        # Mere row numbers would hide that a row without a name continues the one above.
+        named = [row[0] for row in data if row and isinstance(row[0], str)]
+        if any(re.search(r"[^\W\d]", name) for name in named):
+            return [[*map(str, columns)], *([*map(as_field, row)] for row in data)]
     body = [[str(label), *map(as_field, row)] for label, row in zip(labels, data, strict=True)]
     return [["", *map(str, columns)], *body]

@@ -18,6 +18,8 @@ _FRAME = re.compile(r'(\|[tzZ]\|)|[|"\u2502\u2503\u2506\u2551]|\\$')
 _RULE = re.compile(r"[-=_+:~\s\u2500-\u257f]*|(?:\s*<[a-z\d]{2,6}>|\s*<(?:char|fctr)>)+\s*")
 # Models' numbers and quantiles' names head columns.
 _HEADINGS = re.compile(r"\s*\(1\)(?:\s*\(\d{1,2}\))*|(?:\s+[\d.]+%){2,}")
+_SUMMARY = re.compile(r" (Min\.   |1st Qu\.|Median |Mean   |3rd Qu\.|Max\.   ):")
+_ENTRY = re.compile(r"(?<= )([^\s:][^:]*): *(\S+)")
 _ABSENT = re.compile(r"(?i)[-.*x]+|<?n/?an?>?|-?inf|yes|no|true|false|\((?:omitted|base|empty)\)")
 
 
@@ -41,6 +43,8 @@ class Token(NamedTuple):
 
 def tokens(line: str) -> list[Token]:
     """A rule has none."""
+    if summary := _SUMMARY.search(line):
+        return _summary_row(line, summary[1].strip())
     line = _FRAME.sub(lambda found: found[1] or " ", line.rstrip())
     if _RULE.fullmatch(line):
         return []
@@ -58,6 +62,15 @@ def tokens(line: str) -> list[Token]:
         named = text.isdigit() and re.search(r"[^\W\d] $|^ [^\W\d]", _around(line, start, end))
         found.append(Token(text, start, end, True, not named))
     return found
+
+
+def _summary_row(line: str, statistic: str) -> list[Token]:
+    """R's summary of a frame names the statistic anew in each column, among counts of factors."""
+    row = [Token(statistic, 0, 1, False)]
+    for entry in _ENTRY.finditer(line):
+        is_number = entry[1].strip() == statistic and bool(re.fullmatch(_FIGURE, entry[2]))
+        row.append(Token(entry[2] if is_number else ".", *entry.span(), is_number, is_number))
+    return row
 
 
 def _around(line: str, start: int, end: int) -> str:

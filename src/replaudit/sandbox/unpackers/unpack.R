@@ -68,7 +68,8 @@ describe_list <- function(x, depth) {
   fitted <- is.object(x) && "call" %in% names(x)
   x <- unclass(x)
   if (fitted) {
-    x <- x[intersect(c("coefficients", "results"), names(x))]
+    single <- vapply(x, function(part) is.numeric(part) && length(part) <= 3L, NA)
+    x <- x[single | names(x) %in% c("coefficients", "results")]
   }
   items <- describe_each(x, depth)
   if (length(x) && !is.null(names(x))) object_of(names(x), items) else array_of(items)
