@@ -71,6 +71,12 @@ def test_a_table_over_the_limit_is_a_trouble(read) -> None:
     assert (document.tables, "200 columns" in document.troubles[0]) == ((), True)
 
 
+def test_a_long_table_loses_no_other(read) -> None:
+    document = read("paper.md", SMALL + "| Age | 1 |\n" * 25_000 + "\n" + SMALL)
+    assert [table.line for table in document.tables] == [25_005]
+    assert "50,000 cells" in document.troubles[0]
+
+
 def test_docx(read) -> None:
     document = read("paper.docx", word_file("Table 1", TITLE, MODELS, LEGEND, "The AUC is 0.81."))
     (table,) = document.tables

@@ -12,6 +12,7 @@ from replaudit.paper.layout import grid
 from replaudit.paper.legend import legend
 from replaudit.paper.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.paper.numbers import decimal_comma, is_numeric, tidy
+from replaudit.paper.oversize import too_large
 from replaudit.paper.sentences import sentences
 
 _SHORTEST_BARE_NOTE = 60
@@ -27,10 +28,7 @@ def assemble(draft: Draft, file: str) -> Document:
     for raw in draft.tables:
         width = max(map(len, raw.rows), default=0)
         if width > MOST_COLUMNS or width * len(raw.rows) > MOST_CELLS:
-            troubles.append(
-                f"{raw.place} was not read: it is over the limit of {MOST_CELLS:,} cells or "
-                f"{MOST_COLUMNS} columns. Compare it by hand."
-            )
+            troubles.append(too_large(raw.place))
             continue
         table = _table(raw, comma)
         if not table.grid.rows:

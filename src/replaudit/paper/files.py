@@ -35,8 +35,9 @@ def text_of(path: Path, file: str) -> str:
     text = decode(content(path, file, MOST_TEXT_BYTES))
     if "\0" in text:
         raise Unreadable(f"{file} is not text. Check its ending, or save it as UTF-8.")
-    return with_line_feeds(text)
+    return as_lines(text)
 
 
-def with_line_feeds(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
+def as_lines(text: str) -> str:
+    """With line feeds only, and without a terminal's colour codes."""
+    return re.sub(r"\r\n?", "\n", re.sub(r"\x1b\[[\d;]*m", "", text))

@@ -15,6 +15,7 @@ from replaudit.paper.latex.text import inline
 from replaudit.paper.layout import spanning
 from replaudit.paper.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.paper.numbers import raised
+from replaudit.paper.oversize import without_oversized
 
 _UNSEEN = {"script", "style", "head", "pre", "nav", "svg", "template", "annotation", "del", "s"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -25,7 +26,9 @@ _FORMULA = re.compile(r"\\\((.{1,200}?)\\\)")
 
 
 def read_html(source: str, file: str) -> Draft:
-    return draft_of(html_blocks(source, file, 1))
+    troubles: list[str] = []
+    source = without_oversized(source, file, troubles)
+    return draft_of(html_blocks(source, file, 1), troubles)
 
 
 def html_blocks(source: str, file: str, first_line: int) -> list[Block]:

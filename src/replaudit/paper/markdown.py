@@ -15,6 +15,7 @@ from replaudit.paper.draft import Draft, Passage, RawTable
 from replaudit.paper.latex.reader import read_latex
 from replaudit.paper.latex.text import inline
 from replaudit.paper.numbers import raised
+from replaudit.paper.oversize import without_oversized
 
 _FENCED = re.compile(r"(?ms)^ {0,3}(```+|~~~+)(?!\{=).*?^ {0,3}\1|\A---\n(?=\w+:).*?\n---$")
 _LATEX = re.compile(r"(?ms)^\\begin\{(table\*?|longtable|tabular)\}.*?\\end\{\1\}")
@@ -30,10 +31,10 @@ _STARRED = re.compile(r"(?<![\w*.,)\]\\-])(\*{1,3})(?=[^\s*])(?![pP] ?<)([^*\n]*
 
 def read_markdown(source: str, file: str) -> Draft:
     parser = MarkdownIt("commonmark").enable("table")
-    source = _FENCED.sub(_blank, source)
+    troubles: list[str] = []
+    source = without_oversized(_FENCED.sub(_blank, source), file, troubles)
     source = _HEADER.sub(_evened, _ABSOLUTE.sub(r"\\|\1\\|", source))
     blocks: list[Block] = []
-    troubles: list[str] = []
     for pattern in _LATEX, _HTML, _GRID, _RULED:
         for found in pattern.finditer(source):
             line = source.count("\n", 0, found.start()) + 1

@@ -5,7 +5,7 @@ from pathlib import Path
 from replaudit.paper.assembly import assemble
 from replaudit.paper.document import Document, Unreadable
 from replaudit.paper.draft import Draft
-from replaudit.paper.files import content, name_in, text_of, with_line_feeds
+from replaudit.paper.files import as_lines, content, name_in, text_of
 from replaudit.paper.limits import MOST_BYTES
 
 _LATEX = (".tex", ".ltx")
@@ -39,7 +39,7 @@ def read_document(path: Path, root: Path) -> Document:
 
 def read_text(text: str, suffix: str, file: str) -> Document:
     """LaTeX, HTML or Markdown that is in no file, and so can bring in no other."""
-    return assemble(_markup(with_line_feeds(text), suffix.lower(), file), file)
+    return assemble(_markup(as_lines(text), suffix.lower(), file), file)
 
 
 def _markup(text: str, suffix: str, file: str) -> Draft:
