@@ -112,7 +112,7 @@ def test_sentences_hold_results_and_no_pointers(read) -> None:
 
 Ames et al. (2004, p. 12) and [3] study COVID-19 in Section 4.2, Tables 1 and 2 and Eq. (3).
 In Model 2, the effect is \u22120.31 (95% CI -0.5 to -0.1)
-for 1,204 towns. Turnout was 61.5% in 2012.
+for 1,204 towns. Turnout was 61.5% in 2012. 7. An endnote.
 
     code = 0.99
 
