@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
 from typing import Any
 
-from . import files, places
+from . import files, outlets, places
 from .instrument import instrument
 from .writer import trace
 
@@ -52,6 +52,7 @@ def run(argv: list[str]) -> None:
     finders: list[Any] = sys.meta_path
     finders.insert(finders.index(PathFinder), StudyFinder)
     trace.open()
+    outlets.watch()
     atexit.register(_end, os.getpid())
     try:
         with open(path, "rb") as script:

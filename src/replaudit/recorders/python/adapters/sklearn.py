@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arithmetic, draws, elements, models, origins, places, recovery, scores, tags
+from .. import (
+    arithmetic,
+    draws,
+    elements,
+    models,
+    origins,
+    places,
+    recovery,
+    scores,
+    summaries,
+    tags,
+)
 from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import Lineage, Tag, concatenate, vector
 from ..models import Model
@@ -131,6 +142,7 @@ def record_fit(call: Call, model: Model, drawn: tuple[int, ...]) -> None:
         draws=drawn,
     )
     models.table.put(inner, model)
+    summaries.of_estimator(model, inner, terms if inner is estimator else None)
 
 
 def _continued(earlier: Model | None, batch: Model) -> Model:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .. import arithmetic, labels, models, places, recovery, scores, tags
+from .. import arithmetic, labels, models, places, recovery, scores, summaries, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
 from ..models import Model
@@ -166,6 +166,7 @@ def fit(call: Call) -> Follow | None:
             ),
         )
         _remember(call.result, fitted)
+        summaries.of_statsmodels(fitted, call.result)
 
     return follow
 

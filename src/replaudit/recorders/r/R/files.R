@@ -82,7 +82,7 @@ writer_hook <- function(data, file) {
       key <- file_key(seen$path)
       parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
       if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
-        return()
+        return(if (!is.null(key)) emit_write(seen$path))
       }
       data <- lineage_json(merge_lineages(parts))
       id <- emit("write", list(path = relative_path(seen$path), data = data))

@@ -27,7 +27,7 @@ to_json <- function(x) {
     character = json_strings(x),
     logical = c("false", "true")[x + 1L],
     integer = sprintf("%d", x),
-    double = sprintf("%.15g", x)
+    double = replace(sprintf("%.15g", x), !is.finite(x), "null")
   )
   if (length(x) == 1L && !is.object(x)) items else json_array(items)
 }

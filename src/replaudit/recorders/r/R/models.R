@@ -146,6 +146,7 @@ fit_hook <- function(name, x = NULL, y = NULL, fields = NULL, also = NULL, seale
       draws <- if (!identical(mark$random, random_state())) emit_draw(name)
       searched <- if (!is.null(also)) also(model, frame, design, draws)
       fit <- emit_fit(name, design, call_settings(frame), draws)
+      emit_summary(model, fit)
       fit$own <- fields[["*"]] %||% "fitted"
       fit$omitted <- attr(data, "na.action")
       for (part in c(list(model), searched)) {

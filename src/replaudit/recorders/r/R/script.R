@@ -12,6 +12,7 @@ record <- function(arguments) {
     follow_source()
     install_control()
     install_hooks()
+    watch_outlets()
   })
   globalCallingHandlers(error = report_failure, warning = defer_warning)
   script <- load_script(arguments[1L])
@@ -46,6 +47,7 @@ autoprint <- function(x) {
 run_statement <- function(script, k, env) {
   statement <- script$statements[[k]]
   begin_statement(statement, env, sys.nframe())
+  guarded(note_outlets(statement))
   guarded(watch_for_data(all.names(statement$code)))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
 }
@@ -157,6 +159,7 @@ show_own_arguments <- function(arguments) {
 
 emit_end <- function(state) {
   state$busy <- FALSE
+  guarded(note_outlets())
   guarded({
     names <- sort(loadedNamespaces())
     versions <- lapply(names, function(name) unname(getNamespaceVersion(name)))
