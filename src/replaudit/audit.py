@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from replaudit import destination, verdict
+from replaudit import comparing, destination, verdict
+from replaudit.matching.ledger import Ledger
 from replaudit.provenance import ledger
 from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.provenance import Provenance
@@ -27,42 +28,52 @@ def run_audit(
     options: Options | None = None,
     entries: Sequence[str] = (),
     progress: Callable[[str], None] = lambda step: None,
+    papers: Sequence[Path] = (),
 ) -> Audit:
     """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start."""
     options = options or Options()
     study = open_study(folder, entries)
+    named = comparing.named_papers(study, papers)
     with destination.drafting(out, study.root) as draft:
         done = rerun(study, draft, options, progress)
         progress("Following the rows")
-        audit = _analyse(study, done, options)
+        audit = _analyse(study, done, named)
         progress("Writing the report")
         (draft / "audit.json").write_bytes(msgspec.json.encode(audit))
         (draft / REPORT).write_text(render(audit), encoding="utf-8")
     return audit
 
 
-def _analyse(study: Study, done: Rerun, options: Options) -> Audit:
+def _analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
     provenance = Provenance.read(done.trace)
     runs = verdict.located(done.runs, provenance.trace)
-    lost = (
-        *gaps(provenance),
-        *verdict.unrecorded(runs, provenance.trace),
-        *verdict.nothing_traced(runs, provenance),
-    )
+    compared = comparing.compare(study, done, provenance, papers)
+    lost = (*gaps(provenance), *verdict.unrecorded(runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in runs)
-    found = findings(Case(provenance, done.survey, whole))
+    found = findings(Case(provenance, done.survey, whole, compared.exhibits))
+    tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
+    lost += compared.gaps
+    if whole and not (provenance.fits or provenance.scorings or found):
+        lost += verdict.nothing_checked(tables)
     return Audit(
         version=version("replaudit"),
         study=study.name,
         date=datetime.date.today().isoformat(),
-        sandboxed=options.sandboxed,
-        verdict=verdict.verdict(found, whole),
+        sandboxed=done.options.sandboxed,
+        verdict=verdict.verdict(found, whole and not lost),
         runs=runs,
         findings=found,
         fits=ledger.fits(provenance),
         scores=tuple(ledger.scores(provenance)),
+        papers=tuple(paper.file for paper in compared.exhibits.papers),
+        tables=tables,
         gaps=lost,
-        not_checked=(*limits(provenance), *verdict.standing_limits(provenance)),
+        not_checked=(
+            *verdict.inconclusive(tables),
+            *compared.not_checked,
+            *limits(provenance),
+            *verdict.standing_limits(provenance),
+        ),
         interventions=ledger.interventions(provenance),
         environments=ledger.environments(provenance),
         graph=provenance.graph.drawing(node for finding in found for node in finding.path),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -43,6 +44,10 @@ def audit(
         Path | None,
         typer.Option(metavar="DIR", help="Where to write.", show_default="replaudit-out/STUDY"),
     ] = None,
+    paper: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="The paper, or an appendix. Repeat it for several."),
+    ] = None,
     entry: Annotated[
         list[str] | None,
         typer.Option(metavar="SCRIPT", help="A script to run. Repeat it for several, in order."),
@@ -61,6 +66,9 @@ def audit(
         int | None,
         typer.Option(metavar="SIZE", parser=_size, help="Memory for each script, such as 8G."),
     ] = None,
+    no_run: Annotated[
+        bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
+    ] = False,
     no_sandbox: Annotated[
         bool,
         typer.Option(
@@ -80,12 +88,11 @@ def audit(
     from replaudit.report.terminal import summarise
     from replaudit.sandbox.options import Options
 
-    limits = {"timeout": timeout, "memory": memory}
-    given = {name: value for name, value in limits.items() if value is not None}
-    options = Options(python=python, rscript=rscript, sandboxed=not no_sandbox, **given)  # type: ignore[arg-type]
+    options = Options(python=python, rscript=rscript, sandboxed=not no_sandbox, run=not no_run)
+    options = replace(options, timeout=timeout or options.timeout, memory=memory or options.memory)
     out = out or destination.default(folder)
     with _refusals(), showing_progress(Console(stderr=True)) as progress:
-        result = run_audit(folder, out, options, entry or (), progress)
+        result = run_audit(folder, out, options, entry or (), progress, paper or ())
     summarise(result, out / REPORT, Console())
     raise typer.Exit(EXIT_STATUS[result.verdict])
 

@@ -34,6 +34,7 @@ class Remark(Struct, frozen=True, kw_only=True):
     file: str | None = None
     line: int | None = None
     page: int | None = None
+    cell: int | None = None
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):
@@ -67,7 +68,10 @@ class Band(Struct, frozen=True, kw_only=True):
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One fault. `path` holds the ids of the graph nodes that lead to it."""
+    """One fault. `path` holds the ids of the graph nodes that lead to it.
+
+    `accepted` is the reason that `replaudit.toml` gives for letting it stand.
+    """
 
     rule: str
     severity: Severity
@@ -75,6 +79,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     file: str
     line: int | None
     page: int | None = None
+    cell: int | None = None
+    accepted: str | None = None
     message: str
     mend: str
     related: tuple[Remark, ...] = ()

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from replaudit.provenance.events import End, Failure
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
-from replaudit.result import Finding, Remark, Run, Verdict
+from replaudit.result import Finding, Remark, Run, Table, Verdict
 
 _STANDING_LIMITS = (
-    "No paper was compared with the rerun, and no figure was looked at.",
+    "Figures.",
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
     "Leakage through preprocessing, tuning, variable selection, duplicates, groups or time.",
 )
@@ -45,10 +45,18 @@ def standing_limits(provenance: Provenance) -> Iterator[Remark]:
     yield from (Remark(message=message) for message in _STANDING_LIMITS)
 
 
-def nothing_traced(runs: Sequence[Run], provenance: Provenance) -> Iterator[Remark]:
-    """With no model seen there is nothing that a clean verdict could be about."""
-    if all(run.status == "ok" for run in runs) and not (provenance.fits or provenance.scorings):
-        yield Remark(message="The scripts ran, but no model fit or score was seen in them.")
+def inconclusive(tables: Sequence[Table]) -> Iterator[Remark]:
+    for table in tables:
+        if table.status == "inconclusive":
+            message = f"{table.label} is inconclusive. {table.reason}"
+            yield Remark(message=message, file=table.file, line=table.line, page=table.page)
+
+
+def nothing_checked(tables: Sequence[Table]) -> tuple[Remark, ...]:
+    """With no model seen and no table matched, a clean verdict would be about nothing."""
+    if any(table.status in ("matched", "close") for table in tables):
+        return ()
+    return (Remark(message="The scripts ran, but no model fit or score was seen in them."),)
 
 
 def verdict(findings: Sequence[Finding], whole: bool) -> Verdict:

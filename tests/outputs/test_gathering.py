@@ -35,11 +35,11 @@ def printed_at(found):
 
 
 def assert_line_fitted(found, line):
-    model, statistics = of_kind(found, "model")[0], of_kind(found, "statistics")[0]
+    model = of_kind(found, "model")[0]
     assert_allclose(model.sheet.values[1, :, 0], SLOPE, rtol=1e-5)
-    assert (model.origin, model.origin.place.line) == (statistics.origin, line)
+    assert model.origin.place.line == line
     known = {"observations": 5, "r2": 0.64, "residual df": 3, "log likelihood": -6.273432}
-    assert {name: by_label(statistics)[name] for name in known} == pytest.approx(known)
+    assert {name: by_label(model)[name] for name in known} == pytest.approx(known)
 
 
 def test_an_r_study(gathered):

@@ -14,7 +14,7 @@ def models(trace: Trace) -> Iterator[Output]:
     for process in trace.processes:
         for value in process.events:
             if isinstance(value, Value) and (fit := trace.get(Fit, value.fit)) and not fit.search:
-                yield from _outputs(value, fit, process.run)
+                yield _output(value, fit, process.run)
 
 
 def model_name(fit: Fit) -> str:
@@ -23,17 +23,14 @@ def model_name(fit: Fit) -> str:
     return f"the {fit.model} at {fit.place}{called}{turn}"
 
 
-def _outputs(value: Value, fit: Fit, run: int) -> Iterator[Output]:
-    name, origin = model_name(fit), Origin(fit.place, fit.id)
-    table = np.full((len(value.terms), len(MODEL_COLUMNS), 1), np.nan)
-    for x, column in enumerate(MODEL_COLUMNS):
-        if len(numbers := value.columns.get(column, ())) == len(value.terms):
-            table[:, x, 0] = np.array(numbers, float)
-    if value.terms:
-        yield Output(
-            name, "model", Sheet(table, value.terms, MODEL_COLUMNS), run=run, origin=origin
-        )
+def _output(value: Value, fit: Fit, run: int) -> Output:
     known = {"observations": fit.rows} | value.statistics
-    rows = [statistic for statistic in STATISTICS if known.get(statistic) is not None]
-    sheet = Sheet(np.array([known[row] for row in rows], float).reshape(-1, 1, 1), rows, ("value",))
-    yield Output(name, "statistics", sheet, run=run, origin=origin)
+    statistics = [statistic for statistic in STATISTICS if known.get(statistic) is not None]
+    terms = len(value.terms)
+    table = np.full((terms + len(statistics), len(MODEL_COLUMNS), 1), np.nan)
+    for x, column in enumerate(MODEL_COLUMNS):
+        if len(numbers := value.columns.get(column, ())) == terms:
+            table[:terms, x, 0] = np.array(numbers, float)
+    table[terms:, 0, 0] = [known[statistic] for statistic in statistics]
+    sheet = Sheet(table, [*value.terms, *statistics], MODEL_COLUMNS)
+    return Output(model_name(fit), "model", sheet, run=run, origin=Origin(fit.place, fit.id))

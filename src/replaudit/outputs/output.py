@@ -7,10 +7,10 @@ from typing import Literal
 from replaudit.paper.sheet import Sheet
 from replaudit.provenance.events import Place
 
-Kind = Literal["model", "statistics", "scores", "printed", "file"]
+Kind = Literal["model", "scores", "printed", "file"]
 
-# A `model` has a row for each term and these columns. `statistics` has one column and these rows,
-# as far as the model has them.
+# A `model` has these columns and a row for each term. Below the terms, in the first column as in a
+# paper, stand those of the statistics that it has.
 MODEL_COLUMNS = ("estimate", "standard error", "statistic", "p-value", "lower", "upper")
 STATISTICS = (
     *("observations", "r2", "adjusted r2", "pseudo r2", "log likelihood", "aic", "bic"),

@@ -71,6 +71,11 @@ class Event(Struct, frozen=True, eq=False, kw_only=True, tag_field="event", tag=
         fields = (getattr(self, name) for name in self.__struct_fields__)
         return tuple(field for field in fields if isinstance(field, Lineage))
 
+    @property
+    def all_draws(self) -> set[int]:
+        """The draws behind the event's data, and a fit's own."""
+        return {*getattr(self, "draws", ()), *(d for each in self.lineages for d in each.draws)}
+
 
 class Start(Event, frozen=True, kw_only=True):
     language: str

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from replaudit.matching.exhibits import Exhibits
 from replaudit.provenance.events import Place
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
@@ -24,6 +25,7 @@ class Case:
     provenance: Provenance
     survey: Survey
     whole: bool
+    exhibits: Exhibits
 
     @cached_property
     def reported(self) -> list[Scoring]:

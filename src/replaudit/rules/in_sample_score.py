@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.provenance.events import Event, Place
 from replaudit.provenance.rows import within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
+from replaudit.rules.claims import claims
 from replaudit.rules.resample_not_used import idle_loops
-from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.rule import Fault, Rule, Where
 from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
 from replaudit.rules.vocabulary import Says
 
@@ -27,7 +27,7 @@ _MENDS: dict[Severity, str] = {
 class _Verdict:
     severity: Severity
     reason: str
-    related: tuple[Event | Place, str] | None = None
+    related: tuple[Where, str] | None = None
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -53,6 +53,7 @@ def check(case: Case) -> Iterator[Fault]:
 class _Judge:
     def __init__(self, case: Case) -> None:
         self._case = case
+        self._claims = claims(case)
         self._by_fit = grouped(case.reported, lambda scoring: scoring.fits[0])
         self._by_site = grouped(case.reported, lambda scoring: scoring.score.site)
         self._unused = {
@@ -62,6 +63,12 @@ class _Judge:
         }
 
     def verdict(self, scoring: Scoring) -> _Verdict | None:
+        if claim := self._claims.get(scoring.score.site):
+            reason = f"The paper presents the score as held out: {phrases.quoted(claim.words)}"
+            return _Verdict("error", reason, (claim.at, "The paper makes the claim."))
+        return self._by_code(scoring)
+
+    def _by_code(self, scoring: Scoring) -> _Verdict | None:
         cue = self._case.presentation.cue(scoring)
         if cue and cue.kind == "comment" and cue.says == Says.HELD_OUT and self._is_refit(scoring):
             cue = None

@@ -1,7 +1,10 @@
 """The pieces that findings' sentences share."""
 
+import math
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from replaudit.paper.document import Number
 from replaudit.provenance.events import Event
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
@@ -10,6 +13,7 @@ from replaudit.provenance.scoring import Scoring
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
 _COUNTS = {"hits": "count of hits", "misses": "count of misses"}
 _MOST_LISTED = 4
+_LONGEST_SENTENCE = 300
 
 
 def counted(number: int, noun: str) -> str:
@@ -24,8 +28,21 @@ def listed(words: Iterable[str]) -> str:
 
 
 def metric(scoring: Scoring) -> str:
-    words = _COUNTS.get(scoring.score.metric, scoring.score.metric).split(" ")
-    return " ".join(word.upper() if word in _INITIALISMS else word for word in words)
+    return spelt_metric(scoring.score.metric)
+
+
+def spelt_metric(name: str) -> str:
+    return " ".join(word.upper() if word in _INITIALISMS else word for word in name.split(" "))
+
+
+def beside(number: Number, value: float) -> str:
+    """A value with as many decimals as a printed number, and one more."""
+    decimals = max(round(-math.log10(2 * number.half)), 0)
+    return f"{value:,.{decimals + (value % 1 != 0)}f}"
+
+
+def quoted(sentence: str) -> str:
+    return f'"{textwrap.shorten(sentence, _LONGEST_SENTENCE, placeholder=" …")}"'
 
 
 def sources(provenance: Provenance, rows: Ids) -> str:

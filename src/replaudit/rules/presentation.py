@@ -44,11 +44,11 @@ class Presentation:
         return self._cue(scoring.score.site, scoring.predictions[0].place)
 
     def statement(self, place: Place) -> Statement | None:
-        """The narrowest statement at a place."""
-        around = (
+        """The narrowest statement at a place, and of several on one line the last."""
+        around = [
             s for s in self._survey.statements(place.file) if s.line <= place.line <= s.end_line
-        )
-        return min(around, key=lambda s: s.end_line - s.line, default=None)
+        ]
+        return min(reversed(around), key=lambda s: s.end_line - s.line, default=None)
 
     def mentions(self, events: Iterable[Event], pattern: str) -> bool:
         """Whether words or comments at some events, or at calls that led to them, match."""

@@ -19,4 +19,4 @@ def all_rules() -> list[Rule]:
 def findings(case: Case) -> tuple[Finding, ...]:
     found = (finding for rule in all_rules() for finding in rule.findings(case))
     gravity = get_args(Severity).index
-    return tuple(sorted(found, key=lambda f: (gravity(f.severity), f.file, f.line, f.rule)))
+    return tuple(sorted(found, key=lambda f: (gravity(f.severity), f.file, f.line or 0, f.rule)))

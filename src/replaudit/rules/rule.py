@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from replaudit.provenance.events import Event, Place
 from replaudit.provenance.rows import Ids
@@ -15,16 +16,27 @@ _CONTEXT_LINES = 2
 _WIDEST_LINE = 200
 
 
+class Spot(NamedTuple):
+    """A place in the paper or in an output, which may have pages and no lines."""
+
+    file: str
+    line: int | None
+    page: int | None = None
+
+
+Where = Event | Place | Spot
+
+
 @dataclass(frozen=True)
 class Fault:
     """What a rule saw. `picture` maps roles, such as "fitted on", to source rows."""
 
     severity: Severity
-    at: Event
+    at: Where
     message: str
     mend: str
     evidence: Evidence = "traced"
-    related: Sequence[tuple[Event | Place, str]] = ()
+    related: Sequence[tuple[Where, str]] = ()
     picture: Mapping[str, Ids] = field(default_factory=dict)
 
 
@@ -35,18 +47,18 @@ class Rule:
 
     def findings(self, case: Case) -> Iterator[Finding]:
         for fault in self.check(case):
-            related = _related(fault)
-            events = [fault.at, *(at for at, _ in fault.related if isinstance(at, Event))]
+            spot, related = _spot(fault.at), _related(fault)
+            events = [at for at in (fault.at, *dict(fault.related)) if isinstance(at, Event)]
+            places = [Place(s.file, s.line) for s in (spot, *dict(related)) if s.line]
             yield Finding(
                 rule=self.id,
                 severity=fault.severity,
                 evidence=fault.evidence,
-                file=fault.at.file,
-                line=fault.at.line,
+                **spot._asdict(),
                 message=fault.message,
                 mend=fault.mend,
-                related=tuple(Remark(message=m, file=at.file, line=at.line) for at, m in related),
-                excerpts=_excerpts(case.survey, [fault.at.place, *(at for at, _ in related)]),
+                related=tuple(Remark(message=note, **at._asdict()) for at, note in related),
+                excerpts=_excerpts(case.survey, places),
                 picture=tuple(
                     Band(role=role, sets=case.provenance.describe(rows))
                     for role, rows in fault.picture.items()
@@ -56,11 +68,15 @@ class Rule:
             )
 
 
-def _related(fault: Fault) -> list[tuple[Place, str]]:
-    places = [(at.place if isinstance(at, Event) else at, note) for at, note in fault.related]
-    places += [(caller, "Called from here.") for caller in fault.at.callers]
-    distinct = dict.fromkeys(pair for pair in places if pair[0] != fault.at.place)
-    return list(distinct)[:_MOST_RELATED]
+def _spot(at: Where) -> Spot:
+    return at if isinstance(at, Spot) else Spot(at.file, at.line)
+
+
+def _related(fault: Fault) -> list[tuple[Spot, str]]:
+    callers = fault.at.callers if isinstance(fault.at, Event) else ()
+    related = [*fault.related, *((caller, "Called from here.") for caller in callers)]
+    distinct = dict.fromkeys((_spot(at), note) for at, note in related)
+    return [pair for pair in distinct if pair[0] != _spot(fault.at)][:_MOST_RELATED]
 
 
 def _excerpts(survey: Survey, places: list[Place]) -> tuple[Excerpt, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaudit.provenance.events import Draw, Event, Fit
+from replaudit.provenance.events import Draw, Event
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
@@ -14,7 +14,7 @@ def check(case: Case) -> Iterator[Fault]:
     resting = [
         (unseeded[draw], result)
         for result in results
-        for draw in _draws(result)
+        for draw in result.all_draws
         if draw in unseeded
     ]
     # One seed at the top mends a whole script.
@@ -34,11 +34,6 @@ def check(case: Case) -> Iterator[Fault]:
                 *((result, "This rests on the draw.") for result in affected),
             ],
         )
-
-
-def _draws(result: Event) -> set[int]:
-    own = result.draws if isinstance(result, Fit) else ()
-    return {*own, *(draw for lineage in result.lineages for draw in lineage.draws)}
 
 
 RULE = Rule("unseeded-result", check)

@@ -46,6 +46,10 @@ _TRAINING = re.compile(
     rf"|cross ?validat\w+|{_PART}))\b"
 )
 _VERB = re.compile(r"\btrain(?:ing)? (?:the |a |an |our )\w+|\b(?:and|then|we) train\b")
+_IN_PAPERS = re.compile(
+    r"\b(?:cross ?validat(?:ed|ion)|leave one out|external(?:ly)? validat\w+|set aside|withheld"
+    r"|(?:not|never) (?:been )?(?:seen|used (?:to|for|in) (?:fit|estimat))\w*)\b"
+)
 
 
 def spelt(text: str) -> str:
@@ -56,6 +60,12 @@ def spelt(text: str) -> str:
 
 def prose_says(text: str) -> Says:
     return _says(_VERB.sub("", spelt(text)), _IN_PROSE)
+
+
+def claim_says(text: str) -> Says:
+    """A paper speaks in whole sentences, where "trained on" is no label of a training score."""
+    words = spelt(text)
+    return _says(words, _IN_PROSE) | (Says.HELD_OUT if _IN_PAPERS.search(words) else Says.NOTHING)
 
 
 def name_says(name: str) -> Says:

@@ -1,0 +1,131 @@
+"""Judge one printed number against its counterpart."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.matching import intervals
+from replaudit.matching.counterparts import NEAR, Counterpart, Counterparts
+from replaudit.matching.target import Target
+from replaudit.outputs.output import MODEL_COLUMNS, Output
+from replaudit.result import CellStatus
+
+_ESTIMATE, _ERROR, _P = map(MODEL_COLUMNS.index, ("estimate", "standard error", "p-value"))
+# Programs differ this much in a p-value, by using a t or a normal distribution.
+_P_SLACK = 1.1
+_FEWEST_CUT_OFF = 3
+
+
+@dataclass(frozen=True)
+class Judgement:
+    status: CellStatus
+    counterpart: Counterpart | None = None
+    note: str | None = None
+
+
+def judge(
+    target: Target, counterparts: Counterparts, unseeded: Callable[[Output, int], bool]
+) -> list[Judgement]:
+    """`unseeded` says whether a row of an output rests on draws that no seed fixes."""
+    found = counterparts.found
+    held = np.array([counterparts.holds(cell) for cell in range(len(target))], bool)
+    off = [cell for cell in found if not held[cell]]
+    cut_off = len(off) >= _FEWEST_CUT_OFF and all(_is_cut_off(target, c, found[c]) for c in found)
+    fields = target.flat(target.views[0])[1]
+    judgements = [Judgement("unmatched")] * len(target)
+    for cell, counterpart in found.items():
+        if held[cell]:
+            judgements[cell] = _matched(target, cell, found)
+        elif cut_off:
+            judgements[cell] = Judgement("close", counterpart, "cut off, and not rounded")
+        else:
+            noisy = unseeded(counterpart.output, counterpart.index[0])
+            moved = noisy and held[fields == fields[cell]].mean() < 0.5
+            judgements[cell] = _different(target, cell, counterpart, noisy, bool(moved))
+    return judgements
+
+
+def reading(target: Target, cell: int, value: float) -> int:
+    """The reading under which a value comes nearest to the printed number."""
+    possible = np.flatnonzero(target.low[cell] <= target.high[cell]).tolist()
+    printed = target.numbers[cell].value
+    return int(min(possible, key=lambda k: abs(abs(intervals.as_printed(value, k)) - abs(printed))))
+
+
+def _apart(target: Target, cell: int, counterpart: Counterpart) -> float:
+    """The rerun's value less the printed one, in units of the last printed digit."""
+    number = target.numbers[cell]
+    value = intervals.as_printed(counterpart.value, reading(target, cell, counterpart.value))
+    return (value - number.value) / (2 * number.half)
+
+
+def _is_cut_off(target: Target, cell: int, counterpart: Counterpart) -> bool:
+    return 0 <= _apart(target, cell, counterpart) * math.copysign(1, counterpart.value) + 1e-6 < 1
+
+
+def _different(
+    target: Target, cell: int, counterpart: Counterpart, noisy: bool, moved: bool
+) -> Judgement:
+    """`moved` says that the whole column changed, as it does with another draw."""
+    number, units = target.numbers[cell], abs(_apart(target, cell, counterpart))
+    halves = counterpart.output.sheet.halves
+    coarse = 0 if halves is None or counterpart.value % 1 == 0 else halves[counterpart.index]
+    if units <= 0.55:
+        return Judgement("close", counterpart, "rounded twice")
+    if coarse > number.half and abs(counterpart.value - number.value) <= coarse:
+        return Judgement("close", counterpart, "the output has fewer digits")
+    in_noise = units <= 2 or (moved and units * 2 * number.half <= 2 * NEAR * abs(number.value))
+    if noisy and (in_noise or not counterpart.firm):
+        return Judgement("close", counterpart, "rests on random draws that no seed fixes")
+    flipped = target.holds(np.array([cell]), np.array([-counterpart.value]))[0]
+    if flipped and number.bracketed and number.value > 0:
+        return Judgement("matched", counterpart, "printed without its sign")
+    return Judgement("differs", counterpart, "the sign differs" if flipped else None)
+
+
+def _matched(target: Target, cell: int, found: Mapping[int, Counterpart]) -> Judgement:
+    counterpart = found[cell]
+    if wrong := _wrong_stars(target, cell, found):
+        return Judgement("differs", counterpart, wrong)
+    note = intervals.READINGS[reading(target, cell, counterpart.value)]
+    return Judgement("matched", counterpart, note)
+
+
+def _wrong_stars(target: Target, cell: int, found: Mapping[int, Counterpart]) -> str | None:
+    """Stars are checked only where the entry shows that the paper uses the model's own errors."""
+    output, (row, column, _) = found[cell].output, found[cell].index
+    table = target.table
+    if output.kind != "model" or column != _ESTIMATE or not table.legend:
+        return None
+    if re.search(r"one.(tailed|sided)|bonferroni|holm|\bfdr\b|adjusted p", table.notes, re.I):
+        return None
+    entry = np.flatnonzero(
+        (target.rows == target.rows[cell]) & (target.columns == target.columns[cell])
+    )
+    others = [found.get(other) for other in entry.tolist() if other != cell]
+    own = [o for o in others if o and o.output is output and o.index[1] >= _ERROR]
+    corrected = re.search(r"robust|cluster|bootstrap", f"{table.caption} {table.notes}", re.I)
+    p = float(output.sheet.values[row, _P, 0])
+    if (
+        math.isnan(p)
+        or corrected
+        or len(own) < len(others)
+        or not any(n.stars for n in target.numbers)
+    ):
+        return None
+    printed = sum(target.numbers[part].stars for part in entry.tolist())
+    earned = [_stars(table.legend, p * slack) for slack in (1, _P_SLACK, 1 / _P_SLACK)]
+    if printed in earned or (printed and printed not in table.legend):
+        return None
+    return f"has {_spelt(printed)}, but p = {p:.3g} earns {_spelt(earned[0])} by the table's legend"
+
+
+def _stars(legend: Mapping[int, float], p: float) -> int:
+    return max((stars for stars, level in legend.items() if p < level), default=0)
+
+
+def _spelt(stars: int) -> str:
+    return "*" * stars or "no star"

@@ -1,0 +1,74 @@
+"""Everything that is compared: the paper's tables and prose, and the shipped outputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from replaudit.matching.pool import Pool
+from replaudit.matching.quotes import Quote, quotes
+from replaudit.matching.rewrites import Rewrite, rewrites
+from replaudit.matching.tables import Comparison, Outputs, compare
+from replaudit.outputs.output import Output
+from replaudit.paper.document import Document
+from replaudit.paper.sheet import fold
+from replaudit.provenance.events import Draw, Fit, Score
+from replaudit.provenance.trace import Trace
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """`whole` says that all code ran and all that it wrote was read."""
+
+    papers: Sequence[Document]
+    outputs: Sequence[Output]
+    trace: Trace
+    whole: bool
+
+    @cached_property
+    def tables(self) -> list[Comparison]:
+        """The captioned tables that hold numbers."""
+        tables = (table for paper in self.papers for table in paper.tables)
+        captioned = [table for table in tables if table.label and fold(table.grid).origins]
+        if not captioned:
+            return []
+        # A file that the paper brings in would only match itself.
+        own = {file for paper in self.papers for file in paper.files}
+        outputs = Outputs(
+            rerun=Pool(self._rerun),
+            shipped=Pool([each for each in self.outputs if each.shipped and each.path not in own]),
+            whole=self.whole,
+            unseeded=self.unseeded,
+            any_unseeded=bool(self._draws),
+        )
+        return [compare(table, outputs) for table in captioned]
+
+    @cached_property
+    def quotes(self) -> list[Quote]:
+        return list(quotes(self.papers, self._rerun))
+
+    @cached_property
+    def rewrites(self) -> list[Rewrite]:
+        return list(rewrites(self.outputs))
+
+    def unseeded(self, output: Output, row: int) -> bool:
+        """Exact for a model or a score. Text and files may rest on any draw up to their script."""
+        event = self.trace.by_id.get(output.origin_of(row).event or 0)
+        if isinstance(event, Fit | Score):
+            return not self._draws.keys().isdisjoint(event.all_draws)
+        return not output.shipped and any(
+            run <= (output.run or run) for run in self._draws.values()
+        )
+
+    @cached_property
+    def _rerun(self) -> list[Output]:
+        return [output for output in self.outputs if not output.shipped]
+
+    @cached_property
+    def _draws(self) -> dict[int, int]:
+        """The unseeded draws, each with the number of its script."""
+        return {
+            event.id: process.run
+            for process in self.trace.processes
+            for event in process.events
+            if isinstance(event, Draw) and not event.seeded
+        }

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from replaudit.matching.rewrites import rewrites
+from replaudit.outputs.output import Output
+from replaudit.paper.sheet import Sheet
+
+
+def different(shipped, rerun, columns=("mean", "sd")):
+    outputs = [
+        Output("t.csv", "file", Sheet(values, list(rows), columns), flag, "t.csv")
+        for rows, flag in ((shipped, True), (rerun, False))
+        for values in [np.array(list(rows.values()), float)[:, :, None]]
+    ]
+    return [rewrite.different for rewrite in rewrites(outputs)]
+
+
+SHIPPED = {"a": (1.25, 0.5), "b": (3.5, np.nan)}
+
+
+@pytest.mark.parametrize(
+    "rerun", [SHIPPED, {"a": (1.2500001, 0.5), "b": (3.5, np.nan)}, dict(reversed(SHIPPED.items()))]
+)
+def test_last_digits_and_the_order_of_rows_are_no_difference(rerun):
+    assert different(SHIPPED, rerun) == []
+
+
+def test_a_clock_reading_is_no_difference():
+    assert different(SHIPPED, {"a": (1.25, 9), "b": (3.5, 8)}, ("mean", "fit_time")) == []
+
+
+def test_another_value_other_labels_and_another_shape_differ():
+    assert different(SHIPPED, {"a": (1.25, 0.6), "b": (3.5, np.nan)}) == [[(0, 1, 0)]]
+    assert len(different(SHIPPED, {"a": SHIPPED["b"], "b": SHIPPED["a"]})[0]) == 4
+    assert different(SHIPPED, {"a": (1.25, 0.5)}) == [()]

@@ -1,0 +1,175 @@
+import numpy as np
+import pytest
+
+from replaudit.matching import ledger
+from replaudit.matching.pool import Pool
+from replaudit.matching.tables import Outputs, compare
+from replaudit.outputs.output import MODEL_COLUMNS, Output
+from replaudit.paper.document import Table
+from replaudit.paper.layout import grid
+from replaudit.paper.sheet import Sheet
+
+SCORES = [[0.7312, 0.6487, 0.2214], [0.8159, 0.7726, 0.1743], [0.6871, 0.5938, 0.2569]]
+LEGEND = {1: 0.1, 2: 0.05, 3: 0.01}
+
+
+def file(values, rows=None, columns=None, name="out.csv", **fields):
+    values = np.array(values, float)[:, :, None]
+    sheet = Sheet(values, rows or [""] * len(values), columns or [""] * values.shape[1])
+    return Output(name, "file", sheet, **fields)
+
+
+def model(terms, observations):
+    values = np.full((len(terms) + 1, len(MODEL_COLUMNS), 1), np.nan)
+    values[:-1, [0, 1, 3], 0] = list(terms.values())
+    values[-1, 0] = observations
+    return Output("the lm", "model", Sheet(values, [*terms, "observations"], MODEL_COLUMNS))
+
+
+SHORT = model({"(Intercept)": (2.3147, 0.4121, 0.0001), "rain": (0.3172, 0.1463, 0.031)}, 300)
+LONG = model(
+    {
+        "(Intercept)": (1.9836, 0.4478, 0.0002),
+        "rain": (0.2941, 0.1512, 0.07),
+        "slope": (-0.8716, 0.2093, 0.0004),
+    },
+    270,
+)
+REGRESSIONS = """
+    | (1) | (2)
+    Rainfall | 0.317** | 0.294*
+    | (0.146) | (0.151)
+    Gradient | | -0.872***
+    | | (0.209)
+    Constant | 2.315*** | 1.984***
+    | (0.412) | (0.448)
+    N | 300 | 270
+"""
+RESULTS = """
+    | AUC | Hits | Brier
+    Logit | 0.731 | 0.649 | 0.221
+    Forest | 0.816 | 0.773 | 0.174
+    Tree | 0.687 | 0.594 | 0.257
+"""
+
+
+def compared(text, *outputs, caption="", whole=True, unseeded=False):
+    rows = [[cell.strip() for cell in line.split("|")] for line in text.strip().splitlines()]
+    table = Table("Table 1", caption, grid(rows), "p.md", "p.md", legend=LEGEND)
+    rerun, shipped = (Pool([o for o in outputs if o.shipped == s]) for s in (False, True))
+    return compare(table, Outputs(rerun, shipped, whole, lambda *_: unseeded, unseeded))
+
+
+def off(comparison):
+    pairs = zip(comparison.target.numbers, comparison.judgements, strict=True)
+    return {n.text: j.status for n, j in pairs if j.status != "matched"}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [SCORES, SCORES[::-1], np.transpose(SCORES), np.hstack([np.eye(3), SCORES])],
+    ids=["as printed", "reordered", "transposed", "among other columns"],
+)
+def test_a_table_matches_its_source_however_that_is_laid_out(values):
+    assert compared(RESULTS, file(values)).status == "matched"
+
+
+def test_each_model_gives_a_column():
+    comparison = compared(REGRESSIONS, SHORT, LONG)
+    assert comparison.status == "matched"
+    assert ledger.sources(comparison) == [SHORT, LONG]
+
+
+def test_each_model_gives_a_row():
+    text = """
+        | Constant | Rainfall | Gradient
+        Short | 2.315 (0.412) | 0.317 (0.146) |
+        Long | 1.984 (0.448) | 0.294 (0.151) | -0.872 (0.209)
+    """
+    assert compared(text, SHORT, LONG).status == "matched"
+
+
+def test_percentages_and_odds_ratios():
+    percentages = "| a | b | c\nx | 73.1 | 64.9 | 22.1\ny | 81.6% | 77.3% | 17.4%"
+    assert compared(percentages, file(SCORES)).status == "matched"
+    odds = "| Odds ratio\nConstant | 7.269\nRainfall | 1.342\nGradient | 0.418"
+    comparison = compared(odds, LONG)
+    assert comparison.status == "matched"
+    assert comparison.judgements[0].note == "printed as its exponent"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("0.294*", "0.295*", None),
+        ("(0.209)", "(0.109)", None),
+        ("270", "300", None),
+        ("0.294*", "0.317*", None),
+        ("-0.872", "0.872", "the sign differs"),
+        ("0.294*", "0.294**", "has **, but p = 0.07 earns * by the table's legend"),
+    ],
+)
+def test_one_changed_number_is_found(old, new, note):
+    comparison = compared(REGRESSIONS.replace(old, new), SHORT, LONG)
+    assert [(j.status, j.note) for j in comparison.judgements if j.status != "matched"] == [
+        ("differs", note)
+    ]
+
+
+def test_results_under_each_others_labels_differ():
+    comparison = compared(RESULTS, file(SCORES, rows=["forest", "logit", "tree"]))
+    assert comparison.counts == {"differs": 6, "matched": 3}
+
+
+def test_robust_errors_that_were_printed_beat_the_models_own():
+    text = REGRESSIONS.replace("(0.151)", "(0.188)").replace("0.294*", "0.294")
+    robust = file([[1.9836, 0.4479], [0.2941, 0.1877], [-0.8716, 0.2091]])
+    assert compared(text, SHORT, LONG, robust).status == "matched"
+
+
+def test_rounding_twice_and_cutting_off_are_close():
+    twice = compared(
+        RESULTS.replace("0.731", "0.732"), file([[0.73147, *SCORES[0][1:]], *SCORES[1:]])
+    )
+    assert (twice.status, off(twice)) == ("close", {"0.732": "close"})
+    cut = RESULTS.replace("0.649", "0.648").replace("0.816", "0.815").replace("0.773", "0.772")
+    cut = cut.replace("0.594", "0.593").replace("0.257", "0.256")
+    assert compared(cut, file(SCORES)).status == "close"
+
+
+def test_another_draw_is_close_only_without_a_seed():
+    moved = file(np.array(SCORES) * 1.013, rows=["logit", "forest", "tree"])
+    assert compared(RESULTS, moved, unseeded=True).status == "close"
+    assert compared(RESULTS, moved).status == "differs"
+
+
+def test_small_probabilities_are_not_matched_to_a_long_file_that_has_them_all():
+    rng = np.random.default_rng(0)
+    long = file(rng.beta(0.5, 20, (900, 4)))
+    rows = [
+        f"Place {k}a | " + " | ".join(f"{p:.2f}" for p in rng.beta(0.5, 20, 4)) for k in range(20)
+    ]
+    comparison = compared("\n".join(["| a | b | c | d", *rows]), long)
+    assert (comparison.status, comparison.counts) == ("no-source", {"unmatched": 80})
+    assert "900 rows against 20, and no identifying column" in " ".join(ledger.reasons(comparison))
+
+
+def test_labelled_rows_of_a_long_file_are_a_source():
+    values = np.random.default_rng(0).beta(0.5, 5, (3000, 3))
+    names = [f"place {k}" for k in range(3000)]
+    rows = [" | ".join([names[k], *(f"{p:.2f}" for p in values[k])]) for k in range(2900, 0, -300)]
+    assert compared("\n".join(["| a | b | c", *rows]), file(values, names)).status == "matched"
+
+
+def test_what_cannot_be_told_is_inconclusive():
+    settings = "| Value\nTrees | 500\nFolds | 10\nRate | 0.1"
+    assert compared(settings, file(SCORES)).status == "inconclusive"
+    assert compared(RESULTS, SHORT, whole=False).status == "inconclusive"
+    extra = compared(REGRESSIONS + "Villages | 41 | 39", SHORT, LONG)
+    assert (extra.status, off(extra)) == ("inconclusive", {"41": "unmatched", "39": "unmatched"})
+
+
+def test_a_shipped_file_is_no_source_for_a_whole_rerun():
+    shipped = file(SCORES, shipped=True)
+    assert compared(RESULTS, shipped).status == "no-source"
+    assert compared(RESULTS, shipped, whole=False).counts == {"shipped": 9}

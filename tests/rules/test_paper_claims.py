@@ -1,0 +1,50 @@
+import pytest
+
+IN_SAMPLE = """
+    d <- read.csv("plots.csv")
+    m <- lm(crop ~ rain, d)
+    print(sqrt(mean((fitted(m) - d$crop)^2))){mark}
+"""
+PROSE = "# Orchards\n\n" + "We model the crop of an orchard by the rain that falls on it. " * 20
+
+
+@pytest.fixture
+def paper(study):
+    """The sentence stands on line 5."""
+
+    def audit(sentence, mark=""):
+        files = {"study.R": IN_SAMPLE.format(mark=mark), "paper.md": f"{PROSE}\n\n{sentence}"}
+        return study(files)
+
+    return audit
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The in-sample RMSE is 4.28; we did not cross-validate.",
+        "An earlier study reports an out-of-sample RMSE of 9.87.",
+        "An RMSE below 6.50 would be useful.",
+        "The test covers 12.5% of the region.",
+    ],
+)
+def test_true_and_foreign_numbers_are_left_alone(paper, sentence):
+    assert paper(sentence).verdict == "clean"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "On held-out plots the RMSE is 4.28.",
+        "Ten-fold cross-validation gives a root mean squared error of 4.28.",
+    ],
+)
+def test_a_claim_makes_an_error_that_quotes_it(paper, sentence):
+    [finding] = paper(sentence, " #> in-sample-score error").findings
+    assert f'"{sentence}"' in finding.message
+    assert (finding.related[0].file, finding.related[0].line) == ("paper.md", 5)
+
+
+def test_a_quoted_result_that_the_rerun_does_not_give(paper):
+    audit = paper("The model's RMSE is 3.14. #> number-unmatched warning")
+    assert "The nearest RMSE of the rerun is" in audit.findings[0].message
