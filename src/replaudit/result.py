@@ -15,18 +15,6 @@ CellStatus = Literal["matched", "close", "differs", "shipped", "unmatched"]
 NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
 
 
-class Run(Struct, frozen=True, kw_only=True):
-    """One script's rerun. `cause` says why it is not `ok`; `log` is relative to the audit."""
-
-    script: str
-    language: str
-    status: RunStatus
-    seconds: float = 0.0
-    cause: str | None = None
-    line: int | None = None
-    log: str | None = None
-
-
 class Remark(Struct, frozen=True, kw_only=True):
     """A sentence about a place in the study, or about the study as a whole."""
 
@@ -35,6 +23,22 @@ class Remark(Struct, frozen=True, kw_only=True):
     line: int | None = None
     page: int | None = None
     cell: int | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """One script's rerun. `cause` says why it is not `ok`; `log` is relative to the audit.
+
+    `failures` has each cause of failed statements, the first of which gives `cause` and `line`.
+    """
+
+    script: str
+    language: str
+    status: RunStatus
+    seconds: float = 0.0
+    cause: str | None = None
+    line: int | None = None
+    log: str | None = None
+    failures: tuple[Remark, ...] = ()
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """How a study is rerun."""
 
+import datetime
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +15,9 @@ def default_memory() -> int:
 class Options:
     """Limits hold for each script: seconds, and bytes of memory, of files and of printed text.
 
-    Without `run`, no script is run and nothing is installed for one.
+    Without `run`, no script is run and nothing is installed for one. `twice` runs everything
+    again on a fresh copy. `era` asks for the package versions of that day, and `old_sampler` for
+    the `sample()` of R before 3.6.
     """
 
     python: Path | None = None
@@ -25,3 +28,6 @@ class Options:
     output: int = 4 * 2**30
     printed: int = 64 * 2**20
     run: bool = True
+    twice: bool = False
+    era: datetime.date | None = None
+    old_sampler: bool = False

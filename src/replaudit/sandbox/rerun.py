@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from replaudit.result import Run, RunStatus
+from replaudit.result import Remark, Run, RunStatus
 from replaudit.sandbox import causes, workspace
 from replaudit.sandbox.cache import Progress
 from replaudit.sandbox.interpreters import Interpreter
@@ -42,6 +42,8 @@ class Rerun:
     printed: tuple[Path, ...] = ()
     interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
+    interventions: tuple[Remark, ...] = ()
+    second: "Rerun | None" = None
 
     @property
     def written(self) -> frozenset[str]:
