@@ -1,7 +1,8 @@
 """The pipeline: folder, study, rerun, trace, provenance, rules, report."""
 
+import dataclasses
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from replaudit.result import Audit
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
 from replaudit.sandbox.rerun import Options, Rerun, rerun
-from replaudit.study.folder import Study, open_study
+from replaudit.study.folder import Study
+from replaudit.study.opening import opened
 
 REPORT = "report.html"
 
@@ -29,12 +31,16 @@ def run_audit(
     entries: Sequence[str] = (),
     progress: Callable[[str], None] = lambda step: None,
     papers: Sequence[Path] = (),
+    fixed: Collection[str] = (),
 ) -> Audit:
-    """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start."""
-    options = options or Options()
-    study = open_study(folder, entries)
-    named = comparing.named_papers(study, papers)
-    with destination.drafting(out, study.root) as draft:
+    """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start.
+
+    `fixed` names the limits that the user set. The study's settings may lower the others.
+    """
+    with opened(folder, entries) as study, destination.drafting(out, study.root) as draft:
+        options = _limited(options or Options(), study, fixed)
+        papers = papers or [study.root / paper for paper in study.settings.papers]
+        named = comparing.named_papers(study, papers)
         done = rerun(study, draft, options, progress)
         progress("Following the rows")
         audit = _analyse(study, done, named)
@@ -42,6 +48,15 @@ def run_audit(
         (draft / "audit.json").write_bytes(msgspec.json.encode(audit))
         (draft / REPORT).write_text(render(audit), encoding="utf-8")
     return audit
+
+
+def _limited(options: Options, study: Study, fixed: Collection[str]) -> Options:
+    asked, timeout, memory = study.settings, options.timeout, options.memory
+    return dataclasses.replace(
+        options,
+        timeout=timeout if "timeout" in fixed else asked.timeout_within(timeout),
+        memory=memory if "memory" in fixed else asked.memory_within(memory),
+    )
 
 
 def _analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:

@@ -2,13 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.study import order, tree
 from replaudit.study.references import references
+from replaudit.study.settings import Settings, read_settings
 from replaudit.study.text import read_lines
 
 RUNNABLE = {".r": "R", ".py": "Python"}
@@ -34,6 +35,7 @@ class Script:
 
     path: str
     language: str
+    arguments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Study:
     scripts: tuple[Script, ...]
     code: tuple[str, ...]
     not_run: tuple[Script, ...]
+    twins: Mapping[str, str] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
 
 
 def language_of(file: str) -> str | None:
@@ -71,6 +75,7 @@ def open_study(path: Path, entries: Sequence[str] = ()) -> Study:
         name=root.name,
         scripts=tuple(found[file] for file in dict.fromkeys(chosen)),
         code=tuple(sources),
+        settings=read_settings(root),
         not_run=tuple(
             script
             for file, script in found.items()

@@ -16,6 +16,12 @@ class Survey:
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     parsed: Mapping[str, tuple[Statement, ...]] = field(default_factory=dict)
     packages: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    cells: Mapping[str, tuple[int | None, ...]] = field(default_factory=dict)
+
+    def cell(self, file: str, line: int | None) -> int | None:
+        """The cell of a notebook that holds a line, counted from 1."""
+        cells = self.cells.get(file, ())
+        return cells[line - 1] if line and 0 < line <= len(cells) else None
 
     def statements(self, file: str) -> tuple[Statement, ...]:
         """In source order. Empty if the file does not parse, or is not the study's."""
