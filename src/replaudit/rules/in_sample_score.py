@@ -8,7 +8,7 @@ import numpy as np
 from replaudit.provenance.rows import within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import phrases
+from replaudit.rules import phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.claims import claims
 from replaudit.rules.resample_not_used import idle_loops
@@ -31,6 +31,7 @@ class _Verdict:
 
 
 def check(case: Case) -> Iterator[Fault]:
+    yield from unconfirmed.in_sample_scores(case)
     idle = {idle.loop.id for idle in idle_loops(case)}
     overlapping = [
         scoring

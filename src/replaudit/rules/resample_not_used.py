@@ -8,7 +8,7 @@ import numpy as np
 
 from replaudit.provenance.events import Draw, Event, Fit, Loop
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import phrases
+from replaudit.rules import phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 
@@ -43,6 +43,7 @@ class IdleLoop:
 
 
 def check(case: Case) -> Iterator[Fault]:
+    yield from unconfirmed.unused_resamples(case)
     for same in grouped(idle_loops(case), lambda idle: idle.draw.place).values():
         idle = same[0]
         fit, rows = idle.fits[0], case.provenance.fitted_rows(idle.fits[0])
