@@ -1,4 +1,5 @@
 # Usage: Rscript launch.R SCRIPT [ARG...]
+#        Rscript launch.R -e EXPR [-e EXPR...] [ARG...]
 #
 # The recorder is sourced, so that nothing has to be installed in the study's R. As in a package,
 # base comes first in its scope, so neither the study nor the masks can get in its way.
@@ -12,6 +13,7 @@ local(
         eval(definition, recorder)
       }
     }
+    recorder$state$launcher <- normalizePath(file.path(dirname(folder), "launch.R"))
     recorder$record
   },
   new.env(parent = baseenv())

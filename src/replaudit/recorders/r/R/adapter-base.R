@@ -85,14 +85,14 @@ base_hooks <- function() {
     sample.int = hook(when = outside_models, after = note_pick),
     set.seed = hook(when = from_study, after = function(value, frame, seen) {
       state$seeded <- !is.null(frame$seed)
+      state$stale$.Random.seed <- state$taint
     }),
     attachNamespace = hook(function(value, frame, seen) {
       mask_generics()
       note_mentioned_data(state$names)
     }),
-    system = command_hook("command"),
-    system2 = command_hook("command"),
-    setwd = hook(needs = "dir", before = map_directory),
+    system = prologue(launch_command),
+    system2 = prologue(launch_command),
     readRDS = hook(
       needs = "file",
       when = has_study_path,

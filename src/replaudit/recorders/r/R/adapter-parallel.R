@@ -1,50 +1,52 @@
 # parallel, on which foreach's and future's back ends are built too, and other processes.
-#
-# A forked worker has the recorder, but what it sends back has no lineage. A cluster's worker and a
-# program that the study starts have no recorder.
 
 parallel_hooks <- function() {
-  list(
-    sendCall = hook(when = sends_work, before = function(frame) {
-      emit_gap("This code ran on a cluster's workers, where fits and scores are not traced.")
-    }),
-    sendMaster = hook(needs = "what", when = outside_models, before = function(frame) {
-      lineages <- lapply(traced_leaves(frame$what), function(x) gethash(state$tags, x))
-      scorable <- function(lineage) has_predictions(lineage) && is.null(lineage$pending)
-      if (any(vapply(lineages, scorable, NA))) {
-        emit_gap("A forked worker returned predictions, and their rows were lost on the way.")
-      }
-    })
+  patch("base", "unserialize", function(code) as.call(list(unpack, code)))
+  c(
+    each(
+      c("sendData.SOCKnode", "sendData.SOCK0node"),
+      prologue(function(frame, caller) if (is.list(frame$data)) frame$data <- pack(frame$data))
+    ),
+    list(
+      sendMaster = prologue(function(frame, caller) {
+        if (!is.raw(frame$what)) frame$what <- pack(frame$what, boxed = TRUE)
+      }),
+      mcfork = hook(before = function(frame) share_loop())
+    )
   )
 }
 
-cluster_setup_calls <- c(
-  "makeCluster",
-  "makePSOCKcluster",
-  "makeForkCluster",
-  "clusterExport",
-  "clusterSetRNGStream",
-  "registerDoParallel",
-  "plan"
-)
-
-sends_work <- function(frame, caller) {
-  running <- vapply(sys.calls(), call_name, "")
-  if (any(running %in% cluster_setup_calls) || !outside_models(frame, caller)) {
-    return(FALSE)
-  }
-  depth <- match("clusterEvalQ", running)
-  if (is.na(depth)) {
-    return(TRUE)
-  }
-  code <- substitute(expr, sys.frame(depth))
-  is.call(code) && !all(called_names(code) %in% c("{", "library", "require", "suppressMessages"))
+# future would take the masks for the study's own functions, and send them to its workers.
+future_hooks <- function() {
+  list(getGlobalsAndPackages = function(code) as.call(list(unmasked, code)))
 }
 
-command_hook <- function(name) {
-  hook(when = from_study, keeps = name, after = function(value, frame, seen) {
-    if (any(grepl("\\b(Rscript|R CMD|R$|python|stata|matlab|julia)", argument(name, frame)))) {
-      emit_gap("This starts another program, whose fits and scores are not traced.")
-    }
-  })
+unmasked <- function(work) {
+  if (!state$lifted) {
+    lift_masks()
+    on.exit(restore_masks())
+  }
+  work
+}
+
+# An Rscript that is named by its path passes the shims on PATH by, so it is given the launcher.
+launch_command <- function(frame, caller) {
+  command <- frame$command
+  if (!is.character(command) || length(command) != 1L) {
+    return()
+  }
+  start <- if (nzchar(Sys.getenv("REPLAUDIT_LAUNCH_R"))) "/" else "(^|[/ ;&'\"])"
+  own <- grepl(R.home(), command, fixed = TRUE) || start != "/"
+  launcher <- shQuote(state$launcher)
+  if (own && is_given("args", frame) && basename(command) == "Rscript") {
+    options <- sum(cumprod(grepl("^--\\S+$", frame$args)))
+    frame$args <- append(frame$args, launcher, options)
+  } else if (own) {
+    pattern <- paste0(start, "Rscript['\"]?( +--\\S+)*(?= +[^- ]| +-e)")
+    found <- gregexpr(pattern, command, perl = TRUE)
+    regmatches(frame$command, found) <- lapply(regmatches(command, found), paste, launcher)
+  }
+  if (is_study(caller) && grepl("\\b(R CMD|R$|R -|stata|matlab|julia)", command)) {
+    guarded(emit_gap("This starts another program, whose fits and scores are not traced."))
+  }
 }

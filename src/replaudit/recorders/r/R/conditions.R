@@ -1,17 +1,5 @@
 # Errors and warnings, as plain Rscript would show them.
 
-report_failure <- function(condition) {
-  if (!inherits(condition, "error") || !is.null(getOption("error"))) {
-    return()
-  }
-  guarded({
-    place <- state$failed_at %||% current_place()
-    emit("failure", list(message = conditionMessage(condition)), place = place)
-  })
-  options(showErrorCalls = FALSE)
-  restate_error(condition)
-}
-
 restate_error <- function(condition) {
   restated <- as_studys_own(condition)
   if (!is.null(restated)) stop(restated)

@@ -1,6 +1,7 @@
 # Random draws, and how a choice of rows comes to depend on them.
 
 emit_draw <- function(name, resample = NULL) {
+  state$taint <- state$taint %||% state$stale$.Random.seed
   id <- emit_sparingly(
     "draw",
     name,

@@ -60,6 +60,7 @@ note_read <- function(value, path, variant = NULL) {
     return()
   }
   key <- file_key(path)
+  reads_stale_file(key, path)
   if (file.exists(side_path(key, "tsv"))) {
     return(restore_table(value, path, key))
   }
@@ -128,6 +129,7 @@ save_table <- function(key, id, n, parts, names) {
   }
   writeBin(as.integer(unlist(stored)), side_path(key, "rows"), endian = "little")
   writeLines(lines, side_path(key, "tsv"))
+  unlink(side_path(key, "stale"))
 }
 
 restore_table <- function(value, path, key) {
@@ -211,6 +213,7 @@ save_objects <- function(objects, path) {
   id <- emit("write", list(path = relative_path(path), data = data))
   dir.create(trace_path("files"), showWarnings = FALSE)
   saveRDS(list(id = id, description = description), side_path(key, "rds"), compress = FALSE)
+  unlink(side_path(key, "stale"))
 }
 
 load_objects <- function(objects, path) {
@@ -218,6 +221,7 @@ load_objects <- function(objects, path) {
   if (is.null(key) || !is_study_file(path)) {
     return()
   }
+  reads_stale_file(key, path, names(objects))
   if (!file.exists(side_path(key, "rds"))) {
     return(source_objects(objects, path, key, names(objects)))
   }
@@ -238,28 +242,4 @@ source_objects <- function(objects, path, key, labels) {
       source_objects(x, path, key, paste0(labels[k], "$", names(x) %||% seq_along(x)))
     }
   }
-}
-
-# An author's own folder does not exist here, so the study's copy stands in for it.
-map_directory <- function(frame) {
-  wanted <- frame$dir
-  if (!is.character(wanted) || length(wanted) != 1L || is.na(wanted)) {
-    return()
-  }
-  if (dir.exists(wanted) || !grepl("^([A-Za-z]:|~|/|\\\\)", wanted)) {
-    return()
-  }
-  if (startsWith(wanted, paste0(state$root, "/"))) {
-    return()
-  }
-  steps <- strsplit(wanted, "[/\\\\]+")[[1L]]
-  tails <- vapply(
-    seq_along(steps)[-1L],
-    function(k) paste(steps[k:length(steps)], collapse = "/"),
-    ""
-  )
-  inside <- tails[dir.exists(file.path(state$root, tails)) & !grepl("..", tails, fixed = TRUE)]
-  frame$dir <- paste(c(state$root, first(inside, 1L)), collapse = "/")
-  place <- if (length(inside)) paste0("the study's folder ", inside[1L]) else "the study's folder"
-  emit_once("intervention", sprintf("setwd(\"%s\") was mapped to %s.", wanted, place))
 }

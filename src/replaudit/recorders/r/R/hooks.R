@@ -27,7 +27,7 @@ install_hooks <- function() {
   for (adapter in setdiff(ls(recorder, pattern = "_hooks$"), "install_hooks")) {
     watch_package(sub("_hooks$", "", adapter), recorder[[adapter]])
   }
-  tabled <- c(other_models(), metric_packages())
+  tabled <- c(other_models(), metric_packages(), format_packages())
   for (package in names(tabled)) {
     watch_package(package, tabled[[package]])
   }
@@ -68,28 +68,36 @@ rebind <- function(name, value, env) {
   if (locked) lockBinding(name, env)
 }
 
-patch <- function(package, name, hook) {
+# `change` is a hook, a function that rewrites the body, or a `replacement` for the whole function.
+patch <- function(package, name, change) {
   namespace <- asNamespace(package)
   original <- get0(name, namespace, inherits = FALSE)
   if (!is.function(original) || is.primitive(original) || isS4(original)) {
     return(invisible())
   }
-  hook$name <- name
-  leave <- as.call(list(hook_exit(hook)))
-  exit <- call("on.exit", leave, add = TRUE)
   patched <- original
-  body(patched) <- call(
-    "{",
-    call("if", as.call(list(hook_entry(hook))), exit),
-    keep_exit(body(original), leave)
-  )
-  attributes(patched) <- attributes(original)
+  if (is.list(change) && !is.null(change$replacement)) {
+    patched <- change$replacement
+  } else {
+    body(patched) <- if (is.function(change)) {
+      change(body(original))
+    } else {
+      hooked_body(body(original), c(change, name = name))
+    }
+    attributes(patched) <- attributes(original)
+  }
   for (env in c(namespace, holders_of(package))) {
     if (!exists(name, env, inherits = FALSE)) {
       next
     }
     if (identical(env[[name]], original)) rebind(name, patched, env)
   }
+}
+
+hooked_body <- function(code, hook) {
+  leave <- as.call(list(hook_exit(hook)))
+  exit <- call("on.exit", leave, add = TRUE)
+  call("{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(code, leave))
 }
 
 holders_of <- function(package) {

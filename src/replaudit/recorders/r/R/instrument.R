@@ -61,6 +61,9 @@ instrument <- function(code, statement, valued, top = FALSE) {
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
     }
+  } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
+    body <- instrument(code[[3L]], statement, valued = TRUE)
+    code[[3L]] <- call("{", notice(".iterated", statement_key(statement)), body)
   } else if (name %in% transparent_calls) {
     for (k in setdiff(inner_calls(code), 1L)) {
       code[[k]] <- instrument(code[[k]], statement, TRUE)
@@ -109,6 +112,12 @@ listeners <- function() {
         return()
       }
       begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
+    },
+    .iterated = function(key) {
+      statement <- state$scripts[[key]]
+      if (!is.null(statement)) {
+        begin_function(statement, parent.frame(), sys.nframe() - 1L, .BaseNamespaceEnv)
+      }
     },
     .assigned = function(name, code) {
       env <- parent.frame()

@@ -30,17 +30,18 @@ install_masks <- function(names) {
   for (name in setdiff(intersect(wanted, names(makers)), names(state$masks))) {
     set_mask(name, makers[[name]](name, get(name, baseenv())))
   }
-  if ("base" %in% names) {
+  if (any(c("base", setdiff(names(state$spares), loadedNamespaces())) %in% names)) {
     set_mask("::", qualified_mask)
   }
   mask_generics()
 }
 
-# `base::abs` is the mask too.
+# `base::abs` is the mask too, and a package that is not installed may have stand-ins.
 qualified_mask <- function(pkg, name) {
   package <- as.character(substitute(pkg))
   name <- as.character(substitute(name))
-  (if (package == "base") state$masks[[name]]) %||% getExportedValue(package, name)
+  own <- if (package == "base") state$masks else spare_package(package)
+  own[[name]] %||% getExportedValue(package, name)
 }
 
 # Packages such as Matrix attach generic versions of base functions, ahead of the masks. The

@@ -71,7 +71,7 @@ take_design <- function(design, positions, draws) {
 }
 
 emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL) {
-  digest <- if (!is.null(innermost_loop()) && !is.null(design$values)) {
+  digest <- if (!is.null(innermost_loop()) && !is.null(design$values) && is.null(state$taint)) {
     digest_rows(design$values, design$rows)
   }
   described <- c(name, if (!is.null(design$formula)) deparse(design$formula[[2L]]), design$terms)
@@ -146,7 +146,9 @@ fit_hook <- function(name, x = NULL, y = NULL, fields = NULL, also = NULL, seale
       draws <- if (!identical(mark$random, random_state())) emit_draw(name)
       searched <- if (!is.null(also)) also(model, frame, design, draws)
       fit <- emit_fit(name, design, call_settings(frame), draws)
-      emit_summary(model, fit)
+      if (is.null(state$taint)) {
+        emit_summary(model, fit)
+      }
       fit$own <- fields[["*"]] %||% "fitted"
       fit$omitted <- attr(data, "na.action")
       for (part in c(list(model), searched)) {

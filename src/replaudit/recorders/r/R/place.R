@@ -50,7 +50,7 @@ begin_statement <- function(statement, env, depth) {
   }
   mark$statement <- statement
   mark$env <- env
-  mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- NULL
+  mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
   mark$callback <- TRUE
   mark
 }
@@ -61,6 +61,9 @@ begin_function <- function(statement, env, depth, caller) {
   mark <- set_mark(depth)
   if (!is.null(outer$statement) && !is_study(caller)) {
     mark$loop <- outer$callbacks[[statement$id]] %||% new_loop()
+    if (!is.null(outer$shared) && (state$worker || Sys.getpid() != state$main_pid)) {
+      join_loop(mark$loop, outer$shared)
+    }
     mark$loop$pass <- mark$loop$pass + 1L
     outer$callbacks[[statement$id]] <- mark$loop
   }
@@ -118,7 +121,7 @@ current_place <- function() {
 }
 
 current_passes <- function(place) {
-  passes <- list()
+  passes <- state$outer_passes %||% list()
   for (mark in rev(find_marks("loop"))) {
     loop <- mark$loop
     pass <- if (is.null(loop$counter)) loop$pass else loop$counter()

@@ -5,31 +5,86 @@ record <- function(arguments) {
   state$root <- normalizePath(Sys.getenv("REPLAUDIT_ROOT", "."), "/")
   state$folder <- normalizePath(Sys.getenv("REPLAUDIT_TRACE"), "/", mustWork = TRUE)
   state$main_pid <- Sys.getpid()
+  command <- read_command(arguments)
+  state$worker <- any(grepl("workRSOCK", command$lines, fixed = TRUE))
+  state$entry <- if (is.null(command$lines)) relative_path(arguments[1L]) else "-e"
   guarded({
     open_trace()
     reg.finalizer(state, emit_end, onexit = TRUE)
-    show_own_arguments(arguments)
+    show_own_arguments(command)
     follow_source()
     install_control()
     install_hooks()
     watch_outlets()
+    install_interventions()
   })
+  if (state$worker) {
+    return(invisible(eval(parse(text = command$lines), globalenv())))
+  }
   globalCallingHandlers(error = report_failure, warning = defer_warning)
-  script <- load_script(arguments[1L])
+  if (is.null(command$lines) && !is.null(plain_code_of(arguments[1L]))) {
+    survives(set_params(arguments[1L], globalenv()))
+  }
+  run_script(load_script(arguments[1L], lines = command$lines), globalenv())
+  if (state$failed) {
+    quit("no", 1L)
+  }
+  invisible()
+}
+
+read_command <- function(arguments) {
+  lines <- NULL
+  while (identical(arguments[1L], "-e")) {
+    lines <- c(lines, strsplit(arguments[2L], "\n", fixed = TRUE)[[1L]])
+    arguments <- arguments[-(1:2)]
+  }
+  if (is.null(lines)) {
+    return(list(shown = paste0("--file=", arguments[1L]), arguments = arguments[-1L]))
+  }
+  list(lines = lines, shown = rbind("-e", gsub(" ", "~+~", lines)), arguments = arguments)
+}
+
+install_interventions <- function() {
+  table <- redirects()
+  for (package in names(table)) {
+    watch_package(package, table[[package]])
+  }
+  install_stand_ins()
+  watch_package("base", each(c("quit", "q"), prologue(keep_failed_status)))
+  if (Sys.getenv("REPLAUDIT_SAMPLER") == "Rounding") {
+    RNGkind(sample.kind = "Rounding")
+  }
+}
+
+run_script <- function(script, env, printing = TRUE) {
   for (k in seq_along(script$code)) {
-    result <- withVisible(run_statement(script, k, globalenv()))
-    if (result$visible) {
-      autoprint(result$value)
-    }
-    result <- NULL
+    attempt_statement(script, k, env, printing)
     print_warnings()
     sweep_if_due()
   }
   if (!is.null(script$error)) {
-    state$failed_at <- list(file = script$file, line = script$error$line)
-    stop(script$error$message, call. = FALSE)
+    place <- list(file = script$file, line = script$error$line)
+    note_failure(simpleError(script$error$message), place)
+    guarded(mark_stale(script$error$targets, failure_cause(), env))
   }
-  invisible()
+}
+
+attempt_statement <- function(script, k, env, printing = FALSE) {
+  code <- script$code[[k]]
+  outer <- state$taint
+  on.exit(state$taint <- outer)
+  state$taint <- outer %||% guarded(stale_input(code, env))
+  result <- list(visible = FALSE)
+  finished <- survives({
+    result <- withVisible(run_statement(script, k, env))
+    if (printing && result$visible) {
+      # Printing may fail or draw, as a plot's does, and that belongs to the statement too.
+      begin_statement(script$statements[[k]], env, sys.nframe())
+      autoprint(result$value)
+    }
+  })
+  guarded(settle_statement(code, env, finished))
+  if (result$visible) result$value else invisible(result$value)
 }
 
 autoprint <- function(x) {
@@ -49,6 +104,7 @@ run_statement <- function(script, k, env) {
   begin_statement(statement, env, sys.nframe())
   guarded(note_outlets(statement))
   guarded(watch_for_data(all.names(statement$code)))
+  on.exit(follow_root_dir(statement$code))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
 }
 
@@ -73,16 +129,20 @@ parse_leading <- function(lines, file) {
     message <- conditionMessage(e)
     line <- regmatches(message, regexec("(?::|line )([0-9]+)", message, perl = TRUE))[[1L]][2L]
     line <- if (is.na(line)) length(lines) else min(as.integer(line), length(lines))
-    list(code = code, error = list(message = message, line = line))
+    rest <- lines[seq_along(lines) > max(0L, unlist(lapply(attr(code, "srcref"), `[`, 3L)))]
+    targets <- sub("^\\s*([[:alnum:]._]+).*", "\\1", grep("<-|=", rest, value = TRUE))
+    list(code = code, error = list(message = message, line = line, targets = targets))
   })
 }
 
 # The code that runs has no source references, as they change how calls and functions print.
-load_script <- function(path, code = NULL) {
+load_script <- function(path, code = NULL, lines = NULL) {
   script <- new.env(parent = emptyenv())
   script$file <- relative_path(path)
-  lines <- readLines(path, warn = FALSE)
-  lines <- iconv(sub("^\ufeff", "", lines, useBytes = TRUE), "UTF-8", "UTF-8", sub = "byte")
+  if (is.null(lines)) {
+    state$files <- union(state$files, normalizePath(path, "/", mustWork = FALSE))
+    lines <- read_code(plain_code_of(path) %||% path)
+  }
   located <- parse_leading(lines, script$file)
   script$error <- located$error
   count <- length(located$code)
@@ -141,14 +201,37 @@ eval_sourced <- function(expr, envir) {
   if (length(script$statements) != length(frame$exprs)) {
     return(eval(expr, envir))
   }
-  run_statement(script, frame$i, envir)
+  attempt_statement(script, frame$i, envir)
 }
 
-show_own_arguments <- function(arguments) {
+# source() itself cannot read a document, a file in Latin-1, or one with a syntax error.
+begin_source <- function(frame, caller) {
+  map_argument(frame, "file", input_path)
+  path <- if (is_given("file", frame)) frame$file
+  if (!is.character(path) || length(path) != 1L || !utils::file_test("-f", path)) {
+    return()
+  }
+  readable <- is.null(plain_code_of(path)) && all(validUTF8(readLines(path, warn = FALSE))) &&
+    !inherits(try(parse(path, keep.source = FALSE), silent = TRUE), "try-error")
+  caught <- "tryCatch" %in% vapply(sys.calls(), call_name, "")
+  script <- if (!readable) load_script(path)
+  if (readable || caught && !is.null(script$error)) {
+    return()
+  }
+  if (frame$chdir) {
+    before <- setwd(dirname(path))
+    on.exit(setwd(before))
+  }
+  env <- if (is.environment(frame$local)) frame$local else if (frame$local) caller else globalenv()
+  run_script(script, env, is_given("echo", frame) && frame$echo)
+  answer(invisible())
+}
+
+show_own_arguments <- function(command) {
   all <- commandArgs()
   all <- all[seq_len(match("--args", all) - 1L)]
-  all[startsWith(all, "--file=")] <- paste0("--file=", arguments[1L])
-  own <- arguments[-1L]
+  all <- c(all[!startsWith(all, "--file=")], command$shown)
+  own <- command$arguments
   if (length(own)) {
     all <- c(all, "--args", own)
   }

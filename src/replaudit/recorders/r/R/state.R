@@ -23,6 +23,11 @@ reset_state <- function() {
   state$scripts <- list()
   state$reported <- new.env(parent = emptyenv())
   state$seeded <- FALSE
+  state$failed <- FALSE
+  state$worker <- FALSE
+  state$stale <- list()
+  state$aliases <- list()
+  state$twins <- utils::hashtab("identical")
   state$lifted <- FALSE
   state$warned <- FALSE
   state$in_place <- FALSE

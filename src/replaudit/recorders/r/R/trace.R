@@ -77,9 +77,9 @@ emit <- function(event, fields = list(), ids = 0L, place = current_place()) {
   write_event(event, claim_ids(ids + 1L), fields)
 }
 
-emit_once <- function(event, message) {
+emit_once <- function(event, message, kind = NULL) {
   place <- current_place()
-  key <- paste(event, place$file, place$line)
+  key <- paste(event, kind, place$file, place$line)
   if (is.null(state$reported[[key]])) {
     state$reported[[key]] <- emit(event, list(message = message), place = place)
   }
@@ -105,6 +105,9 @@ emit_sparingly <- function(event, name, fields) {
 lineage_json <- function(lineage) {
   if (is.null(lineage)) {
     return(NULL)
+  }
+  if (!is.null(state$taint)) {
+    return(list(lost = state$taint))
   }
   strands <- lapply(lineage$strands, function(strand) {
     list(

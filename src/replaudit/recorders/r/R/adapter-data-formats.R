@@ -1,0 +1,49 @@
+# Packages that read Stata, SPSS, SAS, Excel and Arrow files.
+
+haven_readers <- c("read_dta", "read_stata", "read_sav", "read_spss", "read_por", "read_xpt")
+foreign_readers <- c("read.dta", "read.spss", "read.xport", "read.dbf", "read.arff")
+excel_readers <- c("read_excel", "read_xls", "read_xlsx")
+arrow_readers <- c("read_parquet", "read_feather", "read_ipc_file", "read_csv_arrow")
+
+format_packages <- function() {
+  zappers <- paste0("zap_", c("labels", "label", "formats", "missing", "empty", "widths"))
+  sheet <- list(sheet = 1, range = "", skip = 0, col_names = TRUE)
+  list(
+    haven = c(
+      each(haven_readers, reader_hook("file", list(skip = 0))),
+      each(c(zappers, "labelled"), relabelling_hook("x")),
+      each(c("as_factor.haven_labelled", "as_factor.data.frame"), relabelling_hook("x")),
+      each(c("write_dta", "write_sav"), writer_hook("data", "path")),
+      list(read_sas = reader_hook("data_file", list(skip = 0)))
+    ),
+    foreign = c(
+      each(foreign_readers, reader_hook("file")),
+      list(write.dta = writer_hook("dataframe", "file"))
+    ),
+    readstata13 = list(
+      read.dta13 = reader_hook("file", list(select.rows = "")),
+      save.dta13 = writer_hook("data", "file")
+    ),
+    readxl = each(excel_readers, reader_hook("path", sheet)),
+    openxlsx = list(
+      read.xlsx = reader_hook("xlsxFile", list(sheet = 1, startRow = 1, colNames = TRUE, rows = "")),
+      write.xlsx = writer_hook("x", "file")
+    ),
+    writexl = list(write_xlsx = writer_hook("x", "path")),
+    arrow = c(
+      each(arrow_readers, reader_hook("file", list(skip = 0))),
+      each(c("write_parquet", "write_feather"), writer_hook("x", "sink"))
+    )
+  )
+}
+
+# For a function that changes the labels of a column, or of each column of a table.
+relabelling_hook <- function(name) {
+  hook(
+    needs = name,
+    before = function(frame) column_tags(frame[[name]]),
+    after = function(value, frame, lineages) {
+      if (length(columns_of(value)) == length(lineages)) set_column_tags(value, lineages)
+    }
+  )
+}

@@ -1,0 +1,92 @@
+# R Markdown, Quarto, Sweave and notebooks, whose plain code is prepared before the run.
+
+plain_code_of <- function(path) {
+  folder <- Sys.getenv("REPLAUDIT_CODE")
+  plain <- file.path(folder, relative_path(path))
+  if (nzchar(folder) && utils::file_test("-f", plain)) plain
+}
+
+read_code <- function(path) {
+  lines <- sub("^\ufeff", "", readLines(path, warn = FALSE), useBytes = TRUE)
+  iconv(lines, if (all(validUTF8(lines))) "UTF-8" else "latin1", "UTF-8", sub = "byte")
+}
+
+# The `params` of a YAML header: `name: value`, or a name with a `value:` below it.
+header_params <- function(path) {
+  lines <- read_code(path)
+  lines <- first(lines, c(grep("^(---|[.]{3})\\s*$", lines)[-1L], 0L)[1L])
+  start <- match(TRUE, grepl("^params:\\s*$", lines))
+  if (is.na(start)) {
+    return(NULL)
+  }
+  lines <- lines[-seq_len(start)]
+  lines <- first(lines, match(TRUE, grepl("^[^ \t#]", lines), length(lines) + 1L) - 1L)
+  entries <- Filter(length, regmatches(lines, regexec("^(\\s+)([[:alnum:]_.]+):\\s*(.*)", lines)))
+  params <- list()
+  for (entry in entries) {
+    outer <- entry[2L] == entries[[1L]][2L]
+    if (outer) {
+      name <- entry[3L]
+    }
+    if ((outer || entry[3L] == "value") && nzchar(entry[4L])) params[[name]] <- yaml_value(entry[4L])
+  }
+  params
+}
+
+yaml_value <- function(text) {
+  if (grepl("^!(r|expr) ", text)) {
+    return(str2lang(sub("^\\S+ ", "", text)))
+  }
+  if (grepl("^[\"']", text)) {
+    return(sub("^([\"'])(.*)\\1.*", "\\2", text))
+  }
+  text <- trimws(sub("\\s#.*", "", text))
+  if (startsWith(text, "[")) {
+    return(unlist(lapply(trimws(strsplit(gsub("[][]", "", text), ",")[[1L]]), yaml_value)))
+  }
+  switch(tolower(text), true = , yes = TRUE, false = , no = FALSE,
+    utils::type.convert(text, as.is = TRUE)
+  )
+}
+
+set_params <- function(path, env, given = NULL) {
+  params <- lapply(guarded(header_params(path)), eval, env)
+  params[names(given)] <- given
+  if (length(params)) assign("params", params, env)
+}
+
+render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
+  force(envir)
+  path <- normalizePath(input_path(input), "/", mustWork = TRUE)
+  if (is.null(plain_code_of(path)) && !grepl("[.][rR]$", path)) {
+    intervene(sprintf("%s was not rendered, as no R code was found in it.", relative_path(path)))
+    return(invisible(path))
+  }
+  intervene(sprintf("The code of %s was run without rendering it.", relative_path(path)))
+  options <- as.list(substitute(list(...)))[-1L]
+  option <- function(name) if (name %in% names(options)) eval(options[[name]], caller)
+  caller <- parent.frame()
+  set_params(path, envir, params %||% option("execute_params"))
+  before <- setwd(option("knit_root_dir") %||% dirname(path))
+  on.exit(setwd(before))
+  run_script(load_script(path), envir)
+  invisible(path)
+}
+
+option_store <- function() {
+  values <- list()
+  list(
+    set = function(...) invisible(values <<- utils::modifyList(values, list(...))),
+    get = function(name, ...) if (missing(name)) values else values[[name]]
+  )
+}
+
+# knitr would run the chunks that follow in `root.dir`.
+follow_root_dir <- function(code) {
+  if (!"opts_knit" %in% all.names(code)) {
+    return()
+  }
+  knitr <- spare_package("knitr") %||% asNamespace("knitr")
+  folder <- knitr$opts_knit$get("root.dir")
+  if (is.character(folder) && "root.dir" %in% names(code)) setwd(folder)
+}

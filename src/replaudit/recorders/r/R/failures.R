@@ -1,0 +1,60 @@
+# Keeps going after a failed statement.
+
+# Runs `work`, and says whether it came to its end. `report_failure()` leaves it early.
+survives <- function(work) {
+  withRestarts(
+    {
+      force(work)
+      TRUE
+    },
+    next_statement = function() FALSE
+  )
+}
+
+# The outermost handler, so it sees only the errors that the study does not catch.
+report_failure <- function(condition) {
+  if (!is_fatal(condition, sys.nframe())) {
+    return()
+  }
+  condition <- as_studys_own(condition) %||% condition
+  note_failure(condition)
+  if (is_guard() || is.null(findRestart("next_statement"))) {
+    guarded(lose_remaining_files())
+    quit("no", 1L)
+  }
+  invokeRestart("next_statement")
+}
+
+# message(e) and warning(e) signal an error and go on.
+is_fatal <- function(condition, depth) {
+  if (!call_name(sys.call(depth - 1L)) %in% c("signalCondition", "doWithOneRestart")) {
+    return(TRUE)
+  }
+  "signal_abort" %in% vapply(sys.calls(), call_name, "") ||
+    !startsWith(computeRestarts()[[1L]][[1L]], "muffle") && !is_signalled(depth)
+}
+
+is_signalled <- function(depth) call_name(sys.call(depth - 1L)) == "signalCondition"
+
+# A stop() or a false stopifnot() outside any function is the author's own decision to end.
+is_guard <- function() {
+  names <- vapply(sys.calls(), call_name, "")
+  callers <- lapply(sys.parents()[names %in% c("stop", "stopifnot")], sys.frame)
+  "stop" %in% names && any(vapply(callers, identical, NA, globalenv()))
+}
+
+note_failure <- function(condition, place = current_place()) {
+  message <- conditionMessage(condition)
+  state$failed <- TRUE
+  guarded({
+    state$failed_at <- place
+    emit("failure", list(message = message), place = place)
+  })
+  call <- conditionCall(condition)
+  start <- if (is.null(call)) "Error: " else sprintf("Error in %s : ", deparse(call, nlines = 1L))
+  cat(start, message, "\n", sep = "", file = stderr())
+}
+
+keep_failed_status <- function(frame, caller) {
+  if (state$failed && frame$status == 0L) frame$status <- 1L
+}

@@ -1,0 +1,191 @@
+# Finds the file or folder in the study's copy that an author's path stands for.
+
+is_url <- function(path) grepl("^(https?|ftps?)://", path)
+
+is_absolute <- function(path) grepl("^([A-Za-z]:|~|/|\\\\)", path)
+
+is_inside <- function(path) startsWith(paste0(path, "/"), paste0(state$root, "/"))
+
+is_foreign <- function(path) is_absolute(path) && !is_inside(path)
+
+# Paths of R's own and of the system, and strings that are no paths, are left alone.
+is_mappable <- function(path) {
+  if (is.na(path) || !nzchar(path) || nchar(path, "bytes") > 1000L || !validEnc(path)) {
+    return(FALSE)
+  }
+  own <- c(R.home(), .libPaths(), tempdir(), state$folder, "/dev", "/proc", "/sys", "/etc")
+  !grepl("\n|^(stdin$|clipboard|file://)", path) && !any(startsWith(path, paste0(own, "/")))
+}
+
+steps_of <- function(path) {
+  if (is_url(path)) {
+    path <- utils::URLdecode(sub("[?#].*", "", path))
+  }
+  steps <- character()
+  for (step in strsplit(sub("^([A-Za-z]:|~)", "", path), "[/\\\\]+")[[1L]]) {
+    if (step == "..") {
+      steps <- steps[-length(steps)]
+    } else if (!step %in% c("", ".")) {
+      steps <- c(steps, step)
+    }
+  }
+  steps
+}
+
+join_steps <- function(folder, steps) paste(c(folder, steps), collapse = "/")
+
+study_entries <- function(folders) {
+  entries <- if (folders) {
+    list.dirs(state$root, full.names = FALSE)[-1L]
+  } else {
+    list.files(state$root, recursive = TRUE, all.files = TRUE)
+  }
+  entries <- entries[validEnc(entries)]
+  entries[!grepl("(^|/)(\\.git|__MACOSX|\\.Rproj\\.user)(/|$)", entries)]
+}
+
+# The entries that share the most trailing steps, if they share any.
+closest_entries <- function(steps, entries) {
+  wanted <- rev(tolower(steps))
+  shared <- vapply(strsplit(tolower(entries), "/", fixed = TRUE), function(own) {
+    both <- seq_len(min(length(own), length(wanted)))
+    sum(cumprod(rev(own)[both] == wanted[both]))
+  }, 0)
+  file.path(state$root, entries[shared > 0 & shared == max(shared, 0)])
+}
+
+# Follows `steps` down from `folder`, in the letter case of whatever exists.
+respelled <- function(folder, steps) {
+  for (step in steps) {
+    if (!file.exists(file.path(folder, step))) {
+      names <- list.files(folder, all.files = TRUE)
+      names <- names[validEnc(names)]
+      same <- names[tolower(names) == tolower(step)]
+      if (length(same) == 1L) step <- same
+    }
+    folder <- paste0(sub("/$", "", folder), "/", step)
+  }
+  folder
+}
+
+# Where a path belongs, whether or not anything is there yet. It is never outside the copy.
+local_place <- function(path) {
+  if (!is_absolute(path)) {
+    path <- file.path(getwd(), path)
+  }
+  steps <- steps_of(path)
+  own <- steps_of(state$root)
+  if (identical(first(steps, length(own)), own)) {
+    return(respelled(state$root, steps[-seq_along(own)]))
+  }
+  # `../results` from the copy's top folder is still the study's.
+  if (is_inside(path)) {
+    both <- seq_len(min(length(own), length(steps)))
+    return(respelled(state$root, steps[seq_along(steps) > sum(cumprod(steps[both] == own[both]))]))
+  }
+  folders <- study_entries(folders = TRUE)
+  for (k in rev(seq_along(steps))) {
+    found <- state$aliases[[tolower(join_steps("", steps[1:k]))]] %||%
+      closest_entries(steps[1:k], folders)
+    if (length(found) == 1L) return(respelled(found, steps[-(1:k)]))
+  }
+  respelled(state$root, steps)
+}
+
+dataverse_originals <- "[.](csv|tsv|dta|sav|por|xlsx?|rdata|rda)$"
+
+# More than one is a tie between different files.
+find_files <- function(path) {
+  place <- if (!is_url(path)) local_place(path)
+  if (!is.null(place) && utils::file_test("-f", place)) {
+    return(place)
+  }
+  if (is_unwritten(path)) {
+    return(NULL)
+  }
+  entries <- study_entries(folders = FALSE)
+  steps <- steps_of(path)
+  found <- closest_entries(steps, entries)
+  if (!length(found)) {
+    found <- closest_entries(sub(dataverse_originals, ".tab", steps, ignore.case = TRUE), entries)
+  }
+  if (length(found) > 1L) found[!duplicated(tools::md5sum(found))] else found
+}
+
+find_folders <- function(path) {
+  place <- local_place(path)
+  if (dir.exists(place)) place else closest_entries(steps_of(path), study_entries(folders = TRUE))
+}
+
+shown_path <- function(path) if (path == state$root) "top folder" else relative_path(path)
+
+settle_path <- function(path, found) {
+  if (length(found) > 1L) {
+    names <- paste(vapply(found, relative_path, ""), collapse = " or ")
+    stop(sprintf("The path \"%s\" does not exist, and could mean %s.", path, names), call. = FALSE)
+  }
+  if (!length(found)) {
+    return(path)
+  }
+  intervene(sprintf("\"%s\" was mapped to the study's %s.", path, shown_path(found)), "read")
+  found
+}
+
+input_path <- function(path) {
+  if (file.exists(path)) path else settle_path(path, guarded(find_files(path)))
+}
+
+input_folder <- function(path) {
+  if (file.exists(path)) path else settle_path(path, guarded(find_folders(path)))
+}
+
+# A study that asks whether a file exists may well expect a no, so nothing is searched for.
+tested_path <- function(path) {
+  if (file.exists(path) || is_url(path)) {
+    return(path)
+  }
+  found <- guarded(c(Filter(file.exists, local_place(path)), if (is_foreign(path)) find_files(path)))
+  if (length(unique(found)) == 1L) settle_path(path, found[1L]) else path
+}
+
+is_writable_as_given <- function(path) {
+  !grepl("^([A-Za-z]:|~)|\\\\", path) && dirname(path) != "/" &&
+    dir.exists(dirname(path)) && file.access(dirname(path), 2L) == 0L
+}
+
+output_path <- function(path) {
+  place <- if (!is_url(path) && !is_writable_as_given(path)) guarded(local_place(path))
+  if (is.null(place)) {
+    return(path)
+  }
+  made <- guarded(dir.create(dirname(place), showWarnings = FALSE, recursive = TRUE), FALSE)
+  ending <- if (made) ", in a folder that was made for it" else ""
+  message <- sprintf("\"%s\" was written to the study's %s%s.", path, shown_path(place), ending)
+  intervene(message, "write")
+  place
+}
+
+# A connection with no mode is for reading if its statement reads.
+connection_path <- function(path, mode) {
+  reads <- if (nzchar(mode)) {
+    startsWith(mode, "r")
+  } else {
+    any(grepl("read|scan|load|source|parse|import", all.names(current_mark()$statement$code)))
+  }
+  if (reads) input_path(path) else if (file.exists(path)) path else output_path(path)
+}
+
+# An author's own folder that matches none of the study's is the study itself.
+working_folder <- function(path) {
+  if (dir.exists(path) && !grepl("^~/?$", path)) {
+    return(path)
+  }
+  found <- guarded(find_folders(path))
+  if (!length(found)) {
+    found <- if (is_foreign(path)) state$root else getwd()
+  }
+  if (length(found) == 1L && is_foreign(path)) {
+    state$aliases[[tolower(join_steps("", steps_of(path)))]] <- found
+  }
+  settle_path(path, found)
+}

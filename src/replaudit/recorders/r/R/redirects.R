@@ -1,0 +1,187 @@
+# The functions that take paths, and the first statement that maps their paths.
+
+# A loop over many paths is one intervention.
+intervene <- function(message, kind = message) guarded(emit_once("intervention", message, kind))
+
+# A rewrite that runs `prologue(frame, caller)` first. If that gives answer(x), the function
+# returns x.
+prologue <- function(prologue) {
+  enter <- function() {
+    if (state$busy) {
+      return(FALSE)
+    }
+    frame <- parent.frame()
+    caller <- parent.frame(2L)
+    state$answer <- prologue(frame, caller)
+    inherits(state$answer, "answer")
+  }
+  leave <- function() if (state$answer$visible) state$answer$value else invisible(state$answer$value)
+  function(code) {
+    call("{", call("if", as.call(list(enter)), call("return", as.call(list(leave)))), code)
+  }
+}
+
+answer <- function(value) structure(withVisible(value), class = "answer")
+
+is_loading <- function() "loadNamespace" %in% vapply(sys.calls(), call_name, "")
+
+# Maps the paths in an argument, and says whether any changed.
+map_argument <- function(frame, name, map) {
+  paths <- if (is_given(name, frame)) frame[[name]]
+  if (!is.character(paths) || inherits(paths, "AsIs") || length(paths) > 1000L) {
+    return(FALSE)
+  }
+  mapped <- paths
+  for (k in seq_along(paths)) {
+    if (!is_mappable(paths[[k]])) {
+      next
+    }
+    if (is_writable_as_given(paths[[k]]) && file.exists(paths[[k]])) {
+      next
+    }
+    if (!is.null(current_mark()) && !is_loading()) mapped[k] <- map(paths[[k]])
+  }
+  changed <- !identical(mapped, paths)
+  if (changed) {
+    frame[[name]] <- mapped
+  }
+  changed
+}
+
+maps <- function(name, map, when = function(frame, caller) TRUE) {
+  prologue(function(frame, caller) if (when(frame, caller)) map_argument(frame, name, map))
+}
+
+writes <- function(name) maps(name, output_path)
+
+# `tabbed(frame, path)` makes the reader take a Dataverse .tab in place of the original.
+reads <- function(names, tabbed = NULL) {
+  prologue(function(frame, caller) {
+    for (name in names) {
+      changed <- map_argument(frame, name, input_path)
+      if (changed && !is.null(tabbed) && all(grepl("[.]tab$", frame[[name]], ignore.case = TRUE))) {
+        return(tabbed(frame, frame[[name]]))
+      }
+    }
+  })
+}
+
+read_tab <- function(path) utils::read.delim(path, check.names = FALSE)
+
+as_frame <- function(frame, path) answer(read_tab(path))
+
+as_tibble <- function(frame, path) answer(asNamespace("tibble")$as_tibble(read_tab(path)))
+
+as_tsv <- function(frame, path) {
+  options <- c("col_names", "col_types", "na", "skip", "n_max", "show_col_types")
+  given <- mget(Filter(function(name) is_given(name, frame), options), frame)
+  answer(do.call(asNamespace("readr")$read_tsv, c(path, given)))
+}
+
+# The .tab has lost the object's name, and the file's is the likeliest.
+as_loaded <- function(frame, path) {
+  name <- tools::file_path_sans_ext(basename(path))
+  assign(name, read_tab(path), frame$envir)
+  answer(invisible(name))
+}
+
+with_tabs <- function(frame, path) list2env(list(sep = "\t", dec = "."), frame)
+
+connects <- function() {
+  prologue(function(frame, caller) {
+    map_argument(frame, "description", function(path) connection_path(path, frame$open))
+  })
+}
+
+shipped_url <- function(frame, name) {
+  if (map_argument(frame, name, input_path)) frame[[name]]
+}
+
+tests_paths <- function(test) {
+  prologue(function(frame, caller) {
+    if (!is_study(caller)) {
+      return()
+    }
+    given <- list2env(list(paths = get0("paths", frame, inherits = FALSE) %||% unlist(dots_of(frame))))
+    if (map_argument(given, "paths", tested_path)) answer(test(given$paths))
+  })
+}
+
+redirects <- function() {
+  devices <- c("png", "jpeg", "tiff", "bmp", "svg", "cairo_pdf", "cairo_ps")
+  list(
+    base = c(
+      each(c("file", "gzfile", "bzfile", "xzfile"), connects()),
+      each(c("list.files", "dir", "list.dirs"), maps("path", input_folder, from_study)),
+      each(c("readRDS", "sys.source"), reads("file")),
+      list(
+        load = reads("file", as_loaded),
+        save.image = writes("file"),
+        source = prologue(begin_source),
+        setwd = prologue(function(frame, caller) {
+          dir <- frame$dir
+          if (is.character(dir) && length(dir) == 1L && is_mappable(dir)) {
+            frame$dir <- working_folder(dir)
+          }
+        }),
+        dir.create = maps("path", output_path, from_study),
+        file.exists = tests_paths(file.exists),
+        dir.exists = tests_paths(dir.exists),
+        unz = reads("description"),
+        url = prologue(function(frame, caller) {
+          path <- shipped_url(frame, "description")
+          if (!is.null(path)) answer(file(path, frame$open))
+        }),
+        saveRDS = writes("file"),
+        save = writes("file")
+      )
+    ),
+    utils = list(
+      read.table = reads("file", with_tabs),
+      write.table = writes("file"),
+      unzip = reads("zipfile"),
+      untar = reads("tarfile"),
+      download.file = prologue(function(frame, caller) {
+        path <- shipped_url(frame, "url")
+        map_argument(frame, "destfile", output_path)
+        if (is.null(path)) {
+          return()
+        }
+        if (normalizePath(frame$destfile, "/", FALSE) != path) {
+          file.copy(path, frame$destfile, overwrite = TRUE)
+        }
+        answer(invisible(0L))
+      })
+    ),
+    grDevices = c(each(devices, writes("filename")), each(c("pdf", "postscript"), writes("file"))),
+    ggplot2 = list(ggsave = prologue(function(frame, caller) {
+      if (is.null(frame$path)) {
+        return(map_argument(frame, "filename", output_path))
+      }
+      frame$filename <- file.path(frame$path, frame$filename)
+      frame$path <- NULL
+      map_argument(frame, "filename", output_path)
+    })),
+    readr = c(
+      each(c("read_csv", "read_csv2", "read_delim"), reads("file", as_tsv)),
+      each(c("read_tsv", "read_table", "read_fwf", "read_lines", "read_rds"), reads("file")),
+      each(c("write_delim", "write_excel_csv", "write_lines", "write_rds"), writes("file"))
+    ),
+    data.table = list(fread = reads(c("input", "file"), with_tabs), fwrite = writes("file")),
+    haven = c(
+      each(haven_readers, reads("file", as_tibble)),
+      each(c("write_dta", "write_sav"), writes("path")),
+      list(read_sas = reads("data_file"))
+    ),
+    foreign = c(each(foreign_readers, reads("file", as_frame)), list(write.dta = writes("file"))),
+    readstata13 = list(read.dta13 = reads("file", as_frame), save.dta13 = writes("file")),
+    readxl = c(each(excel_readers, reads("path", as_tibble)), list(excel_sheets = reads("path"))),
+    openxlsx = list(read.xlsx = reads("xlsxFile", as_frame), saveWorkbook = writes("file")),
+    writexl = list(write_xlsx = writes("path")),
+    arrow = c(
+      each(arrow_readers, reads("file")),
+      each(c("write_parquet", "write_feather"), writes("sink"))
+    ),
+    rio = list(import = reads("file", as_frame), export = writes("file"))
+  )
+}

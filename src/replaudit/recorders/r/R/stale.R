@@ -1,0 +1,180 @@
+# What a failed statement should have replaced is stale, and so is whatever is made from it.
+#
+# Staleness goes by name, so it covers indices, settings and models as well as data. All lineage is
+# lost in the events of a statement that reads a stale name.
+
+in_place_calls <- c("set", "setnames", "setorder", "setorderv", "setkey", "setkeyv", "%<>%")
+path_calls <- c("paste", "paste0", "file.path", "sprintf", "here", "::", "(")
+
+is_whole_assignment <- function(code) !is.null(assigned_name(code)) && !is.call(code[[2L]])
+
+parts_with_names <- function(code) {
+  Filter(is.language, as.list(code)[!vapply(as.list(code), identical, NA, quote(expr = ))])
+}
+
+# The names that code may read before it has assigned them.
+free_names <- function(code) {
+  if (!is.call(code)) {
+    return(if (is.symbol(code)) as.character(code))
+  }
+  if (is_whole_assignment(code)) {
+    return(if (call_name(code[[3L]]) != "function") free_names(code[[3L]]))
+  }
+  switch(call_name(code),
+    "$" = free_names(code[[2L]]),
+    "function" = setdiff(free_names(code[[3L]]), names(code[[2L]])),
+    "for" = c(free_names(code[[3L]]), setdiff(free_names(code[[4L]]), as.character(code[[2L]]))),
+    "{" = Reduce(function(part, later) {
+      union(free_names(part), setdiff(later, if (is_whole_assignment(part)) assigned_name(part)))
+    }, parts_with_names(code)[-1L], character(), right = TRUE),
+    get = ,
+    mget = ,
+    eval = c(names(state$stale), all.names(code)),
+    unique(unlist(lapply(parts_with_names(code), free_names)))
+  )
+}
+
+# The code, and the definitions of the study's functions that it may call.
+reached_code <- function(code, env) {
+  reached <- list(code)
+  seen <- character()
+  waiting <- free_names(code)
+  while (length(waiting)) {
+    seen <- c(seen, waiting)
+    for (f in lapply(waiting, peek_variable, env)) {
+      if (is_studys_function(f)) {
+        plain <- gethash(state$plain_bodies, body(f)) %||% body(f)
+        reached <- c(reached, call("function", formals(f), plain))
+        waiting <- c(waiting, free_names(reached[[length(reached)]]))
+      }
+    }
+    waiting <- setdiff(waiting, seen)
+  }
+  reached
+}
+
+changed_names <- function(code, local = FALSE) {
+  if (!is.call(code)) {
+    return(NULL)
+  }
+  name <- call_name(code)
+  own <- if (name == "<<-" || !local && name %in% c("<-", "=")) {
+    assigned_name(code)
+  } else if (length(code) > 1L && name == "assign") {
+    if (is.character(code[[2L]])) code[[2L]] else ls(globalenv())
+  } else if (name %in% in_place_calls || name == "[" && ":=" %in% all.names(code)) {
+    first(all.vars(code), 1L)
+  } else if (name %in% c("rm", "remove")) {
+    all.vars(code)
+  }
+  inner <- lapply(inner_calls(code), function(k) changed_names(code[[k]], local || name == "function"))
+  unique(c(own, unlist(inner)))
+}
+
+# Why a statement's results cannot be trusted, or NULL.
+stale_input <- function(code, env) {
+  if (length(state$stale)) {
+    names <- intersect(unlist(lapply(reached_code(code, env), free_names)), names(state$stale))
+    if (length(names)) state$stale[[names[1L]]]
+  }
+}
+
+mark_stale <- function(names, cause, env) {
+  for (name in names) {
+    value <- peek_variable(name, env)
+    # What does not exist cannot be used.
+    if (!is.null(value) && (!is.function(value) || is_studys_function(value))) {
+      state$stale[[name]] <- cause
+    }
+  }
+}
+
+failure_cause <- function() c(list(what = "a statement that failed"), state$failed_at[1:2])
+
+settle_statement <- function(code, env, finished) {
+  cause <- if (finished) state$taint else failure_cause()
+  if (is.null(cause)) {
+    if (length(state$stale)) state$stale[renewed_names(code)] <- NULL
+    return()
+  }
+  reached <- reached_code(code, env)
+  called <- unlist(lapply(reached, all.names))
+  names <- unlist(lapply(reached, changed_names))
+  if (!finished) {
+    # Nothing says what a file that was not read would have replaced.
+    if (any(c("load", "source") %in% called)) {
+      names <- c(names, ls(env))
+    }
+    if ("set.seed" %in% called) {
+      state$stale$.Random.seed <- cause
+      state$seeded <- TRUE
+    }
+  }
+  mark_stale(names, cause, env)
+  lapply(reached, lose_files, env)
+}
+
+renewed_names <- function(code) {
+  if (is_whole_assignment(code)) {
+    return(c(assigned_name(code), renewed_names(code[[3L]])))
+  }
+  if (call_name(code) == "{") unlist(lapply(parts_with_names(code), renewed_names))
+}
+
+# The paths that code writes to, as far as they can be told without running it.
+written_paths <- function(code, env) {
+  if (!is.call(code)) {
+    return(NULL)
+  }
+  parts <- parts_with_names(code)
+  own <- if (grepl("^(f?write|save|export)", call_name(code))) {
+    lapply(c(Filter(is.character, as.list(code)), parts[-1L]), function(part) {
+      if (is.call(part) && !all(called_names(part) %in% path_calls)) {
+        return(NULL)
+      }
+      path <- tryCatch(eval(part, env), error = function(e) NULL)
+      if (is.character(path) && length(path) == 1L && is_mappable(path)) path
+    })
+  }
+  unlist(c(own, lapply(parts, written_paths, env)))
+}
+
+# A side record with an impossible count of rows makes either recorder lose the file's lineage.
+lose_files <- function(code, env) {
+  for (path in written_paths(code, env)) {
+    dir.create(trace_path("files"), showWarnings = FALSE)
+    key <- file_key(if (file.exists(path)) path else local_place(path))
+    if (is.null(key)) {
+      append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
+    } else {
+      writeLines("0\t0\t0", side_path(key, "tsv"))
+      file.create(side_path(key, "stale"))
+    }
+  }
+}
+
+lose_remaining_files <- function() {
+  statement <- state$printing
+  for (later in statement$script$statements) {
+    if (later$first >= statement$first) lose_files(later$code, globalenv())
+  }
+}
+
+file_name <- function(path) tolower(sub(".*[/\\\\]", "", path))
+
+# No namesake may stand in for a file that a failed statement left unwritten.
+is_unwritten <- function(path) {
+  ledger <- trace_path("files", "unwritten")
+  file.exists(ledger) && file_name(path) %in% readLines(ledger)
+}
+
+# Says whether the file is stale, and then so is the statement that reads it.
+reads_stale_file <- function(key, path, names = NULL) {
+  stale <- file.exists(side_path(key, "stale"))
+  if (stale) {
+    what <- sprintf("reading %s, which a failed statement left stale,", relative_path(path))
+    state$taint <- lost_lineage(what)$lost
+    state$stale[names] <- list(state$taint)
+  }
+  stale
+}

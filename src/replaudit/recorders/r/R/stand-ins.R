@@ -1,0 +1,168 @@
+# Stand-ins for calls that need a network, a screen, a person or Windows. They serve whether or not
+# their package is installed.
+
+skipped <- function(what, reason, value = NULL) {
+  force(what)
+  force(reason)
+  function(...) {
+    intervene(sprintf("%s() was skipped, as %s.", what, reason))
+    invisible(value)
+  }
+}
+
+skip_all <- function(names, reason, value = NULL) {
+  sapply(names, skipped, reason, value, simplify = FALSE)
+}
+
+installers <- function(...) skip_all(c(...), "packages are installed before the run")
+
+prompts <- function(..., value = NULL) skip_all(c(...), "nobody is at the screen", value)
+
+screen_device <- function(...) {
+  intervene("A screen device was replaced by one that discards its plots.")
+  grDevices::pdf(NULL)
+}
+
+file_chooser <- function(...) {
+  stop(
+    "The study asks a person to choose a file, so its code does not say which one it reads.",
+    call. = FALSE
+  )
+}
+
+running_script <- function() {
+  intervene("RStudio is not running, so the script's own place was given in its stead.")
+  file.path(state$root, current_mark()$statement$script$file)
+}
+
+project_folder <- function() {
+  folder <- dirname(file.path(state$root, state$entry))
+  while (is_inside(folder) && folder != state$root) {
+    if (length(list.files(folder, "[.](Rproj|here)$", all.files = TRUE))) {
+      return(folder)
+    }
+    folder <- dirname(folder)
+  }
+  state$root
+}
+
+load_each <- function(..., char = NULL, character.only = FALSE) { # nolint: object_name_linter.
+  intervene("p_load() loaded its packages without installing any.")
+  codes <- as.list(substitute(list(...)))[-1L]
+  codes <- codes[!nzchar(names(codes) %||% character(length(codes)))]
+  names <- char %||% if (character.only) ..1 else as.character(codes)
+  for (name in names) {
+    library(name, character.only = TRUE)
+  }
+}
+
+stand_ins <- function() {
+  sources <- paste0("install_", c("github", "gitlab", "bitbucket", "git", "url", "local"))
+  remote <- installers(sources, "install_version", "install_cran", "install_deps", "install_bioc")
+  contexts <- c("getActiveDocumentContext", "getSourceEditorContext")
+  list(
+    base = c(prompts("readline", value = ""), list(file.choose = file_chooser)),
+    utils = c(
+      installers("install.packages", "update.packages", "remove.packages", "chooseCRANmirror"),
+      prompts("View", "fix", "help", "?", "help.search", "browseURL", "file.edit", "vignette"),
+      list(edit = function(name = NULL, ...) skipped("edit", "nobody is at the screen", name)())
+    ),
+    grDevices = each(c("x11", "X11", "quartz", "dev.new"), screen_device),
+    remotes = remote,
+    devtools = remote,
+    pak = installers("pak", "pkg_install"),
+    BiocManager = installers("install"),
+    renv = installers("restore", "install", "init", "activate", "snapshot"),
+    pacman = c(installers("p_install", "p_install_gh", "p_update"), list(p_load = load_each)),
+    here = list(
+      here = function(...) file.path(project_folder(), ...),
+      i_am = function(...) invisible(project_folder())
+    ),
+    rstudioapi = c(
+      each(contexts, function(...) list(path = running_script())),
+      each(c("selectFile", "selectDirectory"), file_chooser),
+      list(
+        documentPath = function(...) running_script(),
+        getActiveProject = function() {
+          intervene("RStudio is not running, so the study's folder was given as its project.")
+          project_folder()
+        }
+      )
+    ),
+    rmarkdown = list(render = render_document),
+    quarto = list(quarto_render = render_document),
+    knitr = each(c("knit", "knit2pdf", "knit2html"), render_document)
+  )
+}
+
+# What a document needs of a package that is not installed.
+spares <- function() {
+  list(knitr = list(
+    opts_chunk = option_store(),
+    opts_knit = option_store(),
+    kable = function(x, ...) x,
+    include_graphics = function(...) invisible()
+  ))
+}
+
+# Names that no package has on this platform, or that cannot be patched.
+loose_stand_ins <- function() {
+  windows <- c("memory.limit", "memory.size", "windowsFonts", "windowsFont")
+  c(
+    skip_all(windows, "it is for Windows", Inf),
+    prompts("browser"),
+    each(c("windows", "win.graph"), screen_device),
+    each(c("choose.files", "choose.dir"), file_chooser)
+  )
+}
+
+is_installed <- function(package) length(find.package(package, quiet = TRUE)) > 0L
+
+# What stands for a package that is not installed, if anything.
+spare_package <- function(package) {
+  spare <- state$spares[[package]]
+  if (!is.null(spare) && !isNamespaceLoaded(package) && !is_installed(package)) spare
+}
+
+install_stand_ins <- function() {
+  table <- stand_ins()
+  state$spares <- utils::modifyList(table, spares())
+  for (package in names(table)) {
+    watch_package(package, lapply(table[[package]], function(f) list(replacement = f)))
+  }
+  loose <- loose_stand_ins()
+  for (name in names(loose)) {
+    set_mask(name, loose[[name]])
+  }
+  patch("base", "library", prologue(begin_library))
+  patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
+}
+
+tolerate_locale <- function(setting) {
+  withCallingHandlers(setting, warning = function(w) {
+    intervene("This locale is not available, so the run kept its own.")
+    tryInvokeRestart("muffleWarning")
+  })
+}
+
+# A missing package fails without unwinding, so that those named with it still load.
+begin_library <- function(frame, caller) {
+  if (!is_given("package", frame) || is_given("lib.loc", frame)) {
+    return()
+  }
+  name <- if (frame$character.only) frame$package else as.character(substitute(package, frame))
+  if (!is.character(name) || length(name) != 1L || is_installed(name)) {
+    return()
+  }
+  spare <- spare_package(name)
+  if (!is.null(spare)) {
+    intervene(sprintf("The package %s is not installed, and a stand-in took its place.", name))
+    do.call(attach, list(spare, name = paste0("stand-in:", name), warn.conflicts = FALSE))
+    return(answer(invisible(TRUE)))
+  }
+  if (frame$logical.return || "tryCatch" %in% vapply(sys.calls(), call_name, "")) {
+    return()
+  }
+  note_failure(packageNotFoundError(name, NULL, call("library", as.symbol(name))))
+  answer(invisible(.packages()))
+}

@@ -1,0 +1,167 @@
+# Carries lineage and places between a study and its workers. A message gains one attribute, which
+# a process without the recorder ignores.
+
+parcel_depth <- 10L
+
+is_own_environment <- function(env) {
+  !nzchar(environmentName(env)) && !identical(env, state) && !identical(env, environment(record))
+}
+
+# The values that travel inside `x`, in an order that is the same on arrival.
+contents_of <- function(x, seen) {
+  if (typeof(x) == "closure") {
+    return(list(environment(x)))
+  }
+  if (typeof(x) != "environment") {
+    return(if (typeof(x) == "list") columns_of(x))
+  }
+  if (!is_own_environment(x) || !is.null(gethash(seen, x))) {
+    return(NULL)
+  }
+  sethash(seen, x, TRUE)
+  names <- sort(setdiff(ls(x, all.names = TRUE, sorted = FALSE), "..."), method = "radix")
+  values <- lapply(names, function(name) {
+    if (!bindingIsActive(name, x) && is_settled(name, x)) get0(name, x, inherits = FALSE)
+  })
+  c(values, list(parent.env(x)))
+}
+
+# Looking at an argument that is still a promise would evaluate it ahead of its time.
+is_settled <- function(name, env) {
+  if (!is.call(do.call(substitute, list(as.symbol(name), env)))) {
+    return(!eval(as.call(list(missing, as.symbol(name))), env))
+  }
+  FALSE
+}
+
+describe_parcel <- function(x, seen, depth = parcel_depth) {
+  lineage <- if (is_column(x)) gethash(state$tags, x)
+  if (!is.null(lineage$pending)) {
+    lineage$pending <- mget(c("fit", "kind"), environment(lineage$pending), ifnotfound = list(NULL))
+  } else if (!is.null(lineage)) {
+    lineage <- tag_of(x)
+  }
+  own <- compact(list(lineage = lineage, fit = model_of(x)))
+  if (depth > 0L) {
+    inner <- lapply(contents_of(x, seen), describe_parcel, seen, depth - 1L)
+    if (length(compact(inner))) own$inner <- inner
+  }
+  if (length(own)) own
+}
+
+restore_parcel <- function(x, description, seen, depth = parcel_depth) {
+  lineage <- description$lineage
+  if (!is.null(lineage$pending)) {
+    lineage$pending <- pending_prediction(lineage$pending$fit, lineage$pending$kind)
+  }
+  set_tag(x, lineage)
+  if (!is.null(description$fit)) {
+    remember_model(x, description$fit)
+  }
+  if (state$worker && is_studys_function(x)) {
+    adopt_code(body(x))
+  }
+  inner <- if (depth > 0L) contents_of(x, seen)
+  for (k in seq_along(inner)) {
+    restore_parcel(inner[[k]], description$inner[k][[1L]], seen, depth - 1L)
+  }
+}
+
+# Code that arrives has new addresses, so its statements are found by their content.
+adopt_code <- function(code) {
+  if (is.call(code)) {
+    twin <- gethash(state$twins, code)
+    if (!is.null(twin)) {
+      sethash(state$statements, code, twin)
+    }
+    lapply(inner_calls(code), function(k) adopt_code(code[[k]]))
+  }
+}
+
+# The tasks that one statement hands out are the passes of one loop.
+share_loop <- function() {
+  mark <- find_mark("callback")
+  place <- current_place()
+  passes <- current_passes(place)
+  if (!is.null(mark$statement) && is.null(mark$shared)) {
+    mark$shared <- emit("loop", place = place)
+  }
+  list(id = mark$shared, passes = passes)
+}
+
+# Workers number their passes through a ledger, in the order in which they begin.
+join_loop <- function(loop, id) {
+  loop$id <- id
+  loop$counter <- function() {
+    if (!identical(loop$counted, loop$pass)) {
+      dir.create(trace_path("files"), showWarnings = FALSE)
+      ledger <- paste0("files/passes-", id)
+      append_to(ledger, Sys.getpid())
+      takers <- readBin(trace_path(ledger), "integer", file.size(trace_path(ledger)), endian = "little")
+      loop$number <- max(which(takers == Sys.getpid()))
+      loop$counted <- loop$pass
+    }
+    loop$number
+  }
+}
+
+task_context <- function() {
+  list(
+    files = state$files,
+    statement = current_mark()$statement$id,
+    loop = share_loop(),
+    sealed = identical(find_mark("sealed")$sealed, "fully"),
+    shared = mget(c("seeded", "taint", "aliases", "entry"), state, ifnotfound = list(NULL))
+  )
+}
+
+learn_scripts <- function(files) {
+  for (file in setdiff(files, state$files)) {
+    load_script(file)
+    guarded(utils::maphash(state$statements, function(code, statement) {
+      statement_key(statement)
+      sethash(state$twins, code, statement)
+    }))
+  }
+}
+
+begin_task <- function(context) {
+  list2env(context$shared, state)
+  state$outer_passes <- context$loop$passes
+  depth <- max(which(vapply(sys.calls(), call_name, "") %in% c("workCommand", "workLoop")))
+  state$marks <- list()
+  mark <- begin_statement(state$scripts[[context$statement %||% "none"]], globalenv(), depth)
+  mark$shared <- context$loop$id
+  mark$sealed <- if (context$sealed) "fully"
+}
+
+pack <- function(message, boxed = FALSE) {
+  guarded(otherwise = message, {
+    context <- if (!boxed && identical(message$type, "EXEC")) task_context()
+    contents <- describe_parcel(message, utils::hashtab("address"))
+    if (boxed) {
+      message <- list(message)
+    }
+    attr(message, "replaudit") <- list(contents = contents, context = context, boxed = boxed)
+    message
+  })
+}
+
+unpack <- function(message) {
+  label <- attr(message, "replaudit", exact = TRUE)
+  if (is.null(label)) {
+    return(message)
+  }
+  attr(message, "replaudit") <- NULL
+  if (label$boxed) {
+    message <- message[[1L]]
+  }
+  learn_scripts(if (state$worker) label$context$files)
+  guarded({
+    if (state$worker && !is.null(label$context)) {
+      begin_task(label$context)
+    }
+    restore_parcel(message, label$contents, utils::hashtab("address"))
+  })
+  message
+}
