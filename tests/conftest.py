@@ -3,6 +3,7 @@
 They come from the product's own cache, so the first run installs them and later runs reuse them.
 """
 
+import os
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,15 @@ PYTHON_PACKAGES = (
     "matplotlib",
     "joblib",
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_cran(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """No test reaches the real CRAN."""
+    folder = tmp_path_factory.mktemp("cran")
+    (folder / "src/contrib").mkdir(parents=True)
+    (folder / "src/contrib/PACKAGES").touch()
+    os.environ["REPLAUDIT_CRAN"] = folder.as_uri()
 
 
 @pytest.fixture(scope="session")

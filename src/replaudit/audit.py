@@ -61,7 +61,7 @@ def _limited(options: Options, study: Study, fixed: Collection[str]) -> Options:
 
 def _analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
     provenance = Provenance.read(done.trace)
-    runs = verdict.located(done.runs, provenance.trace)
+    runs = done.runs
     compared = comparing.compare(study, done, provenance, papers)
     lost = (*gaps(provenance), *verdict.unrecorded(runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in runs)

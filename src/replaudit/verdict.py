@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
-from replaudit.provenance.events import End, Failure
+from replaudit.provenance.events import End
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
 from replaudit.result import Finding, Remark, Run, Table, Verdict
@@ -14,21 +12,6 @@ _STANDING_LIMITS = (
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
     "Leakage through preprocessing, tuning, variable selection, duplicates, groups or time.",
 )
-
-
-def located(runs: Sequence[Run], trace: Trace) -> tuple[Run, ...]:
-    """The runs, each failed one with the line of its script at which it stopped."""
-    lines = {
-        (process.run, place.file): place.line
-        for process in trace.processes
-        for event in process.events
-        if isinstance(event, Failure)
-        for place in reversed(event.site)
-    }
-    return tuple(
-        run if run.status == "ok" else replace(run, line=lines.get((number, run.script)) or None)
-        for number, run in enumerate(runs, 1)
-    )
 
 
 def unrecorded(runs: Sequence[Run], trace: Trace) -> Iterator[Remark]:

@@ -93,7 +93,7 @@ for _ in range(1500):
 @pytest.mark.parametrize(
     ("script", "code", "cause"),
     [
-        ("a.py", "print(1)\n1 / 0", "It stopped with: ZeroDivisionError: division by zero"),
+        ("a.py", "print(1)\n1 / 0", "It failed with: ZeroDivisionError: division by zero"),
         ("a.py", "x = (", "SyntaxError"),
         ("a.py", "raise SystemExit(7)", "exit status 7"),
         ("a.py", "import os\nos.abort()", "crashed"),

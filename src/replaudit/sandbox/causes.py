@@ -1,19 +1,40 @@
-"""Say in a sentence why a script did not run to its end."""
+"""Say in plain words why a statement failed, or a script did not run to its end."""
 
 import os
 import re
 import signal
+from collections.abc import Mapping
 from pathlib import Path
 
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.supervision import MAX_PROCESSES, Ending
-from replaudit.study.folder import RUNNABLE, Script
+from replaudit.study.folder import Script
 from replaudit.study.python_imports import distribution_of
 
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400
-_MISSING_PACKAGE = re.compile(r"(?:there is no package called|No module named) \W([\w.]+)")
+CHANGED_API = "It uses something that the installed version of a package has removed or changed."
+
+_RUNNABLE = ("R", "Python", "Shell", "Make")
+_MISSING_PACKAGE = {
+    "R": re.compile(
+        r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:) \W?([\w.]+)"
+    ),
+    "Python": re.compile(r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])"),
+}
+_MISSING_PROGRAM = re.compile(
+    r"([^\s:]+): (?:[Cc]ommand )?not found$|^make\S*: (\S+): No such file", re.M
+)
+_CHANGED_API = re.compile(
+    r"cannot import name|No module named \W\w+\.|module \S+ has no attribute"
+    r"|object has no attribute|unexpected keyword argument|positional arguments? but"
+    r"|(was|been|were) removed|no longer|[Dd]eprecated|defunct|InvalidParameterError"
+    r"|is not a valid package style|dtype size changed|Invalid frequency|numeric_only"
+    r"|[Cc]ould not convert .*to (numeric|float)|agg function failed|Invalid value .* for dtype"
+    r"|Cannot perform reduction|does not support (operation|reduction)|Cannot subset columns with"
+    r"|not an exported object|unused argument|condition has length > 1|in coercion to .logical"
+)
 _HINTS = (
     (
         re.compile(r"MemoryError|cannot allocate (vector|memory)"),
@@ -24,9 +45,20 @@ _HINTS = (
         "It went over the limit on the size of its output or temporary files.",
     ),
     (
-        re.compile(r"name resolution|resolve host|Network is unreachable|cannot open URL"),
+        re.compile(
+            r"name resolution|URLError|ConnectionError|open the connection to .(http|ftp)"
+            r"|resolve host|Network is unreachable|cannot open URL"
+        ),
         "It tried to use the network, which a study cannot reach in the sandbox.",
     ),
+    (
+        re.compile(
+            r"FileNotFoundError|No such file|cannot open (the connection|(compressed )?file)"
+            r"|(?i:(file|path)\W.*does not exist)|does not exist in current|unable to open file"
+        ),
+        "A data file or a folder that it needs is missing.",
+    ),
+    (_CHANGED_API, CHANGED_API),
 )
 _CRASHES = {signal.SIGSEGV: "a segmentation fault", signal.SIGABRT: "an abort"}
 _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -35,12 +67,13 @@ _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 def not_run(script: Script, options: Options) -> str:
     if not options.run:
         return "It was not run, because of --no-run."
-    if script.language in RUNNABLE.values():
+    if script.language in _RUNNABLE:
         return "No script that was run imports or sources it. Name it with --entry to run it."
     return f"{script.language} code is not run: only R and Python scripts are."
 
 
-def failure(ending: Ending, stderr: Path, interpreter: Interpreter, options: Options) -> str | None:
+def stopped(ending: Ending, options: Options) -> str | None:
+    """The limit or the crash that cut a script short."""
     if ending.exceeded:
         return {
             "time": f"It was stopped at the time limit of {options.timeout:g} s. "
@@ -52,19 +85,43 @@ def failure(ending: Ending, stderr: Path, interpreter: Interpreter, options: Opt
             "printed": f"It was stopped for printing more than {_size(options.printed)} of output.",
             "output": f"It was stopped for writing more than {_size(options.output)} of output.",
         }[ending.exceeded]
-    if ending.status == 0:
-        return None
     for number, crash in _CRASHES.items():
         if ending.status in (-number, 128 + number):
             return f"The interpreter crashed with {crash}."
-    error = _last_error(stderr)
-    if not error:
-        return f"It ended with exit status {ending.status} and no message."
-    if missing := _MISSING_PACKAGE.search(error):
-        return _missing_package(missing[1], interpreter)
-    hints = [hint for pattern, hint in _HINTS if pattern.search(error)]
+    return None
+
+
+def last_words(ending: Ending, stderr: Path, interpreters: Mapping[str, Interpreter]) -> str:
+    """The cause of a failure that no recorder saw."""
+    if error := _last_error(stderr):
+        return explained(error, interpreters)
+    return f"It ended with exit status {ending.status} and no message."
+
+
+def explained(error: str, interpreters: Mapping[str, Interpreter]) -> str:
+    error = " ".join(_CONTROL_CHARACTERS.sub("", error).split())
+    if exited := re.fullmatch(r"SystemExit: (-?\d+)", error):
+        return f"It ended with exit status {exited[1]} and no message."
+    for language, pattern in _MISSING_PACKAGE.items():
+        if language in interpreters and (missing := pattern.search(error)):
+            return _missing_package(missing[1], interpreters[language])
     quoted = error if len(error) <= _MAX_QUOTED else f"{error[:_MAX_QUOTED]}…"
-    return " ".join([*hints[:1], f"It stopped with: {quoted}"])
+    hints = [hint for pattern, hint in _HINTS if pattern.search(quoted)]
+    if "'NoneType' object" in error:
+        hints = []
+    return " ".join([*hints[:1], f"It failed with: {quoted}"])
+
+
+def missing_programs(stderr: Path) -> list[str]:
+    """A shell goes on after a command that it cannot find, and may well end with success."""
+    with stderr.open("rb") as log:
+        text = _CONTROL_CHARACTERS.sub("", log.read(2**20).decode(errors="replace"))
+    lines = (line[-200:] for line in text.splitlines())
+    names = (match[1] or match[2] for line in lines if (match := _MISSING_PROGRAM.search(line)))
+    return [
+        f"It needs the program {name}, which the sandbox does not have."
+        for name in list(dict.fromkeys(names))[:10]
+    ]
 
 
 def _missing_package(name: str, interpreter: Interpreter) -> str:
@@ -73,7 +130,7 @@ def _missing_package(name: str, interpreter: Interpreter) -> str:
         return f"{needs}, which is missing from the interpreter that you named. Install it there."
     cure = "Name an interpreter that has it with --python or --rscript."
     if interpreter.unavailable & {name, distribution_of(name)}:
-        return f"{needs}, which is missing because no ready-built copy could be installed. {cure}"
+        return f"{needs}, which is missing because no copy of it could be installed. {cure}"
     return f"{needs}, which is missing from the environment made from its imports. {cure}"
 
 

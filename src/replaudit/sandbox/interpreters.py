@@ -64,6 +64,15 @@ def cached_python(distributions: Collection[str], progress: Progress) -> Interpr
     )
 
 
+def driver(language: str, progress: Progress) -> Interpreter:
+    """bash or make: the system's, which the sandbox shows, or else conda-forge's."""
+    name = {"Shell": "bash", "Make": "make"}[language]
+    if found := shutil.which(name, path="/usr/bin:/bin"):
+        return Interpreter(Path(found), ())
+    prefix = conda_environment(name, [name], (), progress).prefix
+    return Interpreter(prefix / "bin" / name, (prefix,))
+
+
 def users_python(command: Path) -> Interpreter:
     answers = _ask("Python", "--python", command, "-E", "-B", "-c", _ASK_PYTHON)
     executable, prefix, base, user_base, *search_path = map(Path, answers)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from replaudit.refusal import Refusal
@@ -76,12 +76,14 @@ class Isolation:
     """`writable` maps the folders that a command may change to their places in the sandbox.
 
     Without `bubblewrap` nothing is isolated, and `temporary` stands in for /tmp and the home.
+    `links` are further names for places in the sandbox.
     """
 
     bubblewrap: Path | None
     writable: Mapping[Path, Path]
     temporary: Path
     temporary_size: int
+    links: Mapping[Path, Path] = field(default_factory=dict)
 
     def inside(self, path: Path) -> Path:
         """Where a command finds a path."""
@@ -97,11 +99,12 @@ class Isolation:
         interpreters: Sequence[Interpreter],
         readable: Iterable[Path],
         variables: Mapping[str, str],
+        first: Sequence[Path] = (),
     ) -> Command:
-        """The interpreters come first on the search path, for scripts that start scripts."""
+        """The search path has `first`, then the interpreters, for scripts that start scripts."""
         temporary = "/tmp" if self.bubblewrap else str(self.temporary)
         system = "/usr/local/bin:/usr/bin:/bin" if self.bubblewrap else os.environ.get("PATH", "")
-        search_path = [*(str(each.executable.parent) for each in interpreters), system]
+        search_path = [*map(str, first), *(str(e.executable.parent) for e in interpreters), system]
         environment = {
             **_VARIABLES,
             **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
@@ -114,6 +117,9 @@ class Isolation:
             return Command(tuple(arguments), environment, folder)
         needs = [*readable, *(path for each in interpreters for path in each.needs)]
         wrapper = _wrapper(self.bubblewrap, needs, self.writable, self.temporary_size)
+        for link, place in self.links.items():
+            if not any(path.is_relative_to(link) for path in needs):
+                wrapper[1:1] = ["--symlink", str(place), str(link)]
         start = ("--chdir", str(self.inside(folder)), "--", *_INIT)
         return Command((*wrapper, *start, *arguments), environment, Path("/"))
 

@@ -1,10 +1,13 @@
 """Survey a study, and get the interpreters that it needs. Only this step uses the network."""
 
 import subprocess
-from dataclasses import replace
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from replaudit.refusal import Refusal
+from replaudit.result import Remark
 from replaudit.sandbox import interpreters
 from replaudit.sandbox.cache import Progress
 from replaudit.sandbox.interpreters import Interpreter
@@ -17,10 +20,19 @@ MAX_PACKAGES = 300
 _PARSE_SECONDS = 120
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """`interpreters` has one for each language that will run."""
+
+    survey: Survey
+    interpreters: Mapping[str, Interpreter]
+    interventions: tuple[Remark, ...]
+    bubblewrap: Path | None
+
+
 def prepare(
-    study: Study, isolation: Isolation, options: Options, progress: Progress
-) -> tuple[Survey, dict[str, Interpreter]]:
-    """The survey, and an interpreter for each language that will run."""
+    study: Study, bubblewrap: Path | None, options: Options, progress: Progress
+) -> Prepared:
     chosen = {}
     if options.python:
         chosen["Python"] = interpreters.users_python(options.python)
@@ -29,7 +41,9 @@ def prepare(
 
     def run_r(script: Path, request: str) -> str:
         r = chosen.get("R") or interpreters.cached_r((), progress)
-        return _run_parser(r, replace(isolation, writable={}), script, request)
+        with tempfile.TemporaryDirectory(prefix="replaudit-") as temporary:
+            isolation = Isolation(bubblewrap, {}, Path(temporary), options.output)
+            return _run_parser(r, isolation, script, request)
 
     found = survey(study, run_r)
     cached = {"R": interpreters.cached_r, "Python": interpreters.cached_python}
@@ -42,7 +56,9 @@ def prepare(
                 "are installed. Name an interpreter that has them with --python or --rscript."
             )
         chosen[language] = cached[language](packages, progress)
-    return found, chosen
+    for language in {script.language for script in study.scripts} & {"Shell", "Make"}:
+        chosen[language] = interpreters.driver(language, progress)
+    return Prepared(found, chosen, (), bubblewrap)
 
 
 def _run_parser(r: Interpreter, isolation: Isolation, script: Path, request: str) -> str:

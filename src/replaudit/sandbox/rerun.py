@@ -1,29 +1,24 @@
 """Run a study's scripts under their recorders, on a copy, and keep the evidence."""
 
-import os
-import re
 import time
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from replaudit.result import Remark, Run, RunStatus
-from replaudit.sandbox import causes, workspace
+from replaudit.result import Remark, Run
+from replaudit.sandbox import causes, standins, workspace
 from replaudit.sandbox.cache import Progress
 from replaudit.sandbox.interpreters import Interpreter
-from replaudit.sandbox.isolation import Command, Isolation, find_bubblewrap
+from replaudit.sandbox.isolation import Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.preparation import prepare
-from replaudit.sandbox.supervision import exiting_on_signals, supervise
+from replaudit.sandbox.preparation import Prepared, prepare
+from replaudit.sandbox.runner import Runner, log_of
+from replaudit.sandbox.supervision import exiting_on_signals
 from replaudit.study.folder import Script, Study, language_of
 from replaudit.study.survey import Survey
-from replaudit.study.workdir import working_directory
 
 __all__ = ["Options", "Rerun", "rerun"]
-
-_RECORDERS = Path(__file__).resolve().parent.parent / "recorders"
-_LAUNCHERS = {"Python": _RECORDERS / "python" / "launch.py", "R": _RECORDERS / "r" / "launch.R"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +27,7 @@ class Rerun:
 
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
+    `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
     """
 
     runs: tuple[Run, ...]
@@ -52,26 +48,47 @@ class Rerun:
 
 
 def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
-    """Fill the empty folder `out` with `trace`, `logs` and `written`."""
+    """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked."""
     study = study if options.run else _idle(study)
+    with exiting_on_signals():
+        bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
+        prepared = prepare(study, bubblewrap, options, progress)
+        first = _once(study, out, out, prepared, options, progress)
+        if not (options.twice and study.scripts):
+            return first
+        (out / "second").mkdir()
+        second = _once(
+            study, out / "second", out, prepared, options, lambda step: progress(f"{step} again")
+        )
+        return replace(first, second=second)
+
+
+def _once(
+    study: Study, out: Path, audit: Path, prepared: Prepared, options: Options, progress: Progress
+) -> Rerun:
+    """`audit` is the folder that holds `out`, and is left out of the copy."""
     runs, starts = [], []
     changed: dict[str, int] = {}
-    with exiting_on_signals(), workspace.laid_out(out.resolve()) as folders:
-        isolation = Isolation(
-            find_bubblewrap(progress) if options.sandboxed and study.scripts else None,
-            {folders.copy: Path("/study"), folders.trace: Path("/trace")},
-            folders.temporary,
-            min(options.output, options.memory),
-        )
-        survey, interpreters = prepare(study, isolation, options, progress)
+    interventions = list(prepared.interventions)
+    survey, interpreters = prepared.survey, prepared.interpreters
+    with workspace.laid_out(out.resolve()) as folders:
         if study.scripts:
+            isolation = Isolation(
+                prepared.bubblewrap,
+                {folders.copy: Path("/study"), folders.trace: Path("/trace")},
+                folders.temporary,
+                min(options.output, options.memory),
+            )
             progress("Copying the study")
-            workspace.copy_study(study.root, folders.copy, folders.out)
-            runner = _Runner(folders, isolation, interpreters, survey, options)
+            workspace.copy_study(study.root, folders.copy, audit.resolve())
+            workspace.write_twins(study.twins, folders.code)
+            standins.write(folders.commands, interpreters)
+            runner = Runner(folders, isolation, interpreters, survey, options)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")
                 starts.append(time.time_ns())
                 runs.append(runner.run(script, number))
+                interventions += standins.interventions(folders.trace, number, script.path)
             changed = workspace.keep_written(
                 study.root, folders.copy, folders.written, options.output
             )
@@ -90,9 +107,10 @@ def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Reru
         survey=survey,
         files=out / "written",
         writers={path: max(bisect_right(starts, at), 1) for path, at in changed.items()},
-        printed=tuple(_log(out / "logs", s, n, "stdout") for n, s in enumerate(study.scripts, 1)),
+        printed=tuple(log_of(out / "logs", s, n, "stdout") for n, s in enumerate(study.scripts, 1)),
         interpreters=interpreters,
         options=options,
+        interventions=tuple(interventions),
     )
 
 
@@ -100,56 +118,3 @@ def _idle(study: Study) -> Study:
     code = (Script(file, language_of(file) or "") for file in study.code)
     everything = dict.fromkeys((*study.scripts, *code, *study.not_run))
     return replace(study, scripts=(), not_run=tuple(everything))
-
-
-def _log(logs: Path, script: Script, number: int, stream: str) -> Path:
-    name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
-    return logs / f"{number}-{name}.{stream}"
-
-
-@dataclass(frozen=True)
-class _Runner:
-    folders: workspace.Folders
-    isolation: Isolation
-    interpreters: Mapping[str, Interpreter]
-    survey: Survey
-    options: Options
-
-    def run(self, script: Script, number: int) -> Run:
-        folders = self.folders
-        stdout, stderr = (_log(folders.logs, script, number, end) for end in ("stdout", "stderr"))
-        ending = supervise(
-            self._command(script, number),
-            (stdout, stderr),
-            self.options,
-            lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
-        )
-        cause = causes.failure(ending, stderr, self.interpreters[script.language], self.options)
-        status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if cause else "ok"
-        log = stderr if cause and stderr.stat().st_size else stdout
-        return Run(
-            script=script.path,
-            language=script.language,
-            status=status,
-            seconds=round(ending.seconds, 2),
-            cause=cause,
-            log=log.relative_to(folders.out).as_posix(),
-        )
-
-    def _command(self, script: Script, number: int) -> Command:
-        copy = self.folders.copy
-        folder = working_directory(copy, script.path, self.survey.statements(script.path))
-        path = os.path.relpath(copy / script.path, folder)
-        arguments = [str(self.interpreters[script.language].executable)]
-        # renv's profile would hide the prepared packages, and then try to download its own.
-        if script.language == "R" and os.path.lexists(folder / "renv" / "activate.R"):
-            arguments.append("--no-init-file")
-        arguments += [str(_LAUNCHERS[script.language]), f"./{path}" if path[0] == "-" else path]
-        variables = {
-            "REPLAUDIT_ROOT": str(self.isolation.inside(copy)),
-            "REPLAUDIT_TRACE": str(self.isolation.inside(self.folders.trace)),
-            "REPLAUDIT_RUN": str(number),
-        }
-        # A conda R may bring a Python of its own, which must not hide the study's.
-        interpreters = [self.interpreters[language] for language in sorted(self.interpreters)]
-        return self.isolation.command(arguments, folder, interpreters, [_RECORDERS], variables)

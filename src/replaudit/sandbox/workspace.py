@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Folders:
         self.written = out / "written"
         self.scratch = out / "scratch"
         self.copy = self.scratch / "study"
+        self.code = temporary / "replaudit-code"
+        self.commands = temporary / "replaudit-commands"
 
 
 @contextmanager
@@ -60,6 +62,14 @@ def copy_study(root: Path, copy: Path, out: Path) -> None:
             raise Refusal(
                 f"{path} cannot be copied: {error.strerror}. Check its permissions."
             ) from error
+
+
+def write_twins(twins: Mapping[str, str], folder: Path) -> None:
+    """The plain code of each document, under the document's own path."""
+    folder.mkdir()
+    for path, code in twins.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(code, encoding="utf-8", errors="replace")
 
 
 def _copy_entry(path: Path, root: Path, copy: Path) -> None:

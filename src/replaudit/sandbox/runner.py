@@ -1,0 +1,136 @@
+"""Start one script of a study under its recorder, and say how it ended."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from replaudit.result import Remark, Run, RunStatus
+from replaudit.sandbox import causes, standins, workspace
+from replaudit.sandbox.failures import failures
+from replaudit.sandbox.interpreters import Interpreter
+from replaudit.sandbox.isolation import Command, Isolation
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.supervision import Ending, supervise
+from replaudit.study.folder import Script
+from replaudit.study.survey import Survey
+from replaudit.study.workdir import working_directory
+
+_RECORDERS = Path(__file__).resolve().parent.parent / "recorders"
+_LAUNCHERS = {"Python": _RECORDERS / "python" / "launch.py", "R": _RECORDERS / "r" / "launch.R"}
+_EXECUTABLES = {"Python": "REPLAUDIT_PYTHON", "R": "REPLAUDIT_RSCRIPT"}
+_DRIVERS = {"Shell": (), "Make": ("--always-make", "--keep-going", "--file")}
+_CAPSULE_FOLDERS = ("code", "data", "results")
+
+
+def log_of(logs: Path, script: Script, number: int, stream: str) -> Path:
+    name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
+    return logs / f"{number}-{name}.{stream}"
+
+
+@dataclass(frozen=True)
+class Runner:
+    folders: workspace.Folders
+    isolation: Isolation
+    interpreters: Mapping[str, Interpreter]
+    survey: Survey
+    options: Options
+
+    def run(self, script: Script, number: int) -> Run:
+        folders = self.folders
+        stdout, stderr = (log_of(folders.logs, script, number, end) for end in ("stdout", "stderr"))
+        ending = supervise(
+            self._command(script, number),
+            (stdout, stderr),
+            self.options,
+            lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
+        )
+        failed = self._failures(script, number, ending, stderr)
+        status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if failed else "ok"
+        log = stderr if failed and stderr.stat().st_size else stdout
+        cause = line = None
+        if failed:
+            first = failed[0]
+            elsewhere = first.file not in (script.path, None)
+            cause = f"{first.file}:{first.line}: {first.message}" if elsewhere else first.message
+            line = None if elsewhere else first.line
+        return Run(
+            script=script.path,
+            language=script.language,
+            status=status,
+            seconds=round(ending.seconds, 2),
+            cause=cause,
+            line=line,
+            log=log.relative_to(folders.out).as_posix(),
+            failures=tuple(failed),
+        )
+
+    def _failures(self, script: Script, number: int, ending: Ending, stderr: Path) -> list[Remark]:
+        trace = self.folders.trace
+        found = failures(trace, number, self.interpreters)
+        others = causes.missing_programs(stderr) if script.language in _DRIVERS else []
+        if stopped := causes.stopped(ending, self.options):
+            others.append(stopped)
+        if not (found or others):
+            others = [
+                f"It started {child}, which failed."
+                for child in standins.failed_children(trace, number)
+            ]
+            if ending.status and not others:
+                others = [causes.last_words(ending, stderr, self.interpreters)]
+        return [*found, *(Remark(message=message, file=script.path) for message in others)]
+
+    def _command(self, script: Script, number: int) -> Command:
+        folders, isolation = self.folders, self.isolation
+        copy = folders.copy
+        if script.language in _DRIVERS:
+            folder = (copy / script.path).parent
+            isolation = replace(isolation, links=self._capsule_links(script))
+        else:
+            folder = working_directory(copy, script.path, self.survey.statements(script.path))
+        path = os.path.relpath(copy / script.path, folder)
+        # renv's profile would hide the prepared packages, and then try to download its own.
+        r_options = ["--no-init-file"] if os.path.lexists(folder / "renv" / "activate.R") else []
+        start = {
+            **_DRIVERS,
+            "Python": (str(_LAUNCHERS["Python"]),),
+            "R": (*r_options, str(_LAUNCHERS["R"])),
+        }[script.language]
+        arguments = [
+            str(self.interpreters[script.language].executable),
+            *start,
+            f"./{path}" if path[0] == "-" else path,
+            *script.arguments,
+        ]
+        variables = {
+            "REPLAUDIT_ROOT": str(isolation.inside(copy)),
+            "REPLAUDIT_TRACE": str(isolation.inside(folders.trace)),
+            "REPLAUDIT_RUN": str(number),
+            "REPLAUDIT_CODE": str(folders.code),
+            "REPLAUDIT_R_OPTIONS": " ".join(r_options),
+            **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
+            **{f"REPLAUDIT_LAUNCH_{name.upper()}": str(path) for name, path in _LAUNCHERS.items()},
+            **{
+                variable: str(self.interpreters[language].executable)
+                for language, variable in _EXECUTABLES.items()
+                if language in self.interpreters
+            },
+        }
+        # A conda R may bring a Python of its own, which must not hide the study's.
+        order = [name for name in ("Python", "R", *_DRIVERS) if name in self.interpreters]
+        return isolation.command(
+            arguments,
+            folder,
+            [self.interpreters[name] for name in order],
+            [_RECORDERS, standins.SHIMS, folders.commands, folders.code],
+            variables,
+            first=[folders.commands],
+        )
+
+    def _capsule_links(self, script: Script) -> dict[Path, Path]:
+        """Code Ocean's folders, which no recorder can map for a shell."""
+        copy = self.folders.copy
+        if not script.path.startswith("code/"):
+            return {}
+        return {Path("/", name): self.isolation.inside(copy / name) for name in _CAPSULE_FOLDERS}
