@@ -138,7 +138,7 @@ def test_output_and_random_state_are_those_of_the_plain_run(towns, python):
 @pytest.mark.parametrize(
     ("source", "failure"),
     [
-        ("print(1)\nx = (\n", ("study.py", 2, "SyntaxError")),
+        ("raise ValueError\nprint(1)\n", ("study.py", 1, "ValueError")),
         ("import parts\nparts.divide([1])\n", ("parts.py", 2, "ZeroDivisionError")),
         ("items = {}\nitems['a'] += 1\n", ("study.py", 2, "KeyError")),
         ("import sys\nsys.exit(4)\n", ("study.py", 2, "SystemExit")),

@@ -11,7 +11,7 @@ from .tags import SideTable
 from .values import kind, np
 
 _seeded: SideTable[bool] = SideTable()
-_global_seeds: dict[str, bool] = {}
+global_seeds: dict[str, bool] = {}
 
 
 def _global_name(generator: Any) -> str | None:
@@ -26,7 +26,7 @@ def note_seed(generator: Any, seeded: bool) -> None:
     """`None` stands for numpy's global generator, as it does in `random_state=`."""
     name = _global_name(generator)
     if name:
-        _global_seeds[name] = seeded
+        global_seeds[name] = seeded
     else:
         _seeded.put(generator, seeded)
 
@@ -35,7 +35,7 @@ def is_seeded(state: Any) -> bool:
     """Whether a generator or a `random_state=` was fixed. One of unknown origin counts as such."""
     name = _global_name(state)
     if name:
-        return _global_seeds.get(name, False)
+        return global_seeds.get(name, False)
     return kind(state) == "scalar" or _seeded.get(state) is not False
 
 

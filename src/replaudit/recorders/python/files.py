@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import pickle
+from contextlib import suppress
 from typing import Any, Callable, Sequence
 from urllib.parse import quote, unquote
 
@@ -13,6 +14,7 @@ from .lineage import EMPTY, Lineage, Strand, Tag, concatenate, encode, lose, vec
 from .values import np
 from .writer import trace
 
+_STALE = -1
 _pending: dict[str, Callable[[str], None]] = {}
 _dumps: dict[str, dict[int, Any]] = {}
 _digests: dict[tuple[str, int, int], str] = {}
@@ -59,6 +61,19 @@ def settle(only: str | None = None) -> None:
         if os.path.isfile(path):
             os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
             save(_stem(path))
+
+
+def distrust(path: str) -> None:
+    """Lose the rows of a stale file, by a side record whose count of rows fits no table."""
+    path = os.path.realpath(path)
+    if not os.path.isfile(path):
+        return
+    _pending.pop(path, None)
+    os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
+    with open(f"{_stem(path)}.tsv", "w", encoding="utf-8") as text:
+        text.write(f"0\t{_STALE}\t0\n")
+    with suppress(FileNotFoundError):
+        os.remove(f"{_stem(path)}.python")
 
 
 def record_write(path: str, lineage: Lineage) -> int:
@@ -108,6 +123,8 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     with open(f"{stem}.tsv", encoding="utf-8") as text:
         header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
     write, rows, count = map(int, header[:3])
+    if rows == _STALE:
+        return vector(size, lose(f"reading {file}, which a failure left stale", [], reordered=True))
     if rows != size:
         return vector(size, lose(f"reading part of {file}", [], reordered=True))
     lost = lose(f"a step before {file} was written", [], reordered=True)

@@ -8,7 +8,8 @@ import sys
 from types import CodeType
 from typing import Any, Sequence
 
-from . import places, plain_loops
+from . import guarding, places, plain_loops
+from .documents import Unreadable
 from .quiet import quiet
 from .sites import NOWHERE, Site, Slot
 
@@ -45,24 +46,40 @@ _PLACEHOLDER = "\0site "
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
 
 
-def instrument(source: bytes, path: str) -> CodeType:
+def instrument(
+    source: bytes, path: str, unreadable: dict[int, Unreadable] | None = None
+) -> CodeType:
+    """A script comes with its `unreadable` statements, and goes on after a failure."""
     # Compiling the source as written gives the study's own syntax errors and warnings.
     plain = compile(source, path, "exec", dont_inherit=True)
     try:
         with quiet:
             tree = ast.parse(source, path)
             rewriter = _Rewriter(tree)
+            contexts: dict[str, Any] = {}
+
+            def constant(context: Any) -> Any:
+                key = f"{_PLACEHOLDER}context {len(contexts)}"
+                contexts[key] = context
+                return ast.Constant(key)
+
+            guarding.guard_figures(tree, constant)
+            if unreadable is not None:
+                guarding.guard_script(tree, path, unreadable, constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             for site in rewriter.sites.values():
                 site.file = places.study_file(path)
-            return _link(compile(tree, path, "exec", dont_inherit=True), rewriter.sites)
+            code = compile(tree, path, "exec", dont_inherit=True)
+            return _link(code, {**rewriter.sites, **contexts})
     except Exception as error:
         message = f"The recorder could not instrument this file: {type(error).__name__}: {error}"
         places.record("gap", message=message, file=places.relative(path), line=1)
+        for part in (unreadable or {}).values():
+            raise part.error from None
         return plain
 
 
-def _link(code: CodeType, sites: dict[str, Site]) -> CodeType:
+def _link(code: CodeType, sites: dict[str, Any]) -> CodeType:
     """Make the sites constants of the code, so that the study's namespaces gain no name."""
 
     def link(constant: Any) -> Any:

@@ -1,8 +1,9 @@
-"""Run a script under the recorder: python launch.py SCRIPT [ARG...]."""
+"""Run a script under the recorder: python launch.py [OPTION...] SCRIPT [ARG...]."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from importlib import import_module, util
 from typing import Any
@@ -20,7 +21,37 @@ def load(module: str) -> Any:
     return import_module(f"{PACKAGE}.{module}")
 
 
+def parse(words: list[str]) -> tuple[list[str], str, list[str]]:
+    """Split a command line into Python's options, `-m`, `-c` or nothing, and the rest."""
+    options: list[str] = []
+    while words and words[0].startswith("-") and words[0] != "-":
+        word, *words = words
+        found = re.fullmatch(r"(-[a-zA-Z]*?)([cmWX])(.*)", word, re.DOTALL)
+        if not found:
+            options.append(word)
+            continue
+        flags, letter, attached = found.groups()
+        options += [flags] if flags != "-" else []
+        words = [attached, *words] if attached else words
+        if letter in "cm":
+            return options, f"-{letter}", words
+        options += [f"-{letter}", *words[:1]]
+        words = words[1:]
+    return options, "", words
+
+
+def main() -> None:
+    options, mode, words = parse(sys.argv[1:])
+    if options:
+        # Only a new interpreter can take them.
+        rest = [__file__, *filter(None, [mode]), *words]
+        os.execv(sys.executable, [sys.executable, *options, *rest])
+    if words[:1] == ["-"] or not (words or mode or sys.stdin.isatty()):
+        mode, words = "-c", [sys.stdin.read(), *words[1:]]
+    if not words:
+        sys.exit("usage: python launch.py [OPTION...] (SCRIPT | -m MODULE | -c CODE) [ARG...]")
+    load("running").run(mode, words)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit("usage: python launch.py SCRIPT [ARG...]")
-    load("running").run(sys.argv[1:])
+    main()

@@ -330,6 +330,8 @@ def overwrite(old: Lineage, size: int, positions: Any, new: Lineage) -> Lineage:
 
 
 def encode(lineage: Lineage) -> dict[str, Any]:
+    if places.doubt:
+        lineage = Lineage(lost=Lost(places.FAILED, *places.doubt))
     strands = [
         {"rows": trace.vector(s.rows), "columns": s.columns, "via": s.via, "inferred": s.inferred}
         for s in lineage.strands

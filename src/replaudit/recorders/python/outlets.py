@@ -14,6 +14,8 @@ from .writer import trace
 MOST_STRETCHES = 20_000
 
 _written: set[tuple[str, tuple[str, int]]] = set()
+opened: set[str] = set()
+"""The files that the current top-level statement has opened for writing."""
 
 
 def watch() -> None:
@@ -57,6 +59,8 @@ def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
         if real.startswith(trace.folder + os.sep):
             return
         path, spot = places.relative(real), places.here()
+        if not os.path.isabs(path):
+            opened.add(real)
         if spot[0] and not os.path.isabs(path) and (path, spot) not in _written:
             _written.add((path, spot))
             places.record("write", path=path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 import weakref
 from functools import lru_cache
 from types import CodeType, FrameType
@@ -14,6 +15,29 @@ from .writer import trace
 RECORDER = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.realpath(os.environ.get("REPLAUDIT_ROOT", "."))
 REPEATS = 20
+FAILED = "the statement that failed"
+
+doubt: tuple[str, int] | None = None
+"""The place of a failure, while a statement runs that uses what the failure left stale."""
+job = threading.local()
+"""In a worker, the `place` that sent the current call, and the `frame` that makes it."""
+
+
+class Remote:
+    """A function of the recorder's, which loads the recorder wherever it is unpickled."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __call__(self, *args: Any) -> Any:
+        return getattr(sys.modules[f"{__package__}.{self._module}"], self._name)(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        launcher = os.path.join(RECORDER, "launch.py")
+        loaded = f"__import__('sys').modules.get('{__package__}.running')"
+        running = f"({loaded} or __import__('runpy').run_path({launcher!r})['load']('running'))"
+        module = f"__import__('importlib').import_module('{__package__}.{self._module}')"
+        return eval, (f"{running}.install() or {module}.{self._name}", {})
 
 
 def relative(path: str) -> str:
@@ -70,7 +94,9 @@ _gaps: set[tuple[str, int]] = set()
 
 def _stack() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
+    # A forked worker has its parent's frames below its own.
+    last = getattr(job, "frame", None)
+    while frame is not None and frame is not last:
         yield frame
         frame = frame.f_back
 
@@ -110,21 +136,32 @@ def running(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
 
 def place() -> dict[str, Any]:
     frames = study_frames()
+    sent: dict[str, Any] = getattr(job, "place", {})
     if not frames:
-        return {}
-    passes: list[list[int]] = []
+        return sent
+    passes: list[list[int]] = list(sent.get("passes", ()))
+    senders = [(sent["file"], sent["line"]), *sent["callers"]] if "file" in sent else []
     for loop, frame in running(frames):
         if not loop.id:
-            callers = [_spot(outer) for outer in frames[frames.index(frame) + 1 :][:8]]
+            callers = [*map(_spot, frames[frames.index(frame) + 1 :]), *senders][:8]
             loop.id = trace.event(
                 "loop", file=_spot(frame)[0], line=loop.line, callers=callers, passes=passes
             )
         passes.append([loop.id, loop.passes])
     file, line = _spot(frames[0])
-    return {"file": file, "line": line, "callers": list(map(_spot, frames[1:9])), "passes": passes}
+    callers = [*map(_spot, frames[1:9]), *senders][:8]
+    return {"file": file, "line": line, "callers": callers, "passes": passes}
+
+
+def loop_in(frame: int) -> Loop | None:
+    """The only loop that runs in the frame of this identity."""
+    loops = [loop for loop in (ref() for ref in list(_loops)) if loop and loop.frame == frame]
+    return loops[0] if len(loops) == 1 else None
 
 
 def record(event: str, **fields: Any) -> int:
+    if doubt:
+        fields.update(digest=None, table=None, resample=None, part=None)
     return trace.event(event, **{**place(), **fields})
 
 
@@ -137,7 +174,7 @@ class Repeat:
         self._seen = loops[-1][0].repeats if loops else {}
         self._key = (kind, *_spot(frames[0])) if frames else (kind, "", 0)
         self._count, self.last = self._seen.get(self._key, (0, 0))
-        self.in_loop = bool(loops)
+        self.in_loop = bool(loops or getattr(job, "place", {}).get("passes"))
         self.enough = self._count >= REPEATS
 
     def note(self, identity: int) -> int:

@@ -1,25 +1,31 @@
-"""Run the study's script as `python SCRIPT` would, with its own modules instrumented."""
+"""Run the study's script as `python` would, with its own modules instrumented."""
 
 from __future__ import annotations
 
 import atexit
 import builtins
 import os
+import runpy
 import sys
-import traceback
+from functools import lru_cache
+from importlib import util
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import CodeType, ModuleType, TracebackType
+from types import CodeType, ModuleType
 from typing import Any
 
-from . import files, outlets, places
+from . import documents, failures, files, notebook, outlets, paths, places
 from .instrument import instrument
+from .stand_ins import StandInFinder
+from .statements import Stop
 from .writer import trace
 
 
 class StudyLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         # Instrumented code must neither come from __pycache__ nor go there.
-        return instrument(self.get_data(self.path), self.path)
+        source = self.get_data(self.path)
+        notebook.provide(source)
+        return instrument(source, self.path)
 
 
 class StudyFinder:
@@ -35,66 +41,86 @@ def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
     return spec
 
 
-def run(argv: list[str]) -> None:
-    path = os.path.abspath(argv[0]) if sys.version_info >= (3, 9) else argv[0]
-    main = ModuleType("__main__")
-    vars(main).update(
-        __file__=path,
-        __cached__=None,
-        __annotations__={},
-        __builtins__=builtins,
-        __loader__=SourceFileLoader("__main__", path),
-    )
-    sys.modules["__main__"] = main
-    sys.argv[:] = argv
-    if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(places.RECORDER):
-        sys.path[0] = os.path.dirname(os.path.realpath(path))
+@lru_cache(maxsize=None)
+def install() -> None:
+    """Prepare this interpreter, which may be a worker's, for the study's code."""
     finders: list[Any] = sys.meta_path
     finders.insert(finders.index(PathFinder), StudyFinder)
-    trace.open()
+    finders.append(StandInFinder)
     outlets.watch()
+
+
+def execute(path: str, scope: dict[str, Any]) -> None:
+    """Run a script or a document, going on after the statements that fail."""
+    source, unreadable = documents.readable(path)
+    notebook.provide(source)
+    exec(instrument(source, path, unreadable), scope)
+
+
+def _start_in(folder: str) -> None:
+    if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(places.RECORDER):
+        sys.path[0] = folder
+
+
+def _script(argv: list[str], scope: dict[str, Any]) -> None:
+    name = argv[0] if os.path.exists(argv[0]) else paths.find_file(argv[0]) or argv[0]
+    if name != argv[0]:
+        message = f"{argv[0]} is not on this machine, so this script was run."
+        trace.event("intervention", message=message, file=places.relative(name), line=1)
+    name = os.path.join(name, "__main__.py") if os.path.isdir(name) else name
+    path = os.path.abspath(name) if sys.version_info >= (3, 9) else name
+    scope.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    sys.argv[:] = argv
+    _start_in(os.path.dirname(os.path.realpath(path)))
+    execute(path, scope)
+
+
+def _module(argv: list[str], scope: dict[str, Any]) -> None:
+    sys.argv[:] = argv
+    _start_in(os.getcwd())
+    if argv[0] == "pip" and {"install", "uninstall", "download"} & set(argv):
+        trace.event("intervention", message="pip was not run, as the run has no network.")
+        return
+    spec = util.find_spec(argv[0])
+    if spec and spec.submodule_search_locations is not None:
+        spec = util.find_spec(f"{argv[0]}.__main__")
+    if not spec or not spec.origin or not places.study_file(spec.origin):
+        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+        return
+    sys.argv[0] = spec.origin
+    scope.update(__file__=spec.origin, __spec__=spec, __package__=spec.parent)
+    execute(spec.origin, scope)
+
+
+def _command(argv: list[str], scope: dict[str, Any]) -> None:
+    from .sites import Site
+
+    sys.argv[:] = ["-c", *argv[1:]]
+    _start_in("")
+    Site().call(exec, argv[0], scope)()
+
+
+def run(mode: str, argv: list[str]) -> None:
+    """`mode` is Python's option `-m` or `-c`, or empty for a script."""
+    main = ModuleType("__main__")
+    vars(main).update(__annotations__={}, __builtins__=builtins)
+    sys.modules["__main__"] = main
+    trace.open()
+    install()
     atexit.register(_end, os.getpid())
+    script = mode or os.path.abspath(argv[0])
     try:
-        with open(path, "rb") as script:
-            code = instrument(script.read(), path)
-        exec(code, vars(main))
+        {"": _script, "-m": _module, "-c": _command}[mode](argv, vars(main))
     except SystemExit as stop:
         if stop.code not in (None, 0):
-            _record_failure(stop, path)
-        raise
+            failures.record(stop, script)
+            raise
+    except Stop:
+        pass
     except BaseException as error:
-        _record_failure(error, path)
-        _hide_recorder(error, set())
-        sys.excepthook(type(error), error, error.__traceback__)
+        failures.report(error, script)
         sys.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
-
-
-def _record_failure(error: BaseException, script: str) -> None:
-    spots = [(script, 1)]
-    spots += [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError) and error.filename:
-        spots.append((error.filename, error.lineno or 1))
-    path, line = next((s for s in reversed(spots) if places.study_file(s[0])), spots[0])
-    message = traceback.format_exception_only(type(error), error)[-1].strip()
-    trace.event("failure", message=message[:2000], file=places.relative(path), line=line)
-
-
-def _hide_recorder(error: BaseException | None, seen: set[int]) -> None:
-    if error is None or id(error) in seen:
-        return
-    seen.add(id(error))
-    entries = []
-    entry = error.__traceback__
-    while entry is not None:
-        if not entry.tb_frame.f_code.co_filename.startswith(places.RECORDER):
-            entries.append(entry)
-        entry = entry.tb_next
-    shown = None
-    for entry in reversed(entries):
-        shown = TracebackType(shown, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    error.__traceback__ = shown
-    _hide_recorder(error.__cause__, seen)
-    _hide_recorder(error.__context__, seen)
+    sys.exit(int(failures.happened))
 
 
 def _end(process: int) -> None:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import math
 import operator
-import os
 import sys
 from functools import partial
 from itertools import starmap
@@ -20,6 +19,7 @@ from . import (
     elements,
     forms,
     handover,
+    interventions,
     models,
     observing,
     origins,
@@ -41,6 +41,28 @@ _BLIND = {
     id(getattr(builtins, name))
     for name in ("len", "range", "print", "isinstance", "type", "hasattr", "id", "repr", "getattr")
 }
+_NAMED = (FunctionType, MethodType, BuiltinFunctionType, type)
+
+interventions.load()
+
+
+def _needs_mending(function: Any) -> bool:
+    name = getattr(function, "__name__", "")
+    if name in ("append", "insert"):
+        return getattr(function, "__self__", None) is sys.path
+    return name in interventions.MENDS and not places.is_study(function)
+
+
+def _mended(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+    try:
+        call = observing.identify(function, args, dict(kwargs))
+        mend = interventions.MENDS.get(call.name, {}).get(call.owner)
+        if mend:
+            mend(call)
+        return call.function, tuple(call.args[call.is_method :]), call.kwargs
+    except Exception as error:
+        places.fault(error)
+        return function, args, kwargs
 
 
 class Slot:
@@ -147,10 +169,8 @@ class Site(Slot):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions are sent to workers by value, with their sites, so a site loads the recorder.
-        launcher = os.path.join(places.RECORDER, "launch.py")
-        load = f"__import__('runpy').run_path({launcher!r})['load']('sites')"
-        code = f"(__import__('sys').modules.get({__name__!r}) or {load}).Site()"
-        return eval, (code, {}), {**self.__getstate__(), "yielded": Yielded(), "runs": {}}
+        state = {**self.__getstate__(), "yielded": Yielded(), "runs": {}}
+        return places.Remote("sites", "Site"), (), state
 
     def _observe(self, call: Call) -> Thunk:
         # A call's first slot is that of the receiver, if it turns out to have one.
@@ -206,6 +226,8 @@ class Site(Slot):
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
         if not callable(function):
             return function  # type: ignore[no-any-return]
+        if isinstance(function, _NAMED) and _needs_mending(function):
+            function, args, kwargs = _mended(function, args, kwargs)
         if type(function) in (FunctionType, MethodType):
             _callers[id(getattr(function, "__code__", None))] = self
         if not kwargs and self._is_scalar_call(function, args):

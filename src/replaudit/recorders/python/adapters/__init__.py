@@ -8,6 +8,7 @@ _MODULES = (
     "foreign_code",
     "generators",
     "storage",
+    "parallel",
     "datasets",
     "numpy",
     "scipy",

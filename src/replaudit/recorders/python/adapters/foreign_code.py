@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
-import sys
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
 from typing import Any, Iterator
 
-from .. import places, recovery, tags
-from ..calls import Call, Follow, follows, prepares
-from ..lineage import Tag
+from .. import places, tags
+from ..calls import Call, follows, prepares
 
 _MODELLING = re.compile(r"^(fit|predict|forecast|cross_val)|(score|_error|_loss|_matrix)$|^polyfit")
-_CHORES = re.compile(
-    r"(\S*/)?(cat|cd|chmod|clear|cls|cp|date|echo|git|gunzip|gzip|ls|mkdir|mv|pwd|rm|tar|touch"
-    r"|uname|unzip|wc|which|zip|dot|\w*latex|latexmk|bibtex|pip3?|python[\d.]* -m pip)(\s|$)"
-)
-_FRESH_INTERPRETERS = ("popen_spawn_posix", "popen_spawn_win32", "popen_forkserver")
 
 
 def _script_holding(source: Any) -> str | None:
@@ -79,28 +71,3 @@ def load_by_path(call: Call) -> None:
     from ..running import adopt
 
     adopt(call.result)
-
-
-@prepares("subprocess", "run call check_call check_output Popen getoutput getstatusoutput")
-@prepares("posix nt os", "system popen execv execvp execl execlp spawnl spawnv posix_spawn")
-def start_program(call: Call) -> None:
-    command = call.argument(0, "args", "cmd", "command")
-    words = command if isinstance(command, (list, tuple)) else [command]
-    text = " ".join(os.fsdecode(w) if isinstance(w, bytes) else str(w) for w in words)
-    if not all(_CHORES.match(part.strip()) for part in re.split(r"[;&|\n]+", text) if part.strip()):
-        places.gap(
-            f"The program that {call.name}() starts is not traced. "
-            "If it is one of the study's scripts, name it with --entry."
-        )
-
-
-@prepares("multiprocessing concurrent", "start submit apply apply_async map map_async imap")
-@prepares("multiprocessing", "imap_unordered starmap starmap_async")
-def start_workers(call: Call) -> Follow:
-    def follow(call: Call) -> Tag | None:
-        threads = "Thread" in type(call.subject).__name__
-        if not threads and any(f"multiprocessing.{m}" in sys.modules for m in _FRESH_INTERPRETERS):
-            places.gap("These workers start a new interpreter, so what they do is not traced.")
-        return recovery.unknown(call)
-
-    return follow

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import ValuesView
 from typing import Any
 
-from .. import arithmetic, elements, places, recovery, scores, selection, tags
+from .. import arithmetic, elements, recovery, scores, selection, tags
 from ..calls import Call, Follow, follows, prepares
 from ..elements import Item, Stream
 from ..lineage import Tag, lose, vector
@@ -258,21 +257,3 @@ def convert(call: Call) -> Tag | None:
 @follows("scalar", "item astype getattr")
 def scalar_member(call: Call) -> Tag | None:
     return call.cells.get(0) if kind(call.result) == "scalar" else None
-
-
-@prepares("posix nt", "chdir")
-def change_directory(call: Call) -> None:
-    """A path on the author's machine stands for the study's folder, or a folder in it."""
-    asked = call.subject
-    if not isinstance(asked, (str, os.PathLike)) or os.path.isdir(asked):
-        return
-    text = os.fsdecode(asked).replace("\\", "/")
-    if not (text.startswith(("/", "~")) or text[1:2] == ":"):
-        return
-    parts = [part for part in text.split("/") if part not in ("", ".", "..")]
-    tails = (os.path.join(places.ROOT, *parts[start:]) for start in range(len(parts) + 1))
-    folder = next(tail for tail in tails if os.path.isdir(tail))
-    inside = "the study's folder" if folder == places.ROOT else places.relative(folder)
-    message = f"os.chdir() to {os.fsdecode(asked)}, which is not on this machine, went to {inside}."
-    places.record("intervention", message=message)
-    call.args, call.kwargs = [folder], {}

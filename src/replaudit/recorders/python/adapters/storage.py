@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import csv
+import io
 import os
 from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
@@ -48,16 +50,66 @@ _READERS = (
 )
 
 
+def _uploaded(buffer: Any) -> str | None:
+    """The study's file whose bytes a buffer holds."""
+    if not isinstance(buffer, io.BytesIO) or buffer.closed:
+        return None
+    data = buffer.getvalue()
+    alike = (
+        f for f in Path(places.ROOT).rglob("*") if f.is_file() and f.stat().st_size == len(data)
+    )
+    return next((str(file) for file in alike if file.read_bytes() == data), None)
+
+
+def _read_chunks(call: Call, path: str, options: dict[str, Any]) -> Tag:
+    """The rows of a text file's chunks are counted in a read of the recorder's own."""
+    lost = vector(1, lose(f"{call.name}() in pieces", [], reordered=True))
+    if call.name not in ("read_csv", "read_table") or not options.get("chunksize"):
+        return lost
+    try:
+        with call.function(path, **call.kwargs) as reader:
+            chunks = [(len(chunk), origins.column_names(chunk)) for chunk in reader]
+    except (ValueError, TypeError):
+        return lost
+    ends = np.cumsum([size for size, _ in chunks])
+    tag = files.read_table(path, int(ends[-1]), chunks[0][1], _variant(options))
+
+    def describe(position: int, chunk: Any) -> Tag:
+        # A chunk that the study took by other means shows in the next one's index.
+        rows = np.arange(ends[position] - chunks[position][0], ends[position])
+        if np.array_equal(chunk.index, rows):
+            return tag.take(rows)
+        return vector(len(chunk), lost.whole)
+
+    elements.streams.put(call.result, elements.Stream(describe))
+    return lost
+
+
+@follows("pyreadstat", "read_dta read_sav read_por read_sas7bdat read_xport", always=True)
+def read_with_metadata(call: Call) -> None:
+    path, frame = files.path_of(call.subject), call.result[0]
+    if path and kind(frame) == "frame":
+        tags.put(frame, _read(call, frame, path, {"skiprows": call.kwargs.get("row_offset", 0)}))
+
+
+@follows("pandas", "parse", always=True)
+def read_sheet(call: Call) -> Tag | None:
+    return read_frame(call) if type(call.subject).__name__ == "ExcelFile" else None
+
+
 @follows("pandas", _READERS, always=True)
 def read_frame(call: Call) -> Tag | None:
     path, options = files.path_of(call.subject), dict(call.kwargs)
-    if call.name == "read_excel" and len(call.args) > 1:
+    if call.name in ("read_excel", "parse") and len(call.args) > 1:
         options["sheet_name"] = call.args[1]
     if "names" in options:
         options.setdefault("header", None)
+    path = path or _uploaded(call.subject)
     if path is None:
         call.originate(call.result)
         return None
+    if hasattr(type(call.result), "__next__"):
+        return _read_chunks(call, path, options)
     if kind(call.result) == "dict":
         for sheet, frame in call.result.items():
             tags.put(frame, _read(call, frame, path, {**options, "sheet_name": sheet}))
@@ -179,12 +231,12 @@ def _parts(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, 
             yield from _parts(part, (*path, repr(key)))
 
 
-def _facts(value: Any) -> dict[tuple[Any, ...], tuple[Tag | None, models.Model | None]]:
+def facts_of(value: Any) -> dict[tuple[Any, ...], tuple[Tag | None, models.Model | None]]:
     found = [(path, tags.get(part), models.table.get(part)) for path, part in _parts(value)]
     return {path: (tag, model) for path, tag, model in found if tag or model}
 
 
-def _apply(
+def apply_facts(
     facts: Any, value: Any, prefix: tuple[Any, ...] = (), event: int = 0, path: str = ""
 ) -> None:
     for place, part in _parts(value, prefix):
@@ -200,7 +252,7 @@ def _apply(
 @follows("copy", "copy deepcopy", always=True)
 def copy_object(call: Call) -> None:
     if call.result is not call.subject:
-        _apply(_facts(call.subject), call.result)
+        apply_facts(facts_of(call.subject), call.result)
 
 
 _pickled: dict[int, Any] = {}
@@ -208,16 +260,16 @@ _pickled: dict[int, Any] = {}
 
 @follows("pickle dill cloudpickle", "dumps", always=True)
 def dump_to_bytes(call: Call) -> None:
-    _pickled[hash(call.result)] = _facts(call.subject)
+    _pickled[hash(call.result)] = facts_of(call.subject)
 
 
 @follows("pickle dill cloudpickle", "loads", always=True)
 def load_from_bytes(call: Call) -> None:
-    _apply(_pickled.get(hash(bytes(call.subject)), {}), call.result)
+    apply_facts(_pickled.get(hash(bytes(call.subject)), {}), call.result)
 
 
 def _save(target: Any, value: Any) -> None:
-    facts, path = _facts(value), files.path_of(target)
+    facts, path = facts_of(value), files.path_of(target)
     if facts and path:
         tag, model = next(iter(facts.values()))
         event = files.record_write(path, tag.whole if tag else model.outcome if model else EMPTY)
@@ -252,7 +304,7 @@ def _restore(target: Any, value: Any, prefix: tuple[Any, ...] = ()) -> None:
         return
     saved = files.read_objects(target)
     if saved:
-        _apply(saved[1], value, prefix, saved[0], places.relative(path))
+        apply_facts(saved[1], value, prefix, saved[0], places.relative(path))
         return
     # A shipped file's tables are sources. A shipped model's arrays are not.
     for place, part in () if hasattr(value, "predict") else _parts(value, prefix):

@@ -1,0 +1,119 @@
+"""joblib, multiprocessing and concurrent.futures."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator
+
+from .. import elements, places, workers
+from ..calls import Call, Follow, prepares
+from ..lineage import Tag
+from ..workers import Job
+from ..writer import trace
+
+_PERFORM = places.Remote("workers", "perform")
+
+
+class _Batch:
+    """The calls of one map, which are the passes of a loop."""
+
+    def __init__(self, items: Any, returns_list: bool, by_value: bool = False) -> None:
+        self._place, self._by_value = places.place(), by_value
+        self._frame = id(getattr(items, "gi_frame", None))
+        self._loop = 0
+        self._number = next(workers.batches) if returns_list else 0
+        if returns_list:
+            workers.cells[self._number] = {}
+
+    def _loop_id(self) -> int:
+        """A generator that makes the arguments is the same loop, so its draws are in it."""
+        loop = places.loop_in(self._frame) or places.Loop()
+        loop.id = loop.id or trace.event("loop", **self._place)
+        return loop.id
+
+    def jobs(self, calls: Iterable[Any]) -> Iterator[Job]:
+        for position, (function, args, kwargs) in enumerate(calls):
+            self._loop = self._loop or self._loop_id()
+            passes = [*self._place.get("passes", ()), [self._loop, position + 1]]
+            job = Job(function, args, kwargs, {**self._place, "passes": passes}, self._by_value)
+            job.slot = (self._number, position)
+            yield job
+
+    def follow(self, call: Call) -> Tag | None:
+        cells = workers.cells.pop(self._number, None)
+        return elements.gather(cells, len(call.result)) if cells else None
+
+
+def _take(call: Call, *names: str) -> list[Any]:
+    """Remove the leading arguments of a method, however they were passed."""
+    given = call.args[1 : len(names) + 1]
+    del call.args[1 : len(names) + 1]
+    return [*given, *(call.kwargs.pop(name, ()) for name in names[len(given) :])]
+
+
+@prepares("joblib", "__call__")
+def run_parallel(call: Call) -> Follow | None:
+    if not hasattr(call.subject, "dispatch_next") or len(call.args) != 2:
+        return None
+    tasks = call.args[1]
+    batch = _Batch(tasks, not getattr(call.subject, "return_generator", False), by_value=True)
+    jobs = ((job, (), {}) for job in batch.jobs(tasks))
+    call.args[1] = list(jobs) if hasattr(tasks, "__len__") else jobs
+    return batch.follow
+
+
+@prepares("multiprocessing", "map map_async imap imap_unordered starmap starmap_async")
+def map_in_pool(call: Call) -> Follow:
+    function, items = _take(call, "func", "iterable")
+    batch = _Batch(items, call.name in ("map", "starmap"))
+    spread = call.name.startswith("star")
+    jobs = batch.jobs((function, item if spread else (item,), {}) for item in items)
+    call.args[1:1] = [_PERFORM, zip(jobs) if spread else jobs]
+    return batch.follow
+
+
+@prepares("concurrent", "map")
+def map_in_executor(call: Call) -> None:
+    if len(call.args) > 2:
+        function, *columns = call.args[1:]
+        calls = ((function, args, {}) for args in zip(*columns))
+        call.args[1:] = [_PERFORM, _Batch(columns[0], returns_list=False).jobs(calls)]
+
+
+@prepares("multiprocessing", "apply apply_async")
+def apply_in_pool(call: Call) -> None:
+    function, args, kwargs = _take(call, "func", "args", "kwds")
+    call.args[1:1] = [Job(function, args, kwargs, places.place()), (), {}]
+
+
+@prepares("concurrent", "submit")
+def submit(call: Call) -> None:
+    if len(call.args) > 1:
+        call.args[1:] = [Job(call.args[1], call.args[2:], call.kwargs, places.place())]
+        call.kwargs = {}
+
+
+@prepares("multiprocessing concurrent", "Pool ProcessPoolExecutor")
+def open_pool(call: Call) -> None:
+    workers.trace_new_interpreters()
+    if call.kwargs.get("initializer") and "initargs" in call.kwargs:
+        function, args = call.kwargs["initializer"], call.kwargs.pop("initargs")
+        call.kwargs["initializer"] = Job(function, args, {}, places.place())
+
+
+@prepares("multiprocessing", "start")
+def start_process(call: Call) -> None:
+    workers.trace_new_interpreters()
+    process = call.subject
+    if getattr(process, "_target", None):
+        process._target = Job(process._target, process._args, process._kwargs, places.place())
+        process._args, process._kwargs = (), {}
+
+
+@prepares("multiprocessing", "put put_nowait send")
+def send(call: Call) -> None:
+    if len(call.args) < 2 or not call.is_traced():
+        return
+    if type(call.subject).__module__.endswith(("queues", "connection")):
+        call.args[1] = workers.Parcel(call.args[1])
+    else:
+        places.gap("Values that pass through a manager's process are not followed.")

@@ -1,0 +1,133 @@
+"""Go on after a top-level statement fails, and distrust whatever it left stale."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from contextlib import suppress
+from types import ModuleType, TracebackType
+from typing import Any
+
+from . import effects, failures, files, models, outlets, paths, places, tags
+from .documents import Unreadable
+from .lineage import Lineage, Lost, vector
+from .values import KINDS, is_data, length
+
+_stale: dict[str, tuple[str, int]] = {}
+"""The variables whose values are not those that the author meant, with the failure to blame."""
+
+
+class Stop(BaseException):
+    """Ends the script after a failure that has been reported."""
+
+
+def _holds(container: Any, value: Any) -> bool:
+    kind = KINDS[type(container)]
+    parts = container.values() if kind == "dict" else container if kind == "list" else ()
+    return container is value or any(part is value for part, _ in zip(parts, range(64)))
+
+
+def _distrust(changes: effects.Changes, scope: dict[str, Any], cause: tuple[str, int]) -> None:
+    # An unbound name needs no mark, as using it fails.
+    names = {name for name in changes.assigned if name in scope}
+    for name in changes.altered & set(scope):
+        value = scope[name]
+        if isinstance(value, (ModuleType, type)):
+            continue
+        names.add(name)
+        if KINDS[type(value)] != "scalar":
+            names.update(n for n, v in scope.items() if _holds(v, value) or _holds(value, v))
+            models.table.drop(value)
+        if is_data(value):
+            lost = Lost(places.FAILED, *cause, reordered=True)
+            tags.put(value, vector(length(value), Lineage(lost=lost)))
+    _stale.update({name: cause for name in names if not isinstance(scope[name], ModuleType)})
+
+
+def _distrust_files(names: set[str]) -> None:
+    for name in names:
+        for path in (name, f"{name}.npy", f"{name}.npz"):
+            with suppress(OSError, ValueError):
+                found = path if os.path.isfile(path) else paths.find_file(path)
+                if found and os.path.realpath(found) not in outlets.opened:
+                    files.distrust(found)
+
+
+class Statement:
+    """The context that one top-level statement runs in."""
+
+    def __init__(self, node: ast.stmt, path: str, unreadable: Unreadable | None) -> None:
+        self._node, self._path, self._unreadable = node, path, unreadable
+        self._outer: tuple[str, int] | None = None
+
+    def __enter__(self) -> None:
+        self._outer = places.doubt
+        outlets.opened.clear()
+        if _stale and not places.doubt:
+            try:
+                read = effects.reads(self._node, sys._getframe(1).f_globals)
+                places.doubt = min((_stale[name] for name in read if name in _stale), default=None)
+            except Exception:
+                places.doubt = min(_stale.values())
+
+    def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> bool:
+        doubt, places.doubt = places.doubt, self._outer
+        if error is not None and not isinstance(error, Exception):
+            return False
+        if self._unreadable:
+            error = self._unreadable.error
+        elif error is not None and self._is_guard(entry):
+            return False
+        if error is not None:
+            failures.report(error, self._path)
+        if self._unreadable and self._unreadable.is_last:
+            raise Stop
+        try:
+            self._settle(sys._getframe(1).f_globals, error is not None, doubt)
+        except Exception as fault:
+            # What is stale is then unknown, so nothing that follows can be trusted.
+            places.fault(fault)
+            places.doubt = doubt or (places.relative(self._path), self._node.lineno)
+        return True
+
+    def _is_guard(self, entry: TracebackType | None) -> bool:
+        """Whether the script itself raised the error, as its author meant it to stop there."""
+        if entry is None or entry.tb_next:
+            return False
+        raises = (node for node in ast.walk(self._node) if isinstance(node, ast.Raise))
+        return any(node.lineno == entry.tb_lineno for node in raises)
+
+    def _settle(self, scope: dict[str, Any], failed: bool, doubt: tuple[str, int] | None) -> None:
+        if not failed and not doubt:
+            for name in effects.surely_assigned(self._node) if _stale else ():
+                _stale.pop(name, None)
+            return
+        node = effects.guess_statement(self._unreadable.text) if self._unreadable else self._node
+        changes = effects.Changes(node, scope)
+        _distrust(changes, scope, doubt or (places.relative(self._path), self._node.lineno))
+        if failed:
+            _distrust_files(changes.files)
+        for path in list(outlets.opened) if doubt else ():
+            files.distrust(path)
+
+
+class Figure:
+    """The context of a statement that only draws, whose failure need not end its function."""
+
+    def __init__(self) -> None:
+        self._reported = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return places.Remote("statements", "Figure"), ()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> bool:
+        if not isinstance(error, Exception) or entry is None:
+            return False
+        if not self._reported:
+            self._reported = True
+            failures.report(error, entry.tb_frame.f_code.co_filename)
+        return True
