@@ -57,6 +57,21 @@ def execute(path: str, scope: dict[str, Any]) -> None:
     exec(instrument(source, path, unreadable), scope)
 
 
+def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> dict[str, Any]:
+    """`runpy.run_path` for one of the study's scripts."""
+    name, path = run_name or "<run_path>", os.fspath(path_name)
+    module, outer, program = ModuleType(name), sys.modules.get(name), sys.argv[0]
+    vars(module).update(init_globals or {}, __name__=name, __file__=path)
+    sys.modules[name], sys.argv[0] = module, path
+    try:
+        execute(os.path.abspath(path), vars(module))
+    finally:
+        sys.argv[0] = program
+        del sys.modules[name]
+        sys.modules.update({name: outer} if outer else {})
+    return dict(vars(module))
+
+
 def _start_in(folder: str) -> None:
     if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(places.RECORDER):
         sys.path[0] = folder

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -63,7 +64,13 @@ def evaluate(call: Call) -> None:
 
 @prepares("runpy", "run_path")
 def run_script(call: Call) -> None:
-    places.gap("The script that run_path() runs is not traced. Name it with --entry.")
+    from ..running import run_path
+
+    path = call.argument(0, "path_name")
+    if isinstance(path, (str, Path)) and places.study_file(os.path.abspath(path)):
+        call.function = run_path
+    else:
+        places.gap("The code that run_path() runs is not traced.")
 
 
 @follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)

@@ -56,7 +56,7 @@ def run_parallel(call: Call) -> Follow | None:
         return None
     tasks = call.args[1]
     batch = _Batch(tasks, not getattr(call.subject, "return_generator", False), by_value=True)
-    jobs = ((job, (), {}) for job in batch.jobs(tasks))
+    jobs: Iterator[Any] = ((job, (), {}) for job in batch.jobs(tasks))
     call.args[1] = list(jobs) if hasattr(tasks, "__len__") else jobs
     return batch.follow
 
@@ -75,7 +75,7 @@ def map_in_pool(call: Call) -> Follow:
 def map_in_executor(call: Call) -> None:
     if len(call.args) > 2:
         function, *columns = call.args[1:]
-        calls = ((function, args, {}) for args in zip(*columns))
+        calls: Iterator[Any] = ((function, args, {}) for args in zip(*columns))
         call.args[1:] = [_PERFORM, _Batch(columns[0], returns_list=False).jobs(calls)]
 
 

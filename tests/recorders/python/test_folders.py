@@ -1,0 +1,142 @@
+"""Folders as their authors ship them: notebooks, foreign paths, installers and screens."""
+
+import subprocess
+from importlib.resources import files
+from textwrap import dedent
+
+import pytest
+from recording import LAUNCHERS, record
+
+from replaudit.provenance.events import Failure, Intervention, Source
+
+
+def ship(folder, contents):
+    for name, text in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
+
+
+def lines(traced, kind):
+    return [event.line for event in traced.provenance.trace.all(kind)]
+
+
+def test_paths_of_another_machine_lead_to_the_studys_files(tmp_path, python):
+    study = r"""
+    import glob, os, sys
+    from pathlib import Path
+    print(open(r"C:\Ann\paper\RAW\Votes.txt").read())
+    print(Path("/content/drive/MyDrive/clean/votes.txt").read_text())
+    print(open("../../notes.txt").read())
+    print(os.listdir("/kaggle/input/raw"))
+    print([os.path.basename(name) for name in glob.glob("~/paper/clean/*.txt")])
+    print(os.path.exists("D:/paper/notes.txt"), os.path.exists("cache/notes.txt"))
+    sys.path.append("/Users/ann/paper/lib")
+    import steps
+    Path("/Users/ann/out/votes.txt").write_text("new")
+    print(open("/Users/ann/out/votes.txt").read())
+    for _ in range(2):
+        open("tables/one/t.tex", "w").close()
+    """
+    shipped = {"raw/votes.txt": "raw", "clean/votes.txt": "clean", "notes.txt": "notes"}
+    ship(tmp_path, {**shipped, "lib/steps.py": "", "study.py": study})
+    traced = record(tmp_path, "study.py", python)
+    assert traced.stderr == ""
+    assert traced.stdout.splitlines() == [
+        *("raw", "clean", "notes", "['votes.txt']", "['votes.txt']", "True False", "new")
+    ]
+    assert lines(traced, Intervention) == [4, 5, 6, 7, 8, 9, 10, 12, 13, 15]
+    assert (tmp_path / "tables/one/t.tex").exists()
+    assert (tmp_path / "raw/votes.txt").read_text() == "raw"
+
+
+def test_a_tie_between_different_files_is_a_failure_that_names_them(tmp_path, python):
+    study = "open('/data/x.txt')\nprint(open('/data/same.txt').read())\n"
+    twins = {"a/x.txt": "1", "b/x.txt": "2", "a/same.txt": "3", "b/same.txt": "3"}
+    ship(tmp_path, {**twins, "study.py": study})
+    traced = record(tmp_path, "study.py", python)
+    (failure,) = traced.provenance.trace.all(Failure)
+    assert (failure.line, traced.stdout) == (1, "3\n")
+    assert "a/x.txt or b/x.txt" in failure.message
+
+
+def test_tables_are_read_from_what_the_folder_ships(towns, python):
+    study = """
+    import io, numpy as np, pandas as pd
+    import matplotlib
+    matplotlib.use("TkAgg")
+    import matplotlib.pyplot as plt
+    from google.colab import drive, files
+    drive.mount("/content/drive")
+    print(pd.read_stata("survey.dta", convert_categoricals=False).b.tolist())
+    df = pd.read_csv("https://example.invalid/main/towns.csv?raw=true")
+    again = pd.read_csv(io.BytesIO(files.upload()["towns.csv"]))
+    late = pd.concat([chunk for chunk in pd.read_csv("towns.csv", chunksize=25)][1:])
+    df[:9].to_stata("out/few.dta")
+    df[:7].to_json("out/few.json")
+    for part in (again, late, pd.read_stata("out/few.dta"), pd.read_json("out/few.json")):
+        np.polyfit(part.x, part.spend, 1)
+    plt.plot(df.x)
+    plt.savefig(r"C:\\Ann\\figures\\x.png")
+    plt.show()
+    """
+    ship(towns, {"data/survey.tab": "a\tb\n1\t2\n", "study.py": study})
+    traced = record(towns, "study.py", python)
+    assert (traced.status, traced.stdout, traced.gaps) == (0, "[2]\n", [])
+    assert {s.name for s in traced.provenance.trace.all(Source)} == {"data/survey.tab", "towns.csv"}
+    rows = [traced.numbers(fit.outcome) for fit in traced.provenance.fits]
+    assert [(part[0], part[-1]) for part in rows] == [(1, 60), (26, 60), (1, 9), (1, 7)]
+    assert list(towns.rglob("x.png"))
+
+
+def test_a_notebook_runs_from_its_plain_code_under_its_own_name(tmp_path, python, monkeypatch):
+    code = """\
+    get_ipython().system("pip install nothing && echo shell")
+    get_ipython().run_line_magic("matplotlib", "inline")
+    get_ipython().run_line_magic("env", "MODE=quick")
+    get_ipython().run_line_magic("run", "steps.py 3")
+    get_ipython().run_line_magic("cd", "/content/drive/My Drive/data")
+    import os
+    from IPython.display import HTML, display
+    print "two"
+    display((os.environ["MODE"], size, os.listdir()))
+    display(None)
+    """
+    steps = "import sys\nsize = sys.argv[1]\n"
+    ship(tmp_path, {"code/n.ipynb": code, "study/n.ipynb": "{}", "study/steps.py": steps})
+    ship(tmp_path, {"study/data/x.txt": ""})
+    monkeypatch.setenv("REPLAUDIT_CODE", str(tmp_path / "code"))
+    monkeypatch.setitem(LAUNCHERS, ".ipynb", "python/launch.py")
+    traced = record(tmp_path / "study", "n.ipynb", python)
+    assert (traced.status, traced.stdout) == (1, "shell\n('quick', '3', ['x.txt'])\n")
+    assert [(f.file, f.line) for f in traced.provenance.trace.all(Failure)] == [("n.ipynb", 8)]
+    assert lines(traced, Intervention) == [1, 5, 7]
+
+
+def test_installers_and_pauses_do_nothing(tmp_path, python):
+    study = """\
+    import os, subprocess, sys, webbrowser
+    subprocess.check_call([sys.executable, "-m", "pip", "install", "nothing"])
+    assert os.system("pip install nothing") == 0
+    webbrowser.open("report.html")
+    breakpoint()
+    sys.stdin = open(os.devnull)
+    input()
+    """
+    ship(tmp_path, {"study.py": study})
+    traced = record(tmp_path, "study.py", python)
+    assert (traced.status, traced.gaps) == (0, [])
+    assert lines(traced, Intervention) == [2, 3, 4, 5, 7]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["-u", "tool/say.py", "-m", "1"], ["-um", "tool.say", "1"], ["-c", "import tool.say", "1"]],
+)
+def test_the_launcher_takes_pythons_command_line(tmp_path, python, words):
+    ship(tmp_path, {"tool/say.py": "import sys\nprint(__name__, __package__, sys.argv)\n"})
+    launcher = str(files("replaudit.recorders") / "python/launch.py")
+    traced, plain = (
+        subprocess.run([python, *start, *words], cwd=tmp_path, capture_output=True, check=True)
+        for start in ([launcher], [])
+    )
+    assert traced.stdout == plain.stdout
