@@ -53,7 +53,12 @@ def compare(study: Study, done: Rerun, provenance: Provenance, named: Sequence[P
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
     unread = any(trouble.file in gathered.written for trouble in gathered.troubles)
     whole = all(run.status == "ok" for run in done.runs) and not unread
-    exhibits = Exhibits(papers, gathered.outputs, provenance.trace, whole)
+    second = None
+    if again := done.second:
+        second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)
+    exhibits = Exhibits(
+        papers, gathered.outputs, provenance.trace, whole, second.outputs if second else None
+    )
     return Compared(exhibits, tuple(gaps), (*limits, *gathered.troubles))
 
 

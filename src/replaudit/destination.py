@@ -1,5 +1,6 @@
 """The folder that an audit is written to. Nothing in it is lost but an earlier audit."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,13 +17,15 @@ _DRAFT = ".draft"
 def default(study: Path) -> Path:
     """In the working directory, or beside the study when the working directory is inside it."""
     root = study.resolve()
+    if os.path.isfile(root):
+        return Path("replaudit-out", root.stem.strip(".") or "study")
     base = root.parent if Path.cwd().resolve().is_relative_to(root) else Path()
     return base / "replaudit-out" / root.name
 
 
 @contextmanager
 def drafting(out: Path, study: Path) -> Iterator[Path]:
-    """An empty folder, whose contents replace an earlier audit's once they are complete."""
+    """An empty folder to work in. An earlier audit stays whole until `publish`."""
     _check(out, study)
     draft = out / _DRAFT
     lock = FileLock(out / f"{_MARK}.lock", blocking=False)
@@ -38,13 +41,22 @@ def drafting(out: Path, study: Path) -> Iterator[Path]:
         _remove(draft)
         draft.mkdir()
         yield draft
-        for part in draft.iterdir():
-            _remove(out / part.name)
-            part.rename(out / part.name)
     finally:
         _remove(draft)
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def publish(finished: Path, out: Path) -> None:
+    """Put a finished audit in the place of the earlier one, whose parts the mark lists."""
+    earlier = (out / _MARK).read_text().split()
+    names = [part.name for part in finished.iterdir()]
+    for part in out.iterdir():
+        if part.name in (*earlier, *names):
+            _remove(part)
+    (out / _MARK).write_text("\n".join(names))
+    for name in names:
+        (finished / name).rename(out / name)
 
 
 def _check(out: Path, study: Path) -> None:

@@ -43,6 +43,6 @@ def nothing_checked(tables: Sequence[Table]) -> tuple[Remark, ...]:
 
 
 def verdict(findings: Sequence[Finding], whole: bool) -> Verdict:
-    if any(finding.severity != "note" for finding in findings):
+    if any(finding.severity != "note" and not finding.accepted for finding in findings):
         return "faults"
     return "clean" if whole else "incomplete"

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from replaudit.matching.noise import varying_rows
 from replaudit.matching.pool import Pool
 from replaudit.matching.quotes import Quote, quotes
 from replaudit.matching.rewrites import Rewrite, rewrites
 from replaudit.matching.tables import Comparison, Outputs, compare
+from replaudit.matching.target import Mask
 from replaudit.outputs.output import Output
 from replaudit.paper.document import Document
 from replaudit.paper.sheet import fold
@@ -17,12 +19,16 @@ from replaudit.provenance.trace import Trace
 
 @dataclass(frozen=True)
 class Exhibits:
-    """`whole` says that all code ran and all that it wrote was read."""
+    """`whole` says that all code ran and all that it wrote was read.
+
+    `second` holds the outputs of a second rerun, if there was one.
+    """
 
     papers: Sequence[Document]
     outputs: Sequence[Output]
     trace: Trace
     whole: bool
+    second: Sequence[Output] | None = None
 
     @cached_property
     def tables(self) -> list[Comparison]:
@@ -38,7 +44,7 @@ class Exhibits:
             shipped=Pool([each for each in self.outputs if each.shipped and each.path not in own]),
             whole=self.whole,
             unseeded=self.unseeded,
-            any_unseeded=bool(self._draws),
+            any_unseeded=self._any_unseeded(),
         )
         return [compare(table, outputs) for table in captioned]
 
@@ -51,13 +57,26 @@ class Exhibits:
         return list(rewrites(self.outputs))
 
     def unseeded(self, output: Output, row: int) -> bool:
-        """Exact for a model or a score. Text and files may rest on any draw up to their script."""
+        """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
+        a score says so by its draws, and text and files may rest on any draw up to their script.
+        """
+        if self.second is not None and not output.shipped:
+            return bool(self._varying[output][row])
         event = self.trace.by_id.get(output.origin_of(row).event or 0)
         if isinstance(event, Fit | Score):
             return not self._draws.keys().isdisjoint(event.all_draws)
         return not output.shipped and any(
             run <= (output.run or run) for run in self._draws.values()
         )
+
+    def _any_unseeded(self) -> bool:
+        if self.second is not None:
+            return any(rows.any() for rows in self._varying.values())
+        return bool(self._draws)
+
+    @cached_property
+    def _varying(self) -> dict[Output, Mask]:
+        return varying_rows(self._rerun, self.second or ())
 
     @cached_property
     def _rerun(self) -> list[Output]:

@@ -1,0 +1,70 @@
+"""From a finished rerun to what the audit found."""
+
+import datetime
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from replaudit import comparing, verdict
+from replaudit.matching.ledger import Ledger
+from replaudit.provenance import ledger
+from replaudit.provenance.gaps import gaps, limits
+from replaudit.provenance.provenance import Provenance
+from replaudit.result import Audit, Finding, Remark
+from replaudit.rules.case import Case
+from replaudit.rules.registry import findings
+from replaudit.sandbox.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.survey import Survey
+
+
+def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
+    provenance, survey = Provenance.read(done.trace), done.survey
+    compared = comparing.compare(study, done, provenance, papers)
+    lost = (*gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
+    whole = not lost and all(run.status == "ok" for run in done.runs)
+    case = Case(provenance, survey, whole, compared.exhibits)
+    found = tuple(_completed(finding, study, survey) for finding in findings(case))
+    tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
+    lost += compared.gaps
+    if whole and not (provenance.fits or provenance.scorings or found):
+        lost += verdict.nothing_checked(tables)
+    not_checked = (
+        *verdict.inconclusive(tables),
+        *compared.not_checked,
+        *limits(provenance),
+        *verdict.standing_limits(provenance),
+    )
+    return Audit(
+        version=version("replaudit"),
+        study=study.name,
+        date=datetime.date.today().isoformat(),
+        sandboxed=done.options.sandboxed,
+        verdict=verdict.verdict(found, whole and not lost),
+        runs=tuple(replace(run, failures=_in_cells(run.failures, survey)) for run in done.runs),
+        findings=found,
+        fits=ledger.fits(provenance),
+        scores=tuple(ledger.scores(provenance)),
+        papers=tuple(paper.file for paper in compared.exhibits.papers),
+        tables=tables,
+        gaps=_in_cells(lost, survey),
+        not_checked=_in_cells(not_checked, survey),
+        interventions=_in_cells((*done.interventions, *ledger.interventions(provenance)), survey),
+        environments=ledger.environments(provenance),
+        graph=provenance.graph.drawing(node for finding in found for node in finding.path),
+    )
+
+
+def _completed(finding: Finding, study: Study, survey: Survey) -> Finding:
+    return replace(
+        finding,
+        cell=survey.cell(finding.file, finding.line),
+        related=_in_cells(finding.related, survey),
+        accepted=study.settings.accepted(finding),
+    )
+
+
+def _in_cells(remarks: Iterable[Remark], survey: Survey) -> tuple[Remark, ...]:
+    return tuple(replace(each, cell=survey.cell(each.file or "", each.line)) for each in remarks)

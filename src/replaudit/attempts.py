@@ -1,0 +1,76 @@
+"""Rerun a study, and again under the conditions of its own time if that may go better."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from replaudit.analysis import analyse
+from replaudit.refusal import Refusal
+from replaudit.result import Audit, Remark
+from replaudit.sandbox.rerun import Options, Rerun, rerun
+from replaudit.sandbox.retries import retries
+from replaudit.study.folder import Study
+
+_DIFFERENCES = ("table-mismatch", "table-unmatched", "number-unmatched", "output-differs")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    folder: Path
+    done: Rerun
+    audit: Audit
+
+    @property
+    def differences(self) -> int:
+        unmatched = (t.cells - t.matched for t in self.audit.tables if t.status != "inconclusive")
+        return sum(unmatched) + sum(f.rule in _DIFFERENCES for f in self.audit.findings)
+
+    @property
+    def trouble(self) -> tuple[int, ...]:
+        """Less is better."""
+        broken = [run for run in self.audit.runs if run.status in ("failed", "timeout")]
+        failures = sum(len(run.failures) for run in broken)
+        return len(broken), -len(self.audit.fits) if broken else 0, failures, self.differences
+
+
+def best_attempt(
+    study: Study,
+    scratch: Path,
+    options: Options,
+    papers: Sequence[Path],
+    progress: Callable[[str], None],
+) -> Attempt:
+    """Each attempt fills a folder of its own in `scratch`."""
+
+    def attempt(number: int, conditions: Options) -> Attempt:
+        folder = scratch / f"attempt-{number}"
+        folder.mkdir()
+        done = rerun(study, folder, conditions, progress)
+        progress("Following the rows")
+        return Attempt(folder, done, analyse(study, done, papers))
+
+    best = attempt(0, options)
+    in_vain = []
+    for number, conditions in enumerate(retries(study, best.done, best.differences > 0), 1):
+        if not any(best.trouble):
+            break
+        progress("Trying again under the conditions of the study's own time")
+        try:
+            other = attempt(number, conditions)
+        except Refusal as refusal:
+            in_vain.append(str(refusal))
+            continue
+        if other.trouble < best.trouble:
+            best = other
+        else:
+            changes = (
+                each for each in other.done.interventions if each not in best.done.interventions
+            )
+            in_vain += [each.message for each in changes]
+    tried = (
+        Remark(message=f"Another run, which did no better and was dropped: {m}") for m in in_vain
+    )
+    audit = replace(best.audit, interventions=(*best.audit.interventions, *tried))
+    return Attempt(best.folder, best.done, audit)
