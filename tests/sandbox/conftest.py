@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from replaudit.result import Run
-from replaudit.sandbox.rerun import Options, rerun
+from replaudit.sandbox.rerun import Options, Rerun, rerun
 from replaudit.study.folder import open_study
 
 
@@ -23,9 +23,12 @@ class Bench:
             )
 
     def run(self, files: dict[str, str | bytes], **options) -> tuple[Run, ...]:
+        return self.rerun(files, **options).runs
+
+    def rerun(self, files: dict[str, str | bytes], entries=(), **options) -> Rerun:
         self.write(files)
         self.out.mkdir(parents=True, exist_ok=True)
-        return rerun(open_study(self.root), self.out, Options(**options), print).runs
+        return rerun(open_study(self.root, entries), self.out, Options(**options), print)
 
     def printed(self) -> str:
         return "".join(log.read_text() for log in sorted(self.out.glob("logs/*.stdout")))

@@ -57,6 +57,26 @@ def test_a_killed_install_is_cleared_away(empty_cache):
     assert not list(cache.cache_folder().rglob("half"))
 
 
+def test_audits_at_once_survive_one_that_is_killed_while_it_installs(empty_cache):
+    install = "from replaudit.sandbox.interpreters import cached_python as made\n"
+    install += "print(made(['six'], lambda step: None).executable)"
+    stall = (
+        "import time\nfrom replaudit.sandbox import wheels\nreal = wheels._install\n"
+        "wheels._install = lambda *a: (real(*a[:3], {}), print(flush=True), time.sleep(600))\n"
+    )
+
+    def start(code):
+        return subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True)
+
+    with start(stall + install) as killed:
+        killed.stdout.readline()
+        others = [start(install), start(install)]
+        killed.kill()
+    (executable,) = {each.communicate()[0].strip() for each in others}
+    assert subprocess.run([executable, "-c", "import six"]).returncode == 0
+    assert len(list(cache.cache_folder().glob("environments/*/*/"))) == 1
+
+
 def test_two_audits_at_once_install_once(empty_cache):
     building, waiting = threading.Event(), threading.Event()
 

@@ -23,11 +23,16 @@ _RETRY_UNAVAILABLE_AFTER = 7 * 24 * 3600
 
 
 class Manifest(msgspec.Struct, frozen=True):
-    """The packages in an environment, and those that were asked for and could not be had."""
+    """The packages in an environment, and those that were asked for and could not be had.
+
+    `base` is the environment that holds its interpreter, if that is another.
+    """
 
     installed: frozenset[str]
     unavailable: frozenset[str] = frozenset()
     made: float = msgspec.field(default_factory=time.time)
+    versions: dict[str, str] = {}
+    base: str | None = None
 
     def satisfies(self, wanted: Collection[str]) -> bool:
         recent = time.time() - self.made < _RETRY_UNAVAILABLE_AFTER

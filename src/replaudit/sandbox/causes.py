@@ -9,14 +9,13 @@ from pathlib import Path
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.supervision import MAX_PROCESSES, Ending
-from replaudit.study.folder import Script
+from replaudit.study.folder import RUNNABLE, Script
 from replaudit.study.python_imports import distribution_of
 
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400
 CHANGED_API = "It uses something that the installed version of a package has removed or changed."
 
-_RUNNABLE = ("R", "Python", "Shell", "Make")
 _MISSING_PACKAGE = {
     "R": re.compile(
         r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:) \W?([\w.]+)"
@@ -67,7 +66,7 @@ _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 def not_run(script: Script, options: Options) -> str:
     if not options.run:
         return "It was not run, because of --no-run."
-    if script.language in _RUNNABLE:
+    if script.language in RUNNABLE.values():
         return "No script that was run imports or sources it. Name it with --entry to run it."
     return f"{script.language} code is not run: only R and Python scripts are."
 

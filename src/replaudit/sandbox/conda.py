@@ -1,32 +1,47 @@
 """Environments from conda-forge. No package's link script is run."""
 
 import asyncio
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, date, datetime, time
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from replaudit.refusal import Refusal
 from replaudit.sandbox import cache
 from replaudit.sandbox.cache import Environment, Manifest, Progress
 
 if TYPE_CHECKING:
-    from rattler import RepoDataRecord
+    from rattler import Gateway, RepoDataRecord
+
+Records: TypeAlias = "list[RepoDataRecord]"
+Builds = dict[str, set[tuple[str, str]]]
 
 # Scripts count on the packages that every R comes with. Asking for them also keeps to a version
 # of R that conda-forge has built packages for, which its newest often is not.
 R_SPECS = ("r-base >=4.2", "r-recommended")
+
+_CHANNEL = "conda-forge"
 
 
 def conda_environment(
     kind: str, required: Sequence[str], wanted: Collection[str], progress: Progress
 ) -> Environment:
     """An environment with the `required` specs, and as many `wanted` packages as can be had."""
+    return solved_environment(kind, wanted, lambda: solve_most(required, sorted(wanted)), progress)
+
+
+def solved_environment(
+    kind: str, wanted: Collection[str], solution: Callable[[], Records], progress: Progress
+) -> Environment:
+    """`solution` is asked for only if the cache has no environment of this kind that will do."""
+    title = kind.partition("-")[0]
 
     def build(prefix: Path) -> Manifest:
-        progress(f"Installing {', '.join([kind, *sorted(wanted)])} from conda-forge")
-        with _refusing(f"Installing {kind} from conda-forge"):
-            records = asyncio.run(_solve(list(required), sorted(wanted)))
+        progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
+        with _refusing(f"Installing {title} from conda-forge"):
+            records = solution()
             asyncio.run(_install(records, prefix))
         installed = frozenset(record.name.normalized for record in records)
         return Manifest(installed, frozenset(wanted) - installed)
@@ -34,10 +49,56 @@ def conda_environment(
     return cache.environment(kind, wanted, build, progress)
 
 
+def versions(prefix: Path) -> dict[str, str]:
+    parts = (record.stem.rsplit("-", 2) for record in prefix.glob("conda-meta/*-*-*.json"))
+    return {name: version for name, version, _ in parts}
+
+
 def newest_r() -> str:
     with _refusing("Asking conda-forge for R"):
-        records = asyncio.run(_solve(list(R_SPECS), []))
+        records = _solve(R_SPECS)
     return next(str(record.version) for record in records if record.name.normalized == "r-base")
+
+
+def builds(names: Sequence[str]) -> Builds:
+    """The version and the build string of every build of these packages."""
+    import rattler
+
+    platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
+    found: Builds = {}
+    for records in asyncio.run(_gateway().query([_CHANNEL], platforms, names, recursive=False)):
+        for record in records:
+            found.setdefault(record.name.normalized, set()).add(
+                (str(record.version), str(record.build))
+            )
+    return found
+
+
+def solve(
+    specs: Sequence[str], constraints: Sequence[str] = (), day: date | None = None
+) -> Records:
+    """Empty if there is no solution among the builds up to `day`."""
+    from rattler.exceptions import SolverError
+
+    try:
+        return _solve(specs, constraints, day)
+    except SolverError:
+        return []
+
+
+def solve_most(required: Sequence[str], wanted: Sequence[str]) -> Records:
+    if records := solve([*required, *wanted]):
+        return records
+    known = sorted(builds(wanted))
+    if records := solve([*required, *known]):
+        return records
+    records = _solve(required)
+    kept: list[str] = []
+    for name in known:
+        if more := solve([*required, *kept, name]):
+            records = more
+            kept.append(name)
+    return records
 
 
 @contextmanager
@@ -59,33 +120,34 @@ def _refusing(action: str) -> Iterator[None]:
         ) from error
 
 
-async def _solve(required: list[str], wanted: list[str]) -> "list[RepoDataRecord]":
+def _gateway() -> "Gateway":
+    return _gateway_at(cache.cache_folder() / "conda" / "index")
+
+
+@lru_cache(maxsize=1)
+def _gateway_at(index: Path) -> "Gateway":
     import rattler
-    from rattler.exceptions import SolverError
 
-    index = cache.cache_folder() / "conda" / "index"
-    gateway = rattler.Gateway(cache_dir=index, client=rattler.Client.default_client())
-    machine = rattler.VirtualPackage.detect()
-
-    async def solve(names: list[str]) -> "list[RepoDataRecord]":
-        specs = required + names
-        return await rattler.solve(["conda-forge"], specs, gateway, virtual_packages=machine)
-
-    try:
-        return await solve(wanted)
-    except SolverError:
-        records = await solve([])
-    kept: list[str] = []
-    for name in wanted:
-        try:
-            records = await solve([*kept, name])
-        except SolverError:
-            continue
-        kept.append(name)
-    return records
+    return rattler.Gateway(cache_dir=index, client=rattler.Client.default_client())
 
 
-async def _install(records: "list[RepoDataRecord]", prefix: Path) -> None:
+def _solve(
+    specs: Sequence[str], constraints: Sequence[str] = (), day: date | None = None
+) -> Records:
+    import rattler
+
+    solving = rattler.solve(
+        [_CHANNEL],
+        specs,
+        _gateway(),
+        virtual_packages=rattler.VirtualPackage.detect(),
+        constraints=constraints,
+        exclude_newer=datetime.combine(day, time.max, UTC) if day else None,
+    )
+    return asyncio.run(solving)
+
+
+async def _install(records: Records, prefix: Path) -> None:
     import rattler
 
     await rattler.install(

@@ -4,10 +4,9 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import conda, wheels
+from replaudit.sandbox import conda, uv
 from replaudit.sandbox.cache import cache_folder
 from replaudit.sandbox.isolation import find_bubblewrap
 
@@ -56,10 +55,9 @@ def _cache() -> str:
 
 
 def _python_packages() -> str:
-    with tempfile.TemporaryDirectory() as empty:
-        if not wheels.can_install(Path(empty), ["numpy"]):
-            raise Refusal(
-                f"The package index has no wheel of numpy for {wheels.base_python()}. "
-                "Check UV_DEFAULT_INDEX, or name an interpreter with --python."
-            )
-    return f"The package index answers, and has wheels for {wheels.base_python()}."
+    if not uv.resolve(["numpy"], uv.Terms()):
+        raise Refusal(
+            f"The package index has no wheel of numpy for {uv.base_python()}. "
+            "Check UV_DEFAULT_INDEX, or name an interpreter with --python."
+        )
+    return f"The package index answers, and has wheels for {uv.base_python()}."

@@ -10,9 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox import conda, r_versions
 from replaudit.sandbox.cache import Progress, cache_folder
-from replaudit.sandbox.conda import R_SPECS, conda_environment
-from replaudit.sandbox.wheels import base_python, venv_path, wheel_environment
+from replaudit.sandbox.conda import conda_environment
+from replaudit.sandbox.request import Request, digest
+from replaudit.sandbox.uv import OWN_VERSION, base_python
+from replaudit.sandbox.wheels import venv_path, wheel_environment
 
 _OLDEST = {"Python": (3, 8), "R": (4, 2)}
 _MARK = "replaudit:"
@@ -30,37 +33,60 @@ _ASK_R = (
 
 @dataclass(frozen=True)
 class Interpreter:
-    """`needs` are the paths that it reads, and `unavailable` the packages that could not be had."""
+    """`needs` are the paths that it reads, and `unavailable` the packages that could not be had.
+
+    `versions` is by lower-case name, and `built` names the packages that were built from source.
+    """
 
     executable: Path
     needs: tuple[Path, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
     unavailable: frozenset[str] = frozenset()
     users_own: bool = False
+    version: str = ""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    built: frozenset[str] = frozenset()
 
 
 def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
+    return requested_r(Request(frozenset(packages)), progress)
+
+
+def cached_python(distributions: Collection[str], progress: Progress) -> Interpreter:
+    return requested_python(Request(frozenset(distributions)), progress)
+
+
+def requested_r(request: Request, progress: Progress) -> Interpreter:
     if " " in str(cache_folder()):
         raise Refusal(
             f"R cannot run from {cache_folder()}, which has a space in its path. "
             "Set REPLAUDIT_CACHE to a folder without one."
         )
-    names = {f"r-{package.lower()}": package for package in packages}
-    made = conda_environment("R", R_SPECS, names, progress)
+    names = {r_versions.conda_name(package): package for package in request.packages}
+    kind = f"R-{digest(*request.terms)}" if request.terms else "R"
+    made = conda.solved_environment(kind, names, lambda: r_versions.solve(request), progress)
+    held = conda.versions(made.prefix)
+    versions = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
     return Interpreter(
         made.prefix / "bin" / "Rscript",
         (made.prefix,),
         unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
+        version=versions["base"],
+        versions=versions,
     )
 
 
-def cached_python(distributions: Collection[str], progress: Progress) -> Interpreter:
-    made = wheel_environment(distributions, progress)
+def requested_python(request: Request, progress: Progress) -> Interpreter:
+    made = wheel_environment(request, progress)
     executable = venv_path(made.prefix, "scripts") / "python"
+    own = (base_python(), *_installation(Path(sys.base_prefix)))
+    base = made.manifest.base
     return Interpreter(
         executable,
-        (made.prefix, *_links(executable), base_python(), *_installation(Path(sys.base_prefix))),
-        unavailable=frozenset(distributions) - made.manifest.installed,
+        (made.prefix, *_links(executable), *([Path(base)] if base else own)),
+        unavailable=request.packages - made.manifest.installed,
+        version=made.manifest.versions.get("python", OWN_VERSION),
+        versions=made.manifest.versions,
     )
 
 

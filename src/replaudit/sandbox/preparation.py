@@ -1,5 +1,6 @@
 """Survey a study, and get the interpreters that it needs. Only this step uses the network."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -8,16 +9,28 @@ from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
-from replaudit.sandbox import interpreters
+from replaudit.sandbox import interpreters, provisions
 from replaudit.sandbox.cache import Progress
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.r_library import complete_r
 from replaudit.study.folder import Study
+from replaudit.study.requirements import requirements
 from replaudit.study.survey import Survey, survey
+from replaudit.study.text import read_lines
 
 MAX_PACKAGES = 300
 _PARSE_SECONDS = 120
+_DRIVERS = ("Shell", "Make")
+_INLINE_CODE = {
+    "R": re.compile(r"^[^#]*\b(Rscript|R)\s+(-|<|CMD)"),
+    "Python": re.compile(r"^[^#]*\bpython[\d.]*\s+(-c|- |<)"),
+}
+_OLD_SAMPLER = (
+    "R's sample() changed in version 3.6. The study may be older, so it ran with the old sampler "
+    '(sample.kind = "Rounding").'
+)
 
 
 @dataclass(frozen=True)
@@ -46,19 +59,45 @@ def prepare(
             return _run_parser(r, isolation, script, request)
 
     found = survey(study, run_r)
-    cached = {"R": interpreters.cached_r, "Python": interpreters.cached_python}
-    for language, packages in found.packages.items():
-        if language in chosen:
-            continue
-        if len(packages) > MAX_PACKAGES:
-            raise Refusal(
-                f"The study loads {len(packages)} {language} packages, and at most {MAX_PACKAGES} "
-                "are installed. Name an interpreter that has them with --python or --rscript."
-            )
-        chosen[language] = cached[language](packages, progress)
-    for language in {script.language for script in study.scripts} & {"Shell", "Make"}:
+    drivers = [script for script in study.scripts if script.language in _DRIVERS]
+    lines = [line for script in drivers for line in read_lines(study.root / script.path)]
+    inline = [name for name, pattern in _INLINE_CODE.items() if any(map(pattern.match, lines))]
+    imports = {**dict.fromkeys(inline, frozenset[str]()), **found.packages}
+    imports = {language: names for language, names in imports.items() if language not in chosen}
+    installed, remarks = _install(study, imports, bubblewrap, options, progress)
+    for language in {script.language for script in drivers}:
         chosen[language] = interpreters.driver(language, progress)
-    return Prepared(found, chosen, (), bubblewrap)
+    if options.old_sampler:
+        remarks.append(Remark(message=_OLD_SAMPLER))
+    return Prepared(found, chosen | installed, tuple(remarks), bubblewrap)
+
+
+def _install(
+    study: Study,
+    imports: Mapping[str, frozenset[str]],
+    bubblewrap: Path | None,
+    options: Options,
+    progress: Progress,
+) -> tuple[dict[str, Interpreter], list[Remark]]:
+    if not imports:
+        return {}, []
+    listed = requirements(study)
+    installed, remarks = {}, list(listed.ignored)
+    for language, packages in imports.items():
+        declared = listed.r if language == "R" else listed.python
+        request = provisions.request(language, packages, declared, options.era)
+        if len(request.packages) > MAX_PACKAGES:
+            raise Refusal(
+                f"The study loads {len(request.packages)} {language} packages, and at most "
+                f"{MAX_PACKAGES} are installed. Name an interpreter that has them with --python "
+                "or --rscript."
+            )
+        if language == "R":
+            installed[language] = complete_r(request, bubblewrap, progress)
+        else:
+            installed[language] = interpreters.requested_python(request, progress)
+        remarks += provisions.departures(language, request, declared, installed[language])
+    return installed, remarks
 
 
 def _run_parser(r: Interpreter, isolation: Isolation, script: Path, request: str) -> str:

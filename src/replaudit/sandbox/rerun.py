@@ -15,7 +15,7 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.preparation import Prepared, prepare
 from replaudit.sandbox.runner import Runner, log_of
 from replaudit.sandbox.supervision import exiting_on_signals
-from replaudit.study.folder import Script, Study, language_of
+from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
 
 __all__ = ["Options", "Rerun", "rerun"]
@@ -49,7 +49,7 @@ class Rerun:
 
 def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
     """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked."""
-    study = study if options.run else _idle(study)
+    study = study if options.run else study.idle()
     with exiting_on_signals():
         bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
         prepared = prepare(study, bubblewrap, options, progress)
@@ -112,9 +112,3 @@ def _once(
         options=options,
         interventions=tuple(interventions),
     )
-
-
-def _idle(study: Study) -> Study:
-    code = (Script(file, language_of(file) or "") for file in study.code)
-    everything = dict.fromkeys((*study.scripts, *code, *study.not_run))
-    return replace(study, scripts=(), not_run=tuple(everything))

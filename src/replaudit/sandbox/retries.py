@@ -1,12 +1,70 @@
 """Which other conditions are worth another whole rerun."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
 
+from replaudit.sandbox.causes import CHANGED_API
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.rerun import Rerun
+from replaudit.study.era import era
 from replaudit.study.folder import Study
+
+# An error, and a day on which the code behind it still worked.
+_STILL_WORKED = {
+    r"sklearn\.externals|sklearn\.\w+\.\w+'|'ix'|as_matrix": date(2019, 12, 31),
+    r"condition has length > 1|in coercion to .logical": date(2022, 3, 31),
+    r"plot_(confusion_matrix|roc_curve)|load_boston|'normalize'|get_feature_names'"
+    r"|numpy' has no attribute '(float|int|bool|object)'|positional argument": date(2021, 6, 30),
+    r"'append'|'iteritems'|convert .*to (numeric|float)|agg function|package style"
+    r"|Cannot subset columns": date(2022, 8, 31),
+    r"'sparse'|'squared'|base_estimator|np\.(NaN|Inf)|Invalid frequency": date(2023, 6, 30),
+}
+_UNDATED_AGE = 3
+_RECENT = timedelta(days=90)
+# R 3.6 came out in April 2019, and people take a while to update.
+_LAST_OLD_SAMPLER = date(2020, 6, 30)
+_SEEDS = re.compile(r"\bset\.seed\b")
+_SAMPLES = re.compile(
+    r"\b(sample(\.int|\.split|_n|_frac)?|create(DataPartition|Folds|Resample)|boot|train|mice"
+    r"|cv\.\w+|tune)\s*\("
+)
+_CHOOSES_SAMPLER = re.compile(r"sample\.kind|RNGversion")
 
 
 def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     """Best first. `differs` says that the study's tables or shipped outputs came out otherwise."""
-    yield from ()
+    options = done.options
+    failures = [failure.message for run in done.runs for failure in run.failures]
+    failed = any(run.status == "failed" for run in done.runs)
+    if not (failed or differs):
+        return
+    written = era(study)
+    changed = [message for message in failures if message.startswith(CHANGED_API)]
+    installed = any(not done.interpreters[name].users_own for name in done.survey.packages)
+    if changed and installed and not options.era:
+        for day in _days(written, changed):
+            yield replace(options, era=day)
+    # No stream of random numbers brings back a file or a package.
+    unexplained = any(message.startswith("It failed with") for message in failures)
+    old = not written or written <= _LAST_OLD_SAMPLER
+    if (differs or unexplained) and old and not options.old_sampler and _samples(done):
+        yield replace(options, old_sampler=True)
+
+
+def _days(written: date | None, errors: list[str]) -> list[date]:
+    """The study's own day, and then an earlier one if its errors call for that."""
+    days = [written] if written and written < date.today() - _RECENT else []
+    text = "\n".join(errors)
+    implied = [day for pattern, day in _STILL_WORKED.items() if re.search(pattern, text)]
+    if implied and not (days and days[0] <= min(implied)):
+        days.append(min(implied))
+    return days or [date(date.today().year - _UNDATED_AGE, 12, 31)]
+
+
+def _samples(done: Rerun) -> bool:
+    if "R" not in done.interpreters:
+        return False
+    code = "\n".join(line for lines in done.survey.sources.values() for line in lines)
+    return bool(_SEEDS.search(code) and _SAMPLES.search(code) and not _CHOOSES_SAMPLER.search(code))

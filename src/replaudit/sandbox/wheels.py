@@ -5,19 +5,16 @@ environment's own interpreter would run its `.pth` files, so uv is given the bas
 the environment only as a target folder.
 """
 
-import hashlib
-import os
-import subprocess
 import sys
 import sysconfig
-from collections.abc import Collection
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import cache
+from replaudit.sandbox import cache, python_versions, uv
 from replaudit.sandbox.cache import Environment, Manifest, Progress
+from replaudit.sandbox.conda import conda_environment
+from replaudit.sandbox.request import Request, digest
 
-_UNRESOLVABLE = "No solution found"
 # Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
 # environment without the study's asking.
 _FAMILIAR = frozenset(
@@ -27,78 +24,50 @@ _FAMILIAR = frozenset(
 )
 
 
-def wheel_environment(wanted: Collection[str], progress: Progress) -> Environment:
-    """A virtual environment on this Python, with as many `wanted` distributions as can be had."""
+def wheel_environment(request: Request, progress: Progress) -> Environment:
+    """A virtual environment with as many of the requested distributions as can be had."""
+    wanted = request.packages
 
     def build(prefix: Path) -> Manifest:
         progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
-        return _install(prefix, sorted(wanted))
-
-    identity = ascii((str(base_python()), sys.version, sorted(set(wanted) - _FAMILIAR)))
-    kind = f"python-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
-    return cache.environment(kind, wanted, build, progress)
-
-
-def base_python() -> Path:
-    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-
-
-def venv_path(prefix: Path, name: str) -> Path:
-    return Path(sysconfig.get_path(name, "venv", {"base": str(prefix), "platbase": str(prefix)}))
-
-
-def can_install(prefix: Path, names: list[str]) -> bool:
-    return _pip_install(prefix, "--dry-run", names)
-
-
-def _install(prefix: Path, wanted: list[str]) -> Manifest:
-    from importlib.metadata import distributions
-
-    from packaging.utils import canonicalize_name
-
-    _uv(prefix, "venv", "--no-project", "--allow-existing", str(prefix))
-    kept = wanted
-    if wanted and not can_install(prefix, wanted):
-        kept = []
-        for name in wanted:
-            if can_install(prefix, [*kept, name]):
-                kept.append(name)
-    if kept:
-        # The sandbox shows the environment read-only, so it could never cache its own bytecode.
-        _pip_install(prefix, "--compile-bytecode", kept)
-    libraries = str(venv_path(prefix, "purelib"))
-    installed = frozenset[str](canonicalize_name(d.name) for d in distributions(path=[libraries]))
-    return Manifest(installed, frozenset(wanted) - installed)
-
-
-def _pip_install(prefix: Path, mode: str, names: list[str]) -> bool:
-    target = str(venv_path(prefix, "purelib"))
-    return _uv(prefix, "pip", "install", mode, "--only-binary=:all:", "--target", target, *names)
-
-
-def _uv(prefix: Path, *arguments: str) -> bool:
-    """False if the packages cannot be resolved. Any other failure may pass, and is not cached."""
-    from uv import find_uv_bin
-
-    # uv reads settings from its working directory, which therefore must not be the study.
-    done = subprocess.run(
-        [find_uv_bin(), "--color", "never", *arguments],
-        cwd=prefix,
-        env={
-            "UV_SYSTEM_CERTS": "true",
-            **os.environ,
-            "UV_PYTHON": str(base_python()),
-            "UV_CACHE_DIR": str(cache.cache_folder() / "uv"),
-        },
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode and _UNRESOLVABLE not in done.stderr:
-        raise Refusal(
-            f"Installing Python packages failed: {' '.join(done.stderr.split())[-400:]}. "
-            "Check the network and the free disk space, or name an interpreter that has the "
-            "study's packages with --python. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE."
+        python, versions = python_versions.solve(request)
+        base = None
+        if python != uv.OWN_VERSION:
+            base = conda_environment(
+                f"Python-{python}", [f"python {python}.*"], (), progress
+            ).prefix
+        _install(prefix, base / "bin" / "python" if base else uv.base_python(), python, versions)
+        return Manifest(
+            frozenset(versions),
+            wanted - versions.keys(),
+            versions={**versions, "python": python},
+            base=str(base) if base else None,
         )
-    return not done.returncode
+
+    strangers = sorted(wanted - _FAMILIAR)
+    identity = digest(str(uv.base_python()), sys.version, strangers, *request.terms)
+    return cache.environment(f"python-{identity}", wanted, build, progress)
+
+
+def venv_path(prefix: Path, name: str, python: str = uv.OWN_VERSION) -> Path:
+    places = {"base": str(prefix), "platbase": str(prefix), "py_version_short": python}
+    return Path(sysconfig.get_path(name, "venv", places))
+
+
+def _install(prefix: Path, base: Path, python: str, versions: dict[str, str]) -> None:
+    uv.run(prefix, base, "venv", "--no-project", "--allow-existing", str(prefix))
+    if not versions:
+        return
+    # The sandbox shows the environment read-only, so it could never cache its own bytecode.
+    installed = uv.run(
+        prefix,
+        base,
+        *("pip", "install", "--compile-bytecode", "--only-binary=:all:", "--no-deps"),
+        *("--target", str(venv_path(prefix, "purelib", python))),
+        *(f"{name}=={version}" for name, version in versions.items()),
+    )
+    if installed is None:
+        raise Refusal(
+            f"The wheels that were chosen for Python {python} do not fit this machine. "
+            "Name an interpreter that has the study's packages with --python."
+        )

@@ -18,9 +18,9 @@ traced_r() { watched "$1" "$REPLAUDIT_RSCRIPT" $REPLAUDIT_R_OPTIONS "$REPLAUDIT_
 
 traced_python() { watched "$1" "$REPLAUDIT_PYTHON" "$REPLAUDIT_LAUNCH_PYTHON" "$@"; }
 
-# Save the standard input as a script with this ending, and print its path.
+# Save the standard input as an R script, and print its path.
 saved() {
-  file=$(mktemp -d)/inline.$1
+  file=$(mktemp -d)/inline.R
   cat > "$file"
   printf '%s' "$file"
 }

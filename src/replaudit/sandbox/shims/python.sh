@@ -1,40 +1,18 @@
-all() { exec "$REPLAUDIT_PYTHON" "$@"; }
+# The launcher takes Python's own command line. Only the modules that are commands go elsewhere.
 
-module() {
-  name=$1
-  shift
-  case $name in
-    pip | ipykernel) note skipped "$name $*" ;;
-    jupyter | papermill) exec "$name" "$@" ;;
-    nbconvert) exec jupyter nbconvert "$@" ;;
-    venv | virtualenv) exec virtualenv "$@" ;;
-    *)
-      script=$(saved py <<END
-import os, runpy, sys
-sys.path[0] = os.getcwd()
-runpy.run_module("$name", run_name="__main__", alter_sys=True)
-END
-      )
-      traced_python "$script" "$@" ;;
+if [ "$1" = -m ]; then
+  case $2 in
+    pip | ipykernel) note skipped "$COMMAND $*"; exit ;;
+    jupyter | papermill) shift; exec "$@" ;;
+    nbconvert) shift; exec jupyter "$@" ;;
+    venv | virtualenv) shift 2; exec virtualenv "$@" ;;
   esac
-}
-
+fi
 for word; do
   case $word in
-    "$REPLAUDIT_LAUNCH_PYTHON" | -V | --version | -h | --help) all "$@" ;;
+    "$REPLAUDIT_LAUNCH_PYTHON" | -V | --version | -h | --help) exec "$REPLAUDIT_PYTHON" "$@" ;;
     -*) ;;
     *) break ;;
   esac
 done
-while [ $# -gt 0 ]; do
-  case $1 in
-    -m) shift; module "$@"; exit ;;
-    -c) script=$(printf '%s\n' "$2" | saved py); shift 2
-        PYTHONPATH=$PWD${PYTHONPATH:+:$PYTHONPATH} traced_python "$script" "$@"; exit ;;
-    -) shift; break ;;
-    -W | -X) shift 2 ;;
-    -*) shift ;;
-    *) traced_python "$@"; exit ;;
-  esac
-done
-PYTHONPATH=$PWD${PYTHONPATH:+:$PYTHONPATH} traced_python "$(saved py)" "$@"
+watched "${word:-$COMMAND}" "$REPLAUDIT_PYTHON" "$REPLAUDIT_LAUNCH_PYTHON" "$@"

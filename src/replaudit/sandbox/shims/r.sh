@@ -28,10 +28,10 @@ while [ $# -gt 0 ]; do
   esac
   shift
 done
-[ -z "$code" ] || script=$(printf '%s' "$code" | saved R)
+[ -z "$code" ] || script=$(printf '%s' "$code" | saved)
 if [ -z "$script" ]; then
   # With `R < file`, the file's own name gives the trace its places.
   script=$(readlink "/proc/$$/fd/0")
-  [ -f "$script" ] || script=$(saved R)
+  [ -f "$script" ] || script=$(saved)
 fi
 traced_r "$script" "$@" < /dev/null

@@ -17,5 +17,5 @@ while [ $# -gt 0 ]; do
     *) break ;;
   esac
 done
-[ -z "$code" ] || set -- "$(printf '%s\n' "$code" | saved R)" "$@"
+[ -z "$code" ] || set -- "$(printf '%s\n' "$code" | saved)" "$@"
 traced_r "$@"

@@ -1,0 +1,147 @@
+"""Pins, eras and sources, against an index and a repository that the tests make."""
+
+import io
+import json
+import socket
+import tarfile
+import zipfile
+from datetime import date
+
+import pytest
+
+from replaudit.sandbox import cran, python_versions, r_versions
+from replaudit.sandbox.request import Request
+from replaudit.sandbox.retries import retries
+from replaudit.study.folder import open_study
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """Wheels of `shown`, which needs `inner`, and of `unused`."""
+    folder = tmp_path / "index"
+    for name in ("shown", "inner", "unused"):
+        (folder / name).mkdir(parents=True)
+        for version in ("1.0", "2.0", "3.0"):
+            about = f"{name}-{version}.dist-info"
+            needs = "Requires-Dist: inner\n" if name == "shown" else ""
+            with zipfile.ZipFile(
+                folder / name / f"{name}-{version}-py3-none-any.whl", "w"
+            ) as wheel:
+                wheel.writestr(f"{name}.py", f"print('{name}', {version})")
+                wheel.writestr(
+                    f"{about}/METADATA",
+                    f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
+                )
+                wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+                wheel.writestr(f"{about}/RECORD", "")
+        links = [f'<a href="{file.name}">{file.name}</a>' for file in (folder / name).iterdir()]
+        (folder / name / "index.html").write_text("".join(links))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", folder.as_uri())
+
+
+def test_pins_hold_and_a_frozen_list_installs_only_what_is_imported(bench, index, tmp_path):
+    frozen = "".join(f"absent{n}==1\n" for n in range(200))
+    listed = f"--index-url {tmp_path.as_uri()}\nshown==2.0\ninner==1.0\nunused==1.0\n{frozen}"
+    done = bench.rerun({"a.py": "import shown", "requirements.txt": listed})
+    versions = done.interpreters["Python"].versions
+    assert (bench.printed(), versions["inner"]) == ("shown 2.0\n", "1.0")
+    assert "unused" not in versions
+    assert [(each.file, each.line) for each in done.interventions] == [("requirements.txt", 1)]
+
+
+def test_a_pin_that_cannot_be_had_gives_the_nearest_and_says_so(bench, index):
+    done = bench.rerun({"a.py": "import shown", "requirements.txt": "shown==1.5"})
+    assert bench.printed() == "shown 2.0\n"
+    assert "shown==1.5 could not be installed, so 2.0" in done.interventions[0].message
+
+
+def test_old_pins_get_a_python_and_partners_of_their_time():
+    python, versions = python_versions.solve(Request(frozenset({"pandas"}), {"pandas": "==1.1.5"}))
+    assert (python, versions["pandas"], versions["numpy"][:2]) == ("3.9", "1.1.5", "1.")
+
+
+def test_an_era_gets_the_versions_of_its_day():
+    python, versions = python_versions.solve(Request(frozenset({"pandas"}), era=date(2020, 6, 1)))
+    assert (python, versions["pandas"]) == ("3.8", "1.0.4")
+
+
+def test_a_lock_chooses_r_and_its_packages():
+    request = Request(frozenset({"dplyr"}), {"dplyr": "==1.1.2"}, "==4.1.0")
+    chosen = {each.name.normalized: str(each.version) for each in r_versions.solve(request)}
+    assert (chosen["r-base"][:3], chosen["r-dplyr"]) == ("4.2", "1.1.2")
+
+
+def publish(folder, name, version, code, imports=""):
+    description = (
+        f"Package: {name}\nVersion: {version}\nTitle: T\nDescription: D.\nLicense: MIT\n"
+        f"Author: A\nMaintainer: A <a@example.org>\nImports: stats{imports}\n"
+    )
+    files = {"DESCRIPTION": description, "NAMESPACE": "exportPattern('.')", "R/code.R": code}
+    folder.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(folder / f"{name}_{version}.tar.gz", "w:gz") as archive:
+        for path, text in files.items():
+            member = tarfile.TarInfo(f"{name}/{path}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    with (folder / "PACKAGES").open("a") as packages:
+        packages.write(f"{description}\n")
+
+
+def test_what_conda_forge_lacks_is_built_in_the_sandbox(bench, tmp_path, monkeypatch):
+    contrib, outside = tmp_path / "cran/src/contrib", tmp_path / "outside"
+    publish(contrib, "madeinner", "1.0", f"file.create('{outside}'); half <- function() 21")
+    publish(contrib, "madeouter", "2.0", "f <- function() 2 * madeinner::half()", ", madeinner")
+    monkeypatch.setenv("REPLAUDIT_CRAN", str(tmp_path / "cran"))
+    done = bench.rerun({"a.R": "cat(madeouter::f())"})
+    assert bench.printed() == "42"
+    assert "madeinner 1.0, madeouter 2.0" in done.interventions[0].message
+    assert not outside.exists()
+    assert not list(done.interpreters["R"].needs[0].glob("lib/R/library/made*"))
+
+
+def test_a_pinned_source_comes_from_the_archive(tmp_path, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
+    publish(tmp_path / "src/contrib", "made", "2.0", "")
+    publish(tmp_path / "src/contrib/Archive/made", "made", "1.0-3", "", ", other (>= 1.2)")
+    repository = cran.Repository(tmp_path.as_uri())
+    old = repository.source("made", "==1.0.3")
+    assert (old.version, old.needs) == ("1.0-3", {"stats": "", "other": "1.2"})
+    assert repository.source("made").version == "2.0"
+    assert repository.source("made", "==1.5") is None
+
+
+def test_a_silent_repository_is_asked_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(cran, "_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}"
+        assert [cran.Repository(address).source("made") for _ in range(3)] == [None] * 3
+        server.setblocking(False)
+        server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_a_removed_function_asks_for_versions_that_had_it(bench):
+    done = bench.rerun({"a.py": "import pandas\npandas.DataFrame().append({})"})
+    (options,) = retries(open_study(bench.root), done, differs=False)
+    assert options.era.year == 2022
+
+
+def test_a_missing_file_asks_for_no_retry(bench):
+    done = bench.rerun({"a.R": "set.seed(1)\nsample(3)\nread.csv('gone.csv')"})
+    assert not list(retries(open_study(bench.root), done, differs=False))
+
+
+def test_an_old_study_that_differs_gets_the_old_sampler(bench, tmp_path):
+    done = bench.rerun({"a.R": "# Date: May 2016\nset.seed(1)\ncat(sample(10, 3))"})
+    assert not list(retries(open_study(bench.root), done, differs=False))
+    (options,) = retries(open_study(bench.root), done, differs=True)
+    bench.out = tmp_path / "again"
+    again = bench.rerun({}, **vars(options))
+    assert bench.printed() == "3 4 5"
+    assert "old sampler" in again.interventions[0].message
+
+    bench.write({"renv.lock": json.dumps({"R": {"Version": "4.3.1"}})})
+    assert not list(retries(open_study(bench.root), done, differs=True))

@@ -1,0 +1,85 @@
+import json
+import os
+import subprocess
+from datetime import date, datetime
+
+import pytest
+
+from replaudit.study.era import era
+from replaudit.study.folder import open_study
+from replaudit.study.requirements import requirements
+
+
+def study(root, files):
+    for name, text in {"a.py": "print(1)", **files}.items():
+        (root / name).write_text(text)
+    return open_study(root)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "python", "pin"),
+    [
+        ("requirements.txt", "Scikit_Learn==1.2.2 \\\n --hash=sha256:0  # why", None, "==1.2.2"),
+        ("requirements.txt", "scikit-learn=1.2.2=py310_0", None, "==1.2.2"),
+        (
+            "environment.yml",
+            "dependencies: [python=3.9, 'conda-forge::scikit-learn=1.2']",
+            "==3.9.*",
+            "==1.2.*",
+        ),
+        ("environment.yml", "dependencies: [pip: [scikit-learn<1]]", None, "<1"),
+        (
+            "pyproject.toml",
+            "[project]\nrequires-python = '>=3.9'\ndependencies = ['scikit-learn~=1.2']",
+            ">=3.9",
+            "~=1.2",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.poetry.dependencies]\nscikit-learn = '^1.2'",
+            None,
+            "==1.*,>=1.2",
+        ),
+        (
+            "Pipfile",
+            "[packages]\nscikit-learn = '==1.0'\n[requires]\npython_version = '3.8'",
+            "==3.8.*",
+            "==1.0",
+        ),
+    ],
+)
+def test_python_pins(tmp_path, file, text, python, pin):
+    declared = requirements(study(tmp_path, {file: text})).python
+    assert declared.pins == {"scikit-learn": pin}
+    assert (declared.interpreter and declared.interpreter.versions) == python
+
+
+def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
+    packages = {"MASS": {"Version": "7.3-60"}, "own": {"Version": "1.0", "Source": "GitHub"}}
+    files = {
+        "renv.lock": json.dumps({"R": {"Version": "4.3.1"}, "Packages": packages}),
+        "DESCRIPTION": "Depends: R (>= 3.5)\nImports: MASS (>= 7),\n  rpart\n",
+    }
+    found = requirements(study(tmp_path, files))
+    assert (found.r.interpreter.versions, found.r.pins) == ("==4.3.1", {"MASS": "==7.3.60"})
+    assert found.r.packages.keys() == {"MASS", "rpart"}
+    assert [each.file for each in found.ignored] == ["renv.lock"]
+
+
+@pytest.mark.parametrize("file", ["renv.lock", "environment.yml", "pyproject.toml"])
+@pytest.mark.parametrize("text", ["{[", "[1]\n:"])
+def test_a_malformed_file_is_left_aside(tmp_path, file, text):
+    assert [each.file for each in requirements(study(tmp_path, {file: text})).ignored] == [file]
+
+
+def test_the_era_comes_from_the_best_evidence(tmp_path):
+    opened = study(tmp_path, {})
+    assert era(opened) is None
+    (tmp_path / "LICENSE").write_text("Copyright (c) 2015 An Author")
+    assert era(opened) == date(2015, 12, 31)
+    os.utime(tmp_path / "a.py", (0, datetime(2017, 3, 4, 12).timestamp()))
+    assert era(opened) == date(2017, 3, 4)
+    git = ["git", "-C", tmp_path, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-qm.", "--allow-empty", "--date=2018-05-06T12:00"], check=True)
+    assert era(opened) == date(2018, 5, 6)
