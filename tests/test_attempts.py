@@ -8,7 +8,8 @@ WRITES_MEANS = """
     d <- read.csv("plots.csv")
     shown <- d[sample(300, 5), ]
     print(lm(crop ~ rain, d))
-    write.csv(data.frame(mean = colMeans({rows}[c("rain", "slope")])), "means.csv", row.names = FALSE)
+    means <- data.frame(mean = colMeans({rows}[c("rain", "slope")]))
+    write.csv(means, "means.csv", row.names = FALSE)
 """
 
 

@@ -91,7 +91,9 @@ def test_a_python_study(gathered):
     """
     found = gathered({"a.py": script, "points.csv": POINTS})
     assert_line_fitted(found, 5)
-    assert by_label(of_kind(found, "model")[1]) == pytest.approx({"intercept": 0.6, "x": 0.8})
+    assert by_label(of_kind(found, "model")[1]) == pytest.approx(
+        {"intercept": 0.6, "x": 0.8, "observations": 5}
+    )
     assert printed_at(found) == {0.8: 8, 12: 9}
     assert written_at(found) == {"notes.txt": 11, "saved.pkl": 13}
     (errors,) = of_kind(found, "scores")
