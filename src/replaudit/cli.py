@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs late, so that `--help` is quick."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,10 +21,12 @@ app = typer.Typer(
 
 
 def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*) ?([MGT])(?:I?B)?", text.strip().upper())
-    if not match or not float(match[1]):
-        raise typer.BadParameter("give a size with its unit, such as 8G or 500M")
-    return int(float(match[1]) * 1024 ** (2 + "MGT".index(match[2])))
+    from replaudit.study.settings import size
+
+    try:
+        return size(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 @contextmanager
@@ -39,7 +40,9 @@ def _refusals() -> Iterator[None]:
 
 @app.command()
 def audit(
-    folder: Annotated[Path, typer.Argument(help="The replication folder. It is never changed.")],
+    study: Annotated[
+        Path, typer.Argument(help="A replication folder, its zip, or one script. Never changed.")
+    ],
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where to write.", show_default="replaudit-out/STUDY"),
@@ -50,7 +53,10 @@ def audit(
     ] = None,
     entry: Annotated[
         list[str] | None,
-        typer.Option(metavar="SCRIPT", help="A script to run. Repeat it for several, in order."),
+        typer.Option(
+            metavar="SCRIPT",
+            help='A script to run, or "SCRIPT ARGUMENTS". Repeat it for several, in order.',
+        ),
     ] = None,
     python: Annotated[
         Path | None, typer.Option(metavar="EXE", help="Use this Python and its packages.")
@@ -68,6 +74,12 @@ def audit(
     ] = None,
     no_run: Annotated[
         bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
+    ] = False,
+    twice: Annotated[
+        bool,
+        typer.Option(
+            "--twice", help="Run the study twice, to tell unseeded noise from differences."
+        ),
     ] = False,
     no_sandbox: Annotated[
         bool,
@@ -88,11 +100,16 @@ def audit(
     from replaudit.report.terminal import summarise
     from replaudit.sandbox.options import Options
 
-    options = Options(python=python, rscript=rscript, sandboxed=not no_sandbox, run=not no_run)
+    if twice and no_run:
+        raise typer.BadParameter("--twice and --no-run exclude each other")
+    options = Options(
+        python=python, rscript=rscript, sandboxed=not no_sandbox, run=not no_run, twice=twice
+    )
     options = replace(options, timeout=timeout or options.timeout, memory=memory or options.memory)
-    out = out or destination.default(folder)
+    fixed = [name for name, given in (("timeout", timeout), ("memory", memory)) if given]
+    out = out or destination.default(study)
     with _refusals(), showing_progress(Console(stderr=True)) as progress:
-        result = run_audit(folder, out, options, entry or (), progress, paper or ())
+        result = run_audit(study, out, options, entry or (), progress, paper or (), fixed)
     summarise(result, out / REPORT, Console())
     raise typer.Exit(EXIT_STATUS[result.verdict])
 

@@ -4,7 +4,9 @@ from pathlib import Path
 from msgspec.structs import replace
 from rich.console import Console
 
+from replaudit.report.html import render
 from replaudit.report.terminal import summarise
+from replaudit.result import Remark
 
 
 def summary(audit, report="out/report.html", **settings):
@@ -165,3 +167,22 @@ def test_place_in_a_paper_without_lines(faulty):
 
 def test_paper_s_words_stay_text(with_paper):
     assert r"Table 1[/b]\x1b  differs" in summary(with_paper("[/b]\x1b"), width=200)
+
+
+def test_an_accepted_finding_is_shown_with_its_reason_and_cell(faulty):
+    accepted = replace(faulty.findings[0], accepted="Shown on purpose.", cell=4)
+    audit = replace(faulty, findings=(accepted,), verdict="clean")
+    text = summary(audit, width=200)
+    assert f"forecast.R:8, cell 4: error {accepted.rule}" in text
+    assert "Reason given: Shown on purpose." in text
+    assert "No faults were found but those that the study accepts." in text
+    first_screen = render(audit).partition('id="summary"')[2].partition("</section>")[0]
+    assert "Shown on purpose." in first_screen
+
+
+def test_many_failures_are_folded(faulty):
+    failures = tuple(Remark(message=f"Cause {n}.", file="maps.py", line=n) for n in range(2, 12))
+    audit = replace(faulty, runs=(replace(faulty.runs[-1], failures=failures),))
+    assert "maps.py:3: Cause 3." in summary(audit)
+    assert "Cause 11." not in summary(audit)
+    assert "Cause 11." in render(audit).partition('id="failures"')[2].partition("<details>")[2]

@@ -63,9 +63,9 @@ ORDERS = {
     ),
     "files that source each other": ({"a.R": 'source("b.R")', "b.R": 'source("a.R")'}, ["a.R"], []),
     "other languages": (
-        {"a.R": "1", "b.do": "reg y x", "c.ipynb": "{}", "d.Rmd": "", "e.m": ""},
+        {"a.R": "1", "b.do": "reg y x", "d.Rmd": "Prose alone.", "e.m": ""},
         ["a.R"],
-        ["b.do", "c.ipynb", "d.Rmd", "e.m"],
+        ["b.do", "e.m"],
     ),
     "environments and earlier audits": (
         {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import shorten
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -15,6 +16,7 @@ from replaudit.result import Audit, Finding, Remark
 MOST_FINDINGS = 8
 MOST_REMARKS = 4
 MOST_SOURCES = 2
+MOST_LETTERS = 300
 _STYLES = {
     "faults": "bold red",
     "incomplete": "bold yellow",
@@ -30,7 +32,11 @@ _STYLES = {
 
 def summarise(audit: Audit, report: Path, console: Console) -> None:
     """Print what ran, what was found and what was left unchecked, and last the verdict."""
-    found = (*_findings(audit.findings), *_tables(audit.tables))
+    found = (
+        *_findings(wording.standing_findings(audit)),
+        *_accepted(audit),
+        *_tables(audit.tables),
+    )
     for part in (*_rerun(audit), *found, *_limits(audit), *_verdict(audit)):
         console.print(part)
     # A path that is broken over two lines can be neither clicked nor copied.
@@ -43,12 +49,10 @@ def _rerun(audit: Audit) -> Iterator[RenderableType]:
     yield _text(f"{audit.study}:", "bold") + " " + opening
     if ran and not audit.sandboxed:
         yield _text(wording.UNSANDBOXED, "yellow")
-    stopped = [
-        Remark(message=run.cause or wording.OUTCOMES[run.status], file=run.script, line=run.line)
-        for run in audit.runs
-        if run.status != "ok"
-    ]
+    stopped = [wording.stop(run) for run in audit.runs if run.status != "ok"]
     yield from _remarks("Did not finish" if ran else "Not run", stopped)
+    later = [failure for run in audit.runs for failure in run.failures[1:]]
+    yield from _remarks("Later failures", later)
     yield from _remarks("Interventions", audit.interventions)
 
 
@@ -58,13 +62,23 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         yield Text("  ").join(
             [
                 _text(finding.severity, _STYLES[finding.severity]),
-                _text(wording.place(finding.file, finding.line, finding.page), "bold"),
+                _text(wording.where(finding), "bold"),
                 _text(finding.rule, "dim"),
             ]
         )
         yield _item(finding.message)
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
+
+
+def _accepted(audit: Audit) -> Iterator[RenderableType]:
+    """All of them, as the study itself chose which these are."""
+    if findings := wording.accepted(audit):
+        yield Text("\nAccepted by the study's replaudit.toml", "bold")
+    for finding in findings:
+        what = f"{finding.severity} {finding.rule}. {finding.message}"
+        yield _item(f"{wording.where(finding)}: {what}", "-")
+        yield _item(f"Reason given: {shorten(finding.accepted or '', MOST_LETTERS)}")
 
 
 def _tables(tables: Sequence[result.Table]) -> Iterator[RenderableType]:
@@ -98,7 +112,7 @@ def _limits(audit: Audit) -> Iterator[RenderableType]:
 
 def _verdict(audit: Audit) -> Iterator[RenderableType]:
     yield Text()
-    headline = _text(f"{wording.HEADLINES[audit.verdict]}.", _STYLES[audit.verdict])
+    headline = _text(f"{wording.headline(audit)}.", _STYLES[audit.verdict])
     yield headline + " " + _text(wording.verdict(audit))
 
 
@@ -106,7 +120,7 @@ def _remarks(title: str, remarks: Sequence[Remark]) -> Iterator[RenderableType]:
     if remarks:
         yield Text(f"\n{title}", "bold")
     for remark in remarks[:MOST_REMARKS]:
-        place = wording.place(remark.file, remark.line, remark.page)
+        place = wording.where(remark)
         yield _item(f"{place}: {remark.message}" if place else remark.message, "-")
     if len(remarks) > MOST_REMARKS:
         yield _item(f"and {len(remarks) - MOST_REMARKS:,} more in the report")

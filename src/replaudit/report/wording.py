@@ -4,7 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from replaudit.result import Audit, CellStatus, RunStatus, Severity, Table, TableStatus, Verdict
+from replaudit.result import (
+    Audit,
+    CellStatus,
+    Finding,
+    Remark,
+    Run,
+    RunStatus,
+    Severity,
+    Table,
+    TableStatus,
+    Verdict,
+)
 
 HEADLINES: dict[Verdict, str] = {
     "clean": "No faults were found in what was checked",
@@ -58,10 +69,39 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def place(file: str | None, line: int | None, page: int | None = None) -> str:
+def place(
+    file: str | None, line: int | None, page: int | None = None, cell: int | None = None
+) -> str:
+    if file and cell:
+        return f"{place(file, line)}, cell {cell}"
     if file and page and not line:
         return f"{file}, page {page}"
     return f"{file}:{line}" if file and line else file or ""
+
+
+def where(item: Finding | Remark) -> str:
+    return place(item.file, item.line, item.page, item.cell)
+
+
+def standing_findings(audit: Audit) -> list[Finding]:
+    return [finding for finding in audit.findings if finding.accepted is None]
+
+
+def accepted(audit: Audit) -> list[Finding]:
+    return [finding for finding in audit.findings if finding.accepted is not None]
+
+
+def headline(audit: Audit) -> str:
+    if audit.verdict == "clean" and any(each.severity != "note" for each in accepted(audit)):
+        return "No faults were found but those that the study accepts"
+    return HEADLINES[audit.verdict]
+
+
+def stop(run: Run) -> Remark:
+    """Where and why a script did not get through."""
+    cell = next((f.cell for f in run.failures if (f.file, f.line) == (run.script, run.line)), None)
+    message = run.cause or OUTCOMES[run.status]
+    return Remark(message=message, file=run.script, line=run.line, cell=cell)
 
 
 def ran(audit: Audit) -> bool:
@@ -85,7 +125,13 @@ def tally(table: Table) -> str:
 
 def verdict(audit: Audit) -> str:
     """The sentences under the headline: what was found, and how far the audit got."""
-    severities = Counter(finding.severity for finding in audit.findings)
+    count, noun = len(accepted(audit)), "more finding" if standing_findings(audit) else "finding"
+    waived = f" The study's replaudit.toml accepts {counted(count, noun)}."
+    return _verdict(audit) + (waived if count else "")
+
+
+def _verdict(audit: Audit) -> str:
+    severities = Counter(finding.severity for finding in standing_findings(audit))
     found = listed([counted(severities[each], each) for each in SEVERITIES if severities[each]])
     shortfall = _shortfall(audit)
     if audit.verdict == "faults":
@@ -93,8 +139,9 @@ def verdict(audit: Audit) -> str:
         return f"The audit reports {found}.{rest}"
     notes = f" The audit reports {found}." if found else ""
     if audit.verdict == "incomplete":
+        other = "other " if accepted(audit) else ""
         cause = shortfall or "not all of the study could be checked"
-        return f"No fault was found, but that does not clear the study: {cause}.{notes}"
+        return f"No {other}fault was found, but that does not clear the study: {cause}.{notes}"
     return f"{_tables(audit.tables)}{_rows(audit)}{notes}"
 
 

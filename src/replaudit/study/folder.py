@@ -1,46 +1,30 @@
 """Open a replication folder, and say which of its code will run."""
 
 import os
-import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.study import order, tree
-from replaudit.study.references import references
-from replaudit.study.settings import Settings, read_settings
-from replaudit.study.text import read_lines
+from replaudit.result import Remark
+from replaudit.study import order, roles, sessions, settings
+from replaudit.study.inventory import Inventory, take_inventory
+from replaudit.study.script import LAUNCHERS, RUNNABLE, Script, is_document, language_of
+from replaudit.study.settings import Entry, Settings
+from replaudit.study.web import Web
 
-RUNNABLE = {".r": "R", ".py": "Python"}
-LANGUAGES = RUNNABLE | {
-    ".do": "Stata",
-    ".ado": "Stata",
-    ".m": "Matlab",
-    ".mlx": "Matlab",
-    ".sas": "SAS",
-    ".sps": "SPSS",
-    ".jl": "Julia",
-    ".ipynb": "Jupyter",
-    ".rmd": "R Markdown",
-    ".rnw": "Sweave",
-    ".qmd": "Quarto",
-}
-_LIBRARY_SCRIPTS = ("renv/activate.R", "packrat/init.R")
-
-
-@dataclass(frozen=True)
-class Script:
-    """A file of code. `path` is relative to the study, with forward slashes."""
-
-    path: str
-    language: str
-    arguments: tuple[str, ...] = ()
+__all__ = ["RUNNABLE", "Script", "Study", "language_of", "open_study"]
 
 
 @dataclass(frozen=True)
 class Study:
-    """`scripts` run in order, `code` is every R and Python file, and nothing runs `not_run`."""
+    """`scripts` run in order, and `not_run` is the analysis that they leave out.
+
+    `code` is every file of R or Python, documents too, and `reached` those that the scripts run.
+    `twins` has the code to run in place of a file: a document's chunks, or a script that first
+    sources the rest of its session, as `interventions` say. `cells` has a notebook's cell by line.
+    """
 
     root: Path
     name: str
@@ -49,80 +33,101 @@ class Study:
     not_run: tuple[Script, ...]
     twins: Mapping[str, str] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
+    languages: Mapping[str, str] = field(default_factory=dict)
+    reached: frozenset[str] = frozenset()
+    cells: Mapping[str, tuple[int | None, ...]] = field(default_factory=dict)
+    interventions: tuple[Remark, ...] = ()
+
+    def idle(self) -> "Study":
+        """The same study with nothing to run."""
+        code = (Script(file, self.languages[file]) for file in self.code)
+        scripts = (replace(script, arguments=()) for script in self.scripts)
+        everything = tuple(dict.fromkeys((*scripts, *code, *self.not_run)))
+        return replace(self, scripts=(), not_run=everything, reached=frozenset(), interventions=())
 
 
-def language_of(file: str) -> str | None:
-    return LANGUAGES.get(Path(file).suffix.lower())
-
-
-def open_study(path: Path, entries: Sequence[str] = ()) -> Study:
+def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None) -> Study:
+    """Open a folder. `name` is what the user calls it, if it is a temporary one."""
     root = Path(os.path.realpath(path))
     if not os.path.exists(root):
-        raise Refusal(f"{path} does not exist. Name the folder that holds the study's code.")
-    if not root.is_dir():
-        raise Refusal(f"{path} is not a folder. Name the folder that holds the study's code.")
-    found = _find_code(root)
-    sources = {
-        file: read_lines(root / file)
-        for file, script in found.items()
-        if script.language in RUNNABLE.values()
-    }
-    uses = references(sources)
-    chosen = [_entry(root, entry, found) for entry in entries] or order.entries(sources, uses)
-    reached = order.reached(chosen, uses)
+        raise Refusal(f"{path} does not exist. Name the study's folder, its zip or a script.")
+    found = take_inventory(root)
+    if not found.files:
+        raise Refusal(f"{name or root} is empty. Name the folder that holds the study's code.")
+    code = [file for file, source in found.sources.items() if source.language not in LAUNCHERS]
+    if not code and not found.foreign:
+        raise Refusal(
+            f"{name or root} holds no code: no file ends in .R, .py, .ipynb, .Rmd or .qmd. "
+            "Name the folder or the zip that holds the study's scripts."
+        )
+    asked = settings.read_settings(root)
+    web = Web(found.sources)
+    origin = "--entry" if entries else f"{settings.FILE}: the entry"
+    named = [_entry(entry, origin, root, found, web) for entry in entries or asked.entries]
+    scripts = list(dict.fromkeys(named)) or order.entries(web, found.files)
+    scripts, shared = sessions.joined(scripts, web)
+    reached = web.reached_by(scripts) | web.reached(f for each in shared for f in each.guests)
+    twins = {file: "".join(f"{t}\n" for t in twin.lines) for file, twin in found.twins.items()}
+    twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
     return Study(
         root=root,
-        name=root.name,
-        scripts=tuple(found[file] for file in dict.fromkeys(chosen)),
-        code=tuple(sources),
-        settings=read_settings(root),
-        not_run=tuple(
-            script
-            for file, script in found.items()
-            if file not in reached and (file not in sources or any(sources[file]))
-        ),
+        name=name or root.name,
+        scripts=tuple(scripts),
+        code=tuple(code),
+        not_run=tuple(_left_out(found, reached)),
+        twins=twins,
+        interventions=tuple(each.remark() for each in shared),
+        settings=asked,
+        languages={file: source.language for file, source in found.sources.items()},
+        reached=frozenset(reached),
+        cells={file: twin.cells for file, twin in found.twins.items() if twin.cells},
     )
 
 
-def _find_code(root: Path) -> dict[str, Script]:
-    files = []
-    for path in tree.walk(root):
-        if path.is_symlink() and os.path.exists(path) and not path.resolve().is_relative_to(root):
-            raise Refusal(
-                f"{path} is a link to a place outside the study. "
-                "Replace it with a copy of what it points to, or remove it."
-            )
-        if os.path.isfile(path):
-            files.append(path.relative_to(root).as_posix())
-    if not files:
-        raise Refusal(f"{root} is empty. Name the folder that holds the study's code.")
-    found = {
-        file: Script(file, language)
-        for file in sorted(files, key=order.natural)
-        if (language := language_of(file))
-        and not Path(file).name.startswith(".")
-        and not file.endswith(_LIBRARY_SCRIPTS)
-    }
-    for file in found:
-        if any(unicodedata.category(character) in ("Cc", "Cs") for character in file):
-            raise Refusal(
-                f"The name {file!a} is not UTF-8 text, or holds a control character. Rename it."
-            )
-    if not found:
-        raise Refusal(
-            f"{root} holds no code: no file ends in .R or .py. "
-            "Name the folder that holds the study's scripts, and unpack any archive first."
-        )
-    return found
+def _left_out(found: Inventory, reached: set[str]) -> Iterator[Script]:
+    """Code that only defines functions, or repeats what ran in another form, is not missed."""
+    ran = {file: roles.substance(found.sources[file]) for file in reached}
+    for file in found.files:
+        source = found.sources.get(file)
+        if file in found.foreign:
+            yield Script(file, found.foreign[file])
+        elif source and file not in reached and source.language not in LAUNCHERS:
+            own = roles.substance(source)
+            copied = any(own <= ran[f] for f in ran if is_document(f) != is_document(file))
+            if not copied and not roles.is_spare(file, source):
+                yield Script(file, source.language)
+        if twin := found.twins.get(file):
+            yield from (Script(file, f"Embedded {language}") for language in twin.foreign)
 
 
-def _entry(root: Path, entry: str, found: dict[str, Script]) -> str:
-    """An entry is relative to the study, or else to the working directory."""
-    for path in (Path(os.path.normpath(root / entry)), Path(os.path.realpath(entry))):
-        if path.is_relative_to(root) and (script := found.get(path.relative_to(root).as_posix())):
-            if script.language not in RUNNABLE.values():
-                raise Refusal(f"--entry {entry} is {script.language} code. Name a .R or .py file.")
-            return script.path
-    runnable = [file for file, script in found.items() if script.language in RUNNABLE.values()]
-    hint = f"Its scripts include {', '.join(runnable[:5])}." if runnable else "It has none."
-    raise Refusal(f"--entry {entry} is not an R or Python script in {root}. {hint}")
+def _entry(entry: str | Entry, origin: str, root: Path, found: Inventory, web: Web) -> Script:
+    shown = entry if isinstance(entry, str) else entry.script
+    for name, arguments in _readings(entry):
+        paths = [Path(os.path.normpath(root / name.replace("\\", "/")))]
+        if origin == "--entry":
+            paths.append(Path(os.path.realpath(name)))
+        for file in (p.relative_to(root).as_posix() for p in paths if p.is_relative_to(root)):
+            if file in found.foreign:
+                raise Refusal(
+                    f"{origin} {shown} is {found.foreign[file]} code. Name one in R or Python."
+                )
+            if file in found.sources and "\0" not in "".join(arguments):
+                script = web.script(file)
+                return replace(script, arguments=arguments or script.arguments)
+    some = ", ".join(list(found.sources)[:5])
+    hint = f"Its scripts include {some}." if some else "It has none."
+    raise Refusal(f"{origin} {shown} is not an R or Python script in the study. {hint}")
+
+
+def _readings(entry: str | Entry) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """A script and its arguments, in each way that the text can be cut, the longest name first."""
+    if isinstance(entry, Entry):
+        yield entry.script, tuple(map(str, entry.arguments))
+        return
+    yield entry, ()
+    try:
+        words = shlex.split(entry)
+    except ValueError:
+        return
+    for count in range(len(words), 0, -1):
+        yield " ".join(words[:count]), tuple(words[count:])

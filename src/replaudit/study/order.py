@@ -1,16 +1,25 @@
 """Choose the scripts to run, and their order."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise, permutations
 from pathlib import PurePosixPath
+from posixpath import dirname
 
+from replaudit.study import roles
+from replaudit.study.launchers import Launch
 from replaudit.study.references import starts_code
+from replaudit.study.script import LAUNCHERS, Script, is_document
+from replaudit.study.web import Web
 
 _MASTER = re.compile(r"[\d\W_]*(master([\W_]?(script|file))?|(run|make|do)[\W_]?all)", re.I)
 # These names are also given to one analysis among several, so the script must run others too.
-_LIKELY_MASTER = re.compile(r"[\d\W_]*(main|run|make|replicate|replication|reproduce)", re.I)
-_NUMBERED = re.compile(r"(?:step|part)?[\W_]?(\d+)", re.I)
-_PACKAGING = ("__init__.py", "setup.py", "conftest.py")
+_LIKELY_MASTER = re.compile(
+    r"[\d\W_]*(main|run|make|replicat(e|ion)|reproduce|(run_?all|master)_.*)", re.I
+)
+_NUMBERED = re.compile(r"(?:step|part)?[\W_]?(\d{1,3})(?!\d)", re.I)
+_SUPPLEMENT = re.compile(r"appendi|supplement", re.I)
+_ALIKE = 0.8
 
 
 def natural(file: str) -> list[str | int]:
@@ -19,34 +28,120 @@ def natural(file: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def entries(sources: Mapping[str, Sequence[str]], uses: Mapping[str, set[str]]) -> list[str]:
-    """A master script, or else the numbered scripts, or else all that no other script runs."""
-    scripts = [file for file in sources if PurePosixPath(file).name not in _PACKAGING]
-    used = {other for file in sources for other in uses[file]}
-    tops = [file for file in scripts if file not in used] or scripts[:1]
-    masters = [file for file in tops if _is_master(file, sources[file], uses[file])]
-    if masters:
-        depth = min(file.count("/") for file in masters)
-        return [file for file in masters if file.count("/") == depth]
-    numbers = {
-        file: int(match[1]) for file in tops if (match := _NUMBERED.match(PurePosixPath(file).name))
-    }
-    if numbers and len(set(numbers.values())) == len(numbers):
-        return sorted(numbers, key=numbers.__getitem__)
-    return list(numbers) or tops
+def entries(web: Web, files: Collection[str]) -> list[Script]:
+    """A launcher, or else a master script, or else the scripts themselves."""
+    code = [file for file, source in web.sources.items() if source.language not in LAUNCHERS]
+    working = [file for file in code if not roles.is_spare(file, web.sources[file])]
+    current = [file for file in working if not roles.is_set_aside(file, web.sources[file])]
+    candidates = current or working or [file for file in code if web.sources[file].statements]
+    used = web.reached(other for file in candidates for other in web.uses[file])
+    tops = [file for file in candidates if file not in used] or candidates[:1]
+    tops = _without_copies(tops, web)
+    if launched := _launched(web, tops):
+        return launched
+    scripts = _masters(tops, web) or _in_order(tops, candidates, web, files)
+    return [web.script(file) for file in scripts]
 
 
-def reached(starts: Iterable[str], uses: Mapping[str, set[str]]) -> set[str]:
-    seen: set[str] = set()
-    waiting = set(starts)
-    while waiting:
-        seen |= waiting
-        waiting = {other for file in waiting for other in uses[file]} - seen
-    return seen
+def _launched(web: Web, tops: Sequence[str]) -> list[Script]:
+    """The launcher that covers most of the study, if it is named as a master or covers half."""
+    inner = {step.path for launch in web.launches.values() for step in launch.steps}
+    ranked = []
+    for file, launch in web.launches.items():
+        covered = len(web.reached([file]).intersection(tops))
+        named = _is_master(file, web)
+        usable = covered and (named or launch.is_plain or not launch.obstructed)
+        if usable and file not in inner and (named or 2 * covered > len(tops)):
+            ranked.append(((covered, named, not launch.obstructed, -file.count("/")), launch))
+    if not ranked:
+        return []
+    return list(_unrolled(max(ranked, key=lambda pair: pair[0])[1], web, set()))
 
 
-def _is_master(file: str, lines: Sequence[str], used: set[str]) -> bool:
-    stem = PurePosixPath(file).stem
+def _unrolled(launch: Launch, web: Web, seen: set[str]) -> Iterator[Script]:
+    """The launcher itself if it can get through, and otherwise its steps."""
+    below = [web.launches[f] for f in web.reached([launch.script.path]) if f in web.launches]
+    if not launch.is_plain or not any(each.obstructed for each in below):
+        yield launch.script
+        return
+    seen.add(launch.script.path)
+    for step in launch.steps:
+        if step.path not in web.launches:
+            yield step
+        elif step.path not in seen:
+            yield from _unrolled(web.launches[step.path], web, seen)
+
+
+def _masters(tops: Sequence[str], web: Web) -> list[str]:
+    masters = [file for file in tops if _is_master(file, web)]
+    depth = min((file.count("/") for file in masters), default=0)
+    return [file for file in masters if file.count("/") == depth]
+
+
+def _is_master(file: str, web: Web) -> bool:
+    stem, source = PurePosixPath(file).stem, web.sources[file]
     if _MASTER.fullmatch(stem):
         return True
-    return bool(_LIKELY_MASTER.fullmatch(stem)) and (bool(used) or starts_code(lines))
+    working = [f for f in web.uses[file] if not roles.is_spare(f, web.sources[f])]
+    leads = bool(working) or (starts_code(source) and not web.uses[file])
+    return bool(_LIKELY_MASTER.fullmatch(stem)) and leads
+
+
+def _without_copies(tops: Sequence[str], web: Web) -> list[str]:
+    """Of an analysis that is shipped as a script and as a document, the fuller or the document."""
+    substance = {file: roles.substance(web.sources[file]) for file in tops}
+    kept: list[str] = []
+    for file in sorted(tops, key=lambda file: (-len(substance[file]), not is_document(file))):
+        rivals = (other for other in kept if is_document(other) != is_document(file))
+        if not any(_is_copy(file, other, substance) for other in rivals):
+            kept.append(file)
+    return [file for file in tops if file in kept]
+
+
+def _is_copy(file: str, other: str, substance: dict[str, set[str]]) -> bool:
+    shared = len(substance[file] & substance[other])
+    if PurePosixPath(file).stem.lower() == PurePosixPath(other).stem.lower():
+        return shared >= _ALIKE * len(substance[file])
+    return shared == len(substance[file]) >= _ALIKE * len(substance[other])
+
+
+def _in_order(
+    tops: Sequence[str], candidates: Sequence[str], web: Web, files: Collection[str]
+) -> list[str]:
+    numbers = {f: int(m[1]) for f in tops if (m := _NUMBERED.match(PurePosixPath(f).name))}
+    if len(set(numbers.values())) == len(numbers):
+        numbered = sorted(numbers, key=numbers.__getitem__)
+        steps = list(pairwise(numbered))
+    else:
+        numbered = sorted(numbers, key=lambda file: bool(_SUPPLEMENT.search(file)))
+        steps = [(a, b) for a, b in pairwise(numbered) if dirname(a) == dirname(b)]
+    chosen = list(numbered if len(numbered) > 1 else tops)
+    shipped = {PurePosixPath(file).name.lower() for file in files}
+    started = {other for file in candidates for other in web.started[file]}
+    # The list grows as it is read, so that a supplier's own suppliers are found.
+    for reader in chosen:
+        for file in candidates:
+            if file not in chosen and file not in started:
+                runs_alone = file in tops or roles.has_main(web.sources[file])
+                if runs_alone and _supplied(file, reader, web) - shipped:
+                    chosen.append(file)
+    return _writers_first(chosen, steps, web)
+
+
+def _supplied(writer: str, reader: str, web: Web) -> set[str]:
+    return web.traffic(writer).feeds(web.traffic(reader))
+
+
+def _writers_first(chosen: Sequence[str], steps: list[tuple[str, str]], web: Web) -> list[str]:
+    """The authors' numbers hold, and scripts that feed each other keep the order of their names."""
+    import networkx
+
+    graph: networkx.DiGraph[str] = networkx.DiGraph(steps)
+    graph.add_nodes_from(chosen)
+    graph.add_edges_from(pair for pair in permutations(chosen, 2) if _supplied(*pair, web))
+    groups = networkx.condensation(graph)
+    members = {group: sorted(groups.nodes[group]["members"], key=chosen.index) for group in groups}
+    ordered = networkx.lexicographical_topological_sort(
+        groups, key=lambda group: chosen.index(members[group][0])
+    )
+    return [file for group in ordered for file in members[group]]

@@ -4,8 +4,10 @@ import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ast_grep_py import SgNode, SgRoot
+from packaging.utils import canonicalize_name
 
 from replaudit.study.statement import Statement
 
@@ -60,6 +62,12 @@ _UNSEEN = {
     "to_parquet": ("pyarrow",),
 }
 _NAME = re.compile(r"[A-Za-z]([A-Za-z0-9_]*[A-Za-z0-9])?")
+_PIP = re.compile(
+    r"\s*get_ipython\(\)\.\w+\(.*?\bpip3?(?:', ['\"]| +)install ([^#&|;]*?)(?:[#&|;]| \d?>|.\)$)"
+)
+_WANTED = re.compile(r"([A-Za-z](?:[\w-]*[A-Za-z0-9])?)(?:\[[\w,-]*\])?(?:[=<>~!]=?[\w.*,<>=]+)?")
+_VALUED = ("-r", "-e", "-c", "-f", "-i", "-t", "--target", "--no-binary", "--upgrade-strategy")
+_RENAMED = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 
 def imported_modules(lines: Sequence[str]) -> Iterator[str]:
@@ -106,12 +114,22 @@ def distributions(
         for module in imported_modules(lines)
         if not own_files(module, file, code)
     }
-    needed = {name for name in names if name}
+    needed = {name for name in names if name} | set(_installed(lines))
     for statement in statements:
         for word in statement.words:
             if word.kind in ("call", "name", "keyword"):
                 needed.update(_UNSEEN.get(word.text, ()))
     return needed
+
+
+def _installed(lines: Sequence[str]) -> Iterator[str]:
+    """What a notebook asks pip for by name. Addresses, files and other indexes are passed over."""
+    for line in lines:
+        if command := _PIP.match(line):
+            words = [word.strip("\"'\\") for word in command[1].split()]
+            for before, word in pairwise(["", *words]):
+                if before not in _VALUED and (wanted := _WANTED.fullmatch(word)):
+                    yield _RENAMED.get(name := canonicalize_name(wanted[1]), name)
 
 
 def distribution_of(module: str) -> str | None:

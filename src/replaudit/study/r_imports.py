@@ -104,6 +104,8 @@ def _loaded(node: Node) -> Iterator[str | Node]:
                 yield (quoting and keyword != "char" and value.leaf("SYMBOL")) or value
     elif callee in _APPLIERS and any(value.leaf("SYMBOL") in _LOADERS for _, value in arguments):
         yield arguments[0][1]
+    elif callee == "install.packages":
+        yield from (value for keyword, value in arguments[:1] if keyword in (None, "pkgs"))
     elif callee == "data":
         yield from (value for keyword, value in arguments if keyword == "package")
 

@@ -1,7 +1,10 @@
 """The kinds of code that a study holds, known by their file names."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
+
+from replaudit.study import scanning
 
 RUNNABLE = {".r": "R", ".py": "Python"}
 DOCUMENTS = {".ipynb": "Jupyter", ".rmd": "R Markdown", ".rnw": "Sweave", ".qmd": "Quarto"}
@@ -32,6 +35,29 @@ class Script:
     path: str
     language: str
     arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of a script, or of a document's twin."""
+
+    language: str
+    lines: tuple[str, ...]
+
+    @cached_property
+    def statements(self) -> list[list[str]]:
+        """The tokens of each statement in R or Python."""
+        if self.language in LAUNCHERS:
+            return []
+        return list(scanning.statements(self.lines, self.language))
+
+    @cached_property
+    def bare(self) -> str:
+        """A statement a line, without comments, and with every string emptied."""
+        return "\n".join(
+            " ".join('""' if scanning.is_string(token) else token for token in statement)
+            for statement in self.statements
+        )
 
 
 def language_of(file: str) -> str | None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from replaudit.study import python_imports, python_statements, r_imports, r_statements, r_syntax
-from replaudit.study.folder import Study, language_of
+from replaudit.study.folder import Study
+from replaudit.study.script import is_document
 from replaudit.study.statement import Statement
-from replaudit.study.text import read_lines
+from replaudit.study.text import read_lines, split_lines
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Survey:
 
 def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
     """`run_r` is called once if some R code will run, and otherwise not at all."""
-    sources = {file: read_lines(study.root / file) for file in study.code}
-    idle = {script.path for script in study.not_run}
+    sources = {file: _lines(study, file) for file in study.code}
+    idle = sources.keys() - study.reached if study.scripts else sources.keys()
     parsed = {}
     packages: dict[str, frozenset[str]] = {}
 
@@ -42,7 +43,7 @@ def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
         if file not in idle:
             packages[language] = packages.get(language, frozenset()) | needed
 
-    r_sources = {file: lines for file, lines in sources.items() if language_of(file) == "R"}
+    r_sources = {file: lines for file, lines in sources.items() if study.languages[file] == "R"}
     if r_sources.keys() - idle:
         for file, root in r_syntax.parse(r_sources, run_r).items():
             parsed[file] = r_statements.statements(root)
@@ -54,4 +55,8 @@ def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
         if file not in r_sources:
             parsed[file] = python_statements.statements(lines)
             add(file, "Python", python_imports.distributions(file, lines, parsed[file], sources))
-    return Survey(sources, parsed, packages)
+    return Survey(sources, parsed, packages, study.cells)
+
+
+def _lines(study: Study, file: str) -> tuple[str, ...]:
+    return split_lines(study.twins[file]) if is_document(file) else read_lines(study.root / file)

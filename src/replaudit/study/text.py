@@ -9,19 +9,23 @@ from replaudit.refusal import Refusal
 MAX_SCRIPT_BYTES = 5 * 2**20
 
 
-def read_lines(path: Path) -> tuple[str, ...]:
-    """Split only where R and Python do, so that line numbers agree with the trace."""
+def read_lines(path: Path, most: int = MAX_SCRIPT_BYTES) -> tuple[str, ...]:
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_SCRIPT_BYTES + 1)
+            raw = file.read(most + 1)
     except OSError as error:
         raise Refusal(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
-    if len(raw) > MAX_SCRIPT_BYTES:
+    if len(raw) > most:
         raise Refusal(
-            f"{path} is larger than {MAX_SCRIPT_BYTES // 2**20} MiB, the limit for a script. "
+            f"{path} is larger than {most // 2**20} MiB, the limit for a script. "
             "If it holds data, give it another ending."
         )
-    lines = re.split(r"\r\n|\r|\n", decode(raw).replace("\0", " "))
+    return split_lines(decode(raw))
+
+
+def split_lines(text: str) -> tuple[str, ...]:
+    """Split only where R and Python do, so that line numbers agree with the trace."""
+    lines = re.split(r"\r\n|\r|\n", text.replace("\0", " "))
     return tuple(lines if lines[-1] else lines[:-1])
 
 

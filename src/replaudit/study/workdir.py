@@ -4,25 +4,25 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from replaudit.study.script import is_document
 from replaudit.study.statement import Statement
 
 
 def working_directory(root: Path, script: str, statements: Iterable[Statement]) -> Path:
-    """The study's root, or the script's own folder if its relative paths resolve only there."""
-    texts = {w.text for statement in statements for w in statement.words if w.kind == "text"}
-    paths = {text.replace("\\\\", "/") for text in texts if not os.path.isabs(text)}
-    own = (root / script).parent
-    from_own, from_root = (_resolving(paths, folder, root) for folder in (own, root))
-    return own if from_own > from_root else root
+    """A document's own folder. For a script, the highest folder where most of its paths resolve."""
+    if is_document(script):
+        return (root / script).parent
+    paths = set()
+    for statement in statements:
+        texts = [word.text.replace("\\\\", "/") for word in statement.words if word.kind == "text"]
+        # The texts of one statement may be the parts of one path.
+        paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
+    folders = [root / parent for parent in reversed(Path(script).parents)]
+    return max(folders, key=lambda folder: _fit(paths, folder, root))
 
 
-def _resolving(paths: set[str], folder: Path, root: Path) -> set[str]:
-    """The paths that name a file, or a place to write one, inside the study."""
-    return {
-        path
-        for path in paths
-        for place in (path, os.path.dirname(path))
-        if place
-        and (target := Path(os.path.normpath(folder / place))).is_relative_to(root)
-        and os.path.lexists(target)
-    }
+def _fit(paths: set[str], folder: Path, root: Path) -> tuple[int, int]:
+    """How many paths name a file or a place to write one, and how many stay inside the study."""
+    inside = {p for p in paths if Path(os.path.normpath(folder / p)).is_relative_to(root)}
+    places = (place for path in inside for place in (path, os.path.dirname(path)) if place)
+    return sum(os.path.lexists(os.path.normpath(folder / place)) for place in places), len(inside)

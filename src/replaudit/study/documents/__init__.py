@@ -1,0 +1,1 @@
+"""Notebooks and knitted documents, as plain code with the same line numbers."""

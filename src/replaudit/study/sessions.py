@@ -1,0 +1,95 @@
+"""R scripts that were written for one session, where each uses the objects that another left."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from replaudit.result import Remark
+from replaudit.study import roles
+from replaudit.study.documents.r_cells import quoted
+from replaudit.study.script import Script
+from replaudit.study.web import Web
+
+_NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
+_ASSIGNED = re.compile(rf"^{_NAME}(?:<-|=(?!=))|->{_NAME}", re.M)
+_FUNCTION = re.compile(rf"^{_NAME}(?:<-|=)function\(", re.M)
+_LOCAL = re.compile(rf"{_NAME}(?:<<?-| in\b)|(?:function|data)\(([^()]*)")
+# A bare name may be a column, so only these uses show that an object is meant.
+_OBJECT = re.compile(
+    rf"{_NAME}(?:\$|\[|%>%|\|>)|\b(?:(?:new)?data=|predict\(|summary\(){_NAME}[,)]"
+)
+_CALLED = re.compile(rf"{_NAME}\(")
+_SELF_SUFFICIENT = re.compile(r"(?<![\w.])(?:load|attach|list2env|assign)\(|\brm\(list=ls\(")
+
+
+@dataclass(frozen=True)
+class Session:
+    """`host` is started, and first sources the `guests`."""
+
+    host: str
+    guests: tuple[str, ...]
+
+    def code(self, lines: Sequence[str]) -> str:
+        """The host's own lines keep their numbers."""
+        paths = (f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(f)})' for f in self.guests)
+        opening = "".join(f"source({path}, print.eval = TRUE); " for path in paths)
+        return opening + "".join(f"{line}\n" for line in lines)
+
+    def remark(self) -> Remark:
+        message = (
+            f"It ran in one R session after {', '.join(self.guests)}, "
+            "as these files use one another's objects without loading them."
+        )
+        return Remark(message=message, file=self.host)
+
+
+def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Session]]:
+    """The scripts that are still started by themselves, and the sessions that hold the others."""
+    files = [each.path for each in scripts if each.language == "R" and not each.arguments]
+    spare = [f for f, s in web.sources.items() if s.language == "R" and roles.is_spare(f, s)]
+    texts = {file: _text(file, web) for file in (*spare, *files)}
+    groups = {file: [file] for file in files}
+    for file in files:
+        for provider in _providers(file, texts):
+            first, second = groups.get(provider, [provider]), groups[file]
+            if provider not in second:
+                merged = list(dict.fromkeys([*first, *second]))
+                groups |= {member: merged for member in merged if member in files}
+    sessions = [Session(f, tuple(g[:-1])) for f, g in groups.items() if g[1:] and g[-1] == f]
+    guests = {guest for session in sessions for guest in session.guests}
+    others = [each.path for each in scripts if not groups.get(each.path, [])[1:]]
+    # A guest whose files another script reads must still write them in its own turn.
+    guests -= {g for g in guests for o in others if web.traffic(g).feeds(web.traffic(o))}
+    return [each for each in scripts if each.path not in guests], sessions
+
+
+def _text(file: str, web: Web) -> str:
+    """The code that a file runs, with only the spaces between words left."""
+    files = sorted(web.reached([file]))
+    return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(web.sources[each].bare for each in files))
+
+
+def _providers(file: str, texts: dict[str, str]) -> Iterator[str]:
+    """For each object that a file lacks, the last earlier script to make it, or the only one."""
+    if _SELF_SUFFICIENT.search(text := texts[file]):
+        return
+    own = {
+        word for found in _LOCAL.findall(text) for word in re.findall(r"[\w.]+", " ".join(found))
+    }
+    own |= _names(_ASSIGNED, text)
+    objects, functions = _names(_OBJECT, text) - own, _names(_CALLED, text) - own
+    offers = {
+        other: (objects & _names(_ASSIGNED, code)) | (functions & _names(_FUNCTION, code))
+        for other, code in texts.items()
+    }
+    earlier = list(texts)[: list(texts).index(file)]
+    chosen = set()
+    for name in set().union(*offers.values()):
+        makers = [other for other, offered in offers.items() if name in offered]
+        before = [other for other in makers if other in earlier]
+        chosen.update(before[-1:] or (makers if len(makers) == 1 else []))
+    yield from (other for other in reversed(texts) if other in chosen)
+
+
+def _names(pattern: re.Pattern[str], text: str) -> set[str]:
+    return {name for match in pattern.finditer(text) for name in match.groups() if name}

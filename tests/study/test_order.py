@@ -1,0 +1,149 @@
+import json
+
+import pytest
+
+from replaudit.study.folder import open_study
+
+FIT = "d <- read.csv('d.csv')\nm <- lm(y ~ x, d)\nsummary(m)\n"
+NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%time x = f()\nx"}]})
+
+ORDERS = {
+    "a writer runs before its reader": (
+        {
+            "analyse.py": "p = DATA / 'tidy.csv'\nd = pd.read_csv(p)\ndump(m, open('m.pkl', 'wb'))",
+            "about.py": "m = load(open('m.pkl', 'rb'))",
+            "tidy.R": "d %>%\n  write.csv(file.path('out', 'tidy.csv'))",
+        },
+        ["tidy.R", "analyse.py", "about.py"],
+        [],
+    ),
+    "numbered scripts get the supplier of a missing file": (
+        {"1.R": "readRDS('a.rds')", "2.R": "2", "build.R": "saveRDS(1, 'a.rds')", "x.R": "3"},
+        ["build.R", "1.R", "2.R"],
+        ["x.R"],
+    ),
+    "a module with a main that trains the model": (
+        {
+            "score.py": "from train import f\nm = joblib.load('m.pkl')",
+            "train.py": "def f(): ...\nif __name__ == '__main__':\n    joblib.dump(1, 'm.pkl')",
+        },
+        ["train.py", "score.py"],
+        [],
+    ),
+    "a script exported from a document": (
+        {"fit.R": FIT, "fit.Rmd": f"```{{r}}\n{FIT}```"},
+        ["fit.Rmd"],
+        [],
+    ),
+    "a script exported from a notebook": (
+        {"a.py": "# In[1]:\nx = f()\nprint(x)", "a.ipynb": NOTEBOOK},
+        ["a.ipynb"],
+        [],
+    ),
+    "functions, tests, servers and old versions": (
+        {
+            "fit.R": FIT,
+            "functions.R": "library(MASS)\nf <- function(x)\n{\n  g(x)\n}",
+            "tests/test_a.py": "import pytest\nrun()",
+            "app.R": "shinyApp(ui, server)",
+            "old/fit.R": "1",
+        },
+        ["fit.R"],
+        ["app.R", "old/fit.R"],
+    ),
+    "names built from a list": (
+        {
+            "main.R": "for (s in c('a', 'b')) source(paste0('R/', s, '.R'))",
+            **dict.fromkeys(["R/a.R", "R/b.R", "R/c.R"], "1"),
+        },
+        ["main.R"],
+        ["R/c.R"],
+    ),
+    "names built from a number": (
+        {"main.R": "for (i in 1:2) source(sprintf('fit%d.R', i))", "fit1.R": "1", "fit2.R": "2"},
+        ["main.R"],
+        [],
+    ),
+    "a master that renders": (
+        {"main.R": "rmarkdown::render('doc/a.Rmd')", "doc/a.Rmd": "```{r}\n1\n```"},
+        ["main.R"],
+        [],
+    ),
+    "a capsule": (
+        {"code/run": '#!/bin/bash\nset -ex\npython -u fit.py "$@"', "code/fit.py": "f()"},
+        ["code/run"],
+        [],
+    ),
+    "a shell loop": (
+        {"run.sh": 'for f in steps/*.R; do Rscript "$f"; done', "steps/a.R": "1", "steps/b.R": "2"},
+        ["run.sh"],
+        [],
+    ),
+    "a Makefile whose first goal only downloads": (
+        {
+            "Makefile": "R = Rscript\nget:\n\tcurl -O x\nall: b.out\n%.out: %.R\n\t$(R) $<\n",
+            "b.R": "1",
+        },
+        ["Makefile all"],
+        [],
+    ),
+    "a Makefile that also typesets gives its steps": (
+        {
+            "Makefile": "p.pdf: t.tex\n\tpdflatex p\nt.tex:\n\tRscript z.R 5\n\tpython a.py > $@\n",
+            "z.R": "1",
+            "a.py": "f()",
+        },
+        ["z.R 5", "a.py"],
+        [],
+    ),
+    "a Makefile that only typesets": (
+        {"Makefile": "all:\n\tpdflatex p\nclean:\n\trm a.R\n", "a.R": "1"},
+        ["a.R"],
+        [],
+    ),
+    "a launcher written for the root": (
+        {"bin/run.sh": "Rscript bin/a.R", "bin/a.R": "1"},
+        ["bin/a.R"],
+        [],
+    ),
+    "a document in two languages": (
+        {"a.qmd": "```{r}\n1\n2\n```\n```{python}\nf()\n```"},
+        ["a.qmd"],
+        ["a.qmd"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "scripts", "not_run"), ORDERS.values(), ids=ORDERS)
+def test_order(folder, files, scripts, not_run):
+    study = open_study(folder(files))
+    assert [" ".join([script.path, *script.arguments]) for script in study.scripts] == scripts
+    assert [script.path for script in study.not_run] == not_run
+
+
+def test_scripts_that_share_objects_share_a_session(folder):
+    files = {"draw.R": "plot(half(d$x))", "fit.R": FIT, "lib.R": "half <- function(x) x / 2"}
+    study = open_study(folder(files | {"other.R": FIT.replace("d", "e")}))
+    assert [script.path for script in study.scripts] == ["draw.R", "other.R"]
+    assert study.twins["draw.R"].endswith('"fit.R"), print.eval = TRUE); plot(half(d$x))\n')
+    assert "after lib.R, fit.R," in study.interventions[0].message
+    assert not study.not_run
+
+
+@pytest.mark.parametrize("code", ["lm(d ~ m, e)", "f <- function(d) d$x\nf(1)", "load('w')\nd$x"])
+def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
+    study = open_study(folder({"1.R": FIT, "2.R": code}))
+    assert (len(study.scripts), study.twins) == (2, {})
+
+
+@pytest.mark.parametrize(
+    ("entry", "path", "arguments"),
+    [
+        ("a b.R", "a b.R", ()),
+        ("a b.R 200 'two words'", "a b.R", ("200", "two words")),
+        ("it's.R", "it's.R", ()),
+    ],
+)
+def test_an_entry_takes_arguments(folder, entry, path, arguments):
+    (script,) = open_study(folder({"a b.R": "1", "it's.R": "2"}), [entry]).scripts
+    assert (script.path, script.arguments) == (path, arguments)
