@@ -71,7 +71,7 @@ def test_scores_out_of_sight_are_gaps_and_chores_are_not(py):
             print(collections.Counter(zip(plots.guess, plots.blight)))
     """)
     audit = py(code, whole=False)
-    assert [gap.line for gap in audit.gaps] == [10, 11, 13, 14, 15]
+    assert [gap.line for gap in audit.gaps] == [10, 14, 15]
     assert audit.verdict == "incomplete"
 
 

@@ -97,7 +97,8 @@ def test_a_notebook_runs_from_its_plain_code_under_its_own_name(tmp_path, python
     get_ipython().run_line_magic("cd", "/content/drive/My Drive/data")
     import os
     from IPython.display import HTML, display
-    print "two"
+    exec('print "two"\\nsize += "4"')
+
     display((os.environ["MODE"], size, os.listdir()))
     display(None)
     """
@@ -107,7 +108,7 @@ def test_a_notebook_runs_from_its_plain_code_under_its_own_name(tmp_path, python
     monkeypatch.setenv("REPLAUDIT_CODE", str(tmp_path / "code"))
     monkeypatch.setitem(LAUNCHERS, ".ipynb", "python/launch.py")
     traced = record(tmp_path / "study", "n.ipynb", python)
-    assert (traced.status, traced.stdout) == (1, "shell\n('quick', '3', ['x.txt'])\n")
+    assert (traced.status, traced.stdout) == (1, "shell\n('quick', '34', ['x.txt'])\n")
     assert [(f.file, f.line) for f in traced.provenance.trace.all(Failure)] == [("n.ipynb", 8)]
     assert lines(traced, Intervention) == [1, 5, 7]
 

@@ -449,8 +449,8 @@ def test_a_score_of_lost_predictions_is_a_gap(outcome):
     assert any("convolve()" in gap for gap in study.recording.gaps)
 
 
-def test_a_fit_in_a_worker_has_lost_rows(outcome):
-    assert [bool(fit.outcome.lost) for fit in outcome("worker").fits] == [True, True]
+def test_a_fit_in_a_worker_keeps_its_rows(outcome):
+    assert [bool(fit.outcome.lost) for fit in outcome("worker").fits] == [False, False]
 
 
 def test_columns_keep_the_names_of_their_source(outcome):

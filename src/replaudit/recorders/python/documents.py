@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from . import places
@@ -45,11 +46,24 @@ def _error(lines: list[bytes], path: str) -> SyntaxError | None:
     return None
 
 
+def _unwrap_cells(lines: list[bytes], path: str) -> None:
+    """A cell that does not parse comes as `exec("...")`. Most of its statements may still run."""
+    for at, line in enumerate(lines):
+        if not re.fullmatch(rb"exec\((['\"]).*\1\)", line):
+            continue
+        with suppress(SyntaxError, ValueError):
+            cell = ast.literal_eval(line[4:].decode()).encode().split(b"\n")
+            if not any(lines[at + 1 : at + len(cell)]) and _error(cell, path):
+                lines[at : at + len(cell)] = cell
+
+
 def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
     """The code with `pass` for each statement that has a syntax error, and those by line."""
     lines = source_of(path).splitlines()
     broken: dict[int, Unreadable] = {}
     goes_on = is_document(path)
+    if goes_on:
+        _unwrap_cells(lines, path)
     while error := _error(lines, path):
         starts = [n for n, line in enumerate(lines) if _STARTS_STATEMENT.match(line)]
         at = max(0, min((error.lineno or 1), len(lines)) - 1)

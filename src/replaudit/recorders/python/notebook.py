@@ -183,6 +183,16 @@ def use_own_shell(call: Call) -> None:
     replace(call, get_ipython)
 
 
+@mends("IPython", "display")
+def use_own_display(call: Call) -> None:
+    replace(call, display, *call.args)
+
+
+@mends("tqdm", "pandas")
+def register_progress_as_text(call: Call) -> None:
+    call.function = sys.modules["tqdm.std"].tqdm.pandas
+
+
 @mends("tqdm", "tqdm_notebook tnrange trange")
 def show_progress_as_text(call: Call) -> None:
     if call.name != "trange" or "notebook" in call.function.__module__:

@@ -19,6 +19,9 @@ _SKIPPED = (".git", "__pycache__", "__MACOSX", ".ipynb_checkpoints", "site-packa
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/lib/", "/bin/")
 _INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xlsx")
 
+entered: dict[str, str] = {}
+"""The folders of another machine that the study changed to, with those that stand for them."""
+
 
 class AmbiguousPathError(FileNotFoundError):
     def __init__(self, asked: str, found: Sequence[str] = ()) -> None:
@@ -48,7 +51,10 @@ def is_local(path: str) -> bool:
     """Whether the path means something on this machine, so that it is left alone."""
     if not path or "\0" in path or "\n" in path or path.startswith(_SYSTEM):
         return True
-    return os.path.lexists(os.path.expanduser(path))
+    if not os.path.lexists(os.path.expanduser(path)):
+        return False
+    written = destination(path)
+    return written == path or not os.path.isfile(written)
 
 
 def _parts(path: str) -> list[str]:
@@ -60,8 +66,12 @@ def _parts(path: str) -> list[str]:
     return [part for part in parts if part not in ("", ".", "..")]
 
 
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _folded(path: str) -> list[str]:
-    return [unicodedata.normalize("NFC", part).casefold() for part in _parts(path)]
+    return [_fold(part) for part in _parts(path)]
 
 
 def _entries(folders: bool) -> Iterator[str]:
@@ -71,6 +81,8 @@ def _entries(folders: bool) -> Iterator[str]:
 
 
 def _shared(asked: list[str], entry: str, pattern: bool = False) -> int:
+    if not pattern and asked[-1:] != [_fold(entry.rpartition(os.sep)[2])]:
+        return 0
     count = 0
     for wanted, part in zip(asked[::-1], _folded(entry)[::-1]):
         if not (fnmatch.fnmatchcase(part, wanted) if pattern else part == wanted):
@@ -132,6 +144,10 @@ def find_matches(pattern: str) -> list[str]:
 
 def _relocated(path: str) -> str:
     parts = _parts(path)
+    for asked in sorted(entered, key=len, reverse=True):
+        depth = len(_parts(asked))
+        if _folded(path)[:depth] == _folded(asked):
+            return os.path.join(entered[asked], *parts[depth:])
     for start in range(len(parts) - 1):
         if os.path.isdir(os.path.join(ROOT, *parts[start:-1])):
             return os.path.join(ROOT, *parts[start:])
@@ -142,8 +158,4 @@ def destination(path: str) -> str:
     """Where a file or folder is made. Its parent may not exist yet."""
     if is_url(path) or not path or path.startswith((*_SYSTEM, tempfile.gettempdir() + os.sep)):
         return path
-    if not is_foreign(path):
-        return path.replace("\\", "/")
-    parent = os.path.dirname(os.path.abspath(os.path.expanduser(path)))
-    usable = os.path.isabs(path) and parent != os.sep and os.access(parent, os.W_OK)
-    return path if usable else _relocated(path)
+    return _relocated(path) if is_foreign(path) else path.replace("\\", "/")

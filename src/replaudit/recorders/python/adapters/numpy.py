@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from .. import arithmetic, elements, models, origins, recovery, scores, selection, tags
+from .. import arithmetic, elements, models, origins, places, recovery, scores, selection, tags
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import BLANK, EMPTY, POSITIONS, Lineage, Tag, combine, concatenate, lose, vector
 from ..values import is_constant, is_data, kind, length, np, same_values, shape, width
@@ -449,7 +449,7 @@ def change_in_place(call: Call) -> Follow | None:
 def least_squares(call: Call) -> Tag | None:
     features, outcome = call.argument(0, "x", "a"), call.argument(1, "y", "b")
     call.originate(features, outcome)
-    if not call.rows(outcome).strands:
+    if not call.rows(outcome).strands and not places.doubt:
         return recovery.unknown(call)
     model = models.Model(length(outcome), call.rows(outcome), call.rows(features))
     settings = models.digest_of(call.name, width(features), call.argument(2, "deg"))

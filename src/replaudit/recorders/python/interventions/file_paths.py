@@ -6,6 +6,7 @@ import glob
 import os
 import sys
 from functools import partial
+from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any, Callable
 
@@ -63,7 +64,7 @@ def _redirect(call: Call, position: int, find: _Finder) -> str | None:
     try:
         found = find(asked)
     except paths.AmbiguousPathError as error:
-        refuse(call, error)
+        refuse(call, FileNotFoundError(str(error)))
         return None
     except (OSError, ValueError):
         return None  # The call itself says what is wrong with the path.
@@ -81,15 +82,15 @@ _read = partial(_existing, paths.find_file)
 _PATHS: tuple[tuple[str, str, int, _Finder], ...] = (
     ("pandas", "read_fwf read_sas read_parquet read_feather read_json read_hdf read_orc", 0, _read),
     ("pandas", "read_xml read_pickle read_html ExcelFile", 0, _read),
-    ("numpy scipy joblib torch", "load loadtxt genfromtxt fromfile load_npz loadmat", 0, _read),
-    ("pyreadstat", "read_dta read_sav read_por read_sas7bdat read_xport", 0, _read),
+    ("numpy scipy joblib torch", "load fromfile load_npz loadmat", 0, _read),
+    ("pyreadstat", "read_sas7bdat read_xport", 0, _read),
     ("polars pyarrow geopandas", "read_csv read_parquet read_table read_file scan_csv", 0, _read),
     ("openpyxl xlrd matplotlib", "load_workbook open_workbook imread", 0, _read),
     ("pathlib", "read_text read_bytes", 0, _read),
     ("genericpath runpy", "getsize run_path", 0, _read),
     ("genericpath posix nt pathlib", "exists isfile isdir is_file is_dir", 0,
      partial(_existing, paths.find_evident)),
-    ("posix nt os pathlib", "listdir scandir walk iterdir glob rglob chdir", 0,
+    ("posix nt os pathlib", "listdir scandir walk iterdir glob rglob", 0,
      partial(_existing, _folder)),
     ("frame series", TABLE_WRITERS, 1, _new),
     ("pandas", "to_latex to_html to_excel", 1, _new),
@@ -109,6 +110,15 @@ def _mend_path(position: int, find: _Finder, call: Call) -> None:
 
 for _owners, _names, _position, _find in _PATHS:
     mends(_owners, _names)(partial(_mend_path, _position, _find))
+
+
+@mends("posix nt", "chdir")
+def change_folder(call: Call) -> None:
+    asked = str(call.subject)
+    is_foreign = paths.is_absolute(asked) and paths.is_foreign(asked)
+    found = _redirect(call, 0, partial(_existing, _folder))
+    if found and is_foreign:
+        paths.entered[asked] = found
 
 
 @mends("matplotlib seaborn", "savefig")
@@ -143,12 +153,40 @@ def copy_file(call: Call) -> None:
         _redirect(call, 0, _read)
 
 
+def _redirect_table(call: Call) -> str | None:
+    """The tab-separated text that Dataverse exports in the place of the table, if that is used."""
+    asked = str(call.subject) if isinstance(call.subject, (str, PurePath)) else ""
+    found = _redirect(call, 0, _read) or ""
+    return found if found.lower().endswith(".tab") and not asked.lower().endswith(".tab") else None
+
+
+@mends("numpy", "loadtxt genfromtxt")
+def read_matrix(call: Call) -> None:
+    if _redirect_table(call):
+        call.kwargs["delimiter"] = "\t"
+
+
+@mends("csv", "reader DictReader")
+def read_rows(call: Call) -> None:
+    if str(getattr(call.subject, "name", "")).lower().endswith(".tab"):
+        call.kwargs["delimiter"] = "\t"
+
+
+@mends("pyreadstat", "read_dta read_sav read_por")
+def read_with_metadata(call: Call) -> None:
+    if found := _redirect_table(call):
+        replace(call, _read_without_metadata, found)
+
+
+def _read_without_metadata(path: str) -> tuple[Any, None]:
+    from ..sites import Site
+
+    return Site().call(import_module("pandas").read_csv, path, sep="\t")(), None
+
+
 @mends("pandas", "read_csv read_table read_stata read_spss read_excel")
 def read_table(call: Call) -> None:
-    """Dataverse exports an uploaded table as tab-separated text, whatever its format was."""
-    asked = str(call.subject) if isinstance(call.subject, (str, PurePath)) else ""
-    found = _redirect(call, 0, _read)
-    if found and found.lower().endswith(".tab") and not asked.lower().endswith(".tab"):
+    if found := _redirect_table(call):
         dropped = (*PATH_KEYWORDS, "sep", "delimiter", "delim_whitespace")
         options = {name: value for name, value in call.kwargs.items() if name not in dropped}
         if call.name not in ("read_csv", "read_table"):
@@ -170,7 +208,7 @@ def match_files(call: Call) -> None:
     try:
         found = paths.find_matches(pattern)
     except paths.AmbiguousPathError as error:
-        refuse(call, error)
+        refuse(call, FileNotFoundError(str(error)))
         return
     if found:
         log(f"{pattern} matches nothing here, so {_shown(os.path.dirname(found[0]))} was searched.")
