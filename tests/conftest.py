@@ -14,6 +14,7 @@ R_PACKAGES = (
     *("dplyr", "tibble", "tidyr", "purrr", "readr", "data.table", "caTools"),
     *("rpart", "randomForest", "caret", "e1071", "glmnet", "boot", "car", "MASS"),
     *("ROCR", "pROC", "testthat", "lintr"),
+    *("haven", "foreign", "readxl", "openxlsx", "doParallel", "future.apply"),
 )
 PYTHON_PACKAGES = (
     "numpy",

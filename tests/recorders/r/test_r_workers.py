@@ -1,22 +1,68 @@
-"""Work in another process is traced, or is a gap."""
+"""Work in another process is traced, and its results keep their rows on the way back."""
 
-from replaudit.provenance.events import Gap, Score
+import pytest
+
+from replaudit.provenance.events import Draw, Fit
+
+STUDY = """
+suppressMessages({library(parallel); library(doParallel); library(future.apply)})
+d <- read.csv("plots.csv")
+fold <- function(k) {
+  m <- lm(crop ~ sun, d[d$id %% 2 != k, ])
+  predict(m, d[d$id %% 2 == k, ])
+}
+y <- c(d$crop[d$id %% 2 == 0], d$crop[d$id %% 2 == 1])
+cluster <- makeCluster(2); clusterExport(cluster, "d"); clusterSetRNGStream(cluster, 1)
+mean((unlist(mclapply(0:1, fold, mc.cores = 2)) - y)^2)
+mean((unlist(parLapply(cluster, 0:1, fold)) - y)^2)
+registerDoParallel(cluster); p <- foreach(k = 0:1, .combine = c) %dopar% fold(k); mean((p - y)^2)
+registerDoParallel(2); p <- foreach(k = 0:1, .combine = c) %dopar% fold(k); mean((p - y)^2)
+plan(multisession, workers = 2); p <- unlist(future_lapply(0:1, fold)); mean((p - y)^2)
+parSapply(cluster, 1:2, function(k) runif(1))
+slope <- function(d, i) coef(lm(crop ~ sun, d[i, ]))
+set.seed(1); boot::boot(d, slope, 3, parallel = "multicore", ncpus = 2)$t
+boot::boot(d, slope, 3, parallel = "snow", ncpus = 2, cl = cluster)$t
+stopCluster(cluster); plan(sequential)
+"""
 
 
-def test_workers(run):
+@pytest.fixture(scope="module")
+def recording(run):
+    return run(STUDY, compare=True)
+
+
+@pytest.mark.parametrize("line", [9, 10, 11, 12, 13])
+def test_predictions_come_back_with_their_rows(recording, line):
+    assert recording.scores(line) == [(200, 0, 0)]
+
+
+def test_tasks_are_the_passes_of_one_loop(recording):
+    loops = {}
+    for fit in recording.provenance.trace.all(Fit):
+        if fit.line == 4:
+            [(loop, number)] = fit.passes
+            loops.setdefault(loop, set()).add(number)
+    assert list(loops.values()) == [{1, 2}] * 5
+    assert (recording.status, recording.gaps) == (0, [])
+
+
+def test_each_parallel_replicate_has_its_draw(recording):
+    trace = recording.provenance.trace
+    draws = {draw.id for draw in trace.all(Draw) if draw.function == "boot"}
+    replicates = [fit for fit in trace.all(Fit) if fit.line == 15 and fit.passes]
+    assert len(draws) == len(replicates) == 6
+    assert {draw for fit in replicates for draw in fit.outcome.draws} == draws
+
+
+def test_a_script_started_by_its_interpreters_path_is_traced(run):
     recording = run(
         """
-        library(parallel)
-        m <- lm(mpg ~ wt, mtcars)
-        error <- function(k) mean((predict(m, mtcars) - mtcars$mpg)^2)
-        errors <- mclapply(1:2, error, mc.cores = 2)
-        guesses <- mclapply(1:2, function(k) predict(m, mtcars[k, ]), mc.cores = 2)
-        cluster <- makeCluster(1)
-        clusterExport(cluster, "m"); invisible(clusterEvalQ(cluster, library(stats)))
-        errors <- parSapply(cluster, 1:2, error)
-        stopCluster(cluster)
-        """
+        rscript <- file.path(R.home("bin"), "Rscript")
+        system(paste(rscript, "--vanilla step.R one"))
+        system2(rscript, c("-e", shQuote("cat(commandArgs(TRUE))"), "two"))
+        """,
+        {"step.R": "m <- lm(mpg ~ wt, mtcars); cat(commandArgs(TRUE))"},
+        compare=True,
     )
-    trace = recording.provenance.trace
-    assert [score.line for score in trace.all(Score)] == [3, 3]
-    assert {gap.line for gap in trace.all(Gap)} == {5, 8}
+    assert [fit.file for fit in recording.provenance.trace.all(Fit)] == ["step.R"]
+    assert (recording.stdout, recording.gaps) == ("onetwo", [])

@@ -20,6 +20,29 @@ follow_replicates <- function(frame) {
   }
 }
 
+# With a parallel back end, each replicate takes its pass and its draw along to its worker.
+share_replicates <- function(name) {
+  function(frame, caller) {
+    if (!identical(mark_of(caller)$name, "boot")) {
+      return()
+    }
+    task <- function(pass) {
+      listener <- .AutoloadEnv$.replicate
+      if (is.function(listener)) listener(run, pass, id) else run(pass)
+    }
+    parts <- list(run = frame[[name]], id = guarded(emit("loop")))
+    environment(task) <- list2env(parts, parent = baseenv())
+    frame[[name]] <- task
+  }
+}
+
+run_replicate <- function(run, pass, id) {
+  loop <- list2env(list(id = id, pass = pass), new_loop())
+  mark <- set_mark(sys.nframe(), loop = loop, callback = TRUE)
+  mark$pass_draw <- guarded(emit_draw("boot", replicate_picks(environment(run), pass)))
+  run(pass)
+}
+
 replicate_picks <- function(frame, pass) {
   indices <- get0("i", frame, inherits = FALSE)
   if (is.matrix(indices)) resample_of(indices[pass, ], frame$n, frame$sim != "permutation")

@@ -8,6 +8,7 @@ arrow_readers <- c("read_parquet", "read_feather", "read_ipc_file", "read_csv_ar
 format_packages <- function() {
   zappers <- paste0("zap_", c("labels", "label", "formats", "missing", "empty", "widths"))
   sheet <- list(sheet = 1, range = "", skip = 0, col_names = TRUE)
+  workbook <- list(sheet = 1, startRow = 1, colNames = TRUE, rows = "")
   list(
     haven = c(
       each(haven_readers, reader_hook("file", list(skip = 0))),
@@ -26,10 +27,11 @@ format_packages <- function() {
     ),
     readxl = each(excel_readers, reader_hook("path", sheet)),
     openxlsx = list(
-      read.xlsx = reader_hook("xlsxFile", list(sheet = 1, startRow = 1, colNames = TRUE, rows = "")),
+      read.xlsx = reader_hook("xlsxFile", workbook),
       write.xlsx = writer_hook("x", "file")
     ),
     writexl = list(write_xlsx = writer_hook("x", "path")),
+    rio = list(import = reader_hook("file", list(which = 1)), export = writer_hook("x", "file")),
     arrow = c(
       each(arrow_readers, reader_hook("file", list(skip = 0))),
       each(c("write_parquet", "write_feather"), writer_hook("x", "sink"))

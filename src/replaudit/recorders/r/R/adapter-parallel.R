@@ -11,6 +11,8 @@ parallel_hooks <- function() {
       sendMaster = prologue(function(frame, caller) {
         if (!is.raw(frame$what)) frame$what <- pack(frame$what, boxed = TRUE)
       }),
+      mclapply = prologue(share_replicates("FUN")),
+      parLapply = prologue(share_replicates("fun")),
       mcfork = hook(before = function(frame) share_loop())
     )
   )
@@ -35,12 +37,13 @@ launch_command <- function(frame, caller) {
   if (!is.character(command) || length(command) != 1L) {
     return()
   }
-  start <- if (nzchar(Sys.getenv("REPLAUDIT_LAUNCH_R"))) "/" else "(^|[/ ;&'\"])"
-  own <- grepl(R.home(), command, fixed = TRUE) || start != "/"
+  shimmed <- nzchar(Sys.getenv("REPLAUDIT_LAUNCH_R")) && !grepl("workRSOCK", command, fixed = TRUE)
+  start <- if (shimmed) "/" else "(^|[/ ;&'\"])"
+  own <- !shimmed || grepl(R.home(), command, fixed = TRUE)
   launcher <- shQuote(state$launcher)
   if (own && is_given("args", frame) && basename(command) == "Rscript") {
     options <- sum(cumprod(grepl("^--\\S+$", frame$args)))
-    frame$args <- append(frame$args, launcher, options)
+    if (options < length(frame$args)) frame$args <- append(frame$args, launcher, options)
   } else if (own) {
     pattern <- paste0(start, "Rscript['\"]?( +--\\S+)*(?= +[^- ]| +-e)")
     found <- gregexpr(pattern, command, perl = TRUE)

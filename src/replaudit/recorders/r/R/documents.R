@@ -28,7 +28,9 @@ header_params <- function(path) {
     if (outer) {
       name <- entry[3L]
     }
-    if ((outer || entry[3L] == "value") && nzchar(entry[4L])) params[[name]] <- yaml_value(entry[4L])
+    if ((outer || entry[3L] == "value") && nzchar(entry[4L])) {
+      params[[name]] <- yaml_value(entry[4L])
+    }
   }
   params
 }
@@ -49,7 +51,9 @@ yaml_value <- function(text) {
   )
 }
 
-set_params <- function(path, env, given = NULL) {
+begin_document <- function(path, env, given = NULL) {
+  # A document that was knitted by hand had knitr attached.
+  list2env(spares()$knitr, .AutoloadEnv)
   params <- lapply(guarded(header_params(path)), eval, env)
   params[names(given)] <- given
   if (length(params)) assign("params", params, env)
@@ -66,7 +70,7 @@ render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
   options <- as.list(substitute(list(...)))[-1L]
   option <- function(name) if (name %in% names(options)) eval(options[[name]], caller)
   caller <- parent.frame()
-  set_params(path, envir, params %||% option("execute_params"))
+  begin_document(path, envir, params %||% option("execute_params"))
   before <- setwd(option("knit_root_dir") %||% dirname(path))
   on.exit(setwd(before))
   run_script(load_script(path), envir)
@@ -82,11 +86,9 @@ option_store <- function() {
 }
 
 # knitr would run the chunks that follow in `root.dir`.
-follow_root_dir <- function(code) {
-  if (!"opts_knit" %in% all.names(code)) {
-    return()
+follow_root_dir <- function(code, env) {
+  if (is.call(code) && "root.dir" %in% names(code) && "opts_knit" %in% all.names(code[[1L]])) {
+    folder <- eval(code[[1L]][[2L]], env)$get("root.dir")
+    if (is.character(folder)) setwd(folder)
   }
-  knitr <- spare_package("knitr") %||% asNamespace("knitr")
-  folder <- knitr$opts_knit$get("root.dir")
-  if (is.character(folder) && "root.dir" %in% names(code)) setwd(folder)
 }

@@ -4,12 +4,21 @@
 survives <- function(work) {
   withRestarts(
     {
-      force(work)
+      catch_overflow(force(work), stackOverflowError = function(e) {
+        note_failure(simpleError(conditionMessage(e)), statement_place(state$printing))
+        invokeRestart("next_statement")
+      })
       TRUE
     },
     next_statement = function() FALSE
   )
 }
+
+# A full stack leaves a calling handler no room. Under another name, tryCatch() does not pass for
+# the study's own.
+catch_overflow <- tryCatch
+
+statement_place <- function(statement) list(file = statement$script$file, line = statement$first)
 
 # The outermost handler, so it sees only the errors that the study does not catch.
 report_failure <- function(condition) {

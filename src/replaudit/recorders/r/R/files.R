@@ -56,11 +56,15 @@ is_study_file <- function(path) {
 }
 
 note_read <- function(value, path, variant = NULL) {
+  # read.spss() gives a list of columns.
+  if (is.list(value) && !is.object(value) && length(unique(lengths(value))) == 1L) {
+    value <- list2DF(value)
+  }
   if (!is.data.frame(value) && !is_column(value)) {
     return()
   }
   key <- file_key(path)
-  reads_stale_file(key, path)
+  note_staleness(key, path)
   if (file.exists(side_path(key, "tsv"))) {
     return(restore_table(value, path, key))
   }
@@ -129,7 +133,7 @@ save_table <- function(key, id, n, parts, names) {
   }
   writeBin(as.integer(unlist(stored)), side_path(key, "rows"), endian = "little")
   writeLines(lines, side_path(key, "tsv"))
-  unlink(side_path(key, "stale"))
+  settle_file(key)
 }
 
 restore_table <- function(value, path, key) {
@@ -213,7 +217,7 @@ save_objects <- function(objects, path) {
   id <- emit("write", list(path = relative_path(path), data = data))
   dir.create(trace_path("files"), showWarnings = FALSE)
   saveRDS(list(id = id, description = description), side_path(key, "rds"), compress = FALSE)
-  unlink(side_path(key, "stale"))
+  settle_file(key)
 }
 
 load_objects <- function(objects, path) {
@@ -221,7 +225,7 @@ load_objects <- function(objects, path) {
   if (is.null(key) || !is_study_file(path)) {
     return()
   }
-  reads_stale_file(key, path, names(objects))
+  note_staleness(key, path, names(objects))
   if (!file.exists(side_path(key, "rds"))) {
     return(source_objects(objects, path, key, names(objects)))
   }

@@ -113,6 +113,7 @@ listeners <- function() {
       }
       begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
+    .replicate = run_replicate,
     .iterated = function(key) {
       statement <- state$scripts[[key]]
       if (!is.null(statement)) {

@@ -144,7 +144,9 @@ tested_path <- function(path) {
   if (file.exists(path) || is_url(path)) {
     return(path)
   }
-  found <- guarded(c(Filter(file.exists, local_place(path)), if (is_foreign(path)) find_files(path)))
+  found <- guarded({
+    c(Filter(file.exists, local_place(path)), if (is_foreign(path)) find_files(path))
+  })
   if (length(unique(found)) == 1L) settle_path(path, found[1L]) else path
 }
 

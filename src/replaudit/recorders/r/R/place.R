@@ -51,6 +51,7 @@ begin_statement <- function(statement, env, depth) {
   mark$statement <- statement
   mark$env <- env
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
+  mark$arrived <- NULL
   mark$callback <- TRUE
   mark
 }
@@ -59,9 +60,10 @@ begin_statement <- function(statement, env, depth) {
 begin_function <- function(statement, env, depth, caller) {
   outer <- find_mark("callback", depth)
   mark <- set_mark(depth)
-  if (!is.null(outer$statement) && !is_study(caller)) {
+  task <- !is.null(outer$shared) && (state$worker || Sys.getpid() != state$main_pid)
+  if (task || !is.null(outer$statement) && !is_study(caller)) {
     mark$loop <- outer$callbacks[[statement$id]] %||% new_loop()
-    if (!is.null(outer$shared) && (state$worker || Sys.getpid() != state$main_pid)) {
+    if (task) {
       join_loop(mark$loop, outer$shared)
     }
     mark$loop$pass <- mark$loop$pass + 1L

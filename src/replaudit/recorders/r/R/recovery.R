@@ -224,6 +224,13 @@ recover_value <- function(value, code, env) {
   mark <- current_mark()
   draws <- latest_draws(mark$draws, all_draws(lineages[!traced]))
   forecast <- isTRUE(mark$predicted) && any(c("predict", "fitted") %in% all.names(code))
+  if (length(mark$arrived) && is_column(value)) {
+    pooled <- recover_pooled(value, mark$arrived)
+    if (!is.null(pooled)) {
+      return(set_tag(value, pooled))
+    }
+    forecast <- TRUE
+  }
   if (!is.data.frame(value)) {
     forecast <- forecast || may_predict(inputs, lineages[traced])
   }

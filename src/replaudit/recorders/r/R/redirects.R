@@ -15,7 +15,7 @@ prologue <- function(prologue) {
     state$answer <- prologue(frame, caller)
     inherits(state$answer, "answer")
   }
-  leave <- function() if (state$answer$visible) state$answer$value else invisible(state$answer$value)
+  leave <- function() (if (state$answer$visible) identity else invisible)(state$answer$value)
   function(code) {
     call("{", call("if", as.call(list(enter)), call("return", as.call(list(leave)))), code)
   }
@@ -102,7 +102,8 @@ tests_paths <- function(test) {
     if (!is_study(caller)) {
       return()
     }
-    given <- list2env(list(paths = get0("paths", frame, inherits = FALSE) %||% unlist(dots_of(frame))))
+    given <- new.env(parent = baseenv())
+    given$paths <- get0("paths", frame, inherits = FALSE) %||% unlist(dots_of(frame))
     if (map_argument(given, "paths", tested_path)) answer(test(given$paths))
   })
 }

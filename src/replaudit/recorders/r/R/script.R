@@ -23,7 +23,7 @@ record <- function(arguments) {
   }
   globalCallingHandlers(error = report_failure, warning = defer_warning)
   if (is.null(command$lines) && !is.null(plain_code_of(arguments[1L]))) {
-    survives(set_params(arguments[1L], globalenv()))
+    survives(begin_document(arguments[1L], globalenv()))
   }
   run_script(load_script(arguments[1L], lines = command$lines), globalenv())
   if (state$failed) {
@@ -77,6 +77,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   result <- list(visible = FALSE)
   finished <- survives({
     result <- withVisible(run_statement(script, k, env))
+    follow_root_dir(code, env)
     if (printing && result$visible) {
       # Printing may fail or draw, as a plot's does, and that belongs to the statement too.
       begin_statement(script$statements[[k]], env, sys.nframe())
@@ -104,7 +105,6 @@ run_statement <- function(script, k, env) {
   begin_statement(statement, env, sys.nframe())
   guarded(note_outlets(statement))
   guarded(watch_for_data(all.names(statement$code)))
-  on.exit(follow_root_dir(statement$code))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
 }
 

@@ -64,10 +64,13 @@ changed_names <- function(code, local = FALSE) {
     if (is.character(code[[2L]])) code[[2L]] else ls(globalenv())
   } else if (name %in% in_place_calls || name == "[" && ":=" %in% all.names(code)) {
     first(all.vars(code), 1L)
+  } else if (name == "attach" && length(code) > 1L && is.symbol(code[[2L]])) {
+    names(get0(as.character(code[[2L]]), globalenv()))
   } else if (name %in% c("rm", "remove")) {
     all.vars(code)
   }
-  inner <- lapply(inner_calls(code), function(k) changed_names(code[[k]], local || name == "function"))
+  local <- local || name == "function"
+  inner <- lapply(inner_calls(code), function(k) changed_names(code[[k]], local))
   unique(c(own, unlist(inner)))
 }
 
@@ -140,6 +143,15 @@ written_paths <- function(code, env) {
 }
 
 # A side record with an impossible count of rows makes either recorder lose the file's lineage.
+lose_file <- function(key) {
+  writeLines("0\t0\t0", side_path(key, "tsv"))
+  file.create(side_path(key, "stale"))
+}
+
+settle_file <- function(key) {
+  if (is.null(state$taint)) unlink(side_path(key, "stale")) else lose_file(key)
+}
+
 lose_files <- function(code, env) {
   for (path in written_paths(code, env)) {
     dir.create(trace_path("files"), showWarnings = FALSE)
@@ -147,8 +159,7 @@ lose_files <- function(code, env) {
     if (is.null(key)) {
       append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
     } else {
-      writeLines("0\t0\t0", side_path(key, "tsv"))
-      file.create(side_path(key, "stale"))
+      lose_file(key)
     }
   }
 }
@@ -168,13 +179,11 @@ is_unwritten <- function(path) {
   file.exists(ledger) && file_name(path) %in% readLines(ledger)
 }
 
-# Says whether the file is stale, and then so is the statement that reads it.
-reads_stale_file <- function(key, path, names = NULL) {
-  stale <- file.exists(side_path(key, "stale"))
-  if (stale) {
-    what <- sprintf("reading %s, which a failed statement left stale,", relative_path(path))
+# A statement that reads a stale file is stale, and so are the `names` that it loads.
+note_staleness <- function(key, path, names = NULL) {
+  if (file.exists(side_path(key, "stale"))) {
+    what <- sprintf("%s, left stale by a failed statement and read", relative_path(path))
     state$taint <- lost_lineage(what)$lost
-    state$stale[names] <- list(state$taint)
   }
-  stale
+  state$stale[names] <- if (!is.null(state$taint)) list(state$taint)
 }

@@ -64,6 +64,7 @@ stand_ins <- function() {
     base = c(prompts("readline", value = ""), list(file.choose = file_chooser)),
     utils = c(
       installers("install.packages", "update.packages", "remove.packages", "chooseCRANmirror"),
+      skip_all(c("memory.limit", "memory.size"), "it is for Windows", Inf),
       prompts("View", "fix", "help", "?", "help.search", "browseURL", "file.edit", "vignette"),
       list(edit = function(name = NULL, ...) skipped("edit", "nobody is at the screen", name)())
     ),
@@ -107,9 +108,8 @@ spares <- function() {
 
 # Names that no package has on this platform, or that cannot be patched.
 loose_stand_ins <- function() {
-  windows <- c("memory.limit", "memory.size", "windowsFonts", "windowsFont")
   c(
-    skip_all(windows, "it is for Windows", Inf),
+    skip_all(c("windowsFonts", "windowsFont"), "it is for Windows"),
     prompts("browser"),
     each(c("windows", "win.graph"), screen_device),
     each(c("choose.files", "choose.dir"), file_chooser)
@@ -157,7 +157,7 @@ begin_library <- function(frame, caller) {
   spare <- spare_package(name)
   if (!is.null(spare)) {
     intervene(sprintf("The package %s is not installed, and a stand-in took its place.", name))
-    do.call(attach, list(spare, name = paste0("stand-in:", name), warn.conflicts = FALSE))
+    list2env(spare, .AutoloadEnv)
     return(answer(invisible(TRUE)))
   }
   if (frame$logical.return || "tryCatch" %in% vapply(sys.calls(), call_name, "")) {

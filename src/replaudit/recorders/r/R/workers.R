@@ -21,17 +21,14 @@ contents_of <- function(x, seen) {
   sethash(seen, x, TRUE)
   names <- sort(setdiff(ls(x, all.names = TRUE, sorted = FALSE), "..."), method = "radix")
   values <- lapply(names, function(name) {
-    if (!bindingIsActive(name, x) && is_settled(name, x)) get0(name, x, inherits = FALSE)
+    if (!bindingIsActive(name, x) && is_settled(name, x)) peek_variable(name, x)
   })
   c(values, list(parent.env(x)))
 }
 
 # Looking at an argument that is still a promise would evaluate it ahead of its time.
 is_settled <- function(name, env) {
-  if (!is.call(do.call(substitute, list(as.symbol(name), env)))) {
-    return(!eval(as.call(list(missing, as.symbol(name))), env))
-  }
-  FALSE
+  !is_open_argument(name, env) && !eval(as.call(list(missing, as.symbol(name))), env)
 }
 
 describe_parcel <- function(x, seen, depth = parcel_depth) {
@@ -97,7 +94,8 @@ join_loop <- function(loop, id) {
       dir.create(trace_path("files"), showWarnings = FALSE)
       ledger <- paste0("files/passes-", id)
       append_to(ledger, Sys.getpid())
-      takers <- readBin(trace_path(ledger), "integer", file.size(trace_path(ledger)), endian = "little")
+      path <- trace_path(ledger)
+      takers <- readBin(path, "integer", file.size(path), endian = "little")
       loop$number <- max(which(takers == Sys.getpid()))
       loop$counted <- loop$pass
     }
@@ -142,7 +140,12 @@ pack <- function(message, boxed = FALSE) {
     if (boxed) {
       message <- list(message)
     }
-    attr(message, "replaudit") <- list(contents = contents, context = context, boxed = boxed)
+    attr(message, "replaudit") <- list(
+      contents = contents,
+      context = context,
+      boxed = boxed,
+      predicted = is.null(context) && isTRUE(current_mark()$predicted)
+    )
     message
   })
 }
@@ -162,6 +165,21 @@ unpack <- function(message) {
       begin_task(label$context)
     }
     restore_parcel(message, label$contents, utils::hashtab("address"))
+    mark <- current_mark()
+    if (label$predicted && !is.null(mark)) mark$arrived <- c(mark$arrived, list(message))
   })
   message
+}
+
+# A library may pool its workers' predictions out of sight. Distinct values give their ids back.
+recover_pooled <- function(value, arrived) {
+  pieces <- Filter(
+    function(x) is.double(x) && is.null(dim(x)) && has_predictions(gethash(state$tags, x)),
+    traced_leaves(arrived, 6L)
+  )
+  pooled <- unlist(pieces, use.names = FALSE)
+  if (!is_distinctive(value) || anyDuplicated(pooled) || !all(value %in% pooled)) {
+    return(NULL)
+  }
+  as_inferred(take_rows(concatenate(lapply(pieces, tag_of), lengths(pieces)), match(value, pooled)))
 }

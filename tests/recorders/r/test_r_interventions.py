@@ -1,0 +1,102 @@
+"""A study runs unedited, though it was written for another machine."""
+
+from replaudit.provenance.events import Failure, Fit, Intervention, Source
+
+
+def lines(recording, kind):
+    return [event.line for event in recording.provenance.trace.all(kind)]
+
+
+def test_paths_that_exist_are_left_alone(run):
+    recording = run(
+        """
+        write.csv(read.csv("plots.csv"), "data/copy.csv")
+        file.exists("copy.csv"); file.exists("data/copy.csv")
+        """,
+        {"data/notes.txt": ""},
+        compare=True,
+    )
+    assert lines(recording, Intervention) == []
+
+
+def test_foreign_paths_are_mapped(run):
+    recording = run(
+        r"""
+        d <- read.csv("C:\\Users\\author\\Plots.CSV")
+        write.csv(d[1:50, ], "/Users/author/paper/tables/part.csv")
+        cat(nrow(readr::read_csv("~/paper/tables/part.csv")), "")
+        cat(readLines("/content/drive/MyDrive/old/count.txt"), "")
+        cat(nrow(read.csv("https://example.invalid/files/plots.csv?raw=1")), "")
+        cat(ncol(read.csv("survey.csv")), ncol(haven::read_dta("survey.dta")), "")
+        pdf("/results/figures/one.pdf"); plot(1); invisible(dev.off())
+        cat(file.exists("results/figures/one.pdf"))
+        """,
+        {"old/count.txt": "7\n", "new/count.txt": "8\n", "survey.tab": "a\tb\n1\t2\n"},
+    )
+    assert (recording.status, recording.stdout) == (0, "50 7 200 2 2 TRUE")
+    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_a_tie_is_a_failure_that_names_the_files(run):
+    recording = run('readLines("count.txt")', {"old/count.txt": "7\n", "new/count.txt": "8\n"})
+    [failure] = recording.provenance.trace.all(Failure)
+    assert "new/count.txt or old/count.txt" in failure.message
+    assert recording.stdout == ""
+
+
+def test_calls_for_a_network_or_a_person_are_harmless(run):
+    recording = run(
+        """
+        for (k in 1:3) install.packages("rpart")
+        devtools::install_github("author/package")
+        pacman::p_load(rpart)
+        View(mtcars)
+        windows(); plot(1)
+        memory.limit(4000)
+        answer <- readline("Go on?")
+        setwd(dirname(rstudioapi::getActiveDocumentContext()$path))
+        cat(exists("rpart"), file.exists(here::here("plots.csv")))
+        """
+    )
+    assert (recording.status, recording.stdout) == (0, "TRUE TRUE")
+    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_rendered_document_runs_under_its_own_name(run, tmp_path, monkeypatch):
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/report.Rmd").write_text(
+        "\n" * 5 + "opts_chunk$set(echo = FALSE)\nm <- lm(mpg ~ wt, mtcars[1:params$n, ])\n"
+        "basename(getwd())\n"
+    )
+    monkeypatch.setenv("REPLAUDIT_CODE", str(tmp_path))
+    recording = run(
+        'rmarkdown::render("paper/report.Rmd")',
+        {"paper/report.Rmd": "---\nparams:\n  n: 25\n---\n"},
+    )
+    [fit] = recording.provenance.trace.all(Fit)
+    assert (fit.file, fit.line, fit.rows) == ("paper/report.Rmd", 7, 25)
+    assert recording.stdout == '[1] "paper"\n'
+
+
+def test_the_old_sampler_can_be_set(run, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_SAMPLER", "Rounding")
+    recording = run("set.seed(1); cat(sample(10, 3))")
+    assert (recording.stdout, recording.stderr) == ("3 4 5", "")
+
+
+def test_statistical_formats_keep_their_rows(run):
+    recording = run(
+        """
+        d <- read.csv("plots.csv")
+        haven::write_dta(d, "d.dta"); haven::write_sav(d, "d.sav")
+        openxlsx::write.xlsx(d, "d.xlsx")
+        m <- lm(crop ~ sun, d[1:150, ])
+        error <- function(x) mean((predict(m, x[101:200, ]) - x$crop[101:200])^2)
+        error(haven::zap_formats(haven::as_factor(haven::read_dta("d.dta"))))
+        error(foreign::read.spss("d.sav", to.data.frame = TRUE))
+        error(readxl::read_excel("d.xlsx"))
+        """
+    )
+    assert recording.scores() == [(100, 50, 0)] * 3
+    assert recording.provenance.trace.all(Source)[0].name == "plots.csv"
+    assert recording.gaps == []
