@@ -59,6 +59,7 @@ _HINTS = (
     ),
     (_CHANGED_API, CHANGED_API),
 )
+_LIBRARY_FOLDER = re.compile(r"(?<=[('\" ])/\S{1,300}/site-packages/")
 _CRASHES = {signal.SIGSEGV: "a segmentation fault", signal.SIGABRT: "an abort"}
 _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -99,6 +100,7 @@ def last_words(ending: Ending, stderr: Path, interpreters: Mapping[str, Interpre
 
 def explained(error: str, interpreters: Mapping[str, Interpreter]) -> str:
     error = " ".join(_CONTROL_CHARACTERS.sub("", error).split())
+    error = _LIBRARY_FOLDER.sub("", error)
     if exited := re.fullmatch(r"SystemExit: (-?\d+)", error):
         return f"It ended with exit status {exited[1]} and no message."
     for language, pattern in _MISSING_PACKAGE.items():

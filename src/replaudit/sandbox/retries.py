@@ -14,13 +14,15 @@ from replaudit.study.folder import Study
 # An error, and a day on which the code behind it still worked.
 _STILL_WORKED = {
     r"sklearn\.externals|sklearn\.\w+\.\w+'|'ix'|as_matrix": date(2019, 12, 31),
-    r"condition has length > 1|in coercion to .logical": date(2022, 3, 31),
+    r"in coercion to .logical": date(2022, 3, 31),
     r"plot_(confusion_matrix|roc_curve)|load_boston|'normalize'|get_feature_names'"
     r"|numpy' has no attribute '(float|int|bool|object)'|positional argument": date(2021, 6, 30),
     r"'append'|'iteritems'|convert .*to (numeric|float)|agg function|package style"
     r"|Cannot subset columns": date(2022, 8, 31),
     r"'sparse'|'squared'|base_estimator|np\.(NaN|Inf)|Invalid frequency": date(2023, 6, 30),
 }
+# These went before the oldest versions that the recorders can run on.
+_OUT_OF_REACH = re.compile(r"condition has length > 1|sklearn\.(cross_validation|grid_search)")
 _UNDATED_AGE = 3
 _RECENT = timedelta(days=90)
 # R 3.6 came out in April 2019, and people take a while to update.
@@ -41,11 +43,11 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     if not (failed or differs):
         return
     written = era(study)
-    changed = [message for message in failures if message.startswith(CHANGED_API)]
-    installed = any(not done.interpreters[name].users_own for name in done.survey.packages)
+    changed = [m for m in failures if m.startswith(CHANGED_API) and not _OUT_OF_REACH.search(m)]
+    used = done.interpreters
+    installed = any(not used[name].users_own for name in used.keys() & {"R", "Python"})
     if changed and installed and not options.era:
-        for day in _days(written, changed):
-            yield replace(options, era=day)
+        yield replace(options, era=_day(written, changed))
     # No stream of random numbers brings back a file or a package.
     unexplained = any(message.startswith("It failed with") for message in failures)
     old = not written or written <= _LAST_OLD_SAMPLER
@@ -53,14 +55,13 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
         yield replace(options, old_sampler=True)
 
 
-def _days(written: date | None, errors: list[str]) -> list[date]:
-    """The study's own day, and then an earlier one if its errors call for that."""
-    days = [written] if written and written < date.today() - _RECENT else []
+def _day(written: date | None, errors: list[str]) -> date:
+    """The study's own day, or an earlier one if its errors call for that."""
     text = "\n".join(errors)
-    implied = [day for pattern, day in _STILL_WORKED.items() if re.search(pattern, text)]
-    if implied and not (days and days[0] <= min(implied)):
-        days.append(min(implied))
-    return days or [date(date.today().year - _UNDATED_AGE, 12, 31)]
+    days = [day for pattern, day in _STILL_WORKED.items() if re.search(pattern, text)]
+    if written and written < date.today() - _RECENT:
+        days.append(written)
+    return min(days, default=date(date.today().year - _UNDATED_AGE, 12, 31))
 
 
 def _samples(done: Rerun) -> bool:

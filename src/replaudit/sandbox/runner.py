@@ -133,4 +133,6 @@ class Runner:
         copy = self.folders.copy
         if not script.path.startswith("code/"):
             return {}
+        if not os.path.lexists(copy / "results"):
+            (copy / "results").mkdir()
         return {Path("/", name): self.isolation.inside(copy / name) for name in _CAPSULE_FOLDERS}
