@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs late, so that `--help` is quick."""
 
+import io
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -110,6 +112,8 @@ def audit(
     out = out or destination.default(study)
     with _refusals(), showing_progress(Console(stderr=True)) as progress:
         result = run_audit(study, out, options, entry or (), progress, paper or (), fixed)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     summarise(result, out / REPORT, Console())
     raise typer.Exit(EXIT_STATUS[result.verdict])
 

@@ -130,6 +130,12 @@ def test_scripts_that_share_objects_share_a_session(folder):
     assert not study.not_run
 
 
+def test_a_script_that_reworks_an_object_stays_in_the_chain(folder):
+    study = open_study(folder({"1.R": FIT, "2.R": "d <- na.omit(d)", "3.R": "lm(y ~ x, data = d)"}))
+    assert [script.path for script in study.scripts] == ["3.R"]
+    assert "after 1.R, 2.R," in study.interventions[0].message
+
+
 @pytest.mark.parametrize("code", ["lm(d ~ m, e)", "f <- function(d) d$x\nf(1)", "load('w')\nd$x"])
 def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
     study = open_study(folder({"1.R": FIT, "2.R": code}))

@@ -14,10 +14,12 @@ _NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
 _ASSIGNED = re.compile(rf"^{_NAME}(?:<-|=(?!=))|->{_NAME}", re.M)
 _FUNCTION = re.compile(rf"^{_NAME}(?:<-|=)function\(", re.M)
 _LOCAL = re.compile(rf"{_NAME}(?:<<?-| in\b)|(?:function|data)\(([^()]*)")
-# A bare name may be a column, so only these uses show that an object is meant.
+# A bare name may be a column, so only some uses, or a coined name, show that an object is meant.
 _OBJECT = re.compile(
     rf"{_NAME}(?:\$|\[|%>%|\|>)|\b(?:(?:new)?data=|predict\(|summary\(){_NAME}[,)]"
 )
+_COINED = re.compile(r"(?<![\w.$@:])(?=[A-Za-z]+[\d_.])([\w.]++)(?=[,)\n])")
+_REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=).*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
 _CALLED = re.compile(rf"{_NAME}\(")
 _SELF_SUFFICIENT = re.compile(r"(?<![\w.])(?:load|attach|list2env|assign)\(|\brm\(list=ls\(")
 
@@ -77,7 +79,8 @@ def _providers(file: str, texts: dict[str, str]) -> Iterator[str]:
         word for found in _LOCAL.findall(text) for word in re.findall(r"[\w.]+", " ".join(found))
     }
     own |= _names(_ASSIGNED, text)
-    objects, functions = _names(_OBJECT, text) - own, _names(_CALLED, text) - own
+    objects = (_names(_OBJECT, text) | _names(_COINED, text)) - own | set(_reworked(text))
+    functions = _names(_CALLED, text) - own
     offers = {
         other: (objects & _names(_ASSIGNED, code)) | (functions & _names(_FUNCTION, code))
         for other, code in texts.items()
@@ -89,6 +92,13 @@ def _providers(file: str, texts: dict[str, str]) -> Iterator[str]:
         before = [other for other in makers if other in earlier]
         chosen.update(before[-1:] or (makers if len(makers) == 1 else []))
     yield from (other for other in reversed(texts) if other in chosen)
+
+
+def _reworked(text: str) -> Iterator[str]:
+    """Objects that are first met in a statement such as `d <- na.omit(d)`."""
+    for match in _REWORKED.finditer(text):
+        if not re.search(rf"(?<![\w.]){re.escape(match[1])}(?![\w.])", text[: match.start()]):
+            yield match[1]
 
 
 def _names(pattern: re.Pattern[str], text: str) -> set[str]:
