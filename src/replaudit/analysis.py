@@ -37,6 +37,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
         *limits(provenance),
         *verdict.standing_limits(provenance),
     )
+    changes = (*study.interventions, *done.interventions, *ledger.interventions(provenance))
     return Audit(
         version=version("replaudit"),
         study=study.name,
@@ -51,7 +52,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
         tables=tables,
         gaps=_in_cells(lost, survey),
         not_checked=_in_cells(not_checked, survey),
-        interventions=_in_cells((*done.interventions, *ledger.interventions(provenance)), survey),
+        interventions=_in_cells(changes, survey),
         environments=ledger.environments(provenance),
         graph=provenance.graph.drawing(node for finding in found for node in finding.path),
     )
