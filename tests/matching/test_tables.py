@@ -173,3 +173,101 @@ def test_a_shipped_file_is_no_source_for_a_whole_rerun():
     shipped = file(SCORES, shipped=True)
     assert compared(RESULTS, shipped).status == "no-source"
     assert compared(RESULTS, shipped, whole=False).counts == {"shipped": 9}
+
+
+def scores(metric, *values):
+    sheet = Sheet(np.reshape(values, (-1, 1, 1)), [""] * len(values), [metric])
+    return Output(f"the {metric} scores", "scores", sheet)
+
+
+AUCS, ACCURACIES = scores("auc", 0.7312, 0.8159, 0.6871, 0.9), scores("accuracy", 0.6487, 0.7726)
+COMPARISON = "| AUC | Accuracy\nLogit | 0.73 | 64.9\nForest | 0.82 | 77.3"
+
+
+def test_scores_are_found_by_the_name_of_their_metric():
+    assert compared(COMPARISON, AUCS, ACCURACIES).status == "matched"
+    edited = COMPARISON.replace("77.3", "79.3")
+    assert off(compared(edited, AUCS, ACCURACIES)) == {"79.3": "differs"}
+
+
+def test_a_name_does_not_accuse_a_number_that_was_printed():
+    edited = COMPARISON.replace("77.3", "79.3")
+    assert compared(edited, AUCS, ACCURACIES, file([[0.7931]])).status != "differs"
+
+
+def test_a_model_that_was_never_scored_has_no_source_unless_it_is_cited():
+    assert compared(COMPARISON + "\nNet | 0.96 | 88.1", AUCS, ACCURACIES).status == "differs"
+    cited = compared(COMPARISON + "\nOrr (2011) | 0.96 | 88.1", AUCS, ACCURACIES)
+    assert cited.status == "inconclusive"
+
+
+def test_models_that_tie_each_account_for_one_score():
+    tied = scores("accuracy", 0.6487, 0.6487)
+    assert off(compared(COMPARISON, AUCS, tied)) == {"77.3": "differs"}
+
+
+def test_a_baseline_is_not_set_against_a_row_that_is_left_over():
+    text = RESULTS + "Majority class | 0.500 | 0.610 | 0.240"
+    assert compared(text, file([*SCORES, [0.9, 0.8, 0.1]])).status == "inconclusive"
+
+
+def test_a_slip_in_a_small_table_of_counts():
+    counts = file([[212, 47], [63, 118]])
+    assert off(compared("| No | Yes\nNo | 212 | 47\nYes | 36 | 118", counts)) == {"36": "differs"}
+
+
+def test_numbers_printed_a_line_each_under_both_labels():
+    lines = file([[41.27], [9.83], [3.52], [1.18]], ["mean age", "sd age", "mean size", "sd size"])
+    text = "| Mean | SD\nAge | 41.3 | 9.8\nSize | 3.5 | 1.2"
+    assert compared(text, lines).status == "matched"
+    assert off(compared(text.replace("9.8", "8.9"), lines)) == {"8.9": "differs"}
+
+
+def test_totals_and_shares_follow_from_matched_counts():
+    counts = file([[212, 47], [63, 118], [154, 96]])
+    text = """
+        | Dry, n (%) | Wet, n (%) | Total
+        Hill | 212 (81.9) | 47 (18.1) | 259
+        Vale | 63 (34.8) | 118 (65.2) | 181
+        Coast | 154 (61.6) | 96 (38.4) | 250
+        Total | 429 | 261 | 690
+    """
+    assert compared(text, counts).status == "matched"
+    assert "691" in off(compared(text.replace("690", "691"), counts))
+
+
+def test_the_corner_of_a_correlation_triangle():
+    lower = np.array([[0, 0, 0, 0], [313, 0, 0, 0], [-469, 249, 0, 0], [140, 847, 18, 0]]) / 1000
+    text = "| a | b | c\nx | 0.31 | |\ny | -0.47 | 0.25 |\nz | 0.14 | 0.85 | 0.02"
+    assert compared(text, file(lower + lower.T + np.eye(4))).status == "matched"
+
+
+@pytest.mark.parametrize(
+    ("caption", "status"),
+    [
+        ("Hyperparameters", "inconclusive"),
+        ("Results of earlier studies", "inconclusive"),
+        ("Results under three settings", "no-source"),
+        ("Our results and earlier studies", "no-source"),
+    ],
+)
+def test_settings_and_the_results_of_others_need_no_source(caption, status):
+    assert compared(RESULTS, SHORT, caption=caption).status == status
+
+
+def test_unseeded_draws_excuse_only_what_they_could_give():
+    assert compared(RESULTS, file([[41.5, 17.2]]), unseeded=True).status == "no-source"
+    near = file(np.reshape(SCORES, (-1, 1)) * 1.04)
+    assert compared(RESULTS, near, unseeded=True).status == "inconclusive"
+
+
+def test_a_models_own_errors_are_not_held_against_robust_ones():
+    text = REGRESSIONS.replace("(0.151)", "(0.158)").replace("(0.209)", "(0.221)")
+    assert compared(text, SHORT, LONG).status == "differs"
+    assert compared(text, SHORT, LONG, caption="With clustered errors").status == "inconclusive"
+
+
+def test_a_source_printed_with_columns_left_out():
+    text = RESULTS + "Net | 0.912 | 0.855 | 0.134\nBayes | 0.644 | 0.571 | 0.298"
+    assert compared(text, file(SCORES)).status == "differs"
+    assert compared(text, file(SCORES, abridged=True)).status == "inconclusive"

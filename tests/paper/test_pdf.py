@@ -136,3 +136,13 @@ def test_refusals_name_their_cause(read) -> None:
     ]:
         with pytest.raises(Unreadable, match=rf"paper\.pdf .*{cause}"):
             read("paper.pdf", content)
+
+
+def test_a_label_that_touches_its_first_number(read) -> None:
+    pages = Pages()
+    label = "Distance to the nearest town"
+    y = pages.lines(80, "Table 1: Towns")
+    pages.rows(y, [HEADER, ["", "", "9.75"], *TOWNS])
+    pages.text(194 - pages.get_string_width(label), y + 12, label + "9.25")
+    (table,) = read("paper.pdf", pages.content()).tables
+    assert texts(table) == [HEADER, [label, "9.25", "9.75"], *TOWNS]

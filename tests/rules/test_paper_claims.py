@@ -26,6 +26,12 @@ def paper(study):
         "An earlier study reports an out-of-sample RMSE of 9.87.",
         "An RMSE below 6.50 would be useful.",
         "The test covers 12.5% of the region.",
+        "The mean RMSE over the three models is 5.17.",
+        "The RMSE is computed on a 62.5% share of the region.",
+        "The RMSE is 4.28, which is 0.37 below the other model's.",
+        "The RMSE is 4.28, against 7.91 for always guessing the mean.",
+        "The RMSE of 4.28 has not been checked on held-out plots.",
+        "The RMSE is 4.28, and future work should test it out of sample.",
     ],
 )
 def test_true_and_foreign_numbers_are_left_alone(paper, sentence):
@@ -37,6 +43,8 @@ def test_true_and_foreign_numbers_are_left_alone(paper, sentence):
     [
         "On held-out plots the RMSE is 4.28.",
         "Ten-fold cross-validation gives a root mean squared error of 4.28.",
+        "After training, the cross-validated RMSE is 4.28.",
+        "We predict held-out plots. The RMSE is 4.28.",
     ],
 )
 def test_a_claim_makes_an_error_that_quotes_it(paper, sentence):

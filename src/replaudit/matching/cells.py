@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.matching import intervals
+from replaudit.matching import intervals, wording
 from replaudit.matching.counterparts import NEAR, Counterpart, Counterparts
 from replaudit.matching.target import Target
 from replaudit.outputs.output import MODEL_COLUMNS, Output
@@ -17,6 +17,8 @@ _ESTIMATE, _ERROR, _P = map(MODEL_COLUMNS.index, ("estimate", "standard error", 
 # Programs differ this much in a p-value, by using a t or a normal distribution.
 _P_SLACK = 1.1
 _FEWEST_CUT_OFF = 3
+# Another draw does not give this many bits of a column again.
+_STEADY = 16
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ def judge(
             judgements[cell] = Judgement("close", counterpart, "cut off, and not rounded")
         else:
             noisy = unseeded(counterpart.output, counterpart.index[0])
-            moved = noisy and held[fields == fields[cell]].mean() < 0.5
+            column = fields == fields[cell]
+            steady = held[column].mean() >= 0.5 and target.bits[held & column].sum() >= _STEADY
+            moved = noisy and not steady
             judgements[cell] = _different(target, cell, counterpart, noisy, bool(moved))
     return judgements
 
@@ -77,7 +81,9 @@ def _different(
         return Judgement("close", counterpart, "rounded twice")
     if coarse > number.half and abs(counterpart.value - number.value) <= coarse:
         return Judgement("close", counterpart, "the output has fewer digits")
-    in_noise = units <= 2 or (moved and units * 2 * number.half <= 2 * NEAR * abs(number.value))
+    # The end of an interval may lie near zero, and still moves as much as the other.
+    size = np.nanmax(abs(target.sheet.values[target.rows[cell], target.columns[cell]]))
+    in_noise = units <= 2 or (moved and units * 2 * number.half <= 2 * NEAR * size)
     if noisy and (in_noise or not counterpart.firm):
         return Judgement("close", counterpart, "rests on random draws that no seed fixes")
     flipped = target.holds(np.array([cell]), np.array([-counterpart.value]))[0]
@@ -107,11 +113,10 @@ def _wrong_stars(target: Target, cell: int, found: Mapping[int, Counterpart]) ->
     )
     others = [found.get(other) for other in entry.tolist() if other != cell]
     own = [o for o in others if o and o.output is output and o.index[1] >= _ERROR]
-    corrected = re.search(r"robust|cluster|bootstrap", f"{table.caption} {table.notes}", re.I)
     p = float(output.sheet.values[row, _P, 0])
     if (
         math.isnan(p)
-        or corrected
+        or wording.corrects_errors(table)
         or len(own) < len(others)
         or not any(n.stars for n in target.numbers)
     ):

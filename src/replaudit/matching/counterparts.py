@@ -1,17 +1,17 @@
 """For each number of a table, the output value that it is, or that it should have been."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.matching import labels
+from replaudit.matching import arithmetic, labels, naming, wording
 from replaudit.matching.alignment import Block
 from replaudit.matching.pool import Candidate, Pool
-from replaudit.matching.search import STRONG
+from replaudit.matching.search import STRONG, Search
 from replaudit.matching.target import Ints, Target, View
 from replaudit.outputs.output import Output
-from replaudit.paper.sheet import Index
+from replaudit.paper.sheet import Index, Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
@@ -35,14 +35,20 @@ class Counterpart:
 class Counterparts:
     """The steps go from the surest to the least sure, and each fills only what is still open."""
 
-    def __init__(self, target: Target, blocks: Sequence[Block], pool: Pool) -> None:
+    def __init__(self, target: Target, search: Search, pool: Pool) -> None:
+        blocks = search.blocks()
         self._target, self._pool = target, pool
         self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
         self.found: dict[int, Counterpart] = {}
         self._take_fields()
+        self._release_plain_errors()
+        self._take_worked_out()
         for block in self._strong:
             self._extend(block)
+        self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
+        self._take_named(search)
+        self._take_worked_out()
         for field in self._open_fields():
             self._take_near(field)
 
@@ -85,6 +91,8 @@ class Counterparts:
                 row, column = self._row_for(block, record), block.fields[field]
             elif record in block.records:
                 row, column = block.records[record], self._column_for(block, field)
+                if column is None:
+                    column = self._column_in_step(block, cell, field, row)
             else:
                 continue
             if row is not None and column is not None:
@@ -109,6 +117,8 @@ class Counterparts:
         named = [row for row in free if labels.plain(block.source.records[row]) in wanted]
         if len(named) == 1:
             return named[0]
+        if wording.is_benchmark(label):
+            return None
         if (between := _row_between(block, record)) is not None:
             return between
         return None if block.long else self._row_left_over(block, record, free)
@@ -140,6 +150,16 @@ class Counterparts:
         } - set(block.fields.values())
         return columns.pop() if len(columns) == 1 else None
 
+    def _column_in_step(self, block: Block, cell: int, field: int, row: int) -> int | None:
+        """A lone number, as in the corner of a triangle, that is where the order says."""
+        offsets = {column - own for own, column in block.fields.items()}
+        column = field + min(offsets, default=0)
+        if len(offsets) != 1 or len(block.fields) < 2:
+            return None
+        values = block.source.matrix[row]
+        inside = 0 <= column < len(values)
+        return column if inside and self._target.holds(np.array([cell]), values[[column]]) else None
+
     def _take_weak(self, blocks: list[Block]) -> None:
         """Weak blocks count beside strong ones, or if together they give the whole table."""
         held = {cell for block in blocks for cell in block.cells[block.matched].tolist()}
@@ -148,6 +168,61 @@ class Counterparts:
             for k in np.flatnonzero(block.matched):
                 if block.cells[k] not in self.found:
                     self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+
+    def _release_plain_errors(self) -> None:
+        """A model's own errors say nothing of robust ones, which equal some of them by chance.
+
+        But one that is far off, where all others are equal, is a slip.
+        """
+        if not wording.corrects_errors(self._target.table):
+            return
+        fields = self._target.flat(self._target.views[0])[1]
+        plain = [c for c, each in self.found.items() if _is_inference(each)]
+        missed = [cell for cell in plain if not self.holds(cell)]
+        if len(missed) == 1 < len(plain) - 1:
+            ratio = self._target.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
+            if abs(ratio - 1) > 2 * NEAR:
+                return
+        for field in {fields[cell] for cell in missed}:
+            cells = [cell for cell in plain if fields[cell] == field]
+            if sum(self._target.bits[cell] for cell in cells if self.holds(cell)) < 2 * STRONG:
+                for cell in cells:
+                    del self.found[cell]
+
+    def _take_named(self, search: Search) -> None:
+        """Names fill in what is equal first. They accuse no number that may have another source."""
+        if not self._open():
+            return
+        target, shortlist = self._target, search.shortlist()
+        scores = [each.output for each in self._pool.candidates if each.output.kind == "scores"]
+        proposals = [
+            *naming.by_shape(target, shortlist),
+            *naming.by_both_labels(target, shortlist),
+            *naming.by_row_labels(target, shortlist, self.found),
+            *naming.by_model(target, shortlist),
+            *naming.by_metric(target, scores, self.found),
+            *(naming.by_statistic(target, shortlist) if self.found else ()),
+        ]
+        pairs = [pair for pairs in proposals for pair in pairs if np.isfinite(pair.value)]
+        self._take(p for p in pairs if target.holds(np.array([p.cell]), np.array([p.value]))[0])
+        self._take_worked_out()
+        if len(self._open()) <= len(self.found):
+            self._take(pair for pair in pairs if not search.elsewhere(pair.cell, pair.output))
+            self._release_plain_errors()
+
+    def _take(self, pairs: Iterable[naming.Pair]) -> None:
+        for cell, output, spot in pairs:
+            self.found.setdefault(cell, Counterpart(output, spot))
+
+    def _take_worked_out(self) -> None:
+        known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}
+        if not (known and self._open()):
+            return
+        values = arithmetic.worked_out(self._target, known)
+        sheet = Sheet(np.reshape([*values.values()], (-1, 1, 1)), [""] * len(values), [""])
+        shipped = self.found[min(known)].output.shipped
+        output = Output("arithmetic on the table's other numbers", "file", sheet, shipped)
+        self._take(naming.Pair(cell, output, (row, 0, 0)) for row, cell in enumerate(values))
 
     def _open(self) -> list[int]:
         return [cell for cell in range(len(self._target)) if cell not in self.found]
@@ -170,6 +245,8 @@ class Counterparts:
             apart = abs(values - wanted) / np.maximum(np.maximum(abs(values), abs(wanted)), 1e-300)
             distances = np.median(np.nan_to_num(apart, nan=1), axis=0)
             distances[list(used)] = 1
+            if output.kind == "model" and wording.corrects_errors(self._target.table):
+                distances[1:] = 1
             if distances.min() < (best[0] if best else NEAR):
                 best = float(distances.min()), source, output, rows, int(distances.argmin())
         if best:
@@ -201,6 +278,10 @@ class Counterparts:
 def _rows_named(candidate: Candidate, names: dict[int, str]) -> dict[int, int]:
     found = {row: candidate.rows_by_label.get(name, []) for row, name in names.items()}
     return {row: rows[0] for row, rows in found.items() if len(rows) == 1}
+
+
+def _is_inference(counterpart: Counterpart) -> bool:
+    return counterpart.output.kind == "model" and counterpart.index[1] > 0
 
 
 def _rank(block: Block) -> tuple[int, float]:

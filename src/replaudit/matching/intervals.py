@@ -11,7 +11,7 @@ from replaudit.paper.document import Number
 
 Floats = NDArray[np.float64]
 
-READINGS = (None, "printed as a percentage", "printed as its exponent")
+READINGS = (None, "printed as a percentage", "printed as its exponent", "printed without its sign")
 _RATIOS = re.compile(r"odds|ratios?\b|exp\w* ?\(|exponentiat|\b(OR|HR|IRR|RR)s?\b|Odds|Ratio")
 _SLACK = 1 + 1e-6
 
@@ -26,15 +26,17 @@ def readings(number: Number, context: str) -> list[tuple[float, float]]:
     said = number.percent or "%" in context or "percent" in context.casefold()
     percent = said or (1 <= abs(number.value) <= 100 and number.half < 0.5)
     exponent = low > 0 and bool(_RATIOS.search(context))
+    unsigned = low > 0 and number.bracketed and "absolute" in context.casefold()
     return [
         (low, high),
         (low / 100, high / 100) if percent else (math.inf, -math.inf),
         (math.log(low), math.log(high)) if exponent else (math.inf, -math.inf),
+        (-high, -low) if unsigned else (math.inf, -math.inf),
     ]
 
 
 def as_printed(value: float, reading: int) -> float:
-    return (value, value * 100, math.exp(min(value, 700)))[reading]
+    return (value, value * 100, math.exp(min(value, 700)), -value)[reading]
 
 
 def chances(numbers: Sequence[Number], peers: Floats) -> Floats:

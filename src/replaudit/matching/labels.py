@@ -16,6 +16,12 @@ _STATISTICS = {
     "f statistic": r"f( stat(istic)?)?",
     "intercept": r"intercept|const(ant)?|cons",
 }
+_COLUMNS = {
+    "standard error": r"s ?e|(std|standard) err(or)?",
+    "sd": r"s d|std( ?dev)?|st dev|standard deviation",
+    "estimate": r"est|coef+(icient)?",
+}
+_LONGEST_NAME = 4
 _SHORTEST_STEM = 3
 
 
@@ -23,11 +29,21 @@ _SHORTEST_STEM = 3
 def plain(label: str) -> str:
     """Equal for two spellings of one label."""
     words = " ".join(re.findall(r"[^\W_]+", label.casefold().replace("²", "2")))
-    return next((name for name, ways in _STATISTICS.items() if re.fullmatch(ways, words)), words)
+    names = _STATISTICS | _COLUMNS
+    return next((name for name, ways in names.items() if re.fullmatch(ways, words)), words)
 
 
 def is_statistic(label: str) -> bool:
     return plain(label) in _STATISTICS
+
+
+def mentions(line: str, label: str) -> bool:
+    words = line.split()
+    return any(
+        plain(" ".join(words[start : start + length])) == plain(label)
+        for start in range(len(words))
+        for length in range(1, _LONGEST_NAME + 1)
+    )
 
 
 def is_worded(label: str) -> bool:

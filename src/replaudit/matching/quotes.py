@@ -6,44 +6,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.matching import intervals
+from replaudit.matching import intervals, labels, wording
 from replaudit.matching.counterparts import Counterpart
+from replaudit.matching.intervals import Floats
 from replaudit.matching.pool import SHORT
 from replaudit.outputs.output import STATISTICS, Output
 from replaudit.paper.document import Document, Number, Sentence
-from replaudit.paper.sheet import fold
+from replaudit.paper.sheet import Sheet, fold
 
-# The words for a quantity, by the name that the rerun gives it.
-_QUANTITIES = {
-    "auc": r"\bAU(RO)?C\b|area under the (ROC |receiver[\w -]*)?curve|\bc.(statistic|index)",
-    "accuracy": r"accura(cy|te)|correctly (classifie|predict)|(classifie|predict)\w* correctly",
-    "error rate": r"(error|misclassification) rate",
-    "rmse": r"\bRMSE\b|root.mean.square",
-    "mse": r"\bMSE\b|(?<!root.)mean.squared? error|Brier",
-    "mae": r"\bMAE\b|mean absolute error",
-    "r2": r"\bR ?[\^]?[2²]\b|R.squared",
-    "f1": r"\bF.?1\b",
-    "precision": r"\bprecision\b",
-    "sensitivity": r"\b(sensitivity|recall)\b",
-    "specificity": r"\bspecificity\b",
-    "estimate": r"\bcoefficient|odds ratio|\bslope\b|standard error|β",
-}
-_ELSEWHERE = re.compile(
-    r"et al|\((19|20)\d\d\w?\)|, (19|20)\d\d\w?[);]|\[\d+[\],\u2013-]|\b(previous|prior"
-    r"|earlier|original|published|literature|existing|chance|random guess|would|if|suppose|e\.g|for example)\b",
-    re.IGNORECASE,
-)
 # What stands before a threshold, a difference or a rough figure, and after a level.
 _NO_RESULT_BEFORE = re.compile(
     r"(\b(above|below|over|under|than|least|most|exceeds?|exceeding|within|by|about|around|roughly"
-    r"|nearly|almost|approximately|threshold( of)?|cut.?off( of)?|(gain|gap|drop|increase|decrease"
+    r"|nearly|almost|approximately|(threshold|cut.?off)( of| at)?|"
+    r"(gain|gap|drop|increase|decrease"
     r"|difference|improvement) of)|[<>≤≥~≈±]) *$",
     re.IGNORECASE,
 )
 _NO_RESULT_AFTER = re.compile(
-    r"%? *(CI|confidence|credible|level|of the|higher|lower|more|less|(percentage )?points?)\b",
+    r"%? *(CI|confidence|credible|level|of the(?!.*correctly)"
+    r"|higher|lower|above|below|better|worse|more|less|(percentage )?points?)\b",
     re.IGNORECASE,
 )
+# "On a 30% test set" tells how the study was done, and "with 70% accuracy" does not.
+_CIRCUMSTANCE = re.compile(r"\b(on|in|for|with|using|into|a|an|the|holding out) +$", re.IGNORECASE)
+# Authors average over their models by hand.
+_POOLED = re.compile(r"\b(over|across) (\w+ ){0,2}(models|methods|classifiers|data ?sets)\b")
 _REACH = 60
 
 
@@ -69,11 +56,15 @@ class Quote:
 def quotes(papers: Sequence[Document], outputs: Sequence[Output]) -> Iterator[Quote]:
     sheets = [output.sheet for output in outputs if output.sheet.values.size <= SHORT]
     sheets += [fold(table.grid) for paper in papers for table in paper.tables]
-    known = np.abs(np.concatenate([np.empty(0), *(sheet.values.ravel() for sheet in sheets)]))
+    everything = _magnitudes(sheets)
+    # A coefficient that happens to equal a quoted score is not its source.
+    but_coefficients = _magnitudes(sheet for sheet in sheets if not _has_coefficients(sheet))
     for sentence in (sentence for paper in papers for sentence in paper.sentences):
         for number, clause, quantity in _results(sentence):
             bounds = intervals.readings(number, clause)
             values = list(_values(quantity, outputs))
+            scored = quantity and values and all(each.output.kind == "scores" for each in values)
+            known = but_coefficients if scored else everything
             unsigned = [sorted(map(abs, pair)) for pair in bounds if pair[0] <= pair[1]]
             yield Quote(
                 sentence,
@@ -88,7 +79,7 @@ def quotes(papers: Sequence[Document], outputs: Sequence[Output]) -> Iterator[Qu
                 ),
                 nearest=min(values, key=lambda each: _distance(each, bounds), default=None),
                 found=any(((low <= known) & (known <= high)).any() for low, high in unsigned),
-                foreign=bool(_ELSEWHERE.search(sentence.text)),
+                foreign=wording.is_foreign(sentence.text) or wording.is_benchmark(clause),
             )
 
 
@@ -108,19 +99,25 @@ def _results(sentence: Sentence) -> Iterator[tuple[Number, str, str | None]]:
         pause = r"[,;(]|\b(?:and|but|while|whereas|against|versus|vs|compared|to)\b"
         before = "".join(re.split(f"({pause})", before, maxsplit=1)[1:]) or before if k else before
         after = re.split(pause, after)[0] if k + 1 < len(spans) else after
-        named = _quantity(before[-_REACH:], -1) or _quantity(after[: _REACH // 3], 0)
-        quantity = named or (quantity if len(before) < _REACH // 2 else None)
+        named = wording.quantities(before[-_REACH:])[-1:] or _named_after(after)
+        quantity = named[0] if named else quantity if len(before) < _REACH // 2 else None
+        if _POOLED.search(before) or (_CIRCUMSTANCE.search(before) and not _named_after(after)):
+            continue
         if not (_NO_RESULT_BEFORE.search(before) or _NO_RESULT_AFTER.match(after)):
             yield number, f"{before}{number.text}{after}", quantity
 
 
-def _quantity(words: str, which: int) -> str | None:
-    found = [
-        (match.start(), name)
-        for name, pattern in _QUANTITIES.items()
-        for match in re.finditer(pattern, words, re.IGNORECASE)
-    ]
-    return sorted(found)[which][1] if found else None
+def _named_after(words: str) -> list[str]:
+    """As in "70% accuracy", or "70% of the cases correctly"."""
+    return wording.quantities(words[: _REACH if words.startswith(" of the") else _REACH // 3])
+
+
+def _magnitudes(sheets: Iterable[Sheet]) -> Floats:
+    return np.concatenate([np.empty(0), *(abs(sheet.values).ravel() for sheet in sheets)])
+
+
+def _has_coefficients(sheet: Sheet) -> bool:
+    return {"estimate", "standard error"} <= {*map(labels.plain, sheet.columns)}
 
 
 def _values(quantity: str | None, outputs: Iterable[Output]) -> Iterator[Counterpart]:

@@ -10,11 +10,13 @@ from replaudit.matching import decoys
 from replaudit.matching.alignment import Block, best_block
 from replaudit.matching.pool import SHORT, Candidate, Pool
 from replaudit.matching.target import Mask, Target
+from replaudit.outputs.output import Output
 
 # A block this many bits ahead arises by chance less than once in 250 searches.
 STRONG = 8.0
 _TRIED = 3
 _ABSENT = 2.0
+_SHORTLIST = 24
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,22 @@ class Search:
             key=lambda n: abs(len(self._pool.candidates[n].output.sheet.columns) - width),
         )
         return Sighting(self._pool.candidates[number], int(counts[number]))
+
+    def elsewhere(self, cell: int, besides: Output | None = None) -> bool:
+        """Whether a number was printed or written that no model or score accounts for.
+
+        The study may then have computed it in a way that was not traced.
+        """
+        holders = np.flatnonzero(self._present[cell] & (self._pool.sizes <= SHORT))
+        outputs = (self._pool.candidates[number].output for number in holders)
+        kinds = {output.kind for output in outputs if output is not besides}
+        return bool(kinds) and kinds.isdisjoint(("model", "scores"))
+
+    def shortlist(self) -> list[Candidate]:
+        """The short outputs that hold the most of the table."""
+        bits = (self._target.bits @ self._present) * (self._pool.sizes <= SHORT)
+        best = np.argsort(-bits, kind="stable")[:_SHORTLIST]
+        return [self._pool.candidates[number] for number in best if bits[number]]
 
     def scattered(self, cells: Mask) -> bool:
         """Whether short outputs hold most of some numbers, and clearly more than of false ones."""

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from replaudit.matching import excuses
 from replaudit.matching.cells import Judgement, judge
 from replaudit.matching.counterparts import Counterparts
 from replaudit.matching.pool import Pool
@@ -15,10 +16,6 @@ from replaudit.matching.target import Mask, Target
 from replaudit.outputs.output import Output
 from replaudit.paper.document import Table
 from replaudit.result import TableStatus
-
-# With fewer bits than this, even the true source could not be told from chance.
-_TELLING = 24
-_FEWEST_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -87,14 +84,16 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
             if judgements[cell].status == "unmatched" and firm:
                 judgements[cell] = found
     excuse = _excuse(target, judgements, search, outputs)
-    counted = ["shipped"] * outputs.whole + ["unmatched"] * (excuse is None)
-    sourceless = np.isin([judgement.status for judgement in judgements], counted)
+    statuses = np.array([judgement.status for judgement in judgements])
+    sourceless = (statuses == "shipped") & outputs.whole
+    if excuse is None:
+        sourceless |= (statuses == "unmatched") & ~excuses.benchmarks(target)
     return Comparison(target, judgements, sourceless, excuse, in_shipped, nearest)
 
 
 def _against(target: Target, pool: Pool, outputs: Outputs) -> tuple[Search, list[Judgement]]:
     search = Search(target, pool)
-    return search, judge(target, Counterparts(target, search.blocks(), pool), outputs.unseeded)
+    return search, judge(target, Counterparts(target, search, pool), outputs.unseeded)
 
 
 def _excuse(
@@ -104,26 +103,10 @@ def _excuse(
     absent = np.array([judgement.status == "unmatched" for judgement in judgements], bool)
     if not outputs.whole:
         return "They may come from code that did not run, or from a file that was not read."
-    # Settings, years and a stray benchmark are typed in by right.
-    decimals = absent & np.array([number.half < 0.5 for number in target.numbers], bool)
-    telling = decimals.sum() >= _FEWEST_DECIMALS and target.bits[decimals].sum() >= _TELLING
-    if not (telling or _is_an_entry(target, absent, judgements)):
-        return "They have too few digits to tell a source from chance."
-    if outputs.any_unseeded:
+    if excuse := excuses.excuse(target, judgements, search):
+        return excuse
+    if outputs.any_unseeded and excuses.may_be_redrawn(
+        target, absent, outputs.rerun, outputs.unseeded
+    ):
         return "They may rest on the study's unseeded draws."
-    if search.scattered(absent):
-        return "Most occur somewhere in the outputs, but in no pattern that ties them to one."
     return None
-
-
-def _is_an_entry(target: Target, absent: Mask, judgements: Sequence[Judgement]) -> bool:
-    """An estimate with its error, in a column that a model gives otherwise."""
-    modelled = {
-        int(target.columns[cell])
-        for cell, judgement in enumerate(judgements)
-        if judgement.counterpart and judgement.counterpart.output.kind == "model"
-    }
-    entries = Counter(
-        zip(target.rows[absent].tolist(), target.columns[absent].tolist(), strict=True)
-    )
-    return any(parts > 1 and column in modelled for (_, column), parts in entries.items())

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from replaudit.outputs import drafts
 from replaudit.provenance.events import Source
 from replaudit.provenance.trace import Trace
 from replaudit.sandbox.rerun import Rerun
@@ -36,13 +37,17 @@ def candidates(
     # The paper in another format, and the logs of its typesetting, would only match themselves.
     twins = {str(PurePosixPath(file).with_suffix(end)) for file in without for end in _DRAFTS}
     inputs = sources | twins | set(without)
+    papers = [each for file in without if (each := drafts.phrases(study.root / file))]
     shipped = set()
     for file in tree.walk(study.root, without=done.files.parent.resolve()):
         path = file.relative_to(study.root).as_posix()
         if file.is_symlink() or not os.path.isfile(file):
             continue
         if path in written or not (
-            only_rewritten or path in inputs or _ABOUT_THE_CODE.search(path)
+            only_rewritten
+            or path in inputs
+            or _ABOUT_THE_CODE.search(path)
+            or drafts.is_draft(file, papers)
         ):
             shipped.add(path)
             yield Candidate(path, file, True)

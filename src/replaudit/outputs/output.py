@@ -34,7 +34,7 @@ class Output:
     `path` is the file that holds it, relative to the study, and `part` tells a file's outputs
     apart. `shipped` means as found in the folder, and not as the rerun made it. `run` is the number
     of the script that made it. Where rows differ in origin, `origins` has each row's, and `lines`
-    has each row's line in `path`.
+    has each row's line in `path`. `abridged` says that dots stand for columns left unprinted.
     """
 
     name: str
@@ -47,6 +47,7 @@ class Output:
     origin: Origin = Origin()
     origins: Sequence[Origin] = ()
     lines: Sequence[int] = ()
+    abridged: bool = False
 
     def origin_of(self, row: int) -> Origin:
         return self.origins[row] if self.origins else self.origin

@@ -1,5 +1,6 @@
 """What each script printed, row by row with the line of code that printed it."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
@@ -11,6 +12,8 @@ from replaudit.provenance.events import Print
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark
 from replaudit.sandbox.rerun import Rerun
+
+_DOTS = re.compile(rb"\s\.\.\.\s+[-\d]")
 
 
 def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
@@ -37,7 +40,14 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
             if part.name != "text":
                 name = f"the table printed at {origin.place or script}"
             yield Output(
-                name, "printed", part.sheet, part=part.name, run=run, origin=origin, origins=rows
+                name,
+                "printed",
+                part.sheet,
+                part=part.name,
+                run=run,
+                origin=origin,
+                origins=rows,
+                abridged=any(_DOTS.search(lines[skipped + line - 1]) for line in part.lines),
             )
 
 

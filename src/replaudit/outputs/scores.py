@@ -2,8 +2,8 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ def scores(provenance: Provenance) -> Iterator[Output]:
             label = _model(scoring)
             for metric, value in _values(score).items():
                 series[metric][_series(score, label)].append(_Row(label, value, score))
+    yield from _confusions(provenance, runs)
     for metric, found in series.items():
         rows = [row for passes in found.values() for row in _summarised(passes)]
         values = np.array([row.value for row in rows]).reshape(-1, 1, 1)
@@ -46,6 +47,24 @@ def scores(provenance: Provenance) -> Iterator[Output]:
             origin=origins[0],
             origins=origins,
         )
+
+
+def _confusions(provenance: Provenance, runs: Mapping[int, int]) -> Iterator[Output]:
+    """The first confusion tables at each place, with the true classes as rows."""
+    seen: Counter[Place] = Counter()
+    for score in (scoring.score for scoring in provenance.scorings):
+        table = score.table
+        if not table or score.search or {*map(len, table.counts)} != {len(table.actual)}:
+            continue
+        seen[score.place] += 1
+        if seen[score.place] <= MAX_PASSES and len(table.counts) == len(table.predicted):
+            yield Output(
+                f"the confusion table at {score.place}",
+                "scores",
+                Sheet(np.array(table.counts, float).T[:, :, None], table.actual, table.predicted),
+                run=runs[score.id],
+                origin=Origin(score.place, score.id),
+            )
 
 
 def _model(scoring: Scoring) -> str:

@@ -65,13 +65,17 @@ class Table:
 
 @dataclass(frozen=True)
 class Sentence:
-    """Prose with numbers in it. Each number comes with its offset in `text`."""
+    """Prose with numbers in it. Each number comes with its offset in `text`.
+
+    `previous` is the sentence before it in its paragraph.
+    """
 
     text: str
     numbers: tuple[tuple[int, Number], ...]
     file: str
     line: int | None = None
     page: int | None = None
+    previous: str = ""
 
 
 @dataclass(frozen=True)

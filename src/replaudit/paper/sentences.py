@@ -53,6 +53,7 @@ def _split(passage: Passage, comma: bool) -> Iterator[Sentence]:
         for found in _END.finditer(source)
         if not _ABBREVIATION.search(source[max(0, found.start() - 6) : found.start()])
     ]
+    previous = ""
     for end in [*ends, len(source)]:
         piece = source[start:end]
         text = tidy(piece)
@@ -60,7 +61,8 @@ def _split(passage: Passage, comma: bool) -> Iterator[Sentence]:
         if is_prose and not _CODE.search(text) and (numbers := tuple(_results(text, comma))):
             blank = piece[: len(piece) - len(piece.lstrip())].count("\n")
             first = None if line is None else line + blank
-            yield Sentence(text, numbers, passage.file, first, passage.page)
+            yield Sentence(text, numbers, passage.file, first, passage.page, previous)
+        previous = text
         start, line = end, None if line is None else line + piece.count("\n")
 
 

@@ -1,8 +1,10 @@
 """Where the paper calls a score out-of-sample, held-out or cross-validated."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from replaudit.matching import wording
 from replaudit.matching.counterparts import Counterpart
 from replaudit.matching.quotes import Quote
 from replaudit.matching.tables import Comparison
@@ -13,6 +15,17 @@ from replaudit.rules.vocabulary import Says, claim_says
 
 # A number that names no quantity is tied to a score only by this many digits.
 _BARE_NUMBER = 200
+_CLAUSE = re.compile(r"[,;.] |\b(?:but|although|though|whereas|while|so)\b")
+_UNDONE = re.compile(
+    r"\b(?:future|should|would|could|may|might|likely|probably|remains?|yet|cannot|expect\w*"
+    r"|overstat\w+|overestimat\w+|rather than|instead of"
+    r"|(?:not|no|without)\b(?! (?:been )?(?:seen|used|part|included|in)\b))\b",
+    re.IGNORECASE,
+)
+# These speak of the fitting, and do not label a score.
+_FITTING = re.compile(
+    r"\b(after|during|for|in|from|to) train(?:ing)?\b(?! (?:set|data|sample))", re.I
+)
 
 
 class Claim(NamedTuple):
@@ -23,8 +36,9 @@ class Claim(NamedTuple):
 def claims(case: Case) -> dict[tuple[Place, ...], Claim]:
     """By the site of the score. A number that some held-out score also gives claims nothing."""
     scorings = {scoring.score.id: scoring for scoring in case.provenance.scorings}
+    none_held_out = all(scoring.in_fit for scoring in scorings.values())
     made = [
-        *(claim for quote in case.exhibits.quotes for claim in _in_prose(quote)),
+        *(claim for quote in case.exhibits.quotes for claim in _in_prose(quote, none_held_out)),
         *(claim for table in case.exhibits.tables for claim in _in_table(table)),
     ]
     found: dict[tuple[Place, ...], Claim] = {}
@@ -36,23 +50,37 @@ def claims(case: Case) -> dict[tuple[Place, ...], Claim]:
     return found
 
 
-def _in_prose(quote: Quote) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
+def _says(text: str) -> Says:
+    """A clause that denies a test on new data, or only hopes for one, does not claim it."""
+    clauses = _CLAUSE.split(_FITTING.sub(r"\1 fitting", text))
+    says = Says.NOTHING
+    for clause in clauses:
+        said = claim_says(clause)
+        says |= Says.TRAINING if said and _UNDONE.search(clause) else said
+    return says
+
+
+def _in_prose(quote: Quote, none_held_out: bool) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
+    """The sentence before speaks for a number only if no other score could be meant."""
     sentence, number = quote.sentence, quote.number
+    words, says = sentence.text, _says(quote.clause) or _says(sentence.text)
+    if not says and none_held_out and not wording.is_foreign(sentence.previous):
+        words, says = f"{sentence.previous} {words}", _says(sentence.previous)
     tied = quote.quantity or abs(number.value) >= _BARE_NUMBER * number.half
-    if tied and (claim_says(quote.clause) or claim_says(sentence.text)) == Says.HELD_OUT:
-        yield Claim(sentence.text, Spot(sentence.file, sentence.line, sentence.page)), quote.scores
+    if tied and says == Says.HELD_OUT:
+        yield Claim(words, Spot(sentence.file, sentence.line, sentence.page)), quote.scores
 
 
 def _in_table(comparison: Comparison) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
-    """A number's own labels speak first. The caption speaks if no label says anything."""
+    """A number's own labels speak first. If none says anything, the caption and notes do."""
     table, target = comparison.table, comparison.target
     sheet = target.sheet
     labelled = any(map(claim_says, (*sheet.rows, *sheet.columns, *sheet.panels)))
     for cell, judgement in enumerate(comparison.judgements):
         row, column = target.rows[cell], target.columns[cell]
         own = (sheet.columns[column], sheet.rows[row], sheet.panels[row].partition(" ")[2])
-        words = next(filter(claim_says, own if labelled else (table.caption,)), "")
-        if judgement.status == "matched" and claim_says(words) == Says.HELD_OUT:
+        words = next(filter(_says, own if labelled else (table.caption, table.notes)), "")
+        if judgement.status == "matched" and _says(words) == Says.HELD_OUT:
             assert judgement.counterpart
             at = Spot(table.file, table.line, table.page)
             yield Claim(f"{table.label}: {words}", at), [judgement.counterpart]

@@ -1,14 +1,15 @@
 """A result that the paper's prose quotes is in no output."""
 
-import math
+import re
 from collections.abc import Iterator
 
+from replaudit.matching.quotes import Quote
 from replaudit.rules import phrases
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 
-# An estimate is often rescaled in prose, so one of two digits may be right without being there.
-_ESTIMATE_DIGITS = 3
+_UNITS_OF_THREE_DIGITS = 100
+_RESCALED = re.compile(r"\b(per|each|every|standardi[sz]ed|deviation|implie[sd]|average)\b", re.I)
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -20,9 +21,8 @@ def check(case: Case) -> Iterator[Fault]:
         if quote.found or quote.foreign or not quote.quantity or number.text in seen:
             continue
         seen.add(number.text)
-        digits = math.log10(abs(number.value) / number.half + 1)
         sure = nearest and not case.exhibits.unseeded(nearest.output, nearest.index[0])
-        rough = quote.quantity == "estimate" and digits < _ESTIMATE_DIGITS - 0.7
+        rough = quote.quantity == "estimate" and _may_be_rescaled(quote)
         name = phrases.spelt_metric(quote.quantity)
         given = f"The rerun gives no {name} that was recorded."
         place = nearest.output.origin_of(nearest.index[0]).place if nearest else None
@@ -41,6 +41,17 @@ def check(case: Case) -> Iterator[Fault]:
             mend="Correct the number, or ship code that computes and prints it.",
             related=[(place, f"The nearest {name} is computed here.")] if place else [],
         )
+
+
+def _may_be_rescaled(quote: Quote) -> bool:
+    """Prose often gives an estimate in other units, so it may be right without being there.
+
+    One of few digits is held against the paper only if it is plainly called a coefficient.
+    """
+    number, text = quote.number, quote.sentence.text
+    plain = re.search(r"coefficient (on|for|of) [^\W\d]", text) and not number.percent
+    few = abs(number.value) < _UNITS_OF_THREE_DIGITS * 2 * number.half
+    return bool(_RESCALED.search(text)) or (few and not plain)
 
 
 RULE = Rule("number-unmatched", check)

@@ -10,6 +10,8 @@ from replaudit.paper.layout import spanning
 from replaudit.paper.numbers import is_numeric
 from replaudit.paper.pdf.lines import Line, Run
 
+_LAST_NUMBER = re.compile(r"[-\u2212\u2013]?\d*\.\d+[*\u2217^]*$")
+
 
 class Tangled(Exception):
     """Why a table's numbers cannot be given to its columns with confidence."""
@@ -63,7 +65,7 @@ def _columns(lines: Sequence[Line]) -> list[_Column]:
 def _row(line: Line, columns: Sequence[_Column], page: int, heading: bool) -> list[Cell]:
     placed: dict[int, Cell] = {}
     end = 0
-    for run in line.runs:
+    for run in line.runs if heading else _label_apart(line.runs, columns):
         start, stop = _covered(run, columns, line.size, heading)
         if len(line.runs) == 1 and not run.numeric and not heading and stop - start > 1:
             start, stop = 0, 1
@@ -81,6 +83,23 @@ def _row(line: Line, columns: Sequence[_Column], page: int, heading: bool) -> li
     while len(row) < len(columns):
         row += spanning(placed.get(len(row), Cell(page=page)))
     return row
+
+
+def _label_apart(runs: Sequence[Run], columns: Sequence[_Column]) -> Sequence[Run]:
+    """A long label may touch its first number, which then stands in a column of numbers."""
+    label, last = runs[0], runs[0].words[-1]
+    ending = _LAST_NUMBER.search(last.text)
+    if label.numeric or not ending or (len(label.words) == 1 and not ending.start()):
+        return runs
+    cut = last.left + (last.right - last.left) * ending.start() / len(last.text)
+    number = Run((replace(last, text=ending[0], left=cut),))
+    home = [column for column in columns[1:] if column.numeric and column.meets(number)]
+    if len(home) != 1 or any(map(home[0].meets, runs[1:])) or not columns[0].meets(label):
+        return runs
+    rest = (*label.words[:-1], replace(last, text=last.text[: ending.start()], right=cut))
+    words = [word for word in rest if word.text]
+    words[-1] = replace(words[-1], right=min(words[-1].right, home[0].left))
+    return [Run(tuple(words)), number, *runs[1:]]
 
 
 def _one_entry(first: str, second: str) -> bool:
