@@ -86,7 +86,7 @@ mark_stale <- function(names, cause, env) {
   for (name in names) {
     value <- peek_variable(name, env)
     # What does not exist cannot be used.
-    if (!is.null(value) && (!is.function(value) || is_studys_function(value))) {
+    if (exists(name, env) && (!is.function(value) || is_studys_function(value))) {
       state$stale[[name]] <- cause
     }
   }
