@@ -51,7 +51,7 @@ def _when_closed(target: Any, path: str, save: Callable[[str], None]) -> None:
     _pending[path] = save
     for key in [key for key in _digests if key[0] == path]:
         del _digests[key]
-    if not hasattr(target, "flush"):
+    if not hasattr(target, "flush") and not hasattr(target, "sheets"):
         settle(path)
 
 

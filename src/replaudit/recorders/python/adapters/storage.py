@@ -141,7 +141,15 @@ def write_frame(call: Call) -> None:
     if names is not None:
         tag = tag.holding(known[name] for name in names)
     whole = "a" not in call.kwargs.get("mode", "w") or call.name == "to_hdf"
+    # A side record describes one table, which a workbook of several sheets is not.
+    whole = whole and len(getattr(target, "sheets", ())) < 2
     files.write_table(target, tag, labels.names(frame) if names is None else list(names), whole)
+
+
+@follows("pyreadstat", "write_dta write_sav write_por write_xport")
+def write_with_metadata(call: Call) -> None:
+    frame = call.argument(0, "df")
+    files.write_table(call.argument(1, "dst_path"), call.tag_or_empty(frame), labels.names(frame))
 
 
 @follows("numpy", "savetxt")
