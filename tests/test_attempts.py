@@ -55,3 +55,9 @@ def test_an_accepted_finding_keeps_its_reason_and_leaves_the_verdict(tmp_path, r
     }
     found = audit(tmp_path, files, rscript=rscript)
     assert (found.verdict, found.findings[0].accepted) == ("clean", "A demo.")
+
+
+def test_an_output_that_follows_a_failed_statement_is_not_called_different(tmp_path, rscript):
+    script = WRITES_MEANS.replace("shown <- d[sample(300, 5), ]", "d <- absent::clean(d)")
+    found = audit(tmp_path, {"a.R": script.format(rows="d"), "means.csv": MEANS}, rscript=rscript)
+    assert (found.verdict, found.findings) == ("incomplete", ())

@@ -1,9 +1,10 @@
 """Everything that is compared: the paper's tables and prose, and the shipped outputs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from replaudit.matching.cells import Judgement
 from replaudit.matching.noise import varying_rows
 from replaudit.matching.pool import Pool
 from replaudit.matching.quotes import Quote, quotes
@@ -13,7 +14,7 @@ from replaudit.matching.target import Mask
 from replaudit.outputs.output import Output
 from replaudit.paper.document import Document
 from replaudit.paper.sheet import fold
-from replaudit.provenance.events import Draw, Fit, Score
+from replaudit.provenance.events import Draw, Failure, Fit, Score
 from replaudit.provenance.trace import Trace
 
 
@@ -46,7 +47,7 @@ class Exhibits:
             unseeded=self.unseeded,
             any_unseeded=self._any_unseeded(),
         )
-        return [compare(table, outputs) for table in captioned]
+        return [self._excused(compare(table, outputs)) for table in captioned]
 
     @cached_property
     def quotes(self) -> list[Quote]:
@@ -54,7 +55,31 @@ class Exhibits:
 
     @cached_property
     def rewrites(self) -> list[Rewrite]:
-        return list(rewrites(self.outputs))
+        return [each for each in rewrites(self.outputs) if not self._is_stale(each.rerun, 0)]
+
+    def _excused(self, comparison: Comparison) -> Comparison:
+        """A number is not held against a value that a failed statement may have left stale."""
+        judgements = [
+            Judgement("unmatched")
+            if each.status == "differs"
+            and (found := each.counterpart)
+            and self._is_stale(found.output, found.index[0])
+            else each
+            for each in comparison.judgements
+        ]
+        return replace(comparison, judgements=judgements)
+
+    def _is_stale(self, output: Output, row: int) -> bool:
+        """The recorders mark what a failure touched in a fit or a score, but not in text."""
+        event = self.trace.by_id.get(output.origin_of(row).event or 0)
+        if isinstance(event, Fit | Score):
+            return any(lineage.lost for lineage in event.lineages) and bool(self._failed)
+        return not output.shipped and any(run <= (output.run or run) for run in self._failed)
+
+    @cached_property
+    def _failed(self) -> set[int]:
+        processes = self.trace.processes
+        return {p.run for p in processes if any(isinstance(e, Failure) for e in p.events)}
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
