@@ -9,12 +9,14 @@ from msgspec.structs import replace
 
 from replaudit import comparing, verdict
 from replaudit.matching.ledger import Ledger
+from replaudit.probes.samples import Samples
 from replaudit.provenance import ledger
 from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Audit, Finding, Remark
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
+from replaudit.rules.related_rows import unprobed
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
@@ -25,7 +27,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
     compared = comparing.compare(study, done, provenance, papers)
     lost = (*gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in done.runs)
-    case = Case(provenance, survey, whole, compared.exhibits)
+    case = Case(provenance, survey, whole, compared.exhibits, Samples(done.trace), study.settings)
     found = tuple(_completed(finding, study, survey) for finding in findings(case))
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
     lost += compared.gaps
@@ -35,6 +37,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
         *verdict.inconclusive(tables),
         *compared.not_checked,
         *limits(provenance),
+        *unprobed(case),
         *verdict.standing_limits(provenance),
     )
     changes = (*study.interventions, *done.interventions, *ledger.interventions(provenance))

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replaudit.analysis import analyse
+from replaudit.probes import samples
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Remark
 from replaudit.sandbox.rerun import Options, Rerun, rerun
@@ -49,7 +50,10 @@ def best_attempt(
         folder.mkdir()
         done = rerun(study, folder, conditions, progress)
         progress("Following the rows")
-        return Attempt(folder, done, analyse(study, done, papers))
+        audit = analyse(study, done, papers)
+        for each in filter(None, (done, done.second)):
+            samples.discard(each.trace)
+        return Attempt(folder, done, audit)
 
     best = attempt(0, options)
     in_vain = []

@@ -10,7 +10,8 @@ from replaudit.result import Finding, Remark, Run, Table, Verdict
 _STANDING_LIMITS = (
     "Figures.",
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
-    "Leakage through preprocessing, tuning, variable selection, duplicates, groups or time.",
+    "Whether a feature would be known at the time of a prediction, and whether the test rows are "
+    "like those that the claim is about.",
 )
 
 

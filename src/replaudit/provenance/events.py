@@ -43,6 +43,7 @@ class Loss(Struct, frozen=True):
 class Lineage(Struct, frozen=True):
     strands: tuple[Strand, ...] = ()
     draws: tuple[int, ...] = ()
+    learned: tuple[int, ...] = ()
     lost: Loss | None = None
 
     @property
@@ -149,6 +150,13 @@ class Draw(Event, frozen=True, kw_only=True):
     resample: Resample | None = None
 
 
+class Learn(Event, frozen=True, kw_only=True):
+    step: str
+    kind: Literal["transform", "select", "oversample"] = "transform"
+    data: Lineage = Lineage()
+    across: bool = False
+
+
 class Fit(Event, frozen=True, kw_only=True):
     model: str
     rows: Count = 0
@@ -204,7 +212,7 @@ class Print(Event, frozen=True, kw_only=True):
 
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
-    | Draw | Fit | Predict | Score | Write | Value | Print
+    | Draw | Learn | Fit | Predict | Score | Write | Value | Print
 )  # fmt: skip
 
 

@@ -98,6 +98,7 @@ class ProvenanceGraph:
 
     def _inputs(self, event: Event) -> Iterator[int]:
         for lineage in event.lineages:
+            yield from lineage.learned
             for strand in lineage.strands:
                 yield from strand.via or self._owners(strand.rows)
         match event:
@@ -132,6 +133,8 @@ def _step(event: Event) -> result.Node | None:
             kind, label = "file", event.path
         case events.Draw():
             kind, label = "draw", event.function
+        case events.Learn():
+            kind, label = "table", f"learned by {event.step}"
         case events.Fit():
             kind, label = "fit", event.model
         case events.Predict():

@@ -7,11 +7,14 @@ from functools import cached_property
 from typing import TypeVar
 
 from replaudit.matching.exhibits import Exhibits
+from replaudit.probes.samples import Samples
 from replaudit.provenance.events import Place
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.presentation import Presentation
+from replaudit.rules.relatives import Kinship, Relatives
 from replaudit.rules.splits import Splits
+from replaudit.study.settings import Settings
 from replaudit.study.survey import Survey
 
 T = TypeVar("T")
@@ -26,11 +29,32 @@ class Case:
     survey: Survey
     whole: bool
     exhibits: Exhibits
+    samples: Samples
+    settings: Settings
 
     @cached_property
     def reported(self) -> list[Scoring]:
         """The scores of a model's predictions, without those that a library makes to tune it."""
         return [s for s in self.provenance.scorings if s.fits and not s.score.search]
+
+    @cached_property
+    def distinct(self) -> list[Scoring]:
+        """The first reported score of each model at each place."""
+        same = grouped(self.reported, lambda s: (s.score.site, s.fits[0].site, s.fits[0].model))
+        return [scorings[0] for scorings in same.values()]
+
+    @cached_property
+    def kinship(self) -> Kinship:
+        return Kinship(self.provenance, self.samples, self.settings)
+
+    @cached_property
+    def related(self) -> list[tuple[Scoring, Relatives]]:
+        """The held-out scores whose rows have relatives in the fit."""
+        found = []
+        for same in self.by_cause(s for s in self.distinct if s.in_fit == 0 and not s.mismatched):
+            if relatives := self.kinship.relatives(same[0]):
+                found += [(scoring, relatives) for scoring in same]
+        return found
 
     @cached_property
     def presentation(self) -> Presentation:

@@ -8,7 +8,7 @@ import numpy as np
 from replaudit.provenance.rows import within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import phrases, unconfirmed
+from replaudit.rules import learning, phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.claims import claims
 from replaudit.rules.resample_not_used import idle_loops
@@ -37,6 +37,7 @@ def check(case: Case) -> Iterator[Fault]:
         scoring
         for scoring in case.reported
         if scoring.in_fit
+        and not any(learning.oversampling(case.provenance, scoring))
         and not any(loop in idle for loop, _ in scoring.score.passes)
         and not (scoring.mismatched and scoring.predictions[0].ignored)
     ]

@@ -30,6 +30,10 @@ class Script:
     def code(self, statement: Statement) -> str:
         return " ".join(self.lines[statement.line - 1 : statement.end_line])
 
+    def indent(self, statement: Statement) -> int:
+        line = self.lines[statement.line - 1]
+        return len(line) - len(line.lstrip())
+
     def after(self, statement: Statement) -> list[Statement]:
         later = self.statements[self.statements.index(statement) + 1 :]
         return [each for each in later if each.function == statement.function]

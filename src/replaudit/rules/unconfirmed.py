@@ -82,10 +82,7 @@ def unused_resamples(case: Case) -> Iterator[Fault]:
 
 def _rest_of_loop(script: Script, statement: Statement) -> list[Statement]:
     """What follows a statement in its indented block, if that is a loop's body."""
-
-    def indent(each: Statement) -> int:
-        return len(script.lines[each.line - 1]) - len(script.lines[each.line - 1].lstrip())
-
+    indent = script.indent
     heads = [
         s for s in script.statements if s.line < statement.line and indent(s) < indent(statement)
     ]

@@ -49,6 +49,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     paper: str | tuple[str, ...] = ()
     timeout: Annotated[float, Meta(ge=0.1)] | None = None
     memory: str | None = None
+    subjects: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
     accept: tuple[Acceptance, ...] = ()
 
     def __post_init__(self) -> None:

@@ -1,0 +1,1 @@
+"""Checks on the values of the data: does a suspicion matter?"""

@@ -1,0 +1,62 @@
+"""The values that a recorder saved of a source or a fit. They are deleted when the audit ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+class _Heading(msgspec.Struct, frozen=True):
+    name: str = ""
+    kind: Literal["number", "text", "time"] = "number"
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A text's `values` are positions in `levels`, from 1. NaN is a missing value."""
+
+    name: str
+    kind: str
+    values: Floats
+    levels: Sequence[str] = ()
+
+    @property
+    def distinct(self) -> int:
+        return len(np.unique(self.values[np.isfinite(self.values)]))
+
+    def mapped(self, numbers: Sequence[float]) -> Floats:
+        """A number for each level, in the place of each value."""
+        known = np.isin(self.values, np.arange(len(numbers)) + 1)
+        table = np.array([np.nan, *numbers])
+        return table[np.where(known, self.values, 0).astype(np.int64)]
+
+
+class Samples:
+    def __init__(self, trace: Path) -> None:
+        self._trace = trace
+        self.columns = cache(self._read)
+
+    def _read(self, event: int) -> tuple[Column, ...]:
+        """Nothing, if no values were saved or they do not add up."""
+        try:
+            described = (self._trace / f"{event}.columns").read_bytes()
+            headings = msgspec.json.decode(described, type=list[_Heading])
+            values = np.fromfile(self._trace / f"{event}.values", "<f8").reshape(len(headings), -1)
+        except (OSError, ValueError):
+            return ()
+        values[np.isinf(values)] = np.nan
+        pairs = zip(headings, values, strict=True)
+        return tuple(Column(h.name, h.kind, column, h.levels) for h, column in pairs)
+
+
+def discard(trace: Path) -> None:
+    for path in (*trace.glob("*.columns"), *trace.glob("*.values")):
+        path.unlink()

@@ -1,0 +1,19 @@
+"""Copies of one record lie on both sides of a split."""
+
+from collections.abc import Iterator
+
+from replaudit.rules import related_rows
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Fault, Rule
+
+
+def check(case: Case) -> Iterator[Fault]:
+    return related_rows.faults(
+        case,
+        "copies",
+        relation="are exact copies of rows",
+        mend="Drop the repeated records before the split, or keep all copies on one side.",
+    )
+
+
+RULE = Rule("duplicate-leakage", check)

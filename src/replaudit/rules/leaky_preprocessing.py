@@ -1,0 +1,88 @@
+"""A learned step that feeds the model saw the scored rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.provenance.events import Draw, Learn
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Ids
+from replaudit.provenance.scoring import Scoring
+from replaudit.rules import learning, phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+
+
+@dataclass(frozen=True)
+class _Leak:
+    """`rows` are the scored rows that the step saw. A grave one has a `harm`."""
+
+    scoring: Scoring
+    step: Learn | Draw
+    rows: Ids
+    harm: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.step.step if isinstance(self.step, Learn) else self.step.function
+
+
+def check(case: Case) -> Iterator[Fault]:
+    found = [leaks for each in case.distinct if (leaks := list(_leaks(case.provenance, each)))]
+    for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
+        leaks = sorted(same[0], key=lambda leak: not leak.harm)
+        first, scoring = leaks[0], leaks[0].scoring
+        scored = case.provenance.scored_rows(scoring)
+        share = "all" if len(first.rows) == len(scored) else f"{len(first.rows):,} of the"
+        others = phrases.listed(f"{leak.name} at {leak.step.place}" for leak in leaks[1:])
+        yield Fault(
+            severity="error" if first.harm else "warning",
+            at=scoring.score,
+            evidence=scoring.evidence,
+            message=(
+                f"{first.name} at {first.step.place} saw {share} {len(scored):,} rows behind this "
+                f"{phrases.metric(scoring)}, and its result feeds {phrases.models([scoring])}."
+                f"{first.harm}{f' So did {others}.' if others else ''}"
+            ),
+            mend=(
+                "Split first. Learn the step from the training rows alone, in each fold, and then "
+                "apply it to the held-out rows."
+            ),
+            related=[
+                *((leak.step, f"{leak.name} sees the scored rows.") for leak in leaks),
+                *phrases.steps([leaks[0].scoring for leaks in same]),
+            ],
+            picture={
+                "fitted on": case.provenance.fitted_rows(*scoring.fits),
+                "scored, and seen by the step": first.rows,
+            },
+        )
+
+
+def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
+    if scoring.in_fit in (None, scoring.rows) or scoring.mismatched:
+        return
+    fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
+    for made in learning.oversampling(provenance, scoring):
+        rows = (
+            np.intersect1d(scored, learning.seen_rows(provenance, made))
+            if isinstance(made, Learn)
+            else scored
+        )
+        yield _Leak(scoring, made, rows, " It made more rows of them, and those lie on both sides.")
+    # Out-of-bag rows are the fit's own, so no step could have been kept from them.
+    out_of_bag = scoring.predictions[0].kind == "out-of-bag"
+    own = learning.steps(provenance, fit)
+    given = (provenance.trace.get(Learn, i) for i in scoring.predictions[0].features.learned)
+    for step in dict.fromkeys((*own, *filter(None, given))):
+        rows = np.intersect1d(scored, learning.seen_rows(provenance, step))
+        if step.kind == "oversample" or not len(rows) or scoring.in_fit:
+            continue
+        if learning.used_outcome(step, fit):
+            yield _Leak(scoring, step, rows, " It used their outcome.")
+        elif step in own and not out_of_bag:
+            yield _Leak(scoring, step, rows)
+
+
+RULE = Rule("leaky-preprocessing", check)

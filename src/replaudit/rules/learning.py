@@ -1,0 +1,47 @@
+"""The learned steps behind a fit, and what each of them saw."""
+
+from collections.abc import Iterator
+
+from replaudit.provenance.events import Draw, Fit, Learn
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Ids, disjoint
+from replaudit.provenance.scoring import Scoring
+
+# Each row's side or fold is also drawn with replacement, but from a few labels.
+_MOST_FOLDS = 10
+
+
+def steps(provenance: Provenance, fit: Fit) -> list[Learn]:
+    """A step that only defines the outcome, such as a median split, teaches the model nothing."""
+    found = (provenance.trace.get(Learn, i) for i in (*fit.features.learned, *fit.outcome.learned))
+    return [
+        step
+        for step in dict.fromkeys(found)
+        if step and (step.id in fit.features.learned or step.kind == "oversample")
+    ]
+
+
+def used_outcome(step: Learn, fit: Fit) -> bool:
+    """Scaling a whole table scales its outcome too, but no feature learns from that."""
+    seen, outcome = step.data.columns, fit.outcome.columns
+    return bool(outcome) and outcome <= seen and (step.across or seen == outcome)
+
+
+def seen_rows(provenance: Provenance, step: Learn) -> Ids:
+    return provenance.index.row_set(step.data)
+
+
+def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:
+    """What multiplied the rows before they were split."""
+    fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
+    if scoring.in_fit == scoring.rows:
+        return
+    for step in steps(provenance, fit):
+        if step.kind == "oversample" and not disjoint(scored, seen_rows(provenance, step)):
+            yield step
+    for number in set(fit.outcome.draws) & set(scoring.labels.draws) if scoring.in_fit else ():
+        draw = provenance.trace.get(Draw, number)
+        # A bootstrap's own resample lies in the loop, and is no preparation of the data.
+        picks = draw.resample if draw and not draw.passes else None
+        if draw and picks and picks.replace and picks.population > _MOST_FOLDS:
+            yield draw

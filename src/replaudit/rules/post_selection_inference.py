@@ -1,0 +1,118 @@
+"""P-values are reported after the variables were chosen on the same rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from replaudit.provenance.events import Event, Fit, Place
+from replaudit.result import Evidence
+from replaudit.rules import flow, learning, phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+from replaudit.study.statement import Statement
+
+_CRITERION = re.compile(
+    r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|coef\w*\W*,\s*4\s*\]"
+    r"|summary\(\w+\)\W*\[\W*,\s*4\s*\]|\bcoef(_\b|\()"
+)
+_CHOOSES = re.compile(
+    r"(?<![-%|])>(?!%)|<(?!-)|!=|\b((arg|idx|which\.|slice_)?(max|min)|nsmallest|nlargest|argsort"
+    r"|sort_values|sorted|sort|order|arrange)\("
+)
+_REPORTS = re.compile(
+    r"\b(summary2?|summary_col|tidy|confint|conf_int|coeftest|stargazer|texreg|screenreg"
+    r"|modelsummary|tab_model|tbl_regression|[aA]nova)\(|\.pvalues\b"
+)
+
+
+@dataclass(frozen=True)
+class _Selection:
+    by: Event
+    at: Place
+    evidence: Evidence
+
+
+def check(case: Case) -> Iterator[Fault]:
+    fits = [fit for fit in case.provenance.fits if not fit.search and fit.outcome.strands]
+    sites = grouped(fits, lambda fit: fit.site)
+    finder = _Finder(case, [same[0] for same in sites.values()])
+    found = [
+        (same[-1], selection, report)
+        for same in sites.values()
+        if (selection := finder.selection(same[-1])) and (report := finder.report(same[-1]))
+    ]
+    for same in grouped(found, lambda each: each[0].outcome.columns).values():
+        fit, selection, report = same[-1]
+        rows = case.provenance.fitted_rows(fit)
+        yield Fault(
+            severity="warning",
+            at=fit,
+            evidence=selection.evidence,
+            message=(
+                f"The variables of this {fit.model} were chosen at {selection.at}, by how well "
+                f"they fit the same {len(rows):,} rows of "
+                f"{phrases.sources(case.provenance, rows)}. So the "
+                f"p-values and intervals at {report} are too small and too narrow."
+            ),
+            mend=(
+                "Choose the variables on one part of the rows and estimate on another, or report "
+                "the model with all candidates, or use a method of selective inference."
+            ),
+            related=[
+                (selection.by, "The choice rests on this step."),
+                (selection.at, "The variables are chosen."),
+                (report, "The p-values are reported."),
+            ],
+        )
+
+
+class _Finder:
+    def __init__(self, case: Case, firsts: list[Fit]) -> None:
+        self._case, self._firsts = case, firsts
+        self._chosen_by = cache(self._choices)
+
+    def selection(self, fit: Fit) -> _Selection | None:
+        provenance = self._case.provenance
+        rows = provenance.fitted_rows(fit)
+        for step in learning.steps(provenance, fit):
+            seen = np.isin(rows, learning.seen_rows(provenance, step)).mean()
+            if step.kind == "select" and learning.used_outcome(step, fit) and seen > 0.5:
+                return _Selection(step, step.place, "traced")
+        file = fit.site[-1].file
+        own = set(flow.statements_of(self._case, fit, file))
+        for earlier in self._firsts:
+            comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
+            repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
+            if repeated or not comparable:
+                continue
+            for choice, chosen in self._chosen_by(earlier, file):
+                if own & chosen and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
+                    return _Selection(earlier, Place(file, choice.line), "inferred")
+        return None
+
+    def _choices(self, fit: Fit, file: str) -> list[tuple[Statement, set[Statement]]]:
+        """The statements that compare or rank a fit's results, each with all that it reaches."""
+        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        criteria = [
+            s for s in (*own, *flow.reached(script, own)) if _CRITERION.search(script.code(s))
+        ]
+        after = dict.fromkeys((*criteria, *flow.reached(script, criteria)))
+        choices = (each for each in after if _CHOOSES.search(script.code(each)))
+        return [(choice, set(flow.reached(script, [choice]))) for choice in choices]
+
+    def report(self, fit: Fit) -> Place | None:
+        """Where p-values leave the fit, other than to make the next choice."""
+        file = fit.site[-1].file
+        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        for statement in reversed([*own, *flow.reached(script, own)]):
+            code = script.code(statement)
+            shown = not script.assigned(statement) or "pvalues" not in code
+            if _REPORTS.search(code) and shown and not re.match(r"\W*(if|while)\b", code):
+                return script.place(statement)
+        return None
+
+
+RULE = Rule("post-selection-inference", check)

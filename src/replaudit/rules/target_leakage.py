@@ -1,0 +1,88 @@
+"""In a scored model, a feature comes from the same row's outcome, or the outcome from a feature."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from replaudit.probes.samples import Column
+from replaudit.provenance.events import Draw, Fit, Strand
+from replaudit.rules import learning, phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+
+_NEARLY_DETERMINES = 0.98
+
+
+def check(case: Case) -> Iterator[Fault]:
+    # A model that is only described may relate a variable to its own parts on purpose.
+    held_out = (scoring for scoring in case.distinct if scoring.in_fit == 0)
+    leaking = [(s, shared) for s in held_out if (shared := _shared_columns(case, s.fits[0]))]
+    for shared, same in grouped(leaking, lambda pair: pair[1]).items():
+        scorings = [scoring for scoring, _ in same]
+        first, names = scorings[0], phrases.listed(sorted(shared))
+        rows = case.provenance.fitted_rows(first.fits[0])
+        yield Fault(
+            severity="error",
+            at=first.score,
+            evidence=first.evidence,
+            message=(
+                f"The outcome of {phrases.models(scorings)} and its features both come from "
+                f"{names} in the same row of {phrases.sources(case.provenance, rows)}, so this "
+                f"{phrases.metric(first)} measures how well the model reads back its own answer."
+            ),
+            mend=f"Leave {names}, and all that is computed from it, out of the features.",
+            related=list(phrases.steps(scorings)),
+        )
+
+
+def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
+    """The source columns whose cells stand on both sides of a fit and give its answer away."""
+    provenance = case.provenance
+    noise = (
+        provenance.trace.get(Draw, i) for i in set(fit.outcome.draws) - set(fit.features.draws)
+    )
+    encoded = any(
+        learning.used_outcome(step, fit) and step.kind != "select"
+        for step in learning.steps(provenance, fit)
+    )
+    sources = provenance.index.sources(provenance.fitted_rows(fit))
+    if any(noise) or encoded or any(source.kind in ("generated", "made") for source in sources):
+        return frozenset()
+    covered = [_in_features(case, strand, fit) for strand in fit.outcome.strands]
+    shared = frozenset[str]().union(*covered)
+    # A change score or a ratio has a part that the features lack.
+    wholly = all(
+        names and names == set(strand.columns)
+        for names, strand in zip(covered, fit.outcome.strands, strict=True)
+    )
+    one_row = len(fit.outcome.strands) == 1
+    gives_away = wholly or (shared and one_row and _determined(case.samples.columns(fit.id)))
+    return shared if gives_away else frozenset()
+
+
+def _in_features(case: Case, outcome: Strand, fit: Fit) -> frozenset[str]:
+    index = case.provenance.index
+    found: set[str] = set()
+    for cells in index.cells(outcome):
+        for other in (c for feature in fit.features.strands for c in index.cells(feature)):
+            same = np.array_equal(cells.positions, other.positions) and np.array_equal(
+                cells.rows, other.rows
+            )
+            found |= cells.columns & other.columns if same else set()
+    return frozenset(found)
+
+
+def _determined(fitted: Sequence[Column]) -> bool:
+    """One feature ranks the outcome almost perfectly."""
+    for feature in fitted[1:]:
+        known = np.isfinite(fitted[0].values) & np.isfinite(feature.values)
+        if feature.kind == "text" or min(feature.distinct, fitted[0].distinct) < 2:
+            continue
+        truth = fitted[0].values[known]
+        ordered = truth[np.argsort(feature.values[known], kind="stable")]
+        if abs(np.corrcoef(ordered, np.sort(truth))[0, 1]) >= _NEARLY_DETERMINES:
+            return True
+    return False
+
+
+RULE = Rule("target-leakage", check)

@@ -1,0 +1,191 @@
+"""A setting or a seed is chosen by a score on the rows that give the reported test score."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from replaudit.provenance.rows import NO_IDS, Ids, disjoint
+from replaudit.provenance.scoring import Scoring
+from replaudit.result import Severity
+from replaudit.rules import flow, phrases
+from replaudit.rules.case import Case, grouped
+from replaudit.rules.rule import Fault, Rule
+from replaudit.study.statement import Statement
+
+_FEWEST_TRIED = 4
+# A setting that was typed in is the best of this many by chance less than one time in eight.
+_FEWEST_FOR_TYPED = 9
+_CHOOSES = re.compile(
+    r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|argsort|sort_values|sorted"
+    r"|order|arrange|top_n|select_best)\(|^\W*(el(se )?)?if\b.*[<>]"
+)
+_THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
+_OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
+
+
+@dataclass(frozen=True, eq=False)
+class _Trials:
+    """The held-out scores that one place gives for several settings of one kind of model."""
+
+    case: Case
+    scorings: list[Scoring]
+
+    @property
+    def first(self) -> Scoring:
+        return self.scorings[0]
+
+    @cached_property
+    def choices(self) -> list[Statement]:
+        """The statements that pick among the scores. A library's search picks by itself."""
+        file = self.first.score.site[-1].file
+        own = flow.statements_of(self.case, self.first.score, file)
+        if self.first.score.search:
+            return own
+        script = flow.script_of(self.case, file)
+        return [s for s in (*own, *flow.reached(script, own)) if _CHOOSES.search(script.code(s))]
+
+    @cached_property
+    def chosen(self) -> set[Statement]:
+        script = flow.script_of(self.case, self.first.score.site[-1].file)
+        return {*self.choices, *flow.reached(script, self.choices)}
+
+    def before(self, final: Scoring) -> list[Scoring]:
+        """Those that came before a score, in the same pass of any loop that the two share."""
+        passes = dict(final.score.passes)
+        return [
+            each
+            for each in self.scorings
+            if each.score.id < final.score.id
+            and all(passes.get(loop, number) == number for loop, number in each.score.passes)
+        ]
+
+
+def check(case: Case) -> Iterator[Fault]:
+    held_out = (
+        s for s in case.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
+    )
+    places = grouped(held_out, lambda s: (s.score.site, s.score.metric, s.fits[0].model))
+    named = set()
+    for scorings in places.values():
+        trials = _Trials(case, scorings)
+        if (len(scorings) >= _FEWEST_TRIED or trials.first.score.search) and (
+            fault := _fault(trials)
+        ):
+            if fault.at not in named:
+                yield fault
+            named.add(fault.at)
+
+
+def _fault(trials: _Trials) -> Fault | None:
+    case, first = trials.case, trials.first
+    later = [
+        final
+        for final in case.distinct
+        if final.in_fit == 0 and final.score.site != first.score.site and trials.before(final)
+    ]
+    tested_apart = False
+    for final in later:
+        tried = trials.before(final)
+        if not (severity := _follows(trials, tried, final)):
+            continue
+        used, scored = _rows(case, tried), case.provenance.scored_rows(final)
+        shared = np.isin(scored, used).sum()
+        tested_apart |= not shared
+        if 2 * shared > len(scored) and not _is_tested_later(case, final, used):
+            what = (
+                f"{shared:,} of the {len(scored):,} rows behind this {phrases.metric(final)} were"
+            )
+            return _found(
+                trials, final, severity, f"{what} used to choose {phrases.models([final])}"
+            )
+    if tested_apart or _is_tested_later(case, trials.scorings[-1], _rows(case, trials.scorings)):
+        return None
+    return _best_reported(trials)
+
+
+def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
+    """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
+    case, file = trials.case, trials.first.score.site[-1].file
+    events = (final.score, final.fits[0])
+    statements = {s for event in events for s in flow.statements_of(case, event, file)}
+    settings = {each.fits[0].settings for each in tried}
+    seeds_or_cuts = len(settings) == 1 and not trials.first.score.search
+    if seeds_or_cuts and not any(_same_rows(case, final, each) for each in tried):
+        return None
+    if statements & trials.chosen and (len(tried) >= _FEWEST_TRIED or trials.first.score.search):
+        return "error"
+    valued = [each for each in tried if each.score.value is not None]
+    if len(settings) < _FEWEST_FOR_TYPED or len(settings) < len(tried) or not valued:
+        return None
+    sign = -1 if re.search("err|loss|m[sa]e|s[sa]e|miss", trials.first.score.metric) else 1
+    best = max(valued, key=lambda each: sign * (each.score.value or 0))
+    ties = sum(each.score.value == best.score.value for each in valued)
+    return "warning" if ties == 1 and best.fits[0].settings == final.fits[0].settings else None
+
+
+def _best_reported(trials: _Trials) -> Fault | None:
+    """With no score of its own, the chosen setting's result is the best of the trials."""
+    case, first = trials.case, trials.first
+    script = flow.script_of(case, first.score.site[-1].file)
+    if first.score.search:
+        quoted = any(_OWN_BEST.search(script.code(each)) for each in trials.chosen)
+        what = f"The search reports its best {phrases.metric(first)} from the rows that it"
+        return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
+    one_set = all(_same_rows(case, first, each) for each in trials.scorings)
+    varied = len({each.fits[0].settings for each in trials.scorings}) >= _FEWEST_TRIED
+    printed = (each for each in trials.chosen if any(w.kind == "text" for w in each.words))
+    if not (one_set and varied and any(_THE_BEST.search(script.code(each)) for each in printed)):
+        return None
+    called_test = case.presentation.mentions([first.score, first.predictions[0]], r"\btest\b")
+    what = f"The best {phrases.metric(first)} is reported from the {first.rows:,} rows that were"
+    return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
+
+
+def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
+    """Then the rows were a validation set."""
+    return any(
+        later.in_fit == 0
+        and later.score.id > scoring.score.id
+        and later.fits[0].model == scoring.fits[0].model
+        and disjoint(case.provenance.scored_rows(later), used)
+        for later in case.distinct
+    )
+
+
+def _rows(case: Case, scorings: list[Scoring]) -> Ids:
+    distinct = {each.labels.strands: each for each in scorings}.values()
+    return np.unique(np.concatenate([NO_IDS, *map(case.provenance.scored_rows, distinct)]))
+
+
+def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
+    return np.array_equal(case.provenance.scored_rows(one), case.provenance.scored_rows(other))
+
+
+def _found(trials: _Trials, final: Scoring, severity: Severity, what: str) -> Fault:
+    first, file = trials.first, trials.first.score.site[-1].file
+    script = flow.script_of(trials.case, file)
+    return Fault(
+        severity=severity,
+        at=final.score,
+        evidence="inferred",
+        message=f"{what}, by the scores at {first.score.place}. So the result flatters the model.",
+        mend=(
+            "Choose on a validation set, or by cross-validation within the training rows, and "
+            "score the test rows once."
+        ),
+        related=[
+            (first.score, "The settings are compared."),
+            *((script.place(choice), "One is chosen.") for choice in trials.choices[:1]),
+            *phrases.steps([final]),
+        ],
+        picture={
+            "used to choose": _rows(trials.case, trials.scorings),
+            "scored": trials.case.provenance.scored_rows(final),
+        },
+    )
+
+
+RULE = Rule("tuned-on-test", check)
