@@ -16,9 +16,14 @@ both_ways = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandboxed"
 
 @both_ways
 @pytest.mark.parametrize(
-    ("script", "code"), [("a.py", "open({!r}, 'w').write('x')"), ("a.R", "cat('x', file = {!r})")]
+    ("script", "code"),
+    [
+        ("a.py", """import os\nassert os.system("echo x > '{}'") == 0"""),
+        ("a.R", """stopifnot(system("echo x > '{}'") == 0)"""),
+    ],
 )
 def test_cannot_write_outside_its_copy(bench, tmp_path, script, code, sandboxed):
+    """A shell does the writing, since a recorder would lead the path into the copy."""
     targets = [tmp_path / "beside", bench.root / "original", bench.out / "audit.json"]
     files = {f"{n}{script}": code.format(str(target)) for n, target in enumerate(targets)}
     runs = bench.run(files, sandboxed=sandboxed)
