@@ -1,5 +1,6 @@
 """Each rule tells its faulty twin from its fixed one, and tracing changes neither."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from recording import record
 
 from replaudit.audit import run_audit
+from replaudit.rules.registry import all_rules
 from replaudit.sandbox.rerun import Options
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -23,7 +25,15 @@ EXPECTED = {
     "table-unmatched": ("warning", {"r": 3, "python": 3}),
     "number-unmatched": ("warning", {"r": 5, "python": 5}),
     "output-differs": ("warning", {"r": 3, "python": 7}),
+    "leaky-preprocessing": ("warning", {"r": 9, "python": 11}),
+    "tuned-on-test": ("error", {"r": 6, "python": 11}),
+    "target-leakage": ("error", {"r": 7, "python": 10}),
+    "duplicate-leakage": ("warning", {"r": 8, "python": 9}),
+    "group-leakage": ("warning", {"r": 8, "python": 9}),
+    "temporal-leakage": ("warning", {"r": 8, "python": 9}),
+    "post-selection-inference": ("warning", {"r": 5, "python": 8}),
 }
+READ_FROM_CODE = {"tuned-on-test", "post-selection-inference"}
 RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
 # The status of the faulty twin's table, and how many of its eight numbers have an equal source.
 TABLES = {"table-mismatch": ("differs", 7), "table-unmatched": ("no-source", 0)}
@@ -73,12 +83,13 @@ def test_fixed_twin_is_clean(audited, rule, language):
 def test_faulty_twin_raises_its_rule_and_no_other_fault(audited, rule, language):
     severity, lines = EXPECTED[rule]
     file = "paper.md" if rule in RAISED_IN_PAPER else SCRIPTS[language]
+    evidence = "inferred" if rule in READ_FROM_CODE else "traced"
     audit = audited(FIXTURES / rule / language / "faulty")
     assert [
         (finding.rule, finding.severity, finding.evidence, finding.file, finding.line)
         for finding in audit.findings
         if finding.rule == rule or finding.severity != "note"
-    ] == [(rule, severity, "traced", file, lines[language])]
+    ] == [(rule, severity, evidence, file, lines[language])]
     assert audit.verdict == ("clean" if severity == "note" else "faults")
     assert [(t.status, t.matched) for t in audit.tables] == (
         [TABLES[rule]] if rule in TABLES else []
@@ -104,7 +115,8 @@ def test_tracing_changes_neither_output_nor_random_state(
     rule, language, twin, tmp_path, python, rscript
 ):
     script, interpreter = SCRIPTS[language], rscript if language == "r" else python
-    study = (FIXTURES / rule / language / twin / script).read_text()
+    shutil.copytree(FIXTURES / rule / language / twin, tmp_path, dirs_exist_ok=True)
+    study = (tmp_path / script).read_text()
     (tmp_path / script).write_text(WRAPPERS[language].format(study=study))
     plain = subprocess.run(
         [interpreter, script], cwd=tmp_path, capture_output=True, text=True, check=True
@@ -116,3 +128,4 @@ def test_tracing_changes_neither_output_nor_random_state(
 
 def test_every_fixture_is_tested():
     assert {path.name for path in FIXTURES.iterdir() if path.is_dir()} == set(EXPECTED)
+    assert {rule.id for rule in all_rules()} == set(EXPECTED)

@@ -119,6 +119,26 @@ def audit(
 
 
 @app.command()
+def rules(
+    rule: Annotated[str | None, typer.Argument(metavar="[ID]", help="A rule to explain.")] = None,
+) -> None:
+    """List the rules, or explain one."""
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    from replaudit.rules import manual
+
+    sections = manual.sections()
+    if rule is None:
+        text = "\n".join(f"- `{name}`: {manual.summary(body)}" for name, body in sections.items())
+    elif rule in sections:
+        text = f"## {rule}\n\n{sections[rule]}"
+    else:
+        raise typer.BadParameter(f"{rule} is no rule. `replaudit rules` lists them.")
+    Console().print(Markdown(text, hyperlinks=False))
+
+
+@app.command()
 def doctor() -> None:
     """Check that this machine can run audits, and say how to mend what it lacks."""
     from replaudit.sandbox.doctor import checks
