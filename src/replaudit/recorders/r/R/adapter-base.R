@@ -293,7 +293,7 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   } else if (
     is_column(x) &&
       length(x) == length(value) &&
-      !isTRUE(current_mark()$predicted && !has_predictions(tag_of(x)))
+      (!isTRUE(current_mark()$predicted) || has_predictions(tag_of(x)))
   ) {
     set_tag(value, merge_lineages(list(if (is_traced(tag_of(x))) tag_of(x))))
   }

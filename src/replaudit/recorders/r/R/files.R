@@ -110,7 +110,7 @@ save_table <- function(key, id, n, parts, names) {
   for (k in seq_along(parts)) {
     line <- function(offset, columns = NULL, flags = NULL) {
       lists <- vapply(
-        list(encode_names(columns), parts[[k]]$draws, flags),
+        list(encode_names(columns), parts[[k]]$draws, flags, parts[[k]]$learned),
         paste,
         "",
         collapse = ","
@@ -172,6 +172,7 @@ restore_table <- function(value, path, key) {
       )
     }
     lineage$draws <- as.integer(items(record[5L]))
+    lineage$learned <- if (length(record) > 6L) as.integer(items(record[7L]))
     parts[[k]] <- merge_lineages(list(parts[[k]], lineage))
   }
   extra <- length(columns) - length(parts)
@@ -181,10 +182,12 @@ restore_table <- function(value, path, key) {
   adopt_rows(value)
 }
 
+saved_fields <- c("strands", "draws", "learned", "lost", "forecast", "form", "fit")
+
 # The lineages and fits in a saved object, in the object's own shape.
 describe_object <- function(x, depth = 4L) {
   own <- compact(list(
-    lineage = if (is_column(x)) tag_of(x)[c("strands", "draws", "lost", "forecast", "form", "fit")],
+    lineage = if (is_column(x)) tag_of(x)[saved_fields],
     fit = model_of(x)
   ))
   if (!is.null(own$lineage)) {

@@ -1,6 +1,6 @@
 # Lineages, and what row operations do to them.
 #
-# Beside the trace's `strands`, `draws` and `lost`, a lineage may have:
+# Beside the trace's `strands`, `draws`, `learned` and `lost`, a lineage may have:
 #   form, pair  how predictions have met data, and the two sides of a comparison
 #   own         these are the residuals that a model gave
 #   condition   the lineage of the mask that chose these elements, as in p[y == 1]
@@ -50,12 +50,19 @@ all_draws <- function(lineages) latest_draws(unlist(lapply(lineages, `[[`, "draw
 
 draws_only <- function(draws) if (length(draws)) list(draws = draws)
 
+# What a value still depends on when its rows do not carry over.
+without_rows <- function(lineage) {
+  kept <- Filter(length, lineage[c("draws", "learned")])
+  if (length(kept)) kept
+}
+
 lost_lineage <- function(what, inputs = list()) {
   earlier <- compact(lapply(inputs, `[[`, "lost"))
   place <- current_place()
   list(
     lost = if (length(earlier)) earlier[[1L]] else c(list(what = what), place[c("file", "line")]),
     draws = all_draws(inputs),
+    learned = all_learned(inputs),
     forecast = any(vapply(inputs, has_predictions, NA))
   )
 }
@@ -89,6 +96,9 @@ merge_lineages <- function(lineages) {
     }
     if (length(lineage$draws)) {
       merged$draws <- latest_draws(merged$draws, lineage$draws)
+    }
+    if (length(lineage$learned)) {
+      merged$learned <- latest_learned(merged$learned, lineage$learned)
     }
     merged$lost <- merged$lost %||% lineage$lost
     if (isTRUE(lineage$forecast)) merged$forecast <- TRUE
@@ -164,7 +174,7 @@ recycled <- function(lineage, n) {
     return(lineage)
   }
   if (size == 1L && !has_predictions(lineage)) {
-    return(draws_only(lineage$draws))
+    return(without_rows(lineage))
   }
   take_rows(lineage, rep_len(seq_len(size), n), selected = FALSE)
 }
@@ -181,7 +191,7 @@ concatenate <- function(lineages, sizes) {
     return(present[[1L]])
   }
   whole <- merge_lineages(lapply(present, function(lineage) {
-    lineage[names(lineage) %in% c("draws", "lost", "forecast")]
+    lineage[names(lineage) %in% c("draws", "learned", "lost", "forecast")]
   }))
   for (predicted in c(TRUE, FALSE)) {
     sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])

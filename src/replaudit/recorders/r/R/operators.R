@@ -56,7 +56,7 @@ elementwise <- function(value, arguments, name) {
     }
     size <- strand_length(lineage)
     if (size > 1L && size != n && !name %in% recycling) {
-      draws_only(lineage$draws)
+      without_rows(lineage)
     } else {
       recycled(lineage, n)
     }
@@ -68,7 +68,7 @@ elementwise <- function(value, arguments, name) {
   traced <- Filter(is_traced, present)
   result <- merge_lineages(present)
   if (length(traced) == 1L) {
-    kept <- setdiff(names(traced[[1L]]), c("draws", "pair", "form", "fit"))
+    kept <- setdiff(names(traced[[1L]]), c("draws", "learned", "pair", "form", "fit"))
     result[kept] <- traced[[1L]][kept]
     form <- traced[[1L]]$form
     if (name %in% form_keepers) {

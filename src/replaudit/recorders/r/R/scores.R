@@ -26,7 +26,7 @@ split_roles <- function(lineage) {
   predicted <- predicted_strands(lineage)
   lost_forecast <- isTRUE(lineage$forecast)
   role <- function(which, lost) {
-    list(strands = lineage$strands[which], draws = lineage$draws, lost = if (lost) lineage$lost)
+    c(list(strands = lineage$strands[which], lost = if (lost) lineage$lost), without_rows(lineage))
   }
   list(predictions = role(predicted, lost_forecast), labels = role(!predicted, !lost_forecast))
 }

@@ -122,7 +122,7 @@ adopt_rows <- function(x) {
       strand <- hosts[[1L]]
       strand["columns"] <- list(names(columns)[k])
       filler <- if (length(unique(columns[[k]])) == 1L) TRUE
-      set_tag(columns[[k]], list(strands = list(strand), draws = own$draws, filler = filler))
+      set_tag(columns[[k]], c(list(strands = list(strand), filler = filler), without_rows(own)))
     } else if (has_rows(own$guess)) {
       fits <- vapply(hosts, function(host) identical(host$rows, own$guess$strands[[1L]]$rows), NA)
       if (any(fits)) set_tag(columns[[k]], as_inferred(own$guess))

@@ -117,7 +117,12 @@ lineage_json <- function(lineage) {
       inferred = if (strand$inferred) TRUE
     )
   })
-  list(strands = unname(strands), draws = as_array(lineage$draws), lost = lineage$lost)
+  list(
+    strands = unname(strands),
+    draws = as_array(lineage$draws),
+    learned = as_array(lineage$learned),
+    lost = lineage$lost
+  )
 }
 
 as_array <- function(x) if (length(x)) `oldClass<-`(x, "AsIs")

@@ -1,0 +1,83 @@
+# Steps that learn from rows, and the marks that they leave on what they change.
+
+latest_learned <- function(...) {
+  learned <- unique(c(...))
+  if (length(learned) > 16L) sort(learned, decreasing = TRUE)[16:1] else learned
+}
+
+all_learned <- function(lineages) latest_learned(unlist(lapply(lineages, `[[`, "learned")))
+
+with_learned <- function(lineage, ids) {
+  if (!length(ids)) {
+    return(lineage)
+  }
+  lineage$learned <- latest_learned(lineage$learned, ids)
+  if (!is.null(lineage$parts)) {
+    lineage$parts <- lapply(lineage$parts, with_learned, ids)
+  }
+  lineage
+}
+
+# Records a step that saw the rows `seen` and made `output` of `input`, and returns the event's id.
+note_learned <- function(
+  output,
+  input,
+  step,
+  kind = "transform",
+  across = FALSE,
+  seen = lineage_of(input)
+) {
+  id <- if (is_traced(seen)) {
+    data <- lineage_json(seen)
+    emit("learn", list(step = step, kind = kind, data = data, across = if (across) TRUE))
+  }
+  apply_learned(output, input, id)
+  id
+}
+
+# Marks the columns of `output` that the steps `ids` changed. One with no lineage yet is in the
+# rows of `input`, and comes from the column of its name, or else from all of them.
+apply_learned <- function(output, input, ids) {
+  own <- parts_of(input)
+  delayedAssign("whole", merge_lineages(own))
+  aligned <- row_count(output) == row_count(input)
+  # `at` is the column's place in the input, or NA.
+  marked <- function(column, lineage, at) {
+    if (!is_traced(lineage) && aligned) {
+      lineage <- if (is.na(at)) whole else own[[at]]
+    }
+    same <- !is.na(at) && same_values(column, column_at(input, at))
+    if (same || !is_traced(lineage)) lineage else with_learned(lineage, ids)
+  }
+  if (!is.data.frame(output) && !is_column(output)) {
+    return(invisible())
+  }
+  places <- column_places(output, input, length(own))
+  lineages <- if (is.data.frame(output)) column_tags(output) else parts_of(output)
+  lineages <- lapply(seq_along(lineages), function(k) {
+    marked(column_at(output, k), lineages[[k]], places[k])
+  })
+  if (is.data.frame(output)) {
+    set_column_tags(output, lineages)
+  } else {
+    set_tag(output, side_by_side(lineages))
+  }
+}
+
+column_at <- function(x, k) {
+  if (is.data.frame(x)) {
+    .subset2(x, k)
+  } else if (length(dim(x)) == 2L) {
+    x[, k]
+  } else {
+    x
+  }
+}
+
+column_places <- function(output, input, parts) {
+  if (parts == NCOL(input) && identical(colnames(output), colnames(input))) {
+    if (parts == NCOL(output)) return(seq_len(parts))
+  }
+  names <- if (parts == NCOL(input)) colnames(input)
+  match(colnames(output) %||% rep(NA, NCOL(output)), names)
+}
