@@ -24,8 +24,15 @@ def statements_of(case: Case, event: Event, file: str) -> list[Statement]:
     return [statement for statement in found if statement]
 
 
+def apart(case: Case, events: Iterable[Event], other: Event, file: str) -> set[Statement]:
+    """The statements of some events, without a helper's that another event went through too."""
+    own = {statement for event in events for statement in statements_of(case, event, file)}
+    return own.difference(statements_of(case, other, file)) or own
+
+
 def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
-    """The statements that read what the origins made, or what was made from that.
+    """The statements that read what the origins made, or what was made from that, and the bodies
+    of the functions that those call.
 
     The script is read twice over, as a loop or a function carries values back to earlier lines.
     """
@@ -47,7 +54,8 @@ def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
                 carriers.update(_made(script, statement))
             elif not again:
                 carriers.difference_update(script.assigned(statement))
-    return list(found)
+    called = {name for statement in found for name in texts(statement, "call")}
+    return list(found | dict.fromkeys(s for s in script.statements if s.function in called))
 
 
 def _made(script: Script, statement: Statement) -> Iterator[str]:

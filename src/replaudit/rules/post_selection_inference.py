@@ -12,11 +12,12 @@ from replaudit.result import Evidence
 from replaudit.rules import flow, learning, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
 _CRITERION = re.compile(
-    r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|coef\w*\W*,\s*4\s*\]"
-    r"|summary\(\w+\)\W*\[\W*,\s*4\s*\]|\bcoef(_\b|\()"
+    r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|\bcoef(_\b|\()"
+    r"|(coef\w*|\))\[[^\[\]]*,\s*4\s*\]"
 )
 _CHOOSES = re.compile(
     r"(?<![-%|])>(?!%)|<(?!-)|!=|\b((arg|idx|which\.|slice_)?(max|min)|nsmallest|nlargest|argsort"
@@ -82,14 +83,17 @@ class _Finder:
             if step.kind == "select" and learning.used_outcome(step, fit) and seen > 0.5:
                 return _Selection(step, step.place, "traced")
         file = fit.site[-1].file
-        own = set(flow.statements_of(self._case, fit, file))
+        inside = {each.function for each in flow.statements_of(self._case, fit, file)}
         for earlier in self._firsts:
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
             repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
             if repeated or not comparable:
                 continue
+            own = flow.apart(self._case, [fit], earlier, file)
+            called = {name for each in own for name in texts(each, "call")} - inside
             for choice, chosen in self._chosen_by(earlier, file):
-                if own & chosen and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
+                follows = own & chosen or choice.function in called
+                if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
                     return _Selection(earlier, Place(file, choice.line), "inferred")
         return None
 

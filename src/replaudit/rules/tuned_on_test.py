@@ -109,11 +109,13 @@ def _fault(trials: _Trials) -> Fault | None:
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
     case, file = trials.case, trials.first.score.site[-1].file
-    events = (final.score, final.fits[0])
-    statements = {s for event in events for s in flow.statements_of(case, event, file)}
+    statements = flow.apart(case, [final.score], trials.first.score, file)
+    statements |= flow.apart(case, [final.fits[0]], trials.first.fits[0], file)
     settings = {each.fits[0].settings for each in tried}
-    seeds_or_cuts = len(settings) == 1 and not trials.first.score.search
-    if seeds_or_cuts and not any(_same_rows(case, final, each) for each in tried):
+    # One model on changing rows is a cross-validation, unless one pass is singled out.
+    by_hand = not trials.first.score.search
+    folds = by_hand and len(settings) == 1 and not _same_rows(case, tried[0], tried[-1])
+    if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
     if statements & trials.chosen and (len(tried) >= _FEWEST_TRIED or trials.first.score.search):
         return "error"
