@@ -34,6 +34,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
     if whole and not (provenance.fits or provenance.scorings or found):
         lost += verdict.nothing_checked(tables)
     not_checked = (
+        *study.settings.unmatched(found),
         *verdict.inconclusive(tables),
         *compared.not_checked,
         *limits(provenance),

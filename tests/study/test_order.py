@@ -17,6 +17,15 @@ ORDERS = {
         ["tidy.R", "analyse.py", "about.py"],
         [],
     ),
+    "folders that use the same file names do not interleave": (
+        {
+            f"{task}/{name}": code
+            for task in "ab"
+            for name, code in {"fit.R": "readRDS('d.rds')", "tidy.R": "saveRDS(1, 'd.rds')"}.items()
+        },
+        ["a/tidy.R", "a/fit.R", "b/tidy.R", "b/fit.R"],
+        [],
+    ),
     "numbered scripts get the supplier of a missing file": (
         {"1.R": "readRDS('a.rds')", "2.R": "2", "build.R": "saveRDS(1, 'a.rds')", "x.R": "3"},
         ["build.R", "1.R", "2.R"],

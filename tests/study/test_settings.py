@@ -37,6 +37,9 @@ def test_only_the_named_finding_is_accepted(folder):
     assert settings.accepted(finding) == "Shown as training error."
     for change in ({"line": 4}, {"file": "b.R"}, {"rule": "unused-holdout"}):
         assert settings.accepted(replace(finding, **change)) is None
+    assert list(settings.unmatched([finding])) == []
+    [remark] = settings.unmatched([replace(finding, line=4)])
+    assert "no such finding" in remark.message
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,7 @@ class End(Event, frozen=True, kw_only=True):
 
 class Failure(Event, frozen=True, kw_only=True):
     message: str = ""
+    stale: bool = False
 
 
 class Intervention(Event, frozen=True, kw_only=True):

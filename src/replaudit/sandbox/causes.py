@@ -15,6 +15,7 @@ from replaudit.study.python_imports import distribution_of
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400
 CHANGED_API = "It uses something that the installed version of a package has removed or changed."
+UNEXPLAINED = "It failed with"
 
 _MISSING_PACKAGE = {
     "R": re.compile(
@@ -110,7 +111,11 @@ def explained(error: str, interpreters: Mapping[str, Interpreter]) -> str:
     hints = [hint for pattern, hint in _HINTS if pattern.search(quoted)]
     if "'NoneType' object" in error:
         hints = []
-    return " ".join([*hints[:1], f"It failed with: {quoted}"])
+    # require() only warns of a missing package.
+    absent = interpreters["R"].unavailable if "R" in interpreters else ()
+    if absent and error.startswith("could not find function"):
+        hints = [f"It may need a package that could not be installed: {', '.join(sorted(absent))}."]
+    return " ".join([*hints[:1], f"{UNEXPLAINED}: {quoted}"])
 
 
 def missing_programs(stderr: Path) -> list[str]:

@@ -27,7 +27,8 @@ def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) 
     latest = None
     for event in sorted(_events(trace, number), key=lambda event: event.id):
         cause = causes.explained(event.message, interpreters)
-        if latest and _FOLLOWS.search(event.message):
+        unexplained = cause.startswith(causes.UNEXPLAINED)
+        if latest and (_FOLLOWS.search(event.message) or (event.stale and unexplained)):
             later[latest] += 1
         elif cause in firsts:
             later[latest := cause] += 1

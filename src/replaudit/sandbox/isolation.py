@@ -26,6 +26,8 @@ _NAMESPACES = (
 # With a shell as process 1, bubblewrap returns only when every process in the sandbox has ended.
 _INIT = ("/bin/sh", "-c", '"$@"; exit $?', "sh")
 _VARIABLES = {
+    # pandas leaves out the columns of a table that do not fit the terminal.
+    "COLUMNS": "1000",
     "LANG": "C.UTF-8",
     "MPLBACKEND": "Agg",
     "PYTHONDONTWRITEBYTECODE": "1",

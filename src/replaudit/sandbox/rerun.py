@@ -81,6 +81,7 @@ def _once(
             )
             progress("Copying the study")
             workspace.copy_study(study.root, folders.copy, audit.resolve())
+            unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
             workspace.write_twins(study.twins, folders.code)
             standins.write(folders.commands, interpreters)
             runner = Runner(folders, isolation, interpreters, survey, options)
@@ -90,7 +91,7 @@ def _once(
                 runs.append(runner.run(script, number))
                 interventions += standins.interventions(folders.trace, number, script.path)
             changed = workspace.keep_written(
-                study.root, folders.copy, folders.written, options.output
+                study.root, folders.copy, folders.written, options.output, unpacked
             )
     skipped = [
         Run(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-from replaudit.sandbox.causes import CHANGED_API
+from replaudit.sandbox.causes import CHANGED_API, UNEXPLAINED
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.era import era
@@ -49,7 +49,7 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     if changed and installed and not options.era:
         yield replace(options, era=_day(written, changed))
     # No stream of random numbers brings back a file or a package.
-    unexplained = any(message.startswith("It failed with") for message in failures)
+    unexplained = any(message.startswith(UNEXPLAINED) for message in failures)
     old = not written or written <= _LAST_OLD_SAMPLER
     if (differs or unexplained) and old and not options.old_sampler and _samples(done):
         yield replace(options, old_sampler=True)

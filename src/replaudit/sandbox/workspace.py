@@ -101,18 +101,21 @@ def disk_use(*folders: Path) -> int:
     return total
 
 
-def keep_written(root: Path, copy: Path, written: Path, room: int) -> dict[str, int]:
+def keep_written(
+    root: Path, copy: Path, written: Path, room: int, unpacked: Mapping[Path, int]
+) -> dict[str, int]:
     """Move the regular files that the study wrote, smallest first, while there is room.
 
     A file that it wrote again with the same bytes counts as written. Returns the time of each
-    one's last change, also of those that found no room.
+    one's last change, also of those that found no room. `unpacked` has the time of each file that
+    came out of a zip before the run.
     """
     changed = {}
     files = [(path, status) for path, status in _entries(copy) if stat.S_ISREG(status.st_mode)]
     for path, status in sorted(files, key=lambda pair: pair[1].st_size):
         name = path.relative_to(copy)
         path.chmod(0o644)
-        if _untouched(path, status, root / name):
+        if unpacked.get(path) == status.st_mtime_ns or _untouched(path, status, root / name):
             continue
         changed[name.as_posix()] = status.st_mtime_ns
         if status.st_size <= room:

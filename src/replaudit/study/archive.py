@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 import zlib
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -28,7 +29,7 @@ _BY_HAND = "If you trust it, unpack it yourself and name the folder."
 
 def unpack(archive: Path, into: Path) -> Path:
     """Return the study's root. Zips inside are unpacked as long as no code has turned up."""
-    unpacker = _Unpacker(min(max(archive.stat().st_size * MAX_SWELLING, SMALL_BYTES), MAX_BYTES))
+    unpacker = _Unpacker([archive])
     files = unpacker.unpack(archive, into)
     for _ in range(MAX_NESTING - 1):
         if any(is_code(file.name) for file in files):
@@ -38,6 +39,19 @@ def unpack(archive: Path, into: Path) -> Path:
         for each in inner:
             each.unlink(missing_ok=True)
     return _without_wrapping(into)
+
+
+def unpack_beside(archives: Collection[Path], wanted: Callable[[Path], bool]) -> list[Path]:
+    """Unpack each zip into its own folder, as far as the files that it would make are `wanted`."""
+    unpacker = _Unpacker(archives)
+    return [file for each in archives for file in unpacker.unpack(each, each.parent, wanted)]
+
+
+def file_names(archive: Path) -> set[str]:
+    """Base names in lower case. A damaged zip has none."""
+    with suppress(*_DAMAGE, OSError), ZipFile(archive) as zipped:
+        return {re.split(r"[/\\]", name)[-1].lower() for name in zipped.namelist()} - {""}
+    return set()
 
 
 def _without_wrapping(root: Path) -> Path:
@@ -51,11 +65,14 @@ def _without_wrapping(root: Path) -> Path:
 class _Unpacker:
     """Its limits hold for a zip and those inside it together."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, archives: Collection[Path]) -> None:
+        size = sum(archive.stat().st_size for archive in archives)
+        self._most = min(max(size * MAX_SWELLING, SMALL_BYTES), MAX_BYTES)
         self._bytes = self._files = 0
 
-    def unpack(self, archive: Path, into: Path) -> list[Path]:
+    def unpack(
+        self, archive: Path, into: Path, wanted: Callable[[Path], bool] = lambda file: True
+    ) -> list[Path]:
         try:
             with ZipFile(archive) as zipped:
                 self._count(archive.name, zipped.infolist(), into)
@@ -64,6 +81,7 @@ class _Unpacker:
                     _extract(zipped, member, into.joinpath(*parts))
                     for member, parts in members
                     if parts and not set(parts).intersection(_CLUTTER)
+                    if wanted(into.joinpath(*parts))
                 ]
         except _DAMAGE as error:
             raise Refusal(

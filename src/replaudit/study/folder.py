@@ -13,6 +13,7 @@ from replaudit.study.inventory import Inventory, take_inventory
 from replaudit.study.script import LAUNCHERS, RUNNABLE, Script, is_document, language_of
 from replaudit.study.settings import Entry, Settings
 from replaudit.study.web import Web
+from replaudit.study.zipped_data import ZippedData, zipped_data
 
 __all__ = ["RUNNABLE", "Script", "Study", "language_of", "open_study"]
 
@@ -37,6 +38,7 @@ class Study:
     reached: frozenset[str] = frozenset()
     cells: Mapping[str, tuple[int | None, ...]] = field(default_factory=dict)
     interventions: tuple[Remark, ...] = ()
+    zipped: ZippedData = field(default_factory=ZippedData)
 
     def idle(self) -> "Study":
         """The same study with nothing to run."""
@@ -69,6 +71,7 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
     reached = web.reached_by(scripts) | web.reached(f for each in shared for f in each.guests)
     twins = {file: "".join(f"{t}\n" for t in twin.lines) for file, twin in found.twins.items()}
     twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
+    zipped = zipped_data(root, found.files, reached, web)
     return Study(
         root=root,
         name=name or root.name,
@@ -76,7 +79,8 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
         code=tuple(code),
         not_run=tuple(_left_out(found, reached)),
         twins=twins,
-        interventions=tuple(each.remark() for each in shared),
+        interventions=(*zipped.remarks(), *(each.remark() for each in shared)),
+        zipped=zipped,
         settings=asked,
         languages={file: source.language for file, source in found.sources.items()},
         reached=frozenset(reached),

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise, permutations
+from itertools import pairwise
 from pathlib import PurePosixPath
-from posixpath import dirname
+from posixpath import commonpath, dirname
 
 from replaudit.study import roles
 from replaudit.study.launchers import Launch
@@ -132,13 +132,27 @@ def _supplied(writer: str, reader: str, web: Web) -> set[str]:
     return web.traffic(writer).feeds(web.traffic(reader))
 
 
+def _suppliers(reader: str, chosen: Sequence[str], web: Web) -> Iterator[str]:
+    """Sibling folders often use the same file names, so only each file's nearest writers count."""
+    supplies = {file: _supplied(file, reader, web) for file in chosen if file != reader}
+    for name in set().union(*supplies.values()):
+        shared = {
+            file: len(commonpath([dirname(file), dirname(reader)]))
+            for file, names in supplies.items()
+            if name in names
+        }
+        yield from (file for file in shared if shared[file] == max(shared.values()))
+
+
 def _writers_first(chosen: Sequence[str], steps: list[tuple[str, str]], web: Web) -> list[str]:
     """The authors' numbers hold, and scripts that feed each other keep the order of their names."""
     import networkx
 
     graph: networkx.DiGraph[str] = networkx.DiGraph(steps)
     graph.add_nodes_from(chosen)
-    graph.add_edges_from(pair for pair in permutations(chosen, 2) if _supplied(*pair, web))
+    graph.add_edges_from(
+        (writer, file) for file in chosen for writer in _suppliers(file, chosen, web)
+    )
     groups = networkx.condensation(graph)
     members = {group: sorted(groups.nodes[group]["members"], key=chosen.index) for group in groups}
     ordered = networkx.lexicographical_topological_sort(

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from replaudit.refusal import Refusal
-from replaudit.result import Finding
+from replaudit.result import Finding, Remark
 from replaudit.study.text import read_lines
 
 FILE = "replaudit.toml"
@@ -74,6 +75,17 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def accepted(self, finding: Finding) -> str | None:
         """The reason for which the authors let a finding stand."""
         return next((each.reason.strip() for each in self.accept if each.covers(finding)), None)
+
+    def unmatched(self, findings: Sequence[Finding]) -> Iterator[Remark]:
+        """An acceptance that covers nothing has a slip in it, or has outlived its finding."""
+        for each in self.accept:
+            if not any(map(each.covers, findings)):
+                place = f"{each.file}:{each.line}" if each.line else each.file
+                message = (
+                    f"It accepts {each.rule} in {place}, and there is no such finding. "
+                    "Correct that [[accept]], or remove it."
+                )
+                yield Remark(message=message, file=FILE)
 
 
 def read_settings(root: Path) -> Settings:

@@ -23,7 +23,7 @@ def note(message: str) -> None:
         places.record("failure", message=message)
 
 
-def record(error: BaseException, script: str) -> None:
+def record(error: BaseException, script: str, stale: bool = False) -> None:
     spots = [(script, 1)]
     spots += [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
@@ -33,14 +33,15 @@ def record(error: BaseException, script: str) -> None:
         message = f"{type(error).__name__}: {error.msg}"
     else:
         message = traceback.format_exception_only(type(error), error)[0].strip()
-    trace.event("failure", message=message[:2000], file=places.relative(path), line=line)
+    file = places.relative(path)
+    trace.event("failure", message=message[:2000], stale=stale, file=file, line=line)
 
 
-def report(error: BaseException, script: str) -> None:
+def report(error: BaseException, script: str, stale: bool = False) -> None:
     global happened
     happened = True
     if not muted:
-        record(error, script)
+        record(error, script, stale)
         _hide_recorder(error, set())
         sys.excepthook(type(error), error, error.__traceback__)
 

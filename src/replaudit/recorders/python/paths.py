@@ -103,6 +103,22 @@ def _closest(path: str, folders: bool, least: int = 1, pattern: bool = False) ->
     return found
 
 
+def _plain(name: str) -> str:
+    """Repositories replace the spaces in a name, and browsers number a second download."""
+    return re.sub(r"[ _-]+", "_", re.sub(r" ?\(\d\)\.", ".", _fold(name)))
+
+
+def _renamed(path: str) -> list[str]:
+    """Dots before a name are what is left of a folder for the reader to fill in."""
+    name = "".join(_parts(path)[-1:])
+    wanted = _plain(re.sub(r"^\.{3,}", "", name))
+    names = {entry: _plain(os.path.basename(entry)) for entry in _entries(folders=False)}
+    found = [entry for entry in names if names[entry] == wanted]
+    if found or not name.startswith("..."):
+        return found
+    return [entry for entry in names if names[entry].endswith(f"_{wanted}")]
+
+
 def find_file(path: str) -> str | None:
     written = _relocated(path) if is_foreign(path) and not is_url(path) else ""
     if os.path.isfile(written):
@@ -111,6 +127,7 @@ def find_file(path: str) -> str | None:
     stem, suffix = os.path.splitext(path)
     if not found and suffix.lower() in _INGESTED:
         found = _closest(stem + ".tab", folders=False)
+    found = found or _renamed(path)
     if not all(filecmp.cmp(found[0], other, shallow=False) for other in found[1:]):
         raise AmbiguousPathError(path, found)
     return found[0] if found else None

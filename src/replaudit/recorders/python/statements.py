@@ -80,7 +80,7 @@ class Statement:
         elif error is not None and self._is_guard(entry):
             return False
         if error is not None:
-            failures.report(error, self._path)
+            failures.report(error, self._path, stale=bool(doubt) and not self._unreadable)
         if self._unreadable and self._unreadable.is_last:
             raise Stop
         try:

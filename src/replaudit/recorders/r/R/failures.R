@@ -57,11 +57,18 @@ note_failure <- function(condition, place = current_place()) {
   state$failed <- TRUE
   guarded({
     state$failed_at <- place
-    emit("failure", list(message = message), place = place)
+    fields <- list(message = with_missing_file(message), stale = !is.null(state$taint))
+    emit("failure", fields, place = place)
   })
   call <- conditionCall(condition)
   start <- if (is.null(call)) "Error: " else sprintf("Error in %s : ", deparse(call, nlines = 1L))
   cat(start, message, "\n", sep = "", file = stderr())
+}
+
+# R names the file only in a warning.
+with_missing_file <- function(message) {
+  unnamed <- message == "cannot open the connection" && !is.null(state$missing_file)
+  if (unnamed) sprintf("%s to '%s'", message, state$missing_file) else message
 }
 
 keep_failed_status <- function(frame, caller) {

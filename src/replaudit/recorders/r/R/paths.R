@@ -94,6 +94,19 @@ local_place <- function(path) {
 
 dataverse_originals <- "[.](csv|tsv|dta|sav|por|xlsx?|rdata|rda)$"
 
+# Repositories replace the spaces in a name, and browsers number a second download.
+plain_name <- function(name) gsub("[ _-]+", "_", sub(" ?[(][0-9][)][.]", ".", tolower(name)))
+
+# Dots before a name are what is left of a folder for the reader to fill in.
+renamed_entries <- function(name, entries) {
+  names <- plain_name(basename(entries))
+  wanted <- plain_name(sub("^[.]{3,}", "", name))
+  if (wanted %in% names || !startsWith(name, "...")) {
+    return(entries[names == wanted])
+  }
+  entries[endsWith(names, paste0("_", wanted))]
+}
+
 # More than one is a tie between different files.
 find_files <- function(path) {
   place <- if (!is_url(path)) local_place(path)
@@ -108,6 +121,9 @@ find_files <- function(path) {
   found <- closest_entries(steps, entries)
   if (!length(found)) {
     found <- closest_entries(sub(dataverse_originals, ".tab", steps, ignore.case = TRUE), entries)
+  }
+  if (!length(found) && length(steps)) {
+    found <- file.path(state$root, renamed_entries(steps[length(steps)], entries))
   }
   if (length(found) > 1L) found[!duplicated(tools::md5sum(found))] else found
 }
@@ -125,6 +141,7 @@ settle_path <- function(path, found) {
     stop(sprintf("The path \"%s\" does not exist, and could mean %s.", path, names), call. = FALSE)
   }
   if (!length(found)) {
+    state$missing_file <- path
     return(path)
   }
   intervene(sprintf("\"%s\" was mapped to the study's %s.", path, shown_path(found)), "read")

@@ -74,6 +74,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   outer <- state$taint
   on.exit(state$taint <- outer)
   state$taint <- outer %||% guarded(stale_input(code, env))
+  state$missing_file <- NULL
   result <- list(visible = FALSE)
   finished <- survives({
     result <- withVisible(run_statement(script, k, env))
