@@ -35,6 +35,7 @@ design <- function(outcome, features, terms, values, formula = NULL) {
     features = merge_lineages(lapply(features, lineage_of)),
     terms = terms,
     values = values,
+    given = list(outcome = outcome, features = features),
     formula = formula
   )
 }
@@ -67,6 +68,9 @@ take_design <- function(design, positions, draws) {
   design[c("outcome", "features")] <- lapply(design[c("outcome", "features")], take)
   design$rows <- length(positions)
   design$values <- NULL
+  if (!is.null(design$given)) {
+    design$given$rows <- design$given$rows[positions] %||% positions
+  }
   design
 }
 
@@ -75,8 +79,10 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL)
     digest_rows(design$values, design$rows)
   }
   described <- c(name, if (!is.null(design$formula)) deparse(design$formula[[2L]]), design$terms)
+  place <- current_place()
   id <- emit(
     "fit",
+    place = place,
     list(
       model = name,
       rows = design$rows,
@@ -89,6 +95,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL)
       search = search
     )
   )
+  sample_fit(id, paste(name, search), design, place)
   list(id = id, rows = design$rows, outcome = design$outcome, features = design$features)
 }
 

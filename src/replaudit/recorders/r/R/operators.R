@@ -201,6 +201,10 @@ form_of <- function(name, sides, operands) {
   if (name == "*" && all(forms == "residual")) {
     return("squared")
   }
+  # Features times residuals are the scores of an estimator, as in a sandwich variance.
+  if (name == "*" && form == "residual" && any(label & vapply(operands, NCOL, 0) > 1L)) {
+    return(NULL)
+  }
   if (name == "/" && label[2L] && form %in% names(relative_forms)) {
     return(relative_forms[[form]])
   }
@@ -284,7 +288,7 @@ multiply_matrices <- function(value, arguments, name) {
   left <- arguments[[1L]]
   if (name == "crossprod" || length(value) == 1L && length(left) > 1L && is.null(dim(left))) {
     same <- length(arguments) == 1L || same_values(left, arguments[[2L]])
-    if (same && identical(tag_of(left)$form, "residual")) {
+    if (same && length(value) == 1L && identical(tag_of(left)$form, "residual")) {
       emit_score("sse", value, tag_of(left), length(left), by_hand = TRUE)
     }
     return(NULL)

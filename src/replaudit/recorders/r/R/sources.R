@@ -25,6 +25,9 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
       columns = as_array(first(unlist(names), 2000L))
     )
   )
+  if (kind %in% c("file", "bundled")) {
+    sample_source(id, columns, n)
+  }
   rows <- new_rows(id, n)
   for (k in seq_along(columns)) {
     draws <- if (kind == "generated") tag_of(columns[[k]])$draws
