@@ -1,4 +1,4 @@
-"""Rerun a study, and again under the conditions of its own time if that may go better."""
+"""Rerun a study, and again with more packages or those of its own time if that may go better."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from replaudit.sandbox.retries import retries
 from replaudit.study.folder import Study
 
 _DIFFERENCES = ("table-mismatch", "table-unmatched", "number-unmatched", "output-differs")
+_MAX_RETRIES = 4
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,26 @@ def best_attempt(
 
     best = attempt(0, options)
     in_vain = []
-    for number, conditions in enumerate(retries(study, best.done, best.differences > 0), 1):
-        if not any(best.trouble):
+    used = [options]
+    for number in range(1, _MAX_RETRIES + 1):
+        offers = retries(study, best.done, best.differences > 0)
+        conditions = next((each for each in offers if each not in used), None)
+        if conditions is None:
             break
-        progress("Trying again under the conditions of the study's own time")
+        used.append(conditions)
+        progress(
+            "Trying again with the packages that it asked for"
+            if conditions.extras != best.done.options.extras
+            else "Trying again under the conditions of the study's own time"
+        )
         try:
             other = attempt(number, conditions)
         except Refusal as refusal:
             in_vain.append(str(refusal))
             continue
-        if other.trouble < best.trouble:
+        # With a missing package in place, a script may get only as far as its next failure.
+        further = conditions.extras != best.done.options.extras and other.trouble == best.trouble
+        if other.trouble < best.trouble or further:
             best = other
         else:
             changes = (

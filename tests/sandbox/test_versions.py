@@ -145,3 +145,21 @@ def test_an_old_study_that_differs_gets_the_old_sampler(bench, tmp_path):
 
     bench.write({"renv.lock": json.dumps({"R": {"Version": "4.3.1"}})})
     assert not list(retries(open_study(bench.root), done, differs=True))
+
+
+def test_a_package_that_no_import_names_is_installed_for_a_second_run(bench, index, tmp_path):
+    code = "__import__('in' + 'ner')\n__import__('own')"
+    done = bench.rerun({"a.py": code, "lib/own.py": "def f(): ..."})
+    (options,) = retries(open_study(bench.root), done, differs=False)
+    assert options.extras == {("Python", "inner")}
+    bench.out = tmp_path / "again"
+    bench.rerun({}, **vars(options))
+    assert bench.printed() == "inner 3.0\n"
+
+
+def test_any_unexplained_error_of_an_old_study_asks_for_its_versions(bench):
+    done = bench.rerun({"a.py": "{}[1]"})
+    assert not list(retries(open_study(bench.root), done, differs=False))
+    bench.write({"README.md": "Created in 2021"})
+    (options,) = retries(open_study(bench.root), done, differs=False)
+    assert options.era.year == 2021

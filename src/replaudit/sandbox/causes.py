@@ -20,9 +20,14 @@ UNEXPLAINED = "It failed with"
 _MISSING_PACKAGE = {
     "R": re.compile(
         r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:) \W?([\w.]+)"
+        r"|[Pp]ackages? [^\w\s]([\w.]+)\W (?:is |are )?(?:required|needed|must be installed)"
+        r"|(?:[Ii]nstall|requires) (?:the )?(?:package )?[^\w\s]([\w.]+)\W (?:package|first)"
     ),
-    "Python": re.compile(r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])"),
+    "Python": re.compile(
+        r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])|`Import (\w+)` failed"
+    ),
 }
+_UNFORESEEN = "which is missing from the environment made from its imports"
 _MISSING_PROGRAM = re.compile(
     r"([^\s:]+): (?:[Cc]ommand )?not found$|^make\S*: (\S+): No such file", re.M
 )
@@ -47,7 +52,7 @@ _HINTS = (
     (
         re.compile(
             r"name resolution|URLError|ConnectionError|open the connection to .(http|ftp)"
-            r"|resolve host|Network is unreachable|cannot open URL"
+            r"|resolve host|Network is unreachable|cannot open URL|NLTK Downloader"
         ),
         "It tried to use the network, which a study cannot reach in the sandbox.",
     ),
@@ -106,7 +111,7 @@ def explained(error: str, interpreters: Mapping[str, Interpreter]) -> str:
         return f"It ended with exit status {exited[1]} and no message."
     for language, pattern in _MISSING_PACKAGE.items():
         if language in interpreters and (missing := pattern.search(error)):
-            return _missing_package(missing[1], interpreters[language])
+            return _missing_package(missing[missing.lastindex or 0], interpreters[language])
     quoted = error if len(error) <= _MAX_QUOTED else f"{error[:_MAX_QUOTED]}…"
     hints = [hint for pattern, hint in _HINTS if pattern.search(quoted)]
     if "'NoneType' object" in error:
@@ -137,7 +142,13 @@ def _missing_package(name: str, interpreter: Interpreter) -> str:
     cure = "Name an interpreter that has it with --python or --rscript."
     if interpreter.unavailable & {name, distribution_of(name)}:
         return f"{needs}, which is missing because no copy of it could be installed. {cure}"
-    return f"{needs}, which is missing from the environment made from its imports. {cure}"
+    return f"{needs}, {_UNFORESEEN}. {cure}"
+
+
+def unforeseen_package(cause: str) -> str | None:
+    """The package that a cause names, if nobody has tried to install it."""
+    named = re.match(rf"It needs the package ([A-Za-z][A-Za-z0-9_.]*), {_UNFORESEEN}", cause)
+    return named[1] if named else None
 
 
 def _last_error(stderr: Path) -> str:

@@ -17,7 +17,8 @@ class Options:
 
     Without `run`, no script is run and nothing is installed for one. `twice` runs everything
     again on a fresh copy. `era` asks for the package versions of that day, and `old_sampler` for
-    the `sample()` of R before 3.6.
+    the `sample()` of R before 3.6. `extras` are packages that no import names, each after its
+    language.
     """
 
     python: Path | None = None
@@ -31,3 +32,4 @@ class Options:
     twice: bool = False
     era: datetime.date | None = None
     old_sampler: bool = False
+    extras: frozenset[tuple[str, str]] = frozenset()

@@ -85,7 +85,8 @@ def _install(
     installed, remarks = {}, list(listed.ignored)
     for language, packages in imports.items():
         declared = listed.r if language == "R" else listed.python
-        request = provisions.request(language, packages, declared, options.era)
+        extras = sorted(name for owner, name in options.extras if owner == language)
+        request = provisions.request(language, packages.union(extras), declared, options.era)
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "
@@ -97,6 +98,9 @@ def _install(
         else:
             installed[language] = interpreters.requested_python(request, progress)
         remarks += provisions.departures(language, request, declared, installed[language])
+        if added := [name for name in extras if name not in installed[language].unavailable]:
+            message = f"No import names {', '.join(added)}, which a first run showed to be needed."
+            remarks.append(Remark(message=message))
     return installed, remarks
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-from replaudit.sandbox.causes import CHANGED_API, UNEXPLAINED
+from replaudit.sandbox.causes import CHANGED_API, UNEXPLAINED, unforeseen_package
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.era import era
 from replaudit.study.folder import Study
+from replaudit.study.python_imports import distribution_of, own_files
 
 # An error, and a day on which the code behind it still worked.
 _STILL_WORKED = {
@@ -25,6 +26,7 @@ _STILL_WORKED = {
 _OUT_OF_REACH = re.compile(r"condition has length > 1|sklearn\.(cross_validation|grid_search)")
 _UNDATED_AGE = 3
 _RECENT = timedelta(days=90)
+_AGED = timedelta(days=365)
 # R 3.6 came out in April 2019, and people take a while to update.
 _LAST_OLD_SAMPLER = date(2020, 6, 30)
 _SEEDS = re.compile(r"\bset\.seed\b")
@@ -42,17 +44,31 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     failed = any(run.status == "failed" for run in done.runs)
     if not (failed or differs):
         return
+    if extras := set(_extras(study, done)) - options.extras:
+        yield replace(options, extras=options.extras | extras)
     written = era(study)
+    # No older version and no stream of random numbers brings back a file or a package.
+    unexplained = any(message.startswith(UNEXPLAINED) for message in failures)
+    aged = written is not None and written < date.today() - _AGED
     changed = [m for m in failures if m.startswith(CHANGED_API) and not _OUT_OF_REACH.search(m)]
     used = done.interpreters
     installed = any(not used[name].users_own for name in used.keys() & {"R", "Python"})
-    if changed and installed and not options.era:
+    if (changed or (unexplained and aged)) and installed and not options.era:
         yield replace(options, era=_day(written, changed))
-    # No stream of random numbers brings back a file or a package.
-    unexplained = any(message.startswith(UNEXPLAINED) for message in failures)
     old = not written or written <= _LAST_OLD_SAMPLER
     if (differs or unexplained) and old and not options.old_sampler and _samples(done):
         yield replace(options, old_sampler=True)
+
+
+def _extras(study: Study, done: Rerun) -> Iterator[tuple[str, str]]:
+    """The packages that other packages load only when a certain function is called."""
+    for failure in (failure for run in done.runs for failure in run.failures):
+        language = study.languages.get(failure.file or "")
+        name = unforeseen_package(failure.message)
+        if name and language == "Python":
+            name = None if own_files(name, "", study.code) else distribution_of(name)
+        if name and language and language in done.interpreters:
+            yield language, name
 
 
 def _day(written: date | None, errors: list[str]) -> date:

@@ -26,6 +26,7 @@ _NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)'
 _DATED = re.compile(
     r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
 )
+_SNAPSHOT = re.compile(r"\b(?:groundhog|checkpoint\().{0,200}?[\"'](20\d\d-\d\d-\d\d)[\"']")
 _MAX_BYTES = 16 * 2**20
 # Younger files may only have been copied or downloaded.
 _SETTLED = timedelta(days=180)
@@ -33,7 +34,7 @@ _SETTLED = timedelta(days=180)
 
 def era(study: Study) -> date | None:
     """The day by which the study was finished, from the best kind of evidence that there is."""
-    for evidence in (_lock, _history, _notebooks, _file_times, _text):
+    for evidence in (_lock, _snapshots, _history, _notebooks, _file_times, _text):
         with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
             if days := [day for day in evidence(study) if day.year > 2000]:
                 return min(max(days), date.today())
@@ -55,6 +56,11 @@ def _last_day(language: str, version: str) -> Iterator[date]:
 def _lock(study: Study) -> Iterator[date]:
     for version in _LOCKED_R.findall(_read(study.root / "renv.lock")):
         yield from _last_day("R", version)
+
+
+def _snapshots(study: Study) -> Iterator[date]:
+    for script in study.scripts:
+        yield from map(date.fromisoformat, _SNAPSHOT.findall(_read(study.root / script.path)))
 
 
 def _notebooks(study: Study) -> Iterator[date]:

@@ -60,6 +60,7 @@ _CARET_METHODS = {
 # What a package only suggests, and loads when a certain function is called.
 _UNSEEN = {
     "Boot": ("boot",),
+    "GenMatch": ("rgenoud",),
     "confusionMatrix": ("e1071",),
     "geom_hex": ("hexbin",),
     "geom_smooth": ("mgcv",),

@@ -100,3 +100,16 @@ def test_statistical_formats_keep_their_rows(run):
     assert recording.scores() == [(100, 50, 0)] * 3
     assert recording.provenance.trace.all(Source)[0].name == "plots.csv"
     assert recording.gaps == []
+
+
+def test_dated_loaders_load_what_is_installed(run):
+    recording = run(
+        """
+        library(groundhog)
+        wanted <- c("rpart", "nnet")
+        groundhog.library(wanted, "2021-01-01")
+        groundhog.library(MASS, "2021-01-01")
+        cat(exists("rpart"), exists("nnet"), exists("lda"))
+        """
+    )
+    assert (recording.status, recording.stdout) == (0, "TRUE TRUE TRUE")

@@ -47,11 +47,20 @@ project_folder <- function() {
 }
 
 load_each <- function(..., char = NULL, character.only = FALSE) { # nolint: object_name_linter.
-  intervene("p_load() loaded its packages without installing any.")
+  intervene("Its packages were loaded without installing any.")
   codes <- as.list(substitute(list(...)))[-1L]
   codes <- codes[!nzchar(names(codes) %||% character(length(codes)))]
   names <- char %||% if (character.only) ..1 else as.character(codes)
   for (name in names) {
+    library(name, character.only = TRUE)
+  }
+}
+
+load_dated <- function(pkg, ...) {
+  intervene("groundhog.library() loaded the installed versions of its packages.")
+  code <- substitute(pkg)
+  names <- if (is.symbol(code) && !exists(as.character(code), parent.frame())) code else pkg
+  for (name in as.character(names)) {
     library(name, character.only = TRUE)
   }
 }
@@ -75,6 +84,12 @@ stand_ins <- function() {
     BiocManager = installers("install"),
     renv = installers("restore", "install", "init", "activate", "snapshot"),
     pacman = c(installers("p_install", "p_install_gh", "p_update"), list(p_load = load_each)),
+    groundhog = c(
+      installers("set.groundhog.folder", "meta.groundhog"),
+      list(groundhog.library = load_dated)
+    ),
+    checkpoint = installers("checkpoint"),
+    librarian = list(shelf = load_each),
     here = list(
       here = function(...) file.path(project_folder(), ...),
       i_am = function(...) invisible(project_folder())
