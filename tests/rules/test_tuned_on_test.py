@@ -1,0 +1,56 @@
+START = """
+import numpy as np, pandas as pd
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
+from sklearn.neighbors import KNeighborsClassifier as Neighbours
+d = pd.read_csv("plots.csv")
+X, y = d[["rain", "slope"]], d.blight
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+"""
+
+
+def test_cross_validation_within_the_training_rows_is_left_alone(py):
+    py(f"""{START}
+ks = range(1, 30, 6)
+scores = [cross_val_score(Neighbours(k), X_train, y_train).mean() for k in ks]
+model = Neighbours(ks[np.argmax(scores)]).fit(X_train, y_train)
+print("test", model.score(X_test, y_test))
+for k in ks:
+    print("sensitivity", k, Neighbours(k).fit(X_train, y_train).score(X_test, y_test))
+""")
+
+
+def test_the_range_of_the_folds_is_no_choice(py):
+    py(f"""{START}
+scores = []
+for a, b in KFold(5).split(X):
+    scores.append(Neighbours().fit(X.iloc[a], y.iloc[a]).score(X.iloc[b], y.iloc[b]))
+print("accuracy", np.mean(scores), "from", min(scores), "to", max(scores))
+""")
+
+
+def test_a_searchs_own_best_score_is_a_note(py):
+    py(f"""{START}
+search = GridSearchCV(Neighbours(), dict(n_neighbors=[1, 9])).fit(X, y) #> tuned-on-test note
+print(search.best_score_)
+""")
+
+
+def test_a_threshold_chosen_on_the_test_rows(py):
+    py(f"""{START}
+p = Neighbours(25).fit(X_train, y_train).predict_proba(X_test)[:, 1]
+cuts = np.arange(0.3, 0.8, 0.1)
+hits = [np.mean((p > cut) == y_test) for cut in cuts]
+chosen = cuts[np.argmax(hits)]
+print("test accuracy", np.mean((p > chosen) == y_test)) #> tuned-on-test error
+""")
+
+
+def test_the_best_of_the_test_scores_is_reported(py):
+    py(f"""{START}
+best = 0
+for k in range(1, 12):
+    score = Neighbours(k).fit(X_train, y_train).score(X_test, y_test) #> tuned-on-test warning
+    if score > best:
+        best = score
+print("test accuracy", best)
+""")
