@@ -33,7 +33,11 @@ EXPECTED = {
     "temporal-leakage": ("warning", {"r": 8, "python": 9}),
     "post-selection-inference": ("warning", {"r": 5, "python": 8}),
 }
-READ_FROM_CODE = {"tuned-on-test", "post-selection-inference"}
+READ_FROM_CODE = {
+    ("tuned-on-test", "r"),
+    ("tuned-on-test", "python"),
+    ("post-selection-inference", "r"),
+}
 RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
 # The status of the faulty twin's table, and how many of its eight numbers have an equal source.
 TABLES = {"table-mismatch": ("differs", 7), "table-unmatched": ("no-source", 0)}
@@ -83,7 +87,7 @@ def test_fixed_twin_is_clean(audited, rule, language):
 def test_faulty_twin_raises_its_rule_and_no_other_fault(audited, rule, language):
     severity, lines = EXPECTED[rule]
     file = "paper.md" if rule in RAISED_IN_PAPER else SCRIPTS[language]
-    evidence = "inferred" if rule in READ_FROM_CODE else "traced"
+    evidence = "inferred" if (rule, language) in READ_FROM_CODE else "traced"
     audit = audited(FIXTURES / rule / language / "faulty")
     assert [
         (finding.rule, finding.severity, finding.evidence, finding.file, finding.line)

@@ -20,7 +20,7 @@ for k in ks:
 
 
 def test_the_range_of_the_folds_is_no_choice(py):
-    py(f"""{START}
+    py(f"""{START.partition("X_train")[0]}
 scores = []
 for a, b in KFold(5).split(X):
     scores.append(Neighbours().fit(X.iloc[a], y.iloc[a]).score(X.iloc[b], y.iloc[b]))

@@ -24,9 +24,9 @@ def statements_of(case: Case, event: Event, file: str) -> list[Statement]:
     return [statement for statement in found if statement]
 
 
-def apart(case: Case, events: Iterable[Event], other: Event, file: str) -> set[Statement]:
-    """The statements of some events, without a helper's that another event went through too."""
-    own = {statement for event in events for statement in statements_of(case, event, file)}
+def apart(case: Case, event: Event, other: Event, file: str) -> set[Statement]:
+    """The statements of an event, without a helper's that another event went through too."""
+    own = set(statements_of(case, event, file))
     return own.difference(statements_of(case, other, file)) or own
 
 
@@ -36,40 +36,46 @@ def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
 
     The script is read twice over, as a loop or a function carries values back to earlier lines.
     """
-    origins = set(origins)
-    carriers: set[str] = set()
-    found: dict[Statement, None] = {}
-    for again in (False, True):
-        condition: Statement | None = None
-        for statement in script.statements:
-            if again and not script.indent(statement):
-                continue
+    walk = _Walk(script, set(origins))
+    walk.over(script.statements, forgetting=True)
+    walk.over(filter(script.indent, script.statements), forgetting=False)
+    called = {name for statement in walk.found for name in texts(statement, "call")}
+    return list(walk.found | dict.fromkeys(s for s in script.statements if s.function in called))
+
+
+class _Walk:
+    """`carriers` are the variables that hold the value, and `returning` the functions that may."""
+
+    def __init__(self, script: Script, origins: set[Statement]) -> None:
+        self.script, self.origins = script, origins
+        self.carriers: set[str] = set()
+        self.returning: set[str | None] = set()
+        self.found: dict[Statement, None] = {}
+
+    def over(self, statements: Iterable[Statement], forgetting: bool) -> None:
+        script, condition = self.script, None
+        for statement in statements:
             if condition and script.indent(statement) <= script.indent(condition):
                 condition = None
-            if condition or carriers.intersection(texts(statement, "name")):
-                found[statement] = None
-            if statement in found or statement in origins:
+            names = texts(statement, "name")
+            if condition or self.carriers.intersection(names):
+                self.found[statement] = None
+            if statement in self.found or statement in self.origins:
                 if not condition and re.match(r"\W*(el(se )?)?if\b", script.code(statement)):
                     condition = statement
-                carriers.update(_made(script, statement))
-            elif not again:
-                carriers.difference_update(script.assigned(statement))
-    called = {name for statement in found for name in texts(statement, "call")}
-    return list(found | dict.fromkeys(s for s in script.statements if s.function in called))
+                self.carriers.update(self._made(statement))
+                self.returning.add(statement.function)
+            elif self.returning.intersection([*names, *texts(statement, "call")]):
+                self.carriers.update(script.assigned(statement))
+            elif forgetting:
+                self.carriers.difference_update(script.assigned(statement))
 
-
-def _made(script: Script, statement: Statement) -> Iterator[str]:
-    targets = texts(statement, "target")
-    yield from script.assigned(statement) or targets[:1]
-    if not targets and _CHANGES_ITS_OBJECT.intersection(texts(statement, "call")):
-        yield from texts(statement, "name")[:1]
-    if statement.function:
-        # What a function makes may be returned to any of its callers.
-        for caller in script.statements:
-            if statement.function in (*texts(caller, "call"), *texts(caller, "name")):
-                yield from texts(caller, "target")
-    elif script.indent(statement):
+    def _made(self, statement: Statement) -> Iterator[str]:
+        targets = texts(statement, "target")
+        yield from self.script.assigned(statement) or targets[:1]
+        if not targets and _CHANGES_ITS_OBJECT.intersection(texts(statement, "call")):
+            yield from texts(statement, "name")[:1]
         # The body of a function without a name belongs to the statement around it.
-        for around in script.statements:
+        for around in self.script.statements if not statement.function else ():
             if around.line < statement.line <= around.end_line:
                 yield from texts(around, "target")

@@ -89,7 +89,7 @@ class _Finder:
             repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
             if repeated or not comparable:
                 continue
-            own = flow.apart(self._case, [fit], earlier, file)
+            own = flow.apart(self._case, fit, earlier, file)
             called = {name for each in own for name in texts(each, "call")} - inside
             for choice, chosen in self._chosen_by(earlier, file):
                 follows = own & chosen or choice.function in called

@@ -109,8 +109,8 @@ def _fault(trials: _Trials) -> Fault | None:
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
     case, file = trials.case, trials.first.score.site[-1].file
-    statements = flow.apart(case, [final.score], trials.first.score, file)
-    statements |= flow.apart(case, [final.fits[0]], trials.first.fits[0], file)
+    statements = flow.apart(case, final.score, trials.first.score, file)
+    statements |= flow.apart(case, final.fits[0], trials.first.fits[0], file)
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
