@@ -58,10 +58,15 @@ def test_a_notebook_on_one_line_is_numbered_through(surveyed):
     assert (found.lines("a.ipynb")[2], found.cell("a.ipynb", 3)) == ("y = 1", 3)
 
 
-@pytest.mark.parametrize("text", ["", "<html>", "{}", '{"cells": [1]}', "[" * 10_000])
+@pytest.mark.parametrize("text", ["<html>", "{}", '{"cells": [1]}', "[" * 10_000])
 def test_a_notebook_that_is_not_one_is_refused(folder, text):
     with pytest.raises(Refusal, match=r"a\.ipynb is not a Jupyter notebook"):
         open_study(folder({"a.ipynb": text}))
+
+
+def test_an_empty_notebook_holds_no_code(folder):
+    study = open_study(folder({"main.ipynb": "", "a.py": "f()"}))
+    assert ([script.path for script in study.scripts], study.not_run) == (["a.py"], ())
 
 
 KNITTED = [

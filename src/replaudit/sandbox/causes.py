@@ -39,6 +39,7 @@ _CHANGED_API = re.compile(
     r"|[Cc]ould not convert .*to (numeric|float)|agg function failed|Invalid value .* for dtype"
     r"|Cannot perform reduction|does not support (operation|reduction)|Cannot subset columns with"
     r"|not an exported object|unused argument|condition has length > 1|in coercion to .logical"
+    r"|^KeyError: (0|-?1)$"
 )
 _HINTS = (
     (

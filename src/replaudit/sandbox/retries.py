@@ -21,6 +21,7 @@ _STILL_WORKED = {
     r"'append'|'iteritems'|convert .*to (numeric|float)|agg function|package style"
     r"|Cannot subset columns": date(2022, 8, 31),
     r"'sparse'|'squared'|base_estimator|np\.(NaN|Inf)|Invalid frequency": date(2023, 6, 30),
+    r"KeyError: -?\d|Invalid value .* for dtype": date(2025, 6, 30),
 }
 # These went before the oldest versions that the recorders can run on.
 _OUT_OF_REACH = re.compile(r"condition has length > 1|sklearn\.(cross_validation|grid_search)")

@@ -62,6 +62,9 @@ class _Notebook(Struct):
 
 def twin(path: Path, file: str) -> Twin:
     text = read_lines(path, MAX_NOTEBOOK_BYTES)
+    # Editors make a new notebook as an empty file.
+    if not any(map(str.strip, text)):
+        return Twin("Python", (), (), ())
     try:
         notebook = msgspec.json.decode("\n".join(text), type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
