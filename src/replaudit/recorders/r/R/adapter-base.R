@@ -200,6 +200,7 @@ same_rows_hook <- function(data, made) {
 }
 
 note_merge <- function(value, frame, inputs) {
+  note_outer_merge(value, frame, inputs[[1L]], inputs[[2L]])
   note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
 }
 

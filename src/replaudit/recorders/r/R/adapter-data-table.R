@@ -8,6 +8,7 @@ data_table_hooks <- function() {
   for (x in traced) {
     set_tag(x, gethash(state$tags, x))
   }
+  patch("data.table", "[.data.table", watch_j)
   copies <- c(
     "copy",
     "as.data.table.data.frame",
@@ -35,17 +36,17 @@ data_table_hooks <- function() {
         }
       ),
       set = hook(needs = "x", before = table_before, after = function(value, frame, old) {
-        note_update(value, old, frame$j, frame$i, frame$value)
+        note_update(value, old, frame$j, frame$i, column_tags(frame$value))
       }),
       rbindlist = hook(after = function(value, frame, seen) bind_by_row(value, frame$l)),
       na.omit.data.table = hook(after = function(value, frame, seen) {
-        claim_rows(value, table_before(frame, "object"), which(stats::complete.cases(frame$object)))
+        claim_rows(value, table_before(frame, "object"), which(frame$ix == frame$invert))
       }),
       unique.data.table = hook(
         needs = "x",
         before = table_before,
         after = function(value, frame, old) {
-          claim_rows(value, old, which(!duplicated(frame$x, by = frame$by %||% seq_along(frame$x))))
+          claim_rows(value, old, frame[["f"]] %||% seq_len(old$rows))
         }
       ),
       merge.data.table = hook(
@@ -55,8 +56,8 @@ data_table_hooks <- function() {
         },
         before = function(frame) list(lineage_of(frame$x), lineage_of(frame$y))
       ),
-      melt.data.table = lengthening_hook("data"),
-      dcast.data.table = widening_hook("data"),
+      melt.data.table = lengthening_hook("data", melted_columns),
+      dcast.data.table = widening_hook("data", function(frame) unlist(frame$lvals)),
       fifelse = rowwise_hook(c("test", "yes", "no")),
       shift = hook(when = from_study, after = function(value, frame, seen) {
         if (!is_column(value) || !frame$type %in% c("lag", "lead")) {
@@ -68,6 +69,16 @@ data_table_hooks <- function() {
       })
     )
   )
+}
+
+melted_columns <- function(frame) {
+  names <- names(frame$data)
+  named <- function(columns) if (is.numeric(columns)) names[columns] else columns
+  if (length(frame$measure.vars)) {
+    if (!is.list(frame$measure.vars)) named(frame$measure.vars)
+  } else if (length(frame$id.vars)) {
+    setdiff(names, named(frame$id.vars))
+  }
 }
 
 table_before <- function(frame, name = "x") {
@@ -157,18 +168,17 @@ note_query <- function(value, frame, old) {
     return(match_columns(value, old$columns, old$lineages))
   }
   claim_rows(value, old, rows, statement_draws())
-  joined <- local("i")
-  if (is.data.frame(joined) && is.data.frame(value)) note_joined(value, frame, joined)
+  if (is_join(frame) && is.data.frame(value)) {
+    claim_rows(value, table_before(frame, "i"), joined_rows(frame))
+  }
+}
+
+is_join <- function(frame) {
+  is_given("i", frame) && is.data.frame(frame$i) && length(frame$len__) == nrow(frame$i)
 }
 
 # In x[i], each row of `i` is repeated once for each of its matches.
-note_joined <- function(value, frame, joined) {
-  matches <- frame$len__
-  if (length(matches) != nrow(joined)) {
-    return()
-  }
-  claim_rows(value, table_before(frame, "i"), rep(seq_along(matches), matches))
-}
+joined_rows <- function(frame) rep(seq_along(frame$len__), frame$len__)
 
 note_grouped_query <- function(value, frame, old, rows) {
   keys <- columns_of(frame$byval)
@@ -176,6 +186,26 @@ note_grouped_query <- function(value, frame, old, rows) {
     return()
   }
   names(keys) <- names(value)[seq_along(keys)]
+  results <- columns_of(value)[-seq_along(keys)]
+  sorted_since <- isTRUE(frame$byjoin) && isTRUE(frame$keyby)
+  picked <- if (!sorted_since) picked_lineages(frame)
+  if (length(picked) != length(results)) {
+    picked <- list()
+  }
+  known <- vapply(picked, function(x) is_traced(x) && fits_rows(x, row_count(value)), NA)
+  if (sum(known) < length(results)) {
+    note_grouped_summary(value, frame, old, rows, keys)
+  }
+  set_column_tags(results[which(known)], picked[known])
+  if (!sorted_since) {
+    tag_nested_tables(results, mark_of(frame)$pieces)
+  }
+  if (sum(known) == length(results)) adopt_rows(value)
+}
+
+fits_rows <- function(lineage, n) !has_rows(lineage) || strand_length(lineage) == n
+
+note_grouped_summary <- function(value, frame, old, rows, keys) {
   input <- list2DF(lapply(old$columns, function(column) {
     if (is.null(rows)) column else column[rows]
   }))
@@ -190,12 +220,18 @@ note_grouped_query <- function(value, frame, old, rows) {
 note_assigned_columns <- function(frame, old, rows, grouped) {
   x <- frame$x
   targets <- if (is.character(frame$lhs)) frame$lhs else names(x)[frame$lhs]
-  given <- if (!grouped) get0("jval", frame, inherits = FALSE)
+  given <- if (!grouped) unlist(lapply(mark_of(frame)$pieces, `[[`, "lineages"), FALSE)
+  if (grouped && !isTRUE(frame$keyby)) {
+    written <- assigned_rows(frame)
+    given <- lapply(picked_lineages(frame), function(x) if (fits_rows(x, length(written))) x)
+    rows <- if (length(compact(given))) written else rows
+  }
+  followed <- targets[vapply(for_each_target(given, targets), is_traced, NA)]
   note_update(x, old, targets, rows, given)
   used <- compact(old$lineages[intersect(all.vars(frame$jsub), names(old$columns))])
   for (name in intersect(targets, names(x))) {
     column <- .subset2(x, name)
-    if (is_traced(tag_of(column)) && !grouped) {
+    if (name %in% followed || is_traced(tag_of(column)) && !grouped) {
       next
     }
     lineage <- merge_lineages(used)
@@ -209,6 +245,11 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
   adopt_rows(x)
 }
 
+for_each_target <- function(given, targets) {
+  rep_len(if (length(given)) given else list(NULL), length(targets))
+}
+
+# `given` has the lineages of the values that were written to `rows` of the columns `targets`.
 note_update <- function(x, old, targets, rows, given) {
   if (is.numeric(targets)) {
     targets <- names(x)[targets]
@@ -216,15 +257,16 @@ note_update <- function(x, old, targets, rows, given) {
   if (!is.data.frame(x)) {
     return()
   }
-  given <- rep_len(if (is.null(given)) list(NULL) else columns_of(given), length(targets))
+  given <- for_each_target(given, targets)
   n <- row_count(x)
   for (k in which(targets %in% names(x))) {
     column <- .subset2(x, targets[k])
-    new <- if (!is.null(given[[k]])) tag_of(given[[k]])
+    new <- given[[k]]
     lineage <- if (is.null(rows)) {
       recycled(new, n)
     } else {
-      overwrite_where(old$lineages[[targets[k]]], n, rows, new, NULL)
+      replaced <- has_rows(new) && length(unique(rows)) == n
+      overwrite_where(if (!replaced) old$lineages[[targets[k]]], n, rows, new, NULL)
     }
     if (is.null(lineage)) utils::remhash(state$tags, column) else set_tag(column, lineage)
   }

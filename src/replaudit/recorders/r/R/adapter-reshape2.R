@@ -1,5 +1,8 @@
 # reshape2.
 
 reshape2_hooks <- function() {
-  list(melt.data.frame = lengthening_hook("data"), dcast = widening_hook("data"))
+  list(
+    melt.data.frame = lengthening_hook("data", function(frame) frame$vars$measure),
+    dcast = widening_hook("data", function(frame) frame$value.var)
+  )
 }

@@ -221,6 +221,6 @@ note_reshape <- function(value, frame, seen) {
     times <- length(long$varying[[1L]])
     note_lengthened(value, data, rep(seq_len(nrow(data)), times))
   } else if (!is.null(wide)) {
-    note_widened(value, data, wide$idvar)
+    note_widened(value, data, wide$idvar, wide$v.names)
   }
 }

@@ -2,12 +2,16 @@
 
 tidyr_hooks <- function() {
   list(
-    pivot_longer_spec = lengthening_hook("data", function(frame) {
-      !identical(frame$cols_vary, "slowest")
+    pivot_longer_spec = lengthening_hook(
+      "data",
+      function(frame) if (length(unique(frame$spec$.value)) == 1L) frame$spec$.name,
+      by_row = function(frame) !identical(frame$cols_vary, "slowest")
+    ),
+    gather.data.frame = lengthening_hook("data", function(frame) frame$gather_vars),
+    pivot_wider_spec = widening_hook("data", function(frame) {
+      stats::setNames(frame$spec$.value, frame$spec$.name)
     }),
-    gather.data.frame = lengthening_hook("data"),
-    pivot_wider_spec = widening_hook("data"),
-    spread.data.frame = widening_hook("data"),
+    spread.data.frame = widening_hook("data", function(frame) frame$value_var),
     replace_na.default = rowwise_hook("data"),
     replace_na.data.frame = rowwise_hook("data")
   )

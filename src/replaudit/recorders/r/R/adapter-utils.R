@@ -20,6 +20,9 @@ utils_hooks <- function() {
     list(
       read.table = reader_hook("file", list(skip = 0, header = TRUE)),
       write.table = writer_hook("x", "file"),
+      stack.data.frame = hook(after = function(value, frame, seen) {
+        set_tag(value$values, end_to_end(columns_of(frame$x)))
+      }),
       data = hook(after = note_data, sealed = TRUE)
     )
   )

@@ -31,6 +31,8 @@ vctrs_hooks <- function() {
         )
       }
     }),
+    vec_rep = repeating_hook(rep),
+    vec_rep_each = repeating_hook(function(rows, times) rep(rows, rep_len(times, length(rows)))),
     list_unchop = hook(when = holds_traced("x"), after = note_unchop),
     vec_rbind = hook(after = function(value, frame, seen) bind_by_row(value, tidy_dots(frame))),
     vec_cbind = hook(after = function(value, frame, seen) {
@@ -40,6 +42,15 @@ vctrs_hooks <- function() {
       match_columns(value, columns_of(frame$x))
     })
   )
+}
+
+repeating_hook <- function(repeat_rows) {
+  hook(when = holds_traced("x"), after = function(value, frame, seen) {
+    if (is_column(value) || is.data.frame(value)) {
+      positions <- repeat_rows(seq_len(row_count(frame$x)), frame$times)
+      set_column_tags(value, lapply(column_tags(frame$x), taker(positions, selected = FALSE)))
+    }
+  })
 }
 
 # The values in `...`, where `!!!x` stands for the elements of the variable `x`.

@@ -106,6 +106,34 @@ bind_by_column <- function(result, pieces, name) {
   NULL
 }
 
+# merge() pads the unmatched rows in ways that cannot be seen, so the result is tagged from the
+# matches `m` that it found. By now its `x` is the unsorted keys, and its `by.x` are positions.
+note_outer_merge <- function(result, frame, x, y) {
+  m <- frame[["m"]]
+  if (is.null(m) || !frame$all.x && !frame$all.y) {
+    return()
+  }
+  left <- c(m$xi, if (frame$all.x) m$x.alone)
+  right_only <- if (frame$all.y) m$y.alone
+  right <- c(m$yi, rep(NA, length(left) - length(m$xi)), right_only)
+  sorted <- if (frame$sort) do.call(order, frame$x) else seq_along(right)
+  # A merge on row names has put them before the columns.
+  padded <- function(table, width) c(vector("list", width - length(table)), column_tags(table))
+  x <- padded(x, frame$ncx)
+  y <- padded(y, length(result) - frame$ncx + length(frame$by.y))
+  keys <- Map(
+    function(own, other) {
+      sides <- list(take_rows(own, left), if (length(right_only)) take_rows(other, right_only))
+      take_rows(concatenate(sides, c(length(left), length(right_only))), sorted)
+    },
+    x[frame$by.x],
+    y[frame$by.y]
+  )
+  x <- lapply(x[-frame$by.x], taker(left[sorted]))
+  y <- lapply(y[-frame$by.y], taker(right[sorted]))
+  set_column_tags(result, c(keys, x, y))
+}
+
 # The arguments of a call that are data, and not options.
 without_options <- function(arguments, f) {
   if (is.null(names(arguments))) {

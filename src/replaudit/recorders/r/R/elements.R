@@ -75,6 +75,10 @@ element_rows <- function(x, index) {
 }
 
 select_cells <- function(value, x, lineage, indices) {
+  if (!is.null(lineage$upright) && is.matrix(value)) {
+    lineage$upright <- select_cells(t(value), t(x), lineage$upright, rev(indices[1:2]))
+    return(lineage)
+  }
   rows <- positions_in(nrow(x), indices[[1L]], rownames(x))
   if (!is.null(lineage$parts) && !is.null(indices[[2L]])) {
     lineage <- side_by_side(lineage$parts[positions_in(ncol(x), indices[[2L]], colnames(x))])

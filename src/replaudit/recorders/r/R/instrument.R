@@ -78,7 +78,11 @@ instrument_assignment <- function(code, statement, valued, top) {
   target <- assigned_name(code)
   whole <- !is.call(code[[2L]]) && call_name(code) != "<<-"
   paths <- replaced_paths(code)
-  before <- if (length(paths)) notice(".replacing", paths)
+  before <- if (length(paths)) {
+    notice(".replacing", paths)
+  } else if (needs_former(code[[3L]], target)) {
+    notice(".overwriting", target)
+  }
   after <- notice(".assigned", target, call("quote", code))
   if (valued) {
     result <- if (whole) {
@@ -129,6 +133,9 @@ listeners <- function() {
     },
     .replacing = function(paths) {
       if (state$held > 0) set_aside(paths, parent.frame())
+    },
+    .overwriting = function(name) {
+      if (state$held > 0) keep_former(name, parent.frame())
     },
     .tested = function(value) {
       if (!is.null(gethash(state$tags, value))) {

@@ -156,7 +156,7 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
     if (!is.null(lineage$condition)) {
       lineage$condition <- take(lineage$condition)
     }
-    lineage$guess <- NULL
+    lineage$guess <- lineage$upright <- NULL
     if (selected) {
       lineage$selected <- TRUE
     }

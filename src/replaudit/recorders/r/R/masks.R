@@ -2,6 +2,7 @@
 # the study's code finds them wherever it runs, and packages never do.
 #
 # A mask starts by adding the `restaters`. withCallingHandlers() would add a frame to each call.
+# Unless its frame says `.datatable.aware`, data.table treats its tables as plain data frames.
 
 set_mask <- function(name, mask) {
   state$masks[[name]] <- mask
@@ -86,6 +87,7 @@ follow <- function(rule, wanted = function(frame) TRUE) {
     force(original)
     function(...) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
+      .datatable.aware <- TRUE
       value <- original(...)
       if (!...length() || is_plain_scalar(value, ...)) {
         return(value)
@@ -205,6 +207,7 @@ replacement_mask <- function(rule) {
     force(original)
     function(x, ..., value) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
+      .datatable.aware <- TRUE
       if (missing(value)) {
         return(original(x, ...))
       }

@@ -216,8 +216,8 @@ recover_unnamed <- function(table) {
   }
 }
 
-recover_value <- function(value, code, env) {
-  inputs <- inputs_of(code, env)
+recover_value <- function(value, code, env, replaced = NULL) {
+  inputs <- c(inputs_of(code, env), replaced)
   leaves <- traced_leaves(inputs, 4L)
   lineages <- lapply(leaves, function(leaf) gethash(state$tags, leaf))
   traced <- vapply(lineages, is_traced, NA)
@@ -357,13 +357,46 @@ recover_table <- function(result, input, draws = NULL) {
   }
 }
 
+# After `d <- unknown(d)`, the net needs the `d` that went in.
+needs_former <- function(code, name) {
+  name %in% mentioned(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
+}
+
+# An import shares an argument's promise, and does not force it.
+keep_former <- function(name, env) {
+  mark <- current_mark()
+  if (!is.null(mark) && exists(name, env)) {
+    mark$former <- new.env(parent = env)
+    .Internal(importIntoEnv(mark$former, name, env, name))
+  }
+}
+
+# The variables as they were before the assignment to `name`.
+former_scope <- function(name, env) {
+  mark <- current_mark()
+  former <- mark$former
+  if (is.null(former) || !identical(parent.env(former), env) || !name %in% names(former)) {
+    return(env)
+  }
+  mark$former <- NULL
+  former
+}
+
+# The column that `d$x <- unknown(d$x)` replaced.
+replaced_column <- function(code) {
+  if (any(vapply(dollar_calls(code[[3L]]), identical, NA, code[[2L]]))) current_mark()$originals
+}
+
 note_assignment <- function(name, value, code, env) {
+  env <- former_scope(name, env)
   if (!is.null(model_of(value))) {
     return(invisible())
   }
   if (length(untagged_leaves(value))) {
     # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
-    if (!is.call(code[[2L]]) || is.data.frame(value)) recover_value(value, code[[3L]], env)
+    if (!is.call(code[[2L]]) || is.data.frame(value)) {
+      recover_value(value, code[[3L]], env, replaced_column(code))
+    }
   }
   if (is.data.frame(value)) {
     ensure_source(value, name)

@@ -1,7 +1,8 @@
 # Reshapes. Each library orders its result in its own way, so the claims are checked by value.
 
 # Row `i` of `result` came from row `positions[i]` of `input`, from one column or from several.
-note_lengthened <- function(result, input, positions) {
+# Where the library says so, `cells[i]` is the name of the column that was stacked there.
+note_lengthened <- function(result, input, positions, cells = NULL) {
   if (length(positions) != row_count(result)) {
     return()
   }
@@ -10,28 +11,20 @@ note_lengthened <- function(result, input, positions) {
   take <- taker(positions, selected = FALSE)
   kept <- Filter(
     function(name) same_values(from[[name]][positions], to[[name]]),
-    intersect(names(from), names(to))
+    setdiff(intersect(names(from), names(to)), cells)
   )
   for (name in kept) {
     set_tag(to[[name]], take(tag_of(from[[name]])))
   }
-  measures <- from[setdiff(names(from), kept)]
-  turn <- stats::ave(positions, positions, FUN = seq_along)
+  measures <- from[if (is.null(cells)) setdiff(names(from), kept) else unique(cells)]
+  turn <- if (is.null(cells)) {
+    stats::ave(positions, positions, FUN = seq_along)
+  } else {
+    match(cells, names(measures))
+  }
   turns <- split(seq_along(positions), turn)
   for (name in setdiff(names(to), kept)) {
-    unused <- names(measures)
-    origins <- vapply(
-      turns,
-      function(rows) {
-        found <- Find(
-          function(k) same_values(measures[[k]][positions[rows]], to[[name]][rows]),
-          unused
-        )
-        unused <<- setdiff(unused, found)
-        found %||% NA_character_
-      },
-      ""
-    )
+    origins <- stacked_columns(to[[name]], measures, positions, turns)
     if (anyNA(origins)) {
       # It names the columns that were stacked.
       constant <- all(vapply(turns, function(rows) length(unique(to[[name]][rows])) == 1L, NA))
@@ -51,14 +44,32 @@ note_lengthened <- function(result, input, positions) {
   }
 }
 
-# A row of a wide table is the group of the long rows with its keys.
-note_widened <- function(result, input, keys) {
+# The column of `measures` that each turn's rows of `values` hold, or NA. Look-alikes go in order.
+stacked_columns <- function(values, measures, positions, turns) {
+  unused <- names(measures)
+  vapply(
+    turns,
+    function(rows) {
+      found <- Find(function(k) same_values(measures[[k]][positions[rows]], values[rows]), unused)
+      unused <<- setdiff(unused, found)
+      found %||% NA_character_
+    },
+    ""
+  )
+}
+
+# A row of a wide table is the group of the long rows with its keys. `spread` has the columns that
+# gave the cells, perhaps under the names of the columns that they became.
+note_widened <- function(result, input, keys, spread = NULL) {
   from <- columns_of(input)
   keys <- intersect(keys, names(result))
-  measures <- setdiff(names(from), keys)
+  measures <- intersect(spread %||% setdiff(names(from), keys), names(from))
   origins <- lapply(names(result), function(name) {
     if (name %in% keys) {
       return(name)
+    }
+    if (name %in% names(spread)) {
+      return(spread[[name]])
     }
     values <- .subset2(result, name)
     holders <- Filter(function(k) all(values[!is.na(values)] %in% from[[k]]), measures)
@@ -68,20 +79,28 @@ note_widened <- function(result, input, keys) {
 }
 
 # A hook for a reshape to long, whose rows run through the input once for each column, or else
-# through the columns once for each row.
-lengthening_hook <- function(data, by_row = function(frame) FALSE) {
+# through the columns once for each row. `stacked` names those columns, if they become one.
+lengthening_hook <- function(data, stacked, by_row = function(frame) FALSE) {
   hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, input) {
     if (!is.data.frame(input) || !nrow(input)) {
       return()
     }
-    times <- row_count(value) %/% nrow(input)
-    rows <- seq_len(nrow(input))
-    note_lengthened(value, input, if (by_row(frame)) rep(rows, each = times) else rep(rows, times))
+    names <- stacked(frame)
+    turns <- seq_len(if (is.null(names)) row_count(value) %/% nrow(input) else length(names))
+    rows <- rep(seq_len(nrow(input)), length(turns))
+    cells <- rep(names, each = nrow(input))
+    at <- if (by_row(frame)) order(rows) else seq_along(rows)
+    if (length(cells) > row_count(value)) {
+      at <- at[!unlist(lapply(columns_of(input)[names], is.na), use.names = FALSE)[at]]
+    }
+    note_lengthened(value, input, rows[at], cells[at])
   })
 }
 
-widening_hook <- function(data) {
+widening_hook <- function(data, spread) {
   hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, input) {
-    if (is.data.frame(input)) note_widened(value, input, intersect(names(value), names(input)))
+    if (is.data.frame(input)) {
+      note_widened(value, input, intersect(names(value), names(input)), spread(frame))
+    }
   })
 }
