@@ -13,6 +13,7 @@ from .lineage import (
     Lineage,
     Tag,
     combine,
+    concatenate,
     draws_of,
     lose,
     names_of,
@@ -66,17 +67,23 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
     return picked
 
 
-def _one_column(tag: Tag, rows: Any, columns: Any) -> Lineage:
+def one_column(tag: Tag, rows: Any, columns: Any) -> Lineage:
     """The lineage of a column whose element i is the cell (rows[i], columns[i])."""
     used, which = np.unique(columns, return_inverse=True)
-    parts = [tag.column(int(position)) for position in used]
-    lineage = vector(tag.size, combine(parts) if parts else tag.whole).take(rows).whole
-    names = [",".join(names_of(part)) for part in parts]
+    parts = [vector(tag.size, tag.column(int(position))) for position in used]
+    if len(parts) > 1 and not _are_same_rows(parts):
+        pieces = [part.take(rows[which == number]) for number, part in enumerate(parts)]
+        return concatenate(pieces).take(np.argsort(np.argsort(which, kind="stable"))).whole
+    lineage = combine([part.whole for part in parts]) if parts else tag.whole
+    lineage = vector(tag.size, lineage).take(rows).whole
+    names = [",".join(names_of(part.whole)) for part in parts]
     if len(set(names)) < 2 or not lineage.strands:
         return lineage
-    if len(lineage.strands) > 1:
-        return lose("a reshape of joined columns", [tag], reordered=True)
     return lineage._replace(strands=(stack(lineage.strands[0], names, which + 1),))
+
+
+def _are_same_rows(parts: Sequence[Tag]) -> bool:
+    return len(parts[0].whole.strands) <= 1 and all(same_ids(parts[0], part) for part in parts)
 
 
 def from_cells(tag: Tag, rows: Any, columns: Any) -> Tag | None:
@@ -88,7 +95,7 @@ def from_cells(tag: Tag, rows: Any, columns: Any) -> Tag | None:
         if len(tag.columns) > 1 and (rows == rows[0]).all() and len(set(columns.tolist())) > 1:
             row = tag.row(int(rows[0]))
             return Tag(1, tuple(row.column(int(j)) for j in columns), across=True)
-        return vector(len(rows), _one_column(tag, rows, columns))
+        return vector(len(rows), one_column(tag, rows, columns))
     flat = rows.reshape(len(rows), -1)
     if (flat == flat[:, :1]).all():
         taken = tag.take(flat[:, 0])._replace(across=False)
@@ -101,7 +108,7 @@ def from_cells(tag: Tag, rows: Any, columns: Any) -> Tag | None:
     if flat.shape[1] > elements.WIDEST_WINDOW:
         return None
     pairs = zip(flat.T, columns.reshape(flat.shape).T)
-    windows = Tag(len(rows), tuple(_one_column(tag, *pair) for pair in pairs))
+    windows = Tag(len(rows), tuple(one_column(tag, *pair) for pair in pairs))
     return windows if rows.ndim == 2 else windows.blended()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from .. import elements, labels, origins, recovery, selection, tags
@@ -10,7 +11,7 @@ from ..lineage import EMPTY, Lineage, Tag, concatenate, draws_of, lose, vector
 from ..selection import EVERYTHING, is_everything
 from ..values import PANDAS, is_data, is_integer, kind, length, np, pd, shape, width
 from .numpy import transpose
-from .pandas import column_of
+from .pandas import column_of, handing
 
 
 def _is_row_key(key: Any) -> bool:
@@ -56,7 +57,27 @@ def _locate(index: Any, key: Any, style: str) -> Any:
     return picked.to_numpy() if kind(picked) == "series" else int(picked)
 
 
-@follows("frame series indexer", "getitem", always=True)
+@prepares("frame series indexer", "getitem")
+def prepare_selection(call: Call) -> Follow:
+    """A key that is a function may be random, so what it returns is kept, to stand in for it."""
+    subject, key = call.args
+    parts = list(key) if type(key) is tuple else [key]
+    if not any(map(callable, parts)):
+        return select
+    table = subject.obj if kind(subject) == "indexer" else subject
+
+    def watched(position: int) -> Any:
+        return handing(parts[position], lambda _: call.tag(table), partial(keep, position))
+
+    def keep(position: int, result: Any) -> None:
+        parts[position] = result
+        call.args[1] = tuple(parts) if type(key) is tuple else result
+
+    keys = [watched(position) if callable(part) else part for position, part in enumerate(parts)]
+    call.args[1] = tuple(keys) if type(key) is tuple else keys[0]
+    return select
+
+
 def select(call: Call) -> Tag | None:
     result = call.result
     table, rows, style, columns = _keys(*call.args)
@@ -99,7 +120,7 @@ def _select_across(call: Call, table: Any, tag: Tag) -> Tag | None:
 
 
 def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
-    """A key that is a function may be random, so it is not run again."""
+    """For a key that is a library's function, and whose result was not seen."""
     result = call.result
     at = labels.positions_of(table.index, result.index) if kind(result) in PANDAS else None
     if at is None or (at < 0).any():
@@ -243,5 +264,30 @@ def _sourced(table: Any, tag: Tag) -> Tag:
 
 @prepares("frame series", "update")
 def update(call: Call) -> Follow | None:
-    lost = vector(len(call.subject), lose("update()", call.inputs()))
-    return (lambda call: tags.put(call.subject, lost)) if call.is_traced() else None
+    if not call.is_traced():
+        return None
+    table, other = call.subject, call.argument(1, "other")
+    after = vector(len(table), lose("update()", call.inputs(), reordered=True))
+    if kind(other) == kind(table) and len(call.args) <= 2 and "filter_func" not in call.kwargs:
+        after = _updated(call, table, other) or after
+    return lambda call: tags.put(table, after)
+
+
+def _updated(call: Call, table: Any, other: Any) -> Tag | None:
+    """The other table's cells that are not missing replace those with the same labels."""
+    old, new = pd.DataFrame(table), pd.DataFrame(other)
+    rows = labels.positions_of(new.index, old.index)
+    columns = labels.positions_of(new.columns, old.columns) if kind(table) == "frame" else [0]
+    if rows is None or columns is None or not len(new):
+        return None
+    tag, given = call.tag_or_empty(table), call.tag_or_empty(other)
+    for position, column in enumerate(columns):
+        if column < 0:
+            continue
+        changed = (rows >= 0) & new.iloc[:, column].notna().to_numpy()[rows]
+        if not call.kwargs.get("overwrite", True):
+            changed &= old.iloc[:, position].isna().to_numpy()
+        at = np.flatnonzero(changed)
+        cells = vector(len(new), given.column(column)).take(rows[at])
+        tag = selection.stored(tag, width(table), at, [position], cells, [])
+    return tag

@@ -123,20 +123,47 @@ def stack(call: Call) -> Tag | None:
     tag = call.tag_or_empty(frame)
     if kind(result) != "series" or frame.columns.nlevels > 1 or not tag.has_rows:
         return call.lost(reordered=True)
-    rows = labels.positions_of(frame.index, result.index.droplevel(-1))
-    columns = labels.positions_of(frame.columns, result.index.get_level_values(-1))
-    if rows is None or columns is None:
+    numbers = _cell_numbers(frame)
+    if len(result) < frame.size:
+        numbers = numbers.where(frame.notna().to_numpy())
+    cells = numbers.stack(*call.args[1:], **call.kwargs)
+    if not labels.same_index(cells.index, result.index):
         return call.lost(reordered=True)
-    return selection.from_cells(tag, rows, columns)
+    return vector(len(result), _of_cells(tag, frame, cells))
 
 
-def _widened(call: Call, tag: Tag, keys: Any) -> Tag | None:
-    """Each row of the result holds the rows whose keys are its label."""
+@follows("pandas", "wide_to_long")
+def wide_to_long(call: Call) -> Tag | None:
+    frame, result = call.subject, call.result
+    tag, numbers = call.tag_or_empty(frame), _cell_numbers(frame)
+    for key in _listed(call.argument(2, "i")):
+        numbers[key] = frame[key].to_numpy()
+    options = {name: value for name, value in call.kwargs.items() if name != "df"}
+    cells = pd.wide_to_long(numbers, *call.args[1:], **options)
+    if not tag.has_rows or not labels.same_index(cells.index, result.index):
+        return call.lost(reordered=True)
+    return Tag(len(result), tuple(_of_cells(tag, frame, cells[name]) for name in result.columns))
+
+
+def _cell_numbers(frame: Any) -> Any:
+    """A shadow of a table, on which a reshape can be replayed to see where its cells go."""
+    return pd.DataFrame(np.arange(frame.size).reshape(frame.shape), frame.index, frame.columns)
+
+
+def _of_cells(tag: Tag, frame: Any, cells: Any) -> Lineage:
+    present = cells.notna().to_numpy()
+    rows, columns = np.divmod(cells[present].to_numpy("int64"), width(frame))
+    found = vector(len(rows), selection.one_column(tag, rows, columns))
+    return found.take(np.where(present, np.cumsum(present) - 1, -1)).whole
+
+
+def _widened(call: Call, tag: Tag, keys: Any, used: Any = True) -> Tag | None:
+    """Each row of the result holds the `used` rows whose keys are its label."""
     result = call.result
     groups = labels.positions_of(result.index, keys) if kind(result) == "frame" else None
     if groups is None or not tag.has_rows:
         return call.lost(reordered=True)
-    return origins.group(tag.blended(), groups, len(result))
+    return origins.group(tag.blended(), np.where(used, groups, -1), len(result))
 
 
 @follows("pandas frame", "pivot pivot_table")
@@ -149,7 +176,12 @@ def pivot(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     keys = frame.set_index(_listed(index)).index if index is not None else frame.index
     used = [known[name] for name in _listed(values) or known]
-    return _widened(call, vector(len(frame), combine(used)), keys)
+    across = _listed(call.argument(3, "columns")) if call.name == "pivot_table" else []
+    across = [name for name in across if kind(name) == "scalar" and name in known]
+    # Rows with a missing key are left out, unless the result has a column for them.
+    is_dropping = across and not call.result.columns.to_frame().isna().to_numpy().any()
+    placed = frame[across].notna().all(axis=1).to_numpy() if is_dropping else True
+    return _widened(call, vector(len(frame), combine(used)), keys, placed)
 
 
 @follows("frame series", "unstack")
