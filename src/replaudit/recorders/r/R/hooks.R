@@ -54,6 +54,8 @@ package_names <- list(
   data_table = "data.table",
   catools = "caTools",
   random_forest = "randomForest",
+  amelia = "Amelia",
+  rose = "ROSE",
   rocr = "ROCR",
   proc = "pROC",
   matrix = "Matrix"
