@@ -24,6 +24,9 @@ PYTHON_PACKAGES = (
     "statsmodels",
     "matplotlib",
     "joblib",
+    "imbalanced-learn",
+    "xgboost-cpu",
+    "lightgbm",
 )
 
 

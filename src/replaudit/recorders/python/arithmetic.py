@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, Sequence
 
-from . import elements, forms, labels, models, origins, recovery, scores, tags
+from . import elements, forms, labels, lessons, models, origins, recovery, scores, tags
 from .calls import Call
 from .lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from .values import PANDAS, is_constant, is_data, kind, length, shape
+
+_STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm"
 
 
 class _Operand(NamedTuple):
@@ -73,7 +75,9 @@ def elementwise(
         cells = [tag for _, tag in found if tag]
         if any(cell.size != 1 for cell in cells if cell.has_rows) or not cells:
             return summary(call) if cells else None
-        return vector(1, forms.apply(step, [cell.whole for cell in cells], values))
+        has_rows = any(cell.has_rows for cell in cells)
+        wholes = [_without_loss(c) if has_rows and c.whole.lessons else c.whole for c in cells]
+        return vector(1, forms.apply(step, wholes, values))
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
     tag = _broadcast(call, step, operands, values)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
@@ -130,6 +134,33 @@ def altered(tag: Tag | None) -> Tag | None:
     return tag and tag.holding(c._replace(form="", pair=None, given=()) for c in tag.columns)
 
 
+def learning(call: Call, *values: Any, across: bool = False) -> Sequence[lessons.Lesson]:
+    """The lesson of a step that sees all the rows of some arguments."""
+    found = [tag for tag in map(call.tag, values) if tag and tag.size > 1]
+    return lessons.of(call.name, [c for tag in found for c in tag.columns], across=across)
+
+
+def standardised(call: Call, axis: Any = 0) -> Tag | None:
+    """A function that learns from each column and changes it, or else works within each row."""
+    by_column = axis in (0, None) or len(shape(call.subject)) < 2
+    tag = altered(rowwise(call, call.subject, blend=not by_column))
+    return tag and lessons.teach(tag, learning(call, call.subject) if by_column else ())
+
+
+def statistic(call: Call, *values: Any, across: bool = False) -> Tag | None:
+    """A summary that remembers the rows which it saw."""
+    tag = summary(call)
+    return tag and lessons.held(tag, learning(call, *values, across=across))
+
+
+def _is_statistic(call: Call, how: str) -> bool:
+    """Counts of missing values and the first day of a calendar say nothing about a variable."""
+    value = call.subject
+    types = value.dtypes if kind(value) == "frame" else [getattr(value, "dtype", None)]
+    plain = all(getattr(each, "kind", "") in ("b", "M") for each in types)
+    return how.replace("nan", "") in _STATISTICS.split() and not plain
+
+
 def summary(call: Call) -> Tag | None:
     """Values computed from many rows belong to none of them."""
     lineage = lose(f"{call.name}()", [*call.inputs(), *call.cells.values()])
@@ -158,7 +189,7 @@ def reduce(call: Call, how: str, axis: Any) -> Tag | None:
     if tag.size == 1 and tag.has_rows and tag.whole.predicted and not tag.whole.form:
         return vector(1, tag.whole)
     scores.reduction(tag, how, call.result)
-    return summary(call)
+    return statistic(call, value) if _is_statistic(call, how) else summary(call)
 
 
 def product(call: Call) -> Tag | None:

@@ -33,7 +33,9 @@ streams: SideTable[Stream] = SideTable()
 def element(tag: Tag, position: int, value: Any) -> Tag:
     """The tag of `container[position]`."""
     if not tag.has_rows:
-        return Tag(length(value), (tag.whole,))
+        own = tag.across and position < len(tag.columns) and tag.column(position).lessons
+        whole = tag.whole._replace(lessons=own or ()) if len(tag.columns) > 1 else tag.whole
+        return Tag(length(value), (whole,))
     if tag.across:
         return Tag(tag.size, (tag.column(position),))
     return tag.row(position)._replace(across=kind(value) != "scalar")

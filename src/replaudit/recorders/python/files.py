@@ -100,11 +100,12 @@ def write_table(target: Any, tag: Tag, names: Sequence[Any], whole_file: bool = 
                 offsets[id(strand.rows)] = len(vectors) * tag.size
                 vectors.append(strand.rows)
             flags = [flag for flag in ("inferred", "predicted") if getattr(strand, flag)]
-            lists = "\t".join(map(_listed, (strand.columns, column.draws, flags)))
+            lists = "\t".join(map(_listed, (strand.columns, column.draws, flags, column.learned)))
             lines.append(f"{start}\t{offsets[id(strand.rows)]}\t{lists}")
         if column.lost:
             flags = ["predicted"] if column.lost.predicted else []
-            lines.append(f"{start}\t-1\t\t{_listed(column.draws)}\t{_listed(flags)}")
+            lists = "\t".join(map(_listed, (column.draws, flags, column.learned)))
+            lines.append(f"{start}\t-1\t\t{lists}")
 
     def save(stem: str) -> None:
         with open(f"{stem}.rows", "wb") as file:
@@ -119,6 +120,10 @@ def _split(field: str) -> tuple[str, ...]:
     return tuple(unquote(item) for item in field.split(",") if item)
 
 
+def _events(field: str) -> tuple[int, ...]:
+    return tuple(map(int, _split(field)))
+
+
 def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     with open(f"{stem}.tsv", encoding="utf-8") as text:
         header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
@@ -131,10 +136,11 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     stored = np.fromfile(f"{stem}.rows", "<i4") if os.path.exists(f"{stem}.rows") else None
     vectors: dict[int, Any] = {}
     columns, named = [EMPTY] * count, {}
-    for position, name, start, sources, draws, flags in ([*line, "", "", ""][:6] for line in lines):
+    for line in lines:
+        position, name, start, sources, draws, flags, learned = [*line, "", "", "", ""][:7]
         at, offset, predicted = int(position) - 1, int(start), "predicted" in flags
         named[unquote(name)] = at
-        column = columns[at]._replace(draws=tuple(map(int, _split(draws))))
+        column = columns[at]._replace(draws=_events(draws), learned=_events(learned))
         if offset < 0 or stored is None:
             columns[at] = column._replace(
                 lost=lost.lost and lost.lost._replace(predicted=predicted)
@@ -161,11 +167,14 @@ def _match_columns(tag: Tag, named: dict[str, int], names: Sequence[str]) -> Tag
     )
 
 
-def read_table(path: str, size: int, names: Sequence[str], variant: str = "") -> Tag:
+def read_table(
+    path: str, size: int, names: Sequence[str], variant: str = "", values: Sequence[Any] = ()
+) -> Tag:
     settle(path)
     name, stem = places.relative(path), _stem(path)
     if not os.path.exists(f"{stem}.tsv"):
-        return origins.source("file", name, size, names, key=md5(path), variant=variant or None)
+        key = md5(path)
+        return origins.source("file", name, size, names, values, key=key, variant=variant or None)
     tag = _restore(stem, size, names, name)
     return origins.derive(tag, path=name) if tag.has_rows else tag
 

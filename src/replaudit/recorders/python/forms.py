@@ -81,7 +81,8 @@ def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Li
     """The lineage of an element-wise operation's result. The step `same` only converts."""
     rooted = [lineage for lineage in lineages if lineage.rooted] or lineages
     if step == "same" and len(rooted) == 1:
-        return rooted[0]._replace(draws=combine(lineages).draws)
+        united = combine(lineages)
+        return rooted[0]._replace(draws=united.draws, learned=united.learned)
     form = _form("square" if _is_square(step, lineages, operands) else step, lineages)
     pair = None
     if form in ("equal", "unequal"):

@@ -495,7 +495,7 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node).generators[0].iter = first
         field = "value" if isinstance(node, ast.DictComp) else "elt"
         made = getattr(node, field)
-        site = self._site("", [made])
+        site = self._site("", [made, *(test for g in node.generators for test in g.ifs)])
         for generator in node.generators:
             self._iterate(generator, site if len(node.generators) == 1 else None)
             if isinstance(made, ast.Constant):

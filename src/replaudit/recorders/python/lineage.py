@@ -49,6 +49,11 @@ class Lineage(NamedTuple):
     """The strands of the condition in `p[y == 1]`, which only a score takes up."""
     fit: int = 0
     """The fit whose coefficients these are."""
+    learned: tuple[int, ...] = ()
+    lessons: tuple[Any, ...] = ()
+    """What a summary has learned and not yet applied to data: see lessons.py."""
+    parted_by: tuple[str, ...] = ()
+    """The columns behind the mask that picked these rows, which a test of groups has used."""
 
     @property
     def predicted(self) -> bool:
@@ -134,6 +139,9 @@ class Tag(NamedTuple):
                 c.pair and (c.pair[0][key], c.pair[1][key]),
                 c.given and move(c.given),
                 c.fit,
+                c.learned,
+                c.lessons,
+                c.parted_by,
             )
             for c in self.columns
         )
@@ -142,6 +150,9 @@ class Tag(NamedTuple):
         if not draws:
             return self
         return self.holding(c._replace(draws=latest(c.draws + draws)) for c in self.columns)
+
+    def taught(self, learned: tuple[int, ...]) -> Tag:
+        return self.holding(taught(c, learned) for c in self.columns) if learned else self
 
     def marked(self, **fields: Any) -> Tag:
         """Set fields of every strand."""
@@ -164,6 +175,21 @@ def new_ids(event: int, count: int) -> Any:
 
 def latest(events: Iterable[int], count: int = 8) -> tuple[int, ...]:
     return tuple(sorted(set(events))[-count:])
+
+
+def taught(lineage: Lineage, learned: tuple[int, ...]) -> Lineage:
+    return lineage._replace(learned=latest(lineage.learned + learned, 16))
+
+
+def learned_in(parts: Iterable[Lineage]) -> tuple[int, ...]:
+    events = [event for part in parts for event in part.learned]
+    return latest(events, 16) if events else ()
+
+
+def lessons_in(parts: Iterable[Lineage]) -> tuple[Any, ...]:
+    """Those of values without rows. An aggregate's stay with its own column."""
+    found = [lesson for part in parts if not part.strands for lesson in part.lessons]
+    return tuple(dict.fromkeys(found))[-16:] if found else ()
 
 
 def draws_of(tags: Iterable[Tag | None]) -> tuple[int, ...]:
@@ -201,11 +227,15 @@ def _united(strands: Sequence[Strand], rows: Any) -> Strand:
 
 def _with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage:
     losses = [part.lost for part in parts if part.lost]
+    kept = tuple(strands)[:16]
     return Lineage(
-        tuple(strands)[:16],
+        kept,
         latest(draw for part in parts for draw in part.draws),
         max(losses, key=lambda lost: lost.predicted) if losses else None,
         fit=max((part.fit for part in parts), default=0),
+        learned=learned_in(parts),
+        lessons=() if kept else lessons_in(parts),
+        parted_by=parts[0].parted_by if parts else (),
     )
 
 
@@ -229,8 +259,9 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
 def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Lineage:
     columns = [column for tag in inputs if tag for column in tag.columns]
     draws = latest(draw for column in columns for draw in column.draws)
+    rowless = Lineage(draws=draws, learned=learned_in(columns), lessons=lessons_in(columns))
     if columns and not any(column.rooted for column in columns):
-        return Lineage(draws=draws, fit=max(column.fit for column in columns))
+        return rowless._replace(fit=max(column.fit for column in columns))
     earlier = [column.lost for column in columns if column.lost]
     followed = any(column.strands for column in columns)
     lost = Lost(
@@ -239,7 +270,7 @@ def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Li
         any(column.predicted for column in columns),
         reordered or any(lost.reordered for lost in earlier),
     )
-    return Lineage(draws=draws, lost=lost)
+    return rowless._replace(lost=lost)
 
 
 def _lanes(parts: Sequence[Lineage]) -> list[list[Strand | None]]:
@@ -337,4 +368,5 @@ def encode(lineage: Lineage) -> dict[str, Any]:
         for s in lineage.strands
     ]
     lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
-    return {"strands": strands, "draws": lineage.draws, "lost": lost}
+    learned = {"learned": lineage.learned} if lineage.learned else {}
+    return {"strands": strands, "draws": lineage.draws, "lost": lost, **learned}

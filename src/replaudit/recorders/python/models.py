@@ -6,7 +6,7 @@ import hashlib
 from collections import Counter
 from typing import Any, NamedTuple, Sequence
 
-from . import places
+from . import lessons, places
 from .lineage import Lineage, Strand, Tag, combine, encode, latest, names_of, new_ids, vector
 from .tags import SideTable
 from .values import column_values, kind, np, width
@@ -19,6 +19,9 @@ class Model(NamedTuple):
     fit: int = 0
     """0 until the model is fitted, and for one that has no outcome."""
     formula: str = ""
+    steps: Any = None
+    """A transformer's lessons, by the path of each step inside it."""
+    place: Any = None
 
 
 table: SideTable[Model] = SideTable()
@@ -65,10 +68,10 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
         model=name,
         rows=model.rows,
         outcome=encode(model.outcome),
-        features=encode(model.features),
+        features=encode(lessons.narrowed(model.features, model.outcome)),
         **fields,
     )
-    return model._replace(fit=repeat.note(last_fit))
+    return model._replace(fit=repeat.note(last_fit), place=places.place())
 
 
 def predict(fit: int, rows: int, features: Lineage, how: str = "new") -> Tag:
@@ -77,7 +80,7 @@ def predict(fit: int, rows: int, features: Lineage, how: str = "new") -> Tag:
         "predict", fit=fit or None, rows=rows, features=encode(features), kind=how
     )
     strand = Strand(new_ids(event, rows), via=(event,), predicted=True)
-    return vector(rows, Lineage((strand,), features.draws))
+    return vector(rows, Lineage((strand,), features.draws, learned=features.learned))
 
 
 def fitted(model: Model, how: str = "fitted") -> Tag:
@@ -97,4 +100,14 @@ def residuals(model: Model) -> Tag:
 
 def coefficients(model: Model, size: int) -> Tag:
     uses[model.fit] += 1
-    return vector(size, Lineage(fit=model.fit))
+    return lessons.held(vector(size, Lineage(fit=model.fit)), weights(model, "coefficients"))
+
+
+def importances(model: Model, name: str, size: int) -> Tag:
+    return lessons.held(vector(size, Lineage()), weights(model, name))
+
+
+def weights(model: Model, name: str) -> Sequence[lessons.Lesson]:
+    """What a model found out about its features, by which the study may pick among them."""
+    seen = (model.features, model.outcome)
+    return lessons.of(name, seen, across=True, only_picks=True, place=model.place)

@@ -6,7 +6,7 @@ import sys
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import adapters, arithmetic, handover, places, recovery, tags
+from . import adapters, arithmetic, handover, meetings, places, recovery, tags
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow
 from .lineage import Tag, lose, vector
 from .quiet import quiet
@@ -83,7 +83,8 @@ def finish(call: Call, follow: Follow) -> Tag | None:
     """Tag the result. A scalar's tag is returned, for its slot to hold."""
     try:
         with quiet:
-            tag = follow(call)
+            held = meetings.waiting(call)
+            tag = meetings.carry(call, follow(call), held)
         if kind(call.result) == "scalar":
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))
         if tag is not None:

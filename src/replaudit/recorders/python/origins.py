@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from . import places, tags
+from . import places, samples, tags
 from .lineage import (
     BLANK,
     EMPTY,
@@ -35,10 +35,19 @@ def column_names(value: Any, first: int = 1) -> list[str]:
     return [str(first + position) for position in range(width(value))]
 
 
-def source(origin: str, name: str, size: int, columns: Sequence[str], **fields: Any) -> Tag:
+def source(
+    origin: str,
+    name: str,
+    size: int,
+    columns: Sequence[str],
+    values: Sequence[Any] = (),
+    **fields: Any,
+) -> Tag:
     event = places.record(
         "source", kind=origin, name=name, rows=size, columns=columns[:2000], **fields
     )
+    if values and origin in ("file", "bundled"):
+        samples.of_source(event, columns, values)
     rows = new_ids(event, size)
     lineages = tuple(Lineage((Strand(rows, (column,), (event,)),)) for column in columns)
     return Tag(size, lineages or (EMPTY,))
@@ -49,7 +58,7 @@ def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -
     names: list[str] = []
     for value in values:
         names += column_names(value, len(names) + 1)
-    columns = list(source(origin, name, length(values[0]), names, **fields).columns)
+    columns = list(source(origin, name, length(values[0]), names, values, **fields).columns)
     for value in values:
         own, columns = columns[: width(value)], columns[width(value) :]
         earlier = tags.get(value)
@@ -113,7 +122,10 @@ def group(tag: Tag, groups: Any, count: int) -> Tag:
         done.append((strand.rows, event, new_ids(event, count)))
         return regroup(strand)
 
-    columns = (Lineage(tuple(map(regroup, c.strands)), c.draws, c.lost) for c in tag.columns)
+    columns = (
+        Lineage(tuple(map(regroup, c.strands)), c.draws, c.lost, learned=c.learned)
+        for c in tag.columns
+    )
     return Tag(count, tuple(columns))
 
 
@@ -136,4 +148,5 @@ def adopt(lineage: Lineage, table: Tag, name: Any, exact: bool = False) -> Linea
         return combine([lineage, Lineage(lost=table.whole.lost)])
     columns = names_of(lineage) or (str(name),)
     rows = np.asarray(host.rows)
-    return Lineage((Strand(rows, columns, host.via, host.inferred or not exact),), lineage.draws)
+    strand = Strand(rows, columns, host.via, host.inferred or not exact)
+    return Lineage((strand,), lineage.draws, learned=lineage.learned)

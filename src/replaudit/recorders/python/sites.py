@@ -30,7 +30,7 @@ from . import (
 )
 from .calls import Call, Follow
 from .elements import Item, Yielded
-from .lineage import Tag, vector
+from .lineage import Lineage, Tag, lessons_in, vector
 from .values import KINDS, is_data, kind
 
 Thunk = Callable[[], Any]
@@ -378,6 +378,12 @@ class Site(Slot):
         yielded = self.yielded
         if self.left.tag is not None and self.left.value is value:
             yielded.cells[yielded.count] = self.left.tag
+        elif self.right is not NOWHERE and type(value) in (str, int):
+            # A name or a position that passed a test of some summary was picked by it.
+            tests = [slot.tag for slot in self.operands[1:] if slot.tag and not slot.tag.has_rows]
+            found = lessons_in(column for test in tests for column in test.columns)
+            if found:
+                yielded.cells[yielded.count] = vector(1, Lineage(lessons=found))
         yielded.count += 1
         return value
 

@@ -19,6 +19,9 @@ _MODULES = (
     "sklearn",
     "sklearn_splits",
     "statsmodels",
+    "scipy_bootstrap",
+    "boosters",
+    "untraced",
 )
 
 

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from .. import arithmetic, elements, models, origins, places, recovery, scores, selection, tags
+from .. import (
+    arithmetic,
+    elements,
+    models,
+    origins,
+    places,
+    recovery,
+    samples,
+    scores,
+    selection,
+    tags,
+)
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import BLANK, EMPTY, POSITIONS, Lineage, Tag, combine, concatenate, lose, vector
 from ..values import is_constant, is_data, kind, length, np, same_values, shape, width
@@ -339,7 +350,7 @@ def reduce(call: Call) -> Tag | None:
 @follows("numpy", "percentile quantile nanpercentile nanquantile")
 def quantile(call: Call) -> Tag | None:
     if is_data(call.argument(1, "q")):
-        return arithmetic.summary(call)
+        return arithmetic.statistic(call, *([] if axis_of(call, 2) else [call.subject]))
     return arithmetic.reduce(call, "quantile", axis_of(call, 2))
 
 
@@ -360,7 +371,7 @@ def correlate(call: Call) -> Tag | None:
     if len(call.args) == 2 and shape(call.result) == (2, 2):
         left, right = map(call.rows, call.args)
         scores.between("correlation", call.result[0, 1], length(call.subject), left, right, None)
-    return arithmetic.summary(call)
+    return arithmetic.statistic(call, *call.args[:2], across=True)
 
 
 _FINDERS = "nonzero flatnonzero argwhere argsort argpartition lexsort"
@@ -454,6 +465,7 @@ def least_squares(call: Call) -> Tag | None:
     model = models.Model(length(outcome), call.rows(outcome), call.rows(features))
     settings = models.digest_of(call.name, width(features), call.argument(2, "deg"))
     model = models.fit(call.name, model, (features, outcome), settings=settings)
+    samples.of_fit(model.fit, call.name, outcome, features, classes=False)
     coefficients = call.result[0] if isinstance(call.result, tuple) else call.result
     tags.put(coefficients, models.coefficients(model, length(coefficients)))
     return None

@@ -12,6 +12,7 @@ from .. import (
     elements,
     handover,
     labels,
+    lessons,
     models,
     origins,
     places,
@@ -25,6 +26,7 @@ from ..values import PANDAS, is_data, kind, length, np, pd, same_values, shape, 
 
 TABLES = "frame series"
 _WATCHED_ROWS = 8
+_STATISTICS = "mean median mode std var min max sum quantile nanmean nanmedian nanstd percentile"
 
 
 def method(names: str, owners: str = TABLES) -> Callable[[Follow], Follow]:
@@ -155,7 +157,7 @@ def recode(call: Call) -> Tag | None:
     tag = arithmetic.rowwise(call, table)
     looked_up = call.tag(mapping) if call.name == "map" and is_data(mapping) else None
     if tag and looked_up and looked_up.has_rows and mapping.index.is_unique:
-        found = looked_up.take(mapping.index.get_indexer(table))
+        found = lessons.looked_up(looked_up.take(mapping.index.get_indexer(table)), tag)
         origins.join([tag, found], keyed=True)
         tag = tag.holding([combine([found.whole, tag.whole])])
     elif tag and call.name == "map" and any(t.whole.predicted for t in call.inputs()[1:]):
@@ -169,9 +171,15 @@ def recode(call: Call) -> Tag | None:
 def recode_function(call: Call) -> Tag | None:
     if not is_data(call.subject):
         return call.cells.get(0)
+    counted = call.name == "cut" and kind(call.argument(1, "bins")) == "scalar"
+    own = arithmetic.learning(call, call.subject) if counted or call.name == "qcut" else ()
     if not isinstance(call.result, tuple):
-        return arithmetic.altered(arithmetic.rowwise(call, call.subject))
-    tags.put(call.result[0], arithmetic.altered(call.tag(call.subject)))
+        tag = arithmetic.altered(arithmetic.rowwise(call, call.subject))
+        return tag and lessons.teach(tag, own)
+    if own:
+        tags.put(call.result[1], lessons.held(vector(len(call.result[1]), EMPTY), own))
+    tag = arithmetic.altered(call.tag(call.subject))
+    tags.put(call.result[0], tag and lessons.teach(tag, own))
     return None
 
 
@@ -272,12 +280,27 @@ def apply(call: Call) -> Tag | None:
         or kind(result) not in PANDAS
         or not labels.same_index(table.index, result.index)
     ):
-        return arithmetic.summary(call)
+        is_statistic = axis_of(call, 2, 0) == 0 and summarises(call.argument(1, "func"))
+        return arithmetic.statistic(call, *([table] if is_statistic else []))
     if kind(table) == "series" or axis_of(call, 2, 0) == 1:
         return arithmetic.altered(_columns_read(call, tag).blended())
     if kind(result) != "frame" or recovery.is_permutation(table, result):
         return call.lost(reordered=True)
-    return arithmetic.altered(labels.columns_like(table, tag, result))
+    own = arithmetic.learning(call, table) if summarises(call.argument(1, "func")) else ()
+    return arithmetic.altered(lessons.teach(labels.columns_like(table, tag, result), own))
+
+
+_LEARNERS = {*_STATISTICS.split(), "zscore", "scale", "minmax_scale", "qcut", "winsorize"}
+_WINDOWS = {"shift", "rolling", "expanding", "ewm", "cumsum"}
+
+
+def summarises(function: Any) -> bool:
+    """Whether a function that pandas runs out of sight reduces the whole column that it gets."""
+    if places.is_study(function):
+        words = set(getattr(getattr(function, "__code__", None), "co_names", ()))
+    else:
+        words = {str(getattr(function, "__name__", function))}
+    return not words.isdisjoint(_LEARNERS) and words.isdisjoint(_WINDOWS)
 
 
 @prepares(TABLES, "pipe")
@@ -498,6 +521,8 @@ def reduce(call: Call) -> Tag | None:
 
 @method("describe quantile mode cov unique", "frame series index")
 def summarise(call: Call) -> Tag | None:
+    if call.name in ("describe", "quantile", "mode"):
+        return arithmetic.statistic(call, call.subject)
     return arithmetic.summary(call)
 
 
@@ -522,7 +547,12 @@ def correlate(call: Call) -> Tag | None:
     elif shape(call.result) == (2, 2) == (2, width(table)):
         left, right = tag.spread(2)
         scores.between("correlation", call.result.iloc[0, 1], len(table), left, right, None)
-    return arithmetic.summary(call)
+    return arithmetic.statistic(call, table, other, across=True)
+
+
+@method("corrwith")
+def correlate_columns(call: Call) -> Tag | None:
+    return arithmetic.statistic(call, call.subject, call.argument(1, "other"), across=True)
 
 
 @method("iterrows itertuples items", TABLES)
@@ -543,6 +573,13 @@ def iterate(call: Call) -> Tag | None:
 
     elements.streams.put(call.result, elements.Stream(describe))
     return call.lost(reordered=True)
+
+
+@method("to_dict", "series")
+def to_mapping(call: Call) -> Tag | None:
+    """Groups' summaries keep their lessons in the dict that maps them back."""
+    tag = call.tag_or_empty(call.subject)
+    return lessons.held(call.lost(reordered=True), tag.columns[0].lessons)
 
 
 @method("to_dict", "frame")

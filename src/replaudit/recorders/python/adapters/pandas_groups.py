@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .. import arithmetic, draws, elements, labels, origins, places, recovery, scores, tags
+from .. import arithmetic, draws, elements, labels, lessons, origins, places, recovery, scores, tags
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Tag, concatenate, lose, vector
+from ..lineage import EMPTY, Lineage, Tag, concatenate, lose, vector
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values
-from .pandas import completed, handing, lagged
+from .pandas import completed, handing, lagged, summarises
 
 
 class _Grouped(NamedTuple):
@@ -18,6 +18,7 @@ class _Grouped(NamedTuple):
     tag: Tag
     numbers: Any = None
     """Each row's group, kept only where labels repeat."""
+    keys: tuple[Lineage, ...] = ()
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
@@ -62,7 +63,15 @@ def group(call: Call) -> Tag | None:
     ):
         return call.lost(reordered=True)
     _note_tabulation(call, tag)
-    return _remember(call, _Grouped(call.subject.copy(deep=False), tag))
+    return _remember(call, _Grouped(call.subject.copy(deep=False), tag, keys=_keys(call, tag)))
+
+
+def _keys(call: Call, tag: Tag) -> tuple[Lineage, ...]:
+    by, known = call.argument(1, "by"), labels.by_name(call.subject, tag)
+    keys = by if type(by) is list and len(by) < tag.size else [by]
+    named = [known[key] for key in keys if kind(key) == "scalar" and key in known]
+    given = (call.rows(key) for key in keys if is_data(key) and length(key) == tag.size)
+    return (*named, *given)
 
 
 def _note_tabulation(call: Call, tag: Tag) -> None:
@@ -82,7 +91,7 @@ def narrow(call: Call) -> Tag | None:
     grouped = _grouped.get(call.subject)
     if grouped is None or kind(call.result) not in ("groupby", "window"):
         return None if kind(call.result) == "scalar" else recovery.unknown(call)
-    table, tag, _ = grouped
+    table, tag = grouped[:2]
     if call.name in ("getitem", "getattr") and kind(table) == "frame":
         part = table[call.args[1]]
         grouped = grouped._replace(table=part, tag=labels.columns_like(table, tag, part))
@@ -95,7 +104,7 @@ def _numbers(groups: Any) -> Any:
 
 
 def _columns(call: Call, grouped: _Grouped) -> Tag:
-    table, tag, _ = grouped
+    table, tag = grouped[:2]
     result = call.result
     if kind(table) != "frame" or kind(result) != "frame":
         return tag.blended()
@@ -122,7 +131,19 @@ def aggregate(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     if numbers.max() + 1 != len(result):
         return call.lost(reordered=True)
-    return origins.group(_columns(call, grouped), numbers, len(result))
+    tag = _columns(call, grouped)
+    made = origins.group(tag, numbers, len(result))
+    if call.name in ("size", "count", "nunique", "first", "last"):
+        return made
+    return made.holding(
+        new._replace(lessons=_lessons(call, grouped, old, numbers))
+        for old, new in zip(tag.columns, made.columns)
+    )
+
+
+def _lessons(call: Call, grouped: _Grouped, column: Lineage, numbers: Any) -> tuple[Any, ...]:
+    step, seen = f"groupby().{call.name}", (column, *grouped.keys)
+    return lessons.of(step, seen, groups=numbers, across=True) if column.strands else ()
 
 
 def _bins(resampler: Any, result: Any) -> Any:
@@ -148,6 +169,15 @@ def within(call: Call) -> Tag | None:
         return arithmetic.altered(_relabelled(call, grouped))
     if callable(call.argument(1, "func")) and recovery.is_permutation(table, result):
         return call.lost(reordered=True)
+    function = call.argument(1, "func") if call.name == "transform" else None
+    if function is not None and summarises(function) and hasattr(type(call.subject), "ngroup"):
+        numbers = _numbers(call.subject)
+        # A group's statistic is no value of the row's own.
+        made = tag if places.is_study(function) else tag.marked(columns=())
+        tag = tag.holding(
+            lessons.applied(new, _lessons(call, grouped, old, numbers))
+            for old, new in zip(tag.columns, made.columns)
+        )
     return arithmetic.altered(tag)
 
 

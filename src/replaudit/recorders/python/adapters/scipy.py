@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, draws, recovery, scores
+from typing import Any, Sequence
+
+from .. import arithmetic, draws, lessons, recovery, scores
 from ..calls import Call, follows
-from ..lineage import Lineage, Tag, vector
+from ..lineage import Lineage, Tag, concatenate, vector
 from ..tags import put
 from ..values import is_data, length
 
 _BY_ROW = (
-    "zscore rankdata softmax winsorize csr_matrix csc_matrix coo_matrix lil_matrix csr_array "
-    "csc_array"
+    "rankdata softmax winsorize csr_matrix csc_matrix coo_matrix lil_matrix csr_array csc_array"
 )
 
 
@@ -19,10 +20,17 @@ def by_row(call: Call) -> Tag | None:
     return arithmetic.altered(arithmetic.rowwise(call, call.subject, call.name == "softmax"))
 
 
+@follows("scipy", "zscore")
+def standardise(call: Call) -> Tag | None:
+    return arithmetic.standardised(call, call.argument(1, "axis", default=0))
+
+
 @follows("scipy", "boxcox yeojohnson")
 def transform(call: Call) -> Tag | None:
     values = call.result[0] if isinstance(call.result, tuple) else call.result
-    put(values, arithmetic.altered(call.tag(call.subject)))
+    tag = arithmetic.altered(call.tag(call.subject))
+    own = arithmetic.learning(call, call.subject) if values is not call.result else ()
+    put(values, tag and lessons.teach(tag, own))
     return None
 
 
@@ -43,4 +51,27 @@ def correlate(call: Call) -> Tag | None:
         return recovery.unknown(call)
     left, right = map(call.rows, call.args[:2])
     scores.between("correlation", call.result[0], length(call.subject), left, right, None)
-    return None
+    return _tested(call, call.args[:2])
+
+
+@follows("scipy", "ttest_ind mannwhitneyu ranksums ks_2samp f_oneway kruskal")
+def compare_groups(call: Call) -> Tag | None:
+    return _tested(call, [value for value in call.args if is_data(value)])
+
+
+def _tested(call: Call, values: Sequence[Any]) -> Tag | None:
+    """A test's result. Groups of rows were parted by a column that the test does not see."""
+    found = [call.upright(value) for value in values]
+    if call.name.endswith(("r", "tau")):
+        seen = [tag.whole for tag in found]
+    else:
+        parts = [vector(tag.size, tag.whole) for tag in found]
+        seen = [concatenate(parts).whole] if parts else []
+        parted = {name for value in values for name in call.rows(value).parted_by}
+        seen += [
+            Lineage((strand._replace(columns=tuple(sorted(parted))),))
+            for lineage in seen
+            for strand in lineage.strands[:1]
+        ]
+    own = lessons.of(call.name, seen, across=True)
+    return lessons.held(vector(length(call.result), Lineage()), own) if own else None

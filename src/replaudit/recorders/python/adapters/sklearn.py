@@ -8,18 +8,21 @@ from .. import (
     arithmetic,
     draws,
     elements,
+    lessons,
     models,
     origins,
     places,
     recovery,
+    samples,
     scores,
     summaries,
     tags,
 )
-from ..calls import RECOGNISERS, Call, Follow, prepares
-from ..lineage import Lineage, Tag, concatenate, vector
+from ..calls import RECOGNISERS, Call, Follow, follows, prepares
+from ..lineage import Lineage, Tag, combine, concatenate, vector
 from ..models import Model
 from ..values import is_constant, is_data, kind, length, np, package_of, shape, width
+from . import imblearn, transformers
 from .datasets import from_sklearn
 
 METRICS = {
@@ -33,7 +36,10 @@ METRICS = {
     "brier": "brier",
     "brier_score_loss": "brier",
 }
-_ONE_TO_ONE = ("Scaler", "SimpleImputer", "OrdinalEncoder", "Binarizer", "PowerTransformer")
+_DATA = ("X", "x", "raw_documents", "Xt", "y")
+_WEIGHTS = ("feature_importances_", "scores_", "pvalues_", "support_", "ranking_", "variances_")
+_SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
+_FILTERS = "f_classif f_regression r_regression chi2 mutual_info_classif mutual_info_regression"
 
 
 def metric_name(name: str) -> str:
@@ -109,13 +115,18 @@ def _uses_randomness(estimator: Any) -> bool:
 def prepare_fit(call: Call) -> Follow | None:
     estimator = call.subject
     features, outcome = call.argument(1, "X", "x"), call.argument(2, "y", "Y")
-    if not is_data(features) or is_nested():
+    if is_nested():
+        return None
+    if not is_data(features):
+        if features is not None and _is_predictor(estimator) and not places.is_study(call.function):
+            given = f"{package_of(type(features))}.{type(features).__name__}"
+            places.gap(f"The recorder cannot follow the rows of a {given} into this fit.")
         return None
     call.originate(features, outcome)
     supervised = is_data(outcome) and _is_predictor(estimator)
     model = Model(length(features), call.rows(outcome), call.rows(features))
     if not supervised:
-        return lambda call: models.table.put(final_step(estimator), model)
+        return lambda call: models.table.put(final_step(estimator), _with_steps(call, model))
     position, earlier = draws.global_position(), models.last_fit
     if call.name == "partial_fit":
         model = _continued(models.table.get(estimator), model)
@@ -141,7 +152,8 @@ def record_fit(call: Call, model: Model, drawn: tuple[int, ...]) -> None:
         settings=models.digest_of(settings_of(estimator), terms or width(features)),
         draws=drawn,
     )
-    models.table.put(inner, model)
+    models.table.put(inner, _with_steps(call, model))
+    samples.of_fit(model.fit, type(inner).__name__, data[1], features, is_classifier(estimator))
     summaries.of_estimator(model, inner, terms if inner is estimator else None)
 
 
@@ -159,7 +171,8 @@ def predictions(call: Call, estimator: Any, features: Any) -> Tag | None:
     call.originate(features)
     model = models.table.get(final_step(estimator))
     if model and not model.fit:
-        return arithmetic.rowwise(call, features, blend=True)
+        tag = arithmetic.rowwise(call, features, blend=True)
+        return tag and lessons.teach(tag, _all_lessons(estimator))
     return models.predict(model.fit if model else 0, length(features), call.rows(features))
 
 
@@ -219,34 +232,69 @@ def score(call: Call) -> None:
     scores.score(metric, value, length(outcome), made.whole, call.rows(outcome), pair)
 
 
+def _inputs(call: Call, features: Any) -> list[Lineage]:
+    tag = call.upright(features)
+    return tag.spread(width(features)) if len(tag.columns) > 1 else list(tag.columns)
+
+
+def _with_steps(call: Call, model: Model) -> Model:
+    """Note what a transformer learned in the call that fitted it."""
+    estimator, features = call.subject, call.argument(1, *_DATA)
+    for _, step in getattr(estimator, "__dict__", {}).get("steps", ())[:-1]:
+        models.table.drop(step)  # A pipeline fits these very objects anew.
+    is_step = hasattr(estimator, "transform") or not model.fit
+    if not is_step or places.is_study(estimator.fit):
+        return model
+    return model._replace(
+        steps=transformers.learn(estimator, _inputs(call, features), model.outcome)
+    )
+
+
+def _lessons_of(step: Any) -> dict[str, Any]:
+    model = models.table.get(final_step(step))
+    inner = models.table.get(step.estimator) if getattr(step, "prefit", False) else None
+    if inner:
+        name = type(step).__name__
+        return {f":{name}": models.weights(inner, name)}
+    return (model and model.steps) or {}
+
+
+def _all_lessons(step: Any) -> list[Any]:
+    return [lesson for own in _lessons_of(step).values() for lesson in own]
+
+
 def transform(call: Call) -> Tag | None:
-    features, step = call.argument(1, "X", "y", "raw_documents", "Xt"), call.subject
+    features, step = call.argument(1, *_DATA), call.subject
     if not is_data(features):
         return recovery.unknown(call)
+    if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
+        return None
     if not is_nested():
         call.originate(features)
-    tag = arithmetic.rowwise(call, features, not type(step).__name__.endswith(_ONE_TO_ONE))
-    source = call.tag(features)
-    if (
-        tag
-        and source
-        and tag.has_rows
-        and hasattr(step, "get_support")
-        and "inverse" not in call.name
-    ):
-        kept = source.spread(width(features))
-        return tag.holding(kept[position] for position in step.get_support(indices=True))
-    return tag
+        if call.name.startswith("fit_"):
+            model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
+            models.table.put(final_step(step), _with_steps(call, model))
+    tag = arithmetic.rowwise(call, features, blend=True)
+    if not (tag and tag.has_rows and length(call.result) == length(features)):
+        return tag
+    same_width = shape(features) == shape(call.result)
+    if call.name == "inverse_transform":
+        apart = same_width and type(step).__name__.endswith(transformers.BY_COLUMN)
+        return arithmetic.rowwise(call, features) if apart else tag
+    known = _lessons_of(step)
+    columns = transformers.through(
+        step, _inputs(call, features), lambda path, *_: known.get(path, ()), same_width
+    )
+    if len(columns) != width(call.result):
+        columns = [combine(columns)]
+    made = Tag(tag.size, tuple(columns), selected=tag.selected)
+    return made if type(step).__name__.endswith("Scaler") else arithmetic.altered(made)
 
 
-def _resample(call: Call) -> None:
-    """imbalanced-learn's samplers say which rows they kept, unless they made new ones."""
-    kept = getattr(call.subject, "sample_indices_", None)
-    for value, result in zip(call.args[1:], call.result):
-        tag = call.upright(value)
-        is_known = kept is not None and len(kept) == length(result)
-        lost = call.lost(reordered=True)._replace(size=length(result))
-        tags.put(result, tag.take(kept) if is_known else lost)
+def support(call: Call) -> Tag | None:
+    """The mask or the names that a selector gives."""
+    own = _all_lessons(call.subject) if transformers.is_selector(call.subject) else ()
+    return lessons.held(vector(length(call.result), Lineage()), own) if own else None
 
 
 _METHODS: dict[str, Follow] = {
@@ -258,7 +306,10 @@ _METHODS: dict[str, Follow] = {
     "staged_predict": predict_by_stage,
     "staged_predict_proba": predict_by_stage,
     "score": score,
-    "fit_resample": _resample,
+    "fit_resample": imblearn.resample,
+    "fit_sample": imblearn.resample,
+    "get_support": support,
+    "get_feature_names_out": support,
 }
 
 
@@ -285,7 +336,11 @@ def attribute(call: Call) -> Follow | None:
     if model is None:
         return None
     if name in ("labels_", "embedding_"):
-        return lambda call: vector(model.rows, model.features)
+        made = vector(model.rows, model.features)
+        return lambda call: lessons.teach(made, _all_lessons(estimator))
+    if name in _WEIGHTS:
+        own = _all_lessons(estimator) or (models.weights(model, name) if model.fit else ())
+        return lambda call: lessons.held(vector(length(call.result), Lineage()), own)
     if model.fit and name in ("coef_", "intercept_"):
         return lambda call: models.coefficients(model, length(call.result))
     if model.fit and name in ("oob_prediction_", "oob_decision_function_"):
@@ -321,6 +376,22 @@ def measure(call: Call) -> None:
     scores.score(metric, call.result, length(actual), *sides, pair=(predicted, actual))
 
 
+@follows("sklearn", _SCALINGS)
+def scale(call: Call) -> Tag | None:
+    return arithmetic.standardised(call, call.kwargs.get("axis", 0))
+
+
+@follows("sklearn", "normalize")
+def normalize(call: Call) -> Tag | None:
+    is_single = is_data(call.result) and not isinstance(call.result, tuple)
+    return arithmetic.standardised(call, call.kwargs.get("axis", 1)) if is_single else call.lost()
+
+
+@follows("sklearn", _FILTERS)
+def filter_statistic(call: Call) -> Tag | None:
+    return arithmetic.statistic(call, call.argument(0, "X"), call.argument(1, "y"), across=True)
+
+
 _NOT_SCORES = ("pairwise", "cluster", "_scorer")
 
 
@@ -349,5 +420,5 @@ def other(call: Call) -> Follow | None:
         if ".datasets" in module:
             return from_sklearn
         if ".preprocessing" in module and call.is_traced():
-            return lambda call: arithmetic.rowwise(call, call.subject, blend=True)
+            return lambda call: arithmetic.rowwise(call, call.subject, call.name != "binarize")
     return recovery.unknown if call.is_traced() else None

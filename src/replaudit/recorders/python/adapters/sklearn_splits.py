@@ -8,7 +8,7 @@ import threading
 import weakref
 from typing import Any, Iterator, Sequence
 
-from .. import draws, elements, models, origins, places, scores, selection, tags
+from .. import draws, elements, models, origins, places, samples, scores, selection, tags
 from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import EMPTY, Tag, overwrite, vector
 from ..models import Model
@@ -161,6 +161,7 @@ class _Validation:
         call.originate(features, outcome)
         self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
         self.estimator, self.search = estimator, search or None
+        self.values = outcome, features
         self.terms = sklearn.terms_of(features)
         self.settings = (sklearn.settings_of(estimator), self.terms or width(features))
         self.listener = _listen()
@@ -183,13 +184,16 @@ class _Validation:
         inner = sklearn.final_step(self.estimator)
         inner = sklearn.final_step(inner.estimator) if _is_search(inner) else inner
         outcome, features = self.data.take(train).columns
-        return models.fit(
+        model = models.fit(
             type(inner).__name__,
             Model(len(train), outcome, features),
             terms=self.terms,
             settings=models.digest_of(self.settings, variation),
             search=self.search,
         )
+        classes = sklearn.is_classifier(self.estimator)
+        samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
+        return model
 
     def predict(self, model: Model, rows: Any) -> Tag:
         return models.predict(model.fit, len(rows), self.data.take(rows).columns[1])

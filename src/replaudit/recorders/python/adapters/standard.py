@@ -213,7 +213,18 @@ def ordered(call: Call) -> Tag | None:
     return call.lost(reordered=True) if stream else recovery.unknown(call)
 
 
-_REDUCTIONS = {"sum": "sum", "fsum": "sum", "mean": "mean", "fmean": "mean", "median": "median"}
+_REDUCTIONS = {
+    "sum": "sum",
+    "fsum": "sum",
+    "mean": "mean",
+    "fmean": "mean",
+    "median": "median",
+    "mode": "mode",
+    "stdev": "std",
+    "pstdev": "std",
+    "variance": "var",
+    "pvariance": "var",
+}
 
 
 @follows("builtins math statistics", " ".join(_REDUCTIONS), always=True)
@@ -243,7 +254,7 @@ def counter(call: Call) -> Tag | None:
 def extreme(call: Call) -> Tag | None:
     if len(call.args) > 1:
         return arithmetic.elementwise(call, "other")
-    return arithmetic.summary(call) if kind(call.result) == "scalar" else None
+    return arithmetic.statistic(call, call.subject) if kind(call.result) == "scalar" else None
 
 
 _SCALAR_STEPS = {"abs": "abs", "fabs": "abs", "log": "log", "pow": "pow"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .. import arithmetic, labels, models, places, recovery, scores, summaries, tags
+from .. import arithmetic, labels, models, places, recovery, samples, scores, summaries, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
 from ..models import Model
@@ -166,6 +166,9 @@ def fit(call: Call) -> Follow | None:
             ),
         )
         _remember(call.result, fitted)
+        name = type(built).__name__
+        classes = name.endswith(("Logit", "Probit")) or family == "Binomial"
+        samples.of_fit(fitted.fit, name, data[1], data[0], classes)
         summaries.of_statsmodels(fitted, call.result)
 
     return follow
@@ -181,6 +184,8 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)
     if model.fit and name == "params":
         return lambda call: models.coefficients(model, length(call.result))
+    if model.fit and name in ("pvalues", "tvalues"):
+        return lambda call: models.importances(model, "p-values", length(call.result))
     makers = {"fittedvalues": models.fitted, "mu": models.fitted, "resid": models.residuals}
     make: Any = makers.get(name.partition("_")[0])
     if not (model.fit and make):

@@ -41,7 +41,7 @@ def _read(call: Call, value: Any, path: str, options: dict[str, Any]) -> Tag | N
     elif kind(value) == "array" and options.get("usecols") is not None:
         used = np.atleast_1d(options["usecols"])
         names = [str(c + 1) for c in used] if used.dtype.kind == "i" else names
-    return files.read_table(path, length(value), names, _variant(options))
+    return files.read_table(path, length(value), names, _variant(options), [value])
 
 
 _READERS = (
@@ -183,7 +183,7 @@ def read_rows(call: Call) -> Tag | None:
     has_header = named or not any(map(_is_number, rows[0]))
     names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
     rows = rows[has_header:]
-    tag = files.read_table(path, len(rows), names, "" if has_header else "header=None")
+    tag = files.read_table(path, len(rows), names, "" if has_header else "header=None", [rows])
     following = 0
 
     def describe(_: int, row: Any) -> Tag | None:
@@ -318,9 +318,8 @@ def _restore(target: Any, value: Any, prefix: tuple[Any, ...] = ()) -> None:
     for place, part in () if hasattr(value, "predict") else _parts(value, prefix):
         if kind(part) in ARRAYS and is_data(part) and len(place) < 2:
             variant = ",".join(key.strip("'") for key in place)
-            tags.put(
-                part, files.read_table(path, length(part), origins.column_names(part), variant)
-            )
+            names = origins.column_names(part)
+            tags.put(part, files.read_table(path, length(part), names, variant, [part]))
 
 
 _archives: tags.SideTable[Any] = tags.SideTable()

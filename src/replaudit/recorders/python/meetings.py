@@ -1,0 +1,183 @@
+"""Carry a summary's lessons through any operation, until they meet data or pick columns."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator
+
+from . import labels, lessons, places, tags
+from .calls import Call, axis_of
+from .lessons import Lesson
+from .lineage import EMPTY, Tag, names_of, vector
+from .values import KINDS, is_data, kind, length, np, shape, width
+
+_CALCULATING = ("operator", "ufunc")
+_RECODINGS = (
+    "add sub mul div truediv floordiv mod pow eq ne lt le gt ge radd rsub rmul rdiv divide "
+    "subtract multiply fillna where mask clip replace map between cut digitize searchsorted "
+    "nan_to_num select interp combine_first dot min max apply"
+)
+# The position of each function's `axis`, and the axis that it works on by default.
+_COLUMN_PICKERS = {
+    "drop": (2, 0),
+    "filter": (99, 1),
+    "reindex": (99, 0),
+    "take": (2, 0),
+    "delete": (2, 0),
+    "compress": (2, 0),
+}
+_ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
+
+
+def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
+    entry = tags.known.get(id(value))
+    if entry is not None:
+        yield entry.tag
+        yield from entry.appended[-16:]
+    elif depth and type(value) in (tuple, list, dict) and len(value) <= 64:
+        for part in value.values() if type(value) is dict else value:
+            if KINDS[type(part)] != "scalar":
+                yield from _tags_in(part, depth - 1)
+
+
+def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
+    rowless = (c for tag in found if tag and not tag.columns[0].strands for c in tag.columns)
+    return list(dict.fromkeys(each for c in rowless if not c.strands for each in c.lessons))
+
+
+def _held_by(call: Call, position: int) -> list[Lesson]:
+    return _lessons([call.cells.get(position), *_tags_in(call.args[position])])
+
+
+def waiting(call: Call) -> list[Lesson]:
+    found = [tag for value in call.operands for tag in _tags_in(value)]
+    if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
+        found += _used_by(call.argument(1, "func"))
+    return _lessons([*found, *call.cells.values()]) if found or call.cells else []
+
+
+def _used_by(function: Any) -> list[Tag]:
+    """The summaries that a function worked with, which its sites still hold."""
+    constants = getattr(getattr(function, "__code__", None), "co_consts", ())
+    sites = [constant for constant in constants if hasattr(constant, "operands")]
+    slots = [slot for site in sites for slot in (site, *site.operands)]
+    return [slot.tag for slot in slots if slot.tag]
+
+
+def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
+    """The lessons behind a choice of columns. One that chooses rows passes nothing on."""
+    if call.name in _COLUMN_PICKERS:
+        on_columns = "columns" in call.kwargs or axis_of(call, *_COLUMN_PICKERS[call.name]) == 1
+        return held if on_columns else []
+    if call.name != "getitem":
+        return []
+    table, key = call.args
+    if type(key) is tuple and len(key) == 2 and kind(table) != "frame":
+        # A single position has its tag as one cell of the tuple's.
+        cells = tags.get(key)
+        return _lessons([cells.holding(cells.columns[1:]) if cells else None, *_tags_in(key[1])])
+    by_names = kind(table) == "frame" and not isinstance(key, slice)
+    return held if by_names and np.asarray(key).dtype.kind != "b" else []
+
+
+def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
+    if tag.whole.predicted:
+        return tag
+    picking = _picking(call, held)
+    if picking:
+        return lessons.teach(tag, picking, "select")
+    if call.owner not in _CALCULATING and call.name not in _RECODINGS.split():
+        return tag
+    usable = _usable(held, tag.size)
+    named: Any = call.argument(1, "value") if call.name == "fillna" else None
+    if kind(call.subject) == "frame" and kind(named) in ("dict", "series"):
+        changed = [name in named for name in call.subject.columns]
+        return _teach_some(tag, changed, usable)
+    return lessons.teach(tag, usable)
+
+
+def _usable(held: list[Lesson], rows: int) -> list[Lesson]:
+    """A summary that a loop makes for one row is that row's own, as a moving average is."""
+    return [
+        each
+        for each in lessons.of_all_rows(held)
+        if not each.only_picks and (rows > 1 or not each.place.get("passes"))
+    ]
+
+
+def _teach_some(tag: Tag, changed: Any, held: list[Lesson]) -> Tag:
+    columns = zip(tag.spread(len(changed)), changed)
+    return tag.holding(lessons.applied(c, held) if is_changed else c for c, is_changed in columns)
+
+
+def _stored(call: Call, table: Any, tag: Tag) -> Tag:
+    """`table[key] = summary`. A vector of summaries, one to a row, teaches nothing."""
+    key, value = call.args[1:3]
+    rows, columns = key if type(key) is tuple and len(key) == 2 else (key, slice(None))
+    is_mask = getattr(getattr(rows, "dtype", None), "kind", "") == "b"
+    if kind(call.subject) == "frame" and not is_mask:
+        rows, columns = slice(None), key
+    if is_data(value) and length(value) == tag.size:
+        return tag
+    held = _usable(_held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size)
+    changed = np.zeros(width(table), bool)
+    if len(shape(table)) == 1 or len(shape(rows)) > 1:
+        changed[:] = True
+    elif kind(table) == "frame" and getattr(call.subject, "name", "") not in ("iloc", "iat"):
+        changed[labels.numbered(table.columns).loc[columns]] = True
+    else:
+        changed[columns] = True
+    return _teach_some(tag, changed, held) if held and not tag.across else tag
+
+
+def _changed_in_place(call: Call, held: list[Lesson]) -> None:
+    target = call.subject.obj if kind(call.subject) == "indexer" else call.subject
+    entry = tags.known.get(id(target))
+    if entry and entry.tag.has_rows:
+        if call.kwargs.get("inplace"):
+            entry.tag = _met(call, entry.tag, held)
+        elif call.name == "setitem" and kind(target) != "dict" and _held_by(call, 2):
+            entry.tag = _stored(call, target, entry.tag)
+        elif call.name == "delitem" and kind(target) == "frame":
+            entry.tag = lessons.teach(entry.tag, held, "select")
+    elif call.name in _ADDING and (kind(target) != "other" or isinstance(target, set)):
+        if entry:
+            entry.tag = lessons.held(entry.tag, held)
+        elif kind(target) != "scalar" and not tags.reaches(target):
+            tags.put(target, lessons.held(vector(length(target), EMPTY), held))
+
+
+def _parted(call: Call, tag: Tag) -> Tag:
+    """Note the column by which `x[y == 1]` picked its rows."""
+    key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
+    entry = tags.known.get(id(key))
+    if entry is None or getattr(getattr(key, "dtype", None), "kind", "") != "b":
+        return tag
+    names = names_of(entry.tag.columns[0])
+    if len(names) != 1:
+        return tag
+    return tag.holding(c._replace(parted_by=(*c.parted_by[-3:], *names)) for c in tag.columns)
+
+
+def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
+    result = call.result
+    if result is None or (call.kwargs.get("inplace") and result is call.subject):
+        _changed_in_place(call, held)
+        return tag
+    found = tag or tags.get(result)
+    if found and found.has_rows:
+        return _met(call, found, held)
+    is_plain = kind(result) in ("scalar", "dict") or is_data(result) or isinstance(result, set)
+    if found is None and (not is_plain or tags.reaches(result)):
+        return None
+    if call.name in ("getitem", "get") and kind(call.subject) in ("list", "dict") and found:
+        held = _held_by(call, 1) if len(call.args) > 1 else []
+    return lessons.held(found or vector(length(result), EMPTY), held)
+
+
+def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
+    """The tag of a result, given the one that its adapter found and its operands' lessons."""
+    if tag and tag.selected and call.name == "getitem":
+        tag = _parted(call, tag)
+    elif tag and call.name in ("merge", "join"):
+        tag = lessons.looked_up(tag, tag)
+    return _carried(call, tag, held) if held else tag

@@ -1,0 +1,112 @@
+"""Save the values of sources and of first fits, for the rules that need them."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from typing import Any, Iterable, Iterator, Sequence
+
+from . import places
+from .values import kind, length, np, pd, width
+from .writer import trace
+
+_SOURCE_ROWS, _SOURCE_COLUMNS, _SOURCE_VALUES = 250_000, 500, 5_000_000
+_FIT_ROWS, _FIT_FEATURES = 20_000, 200
+_LONGEST_LEVEL = 100
+# A study that reads thousands of files must not fill the disk with their copies.
+_room = 10 * _SOURCE_VALUES
+_fitted: set[Any] = set()
+
+
+def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
+    if kind(value) == "series":
+        yield value.iloc[rows]
+    elif kind(value) == "frame":
+        part = value.iloc[rows, :count]
+        yield from (column for _, column in part.items())
+    elif kind(value) == "sparse":
+        yield from value.tocsr()[rows][:, :count].toarray().T
+    else:
+        array = np.asarray(value)[rows]
+        if array.dtype.names:
+            yield from (array[name] for name in array.dtype.names[:count])
+        else:
+            yield from array.reshape(len(array), -1).T[:count]
+
+
+def _as_text(column: Any) -> tuple[str, Any, list[str]]:
+    if kind(column) in ("series", "index"):
+        codes, levels = pd.factorize(column)
+    else:
+        levels, codes = np.unique(column.astype(str), return_inverse=True)
+        codes[np.isin(levels, ("nan", "None", ""))[codes]] = -1
+    names = [str(level)[:_LONGEST_LEVEL] for level in levels]
+    return "text", np.where(codes < 0, np.nan, codes + 1), names
+
+
+def _encoded(column: Any) -> tuple[str, Any, list[str]]:
+    dtype, labelled = column.dtype, kind(column) in ("series", "index")
+    if dtype.kind == "M":
+        times = np.asarray(column.values).astype("datetime64[ms]")
+        return "time", np.where(np.isnat(times), np.nan, times.astype("int64")), []
+    if dtype.kind in "biuf" and labelled:
+        return "number", column.astype("float64").to_numpy(), []
+    if not labelled:
+        with suppress(TypeError, ValueError):
+            return "number", column.astype("float64"), []
+    return _as_text(column)
+
+
+def _save(event: int, names: Sequence[Any], columns: Iterable[tuple[str, Any, list[str]]]) -> None:
+    """Values that cannot be saved leave no sample, which the report lists as not checked."""
+    global _room
+    if _room <= 0:
+        return
+    with suppress(Exception):
+        named = list(zip(names, columns))
+        headings = [{"name": str(n), "kind": c[0], "levels": c[2]} for n, c in named]
+        values = np.array([column[1] for _, column in named], "<f8")
+        _room -= values.size
+        stem = os.path.join(trace.folder, str(event))
+        values.tofile(f"{stem}.values")
+        with open(f"{stem}.columns", "w", encoding="utf-8") as file:
+            json.dump(headings, file)
+
+
+def of_source(event: int, names: Sequence[str], values: Sequence[Any]) -> None:
+    """`values` stand side by side, and `names` runs over all their columns."""
+    rows, names = length(values[0]), list(names[:_SOURCE_COLUMNS])
+    if not 0 < rows <= _SOURCE_ROWS or rows * len(names) > _SOURCE_VALUES:
+        return
+    levels = []
+    if kind(values[0]) == "frame" and not isinstance(values[0].index, pd.RangeIndex):
+        levels = list(map(values[0].index.get_level_values, range(values[0].index.nlevels)))
+
+    def columns() -> Iterator[Any]:
+        yield from levels
+        for value in values:
+            yield from _columns(value, _SOURCE_COLUMNS)
+
+    names = [*(level.name or "index" for level in levels), *names][:_SOURCE_COLUMNS]
+    _save(event, names, map(_encoded, columns()))
+
+
+def of_fit(
+    event: int, model: str, outcome: Any, features: Any, classes: bool, rows: Any = None
+) -> None:
+    """`rows` are the positions of the fitted rows, if those are not all."""
+    place = places.place()
+    key = (model, place.get("file"), place.get("line"), str(place.get("callers")))
+    if key in _fitted:
+        return
+    _fitted.add(key)
+    first = slice(_FIT_ROWS) if rows is None else rows[:_FIT_ROWS]
+
+    def columns() -> Iterator[tuple[str, Any, list[str]]]:
+        answers = np.asarray(outcome).argmax(1) if classes and width(outcome) > 1 else outcome
+        yield (_as_text if classes else _encoded)(next(_columns(answers, 1, first)))
+        yield from map(_encoded, _columns(features, _FIT_FEATURES, first))
+
+    terms = features.columns if kind(features) == "frame" else range(1, _FIT_FEATURES + 1)
+    _save(event, ["outcome", *terms[:_FIT_FEATURES]], columns())
