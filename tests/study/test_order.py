@@ -73,6 +73,11 @@ ORDERS = {
         ["main.R"],
         [],
     ),
+    "a master that only prepares the data": (
+        {"master.R": "source('tidy.R')", "tidy.R": "write.csv(x, 'd.csv')", "a.R": FIT, "b.R": "1"},
+        ["master.R", "a.R"],
+        ["b.R"],
+    ),
     "a master that renders": (
         {"main.R": "rmarkdown::render('doc/a.Rmd')", "doc/a.Rmd": "```{r}\n1\n```"},
         ["main.R"],

@@ -39,7 +39,8 @@ def entries(web: Web, files: Collection[str]) -> list[Script]:
     tops = _without_copies(tops, web)
     if launched := _launched(web, tops):
         return launched
-    scripts = _masters(tops, web) or _in_order(tops, candidates, web, files)
+    masters = _masters(tops, web)
+    scripts = _with_sequels(masters, tops, web) or _in_order(tops, candidates, web, files)
     return [web.script(file) for file in scripts]
 
 
@@ -76,6 +77,13 @@ def _masters(tops: Sequence[str], web: Web) -> list[str]:
     masters = [file for file in tops if _is_master(file, web)]
     depth = min((file.count("/") for file in masters), default=0)
     return [file for file in masters if file.count("/") == depth]
+
+
+def _with_sequels(masters: Sequence[str], tops: Sequence[str], web: Web) -> list[str]:
+    """Some masters only prepare the data, and leave the analysis to be started by hand."""
+    others = (file for file in tops if not _is_master(file, web))
+    sequels = [file for file in others if any(_supplied(each, file, web) for each in masters)]
+    return [*masters, *_writers_first(sequels, [], web)] if sequels else list(masters)
 
 
 def _is_master(file: str, web: Web) -> bool:

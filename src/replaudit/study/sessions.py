@@ -21,6 +21,7 @@ _OBJECT = re.compile(
 _COINED = re.compile(r"(?<![\w.$@:])(?=[A-Za-z]+[\d_.])([\w.]++)(?=[,)\n])")
 _REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=).*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
 _CALLED = re.compile(rf"{_NAME}\(")
+_LOADS = re.compile(r"(?<![\w])(?:library|require|p_load)[(,)]")
 _SELF_SUFFICIENT = re.compile(r"(?<![\w.])(?:load|attach|list2env|assign)\(|\brm\(list=ls\(")
 
 
@@ -50,9 +51,13 @@ def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Sess
     files = [each.path for each in scripts if each.language == "R" and not each.arguments]
     spare = [f for f, s in web.sources.items() if s.language == "R" and roles.is_spare(f, s)]
     texts = {file: _text(file, web) for file in (*spare, *files)}
+    # A file of nothing but library() calls is run by hand, before the scripts that have none.
+    setups = [f for f in spare if _LOADS.match(texts[f]) and not _FUNCTION.search(texts[f])]
+    setups = [f for f in setups if not roles.is_set_aside(f, web.sources[f])]
     groups = {file: [file] for file in files}
     for file in files:
-        for provider in _providers(file, texts):
+        setup = [] if _LOADS.search(texts[file]) else setups
+        for provider in (*_providers(file, texts), *setup):
             first, second = groups.get(provider, [provider]), groups[file]
             if provider not in second:
                 merged = list(dict.fromkeys([*first, *second]))

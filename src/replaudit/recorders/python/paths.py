@@ -141,6 +141,18 @@ def find_folder(path: str) -> str | None:
     return shipped[0] if shipped else None
 
 
+def find_module_folder(name: str) -> str | None:
+    """The study's top if that holds the module or package, or else the only folder that does."""
+    folders = set()
+    for file in _entries(folders=False):
+        *parents, last = os.path.relpath(file, ROOT).split(os.sep)
+        if last == f"{name}.py":
+            folders.add(os.path.dirname(file))
+        elif last.endswith(".py") and name in parents:
+            folders.add(os.path.join(ROOT, *parents[: parents.index(name)]))
+    return ROOT if ROOT in folders else folders.pop() if len(folders) == 1 else None
+
+
 def find_evident(path: str) -> str | None:
     """For a test of existence, a namesake in another folder is not enough."""
     least = 1 if is_foreign(path) else len(_parts(path))

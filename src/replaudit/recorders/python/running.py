@@ -13,9 +13,9 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import documents, failures, files, notebook, outlets, paths, places
+from . import documents, failures, files, interventions, notebook, outlets, paths, places
 from .instrument import instrument
-from .stand_ins import StandInFinder
+from .stand_ins import StandInFinder, importer, is_optional
 from .statements import Stop
 from .writer import trace
 
@@ -34,6 +34,20 @@ class StudyFinder:
         return adopt(PathFinder.find_spec(name, path, target))
 
 
+class StrayFinder:
+    """The study's modules that its author's editor, or an install, had put on the path."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        frame = importer() if path is None else None
+        folder = frame and not is_optional(frame) and paths.find_module_folder(name)
+        if not folder:
+            return None
+        interventions.log(f"{name} is not on Python's path, so the study's own was imported.")
+        sys.path.append(folder)
+        return adopt(PathFinder.find_spec(name, [folder], target))
+
+
 def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
     """Have a module instrumented when it is loaded, if it is the study's own."""
     if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
@@ -46,7 +60,7 @@ def install() -> None:
     """Prepare this interpreter, which may be a worker's, for the study's code."""
     finders: list[Any] = sys.meta_path
     finders.insert(finders.index(PathFinder), StudyFinder)
-    finders.append(StandInFinder)
+    finders.extend([StrayFinder, StandInFinder])
     outlets.watch()
 
 

@@ -48,14 +48,14 @@ def _member(name: str) -> Any:
     return getattr(Inert(), name)
 
 
-def _importer() -> FrameType | None:
+def importer() -> FrameType | None:
     frame: FrameType | None = sys._getframe(2)
     while frame and frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
     return frame if frame and places.file_of(frame.f_code) else None
 
 
-def _is_optional(frame: FrameType) -> bool:
+def is_optional(frame: FrameType) -> bool:
     """Whether the import stands under `try`, so that the study copes without it."""
     return any(
         node.handlers and node.lineno <= frame.f_lineno < node.handlers[0].lineno
@@ -74,8 +74,8 @@ class StandInFinder:
         if parent is cls and not name.startswith("google."):
             return spec
         is_colab = name.startswith("google.colab.")
-        frame = _importer() if is_colab or name in (*PLOTTING, *_NOTEBOOK, "google") else None
-        if frame is None or (not is_colab and _is_optional(frame)):
+        frame = importer() if is_colab or name in (*PLOTTING, *_NOTEBOOK, "google") else None
+        if frame is None or (not is_colab and is_optional(frame)):
             return None
         if name in PLOTTING:
             failures.note(

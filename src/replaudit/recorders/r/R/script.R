@@ -77,6 +77,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   state$missing_file <- NULL
   result <- list(visible = FALSE)
   finished <- survives({
+    attach_lacking(script$statements[[k]], env)
     result <- withVisible(run_statement(script, k, env))
     follow_root_dir(code, env)
     if (printing && result$visible) {
@@ -244,6 +245,7 @@ show_own_arguments <- function(command) {
 emit_end <- function(state) {
   state$busy <- FALSE
   guarded(note_outlets())
+  guarded(note_attached())
   guarded({
     names <- sort(loadedNamespaces())
     versions <- lapply(names, function(name) unname(getNamespaceVersion(name)))
