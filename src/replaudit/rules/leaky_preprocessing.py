@@ -41,7 +41,7 @@ def check(case: Case) -> Iterator[Fault]:
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
-                f"{first.name} at {first.step.place} saw {share} {len(scored):,} rows behind this "
+                f"The step {first.name} at {first.step.place} saw {share} {len(scored):,} rows behind this "
                 f"{phrases.metric(scoring)}, and its result feeds {phrases.models([scoring])}."
                 f"{first.harm}{f' So did {others}.' if others else ''}"
             ),

@@ -34,7 +34,7 @@ def seen_rows(provenance: Provenance, step: Learn) -> Ids:
 def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:
     """What multiplied the rows before they were split."""
     fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
-    if scoring.in_fit == scoring.rows:
+    if scoring.in_fit == scoring.rows or fit.outcome.lost:
         return
     for step in steps(provenance, fit):
         if step.kind == "oversample" and not disjoint(scored, seen_rows(provenance, step)):

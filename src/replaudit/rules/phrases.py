@@ -28,7 +28,8 @@ def listed(words: Iterable[str]) -> str:
 
 
 def metric(scoring: Scoring) -> str:
-    return spelt_metric(scoring.score.metric)
+    name = scoring.score.metric
+    return f"count of {name}" if name in ("hits", "misses") else spelt_metric(name)
 
 
 def spelt_metric(name: str) -> str:
