@@ -125,6 +125,128 @@ STEPS = {
         [("median", *ALL)],
     ),
     "closure": ("m = df.x.mean(); X = df.x.apply(lambda v: v - m).to_frame()", [("mean", *ALL)]),
+    "keyword": ("top = df.x.quantile(0.9); X = df[['x']].clip(upper=top)", [("quantile", *ALL)]),
+    "keyword of a call": ("X = df[['gap']].fillna(value=float(df.gap.max()))", [("max", *ALL)]),
+    "own class": (
+        """
+        class Centre:
+            def fit(self, values):
+                self.middle = np.median(values)
+                return self
+            def transform(self, values):
+                return values - self.middle
+        X = Centre().fit(df[XS].values).transform(df[XS].values)
+        """,
+        [("median", *ALL)],
+    ),
+    "column by column": (
+        """
+        X = df[["x", "z"]].values.copy()
+        for j in range(2):
+            X[:, j] = X[:, j] / X[:, j].std()
+        """,
+        [("std", *ALL)] * 2,
+    ),
+    "described": ("d = df[XS].describe().T; X = df[XS] - d['mean']", [("describe", *ALL)]),
+    "aggregated": ("X = df[XS] / df[XS].agg(['min', 'max']).loc['max']", [("aggregate", *ALL)]),
+    "commonest": (
+        "X = df.gap.fillna(df.gap.value_counts().idxmax()).to_frame()",
+        [("idxmax", "transform", 54, False)],
+    ),
+    "looked up by row": (
+        """
+        means = df.groupby("region").won.mean()
+        X = df.apply(lambda row: means[row["region"]], axis=1).to_frame()
+        """,
+        [("groupby().mean", "transform", 60, True)],
+    ),
+    "means in a group's function": (
+        "X = df.groupby('won', group_keys=False).gap.apply(lambda g: g.fillna(g.mean()))"
+        ".sort_index().to_frame()",
+        [("mean", "transform", rows, False) for rows in (29, 31)],
+    ),
+    "one group's median": (
+        """
+        medians = df.groupby("region").gap.median()
+        for region in "abc":
+            df.loc[df.gap.isna() & (df.region == region), "gap"] = medians[region]
+        X = df[["gap"]]
+        """,
+        [("groupby().median", *ALL)],
+    ),
+    "aggregates as observations": (
+        """
+        df = df.groupby("row")[["x", "won"]].mean().reset_index().merge(df[["row", "z"]])
+        X = df[["x", "z"]]
+        """,
+        [],
+    ),
+    "twin columns": (
+        """
+        r = df[["x", "z", "row", "size"]].corr().abs()
+        upper = r.where(np.triu(np.ones(r.shape), k=1).astype(bool))
+        twins = [c for c in upper.columns if any(upper[c] > 0.95)]
+        X = df[["x", "z", "row", "size"]].drop(twins, axis=1)
+        """,
+        [("corr", "select", 60, False)],
+    ),
+    "set of twins": (
+        """
+        r, twins = df[["row", "size"]].corr(), set()
+        if abs(r.iloc[1, 0]) > 0.9:
+            twins.add(r.columns[1])
+        X = df[XS].drop(columns=twins)
+        """,
+        [("corr", "select", 60, False)],
+    ),
+    "table of scores": (
+        """
+        best = SelectKBest(k=2).fit(df[XS], df.won)
+        ranks = pd.DataFrame({"name": XS, "score": best.scores_}).sort_values("score")
+        X = df[list(ranks["name"].tail(2))]
+        """,
+        [("SelectKBest", *PICK)],
+    ),
+    "table of importances": (
+        """
+        ranks = pd.DataFrame(XS, columns=["name"])
+        ranks["weight"] = Tree().fit(df[XS], df.won).feature_importances_
+        X = df[ranks.nlargest(2, "weight").name.values]
+        """,
+        [("feature_importances_", *PICK)],
+    ),
+    "zipped names": (
+        """
+        mask = SelectKBest(k=2).fit(df[XS], df.won).get_support()
+        X = df[[name for name, kept in zip(XS, mask) if kept]]
+        """,
+        [("SelectKBest", *PICK)],
+    ),
+    "names by position": (
+        """
+        order = np.argsort(Tree().fit(df[XS], df.won).feature_importances_)[::-1]
+        X = df[[XS[i] for i in order[:2]]]
+        """,
+        [("feature_importances_", *PICK)],
+    ),
+    "names that were only shown": (
+        "names = list(XS); r = df[XS].corrwith(df.won); r[names].round(2); X = df[names]",
+        [],
+    ),
+    "names that label importances": (
+        """
+        X = df[XS]
+        pd.Series(Tree().fit(X, df.won).feature_importances_, index=X.columns).index
+        X = df[X.columns]
+        """,
+        [],
+    ),
+    "labels of a correlation matrix": (
+        "X = df[XS]; r = X.corr(); r.columns, r.index; X = df[X.columns]",
+        [],
+    ),
+    "all the names of a summary": ("X = df[df[XS].corr().columns]", []),
+    "names in another order": ("X = df[df[XS].corrwith(df.won).sort_values().index]", []),
     "function of columns": ("X = df[XS].apply(lambda c: c / c.max())", [("apply", *ALL)]),
     "scale": ("X = preprocessing.scale(df[XS])", [("scale", *ALL)]),
     "zscore": ("X = stats.zscore(df[XS].values)", [("zscore", *ALL)]),
@@ -211,7 +333,7 @@ STEPS = {
         [("feature_importances_", *PICK)],
     ),
     "lasso": (
-        "X = df[XS].loc[:, Lasso(0.01).fit(df[XS], df.won).coef_ != 0]",
+        "X = df[XS].loc[:, Lasso(0.15).fit(df[XS], df.won).coef_ != 0]",
         [("coefficients", *PICK)],
     ),
     "invented rows": (

@@ -9,7 +9,7 @@ from .calls import Call
 from .lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from .values import PANDAS, is_constant, is_data, kind, length, shape
 
-_STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm"
+_STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm idxmax"
 
 
 class _Operand(NamedTuple):

@@ -29,6 +29,8 @@ class Lesson:
         self.groups = groups
         """Each seen row's group, if the step learned from each group apart."""
         self.place = place or places.place()
+        self.extent = 0
+        """How many columns it rates, where that is known."""
         self.events: dict[str, int] = {}
         self.uses: list[Any] | None = []
         """The rows that it was applied to, or None if those are too many to keep."""

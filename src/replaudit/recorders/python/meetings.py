@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import dis
+import inspect
+from contextlib import suppress
 from typing import Any, Iterable, Iterator
 
 from . import labels, lessons, places, tags
 from .calls import Call, axis_of
 from .lessons import Lesson
-from .lineage import EMPTY, Tag, names_of, vector
-from .values import KINDS, is_data, kind, length, np, shape, width
+from .lineage import EMPTY, Lineage, Tag, lose, names_of, vector
+from .values import ARRAYS, is_data, kind, length, np, shape, width
 
 _CALCULATING = ("operator", "ufunc")
 _RECODINGS = (
@@ -25,7 +28,14 @@ _COLUMN_PICKERS = {
     "delete": (2, 0),
     "compress": (2, 0),
 }
+_TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
+_MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
+_REMEMBERED = 1024
+
+_numbers: dict[int, tuple[Any, Tag]] = {}
+_headings: tags.SideTable[bool] = tags.SideTable()
+"""Tables share their column labels with their summaries, whose lessons must not stick to them."""
 
 
 def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
@@ -33,10 +43,11 @@ def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
     if entry is not None:
         yield entry.tag
         yield from entry.appended[-16:]
+    elif id(value) in _numbers:
+        yield _numbers[id(value)][1]
     elif depth and type(value) in (tuple, list, dict) and len(value) <= 64:
         for part in value.values() if type(value) is dict else value:
-            if KINDS[type(part)] != "scalar":
-                yield from _tags_in(part, depth - 1)
+            yield from _tags_in(part, depth - 1)
 
 
 def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
@@ -45,22 +56,48 @@ def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
 
 
 def _held_by(call: Call, position: int) -> list[Lesson]:
-    return _lessons([call.cells.get(position), *_tags_in(call.args[position])])
+    found = [call.cells.get(position), *_tags_in(call.args[position])]
+    return _lessons([*found, *_fillers(call)])
+
+
+def _fillers(call: Call) -> list[Tag]:
+    """One group's summary has a row of its own, and is a step where it fills many others."""
+    if call.name not in ("setitem", "fillna") or len(call.args) < 2:
+        return []
+    key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
+    cell = call.cells.get(1 if call.name == "fillna" else 2)
+    fills = call.name == "fillna" or _is_mask(key)
+    return [vector(1, Lineage(lessons=cell.columns[0].lessons))] if cell and fills else []
 
 
 def waiting(call: Call) -> list[Lesson]:
     found = [tag for value in call.operands for tag in _tags_in(value)]
     if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
         found += _used_by(call.argument(1, "func"))
-    return _lessons([*found, *call.cells.values()]) if found or call.cells else []
+    return _lessons([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []
 
 
-def _used_by(function: Any) -> list[Tag]:
-    """The summaries that a function worked with, which its sites still hold."""
-    constants = getattr(getattr(function, "__code__", None), "co_consts", ())
-    sites = [constant for constant in constants if hasattr(constant, "operands")]
-    slots = [slot for site in sites for slot in (site, *site.operands)]
-    return [slot.tag for slot in slots if slot.tag]
+def _used_by(function: Any) -> Iterator[Tag]:
+    """The summaries that a function takes from outside, as pandas runs it on untraced values."""
+    if not inspect.isfunction(function):
+        return
+    try:
+        outside = inspect.getclosurevars(function)
+    except ValueError:
+        return  # One of its variables has no value yet.
+    read = {i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"}
+    shared = (value for name, value in outside.globals.items() if name in read)
+    for value in (*outside.nonlocals.values(), *shared, *(function.__defaults__ or ())):
+        for tag in _tags_in(value):
+            yield vector(1, Lineage(lessons=tag.columns[0].lessons))
+
+
+def remember(value: Any, tag: Tag) -> None:
+    """Know a statistic by its identity, in keyword arguments, attributes and closures too."""
+    if isinstance(value, (float, np.number)) and value == value:
+        _numbers[id(value)] = value, tag
+        if len(_numbers) > _REMEMBERED:
+            del _numbers[next(iter(_numbers))]
 
 
 def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
@@ -76,7 +113,7 @@ def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
         cells = tags.get(key)
         return _lessons([cells.holding(cells.columns[1:]) if cells else None, *_tags_in(key[1])])
     by_names = kind(table) == "frame" and not isinstance(key, slice)
-    return held if by_names and np.asarray(key).dtype.kind != "b" else []
+    return held if by_names and not _is_mask(key) else []
 
 
 def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
@@ -84,7 +121,11 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
         return tag
     picking = _picking(call, held)
     if picking:
-        return lessons.teach(tag, picking, "select")
+        # To take every column that was rated is no choice.
+        count = width(call.result) if call.name != "drop" else 0
+        return lessons.teach(tag, [e for e in picking if not 1 < e.extent == count], "select")
+    if call.name in _TABULATING and _is_ranking(tag, held):
+        return _ranking(call, tag, held)
     if call.owner not in _CALCULATING and call.name not in _RECODINGS.split():
         return tag
     usable = _usable(held, tag.size)
@@ -93,6 +134,15 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
         changed = [name in named for name in call.subject.columns]
         return _teach_some(tag, changed, usable)
     return lessons.teach(tag, usable)
+
+
+def _is_ranking(tag: Tag, held: list[Lesson]) -> bool:
+    return any(1 < each.extent == tag.size < len(each.rows) for each in held)
+
+
+def _ranking(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
+    """A table with a row for each column that was rated holds no observations."""
+    return lessons.held(vector(tag.size, lose(f"{call.name}()", [tag], reordered=True)), held)
 
 
 def _usable(held: list[Lesson], rows: int) -> list[Lesson]:
@@ -113,20 +163,30 @@ def _stored(call: Call, table: Any, tag: Tag) -> Tag:
     """`table[key] = summary`. A vector of summaries, one to a row, teaches nothing."""
     key, value = call.args[1:3]
     rows, columns = key if type(key) is tuple and len(key) == 2 else (key, slice(None))
-    is_mask = getattr(getattr(rows, "dtype", None), "kind", "") == "b"
-    if kind(call.subject) == "frame" and not is_mask:
+    if kind(call.subject) == "frame" and not _is_mask(rows) and len(shape(rows)) < 2:
         rows, columns = slice(None), key
-    if is_data(value) and length(value) == tag.size:
-        return tag
     held = _usable(_held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size)
+    if not held or tag.across or (is_data(value) and length(value) == tag.size):
+        return tag
     changed = np.zeros(width(table), bool)
-    if len(shape(table)) == 1 or len(shape(rows)) > 1:
-        changed[:] = True
-    elif kind(table) == "frame" and getattr(call.subject, "name", "") not in ("iloc", "iat"):
-        changed[labels.numbered(table.columns).loc[columns]] = True
-    else:
-        changed[columns] = True
-    return _teach_some(tag, changed, held) if held and not tag.across else tag
+    # A key that cannot be read as columns, such as one of several levels, leaves no step.
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        if len(shape(table)) != 2 or len(shape(rows)) > 1:
+            changed[:] = True
+        elif kind(table) == "frame" and not _is_positional(call.subject):
+            changed[labels.numbered(table.columns).loc[columns]] = True
+        else:
+            changed[columns] = True
+    return _teach_some(tag, changed, held)
+
+
+def _is_positional(subject: Any) -> bool:
+    return kind(subject) == "indexer" and subject.name in ("iloc", "iat")
+
+
+def _is_mask(key: Any) -> bool:
+    first = key[0] if type(key) is list and key else key
+    return type(first) is bool or getattr(getattr(first, "dtype", None), "kind", "") == "b"
 
 
 def _changed_in_place(call: Call, held: list[Lesson]) -> None:
@@ -135,6 +195,8 @@ def _changed_in_place(call: Call, held: list[Lesson]) -> None:
     if entry and entry.tag.has_rows:
         if call.kwargs.get("inplace"):
             entry.tag = _met(call, entry.tag, held)
+        elif call.name in _TABULATING and kind(target) == "frame" and _is_ranking(entry.tag, held):
+            entry.tag = _ranking(call, entry.tag, held)
         elif call.name == "setitem" and kind(target) != "dict" and _held_by(call, 2):
             entry.tag = _stored(call, target, entry.tag)
         elif call.name == "delitem" and kind(target) == "frame":
@@ -150,7 +212,7 @@ def _parted(call: Call, tag: Tag) -> Tag:
     """Note the column by which `x[y == 1]` picked its rows."""
     key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
     entry = tags.known.get(id(key))
-    if entry is None or getattr(getattr(key, "dtype", None), "kind", "") != "b":
+    if entry is None or not _is_mask(key):
         return tag
     names = names_of(entry.tag.columns[0])
     if len(names) != 1:
@@ -163,6 +225,8 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     if result is None or (call.kwargs.get("inplace") and result is call.subject):
         _changed_in_place(call, held)
         return tag
+    if _headings.get(result):
+        return tag
     found = tag or tags.get(result)
     if found and found.has_rows:
         return _met(call, found, held)
@@ -174,10 +238,27 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     return lessons.held(found or vector(length(result), EMPTY), held)
 
 
+def _is_table(value: Any) -> bool:
+    entry = tags.known.get(id(value))
+    return kind(value) == "frame" and entry is not None and entry.tag.has_rows
+
+
 def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     """The tag of a result, given the one that its adapter found and its operands' lessons."""
     if tag and tag.selected and call.name == "getitem":
         tag = _parted(call, tag)
     elif tag and call.name in ("merge", "join"):
         tag = lessons.looked_up(tag, tag)
-    return _carried(call, tag, held) if held else tag
+    elif call.name == "getattr" and call.args[1] == "columns" and _is_table(call.subject):
+        _headings.put(call.result, True)
+        tags.put(call.result, None)
+    if tag and tag.columns[0].lessons and not tag.has_rows and kind(call.result) in ARRAYS:
+        for lesson in tag.columns[0].lessons:
+            if not lesson.extent and lesson not in held:
+                lesson.extent = length(call.result)
+    tag = _carried(call, tag, held) if held else tag
+    # Python's own floats may be shared constants, unless this call has just made them.
+    is_new = type(call.result) is float and call.name in _MAKING_FLOATS
+    if is_new and tag and tag.columns[0].lessons and all(call.result is not v for v in call.args):
+        remember(call.result, tag)
+    return tag

@@ -20,6 +20,7 @@ from . import (
     forms,
     handover,
     interventions,
+    meetings,
     models,
     observing,
     origins,
@@ -31,7 +32,7 @@ from . import (
 from .calls import Call, Follow
 from .elements import Item, Yielded
 from .lineage import Lineage, Tag, lessons_in, vector
-from .values import KINDS, is_data, kind
+from .values import KINDS, is_data, kind, package_of
 
 Thunk = Callable[[], Any]
 
@@ -78,6 +79,8 @@ class Slot:
 
     def hold(self, value: Any, tag: Tag | None) -> None:
         self.value, self.tag = (None, None) if tag is None else (value, tag)
+        if tag and tag.columns[0].lessons and package_of(type(value)) == "numpy":
+            meetings.remember(value, tag)
 
     def read(self, value: Any) -> Tag | None:
         return self.tag if self.value is value else None
@@ -378,11 +381,12 @@ class Site(Slot):
         yielded = self.yielded
         if self.left.tag is not None and self.left.value is value:
             yielded.cells[yielded.count] = self.left.tag
-        elif self.right is not NOWHERE and type(value) in (str, int):
+        if self.right is not NOWHERE and type(value) in (str, int):
             # A name or a position that passed a test of some summary was picked by it.
             tests = [slot.tag for slot in self.operands[1:] if slot.tag and not slot.tag.has_rows]
             found = lessons_in(column for test in tests for column in test.columns)
-            if found:
+            own = yielded.cells.get(yielded.count)
+            if found and not (own and own.has_rows):
                 yielded.cells[yielded.count] = vector(1, Lineage(lessons=found))
         yielded.count += 1
         return value

@@ -299,7 +299,8 @@ def summarises(function: Any) -> bool:
     if places.is_study(function):
         words = set(getattr(getattr(function, "__code__", None), "co_names", ()))
     else:
-        words = {str(getattr(function, "__name__", function))}
+        functions = function if kind(function) == "list" else [function]
+        words = {str(getattr(each, "__name__", each)) for each in functions}
     return not words.isdisjoint(_LEARNERS) and words.isdisjoint(_WINDOWS)
 
 

@@ -240,7 +240,8 @@ def _inputs(call: Call, features: Any) -> list[Lineage]:
 def _with_steps(call: Call, model: Model) -> Model:
     """Note what a transformer learned in the call that fitted it."""
     estimator, features = call.subject, call.argument(1, *_DATA)
-    for _, step in getattr(estimator, "__dict__", {}).get("steps", ())[:-1]:
+    steps: Any = getattr(estimator, "__dict__", {}).get("steps")
+    for _, step in steps[:-1] if kind(steps) == "list" else ():
         models.table.drop(step)  # A pipeline fits these very objects anew.
     is_step = hasattr(estimator, "transform") or not model.fit
     if not is_step or places.is_study(estimator.fit):

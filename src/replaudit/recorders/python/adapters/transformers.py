@@ -139,6 +139,8 @@ def learn(step: Any, columns: list[Lineage], outcome: Lineage) -> dict[str, Sequ
             name, supervised = type(part).__name__, outcome.rooted and _uses_outcome(part)
             across = supervised or not name.endswith(BY_COLUMN)
             found[path] = lessons.of(name, [*seen, outcome] if supervised else seen, across=across)
+            for lesson in found[path]:
+                lesson.extent = getattr(part, "n_features_in_", 0)
         return ()
 
     through(step, columns, teacher)
