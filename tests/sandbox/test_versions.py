@@ -5,6 +5,7 @@ import json
 import socket
 import tarfile
 import zipfile
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -124,9 +125,13 @@ def test_a_silent_repository_is_asked_once(tmp_path, monkeypatch):
 
 
 def test_a_removed_function_asks_for_versions_that_had_it(bench):
-    done = bench.rerun({"a.py": "import pandas\npandas.DataFrame().append({})"})
-    (options,) = retries(open_study(bench.root), done, differs=False)
-    assert options.era.year == 2022
+    done = bench.rerun({"a.py": "import pandas\npandas.DataFrame().append({})", "b.R": "1"})
+    study = open_study(bench.root)
+    (options,) = retries(study, done, differs=False)
+    assert (options.era.year, options.dated) == (2022, {"Python"})
+    assert not list(retries(study, replace(done, options=options), differs=False))
+    too_late = replace(options, era=options.era.replace(year=2024))
+    assert list(retries(study, replace(done, options=too_late), differs=False)) == [options]
 
 
 def test_a_missing_file_asks_for_no_retry(bench):
@@ -158,7 +163,7 @@ def test_a_package_that_no_import_names_is_installed_for_a_second_run(bench, ind
 
 
 def test_any_unexplained_error_of_an_old_study_asks_for_its_versions(bench):
-    done = bench.rerun({"a.py": "{}[1]"})
+    done = bench.rerun({"a.py": "[][1]"})
     assert not list(retries(open_study(bench.root), done, differs=False))
     bench.write({"README.md": "Created in 2021"})
     (options,) = retries(open_study(bench.root), done, differs=False)

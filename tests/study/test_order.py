@@ -56,9 +56,10 @@ ORDERS = {
             "tests/test_a.py": "import pytest\nrun()",
             "app.R": "shinyApp(ui, server)",
             "old/fit.R": "1",
+            "junk/try.R": "1",
         },
         ["fit.R"],
-        ["app.R", "old/fit.R"],
+        ["app.R", "junk/try.R", "old/fit.R"],
     ),
     "names built from a list": (
         {

@@ -33,7 +33,7 @@ _MISSING_PROGRAM = re.compile(
 )
 _CHANGED_API = re.compile(
     r"cannot import name|No module named \W\w+\.|module \S+ has no attribute"
-    r"|object has no attribute|unexpected keyword argument|positional arguments? but"
+    r"|object has no (attribute|property)|unexpected keyword argument|positional arguments? but"
     r"|(was|been|were) removed|no longer|[Dd]eprecated|defunct|InvalidParameterError"
     r"|is not a valid package style|dtype size changed|Invalid frequency|numeric_only"
     r"|[Cc]ould not convert .*to (numeric|float)|agg function failed|Invalid value .* for dtype"
@@ -61,6 +61,7 @@ _HINTS = (
         re.compile(
             r"FileNotFoundError|No such file|cannot open (the connection|(compressed )?file)"
             r"|(?i:(file|path)\W.*does not exist)|does not exist in current|unable to open file"
+            r"|\.\w+' does not exist"
         ),
         "A data file or a folder that it needs is missing.",
     ),

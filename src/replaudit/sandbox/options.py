@@ -16,9 +16,9 @@ class Options:
     """Limits hold for each script: seconds, and bytes of memory, of files and of printed text.
 
     Without `run`, no script is run and nothing is installed for one. `twice` runs everything
-    again on a fresh copy. `era` asks for the package versions of that day, and `old_sampler` for
-    the `sample()` of R before 3.6. `extras` are packages that no import names, each after its
-    language.
+    again on a fresh copy. `era` asks for the package versions of that day in the `dated`
+    languages, and `old_sampler` for the `sample()` of R before 3.6. `extras` are packages that no
+    import names, each after its language.
     """
 
     python: Path | None = None
@@ -31,5 +31,6 @@ class Options:
     run: bool = True
     twice: bool = False
     era: datetime.date | None = None
+    dated: frozenset[str] = frozenset()
     old_sampler: bool = False
     extras: frozenset[tuple[str, str]] = frozenset()

@@ -86,7 +86,8 @@ def _install(
     for language, packages in imports.items():
         declared = listed.r if language == "R" else listed.python
         extras = sorted(name for owner, name in options.extras if owner == language)
-        request = provisions.request(language, packages.union(extras), declared, options.era)
+        era = options.era if language in options.dated else None
+        request = provisions.request(language, packages.union(extras), declared, era)
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "

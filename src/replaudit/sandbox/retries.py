@@ -14,7 +14,7 @@ from replaudit.study.python_imports import distribution_of, own_files
 
 # An error, and a day on which the code behind it still worked.
 _STILL_WORKED = {
-    r"sklearn\.externals|sklearn\.\w+\.\w+'|'ix'|as_matrix": date(2019, 12, 31),
+    r"sklearn\.externals|sklearn\.\w+\.\w+'|'ix'|as_matrix|'normed'": date(2019, 12, 31),
     r"in coercion to .logical": date(2022, 3, 31),
     r"plot_(confusion_matrix|roc_curve)|load_boston|'normalize'|get_feature_names'"
     r"|numpy' has no attribute '(float|int|bool|object)'|positional argument": date(2021, 6, 30),
@@ -52,13 +52,21 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     unexplained = any(message.startswith(UNEXPLAINED) for message in failures)
     aged = written is not None and written < date.today() - _AGED
     changed = [m for m in failures if m.startswith(CHANGED_API) and not _OUT_OF_REACH.search(m)]
-    used = done.interpreters
-    installed = any(not used[name].users_own for name in used.keys() & {"R", "Python"})
-    if (changed or (unexplained and aged)) and installed and not options.era:
-        yield replace(options, era=_day(written, changed))
+    if (changed or (unexplained and aged)) and (languages := _failing_languages(study, done)):
+        day = _day(written, changed)
+        if not options.era or day < options.era:
+            yield replace(options, era=day, dated=options.dated | languages)
     old = not written or written <= _LAST_OLD_SAMPLER
     if (differs or unexplained) and old and not options.old_sampler and _samples(done):
         yield replace(options, old_sampler=True)
+
+
+def _failing_languages(study: Study, done: Rerun) -> set[str]:
+    """Those whose versions can be chosen. A launcher's failure may lie in either."""
+    installed = {name for name, each in done.interpreters.items() if not each.users_own}
+    installed &= {"R", "Python"}
+    failing = {study.languages.get(each.file or "") for run in done.runs for each in run.failures}
+    return installed & failing if failing <= {"R", "Python"} else installed
 
 
 def _extras(study: Study, done: Rerun) -> Iterator[tuple[str, str]]:

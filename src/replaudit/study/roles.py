@@ -9,7 +9,9 @@ from replaudit.study.documents.python_cells import parsed
 from replaudit.study.script import LAUNCHERS, Source, is_document
 
 _PACKAGING = re.compile(r"(^|/)(__init__|setup|conftest|noxfile|docs?/(source/)?conf)\.py$")
-_SHELVED = re.compile(r"_*(old|archived?|attic|deprecated|obsolete|backups?|unused)", re.I)
+_SHELVED = re.compile(
+    r"_*(old|archived?|attic|deprecated|obsolete|backups?|unused|junk|trash|scratch|drafts?)", re.I
+)
 _TEST_NAME = re.compile(r"(^|/)(tests?/|test[^/]*$)|_test\.py$", re.I)
 _TESTING = re.compile(r"\b(pytest|unittest|testthat|test_that)\b")
 _SERVING = re.compile(
