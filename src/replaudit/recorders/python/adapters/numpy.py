@@ -154,7 +154,13 @@ def rearrange(call: Call) -> Tag | None:
     if tag and keeps_rows and not tag.across and before[:1] == after[:1] and length(source) > 1:
         return tag if before == after else tag.blended()
     if call.name == "compress" and not call.is_method:
-        return recovery.unknown(call)
+        if len(call.args) < 2:
+            return recovery.unknown(call)
+        options = (call.args[0], *call.args[2:])
+        picked = selection.rearranged(
+            call, call.args[1], lambda cells: cells.compress(*options, **call.kwargs)
+        )
+        return picked and picked.drawn(call.draws())
 
     def replay(cells: Any) -> Any:
         function = getattr(cells, call.name) if call.is_method else call.function

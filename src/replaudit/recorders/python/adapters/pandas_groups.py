@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 from .. import arithmetic, draws, elements, labels, lessons, origins, places, recovery, scores, tags
@@ -201,18 +203,52 @@ def lag(call: Call) -> Tag | None:
     return lagged(call, _columns(call, grouped), earlier.where(numbers >= 0))
 
 
-def _expected(call: Call, grouped: _Grouped) -> Any:
+def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:
     """The positions that a method picks, where labels do not tell."""
-    if grouped.numbers is None or call.name not in ("head", "tail", "get_group"):
+    numbers = grouped.numbers
+    if numbers is None or call.name in ("nlargest", "nsmallest"):
         return None
     if call.name == "get_group":
         return call.subject.indices.get(call.argument(1, "name"))
-    shadow = pd.Series(np.arange(len(grouped.numbers))).groupby(grouped.numbers)
-    return getattr(shadow, call.name)(*call.args[1:], **call.kwargs).to_numpy()
+    if call.name == "filter":
+        kept = [bool(pd.notna(verdict) and verdict) for verdict in replay["verdicts"]]
+        return np.flatnonzero(np.isin(numbers, np.flatnonzero(kept)))
+    if call.kwargs.get("weights") is not None or call.kwargs.get("dropna"):
+        return None
+    shadow = pd.Series(np.arange(len(numbers))).groupby(np.where(numbers < 0, np.nan, numbers))
+    return getattr(shadow, call.name)(*call.args[1:], **{**call.kwargs, **replay}).to_numpy()
 
 
-@follows("groupby", "head tail filter get_group sample nth nlargest nsmallest __call__")
-def choose_rows(call: Call) -> Tag | None:
+@prepares("groupby", "head tail filter get_group sample nth nlargest nsmallest")
+def prepare_choice(call: Call) -> Follow | None:
+    """Keep what it takes to repeat the choice: a copy of the generator, or a filter's verdicts."""
+    found = _grouped.get(call.subject)
+    if found is None:
+        return recovery.unknown if call.is_traced() else None
+    grouped: _Grouped = found
+    replay: dict[str, Any] = {}
+    if call.name == "sample" and grouped.numbers is not None:
+        state = call.kwargs.get("random_state")
+        replay["random_state"] = copy.deepcopy(np.random.mtrand._rand if state is None else state)
+    if call.name == "filter":
+        verdicts = replay["verdicts"] = []
+        if grouped.numbers is not None and len(call.args) > 1:
+            call.args[1] = handing(
+                call.args[1], lambda part: _group(grouped, part, len(verdicts)), verdicts.append
+            )
+    return partial(choose_rows, replay=replay)
+
+
+@prepares("pandas", "__call__")
+def call_selector(call: Call) -> Follow | None:
+    """From pandas 2, `groups.nth` is an object, and not a method."""
+    groups = getattr(call.subject, "groupby_object", None)
+    if groups is not None:
+        call.args[0], call.name = groups, "nth"
+    return prepare_choice(call)
+
+
+def choose_rows(call: Call, replay: dict[str, Any]) -> Tag | None:
     grouped, result = _grouped.get(call.subject), call.result
     if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
         return recovery.unknown(call)
@@ -220,7 +256,7 @@ def choose_rows(call: Call) -> Tag | None:
     tag = (
         _relabelled(call, grouped)
         if is_nested
-        else _part(grouped, result, _expected(call, grouped))
+        else _part(grouped, result, _expected(call, grouped, replay))
     )
     if call.name != "sample":
         return tag
