@@ -1,0 +1,1 @@
+"""Random chains of row operations, whose traced ids are compared with the true ones."""
