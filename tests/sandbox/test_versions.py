@@ -10,7 +10,7 @@ from datetime import date
 
 import pytest
 
-from replaudit.sandbox import cran, python_versions, r_versions
+from replaudit.sandbox import bytecode, cran, python_versions, r_versions
 from replaudit.sandbox.request import Request
 from replaudit.sandbox.retries import retries
 from replaudit.study.folder import open_study
@@ -168,3 +168,13 @@ def test_any_unexplained_error_of_an_old_study_asks_for_its_versions(bench):
     bench.write({"README.md": "Created in 2021"})
     (options,) = retries(open_study(bench.root), done, differs=False)
     assert options.era.year == 2021
+
+
+def test_equal_sources_share_their_bytecode(tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "good.py").write_text("x = 1")
+        (tmp_path / name / "bad.py").write_text("print 1")
+        bytecode.main(tmp_path / name, tmp_path / "store")
+    first, second = tmp_path.glob("*/__pycache__/*")
+    assert first.samefile(second)

@@ -5,12 +5,13 @@ environment's own interpreter would run its `.pth` files, so uv is given the bas
 the environment only as a target folder.
 """
 
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import cache, python_versions, uv
+from replaudit.sandbox import bytecode, cache, python_versions, uv
 from replaudit.sandbox.cache import Environment, Manifest, Progress
 from replaudit.sandbox.conda import conda_environment
 from replaudit.sandbox.request import Request, digest
@@ -58,12 +59,12 @@ def _install(prefix: Path, base: Path, python: str, versions: dict[str, str]) ->
     uv.run(prefix, base, "venv", "--no-project", "--allow-existing", str(prefix))
     if not versions:
         return
-    # The sandbox shows the environment read-only, so it could never cache its own bytecode.
+    library = venv_path(prefix, "purelib", python)
     installed = uv.run(
         prefix,
         base,
-        *("pip", "install", "--compile-bytecode", "--only-binary=:all:", "--no-deps"),
-        *("--target", str(venv_path(prefix, "purelib", python))),
+        *("pip", "install", "--only-binary=:all:", "--no-deps"),
+        *("--target", str(library)),
         *(f"{name}=={version}" for name, version in versions.items()),
     )
     if installed is None:
@@ -71,3 +72,5 @@ def _install(prefix: Path, base: Path, python: str, versions: dict[str, str]) ->
             f"The wheels that were chosen for Python {python} do not fit this machine. "
             "Name an interpreter that has the study's packages with --python."
         )
+    store = cache.cache_folder() / "bytecode"
+    subprocess.run([base, "-I", "-S", bytecode.__file__, library, store], capture_output=True)
