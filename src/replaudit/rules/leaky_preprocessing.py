@@ -41,9 +41,9 @@ def check(case: Case) -> Iterator[Fault]:
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
-                f"The step {first.name} at {first.step.place} saw {share} {len(scored):,} rows behind this "
-                f"{phrases.metric(scoring)}, and its result feeds {phrases.models([scoring])}."
-                f"{first.harm}{f' So did {others}.' if others else ''}"
+                f"The step {first.name} at {first.step.place} saw {share} {len(scored):,} rows "
+                f"behind this {phrases.metric(scoring)}, and its result feeds "
+                f"{phrases.models([scoring])}.{first.harm}{f' So did {others}.' if others else ''}"
             ),
             mend=(
                 "Split first. Learn the step from the training rows alone, in each fold, and then "
