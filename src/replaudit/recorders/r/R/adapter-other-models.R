@@ -1,24 +1,45 @@
 # Packages whose models need no more than one entry.
 
 other_models <- function() {
-  list(
-    MASS = list(
-      lda.formula = fit_hook("lda"),
-      qda.formula = fit_hook("qda"),
-      polr = fit_hook("polr"),
-      glm.nb = fit_hook("glm.nb"),
-      rlm.formula = fit_hook("rlm")
-    ),
-    e1071 = list(
-      svm.formula = fit_hook("svm"),
-      svm.default = fit_hook("svm", "x", "y"),
-      naiveBayes.formula = fit_hook("naiveBayes"),
-      naiveBayes.default = fit_hook("naiveBayes", "x", "y")
+  mixed <- function(name) fit_hook(name, sealed = "fully")
+  adapted <- list(
+    MASS = c(
+      discriminant_entries("lda"),
+      discriminant_entries("qda"),
+      list(polr = fit_hook("polr"), glm.nb = fit_hook("glm.nb"), rlm.formula = fit_hook("rlm"))
     ),
     mgcv = list(gam = fit_hook("gam")),
     quantreg = list(rq = fit_hook("rq")),
-    class = list(knn = hook(note_neighbours, keeps = c("train", "test", "cl"), sealed = TRUE)),
-    nnet = list(multinom = fit_hook("multinom"), nnet.formula = fit_hook("nnet"))
+    lme4 = sapply(c("lmer", "glmer", "glmer.nb"), mixed, simplify = FALSE),
+    lmerTest = list(lmer = mixed("lmer")),
+    class = list(
+      knn = hook(note_neighbours, keeps = c("train", "test", "cl"), sealed = TRUE),
+      knn.cv = hook(note_other_neighbours, keeps = c("train", "cl"), sealed = TRUE)
+    ),
+    nnet = list(
+      multinom = fit_hook("multinom"),
+      nnet.formula = fit_hook("nnet"),
+      nnet.default = fit_hook("nnet", "x", "y")
+    )
+  )
+  c(adapted, untraceable_models())
+}
+
+# With `CV = TRUE` these give each row's prediction by a fit to the other rows.
+discriminant_entries <- function(name) {
+  fields <- each(c("class", "posterior"), "out-of-bag")
+  of_table <- model_hook(keeps = c("x", "grouping"), function(model, frame, mark) {
+    design <- given_design("x", "grouping", frame)
+    # `subset` or `na.action` has dropped rows.
+    if (!identical(design$rows, model[["N"]] %||% length(model[["class"]]))) {
+      design <- NULL
+    }
+    fit <- note_fit(model, name, design, call_settings(frame), NULL)
+    if (!is.null(fit)) tag_model_fields(model, fit, fields)
+  })
+  c(
+    each(paste0(name, ".formula"), fit_hook(name, fields = fields)),
+    each(paste0(name, c(".data.frame", ".matrix")), of_table)
   )
 }
 
@@ -27,4 +48,9 @@ note_neighbours <- function(value, frame, seen) {
   fit <- emit_fit("knn", given_design("train", "cl", frame), call_settings(frame))
   features <- predict_features(traced_argument("test", frame), NULL, length(value))
   set_tag(value, emit_prediction(fit$id, length(value), features, "new"))
+}
+
+note_other_neighbours <- function(value, frame, seen) {
+  fit <- emit_fit("knn", given_design("train", "cl", frame), call_settings(frame))
+  set_tag(value, own_prediction(fit, "out-of-bag", length(value)))
 }

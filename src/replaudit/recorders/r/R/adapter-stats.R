@@ -124,6 +124,9 @@ note_model_frame <- function(value, frame, seen) {
   if (!wanted) {
     return()
   }
+  if (!collected) {
+    watch_unknown_model(value, depth)
+  }
   # A predict() method may have rebuilt its data by now, and then its argument has the rows.
   predicting <- collected && startsWith(owner$name, "predict")
   if (is.data.frame(data) && !predicting) {

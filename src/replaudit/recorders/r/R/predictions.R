@@ -26,6 +26,9 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL) {
 own_prediction <- function(fit, kind, n, ignored = NULL) {
   rows <- merge_lineages(list(fit$outcome, fit$features))
   outcome <- fit$outcome
+  if (identical(fit$own, "unknown")) {
+    return(lost_forecast("a model's predictions for its own rows"))
+  }
   if (n != fit$rows) {
     if (n != fit$rows + length(fit$omitted)) {
       return(lost_forecast("predict()"))
@@ -47,17 +50,22 @@ lost_forecast <- function(what) {
   lineage
 }
 
-# The parts of what predict() returned that have an element for each row.
-prediction_parts <- function(value) {
+# The parts of what predict() returned that have an element for each of the `n` rows it was given.
+prediction_parts <- function(value, n) {
   if (!is.list(value)) {
     return(if (is_column(value)) list(value))
   }
   parts <- Filter(is_column, columns_of(value))
   sizes <- vapply(parts, row_count, 0)
-  parts[sizes == max(sizes, 0) & !names(parts) %in% c("se.fit", "df", "residual.scale")]
+  parts[sizes == (if (n > 1L && n %in% sizes) n else max(sizes, 0)) & !names(parts) %in% side_parts]
 }
 
-feature_arguments <- c("newdata", "newx")
+side_parts <- c(
+  c("se.fit", "df", "residual.scale"),
+  c("num.trees", "num.independent.variables", "num.samples", "treetype", "unique.death.times")
+)
+
+feature_arguments <- c("newdata", "newx", "new_data")
 misnamed_arguments <- c("data", "new_data", "new.data", "newData", "test", "testdata", "x", "newx")
 
 # Their predict() methods transform features.
@@ -102,7 +110,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   if (inherits(model, transformers)) {
     return(note_transform(value, data))
   }
-  parts <- prediction_parts(value)
+  parts <- prediction_parts(value, row_count(data))
   if (!length(parts)) {
     return()
   }
@@ -127,8 +135,13 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
 # The model frame has the true rows, also where the formula looked past `newdata`.
 predict_features <- function(data, model_frame, n) {
   traced <- length(model_frame) && all(vapply(column_tags(model_frame), has_rows, NA))
-  if (traced && nrow(model_frame) == n) {
+  # One with an outcome may be the fit's own frame, made again.
+  if (traced && nrow(model_frame) == n && !attr(attr(model_frame, "terms"), "response")) {
     return(lineage_of(model_frame))
+  }
+  if (inherits(data, "xgb.DMatrix")) {
+    design <- dmatrix_design(data)
+    return(if (identical(design$rows, n)) design$features else lost_lineage("xgb.DMatrix()"))
   }
   if (is.list(data) && !is.data.frame(data)) {
     data <- list2DF(data[lengths(data) == n])

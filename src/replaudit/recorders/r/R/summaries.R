@@ -4,15 +4,27 @@ summaries_per_place <- 100L
 most_terms <- 500L
 
 # A fault here loses no rows, so it is not a gap.
-emit_summary <- function(model, fit) {
-  tryCatch(suppressMessages(summarise_fit(model, fit)), error = function(e) NULL)
+emit_summary <- function(model, fit, summarise = known_summary) {
+  tryCatch(suppressMessages(summarise_fit(model, fit, summarise)), error = function(e) NULL)
 }
 
-summarise_fit <- function(model, fit) {
+# An unknown model's methods may do any of those things.
+emit_estimates <- function(model, fit) {
+  estimates <- if (is.list(model)) .subset2(model, "coefficients")
+  if (is.numeric(estimates) && !is.null(names(estimates))) {
+    emit_summary(list(coefficients = estimates), fit, function(model, estimates) {
+      sizes <- list(observations = fit$rows)
+      list(terms = names(estimates), estimates = estimates, statistics = sizes)
+    })
+  }
+}
+
+summarise_fit <- function(model, fit, summarise) {
   if (inherits(model, "train")) {
     model <- model$finalModel
   }
-  if (!is.list(model) || is_resampled(fit)) {
+  mixed <- inherits(model, "merMod")
+  if (!is.list(model) && !mixed || is_resampled(fit)) {
     return()
   }
   place <- current_place()
@@ -21,16 +33,12 @@ summarise_fit <- function(model, fit) {
   if (length(seen) >= summaries_per_place) {
     return()
   }
-  estimates <- stats::coef(model)
+  estimates <- if (mixed) lme4::fixef(model) else stats::coef(model)
   if (!is.numeric(estimates) || any(vapply(seen, identical, NA, estimates))) {
     return()
   }
   state$reported[[key]] <- c(seen, list(estimates))
-  found <- if (inherits(model, "lm") && !inherits(model, c("mlm", "rlm"))) {
-    linear_summary(model)
-  } else {
-    general_summary(model, estimates)
-  }
+  found <- summarise(model, estimates)
   fields <- list(
     fit = fit$id,
     terms = as_array(first(found$terms, most_terms)),
@@ -46,6 +54,42 @@ is_resampled <- function(fit) {
     length(outcome$draws) &&
     length(outcome$strands) &&
     anyDuplicated(outcome$strands[[1L]]$rows)
+}
+
+known_summary <- function(model, estimates) {
+  if (inherits(model, "merMod")) {
+    mixed_summary(model, estimates)
+  } else if (inherits(model, "fixest")) {
+    fixest_summary(model)
+  } else if (inherits(model, "lm") && !inherits(model, c("mlm", "rlm"))) {
+    linear_summary(model)
+  } else {
+    general_summary(model, estimates)
+  }
+}
+
+# A linear mixed model has no agreed degrees of freedom, and so no p-values.
+mixed_summary <- function(model, estimates) {
+  list(
+    terms = names(estimates),
+    estimates = estimates,
+    errors = sqrt(diag(as.matrix(stats::vcov(model, correlation = FALSE)))),
+    freedom = if (inherits(model, "lmerMod")) NA_real_,
+    statistics = c(list(observations = stats::nobs(model)), likelihood_statistics(model))
+  )
+}
+
+# The table holds the standard errors that the call asked for, clustered or not.
+fixest_summary <- function(model) {
+  table <- model$coeftable
+  tested <- colnames(table)[3L] == "t value"
+  list(
+    terms = rownames(table),
+    estimates = table[, 1L],
+    errors = table[, 2L],
+    freedom = if (tested) fixest::degrees_freedom(model, "t"),
+    statistics = c(list(observations = model$nobs), likelihood_statistics(model))
+  )
 }
 
 linear_summary <- function(model) {
@@ -95,6 +139,9 @@ general_summary <- function(model, estimates) {
   # Without their Hessian, these would evaluate the study's call again.
   refits <- inherits(model, c("polr", "multinom")) && is.null(model[["Hessian"]])
   errors <- if (!refits) tryCatch(sqrt(diag(stats::vcov(model))), error = function(e) NULL)
+  if (inherits(model, "survreg")) {
+    errors <- first(errors, length(estimates))
+  }
   list(
     terms = terms,
     estimates = estimates,
@@ -118,7 +165,7 @@ wald_columns <- function(found) {
   freedom <- found$freedom %||% Inf
   ratio <- found$estimates / found$errors
   reach <- stats::qt(0.975, freedom) * found$errors
-  list(
+  columns <- list(
     estimate = found$estimates,
     `standard error` = found$errors,
     statistic = ratio,
@@ -126,4 +173,5 @@ wald_columns <- function(found) {
     lower = found$estimates - reach,
     upper = found$estimates + reach
   )
+  if (is.na(freedom)) columns[1:3] else columns
 }

@@ -1,0 +1,30 @@
+# fixest. One call may give several models, and each says which of the table's rows it kept.
+
+fixest_hooks <- function() {
+  fits <- c("feols", "feglm", "fepois", "femlm", "fenegbin", "feNmlm")
+  each(fits, model_hook(note_fixest, "data", sealed = "fully"))
+}
+
+note_fixest <- function(value, frame, mark) {
+  data <- argument("data", frame)
+  if (!is.data.frame(data) && is.data.frame(argument("fml", frame))) {
+    data <- argument("fml", frame)
+  }
+  models <- if (inherits(value, "fixest_multi")) columns_of(value) else list(value)
+  for (model in Filter(function(model) inherits(model, "fixest"), models)) {
+    design <- fixest_design(model, data, mark$caller)
+    fit <- note_fit(model, model$method, design, call_settings(frame), NULL)
+    if (!is.null(fit)) tag_model_fields(model, fit, NULL)
+  }
+}
+
+fixest_design <- function(model, data, env) {
+  if (isTRUE(model$lean) || !identical(NROW(data), as.integer(model$nobs_origin))) {
+    return(NULL)
+  }
+  parts <- model$fml_all
+  more <- unlist(lapply(compact(parts[c("fixef", "iv")]), function(part) as.list(part)[-1L]))
+  more <- lapply(unique(unlist(lapply(more, all.vars))), as.symbol)
+  rows <- fixest::obs(model)
+  if (length(rows) == model$nobs) kept_design(formula_design(parts$linear, data, env, more), rows)
+}

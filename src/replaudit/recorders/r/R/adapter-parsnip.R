@@ -1,0 +1,79 @@
+# parsnip. Its fit speaks for its engine's, whose data it has recoded.
+
+parsnip_hooks <- function() {
+  list(
+    fit.model_spec = tidy_fit_hook(c("formula", "data"), function(model, frame) {
+      formula_design(argument("formula", frame), argument("data", frame))
+    }),
+    fit_xy.model_spec = tidy_fit_hook(c("x", "y"), function(model, frame) {
+      y <- traced_argument("y", frame)
+      matrix_design(traced_argument("x", frame), if (is.data.frame(y)) y[[1L]] else y)
+    }),
+    augment.model_fit = augment_hook()
+  )
+}
+
+tidy_fit_hook <- function(keeps, design_of) {
+  model_hook(keeps = keeps, sealed = "fully", function(model, frame, mark) {
+    name <- class(parsnip_fit(model)$spec)[1L]
+    note_tidy_fit(model, design_of(model, frame), own_draws(name, mark))
+  })
+}
+
+parsnip_fit <- function(model) if (inherits(model, "workflow")) model$fit$fit else model
+
+note_tidy_fit <- function(model, design, draws) {
+  inner <- parsnip_fit(model)
+  engine <- inner$fit
+  # The engine counts its incomplete rows in what a recipe has left.
+  if (!inherits(model, "workflow") || identical(nrow(model$pre$mold$outcomes), design$rows)) {
+    design <- complete_design(design, engine)
+  }
+  own <- own_kind(engine)
+  summary <- function(model, fit) emit_summary(engine, fit)
+  settings <- spec_settings(inner$spec)
+  fit <- note_fit(model, class(inner$spec)[1L], design, settings, draws, own, summary)
+  if (!is.null(fit)) {
+    for (part in Filter(is.object, list(inner, engine))) {
+      remember_model(part, fit)
+    }
+  }
+  fit
+}
+
+# A specification holds each setting as code, with the environment in which to find its variables.
+spec_settings <- function(spec) {
+  options <- compact(c(spec$args, spec$eng_args))
+  texts <- vapply(
+    options,
+    function(option) {
+      env <- attr(option, ".Environment")
+      code <- if (is.null(env)) option else unclass(option)[[2L]]
+      values <- lapply(if (is.language(code)) all.vars(code), function(name) {
+        value <- if (!is.null(env) && !is_open_argument(name, env)) peek_variable(name, env)
+        if (is.atomic(value) && length(value) <= 8L) value
+      })
+      paste(c(deparse(code, nlines = 4L), unlist(values)), collapse = " ")
+    },
+    ""
+  )
+  c(spec$engine, names(options), texts)
+}
+
+augment_hook <- function() {
+  hook(keeps = c("x", "new_data"), sealed = "fully", after = function(value, frame, seen) {
+    model <- argument("x", frame)
+    data <- argument("new_data", frame)
+    n <- nrow(value)
+    lineage <- emit_prediction(model_of(model)$id, n, predict_features(data, NULL, n), "new")
+    added <- setdiff(names(value), names(data))
+    for (name in added[startsWith(added, ".pred")]) {
+      set_tag(.subset2(value, name), lineage)
+    }
+    outcome <- intersect(parsnip_fit(model)$preproc$y_var, names(data))
+    if (".resid" %in% added && length(outcome) == 1L) {
+      errors <- merge_lineages(list(lineage, tag_of(.subset2(data, outcome))))
+      set_tag(.subset2(value, ".resid"), c(errors, form = "residual"))
+    }
+  })
+}

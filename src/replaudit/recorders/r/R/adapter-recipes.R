@@ -1,0 +1,104 @@
+# recipes. Each step is followed through the generics, so the steps of other packages are too. In
+# a workflow they are sealed off, as part of its fit.
+
+recipes_hooks <- function() {
+  is_step <- function(name) {
+    function(frame, caller) is_given(name, frame) && inherits(frame[[name]], "step")
+  }
+  list(
+    prep = hook(note_prepared_step, when = is_step("x"), sealed = TRUE),
+    bake = hook(note_baked_step, when = is_step("object"), sealed = TRUE),
+    strings2factors = hook(keeps = "x", after = function(value, frame, seen) {
+      apply_learned(value, argument("x", frame), NULL)
+    })
+  )
+}
+
+# How each step that learns from rows does so.
+learning_steps <- local({
+  steps <- function(names, kind = "transform", across = FALSE) {
+    stats::setNames(rep(list(list(kind = kind, across = across)), length(names)), names)
+  }
+  c(
+    steps(c("center", "scale", "normalize", "range", "BoxCox", "YeoJohnson")),
+    steps(c("discretize", "percentile")),
+    steps(paste0("impute_", c("mean", "median", "mode", "lower"))),
+    steps(paste0("impute_", c("knn", "bag", "linear")), across = TRUE),
+    steps(c("pca", "ica", "kpca", "kpca_poly", "kpca_rbf", "nnmf_sparse", "isomap"), across = TRUE),
+    steps(c("pls", "classdist", "woe", "lencode_glm", "lencode_mixed"), across = TRUE),
+    steps(c("upsample", "smote", "smotenc", "bsmote", "adasyn", "rose"), "oversample", TRUE)
+  )
+})
+
+step_learning <- function(step) learning_steps[[sub("^step_", "", class(step)[1L])]]
+
+# The names of the columns that a trained step acts on, as far as it tells.
+step_terms <- function(step, data) {
+  terms <- tryCatch(suppressMessages(generics::tidy(step))[["terms"]], error = function(e) NULL)
+  intersect(terms, names(data))
+}
+
+note_prepared_step <- function(step, frame, seen) {
+  dots <- dots_of(frame)
+  data <- dots$training
+  if (!is.data.frame(data)) {
+    return()
+  }
+  terms <- step_terms(step, data)
+  learning <- step_learning(step)
+  id <- if (!is.null(learning)) {
+    predictors <- dots$info$variable[dots$info$role %in% "predictor"]
+    helpers <- c(
+      unlist(lapply(step[["columns"]], function(x) if (is.list(x)) x$x)),
+      unlist(Filter(is.character, columns_of(step)[c("outcome", "class", "column")]))
+    )
+    used <- c(if (length(terms)) terms else predictors, helpers)
+    if (learning$kind == "oversample") {
+      used <- names(data)
+    }
+    if (inherits(step, c("step_impute_bag", "step_impute_linear"))) {
+      used <- c(used, unlist(lapply(step$models, `[[`, "..imp_vars")))
+    }
+    seen <- merge_lineages(column_tags(data)[intersect(used, names(data))])
+    note_learned(NULL, NULL, class(step)[1L], learning$kind, learning$across, seen)
+  }
+  remember_model(step, list(learned = id, terms = terms, rows = 0L))
+}
+
+note_baked_step <- function(value, frame, seen) {
+  step <- frame$object
+  input <- dots_of(frame)[[1L]]
+  if (!is.data.frame(input) || !is.data.frame(value)) {
+    return()
+  }
+  known <- model_of(step)
+  kind <- step_learning(step)$kind %||% "transform"
+  from <- column_tags(input)
+  aligned <- nrow(value) == nrow(input) && kind != "oversample"
+  # A column that is passed on as it is may be the study's own, and must not be marked.
+  lineages <- lapply(names(value), function(name) {
+    column <- .subset2(value, name)
+    old <- .subset2(input, name)
+    lineage <- tag_of(column)
+    if (is.null(lineage) && is_column(column)) {
+      lineage <- if (!aligned || !is.null(old) && is_reordering(old, column)) {
+        lost_lineage(paste0(class(step)[1L], "()"), compact(from))
+      } else {
+        from[[name]] %||% new_column_lineage(name, from, known$terms)
+      }
+    }
+    changed <- is.null(old) || !same_values(old, column)
+    if (changed && is_traced(lineage)) with_learned(lineage, known$learned) else lineage
+  })
+  set_column_tags(value, lineages)
+}
+
+# A new column is named after its origin, as `site_b` is, or else mixes the step's columns.
+new_column_lineage <- function(name, from, terms) {
+  named <- terms[startsWith(name, terms)]
+  origins <- if (length(named)) named[which.max(nchar(named))] else terms
+  if (length(origins)) {
+    return(merge_lineages(from[origins]))
+  }
+  as_inferred(change_strands(merge_lineages(from), columns = name))
+}

@@ -1,0 +1,56 @@
+# survival.
+
+survival_hooks <- function() {
+  of_models <- hook(when = from_study, before = mark_of, after = function(value, frame, mark) {
+    for (k in seq_along(mark$pairs)) {
+      roles <- mark$pairs[[k]]
+      emit_score("concordance", value$concordance[k], NULL, roles$rows, roles)
+    }
+  })
+  c(
+    each(paste0("concordance.", c("coxph", "survreg", "lm")), of_models),
+    list(
+      coxph = survival_hook("coxph"),
+      survreg = survival_hook("survreg"),
+      cord.getdata = hook(note_concordant_rows),
+      concordance.formula = hook(
+        sealed = TRUE,
+        before = collect_model_frame,
+        after = function(value, frame, mark) {
+          data <- mark$model_frame
+          for (k in which(vapply(column_tags(data), is_forecast, NA))) {
+            score_metric("concordance", value$concordance, data[[k]], data[[1L]])
+          }
+        }
+      )
+    )
+  )
+}
+
+# coxph() drops incomplete rows after it has made its frame.
+survival_hook <- function(name) {
+  model_hook(collects = TRUE, function(model, frame, mark) {
+    design <- collected_design(mark$model_frame, model)
+    fit <- note_fit(model, name, design, call_settings(frame), NULL)
+    tag_model_fields(model, fit, NULL)
+  })
+}
+
+# The predictions and outcomes of one of the models that concordance() was given.
+note_concordant_rows <- function(value, frame, seen) {
+  own <- mark_of(frame)
+  asking <- Find(function(mark) startsWith(mark$name, "concordance."), find_marks("name"))
+  if (is.null(asking)) {
+    return()
+  }
+  n <- row_count(value$x)
+  fit <- model_of(frame$object)
+  roles <- if (!is.null(frame$newdata)) {
+    list(predictions = own$prediction, labels = tag_of(frame$mf[[1L]]))
+  } else if (!is.null(fit)) {
+    list(predictions = own_prediction(fit, "fitted", n), labels = fit$outcome)
+  } else {
+    list(predictions = lost_forecast("concordance()"))
+  }
+  asking$pairs <- c(asking$pairs, list(c(roles, rows = n)))
+}

@@ -1,0 +1,85 @@
+# tune. Its resampling is recorded from the splits that it returns, whichever workers ran it.
+
+tune_hooks <- function() {
+  resampling <- function(search) {
+    model_hook(keeps = "object", sealed = "fully", function(value, frame, mark) {
+      note_resampled_fits(value, argument("object", frame), mark, search)
+    })
+  }
+  workers <- c("tune_grid_loop_iter", "loop_over_all_stages", ".loop_over_all_stages")
+  c(
+    each(c("tune_grid.workflow", "tune_bayes.workflow"), resampling(TRUE)),
+    each(workers, hook(sealed = "fully")),
+    list(
+      fit_resamples.workflow = resampling(NULL),
+      last_fit.workflow = model_hook(note_last_fit, sealed = "fully")
+    )
+  )
+}
+
+note_resampled_fits <- function(results, workflow, mark, search) {
+  results <- c(columns_of(results), list(outcomes = attr(results, "outcomes")))
+  done <- vapply(results$.metrics, NROW, 0L) > 0L
+  apparent <- vapply(results$splits, inherits, NA, "apparent_split")
+  kept <- which(done & !apparent & (results[[".iter"]] %||% 0L) == 0L)
+  if (!length(kept)) {
+    return()
+  }
+  name <- class(workflow$fit$actions$model$spec)[1L]
+  settings <- spec_settings(workflow$fit$actions$model$spec)
+  draws <- own_draws(name, mark)
+  data <- whole <- NULL
+  each_pass(length(kept), function(pass) {
+    k <- kept[pass]
+    split <- results$splits[[k]]
+    if (!identical(split$data, data)) {
+      data <<- split$data
+      whole <<- workflow_design(workflow, data, results$outcomes)
+    }
+    if (is.null(whole)) {
+      return(emit_gap("The rows of these resamples are not known."))
+    }
+    picked <- tag_of(split$in_id)$draws
+    fit <- emit_fit(name, take_design(whole, split$in_id, picked), settings, draws, search)
+    note_assessment(fit, whole, split, results$.metrics[[k]], results$.predictions[[k]], search)
+  })
+}
+
+note_last_fit <- function(results, frame, mark) {
+  results <- columns_of(results)
+  workflow <- results$.workflow[[1L]]
+  if (!inherits(workflow, "workflow")) {
+    return()
+  }
+  split <- results$splits[[1L]]
+  whole <- workflow_design(workflow, split$data)
+  design <- kept_design(whole, split$in_id)
+  design$omitted <- NULL
+  fit <- note_tidy_fit(workflow, design, own_draws("last_fit", mark))
+  if (!is.null(fit)) {
+    note_assessment(fit, whole, split, results$.metrics[[1L]], results$.predictions[[1L]])
+  }
+}
+
+# A search has a row of `metrics` for each setting, and is recorded as one score with no value.
+note_assessment <- function(fit, whole, split, metrics, saved, search = NULL) {
+  test <- split_rows(split)$test
+  held <- take_design(whole, test, tag_of(split$in_id)$draws)
+  predictions <- emit_prediction(fit$id, held$rows, held$features, "new")
+  roles <- list(predictions = predictions, labels = held$outcome)
+  for (k in if (is.null(search)) seq_len(nrow(metrics)) else 1L) {
+    metric <- as.list(yardstick_metrics)[[metrics$.metric[k]]] %||% metrics$.metric[k]
+    value <- if (is.null(search)) metrics$.estimate[k]
+    emit_score(metric, value, NULL, held$rows, roles, search = search)
+  }
+  if (is.data.frame(saved)) {
+    take <- taker(match(saved$.row, test), selected = FALSE)
+    for (name in names(saved)) {
+      if (startsWith(name, ".pred")) {
+        set_tag(.subset2(saved, name), take(predictions))
+      } else if (name %in% names(split$data)) {
+        set_tag(.subset2(saved, name), take_rows(tag_of(.subset2(split$data, name)), saved$.row))
+      }
+    }
+  }
+}
