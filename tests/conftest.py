@@ -15,6 +15,8 @@ R_PACKAGES = (
     *("rpart", "randomForest", "caret", "e1071", "glmnet", "boot", "car", "MASS"),
     *("ROCR", "pROC", "testthat", "lintr"),
     *("haven", "foreign", "readxl", "openxlsx", "doParallel", "future.apply"),
+    *("ranger", "xgboost", "gbm", "class", "nnet", "nlme", "lme4", "survival", "fixest"),
+    *("rsample", "recipes", "parsnip", "workflows", "tune", "yardstick", "mice", "ROSE"),
 )
 PYTHON_PACKAGES = (
     "numpy",
