@@ -50,11 +50,14 @@ base_hooks <- function() {
       when = may_be_scored,
       after = function(value, frame, seen) {
         score_reduction(value, seen, "mean")
+        note_reduction(value, "mean", seen)
       },
       before = function(frame) traced_argument("x", frame)
     ),
     table = hook(when = from_study, after = function(value, frame, seen) {
-      score_pair("confusion matrix", NULL, traced_dots(frame, mark_of(frame)$caller))
+      given <- traced_dots(frame, mark_of(frame)$caller)
+      score_pair("confusion matrix", NULL, given)
+      set_tag(value, reduced("table", given))
     }),
     simplify2array = hook(
       needs = "x",
@@ -75,7 +78,7 @@ base_hooks <- function() {
       after = note_mapped
     ),
     apply = hook(note_applied, when = from_study, keeps = "X"),
-    tapply = hook(when = from_study, after = note_tapply),
+    tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
     sample = hook(
       when = outside_models,
       after = note_sample,
@@ -128,7 +131,10 @@ may_be_scored <- function(frame, caller) {
   if (is.null(lineage)) {
     return(length(frame$x) > 1L && is_study(caller))
   }
-  !is.null(lineage$form) || !is.null(lineage$condition) || !is.null(lineage$mixed)
+  !is.null(lineage$form) ||
+    !is.null(lineage$condition) ||
+    !is.null(lineage$mixed) ||
+    has_rows(lineage) && reduces_for_study(frame, caller)
 }
 
 has_row_index <- function(frame, caller) is_given("i", frame)
@@ -248,6 +254,9 @@ note_simplified <- function(value, pieces) {
   if (!is.matrix(value)) {
     return(set_tag(value, end_to_end(pieces)))
   }
+  if (is_reduction(tag_of(pieces[[1L]]))) {
+    return(set_tag(value, end_to_end(pieces)))
+  }
   if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))
 }
 
@@ -288,6 +297,10 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   if (!is.null(tag_of(value))) {
     return()
   }
+  # Each call gave a score, so these are no predictions.
+  if (is.double(value) && isTRUE(current_mark()$scores >= length(value))) {
+    return(set_tag(value, list(typed = TRUE)))
+  }
   if (is.data.frame(x) && identical(dim(x), dim(value))) {
     same <- vapply(seq_along(x), function(k) !is_reordering(x[[k]], value[, k]), NA)
     if (all(same)) set_tag(value, as_inferred(side_by_side(parts_of(x))))
@@ -307,19 +320,27 @@ note_applied <- function(value, frame, seen) {
     return()
   }
   if (frame$MARGIN == 1L) {
+    # A function that picks from its row uses columns that are not known.
+    if (is_studys_function(frame$FUN) && any(c("[", "[[") %in% all.names(body(frame$FUN)))) {
+      lineage <- change_strands(lineage, columns = NULL)
+    }
     if (is.null(dim(value))) set_tag(value, merge_lineages(list(lineage)))
   } else if (identical(dim(value), dim(x))) {
     same <- vapply(seq_len(ncol(x)), function(k) !is_reordering(x[, k], value[, k]), NA)
-    if (all(same)) set_tag(value, as_inferred(side_by_side(parts_of(x))))
+    steps <- column_function_steps(frame$FUN, x)
+    if (all(same)) set_tag(value, with_steps(as_inferred(side_by_side(parts_of(x))), steps))
   } else if (is.null(dim(value)) && !is.null(lineage$form)) {
     kind <- if (identical(frame$FUN, mean)) "mean" else "sum"
     score_reduction(value, x, kind)
+  } else {
+    set_tag(value, with_steps(NULL, column_function_steps(frame$FUN, x)))
   }
 }
 
 note_tapply <- function(value, frame, seen) {
   if (is_column(value) && length(dim(value)) == 1L && is_label(tag_of(frame$X))) {
-    note_groups(value, list(x = frame$X), as.integer(frame$group), list("x"))
+    keys <- column_tags(argument("INDEX", frame))
+    note_groups(value, list(x = frame$X), as.integer(frame$group), list("x"), keys)
   }
 }
 

@@ -9,6 +9,11 @@ caret_hooks <- function() {
   list(
     train.formula = fit_hook(training_name, also = note_training, sealed = "fully"),
     train.default = fit_hook(training_name, "x", "y", also = note_training, sealed = "fully"),
+    preProcess.default = hook(note_preprocessor, when = from_study, keeps = "x", sealed = TRUE),
+    upSample = balancing_hook("upSample", grows = TRUE),
+    downSample = balancing_hook("downSample", grows = FALSE),
+    rfe.default = selector_hook("rfe"),
+    sbf.default = selector_hook("sbf"),
     predict.train = predict_method_hook(),
     predictionFunction = silence,
     probFunction = silence,
@@ -28,6 +33,80 @@ caret_hooks <- function() {
     sensitivity.default = metric_hook("recall", "data", "reference"),
     specificity.default = metric_hook("specificity", "data", "reference")
   )
+}
+
+# A dummy's name is that of its variable, followed by its level.
+dummy_columns <- function(value, data) {
+  own <- column_tags(data)
+  side_by_side(lapply(gsub("`", "", colnames(value), fixed = TRUE), function(name) {
+    from <- lapply(strsplit(name, ":", fixed = TRUE)[[1L]], function(term) {
+      fitting <- names(own)[startsWith(term, names(own))]
+      if (length(fitting)) fitting[which.max(nchar(fitting))] else names(own)
+    })
+    merge_lineages(own[unlist(from)])
+  }))
+}
+
+# Its other methods are fixed rules, or work on each column by itself.
+mixing_methods <- c("pca", "ica", "knnImpute", "bagImpute", "spatialSign")
+
+note_preprocessor <- function(value, frame, seen) {
+  methods <- names(Filter(length, value$method))
+  x <- traced_argument("x", frame)
+  step <- reduction_step("preProcess", list(x), across = any(methods %in% mixing_methods))
+  if (!is.null(step) && is.data.frame(x)) {
+    step$columns <- source_columns(column_tags(x)[setdiff(names(x), value$method$ignore)])
+  }
+  remember_transformer(value$dim, step)
+}
+
+# upSample() and downSample() pick rows out of sight, and put the outcome last.
+balancing_hook <- function(name, grows) {
+  hook(keeps = c("x", "y"), sealed = TRUE, after = function(value, frame, seen) {
+    x <- traced_argument("x", frame)
+    y <- traced_argument("y", frame)
+    table <- if (is.data.frame(value)) value else list2DF(c(columns_of(value$x), list(value$y)))
+    if (!is.factor(y) || !has_rows(tag_of(y))) {
+      return()
+    }
+    own <- stats::setNames(parts_of(x), colnames(x))
+    shared <- names(table)[-length(table)]
+    keys <- row_keys(c(columns_of(as.data.frame(x))[shared], list(y)))
+    found <- row_keys(columns_of(table))
+    positions <- match(found, keys)
+    # Of rows that look alike, upSample() keeps each once, in order. Which it copied is not known.
+    alike <- found %in% keys[duplicated(keys)]
+    positions[alike] <- if (grows) match(make.unique(found), make.unique(keys))[alike] else NA
+    take <- taker(positions, emit_draw(name))
+    lineages <- lapply(c(own[shared], list(tag_of(y))), function(lineage) {
+      unknown_at(take(lineage), is.na(positions))
+    })
+    seen <- merge_lineages(c(list(tag_of(y)), own))
+    id <- if (grows) note_learned(NULL, NULL, name, "oversample", TRUE, seen)
+    set_column_tags(table, lapply(lineages, with_learned, id))
+  })
+}
+
+unknown_at <- function(lineage, unknown) {
+  for (k in seq_along(lineage$strands)) {
+    lineage$strands[[k]]$rows[unknown] <- -1L
+  }
+  lineage
+}
+
+# rfe() and sbf() choose their final variables on all the rows that they are given.
+selector_hook <- function(name) {
+  hook(keeps = c("x", "y"), sealed = "fully", after = function(value, frame, seen) {
+    design <- given_design("x", "y", frame)
+    step <- new_step(name, list(design$outcome, design$features), across = TRUE)
+    if (is.null(step)) {
+      return()
+    }
+    step$wide <- length(step$columns) >= 64L
+    note_evidence(step, "chosen")
+    design$features <- with_learned(design$features, choice_id(step))
+    remember_model(value, c(emit_fit(name, design), own = "fitted"))
+  })
 }
 
 training_name <- function(model) sprintf("train(%s)", model$method)

@@ -9,7 +9,7 @@ dplyr_hooks <- function() {
       rowwise_hook("x")
     ),
     list(
-      mutate_col = hook(after = note_mutation),
+      mutate_col = hook(note_mutation, collect_reductions),
       join_mutate = hook(
         needs = c("x", "y"),
         after = function(value, frame, inputs) {
@@ -34,7 +34,8 @@ dplyr_hooks <- function() {
         set_tag(value, elementwise(value, c(frame$conditions, frame$values), "case_when"))
       }),
       coalesce = hook(when = from_study, after = function(value, frame, seen) {
-        set_tag(value, elementwise(value, frame$args, "coalesce"))
+        given <- c(frame$values, list(frame$default))
+        set_tag(value, elementwise(value, given, "coalesce"))
       }),
       count.data.frame = hook(
         when = from_study,
@@ -78,6 +79,7 @@ note_mutation <- function(value, frame, seen) {
     guess <- tag_of(column)$guess
     if (has_rows(guess)) set_tag(column, as_inferred(guess))
   }
+  note_collected(frame, lapply(frame$quosures_results, `[[`, "result"), frame$data)
 }
 
 note_summary <- function(value, frame, seen) {

@@ -5,15 +5,37 @@ random_forest_hooks <- function() {
   list(
     randomForest.formula = fit_hook("randomForest", fields = fields),
     randomForest.default = fit_hook("randomForest", "x", "y", fields),
-    na.roughfix.data.frame = rowwise_hook("object"),
+    na.roughfix.data.frame = roughfix_hook(),
+    na.roughfix.default = roughfix_hook(),
     rfImpute.formula = hook(
       sealed = TRUE,
       before = collect_model_frame,
-      after = function(value, frame, mark) {
-        if (identical(dim(value), dim(mark$model_frame))) {
-          set_column_tags(value, column_tags(mark$model_frame))
-        }
-      }
-    )
+      after = function(value, frame, mark) note_imputed(value, columns_of(mark$model_frame))
+    ),
+    rfImpute.default = hook(keeps = c("x", "y"), sealed = TRUE, function(value, frame, seen) {
+      note_imputed(value, lapply(c("y", "x"), traced_argument, frame))
+    })
   )
+}
+
+roughfix_hook <- function() {
+  hook(when = from_study, keeps = "object", after = function(value, frame, seen) {
+    if (!is_inside_model()) note_learned(value, traced_argument("object", frame), "na.roughfix")
+  })
+}
+
+# The result has the outcome first, and then the features.
+note_imputed <- function(value, given) {
+  lineages <- unlist(lapply(unname(given), parts_of), recursive = FALSE)
+  if (length(lineages) != NCOL(value)) {
+    return()
+  }
+  id <- note_learned(NULL, NULL, "rfImpute", across = TRUE, seen = merge_lineages(lineages))
+  missing <- vapply(plain_columns(given, Inf), anyNA, NA)
+  lineages[missing] <- lapply(lineages[missing], with_learned, id)
+  if (is.data.frame(value)) {
+    set_column_tags(value, lineages)
+  } else {
+    set_tag(value, side_by_side(lineages))
+  }
 }

@@ -25,13 +25,29 @@ stats_hooks <- function() {
     sapply(generators, generator_hook, simplify = FALSE),
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),
-    each(c("relevel", "reorder", "ave", "poly"), rowwise_hook("x")),
+    each(c("relevel", "reorder"), rowwise_hook("x")),
+    sapply(c("mad", "IQR"), spread_step_hook, simplify = FALSE),
     each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(
-      predict = predict_hook(),
+      predict = with_transformers(predict_hook()),
       predict.lm = predict_method_hook(),
       predict.glm = predict_method_hook(),
+      ave = hook(note_ave, when = from_study, keeps = "x"),
+      poly = hook(note_polynomial, when = from_study, keeps = c("x", "coefs")),
+      quantile.default = spread_step_hook("quantile"),
+      prcomp.default = components_hook("prcomp", "x"),
+      prcomp.formula = components_hook("prcomp", "x"),
+      princomp.default = components_hook("princomp", "scores"),
+      princomp.formula = components_hook("princomp", "scores"),
+      step = stepwise_hook("step"),
+      t.test.default = test_hook("t.test"),
+      t.test.formula = test_hook("t.test", NULL),
+      wilcox.test.default = test_hook("wilcox.test"),
+      wilcox.test.formula = test_hook("wilcox.test", NULL),
+      kruskal.test.formula = test_hook("kruskal.test", NULL),
+      chisq.test = test_hook("chisq.test"),
+      fisher.test = test_hook("fisher.test"),
       setNames = rowwise_hook("object"),
       coef = hook(when = from_study, after = function(value, frame, seen) {
         fit <- model_of(frame$object)
@@ -50,13 +66,11 @@ stats_hooks <- function() {
       ),
       aggregate.data.frame = hook(note_aggregate, keeps = c("x", "by")),
       reshape = hook(note_reshape, keeps = "data"),
-      cor = hook(when = from_study, keeps = c("x", "y"), after = function(value, frame, seen) {
-        if (length(value) == 1L) {
-          score_pair("correlation", value, compact(lapply(c("x", "y"), traced_argument, frame)))
-        }
-      }),
+      cor = hook(note_correlation, when = correlates_for_study, keeps = c("x", "y")),
       cor.test.default = hook(keeps = c("x", "y"), after = function(value, frame, seen) {
-        score_pair("correlation", value$estimate, lapply(c("x", "y"), traced_argument, frame))
+        given <- lapply(c("x", "y"), traced_argument, frame)
+        score_pair("correlation", value$estimate, given)
+        note_test("cor.test", given)
       }),
       ftable.default = hook(when = from_study, after = function(value, frame, seen) {
         score_pair("confusion matrix", NULL, Filter(Negate(is.table), frame$args))
@@ -92,9 +106,26 @@ rowwise_hook <- function(names) {
   )
 }
 
+# sapply(x, cor, y) and apply(x, 2, cor, y) call on the study's behalf.
+correlates_for_study <- function(frame, caller) {
+  is_study(caller) || exists("FUN", caller, inherits = FALSE) && outside_models(frame, caller)
+}
+
+note_correlation <- function(value, frame, seen) {
+  given <- compact(lapply(c("x", "y"), traced_argument, frame))
+  if (length(value) == 1L && is_study(mark_of(frame)$caller)) {
+    score_pair("correlation", value, given)
+  }
+  note_test("cor", given)
+}
+
 spread_hook <- function(metric) {
-  hook(when = from_study, keeps = "x", after = function(value, frame, seen) {
-    score_spread(metric, value, argument("x", frame))
+  hook(when = reduces_for_study, keeps = "x", after = function(value, frame, seen) {
+    x <- traced_argument("x", frame)
+    if (is_study(mark_of(frame)$caller)) {
+      score_spread(metric, value, x)
+    }
+    note_reduction(value, mark_of(frame)$name, x)
   })
 }
 
@@ -102,8 +133,11 @@ reduction_hook <- function(kind) {
   hook(
     needs = "x",
     when = may_be_scored,
-    before = function(frame) frame$x,
-    after = function(value, frame, x) score_reduction(value, x, kind)
+    before = function(frame) traced_argument("x", frame),
+    after = function(value, frame, x) {
+      score_reduction(value, x, kind)
+      note_reduction(value, sub(".default", "", mark_of(frame)$name, fixed = TRUE), x)
+    }
   )
 }
 

@@ -12,7 +12,7 @@ tidyr_hooks <- function() {
       stats::setNames(frame$spec$.value, frame$spec$.name)
     }),
     spread.data.frame = widening_hook("data", function(frame) frame$value_var),
-    replace_na.default = rowwise_hook("data"),
-    replace_na.data.frame = rowwise_hook("data")
+    replace_na.default = filling_hook("data", "replace"),
+    replace_na.data.frame = filling_hook("data", "replace")
   )
 }

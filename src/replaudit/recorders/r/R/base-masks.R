@@ -67,10 +67,6 @@ recoding_functions <- c(
   "factor",
   "ordered",
   "droplevels",
-  "cut",
-  "findInterval",
-  "scale",
-  "sweep",
   "format",
   "as.matrix",
   "data.matrix",
@@ -96,12 +92,17 @@ attribute_setters <- c(
 
 only_first <- function(frame) seq_len(eval(quote(...length()), frame)) == 1L
 
+first_three <- function(frame) seq_len(eval(quote(...length()), frame)) <= 3L
+
 base_masks <- function() {
   c(
     each(setdiff(recycling, c("ifelse", "pmin", "pmax", "paste", "paste0", "xor")), operator_mask),
     each(elementwise_functions, follow(map_elements)),
     each(recoding_functions, follow(map_elements, only_first)),
     each(c("sub", "gsub", "grepl", "sprintf"), follow(map_elements)),
+    each(c("cut", "findInterval", "sweep"), follow(recode_by, first_three)),
+    each(c("min", "max", "range", "tabulate"), follow(reduce_all)),
+    each(c("which.max", "which.min"), follow(keep_steps)),
     each(c("%in%", "match"), follow(look_up)),
     each(c("which", "order", "setdiff", "intersect", "union"), follow(find_positions)),
     each(
@@ -131,6 +132,8 @@ base_masks <- function() {
       "[" = index_mask,
       "[[" = element_mask,
       "!" = operator_mask,
+      scale = follow(scale_columns),
+      names = names_mask,
       colMeans = follow(reduce_by("mean")),
       xor = follow(function(value, arguments, name) {
         operate(name, value, arguments[[1L]], arguments[[2L]])
@@ -182,6 +185,40 @@ map_elements <- function(value, arguments, name) {
     set_column_tags(value, Map(function(new, old) elementwise(new, list(old), name), value, from))
   }
   NULL
+}
+
+# The other arguments are breaks or statistics, and any rows that they have are not the result's.
+recode_by <- function(value, arguments, name) {
+  steps <- all_steps(Filter(is_reduction, lapply(compact(arguments[-1L]), tag_of)))
+  lineage <- map_elements(value, arguments[1L], name)
+  if (is.data.frame(value)) {
+    set_column_tags(value, lapply(column_tags(value), with_steps, steps))
+  }
+  with_steps(lineage, steps)
+}
+
+reduce_all <- function(value, arguments, name) {
+  arguments <- Filter(function(x) is.data.frame(x) || is_column(x), arguments)
+  steps <- lapply(arguments, function(x) c(reduction_step(name, list(x))) %||% tag_of(x)$steps)
+  with_steps(NULL, unlist(unname(steps)))
+}
+
+keep_steps <- function(value, arguments, name) {
+  lineage <- tag_of(arguments[[1L]])
+  if (is_reduction(lineage)) list(steps = lineage$steps)
+}
+
+# The name of a table's largest count is a mode. Names belong to their vector, so they are copied.
+names_mask <- function(name, original) {
+  force(original)
+  function(x) {
+    lineage <- gethash(state$tags, x)
+    if (!is_reduction(lineage)) {
+      return(original(x))
+    }
+    value <- original(x)
+    guarded(with_tag(c(value), list(steps = lineage$steps)), value)
+  }
 }
 
 taken_branches <- function(frame) {
@@ -262,7 +299,15 @@ transpose <- function(value, arguments, name) {
   if (!is_traced(lineage)) {
     return(lineage)
   }
-  lineage$upright %||% c(lost_lineage("t()", list(lineage)), list(upright = lineage))
+  if (!is.null(lineage$upright)) {
+    earlier <- function(step) any(vapply(lineage$upright$steps, identical, NA, step))
+    added <- Filter(Negate(earlier), lineage$steps)
+    return(with_steps(lineage$upright, added))
+  }
+  if (is.data.frame(arguments[[1L]])) {
+    lineage <- side_by_side(parts_of(arguments[[1L]]))
+  }
+  c(lost_lineage("t()", list(lineage)), list(upright = lineage))
 }
 
 fold_into_matrix <- function(value, arguments, name) {
@@ -301,7 +346,7 @@ reduce_by <- function(kind) {
     for (x in columns_of(arguments[[1L]])) {
       score_reduction(value, x, kind)
     }
-    NULL
+    reduce_all(value, arguments[1L], name)
   }
 }
 

@@ -158,7 +158,8 @@ is_untraced_loop <- function(code, env, depth = 3L) {
       return(FALSE)
     }
     value <- peek_variable(name, env)
-    if (is.list(value) || is.environment(value) || !is.null(gethash(state$tags, value))) {
+    lineage <- gethash(state$tags, value)
+    if (is.list(value) || is.environment(value) || !is.null(lineage) && !is_reduction(lineage)) {
       return(FALSE)
     }
   }

@@ -34,7 +34,10 @@ select_elements <- function(value, x, indices, code) {
     # c("no", "yes")[class] is a recoding of its index.
     recodes <- !is.logical(index) && length(index) == length(value) && length(x) < length(index)
     if (is_traced(chooser) && recodes) {
-      return(merge_lineages(list(chooser)))
+      return(with_steps(merge_lineages(list(chooser)), lineage$steps))
+    }
+    if (is_reduction(lineage) || is_reduction(chooser) && length(value) == 1L) {
+      return(merge_lineages(list(without_rows(lineage), if (!is_traced(chooser)) chooser)))
     }
     if (!is_fresh_data(x, lineage, value, code)) {
       return(draws_only(latest_draws(lineage$draws, chooser$draws)))
@@ -51,6 +54,9 @@ select_elements <- function(value, x, indices, code) {
   }
   result <- take_rows(lineage, positions, index_draws(index), selected = !is.null(index))
   result$parts <- NULL
+  if (length(value) == 1L && is_reduction(chooser)) {
+    result <- with_steps(result, chooser$steps)
+  }
   if (is.logical(index) && length(index) == length(x) && has_rows(chooser)) {
     result$condition <- take_rows(merge_lineages(list(chooser)), positions)
   }
@@ -149,7 +155,7 @@ replace_elements <- function(result, x, indices, value) {
     return(side_by_side(parts))
   }
   if (length(dim(x)) > 1L) {
-    return(if (is_traced(new)) lost_lineage("[<-", list(new)) else tag_of(x))
+    return(if (is_traced(new)) lost_lineage("[<-", list(new)) else with_steps(tag_of(x), new$steps))
   }
   positions <- positions_in(length(result), index, names(result))
   if (is.null(new) && length(positions) == 1L && !is.null(live_decision())) {
@@ -228,6 +234,9 @@ replace_cells <- function(result, x, indices, value) {
       next
     }
     lineage <- if (k <= length(old)) old[[k]]
+    if (is.matrix(chosen)) {
+      lineage <- with_steps(lineage, tag_of(value)$steps)
+    }
     if (k %in% changed) {
       new <- given[[match(k, changed)]]
       lineage <- if (is.null(index)) {

@@ -89,11 +89,19 @@ writer_hook <- function(data, file) {
       if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
         return(if (!is.null(key)) emit_write(seen$path))
       }
+      whole <- outgoing(parts)
+      parts <- lapply(parts, settled, whole, whole$chosen)
       data <- lineage_json(merge_lineages(parts))
       id <- emit("write", list(path = relative_path(seen$path), data = data))
       save_table(key, id, row_count(seen$x), parts, colnames(seen$x))
     }
   )
+}
+
+# The strands of a table that is being written, and the steps by which its columns were `chosen`.
+outgoing <- function(parts) {
+  whole <- merge_lineages(parts)
+  list(strands = whole$strands, chosen = choice_ids(whole))
 }
 
 encode_names <- function(names) {
@@ -182,19 +190,20 @@ restore_table <- function(value, path, key) {
   adopt_rows(value)
 }
 
-saved_fields <- c("strands", "draws", "learned", "lost", "forecast", "form", "fit")
+saved_fields <- c("strands", "draws", "learned", "lost", "forecast", "form", "fit", "parts")
 
 # The lineages and fits in a saved object, in the object's own shape.
-describe_object <- function(x, depth = 4L) {
+describe_object <- function(x, depth = 4L, table = NULL) {
   own <- compact(list(
-    lineage = if (is_column(x)) tag_of(x)[saved_fields],
+    lineage = if (is_column(x)) settled(tag_of(x), table, table$chosen)[saved_fields],
     fit = model_of(x)
   ))
   if (!is.null(own$lineage)) {
     own$lineage <- compact(own$lineage)
   }
   if (is.list(x) && depth > 0L) {
-    inner <- lapply(columns_of(x), describe_object, depth - 1L)
+    table <- if (is.data.frame(x)) outgoing(column_tags(x))
+    inner <- lapply(columns_of(x), describe_object, depth - 1L, table)
     if (length(compact(inner))) own$inner <- inner
   }
   if (length(own)) own

@@ -53,6 +53,7 @@ watch_package <- function(name, adapter) {
 package_names <- list(
   data_table = "data.table",
   catools = "caTools",
+  mass = "MASS",
   random_forest = "randomForest",
   amelia = "Amelia",
   rose = "ROSE",

@@ -130,6 +130,9 @@ listeners <- function() {
       if (is.list(value) || length(value) > 1L && !is.environment(value)) {
         guarded(note_assignment(name, value, code, env))
       }
+      if (state$weighing && may_hold_evidence(name, value, code)) {
+        guarded(note_choice(name, value, code, env))
+      }
     },
     .replacing = function(paths) {
       if (state$held > 0) set_aside(paths, parent.frame())
@@ -140,6 +143,10 @@ listeners <- function() {
     .tested = function(value) {
       if (!is.null(gethash(state$tags, value))) {
         guarded(note_decision(value))
+      }
+      if (state$weighing && may_hold_evidence("", value, substitute(value))) {
+        env <- parent.frame()
+        guarded(note_verdict(substitute(value), env))
       }
       value
     }

@@ -36,10 +36,14 @@ note_learned <- function(
 }
 
 # Marks the columns of `output` that the steps `ids` changed. One with no lineage yet is in the
-# rows of `input`, and comes from the column of its name, or else from all of them.
-apply_learned <- function(output, input, ids) {
+# rows of `input`, and comes from the column of its name, or else from all of those named `mixed`.
+apply_learned <- function(output, input, ids, mixed = NULL) {
+  if (!is.data.frame(output) && !is_column(output)) {
+    return(invisible())
+  }
   own <- parts_of(input)
-  delayedAssign("whole", merge_lineages(own))
+  named <- length(own) == NCOL(input) && length(mixed) && all(mixed %in% colnames(input))
+  delayedAssign("whole", merge_lineages(if (named) own[match(mixed, colnames(input))] else own))
   aligned <- row_count(output) == row_count(input)
   # `at` is the column's place in the input, or NA.
   marked <- function(column, lineage, at) {
@@ -48,9 +52,6 @@ apply_learned <- function(output, input, ids) {
     }
     same <- !is.na(at) && same_values(column, column_at(input, at))
     if (same || !is_traced(lineage)) lineage else with_learned(lineage, ids)
-  }
-  if (!is.data.frame(output) && !is_column(output)) {
-    return(invisible())
   }
   places <- column_places(output, input, length(own))
   lineages <- if (is.data.frame(output)) column_tags(output) else parts_of(output)

@@ -1,6 +1,7 @@
 # Lineages, and what row operations do to them.
 #
 # Beside the trace's `strands`, `draws`, `learned` and `lost`, a lineage may have:
+#   steps       the reductions that it depends on, which may have no `learn` event yet
 #   form, pair  how predictions have met data, and the two sides of a comparison
 #   own         these are the residuals that a model gave
 #   condition   the lineage of the mask that chose these elements, as in p[y == 1]
@@ -52,7 +53,7 @@ draws_only <- function(draws) if (length(draws)) list(draws = draws)
 
 # What a value still depends on when its rows do not carry over.
 without_rows <- function(lineage) {
-  kept <- Filter(length, lineage[c("draws", "learned")])
+  kept <- Filter(length, lineage[c("draws", "learned", "steps")])
   if (length(kept)) kept
 }
 
@@ -63,6 +64,7 @@ lost_lineage <- function(what, inputs = list()) {
     lost = if (length(earlier)) earlier[[1L]] else c(list(what = what), place[c("file", "line")]),
     draws = all_draws(inputs),
     learned = all_learned(inputs),
+    steps = all_steps(inputs),
     forecast = any(vapply(inputs, has_predictions, NA))
   )
 }
@@ -79,6 +81,14 @@ change_strands <- function(lineage, ...) {
 }
 
 as_inferred <- function(lineage) change_strands(lineage, inferred = TRUE)
+
+# Which columns of a table an unknown function used is not known, and the outcome may be one.
+without_guessed_columns <- function(lineage, inputs) {
+  if (!is.null(lineage$guess) && any(vapply(inputs, function(x) NCOL(x) > 1L, NA))) {
+    lineage$guess <- change_strands(lineage$guess, columns = NULL)
+  }
+  lineage
+}
 
 # The lineage of values that stand side by side.
 merge_lineages <- function(lineages) {
@@ -99,6 +109,9 @@ merge_lineages <- function(lineages) {
     }
     if (length(lineage$learned)) {
       merged$learned <- latest_learned(merged$learned, lineage$learned)
+    }
+    if (length(lineage$steps)) {
+      merged$steps <- latest_steps(merged$steps, lineage$steps)
     }
     merged$lost <- merged$lost %||% lineage$lost
     if (isTRUE(lineage$forecast)) merged$forecast <- TRUE
@@ -193,6 +206,7 @@ concatenate <- function(lineages, sizes) {
   whole <- merge_lineages(lapply(present, function(lineage) {
     lineage[names(lineage) %in% c("draws", "learned", "lost", "forecast")]
   }))
+  whole$steps <- pool_steps(unlist(lapply(unname(present), `[[`, "steps")))
   for (predicted in c(TRUE, FALSE)) {
     sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])
     for (k in seq_len(max(lengths(sides)))) {
@@ -257,7 +271,9 @@ overwrite <- function(old, n, positions, value) {
     if (strand_length(old) < n && has_rows(old)) {
       old <- take_rows(old, match(seq_len(n), seq_len(strand_length(old))), selected = FALSE)
     }
-    return(merge_lineages(list(old, value)))
+    whole <- merge_lineages(list(old, value))
+    whole$steps <- pool_steps(whole$steps)
+    return(whole)
   }
   size <- strand_length(old)
   index <- if (size) match(seq_len(n), seq_len(size)) else rep(NA_integer_, n)

@@ -12,7 +12,7 @@ model_of <- function(model) {
   if (!is.object(model) || is.data.frame(model) || is.atomic(model)) {
     return(NULL)
   }
-  for (key in model_keys(model)) {
+  for (key in c(list(model), model_keys(model))) {
     known <- gethash(state$models, key)
     if (!is.null(known)) return(known)
   }
@@ -74,7 +74,10 @@ take_design <- function(design, positions, draws) {
   design
 }
 
-emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL) {
+# A `final` fit repeats the last one of a search at its place.
+emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL, final = FALSE) {
+  chosen <- choice_ids(design$features, design$outcome)
+  design$features <- settled(design$features, design$outcome, chosen)
   digest <- if (!is.null(innermost_loop()) && !is.null(design$values) && is.null(state$taint)) {
     digest_rows(design$values, design$rows)
   }
@@ -95,8 +98,12 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL)
       search = search
     )
   )
-  sample_fit(id, paste(name, search), design, place)
-  list(id = id, rows = design$rows, outcome = design$outcome, features = design$features)
+  sample_fit(id, paste(name, search, final), design, place)
+  if (is.null(search)) {
+    note_model_evidence(name, design, place)
+  }
+  outcome <- settled(design$outcome)
+  list(id = id, name = name, rows = design$rows, outcome = outcome, features = design$features)
 }
 
 # The options in a model's call, with the values of those that are named by a variable.

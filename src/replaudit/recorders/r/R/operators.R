@@ -68,7 +68,7 @@ elementwise <- function(value, arguments, name) {
   traced <- Filter(is_traced, present)
   result <- merge_lineages(present)
   if (length(traced) == 1L) {
-    kept <- setdiff(names(traced[[1L]]), c("draws", "learned", "pair", "form", "fit"))
+    kept <- setdiff(names(traced[[1L]]), c("draws", "learned", "steps", "pair", "form", "fit"))
     result[kept] <- traced[[1L]][kept]
     form <- traced[[1L]]$form
     if (name %in% form_keepers) {
@@ -78,15 +78,29 @@ elementwise <- function(value, arguments, name) {
     } else if (name == "log" && has_predictions(result)) {
       result$form <- "logarithm"
     }
-    if (length(result$parts) != NCOL(value) || length(present) > 1L) result$parts <- NULL
   } else if (!length(traced)) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
   }
+  result$parts <- columnwise(present, NCOL(value))
   if (is.logical(value)) {
     note_draws(result$draws)
   }
   result
+}
+
+# Each column of a matrix meets its own column of another, and all of anything else.
+columnwise <- function(lineages, width) {
+  wide <- vapply(lineages, function(lineage) length(lineage$parts) == width, NA)
+  if (!any(wide)) {
+    return(NULL)
+  }
+  if (length(lineages) == 1L) {
+    return(lineages[[1L]]$parts)
+  }
+  lapply(seq_len(width), function(k) {
+    merge_lineages(Map(function(x, own) if (own) x$parts[[k]] else x, lineages, wide))
+  })
 }
 
 recycling <- c(
@@ -138,6 +152,10 @@ operate <- function(name, value, e1, e2) {
   }
   operands <- list(e1, e2)
   sides <- lapply(operands, lineage_of)
+  if (length(value) == 1L && !any(vapply(sides, is_traced, NA)) && is_worn_out(operands)) {
+    lapply(compact(operands), function(x) utils::remhash(state$tags, x))
+    return(NULL)
+  }
   forecast <- vapply(sides, is_forecast, NA)
   if (sum(forecast) == 1L && name %in% c("==", "!=", "-")) {
     other <- which(!forecast)
@@ -202,8 +220,9 @@ form_of <- function(name, sides, operands) {
     return("squared")
   }
   # Features times residuals are the scores of an estimator, as in a sandwich variance.
-  if (name == "*" && form == "residual" && any(label & vapply(operands, NCOL, 0) > 1L)) {
-    return(NULL)
+  if (name == "*" && form == "residual" && any(label)) {
+    own <- isTRUE(sides[[which(!label)]]$own)
+    return(if (!own && NCOL(operands[[which(label)]]) == 1L) form)
   }
   if (name == "/" && label[2L] && form %in% names(relative_forms)) {
     return(relative_forms[[form]])
@@ -235,8 +254,8 @@ operate_on_table <- function(name, value, e1, e2) {
       .subset2(x, k)
     } else if (NROW(x) == nrow(value)) {
       x
-    } else {
-      x[1L]
+    } else if (length(x)) {
+      with_tag(x[1L], without_rows(tag_of(x)))
     }
   }
   columns <- columns_of(value)
@@ -298,5 +317,6 @@ multiply_matrices <- function(value, arguments, name) {
     # A product over rows, such as X'y, is an estimate that the recorder has no model for.
     return(if (strand_length(sides[[2L]]) == row_count(value)) lost_lineage("%*%", sides))
   }
-  predict_by_hand(value, rev(sides)) %||% merge_lineages(sides[1L])
+  predict_by_hand(value, rev(sides)) %||%
+    with_steps(merge_lineages(sides[1L]), sides[[2L]]$steps)
 }

@@ -51,7 +51,7 @@ begin_statement <- function(statement, env, depth) {
   mark$statement <- statement
   mark$env <- env
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
-  mark$arrived <- NULL
+  mark$arrived <- mark$evidence <- mark$scores <- NULL
   mark$callback <- TRUE
   mark
 }

@@ -257,7 +257,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
     if (rebuilt) {
       lineage$guess <- NULL
     }
-    set_tag(column, lineage)
+    set_tag(column, without_guessed_columns(lineage, inputs))
   }
 }
 

@@ -1,6 +1,6 @@
 # The values of sources and fits that some rules need. docs/trace.md defines the format.
 
-sample_limits <- list(rows = 250000L, values = 5e6, columns = 500L, fitted = 20000L, features = 200L)
+sample_limits <- list(rows = 250000L, values = 5e6, columns = 500L, fitted = 2e4, features = 200L)
 
 # The first `most` columns of some tables, matrices and vectors, at `rows`.
 plain_columns <- function(values, most, rows = NULL) {

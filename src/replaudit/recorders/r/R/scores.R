@@ -32,6 +32,9 @@ split_roles <- function(lineage) {
 }
 
 emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage), ...) {
+  for (mark in find_marks("statement")) {
+    mark$scores <- (mark$scores %||% 0L) + 1L
+  }
   usable <- is.numeric(value) || is.logical(value)
   value <- if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value))
   emit(

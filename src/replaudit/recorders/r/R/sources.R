@@ -128,7 +128,11 @@ adopt_rows <- function(x) {
       set_tag(columns[[k]], c(list(strands = list(strand), filler = filler), without_rows(own)))
     } else if (has_rows(own$guess)) {
       fits <- vapply(hosts, function(host) identical(host$rows, own$guess$strands[[1L]]$rows), NA)
-      if (any(fits)) set_tag(columns[[k]], as_inferred(own$guess))
+      guess <- own$guess
+      if (!length(source_columns(list(guess)))) {
+        guess <- change_strands(guess, columns = names(columns)[k])
+      }
+      if (any(fits)) set_tag(columns[[k]], as_inferred(guess))
     }
   }
 }
@@ -144,14 +148,18 @@ note_join <- function(x, inputs, keyed) {
 
 # Gives the columns of `result` the rows of an aggregate: row `i` of `input` went into `groups[i]`.
 # `origins` has, for each column, the names of the input's columns that it came from.
-note_groups <- function(result, input, groups, origins) {
+# `keys` are the lineages of what made the groups, if the result has no columns for it.
+note_groups <- function(result, input, groups, origins, keys = list()) {
   n <- row_count(result)
   used <- which(!is.na(groups))
   columns <- columns_of(result)
   lineages <- column_tags(input)
   events <- utils::hashtab("identical")
+  is_key <- function(name) same_values(columns[[name]][groups[used]], .subset2(input, name)[used])
+  keyed <- Filter(is_key, intersect(names(columns), names(lineages)))
   for (k in seq_along(columns)) {
     lineage <- merge_lineages(lineages[intersect(origins[[k]], names(lineages))])
+    summarised <- if (!isTRUE(names(columns)[k] %in% keyed)) lineage
     if (!is_traced(lineage)) {
       lineage <- merge_lineages(first(Filter(Negate(has_predictions), compact(lineages)), 1L))
       lineage <- change_strands(lineage, columns = names(columns)[k])
@@ -173,6 +181,11 @@ note_groups <- function(result, input, groups, origins) {
         )
       new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
     })
+    if (has_rows(lineage)) {
+      id <- lineage$strands[[1L]]$via
+      step <- aggregate_step(summarised, c(keys, lineages[keyed]), groups, id)
+      lineage <- with_steps(lineage, c(step))
+    }
     if (is_traced(lineage)) set_tag(columns[[k]], lineage)
   }
 }

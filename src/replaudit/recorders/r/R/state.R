@@ -22,6 +22,8 @@ reset_state <- function() {
   state$bundled <- list()
   state$scripts <- list()
   state$reported <- new.env(parent = emptyenv())
+  state$evidence <- new.env(parent = emptyenv())
+  state$weighing <- FALSE
   state$seeded <- FALSE
   state$failed <- FALSE
   state$worker <- FALSE

@@ -120,7 +120,7 @@ lineage_json <- function(lineage) {
   list(
     strands = unname(strands),
     draws = as_array(lineage$draws),
-    learned = as_array(lineage$learned),
+    learned = as_array(learned_ids(lineage)),
     lost = lineage$lost
   )
 }

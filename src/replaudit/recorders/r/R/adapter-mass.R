@@ -1,0 +1,3 @@
+# MASS's search among models.
+
+mass_hooks <- function() list(stepAIC = stepwise_hook("stepAIC"))

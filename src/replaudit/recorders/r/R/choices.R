@@ -1,0 +1,304 @@
+# Columns that are chosen by correlations, tests or a model's coefficients.
+#
+# Names, formulas and the columns that a narrower table shares with a wider one can bear no mark of
+# their own. So a choice is followed from variable to variable, by the names in each statement.
+# Evidence is a list of steps: `seen` ones, `fitted` ones whose model has not been looked into, and
+# `chosen` ones, by whose results something has been picked.
+
+choosing_calls <- c(
+  "<",
+  ">",
+  "<=",
+  ">=",
+  "!=",
+  "order",
+  "sort",
+  "rank",
+  "which.max",
+  "which.min",
+  "arrange",
+  "top_n",
+  "slice_max",
+  "slice_min",
+  "setorder",
+  "findCorrelation",
+  "@" # A sparse matrix's slots list a lasso's non-zero terms.
+)
+
+reading_calls <- c(
+  "coef",
+  "coefficients",
+  "summary",
+  "tidy",
+  "anova",
+  "drop1",
+  "beta",
+  "importance",
+  "varImp"
+)
+
+# A model passes on the choice of its terms only through these.
+term_calls <- c("formula", "terms", "update", "call", "coef", "predictors", "optVariables")
+
+note_evidence <- function(step, kind = "seen") {
+  if (is.null(step)) {
+    return()
+  }
+  state$weighing <- TRUE
+  for (mark in find_marks("statement")) {
+    steps <- c(mark$evidence[[kind]], step)
+    mark$evidence[[kind]] <- if (length(steps) > most_steps) pool_evidence(steps) else steps
+  }
+}
+
+# Steps of one place on the same rows are one step, and only the latest rows of a place are kept.
+pool_evidence <- function(steps) {
+  steps <- unique(as.list(steps))
+  keys <- vapply(steps, function(x) paste(unlist(x$place), collapse = " "), "")
+  pooled <- lapply(unname(split(steps, keys)), function(same) {
+    last <- same[[length(same)]]
+    pooled_step(Filter(function(x) identical(x$rows, last$rows), same))
+  })
+  latest_steps(pooled)
+}
+
+note_model_evidence <- function(name, design, place) {
+  lineages <- list(design$outcome, design$features)
+  step <- if (has_rows(design$features)) new_step(name, lineages, TRUE, place = place)
+  if (!is.null(step) && length(step$columns) >= 64L) {
+    step$wide <- TRUE
+  }
+  note_evidence(step, "fitted")
+}
+
+# The evidence of the variables that `code` names, each with its `value`.
+named_evidence <- function(code, env) {
+  names <- intersect(variable_names(code), names(state$evidence))
+  named <- Filter(
+    function(known) {
+      !is_open_argument(known$name, env) && identical(peek_variable(known$name, env), known$value)
+    },
+    mget(as.character(names), state$evidence)
+  )
+  if (any(term_calls %in% all.names(code))) {
+    return(named)
+  }
+  lapply(named, function(known) if (is.null(model_of(known$value))) known else known["fitted"])
+}
+
+# data.table writes `..keep` for the variable `keep`. The body of a function has its own statements.
+variable_names <- function(code) {
+  if (is.symbol(code)) {
+    return(sub("^[.][.]", "", as.character(code)))
+  }
+  if (!is.call(code) || call_name(code) %in% c("function", "length", "nrow", "ncol")) {
+    return(NULL)
+  }
+  parts <- as.list(code)[if (call_name(code) %in% c("$", "@")) 2L else -1L]
+  unlist(lapply(parts[vapply(parts, is.language, NA)], variable_names))
+}
+
+# The names in `code`, and in the study's functions that it names.
+names_reached <- function(code) {
+  names <- unique(all.names(code))
+  own <- Filter(is_studys_function, mget(as.character(names), globalenv(), ifnotfound = list(NULL)))
+  plain <- lapply(own, function(f) all.names(gethash(state$plain_bodies, body(f)) %||% body(f)))
+  c(names, unlist(plain))
+}
+
+# A quick test, as it runs after every assignment.
+may_hold_evidence <- function(name, value, code) {
+  names <- c(name, sub("^[.][.]", "", all.vars(code)))
+  if (is.function(value)) {
+    return(FALSE)
+  }
+  any(names %in% names(state$evidence)) ||
+    !is.null(current_mark()$evidence) ||
+    is.character(value) && !is.null(live_verdict())
+}
+
+note_choice <- function(name, value, code, env) {
+  mark <- current_mark()
+  named <- named_evidence(code[[3L]], env)
+  if (is.call(code[[2L]])) {
+    named <- c(named, named_evidence(code[[2L]], env), list(state$evidence[[name]]))
+  }
+  sources <- c(named, list(mark$evidence, if (is.character(value)) live_verdict()))
+  gather <- function(kind, from = sources) unlist(lapply(unname(from), `[[`, kind))
+  evidence <- sapply(c("seen", "fitted", "chosen"), gather, simplify = FALSE)
+  if (length(unlist(evidence))) {
+    evidence <- weigh(evidence, value, names_reached(code))
+    if (is_rows_of_data(value, evidence)) {
+      tables <- Filter(function(known) isTRUE(known$data), named)
+      narrowed <- !is.call(code[[2L]]) && is_narrowed(name, value, code[[3L]], env, evidence)
+      evidence <- list(chosen = if (narrowed) evidence$chosen else gather("chosen", tables))
+      evidence$data <- if (length(evidence$chosen)) TRUE
+    }
+  }
+  if (length(unlist(evidence))) {
+    state$evidence[[name]] <- c(evidence, list(name = name, value = value))
+  } else if (!is.null(state$evidence[[name]])) {
+    rm(list = name, envir = state$evidence)
+  }
+}
+
+weigh <- function(evidence, value, names) {
+  if (!is.null(model_of(value))) {
+    return(lapply(evidence[c("fitted", "chosen")], pool_evidence))
+  }
+  if (any(reading_calls %in% names)) {
+    evidence$seen <- c(evidence$seen, evidence$fitted)
+  }
+  if (!is.list(value) || is.data.frame(value)) {
+    evidence$fitted <- NULL
+  }
+  if (any(choosing_calls %in% names)) {
+    evidence$chosen <- c(evidence$chosen, evidence$seen)
+  }
+  # Numbers are the evidence itself, or estimates. Only their order and their names choose.
+  if (is.double(value) && is.null(dim(value)) && is.null(names(value)) && any(value %% 1 != 0)) {
+    evidence$chosen <- NULL
+  }
+  lapply(compact(evidence), pool_evidence)
+}
+
+# A table of results has rows too, but they are none of those that the evidence saw.
+is_rows_of_data <- function(value, evidence) {
+  if (!is.data.frame(value) && !is_column(value)) {
+    return(FALSE)
+  }
+  lineages <- lapply(first(columns_of(value), 4L), function(x) gethash(state$tags, x))
+  columns <- unlist(lapply(unlist(evidence), `[[`, "columns"))
+  any(unlist(lapply(lineages, predicted_strands))) ||
+    any(source_columns(lineages) %in% columns) ||
+    is.data.frame(value) && any(names(value) %in% columns) ||
+    row_count(value) > length(unique(columns)) + 1L && any(vapply(lineages, has_rows, NA))
+}
+
+# A table that replaces its own input is held against the columns that the evidence saw.
+is_narrowed <- function(target, value, code, env, evidence) {
+  width <- function(name) {
+    if (name == target) {
+      return(max(0, lengths(lapply(evidence$chosen, `[[`, "columns"))))
+    }
+    x <- if (nzchar(name) && !is_open_argument(name, env)) peek_variable(name, env)
+    if (is.data.frame(x) || is_column(x)) NCOL(x) else 0
+  }
+  NCOL(value) < max(0, vapply(unique(variable_names(code)), width, 0))
+}
+
+# In `if (p < 0.05) keep <- c(keep, name)`, the test chooses the name.
+note_verdict <- function(code, env) {
+  loop <- innermost_loop()
+  if (is.null(loop)) {
+    return()
+  }
+  sources <- c(unname(named_evidence(code, env)), list(current_mark()$evidence))
+  evidence <- sapply(c("seen", "fitted"), simplify = FALSE, function(kind) {
+    unlist(lapply(sources, `[[`, kind))
+  })
+  if (length(unlist(evidence))) {
+    loop$verdict <- list(pass = loop$pass, chosen = weigh(evidence, NULL, all.names(code))$chosen)
+  }
+}
+
+live_verdict <- function() {
+  loop <- innermost_loop()
+  if (isTRUE(loop$verdict$pass == loop$pass)) loop$verdict["chosen"]
+}
+
+# The choices that the running statements name, and that had a say on the lineage's columns.
+choice_ids <- function(lineage, outcome = NULL) {
+  if (!length(state$evidence) || !has_rows(lineage)) {
+    return(NULL)
+  }
+  steps <- lapply(find_marks("statement"), function(mark) {
+    code <- evaluated_part(mark$statement$code)
+    named <- named_evidence(code, mark$env)
+    indices <- choosing_indices(code)
+    indexing <- named[names(named) %in% unlist(lapply(indices, all.vars))]
+    tested <- if (length(indices) && identical(mark, current_mark())) mark$evidence$seen
+    c(lapply(named, `[[`, "chosen"), lapply(indexing, `[[`, "seen"), tested)
+  })
+  columns <- source_columns(list(lineage))
+  steps <- Filter(
+    function(step) isTRUE(step$wide) || any(columns %in% step$columns),
+    pool_evidence(unlist(unname(steps)))
+  )
+  vapply(steps, choice_id, 0L, source_columns(list(outcome)))
+}
+
+# As in `lm(y ~ x[, p < 0.05])`.
+choosing_indices <- function(code) {
+  calls <- if (is.call(code)) calls_named(code, "[")
+  indices <- Filter(is.call, lapply(calls, function(call) as.list(call)[length(call)][[1L]]))
+  Filter(function(index) any(choosing_calls %in% all.names(index)), indices)
+}
+
+# An event lists few columns, and the outcome must be among them.
+choice_id <- function(step, outcome = NULL) {
+  step$columns <- union(intersect(outcome, step$columns), step$columns)
+  step$choice <- step$choice %||% emit_step(step, "select")
+}
+
+# A hook for a search such as step(), which gives the last of the fits that it made.
+stepwise_hook <- function(name) {
+  hook(keeps = "object", after = function(model, frame, seen) {
+    fit <- model_of(model)
+    start <- model_of(argument("object", frame))
+    if (is.null(fit$outcome)) {
+      return()
+    }
+    step <- new_step(name, list(fit$outcome, fit$features, start$features), TRUE)
+    note_evidence(step, "chosen")
+    data <- .subset2(model, "model")
+    chosen <- if (is.data.frame(data)) frame_design(data) else list(rows = fit$rows)
+    chosen$outcome <- fit$outcome
+    chosen$features <- with_learned(fit$features, if (!is.null(step)) choice_id(step))
+    fit[c("id", "features")] <- emit_fit(fit$name, chosen, name, final = TRUE)[c("id", "features")]
+    # With no term dropped, the result shares its parts with the model that the search began from.
+    if (identical(start$id, model_of(model)$id)) {
+      return(sethash(state$models, model, fit))
+    }
+    remember_model(model, fit)
+    tag_model_fields(model, fit, NULL)
+  })
+}
+
+# A hook for a test of two variables.
+test_hook <- function(name, arguments = c("x", "y")) {
+  hook(
+    when = from_study,
+    keeps = arguments,
+    before = collect_model_frame,
+    after = function(value, frame, mark) {
+      mark$collects <- NULL
+      given <- mark$model_frame %||% compact(lapply(arguments, traced_argument, frame))
+      note_test(name, columns_of(given))
+    }
+  )
+}
+
+# `t.test(x[y == 1], x[y == 0])` saw the rows of both sides, and the column that parted them.
+note_test <- function(name, values) {
+  values <- Filter(function(x) is.data.frame(x) || is_column(x), values)
+  lineages <- lapply(values[order(vapply(values, NCOL, 0))], function(x) side_by_side(parts_of(x)))
+  tabled <- all_steps(Filter(is_reduction, lineages))
+  for (step in tabled) {
+    note_evidence(changed_step(step, name = name, across = TRUE))
+  }
+  lineages <- Filter(has_rows, lineages)
+  if (!length(lineages) || is_inside_model()) {
+    return()
+  }
+  conditions <- compact(lapply(lineages, `[[`, "condition"))
+  step <- new_step(name, c(conditions, lineages), across = TRUE)
+  if (!is.null(step)) {
+    if (length(conditions) == 2L) {
+      step$rows <- sort(union(step$rows, conditions[[2L]]$strands[[1L]]$rows))
+    }
+    # apply() hands over columns with no lineage.
+    step$wide <- length(lineages) < length(values)
+  }
+  note_evidence(step)
+}

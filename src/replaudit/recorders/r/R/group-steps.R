@@ -1,0 +1,93 @@
+# Steps that give each group of rows a result of its own.
+
+# `keys` are the vectors whose values make the groups. `rows` picks from all of them.
+group_step <- function(name, lineage, keys, rows = NULL, key_lineages = lapply(keys, tag_of)) {
+  if (!is.null(rows)) {
+    lineage <- take_rows(lineage, rows)
+  }
+  groups <- if (length(keys)) row_keys(keys)
+  if (length(keys) && length(groups) != strand_length(lineage)) {
+    return(NULL)
+  }
+  lineages <- c(list(lineage), Filter(is_label, key_lineages))
+  new_step(name, lineages, length(keys) > 0L, if (length(keys)) match(groups, groups))
+}
+
+# The reduced column is in a learned step's `data`, and not among the columns of its result.
+renamed <- function(lineage, columns) {
+  change_strands(merge_lineages(list(lineage)), columns = columns)
+}
+
+note_ave <- function(value, frame, seen) {
+  x <- traced_argument("x", frame)
+  lineage <- elementwise(value, list(x), "ave")
+  if (!is.null(reducer_in(frame$FUN)) && !is_inside_model()) {
+    keys <- traced_dots(frame, mark_of(frame)$caller)
+    keys <- unlist(lapply(keys, columns_of), recursive = FALSE)
+    lineage <- with_steps(lineage, c(group_step("ave", tag_of(x), keys)))
+  }
+  set_tag(value, lineage)
+}
+
+# The step behind a column of an aggregate, whose rows are those of the event `id`.
+aggregate_step <- function(lineage, keys, groups, id) {
+  name <- sub("[.].*", "", find_mark("name")$name %||% "aggregate")
+  name <- if (name == "[") "data.table" else name
+  step <- new_step(name, c(list(lineage), Filter(is_label, keys)), TRUE, groups)
+  if (!is.null(step)) {
+    step$aggregate <- id
+  }
+  step
+}
+
+# A verb evaluates its code once for each group, and joins the results out of sight. So its
+# reductions are collected, and put down to the columns that it made.
+collect_reductions <- function(frame) {
+  mark <- mark_of(frame)
+  mark$reductions <- list()
+}
+
+note_collected <- function(frame, results, data) {
+  steps <- mark_of(frame)$reductions
+  if (!length(steps)) {
+    return()
+  }
+  subjects <- vapply(steps, function(step) paste(step$columns, collapse = " "), "")
+  keyed <- source_columns(Filter(is_label, column_tags(data)[names(frame$mask$get_keys())]))
+  steps <- lapply(unname(split(steps, subjects)), function(same) {
+    lapply(pool_steps(same), function(step) {
+      across <- step$across || length(keyed) > 0L
+      changed_step(step, columns = union(step$columns, keyed), across = across)
+    })
+  })
+  results <- Filter(is_column, results)
+  host <- Find(is_label, column_tags(data))
+  for (column in results) {
+    lineage <- tag_of(column)
+    if (!is_traced(lineage) && strand_length(host) == row_count(column)) {
+      lineage <- list(strands = first(renamed(host, NULL)$strands, 1L))
+    }
+    own <- source_columns(list(lineage))
+    mine <- Filter(function(x) length(results) == 1L || x$columns[1L] %in% own, unlist(steps))
+    set_tag(column, with_steps(lineage, mine))
+  }
+}
+
+# data.table reduces in C, so its steps are read from the code of `j`.
+note_query_steps <- function(frame, old, targets) {
+  rows <- get0("irows", frame, inherits = FALSE)
+  keys <- columns_of(get0("byval", frame, inherits = FALSE) %||% list())
+  code <- substitute(j, frame)
+  names <- reduced_names(code, names(old$columns))
+  by <- old$lineages[intersect(c(names(keys), all.vars(substitute(by, frame))), names(old$columns))]
+  steps <- Map(
+    function(reducer, name) group_step(reducer, old$lineages[[name]], keys, rows, by),
+    names(names),
+    names
+  )
+  made <- columns_of(frame$x)[intersect(targets, names(frame$x))]
+  # Which of several new columns a step went into is not known.
+  if (length(made) == 1L) {
+    set_tag(made[[1L]], with_steps(tag_of(made[[1L]]), unname(compact(steps))))
+  }
+}

@@ -1,0 +1,239 @@
+# Steps written by hand. A mean or a quantile remembers what it saw, in the `steps` of its lineage,
+# and has its `learn` event only if data that depend on it reach the trace.
+#
+# A step is an environment, so that it is written once. Beside the event's fields it may have:
+#   groups     the group of each of its rows, where each group got a result of its own
+#   aggregate  the id of the `group` event whose rows hold those results
+#   windows    it stands for results on overlapping rows, such as rolling means, and is not written
+
+reducers <- c(
+  "mean",
+  "median",
+  "sd",
+  "var",
+  "mad",
+  "IQR",
+  "min",
+  "max",
+  "range",
+  "quantile",
+  "sum",
+  "weighted.mean",
+  "scale",
+  "table",
+  "tabulate",
+  "cor"
+)
+
+most_steps <- 16L
+
+# The rows are those of the first lineage, and its columns come first.
+new_step <- function(name, lineages, across = FALSE, groups = NULL, place = current_place()) {
+  if (!has_rows(lineages[[1L]]) || any(vapply(lineages, has_predictions, NA))) {
+    return(NULL)
+  }
+  strand <- lineages[[1L]]$strands[[1L]]
+  fields <- list(
+    name = name,
+    rows = strand$rows,
+    columns = source_columns(lineages),
+    inferred = strand$inferred,
+    across = across,
+    groups = groups,
+    place = place
+  )
+  list2env(fields, parent = emptyenv())
+}
+
+changed_step <- function(step, ...) {
+  list2env(list(id = NULL, ...), list2env(as.list(step), parent = emptyenv()))
+}
+
+source_columns <- function(lineages) {
+  parts <- unlist(lapply(lineages, function(x) x$parts %||% list(x)), recursive = FALSE)
+  unique(unlist(lapply(parts, function(part) lapply(part$strands, `[[`, "columns"))))
+}
+
+latest_steps <- function(...) utils::tail(unique(c(...)), most_steps)
+
+all_steps <- function(lineages) latest_steps(unlist(lapply(lineages, `[[`, "steps")))
+
+with_steps <- function(lineage, steps) {
+  if (!length(steps)) {
+    return(lineage)
+  }
+  lineage$steps <- latest_steps(lineage$steps, steps)
+  if (!is.null(lineage$parts)) {
+    lineage$parts <- lapply(lineage$parts, with_steps, steps)
+  }
+  lineage
+}
+
+# The results of one call on many columns, or on many groups of rows, are one step.
+pool_steps <- function(steps) {
+  steps <- unique(steps)
+  if (length(steps) < 2L) {
+    return(steps)
+  }
+  keys <- vapply(steps, function(x) paste(c(x$name, unlist(x$place)), collapse = " "), "")
+  latest_steps(unname(lapply(split(steps, keys), pooled_step)))
+}
+
+pooled_step <- function(steps) {
+  one <- steps[[1L]]
+  field <- function(name) lapply(steps, `[[`, name)
+  if (length(steps) == 1L || isTRUE(one$windows)) {
+    return(one)
+  }
+  columns <- unique(unlist(field("columns")))
+  if (all(vapply(field("rows"), identical, NA, one$rows))) {
+    return(changed_step(one, columns = columns))
+  }
+  rows <- unlist(field("rows"))
+  if (length(columns) > length(one$columns)) {
+    return(changed_step(one, rows = unique(rows), columns = columns, groups = NULL))
+  }
+  if (anyDuplicated(rows)) {
+    return(changed_step(one, windows = TRUE))
+  }
+  # A group goes by the id of its first row.
+  groups <- lapply(steps, function(x) x$groups %||% rep(x$rows[1L], length(x$rows)))
+  changed_step(one, rows = rows, groups = unlist(groups))
+}
+
+emit_step <- function(step, kind = "transform", rows = step$rows) {
+  strand <- new_strand(rows, first(step$columns, 64L), inferred = step$inferred)
+  data <- lineage_json(list(strands = list(strand)))
+  fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)
+  emit("learn", fields, place = step$place)
+}
+
+# The ids of all the steps that a lineage depends on. `beside` is what stands next to it.
+learned_ids <- function(lineage, beside = NULL) {
+  if (!length(lineage$steps) || !is_traced(lineage)) {
+    return(lineage$learned)
+  }
+  strands <- c(lineage$strands, beside$strands)
+  latest_learned(lineage$learned, unlist(lapply(lineage$steps, step_id, strands)))
+}
+
+# Rows learn from their own groups only, and from an aggregate only once it is joined back to them.
+step_id <- function(step, strands) {
+  if (isTRUE(step$windows)) {
+    return(NULL)
+  }
+  if (is.null(step$groups)) {
+    return(step$id <- step$id %||% emit_step(step))
+  }
+  own <- lapply(strands, function(strand) step$groups[match(strand$rows, step$rows)])
+  if (!is.null(step$aggregate)) {
+    own <- Filter(function(groups) is_joined_back(step$aggregate + groups, strands), own)
+  }
+  rows <- step$rows[step$groups %in% stats::na.omit(unlist(own))]
+  if (length(rows) && !identical(rows, step$written)) {
+    step$written <- rows
+    step$written_id <- emit_step(step, rows = rows)
+  }
+  if (length(rows)) step$written_id
+}
+
+is_joined_back <- function(ids, strands) {
+  any(vapply(strands, function(strand) any(strand$rows == ids, na.rm = TRUE), NA))
+}
+
+# The lineage with ids in the place of its steps, and with the ids `chosen`.
+settled <- function(lineage, beside = NULL, chosen = NULL) {
+  if (length(lineage$steps) || length(chosen) && is_traced(lineage)) {
+    lineage$learned <- latest_learned(learned_ids(lineage, beside), chosen)
+    lineage$steps <- NULL
+    if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, settled, beside, chosen)
+  }
+  lineage
+}
+
+# The step of a reduction of `values`, unless it is part of a model or of a grouped query.
+reduction_step <- function(name, values, across = FALSE) {
+  lineages <- lapply(values, function(x) side_by_side(parts_of(x)))
+  lineages <- Filter(has_rows, lineages)
+  if (!length(lineages) || strand_length(lineages[[1L]]) < 2L || is_inside_model()) {
+    return(NULL)
+  }
+  if (length(find_mark("query")$frame$byval)) {
+    return(NULL)
+  }
+  # mean(x[y == 1]) is the mean of a group.
+  condition <- lineages[[1L]]$condition
+  if (is_label(condition) && !all(source_columns(list(condition)) %in% source_columns(lineages))) {
+    lineages <- c(lineages, list(condition))
+    across <- TRUE
+  }
+  verb <- find_mark("reductions")
+  if (is.null(verb)) {
+    return(new_step(name, lineages, across))
+  }
+  verb$place <- verb$place %||% current_place()
+  step <- new_step(name, lineages, across, place = verb$place)
+  verb$reductions <- c(verb$reductions, step)
+  NULL
+}
+
+is_inside_model <- function() {
+  model <- find_mark("fitting") %||% find_mark("collects")
+  !is.null(model) &&
+    (isTRUE(find_mark("name")$name == "model.frame.default") || !is_in_argument(model))
+}
+
+reduced <- function(name, values) with_steps(NULL, c(reduction_step(name, values)))
+
+# sapply(d, median) calls on the study's behalf. The adapters of groups speak for their own calls.
+reduces_for_study <- function(frame, caller) {
+  is_study(caller) ||
+    all(c("X", "FUN") %in% names(caller)) &&
+      is.list(caller$X) &&
+      !isTRUE(find_mark("name")$name %in% c("ave", "tapply", "aggregate.data.frame"))
+}
+
+note_reduction <- function(value, name, x) {
+  if (is.data.frame(x) || is_column(x)) set_tag(value, reduced(name, list(x)))
+}
+
+spread_step_hook <- function(name) {
+  hook(when = reduces_for_study, keeps = "x", after = function(value, frame, seen) {
+    note_reduction(value, name, traced_argument("x", frame))
+  })
+}
+
+# The name of a reducer that `f` is, or that it calls on its own argument.
+reducer_in <- function(f) {
+  if (!is_studys_function(f) || is_mask(f)) {
+    return(Find(function(name) identical(f, get0(name, globalenv(), mode = "function")), reducers))
+  }
+  code <- gethash(state$plain_bodies, body(f)) %||% body(f)
+  first(names(reduced_names(code, names(formals(f))[1L])), 1L)
+}
+
+# Those of `names` that `code` gives whole to a reducer, under the reducer's name.
+reduced_names <- function(code, names) {
+  if (!is.call(code)) {
+    return(NULL)
+  }
+  found <- lapply(intersect(reducers, all.names(code)), function(reducer) {
+    given <- lapply(calls_named(code, reducer), function(call) as.list(call)[2L][[1L]])
+    whole <- intersect(as.character(Filter(is.symbol, given)), names)
+    stats::setNames(whole, rep(reducer, length(whole)))
+  })
+  unlist(found)
+}
+
+# A long scalar computation, such as a sampler, is not followed to its end.
+most_scalar_uses <- 200L
+
+is_worn_out <- function(operands) {
+  steps <- all_steps(lapply(compact(operands), tag_of))
+  for (step in steps) {
+    step$uses <- (step$uses %||% 0L) + 1L
+  }
+  length(steps) && all(vapply(steps, `[[`, 0L, "uses") > most_scalar_uses)
+}
+
+is_reduction <- function(lineage) length(lineage$steps) > 0L && !is_traced(lineage)
