@@ -2,7 +2,22 @@
 
 fixest_hooks <- function() {
   fits <- c("feols", "feglm", "fepois", "femlm", "fenegbin", "feNmlm")
-  each(fits, model_hook(note_fixest, "data", sealed = "fully"))
+  c(
+    each(fits, model_hook(note_fixest, "data", sealed = "fully")),
+    list("[[.fixest_multi" = accept_passed_index)
+  )
+}
+
+# It demands an index that is written in the call ("mbt"), and the mask of `[[` passes on `...`.
+accept_passed_index <- function(code) {
+  for (k in seq_along(code)) {
+    if (is.call(code[[k]])) {
+      code[[k]] <- accept_passed_index(code[[k]])
+    } else if (is.character(code[[k]])) {
+      code[[k]] <- sub(" mbt$", "", code[[k]])
+    }
+  }
+  code
 }
 
 note_fixest <- function(value, frame, mark) {
