@@ -35,6 +35,15 @@ data_table_hooks <- function() {
           c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))
         }
       ),
+      "[<-.data.table" = hook(
+        needs = "x",
+        before = table_before,
+        after = function(value, frame, old) {
+          if (exists("newnames", frame, inherits = FALSE)) {
+            note_update(value, old, frame$j, frame$i, column_tags(frame$value))
+          }
+        }
+      ),
       set = hook(needs = "x", before = table_before, after = function(value, frame, old) {
         note_update(value, old, frame$j, frame$i, column_tags(frame$value))
       }),
@@ -245,6 +254,16 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
   adopt_rows(x)
 }
 
+# In an update by a join, `rows` is NA for each row of `i` that has no match.
+overwrite_matched <- function(old, n, rows, new) {
+  matched <- which(rows > 0L)
+  if (strand_length(new) == length(rows)) {
+    new <- take_rows(new, matched, selected = FALSE)
+  }
+  replaced <- has_rows(new) && length(unique(rows[matched])) == n
+  overwrite_where(if (!replaced) old, n, rows[matched], new, NULL)
+}
+
 for_each_target <- function(given, targets) {
   rep_len(if (length(given)) given else list(NULL), length(targets))
 }
@@ -265,8 +284,7 @@ note_update <- function(x, old, targets, rows, given) {
     lineage <- if (is.null(rows)) {
       recycled(new, n)
     } else {
-      replaced <- has_rows(new) && length(unique(rows)) == n
-      overwrite_where(if (!replaced) old$lineages[[targets[k]]], n, rows, new, NULL)
+      overwrite_matched(old$lineages[[targets[k]]], n, rows, new)
     }
     if (is.null(lineage)) utils::remhash(state$tags, column) else set_tag(column, lineage)
   }

@@ -286,6 +286,9 @@ overwrite <- function(old, n, positions, value) {
   for (k in which(!predicted_strands(whole))) {
     whole$strands[[k]]["columns"] <- list(columns)
   }
+  if (length(unique(positions)) < n) {
+    whole$lost <- whole$lost %||% old$lost
+  }
   whole$selected <- NULL
   whole
 }
