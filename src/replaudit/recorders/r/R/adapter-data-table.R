@@ -252,6 +252,7 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
     set_tag(column, lineage)
   }
   adopt_rows(x)
+  if (grouped) note_query_steps(frame, old, targets)
 }
 
 # In an update by a join, `rows` is NA for each row of `i` that has no match.
