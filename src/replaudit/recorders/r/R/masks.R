@@ -87,7 +87,7 @@ follow <- function(rule, wanted = function(frame) TRUE) {
     force(original)
     function(...) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
-      .datatable.aware <- TRUE
+      .datatable.aware <- TRUE # nolint: object_name_linter.
       value <- original(...)
       if (!...length() || is_plain_scalar(value, ...)) {
         return(value)
@@ -207,7 +207,7 @@ replacement_mask <- function(rule) {
     force(original)
     function(x, ..., value) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
-      .datatable.aware <- TRUE
+      .datatable.aware <- TRUE # nolint: object_name_linter.
       if (missing(value)) {
         return(original(x, ...))
       }
