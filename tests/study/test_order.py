@@ -79,6 +79,14 @@ ORDERS = {
         ["master.R", "a.R"],
         ["b.R"],
     ),
+    "a master that loads its steps by path": (
+        {
+            "main.py": "for f in ['1.py', '2.py']:\n    load(spec_from_file_location(f, f))",
+            **dict.fromkeys(["1.py", "2.py"], "f()"),
+        },
+        ["main.py"],
+        [],
+    ),
     "a master that renders": (
         {"main.R": "rmarkdown::render('doc/a.Rmd')", "doc/a.Rmd": "```{r}\n1\n```"},
         ["main.R"],

@@ -11,6 +11,7 @@ from replaudit.study.script import Source, is_document, language_of
 
 _STARTS_CODE = re.compile(
     r"\b(?:(?:source\w*|system2?|exec|run_path|rscript|import_module) \(|subprocess\b)"
+    r"|\bspec_from_file_location \("
     r"|\b(?:\w*render|knit\w*) \(|, (?:source|render|rmarkdown : : render) [,)]"
 )
 _LISTS_FILES = re.compile(r"\b(?:list \. files|dir|dir_ls|r?glob|listdir|sourceDirectory) \(")
