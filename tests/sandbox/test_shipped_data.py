@@ -42,10 +42,10 @@ def test_zipped_data_cannot_leave_the_copy(bench):
     [("a.R", "cat(readLines({!r}), '')"), ("a.py", "print(*open({!r}), end='')")],
 )
 def test_a_renamed_file_is_found_and_another_file_is_not(bench, script, code):
-    asked = ["wave one (1).txt", "C:/...Seats.txt", "new_wave_one.txt", "seats.txt"]
-    files = {"Wave_one.txt": "1\n", "Data Seats.txt": "2\n"}
+    asked = ["wave one (1).txt", "C:/...Seats.txt", "new_wave_one.txt", "seats.txt", "b.csv.txt"]
+    files = {"Wave_one.txt": "1\n", "Data Seats.txt": "2\n", "b.csv": "3\n"}
     [run] = bench.run({script: "\n".join(map(code.format, asked)), **files})
-    assert bench.printed().split() == ["1", "2"]
+    assert bench.printed().split() == ["1", "2", "3"]
     assert [failure.line for failure in run.failures] == [3, 4]
     assert "new_wave_one.txt" in run.failures[0].message
 

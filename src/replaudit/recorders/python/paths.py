@@ -104,8 +104,9 @@ def _closest(path: str, folders: bool, least: int = 1, pattern: bool = False) ->
 
 
 def _plain(name: str) -> str:
-    """Repositories replace the spaces in a name, and browsers number a second download."""
-    return re.sub(r"[ _-]+", "_", re.sub(r" ?\(\d\)\.", ".", _fold(name)))
+    """Repositories replace spaces, browsers number a second download, and editors add `.txt`."""
+    name = re.sub(r"(\.[ct]sv)\.txt$", r"\1", _fold(name))
+    return re.sub(r"[ _-]+", "_", re.sub(r" ?\(\d\)\.", ".", name))
 
 
 def _renamed(path: str) -> list[str]:

@@ -94,8 +94,11 @@ local_place <- function(path) {
 
 dataverse_originals <- "[.](csv|tsv|dta|sav|por|xlsx?|rdata|rda)$"
 
-# Repositories replace the spaces in a name, and browsers number a second download.
-plain_name <- function(name) gsub("[ _-]+", "_", sub(" ?[(][0-9][)][.]", ".", tolower(name)))
+# Repositories replace spaces, browsers number a second download, and editors add `.txt`.
+plain_name <- function(name) {
+  name <- sub("([.][ct]sv)[.]txt$", "\\1", tolower(name))
+  gsub("[ _-]+", "_", sub(" ?[(][0-9][)][.]", ".", name))
+}
 
 # Dots before a name are what is left of a folder for the reader to fill in.
 renamed_entries <- function(name, entries) {
