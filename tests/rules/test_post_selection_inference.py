@@ -38,3 +38,26 @@ def test_backward_elimination_in_a_function(py):
         final = sm.OLS(d.crop, sm.add_constant(d[kept])).fit() #> post-selection-inference warning
         print(final.summary())
     """)
+
+
+def test_a_model_that_is_spelt_out_is_left_alone(r):
+    r("""
+        d <- na.omit(read.csv("plots.csv"))
+        wet <- lm(crop ~ rain + slope, d)
+        d$dry <- d$crop - coef(wet)[2] * d$rain
+        d <- d[order(d$plot), ]
+        summary(lm(crop ~ log(rain) + soil, d))
+    """)
+
+
+def test_summaries_without_inference_are_left_alone(r):
+    r("""
+        d <- na.omit(read.csv("plots.csv"))
+        all <- lm(crop ~ rain + slope + frost, d)
+        kept <- names(which(summary(all)$coefficients[-1, 4] < 0.05))
+        tree <- rpart::rpart(reformulate(kept, "crop"), d)
+        summary(tree)
+        short <- lm(reformulate(kept, "crop"), d)
+        guess <- predict(short, read.csv("later.csv"))
+        summary(guess)
+    """)

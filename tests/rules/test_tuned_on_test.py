@@ -54,3 +54,24 @@ for k in range(1, 12):
         best = score
 print("test accuracy", best)
 """)
+
+
+def test_a_sensitivity_table_beside_the_planned_model_is_left_alone(py):
+    py(f"""{START}
+hits = []
+for k in (5, 10, 20, 40):
+    hits.append(Neighbours(k).fit(X_train, y_train).score(X_test, y_test))
+print("test accuracy lies between", min(hits), "and", max(hits))
+ranked = sorted(hits)
+planned = Neighbours(15).fit(X_train, y_train)  # not max(hits)
+print(planned.score(X_test, y_test), ranked)
+""")
+
+
+def test_a_rival_that_lost_within_the_training_rows_is_left_alone(py):
+    py(f"""{START}
+from sklearn.linear_model import LogisticRegression
+rival = GridSearchCV(Neighbours(), dict(n_neighbors=[1, 9]), cv=3).fit(X_train, y_train)
+print(cross_val_score(rival.best_estimator_, X_train, y_train, cv=3).mean())
+print("test", LogisticRegression().fit(X_train, y_train).score(X_test, y_test))
+""")

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from replaudit.provenance.events import Event, Fit, Place
+from replaudit.provenance.events import Event, Fit, Place, Value
 from replaudit.result import Evidence
 from replaudit.rules import flow, learning, phrases
 from replaudit.rules.case import Case, grouped
@@ -27,6 +27,9 @@ _REPORTS = re.compile(
     r"\b(summary2?|summary_col|tidy|confint|conf_int|coeftest|stargazer|texreg|screenreg"
     r"|modelsummary|tab_model|tbl_regression|[aA]nova)\(|\.pvalues\b"
 )
+_PREDICTS = frozenset({"predict", "fitted", "resid", "residuals"})
+_WORD = re.compile(r"[^\W\d]\w*")
+_INTERCEPT = re.compile(r"\(?Intercept\)?|const")
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,12 @@ def check(case: Case) -> Iterator[Fault]:
     fits = [fit for fit in case.provenance.fits if not fit.search and fit.outcome.strands]
     sites = grouped(fits, lambda fit: fit.site)
     finder = _Finder(case, [same[0] for same in sites.values()])
+    # A forest or a tree has a summary too, but no inference in it.
+    tested = {v.fit for v in case.provenance.trace.all(Value) if "standard error" in v.columns}
     found = [
         (same[-1], selection, report)
         for same in sites.values()
+        if any(fit.id in tested for fit in same)
         if (selection := finder.selection(same[-1])) and (report := finder.report(same[-1]))
     ]
     for same in grouped(found, lambda each: each[0].outcome.columns).values():
@@ -83,6 +89,8 @@ class _Finder:
             if step.kind == "select" and learning.used_outcome(step, fit) and seen > 0.5:
                 return _Selection(step, step.place, "traced")
         file = fit.site[-1].file
+        if self._is_spelt_out(fit):
+            return None
         inside = {each.function for each in flow.statements_of(self._case, fit, file)}
         for earlier in self._firsts:
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
@@ -96,6 +104,15 @@ class _Finder:
                 if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
                     return _Selection(earlier, Place(file, choice.line), "inferred")
         return None
+
+    def _is_spelt_out(self, fit: Fit) -> bool:
+        """A call that names each of its variables leaves the code nothing to choose."""
+        file = fit.site[-1].file
+        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        words = {word for each in own for word in _WORD.findall(script.code(each))}
+        words -= {name for each in own for name in script.variables(each)}
+        terms = [term for term in fit.terms if not _INTERCEPT.fullmatch(term)]
+        return bool(terms) and all(words.intersection(_WORD.findall(term)) for term in terms)
 
     def _choices(self, fit: Fit, file: str) -> list[tuple[Statement, set[Statement]]]:
         """The statements that compare or rank a fit's results, each with all that it reaches."""
@@ -111,7 +128,13 @@ class _Finder:
         """Where p-values leave the fit, other than to make the next choice."""
         file = fit.site[-1].file
         script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
-        for statement in reversed([*own, *flow.reached(script, own)]):
+        after = flow.reached(script, own)
+        predicting = [s for s in after if _PREDICTS.intersection(texts(s, "call"))]
+        models = {name for each in own for name in script.assigned(each)}
+        of_predictions = {
+            s for s in flow.reached(script, predicting) if models.isdisjoint(texts(s, "name"))
+        }
+        for statement in reversed([*own, *(s for s in after if s not in of_predictions)]):
             code = script.code(statement)
             shown = not script.assigned(statement) or "pvalues" not in code
             if _REPORTS.search(code) and shown and not re.match(r"\W*(if|while)\b", code):

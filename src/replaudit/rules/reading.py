@@ -16,6 +16,7 @@ _FITS = frozenset({
 })  # fmt: skip
 # In statsmodels the model takes the data, and `fit` takes none.
 _MODEL_FIRST = frozenset({"OLS", "WLS", "GLM", "Logit", "Probit", "ols", "wls", "logit", "probit"})
+_TEXT_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|#.*""")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Script:
         return Place(self.file, statement.line)
 
     def code(self, statement: Statement) -> str:
-        return " ".join(self.lines[statement.line - 1 : statement.end_line])
+        """The statement's lines, without their comments."""
+        lines = self.lines[statement.line - 1 : statement.end_line]
+        return " ".join(_TEXT_OR_COMMENT.sub(lambda found: found[1] or "", line) for line in lines)
 
     def indent(self, statement: Statement) -> int:
         line = self.lines[statement.line - 1]

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from replaudit.provenance.rows import NO_IDS, Ids, disjoint
+from replaudit.provenance.rows import NO_IDS, Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import flow, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
 _FEWEST_TRIED = 4
@@ -20,9 +21,10 @@ _FEWEST_TRIED = 4
 _FEWEST_FOR_TYPED = 9
 _CHOOSES = re.compile(
     r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|argsort|sort_values|sorted"
-    r"|order|arrange|top_n|select_best)\(|^\W*(el(se )?)?if\b.*[<>]"
+    r"|order|arrange|top_n|select_best)\(|^\W*(el(se )?)?if\b.*(<(?!-|<)|(?<![-%|])>)"
 )
 _THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
+_A_RANGE = re.compile(r"(?i)\bmin\(.*\bmax\(|\bmax\(.*\bmin\(|worst|[xy]lim")
 _OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
 
 
@@ -94,7 +96,7 @@ def _fault(trials: _Trials) -> Fault | None:
         used, scored = _rows(case, tried), case.provenance.scored_rows(final)
         shared = np.isin(scored, used).sum()
         tested_apart |= not shared
-        if 2 * shared > len(scored) and not _is_tested_later(case, final, used):
+        if 2 * shared > len(scored) and not _is_tested_later(case, tried[-1], used):
             what = (
                 f"{shared:,} of the {len(scored):,} rows behind this {phrases.metric(final)} were"
             )
@@ -109,8 +111,10 @@ def _fault(trials: _Trials) -> Fault | None:
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
     case, file = trials.case, trials.first.score.site[-1].file
-    statements = flow.apart(case, final.score, trials.first.score, file)
-    statements |= flow.apart(case, final.fits[0], trials.first.fits[0], file)
+    statements = flow.apart(case, final.fits[0], trials.first.fits[0], file)
+    # A model that was fitted apart does not follow from the choice by being printed beside it.
+    if any(each.fits[0].site == final.fits[0].site for each in tried):
+        statements |= flow.apart(case, final.score, trials.first.score, file)
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
@@ -138,8 +142,9 @@ def _best_reported(trials: _Trials) -> Fault | None:
         return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
     one_set = all(_same_rows(case, first, each) for each in trials.scorings)
     varied = len({each.fits[0].settings for each in trials.scorings}) >= _FEWEST_TRIED
-    printed = (each for each in trials.chosen if any(w.kind == "text" for w in each.words))
-    if not (one_set and varied and any(_THE_BEST.search(script.code(each)) for each in printed)):
+    printed = (script.code(each) for each in trials.chosen if texts(each, "text"))
+    best = any(_THE_BEST.search(code) and not _A_RANGE.search(code) for code in printed)
+    if not (one_set and varied and best):
         return None
     called_test = case.presentation.mentions([first.score, first.predictions[0]], r"\btest\b")
     what = f"The best {phrases.metric(first)} is reported from the {first.rows:,} rows that were"
@@ -147,12 +152,18 @@ def _best_reported(trials: _Trials) -> Fault | None:
 
 
 def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
-    """Then the rows were a validation set."""
+    """Then the rows were a validation set, or the training rows of the model that won."""
+
+    def trains_on_them(later: Scoring) -> bool:
+        passes = [each for each in case.reported if each.score.site == later.score.site]
+        fitted = case.provenance.fitted_rows(later.fits[0])
+        return within(used, fitted) and disjoint(_rows(case, passes), used)
+
     return any(
         later.in_fit == 0
         and later.score.id > scoring.score.id
-        and later.fits[0].model == scoring.fits[0].model
         and disjoint(case.provenance.scored_rows(later), used)
+        and (later.fits[0].model == scoring.fits[0].model or trains_on_them(later))
         for later in case.distinct
     )
 
