@@ -17,6 +17,7 @@ from replaudit.result import Audit, Finding, Remark
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
 from replaudit.rules.related_rows import unprobed
+from replaudit.rules.unseen_scores import unseen_scores
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
@@ -30,7 +31,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
     case = Case(provenance, survey, whole, compared.exhibits, Samples(done.trace), study.settings)
     found = tuple(_completed(finding, study, survey) for finding in findings(case))
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
-    lost += compared.gaps
+    lost += (*compared.gaps, *unseen_scores(case))
     if whole and not (provenance.fits or provenance.scorings or found):
         lost += verdict.nothing_checked(tables)
     not_checked = (

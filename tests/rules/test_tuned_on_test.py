@@ -75,3 +75,17 @@ rival = GridSearchCV(Neighbours(), dict(n_neighbors=[1, 9]), cv=3).fit(X_train, 
 print(cross_val_score(rival.best_estimator_, X_train, y_train, cv=3).mean())
 print("test", LogisticRegression().fit(X_train, y_train).score(X_test, y_test))
 """)
+
+
+def test_sorting_chooses_only_once_an_end_is_taken(r):
+    r("""
+        d <- read.csv("plots.csv")
+        test <- d[201:300, ]
+        p <- predict(glm(blight ~ rain, binomial, d[1:200, ]), test, type = "response")
+        cuts <- c(0.6, 0.3, 0.5, 0.4)
+        hits <- sapply(cuts, function(cut) mean((p > cut) == test$blight))
+        shown <- data.frame(cuts, hits)[order(cuts), ]
+        rbind(shown, c(0.7, mean((p > 0.7) == test$blight)))
+        top <- cuts[order(-hits)][1]
+        mean((p > top) == test$blight) #> tuned-on-test error
+    """)

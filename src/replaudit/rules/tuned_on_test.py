@@ -20,9 +20,11 @@ _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
 _CHOOSES = re.compile(
-    r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|argsort|sort_values|sorted"
-    r"|order|arrange|top_n|select_best)\(|^\W*(el(se )?)?if\b.*(<(?!-|<)|(?<![-%|])>)"
+    r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|top_n|select_best)\("
+    r"|^\W*(el(se )?)?if\b.*(<(?!-|<)|(?<![-%|])>)"
 )
+_SORTS = re.compile(r"\b(argsort|sort_values|sorted|sort|order|arrange)\(")
+_TAKES_AN_END = re.compile(r"\[(0|-?1)\s*[],]|\b(head|tail|first|last|slice\w*)\(")
 _THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
 _A_RANGE = re.compile(r"(?i)\bmin\(.*\bmax\(|\bmax\(.*\bmin\(|worst|[xy]lim")
 _OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
@@ -47,7 +49,13 @@ class _Trials:
         if self.first.score.search:
             return own
         script = flow.script_of(self.case, file)
-        return [s for s in (*own, *flow.reached(script, own)) if _CHOOSES.search(script.code(s))]
+
+        def after(origins: list[Statement], pattern: re.Pattern[str]) -> list[Statement]:
+            found = (*origins, *flow.reached(script, origins))
+            return [each for each in found if pattern.search(script.code(each))]
+
+        # Sorting may only tidy a table. It chooses once an end is taken.
+        return [*after(own, _CHOOSES), *after(after(own, _SORTS), _TAKES_AN_END)]
 
     @cached_property
     def chosen(self) -> set[Statement]:
