@@ -68,6 +68,12 @@ def test_steps_learned_from_training_rows_are_left_alone(py):
             print(cross_val_score(LinearRegression(), within, df.crop, cv=folds, groups=df.soil))
             """,
             """
+            from sklearn.impute import SimpleImputer
+            whole = df[[*xs, "frost"]].fillna(df[[*xs, "frost"]].median())[xs]
+            whole["rain"] = whole.rain.fillna(whole.rain.mean())
+            cross_val_score(LinearRegression(), SimpleImputer().fit_transform(whole), df.crop, cv=2)
+            """,
+            """
             import xgboost
             fit, tune = train_test_split(train, random_state=0)
             m = xgboost.XGBRegressor(n_estimators=9, early_stopping_rounds=2, n_jobs=1)

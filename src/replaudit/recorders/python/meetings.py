@@ -129,11 +129,18 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
     if call.owner not in _CALCULATING and call.name not in _RECODINGS.split():
         return tag
     usable = _usable(held, tag.size)
-    named: Any = call.argument(1, "value") if call.name == "fillna" else None
-    if kind(call.subject) == "frame" and kind(named) in ("dict", "series"):
-        changed = [name in named for name in call.subject.columns]
-        return _teach_some(tag, changed, usable)
+    if call.name == "fillna" and kind(call.subject) in ("frame", "series"):
+        return _teach_some(tag, _filled(call), usable)
     return lessons.teach(tag, usable)
+
+
+def _filled(call: Call) -> Any:
+    """The columns that `fillna` changed. In place, it leaves no sign of which had holes."""
+    holes = np.atleast_1d(call.subject.isna().any()) | bool(call.kwargs.get("inplace"))
+    named: Any = call.argument(1, "value")
+    if kind(call.subject) == "frame" and kind(named) in ("dict", "series"):
+        return holes & np.array([name in named for name in call.subject.columns], bool)
+    return holes
 
 
 def _is_ranking(tag: Tag, held: list[Lesson]) -> bool:

@@ -264,6 +264,15 @@ def _all_lessons(step: Any) -> list[Any]:
     return [lesson for own in _lessons_of(step).values() for lesson in own]
 
 
+def _filled_nothing(step: Any, given: Any, made: Any) -> bool:
+    if not (type(step).__name__.endswith("Imputer") and getattr(step, "copy", False)):
+        return False
+    try:
+        return bool(np.array_equal(given, made))
+    except (TypeError, ValueError):
+        return False  # Missing values and sparse tables may refuse to be compared.
+
+
 def transform(call: Call) -> Tag | None:
     features, step = call.argument(1, *_DATA), call.subject
     if not is_data(features):
@@ -282,7 +291,7 @@ def transform(call: Call) -> Tag | None:
     if call.name == "inverse_transform":
         apart = same_width and type(step).__name__.endswith(transformers.BY_COLUMN)
         return arithmetic.rowwise(call, features) if apart else tag
-    known = _lessons_of(step)
+    known = {} if _filled_nothing(step, features, call.result) else _lessons_of(step)
     columns = transformers.through(
         step, _inputs(call, features), lambda path, *_: known.get(path, ()), same_width
     )
