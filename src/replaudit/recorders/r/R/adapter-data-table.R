@@ -176,10 +176,13 @@ note_query <- function(value, frame, old) {
   if (is.null(rows)) {
     return(match_columns(value, old$columns, old$lineages))
   }
-  claim_rows(value, old, rows, statement_draws())
-  if (is_join(frame) && is.data.frame(value)) {
-    claim_rows(value, table_before(frame, "i"), joined_rows(frame))
+  if (!is_join(frame) || !is.data.frame(value)) {
+    return(claim_rows(value, old, rows, statement_draws()))
   }
+  # A column of `i` can have the very values of a column of `x`, so here the names decide.
+  columns <- columns_of(value)
+  claim_rows(list2DF(columns[names(columns) %in% names(old$columns)]), old, rows, statement_draws())
+  claim_rows(value, table_before(frame, "i"), joined_rows(frame))
 }
 
 is_join <- function(frame) {
