@@ -179,12 +179,18 @@ predict_hook <- function() {
   hook(note_prediction, collect_model_frame, keeps = "object", sealed = TRUE)
 }
 
-# For a method that the study calls by name, as in predict.glm(m, test).
+# A package that makes predict() an S4 generic dispatches through its own, unhooked copy.
+came_through_predict <- function(frame, caller) {
+  is_own <- function(mark) mark$name == "predict" && identical(mark$caller, caller)
+  exists(".Generic", frame, inherits = FALSE) && !is.null(Find(is_own, find_marks("name")))
+}
+
+# For a method that the study reaches without predict(), as in predict.glm(m, test).
 predict_method_hook <- function() {
   hook(
     keeps = c("object", "newdata"),
     sealed = TRUE,
-    when = function(frame, caller) is_study(caller) && !exists(".Generic", frame, inherits = FALSE),
+    when = function(frame, caller) is_study(caller) && !came_through_predict(frame, caller),
     before = collect_model_frame,
     after = function(value, frame, mark) {
       note_prediction(value, frame, mark, list(data = traced_argument("newdata", frame)))
