@@ -86,3 +86,14 @@ def test_a_capsules_script_finds_its_three_folders(bench):
     files = {"code/run": script, "code/a.py": "print(input())", "data/in.txt": "seen"}
     assert bench.rerun(files).runs[0].status == "ok"
     assert (bench.out / "written/results/out.txt").read_text() == "seen\n"
+
+
+def test_a_script_that_only_prints_its_usage_has_not_run(bench):
+    files = {
+        "a.py": "print('Usage: a.py DATA')\nraise SystemExit",
+        "b.py": "from argparse import *\np = ArgumentParser()\np.add_argument('n')\np.parse_args()",
+        "c.py": "print('Energy usage: 3')",
+    }
+    runs = bench.run(files)
+    assert [run.status for run in runs] == ["failed", "failed", "ok"]
+    assert all("--entry" in run.cause for run in runs[:2])

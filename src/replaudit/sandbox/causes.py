@@ -14,6 +14,7 @@ from replaudit.study.python_imports import distribution_of
 
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400
+_MAX_USAGE_BYTES = 2048
 CHANGED_API = "It uses something that the installed version of a package has removed or changed."
 UNEXPLAINED = "It failed with"
 
@@ -123,6 +124,17 @@ def explained(error: str, interpreters: Mapping[str, Interpreter]) -> str:
     if absent and error.startswith("could not find function"):
         hints = [f"It may need a package that could not be installed: {', '.join(sorted(absent))}."]
     return " ".join([*hints[:1], f"{UNEXPLAINED}: {quoted}"])
+
+
+def wanted_arguments(*logs: Path) -> str | None:
+    """A script that printed nothing but how to call it has done no work, whatever its status."""
+    if sum(log.stat().st_size for log in logs) > _MAX_USAGE_BYTES:
+        return None
+    printed = "".join(log.read_text(errors="replace") for log in logs)
+    printed = " ".join(_CONTROL_CHARACTERS.sub("", printed).split())
+    if not printed.lower().startswith("usage:"):
+        return None
+    return f"It needs arguments. Give them with --entry. It printed: {printed[:_MAX_QUOTED]}"
 
 
 def missing_programs(stderr: Path) -> list[str]:

@@ -46,7 +46,10 @@ class Runner:
             self.options,
             lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
         )
-        failed = self._failures(script, number, ending, stderr)
+        if usage := causes.wanted_arguments(stdout, stderr):
+            failed = [Remark(message=usage, file=script.path)]
+        else:
+            failed = self._failures(script, number, ending, stderr)
         status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if failed else "ok"
         log = stderr if failed and stderr.stat().st_size else stdout
         cause = line = None

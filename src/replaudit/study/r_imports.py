@@ -62,6 +62,7 @@ _UNSEEN = {
     "Boot": ("boot",),
     "GenMatch": ("rgenoud",),
     "confusionMatrix": ("e1071",),
+    "datasummary_balance": ("estimatr",),
     "geom_hex": ("hexbin",),
     "geom_smooth": ("mgcv",),
     "multiClassSummary": ("MLmetrics",),

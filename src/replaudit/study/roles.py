@@ -8,7 +8,9 @@ from replaudit.study import scanning
 from replaudit.study.documents.python_cells import parsed
 from replaudit.study.script import LAUNCHERS, Source, is_document
 
-_PACKAGING = re.compile(r"(^|/)(__init__|setup|conftest|noxfile|docs?/(source/)?conf)\.py$")
+_PACKAGING = re.compile(
+    r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$"
+)
 _SHELVED = re.compile(
     r"_*(old|archived?|attic|deprecated|obsolete|backups?|unused|junk|trash|scratch|drafts?)", re.I
 )

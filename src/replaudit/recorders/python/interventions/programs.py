@@ -25,7 +25,9 @@ _CHORE = re.compile(
     r"|uname|unzip|wc|which|zip|dot|\w*latex|latexmk|bibtex|pip3?|head|tail|grep|tee|du|df|free"
     r"|nvidia-smi|wget|curl|python[\d.]* -m pip)(\s|$)"
 )
-_SHIMMED = re.compile(r"\s*(\w+=\S*\s+)*(python[\d.]*|Rscript|bash|sh|make)(\s|$)")
+_SHIMMED = re.compile(
+    r"\s*(\w+=\S*\s+)*(python[\d.]*|Rscript|bash|sh|make|jupyter|papermill|quarto)(\s|$)"
+)
 _SEPARATOR = re.compile(r"(&&|\|\||[;\n])")
 _OWN_PYTHON = re.compile(
     r"""(^|[;&|\n])(\s*(["']?)""" + re.escape(sys.executable) + r"""\3)(?=\s)"""
