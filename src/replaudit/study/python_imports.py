@@ -112,7 +112,7 @@ def distributions(
     names = {
         distribution_of(module)
         for module in imported_modules(lines)
-        if not own_files(module, file, code)
+        if not own_files(module, file, code) and not _is_itself(module, file)
     }
     needed = {name for name in names if name} | set(_installed(lines))
     for statement in statements:
@@ -120,6 +120,12 @@ def distributions(
             if word.kind in ("call", "name", "keyword"):
                 needed.update(_UNSEEN.get(word.text, ()))
     return needed
+
+
+def _is_itself(module: str, file: str) -> bool:
+    """A namesake on the index would hide the study's package, if that has no `__init__.py`."""
+    own = file.removesuffix(".py").split("/")[-2:]
+    return len(own) == 2 and module.split(".")[:2] == own
 
 
 def _installed(lines: Sequence[str]) -> Iterator[str]:
