@@ -36,7 +36,6 @@ EXPECTED = {
 READ_FROM_CODE = {
     ("tuned-on-test", "r"),
     ("tuned-on-test", "python"),
-    ("post-selection-inference", "r"),
 }
 RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
 # The status of the faulty twin's table, and how many of its eight numbers have an equal source.

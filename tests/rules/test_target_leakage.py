@@ -22,3 +22,16 @@ def test_an_outcome_cut_from_a_feature(py):
         print(model.score(X[200:], d.rich[200:])) #> target-leakage error
     """)
     assert "both come from crop in the same row of plots.csv" in audit.findings[0].message
+
+
+def test_the_model_that_a_search_refits_is_probed(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import GridSearchCV
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain", "crop"]], d.crop - d.slope / 100
+        search = GridSearchCV(Ridge(), {"alpha": [1, 5]}, cv=2).fit(X[:200], y[:200])
+        print(search.score(X[200:], y[200:])) #> target-leakage error
+    """)
+    assert not any("were not saved" in remark.message for remark in audit.not_checked)

@@ -191,8 +191,10 @@ class _Validation:
             settings=models.digest_of(self.settings, variation),
             search=self.search,
         )
-        classes = sklearn.is_classifier(self.estimator)
-        samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
+        # A place has one sample, and a search keeps it for its final model.
+        if not self.search:
+            classes = sklearn.is_classifier(self.estimator)
+            samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
         return model
 
     def predict(self, model: Model, rows: Any) -> Tag:
