@@ -148,7 +148,7 @@ def test_r_packages(surveyed, code, expected):
             {"a.py": "import own\nfrom lib import b", "own.py": "import scipy", "lib/b.py": ""},
             "scipy",
         ),
-        ({"a.py": "import lib.b", "lib/b.py": "from lib.b import *"}, ""),
+        ({"a.py": "import lib.b", "lib/b.py": "from lib.b import *\nfrom lib import *"}, ""),
         ({"xgboost/a.py": "import xgboost"}, "xgboost"),
         ({"a.py": "import pandas\npandas.read_excel('x')"}, "openpyxl pandas xlrd"),
         ({"master.py": "import numpy", "old.py": "import torch"}, "numpy"),

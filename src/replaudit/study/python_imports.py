@@ -112,7 +112,7 @@ def distributions(
     names = {
         distribution_of(module)
         for module in imported_modules(lines)
-        if not own_files(module, file, code) and not _is_itself(module, file)
+        if not own_files(module, file, code)
     }
     needed = {name for name in names if name} | set(_installed(lines))
     for statement in statements:
@@ -122,10 +122,15 @@ def distributions(
     return needed
 
 
-def _is_itself(module: str, file: str) -> bool:
-    """A namesake on the index would hide the study's package, if that has no `__init__.py`."""
-    own = file.removesuffix(".py").split("/")[-2:]
-    return len(own) == 2 and module.split(".")[:2] == own
+def namesakes(lines: Sequence[str], code: Collection[str]) -> set[str]:
+    """Distributions that would hide a folder of the study's, from which these lines import."""
+    tops = {
+        top
+        for module in imported_modules(lines)
+        if (top := module.partition(".")[0])
+        and any(top in file.split("/")[:-1] for file in own_files(module, "", code))
+    }
+    return {name for name in map(distribution_of, tops) if name}
 
 
 def _installed(lines: Sequence[str]) -> Iterator[str]:

@@ -51,10 +51,11 @@ def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
                 add(file, "R", r_imports.packages(root))
             else:
                 add(file, "R", r_imports.packages_in_text(sources[file]))
-    for file, lines in sources.items():
-        if file not in r_sources:
-            parsed[file] = python_statements.statements(lines)
-            add(file, "Python", python_imports.distributions(file, lines, parsed[file], sources))
+    python = {file: lines for file, lines in sources.items() if file not in r_sources}
+    own = {name for lines in python.values() for name in python_imports.namesakes(lines, sources)}
+    for file, lines in python.items():
+        parsed[file] = python_statements.statements(lines)
+        add(file, "Python", python_imports.distributions(file, lines, parsed[file], sources) - own)
     return Survey(sources, parsed, packages, study.cells)
 
 
