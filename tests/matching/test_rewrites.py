@@ -33,3 +33,8 @@ def test_another_value_other_labels_and_another_shape_differ():
     assert different(SHIPPED, {"a": (1.25, 0.6), "b": (3.5, np.nan)}) == [[(0, 1, 0)]]
     assert len(different(SHIPPED, {"a": SHIPPED["b"], "b": SHIPPED["a"]})[0]) == 4
     assert different(SHIPPED, {"a": (1.25, 0.5)}) == [()]
+
+
+def test_the_statistic_of_an_estimate_that_is_zero_is_no_difference():
+    shipped, rerun = {"a": (3e-16, 1.2), "b": (0.5, 2)}, {"a": (-1e-15, -0.4), "b": (0.5, 3)}
+    assert different(shipped, rerun, ("coef", "z")) == [[(1, 1, 0)]]

@@ -271,3 +271,13 @@ def test_a_source_printed_with_columns_left_out():
     text = RESULTS + "Net | 0.912 | 0.855 | 0.134\nBayes | 0.644 | 0.571 | 0.298"
     assert compared(text, file(SCORES)).status == "differs"
     assert compared(text, file(SCORES, abridged=True)).status == "inconclusive"
+
+
+def test_a_shipped_file_that_gives_only_some_of_a_table_contradicts_nothing():
+    values = np.random.default_rng(0).uniform(1, 9, (8, 3))
+    rows = [" | ".join([f"row {k}a", *(f"{v:.3f}" for v in values[k])]) for k in range(8)]
+    values[range(6), [0, 1, 2] * 2] += 1
+    comparison = compared(
+        "\n".join(["| a | b | c", *rows]), file(values, shipped=True), whole=False
+    )
+    assert comparison.status == "inconclusive"

@@ -78,9 +78,7 @@ for folder in (".", "/trace"):
 os.mkdir("locked")
 open("locked/result", "w").close()
 os.chmod("locked", 0)
-for _ in range(1500):
-    os.mkdir("deep")
-    os.chdir("deep")
+assert os.system("mkdir -p " + "deep/" * 1500) == 0
 """
     (run,) = bench.run({"a.py": code})
     assert run.status == "ok"

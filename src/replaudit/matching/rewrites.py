@@ -51,12 +51,21 @@ def _apart(shipped: Sheet, rerun: Sheet) -> Mask:
 
     in_order = np.arange(len(shipped.values))
     apart = compare(in_order, in_order)
+    # An estimate that is zero but for rounding error has an arbitrary test statistic.
+    vanishing = [
+        (sheet.values != 0) & (abs(sheet.values) < _ABSOLUTE) for sheet in (shipped, rerun)
+    ]
+    apart[np.any([each[:, :2] for each in vanishing], axis=(0, 2, 3)) & _has_tests(shipped)] = False
     apart[[bool(_CLOCK.search(row)) for row in shipped.rows]] = False
     apart[:, [bool(_CLOCK.search(column.replace("_", " "))) for column in shipped.columns]] = False
     if apart.any() and not compare(*map(_sorted_rows, (shipped, rerun))).any():
         labels = ([sheet.rows[row] for row in _sorted_rows(sheet)] for sheet in (shipped, rerun))
         return apart & (next(labels) != next(labels))
     return apart
+
+
+def _has_tests(sheet: Sheet) -> bool:
+    return any(re.fullmatch(r"[tz]([ ._-]?(value|stat\w*))?", c, re.I) for c in sheet.columns)
 
 
 def _sorted_rows(sheet: Sheet) -> Ints:

@@ -75,12 +75,15 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
     if any(judgement.status != "matched" for judgement in judgements):
         shipped_search, shipped = _against(target, outputs.shipped, outputs)
         nearest = nearest or shipped_search.nearest()
+        counts = Counter(judgement.status for judgement in shipped)
+        # A file that nothing ties to this run must give nearly all of a table to contradict it.
+        trusted = counts["differs"] <= max(2, counts["matched"] / 6)
         for cell, found in enumerate(shipped):
             if found.counterpart and found.status == "matched":
                 in_shipped[cell] = found.counterpart.output
                 found = Judgement("shipped", found.counterpart, found.note)
             # What the rerun computed outranks a file of unknown age.
-            firm = found.counterpart and found.counterpart.firm
+            firm = trusted and found.counterpart and found.counterpart.firm
             if judgements[cell].status == "unmatched" and firm:
                 judgements[cell] = found
     excuse = _excuse(target, judgements, search, outputs)

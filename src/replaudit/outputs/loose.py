@@ -20,7 +20,12 @@ _NUMBER = re.compile(
     r"|(?<=[^\W\d])(?P<glued>\d+\.\d+)(?!\.?\d)",
     re.ASCII,
 )
-_NOT_VALUES = re.compile(r"^\s*\[\d+\]|\[\[\d+\]\]|\[,\d+\]|\[\d+,\]|^Signif\. codes:.*")
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_NOT_VALUES = re.compile(
+    r"^\s*\[\d+\]|\[\[\d+\]\]|\[,\d+\]|\[\d+,\]|^Signif\. codes:.*"
+    r"|\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?|\b\d{4}-\d\d-\d\d\b"
+    rf"|\b(?:{_MONTH} \d\d?,?|\d\d? {_MONTH}) \d{{4}}\b"
+)
 
 
 class Figure(NamedTuple):
