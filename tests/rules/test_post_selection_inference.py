@@ -61,3 +61,14 @@ def test_summaries_without_inference_are_left_alone(r):
         guess <- predict(short, read.csv("later.csv"))
         summary(guess)
     """)
+
+
+def test_a_check_on_the_count_of_rows_is_no_choice(py):
+    py("""
+        import pandas as pd, statsmodels.formula.api as smf
+        d = pd.read_csv("plots.csv")
+        p = smf.ols("crop ~ rain + slope", d).fit().pvalues
+        names = list(p.index[1:2])
+        if len(names) > 0:
+            print(smf.ols("crop ~ " + "+".join(names), d).fit().summary())
+    """)

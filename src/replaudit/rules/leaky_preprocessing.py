@@ -35,7 +35,8 @@ def check(case: Case) -> Iterator[Fault]:
         first, scoring = leaks[0], leaks[0].scoring
         scored = case.provenance.scored_rows(scoring)
         share = "all" if len(first.rows) == len(scored) else f"{len(first.rows):,} of the"
-        others = phrases.listed(f"{leak.name} at {leak.step.place}" for leak in leaks[1:])
+        _, *rest = dict.fromkeys(f"{leak.name} at {leak.step.place}" for leak in leaks)
+        others = phrases.listed(rest)
         yield Fault(
             severity="error" if first.harm else "warning",
             at=scoring.score,
@@ -65,12 +66,9 @@ def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
         return
     fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
     for made in learning.oversampling(provenance, scoring):
-        rows = (
-            np.intersect1d(scored, learning.seen_rows(provenance, made))
-            if isinstance(made, Learn)
-            else scored
+        yield _Leak(
+            scoring, made, scored, " It made more rows of them, and those lie on both sides."
         )
-        yield _Leak(scoring, made, rows, " It made more rows of them, and those lie on both sides.")
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
     out_of_bag = scoring.predictions[0].kind == "out-of-bag"
     own = learning.steps(provenance, fit)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import Ids, disjoint
+from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 
 # Each row's side or fold is also drawn with replacement, but from a few labels.
@@ -22,9 +22,12 @@ def steps(provenance: Provenance, fit: Fit) -> list[Learn]:
 
 
 def used_outcome(step: Learn, fit: Fit) -> bool:
-    """Scaling a whole table scales its outcome too, but no feature learns from that."""
-    seen, outcome = step.data.columns, fit.outcome.columns
-    return bool(outcome) and outcome <= seen and (step.across or seen == outcome)
+    """Scaling a table or a series scales its outcome too, but no feature learns from that."""
+    return step.across and saw_outcome(step, fit)
+
+
+def saw_outcome(step: Learn, fit: Fit) -> bool:
+    return bool(fit.outcome.columns) and fit.outcome.columns <= step.data.columns
 
 
 def seen_rows(provenance: Provenance, step: Learn) -> Ids:
@@ -37,7 +40,10 @@ def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | D
     if scoring.in_fit == scoring.rows or fit.outcome.lost:
         return
     for step in steps(provenance, fit):
-        if step.kind == "oversample" and not disjoint(scored, seen_rows(provenance, step)):
+        seen = seen_rows(provenance, step)
+        # All the rows that a step saw, as they were before it, give a training score.
+        some_of_them = not (disjoint(scored, seen) or within(seen, scored))
+        if step.kind == "oversample" and (step.id in scoring.labels.learned or some_of_them):
             yield step
     for number in set(fit.outcome.draws) & set(scoring.labels.draws) if scoring.in_fit else ():
         draw = provenance.trace.get(Draw, number)

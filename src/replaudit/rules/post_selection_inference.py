@@ -23,6 +23,7 @@ _CHOOSES = re.compile(
     r"(?<![-%|])>(?!%)|<(?!-)|!=|\b((arg|idx|which\.|slice_)?(max|min)|nsmallest|nlargest|argsort"
     r"|sort_values|sorted|sort|order|arrange)\("
 )
+_A_SIZE = re.compile(r"\b(len|length|nrow|ncol)\([^()]*\)\s*[<>!]=?")
 _REPORTS = re.compile(
     r"\b(summary2?|summary_col|tidy|confint|conf_int|coeftest|stargazer|texreg|screenreg"
     r"|modelsummary|tab_model|tbl_regression|[aA]nova)\(|\.pvalues\b"
@@ -120,8 +121,11 @@ class _Finder:
         criteria = [
             s for s in (*own, *flow.reached(script, own)) if _CRITERION.search(script.code(s))
         ]
-        after = dict.fromkeys((*criteria, *flow.reached(script, criteria)))
-        choices = (each for each in after if _CHOOSES.search(script.code(each)))
+        # A helper that merely gets the results may compare anything else in its body.
+        functions = {None, *(each.function for each in criteria)}
+        reached = (each for each in flow.reached(script, criteria) if each.function in functions)
+        after = dict.fromkeys((*criteria, *reached))
+        choices = (each for each in after if _CHOOSES.search(_A_SIZE.sub("", script.code(each))))
         return [(choice, set(flow.reached(script, [choice]))) for choice in choices]
 
     def report(self, fit: Fit) -> Place | None:

@@ -42,7 +42,9 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
         provenance.trace.get(Draw, i) for i in set(fit.outcome.draws) - set(fit.features.draws)
     )
     encoded = any(
-        learning.used_outcome(step, fit) and step.kind != "select"
+        learning.saw_outcome(step, fit)
+        and step.kind != "select"
+        and (step.across or step.data.columns == fit.outcome.columns)
         for step in learning.steps(provenance, fit)
     )
     sources = provenance.index.sources(provenance.fitted_rows(fit))
