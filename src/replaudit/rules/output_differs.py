@@ -9,6 +9,8 @@ from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule, Spot
 
+_SAVED_OBJECTS = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".joblib")
+
 
 def check(case: Case) -> Iterator[Fault]:
     for path, parts in grouped(
@@ -19,8 +21,10 @@ def check(case: Case) -> Iterator[Fault]:
         lines = rewrite.shipped.lines
         in_file = Spot(path, lines[row] if len(lines) > row else 1)
         noisy = case.exhibits.unseeded(rewrite.rerun, row)
+        # What a saved model holds changes with the version of its library.
+        reshaped = not rewrite.different and path.lower().endswith(_SAVED_OBJECTS)
         yield Fault(
-            severity="note" if noisy else "warning",
+            severity="note" if noisy or reshaped else "warning",
             at=rewrite.rerun.origin.place or in_file,
             message=(
                 f"The shipped {path} is not what the rerun writes. {_difference(rewrite)}"
