@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from replaudit.sandbox.wheels import base_python
+from replaudit.sandbox.uv import base_python
 
 CHECKOUT = Path(__file__).parent.parent
 STUDY = {
@@ -50,12 +50,14 @@ def as_git_url(source: Path) -> str:
 @pytest.mark.parametrize("shipped", [as_wheel, as_git_url])
 def test_an_installed_package_audits_both_languages(tmp_path, shipped):
     source, venv, study = (tmp_path / name for name in ("source", "venv", "study"))
-    shutil.copytree(CHECKOUT / "src", source / "src")
+    for name in ("src", "docs"):
+        shutil.copytree(CHECKOUT / name, source / name, symlinks=True)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(CHECKOUT / name, source)
     uv("venv", "--no-project", "--python", base_python(), venv)
     uv("pip", "install", "--python", venv, shipped(source))
     shutil.rmtree(source)
+    assert b"in-sample-score" in subprocess.check_output([venv / "bin" / "replaudit", "rules"])
     study.mkdir()
     for name, code in STUDY.items():
         (study / name).write_text(code)

@@ -69,7 +69,8 @@ class Kinship:
                 yield "", keys
 
         for _, ours, theirs in self._paired("copies", records, fitted, scored):
-            copied = np.isin(theirs, ours)
+            # A row can be on both sides with other outcomes, and is then no copy of itself.
+            copied = np.isin(theirs, ours) & ~np.isin(scored, fitted)
             if copied.sum() >= max(_FEWEST_COPIES, _LEAST_COPIED * len(scored)):
                 return Relatives("copies", "", scored[copied])
         return None
