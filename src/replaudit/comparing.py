@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from replaudit.matching.exhibits import Exhibits
@@ -16,6 +16,8 @@ from replaudit.result import Remark
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study import tree
 from replaudit.study.folder import Study
+
+_MANY_TABLES = 5
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,21 @@ def compare(study: Study, done: Rerun, provenance: Provenance, named: Sequence[P
     exhibits = Exhibits(
         papers, gathered.outputs, provenance.trace, whole, second.outputs if second else None
     )
+    if not named and _is_unrelated(exhibits):
+        message = (
+            f"None of its {len(exhibits.tables)} tables has a source, so it may not be this code's "
+            "paper. If it is, name it with --paper."
+        )
+        gaps.append(Remark(message=message, file=papers[0].file))
+        exhibits = replace(exhibits, papers=())
     return Compared(exhibits, tuple(gaps), (*limits, *gathered.troubles))
+
+
+def _is_unrelated(exhibits: Exhibits) -> bool:
+    """Folders also hold the papers that their authors replicate or build on."""
+    statuses = [table.status for table in exhibits.tables]
+    only_missing = set(statuses) <= {"no-source", "inconclusive"}
+    return only_missing and statuses.count("no-source") >= _MANY_TABLES
 
 
 def _found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:

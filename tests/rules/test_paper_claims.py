@@ -56,3 +56,14 @@ def test_a_claim_makes_an_error_that_quotes_it(paper, sentence):
 def test_a_quoted_result_that_the_rerun_does_not_give(paper):
     audit = paper("The model's RMSE is 3.14. #> number-unmatched warning")
     assert "The nearest RMSE of the rerun is" in audit.findings[0].message
+
+
+def test_a_found_paper_with_many_tables_and_no_source_may_be_another_studys(study):
+    rows = "| | a | b |\n|---|---|---|\n" + "".join(
+        f"| {name} | {k}.137 | {k + 4}.592 |\n" for k, name in enumerate(("oak", "elm", "ash"), 1)
+    )
+    tables = "\n".join(f"Table {number}: Estimates\n\n{rows}" for number in range(1, 6))
+    files = {"study.R": IN_SAMPLE.format(mark=""), "paper.md": f"{PROSE}\n\n{tables}"}
+    audit = study(files, whole=False)
+    assert audit.verdict == "incomplete"
+    assert "None of its 5 tables has a source" in audit.gaps[0].message
