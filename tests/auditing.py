@@ -10,7 +10,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from replaudit.audit import run_audit
+from replaudit.pipeline import run_audit
 
 MARK = re.compile(r" *#> ([a-z-]+) (error|warning|note)")
 

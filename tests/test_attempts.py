@@ -1,6 +1,6 @@
 from auditing import write_study
 
-from replaudit.audit import run_audit
+from replaudit.pipeline import run_audit
 from replaudit.sandbox.options import Options
 
 MEANS = "mean\n" + "".join(f"{value}\n" for value in (70.123, 8.456))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from replaudit.audit import run_audit
+from replaudit.pipeline import run_audit
 from replaudit.sandbox.rerun import Options
 
 AUDITS = Path(__file__).parents[1] / "audits"

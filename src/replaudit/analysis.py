@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,19 +18,29 @@ from replaudit.result import Audit, Finding, Remark
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
 from replaudit.rules.related_rows import unprobed
+from replaudit.rules.rule import Fault
 from replaudit.rules.unseen_scores import unseen_scores
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
 
 
-def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
+class Analysis(NamedTuple):
+    """`faults` stand in the order of the audit's findings."""
+
+    audit: Audit
+    case: Case
+    faults: Sequence[Fault]
+
+
+def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     provenance, survey = Provenance.read(done.trace), done.survey
     compared = comparing.compare(study, done, provenance, papers)
     lost = (*gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in done.runs)
     case = Case(provenance, survey, whole, compared.exhibits, Samples(done.trace), study.settings)
-    found = tuple(_completed(finding, study, survey) for finding in findings(case))
+    raised = findings(case)
+    found = tuple(_completed(finding, study, survey) for finding, _ in raised)
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
     lost += (*compared.gaps, *unseen_scores(case))
     if whole and not (provenance.fits or provenance.scorings or found):
@@ -43,7 +54,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
         *verdict.standing_limits(provenance),
     )
     changes = (*study.interventions, *done.interventions, *ledger.interventions(provenance))
-    return Audit(
+    audit = Audit(
         version=version("replaudit"),
         study=study.name,
         date=datetime.date.today().isoformat(),
@@ -61,6 +72,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Audit:
         environments=ledger.environments(provenance),
         graph=provenance.graph.drawing(node for finding in found for node in finding.path),
     )
+    return Analysis(audit, case, [fault for _, fault in raised])
 
 
 def _completed(finding: Finding, study: Study, survey: Survey) -> Finding:

@@ -51,7 +51,7 @@ def best_attempt(
         folder.mkdir()
         done = rerun(study, folder, conditions, progress)
         progress("Following the rows")
-        audit = analyse(study, done, papers)
+        audit = analyse(study, done, papers).audit
         for each in filter(None, (done, done.second)):
             samples.discard(each.trace)
         return Attempt(folder, done, audit)

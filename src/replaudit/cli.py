@@ -77,6 +77,9 @@ def audit(
     no_run: Annotated[
         bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
     ] = False,
+    no_recheck: Annotated[
+        bool, typer.Option("--no-recheck", help="Do not work out what faulty numbers should be.")
+    ] = False,
     twice: Annotated[
         bool,
         typer.Option(
@@ -97,7 +100,7 @@ def audit(
     from rich.console import Console
 
     from replaudit import destination
-    from replaudit.audit import REPORT, run_audit
+    from replaudit.pipeline import REPORT, run_audit
     from replaudit.progress import showing_progress
     from replaudit.report.terminal import summarise
     from replaudit.sandbox.options import Options
@@ -108,6 +111,7 @@ def audit(
         python=python, rscript=rscript, sandboxed=not no_sandbox, run=not no_run, twice=twice
     )
     options = replace(options, timeout=timeout or options.timeout, memory=memory or options.memory)
+    options = replace(options, recheck=0) if no_recheck else options
     fixed = [name for name, given in (("timeout", timeout), ("memory", memory)) if given]
     out = out or destination.default(study)
     with _refusals(), showing_progress(Console(stderr=True)) as progress:

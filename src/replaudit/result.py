@@ -71,6 +71,35 @@ class Band(Struct, frozen=True, kw_only=True):
     sets: tuple[RowSet, ...]
 
 
+class Estimate(Struct, frozen=True, kw_only=True):
+    """One model's score, or one coefficient's spread. `low` to `high` is a 95% interval."""
+
+    name: str
+    reported: float
+    corrected: float
+    low: float
+    high: float
+
+
+class Recheck(Struct, frozen=True, kw_only=True):
+    """What a finding's number should have been, or else the `reason` why no number is given.
+
+    `measure` names the number, as in "AUC". The four figures repeat the first of the `estimates`.
+    `ranking` is a sentence on the order of the models, where several are compared.
+    """
+
+    reported: float | None = None
+    corrected: float | None = None
+    low: float | None = None
+    high: float | None = None
+    measure: str = ""
+    method: str = ""
+    reason: str | None = None
+    estimates: tuple[Estimate, ...] = ()
+    ranking: str | None = None
+    ranking_changes: bool | None = None
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One fault. `path` holds the ids of the graph nodes that lead to it.
 
@@ -91,6 +120,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     excerpts: tuple[Excerpt, ...] = ()
     picture: tuple[Band, ...] = ()
     path: tuple[str, ...] = ()
+    recheck: Recheck | None = None
 
 
 class Fit(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from typing import get_args
 from replaudit import rules
 from replaudit.result import Finding, Severity
 from replaudit.rules.case import Case
-from replaudit.rules.rule import Rule
+from replaudit.rules.rule import Fault, Rule
 
 
 def all_rules() -> list[Rule]:
@@ -16,7 +16,11 @@ def all_rules() -> list[Rule]:
     return [module.RULE for module in modules if hasattr(module, "RULE")]
 
 
-def findings(case: Case) -> tuple[Finding, ...]:
-    found = (finding for rule in all_rules() for finding in rule.findings(case))
-    gravity = get_args(Severity).index
-    return tuple(sorted(found, key=lambda f: (gravity(f.severity), f.file, f.line or 0, f.rule)))
+def findings(case: Case) -> list[tuple[Finding, Fault]]:
+    """Gravest first, each with the fault that it tells of."""
+
+    def order(pair: tuple[Finding, Fault]) -> tuple[int, str, int, str]:
+        found = pair[0]
+        return get_args(Severity).index(found.severity), found.file, found.line or 0, found.rule
+
+    return sorted((pair for rule in all_rules() for pair in rule.findings(case)), key=order)

@@ -45,12 +45,12 @@ class Rule:
     id: str
     check: Callable[[Case], Iterable[Fault]]
 
-    def findings(self, case: Case) -> Iterator[Finding]:
+    def findings(self, case: Case) -> Iterator[tuple[Finding, Fault]]:
         for fault in self.check(case):
             spot, related = _spot(fault.at), _related(fault)
             events = [at for at in (fault.at, *dict(fault.related)) if isinstance(at, Event)]
             places = [Place(s.file, s.line) for s in (spot, *dict(related)) if s.line]
-            yield Finding(
+            finding = Finding(
                 rule=self.id,
                 severity=fault.severity,
                 evidence=fault.evidence,
@@ -66,6 +66,7 @@ class Rule:
                 ),
                 path=case.provenance.graph.path(events),
             )
+            yield finding, fault
 
 
 def _spot(at: Where) -> Spot:

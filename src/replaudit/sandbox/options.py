@@ -18,7 +18,7 @@ class Options:
     Without `run`, no script is run and nothing is installed for one. `twice` runs everything
     again on a fresh copy. `era` asks for the package versions of that day in the `dated`
     languages, and `old_sampler` for the `sample()` of R before 3.6. `extras` are packages that no
-    import names, each after its language.
+    import names, each after its language. `recheck` is the seconds for all rechecks, or 0 for none.
     """
 
     python: Path | None = None
@@ -30,6 +30,7 @@ class Options:
     printed: int = 64 * 2**20
     run: bool = True
     twice: bool = False
+    recheck: float = 300
     era: datetime.date | None = None
     dated: frozenset[str] = frozenset()
     old_sampler: bool = False
