@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from recording import record
 
-from chains.generator import draw_chain, plain_script, traced_script
+from chains.generator import draw_chain, plain_script, traced_script, written_chain
 from chains.tables import SCALE, write_tables
 from replaudit.provenance.events import Source
 
@@ -27,13 +27,18 @@ class Result:
         return f"{self.grade}: {self.reason}\n{self.code}\n"
 
 
-def compare(language, interpreter, seed, count):
-    """The results of `count` chains. One that fails or ends empty in the plain run is replaced."""
+def compare(language, interpreter, seed, count, written=()):
+    """The results of `count` chains. One that fails or ends empty in the plain run is replaced.
+
+    They are drawn at random, unless their code is `written`.
+    """
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory() as traced, tempfile.TemporaryDirectory() as plain:
         traced, plain = Path(traced), Path(plain)
         ids = write_tables(chance, traced, plain)
-        drawn = [draw_chain(chance, language, number) for number in range(count * 3 // 2 + 20)]
+        drawn = [written_chain(code, number) for number, code in enumerate(written)] or [
+            draw_chain(chance, language, number) for number in range(count * 3 // 2 + 20)
+        ]
         (plain / language.script).write_text(plain_script(language, drawn, count))
         done = subprocess.run(
             [interpreter, language.script], cwd=plain, capture_output=True, text=True, check=False

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from textwrap import indent
+from textwrap import dedent, indent
 
 from chains.tables import PAIRS, SCALE
 
@@ -45,6 +45,11 @@ def draw_chain(chance, language, number):
     steps += [(dialect.leave,) * 2, (f"report({number}, d)",) * 2]
     traced, plain = ("\n".join(filter(None, side)) for side in zip(*steps, strict=True))
     return Chain(number, traced.replace("; ", "\n"), plain.replace("; ", "\n"))
+
+
+def written_chain(code, number):
+    code = f"{dedent(code).strip()}\nreport({number}, d)"
+    return Chain(number, code, code)
 
 
 def _filled(chance, step):

@@ -1,7 +1,7 @@
 """Both recorders against true ids, on random chains. benchmarks/chains.py runs many more."""
 
 import pytest
-from chains.comparison import EXACT, WRONG, compare
+from chains.comparison import EXACT, LOST, WRONG, compare
 from chains.python_steps import PYTHON
 from chains.r_steps import R
 
@@ -16,3 +16,39 @@ def test_no_id_is_wrong_and_nearly_all_are_exact(request, language, interpreter)
     assert [str(result) for result in results if result.grade == WRONG] == []
     inexact = [str(result) for result in results if result.grade != EXACT]
     assert len(inexact) <= 0.05 * CHAINS, "\n".join(inexact)
+
+
+def test_a_group_with_lost_members_is_not_known_in_r(rscript):
+    mixtures = ["d[nrow(d) + 1, ] <- e1[1, ]", "d <- rbind(d, e1)"]
+    groupings = [
+        "d <- aggregate(cbind(y, z) ~ g, d, sum)",
+        """d <- d[!duplicated(d[c('g', 'k')], fromLast = TRUE), c('g', 'k', 'y')]
+        v <- rowSums(reshape(d, direction = 'wide', idvar = 'g', timevar = 'k')[-1], na.rm = TRUE)
+        d <- data.frame(y = v, z = v)""",
+    ]
+    written = [
+        f"d <- unserialize(serialize(d4, NULL))\n{mixture}\n{grouping}"
+        for mixture in mixtures
+        for grouping in groupings
+    ]
+    results = compare(R, rscript, "test", len(written), written)
+    assert [str(result) for result in results if result.grade != LOST] == []
+
+
+def test_a_group_with_lost_members_is_not_known_in_python(python):
+    code = """
+        turned = pd.DataFrame(np.rot90(d4[["y", "z"]].to_numpy(), 2), columns=["z", "y"])
+        d = pd.concat([turned.assign(g="a"), e1.assign(g="a"), e2.assign(g="b")])
+        d = d.groupby("g")[["y", "z"]].sum()
+    """
+    (result,) = compare(PYTHON, python, "test", 1, [code])
+    assert result.grade == LOST, str(result)
+
+
+def test_an_unmatched_row_of_a_lookup_takes_no_id_from_its_key(python):
+    code = """
+        d = d2.assign(z=d2.g.map(e2[e2.g != "a"].drop_duplicates("g").set_index("g").z))
+        d = pd.concat([d.iloc[[i]] for i in range(len(d))]).groupby("g")[["y", "z"]].sum()
+    """
+    (result,) = compare(PYTHON, python, "test", 1, [code])
+    assert result.grade == EXACT, str(result)

@@ -284,7 +284,21 @@ def _lanes(parts: Sequence[Lineage]) -> list[list[Strand | None]]:
             if key not in lanes:
                 lanes[key] = [None] * len(parts)
             lanes[key][position] = strand
+    _realign([lane for (predicted, _), lane in lanes.items() if not predicted])
     return list(lanes.values())
+
+
+def _realign(lanes: list[list[Strand | None]]) -> None:
+    """A part that lacks a strand, as an unmatched row of a lookup does, lines up by its columns."""
+    if len(lanes) < 2:
+        return
+    parts = [[strand for strand in part if strand] for part in zip(*lanes)]
+    names = [strand.columns for strand in max(parts, key=len)]
+    for position, part in enumerate(parts if len(set(names)) == len(names) else ()):
+        own = {strand.columns: strand for strand in part}
+        if len(own) == len(part) and set(own) < set(names):
+            for lane, name in zip(lanes, names):
+                lane[position] = own.get(name)
 
 
 def _shared_form(parts: Sequence[Lineage]) -> str:

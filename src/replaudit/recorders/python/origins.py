@@ -9,6 +9,7 @@ from .lineage import (
     BLANK,
     EMPTY,
     POSITIONS,
+    UNKNOWN_ROW,
     Lineage,
     Strand,
     Tag,
@@ -119,7 +120,10 @@ def group(tag: Tag, groups: Any, count: int) -> Tag:
             members=trace.vector(strand.rows[used]),
             groups=trace.vector(groups[used] + 1),
         )
-        done.append((strand.rows, event, new_ids(event, count)))
+        rows = new_ids(event, count)
+        # A group is known only if all its members are.
+        rows[groups[used & (strand.rows == UNKNOWN_ROW)]] = UNKNOWN_ROW
+        done.append((strand.rows, event, rows))
         return regroup(strand)
 
     columns = (

@@ -192,6 +192,9 @@ recycled <- function(lineage, n) {
   take_rows(lineage, rep_len(seq_len(size), n), selected = FALSE)
 }
 
+# The id of an element that no strand speaks for: it has no row, or one that is not known.
+absent_id <- function(lineage) if (is.null(lineage$lost) || has_rows(lineage)) 0L else -1L
+
 # The lineage of values put end to end.
 concatenate <- function(lineages, sizes) {
   lineages <- lineages[sizes > 0L]
@@ -207,11 +210,12 @@ concatenate <- function(lineages, sizes) {
     lineage[names(lineage) %in% c("draws", "learned", "lost", "forecast")]
   }))
   whole$steps <- pool_steps(unlist(lapply(unname(present), `[[`, "steps")))
+  absent <- vapply(lineages, absent_id, 0L)
   for (predicted in c(TRUE, FALSE)) {
     sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])
     for (k in seq_len(max(lengths(sides)))) {
       pieces <- lapply(sides, function(strands) if (k <= length(strands)) strands[[k]])
-      whole$strands <- c(whole$strands, list(join_strands(pieces, sizes)))
+      whole$strands <- c(whole$strands, list(join_strands(pieces, sizes, absent)))
     }
   }
   forms <- unique(lapply(Filter(has_rows, present), `[[`, "form"))
@@ -222,10 +226,10 @@ concatenate <- function(lineages, sizes) {
   whole
 }
 
-join_strands <- function(pieces, sizes) {
+join_strands <- function(pieces, sizes, absent) {
   present <- compact(pieces)
   field <- function(name) unique(unlist(lapply(present, `[[`, name)))
-  rows <- unlist(Map(function(piece, size) piece$rows %||% integer(size), pieces, sizes))
+  rows <- unlist(Map(function(piece, size, id) piece$rows %||% rep(id, size), pieces, sizes, absent))
   strand <- new_strand(
     unname(rows),
     first(field("columns"), 64L),
@@ -254,7 +258,8 @@ stack_strand <- function(strand, labels) {
       which = store_vector(match(labels, columns))
     )
   )
-  new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
+  rows <- replace(id + seq_len(n), strand$rows < 0L, -1L)
+  new_strand(rows, strand$columns, id, inferred = strand$inferred)
 }
 
 # The lineage of `x[positions] <- value`.
@@ -283,6 +288,9 @@ overwrite <- function(old, n, positions, value) {
   columns <- unique(unlist(lapply(c(kept$strands, value$strands), `[[`, "columns")))
   unnamed <- lapply(list(kept, value), change_strands, columns = NULL)
   whole <- take_rows(concatenate(unnamed, c(size, length(positions))), index, old$draws)
+  for (k in if (absent_id(old) < 0L) seq_along(whole$strands)) {
+    whole$strands[[k]]$rows[-positions] <- -1L
+  }
   for (k in which(!predicted_strands(whole))) {
     whole$strands[[k]]["columns"] <- list(columns)
   }

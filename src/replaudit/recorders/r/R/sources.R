@@ -179,7 +179,9 @@ note_groups <- function(result, input, groups, origins, keys = list()) {
             list(rows = n, members = store_vector(members), groups = store_vector(groups[used]))
           )
         )
-      new_strand(id + seq_len(n), strand$columns, id, inferred = strand$inferred)
+      # A group is known only if all its members are.
+      rows <- replace(id + seq_len(n), groups[used][members < 0L], -1L)
+      new_strand(rows, strand$columns, id, inferred = strand$inferred)
     })
     if (has_rows(lineage)) {
       id <- lineage$strands[[1L]]$via
