@@ -6,7 +6,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from replaudit.report import drawing, exhibits, ledger, overlap, wording
+from replaudit.report import drawing, exhibits, ledger, overlap, plot, wording
 from replaudit.result import Audit
 
 
@@ -20,7 +20,7 @@ def render(audit: Audit) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": wording.counted, "thousands": "{:,}".format}
-    templates.globals |= {"wording": wording, "panels": overlap.panels}
+    templates.globals |= {"wording": wording, "panels": overlap.panels, "plot": plot.plot}
     style = templates.get_template("report.css").render()
     return templates.get_template("report.html").render(
         audit=audit,

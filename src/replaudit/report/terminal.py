@@ -10,10 +10,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from replaudit import result
-from replaudit.report import wording
-from replaudit.result import Audit, Finding, Remark
+from replaudit.report import rounding, wording
+from replaudit.result import Audit, Finding, Recheck, Remark
 
 MOST_FINDINGS = 8
+MOST_ESTIMATES = 5
 MOST_REMARKS = 4
 MOST_SOURCES = 2
 MOST_LETTERS = 300
@@ -67,8 +68,33 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
             ]
         )
         yield _item(finding.message)
+        if finding.recheck:
+            yield from _recheck(finding.recheck)
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
+
+
+def _recheck(recheck: Recheck) -> Iterator[RenderableType]:
+    estimates = wording.estimates(recheck)
+    if not estimates:
+        yield _item(shorten(wording.correction(recheck), MOST_LETTERS))
+        return
+    yield _estimates(recheck) if estimates[1:] else _item(wording.correction(recheck), style="bold")
+    if len(estimates) > MOST_ESTIMATES:
+        yield _item(f"  and {len(estimates) - MOST_ESTIMATES:,} more in the report")
+    method = recheck.method and f"Method: {recheck.method}"
+    yield _item(" ".join(filter(None, [wording.agreement(recheck), recheck.ranking, method])))
+
+
+def _estimates(recheck: Recheck) -> RenderableType:
+    figure_columns = (Column(justify="right", overflow="fold") for _ in rounding.Figures._fields)
+    grid = Table.grid(Column(overflow="fold"), *figure_columns, padding=(0, 2))
+    titles = recheck.measure, "reported", "corrected", "95% interval"
+    grid.add_row(*(_text(title, "bold") for title in titles))
+    shown = recheck.estimates[:MOST_ESTIMATES]
+    for estimate, figures in zip(shown, rounding.figures(recheck.estimates), strict=False):
+        grid.add_row(_text(estimate.name), *map(_text, figures))
+    return Padding.indent(grid, 4)
 
 
 def _accepted(audit: Audit) -> Iterator[RenderableType]:
@@ -78,6 +104,8 @@ def _accepted(audit: Audit) -> Iterator[RenderableType]:
     for finding in findings:
         what = f"{finding.severity} {finding.rule}. {finding.message}"
         yield _item(f"{wording.where(finding)}: {what}", "-")
+        if finding.recheck:
+            yield from _recheck(finding.recheck)
         yield _item(f"Reason given: {shorten(finding.accepted or '', MOST_LETTERS)}")
 
 
@@ -126,9 +154,9 @@ def _remarks(title: str, remarks: Sequence[Remark]) -> Iterator[RenderableType]:
         yield _item(f"and {len(remarks) - MOST_REMARKS:,} more in the report")
 
 
-def _item(words: str, bullet: str = " ") -> Table:
+def _item(words: str, bullet: str = " ", style: str = "") -> Table:
     item = Table.grid(Column(width=2), Column(overflow="fold"))
-    item.add_row(bullet, _text(words))
+    item.add_row(bullet, _text(words, style))
     return item
 
 

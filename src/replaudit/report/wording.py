@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import isfinite, nan
 
+from replaudit.report import rounding
 from replaudit.result import (
     Audit,
     CellStatus,
+    Estimate,
     Finding,
+    Recheck,
     Remark,
     Run,
     RunStatus,
@@ -95,6 +99,52 @@ def headline(audit: Audit) -> str:
     if audit.verdict == "clean" and any(each.severity != "note" for each in accepted(audit)):
         return "No faults were found but those that the study accepts"
     return HEADLINES[audit.verdict]
+
+
+def estimates(recheck: Recheck) -> tuple[Estimate, ...]:
+    """The figures that may be shown. A recheck that gives a `reason` has none."""
+    if recheck.reason is not None:
+        return ()
+    if recheck.estimates or recheck.reported is None or recheck.corrected is None:
+        return recheck.estimates
+    low, high = (nan if end is None else end for end in (recheck.low, recheck.high))
+    return (
+        Estimate(
+            name="", reported=recheck.reported, corrected=recheck.corrected, low=low, high=high
+        ),
+    )
+
+
+def correction(recheck: Recheck) -> str:
+    """The first estimate in one sentence, or why there is none."""
+    if not (shown := estimates(recheck)):
+        return f"No corrected number. {recheck.reason or ''}".strip()
+    first, figures = shown[0], rounding.figures(shown)[0]
+    interval = f" (95% interval {figures.interval})" if _has_interval(first) else ""
+    whose = f", for {first.name}" if shown[1:] else ""
+    return (
+        f"Reported {recheck.measure or 'value'} {figures.reported}, "
+        f"corrected {figures.corrected}{interval}{whose}."
+    )
+
+
+def agreement(recheck: Recheck) -> str:
+    """Whether the reported figures lie within the corrected intervals. It judges no conclusion."""
+    judged = [each for each in estimates(recheck) if _has_interval(each)]
+    outside = sum(not each.low <= each.reported <= each.high for each in judged)
+    if not judged:
+        return ""
+    if len(estimates(recheck)) == 1:
+        return f"The reported value lies {'outside' if outside else 'within'} the interval."
+    if outside in (0, len(judged)) and len(judged) == len(estimates(recheck)):
+        every = "Both" if len(judged) == 2 else f"All {len(judged):,}"
+        return f"{every} reported values lie {'outside' if outside else 'within'} their intervals."
+    verb = "lies outside its interval" if outside == 1 else "lie outside their intervals"
+    return f"{outside:,} of the {len(estimates(recheck)):,} reported values {verb}."
+
+
+def _has_interval(estimate: Estimate) -> bool:
+    return all(map(isfinite, (estimate.reported, estimate.low, estimate.high)))
 
 
 def stop(run: Run) -> Remark:
