@@ -1,18 +1,28 @@
 """Audits built by hand, so that the reports are tested apart from the recorders and rules."""
 
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
+from playwright.sync_api import sync_playwright
 
+from replaudit.report.html import render
 from replaudit.result import (
     Audit,
     Band,
     Environment,
+    Estimate,
     Excerpt,
     Finding,
     Fit,
     Graph,
     Match,
     Node,
+    Recheck,
     Remark,
     RowSet,
     Run,
@@ -165,6 +175,7 @@ def estimates(name=lambda text: text):
             line=4,
             model=name("glm"),
             data=name("data/past.csv"),
+            node="logit",
             note=note,
         )
 
@@ -235,6 +246,38 @@ def descriptives(label="Table 2", rows=12, columns=9, status="matched", reproduc
     )
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """`CHROMIUM` names the browser to use."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright:
+        if not path and not Path(playwright.chromium.executable_path).exists():
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens an audit's page, which must ask for nothing else and keep to its own policy."""
+    page = browser.new_page(offline=True)
+    report = tmp_path / "report.html"
+    requests, complaints = set(), []
+    page.on("request", lambda request: requests.add(request.url))
+    page.on("pageerror", complaints.append)
+    page.on("console", lambda message: complaints.append(message.text))
+
+    def show(audit, width=1280):
+        report.write_text(render(audit), encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(report.as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert requests == {report.as_uri()}
+    assert complaints == []
+
+
 @pytest.fixture
 def faulty():
     return forecast()
@@ -284,3 +327,70 @@ def not_rerun(empty):
     """A Stata study, whose paper agrees with a file that came with it."""
     run = Run(script="main.do", language="Stata", status="skipped", cause="Stata is not run.")
     return replace(empty, runs=(run,), tables=(descriptives(status="shipped", reproduced=False),))
+
+
+def crowd(models=200, passes=1):
+    """Many models of three sources, each fitted and scored `passes` times. The eighth is faulty."""
+    base, script = forecast(), "models.R"
+    nodes, edges, fits, scores = [], [], [], []
+
+    def step(id, kind, label, line, rows, *inputs, times=1):
+        nodes.append(
+            Node(id=id, kind=kind, label=label, file=script, line=line, rows=rows, times=times)
+        )
+        edges.extend((tail, id) for tail in inputs)
+
+    for n in range(3):
+        step(f"source{n}", "source", f"data/wave{n + 1}.csv", 3 * n + 1, 1000)
+        step(f"train{n}", "table", f"train{n + 1}", 3 * n + 2, 800, f"source{n}")
+        step(f"test{n}", "table", f"test{n + 1}", 3 * n + 3, 200, f"source{n}")
+    for n in range(models):
+        model, line = ("glm", "rpart", "ranger", "gbm", "svm")[n % 5], 10 + 3 * n
+        train = f"train{n % 3}"
+        test, rows = (train, 800) if n == 7 else (f"test{n % 3}", 200)
+        step(f"fit{n}", "fit", model, line, 800, train, times=passes)
+        step(f"risk{n}", "prediction", "predictions", line + 1, rows, f"fit{n}", test, times=passes)
+        step(f"auc{n}", "score", "auc", line + 2, rows, f"risk{n}", test, times=passes)
+        fit = Fit(model=model, file=script, line=line, rows=800, node=f"fit{n}")
+        score = replace(base.scores[0], file=script, line=line + 2, node=f"auc{n}", fits=(fit,))
+        score = replace(score, rows=rows, rows_in_fit=rows if n == 7 else 0, aligned=True)
+        fits += [fit] * passes
+        scores += [replace(score, value=0.6 + k / passes / 10) for k in range(passes)]
+    finding = Finding(
+        rule="in-sample-score",
+        severity="error",
+        evidence="traced",
+        file=script,
+        line=33,
+        message="All 800 rows behind this AUC were used to fit the ranger at models.R:31.",
+        mend="Score test2.",
+        path=("source1", "train1", "fit7", "risk7", "auc7"),
+    )
+    return replace(
+        base,
+        findings=(finding,) if models > 7 else (),
+        fits=tuple(fits),
+        scores=tuple(scores),
+        graph=Graph(nodes=tuple(nodes), edges=tuple(dict.fromkeys(edges))),
+    )
+
+
+@pytest.fixture
+def crowded():
+    return crowd
+
+
+@pytest.fixture
+def rechecked(faulty):
+    """Builds the faulty audit with a recheck. An estimate is reported, corrected, low and high."""
+
+    def rechecked(*figures, name="model", **fields):
+        estimates = tuple(
+            Estimate(name=f"{name} {n}", reported=reported, corrected=corrected, low=low, high=high)
+            for n, (reported, corrected, low, high) in enumerate(figures, 1)
+        )
+        fields = {"measure": "AUC", "method": "Five folds."} | fields
+        finding = replace(faulty.findings[0], recheck=Recheck(estimates=estimates, **fields))
+        return replace(faulty, findings=(finding,))
+
+    return rechecked

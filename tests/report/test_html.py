@@ -1,49 +1,12 @@
-"""The page as a reader meets it, in headless Chromium. `CHROMIUM` names the browser to use."""
-
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+"""The page as a reader meets it, in headless Chromium."""
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import sync_playwright
 
 from replaudit.report.html import render
 from replaudit.result import Graph, Node
 
 MARKUP = "\"'></title></style></svg><img src=x.png><script>document.title=1</script>{{7*7}}&amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    with sync_playwright() as playwright:
-        if not path and not Path(playwright.chromium.executable_path).exists():
-            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens an audit's page, which must ask for nothing else and keep to its own policy."""
-    page = browser.new_page(offline=True)
-    report = tmp_path / "report.html"
-    requests, complaints = set(), []
-    page.on("request", lambda request: requests.add(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-
-    def show(audit, width=1280):
-        report.write_text(render(audit), encoding="utf-8")
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto(report.as_uri())
-        return page
-
-    yield show
-    page.close()
-    assert requests == {report.as_uri()}
-    assert complaints == []
 
 
 def texts(locator):
@@ -118,16 +81,17 @@ def test_ledgers_fold_loops_and_admit_what_was_not_traced(show, faulty):
     page = show(faulty)
     rows = page.locator("#scores tbody tr").all()
     assert [" | ".join(texts(row.locator("th, td"))) for row in rows] == [
-        "auc forecast.R:8 | 0.513 | glm forecast.R:4 | 1,200 data/past.csv | 300 data/past.csv"
+        "auc forecast.R:8 path | 0.513 | glm forecast.R:4 | 1,200 data/past.csv | 300 data/past.csv"
         " | 300 | other rows data/later.csv | 1",
-        "accuracy \N{MULTIPLICATION SIGN} 3 forecast.R:13 | 0.700 to 0.810 | rpart forecast.R:12"
-        " | 799 to 801 data/past.csv | 399 to 401 data/past.csv | 0 | same rows data/past.csv | 2",
-        "mse forecast.R:17 | no single value | not traced | not traced | 40 | not traced"
+        "accuracy \N{MULTIPLICATION SIGN} 3 forecast.R:13 path | 0.700 to 0.810"
+        " | rpart forecast.R:12 | 799 to 801 data/past.csv | 399 to 401 data/past.csv | 0"
+        " | same rows data/past.csv | 2",
+        "mse forecast.R:17 path | no single value | not traced | not traced | 40 | not traced"
         " | not traced | ",
     ]
     assert texts(page.locator("#models tbody tr")) == [
-        "glm forecast.R:4 1 1,200",
-        "rpart forecast.R:12 3 799 to 801",
+        "glm forecast.R:4 path 1 1,200",
+        "rpart forecast.R:12 path 3 799 to 801",
     ]
 
 
@@ -187,13 +151,14 @@ def test_log_link_stays_beside_the_report(show, faulty, tmp_path):
     assert page.locator("#rerun a").evaluate("a => a.href").startswith(tmp_path.as_uri())
 
 
-def test_policy_allows_nothing_but_the_page_s_own_style(show, faulty):
+def test_policy_allows_nothing_but_the_page_s_own_style_and_script(show, faulty):
     policy = show(faulty).get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
     assert policy.startswith("default-src 'none'; style-src 'sha256-")
+    assert "; script-src 'sha256-" in policy
     assert "unsafe" not in policy
 
 
-@pytest.mark.parametrize("width", [380, 960])
+@pytest.mark.parametrize("width", [360, 960])
 @pytest.mark.parametrize("suffix", ["", "_long" * 40], ids=["short", "long"])
 def test_page_never_scrolls_sideways(show, suffixed, suffix, width):
     page = show(suffixed(suffix), width)
@@ -267,7 +232,7 @@ def test_each_status_has_its_own_sign_in_the_legend(show, with_paper, wide):
     assert dict(page.locator(".sheet .mark").evaluate_all(signs)) == legend
 
 
-@pytest.mark.parametrize("width", [380, 1280])
+@pytest.mark.parametrize("width", [360, 1280])
 def test_number_shows_its_source_to_mouse_and_keyboard(show, with_paper, width):
     page = show(with_paper(), width)
     assert shown(page.locator(".trace")) == []
@@ -292,7 +257,7 @@ def test_keyboard_can_skip_a_table_s_numbers(show, with_paper):
     assert page.inner_text(":focus") == "Table 2, number by number"
 
 
-@pytest.mark.parametrize("width", [380, 960])
+@pytest.mark.parametrize("width", [360, 960])
 def test_wide_table_scrolls_under_its_labels(show, clean, wide, width):
     page = show(replace(clean, tables=(wide(columns=20),)), width)
     page.locator(".sheet .mark").last.focus()
@@ -303,7 +268,7 @@ def test_wide_table_scrolls_under_its_labels(show, clean, wide, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.parametrize("width", [380, 960])
+@pytest.mark.parametrize("width", [360, 960])
 def test_paper_s_long_words_do_not_widen_the_page(show, with_paper, width):
     page = show(with_paper("_long" * 40), width)
     assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -186,3 +186,27 @@ def test_many_failures_are_folded(faulty):
     assert "maps.py:3: Cause 3." in summary(audit)
     assert "Cause 11." not in summary(audit)
     assert "Cause 11." in render(audit).partition('id="failures"')[2].partition("<details>")[2]
+
+
+def test_recheck_follows_its_finding(rechecked):
+    assert (
+        "  data/later.csv.\n"
+        "  Reported AUC 1.00, corrected 0.74 (95% interval 0.66 to 0.82).\n"
+        "  The reported value lies outside the interval. Method: Five folds.\n"
+    ) in summary(rechecked((1, 0.74, 0.66, 0.82)))
+
+
+def test_several_estimates_make_a_short_table(rechecked):
+    text = summary(rechecked(*[(1, 0.74, 0.66, 0.82)] * 30, name="[/b]", ranking="Same order."))
+    assert (
+        "    AUC     reported  corrected  95% interval\n"
+        "    [/b] 1      1.00       0.74  0.66 to 0.82\n"
+    ) in text
+    assert "and 25 more in the report" in text
+    assert "Same order." in text
+
+
+def test_recheck_with_a_reason_prints_no_number(rechecked):
+    text = summary(rechecked((1, 0.74, 0.66, 0.82), reason="It ran out of time."))
+    assert "No corrected number. It ran out of time." in text
+    assert "0.74" not in text

@@ -1,4 +1,4 @@
-"""`report.html`: one page that needs no other file, runs no script and makes no request."""
+"""`report.html`: one page that needs no other file, makes no request and reads without scripts."""
 
 from base64 import b64encode
 from hashlib import sha256
@@ -6,7 +6,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from replaudit.report import drawing, exhibits, ledger, overlap, plot, wording
+from replaudit.report import drawing, exhibits, ledger, overlap, plot, trails, wording
 from replaudit.result import Audit
 
 
@@ -21,16 +21,28 @@ def render(audit: Audit) -> str:
     )
     templates.filters |= {"counted": wording.counted, "thousands": "{:,}".format}
     templates.globals |= {"wording": wording, "panels": overlap.panels, "plot": plot.plot}
+    # Neither is given the audit, so no text of a study can enter them.
     style = templates.get_template("report.css").render()
+    script = templates.get_template("report.js").render()
+    graph = drawing.draw(audit)
+    numbers = {node: step.number for node, step in graph.steps.items()}
+    scores, fits = ledger.score_lines(audit), ledger.fit_lines(audit.fits)
     return templates.get_template("report.html").render(
         audit=audit,
         style=Markup(style),
-        style_digest=b64encode(sha256(style.encode()).digest()).decode(),
+        style_digest=_digest(style),
+        script=Markup(script),
+        script_digest=_digest(script),
         exhibits=exhibits.exhibits(audit.tables),
-        scores=ledger.score_lines(audit),
-        fits=ledger.fit_lines(audit.fits),
-        graph=drawing.draw(audit),
+        scores=scores,
+        fits=fits,
+        graph=graph,
+        trails=trails.trails(audit.findings, scores, fits, numbers),
     )
+
+
+def _digest(text: str) -> str:
+    return b64encode(sha256(text.encode()).digest()).decode()
 
 
 def _printable(value: object) -> object:

@@ -12,7 +12,10 @@ _Step = TypeVar("_Step", Fit, Score)
 
 @dataclass(frozen=True)
 class ScoreLine:
-    """The scores of one model at one node. `findings` numbers the findings that concern them."""
+    """The scores of one model at one node. `findings` numbers the findings that concern them.
+
+    A line is `notable` if it has a finding, or rows that were not traced.
+    """
 
     first: Score
     times: int
@@ -23,6 +26,7 @@ class ScoreLine:
     labels: str
     inferred: bool
     findings: tuple[int, ...]
+    notable: bool
 
 
 @dataclass(frozen=True)
@@ -38,23 +42,27 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
     for score in audit.scores:
         models[score.node].update(score.fits)
     return [
-        ScoreLine(
-            first=scores[0],
-            times=len(scores),
-            values=_span([score.value for score in scores], "no single value"),
-            models=fit_lines(fit for score in scores for fit in score.fits),
-            rows=_span([score.rows for score in scores]),
-            rows_in_fit=_span([score.rows_in_fit for score in scores]),
-            labels=_labels(scores),
-            inferred=any(score.evidence == "inferred" for score in scores),
-            findings=tuple(
-                number
-                for number, finding in enumerate(audit.findings, 1)
-                if _concerns(finding, scores[0], models[scores[0].node])
-            ),
-        )
+        _score_line(scores, audit.findings, models[scores[0].node])
         for scores in _folded(audit.scores, _nodes)
     ]
+
+
+def _score_line(
+    scores: Sequence[Score], findings: Sequence[Finding], models: set[Fit]
+) -> ScoreLine:
+    concerned = tuple(n for n, each in enumerate(findings, 1) if _concerns(each, scores[0], models))
+    return ScoreLine(
+        first=scores[0],
+        times=len(scores),
+        values=_span([score.value for score in scores], "no single value"),
+        models=fit_lines(fit for score in scores for fit in score.fits),
+        rows=_span([score.rows for score in scores]),
+        rows_in_fit=_span([score.rows_in_fit for score in scores]),
+        labels=_labels(scores),
+        inferred=any(score.evidence == "inferred" for score in scores),
+        findings=concerned,
+        notable=bool(concerned) or any(None in (s.rows_in_fit, s.aligned) for s in scores),
+    )
 
 
 def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
