@@ -57,10 +57,10 @@ def write_study(folder: Path, files):
     return marks
 
 
-def audit_marked(scratch: Path, files, options, notes_of=None, whole=True):
+def audit_marked(scratch: Path, files, options, notes_of=None, whole=True, entries=()):
     """Notes are compared only for the rule `notes_of`."""
     marks = write_study(scratch / "study", files)
-    audit = run_audit(scratch / "study", scratch / "out", options)
+    audit = run_audit(scratch / "study", scratch / "out", options, entries=entries)
     if whole:
         assert all(run.status == "ok" for run in audit.runs), audit.runs
         assert not audit.gaps, audit.gaps

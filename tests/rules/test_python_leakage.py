@@ -1,5 +1,7 @@
 """Whole Python studies, from the recorder to the findings. The correct ones come first."""
 
+import pytest
+
 START = """
 import numpy as np, pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -144,3 +146,23 @@ def test_steps_that_saw_the_test_rows_are_found(py):
             """,
         )
     )
+
+
+@pytest.mark.parametrize(
+    "formula", ['"crop ~ " + " + ".join(kept)', """formula=f"crop ~ {'+'.join(kept)}\""""]
+)
+def test_chosen_names_that_reach_a_formula_as_text(py, formula):
+    py(f"""
+        import pandas as pd
+        import statsmodels.formula.api as smf
+        d = pd.read_csv("plots.csv")
+        train, test = d[:200], d[200:]
+        kept = list(train[["rain", "slope", "fire"]].corrwith(train.crop).abs().nlargest(2).index)
+        m = smf.ols({formula}, data=train).fit()
+        print(((m.predict(test) - test.crop) ** 2).mean())
+        kept = list(d[["rain", "slope", "fire"]].corrwith(d.crop).abs().nlargest(2).index)
+        m = smf.ols({formula}, data=train).fit()
+        print(((m.predict(test) - test.crop) ** 2).mean()) #> leaky-preprocessing error
+        m = smf.ols("crop ~ rain + slope", data=train).fit()
+        print(((m.predict(test) - test.crop) ** 2).mean())
+    """)

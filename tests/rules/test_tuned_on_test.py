@@ -89,3 +89,61 @@ def test_sorting_chooses_only_once_an_end_is_taken(r):
         top <- cuts[order(-hits)][1]
         mean((p > top) == test$blight) #> tuned-on-test error
     """)
+
+
+CURVES = f"""{START}
+from sklearn.metrics import accuracy_score, roc_auc_score, roc_curve
+X_fit, X_val, y_fit, y_val = train_test_split(X_train, y_train, random_state=0)
+model = Neighbours(25).fit(X_fit, y_fit)
+p, p_val = model.predict_proba(X_test)[:, 1], model.predict_proba(X_val)[:, 1]
+def youden(truth, risk):
+    fpr, tpr, cuts = roc_curve(truth, risk)
+    return cuts[np.argmax(tpr - fpr)]
+"""
+
+
+def test_a_cutoff_from_the_test_rows_curve(py):
+    py(f"""{CURVES}
+fpr, tpr, cuts = roc_curve(y_test, p)
+best = (tpr - fpr).argmax()
+print(accuracy_score(y_test, p >= cuts[best])) #> tuned-on-test error
+cut = youden(y_test, p)
+called = (p >= cut).astype(int)
+print(roc_auc_score(y_test, p), cut)
+print(np.mean(called == y_test)) #> tuned-on-test error
+""")
+
+
+def test_a_cutoff_from_other_rows_or_only_shown_is_left_alone(py):
+    py(f"""{CURVES}
+shown = youden(y_test, p)
+results = pd.DataFrame(dict(truth=y_test, risk=p))
+results["at_best"] = results.risk >= shown
+print(shown, accuracy_score(results.truth, results.risk > 0.5))
+cut = youden(y_val, p_val)
+print(accuracy_score(y_val, p_val >= cut))
+print(accuracy_score(y_test, p >= cut))
+cut = youden(y_fit, model.predict_proba(X_fit)[:, 1])
+print(accuracy_score(y_test, p >= cut))
+""")
+
+
+def test_cutoffs_in_r(r):
+    r("""
+        library(pROC)
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ]
+        m <- glm(blight ~ rain, binomial, train)
+        p <- predict(m, test, type = "response")
+        curve <- roc(test$blight, p)
+        cut <- coords(curve, "best")$threshold[1]
+        table(p > cut, test$blight) #> tuned-on-test error
+        rates <- ROCR::performance(ROCR::prediction(p, test$blight), "tpr", "fpr")
+        top <- which.max(rates@y.values[[1]] - rates@x.values[[1]])
+        test$called <- as.numeric(p >= rates@alpha.values[[1]][top])
+        mean((p > 0.5) == test$blight)
+        mean(test$called == test$blight) #> tuned-on-test error
+        cut <- coords(roc(train$blight, fitted(m)), "best")$threshold[1]
+        mean((p > cut) == test$blight)
+    """)

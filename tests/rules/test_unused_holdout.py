@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_subgroups_of_a_random_subsample_are_no_split(r):
     r("""
         set.seed(1)
@@ -103,3 +106,27 @@ def test_splitting_again_after_the_fit_is_one_fault(py):
         kept, left = train_test_split(plots, random_state=4)
         print(model.score(left[["rain"]], left.crop)) #> in-sample-score error
     """)
+
+
+@pytest.mark.parametrize(
+    ("saving", "other", "mark"),
+    [
+        ("", "print(1 + 1)", "#> unused-holdout warning"),
+        ('d[200:].to_csv("rest.csv")', "print(1 + 1)", ""),
+        ("", "import fitting", ""),
+        ("", "print(len(test))", ""),
+    ],
+    ids=["unrelated", "saved", "imported", "shared variable"],
+)
+def test_one_entry_is_judged_if_no_other_script_can_get_the_part(study, saving, other, mark):
+    code = f"""
+        import numpy as np, pandas as pd
+        d = pd.read_csv("plots.csv")
+        train = d[:200]
+        test = d[200:] {mark}
+        print(np.polyfit(train.rain, train.crop, 1))
+        {saving}
+    """
+    other = f"import pandas as pd\n{other}\nprint(pd.read_csv('later.csv').crop.mean())"
+    audit = study({"fitting.py": code, "other.py": other}, whole=False, entries=["fitting.py"])
+    assert [run.status for run in audit.runs] == ["ok", "skipped"]

@@ -191,6 +191,7 @@ class Score(Event, frozen=True, kw_only=True):
     predictions: Lineage = Lineage()
     labels: Lineage = Lineage()
     by_hand: bool = False
+    unfamiliar: bool = False
     table: Confusion | None = None
     search: bool = False
 

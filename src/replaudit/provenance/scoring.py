@@ -56,6 +56,8 @@ class Scorer:
         for score in whole_scores(self._trace, self._index):
             parts = list(self._parts(score))
             fits = tuple(dict.fromkeys(part.fit for part in parts if part.fit))
+            if score.unfamiliar and not self._sets_against_outcome(score, fits):
+                continue
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
@@ -82,6 +84,19 @@ class Scorer:
         if not score.by_hand or any(self._is_outcome(s, fit) for s in score.labels.strands):
             return score.labels
         return replace(score.labels, strands=())
+
+    def _sets_against_outcome(self, score: Score, fits: tuple[Fit, ...]) -> bool:
+        """Estimators also sum up predictions and their outcome, but then with other variables."""
+
+        def is_only_outcome(label: Strand, fit: Fit) -> bool:
+            outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))
+            own = self._index.sources(self._index.row_set(fit.outcome))
+            if set(own).isdisjoint(self._index.sources(self._index.source_rows(label))):
+                return self._is_outcome(label, fit) and len(named) <= max(len(outcome), 1)
+            return bool(named) and named <= outcome
+
+        labels = score.labels.strands
+        return bool(fits and labels) and all(is_only_outcome(s, f) for s in labels for f in fits)
 
     def _is_outcome(self, label: Strand, fit: Fit) -> bool:
         outcome, named = _folded(self._columns(fit.outcome.strands)), self._columns((label,))

@@ -31,6 +31,8 @@ class Case:
     exhibits: Exhibits
     samples: Samples
     settings: Settings
+    left_out: tuple[str, ...] = ()
+    """The scripts that were not run, if nothing else keeps the run from being whole."""
 
     @cached_property
     def reported(self) -> list[Scoring]:

@@ -89,7 +89,7 @@ class _Judge:
             return _Verdict("warning", "Other passes of the loop score held-out rows here.")
         if scoring.in_fit != scoring.rows:
             return _Verdict("warning", "The score mixes fitted rows with new ones.")
-        if cue or scoring.mismatched:
+        if cue or scoring.mismatched or scoring.score.unfamiliar:
             return None
         if split := self._unused.get(scoring.score.site):
             table = split.held_out.table

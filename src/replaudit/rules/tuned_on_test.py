@@ -12,6 +12,7 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import flow, phrases
 from replaudit.rules.case import Case, grouped
+from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.rule import Fault, Rule
 from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
@@ -87,6 +88,37 @@ def check(case: Case) -> Iterator[Fault]:
             if fault.at not in named:
                 yield fault
             named.add(fault.at)
+    for applied in cutoffs(case):
+        if (fault := _tuned_cutoff(case, applied)) and fault.at not in named:
+            named.add(fault.at)
+            yield fault
+
+
+def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
+    """A cut-off that is also tried on other rows came from a validation set."""
+    first = applied[0]
+    used, scored = map(case.provenance.scored_rows, (first.curve, first.final))
+    if not all(each.shared for each in applied) or 2 * first.shared <= len(scored):
+        return None
+    if _is_tested_later(case, first.curve, used):
+        return None
+    return Fault(
+        severity="error",
+        at=first.final.score,
+        evidence="inferred",
+        message=(
+            f"{first.shared:,} of the {len(scored):,} rows behind this "
+            f"{phrases.metric(first.final)} were used to choose its cut-off, from the curve at "
+            f"{first.curve.score.place}. So the result flatters the model."
+        ),
+        mend="Choose the cut-off on the training rows or a validation set, and then apply it.",
+        related=[
+            (first.curve.score, "The cut-offs are compared."),
+            (first.choice, "One is chosen."),
+            *phrases.steps([first.final]),
+        ],
+        picture={"used to choose": used, "scored": scored},
+    )
 
 
 def _fault(trials: _Trials) -> Fault | None:

@@ -1,6 +1,8 @@
 """A split is made, and no score comes from its held-out part."""
 
+import re
 from collections.abc import Hashable, Iterator
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 from replaudit.rules.splits import Split
+
+_ONLY_SHOWN = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".tex", ".html", ".log"})
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -47,7 +51,7 @@ def check(case: Case) -> Iterator[Fault]:
 
 def unused_splits(case: Case) -> list[Split]:
     """One split for each held-out part that lies unused. A broken run cannot show that."""
-    if not case.whole:
+    if not (case.whole or case.left_out):
         return []
     unused: list[Split] = []
     for made_together in grouped(case.splits.all, _origin).values():
@@ -56,10 +60,24 @@ def unused_splits(case: Case) -> list[Split]:
             continue
         for split in made_together:
             known = any(not disjoint(split.held_out.rows, other.held_out.rows) for other in unused)
-            if not known and _is_meant(case, split):
+            if not known and _is_meant(case, split) and not _may_be_used_elsewhere(case, split):
                 unused.append(split)
                 break
     return unused
+
+
+def _may_be_used_elsewhere(case: Case, split: Split) -> bool:
+    """A script that was not run may read what the run saved, or share its code or its variables."""
+    if not case.left_out:
+        return False
+    written = (PurePosixPath(write.path) for write in case.provenance.trace.all(Write))
+    if any(path.suffix.lower() not in _ONLY_SHOWN for path in written):
+        return True
+    tables = split.held_out.tables
+    names = {PurePosixPath(place.file).stem for table in tables for place in table.site}
+    names |= {table.name for table in tables if table.name}
+    mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, names))})\b(?!\()")
+    return any(mention.search(line) for file in case.left_out for line in case.survey.lines(file))
 
 
 def _origin(split: Split) -> Hashable:

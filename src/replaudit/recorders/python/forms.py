@@ -18,9 +18,15 @@ METRICS = {
     "condition": {"mean": "rate", "sum": "count"},
 }
 
+_SIGNED = ("difference", "ratio", "scaled")
+_SUMMING_UP = ("mean", "sum", "median", "nanmedian", "max", "amax", "nanmax")
+
 # What predictions and data become when they first meet.
 _MEETINGS = {"eq": "equal", "ne": "unequal", "xor": "unequal", "sub": "difference"}
 _MEETINGS.update({"and": "condition", "or": "condition"})
+
+# Neither a choice between the two, as in imputing, nor a sum, nor an inverse weight is among these.
+_COMPARING = ("sub", "mul", "eq", "ne", "lt", "le", "gt", "ge")
 
 _STEPS = {
     ("difference", "square"): "squared",
@@ -69,6 +75,10 @@ def _form(step: str, lineages: Sequence[Lineage]) -> str:
         return _STEPS[forms[0], step]
     if forms == ["difference"] and step in ("add", "sub") and lineages[-1].fit:
         return "difference"  # The intercept is taken off last.
+    if forms and forms[0] in _SIGNED:
+        by_constant = step == "mul" and sum(lineage.rooted for lineage in lineages) == 1
+        if by_constant or step == "truediv":
+            return "scaled"
     if step == "log":
         return "log" if lineages[0].predicted else ""
     if len(lineages) == 2 and meeting(*lineages) and not forms:
@@ -91,7 +101,24 @@ def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Li
             ordered = operands if lineages[0].predicted else operands[::-1]
             pair = (np.array(ordered[0]).ravel(), np.array(ordered[1]).ravel())
     united = combine(lineages)
+    if united.predicted and _compares(step, lineages):
+        strands = tuple(s._replace(compared=s.predicted) for s in united.strands)
+        united = united._replace(strands=strands)
     return united._replace(form=form, pair=pair, given=(), fit=0 if united.strands else united.fit)
+
+
+def _compares(step: str, lineages: Sequence[Lineage]) -> bool:
+    if step == "log":
+        return not all(strand.predicted for strand in lineages[0].strands)
+    relative = step == "truediv" and lineages[0].predicted
+    return (relative or step in _COMPARING) and len(lineages) == 2 and meeting(*lineages)
+
+
+def is_loss(lineage: Lineage, how: str) -> bool:
+    """Whether a reduction may be a score of no known form. A mean difference is an estimate."""
+    spreads = how in ("std", "var", "norm")
+    sums_up = spreads if lineage.form in _SIGNED else how in _SUMMING_UP
+    return sums_up and any(strand.compared for strand in lineage.strands)
 
 
 def _comparable(operands: Sequence[Any]) -> bool:

@@ -149,8 +149,10 @@ class _Rewriter(ast.NodeTransformer):
         return getattr(node, "slot", NOWHERE)
 
     def _pattern(self, target: Any) -> Any:
-        if isinstance(target, (ast.Tuple, ast.List)) and not any(map(_is_starred, target.elts)):
-            return [self._pattern(part) for part in target.elts]
+        """None stands for a starred name at the end, which takes the rest."""
+        parts = target.elts if isinstance(target, (ast.Tuple, ast.List)) else None
+        if parts is not None and not any(map(_is_starred, parts[:-1])):
+            return [None if _is_starred(part) else self._pattern(part) for part in parts]
         return self._slot(target) if isinstance(target, ast.Name) else Slot()
 
     def _site(self, name: str = "", operands: Sequence[Any] = (), target: Any = None) -> Site:

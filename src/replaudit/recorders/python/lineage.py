@@ -24,6 +24,8 @@ class Strand(NamedTuple):
     via: tuple[int, ...] = ()
     inferred: bool = False
     predicted: bool = False
+    compared: bool = False
+    """These predictions have been set against data, in a known form or not."""
 
 
 class Lost(NamedTuple):
@@ -222,6 +224,7 @@ def _united(strands: Sequence[Strand], rows: Any) -> Strand:
         latest((event for strand in strands for event in strand.via), 4),
         any(strand.inferred for strand in strands),
         strands[0].predicted,
+        any(strand.compared for strand in strands),
     )
 
 

@@ -93,11 +93,21 @@ def _used_by(function: Any) -> Iterator[Tag]:
 
 
 def remember(value: Any, tag: Tag) -> None:
-    """Know a statistic by its identity, in keyword arguments, attributes and closures too."""
-    if isinstance(value, (float, np.number)) and value == value:
+    """Know a statistic or a formula by identity, in keywords, attributes and closures too."""
+    is_formula = type(value) is str and "~" in value
+    if is_formula or (isinstance(value, (float, np.number)) and value == value):
         _numbers[id(value)] = value, tag
         if len(_numbers) > _REMEMBERED:
             del _numbers[next(iter(_numbers))]
+
+
+def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
+    """The features of a formula whose text was put together from chosen names."""
+    cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]
+    held = _lessons([*cells, *_tags_in(formula)])
+    count = len(names_of(features))
+    picks = [each for each in held if each.across and not 1 < each.extent <= count]
+    return lessons.applied(features, picks, "select")
 
 
 def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
@@ -266,6 +276,7 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     tag = _carried(call, tag, held) if held else tag
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS
+    is_new = is_new or (type(call.result) is str and call.name in ("add", "mod", "format", "join"))
     if is_new and tag and tag.columns[0].lessons and all(call.result is not v for v in call.args):
         remember(call.result, tag)
     return tag

@@ -9,10 +9,11 @@ from typing import Any
 from . import forms, models, places
 from .lineage import Lineage, Tag, combine, concatenate, encode, vector
 from .tags import SideTable
-from .values import np
+from .values import is_data, np, shape
 from .writer import trace
 
 MOST_CLASSES = 20
+_FEW = 32
 _TABULATED = ("accuracy", "error rate", "confusion matrix")
 
 selected_by: SideTable[Tag] = SideTable()
@@ -86,12 +87,33 @@ def between(metric: str, value: Any, rows: int, left: Lineage, right: Lineage, p
         score(metric, value, rows, left, right, pair, by_hand=True)
 
 
+def unknown_metric(name: str, result: Any, given: list[Tag]) -> None:
+    """A function with no adapter may be a metric, if it makes a few numbers of the two sides."""
+    sides = [tag.whole for tag in given if not tag.across]
+    if len(given) != 2 or len(sides) != 2 or not all(side.strands for side in sides):
+        return
+    rows = given[0].size
+    is_plain = forms.meeting(*sides) and all(side.form in ("", "log") for side in sides)
+    if is_plain and rows == given[1].size and 0 < _count_of_numbers(result) < min(rows, _FEW):
+        score(name, result, rows, sides[0], sides[1], unfamiliar=True)
+
+
+def _count_of_numbers(result: Any) -> int:
+    parts = list(result.values()) if isinstance(result, dict) else result
+    if isinstance(parts, (tuple, list)):
+        return sum(map(_count_of_numbers, parts[:_FEW]))
+    if is_data(parts):
+        return math.prod(shape(parts))
+    return int(isinstance(parts, (float, np.floating)))
+
+
 def _by_hand(tag: Tag, how: str, value: Any) -> dict[str, Any] | None:
     for lineage in tag.columns:
         metric = forms.METRICS.get(lineage.form, {}).get(how)
-        if metric:
+        if metric or forms.is_loss(lineage, how):
             sides = (_side(lineage, True), _side(lineage, False))
-            return {**_fields(metric, value, tag.size, sides, lineage.pair), "by_hand": True}
+            fields = _fields(metric or "score", value, tag.size, sides, lineage.pair)
+            return {**fields, "by_hand": True, **({} if metric else {"unfamiliar": True})}
     return None
 
 
@@ -100,7 +122,7 @@ def reduction(tag: Tag, how: str, values: Any) -> None:
     several = len(tag.columns) > 1 and np.shape(values) == (len(tag.columns),)
     for position, column in enumerate(tag.columns):
         value = np.asarray(values)[position] if several else values
-        fields = _by_hand(tag.holding([column]), how, value) if column.form else None
+        fields = _by_hand(tag.holding([column]), how, value)
         if fields and tag.size:
             places.record("score", **fields)
         elif how in ("sum", "mean"):

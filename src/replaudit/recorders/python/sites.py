@@ -124,13 +124,14 @@ def _unpack(patterns: list[Any], value: Any) -> Any:
     remaining = iter(patterns)
 
     def bind(part: Any) -> Any:
-        return _bind(next(remaining, Slot()), part, stream.next(part) if stream else None)
+        return _bind(next(remaining, None) or Slot(), part, stream.next(part) if stream else None)
 
     for pattern in patterns:
         if isinstance(pattern, Slot):
             pattern.tag = None
     if type(value) in (list, tuple) or (stream and is_data(value)):
-        return tuple(map(bind, value)) if len(value) == len(patterns) else value
+        fits = len(value) == len(patterns) or patterns[-1:] == [None]
+        return tuple(map(bind, value)) if fits else value
     return map(bind, value) if stream else value
 
 
@@ -330,7 +331,10 @@ class Site(Slot):
     def _merge(self: Any, value: Any, cells: list[Tag], own: Tag | None) -> None:
         lineages = [cell.whole for cell in [*cells, own] if cell]
         step = self.operation if len(lineages) > 1 else "same"
-        self.target.hold(value, vector(1, forms.apply(step, lineages, ())))
+        tag = vector(1, forms.apply(step, lineages, ()))
+        self.target.hold(value, tag)
+        if step in ("mix", "same") and type(value) is str and tag.columns[0].lessons:
+            meetings.remember(value, tag)
 
     def display(self, items: Any) -> Any:
         """A list, tuple or dict that is written out in the source."""
@@ -409,6 +413,6 @@ class Site(Slot):
         """A value that a loop adds up, or a test whose successes it counts."""
         tag = self.left.read(value)
         self.hold(value, tag)
-        if tag is not None and tag.columns[0].form in forms.METRICS:
+        if tag and (tag.columns[0].form in forms.METRICS or forms.is_loss(tag.columns[0], "sum")):
             _shielded(scores.tally)(self, tag, value)
         return value

@@ -20,6 +20,7 @@ _MODULES = (
     "sklearn_splits",
     "statsmodels",
     "scipy_bootstrap",
+    "scipy_fits",
     "boosters",
     "untraced",
 )

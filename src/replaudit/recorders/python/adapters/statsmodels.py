@@ -5,7 +5,18 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .. import arithmetic, labels, models, places, recovery, samples, scores, summaries, tags
+from .. import (
+    arithmetic,
+    labels,
+    meetings,
+    models,
+    places,
+    recovery,
+    samples,
+    scores,
+    summaries,
+    tags,
+)
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
 from ..models import Model
@@ -88,7 +99,8 @@ def from_formula(call: Call) -> None:
     data = call.kwargs.get("data", data if kind(data) in ("frame", "dict") else call.argument(2))
     call.originate(*(data.values() if kind(data) == "dict" else [data]))
     left, _, right = formula.partition("~")
-    sides = (_variables(call, left, data), _variables(call, right, data))
+    features = meetings.named_in(call, call.argument(0, "formula"), _variables(call, right, data))
+    sides = (_variables(call, left, data), features)
     tag = Tag(_size(sides, length(data)), sides)
     _register(call, tag, data.index if kind(data) == "frame" else None, right)
 

@@ -93,6 +93,7 @@ base_hooks <- function() {
     attachNamespace = hook(function(value, frame, seen) {
       mask_generics()
       note_mentioned_data(state$names)
+      watch_metrics(getNamespaceName(frame$ns), state$names)
     }),
     system = prologue(launch_command),
     system2 = prologue(launch_command),

@@ -199,6 +199,9 @@ recode_by <- function(value, arguments, name) {
 
 reduce_all <- function(value, arguments, name) {
   arguments <- Filter(function(x) is.data.frame(x) || is_column(x), arguments)
+  if (name == "max" && length(arguments) == 1L) {
+    score_loss(value, arguments[[1L]])
+  }
   steps <- lapply(arguments, function(x) c(reduction_step(name, list(x))) %||% tag_of(x)$steps)
   with_steps(NULL, unlist(unname(steps)))
 }

@@ -103,6 +103,11 @@ hooked_body <- function(code, hook) {
   call("{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(code, leave))
 }
 
+is_hooked <- function(f) {
+  entry <- if (call_name(body(f)) == "{" && length(body(f)) > 1L) body(f)[[2L]]
+  call_name(entry) == "if" && is.call(entry[[2L]]) && is.function(entry[[2L]][[1L]])
+}
+
 holders_of <- function(package) {
   tables <- lapply(c("base", "stats", "utils", package), function(name) {
     asNamespace(name)[[".__S3MethodsTable__."]]

@@ -17,6 +17,8 @@
 #   upright     the lineage before t()
 #   pending     a function that gives the lineage when it is first needed
 #   guess       the lineage that a lost value has if the unknown function kept the rows in place
+#
+# A strand of predictions is `compared` once it has been set against data, in a known form or not.
 
 new_strand <- function(rows, columns = NULL, via = NULL, predicted = FALSE, inferred = FALSE) {
   list(rows = rows, columns = columns, via = via, predicted = predicted, inferred = inferred)
@@ -129,6 +131,7 @@ add_strand <- function(strands, strand) {
       known["columns"] <- list(first(unique(c(known$columns, strand$columns)), 64L))
       known["via"] <- list(first(unique(c(known$via, strand$via)), 4L))
       known$inferred <- known$inferred || strand$inferred
+      known$compared <- known$compared %||% strand$compared
       strands[[k]] <- known
       return(strands)
     }
@@ -237,6 +240,7 @@ join_strands <- function(pieces, sizes, absent) {
     any(field("predicted")),
     any(field("inferred"))
   )
+  strand$compared <- field("compared")
   labels <- vapply(pieces, function(piece) paste(piece$columns, collapse = "+"), "")
   if (length(unique(labels[nzchar(labels)])) < 2L || !anyDuplicated(rows[rows > 0L])) {
     return(strand)

@@ -77,6 +77,7 @@ elementwise <- function(value, arguments, name) {
       result$form <- form_changes[[name]][[form]]
     } else if (name == "log" && has_predictions(result)) {
       result$form <- "logarithm"
+      if (has_data(result)) result <- as_compared(result)
     }
   } else if (!length(traced)) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
@@ -179,6 +180,9 @@ operate <- function(name, value, e1, e2) {
     return(result)
   }
   result$form <- form_of(name, sides, operands)
+  if (compares(name, sides)) {
+    result <- as_compared(result)
+  }
   if (!is.null(result$form)) {
     result$condition <- NULL
   }
@@ -186,6 +190,19 @@ operate <- function(name, value, e1, e2) {
     result$pair <- if (forecast[1L]) operands else rev(operands)
   }
   result
+}
+
+# Neither a sum of the two nor an inverse weight sets predictions against data.
+compares <- function(name, sides) {
+  meeting <- vapply(sides, has_predictions, NA) & rev(vapply(sides, is_label, NA))
+  any(meeting) && name %in% c("-", "*", comparisons) || meeting[1L] && name == "/"
+}
+
+as_compared <- function(lineage) {
+  for (k in which(predicted_strands(lineage))) {
+    lineage$strands[[k]]$compared <- TRUE
+  }
+  lineage
 }
 
 is_running_total <- function(sides) {
@@ -218,6 +235,9 @@ form_of <- function(name, sides, operands) {
   }
   if (name == "*" && all(forms == "residual")) {
     return("squared")
+  }
+  if (name == "*" && form == "residual" && all(vapply(sides, has_predictions, NA))) {
+    return(NULL)
   }
   # Features times residuals are the scores of an estimator, as in a sandwich variance.
   if (name == "*" && form == "residual" && any(label)) {

@@ -91,7 +91,7 @@ score_reduction <- function(value, x, kind) {
   }
   metrics <- if (kind == "sum") sum_metrics else mean_metrics
   if (!isTRUE(form %in% names(metrics))) {
-    return(NULL)
+    return(score_loss(value, x))
   }
   metric <- metrics[[form]]
   if (!kind %in% c("mean", "sum")) {
@@ -103,6 +103,20 @@ score_reduction <- function(value, x, kind) {
   counts <- if (kind == "mean") confusion(lineage$pair[[1L]], lineage$pair[[2L]])
   rows <- if (has_rows(lineage)) strand_length(lineage) else row_count(x)
   emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
+  NULL
+}
+
+# A reduction may be a score of no known form. A mean difference is an estimate.
+score_loss <- function(value, x) {
+  lineage <- tag_of(x)
+  compared <- any(unlist(lapply(lineage$strands, `[[`, "compared")))
+  signed <- isTRUE(lineage$form %in% c("residual", "relative"))
+  if (compared && !signed && strand_length(lineage) > 1L) {
+    if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
+      lineage <- take_rows(lineage, which(!is.na(x)))
+    }
+    emit_score("score", value, lineage, strand_length(lineage), by_hand = TRUE, unfamiliar = TRUE)
+  }
   NULL
 }
 

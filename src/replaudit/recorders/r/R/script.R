@@ -107,6 +107,7 @@ run_statement <- function(script, k, env) {
   begin_statement(statement, env, sys.nframe())
   guarded(note_outlets(statement))
   guarded(watch_for_data(all.names(statement$code)))
+  guarded(watch_for_metrics(all.names(statement$code)))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
 }
 

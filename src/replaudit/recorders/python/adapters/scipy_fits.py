@@ -1,0 +1,80 @@
+"""scipy's fits of a line and of a curve."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import forms, models, places, recovery, samples, scores, tags
+from ..calls import RECOGNISERS, Call, Follow, follows
+from ..lineage import Tag
+from ..models import Model
+from ..values import is_data, kind, length
+
+_REMEMBERED = 256
+
+_curves: dict[Any, dict[tuple[float, ...], int]] = {}
+"""The fits of each function, by the parameters that they found."""
+
+
+def _fit(call: Call, features: Any, outcome: Any, shape: str = "") -> Model | None:
+    if not (is_data(features) and is_data(outcome)):
+        return None
+    call.originate(features, outcome)
+    if not call.rows(outcome).strands and not places.doubt:
+        return None
+    model = Model(length(outcome), call.rows(outcome), call.rows(features))
+    data = (features, outcome) if length(features) == model.rows else ()
+    model = models.fit(call.name, model, data, settings=models.digest_of(call.name, shape))
+    if data:
+        samples.of_fit(model.fit, call.name, outcome, features, classes=False)
+    return model
+
+
+@follows("scipy", "linregress", always=True)
+def line(call: Call) -> Tag | None:
+    features, outcome = call.argument(0, "x"), call.argument(1, "y")
+    left, right = call.rows(features), call.rows(outcome)
+    if forms.meeting(left, right):
+        scores.between("correlation", call.result.rvalue, length(outcome), left, right, None)
+        return None
+    model = _fit(call, features, outcome)
+    return models.coefficients(model, length(call.result)) if model else recovery.unknown(call)
+
+
+@follows("scipy", "curve_fit", always=True)
+def curve(call: Call) -> Tag | None:
+    function, parameters = call.argument(0, "f"), call.result[0]
+    name = getattr(function, "__name__", "")
+    model = _fit(call, call.argument(1, "xdata"), call.argument(2, "ydata"), name)
+    if model is None:
+        return recovery.unknown(call)
+    tags.put(parameters, models.importances(model, "coefficients", length(parameters)))
+    if name:
+        fits = _curves.setdefault(function, {})
+        fits[tuple(parameters)] = model.fit
+        both: tuple[dict[Any, Any], ...] = (fits, _curves)
+        for remembered in both:
+            if len(remembered) > _REMEMBERED:
+                del remembered[next(iter(remembered))]
+    return None
+
+
+def recognise(call: Call) -> Follow | None:
+    """A fitted function predicts when it is called with the parameters that were found."""
+    if not _curves or not any(call.function is function for function in _curves):
+        return None
+    points, *parameters = call.operands or [None]
+    if not is_data(points) or any(kind(value) != "scalar" for value in parameters):
+        return None
+    fit = _curves[call.function].get(tuple(parameters), 0)
+
+    def follow(call: Call) -> Tag | None:
+        if length(call.result) != length(points):
+            return None
+        call.originate(points)
+        return models.predict(fit, length(points), call.rows(points))
+
+    return follow if fit else None
+
+
+RECOGNISERS.append(recognise)
