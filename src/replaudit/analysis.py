@@ -45,13 +45,12 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     raised = findings(case)
     found = tuple(_completed(finding, study, survey) for finding, _ in raised)
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
-    lost += (*compared.gaps, *unseen_scores(case))
+    lost += (*verdict.about("paper", compared.gaps), *unseen_scores(case))
     if whole and not (provenance.fits or provenance.scorings or found):
-        lost += verdict.nothing_checked(tables)
+        lost += verdict.about("paper", verdict.nothing_checked(tables))
     not_checked = (
-        *study.settings.unmatched(found),
-        *verdict.inconclusive(tables),
-        *compared.not_checked,
+        *verdict.about("settings", study.settings.unmatched(found)),
+        *verdict.about("paper", (*verdict.inconclusive(tables), *compared.not_checked)),
         *limits(provenance),
         *unprobed(case),
         *verdict.standing_limits(provenance),

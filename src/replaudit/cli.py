@@ -2,15 +2,19 @@
 
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from replaudit.refusal import Refusal
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from replaudit.result import Audit
 
 EXIT_STATUS = {"clean": 0, "faults": 1, "refused": 2, "incomplete": 3}
 
@@ -31,6 +35,36 @@ def _size(text: str) -> int:
         raise typer.BadParameter(str(error)) from None
 
 
+Papers = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="The paper, or an appendix. Repeat it for several."),
+]
+Python = Annotated[
+    Path | None, typer.Option(metavar="EXE", help="Use this Python and its packages.")
+]
+Rscript = Annotated[
+    Path | None, typer.Option(metavar="EXE", help="Use this Rscript and its packages.")
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="S", min=0.1, help="Seconds for each script.", show_default="3600"),
+]
+Memory = Annotated[
+    int | None,
+    typer.Option(metavar="SIZE", parser=_size, help="Memory for each script, such as 8G."),
+]
+NoRun = Annotated[
+    bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
+]
+NoRecheck = Annotated[
+    bool, typer.Option("--no-recheck", help="Do not work out what faulty numbers should be.")
+]
+Twice = Annotated[
+    bool,
+    typer.Option("--twice", help="Run the study twice, to tell unseeded noise from differences."),
+]
+
+
 @contextmanager
 def _refusals() -> Iterator[None]:
     try:
@@ -38,6 +72,42 @@ def _refusals() -> Iterator[None]:
     except Refusal as refusal:
         typer.echo(f"replaudit: {refusal}", err=True)
         raise typer.Exit(EXIT_STATUS["refused"]) from None
+
+
+def _progress() -> AbstractContextManager[Callable[[str], None]]:
+    from rich.console import Console
+
+    from replaudit.progress import showing_progress
+
+    return showing_progress(Console(stderr=True))
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    return Console()
+
+
+def _say(words: str) -> None:
+    from replaudit.report.wording import printable
+
+    _console().out(printable(words), highlight=False)
+
+
+def _summarise(result: "Audit", folder: Path) -> None:
+    from replaudit.exports.files import REPORT
+    from replaudit.report.terminal import summarise
+
+    summarise(result, folder / REPORT, _console())
+
+
+def _anchored(program: Path | None) -> str | None:
+    """A worker may stand in another folder. A bare name is looked up on its own PATH."""
+    if program is None:
+        return None
+    return str(program.absolute() if len(program.parts) > 1 or program.exists() else program)
 
 
 @app.command()
@@ -49,10 +119,7 @@ def audit(
         Path | None,
         typer.Option(metavar="DIR", help="Where to write.", show_default="replaudit-out/STUDY"),
     ] = None,
-    paper: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="The paper, or an appendix. Repeat it for several."),
-    ] = None,
+    paper: Papers = None,
     entry: Annotated[
         list[str] | None,
         typer.Option(
@@ -60,32 +127,13 @@ def audit(
             help='A script to run, or "SCRIPT ARGUMENTS". Repeat it for several, in order.',
         ),
     ] = None,
-    python: Annotated[
-        Path | None, typer.Option(metavar="EXE", help="Use this Python and its packages.")
-    ] = None,
-    rscript: Annotated[
-        Path | None, typer.Option(metavar="EXE", help="Use this Rscript and its packages.")
-    ] = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="S", min=0.1, help="Seconds for each script.", show_default="3600"),
-    ] = None,
-    memory: Annotated[
-        int | None,
-        typer.Option(metavar="SIZE", parser=_size, help="Memory for each script, such as 8G."),
-    ] = None,
-    no_run: Annotated[
-        bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
-    ] = False,
-    no_recheck: Annotated[
-        bool, typer.Option("--no-recheck", help="Do not work out what faulty numbers should be.")
-    ] = False,
-    twice: Annotated[
-        bool,
-        typer.Option(
-            "--twice", help="Run the study twice, to tell unseeded noise from differences."
-        ),
-    ] = False,
+    python: Python = None,
+    rscript: Rscript = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    no_run: NoRun = False,
+    no_recheck: NoRecheck = False,
+    twice: Twice = False,
     no_sandbox: Annotated[
         bool,
         typer.Option(
@@ -97,29 +145,142 @@ def audit(
 
     Exit status: 0 clean, 1 faults found, 2 bad usage or input, 3 nothing found but incomplete.
     """
-    from rich.console import Console
+    from replaudit import api, destination
 
-    from replaudit import destination
-    from replaudit.pipeline import REPORT, run_audit
-    from replaudit.progress import showing_progress
-    from replaudit.report.terminal import summarise
+    out = out or destination.default(study)
+    with _refusals(), _progress() as progress:
+        result = api.audit(
+            study,
+            out,
+            papers=paper or (),
+            entries=entry or (),
+            python=python,
+            rscript=rscript,
+            timeout=timeout,
+            memory=memory,
+            run=not no_run,
+            recheck=not no_recheck,
+            twice=twice,
+            sandbox=not no_sandbox,
+            progress=progress,
+        )
+    _summarise(result, out)
+    raise typer.Exit(EXIT_STATUS[result.verdict])
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `audit` wrote.")],
+    paper: Papers = None,
+    study: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Where the study is, if it has moved.")
+    ] = None,
+    python: Python = None,
+    rscript: Rscript = None,
+) -> None:
+    """Analyse a saved audit again, without a rerun, and rewrite its report and exports.
+
+    Exit status: as for `audit`.
+    """
+    from replaudit.reanalysis import reanalyse
     from replaudit.sandbox.options import Options
+
+    folder = folder.parent if folder.name == "audit.json" and folder.is_file() else folder
+    options = Options(python=python, rscript=rscript)
+    with _refusals(), _progress() as progress:
+        result, obstacle = reanalyse(folder, paper or (), study, options, progress)
+    _summarise(result, folder)
+    if obstacle:
+        _say(f"Redrawn from audit.json, and not analysed again. {obstacle}")
+    raise typer.Exit(EXIT_STATUS[result.verdict])
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, typer.Argument(help="The earlier audit's folder, or its audit.json.")],
+    new: Annotated[Path, typer.Argument(help="The audit of the resubmission.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the changes as JSON.")] = False,
+) -> None:
+    """Compare two audits: what was mended, is new, is unchanged or was not checked again.
+
+    Exit status: 0 clean, 1 faults remain, 2 bad usage or input, 3 not all was checked.
+    """
+    import msgspec
+
+    from replaudit import api
+    from replaudit.diff.changes import compare
+    from replaudit.diff.terminal import show
+
+    with _refusals():
+        before, after = api.load(old), api.load(new)
+    changes = compare(before, after)
+    if as_json:
+        typer.echo(msgspec.json.encode(changes))
+    else:
+        show(changes, before, after, _console())
+    raise typer.Exit(EXIT_STATUS[changes.verdict])
+
+
+@app.command()
+def batch(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder of packages, each a folder or a zip.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to write.", show_default="replaudit-out/DIR"),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Audits at a time.", show_default="one a core"),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    python: Python = None,
+    rscript: Rscript = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    no_run: NoRun = False,
+    no_recheck: NoRecheck = False,
+    twice: Twice = False,
+) -> None:
+    """Audit every package in a folder, and write an index. Run it again to resume.
+
+    Exit status: 0 all clean, 1 faults in some, 2 bad usage or input, 3 some not fully checked.
+    """
+    from replaudit import destination
+    from replaudit.batch import index
+    from replaudit.batch.job import Conditions
+    from replaudit.batch.running import run_batch
 
     if twice and no_run:
         raise typer.BadParameter("--twice and --no-run exclude each other")
-    options = Options(
-        python=python, rscript=rscript, sandboxed=not no_sandbox, run=not no_run, twice=twice
+    if jobs and scheduler:
+        raise typer.BadParameter("--jobs and --scheduler exclude each other")
+    conditions = Conditions(
+        python=_anchored(python),
+        rscript=_anchored(rscript),
+        timeout=timeout,
+        memory=memory,
+        run=not no_run,
+        recheck=not no_recheck,
+        twice=twice,
     )
-    options = replace(options, timeout=timeout or options.timeout, memory=memory or options.memory)
-    options = replace(options, recheck=0) if no_recheck else options
-    fixed = [name for name, given in (("timeout", timeout), ("memory", memory)) if given]
-    out = out or destination.default(study)
-    with _refusals(), showing_progress(Console(stderr=True)) as progress:
-        result = run_audit(study, out, options, entry or (), progress, paper or (), fixed)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    summarise(result, out / REPORT, Console())
-    raise typer.Exit(EXIT_STATUS[result.verdict])
+    out = out or destination.default(folder)
+    with _refusals(), _progress() as progress:
+        rows = run_batch(folder, out, conditions, jobs, scheduler, progress)
+    _say(index.tally(rows))
+    _say(f"Index: {out / index.PAGE}")
+    raise typer.Exit(EXIT_STATUS[index.verdict(rows)])
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of audit.json."""
+    from replaudit.exports.schema import render
+
+    typer.echo(render(), nl=False)
 
 
 @app.command()

@@ -4,17 +4,14 @@ import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-import msgspec
-
-from replaudit import comparing, destination
+from replaudit import comparing, destination, record, saved
 from replaudit.attempts import best_attempt
-from replaudit.report.html import render
+from replaudit.exports import files
 from replaudit.result import Audit
 from replaudit.sandbox.rerun import Options
+from replaudit.study.contents import contents
 from replaudit.study.folder import Study
 from replaudit.study.opening import opened
-
-REPORT = "report.html"
 
 
 def run_audit(
@@ -32,12 +29,24 @@ def run_audit(
     """
     with opened(folder, entries) as study, destination.drafting(out, study.root) as draft:
         options = _limited(options or Options(), study, fixed)
-        papers = papers or [study.root / paper for paper in study.settings.papers]
-        named = comparing.named_papers(study, papers)
+        own = [study.root / paper for paper in study.settings.papers]
+        named = comparing.named_papers(study, papers or own)
+        digests = contents(study.root)
         best = best_attempt(study, draft, options, named, progress)
         progress("Writing the report")
-        (best.folder / "audit.json").write_bytes(msgspec.json.encode(best.audit))
-        (best.folder / REPORT).write_text(render(best.audit), encoding="utf-8")
+        kept = record.Record(
+            study=str(folder.absolute()),
+            entries=tuple(entries),
+            papers=record.paper_names(named, study.root) if papers else (),
+            contents=digests,
+            settings=study.settings,
+            survey=best.done.survey,
+            first=record.pass_of(best.done),
+            second=record.pass_of(best.done.second) if best.done.second else None,
+        )
+        record.save(kept, best.folder)
+        saved.save(best.audit, best.folder)
+        files.write(best.audit, best.folder)
         destination.publish(best.folder, out)
     return best.audit
 

@@ -16,13 +16,17 @@ NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "scor
 
 
 class Remark(Struct, frozen=True, kw_only=True):
-    """A sentence about a place in the study, or about the study as a whole."""
+    """A sentence about a place in the study, or about the study as a whole.
+
+    `about` marks one that depends on the paper or on the study's acceptances, not on the run alone.
+    """
 
     message: str
     file: str | None = None
     line: int | None = None
     page: int | None = None
     cell: int | None = None
+    about: Literal["paper", "settings"] | None = None
 
 
 class Run(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,9 @@
 """What the runs, the findings and the gaps add up to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
 
 from replaudit.provenance.events import End
 from replaudit.provenance.provenance import Provenance
@@ -41,6 +44,11 @@ def nothing_checked(tables: Sequence[Table]) -> tuple[Remark, ...]:
     if any(table.status in ("matched", "close") for table in tables):
         return ()
     return (Remark(message="The scripts ran, but no model fit or score was seen in them."),)
+
+
+def about(topic: Literal["paper", "settings"], remarks: Iterable[Remark]) -> tuple[Remark, ...]:
+    """Mark the remarks that a later analysis of the same run decides afresh."""
+    return tuple(replace(remark, about=topic) for remark in remarks)
 
 
 def verdict(findings: Sequence[Finding], whole: bool) -> Verdict:

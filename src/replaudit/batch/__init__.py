@@ -1,0 +1,1 @@
+"""Audit every package in a folder."""

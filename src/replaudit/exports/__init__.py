@@ -1,0 +1,1 @@
+"""An audit in the forms that other people and programs read."""
