@@ -79,6 +79,12 @@ def test_score_in_a_loop_over_models_leads_to_its_own_model_only(show, faulty):
     assert "glm" not in chosen(page)
 
 
+def test_models_of_one_line_are_told_apart(show, faulty):
+    fits = (faulty.fits[0], replace(faulty.fits[0], node="tree"))
+    options = show(replace(faulty, fits=fits)).locator("optgroup[label=Models] option")
+    assert options.all_text_contents() == [f"glm at forecast.R:4 ({n} of 2)" for n in (1, 2)]
+
+
 def test_two_hundred_models_fit_a_screen_and_the_faulty_one_stands_alone(show, crowded):
     page = show(crowded())
     assert page.locator(".graph").bounding_box()["height"] < 700

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replaudit.report import wording
-from replaudit.report.plot import plot
+from replaudit.report.plot import plots
 from replaudit.result import Estimate, Recheck
 
 FALLS = (1, 0.74, 0.66, 0.82)
@@ -59,10 +59,19 @@ def test_reported_values_are_set_against_their_intervals(rechecked, figures, wor
 @settings(deadline=None)
 @given(SIZES, SIZES, SIZES, SIZES)
 def test_any_figures_lie_on_an_axis_with_distinct_labels(reported, corrected, low, high):
-    chart = plot([Estimate(name="", reported=reported, corrected=corrected, low=low, high=high)])
+    (chart,) = plots(
+        [Estimate(name="", reported=reported, corrected=corrected, low=low, high=high)]
+    )
     (row,) = chart.rows
     assert all(0 <= at <= 100 for at in (row.reported, row.corrected, row.low, row.high))
     assert 2 <= len({tick.label for tick in chart.ticks}) == len(chart.ticks) <= 5
+
+
+def test_small_estimate_gets_an_axis_on_which_its_change_shows(rechecked):
+    audit = rechecked((0, 2, 1.8, 2.2), (0, 0.003, 0.002, 0.004), (0, 1, 0.9, 1.1))
+    large, small = plots(audit.findings[0].recheck.estimates)
+    assert [row.name for row in large.rows] == ["model 1", "model 3"]
+    assert [(row.reported, row.corrected) for row in small.rows] == [(0, 75)]
 
 
 def test_first_screen_says_whether_the_result_survives(show, rechecked):

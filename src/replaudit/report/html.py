@@ -20,7 +20,7 @@ def render(audit: Audit) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": wording.counted, "thousands": "{:,}".format}
-    templates.globals |= {"wording": wording, "panels": overlap.panels, "plot": plot.plot}
+    templates.globals |= {"wording": wording, "panels": overlap.panels, "plots": plot.plots}
     # Neither is given the audit, so no text of a study can enter them.
     style = templates.get_template("report.css").render()
     script = templates.get_template("report.js").render()

@@ -1,13 +1,15 @@
-"""A recheck's plot: each estimate's two points and its interval, on one axis."""
+"""A recheck's plot: each estimate's two points and its interval, on a labelled axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, floor, isfinite
+from math import ceil, floor, inf, isfinite
 
 from replaudit.report import rounding
 from replaudit.result import Estimate
 
 _STEPS = 4
+# An estimate this much smaller than another would be a blot on its axis, and seem unchanged.
+_DWARFED = 10
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,22 @@ class Plot:
     ticks: tuple[Tick, ...]
 
 
-def plot(estimates: Sequence[Estimate]) -> Plot:
+def plots(estimates: Sequence[Estimate]) -> list[Plot]:
+    """One plot, unless the estimates are of different orders of magnitude."""
+    sizes = [max((abs(v) for v in _values(each) if isfinite(v)), default=0) for each in estimates]
+    largest: dict[float, float] = {}
+    top = inf
+    for size in sorted(sizes, reverse=True):
+        if top == inf or 0 < size < top / _DWARFED:
+            top = size
+        largest[size] = top
+    alike: dict[float, list[Estimate]] = {}
+    for estimate, size in zip(estimates, sizes, strict=True):
+        alike.setdefault(largest[size], []).append(estimate)
+    return [_plot(some) for some in alike.values()]
+
+
+def _plot(estimates: Sequence[Estimate]) -> Plot:
     values = [value for estimate in estimates for value in _values(estimate) if isfinite(value)]
     step, first, last = _axis(min(values, default=0.0), max(values, default=0.0))
 

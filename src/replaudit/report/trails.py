@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from replaudit.report import wording
 from replaudit.report.ledger import FitLine, ScoreLine
@@ -40,8 +40,21 @@ def trails(
         },
     }
     return {
-        heading: {key: trail for key, trail in some.items() if trail.ends}
+        heading: _told_apart({key: trail for key, trail in some.items() if trail.ends})
         for heading, some in offered.items()
+    }
+
+
+def _told_apart(some: dict[str, Trail]) -> dict[str, Trail]:
+    """A function that is called three times fits three models at one line."""
+    namesakes = defaultdict(list)
+    for key, trail in some.items():
+        namesakes[trail.title].append(key)
+    return some | {
+        key: replace(some[key], title=f"{title} ({number} of {len(keys)})")
+        for title, keys in namesakes.items()
+        if keys[1:]
+        for number, key in enumerate(keys, 1)
     }
 
 
