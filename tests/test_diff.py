@@ -114,6 +114,13 @@ def test_tables_that_still_differ_or_differ_now():
     assert states(old, new) == ["unchanged", "unchanged", "new"]
 
 
+def test_an_error_is_not_eased_by_leaving_the_paper_out():
+    claim = Remark(message="It is called held out.", file="paper.md", line=2)
+    old = audit(finding(related=(claim,)), papers=("paper.md",))
+    changes = compare(old, audit(finding(severity="note")))
+    assert (changes.findings[0].state, changes.verdict) == ("not-checked-again", "incomplete")
+
+
 def test_a_quoted_number_is_not_mended_by_leaving_the_paper_out():
     old = audit(finding("", "paper.md", rule="number-unmatched"), papers=("paper.md",))
     assert states(old, audit()) == ["not-checked-again"]

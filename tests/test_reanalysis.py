@@ -8,9 +8,13 @@ from msgspec.structs import replace
 from results import command
 
 import replaudit
-from replaudit import saved
+from replaudit import record, saved
+from replaudit.analysis import analyse
+from replaudit.diff.changes import compare
 from replaudit.exports import files
 from replaudit.result import Recheck, Remark
+from replaudit.sandbox.options import Options
+from replaudit.study.folder import open_study
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = Path(__file__).parent / "saved"
@@ -36,8 +40,8 @@ def made(tmp_path_factory, python):
 @pytest.fixture
 def out(made, tmp_path):
     shutil.copytree(made, tmp_path, dirs_exist_ok=True)
-    record = json.loads((tmp_path / "out/rerun.json").read_text())
-    (tmp_path / "out/rerun.json").write_text(json.dumps(record | {"study": f"{tmp_path}/study"}))
+    kept = json.loads((tmp_path / "out/rerun.json").read_text())
+    (tmp_path / "out/rerun.json").write_text(json.dumps(kept | {"study": f"{tmp_path}/study"}))
     return tmp_path / "out"
 
 
@@ -61,6 +65,14 @@ def test_what_rested_on_deleted_values_carries_over(out):
     done = command("report", out)
     assert (done.exit_code, "Redrawn" in done.stdout) == (1, False)
     assert replaudit.load(out) == before
+
+
+def test_a_leak_that_is_missed_for_want_of_values_is_not_mended(out):
+    done = record.load(out).rerun(out, Options())
+    blind = analyse(open_study(out.parent / "study"), done, ()).audit
+    assert [each.state for each in compare(replaudit.load(out), blind).findings] == [
+        "not-checked-again"
+    ]
 
 
 def test_a_paper_is_compared_afterwards_and_remembered(out):

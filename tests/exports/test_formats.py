@@ -88,9 +88,11 @@ def test_a_clean_audit_has_no_results_and_still_says_what_was_not_checked():
 
 def test_sarif_keeps_text_as_text():
     name = "c:my code/é #1%.R"
-    odd = finding(file=name, line=None, message=r"[a](1) {0} \d", recheck=Recheck(corrected=0.74))
+    odd = finding(
+        file=name, line=None, message=r"[a](1) {0} \d", recheck=Recheck(reported=1, corrected=0.74)
+    )
     [result] = valid_run(audit(odd))["results"]
-    assert result["message"]["text"].startswith(r"\[a\](1) {{0}} \\d Rechecked, the figure is 0.74")
+    assert result["message"]["text"].startswith(r"\[a\](1) {{0}} \\d Reported value 1.0")
     uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
     assert unquote(uri) == name
     assert not set(uri) & set(": #é")

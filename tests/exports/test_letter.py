@@ -49,7 +49,7 @@ def test_a_recheck_gives_its_figures_or_its_reason():
     )
     refused = Recheck(reported=0.987, reason="It could not be replayed.")
     text = section(audit(finding(recheck=done), finding(recheck=refused)), "Required actions")
-    assert "(AUC, glm): reported 1.00, corrected 0.741 (95% interval 0.660 to 0.820)" in text
+    assert "glm: Reported AUC 1.00, corrected 0.74 (95% interval 0.66 to 0.82)" in text
     assert all(words in text for words in ("Five folds.", "order changes", "not be replayed"))
     assert "0.987" not in text
 

@@ -46,7 +46,13 @@ def _findings(old: Audit, new: Audit) -> Iterator[FindingChange]:
     for number, before in enumerate(old.findings):
         if number in pairs:
             now = new.findings[pairs[number]]
-            yield FindingChange("unchanged", before, now, " ".join(_shifts(before, now)) or None)
+            # A note is all that is left of an error if the paper that made it one is left out.
+            eased = now.severity == "note" != before.severity
+            if eased and (doubt := doubts.doubt(before, old, new)):
+                yield FindingChange("not-checked-again", before, now, doubt)
+            else:
+                shifts = " ".join(_shifts(before, now))
+                yield FindingChange("unchanged", before, now, shifts or None)
         elif doubt := doubts.doubt(before, old, new):
             yield FindingChange("not-checked-again", before, None, doubt)
         else:

@@ -38,7 +38,7 @@ def show(changes: Changes, old: Audit, new: Audit, console: Console) -> None:
 
 
 def _finding(change: FindingChange) -> Iterator[RenderableType]:
-    if finding := change.new or change.old:
+    if finding := change.new if change.state in ("new", "unchanged") else change.old:
         yield _indented(f"{finding.severity}  {wording.where(finding)}  {finding.rule}", 2)
         yield from (_indented(words, 4) for words in (finding.message, change.note) if words)
 

@@ -40,8 +40,8 @@ def suggest(audit: Audit) -> Suggestion:
         return Suggestion(name, _share(missed, total))
     if missed:
         return Suggestion(MINOR, _share(missed, total))
-    if any(table.status != "matched" for table in audit.tables):
-        return Suggestion(MINOR, "Some numbers in the tables are close to the rerun's, not equal.")
+    if any(table.status != "matched" or table.matched < table.cells for table in audit.tables):
+        return Suggestion(MINOR, "Some numbers in the tables do not equal the rerun's exactly.")
     agreed = f"The {wording.counted(total, 'number')} in the tables came out again."
     if any(each.severity != "note" or each.rule in _DIFFERENCES for each in audit.findings):
         return Suggestion(MINOR, f"{agreed} The findings above remain.")

@@ -4,9 +4,11 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from replaudit.exports import classes
 from replaudit.report import wording
-from replaudit.result import Audit, Estimate, Finding, Recheck, Remark, Run
+from replaudit.result import Audit, Finding, Recheck, Remark, Run
 
 # An underscore inside a word does nothing, and file names are full of them.
 _MARKUP = re.compile(
@@ -91,30 +93,17 @@ def _repair(run: Run) -> list[str]:
 
 
 def _recheck(recheck: Recheck) -> Iterator[str]:
-    if recheck.corrected is None:
-        yield f"We give no corrected figure. {recheck.reason or ''}"
+    estimates = wording.estimates(recheck)
+    if not estimates:
+        yield f"Recheck: {wording.correction(recheck)}"
         return
-    measure = recheck.measure or "figure"
-    for each in recheck.estimates:
-        yield f"Recheck ({measure}, {each.name}): {_figures(each)}."
-    if not recheck.estimates:
-        yield f"Recheck ({measure}): {_figures(recheck)}."
+    for each in estimates:
+        title = f"Recheck of {each.name}" if each.name else "Recheck"
+        yield f"{title}: {wording.correction(replace(recheck, estimates=(each,)))}"
     if recheck.method:
         yield f"Method: {recheck.method}"
     if recheck.ranking:
         yield recheck.ranking
-
-
-def _figures(of: Estimate | Recheck) -> str:
-    named = {"reported": of.reported, "corrected": of.corrected}
-    words = ", ".join(f"{name} {_figure(n)}" for name, n in named.items() if n is not None)
-    if of.low is None or of.high is None:
-        return words
-    return f"{words} (95% interval {_figure(of.low)} to {_figure(of.high)})"
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:#.3g}".rstrip(".")
 
 
 def _tables(audit: Audit) -> Iterator[str]:

@@ -56,9 +56,8 @@ def _rule(rule: str, section: str | None) -> Json:
 
 def _result(finding: Finding, fingerprint: str) -> Json:
     words = [finding.message, finding.mend]
-    recheck = finding.recheck
-    if recheck and recheck.corrected is not None:
-        words.insert(1, f"Rechecked, the {recheck.measure or 'figure'} is {recheck.corrected:.3g}.")
+    if finding.recheck:
+        words.insert(1, wording.correction(finding.recheck))
     if finding.page or finding.cell:
         words.insert(0, f"{wording.where(finding)}:")
     related = [
