@@ -53,15 +53,21 @@ watch_metrics <- function(package, names) {
   }
   namespace <- asNamespace(package)
   named <- intersect(names, getNamespaceExports(package))
-  for (name in c(named, sprintf("%s.default", named))) {
-    f <- get0(name, namespace, inherits = FALSE)
-    if (typeof(f) != "closure" || !identical(environment(f), namespace) || is_hooked(f)) {
-      next
+  for (metric in named) {
+    for (name in paste0(metric, c("", ".default", ".numeric", ".factor"))) {
+      watch_metric(namespace, name, metric)
     }
-    sides <- first(names(formals(f)), 2L)
-    if (length(sides) == 2L && !any(startsWith(sides, "."))) {
-      patch(package, name, unknown_metric_hook(sub("[.]default$", "", name), sides))
-    }
+  }
+}
+
+watch_metric <- function(namespace, name, metric) {
+  f <- get0(name, namespace, inherits = FALSE)
+  if (typeof(f) != "closure" || !identical(environment(f), namespace) || is_hooked(f)) {
+    return()
+  }
+  sides <- first(names(formals(f)), 2L)
+  if (length(sides) == 2L && !any(startsWith(sides, "."))) {
+    patch(getNamespaceName(namespace), name, unknown_metric_hook(metric, sides))
   }
 }
 
