@@ -3,8 +3,10 @@
 import os
 import shutil
 import sys
+from io import BytesIO
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 WIDTH = 1120
@@ -19,11 +21,12 @@ def main(audit: Path) -> None:
         page.goto((audit / "report.html").resolve().as_uri())
         last = page.locator("#summary, #finding-1 :is(.message, .recheck)").last
         height = last.evaluate("element => element.getBoundingClientRect().bottom") + 16
-        page.screenshot(
-            path=Path(__file__).with_name("report.png"),
-            full_page=True,
-            clip={"x": 0, "y": 0, "width": WIDTH, "height": height},
+        shot = page.screenshot(
+            full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height}
         )
+    # A palette keeps the file small.
+    picture = Image.open(BytesIO(shot)).quantize(method=Image.Quantize.MAXCOVERAGE)
+    picture.save(Path(__file__).with_name("report.png"), optimize=True)
 
 
 if __name__ == "__main__":

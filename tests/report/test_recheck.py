@@ -78,7 +78,7 @@ def test_first_screen_says_whether_the_result_survives(show, rechecked):
     page = show(rechecked(FALLS, STAYS, ranking="The order changes.", ranking_changes=True))
     outcome = page.locator("#summary .outcome")
     assert outcome.inner_text() == (
-        "Reported AUC 1.00, corrected 0.74 (95% interval 0.66 to 0.82), for model 1. "
+        "Reported AUC 1.00, corrected 0.74 (95% interval 0.66 to 0.82), for model 1.\n"
         "1 of the 2 reported values lies outside its interval. The order changes."
     )
     assert outcome.bounding_box()["y"] < 500

@@ -64,7 +64,7 @@ def _finding(number: int, finding: Finding, numbers: Mapping[str, int]) -> Trail
 
 
 def _scores(lines: Sequence[ScoreLine], numbers: Mapping[str, int]) -> list[Trail]:
-    models = defaultdict(set)
+    models: defaultdict[str, set[str]] = defaultdict(set)
     for line in lines:
         models[line.first.node].update(model.first.node for model in line.models)
     found = []
