@@ -232,7 +232,8 @@ concatenate <- function(lineages, sizes) {
 join_strands <- function(pieces, sizes, absent) {
   present <- compact(pieces)
   field <- function(name) unique(unlist(lapply(present, `[[`, name)))
-  rows <- unlist(Map(function(piece, size, id) piece$rows %||% rep(id, size), pieces, sizes, absent))
+  ids_of <- function(piece, size, id) piece$rows %||% rep(id, size)
+  rows <- unlist(Map(ids_of, pieces, sizes, absent))
   strand <- new_strand(
     unname(rows),
     first(field("columns"), 64L),
