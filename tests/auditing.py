@@ -4,6 +4,7 @@ A line that ends in `#> rule severity` must get that finding. No other error or 
 """
 
 import csv
+import dataclasses
 import math
 import random
 import re
@@ -60,6 +61,7 @@ def write_study(folder: Path, files):
 def audit_marked(scratch: Path, files, options, notes_of=None, whole=True, entries=()):
     """Notes are compared only for the rule `notes_of`."""
     marks = write_study(scratch / "study", files)
+    options = dataclasses.replace(options, recheck=0)
     audit = run_audit(scratch / "study", scratch / "out", options, entries=entries)
     if whole:
         assert all(run.status == "ok" for run in audit.runs), audit.runs

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.analysis import analyse
+from replaudit.analysis import Analysis, analyse
 from replaudit.probes import samples
 from replaudit.refusal import Refusal
-from replaudit.result import Audit, Remark
+from replaudit.result import Audit, Finding, Remark
 from replaudit.sandbox.rerun import Options, Rerun, rerun
 from replaudit.sandbox.retries import retries
 from replaudit.study.folder import Study
@@ -23,6 +23,7 @@ class Attempt:
     folder: Path
     done: Rerun
     audit: Audit
+    analysis: Analysis
 
     @property
     def differences(self) -> int:
@@ -51,10 +52,8 @@ def best_attempt(
         folder.mkdir()
         done = rerun(study, folder, conditions, progress)
         progress("Following the rows")
-        audit = analyse(study, done, papers).audit
-        for each in filter(None, (done, done.second)):
-            samples.discard(each.trace)
-        return Attempt(folder, done, audit)
+        analysis = analyse(study, done, papers)
+        return Attempt(folder, done, analysis.audit, analysis)
 
     best = attempt(0, options)
     in_vain = []
@@ -87,5 +86,21 @@ def best_attempt(
     tried = (
         Remark(message=f"Another run, which did no better and was dropped: {m}") for m in in_vain
     )
-    audit = replace(best.audit, interventions=(*best.audit.interventions, *tried))
-    return Attempt(best.folder, best.done, audit)
+    findings = _rechecked(best, progress)
+    for each in filter(None, (best.done, best.done.second)):
+        samples.discard(each.trace)
+    audit = replace(
+        best.audit, findings=findings, interventions=(*best.audit.interventions, *tried)
+    )
+    return Attempt(best.folder, best.done, audit, best.analysis)
+
+
+def _rechecked(attempt: Attempt, progress: Callable[[str], None]) -> tuple[Finding, ...]:
+    """A note claims no wrong number, so it gets no recheck."""
+    doubts = [None if f.severity == "note" else f.doubt for f in attempt.analysis.faults]
+    if not (attempt.done.options.recheck and any(doubts)):
+        return attempt.audit.findings
+    progress("Working out what the numbers should have been")
+    from replaudit.rechecks.rechecking import rechecked  # scikit-learn takes a second to import.
+
+    return rechecked(attempt.audit.findings, doubts, attempt.analysis.case, attempt.done)

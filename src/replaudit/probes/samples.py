@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+PARTS = ("columns", "values")
+
 
 class _Heading(msgspec.Struct, frozen=True):
     name: str = ""
@@ -47,16 +49,20 @@ class Samples:
     def _read(self, event: int) -> tuple[Column, ...]:
         """Nothing, if no values were saved or they do not add up."""
         try:
-            described = (self._trace / f"{event}.columns").read_bytes()
-            headings = msgspec.json.decode(described, type=list[_Heading])
-            values = np.fromfile(self._trace / f"{event}.values", "<f8").reshape(len(headings), -1)
+            return decoded(*((self._trace / f"{event}.{end}").read_bytes() for end in PARTS))
         except (OSError, ValueError):
             return ()
-        values[np.isinf(values)] = np.nan
-        pairs = zip(headings, values, strict=True)
-        return tuple(Column(h.name, h.kind, column, h.levels) for h, column in pairs)
+
+
+def decoded(described: bytes, numbers: bytes) -> tuple[Column, ...]:
+    headings = msgspec.json.decode(described, type=list[_Heading])
+    values = np.frombuffer(numbers, "<f8").reshape(len(headings), -1)
+    pairs = zip(headings, np.where(np.isinf(values), np.nan, values), strict=True)
+    return tuple(Column(h.name, h.kind, column, h.levels) for h, column in pairs)
 
 
 def discard(trace: Path) -> None:
-    for path in (*trace.glob("*.columns"), *trace.glob("*.values")):
-        path.unlink()
+    """Delete all that holds the study's values: samples, capsules and the picks of resamples."""
+    for path in list(trace.iterdir()):
+        if path.suffix[1:] in (*PARTS, "capsule", "picks"):
+            path.unlink()

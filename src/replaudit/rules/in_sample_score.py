@@ -12,7 +12,7 @@ from replaudit.rules import learning, phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.claims import claims
 from replaudit.rules.resample_not_used import idle_loops
-from replaudit.rules.rule import Fault, Rule, Where
+from replaudit.rules.rule import Doubt, Fault, Rule, Where
 from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
 from replaudit.rules.vocabulary import Says
 
@@ -156,6 +156,7 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
         mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),
         related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],
         picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
+        doubt=Doubt("in-sample", scorings),
     )
 
 

@@ -11,7 +11,7 @@ from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.rule import Doubt, Fault, Rule
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ def check(case: Case) -> Iterator[Fault]:
                 "fitted on": case.provenance.fitted_rows(*scoring.fits),
                 "scored, and seen by the step": first.rows,
             },
+            doubt=Doubt("leaky", [leaks[0].scoring for leaks in same]),
         )
 
 

@@ -8,7 +8,7 @@ from replaudit.provenance.rows import NO_IDS, Ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.rule import Doubt, Fault, Rule
 
 _ON_PURPOSE = r"\b(permut\w*|null|chance|placebo|baseline|scrambl\w*|shuffled (labels|outcomes?))\b"
 _FEWEST_PERMUTATIONS = 5
@@ -99,6 +99,7 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
         ),
         related=list(phrases.steps(scorings)),
         picture={"predicted for": predicted, "labels from": labelled},
+        doubt=Doubt("misaligned", scorings),
     )
 
 

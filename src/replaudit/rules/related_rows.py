@@ -7,7 +7,7 @@ from replaudit.result import Remark
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.relatives import Relatives
-from replaudit.rules.rule import Fault
+from replaudit.rules.rule import Doubt, Fault
 
 
 def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
@@ -44,6 +44,7 @@ def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
                 "scored": scored,
                 "scored and related": relatives.rows,
             },
+            doubt=Doubt(kind, [scoring for scoring, _ in same], relatives.column),
         )
 
 

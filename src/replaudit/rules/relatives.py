@@ -1,6 +1,6 @@
 """Distinct rows on the two sides of a split that are copies, one subject or neighbours in time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,8 +15,6 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.study.settings import Settings
-
-Keys = Callable[[Sequence[Column]], Iterable[tuple[str, Floats]]]
 
 _FEWEST_COPIES = 5
 _LEAST_COPIED = 0.05
@@ -57,18 +55,18 @@ class Kinship:
         found = self._copies(fitted, scored)
         if found or not values or len(values[0].values) > len(fitted):
             return found
-        times = list(self._paired("time", self._times, fitted, scored))
+        times = list(self._paired("time", fitted, scored))
         # A forecast for the same subjects at later times is sound.
         if any(np.nanmin(theirs) > np.nanmax(ours) for _, ours, theirs in times):
             return None
         return self._subject(scoring, values, fitted, scored) or _time(times, values, scored)
 
-    def _copies(self, fitted: Ids, scored: Ids) -> Relatives | None:
-        def records(columns: Sequence[Column]) -> Iterator[tuple[str, Floats]]:
-            if (keys := record_keys(columns)) is not None:
-                yield "", keys
+    def keys(self, kind: str, column: str, rows: Ids) -> Floats:
+        """For each row, a number that its relatives share or that is its time. NaN if unknown."""
+        return self._by_column(kind, rows).get(column, np.full(len(rows), np.nan))
 
-        for _, ours, theirs in self._paired("copies", records, fitted, scored):
+    def _copies(self, fitted: Ids, scored: Ids) -> Relatives | None:
+        for _, ours, theirs in self._paired("copies", fitted, scored):
             # A row can be on both sides with other outcomes, and is then no copy of itself.
             copied = np.isin(theirs, ours) & ~np.isin(scored, fitted)
             if copied.sum() >= max(_FEWEST_COPIES, _LEAST_COPIED * len(scored)):
@@ -78,11 +76,8 @@ class Kinship:
     def _subject(
         self, scoring: Scoring, values: Sequence[Column], fitted: Ids, scored: Ids
     ) -> Relatives | None:
-        def subjects(columns: Sequence[Column]) -> Iterator[tuple[str, Floats]]:
-            return roles.subjects(columns, self._settings.subjects)
-
         fit = scoring.fits[0]
-        for name, ours, theirs in self._paired("subject", subjects, fitted, scored):
+        for name, ours, theirs in self._paired("subject", fitted, scored):
             shared = np.isin(theirs, ours)
             # A model with a term for each subject is meant for known subjects.
             modelled = name in fit.features.columns and name not in self._settings.subjects
@@ -92,26 +87,29 @@ class Kinship:
                 return Relatives("subject", name, scored[shared], found)
         return None
 
-    def _times(self, columns: Sequence[Column]) -> Iterator[tuple[str, Floats]]:
+    def _in_role(self, kind: str, columns: Sequence[Column]) -> Iterable[tuple[str, Floats]]:
+        if kind == "copies":
+            return [] if (keys := record_keys(columns)) is None else [("", keys)]
+        if kind == "subject":
+            return roles.subjects(columns, self._settings.subjects)
         return roles.times(columns, self._settings.times)
 
-    def _paired(
-        self, role: str, keys: Keys, fitted: Ids, scored: Ids
-    ) -> Iterator[tuple[str, Floats, Floats]]:
-        """Each column in a role, with its keys at the fitted and at the scored rows."""
-        rows = np.concatenate([fitted, scored])
+    def _by_column(self, kind: str, rows: Ids) -> dict[str, Floats]:
         found: dict[str, Floats] = {}
         for source, at, numbers in self._provenance.index.owners(rows):
             if not isinstance(source, Source) or not (columns := self._samples.columns(source.id)):
                 continue
-            if (role, source) not in self._keys:
-                self._keys[role, source] = dict(keys(columns))
-            for name, values in self._keys[role, source].items():
+            if (kind, source) not in self._keys:
+                self._keys[kind, source] = dict(self._in_role(kind, columns))
+            for name, values in self._keys[kind, source].items():
                 known = numbers < len(values)
-                found.setdefault(name, np.full(len(rows), np.nan))[at[known]] = values[
-                    numbers[known]
-                ]
-        for name, values in found.items():
+                keys = found.setdefault(name, np.full(len(rows), np.nan))
+                keys[at[known]] = values[numbers[known]]
+        return found
+
+    def _paired(self, kind: str, fitted: Ids, scored: Ids) -> Iterator[tuple[str, Floats, Floats]]:
+        """Each column in a role, with its keys at the fitted and at the scored rows."""
+        for name, values in self._by_column(kind, np.concatenate([fitted, scored])).items():
             ours, theirs = values[: len(fitted)], values[len(fitted) :]
             if np.isfinite(ours).any() and np.isfinite(theirs).any():
                 yield name, ours, theirs

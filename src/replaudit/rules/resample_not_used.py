@@ -10,7 +10,7 @@ from replaudit.provenance.events import Draw, Event, Fit, Loop
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.rule import Doubt, Fault, Rule
 
 E = TypeVar("E", bound=Event)
 
@@ -40,6 +40,7 @@ class IdleLoop:
     fits: list[Fit]
     draw: Draw
     cause: str
+    scorings: list[Scoring]
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -64,6 +65,7 @@ def check(case: Case) -> Iterator[Fault]:
                 *((other.fits[0], "This fit does not change either.") for other in same[1:]),
             ],
             picture={"fitted on, in every pass": rows},
+            doubt=Doubt(idle.cause, idle.scorings, fits=idle.fits, draw=idle.draw),
         )
 
 
@@ -85,7 +87,7 @@ def idle_loops(case: Case) -> Iterator[IdleLoop]:
             own = [s for s in scored if s.fits[0].site == fits[0].site]
             for drawn in grouped(draws[loop_id], lambda draw: draw.site).values():
                 if cause := _cause(case, loop, fits[0], drawn, own):
-                    yield IdleLoop(loop, fits, drawn[0], cause)
+                    yield IdleLoop(loop, fits, drawn[0], cause, own)
                     break
 
 

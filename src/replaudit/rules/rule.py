@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from replaudit.provenance.events import Event, Place
+from replaudit.provenance.events import Draw, Event, Fit, Place
 from replaudit.provenance.rows import Ids
+from replaudit.provenance.scoring import Scoring
 from replaudit.result import Band, Evidence, Excerpt, Finding, Remark, Severity
 from replaudit.rules.case import Case
 from replaudit.study.survey import Survey
@@ -28,6 +29,19 @@ Where = Event | Place | Spot
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """What a recheck should put right in some `scorings`. `cause` names it, as in "in-sample"."""
+
+    cause: str
+    scorings: Sequence[Scoring]
+    column: str = ""
+    """The subject or the time."""
+    fits: Sequence[Fit] = ()
+    draw: Draw | None = None
+    """The `fits` of a loop, and the draw that should have changed them."""
+
+
+@dataclass(frozen=True)
 class Fault:
     """What a rule saw. `picture` maps roles, such as "fitted on", to source rows."""
 
@@ -38,6 +52,7 @@ class Fault:
     evidence: Evidence = "traced"
     related: Sequence[tuple[Where, str]] = ()
     picture: Mapping[str, Ids] = field(default_factory=dict)
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Options:
     printed: int = 64 * 2**20
     run: bool = True
     twice: bool = False
-    recheck: float = 300
+    recheck: float = 120
     era: datetime.date | None = None
     dated: frozenset[str] = frozenset()
     old_sampler: bool = False

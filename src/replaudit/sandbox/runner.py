@@ -17,8 +17,8 @@ from replaudit.study.folder import Script
 from replaudit.study.survey import Survey
 from replaudit.study.workdir import working_directory
 
-_RECORDERS = Path(__file__).resolve().parent.parent / "recorders"
-_LAUNCHERS = {"Python": _RECORDERS / "python" / "launch.py", "R": _RECORDERS / "r" / "launch.R"}
+RECORDERS = Path(__file__).resolve().parent.parent / "recorders"
+LAUNCHERS = {"Python": RECORDERS / "python" / "launch.py", "R": RECORDERS / "r" / "launch.R"}
 _EXECUTABLES = {"Python": "REPLAUDIT_PYTHON", "R": "REPLAUDIT_RSCRIPT"}
 _DRIVERS = {"Shell": (), "Make": ("--always-make", "--keep-going", "--file")}
 _CAPSULE_FOLDERS = ("code", "data", "results")
@@ -97,8 +97,8 @@ class Runner:
         r_options = ["--no-init-file"] if os.path.lexists(folder / "renv" / "activate.R") else []
         start = {
             **_DRIVERS,
-            "Python": (str(_LAUNCHERS["Python"]),),
-            "R": (*r_options, str(_LAUNCHERS["R"])),
+            "Python": (str(LAUNCHERS["Python"]),),
+            "R": (*r_options, str(LAUNCHERS["R"])),
         }[script.language]
         arguments = [
             str(self.interpreters[script.language].executable),
@@ -113,7 +113,8 @@ class Runner:
             "REPLAUDIT_CODE": str(folders.code),
             "REPLAUDIT_R_OPTIONS": " ".join(r_options),
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
-            **{f"REPLAUDIT_LAUNCH_{name.upper()}": str(path) for name, path in _LAUNCHERS.items()},
+            **({"REPLAUDIT_CAPSULES": "1"} if self.options.recheck else {}),
+            **{f"REPLAUDIT_LAUNCH_{name.upper()}": str(path) for name, path in LAUNCHERS.items()},
             **{
                 variable: str(self.interpreters[language].executable)
                 for language, variable in _EXECUTABLES.items()
@@ -126,7 +127,7 @@ class Runner:
             arguments,
             folder,
             [self.interpreters[name] for name in order],
-            [_RECORDERS, standins.SHIMS, folders.commands, folders.code],
+            [RECORDERS, standins.SHIMS, folders.commands, folders.code],
             variables,
             first=[folders.commands],
         )

@@ -36,7 +36,11 @@ class Ending:
 
 
 def supervise(
-    command: Command, logs: Sequence[Path], options: Options, disk_use: Callable[[], int]
+    command: Command,
+    logs: Sequence[Path],
+    options: Options,
+    disk_use: Callable[[], int],
+    dismissed: Callable[[], bool] = lambda: False,
 ) -> Ending:
     """`logs` get the standard output and error. `disk_use` measures where the command writes."""
     watch = _Watch(logs, options, disk_use)
@@ -53,7 +57,7 @@ def supervise(
     family: set[psutil.Process] = set()
     status = exceeded = None
     try:
-        while status is None and exceeded is None:
+        while status is None and exceeded is None and not dismissed():
             with suppress(psutil.TimeoutExpired):
                 status = process.wait(_POLL_SECONDS)
             family = {each for each in family if _alive(each)} | _descendants(process)

@@ -6,7 +6,7 @@ import hashlib
 import sys
 from typing import Any
 
-from . import places
+from . import capsules, places
 from .tags import SideTable
 from .values import kind, np
 
@@ -41,16 +41,20 @@ def is_seeded(state: Any) -> bool:
 
 def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple[int, ...]:
     repeat = places.Repeat(f"draw {function}")
-    if repeat.enough:
-        return (repeat.last,)
+    event = repeat.last if repeat.enough else repeat.note(_record(function, state, picks, resample))
+    if repeat.in_loop and resample.get("replace"):
+        capsules.of_resample(event, picks)
+    return (event,)
+
+
+def _record(function: str, state: Any, picks: Any, resample: dict[str, Any]) -> int:
     described = None
     if picks is not None:
         picks = np.asarray(picks)
         data = np.array([str(p) for p in picks.flat]) if picks.dtype.kind == "O" else picks
         digest = hashlib.sha1(data.tobytes()).hexdigest()[:16]
         described = {"size": int(picks.size), "digest": digest, **resample}
-    event = places.record("draw", function=function, seeded=is_seeded(state), resample=described)
-    return (repeat.note(event),)
+    return places.record("draw", function=function, seeded=is_seeded(state), resample=described)
 
 
 def global_position() -> Any:

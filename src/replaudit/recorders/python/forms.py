@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+from . import capsules
 from .lineage import BLANK, POSITIONS, Lineage, combine
 from .values import is_data, kind, np
 
@@ -27,6 +28,9 @@ _MEETINGS.update({"and": "condition", "or": "condition"})
 
 # Neither a choice between the two, as in imputing, nor a sum, nor an inverse weight is among these.
 _COMPARING = ("sub", "mul", "eq", "ne", "lt", "le", "gt", "ge")
+# The two sides stay with these forms, for a confusion matrix or a recheck.
+_ERRORS = ("difference", "squared", "absolute", "ratio", "absolute ratio")
+_PAIRED = ("equal", "unequal", *(_ERRORS if capsules.WANTED else ()))
 
 _STEPS = {
     ("difference", "square"): "squared",
@@ -95,7 +99,7 @@ def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Li
         return rooted[0]._replace(draws=united.draws, learned=united.learned)
     form = _form("square" if _is_square(step, lineages, operands) else step, lineages)
     pair = None
-    if form in ("equal", "unequal"):
+    if form in _PAIRED:
         pair = next((lineage.pair for lineage in lineages if lineage.pair), None)
         if step in _MEETINGS and _comparable(operands):
             ordered = operands if lineages[0].predicted else operands[::-1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable, Sequence
 
-from . import places
+from . import capsules, places
 from .lineage import Lineage, Tag, combine, encode, lessons_in, same_rows, taught
 from .values import np
 from .writer import trace
@@ -31,6 +31,7 @@ class Lesson:
         self.place = place or places.place()
         self.extent = 0
         """How many columns it rates, where that is known."""
+        self.capsule = ""
         self.events: dict[str, int] = {}
         self.uses: list[Any] | None = []
         """The rows that it was applied to, or None if those are too many to keep."""
@@ -45,6 +46,8 @@ class Lesson:
             self.events[kind] = trace.event(
                 "learn", **self.place, step=self.step, kind=kind, data=data, across=self.across
             )
+            if self.capsule:
+                capsules.name_for(self.events[kind], self.capsule)
             _applied[self.events[kind]] = self
             if len(_applied) > _REMEMBERED:
                 del _applied[next(iter(_applied))]

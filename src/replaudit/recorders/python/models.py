@@ -6,7 +6,7 @@ import hashlib
 from collections import Counter
 from typing import Any, NamedTuple, Sequence
 
-from . import lessons, places
+from . import capsules, lessons, places
 from .lineage import Lineage, Strand, Tag, combine, encode, latest, names_of, new_ids, vector
 from .tags import SideTable
 from .values import column_values, kind, np, width
@@ -74,11 +74,15 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
     return model._replace(fit=repeat.note(last_fit), place=places.place())
 
 
-def predict(fit: int, rows: int, features: Lineage, how: str = "new") -> Tag:
+def predict(
+    fit: int, rows: int, features: Lineage, how: str = "new", capsule: capsules.Parts | None = None
+) -> Tag:
     uses[fit] += 1
     event = places.record(
         "predict", fit=fit or None, rows=rows, features=encode(features), kind=how
     )
+    if capsule:
+        capsules.of_prediction(event, fit, capsule)
     strand = Strand(new_ids(event, rows), via=(event,), predicted=True)
     return vector(rows, Lineage((strand,), features.draws, learned=features.learned))
 

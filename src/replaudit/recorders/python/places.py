@@ -120,6 +120,11 @@ def here() -> tuple[str, int]:
     return _spot(study_frame())
 
 
+def site() -> tuple[tuple[str, int], ...]:
+    """The place with the calls that led to it."""
+    return tuple(map(_spot, study_frames()[:9]))
+
+
 def calling_packages() -> set[str]:
     """The libraries that called back into the study's code, on the way here."""
     return {

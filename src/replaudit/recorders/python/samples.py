@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator, List, Sequence, Tuple
 
 from . import places
 from .values import kind, length, np, pd, width
@@ -17,6 +17,9 @@ _LONGEST_LEVEL = 100
 # A study that reads thousands of files must not fill the disk with their copies.
 _room = 10 * _SOURCE_VALUES
 _fitted: set[Any] = set()
+
+Encoded = Tuple[str, Any, List[str]]
+"""A column's kind, values and levels."""
 
 
 def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
@@ -35,17 +38,16 @@ def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
             yield from array.reshape(len(array), -1).T[:count]
 
 
-def _as_text(column: Any) -> tuple[str, Any, list[str]]:
+def _as_text(column: Any) -> Encoded:
     if kind(column) in ("series", "index"):
         codes, levels = pd.factorize(column)
     else:
         levels, codes = np.unique(column.astype(str), return_inverse=True)
         codes[np.isin(levels, ("nan", "None", ""))[codes]] = -1
-    names = [str(level)[:_LONGEST_LEVEL] for level in levels]
-    return "text", np.where(codes < 0, np.nan, codes + 1), names
+    return "text", np.where(codes < 0, np.nan, codes + 1), list(map(str, levels))
 
 
-def _encoded(column: Any) -> tuple[str, Any, list[str]]:
+def _encoded(column: Any) -> Encoded:
     dtype, labelled = column.dtype, kind(column) in ("series", "index")
     if dtype.kind == "M":
         times = np.asarray(column.values).astype("datetime64[ms]")
@@ -58,20 +60,44 @@ def _encoded(column: Any) -> tuple[str, Any, list[str]]:
     return _as_text(column)
 
 
-def _save(event: int, names: Sequence[Any], columns: Iterable[tuple[str, Any, list[str]]]) -> None:
+def _write(stem: str, names: Iterable[Any], columns: Iterable[Encoded]) -> int:
+    named = list(zip(names, columns))
+    headings = [{"name": str(n), "kind": c[0], "levels": c[2]} for n, c in named]
+    values = np.array([column[1] for _, column in named], "<f8")
+    values.tofile(f"{stem}.values")
+    with open(f"{stem}.columns", "w", encoding="utf-8") as file:
+        json.dump(headings, file)
+    return int(values.size)
+
+
+def _save(event: int, names: Sequence[Any], columns: Iterable[Encoded]) -> None:
     """Values that cannot be saved leave no sample, which the report lists as not checked."""
     global _room
     if _room <= 0:
         return
     with suppress(Exception):
-        named = list(zip(names, columns))
-        headings = [{"name": str(n), "kind": c[0], "levels": c[2]} for n, c in named]
-        values = np.array([column[1] for _, column in named], "<f8")
-        _room -= values.size
-        stem = os.path.join(trace.folder, str(event))
-        values.tofile(f"{stem}.values")
-        with open(f"{stem}.columns", "w", encoding="utf-8") as file:
-            json.dump(headings, file)
+        shortened = ((c[0], c[1], [level[:_LONGEST_LEVEL] for level in c[2]]) for c in columns)
+        _room -= _write(os.path.join(trace.folder, str(event)), names, shortened)
+
+
+def write(stem: str, values: Sequence[Any]) -> None:
+    """Whole values side by side. An unnamed column is called by its value's number and its own."""
+    names = (
+        name
+        for number, value in enumerate(values, 1)
+        for name in (
+            value.columns
+            if kind(value) == "frame"
+            else [f"{number}.{j + 1}" for j in range(width(value))]
+        )
+    )
+    _write(stem, names, (_encoded(c) for value in values for c in _columns(value, width(value))))
+
+
+def of_score(event: int, labels: Any, predictions: Any) -> None:
+    with suppress(Exception):
+        if width(labels) == 1 and length(labels) * width(predictions) <= _SOURCE_VALUES:
+            write(os.path.join(trace.folder, str(event)), [labels, predictions])
 
 
 def of_source(event: int, names: Sequence[str], values: Sequence[Any]) -> None:
@@ -96,14 +122,13 @@ def of_fit(
     event: int, model: str, outcome: Any, features: Any, classes: bool, rows: Any = None
 ) -> None:
     """`rows` are the positions of the fitted rows, if those are not all."""
-    place = places.place()
-    key = (model, place.get("file"), place.get("line"), str(place.get("callers")))
+    key = (model, places.site())
     if key in _fitted:
         return
     _fitted.add(key)
     first = slice(_FIT_ROWS) if rows is None else rows[:_FIT_ROWS]
 
-    def columns() -> Iterator[tuple[str, Any, list[str]]]:
+    def columns() -> Iterator[Encoded]:
         answers = np.asarray(outcome).argmax(1) if classes and width(outcome) > 1 else outcome
         yield (_as_text if classes else _encoded)(next(_columns(answers, 1, first)))
         yield from map(_encoded, _columns(features, _FIT_FEATURES, first))

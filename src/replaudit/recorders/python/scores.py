@@ -6,7 +6,7 @@ import math
 import weakref
 from typing import Any
 
-from . import forms, models, places
+from . import capsules, forms, models, places
 from .lineage import Lineage, Tag, combine, concatenate, encode, vector
 from .tags import SideTable
 from .values import is_data, np, shape
@@ -78,7 +78,13 @@ def score(
         predictions = _side(predictions, True)
     if labels.predicted and _side(labels, False).rooted:
         labels = _side(labels, False)
-    places.record("score", **_fields(metric, value, rows, (predictions, labels), pair), **fields)
+    _record({**_fields(metric, value, rows, (predictions, labels), pair), **fields}, pair)
+
+
+def _record(fields: dict[str, Any], pair: tuple[Any, Any] | None) -> None:
+    event = places.record("score", **fields)
+    if pair is not None:
+        capsules.of_score(event, fields["metric"], fields["rows"], *pair)
 
 
 def between(metric: str, value: Any, rows: int, left: Lineage, right: Lineage, pair: Any) -> None:
@@ -124,7 +130,7 @@ def reduction(tag: Tag, how: str, values: Any) -> None:
         value = np.asarray(values)[position] if several else values
         fields = _by_hand(tag.holding([column]), how, value)
         if fields and tag.size:
-            places.record("score", **fields)
+            _record(fields, column.pair)
         elif how in ("sum", "mean"):
             unfollowed(column)
 

@@ -14,7 +14,7 @@ local(
       }
     }
     recorder$state$launcher <- normalizePath(file.path(dirname(folder), "launch.R"))
-    recorder$record
+    if (nzchar(Sys.getenv("REPLAUDIT_REPLAY"))) recorder$serve_replays else recorder$record
   },
   new.env(parent = baseenv())
 )(commandArgs(trailingOnly = TRUE))

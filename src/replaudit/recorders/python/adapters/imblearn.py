@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import lessons, origins, tags
+from .. import capsules, lessons, origins, tags
 from ..calls import Call
 from ..lineage import Tag, names_of
 from ..values import is_data, length, np, same_values
@@ -57,5 +57,6 @@ def resample(call: Call) -> None:
         before = [_extended(tag, rows) for tag in before]
     multiplies = invented > 0 or getattr(sampler, "_sampling_type", "") == "over-sampling"
     own = lessons.of(name, seen, across=True) if multiplies else ()
+    capsules.of_step(sampler, *given, own)
     for tag, result in zip(before, call.result):
         tags.put(result, lessons.teach(tag.take(kept), own, "oversample"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import (
     arithmetic,
+    capsules,
     draws,
     elements,
     lessons,
@@ -128,6 +129,7 @@ def prepare_fit(call: Call) -> Follow | None:
     if not supervised:
         return lambda call: models.table.put(final_step(estimator), _with_steps(call, model))
     position, earlier = draws.global_position(), models.last_fit
+    random = np.random.get_state(legacy=False) if capsules.WANTED else None
     if call.name == "partial_fit":
         model = _continued(models.table.get(estimator), model)
 
@@ -135,25 +137,42 @@ def prepare_fit(call: Call) -> Follow | None:
         if models.last_fit != earlier and places.is_study(call.function):
             return
         drew = draws.global_position() != position and _uses_randomness(estimator)
-        record_fit(call, model, draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ())
+        drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
+        record_fit(call, model, drawn, random)
 
     return follow
 
 
-def record_fit(call: Call, model: Model, drawn: tuple[int, ...]) -> None:
+def record_fit(call: Call, model: Model, drawn: tuple[int, ...], random: Any) -> None:
     estimator, features = call.subject, call.argument(1, "X", "x")
     data = [features, call.argument(2, "y", "Y"), call.argument(3, "sample_weight")]
     inner, terms = final_step(estimator), terms_of(features)
+    settings = models.digest_of(settings_of(estimator), terms or width(features))
     model = models.fit(
         type(inner).__name__,
         model,
         [part for part in data if is_data(part) and length(part) == model.rows],
         terms=terms,
-        settings=models.digest_of(settings_of(estimator), terms or width(features)),
+        settings=settings,
         draws=drawn,
     )
     models.table.put(inner, _with_steps(call, model))
     samples.of_fit(model.fit, type(inner).__name__, data[1], features, is_classifier(estimator))
+    capsules.of_fit(
+        model.fit,
+        settings,
+        lambda: {
+            "estimator": capsules.unfitted(estimator),
+            "features": features,
+            "outcome": data[1],
+            "options": {
+                **{k: v for k, v in call.kwargs.items() if k not in (*_DATA, "Y")},
+                **({} if data[2] is None else {"sample_weight": data[2]}),
+            },
+            "coefficients": capsules.coefficients(estimator),
+            "random": random,
+        },
+    )
     summaries.of_estimator(model, inner, terms if inner is estimator else None)
 
 
@@ -167,13 +186,19 @@ def _continued(earlier: Model | None, batch: Model) -> Model:
     return Model(seen.size, seen.columns[0], seen.columns[1])
 
 
-def predictions(call: Call, estimator: Any, features: Any) -> Tag | None:
+def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag | None:
+    """`asked` is what else a capsule should know of the call."""
     call.originate(features)
     model = models.table.get(final_step(estimator))
     if model and not model.fit:
         tag = arithmetic.rowwise(call, features, blend=True)
         return tag and lessons.teach(tag, _all_lessons(estimator))
-    return models.predict(model.fit if model else 0, length(features), call.rows(features))
+    return models.predict(
+        model.fit if model else 0,
+        length(features),
+        call.rows(features),
+        capsule=lambda: {"features": features, **asked},
+    )
 
 
 def predict(call: Call) -> Tag | None:
@@ -183,7 +208,8 @@ def predict(call: Call) -> Tag | None:
     own = tags.deep(result) if places.is_study(call.function) else None
     if own and own.whole.predicted and not models.table.get(call.subject):
         return None
-    tag = predictions(call, call.subject, features)
+    options = {name: value for name, value in call.kwargs.items() if name not in _DATA}
+    tag = predictions(call, call.subject, features, method=call.name, options=options)
     if kind(result) == "list" and result and is_data(result[0]) and len(result) != length(features):
         for part in result:
             tags.put(part, tag)
@@ -225,7 +251,7 @@ def score(call: Call) -> None:
     if kind(scoring) in ("list", "dict"):
         scoring = estimator.refit
     metric = default_metric(estimator, scoring)
-    made = predictions(call, estimator, features) or vector(0, Lineage())
+    made = predictions(call, estimator, features, outcome=outcome) or vector(0, Lineage())
     again = _predicted_again(estimator, features) if metric == "accuracy" else None
     pair = None if again is None else (again, outcome)
     value = signed(scoring, call.result)
@@ -246,9 +272,10 @@ def _with_steps(call: Call, model: Model) -> Model:
     is_step = hasattr(estimator, "transform") or not model.fit
     if not is_step or places.is_study(estimator.fit):
         return model
-    return model._replace(
-        steps=transformers.learn(estimator, _inputs(call, features), model.outcome)
-    )
+    learned = transformers.learn(estimator, _inputs(call, features), model.outcome)
+    own = [lesson for part in learned.values() for lesson in part]
+    capsules.of_step(estimator, features, call.argument(2, "y"), own)
+    return model._replace(steps=learned)
 
 
 def _lessons_of(step: Any) -> dict[str, Any]:

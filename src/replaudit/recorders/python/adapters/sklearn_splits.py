@@ -8,7 +8,7 @@ import threading
 import weakref
 from typing import Any, Iterator, Sequence
 
-from .. import draws, elements, models, origins, places, samples, scores, selection, tags
+from .. import capsules, draws, elements, models, origins, places, samples, scores, selection, tags
 from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import EMPTY, Tag, overwrite, vector
 from ..models import Model
@@ -164,6 +164,7 @@ class _Validation:
         self.values = outcome, features
         self.terms = sklearn.terms_of(features)
         self.settings = (sklearn.settings_of(estimator), self.terms or width(features))
+        self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
         self.listener = _listen()
         self.loop = places.Loop()
 
@@ -184,21 +185,36 @@ class _Validation:
         inner = sklearn.final_step(self.estimator)
         inner = sklearn.final_step(inner.estimator) if _is_search(inner) else inner
         outcome, features = self.data.take(train).columns
+        settings = models.digest_of(self.settings, variation)
         model = models.fit(
             type(inner).__name__,
             Model(len(train), outcome, features),
             terms=self.terms,
-            settings=models.digest_of(self.settings, variation),
+            settings=settings,
             search=self.search,
         )
         # A place has one sample, and a search keeps it for its final model.
         if not self.search:
             classes = sklearn.is_classifier(self.estimator)
             samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
+            capsules.of_fit(
+                model.fit,
+                settings,
+                lambda: {"estimator": capsules.unfitted(self.estimator), **self._rows(train)},
+            )
         return model
 
     def predict(self, model: Model, rows: Any) -> Tag:
-        return models.predict(model.fit, len(rows), self.data.take(rows).columns[1])
+        return models.predict(
+            model.fit,
+            len(rows),
+            self.data.take(rows).columns[1],
+            capsule=lambda: {"method": self.method, **self._rows(rows)},
+        )
+
+    def _rows(self, positions: Any) -> dict[str, Any]:
+        outcome, features = (capsules.rows_of(value, positions) for value in self.values)
+        return {"outcome": outcome, "features": features}
 
     def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
         made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import (
     arithmetic,
+    capsules,
     labels,
     meetings,
     models,
@@ -24,6 +25,7 @@ from ..values import PANDAS, is_data, kind, length, np, shape, width
 
 _VARIABLE = re.compile(r"""Q\(\s*(['"])(.*?)\1\s*\)|([^\W\d]\w*)(?:\.(\w+)|\[['"](.*?)['"]\])?""")
 _WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
+_OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
 def _variables(call: Call, terms: str, data: Any) -> Lineage:
@@ -168,22 +170,43 @@ def fit(call: Call) -> Follow | None:
         terms = [str(name) for name in (getattr(built, "exog_names", None) or ())][:64]
         options = [value for value in call.operands[1:] if kind(value) == "scalar"]
         family = type(getattr(built, "family", None)).__name__
+        settings = models.digest_of(
+            type(built).__name__, family, getattr(built, "endog_names", None), terms, options
+        )
         fitted = models.fit(
             type(built).__name__,
             model,
             [part for part in data if is_data(part) and length(part) == model.rows],
             terms=terms,
-            settings=models.digest_of(
-                type(built).__name__, family, getattr(built, "endog_names", None), terms, options
-            ),
+            settings=settings,
         )
         _remember(call.result, fitted)
         name = type(built).__name__
         classes = name.endswith(("Logit", "Probit")) or family == "Binomial"
         samples.of_fit(fitted.fit, name, data[1], data[0], classes)
+        capsules.of_fit(fitted.fit, settings, lambda: _capsule(call))
         summaries.of_statsmodels(fitted, call.result)
 
     return follow
+
+
+def _capsule(call: Call) -> dict[str, Any]:
+    """A formula is replayed as the design matrix that it gave."""
+    built = call.subject
+    options = built._get_init_kwds()
+    return {
+        "model": type(built),
+        "features": built.exog,
+        "outcome": built.endog,
+        "options": {k: v for k, v in options.items() if v is not None and k not in _OF_FORMULAS},
+        "call": (call.name, call.args[1:], call.kwargs),
+        "coefficients": capsules.coefficients(call.result),
+    }
+
+
+def _design_matrix(call: Call, features: Any) -> dict[str, Any]:
+    transform = call.argument(2, "transform", default=True)
+    return {"features": call.subject._transform_predict_exog(features, transform)[0]}
 
 
 @prepares("statsmodels", "getattr")
@@ -239,7 +262,9 @@ def predict(call: Call) -> Tag | None:
     kept = getattr(result, "index", getattr(result, "row_labels", None))
     index = features.index if kind(features) == "frame" and tag.size != size else None
     tag = _kept(tag, size, index, kept if index is not None else None, None)
-    return models.predict(model.fit if model else 0, size, tag.whole)
+    return models.predict(
+        model.fit if model else 0, size, tag.whole, capsule=lambda: _design_matrix(call, features)
+    )
 
 
 def _predicted_mean(prediction: Any) -> Any:

@@ -57,6 +57,9 @@ note_preprocessor <- function(value, frame, seen) {
   if (!is.null(step) && is.data.frame(x)) {
     step$columns <- source_columns(column_tags(x)[setdiff(names(x), value$method$ignore)])
   }
+  if (!is.null(step)) {
+    step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
+  }
   remember_transformer(value$dim, step)
 }
 

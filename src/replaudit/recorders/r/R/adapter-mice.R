@@ -5,7 +5,9 @@ mice_hooks <- function() {
     mice = model_hook(sealed = "fully", function(value, frame, mark) {
       state$seeded <- state$seeded || !anyNA(frame$seed)
       draws <- own_draws("mice", mark)
-      remember_model(value, list(learned = note_imputation(value), draws = draws, rows = 0L))
+      learned <- note_imputation(value)
+      save_capsule(learned, step_capsule(frame, value$data, list(data = TRUE)))
+      remember_model(value, list(learned = learned, draws = draws, rows = 0L))
     }),
     single.complete = hook(keeps = "data", sealed = TRUE, after = note_completion)
   )

@@ -10,10 +10,10 @@ random_forest_hooks <- function() {
     rfImpute.formula = hook(
       sealed = TRUE,
       before = collect_model_frame,
-      after = function(value, frame, mark) note_imputed(value, columns_of(mark$model_frame))
+      after = function(value, frame, mark) note_imputed(value, frame, columns_of(mark$model_frame))
     ),
     rfImpute.default = hook(keeps = c("x", "y"), sealed = TRUE, function(value, frame, seen) {
-      note_imputed(value, lapply(c("y", "x"), traced_argument, frame))
+      note_imputed(value, frame, lapply(c("y", "x"), traced_argument, frame))
     })
   )
 }
@@ -25,13 +25,20 @@ roughfix_hook <- function() {
 }
 
 # The result has the outcome first, and then the features.
-note_imputed <- function(value, given) {
+note_imputed <- function(value, frame, given) {
   lineages <- unlist(lapply(unname(given), parts_of), recursive = FALSE)
   if (length(lineages) != NCOL(value)) {
     return()
   }
   id <- note_learned(NULL, NULL, "rfImpute", across = TRUE, seen = merge_lineages(lineages))
-  missing <- vapply(plain_columns(given, Inf), anyNA, NA)
+  columns <- plain_columns(given, Inf)
+  capsule <- step_capsule(frame, list2DF(columns), list(x = -1L, y = 1L))
+  if (!is.null(capsule)) {
+    capsule$name <- "rfImpute.default"
+    capsule$options[c("data", "subset")] <- NULL
+    save_capsule(id, capsule)
+  }
+  missing <- vapply(columns, anyNA, NA)
   lineages[missing] <- lapply(lineages[missing], with_learned, id)
   if (is.data.frame(value)) {
     set_column_tags(value, lineages)

@@ -12,6 +12,7 @@ model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE) {
 }
 
 own_draws <- function(name, mark, resample = NULL) {
+  mark$began <- mark$random
   if (!identical(mark$random, random_state())) emit_draw(name, resample)
 }
 
@@ -25,6 +26,7 @@ note_fit <- function(model, name, design, settings, draws, own = "fitted", summa
   if (is.null(state$taint)) {
     summary(model, fit)
   }
+  fit$capsule <- capsule_fit(fit, design, model)
   fit$own <- own
   fit$omitted <- design$omitted
   remember_model(model, fit)

@@ -7,6 +7,7 @@ emit_draw <- function(name, resample = NULL) {
     name,
     list("function" = name, seeded = state$seeded, resample = resample)
   )
+  capsule_resample(id, resample)
   note_draws(id)
   # A fit that is waiting for its arguments did not make this draw.
   for (mark in find_marks("fitting")) {
@@ -16,12 +17,13 @@ emit_draw <- function(name, resample = NULL) {
 }
 
 resample_of <- function(picks, population, replace) {
-  list(
+  described <- list(
     size = length(picks),
     population = population,
     replace = isTRUE(as.logical(replace)),
     digest = digest_sequence(picks)
   )
+  structure(described, picks = picks)
 }
 
 note_draws <- function(draws) {

@@ -82,6 +82,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
     digest_rows(design$values, design$rows)
   }
   described <- c(name, if (!is.null(design$formula)) deparse(design$formula[[2L]]), design$terms)
+  settings <- digest_text(c(described, settings))
   place <- current_place()
   id <- emit(
     "fit",
@@ -92,7 +93,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
       outcome = lineage_json(design$outcome),
       features = lineage_json(design$features),
       terms = as_array(first(design$terms, 64L)),
-      settings = digest_text(c(described, settings)),
+      settings = settings,
       digest = digest,
       draws = as_array(draws),
       search = search
@@ -103,7 +104,8 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
     note_model_evidence(name, design, place)
   }
   outcome <- settled(design$outcome)
-  list(id = id, name = name, rows = design$rows, outcome = outcome, features = design$features)
+  fit <- list(id = id, name = name, settings = settings, outcome = outcome)
+  c(fit, design[c("rows", "features")])
 }
 
 # The options in a model's call, with the values of those that are named by a variable.
@@ -135,42 +137,28 @@ call_settings <- function(frame) {
 # gives the kind of prediction in each part of the model, and `also` records anything more.
 # `name` may be a function of the model.
 fit_hook <- function(name, x = NULL, y = NULL, fields = NULL, also = NULL, sealed = TRUE) {
-  hook(
-    keeps = c(x, y, "weights"),
-    sealed = sealed,
-    before = function(frame) {
-      mark <- mark_of(frame)
-      mark$collects <- if (is.null(x)) TRUE
-      mark$fitting <- TRUE
-      mark$random <- random_state()
-      mark
-    },
-    after = function(model, frame, mark) {
-      design <- if (!is.null(x)) given_design(x, y, frame)
-      data <- mark$model_frame
-      if (is.null(design) && isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
-        design <- frame_design(data)
-      }
-      if (is.null(design) || is.data.frame(model)) {
-        return()
-      }
-      if (is.function(name)) {
-        name <- name(model)
-      }
-      draws <- if (!identical(mark$random, random_state())) emit_draw(name)
-      searched <- if (!is.null(also)) also(model, frame, design, draws)
-      fit <- emit_fit(name, design, call_settings(frame), draws)
-      if (is.null(state$taint)) {
-        emit_summary(model, fit)
-      }
-      fit$own <- fields[["*"]] %||% "fitted"
-      fit$omitted <- attr(data, "na.action")
-      for (part in c(list(model), searched)) {
-        remember_model(part, fit)
-      }
-      if (is.list(model)) tag_model_fields(model, fit, fields)
+  note <- function(model, frame, mark) {
+    design <- if (!is.null(x)) given_design(x, y, frame)
+    data <- mark$model_frame
+    if (is.null(design) && isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
+      design <- frame_design(data)
     }
-  )
+    if (is.null(design) || is.data.frame(model)) {
+      return()
+    }
+    if (is.function(name)) {
+      name <- name(model)
+    }
+    design$omitted <- attr(data, "na.action")
+    draws <- own_draws(name, mark)
+    searched <- if (!is.null(also)) also(model, frame, design, draws)
+    fit <- note_fit(model, name, design, call_settings(frame), draws, fields[["*"]] %||% "fitted")
+    for (part in searched) {
+      remember_model(part, fit)
+    }
+    if (is.list(model)) tag_model_fields(model, fit, fields)
+  }
+  model_hook(note, c(x, y, "weights"), if (is.null(x)) TRUE, sealed)
 }
 
 usual_fields <- list(fitted.values = "fitted", linear.predictors = "fitted", residuals = "residual")

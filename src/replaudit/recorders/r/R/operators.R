@@ -74,7 +74,7 @@ elementwise <- function(value, arguments, name) {
     if (name %in% form_keepers) {
       result[c("form", "pair")] <- list(form, traced[[1L]]$pair)
     } else if (!is.null(form) && form %in% names(form_changes[[name]])) {
-      result$form <- form_changes[[name]][[form]]
+      result[c("form", "pair")] <- list(form_changes[[name]][[form]], traced[[1L]]$pair)
     } else if (name == "log" && has_predictions(result)) {
       result$form <- "logarithm"
       if (has_data(result)) result <- as_compared(result)
@@ -186,8 +186,11 @@ operate <- function(name, value, e1, e2) {
   if (!is.null(result$form)) {
     result$condition <- NULL
   }
-  if (name %in% c("==", "!=") && !is.null(result$form) && length(e1) == length(e2)) {
+  paired <- c("==", "!=", if (state$capsules) "-")
+  if (name %in% paired && !is.null(result$form) && length(e1) == length(e2)) {
     result$pair <- if (forecast[1L]) operands else rev(operands)
+  } else if (identical(result$form, "squared")) {
+    result$pair <- sides[[1L]]$pair
   }
   result
 }

@@ -101,7 +101,7 @@ predict_inputs <- function(model, frame) {
   if (is.data.frame(data) && !length(traced_leaves(data))) {
     recover_value(data, codes[[k]], mark_of(frame)$caller)
   }
-  list(data = data)
+  list(data = data, code = codes[[k]])
 }
 
 note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, frame)) {
@@ -127,6 +127,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   } else {
     emit_prediction(NULL, n, NULL, "fitted", inputs$ignored)
   }
+  capsule_prediction(lineage, fit, frame, inputs)
   for (part in parts) {
     set_tag(part, lineage)
   }

@@ -105,7 +105,9 @@ emit_step <- function(step, kind = "transform", rows = step$rows) {
   strand <- new_strand(rows, first(step$columns, 64L), inferred = step$inferred)
   data <- lineage_json(list(strands = list(strand)))
   fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)
-  emit("learn", fields, place = step$place)
+  id <- emit("learn", fields, place = step$place)
+  save_capsule(id, step$capsule)
+  id
 }
 
 # The ids of all the steps that a lineage depends on. `beside` is what stands next to it.

@@ -100,9 +100,11 @@ score_reduction <- function(value, x, kind) {
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
     lineage <- take_rows(lineage, which(!is.na(x)))
   }
-  counts <- if (kind == "mean") confusion(lineage$pair[[1L]], lineage$pair[[2L]])
+  pair <- lineage$pair
+  counts <- if (metric %in% c("accuracy", "error rate")) confusion(pair[[1L]], pair[[2L]])
   rows <- if (has_rows(lineage)) strand_length(lineage) else row_count(x)
-  emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
+  id <- emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
+  capsule_score(id, metric, rows, pair[[1L]], pair[[2L]])
   NULL
 }
 
@@ -172,7 +174,8 @@ score_metric <- function(metric, value, predictions, labels, ...) {
   }
   tabulated <- metric %in% c("accuracy", "error rate", "confusion matrix")
   counts <- if (tabulated) confusion(predictions, labels)
-  emit_score(metric, value, NULL, n, roles, table = counts, ...)
+  id <- emit_score(metric, value, NULL, n, roles, table = counts, ...)
+  capsule_score(id, metric, n, predictions, labels)
   NULL
 }
 

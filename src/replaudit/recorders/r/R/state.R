@@ -33,6 +33,8 @@ reset_state <- function() {
   state$lifted <- FALSE
   state$warned <- FALSE
   state$in_place <- FALSE
+  state$capsules <- nzchar(Sys.getenv("REPLAUDIT_CAPSULES"))
+  state$capsule_room <- 2^29
 }
 
 # Compiling the recorder takes seconds, which only a long run earns back.

@@ -78,6 +78,9 @@ components_hook <- function(name, scores) {
       mark$collects <- NULL
       x <- mark$model_frame %||% traced_argument("x", frame)
       step <- reduction_step(name, list(x), across = TRUE)
+      if (!is.null(step) && is.null(mark$model_frame)) {
+        step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
+      }
       lineage <- with_steps(merge_lineages(list(lineage_of(x))), c(step))
       remember_transformer(value$sdev, step)
       for (part in list(value$rotation, value$loadings, value$center, value$scale)) {

@@ -1,0 +1,155 @@
+"""The capsules of a rerun, as seen from outside the sandbox that opens them."""
+
+import hashlib
+import itertools
+import re
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
+
+import numpy as np
+
+from replaudit.probes import samples
+from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict, Start
+from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.trace import Trace
+from replaudit.rechecks import values
+from replaudit.rechecks.obstacle import Obstacle
+from replaudit.rechecks.values import Table
+from replaudit.sandbox.replayer import Ended, Replayer, replaying
+from replaudit.sandbox.rerun import Rerun
+
+Tables = dict[str, Table]
+
+
+class Capsules:
+    """An interpreter starts when it is first needed. All share the time budget."""
+
+    def __init__(self, done: Rerun, trace: Trace, running: ExitStack) -> None:
+        self._done, self._trace, self._running = done, trace, running
+        self._deadline = time.monotonic() + done.options.recheck
+        self._replayers: dict[str, Replayer] = {}
+        self.described = cache(self._describe)
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            budget = self._done.options.recheck
+            raise Obstacle(f"The {budget:g} seconds for rechecks ran out.")
+
+    def has(self, event: Event) -> bool:
+        return (self._done.trace / f"{event.id}.capsule").is_file()
+
+    def identity(self, step: Learn) -> object:
+        """The parts of a pipeline are steps of their own in the trace, and share one capsule."""
+        path = self._done.trace / f"{step.id}.capsule"
+        return hashlib.sha256(path.read_bytes()).digest() if self.has(step) else step.id
+
+    def standing_for(self, fit: Fit) -> Fit:
+        """Of the fits that a place makes in one way, only the first has a capsule."""
+        way = (fit.site, fit.settings)
+        same = (each for each in self._trace.all(Fit) if (each.site, each.settings) == way)
+        return next(filter(self.has, itertools.chain([fit], same)), fit)
+
+    def picks(self, draws: Sequence[Draw], size: int) -> Ids:
+        """The positions that some draws picked, a row for each pass."""
+        paths = (self._done.trace / f"{draw.id}.picks" for draw in draws)
+        parts = [np.fromfile(path, "<i4") for path in paths if path.is_file()]
+        whole = [part.reshape(-1, size) for part in parts if len(part) % size == 0]
+        return np.concatenate([np.empty((0, size), np.int64), *whole])
+
+    def _describe(self, event: Fit | Predict | Learn) -> Tables:
+        if not self.has(event):
+            raise Obstacle(
+                f"{_named(event)} could not be saved for a replay. Its data are too large, or "
+                "rechecks do not cover this way of calling it."
+            )
+        fit = self._trace.get(Fit, event.fit) if isinstance(event, Predict) else None
+        return self._ask(event, ["describe", event.id, self.standing_for(fit).id if fit else 0], {})
+
+    def refit(
+        self,
+        fit: Fit,
+        predict: Predict | None,
+        train: Table,
+        test: Table,
+        seed: int = 0,
+        sampler: Learn | None = None,
+    ) -> Tables:
+        """`train` has each row's position in the capsule, its outcome and its features.
+
+        The seed 0 stands for the random state that the study's own fit began with.
+        """
+        others = (each.id if each and self.has(each) else 0 for each in (predict, sampler))
+        return self._ask(fit, ["refit", fit.id, *others, seed], {"train": train, "test": test})
+
+    def relearn(self, step: Learn, table: Table, learns: Mask) -> Table:
+        """The step's output for all rows of its input, when it learns from only some."""
+        sent = {"train": [learns.astype(float), *table]}
+        return self._ask(step, ["relearn", step.id], sent).get("output", [])
+
+    def _language(self, event: Event) -> str:
+        start = next(p for p in self._trace.processes if event in p.events).events[0]
+        return start.language if isinstance(start, Start) else ""
+
+    def _ask(self, event: Fit | Predict | Learn, words: list[object], sent: Tables) -> Tables:
+        self.check_time()
+        language = self._language(event)
+        if language not in self._done.interpreters:
+            raise Obstacle(f"{_named(event)} cannot be replayed in its language.")
+        if language not in self._replayers:
+            started = replaying(self._done, language, self.seconds_left)
+            self._replayers[language] = self._running.enter_context(started)
+        files = {
+            f"{name}.{end}": data for name in sent for end, data in _encoded(sent[name]).items()
+        }
+        try:
+            reply = self._replayers[language].ask(words, files)
+        except Ended:
+            del self._replayers[language]
+            self.check_time()
+            raise Obstacle(f"{_named(event)} crashed, or passed a limit, in the replay.") from None
+        # An error's message may quote data, so only its kind is passed on.
+        if trouble := reply["done"].decode(errors="replace"):
+            kind = f" ({trouble})" if re.fullmatch(r"[A-Z][A-Za-z]{1,40}", trouble) else ""
+            raise Obstacle(f"{_named(event)} failed in the replay{kind}.")
+        try:
+            return _decoded(reply)
+        except (KeyError, ValueError):
+            raise Obstacle(f"{_named(event)} gave nothing readable in the replay.") from None
+
+
+def _named(event: Fit | Predict | Learn) -> str:
+    if isinstance(event, Learn):
+        return f"The step {event.step} at {event.place}"
+    return f"The {event.model if isinstance(event, Fit) else 'prediction'} at {event.place}"
+
+
+def _encoded(table: Table) -> dict[str, bytes]:
+    codes: dict[str | None, int] = {None: 0}
+    numbers = [
+        [codes.setdefault(text, len(codes)) for text in column]
+        if values.is_text(column)
+        else column
+        for column in table
+    ]
+    kinds = "".join("t" if values.is_text(column) else "n" for column in table)
+    texts = (kinds, *(text.replace("\0", " ") for text in codes if text is not None))
+    return {
+        "texts": "".join(f"{text}\0" for text in texts).encode(errors="replace"),
+        "values": np.array(numbers, "<f8").tobytes(),
+    }
+
+
+def _decoded(reply: Mapping[str, bytes]) -> Tables:
+    names = {name.partition(".")[0] for name in reply} - {"done"}
+    return {
+        name: list(
+            map(values.of_column, samples.decoded(*(reply[f"{name}.{p}"] for p in samples.PARTS)))
+        )
+        for name in names
+    }

@@ -1,0 +1,153 @@
+"""The folds that a study should have used."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.model_selection import TimeSeriesSplit
+
+from replaudit.provenance.events import Learn
+from replaudit.provenance.rows import Ids
+from replaudit.rechecks.judging import Classes
+from replaudit.rechecks.obstacle import Obstacle
+from replaudit.rechecks.trial import Fold, Plan, Trial
+from replaudit.rules.learning import oversampling
+
+_FOLDS = 5
+_FEWEST_ROWS = 20
+# With fewer rows left, a worse score would say more about their number than about the fault.
+_LEAST_KEPT = 0.4
+_MOST_STRATA = 20
+
+
+def held_out(trial: Trial) -> Plan:
+    """The study's own split if it has one, and else cross-validation."""
+    units = trial.pool.units
+    apart = [[_apart(fold, units) for fold in folds] for folds in trial.plan.scores]
+    pairs = list(zip(trial.plan.folds, Plan(apart).folds, strict=True))
+    if all(len(new.train) >= _LEAST_KEPT * len(old.train) for old, new in pairs):
+        return Plan(apart, "fitted again without the scored rows, and scored on them")
+    train, test = trial.plan.folds[0]
+    new = test[~np.isin(units[test], units[train])]
+    if len(new) >= _FEWEST_ROWS and len(trial.plan.folds) == 1:
+        return Plan(
+            [[Fold(train, new)]], f"scored on the {len(new):,} rows that it was not fitted on"
+        )
+    return _own_split(trial) or _cross_validation(trial, _distinct(trial), units, "")
+
+
+def _apart(fold: Fold, keys: Ids) -> Fold:
+    return Fold(fold.train[~np.isin(keys[fold.train], keys[fold.test])], fold.test)
+
+
+def _own_split(trial: Trial) -> Plan | None:
+    fitted = trial.pool.units[trial.plan.folds[0].train]
+    for split in trial.case.splits.all:
+        rows = split.held_out.rows
+        if np.isin(fitted, split.training.rows).mean() < _LEAST_KEPT or len(rows) < _FEWEST_ROWS:
+            continue
+        if not np.isin(fitted, np.union1d(split.training.rows, rows)).all():
+            continue
+        if (pool := trial.pool.extended(trial.case, trial.fit, rows)) is not None:
+            trial.pool = pool
+            test = pool.at(np.intersect1d(rows, pool.units))
+            place = split.held_out.table.place
+            method = f"fitted without the part held out at {place}, and scored on it"
+            return Plan([[_apart(Fold(trial.plan.folds[0].train, test), pool.units)]], method)
+    return None
+
+
+def _distinct(trial: Trial) -> Ids:
+    """The fitted rows, and those scored ones that are new."""
+    pool = trial.pool
+    fitted = np.isfinite(pool.positions)
+    return np.flatnonzero(fitted | ~np.isin(pool.units, pool.units[fitted]))
+
+
+def _cross_validation(trial: Trial, rows: Ids, keys: Ids, kept: str) -> Plan:
+    """Rows of one key stay together, and rare classes are spread over the folds."""
+    _, first, groups = np.unique(keys[rows], return_index=True, return_inverse=True)
+    if len(first) < _FOLDS:
+        raise Obstacle("The data have too few independent rows for a cross-validation.")
+    classes = Classes(trial.pool.outcome)
+    order = np.random.default_rng(0).permutation(len(first))
+    if len(classes.all) <= _MOST_STRATA:
+        order = order[
+            np.argsort(classes.coded(trial.pool.outcome[rows[first]])[order], kind="stable")
+        ]
+    sides = (np.argsort(order) % _FOLDS)[groups]
+    folds = [Fold(rows[sides != side], rows[sides == side]) for side in range(_FOLDS)]
+    method = f"scored by seeded {_FOLDS}-fold cross-validation of {len(rows):,} rows{kept}"
+    return Plan([folds], method, keys)
+
+
+def _keys(trial: Trial, kind: str, column: str) -> Ids:
+    """Numbers from 0 in the order of the keys. A row that has none gets a number of its own."""
+    keys = trial.case.kinship.keys(kind, column, trial.pool.units)
+    ranks = np.unique(keys, return_inverse=True)[1]
+    own = np.unique(trial.pool.units, return_inverse=True)[1]
+    return np.where(np.isnan(keys), -1 - own, ranks)
+
+
+def without_copies(trial: Trial, column: str) -> Plan:
+    keys, rows = _keys(trial, "copies", column), _distinct(trial)
+    once = rows[np.sort(np.unique(keys[rows], return_index=True)[1])]
+    return _cross_validation(trial, once, keys, ", with each record taken once")
+
+
+def by_subject(trial: Trial, column: str) -> Plan:
+    keys = _keys(trial, "subject", column)
+    return _cross_validation(trial, _distinct(trial), keys, f", with each {column} in one fold")
+
+
+def by_time(trial: Trial, column: str) -> Plan:
+    keys, rows = _keys(trial, "time", column), _distinct(trial)
+    rows = rows[keys[rows] >= 0]
+    times = np.unique(keys[rows])
+    if len(trial.plan.folds) > 1 and len(times) > _FOLDS:
+        cuts = [(times[early], times[late]) for early, late in TimeSeriesSplit(_FOLDS).split(times)]
+        method = f"scored on {_FOLDS} stretches of {column}, each after a fit on all earlier rows"
+    else:
+        train, test = trial.plan.folds[0]
+        start = np.quantile(keys[rows], len(train) / (len(train) + len(test)))
+        cuts = [(times[times <= start], times[times > start])]
+        method = f"fitted on the earlier rows by {column}, and scored on as many of the latest"
+    folds = [Fold(*(rows[np.isin(keys[rows], side)] for side in cut)) for cut in cuts]
+    # Errors at neighbouring times go together, so stretches of time are resampled.
+    stretch = max(round(len(times) ** (1 / 3)), 1)
+    return Plan([[fold] for fold in folds], method, keys // stretch)
+
+
+def oversampled_inside(trial: Trial) -> Plan | None:
+    """The real rows are split, and only the training side of each fold is oversampled."""
+    provenance, pool = trial.case.provenance, trial.pool
+    steps = list(oversampling(provenance, trial.scoring))
+    if not steps:
+        return None
+    samplers = [step for step in steps if isinstance(step, Learn)]
+    real = pool.units > 0
+    if samplers:
+        real &= np.isin(pool.units, provenance.index.row_set(samplers[0].data))
+    rows = np.flatnonzero(real)
+    rows = rows[np.sort(np.unique(pool.units[rows], return_index=True)[1])]
+    plan = _cross_validation(trial, rows, pool.units, " that are neither copies nor invented")
+    method = f"{plan.method}, with only the training folds oversampled"
+    if samplers and trial.capsules.has(samplers[0]):
+        return replace(plan, method=method, sampler=samplers[0])
+    if (~real & (pool.units > 0)).any():
+        raise Obstacle(f"The rows that were invented at {steps[0].place} cannot be made again.")
+    folds = [Fold(_copied(trial, fold.train), fold.test) for fold in plan.folds]
+    return replace(plan, scores=[folds], method=method)
+
+
+def _copied(trial: Trial, train: Ids) -> Ids:
+    """Each class is topped up with copies, to the share that it had in the study's fit."""
+    classes = Classes(trial.pool.outcome)
+    if len(classes.all) > _MOST_STRATA:
+        raise Obstacle("The oversampling was not by class, and cannot be made again.")
+    coded, rng = classes.coded(trial.pool.outcome), np.random.default_rng(0)
+    fitted = coded[trial.plan.folds[0].train]
+    members = [(train[coded[train] == each], np.sum(fitted == each)) for each in classes.all]
+    members = [(rows, wanted) for rows, wanted in members if len(rows) and wanted]
+    scale = max(len(rows) / wanted for rows, wanted in members)
+    copies = (rng.choice(rows, round(wanted * scale) - len(rows)) for rows, wanted in members)
+    return np.concatenate([train, *copies])

@@ -1,0 +1,158 @@
+"""Give each finding that asks for it a recheck, gravest first, within the time budget."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import cache
+
+from msgspec.structs import replace
+
+from replaudit.provenance.scoring import Scoring
+from replaudit.rechecks import judging
+from replaudit.rechecks.capsules import Capsules
+from replaudit.rechecks.metrics import METRICS, Metric
+from replaudit.rechecks.obstacle import Obstacle
+from replaudit.rechecks.realigning import realigned
+from replaudit.rechecks.refitting import refitted
+from replaudit.rechecks.resampling import resampled
+from replaudit.rechecks.trial import saved_pair
+from replaudit.result import Estimate, Finding, Recheck
+from replaudit.rules import phrases
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Doubt
+from replaudit.sandbox.rerun import Rerun
+
+_MOST_MODELS = 12
+_INTERVAL = "The interval is from resampling the scored rows."
+
+
+def rechecked(
+    findings: Sequence[Finding], doubts: Sequence[Doubt | None], case: Case, done: Rerun
+) -> tuple[Finding, ...]:
+    with ExitStack() as running:
+        rechecker = _Rechecker(case, Capsules(done, case.provenance.trace, running))
+        return tuple(
+            replace(finding, recheck=rechecker.recheck(doubt)) if doubt else finding
+            for finding, doubt in zip(findings, doubts, strict=True)
+        )
+
+
+class _Rechecker:
+    def __init__(self, case: Case, capsules: Capsules) -> None:
+        self._case, self._capsules = case, capsules
+        self._corrected = cache(self._correct)
+
+    def recheck(self, doubt: Doubt) -> Recheck:
+        try:
+            self._capsules.check_time()
+            if doubt.draw:
+                return _result(*resampled(self._case, self._capsules, doubt))
+            return self._scores(doubt)
+        except Obstacle as obstacle:
+            return Recheck(reason=str(obstacle))
+        # Capsules are untrusted and may hold anything. No finding may be lost over one.
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            return Recheck(reason=f"The saved values could not be used ({type(error).__name__}).")
+
+    def _scores(self, doubt: Doubt) -> Recheck:
+        scorable = ((s, found[0]) for s in doubt.scorings if (found := judging.reported(s)))
+        first, metric = next(scorable, (doubt.scorings[0], None))
+        if metric is None:
+            raise Obstacle(f"A recheck cannot compute this {phrases.metric(first)}.")
+        own, method = self._usable(doubt, first, metric)
+        peers = self._peers(first)
+        estimates = [own]
+        for peer in peers:
+            with suppress(Obstacle):
+                estimates.append(self._usable(doubt, peer, metric)[0])
+        still = "in-sample " if doubt.cause == "misaligned" and first.in_fit else ""
+        result = _result(
+            still + phrases.spelt_metric(metric.name), estimates, f"{method} {_INTERVAL}"
+        )
+        return _ranked(result, metric, len(peers) + 1)
+
+    def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
+        found = self._corrected(doubt.cause, doubt.column, scoring, metric.name)
+        if isinstance(found, Obstacle):
+            raise found
+        return found
+
+    def _correct(
+        self, cause: str, column: str, scoring: Scoring, metric: str
+    ) -> tuple[Estimate, str] | Obstacle:
+        # A model beside the faulty one may be tested as it should be.
+        sound = cause == "in-sample" and scoring.in_fit == 0 and saved_pair(self._case, scoring)
+        correct = realigned if cause == "misaligned" or sound else refitted
+        try:
+            doubt = Doubt(cause, [scoring], column)
+            return correct(self._case, self._capsules, doubt, scoring, METRICS[metric])
+        except Obstacle as obstacle:
+            return obstacle
+
+    def _peers(self, first: Scoring) -> list[Scoring]:
+        """The other models that got this score on the same labels."""
+        index = self._case.provenance.index
+
+        def model(scoring: Scoring) -> object:
+            return scoring.fits[0].site, scoring.fits[0].model, scoring.fits[0].settings
+
+        def task(scoring: Scoring) -> object:
+            found = judging.reported(scoring)
+            rows = index.row_set(scoring.labels).tobytes()
+            return found and found[0].name, scoring.labels.columns, rows
+
+        own, peers = task(first), {model(first): first}
+        for scoring in self._case.reported:
+            if model(scoring) not in peers and len(peers) < _MOST_MODELS and task(scoring) == own:
+                peers[model(scoring)] = scoring
+        return list(peers.values())[1:]
+
+
+def _result(measure: str, estimates: Sequence[Estimate], method: str) -> Recheck:
+    names = [each.name for each in estimates]
+    numbered = tuple(
+        replace(each, name=f"{each.name} ({names[: k + 1].count(each.name)})")
+        if names.count(each.name) > 1
+        else each
+        for k, each in enumerate(estimates)
+    )
+    first = estimates[0]
+    if not all(math.isfinite(each.low + each.high + each.reported) for each in estimates):
+        raise Obstacle("The replay gave a number that is not finite.")
+    return Recheck(
+        reported=first.reported,
+        corrected=first.corrected,
+        low=first.low,
+        high=first.high,
+        measure=measure,
+        method=method,
+        estimates=numbered,
+    )
+
+
+def _ranked(result: Recheck, metric: Metric, models: int) -> Recheck:
+    """A tie that the correction breaks is no change of order."""
+    estimates, sign = result.estimates, 1 if metric.higher_is_better else -1
+    if models == 1:
+        return result
+    left = f" {phrases.counted(models - len(estimates), 'other model')} could not be rechecked."
+    left = left if models > len(estimates) else ""
+    if len(estimates) == 1:
+        return replace(result, ranking=f"Whether the ranking changes is not known.{left}")
+    swapped = [
+        (one, other)
+        for one in estimates
+        for other in estimates
+        if one.reported > other.reported and one.corrected < other.corrected
+    ]
+    before = max(estimates, key=lambda each: (sign * each.reported, sign * each.corrected))
+    after = max(estimates, key=lambda each: (sign * each.corrected, sign * each.reported))
+    if not swapped:
+        sentence = f"The ranking of the {len(estimates)} models stays, with {after.name} first."
+    elif before is after:
+        sentence = f"The ranking changes, though {after.name} stays first."
+    else:
+        sentence = f"The ranking changes: {after.name} comes first, in place of {before.name}."
+    if swapped and all(one.high >= other.low for one, other in swapped):
+        sentence += " The intervals of the models that change places overlap."
+    return replace(result, ranking=sentence + left, ranking_changes=bool(swapped))

@@ -1,0 +1,204 @@
+"""A loop's fits again, on resamples: the optimism or the spread that it should have found."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+
+from replaudit.probes.samples import Floats
+from replaudit.provenance.events import Derive, Draw, Fit, Value
+from replaudit.provenance.rows import Ids
+from replaudit.rechecks import judging, values
+from replaudit.rechecks.capsules import Capsules
+from replaudit.rechecks.estimates import Tested, estimate, interval, mean_score
+from replaudit.rechecks.obstacle import Obstacle
+from replaudit.rechecks.pool import Pool
+from replaudit.rechecks.trial import Fold, Plan, Trial
+from replaudit.result import Estimate
+from replaudit.rules import phrases
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Doubt
+
+T = TypeVar("T")
+
+_FEWEST_REFITS, _MOST_REFITS = 20, 200
+_MOST_TERMS = 30
+_RESAMPLES = 1000
+
+
+def resampled(case: Case, capsules: Capsules, doubt: Doubt) -> tuple[str, list[Estimate], str]:
+    """The measure, its estimates and the method."""
+    scorable = [(s, found[0]) for s in doubt.scorings if (found := judging.reported(s))]
+    if not scorable:
+        fit = capsules.standing_for(doubt.fits[0])
+        return _coefficients(_Loop(case, capsules, doubt, fit, Pool.of_fit(case, capsules, fit)))
+    # The score on the original rows, and not the one on a resample.
+    first = [pair for pair in scorable if pair[0].fits == scorable[0][0].fits]
+    scoring, metric = max(first, key=lambda pair: len(case.provenance.scored_rows(pair[0])))
+    trial = Trial(case, capsules, scoring, metric, alone=True)
+    loop = _Loop(case, capsules, doubt, trial.fit, trial.pool)
+    trial.pool = loop.pool
+    if doubt.cause == "ignored" and scoring.in_fit == scoring.rows:
+        return _optimism(trial, loop)
+    return _score_spread(trial, loop)
+
+
+class _Loop:
+    """The resamples, as positions in the pool."""
+
+    def __init__(self, case: Case, capsules: Capsules, doubt: Doubt, fit: Fit, pool: Pool) -> None:
+        self.capsules, self.fit, draw = capsules, fit, doubt.draw
+        assert draw and draw.resample
+        summaries = case.provenance.trace.all(Value)
+        self.terms = next((each.terms for each in summaries if each.fit == self.fit.id), ())
+        size, population = draw.resample.size, draw.resample.population
+        rows = _population(case, self.fit, pool, population)
+        extended = pool.extended(case, self.fit, rows)
+        if extended is None:
+            raise Obstacle("The rows that the loop should have drawn from were not saved.")
+        self.pool = extended
+        at = values.positions_in(extended.units, rows)
+        if np.array_equal(rows, pool.units[: self.fit.rows]):
+            at = np.arange(population)
+        self.rows = at[at >= 0]
+        passes = min(len(doubt.fits), _MOST_REFITS)
+        same = [each for each in case.provenance.trace.all(Draw) if each.site == draw.site]
+        picks = capsules.picks(same, size)[:passes]
+        drawn = doubt.cause == "ignored" and len(picks) >= min(passes, _FEWEST_REFITS)
+        if drawn and passes >= _FEWEST_REFITS and 0 <= picks.min() <= picks.max() < population:
+            self._which = "of the resamples that the loop drew"
+        else:
+            rng, count = np.random.default_rng(0), max(passes, _MOST_REFITS // 2)
+            replace = draw.resample.replace or size == population
+            picks = np.array([rng.choice(population, size, replace) for _ in range(count)])
+            self._which = "new seeded resamples"
+        self._resamples = [row[row >= 0] for row in at[picks]]
+
+    def each(self, refit: Callable[[Ids, int], T]) -> tuple[Floats, str]:
+        """The results of `refit`, a row for each resample, in at most half of the time left."""
+        stop = self.capsules.seconds_left / 2
+        results: list[Floats] = []
+        for seed, resample in enumerate(self._resamples, 1):
+            if self.capsules.seconds_left < stop and len(results) >= _FEWEST_REFITS:
+                break
+            # A resample may lack a level of a factor, or a class.
+            with suppress(Obstacle):
+                if np.isfinite(result := np.array(refit(resample, seed), float)).all():
+                    results.append(result)
+            self.capsules.check_time()
+        if len(results) < max(_FEWEST_REFITS, seed / 2):
+            raise Obstacle(f"The {self.fit.model} could not be fitted on most resamples.")
+        return np.array(results), f"The model was fitted again on {len(results)} {self._which}."
+
+
+def _population(case: Case, fit: Fit, pool: Pool, count: int) -> Ids:
+    """The rows that the loop draws from: as many as the draw says, and among them the fit's."""
+    index, fitted = case.provenance.index, pool.units[: fit.rows]
+
+    def candidates() -> Iterator[Ids]:
+        yield from [fitted] * (not fit.outcome.draws or len(np.unique(fitted)) == len(fitted))
+        for table in reversed(case.provenance.trace.all(Derive)):
+            if table.id < fit.id and not table.passes and (strand := index.main(table.data)):
+                yield index.units(strand.rows)
+        yield from (source.id + 1 + np.arange(source.rows) for source in index.sources(fitted))
+
+    found = (rows for rows in candidates() if len(rows) == count and np.isin(fitted, rows).all())
+    if (rows := next(found, None)) is None:
+        raise Obstacle(
+            "The loop does not draw the fit's rows, but something else, such as clusters."
+        )
+    return rows
+
+
+def _optimism(trial: Trial, loop: _Loop) -> tuple[str, list[Estimate], str]:
+    """Harrell's: the mean of a refit's score on its resample less that on the original rows."""
+    judge, rows = trial.judges[0], loop.rows
+    (apparent,) = trial.run(Plan([[Fold(trial.plan.folds[0].train, rows)]]))
+
+    def optimism(resample: Ids, seed: int) -> float:
+        (whole,) = trial.run(Plan([[Fold(resample, rows)]]), seed=seed)
+        at = values.positions_in(rows, resample)
+        own = Tested(whole.labels[at], values.taken(whole.output, at), whole.clusters[at])
+        return mean_score(judge, [own]) - mean_score(judge, [whole])
+
+    found, method = loop.each(optimism)
+    shift, name = float(found.mean()), phrases.models([trial.scoring])
+    plain = estimate(name, trial.reported, trial.judges, [apparent])
+    corrected = Estimate(
+        name=name,
+        reported=plain.reported,
+        corrected=plain.corrected - shift,
+        low=plain.low - shift,
+        high=plain.high - shift,
+    )
+    method += (
+        f" Their mean optimism is {shift:.3g}, with a standard error of "
+        f"{found.std(ddof=1) / len(found) ** 0.5:.2g}, and is taken off the apparent score."
+    )
+    return f"optimism-corrected {phrases.spelt_metric(trial.metric.name)}", [corrected], method
+
+
+def _score_spread(trial: Trial, loop: _Loop) -> tuple[str, list[Estimate], str]:
+    test, scoring = trial.plan.folds[0].test, trial.scoring
+    own, fixed = (
+        scoring.in_fit == scoring.rows,
+        not np.isin(trial.pool.units[test], trial.pool.units[loop.rows]).any(),
+    )
+
+    def score(resample: Ids, seed: int) -> list[float]:
+        scored = test if fixed else resample if own else np.setdiff1d(loop.rows, resample)
+        tests = trial.run(Plan([[Fold(resample, scored)]]), seed=seed)
+        return [mean_score(trial.judges[0], tests)]
+
+    found, method = loop.each(score)
+    where = "the same held-out rows" if fixed else "its resample" if own else "the rows it left out"
+    method += f" Each was scored on {where}, and their mean score is {found.mean():.3g}."
+    measure = f"standard deviation of the {phrases.spelt_metric(trial.metric.name)} over resamples"
+    return measure, _spreads([phrases.models([scoring])], found), method
+
+
+def _coefficients(loop: _Loop) -> tuple[str, list[Estimate], str]:
+    fit, capsules, pool = loop.fit, loop.capsules, loop.pool
+    saved = capsules.described(fit).get("coefficients")
+
+    def refit(rows: Ids, seed: int) -> Floats:
+        made = capsules.refit(
+            fit, None, pool.training(rows), values.taken(pool.features, rows[:2]), seed
+        )
+        found = made.get("coefficients")
+        if not (saved and found and len(found[0]) == len(saved[0])):
+            raise Obstacle(f"The loop has no score, and the {fit.model} has no coefficients.")
+        return found[0]
+
+    own = refit(np.arange(fit.rows), 0)
+    if not (saved and values.same(saved[0], own)):
+        raise Obstacle(f"Fitting the {fit.model} again did not give the study's coefficients.")
+    names = _term_names(loop, len(own))
+    kept = [k for k, name in enumerate(names) if np.isfinite(own[k])]
+    kept = sorted(kept, key=lambda k: "intercept" in names[k].lower() or names[k] == "const")
+    found, method = loop.each(lambda rows, seed: refit(rows, seed)[kept[:_MOST_TERMS]])
+    method += " Every pass of the study's loop gave the same coefficients."
+    return (
+        "bootstrap standard error",
+        _spreads([names[k] for k in kept[:_MOST_TERMS]], found),
+        method,
+    )
+
+
+def _term_names(loop: _Loop, count: int) -> list[str]:
+    terms = list(loop.fit.terms)
+    options = (loop.terms, terms, ["(Intercept)", *terms])
+    numbered = [f"coefficient {number + 1}" for number in range(count)]
+    return next((list(names) for names in options if len(names) == count), numbered)
+
+
+def _spreads(names: list[str], found: Floats) -> list[Estimate]:
+    """The study's loop repeats one fit, so the spread that it reports is 0."""
+    picks = np.random.default_rng(0).integers(len(found), size=(_RESAMPLES, len(found)))
+    estimates = []
+    for name, column in zip(names, found.T, strict=True):
+        low, high = interval(column[picks].std(axis=1, ddof=1)[None])
+        spread = float(column.std(ddof=1))
+        estimates.append(Estimate(name=name, reported=0, corrected=spread, low=low, high=high))
+    return estimates

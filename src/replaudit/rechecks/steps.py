@@ -1,0 +1,180 @@
+"""Learn the steps behind a fit again, from the training rows of a fold alone.
+
+Which column of a table came from which step is found from values, so each link is verified.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from replaudit.provenance.events import Learn
+from replaudit.provenance.rows import Ids, Mask
+from replaudit.rechecks import sources, values
+from replaudit.rechecks.obstacle import Obstacle
+from replaudit.rechecks.pool import units_of
+from replaudit.rechecks.recipes import Ingredients
+from replaudit.rechecks.trial import Fold, Trial
+from replaudit.rechecks.values import Table, Values
+from replaudit.rules import learning
+
+Edit = Callable[[Ids], Table]
+"""Some columns as they should be, given the rows that may be learned from."""
+
+_MOST_NAMED = 64
+_ROWS_COMPARED = 8
+
+
+class Relearning:
+    def __init__(self, trial: Trial, steps: Sequence[Learn]) -> None:
+        self._trial, self._case = trial, trial.case
+        self._steps = sorted(steps, key=lambda step: step.id)
+        self._replayed: set[object] = set()
+        self._key = cache(trial.capsules.identity)
+        pool = trial.pool
+        self._features = self._wired(pool.features, pool.origins, self._steps)
+        for step in self._steps:
+            if self._key(step) not in self._replayed:
+                raise Obstacle(
+                    f"The step {step.step} at {step.place} cannot be replayed on the training "
+                    "rows alone."
+                )
+
+    def features(self, fold: Fold) -> Table:
+        return self._features(self._trial.pool.origins[fold.train])
+
+    def _wired(self, table: Table, rows: Ids, steps: Sequence[Learn]) -> Edit:
+        """Later steps explain their columns first, as they may have passed on earlier ones'."""
+        edits: list[tuple[list[int], Edit]] = []
+        free = dict(enumerate(table))
+        saved = {self._key(s): s for s in steps if self._trial.capsules.has(s)}
+        order = list(map(self._key, steps))
+        for key, step in reversed(saved.items()):
+            if key not in self._replayed:
+                earlier = [each for each in steps if self._key(each) in order[: order.index(key)]]
+                edits += self._from_capsule(step, earlier, free, rows)
+        by_hand = [step for step in steps if self._key(step) not in saved]
+        for step in by_hand:
+            if step.kind == "select":
+                edits += self._from_filter(step, free, rows)
+        if transforms := [step for step in by_hand if step.kind == "transform"]:
+            edits += self._from_recipes(transforms, free, rows)
+
+        def edited(train: Ids) -> Table:
+            columns = [[column] for column in table]
+            for places, edit in edits:
+                made = edit(train)
+                # A selector may keep more columns than it did, or fewer.
+                for k, place in enumerate(places, 1):
+                    columns[place] = made[k - 1 : k if k < len(places) else None]
+            return [column for part in columns for column in part]
+
+        return edited
+
+    def _from_capsule(
+        self, step: Learn, earlier: Sequence[Learn], free: dict[int, Values], rows: Ids
+    ) -> Iterator[tuple[list[int], Edit]]:
+        capsules, seen = self._trial.capsules, units_of(self._case, step.data)
+        tables = capsules.described(step)
+        given, output = tables.get("features", []), tables.get("output", [])
+        at = values.positions_in(seen, rows)
+        if (at < 0).any() or not output or {*map(len, given + output)} != {len(seen)}:
+            return
+        links = _links(free, values.taken(output, at))
+        if not links:
+            return
+        for place in links:
+            del free[place]
+        self._replayed.add(self._key(step))
+        inputs = self._wired(given, seen, earlier)
+        whole = len(set(links.values())) == len(output) == len(links)
+
+        def edit(train: Ids) -> Table:
+            made = capsules.relearn(step, inputs(train), np.isin(seen, train))
+            if {*map(len, made)} != {len(seen)} or not (whole or len(made) == len(output)):
+                raise Obstacle(f"The step {step.step} gives other columns on the training rows.")
+            return values.taken(made if whole else [made[k] for k in links.values()], at)
+
+        yield (sorted(links, key=links.__getitem__) if whole else list(links)), edit
+
+    def _ingredients(self, steps: Sequence[Learn], rows: Ids) -> tuple[Ingredients, Ids]:
+        seen = learning.seen_rows(self._case.provenance, steps[0])
+        every = np.union1d(seen, rows)
+        columns = sources.columns_at(self._case, every)
+        if all(len(step.data.columns) < _MOST_NAMED for step in steps):
+            named = frozenset[str]().union(*(step.data.columns for step in steps))
+            columns = {name: column for name, column in columns.items() if name in named}
+        return Ingredients(columns, np.isin(every, seen), np.searchsorted(every, rows)), every
+
+    def _from_recipes(
+        self, steps: Sequence[Learn], free: dict[int, Values], rows: Ids
+    ) -> Iterator[tuple[list[int], Edit]]:
+        made, every = self._ingredients(steps, rows)
+        plain = sources.columns_at(self._case, rows)
+        unchanged = _links(free, list(plain.values()), exact=True)
+        explained = {list(plain)[k] for k in unchanged.values()}
+        used: set[str] = set()
+        for place in [place for place in free if place not in unchanged]:
+            self._trial.capsules.check_time()
+            if found := made.recipe(free[place]):
+                used |= found[1]
+                del free[place]
+                yield [place], _applied(found[0], made, every)
+        left = self._trial.fit.features.columns - explained - used
+        for step in steps:
+            # A column that nothing explains may hold more of what the step learned.
+            if used and not (left & step.data.columns and len(free) > len(unchanged)):
+                self._replayed.add(self._key(step))
+
+    def _from_filter(
+        self, step: Learn, free: dict[int, Values], rows: Ids
+    ) -> Iterator[tuple[list[int], Edit]]:
+        made, every = self._ingredients([step], rows)
+        columns, fit = dict(made.columns), self._trial.fit
+        outcome = [columns.pop(name) for name in fit.outcome.columns if name in columns]
+        source = self._case.provenance.index.sources(every)
+        if len(outcome) != 1 or any(
+            len(s.columns) > len(self._case.samples.columns(s.id)) for s in source
+        ):
+            return
+        made = Ingredients(columns, made.seen, made.at)
+        links = _links(free, values.taken(list(columns.values()), made.at), exact=True)
+        chosen = {list(columns)[k] for k in links.values()}
+        if not chosen or chosen != set(made.top_columns(outcome[0], len(chosen), made.seen)):
+            return
+        for place in links:
+            del free[place]
+        self._replayed.add(self._key(step))
+
+        def edit(train: Ids) -> Table:
+            names = made.top_columns(outcome[0], len(links), made.seen & np.isin(every, train))
+            return [columns[name][made.at] for name in names]
+
+        yield list(links), edit
+
+
+def _applied(recipe: Callable[[Mask], Values], made: Ingredients, every: Ids) -> Edit:
+    return lambda train: [recipe(made.seen & np.isin(every, train))[made.at]]
+
+
+def _links(table: dict[int, Values], output: Table, exact: bool = False) -> dict[int, int]:
+    """For the places in a table that hold a column of `output`, which one it is.
+
+    Unless `exact`, a gap in the output matches anything, as an imputer's result is not repeatable.
+    """
+
+    def matches(column: Values, other: Values, rows: slice) -> bool:
+        known = slice(None) if exact else ~values.missing(other[rows])
+        return values.same(column[rows][known], other[rows][known])
+
+    links: dict[int, int] = {}
+    start = 0
+    for place, column in table.items():
+        # Columns mostly keep their order, so the search goes on from the last match.
+        for k in np.roll(np.arange(len(output)), -start).tolist():
+            if matches(column, output[k], slice(_ROWS_COMPARED)) and matches(
+                column, output[k], slice(None)
+            ):
+                links[place], start = k, k + 1
+                break
+    return links

@@ -1,0 +1,158 @@
+# What a recheck needs to fit, predict or learn again. docs/trace.md defines the files, and only
+# replay.R opens them.
+
+capsule_limits <- list(bytes = 6e7, at_a_place = 24L, resamples = 200L, picks = 1e5)
+
+# The result of `save` for the first of this variety at the place. It is not run for the others,
+# nor for too many varieties. What cannot be saved leaves no capsule, and the recheck says so.
+once_a_place <- function(what, variety, save) {
+  key <- paste("capsule", what, paste(unlist(current_place()), collapse = " "))
+  taken <- state$reported[[key]]
+  variety <- paste(c("as", variety), collapse = " ")
+  if (length(taken) < capsule_limits$at_a_place && !variety %in% names(taken)) {
+    taken[variety] <- list(tryCatch(save, error = function(e) NULL))
+    state$reported[[key]] <- taken
+  }
+  taken[[variety]]
+}
+
+# A formula would take its whole frame along, so environments are left out.
+save_capsule <- function(id, capsule) {
+  if (is.null(id) || is.null(capsule)) {
+    return(NULL)
+  }
+  size <- utils::object.size(capsule)
+  if (size <= min(capsule_limits$bytes, state$capsule_room)) {
+    append_to(paste0(id, ".capsule"), serialize(capsule, NULL, refhook = function(env) ""))
+    state$capsule_room <- state$capsule_room - size
+    id
+  }
+}
+
+# Arguments are kept as code, with the variables that they name. None is evaluated again here.
+named_values <- function(codes, env) {
+  names <- unique(unlist(lapply(codes, all.vars)))
+  values <- lapply(stats::setNames(nm = names), function(name) {
+    if (!is_open_argument(name, env)) peek_variable(name, env)
+  })
+  Filter(function(value) !is.null(value) && !is.function(value), values)
+}
+
+# The call of a hooked function, without the arguments named `data`.
+call_capsule <- function(mark, data) {
+  called <- sys.function(mark$depth)
+  options <- as.list(match.call(called, sys.call(mark$depth), envir = mark$caller))[-1L]
+  options <- options[!names(options) %in% data]
+  list(
+    package = environmentName(topenv(environment(called))),
+    name = mark$name,
+    options = options,
+    variables = named_values(options, mark$caller),
+    attached = .packages()
+  )
+}
+
+# Returns the id of the fit whose capsule stands for this one.
+capsule_fit <- function(fit, design, model) {
+  mark <- if (state$capsules) find_mark("fitting")
+  if (!is.null(mark$name) && !is.null(design$values)) {
+    once_a_place("fit", fit$settings, save_capsule(fit$id, fit_capsule(mark, design, model)))
+  }
+}
+
+fit_capsule <- function(mark, design, model) {
+  arguments <- names(formals(sys.function(mark$depth)))
+  roles <- if (is.null(design$formula)) {
+    mark$arguments$names[1:2]
+  } else {
+    c(intersect(c("formula", "form"), arguments)[1L], "data")
+  }
+  stopifnot(all(roles %in% c(arguments, "data")))
+  c(
+    call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action")),
+    fit_data(design, model),
+    list(roles = roles, random = mark$began, coefficients = own_coefficients(model))
+  )
+}
+
+fit_data <- function(design, model) {
+  values <- design$values
+  if (is.null(design$formula)) {
+    x <- design$given$features[[1L]]
+    return(list(outcome = values[[1L]], features = x, weights = values[[length(values)]]))
+  }
+  # The terms of a model frame have lost what is special to the model, such as s(x) and (1 | g).
+  written <- tryCatch(stats::formula(model), error = function(e) NULL)
+  if (length(written) != 3L || "." %in% all.vars(written)) {
+    written <- design$formula
+  }
+  extras <- c("(weights)", "(offset)")
+  list(
+    formula = call("~", written[[2L]], written[[3L]]),
+    terms = attributes(design$formula)[c("variables", "predvars")],
+    response = names(values)[1L],
+    outcome = values[[1L]],
+    features = values[-1L][!names(values)[-1L] %in% extras],
+    weights = values[["(weights)"]],
+    offset = values[["(offset)"]]
+  )
+}
+
+own_coefficients <- function(model) {
+  found <- if (is.list(model)) .subset2(model, "coefficients")
+  if (is.numeric(found) && is.null(dim(found))) found
+}
+
+# Each prediction of a saved fit counts, and those of its repeats count as one.
+capsule_prediction <- function(lineage, fit, frame, inputs) {
+  if (!is.null(fit$capsule) && has_rows(lineage)) {
+    id <- lineage$strands[[1L]]$via
+    variety <- if (fit$capsule == fit$id) id else fit$capsule
+    once_a_place("predict", variety, save_capsule(id, prediction_capsule(frame, inputs)))
+  }
+}
+
+prediction_capsule <- function(frame, inputs) {
+  mark <- mark_of(frame)
+  called <- match.call(sys.function(mark$depth), sys.call(mark$depth), envir = mark$caller)
+  options <- as.list(called)[-1L]
+  given <- vapply(options, identical, NA, inputs$code)
+  options <- options[!given & !names(options) %in% c("object", "newdata", inputs$ignored)]
+  list(data = inputs$data, options = options, variables = named_values(options, mark$caller))
+}
+
+# A step of the hooked function whose frame this is. It is an imputer, unless it has a `model` that
+# predict() applies. `arguments` gives, by name, the columns of `data` that each argument takes.
+step_capsule <- function(frame, data, arguments, model = NULL) {
+  made <- NULL
+  if (state$capsules) {
+    once_a_place("step", NULL, {
+      made <- call_capsule(mark_of(frame), names(arguments))
+      TRUE
+    })
+  }
+  if (!is.null(made)) c(made, list(features = data, arguments = arguments, model = model))
+}
+
+capsule_score <- function(id, metric, rows, predictions, labels) {
+  whole <- state$capsules && NCOL(labels) == 1L && row_count(predictions) == rows
+  if (whole && rows <= sample_limits$rows) {
+    once_a_place(paste("score", metric), id, {
+      save_sample(id, plain_columns(list(labels = labels, predictions), most_classes + 1L))
+    })
+  }
+}
+
+# The first draws with replacement at a place go into one file, named for the first.
+capsule_resample <- function(id, resample) {
+  if (!state$capsules || is.null(innermost_loop())) {
+    return()
+  }
+  key <- paste("resamples", Sys.getpid(), current_mark()$statement$id)
+  seen <- state$reported[[key]] %||% c(id, 0L)
+  if (seen[2L] < capsule_limits$resamples && isTRUE(resample$replace)) {
+    state$reported[[key]] <- seen + 0:1
+    picks <- as.integer(attr(resample, "picks")) - 1L
+    if (length(picks) <= capsule_limits$picks) append_to(paste0(seen[1L], ".picks"), picks)
+  }
+}

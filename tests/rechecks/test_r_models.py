@@ -1,0 +1,159 @@
+"""Each study also works out its mended number, and prints it after the word "mended"."""
+
+import random
+
+import pytest
+
+OPENING = """\
+d <- read.csv("plots.csv")
+d$sick <- factor(ifelse(d$blight == 1, "yes", "no"))
+set.seed(1)
+picked <- sort(sample(nrow(d), 200))
+train <- d[picked, ]
+test <- d[-picked, ]
+mended <- function(x) cat("mended", format(x, digits = 10), "\\n")
+"""
+
+
+@pytest.fixture
+def study(rechecks):
+    return lambda *lines: rechecks("study.R", OPENING + "\n".join(lines))
+
+
+def corrected(found):
+    assert [recheck.reason for recheck in found] == [None] * len(found)
+    return [recheck.corrected for recheck in found]
+
+
+def test_models_and_scores_of_many_kinds(study):
+    ways = [
+        'mean(ifelse(predict(glm(sick ~ log(rain) + soil, binomial, {0}), test, type = "response")'
+        ' > 0.4, "yes", "no") == test$sick)',
+        'mean(predict(rpart::rpart(sick ~ ., {0}[c("sick", "rain", "soil")]), test, type = "class")'
+        " != test$sick)",
+        "mean(abs(predict(lm(crop ~ poly(rain, 2) * soil, {0}, weights = plot), test)"
+        " - test$crop))",
+        "mean((predict(glmnet::glmnet(as.matrix({0}[xs]), {0}$crop), as.matrix(test[xs]), s = cost)"
+        " - test$crop)^2)",
+        "mean(predict(MASS::lda(soil ~ rain + slope, {0}), test)$class == test$soil)",
+        "mean(predict(e1071::svm(sick ~ rain + slope, {0}, cost = cost), test[xs]) == test$sick)",
+        "mean((predict(lme4::lmer(crop ~ rain + (1 | soil), {0}), test) - test$crop)^2)",
+        'pROC::auc(test$sick, predict(e1071::naiveBayes({0}[xs], {0}$sick), test, "raw")[, 2])',
+        "mean((predict(ranger::ranger(crop ~ rain, {0}, seed = 1), test)$predictions"
+        " - test$crop)^2)",
+        'mean(predict(caret::train(sick ~ rain, {0}, method = "glm", trControl = plain), test)'
+        " == test$sick)",
+    ]
+    found, mended = study(
+        'xs <- c("rain", "slope")',
+        "cost <- 0.5",
+        'plain <- caret::trainControl("none")',
+        *(f"cat('test', {way.format('d')}, '\\n')" for way in ways),
+        *(f"mended({way.format('train')})" for way in ways),
+    )
+    assert corrected(found) == pytest.approx(mended, rel=1e-4)
+
+
+def test_an_unused_split_is_the_one_that_is_used(study):
+    found, mended = study(
+        "model <- glm(blight ~ rain + soil, binomial, train)",
+        "print(table(fitted(model) > 0.5, train$blight)) # test accuracy",
+        'saveRDS(test, "later.rds")',
+        "p <- plogis(drop(model.matrix(~ rain + soil, test) %*% coef(model)))",
+        "mended(mean((p > 0.5) == test$blight))",
+    )
+    assert corrected(found) == pytest.approx(mended)
+
+
+def test_steps_are_learned_again(study):
+    lines = [
+        'steps <- caret::preProcess({0}[xs], c("medianImpute", "pca"), pcaComp = 2)',
+        "e <- cbind(predict(steps, d[xs]), crop = d$crop)",
+        "model <- lm(crop ~ ., e[picked, ])",
+        "{1}(mean((predict(model, e[-picked, ]) - test$crop)^2))",
+    ]
+    found, mended = study(
+        'xs <- c("rain", "slope", "frost")',
+        *(line.format("d", "print") for line in lines),
+        *(line.format("train", "mended") for line in lines),
+    )
+    assert corrected(found) == pytest.approx(mended)
+    assert found[0].reported != pytest.approx(mended[0])
+
+
+def test_a_filter_by_correlation_is_run_again_in_each_fold(rechecks):
+    fold = """
+        for (k in 1:5) {{
+          {0}
+          model <- lm(y ~ ., wide[folds != k, c("y", best)])
+          errors[k] <- mean((predict(model, wide[folds == k, ]) - wide$y[folds == k])^2)
+        }}
+    """
+    choose = "best <- names(sort(abs(cor(wide[{0}, -1], wide$y[{0}]))[, 1], TRUE))[1:8]"
+    rng = random.Random(1)
+    rows = [",".join(f"{rng.gauss(0, 1):.3f}" for _ in range(121)) for _ in range(60)]
+    header = ",".join(["y", *(f"g{k}" for k in range(120))])
+    source = f"""
+        wide <- read.csv("wide.csv")
+        folds <- rep(1:5, 12)
+        errors <- numeric(5)
+        {choose.format("")}
+        {fold.format("")}
+        print(mean(errors))
+        {fold.format(choose.format("folds != k"))}
+        cat("mended", mean(errors), "\\n")
+    """
+    found, mended = rechecks("study.R", source, {"wide.csv": "\n".join([header, *rows])})
+    assert corrected(found) == pytest.approx(mended, rel=1e-5)
+    assert found[0].reported < found[0].low
+
+
+def test_copies_and_imputation_move_inside_the_split(study):
+    found, _ = study(
+        'more <- caret::upSample(d[c("rain", "slope")], factor(d$fire))',
+        "part <- sample(nrow(more), 400)",
+        "forest <- randomForest::randomForest(Class ~ ., more[part, ], ntree = 30)",
+        'print(pROC::auc(more$Class[-part], predict(forest, more[-part, ], "prob")[, 2]))',
+        'full <- mice::complete(mice::mice(d[c("crop", "frost", "rain")], 1, printFlag = FALSE))',
+        "line <- lm(crop ~ frost + rain, full[picked, ])",
+        "print(mean((predict(line, full[-picked, ]) - test$crop)^2))",
+    )
+    copied, imputed = corrected(found)
+    # Fire is pure noise.
+    assert copied < 0.7 < 0.95 < found[0].reported
+    assert imputed == pytest.approx(found[1].reported, rel=0.1)
+
+
+def test_optimism_comes_from_the_resamples_that_the_loop_drew(study):
+    loop = [
+        "set.seed(2)",
+        "for (b in 1:30) {{",
+        "  drawn <- d[sample(nrow(d), replace = TRUE), ]",
+        "  model <- rpart::rpart(crop ~ rain + slope, {0}, xval = 0)",
+        "  gap[b] <- error(model, drawn) - error(model, d)",
+        "}}",
+    ]
+    found, mended = study(
+        "error <- function(model, rows) mean((predict(model, rows) - rows$crop)^2)",
+        "gap <- numeric(30) # optimism",
+        *(line.format("d") for line in loop),
+        "apparent <- error(model, d)",
+        *(line.format("drawn") for line in loop),
+        "mended(apparent - mean(gap))",
+    )
+    assert corrected(found[:1]) == pytest.approx(mended)
+    assert found[0].corrected > found[0].reported
+    assert "30 of the resamples that the loop drew" in found[0].method
+
+
+def test_a_loop_that_resets_its_seed_gets_new_resamples(study):
+    (found, *_), (mended,) = study(
+        "slope <- function(b) {",
+        "  set.seed(1)",
+        "  coef(lm(crop ~ rain, d[sample(nrow(d), replace = TRUE), ]))[[2]]",
+        "}",
+        "print(sd(sapply(1:20, slope)))",
+        "mended(coef(summary(lm(crop ~ rain, d)))[2, 2])",
+    )
+    assert (found.estimates[0].name, found.reported) == ("rain", 0)
+    assert found.corrected == pytest.approx(mended, rel=0.2)
