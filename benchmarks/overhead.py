@@ -114,9 +114,8 @@ def report(name, rounds, audit, out):
     def median(way, field):
         return statistics.median(getattr(each[way], field) for each in rounds)
 
-    print(
-        f"{name}: plain {median('plain', 'seconds'):.1f} s, {median('plain', 'largest') / 1e6:.0f} MB"
-    )
+    seconds, size = median("plain", "seconds"), median("plain", "largest")
+    print(f"{name}: plain {seconds:.1f} s, {size / 1e6:.0f} MB")
     for way in list(rounds[0])[1:]:
         ratios = [each[way].seconds / each["plain"].seconds for each in rounds]
         largest, together = (median(way, field) for field in ("largest", "together"))

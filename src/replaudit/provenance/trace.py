@@ -15,6 +15,7 @@ from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, 
 E = TypeVar("E", bound=Event)
 
 _EVENT_FILE = re.compile(r"(\d+)-(.+)\.jsonl")
+_LONGEST_RUN = 2**28
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def _read_process(run: int, path: Path) -> Process:
 
     @cache
     def vector(offset: int, length: int) -> Vector:
+        if offset < 0 and 0 <= length <= _LONGEST_RUN and length - offset <= 2**31:
+            return Vector(np.arange(-offset, length - offset, dtype=np.int32))
         if not 0 <= offset <= offset + length <= len(integers):
             raise ValueError("a vector lies outside its file")
         return Vector(integers[offset : offset + length])
