@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from replaudit.provenance.events import Fit, Source
+from replaudit.provenance.events import Fit, Lineage, Predict, Source
 from replaudit.provenance.graph import ProvenanceGraph
-from replaudit.provenance.rows import NO_IDS, Ids, RowIndex
+from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, as_ids
 from replaudit.provenance.scoring import Scorer, Scoring
 from replaudit.provenance.trace import Trace, read_trace
 from replaudit.result import RowSet
@@ -41,9 +41,27 @@ class Provenance:
 
     def scored_rows(self, scoring: Scoring) -> Ids:
         """The distinct source rows that the predictions were made for."""
-        if scoring.mismatched == 0 and scoring.labels.strands:
-            return self.index.row_set(scoring.labels)
-        return self.index.row_set(scoring.score.predictions)
+        return self.index.row_set(self._scored_side(scoring))
+
+    def tested_rows(self, scoring: Scoring) -> Ids:
+        """The scored rows of the first fit alone. A score of several folds has others too."""
+        scored = self.scored_rows(scoring)
+        own = [
+            at
+            for strand in scoring.score.predictions.strands
+            for owner, at, _ in self.index.owners(as_ids(strand.rows))
+            if isinstance(owner, Predict) and owner.fit == scoring.fits[0].id
+        ]
+        strand = self.index.main(self._scored_side(scoring))
+        if len(scoring.fits) == 1 or not own or strand is None:
+            return scored
+        at = np.concatenate(own)
+        behind = (cells.rows[np.isin(cells.positions, at)] for cells in self.index.cells(strand))
+        return np.unique(np.concatenate([NO_IDS, *behind]))
+
+    def _scored_side(self, scoring: Scoring) -> Lineage:
+        aligned = scoring.mismatched == 0 and scoring.labels.strands
+        return scoring.labels if aligned else scoring.score.predictions
 
     def name(self, source: Source) -> str:
         """A file's name, with its folder only where another file has that name too."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from replaudit.provenance.events import Draw, Learn
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import Ids
+from replaudit.provenance.rows import Ids, disjoint
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
@@ -72,11 +72,11 @@ def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
         )
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
     out_of_bag = scoring.predictions[0].kind == "out-of-bag"
-    own = learning.steps(provenance, fit)
+    own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring)
     given = (provenance.trace.get(Learn, i) for i in scoring.predictions[0].features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
         rows = np.intersect1d(scored, learning.seen_rows(provenance, step))
-        if step.kind == "oversample" or not len(rows) or scoring.in_fit:
+        if step.kind == "oversample" or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learning.used_outcome(step, fit):
             yield _Leak(scoring, step, rows, " It used their outcome.")

@@ -36,7 +36,7 @@ def seen_rows(provenance: Provenance, step: Learn) -> Ids:
 
 def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:
     """What multiplied the rows before they were split."""
-    fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
+    fit, scored = scoring.fits[0], provenance.tested_rows(scoring)
     if scoring.in_fit == scoring.rows or fit.outcome.lost:
         return
     for step in steps(provenance, fit):

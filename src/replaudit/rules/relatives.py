@@ -50,7 +50,7 @@ class Kinship:
         outcome = index.main(fit.outcome)
         if outcome is None:
             return None
-        fitted, scored = index.units(outcome.rows), self._provenance.scored_rows(scoring)
+        fitted, scored = index.units(outcome.rows), self._provenance.tested_rows(scoring)
         values = self._samples.columns(fit.id)
         found = self._copies(fitted, scored)
         if found or not values or len(values[0].values) > len(fitted):
