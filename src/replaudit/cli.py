@@ -22,6 +22,7 @@ app = typer.Typer(
     help="Rerun a study in a sandbox, and trace the rows behind each fit, prediction and score.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 

@@ -1,10 +1,11 @@
 """The events of the trace, as docs/trace.md defines them."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 from numpy.typing import NDArray
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -19,15 +20,20 @@ class Place(NamedTuple):
 
 
 class Vector:
-    """Integers from a `.rows` file. Each stretch has one object, so it can key a cache."""
+    """Stored integers, or a run of them. Each has one object, so it can key a cache."""
 
-    __slots__ = ("values",)
+    __slots__ = ("_held", "size")
 
-    def __init__(self, values: NDArray[np.int32]) -> None:
-        self.values = values
+    def __init__(self, values: NDArray[np.int32] | range) -> None:
+        self._held, self.size = values, len(values)
+
+    @property
+    def values(self) -> NDArray[np.int32]:
+        held = self._held
+        return np.arange(held.start, held.stop, dtype=np.int32) if isinstance(held, range) else held
 
 
-class Strand(Struct, frozen=True):
+class Strand(Struct, frozen=True, gc=False):
     rows: Vector
     columns: tuple[str, ...] = ()
     via: tuple[int, ...] = ()
@@ -40,7 +46,7 @@ class Loss(Struct, frozen=True):
     line: int = 0
 
 
-class Lineage(Struct, frozen=True):
+class Lineage(Struct, frozen=True, gc=False):
     strands: tuple[Strand, ...] = ()
     draws: tuple[int, ...] = ()
     learned: tuple[int, ...] = ()
@@ -51,7 +57,9 @@ class Lineage(Struct, frozen=True):
         return frozenset(name for strand in self.strands for name in strand.columns)
 
 
-class Event(Struct, frozen=True, eq=False, kw_only=True, tag_field="event", tag=str.lower):
+class Event(
+    Struct, frozen=True, eq=False, gc=False, kw_only=True, tag_field="event", tag=str.lower
+):
     id: Count
     file: str = ""
     line: int = 0
@@ -69,13 +77,17 @@ class Event(Struct, frozen=True, eq=False, kw_only=True, tag_field="event", tag=
 
     @property
     def lineages(self) -> tuple[Lineage, ...]:
-        fields = (getattr(self, name) for name in self.__struct_fields__)
-        return tuple(field for field in fields if isinstance(field, Lineage))
+        return tuple([getattr(self, name) for name in _lineage_fields(type(self))])
 
     @property
     def all_draws(self) -> set[int]:
         """The draws behind the event's data, and a fit's own."""
         return {*getattr(self, "draws", ()), *(d for each in self.lineages for d in each.draws)}
+
+
+@cache
+def _lineage_fields(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in structs.fields(kind) if field.type is Lineage)
 
 
 class Start(Event, frozen=True, kw_only=True):

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import networkx as nx
-import numpy as np
 from msgspec.structs import replace
 
 from replaudit import result
 from replaudit.provenance import events
 from replaudit.provenance.events import Event, Loss
-from replaudit.provenance.rows import RowIndex, as_ids
+from replaudit.provenance.rows import RowIndex
 from replaudit.provenance.trace import Trace
 
 _MOST_WRITTEN = 20
@@ -113,7 +112,7 @@ class ProvenanceGraph:
                 yield from self._owners(event.members)
 
     def _owners(self, vector: events.Vector) -> Iterator[int]:
-        return (owner.id for owner, _, _ in self._index.owners(np.unique(as_ids(vector))))
+        return (owner.id for owner, _, _ in self._index.owners_of(vector))
 
 
 def _step(event: Event) -> result.Node | None:
@@ -128,7 +127,7 @@ def _step(event: Event) -> result.Node | None:
             kind, label = "table", "stacked"
         case events.Derive():
             kind, label = "table", event.name or event.path or f"{event.part} part"
-            rows = next((len(strand.rows.values) for strand in event.data.strands), None)
+            rows = next((strand.rows.size for strand in event.data.strands), None)
         case events.Write():
             kind, label = "file", event.path
         case events.Draw():

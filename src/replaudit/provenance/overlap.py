@@ -37,7 +37,7 @@ class Overlap:
 
     def _shared(self, label: Strand, outcomes: tuple[Strand, ...], at: Ids) -> Mask:
         fitted = [cells for outcome in outcomes for cells in self._index.cells(outcome)]
-        wanted = np.zeros(len(label.rows.values), bool)
+        wanted = np.zeros(label.rows.size, bool)
         wanted[at] = True
         shared = np.zeros_like(wanted)
         for cells in self._index.cells(label):
@@ -49,7 +49,7 @@ class Overlap:
 
     def _unrelatable(self, one: Strand, other: Strand) -> bool:
         """Rows of no known origin may be copies of any others."""
-        left, right = (set(self._index.sources(self._index.source_rows(s))) for s in (one, other))
+        left, right = (set(self._index.sources_of(s)) for s in (one, other))
         return any(source.kind == "made" for source in left ^ right) and not right <= left
 
     def _newly_simulated(self, fit: Fit, score: Score) -> bool:

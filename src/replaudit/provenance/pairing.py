@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from replaudit.provenance.events import Fit, Join, Predict, Source, Strand
-from replaudit.provenance.rows import NO_IDS, Ids, Mask, RowIndex, as_ids
+from replaudit.provenance.rows import NO_IDS, Ids, Mask, RowIndex, distinct
 from replaudit.provenance.trace import Trace
 
 # Features that are all lags stand at a fixed distance from their outcome, at a few in a panel.
@@ -62,7 +62,7 @@ class Pairing:
         found = [NO_IDS]
         for outcome in (self._index.units(s.rows) for s in fit.outcome.strands):
             for feature in (self._index.units(s.rows) for s in fit.features.strands):
-                distances = np.unique((outcome - feature)[(outcome > 0) & (feature > 0)])
+                distances = distinct((outcome - feature)[(outcome > 0) & (feature > 0)])
                 if distances.tolist() == [0]:
                     return distances
                 if len(distances) <= _MOST_OFFSETS:
@@ -107,7 +107,7 @@ class Pairing:
         return any(
             isinstance(owner, Predict)
             for strand in strands
-            for owner, _, _ in self._index.owners(as_ids(strand.rows))
+            for owner, _, _ in self._index.owners_of(strand.rows)
         )
 
     def _can_tell(self, fit: Fit, predict: Predict, units: Ids) -> bool:

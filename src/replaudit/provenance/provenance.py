@@ -8,7 +8,7 @@ import numpy as np
 
 from replaudit.provenance.events import Fit, Lineage, Predict, Source
 from replaudit.provenance.graph import ProvenanceGraph
-from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, as_ids
+from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, distinct
 from replaudit.provenance.scoring import Scorer, Scoring
 from replaudit.provenance.trace import Trace, read_trace
 from replaudit.result import RowSet
@@ -36,7 +36,8 @@ class Provenance:
         """The distinct source rows whose outcomes some fits saw."""
         rows = NO_IDS
         for fit in fits:
-            rows = np.union1d(rows, self.index.row_set(fit.outcome))
+            own = self.index.row_set(fit.outcome)
+            rows = distinct(rows, own) if len(rows) else own
         return rows
 
     def scored_rows(self, scoring: Scoring) -> Ids:
@@ -45,19 +46,20 @@ class Provenance:
 
     def tested_rows(self, scoring: Scoring) -> Ids:
         """The scored rows of the first fit alone. A score of several folds has others too."""
-        scored = self.scored_rows(scoring)
+        if len(scoring.fits) == 1:
+            return self.scored_rows(scoring)
         own = [
             at
             for strand in scoring.score.predictions.strands
-            for owner, at, _ in self.index.owners(as_ids(strand.rows))
+            for owner, at, _ in self.index.owners_of(strand.rows)
             if isinstance(owner, Predict) and owner.fit == scoring.fits[0].id
         ]
         strand = self.index.main(self._scored_side(scoring))
-        if len(scoring.fits) == 1 or not own or strand is None:
-            return scored
+        if not own or strand is None:
+            return self.scored_rows(scoring)
         at = np.concatenate(own)
         behind = (cells.rows[np.isin(cells.positions, at)] for cells in self.index.cells(strand))
-        return np.unique(np.concatenate([NO_IDS, *behind]))
+        return distinct(*behind)
 
     def _scored_side(self, scoring: Scoring) -> Lineage:
         aligned = scoring.mismatched == 0 and scoring.labels.strands
@@ -84,7 +86,7 @@ class Provenance:
                 ranges=_ranges(numbers + 1),
                 cover=_cover(numbers, source.rows),
             )
-            for source, _, numbers in self.index.owners(np.unique(rows))
+            for source, _, numbers in self.index.owners(distinct(rows))
             if isinstance(source, Source)
         )
 

@@ -1,5 +1,6 @@
 """What the ids in a strand stand for."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,6 +41,7 @@ class RowIndex:
         self._owners = sorted(owners, key=lambda owner: owner.id)
         self._starts = np.array([0, *(owner.id for owner in self._owners)], np.int64)
         self._ends = np.array([0, *(owner.id + owner.rows for owner in self._owners)], np.int64)
+        self._first_ids = [owner.id for owner in self._owners]
         self._longest = {
             (source.key, source.variant or ""): source
             for source in sorted(trace.all(Source), key=lambda source: -source.rows)[::-1]
@@ -48,6 +50,9 @@ class RowIndex:
         self.cells = lru_cache(64)(self._strand_cells)
         self.units = lru_cache(64)(self._vector_units)
         self._group_units = lru_cache(64)(self._units_of_groups)
+        self._row_set = lru_cache(64)(lambda strand: distinct(self.source_rows(strand)))
+        self.sources_of = lru_cache(64)(lambda strand: self.sources(self.source_rows(strand)))
+        self.owners_of = lru_cache(64)(lambda vector: list(self.owners(as_ids(vector))))
         self._main = lru_cache(64)(self._main_strand)
 
     def canonical(self, source: Source) -> Source:
@@ -55,6 +60,9 @@ class RowIndex:
 
     def owners(self, ids: Ids) -> Iterator[tuple[Owner, Ids, Ids]]:
         """Each event that owns some of the ids, their positions, and their rows in it from 0."""
+        if owner := self._sole_owner(ids):
+            yield owner, np.arange(len(ids)), ids - (owner.id + 1)
+            return
         slots = self._slots(ids)
         order = np.argsort(slots, kind="stable")
         for positions in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
@@ -63,7 +71,8 @@ class RowIndex:
                 yield owner, positions, ids[positions] - owner.id - 1
 
     def sources(self, rows: Ids) -> list[Source]:
-        owners = (self._owners[slot - 1] for slot in np.unique(self._slots(rows)) if slot)
+        sole = self._sole_owner(rows)
+        owners = [sole] if sole else (self._owners[s - 1] for s in distinct(self._slots(rows)) if s)
         return [owner for owner in owners if isinstance(owner, Source)]
 
     def numbers(self, rows: Ids) -> Ids:
@@ -74,6 +83,8 @@ class RowIndex:
     def untraced(self, strand: Strand) -> Mask:
         """The elements that claim a row which the trace does not know."""
         ids = as_ids(strand.rows)
+        if self._sole_owner(ids):
+            return np.zeros(len(ids), bool)
         unknown: Mask = (ids != 0) & (self._slots(ids) == 0)
         return unknown
 
@@ -83,10 +94,16 @@ class RowIndex:
 
     def source_rows(self, strand: Strand | None) -> Ids:
         """The source rows behind a strand, with their repeats."""
-        return np.concatenate([NO_IDS, *(c.rows for c in self.cells(strand))]) if strand else NO_IDS
+        parts = [cells.rows for cells in self.cells(strand)] if strand else []
+        return parts[0] if len(parts) == 1 else np.concatenate([NO_IDS, *parts])
 
     def row_set(self, lineage: Lineage) -> Ids:
-        return np.unique(self.source_rows(self.main(lineage)))
+        return self._row_set(self.main(lineage))
+
+    def _sole_owner(self, ids: Ids) -> Owner | None:
+        """Nearly all vectors have one, which their extremes show."""
+        slot = bisect_left(self._first_ids, int(ids.min())) if len(ids) else 0
+        return self._owners[slot - 1] if slot and ids.max() <= self._ends[slot] else None
 
     def _slots(self, ids: Ids) -> Ids:
         """Each id's owner as a position from 1, or 0."""
@@ -96,7 +113,7 @@ class RowIndex:
     def _main_strand(self, strands: tuple[Strand, ...]) -> Strand:
         if len(strands) == 1:
             return strands[0]
-        return max(strands, key=lambda s: np.count_nonzero(np.unique(s.rows.values) > 0))
+        return max(strands, key=lambda s: np.count_nonzero(distinct(as_ids(s.rows)) > 0))
 
     def _strand_cells(self, strand: Strand) -> tuple[Cells, ...]:
         ids = as_ids(strand.rows)
@@ -163,6 +180,12 @@ class RowIndex:
 
 def as_ids(vector: Vector) -> Ids:
     return vector.values.astype(np.int64)
+
+
+def distinct(*parts: Ids) -> Ids:
+    """The sorted union. `np.unique` hashes, which takes many times as long on ids."""
+    ids = np.sort(np.concatenate([NO_IDS, *parts]))
+    return np.concatenate([ids[:1], ids[1:][ids[1:] != ids[:-1]]])
 
 
 def within(rows: Ids, others: Ids) -> bool:

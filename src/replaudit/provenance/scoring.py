@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from replaudit.provenance.events import Fit, Group, Lineage, Predict, Score, Strand, Vector
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
-from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids
+from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids, distinct
 from replaudit.provenance.tallies import whole_scores
 from replaudit.provenance.trace import Trace
 from replaudit.result import Evidence
@@ -64,7 +64,7 @@ class Scorer:
 
     def _parts(self, score: Score) -> Iterator[_Part]:
         for strand in score.predictions.strands:
-            for owner, at, rows in self._index.owners(as_ids(strand.rows)):
+            for owner, at, rows in self._index.owners_of(strand.rows):
                 if isinstance(owner, Predict):
                     yield _Part(owner, self._trace.get(Fit, owner.fit), at, rows)
                 elif isinstance(owner, Group):
@@ -91,7 +91,7 @@ class Scorer:
         def is_only_outcome(label: Strand, fit: Fit) -> bool:
             outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))
             own = self._index.sources(self._index.row_set(fit.outcome))
-            if set(own).isdisjoint(self._index.sources(self._index.source_rows(label))):
+            if set(own).isdisjoint(self._index.sources_of(label)):
                 return self._is_outcome(label, fit) and len(named) <= max(len(outcome), 1)
             return bool(named) and named <= outcome
 
@@ -164,7 +164,7 @@ def _count(parts: list[_Part], masks: list[Mask | None]) -> int | None:
     if not parts or any(mask is None for mask in masks):
         return None
     marked = [part.at[mask] for part, mask in zip(parts, masks, strict=True)]
-    return len(marked[0] if len(marked) == 1 else np.unique(np.concatenate(marked)))
+    return len(marked[0] if len(marked) == 1 else distinct(*marked))
 
 
 def _folded(names: frozenset[str]) -> frozenset[str]:

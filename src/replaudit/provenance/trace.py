@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Vector, Write
+from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Start, Vector, Write
 
 E = TypeVar("E", bound=Event)
 
@@ -50,6 +50,10 @@ class Trace:
         event = self.by_id.get(event_id or 0)
         return event if isinstance(event, kind) else None
 
+    def language(self, event: Event) -> str:
+        start = next(process for process in self.processes if event in process.events).events[0]
+        return start.language if isinstance(start, Start) else ""
+
 
 def read_trace(folder: Path) -> Trace:
     processes = [
@@ -72,7 +76,7 @@ def _read_process(run: int, path: Path) -> Process:
     @cache
     def vector(offset: int, length: int) -> Vector:
         if offset < 0 and 0 <= length <= _LONGEST_RUN and length - offset <= 2**31:
-            return Vector(np.arange(-offset, length - offset, dtype=np.int32))
+            return Vector(range(-offset, length - offset))
         if not 0 <= offset <= offset + length <= len(integers):
             raise ValueError("a vector lies outside its file")
         return Vector(integers[offset : offset + length])
@@ -97,11 +101,11 @@ def _lengths(event: Event) -> Iterator[int]:
     """The lengths in an event that must agree."""
     if not isinstance(event, Write):
         for lineage in event.lineages:
-            yield from (len(strand.rows.values) for strand in lineage.strands)
+            yield from (strand.rows.size for strand in lineage.strands)
     match event:
         case Group():
-            yield from (len(event.members.values), len(event.groups.values))
+            yield from (event.members.size, event.groups.size)
         case Stack():
-            yield from (len(event.members.values), len(event.which.values), event.rows)
+            yield from (event.members.size, event.which.size, event.rows)
         case Predict():
             yield event.rows

@@ -2,8 +2,9 @@
 
 from base64 import b64encode
 from hashlib import sha256
+from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from replaudit.report import drawing, exhibits, ledger, overlap, plot, trails, wording
@@ -13,6 +14,7 @@ from replaudit.result import Audit
 def render(audit: Audit) -> str:
     templates = Environment(
         loader=PackageLoader("replaudit.report"),
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"replaudit-{version('replaudit')}-%s"),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_printable,

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from replaudit.provenance.rows import within
+from replaudit.provenance.rows import distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import learning, phrases, unconfirmed
@@ -124,7 +122,7 @@ class _Judge:
         """Optimism and .632 bootstraps score a resample's model on it and on the original rows."""
         provenance, fit = self._case.provenance, scoring.fits[0]
         fitted = provenance.index.source_rows(provenance.index.main(fit.outcome))
-        if not (fit.passes and fit.outcome.draws and len(np.unique(fitted)) < len(fitted)):
+        if not (fit.passes and fit.outcome.draws and len(distinct(fitted)) < len(fitted)):
             return False
         if not within(fitted, provenance.scored_rows(scoring)):
             return False

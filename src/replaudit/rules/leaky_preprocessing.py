@@ -75,7 +75,7 @@ def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
     own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring)
     given = (provenance.trace.get(Learn, i) for i in scoring.predictions[0].features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
-        rows = np.intersect1d(scored, learning.seen_rows(provenance, step))
+        rows = scored[np.isin(scored, learning.seen_rows(provenance, step))]
         if step.kind == "oversample" or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learning.used_outcome(step, fit):

@@ -36,14 +36,14 @@ def seen_rows(provenance: Provenance, step: Learn) -> Ids:
 
 def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:
     """What multiplied the rows before they were split."""
-    fit, scored = scoring.fits[0], provenance.tested_rows(scoring)
+    fit = scoring.fits[0]
     if scoring.in_fit == scoring.rows or fit.outcome.lost:
         return
-    for step in steps(provenance, fit):
-        seen = seen_rows(provenance, step)
+    for step in (step for step in steps(provenance, fit) if step.kind == "oversample"):
+        scored, seen = provenance.tested_rows(scoring), seen_rows(provenance, step)
         # All the rows that a step saw, as they were before it, give a training score.
         some_of_them = not (disjoint(scored, seen) or within(seen, scored))
-        if step.kind == "oversample" and (step.id in scoring.labels.learned or some_of_them):
+        if step.id in scoring.labels.learned or some_of_them:
             yield step
     for number in set(fit.outcome.draws) & set(scoring.labels.draws) if scoring.in_fit else ():
         draw = provenance.trace.get(Draw, number)

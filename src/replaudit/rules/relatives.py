@@ -44,22 +44,27 @@ class Kinship:
         events = [source for source in sources if source.kind != "generated"]
         return not events or all(self._samples.columns(e.id) for e in (*events, scoring.fits[0]))
 
-    def relatives(self, scoring: Scoring) -> Relatives | None:
-        """The most specific relation: copies are also one subject, and often of one date."""
+    def relatives(self, scoring: Scoring, split: tuple[Ids, Ids] | None = None) -> Relatives | None:
+        """The most specific relation: copies are also one subject, and often of one date.
+
+        `split` gives other fitted and scored rows than the study's.
+        """
         fit, index = scoring.fits[0], self._provenance.index
         outcome = index.main(fit.outcome)
         if outcome is None:
             return None
-        fitted, scored = index.units(outcome.rows), self._provenance.tested_rows(scoring)
+        own = index.units(outcome.rows)
+        fitted, scored = split or (own, self._provenance.tested_rows(scoring))
         values = self._samples.columns(fit.id)
         found = self._copies(fitted, scored)
-        if found or not values or len(values[0].values) > len(fitted):
+        if found or not values or len(values[0].values) > len(own):
             return found
-        times = list(self._paired("time", fitted, scored))
+        sampled, times = own[: len(values[0].values)], list(self._paired("time", fitted, scored))
         # A forecast for the same subjects at later times is sound.
         if any(np.nanmin(theirs) > np.nanmax(ours) for _, ours, theirs in times):
             return None
-        return self._subject(scoring, values, fitted, scored) or _time(times, values, scored)
+        found = self._subject(scoring, values, sampled, fitted, scored)
+        return found or _time(times, values, self._by_column("time", sampled), scored)
 
     def keys(self, kind: str, column: str, rows: Ids) -> Floats:
         """For each row, a number that its relatives share or that is its time. NaN if unknown."""
@@ -74,7 +79,7 @@ class Kinship:
         return None
 
     def _subject(
-        self, scoring: Scoring, values: Sequence[Column], fitted: Ids, scored: Ids
+        self, scoring: Scoring, values: Sequence[Column], sampled: Ids, fitted: Ids, scored: Ids
     ) -> Relatives | None:
         fit = scoring.fits[0]
         for name, ours, theirs in self._paired("subject", fitted, scored):
@@ -83,7 +88,7 @@ class Kinship:
             modelled = name in fit.features.columns and name not in self._settings.subjects
             if modelled or name in fit.outcome.columns or shared.mean() < _LEAST_RELATED:
                 continue
-            if found := dependence(values, ours[: len(values[0].values)]):
+            if found := dependence(values, self.keys("subject", name, sampled)):
                 return Relatives("subject", name, scored[shared], found)
         return None
 
@@ -116,7 +121,10 @@ class Kinship:
 
 
 def _time(
-    times: list[tuple[str, Floats, Floats]], values: Sequence[Column], scored: Ids
+    times: list[tuple[str, Floats, Floats]],
+    values: Sequence[Column],
+    sampled: dict[str, Floats],
+    scored: Ids,
 ) -> Relatives | None:
     """Scored rows count if fitted rows lie just before and after them, which blocks avoid."""
     for name, ours, theirs in times:
@@ -128,8 +136,9 @@ def _time(
         after = steps[np.searchsorted(steps, asked)] - asked
         before = asked - steps[np.searchsorted(steps, asked, side="right") - 1]
         between = np.isfinite(theirs) & (before + after <= max(reach / 2, 2))
-        if between.mean() < _LEAST_RELATED:
+        if between.mean() < _LEAST_RELATED or name not in sampled:
             continue
-        if found := dependence(values, fitted[: len(values[0].values)], reach):
+        ranks = np.where(np.isnan(sampled[name]), np.nan, np.searchsorted(line, sampled[name]))
+        if found := dependence(values, ranks, reach):
             return Relatives("time", name, scored[between], found)
     return None

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
-import numpy as np
-
 from replaudit.provenance.events import Derive
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import Ids, disjoint, within
+from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.rules.vocabulary import Says, name_says
 
 _PARTS = {"train": Says.TRAINING, "test": Says.HELD_OUT}
@@ -93,7 +91,7 @@ class Splits:
         """One draw made both, and it is neither a bootstrap nor a subsample that holds both."""
         first = training.tables[0], held_out.tables[0]
         draws = set(first[0].data.draws) & set(first[1].data.draws)
-        both = np.union1d(training.rows, held_out.rows)
+        both = distinct(training.rows, held_out.rows)
         for table in self._provenance.trace.all(Derive):
             if draws.intersection(table.data.draws) and table.id < min(t.id for t in first):
                 rows = self._provenance.index.row_set(table.data)

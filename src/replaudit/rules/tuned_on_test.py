@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from replaudit.provenance.rows import NO_IDS, Ids, disjoint, within
+from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import flow, phrases
@@ -209,8 +209,8 @@ def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
 
 
 def _rows(case: Case, scorings: list[Scoring]) -> Ids:
-    distinct = {each.labels.strands: each for each in scorings}.values()
-    return np.unique(np.concatenate([NO_IDS, *map(case.provenance.scored_rows, distinct)]))
+    by_labels = {each.labels.strands: each for each in scorings}
+    return distinct(*map(case.provenance.scored_rows, by_labels.values()))
 
 
 def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
