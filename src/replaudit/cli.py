@@ -179,7 +179,7 @@ def report(
     python: Python = None,
     rscript: Rscript = None,
 ) -> None:
-    """Analyse a saved audit again, without a rerun, and rewrite its report and exports.
+    """Analyse a saved audit again, without a rerun.
 
     Exit status: as for `audit`.
     """
@@ -202,7 +202,7 @@ def diff(
     new: Annotated[Path, typer.Argument(help="The audit of the resubmission.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the changes as JSON.")] = False,
 ) -> None:
-    """Compare two audits: what was mended, is new, is unchanged or was not checked again.
+    """Compare two audits, as for a resubmission.
 
     Exit status: 0 clean, 1 faults remain, 2 bad usage or input, 3 not all was checked.
     """
@@ -306,7 +306,7 @@ def rules(
 
 @app.command()
 def doctor() -> None:
-    """Check that this machine can run audits, and say how to mend what it lacks."""
+    """Check that this machine can run audits."""
     from replaudit.sandbox.doctor import checks
 
     with _refusals():
