@@ -38,10 +38,14 @@ class Cutoff:
     shared: int
 
 
+def takes_classes(scoring: Scoring) -> bool:
+    return not _TAKES_NO_CLASSES.search(scoring.score.metric)
+
+
 def cutoffs(case: Case) -> Iterator[list[Cutoff]]:
     """For each place that draws a held-out curve, the scores that apply its cut-off."""
     held_out = [s for s in case.reported if s.in_fit == 0 and not s.mismatched]
-    of_classes = [s for s in held_out if not _TAKES_NO_CLASSES.search(s.score.metric)]
+    of_classes = [s for s in held_out if takes_classes(s)]
     for site, curves in grouped(held_out, lambda s: s.score.site).items():
         statements = flow.statements_of(case, curves[0].score, site[-1].file) if site else []
         if not statements or _CURVES.isdisjoint(texts(statements[0], "call")):

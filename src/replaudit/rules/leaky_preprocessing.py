@@ -7,10 +7,11 @@ import numpy as np
 
 from replaudit.provenance.events import Draw, Learn
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import Ids, disjoint
+from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
+from replaudit.rules.cutoffs import takes_classes
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 
@@ -29,6 +30,7 @@ class _Leak:
 
 
 def check(case: Case) -> Iterator[Fault]:
+    yield from _learned_cutoffs(case)
     found = [leaks for each in case.distinct if (leaks := list(_leaks(case.provenance, each)))]
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
@@ -82,6 +84,39 @@ def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
             yield _Leak(scoring, step, rows, " It used their outcome.")
         elif step in own and not out_of_bag:
             yield _Leak(scoring, step, rows)
+
+
+def _learned_cutoffs(case: Case) -> Iterator[Fault]:
+    """A classifier's chances are cut at a summary of the scored rows' outcome, such as its mean."""
+    provenance, named = case.provenance, set()
+    for scoring in (each for each in case.distinct if each.in_fit == 0 and not each.mismatched):
+        fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
+        later = set(scoring.score.predictions.learned) - {*scoring.predictions[0].features.learned}
+        sample = case.samples.columns(fit.id) if later else ()
+        # Where a step defines the outcome, the same step may rightly make the classes.
+        if (
+            fit.outcome.learned
+            or not takes_classes(scoring)
+            or not sample
+            or sample[0].kind != "text"
+        ):
+            continue
+        for step in filter(None, (provenance.trace.get(Learn, i) for i in sorted(later))):
+            own = step.data.columns == fit.outcome.columns and step.site not in named
+            if own and within(learning.seen_rows(provenance, step), scored):
+                named.add(step.site)
+                yield Fault(
+                    severity="warning",
+                    at=scoring.score,
+                    evidence=scoring.evidence,
+                    message=(
+                        f"The predictions behind this {phrases.metric(scoring)} depend on the "
+                        f"{step.step} at {step.place}, which is of the scored rows' own outcome."
+                    ),
+                    mend="Take the cut-off from the training rows.",
+                    related=[(step, "It sees the scored outcomes."), *phrases.steps([scoring])],
+                    picture={"scored, and seen by the step": scored},
+                )
 
 
 RULE = Rule("leaky-preprocessing", check)

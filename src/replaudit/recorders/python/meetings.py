@@ -28,6 +28,7 @@ _COLUMN_PICKERS = {
     "delete": (2, 0),
     "compress": (2, 0),
 }
+_CUTTING = ("lt", "le", "gt", "ge")
 _TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
 _MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
@@ -128,7 +129,7 @@ def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
 
 def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
     if tag.whole.predicted:
-        return tag
+        return lessons.teach(tag, _usable(held, tag.size)) if call.name in _CUTTING else tag
     picking = _picking(call, held)
     if picking:
         # To take every column that was rated is no choice.

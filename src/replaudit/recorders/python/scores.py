@@ -14,7 +14,7 @@ from .writer import trace
 
 MOST_CLASSES = 20
 _FEW = 32
-_TABULATED = ("accuracy", "error rate", "confusion matrix")
+_TABULATED = ("accuracy", "error rate", "confusion matrix", "classification report")
 
 selected_by: SideTable[Tag] = SideTable()
 
@@ -48,7 +48,7 @@ def _confusion(pair: tuple[Any, Any]) -> dict[str, Any] | None:
 def _side(lineage: Lineage, predicted: bool) -> Lineage:
     strands = tuple(s for s in lineage.strands + lineage.given if s.predicted == predicted)
     lost = lineage.lost if lineage.lost and lineage.lost.predicted == predicted else None
-    return Lineage(strands, lineage.draws, lost)
+    return Lineage(strands, lineage.draws, lost, learned=lineage.learned)
 
 
 def _fields(metric: str, value: Any, rows: int, sides: Any, pair: Any) -> dict[str, Any]:
