@@ -1,6 +1,14 @@
 """Each study also works out its mended number, and prints it after the word "mended"."""
 
+import random
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
+
+from replaudit.provenance.trace import Trace
+from replaudit.rechecks.capsules import Capsules
+from replaudit.sandbox.options import Options
 
 OPENING = """\
 import numpy as np
@@ -41,11 +49,22 @@ def test_models_and_scores_of_many_kinds(study):
         ".score(test[['soil']], test.blight)",
         "metrics.log_loss(test.soil, LogisticRegression().fit({0}[xs], {0}.soil, "
         "sample_weight={0}.crop).predict_proba(test[xs]))",
+        # These are perfect in the study, so only the code tells how they were computed.
+        "metrics.f1_score(test.blight, DecisionTreeClassifier(random_state=0)"
+        ".fit({0}[xs], {0}.blight).predict(test[xs]), pos_label=0)",
+        "metrics.recall_score(test.blight, RandomForestClassifier(31, random_state=0)"
+        ".fit({0}[xs], {0}.blight).predict_proba(test[xs])[:, 1] > bar)",
+        "metrics.r2_score(test.crop, DecisionTreeRegressor(random_state=0)"
+        ".fit({0}[xs], {0}.crop).predict(test[xs]))",
+        "metrics.classification_report(test.soil, DecisionTreeClassifier(random_state=0)"
+        ".fit({0}[xs], {0}.soil).predict(test[xs]), output_dict=True)['accuracy']",
     ]
     found, mended = study(
         "import statsmodels.formula.api as smf",
         "from sklearn.preprocessing import OneHotEncoder",
+        "from sklearn.tree import DecisionTreeRegressor",
         "train = train.sort_index()",
+        "bar = 0.3",
         *(f"print('test', {way.format('d')})" for way in ways),
         *(f"print('mended', {way.format('train')})" for way in ways),
     )
@@ -91,9 +110,9 @@ def test_a_chain_of_steps_is_learned_again_in_each_fold(study):
         "X = d[['rain', 'slope', 'frost', 'plot', 'fire']]",
         "Z = StandardScaler().fit_transform(SimpleImputer().fit_transform(X))",
         "Z = SelectKBest(k=2).fit_transform(PCA(4).fit_transform(Z), d.blight)",
-        "print(cross_val_score(LogisticRegression(), Z, d.blight, scoring='roc_auc').mean())",
+        "print(cross_val_score(LogisticRegression(), Z, d.blight, scoring='f1_macro').mean())",
         "steps = SimpleImputer(), StandardScaler(), PCA(4), SelectKBest(k=2), LogisticRegression()",
-        "folds = cross_val_score(make_pipeline(*steps), X, d.blight, scoring='roc_auc')",
+        "folds = cross_val_score(make_pipeline(*steps), X, d.blight, scoring='f1_macro')",
         "print('mended', folds.mean())",
     )
     assert corrected(found) == pytest.approx(mended)
@@ -119,16 +138,80 @@ def test_steps_written_by_hand(study):
     assert found[0].reported != pytest.approx(mended[0])
 
 
+def test_indicators_that_were_standardised_by_hand(study):
+    lines = [
+        "X = pd.get_dummies(d[['rain', 'soil']], dtype=float)",
+        "X = (X - X{0}.mean()) / X{0}.std()",
+        "model = Ridge(50).fit(X.loc[train.index], train[['crop']])",
+        "print('{1}', model.score(X.loc[test.index], test[['crop']]))",
+    ]
+    found, mended = study(
+        "from sklearn.linear_model import Ridge",
+        *(line.format("", "test") for line in lines),
+        *(line.format(".loc[train.index]", "mended") for line in lines),
+    )
+    assert corrected(found) == pytest.approx(mended)
+    assert found[0].reported != pytest.approx(mended[0])
+
+
+def test_a_second_fault_is_mended_with_the_first(rechecks):
+    rng = random.Random(1)
+    patients = [(rng.gauss(0, 1), rng.gauss(0, 1), rng.randrange(2)) for _ in range(60)]
+    visits = [
+        f"P{number},{rng.gauss(a, 0.03):.4f},{rng.gauss(b, 0.03):.4f},{ill}"
+        for number, (a, b, ill) in enumerate(patients)
+        for _ in range(5)
+    ]
+    found, _ = rechecks(
+        "study.py",
+        """
+        import pandas as pd
+        from sklearn.model_selection import KFold, cross_val_score
+        from sklearn.neighbors import KNeighborsClassifier
+        from sklearn.preprocessing import StandardScaler
+        v = pd.read_csv("visits.csv")
+        Z = StandardScaler().fit_transform(v[["a", "b"]])
+        folds = KFold(shuffle=True, random_state=0)
+        print(cross_val_score(KNeighborsClassifier(3), Z, v.ill, cv=folds).mean())
+        t = pd.read_csv("twice.csv")
+        X = t[["a", "b"]]
+        print("test accuracy", KNeighborsClassifier(1).fit(X, t.ill).score(X, t.ill))
+        """,
+        {
+            "visits.csv": "\n".join(["patient,a,b,ill", *visits]),
+            "twice.csv": "\n".join(["a,b,ill", *(f"{a},{b},{ill}" for a, b, ill in patients * 2)]),
+        },
+    )
+    # Illness is pure noise.
+    assert all(r.corrected < 0.7 < 0.85 < r.reported for r in found), found
+    in_sample, *others = (recheck.method for recheck in found)
+    assert "each record taken once" in in_sample
+    assert len(others) == 2
+    assert all("each patient in one fold" in m and "StandardScaler" in m for m in others)
+
+
+def test_a_loop_that_repeats_its_draw_gets_a_spread(study):
+    (found,), (mended,) = study(
+        "def slope(rows): return LinearRegression().fit(rows[xs], rows.crop).coef_[0]",
+        "drawn = (d.sample(frac=1, replace=True, random_state=1) for _ in range(25))",
+        "print(np.std([slope(rows) for rows in drawn]))",
+        "print('mended', d.crop.sub(0.3 * d.rain - d.slope).std() / d.rain.std() / len(d) ** 0.5)",
+    )
+    assert found.corrected == pytest.approx(mended, rel=0.25)
+
+
 def test_oversampling_moves_inside_the_folds(study):
     (found,), _ = study(
         "from imblearn.over_sampling import SMOTE",
-        "X, y = SMOTE(random_state=0).fit_resample(d[xs], d.fire)",
+        "from sklearn.preprocessing import StandardScaler",
+        "X, y = SMOTE(random_state=0).fit_resample(StandardScaler().fit_transform(d[xs]), d.fire)",
         "chances = cross_val_predict(RandomForestClassifier(20), X, y, method='predict_proba')",
         "print(metrics.roc_auc_score(y, chances[:, 1]))",
     )
     # Fire is pure noise.
     assert found.corrected < 0.7 < 0.85 < found.reported
-    assert "300 rows that are neither copies nor invented" in found.method
+    assert "300 rows. Only real rows were split" in found.method
+    assert "were used to learn StandardScaler" in found.method
 
 
 def test_what_cannot_be_replayed_gets_a_reason_and_no_number(study):
@@ -154,3 +237,13 @@ def test_rechecks_keep_to_their_budget(audited, budget, reason):
     audit, _ = audited({"study.py": script}, recheck=budget)
     (recheck,) = (f.recheck for f in audit.findings if f.rule == "in-sample-score")
     assert reason in recheck.reason if reason else recheck is None
+
+
+def test_a_slow_recheck_leaves_time_for_those_that_wait():
+    done = SimpleNamespace(options=Options(recheck=1000))
+    with closing(Capsules(done, Trace(()))) as capsules:
+        shares = []
+        for waiting in (100, 2, 0):
+            capsules.leave_time_for(waiting)
+            shares.append(capsules.seconds_left)
+    assert shares == pytest.approx([500, 970, 1000], abs=10)

@@ -43,10 +43,18 @@ def test_models_and_scores_of_many_kinds(study):
         " - test$crop)^2)",
         'mean(predict(caret::train(sick ~ rain, {0}, method = "glm", trControl = plain), test)'
         " == test$sick)",
+        "mean(class::knn({0}[xs], test[xs], {0}$sick, k = 1) == test$sick)",
+        "mean((predict(step(lm(crop ~ rain + slope + plot + fire, {0}), trace = 0), test)"
+        " - test$crop)^2)",
+        "mean((predict(xgboost::xgboost(as.matrix({0}[xs]), {0}$crop, nrounds = 3, nthreads = 1),"
+        " as.matrix(test[xs])) - test$crop)^2)",
+        "mean((predict(xgboost::xgb.train(list(nthread = 1), packed({0}), 3), packed(test))"
+        " - test$crop)^2)",
     ]
     found, mended = study(
         'xs <- c("rain", "slope")',
         "cost <- 0.5",
+        "packed <- function(rows) xgboost::xgb.DMatrix(as.matrix(rows[xs]), label = rows$crop)",
         'plain <- caret::trainControl("none")',
         *(f"cat('test', {way.format('d')}, '\\n')" for way in ways),
         *(f"mended({way.format('train')})" for way in ways),

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from replaudit.probes import samples
-from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict, Start
+from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.trace import Trace
 from replaudit.rechecks import values
@@ -22,15 +22,26 @@ from replaudit.sandbox.rerun import Rerun
 
 Tables = dict[str, Table]
 
+_SECONDS_RESERVED = 15
+
 
 class Capsules:
     """An interpreter starts when it is first needed. All share the time budget."""
 
-    def __init__(self, done: Rerun, trace: Trace, running: ExitStack) -> None:
-        self._done, self._trace, self._running = done, trace, running
-        self._deadline = time.monotonic() + done.options.recheck
-        self._replayers: dict[str, Replayer] = {}
+    def __init__(self, done: Rerun, trace: Trace) -> None:
+        self._done, self._trace = done, trace
+        self._end = self._deadline = time.monotonic() + done.options.recheck
+        self._replayers: dict[str, tuple[Replayer, ExitStack]] = {}
         self.described = cache(self._describe)
+
+    def close(self) -> None:
+        while self._replayers:
+            self._replayers.popitem()[1][1].close()
+
+    def leave_time_for(self, waiting: int) -> None:
+        """So that a slow model does not starve the rechecks after it."""
+        left = max(self._end - time.monotonic(), 0)
+        self._deadline = self._end - min(left / 2, waiting * _SECONDS_RESERVED)
 
     @property
     def seconds_left(self) -> float:
@@ -39,7 +50,7 @@ class Capsules:
     def check_time(self) -> None:
         if self.seconds_left <= 0:
             budget = self._done.options.recheck
-            raise Obstacle(f"The {budget:g} seconds for rechecks ran out.")
+            raise Obstacle(f"Its share of the {budget:g} seconds for rechecks ran out.")
 
     def has(self, event: Event) -> bool:
         return (self._done.trace / f"{event.id}.capsule").is_file()
@@ -92,25 +103,22 @@ class Capsules:
         sent = {"train": [learns.astype(float), *table]}
         return self._ask(step, ["relearn", step.id], sent).get("output", [])
 
-    def _language(self, event: Event) -> str:
-        start = next(p for p in self._trace.processes if event in p.events).events[0]
-        return start.language if isinstance(start, Start) else ""
-
     def _ask(self, event: Fit | Predict | Learn, words: list[object], sent: Tables) -> Tables:
         self.check_time()
-        language = self._language(event)
+        language = self._trace.language(event)
         if language not in self._done.interpreters:
             raise Obstacle(f"{_named(event)} cannot be replayed in its language.")
         if language not in self._replayers:
-            started = replaying(self._done, language, self.seconds_left)
-            self._replayers[language] = self._running.enter_context(started)
+            running = ExitStack()
+            started = replaying(self._done, language, self._end - time.monotonic())
+            self._replayers[language] = running.enter_context(started), running
         files = {
             f"{name}.{end}": data for name in sent for end, data in _encoded(sent[name]).items()
         }
         try:
-            reply = self._replayers[language].ask(words, files)
+            reply = self._replayers[language][0].ask(words, files, self._deadline)
         except Ended:
-            del self._replayers[language]
+            self._replayers.pop(language)[1].close()
             self.check_time()
             raise Obstacle(f"{_named(event)} crashed, or passed a limit, in the replay.") from None
         # An error's message may quote data, so only its kind is passed on.

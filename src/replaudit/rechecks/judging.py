@@ -11,13 +11,16 @@ from replaudit.probes.samples import Floats
 from replaudit.provenance.events import Confusion
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import values
-from replaudit.rechecks.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric
+from replaudit.rechecks.metrics import AVERAGES, MEANS_OF_SUMS, METRICS, Formula, Metric
 from replaudit.rechecks.values import Table, Values
-from replaudit.study.survey import Survey
+from replaudit.rules.case import Case
 
 Reading = Callable[[Table], Floats]
 
 _CUT_OFF = re.compile(r"[<>]=?\s*(0?\.\d+)|(?i:thresh|cut)\w*\s*(?:=|<-)\s*(0?\.\d+)")
+# Not the arrow of an assignment, nor a pipe.
+_COMPARED_NAME = re.compile(r"(?<![%|<>-])[<>]=?\s*([A-Za-z_][\w.]*)")
+_POSITIVE = re.compile(r"""\bpos_label\s*=\s*(?:["']([^"']*)["']|(-?\d+)|)""")
 _MOST_CLASSES = 20
 _SCALES: tuple[Callable[[Floats], Floats], ...] = (np.positive, np.exp, np.expm1)
 
@@ -25,7 +28,7 @@ _SCALES: tuple[Callable[[Floats], Floats], ...] = (np.positive, np.exp, np.expm1
 def reported(scoring: Scoring) -> tuple[Metric, float] | None:
     """The score, if it is one that a recheck can compute."""
     score = scoring.score
-    if score.metric == "confusion matrix":
+    if score.metric in ("confusion matrix", "classification report"):
         share = _accuracy(score.table) if score.table else None
         return None if share is None else (METRICS["accuracy"], share)
     metric = METRICS.get(MEANS_OF_SUMS.get(score.metric, score.metric))
@@ -86,25 +89,67 @@ class Judge:
                 return np.nan
 
 
-def code_behind(survey: Survey, scoring: Scoring) -> str:
-    """The lines from the prediction to the score, and a few around them."""
-    score, predict = scoring.score, scoring.predictions[0]
-    first = min(predict.line, score.line) if predict.file == score.file else score.line
-    return "\n".join(survey.lines(score.file)[max(first - 3, 0) : score.line + 1])
+@dataclass(frozen=True)
+class Code:
+    """The score's own `statement`, the lines `near` it from the prediction on, and the `script`.
+
+    A perfect score is the same however it is computed, so only the code can tell how it was.
+    """
+
+    statement: str
+    near: str
+    script: str
+    python: bool
+
+    @classmethod
+    def behind(cls, case: Case, scoring: Scoring) -> "Code":
+        score, predict = scoring.score, scoring.predictions[0]
+        lines, own = case.survey.lines(score.file), case.presentation.statement(score.place)
+        start, end = (own.line, own.end_line) if own else (score.line, score.line)
+        first = min(predict.line, start) if predict.file == score.file else start
+        parts = (lines[start - 1 : end], lines[max(first - 3, 0) : end], lines)
+        statement, near, script = ("\n".join(part) for part in parts)
+        return cls(statement, near, script, case.provenance.trace.language(score) == "Python")
+
+    def cut_offs(self) -> list[float]:
+        written = [float(a or b) for a, b in _CUT_OFF.findall(self.near)]
+        for name in _COMPARED_NAME.findall(self.near):
+            given = re.findall(rf"\b{re.escape(name)}\s*(?:=|<-)\s*(0?\.\d+)", self.script)
+            # If a cut-off that is not known matters, these will disagree.
+            written += map(float, given or (0.45, 0.5, 0.55))
+        return written or [0.5]
+
+    def formulas(self, metric: Metric, classes: Classes) -> list[Formula]:
+        meanings = metric.meanings
+        quoted = (name for name in AVERAGES if re.search(rf"""["']{name}["']""", self.statement))
+        if named := [meanings[name] for name in quoted if name in meanings]:
+            return named
+        if self.python and not re.search(r"\b(average|multi_class)\b|\*\*\w", self.statement):
+            if "" in meanings:
+                return [meanings[""]]
+            if len(classes.all) == 2 and (side := self._positive(classes)):
+                return [meanings[side]]
+        usual = (name for name in meanings if name not in AVERAGES or len(classes.all) != 2)
+        return [meanings[name] for name in usual]
+
+    def _positive(self, classes: Classes) -> str | None:
+        """Which of two classes scikit-learn counts."""
+        found = _POSITIVE.search(self.statement)
+        label = (found[1] or found[2]) if found else "1"
+        code = classes.coded(np.array([label], object))[0]
+        return {classes.all[0]: "first", classes.all[1]: "last"}.get(code)
 
 
-def judges(metric: Metric, classes: Classes, output: Table, code: str) -> Iterator[Judge]:
-    """All that may have given the score, or only those that the `code` names."""
-    named = [f for name, f in metric.meanings.items() if name and re.search(rf"\b{name}\b", code)]
-    averaged = {"macro", "weighted", "micro", "ovo"}
-    usual = [f for name, f in metric.meanings.items() if name not in averaged]
-    scales = _SCALES if metric.takes == "numbers" else _SCALES[:1]
+def judges(metric: Metric, classes: Classes, output: Table, code: Code) -> Iterator[Judge]:
+    """All that may have given the score, as far as the code tells."""
+    raised = metric.takes == "numbers" and re.search(r"\bexp(m1)?\b", code.near)
     for reading in _readings(metric, classes, output, code):
-        for formula in named or (usual if len(classes.all) == 2 else metric.meanings.values()):
-            yield from (Judge(classes, reading, formula, scale) for scale in scales)
+        for formula in code.formulas(metric, classes):
+            for scale in _SCALES if raised else _SCALES[:1]:
+                yield Judge(classes, reading, formula, scale)
 
 
-def _readings(metric: Metric, classes: Classes, output: Table, code: str) -> list[Reading]:
+def _readings(metric: Metric, classes: Classes, output: Table, code: Code) -> list[Reading]:
     def column(k: int) -> Reading:
         return lambda table: classes.coded(table[k])
 
@@ -129,7 +174,7 @@ def _readings(metric: Metric, classes: Classes, output: Table, code: str) -> lis
         return [chances] if several else [*map(column, graded or voted)]
     if several:
         return [*map(column, voted[:1]), lambda table: classes.all[chances(table).argmax(1)]]
-    cuts = [float(a or b) for a, b in _CUT_OFF.findall(code)] or [0.5]
+    cuts = code.cut_offs()
     cut: Sequence[Reading] = [
         above(k, at)
         for k in (graded if len(classes.all) == 2 else ())

@@ -1,7 +1,7 @@
 """The metrics that a recheck can compute. Where a name has several meanings, each is listed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -11,6 +11,8 @@ from sklearn import metrics
 from replaudit.probes.samples import Floats
 
 Formula = Callable[[Floats, Floats], Any]
+
+AVERAGES = ("macro", "weighted", "micro", "ovo")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,10 @@ def _by_class(formula: Callable[..., Any]) -> dict[str, Formula]:
     def of_class(pick: Callable[[Floats], Any]) -> Formula:
         return lambda y, p: formula(y, p, labels=[pick(y)], average="macro", zero_division=0)
 
-    averages = ("macro", "weighted", "micro")
     return {
         "last": of_class(np.max),
         "first": of_class(np.min),
-        **{name: partial(formula, average=name, zero_division=0) for name in averages},
+        **{name: partial(formula, average=name, zero_division=0) for name in AVERAGES[:3]},
     }
 
 
@@ -40,7 +41,16 @@ def _correlation(y: Floats, p: Floats) -> Any:
 
 
 def _auc(y: Floats, p: Floats, **options: str) -> Any:
-    return metrics.roc_auc_score(y, p, **{"multi_class": "ovr", **options})
+    if p.ndim > 1:
+        return metrics.roc_auc_score(y, p, **{"multi_class": "ovr", **options})
+    # From ranks, as an interval takes hundreds of scores and scikit-learn checks each one's input.
+    positive = y == y.max()
+    count = int(positive.sum())
+    if len(np.unique(y)) != 2:
+        return np.nan
+    _, level, ties = np.unique(p, return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[level]
+    return (ranks[positive].mean() - (count + 1) / 2) / (len(y) - count)
 
 
 def _one(name: str, takes: Any, formula: Formula, higher_is_better: bool = True) -> Metric:
@@ -81,5 +91,15 @@ _KNOWN = (
     Metric("r2", "numbers", {"": metrics.r2_score, "corr": lambda y, p: _correlation(y, p) ** 2}),
 )
 METRICS = {metric.name: metric for metric in _KNOWN}
+# The names of scikit-learn's scorers say how classes are averaged.
+METRICS |= {
+    f"{metric.name} {average}": replace(
+        metric, name=f"{metric.name} {average}", meanings={"": formula}
+    )
+    for metric in _KNOWN
+    for average, formula in metric.meanings.items()
+    if average in AVERAGES
+}
+METRICS |= {"roc auc ovr": METRICS["auc"], "roc auc ovo": METRICS["auc ovo"]}
 # A sum cannot be compared across sets of rows, so it is rechecked as a mean.
 MEANS_OF_SUMS = {"hits": "accuracy", "misses": "error rate", "sse": "mse", "sae": "mae"}

@@ -1,16 +1,18 @@
 """The folds that a study should have used."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
-from replaudit.provenance.events import Learn
+from replaudit.provenance.events import Draw, Learn
 from replaudit.provenance.rows import Ids
 from replaudit.rechecks.judging import Classes
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.trial import Fold, Plan, Trial
 from replaudit.rules.learning import oversampling
+from replaudit.rules.rule import Doubt
 
 _FOLDS = 5
 _FEWEST_ROWS = 20
@@ -19,20 +21,50 @@ _LEAST_KEPT = 0.4
 _MOST_STRATA = 20
 
 
-def held_out(trial: Trial) -> Plan:
+def mended(trial: Trial, doubt: Doubt) -> Plan:
+    """A split with any other fault that is known would give a wrong number in turn."""
+    copying = list(oversampling(trial.case.provenance, trial.scoring))
+    if doubt.cause == "in-sample" and not copying:
+        plan, rows = _held_out(trial), _distinct(trial)
+    elif copying:
+        rows = _real(trial, copying)
+        plan = _cross_validation(trial, rows, trial.pool.units, "")
+    else:
+        plan = Plan(trial.plan.scores, "fitted again on the study's own split")
+        rows = _distinct(trial)
+    if doubt.cause in _KEPT_APART:
+        plan = _KEPT_APART[doubt.cause](trial, rows, doubt.column)
+    else:
+        train, test = (trial.pool.units[side] for side in plan.folds[0])
+        if relatives := trial.case.kinship.relatives(trial.scoring, (train, test)):
+            plan = _KEPT_APART[relatives.kind](trial, rows, relatives.column)
+    return _oversampled(trial, plan, rows, copying) if copying else plan
+
+
+def _held_out(trial: Trial) -> Plan:
     """The study's own split if it has one, and else cross-validation."""
     units = trial.pool.units
     apart = [[_apart(fold, units) for fold in folds] for folds in trial.plan.scores]
     pairs = list(zip(trial.plan.folds, Plan(apart).folds, strict=True))
-    if all(len(new.train) >= _LEAST_KEPT * len(old.train) for old, new in pairs):
+    if all(_kept(trial, old.train, new.train) >= _LEAST_KEPT for old, new in pairs):
         return Plan(apart, "fitted again without the scored rows, and scored on them")
     train, test = trial.plan.folds[0]
     new = test[~np.isin(units[test], units[train])]
-    if len(new) >= _FEWEST_ROWS and len(trial.plan.folds) == 1:
+    if len(new) >= _FEWEST_ROWS and len(trial.plan.folds) == 1 and _kept(trial, test, new):
         return Plan(
             [[Fold(train, new)]], f"scored on the {len(new):,} rows that it was not fitted on"
         )
     return _own_split(trial) or _cross_validation(trial, _distinct(trial), units, "")
+
+
+def _kept(trial: Trial, before: Ids, after: Ids) -> float:
+    """The share of rows that is left, in the class that loses most, if it is not a tiny one."""
+    share, classes = len(after) / len(before), Classes(trial.pool.outcome)
+    coded = classes.coded(trial.pool.outcome)
+    for each in classes.all if len(classes.all) <= _MOST_STRATA else ():
+        if (count := np.sum(coded[before] == each)) >= _FEWEST_ROWS:
+            share = min(share, np.sum(coded[after] == each) / count)
+    return share
 
 
 def _apart(fold: Fold, keys: Ids) -> Fold:
@@ -88,22 +120,22 @@ def _keys(trial: Trial, kind: str, column: str) -> Ids:
     return np.where(np.isnan(keys), -1 - own, ranks)
 
 
-def without_copies(trial: Trial, column: str) -> Plan:
-    keys, rows = _keys(trial, "copies", column), _distinct(trial)
+def _without_copies(trial: Trial, rows: Ids, column: str) -> Plan:
+    keys = _keys(trial, "copies", column)
     once = rows[np.sort(np.unique(keys[rows], return_index=True)[1])]
     return _cross_validation(trial, once, keys, ", with each record taken once")
 
 
-def by_subject(trial: Trial, column: str) -> Plan:
+def _by_subject(trial: Trial, rows: Ids, column: str) -> Plan:
     keys = _keys(trial, "subject", column)
-    return _cross_validation(trial, _distinct(trial), keys, f", with each {column} in one fold")
+    return _cross_validation(trial, rows, keys, f", with each {column} in one fold")
 
 
-def by_time(trial: Trial, column: str) -> Plan:
-    keys, rows = _keys(trial, "time", column), _distinct(trial)
+def _by_time(trial: Trial, rows: Ids, column: str) -> Plan:
+    keys = _keys(trial, "time", column)
     rows = rows[keys[rows] >= 0]
     times = np.unique(keys[rows])
-    if len(trial.plan.folds) > 1 and len(times) > _FOLDS:
+    if (len(trial.plan.folds) > 1 or trial.scoring.in_fit) and len(times) > _FOLDS:
         cuts = [(times[early], times[late]) for early, late in TimeSeriesSplit(_FOLDS).split(times)]
         method = f"scored on {_FOLDS} stretches of {column}, each after a fit on all earlier rows"
     else:
@@ -117,26 +149,30 @@ def by_time(trial: Trial, column: str) -> Plan:
     return Plan([[fold] for fold in folds], method, keys // stretch)
 
 
-def oversampled_inside(trial: Trial) -> Plan | None:
-    """The real rows are split, and only the training side of each fold is oversampled."""
-    provenance, pool = trial.case.provenance, trial.pool
-    steps = list(oversampling(provenance, trial.scoring))
-    if not steps:
-        return None
-    samplers = [step for step in steps if isinstance(step, Learn)]
-    real = pool.units > 0
-    if samplers:
-        real &= np.isin(pool.units, provenance.index.row_set(samplers[0].data))
+_KEPT_APART = {"copies": _without_copies, "subject": _by_subject, "time": _by_time}
+
+
+def _real(trial: Trial, copying: Sequence[Learn | Draw]) -> Ids:
+    """The rows as they were before the oversampling."""
+    units = trial.pool.units
+    real = units > 0
+    if sampler := next((step for step in copying if isinstance(step, Learn)), None):
+        real &= np.isin(units, trial.case.provenance.index.row_set(sampler.data))
     rows = np.flatnonzero(real)
-    rows = rows[np.sort(np.unique(pool.units[rows], return_index=True)[1])]
-    plan = _cross_validation(trial, rows, pool.units, " that are neither copies nor invented")
-    method = f"{plan.method}, with only the training folds oversampled"
-    if samplers and trial.capsules.has(samplers[0]):
-        return replace(plan, method=method, sampler=samplers[0])
-    if (~real & (pool.units > 0)).any():
-        raise Obstacle(f"The rows that were invented at {steps[0].place} cannot be made again.")
-    folds = [Fold(_copied(trial, fold.train), fold.test) for fold in plan.folds]
-    return replace(plan, scores=[folds], method=method)
+    return rows[np.sort(np.unique(units[rows], return_index=True)[1])]
+
+
+def _oversampled(trial: Trial, plan: Plan, real: Ids, copying: Sequence[Learn | Draw]) -> Plan:
+    """Only the training side of each fold is oversampled."""
+    method = f"{plan.method}. Only real rows were split, and only training rows oversampled"
+    sampler = next((step for step in copying if isinstance(step, Learn)), None)
+    if sampler and trial.capsules.has(sampler):
+        return replace(plan, method=method, sampler=sampler)
+    units = trial.pool.units
+    if not np.isin(units[units > 0], units[real]).all():
+        raise Obstacle(f"The rows that were invented at {copying[0].place} cannot be made again.")
+    scores = [[Fold(_copied(trial, f.train), f.test) for f in folds] for folds in plan.scores]
+    return replace(plan, scores=scores, method=method)
 
 
 def _copied(trial: Trial, train: Ids) -> Ids:

@@ -31,7 +31,7 @@ def realigned(
     judges = [
         judge
         for judge in judging.judges(
-            metric, Classes(labels), output, judging.code_behind(case.survey, scoring)
+            metric, Classes(labels), output, judging.Code.behind(case, scoring)
         )
         if reproduces(mean_score(judge, [Tested(labels, output, predicted)]), reported[1])
     ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 from functools import cache
 
 from msgspec.structs import replace
@@ -29,12 +29,14 @@ _INTERVAL = "The interval is from resampling the scored rows."
 def rechecked(
     findings: Sequence[Finding], doubts: Sequence[Doubt | None], case: Case, done: Rerun
 ) -> tuple[Finding, ...]:
-    with ExitStack() as running:
-        rechecker = _Rechecker(case, Capsules(done, case.provenance.trace, running))
-        return tuple(
-            replace(finding, recheck=rechecker.recheck(doubt)) if doubt else finding
-            for finding, doubt in zip(findings, doubts, strict=True)
-        )
+    result, waiting = list(findings), [k for k, doubt in enumerate(doubts) if doubt]
+    with closing(Capsules(done, case.provenance.trace)) as capsules:
+        rechecker = _Rechecker(case, capsules)
+        for k, doubt in enumerate(doubts):
+            if doubt:
+                capsules.leave_time_for(sum(later > k for later in waiting))
+                result[k] = replace(findings[k], recheck=rechecker.recheck(doubt))
+    return tuple(result)
 
 
 class _Rechecker:

@@ -85,6 +85,19 @@ class Ingredients:
                 return recipe, names
         return None
 
+    def rescaling(self, column: Values) -> tuple[Recipe, set[str]] | None:
+        """A standardised column needs no source: to do so again undoes the first time. That holds
+        for one that hides no other step, as an indicator or simulated data do not."""
+        if values.is_text(column) or (self.columns and len(np.unique(column)) > 2):
+            return None
+        base = np.full(len(self.seen), np.nan)
+        base[self.at] = column
+        for scale in _SCALES[:2]:
+            recipe = partial(_filled_and_scaled, base, _NOTHING, np.nanmean, scale, True)
+            if values.same(recipe(self.seen)[self.at], column):
+                return recipe, set()
+        return None
+
     def _candidates(self, column: Values) -> Iterator[tuple[Recipe, set[str]]]:
         for name, base in self.columns.items():
             if values.is_text(base):

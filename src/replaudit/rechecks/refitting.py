@@ -1,7 +1,5 @@
 """A score again, with the model fitted and tested on the right rows."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from replaudit.provenance.events import Learn
@@ -10,6 +8,7 @@ from replaudit.rechecks import plans
 from replaudit.rechecks.capsules import Capsules
 from replaudit.rechecks.estimates import estimate
 from replaudit.rechecks.metrics import Metric
+from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.steps import Relearning
 from replaudit.rechecks.trial import Plan, Trial
 from replaudit.result import Estimate
@@ -17,36 +16,42 @@ from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
 
-_PLANS: dict[str, Callable[[Trial, str], Plan]] = {
-    "in-sample": lambda trial, _: plans.held_out(trial),
-    "leaky": lambda trial, _: Plan(trial.plan.scores, "fitted again on the study's own split"),
-    "copies": plans.without_copies,
-    "subject": plans.by_subject,
-    "time": plans.by_time,
-}
-
 
 def refitted(
     case: Case, capsules: Capsules, doubt: Doubt, scoring: Scoring, metric: Metric
 ) -> tuple[Estimate, str]:
     """With a sentence on the method."""
     trial = Trial(case, capsules, scoring, metric)
-    plan = plans.oversampled_inside(trial) or _PLANS[doubt.cause](trial, doubt.column)
+    plan = plans.mended(trial, doubt)
     steps = _seeing_tests(trial, plan)
-    # Otherwise a step that used the outcome would spoil the corrected number in turn.
-    again = doubt.cause == "leaky" or any(learning.used_outcome(s, trial.fit) for s in steps)
-    tests = trial.run(plan, Relearning(trial, steps).features if steps and again else None)
+    # The fit's own capsule runs the search that chose its terms.
+    searched = "search" in capsules.described(trial.fit)
+    own = [s for s in steps if searched and s.kind == "select" and s.site == trial.fit.site][-1:]
+    steps = [step for step in steps if step not in own]
+    try:
+        again = Relearning(trial, steps, plan).features if steps else None
+    except Obstacle:
+        # A step may stay only if it is not the fault itself, and cannot spoil the number much.
+        at_fault = doubt.cause == "leaky" and not any(
+            learning.oversampling(case.provenance, scoring)
+        )
+        if at_fault or any(learning.used_outcome(step, trial.fit) for step in steps):
+            raise
+        again = None
+    tests = trial.run(plan, again)
     sentences = [f"The model was {plan.method}."]
-    if steps and again:
+    if own:
+        sentences.append(f"Its terms were chosen again by {_named(own)}, on the training rows.")
+    if again:
         sentences.append(f"Only the training rows were used to learn {_named(steps)}.")
         if any(step.step in ("rfImpute", "mice") for step in steps):
             sentences.append("Gaps in the scored rows got the training rows' median or mode.")
     elif steps:
         sentences.append(f"What {_named(steps)} learned, without the outcome, was left as it is.")
     if trial.all_passes > 1:
-        count = len(trial.passes)
-        part = "all" if count == trial.all_passes else f"the first {count} of"
-        sentences.append(f"The reported number is the mean of {part} {trial.all_passes:,} passes.")
+        count, every = len(trial.passes), f"{trial.all_passes:,} passes"
+        part = f"all {every}" if count == trial.all_passes else f"only the first {count} of {every}"
+        sentences.append(f"The reported number here is the mean of {part}.")
     found = estimate(phrases.models([scoring]), trial.reported, trial.judges, tests)
     return found, " ".join(sentences)
 

@@ -65,8 +65,8 @@ class _Loop:
         passes = min(len(doubt.fits), _MOST_REFITS)
         same = [each for each in case.provenance.trace.all(Draw) if each.site == draw.site]
         picks = capsules.picks(same, size)[:passes]
-        drawn = doubt.cause == "ignored" and len(picks) >= min(passes, _FEWEST_REFITS)
-        if drawn and passes >= _FEWEST_REFITS and 0 <= picks.min() <= picks.max() < population:
+        varied = len({row.tobytes() for row in picks}) >= max(len(picks) / 2, _FEWEST_REFITS)
+        if doubt.cause == "ignored" and varied and 0 <= picks.min() <= picks.max() < population:
             self._which = "of the resamples that the loop drew"
         else:
             rng, count = np.random.default_rng(0), max(passes, _MOST_REFITS // 2)

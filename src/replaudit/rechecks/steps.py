@@ -14,7 +14,7 @@ from replaudit.rechecks import sources, values
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.pool import units_of
 from replaudit.rechecks.recipes import Ingredients
-from replaudit.rechecks.trial import Fold, Trial
+from replaudit.rechecks.trial import Fold, Plan, Trial
 from replaudit.rechecks.values import Table, Values
 from replaudit.rules import learning
 
@@ -26,13 +26,17 @@ _ROWS_COMPARED = 8
 
 
 class Relearning:
-    def __init__(self, trial: Trial, steps: Sequence[Learn]) -> None:
+    def __init__(self, trial: Trial, steps: Sequence[Learn], plan: Plan) -> None:
         self._trial, self._case = trial, trial.case
         self._steps = sorted(steps, key=lambda step: step.id)
         self._replayed: set[object] = set()
         self._key = cache(trial.capsules.identity)
         pool = trial.pool
-        self._features = self._wired(pool.features, pool.origins, self._steps)
+        # No step saw the rows that a sampler invented, and the plan has none of them.
+        used = np.unique(np.concatenate([side for fold in plan.folds for side in fold]))
+        self._at = values.positions_in(used, np.arange(len(pool)))
+        features = values.taken(pool.features, used)
+        self._features = self._wired(features, pool.origins[used], self._steps)
         for step in self._steps:
             if self._key(step) not in self._replayed:
                 raise Obstacle(
@@ -41,7 +45,7 @@ class Relearning:
                 )
 
     def features(self, fold: Fold) -> Table:
-        return self._features(self._trial.pool.origins[fold.train])
+        return values.taken(self._features(self._trial.pool.origins[fold.train]), self._at)
 
     def _wired(self, table: Table, rows: Ids, steps: Sequence[Learn]) -> Edit:
         """Later steps explain their columns first, as they may have passed on earlier ones'."""
@@ -114,16 +118,22 @@ class Relearning:
         unchanged = _links(free, list(plain.values()), exact=True)
         explained = {list(plain)[k] for k in unchanged.values()}
         used: set[str] = set()
+        before = len(free)
         for place in [place for place in free if place not in unchanged]:
             self._trial.capsules.check_time()
-            if found := made.recipe(free[place]):
+            found = made.recipe(free[place])
+            # A column that a step made from others is more than a rescaling.
+            if not (found or any(step.across for step in steps)):
+                found = made.rescaling(free[place])
+            if found:
                 used |= found[1]
                 del free[place]
                 yield [place], _applied(found[0], made, every)
         left = self._trial.fit.features.columns - explained - used
         for step in steps:
             # A column that nothing explains may hold more of what the step learned.
-            if used and not (left & step.data.columns and len(free) > len(unchanged)):
+            unexplained = len(free) > len(unchanged) and (left & step.data.columns or not used)
+            if len(free) < before and not unexplained:
                 self._replayed.add(self._key(step))
 
     def _from_filter(

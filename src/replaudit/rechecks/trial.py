@@ -20,7 +20,7 @@ from replaudit.rechecks.pool import Pool, units_of
 from replaudit.rechecks.values import Table, Values
 from replaudit.rules.case import Case
 
-MOST_PASSES = 10
+_MOST_PASSES, _PASSES_SAMPLED = 25, 10
 _MOST_FOLDS = 50
 _TOLERANCE = 1e-5
 _NOISE_SEEDS = range(1, 5)
@@ -100,7 +100,8 @@ class Trial:
         self.pool, self._first = self._pool(first)
         self.judges: list[Judge] = []
         # Later passes may have had features of their own, which were not saved.
-        for self.passes in dict.fromkeys((tuple(passes[:MOST_PASSES]), tuple(passes[:1]))):
+        taken = passes if len(passes) <= _MOST_PASSES else passes[:_PASSES_SAMPLED]
+        for self.passes in dict.fromkeys((tuple(taken), tuple(passes[:1]))):
             with suppress(*([Obstacle] if len(self.passes) > 1 else [])):
                 self.plan = Plan([self._folds(each) for each in self.passes])
                 self.judges = self._reproducing()
@@ -229,7 +230,7 @@ class Trial:
 
     def _reproducing(self) -> list[Judge]:
         tests = list(self._as_reported())
-        code = judging.code_behind(self.case.survey, self.scoring)
+        code = judging.Code.behind(self.case, self.scoring)
         every = list(judging.judges(self.metric, Classes(self.pool.outcome), tests[0].output, code))
         scores = np.array([mean_score(judge, tests) for judge in every])
         found = [j for j, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]

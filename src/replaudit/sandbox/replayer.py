@@ -27,7 +27,7 @@ _LARGEST_REPLY = 2**28
 
 
 class Ended(Exception):
-    """The interpreter crashed, or was stopped at a limit."""
+    """The interpreter crashed, was stopped at a limit, or gave no answer in time."""
 
 
 class Replayer:
@@ -37,7 +37,9 @@ class Replayer:
         self._requests, self._replies, self._running = requests, replies, running
         self._number = 0
 
-    def ask(self, words: Sequence[object], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    def ask(
+        self, words: Sequence[object], files: Mapping[str, bytes], deadline: float
+    ) -> dict[str, bytes]:
         """Send a request with some files, and get the files of its reply, all by their endings."""
         self._number += 1
         stem = str(self._number)
@@ -45,7 +47,7 @@ class Replayer:
             (self._requests / f"{stem}.{ending}").write_bytes(content)
         (self._requests / f"{stem}.draft").rename(self._requests / f"{stem}.request")
         while not os.path.lexists(self._replies / f"{stem}.done"):
-            if not self._running.is_alive():
+            if not self._running.is_alive() or time.monotonic() > deadline:
                 raise Ended
             time.sleep(_POLL_SECONDS)
         for path in self._requests.iterdir():

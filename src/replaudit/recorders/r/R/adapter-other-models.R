@@ -45,9 +45,13 @@ discriminant_entries <- function(name) {
 
 # knn() fits and predicts in one call.
 note_neighbours <- function(value, frame, seen) {
-  fit <- emit_fit("knn", given_design("train", "cl", frame), call_settings(frame))
-  features <- predict_features(traced_argument("test", frame), NULL, length(value))
-  set_tag(value, emit_prediction(fit$id, length(value), features, "new"))
+  design <- given_design("train", "cl", frame)
+  fit <- emit_fit("knn", design, call_settings(frame))
+  test <- traced_argument("test", frame)
+  features <- predict_features(test, NULL, length(value))
+  lineage <- emit_prediction(fit$id, length(value), features, "new")
+  capsule_neighbours(fit, lineage, frame, design, test)
+  set_tag(value, lineage)
 }
 
 note_other_neighbours <- function(value, frame, seen) {

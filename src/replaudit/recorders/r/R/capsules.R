@@ -62,17 +62,30 @@ capsule_fit <- function(fit, design, model) {
 
 fit_capsule <- function(mark, design, model) {
   arguments <- names(formals(sys.function(mark$depth)))
-  roles <- if (is.null(design$formula)) {
-    mark$arguments$names[1:2]
+  roles <- if (mark$name == "xgb.train") {
+    "data"
+  } else if (is.null(design$formula)) {
+    mark$arguments$names[1:2] %||% c("x", "y")
   } else {
     c(intersect(c("formula", "form"), arguments)[1L], "data")
   }
   stopifnot(all(roles %in% c(arguments, "data")))
+  # Rows that are only watched are left out. A fit that stops early by them then fails.
   c(
-    call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action")),
+    call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action", "evals", "watchlist")),
     fit_data(design, model),
     list(roles = roles, random = mark$began, coefficients = own_coefficients(model))
   )
+}
+
+# The result of step() is the model that it began from, and then the search.
+capsule_search <- function(fit, start, frame) {
+  if (!is.null(start$capsule)) {
+    once_a_place("search", NULL, {
+      stopifnot(start$capsule == start$id)
+      save_capsule(fit$id, list(start = start$id, search = call_capsule(mark_of(frame), "object")))
+    })
+  }
 }
 
 fit_data <- function(design, model) {
@@ -103,12 +116,28 @@ own_coefficients <- function(model) {
   if (is.numeric(found) && is.null(dim(found))) found
 }
 
-# Each prediction of a saved fit counts, and those of its repeats count as one.
 capsule_prediction <- function(lineage, fit, frame, inputs) {
+  save_prediction(lineage, fit, prediction_capsule(frame, inputs))
+}
+
+# Each prediction of a saved fit counts, and those of its repeats count as one.
+save_prediction <- function(lineage, fit, capsule) {
   if (!is.null(fit$capsule) && has_rows(lineage)) {
     id <- lineage$strands[[1L]]$via
     variety <- if (fit$capsule == fit$id) id else fit$capsule
-    once_a_place("predict", variety, save_capsule(id, prediction_capsule(frame, inputs)))
+    once_a_place("predict", variety, save_capsule(id, capsule))
+  }
+}
+
+# knn() leaves no model, so its call waits for the rows to predict for.
+capsule_neighbours <- function(fit, lineage, frame, design, test) {
+  if (state$capsules) {
+    roles <- c("train", "cl")
+    fit$capsule <- once_a_place("fit", fit$settings, {
+      call <- call_capsule(mark_of(frame), c(roles, "test"))
+      save_capsule(fit$id, c(call, fit_data(design, NULL), list(roles = roles, waits = "test")))
+    })
+    save_prediction(lineage, fit, list(data = test))
   }
 }
 
@@ -118,7 +147,8 @@ prediction_capsule <- function(frame, inputs) {
   options <- as.list(called)[-1L]
   given <- vapply(options, identical, NA, inputs$code)
   options <- options[!given & !names(options) %in% c("object", "newdata", inputs$ignored)]
-  list(data = inputs$data, options = options, variables = named_values(options, mark$caller))
+  data <- if (inherits(inputs$data, "xgb.DMatrix")) model_of(inputs$data)$x else inputs$data
+  list(data = data, options = options, variables = named_values(options, mark$caller))
 }
 
 # A step of the hooked function whose frame this is. It is an imputer, unless it has a `model` that

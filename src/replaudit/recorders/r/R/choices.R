@@ -256,6 +256,7 @@ stepwise_hook <- function(name) {
     chosen$outcome <- fit$outcome
     chosen$features <- with_learned(fit$features, if (!is.null(step)) choice_id(step))
     fit[c("id", "features")] <- emit_fit(fit$name, chosen, name, final = TRUE)[c("id", "features")]
+    fit$capsule <- capsule_search(fit, start, frame)
     # With no term dropped, the result shares its parts with the model that the search began from.
     if (identical(start$id, model_of(model)$id)) {
       return(sethash(state$models, model, fit))

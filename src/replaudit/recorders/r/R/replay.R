@@ -8,6 +8,10 @@ open_capsule <- function(event) {
   if (is.null(state$opened[[event]])) {
     path <- file.path(Sys.getenv("REPLAUDIT_TRACE"), paste0(event, ".capsule"))
     capsule <- unserialize(readBin(path, "raw", file.size(path)), function(name) globalenv())
+    if (!is.null(capsule$search)) {
+      capsule <- c(open_capsule(as.character(capsule$start)), capsule["search"])
+      capsule$coefficients <- NULL
+    }
     lapply(capsule$package, loadNamespace)
     for (package in rev(capsule$attached)) {
       suppressPackageStartupMessages(require(package, character.only = TRUE, quietly = TRUE))
@@ -55,11 +59,12 @@ shaped_like <- function(columns, like) {
   }
 }
 
-call_again <- function(capsule, data) {
-  scope <- list2env(c(capsule$variables, data), parent = globalenv())
-  scope$.again <- get(capsule$name, asNamespace(capsule$package))
+call_again <- function(capsule, data, scope = new.env(parent = globalenv())) {
+  list2env(c(capsule$variables, data), scope)
+  called <- as.symbol(paste0(".", capsule$name))
+  assign(as.character(called), get(capsule$name, asNamespace(capsule$package)), scope)
   arguments <- lapply(stats::setNames(nm = names(data)), as.symbol)
-  eval(as.call(c(quote(.again), arguments, capsule$options)), scope)
+  eval(as.call(c(called, arguments, capsule$options)), scope)
 }
 
 # A variable such as log(x) is a ready column here, under a plain name.
@@ -80,16 +85,22 @@ model_table <- function(columns, capsule) {
   if (is.null(capsule$formula)) x else stats::setNames(x, paste0("v", seq_along(x)))
 }
 
-fit_again <- function(capsule, x, y, positions) {
+fit_again <- function(capsule, x, y, positions, tested) {
   extras <- lapply(compact(capsule[c("weights", "offset")]), `[`, positions + 1)
   stopifnot(!anyNA(unlist(extras)))
   data <- list(x, y)
+  scope <- new.env(parent = globalenv())
   if (!is.null(capsule$formula)) {
     x$v0 <- y
     formula <- plain_formula(capsule$formula, c(capsule$response, names(capsule$features)))
-    data <- list(eval(formula, list2env(extras, parent = globalenv())), x)
+    data <- list(eval(formula, scope), x)
   }
-  call_again(capsule, c(stats::setNames(data, capsule$roles), extras))
+  if (capsule$name == "xgb.train") {
+    data <- list(xgboost::xgb.DMatrix(x, label = y))
+  }
+  extras[capsule$waits] <- list(tested)
+  model <- call_again(capsule, c(stats::setNames(data, capsule$roles), extras), scope)
+  if (is.null(capsule$search)) model else call_again(capsule$search, list(object = model), scope)
 }
 
 # Without a call to go by, the predictions are those that fitted() would give.
@@ -137,7 +148,7 @@ replay_describe <- function(stem, event, fit) {
     model <- capsule$model
     tables$output <- if (is.null(model)) tables$features else stats::predict(model, tables$features)
   }
-  c(tables, list(coefficients = capsule$coefficients))
+  c(tables, list(coefficients = capsule$coefficients, search = if (length(capsule$search)) 1))
 }
 
 replay_refit <- function(stem, fit, predict, sampler, seed) {
@@ -148,8 +159,11 @@ replay_refit <- function(stem, fit, predict, sampler, seed) {
     list2env(list(.Random.seed = capsule$random), globalenv())
   }
   x <- model_table(train[-(1:2)], capsule)
-  model <- fit_again(capsule, x, shaped_like(train[2L], capsule$outcome), train[[1L]])
   tested <- model_table(read_columns(paste0(stem, ".test")), capsule)
+  model <- fit_again(capsule, x, shaped_like(train[2L], capsule$outcome), train[[1L]], tested)
+  if (!is.null(capsule$waits)) {
+    return(list(predictions = model))
+  }
   list(
     coefficients = own_coefficients(model),
     predictions = predict_again(model, tested, open_capsule(predict))
