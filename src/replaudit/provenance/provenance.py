@@ -44,15 +44,15 @@ class Provenance:
         """The distinct source rows that the predictions were made for."""
         return self.index.row_set(self._scored_side(scoring))
 
-    def tested_rows(self, scoring: Scoring) -> Ids:
-        """The scored rows of the first fit alone. A score of several folds has others too."""
+    def tested_rows(self, scoring: Scoring, fit: Fit) -> Ids:
+        """The scored rows of one fit alone. A score of several folds has others too."""
         if len(scoring.fits) == 1:
             return self.scored_rows(scoring)
         own = [
             at
             for strand in scoring.score.predictions.strands
             for owner, at, _ in self.index.owners_of(strand.rows)
-            if isinstance(owner, Predict) and owner.fit == scoring.fits[0].id
+            if isinstance(owner, Predict) and owner.fit == fit.id
         ]
         strand = self.index.main(self._scored_side(scoring))
         if not own or strand is None:

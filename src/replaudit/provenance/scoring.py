@@ -35,6 +35,14 @@ class Scoring:
     evidence: Evidence
     unpredicted: int = 0
 
+    @property
+    def members(self) -> list[Fit]:
+        """The first fit of each model. Folds repeat one model, and an ensemble has several."""
+        first: dict[object, Fit] = {}
+        for fit in self.fits:
+            first.setdefault((fit.site, fit.model, fit.features.columns), fit)
+        return list(first.values())
+
 
 class _Part(NamedTuple):
     """The elements `at` of a score are the `rows` of one prediction."""

@@ -42,7 +42,9 @@ class Case:
     @cached_property
     def distinct(self) -> list[Scoring]:
         """The first reported score of each model at each place."""
-        same = grouped(self.reported, lambda s: (s.score.site, s.fits[0].site, s.fits[0].model))
+        same = grouped(
+            self.reported, lambda s: (s.score.site, frozenset((f.site, f.model) for f in s.fits))
+        )
         return [scorings[0] for scorings in same.values()]
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.provenance.events import Draw, Learn
+from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
@@ -20,6 +20,7 @@ class _Leak:
     """`rows` are the scored rows that the step saw. A grave one has a `harm`."""
 
     scoring: Scoring
+    fit: Fit
     step: Learn | Draw
     rows: Ids
     harm: str = ""
@@ -31,7 +32,11 @@ class _Leak:
 
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
-    found = [leaks for each in case.distinct if (leaks := list(_leaks(case.provenance, each)))]
+    found = [
+        leaks
+        for each in case.distinct
+        if (leaks := [leak for fit in each.members for leak in _leaks(case.provenance, each, fit)])
+    ]
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
         first, scoring = leaks[0], leaks[0].scoring
@@ -39,6 +44,7 @@ def check(case: Case) -> Iterator[Fault]:
         share = "all" if len(first.rows) == len(scored) else f"{len(first.rows):,} of the"
         _, *rest = dict.fromkeys(f"{leak.name} at {leak.step.place}" for leak in leaks)
         others = phrases.listed(rest)
+        fed = phrases.fits(leak.fit for leak in leaks if leak.step.site == first.step.site)
         yield Fault(
             severity="error" if first.harm else "warning",
             at=scoring.score,
@@ -46,7 +52,7 @@ def check(case: Case) -> Iterator[Fault]:
             message=(
                 f"The step {first.name} at {first.step.place} saw {share} {len(scored):,} rows "
                 f"behind this {phrases.metric(scoring)}, and its result feeds "
-                f"{phrases.models([scoring])}.{first.harm}{f' So did {others}.' if others else ''}"
+                f"{fed}.{first.harm}{f' So did {others}.' if others else ''}"
             ),
             mend=(
                 "Split first. Learn the step from the training rows alone, in each fold, and then "
@@ -64,26 +70,27 @@ def check(case: Case) -> Iterator[Fault]:
         )
 
 
-def _leaks(provenance: Provenance, scoring: Scoring) -> Iterator[_Leak]:
+def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak]:
     if scoring.in_fit in (None, scoring.rows) or scoring.mismatched:
         return
-    fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
-    for made in learning.oversampling(provenance, scoring):
+    scored = provenance.scored_rows(scoring)
+    for made in learning.oversampling_for(provenance, scoring, fit):
         yield _Leak(
-            scoring, made, scored, " It made more rows of them, and those lie on both sides."
+            scoring, fit, made, scored, " It made more rows of them, and those lie on both sides."
         )
+    predict = next(predict for predict in scoring.predictions if predict.fit == fit.id)
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
-    out_of_bag = scoring.predictions[0].kind == "out-of-bag"
-    own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring)
-    given = (provenance.trace.get(Learn, i) for i in scoring.predictions[0].features.learned)
+    out_of_bag = predict.kind == "out-of-bag"
+    own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring, fit)
+    given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
         rows = scored[np.isin(scored, learning.seen_rows(provenance, step))]
         if step.kind == "oversample" or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learning.used_outcome(step, fit):
-            yield _Leak(scoring, step, rows, " It used their outcome.")
+            yield _Leak(scoring, fit, step, rows, " It used their outcome.")
         elif step in own and not out_of_bag:
-            yield _Leak(scoring, step, rows)
+            yield _Leak(scoring, fit, step, rows)
 
 
 def _learned_cutoffs(case: Case) -> Iterator[Fault]:

@@ -36,11 +36,15 @@ def seen_rows(provenance: Provenance, step: Learn) -> Ids:
 
 def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:
     """What multiplied the rows before they were split."""
-    fit = scoring.fits[0]
+    for fit in scoring.members:
+        yield from oversampling_for(provenance, scoring, fit)
+
+
+def oversampling_for(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[Learn | Draw]:
     if scoring.in_fit == scoring.rows or fit.outcome.lost:
         return
     for step in (step for step in steps(provenance, fit) if step.kind == "oversample"):
-        scored, seen = provenance.tested_rows(scoring), seen_rows(provenance, step)
+        scored, seen = provenance.tested_rows(scoring, fit), seen_rows(provenance, step)
         # All the rows that a step saw, as they were before it, give a training score.
         some_of_them = not (disjoint(scored, seen) or within(seen, scored))
         if step.id in scoring.labels.learned or some_of_them:

@@ -5,13 +5,12 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from replaudit.paper.document import Number
-from replaudit.provenance.events import Event
+from replaudit.provenance.events import Event, Fit
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
-_COUNTS = {"hits": "count of hits", "misses": "count of misses"}
 _MOST_LISTED = 4
 _LONGEST_SENTENCE = 300
 
@@ -51,7 +50,11 @@ def sources(provenance: Provenance, rows: Ids) -> str:
 
 
 def models(scorings: Iterable[Scoring]) -> str:
-    return listed(f"the {fit.model} at {fit.place}" for s in scorings for fit in s.fits)
+    return fits(fit for scoring in scorings for fit in scoring.fits)
+
+
+def fits(made: Iterable[Fit]) -> str:
+    return listed(f"the {fit.model} at {fit.place}" for fit in made)
 
 
 def steps(scorings: Sequence[Scoring]) -> Iterator[tuple[Event, str]]:

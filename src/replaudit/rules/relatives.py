@@ -54,7 +54,7 @@ class Kinship:
         if outcome is None:
             return None
         own = index.units(outcome.rows)
-        fitted, scored = split or (own, self._provenance.tested_rows(scoring))
+        fitted, scored = split or (own, self._provenance.tested_rows(scoring, fit))
         values = self._samples.columns(fit.id)
         found = self._copies(fitted, scored)
         if found or not values or len(values[0].values) > len(own):

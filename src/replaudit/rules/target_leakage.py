@@ -16,17 +16,19 @@ _NEARLY_DETERMINES = 0.98
 def check(case: Case) -> Iterator[Fault]:
     # A model that is only described may relate a variable to its own parts on purpose.
     held_out = (scoring for scoring in case.distinct if scoring.in_fit == 0)
-    leaking = [(s, shared) for s in held_out if (shared := _shared_columns(case, s.fits[0]))]
-    for shared, same in grouped(leaking, lambda pair: pair[1]).items():
-        scorings = [scoring for scoring, _ in same]
+    members = ((scoring, fit) for scoring in held_out for fit in scoring.members)
+    for shared, same in grouped(members, lambda pair: _shared_columns(case, pair[1])).items():
+        if not shared:
+            continue
+        scorings, fits = zip(*same, strict=True)
         first, names = scorings[0], phrases.listed(sorted(shared))
-        rows = case.provenance.fitted_rows(first.fits[0])
+        rows = case.provenance.fitted_rows(fits[0])
         yield Fault(
             severity="error",
             at=first.score,
             evidence=first.evidence,
             message=(
-                f"The outcome of {phrases.models(scorings)} and its features both come from "
+                f"The outcome of {phrases.fits(fits)} and its features both come from "
                 f"{names} in the same row of {phrases.sources(case.provenance, rows)}, so this "
                 f"{phrases.metric(first)} measures how well the model reads back its own answer."
             ),
