@@ -12,6 +12,7 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.rules import flow
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.reading import Script
+from replaudit.rules.trials import before, for_first_fit
 from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
@@ -30,12 +31,13 @@ class _Stage(IntEnum):
 
 @dataclass(frozen=True)
 class Cutoff:
-    """`shared` counts the rows of `final` that are also behind the `curve`."""
+    """`share` says how many of the rows that the first fit of `final` is tested on are also
+    behind the `curve`."""
 
     curve: Scoring
     choice: Place
     final: Scoring
-    shared: int
+    share: float
 
 
 def takes_classes(scoring: Scoring) -> bool:
@@ -62,7 +64,8 @@ def cutoffs(case: Case) -> Iterator[list[Cutoff]]:
 
 
 def _applied(case: Case, walk: "_Walk", curves: list[Scoring], final: Scoring) -> Cutoff | None:
-    earlier = [curve for curve in curves if curve.score.id < final.score.id]
+    provenance = case.provenance
+    earlier = for_first_fit(provenance, before(curves, final), final)
     if not earlier or walk.choice is None:
         return None
     statements = flow.statements_of(case, final.score, walk.script.file)
@@ -70,9 +73,10 @@ def _applied(case: Case, walk: "_Walk", curves: list[Scoring], final: Scoring) -
     # A function of the study's that is given the cut-off makes the classes itself.
     if _Stage.CLASSES not in stages and _Stage.CUTOFF not in stages[1:]:
         return None
-    rows = case.provenance.scored_rows
-    shared = int(np.isin(rows(final), rows(earlier[-1])).sum())
-    return Cutoff(earlier[-1], walk.script.place(walk.choice), final, shared)
+    tested = provenance.tested_rows(final, final.fits[0])
+    shared = np.isin(tested, provenance.scored_rows(earlier[-1]))
+    share = shared.sum() / max(len(shared), 1)
+    return Cutoff(earlier[-1], walk.script.place(walk.choice), final, share)
 
 
 class _Walk:

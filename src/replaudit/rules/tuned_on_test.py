@@ -14,6 +14,7 @@ from replaudit.rules import flow, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.rule import Fault, Rule
+from replaudit.rules.trials import before, for_first_fit
 from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
@@ -63,16 +64,6 @@ class _Trials:
         script = flow.script_of(self.case, self.first.score.site[-1].file)
         return {*self.choices, *flow.reached(script, self.choices)}
 
-    def before(self, final: Scoring) -> list[Scoring]:
-        """Those that came before a score, in the same pass of any loop that the two share."""
-        passes = dict(final.score.passes)
-        return [
-            each
-            for each in self.scorings
-            if each.score.id < final.score.id
-            and all(passes.get(loop, number) == number for loop, number in each.score.passes)
-        ]
-
 
 def check(case: Case) -> Iterator[Fault]:
     held_out = (
@@ -98,7 +89,7 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
     """A cut-off that is also tried on other rows came from a validation set."""
     first = applied[0]
     used, scored = map(case.provenance.scored_rows, (first.curve, first.final))
-    if not all(each.shared for each in applied) or 2 * first.shared <= len(scored):
+    if not all(each.share for each in applied) or first.share <= 0.5:
         return None
     if _is_tested_later(case, first.curve, used):
         return None
@@ -107,7 +98,7 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
         at=first.final.score,
         evidence="inferred",
         message=(
-            f"{first.shared:,} of the {len(scored):,} rows behind this "
+            f"{np.isin(scored, used).sum():,} of the {len(scored):,} rows behind this "
             f"{phrases.metric(first.final)} were used to choose its cut-off, from the curve at "
             f"{first.curve.score.place}. So the result flatters the model."
         ),
@@ -123,26 +114,23 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
 
 def _fault(trials: _Trials) -> Fault | None:
     case, first = trials.case, trials.first
-    later = [
-        final
-        for final in case.distinct
-        if final.in_fit == 0 and final.score.site != first.score.site and trials.before(final)
-    ]
+    later = (s for s in case.distinct if s.in_fit == 0 and s.score.site != first.score.site)
     tested_apart = False
     for final in later:
-        tried = trials.before(final)
-        if not (severity := _follows(trials, tried, final)):
+        tried = before(trials.scorings, final)
+        if not (tried and (severity := _follows(trials, tried, final))):
             continue
-        used, scored = _rows(case, tried), case.provenance.scored_rows(final)
-        shared = np.isin(scored, used).sum()
+        used = _rows(case, for_first_fit(case.provenance, tried, final))
+        tested = case.provenance.tested_rows(final, final.fits[0])
+        shared = np.isin(tested, used).sum()
         tested_apart |= not shared
-        if 2 * shared > len(scored) and not _is_tested_later(case, tried[-1], used):
+        if 2 * shared > len(tested) and not _is_tested_later(case, tried[-1], used):
+            scored = case.provenance.scored_rows(final)
             what = (
-                f"{shared:,} of the {len(scored):,} rows behind this {phrases.metric(final)} were"
+                f"{np.isin(scored, _rows(case, tried)).sum():,} of the {len(scored):,} rows behind "
+                f"this {phrases.metric(final)} were used to choose {phrases.models([final])}"
             )
-            return _found(
-                trials, final, severity, f"{what} used to choose {phrases.models([final])}"
-            )
+            return _found(trials, final, severity, what)
     if tested_apart or _is_tested_later(case, trials.scorings[-1], _rows(case, trials.scorings)):
         return None
     return _best_reported(trials)

@@ -1,0 +1,44 @@
+"""Which of the scores that compare settings can have had a say in a later score."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import distinct
+from replaudit.provenance.scoring import Scoring
+
+
+def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
+    """Those that came before a score, in the same pass of any loop that the two share."""
+    earlier = (trial for trial in trials if trial.score.id < final.score.id)
+    return _in_passes(earlier, dict(final.score.passes))
+
+
+def for_first_fit(
+    provenance: Provenance, trials: Sequence[Scoring], final: Scoring
+) -> list[Scoring]:
+    """Nested cross-validation tunes for each fold anew, and on the rows of the other folds.
+
+    A fold's own trials are made in its pass of the loop, or else divide just its training rows.
+    """
+    fit = final.fits[0]
+    if len(provenance.tested_rows(final, fit)) < len(provenance.scored_rows(final)):
+        first = set(final.predictions[0].passes)
+        common = first.intersection(*(predict.passes for predict in final.predictions))
+        trials = _in_passes(trials, dict(first - common))
+    training = provenance.fitted_rows(fit)
+
+    def divides_training(trial: Scoring) -> bool:
+        rows = distinct(provenance.fitted_rows(trial.fits[0]), provenance.scored_rows(trial))
+        return np.array_equal(rows, training)
+
+    return list(filter(divides_training, trials)) or list(trials)
+
+
+def _in_passes(trials: Iterable[Scoring], passes: dict[int, int]) -> list[Scoring]:
+    return [
+        trial
+        for trial in trials
+        if all(passes.get(loop, number) == number for loop, number in trial.score.passes)
+    ]
