@@ -1,7 +1,7 @@
 import math
 import random
 
-STEPS = 10_000_000
+STEPS = 20_000_000
 
 
 def density(x):

@@ -1,6 +1,6 @@
 import math
 
-STEPS = 40_000_000
+STEPS = 100_000_000
 
 state, total = 0.3, 0.0
 for step in range(STEPS):

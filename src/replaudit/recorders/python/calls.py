@@ -43,9 +43,10 @@ class Call:
 
     def tag(self, value: Any) -> Tag | None:
         """The tag of an argument, as it was when first asked for."""
-        if id(value) not in self._before:
-            self._before[id(value)] = tags.deep(value)
-        return self._before[id(value)]
+        key = id(value)
+        if key not in self._before:
+            self._before[key] = tags.deep(value)
+        return self._before[key]
 
     def tag_at(self, position: int) -> Tag | None:
         return self.cells.get(position) or self.tag(self.args[position])

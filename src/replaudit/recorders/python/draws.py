@@ -10,7 +10,10 @@ from . import capsules, places
 from .tags import SideTable
 from .values import kind, np
 
+_MT19937_BYTES = 4 * 624 + 4
+
 _seeded: SideTable[bool] = SideTable()
+_latest: SideTable[int] = SideTable()
 global_seeds: dict[str, bool] = {}
 
 
@@ -44,7 +47,13 @@ def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple
     event = repeat.last if repeat.enough else repeat.note(_record(function, state, picks, resample))
     if repeat.in_loop and resample.get("replace"):
         capsules.of_resample(event, picks)
+    if kind(state) in ("generator", "random"):
+        _latest.put(state, event)
     return (event,)
+
+
+def latest_from(generator: Any) -> int:
+    return _latest.get(generator) or 0
 
 
 def _record(function: str, state: Any, picks: Any, resample: dict[str, Any]) -> int:
@@ -59,5 +68,8 @@ def _record(function: str, state: Any, picks: Any, resample: dict[str, Any]) -> 
 
 def global_position() -> Any:
     """A value that changes whenever numpy's global generator is drawn from."""
-    state = np.random.get_state(legacy=False)["state"]
-    return (state["pos"], int(state["key"][0])) if "pos" in state else str(state)
+    generator = np.random.mtrand._rand._bit_generator
+    if type(generator) is not np.random.MT19937 or "ctypes" not in sys.modules:
+        return str(generator.state)
+    # numpy copies this state number by number, which takes as long as recording a fit.
+    return sys.modules["ctypes"].string_at(generator.ctypes.state_address, _MT19937_BYTES)

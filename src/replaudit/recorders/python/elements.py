@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable, Sequence, Tuple, Union
 
 from . import tags
-from .lineage import EMPTY, Tag, concatenate, lose, vector
+from .lineage import EMPTY, Lineage, Tag, concatenate, lose, vector
 from .tags import SideTable
 from .values import is_data, kind, length, shape
 
@@ -133,8 +133,12 @@ class Yielded:
         self.cells: dict[int, Tag] = {}
         self.count = 0
         self.from_record = False
+        self.rest: Lineage | None = None
+        """The lineage of all its values, if it went on as it was written."""
 
     def tag(self) -> Tag | None:
+        if self.rest is not None:
+            return None if self.rest == EMPTY else vector(self.count, self.rest)
         if self.from_record:
             return record([self.cells.get(position) for position in range(self.count)])
         return gather(self.cells, self.count)

@@ -14,6 +14,13 @@ _MOST_USES = 8
 
 
 class Lesson:
+    exist = False
+    """Until one has been made or unpickled, no operation need look for any."""
+
+    def __new__(cls, *_: Any, **__: Any) -> Lesson:
+        Lesson.exist = True
+        return super().__new__(cls)
+
     def __init__(
         self,
         step: str,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Callable, Iterable, NamedTuple, Sequence
 
 from . import places
@@ -10,6 +12,9 @@ from .writer import trace
 
 NO_ROW = 0
 UNKNOWN_ROW = -1
+
+# Work that is done for each column of a table builds tuples by position, as `_replace` is slow.
+_new: Any = tuple.__new__
 
 POSITIONS = "positions"
 """The form of row numbers, which choose data and are not data themselves."""
@@ -68,6 +73,7 @@ class Lineage(NamedTuple):
 
 
 EMPTY = Lineage()
+_STRANDS = attrgetter("strands")
 
 
 class Tag(NamedTuple):
@@ -92,7 +98,7 @@ class Tag(NamedTuple):
 
     @property
     def has_rows(self) -> bool:
-        return any(column.strands for column in self.columns)
+        return any(map(_STRANDS, self.columns))
 
     def holding(self, columns: Iterable[Lineage]) -> Tag:
         return Tag(self.size, tuple(columns) or (EMPTY,), self.across, self.selected)
@@ -103,7 +109,7 @@ class Tag(NamedTuple):
     def take(self, positions: Any) -> Tag:
         """Select rows. A negative position makes an element that has no row."""
         missing = positions < 0
-        gaps = missing if missing.any() else None
+        gaps = missing if np.count_nonzero(missing) else None
 
         def pick(rows: Any) -> Any:
             picked = rows[positions] if len(rows) else np.zeros(len(positions), "int32")
@@ -126,24 +132,25 @@ class Tag(NamedTuple):
         done: dict[int, Any] = {}
         moves = not isinstance(key, slice)
 
+        def moved(rows: Any) -> Any:
+            if id(rows) not in done:
+                done[id(rows)] = pick(rows)
+            return done[id(rows)]
+
+        shared = _shared_rows(self.columns)
+        if shared is not None:
+            rows = pick(shared)
+            return self._with_each(lambda strand: _new(Strand, (rows, *strand[1:]))).columns
+
         def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
-            for strand in strands:
-                if id(strand.rows) not in done:
-                    done[id(strand.rows)] = pick(strand.rows)
-            return _occupied([Strand(done[id(s.rows)], *s[1:]) for s in strands])
+            return _occupied([Strand(moved(s.rows), *s[1:]) for s in strands])
 
         return tuple(
-            Lineage(
-                move(c.strands),
-                c.draws,
-                _reordered(c.lost) if moves else c.lost,
-                c.form,
-                c.pair and (c.pair[0][key], c.pair[1][key]),
-                c.given and move(c.given),
-                c.fit,
-                c.learned,
-                c.lessons,
-                c.parted_by,
+            c._replace(
+                strands=move(c.strands),
+                lost=_reordered(c.lost) if moves else c.lost,
+                pair=c.pair and (c.pair[0][key], c.pair[1][key]),
+                given=c.given and move(c.given),
             )
             for c in self.columns
         )
@@ -151,16 +158,34 @@ class Tag(NamedTuple):
     def drawn(self, draws: tuple[int, ...]) -> Tag:
         if not draws:
             return self
-        return self.holding(c._replace(draws=latest(c.draws + draws)) for c in self.columns)
+        joined = {own: latest(own + draws) for own in {c.draws for c in self.columns}}
+        return self.holding(
+            [_new(Lineage, (c.strands, joined[c.draws], *c[2:])) for c in self.columns]
+        )
 
     def taught(self, learned: tuple[int, ...]) -> Tag:
         return self.holding(taught(c, learned) for c in self.columns) if learned else self
 
     def marked(self, **fields: Any) -> Tag:
         """Set fields of every strand."""
+        return self._with_each(lambda strand: strand._replace(**fields))
+
+    def via(self, event: int) -> Tag:
+        return self._with_each(lambda strand: _new(Strand, (*strand[:2], (event,), *strand[3:])))
+
+    def _with_each(self, change: Callable[[Strand], Strand]) -> Tag:
         return self.holding(
-            c._replace(strands=tuple(s._replace(**fields) for s in c.strands)) for c in self.columns
+            [_new(Lineage, (tuple(map(change, c.strands)), *c[1:])) for c in self.columns]
         )
+
+
+def _shared_rows(lineages: Sequence[Lineage]) -> Any:
+    """The one vector of rows that all columns have, if they carry nothing else by row."""
+    rows = lineages[0].strands[0].rows if lineages and lineages[0].strands else None
+    for c in lineages:
+        if len(c.strands) != 1 or c.strands[0].rows is not rows or c.lost or c.pair or c.given:
+            return None
+    return rows
 
 
 def _reordered(lost: Lost | None) -> Lost | None:
@@ -218,27 +243,22 @@ def same_rows(left: Any, right: Any) -> bool:
 
 
 def _united(strands: Sequence[Strand], rows: Any) -> Strand:
-    return Strand(
-        rows,
-        tuple(dict.fromkeys(name for strand in strands for name in strand.columns))[:64],
-        latest((event for strand in strands for event in strand.via), 4),
-        any(strand.inferred for strand in strands),
-        strands[0].predicted,
-        any(strand.compared for strand in strands),
-    )
+    _, columns, via, inferred, predicted, compared = zip(*strands)
+    names = tuple(dict.fromkeys(chain(*columns)))[:64]
+    return Strand(rows, names, latest(chain(*via), 4), any(inferred), predicted[0], any(compared))
 
 
 def _with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage:
-    losses = [part.lost for part in parts if part.lost]
+    _, draws, lost, _, _, _, fits, learned, _, parted_by = zip(*(parts or [EMPTY]))
     kept = tuple(strands)[:16]
     return Lineage(
         kept,
-        latest(draw for part in parts for draw in part.draws),
-        max(losses, key=lambda lost: lost.predicted) if losses else None,
-        fit=max((part.fit for part in parts), default=0),
-        learned=learned_in(parts),
+        latest(chain(*draws)),
+        max(filter(None, lost), key=lambda each: each.predicted) if any(lost) else None,
+        fit=max(fits),
+        learned=latest(chain(*learned), 16) if any(learned) else (),
         lessons=() if kept else lessons_in(parts),
-        parted_by=parts[0].parted_by if parts else (),
+        parted_by=parted_by[0],
     )
 
 
@@ -246,6 +266,9 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
     """The lineage of values that were computed, row by row, from all of these."""
     if len(lineages) == 1:
         return lineages[0]
+    rows = _shared_rows(lineages)
+    if rows is not None:
+        return _with_strands([_united([each.strands[0] for each in lineages], rows)], lineages)
     alike: list[list[Strand]] = []
     for strand in (strand for lineage in lineages for strand in lineage.strands):
         for group in alike:
@@ -380,10 +403,13 @@ def overwrite(old: Lineage, size: int, positions: Any, new: Lineage) -> Lineage:
 def encode(lineage: Lineage) -> dict[str, Any]:
     if places.doubt:
         lineage = Lineage(lost=Lost(places.FAILED, *places.doubt))
+    lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
     strands = [
-        {"rows": trace.vector(s.rows), "columns": s.columns, "via": s.via, "inferred": s.inferred}
+        _filled(rows=trace.vector(s.rows), columns=s.columns, via=s.via, inferred=s.inferred)
         for s in lineage.strands
     ]
-    lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
-    learned = {"learned": lineage.learned} if lineage.learned else {}
-    return {"strands": strands, "draws": lineage.draws, "lost": lost, **learned}
+    return _filled(strands=strands, draws=lineage.draws, lost=lost, learned=lineage.learned)
+
+
+def _filled(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}

@@ -40,12 +40,13 @@ _headings: tags.SideTable[bool] = tags.SideTable()
 
 
 def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
-    entry = tags.known.get(id(value))
+    key = id(value)
+    entry = tags.known.get(key)
     if entry is not None:
         yield entry.tag
         yield from entry.appended[-16:]
-    elif id(value) in _numbers:
-        yield _numbers[id(value)][1]
+    elif key in _numbers:
+        yield _numbers[key][1]
     elif depth and type(value) in (tuple, list, dict) and len(value) <= 64:
         for part in value.values() if type(value) is dict else value:
             yield from _tags_in(part, depth - 1)
@@ -72,6 +73,8 @@ def _fillers(call: Call) -> list[Tag]:
 
 
 def waiting(call: Call) -> list[Lesson]:
+    if not Lesson.exist:
+        return []
     found = [tag for value in call.operands for tag in _tags_in(value)]
     if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
         found += _used_by(call.argument(1, "func"))

@@ -63,15 +63,17 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
     repeat = places.Repeat("fit")
     if data and model.rows and repeat.in_loop and not repeat.enough:
         fields["digest"] = _digest_rows(data, model.rows)
+    place = places.place()
     last_fit = places.record(
         "fit",
+        place,
         model=name,
         rows=model.rows,
         outcome=encode(model.outcome),
         features=encode(lessons.narrowed(model.features, model.outcome)),
         **fields,
     )
-    return model._replace(fit=repeat.note(last_fit), place=places.place())
+    return model._replace(fit=repeat.note(last_fit), place=place)
 
 
 def predict(

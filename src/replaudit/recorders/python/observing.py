@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
+from functools import lru_cache
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import adapters, arithmetic, handover, meetings, places, recovery, tags
+from . import adapters, arithmetic, draws, handover, meetings, places, recovery, tags
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow
 from .lineage import Tag, lose, vector
 from .quiet import quiet
@@ -15,15 +16,18 @@ from .values import kind, length, package_of
 adapters.load()
 
 # What matters even in a script that has no data of its own, such as a master script.
-_BEFORE_NUMPY = ("seed", "exec", "eval", "spec_from_file_location")
+_BEFORE_NUMPY = ("seed", "Random", "exec", "eval", "spec_from_file_location")
 _SYSTEM = ("posix", "nt", "os", "subprocess", "runpy", "multiprocessing", "concurrent")
 
 
 def owner_of(value: Any) -> str:
     found = kind(value)
-    if found != "other":
-        return found
-    packages = [package_of(cls) for cls in type(value).__mro__[:-1]] or ["builtins"]
+    return _package_with_adapters(type(value)) if found == "other" else found  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=1024)
+def _package_with_adapters(cls: type) -> str:
+    packages = [package_of(base) for base in cls.__mro__[:-1]] or ["builtins"]
     return next((package for package in packages if package in ADAPTERS), packages[0])
 
 
@@ -46,9 +50,15 @@ def identify(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ca
     return Call(package_of(function).lstrip("_"), name, function, args, kwargs)
 
 
+def _draw(call: Call) -> None:
+    draws.draw(call.name, call.subject)
+
+
 def _choose(call: Call) -> Follow | None:
     table = ADAPTERS.get(call.owner, {})
     if "numpy" not in sys.modules and call.name not in _BEFORE_NUMPY:
+        if call.owner == "random" and call.is_method and "state" not in call.name:
+            return _draw
         return table[call.name](call) if call.owner in _SYSTEM and call.name in table else None
     if call.name in table:
         return table[call.name](call)

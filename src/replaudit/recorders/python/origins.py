@@ -68,7 +68,7 @@ def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -
 
 
 def is_new(tag: Tag | None) -> bool:
-    return tag is None or not any(column.rooted or column.fit for column in tag.columns)
+    return tag is None or not (tag.has_rows or any(c.lost or c.fit for c in tag.columns))
 
 
 def is_scaffolding(tag: Tag | None) -> bool:
@@ -94,7 +94,7 @@ def derive(tag: Tag, **fields: Any) -> Tag:
     event = repeat.last
     if not repeat.enough:
         event = repeat.note(places.record("derive", data=encode(tag.whole), **fields))
-    return tag.marked(via=(event,))
+    return tag.via(event)
 
 
 def name_selection(value: Any, name: str) -> None:
@@ -102,7 +102,7 @@ def name_selection(value: Any, name: str) -> None:
     if entry is not None and entry.tag.selected:
         tag = tags.get(value)
         if tag and tag.has_rows:
-            tags.put(value, derive(tag, name=name)._replace(selected=False))
+            entry.tag = derive(tag, name=name)._replace(selected=False)
 
 
 def group(tag: Tag, groups: Any, count: int) -> Tag:

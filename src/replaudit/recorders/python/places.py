@@ -8,19 +8,28 @@ import threading
 import weakref
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import Any, Iterator
+from typing import Any
 
 from .writer import trace
 
 RECORDER = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.realpath(os.environ.get("REPLAUDIT_ROOT", "."))
+_PACKAGES = (__package__, f"{__package__}.adapters")
 REPEATS = 20
 FAILED = "the statement that failed"
 
 doubt: tuple[str, int] | None = None
 """The place of a failure, while a statement runs that uses what the failure left stale."""
-job = threading.local()
-"""In a worker, the `place` that sent the current call, and the `frame` that makes it."""
+
+
+class _Job(threading.local):
+    place: Any = None
+    """In a worker, the place that sent the current call."""
+    frame: FrameType | None = None
+    """The frame that started the study's code. A forked worker has its parent's below it."""
+
+
+job = _Job()
 
 
 class Remote:
@@ -92,13 +101,17 @@ _loops: dict[weakref.ref[Loop], None] = {}
 _gaps: set[tuple[str, int]] = set()
 
 
-def _stack() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    # A forked worker has its parent's frames below its own.
-    last = getattr(job, "frame", None)
+def _stack() -> list[FrameType]:
+    """The frames that are not the recorder's, innermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe(2)
+    last = job.frame
     while frame is not None and frame is not last:
-        yield frame
+        # Reading a frame's code would call the audit hook, so its module is tried first.
+        if frame.f_globals.get("__package__") not in _PACKAGES:
+            frames.append(frame)
         frame = frame.f_back
+    return frames
 
 
 def study_frames() -> list[FrameType]:
@@ -135,13 +148,19 @@ def calling_packages() -> set[str]:
 
 
 def running(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
-    loops = [loop for loop in (ref() for ref in list(_loops)) if loop is not None]
-    return [(loop, frame) for frame in frames[::-1] for loop in loops if loop.frame == id(frame)]
+    loops = [ref() for ref in list(_loops)]
+    outermost_first = [(id(frame), frame) for frame in frames[::-1]]
+    return [
+        (loop, frame)
+        for key, frame in outermost_first
+        for loop in loops
+        if loop and loop.frame == key
+    ]
 
 
 def place() -> dict[str, Any]:
     frames = study_frames()
-    sent: dict[str, Any] = getattr(job, "place", {})
+    sent: dict[str, Any] = job.place or {}
     if not frames:
         return sent
     passes: list[list[int]] = list(sent.get("passes", ()))
@@ -164,10 +183,11 @@ def loop_in(frame: int) -> Loop | None:
     return loops[0] if len(loops) == 1 else None
 
 
-def record(event: str, **fields: Any) -> int:
+def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> int:
+    """`at` is the present place, if the caller has it."""
     if doubt:
         fields.update(digest=None, table=None, resample=None, part=None)
-    return trace.event(event, **{**place(), **fields})
+    return trace.event(event, **{**(at or place()), **fields})
 
 
 class Repeat:
@@ -179,7 +199,7 @@ class Repeat:
         self._seen = loops[-1][0].repeats if loops else {}
         self._key = (kind, *_spot(frames[0])) if frames else (kind, "", 0)
         self._count, self.last = self._seen.get(self._key, (0, 0))
-        self.in_loop = bool(loops or getattr(job, "place", {}).get("passes"))
+        self.in_loop = bool(loops or (job.place and job.place.get("passes")))
         self.enough = self._count >= REPEATS
 
     def note(self, identity: int) -> int:

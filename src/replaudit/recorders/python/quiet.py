@@ -17,10 +17,12 @@ class _Quiet:
 
     def __exit__(self, *_: object) -> None:
         filters: Any = warnings.filters
-        for position, entry in enumerate(filters):
-            if entry is _IGNORE_ALL:
+        if filters and filters[0] is _IGNORE_ALL:
+            del filters[0]
+        else:
+            own = [position for position, entry in enumerate(filters) if entry is _IGNORE_ALL]
+            for position in own[:1]:
                 del filters[position]
-                return
 
 
 quiet = _Quiet()

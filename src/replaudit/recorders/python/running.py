@@ -137,6 +137,7 @@ def run(mode: str, argv: list[str]) -> None:
     trace.open()
     install()
     atexit.register(_end, os.getpid())
+    places.job.frame = sys._getframe()
     script = mode or os.path.abspath(argv[0])
     try:
         {"": _script, "-m": _module, "-c": _command}[mode](argv, vars(main))

@@ -40,7 +40,8 @@ def positions(key: Any, size: int) -> Any:
     if key.dtype.kind == "b" or (key.dtype.kind == "O" and isinstance(key.flat[0], bool)):
         return np.flatnonzero(key)
     key = key.astype("int64", copy=False).ravel()
-    return np.where(key < 0, key + size, key)
+    negative = key < 0
+    return np.where(negative, key + size, key) if np.count_nonzero(negative) else key
 
 
 def key_tags(call: Call) -> list[Tag]:
@@ -144,7 +145,8 @@ def _two_keys(key: Any, dimensions: int) -> tuple[Any, Any] | None:
 def columns_at(tag: Tag, key: Any, count: int) -> Tag:
     if is_everything(key) or len(tag.columns) == 1:
         return tag
-    return tag.holding(tag.columns[position] for position in positions(key, count))
+    at = [key] if type(key) is int else positions(key, count).tolist()
+    return tag.holding([tag.columns[position] for position in at])
 
 
 def _is_lookup(call: Call, tag: Tag | None) -> bool:

@@ -10,9 +10,10 @@ import builtins
 import math
 import operator
 import sys
+import threading
 from functools import partial
 from itertools import starmap
-from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, Callable, Sequence
 
 from . import (
@@ -23,16 +24,15 @@ from . import (
     meetings,
     models,
     observing,
-    origins,
     places,
-    plain_loops,
     scores,
     tags,
 )
 from .calls import Call, Follow
-from .elements import Item, Yielded
-from .lineage import Lineage, Tag, lessons_in, vector
-from .values import KINDS, is_data, kind, package_of
+from .lineage import Tag, vector
+from .reach import Reach
+from .slots import NOWHERE, Slot, bind, shielded
+from .values import KINDS, is_data, kind
 
 Thunk = Callable[[], Any]
 
@@ -66,98 +66,19 @@ def _mended(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any,
         return function, args, kwargs
 
 
-class Slot:
-    """Holds the tag of a variable's or an expression's latest value, if that is a scalar."""
-
-    def __init__(self, name: str = "") -> None:
-        self.name = name
-        self.value: Any = None
-        self.tag: Tag | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "value": None, "tag": None}
-
-    def hold(self, value: Any, tag: Tag | None) -> None:
-        self.value, self.tag = (None, None) if tag is None else (value, tag)
-        if tag and tag.columns[0].lessons and package_of(type(value)) == "numpy":
-            meetings.remember(value, tag)
-
-    def read(self, value: Any) -> Tag | None:
-        return self.tag if self.value is value else None
-
-
-NOWHERE = Slot()
 _callers: dict[int, Slot] = {}
 """The site that last called each function, by the identity of the function's code."""
 
 
-def _shielded(hook: Callable[..., None]) -> Callable[..., None]:
-    def shielded(*args: Any) -> None:
-        try:
-            hook(*args)
-        except Exception as error:
-            places.fault(error)
-
-    return shielded
-
-
-def _bind(pattern: Any, value: Any, item: Item) -> Any:
-    """Give the variables of an assignment's or a loop's target their tags.
-
-    What is to be unpacked comes back as the very objects that were tagged, since an array makes
-    new scalars each time it is read.
-    """
-    try:
-        cell = elements.attach(value, item)
-        if not isinstance(pattern, Slot):
-            return _unpack(pattern, value)
-        pattern.hold(value, cell)
-        if pattern.name:
-            origins.name_selection(value, pattern.name)
-    except Exception as error:
-        places.fault(error)
-    return value
-
-
-def _unpack(patterns: list[Any], value: Any) -> Any:
-    stream = elements.stream_of(value)
-    remaining = iter(patterns)
-
-    def bind(part: Any) -> Any:
-        return _bind(next(remaining, None) or Slot(), part, stream.next(part) if stream else None)
-
-    for pattern in patterns:
-        if isinstance(pattern, Slot):
-            pattern.tag = None
-    if type(value) in (list, tuple) or (stream and is_data(value)):
-        fits = len(value) == len(patterns) or patterns[-1:] == [None]
-        return tuple(map(bind, value)) if fits else value
-    return map(bind, value) if stream else value
-
-
-class _Run(places.Loop):
-    def __init__(self, pattern: Any, stream: elements.Stream | None) -> None:
-        super().__init__()
-        self.pattern = pattern
-        self.stream = stream
-
-    def step(self, value: Any) -> Any:
-        self.advance(sys._getframe(1))
-        if self.stream is None:
-            if type(value) is int and type(self.pattern) is Slot:
-                self.pattern.tag = None
-                return value
-            return _bind(self.pattern, value, None)
-        try:
-            item = self.stream.next(value)
-        except Exception as error:
-            places.fault(error)
-            item = None
-        return _bind(self.pattern, value, item)
+class _Thread(threading.local):
+    written: Any = None
+    """Set while a loop runs as it was written, and the functions that it calls do so too."""
 
 
 class Site(Slot):
     span = slice
+    thread = _Thread()
+    reach_of_function: Reach | None = None
 
     def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
         super().__init__()
@@ -168,13 +89,11 @@ class Site(Slot):
         self.left, self.right = (*operands, NOWHERE, NOWHERE)[:2]
         self.target = target
         self.conditions: tuple[Slot, ...] = ()
-        self.yielded = Yielded()
-        self.runs: dict[int, places.Loop] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions are sent to workers by value, with their sites, so a site loads the recorder.
-        state = {**self.__getstate__(), "yielded": Yielded(), "runs": {}}
-        return places.Remote("sites", "Site"), (), state
+        module = type(self).__module__.rpartition(".")[2]
+        return places.Remote(module, type(self).__name__), (), self.__getstate__()
 
     def _observe(self, call: Call) -> Thunk:
         # A call's first slot is that of the receiver, if it turns out to have one.
@@ -228,6 +147,8 @@ class Site(Slot):
         return owner is math or (owner is builtins and function not in (exec, eval))
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
+        # An exception may have ended a comprehension that ran as it was written.
+        self.thread.written = None
         if not callable(function):
             return function  # type: ignore[no-any-return]
         if isinstance(function, _NAMED) and _needs_mending(function):
@@ -240,7 +161,7 @@ class Site(Slot):
         if function is getattr and len(args) == 2 and type(args[1]) is str:
             return Site("getattr").attribute(*args)
         if function is len and args and id(args[0]) in scores.selected_by.facts:
-            _shielded(scores.count)(args[0])
+            shielded(scores.count)(args[0])
         if id(function) not in _BLIND:
             try:
                 return self._observe(observing.identify(function, args, kwargs))
@@ -279,14 +200,14 @@ class Site(Slot):
     def store(self, value: Any, container: Any, key: Any) -> Thunk:
         if self.operation == "setattr" and KINDS[type(container)] not in _WATCHED:
             if id(value) in tags.known:
-                _bind(Slot(key), value, None)
+                bind(Slot(key), value, None)
             return partial(setattr, container, key, value)
         return self._operate(self.function, container, key, value)
 
     def attribute(self, owner: Any, name: str) -> Thunk:
         if name == "shape":
             if id(owner) in scores.selected_by.facts:
-                _shielded(scores.count)(owner)
+                shielded(scores.count)(owner)
             self.tag = None
             return partial(getattr, owner, name)
         tagged = id(owner) in tags.known or id(owner) in models.known or self.left.tag is not None
@@ -302,7 +223,7 @@ class Site(Slot):
                 tag = next((slot.tag for slot in self.conditions if slot.tag), None)
             self.target.hold(value, tag)
             return value
-        return _bind(self.target, value, None)
+        return bind(self.target, value, None)
 
     def entered(self, *values: Any) -> None:
         """Give a function's parameters the tags of the scalars that it was called with."""
@@ -327,7 +248,7 @@ class Site(Slot):
             self._merge(value, cells, own)
         return value
 
-    @_shielded
+    @shielded
     def _merge(self: Any, value: Any, cells: list[Tag], own: Tag | None) -> None:
         lineages = [cell.whole for cell in [*cells, own] if cell]
         step = self.operation if len(lineages) > 1 else "same"
@@ -344,69 +265,17 @@ class Site(Slot):
                 break
         return items
 
-    @_shielded
+    @shielded
     def _tag_display(self: Any, items: Any) -> None:
         values = list(items.values()) if isinstance(items, dict) else items
         if len(values) == len(self.operands) and not any(map(is_data, values)):
             tags.put(items, elements.record([s.read(v) for s, v in zip(self.operands, values)]))
 
-    def loop(self, iterable: Any) -> Thunk:
-        stream = None
-        try:
-            stream = elements.stream_of(iterable)
-            tag = tags.get(iterable) if stream and self.left is not NOWHERE else None
-            if tag and isinstance(self.left, Site):
-                self.left.yielded.from_record = elements.is_record(iterable, tag)
-        except Exception as error:
-            places.fault(error)
-        return partial(map, _Run(self.target, stream).step, iterable)
-
-    def is_plain(self) -> bool:
-        if any(slot.tag and slot.tag.has_rows for slot in self.operands):
-            return False
-        return plain_loops.are_plain([slot.name for slot in self.operands], sys._getframe(1))
-
-    def __enter__(self) -> None:
-        self.runs[id(sys._getframe(1))] = places.Loop()
-
-    def repeat(self) -> None:
-        """Begin a pass of a while loop."""
-        frame = sys._getframe(1)
-        self.runs[id(frame)].advance(frame)
-
-    def __exit__(self, *_: object) -> None:
-        self.runs.pop(id(sys._getframe(1)), None)
-
-    def begin(self) -> Yielded:
-        self.yielded = Yielded()
-        return self.yielded
-
-    def element(self, value: Any) -> Any:
-        yielded = self.yielded
-        if self.left.tag is not None and self.left.value is value:
-            yielded.cells[yielded.count] = self.left.tag
-        if self.right is not NOWHERE and type(value) in (str, int):
-            # A name or a position that passed a test of some summary was picked by it.
-            tests = [slot.tag for slot in self.operands[1:] if slot.tag and not slot.tag.has_rows]
-            found = lessons_in(column for test in tests for column in test.columns)
-            own = yielded.cells.get(yielded.count)
-            if found and not (own and own.has_rows):
-                yielded.cells[yielded.count] = vector(1, Lineage(lessons=found))
-        yielded.count += 1
-        return value
-
-    def collect(self, yielded: Yielded, result: Any) -> Any:
-        if isinstance(result, GeneratorType):
-            elements.generators.put(result, yielded)
-        elif yielded.cells:
-            _shielded(elements.collect)(yielded, result)
-        return result
-
     def counted(self, value: Any) -> Any:
         """A step of a counter, which the operands chose as conditions or as subscripts."""
         cells = [slot.tag for slot in self.operands if slot.tag]
         if len(cells) > 1:
-            _shielded(scores.cross_count)((self.target or self, "table"), cells)
+            shielded(scores.cross_count)((self.target or self, "table"), cells)
         return value
 
     def tally(self, value: Any) -> Any:
@@ -414,5 +283,5 @@ class Site(Slot):
         tag = self.left.read(value)
         self.hold(value, tag)
         if tag and (tag.columns[0].form in forms.METRICS or forms.is_loss(tag.columns[0], "sum")):
-            _shielded(scores.tally)(self, tag, value)
+            shielded(scores.tally)(self, tag, value)
         return value

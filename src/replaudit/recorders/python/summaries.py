@@ -35,7 +35,7 @@ _seen: dict[Any, set[bytes]] = {}
 def of_statsmodels(model: Model, results: Any) -> None:
     with suppress(Exception), np.errstate(all="ignore"):
         inner = vars(results).get("_results", results)
-        if not _is_wanted(model, inner.params, str(getattr(inner, "cov_type", ""))):
+        if not (_is_wanted(model) and _is_new(inner.params, str(getattr(inner, "cov_type", "")))):
             return
         # Results compute lazily and remember, so the study's own must stay as they were.
         own = copy.copy(inner)
@@ -59,10 +59,12 @@ def of_estimator(model: Model, estimator: Any, names: Sequence[str] | None) -> N
     """`names` are those of the columns that reached the estimator, if they are known."""
     with suppress(Exception):
         members = vars(estimator)
+        if "coef_" not in members or not _is_wanted(model):
+            return
         slopes = np.atleast_2d(np.asarray(members["coef_"], float))
         intercepts = np.broadcast_to(members.get("intercept_", math.nan), len(slopes))
         estimates = np.column_stack([intercepts, slopes])
-        if not _is_wanted(model, estimates):
+        if not _is_new(estimates):
             return
         names = members.get("feature_names_in_", names)
         if names is None or len(names) != slopes.shape[1]:
@@ -74,20 +76,26 @@ def of_estimator(model: Model, estimator: Any, names: Sequence[str] | None) -> N
         _record(model, terms, {"estimate": estimates}, {})
 
 
-def _is_wanted(model: Model, estimates: Any, variant: str = "") -> bool:
-    place = places.place()
-    site = (place.get("file"), place.get("line"), *place.get("callers", ()))
-    seen = _seen.setdefault(site, set())
-    if len(seen) >= FITS_PER_PLACE or (place.get("passes") and _is_resampled(model)):
+def _is_wanted(model: Model) -> bool:
+    if _is_resampled(model) and places.place().get("passes"):
         return False
+    return len(_seen.get(places.site(), ())) < FITS_PER_PLACE
+
+
+def _is_new(estimates: Any, variant: str = "") -> bool:
+    seen = _seen.setdefault(places.site(), set())
     count = len(seen)
     seen.add(np.ravel(estimates)[:MOST_TERMS].tobytes() + variant.encode())
     return len(seen) > count
 
 
 def _is_resampled(model: Model) -> bool:
-    strands = model.outcome.strands if model.outcome.draws else ()
-    return any(len(np.unique(strand.rows)) < len(strand.rows) for strand in strands[:1])
+    if not (model.outcome.draws and model.outcome.strands):
+        return False
+    rows = model.outcome.strands[0].rows
+    # A resample nearly always repeats a row among its first few.
+    first = rows[: 4 * int(len(rows) ** 0.5)].tolist()
+    return len(set(first)) < len(first) or not np.diff(np.sort(rows)).all()
 
 
 def _number(compute: Callable[..., Any], *arguments: Any) -> float | None:

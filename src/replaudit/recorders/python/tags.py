@@ -78,36 +78,48 @@ def _spots(count: int) -> list[int]:
     return sorted({(count - 1) * spot // (SPOTS - 1) for spot in range(SPOTS)}) if count else []
 
 
-def _arrays(value: Any) -> Iterator[Any]:
+@lru_cache(maxsize=256)
+def _spot_vector(count: int) -> Any:
+    return np.array(_spots(count), "intp")
+
+
+def _some_columns(frame: Any) -> list[Any]:
+    """Read from pandas' blocks, as its own accessors would take most of the time of a check."""
+    manager = getattr(frame, "_mgr", None)
+    if manager is None:  # Before pandas 1.1.
+        return [frame.iloc[:, position]._values for position in _spots(frame.shape[1])]
+    blocks, numbers = manager.blocks, manager.blknos
+    spots = _spot_vector(len(numbers))
+    places = zip(numbers[spots].tolist(), manager.blklocs[spots].tolist())
+    parts = [(blocks[number].values, at) for number, at in places]
+    return [values[at] if values.ndim == 2 else values for values, at in parts]
+
+
+def _arrays(value: Any) -> list[Any]:
     found = kind(value)
     if found == "frame":
-        read = getattr(value, "_get_column_array", lambda j: value.iloc[:, j]._values)
-        yield from map(read, _spots(value.shape[1]))
-    elif found == "series":
-        yield value._values
-    elif found == "array":
-        yield value
+        return _some_columns(value)
+    return [value._values] if found == "series" else [value] if found == "array" else []
 
 
 def _sample(value: Any) -> Any:
-    found = kind(value)
+    found = KINDS[type(value)]
     if found == "list":
         return len(value), [id(value[spot]) for spot in _spots(len(value))]
-    if found not in ARRAYS or not value.ndim:
+    extent = value.shape if found in ARRAYS else None
+    if not extent:
         return None
-    spots = _spots(value.shape[0])
-    return value.shape, [
-        np.asarray(array).take(spots, 0).tobytes()
-        if isinstance(array, np.ndarray) and array.flags.c_contiguous
-        else _sample_slowly(array, spots)
+    spots = _spot_vector(extent[0])
+    return extent, [
+        array[spots].tobytes() if type(array) is np.ndarray else _sample_slowly(array, spots)
         for array in _arrays(value)
     ]
 
 
-def _sample_slowly(array: Any, spots: list[int]) -> Any:
+def _sample_slowly(array: Any, spots: Any) -> Any:
     if isinstance(array, np.ndarray):
         return np.asarray(array)[spots].tobytes()
-    return [str(array[spot]) for spot in spots[::3]]
+    return [str(array[spot]) for spot in spots[::3].tolist()]
 
 
 def _buffers(value: Any) -> Iterator[Any]:
@@ -204,12 +216,13 @@ def reaches(value: Any, depth: int = 2) -> bool:
         return False
     if found == "dict":
         return any(reaches(item, depth - 1) for item, _ in zip(dict.values(value), range(64)))
-    return any(reaches(value[spot], depth - 1) for spot in _spots(len(value)))
+    items = [value[spot] for spot in _spots(len(value))]
+    return any(reaches(item, depth - 1) for item in items if KINDS[type(item)] != "scalar")
 
 
 def deep(value: Any) -> Tag | None:
     """The tag of a value, or of the table that a list of rows or of columns amounts to."""
-    if id(value) in known or not reaches(value):
+    if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not reaches(value):
         return get(value)
     items = list(value.values() if kind(value) == "dict" else value)
     parts = [deep(item) for item in items]

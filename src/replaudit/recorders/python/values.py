@@ -26,6 +26,7 @@ pd: Any = _Imported("pandas")
 PANDAS = ("frame", "series")
 ARRAYS = ("array", "frame", "series", "index", "sparse")
 
+_SIZED = ("list", "dict", *PANDAS)
 _KINDS = {
     "builtins.list": "list",
     "builtins.tuple": "list",
@@ -89,7 +90,7 @@ def shape(value: Any) -> tuple[int, ...]:
 
 
 def length(value: Any) -> int:
-    return len(value) if kind(value) in ("list", "dict") else (*shape(value), 1)[0]
+    return len(value) if KINDS[type(value)] in _SIZED else (*shape(value), 1)[0]
 
 
 def width(value: Any) -> int:

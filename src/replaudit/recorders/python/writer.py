@@ -7,10 +7,15 @@ import json
 import os
 import sys
 import threading
+import weakref
 from typing import Any
 
 BLOCK = 4096
+LARGEST_BLOCK = 2**22
 LARGEST_ID = 2**31 - 1
+
+_WITH_ROWS = ("source", "group", "stack", "predict")
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Trace:
@@ -25,7 +30,8 @@ class Trace:
         self.is_worker = True
         self._name = ""
         self._lock = threading.RLock()
-        self._next = self._limit = self._offset = 0
+        self._next = self._limit = self._offset = self._claimed = 0
+        self._seen: dict[int, tuple[list[int], Any]] = {}
         self._stored: dict[bytes, list[int]] = {}
 
     def open(self) -> None:
@@ -46,7 +52,9 @@ class Trace:
 
     def _claim(self, count: int) -> int:
         if self._next + count > self._limit:
-            size = count + BLOCK
+            # Blocks grow, as each claim reads the whole ledger.
+            size = count + min(BLOCK + self._claimed // 4, LARGEST_BLOCK)
+            self._claimed += size
             ledger = self._append("ids")
             os.write(ledger, f"{self._name} {size}\n".encode())
             os.close(ledger)
@@ -64,14 +72,22 @@ class Trace:
     def event(self, event: str, **fields: Any) -> int:
         with self._lock:
             self._start()
-            has_rows = event in ("source", "group", "stack", "predict")
-            identity = self._claim(1 + fields["rows"] if has_rows else 1)
-            present = {name: value for name, value in fields.items() if value is not None}
-            line = json.dumps({"event": event, "id": identity, **present}, separators=(",", ":"))
+            identity = self._claim(1 + fields["rows"] if event in _WITH_ROWS else 1)
+            present = {name: value for name, value in fields.items() if not _is_empty(value)}
+            line = _to_json({"event": event, "id": identity, **present})
             _write(self._events, line.encode() + b"\n")
             return identity
 
     def vector(self, integers: Any) -> list[int]:
+        """A vector never changes, so it is only looked at once."""
+        key = id(integers)
+        if key not in self._seen:
+            seen = self._seen
+            where = _as_run(integers) or self._store(integers)
+            seen[key] = where, weakref.ref(integers, lambda _: seen.pop(key, None))
+        return self._seen[key][0]
+
+    def _store(self, integers: Any) -> list[int]:
         data = integers.astype("<i4", copy=False).tobytes()
         digest = hashlib.sha1(data).digest()
         with self._lock:
@@ -81,6 +97,18 @@ class Trace:
                 self._stored[digest] = [self._offset, len(integers)]
                 self._offset += len(integers)
             return self._stored[digest]
+
+
+def _is_empty(value: Any) -> bool:
+    return value is None or (type(value) in (list, tuple) and not value)
+
+
+def _as_run(integers: Any) -> list[int] | None:
+    count = len(integers)
+    first = int(integers[0]) if count else 0
+    if first < 1 or int(integers[-1]) != first + count - 1:
+        return None
+    return [-first, count] if (integers[1:] > integers[:-1]).all() else None
 
 
 def _write(descriptor: int, data: bytes) -> None:

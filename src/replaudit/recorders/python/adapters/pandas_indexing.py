@@ -46,7 +46,7 @@ def _locate(index: Any, key: Any, style: str) -> Any:
         return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
     if type(key) is list and key and all(type(label) is str for label in key):
         found = [index.get_loc(label) for label in key]
-        if all(map(is_integer, found)):
+        if all(isinstance(position, (int, np.integer)) for position in found):
             return np.array(found)
     if style == "loc" and kind(key) == "scalar" and key in index:
         position = index.get_loc(key)
@@ -131,8 +131,9 @@ def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
 @follows("frame series index", "getattr")
 def attribute(call: Call) -> Tag | None:
     table, name = call.args
-    tag, result = call.tag(table), call.result
-    if tag is None or name in ("columns", "dtypes") or kind(result) == "indexer":
+    result = call.result
+    tag = None if name in ("columns", "dtypes") or kind(result) == "indexer" else call.tag(table)
+    if tag is None:
         return None
     if name == "T":
         return transpose(call)

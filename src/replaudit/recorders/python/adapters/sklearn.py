@@ -95,7 +95,7 @@ def settings_of(value: Any) -> Any:
 
 
 def terms_of(features: Any) -> list[str] | None:
-    return [str(name) for name in features.columns[:64]] if kind(features) == "frame" else None
+    return list(map(str, features.columns.tolist()[:64])) if kind(features) == "frame" else None
 
 
 def is_nested() -> bool:

@@ -1,0 +1,1 @@
+"""The rewriter of syntax trees, in layers: hooks, expressions, assignments and blocks."""
