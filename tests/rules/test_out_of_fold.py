@@ -152,3 +152,31 @@ def test_r_a_forecast_is_tuned_at_each_origin_on_its_past(r, fitted, tried, mark
         }}
         print(mean((pooled - d$crop[151:300])^2)) {mark}
     """)
+
+
+def test_r_a_cut_off_at_each_folds_training_share_is_left_alone(r):
+    r("""
+        d <- read.csv("plots.csv")
+        folds <- rep(1:3, 100)
+        own <- overall <- numeric(300)
+        for (k in 1:3) {
+          train <- d[folds != k, ]
+          p <- predict(glm(blight ~ rain, binomial, train), d[folds == k, ], type = "response")
+          own[folds == k] <- p > mean(train$blight)
+          overall[folds == k] <- p > mean(d$blight)
+        }
+        print(table(own, d$blight))
+        print(table(overall, d$blight)) #> leaky-preprocessing warning
+    """)
+
+
+def test_python_a_cut_off_at_each_folds_training_share_is_left_alone(py):
+    py(f"""{NESTED}
+        overall = np.zeros(len(d))
+        for a, b in folds:
+            risk = LogisticRegression().fit(X[a], sick[a]).predict_proba(X[b])[:, 1]
+            pooled[b] = risk > sick[a].mean()
+            overall[b] = risk > sick.mean()
+        print(accuracy_score(sick, pooled))
+        print(accuracy_score(sick, overall)) #> leaky-preprocessing warning
+    """)

@@ -110,7 +110,10 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
             continue
         for step in filter(None, (provenance.trace.get(Learn, i) for i in sorted(later))):
             own = step.data.columns == fit.outcome.columns and step.site not in named
-            if own and within(learning.seen_rows(provenance, step), scored):
+            seen = learning.seen_rows(provenance, step)
+            # One fold's training rows are scored in the others.
+            training = (within(seen, provenance.fitted_rows(each)) for each in scoring.fits)
+            if own and within(seen, scored) and not any(training):
                 named.add(step.site)
                 yield Fault(
                     severity="warning",
