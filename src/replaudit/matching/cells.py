@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from replaudit.matching import intervals, wording
-from replaudit.matching.counterparts import NEAR, Counterpart, Counterparts
+from replaudit.matching.counterparts import Counterpart, Counterparts
+from replaudit.matching.nearness import NEAR
 from replaudit.matching.target import Target
 from replaudit.outputs.output import MODEL_COLUMNS, Output
 from replaudit.result import CellStatus

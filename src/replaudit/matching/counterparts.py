@@ -1,22 +1,20 @@
 """For each number of a table, the output value that it is, or that it should have been."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.matching import arithmetic, labels, naming, wording
+from replaudit.matching import arithmetic, extension, naming, nearness, wording
 from replaudit.matching.alignment import Block
-from replaudit.matching.pool import Candidate, Pool
+from replaudit.matching.pool import Pool
 from replaudit.matching.search import STRONG, Search
-from replaudit.matching.target import Ints, Target, View
+from replaudit.matching.target import Target, View
 from replaudit.outputs.output import Output
 from replaudit.paper.sheet import Index, Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
-# Values this far apart, relative to their size, may be one quantity from two runs.
-NEAR = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,13 +42,15 @@ class Counterparts:
         self._release_plain_errors()
         self._take_worked_out()
         for block in self._strong:
-            self._extend(block)
+            for cell, spot in extension.spots(block, self._strong, self._open()):
+                self._put(cell, block.source, block.candidate.output, spot)
         self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
         self._take_named(search)
         self._take_worked_out()
-        for field in self._open_fields():
-            self._take_near(field)
+        for near in nearness.columns(target, self._strong, pool, self._open()):
+            for cell, spot in near.spots.items():
+                self._put(cell, near.source, near.output, spot, firm=False)
 
     def holds(self, cell: int) -> bool:
         found = self.found.get(cell)
@@ -80,86 +80,6 @@ class Counterparts:
                 if block.cells[k] not in self.found:
                     self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
 
-    def _extend(self, block: Block) -> None:
-        """A record or a field in which nothing matches can still have its place in the output."""
-        records, fields = self._target.flat(block.view)
-        for cell in self._open():
-            record, field = int(records[cell]), int(fields[cell])
-            row: int | None
-            column: int | None
-            if field in block.fields:
-                row, column = self._row_for(block, record), block.fields[field]
-            elif record in block.records:
-                row, column = block.records[record], self._column_for(block, field)
-                if column is None:
-                    column = self._column_in_step(block, cell, field, row)
-            else:
-                continue
-            if row is not None and column is not None:
-                self._put(cell, block.source, block.candidate.output, (row, column))
-
-    def _row_for(self, block: Block, record: int) -> int | None:
-        if record in block.records:
-            return block.records[record]
-        label, panels = block.view.records[record], block.view.sheet.panels
-        in_panel = block.view.turned or panels[record] in {panels[r] for r in block.records}
-        repeats = sum(labels.plain(other) == labels.plain(label) for other in block.view.records)
-        if not (in_panel or (labels.is_statistic(label) and repeats == 1)):
-            return None
-        names = {label} | {
-            other.source.records[other.records[record]]
-            for other in self._strong
-            if other.view is block.view and record in other.records
-        }
-        wanted = {labels.plain(name) for name in names if labels.is_worded(name)}
-        taken = set(block.records.values())
-        free = [row for row in range(len(block.source.matrix)) if row not in taken]
-        named = [row for row in free if labels.plain(block.source.records[row]) in wanted]
-        if len(named) == 1:
-            return named[0]
-        if wording.is_benchmark(label):
-            return None
-        if (between := _row_between(block, record)) is not None:
-            return between
-        return None if block.long else self._row_left_over(block, record, free)
-
-    def _row_left_over(self, block: Block, record: int, free: list[int]) -> int | None:
-        """The one free row that has half of the record's numbers, or the last row of all."""
-        records, fields = self._target.flat(block.view)
-        in_fields = np.isin(fields, [*block.fields])
-        cells = np.flatnonzero(in_fields & (records == record))
-        values = block.source.matrix[np.ix_(free, [block.fields[f] for f in fields[cells]])]
-        held = self._target.holds(cells, values.T).sum(axis=0)
-        if len(cells) > 1 and (2 * held >= len(cells)).sum() == 1:
-            return free[int(held.argmax())]
-        left = set(records[in_fields].tolist()) - block.records.keys()
-        entire = len(cells) == len(block.fields) > 1
-        return free[0] if entire and len(free) == len(left) == 1 else None
-
-    def _column_for(self, block: Block, field: int) -> int | None:
-        """The second part of an entry is what it is in the table's other columns."""
-        group, part = divmod(field, block.view.parts)
-        if group not in {own // block.view.parts for own in block.fields}:
-            return None
-        columns = {
-            column
-            for other in self._strong
-            if other.view is block.view and other.source.sheet.columns == block.source.sheet.columns
-            for own, column in other.fields.items()
-            if own % other.view.parts == part
-        } - set(block.fields.values())
-        return columns.pop() if len(columns) == 1 else None
-
-    def _column_in_step(self, block: Block, cell: int, field: int, row: int) -> int | None:
-        """A lone number, as in the corner of a triangle, that is where the order says."""
-        offsets = {column - own for own, column in block.fields.items()}
-        column = field + min(offsets, default=0)
-        if len(offsets) != 1 or len(block.fields) < 2:
-            return None
-        values = block.source.matrix[row]
-        inside = 0 <= column < len(values)
-        return column if inside and self._target.holds(np.array([cell]), values[[column]]) else None
-
     def _take_weak(self, blocks: list[Block]) -> None:
         """Weak blocks count beside strong ones, or if together they give the whole table."""
         held = {cell for block in blocks for cell in block.cells[block.matched].tolist()}
@@ -181,7 +101,7 @@ class Counterparts:
         missed = [cell for cell in plain if not self.holds(cell)]
         if len(missed) == 1 < len(plain) - 1:
             ratio = self._target.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
-            if abs(ratio - 1) > 2 * NEAR:
+            if abs(ratio - 1) > 2 * nearness.NEAR:
                 return
         for field in {fields[cell] for cell in missed}:
             cells = [cell for cell in plain if fields[cell] == field]
@@ -227,58 +147,6 @@ class Counterparts:
     def _open(self) -> list[int]:
         return [cell for cell in range(len(self._target)) if cell not in self.found]
 
-    def _open_fields(self) -> Iterator[Ints]:
-        cells = np.array(self._open(), np.int64)
-        fields = self._target.flat(self._target.views[0])[1][cells]
-        return (cells[fields == field] for field in np.unique(fields))
-
-    def _take_near(self, cells: Ints) -> None:
-        """A column that was computed again, on other data or draws, lies near its counterpart."""
-        printed = np.array([self._target.numbers[cell].value for cell in cells])
-        best: tuple[float, View, Output, dict[int, int], int] | None = None
-        for source, output, rows, used in self._row_mappings(cells):
-            known = [k for k, row in enumerate(self._target.rows[cells].tolist()) if row in rows]
-            if 2 * len(known) <= len(cells) or len(known) < 2:
-                continue
-            values = source.matrix[[rows[row] for row in self._target.rows[cells[known]].tolist()]]
-            wanted = printed[known, None]
-            apart = abs(values - wanted) / np.maximum(np.maximum(abs(values), abs(wanted)), 1e-300)
-            distances = np.median(np.nan_to_num(apart, nan=1), axis=0)
-            distances[list(used)] = 1
-            if output.kind == "model" and wording.corrects_errors(self._target.table):
-                distances[1:] = 1
-            if distances.min() < (best[0] if best else NEAR):
-                best = float(distances.min()), source, output, rows, int(distances.argmin())
-        if best:
-            _, source, output, rows, column = best
-            for cell, row in zip(cells.tolist(), self._target.rows[cells].tolist(), strict=True):
-                if row in rows:
-                    self._put(cell, source, output, (rows[row], column), firm=False)
-
-    def _row_mappings(self, cells: Ints) -> Iterator[tuple[View, Output, dict[int, int], set[int]]]:
-        """Outputs whose rows are known to be the table's, with the fields that are spoken for."""
-        for block in self._strong:
-            if not block.view.turned:
-                yield (
-                    block.source,
-                    block.candidate.output,
-                    dict(block.records),
-                    {*block.fields.values()},
-                )
-        spoken_for = {block.candidate for block in self._strong}
-        names = {
-            row: labels.plain(self._target.sheet.rows[row])
-            for row in self._target.rows[cells].tolist()
-        }
-        for candidate in self._pool.labelled(names.values()):
-            if candidate not in spoken_for:
-                yield candidate.views[0], candidate.output, _rows_named(candidate, names), set()
-
-
-def _rows_named(candidate: Candidate, names: dict[int, str]) -> dict[int, int]:
-    found = {row: candidate.rows_by_label.get(name, []) for row, name in names.items()}
-    return {row: rows[0] for row, rows in found.items() if len(rows) == 1}
-
 
 def _is_inference(counterpart: Counterpart) -> bool:
     return counterpart.output.kind == "model" and counterpart.index[1] > 0
@@ -286,12 +154,3 @@ def _is_inference(counterpart: Counterpart) -> bool:
 
 def _rank(block: Block) -> tuple[int, float]:
     return _PREFERRED.index(block.candidate.output.kind), -block.gain
-
-
-def _row_between(block: Block, record: int) -> int | None:
-    """Where the neighbours keep their distance, the row between them is this record's."""
-    ends = {-1: -1, len(block.view.matrix): len(block.source.matrix)} | dict(block.records)
-    before, after = max(r for r in ends if r < record), min(r for r in ends if r > record)
-    row = ends[before] + record - before
-    in_step = ends[after] - ends[before] == after - before
-    return row if in_step and row not in block.records.values() else None

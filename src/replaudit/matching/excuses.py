@@ -7,8 +7,8 @@ import numpy as np
 
 from replaudit.matching import naming, wording
 from replaudit.matching.cells import Judgement
-from replaudit.matching.counterparts import NEAR
 from replaudit.matching.intervals import Floats
+from replaudit.matching.nearness import NEAR
 from replaudit.matching.pool import SHORT, Pool
 from replaudit.matching.search import Search
 from replaudit.matching.target import Mask, Target

@@ -84,7 +84,8 @@ class Target:
         return len(self.numbers)
 
     def cell(self, number: int) -> Cell:
-        y, x, _ = list(self.sheet.origins.values())[number]
+        index = int(self.rows[number]), int(self.columns[number]), int(self.parts[number])
+        y, x, _ = self.sheet.origins[index]
         return self.table.grid.rows[y][x]
 
     @cached_property
