@@ -17,8 +17,8 @@ from replaudit.sandbox.unpacking import LANGUAGES, Unopened, unpack
 
 def files(found: Iterable[Candidate], done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
     known = [each for each in found if each.file.suffix.lower() in {*formats.READERS, *LANGUAGES}]
-    chosen: list[Candidate] = []
-    yield from _within_limits(known, done, chosen)
+    chosen, troubles = _within_limits(known, done)
+    yield from troubles
     saved = unpack([each.file for each in chosen if each.file.suffix.lower() in LANGUAGES], done)
     writes = _writes(trace)
     for each in sorted(chosen):
@@ -44,16 +44,15 @@ def files(found: Iterable[Candidate], done: Rerun, trace: Trace) -> Iterator[Out
             )
 
 
-def _within_limits(
-    found: Sequence[Candidate], done: Rerun, chosen: list[Candidate]
-) -> Iterator[Remark]:
-    """Fill `chosen`: what the rerun wrote comes first, then the smallest."""
+def _within_limits(found: Sequence[Candidate], done: Rerun) -> tuple[list[Candidate], list[Remark]]:
+    """What the rerun wrote comes first, then the smallest."""
     sizes = {each: each.file.stat().st_size for each in found if each.file.is_file()}
-    yield from (_trouble(e, "the rerun wrote too much to keep") for e in found if e not in sizes)
+    troubles = [_trouble(e, "the rerun wrote too much to keep") for e in found if e not in sizes]
+    chosen: list[Candidate] = []
     room, left = MAX_TOTAL_BYTES, []
     for each in sorted(sizes, key=lambda each: (each.path not in done.writers, sizes[each])):
         if sizes[each] > MAX_FILE_BYTES:
-            yield _trouble(each, f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+            troubles.append(_trouble(each, f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"))
         elif sizes[each] > room or len(chosen) == MAX_FILES:
             left.append(each)
         elif sizes[each]:
@@ -62,7 +61,8 @@ def _within_limits(
     if left:
         more = f", nor were {len(left) - 1:,} more" if len(left) > 1 else ""
         limit = f"{MAX_FILES:,} files and {MAX_TOTAL_BYTES // 2**20} MiB"
-        yield _trouble(left[0], f"the limit is {limit} in all{more}")
+        troubles.append(_trouble(left[0], f"the limit is {limit} in all{more}"))
+    return chosen, troubles
 
 
 def _saved(value: object) -> list[Part]:

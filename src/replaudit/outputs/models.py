@@ -17,7 +17,7 @@ def models(trace: Trace) -> Iterator[Output]:
                 yield _output(value, fit, process.run)
 
 
-def model_name(fit: Fit) -> str:
+def _name(fit: Fit) -> str:
     called = f", called from {fit.callers[-1]}" if fit.callers else ""
     turn = f" (pass {fit.passes[-1][1]})" if fit.passes else ""
     return f"the {fit.model} at {fit.place}{called}{turn}"
@@ -33,4 +33,4 @@ def _output(value: Value, fit: Fit, run: int) -> Output:
             table[:terms, x, 0] = np.array(numbers, float)
     table[terms:, 0, 0] = [known[statistic] for statistic in statistics]
     sheet = Sheet(table, [*value.terms, *statistics], MODEL_COLUMNS)
-    return Output(model_name(fit), "model", sheet, run=run, origin=Origin(fit.place, fit.id))
+    return Output(_name(fit), "model", sheet, run=run, origin=Origin(fit.place, fit.id))
