@@ -1,7 +1,7 @@
 """From a finished rerun to what the audit found."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from replaudit.probes.samples import Samples
 from replaudit.provenance import ledger
 from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.provenance import Provenance
-from replaudit.result import Audit, Finding, Remark
+from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
 from replaudit.rules.related_rows import unprobed
@@ -72,9 +72,16 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
         not_checked=_in_cells(not_checked, survey),
         interventions=_in_cells(changes, survey),
         environments=ledger.environments(provenance),
-        graph=provenance.graph.drawing(node for finding in found for node in finding.path),
+        graph=provenance.graph.drawing(_cited(found, tables)),
     )
     return Analysis(audit, case, [fault for _, fault in raised])
+
+
+def _cited(found: Iterable[Finding], tables: Iterable[Table]) -> Iterator[str]:
+    """The steps of the graph that a finding or a table's number leads to."""
+    yield from (node for finding in found for node in finding.path)
+    cells = (cell for table in tables for row in table.rows for cell in row)
+    yield from (match.node for cell in cells for match in cell.matches if match.node)
 
 
 def _completed(finding: Finding, study: Study, survey: Survey) -> Finding:

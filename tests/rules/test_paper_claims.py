@@ -1,4 +1,7 @@
+import itertools
+
 import pytest
+from auditing import DATA
 
 IN_SAMPLE = """
     d <- read.csv("plots.csv")
@@ -67,3 +70,19 @@ def test_a_found_paper_with_many_tables_and_no_source_may_be_another_studys(stud
     audit = study(files, whole=False)
     assert audit.verdict == "incomplete"
     assert "None of its 5 tables has a source" in audit.gaps[0].message
+
+
+def test_a_number_from_a_written_file_has_a_path_to_its_data(study):
+    script = """
+        d <- read.csv("plots.csv")
+        write.csv(d[1:3, c("soil", "rain", "slope", "crop")], "first.csv", row.names = FALSE)
+    """
+    plots = itertools.islice(DATA["plots.csv"](), 3)
+    rows = "".join("| {soil} | {rain} | {slope} | {crop} |\n".format(**plot) for plot in plots)
+    table = f"Table 1: Plots\n\n| soil | rain | slope | crop |\n|---|---|---|---|\n{rows}"
+    audit = study({"study.R": script, "paper.md": f"{PROSE}\n\n{table}"})
+    cells = (cell for row in audit.tables[0].rows for cell in row)
+    (end,) = {match.node for cell in cells for match in cell.matches}
+    labels = {node.id: node.label for node in audit.graph.nodes}
+    assert labels[end] == "first.csv"
+    assert "plots.csv" in labels.values()

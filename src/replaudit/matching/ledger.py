@@ -77,7 +77,7 @@ class Ledger:
             line=line,
             model=model,
             data=data,
-            node=self._provenance.graph.node(event) if isinstance(event, Fit | Score) else None,
+            node=self._provenance.graph.node(event) if event and (model or data) else None,
             note=judgement.note,
         )
 
