@@ -8,7 +8,8 @@ from replaudit import comparing, destination, record, saved
 from replaudit.attempts import best_attempt
 from replaudit.exports import files
 from replaudit.result import Audit
-from replaudit.sandbox.rerun import Options
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.supervision import exiting_on_signals
 from replaudit.study.contents import contents
 from replaudit.study.folder import Study
 from replaudit.study.opening import opened
@@ -27,7 +28,12 @@ def run_audit(
 
     `fixed` names the limits that the user set. The study's settings may lower the others.
     """
-    with opened(folder, entries) as study, destination.drafting(out, study.root) as draft:
+    # The draft holds the study's values, and must go however the audit ends.
+    with (
+        exiting_on_signals(),
+        opened(folder, entries) as study,
+        destination.drafting(out, study.root) as draft,
+    ):
         options = _limited(options or Options(), study, fixed)
         own = [study.root / paper for paper in study.settings.papers]
         named = comparing.named_papers(study, papers or own)
