@@ -6,14 +6,11 @@
 local(
   {
     launcher <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1L])
-    folder <- file.path(dirname(gsub("~+~", " ", launcher, fixed = TRUE)), "R")
-    recorder <- new.env(parent = .BaseNamespaceEnv)
-    for (file in list.files(folder, "[.]R$", full.names = TRUE)) {
-      for (definition in parse(file, keep.source = FALSE)) {
-        eval(definition, recorder)
-      }
-    }
-    recorder$state$launcher <- normalizePath(file.path(dirname(folder), "launch.R"))
+    folder <- dirname(gsub("~+~", " ", launcher, fixed = TRUE))
+    recorder <- new.env(parent = .BaseNamespaceEnv, size = 8191L)
+    source(file.path(folder, "R", "loading.R"), recorder, keep.source = FALSE)
+    recorder$load_recorder(recorder, file.path(folder, "R"))
+    recorder$state$launcher <- normalizePath(file.path(folder, "launch.R"))
     if (nzchar(Sys.getenv("REPLAUDIT_REPLAY"))) recorder$serve_replays else recorder$record
   },
   new.env(parent = baseenv())

@@ -1,6 +1,6 @@
 # Amelia. Each imputation is the whole table, in its order.
 
-amelia_hooks <- function() {
+amelia_hooks <- function(package = "Amelia") {
   list(amelia.default = model_hook(note_amelia, c("x", "idvars")))
 }
 

@@ -38,7 +38,8 @@ share_replicates <- function(name) {
 
 run_replicate <- function(run, pass, id) {
   loop <- list2env(list(id = id, pass = pass), new_loop())
-  mark <- set_mark(sys.nframe(), loop = loop, callback = TRUE)
+  mark <- mark_loop(sys.nframe(), loop)
+  mark$callback <- TRUE
   mark$pass_draw <- guarded(emit_draw("boot", replicate_picks(environment(run), pass)))
   run(pass)
 }

@@ -1,5 +1,5 @@
 # caTools.
 
-catools_hooks <- function() {
+catools_hooks <- function(package = "caTools") {
   list(sample.split = splitter_hook("sample.split", "Y"), colAUC = metric_hook("auc", "X", "y"))
 }

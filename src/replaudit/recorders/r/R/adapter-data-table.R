@@ -1,6 +1,6 @@
 # data.table. It selects in C and writes in place, so what it claims is checked against the values.
 
-data_table_hooks <- function() {
+data_table_hooks <- function(package = "data.table") {
   state$in_place <- TRUE
   traced <- list()
   utils::maphash(state$tags, function(x, lineage) traced[[length(traced) + 1L]] <<- x)

@@ -1,3 +1,3 @@
 # MASS's search among models.
 
-mass_hooks <- function() list(stepAIC = stepwise_hook("stepAIC"))
+mass_hooks <- function(package = "MASS") list(stepAIC = stepwise_hook("stepAIC"))

@@ -1,6 +1,6 @@
 # Matrix.
 
-matrix_hooks <- function() {
+matrix_hooks <- function(package = "Matrix") {
   list(
     sparse.model.matrix = hook(note_sparse_design, collect_model_frame, when = outside_models),
     Matrix = rowwise_hook("data")

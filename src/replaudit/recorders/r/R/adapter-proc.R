@@ -1,6 +1,6 @@
 # pROC. auc() and the formula methods all go through roc.default().
 
-proc_hooks <- function() {
+proc_hooks <- function(package = "pROC") {
   area <- function(curve) as.vector(curve$auc) / if (isTRUE(curve$percent)) 100 else 1
   list(
     roc.default = metric_hook("auc", "predictor", "response", area),

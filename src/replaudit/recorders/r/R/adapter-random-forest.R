@@ -1,6 +1,6 @@
 # randomForest. Without new data it gives out-of-bag predictions.
 
-random_forest_hooks <- function() {
+random_forest_hooks <- function(package = "randomForest") {
   fields <- each(c("*", "predicted", "votes"), "out-of-bag")
   list(
     randomForest.formula = fit_hook("randomForest", fields = fields),

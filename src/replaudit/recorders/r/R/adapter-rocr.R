@@ -1,6 +1,6 @@
 # ROCR. prediction() pairs predictions with labels, and performance() gives the score.
 
-rocr_hooks <- function() {
+rocr_hooks <- function(package = "ROCR") {
   list(
     prediction = hook(
       keeps = c("predictions", "labels"),

@@ -1,6 +1,6 @@
 # ROSE. ovun.sample() copies and drops rows, and ROSE() invents all of its own.
 
-rose_hooks <- function() {
+rose_hooks <- function(package = "ROSE") {
   picking <- hook(function(value, frame, seen) {
     mark <- find_mark("fitting")
     mark$picks <- c(frame$id.majo.new, frame$id.mino.new)

@@ -4,7 +4,7 @@ tibble_hooks <- function() {
   list(
     "[.tbl_df" = hook(
       needs = "x",
-      when = has_row_index,
+      when = selects_rows,
       before = function(frame) frame$x,
       after = function(value, frame, x) {
         if (frame$n_real_args <= 2L || is.null(frame$i) || !length(untagged_leaves(value))) {

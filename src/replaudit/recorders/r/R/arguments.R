@@ -5,11 +5,14 @@ is_given <- function(name, frame) {
   exists(name, frame, inherits = FALSE) && !eval(call("missing", as.symbol(name)), frame)
 }
 
-# The function may assign to its arguments. An import shares their promises, and forces none.
+# An import shares the promises of arguments, and forces none.
+share_bindings <- function(names, from, to) .Internal(importIntoEnv(to, names, from, names))
+
+# The function may assign to its arguments.
 keep_arguments <- function(names, frame) {
   given <- names[vapply(names, is_given, NA, frame)]
   promises <- new.env(parent = emptyenv())
-  .Internal(importIntoEnv(promises, given, frame, given))
+  share_bindings(given, frame, promises)
   list(names = names, promises = promises)
 }
 
@@ -78,3 +81,8 @@ is_built_call <- function(depth) {
 
 # A model's own draws are recorded with its fit.
 outside_models <- function(frame, caller) !is_sealed_off(caller, sys.nframe())
+
+# Looking at an argument that is a call would evaluate it ahead of its time.
+is_open_argument <- function(name, env) {
+  !identical(env, globalenv()) && is.call(do.call(substitute, list(as.symbol(name), env)))
+}

@@ -54,6 +54,9 @@ note_evidence <- function(step, kind = "seen") {
 # Steps of one place on the same rows are one step, and only the latest rows of a place are kept.
 pool_evidence <- function(steps) {
   steps <- unique(as.list(steps))
+  if (length(steps) < 2L) {
+    return(if (length(steps)) steps)
+  }
   keys <- vapply(steps, function(x) paste(unlist(x$place), collapse = " "), "")
   pooled <- lapply(unname(split(steps, keys)), function(same) {
     last <- same[[length(same)]]
@@ -73,14 +76,15 @@ note_model_evidence <- function(name, design, place) {
 
 # The evidence of the variables that `code` names, each with its `value`.
 named_evidence <- function(code, env) {
-  names <- intersect(variable_names(code), names(state$evidence))
-  named <- Filter(
-    function(known) {
-      !is_open_argument(known$name, env) && identical(peek_variable(known$name, env), known$value)
-    },
-    mget(as.character(names), state$evidence)
-  )
-  if (any(term_calls %in% all.names(code))) {
+  named <- list()
+  for (name in recall_of_code("variables", code, variable_names(code))) {
+    known <- if (nzchar(name)) state$evidence[[name]]
+    if (is.null(known) || is_open_argument(name, env)) {
+      next
+    }
+    if (identical(peek_variable(name, env), known$value)) named[[name]] <- known
+  }
+  if (!length(named) || any(term_calls %in% all.names(code))) {
     return(named)
   }
   lapply(named, function(known) if (is.null(model_of(known$value))) known else known["fitted"])
@@ -100,18 +104,18 @@ variable_names <- function(code) {
 
 # The names in `code`, and in the study's functions that it names.
 names_reached <- function(code) {
-  names <- unique(all.names(code))
-  own <- Filter(is_studys_function, mget(as.character(names), globalenv(), ifnotfound = list(NULL)))
-  plain <- lapply(own, function(f) all.names(gethash(state$plain_bodies, body(f)) %||% body(f)))
-  c(names, unlist(plain))
+  names <- all.names(code, unique = TRUE)
+  own <- mget(names, globalenv(), ifnotfound = list(NULL))
+  own <- own[vapply(own, is.function, NA)]
+  c(names, unlist(lapply(own, function(f) if (is_studys_function(f)) all.names(plain_body(f)))))
 }
 
 # A quick test, as it runs after every assignment.
 may_hold_evidence <- function(name, value, code) {
-  names <- c(name, sub("^[.][.]", "", all.vars(code)))
   if (is.function(value)) {
     return(FALSE)
   }
+  names <- c(name, recall_of_code("names", code, sub("^[.][.]", "", all.vars(code))))
   any(names %in% names(state$evidence)) ||
     !is.null(current_mark()$evidence) ||
     is.character(value) && !is.null(live_verdict())
@@ -124,14 +128,14 @@ note_choice <- function(name, value, code, env) {
     named <- c(named, named_evidence(code[[2L]], env), list(state$evidence[[name]]))
   }
   sources <- c(named, list(mark$evidence, if (is.character(value)) live_verdict()))
-  gather <- function(kind, from = sources) unlist(lapply(unname(from), `[[`, kind))
-  evidence <- sapply(c("seen", "fitted", "chosen"), gather, simplify = FALSE)
+  evidence <- gathered_evidence(sources)
   if (length(unlist(evidence))) {
+    chose <- length(evidence$chosen) > 0L
     evidence <- weigh(evidence, value, names_reached(code))
-    if (is_rows_of_data(value, evidence)) {
-      tables <- Filter(function(known) isTRUE(known$data), named)
+    if ((chose || length(unlist(evidence))) && is_rows_of_data(value, evidence)) {
+      tables <- gathered_evidence(Filter(function(known) isTRUE(known$data), named))
       narrowed <- !is.call(code[[2L]]) && is_narrowed(name, value, code[[3L]], env, evidence)
-      evidence <- list(chosen = if (narrowed) evidence$chosen else gather("chosen", tables))
+      evidence <- list(chosen = if (narrowed) evidence$chosen else tables$chosen)
       evidence$data <- if (length(evidence$chosen)) TRUE
     }
   }
@@ -140,6 +144,12 @@ note_choice <- function(name, value, code, env) {
   } else if (!is.null(state$evidence[[name]])) {
     rm(list = name, envir = state$evidence)
   }
+}
+
+gathered_evidence <- function(sources) {
+  fields <- all_fields(sources)
+  gather <- function(kind) unlist(fields[names(fields) == kind], use.names = FALSE)
+  list(seen = gather("seen"), fitted = gather("fitted"), chosen = gather("chosen"))
 }
 
 weigh <- function(evidence, value, names) {
@@ -193,10 +203,8 @@ note_verdict <- function(code, env) {
   if (is.null(loop)) {
     return()
   }
-  sources <- c(unname(named_evidence(code, env)), list(current_mark()$evidence))
-  evidence <- sapply(c("seen", "fitted"), simplify = FALSE, function(kind) {
-    unlist(lapply(sources, `[[`, kind))
-  })
+  sources <- c(named_evidence(code, env), list(current_mark()$evidence))
+  evidence <- gathered_evidence(sources)[c("seen", "fitted")]
   if (length(unlist(evidence))) {
     loop$verdict <- list(pass = loop$pass, chosen = weigh(evidence, NULL, all.names(code))$chosen)
   }
@@ -215,16 +223,20 @@ choice_ids <- function(lineage, outcome = NULL) {
   steps <- lapply(find_marks("statement"), function(mark) {
     code <- evaluated_part(mark$statement$code)
     named <- named_evidence(code, mark$env)
-    indices <- choosing_indices(code)
+    indices <- recall_of_code("indices", code, choosing_indices(code))
+    if (!length(named) && !length(indices)) {
+      return(NULL)
+    }
     indexing <- named[names(named) %in% unlist(lapply(indices, all.vars))]
     tested <- if (length(indices) && identical(mark, current_mark())) mark$evidence$seen
     c(lapply(named, `[[`, "chosen"), lapply(indexing, `[[`, "seen"), tested)
   })
+  steps <- pool_evidence(unlist(steps))
+  if (!length(steps)) {
+    return(NULL)
+  }
   columns <- source_columns(list(lineage))
-  steps <- Filter(
-    function(step) isTRUE(step$wide) || any(columns %in% step$columns),
-    pool_evidence(unlist(unname(steps)))
-  )
+  steps <- Filter(function(step) isTRUE(step$wide) || any(columns %in% step$columns), steps)
   vapply(steps, choice_id, 0L, source_columns(list(outcome)))
 }
 

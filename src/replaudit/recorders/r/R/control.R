@@ -39,6 +39,9 @@ make_function <- function(code, env) {
   eval(as.call(list(code[[1L]], code[[2L]], made$body, made$shown)), env)
 }
 
+# The body of a study's function, as it was written.
+plain_body <- function(f) gethash(state$plain_bodies, body(f)) %||% body(f)
+
 loop_mask <- function(keyword) {
   primitive <- .Primitive(keyword)
   function(...) {
@@ -46,15 +49,17 @@ loop_mask <- function(keyword) {
     env <- parent.frame()
     last <- length(code)
     statement <- if (is.call(code[[last]])) gethash(state$statements, code[[last]])
-    if (!is.null(statement) && !state$lifted && guarded(is_untraced_loop(code, env), FALSE)) {
-      lift_masks()
-      on.exit(restore_masks())
+    callees <- if (!is.null(statement) && !state$lifted) guarded(plain_callees(code, env))
+    if (!is.null(callees)) {
+      written <- code
+      on.exit(end_plain_loop(written, env))
+      code <- guarded(begin_plain_loop(written, env, callees), written)
     } else {
       code[[1L]] <- primitive
       if (!is.null(statement)) code <- counted_loop(code, statement, sys.nframe())
     }
     # As a promise the loop runs in the study's frame, where return() still means the same.
-    do.call(delayedAssign, list("loop", code, env, environment()))
+    .Internal(delayedAssign("loop", code, env, environment()))
     invisible(loop)
   }
 }
@@ -62,7 +67,8 @@ loop_mask <- function(keyword) {
 counted_loop <- function(code, statement, depth) {
   loop <- new_loop()
   loop$keyword <- TRUE
-  set_mark(depth, loop = loop, start = find_mark("statement", depth)$statement)
+  mark <- mark_loop(depth, loop)
+  mark$start <- find_mark("statement", depth)$statement
   last <- length(code)
   body <- code[[last]]
   block <- gethash(state$instrumented, body)
@@ -76,104 +82,4 @@ counted_loop <- function(code, statement, depth) {
   }
   code[[last]] <- call("{", as.call(list(next_pass)), block)
   code
-}
-
-# What a loop may call and still run without the recorder.
-arithmetic_calls <- c(
-  "{",
-  "(",
-  "<-",
-  "=",
-  "if",
-  "for",
-  "while",
-  "repeat",
-  "break",
-  "next",
-  "return",
-  "+",
-  "-",
-  "*",
-  "/",
-  "^",
-  "%%",
-  "%/%",
-  "==",
-  "!=",
-  "<",
-  ">",
-  "<=",
-  ">=",
-  "!",
-  "&",
-  "|",
-  "&&",
-  "||",
-  ":",
-  "[",
-  "[[",
-  "c",
-  "length",
-  "seq_len",
-  "seq_along",
-  "sqrt",
-  "exp",
-  "log",
-  "abs",
-  "sin",
-  "cos",
-  "min",
-  "max",
-  "sum",
-  "floor",
-  "ceiling",
-  "round",
-  "is.na",
-  "as.integer",
-  "as.numeric",
-  "numeric",
-  "cat"
-)
-
-is_untraced_loop <- function(code, env, depth = 3L) {
-  for (name in called_names(code)) {
-    if (!nzchar(name) || is_open_argument(name, env)) {
-      return(FALSE)
-    }
-    found <- get0(name, env, mode = "function")
-    if (is.null(found)) {
-      return(FALSE)
-    }
-    if (is.primitive(found) || !is_study(environment(found))) {
-      if (!name %in% arithmetic_calls) return(FALSE)
-    } else {
-      plain <- gethash(state$plain_bodies, body(found)) %||% body(found)
-      defaults <- as.call(c(quote(c), Filter(is.call, formals(found)), plain))
-      if (depth == 0L || !is_untraced_loop(defaults, environment(found), depth - 1L)) return(FALSE)
-    }
-  }
-  for (name in all.vars(code)) {
-    # Looking at an argument that is a call would evaluate it ahead of its time.
-    if (is_open_argument(name, env)) {
-      return(FALSE)
-    }
-    value <- peek_variable(name, env)
-    lineage <- gethash(state$tags, value)
-    if (is.list(value) || is.environment(value) || !is.null(lineage) && !is_reduction(lineage)) {
-      return(FALSE)
-    }
-  }
-  TRUE
-}
-
-is_open_argument <- function(name, env) {
-  if (identical(env, globalenv())) {
-    return(FALSE)
-  }
-  code <- do.call(substitute, list(as.symbol(name), env))
-  is.call(code)
-}
-
-called_names <- function(code) {
-  unique(c(call_name(code), unlist(lapply(inner_calls(code), function(k) called_names(code[[k]])))))
 }

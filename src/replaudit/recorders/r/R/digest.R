@@ -7,10 +7,12 @@ as_numbers <- function(x) {
     x <- factor(x)
   }
   if (is.factor(x)) {
-    x <- vapply(levels(x), text_number, 0)[x]
+    x <- vapply(levels(x), text_number, 0, USE.NAMES = FALSE)[x]
   }
   x <- as.double(unclass(x))
-  x[!is.finite(x)] <- -pi
+  if (!is.finite(sum(x))) {
+    x[!is.finite(x)] <- -pi
+  }
   x
 }
 
@@ -37,11 +39,11 @@ digest_rows <- function(columns, n) {
     if (!is.atomic(column) || NROW(column) != n) {
       next
     }
-    values <- matrix(as_numbers(column), n)
-    for (j in seq_len(ncol(values))) {
-      mixed <- mixed + values[, j] * sqrt(k + j)
+    values <- as_numbers(column)
+    for (j in seq_len(length(values) %/% max(n, 1L))) {
+      k <- k + 1
+      mixed <- mixed + (if (length(values) == n) values else values[(j - 1) * n + 1:n]) * sqrt(k)
     }
-    k <- k + ncol(values)
   }
   sprintf("%.0f", sum(scramble(mixed)))
 }

@@ -52,10 +52,12 @@ statement_draws <- function() {
 
 innermost_draw <- function() find_mark("pass_draw")$pass_draw
 
+is_one <- function(code) identical(code, 1) || identical(code, 1L)
+
 # A lone number has no lineage, so after its first few a statement's draws add nothing.
 is_telling_draw <- function(frame, caller) {
   statement <- current_mark()$statement
-  if (!is.null(statement) && identical(substitute(n, frame), 1)) {
+  if (!is.null(statement) && is_one(substitute(n, frame))) {
     statement$lone_draws <- (statement$lone_draws %||% 0L) + 1L
     if (statement$lone_draws > events_per_place) return(FALSE)
   }
@@ -63,7 +65,13 @@ is_telling_draw <- function(frame, caller) {
 }
 
 generator_hook <- function(name) {
-  hook(when = is_telling_draw, after = function(value, frame, seen) {
+  when <- function(frame, caller) {
+    if (state$lifted) {
+      unhook_generator(name)
+    }
+    is_telling_draw(frame, caller)
+  }
+  hook(when = when, after = function(value, frame, seen) {
     lineage <- draws_only(emit_draw(name))
     if (length(value) < 2L) {
       return()

@@ -252,36 +252,11 @@ replace_cells <- function(result, x, indices, value) {
 
 # Gives the columns of `result` the lineages `from`, at the rows that `index` picked.
 select_rows <- function(result, from, positions, index) {
-  if (all(vapply(from, is.null, NA))) {
+  if (!any(lengths(from))) {
     return(invisible())
   }
-  whole <- identical(positions, seq_len(max(vapply(from, strand_length, 0L))))
+  whole <- !is.unsorted(positions, na.rm = TRUE) &&
+    identical(positions, seq_len(max(vapply(from, strand_length, 0L))))
   take <- if (whole) identity else taker(positions, index_draws(index))
   set_column_tags(result, lapply(from, take))
-}
-
-# Gives each untraced column of `result` the lineage of the input column with the same values.
-match_columns <- function(result, candidates, lineages = lapply(candidates, tag_of)) {
-  columns <- columns_of(result)
-  known <- which(!vapply(lineages, is.null, NA))
-  for (k in seq_along(columns)) {
-    if (!is_column(columns[[k]]) || !is.null(tag_of(columns[[k]]))) {
-      next
-    }
-    named <- known[names(candidates)[known] %in% names(columns)[k]]
-    same <- Find(function(j) same_values(candidates[[j]], columns[[k]]), named)
-    if (is.null(same)) {
-      same <- Filter(function(j) same_values(candidates[[j]], columns[[k]]), known)
-    }
-    if (length(same) == 1L) set_tag(columns[[k]], lineages[[same]])
-  }
-}
-
-same_values <- function(x, y) {
-  if (length(x) != length(y) || !is.atomic(x) || !is.atomic(y)) {
-    return(FALSE)
-  }
-  identical(x, y) ||
-    identical(is.na(as.vector(x)), is.na(as.vector(y))) &&
-      isTRUE(all(as.vector(x) == as.vector(y), na.rm = TRUE))
 }

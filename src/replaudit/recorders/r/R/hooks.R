@@ -21,11 +21,12 @@ hook <- function(
 
 from_study <- function(frame, caller) is_study(caller)
 
-# Adapters are the functions named `<package>_hooks`.
+# Adapters are the functions named `<package>_hooks`, or with a `package` that is spelled otherwise.
 install_hooks <- function() {
   recorder <- environment(install_hooks)
-  for (adapter in setdiff(ls(recorder, pattern = "_hooks$"), "install_hooks")) {
-    watch_package(sub("_hooks$", "", adapter), recorder[[adapter]])
+  for (name in setdiff(ls(recorder, pattern = "_hooks$"), "install_hooks")) {
+    adapter <- recorder[[name]]
+    watch_package(formals(adapter)$package %||% sub("_hooks$", "", name), adapter)
   }
   tabled <- c(other_models(), metric_packages(), format_packages())
   for (package in names(tabled)) {
@@ -33,8 +34,8 @@ install_hooks <- function() {
   }
 }
 
-watch_package <- function(name, adapter) {
-  package <- package_names[[name]] %||% name
+watch_package <- function(package, adapter) {
+  force(package)
   force(adapter)
   install <- function(...) {
     hooks <- if (is.function(adapter)) adapter() else adapter
@@ -50,25 +51,14 @@ watch_package <- function(name, adapter) {
   })
 }
 
-package_names <- list(
-  data_table = "data.table",
-  catools = "caTools",
-  mass = "MASS",
-  random_forest = "randomForest",
-  amelia = "Amelia",
-  rose = "ROSE",
-  rocr = "ROCR",
-  proc = "pROC",
-  matrix = "Matrix"
-)
+rebind <- function(name, value, env) unlocked(name, env, assign(name, value, env))
 
-rebind <- function(name, value, env) {
-  locked <- bindingIsLocked(name, env)
-  if (locked) {
+unlocked <- function(name, env, change) {
+  if (bindingIsLocked(name, env)) {
     unlockBinding(name, env)
+    on.exit(lockBinding(name, env))
   }
-  assign(name, value, env)
-  if (locked) lockBinding(name, env)
+  invisible(change)
 }
 
 # `change` is a hook, a function that rewrites the body, or a `replacement` for the whole function.
@@ -88,6 +78,7 @@ patch <- function(package, name, change) {
       hooked_body(body(original), c(change, name = name))
     }
     attributes(patched) <- attributes(original)
+    sethash(state$unpatched, patched, original)
   }
   for (env in c(namespace, holders_of(package))) {
     if (!exists(name, env, inherits = FALSE)) {
@@ -142,10 +133,10 @@ hook_entry <- function(hook) {
     }
     frame <- parent.frame()
     caller <- parent.frame(2L)
-    depth <- sys.nframe() - 1L
     if (!is.null(hook$when) && !hook$when(frame, caller)) {
       return(FALSE)
     }
+    depth <- sys.nframe() - 1L
     if (!isFALSE(hook$sealed) && is_sealed_off(caller, depth)) {
       return(FALSE)
     }
@@ -156,7 +147,10 @@ hook_entry <- function(hook) {
         frame[[name]]
       }
     }
-    mark <- set_mark(depth, open = TRUE, caller = caller, name = hook$name)
+    mark <- new_mark(depth)
+    mark$open <- TRUE
+    mark$caller <- caller
+    mark$name <- hook$name
     if (length(hook$keeps)) {
       mark$arguments <- keep_arguments(hook$keeps, frame)
     }
@@ -172,20 +166,24 @@ hook_entry <- function(hook) {
 
 hook_exit <- function(hook) {
   function() {
-    depth <- sys.nframe() - 1L
-    frame <- parent.frame()
-    mark <- if (depth <= length(state$marks)) state$marks[[depth]]
-    if (!isTRUE(mark$open) || !identical(mark$frame, frame)) {
+    mark <- mark_at(sys.nframe() - 1L)
+    if (is.null(mark$open)) {
       return()
     }
-    mark$open <- FALSE
+    mark$open <- NULL
     value <- returnValue(state)
     if (!is.null(hook$after) && !identical(value, state)) {
-      guarded(hook$after(value, frame, mark$seen))
+      guarded(hook$after(value, mark$frame, mark$seen))
     }
-    state$marks[depth] <- list(NULL)
+    state$top <- mark$below
   }
 }
 
 # The mark of the hooked function whose frame this is.
-mark_of <- function(frame) Find(function(mark) identical(mark$frame, frame), find_marks("name"))
+mark_of <- function(frame) {
+  mark <- state$top
+  while (!is.null(mark) && (is.null(mark$name) || !identical(mark$frame, frame))) {
+    mark <- mark$below
+  }
+  mark
+}

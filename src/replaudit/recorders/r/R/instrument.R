@@ -16,28 +16,21 @@ transparent_calls <- c(
   "%do%"
 )
 
-comparisons <- c("==", "!=", "<", "<=", ">", ">=")
-
 # A function that is saved, or sent to a worker, must still run where there is no recorder.
 notice <- function(what, ...) {
   listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
   call("if", call("is.function", listener), as.call(list(listener, ...)))
 }
 
+# As `notice()`, for a listener that is shown a value and gives it back.
+passed_through <- function(what, code) {
+  listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
+  as.call(list(call("if", call("is.function", listener), listener, quote(identity)), code))
+}
+
 statement_key <- function(statement) {
   state$scripts[[statement$id]] <- statement
   statement$id
-}
-
-assigned_name <- function(code) {
-  if (!call_name(code) %in% c("<-", "=", "<<-")) {
-    return(NULL)
-  }
-  target <- code[[2L]]
-  while (is.call(target) && length(target) > 1L) {
-    target <- target[[2L]]
-  }
-  if (is.symbol(target) || is.character(target)) as.character(target)
 }
 
 # `valued` says that the code's value may be used, and so must stay the last thing evaluated.
@@ -56,7 +49,8 @@ instrument <- function(code, statement, valued, top = FALSE) {
   }
   if (name == "if") {
     if (any(comparisons %in% all.names(code[[2L]]))) {
-      code[[2L]] <- tested(code[[2L]])
+      # `if (p == y) hits <- hits + 1` is a score, a row at a time.
+      code[[2L]] <- passed_through(".tested", code[[2L]])
     }
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
@@ -78,7 +72,10 @@ instrument_assignment <- function(code, statement, valued, top) {
   target <- assigned_name(code)
   whole <- !is.call(code[[2L]]) && call_name(code) != "<<-"
   paths <- replaced_paths(code)
-  before <- if (length(paths)) {
+  cell <- !valued && is_cell_write(code)
+  before <- if (cell) {
+    notice(".aiming", target, all.vars(code[[2L]])[-1L])
+  } else if (length(paths)) {
     notice(".replacing", paths)
   } else if (needs_former(code[[3L]], target)) {
     notice(".overwriting", target)
@@ -95,13 +92,10 @@ instrument_assignment <- function(code, statement, valued, top) {
   if (is.call(code[[3L]])) {
     code[[3L]] <- instrument(code[[3L]], statement, valued = TRUE)
   }
+  if (cell) {
+    code[[3L]] <- passed_through(".written", code[[3L]])
+  }
   as.call(c(quote(`{`), before, code, after))
-}
-
-# `if (p == y) hits <- hits + 1` is a score, a row at a time.
-tested <- function(condition) {
-  listener <- quote(.AutoloadEnv$.tested)
-  as.call(list(call("if", call("is.function", listener), listener, quote(identity)), condition))
 }
 
 listeners <- function() {
@@ -125,9 +119,13 @@ listeners <- function() {
       }
     },
     .assigned = function(name, code) {
+      if (state$writing) {
+        end_plain_write()
+      }
       env <- parent.frame()
       value <- get0(name, if (identical(code[[1L]], quote(`<<-`))) enclosing(env) else env)
-      if (is.list(value) || length(value) > 1L && !is.environment(value)) {
+      whole <- !is.call(code[[2L]])
+      if (is.list(value) || whole && length(value) > 1L && !is.environment(value)) {
         guarded(note_assignment(name, value, code, env))
       }
       if (state$weighing && may_hold_evidence(name, value, code)) {
@@ -136,6 +134,12 @@ listeners <- function() {
     },
     .replacing = function(paths) {
       if (state$held > 0) set_aside(paths, parent.frame())
+    },
+    .aiming = function(name, indices) aim_at(name, indices, parent.frame()),
+    .written = function(value) {
+      force(value)
+      begin_plain_write(is.atomic(value) && is.null(gethash(state$tags, value)))
+      value
     },
     .overwriting = function(name) {
       if (state$held > 0) keep_former(name, parent.frame())

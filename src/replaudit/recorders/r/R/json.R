@@ -11,17 +11,33 @@ json_strings <- function(x) {
   sprintf("\"%s\"", x)
 }
 
-json_array <- function(items) paste0("[", paste(items, collapse = ","), "]")
+json_array <- function(items) sprintf("[%s]", paste0(items, collapse = ","))
+
+# JSON that to_json() passes on as it is.
+verbatim <- function(text) `oldClass<-`(text, "json")
 
 to_json <- function(x) {
   if (is.list(x)) {
-    if (is.null(names(x))) {
-      return(json_array(vapply(x, to_json, "")))
-    }
-    x <- x[lengths(x) > 0L]
-    members <- sprintf("\"%s\":%s", names(x), vapply(x, to_json, ""))
-    return(paste0("{", paste(members, collapse = ","), "}"))
+    return(if (is.null(names(x))) json_array(vapply(x, to_json, "")) else json_object(x))
   }
+  if (inherits(x, "json")) {
+    x
+  } else if (is.integer(x) && length(x) == 1L && !is.object(x)) {
+    sprintf("%d", x)
+  } else if (is.character(x) && length(x) <= 64L) {
+    recall(x, json_vector(x))
+  } else {
+    json_vector(x)
+  }
+}
+
+json_object <- function(x) {
+  x <- x[lengths(x) > 0L]
+  members <- sprintf("\"%s\":%s", names(x), vapply(x, to_json, "", USE.NAMES = FALSE))
+  sprintf("{%s}", paste0(members, collapse = ","))
+}
+
+json_vector <- function(x) {
   items <- switch(
     typeof(x),
     character = json_strings(x),
@@ -31,3 +47,5 @@ to_json <- function(x) {
   )
   if (length(x) == 1L && !is.object(x)) items else json_array(items)
 }
+
+as_array <- function(x) if (length(x)) `oldClass<-`(x, "AsIs")

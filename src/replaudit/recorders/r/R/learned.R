@@ -1,9 +1,6 @@
 # Steps that learn from rows, and the marks that they leave on what they change.
 
-latest_learned <- function(...) {
-  learned <- unique(c(...))
-  if (length(learned) > 16L) sort(learned, decreasing = TRUE)[16:1] else learned
-}
+latest_learned <- function(...) latest_ids(c(...), 16L)
 
 all_learned <- function(lineages) latest_learned(unlist(lapply(lineages, `[[`, "learned")))
 

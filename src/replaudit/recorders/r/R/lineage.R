@@ -32,21 +32,39 @@ new_rows <- function(id, n, columns = NULL, predicted = FALSE, draws = NULL) {
 
 has_rows <- function(lineage) length(lineage$strands) > 0L
 
-is_traced <- function(lineage) has_rows(lineage) || !is.null(lineage$lost)
+is_traced <- function(lineage) length(lineage$strands) > 0L || !is.null(lineage$lost)
 
-strand_length <- function(lineage) if (has_rows(lineage)) length(lineage$strands[[1L]]$rows) else 0L
+strand_length <- function(lineage) {
+  if (length(lineage$strands)) length(lineage$strands[[1L]]$rows) else 0L
+}
 
-predicted_strands <- function(lineage) vapply(lineage$strands, `[[`, NA, "predicted")
+predicted_strands <- function(lineage) {
+  predicted <- logical()
+  for (strand in lineage$strands) {
+    predicted <- c(predicted, strand$predicted)
+  }
+  predicted
+}
 
-has_predictions <- function(lineage) isTRUE(lineage$forecast) || any(predicted_strands(lineage))
+has_predictions <- function(lineage) {
+  for (strand in lineage$strands) {
+    if (strand$predicted) return(TRUE)
+  }
+  !is.null(lineage$forecast) && lineage$forecast
+}
 
 has_data <- function(lineage) {
   !all(predicted_strands(lineage)) || !is.null(lineage$lost) && !isTRUE(lineage$forecast)
 }
 
-latest_draws <- function(...) {
-  draws <- unique(c(...))
-  if (length(draws) > 8L) sort(draws, decreasing = TRUE)[8:1] else draws
+latest_draws <- function(...) latest_ids(c(...), 8L)
+
+latest_ids <- function(ids, most) {
+  if (length(ids) < 2L) {
+    return(as.vector(ids))
+  }
+  ids <- unique.default(ids)
+  if (length(ids) > most) sort(ids, decreasing = TRUE)[most:1L] else ids
 }
 
 all_draws <- function(lineages) latest_draws(unlist(lapply(lineages, `[[`, "draws")))
@@ -55,7 +73,8 @@ draws_only <- function(draws) if (length(draws)) list(draws = draws)
 
 # What a value still depends on when its rows do not carry over.
 without_rows <- function(lineage) {
-  kept <- Filter(length, lineage[c("draws", "learned", "steps")])
+  kept <- lineage[c("draws", "learned", "steps")]
+  kept <- kept[lengths(kept) > 0L]
   if (length(kept)) kept
 }
 
@@ -92,51 +111,70 @@ without_guessed_columns <- function(lineage, inputs) {
   lineage
 }
 
+# The fields of some lineages or strands in one list. A wide table has too many for a loop.
+all_fields <- function(records) {
+  names(records) <- NULL
+  unlist(records, recursive = FALSE)
+}
+
 # The lineage of values that stand side by side.
 merge_lineages <- function(lineages) {
-  strands <- list()
-  merged <- NULL
-  for (lineage in lineages) {
-    if (is.null(lineage)) {
-      next
-    }
-    for (strand in lineage$strands) {
-      strands <- add_strand(strands, strand)
-    }
-    if (is.null(merged)) {
-      merged <- list()
-    }
-    if (length(lineage$draws)) {
-      merged$draws <- latest_draws(merged$draws, lineage$draws)
-    }
-    if (length(lineage$learned)) {
-      merged$learned <- latest_learned(merged$learned, lineage$learned)
-    }
-    if (length(lineage$steps)) {
-      merged$steps <- latest_steps(merged$steps, lineage$steps)
-    }
-    merged$lost <- merged$lost %||% lineage$lost
-    if (isTRUE(lineage$forecast)) merged$forecast <- TRUE
+  fields <- all_fields(lineages)
+  if (is.null(fields)) {
+    return(NULL)
   }
-  if (!is.null(merged)) {
-    merged$strands <- first(strands, 16L)
+  names <- names(fields)[lengths(fields) > 0L]
+  fields <- fields[lengths(fields) > 0L]
+  gather <- function(name) unlist(fields[names == name], FALSE, FALSE)
+  merged <- list(strands = merge_strands(gather("strands")))
+  if (any(names == "draws")) {
+    merged$draws <- latest_draws(gather("draws"))
+  }
+  if (any(names == "learned")) {
+    merged$learned <- latest_learned(gather("learned"))
+  }
+  if (any(names == "steps")) {
+    merged$steps <- latest_steps(gather("steps"))
+  }
+  merged$lost <- fields[["lost"]]
+  if (any(names == "forecast") && any(gather("forecast"))) {
+    merged$forecast <- TRUE
   }
   merged
 }
 
-add_strand <- function(strands, strand) {
-  for (k in seq_along(strands)) {
-    known <- strands[[k]]
-    if (identical(known$rows, strand$rows)) {
-      known["columns"] <- list(first(unique(c(known$columns, strand$columns)), 64L))
-      known["via"] <- list(first(unique(c(known$via, strand$via)), 4L))
-      known$inferred <- known$inferred || strand$inferred
-      known$compared <- known$compared %||% strand$compared
-      strands[[k]] <- known
-      return(strands)
+# Strands of the same rows become one.
+merge_strands <- function(strands) {
+  merged <- list()
+  while (length(strands) && length(merged) < 16L) {
+    if (length(strands) == 1L) {
+      return(c(merged, strands))
     }
+    rows <- lapply(strands, `[[`, "rows")
+    same <- identical(rows, rep(rows[1L], length(rows)))
+    if (!same) {
+      same <- vapply(rows, identical, NA, rows[[1L]])
+    }
+    merged[[length(merged) + 1L]] <- united_strand(strands[same])
+    strands <- strands[!same]
   }
-  c(strands, list(strand))
+  merged
+}
+
+united_strand <- function(strands) {
+  strand <- strands[[1L]]
+  if (length(strands) == 1L) {
+    return(strand)
+  }
+  fields <- all_fields(strands)
+  gather <- function(name) unlist(fields[names(fields) == name], use.names = FALSE)
+  strand[c("columns", "via", "inferred")] <- list(
+    first(unique.default(gather("columns")), 64L),
+    first(unique.default(gather("via")), 4L),
+    any(gather("inferred"))
+  )
+  strand$compared <- gather("compared")[1L]
+  strand
 }
 
 # A function that takes `positions` from lineages. A missing position has no row. The columns of a
@@ -161,7 +199,7 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
       lineage$strands[[k]]$rows <- rows
     }
     if (length(draws)) {
-      lineage$draws <- latest_draws(lineage$draws, draws)
+      lineage$draws <- if (is.null(lineage$draws)) draws else latest_draws(lineage$draws, draws)
     }
     if (!is.null(lineage$pair)) {
       lineage$pair <- lapply(lineage$pair, `[`, positions)

@@ -61,13 +61,14 @@ each <- function(names, entry) stats::setNames(rep(list(entry), length(names)), 
 
 # The arguments in a frame's `...`, with NULL for one that is left empty or is not `wanted`.
 dots_of <- function(frame, wanted = TRUE) {
-  codes <- as.list(substitute(list(...), frame))[-1L]
-  wanted <- rep_len(wanted, length(codes))
-  values <- lapply(seq_along(codes), function(k) {
-    dot <- as.symbol(paste0("..", k))
-    if (isTRUE(wanted[k]) && !eval(call("missing", dot), frame)) eval(dot, frame)
-  })
-  stats::setNames(values, names(codes))
+  codes <- substitute(list(...), frame)
+  values <- vector("list", length(codes) - 1L)
+  for (k in seq_along(values)[rep_len(wanted, length(values)) %in% TRUE]) {
+    dot <- as.symbol(sprintf("..%d", k))
+    if (!eval(call("missing", dot), frame)) values[k] <- list(eval(dot, frame))
+  }
+  names(values) <- names(codes)[-1L]
+  values
 }
 
 # The arguments of a masked call, after the safety net has seen them.
@@ -226,6 +227,34 @@ replacement_mask <- function(rule) {
       result <- original(x, ..., value = value)
       frame <- environment()
       guarded(with_tag(result, rule(result, x, dots_of(frame), value)), result)
+    }
+  }
+}
+
+# The name of a table's largest count is a mode. Names belong to their vector, so they are copied.
+names_mask <- function(name, original) {
+  force(original)
+  function(x) {
+    lineage <- gethash(state$tags, x)
+    if (!is_reduction(lineage)) {
+      return(original(x))
+    }
+    value <- original(x)
+    guarded(with_tag(c(value), list(steps = lineage$steps)), value)
+  }
+}
+
+# Scripts test for zero to learn that they were not sourced.
+frame_count_mask <- function(name, original) {
+  function() {
+    frame <- sys.parent()
+    if (frame > 0L) {
+      return(frame)
+    }
+    if (length(find_marks("statement")) && !"source" %in% vapply(sys.calls(), call_name, "")) {
+      0L
+    } else {
+      sys.nframe()
     }
   }
 }

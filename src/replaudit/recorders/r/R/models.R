@@ -4,8 +4,8 @@
 model_parts <- c("coefficients", "frame", "forest", "beta", "wts", "SV", "scaling", "tables")
 
 model_keys <- function(model) {
-  parts <- if (is.list(model)) .subset(model, intersect(model_parts, names(model)))
-  c(Filter(length, parts), list(model))
+  parts <- if (is.list(model)) .subset(model, model_parts[model_parts %in% names(model)])
+  c(parts[lengths(parts) > 0L], list(model))
 }
 
 model_of <- function(model) {
@@ -32,7 +32,7 @@ design <- function(outcome, features, terms, values, formula = NULL) {
   list(
     rows = row_count(outcome),
     outcome = merge_lineages(list(lineage_of(outcome))),
-    features = merge_lineages(lapply(features, lineage_of)),
+    features = joint_lineage(features),
     terms = terms,
     values = values,
     given = list(outcome = outcome, features = features),
@@ -78,11 +78,12 @@ take_design <- function(design, positions, draws) {
 emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL, final = FALSE) {
   chosen <- choice_ids(design$features, design$outcome)
   design$features <- settled(design$features, design$outcome, chosen)
-  digest <- if (!is.null(innermost_loop()) && !is.null(design$values) && is.null(state$taint)) {
-    digest_rows(design$values, design$rows)
-  }
-  described <- c(name, if (!is.null(design$formula)) deparse(design$formula[[2L]]), design$terms)
-  settings <- digest_text(c(described, settings))
+  digest <- if (!is.null(design$values) && is.null(state$taint)) fit_digest(design)
+  response <- if (!is.null(design$formula)) design$formula[[2L]]
+  settings <- recall(
+    list("settings", name, response, design$terms, settings),
+    digest_text(c(name, if (!is.null(response)) deparse(response), design$terms, settings))
+  )
   place <- current_place()
   id <- emit(
     "fit",
@@ -108,6 +109,27 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
   c(fit, design[c("rows", "features")])
 }
 
+# Digests tell whether a loop's fits differ. Once that is known, only a loop around it needs more.
+fit_digest <- function(design) {
+  loops <- find_marks("loop")
+  if (!length(loops)) {
+    return(NULL)
+  }
+  loop <- loops[[1L]]$loop
+  key <- paste("fit", current_mark()$statement$id)
+  seen <- loop$seen[[key]]
+  varies <- length(unique(seen)) > 1L && loop$pass > events_per_place
+  if (varies && length(loops) == 1L && !length(state$outer_passes)) {
+    return(NULL)
+  }
+  digest <- digest_rows(design$values, design$rows)
+  # The first fit of each pass, as a pass may make several that differ.
+  if (length(seen) == loop$pass - 1L && loop$pass <= events_per_place) {
+    loop$seen[[key]] <- c(seen, digest)
+  }
+  digest
+}
+
 # The options in a model's call, with the values of those that are named by a variable.
 call_settings <- function(frame) {
   mark <- mark_of(frame)
@@ -127,7 +149,8 @@ call_settings <- function(frame) {
         value <- if (!is_open_argument(name, mark$caller)) peek_variable(name, mark$caller)
         if (is.atomic(value) && length(value) <= 8L) value
       })
-      paste(c(names(options)[k], deparse(code, nlines = 4L), unlist(values)), collapse = " ")
+      text <- if (is.symbol(code)) as.character(code) else deparse(code, nlines = 4L)
+      paste(c(names(options)[k], text, unlist(values)), collapse = " ")
     },
     ""
   )
@@ -165,7 +188,7 @@ usual_fields <- list(fitted.values = "fitted", linear.predictors = "fitted", res
 
 tag_model_fields <- function(model, fit, fields) {
   fields <- c(fields, usual_fields)
-  for (name in intersect(names(fields), names(model))) {
+  for (name in unique(names(fields)[names(fields) %in% names(model)])) {
     part <- .subset2(model, name)
     if (row_count(part) != fit$rows || !is_column(part)) {
       next

@@ -1,5 +1,11 @@
 # Arithmetic, and the forms in which predictions meet data on their way to a score.
 
+comparisons <- c("==", "!=", "<", "<=", ">", ">=")
+
+operators <- c("+", "-", "*", "/", "^", "%%", "%/%", "&", "|", comparisons)
+
+recycling_functions <- c("xor", "ifelse", "pmin", "pmax", "paste", "paste0")
+
 meeting_forms <- c(
   "==" = "match",
   "!=" = "mismatch",
@@ -37,7 +43,8 @@ form_keepers <- c(
 # A strand with no row in it is left over from the filler of a vector.
 without_empty_strands <- function(lineage) {
   if (length(lineage$strands) > 1L) {
-    lineage$strands <- Filter(function(strand) any(strand$rows != 0L), lineage$strands)
+    filled <- function(strand) length(strand$rows) && (strand$rows[1L] || any(strand$rows != 0L))
+    lineage$strands <- lineage$strands[vapply(lineage$strands, filled, NA)]
   }
   lineage
 }
@@ -46,16 +53,15 @@ without_empty_strands <- function(lineage) {
 elementwise <- function(value, arguments, name) {
   n <- row_count(value)
   lineages <- lapply(arguments, function(x) {
-    lineage <- if (is.data.frame(x)) {
-      side_by_side(parts_of(x))
-    } else if (!is.null(x)) {
-      tag_of(x)
+    lineage <- if (is.list(x) && is.data.frame(x)) side_by_side(parts_of(x)) else tag_of(x)
+    if (is.null(lineage)) {
+      return(NULL)
     }
     if (NCOL(x) > 1L && length(value) == length(x) && n != NROW(x)) {
       lineage <- flat_lineage(x)
     }
     size <- strand_length(lineage)
-    if (size > 1L && size != n && !name %in% recycling) {
+    if (size > 1L && size != n && !name %in% c(operators, recycling_functions)) {
       without_rows(lineage)
     } else {
       recycled(lineage, n)
@@ -65,10 +71,11 @@ elementwise <- function(value, arguments, name) {
   if (!length(present)) {
     return(NULL)
   }
-  traced <- Filter(is_traced, present)
+  traced <- present[vapply(present, is_traced, NA)]
   result <- merge_lineages(present)
   if (length(traced) == 1L) {
-    kept <- setdiff(names(traced[[1L]]), c("draws", "learned", "steps", "pair", "form", "fit"))
+    kept <- names(traced[[1L]])
+    kept <- kept[!kept %in% c("draws", "learned", "steps", "pair", "form", "fit")]
     result[kept] <- traced[[1L]][kept]
     form <- traced[[1L]]$form
     if (name %in% form_keepers) {
@@ -103,30 +110,6 @@ columnwise <- function(lineages, width) {
     merge_lineages(Map(function(x, own) if (own) x$parts[[k]] else x, lineages, wide))
   })
 }
-
-recycling <- c(
-  "+",
-  "-",
-  "*",
-  "/",
-  "^",
-  "%%",
-  "%/%",
-  "==",
-  "!=",
-  "<",
-  ">",
-  "<=",
-  ">=",
-  "&",
-  "|",
-  "xor",
-  "ifelse",
-  "pmin",
-  "pmax",
-  "paste",
-  "paste0"
-)
 
 is_forecast <- function(lineage) {
   has_predictions(lineage) && (is.null(lineage$form) || lineage$form == "logarithm")

@@ -1,24 +1,46 @@
 # Where the study is: its statement, its callers and its loops.
 #
-# A mark is kept under the number of the frame that it belongs to, and counts for as long as that
-# frame lives. So an error or an early return needs no cleaning up.
+# A mark belongs to a frame, and counts for as long as that frame lives. So an error or an early
+# return needs no cleaning up. `state$top` is the latest mark, and each has the one `below` it.
 
-set_mark <- function(depth, ...) {
-  mark <- list2env(list(frame = sys.frame(depth), depth = depth, ...), parent = emptyenv())
-  state$marks[[depth]] <- mark
+new_mark <- function(depth) {
+  below <- state$top
+  while (!is.null(below) && (below$depth >= depth || !is_live(below))) {
+    below <- below$below
+  }
+  mark <- new.env(FALSE, emptyenv())
+  mark$frame <- sys.frame(depth)
+  mark$depth <- depth
+  mark$below <- below
+  state$top <- mark
+}
+
+is_live <- function(mark) identical(mark$frame, sys.frame(mark$depth))
+
+# The live mark of frame number `depth`.
+mark_at <- function(depth) {
+  mark <- state$top
+  while (!is.null(mark) && mark$depth > depth) {
+    mark <- mark$below
+  }
+  if (!is.null(mark) && mark$depth == depth && is_live(mark)) mark
+}
+
+# Makes frame number `depth` one run of a loop.
+mark_loop <- function(depth, loop) {
+  mark <- new_mark(depth)
+  mark$loop <- loop
   mark
 }
 
 # The innermost live mark that has `field`.
 find_mark <- function(field, below = sys.nframe()) {
-  marks <- state$marks
-  depth <- min(length(marks), below - 1L)
-  while (depth > 0L) {
-    mark <- marks[[depth]]
-    if (!is.null(mark[[field]]) && identical(mark$frame, sys.frame(depth))) {
+  mark <- state$top
+  while (!is.null(mark)) {
+    if (!is.null(mark[[field]]) && mark$depth < below && is_live(mark)) {
       return(mark)
     }
-    depth <- depth - 1L
+    mark <- mark$below
   }
   NULL
 }
@@ -28,8 +50,10 @@ find_marks <- function(field) {
   found <- list()
   mark <- find_mark(field)
   while (!is.null(mark)) {
-    found[[length(found) + 1L]] <- mark
-    mark <- find_mark(field, mark$depth)
+    if (!is.null(mark[[field]])) {
+      found[[length(found) + 1L]] <- mark
+    }
+    mark <- mark$below
   }
   found
 }
@@ -44,14 +68,14 @@ new_loop <- function() {
 
 # Called before each of the study's statements.
 begin_statement <- function(statement, env, depth) {
-  mark <- if (depth <= length(state$marks)) state$marks[[depth]]
-  if (is.null(mark) || !identical(mark$frame, sys.frame(depth))) {
-    mark <- set_mark(depth)
+  if (state$writing) {
+    end_plain_write()
   }
+  mark <- mark_at(depth) %||% new_mark(depth)
   mark$statement <- statement
   mark$env <- env
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
-  mark$arrived <- mark$evidence <- mark$scores <- NULL
+  mark$arrived <- mark$evidence <- mark$scores <- mark$plain_write <- NULL
   mark$callback <- TRUE
   mark
 }
@@ -59,9 +83,10 @@ begin_statement <- function(statement, env, depth) {
 # A study's function that a library calls is the body of a loop, as in sapply() or optim().
 begin_function <- function(statement, env, depth, caller) {
   outer <- find_mark("callback", depth)
-  mark <- set_mark(depth)
+  mark <- new_mark(depth)
   task <- !is.null(outer$shared) && (state$worker || Sys.getpid() != state$main_pid)
-  if (task || !is.null(outer$statement) && !is_study(caller)) {
+  called_back <- !is.null(outer) && !is_study(caller)
+  if (task || called_back && !is.null(outer$statement)) {
     mark$loop <- outer$callbacks[[statement$id]] %||% new_loop()
     if (task) {
       join_loop(mark$loop, outer$shared)
@@ -70,7 +95,7 @@ begin_function <- function(statement, env, depth, caller) {
     outer$callbacks[[statement$id]] <- mark$loop
   }
   begin_statement(statement, env, depth)
-  if (!is.null(outer) && !is_study(caller)) sweep_if_due()
+  if (called_back) sweep_if_due()
 }
 
 # The line of the innermost running call that is written in the statement.
@@ -97,11 +122,6 @@ line_of <- function(mark, upto) {
     }
   }
   statement$first
-}
-
-calls_named <- function(code, name) {
-  inner <- lapply(inner_calls(code), function(k) calls_named(code[[k]], name))
-  c(if (call_name(code) == name) list(code), unlist(inner, recursive = FALSE))
 }
 
 current_place <- function() {
@@ -144,7 +164,8 @@ current_passes <- function(place) {
 
 # Runs `body(pass)` as a loop of a library's own.
 each_pass <- function(count, body) {
-  mark <- set_mark(sys.nframe(), loop = new_loop(), callback = TRUE)
+  mark <- mark_loop(sys.nframe(), new_loop())
+  mark$callback <- TRUE
   lapply(seq_len(count), function(pass) {
     mark$loop$pass <- pass
     body(pass)

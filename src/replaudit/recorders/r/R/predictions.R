@@ -73,8 +73,10 @@ transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", "poly", "ns",
 
 # The formals of the method that predict() chose.
 predict_formals <- function(model) {
+  registered <- environment(stats::predict)$.__S3MethodsTable__.
   for (class in .class2(model)) {
-    method <- utils::getS3method("predict", class, optional = TRUE, envir = globalenv())
+    name <- paste0("predict.", class)
+    method <- get0(name, globalenv(), "function") %||% registered[[name]]
     if (!is.null(method)) return(names(formals(method)))
   }
   NULL
@@ -87,8 +89,10 @@ predict_inputs <- function(model, frame) {
     return(list())
   }
   names <- names(codes) %||% character(length(codes))
-  formals <- setdiff(predict_formals(model), "...")
-  target <- c(intersect(c(feature_arguments, "data", "x"), formals[-1L]), "newdata")[1L]
+  formals <- predict_formals(model)
+  formals <- formals[formals != "..."]
+  targets <- c(feature_arguments, "data", "x")
+  target <- c(targets[targets %in% formals[-1L]], "newdata")[1L]
   k <- match(TRUE, nzchar(names) & startsWith(target, names))
   if (is.na(k) && identical(formals[2L], target)) {
     k <- match("", names)
@@ -98,7 +102,7 @@ predict_inputs <- function(model, frame) {
   }
   data <- dots_of(frame, seq_along(codes) == k)[[k]]
   traced_value(data, codes[[k]], mark_of(frame)$caller)
-  if (is.data.frame(data) && !length(traced_leaves(data))) {
+  if (is.data.frame(data) && !has_traced_leaf(data)) {
     recover_value(data, codes[[k]], mark_of(frame)$caller)
   }
   list(data = data, code = codes[[k]])
@@ -121,7 +125,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
   lineage <- if (!is.null(data)) {
-    emit_prediction(fit$id, n, predict_features(data, mark$model_frame, n), "new")
+    emit_prediction(fit$id, n, predict_features(data, mark, n), "new")
   } else if (!is.null(fit)) {
     own_prediction(fit, fit$own, n, inputs$ignored)
   } else {
@@ -134,11 +138,13 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
 }
 
 # The model frame has the true rows, also where the formula looked past `newdata`.
-predict_features <- function(data, model_frame, n) {
-  traced <- length(model_frame) && all(vapply(column_tags(model_frame), has_rows, NA))
+predict_features <- function(data, mark, n) {
+  model_frame <- mark$model_frame
+  lineages <- mark$features %||% column_tags(model_frame)
+  traced <- length(model_frame) && all(vapply(lineages, has_rows, NA))
   # One with an outcome may be the fit's own frame, made again.
   if (traced && nrow(model_frame) == n && !attr(attr(model_frame, "terms"), "response")) {
-    return(lineage_of(model_frame))
+    return(merge_lineages(lineages))
   }
   if (inherits(data, "xgb.DMatrix")) {
     design <- dmatrix_design(data)
@@ -158,22 +164,9 @@ predict_features <- function(data, model_frame, n) {
   lost_lineage("predict()", list(lineage))
 }
 
+# A basis such as poly() or ns(), for new values.
 note_transform <- function(value, data) {
-  if (is.null(data) || row_count(value) != row_count(data)) {
-    return()
-  }
-  whole <- merge_lineages(list(lineage_of(data)))
-  if (!is.data.frame(value)) {
-    return(set_tag(value, whole))
-  }
-  own <- if (is.data.frame(data)) column_tags(data)
-  set_column_tags(value, lapply(names(value), function(name) own[[name]] %||% whole))
-}
-
-collect_model_frame <- function(frame) {
-  mark <- mark_of(frame)
-  mark$collects <- TRUE
-  mark
+  if (row_count(value) == row_count(data)) set_tag(value, merge_lineages(list(lineage_of(data))))
 }
 
 predict_hook <- function() {

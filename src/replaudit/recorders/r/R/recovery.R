@@ -1,143 +1,10 @@
 # The safety net: a value that has no lineage, though the code that made it used traced values,
 # gets its ids back from its values, or is marked as lost.
 
-# Their results say nothing about any one row.
-summary_calls <- c(
-  "nrow",
-  "ncol",
-  "NROW",
-  "NCOL",
-  "length",
-  "dim",
-  "names",
-  "colnames",
-  "levels",
-  "nlevels",
-  "nobs",
-  "seq_along",
-  "seq_len",
-  "seq",
-  ":",
-  "min",
-  "max",
-  "range",
-  "mean",
-  "median",
-  "sd",
-  "var",
-  "sum",
-  "quantile",
-  "coef",
-  "vcov",
-  "class",
-  "colMeans",
-  "n",
-  "sigma",
-  "formula",
-  "summary",
-  "confint",
-  "anova",
-  "table",
-  "hatvalues",
-  "cooks.distance",
-  "weights",
-  "terms"
-)
-
-# Their arguments are not evaluated, and must not be.
-quoting_calls <- c("::", ":::", "~", "quote", "substitute", "missing", "enquo", "ensym", "aes")
-
-# They keep each row in its place, and take no part in scores, so seeing their call is enough.
-rowwise_calls <- c(
-  "poly",
-  "ns",
-  "bs",
-  "s",
-  "lo",
-  "rcs",
-  "Surv",
-  "offset",
-  "strata",
-  "relevel",
-  "reorder",
-  "ave",
-  "cumsum",
-  "cumprod",
-  "cummax",
-  "cummin",
-  "rank",
-  "ntile",
-  "percent_rank",
-  "row_number",
-  "min_rank"
-)
-
-# The names of the variables whose rows may reach the value of `code`.
-mentioned <- function(code) {
-  if (is.symbol(code)) {
-    return(setdiff(as.character(code), c("", "...")))
-  }
-  name <- call_name(code)
-  if (!is.call(code) || name %in% summary_calls) {
-    return(NULL)
-  }
-  embraced <- name == "{" && length(code) == 2L && call_name(code[[2L]]) == "{"
-  if (embraced || name %in% quoting_calls) {
-    return(NULL)
-  }
-  parts <- as.list(code)[-1L]
-  if (name %in% c("$", "@")) {
-    parts <- parts[1L]
-  }
-  if (name == "function") {
-    return(setdiff(mentioned(code[[3L]]), names(code[[2L]])))
-  }
-  unique(unlist(lapply(seq_along(parts), function(k) {
-    if (is.call(parts[[k]]) || is.symbol(parts[[k]])) mentioned(parts[[k]])
-  })))
-}
-
-# The values that `code` used. Of a table that it only used as `d$x`, that is the one column.
-inputs_of <- function(code, env, depth = 2L) {
-  inputs <- list()
-  for (name in mentioned(code)) {
-    value <- peek_variable(name, env)
-    if (is.list(value)) {
-      value <- used_part(value, name, code)
-    }
-    if (is.list(value) || is_column(value)) inputs[[name]] <- value
-  }
-  if (depth == 0L || !is.call(code)) {
-    return(inputs)
-  }
-  for (name in setdiff(all.names(code), c(names(inputs), names(state$masks), ""))) {
-    callee <- get0(name, globalenv(), mode = "function", inherits = FALSE)
-    if (is.null(callee) || is.primitive(callee) || !is_study(environment(callee))) {
-      next
-    }
-    inner <- call("function", formals(callee), body(callee))
-    inputs <- c(inputs, inputs_of(inner, environment(callee), depth - 1L))
-  }
-  inputs
-}
-
-used_part <- function(value, name, code) {
-  uses <- Filter(function(use) identical(use[[2L]], as.symbol(name)), dollar_calls(code))
-  if (length(uses) < sum(all.names(code) == name)) {
-    return(value)
-  }
-  fields <- vapply(uses, function(use) as.character(use[[3L]]), "")
-  if (!all(fields %in% names(value))) {
-    return(value)
-  }
-  .subset(value, unique(fields))
-}
-
-dollar_calls <- function(code) if (is.call(code)) calls_named(code, "$")
-
 # The innermost call of `code` that the recorder does not follow.
 culprit <- function(code) {
-  names <- if (is.call(code)) setdiff(called_names(code), c(names(state$masks), plain_calls, ""))
+  names <- if (is.call(code)) called_names(code)
+  names <- names[!names %in% c(names(state$masks), plain_calls, "")]
   if (length(names)) paste0(names[1L], "()") else first(deparse(code, 60L), 1L)
 }
 
@@ -193,8 +60,6 @@ recover_variable <- function(value, code, env) {
   }
   recover_value(value, evaluated_part(mark$statement$code), mark$env)
 }
-
-evaluated_part <- function(code) if (is.null(assigned_name(code))) code else code[[3L]]
 
 # A table that is used without being assigned, as in lm(y ~ x, unknown(d)), has not been through
 # the net.
@@ -279,7 +144,9 @@ untagged_leaves <- function(x, depth = 2L) {
   if (depth == 0L || is.object(x) && !is.data.frame(x) && depth < 2L) {
     return(NULL)
   }
-  unlist(lapply(first(columns_of(x), 2000L), untagged_leaves, depth - 1L), recursive = FALSE)
+  parts <- first(columns_of(x), 2000L)
+  parts <- parts[!lengths(lapply(parts, gethash, h = state$tags))]
+  unlist(lapply(parts, untagged_leaves, depth - 1L), recursive = FALSE)
 }
 
 tag_untagged <- function(value, lineage) {
@@ -288,144 +155,4 @@ tag_untagged <- function(value, lineage) {
       set_tag(column, lineage)
     }
   }
-}
-
-# Whole numbers may be ranks, counts or positions that only look like the input's values.
-is_distinctive <- function(x) {
-  is.null(dim(x)) && (is.character(x) || is.double(x) && any(unclass(x) %% 1 != 0, na.rm = TRUE))
-}
-
-recover_column <- function(column, leaves, lost, callee, draws) {
-  leaves <- first(leaves, 64L)
-  # Repeats suggest a smoother or a filler, whose values only came from other rows.
-  if (is_distinctive(column) && !anyDuplicated(column)) {
-    holders <- Filter(
-      function(x) is_distinctive(x) && column[1L] %in% x && all(column %in% x),
-      leaves
-    )
-    if (length(holders) == 1L && !anyDuplicated(holders[[1L]])) {
-      positions <- match(column, holders[[1L]])
-      return(as_inferred(take_rows(tag_of(holders[[1L]]), positions, draws)))
-    }
-  }
-  aligned <- Filter(function(leaf) row_count(leaf) == row_count(column), leaves)
-  guess <- merge_lineages(c(lapply(aligned, tag_of), list(draws_only(draws))))
-  if (!has_rows(guess) || !is.null(guess$lost)) {
-    return(lost)
-  }
-  if (callee %in% rowwise_calls) {
-    return(guess)
-  }
-  if (!lost$forecast && !any(vapply(aligned, is_reordering, NA, column))) {
-    lost$guess <- guess
-  }
-  lost
-}
-
-is_reordering <- function(x, y) {
-  if (isS4(x) || isS4(y) || length(x) != length(y) || mode(x) != mode(y)) {
-    return(FALSE)
-  }
-  x <- as.vector(x)
-  y <- as.vector(y)
-  !identical(x, y) && identical(sort(x), sort(y))
-}
-
-# Finds the rows of `result` in `input`, if the columns that they share tell all its rows apart.
-recover_table <- function(result, input, draws = NULL) {
-  from <- Filter(function(x) is.null(dim(x)) && has_rows(tag_of(x)), columns_of(input))
-  to <- columns_of(result)
-  shared <- intersect(names(from), names(to))
-  if (!length(untagged_leaves(to[shared]))) {
-    return(invisible())
-  }
-  shared <- Filter(
-    function(name) is.atomic(to[[name]]) && all(to[[name]] %in% from[[name]]),
-    shared
-  )
-  if (length(shared) < 2L && !any(vapply(from[shared], is_distinctive, NA))) {
-    return(invisible())
-  }
-  keys <- row_keys(from[shared])
-  positions <- match(row_keys(to[shared]), keys)
-  if (anyNA(positions) || any(keys[positions] %in% keys[duplicated(keys)])) {
-    return(invisible())
-  }
-  take <- taker(positions, draws)
-  for (name in shared) {
-    if (is.null(tag_of(to[[name]]))) set_tag(to[[name]], as_inferred(take(tag_of(from[[name]]))))
-  }
-}
-
-# After `d <- unknown(d)`, the net needs the `d` that went in.
-needs_former <- function(code, name) {
-  name %in% mentioned(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
-}
-
-# An import shares an argument's promise, and does not force it.
-keep_former <- function(name, env) {
-  mark <- current_mark()
-  if (!is.null(mark) && exists(name, env)) {
-    mark$former <- new.env(parent = env)
-    .Internal(importIntoEnv(mark$former, name, env, name))
-  }
-}
-
-# The variables as they were before the assignment to `name`.
-former_scope <- function(name, env) {
-  mark <- current_mark()
-  former <- mark$former
-  if (is.null(former) || !identical(parent.env(former), env) || !name %in% names(former)) {
-    return(env)
-  }
-  mark$former <- NULL
-  former
-}
-
-# The column that `d$x <- unknown(d$x)` replaced.
-replaced_column <- function(code) {
-  if (any(vapply(dollar_calls(code[[3L]]), identical, NA, code[[2L]]))) current_mark()$originals
-}
-
-note_assignment <- function(name, value, code, env) {
-  env <- former_scope(name, env)
-  if (!is.null(model_of(value))) {
-    return(invisible())
-  }
-  if (length(untagged_leaves(value))) {
-    # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
-    if (!is.call(code[[2L]]) || is.data.frame(value)) {
-      recover_value(value, code[[3L]], env, replaced_column(code))
-    }
-  }
-  if (is.data.frame(value)) {
-    ensure_source(value, name)
-  }
-  if (!is.call(code[[2L]])) name_selection(value, name)
-}
-
-name_selection <- function(value, name) {
-  if (!is.data.frame(value) && !is_column(value)) {
-    return(invisible())
-  }
-  lineages <- column_tags(value)
-  picked <- vapply(lineages, function(lineage) isTRUE(lineage$selected) && has_rows(lineage), NA)
-  if (!any(picked)) {
-    return(invisible())
-  }
-  id <- emit_sparingly(
-    "derive",
-    name,
-    list(name = name, data = lineage_json(merge_lineages(lineages)))
-  )
-  set_column_tags(
-    value,
-    lapply(lineages, function(lineage) {
-      if (is.null(lineage)) {
-        return(NULL)
-      }
-      lineage$selected <- NULL
-      change_strands(lineage, via = id)
-    })
-  )
 }

@@ -54,7 +54,10 @@ source_columns <- function(lineages) {
   unique(unlist(lapply(parts, function(part) lapply(part$strands, `[[`, "columns"))))
 }
 
-latest_steps <- function(...) utils::tail(unique(c(...)), most_steps)
+latest_steps <- function(...) {
+  steps <- unique(c(...))
+  if (length(steps) > most_steps) utils::tail(steps, most_steps) else steps
+}
 
 all_steps <- function(lineages) latest_steps(unlist(lapply(lineages, `[[`, "steps")))
 
@@ -196,7 +199,9 @@ reduces_for_study <- function(frame, caller) {
 }
 
 note_reduction <- function(value, name, x) {
-  if (is.data.frame(x) || is_column(x)) set_tag(value, reduced(name, list(x)))
+  if (is.data.frame(x) || is_column(x) && !has_predictions(tag_of(x))) {
+    set_tag(value, reduced(name, list(x)))
+  }
 }
 
 spread_step_hook <- function(name) {
@@ -210,8 +215,7 @@ reducer_in <- function(f) {
   if (!is_studys_function(f) || is_mask(f)) {
     return(Find(function(name) identical(f, get0(name, globalenv(), mode = "function")), reducers))
   }
-  code <- gethash(state$plain_bodies, body(f)) %||% body(f)
-  first(names(reduced_names(code, names(formals(f))[1L])), 1L)
+  first(names(reduced_names(plain_body(f), names(formals(f))[1L])), 1L)
 }
 
 # Those of `names` that `code` gives whole to a reducer, under the reducer's name.

@@ -57,3 +57,56 @@ follow_path <- function(path, env) {
   }
   if (is.character(key) || is.numeric(key) && key %in% seq_along(whole)) .subset2(whole, key)
 }
+
+# A mask has to copy the vector that it changes, which would make a loop that fills a long one
+# quadratic. So if nothing in `x[i] <- v` is traced, the mask steps aside for that one write.
+shortest_plain_write <- 1000L
+
+is_cell_write <- function(code) {
+  target <- code[[2L]]
+  call_name(code) != "<<-" &&
+    call_name(target) == "[" &&
+    is.symbol(target[[2L]]) &&
+    all(called_names(target) %in% c("[", "(", ":", operators))
+}
+
+aim_at <- function(name, indices, env) {
+  mark <- current_mark()
+  if (is.null(mark)) {
+    return()
+  }
+  plain <- identical(env, mark$env) && is_untraced(name, mark) && is_long(get0(name, env))
+  for (index in indices) {
+    plain <- plain && is_untraced(index, mark)
+  }
+  mark$plain_write <- plain
+  if (!plain && state$held > 0) set_aside(list(as.symbol(name)), env)
+}
+
+is_long <- function(x) is.atomic(x) && !is.object(x) && length(x) >= shortest_plain_write
+
+# Asking whether a variable is an open argument makes R copy it too, so a frame asks once.
+is_untraced <- function(name, mark) {
+  if (!any(mark$settled == name)) {
+    if (is_open_argument(name, mark$env)) {
+      return(FALSE)
+    }
+    mark$settled <- c(mark$settled, name)
+  }
+  is.null(gethash(state$tags, get0(name, mark$env)))
+}
+
+begin_plain_write <- function(untraced) {
+  mark <- current_mark()
+  if (isTRUE(mark$plain_write)) {
+    mark$plain_write <- NULL
+    state$writing <- untraced && is.null(state$decision)
+    if (state$writing) assign("[<-", `[<-`, .AutoloadEnv)
+  }
+}
+
+# After the write, or before the next statement if it failed.
+end_plain_write <- function() {
+  state$writing <- FALSE
+  assign("[<-", state$masks[["[<-"]], .AutoloadEnv)
+}

@@ -50,28 +50,38 @@ emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage
   )
 }
 
+# The `table` of a score.
 confusion <- function(predicted, actual) {
   if (!is.atomic(predicted) || !length(predicted) || length(predicted) != length(actual)) {
     return(NULL)
   }
-  sides <- list(predicted, actual)
-  classes <- lapply(sides, function(x) unique(if (is.array(x)) c(x) else x))
-  if (max(lengths(classes)) > most_classes) {
+  # Names would be copied at each step.
+  sides <- lapply(list(predicted, actual), function(x) {
+    if (is.object(x) && !is.array(x)) x else c(x, use.names = FALSE)
+  })
+  found <- lapply(sides, unique)
+  if (max(lengths(found)) > most_classes) {
     return(NULL)
   }
-  classes <- lapply(classes, sort)
-  codes <- Map(match, sides, classes)
+  classes <- recall(list("classes", found), lapply(found, sort))
   size <- lengths(classes)
-  counts <- matrix(tabulate(codes[[1L]] + size[1L] * (codes[[2L]] - 1L), prod(size)), size[1L])
+  cells <- match(sides[[2L]], classes[[2L]]) + size[2L] * (match(sides[[1L]], classes[[1L]]) - 1L)
+  counts <- sprintf("%d", tabulate(cells, prod(size)))
+  row <- function(k) json_array(counts[(k - 1L) * size[2L] + seq_len(size[2L])])
+  verbatim(sprintf(
+    "{%s,\"counts\":%s}",
+    recall(list("class names", classes), class_names(classes)),
+    json_array(vapply(seq_len(size[1L]), row, ""))
+  ))
+}
+
+class_names <- function(classes) {
   # TRUE is compared with 1, so the two must name one class.
   if (!all(vapply(classes, is.logical, NA)) && all(unlist(lapply(classes, as.vector)) %in% 0:1)) {
     classes <- lapply(classes, function(x) if (is.logical(x)) as.integer(x) else x)
   }
-  list(
-    predicted = as_array(as.character(classes[[1L]])),
-    actual = as_array(as.character(classes[[2L]])),
-    counts = lapply(seq_len(size[1L]), function(k) as_array(counts[k, ]))
-  )
+  names <- lapply(classes, function(x) json_array(json_strings(as.character(x))))
+  sprintf("\"predicted\":%s,\"actual\":%s", names[[1L]], names[[2L]])
 }
 
 # `kind` is "mean", "sum", or the name of another reduction.

@@ -45,11 +45,14 @@ ensure_source <- function(x, name) {
   if (!is.data.frame(x) && !is_column(x) || !row_count(x)) {
     return(invisible())
   }
+  if (all(vapply(column_tags(x), is_traced, NA))) {
+    return(invisible())
+  }
   if (is.data.frame(x)) {
     recover_unnamed(x)
   }
   columns <- columns_of(x)
-  lineages <- lapply(columns, tag_of)
+  lineages <- column_tags(x)
   bare <- !vapply(lineages, is_traced, NA) & vapply(columns, is_column, NA)
   if (!any(bare)) {
     return(invisible())

@@ -1,9 +1,13 @@
 # What the recorder remembers, and the guard that keeps its faults away from the study.
 
-state <- new.env(parent = emptyenv())
+state <- new.env(parent = emptyenv(), size = 251L)
 
 gethash <- utils::gethash
 sethash <- utils::sethash
+
+# The recorder's own calls of these need not pass the hooks that they get.
+file <- base::file
+vapply <- base::vapply
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
 
@@ -15,9 +19,12 @@ reset_state <- function() {
   state$statements <- utils::hashtab("address")
   state$instrumented <- utils::hashtab("address")
   state$plain_bodies <- utils::hashtab("address")
+  state$unpatched <- utils::hashtab("address")
   state$held <- 0
   state$allowance <- sweep_allowance
-  state$marks <- list()
+  state$top <- NULL
+  state$recalled <- utils::hashtab("identical")
+  state$recollections <- 0L
   state$masks <- list()
   state$bundled <- list()
   state$scripts <- list()
@@ -31,14 +38,15 @@ reset_state <- function() {
   state$aliases <- list()
   state$twins <- utils::hashtab("identical")
   state$lifted <- FALSE
+  state$writing <- FALSE
   state$warned <- FALSE
   state$in_place <- FALSE
   state$capsules <- nzchar(Sys.getenv("REPLAUDIT_CAPSULES"))
   state$capsule_room <- 2^29
 }
 
-# Compiling the recorder takes seconds, which only a long run earns back.
-observations_before_compiling <- 20000
+# A recorder that was not compiled ahead is left to R's JIT, but only a long run earns that back.
+observations_before_compiling <- 3000
 
 # Evaluates the recorder's own work. Hooks are off meanwhile, and an error becomes a gap.
 guarded <- function(work, otherwise = NULL) {
@@ -47,11 +55,11 @@ guarded <- function(work, otherwise = NULL) {
   }
   state$busy <- TRUE
   state$observations <- state$observations + 1
-  level <- .Internal(enableJIT(if (state$observations < observations_before_compiling) 0L else -1L))
-  on.exit({
-    .Internal(enableJIT(level))
-    state$busy <- FALSE
-  })
+  on.exit(state$busy <- FALSE)
+  if (state$observations < observations_before_compiling) {
+    level <- .Internal(enableJIT(0L))
+    on.exit(.Internal(enableJIT(level)), add = TRUE)
+  }
   tryCatch(
     withCallingHandlers(work, warning = function(w) tryInvokeRestart("muffleWarning")),
     error = function(e) {
@@ -62,23 +70,26 @@ guarded <- function(work, otherwise = NULL) {
   )
 }
 
+most_recollections <- 5000L
+
+# `value`, which must follow from `key` alone. A loop that asks again does not pay again.
+recall <- function(key, value) {
+  known <- gethash(state$recalled, key, state)
+  if (!is.environment(known)) {
+    return(known)
+  }
+  state$recollections <- state$recollections + 1L
+  if (state$recollections %% most_recollections == 0L) {
+    utils::clrhash(state$recalled)
+  }
+  sethash(state$recalled, key, value)
+  value
+}
+
 first <- function(x, n) if (length(x) > n) x[seq_len(n)] else x
 
 compact <- function(x) x[!vapply(x, is.null, NA)]
 
 is_study <- function(env) identical(topenv(env, NULL), globalenv())
 
-# The function's name in `f(x)` and `package::f(x)`, else "".
-call_name <- function(call) {
-  if (!is.call(call)) {
-    return("")
-  }
-  callee <- call[[1L]]
-  if (is.call(callee) && call_name(callee) %in% c("::", ":::")) {
-    callee <- callee[[3L]]
-  }
-  if (is.symbol(callee)) as.character(callee) else ""
-}
-
-# The positions of the parts of a call that are calls themselves.
-inner_calls <- function(call) which(vapply(as.list(call), is.call, NA))
+is_studys_function <- function(f) typeof(f) == "closure" && is_study(environment(f))

@@ -1,7 +1,7 @@
 # The side table keeps its vectors alive, so what the study can no longer reach is dropped from it.
 
 # Both are counted in vector elements.
-sweep_allowance <- 5e6
+sweep_allowance <- 2e6
 entry_weight <- 200
 
 recent_observations <- 200
@@ -27,7 +27,9 @@ sweep_tags <- function() {
   state$tags <- tags
   state$models <- models
   state$held <- held
-  state$allowance <- held + max(sweep_allowance, held / 4)
+  # A large workspace takes long to search, and is searched less often.
+  searched <- entry_weight * utils::numhash(found)
+  state$allowance <- held + max(sweep_allowance, held / 4, searched)
 }
 
 # In the middle of a statement, a value may be on its way to a call, or among the results that

@@ -41,13 +41,15 @@ with_tag <- function(x, lineage) {
 is_shared <- function(x) is.logical(x) && length(x) == 1L && is.null(attributes(x))
 
 set_tag <- function(x, lineage) {
-  if (is.null(lineage) || !is_column(x) || !length(x)) {
+  if (is.null(lineage) || !(is.atomic(x) || is_column(x)) || !length(x)) {
     return(invisible())
   }
-  if (!is.null(gethash(shared_logicals, x))) {
+  if (is.logical(x) && !is.null(gethash(shared_logicals, x))) {
     return(invisible())
   }
-  lineage$spot <- if (state$in_place) spot_values(x)
+  if (state$in_place || !is.null(lineage$spot)) {
+    lineage$spot <- if (state$in_place) spot_values(x)
+  }
   lineage$age <- state$observations
   sethash(state$tags, x, lineage)
   state$held <- state$held + length(x) + entry_weight
@@ -67,7 +69,12 @@ columns_of <- function(x) {
   if (is.list(x)) .subset(x, seq_along(unclass(x))) else list(x)
 }
 
-column_tags <- function(x) lapply(columns_of(x), tag_of)
+column_tags <- function(x) {
+  columns <- columns_of(x)
+  lineages <- lapply(columns, gethash, h = state$tags)
+  fields <- names(all_fields(lineages))
+  if (any(fields == "spot", fields == "pending")) lapply(columns, tag_of) else lineages
+}
 
 set_column_tags <- function(x, lineages) {
   columns <- columns_of(x)
@@ -76,8 +83,12 @@ set_column_tags <- function(x, lineages) {
   }
 }
 
-lineage_of <- function(x) {
-  if (is.data.frame(x)) merge_lineages(lapply(columns_of(x), lineage_of)) else tag_of(x)
+lineage_of <- function(x) if (is.list(x) && is.data.frame(x)) joint_lineage(x) else tag_of(x)
+
+# The lineage of some columns, matrices and tables side by side.
+joint_lineage <- function(values) {
+  nested <- any(vapply(columns_of(values), is.list, NA))
+  merge_lineages(if (nested) lapply(columns_of(values), lineage_of) else column_tags(values))
 }
 
 # The traced vectors that a value holds.
@@ -89,6 +100,11 @@ traced_leaves <- function(x, depth = 3L) {
     return(NULL)
   }
   unlist(lapply(first(columns_of(x), 2000L), traced_leaves, depth - 1L), recursive = FALSE)
+}
+
+has_traced_leaf <- function(x) {
+  is.list(x) && length(unclass(x)) && !is.null(gethash(state$tags, .subset2(x, 1L))) ||
+    length(traced_leaves(x)) > 0L
 }
 
 # Should the variable be an argument that is evaluated only now, its code is traced as any other.

@@ -1,13 +1,12 @@
 # The trace's files: ids, integer vectors and events. docs/trace.md defines the format.
 
 id_block <- 1e6
-remembered_integers <- 2e7
 events_per_place <- 20L
 
 open_trace <- function() {
   state$pid <- Sys.getpid()
   state$process <- paste0(Sys.getenv("REPLAUDIT_RUN", "1"), "-", state$pid)
-  state$next_id <- state$last_id <- state$offset <- 0
+  state$next_id <- state$last_id <- state$offset <- state$longest <- 0
   forget_vectors()
   version <- as.character(getRversion())
   write_event("start", claim_ids(1L), list(language = "R", version = version))
@@ -18,7 +17,7 @@ trace_path <- function(...) file.path(state$folder, ...)
 # No connection stays open: the study could see it, or close it with closeAllConnections().
 append_to <- function(name, data) {
   connection <- file(trace_path(name), "ab")
-  on.exit(close(connection))
+  on.exit(close.connection(connection))
   writeBin(data, connection, endian = "little")
 }
 
@@ -48,25 +47,40 @@ forget_vectors <- function() {
   state$remembered <- 0
 }
 
+# The latest vectors are kept in memory, to know them again.
+remembered_integers <- 1e6
+remembered_vectors <- 24
+
 store_vector <- function(values) {
-  own_trace()
   values <- as.integer(values)
-  stored <- gethash(state$vectors, values)
-  if (is.null(stored)) {
-    if (state$remembered > remembered_integers) {
+  start <- if (is_run(values)) -values[1L] else vector_offset(values)
+  verbatim(sprintf("[%.0f,%d]", start, length(values)))
+}
+
+is_run <- function(ids) {
+  n <- length(ids)
+  n > 0L && !anyNA(ids) && ids[1L] > 0L && ids[n] - ids[1L] == n - 1L &&
+    !is.unsorted(ids, strictly = TRUE)
+}
+
+vector_offset <- function(values) {
+  own_trace()
+  offset <- gethash(state$vectors, values)
+  if (is.null(offset)) {
+    state$longest <- max(state$longest, length(values))
+    if (state$remembered > max(remembered_integers, remembered_vectors * state$longest)) {
       forget_vectors()
     }
     append_to(paste0(state$process, ".rows"), values)
-    stored <- c(state$offset, length(values))
-    state$offset <- state$offset + length(values)
+    offset <- sethash(state$vectors, values, state$offset)
+    state$offset <- offset + length(values)
     state$remembered <- state$remembered + length(values)
-    sethash(state$vectors, values, stored)
   }
-  stored
+  offset
 }
 
 write_event <- function(event, id, fields) {
-  line <- to_json(c(list(event = event, id = id), fields))
+  line <- json_object(c(list(event = event, id = id), fields))
   append_to(paste0(state$process, ".jsonl"), charToRaw(paste0(line, "\n")))
   id
 }
@@ -102,6 +116,7 @@ emit_sparingly <- function(event, name, fields) {
   seen[2L]
 }
 
+# Most of a long trace is lineages, so they are written from templates.
 lineage_json <- function(lineage) {
   if (is.null(lineage)) {
     return(NULL)
@@ -109,20 +124,28 @@ lineage_json <- function(lineage) {
   if (!is.null(state$taint)) {
     return(list(lost = state$taint))
   }
-  strands <- lapply(lineage$strands, function(strand) {
-    list(
-      rows = store_vector(strand$rows),
-      columns = as_array(strand$columns),
-      via = as_array(strand$via),
-      inferred = if (strand$inferred) TRUE
-    )
-  })
-  list(
-    strands = unname(strands),
-    draws = as_array(lineage$draws),
-    learned = as_array(learned_ids(lineage)),
-    lost = lineage$lost
+  strands <- paste0(vapply(lineage$strands, strand_json, ""), collapse = ",")
+  verbatim(paste0(
+    "{\"strands\":[",
+    strands,
+    "]",
+    ids_member("draws", lineage$draws),
+    ids_member("learned", learned_ids(lineage)),
+    if (!is.null(lineage$lost)) paste0(",\"lost\":", json_object(lineage$lost)),
+    "}"
+  ))
+}
+
+strand_json <- function(strand) {
+  sprintf(
+    "{\"rows\":%s%s%s%s}",
+    store_vector(strand$rows),
+    if (length(strand$columns)) paste0(",\"columns\":", to_json(as_array(strand$columns))) else "",
+    ids_member("via", strand$via),
+    if (strand$inferred) ",\"inferred\":true" else ""
   )
 }
 
-as_array <- function(x) if (length(x)) `oldClass<-`(x, "AsIs")
+ids_member <- function(name, ids) {
+  if (length(ids)) sprintf(",\"%s\":%s", name, json_array(sprintf("%d", ids))) else ""
+}

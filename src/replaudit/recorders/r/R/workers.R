@@ -127,7 +127,7 @@ begin_task <- function(context) {
   list2env(context$shared, state)
   state$outer_passes <- context$loop$passes
   depth <- max(which(vapply(sys.calls(), call_name, "") %in% c("workCommand", "workLoop")))
-  state$marks <- list()
+  state$top <- NULL
   mark <- begin_statement(state$scripts[[context$statement %||% "none"]], globalenv(), depth)
   mark$shared <- context$loop$id
   mark$sealed <- if (context$sealed) "fully"

@@ -1,0 +1,100 @@
+# The apply family, which takes values apart and puts results together out of the masks' reach.
+
+has_tagged_parts <- function(frame, caller) {
+  is.list(frame$x) && length(frame$x) && !is.null(gethash(state$tags, .subset2(frame$x, 1L)))
+}
+
+note_simplified <- function(value, pieces) {
+  if (!is_column(value)) {
+    return()
+  }
+  if (!is.matrix(value)) {
+    return(set_tag(value, end_to_end(pieces)))
+  }
+  if (is_reduction(tag_of(pieces[[1L]]))) {
+    return(set_tag(value, end_to_end(pieces)))
+  }
+  if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))
+}
+
+# mapply() and its kin take each element with `[[` in their own frame, out of the masks' reach.
+trace_elements <- function(frame, vectors) {
+  if (any(vapply(vectors, function(x) has_predictions(gethash(state$tags, x)), NA))) {
+    assign("[[", element_mask("[[", `[[`), frame)
+  }
+}
+
+# vapply() and its kin copy each result out of sight, so the results are kept on the way.
+collect_results <- function(name) {
+  function(frame) {
+    f <- frame[[name]]
+    if (!is.function(f)) {
+      return(NULL)
+    }
+    kept <- new.env(parent = emptyenv())
+    kept$results <- list()
+    frame[[name]] <- function(...) {
+      result <- f(...)
+      kept$results[length(kept$results) + 1L] <- list(result)
+      result
+    }
+    kept
+  }
+}
+
+note_mapped <- function(value, frame, kept, x = frame$X) {
+  if (!is_column(value)) {
+    return()
+  }
+  if (length(traced_leaves(kept$results))) {
+    note_simplified(value, kept$results)
+  }
+  if (!is.null(tag_of(value))) {
+    return()
+  }
+  # Each call gave a score, so these are no predictions.
+  if (is.double(value) && isTRUE(current_mark()$scores >= length(value))) {
+    return(set_tag(value, list(typed = TRUE)))
+  }
+  if (is.data.frame(x) && identical(dim(x), dim(value))) {
+    same <- vapply(seq_along(x), function(k) !is_reordering(x[[k]], value[, k]), NA)
+    if (all(same)) set_tag(value, as_inferred(side_by_side(parts_of(x))))
+  } else if (
+    is_column(x) &&
+      length(x) == length(value) &&
+      (!isTRUE(current_mark()$predicted) || has_predictions(tag_of(x)))
+  ) {
+    set_tag(value, merge_lineages(list(if (is_traced(tag_of(x))) tag_of(x))))
+  }
+}
+
+note_applied <- function(value, frame, seen) {
+  x <- argument("X", frame)
+  lineage <- lineage_of(x)
+  if (!is_traced(lineage) || !is_column(value) || length(frame$MARGIN) != 1L) {
+    return()
+  }
+  if (frame$MARGIN == 1L) {
+    # A function that picks from its row uses columns that are not known.
+    if (is_studys_function(frame$FUN) && any(c("[", "[[") %in% all.names(body(frame$FUN)))) {
+      lineage <- change_strands(lineage, columns = NULL)
+    }
+    if (is.null(dim(value))) set_tag(value, merge_lineages(list(lineage)))
+  } else if (identical(dim(value), dim(x))) {
+    same <- vapply(seq_len(ncol(x)), function(k) !is_reordering(x[, k], value[, k]), NA)
+    steps <- column_function_steps(frame$FUN, x)
+    if (all(same)) set_tag(value, with_steps(as_inferred(side_by_side(parts_of(x))), steps))
+  } else if (is.null(dim(value)) && !is.null(lineage$form)) {
+    kind <- if (identical(frame$FUN, mean)) "mean" else "sum"
+    score_reduction(value, x, kind)
+  } else {
+    set_tag(value, with_steps(NULL, column_function_steps(frame$FUN, x)))
+  }
+}
+
+note_tapply <- function(value, frame, seen) {
+  if (is_column(value) && length(dim(value)) == 1L && is_label(tag_of(frame$X))) {
+    keys <- column_tags(argument("INDEX", frame))
+    note_groups(value, list(x = frame$X), as.integer(frame$group), list("x"), keys)
+  }
+}

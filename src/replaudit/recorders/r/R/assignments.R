@@ -1,0 +1,70 @@
+# What an assignment tells: the net sees its value, and a selection of rows gets a name.
+
+# After `d <- unknown(d)`, the net needs the `d` that went in.
+needs_former <- function(code, name) {
+  name %in% mentioned(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
+}
+
+keep_former <- function(name, env) {
+  mark <- current_mark()
+  if (!is.null(mark) && exists(name, env)) {
+    mark$former <- new.env(parent = env)
+    share_bindings(name, env, mark$former)
+  }
+}
+
+# The variables as they were before the assignment to `name`.
+former_scope <- function(name, env) {
+  mark <- current_mark()
+  former <- mark$former
+  if (is.null(former) || !identical(parent.env(former), env) || !name %in% names(former)) {
+    return(env)
+  }
+  mark$former <- NULL
+  former
+}
+
+# The column that `d$x <- unknown(d$x)` replaced.
+replaced_column <- function(code) {
+  if (any(vapply(dollar_calls(code[[3L]]), identical, NA, code[[2L]]))) current_mark()$originals
+}
+
+note_assignment <- function(name, value, code, env) {
+  env <- former_scope(name, env)
+  if (!is.null(model_of(value))) {
+    return(invisible())
+  }
+  # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
+  if ((!is.call(code[[2L]]) || is.data.frame(value)) && length(untagged_leaves(value))) {
+    recover_value(value, code[[3L]], env, replaced_column(code))
+  }
+  if (is.data.frame(value)) {
+    ensure_source(value, name)
+  }
+  if (!is.call(code[[2L]])) name_selection(value, name)
+}
+
+name_selection <- function(value, name) {
+  if (!is.data.frame(value) && !is_column(value)) {
+    return(invisible())
+  }
+  lineages <- column_tags(value)
+  if (is.null(Find(function(lineage) isTRUE(lineage$selected) && has_rows(lineage), lineages))) {
+    return(invisible())
+  }
+  id <- emit_sparingly(
+    "derive",
+    name,
+    list(name = name, data = lineage_json(merge_lineages(lineages)))
+  )
+  set_column_tags(
+    value,
+    lapply(lineages, function(lineage) {
+      if (is.null(lineage)) {
+        return(NULL)
+      }
+      lineage$selected <- NULL
+      change_strands(lineage, via = id)
+    })
+  )
+}

@@ -1,0 +1,124 @@
+# Ids that are inferred from values, where no known operation carried them.
+
+# They keep each row in its place, and take no part in scores, so seeing their call is enough.
+rowwise_calls <- c(
+  "poly",
+  "ns",
+  "bs",
+  "s",
+  "lo",
+  "rcs",
+  "Surv",
+  "offset",
+  "strata",
+  "relevel",
+  "reorder",
+  "ave",
+  "cumsum",
+  "cumprod",
+  "cummax",
+  "cummin",
+  "rank",
+  "ntile",
+  "percent_rank",
+  "row_number",
+  "min_rank"
+)
+
+# Whole numbers may be ranks, counts or positions that only look like the input's values.
+is_distinctive <- function(x) {
+  is.null(dim(x)) && (is.character(x) || is.double(x) && has_fractions(x))
+}
+
+has_fractions <- function(x) {
+  x <- unclass(x)
+  isTRUE(x[1L] != trunc(x[1L])) || any(x != trunc(x), na.rm = TRUE)
+}
+
+recover_column <- function(column, leaves, lost, callee, draws) {
+  leaves <- first(leaves, 64L)
+  # Repeats suggest a smoother or a filler, whose values only came from other rows.
+  if (is_distinctive(column) && !anyDuplicated(column)) {
+    holders <- Filter(
+      function(x) is_distinctive(x) && column[1L] %in% x && all(column %in% x),
+      leaves
+    )
+    if (length(holders) == 1L && !anyDuplicated(holders[[1L]])) {
+      positions <- match(column, holders[[1L]])
+      return(as_inferred(take_rows(tag_of(holders[[1L]]), positions, draws)))
+    }
+  }
+  aligned <- Filter(function(leaf) row_count(leaf) == row_count(column), leaves)
+  guess <- merge_lineages(c(lapply(aligned, tag_of), list(draws_only(draws))))
+  if (!has_rows(guess) || !is.null(guess$lost)) {
+    return(lost)
+  }
+  if (callee %in% rowwise_calls) {
+    return(guess)
+  }
+  if (!lost$forecast && !any(vapply(aligned, is_reordering, NA, column))) {
+    lost$guess <- guess
+  }
+  lost
+}
+
+is_reordering <- function(x, y) {
+  if (isS4(x) || isS4(y) || length(x) != length(y) || mode(x) != mode(y)) {
+    return(FALSE)
+  }
+  x <- as.vector(x)
+  y <- as.vector(y)
+  !identical(x, y) && x[1L] %in% c(y, NA) && identical(sort(x), sort(y))
+}
+
+# Finds the rows of `result` in `input`, if the columns that they share tell all its rows apart.
+recover_table <- function(result, input, draws = NULL) {
+  from <- Filter(function(x) is.null(dim(x)) && has_rows(tag_of(x)), columns_of(input))
+  to <- columns_of(result)
+  shared <- intersect(names(from), names(to))
+  if (!length(untagged_leaves(to[shared]))) {
+    return(invisible())
+  }
+  shared <- Filter(
+    function(name) is.atomic(to[[name]]) && all(to[[name]] %in% from[[name]]),
+    shared
+  )
+  if (length(shared) < 2L && !any(vapply(from[shared], is_distinctive, NA))) {
+    return(invisible())
+  }
+  keys <- row_keys(from[shared])
+  positions <- match(row_keys(to[shared]), keys)
+  if (anyNA(positions) || any(keys[positions] %in% keys[duplicated(keys)])) {
+    return(invisible())
+  }
+  take <- taker(positions, draws)
+  for (name in shared) {
+    if (is.null(tag_of(to[[name]]))) set_tag(to[[name]], as_inferred(take(tag_of(from[[name]]))))
+  }
+}
+
+# Gives each untraced column of `result` the lineage of the input column with the same values.
+match_columns <- function(result, candidates, lineages = lapply(candidates, tag_of)) {
+  columns <- columns_of(result)
+  known <- which(!vapply(lineages, is.null, NA))
+  for (k in seq_along(columns)) {
+    if (!is_column(columns[[k]]) || !is.null(tag_of(columns[[k]]))) {
+      next
+    }
+    named <- known[names(candidates)[known] %in% names(columns)[k]]
+    same <- Find(function(j) same_values(candidates[[j]], columns[[k]]), named)
+    if (is.null(same)) {
+      same <- Filter(function(j) same_values(candidates[[j]], columns[[k]]), known)
+    }
+    if (length(same) == 1L) set_tag(columns[[k]], lineages[[same]])
+  }
+}
+
+same_values <- function(x, y) {
+  if (length(x) != length(y) || !is.atomic(x) || !is.atomic(y)) {
+    return(FALSE)
+  }
+  identical(x, y) ||
+    identical(is.na(as.vector(x)), is.na(as.vector(y))) &&
+      isTRUE(all(as.vector(x) == as.vector(y), na.rm = TRUE))
+}

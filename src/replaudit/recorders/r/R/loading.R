@@ -1,0 +1,37 @@
+# Loads the recorder, from its sources or from byte code that was saved for this version of R.
+
+definitions_in <- function(folder) {
+  files <- list.files(folder, "[.]R$", full.names = TRUE)
+  do.call(c, lapply(files, parse, keep.source = FALSE))
+}
+
+byte_code_in <- function(folder) file.path(folder, paste0("recorder-", getRversion(), ".rds"))
+
+load_recorder <- function(recorder, sources) {
+  compiled <- Sys.getenv("REPLAUDIT_COMPILED_R")
+  if (!nzchar(compiled) || !file.exists(byte_code_in(compiled))) {
+    return(lapply(definitions_in(sources), eval, recorder))
+  }
+  saved <- readRDS(byte_code_in(compiled))
+  # A study needs few of the functions, so each is unpacked when it is first called.
+  lapply(names(saved$functions), function(name) {
+    bytes <- saved$functions[[name]]
+    delayedAssign(name, eval(unserialize(bytes), recorder), assign.env = recorder)
+  })
+  lapply(saved$others, eval, recorder)
+  recorder$observations_before_compiling <- 0
+}
+
+compile_recorder <- function(sources, target) {
+  recorder <- new.env(parent = .BaseNamespaceEnv)
+  definitions <- as.list(definitions_in(sources))
+  lapply(definitions, eval, recorder)
+  names(definitions) <- vapply(definitions, function(code) as.character(code[[2L]]), "")
+  values <- lapply(definitions, `[[`, 3L)
+  is_function <- vapply(values, recorder$call_name, "") == "function"
+  functions <- lapply(values[is_function], function(code) {
+    serialize(compiler::compile(code, recorder, list(suppressAll = TRUE)), NULL, xdr = FALSE)
+  })
+  saved <- list(functions = functions, others = definitions[!is_function])
+  saveRDS(saved, byte_code_in(target), compress = FALSE)
+}

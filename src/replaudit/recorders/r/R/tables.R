@@ -1,0 +1,112 @@
+# Base R's data frames: selecting rows, assigning columns, merging and splitting.
+
+# A model's frame gets its rows from the hook of model.frame(), missing values dropped.
+selects_rows <- function(frame, caller) is_given("i", frame) && !is_model_na_action(caller)
+
+# By now the method has turned row names in `i` into positions, and `j` into `sxx` unless it
+# returned one column early.
+note_table_selection <- function(value, frame, x) {
+  if (frame$Narg < 3L) {
+    return()
+  }
+  from <- column_tags(x)
+  if (!any(vapply(from, is_traced, NA))) {
+    caller <- mark_of(frame)$caller
+    if (!is_study(caller) && !from_index_mask(caller)) {
+      return()
+    }
+    if (!outside_models(frame, caller)) {
+      return()
+    }
+    if (from_index_mask(caller)) {
+      recover_value(x, substitute(x, caller), current_mark()$env)
+    }
+    ensure_source(x, "table")
+    from <- column_tags(x)
+  }
+  if (frame$has.j) {
+    from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
+  }
+  select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
+  if (
+    is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))
+  ) {
+    lineage <- tag_of(value)
+    lineage$condition <- take_rows(
+      merge_lineages(list(tag_of(frame$i))),
+      positions_in(row_count(x), frame$i)
+    )
+    set_tag(value, lineage)
+  }
+}
+
+from_index_mask <- function(caller) {
+  identical(get0("name", parent.env(caller), inherits = FALSE), "[")
+}
+
+# Assigning a column strips its names, and so copies it.
+column_hook <- function(name) {
+  hook(
+    needs = c("x", "value"),
+    when = is_tagged("value"),
+    before = function(frame) {
+      list(x = frame$x, value = frame$value)
+    },
+    after = function(result, frame, seen) {
+      target <- if (is.null(name)) frame$i else frame[[name]]
+      if (length(target) != 1L || is_given("j", frame)) {
+        return()
+      }
+      set_tag(.subset2(result, target), recycled(tag_of(seen$value), row_count(result)))
+      note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
+    }
+  )
+}
+
+same_rows_hook <- function(data, made) {
+  hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, old) {
+    match_columns(value, c(made(frame), columns_of(old)))
+  })
+}
+
+note_merge <- function(value, frame, inputs) {
+  note_outer_merge(value, frame, inputs[[1L]], inputs[[2L]])
+  note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
+}
+
+# merge() pads its unmatched rows with row 1, and then blanks them.
+note_blanked <- function(value, frame, lineage) {
+  rows <- seq_along(value)
+  if (!is_study(mark_of(frame)$caller)) {
+    rows[frame$value] <- NA
+  }
+  set_tag(value, take_rows(lineage, rows, selected = FALSE))
+}
+
+note_split <- function(value, frame, groups) {
+  lineage <- tag_of(frame$x)
+  draws <- all_draws(column_tags(groups))
+  if (!is.list(value) || is.null(lineage) && !length(draws)) {
+    return()
+  }
+  rows <- split(seq_along(frame$x), frame$f)
+  lineage <- lineage %||% list(positions = TRUE)
+  for (k in seq_along(value)) {
+    set_tag(value[[k]], take_rows(lineage, rows[[k]], draws))
+  }
+}
+
+note_unsplit <- function(value, frame, seen) {
+  positions <- order(unlist(split(seq_len(row_count(value)), frame$f, drop = frame$drop)))
+  if (length(positions) != row_count(value)) {
+    return()
+  }
+  sizes <- vapply(frame$value, row_count, 0L)
+  pieces <- lapply(frame$value, column_tags)
+  set_column_tags(
+    value,
+    lapply(seq_along(columns_of(value)), function(k) {
+      take_rows(concatenate(lapply(pieces, `[[`, k), sizes), positions)
+    })
+  )
+}
