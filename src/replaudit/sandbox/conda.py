@@ -1,12 +1,11 @@
 """Environments from conda-forge. No package's link script is run."""
 
-import asyncio
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from replaudit.refusal import Refusal
 from replaudit.sandbox import cache
@@ -15,6 +14,7 @@ from replaudit.sandbox.cache import Environment, Manifest, Progress
 if TYPE_CHECKING:
     from rattler import Gateway, RepoDataRecord
 
+T = TypeVar("T")
 Records: TypeAlias = "list[RepoDataRecord]"
 Builds = dict[str, set[tuple[str, str]]]
 
@@ -42,7 +42,7 @@ def solved_environment(
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with _refusing(f"Installing {title} from conda-forge"):
             records = solution()
-            asyncio.run(_install(records, prefix))
+            _run(_install(records, prefix))
         installed = frozenset(record.name.normalized for record in records)
         return Manifest(installed, frozenset(wanted) - installed)
 
@@ -66,7 +66,7 @@ def builds(names: Sequence[str]) -> Builds:
 
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found: Builds = {}
-    for records in asyncio.run(_gateway().query([_CHANNEL], platforms, names, recursive=False)):
+    for records in _run(_gateway().query([_CHANNEL], platforms, names, recursive=False)):
         for record in records:
             found.setdefault(record.name.normalized, set()).add(
                 (str(record.version), str(record.build))
@@ -120,6 +120,12 @@ def _refusing(action: str) -> Iterator[None]:
         ) from error
 
 
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    import asyncio
+
+    return asyncio.run(work)
+
+
 def _gateway() -> "Gateway":
     return _gateway_at(cache.cache_folder() / "conda" / "index")
 
@@ -144,7 +150,7 @@ def _solve(
         constraints=constraints,
         exclude_newer=datetime.combine(day, time.max, UTC) if day else None,
     )
-    return asyncio.run(solving)
+    return _run(solving)
 
 
 async def _install(records: Records, prefix: Path) -> None:

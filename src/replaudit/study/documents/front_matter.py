@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import yaml
-
 
 def length(lines: Sequence[str]) -> int:
     filled = [(at, line.rstrip()) for at, line in enumerate(lines) if line.strip()]
@@ -15,6 +13,8 @@ def length(lines: Sequence[str]) -> int:
 
 def evaluates(header: Sequence[str]) -> bool:
     """Whether chunks run unless they say otherwise."""
+    import yaml
+
     try:
         # This loader makes a string of every value, whatever its tag.
         return yaml.load("\n".join(header[:-1]), yaml.BaseLoader)["execute"]["eval"] not in (
