@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from replaudit.pipeline import run_audit
-from replaudit.sandbox.rerun import Options
+from replaudit.sandbox.options import Options
 
 AUDITS = Path(__file__).parents[1] / "audits"
 NAMES = ["capital-trials", "civil-war", "eu-judges", "jury", "supreme-court"]

@@ -9,7 +9,7 @@ from recording import record
 
 from replaudit.pipeline import run_audit
 from replaudit.rules.registry import all_rules
-from replaudit.sandbox.rerun import Options
+from replaudit.sandbox.options import Options
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SCRIPTS = {"r": "study.R", "python": "study.py"}

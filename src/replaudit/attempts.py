@@ -10,7 +10,8 @@ from replaudit.analysis import Analysis, analyse
 from replaudit.probes import samples
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Finding, Remark
-from replaudit.sandbox.rerun import Options, Rerun, rerun
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.rerun import Rerun, rerun
 from replaudit.sandbox.retries import retries
 from replaudit.study.folder import Study
 

@@ -1,7 +1,6 @@
 """The folder that an audit is written to. Nothing in it is lost but an earlier audit."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -10,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox.workspace import remove
 from replaudit.study.contents import digest
 
 _MARK = ".replaudit"
@@ -51,11 +51,11 @@ def locked(out: Path, mark: str = _MARK) -> Iterator[Path]:
     except OSError as error:
         raise Refusal(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from None
     try:
-        _remove(draft)
+        remove(draft)
         draft.mkdir()
         yield draft
     finally:
-        _remove(draft)
+        remove(draft)
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
 
@@ -66,7 +66,7 @@ def publish(finished: Path, out: Path) -> None:
     _spare(finished, out, earlier)
     for part in out.iterdir():
         if part.name in earlier:
-            _remove(part)
+            remove(part)
     _move(finished, out, [])
 
 
@@ -120,10 +120,3 @@ def _move(finished: Path, out: Path, staying: list[str]) -> None:
     (finished / _MARK).write_text("\n".join(listed))
     for name in (_MARK, *names):
         (finished / name).replace(out / name)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

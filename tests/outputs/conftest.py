@@ -6,7 +6,8 @@ import pytest
 from replaudit.outputs import formats
 from replaudit.outputs.gathering import gather
 from replaudit.provenance.provenance import Provenance
-from replaudit.sandbox.rerun import Options, rerun
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.rerun import rerun
 from replaudit.study.folder import open_study
 
 

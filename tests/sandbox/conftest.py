@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from replaudit.result import Run
-from replaudit.sandbox.rerun import Options, Rerun, rerun
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.rerun import Rerun, rerun
 from replaudit.study.folder import open_study
 
 

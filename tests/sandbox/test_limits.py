@@ -88,7 +88,8 @@ def test_no_process_outlives_its_script(bench, marker, sandboxed, detached):
 AUDIT = """
 import signal, sys
 from pathlib import Path
-from replaudit.sandbox.rerun import Options, rerun
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.rerun import rerun
 from replaudit.study.folder import open_study
 signal.signal(signal.SIGINT, signal.default_int_handler)
 options = Options(sandboxed=sys.argv[3] == "True")

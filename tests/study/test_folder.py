@@ -1,7 +1,8 @@
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.study.folder import Script, open_study
+from replaudit.study.folder import open_study
+from replaudit.study.script import Script
 from replaudit.study.text import MAX_SCRIPT_BYTES
 
 ORDERS = {

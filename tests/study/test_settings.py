@@ -3,7 +3,8 @@ from msgspec.structs import replace
 
 from replaudit.refusal import Refusal
 from replaudit.result import Finding
-from replaudit.study.folder import Script, open_study
+from replaudit.study.folder import open_study
+from replaudit.study.script import Script
 
 SETTINGS = """
 format = 1

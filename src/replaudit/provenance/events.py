@@ -8,6 +8,8 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 from numpy.typing import NDArray
 
+from replaudit.result import Remark
+
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
@@ -74,6 +76,9 @@ class Event(
     def site(self) -> tuple[Place, ...]:
         """The place with the calls that led to it, which tells a helper's uses apart."""
         return (self.place, *self.callers)
+
+    def remark(self, message: str) -> Remark:
+        return Remark(message=message, file=self.file or None, line=self.line or None)
 
     @property
     def lineages(self) -> tuple[Lineage, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaudit.provenance.events import Event, Fit, Gap, Lineage, Predict
+from replaudit.provenance.events import Fit, Gap, Lineage, Predict
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import as_ids
 from replaudit.provenance.scoring import Scoring
@@ -16,16 +16,18 @@ def gaps(provenance: Provenance) -> tuple[Remark, ...]:
         for process in provenance.trace.processes
         if process.unreadable
     ]
-    found += [_at(gap, gap.message) for gap in provenance.trace.all(Gap)]
+    found += [gap.remark(gap.message) for gap in provenance.trace.all(Gap)]
     first: dict[object, Remark] = {}
     for fit in provenance.fits:
         if fit.site not in first and (cause := _fit_gap(provenance, fit)):
-            first[fit.site] = _at(fit, f"The rows of this {fit.model} fit are not known: {cause}.")
+            first[fit.site] = fit.remark(
+                f"The rows of this {fit.model} fit are not known: {cause}."
+            )
     for scoring in provenance.scorings:
         score = scoring.score
         explained = score.site in first or any(fit.site in first for fit in scoring.fits)
         if not explained and (cause := _score_gap(provenance, scoring)):
-            first[score.site] = _at(score, f"This {score.metric} could not be checked: {cause}.")
+            first[score.site] = score.remark(f"This {score.metric} could not be checked: {cause}.")
     return tuple(dict.fromkeys([*found, *first.values()]))
 
 
@@ -33,17 +35,13 @@ def limits(provenance: Provenance) -> tuple[Remark, ...]:
     """What the run cannot show about this study's scores. These leave the verdict alone."""
     first = {scoring.score.site: scoring for scoring in reversed(provenance.scorings)}
     found = [
-        _at(scoring.score, message)
+        scoring.score.remark(message)
         for scoring in reversed(first.values())
         if not scoring.score.search and not _score_gap(provenance, scoring)
         for message in _score_limits(provenance, scoring)
     ]
     found = list({remark.message: remark for remark in reversed(found)}.values())[::-1]
     return (*found, *dict.fromkeys(_unscored(provenance)))
-
-
-def _at(event: Event, message: str) -> Remark:
-    return Remark(message=message, file=event.file or None, line=event.line or None)
 
 
 def _loss(provenance: Provenance, lineage: Lineage, subject: str) -> str | None:
@@ -121,4 +119,6 @@ def _unscored(provenance: Provenance) -> Iterator[Remark]:
     }
     for predict in provenance.trace.all(Predict):
         if predict.site not in scored and predict.site not in fed:
-            yield _at(predict, "These predictions reached no score, so their use was not checked.")
+            yield predict.remark(
+                "These predictions reached no score, so their use was not checked."
+            )

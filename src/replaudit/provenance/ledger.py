@@ -49,10 +49,7 @@ def scores(provenance: Provenance) -> Iterator[result.Score]:
 
 
 def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:
-    remarks = (
-        result.Remark(message=event.message, file=event.file or None, line=event.line or None)
-        for event in provenance.trace.all(Intervention)
-    )
+    remarks = (event.remark(event.message) for event in provenance.trace.all(Intervention))
     return tuple(dict.fromkeys(remarks))
 
 

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Start, Vector, Write
+from replaudit.study import tree
 
 E = TypeVar("E", bound=Event)
 
@@ -59,19 +60,15 @@ def read_trace(folder: Path) -> Trace:
     processes = [
         _read_process(int(match[1]), path)
         for path in sorted(folder.glob("*.jsonl"))
-        if (match := _EVENT_FILE.fullmatch(path.name)) and _is_plain(path)
+        if (match := _EVENT_FILE.fullmatch(path.name)) and tree.is_plain(path)
     ]
     processes.sort(key=lambda process: (process.run, [e.id for e in process.events[:1]]))
     return Trace(tuple(processes))
 
 
-def _is_plain(path: Path) -> bool:
-    return path.is_file() and not path.is_symlink()
-
-
 def _read_process(run: int, path: Path) -> Process:
     store = path.with_suffix(".rows")
-    integers = np.fromfile(store, dtype="<i4") if _is_plain(store) else np.empty(0, "<i4")
+    integers = np.fromfile(store, dtype="<i4") if tree.is_plain(store) else np.empty(0, "<i4")
 
     @cache
     def vector(offset: int, length: int) -> Vector:

@@ -8,8 +8,7 @@ from replaudit.matching.rewrites import Rewrite
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule, Spot
-
-_SAVED_OBJECTS = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".joblib")
+from replaudit.sandbox.unpacking import LANGUAGES
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -22,7 +21,7 @@ def check(case: Case) -> Iterator[Fault]:
         in_file = Spot(path, lines[row] if len(lines) > row else 1)
         noisy = case.exhibits.unseeded(rewrite.rerun, row)
         # What a saved model holds changes with the version of its library.
-        reshaped = not rewrite.different and path.lower().endswith(_SAVED_OBJECTS)
+        reshaped = not rewrite.different and path.lower().endswith(tuple(LANGUAGES))
         yield Fault(
             severity="note" if noisy or reshaped else "warning",
             at=rewrite.rerun.origin.place or in_file,

@@ -51,11 +51,7 @@ def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
 def unprobed(case: Case) -> Iterator[Remark]:
     held_out = (scoring for scoring in case.distinct if scoring.in_fit == 0)
     if scoring := next((each for each in held_out if not case.kinship.checkable(each)), None):
-        yield Remark(
-            message=(
-                "The values behind this score were not saved, so it was not checked for copies, "
-                "shared subjects or neighbouring times."
-            ),
-            file=scoring.score.file,
-            line=scoring.score.line,
+        yield scoring.score.remark(
+            "The values behind this score were not saved, so it was not checked for copies, "
+            "shared subjects or neighbouring times."
         )

@@ -9,8 +9,8 @@ from pathlib import Path
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.supervision import MAX_PROCESSES, Ending
-from replaudit.study.folder import RUNNABLE, Script
 from replaudit.study.python_imports import distribution_of
+from replaudit.study.script import RUNNABLE, Script
 
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400

@@ -12,6 +12,7 @@ from replaudit.provenance.events import Failure
 from replaudit.result import Remark
 from replaudit.sandbox import causes
 from replaudit.sandbox.interpreters import Interpreter
+from replaudit.study import tree
 
 _MAX_CAUSES = 50
 _FOLLOWS = re.compile(
@@ -35,11 +36,7 @@ def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) 
         else:
             firsts[latest := cause] = event
     return [
-        Remark(
-            message=cause + _followers(later[cause], cause),
-            file=event.file or None,
-            line=event.line or None,
-        )
+        event.remark(cause + _followers(later[cause], cause))
         for cause, event in list(firsts.items())[:_MAX_CAUSES]
     ]
 
@@ -54,7 +51,7 @@ def _followers(count: int, cause: str) -> str:
 def _events(trace: Path, number: int) -> Iterator[Failure]:
     """Only these lines are decoded, as the whole trace may be large."""
     for path in trace.glob(f"{number}-*.jsonl"):
-        if path.is_symlink() or not path.is_file():
+        if not tree.is_plain(path):
             continue
         with suppress(OSError), path.open("rb") as lines:
             for line in lines:

@@ -2,14 +2,13 @@
 
 import re
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
-from replaudit.sandbox import interpreters, provisions
+from replaudit.sandbox import interpreters, provisions, workspace
 from replaudit.sandbox.cache import Progress
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation
@@ -17,12 +16,12 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.r_library import complete_r
 from replaudit.study.folder import Study
 from replaudit.study.requirements import requirements
+from replaudit.study.script import LAUNCHERS
 from replaudit.study.survey import Survey, survey
 from replaudit.study.text import read_lines
 
 MAX_PACKAGES = 300
 _PARSE_SECONDS = 120
-_DRIVERS = ("Shell", "Make")
 _INLINE_CODE = {
     "R": re.compile(r"^[^#]*\b(Rscript|R)\s+(-|<|CMD)"),
     "Python": re.compile(r"^[^#]*\bpython[\d.]*\s+(-c|- |<)"),
@@ -54,12 +53,12 @@ def prepare(
 
     def run_r(script: Path, request: str) -> str:
         r = chosen.get("R") or interpreters.cached_r((), progress)
-        with tempfile.TemporaryDirectory(prefix="replaudit-") as temporary:
-            isolation = Isolation(bubblewrap, {}, Path(temporary), options.output)
+        with workspace.scratch() as temporary:
+            isolation = Isolation(bubblewrap, {}, temporary, options.output)
             return _run_parser(r, isolation, script, request)
 
     found = survey(study, run_r)
-    drivers = [script for script in study.scripts if script.language in _DRIVERS]
+    drivers = [script for script in study.scripts if script.language in LAUNCHERS]
     lines = [line for script in drivers for line in read_lines(study.root / script.path)]
     inline = [name for name, pattern in _INLINE_CODE.items() if any(map(pattern.match, lines))]
     imports = {**dict.fromkeys(inline, frozenset[str]()), **found.packages}

@@ -3,8 +3,8 @@
 A build runs a stranger's code, so a library serves only studies that need the very same sources.
 """
 
+import graphlib
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,18 +20,15 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.r_versions import comparable
 from replaudit.sandbox.request import Request, digest
 from replaudit.sandbox.supervision import supervise
+from replaudit.study.r_imports import BASE
 
 _MAX_SOURCES = 100
 _BUILD_SECONDS = 1800
-_BASE = frozenset(
-    {"base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel"}
-    | {"splines", "stats", "stats4", "tcltk", "tools", "utils"}
-)
 
 
 def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
     """R with what conda-forge has of the request, and a library of the rest."""
-    request = replace(request, packages=request.packages - _BASE)
+    request = replace(request, packages=request.packages - BASE)
     r = requested_r(request, progress)
     pins = {name.lower(): pin for name, pin in request.pins.items()}
     lacking = sorted(n for n in request.packages if not _has(r, n, pins.get(n.lower(), "")))
@@ -44,7 +41,7 @@ def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) ->
     while lacking and len(sources) < _MAX_SOURCES:
         found = list(_sources(lacking, pins, r, repository))
         sources |= {source.name: source for source in found}
-        needs = {n: v for source in found for n, v in source.needs.items() if n not in _BASE}
+        needs = {n: v for source in found for n, v in source.needs.items() if n not in BASE}
         if new := {name for name in needs.keys() - asked if not _has(r, name, "")}:
             wider = replace(wider, packages=wider.packages | new)
             r = requested_r(wider, progress)
@@ -86,8 +83,6 @@ def _sources(
 
 
 def _in_order(sources: Mapping[str, Source]) -> list[Source]:
-    import graphlib
-
     graph = {name: sorted(each.needs.keys() & sources.keys()) for name, each in sources.items()}
     try:
         return [sources[name] for name in graphlib.TopologicalSorter(graph).static_order()]
@@ -121,8 +116,7 @@ def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None
     """The logs stay beside the library, where the build cannot reach them."""
     library = prefix / "library"
     options = Options(timeout=_BUILD_SECONDS)
-    temporary = Path(tempfile.mkdtemp(prefix="replaudit-"))
-    try:
+    with workspace.scratch() as temporary:
         isolation = Isolation(bubblewrap, {library: library}, temporary, options.output)
         install = (r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs", "-l", library)
         command = isolation.command(
@@ -134,6 +128,4 @@ def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None
         )
         logs = [prefix / f"{source.name}.{stream}" for stream in ("stdout", "stderr")]
         ending = supervise(command, logs, options, lambda: workspace.disk_use(library, temporary))
-    finally:
-        workspace.remove(temporary)
     return ending.status == 0 and not ending.exceeded

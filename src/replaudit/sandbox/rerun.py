@@ -18,8 +18,6 @@ from replaudit.sandbox.supervision import exiting_on_signals
 from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
 
-__all__ = ["Options", "Rerun", "rerun"]
-
 
 @dataclass(frozen=True)
 class Rerun:

@@ -13,7 +13,7 @@ from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Command, Isolation
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.supervision import Ending, supervise
-from replaudit.study.folder import Script
+from replaudit.study.script import Script
 from replaudit.study.survey import Survey
 from replaudit.study.workdir import working_directory
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from replaudit.result import Remark
+from replaudit.study import tree
 
 SHIMS = Path(__file__).with_name("shims")
 
@@ -58,7 +59,7 @@ def failed_children(trace: Path, number: int) -> list[str]:
 
 def _notes(trace: Path, number: int) -> list[tuple[str, str]]:
     path = trace / f"{number}.notes"
-    if path.is_symlink() or not path.is_file():
+    if not tree.is_plain(path):
         return []
     with path.open("rb") as file:
         lines = file.read(_MAX_NOTES_BYTES).decode(errors="replace").splitlines()

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation, find_bubblewrap
 from replaudit.sandbox.rerun import Rerun
 from replaudit.sandbox.supervision import Limit, exiting_on_signals, supervise
+from replaudit.study import tree
 
 LANGUAGES = {
     **dict.fromkeys((".rds", ".rdata", ".rda"), "R"),
@@ -51,8 +51,7 @@ def _unpack(files: Sequence[Path], language: str, done: Rerun) -> dict[Path, obj
     bubblewrap = find_bubblewrap(lambda step: None)
     interpreter = _interpreter(language, done)
     options = replace(done.options, timeout=MAX_SECONDS, output=_ROOM)
-    scratch = Path(tempfile.mkdtemp(prefix="replaudit-"))
-    try:
+    with workspace.scratch() as scratch:
         objects = scratch / "objects"
         objects.mkdir()
         copies = [objects / f"{n:05}{file.suffix.lower()}" for n, file in enumerate(files)]
@@ -68,8 +67,6 @@ def _unpack(files: Sequence[Path], language: str, done: Rerun) -> dict[Path, obj
             file: _result(copy.with_suffix(".json"), language, ending.exceeded)
             for file, copy in zip(files, copies, strict=True)
         }
-    finally:
-        workspace.remove(scratch)
 
 
 def _interpreter(language: str, done: Rerun) -> Interpreter:
@@ -88,7 +85,7 @@ def _interpreter(language: str, done: Rerun) -> Interpreter:
 
 def _result(path: Path, language: str, exceeded: Limit | None) -> object:
     try:
-        if path.is_symlink() or not path.is_file():
+        if not tree.is_plain(path):
             how = f"went over the limit on {exceeded}" if exceeded else "stopped"
             return Unopened(f"{language} {how} before it was opened")
         if path.stat().st_size > MAX_JSON_BYTES:

@@ -34,15 +34,25 @@ class Folders:
 @contextmanager
 def laid_out(out: Path) -> Iterator[Folders]:
     """However the rerun ends, only the trace, the logs and the written files are left."""
-    folders = Folders(out, Path(tempfile.mkdtemp(prefix="replaudit-")))
-    for folder in (folders.trace, folders.logs, folders.written):
-        folder.mkdir()
+    with scratch() as temporary:
+        folders = Folders(out, temporary)
+        for folder in (folders.trace, folders.logs, folders.written):
+            folder.mkdir()
+        try:
+            yield folders
+        finally:
+            remove(folders.scratch)
+            _tidy_trace(folders.trace)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder that goes even if untrusted code nested it too deeply to be named."""
+    folder = Path(tempfile.mkdtemp(prefix="replaudit-"))
     try:
-        yield folders
+        yield folder
     finally:
-        remove(folders.scratch)
-        remove(folders.temporary)
-        _tidy_trace(folders.trace)
+        remove(folder)
 
 
 def copy_study(root: Path, copy: Path, out: Path) -> None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
+from replaudit.study import tree
 from replaudit.study.folder import Study
 
 # The last day on which each version was the newest, or for Python, the usual one.
@@ -42,7 +43,7 @@ def era(study: Study) -> date | None:
 
 
 def _read(path: Path) -> str:
-    if path.is_symlink() or not path.is_file():
+    if not tree.is_plain(path):
         return ""
     with path.open("rb") as file:
         return file.read(_MAX_BYTES).decode(errors="replace")

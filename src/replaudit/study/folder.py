@@ -10,12 +10,10 @@ from replaudit.refusal import Refusal
 from replaudit.result import Remark
 from replaudit.study import order, roles, sessions, settings
 from replaudit.study.inventory import Inventory, take_inventory
-from replaudit.study.script import LAUNCHERS, RUNNABLE, Script, is_document, language_of
+from replaudit.study.script import LAUNCHERS, Script, is_document
 from replaudit.study.settings import Entry, Settings
 from replaudit.study.web import Web
 from replaudit.study.zipped_data import ZippedData, zipped_data
-
-__all__ = ["RUNNABLE", "Script", "Study", "language_of", "open_study"]
 
 
 @dataclass(frozen=True)

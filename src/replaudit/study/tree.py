@@ -40,6 +40,11 @@ def walk(root: Path, without: Path | None = None) -> Iterator[Path]:
         yield from (here / name for name in (*folders, *sorted(files)))
 
 
+def is_plain(path: Path) -> bool:
+    """A link that a study left is never followed, and a pipe would never end."""
+    return not path.is_symlink() and path.is_file()
+
+
 def _foreign(folder: Path) -> bool:
     return (
         folder.name in _FOREIGN_NAMES
