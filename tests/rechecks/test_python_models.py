@@ -203,11 +203,13 @@ def test_a_loop_that_repeats_its_draw_gets_a_spread(study):
 def test_oversampling_moves_inside_the_folds(study):
     (found,), _ = study(
         "from imblearn.over_sampling import SMOTE",
+        "np.random.seed(1)",
         "from sklearn.preprocessing import StandardScaler",
         "X, y = SMOTE(random_state=0).fit_resample(StandardScaler().fit_transform(d[xs]), d.fire)",
         "chances = cross_val_predict(RandomForestClassifier(20), X, y, method='predict_proba')",
         "print(metrics.roc_auc_score(y, chances[:, 1]))",
     )
+    assert found.reason is None
     # Fire is pure noise.
     assert found.corrected < 0.7 < 0.85 < found.reported
     assert "300 rows. Only real rows were split" in found.method
@@ -237,6 +239,16 @@ def test_rechecks_keep_to_their_budget(audited, budget, reason):
     audit, _ = audited({"study.py": script}, recheck=budget)
     (recheck,) = (f.recheck for f in audit.findings if f.rule == "in-sample-score")
     assert reason in recheck.reason if reason else recheck is None
+
+
+def test_a_cut_off_that_gives_the_reported_number_by_chance_is_not_taken(study):
+    (found,), _ = study(
+        "chances = LogisticRegression().fit(d[xs], d.blight).predict_proba(test[xs])[:, 1]",
+        # 0.38 gives as many hits as 0.5 does.
+        "bar = 38 / 100",
+        "print('test', metrics.accuracy_score(test.blight, chances > bar))",
+    )
+    assert "did not give the reported number" in found.reason
 
 
 def test_a_slow_recheck_leaves_time_for_those_that_wait():

@@ -50,10 +50,14 @@ def test_models_and_scores_of_many_kinds(study):
         " as.matrix(test[xs])) - test$crop)^2)",
         "mean((predict(xgboost::xgb.train(list(nthread = 1), packed({0}), 3), packed(test))"
         " - test$crop)^2)",
+        "yardstick::accuracy(parsnip::augment(parsnip::fit(flow, {0}), test), sick, .pred_class)"
+        "$.estimate",
     ]
     found, mended = study(
         'xs <- c("rain", "slope")',
         "cost <- 0.5",
+        "scaled <- recipes::step_normalize(recipes::recipe(sick ~ rain + slope, head(d)), rain)",
+        "flow <- workflows::workflow(scaled, parsnip::logistic_reg())",
         "packed <- function(rows) xgboost::xgb.DMatrix(as.matrix(rows[xs]), label = rows$crop)",
         'plain <- caret::trainControl("none")',
         *(f"cat('test', {way.format('d')}, '\\n')" for way in ways),

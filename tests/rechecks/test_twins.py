@@ -1,5 +1,8 @@
 """Each kind of recheck agrees with the fixture's mended twin, within the recheck's interval."""
 
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +31,17 @@ def test_recheck_agrees_with_the_mended_twin(audited, rule, language):
         tolerance = 0.02 if (rule, language) == ("resample-not-used", "python") else 1e-5
         assert recheck.corrected == pytest.approx(mended, rel=tolerance)
     assert {path.suffix for path in (out / "trace").iterdir()} == {"", ".jsonl", ".rows"}
+
+
+def test_no_capsule_outlives_a_terminated_audit(tmp_path, python):
+    code = (
+        "import os, pathlib, signal, sys, replaudit\n"
+        "def stop(step):\n"
+        "    if step.startswith('Working out') and any(pathlib.Path('out').rglob('*.capsule')):\n"
+        "        os.kill(os.getpid(), signal.SIGTERM)\n"
+        "replaudit.audit(sys.argv[1], 'out', python=sys.argv[2], progress=stop)"
+    )
+    study = FIXTURES / "in-sample-score/python/faulty"
+    ended = subprocess.run([sys.executable, "-c", code, study, python], cwd=tmp_path, check=False)
+    assert ended.returncode == 128 + signal.SIGTERM
+    assert not any((tmp_path / "out").rglob("*.capsule"))

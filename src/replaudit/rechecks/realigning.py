@@ -44,7 +44,7 @@ def realigned(
     name = phrases.models([scoring])
     if scoring.in_fit:
         method += " The model was fitted on such rows, so the corrected number is in-sample."
-        name += ", in-sample"
+        name += " (in-sample)"
     return estimate(name, reported[1], judges, [test]), method
 
 

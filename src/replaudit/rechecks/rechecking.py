@@ -63,10 +63,13 @@ class _Rechecker:
             raise Obstacle(f"A recheck cannot compute this {phrases.metric(first)}.")
         own, method = self._usable(doubt, first, metric)
         peers = self._peers(first)
-        estimates = [own]
+        estimates, sound = [own], []
         for peer in peers:
             with suppress(Obstacle):
                 estimates.append(self._usable(doubt, peer, metric)[0])
+                sound += [peer] * self._is_sound(doubt.cause, peer)
+        if sound:
+            method += f" No new fit was needed for {phrases.models(sound)}."
         still = "in-sample " if doubt.cause == "misaligned" and first.in_fit else ""
         result = _result(
             still + phrases.spelt_metric(metric.name), estimates, f"{method} {_INTERVAL}"
@@ -82,14 +85,18 @@ class _Rechecker:
     def _correct(
         self, cause: str, column: str, scoring: Scoring, metric: str
     ) -> tuple[Estimate, str] | Obstacle:
-        # A model beside the faulty one may be tested as it should be.
-        sound = cause == "in-sample" and scoring.in_fit == 0 and saved_pair(self._case, scoring)
-        correct = realigned if cause == "misaligned" or sound else refitted
+        kept = cause == "misaligned" or self._is_sound(cause, scoring)
+        correct = realigned if kept else refitted
         try:
             doubt = Doubt(cause, [scoring], column)
             return correct(self._case, self._capsules, doubt, scoring, METRICS[metric])
         except Obstacle as obstacle:
             return obstacle
+
+    def _is_sound(self, cause: str, scoring: Scoring) -> bool:
+        """A model beside the in-sample one may be tested as it should be."""
+        held_out = cause == "in-sample" and scoring.in_fit == 0
+        return held_out and bool(saved_pair(self._case, scoring))
 
     def _peers(self, first: Scoring) -> list[Scoring]:
         """The other models that got this score on the same labels."""

@@ -40,6 +40,8 @@ def refitted(
         again = None
     tests = trial.run(plan, again)
     sentences = [f"The model was {plan.method}."]
+    if scoring.mismatched:
+        sentences.append("Each prediction was also set against the label of its own row.")
     if own:
         sentences.append(f"Its terms were chosen again by {_named(own)}, on the training rows.")
     if again:

@@ -228,12 +228,24 @@ class Trial:
                 test = Tested(pair[0][at], test.output, test.clusters)
             yield test
 
+    def _classifies_alike(self, judge: Judge, test: Tested) -> bool:
+        """Another cut-off than the study's may give as many hits by chance, on other rows."""
+        pair = saved_pair(self.case, self.scoring)
+        if self.metric.takes != "classes" or len(pair) != 2:
+            return True
+        at = np.concatenate([part.at for part in self._parts(self.scoring)])
+        theirs, ours = pair[1][at].astype(str), judge.sides(test.labels, test.output)[1].astype(str)
+        # The two may have their own names for the classes.
+        counts = {len(set(side)) for side in (theirs, ours, zip(theirs, ours, strict=True))}
+        return len(counts) == 1 or len(set(theirs)) > len(judge.classes.all)
+
     def _reproducing(self) -> list[Judge]:
         tests = list(self._as_reported())
         code = judging.Code.behind(self.case, self.scoring)
         every = list(judging.judges(self.metric, Classes(self.pool.outcome), tests[0].output, code))
         scores = np.array([mean_score(judge, tests) for judge in every])
         found = [j for j, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
+        found = [judge for judge in found if self._classifies_alike(judge, tests[0])]
         if found or not every:
             return found
         # A model whose random state could not be saved gives its number only up to its own noise.

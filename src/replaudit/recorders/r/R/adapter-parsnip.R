@@ -66,6 +66,7 @@ augment_hook <- function() {
     data <- argument("new_data", frame)
     n <- nrow(value)
     lineage <- emit_prediction(model_of(model)$id, n, predict_features(data, NULL, n), "new")
+    save_prediction(lineage, model_of(model), list(data = data, augments = TRUE))
     added <- setdiff(names(value), names(data))
     for (name in added[startsWith(added, ".pred")]) {
       set_tag(.subset2(value, name), lineage)

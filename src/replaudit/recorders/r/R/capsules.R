@@ -61,6 +61,9 @@ capsule_fit <- function(fit, design, model) {
 }
 
 fit_capsule <- function(mark, design, model) {
+  if (inherits(model, "workflow")) {
+    return(workflow_capsule(mark, design$values, model))
+  }
   arguments <- names(formals(sys.function(mark$depth)))
   roles <- if (mark$name == "xgb.train") {
     "data"
@@ -75,6 +78,15 @@ fit_capsule <- function(mark, design, model) {
     call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action", "evals", "watchlist")),
     fit_data(design, model),
     list(roles = roles, random = mark$began, coefficients = own_coefficients(model))
+  )
+}
+
+# A workflow brings its own formula or recipe, and takes the columns under their own names.
+workflow_capsule <- function(mark, columns, model) {
+  c(
+    call_capsule(mark, c("object", "data")),
+    list(workflow = model, response = names(columns)[1L], random = mark$began),
+    list(outcome = columns[[1L]], features = list2DF(columns[-1L]))
   )
 }
 

@@ -86,6 +86,10 @@ model_table <- function(columns, capsule) {
 }
 
 fit_again <- function(capsule, x, y, positions, tested) {
+  if (!is.null(capsule$workflow)) {
+    x[[capsule$response]] <- y
+    return(call_again(capsule, list(object = capsule$workflow, data = x)))
+  }
   extras <- lapply(compact(capsule[c("weights", "offset")]), `[`, positions + 1)
   stopifnot(!anyNA(unlist(extras)))
   data <- list(x, y)
@@ -105,6 +109,11 @@ fit_again <- function(capsule, x, y, positions, tested) {
 
 # Without a call to go by, the predictions are those that fitted() would give.
 predict_again <- function(model, x, asked) {
+  if (isTRUE(asked$augments)) {
+    made <- generics::augment(model, x)
+    names <- grep("^[.]pred", names(made), value = TRUE)
+    return(.subset(made, names[order(names == ".pred_class")]))
+  }
   scope <- list2env(c(asked$variables, list(.model = model, .x = x)), parent = globalenv())
   run <- function(options) {
     eval(as.call(c(quote(stats::predict), quote(.model), quote(.x), options)), scope)
