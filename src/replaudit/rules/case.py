@@ -13,6 +13,7 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.presentation import Presentation
 from replaudit.rules.relatives import Kinship, Relatives
+from replaudit.rules.script import Script
 from replaudit.rules.splits import Splits
 from replaudit.study.settings import Settings
 from replaudit.study.survey import Survey
@@ -67,6 +68,13 @@ class Case:
     @cached_property
     def splits(self) -> Splits:
         return Splits(self.provenance)
+
+    @cached_property
+    def scripts(self) -> list[Script]:
+        return [self.script(file) for file in self.survey.parsed]
+
+    def script(self, file: str) -> Script:
+        return Script(file, self.survey.statements(file), self.survey.lines(file))
 
     def by_cause(self, scorings: Iterable[Scoring]) -> list[list[Scoring]]:
         """Together go the passes of one score, and all metrics of one model on the same rows."""

@@ -11,9 +11,8 @@ from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import flow
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.reading import Script
+from replaudit.rules.script import Script
 from replaudit.rules.trials import before, for_first_fit
-from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
 _CURVES = frozenset({"roc_curve", "precision_recall_curve", "det_curve", "roc", "performance"})
@@ -50,9 +49,9 @@ def cutoffs(case: Case) -> Iterator[list[Cutoff]]:
     of_classes = [s for s in held_out if takes_classes(s)]
     for site, curves in grouped(held_out, lambda s: s.score.site).items():
         statements = flow.statements_of(case, curves[0].score, site[-1].file) if site else []
-        if not statements or _CURVES.isdisjoint(texts(statements[0], "call")):
+        if not statements or _CURVES.isdisjoint(statements[0].texts("call")):
             continue
-        walk = _Walk(flow.script_of(case, site[-1].file))
+        walk = _Walk(case.script(site[-1].file))
         walk.out_of(statements)
         found = [
             cutoff
@@ -103,7 +102,7 @@ class _Walk:
             stage = self._advanced(statement, stage, held)
             if statement is not start:
                 self.stages[statement] = stage
-            made = self.script.assigned(statement) or texts(statement, "target")[-1:]
+            made = self.script.assigned(statement) or statement.texts("target")[-1:]
             held |= dict.fromkeys(made, stage)
         return stage
 

@@ -5,17 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from replaudit.provenance.events import Event
 from replaudit.rules.case import Case
-from replaudit.rules.reading import Script
-from replaudit.rules.uses import texts
+from replaudit.rules.script import Script
 from replaudit.study.statement import Statement
 
 _CHANGES_ITS_OBJECT = frozenset(
     {"append", "extend", "add", "insert", "update", "remove", "pop", "drop", "fit", "set_params"}
 )
-
-
-def script_of(case: Case, file: str) -> Script:
-    return Script(file, case.survey.statements(file), case.survey.lines(file))
 
 
 def statements_of(case: Case, event: Event, file: str) -> list[Statement]:
@@ -39,7 +34,7 @@ def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
     walk = _Walk(script, set(origins))
     walk.over(script.statements, forgetting=True)
     walk.over(filter(script.indent, script.statements), forgetting=False)
-    called = {name for statement in walk.found for name in texts(statement, "call")}
+    called = {name for statement in walk.found for name in statement.texts("call")}
     return list(walk.found | dict.fromkeys(s for s in script.statements if s.function in called))
 
 
@@ -57,7 +52,7 @@ class _Walk:
         for statement in statements:
             if condition and script.indent(statement) <= script.indent(condition):
                 condition = None
-            names = texts(statement, "name")
+            names = statement.texts("name")
             if condition or self.carriers.intersection(names):
                 self.found[statement] = None
             if statement in self.found or statement in self.origins:
@@ -65,17 +60,17 @@ class _Walk:
                     condition = statement
                 self.carriers.update(self._made(statement))
                 self.returning.add(statement.function)
-            elif self.returning.intersection([*names, *texts(statement, "call")]):
+            elif self.returning.intersection([*names, *statement.texts("call")]):
                 self.carriers.update(script.assigned(statement))
             elif forgetting:
                 self.carriers.difference_update(script.assigned(statement))
 
     def _made(self, statement: Statement) -> Iterator[str]:
-        targets = texts(statement, "target")
+        targets = statement.texts("target")
         yield from self.script.assigned(statement) or targets[:1]
-        if not targets and _CHANGES_ITS_OBJECT.intersection(texts(statement, "call")):
-            yield from texts(statement, "name")[:1]
+        if not targets and _CHANGES_ITS_OBJECT.intersection(statement.texts("call")):
+            yield from statement.texts("name")[:1]
         # The body of a function without a name belongs to the statement around it.
         for around in self.script.statements if not statement.function else ():
             if around.line < statement.line <= around.end_line:
-                yield from texts(around, "target")
+                yield from around.texts("target")

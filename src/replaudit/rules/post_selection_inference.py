@@ -12,7 +12,6 @@ from replaudit.result import Evidence
 from replaudit.rules import flow, learning, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
 _CRITERION = re.compile(
@@ -99,7 +98,7 @@ class _Finder:
             if repeated or not comparable:
                 continue
             own = flow.apart(self._case, fit, earlier, file)
-            called = {name for each in own for name in texts(each, "call")} - inside
+            called = {name for each in own for name in each.texts("call")} - inside
             for choice, chosen in self._chosen_by(earlier, file):
                 follows = own & chosen or choice.function in called
                 if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
@@ -109,7 +108,7 @@ class _Finder:
     def _is_spelt_out(self, fit: Fit) -> bool:
         """A call that names each of its variables leaves the code nothing to choose."""
         file = fit.site[-1].file
-        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
         words = {word for each in own for word in _WORD.findall(script.code(each))}
         words -= {name for each in own for name in script.variables(each)}
         terms = [term for term in fit.terms if not _INTERCEPT.fullmatch(term)]
@@ -117,7 +116,7 @@ class _Finder:
 
     def _choices(self, fit: Fit, file: str) -> list[tuple[Statement, set[Statement]]]:
         """The statements that compare or rank a fit's results, each with all that it reaches."""
-        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
         criteria = [
             s for s in (*own, *flow.reached(script, own)) if _CRITERION.search(script.code(s))
         ]
@@ -131,12 +130,12 @@ class _Finder:
     def report(self, fit: Fit) -> Place | None:
         """Where p-values leave the fit, other than to make the next choice."""
         file = fit.site[-1].file
-        script, own = flow.script_of(self._case, file), flow.statements_of(self._case, fit, file)
+        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
         after = flow.reached(script, own)
-        predicting = [s for s in after if _PREDICTS.intersection(texts(s, "call"))]
+        predicting = [s for s in after if _PREDICTS.intersection(s.texts("call"))]
         models = {name for each in own for name in script.assigned(each)}
         of_predictions = {
-            s for s in flow.reached(script, predicting) if models.isdisjoint(texts(s, "name"))
+            s for s in flow.reached(script, predicting) if models.isdisjoint(s.texts("name"))
         }
         for statement in reversed([*own, *(s for s in after if s not in of_predictions)]):
             code = script.code(statement)

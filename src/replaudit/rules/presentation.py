@@ -9,7 +9,7 @@ from operator import or_
 from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.uses import Use, texts, uses
+from replaudit.rules.uses import Use, uses
 from replaudit.rules.vocabulary import Says, name_says, prose_says, spelt
 from replaudit.study.statement import Statement, Word
 from replaudit.study.survey import Survey
@@ -115,7 +115,7 @@ class Presentation:
         """A label that also covers a truly held-out score may well be speaking of that one."""
         for honest in self._held_out_statements(file):
             beside = honest == use.statement or not use.companions.isdisjoint(
-                texts(honest, "target")
+                honest.texts("target")
             )
             if use.companions and beside:
                 return True

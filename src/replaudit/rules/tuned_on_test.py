@@ -15,7 +15,6 @@ from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.rule import Fault, Rule
 from replaudit.rules.trials import before, for_first_fit
-from replaudit.rules.uses import texts
 from replaudit.study.statement import Statement
 
 _FEWEST_TRIED = 4
@@ -50,7 +49,7 @@ class _Trials:
         own = flow.statements_of(self.case, self.first.score, file)
         if self.first.score.search:
             return own
-        script = flow.script_of(self.case, file)
+        script = self.case.script(file)
 
         def after(origins: list[Statement], pattern: re.Pattern[str]) -> list[Statement]:
             found = (*origins, *flow.reached(script, origins))
@@ -61,7 +60,7 @@ class _Trials:
 
     @cached_property
     def chosen(self) -> set[Statement]:
-        script = flow.script_of(self.case, self.first.score.site[-1].file)
+        script = self.case.script(self.first.score.site[-1].file)
         return {*self.choices, *flow.reached(script, self.choices)}
 
 
@@ -163,14 +162,14 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
 def _best_reported(trials: _Trials) -> Fault | None:
     """With no score of its own, the chosen setting's result is the best of the trials."""
     case, first = trials.case, trials.first
-    script = flow.script_of(case, first.score.site[-1].file)
+    script = case.script(first.score.site[-1].file)
     if first.score.search:
         quoted = any(_OWN_BEST.search(script.code(each)) for each in trials.chosen)
         what = f"The search reports its best {phrases.metric(first)} from the rows that it"
         return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
     one_set = all(_same_rows(case, first, each) for each in trials.scorings)
     varied = len({each.fits[0].settings for each in trials.scorings}) >= _FEWEST_TRIED
-    printed = (script.code(each) for each in trials.chosen if texts(each, "text"))
+    printed = (script.code(each) for each in trials.chosen if each.texts("text"))
     best = any(_THE_BEST.search(code) and not _A_RANGE.search(code) for code in printed)
     if not (one_set and varied and best):
         return None
@@ -207,7 +206,7 @@ def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
 
 def _found(trials: _Trials, final: Scoring, severity: Severity, what: str) -> Fault:
     first, file = trials.first, trials.first.score.site[-1].file
-    script = flow.script_of(trials.case, file)
+    script = trials.case.script(file)
     return Fault(
         severity=severity,
         at=final.score,

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from replaudit.rules.case import Case
-from replaudit.rules.reading import Script, WrittenFit, fits_not_run, is_fit, scripts
+from replaudit.rules.reading import WrittenFit, fits_not_run, is_fit
 from replaudit.rules.rule import Fault
-from replaudit.rules.uses import texts, uses
+from replaudit.rules.script import Script
+from replaudit.rules.uses import uses
 from replaudit.rules.vocabulary import Says, name_says, prose_says
 from replaudit.study.statement import Statement
 
@@ -20,7 +21,7 @@ _UNCONFIRMED = "Unconfirmed, as this code did not run:"
 
 
 def in_sample_scores(case: Case) -> Iterator[Fault]:
-    for script in scripts(case):
+    for script in case.scripts:
         for fit in fits_not_run(case, script):
             if fit.data and all(script.takes_whole(fit.statement, name) for name in fit.data):
                 yield from list(_scored_in_sample(fit))[:1]
@@ -31,10 +32,10 @@ def _scored_in_sample(fit: WrittenFit) -> Iterator[Fault]:
     for predict in takewhile(
         lambda s: own.isdisjoint(script.assigned(s)), script.after(fit.statement)
     ):
-        if fit.model not in texts(predict, "name") or _PREDICTS.isdisjoint(texts(predict, "call")):
+        if fit.model not in predict.texts("name") or _PREDICTS.isdisjoint(predict.texts("call")):
             continue
         chain = [predict, *(use.statement for use in uses(predict, script.statements))]
-        score = next((s for s in chain if any(map(_SCORES.fullmatch, texts(s, "call")))), None)
+        score = next((s for s in chain if any(map(_SCORES.fullmatch, s.texts("call")))), None)
         if score and (cause := _overlap(fit, predict, score)):
             yield Fault(
                 severity="warning",
@@ -65,15 +66,15 @@ def _overlap(fit: WrittenFit, predict: Statement, score: Statement) -> str | Non
         given or not re.search("orest|ranger", script.code(fit.statement))
     )
     if own_rows and all(script.takes_whole(predict, name) for name in given):
-        said = [*map(prose_says, (*texts(score, "text"), score.comment, predict.comment))]
-        said += map(name_says, (*texts(score, "target"), *texts(predict, "target")))
+        said = [*map(prose_says, (*score.texts("text"), score.comment, predict.comment))]
+        said += map(name_says, (*score.texts("target"), *predict.texts("target")))
         if set(filter(None, said)) == {Says.HELD_OUT}:
             return "is scored on the data that it was fitted on, and the score is called held out"
     return None
 
 
 def unused_resamples(case: Case) -> Iterator[Fault]:
-    for script in scripts(case):
+    for script in case.scripts:
         fits = {fit.statement: fit for fit in fits_not_run(case, script)}
         for draw in script.statements if fits else ():
             if _REPLACING.search(script.code(draw)) and (body := _rest_of_loop(script, draw)):
@@ -95,12 +96,12 @@ def _rest_of_loop(script: Script, statement: Statement) -> list[Statement]:
 def _fits_that_ignore(
     script: Script, draw: Statement, body: list[Statement], fits: dict[Statement, WrittenFit]
 ) -> Iterator[Fault]:
-    drawn, drawn_from = set(texts(draw, "target")), script.variables(draw)
+    drawn, drawn_from = set(draw.texts("target")), script.variables(draw)
     for statement in body:
-        if drawn.intersection(texts(statement, "name")):
+        if drawn.intersection(statement.texts("name")):
             if is_fit(statement):
                 return
-            drawn.update(texts(statement, "target"))
+            drawn.update(statement.texts("target"))
     ignoring = [fits[s] for s in body if s in fits and fits[s].data & drawn_from]
     for fit in ignoring[:1]:
         yield Fault(

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from replaudit.result import Remark
 from replaudit.rules import flow
 from replaudit.rules.case import Case
-from replaudit.rules.reading import Script, scripts
-from replaudit.rules.uses import texts
+from replaudit.rules.script import Script
 from replaudit.rules.vocabulary import Says, name_says, spelt
 from replaudit.study.statement import Statement
 
@@ -18,8 +17,8 @@ _PRODUCT = re.compile(r"%\*%| @ |\bdot\(")
 
 def unseen_scores(case: Case) -> Iterator[Remark]:
     """Only a run that is otherwise whole needs this, to keep it from being called clean."""
-    for script in scripts(case) if case.whole else ():
-        called = {name for each in script.statements for name in texts(each, "call")}
+    for script in case.scripts if case.whole else ():
+        called = {name for each in script.statements for name in each.texts("call")}
         products = [each for each in script.statements if _PRODUCT.search(script.code(each))]
         written = [
             each
@@ -39,12 +38,12 @@ def unseen_scores(case: Case) -> Iterator[Remark]:
 
 
 def _is_held_out_score(script: Script, statement: Statement) -> bool:
-    targets = texts(statement, "target")
+    targets = statement.texts("target")
     return (
-        "mean" in texts(statement, "call")
+        "mean" in statement.texts("call")
         and bool(_COMPARES.search(script.code(statement)))
         and any(_METRIC.search(spelt(target)) for target in targets)
-        and any(name_says(name) == Says.HELD_OUT for name in (*targets, *texts(statement, "name")))
+        and any(name_says(name) == Says.HELD_OUT for name in (*targets, *statement.texts("name")))
     )
 
 

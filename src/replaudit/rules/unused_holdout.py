@@ -95,7 +95,7 @@ def in_sample_instead(case: Case, split: Split) -> list[Scoring]:
 def _is_meant(case: Case, split: Split) -> bool:
     """Splitters also serve to subsample, and random halves to assign a treatment."""
     statement = case.presentation.statement(split.held_out.table.place)
-    if statement and any(word.kind == "target" and word.text == "_" for word in statement.words):
+    if statement and "_" in statement.texts("target"):
         return False
     fits = {fit.site: fit for fit in case.provenance.fits}.values()
     modelled = any(not disjoint(split.training.rows, case.provenance.fitted_rows(f)) for f in fits)

@@ -38,17 +38,13 @@ class Use:
         return next(i for i, word in words if word.kind == "name" and word.text == self.name)
 
 
-def texts(statement: Statement, kind: str) -> list[str]:
-    return [word.text for word in statement.words if word.kind == kind]
-
-
 def uses(statement: Statement, script: Iterable[Statement]) -> Iterator[Use]:
     """The later statements that read what a statement assigned, until it is assigned again."""
-    for name in texts(statement, "target")[-1:]:
+    for name in statement.texts("target")[-1:]:
         for later in script:
             if later.line <= statement.end_line or later.function != statement.function:
                 continue
-            if name in texts(later, "name"):
+            if name in later.texts("name"):
                 yield Use(later, name)
-            elif name in texts(later, "target"):
+            elif name in later.texts("target"):
                 return

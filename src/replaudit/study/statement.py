@@ -35,3 +35,6 @@ class Statement:
     heading: str = ""
     distance: int = 0
     function: str | None = None
+
+    def texts(self, kind: WordKind) -> list[str]:
+        return [word.text for word in self.words if word.kind == kind]

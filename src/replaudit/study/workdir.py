@@ -14,7 +14,7 @@ def working_directory(root: Path, script: str, statements: Iterable[Statement]) 
         return (root / script).parent
     paths = set()
     for statement in statements:
-        texts = [word.text.replace("\\\\", "/") for word in statement.words if word.kind == "text"]
+        texts = [text.replace("\\\\", "/") for text in statement.texts("text")]
         # The texts of one statement may be the parts of one path.
         paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
     folders = [root / parent for parent in reversed(Path(script).parents)]
