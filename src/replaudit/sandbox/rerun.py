@@ -13,7 +13,7 @@ from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.preparation import Prepared, prepare
-from replaudit.sandbox.runner import Runner, log_of
+from replaudit.sandbox.runner import Runner, compile_recorder, log_of
 from replaudit.sandbox.supervision import exiting_on_signals
 from replaudit.study.folder import Study
 from replaudit.study.survey import Survey
@@ -82,6 +82,7 @@ def _once(
             unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
             workspace.write_twins(study.twins, folders.code)
             standins.write(folders.commands, interpreters)
+            compile_recorder(interpreters)
             runner = Runner(folders, isolation, interpreters, survey, options)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")

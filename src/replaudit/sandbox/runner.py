@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +28,14 @@ _CAPSULE_FOLDERS = ("code", "data", "results")
 def log_of(logs: Path, script: Script, number: int, stream: str) -> Path:
     name = re.sub(r"[^\w.-]", "_", script.path)[-60:]
     return logs / f"{number}-{name}.{stream}"
+
+
+def compile_recorder(interpreters: Mapping[str, Interpreter]) -> None:
+    """Cache the Python recorder's bytecode, which it cannot do itself in the read-only sandbox."""
+    folder = LAUNCHERS["Python"].parent
+    if "Python" in interpreters and os.access(folder, os.W_OK):
+        python = interpreters["Python"].executable
+        subprocess.run([python, "-I", "-S", "-m", "compileall", "-q", folder], capture_output=True)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from importlib import import_module
+from types import ModuleType
 from typing import Any, Callable, Optional, Sequence
 
 from . import elements, origins, tags
@@ -118,6 +121,13 @@ def follows(owners: str, names: str, always: bool = False) -> Callable[[Follow],
         return follow
 
     return register
+
+
+def load(package: ModuleType) -> None:
+    """Import all the modules of a package, each of which registers itself."""
+    for file in sorted(os.listdir(package.__path__[0])):
+        if file.endswith(".py") and not file.startswith(("_", ".")):
+            import_module(f"{package.__name__}.{file[:-3]}")
 
 
 def axis_of(call: Call, position: int, default: Any = None) -> Any:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, Callable, Sequence, Tuple, Union
 
 from . import tags
-from .lineage import EMPTY, Lineage, Tag, concatenate, lose, vector
+from .lineage import EMPTY, Lineage, Tag, lose, vector
+from .splicing import concatenate
 from .tags import SideTable
 from .values import is_data, kind, length, shape
 

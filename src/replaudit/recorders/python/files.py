@@ -10,7 +10,8 @@ from typing import Any, Callable, Sequence
 from urllib.parse import quote, unquote
 
 from . import origins, places
-from .lineage import EMPTY, Lineage, Strand, Tag, concatenate, encode, lose, vector
+from .lineage import EMPTY, Lineage, Strand, Tag, encode, lose, vector
+from .splicing import concatenate
 from .values import np
 from .writer import trace
 

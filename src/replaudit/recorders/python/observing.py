@@ -8,12 +8,12 @@ from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
 from . import adapters, arithmetic, draws, handover, meetings, places, recovery, tags
-from .calls import ADAPTERS, RECOGNISERS, Call, Follow
+from .calls import ADAPTERS, RECOGNISERS, Call, Follow, load
 from .lineage import Tag, lose, vector
 from .quiet import quiet
 from .values import kind, length, package_of
 
-adapters.load()
+load(adapters)
 
 # What matters even in a script that has no data of its own, such as a master script.
 _BEFORE_NUMPY = ("seed", "Random", "exec", "eval", "spec_from_file_location")

@@ -7,7 +7,8 @@ import weakref
 from typing import Any
 
 from . import capsules, forms, models, places
-from .lineage import Lineage, Tag, combine, concatenate, encode, vector
+from .lineage import Lineage, Tag, combine, encode, vector
+from .splicing import concatenate
 from .tags import SideTable
 from .values import is_data, np, shape
 from .writer import trace
@@ -30,10 +31,13 @@ def _number(value: Any) -> float | None:
 def _classes(values: Any) -> tuple[list[str], Any]:
     values = np.asarray(values).ravel()
     numeric = values.dtype.kind in "biuf"
-    classes, codes = np.unique(values if numeric else values.astype(str), return_inverse=True)
+    values = values if numeric else values.astype(str)
+    # numpy sorts many times faster than it finds unique values.
+    ordered = np.sort(values)
+    classes = np.unique(np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
     # 1, 1.0 and True are one class, as they are when compared.
     names = [f"{float(c):g}" if numeric else str(c) for c in classes[: MOST_CLASSES + 1]]
-    return names, codes
+    return names, classes.searchsorted(values)
 
 
 def _confusion(pair: tuple[Any, Any]) -> dict[str, Any] | None:

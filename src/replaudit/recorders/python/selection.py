@@ -13,15 +13,13 @@ from .lineage import (
     Lineage,
     Tag,
     combine,
-    concatenate,
     draws_of,
     lose,
     names_of,
-    overwrite,
     same_rows,
-    stack,
     vector,
 )
+from .splicing import concatenate, overwrite, stack
 from .values import is_constant, is_data, is_integer, kind, length, np, shape
 
 EVERYTHING = slice(None)

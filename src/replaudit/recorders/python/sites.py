@@ -28,7 +28,7 @@ from . import (
     scores,
     tags,
 )
-from .calls import Call, Follow
+from .calls import Call, Follow, load
 from .lineage import Tag, vector
 from .reach import Reach
 from .slots import NOWHERE, Slot, bind, shielded
@@ -44,7 +44,7 @@ _BLIND = {
 }
 _NAMED = (FunctionType, MethodType, BuiltinFunctionType, type)
 
-interventions.load()
+load(interventions)
 
 
 def _needs_mending(function: Any) -> bool:

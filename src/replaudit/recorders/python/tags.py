@@ -8,7 +8,8 @@ import weakref
 from functools import lru_cache
 from typing import Any, Generic, Iterator, TypeVar
 
-from .lineage import EMPTY, Tag, concatenate, lose, vector
+from .lineage import EMPTY, Tag, lose, vector
+from .splicing import concatenate
 from .values import ARRAYS, KINDS, PANDAS, is_data, kind, length, np, shape
 
 T = TypeVar("T")

@@ -15,6 +15,8 @@ LARGEST_BLOCK = 2**22
 LARGEST_ID = 2**31 - 1
 
 _WITH_ROWS = ("source", "group", "stack", "predict")
+_OMITTED = (type(None), list, tuple)
+"""The types whose empty values are left out of events."""
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -73,7 +75,11 @@ class Trace:
         with self._lock:
             self._start()
             identity = self._claim(1 + fields["rows"] if event in _WITH_ROWS else 1)
-            present = {name: value for name, value in fields.items() if not _is_empty(value)}
+            present = {
+                name: value
+                for name, value in fields.items()
+                if value or type(value) not in _OMITTED
+            }
             line = _to_json({"event": event, "id": identity, **present})
             _write(self._events, line.encode() + b"\n")
             return identity
@@ -97,10 +103,6 @@ class Trace:
                 self._stored[digest] = [self._offset, len(integers)]
                 self._offset += len(integers)
             return self._stored[digest]
-
-
-def _is_empty(value: Any) -> bool:
-    return value is None or (type(value) in (list, tuple) and not value)
 
 
 def _as_run(integers: Any) -> list[int] | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from .. import arithmetic, elements, recovery, tags
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import BLANK, Lineage, Tag, concatenate, vector
+from ..lineage import BLANK, Lineage, Tag, vector
+from ..splicing import concatenate
 from ..values import is_data, kind, length
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow and or xor lshift rshift"

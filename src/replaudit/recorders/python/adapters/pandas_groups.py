@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 
 from .. import arithmetic, draws, elements, labels, lessons, origins, places, recovery, scores, tags
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Lineage, Tag, concatenate, lose, vector
+from ..lineage import EMPTY, Lineage, Tag, lose, vector
+from ..splicing import concatenate
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values
-from .pandas import completed, handing, lagged, summarises
+from .pandas import completed
+from .pandas_functions import handing, summarises
+from .pandas_rows import lagged
 
 
 class _Grouped(NamedTuple):

@@ -7,11 +7,13 @@ from typing import Any
 
 from .. import elements, labels, origins, recovery, selection, tags
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Lineage, Tag, concatenate, draws_of, lose, vector
+from ..lineage import EMPTY, Lineage, Tag, draws_of, lose, vector
 from ..selection import EVERYTHING, is_everything
+from ..splicing import concatenate
 from ..values import PANDAS, is_data, is_integer, kind, length, np, pd, shape, width
-from .numpy import transpose
-from .pandas import column_of, handing
+from .numpy_shapes import transpose
+from .pandas import column_of
+from .pandas_functions import handing
 
 
 def _is_row_key(key: Any) -> bool:

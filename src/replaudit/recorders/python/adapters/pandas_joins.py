@@ -6,7 +6,8 @@ from typing import Any, Sequence
 
 from .. import arithmetic, labels, origins, recovery, scores, selection
 from ..calls import Call, axis_of, follows
-from ..lineage import EMPTY, Lineage, Tag, combine, concatenate, draws_of, vector
+from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, vector
+from ..splicing import concatenate
 from ..values import PANDAS, is_data, kind, np, pd, width
 from .pandas import column_of, completed
 

@@ -6,7 +6,8 @@ from typing import Any, Sequence
 
 from .. import arithmetic, draws, lessons, recovery, scores
 from ..calls import Call, follows
-from ..lineage import Lineage, Tag, concatenate, vector
+from ..lineage import Lineage, Tag, vector
+from ..splicing import concatenate
 from ..tags import put
 from ..values import is_data, length
 

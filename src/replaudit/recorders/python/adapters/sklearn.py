@@ -20,8 +20,9 @@ from .. import (
     tags,
 )
 from ..calls import RECOGNISERS, Call, Follow, follows, prepares
-from ..lineage import Lineage, Tag, combine, concatenate, vector
+from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
+from ..splicing import concatenate
 from ..values import is_constant, is_data, kind, length, np, package_of, shape, width
 from . import imblearn, transformers
 from .datasets import from_sklearn

@@ -1,82 +1,70 @@
-"""scikit-learn's splitters, resampling, cross-validation and searches."""
+"""scikit-learn's splitters and resampling."""
 
 from __future__ import annotations
 
-import operator
-import sys
-import threading
-import weakref
-from typing import Any, Iterator, Sequence
+from typing import Any
 
-from .. import capsules, draws, elements, models, origins, places, samples, scores, selection, tags
-from ..calls import RECOGNISERS, Call, Follow, prepares
-from ..lineage import EMPTY, Tag, overwrite, vector
-from ..models import Model
-from ..values import is_data, kind, length, np, width
+from .. import draws, elements, origins, selection, tags
+from ..calls import Call, Follow, prepares
+from ..lineage import Tag
+from ..values import is_data, kind, length, np
 from . import sklearn
 
-_MOST_CANDIDATES = 20
+
+def _numbered(call: Call) -> list[tuple[Any, Tag]]:
+    """The arrays with their tags. The rows' numbers go in as one more, and come out last."""
+    arrays = list(call.args)
+    if len(set(map(length, arrays))) != 1 or not all(map(is_data, arrays)):
+        return []
+    call.originate(*(array for array in arrays if not origins.is_scaffolding(call.tag(array))))
+    given = [(array, call.upright(array)) for array in arrays]
+    call.args.append(np.arange(length(arrays[0])))
+    return given
 
 
-def _give_ids(call: Call) -> list[Tag]:
-    call.originate(*(a for a in call.args if not origins.is_scaffolding(call.tag(a))))
-    return [call.upright(array) for array in call.args]
-
-
-def _picked(array: Any, tag: Tag, positions: Any, drawn: tuple[int, ...]) -> Tag | None:
-    if kind(array) == "list" and id(array) not in tags.known:
-        return None
-    return tag.take(positions).drawn(drawn)
+def _holds_rows(array: Any) -> bool:
+    """A list of rows needs no tag, as each row has its own."""
+    return kind(array) == "list" and id(array) not in tags.known
 
 
 @prepares("sklearn", "train_test_split")
 def train_test_split(call: Call) -> Follow | None:
-    """The rows' numbers are split along with the data, and taken out of the result again."""
-    arrays = list(call.args)
-    if not arrays or len(set(map(length, arrays))) > 1 or not all(map(is_data, arrays)):
-        return None
-    before = _give_ids(call)
-    size = length(arrays[0])
-    call.args.append(np.arange(size))
+    given = _numbered(call)
 
     def follow(call: Call) -> None:
         test, train = call.result.pop(), call.result.pop()
         drawn: tuple[int, ...] = ()
         if call.kwargs.get("shuffle", True):
-            state = call.kwargs.get("random_state")
+            state, size = call.kwargs.get("random_state"), length(call.subject)
             drawn = draws.draw(call.name, state, train, population=size, replace=False)
         for side, (part, positions) in enumerate((("train", train), ("test", test))):
-            for array, tag, result in zip(arrays, before, call.result[side::2]):
+            for (array, tag), result in zip(given, call.result[side::2]):
                 taken = tag.take(positions).drawn(drawn)
                 taken = origins.derive(taken, part=part) if taken.has_rows else taken
-                if _picked(array, tag, positions[:0], ()):
+                if not _holds_rows(array):
                     tags.put(result, taken)
 
-    return follow
+    return follow if given else None
 
 
 @prepares("sklearn", "resample shuffle")
 def resample(call: Call) -> Follow | None:
-    arrays = list(call.args)
-    if not arrays or len(set(map(length, arrays))) > 1 or not all(map(is_data, arrays)):
-        return None
-    before = _give_ids(call)
-    size = length(arrays[0])
-    call.args.append(np.arange(size))
+    given = _numbered(call)
 
     def follow(call: Call) -> None:
         *results, positions = call.result
         call.result = results if len(results) > 1 else results[0]
         replace = call.name == "resample" and bool(call.kwargs.get("replace", True))
-        state = call.kwargs.get("random_state")
+        state, size = call.kwargs.get("random_state"), length(call.subject)
         drawn = draws.draw(call.name, state, positions, population=size, replace=replace)
-        for array, tag, result in zip(arrays, before, results):
-            tags.put(result, _picked(array, tag, positions, drawn))
+        for (array, tag), result in zip(given, results):
+            if not _holds_rows(array):
+                tags.put(result, tag.take(positions).drawn(drawn))
 
-    return follow
+    return follow if given else None
 
 
-def _is_random(splitter: Any) -> bool:
+def is_random(splitter: Any) -> bool:
     name = type(splitter).__name__
     return bool(getattr(splitter, "shuffle", False)) or "Shuffle" in name or "Repeated" in name
 
@@ -92,7 +80,7 @@ def split(call: Call) -> Follow | None:
 
     def describe(_: int, fold: Any) -> elements.Item:
         drawn: tuple[int, ...] = ()
-        if _is_random(splitter):
+        if is_random(splitter):
             name, state = type(splitter).__name__, getattr(splitter, "random_state", None)
             drawn = draws.draw(name, state, fold[0], population=size, replace=False)
         for part, positions in zip(("train", "test"), fold) if tag.has_rows else ():
@@ -100,237 +88,3 @@ def split(call: Call) -> Follow | None:
         return tuple(selection.row_numbers(len(positions), drawn) for positions in fold)
 
     return lambda call: elements.streams.put(call.result, elements.Stream(describe))
-
-
-class _Folds:
-    """Stands in for a splitter inside scikit-learn, and keeps the first folds that it yields.
-
-    Folds are made in the calling process, so this sees them at any `n_jobs`.
-    """
-
-    def __init__(self) -> None:
-        self.splitter: Any = None
-        self.folds: list[tuple[Any, Any]] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.splitter, name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return operator.itemgetter(0), ((self.splitter,),)
-
-    def split(self, *args: Any, **kwargs: Any) -> Iterator[tuple[Any, Any]]:
-        is_first = not self.folds
-        for fold in self.splitter.split(*args, **kwargs):
-            if is_first:
-                self.folds.append(fold)
-            yield fold
-
-
-_waiting = threading.local()
-
-
-def _listen() -> _Folds:
-    for name in ("_validation", "_search"):
-        module: Any = sys.modules.get(f"sklearn.model_selection.{name}")
-        if module and not hasattr(module.check_cv, "original"):
-            module.check_cv = _listening(module.check_cv)
-    folds = _Folds()
-    # Weakly, so that a call which fails early does not leave its listener to the next one.
-    _waiting.folds = weakref.ref(folds)
-    return folds
-
-
-def _listening(original: Any) -> Any:
-    def check_cv(*args: Any, **kwargs: Any) -> Any:
-        splitter = original(*args, **kwargs)
-        folds = vars(_waiting).pop("folds", lambda: None)()
-        if folds is None:
-            return splitter
-        folds.splitter = splitter
-        return folds
-
-    check_cv.original = original  # type: ignore[attr-defined]
-    return check_cv
-
-
-class _Validation:
-    """Records the fits, predictions and scores that scikit-learn made, fold by fold."""
-
-    def __init__(self, call: Call, estimator: Any, search: bool) -> None:
-        features, outcome = call.argument(1, "X"), call.argument(2, "y")
-        call.originate(features, outcome)
-        self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
-        self.estimator, self.search = estimator, search or None
-        self.values = outcome, features
-        self.terms = sklearn.terms_of(features)
-        self.settings = (sklearn.settings_of(estimator), self.terms or width(features))
-        self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
-        self.listener = _listen()
-        self.loop = places.Loop()
-
-    def folds(self) -> list[tuple[Any, Any]]:
-        splitter, size = self.listener.splitter, self.data.size
-        if splitter is None:
-            places.gap("The recorder did not see the folds of this cross-validation.")
-        elif _is_random(splitter):
-            drawn = draws.draw(type(splitter).__name__, getattr(splitter, "random_state", None))
-            self.data = self.data.drawn(drawn)
-        return [
-            (selection.positions(train, size), selection.positions(test, size))
-            for train, test in self.listener.folds
-        ]
-
-    def fit(self, train: Any, variation: Any = None) -> Model:
-        self.loop.advance(places.study_frame())
-        inner = sklearn.final_step(self.estimator)
-        inner = sklearn.final_step(inner.estimator) if _is_search(inner) else inner
-        outcome, features = self.data.take(train).columns
-        settings = models.digest_of(self.settings, variation)
-        model = models.fit(
-            type(inner).__name__,
-            Model(len(train), outcome, features),
-            terms=self.terms,
-            settings=settings,
-            search=self.search,
-        )
-        # A place has one sample, and a search keeps it for its final model.
-        if not self.search:
-            classes = sklearn.is_classifier(self.estimator)
-            samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
-            capsules.of_fit(
-                model.fit,
-                settings,
-                lambda: {"estimator": capsules.unfitted(self.estimator), **self._rows(train)},
-            )
-        return model
-
-    def predict(self, model: Model, rows: Any) -> Tag:
-        return models.predict(
-            model.fit,
-            len(rows),
-            self.data.take(rows).columns[1],
-            capsule=lambda: {"method": self.method, **self._rows(rows)},
-        )
-
-    def _rows(self, positions: Any) -> dict[str, Any]:
-        outcome, features = (capsules.rows_of(value, positions) for value in self.values)
-        return {"outcome": outcome, "features": features}
-
-    def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
-        made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]
-        for scoring, value in values:
-            metric = sklearn.default_metric(self.estimator, scoring)
-            value = sklearn.signed(scoring, value)
-            scores.score(metric, value, len(rows), made, actual, search=self.search)
-
-    def close(self) -> None:
-        self.loop.frame = 0
-
-
-def _scorings(scoring: Any) -> dict[str, Any]:
-    """Each scorer, by the name that it has in a table of results."""
-    if kind(scoring) == "dict":
-        return dict(scoring)
-    if kind(scoring) == "list" or isinstance(scoring, set):
-        return {name: name for name in scoring}
-    return {"score": scoring}
-
-
-def _fold_scores(call: Call, run: _Validation) -> None:
-    results, scoring = call.result, call.kwargs.get("scoring")
-    if call.name != "cross_validate":
-        is_test = call.name == "permutation_test_score"
-        results = {"test_score": [None] * len(run.listener.folds) if is_test else results}
-    scorings = _scorings(scoring)
-    for number, (train, test) in enumerate(run.folds()):
-        model = run.fit(train)
-        tested = (name[5:] for name in results if name.startswith("test_"))
-        run.score(model, test, [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested])
-        if "estimator" in results:
-            models.table.put(sklearn.final_step(results["estimator"][number]), model)
-
-
-def _fold_predictions(call: Call, run: _Validation) -> Tag:
-    lineage, size = EMPTY, run.data.size
-    for train, test in run.folds():
-        lineage = overwrite(lineage, size, test, run.predict(run.fit(train), test).whole)
-    return vector(size, lineage)
-
-
-def _curve(call: Call, run: _Validation) -> None:
-    is_learning = call.name == "learning_curve"
-    tested, folds = call.result[2 if is_learning else 1], run.folds()
-    # A shuffled learning curve fits unknown parts of each fold, so the whole fold is recorded.
-    by_size = is_learning and not call.kwargs.get("shuffle")
-    for step, values in enumerate(tested):
-        for (train, test), value in zip(folds, values):
-            model = run.fit(train[: call.result[0][step]] if by_size else train, step)
-            run.score(model, test, [(call.kwargs.get("scoring"), value)])
-
-
-_VALIDATIONS = {
-    "cross_val_score": _fold_scores,
-    "cross_validate": _fold_scores,
-    "permutation_test_score": _fold_scores,
-    "cross_val_predict": _fold_predictions,
-    "learning_curve": _curve,
-    "validation_curve": _curve,
-}
-
-
-@prepares("sklearn", " ".join(_VALIDATIONS))
-def validate(call: Call) -> Follow | None:
-    if not is_data(call.argument(2, "y")) or sklearn.is_nested():
-        return None
-    run = _Validation(call, call.argument(0, "estimator"), call.name == "validation_curve")
-
-    def follow(call: Call) -> Tag | None:
-        tag: Any = _VALIDATIONS[call.name](call, run)
-        run.close()
-        return tag if isinstance(tag, Tag) else None
-
-    return follow
-
-
-def _is_search(estimator: Any) -> bool:
-    return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
-
-
-def recognise_search(call: Call) -> Follow | None:
-    if call.name != "fit" or not call.is_method or not _is_search(call.subject):
-        return None
-    refit = sklearn.prepare_fit(call)
-    if (
-        refit is None
-        or not is_data(call.argument(2, "y"))
-        or "Halving" in type(call.subject).__name__
-    ):
-        return refit
-    search = call.subject
-    run = _Validation(call, search.estimator, search=True)
-
-    def follow(call: Call) -> None:
-        if vars(search).get("_checked_cv_orig") is run.listener:
-            search._checked_cv_orig = run.listener.splitter
-        results, folds = search.cv_results_, run.folds()
-        # All candidates get the same rows, so a large search is recorded by its first and best.
-        count = min(len(results["params"]), _MOST_CANDIDATES)
-        for candidate in sorted({*range(count), int(getattr(search, "best_index_", 0))}):
-            for number, (train, test) in enumerate(folds):
-                model = run.fit(train, results["params"][candidate])
-                columns = {
-                    f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()
-                }
-                run.score(
-                    model,
-                    test,
-                    [(s, results[c][candidate]) for c, s in columns.items() if c in results],
-                )
-        run.close()
-        if search.refit:
-            refit(call)
-
-    return follow
-
-
-RECOGNISERS.insert(0, recognise_search)

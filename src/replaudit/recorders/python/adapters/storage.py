@@ -14,7 +14,7 @@ from .. import elements, files, labels, models, origins, places, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, lose, vector
 from ..values import ARRAYS, is_data, kind, length, np, width
-from .numpy import stack_by_subscript
+from .numpy_joins import stack_by_subscript
 
 # Arguments that make row i of the result another row of the file.
 _VARIANTS = ("sheet_name", "skiprows", "header", "comment", "key", "filters", "on_bad_lines")

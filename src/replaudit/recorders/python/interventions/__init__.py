@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from importlib import import_module
 from typing import Any, Callable
 
 from .. import places
@@ -46,8 +45,3 @@ def _throw(error: BaseException) -> None:
 
 def refuse(call: Call, error: BaseException) -> None:
     replace(call, _throw, error)
-
-
-def load() -> None:
-    for name in ("file_paths", "programs", "screen"):
-        import_module(f"{__name__}.{name}")

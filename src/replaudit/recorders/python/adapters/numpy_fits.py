@@ -1,0 +1,45 @@
+"""numpy's least squares and polynomials."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import (
+    arithmetic,
+    models,
+    places,
+    recovery,
+    samples,
+    tags,
+)
+from ..calls import Call, follows
+from ..lineage import Tag
+from ..values import is_data, length, width
+
+
+@follows("numpy scipy", "polyfit lstsq", always=True)
+def least_squares(call: Call) -> Tag | None:
+    features, outcome = call.argument(0, "x", "a"), call.argument(1, "y", "b")
+    call.originate(features, outcome)
+    if not call.rows(outcome).strands and not places.doubt:
+        return recovery.unknown(call)
+    model = models.Model(length(outcome), call.rows(outcome), call.rows(features))
+    settings = models.digest_of(call.name, width(features), call.argument(2, "deg"))
+    model = models.fit(call.name, model, (features, outcome), settings=settings)
+    samples.of_fit(model.fit, call.name, outcome, features, classes=False)
+    coefficients = call.result[0] if isinstance(call.result, tuple) else call.result
+    tags.put(coefficients, models.coefficients(model, length(coefficients)))
+    return None
+
+
+@follows("numpy", "polyval")
+def evaluate_polynomial(call: Call) -> Tag | None:
+    return evaluate(call, *call.args[:2]) if len(call.args) == 2 else recovery.unknown(call)
+
+
+def evaluate(call: Call, polynomial: Any, points: Any) -> Tag | None:
+    fit = call.tag_or_empty(polynomial).whole.fit
+    if not (fit and is_data(points)):
+        return arithmetic.altered(arithmetic.rowwise(call, points))
+    call.originate(points)
+    return models.predict(fit, length(points), call.rows(points))

@@ -1,0 +1,56 @@
+"""pandas: summaries, counts and correlations."""
+
+from __future__ import annotations
+
+from .. import (
+    arithmetic,
+    origins,
+    scores,
+)
+from ..calls import Call, axis_of
+from ..lineage import Tag
+from ..values import kind, shape, width
+from .pandas import column_of, method
+
+_SUMMARIES = "sum mean median std var min max prod any all count nunique idxmax idxmin sem skew"
+
+
+@method(_SUMMARIES)
+def reduce(call: Call) -> Tag | None:
+    return arithmetic.reduce(call, call.name, axis_of(call, 1, 0))
+
+
+@method("describe quantile mode cov unique", "frame series index")
+def summarise(call: Call) -> Tag | None:
+    if call.name in ("describe", "quantile", "mode"):
+        return arithmetic.statistic(call, call.subject)
+    return arithmetic.summary(call)
+
+
+@method("value_counts")
+def count_values(call: Call) -> Tag | None:
+    tag = call.tag(call.subject)
+    if tag and kind(call.subject) == "series":
+        scores.reduction(tag, "mean" if call.kwargs.get("normalize") else "sum", None)
+        if tag.has_rows and not tag.across and not tag.whole.predicted:
+            groups = call.result.index.get_indexer(call.subject)
+            return origins.group(tag, groups, len(call.result))
+    return arithmetic.summary(call)
+
+
+@method("corr")
+def correlate(call: Call) -> Tag | None:
+    table, other = call.subject, call.argument(1, "other")
+    tag = call.tag_or_empty(table)
+    if kind(other) == "series":
+        right = column_of(call, other, table.index).whole
+        scores.between("correlation", call.result, len(table), tag.whole, right, None)
+    elif shape(call.result) == (2, 2) == (2, width(table)):
+        left, right = tag.spread(2)
+        scores.between("correlation", call.result.iloc[0, 1], len(table), left, right, None)
+    return arithmetic.statistic(call, table, other, across=True)
+
+
+@method("corrwith")
+def correlate_columns(call: Call) -> Tag | None:
+    return arithmetic.statistic(call, call.subject, call.argument(1, "other"), across=True)
