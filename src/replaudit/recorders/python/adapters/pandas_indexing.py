@@ -46,9 +46,9 @@ def _locate(index: Any, key: Any, style: str) -> Any:
         return key % len(index) if is_integer(key) else selection.positions(key, len(index))
     if selection.is_mask(key) and (kind(key) != "series" or labels.same_index(key.index, index)):
         return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
-    if type(key) is list and key and all(type(label) is str for label in key):
-        found = [index.get_loc(label) for label in key]
-        if all(isinstance(position, (int, np.integer)) for position in found):
+    if type(key) is list and set(map(type, key)) == {str}:
+        found = list(map(index.get_loc, key))
+        if set(map(type, found)) <= {int, np.int64}:
             return np.array(found)
     if style == "loc" and kind(key) == "scalar" and key in index:
         position = index.get_loc(key)
