@@ -35,6 +35,7 @@ class Presentation:
         self._provenance = provenance
         self._survey = survey
         self._cue = cache(self._first_cue)
+        self.statement = cache(self._statement_at)
 
     def cue(self, scoring: Scoring) -> Cue | None:
         """The words nearest to the score that speak of held-out or training rows.
@@ -43,7 +44,7 @@ class Presentation:
         """
         return self._cue(scoring.score.site, scoring.predictions[0].place)
 
-    def statement(self, place: Place) -> Statement | None:
+    def _statement_at(self, place: Place) -> Statement | None:
         """The narrowest statement at a place, and of several on one line the last."""
         around = [
             s for s in self._survey.statements(place.file) if s.line <= place.line <= s.end_line

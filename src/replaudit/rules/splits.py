@@ -1,10 +1,11 @@
 """A split is two disjoint row sets of one data set, drawn at random or named as such."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
+from itertools import product
 
-from replaudit.provenance.events import Derive
+from replaudit.provenance.events import Derive, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.rules.vocabulary import Says, name_says
@@ -18,6 +19,7 @@ class Part:
 
     rows: Ids
     tables: tuple[Derive, ...]
+    sources: Sequence[Source]
 
     @cached_property
     def says(self) -> Says:
@@ -54,8 +56,10 @@ class Splits:
 
     @cached_property
     def all(self) -> list[Split]:
-        pairs = permutations([p for p in self._parts if p.says or p.table.data.draws], 2)
-        return [Split(*pair) for pair in pairs if self._is_split(*pair)]
+        parts = [part for part in self._parts if part.says or part.table.data.draws]
+        training = (part for part in parts if Says.HELD_OUT not in part.says)
+        held_out = (part for part in parts if Says.TRAINING not in part.says)
+        return [Split(*pair) for pair in product(training, held_out) if self._is_split(*pair)]
 
     @cached_property
     def _parts(self) -> list[Part]:
@@ -65,21 +69,13 @@ class Splits:
             if all(number == 1 for _, number in table.passes):
                 rows = self._provenance.index.row_set(table.data)
                 found.setdefault(rows.tobytes(), (rows, []))[1].append(table)
-        parts = (Part(rows, tuple(tables)) for rows, tables in found.values() if len(rows) > 1)
-        return [part for part in parts if self._is_proper(part)]
-
-    def _is_proper(self, part: Part) -> bool:
-        """All rows of a file are not a part of it, whatever they are called."""
-        sources = self._provenance.index.sources(part.rows)
-        return len(part.rows) < sum(source.rows for source in sources)
+        sources = self._provenance.index.sources
+        parts = (Part(rows, tuple(tables), sources(rows)) for rows, tables in found.values())
+        # All rows of a file are not a part of it, whatever they are called.
+        return [part for part in parts if 1 < len(part.rows) < sum(s.rows for s in part.sources)]
 
     def _is_split(self, training: Part, held_out: Part) -> bool:
-        if Says.HELD_OUT in training.says or Says.TRAINING in held_out.says:
-            return False
-        index = self._provenance.index
-        if index.sources(training.rows) != index.sources(held_out.rows):
-            return False
-        if not disjoint(training.rows, held_out.rows):
+        if training.sources != held_out.sources or not disjoint(training.rows, held_out.rows):
             return False
         if training.says and held_out.says:
             return True

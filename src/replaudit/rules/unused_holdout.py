@@ -1,6 +1,7 @@
 """A split is made, and no score comes from its held-out part."""
 
 import re
+from bisect import bisect
 from collections.abc import Hashable, Iterator
 from pathlib import PurePosixPath
 
@@ -117,8 +118,12 @@ def _is_used(case: Case, split: Split) -> bool:
         mixed = mixed and disjoint(held_out, provenance.fitted_rows(*scoring.fits))
         return pooled_folds or mixed or any(map(from_held_out, sides))
 
+    # A part is nearly always scored soon after it is made, so the search starts there.
+    scorings = provenance.scorings
+    start = bisect(scorings, split.held_out.tables[0].id, key=lambda scoring: scoring.score.id)
+    from_there = (scorings[k] for k in range(start - len(scorings), start))
     fitted = map(provenance.fitted_rows, provenance.fits)
-    return any(map(scores_it, provenance.scorings)) or any(map(from_held_out, fitted))
+    return any(map(scores_it, from_there)) or any(map(from_held_out, fitted))
 
 
 def _saved(case: Case, split: Split) -> bool:

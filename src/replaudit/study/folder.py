@@ -88,14 +88,14 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
 
 def _left_out(found: Inventory, reached: set[str]) -> Iterator[Script]:
     """Code that only defines functions, or repeats what ran in another form, is not missed."""
-    ran = {file: roles.substance(found.sources[file]) for file in reached}
+    ran = [(is_document(file), roles.substance(found.sources[file])) for file in reached]
     for file in found.files:
         source = found.sources.get(file)
         if file in found.foreign:
             yield Script(file, found.foreign[file])
         elif source and file not in reached and source.language not in LAUNCHERS:
-            own = roles.substance(source)
-            copied = any(own <= ran[f] for f in ran if is_document(f) != is_document(file))
+            own, form = roles.substance(source), is_document(file)
+            copied = any(own <= code for other_form, code in ran if other_form != form)
             if not copied and not roles.is_spare(file, source):
                 yield Script(file, source.language)
         if twin := found.twins.get(file):

@@ -98,12 +98,13 @@ def _is_master(file: str, web: Web) -> bool:
 def _without_copies(tops: Sequence[str], web: Web) -> list[str]:
     """Of an analysis that is shipped as a script and as a document, the fuller or the document."""
     substance = {file: roles.substance(web.sources[file]) for file in tops}
-    kept: list[str] = []
+    documents: set[str] = set()
+    scripts: set[str] = set()
     for file in sorted(tops, key=lambda file: (-len(substance[file]), not is_document(file))):
-        rivals = (other for other in kept if is_document(other) != is_document(file))
+        kept, rivals = (documents, scripts) if is_document(file) else (scripts, documents)
         if not any(_is_copy(file, other, substance) for other in rivals):
-            kept.append(file)
-    return [file for file in tops if file in kept]
+            kept.add(file)
+    return [file for file in tops if file in documents or file in scripts]
 
 
 def _is_copy(file: str, other: str, substance: dict[str, set[str]]) -> bool:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
 
 from replaudit.result import Remark
 from replaudit.study import roles
@@ -46,6 +48,13 @@ class Session:
         return Remark(message=message, file=self.host)
 
 
+class _Made(NamedTuple):
+    """The names that a file assigns at its top level."""
+
+    objects: set[str]
+    functions: set[str]
+
+
 def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Session]]:
     """The scripts that are still started by themselves, and the sessions that hold the others."""
     files = [each.path for each in scripts if each.language == "R" and not each.arguments]
@@ -54,10 +63,11 @@ def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Sess
     # A file of nothing but library() calls is run by hand, before the scripts that have none.
     setups = [f for f in spare if _LOADS.match(texts[f]) and not _FUNCTION.search(texts[f])]
     setups = [f for f in setups if not roles.is_set_aside(f, web.sources[f])]
+    made = {f: _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text)) for f, text in texts.items()}
     groups = {file: [file] for file in files}
     for file in files:
         setup = [] if _LOADS.search(texts[file]) else setups
-        for provider in (*_providers(file, texts), *setup):
+        for provider in (*_providers(file, texts[file], made), *setup):
             first, second = groups.get(provider, [provider]), groups[file]
             if provider not in second:
                 merged = list(dict.fromkeys([*first, *second]))
@@ -76,27 +86,28 @@ def _text(file: str, web: Web) -> str:
     return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(web.sources[each].bare for each in files))
 
 
-def _providers(file: str, texts: dict[str, str]) -> Iterator[str]:
+def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:
     """For each object that a file lacks, the last earlier script to make it, or the only one."""
-    if _SELF_SUFFICIENT.search(text := texts[file]):
+    if _SELF_SUFFICIENT.search(text):
         return
     own = {
         word for found in _LOCAL.findall(text) for word in re.findall(r"[\w.]+", " ".join(found))
     }
-    own |= _names(_ASSIGNED, text)
+    own |= made[file].objects
     objects = (_names(_OBJECT, text) | _names(_COINED, text)) - own | set(_reworked(text))
     functions = _names(_CALLED, text) - own
     offers = {
-        other: (objects & _names(_ASSIGNED, code)) | (functions & _names(_FUNCTION, code))
-        for other, code in texts.items()
+        other: offered
+        for other, names in made.items()
+        if (offered := (objects & names.objects) | (functions & names.functions))
     }
-    earlier = list(texts)[: list(texts).index(file)]
+    earlier = set(takewhile(lambda other: other != file, made))
     chosen = set()
     for name in set().union(*offers.values()):
         makers = [other for other, offered in offers.items() if name in offered]
         before = [other for other in makers if other in earlier]
         chosen.update(before[-1:] or (makers if len(makers) == 1 else []))
-    yield from (other for other in reversed(texts) if other in chosen)
+    yield from (other for other in reversed(offers) if other in chosen)
 
 
 def _reworked(text: str) -> Iterator[str]:
