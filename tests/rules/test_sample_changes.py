@@ -7,6 +7,19 @@ def test_subgroups_and_other_outcomes_are_left_alone(r):
     """)
 
 
+def test_the_folds_under_a_stacked_model_are_left_alone(py):
+    py("""
+        import numpy as np, pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import KFold
+        d = pd.read_csv("plots.csv")
+        X, y, inner = d[["rain", "slope"]].values, d.crop.values, np.zeros((len(d), 1))
+        for a, b in KFold(3).split(X):
+            inner[b, 0] = Ridge().fit(X[a], y[a]).predict(X[b])
+        Ridge().fit(inner, y)
+    """)
+
+
 def test_a_variable_with_missing_values_changes_the_sample(r):
     audit = r("""
         d <- read.csv("plots.csv")

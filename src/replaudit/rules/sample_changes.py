@@ -31,6 +31,7 @@ def check(case: Case) -> Iterator[Fault]:
             if widest.rows / 2 < fit.rows < widest.rows
             and not fit.features.columns <= widest.features.columns
             and within(provenance.fitted_rows(fit), rows)
+            and (fit.passes == widest.passes or not _is_a_fold(fit, same))
         ]
         if fewer and fewer[0].site not in named:
             named.add(fewer[0].site)
@@ -47,6 +48,12 @@ def check(case: Case) -> Iterator[Fault]:
                 related=[(f, f"Fitted on {f.rows:,} rows.") for f in (widest, *fewer[1:])],
                 picture={"larger sample": rows, "this sample": provenance.fitted_rows(fewer[0])},
             )
+
+
+def _is_a_fold(fit: Fit, others: list[Fit]) -> bool:
+    """A loop fits this very model on other rows too, so the loop is what chose its rows."""
+    passes = (f for f in others if (f.site, f.features.columns) == (fit.site, fit.features.columns))
+    return any(each.outcome.strands != fit.outcome.strands for each in passes)
 
 
 RULE = Rule("sample-changes", check)
