@@ -48,7 +48,9 @@ def gather(script: Path, into: Path) -> None:
             (into / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(folder / file, into / file)
         except OSError as error:
-            raise Refusal(f"{folder / file} cannot be copied: {error.strerror}.") from None
+            raise Refusal(
+                f"{folder / file} cannot be copied: {error.strerror}. Check its permissions."
+            ) from None
 
 
 def _size(folder: Path, files: list[str]) -> int:
