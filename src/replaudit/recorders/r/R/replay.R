@@ -213,6 +213,7 @@ answer_request <- function(stem, reply) {
 # Answers one request after another, until the process is ended.
 serve_replays <- function(folders) {
   state$opened <- list()
+  state$recalled <- utils::hashtab("identical")
   state$folder <- folders[2L]
   number <- 0L
   repeat {
