@@ -214,6 +214,7 @@ answer_request <- function(stem, reply) {
 serve_replays <- function(folders) {
   state$opened <- list()
   state$recalled <- utils::hashtab("identical")
+  state$recollections <- 0L
   state$folder <- folders[2L]
   number <- 0L
   repeat {
