@@ -11,9 +11,9 @@ file_path <- function(file) {
   file
 }
 
-file_key <- function(path) {
-  if (!is.null(path) && utils::file_test("-f", path)) unname(tools::md5sum(path))
-}
+is_file <- function(path) !is.null(path) && utils::file_test("-f", path)
+
+file_key <- function(path) if (is_file(path)) unname(tools::md5sum(path))
 
 side_path <- function(key, extension) trace_path("files", paste0(key, ".", extension))
 
@@ -27,7 +27,7 @@ reader_hook <- function(file, options = list()) {
       if (length(paths)) paths[[1L]]
     },
     after = function(value, frame, path) {
-      if (is.null(file_key(path)) || !is_study_file(path)) {
+      if (!is_file(path) || !is_study_file(path)) {
         return()
       }
       given <- compact(lapply(stats::setNames(nm = names(options)), argument, frame))
