@@ -45,6 +45,7 @@ class Runner:
     interpreters: Mapping[str, Interpreter]
     survey: Survey
     options: Options
+    compiled_r: Path | None
 
     def run(self, script: Script, number: int) -> Run:
         folders = self.folders
@@ -122,6 +123,7 @@ class Runner:
             "REPLAUDIT_CODE": str(folders.code),
             "REPLAUDIT_R_OPTIONS": " ".join(r_options),
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
+            **({"REPLAUDIT_COMPILED_R": str(self.compiled_r)} if self.compiled_r else {}),
             **({"REPLAUDIT_CAPSULES": "1"} if self.options.recheck else {}),
             **{f"REPLAUDIT_LAUNCH_{name.upper()}": str(path) for name, path in LAUNCHERS.items()},
             **{
@@ -132,11 +134,12 @@ class Runner:
         }
         # A conda R may bring a Python of its own, which must not hide the study's.
         order = [name for name in ("Python", "R", *_DRIVERS) if name in self.interpreters]
+        recorders = filter(None, (RECORDERS, self.compiled_r))
         return isolation.command(
             arguments,
             folder,
             [self.interpreters[name] for name in order],
-            [RECORDERS, standins.SHIMS, folders.commands, folders.code],
+            [*recorders, standins.SHIMS, folders.commands, folders.code],
             variables,
             first=[folders.commands],
         )
