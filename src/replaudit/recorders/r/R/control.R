@@ -67,6 +67,7 @@ loop_mask <- function(keyword) {
 counted_loop <- function(code, statement, depth) {
   loop <- new_loop()
   loop$keyword <- TRUE
+  outermost <- is.null(innermost_loop())
   mark <- mark_loop(depth, loop)
   mark$start <- find_mark("statement", depth)$statement
   last <- length(code)
@@ -78,7 +79,8 @@ counted_loop <- function(code, statement, depth) {
   }
   next_pass <- function() {
     loop$pass <- loop$pass + 1L
-    sweep_if_due()
+    long <- outermost && loop$pass > events_per_place
+    sweep_if_due(if (long) long_loop_allowance else sweep_allowance)
   }
   code[[last]] <- call("{", as.call(list(next_pass)), block)
   code

@@ -13,10 +13,10 @@ load_recorder <- function(recorder, sources) {
     return(lapply(definitions_in(sources), eval, recorder))
   }
   saved <- readRDS(byte_code_in(compiled))
+  unpack <- function(bytes) eval(unserialize(memDecompress(bytes, "gzip")), recorder)
   # A study needs few of the functions, so each is unpacked when it is first called.
   lapply(names(saved$functions), function(name) {
-    bytes <- saved$functions[[name]]
-    delayedAssign(name, eval(unserialize(bytes), recorder), assign.env = recorder)
+    delayedAssign(name, unpack(saved$functions[[name]]), assign.env = recorder)
   })
   lapply(saved$others, eval, recorder)
   recorder$observations_before_compiling <- 0
@@ -30,7 +30,8 @@ compile_recorder <- function(sources, target) {
   values <- lapply(definitions, `[[`, 3L)
   is_function <- vapply(values, recorder$call_name, "") == "function"
   functions <- lapply(values[is_function], function(code) {
-    serialize(compiler::compile(code, recorder, list(suppressAll = TRUE)), NULL, xdr = FALSE)
+    compiled <- compiler::compile(code, recorder, list(suppressAll = TRUE))
+    memCompress(serialize(compiled, NULL, xdr = FALSE), "gzip")
   })
   saved <- list(functions = functions, others = definitions[!is_function])
   saveRDS(saved, byte_code_in(target), compress = FALSE)

@@ -20,8 +20,7 @@ reset_state <- function() {
   state$instrumented <- utils::hashtab("address")
   state$plain_bodies <- utils::hashtab("address")
   state$unpatched <- utils::hashtab("address")
-  state$held <- 0
-  state$allowance <- sweep_allowance
+  state$held <- state$kept <- state$slack <- 0
   state$top <- NULL
   state$recalled <- utils::hashtab("identical")
   state$recollections <- 0L

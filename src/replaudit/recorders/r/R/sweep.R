@@ -1,12 +1,16 @@
 # The side table keeps its vectors alive, so what the study can no longer reach is dropped from it.
 
-# Both are counted in vector elements.
-sweep_allowance <- 2e6
+# These are counted in vector elements. A sweep is safest between the passes of a long loop that
+# is inside no other, so it comes sooner there.
+sweep_allowance <- 5e6
+long_loop_allowance <- 1e6
 entry_weight <- 200
 
 recent_observations <- 200
 
-sweep_if_due <- function() if (state$held > state$allowance) guarded(sweep_tags())
+sweep_if_due <- function(allowance = sweep_allowance) {
+  if (state$held - state$kept > max(allowance, state$slack)) guarded(sweep_tags())
+}
 
 sweep_tags <- function() {
   found <- reachable()
@@ -26,10 +30,9 @@ sweep_tags <- function() {
   })
   state$tags <- tags
   state$models <- models
-  state$held <- held
+  state$held <- state$kept <- held
   # A large workspace takes long to search, and is searched less often.
-  searched <- entry_weight * utils::numhash(found)
-  state$allowance <- held + max(sweep_allowance, held / 4, searched)
+  state$slack <- max(held / 4, entry_weight * utils::numhash(found))
 }
 
 # In the middle of a statement, a value may be on its way to a call, or among the results that
