@@ -1,4 +1,4 @@
-STEPS <- 3000000
+STEPS <- 8000000
 
 density <- function(x) exp(-abs(x - 2) / 3)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from recording import record
 
 from replaudit.sandbox.interpreters import Interpreter
-from replaudit.sandbox.r_bytecode import compiled_recorder
+from replaudit.sandbox.r_bytecode import compiled_r_recorder
 
 STUDY = """
 m <- lm(mpg ~ wt, mtcars[1:20, ])
@@ -16,8 +16,8 @@ cat(any(startsWith(capture.output(.AutoloadEnv$.entered), "<bytecode")))
 
 def test_it_is_compiled_once_and_records_the_same(rscript, tmp_path, monkeypatch):
     r = Interpreter(Path(rscript), ())
-    folder = compiled_recorder(r, print)
-    assert compiled_recorder(r, print) == folder
+    folder = compiled_r_recorder(r, print)
+    assert compiled_r_recorder(r, print) == folder
     (tmp_path / "main.R").write_text(STUDY)
     for chosen, compiled in ((folder, "TRUE"), (tmp_path, "FALSE")):
         monkeypatch.setenv("REPLAUDIT_COMPILED_R", str(chosen))
@@ -30,4 +30,4 @@ def test_an_r_that_cannot_compile_it_gets_the_sources(tmp_path, monkeypatch):
     failing = tmp_path / "Rscript"
     failing.write_text("#!/bin/sh\nexit 1\n")
     failing.chmod(0o755)
-    assert compiled_recorder(Interpreter(failing, ()), print) is None
+    assert compiled_r_recorder(Interpreter(failing, ()), print) is None

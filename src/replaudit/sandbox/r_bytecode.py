@@ -11,7 +11,7 @@ from replaudit.sandbox.interpreters import Interpreter
 _RECORDER = Path(__file__).resolve().parent.parent / "recorders" / "r"
 
 
-def compiled_recorder(r: Interpreter, progress: Progress) -> Path | None:
+def compiled_r_recorder(r: Interpreter, progress: Progress) -> Path | None:
     """Its folder in the cache. Without one the recorder runs from its sources, more slowly."""
     stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
     for source in sorted(_RECORDER.glob("R/*.R")):

@@ -13,7 +13,7 @@ from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.preparation import Prepared, prepare
-from replaudit.sandbox.r_bytecode import compiled_recorder
+from replaudit.sandbox.r_bytecode import compiled_r_recorder
 from replaudit.sandbox.runner import Runner, compile_recorder, log_of
 from replaudit.sandbox.supervision import exiting_on_signals
 from replaudit.study.folder import Study
@@ -85,7 +85,7 @@ def _once(
             standins.write(folders.commands, interpreters)
             compile_recorder(interpreters)
             r = interpreters.get("R")
-            compiled = compiled_recorder(r, progress) if r else None
+            compiled = compiled_r_recorder(r, progress) if r else None
             runner = Runner(folders, isolation, interpreters, survey, options, compiled)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")
