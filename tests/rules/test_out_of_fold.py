@@ -180,3 +180,25 @@ def test_python_a_cut_off_at_each_folds_training_share_is_left_alone(py):
         print(accuracy_score(sick, pooled))
         print(accuracy_score(sick, overall)) #> leaky-preprocessing warning
     """)
+
+
+def test_a_loop_over_folds_that_fits_on_all_rows(r):
+    r("""
+        d <- read.csv("plots.csv")
+        for (soil in unique(d$soil)) {
+          whole <- lm(crop ~ slope, d)
+          print(mean((predict(whole, d[d$soil == soil, ]) - d$crop[d$soil == soil])^2))
+        }
+        set.seed(1)
+        side <- sample(rep(1:5, 60))
+        for (k in 1:5) {
+          m <- lm(crop ~ rain, d)
+          part <- predict(m, d[side == k, ])
+          print(mean((part - d$crop[side == k])^2)) #> in-sample-score warning
+        }
+        guesses <- numeric(300)
+        for (fold in 0:2) {
+          guesses[d$plot %% 3 == fold] <- predict(lm(crop ~ plot, d), d[d$plot %% 3 == fold, ])
+        }
+        print(mean(abs(guesses - d$crop))) #> in-sample-score warning
+    """)

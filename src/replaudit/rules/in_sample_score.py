@@ -14,6 +14,7 @@ from replaudit.rules.rule import Doubt, Fault, Rule, Where
 from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
 from replaudit.rules.vocabulary import Says
 
+_FEWEST_FOLDS = 3
 _MENDS: dict[Severity, str] = {
     "error": "Fit the model without the rows that are scored, and predict for those rows.",
     "warning": "Score only rows that the model was not fitted on, or label the score in-sample.",
@@ -85,6 +86,8 @@ class _Judge:
                 return _Verdict("error", reason, (part.table, "These rows are held out."))
         if self._is_stuck_fold(scoring):
             return _Verdict("warning", "Other passes of the loop score held-out rows here.")
+        if self._is_unfolded(scoring):
+            return _Verdict("warning", "The loop predicts fold by fold, but leaves no fold out.")
         if scoring.in_fit != scoring.rows:
             return _Verdict("warning", "The score mixes fitted rows with new ones.")
         if cue or scoring.mismatched or scoring.score.unfamiliar:
@@ -102,6 +105,22 @@ class _Judge:
             return False
         folds = (s for s in passes if s.in_fit and s.rows < s.fits[0].rows)
         return len({self._case.provenance.scored_rows(s).tobytes() for s in folds}) > 1
+
+    def _is_unfolded(self, scoring: Scoring) -> bool:
+        """Each pass fits on the same rows and predicts for another part of them, as for a fold."""
+        provenance, site = self._case.provenance, scoring.fits[0].site
+        passes = [s for s in self._by_site[scoring.score.site] if s.fits[0].site == site]
+        made = [(s, fit) for s in passes for fit in s.fits if fit.passes][:_FEWEST_FOLDS]
+        if len({fit for _, fit in made}) < _FEWEST_FOLDS:
+            return False
+        parts = [provenance.tested_rows(*pair) for pair in made]
+        if len({provenance.fitted_rows(fit).tobytes() for _, fit in made}) > 1:
+            return False
+        # Subgroups are scored like this too, but they are neither drawn nor called folds.
+        fit, predict = scoring.fits[0], scoring.predictions[0]
+        drawn = set(predict.features.draws) - {*fit.features.draws, *fit.outcome.draws}
+        said = self._case.presentation.mentions([predict, scoring.score], r"\b(k?folds?|cv)\b")
+        return sum(map(len, parts)) == len(distinct(*parts)) and bool(drawn or said)
 
     def _is_refit(self, scoring: Scoring) -> bool:
         """The model was tested and then fitted on all rows, so a comment may recall that test."""

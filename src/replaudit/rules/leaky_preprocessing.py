@@ -32,11 +32,7 @@ class _Leak:
 
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
-    found = [
-        leaks
-        for each in case.distinct
-        if (leaks := [leak for fit in each.members for leak in _leaks(case.provenance, each, fit)])
-    ]
+    found = [leaks for each in (*case.distinct, *_searches(case)) if (leaks := _all(case, each))]
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
         first, scoring = leaks[0], leaks[0].scoring
@@ -46,13 +42,14 @@ def check(case: Case) -> Iterator[Fault]:
         others = phrases.listed(rest)
         fed = phrases.fits(leak.fit for leak in leaks if leak.step.site == first.step.site)
         yield Fault(
-            severity="error" if first.harm else "warning",
+            severity="error" if first.harm and not scoring.score.search else "warning",
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
                 f"The step {first.name} at {first.step.place} saw {share} {len(scored):,} rows "
                 f"behind this {phrases.metric(scoring)}, and its result feeds "
                 f"{fed}.{first.harm}{f' So did {others}.' if others else ''}"
+                f"{' The model has no other held-out score.' if scoring.score.search else ''}"
             ),
             mend=(
                 "Split first. Learn the step from the training rows alone, in each fold, and then "
@@ -68,6 +65,20 @@ def check(case: Case) -> Iterator[Fault]:
             },
             doubt=Doubt("leaky", [leaks[0].scoring for leaks in same]),
         )
+
+
+def _searches(case: Case) -> list[Scoring]:
+    """Where nothing else is held out, a library's own cross-validation is the study's result."""
+    if not case.whole or any(each.in_fit != each.rows for each in case.reported):
+        return []
+    searches = (each for each in case.provenance.scorings if each.fits and each.score.search)
+    return [same[0] for same in grouped(searches, lambda each: each.score.site).values()]
+
+
+def _all(case: Case, scoring: Scoring) -> list[_Leak]:
+    """Scaling before a search is common and does little, so only grave leaks count there."""
+    leaks = (leak for fit in scoring.members for leak in _leaks(case.provenance, scoring, fit))
+    return [leak for leak in leaks if leak.harm or not scoring.score.search]
 
 
 def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak]:

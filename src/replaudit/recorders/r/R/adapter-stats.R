@@ -116,6 +116,10 @@ note_correlation <- function(value, frame, seen) {
   if (length(value) == 1L && is_study(mark_of(frame)$caller)) {
     score_pair("correlation", value, given)
   }
+  # Simulated columns may be chosen by this, before anything else has given their rows ids.
+  if (length(given) == 2L && length(value) > 1L && is_study(mark_of(frame)$caller)) {
+    Map(ensure_source, given, c("x", "y"))
+  }
   note_test("cor", given)
 }
 
