@@ -5,10 +5,11 @@ from textwrap import dedent, indent
 import pytest
 from recording import record
 
-from replaudit.provenance.events import Draw
+from replaudit.provenance.events import Draw, Learn
 
 PRELUDE = """
 import cProfile, sys, weakref
+from sklearn.feature_selection import f_regression
 from sklearn.linear_model import LinearRegression
 
 def hooks(work):
@@ -135,6 +136,17 @@ STUDIES = {
         del spare
         return gone() is None
     """,
+    "summary": """
+        centre, made = df.spend.mean(), np.zeros(200)
+        for k in range(200):
+            made[k] = centre + random.random()
+        fit(made)
+    """,
+    "late choice": """
+        wide = np.column_stack([np.sin(df.z * j) for j in range(1, 40)] + [df.x])
+        strengths = f_regression(wide, df.spend)[0]
+        LinearRegression().fit(wide[:, [j for j in range(40) if strengths[j] > 30]], df.spend)
+    """,
     "control": """
         seen = []
         for outer in range(3):
@@ -202,6 +214,16 @@ def test_the_studys_own_code_may_run_at_any_point_of_a_loop(outcome):
 
 def test_a_loop_keeps_no_variable_alive(outcome):
     assert outcome("released").value
+
+
+def test_values_drawn_around_a_summary_are_new_data(outcome):
+    (fit,) = outcome("summary").fits
+    assert (len(fit.outcome.strands), fit.outcome.lost) == (1, None)
+
+
+def test_a_column_that_a_late_pass_picks_is_a_choice(outcome):
+    study = outcome("late choice")
+    assert study.fits[0].features.learned == tuple(step.id for step in study.events(Learn)) != ()
 
 
 def test_break_and_continue_work_as_ever(outcome):

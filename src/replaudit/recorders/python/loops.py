@@ -42,12 +42,6 @@ def _scope(frame: FrameType) -> Mapping[str, Any]:
     return ChainMap(*scopes, frame.f_globals, frame.f_builtins)
 
 
-def _joined(own: Tag | None, more: Iterable[Lineage]) -> Lineage:
-    before = own.whole if own else EMPTY
-    joined = combine([before, *more])
-    return joined._replace(form="" if before.form == BLANK and joined.draws else before.form)
-
-
 def _mark(value: Any, lineage: Lineage, start: int = 0) -> None:
     """A list of rows needs no tag, as each row has its own. Those before `start` have it."""
     if lineage == EMPTY or not is_data(value):
@@ -69,28 +63,26 @@ class _Written:
         self.rest: Iterator[Any] = iter(())
         self._tags: dict[str, Tag | None] = {}
         self._lengths: dict[int, tuple[Any, int]] = {}
-        self._scalars: dict[str, Lineage] = {}
-        self._others: dict[str, Lineage] = {}
+        self._inputs: dict[str, Lineage] = {}
         scope = _scope(frame)
         for name, values in plain.reached(reach, scope).items():
             value = scope.get(name)
             cell = site.variables.get(name, NOWHERE).read(value)
-            if cell and not plain.is_plain_tag(cell):
+            inside = combine([_lineage_of(each, run) for each in values])
+            # Which elements of a summary a loop takes decides what they have learned.
+            is_summary = name not in reach.sources and (inside.lost or inside.lessons)
+            if is_summary or (cell and not plain.is_plain_tag(cell)):
                 raise plain.NotPlainError
             self._tags[name] = cell or tags.get(value)
             self._lengths[id(value)] = value, length(value)
-            self._scalars[name] = cell.whole if cell else EMPTY
-            self._others[name] = combine([_lineage_of(each, run) for each in values])
+            self._inputs[name] = cell.whole if cell else inside
 
-    def lineage(self, names: Iterable[str], own: Tag | None, is_array: bool = False) -> Lineage:
-        scalars = [self._scalars[name] for name in names]
-        if is_array:
-            # A lost scalar, such as a mean, does not make data of the values that it scales.
-            scalars = [scalar._replace(lost=None) for scalar in scalars]
-        return _joined(own, [*scalars, *(self._others[name] for name in names)])
-
-    def of_all(self, own: Tag | None) -> Lineage:
-        return self.lineage(self._tags, own)
+    def lineage(self, own: Tag | None, names: Iterable[str] | None = None) -> Lineage:
+        """That of a value's traced passes, with the draws and lessons of some names, or of all."""
+        before = own.whole if own else EMPTY
+        joined = combine([before, *(self._inputs[name] for name in names or self._inputs)])
+        form = "" if before.form == BLANK and joined.draws else before.form
+        return joined._replace(form=form, lost=before.lost)
 
     def __enter__(self) -> None:
         Site.thread.written = self
@@ -106,7 +98,7 @@ class _Written:
         scope = _scope(frame)
         for name, sources in self._reach.sources.items():
             value = scope.get(name)
-            lineage = self.lineage(sources, self._tags.get(name), kind(value) == "array")
+            lineage = self.lineage(self._tags.get(name), sources)
             if kind(value) != "scalar":
                 _, before = self._lengths.get(id(value), (None, 0))
                 _mark(value, lineage, before if before < length(value) else 0)
@@ -155,7 +147,7 @@ class _Run(places.Loop):
         try:
             written = _Written(self.site, reach, frame, self)
             if self._yielded:
-                self._yielded.rest = written.of_all(self._yielded.tag())
+                self._yielded.rest = written.lineage(self._yielded.tag())
             else:
                 self.site.turned[id(frame)] = written
         except plain.NotPlainError:

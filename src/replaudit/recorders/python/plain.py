@@ -73,10 +73,9 @@ class _Search:
         return found
 
     def _inside(self, value: Any, depth: int) -> Iterator[Any]:
-        found, tag = kind(value), tags.get(value)
-        if tag and (not is_plain_tag(tag) or tag.whole.fit):
+        if not all(is_plain_tag(tag) and not tag.whole.fit for tag in tags.pieces(value)):
             raise NotPlainError
-        if found in ("scalar", "generator", "random") or _is_numeric_array(value):
+        if kind(value) in ("scalar", "generator", "random") or _is_numeric_array(value):
             yield value
         elif type(value) in (list, tuple, dict) and depth:
             yield value

@@ -157,9 +157,15 @@ def get(value: Any) -> Tag | None:
     if entry is None:
         return None
     if entry.appended:
-        pieces = [entry.tag, *entry.appended] if entry.tag.size else entry.appended
-        entry.tag, entry.appended = concatenate(pieces), []
+        parts = [entry.tag, *entry.appended] if entry.tag.size else entry.appended
+        entry.tag, entry.appended = concatenate(parts), []
     return entry.tag
+
+
+def pieces(value: Any) -> list[Tag]:
+    """What is known about a value, neither checked nor joined."""
+    entry = known.get(id(value))
+    return [] if entry is None else [entry.tag, *entry.appended]
 
 
 def check(value: Any) -> None:

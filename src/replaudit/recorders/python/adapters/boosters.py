@@ -10,7 +10,7 @@ from ..calls import RECOGNISERS, Call, Follow, follows, prepares
 from ..lineage import Tag, vector
 from ..models import Model
 from ..values import is_data, kind, length, np, package_of
-from . import sklearn
+from . import estimators, sklearn
 
 LIBRARIES = "xgboost lightgbm"
 _METRICS = {
@@ -91,7 +91,7 @@ def _metric(options: Any) -> str:
 def _fit(call: Call, data: Any, model: Model, rows: Any = None, **fields: Any) -> Model:
     options = dict(call.argument(0, "params") or {})
     outcome, features = _values.get(data) or (None, None)
-    terms, rounds = sklearn.terms_of(features), call.argument(2, "num_boost_round")
+    terms, rounds = estimators.terms_of(features), call.argument(2, "num_boost_round")
     name = f"{call.owner}.{call.name}"
     model = models.fit(
         name,

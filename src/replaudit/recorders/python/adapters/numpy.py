@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from .. import (
-    arithmetic,
-    recovery,
-    tags,
-)
+from .. import arithmetic, recovery, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, POSITIONS, Tag, combine, lose, vector
 from ..values import is_data, kind, length, np

@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import (
-    arithmetic,
-    models,
-    places,
-    recovery,
-    samples,
-    tags,
-)
+from .. import arithmetic, models, places, recovery, samples, tags
 from ..calls import Call, follows
 from ..lineage import Tag
 from ..values import is_data, length, width

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from .. import (
-    elements,
-    origins,
-    recovery,
-    tags,
-)
+from .. import elements, origins, recovery, tags
 from ..calls import Call, axis_of, follows
 from ..lineage import EMPTY, POSITIONS, Tag, combine, vector
 from ..splicing import concatenate

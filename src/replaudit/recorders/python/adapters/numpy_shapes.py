@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import (
-    arithmetic,
-    elements,
-    recovery,
-    selection,
-    tags,
-)
+from .. import arithmetic, elements, recovery, selection, tags
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import BLANK, EMPTY, Lineage, Tag, lose, vector
 from ..values import is_data, kind, length, np, same_values, shape, width

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from .. import (
-    arithmetic,
-    scores,
-)
+from .. import arithmetic, scores
 from ..calls import Call, axis_of, follows
 from ..lineage import Tag
 from ..values import is_data, length, shape

@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from .. import (
-    elements,
-    labels,
-    origins,
-    recovery,
-    tags,
-)
+from .. import elements, labels, origins, recovery, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, draws_of, lose, vector
 from ..values import PANDAS, is_data, kind, length, shape

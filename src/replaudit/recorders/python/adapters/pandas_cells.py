@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import (
-    arithmetic,
-    labels,
-    lessons,
-    origins,
-    recovery,
-    tags,
-)
+from .. import arithmetic, labels, lessons, origins, recovery, tags
 from ..calls import Call, axis_of, follows
 from ..lineage import EMPTY, Lineage, Tag, combine, vector
 from ..values import PANDAS, is_data, kind, length, width

@@ -5,16 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from .. import (
-    arithmetic,
-    draws,
-    elements,
-    labels,
-    lessons,
-    places,
-    recovery,
-    tags,
-)
+from .. import arithmetic, draws, elements, labels, lessons, places, recovery, tags
 from ..calls import Call, Follow, axis_of, prepares
 from ..lineage import EMPTY, Tag, combine, draws_of
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values, shape, width

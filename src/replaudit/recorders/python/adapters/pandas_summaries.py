@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from .. import (
-    arithmetic,
-    origins,
-    scores,
-)
+from .. import arithmetic, origins, scores
 from ..calls import Call, axis_of
 from ..lineage import Tag
 from ..values import kind, shape, width

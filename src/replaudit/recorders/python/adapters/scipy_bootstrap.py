@@ -9,7 +9,7 @@ from .. import arithmetic, draws, places, scores, tags
 from ..calls import Call, Follow, prepares
 from ..lineage import Tag
 from ..values import is_data, kind, length, np, package_of, shape
-from . import sklearn
+from . import sklearn_metrics
 
 
 @prepares("scipy", "bootstrap")
@@ -23,7 +23,7 @@ def bootstrap(call: Call) -> Follow | None:
 
     def follow(call: Call) -> Tag | None:
         if package_of(statistic) == "sklearn" and len(data) == 2:
-            sklearn.measure(Call("sklearn", statistic.__name__, statistic, data, {}))
+            sklearn_metrics.measure(Call("sklearn", statistic.__name__, statistic, data, {}))
         if len(data) == 1:
             scores.reduction(call.tag_or_empty(data[0]), getattr(statistic, "__name__", ""), None)
         tag = arithmetic.summary(call)

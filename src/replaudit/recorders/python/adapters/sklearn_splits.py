@@ -8,7 +8,7 @@ from .. import draws, elements, origins, selection, tags
 from ..calls import Call, Follow, prepares
 from ..lineage import Tag
 from ..values import is_data, kind, length, np
-from . import sklearn
+from . import estimators
 
 
 def _numbered(call: Call) -> list[tuple[Any, Tag]]:
@@ -72,7 +72,7 @@ def is_random(splitter: Any) -> bool:
 @prepares("sklearn", "split")
 def split(call: Call) -> Follow | None:
     splitter, data = call.subject, call.argument(1, "X")
-    if not is_data(data) or sklearn.is_nested():
+    if not is_data(data) or estimators.is_nested():
         return None
     if not origins.is_scaffolding(call.tag(data)):
         call.originate(data, call.argument(2, "y"))

@@ -14,7 +14,7 @@ from ..lineage import EMPTY, Tag, vector
 from ..models import Model
 from ..splicing import overwrite
 from ..values import is_data, kind, length, width
-from . import sklearn
+from . import estimators, sklearn
 from .sklearn_splits import is_random
 
 _MOST_CANDIDATES = 20
@@ -80,8 +80,8 @@ class _Validation:
         self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
         self.estimator, self.search = estimator, search or None
         self.values = outcome, features
-        self.terms = sklearn.terms_of(features)
-        self.settings = (sklearn.settings_of(estimator), self.terms or width(features))
+        self.terms = estimators.terms_of(features)
+        self.settings = (estimators.settings_of(estimator), self.terms or width(features))
         self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
         self.listener = _listen()
         self.loop = places.Loop()
@@ -100,8 +100,8 @@ class _Validation:
 
     def fit(self, train: Any, variation: Any = None) -> Model:
         self.loop.advance(places.study_frame())
-        inner = sklearn.final_step(self.estimator)
-        inner = sklearn.final_step(inner.estimator) if _is_search(inner) else inner
+        inner = estimators.final_step(self.estimator)
+        inner = estimators.final_step(inner.estimator) if _is_search(inner) else inner
         outcome, features = self.data.take(train).columns
         settings = models.digest_of(self.settings, variation)
         model = models.fit(
@@ -113,7 +113,7 @@ class _Validation:
         )
         # A place has one sample, and a search keeps it for its final model.
         if not self.search:
-            classes = sklearn.is_classifier(self.estimator)
+            classes = estimators.is_classifier(self.estimator)
             samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
             capsules.of_fit(
                 model.fit,
@@ -137,8 +137,8 @@ class _Validation:
     def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
         made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]
         for scoring, value in values:
-            metric = sklearn.default_metric(self.estimator, scoring)
-            value = sklearn.signed(scoring, value)
+            metric = estimators.default_metric(self.estimator, scoring)
+            value = estimators.signed(scoring, value)
             scores.score(metric, value, len(rows), made, actual, search=self.search)
 
     def close(self) -> None:
@@ -165,7 +165,7 @@ def _fold_scores(call: Call, run: _Validation) -> None:
         tested = (name[5:] for name in results if name.startswith("test_"))
         run.score(model, test, [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested])
         if "estimator" in results:
-            models.table.put(sklearn.final_step(results["estimator"][number]), model)
+            models.table.put(estimators.final_step(results["estimator"][number]), model)
 
 
 def _fold_predictions(call: Call, run: _Validation) -> Tag:
@@ -198,7 +198,7 @@ _VALIDATIONS = {
 
 @prepares("sklearn", " ".join(_VALIDATIONS))
 def validate(call: Call) -> Follow | None:
-    if not is_data(call.argument(2, "y")) or sklearn.is_nested():
+    if not is_data(call.argument(2, "y")) or estimators.is_nested():
         return None
     run = _Validation(call, call.argument(0, "estimator"), call.name == "validation_curve")
 

@@ -1,0 +1,82 @@
+"""What any estimator of scikit-learn's kind is made of, and what its scores are called."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import places
+from ..values import kind
+
+_METRICS = {
+    "accuracy": "accuracy",
+    "zero_one_loss": "error rate",
+    "roc_auc": "auc",
+    "mean_squared_error": "mse",
+    "root_mean_squared_error": "rmse",
+    "mean_absolute_error": "mae",
+    "mean_absolute_percentage_error": "mape",
+    "brier": "brier",
+    "brier_score_loss": "brier",
+}
+DATA = ("X", "x", "raw_documents", "Xt", "y")
+"""The names of a method's first argument."""
+
+
+def metric_name(name: str) -> str:
+    name = name[4:] if name.startswith("neg_") else name
+    name = name[:-6] if name.endswith("_score") else name
+    return _METRICS.get(name, name.replace("_", " "))
+
+
+def final_step(estimator: Any) -> Any:
+    """The model at the end of pipelines and searches."""
+    while True:
+        members = getattr(estimator, "__dict__", {})
+        if members.get("best_estimator_") is not None:
+            estimator = members["best_estimator_"]
+        elif kind(members.get("steps")) == "list" and members["steps"]:
+            estimator = members["steps"][-1][1]
+        else:
+            return estimator
+
+
+def is_classifier(estimator: Any) -> bool:
+    inner = final_step(estimator)
+    if "estimator" in vars(inner) and "cv" in vars(inner) and "scoring" in vars(inner):
+        return is_classifier(inner.estimator)
+    names = [cls.__name__ for cls in type(inner).__mro__]
+    return "ClassifierMixin" in names or "classes_" in vars(inner)
+
+
+def default_metric(estimator: Any, scoring: Any = None) -> str:
+    scoring = scoring or getattr(estimator, "__dict__", {}).get("scoring")
+    if scoring is None:
+        return "accuracy" if is_classifier(estimator) else "r2"
+    function = getattr(scoring, "_score_func", scoring)
+    return metric_name(
+        scoring if isinstance(scoring, str) else getattr(function, "__name__", "score")
+    )
+
+
+def signed(scoring: Any, value: Any) -> Any:
+    """scikit-learn negates losses, so that more is always better."""
+    negated = str(scoring).startswith("neg_") or getattr(scoring, "_sign", 1) == -1
+    return -value if negated and value is not None else value
+
+
+def settings_of(value: Any) -> Any:
+    if kind(value) == "list":
+        return [settings_of(item) for item in value[:64]]
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        own = {k: v for k, v in vars(value).items() if k[0] != "_" and k[-1] != "_"}
+        return type(value).__name__, {name: settings_of(v) for name, v in own.items()}
+    return value if kind(value) in ("scalar", "dict") else type(value).__name__
+
+
+def terms_of(features: Any) -> list[str] | None:
+    return list(map(str, features.columns.tolist()[:64])) if kind(features) == "frame" else None
+
+
+def is_nested() -> bool:
+    """Whether scikit-learn called the study's code. Its outermost call is what gets recorded."""
+    return "sklearn" in places.calling_packages()

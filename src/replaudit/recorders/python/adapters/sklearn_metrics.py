@@ -1,0 +1,62 @@
+"""scikit-learn's metrics and displays, and its other functions."""
+
+from __future__ import annotations
+
+from .. import arithmetic, origins, recovery, scores
+from ..calls import Call, Follow, prepares
+from ..lineage import Lineage, vector
+from ..values import is_constant, is_data, length, shape
+from .datasets import from_sklearn
+from .estimators import is_nested, metric_name
+from .sklearn import predictions, score
+
+_NOT_SCORES = ("pairwise", "cluster", "_scorer")
+
+
+def _from_estimator(call: Call) -> None:
+    estimator, features, outcome = (
+        call.argument(n, key) for n, key in enumerate(("estimator", "X", "y"))
+    )
+    if is_data(outcome) and "Display" in type(call.result).__name__:
+        made = predictions(call, estimator, features) or vector(0, Lineage())
+        metric = "confusion matrix" if "Confusion" in type(call.result).__name__ else "curve"
+        scores.score(metric, None, length(outcome), made.whole, call.rows(outcome))
+
+
+@prepares("sklearn", "*")
+def other(call: Call) -> Follow | None:
+    """Functions are told apart by their modules, so that each new one is known."""
+    module = str(getattr(call.function, "__module__", ""))
+    if call.name == "__call__" and hasattr(call.subject, "_score_func"):
+        return score
+    if call.name == "from_estimator" and ".metrics" in module:
+        return _from_estimator
+    if not call.is_method and not isinstance(call.function, type):
+        is_metric = ".metrics" in module or call.name == "calibration_curve"
+        if is_metric and call.name != "auc" and not any(part in module for part in _NOT_SCORES):
+            return measure
+        if ".datasets" in module:
+            return from_sklearn
+        if ".preprocessing" in module and call.is_traced():
+            return lambda call: arithmetic.rowwise(call, call.subject, call.name != "binarize")
+    return recovery.unknown if call.is_traced() else None
+
+
+def measure(call: Call) -> None:
+    actual = call.argument(0, "y_true", "labels_true", "y1")
+    predicted = call.argument(1, "y_pred", "y_score", "y_prob", "y_proba", "probas_pred", "y2")
+    if not (is_data(actual) and is_data(predicted)) or is_nested():
+        return
+    if length(actual) != length(predicted) or len(shape(actual)) > len(shape(predicted)) + 1:
+        return
+    if origins.is_new(call.tag(predicted)) and is_constant(predicted):
+        return  # A constant baseline was made for no rows in particular.
+    call.originate(actual, predicted)
+    name = "confusion_matrix" if call.name == "from_predictions" else call.name
+    metric = metric_name(name)
+    if metric == "mse" and call.kwargs.get("squared") is False:
+        metric = "rmse"
+    if metric == "accuracy" and call.kwargs.get("normalize") is False:
+        metric = "hits"
+    sides = call.rows(predicted), call.rows(actual)
+    scores.score(metric, call.result, length(actual), *sides, pair=(predicted, actual))

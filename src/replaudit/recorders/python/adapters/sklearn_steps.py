@@ -1,0 +1,108 @@
+"""scikit-learn's transformers and selectors, and its functions that learn from rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import arithmetic, capsules, lessons, models, places, recovery, tags
+from ..calls import Call, follows
+from ..lineage import Lineage, Tag, combine, vector
+from ..models import Model
+from ..values import is_data, kind, length, np, shape, width
+from . import transformers
+from .estimators import DATA, final_step, is_nested
+
+_SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
+_FILTERS = "f_classif f_regression r_regression chi2 mutual_info_classif mutual_info_regression"
+
+
+def _inputs(call: Call, features: Any) -> list[Lineage]:
+    tag = call.upright(features)
+    return tag.spread(width(features)) if len(tag.columns) > 1 else list(tag.columns)
+
+
+def with_steps(call: Call, model: Model) -> Model:
+    """Note what a transformer learned in the call that fitted it."""
+    estimator, features = call.subject, call.argument(1, *DATA)
+    steps: Any = getattr(estimator, "__dict__", {}).get("steps")
+    for _, step in steps[:-1] if kind(steps) == "list" else ():
+        models.table.drop(step)  # A pipeline fits these very objects anew.
+    is_step = hasattr(estimator, "transform") or not model.fit
+    if not is_step or places.is_study(estimator.fit):
+        return model
+    learned = transformers.learn(estimator, _inputs(call, features), model.outcome)
+    own = [lesson for part in learned.values() for lesson in part]
+    capsules.of_step(estimator, features, call.argument(2, "y"), own)
+    return model._replace(steps=learned)
+
+
+def _lessons_of(step: Any) -> dict[str, Any]:
+    model = models.table.get(final_step(step))
+    inner = models.table.get(step.estimator) if getattr(step, "prefit", False) else None
+    if inner:
+        name = type(step).__name__
+        return {f":{name}": models.weights(inner, name)}
+    return (model and model.steps) or {}
+
+
+def all_lessons(step: Any) -> list[Any]:
+    return [lesson for own in _lessons_of(step).values() for lesson in own]
+
+
+def _filled_nothing(step: Any, given: Any, made: Any) -> bool:
+    if not (type(step).__name__.endswith("Imputer") and getattr(step, "copy", False)):
+        return False
+    try:
+        return bool(np.array_equal(given, made))
+    except (TypeError, ValueError):
+        return False  # Missing values and sparse tables may refuse to be compared.
+
+
+def transform(call: Call) -> Tag | None:
+    features, step = call.argument(1, *DATA), call.subject
+    if not is_data(features):
+        return recovery.unknown(call)
+    if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
+        return None
+    if not is_nested():
+        call.originate(features)
+        if call.name.startswith("fit_"):
+            model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
+            models.table.put(final_step(step), with_steps(call, model))
+    tag = arithmetic.rowwise(call, features, blend=True)
+    if not (tag and tag.has_rows and length(call.result) == length(features)):
+        return tag
+    same_width = shape(features) == shape(call.result)
+    if call.name == "inverse_transform":
+        apart = same_width and type(step).__name__.endswith(transformers.BY_COLUMN)
+        return arithmetic.rowwise(call, features) if apart else tag
+    known = {} if _filled_nothing(step, features, call.result) else _lessons_of(step)
+    columns = transformers.through(
+        step, _inputs(call, features), lambda path, *_: known.get(path, ()), same_width
+    )
+    if len(columns) != width(call.result):
+        columns = [combine(columns)]
+    made = Tag(tag.size, tuple(columns), selected=tag.selected)
+    return made if type(step).__name__.endswith("Scaler") else arithmetic.altered(made)
+
+
+def support(call: Call) -> Tag | None:
+    """The mask or the names that a selector gives."""
+    own = all_lessons(call.subject) if transformers.is_selector(call.subject) else ()
+    return lessons.held(vector(length(call.result), Lineage()), own) if own else None
+
+
+@follows("sklearn", _SCALINGS)
+def scale(call: Call) -> Tag | None:
+    return arithmetic.standardised(call, call.kwargs.get("axis", 0))
+
+
+@follows("sklearn", "normalize")
+def normalize(call: Call) -> Tag | None:
+    is_single = is_data(call.result) and not isinstance(call.result, tuple)
+    return arithmetic.standardised(call, call.kwargs.get("axis", 1)) if is_single else call.lost()
+
+
+@follows("sklearn", _FILTERS)
+def filter_statistic(call: Call) -> Tag | None:
+    return arithmetic.statistic(call, call.argument(0, "X"), call.argument(1, "y"), across=True)
