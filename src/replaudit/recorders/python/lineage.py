@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from itertools import chain
-from operator import attrgetter
-from typing import Any, Callable, Iterable, NamedTuple, Sequence
+from typing import Any, Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from . import places
 from .values import np
@@ -12,9 +11,6 @@ from .writer import trace
 
 NO_ROW = 0
 UNKNOWN_ROW = -1
-
-# Work that is done for each column of a table builds tuples by position, as `_replace` is slow.
-_new: Any = tuple.__new__
 
 POSITIONS = "positions"
 """The form of row numbers, which choose data and are not data themselves."""
@@ -73,14 +69,47 @@ class Lineage(NamedTuple):
 
 
 EMPTY = Lineage()
-_STRANDS = attrgetter("strands")
+
+
+class Alike(Sequence[Lineage]):
+    """Several columns that differ only in their one strand's names, and so are moved as one."""
+
+    def __init__(self, common: Lineage, names: Sequence[tuple[str, ...]]) -> None:
+        self.common, self.names = common, names
+
+    @classmethod
+    def of(cls, columns: Sequence[Lineage]) -> Sequence[Lineage]:
+        if type(columns) is Alike or len(columns) < 2 or len(columns[0].strands) != 1:
+            return columns
+        first = columns[0]
+        rows, rest, marks = first.strands[0].rows, first[1:], first.strands[0][2:]
+        for c in columns:
+            if len(c.strands) != 1 or c.strands[0].rows is not rows or c.pair or c.given:
+                return columns
+            if c[1:] != rest or c.strands[0][2:] != marks:
+                return columns
+        return cls(first, [c.strands[0].columns for c in columns])
+
+    def named(self, names: tuple[str, ...]) -> Lineage:
+        strand = self.common.strands[0]
+        return Lineage((Strand(strand.rows, names, *strand[2:]),), *self.common[1:])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Lineage]:
+        return map(self.named, self.names)
+
+    def __getitem__(self, at: Any) -> Any:
+        names: Any = self.names[at]
+        return tuple(map(self.named, names)) if isinstance(at, slice) else self.named(names)
 
 
 class Tag(NamedTuple):
     """The lineage of a whole value: one for each column, or one that holds for all of them."""
 
     size: int
-    columns: tuple[Lineage, ...]
+    columns: Sequence[Lineage]
     across: bool = False
     """The first axis runs over columns: a transposed table or, with one axis, a single row."""
     selected: bool = False
@@ -98,10 +127,11 @@ class Tag(NamedTuple):
 
     @property
     def has_rows(self) -> bool:
-        return any(map(_STRANDS, self.columns))
+        return type(self.columns) is Alike or any(column.strands for column in self.columns)
 
     def holding(self, columns: Iterable[Lineage]) -> Tag:
-        return Tag(self.size, tuple(columns) or (EMPTY,), self.across, self.selected)
+        kept = columns if type(columns) is Alike else tuple(columns) or (EMPTY,)
+        return Tag(self.size, kept, self.across, self.selected)
 
     def blended(self) -> Tag:
         return self.holding([self.whole])
@@ -128,7 +158,7 @@ class Tag(NamedTuple):
         part = slice(position, position + 1 or None)
         return Tag(1, self._moved(lambda rows: rows[part], part))
 
-    def _moved(self, pick: Callable[[Any], Any], key: Any) -> tuple[Lineage, ...]:
+    def _moved(self, pick: Callable[[Any], Any], key: Any) -> Sequence[Lineage]:
         done: dict[int, Any] = {}
         moves = not isinstance(key, slice)
 
@@ -137,55 +167,47 @@ class Tag(NamedTuple):
                 done[id(rows)] = pick(rows)
             return done[id(rows)]
 
-        shared = _shared_rows(self.columns)
-        if shared is not None:
-            rows = pick(shared)
-            return self._with_each(lambda strand: _new(Strand, (rows, *strand[1:]))).columns
-
         def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
             return _occupied([Strand(moved(s.rows), *s[1:]) for s in strands])
 
-        return tuple(
-            c._replace(
-                strands=move(c.strands),
-                lost=_reordered(c.lost) if moves else c.lost,
-                pair=c.pair and (c.pair[0][key], c.pair[1][key]),
-                given=c.given and move(c.given),
+        return self._each(
+            lambda c: Lineage(
+                move(c.strands),
+                c.draws,
+                _reordered(c.lost) if moves else c.lost,
+                c.form,
+                c.pair and (c.pair[0][key], c.pair[1][key]),
+                c.given and move(c.given),
+                *c[6:],
             )
-            for c in self.columns
-        )
+        ).columns
 
     def drawn(self, draws: tuple[int, ...]) -> Tag:
-        if not draws:
-            return self
-        joined = {own: latest(own + draws) for own in {c.draws for c in self.columns}}
-        return self.holding(
-            [_new(Lineage, (c.strands, joined[c.draws], *c[2:])) for c in self.columns]
-        )
+        return self._each(lambda c: c._replace(draws=latest(c.draws + draws))) if draws else self
 
     def taught(self, learned: tuple[int, ...]) -> Tag:
-        return self.holding(taught(c, learned) for c in self.columns) if learned else self
+        return self._each(lambda c: taught(c, learned)) if learned else self
 
     def marked(self, **fields: Any) -> Tag:
         """Set fields of every strand."""
-        return self._with_each(lambda strand: strand._replace(**fields))
-
-    def via(self, event: int) -> Tag:
-        return self._with_each(lambda strand: _new(Strand, (*strand[:2], (event,), *strand[3:])))
-
-    def _with_each(self, change: Callable[[Strand], Strand]) -> Tag:
-        return self.holding(
-            [_new(Lineage, (tuple(map(change, c.strands)), *c[1:])) for c in self.columns]
+        tag = self._replace(columns=tuple(self.columns)) if "columns" in fields else self
+        return tag._each(
+            lambda c: c._replace(strands=tuple(s._replace(**fields) for s in c.strands))
         )
 
+    def at(self, positions: Sequence[int]) -> Tag:
+        """Select columns."""
+        columns = self.columns
+        if type(columns) is Alike and len(positions) > 1:
+            return self.holding(Alike(columns.common, [columns.names[at] for at in positions]))
+        return self.holding([columns[at] for at in positions])
 
-def _shared_rows(lineages: Sequence[Lineage]) -> Any:
-    """The one vector of rows that all columns have, if they carry nothing else by row."""
-    rows = lineages[0].strands[0].rows if lineages and lineages[0].strands else None
-    for c in lineages:
-        if len(c.strands) != 1 or c.strands[0].rows is not rows or c.lost or c.pair or c.given:
-            return None
-    return rows
+    def _each(self, change: Callable[[Lineage], Lineage]) -> Tag:
+        """The change must not depend on a column's names."""
+        columns = Alike.of(self.columns)
+        if type(columns) is Alike:
+            return self.holding(Alike(change(columns.common), columns.names))
+        return self.holding(map(change, columns))
 
 
 def _reordered(lost: Lost | None) -> Lost | None:
@@ -266,13 +288,13 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
     """The lineage of values that were computed, row by row, from all of these."""
     if len(lineages) == 1:
         return lineages[0]
-    rows = _shared_rows(lineages)
-    if rows is not None:
-        return with_strands([united([each.strands[0] for each in lineages], rows)], lineages)
+    if type(lineages) is Alike:
+        whole = lineages.named(tuple(dict.fromkeys(chain(*lineages.names)))[:64])
+        return whole._replace(form="", lessons=()) if whole.form or whole.lessons else whole
     alike: list[list[Strand]] = []
     for strand in (strand for lineage in lineages for strand in lineage.strands):
         for group in alike:
-            if same_rows(group[0].rows, strand.rows):
+            if group[0].rows is strand.rows or same_rows(group[0].rows, strand.rows):
                 group.append(strand)
                 break
         else:

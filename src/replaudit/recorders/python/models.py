@@ -49,7 +49,10 @@ def _digest_rows(data: Sequence[Any], rows: int) -> str:
     for value in data:
         if kind(value) == "sparse":
             value = value @ np.sqrt(np.arange(2, value.shape[1] + 2))
-        value = value if kind(value) == "frame" else np.asarray(value).reshape(rows, -1)
+        if kind(value) != "frame":
+            value = np.asarray(value).reshape(rows, -1)
+        elif all(isinstance(t, np.dtype) and t.kind in "biuf" for t in set(value.dtypes)):
+            value = value.to_numpy("float64")
         for position in range(width(value)):
             hashes = (hashes ^ _bits(column_values(value, position))) * np.uint64(2**61 - 2**31 + 1)
             hashes ^= hashes >> np.uint64(29)

@@ -10,6 +10,7 @@ from .lineage import (
     EMPTY,
     POSITIONS,
     UNKNOWN_ROW,
+    Alike,
     Lineage,
     Strand,
     Tag,
@@ -51,7 +52,7 @@ def source(
         samples.of_source(event, columns, values)
     rows = new_ids(event, size)
     lineages = tuple(Lineage((Strand(rows, (column,), (event,)),)) for column in columns)
-    return Tag(size, lineages or (EMPTY,))
+    return Tag(size, Alike.of(lineages) or (EMPTY,))
 
 
 def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -> None:
@@ -94,7 +95,7 @@ def derive(tag: Tag, **fields: Any) -> Tag:
     event = repeat.last
     if not repeat.enough:
         event = repeat.note(places.record("derive", data=encode(tag.whole), **fields))
-    return tag.via(event)
+    return tag.marked(via=(event,))
 
 
 def name_selection(value: Any, name: str) -> None:

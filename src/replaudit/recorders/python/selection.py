@@ -143,8 +143,7 @@ def _two_keys(key: Any, dimensions: int) -> tuple[Any, Any] | None:
 def columns_at(tag: Tag, key: Any, count: int) -> Tag:
     if is_everything(key) or len(tag.columns) == 1:
         return tag
-    at = [key] if type(key) is int else positions(key, count).tolist()
-    return tag.holding([tag.columns[position] for position in at])
+    return tag.at([key] if type(key) is int else positions(key, count).tolist())
 
 
 def _is_lookup(call: Call, tag: Tag | None) -> bool:

@@ -97,7 +97,7 @@ def enter(call: Call) -> None:
     mapping, cell = call.args[0], call.cells.get(2)
     tag = tags.get(mapping)
     if tag and tag.across:
-        cells = tag.columns + (cell or tag).blended().columns
+        cells = (*tag.columns, (cell or tag).whole)
         grew = len(cells) == len(mapping)
         tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
     elif cell and cell.whole.rooted:

@@ -250,7 +250,7 @@ def apply_facts(
     for place, part in _parts(value, prefix):
         tag, model = facts.get(place, (None, None))
         if tag and tag.has_rows and event:
-            tag = origins.derive(tag.via(event), path=path)._replace(selected=False)
+            tag = origins.derive(tag.marked(via=(event,)), path=path)._replace(selected=False)
         if tag:
             tags.put(part, tag)
         if model:
