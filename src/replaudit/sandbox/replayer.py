@@ -1,7 +1,6 @@
 """The second sandbox run: an interpreter that opens capsules, and answers requests in turn."""
 
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -71,30 +70,29 @@ def replaying(done: Rerun, language: str, seconds: float) -> Iterator[Replayer]:
     """It sees the trace and the study's packages, and nothing else of the study."""
     options, interpreter = replace(done.options, timeout=seconds), done.interpreters[language]
     bubblewrap = find_bubblewrap(lambda step: None) if options.sandboxed else None
-    scratch = Path(tempfile.mkdtemp(prefix="replaudit-")).resolve()
-    requests, replies, temporary = (scratch / name for name in ("requests", "replies", "tmp"))
-    for folder in (requests, replies, temporary):
-        folder.mkdir()
-    trace = done.trace.resolve()
-    isolation = Isolation(bubblewrap, {replies: Path("/replies")}, temporary, options.output)
-    start = (interpreter.executable, *_STARTS[language], LAUNCHERS[language])
-    command = isolation.command(
-        [str(word) for word in (*start, requests, isolation.inside(replies))],
-        replies,
-        [interpreter],
-        [RECORDERS, trace, requests],
-        {"REPLAUDIT_TRACE": str(trace), "REPLAUDIT_REPLAY": "1"},
-    )
-    logs = (scratch / "stdout", scratch / "stderr")
-    dismissed = threading.Event()
-    running = threading.Thread(
-        target=supervise,
-        args=(command, logs, options, lambda: workspace.disk_use(scratch), dismissed.is_set),
-    )
-    running.start()
-    try:
-        yield Replayer(requests, replies, running)
-    finally:
-        dismissed.set()
-        running.join()
-        workspace.remove(scratch)
+    with workspace.scratch() as scratch:
+        requests, replies, temporary = (scratch / name for name in ("requests", "replies", "tmp"))
+        for folder in (requests, replies, temporary):
+            folder.mkdir()
+        trace = done.trace.resolve()
+        isolation = Isolation(bubblewrap, {replies: Path("/replies")}, temporary, options.output)
+        start = (interpreter.executable, *_STARTS[language], LAUNCHERS[language])
+        command = isolation.command(
+            [str(word) for word in (*start, requests, isolation.inside(replies))],
+            replies,
+            [interpreter],
+            [RECORDERS, trace, requests],
+            {"REPLAUDIT_TRACE": str(trace), "REPLAUDIT_REPLAY": "1"},
+        )
+        logs = (scratch / "stdout", scratch / "stderr")
+        dismissed = threading.Event()
+        running = threading.Thread(
+            target=supervise,
+            args=(command, logs, options, lambda: workspace.disk_use(scratch), dismissed.is_set),
+        )
+        running.start()
+        try:
+            yield Replayer(requests, replies, running)
+        finally:
+            dismissed.set()
+            running.join()

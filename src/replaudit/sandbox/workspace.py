@@ -48,7 +48,7 @@ def laid_out(out: Path) -> Iterator[Folders]:
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A temporary folder that goes even if untrusted code nested it too deeply to be named."""
-    folder = Path(tempfile.mkdtemp(prefix="replaudit-"))
+    folder = Path(tempfile.mkdtemp(prefix="replaudit-")).resolve()
     try:
         yield folder
     finally:
