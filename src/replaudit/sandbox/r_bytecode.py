@@ -20,7 +20,7 @@ def compiled_r_recorder(r: Interpreter, progress: Progress) -> Path | None:
 
     def build(prefix: Path) -> Manifest:
         command = [r.executable, "--vanilla", _RECORDER / "compile.R", _RECORDER, prefix]
-        subprocess.run(command, cwd=prefix, capture_output=True, check=True)
+        subprocess.run([*map(str, command)], cwd=prefix, capture_output=True, check=True)
         return Manifest(wanted)
 
     try:
