@@ -277,6 +277,9 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
         for lesson in tag.columns[0].lessons:
             if not lesson.extent and lesson not in held:
                 lesson.extent = length(call.result)
+                # Its labels say nothing until they are sorted or filtered, which makes new ones.
+                if kind(call.result) == "series":
+                    _headings.put(call.result.index, True)
     tag = _carried(call, tag, held) if held else tag
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS
