@@ -1,8 +1,9 @@
 """A script's lines, however its author's editor saved them."""
 
-import codecs
 import re
 from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
 
 from replaudit.refusal import Refusal
 
@@ -30,10 +31,4 @@ def split_lines(text: str) -> tuple[str, ...]:
 
 
 def decode(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", "replace")
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
+    return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
