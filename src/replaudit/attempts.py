@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from replaudit.analysis import Analysis, analyse
 from replaudit.probes import samples
+from replaudit.provenance import trace
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Finding, Remark
 from replaudit.sandbox.options import Options
@@ -90,6 +91,7 @@ def best_attempt(
     findings = _rechecked(best, progress)
     for each in filter(None, (best.done, best.done.second)):
         samples.discard(each.trace)
+        trace.pack(each.trace)
     audit = replace(
         best.audit, findings=findings, interventions=(*best.audit.interventions, *tried)
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from replaudit.provenance.gaps import gaps
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.trace import pack
 
 SOURCE = {"event": "source", "id": 1, "kind": "file", "name": "a.csv", "key": "k", "rows": 4}
 
@@ -55,3 +56,21 @@ def test_links_are_not_followed(tmp_path):
     (tmp_path / "elsewhere").write_text(json.dumps(fit(None)))
     (tmp_path / "1-7.jsonl").symlink_to(tmp_path / "elsewhere")
     assert Provenance.read(tmp_path).fits == []
+
+
+def test_a_run_of_ids_needs_no_store(tmp_path):
+    provenance, found = read(tmp_path, [SOURCE, fit([-3, 2])], integers=())
+    [rows] = provenance.describe(provenance.fitted_rows(*provenance.fits))
+    assert (rows.ranges, found) == ("2-3", [])
+
+
+def test_a_long_trace_is_packed_and_damage_to_it_is_a_gap(tmp_path):
+    padding = {"event": "intervention", "id": 20, "message": "x" * 9 * 2**20}
+    read(tmp_path, [SOURCE, fit([1, 3]), padding])
+    pack(tmp_path)
+    [packed] = tmp_path.glob("*.jsonl*")
+    provenance = Provenance.read(tmp_path)
+    assert packed.stat().st_size < 2**20
+    assert (len(provenance.fitted_rows(*provenance.fits)), gaps(provenance)) == (3, ())
+    packed.write_bytes(packed.read_bytes()[:-20])
+    assert "could not be read" in gaps(Provenance.read(tmp_path))[0].message

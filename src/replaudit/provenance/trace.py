@@ -1,6 +1,9 @@
 """Read a trace folder. Untrusted code ran beside the recorder, so nothing in it is believed."""
 
+import gzip
 import re
+import shutil
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,7 +18,8 @@ from replaudit.study import tree
 
 E = TypeVar("E", bound=Event)
 
-_EVENT_FILE = re.compile(r"(\d+)-(.+)\.jsonl")
+_EVENT_FILE = re.compile(r"(\d+)-(.+)\.jsonl(\.gz)?")
+_LARGEST_PLAIN = 8 * 2**20
 _LONGEST_RUN = 2**28
 
 
@@ -59,15 +63,32 @@ class Trace:
 def read_trace(folder: Path) -> Trace:
     processes = [
         _read_process(int(match[1]), path)
-        for path in sorted(folder.glob("*.jsonl"))
+        for path in sorted(folder.glob("*.jsonl*"))
         if (match := _EVENT_FILE.fullmatch(path.name)) and tree.is_plain(path)
     ]
     processes.sort(key=lambda process: (process.run, [e.id for e in process.events[:1]]))
     return Trace(tuple(processes))
 
 
+def pack(folder: Path) -> None:
+    """Compress the events of long runs, which repeat themselves."""
+    for path in list(folder.glob("*.jsonl")):
+        if path.stat().st_size > _LARGEST_PLAIN:
+            with path.open("rb") as plain, gzip.open(f"{path}.gz", "wb", 1) as packed:
+                shutil.copyfileobj(plain, packed)
+            path.unlink()
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+        try:
+            yield from lines
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            yield b""  # This is no event, so the damage shows as a gap.
+
+
 def _read_process(run: int, path: Path) -> Process:
-    store = path.with_suffix(".rows")
+    store = path.with_name(path.name.removesuffix(".gz")).with_suffix(".rows")
     integers = np.fromfile(store, dtype="<i4") if tree.is_plain(store) else np.empty(0, "<i4")
 
     @cache
@@ -80,17 +101,16 @@ def _read_process(run: int, path: Path) -> Process:
 
     decoder = msgspec.json.Decoder(AnyEvent, dec_hook=lambda _, stretch: vector(*stretch))
     events, unreadable = [], []
-    with path.open("rb") as lines:
-        for line in lines:
-            try:
-                event = decoder.decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                unreadable.append(str(error))
-                continue
-            if len(set(_lengths(event))) > 1:
-                unreadable.append(f"the vectors at {event.place} differ in length")
-            else:
-                events.append(event)
+    for line in _lines(path):
+        try:
+            event = decoder.decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            unreadable.append(str(error))
+            continue
+        if len(set(_lengths(event))) > 1:
+            unreadable.append(f"the vectors at {event.place} differ in length")
+        else:
+            events.append(event)
     return Process(run, tuple(events), tuple(unreadable))
 
 

@@ -5,13 +5,16 @@ import subprocess
 from pathlib import Path
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox import workspace
 from replaudit.sandbox.cache import Manifest, Progress, environment
 from replaudit.sandbox.interpreters import Interpreter
+from replaudit.sandbox.isolation import Isolation
 
 _RECORDER = Path(__file__).resolve().parent.parent / "recorders" / "r"
+_ROOM = 2**26
 
 
-def compiled_r_recorder(r: Interpreter, progress: Progress) -> Path | None:
+def compiled_r_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Path | None:
     """Its folder in the cache. Without one the recorder runs from its sources, more slowly."""
     stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
     for source in sorted(_RECORDER.glob("R/*.R")):
@@ -19,8 +22,18 @@ def compiled_r_recorder(r: Interpreter, progress: Progress) -> Path | None:
     wanted = frozenset([stamp.hexdigest()])
 
     def build(prefix: Path) -> Manifest:
-        command = [r.executable, "--vanilla", _RECORDER / "compile.R", _RECORDER, prefix]
-        subprocess.run([*map(str, command)], cwd=prefix, capture_output=True, check=True)
+        with workspace.scratch() as temporary:
+            isolation = Isolation(bubblewrap, {prefix: Path("/compiled")}, temporary, _ROOM)
+            start = (r.executable, "--vanilla", _RECORDER / "compile.R")
+            arguments = [str(word) for word in (*start, _RECORDER, isolation.inside(prefix))]
+            command = isolation.command(arguments, prefix, [r], [_RECORDER], {})
+            subprocess.run(
+                command.arguments,
+                cwd=command.folder,
+                env=command.variables,
+                capture_output=True,
+                check=True,
+            )
         return Manifest(wanted)
 
     try:

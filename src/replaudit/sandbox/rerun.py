@@ -85,7 +85,7 @@ def _once(
             standins.write(folders.commands, interpreters)
             compile_recorder(interpreters)
             r = interpreters.get("R")
-            compiled = compiled_r_recorder(r, progress) if r else None
+            compiled = compiled_r_recorder(r, prepared.bubblewrap, progress) if r else None
             runner = Runner(folders, isolation, interpreters, survey, options, compiled)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")

@@ -144,10 +144,10 @@ def _untouched(path: Path, status: os.stat_result, original: Path) -> bool:
 
 
 def _tidy_trace(trace: Path) -> None:
-    """Leave only regular files, which drops the side records and anything odd."""
+    """Leave only regular files, and none that could unpack to any size. The side records go too."""
     trace.chmod(0o755)
     for path in list(trace.iterdir()):
-        if stat.S_ISREG(path.lstat().st_mode):
+        if stat.S_ISREG(path.lstat().st_mode) and path.suffix != ".gz":
             path.chmod(0o644)
         else:
             remove(path)
