@@ -1,8 +1,8 @@
 """Start one script of a study under its recorder, and say how it ended."""
 
+import compileall
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,11 +31,13 @@ def log_of(logs: Path, script: Script, number: int, stream: str) -> Path:
 
 
 def compile_recorder(interpreters: Mapping[str, Interpreter]) -> None:
-    """Cache the Python recorder's bytecode, which it cannot do itself in the read-only sandbox."""
+    """Cache the Python recorder's bytecode, which it cannot do itself in the read-only sandbox.
+
+    It serves a study whose Python is of our own version, as that is not run outside the sandbox.
+    """
     folder = LAUNCHERS["Python"].parent
     if "Python" in interpreters and os.access(folder, os.W_OK):
-        python = interpreters["Python"].executable
-        subprocess.run([python, "-I", "-S", "-m", "compileall", "-q", folder], capture_output=True)
+        compileall.compile_dir(folder, quiet=2)
 
 
 @dataclass(frozen=True)
