@@ -259,3 +259,12 @@ def test_a_slow_recheck_leaves_time_for_those_that_wait():
             capsules.leave_time_for(waiting)
             shares.append(capsules.seconds_left)
     assert shares == pytest.approx([500, 970, 1000], abs=10)
+
+
+def test_an_accuracy_on_real_rows_comes_with_their_class_shares(study):
+    (found,), _ = study(
+        "from imblearn.over_sampling import RandomOverSampler",
+        "X, y = RandomOverSampler(random_state=0).fit_resample(d[xs], d.fire)",
+        "print(cross_val_score(DecisionTreeClassifier(random_state=0), X, y).mean())",
+    )
+    assert "% of these rows, and was 50% of the study's" in found.method

@@ -1,5 +1,7 @@
 """A score again, with the model fitted and tested on the right rows."""
 
+from collections import Counter
+
 import numpy as np
 
 from replaudit.provenance.events import Learn
@@ -15,6 +17,8 @@ from replaudit.result import Estimate
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
+
+_ALIKE_SHARES = 0.1
 
 
 def refitted(
@@ -50,12 +54,23 @@ def refitted(
             sentences.append("Gaps in the scored rows got the training rows' median or mode.")
     elif steps:
         sentences.append(f"What {_named(steps)} learned, without the outcome, was left as it is.")
+    before, after = (_largest_share(trial, each) for each in (trial.plan, plan))
+    if metric.takes == "classes" and abs(before - after) > _ALIKE_SHARES:
+        sentences.append(
+            f"The largest class is {after:.0%} of these rows, and was {before:.0%} of the study's "
+            "scored rows. Hold each number against that share."
+        )
     if trial.all_passes > 1:
         count, every = len(trial.passes), f"{trial.all_passes:,} passes"
         part = f"all {every}" if count == trial.all_passes else f"only the first {count} of {every}"
         sentences.append(f"The reported number here is the mean of {part}.")
     found = estimate(phrases.models([scoring]), trial.reported, trial.judges, tests)
     return found, " ".join(sentences)
+
+
+def _largest_share(trial: Trial, plan: Plan) -> float:
+    labels = trial.pool.outcome[np.concatenate([fold.test for fold in plan.folds])]
+    return max(Counter(labels.tolist()).values()) / len(labels)
 
 
 def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
