@@ -91,7 +91,8 @@ BASE = {
         "d <- data.frame(g = d$g, m)",
     ],
     "in place": [
-        "d$<value> <- sample(d$<value>)",
+        # Of one number, sample() shuffles all those up to it.
+        "stopifnot(nrow(d) != 1); d$<value> <- sample(d$<value>)",
         "d[['z']] <- rev(d[['y']])",
         "d$z <- c(NA, head(d$y, -1))",
         "d[1:2, ] <- d[2:1, ]",
