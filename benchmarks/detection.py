@@ -15,6 +15,7 @@ import numpy as np
 from styles import STYLES
 
 from replaudit.pipeline import run_audit
+from replaudit.sandbox.options import Options
 
 ROWS = 400
 
@@ -149,7 +150,7 @@ def audited(code, suffix, data):
         (study / f"study{suffix}").write_text(code)
         for name in (name for name in data if name in code):
             (study / name).write_text(csv(*data[name]))
-        return run_audit(study, Path(scratch, "out"))
+        return run_audit(study, Path(scratch, "out"), Options(recheck=0))
 
 
 def main(rules):
