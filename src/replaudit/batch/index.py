@@ -1,9 +1,7 @@
 """`index.html` and `index.csv`: one row for each package of a batch."""
 
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -16,6 +14,7 @@ from replaudit.batch.job import AUDITS, Job, Outcome
 from replaudit.exports import classes, spreadsheet
 from replaudit.refusal import Refusal
 from replaudit.report import wording
+from replaudit.report.html import policy_digest
 from replaudit.result import Verdict
 
 PAGE, SHEET = "index.html", "index.csv"
@@ -116,5 +115,5 @@ def _page(name: str, rows: Sequence[Row]) -> str:
         tally=tally(rows),
         address=lambda path: quote(path, errors="surrogateescape"),
         style=Markup(style),
-        style_digest=b64encode(sha256(style.encode()).digest()).decode(),
+        style_digest=policy_digest(style),
     )

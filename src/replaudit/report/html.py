@@ -32,9 +32,9 @@ def render(audit: Audit) -> str:
     return templates.get_template("report.html").render(
         audit=audit,
         style=Markup(style),
-        style_digest=_digest(style),
+        style_digest=policy_digest(style),
         script=Markup(script),
-        script_digest=_digest(script),
+        script_digest=policy_digest(script),
         exhibits=exhibits.exhibits(audit.tables),
         scores=scores,
         fits=fits,
@@ -43,7 +43,8 @@ def render(audit: Audit) -> str:
     )
 
 
-def _digest(text: str) -> str:
+def policy_digest(text: str) -> str:
+    """What a content security policy calls an inline style or script."""
     return b64encode(sha256(text.encode()).digest()).decode()
 
 

@@ -9,8 +9,9 @@ from replaudit.sandbox import workspace
 from replaudit.sandbox.cache import Manifest, Progress, environment
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Isolation
+from replaudit.sandbox.runner import LAUNCHERS
 
-_RECORDER = Path(__file__).resolve().parent.parent / "recorders" / "r"
+_RECORDER = LAUNCHERS["R"].parent
 _ROOM = 2**26
 
 
