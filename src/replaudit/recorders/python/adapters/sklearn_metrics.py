@@ -11,6 +11,17 @@ from .estimators import is_nested, metric_name
 from .sklearn import predictions, score
 
 _NOT_SCORES = ("pairwise", "cluster", "_scorer")
+_DISPLAYS = {
+    "ConfusionMatrixDisplay": "confusion matrix",
+    "RocCurveDisplay": "roc curve",
+    "PrecisionRecallDisplay": "precision-recall curve",
+    "DetCurveDisplay": "det curve",
+    "CalibrationDisplay": "calibration curve",
+}
+
+
+def _displayed(call: Call) -> str:
+    return _DISPLAYS.get(type(call.result).__name__, "curve")
 
 
 def _from_estimator(call: Call) -> None:
@@ -19,8 +30,12 @@ def _from_estimator(call: Call) -> None:
     )
     if is_data(outcome) and "Display" in type(call.result).__name__:
         made = predictions(call, estimator, features) or vector(0, Lineage())
-        metric = "confusion matrix" if "Confusion" in type(call.result).__name__ else "curve"
+        metric = _displayed(call)
         scores.score(metric, None, length(outcome), made.whole, call.rows(outcome))
+
+
+def _is_of_metrics(module: str) -> bool:
+    return ".metrics" in module or ".calibration" in module
 
 
 @prepares("sklearn", "*")
@@ -29,11 +44,11 @@ def other(call: Call) -> Follow | None:
     module = str(getattr(call.function, "__module__", ""))
     if call.name == "__call__" and hasattr(call.subject, "_score_func"):
         return score
-    if call.name == "from_estimator" and ".metrics" in module:
-        return _from_estimator
+    if call.name in ("from_estimator", "from_predictions") and _is_of_metrics(module):
+        return _from_estimator if call.name == "from_estimator" else measure
     if not call.is_method and not isinstance(call.function, type):
-        is_metric = ".metrics" in module or call.name == "calibration_curve"
-        if is_metric and call.name != "auc" and not any(part in module for part in _NOT_SCORES):
+        is_metric = _is_of_metrics(module) and call.name != "auc"
+        if is_metric and not any(part in module for part in _NOT_SCORES):
             return measure
         if ".datasets" in module:
             return from_sklearn
@@ -52,8 +67,8 @@ def measure(call: Call) -> None:
     if origins.is_new(call.tag(predicted)) and is_constant(predicted):
         return  # A constant baseline was made for no rows in particular.
     call.originate(actual, predicted)
-    name = "confusion_matrix" if call.name == "from_predictions" else call.name
-    metric = metric_name(name)
+    metric = _displayed(call) if call.name == "from_predictions" else metric_name(call.name)
+    metric = metric.replace("precision recall curve", "precision-recall curve")
     if metric == "mse" and call.kwargs.get("squared") is False:
         metric = "rmse"
     if metric == "accuracy" and call.kwargs.get("normalize") is False:

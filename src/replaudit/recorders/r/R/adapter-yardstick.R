@@ -35,7 +35,7 @@ yardstick_metrics <- c(
   ccc = "ccc",
   concordance_survival = "concordance",
   roc_curve = "roc curve",
-  pr_curve = "precision curve"
+  pr_curve = "precision-recall curve"
 )
 
 yardstick_hooks <- function() {
