@@ -12,20 +12,11 @@ from replaudit.provenance.events import Place
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Spot
 from replaudit.rules.vocabulary import Says, claim_says
+from replaudit.words.lists import holds, pattern, spelt
 
 # A number that names no quantity is tied to a score only by this many digits.
 _BARE_NUMBER = 200
-_CLAUSE = re.compile(r"[,;.] |\b(?:but|although|though|whereas|while|so)\b")
-_UNDONE = re.compile(
-    r"\b(?:future|should|would|could|may|might|likely|probably|remains?|yet|cannot|expect\w*"
-    r"|overstat\w+|overestimat\w+|rather than|instead of"
-    r"|(?:not|no|without)\b(?! (?:been )?(?:seen|used|part|included|in)\b))\b",
-    re.IGNORECASE,
-)
-# These speak of the fitting, and do not label a score.
-_FITTING = re.compile(
-    r"\b(after|during|for|in|from|to) train(?:ing)?\b(?! (?:set|data|sample))", re.I
-)
+_PAUSE = re.compile(r"[,;.] ")
 
 
 class Claim(NamedTuple):
@@ -52,11 +43,12 @@ def claims(case: Case) -> dict[tuple[Place, ...], Claim]:
 
 def _says(text: str) -> Says:
     """A clause that denies a test on new data, or only hopes for one, does not claim it."""
-    clauses = _CLAUSE.split(_FITTING.sub(r"\1 fitting", text))
+    parts = map(spelt, _PAUSE.split(text))
+    clauses = (clause.strip() for part in parts for clause in pattern("conjunction").split(part))
     says = Says.NOTHING
     for clause in clauses:
         said = claim_says(clause)
-        says |= Says.TRAINING if said and _UNDONE.search(clause) else said
+        says |= Says.TRAINING if said and holds(clause, "not_done") else said
     return says
 
 

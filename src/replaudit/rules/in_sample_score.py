@@ -119,7 +119,7 @@ class _Judge:
         # Subgroups are scored like this too, but they are neither drawn nor called folds.
         fit, predict = scoring.fits[0], scoring.predictions[0]
         drawn = set(predict.features.draws) - {*fit.features.draws, *fit.outcome.draws}
-        said = self._case.presentation.mentions([predict, scoring.score], r"\b(k?folds?|cv)\b")
+        said = self._case.presentation.mentions([predict, scoring.score], "fold")
         return sum(map(len, parts)) == len(distinct(*parts)) and bool(drawn or said)
 
     def _is_refit(self, scoring: Scoring) -> bool:
@@ -146,7 +146,7 @@ class _Judge:
         if not within(fitted, provenance.scored_rows(scoring)):
             return False
         shares = {(s.in_fit == 0, s.in_fit == s.rows) for s in self._by_fit[fit]}
-        said = self._case.presentation.mentions([scoring.score], r"optimism|apparent|632")
+        said = self._case.presentation.mentions([scoring.score], "optimism")
         return len(shares) > 1 or said
 
 

@@ -10,7 +10,6 @@ from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Doubt, Fault, Rule
 
-_ON_PURPOSE = r"\b(permut\w*|null|chance|placebo|baseline|scrambl\w*|shuffled (labels|outcomes?))\b"
 _FEWEST_PERMUTATIONS = 5
 
 
@@ -52,7 +51,7 @@ def _is_permutation_test(case: Case, passes: list[Scoring], also_aligned: bool) 
     index = case.provenance.index
     if not _shuffles(first) or index.sources(predicted) != index.sources(labelled):
         return False
-    if case.presentation.mentions([first.score], _ON_PURPOSE):
+    if case.presentation.mentions([first.score], "chance"):
         return True
     one_model = [scoring for scoring in passes if scoring.fits == first.fits]
     repeated = len({_shuffles(scoring) for scoring in one_model}) >= _FEWEST_PERMUTATIONS

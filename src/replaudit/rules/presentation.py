@@ -10,9 +10,10 @@ from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.uses import Use, uses
-from replaudit.rules.vocabulary import Says, name_says, prose_says, spelt
+from replaudit.rules.vocabulary import Says, name_says, prose_says
 from replaudit.study.statement import Statement, Word
 from replaudit.study.survey import Survey
+from replaudit.words.lists import holds, spelt
 
 # How many statements a comment heads, and through how many assignments a score keeps its label.
 _HEADING_REACH = 6
@@ -51,11 +52,11 @@ class Presentation:
         ]
         return min(reversed(around), key=lambda s: s.end_line - s.line, default=None)
 
-    def mentions(self, events: Iterable[Event], pattern: str) -> bool:
-        """Whether words or comments at some events, or at calls that led to them, match."""
+    def mentions(self, events: Iterable[Event], word_list: str) -> bool:
+        """Whether words or comments at some events, or at calls that led to them, are in a list."""
         statements = (self.statement(place) for event in events for place in event.site)
         return any(
-            re.search(pattern, spelt(text))
+            holds(text, word_list)
             for s in statements
             if s
             for text in (s.comment, _heading(s), s.function or "", *(w.text for w in s.words))

@@ -15,7 +15,6 @@ from replaudit.rules.rule import Doubt, Fault, Rule
 E = TypeVar("E", bound=Event)
 
 _FEWEST_PASSES = 3
-_RESAMPLING = r"boot|resampl|subsampl|replicat|monte carlo"
 _CAUSES = {
     "ignored": (
         "The resample drawn at {draw} never reaches it.",
@@ -125,7 +124,7 @@ def _cause(
     if resample is None or resample.size < 2 or len(picks) < _FEWEST_PASSES:
         return None
     reaches = not {draw.id for draw in draws}.isdisjoint((*fit.outcome.draws, *fit.features.draws))
-    said = case.presentation.mentions([loop, draws[0], fit], _RESAMPLING)
+    said = case.presentation.mentions([loop, draws[0], fit], "repetition")
     if reaches:
         # Where the scores differ, the loop is over something else, such as a threshold.
         results = {

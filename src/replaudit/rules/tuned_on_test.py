@@ -173,7 +173,7 @@ def _best_reported(trials: _Trials) -> Fault | None:
     best = any(_THE_BEST.search(code) and not _A_RANGE.search(code) for code in printed)
     if not (one_set and varied and best):
         return None
-    called_test = case.presentation.mentions([first.score, first.predictions[0]], r"\btest\b")
+    called_test = case.presentation.mentions([first.score, first.predictions[0]], "final_test")
     what = f"The best {phrases.metric(first)} is reported from the {first.rows:,} rows that were"
     return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
 

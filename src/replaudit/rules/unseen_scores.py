@@ -7,8 +7,9 @@ from replaudit.result import Remark
 from replaudit.rules import flow
 from replaudit.rules.case import Case
 from replaudit.rules.script import Script
-from replaudit.rules.vocabulary import Says, name_says, spelt
+from replaudit.rules.vocabulary import Says, name_says
 from replaudit.study.statement import Statement
+from replaudit.words.lists import spelt
 
 _METRIC = re.compile(r"\b(acc|accuracy|accuracies|r?msp?es?|map?es?|brier|err|errors?)\b")
 _COMPARES = re.compile(r"==|!=|(\^|\*\*) ?2|\babs\(")

@@ -1,0 +1,1 @@
+"""The words that authors use, as data: one TOML file a language."""
