@@ -83,7 +83,8 @@ recover_table <- function(result, input, draws = NULL) {
     function(name) is.atomic(to[[name]]) && all(to[[name]] %in% from[[name]]),
     shared
   )
-  if (length(shared) < 2L && !any(vapply(from[shared], is_distinctive, NA))) {
+  telling <- length(shared) > 1L || any(vapply(from[shared], is_distinctive, NA))
+  if (!telling || !length(untagged_leaves(to[shared]))) {
     return(invisible())
   }
   keys <- row_keys(from[shared])

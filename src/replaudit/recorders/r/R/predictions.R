@@ -124,7 +124,9 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
-  lineage <- if (!is.null(data)) {
+  lineage <- if (is_librarys_own(data, mark)) {
+    deferred_prediction(fit, n, data)
+  } else if (!is.null(data)) {
     emit_prediction(fit$id, n, predict_features(data, mark, n), "new")
   } else if (!is.null(fit)) {
     own_prediction(fit, fit$own, n, inputs$ignored)
@@ -135,6 +137,32 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   for (part in parts) {
     set_tag(part, lineage)
   }
+}
+
+# A library that asks for predictions on values of its own making is exploring the model, as for a
+# partial dependence or a marginal effect. sapply(models, predict) asks on the study's behalf.
+is_librarys_own <- function(data, mark) {
+  if (!is.data.frame(data) && !is_column(data) || is_study(mark$caller)) {
+    return(FALSE)
+  }
+  startsWith(call_name(sys.call(mark$depth)), "predict") &&
+    !all(vapply(column_tags(Filter(is_column, columns_of(data))), is_traced, NA))
+}
+
+# Such predictions seldom leave the library, so their event waits for their first use.
+deferred_prediction <- function(fit, n, data) {
+  features <- if (row_count(data) == n) lineage_of(data)
+  if (!has_rows(features)) {
+    return(lost_forecast("predict()"))
+  }
+  list(pending = pending_new_prediction(fit$id, n, features), forecast = TRUE)
+}
+
+pending_new_prediction <- function(id, n, features) {
+  force(id)
+  force(n)
+  force(features)
+  function() emit_prediction(id, n, features, "new")
 }
 
 # The model frame has the true rows, also where the formula looked past `newdata`.
