@@ -48,13 +48,13 @@ def test_the_old_sampler_is_kept_when_it_gives_the_shipped_output(tmp_path, rscr
     assert any("sampler" in change.message for change in found.interventions)
 
 
-def test_an_accepted_finding_keeps_its_reason_and_leaves_the_verdict(tmp_path, rscript):
+def test_an_accepted_finding_keeps_its_reason_and_still_counts(tmp_path, rscript):
     files = {
         "a.R": 'd <- read.csv("plots.csv")\ntest <- mean((fitted(lm(crop ~ rain, d)) - d$crop)^2)',
         "replaudit.toml": '[[accept]]\nrule = "in-sample-score"\nfile = "a.R"\nreason = "A demo."',
     }
     found = audit(tmp_path, files, rscript=rscript)
-    assert (found.verdict, found.findings[0].accepted) == ("clean", "A demo.")
+    assert (found.verdict, found.findings[0].reason_given) == ("faults", "A demo.")
 
 
 def test_an_output_that_follows_a_failed_statement_is_not_called_different(tmp_path, rscript):

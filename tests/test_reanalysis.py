@@ -97,7 +97,8 @@ def test_a_paper_is_compared_afterwards_and_remembered(out):
 def test_a_finding_is_accepted_afterwards_and_stands_again_without(out):
     settings = out.parent / "study/replaudit.toml"
     settings.write_text(ACCEPT)
-    assert command("report", out).exit_code == 0
+    assert command("report", out).exit_code == 1
+    assert command("report", out, "--accept").exit_code == 0
     [leak] = replaudit.load(out).findings
     assert (leak.accepted, leak.recheck) == ("Known farms.", RECHECK)
     assert "replaudit.toml" not in {remark.file for remark in replaudit.load(out).not_checked}
@@ -109,7 +110,7 @@ def test_a_finding_is_accepted_afterwards_and_stands_again_without(out):
 def test_an_acceptance_does_not_hide_a_gap(out):
     saved.save(replace(replaudit.load(out), gaps=(Remark(message="Lost."),)), out)
     (out.parent / "study/replaudit.toml").write_text(ACCEPT)
-    assert command("report", out).exit_code == 3
+    assert command("report", out, "--accept").exit_code == 3
 
 
 @pytest.mark.parametrize(
@@ -147,8 +148,7 @@ def test_a_failure_leaves_the_saved_audit_whole(out, monkeypatch):
     assert command("report", out).exit_code == 2
     (out.parent / "study/replaudit.toml").write_text(ACCEPT)
     monkeypatch.setitem(files._RENDERERS, "audit.sarif", lambda audit: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        command("report", out)
+    assert command("report", out).exit_code == 2
     assert snapshot(out) == before
 
 

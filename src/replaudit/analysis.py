@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from replaudit import comparing, verdict
+from replaudit import comparing, steering, verdict
 from replaudit.matching.ledger import Ledger
 from replaudit.probes.samples import Samples
 from replaudit.provenance import ledger
@@ -46,6 +46,8 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     found = tuple(_completed(finding, study, survey) for finding, _ in raised)
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
     lost += (*verdict.about("paper", compared.gaps), *unseen_scores(case))
+    lost += verdict.about("paper", steering.papers_left_out(study, done, compared.exhibits.papers))
+    lost += tuple(steering.steps_left_out(study))
     if whole and not (provenance.fits or provenance.scorings or found):
         lost += verdict.about("paper", verdict.nothing_checked(tables))
     not_checked = (
@@ -89,7 +91,7 @@ def _completed(finding: Finding, study: Study, survey: Survey) -> Finding:
         finding,
         cell=survey.cell(finding.file, finding.line),
         related=_in_cells(finding.related, survey),
-        accepted=study.settings.accepted(finding),
+        reason_given=study.settings.accepted(finding),
     )
 
 

@@ -27,6 +27,7 @@ def audit(
     recheck: bool = True,
     twice: bool = False,
     sandbox: bool = True,
+    accept: bool = False,
     sharers: int = 1,
     progress: Callable[[str], None] = lambda step: None,
 ) -> "Audit":
@@ -34,7 +35,7 @@ def audit(
 
     The arguments are the options of `replaudit audit`. `memory` is bytes, or a size such as "8G".
     Without it, each of `sharers` audits that run at once gets its share of the default.
-    Raises `Refusal` if the audit cannot start. Faults are a result, and raise nothing.
+    Raises `Refusal` if the audit cannot start or the disk is full. Faults raise nothing.
     """
     from dataclasses import replace
 
@@ -69,6 +70,7 @@ def audit(
         progress,
         [Path(papers)] if isinstance(papers, str | PathLike) else list(map(Path, papers)),
         [name for name, limit in limits.items() if limit],
+        accept,
     )
 
 

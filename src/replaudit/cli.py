@@ -2,23 +2,47 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from replaudit.refusal import Refusal
+from replaudit import crashes
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from replaudit.result import Audit
 
-EXIT_STATUS = {"clean": 0, "faults": 1, "refused": 2, "incomplete": 3}
+EXIT_STATUS = {"clean": 0, "faults": 1, "refused": crashes.STATUS, "incomplete": 3}
+
+
+class _Commands(TyperGroup):
+    """Status 1 means faults, and it is also what Python gives for any exception."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, KeyboardInterrupt):
+            raise
+        except SystemExit as ending:
+            # This is how rich ends when its reader has gone.
+            if ending.code != 1:
+                raise
+            crashes.announce("Its output was closed before the end. Send it to a file instead.")
+        except BaseException as error:
+            # A slip in the options is typer's to show.
+            if hasattr(error, "format_message"):
+                raise
+            crashes.announce(crashes.explained(error))
+        raise typer.Exit(crashes.STATUS)
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Rerun a study in a sandbox, and trace the rows behind each fit, prediction and score.",
     no_args_is_help=True,
     add_completion=False,
@@ -64,15 +88,10 @@ Twice = Annotated[
     bool,
     typer.Option("--twice", help="Run the study twice, to tell unseeded noise from differences."),
 ]
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        typer.echo(f"replaudit: {refusal}", err=True)
-        raise typer.Exit(EXIT_STATUS["refused"]) from None
+Accept = Annotated[
+    bool,
+    typer.Option("--accept", help="Let the study's own [[accept]] entries clear their findings."),
+]
 
 
 def _progress() -> AbstractContextManager[Callable[[str], None]]:
@@ -135,6 +154,7 @@ def audit(
     no_run: NoRun = False,
     no_recheck: NoRecheck = False,
     twice: Twice = False,
+    accept: Accept = False,
     no_sandbox: Annotated[
         bool,
         typer.Option(
@@ -144,12 +164,12 @@ def audit(
 ) -> None:
     """Audit a replication folder.
 
-    Exit status: 0 clean, 1 faults found, 2 bad usage or input, 3 nothing found but incomplete.
+    Exit status: 0 clean, 1 faults found, 2 bad input or a crash, 3 nothing found but incomplete.
     """
     from replaudit import api, destination
 
     out = out or destination.default(study)
-    with _refusals(), _progress() as progress:
+    with _progress() as progress:
         result = api.audit(
             study,
             out,
@@ -163,6 +183,7 @@ def audit(
             recheck=not no_recheck,
             twice=twice,
             sandbox=not no_sandbox,
+            accept=accept,
             progress=progress,
         )
     _summarise(result, out)
@@ -178,6 +199,7 @@ def report(
     ] = None,
     python: Python = None,
     rscript: Rscript = None,
+    accept: Accept = False,
 ) -> None:
     """Analyse a saved audit again, without a rerun.
 
@@ -188,8 +210,8 @@ def report(
 
     folder = folder.parent if folder.name == "audit.json" and folder.is_file() else folder
     options = Options(python=python, rscript=rscript)
-    with _refusals(), _progress() as progress:
-        result, obstacle = reanalyse(folder, paper or (), study, options, progress)
+    with _progress() as progress:
+        result, obstacle = reanalyse(folder, paper or (), study, options, progress, accept)
     _summarise(result, folder)
     if obstacle:
         _say(f"Redrawn from audit.json, and not analysed again. {obstacle}")
@@ -204,7 +226,7 @@ def diff(
 ) -> None:
     """Compare two audits, as for a resubmission.
 
-    Exit status: 0 clean, 1 faults remain, 2 bad usage or input, 3 not all was checked.
+    Exit status: 0 clean, 1 faults remain, 2 bad input or a crash, 3 not all was checked.
     """
     import msgspec
 
@@ -212,8 +234,7 @@ def diff(
     from replaudit.diff.changes import compare
     from replaudit.diff.terminal import show
 
-    with _refusals():
-        before, after = api.load(old), api.load(new)
+    before, after = api.load(old), api.load(new)
     changes = compare(before, after)
     if as_json:
         typer.echo(msgspec.json.encode(changes))
@@ -245,10 +266,11 @@ def batch(
     no_run: NoRun = False,
     no_recheck: NoRecheck = False,
     twice: Twice = False,
+    accept: Accept = False,
 ) -> None:
     """Audit every package in a folder, and write an index. Run it again to resume.
 
-    Exit status: 0 all clean, 1 faults in some, 2 bad usage or input, 3 some not fully checked.
+    Exit status: 0 all clean, 1 faults in some, 2 bad input or a crash, 3 some not fully checked.
     """
     from replaudit import destination
     from replaudit.batch import index
@@ -267,12 +289,16 @@ def batch(
         run=not no_run,
         recheck=not no_recheck,
         twice=twice,
+        accept=accept,
     )
     out = out or destination.default(folder)
-    with _refusals(), _progress() as progress:
+    with _progress() as progress:
         rows = run_batch(folder, out, conditions, jobs, scheduler, progress)
     _say(index.tally(rows))
     _say(f"Index: {out / index.PAGE}")
+    if crashed := [row for row in rows if row.status == "crashed"]:
+        crashes.announce(f"The audit of {crashed[0].package!r} crashed. {crashed[0].summary}")
+        raise typer.Exit(crashes.STATUS)
     raise typer.Exit(EXIT_STATUS[index.verdict(rows)])
 
 
@@ -309,8 +335,7 @@ def doctor() -> None:
     """Check that this machine can run audits."""
     from replaudit.sandbox.doctor import checks
 
-    with _refusals():
-        found = checks()
+    found = checks()
     for check in found:
         typer.echo(f"{'ok' if check.ok else 'FAILED':<7}{check.name}: {check.detail}")
     raise typer.Exit(0 if all(check.ok for check in found) else EXIT_STATUS["refused"])

@@ -40,7 +40,7 @@ def named_papers(study: Study, names: Sequence[Path]) -> list[Path]:
 
 
 def compare(study: Study, done: Rerun, provenance: Provenance, named: Sequence[Path]) -> Compared:
-    paths, limits = (named, []) if named else _found_papers(study, done)
+    paths, limits = (named, []) if named else found_papers(study, done)
     papers: list[Document] = []
     gaps = []
     for path in paths:
@@ -78,7 +78,7 @@ def _is_unrelated(exhibits: Exhibits) -> bool:
     return only_missing and statuses.count("no-source") >= _MANY_TABLES
 
 
-def _found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:
+def found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:
     files = (path.relative_to(study.root).as_posix() for path in tree.walk(study.root))
     found = find_papers(study.root, [file for file in files if file not in done.writers])
     limits = [

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from replaudit import comparing, destination, record, saved
+from replaudit import comparing, crashes, destination, record, saved, steering
 from replaudit.attempts import best_attempt
 from replaudit.exports import files
 from replaudit.result import Audit
@@ -23,22 +23,28 @@ def run_audit(
     progress: Callable[[str], None] = lambda step: None,
     papers: Sequence[Path] = (),
     fixed: Collection[str] = (),
+    accept: bool = False,
 ) -> Audit:
     """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start.
 
     `fixed` names the limits that the user set. The study's settings may lower the others.
+    `accept` lets the study's own acceptances clear its findings.
     """
     # The draft holds the study's values, and must go however the audit ends.
     with (
+        crashes.refusing_full_disk(),
         exiting_on_signals(),
         opened(folder, entries) as study,
         destination.drafting(out, study.root) as draft,
     ):
-        options = _limited(options or Options(), study, fixed)
+        given = options or Options()
+        options = _limited(given, study, fixed)
         own = [study.root / paper for paper in study.settings.papers]
         named = comparing.named_papers(study, papers or own)
         digests = contents(study.root)
-        best = best_attempt(study, draft, options, named, progress)
+        steered = steering.overruled(study, entries, papers)
+        best = best_attempt(steered, draft, options, named, progress)
+        audit = steering.accepting(steering.limits_lowered(best.audit, given, options), accept)
         progress("Writing the report")
         kept = record.Record(
             study=str(folder.absolute()),
@@ -51,10 +57,10 @@ def run_audit(
             second=record.pass_of(best.done.second) if best.done.second else None,
         )
         record.save(kept, best.folder)
-        saved.save(best.audit, best.folder)
-        files.write(best.audit, best.folder)
+        saved.save(audit, best.folder)
+        files.write(audit, best.folder)
         destination.publish(best.folder, out)
-    return best.audit
+    return audit
 
 
 def _limited(options: Options, study: Study, fixed: Collection[str]) -> Options:

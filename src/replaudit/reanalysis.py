@@ -12,7 +12,7 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from replaudit import comparing, destination, identity, record, saved, verdict
+from replaudit import comparing, destination, identity, record, saved, steering, verdict
 from replaudit.analysis import analyse
 from replaudit.exports import files
 from replaudit.record import Record
@@ -49,6 +49,7 @@ def reanalyse(
     study: Path | None = None,
     options: Options | None = None,
     progress: Callable[[str], None] = lambda step: None,
+    accept: bool = False,
 ) -> Reanalysis:
     """Rewrite the report and the exports. `study` is the study's place, if it has moved."""
     saved.load(folder / saved.FILE)
@@ -65,14 +66,16 @@ def reanalyse(
                 named = comparing.named_papers(same, papers)
                 kept = replace(kept, papers=record.paper_names(named, same.root))
             kept = replace(kept, contents=_unchanged_contents(same, kept, earlier))
-            audit = _accepting(earlier, same.settings)
+            audit = _with_reasons(earlier, same.settings)
             progress("Following the rows")
-            audit = _analysed(earlier, same, kept, folder, options or Options())
+            steered = steering.overruled(same, kept.entries, kept.papers)
+            audit = _analysed(earlier, steered, kept, folder, options or Options())
             record.save(kept, draft)
         except _Obstacle as error:
             obstacle = str(error)
             if papers:
                 raise Refusal(f"The paper cannot be compared with this audit. {error}") from None
+        audit = steering.accepting(audit, accept)
         progress("Writing the report")
         files.write(audit, draft)
         if audit != earlier:
@@ -142,7 +145,7 @@ def _analysed(earlier: Audit, study: Study, kept: Record, folder: Path, options:
         not_checked=limits,
         graph=case.provenance.graph.drawing(node for each in found for node in each.path),
     )
-    return _accepting(audit, study.settings)
+    return _with_reasons(audit, study.settings)
 
 
 def _newly_unopened(earlier: Audit, fresh: Audit) -> Iterator[str]:
@@ -186,13 +189,10 @@ def _renewed(earlier: Sequence[Remark], fresh: Sequence[Remark]) -> tuple[Remark
     return (*ours, *(remark for remark in earlier if remark.about != "paper"))
 
 
-def _accepting(audit: Audit, asked: Settings) -> Audit:
-    found = tuple(replace(each, accepted=asked.accepted(each)) for each in audit.findings)
-    limits = (remark for remark in audit.not_checked if remark.about != "settings")
-    whole = not audit.gaps and all(run.status == "ok" for run in audit.runs)
-    return replace(
-        audit,
-        findings=found,
-        not_checked=(*verdict.about("settings", asked.unmatched(found)), *limits),
-        verdict=verdict.verdict(found, whole),
+def _with_reasons(audit: Audit, asked: Settings) -> Audit:
+    found = tuple(
+        replace(each, reason_given=asked.accepted(each), accepted=None) for each in audit.findings
     )
+    limits = (remark for remark in audit.not_checked if remark.about != "settings")
+    unmatched = verdict.about("settings", asked.unmatched(found))
+    return verdict.renewed(replace(audit, findings=found, not_checked=(*unmatched, *limits)))

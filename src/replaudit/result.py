@@ -107,7 +107,8 @@ class Recheck(Struct, frozen=True, kw_only=True):
 class Finding(Struct, frozen=True, kw_only=True):
     """One fault. `path` holds the ids of the graph nodes that lead to it.
 
-    `accepted` is the reason that `replaudit.toml` gives for letting it stand.
+    `reason_given` is the reason that `replaudit.toml` gives for letting it stand. `accepted`
+    repeats it if the auditor agreed, which leaves the finding out of the verdict.
     """
 
     rule: str
@@ -118,6 +119,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     page: int | None = None
     cell: int | None = None
     accepted: str | None = None
+    reason_given: str | None = None
     message: str
     mend: str
     related: tuple[Remark, ...] = ()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from replaudit.provenance.events import End
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
-from replaudit.result import Finding, Remark, Run, Table, Verdict
+from replaudit.result import Audit, Finding, Remark, Run, Table, Verdict
 
 _STANDING_LIMITS = (
     "Figures.",
@@ -49,6 +49,12 @@ def nothing_checked(tables: Sequence[Table]) -> tuple[Remark, ...]:
 def about(topic: Literal["paper", "settings"], remarks: Iterable[Remark]) -> tuple[Remark, ...]:
     """Mark the remarks that a later analysis of the same run decides afresh."""
     return tuple(replace(remark, about=topic) for remark in remarks)
+
+
+def renewed(audit: Audit) -> Audit:
+    """With the verdict that its findings and gaps now call for."""
+    whole = not audit.gaps and all(run.status == "ok" for run in audit.runs)
+    return replace(audit, verdict=verdict(audit.findings, whole))
 
 
 def verdict(findings: Sequence[Finding], whole: bool) -> Verdict:

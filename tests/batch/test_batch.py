@@ -120,7 +120,7 @@ def test_a_killed_audit_stops_no_other_and_is_tried_again(archive):
     with ThreadPoolExecutor() as threads, archive.holding("a"):
         done = threads.submit(archive.batch, "--no-run", "--jobs", "1")
         eventually(auditing).kill()
-        assert done.result().exit_code == 3
+        assert done.result().exit_code == 2
     assert archive.statuses() == {"a": "crashed", "b": "incomplete"}
     archive.batch("--no-run")
     assert archive.statuses() == {"a": "incomplete", "b": "incomplete"}

@@ -28,6 +28,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     run: bool = True
     recheck: bool = True
     twice: bool = False
+    accept: bool = False
 
 
 class Outcome(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit import destination
+from replaudit import crashes, destination
 from replaudit.batch import index, pools
 from replaudit.batch.job import AUDITS, PROGRESS, Conditions, Job, Outcome
 from replaudit.refusal import Refusal
@@ -70,4 +70,4 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except Exception as error:
-        return Outcome(status="crashed", reason=f"Its worker failed: {error!r}")
+        return Outcome(status="crashed", reason=f"Its worker failed. {crashes.explained(error)}")

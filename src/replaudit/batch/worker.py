@@ -9,9 +9,9 @@ import threading
 import msgspec
 from filelock import FileLock
 
-from replaudit import api
+from replaudit import api, crashes
 from replaudit.batch.job import Job, Outcome
-from replaudit.refusal import Refusal
+from replaudit.refusal import DiskFull, Refusal
 from replaudit.sandbox.supervision import exiting_on_signals
 
 
@@ -39,11 +39,13 @@ def _audit(job: Job) -> Outcome:
             run=given.run,
             recheck=given.recheck,
             twice=given.twice,
+            accept=given.accept,
             sharers=job.sharers,
             progress=lambda step: print(ascii(step)[1:-1], flush=True),
         )
-    except Refusal as refusal:
-        return Outcome(status="refused", reason=str(refusal))
+    except Exception as error:
+        refused = isinstance(error, Refusal) and not isinstance(error, DiskFull)
+        return Outcome(status="refused" if refused else "crashed", reason=crashes.explained(error))
     return outcome
 
 
@@ -53,4 +55,8 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception as error:
+        crashes.announce(crashes.explained(error))
+        sys.exit(crashes.STATUS)

@@ -73,7 +73,9 @@ def _shifts(before: Finding, now: Finding) -> Iterator[str]:
 
 
 def _acceptance(finding: Finding) -> str | None:
-    return f"The study accepts it: {finding.accepted}" if finding.accepted else None
+    return (
+        f"The study accepts it: {finding.accepted}" if finding.accepted else wording.plea(finding)
+    )
 
 
 def _tables(old: Audit, new: Audit) -> Iterator[TableChange]:

@@ -76,7 +76,8 @@ def _statement(finding: Finding) -> list[str]:
 
 
 def _action(finding: Finding) -> list[str]:
-    return [*_statement(finding), f"Action: {_text(finding.mend)}"]
+    plea = map(_text, filter(None, [wording.plea(finding)]))
+    return [*_statement(finding), *plea, f"Action: {_text(finding.mend)}"]
 
 
 def _accepted(finding: Finding) -> list[str]:

@@ -55,7 +55,7 @@ def _rule(rule: str, section: str | None) -> Json:
 
 
 def _result(finding: Finding, fingerprint: str) -> Json:
-    words = [finding.message, finding.mend]
+    words = [finding.message, finding.mend, *filter(None, [wording.plea(finding)])]
     if finding.recheck:
         words.insert(1, wording.correction(finding.recheck))
     if finding.page or finding.cell:

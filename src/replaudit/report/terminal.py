@@ -70,6 +70,8 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         yield _item(finding.message)
         if finding.recheck:
             yield from _recheck(finding.recheck)
+        if plea := wording.plea(finding):
+            yield _item(shorten(plea, MOST_LETTERS))
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
 

@@ -95,6 +95,13 @@ def accepted(audit: Audit) -> list[Finding]:
     return [finding for finding in audit.findings if finding.accepted is not None]
 
 
+def plea(finding: Finding) -> str | None:
+    """The study's reason for letting a finding stand, where the auditor has not accepted it."""
+    if finding.accepted is not None or finding.reason_given is None:
+        return None
+    return f"The study asks to accept this finding. Reason given: {finding.reason_given}"
+
+
 def headline(audit: Audit) -> str:
     if audit.verdict == "clean" and any(each.severity != "note" for each in accepted(audit)):
         return "No faults were found but those that the study accepts"
@@ -177,7 +184,12 @@ def verdict(audit: Audit) -> str:
     """The sentences under the headline: what was found, and how far the audit got."""
     count, noun = len(accepted(audit)), "more finding" if standing_findings(audit) else "finding"
     waived = f" The study's replaudit.toml accepts {counted(count, noun)}."
-    return _verdict(audit) + (waived if count else "")
+    pleas = sum(plea(each) is not None for each in audit.findings)
+    asked = (
+        f" The study's replaudit.toml asks to accept {counted(pleas, 'finding')}, "
+        "which counts only with --accept."
+    )
+    return _verdict(audit) + (waived if count else "") + (asked if pleas else "")
 
 
 def _verdict(audit: Audit) -> str:

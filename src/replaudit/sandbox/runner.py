@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from replaudit.result import Remark, Run, RunStatus
-from replaudit.sandbox import causes, standins, workspace
+from replaudit.sandbox import causes, room, standins, workspace
 from replaudit.sandbox.failures import failures
 from replaudit.sandbox.interpreters import Interpreter
 from replaudit.sandbox.isolation import Command, Isolation
@@ -58,6 +58,7 @@ class Runner:
             self.options,
             lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
         )
+        room.check(ending, stderr, (folders.out, folders.temporary), self.options.output)
         if usage := causes.wanted_arguments(stdout, stderr):
             failed = [Remark(message=usage, file=script.path)]
         else:

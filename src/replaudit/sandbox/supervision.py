@@ -23,7 +23,7 @@ Limit = Literal["time", "memory", "processes", "printed", "output", "disk"]
 MAX_PROCESSES = 1024
 _POLL_SECONDS = 0.05
 # The last defence against output that cannot be measured, such as a deleted file that is held open.
-_DISK_RESERVE = 128 * 2**20
+DISK_RESERVE = 128 * 2**20
 # Measuring a folder of many files is slow, so it gets at most this share of the time.
 _DISK_SHARE = 0.05
 
@@ -99,7 +99,7 @@ class _Watch:
         # Resident sizes are quick to read, but count the pages that forked workers share twice.
         if all(sum(map(size, processes)) > self.options.memory for size in (_resident, _own_share)):
             return "memory"
-        if shutil.disk_usage(self.logs[0].parent).free < _DISK_RESERVE:
+        if shutil.disk_usage(self.logs[0].parent).free < DISK_RESERVE:
             return "disk"
         if now < self.next_disk_check:
             return self._printed()
