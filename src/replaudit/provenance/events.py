@@ -201,6 +201,15 @@ class Confusion(Struct, frozen=True):
     counts: tuple[tuple[float, ...], ...] = ()
 
 
+class Convention(Struct, frozen=True):
+    positive: Literal["first", "last"] | None = None
+    direction: Literal["higher", "lower", "auto"] = "higher"
+    variant: str = ""
+    cutoff: float | None = None
+    swapped: bool = False
+    changed_by: tuple[str, ...] = ()
+
+
 class Score(Event, frozen=True, kw_only=True):
     metric: str
     value: float | None = None
@@ -210,6 +219,7 @@ class Score(Event, frozen=True, kw_only=True):
     by_hand: bool = False
     unfamiliar: bool = False
     table: Confusion | None = None
+    convention: Convention | None = None
     search: bool = False
 
 

@@ -4,14 +4,17 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import Literal
 
 import numpy as np
 
 from replaudit.probes.samples import Floats
-from replaudit.provenance.events import Confusion
+from replaudit.provenance.events import Confusion, Convention
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import values
-from replaudit.rechecks.metrics import AVERAGES, MEANS_OF_SUMS, METRICS, Formula, Metric
+from replaudit.rechecks.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric
+from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.values import Table, Values
 from replaudit.rules.case import Case
 
@@ -20,7 +23,6 @@ Reading = Callable[[Table], Floats]
 _CUT_OFF = re.compile(r"[<>]=?\s*(0?\.\d+)|(?i:thresh|cut)\w*\s*(?:=|<-)\s*(0?\.\d+)")
 # Not the arrow of an assignment, nor a pipe.
 _COMPARED_NAME = re.compile(r"(?<![%|<>-])[<>]=?\s*([A-Za-z_][\w.]*)")
-_POSITIVE = re.compile(r"""\bpos_label\s*=\s*(?:["']([^"']*)["']|(-?\d+)|)""")
 _MOST_CLASSES = 20
 _SCALES: tuple[Callable[[Floats], Floats], ...] = (np.positive, np.exp, np.expm1)
 
@@ -72,11 +74,26 @@ class Judge:
     classes: Classes
     reading: Reading
     formula: Formula
+    takes: str
+    convention: Convention
     scale: Callable[[Floats], Floats] = np.positive
 
     def sides(self, labels: Values, output: Table) -> tuple[Floats, Floats]:
+        """As the formulas want them: the last class counts, and higher predictions speak for it."""
         with np.errstate(all="ignore"):
-            return self.scale(self.classes.coded(labels)), self.scale(self.reading(output))
+            actual, predicted = map(self.scale, (self.classes.coded(labels), self.reading(output)))
+        if self.convention.swapped:
+            actual, predicted = predicted, actual
+        if self.convention.positive == "first":
+            actual, predicted = -actual, -predicted if self.takes == "classes" else predicted
+        return actual, -predicted if self._is_reversed(actual, predicted) else predicted
+
+    def _is_reversed(self, actual: Floats, predicted: Floats) -> bool:
+        """Left to itself, pROC compares the medians of the two classes."""
+        if self.convention.direction != "auto" or len(np.unique(actual)) != 2:
+            return self.convention.direction == "lower"
+        cases = actual == actual.max()
+        return bool(np.median(predicted[~cases]) > np.median(predicted[cases]))
 
     def score(self, labels: Floats, predictions: Floats) -> float:
         """NaN where there is none, as for an AUC of one class."""
@@ -91,15 +108,13 @@ class Judge:
 
 @dataclass(frozen=True)
 class Code:
-    """The score's own `statement`, the lines `near` it from the prediction on, and the `script`.
+    """The lines `near` a score from the prediction on, and the `script`.
 
-    A perfect score is the same however it is computed, so only the code can tell how it was.
+    A perfect score is the same at many cut-offs, so only the code can tell which was used.
     """
 
-    statement: str
     near: str
     script: str
-    python: bool
 
     @classmethod
     def behind(cls, case: Case, scoring: Scoring) -> "Code":
@@ -107,9 +122,7 @@ class Code:
         lines, own = case.survey.lines(score.file), case.presentation.statement(score.place)
         start, end = (own.line, own.end_line) if own else (score.line, score.line)
         first = min(predict.line, start) if predict.file == score.file else start
-        parts = (lines[start - 1 : end], lines[max(first - 3, 0) : end], lines)
-        statement, near, script = ("\n".join(part) for part in parts)
-        return cls(statement, near, script, case.provenance.trace.language(score) == "Python")
+        return cls("\n".join(lines[max(first - 3, 0) : end]), "\n".join(lines))
 
     def cut_offs(self) -> list[float]:
         written = [float(a or b) for a, b in _CUT_OFF.findall(self.near)]
@@ -119,37 +132,47 @@ class Code:
             written += map(float, given or (0.45, 0.5, 0.55))
         return written or [0.5]
 
-    def formulas(self, metric: Metric, classes: Classes) -> list[Formula]:
-        meanings = metric.meanings
-        quoted = (name for name in AVERAGES if re.search(rf"""["']{name}["']""", self.statement))
-        if named := [meanings[name] for name in quoted if name in meanings]:
-            return named
-        if self.python and not re.search(r"\b(average|multi_class)\b|\*\*\w", self.statement):
-            if "" in meanings:
-                return [meanings[""]]
-            if len(classes.all) == 2 and (side := self._positive(classes)):
-                return [meanings[side]]
-        usual = (name for name in meanings if name not in AVERAGES or len(classes.all) != 2)
-        return [meanings[name] for name in usual]
 
-    def _positive(self, classes: Classes) -> str | None:
-        """Which of two classes scikit-learn counts."""
-        found = _POSITIVE.search(self.statement)
-        label = (found[1] or found[2]) if found else "1"
-        code = classes.coded(np.array([label], object))[0]
-        return {classes.all[0]: "first", classes.all[1]: "last"}.get(code)
-
-
-def judges(metric: Metric, classes: Classes, output: Table, code: Code) -> Iterator[Judge]:
-    """All that may have given the score, as far as the code tells."""
+def judges(
+    metric: Metric, classes: Classes, output: Table, code: Code, known: Convention | None
+) -> Iterator[Judge]:
+    """All that may have given the score, as far as the library's rules and the code tell."""
+    if known and known.changed_by:
+        raise Obstacle(f"A recheck cannot compute this score with {known.changed_by[0]}.")
     raised = metric.takes == "numbers" and re.search(r"\bexp(m1)?\b", code.near)
-    for reading in _readings(metric, classes, output, code):
-        for formula in code.formulas(metric, classes):
-            for scale in _SCALES if raised else _SCALES[:1]:
-                yield Judge(classes, reading, formula, scale)
+    cuts = code.cut_offs() if known is None or known.cutoff is None else [known.cutoff]
+    for reading, convention, scale in product(
+        _readings(metric, classes, output, cuts),
+        _conventions(metric, classes, known),
+        _SCALES if raised else _SCALES[:1],
+    ):
+        formula = metric.meanings[convention.variant]
+        yield Judge(classes, reading, formula, metric.takes, convention, scale)
 
 
-def _readings(metric: Metric, classes: Classes, output: Table, code: Code) -> list[Reading]:
+def _conventions(metric: Metric, classes: Classes, known: Convention | None) -> list[Convention]:
+    """What the trace leaves open is tried in every way."""
+    meanings, sided = list(metric.meanings), metric.sided and len(classes.all) == 2
+    if known is None or len(meanings) == 1:
+        variants = [""] if sided else meanings
+    elif known.variant:
+        variants = [known.variant] if known.variant in meanings else []
+    else:
+        variants = [""] if "" in meanings else meanings
+    swaps = [known.swapped] if known else [False, True][: 1 + (sided and metric.takes == "classes")]
+    sides: list[Literal["first", "last"]] = ["last"]
+    if sided and known and known.positive:
+        sides = [known.positive]
+    elif sided and metric.takes == "classes" and variants == [""]:
+        sides = ["last", "first"]
+    direction = known.direction if known else "higher"
+    return [
+        Convention(positive=side, direction=direction, variant=variant, swapped=swapped)
+        for variant, side, swapped in product(variants, sides, swaps)
+    ]
+
+
+def _readings(metric: Metric, classes: Classes, output: Table, cuts: list[float]) -> list[Reading]:
     def column(k: int) -> Reading:
         return lambda table: classes.coded(table[k])
 
@@ -174,7 +197,6 @@ def _readings(metric: Metric, classes: Classes, output: Table, code: Code) -> li
         return [chances] if several else [*map(column, graded or voted)]
     if several:
         return [*map(column, voted[:1]), lambda table: classes.all[chances(table).argmax(1)]]
-    cuts = code.cut_offs()
     cut: Sequence[Reading] = [
         above(k, at)
         for k in (graded if len(classes.all) == 2 else ())

@@ -12,28 +12,37 @@ from replaudit.probes.samples import Floats
 
 Formula = Callable[[Floats, Floats], Any]
 
-AVERAGES = ("macro", "weighted", "micro", "ovo")
+_AVERAGES = ("macro", "weighted", "micro")
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`takes` says what is set against the labels. A meaning is named as code asks for it."""
+    """`takes` says what is set against the labels. `meanings` go by a convention's `variant`.
+
+    Of two classes, a formula counts the last. `sided` says that it matters which that is.
+    """
 
     name: str
     takes: Literal["classes", "ranks", "chances", "numbers"]
     meanings: dict[str, Formula]
     higher_is_better: bool = True
+    sided: bool = False
 
 
-def _by_class(formula: Callable[..., Any]) -> dict[str, Formula]:
-    def of_class(pick: Callable[[Floats], Any]) -> Formula:
-        return lambda y, p: formula(y, p, labels=[pick(y)], average="macro", zero_division=0)
+def _by_class(name: str, formula: Callable[..., Any]) -> Metric:
+    def of_last(y: Floats, p: Floats) -> Any:
+        return formula(y, p, labels=[max(y.max(), p.max())], average="macro", zero_division=0)
 
-    return {
-        "last": of_class(np.max),
-        "first": of_class(np.min),
-        **{name: partial(formula, average=name, zero_division=0) for name in AVERAGES[:3]},
-    }
+    averages = {way: partial(formula, average=way, zero_division=0) for way in _AVERAGES}
+    return Metric(name, "classes", {"": of_last, **averages}, sided=True)
+
+
+def _specificity(y: Floats, p: Floats) -> Any:
+    return np.mean(p[y == y.min()] == y.min())
+
+
+def _mape(y: Floats, p: Floats) -> Any:
+    return np.mean(abs((y - p) / y))
 
 
 def _correlation(y: Floats, p: Floats) -> Any:
@@ -63,43 +72,64 @@ _KNOWN = (
     _one("balanced accuracy", "classes", metrics.balanced_accuracy_score),
     _one("cohen kappa", "classes", metrics.cohen_kappa_score),
     _one("matthews corrcoef", "classes", metrics.matthews_corrcoef),
-    Metric("f1", "classes", _by_class(metrics.f1_score)),
-    Metric("precision", "classes", _by_class(metrics.precision_score)),
-    Metric("recall", "classes", _by_class(metrics.recall_score)),
-    Metric("specificity", "classes", _by_class(metrics.recall_score)),
+    _by_class("f1", metrics.f1_score),
+    _by_class("precision", metrics.precision_score),
+    _by_class("recall", metrics.recall_score),
+    Metric("specificity", "classes", {"": _specificity}, sided=True),
     Metric(
         "auc",
         "ranks",
         {
             "": _auc,
+            **{way: partial(_auc, average=way) for way in _AVERAGES},
             "ovo": partial(_auc, multi_class="ovo"),
-            "weighted": partial(_auc, average="weighted"),
+            "ovo weighted": partial(_auc, multi_class="ovo", average="weighted"),
         },
+        sided=True,
     ),
-    _one(
-        "average precision", "ranks", lambda y, p: metrics.average_precision_score(y == y.max(), p)
+    Metric(
+        "average precision",
+        "ranks",
+        {"": lambda y, p: metrics.average_precision_score(y == y.max(), p)},
+        sided=True,
     ),
     _one("log loss", "chances", metrics.log_loss, False),
-    _one("brier", "chances", lambda y, p: np.mean(((y == y.max()) - p) ** 2), False),
+    Metric("brier", "chances", {"": lambda y, p: np.mean(((y == y.max()) - p) ** 2)}, False, True),
     _one("mse", "numbers", lambda y, p: np.mean((y - p) ** 2), False),
     _one("rmse", "numbers", lambda y, p: np.mean((y - p) ** 2) ** 0.5, False),
     _one("mae", "numbers", lambda y, p: np.mean(abs(y - p)), False),
-    _one("mape", "numbers", lambda y, p: np.mean(abs((y - p) / y)), False),
+    Metric("mape", "numbers", {"": _mape, "percent": lambda y, p: 100 * _mape(y, p)}, False),
     _one("median absolute error", "numbers", metrics.median_absolute_error, False),
     _one("explained variance", "numbers", metrics.explained_variance_score),
     _one("correlation", "numbers", _correlation),
-    Metric("r2", "numbers", {"": metrics.r2_score, "corr": lambda y, p: _correlation(y, p) ** 2}),
+    Metric(
+        "r2",
+        "numbers",
+        {
+            "determination": metrics.r2_score,
+            "squared correlation": lambda y, p: _correlation(y, p) ** 2,
+        },
+    ),
 )
 METRICS = {metric.name: metric for metric in _KNOWN}
 # The names of scikit-learn's scorers say how classes are averaged.
 METRICS |= {
     f"{metric.name} {average}": replace(
-        metric, name=f"{metric.name} {average}", meanings={"": formula}
+        metric, name=f"{metric.name} {average}", meanings={"": formula}, sided=False
     )
     for metric in _KNOWN
     for average, formula in metric.meanings.items()
-    if average in AVERAGES
+    if average in (*_AVERAGES, "ovo", "ovo weighted")
 }
-METRICS |= {"roc auc ovr": METRICS["auc"], "roc auc ovo": METRICS["auc ovo"]}
+_OTHER_NAMES = {
+    "roc auc ovr": "auc",
+    "roc auc ovo": "auc ovo",
+    "roc auc ovr weighted": "auc weighted",
+    "roc auc ovo weighted": "auc ovo weighted",
+    "kappa": "cohen kappa",
+    "mcc": "matthews corrcoef",
+    "brier score": "brier",
+}
+METRICS |= {other: METRICS[name] for other, name in _OTHER_NAMES.items()}
 # A sum cannot be compared across sets of rows, so it is rechecked as a mean.
 MEANS_OF_SUMS = {"hits": "accuracy", "misses": "error rate", "sse": "mse", "sae": "mae"}

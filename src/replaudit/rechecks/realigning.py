@@ -28,18 +28,17 @@ def realigned(
         raise Obstacle("The predictions and labels of this score were not saved.")
     labels, *output = pair
     predicted = units_of(case, scoring.score.predictions)
+    code, known = judging.Code.behind(case, scoring), scoring.score.convention
     judges = [
         judge
-        for judge in judging.judges(
-            metric, Classes(labels), output, judging.Code.behind(case, scoring)
-        )
+        for judge in judging.judges(metric, Classes(labels), output, code, known)
         if reproduces(mean_score(judge, [Tested(labels, output, predicted)]), reported[1])
     ]
     if not judges:
         raise Obstacle("The saved predictions did not give the reported number again.")
     own = _own_labels(case, scoring, labels, predicted) if scoring.mismatched else labels
-    known = ~values.missing(own)
-    test = Tested(own[known], values.taken(output, known), predicted[known])
+    kept = ~values.missing(own)
+    test = Tested(own[kept], values.taken(output, kept), predicted[kept])
     method = "The same predictions were scored against the labels of their own rows."
     name = phrases.models([scoring])
     if scoring.in_fit:

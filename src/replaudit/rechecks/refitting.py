@@ -4,7 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from replaudit.provenance.events import Learn
+from replaudit.provenance.events import Fit, Learn, Score
+from replaudit.provenance.rows import disjoint
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import plans
 from replaudit.rechecks.capsules import Capsules
@@ -15,7 +16,7 @@ from replaudit.rechecks.steps import Relearning
 from replaudit.rechecks.trial import Plan, Trial
 from replaudit.result import Estimate
 from replaudit.rules import learning, phrases
-from replaudit.rules.case import Case
+from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Doubt
 
 _ALIKE_SHARES = 0.1
@@ -27,21 +28,17 @@ def refitted(
     """With a sentence on the method."""
     trial = Trial(case, capsules, scoring, metric)
     plan = plans.mended(trial, doubt)
+    if tuning := _tuning(trial, plan):
+        raise Obstacle(
+            f"The model's settings may have been chosen at {tuning.place}, on rows that a recheck "
+            "would have to score. That choice cannot be made again without them."
+        )
     steps = _seeing_tests(trial, plan)
     # The fit's own capsule runs the search that chose its terms.
     searched = "search" in capsules.described(trial.fit)
     own = [s for s in steps if searched and s.kind == "select" and s.site == trial.fit.site][-1:]
     steps = [step for step in steps if step not in own]
-    try:
-        again = Relearning(trial, steps, plan).features if steps else None
-    except Obstacle:
-        # A step may stay only if it is not the fault itself, and cannot spoil the number much.
-        at_fault = doubt.cause == "leaky" and not any(
-            learning.oversampling(case.provenance, scoring)
-        )
-        if at_fault or any(learning.used_outcome(step, trial.fit) for step in steps):
-            raise
-        again = None
+    again = Relearning(trial, steps, plan).features if steps else None
     tests = trial.run(plan, again)
     sentences = [f"The model was {plan.method}."]
     if scoring.mismatched:
@@ -52,8 +49,6 @@ def refitted(
         sentences.append(f"Only the training rows were used to learn {_named(steps)}.")
         if any(step.step in ("rfImpute", "mice") for step in steps):
             sentences.append("Gaps in the scored rows got the training rows' median or mode.")
-    elif steps:
-        sentences.append(f"What {_named(steps)} learned, without the outcome, was left as it is.")
     before, after = (_largest_share(trial, each) for each in (trial.plan, plan))
     if metric.takes == "classes" and abs(before - after) > _ALIKE_SHARES:
         sentences.append(
@@ -84,6 +79,29 @@ def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
         for step in steps
         if step.kind != "oversample" and np.isin(tested, learning.seen_rows(provenance, step)).any()
     ]
+
+
+def _tuning(trial: Trial, plan: Plan) -> Score | None:
+    """An earlier score of the same model, under one of several settings, on rows that the plan
+    tests. A search that the fit makes by itself is no such score, as it is replayed with the fit.
+    """
+    provenance, fit = trial.case.provenance, trial.fit
+    tested = trial.pool.units[np.concatenate([fold.test for fold in plan.folds])]
+    tries = (
+        scoring
+        for scoring in provenance.scorings
+        if scoring.score.id < fit.id and scoring.fits and _is_candidate(scoring.fits[0], fit)
+    )
+    for same in grouped(tries, lambda scoring: scoring.fits[0].site).values():
+        varied = same[0].score.search or len({each.fits[0].settings for each in same}) > 1
+        if varied and not all(disjoint(provenance.scored_rows(each), tested) for each in same):
+            return same[0].score
+    return None
+
+
+def _is_candidate(other: Fit, fit: Fit) -> bool:
+    alike = fit.model in other.model and other.outcome.columns == fit.outcome.columns
+    return alike and other.site != fit.site and other.features.columns == fit.features.columns
 
 
 def _named(steps: list[Learn]) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from replaudit.provenance.events import Fit, Learn, Predict
+from replaudit.provenance.events import Convention, Fit, Learn, Predict
 from replaudit.provenance.rows import Ids, as_ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import judging, sources, values
@@ -234,15 +235,27 @@ class Trial:
         if self.metric.takes != "classes" or len(pair) != 2:
             return True
         at = np.concatenate([part.at for part in self._parts(self.scoring)])
-        theirs, ours = pair[1][at].astype(str), judge.sides(test.labels, test.output)[1].astype(str)
+        theirs, ours = pair[1][at].astype(str), judge.reading(test.output).astype(str)
         # The two may have their own names for the classes.
         counts = {len(set(side)) for side in (theirs, ours, zip(theirs, ours, strict=True))}
         return len(counts) == 1 or len(set(theirs)) > len(judge.classes.all)
 
+    def _convention(self, test: Tested) -> Convention | None:
+        """In the outcome's terms. The score's labels may name its classes in the other order."""
+        known, pair = self.scoring.score.convention, saved_pair(self.case, self.scoring)
+        if not (known and known.positive and pair):
+            return known
+        at = np.concatenate([part.at for part in self._parts(self.scoring)])
+        theirs, ours = (Classes(labels).coded(labels) for labels in (pair[0][at], test.labels))
+        if np.array_equal(theirs == theirs.max(), ours == ours.min()):
+            return replace(known, positive="last" if known.positive == "first" else "first")
+        return known
+
     def _reproducing(self) -> list[Judge]:
         tests = list(self._as_reported())
         code = judging.Code.behind(self.case, self.scoring)
-        every = list(judging.judges(self.metric, Classes(self.pool.outcome), tests[0].output, code))
+        classes, known = Classes(self.pool.outcome), self._convention(tests[0])
+        every = list(judging.judges(self.metric, classes, tests[0].output, code, known))
         scores = np.array([mean_score(judge, tests) for judge in every])
         found = [j for j, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
         found = [judge for judge in found if self._classifies_alike(judge, tests[0])]

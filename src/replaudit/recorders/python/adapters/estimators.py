@@ -18,6 +18,9 @@ _METRICS = {
     "brier": "brier",
     "brier_score_loss": "brier",
 }
+# By the class that defines `score`.
+_SCORED_AS_ASKED = ("BaseSearchCV", "LogisticRegressionCV", "RFECV")
+_SCORED_BY_INNER = ("BaseSearchCV", "RFECV", "RFE", "SelfTrainingClassifier", "RANSACRegressor")
 DATA = ("X", "x", "raw_documents", "Xt", "y")
 """The names of a method's first argument."""
 
@@ -48,10 +51,31 @@ def is_classifier(estimator: Any) -> bool:
     return "ClassifierMixin" in names or "classes_" in vars(inner)
 
 
-def default_metric(estimator: Any, scoring: Any = None) -> str:
-    scoring = scoring or getattr(estimator, "__dict__", {}).get("scoring")
-    if scoring is None:
-        return "accuracy" if is_classifier(estimator) else "r2"
+def own_scoring(estimator: Any) -> Any:
+    """What `score` computes. Most estimators with a `scoring` use that only while they fit."""
+    members = getattr(estimator, "__dict__", {})
+    owner = next((cls.__name__ for cls in type(estimator).__mro__ if "score" in vars(cls)), "")
+    scoring = members.get("scoring") if owner in _SCORED_AS_ASKED else None
+    if kind(scoring) in ("list", "dict") or isinstance(scoring, set):
+        scoring = scoring[estimator.refit] if kind(scoring) == "dict" else estimator.refit
+    # A default that is about to change is spelt "warn".
+    if scoring not in (None, "warn"):
+        return scoring
+    if owner == "Pipeline":
+        return own_scoring(estimator.steps[-1][1])
+    if owner in _SCORED_BY_INNER and members.get("estimator") is not None:
+        return own_scoring(members["estimator"])
+    if owner == "_GeneralizedLinearRegressor":
+        return "d2"
+    return "accuracy" if is_classifier(estimator) else "r2"
+
+
+def out_of_bag_metric(estimator: Any) -> str:
+    asked = vars(estimator).get("oob_score")
+    return scored_metric(asked if callable(asked) else own_scoring(estimator))
+
+
+def scored_metric(scoring: Any) -> str:
     function = getattr(scoring, "_score_func", scoring)
     return metric_name(
         scoring if isinstance(scoring, str) else getattr(function, "__name__", "score")

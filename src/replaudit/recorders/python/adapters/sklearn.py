@@ -22,13 +22,15 @@ from ..lineage import Lineage, Tag, vector
 from ..models import Model
 from ..splicing import concatenate
 from ..values import is_data, kind, length, np, package_of, width
-from . import imblearn
+from . import conventions, imblearn
 from .estimators import (
     DATA,
-    default_metric,
     final_step,
     is_classifier,
     is_nested,
+    out_of_bag_metric,
+    own_scoring,
+    scored_metric,
     settings_of,
     signed,
     terms_of,
@@ -182,15 +184,17 @@ def score(call: Call) -> None:
     if not is_data(outcome) or is_nested() or (model and not model.fit):
         return
     call.originate(features, outcome)
-    scoring = call.subject if is_scorer else vars(estimator).get("scoring")
-    if kind(scoring) in ("list", "dict"):
-        scoring = estimator.refit
-    metric = default_metric(estimator, scoring)
+    scoring = call.subject if is_scorer else own_scoring(estimator)
+    metric = scored_metric(scoring)
+    weights = {"sample_weight": call.argument(3 + is_scorer, "sample_weight")}
+    how = conventions.of_scorer(metric, scoring, weights, outcome)
     made = predictions(call, estimator, features, outcome=outcome) or vector(0, Lineage())
     again = _predicted_again(estimator, features) if metric == "accuracy" else None
     pair = None if again is None else (again, outcome)
     value = signed(scoring, call.result)
-    scores.score(metric, value, length(outcome), made.whole, call.rows(outcome), pair)
+    scores.score(
+        metric, value, length(outcome), made.whole, call.rows(outcome), pair, convention=how
+    )
 
 
 _METHODS: dict[str, Follow] = {
@@ -243,7 +247,7 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: models.fitted(model, "out-of-bag")
     if model.fit and name == "oob_score_":
         return lambda call: scores.score(
-            default_metric(estimator),
+            out_of_bag_metric(estimator),
             call.result,
             model.rows,
             models.fitted(model, "out-of-bag").whole,

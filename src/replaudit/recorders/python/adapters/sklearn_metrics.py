@@ -6,6 +6,7 @@ from .. import arithmetic, origins, recovery, scores
 from ..calls import Call, Follow, prepares
 from ..lineage import Lineage, vector
 from ..values import is_constant, is_data, length, shape
+from . import conventions
 from .datasets import from_sklearn
 from .estimators import is_nested, metric_name
 from .sklearn import predictions, score
@@ -74,4 +75,6 @@ def measure(call: Call) -> None:
     if metric == "accuracy" and call.kwargs.get("normalize") is False:
         metric = "hits"
     sides = call.rows(predicted), call.rows(actual)
-    scores.score(metric, call.result, length(actual), *sides, pair=(predicted, actual))
+    how = conventions.of_metric(metric, call.kwargs, actual)
+    how["swapped"] = sides[1].predicted and not sides[0].predicted
+    scores.score(metric, call.result, length(actual), *sides, (predicted, actual), convention=how)

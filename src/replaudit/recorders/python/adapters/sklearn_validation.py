@@ -14,7 +14,7 @@ from ..lineage import EMPTY, Tag, vector
 from ..models import Model
 from ..splicing import overwrite
 from ..values import is_data, kind, length, width
-from . import estimators, sklearn
+from . import conventions, estimators, sklearn
 from .sklearn_splits import is_random
 
 _MOST_CANDIDATES = 20
@@ -137,9 +137,12 @@ class _Validation:
     def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
         made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]
         for scoring, value in values:
-            metric = estimators.default_metric(self.estimator, scoring)
-            value = estimators.signed(scoring, value)
-            scores.score(metric, value, len(rows), made, actual, search=self.search)
+            scoring = scoring or estimators.own_scoring(self.estimator)
+            metric, value = estimators.scored_metric(scoring), estimators.signed(scoring, value)
+            # The scores that only tune are many, and none is rechecked.
+            how = self.search or conventions.of_scorer(metric, scoring, {}, self.values[0])
+            fields = {"search" if self.search else "convention": how}
+            scores.score(metric, value, len(rows), made, actual, None, **fields)
 
     def close(self) -> None:
         self.loop.frame = 0

@@ -29,10 +29,17 @@ caret_hooks <- function() {
     }),
     RMSE = metric_hook("rmse", "pred", "obs"),
     MAE = metric_hook("mae", "pred", "obs"),
-    R2 = metric_hook("r2", "pred", "obs"),
-    sensitivity.default = metric_hook("recall", "data", "reference"),
-    specificity.default = metric_hook("specificity", "data", "reference")
+    R2 = metric_hook("r2", "pred", "obs", convention = caret_r2_convention),
+    sensitivity.default = class_metric_hook("recall", "positive"),
+    specificity.default = class_metric_hook("specificity", "negative"),
+    recall.default = class_metric_hook("recall", "relevant"),
+    precision.default = class_metric_hook("precision", "relevant"),
+    F_meas.default = class_metric_hook("f1", "relevant")
   )
+}
+
+class_metric_hook <- function(metric, class) {
+  metric_hook(metric, "data", "reference", convention = caret_convention(class))
 }
 
 # A dummy's name is that of its variable, followed by its level.

@@ -12,7 +12,9 @@ metric_packages <- function() {
   binary <- c(brier = "mse", precision = "precision", recall = "recall", f1Score = "f1")
   methods <- stats::setNames(usual, paste0(names(usual), ".default"))
   list(
-    ModelMetrics = lapply(c(methods, binary), metric_hook, "predicted", "actual"),
+    ModelMetrics = lapply(c(methods, binary), function(metric) {
+      metric_hook(metric, "predicted", "actual", convention = model_metrics_convention)
+    }),
     modelr = lapply(c(mse = "mse", rmse = "rmse", mae = "mae", rsquare = "r2"), model_metric_hook)
   )
 }

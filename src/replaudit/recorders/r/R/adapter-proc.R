@@ -2,15 +2,21 @@
 
 proc_hooks <- function(package = "pROC") {
   area <- function(curve) as.vector(curve$auc) / if (isTRUE(curve$percent)) 100 else 1
+  curve_hook <- metric_hook("auc", "predictor", "response", area, proc_convention)
+  # roc.default() overwrites the direction that was asked for with the one that it chose.
+  curve_hook$keeps <- c(curve_hook$keeps, "direction")
   list(
-    roc.default = metric_hook("auc", "predictor", "response", area),
-    multiclass.roc.default = metric_hook("auc", "predictor", "response", area),
+    roc.default = curve_hook,
+    multiclass.roc.default = curve_hook,
     roc.formula = hook(
       sealed = TRUE,
       before = collect_model_frame,
       after = function(value, frame, mark) {
         data <- mark$model_frame
-        if (length(data) == 2L) score_metric("auc", area(value), data[[2L]], data[[1L]])
+        if (length(data) == 2L) {
+          how <- proc_convention(value, frame)
+          score_metric("auc", area(value), data[[2L]], data[[1L]], convention = how)
+        }
       }
     )
   )

@@ -15,8 +15,10 @@ rocr_hooks <- function(package = "ROCR") {
         return(emit_gap("The rows behind this ROCR prediction are not known."))
       }
       metric <- rocr_metric(frame$measure, frame$x.measure)
+      how <- rocr_convention(frame)
       for (k in seq_along(pairs[[1L]])) {
-        score_metric(metric, value@y.values[[k]], pairs[[1L]][[k]], pairs[[2L]][[k]])
+        run <- lapply(pairs, `[[`, k)
+        score_metric(metric, value@y.values[[k]], run[[1L]], run[[2L]], convention = how)
       }
     })
   )

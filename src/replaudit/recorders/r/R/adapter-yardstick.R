@@ -39,6 +39,10 @@ yardstick_metrics <- c(
 )
 
 yardstick_hooks <- function() {
-  metrics <- stats::setNames(yardstick_metrics, paste0(names(yardstick_metrics), "_vec"))
-  lapply(c(metrics, conf_mat_impl = "confusion matrix"), metric_hook, "estimate", "truth")
+  hooks <- lapply(names(yardstick_metrics), function(name) {
+    how <- yardstick_convention(name)
+    metric_hook(yardstick_metrics[[name]], "estimate", "truth", convention = how)
+  })
+  names(hooks) <- paste0(names(yardstick_metrics), "_vec")
+  c(hooks, list(conf_mat_impl = metric_hook("confusion matrix", "estimate", "truth")))
 }

@@ -190,8 +190,8 @@ score_metric <- function(metric, value, predictions, labels, ...) {
 }
 
 # A hook for a library's metric, given the names of its two arguments. `metric` may be a function
-# of the result.
-metric_hook <- function(metric, predictions, labels, value = identity) {
+# of the result, and `convention` is one of conventions.R.
+metric_hook <- function(metric, predictions, labels, value = identity, convention = NULL) {
   hook(
     keeps = c(predictions, labels),
     sealed = TRUE,
@@ -201,7 +201,10 @@ metric_hook <- function(metric, predictions, labels, value = identity) {
         return()
       }
       name <- if (is.function(metric)) metric(result) else metric
-      score_metric(name, value(result), sides[[1L]], sides[[2L]])
+      how <- if (!is.null(convention)) convention(result, frame)
+      predicted <- vapply(sides, function(side) has_predictions(lineage_of(side)), NA)
+      how <- c(how, list(swapped = predicted[2L] && !predicted[1L]))
+      score_metric(name, value(result), sides[[1L]], sides[[2L]], convention = how)
     }
   )
 }
