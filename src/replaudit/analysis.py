@@ -57,7 +57,12 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
         *unprobed(case),
         *verdict.standing_limits(provenance),
     )
-    changes = (*study.interventions, *done.interventions, *ledger.interventions(provenance))
+    changes = (
+        *ledger.shipped_files(provenance),
+        *study.interventions,
+        *done.interventions,
+        *ledger.interventions(provenance),
+    )
     audit = Audit(
         version=version("replaudit"),
         study=study.name,

@@ -228,6 +228,11 @@ class Write(Event, frozen=True, kw_only=True):
     data: Lineage = Lineage()
 
 
+class Kept(Event, frozen=True, kw_only=True):
+    path: str
+    key: str = ""
+
+
 class Value(Event, frozen=True, kw_only=True):
     fit: int
     terms: tuple[str, ...] = ()
@@ -241,7 +246,7 @@ class Print(Event, frozen=True, kw_only=True):
 
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
-    | Draw | Learn | Fit | Predict | Score | Write | Value | Print
+    | Draw | Learn | Fit | Predict | Score | Write | Value | Print | Kept
 )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from replaudit import result
-from replaudit.provenance.events import End, Fit, Intervention, Start
+from replaudit.provenance.events import End, Fit, Intervention, Kept, Source, Start
 from replaudit.provenance.provenance import Provenance
 
 _FITS_NAMED = 3
@@ -51,6 +51,17 @@ def scores(provenance: Provenance) -> Iterator[result.Score]:
 def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:
     remarks = (event.remark(event.message) for event in provenance.trace.all(Intervention))
     return tuple(dict.fromkeys(remarks))
+
+
+def shipped_files(provenance: Provenance) -> Iterator[result.Remark]:
+    """The files that a script failed to rebuild, and that the study went on to read."""
+    read = {source.key for source in provenance.trace.all(Source)}
+    for kept in {each.path: each for each in provenance.trace.all(Kept)}.values():
+        if kept.key in read:
+            yield kept.remark(
+                f"{kept.path} could not be rebuilt, so the authors' copy was used. "
+                "How that copy was made is not checked."
+            )
 
 
 def environments(provenance: Provenance) -> tuple[result.Environment, ...]:

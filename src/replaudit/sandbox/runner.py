@@ -3,8 +3,9 @@
 import compileall
 import os
 import re
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from replaudit.result import Remark, Run, RunStatus
@@ -48,6 +49,7 @@ class Runner:
     survey: Survey
     options: Options
     compiled_r: Path | None
+    began: float = field(default_factory=time.time)
 
     def run(self, script: Script, number: int) -> Run:
         folders = self.folders
@@ -123,6 +125,7 @@ class Runner:
             "REPLAUDIT_ROOT": str(isolation.inside(copy)),
             "REPLAUDIT_TRACE": str(isolation.inside(folders.trace)),
             "REPLAUDIT_RUN": str(number),
+            "REPLAUDIT_BEGAN": str(self.began),
             "REPLAUDIT_CODE": str(folders.code),
             "REPLAUDIT_R_OPTIONS": " ".join(r_options),
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),

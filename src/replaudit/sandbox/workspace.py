@@ -125,7 +125,7 @@ def keep_written(
     for path, status in sorted(files, key=lambda pair: pair[1].st_size):
         name = path.relative_to(copy)
         path.chmod(0o644)
-        if unpacked.get(path) == status.st_mtime_ns or _untouched(path, status, root / name):
+        if _same_time(unpacked.get(path), status) or _untouched(path, status, root / name):
             continue
         changed[name.as_posix()] = status.st_mtime_ns
         if status.st_size <= room:
@@ -135,10 +135,15 @@ def keep_written(
     return changed
 
 
+def _same_time(nanoseconds: int | None, status: os.stat_result) -> bool:
+    """R rounds the time of a shipped file that its recorder puts back."""
+    return nanoseconds is not None and abs(nanoseconds - status.st_mtime_ns) < 2000
+
+
 def _untouched(path: Path, status: os.stat_result, original: Path) -> bool:
     return (
         os.path.isfile(original)
-        and original.stat().st_mtime_ns == status.st_mtime_ns
+        and _same_time(original.stat().st_mtime_ns, status)
         and filecmp.cmp(path, original)
     )
 

@@ -19,6 +19,8 @@ _CHANGES_RECEIVER = re.compile(
 )
 _CHANGES_ARGUMENT = ("shuffle", "setattr", "put", "place", "putmask", "copyto", "fill_diagonal")
 _WRITES = re.compile(r"to_\w+|save(?!fig)\w*|dump|write\w*|ExcelWriter")
+_READS = re.compile(r"read\w*|load\w*|genfromtxt|open|ExcelFile")
+_FILE_NAME = re.compile(r".*\w\.[A-Za-z]+")
 _PATH_BUILDERS = ("join", "Path", "str", "format", "joinpath", "abspath", "dirname", "resolve")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -139,7 +141,7 @@ def reads(statement: ast.AST, scope: dict[str, Any]) -> set[str]:
 
 
 class Changes:
-    """The variables that a statement assigns or changes in place, and the files that it writes."""
+    """The variables that a statement assigns or changes in place, and the files that it opens."""
 
     def __init__(
         self, statement: ast.AST, scope: dict[str, Any], outer: tuple[Any, ...] = ()
@@ -147,6 +149,7 @@ class Changes:
         self.assigned = assigned(statement)
         self.altered: set[str] = set()
         self.files: set[str] = set()
+        self.inputs: set[str] = set()
         self._scope, self._outer = dict(scope), outer
         nodes = list(_executed(statement))
         for node in nodes:
@@ -178,6 +181,14 @@ class Changes:
                     if isinstance(path, (str, PurePath)):
                         yield path
 
+    def _file_names(self, arguments: list[Any], receiver: Any) -> Iterator[str]:
+        yield from map(os.fspath, self._paths([*arguments, *filter(None, [receiver])]))
+        for call in arguments:
+            # A function that builds a path, as in `output("clean.csv")`, is given the file's name.
+            builds = isinstance(call, ast.Call) and not _READS.fullmatch(called_name(call))
+            if builds and not any(self._paths([call])):
+                yield from filter(_FILE_NAME.fullmatch, map(os.fspath, self._paths(call.args)))
+
     def _call(self, call: ast.Call) -> None:
         name, owner = called_name(call), root(call.func)
         keywords = {keyword.arg: keyword.value for keyword in call.keywords}
@@ -193,7 +204,9 @@ class Changes:
         if _WRITES.fullmatch(name) or (
             name == "open" and any(re.fullmatch(r"[wax][bt+]*", mode) for mode in modes)
         ):
-            self.files.update(map(os.fspath, self._paths([*arguments, *filter(None, [receiver])])))
+            self.files.update(self._file_names(arguments, receiver))
+        elif _READS.fullmatch(name):
+            self.inputs.update(self._file_names(arguments, receiver))
         value = self._scope.get(owner)
         for definition in _definitions_of(value):
             named = not receiver or getattr(definition, "name", "") == name
@@ -212,6 +225,7 @@ class Changes:
         self.altered |= inner.altered - set(parameters) - (assigned(body) - shared)
         self.altered |= {root(node) for name, node in given.items() if name in inner.altered}
         self.files |= inner.files
+        self.inputs |= inner.inputs
 
 
 def guess_statement(text: str) -> ast.Module:

@@ -77,6 +77,14 @@ def distrust(path: str) -> None:
         os.remove(f"{_stem(path)}.python")
 
 
+def forget(path: str) -> None:
+    """Drop the side records of a file that is about to be replaced."""
+    _pending.pop(path, None)
+    for ending in ("tsv", "python"):
+        with suppress(FileNotFoundError):
+            os.remove(f"{_stem(path)}.{ending}")
+
+
 def record_write(path: str, lineage: Lineage) -> int:
     return places.record("write", path=places.relative(path), data=encode(lineage))
 

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import places
+from . import places, shipped
 from .writer import trace
 
 MOST_STRETCHES = 20_000
@@ -48,12 +48,20 @@ class _Printer:
             trace.event("print", file=file, line=line, offset=os.fstat(self._descriptor).st_size)
 
 
+def _note_input(path: str) -> None:
+    if path.startswith(places.ROOT):
+        shipped.inputs.add(path)
+
+
 def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open":
+    if event != "open" or shipped.is_busy:
         return
     with suppress(Exception):
         target, _, flags = arguments
-        if isinstance(target, int) or not flags & (os.O_WRONLY | os.O_RDWR):
+        if isinstance(target, int):
+            return
+        if not flags & (os.O_WRONLY | os.O_RDWR):
+            _note_input(os.path.abspath(os.fsdecode(target)))
             return
         real = os.path.realpath(os.fsdecode(target))
         if real.startswith(trace.folder + os.sep):
@@ -61,6 +69,7 @@ def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
         path, spot = places.relative(real), places.here()
         if not os.path.isabs(path):
             opened.add(real)
+            shipped.back_up(real)
         if spot[0] and not os.path.isabs(path) and (path, spot) not in _written:
             _written.add((path, spot))
             places.record("write", path=path)

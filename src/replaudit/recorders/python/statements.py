@@ -7,9 +7,9 @@ import os
 import sys
 from contextlib import suppress
 from types import ModuleType, TracebackType
-from typing import Any
+from typing import Any, Iterator
 
-from . import effects, failures, files, models, outlets, paths, places, tags
+from . import effects, failures, files, models, outlets, paths, places, shipped, tags
 from .documents import Unreadable
 from .lineage import Lineage, Lost, vector
 from .values import KINDS, is_data, length
@@ -45,13 +45,22 @@ def _distrust(changes: effects.Changes, scope: dict[str, Any], cause: tuple[str,
     _stale.update({name: cause for name in names if not isinstance(scope[name], ModuleType)})
 
 
-def _distrust_files(names: set[str]) -> None:
+def _existing(names: set[str]) -> Iterator[str]:
     for name in names:
         for path in (name, f"{name}.npy", f"{name}.npz"):
             with suppress(OSError, ValueError):
                 found = path if os.path.isfile(path) else paths.find_file(path)
-                if found and os.path.realpath(found) not in outlets.opened:
-                    files.distrust(found)
+                if found:
+                    yield os.path.realpath(found)
+
+
+def _leave_unwritten(changes: effects.Changes, script: str, line: int) -> None:
+    shipped.inputs.update(_existing(changes.inputs))
+    for path in set(_existing(changes.files)) - outlets.opened:
+        if shipped.may_stand(path):
+            shipped.let_stand(path, script, line)
+        else:
+            files.distrust(path)
 
 
 class Statement:
@@ -99,16 +108,20 @@ class Statement:
         return any(node.lineno == entry.tb_lineno for node in raises)
 
     def _settle(self, scope: dict[str, Any], failed: bool, doubt: tuple[str, int] | None) -> None:
+        here = (places.relative(self._path), self._node.lineno)
+        restored = shipped.settle(failed, stale=bool(doubt))
+        for path in restored:
+            shipped.let_stand(path, *here)
         if not failed and not doubt:
             for name in effects.surely_assigned(self._node) if _stale else ():
                 _stale.pop(name, None)
             return
         node = effects.guess_statement(self._unreadable.text) if self._unreadable else self._node
         changes = effects.Changes(node, scope)
-        _distrust(changes, scope, doubt or (places.relative(self._path), self._node.lineno))
+        _distrust(changes, scope, doubt or here)
         if failed:
-            _distrust_files(changes.files)
-        for path in list(outlets.opened) if doubt else ():
+            _leave_unwritten(changes, *here)
+        for path in outlets.opened - restored if doubt else ():
             files.distrust(path)
 
 

@@ -52,7 +52,12 @@ maps <- function(name, map, when = function(frame, caller) TRUE) {
   prologue(function(frame, caller) if (when(frame, caller)) map_argument(frame, name, map))
 }
 
-writes <- function(name) maps(name, output_path)
+writes <- function(name) {
+  prologue(function(frame, caller) {
+    map_argument(frame, name, output_path)
+    if (is_given(name, frame)) back_up(frame[[name]])
+  })
+}
 
 # `tabbed(frame, path)` makes the reader take a Dataverse .tab in place of the original.
 reads <- function(names, tabbed = NULL) {
@@ -90,6 +95,7 @@ with_tabs <- function(frame, path) list2env(list(sep = "\t", dec = "."), frame)
 connects <- function() {
   prologue(function(frame, caller) {
     map_argument(frame, "description", function(path) connection_path(path, frame$open))
+    if (grepl("^[wa]", frame$open[1L])) back_up(frame$description)
   })
 }
 

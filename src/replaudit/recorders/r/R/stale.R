@@ -4,7 +4,9 @@
 # lost in the events of a statement that reads a stale name.
 
 in_place_calls <- c("set", "setnames", "setorder", "setorderv", "setkey", "setkeyv", "%<>%")
-path_calls <- c("paste", "paste0", "file.path", "sprintf", "here", "::", "(")
+path_calls <- c("paste", "paste0", "file.path", "sprintf", "here", "::", "(", "$", "[[", "[")
+writing_calls <- "^(f?write|save|export)"
+reading_calls <- "^(f?read|load|import|vroom)"
 
 is_whole_assignment <- function(code) !is.null(assigned_name(code)) && !is.call(code[[2L]])
 
@@ -95,6 +97,7 @@ mark_stale <- function(names, cause, env) {
 failure_cause <- function() c(list(what = "a statement that failed"), state$failed_at[1:2])
 
 settle_statement <- function(code, env, finished) {
+  if (length(state$backups)) settle_backups(finished)
   cause <- if (finished) state$taint else failure_cause()
   if (is.null(cause)) {
     if (length(state$stale)) state$stale[renewed_names(code)] <- NULL
@@ -114,7 +117,7 @@ settle_statement <- function(code, env, finished) {
     }
   }
   mark_stale(names, cause, env)
-  lapply(reached, lose_files, env)
+  lose_files(reached, env)
 }
 
 renewed_names <- function(code) {
@@ -124,22 +127,28 @@ renewed_names <- function(code) {
   if (call_name(code) == "{") unlist(lapply(parts_with_names(code), renewed_names))
 }
 
-# The paths that code writes to, as far as they can be told without running it.
-written_paths <- function(code, env) {
+# The paths that code gives to some `calls`, as far as they can be told without running it.
+named_paths <- function(code, env, calls) {
   if (!is.call(code)) {
     return(NULL)
   }
   parts <- parts_with_names(code)
-  own <- if (grepl("^(f?write|save|export)", call_name(code))) {
+  own <- if (grepl(calls, call_name(code))) {
     lapply(c(Filter(is.character, as.list(code)), parts[-1L]), function(part) {
       if (is.call(part) && !all(called_names(part) %in% path_calls)) {
-        return(NULL)
+        return(if (!grepl(reading_calls, call_name(part))) files_mentioned(part))
       }
       path <- tryCatch(eval(part, env), error = function(e) NULL)
       if (is.character(path) && length(path) == 1L && is_mappable(path)) path
     })
   }
-  unlist(c(own, lapply(parts, written_paths, env)))
+  unlist(c(own, lapply(parts, named_paths, env, calls)))
+}
+
+# A function that builds a path, as in `output("clean.csv")`, is given the file's name.
+files_mentioned <- function(code) {
+  names <- grep("[.][[:alpha:]]+$", unlist(Filter(is.character, as.list(code))), value = TRUE)
+  unlist(lapply(Filter(is_mappable, names), find_files))
 }
 
 # A side record with an impossible count of rows makes either recorder lose the file's lineage.
@@ -152,14 +161,20 @@ settle_file <- function(key) {
   if (is.null(state$taint)) unlink(side_path(key, "stale")) else lose_file(key)
 }
 
-lose_files <- function(code, env) {
-  for (path in written_paths(code, env)) {
+lose_files <- function(codes, env) {
+  paths <- function(calls) {
+    named <- unique(unlist(lapply(codes, named_paths, env, calls)))
+    vapply(named, function(path) if (file.exists(path)) path else local_place(path), "")
+  }
+  lapply(paths(reading_calls), note_input)
+  for (path in paths(writing_calls)) {
     dir.create(trace_path("files"), showWarnings = FALSE)
-    key <- file_key(if (file.exists(path)) path else local_place(path))
-    if (is.null(key)) {
+    if (!is_file(path)) {
       append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
+    } else if (may_stand(path)) {
+      let_stand(path)
     } else {
-      lose_file(key)
+      lose_file(file_key(path))
     }
   }
 }
@@ -167,7 +182,9 @@ lose_files <- function(code, env) {
 lose_remaining_files <- function() {
   statement <- state$printing
   for (later in statement$script$statements) {
-    if (later$first >= statement$first) lose_files(later$code, globalenv())
+    if (later$first >= statement$first) {
+      lose_files(reached_code(later$code, globalenv()), globalenv())
+    }
   }
 }
 
@@ -181,6 +198,7 @@ is_unwritten <- function(path) {
 
 # A statement that reads a stale file is stale, and so are the `names` that it loads.
 note_staleness <- function(key, path, names = NULL) {
+  note_input(path)
   if (file.exists(side_path(key, "stale"))) {
     what <- sprintf("%s, left stale by a failed statement and read", relative_path(path))
     state$taint <- lost_lineage(what)$lost

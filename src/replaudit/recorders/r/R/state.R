@@ -33,7 +33,9 @@ reset_state <- function() {
   state$seeded <- FALSE
   state$failed <- FALSE
   state$worker <- FALSE
-  state$stale <- list()
+  state$stale <- state$backups <- list()
+  state$inputs <- new.env(parent = emptyenv())
+  state$began <- run_began()
   state$aliases <- list()
   state$twins <- utils::hashtab("identical")
   state$lifted <- FALSE

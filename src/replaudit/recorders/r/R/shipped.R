@@ -1,0 +1,49 @@
+# A file that came with the study stands, if the statement that would rebuild it fails or is stale.
+
+# An empty stream takes up to this many bytes when it is compressed.
+empty_file_bytes <- 32
+
+run_began <- function() as.numeric(Sys.getenv("REPLAUDIT_BEGAN", as.numeric(Sys.time())))
+
+is_shipped <- function(path) {
+  changed <- as.numeric(file.mtime(path))
+  is_file(path) && is_inside(normalizePath(path, "/")) &&
+    (changed < state$began || changed > as.numeric(Sys.time()) + 1)
+}
+
+note_input <- function(path) state$inputs[[normalizePath(path, "/", mustWork = FALSE)]] <- TRUE
+
+# Of a file that is updated in place, nothing says whether it was shipped before or after that.
+may_stand <- function(path) is_shipped(path) && is.null(state$inputs[[normalizePath(path, "/")]])
+
+# Called before a file is opened for writing, when nobody knows yet how the statement will end.
+back_up <- function(path) {
+  if (!is.character(path) || length(path) != 1L || !is_mappable(path) || !file.exists(path)) {
+    return()
+  }
+  guarded(if (!state$worker && Sys.getpid() == state$main_pid && may_stand(path)) {
+    path <- normalizePath(path, "/")
+    copy <- state$backups[[path]] %||% tempfile()
+    if (file.copy(path, copy, overwrite = TRUE, copy.date = TRUE)) state$backups[[path]] <- copy
+  })
+}
+
+# A sound statement that failed may have written some files whole, and those are kept.
+settle_backups <- function(finished) {
+  backups <- state$backups
+  state$backups <- list()
+  for (path in names(backups)) {
+    emptied <- !finished && !isTRUE(file.size(path) > empty_file_bytes)
+    if (emptied || !is.null(state$taint)) {
+      unlink(c(if (is_file(path)) side_path(file_key(path), c("tsv", "rds", "stale")), path))
+      file.copy(backups[[path]], path, copy.date = TRUE)
+      let_stand(path)
+    }
+    unlink(backups[[path]])
+  }
+}
+
+let_stand <- function(path) {
+  fields <- list(path = relative_path(path), key = file_key(path))
+  emit("kept", fields, place = statement_place(state$printing))
+}

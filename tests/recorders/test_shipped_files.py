@@ -1,0 +1,61 @@
+"""A file that came with the study stands, unless the run changed it or updates it in place."""
+
+import os
+
+import pytest
+from recording import record
+
+from replaudit.provenance import ledger
+
+ROWS = "x,y\n" + "".join(f"{n},{n * n % 17}\n" for n in range(40))
+STANDING = {"untouched", "overwritten", "emptied", "built"}
+STALE = {"updated", "unreached", "changed"}
+STUDIES = {
+    "R": """\
+d <- read.csv("base.csv"); inside <- function(name) file.path(".", name)
+write.csv(absent, "untouched.csv")
+write.csv(absent, inside("built.csv"))
+part <- d; part <- absent(part); write.csv(part[1:30, ], "overwritten.csv")
+writeLines(absent(), "emptied.csv")
+u <- read.csv("updated.csv"); write.csv(absent(u), "updated.csv")
+{ absent(); write.csv(read.csv("unreached.csv"), "unreached.csv") }
+write.csv(d[1:20, ], "changed.csv"); write.csv(absent, "changed.csv")
+write.csv(d[1:25, ], "rebuilt.csv")
+""",
+    "py": """\
+import numpy as np, pandas as pd
+d = pd.read_csv("base.csv"); inside = lambda name: "./" + name
+absent.to_csv("untouched.csv")
+absent.to_csv(inside("built.csv"))
+part = d; part = absent(part); part[:30].to_csv("overwritten.csv")
+with open("emptied.csv", "w") as file: file.write(absent)
+u = pd.read_csv("updated.csv"); absent(u).to_csv("updated.csv")
+if d is not None: absent(); pd.read_csv("unreached.csv").to_csv("unreached.csv")
+d[:20].to_csv("changed.csv"); absent.to_csv("changed.csv")
+d[:25].to_csv("rebuilt.csv")
+""",
+}
+FITS = {
+    "R": 'm <- lm(y ~ x, read.csv("{}.csv"))\n',
+    "py": 'e = pd.read_csv("{}.csv"); np.polyfit(e.x, e.y, 1)\n',
+}
+
+
+@pytest.mark.parametrize("ending", STUDIES)
+def test_which_files_stand(tmp_path, request, ending):
+    names = sorted({*STANDING, *STALE, "rebuilt"})
+    for number, name in enumerate(["base", *names]):
+        (tmp_path / f"{name}.csv").write_text(f"{ROWS}{number},0\n")
+        os.utime(tmp_path / f"{name}.csv", (1e9, 1e9))
+    script = tmp_path / f"study.{ending}"
+    script.write_text(STUDIES[ending] + "".join(map(FITS[ending].format, names)))
+    interpreter = request.getfixturevalue("rscript" if ending == "R" else "python")
+    provenance = record(tmp_path, script.name, interpreter).provenance
+
+    first = STUDIES[ending].count("\n") + 1
+    fits = {names[fit.line - first]: fit for fit in provenance.fits}
+    known = {name: fit.rows for name, fit in fits.items() if not fit.outcome.lost}
+    assert known == dict.fromkeys(STANDING, 41) | {"rebuilt": 25}
+    said = {remark.message.partition(".csv")[0] for remark in ledger.shipped_files(provenance)}
+    assert said == STANDING
+    assert {(tmp_path / f"{name}.csv").stat().st_mtime for name in STANDING} == {1e9}
