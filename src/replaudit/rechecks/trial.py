@@ -240,6 +240,14 @@ class Trial:
         counts = {len(set(side)) for side in (theirs, ours, zip(theirs, ours, strict=True))}
         return len(counts) == 1 or len(set(theirs)) > len(judge.classes.all)
 
+    def _runs_alike(self, judge: Judge, test: Tested) -> bool:
+        """Where the library chooses the direction, the chances of either class give its number."""
+        pair = saved_pair(self.case, self.scoring)
+        if judge.convention.direction != "auto" or len(pair) != 2 or values.is_text(pair[1]):
+            return True
+        at = np.concatenate([part.at for part in self._parts(self.scoring)])
+        return bool(np.cov(pair[1][at], judge.reading(test.output))[0, 1] >= 0)
+
     def _convention(self, test: Tested) -> Convention | None:
         """In the outcome's terms. The score's labels may name its classes in the other order."""
         known, pair = self.scoring.score.convention, saved_pair(self.case, self.scoring)
@@ -256,6 +264,7 @@ class Trial:
         code = judging.Code.behind(self.case, self.scoring)
         classes, known = Classes(self.pool.outcome), self._convention(tests[0])
         every = list(judging.judges(self.metric, classes, tests[0].output, code, known))
+        every = [judge for judge in every if self._runs_alike(judge, tests[0])] or every
         scores = np.array([mean_score(judge, tests) for judge in every])
         found = [j for j, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
         found = [judge for judge in found if self._classifies_alike(judge, tests[0])]

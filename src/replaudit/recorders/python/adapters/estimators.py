@@ -55,7 +55,7 @@ def own_scoring(estimator: Any) -> Any:
     """What `score` computes. Most estimators with a `scoring` use that only while they fit."""
     members = getattr(estimator, "__dict__", {})
     owner = next((cls.__name__ for cls in type(estimator).__mro__ if "score" in vars(cls)), "")
-    scoring = members.get("scoring") if owner in _SCORED_AS_ASKED else None
+    scoring: Any = members.get("scoring") if owner in _SCORED_AS_ASKED else None
     if kind(scoring) in ("list", "dict") or isinstance(scoring, set):
         scoring = scoring[estimator.refit] if kind(scoring) == "dict" else estimator.refit
     # A default that is about to change is spelt "warn".
