@@ -49,7 +49,8 @@ class _Loop:
 
     def __init__(self, case: Case, capsules: Capsules, doubt: Doubt, fit: Fit, pool: Pool) -> None:
         self.capsules, self.fit, draw = capsules, fit, doubt.draw
-        assert draw and draw.resample
+        if not (draw and draw.resample):
+            raise Obstacle("The run does not show which rows the loop was meant to draw.")
         summaries = case.provenance.trace.all(Value)
         self.terms = next((each.terms for each in summaries if each.fit == self.fit.id), ())
         size, population = draw.resample.size, draw.resample.population

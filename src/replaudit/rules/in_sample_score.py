@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from replaudit.provenance.rows import distinct, within
+from replaudit.provenance.events import Derive
+from replaudit.provenance.rows import disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules import learning, phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.claims import claims
-from replaudit.rules.resample_not_used import idle_loops
+from replaudit.rules.idle_loops import idle_loops
 from replaudit.rules.rule import Doubt, Fault, Rule, Where
 from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
-from replaudit.rules.vocabulary import Says
+from replaudit.rules.vocabulary import Says, name_says
 
 _FEWEST_FOLDS = 3
+_LARGEST_HOLDOUT = 0.55
 _MENDS: dict[Severity, str] = {
     "error": "Fit the model without the rows that are scored, and predict for those rows.",
     "warning": "Score only rows that the model was not fitted on, or label the score in-sample.",
@@ -92,11 +94,32 @@ class _Judge:
             return _Verdict("warning", "The score mixes fitted rows with new ones.")
         if cue or scoring.mismatched or scoring.score.unfamiliar:
             return None
+        if table := self._set_apart(scoring):
+            reason = f"They were set apart at {table.place}, as were the other rows of the fit."
+            return _Verdict("warning", reason, (table, "These rows are set apart."))
         if split := self._unused.get(scoring.score.site):
             table = split.held_out.table
             reason = f"The part held out at {table.place} is never scored."
             return _Verdict("warning", reason, (table, "These rows are held out."))
         return _Verdict("note", "The score describes the fit, and not how well it predicts.")
+
+    def _set_apart(self, scoring: Scoring) -> Derive | None:
+        """The scored rows are the smaller side of a division of the fit's, under whatever name.
+
+        Subgroups are set apart too, but they are not drawn at random, and each of them is scored.
+        """
+        provenance, fit = self._case.provenance, scoring.fits[0]
+        scored, fitted = provenance.scored_rows(scoring), provenance.fitted_rows(fit)
+        if len(scored) > _LARGEST_HOLDOUT * len(fitted):
+            return None
+        if (part := self._case.splits.set_apart(scored, fitted)) is None:
+            return None
+        statement = self._case.presentation.statement(part.table.place)
+        said = {name_says(word.text) for word in statement.words} if statement else set()
+        drawn = set(scoring.labels.draws) - fit.all_draws
+        alone = not any(disjoint(scored, provenance.scored_rows(s)) for s in self._by_fit[fit])
+        meant = drawn or alone or Says.HELD_OUT in said
+        return part.table if meant and part.says != Says.TRAINING else None
 
     def _is_stuck_fold(self, scoring: Scoring) -> bool:
         """A loop refits and scores fold after fold, but leaves only some of them out."""

@@ -9,14 +9,14 @@ from operator import or_
 from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
+from replaudit.rules.headings import comment_over, printed_over
 from replaudit.rules.uses import Use, uses
 from replaudit.rules.vocabulary import Says, name_says, prose_says
 from replaudit.study.statement import Statement, Word
 from replaudit.study.survey import Survey
 from replaudit.words.lists import holds, spelt
 
-# How many statements a comment heads, and through how many assignments a score keeps its label.
-_HEADING_REACH = 6
+# Through how many assignments a score keeps its label.
 _LABEL_HOPS = 3
 _LONGEST_QUOTE = 70
 
@@ -54,12 +54,14 @@ class Presentation:
 
     def mentions(self, events: Iterable[Event], word_list: str) -> bool:
         """Whether words or comments at some events, or at calls that led to them, are in a list."""
-        statements = (self.statement(place) for event in events for place in event.site)
         return any(
             holds(text, word_list)
-            for s in statements
-            if s
-            for text in (s.comment, _heading(s), s.function or "", *(w.text for w in s.words))
+            for place in dict.fromkeys(place for event in events for place in event.site)
+            if (s := self.statement(place))
+            for text in (
+                *(s.comment, self._comment_over(place.file, s), s.function or ""),
+                *(word.text for word in s.words),
+            )
         )
 
     def _first_cue(self, site: tuple[Place, ...], predicted: Place) -> Cue | None:
@@ -86,18 +88,38 @@ class Presentation:
         if statement := self.statement(predicted):
             yield self._words(predicted.file, statement.words, "target", "name")
         for place in (*reversed(site), predicted):
-            if (statement := self.statement(place)) and self._heads_only(place, statement):
-                yield [_prose("comment", _heading(statement), Place(place.file, statement.line))]
+            if statement := self.statement(place):
+                yield from self._headings(place.file, statement)
+
+    def _headings(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
+        """A heading over a truly held-out score says nothing of other scores below it."""
+        script, honest = self._survey.statements(file), list(self._held_out_statements(file))
+        if all(other.heading != statement.heading for other in honest):
+            comment = self._comment_over(file, statement)
+            yield [_prose("comment", comment, Place(file, statement.line))]
+
+        def titles(score: Statement) -> list[Statement]:
+            shown = (score, *(use.statement for use in uses(score, script)))
+            return [title.statement for each in shown if (title := printed_over(each, script))]
+
+        taken = {title for other in honest for title in titles(other)}
+        for title in titles(statement):
+            if title not in taken:
+                yield self._words(file, title.words, "text")
+
+    def _comment_over(self, file: str, statement: Statement) -> str:
+        return comment_over(statement, self._survey.statements(file), self._survey.lines(file))
+
+    def _direct_title(self, file: str, statement: Statement) -> tuple[Word, ...]:
+        title = printed_over(statement, self._survey.statements(file))
+        return title.statement.words if title and title.direct else ()
 
     def _own_tiers(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
         yield self._words(file, statement.words, "text")
         yield from self._later_labels(file, statement)
         yield self._words(file, statement.words, "target", "keyword")
         yield [_prose("comment", statement.comment, Place(file, statement.line))]
-        statements = self._survey.statements(file)
-        for before in statements[: statements.index(statement)][-1:]:
-            if all(word.kind in ("call", "text") for word in before.words):
-                yield self._words(file, before.words, "text")
+        yield self._words(file, self._direct_title(file, statement), "text")
         yield self._words(file, statement.words, "name")
 
     def _later_labels(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
@@ -109,7 +131,12 @@ class Presentation:
         for _ in range(1 if own_names else _LABEL_HOPS):
             found = [use for carrier in carriers for use in uses(carrier, script)]
             found = [use for use in found if not self._is_comparison(file, use)]
-            if labels := [word for use in found for word in use.label]:
+            labels = [
+                word
+                for use in found
+                for word in use.label or self._direct_title(file, use.statement)
+            ]
+            if labels:
                 yield [*self._words(file, labels, "text", "keyword", "target"), *training]
             carriers = list(dict.fromkeys(use.statement for use in found))
 
@@ -138,11 +165,6 @@ class Presentation:
             elif not (word.kind == "keyword" and word.text == "test"):
                 yield Cue(name_says(word.text), "name", word.text, place)
 
-    def _heads_only(self, place: Place, statement: Statement) -> bool:
-        """A comment over a truly held-out score says nothing of other scores below it."""
-        others = self._held_out_statements(place.file)
-        return all(other.heading != statement.heading for other in others)
-
     @cached_property
     def _also_held_out(self) -> set[tuple[Place, ...]]:
         """The code that gives a truly held-out score, as each first part of that score's site."""
@@ -163,10 +185,6 @@ class Presentation:
 
 def _together(sayings: Iterable[Says]) -> Says:
     return reduce(or_, sayings, Says.NOTHING)
-
-
-def _heading(statement: Statement) -> str:
-    return statement.heading if statement.distance <= _HEADING_REACH else ""
 
 
 def _prose(kind: str, text: str, place: Place) -> Cue:

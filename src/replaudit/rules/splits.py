@@ -54,6 +54,15 @@ class Splits:
         near = (p for p in held if 2 * len(rows) > len(p.rows) and within(rows, p.rows))
         return next(near, None)
 
+    def set_apart(self, scored: Ids, fitted: Ids) -> Part | None:
+        """The part that some scored rows amount to, if the other fitted rows were set apart too."""
+        for part in self._parts:
+            if 2 * len(scored) > len(part.rows) and within(scored, part.rows):
+                others = [each.rows for each in self._parts if disjoint(each.rows, part.rows)]
+                if not within(fitted, part.rows) and within(fitted, distinct(part.rows, *others)):
+                    return part
+        return None
+
     @cached_property
     def all(self) -> list[Split]:
         parts = [part for part in self._parts if part.says or part.table.data.draws]

@@ -1,0 +1,63 @@
+"""What a score is meant to be is read from the study's structure, and not only from its names."""
+
+
+def test_subgroups_and_headings_of_other_scores_are_left_alone(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        new <- read.csv("later.csv")
+        m <- lm(crop ~ rain, d)
+        miss <- function(part) mean((predict(m, part) - part$crop)^2)
+        heavy <- d[d$soil == "clay", ]
+        light <- d[d$soil != "clay", ]
+        print(c(miss(heavy), miss(light)))
+        a <- mean((predict(m, new) - new$crop)^2)
+        b <- mean((predict(m, d) - d$crop)^2)
+        cat("Out-of-sample error\\n")
+        print(a)
+        print(b)
+    """)
+
+
+def test_a_split_that_is_kept_in_a_column(r):
+    audit = r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        d <- na.omit(transform(d, deel = ifelse(runif(300) < 0.7, "leer", "toets")))
+        een <- d[d$deel == "leer", ]
+        twee <- d[d$deel == "toets", ]
+        m <- lm(crop ~ rain, d)
+        print(mean((predict(m, een) - een$crop)^2))
+        print(mean((predict(m, twee) - twee$crop)^2)) #> in-sample-score warning
+    """)
+    assert "set apart at study.R:5" in audit.findings[0].message
+
+
+def test_a_split_by_a_shipped_column(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")
+        early, late = d[d["plot"] <= 220], d[d["plot"] > 220]
+        model = LinearRegression().fit(d[["rain"]], d.crop)
+        print(model.score(late[["rain"]], late.crop)) #> in-sample-score warning
+    """)
+
+
+def test_headings_that_are_printed_on_their_own_line(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")
+        X = d[["rain"]]
+        one = LinearRegression().fit(X, d.crop)
+        two = LinearRegression().fit(X, d.slope)
+        a = one.score(X, d.crop) #> in-sample-score error
+        print("Güte auf den Testdaten")
+        print("-" * 20)
+        print(a)
+        print("=== Erreur hors échantillon ===")
+        print("n", len(d))
+        print("R2", two.score(X, d.slope)) #> in-sample-score error
+    """)
+    assert 'The label "Güte auf den Testdaten"' in audit.findings[0].message
