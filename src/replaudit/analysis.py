@@ -12,6 +12,7 @@ from replaudit import comparing, steering, verdict
 from replaudit.matching.ledger import Ledger
 from replaudit.probes.samples import Samples
 from replaudit.provenance import ledger
+from replaudit.provenance.code_account import CodeAccount
 from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Audit, Finding, Remark, Table
@@ -35,8 +36,10 @@ class Analysis(NamedTuple):
 
 def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     provenance, survey = Provenance.read(done.trace), done.survey
-    compared = comparing.compare(study, done, provenance, papers)
-    lost = (*gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
+    unrun = CodeAccount(provenance.trace, survey, done.runs, study.reached).gaps()
+    unrun += tuple(verdict.rewritten(study.reached, done))
+    compared = comparing.compare(study, done, provenance, papers, all_ran=not unrun)
+    lost = (*unrun, *gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in done.runs)
     sound = not lost and all(run.status in ("ok", "skipped") for run in done.runs)
     left_out = tuple(run.script for run in done.runs if sound and run.status == "skipped")

@@ -39,7 +39,10 @@ def named_papers(study: Study, names: Sequence[Path]) -> list[Path]:
     return paths
 
 
-def compare(study: Study, done: Rerun, provenance: Provenance, named: Sequence[Path]) -> Compared:
+def compare(
+    study: Study, done: Rerun, provenance: Provenance, named: Sequence[Path], all_ran: bool
+) -> Compared:
+    """`all_ran` says that the scripts passed over no work, however they ended."""
     paths, limits = (named, []) if named else found_papers(study, done)
     papers: list[Document] = []
     gaps = []
@@ -54,7 +57,7 @@ def compare(study: Study, done: Rerun, provenance: Provenance, named: Sequence[P
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
     unread = any(trouble.file in gathered.written for trouble in gathered.troubles)
-    whole = all(run.status == "ok" for run in done.runs) and not unread
+    whole = all_ran and all(run.status == "ok" for run in done.runs) and not unread
     second = None
     if again := done.second:
         second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)

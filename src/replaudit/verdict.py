@@ -1,6 +1,6 @@
 """What the runs, the findings and the gaps add up to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -9,6 +9,9 @@ from replaudit.provenance.events import End
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
 from replaudit.result import Audit, Finding, Remark, Run, Table, Verdict
+from replaudit.sandbox.rerun import Rerun
+from replaudit.study.script import is_document
+from replaudit.study.text import MAX_SCRIPT_BYTES, read_lines
 
 _STANDING_LIMITS = (
     "Figures.",
@@ -24,6 +27,24 @@ def unrecorded(runs: Sequence[Run], trace: Trace) -> Iterator[Remark]:
     for number, run in enumerate(runs, 1):
         if run.status == "ok" and number not in ended:
             yield Remark(message="The trace of this script breaks off.", file=run.script)
+
+
+def rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:
+    """The code that ran is then not the code that the audit read."""
+
+    def substance(lines: Iterable[str]) -> list[str]:
+        return [line.rstrip() for line in lines if line.strip()]
+
+    for file in sorted(done.written.intersection(scripts, done.survey.sources)):
+        now = done.files / file
+        readable = now.is_file() and now.stat().st_size <= MAX_SCRIPT_BYTES
+        same = readable and substance(read_lines(now)) == substance(done.survey.lines(file))
+        if not (same or is_document(file)):
+            message = (
+                "This script was rewritten during the run, so the code that ran may not be the "
+                "code that was shipped. Ship it as it is meant to run."
+            )
+            yield Remark(message=message, file=file)
 
 
 def standing_limits(provenance: Provenance) -> Iterator[Remark]:

@@ -104,6 +104,26 @@ class End(Event, frozen=True, kw_only=True):
     packages: dict[str, str] = {}
 
 
+class Enter(Event, frozen=True, kw_only=True):
+    main: bool = False
+
+
+class Stretch(NamedTuple):
+    """Some lines of a file. With `last` 0 they reach the end of a script."""
+
+    file: str
+    first: int
+    last: int
+
+
+class Skip(Event, frozen=True, kw_only=True):
+    cause: Literal["exit", "return", "branch", "error", "worker"]
+    stretches: tuple[Stretch, ...] = ()
+    whole: Stretch | None = None
+    times: Count = 1
+    repeated: bool = False
+
+
 class Failure(Event, frozen=True, kw_only=True):
     message: str = ""
     stale: bool = False
@@ -246,7 +266,7 @@ class Print(Event, frozen=True, kw_only=True):
 
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
-    | Draw | Learn | Fit | Predict | Score | Write | Value | Print | Kept
+    | Draw | Learn | Fit | Predict | Score | Write | Value | Print | Kept | Enter | Skip
 )  # fmt: skip
 
 

@@ -1,0 +1,237 @@
+"""The account of the code: each script was started, and no fit or write was passed over.
+
+The recorders say which lines were passed over. Whether that matters is decided here.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from replaudit.provenance.events import (
+    End,
+    Enter,
+    Event,
+    Fit,
+    Place,
+    Predict,
+    Score,
+    Skip,
+    Stretch,
+    Write,
+)
+from replaudit.provenance.trace import Process, Trace
+from replaudit.result import Remark, Run
+from replaudit.study.statement import Statement
+from replaudit.study.survey import Survey
+from replaudit.study.work import Work, Works
+
+_ANY = Work.MODELS | Work.WRITES | Work.REPORTS
+# A loop may drop the fits that fail, as bootstraps do, while this many succeed for each.
+_SUCCESSES_PER_FAILURE = 4
+_MESSAGES = {
+    "exit": "The script stopped here, so {} did not run. Supply what it asks for, or take out the "
+    "early exit.",
+    "return": "The function returned here, so {} did not run. Supply what it asks for, or take out "
+    "the early return.",
+    "branch": "This test switched off {}, which was not checked. Switch it on, and audit again.",
+    "error": "A statement failed here and the study went on, so {} did not come to its end. "
+    "Let the error show, to find its cause.",
+    "worker": "A worker failed here and the study went on, so {} did not come to its end. "
+    "Ask for the worker's result, to see the error.",
+}
+_ABANDONED = (
+    "The script failed here, and {} caught the error and went on. The rest of the script did not "
+    "run. Name it with --entry to see the error."
+)
+_COMMENTED_CALL = re.compile(r"\s*#+\s*(?:[\w.]+\s*(?:=|<-)\s*)?([\w.]+)\(.*\)\s*")
+
+
+class CodeAccount:
+    """`expected` are the files that the scripts which were run import, source or start."""
+
+    def __init__(
+        self, trace: Trace, survey: Survey, runs: Sequence[Run], expected: Collection[str]
+    ) -> None:
+        self._trace, self._survey, self._runs = trace, survey, runs
+        self._expected = sorted(survey.parsed.keys() & set(expected))
+        self._works = Works(survey)
+
+    def gaps(self) -> tuple[Remark, ...]:
+        # The trace of an earlier release does not say which scripts began.
+        if not self._trace.all(Enter):
+            return ()
+        # A run that failed is explained by its failures.
+        sound = {number for number, run in enumerate(self._runs, 1) if run.status == "ok"}
+        processes = [process for process in self._trace.processes if process.run in sound]
+        found = (*self._unstarted(), *self._unfinished(processes), *self._passed_over(processes))
+        return tuple(dict.fromkeys(found))
+
+    def _unstarted(self) -> Iterator[Remark]:
+        started = {event.file for event in self._trace.all(Enter)} | self._active
+        started |= {run.script for run in self._runs}
+        for file in self._expected:
+            top = (each for each in self._survey.statements(file) if each.function is None)
+            if file not in started:
+                if any(self._works.of(file, each) & (Work.MODELS | Work.WRITES) for each in top):
+                    message = (
+                        "The study names this script, but it was not seen to start. "
+                        "Switch it on, or name it with --entry."
+                    )
+                    yield Remark(message=message, file=file)
+            elif file not in self._active and (name := self._uncalled(file)):
+                message = f"This script was loaded, but nothing called its {name}(). Call it."
+                yield Remark(message=message, file=file)
+
+    def _uncalled(self, file: str) -> str | None:
+        """The way into a file of functions, if no other file uses any of them."""
+        works = self._works
+        own = {name for name, body in works.bodies.items() if any(f == file for f, _ in body)}
+        fitting = {name for name in own if works.functions[name] & Work.MODELS}
+        if not fitting or any(run.script == file for run in self._runs):
+            return None
+        ways_in = {"main"}
+        for other in self._expected:
+            statements = self._survey.statements(other)
+            if other == file:
+                statements = tuple(each for each in statements if each.function is None)
+            if self._is_entered(other) and self._names_any(other, statements, own, other == file):
+                return None
+            for call in filter(None, map(_COMMENTED_CALL.fullmatch, self._survey.lines(other))):
+                ways_in |= {call[1], call[1].rpartition(".")[2]} if other != file else set()
+        return min(fitting & ways_in, default=None)
+
+    def _is_entered(self, file: str) -> bool:
+        return any(event.file == file for event in self._trace.all(Enter))
+
+    def _names_any(
+        self, file: str, statements: Sequence[Statement], names: set[str], is_own: bool
+    ) -> bool:
+        is_main = any(event.main and event.file == file for event in self._trace.all(Enter))
+        for statement in statements:
+            if "__name__" in statement.texts("name") and not is_main:
+                break
+            # A file's call of its own `main` is not a call of this one's.
+            local = {n for n in names if any(f == file for f, _ in self._works.bodies[n])}
+            code = self._works.code(file, statement)
+            for name in self._works.functions_named(file, statement) & names:
+                if is_own or name not in local or f".{name}" in code:
+                    return True
+        return False
+
+    def _unfinished(self, processes: Sequence[Process]) -> Iterator[Remark]:
+        for process in processes:
+            entered = [event for event in process.events if isinstance(event, Enter)]
+            if not (entered and entered[0].main) or any(isinstance(e, End) for e in process.events):
+                continue
+            file = next((e.file for e in entered if e.file in self._survey.parsed), None)
+            script = self._runs[process.run - 1].script
+            if file != script:
+                message = (
+                    f"This script was started, but had not ended when {script} did. "
+                    "It was killed or not waited for. Wait for it, or name it with --entry."
+                )
+                yield Remark(message=message, file=file or script)
+
+    def _passed_over(self, processes: Sequence[Process]) -> Iterator[Remark]:
+        same: dict[object, dict[int, tuple[Skip, Process]]] = defaultdict(dict)
+        for number, process in enumerate(processes):
+            for skip in (event for event in process.events if isinstance(event, Skip)):
+                same[skip.cause, skip.stretches][number] = skip, process
+        for latest in same.values():
+            skip, process = next(iter(latest.values()))
+            times = sum(each.times for each, _ in latest.values())
+            if skip.stretches and (remark := self._judged(skip, times, process)):
+                yield remark
+
+    def _judged(self, skip: Skip, times: int, process: Process) -> Remark | None:
+        stretches = skip.stretches
+        if skip.cause == "error" and (left := next((s for s in stretches if not s.last), None)):
+            message = _ABANDONED.format(stretches[-1].file)
+            return Remark(message=message, file=left.file, line=left.first)
+        missed = list(self._work_in(skip))
+        counts = [self._count(file, statement) for file, statement in missed]
+        if skip.cause == "exit":
+            missed = [each for each, count in zip(missed, counts, strict=True) if not count]
+        elif skip.cause in ("error", "worker"):
+            is_rare = skip.repeated and max(counts, default=0) >= _SUCCESSES_PER_FAILURE * times
+            missed = [] if is_rare or self._was_replaced(skip, process) else missed
+        elif any(counts) or (skip.cause == "branch" and not self._is_switched_off(skip)):
+            missed = []
+        if not missed:
+            return None
+        place = Place(missed[0][0], missed[0][1].line)
+        at = skip.place if skip.cause == "branch" else Place(*stretches[0][:2])
+        message = _MESSAGES[skip.cause].format(f"the analysis at {place}")
+        return Remark(message=message, file=at.file, line=at.line)
+
+    def _work_in(self, skip: Skip) -> Iterator[tuple[str, Statement]]:
+        """In each stretch but a branch, the first statement had begun."""
+        works = self._works
+        for depth, (file, first, last) in enumerate(skip.stretches):
+            statements = self._survey.statements(file)
+            before = [each for each in statements if each.line <= first]
+            if not before:
+                continue
+            scope = works.defined(file, before[-1]) or before[-1].function
+            if skip.cause == "branch":
+                scope = next((s.function for s in statements if s.line >= skip.line), None)
+            leaves = skip.cause == "exit" or (skip.cause == "return" and scope == "main")
+            for statement in (each for each in statements if each.line <= (last or each.line)):
+                work = Work.NONE
+                if statement.line > first or (skip.cause == "branch" and statement.line == first):
+                    work = works.of(file, statement) if statement.function == scope else work
+                elif statement.end_line >= first and skip.cause in ("error", "worker"):
+                    work = works.own(file, statement)
+                    work |= Work.NONE if depth else works.of(file, statement)
+                if work & (_ANY if leaves else Work.MODELS):
+                    yield file, statement
+
+    def _is_switched_off(self, skip: Skip) -> bool:
+        """A branch is not missed if the data decided against it, or if another one fitted."""
+        whole = skip.whole or skip.stretches[0]
+        if any(self._lies_in(fit, whole) for fit in self._fit_sites):
+            return False
+        tests = (each for each in self._survey.statements(skip.file) if each.line == skip.line)
+        return any(
+            re.search(r"\b(el)?if\b", self._works.code(skip.file, test))
+            and self._works.is_switch(skip.file, test)
+            for test in list(tests)[:1]
+        )
+
+    def _was_replaced(self, skip: Skip, process: Process) -> bool:
+        """Whether the handler, or an `if` right after it, fitted something else instead."""
+        file, first, last = skip.stretches[-1]
+        after = [each for each in self._survey.statements(file) if each.line > last][:2]
+        if after and re.match(r"\s*if\b", self._works.code(file, after[0])):
+            last = after[-1].end_line
+        fits = (event for event in process.events if isinstance(event, Fit) and event.id > skip.id)
+        if (fit := next(fits, None)) is None or skip.cause == "worker":
+            return False
+        stretch = Stretch(file, first, last)
+        same_pass = all(a == b for a, b in zip(fit.passes, skip.passes, strict=False))
+        same_call = fit.site[-1] == skip.site[-1] or self._lies_in(fit.site[-1:], stretch)
+        return same_pass and same_call and self._lies_in(fit.site, stretch)
+
+    @staticmethod
+    def _lies_in(site: Sequence[Place], stretch: Stretch) -> bool:
+        return any(p.file == stretch.file and stretch.first <= p.line <= stretch.last for p in site)
+
+    def _count(self, file: str, statement: Statement) -> int:
+        """How often the statement was seen at work."""
+        lines = range(statement.line, statement.end_line + 1)
+        return max(counts[Place(file, line)] for counts in self._counts for line in lines)
+
+    @cached_property
+    def _counts(self) -> list[Counter[Place]]:
+        kinds: tuple[type[Event], ...] = (Fit, Predict, Score, Write)
+        return [Counter(p for e in self._trace.all(kind) for p in set(e.site)) for kind in kinds]
+
+    @cached_property
+    def _fit_sites(self) -> set[tuple[Place, ...]]:
+        return {fit.site for fit in self._trace.all(Fit)}
+
+    @cached_property
+    def _active(self) -> set[str]:
+        """The files that were seen at work."""
+        return {place.file for counts in self._counts for place in counts}
