@@ -23,7 +23,7 @@ def test_a_split_that_is_kept_in_a_column(r):
     audit = r("""
         set.seed(1)
         d <- read.csv("plots.csv")
-        d <- na.omit(transform(d, deel = ifelse(runif(300) < 0.7, "leer", "toets")))
+        d <- transform(d, deel = ifelse(runif(300) < 0.7, "leer", "toets"))[!is.na(d$frost), ]
         een <- d[d$deel == "leer", ]
         twee <- d[d$deel == "toets", ]
         m <- lm(crop ~ rain, d)
