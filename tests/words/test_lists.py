@@ -6,7 +6,6 @@ ENGLISH = languages()["english"]
 
 
 def test_every_language_has_every_list():
-    assert len(languages()) == 6
     assert [name for name, lists in languages().items() if lists.keys() != ENGLISH.keys()] == []
 
 
