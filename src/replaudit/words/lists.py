@@ -28,6 +28,11 @@ def holds(text: str, name: str) -> bool:
     return bool(pattern(name).search(spelt(text)))
 
 
+def is_one(text: str, name: str) -> bool:
+    """Whether some text is an entry of the list `name`, and nothing more."""
+    return bool(re.fullmatch(_alternatives(name), spelt(text)))
+
+
 @cache
 def pattern(name: str) -> re.Pattern[str]:
     """Finds the entries of a list in `spelt` text."""
@@ -44,6 +49,7 @@ def languages() -> dict[str, dict[str, list[str]]]:
     }
 
 
+@cache
 def _alternatives(name: str) -> str:
     entries = dict.fromkeys(entry for lists in languages().values() for entry in lists[name])
     return _REFERENCE.sub(lambda other: _alternatives(other[1]), f"(?:{'|'.join(entries)})")
