@@ -199,3 +199,16 @@ def test_a_loop_that_always_leaves_out_the_same_fold(r):
           cv_error <- mean(abs(predict(m, fold) - fold$crop)) #> in-sample-score warning
         }
     """)
+
+
+def test_the_curves_of_several_models_get_one_note(r):
+    audit = r("""
+        library(ROCR)
+        d <- read.csv("plots.csv")
+        one <- glm(blight ~ rain, binomial, d)
+        two <- glm(blight ~ slope, binomial, d)
+        a <- performance(prediction(fitted(one), d$blight), "tpr", "fpr") #> in-sample-score note
+        b <- performance(prediction(fitted(two), d$blight), "tpr", "fpr")
+    """)
+    assert [score.metric for score in audit.scores] == ["roc curve"] * 2
+    assert "behind these 2 ROC curves were used" in audit.findings[0].message

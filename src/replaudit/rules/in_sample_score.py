@@ -1,6 +1,6 @@
 """Scored rows were in the fit."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from replaudit.provenance.events import Derive
@@ -48,9 +48,19 @@ def check(case: Case) -> Iterator[Fault]:
         if verdict := judge.verdict(same[0]):
             verdicts |= dict.fromkeys(same, verdict)
     gravity = list(_MENDS).index
-    for scorings in case.by_cause(verdicts):
-        scorings.sort(key=lambda scoring: gravity(verdicts[scoring].severity))
-        yield _fault(case, scorings, verdicts[scorings[0]])
+    causes = case.by_cause(verdicts)
+    for scorings in causes:
+        scorings.sort(key=lambda s: (gravity(verdicts[s].severity), phrases.is_vague(s)))
+
+    def topic(scorings: list[Scoring]) -> Hashable:
+        """One note serves all models that are described by one metric on the same rows."""
+        first = scorings[0]
+        if verdicts[first].severity != "note":
+            return first
+        return first.score.metric, case.provenance.scored_rows(first).tobytes()
+
+    for same in grouped(causes, topic).values():
+        yield _fault(case, [scoring for each in same for scoring in each], verdicts[same[0][0]])
 
 
 class _Judge:
@@ -183,14 +193,17 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
     no_new_data = any(predict.kind == "fitted" for predict in first.predictions)
     ignored = first.predictions[0].ignored
     why = f" The argument {ignored} is ignored at {first.predictions[0].place}." if ignored else ""
+    metric = phrases.metric(first)
+    places = len({s.score.site for s in scorings if s.score.metric == first.score.metric})
+    these = f"these {places} {phrases.plural(metric)}" if places > 1 else f"this {metric}"
     hint = " Without new data, a model returns its fitted values." if no_new_data else ""
     return Fault(
         severity=verdict.severity,
         at=first.score,
         evidence=first.evidence,
         message=(
-            f"{rows} of {phrases.sources(provenance, scored)} behind this "
-            f"{phrases.metric(first)} {'was' if first.rows == 1 else 'were'} used to fit "
+            f"{rows} of {phrases.sources(provenance, scored)} behind {these} "
+            f"{'was' if first.rows == 1 else 'were'} used to fit "
             f"{phrases.models(scorings)}. {verdict.reason}{why}{again}"
         ),
         mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),

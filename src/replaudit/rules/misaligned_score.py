@@ -23,7 +23,7 @@ def check(case: Case) -> Iterator[Fault]:
         for scoring in passes
     ]
     for scorings in case.by_cause(faulty):
-        yield _fault(case, scorings)
+        yield _fault(case, sorted(scorings, key=phrases.is_vague))
 
 
 def _sides(case: Case, scoring: Scoring) -> tuple[Ids, Ids]:

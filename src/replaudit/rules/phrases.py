@@ -19,6 +19,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def plural(metric: str) -> str:
+    """Most metrics have no plural of their own."""
+    return f"{metric}s" if metric.endswith(("curve", "AUC", "score")) else f"values of the {metric}"
+
+
 def listed(words: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(words))
     if len(distinct) > _MOST_LISTED:
@@ -29,6 +34,11 @@ def listed(words: Iterable[str]) -> str:
 def metric(scoring: Scoring) -> str:
     name = scoring.score.metric
     return f"count of {name}" if name in ("hits", "misses") else spelt_metric(name)
+
+
+def is_vague(scoring: Scoring) -> bool:
+    """A finding stands at a plain number, such as an AUC, and not at the curve before it."""
+    return scoring.score.unfamiliar or scoring.score.metric.endswith("curve")
 
 
 def spelt_metric(name: str) -> str:

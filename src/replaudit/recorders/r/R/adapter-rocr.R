@@ -9,7 +9,8 @@ rocr_hooks <- function(package = "ROCR") {
         remember_model(value, list(pairs = lapply(sides, runs_of), rows = length(sides[[1L]])))
       }
     ),
-    performance = hook(after = function(value, frame, seen) {
+    # It calls itself for each axis of a curve.
+    performance = hook(sealed = TRUE, after = function(value, frame, seen) {
       pairs <- gethash(state$models, frame$prediction.obj)$pairs
       if (is.null(pairs)) {
         return(emit_gap("The rows behind this ROCR prediction are not known."))
