@@ -81,7 +81,7 @@ MODELS = {
         m <- gbm::gbm(crop ~ sun, "gaussian", train, n.trees = 5, cv.folds = 3, n.cores = 1)
         mean((m$cv.fitted - train$crop)^2)
         """,
-        HELD_OUT + IN_SAMPLE + [(100, 50, 0)] + FOLDS + OUT_OF_BAG,
+        HELD_OUT + IN_SAMPLE + HELD_OUT + [(100, 50, 0)] + FOLDS + OUT_OF_BAG,
     ),
     "e1071": (
         """

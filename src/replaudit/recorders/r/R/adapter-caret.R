@@ -1,4 +1,4 @@
-# caret. Its resampling is recorded from the indices that train() returns, whichever workers ran it.
+# caret's steps, splitters and metrics.
 
 caret_hooks <- function() {
   # caret's model code lives in the global environment, where it would pass for the study's.
@@ -6,9 +6,7 @@ caret_hooks <- function() {
     mark <- mark_of(frame)
     mark$sealed <- "fully"
   })
-  list(
-    train.formula = fit_hook(training_name, also = note_training, sealed = "fully"),
-    train.default = fit_hook(training_name, "x", "y", also = note_training, sealed = "fully"),
+  others <- list(
     preProcess.default = hook(note_preprocessor, when = from_study, keeps = "x", sealed = TRUE),
     upSample = balancing_hook("upSample", grows = TRUE),
     downSample = balancing_hook("downSample", grows = FALSE),
@@ -36,6 +34,7 @@ caret_hooks <- function() {
     precision.default = class_metric_hook("precision", "relevant"),
     F_meas.default = class_metric_hook("f1", "relevant")
   )
+  c(training_entries(), others)
 }
 
 class_metric_hook <- function(metric, class) {
@@ -117,47 +116,4 @@ selector_hook <- function(name) {
     design$features <- with_learned(design$features, choice_id(step))
     remember_model(value, c(emit_fit(name, design), own = "fitted"))
   })
-}
-
-training_name <- function(model) sprintf("train(%s)", model$method)
-
-note_training <- function(model, frame, design, draws) {
-  control <- model$control
-  if (!control$method %in% c("none", "oob") && length(control$index) == length(control$indexOut)) {
-    values <- model$resample[[model$metric]][match(names(control$index), model$resample$Resample)]
-    metric <- if (model$metric == "ROC") "auc" else tolower(model$metric)
-    predictions <- note_folds(
-      training_name(model),
-      design,
-      control$index,
-      control$indexOut,
-      metric,
-      values,
-      draws,
-      replace = grepl("boot", control$method)
-    )
-    tag_saved_predictions(model$pred, control, design, predictions)
-  }
-  list(model$finalModel)
-}
-
-# With `savePredictions`, each row of `saved` is one held-out row of one resample.
-tag_saved_predictions <- function(saved, control, design, predictions) {
-  if (!is.data.frame(saved) || is.null(saved$rowIndex)) {
-    return()
-  }
-  sizes <- lengths(control$indexOut)
-  rows <- unlist(control$indexOut)
-  positions <- match(saved$rowIndex, rows)
-  if (!is.null(saved$Resample)) {
-    positions <- match(
-      paste(saved$Resample, saved$rowIndex),
-      paste(rep(names(control$index), sizes), rows)
-    )
-  }
-  lineage <- take_rows(concatenate(predictions, sizes), positions)
-  for (name in intersect(c("pred", levels(saved$obs)), names(saved))) {
-    set_tag(saved[[name]], lineage)
-  }
-  set_tag(saved$obs, take_rows(design$outcome, saved$rowIndex))
 }

@@ -1,13 +1,13 @@
 # e1071.
 
 e1071_hooks <- function() {
-  fields <- each(c("fitted", "decision.values"), "fitted")
+  tuning <- c("data", "validation.x", "validation.y", "ranges")
   list(
-    svm.formula = fit_hook("svm", fields = fields),
-    svm.default = model_hook(keeps = c("x", "y"), note_svm),
+    svm.formula = fit_hook("svm", understands = "scale"),
+    svm.default = model_hook(note_svm, c("x", "y"), understands = c("subset", "scale")),
     naiveBayes.formula = fit_hook("naiveBayes"),
-    naiveBayes.default = fit_hook("naiveBayes", "x", "y"),
-    tune = model_hook(note_tuning, c("train.x", "train.y"), sealed = "fully")
+    naiveBayes.default = fit_hook("naiveBayes", "x", "y", understands = "subset"),
+    tune = model_hook(note_tuning, c("train.x", "train.y"), sealed = "fully", understands = tuning)
   )
 }
 
@@ -21,8 +21,8 @@ note_svm <- function(model, frame, mark) {
     design <- kept_design(design, positions_in(design$rows, frame$subset))
   }
   design <- complete_design(design, model)
-  fit <- note_fit(model, "svm", design, call_settings(frame), own_draws("svm", mark))
-  tag_model_fields(model, fit, each(c("fitted", "decision.values"), "fitted"))
+  draws <- own_draws("svm", mark, model = model)
+  tag_model_fields(model, note_fit(model, "svm", design, call_settings(frame), draws))
 }
 
 note_tuning <- function(value, frame, mark) {
@@ -43,7 +43,8 @@ note_tuning <- function(value, frame, mark) {
   if (is.null(frame$validation.x)) {
     test <- lapply(train, function(rows) seq_len(design$rows)[-rows])
     replace <- frame$tunecontrol$sampling == "bootstrap"
-    note_folds(name, design, train, test, metric, draws = draws, replace = replace)
+    picked <- if (replace || length(train) < design$rows) draws
+    note_folds(name, design, train, test, metric, NULL, picked, replace, value$nparcomb)
   } else {
     held <- if (by_formula) {
       formula_design(formula, frame$validation.x)
@@ -51,12 +52,14 @@ note_tuning <- function(value, frame, mark) {
       matrix_design(frame$validation.x, frame$validation.y)
     }
     fit <- emit_fit(name, take_design(design, train[[1L]], draws), search = TRUE)
-    note_trial(fit, held, metric, value$best.performance, search = TRUE)
+    emit_trial(fit, held, metric, value$best.performance, value$nparcomb)
   }
   best <- value$best.model
   if (is.object(best)) {
     settings <- c(call_settings(frame), unlist(value$best.parameters))
-    own <- if (inherits(best, c("svm", "rpart", "nnet"))) "fitted" else own_kind(best)
-    note_fit(best, name, complete_design(design, best), settings, draws, own)
+    if (value$nparcomb == 1L && !is_random_model(best)) {
+      draws <- NULL
+    }
+    remember_engine(best, note_fit(best, name, complete_design(design, best), settings, draws))
   }
 }

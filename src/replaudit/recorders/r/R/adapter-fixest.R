@@ -2,8 +2,12 @@
 
 fixest_hooks <- function() {
   fits <- c("feols", "feglm", "fepois", "femlm", "fenegbin", "feNmlm")
+  understands <- c(
+    c(frame_arguments, "fml", "split", "fsplit", "split.keep", "split.drop", "panel.id"),
+    c("cluster", "vcov", "start", "etastart", "mustart")
+  )
   c(
-    each(fits, model_hook(note_fixest, "data", sealed = "fully")),
+    each(fits, model_hook(note_fixest, "data", sealed = "fully", understands = understands)),
     list("[[.fixest_multi" = accept_passed_index)
   )
 }
@@ -29,7 +33,7 @@ note_fixest <- function(value, frame, mark) {
   for (model in Filter(function(model) inherits(model, "fixest"), models)) {
     design <- fixest_design(model, data, mark$caller)
     fit <- note_fit(model, model$method, design, call_settings(frame), NULL)
-    if (!is.null(fit)) tag_model_fields(model, fit, NULL)
+    tag_model_fields(model, fit)
   }
 }
 

@@ -1,35 +1,52 @@
-# gbm. It fits to its first `nTrain` rows.
+# gbm. It fits to its first `nTrain` rows, and watches the others.
 
 gbm_hooks <- function() {
+  understands <- c("data", "weights", "offset", "misc", "group", "var.monotone")
+  of_formula <- function(model, frame, mark) {
+    note_gbm(model, frame, mark, frame_design(mark$model_frame))
+  }
+  of_table <- function(model, frame, mark) {
+    note_gbm(model, frame, mark, given_design("x", "y", frame, "w"))
+  }
   list(
-    gbm = model_hook(collects = TRUE, function(model, frame, mark) {
-      note_gbm(model, frame, mark, frame_design(mark$model_frame))
-    }),
-    gbm.fit = model_hook(keeps = c("x", "y"), function(model, frame, mark) {
-      note_gbm(model, frame, mark, given_design("x", "y", frame))
-    }),
+    gbm = model_hook(of_formula, collects = TRUE, understands = understands),
+    gbm.fit = model_hook(of_table, c("x", "y", "w"), understands = understands),
     gbmCrossVal = hook(after = function(value, frame, seen) {
       mark <- find_mark("fitting")
       mark$folds <- frame$cv.group
     }),
     # A worker's fit of one fold is recorded with the whole.
-    gbmDoFold = hook(sealed = "fully")
+    gbmDoFold = hook(sealed = "fully"),
+    gbm.more = continuing_hook("object", "data"),
+    # predict() calls it too, when it is not told how many trees to use.
+    gbm.perf = hook(after = function(value, frame, seen) {
+      fit <- model_of(frame$object)
+      if (frame$method == "test" && !is.null(fit$watched)) {
+        emit_trial(fit, fit$watched, "deviance", frame$object$valid.error[value], NA)
+      }
+    })
   )
 }
 
-note_gbm <- function(model, frame, mark, whole) {
+note_gbm <- function(model, frame, mark, design) {
   ranks <- identical(model$distribution$name, "pairwise")
+  rest <- seq_len(design$rows)[-seq_len(model$nTrain)]
   # A ranking model sorts its rows by group first.
-  design <- if (!ranks || model$nTrain == whole$rows) kept_design(whole, seq_len(model$nTrain))
-  design$omitted <- NULL
-  draws <- own_draws("gbm", mark)
+  if (ranks && length(rest)) {
+    design$unknown <- "the argument `train.fraction`"
+  }
+  draws <- own_draws("gbm", mark, model = model)
   if (!is.null(mark$folds) && !ranks) {
     folds <- fold_rows(mark$folds)
     predictions <- note_folds("gbm", design, folds$train, folds$test, "deviance", draws = draws)
-    if (row_count(model$cv.fitted) == design$rows) {
-      set_tag(model$cv.fitted, out_of_fold(predictions, folds$test, design$rows))
-    }
+    tag_out_of_fold(model$cv.fitted, predictions, folds$test)
   }
-  fit <- note_fit(model, "gbm", design, call_settings(frame), draws)
-  if (!is.null(fit)) tag_model_fields(model, fit, list(fit = "fitted"))
+  fitted <- only_rows(design, seq_len(model$nTrain))
+  fit <- note_fit(model, "gbm", fitted, call_settings(frame), draws)
+  tag_model_fields(model, fit)
+  if (length(rest) && !ranks) {
+    fit$watched <- take_design(design, rest, NULL)[c("rows", "outcome", "features")]
+    remember_model(model, fit)
+    emit_trial(fit, fit$watched, "deviance", utils::tail(model$valid.error, 1L), 1L)
+  }
 }

@@ -1,19 +1,38 @@
 # glmnet.
 
 glmnet_hooks <- function() {
-  list(
-    glmnet = fit_hook("glmnet", "x", "y"),
-    cv.glmnet = fit_hook("glmnet", "x", "y", also = function(model, frame, design, draws) {
-      folds <- fold_rows(frame$foldid)
-      note_folds(
-        "glmnet",
-        design,
-        folds$train,
-        folds$test,
-        tolower(names(model$name)),
-        draws = draws
-      )
-      list(model$glmnet.fit)
-    })
+  # It passes over `subset`, and the others are about columns or the penalty.
+  understands <- c(
+    c("offset", "subset", "lambda", "penalty.factor", "exclude", "lower.limits", "upper.limits"),
+    c("gamma", "foldid")
   )
+  list(
+    glmnet = fit_hook("glmnet", "x", "y", understands = understands),
+    cv.glmnet = model_hook(note_penalty_search, c("x", "y", "weights"), understands = understands),
+    assess.glmnet = assessing_hook("deviance"),
+    confusion.glmnet = assessing_hook("confusion matrix"),
+    roc.glmnet = assessing_hook("auc")
+  )
+}
+
+note_penalty_search <- function(model, frame, mark) {
+  design <- given_design("x", "y", frame)
+  draws <- own_draws("glmnet", mark)
+  folds <- fold_rows(frame$foldid)
+  metric <- tolower(names(model$name))
+  predictions <- note_folds("glmnet", design, folds$train, folds$test, metric, draws = draws)
+  tag_out_of_fold(model$fit.preval, predictions, folds$test)
+  draws <- draws %||% tag_of(frame$foldid)$draws
+  remember_model(model$glmnet.fit, note_fit(model, "glmnet", design, call_settings(frame), draws))
+}
+
+# These take a model and features, or else predictions.
+assessing_hook <- function(metric) {
+  hook(when = from_study, keeps = c("object", "newy"), after = function(value, frame, seen) {
+    labels <- traced_argument("newy", frame)
+    ensure_source(labels, "newy")
+    predictions <- mark_of(frame)$prediction %||% tag_of(traced_argument("object", frame))
+    roles <- list(predictions = predictions, labels = lineage_of(labels))
+    emit_score(metric, NULL, NULL, row_count(labels), roles)
+  })
 }

@@ -1,25 +1,33 @@
 # Packages whose models need no more than one entry.
 
+# An estimator that iterates to the one best answer, wherever it starts.
+estimator_hook <- function(name, understands = NULL, ...) {
+  fit_hook(name, understands = c("start", "etastart", "mustart", "contrasts", understands), ...)
+}
+
 other_models <- function() {
-  mixed <- function(name) fit_hook(name, sealed = "fully")
+  mixed <- function(name) estimator_hook(name, sealed = "fully")
+  neighbours <- hook(note_neighbours, keeps = c("train", "test", "cl"), sealed = TRUE)
   adapted <- list(
     MASS = c(
       discriminant_entries("lda"),
       discriminant_entries("qda"),
-      list(polr = fit_hook("polr"), glm.nb = fit_hook("glm.nb"), rlm.formula = fit_hook("rlm"))
+      sapply(c("polr", "glm.nb"), estimator_hook, simplify = FALSE),
+      list(rlm.formula = estimator_hook("rlm", "init"))
     ),
-    mgcv = list(gam = fit_hook("gam")),
-    quantreg = list(rq = fit_hook("rq")),
+    mgcv = list(gam = estimator_hook("gam", c("knots", "sp", "paraPen", "H", "in.out"))),
+    quantreg = list(rq = estimator_hook("rq", "tau")),
     lme4 = sapply(c("lmer", "glmer", "glmer.nb"), mixed, simplify = FALSE),
     lmerTest = list(lmer = mixed("lmer")),
     class = list(
-      knn = hook(note_neighbours, keeps = c("train", "test", "cl"), sealed = TRUE),
+      knn = neighbours,
+      knn1 = neighbours,
       knn.cv = hook(note_other_neighbours, keeps = c("train", "cl"), sealed = TRUE)
     ),
     nnet = list(
-      multinom = fit_hook("multinom"),
-      nnet.formula = fit_hook("nnet"),
-      nnet.default = fit_hook("nnet", "x", "y")
+      multinom = estimator_hook("multinom"),
+      nnet.formula = fit_hook("nnet", understands = "mask"),
+      nnet.default = fit_hook("nnet", "x", "y", understands = c("mask", "subset"))
     )
   )
   c(adapted, untraceable_models())
@@ -28,15 +36,18 @@ other_models <- function() {
 # With `CV = TRUE` these give each row's prediction by a fit to the other rows.
 discriminant_entries <- function(name) {
   fields <- each(c("class", "posterior"), "out-of-bag")
-  of_table <- model_hook(keeps = c("x", "grouping"), function(model, frame, mark) {
-    design <- given_design("x", "grouping", frame)
-    # `subset` or `na.action` has dropped rows.
+  note <- function(model, frame, mark) {
+    # The method for tables takes the classes in its `...`.
+    y <- passed_argument("grouping", frame) %||% traced_dots(frame, mark$caller)[[1L]]
+    design <- matrix_design(traced_argument("x", frame), y)
+    design <- kept_design(design, positions_in(design$rows, passed_argument("subset", frame)))
+    # `na.action` has dropped rows.
     if (!identical(design$rows, model[["N"]] %||% length(model[["class"]]))) {
       design <- NULL
     }
-    fit <- note_fit(model, name, design, call_settings(frame), NULL)
-    if (!is.null(fit)) tag_model_fields(model, fit, fields)
-  })
+    tag_model_fields(model, note_fit(model, name, design, call_settings(frame), NULL), fields)
+  }
+  of_table <- model_hook(note, c("x", "grouping"), understands = c("subset", ""))
   c(
     each(paste0(name, ".formula"), fit_hook(name, fields = fields)),
     each(paste0(name, c(".data.frame", ".matrix")), of_table)

@@ -14,31 +14,49 @@ parsnip_hooks <- function() {
 }
 
 tidy_fit_hook <- function(keeps, design_of) {
-  model_hook(keeps = keeps, sealed = "fully", function(model, frame, mark) {
-    name <- class(parsnip_fit(model)$spec)[1L]
-    note_tidy_fit(model, design_of(model, frame), own_draws(name, mark))
-  })
+  note <- function(model, frame, mark) {
+    design <- with_weights(design_of(model, frame), argument("case_weights", frame))
+    note_tidy_fit(model, design, mark)
+  }
+  model_hook(note, c(keeps, "case_weights"), sealed = "fully", understands = "object")
 }
 
 parsnip_fit <- function(model) if (inherits(model, "workflow")) model$fit$fit else model
 
-note_tidy_fit <- function(model, design, draws) {
+note_tidy_fit <- function(model, design, mark) {
   inner <- parsnip_fit(model)
   engine <- inner$fit
   # The engine counts its incomplete rows in what a recipe has left.
   if (!inherits(model, "workflow") || identical(nrow(model$pre$mold$outcomes), design$rows)) {
     design <- complete_design(design, engine)
   }
-  own <- own_kind(engine)
+  name <- class(inner$spec)[1L]
+  draws <- own_draws(name, mark, model = if (!has_random_step(model)) engine)
   summary <- function(model, fit) emit_summary(engine, fit)
-  settings <- spec_settings(inner$spec)
-  fit <- note_fit(model, class(inner$spec)[1L], design, settings, draws, own, summary)
+  design <- with_engine_arguments(design, inner$spec)
+  fit <- note_fit(model, name, design, spec_settings(inner$spec), draws, own_kind(engine), summary)
   if (!is.null(fit)) {
-    for (part in Filter(is.object, list(inner, engine))) {
-      remember_model(part, fit)
-    }
+    remember_model(inner, fit)
+    remember_engine(engine, fit)
   }
   fit
+}
+
+has_random_step <- function(workflow) {
+  steps <- if (inherits(workflow, "workflow")) workflow$pre$actions$recipe$recipe$steps
+  any(vapply(steps, function(step) any(startsWith(names(step), "seed")), NA))
+}
+
+# What set_engine() hands on to the engine is not understood, but for these.
+engine_settings <- c("strata", "penalty.factor", "path_values", "monotone_constraints", "offset")
+
+with_engine_arguments <- function(design, spec) {
+  if (!is.null(design)) {
+    options <- spec$eng_args[!names(spec$eng_args) %in% engine_settings]
+    values <- lapply(options, function(x) argument_value(function() rlang::eval_tidy(x), NULL))
+    design$unknown <- unknown_argument(values, design)
+  }
+  design
 }
 
 # A specification holds each setting as code, with the environment in which to find its variables.

@@ -1,10 +1,14 @@
 # randomForest. Without new data it gives out-of-bag predictions.
 
 random_forest_hooks <- function(package = "randomForest") {
-  fields <- each(c("*", "predicted", "votes"), "out-of-bag")
+  # It refuses weights of zero, and without a formula it passes over `subset`.
+  understands <- c("xtest", "ytest", "strata", "sampsize", "subset")
+  forest <- function(...) {
+    fit_hook("randomForest", ..., also = note_forest_test, understands = understands)
+  }
   list(
-    randomForest.formula = fit_hook("randomForest", fields = fields),
-    randomForest.default = fit_hook("randomForest", "x", "y", fields),
+    randomForest.formula = forest(),
+    randomForest.default = forest("x", "y"),
     na.roughfix.data.frame = roughfix_hook(),
     na.roughfix.default = roughfix_hook(),
     rfImpute.formula = hook(
@@ -16,6 +20,26 @@ random_forest_hooks <- function(package = "randomForest") {
       note_imputed(value, frame, lapply(c("y", "x"), traced_argument, frame))
     })
   )
+}
+
+# A forest predicts for `xtest` as it grows, and scores them if it has `ytest`.
+note_forest_test <- function(model, frame, fit) {
+  test <- model[["test"]]
+  if (is.null(test)) {
+    return()
+  }
+  n <- length(test$predicted)
+  features <- predict_features(passed_argument("xtest", frame), NULL, n)
+  predictions <- emit_prediction(fit$id, n, features, "new")
+  for (part in test[c("predicted", "votes")]) {
+    set_tag(part, predictions)
+  }
+  labels <- passed_argument("ytest", frame)
+  if (!is.null(labels)) {
+    metric <- if (is.null(test$mse)) "error rate" else "mse"
+    value <- (test$mse %||% test$err.rate[, 1L])[model$ntree]
+    score_metric(metric, value, test$predicted, labels)
+  }
 }
 
 roughfix_hook <- function() {

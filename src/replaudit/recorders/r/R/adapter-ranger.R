@@ -1,26 +1,27 @@
 # ranger. The predictions that a forest holds are out of bag.
 
-ranger_hooks <- function() list(ranger = model_hook(note_ranger, c("x", "y")))
+ranger_hooks <- function() {
+  # It passes over `subset` and `weights`.
+  understands <- c(frame_arguments, "case.weights", "inbag", "split.select.weights")
+  list(ranger = model_hook(note_ranger, c("x", "y"), understands = understands))
+}
 
 note_ranger <- function(model, frame, mark) {
   design <- ranger_design(frame, mark)
   if (!is.null(frame$idx_keep)) {
     design <- kept_design(design, which(frame$idx_keep))
   }
-  if (isTRUE(frame$holdout)) {
-    design <- kept_design(design, which(frame$case.weights > 0))
-  }
+  # No tree draws a row of weight zero, nor one that `inbag` always leaves out.
+  design <- with_weights(with_weights(design, frame$case.weights), Reduce(`+`, frame$inbag))
   draws <- own_draws("ranger", mark)
   fit <- note_fit(model, "ranger", design, call_settings(frame), draws, "out-of-bag")
-  if (!is.null(fit)) {
-    tag_model_fields(model, fit, each(c("predictions", "chf", "survival"), "out-of-bag"))
-  }
+  tag_model_fields(model, fit)
 }
 
 ranger_design <- function(frame, mark) {
   data <- frame$data
   if (is.null(data)) {
-    return(given_design("x", "y", frame))
+    return(given_design("x", "y", frame, "case.weights"))
   }
   if (!is.null(frame$formula)) {
     return(formula_design(stats::as.formula(frame$formula), data, mark$caller))

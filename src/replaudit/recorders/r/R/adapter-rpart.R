@@ -1,14 +1,8 @@
-# rpart.
+# rpart. The groups in `xval` only make its table of errors.
 
 rpart_hooks <- function() {
   list(
-    rpart = fit_hook("rpart"),
-    prune.rpart = hook(
-      needs = "tree",
-      before = function(frame) model_of(frame$tree),
-      after = function(value, frame, fit) {
-        if (!is.null(fit)) remember_model(value, fit)
-      }
-    )
+    rpart = fit_hook("rpart", understands = c("control", "xval", "cost")),
+    prune.rpart = continuing_hook("tree")
   )
 }

@@ -21,7 +21,7 @@ generators <- c(
 
 stats_hooks <- function() {
   c(
-    sapply(c("lm", "glm", "aov", "loess"), fit_hook, simplify = FALSE),
+    sapply(c("lm", "glm", "aov", "loess"), estimator_hook, simplify = FALSE),
     sapply(generators, generator_hook, simplify = FALSE),
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),

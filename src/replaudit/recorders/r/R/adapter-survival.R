@@ -28,11 +28,13 @@ survival_hooks <- function() {
 }
 
 # coxph() drops incomplete rows after it has made its frame.
+# Its `init` is not understood: with no iterations, it tries an earlier model on new rows.
 survival_hook <- function(name) {
-  model_hook(collects = TRUE, function(model, frame, mark) {
+  understands <- c(frame_arguments, "id", "cluster", "istate")
+  model_hook(collects = TRUE, understands = understands, function(model, frame, mark) {
     design <- collected_design(mark$model_frame, model)
     fit <- note_fit(model, name, design, call_settings(frame), NULL)
-    tag_model_fields(model, fit, NULL)
+    tag_model_fields(model, fit)
   })
 }
 

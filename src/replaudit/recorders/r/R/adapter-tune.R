@@ -1,23 +1,28 @@
 # tune. Its resampling is recorded from the splits that it returns, whichever workers ran it.
 
 tune_hooks <- function() {
-  resampling <- function(search) {
-    model_hook(keeps = "object", sealed = "fully", function(value, frame, mark) {
-      note_resampled_fits(value, argument("object", frame), mark, search)
-    })
+  understands <- c("resamples", "split", "grid", "param_info", "initial", "eval_time", "object")
+  resampling <- function(tunes) {
+    note <- function(value, frame, mark) {
+      note_resampled_fits(value, argument("object", frame), mark, tunes)
+    }
+    model_hook(note, "object", sealed = "fully", understands = understands)
   }
   workers <- c("tune_grid_loop_iter", "loop_over_all_stages", ".loop_over_all_stages")
   c(
     each(c("tune_grid.workflow", "tune_bayes.workflow"), resampling(TRUE)),
     each(workers, hook(sealed = "fully")),
     list(
-      fit_resamples.workflow = resampling(NULL),
-      last_fit.workflow = model_hook(note_last_fit, sealed = "fully")
+      fit_resamples.workflow = resampling(FALSE),
+      last_fit.workflow = model_hook(note_last_fit, sealed = "fully", understands = understands)
     )
   )
 }
 
-note_resampled_fits <- function(results, workflow, mark, search) {
+# tune draws a seed for each resample, and these engines have no use for it.
+steady_engines <- c("lm", "glm", "glmnet", "rpart", "kknn", "MASS", "survival")
+
+note_resampled_fits <- function(results, workflow, mark, tunes) {
   results <- c(columns_of(results), list(outcomes = attr(results, "outcomes")))
   done <- vapply(results$.metrics, NROW, 0L) > 0L
   apparent <- vapply(results$splits, inherits, NA, "apparent_split")
@@ -25,22 +30,26 @@ note_resampled_fits <- function(results, workflow, mark, search) {
   if (!length(kept)) {
     return()
   }
-  name <- class(workflow$fit$actions$model$spec)[1L]
-  settings <- spec_settings(workflow$fit$actions$model$spec)
-  draws <- own_draws(name, mark)
+  spec <- workflow$fit$actions$model$spec
+  name <- class(spec)[1L]
+  settings <- spec_settings(spec)
+  search <- if (tunes) length(unique(unlist(lapply(results$.metrics, `[[`, ".config"))))
+  # Without a grid of the study's, the candidates are drawn too.
+  steady <- spec$engine %in% steady_engines && !has_random_step(workflow)
+  draws <- if (!steady || tunes && !is.data.frame(mark$frame$grid)) own_draws(name, mark)
   data <- whole <- NULL
   each_pass(length(kept), function(pass) {
     k <- kept[pass]
     split <- results$splits[[k]]
     if (!identical(split$data, data)) {
       data <<- split$data
-      whole <<- workflow_design(workflow, data, results$outcomes)
+      whole <<- with_engine_arguments(workflow_design(workflow, data, results$outcomes), spec)
     }
     if (is.null(whole)) {
       return(emit_gap("The rows of these resamples are not known."))
     }
     picked <- tag_of(split$in_id)$draws
-    fit <- emit_fit(name, take_design(whole, split$in_id, picked), settings, draws, search)
+    fit <- emit_fit(name, take_design(whole, split$in_id, picked), settings, draws, if (tunes) TRUE)
     note_assessment(fit, whole, split, results$.metrics[[k]], results$.predictions[[k]], search)
   })
 }
@@ -55,7 +64,7 @@ note_last_fit <- function(results, frame, mark) {
   whole <- workflow_design(workflow, split$data)
   design <- kept_design(whole, split$in_id)
   design$omitted <- NULL
-  fit <- note_tidy_fit(workflow, design, own_draws("last_fit", mark))
+  fit <- note_tidy_fit(workflow, design, mark)
   if (!is.null(fit)) {
     note_assessment(fit, whole, split, results$.metrics[[1L]], results$.predictions[[1L]])
   }
@@ -66,11 +75,10 @@ note_assessment <- function(fit, whole, split, metrics, saved, search = NULL) {
   test <- split_rows(split)$test
   held <- take_design(whole, test, tag_of(split$in_id)$draws)
   predictions <- emit_prediction(fit$id, held$rows, held$features, "new")
-  roles <- list(predictions = predictions, labels = held$outcome)
-  for (k in if (is.null(search)) seq_len(nrow(metrics)) else 1L) {
+  several <- isTRUE(search > 1L)
+  for (k in if (several) 1L else seq_len(nrow(metrics))) {
     metric <- as.list(yardstick_metrics)[[metrics$.metric[k]]] %||% metrics$.metric[k]
-    value <- if (is.null(search)) metrics$.estimate[k]
-    emit_score(metric, value, NULL, held$rows, roles, search = search)
+    emit_trial(fit, held, metric, if (!several) metrics$.estimate[k], search, predictions)
   }
   if (is.data.frame(saved)) {
     take <- taker(match(saved$.row, test), selected = FALSE)

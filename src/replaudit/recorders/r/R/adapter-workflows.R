@@ -23,6 +23,12 @@ trained_design <- function(workflow, data) {
 
 # `outcomes` is for a workflow that selects its variables, and has not been fitted.
 workflow_design <- function(workflow, data, outcomes = NULL) {
+  weights <- Find(function(x) inherits(x, "hardhat_case_weights"), columns_of(data))
+  design <- preprocessor_design(workflow, data, outcomes)
+  with_weights(design, if (!is.null(workflow$pre$actions$case_weights)) weights)
+}
+
+preprocessor_design <- function(workflow, data, outcomes) {
   actions <- workflow$pre$actions
   blueprint <- workflow$pre$mold$blueprint
   if (!is.null(actions[["formula"]])) {

@@ -7,9 +7,10 @@ xgboost_hooks <- function() {
       remember_dmatrix(value, take_design(whole$design, frame$idxset, index_draws(frame$idxset)))
     }
   })
-  making <- hook(note_dmatrix, keeps = c("data", "label"), sealed = TRUE)
+  making <- hook(note_dmatrix, keeps = c("data", "label", "weight"), sealed = TRUE)
   # Before version 2, xgboost() hands its arguments on as they are, and needs no hook.
   recodes <- "y" %in% names(formals(asNamespace("xgboost")$xgboost))
+  plain <- c("x", "y", "weights")
   c(
     each(c("xgb.DMatrix", "xgb.QuantileDMatrix"), making),
     each(c("xgb.slice.DMatrix", "slice.xgb.DMatrix"), slicing),
@@ -18,11 +19,22 @@ xgboost_hooks <- function() {
       getinfo.xgb.DMatrix = hook(when = from_study, after = function(value, frame, seen) {
         if (frame$name == "label") set_tag(value, dmatrix_design(frame$object)$outcome)
       }),
-      xgb.train = model_hook(note_boosting),
-      xgb.cv = model_hook(note_boosted_folds)
+      xgb.train = boosting_hook(note_boosting, NULL, c("evals", "watchlist", "xgb_model")),
+      xgb.cv = boosting_hook(note_boosted_folds, "folds", c("train_folds", "label"))
     ),
-    if (recodes) list(xgboost = model_hook(note_plain_boosting))
+    if (recodes) list(xgboost = boosting_hook(note_plain_boosting, plain, "eval_set"))
   )
+}
+
+boosting_hook <- function(note, keeps, understands) {
+  about_columns <- c("monotone_constraints", "interaction_constraints", "feature_weights")
+  model_hook(note, keeps, understands = c(understands, about_columns, "data", "base_margin"))
+}
+
+# A booster always draws a seed, and uses it only to sample.
+is_sampling_booster <- function(params) {
+  shares <- unlist(params[grepl("^(subsample|colsample)", names(params))])
+  is.null(params) || any(as.numeric(shares) < 1) || !(params[["booster"]] %||% "gbtree") == "gbtree"
 }
 
 remember_dmatrix <- function(dmatrix, design, x = NULL) {
@@ -38,19 +50,25 @@ note_dmatrix <- function(value, frame, seen) {
   }
   design <- matrix_design(x, traced_argument("label", frame))
   design$rows <- nrow(x)
+  design <- with_weights(design, passed_argument("weight", frame))
   remember_dmatrix(value, design, x)
 }
 
 note_new_label <- function(value, frame, seen) {
   known <- model_of(frame$object)
-  if (frame$name != "label" || is.null(known)) {
+  if (!frame$name %in% c("label", "weight") || is.null(known)) {
     return()
   }
   y <- traced_argument("info", frame)
+  if (frame$name == "weight") {
+    known$design$left_out <- NULL
+    return(remember_dmatrix(frame$object, with_weights(known$design, y), known$x))
+  }
   ensure_source(y, "label")
   x <- known$x
   labelled <- design(y, list(x), known$design$terms, if (!is.null(x)) c(list(y), columns_of(x)))
   labelled["features"] <- known$design["features"]
+  labelled$left_out <- known$design$left_out
   remember_dmatrix(frame$object, labelled, x)
 }
 
@@ -73,8 +91,30 @@ logged_metric <- function(model, set) {
 
 note_boosting <- function(model, frame, mark) {
   sets <- lapply(frame$evals %||% frame$watchlist, dmatrix_design)
-  note_booster(model, frame, mark, dmatrix_design(frame$dtrain), sets)
+  design <- dmatrix_design(frame$dtrain)
+  if (!is.null(design) && !is.null(frame$xgb_model)) {
+    design <- continued_design(design, model_of(frame$xgb_model))
+  }
+  note_booster(model, frame, mark, design, sets)
 }
+
+# A booster that goes on from an earlier one has learned from the rows of both.
+continued_design <- function(design, earlier) {
+  if (is.null(earlier) || !is.null(earlier$unknown)) {
+    return(c(design, unknown = "the argument `xgb_model`"))
+  }
+  both <- list(fitted_design(design), fitted_design(earlier))
+  if (identical(design_ids(both[[1L]]), design_ids(both[[2L]]))) {
+    return(design)
+  }
+  sizes <- vapply(both, `[[`, 0, "rows")
+  sides <- lapply(c(outcome = "outcome", features = "features"), function(side) {
+    concatenate(lapply(both, `[[`, side), sizes)
+  })
+  c(sides, list(rows = as.integer(sum(sizes)), terms = design$terms))
+}
+
+design_ids <- function(design) lapply(design$outcome$strands, `[[`, "rows")
 
 note_plain_boosting <- function(model, frame, mark) {
   whole <- if (inherits(frame$x, "xgb.DMatrix")) {
@@ -93,18 +133,19 @@ note_plain_boosting <- function(model, frame, mark) {
 # `sets` are scored after each round, and the last of them decides when to stop.
 note_booster <- function(model, frame, mark, design, sets) {
   settings <- c(call_settings(frame), unlist(Filter(is.atomic, as.list(frame$params))))
-  fit <- note_fit(model, "xgboost", design, settings, own_draws("xgboost", mark))
+  fit <- note_fit(model, "xgboost", design, settings, own_draws("xgboost", mark, model = model))
   best <- booster_record(model, "early_stop")$best_score %||% .subset2(model, "best_score")
-  rows <- function(design) lapply(design$outcome$strands, `[[`, "rows")
+  own <- design_ids(fitted_design(dmatrix_design(frame$dtrain) %||% design))
   for (k in seq_along(sets)) {
-    if (is.null(fit) || is.null(sets[[k]]) || identical(rows(sets[[k]]), rows(design))) {
+    set <- fitted_design(sets[[k]])
+    if (is.null(fit) || is.null(set) || identical(design_ids(set), own)) {
       next
     }
     metric <- logged_metric(model, gsub("-", "_", names(sets)[k], fixed = TRUE))
     if (k == length(sets) && !is.null(best)) {
-      note_trial(fit, sets[[k]], metric$name, best, search = TRUE)
+      emit_trial(fit, set, metric$name, best, NA)
     } else {
-      note_trial(fit, sets[[k]], metric$name, utils::tail(metric$values, 1L))
+      emit_trial(fit, set, metric$name, utils::tail(metric$values, 1L), NULL)
     }
   }
 }
@@ -117,10 +158,20 @@ note_boosted_folds <- function(value, frame, mark) {
   test <- lapply(unname(value$folds), as.integer)
   train <- frame$train_folds %||% lapply(seq_along(test), function(k) unlist(test[-k]))
   metric <- logged_metric(value, "test")$name
-  draws <- own_draws("xgb.cv", mark)
-  predictions <- note_folds("xgboost", design, train, test, metric, draws = draws)
-  saved <- value[["cv_predict"]]$pred %||% value[["pred"]]
-  if (row_count(saved) == design$rows && !anyDuplicated(unlist(test))) {
-    set_tag(saved, out_of_fold(predictions, test, design$rows))
-  }
+  sampling <- is_sampling_booster(as.list(frame$params))
+  drawn <- is.null(argument("folds", frame))
+  draws <- if (sampling || drawn) own_draws("xgb.cv", mark)
+  # Its log has a score for each round, by which the study may pick the count of rounds.
+  picks <- !is.null(frame$early_stopping_rounds) || script_calls(c("which.min", "which.max"))
+  predictions <- note_folds(
+    "xgboost",
+    design,
+    train,
+    test,
+    metric,
+    draws = if (drawn) draws,
+    search = if (picks) NA else 1L,
+    own = if (sampling) draws
+  )
+  tag_out_of_fold(value[["cv_predict"]]$pred %||% value[["pred"]], predictions, test)
 }

@@ -104,6 +104,9 @@ fit_data <- function(design, model) {
   values <- design$values
   if (is.null(design$formula)) {
     x <- design$given$features[[1L]]
+    if (!is.null(design$given$rows)) {
+      x <- if (is.null(dim(x))) x[design$given$rows] else x[design$given$rows, , drop = FALSE]
+    }
     return(list(outcome = values[[1L]], features = x, weights = values[[length(values)]]))
   }
   # The terms of a model frame have lost what is special to the model, such as s(x) and (1 | g).

@@ -265,6 +265,7 @@ stepwise_hook <- function(name) {
     note_evidence(step, "chosen")
     data <- .subset2(model, "model")
     chosen <- if (is.data.frame(data)) frame_design(data) else list(rows = fit$rows)
+    chosen$left_out <- fit$left_out
     chosen$outcome <- fit$outcome
     chosen$features <- with_learned(fit$features, if (!is.null(step)) choice_id(step))
     fit[c("id", "features")] <- emit_fit(fit$name, chosen, name, final = TRUE)[c("id", "features")]
@@ -274,7 +275,7 @@ stepwise_hook <- function(name) {
       return(sethash(state$models, model, fit))
     }
     remember_model(model, fit)
-    tag_model_fields(model, fit, NULL)
+    tag_model_fields(model, fit)
   })
 }
 

@@ -1,19 +1,32 @@
 # Fits of libraries that make no model frame of their own rows.
 
-# A hook for a fitting function whose `note(value, frame, mark)` records the fit.
-model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE) {
-  hook(note, keeps = keeps, sealed = sealed, before = function(frame) {
+# A hook for a fitting function whose `note(value, frame, mark)` records the fit. Beside those that
+# it `keeps`, it `understands` some arguments: it follows them, or knows that they change no rows.
+model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE, understands = NULL) {
+  after <- function(value, frame, mark) {
+    mark$noting <- TRUE
+    note(value, frame, mark)
+  }
+  hook(after, keeps = keeps, sealed = sealed, before = function(frame) {
     mark <- mark_of(frame)
     mark$collects <- collects
     mark$fitting <- TRUE
     mark$random <- random_state()
+    mark$others <- other_arguments(frame, mark$depth, mark$caller, c(keeps, understands))
     mark
   })
 }
 
-own_draws <- function(name, mark, resample = NULL) {
+# The draws that a fit made, if they can have changed the `model`.
+own_draws <- function(name, mark, resample = NULL, model = NULL) {
   mark$began <- mark$random
-  if (!identical(mark$random, random_state())) emit_draw(name, resample)
+  if (has_drawn(mark$random) && is_random_model(model)) emit_draw(name, resample)
+}
+
+# Compiled code starts the generator even if it draws nothing, and leaves it at its first position.
+has_drawn <- function(before) {
+  now <- random_state()
+  !identical(before, now) && !(is.null(before) && identical(now[2L], 624L))
 }
 
 # `own` is the kind of the model's predictions for its own rows.
@@ -26,24 +39,29 @@ note_fit <- function(model, name, design, settings, draws, own = "fitted", summa
   if (is.null(state$taint)) {
     summary(model, fit)
   }
-  fit$capsule <- capsule_fit(fit, design, model)
+  fit$capsule <- if (is.null(fit$unknown)) capsule_fit(fit, fitted_design(design), model)
   fit$own <- own
   fit$omitted <- design$omitted
   remember_model(model, fit)
   fit
 }
 
-# Scores a fit on the rows of another design, and gives the predictions' lineage.
-note_trial <- function(fit, design, metric, value = NULL, search = NULL) {
-  predictions <- emit_prediction(fit$id, design$rows, design$features, "new")
-  roles <- list(predictions = predictions, labels = design$outcome)
-  emit_score(metric, value, NULL, design$rows, roles, search = search)
-  predictions
+# A row of weight zero is `left_out`: it is not in the fit, though it gets a fitted value.
+with_weights <- function(design, weights) {
+  if (is.null(design) || !is.atomic(weights) || length(weights) != design$rows) {
+    return(design)
+  }
+  zero <- unclass(weights) %in% 0
+  if (any(zero)) {
+    design$left_out <- zero | design$left_out %||% FALSE
+  }
+  design
 }
 
-# The lineage of a vector of `n` predictions that was filled fold by fold.
-out_of_fold <- function(predictions, test, n) {
-  take_rows(concatenate(predictions, lengths(test)), match(seq_len(n), unlist(test)))
+only_rows <- function(design, positions) with_weights(design, seq_len(design$rows) %in% positions)
+
+fitted_design <- function(design) {
+  if (any(design$left_out)) kept_design(design, which(!design$left_out)) else design
 }
 
 # As `take_design()`, for the rows that a fit kept.

@@ -45,22 +45,22 @@ frame_design <- function(frame) {
   columns <- columns_of(frame)
   factors <- attr(terms, "factors")
   used <- if (length(factors)) which(rowSums(factors) > 0L)
-  design(columns[[1L]], columns[used], attr(terms, "term.labels"), columns, terms)
+  whole <- design(columns[[1L]], columns[used], attr(terms, "term.labels"), columns, terms)
+  with_weights(whole, columns[["(weights)"]])
 }
 
 matrix_design <- function(x, y, weights = NULL) {
   ensure_source(x, "x")
   ensure_source(y, "y")
-  design(y, list(x), colnames(x), c(list(y), columns_of(x), list(weights)))
+  with_weights(design(y, list(x), colnames(x), c(list(y), columns_of(x), list(weights))), weights)
 }
 
-given_design <- function(x, y, frame) {
+given_design <- function(x, y, frame, weights = "weights") {
   given <- lapply(c(x, y), traced_argument, frame)
   if (length(compact(given)) < 2L) {
     return(NULL)
   }
-  weights <- if (is.symbol(argument_code("weights", frame))) argument("weights", frame)
-  matrix_design(given[[1L]], given[[2L]], weights)
+  matrix_design(given[[1L]], given[[2L]], argument(weights, frame))
 }
 
 take_design <- function(design, positions, draws) {
@@ -68,6 +68,7 @@ take_design <- function(design, positions, draws) {
   design[c("outcome", "features")] <- lapply(design[c("outcome", "features")], take)
   design$rows <- length(positions)
   design$values <- NULL
+  design$left_out <- design$left_out[positions]
   if (!is.null(design$given)) {
     design$given$rows <- design$given$rows[positions] %||% positions
   }
@@ -76,8 +77,10 @@ take_design <- function(design, positions, draws) {
 
 # A `final` fit repeats the last one of a search at its place.
 emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL, final = FALSE) {
-  chosen <- choice_ids(design$features, design$outcome)
-  design$features <- settled(design$features, design$outcome, chosen)
+  whole <- understood_design(design)
+  chosen <- choice_ids(whole$features, whole$outcome)
+  whole$features <- settled(whole$features, whole$outcome, chosen)
+  design <- fitted_design(whole)
   digest <- if (!is.null(design$values) && is.null(state$taint)) fit_digest(design)
   response <- if (!is.null(design$formula)) design$formula[[2L]]
   settings <- recall(
@@ -104,9 +107,8 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
   if (is.null(search)) {
     note_model_evidence(name, design, place)
   }
-  outcome <- settled(design$outcome)
-  fit <- list(id = id, name = name, settings = settings, outcome = outcome)
-  c(fit, design[c("rows", "features")])
+  fit <- list(id = id, name = name, settings = settings, outcome = settled(whole$outcome))
+  c(fit, whole[names(whole) %in% c("rows", "features", "left_out", "unknown")])
 }
 
 # Digests tell whether a loop's fits differ. Once that is known, only a loop around it needs more.
@@ -156,77 +158,54 @@ call_settings <- function(frame) {
   )
 }
 
-# A hook for a fitting function. It takes a formula, unless `x` and `y` name its data. `fields`
-# gives the kind of prediction in each part of the model, and `also` records anything more.
-# `name` may be a function of the model.
-fit_hook <- function(name, x = NULL, y = NULL, fields = NULL, also = NULL, sealed = TRUE) {
+# The arguments that a model frame takes in.
+frame_arguments <- c("data", "subset", "weights", "offset")
+
+# The design of a function that takes a formula, unless `x` and `y` name its data.
+called_design <- function(frame, mark, x = NULL, y = NULL) {
+  design <- if (!is.null(x)) given_design(x, y, frame)
+  data <- mark$model_frame
+  if (is.null(design) && isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
+    design <- frame_design(data)
+    design$omitted <- attr(data, "na.action")
+  }
+  design
+}
+
+# A hook for a fitting function. `fields` gives the kind of prediction in parts of the model, and
+# `also(model, frame, fit)` records anything more. It `understands` the arguments named, beside its
+# data and weights.
+fit_hook <- function(
+  name,
+  x = NULL,
+  y = NULL,
+  fields = NULL,
+  also = NULL,
+  sealed = TRUE,
+  understands = NULL
+) {
   note <- function(model, frame, mark) {
-    design <- if (!is.null(x)) given_design(x, y, frame)
-    data <- mark$model_frame
-    if (is.null(design) && isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
-      design <- frame_design(data)
-    }
+    design <- called_design(frame, mark, x, y)
     if (is.null(design) || is.data.frame(model)) {
       return()
     }
-    if (is.function(name)) {
-      name <- name(model)
-    }
-    design$omitted <- attr(data, "na.action")
-    draws <- own_draws(name, mark)
-    searched <- if (!is.null(also)) also(model, frame, design, draws)
-    fit <- note_fit(model, name, design, call_settings(frame), draws, fields[["*"]] %||% "fitted")
-    for (part in searched) {
-      remember_model(part, fit)
-    }
-    if (is.list(model)) tag_model_fields(model, fit, fields)
+    draws <- own_draws(name, mark, model = model)
+    own <- model_kind(model)$own %||% "fitted"
+    fit <- note_fit(model, name, design, call_settings(frame), draws, own)
+    tag_model_fields(model, fit, fields)
+    if (!is.null(also)) also(model, frame, fit)
   }
-  model_hook(note, c(x, y, "weights"), if (is.null(x)) TRUE, sealed)
+  framed <- if (is.null(x)) TRUE
+  keeps <- c(x, y, "weights", if (!is.null(also)) understands)
+  model_hook(note, keeps, framed, sealed, c(understands, if (is.null(x)) frame_arguments))
 }
 
-usual_fields <- list(fitted.values = "fitted", linear.predictors = "fitted", residuals = "residual")
-
-tag_model_fields <- function(model, fit, fields) {
-  fields <- c(fields, usual_fields)
-  for (name in unique(names(fields)[names(fields) %in% names(model)])) {
-    part <- .subset2(model, name)
-    if (row_count(part) != fit$rows || !is_column(part)) {
-      next
-    }
-    # Most of these are never used, so their event waits for the first use.
-    set_tag(part, list(pending = pending_prediction(fit, fields[[name]]), forecast = TRUE))
-  }
-  outcome <- .subset2(model, "y")
-  if (row_count(outcome) == fit$rows && is.null(tag_of(outcome))) {
-    set_tag(outcome, fit$outcome)
-  }
-  set_tag(.subset2(model, "coefficients"), list(fit = fit$id))
-}
-
-# Records the folds of a library's cross-validation, from the rows that it says it used.
-note_folds <- function(
-  name,
-  design,
-  train,
-  test,
-  metric,
-  values = NULL,
-  draws = NULL,
-  replace = FALSE,
-  search = TRUE
-) {
-  each_pass(length(train), function(k) {
-    picked <- if (length(draws)) emit_draw(name, resample_of(train[[k]], design$rows, replace))
-    fit <- emit_fit(name, take_design(design, train[[k]], picked), search = search)
-    held <- take_design(design, test[[k]], picked)
-    predictions <- emit_prediction(fit$id, held$rows, held$features, "new")
-    roles <- list(predictions = predictions, labels = held$outcome)
-    emit_score(metric, values[k], NULL, held$rows, roles, search = search)
-    predictions
-  })
-}
-
-fold_rows <- function(folds) {
-  test <- unname(split(seq_along(folds), folds))
-  list(test = test, train = lapply(test, function(rows) seq_along(folds)[-rows]))
+# A hook for a function that prunes or grows the model in `name`, unless it is given other `data`.
+continuing_hook <- function(name, data = NULL) {
+  hook(
+    needs = name,
+    sealed = TRUE,
+    before = function(frame) if (is.null(data) || !is_given(data, frame)) model_of(frame[[name]]),
+    after = function(value, frame, fit) if (!is.null(fit)) remember_engine(value, fit)
+  )
 }

@@ -26,8 +26,8 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL) {
 own_prediction <- function(fit, kind, n, ignored = NULL) {
   rows <- merge_lineages(list(fit$outcome, fit$features))
   outcome <- fit$outcome
-  if (identical(fit$own, "unknown")) {
-    return(lost_forecast("a model's predictions for its own rows"))
+  if (identical(fit$own, "unknown") || !is.null(fit$unknown)) {
+    return(lost_forecast(fit$unknown %||% "a model's predictions for its own rows"))
   }
   if (n != fit$rows) {
     if (n != fit$rows + length(fit$omitted)) {
@@ -37,7 +37,15 @@ own_prediction <- function(fit, kind, n, ignored = NULL) {
     return(take_rows(own_prediction(fit, kind, fit$rows, ignored), padded, selected = FALSE))
   }
   residual <- kind == "residual"
-  lineage <- emit_prediction(fit$id, n, rows, if (residual) fit$own else kind, ignored)
+  if (residual) {
+    kind <- fit$own
+  }
+  # Rows that were left out of the fit get fitted values too, as new rows would.
+  lineage <- if (any(fit$left_out) && kind == "fitted") {
+    emit_prediction(fit$id, n, fit$features %||% outcome, "new", ignored)
+  } else {
+    emit_prediction(fit$id, n, rows, kind, ignored)
+  }
   if (!residual) {
     return(lineage)
   }
@@ -68,16 +76,23 @@ side_parts <- c(
 feature_arguments <- c("newdata", "newx", "new_data")
 misnamed_arguments <- c("data", "new_data", "new.data", "newData", "test", "testdata", "x", "newx")
 
+# They choose among a model's variants and outputs, or give more about the rows that are predicted.
+prediction_settings <- c(
+  c("type", "s", "lambda", "penalty", "penalty.factor", "n.trees", "ncomp", "times", "eval_time"),
+  c("quantiles", "p", "offset", "newoffset", "base_margin", "weights", "pred.var", "vcov"),
+  c("newparams", "terms", "exclude")
+)
+
 # Their predict() methods transform features.
 transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", "poly", "ns", "bs")
 
-# The formals of the method that predict() chose.
-predict_formals <- function(model) {
+# The method that predict() chose.
+predict_method <- function(model) {
   registered <- environment(stats::predict)$.__S3MethodsTable__.
   for (class in .class2(model)) {
     name <- paste0("predict.", class)
     method <- get0(name, globalenv(), "function") %||% registered[[name]]
-    if (!is.null(method)) return(names(formals(method)))
+    if (!is.null(method)) return(method)
   }
   NULL
 }
@@ -89,7 +104,8 @@ predict_inputs <- function(model, frame) {
     return(list())
   }
   names <- names(codes) %||% character(length(codes))
-  formals <- predict_formals(model)
+  method <- predict_method(model)
+  formals <- if (!is.null(method)) names(formals(method))
   formals <- formals[formals != "..."]
   targets <- c(feature_arguments, "data", "x")
   target <- c(targets[targets %in% formals[-1L]], "newdata")[1L]
@@ -98,14 +114,40 @@ predict_inputs <- function(model, frame) {
     k <- match("", names)
   }
   if (is.na(k)) {
-    return(list(ignored = first(setdiff(intersect(names, misnamed_arguments), formals), 1L)))
+    ignored <- first(setdiff(intersect(names, misnamed_arguments), formals), 1L)
+    others <- other_dots(frame, c(prediction_settings, ignored))
+    unused <- is_unused(names(others), method)
+    tables <- names(others)[unused & vapply(others, is.data.frame, NA)]
+    return(list(ignored = first(c(ignored, tables), 1L), others = others[!unused]))
   }
   data <- dots_of(frame, seq_along(codes) == k)[[k]]
   traced_value(data, codes[[k]], mark_of(frame)$caller)
   if (is.data.frame(data) && !has_traced_leaf(data)) {
     recover_value(data, codes[[k]], mark_of(frame)$caller)
   }
-  list(data = data, code = codes[[k]])
+  others <- other_dots(frame, prediction_settings, taken = k)
+  list(data = data, code = codes[[k]], others = others[!is_unused(names(others), method)])
+}
+
+# Which names fall into a `...` that the method never looks at.
+is_unused <- function(names, method) {
+  if (!length(names) || is.null(method)) {
+    return(logical(length(names)))
+  }
+  looks <- any(c("...", "match.call", "NextMethod", "UseMethod") %in% all.names(body(method)))
+  !looks & nzchar(names) & is.na(charmatch(names, names(formals(method))))
+}
+
+# More columns of the predicted rows, or the fit's own data again, change no rows.
+unknown_to_predict <- function(inputs, fit, n) {
+  if (!length(inputs$others)) {
+    return(NULL)
+  }
+  ids <- function(lineage) if (has_rows(lineage)) lineage$strands[[1L]]$rows
+  known <- if (!is.null(inputs$data)) compact(list(ids(lineage_of(inputs$data)), ids(fit$outcome)))
+  is_known <- function(x) any(vapply(known, identical, NA, ids(lineage_of(x))))
+  design <- list(rows = n, outcome = fit$outcome, features = fit$features)
+  unknown_argument(Filter(Negate(is_known), inputs$others), design)
 }
 
 note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, frame)) {
@@ -124,7 +166,10 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
-  lineage <- if (is_librarys_own(data, mark)) {
+  unknown <- unknown_to_predict(inputs, fit, n)
+  lineage <- if (!is.null(unknown)) {
+    lost_forecast(unknown)
+  } else if (is_librarys_own(data, mark)) {
     deferred_prediction(fit, n, data)
   } else if (!is.null(data)) {
     emit_prediction(fit$id, n, predict_features(data, mark, n), "new")

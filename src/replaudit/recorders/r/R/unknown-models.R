@@ -12,12 +12,38 @@ watch_unknown_model <- function(data, depth) {
     watch <- Find(function(watch) identical(watch$frame, frame), statement$watches)
     if (is.null(watch)) {
       watch <- list2env(list(frame = frame, depth = k, data = data, random = random_state()))
+      watch$others <- guess_arguments(frame, k, data)
       statement$watches <- c(Filter(function(other) other$depth < k, statement$watches), watch)
       do.call(on.exit, list(as.call(list(leave_unknown_model, watch)), TRUE), envir = frame)
     }
     # It may be fitting to some of its rows and holding out others.
     if (nrow(data) != nrow(watch$data)) watch$uneven <- TRUE
   }
+}
+
+# By R's conventions these group the rows that are fitted, or start the search for the estimates.
+conventional_arguments <- c(
+  c("offset", "cluster", "clusters", "id", "strata", "group", "groups", "index", "time", "waves"),
+  c("fixed_effects", "blocks", "start", "etastart", "mustart", "lambda", "knots")
+)
+
+# The table that the frame came from is understood, and `subset` and `weights` if it took them in.
+guess_arguments <- function(frame, depth, data) {
+  framing <- find_mark("name")$frame
+  understood <- c(
+    conventional_arguments,
+    "data",
+    if (!is.null(framing$subset)) "subset",
+    if ("(weights)" %in% names(data)) "weights"
+  )
+  caller <- do.call(parent.frame, list(), envir = frame)
+  other_arguments(frame, depth, caller, understood)
+}
+
+# Where no argument is named `data`, the first table is.
+without_data <- function(values, frame) {
+  at <- Position(function(x) is.data.frame(x) || is.list(x) && has_traced_leaf(x), values)
+  if (is.na(at) || is_given("data", frame)) values else values[-at]
 }
 
 # The frames between two depths whose functions are a library's, and were called by the study.
@@ -38,29 +64,28 @@ library_calls <- function(from, to) {
 leave_unknown_model <- function(watch) {
   model <- returnValue(NULL)
   if (is.object(model)) guarded(note_unknown_model(model, watch))
-  watch$frame <- watch$data <- NULL
+  watch$frame <- watch$data <- watch$others <- NULL
 }
 
 note_unknown_model <- function(model, watch) {
   if (is.atomic(model) || is.data.frame(model) || inherits(model, transformers)) {
     return()
   }
-  if (!is.null(model_of(model)) || is.null(predict_formals(model))) {
+  if (!is.null(model_of(model)) || is.null(predict_method(model))) {
     return()
   }
   name <- class(model)[1L]
-  design <- if (is.null(watch$uneven)) collected_design(watch$data, model)
+  design <- collected_design(watch$data, model)
+  design$unknown <- unknown_argument(without_data(other_values(watch$others), watch$frame), design)
+  if (is.null(design$unknown) && !is.null(watch$uneven)) {
+    design <- NULL
+  }
   call <- as.list(sys.call(watch$depth))[-1L]
   options <- Filter(function(code) is.language(code) || length(code) == 1L, call)
   settings <- c(names(options), vapply(options, function(code) deparse(code, nlines = 1L), ""))
   own <- own_kind(model)
   fit <- note_fit(model, name, design, settings, own_draws(name, watch), own, emit_estimates)
-  if (!is.null(fit) && own == "fitted") tag_model_fields(model, fit, NULL)
-}
-
-# An ensemble's predictions for its own rows may be out of bag.
-own_kind <- function(model) {
-  if (is.list(model) && length(.subset2(model, "coefficients"))) "fitted" else "unknown"
+  if (own != "unknown") tag_model_fields(model, fit)
 }
 
 # The functions by which a study starts on a model whose rows leave R's sight.

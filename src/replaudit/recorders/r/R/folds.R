@@ -1,0 +1,56 @@
+# The scores that a library makes while it fits: folds, and sets that it was given to watch.
+
+# `search` is NULL for scores that the study asked for, and else the count of the settings that are
+# compared: NA if it is not known. Scores of one candidate choose nothing.
+emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
+  predictions <- predictions %||% emit_prediction(fit$id, held$rows, held$features, "new")
+  emit_score(
+    metric,
+    value,
+    NULL,
+    held$rows,
+    list(predictions = predictions, labels = held$outcome),
+    search = if (!is.null(search)) TRUE,
+    candidates = if (isTRUE(search > 0L)) as.integer(search)
+  )
+  predictions
+}
+
+# Records the folds of a library's cross-validation, from the rows that it says it used. With
+# `draws`, the library drew them. `own` are the draws of each fold's model.
+note_folds <- function(
+  name,
+  design,
+  train,
+  test,
+  metric,
+  values = NULL,
+  draws = NULL,
+  replace = FALSE,
+  search = NA,
+  own = NULL
+) {
+  each_pass(length(train), function(k) {
+    picked <- if (length(draws)) {
+      emit_draw(name, resample_of(train[[k]], design$rows, replace))
+    } else {
+      tag_of(train[[k]])$draws
+    }
+    fitted <- take_design(design, train[[k]], picked)
+    fit <- emit_fit(name, fitted, draws = own, search = if (!is.null(search)) TRUE)
+    emit_trial(fit, take_design(design, test[[k]], picked), metric, values[k], search)
+  })
+}
+
+fold_rows <- function(folds) {
+  test <- unname(split(seq_along(folds), folds))
+  list(test = test, train = lapply(test, function(rows) seq_along(folds)[-rows]))
+}
+
+# Tags a vector that was filled fold by fold with the `predictions` of `note_folds()`.
+tag_out_of_fold <- function(filled, predictions, test) {
+  rows <- unlist(test)
+  if (row_count(filled) == length(rows) && !anyDuplicated(rows)) {
+    set_tag(filled, take_rows(concatenate(predictions, lengths(test)), order(rows)))
+  }
+}
