@@ -25,7 +25,7 @@ choosing_calls <- c(
   "@" # A sparse matrix's slots list a lasso's non-zero terms.
 )
 
-reading_calls <- c(
+inspecting_calls <- c(
   "coef",
   "coefficients",
   "summary",
@@ -156,7 +156,7 @@ weigh <- function(evidence, value, names) {
   if (!is.null(model_of(value))) {
     return(lapply(evidence[c("fitted", "chosen")], pool_evidence))
   }
-  if (any(reading_calls %in% names)) {
+  if (any(inspecting_calls %in% names)) {
     evidence$seen <- c(evidence$seen, evidence$fitted)
   }
   if (!is.list(value) || is.data.frame(value)) {
