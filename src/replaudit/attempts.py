@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replaudit.analysis import Analysis, analyse
+from replaudit.privacy.withholding import withhold
 from replaudit.probes import samples
 from replaudit.provenance import trace
 from replaudit.refusal import Refusal
@@ -89,13 +90,15 @@ def best_attempt(
         Remark(message=f"Another run, which did no better and was dropped: {m}") for m in in_vain
     )
     findings = _rechecked(best, progress)
-    for each in filter(None, (best.done, best.done.second)):
-        samples.discard(each.trace)
-        trace.pack(each.trace)
     audit = replace(
         best.audit, findings=findings, interventions=(*best.audit.interventions, *tried)
     )
-    return Attempt(best.folder, best.done, audit, best.analysis)
+    case = best.analysis.case
+    audit, done = withhold(audit, study, best.done, case.provenance.trace, case.samples)
+    for each in filter(None, (done, done.second)):
+        samples.discard(each.trace)
+        trace.pack(each.trace)
+    return Attempt(best.folder, done, audit, best.analysis)
 
 
 def _rechecked(attempt: Attempt, progress: Callable[[str], None]) -> tuple[Finding, ...]:

@@ -13,6 +13,7 @@ from replaudit.refusal import DiskFull, Refusal
 STATUS = 2
 
 _DEBUG = "REPLAUDIT_DEBUG"
+_LONGEST = 300
 _PACKAGE = Path(__file__).parent
 
 
@@ -40,10 +41,19 @@ def explained(error: BaseException) -> str:
     own = [each for each in frames if Path(each.filename).is_relative_to(_PACKAGE)]
     place = f" at {Path(own[-1].filename).relative_to(_PACKAGE)}:{own[-1].lineno}" if own else ""
     return (
-        f"It crashed{place} with {type(error).__name__}. This is a bug in replaudit, and says "
+        f"It crashed{place} with {_without_values(error)}. This is a bug in replaudit, and says "
         f"nothing about the study. Set {_DEBUG}=1 to see the whole error, which may quote the "
         "study's data, and report it."
     )
+
+
+def _without_values(error: BaseException) -> str:
+    with suppress(Exception):
+        from replaudit.privacy import messages, public
+
+        if words := messages.foreign(str(error), public.Public()).rstrip("."):
+            return f"{type(error).__name__}: {words[:_LONGEST]}"
+    return type(error).__name__
 
 
 def announce(words: str) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from replaudit import comparing, crashes, destination, record, saved, steering
 from replaudit.attempts import best_attempt
 from replaudit.exports import files
+from replaudit.privacy import key
 from replaudit.result import Audit
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.supervision import exiting_on_signals
@@ -56,7 +57,7 @@ def run_audit(
             first=record.pass_of(best.done),
             second=record.pass_of(best.done.second) if best.done.second else None,
         )
-        record.save(kept, best.folder)
+        record.save(kept, best.folder, key.load(best.folder))
         saved.save(audit, best.folder)
         files.write(audit, best.folder)
         destination.publish(best.folder, out)

@@ -15,6 +15,8 @@ from msgspec.structs import replace
 from replaudit import comparing, destination, identity, record, saved, steering, verdict
 from replaudit.analysis import analyse
 from replaudit.exports import files
+from replaudit.privacy import key
+from replaudit.privacy.withholding import withhold_again
 from replaudit.record import Record
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Finding, Remark, Severity
@@ -70,7 +72,7 @@ def reanalyse(
             progress("Following the rows")
             steered = steering.overruled(same, kept.entries, kept.papers)
             audit = _analysed(earlier, steered, kept, folder, options or Options())
-            record.save(kept, draft)
+            record.save(kept, draft, key.load(folder))
         except _Obstacle as error:
             obstacle = str(error)
             if papers:
@@ -129,6 +131,7 @@ def _analysed(earlier: Audit, study: Study, kept: Record, folder: Path, options:
         if not paper.is_file():
             raise _Obstacle(f"The paper {paper} is gone. Name it with --paper.")
     fresh, case, _ = analyse(study, kept.rerun(folder, options), [p.resolve() for p in papers])
+    fresh = withhold_again(fresh, case.survey, key.load(folder))
     if earlier.papers and (unopened := next(_newly_unopened(earlier, fresh), None)):
         raise _Obstacle(f"{unopened} Name an interpreter that opens it with --rscript or --python.")
     found = _carried(earlier.findings, fresh.findings, study)
@@ -136,6 +139,7 @@ def _analysed(earlier: Audit, study: Study, kept: Record, folder: Path, options:
     known = {finding.message for finding in earlier.findings}
     if any(f.rule in identity.PAPER_RULES and f.message not in known for f in found):
         limits = (_NO_RETRY, *(each for each in limits if each != _NO_RETRY))
+    drawing = case.provenance.graph.drawing(node for each in found for node in each.path)
     audit = replace(
         earlier,
         findings=found,
@@ -143,7 +147,7 @@ def _analysed(earlier: Audit, study: Study, kept: Record, folder: Path, options:
         tables=fresh.tables,
         gaps=_renewed(earlier.gaps, fresh.gaps),
         not_checked=limits,
-        graph=case.provenance.graph.drawing(node for each in found for node in each.path),
+        graph=key.load(folder).applied(drawing),
     )
     return _with_reasons(audit, study.settings)
 

@@ -5,12 +5,15 @@ An audit's folder may come from anyone, so the record names no program to run.
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from replaudit.privacy import key
 from replaudit.result import Run
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.rerun import Rerun
@@ -97,7 +100,22 @@ def paper_names(papers: list[Path], root: Path) -> tuple[str, ...]:
     return tuple((p.relative_to(root) if p.is_relative_to(root) else p).as_posix() for p in papers)
 
 
-def save(record: Record, folder: Path) -> None:
+def _renamed(record: Record, names: Mapping[str, str]) -> Record:
+    """A study may name the files that it writes after values in its data."""
+    kept = {f"written/{old}": f"written/{new}" for old, new in names.items()}
+
+    def renamed(each: Pass) -> Pass:
+        writers = {names.get(path, path): run for path, run in each.writers.items()}
+        return replace(
+            each, writers=writers, sizes={kept.get(p, p): size for p, size in each.sizes.items()}
+        )
+
+    second = renamed(record.second) if record.second else None
+    return replace(record, first=renamed(record.first), second=second)
+
+
+def save(record: Record, folder: Path, withheld: key.Key) -> None:
+    record = _renamed(record, withheld.names)
     # Unlike msgspec, json can spell a file name that is not UTF-8.
     text = json.dumps(msgspec.to_builtins(record), separators=(",", ":"))
     (folder / FILE).write_text(text, encoding="ascii")
@@ -106,6 +124,9 @@ def save(record: Record, folder: Path) -> None:
 def load(folder: Path) -> Record:
     """Raises `OSError` or `ValueError`."""
     try:
-        return msgspec.convert(json.loads((folder / FILE).read_bytes()), Record)
+        shared = msgspec.convert(json.loads((folder / FILE).read_bytes()), Record)
+        whole = _renamed(shared, {new: old for old, new in key.load(folder).names.items()})
+        # This checks the paths that the key gave.
+        return msgspec.convert(msgspec.to_builtins(whole), Record)
     except (msgspec.ValidationError, RecursionError) as error:
         raise ValueError(str(error)) from None

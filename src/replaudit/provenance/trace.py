@@ -70,9 +70,14 @@ def read_trace(folder: Path) -> Trace:
     return Trace(tuple(processes))
 
 
+def originals(folder: Path) -> Path:
+    """Where the events lie as recorded, if values were withheld from those in `folder`."""
+    return folder.parent / "logs" / "events"
+
+
 def pack(folder: Path) -> None:
     """Compress the events of long runs, which repeat themselves."""
-    for path in list(folder.glob("*.jsonl")):
+    for path in [*folder.glob("*.jsonl"), *originals(folder).glob("*.jsonl")]:
         if path.stat().st_size > _LARGEST_PLAIN:
             with path.open("rb") as plain, gzip.open(f"{path}.gz", "wb", 1) as packed:
                 shutil.copyfileobj(plain, packed)
@@ -101,7 +106,8 @@ def _read_process(run: int, path: Path) -> Process:
 
     decoder = msgspec.json.Decoder(AnyEvent, dec_hook=lambda _, stretch: vector(*stretch))
     events, unreadable = [], []
-    for line in _lines(path):
+    whole = (originals(path.parent) / f"{store.stem}.jsonl{end}" for end in ("", ".gz"))
+    for line in _lines(next(filter(tree.is_plain, whole), path)):
         try:
             event = decoder.decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -1,0 +1,110 @@
+"""What was withheld, and what stands in its place. The key lies in `logs/`, with the data."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from replaudit.privacy import vocabulary
+from replaudit.privacy.public import MARK
+
+T = TypeVar("T")
+
+FILE = "logs/withheld.json"
+
+# The study's code, its paper and its settings are quoted as they are. The rest are our own codes.
+_VERBATIM = frozenset(
+    {"excerpts", "text", "caption", "notes", "accepted", "reason_given", "study", "script", "log"}
+    | {"environments", "rule", "severity", "evidence", "status", "kind", "verdict", "about"}
+    | {"id", "node", "path", "edges", "ranges", "date", "version", "language", "papers"}
+)
+_SHORTEST_IN_PROSE = 3
+
+
+class Key(msgspec.Struct):
+    """`texts` are whole messages. The stand-in of each of the `names` has a number of its own."""
+
+    names: dict[str, str] = {}
+    texts: dict[str, str] = {}
+
+    def name(self, name: str, shown: str) -> str:
+        numbered = shown.replace(MARK, f"{MARK[:-1]} {len(self.names) + 1}]")
+        return name if shown == name else self.names.setdefault(name, numbered)
+
+    def text(self, text: str, shown: str) -> str:
+        return text if shown == text else self.texts.setdefault(text, shown)
+
+    def applied(self, result: T) -> T:
+        """An audit, or a part of one, with the stand-ins in place."""
+        if not (self.names or self.texts):
+            return result
+        joined = "\n".join(strings(result))
+        every = self.names | self.texts
+        present = sorted((each for each in every if each in joined), key=len, reverse=True)
+        if not present:
+            return result
+        pattern = re.compile("|".join(map(_in_prose, present)))
+
+        def shown(text: str) -> str:
+            return every.get(text) or pattern.sub(lambda found: every[found[0]], text)
+
+        return changed(result, shown)
+
+    def save(self, folder: Path) -> None:
+        if self.names or self.texts:
+            text = json.dumps(msgspec.to_builtins(self), indent=1)
+            (folder / FILE).write_text(text, encoding="ascii")
+
+
+def load(folder: Path) -> Key:
+    """Raises `OSError` or `ValueError`."""
+    with suppress(FileNotFoundError):
+        return msgspec.convert(json.loads((folder / FILE).read_bytes()), Key)
+    return Key()
+
+
+def _in_prose(name: str) -> str:
+    """A value that is a number or an everyday word is told from our own by its quotes."""
+    words = {word.lower() for word in vocabulary.WORD.findall(name)}
+    everyday = not words or (name.isalpha() and words <= vocabulary.own())
+    if everyday or len(name) < _SHORTEST_IN_PROSE:
+        return rf"(?<=[\"'`]){re.escape(name)}(?=[\"'`])"
+    return rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
+
+
+def strings(result: object) -> Iterable[str]:
+    found: set[str] = set()
+
+    def note(text: str) -> str:
+        found.add(text)
+        return text
+
+    changed(result, note)
+    return sorted(found)
+
+
+def changed(result: T, change: Callable[[str], str]) -> T:
+    """With `change` made to each text that may hold a value."""
+    once = cache(change)
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, str):
+            return once(value)
+        if type(value) is tuple:
+            return tuple(map(walk, value))
+        if isinstance(value, msgspec.Struct):
+            fields = {name: walk(getattr(value, name)) for name in _open_fields(type(value))}
+            return msgspec.structs.replace(value, **fields)
+        return value
+
+    return walk(result)  # type: ignore[no-any-return]
+
+
+@cache
+def _open_fields(kind: Any) -> list[str]:
+    return [name for name in kind.__struct_fields__ if name not in _VERBATIM]

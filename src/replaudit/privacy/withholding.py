@@ -1,0 +1,132 @@
+"""Take the values out of a finished audit. The rules have seen them all, so no finding changes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace as changed_rerun
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from replaudit.privacy import events, messages, vocabulary
+from replaudit.privacy.data import Data, is_a_row
+from replaudit.privacy.key import Key, changed, strings
+from replaudit.privacy.public import MARK, Public
+from replaudit.probes.samples import Samples
+from replaudit.provenance.events import End, Fit, Predict, Source
+from replaudit.provenance.trace import Trace
+from replaudit.result import Audit, Run
+from replaudit.sandbox.rerun import Rerun
+from replaudit.study import tree
+from replaudit.study.folder import Study
+from replaudit.study.survey import Survey
+from replaudit.study.text import read_lines
+
+# The files, other than R and Python, in which a study names its paths and its columns.
+_SETTINGS = re.compile(
+    r"(?i)makefile|readme(\.(md|txt))?|.*\.(ya?ml|toml|ini|cfg|sh)|(config|settings|param).*\.json"
+)
+_LARGEST_SETTINGS = 2**15
+_SHORTEST_LEVEL = 4
+_LEVEL = re.compile(r'"([^"]+)"|\(([^()]+)\)|([^\W_][\w@.-]*[^\W_])')
+
+
+def withhold(
+    audit: Audit, study: Study, done: Rerun, trace: Trace, samples: Samples
+) -> tuple[Audit, Rerun]:
+    """Rewrites the rerun's trace, and saves the key beside its logs."""
+    public, key = _public(study, done, trace, samples), Key()
+    passes = [done, *filter(None, [done.second])]
+    for each in passes:
+        events.withhold(each.trace, public, key)
+        for path in each.writers:
+            key.name(path, public.path(path))
+
+    def quoting(text: str) -> str:
+        return key.text(text, messages.quoting(text, public))
+
+    def private(runs: tuple[Run, ...]) -> tuple[Run, ...]:
+        return tuple(map(_pointing_to_log, key.applied(changed(runs, quoting))))
+
+    runs = private(audit.runs)
+    audit = changed(replace(audit, runs=()), quoting)
+    for level in _rare_levels(key.applied(audit), public):
+        key.name(level, MARK)
+    first, *second = (changed_rerun(each, runs=private(each.runs)) for each in passes)
+    key.save(done.trace.parent)
+    done = changed_rerun(first, second=second[0] if second else None)
+    return replace(key.applied(audit), runs=runs), done
+
+
+def withhold_again(audit: Audit, survey: Survey, key: Key) -> Audit:
+    """For a later analysis, when the samples are gone and the key stands in for them."""
+    public = Public("\n".join(_code(survey)), survey.sources)
+    settled = {*key.texts.values(), *strings(audit.runs)}
+    return changed(
+        key.applied(audit), lambda text: text if text in settled else messages.quoting(text, public)
+    )
+
+
+def _code(survey: Survey) -> Iterator[str]:
+    return (line for lines in survey.sources.values() for line in lines)
+
+
+def _pointing_to_log(run: Run) -> Run:
+    def pointing(message: str) -> str:
+        if MARK not in message or not run.log:
+            return message
+        stop = "" if message.endswith((".", "…")) else "."
+        return f"{message}{stop} The whole message is in {run.log}."
+
+    failures = tuple(replace(each, message=pointing(each.message)) for each in run.failures)
+    return replace(run, cause=run.cause and pointing(run.cause), failures=failures)
+
+
+def _rare_levels(audit: Audit, public: Public) -> Iterator[str]:
+    """Those that came by way of an output, such as the heading of a column or a sheet's name."""
+    found = ("".join(parts) for text in strings(audit) for parts in _LEVEL.findall(text))
+    for text in dict.fromkeys(found):
+        rare = len(text) >= _SHORTEST_LEVEL and public.data.is_rare_level(text)
+        if rare and vocabulary.WORD.search(text) and not public.shows(text):
+            yield text
+
+
+def _public(study: Study, done: Rerun, trace: Trace, samples: Samples) -> Public:
+    files = list(tree.walk(study.root))
+    paths = [file.relative_to(study.root) for file in files]
+    code = [
+        *_code(done.survey),
+        *(line for file in files if _is_settings(file) for line in read_lines(file)),
+        *(argument for script in study.scripts for argument in script.arguments),
+    ]
+    sources = list({(s.key or s.id, s.variant): s for s in trace.all(Source)[::-1]}.values())
+    names = {
+        study.name,
+        *(name for path in paths for name in (path.as_posix(), *path.parts)),
+        *(name for end in trace.all(End) for name in end.packages),
+        *(name for each in done.interpreters.values() for name in each.versions),
+        *(fit.model for fit in trace.all(Fit)),
+        *(name for source in sources for name in _header(source, done, samples)),
+    }
+    sizes = {
+        *(each.rows for kind in (Source, Fit, Predict) for each in trace.all(kind)),  # type: ignore[attr-defined]
+        *(len(source.columns) for source in sources),
+    }
+    data = Data(column for source in sources for column in samples.columns(source.id))
+    return Public("\n".join(code), names, sizes, data)
+
+
+def _is_settings(file: Path) -> bool:
+    named = _SETTINGS.fullmatch(file.name) and tree.is_plain(file)
+    return bool(named) and file.stat().st_size <= _LARGEST_SETTINGS
+
+
+def _header(source: Source, done: Rerun, samples: Samples) -> Iterator[str]:
+    """A table that the study made or wrote may have values for a header, as after a pivot."""
+    shipped = source.kind == "file" and source.name not in done.writers
+    if source.kind == "bundled":
+        yield from (source.name, *source.columns)
+    elif shipped and not is_a_row(source.columns, samples.columns(source.id)):
+        yield from source.columns
+    for at, name in enumerate(source.columns):
+        if name.lstrip("VX") in (str(at), str(at + 1)):
+            yield name

@@ -1,0 +1,105 @@
+"""Whole audits, searched for values that few rows share."""
+
+import gzip
+import json
+import random
+
+import pytest
+from auditing import write_study
+from results import command
+
+import replaudit
+from replaudit.provenance import trace
+
+FILES = {
+    "a.py": """
+        import pandas as pd
+        from sklearn.metrics import confusion_matrix
+        from sklearn.tree import DecisionTreeClassifier
+        d = pd.read_csv("staff.csv")
+        X = pd.get_dummies(d[["hours", "team", "who"]])
+        tree = DecisionTreeClassifier(random_state=0).fit(X, d.post)
+        print("Test", confusion_matrix(d.post, tree.predict(X)))
+        d.pivot(index="team", columns="who", values="pay").to_csv("wide.csv")
+        pd.read_csv("wide.csv").head()
+        for who in d.who[:2]:
+            d.head().to_csv(f"/home/me/slips/{who}.csv")
+        tree.fit(d.pay.values, d.post)
+        pd.to_numeric(open("letters.txt").read().split())
+        """,
+    "b.R": """
+        d <- read.csv("staff.csv")
+        m <- lm(pay ~ hours + post, d)
+        invisible(predict(lm(pay ~ who, d[1:30, ]), d))
+        """,
+}
+SECRETS = ("Zyx", "51234", "5.1234")
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, python, rscript):
+    home, rng = tmp_path_factory.mktemp("private"), random.Random(1)
+    write_study(home / "study", FILES)
+    posts = ["clerk"] * 24 + ["Zyxdean", "Zyxmayor", "Zyxnurse"] * 4 + ["porter"] * 24
+    rows = (
+        f"Zyx{n:02},{'red' if n % 2 else 'blue'},{post},{rng.uniform(20, 50):.2f},"
+        f"{rng.uniform(3e4, 6e4) if n else 51234.56:.2f}"
+        for n, post in enumerate(posts)
+    )
+    (home / "study/staff.csv").write_text("\n".join(["who,team,post,hours,pay", *rows]))
+    (home / "study/letters.txt").write_text("Zyxunsampled")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trace, "_LARGEST_PLAIN", 0)
+        options = ("--python", python, "--rscript", rscript, "--twice")
+        done = command("audit", home / "study", "--out", home / "out", *options)
+    assert done.exit_code == 1, done.output
+    (home / "out/terminal").write_text(done.output)
+    return home
+
+
+def shared(out):
+    files = (path for path in out.rglob("*") if path.is_file())
+    return {
+        path.relative_to(out).as_posix(): (gzip.decompress if path.suffix == ".gz" else bytes)(
+            path.read_bytes()
+        ).decode(errors="replace")
+        for path in files
+        if not {"logs", "written"} & {*path.relative_to(out).parts}
+    }
+
+
+def leaks(out):
+    return [(name, each) for name, text in shared(out).items() for each in SECRETS if each in text]
+
+
+def test_what_many_rows_share_and_the_kind_of_each_error_stay(home):
+    events = "".join(text for name, text in shared(home / "out").items() if "jsonl" in name)
+    assert "team_red" in events
+    assert "postporter" in events
+    first, second = (run.cause for run in replaudit.load(home / "out").runs)
+    assert "Expected 2D array" in first
+    assert second == (
+        "It failed with: factor who has new levels [withheld]. "
+        "The whole message is in logs/2-b.R.stderr."
+    )
+
+
+def test_no_rare_value_is_in_a_shared_file(home):
+    assert leaks(home / "out") == []
+    assert "Zyx00" in (home / "out/logs/withheld.json").read_text()
+
+
+def test_a_later_paper_is_matched_to_withheld_terms(home):
+    before = replaudit.load(home / "out")
+    assert "Redrawn" not in command("report", home / "out").stdout
+    assert replaudit.load(home / "out") == before
+    [events] = (home / "out/logs/events").glob("2-*")
+    recorded = map(json.loads, gzip.decompress(events.read_bytes()).splitlines())
+    value = next(each for each in recorded if each["event"] == "value")
+    pairs = zip(value["terms"], value["columns"]["estimate"], strict=True)
+    rows = "".join(f"| {term.replace('postZyx', '')} | {b:.2f} |\n" for term, b in pairs)
+    (home / "paper.md").write_text(f"Table 1: Pay\n\n| | Estimate |\n|---|---|\n{rows}")
+    command("report", home / "out", "--paper", home / "paper.md")
+    [table] = replaudit.load(home / "out").tables
+    assert (table.status, table.matched) == ("matched", 6)
+    assert leaks(home / "out") == []
