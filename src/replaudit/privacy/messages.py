@@ -61,7 +61,8 @@ _PIECE = re.compile(
 )
 _ITEM = re.compile(r"'([^']*)'|\"([^\"]*)\"|([^\s,\[\]{}()=:]+)")
 _BEFORE_VALUES = re.compile(
-    r"(?:[:=]|\b(?:values?|levels?|labels?|categor(?:y|ies)|string|data|keys?|convert|got|columns?|variables?)) ?$"
+    r"(?:[:=]|\b(?:values?|levels?|labels?|categor(?:y|ies)|string|data|keys?|convert|got"
+    r"|columns?|variables?)) ?$"
 )
 _BEFORE_LEVELS = re.compile(r"\bnew levels? $")
 _FEWEST_WORDS = 4
@@ -119,7 +120,8 @@ def _sentences(text: str, public: Public) -> str:
     own = " " in opening and any(quote + opening in public.code for quote in "'\"")
     # A few everyday words may be an answer from a survey.
     own = own or (text.count(" ") < _FEWEST_WORDS - 1 and not _TECHNICAL.search(text))
-    shown, clause = [], []
+    shown: list[str] = []
+    clause: list[Piece] = []
     for piece in _PIECE.finditer(text):
         if piece.lastgroup == "pause":
             shown += [*_clause(clause, public, own), piece[0]]
