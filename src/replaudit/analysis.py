@@ -20,6 +20,7 @@ from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
 from replaudit.rules.related_rows import unprobed
 from replaudit.rules.rule import Fault
+from replaudit.rules.tentative import settle
 from replaudit.rules.unseen_scores import unseen_scores
 from replaudit.sandbox.rerun import Rerun
 from replaudit.study.folder import Study
@@ -38,6 +39,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     provenance, survey = Provenance.read(done.trace), done.survey
     unrun = CodeAccount(provenance.trace, survey, done.runs, study.reached).gaps()
     unrun += tuple(verdict.rewritten(study.reached, done))
+    settle(provenance, survey)
     compared = comparing.compare(study, done, provenance, papers, all_ran=not unrun)
     lost = (*unrun, *gaps(provenance), *verdict.unrecorded(done.runs, provenance.trace))
     whole = not lost and all(run.status == "ok" for run in done.runs)

@@ -87,7 +87,7 @@ def test_one_model_scored_row_by_row_gives_one_score(py):
     assert (score.metric, score.rows, score.rows_in_fit) == ("accuracy", 30, 10)
 
 
-@pytest.mark.parametrize(("filled", "verdict"), [(60, "incomplete"), (240, "clean")])
+@pytest.mark.parametrize(("filled", "verdict"), [(60, "incomplete"), (240, "incomplete")])
 def test_unfilled_slots_are_not_scored_rows(py, filled, verdict):
     code = after_a_fit(f"""
         new = pd.read_csv("abroad.csv")

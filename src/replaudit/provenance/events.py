@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from replaudit.result import Remark
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Tentative = Literal["sum", "table", "meeting"]
 
 
 class Place(NamedTuple):
@@ -211,7 +212,7 @@ class Predict(Event, frozen=True, kw_only=True):
     fit: int | None = None
     rows: Count = 0
     features: Lineage = Lineage()
-    kind: Literal["new", "fitted", "out-of-bag"] = "new"
+    kind: Literal["new", "fitted", "out-of-bag", "left-out"] = "new"
     ignored: str | None = None
 
 
@@ -238,6 +239,7 @@ class Score(Event, frozen=True, kw_only=True):
     labels: Lineage = Lineage()
     by_hand: bool = False
     unfamiliar: bool = False
+    tentative: Tentative | None = None
     table: Confusion | None = None
     convention: Convention | None = None
     search: bool = False

@@ -1,12 +1,16 @@
 """Where the trace lost rows on the way to a fit or a score, and what it cannot speak for."""
 
+import re
 from collections.abc import Iterator
 
+from replaudit.provenance.comparisons import fed_sites
 from replaudit.provenance.events import Fit, Gap, Lineage, Predict
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import as_ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
+
+_AGREEMENT = re.compile(r"kappa|rand|mutual info")
+_FORECAST_NAME = re.compile(r"(?i)pred|prob|prev(is|ision)|forecast|fitted|hat\b|oof|prognos")
 
 
 def gaps(provenance: Provenance) -> tuple[Remark, ...]:
@@ -28,7 +32,26 @@ def gaps(provenance: Provenance) -> tuple[Remark, ...]:
         explained = score.site in first or any(fit.site in first for fit in scoring.fits)
         if not explained and (cause := _score_gap(provenance, scoring)):
             first[score.site] = score.remark(f"This {score.metric} could not be checked: {cause}.")
-    return tuple(dict.fromkeys([*found, *first.values()]))
+    undecided = (each.score.remark(_undecided(each)) for each in provenance.undecided)
+    return tuple(dict.fromkeys([*found, *first.values(), *undecided]))
+
+
+def fits_in_doubt(provenance: Provenance) -> set[Fit]:
+    """The fits whose rows were lost, or that a recorder says it could not follow."""
+    noted = {gap.site for gap in provenance.trace.all(Gap)}
+    return {fit for fit in provenance.fits if fit.site in noted or _fit_gap(provenance, fit)}
+
+
+def _undecided(scoring: Scoring) -> str:
+    what = (
+        f"{scoring.mismatched:,} of {scoring.rows:,} meet another row's outcome"
+        if scoring.mismatched
+        else f"{scoring.in_fit:,} of their {scoring.rows:,} rows were in the fit"
+    )
+    return (
+        f"Predictions are set against their outcome here, and {what}. The trace shows no score "
+        "that they go into, so check by hand whether one is reported."
+    )
 
 
 def limits(provenance: Provenance) -> tuple[Remark, ...]:
@@ -62,8 +85,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if cause := _loss(provenance, scoring.score.predictions, "its predictions"):
         return cause
     if not scoring.predictions:
-        return None
-    if scoring.unpredicted >= scoring.rows:
+        return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
+    if scoring.unpredicted:
         return _unpredicted(scoring)
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
@@ -74,7 +97,45 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
             return _loss(provenance, predict.features, "the rows that were predicted")
     if scoring.in_fit is None:
         return "its rows were built from untraced values, so they may or may not be the fit's"
+    if scoring.mismatched is None and scoring.in_fit < scoring.rows and not scoring.score.search:
+        return "the trace cannot tell whether each prediction met its own label"
     return None
+
+
+def _is_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
+    """Whether scored values that no model predicted are plain data, and nobody's predictions.
+
+    Such are random guesses, last year's outcome, a second rater, or a marker beside a model.
+    """
+    values, index = scoring.score.predictions, provenance.index
+    sources = index.sources(index.row_set(values))
+    if all(source.kind in ("generated", "bundled") for source in sources):
+        return True
+    if _AGREEMENT.search(scoring.score.metric):
+        return True
+    if values.columns and values.columns <= scoring.labels.columns:
+        return True
+    if any(map(_FORECAST_NAME.search, values.columns)):
+        return False
+    fits = {fit.site: fit for fit in provenance.fits}.values()
+    return any(
+        values.columns & fit.features.columns
+        or set(sources) <= set(index.sources(index.row_set(fit.outcome)))
+        for fit in fits
+    )
+
+
+def _unmodelled(provenance: Provenance, scoring: Scoring) -> str:
+    origin = " and ".join(sorted(_source_names(provenance, scoring.score.predictions)))
+    return (
+        f"it scores values from {origin} that no model in this run predicted, so whether they "
+        "were made out of sample is not known"
+    )
+
+
+def _source_names(provenance: Provenance, lineage: Lineage) -> set[str]:
+    sources = provenance.index.sources(provenance.index.row_set(lineage))
+    return {provenance.name(s) for s in sources if s.kind != "generated"}
 
 
 def _unpredicted(scoring: Scoring) -> str:
@@ -83,23 +144,16 @@ def _unpredicted(scoring: Scoring) -> str:
 
 
 def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
-    def names(lineage: Lineage) -> set[str]:
-        sources = provenance.index.sources(provenance.index.row_set(lineage))
-        return {provenance.name(s) for s in sources if s.kind != "generated"}
-
     metric = scoring.score.metric
     if not scoring.predictions:
-        origin = " and ".join(sorted(names(scoring.score.predictions))) or "simulated data"
-        yield (
-            f"This {metric} scores values from {origin} that no model in this run predicted. "
-            "Whether they were made out of sample is not known."
-        )
+        names = _source_names(provenance, scoring.score.predictions)
+        origin = " and ".join(sorted(names)) or "simulated data"
+        yield f"This {metric} scores data from {origin}, and no model's predictions."
         return
-    if scoring.unpredicted:
-        yield f"This {metric} was checked only in part: {_unpredicted(scoring)}."
     if scoring.mismatched is None:
-        yield f"Whether this {metric} pairs each prediction with its own label is not known."
-    fitted, labelled = names(scoring.fits[0].outcome), names(scoring.labels)
+        yield f"Whether this in-sample {metric} pairs each prediction with its label is not known."
+    fitted = _source_names(provenance, scoring.fits[0].outcome)
+    labelled = _source_names(provenance, scoring.labels)
     if fitted and labelled and fitted.isdisjoint(labelled) and not scoring.mismatched:
         yield (
             f"{' and '.join(sorted(fitted))} and {' and '.join(sorted(labelled))} were already "
@@ -108,17 +162,11 @@ def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
 
 
 def _unscored(provenance: Provenance) -> Iterator[Remark]:
-    """A score that is computed in a way that no recorder knows must not pass unmentioned."""
+    """Predictions that are only drawn, saved or put into an estimator."""
     scored = {predict.site for scoring in provenance.scorings for predict in scoring.predictions}
-    fed = {
-        owner.site
-        for fit in provenance.fits
-        for lineage in fit.lineages
-        for strand in lineage.strands
-        for owner, _, _ in provenance.index.owners(as_ids(strand.rows)[:1])
-    }
+    used = scored | fed_sites(provenance.trace, provenance.index)
     for predict in provenance.trace.all(Predict):
-        if predict.site not in scored and predict.site not in fed:
+        if predict.site not in used and predict.kind != "left-out":
             yield predict.remark(
                 "These predictions reached no score, so their use was not checked."
             )

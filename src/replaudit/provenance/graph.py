@@ -13,7 +13,12 @@ from replaudit.provenance.rows import RowIndex
 from replaudit.provenance.trace import Trace
 
 _MOST_WRITTEN = 20
-_PREDICTIONS = {"new": "predictions", "fitted": "fitted values", "out-of-bag": "out-of-bag"}
+_PREDICTIONS = {
+    "left-out": "leave-one-out",
+    "new": "predictions",
+    "fitted": "fitted values",
+    "out-of-bag": "out-of-bag",
+}
 
 
 class ProvenanceGraph:

@@ -24,7 +24,8 @@ class Overlap:
         # Strands are compared in their roles: a change from t to t + 1 is not the next change.
         roles = [outcomes[k : k + 1] or outcomes for k in range(len(labels.strands))]
         shared = [self._shared(s, role, at) for s, role in zip(labels.strands, roles, strict=True)]
-        return np.asarray(np.all(shared, axis=0))
+        absent = [strand.rows.values[at] == 0 for strand in labels.strands]
+        return np.asarray(np.any(shared, axis=0) & np.all(np.logical_or(shared, absent), axis=0))
 
     def by_features(self, fit: Fit, predict: Predict, rows: Ids) -> Mask | None:
         """Whether some rows of a prediction were made for rows of the fit; None if unknowable."""

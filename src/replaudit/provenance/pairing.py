@@ -38,7 +38,32 @@ class Pairing:
             if not wrong.any():
                 return np.asarray(wrong)
         units = np.concatenate([unit[wrong] for unit in (*features, *labels)])
-        return np.asarray(wrong) if self._can_tell(fit, predict, units) else None
+        if self._can_tell(fit, predict, units):
+            return np.asarray(wrong)
+        return np.zeros_like(wrong) if self._in_step(predict, rows, labels) else None
+
+    def sharing_rows(self, predictions: Strand, labels: Sequence[Strand]) -> Mask:
+        """The elements whose predictions and label have a source row in common."""
+        held = [pair_keys(c.rows, c.positions) for s in labels for c in self._index.cells(s)]
+        shared = np.zeros(predictions.rows.size, bool)
+        for cells in self._index.cells(predictions):
+            among = np.isin(pair_keys(cells.rows, cells.positions), distinct(*held))
+            shared[cells.positions[among]] = True
+        return shared
+
+    def _in_step(self, predict: Predict, rows: Ids, labels: Sequence[Ids]) -> bool:
+        """Typed-in years and fed-back forecasts have only their order to say which rows they mean.
+
+        So they belong to a stretch of labels, if neither side has left its order.
+        """
+        if predict.features.lost:
+            return False
+        sources = self._index.sources(self._index.row_set(predict.features))
+        rowless = self._predicted(predict.features.strands) or any(
+            s.kind == "made" for s in sources
+        )
+        stretch = any((label > 0).all() and (np.diff(label) == 1).all() for label in labels)
+        return rowless and stretch and bool((np.diff(rows) == 1).all())
 
     def _pairings(self, fit: Fit, pairs: list[tuple[Ids, Ids]]) -> Iterator[Mask]:
         """The ways in which a pair can be right, the cheapest first."""
@@ -100,7 +125,7 @@ class Pairing:
         for feature, label in pairs:
             for left in (side for side in sides if np.isin(feature, side).any()):
                 for right in (side for side in sides if side is not left):
-                    paired |= np.isin(_pair_keys(feature, label), _pair_keys(left, right))
+                    paired |= np.isin(pair_keys(feature, label), pair_keys(left, right))
         return paired
 
     def _predicted(self, strands: Sequence[Strand]) -> bool:
@@ -133,5 +158,5 @@ def _drawn_separately(fit: Fit) -> bool:
     return bool(features - outcome and outcome - features)
 
 
-def _pair_keys(left: Ids, right: Ids) -> Ids:
+def pair_keys(left: Ids, right: Ids) -> Ids:
     return left * np.int64(0x5851F42D4C957F2D) + right

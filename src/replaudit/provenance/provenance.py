@@ -22,7 +22,11 @@ class Provenance:
         self.trace = trace
         self.index = RowIndex(trace)
         self.fits = trace.all(Fit)
-        self.scorings = list(Scorer(trace, self.index).scorings())
+        found = list(Scorer(trace, self.index).scorings())
+        self.scorings = [each for each in found if not each.score.tentative]
+        self.tentative = [each for each in found if each.score.tentative]
+        self.undecided: list[Scoring] = []
+        """The tentative scores that are neither among the `scorings` nor estimates."""
 
     @classmethod
     def read(cls, folder: Path) -> "Provenance":

@@ -138,14 +138,8 @@ class RowIndex:
                     at = which == number
                     yield Cells(frozenset(name.split(",")), owned.positions[at], members[at])
             case Group():
-                order = np.argsort(owner.groups.values, kind="stable")
-                first, last = np.searchsorted(
-                    owner.groups.values[order], [owned.rows + 1, owned.rows + 2]
-                )
-                sizes = last - first
-                at = np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-                members = as_ids(owner.members)[order[at]]
-                yield Cells(owned.columns, np.repeat(owned.positions, sizes), members)
+                into, members = members_of(owner, owned.rows)
+                yield Cells(owned.columns, owned.positions[into], members)
             case Predict() if strand := self.main(owner.features):
                 yield Cells(frozenset(), owned.positions, as_ids(strand.rows)[owned.rows])
 
@@ -176,6 +170,15 @@ class RowIndex:
         sums = np.zeros(group.rows + 2, np.uint64)
         np.add.at(sums, np.clip(group.groups.values, 0, group.rows + 1), mixed)
         return (sums[1:-1] >> np.uint64(2)).astype(np.int64) + _FIRST_GROUP_UNIT
+
+
+def members_of(group: Group, rows: Ids) -> tuple[Ids, Ids]:
+    """All members of some of a group's rows: which of the `rows` each went into, and its id."""
+    order = np.argsort(group.groups.values, kind="stable")
+    first, last = np.searchsorted(group.groups.values[order], [rows + 1, rows + 2])
+    sizes = last - first
+    at = np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    return np.repeat(np.arange(len(rows)), sizes), as_ids(group.members)[order[at]]
 
 
 def as_ids(vector: Vector) -> Ids:

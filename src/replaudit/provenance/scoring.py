@@ -2,15 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Fit, Group, Lineage, Predict, Score, Strand, Vector
+from replaudit.provenance.comparisons import fed_sites, without_superseded
+from replaudit.provenance.events import (
+    Fit,
+    Group,
+    Lineage,
+    Place,
+    Predict,
+    Score,
+    Strand,
+    Tentative,
+)
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
-from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids, distinct
+from replaudit.provenance.rows import Ids, Mask, Owner, RowIndex, as_ids, distinct, members_of
 from replaudit.provenance.tallies import whole_scores
 from replaudit.provenance.trace import Trace
 from replaudit.result import Evidence
@@ -45,12 +56,13 @@ class Scoring:
 
 
 class _Part(NamedTuple):
-    """The elements `at` of a score are the `rows` of one prediction."""
+    """The elements `at` of a score are the `rows` of one prediction, or `pool` them with others."""
 
     predict: Predict
     fit: Fit | None
     at: Ids
     rows: Ids
+    pool: Group | None = None
 
 
 class Scorer:
@@ -61,31 +73,83 @@ class Scorer:
         self._overlap = Overlap(trace, index)
 
     def scorings(self) -> Iterator[Scoring]:
-        for score in whole_scores(self._trace, self._index):
-            parts = list(self._parts(score))
+        """Those whose score is `tentative` may yet be part of an estimator."""
+        recorded = whole_scores(self._trace, self._index)
+        for score in without_superseded(recorded, self._trace, self._index):
+            parts = [
+                part
+                for strand in score.predictions.strands
+                for owner, at, rows in self._index.owners_of(strand.rows)
+                for part in self._parts(owner, at, rows)
+            ]
             fits = tuple(dict.fromkeys(part.fit for part in parts if part.fit))
-            if score.unfamiliar and not self._sets_against_outcome(score, fits):
+            if score.unfamiliar or score.tentative:
+                score = replace(score, tentative=self._doubt(score, fits))
+            if score.tentative:
+                labels = self._compared_outcome(score, parts, fits)
+                if labels.strands:
+                    yield self._scoring(score, labels, parts, fits)
                 continue
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
 
-    def _parts(self, score: Score) -> Iterator[_Part]:
-        for strand in score.predictions.strands:
-            for owner, at, rows in self._index.owners_of(strand.rows):
-                if isinstance(owner, Predict):
-                    yield _Part(owner, self._trace.get(Fit, owner.fit), at, rows)
-                elif isinstance(owner, Group):
-                    yield from self._pooled(owner, at, rows)
+    def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[_Part]:
+        """The predictions behind some rows of a prediction, a shortcut or an average by group."""
+        if isinstance(owner, Predict) and owner.kind != "left-out":
+            yield _Part(owner, self._trace.get(Fit, owner.fit), at, rows)
+        elif isinstance(owner, Predict) and owner.features.strands:
+            for part in self._behind(owner, as_ids(owner.features.strands[0].rows)[rows], at):
+                if self._is_all_fitted(part):
+                    part = part._replace(predict=replace(part.predict, kind="out-of-bag"))
+                yield part
+        elif isinstance(owner, Group):
+            which, members = members_of(owner, rows)
+            for part in self._behind(owner, members, at[which]):
+                yield part._replace(pool=owner)
 
-    def _pooled(self, group: Group, at: Ids, rows: Ids) -> Iterator[_Part]:
-        """Predictions averaged by group count as made for the group."""
-        for owner, _, _ in self._index.owners(as_ids(group.members)):
-            if isinstance(owner, Predict):
-                ids = np.arange(group.rows, dtype=np.int32) + group.id + 1
-                features = Lineage((Strand(Vector(ids)),))
-                pooled = replace(owner, features=features, rows=group.rows)
-                yield _Part(pooled, self._trace.get(Fit, owner.fit), at, rows)
+    def _behind(self, owner: Owner, ids: Ids, at: Ids) -> Iterator[_Part]:
+        for earlier, among, rows in self._index.owners(ids):
+            if earlier is not owner:
+                yield from self._parts(earlier, at[among], rows)
+
+    def _is_all_fitted(self, part: _Part) -> bool:
+        seen = self._overlap.by_features(part.fit, part.predict, part.rows) if part.fit else None
+        return seen is not None and bool(np.all(seen))
+
+    def _doubt(self, score: Score, fits: tuple[Fit, ...]) -> Tentative | None:
+        """What has no known form is a score if only predictions and their outcome made it."""
+        if score.tentative in ("sum", "meeting"):
+            return score.tentative
+        if self._sets_against_outcome(score, fits):
+            return None
+        return "meeting" if score.tentative else "sum"
+
+    def _compared_outcome(self, score: Score, parts: list[_Part], fits: tuple[Fit, ...]) -> Lineage:
+        """The labels that are the outcome. An estimator shows itself by its further models."""
+        if not fits:
+            lost = score.predictions.lost
+            own = (s for s in score.labels.strands if _folded(self._columns((s,))) & self._outcomes)
+            return replace(score.labels, strands=tuple(own) if lost else ())
+        outcomes = {self._columns(fit.outcome.strands) for fit in fits}
+        if len(outcomes) > 1 or any(part.predict.site in self._fed for part in parts):
+            return Lineage()
+        outcome = _folded(outcomes.pop())
+        own = (
+            strand
+            for strand in score.labels.strands
+            if outcome & _folded(self._columns((strand,))) or self._is_only_outcome(strand, fits[0])
+        )
+        return replace(score.labels, strands=tuple(own))
+
+    @cached_property
+    def _outcomes(self) -> frozenset[str]:
+        fits = {fit.site: fit for fit in self._trace.all(Fit)}.values()
+        return _folded(self._columns(tuple(s for fit in fits for s in fit.outcome.strands)))
+
+    @cached_property
+    def _fed(self) -> set[tuple[Place, ...]]:
+        return fed_sites(self._trace, self._index)
 
     def _outcome_strands(self, score: Score, fit: Fit) -> Lineage:
         """Predictions are also tabulated by region or compared with a feature: that is no score."""
@@ -95,16 +159,17 @@ class Scorer:
 
     def _sets_against_outcome(self, score: Score, fits: tuple[Fit, ...]) -> bool:
         """Estimators also sum up predictions and their outcome, but then with other variables."""
-
-        def is_only_outcome(label: Strand, fit: Fit) -> bool:
-            outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))
-            own = self._index.sources(self._index.row_set(fit.outcome))
-            if set(own).isdisjoint(self._index.sources_of(label)):
-                return self._is_outcome(label, fit) and len(named) <= max(len(outcome), 1)
-            return bool(named) and named <= outcome
-
         labels = score.labels.strands
-        return bool(fits and labels) and all(is_only_outcome(s, f) for s in labels for f in fits)
+        return bool(fits and labels) and all(
+            self._is_only_outcome(s, f) for s in labels for f in fits
+        )
+
+    def _is_only_outcome(self, label: Strand, fit: Fit) -> bool:
+        outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))
+        own = self._index.sources(self._index.row_set(fit.outcome))
+        if set(own).isdisjoint(self._index.sources_of(label)):
+            return self._is_outcome(label, fit) and len(named) <= max(len(outcome), 1)
+        return bool(named) and named <= outcome
 
     def _is_outcome(self, label: Strand, fit: Fit) -> bool:
         outcome, named = _folded(self._columns(fit.outcome.strands)), self._columns((label,))
@@ -127,9 +192,7 @@ class Scorer:
         wrong: list[Mask | None] = []
         seen: list[Mask | None] = []
         for part in parts:
-            predict, fit, at, rows = part
-            met = [unit[at] for unit in units]
-            wrong.append(self._pairing.mismatched(fit, predict, rows, met) if fit else None)
+            wrong.append(self._mismatched(score, labels, units, part))
             seen.append(self._seen(score, labels, part, wrong[-1]))
         predictions = tuple({part.predict.id: part.predict for part in parts}.values())
         lineages = [
@@ -153,11 +216,39 @@ class Scorer:
             unpredicted=unpredicted,
         )
 
+    def _mismatched(
+        self, score: Score, labels: Lineage, units: list[Ids], part: _Part
+    ) -> Mask | None:
+        predict, fit, at, rows, pool = part
+        met = [unit[at] for unit in units]
+        if fit is None or not met:
+            return None
+        if pool is None:
+            return self._pairing.mismatched(fit, predict, rows, met)
+        # An average belongs with any label that shares one of its rows, or was joined to it.
+        wrong = np.ones(len(at), bool)
+        for strand in score.predictions.strands:
+            wrong &= ~self._pairing.sharing_rows(strand, labels.strands)[at]
+        if not wrong.any():
+            return wrong
+        pooled = replace(predict, features=score.predictions)
+        unjoined = self._pairing.mismatched(fit, pooled, at, met)
+        if unjoined is None:
+            return None
+        wrong &= unjoined
+        own, other = (self._index.sources_of(x.strands[0]) for x in (score.predictions, labels))
+        # Another table may well list the groups in the same order.
+        return None if wrong.any() and set(own).isdisjoint(other) else wrong
+
     def _seen(self, score: Score, labels: Lineage, part: _Part, wrong: Mask | None) -> Mask | None:
         if part.fit is None:
             return None
         if part.predict.kind != "out-of-bag" and (wrong is None or not wrong.any()):
             seen = self._overlap.by_labels(part.fit, score, labels, part.at)
+            # The label of a group covers other rows than the one that a member was made for.
+            if seen is not None and part.pool and seen.any():
+                own = self._overlap.by_features(part.fit, part.predict, part.rows)
+                return None if own is None else seen & own
             if seen is not None:
                 return seen
         return self._overlap.by_features(part.fit, part.predict, part.rows)
@@ -172,7 +263,7 @@ def _count(parts: list[_Part], masks: list[Mask | None]) -> int | None:
     if not parts or any(mask is None for mask in masks):
         return None
     marked = [part.at[mask] for part, mask in zip(parts, masks, strict=True)]
-    return len(marked[0] if len(marked) == 1 else distinct(*marked))
+    return len(marked[0] if len(marked) == 1 and not parts[0].pool else distinct(*marked))
 
 
 def _folded(names: frozenset[str]) -> frozenset[str]:

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from replaudit.matching.exhibits import Exhibits
 from replaudit.probes.samples import Samples
-from replaudit.provenance.events import Place
+from replaudit.provenance.events import Fit, Place
+from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.presentation import Presentation
@@ -38,7 +39,13 @@ class Case:
     @cached_property
     def reported(self) -> list[Scoring]:
         """The scores of a model's predictions, without those that a library makes to tune it."""
-        return [s for s in self.provenance.scorings if s.fits and not s.score.search]
+        scorings = (s for s in self.provenance.scorings if s.fits and not s.score.search)
+        return [scoring for scoring in scorings if self.in_doubt.isdisjoint(scoring.fits)]
+
+    @cached_property
+    def in_doubt(self) -> set[Fit]:
+        """The fits that have a gap about their rows. No finding may rest on one."""
+        return fits_in_doubt(self.provenance)
 
     @cached_property
     def distinct(self) -> list[Scoring]:

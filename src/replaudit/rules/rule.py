@@ -64,6 +64,8 @@ class Rule:
         for fault in self.check(case):
             spot, related = _spot(fault.at), _related(fault)
             events = [at for at in (fault.at, *dict(fault.related)) if isinstance(at, Event)]
+            if not case.in_doubt.isdisjoint([*events, *_fits_behind(fault)]):
+                continue
             places = [Place(s.file, s.line) for s in (spot, *dict(related)) if s.line]
             finding = Finding(
                 rule=self.id,
@@ -82,6 +84,11 @@ class Rule:
                 path=case.provenance.graph.path(events),
             )
             yield finding, fault
+
+
+def _fits_behind(fault: Fault) -> list[Fit]:
+    doubt = fault.doubt
+    return [*doubt.fits, *(fit for each in doubt.scorings for fit in each.fits)] if doubt else []
 
 
 def _spot(at: Where) -> Spot:

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, Sequence
 
-from . import elements, forms, labels, lessons, models, origins, recovery, scores, tags
+from . import (
+    comparisons,
+    elements,
+    forms,
+    labels,
+    lessons,
+    leverage,
+    models,
+    origins,
+    recovery,
+    scores,
+    simulated,
+    tags,
+)
 from .calls import Call
 from .lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from .values import PANDAS, is_constant, is_data, kind, length, shape
@@ -77,9 +90,16 @@ def elementwise(
             return summary(call) if cells else None
         has_rows = any(cell.has_rows for cell in cells)
         wholes = [_without_loss(c) if has_rows and c.whole.lessons else c.whole for c in cells]
+        comparisons.meeting(1, [cell.whole for cell in cells if cell.has_rows])
         return vector(1, forms.apply(step, wholes, values))
+    if step == "truediv" and len(found) == 2 and found[0][1]:
+        left_out = leverage.left_out_errors(found[0][1], *found[1])
+        if left_out:
+            return left_out
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
     tag = _broadcast(call, step, operands, values)
+    if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
+        tag = simulated.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
     if fit and step == "mul" and tag and tag.has_rows and not tag.whole.predicted:
         return models.predict(fit, tag.size, tag.whole)._replace(across=tag.across)
@@ -106,6 +126,8 @@ def _broadcast(call: Call, step: str, operands: list[_Operand], values: list[Any
     wide = len(extent) == 2 and any(len(o.tag.columns) > 1 for o in operands)
     shares = [_share(o, axis, size, extent[1 - axis] if wide else 1) for o in operands]
     columns = tuple(forms.apply(step, column, values) for column in zip(*shares))
+    if columns[0].predicted:
+        comparisons.meeting(size, [s[0] for s, o in zip(shares, operands) if is_data(o.value)])
     return Tag(size, columns, bool(axis), records[0].tag.selected)
 
 
@@ -131,6 +153,9 @@ def rowwise(call: Call, value: Any, blend: bool = False) -> Tag | None:
 
 def altered(tag: Tag | None) -> Tag | None:
     """The same rows with other values, which are no longer on their way to a score."""
+    for column in tag.columns if tag and len(tag.columns) == 1 else ():
+        if tag and column.given:  # Sorted by predictions, and now cumulated as for a gains curve.
+            comparisons.meeting(tag.size, [column._replace(given=()), Lineage(column.given)])
     return tag and tag.holding(c._replace(form="", pair=None, given=()) for c in tag.columns)
 
 

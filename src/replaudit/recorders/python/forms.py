@@ -67,6 +67,16 @@ def meeting(left: Lineage, right: Lineage) -> bool:
     return left.rooted and right.rooted and left.predicted != right.predicted
 
 
+def is_label(lineage: Lineage) -> bool:
+    return lineage.rooted and not lineage.predicted and lineage.form != POSITIONS
+
+
+def is_compared(lineage: Lineage) -> bool:
+    """Whether predictions have been set against data on the way to these values."""
+    has_form = lineage.predicted and lineage.form not in ("", "log")
+    return has_form or any(strand.compared for strand in lineage.strands)
+
+
 def _is_square(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> bool:
     if step == "pow":
         return kind(operands[-1]) == "scalar" and bool(operands[-1] == 2)
@@ -119,10 +129,14 @@ def _compares(step: str, lineages: Sequence[Lineage]) -> bool:
 
 
 def is_loss(lineage: Lineage, how: str) -> bool:
-    """Whether a reduction may be a score of no known form. A mean difference is an estimate."""
-    spreads = how in ("std", "var", "norm")
-    sums_up = spreads if lineage.form in _SIGNED else how in _SUMMING_UP
-    return sums_up and any(strand.compared for strand in lineage.strands)
+    """Whether a reduction may be a score of no known form."""
+    spreads = lineage.form in _SIGNED and how in ("std", "var", "norm")
+    return (spreads or how in _SUMMING_UP) and any(strand.compared for strand in lineage.strands)
+
+
+def is_signed(lineage: Lineage, how: str) -> bool:
+    """A mean difference may as well be an estimate."""
+    return lineage.form in _SIGNED and how in _SUMMING_UP
 
 
 def _comparable(operands: Sequence[Any]) -> bool:

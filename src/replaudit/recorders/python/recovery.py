@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import scores, tags
+from . import comparisons, tags
 from .calls import Call
 from .lineage import Tag, lose, vector
 from .values import column_values, is_data, kind, length, np, same_values, shape, width
@@ -88,7 +88,7 @@ def unknown(call: Call) -> Tag | None:
     result = call.result
     if result is None or not call.inputs():
         return None
-    scores.unknown_metric(call.name, result, [tag for tag in call.inputs() if tag.has_rows])
+    comparisons.unknown_function(call)
     if kind(result) == "list" and result and is_data(result[0]):
         # Such a list may only hold the study's own objects, which keep their tags.
         for item in result:

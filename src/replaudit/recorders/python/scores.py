@@ -49,7 +49,7 @@ def _confusion(pair: tuple[Any, Any]) -> dict[str, Any] | None:
     return {"predicted": predicted, "actual": actual, "counts": table}
 
 
-def _side(lineage: Lineage, predicted: bool) -> Lineage:
+def side(lineage: Lineage, predicted: bool) -> Lineage:
     strands = tuple(s for s in lineage.strands + lineage.given if s.predicted == predicted)
     lost = lineage.lost if lineage.lost and lineage.lost.predicted == predicted else None
     return Lineage(strands, lineage.draws, lost, learned=lineage.learned)
@@ -79,9 +79,9 @@ def score(
     if labels.predicted and not predictions.predicted:
         predictions, labels, pair = labels, predictions, pair and (pair[1], pair[0])
     if predictions.predicted:
-        predictions = _side(predictions, True)
-    if labels.predicted and _side(labels, False).rooted:
-        labels = _side(labels, False)
+        predictions = side(predictions, True)
+    if labels.predicted and side(labels, False).rooted:
+        labels = side(labels, False)
     _record({**_fields(metric, value, rows, (predictions, labels), pair), **fields}, pair)
 
 
@@ -97,15 +97,16 @@ def between(metric: str, value: Any, rows: int, left: Lineage, right: Lineage, p
         score(metric, value, rows, left, right, pair, by_hand=True)
 
 
-def unknown_metric(name: str, result: Any, given: list[Tag]) -> None:
-    """A function with no adapter may be a metric, if it makes a few numbers of the two sides."""
-    sides = [tag.whole for tag in given if not tag.across]
-    if len(given) != 2 or len(sides) != 2 or not all(side.strands for side in sides):
-        return
+def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
+    """Record a function that makes a few numbers of just the two sides."""
+    sides = [tag.whole for tag in given]
+    if len(sides) != 2 or not forms.meeting(*sides) or any(map(forms.is_compared, sides)):
+        return False
     rows = given[0].size
-    is_plain = forms.meeting(*sides) and all(side.form in ("", "log") for side in sides)
-    if is_plain and rows == given[1].size and 0 < _count_of_numbers(result) < min(rows, _FEW):
+    is_metric = rows == given[1].size and 0 < _count_of_numbers(result) < min(rows, _FEW)
+    if is_metric:
         score(name, result, rows, sides[0], sides[1], unfamiliar=True)
+    return is_metric
 
 
 def _count_of_numbers(result: Any) -> int:
@@ -120,20 +121,29 @@ def _count_of_numbers(result: Any) -> int:
 def _by_hand(tag: Tag, how: str, value: Any) -> dict[str, Any] | None:
     for lineage in tag.columns:
         metric = forms.METRICS.get(lineage.form, {}).get(how)
-        if metric or forms.is_loss(lineage, how):
-            sides = (_side(lineage, True), _side(lineage, False))
-            fields = _fields(metric or "score", value, tag.size, sides, lineage.pair)
-            return {**fields, "by_hand": True, **({} if metric else {"unfamiliar": True})}
+        marks: dict[str, Any] = {} if metric else {"unfamiliar": True}
+        if metric is None and forms.is_loss(lineage, how):
+            is_signed = forms.is_signed(lineage, how)
+            metric = "signed error" if is_signed else "score"
+            marks.update({"tentative": "sum"} if is_signed else {})
+        elif metric is None and lineage.given and how in ("sum", "mean"):
+            metric, marks["tentative"] = "rate", "sum"
+        if metric:
+            sides = (side(lineage, True), side(lineage, False))
+            fields = _fields(metric, value, tag.size, sides, lineage.pair)
+            return {**fields, "by_hand": True, **marks}
     return None
 
 
-def reduction(tag: Tag, how: str, values: Any) -> None:
+def reduction(tag: Tag, how: str, values: Any, by_group: bool = False) -> None:
     """Record a score for each column whose `mean` or `sum` is one."""
     several = len(tag.columns) > 1 and np.shape(values) == (len(tag.columns),)
     for position, column in enumerate(tag.columns):
         value = np.asarray(values)[position] if several else values
         fields = _by_hand(tag.holding([column]), how, value)
         if fields and tag.size:
+            if by_group and "tentative" in fields:
+                fields["tentative"] = "meeting"  # One of the groups may be the new rows.
             _record(fields, column.pair)
         elif how in ("sum", "mean"):
             unfollowed(column)

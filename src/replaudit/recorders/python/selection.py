@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Sequence
 
-from . import elements, forms, origins, scores, tags
+from . import comparisons, elements, forms, origins, scores, tags
 from .calls import Call
 from .lineage import (
     BLANK,
@@ -58,12 +58,21 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
     picked = picked.drawn(draws_of(keys))
     if len(keys) == 1 and keys[0].whole.form in forms.METRICS:
         scores.selected_by.put(call.result, keys[0])
-    if len(picked.columns) == len(keys) == 1 and is_mask(call.args[1]):
-        own, condition = picked.whole, keys[0].whole
-        if not own.form and forms.meeting(own, condition) and condition.strands:
-            given = keys[0].take(at).whole.strands
-            return picked.holding([own._replace(form="condition", given=given)])
-    return picked
+    if len(keys) != 1:
+        return picked
+    key = call.args[1][0] if type(call.args[1]) is tuple else call.args[1]
+    chooser = keys[0] if is_mask(key) else comparisons.ranking_behind(keys[0].whole)
+    if not (chooser and chooser.has_rows and (chooser.whole.predicted or picked.whole.predicted)):
+        return picked
+    if picked.size and at.max() >= chooser.size:
+        return picked
+    own, condition = picked.whole, chooser.take(at).whole
+    if len(picked.columns) > 1:
+        return comparisons.chosen_by(picked, condition)
+    if own.form or not forms.meeting(own, condition):
+        return picked
+    comparisons.meeting(picked.size, [own, condition])
+    return picked.holding([own._replace(form="condition", given=condition.strands)])
 
 
 def one_column(tag: Tag, rows: Any, columns: Any) -> Lineage:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from .. import draws, elements, origins, selection, tags
+from .. import draws, elements, origins, selection, simulated, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import POSITIONS, Lineage, Tag, combine, draws_of, lose, vector
 from ..values import is_data, is_integer, kind, length, np, same_values, shape
@@ -41,7 +41,7 @@ def sample_distribution(call: Call) -> Tag | None:
         for tag in [call.tag(value)]
         if tag and not tag.across and is_data(value) and shape(value)[:1] == shape(call.result)[:1]
     ]
-    return vector(size, combine(by_row or [Lineage()])).drawn(drawn)
+    return simulated.drawn_afresh(vector(size, combine(by_row or [Lineage()])).drawn(drawn))
 
 
 @follows("generator random", "integers randint randrange random_integers", always=True)

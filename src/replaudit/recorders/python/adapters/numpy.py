@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, recovery, tags
+from .. import arithmetic, comparisons, recovery, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, POSITIONS, Tag, combine, lose, vector
 from ..values import is_data, kind, length, np
@@ -128,6 +128,11 @@ _SET_OPERATIONS = "setdiff1d intersect1d union1d setxor1d"
 
 @follows("numpy array", f"{_FINDERS} {_SET_OPERATIONS}")
 def find_positions(call: Call) -> Tag | None:
+    tag = call.tag(call.subject)
+    ranked = comparisons.ranking_behind(tag.whole) if tag and call.name == "argsort" else None
+    if ranked and ranked.size == length(call.result):
+        return ranked  # Sorting an order gives each row its rank.
+    comparisons.remember_ranking(tag)
     lineage = call.lost(reordered=True).whole._replace(form=POSITIONS)
     if not isinstance(call.result, tuple):
         return vector(length(call.result), lineage)

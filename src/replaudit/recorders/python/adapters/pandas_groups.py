@@ -6,7 +6,19 @@ import copy
 from functools import partial
 from typing import Any, NamedTuple
 
-from .. import arithmetic, draws, elements, labels, lessons, origins, places, recovery, scores, tags
+from .. import (
+    arithmetic,
+    comparisons,
+    draws,
+    elements,
+    labels,
+    lessons,
+    origins,
+    places,
+    recovery,
+    scores,
+    tags,
+)
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, lose, vector
 from ..splicing import concatenate
@@ -130,7 +142,10 @@ def aggregate(call: Call) -> Tag | None:
     if grouped is None or kind(result) not in PANDAS:
         return recovery.unknown(call)
     if call.name in ("mean", "sum"):
-        scores.reduction(_columns(call, grouped), call.name, None)
+        scores.reduction(_columns(call, grouped), call.name, None, by_group=True)
+    if grouped.tag.whole.predicted or any(key.predicted for key in grouped.keys):
+        values = () if call.name in ("size", "count") else _columns(call, grouped).columns
+        comparisons.grouped(grouped.tag.size, grouped.keys, values)
     numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
     if numbers is None or len(numbers) != len(grouped.table) or not len(numbers):
         return call.lost(reordered=True)

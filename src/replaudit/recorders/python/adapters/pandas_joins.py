@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from .. import arithmetic, labels, origins, recovery, scores, selection
+from .. import arithmetic, comparisons, labels, origins, recovery, scores, selection
 from ..calls import Call, axis_of, follows
 from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, vector
 from ..splicing import concatenate
-from ..values import PANDAS, is_data, kind, np, pd, width
+from ..values import PANDAS, is_data, kind, length, np, pd, width
 from .pandas import column_of, completed
 
 _LEFT, _RIGHT = "<left row>", "<right row>"
@@ -179,6 +179,8 @@ def pivot(call: Call) -> Tag | None:
     used = [known[name] for name in _listed(values) or known]
     across = _listed(call.argument(3, "columns")) if call.name == "pivot_table" else []
     across = [name for name in across if kind(name) == "scalar" and name in known]
+    if call.name == "pivot_table":
+        comparisons.grouped(len(frame), [known[name] for name in (*_listed(index), *across)], used)
     # Rows with a missing key are left out, unless the result has a column for them.
     is_dropping = across and not call.result.columns.to_frame().isna().to_numpy().any()
     placed = frame[across].notna().all(axis=1).to_numpy() if is_dropping else True
@@ -194,10 +196,18 @@ def unstack(call: Call) -> Tag | None:
     return _widened(call, call.tag_or_empty(table), keys)
 
 
+def _several(keys: Any) -> Any:
+    return keys if kind(keys) == "list" and keys and is_data(keys[0]) else [keys]
+
+
 @follows("pandas", "crosstab")
 def crosstab(call: Call) -> Tag | None:
     left, right = call.argument(0, "index"), call.argument(1, "columns")
-    if is_data(left) and is_data(right) and len(left) == len(right) and np.ndim(left) == 1:
+    keys = [key for side in (left, right) for key in _several(side) if is_data(key)]
+    if len(keys) > 2:
+        comparisons.note(length(keys[0]), list(map(call.rows, keys)), "confusion matrix", "table")
+    elif len(keys) == 2 and len(keys[0]) == len(keys[1]) and np.ndim(keys[0]) == 1:
+        left, right = keys
         index = left.index if kind(left) == "series" else getattr(right, "index", range(len(left)))
         index = index if kind(index) == "index" else range(len(left))
         sides = [column_of(call, side, index).whole for side in (left, right)]

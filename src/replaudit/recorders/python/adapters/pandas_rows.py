@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from .. import arithmetic, draws, elements, labels, lessons, places, recovery, tags
+from .. import arithmetic, comparisons, draws, elements, labels, lessons, places, recovery, tags
 from ..calls import Call, Follow, axis_of, prepares
 from ..lineage import EMPTY, Tag, combine, draws_of
 from ..values import PANDAS, is_data, kind, length, np, pd, same_values, shape, width
 from .pandas import TABLES, method
 
+_RANKING = ("sort_values", "nlargest", "nsmallest", "query")
 _BY_VALUES = "dropna sort_values drop_duplicates query nlargest nsmallest explode head tail"
 _BY_LABELS = "drop reindex sort_index xs truncate take filter repeat asfreq first last"
 
@@ -62,9 +63,13 @@ def choose_rows(call: Call) -> Tag | None:
     if len(positions) != len(result):
         return recovery.unknown(call)
     keys = [call.tag(value) for value in call.operands[1:]]
-    if call.name in ("sort_values", "nlargest", "nsmallest", "query"):
+    if call.name in _RANKING:
         keys.append(call.tag(table))
-    return tag.take(positions).drawn(draws_of(keys))
+    taken = tag.take(positions).drawn(draws_of(keys))
+    if call.name in _RANKING and taken.whole.predicted:
+        by = comparisons.named_columns(result, taken, call.operands[1:])
+        taken = comparisons.chosen_by(taken, combine([EMPTY, *(c for c in by if c.predicted)]))
+    return taken
 
 
 @prepares(TABLES, "sample")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, origins, scores
+from .. import arithmetic, comparisons, origins, scores
 from ..calls import Call, axis_of
 from ..lineage import Tag
 from ..values import kind, shape, width
@@ -31,6 +31,9 @@ def count_values(call: Call) -> Tag | None:
         if tag.has_rows and not tag.across and not tag.whole.predicted:
             groups = call.result.index.get_indexer(call.subject)
             return origins.group(tag, groups, len(call.result))
+    elif tag and tag.whole.predicted:
+        named = comparisons.named_columns(call.subject, tag, call.operands[1:])
+        comparisons.note(tag.size, named or tag.columns, "confusion matrix", "table")
     return arithmetic.summary(call)
 
 
@@ -44,9 +47,12 @@ def correlate(call: Call) -> Tag | None:
     elif shape(call.result) == (2, 2) == (2, width(table)):
         left, right = tag.spread(2)
         scores.between("correlation", call.result.iloc[0, 1], len(table), left, right, None)
+    else:
+        comparisons.meeting(tag.size, tag.columns)
     return arithmetic.statistic(call, table, other, across=True)
 
 
 @method("corrwith")
 def correlate_columns(call: Call) -> Tag | None:
+    comparisons.meeting(len(call.subject), [c for tag in call.inputs() for c in tag.columns])
     return arithmetic.statistic(call, call.subject, call.argument(1, "other"), across=True)

@@ -9,6 +9,7 @@ from .. import (
     arithmetic,
     capsules,
     labels,
+    leverage,
     meetings,
     models,
     places,
@@ -214,6 +215,9 @@ def attribute(call: Call) -> Follow | None:
     owner, name = call.args
     model = models.table.get(owner)
     if model is None:
+        studied = name == "resid_press" and models.table.get(getattr(owner, "results", None))
+        if studied:
+            return lambda call: leverage.left_out(models.residuals(studied))
         return part_of_prediction
     if name in ("endog", "exog"):
         return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)

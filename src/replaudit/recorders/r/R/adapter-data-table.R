@@ -225,7 +225,12 @@ note_grouped_summary <- function(value, frame, old, rows, keys) {
     set_column_tags(input, lapply(old$lineages, taker(rows)))
   }
   written <- as.list(substitute(j, frame))
-  origins <- lapply(names(value), function(name) c(name, all.vars(written[[name]])))
+  # A result with no name of its own may be of any column that `j` names.
+  whole <- substitute(j, frame)
+  origins <- lapply(names(value), function(name) {
+    unnamed <- !name %in% c(names(input), names(keys), "N")
+    c(name, all.vars(written[[name]] %||% if (unnamed) whole))
+  })
   note_groups_by_key(value, input, keys, origins)
 }
 

@@ -8,6 +8,7 @@ dplyr_hooks <- function() {
       c("between", "na_if", "ntile", "min_rank", "dense_rank", "percent_rank"),
       rowwise_hook("x")
     ),
+    each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
       mutate_col = hook(note_mutation, collect_reductions),
       join_mutate = hook(

@@ -75,6 +75,7 @@ stats_hooks <- function() {
       ftable.default = hook(when = from_study, after = function(value, frame, seen) {
         score_pair("confusion matrix", NULL, Filter(Negate(is.table), frame$args))
       }),
+      rstandard.lm = hook(note_predictive_residuals, when = from_study),
       var = spread_hook("error variance"),
       sd = spread_hook("error sd"),
       xtabs = hook(
@@ -115,6 +116,8 @@ note_correlation <- function(value, frame, seen) {
   given <- compact(lapply(c("x", "y"), traced_argument, frame))
   if (length(value) == 1L && is_study(mark_of(frame)$caller)) {
     score_pair("correlation", value, given)
+  } else {
+    note_meeting(unlist(lapply(given, parts_of), recursive = FALSE))
   }
   # Simulated columns may be chosen by this, before anything else has given their rows ids.
   if (length(given) == 2L && length(value) > 1L && is_study(mark_of(frame)$caller)) {

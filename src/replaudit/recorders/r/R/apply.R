@@ -93,7 +93,7 @@ note_applied <- function(value, frame, seen) {
 }
 
 note_tapply <- function(value, frame, seen) {
-  if (is_column(value) && length(dim(value)) == 1L && is_label(tag_of(frame$X))) {
+  if (is_column(value) && length(dim(value)) == 1L && is_traced(tag_of(frame$X))) {
     keys <- column_tags(argument("INDEX", frame))
     note_groups(value, list(x = frame$X), as.integer(frame$group), list("x"), keys)
   }

@@ -141,6 +141,7 @@ base_masks <- function() {
       norm = follow(function(value, arguments, name) {
         score_spread("error norm", value, arguments[[1L]])
       }),
+      outer = follow(compare_pairs),
       sort = follow(sort_elements),
       unique = follow(first_occurrences),
       diff = follow(differences),

@@ -288,6 +288,7 @@ test_hook <- function(name, arguments = c("x", "y")) {
     after = function(value, frame, mark) {
       mark$collects <- NULL
       given <- mark$model_frame %||% compact(lapply(arguments, traced_argument, frame))
+      note_comparison(column_tags(given))
       note_test(name, columns_of(given))
     }
   )

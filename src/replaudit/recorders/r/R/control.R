@@ -56,7 +56,7 @@ loop_mask <- function(keyword) {
       code <- guarded(begin_plain_loop(written, env, callees), written)
     } else {
       code[[1L]] <- primitive
-      if (!is.null(statement)) code <- counted_loop(code, statement, sys.nframe())
+      if (!is.null(statement)) code <- counted_loop(code, statement, sys.nframe(), env)
     }
     # As a promise the loop runs in the study's frame, where return() still means the same.
     .Internal(delayedAssign("loop", code, env, environment()))
@@ -64,7 +64,7 @@ loop_mask <- function(keyword) {
   }
 }
 
-counted_loop <- function(code, statement, depth) {
+counted_loop <- function(code, statement, depth, env) {
   loop <- new_loop()
   loop$keyword <- TRUE
   outermost <- is.null(innermost_loop())
@@ -77,8 +77,13 @@ counted_loop <- function(code, statement, depth) {
     block <- instrument(call("{", body), statement, valued = FALSE)
     sethash(state$instrumented, body, block)
   }
+  watched <- if (last == 4L && has_models()) watch_loop_variable(code, env)
+  code <- watched$code %||% code
   next_pass <- function() {
     loop$pass <- loop$pass + 1L
+    if (!is.null(watched)) {
+      watched$tag(loop$pass)
+    }
     long <- outermost && loop$pass > events_per_place
     sweep_if_due(if (long) long_loop_allowance else sweep_allowance)
   }

@@ -80,7 +80,7 @@ generator_hook <- function(name) {
     parameters <- lapply(names(formals(sys.function(mark_of(frame)$depth)))[-1L], argument, frame)
     own <- Filter(function(x) length(x) == length(value) && is_label(tag_of(x)), parameters)
     lineage <- merge_lineages(c(lapply(own, tag_of), list(lineage)))
-    set_tag(value, lineage)
+    set_tag(value, as_drawn_afresh(lineage, length(value)))
   })
 }
 

@@ -40,7 +40,8 @@ select_elements <- function(value, x, indices, code) {
       return(merge_lineages(list(without_rows(lineage), if (!is_traced(chooser)) chooser)))
     }
     if (!is_fresh_data(x, lineage, value, code)) {
-      return(draws_only(latest_draws(lineage$draws, chooser$draws)))
+      drawn <- draws_only(latest_draws(lineage$draws, chooser$draws))
+      return(c(drawn, if (!is.null(lineage$ranking)) lineage["ranking"]))
     }
     ensure_source(x, as.character(code))
     lineage <- tag_of(x)
@@ -59,6 +60,11 @@ select_elements <- function(value, x, indices, code) {
   }
   if (is.logical(index) && length(index) == length(x) && has_rows(chooser)) {
     result$condition <- take_rows(merge_lineages(list(chooser)), positions)
+  }
+  by <- chooser_of(index, length(x))
+  if (!is.null(by) && has_predictions(by) != has_predictions(lineage)) {
+    result$condition <- take_rows(merge_lineages(list(by)), positions)
+    note_meeting(list(result, result$condition))
   }
   result
 }
@@ -168,9 +174,13 @@ replace_elements <- function(result, x, indices, value) {
 note_decision <- function(value) {
   lineage <- tag_of(value)
   if (!is.null(lineage$form)) {
-    return(score_reduction(value, value, "sum"))
+    return(score_reduction(value, value, "total"))
   }
+  score_loss(value, value, "total")
   loop <- innermost_loop()
+  if (!is.null(loop)) {
+    note_test_of_row(lineage, loop)
+  }
   if (has_predictions(lineage) && !is.null(loop)) {
     state$decision <- list(lineage = merge_lineages(list(lineage)), loop = loop, pass = loop$pass)
   }

@@ -48,9 +48,9 @@ instrument <- function(code, statement, valued, top = FALSE) {
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
   if (name == "if") {
-    if (any(comparisons %in% all.names(code[[2L]]))) {
+    if (is_comparing(code[[2L]])) {
       # `if (p == y) hits <- hits + 1` is a score, a row at a time.
-      code[[2L]] <- passed_through(".tested", code[[2L]])
+      code[[2L]] <- tested(code[[2L]])
     }
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
@@ -67,6 +67,16 @@ instrument <- function(code, statement, valued, top = FALSE) {
   }
   code
 }
+
+# `&&` is not masked, so its sides are shown one by one too.
+tested <- function(code) {
+  if (call_name(code) == "&&" && all(vapply(as.list(code)[-1L], is_comparing, NA))) {
+    return(call("&&", tested(code[[2L]]), tested(code[[3L]])))
+  }
+  passed_through(".tested", code)
+}
+
+is_comparing <- function(code) any(comparisons %in% all.names(code))
 
 instrument_assignment <- function(code, statement, valued, top) {
   target <- assigned_name(code)

@@ -14,6 +14,7 @@
 #   filler      a constant column that waits to be filled
 #   positions   its values are row numbers, and not data
 #   mask        the lineage of the logical vector whose which() this is
+#   ranking     the lineage of the predictions whose order() this is
 #   upright     the lineage before t()
 #   pending     a function that gives the lineage when it is first needed
 #   guess       the lineage that a lost value has if the unknown function kept the rows in place

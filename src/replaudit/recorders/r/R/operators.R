@@ -73,6 +73,11 @@ elementwise <- function(value, arguments, name) {
   }
   traced <- present[vapply(present, is_traced, NA)]
   result <- merge_lineages(present)
+  if (length(traced) > 1L && has_predictions(result) && name != "sprintf") {
+    note_meeting(traced)
+  } else if (name == "cumsum" && !is.null(present[[1L]]$condition)) {
+    note_meeting(list(present[[1L]], present[[1L]]$condition))
+  }
   if (length(traced) == 1L) {
     kept <- names(traced[[1L]])
     kept <- kept[!kept %in% c("draws", "learned", "steps", "pair", "form", "fit")]
@@ -89,6 +94,9 @@ elementwise <- function(value, arguments, name) {
   } else if (!length(traced)) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
+  }
+  if (name %in% c("+", "-", "<", ">") && length(present) > length(traced)) {
+    result <- with_own_noise(result, value, arguments)
   }
   result$parts <- columnwise(present, NCOL(value))
   if (is.logical(value)) {
@@ -152,9 +160,13 @@ operate <- function(name, value, e1, e2) {
     predicted <- predict_by_hand(value, sides) %||% predict_by_hand(value, rev(sides))
     if (!is.null(predicted)) return(predicted)
   }
-  if (name == "+" && length(value) == 1L && is_running_total(sides)) {
+  if (name == "/" && !is.null(sides[[1L]]$form)) {
+    left_out <- left_out_errors(e1, e2)
+    if (!is.null(left_out)) return(left_out)
+  }
+  if (name %in% c("+", "-") && length(value) == 1L && is_running_total(name, sides)) {
     for (x in operands) {
-      score_reduction(x, x, "sum")
+      score_reduction(x, x, "total")
     }
     return(NULL)
   }
@@ -191,9 +203,26 @@ as_compared <- function(lineage) {
   lineage
 }
 
-is_running_total <- function(sides) {
-  any(vapply(sides, function(side) isTRUE(side$form %in% names(sum_metrics)), NA)) &&
-    !all(vapply(sides, is_traced, NA))
+# Each step is a score of one row. A loss of no known form counts once it is added to a variable.
+is_running_total <- function(name, sides) {
+  traced <- vapply(sides, is_traced, NA)
+  if (sum(traced) != 1L) {
+    return(FALSE)
+  }
+  step <- sides[[which(traced)]]
+  if (isTRUE(step$form %in% names(sum_metrics)) && name == "+") {
+    return(TRUE)
+  }
+  traced[2L] && is_compared(step) && adds_to_itself(current_mark()$statement$code)
+}
+
+adds_to_itself <- function(code) {
+  is_step <- function(assignment) {
+    sum <- assignment[[3L]]
+    call_name(sum) %in% c("+", "-") && isTRUE(assigned_name(assignment) %in% all.vars(sum[[2L]]))
+  }
+  assignments <- unlist(lapply(c("<-", "=", "<<-"), calls_named, code = code))
+  any(vapply(assignments, is_step, NA))
 }
 
 form_of <- function(name, sides, operands) {

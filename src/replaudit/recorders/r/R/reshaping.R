@@ -100,6 +100,9 @@ lengthening_hook <- function(data, stacked, by_row = function(frame) FALSE) {
 widening_hook <- function(data, spread) {
   hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, input) {
     if (is.data.frame(input)) {
+      formulas <- calls_named(sys.call(mark_of(frame)$depth), "~")
+      crossed <- intersect(unlist(lapply(formulas, all.vars)), names(input))
+      note_meeting(column_tags(input)[crossed])
       note_widened(value, input, intersect(names(value), names(input)), spread(frame))
     }
   })

@@ -32,7 +32,7 @@ split_roles <- function(lineage) {
 }
 
 emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage), ...) {
-  for (mark in find_marks("statement")) {
+  for (mark in if (!identical(list(...)$tentative, "meeting")) find_marks("statement")) {
     mark$scores <- (mark$scores %||% 0L) + 1L
   }
   usable <- is.numeric(value) || is.logical(value)
@@ -84,12 +84,15 @@ class_names <- function(classes) {
   sprintf("\"predicted\":%s,\"actual\":%s", names[[1L]], names[[2L]])
 }
 
-# `kind` is "mean", "sum", or the name of another reduction.
+# `kind` is "mean", "sum", "total" for a step of a running sum, or the name of another reduction.
 score_reduction <- function(value, x, kind) {
   lineage <- tag_of(x)
   form <- lineage$form
   if (is.null(form) && !is.null(lineage$condition)) {
     sides <- list(lineage, lineage$condition)
+    if (!is.null(lineage$condition$tentative) && !is_compared(lineage)) {
+      return(note_comparison(sides, "rate", lineage$condition$tentative))
+    }
     if (any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) {
       form <- "joint"
     }
@@ -99,12 +102,12 @@ score_reduction <- function(value, x, kind) {
   if (is.null(form) && isTRUE(lineage$mixed)) {
     form <- "joint"
   }
-  metrics <- if (kind == "sum") sum_metrics else mean_metrics
+  metrics <- if (kind %in% c("sum", "total")) sum_metrics else mean_metrics
   if (!isTRUE(form %in% names(metrics))) {
-    return(score_loss(value, x))
+    return(score_loss(value, x, kind))
   }
   metric <- metrics[[form]]
-  if (!kind %in% c("mean", "sum")) {
+  if (!kind %in% c("mean", "sum", "total")) {
     metric <- paste(kind, metric)
   }
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
@@ -118,17 +121,26 @@ score_reduction <- function(value, x, kind) {
   NULL
 }
 
-# A reduction may be a score of no known form. A mean difference is an estimate.
-score_loss <- function(value, x) {
+# A reduction may be a score of no known form. A mean difference may as well be an estimate.
+score_loss <- function(value, x, kind = "max") {
   lineage <- tag_of(x)
   compared <- any(unlist(lapply(lineage$strands, `[[`, "compared")))
-  signed <- isTRUE(lineage$form %in% c("residual", "relative"))
-  if (compared && !signed && strand_length(lineage) > 1L) {
-    if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
-      lineage <- take_rows(lineage, which(!is.na(x)))
-    }
-    emit_score("score", value, lineage, strand_length(lineage), by_hand = TRUE, unfamiliar = TRUE)
+  if (!compared || strand_length(lineage) == 1L && kind != "total") {
+    return(NULL)
   }
+  if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
+    lineage <- take_rows(lineage, which(!is.na(x)))
+  }
+  signed <- isTRUE(lineage$form %in% c("residual", "relative"))
+  emit_score(
+    if (signed) "signed error" else "score",
+    value,
+    lineage,
+    strand_length(lineage),
+    by_hand = TRUE,
+    unfamiliar = TRUE,
+    tentative = if (signed) "sum"
+  )
   NULL
 }
 
@@ -152,8 +164,8 @@ score_pair <- function(metric, value, arguments) {
     return(NULL)
   }
   forecast <- vapply(arguments, function(x) is_forecast(tag_of(x)), NA)
-  if (!any(forecast) || length(arguments) != 2L) {
-    return(NULL)
+  if (length(arguments) != 2L || !any(forecast)) {
+    return(note_comparison(lapply(arguments, tag_of), metric, "table"))
   }
   if (all(forecast)) {
     forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE

@@ -160,15 +160,14 @@ note_groups <- function(result, input, groups, origins, keys = list()) {
   events <- utils::hashtab("identical")
   is_key <- function(name) same_values(columns[[name]][groups[used]], .subset2(input, name)[used])
   keyed <- Filter(is_key, intersect(names(columns), names(lineages)))
+  values <- setdiff(intersect(unlist(origins), names(lineages)), keyed)
+  note_grouped(c(keys, lineages[keyed]), lineages[values])
   for (k in seq_along(columns)) {
     lineage <- merge_lineages(lineages[intersect(origins[[k]], names(lineages))])
     summarised <- if (!isTRUE(names(columns)[k] %in% keyed)) lineage
     if (!is_traced(lineage)) {
       lineage <- merge_lineages(first(Filter(Negate(has_predictions), compact(lineages)), 1L))
       lineage <- change_strands(lineage, columns = names(columns)[k])
-    }
-    if (has_predictions(lineage)) {
-      lineage <- lost_lineage("an aggregate of predictions", list(lineage))
     }
     lineage$strands <- lapply(lineage$strands, function(strand) {
       members <- strand$rows[used]
@@ -184,7 +183,7 @@ note_groups <- function(result, input, groups, origins, keys = list()) {
         )
       # A group is known only if all its members are.
       rows <- replace(id + seq_len(n), groups[used][members < 0L], -1L)
-      new_strand(rows, strand$columns, id, inferred = strand$inferred)
+      new_strand(rows, strand$columns, id, strand$predicted, inferred = strand$inferred)
     })
     if (has_rows(lineage)) {
       id <- lineage$strands[[1L]]$via

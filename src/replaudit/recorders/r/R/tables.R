@@ -38,6 +38,10 @@ note_table_selection <- function(value, frame, x) {
     )
     set_tag(value, lineage)
   }
+  by <- chooser_of(frame$i, row_count(x))
+  if (!is.null(by) && (has_predictions(by) || has_models() && any(vapply(from, is_forecast, NA)))) {
+    remember_choice(value, take_rows(by, positions_in(row_count(x), frame$i)))
+  }
 }
 
 from_index_mask <- function(caller) {
@@ -88,6 +92,9 @@ note_split <- function(value, frame, groups) {
   draws <- all_draws(column_tags(groups))
   if (!is.list(value) || is.null(lineage) && !length(draws)) {
     return()
+  }
+  if (is_study(mark_of(frame)$caller)) {
+    note_meeting(c(list(lineage), column_tags(groups)))
   }
   rows <- split(seq_along(frame$x), frame$f)
   lineage <- lineage %||% list(positions = TRUE)

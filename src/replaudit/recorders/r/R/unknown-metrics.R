@@ -1,5 +1,5 @@
 # Metrics that have no adapter. A library's function that the script names is watched, and is a
-# metric if it makes a few numbers of predictions and labels.
+# metric if it sums up predictions and labels.
 
 most_metric_numbers <- 32L
 
@@ -30,13 +30,20 @@ harmless_calls <- c(
 
 # `names` are those of a statement, in their order.
 watch_for_metrics <- function(names) {
+  state$watches <- (state$watches %||% 0L) + 1L
   for (at in which(names == "::")) {
     watch_qualified_metric(names[at + 1L], names[at + 2L])
   }
   for (package in intersect(.packages(), loadedNamespaces())) {
     watch_metrics(package, names)
   }
+  for (name in if (has_models()) intersect(stats_metrics, state$names)) {
+    for (method in paste0(name, c("", ".formula"))) watch_metric(asNamespace("stats"), method, name)
+  }
 }
+
+densities <- c("dbinom", "dnorm", "dpois")
+stats_metrics <- c(densities, "cov", "ftable", "mcnemar.test", "ks.test")
 
 watch_qualified_metric <- function(package, name) {
   if (anyNA(c(package, name)) || isNamespaceLoaded(package)) {
@@ -47,14 +54,21 @@ watch_qualified_metric <- function(package, name) {
 
 own_packages <- c("base", "stats", "utils", "graphics", "grDevices", "methods", "datasets")
 
+# These only draw, print or move what they are given.
+showing_packages <- c(
+  c("ggplot2", "lattice", "grid", "plotly", "knitr", "xtable", "glue"),
+  c("magrittr", "rlang", "tibble", "dplyr", "tidyr", "purrr", "data.table", "foreach", "future")
+)
+
 watch_metrics <- function(package, names) {
-  if (package %in% own_packages) {
+  if (package %in% c(own_packages, showing_packages)) {
     return()
   }
   namespace <- asNamespace(package)
   named <- intersect(names, getNamespaceExports(package))
-  for (metric in named) {
-    for (name in paste0(metric, c("", ".default", ".numeric", ".factor"))) {
+  for (metric in named[!grepl("plot|^gg|^geom_|write|save", named, ignore.case = TRUE)]) {
+    methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame")
+    for (name in paste0(metric, methods)) {
       watch_metric(namespace, name, metric)
     }
   }
@@ -65,47 +79,106 @@ watch_metric <- function(namespace, name, metric) {
   if (typeof(f) != "closure" || !identical(environment(f), namespace) || is_hooked(f)) {
     return()
   }
-  sides <- first(names(formals(f)), 2L)
-  if (length(sides) == 2L && !any(startsWith(sides, "."))) {
-    patch(getNamespaceName(namespace), name, unknown_metric_hook(metric, sides))
+  arguments <- setdiff(names(formals(f)), "...")
+  # A generic leaves the work to its methods, which may have adapters.
+  if (length(arguments) > 1L || length(arguments) && !"UseMethod" %in% all.names(body(f))) {
+    patch(getNamespaceName(namespace), name, unknown_metric_hook(metric, arguments))
   }
 }
 
-unknown_metric_hook <- function(metric, sides) {
+# A function that a statement has called this often with no predictions is let alone until the next.
+most_idle_calls <- 50L
+
+unknown_metric_hook <- function(metric, arguments) {
   force(metric)
+  idle <- 0L
+  since <- NULL
   hook(
-    keeps = sides,
-    when = function(frame, caller) utils::numhash(state$models) > 0L && is_study(caller),
+    keeps = arguments,
+    when = function(frame, caller) {
+      if (!identical(since, state$watches)) {
+        since <<- state$watches
+        idle <<- 0L
+      }
+      idle < most_idle_calls && has_models() && is_study(caller)
+    },
     before = function(frame) current_mark()$scores %||% 0L,
     after = function(value, frame, scores) {
-      if (is_few_numbers(value) && identical(current_mark()$scores %||% 0L, scores)) {
-        note_unknown_metric(metric, value, lapply(sides, harmless_argument, frame))
-      }
+      unscored <- identical(current_mark()$scores %||% 0L, scores)
+      plain <- unscored && is.null(model_of(value)) && !inherits(value, c("gg", "trellis"))
+      given <- if (plain) given_columns(arguments, frame)
+      idle <<- if (has_predictions(joint_lineage(as.list(given)))) 0L else idle + 1L
+      note_unknown_metric(metric, value, given)
     }
   )
 }
+
+# The vectors that a function was given, and those columns of its table that the call names.
+given_columns <- function(arguments, frame) {
+  arguments <- arguments[arguments %in% names(mark_of(frame)$arguments$promises)]
+  codes <- c(
+    lapply(arguments, argument_code, frame),
+    if (exists("...", frame, inherits = FALSE)) as.list(substitute(list(...), frame))[-1L]
+  )
+  words <- unlist(lapply(codes, words_in))
+  tables <- lapply(intersect(arguments, table_arguments), harmless_argument, frame, TRUE)
+  table <- Find(is.data.frame, tables)
+  named <- intersect(words, names(table))
+  # A column's bare name must not be looked up as a variable.
+  plain <- Filter(function(name) !any(all.vars(argument_code(name, frame)) %in% named), arguments)
+  values <- lapply(plain, harmless_argument, frame)
+  if (is.null(table)) {
+    formulas <- Filter(function(code) call_name(code) == "~", codes)
+    sides <- unlist(lapply(formulas, function(code) as.list(code)[-1L]))
+    caller <- mark_of(frame)$caller
+    values <- c(values, lapply(Filter(is_path, sides), eval_quietly, caller))
+  }
+  Filter(is_column, c(values, if (length(named)) columns_of(table)[named]))
+}
+
+words_in <- function(code) {
+  if (is.call(code)) {
+    unlist(lapply(as.list(code)[-1L], words_in))
+  } else if (is.symbol(code) || is.character(code)) {
+    as.character(code)
+  }
+}
+
+table_arguments <- c("data", "dat", ".data", "df", ".df", "DATA", "d", "x")
+
+eval_quietly <- function(code, env) tryCatch(eval(code, env), error = function(e) NULL)
 
 is_few_numbers <- function(value) {
   parts <- if (is.list(value)) columns_of(value) else list(value)
   any(vapply(parts, is.numeric, NA)) && sum(lengths(parts)) <= most_metric_numbers
 }
 
-harmless_argument <- function(name, frame) {
+# A function that takes its data first has evaluated them, however they are written.
+harmless_argument <- function(name, frame, table = FALSE) {
   code <- argument_code(name, frame)
-  if (is.symbol(code) || is.call(code) && all(called_names(code) %in% harmless_calls)) {
+  used <- table && nchar(name) > 1L && name == mark_of(frame)$arguments$names[1L]
+  if (used || is.symbol(code) || is.call(code) && all(called_names(code) %in% harmless_calls)) {
     tryCatch(traced_argument(name, frame), error = function(e) NULL)
   }
 }
 
 note_unknown_metric <- function(metric, value, sides) {
-  lineages <- lapply(sides, function(x) if (is_column(x)) tag_of(x))
-  forecast <- vapply(lineages, is_forecast, NA)
-  if (!all(vapply(lineages, has_rows, NA)) || sum(forecast) != 1L) {
+  sides <- Filter(function(x) is_traced(tag_of(x)) && !is_compared(tag_of(x)), sides)
+  lineages <- lapply(sides, tag_of)
+  rows <- unique(vapply(sides, row_count, 0L))
+  if (length(sides) < 2L || length(rows) > 1L || is.data.frame(value) && nrow(value) >= rows) {
     return()
   }
-  rows <- vapply(sides, row_count, 0L)
-  if (is_label(lineages[!forecast][[1L]]) && rows[1L] == rows[2L] && rows[1L] > NROW(value)) {
-    predictions <- sides[forecast][[1L]]
-    score_metric(metric, value, predictions, sides[!forecast][[1L]], unfamiliar = TRUE)
+  forecast <- vapply(lineages, is_forecast, NA)
+  pair <- length(sides) == 2L && sum(forecast) == 1L && all(vapply(lineages, has_rows, NA))
+  if (NROW(value) == rows) {
+    note_comparison(lineages)
+    if (pair && metric %in% densities) {
+      set_tag(value, as_compared(merge_lineages(lineages)))
+    }
+  } else if (pair && is_few_numbers(value)) {
+    score_metric(metric, value, sides[forecast][[1L]], sides[!forecast][[1L]], unfamiliar = TRUE)
+  } else {
+    note_comparison(lineages, metric, "table")
   }
 }

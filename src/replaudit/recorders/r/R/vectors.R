@@ -30,6 +30,11 @@ recode_by <- function(value, arguments, name) {
 
 reduce_all <- function(value, arguments, name) {
   arguments <- Filter(function(x) is.data.frame(x) || is_column(x), arguments)
+  # max(0, y[i] - p[i]) is still of its row.
+  single <- length(arguments) > 1L && all(lengths(arguments) == 1L) && length(value) == 1L
+  if (single && any(vapply(lapply(arguments, tag_of), has_predictions, NA))) {
+    return(elementwise(value, arguments, name))
+  }
   if (name == "max" && length(arguments) == 1L) {
     score_loss(value, arguments[[1L]])
   }
@@ -66,7 +71,8 @@ find_positions <- function(value, arguments, name) {
       score_reduction(length(value), arguments[[1L]], "sum")
     }
   }
-  list(draws = all_draws(lineages), positions = TRUE, mask = mask)
+  ranking <- if (name == "order") Find(is_forecast, lineages)
+  list(draws = all_draws(lineages), positions = TRUE, mask = mask, ranking = ranking)
 }
 
 replay_on_positions <- function(value, arguments, name) {
