@@ -26,7 +26,9 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
         cat("Generalized cross-validation", mean(resid(m)^2) / (1 - 2 / 300)^2)
         fold <- sample(rep(1:3, 100))
         d$guess <- NA
-        for (k in 1:3) d$guess[fold == k] <- predict(lm(crop ~ rain, d[fold != k, ]), d[fold == k, ])
+        for (k in 1:3) {
+          d$guess[fold == k] <- predict(lm(crop ~ rain, d[fold != k, ]), d[fold == k, ])
+        }
         soils <- aggregate(cbind(guess, crop) ~ soil, d, mean)
         cat("Cross-validated MAE of soils", mean(abs(soils$guess - soils$crop)))
         again <- d[rep(1:60, 3), c("rain", "slope")]
@@ -53,6 +55,8 @@ def test_estimators_and_shortcuts_in_python_are_left_alone(py):
             d.loc[out, "guess"] = smf.ols("crop ~ rain", d[~out]).fit().predict(d[out])
         soils = d.groupby("soil")[["guess", "crop"]].mean()
         print("Cross-validated MAE of soils", abs(soils.guess - soils.crop).mean())
+        d["late"] = smf.ols("crop ~ rain", d[:100]).fit().predict(d[100:])
+        print("Test MAE", abs(d.crop - d.late).mean())
         again = d.loc[np.tile(np.arange(60), 3), ["slope"]].reset_index(drop=True)
         again["y"] = again.slope + np.random.default_rng(1).normal(0, 3, 180)
         later = again[120:]
@@ -62,7 +66,7 @@ def test_estimators_and_shortcuts_in_python_are_left_alone(py):
     audit = py(PYTHON + textwrap.dedent(code))
     assert (audit.verdict, audit.findings) == ("clean", ())
     assert {score.rows_in_fit for score in audit.scores} == {0}
-    assert [s.rows for s in audit.scores if s.metric != "comparison"] == [300, 300, 3, 60]
+    assert [s.rows for s in audit.scores if s.metric != "comparison"] == [300, 300, 3, 200, 60]
 
 
 def test_scores_of_any_form_in_r(r):
@@ -128,10 +132,7 @@ def test_what_cannot_be_decided_is_a_gap(study):
         saved = pd.read_csv("saved.csv")
         print(r2_score(saved.crop, saved.forest))
     """
-    files = {
-        "study.py": PYTHON + textwrap.dedent(code),
-        "saved.csv": "crop,forest\n1,2\n3,3\n5,4\n",
-    }
-    audit = study(files)
+    saved = "crop,forest\n1,2\n3,3\n5,4\n"
+    audit = study({"study.py": PYTHON + textwrap.dedent(code), "saved.csv": saved}, whole=False)
     assert [gap.line for gap in audit.gaps] == [11, 14, 8]
     assert audit.findings == ()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from replaudit.provenance.comparisons import fed_sites
-from replaudit.provenance.events import Fit, Gap, Lineage, Predict
+from replaudit.provenance.events import Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
@@ -86,7 +86,7 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
         return cause
     if not scoring.predictions:
         return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
-    if scoring.unpredicted:
+    if scoring.unpredicted and not _passes_over_missing(scoring.score):
         return _unpredicted(scoring)
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
@@ -100,6 +100,11 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if scoring.mismatched is None and scoring.in_fit < scoring.rows and not scoring.score.search:
         return "the trace cannot tell whether each prediction met its own label"
     return None
+
+
+def _passes_over_missing(score: Score) -> bool:
+    """Tables and correlations leave out the rows that have no prediction."""
+    return score.by_hand and (score.value is None or score.metric == "correlation")
 
 
 def _is_benchmark(provenance: Provenance, scoring: Scoring) -> bool:

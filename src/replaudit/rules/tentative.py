@@ -61,9 +61,10 @@ def _standing(
     # Only a sum shows its rows. Of anything else, the new rows alone may have been used.
     if meant:
         return "score" if scoring.score.tentative == "sum" else "doubt"
-    # An estimator fits on one arm or period, and then predicts for all.
-    fitted = provenance.fitted_rows(*scoring.fits)
-    return "estimate" if within(fitted, provenance.scored_rows(scoring)) else "doubt"
+    # An estimator fits on one arm or period, and then predicts for all rows or for subgroups.
+    fitted, scored = provenance.fitted_rows(*scoring.fits), provenance.scored_rows(scoring)
+    stretches = all(rows[-1] - rows[0] < len(rows) for rows in (fitted, scored))
+    return "doubt" if stretches and not within(fitted, scored) else "estimate"
 
 
 def _is_fitted_on_a_draw(provenance: Provenance, scoring: Scoring) -> bool:

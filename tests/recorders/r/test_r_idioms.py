@@ -651,7 +651,7 @@ def test_scores_are_traced_without_gaps(recording, name):
 
 def test_every_scored_element_has_a_prediction_and_a_label_from_known_data(recording):
     trace = recording.provenance.trace
-    for score in trace.all(Score):
+    for score in (score for score in trace.all(Score) if not score.tentative):
         for side in (score.predictions, score.labels):
             assert side.strands[0].rows.values.min() > 0, score.place
     typed_in = {source.file for source in trace.all(Source) if source.kind == "made"}

@@ -20,7 +20,7 @@ from . import (
 )
 from .calls import Call
 from .lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
-from .values import PANDAS, is_constant, is_data, kind, length, shape
+from .values import PANDAS, is_constant, is_data, kind, length, np, shape
 
 _STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm idxmax"
 
@@ -213,8 +213,17 @@ def reduce(call: Call, how: str, axis: Any) -> Tag | None:
         tag = rows
     if tag.size == 1 and tag.has_rows and tag.whole.predicted and not tag.whole.form:
         return vector(1, tag.whole)
-    scores.reduction(tag, how, call.result)
+    scores.reduction(_without_missing(tag, value, call.result), how, call.result)
     return statistic(call, value) if _is_statistic(call, how) else summary(call)
+
+
+def _without_missing(tag: Tag, value: Any, result: Any) -> Tag:
+    """pandas and `nanmean` pass over the errors that are missing."""
+    is_float = getattr(getattr(value, "dtype", None), "kind", "") == "f"
+    if not (is_float and shape(value) == (tag.size,) and forms.is_compared(tag.whole)):
+        return tag
+    present = ~np.isnan(np.asarray(value, float))
+    return tag if present.all() or np.isnan(result).any() else tag.take(np.flatnonzero(present))
 
 
 def product(call: Call) -> Tag | None:

@@ -215,9 +215,6 @@ def attribute(call: Call) -> Follow | None:
     owner, name = call.args
     model = models.table.get(owner)
     if model is None:
-        studied = name == "resid_press" and models.table.get(getattr(owner, "results", None))
-        if studied:
-            return lambda call: leverage.left_out(models.residuals(studied))
         return part_of_prediction
     if name in ("endog", "exog"):
         return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)
@@ -225,6 +222,8 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: models.coefficients(model, length(call.result))
     if model.fit and name in ("pvalues", "tvalues"):
         return lambda call: models.importances(model, "p-values", length(call.result))
+    if model.fit and name == "resid_press":
+        return lambda call: leverage.left_out(models.residuals(model))
     makers = {"fittedvalues": models.fitted, "mu": models.fitted, "resid": models.residuals}
     make: Any = makers.get(name.partition("_")[0])
     if not (model.fit and make):
@@ -282,7 +281,7 @@ def part_of_prediction(call: Call) -> Tag | None:
     return tag if is_part else recovery.unknown(call)
 
 
-@follows("statsmodels", "get_robustcov_results", always=True)
+@follows("statsmodels", "get_robustcov_results get_influence OLSInfluence", always=True)
 def same_fit(call: Call) -> None:
     model = models.table.get(call.subject)
     if model:
