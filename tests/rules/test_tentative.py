@@ -49,7 +49,6 @@ def test_estimators_and_shortcuts_in_python_are_left_alone(py):
         m = smf.ols("crop ~ rain", d).fit()
         h = np.linalg.qr(m.model.exog)[0] ** 2
         print("Leave-one-out MSE", np.mean((m.resid / (1 - h.sum(axis=1))) ** 2))
-        print("Leave-one-out MSE", np.mean(m.get_influence().resid_press ** 2))
         for k in range(3):
             out = d["plot"] % 3 == k
             d.loc[out, "guess"] = smf.ols("crop ~ rain", d[~out]).fit().predict(d[out])
@@ -66,7 +65,7 @@ def test_estimators_and_shortcuts_in_python_are_left_alone(py):
     audit = py(PYTHON + textwrap.dedent(code))
     assert (audit.verdict, audit.findings) == ("clean", ())
     assert {score.rows_in_fit for score in audit.scores} == {0}
-    assert [s.rows for s in audit.scores if s.metric != "comparison"] == [300, 300, 3, 200, 60]
+    assert [s.rows for s in audit.scores if s.metric != "comparison"] == [300, 3, 200, 60]
 
 
 def test_scores_of_any_form_in_r(r):

@@ -9,7 +9,6 @@ from .. import (
     arithmetic,
     capsules,
     labels,
-    leverage,
     meetings,
     models,
     places,
@@ -222,8 +221,6 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: models.coefficients(model, length(call.result))
     if model.fit and name in ("pvalues", "tvalues"):
         return lambda call: models.importances(model, "p-values", length(call.result))
-    if model.fit and name == "resid_press":
-        return lambda call: leverage.left_out(models.residuals(model))
     makers = {"fittedvalues": models.fitted, "mu": models.fitted, "resid": models.residuals}
     make: Any = makers.get(name.partition("_")[0])
     if not (model.fit and make):
@@ -281,7 +278,7 @@ def part_of_prediction(call: Call) -> Tag | None:
     return tag if is_part else recovery.unknown(call)
 
 
-@follows("statsmodels", "get_robustcov_results get_influence OLSInfluence", always=True)
+@follows("statsmodels", "get_robustcov_results", always=True)
 def same_fit(call: Call) -> None:
     model = models.table.get(call.subject)
     if model:
