@@ -86,7 +86,7 @@ UNKNOWN = [
     "test$q <- stats::runmed(p, 3); mean(abs(test$q - test$good))",
     "miss <- function(a) mean((a - test$good)^2); miss(stats::runmed(p, 3))",
     "mean(mapply(identical, unname(p), test$good))",
-    "table(class::lvqtest(class::lvqinit(d[1:150, 3:4], d$good[1:150]), test[3:4]), test$good)",
+    "table(stats::approx(d$sun[1:150], d$good[1:150], test$sun, 'constant')$y, test$good)",
     "lm(V1 ~ V2, as.data.frame(stats::embed(d$good, 2)))",
     "mean((p - stats::runmed(test$good, 3))^2)",
     "lm(good ~ site, unserialize(serialize(d[c('good', 'site')], NULL)))",
