@@ -10,6 +10,7 @@ from replaudit.matching.exhibits import Exhibits
 from replaudit.probes.samples import Samples
 from replaudit.provenance.events import Fit, Place
 from replaudit.provenance.gaps import fits_in_doubt
+from replaudit.provenance.nesting import Nesting
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.presentation import Presentation
@@ -56,6 +57,10 @@ class Case:
         return [scorings[0] for scorings in same.values()]
 
     @cached_property
+    def nesting(self) -> Nesting:
+        return Nesting(self.provenance, self.reported)
+
+    @cached_property
     def kinship(self) -> Kinship:
         return Kinship(self.provenance, self.samples, self.settings)
 
@@ -63,7 +68,8 @@ class Case:
     def related(self) -> list[tuple[Scoring, Relatives]]:
         """The held-out scores whose rows have relatives in the fit."""
         found = []
-        for same in self.by_cause(s for s in self.distinct if s.in_fit == 0 and not s.mismatched):
+        held_out = (s for s in self.distinct if s.in_fit == 0 and not s.mismatched)
+        for same in self.by_cause(s for s in held_out if not self.nesting.only_tunes(s)):
             if relatives := self.kinship.relatives(same[0]):
                 found += [(scoring, relatives) for scoring in same]
         return found

@@ -76,9 +76,12 @@ def _searches(case: Case) -> list[Scoring]:
 
 
 def _all(case: Case, scoring: Scoring) -> list[_Leak]:
-    """Scaling before a search is common and does little, so only grave leaks count there."""
-    leaks = (leak for fit in scoring.members for leak in _leaks(case.provenance, scoring, fit))
-    return [leak for leak in leaks if leak.harm or not scoring.score.search]
+    """Scaling before a search or an inner score is common and does little: only harm counts."""
+    leaks = [leak for fit in scoring.members for leak in _leaks(case.provenance, scoring, fit)]
+    if not leaks or case.nesting.only_tunes(scoring):
+        return []
+    inner = scoring.score.search or case.nesting.is_inner(scoring)
+    return [leak for leak in leaks if leak.harm or not inner]
 
 
 def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak]:
