@@ -206,6 +206,7 @@ class Fit(Event, frozen=True, kw_only=True):
     digest: str | None = None
     draws: tuple[int, ...] = ()
     search: bool = False
+    candidates: str | None = None
 
 
 class Predict(Event, frozen=True, kw_only=True):

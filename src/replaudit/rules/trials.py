@@ -15,6 +15,13 @@ def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
     return _in_passes(earlier, dict(final.score.passes))
 
 
+def searches_anew(trial: Scoring, final: Scoring) -> bool:
+    """A search that is run again within other rows keeps nothing of what it chose before."""
+    tried, fit = trial.fits[0], final.fits[0]
+    same = trial.score.search and tried.candidates and tried.candidates == fit.candidates
+    return bool(same) and fit.site != tried.site
+
+
 def for_first_fit(
     provenance: Provenance, trials: Sequence[Scoring], final: Scoring
 ) -> list[Scoring]:
@@ -33,7 +40,9 @@ def for_first_fit(
         rows = distinct(provenance.fitted_rows(trial.fits[0]), provenance.scored_rows(trial))
         return np.array_equal(rows, training)
 
-    return list(filter(divides_training, trials)) or list(trials)
+    inner = set(filter(divides_training, trials))
+    # The fit itself may have been stopped by a score on other rows.
+    return [each for each in trials if not inner or each in inner or each.fits[0] is fit]
 
 
 def _in_passes(trials: Iterable[Scoring], passes: dict[int, int]) -> list[Scoring]:

@@ -14,7 +14,7 @@ from replaudit.rules import flow, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.trials import before, for_first_fit
+from replaudit.rules.trials import before, for_first_fit, searches_anew
 from replaudit.study.statement import Statement
 
 _FEWEST_TRIED = 4
@@ -138,6 +138,8 @@ def _fault(trials: _Trials) -> Fault | None:
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
     case, file = trials.case, trials.first.score.site[-1].file
+    if searches_anew(trials.first, final):
+        return None
     statements = flow.apart(case, final.fits[0], trials.first.fits[0], file)
     # A model that was fitted apart does not follow from the choice by being printed beside it.
     if any(each.fits[0].site == final.fits[0].site for each in tried):

@@ -68,6 +68,12 @@ def rows_of(value: Any, positions: Any) -> Any:
     return value.iloc[positions] if hasattr(value, "iloc") else value[positions]
 
 
+def of_rows(value: Any, rows: int, kept: Any) -> Any:
+    """An argument of a fit on so many rows, without those that had no weight."""
+    by_row = kept is not None and is_data(value) and length(value) == rows
+    return rows_of(value, kept) if by_row else value
+
+
 def unfitted(estimator: Any) -> Any:
     """The study's own classes cannot be loaded without the study, and are not built again here."""
     if places.is_study(type(estimator)):

@@ -105,6 +105,18 @@ def remember(value: Any, tag: Tag) -> None:
             del _numbers[next(iter(_numbers))]
 
 
+def behind_names(setting: Any, depth: int = 3) -> list[Lesson]:
+    """The lessons that chose a list of columns or words, which an estimator got as a setting."""
+    if not Lesson.exist or not is_data(setting) or not length(setting):
+        return []
+    first = next(iter(setting))
+    if isinstance(first, str) and id(setting) in tags.known:
+        found = _lessons(_tags_in(setting))
+        return [each for each in found if each.across and each.extent != length(setting)]
+    parts = setting[:64] if depth and kind(setting) == "list" else ()
+    return [each for part in parts for each in behind_names(part, depth - 1)]
+
+
 def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
     """The features of a formula whose text was put together from chosen names."""
     cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]

@@ -7,7 +7,21 @@ from collections import Counter
 from typing import Any, NamedTuple, Sequence
 
 from . import capsules, lessons, places
-from .lineage import Lineage, Strand, Tag, combine, encode, latest, names_of, new_ids, vector
+from .lineage import (
+    Lineage,
+    Lost,
+    Strand,
+    Tag,
+    combine,
+    encode,
+    latest,
+    names_of,
+    new_ids,
+    same_rows,
+    taught,
+    vector,
+)
+from .splicing import concatenate
 from .tags import SideTable
 from .values import column_values, kind, np, width
 
@@ -22,6 +36,20 @@ class Model(NamedTuple):
     steps: Any = None
     """A transformer's lessons, by the path of each step inside it."""
     place: Any = None
+    given: Any = None
+    """The rows that it was handed, as a `Model`, if it learned from fewer or from more."""
+    named: tuple[str, ...] = ()
+    """The outcome's columns, if the model finds them by name in the tables that it gets."""
+    watched: Any = ()
+    """The other rows that a booster scored while it was fitted."""
+
+    @property
+    def handed(self) -> Model:
+        return self.given or self
+
+    def part(self, positions: Any) -> Model:
+        outcome, features = Tag(self.rows, (self.outcome, self.features)).take(positions).columns
+        return self._replace(rows=len(positions), outcome=outcome, features=features, given=None)
 
 
 table: SideTable[Model] = SideTable()
@@ -31,6 +59,56 @@ outcomes: set[str] = set()
 """The names of the columns that any model was fitted to."""
 uses: Counter[int] = Counter()
 """How often each fit has predicted or given its coefficients."""
+
+
+def unfollowed(what: str, predicted: bool = False) -> Lineage:
+    """The lineage of rows that a call may have changed, in a way that is not known."""
+    return Lineage(lost=Lost(what, *places.here(), predicted=predicted, reordered=True))
+
+
+def unknown(model: Model, argument: str) -> Model:
+    """Neither side keeps its rows, so that the fit is a gap and no finding can rest on it."""
+    if not argument:
+        return model
+    lost = unfollowed(f"the argument {argument}")
+    return model._replace(outcome=lost, features=lost, given=None)
+
+
+def same_outcome(one: Model, other: Model) -> bool:
+    strands = [each.outcome.strands[0].rows for each in (one, other) if each.outcome.strands]
+    return len(strands) == 2 and same_rows(*strands)
+
+
+def counted(weights: Sequence[Any]) -> Any:
+    """The positions of the rows that have weight, or None if all have."""
+    if not weights:
+        return None
+    weighs = np.all([np.asarray(each, float).ravel() != 0 for each in weights], axis=0)
+    return None if weighs.all() else np.flatnonzero(weighs)
+
+
+def weighted(model: Model, kept: Any, draws: tuple[int, ...] = ()) -> Model:
+    """A model learns nothing from a row of weight zero, though it gives a fitted value for it."""
+    if draws:
+        outcome, features = Tag(model.rows, (model.outcome, model.features)).drawn(draws).columns
+        model = model._replace(outcome=outcome, features=features)
+    return model if kept is None else model.part(kept)._replace(given=model)
+
+
+def continued(model: Model, earlier: Model) -> Model:
+    """A model that builds on an earlier fit has seen that one's rows too. Its own come first."""
+    if not (model.outcome.strands and earlier.outcome.strands):
+        lost = Lineage(lost=model.outcome.lost or earlier.outcome.lost)
+        return model._replace(outcome=lost, features=lost, given=None)
+    old, new = (each.outcome.strands[0].rows for each in (earlier, model))
+    others = np.flatnonzero(~np.isin(old, new))
+    if not len(others):
+        return model._replace(features=taught(model.features, earlier.features.learned))
+    seen = concatenate(
+        [Tag(m.rows, (m.outcome, m.features)) for m in (model, earlier.part(others))]
+    )
+    outcome, features = seen.columns
+    return model._replace(rows=seen.size, outcome=outcome, features=features, given=model.handed)
 
 
 def digest_of(*parts: Any) -> str:
@@ -64,8 +142,8 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
     global last_fit
     outcomes.update(names_of(model.outcome))
     repeat = places.Repeat("fit")
-    if data and model.rows and repeat.in_loop and not repeat.enough:
-        fields["digest"] = _digest_rows(data, model.rows)
+    if data and model.rows and model.outcome.strands and repeat.in_loop and not repeat.enough:
+        fields["digest"] = _digest_rows(data, model.handed.rows)
     place = places.place()
     last_fit = places.record(
         "fit",
@@ -93,18 +171,20 @@ def predict(
 
 
 def fitted(model: Model, how: str = "fitted") -> Tag:
-    outcome, features = model.outcome, model.features
+    if model.given and how == "fitted":
+        how = "new"  # The rows that it was handed are not those that it learned from.
+    outcome, features = model.handed.outcome, model.handed.features
     own = Lineage(
         (*outcome.strands, *features.strands)[:16],
         latest(outcome.draws + features.draws),
         outcome.lost or features.lost,
     )
-    return predict(model.fit, model.rows, own, how)
+    return predict(model.fit, model.handed.rows, own, how)
 
 
-def residuals(model: Model) -> Tag:
-    both = combine([model.outcome, fitted(model).whole])
-    return vector(model.rows, both._replace(form="difference"))
+def residuals(model: Model, how: str = "fitted", form: str = "difference") -> Tag:
+    both = combine([model.handed.outcome, fitted(model, how).whole])
+    return vector(model.handed.rows, both._replace(form=form))
 
 
 def coefficients(model: Model, size: int) -> Tag:

@@ -1,49 +1,81 @@
-"""xgboost and lightgbm: their own interfaces, and the scores that stop a fit early."""
+"""xgboost and lightgbm: their own interfaces."""
 
 from __future__ import annotations
 
 import weakref
-from typing import Any, Iterable
+from typing import Any, NamedTuple
 
-from .. import draws, models, places, recovery, samples, scores, tags
+from .. import arguments, capsules, draws, models, places, recovery, samples, scores, tags
 from ..calls import RECOGNISERS, Call, Follow, follows, prepares
-from ..lineage import Tag, vector
+from ..lineage import EMPTY, Tag, combine, draws_of, vector
 from ..models import Model
-from ..values import is_data, kind, length, np, package_of
-from . import estimators, sklearn
+from ..values import is_data, kind, length, np
+from . import estimators, sklearn, sklearn_attributes, stopping
 
 LIBRARIES = "xgboost lightgbm"
-_METRICS = {
-    **dict.fromkeys(("logloss", "mlogloss", "binary_logloss", "multi_logloss"), "log loss"),
-    **dict.fromkeys(("error", "merror", "binary_error", "multi_error"), "error rate"),
-    "l1": "mae",
-    "l2": "mse",
-}
-_PATIENCE = "early_stopping_rounds early_stopping_round early_stopping n_iter_no_change"
 _CLASSIFYING = ("binary", "multi", "cross_entropy")
+_OF_TABLES = arguments.names(
+    "data label weight base_margin init_score group qid position reference ref feature_names "
+    "feature_name feature_types feature_weights categorical_feature params"
+)
+_OF_TRAINING = arguments.names(
+    "params dtrain train_set evals valid_sets valid_names evals_result callbacks folds xgb_model "
+    "init_model feature_name categorical_feature"
+)
 
-_values: tags.SideTable[tuple[Any, Any]] = tags.SideTable()
-"""The outcome and features in each of the libraries' tables, for a fit's digest and sample."""
+
+class _Table(NamedTuple):
+    """The values in one of the libraries' tables, for a fit's digest and sample."""
+
+    outcome: Any = None
+    features: Any = None
+    weights: Any = None
+    drawn: tuple[int, ...] = ()
+
+
+_values: tags.SideTable[_Table] = tags.SideTable()
+
+
+def _set(call: Call, data: Any, given: dict[str, Any]) -> None:
+    """Take up the fields that a table is made with, or that are set later."""
+    model, values = models.table.get(data), _values.get(data) or _Table()
+    if model is None:
+        return
+    for name, value in given.items():
+        if name == "label" and is_data(value):
+            call.originate(value)
+            model, values = model._replace(outcome=call.rows(value)), values._replace(outcome=value)
+        elif name == "weight" and length(value) == model.rows:
+            values = values._replace(weights=np.array(value), drawn=draws_of([call.tag(value)]))
+        elif name in ("base_margin", "margin", "init_score") and length(value) == model.rows:
+            model = model._replace(features=combine([model.features, call.rows(value)]))
+    bounds = [v for n, v in given.items() if n.startswith("label_") and is_data(v)]
+    if bounds:
+        model = model._replace(outcome=combine([model.outcome, *map(call.rows, bounds)]))
+    understood = {*_OF_TABLES, "margin", "label_lower_bound", "label_upper_bound"}
+    models.table.put(data, models.unknown(model, arguments.unknown(given, understood, model.rows)))
+    _values.put(data, values)
 
 
 @follows(LIBRARIES, "DMatrix QuantileDMatrix Dataset create_valid", always=True)
 def table(call: Call) -> None:
-    features = call.argument(int(call.is_method), "data")
-    outcome = call.argument(1 + call.is_method, "label")
+    given = arguments.named(call)
+    features = given.get("data")
     if is_data(features):
-        call.originate(features, outcome)
-        model = Model(length(features), call.rows(outcome), call.rows(features))
-        models.table.put(call.result, model)
-        _values.put(call.result, (outcome, features))
+        call.originate(features, given.get("label"))
+        models.table.put(call.result, Model(length(features), EMPTY, call.rows(features)))
+        _values.put(call.result, _Table(features=features))
+        _set(call, call.result, given)
 
 
-@follows(LIBRARIES, "set_label", always=True)
-def label(call: Call) -> None:
-    model, outcome = models.table.get(call.subject), call.argument(1, "label")
-    if model:
-        call.originate(outcome)
-        models.table.put(call.subject, model._replace(outcome=call.rows(outcome)))
-        _values.put(call.subject, (outcome, (_values.get(call.subject) or (None, None))[1]))
+@follows(LIBRARIES, "set_label set_weight set_base_margin set_init_score set_info", always=True)
+def set_field(call: Call) -> None:
+    _set(call, call.subject, arguments.named(call))
+
+
+@follows(LIBRARIES, "set_field set_float_info", always=True)
+def set_by_name(call: Call) -> None:
+    _set(call, call.subject, {call.argument(1, "field", "field_name"): call.argument(2, "data")})
 
 
 @follows(LIBRARIES, "get_label", always=True)
@@ -52,57 +84,50 @@ def labels(call: Call) -> Tag | None:
     return model and vector(model.rows, model.outcome)
 
 
-def _part(model: Model, rows: Any) -> Model:
-    outcome, features = Tag(model.rows, (model.outcome, model.features)).take(rows).columns
-    return Model(len(rows), outcome, features)
-
-
 @follows(LIBRARIES, "slice subset", always=True)
 def select(call: Call) -> None:
-    model = models.table.get(call.subject)
+    model, values = models.table.get(call.subject), _values.get(call.subject) or _Table()
     if model and not model.fit:
         rows = np.asarray(call.argument(1, "rindex", "used_indices"), "int64")
-        models.table.put(
-            call.result, _part(model, np.sort(rows) if call.name == "subset" else rows)
+        rows = np.sort(rows) if call.name == "subset" else rows
+        models.table.put(call.result, model.part(rows))
+        outcome, features, weights = (
+            None if each is None else capsules.rows_of(each, rows) for each in values[:3]
         )
+        _values.put(call.result, _Table(outcome, features, weights, values.drawn))
 
 
-def _stops_early(*settings: Any) -> bool:
-    callbacks = [each for options in settings for each in options.get("callbacks") or ()]
-    named = any("earlystopping" in type(each).__name__.lower() for each in callbacks)
-    return named or any(options.get(name) for options in settings for name in _PATIENCE.split())
-
-
-def _watch(model: Model, watched: Iterable[Model | None], metric: str) -> None:
-    """The rows whose score says when to stop have chosen the number of trees."""
-    for part in watched:
-        if part:
-            made = models.predict(model.fit, part.rows, part.features).whole
-            name = _METRICS.get(metric, metric)
-            scores.score(name, None, part.rows, made, part.outcome, search=True)
-
-
-def _metric(options: Any) -> str:
-    named = options.get("eval_metric") or options.get("metric") or "loss"
-    named = named[-1] if kind(named) == "list" else named
-    return named if isinstance(named, str) else "loss"
+def _learned_from(call: Call, model: Model, kept: Any, drawn: tuple[int, ...]) -> Model:
+    given = arguments.named(call)
+    model = models.weighted(model, kept, drawn)
+    for name in ("xgb_model", "init_model"):
+        if given.get(name) is not None:
+            earlier = models.table.get(given[name])
+            model = models.continued(model, earlier) if earlier else models.unknown(model, name)
+    # A function that is handed each fold's tables may give back any others.
+    name = "fpreproc" if given.get("fpreproc") else ""
+    return models.unknown(model, name or arguments.unknown(given, _OF_TRAINING, model.rows))
 
 
 def _fit(call: Call, data: Any, model: Model, rows: Any = None, **fields: Any) -> Model:
     options = dict(call.argument(0, "params") or {})
-    outcome, features = _values.get(data) or (None, None)
+    outcome, features, weights, drawn = _values.get(data) or _Table()
     terms, rounds = estimators.terms_of(features), call.argument(2, "num_boost_round")
-    name = f"{call.owner}.{call.name}"
+    name, whole = f"{call.owner}.{call.name}", rows is None and is_data(outcome)
+    rows = np.arange(model.rows) if rows is None else rows
+    kept = models.counted([] if weights is None else [weights[rows]])
     model = models.fit(
         name,
-        model,
-        [features, outcome] if rows is None and is_data(outcome) else (),
+        _learned_from(call, model, kept, drawn),
+        [each for each in (features, outcome, weights) if whole and each is not None],
         terms=terms,
         settings=models.digest_of(name, options, rounds, terms),
         **fields,
     )
     classes = str(options.get("objective")).startswith(_CLASSIFYING)
-    samples.of_fit(model.fit, name, outcome, features, classes, rows)
+    samples.of_fit(
+        model.fit, name, outcome, features, classes, rows if kept is None else rows[kept]
+    )
     return model
 
 
@@ -114,19 +139,27 @@ def _training_rows(call: Call) -> tuple[Any, Model | None]:
     return data, model
 
 
+def _keeps_scores(call: Call) -> bool:
+    callbacks = (type(each).__name__.lower() for each in call.kwargs.get("callbacks") or ())
+    return call.kwargs.get("evals_result") is not None or any("record" in n for n in callbacks)
+
+
 @follows(LIBRARIES, "train", always=True)
 def train(call: Call) -> None:
     data, given = _training_rows(call)
     if given is None:
         return
     model, options = _fit(call, data, given), dict(call.argument(0, "params") or {})
-    models.table.put(call.result, model)
     watched = call.argument(3, "evals", "valid_sets") or []
     watched = list(watched) if kind(watched) == "list" else [watched]
-    if _stops_early(call.kwargs, options):
-        # xgboost stops by its last table, and lightgbm by all but the one that it fits.
-        tables = [pair[0] for pair in watched[-1:]] if call.owner == "xgboost" else watched
-        _watch(model, (models.table.get(t) for t in tables if t is not data), _metric(options))
+    tables = [models.table.get(each[0] if call.owner == "xgboost" else each) for each in watched]
+    if stopping.stops_early(call.kwargs, options):
+        # xgboost stops by its last table, and lightgbm by any.
+        deciding = tables[-1:] if call.owner == "xgboost" else tables
+        stopping.record(model, deciding, stopping.metric_of(options))
+    elif _keeps_scores(call):
+        model = model._replace(watched=tables)
+    models.table.put(call.result, model)
 
 
 @prepares(LIBRARIES, "cv")
@@ -149,16 +182,15 @@ def cross_validate(call: Call) -> Follow | None:
     def follow(call: Call) -> None:
         delattr(data, name)
         options, loop = dict(call.argument(0, "params") or {}), places.Loop()
-        search = _stops_early(call.kwargs, options) or None
+        search = stopping.stops_early(call.kwargs, options) or None
         drawn = draws.draw(f"{call.owner}.cv", call.kwargs.get("seed", 0))
-        metric = _metric({"metric": call.kwargs.get("metrics"), **options})
+        metric = stopping.metric_of({"metric": call.kwargs.get("metrics")}, options)
         for fitted, tested in zip(cuts[::2], cuts[1::2]):
             loop.advance(places.study_frame())
-            model = _fit(call, data, _part(whole, fitted), fitted, search=search, draws=drawn)
-            part = _part(whole, tested)
+            model = _fit(call, data, whole.part(fitted), fitted, search=search, draws=drawn)
+            part = whole.part(tested)
             made = models.predict(model.fit, part.rows, part.features).whole
-            title = _METRICS.get(metric, metric)
-            scores.score(title, None, part.rows, made, part.outcome, search=search)
+            scores.score(metric, None, part.rows, made, part.outcome, search=search)
         loop.frame = 0
 
     return follow
@@ -166,42 +198,14 @@ def cross_validate(call: Call) -> Follow | None:
 
 def _predict(call: Call) -> Tag | None:
     data, model = call.argument(1, "data"), models.table.get(call.subject)
+    if any(call.kwargs.get(name) for name in ("iteration_range", "ntree_limit", "num_iteration")):
+        stopping.looked_at(call.subject)
     if is_data(data):
         return sklearn.predictions(call, call.subject, data)
     given = models.table.get(data)
     if given is None:
         return recovery.unknown(call) or call.lost()
     return models.predict(model.fit if model else 0, given.rows, given.features)
-
-
-def _fit_watching(call: Call) -> Follow | None:
-    """The scikit-learn interface, where `eval_set` holds pairs of features and outcomes."""
-    fit, estimator = sklearn.prepare_fit(call), call.subject
-    pairs = call.kwargs.get("eval_set") or []
-    if call.kwargs.get("eval_X") is not None:
-        sides = (call.kwargs[name] for name in ("eval_X", "eval_y"))
-        pairs = list(zip(*(side if type(side) is tuple else (side,) for side in sides)))
-    pairs = [pairs] if type(pairs) is tuple and pairs and kind(pairs[0]) != "list" else list(pairs)
-    options = {**vars(estimator), **(vars(estimator).get("kwargs") or {})}
-    if fit is None or not _stops_early(call.kwargs, options):
-        return fit
-    pairs = pairs if "lightgbm" in _packages(estimator) else pairs[-1:]
-    refit: Follow = fit
-
-    def follow(call: Call) -> None:
-        refit(call)
-        model = models.table.get(estimator)
-        for features, outcome in pairs:
-            call.originate(features, outcome)
-            if model and features is not call.argument(1, "X"):
-                part = Model(length(features), call.rows(outcome), call.rows(features))
-                _watch(model, [part], _metric({**options, **call.kwargs}))
-
-    return follow
-
-
-def _packages(value: Any) -> set[str]:
-    return {package_of(cls) for cls in type(value).__mro__}
 
 
 def _same_model(call: Call) -> None:
@@ -211,12 +215,10 @@ def _same_model(call: Call) -> None:
 
 
 def recognise(call: Call) -> Follow | None:
-    if call.name not in ("fit", "predict", "inplace_predict", "get_booster") or not call.is_method:
+    if call.name not in ("predict", "inplace_predict", "get_booster") or not call.is_method:
         return None
-    if _packages(call.subject).isdisjoint(LIBRARIES.split()):
+    if estimators.packages_of(call.subject).isdisjoint(LIBRARIES.split()):
         return None
-    if call.name == "fit":
-        return _fit_watching(call)
     if call.name == "get_booster":
         return _same_model
     return _predict if type(call.subject).__name__ == "Booster" else None
@@ -227,10 +229,14 @@ def other(call: Call) -> Follow | None:
     model = models.table.get(call.subject) if call.is_method else None
     if model and model.fit and call.name in ("get_score", "get_fscore", "feature_importance"):
         return lambda call: models.importances(model, call.name, length(call.result))
+    if call.name == "evals_result":
+        return lambda call: stopping.looked_at(call.subject)
+    if model and model.fit and call.name in ("update", "boost", "refit"):
+        places.gap(f"The recorder cannot follow the rows that {call.name}() adds to this model.")
     if call.name == "getattr" and call.args[1] == "booster_":
         return _same_model
     if call.name == "getattr":
-        return sklearn.attribute(call)
+        return sklearn_attributes.attribute(call)
     return recovery.unknown if call.is_traced() else None
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Iterator
 
-from .. import places
-from ..values import kind
+from .. import arguments, models, places
+from ..values import kind, package_of
 
 _METRICS = {
     "accuracy": "accuracy",
@@ -39,8 +39,63 @@ def final_step(estimator: Any) -> Any:
             estimator = members["best_estimator_"]
         elif kind(members.get("steps")) == "list" and members["steps"]:
             estimator = members["steps"][-1][1]
+        elif is_frozen(estimator):
+            estimator = members["estimator"]
         else:
             return estimator
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether this only wraps a fitted model, so that its own fit learns nothing."""
+    name = type(estimator).__name__
+    if name == "FixedThresholdClassifier":
+        return is_frozen(estimator.estimator)
+    return name == "FrozenEstimator"
+
+
+def is_search(estimator: Any) -> bool:
+    return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
+
+
+def core(estimator: Any) -> Any:
+    """The model that gets a fit's arguments, also in a search that has not yet run."""
+    inner = final_step(estimator)
+    return core(inner.estimator) if is_search(inner) else inner
+
+
+def packages_of(value: Any) -> set[str]:
+    return {package_of(cls) for cls in type(value).__mro__}
+
+
+def settings_by_name(estimator: Any) -> dict[str, Any]:
+    """The arguments of an estimator's constructor, as far as it keeps them under their names."""
+    members = getattr(estimator, "__dict__", {})
+    cls: Any = type(estimator)
+    return {n: members[n] for n in arguments.parameters(cls) if n in members}
+
+
+def parts_of(value: Any, depth: int = 12) -> Iterator[Any]:
+    """An estimator and those that it was built from, with their splitters."""
+    inner: Any = ()
+    if kind(value) in ("list", "dict"):
+        inner = list(value.values() if kind(value) == "dict" else value)[:64]
+    elif hasattr(type(value), "fit") or hasattr(type(value), "get_n_splits"):
+        yield value
+        inner = () if is_frozen(value) else settings_by_name(value).values()
+    for part in inner if depth else ():
+        if kind(part) != "scalar":
+            yield from parts_of(part, depth - 1)
+
+
+def candidates_of(estimator: Any) -> str | None:
+    """A digest of the settings among which an estimator chooses, if it tunes itself."""
+    while kind(getattr(estimator, "__dict__", {}).get("steps")) == "list":
+        estimator = estimator.steps[-1][1]
+    settings = settings_by_name(estimator)
+    if "cv" not in settings or not type(estimator).__name__.endswith("CV"):
+        return None
+    own = {name: settings_of(value) for name, value in settings.items() if name != "cv"}
+    return models.digest_of(type(estimator).__name__, own)
 
 
 def is_classifier(estimator: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import arithmetic, models, places, recovery, samples, tags
 from ..calls import Call, follows
-from ..lineage import Tag
+from ..lineage import Tag, draws_of
 from ..values import is_data, length, width
 
 
@@ -14,12 +14,15 @@ from ..values import is_data, length, width
 def least_squares(call: Call) -> Tag | None:
     features, outcome = call.argument(0, "x", "a"), call.argument(1, "y", "b")
     call.originate(features, outcome)
-    if not call.rows(outcome).strands and not places.doubt:
+    if not call.rows(outcome).rooted and not places.doubt:
         return recovery.unknown(call)
     model = models.Model(length(outcome), call.rows(outcome), call.rows(features))
     settings = models.digest_of(call.name, width(features), call.argument(2, "deg"))
-    model = models.fit(call.name, model, (features, outcome), settings=settings)
-    samples.of_fit(model.fit, call.name, outcome, features, classes=False)
+    weights = [each for each in [call.argument(5, "w")] if call.name == "polyfit" and is_data(each)]
+    kept, data = models.counted(weights), (features, outcome, *weights)
+    model = models.weighted(model, kept, draws_of(map(call.tag, weights)))
+    model = models.fit(call.name, model, data, settings=settings)
+    samples.of_fit(model.fit, call.name, outcome, features, classes=False, rows=kept)
     coefficients = call.result[0] if isinstance(call.result, tuple) else call.result
     tags.put(coefficients, models.coefficients(model, length(coefficients)))
     return None

@@ -4,123 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import (
-    arithmetic,
-    capsules,
-    draws,
-    elements,
-    lessons,
-    models,
-    places,
-    samples,
-    scores,
-    summaries,
-    tags,
-)
-from ..calls import RECOGNISERS, Call, Follow, prepares
-from ..lineage import Lineage, Tag, vector
-from ..models import Model
-from ..splicing import concatenate
-from ..values import is_data, kind, length, np, package_of, width
+from .. import arguments, arithmetic, elements, labels, lessons, models, places, scores, tags
+from ..calls import RECOGNISERS, Call, Follow
+from ..lineage import Lineage, Tag, combine, lose, vector
+from ..values import is_data, kind, length, package_of
 from . import conventions, imblearn
-from .estimators import (
-    DATA,
-    final_step,
-    is_classifier,
-    is_nested,
-    out_of_bag_metric,
-    own_scoring,
-    scored_metric,
-    settings_of,
-    signed,
-    terms_of,
-)
-from .sklearn_steps import all_lessons, support, transform, with_steps
+from .estimators import DATA, final_step, is_nested, own_scoring, scored_metric, signed
+from .fit_arguments import OFFSETS
+from .sklearn_fits import prepare_fit
+from .sklearn_steps import all_lessons, support, transform
 
-_WEIGHTS = ("feature_importances_", "scores_", "pvalues_", "support_", "ranking_", "variances_")
+# Times and percentiles are columns of the result, and the others have a value for each row.
+_OF_PREDICTIONS = (*OFFSETS, "times", "conditional_after", "quantiles", "sample_weight")
 
 
-def _is_predictor(estimator: Any) -> bool:
-    return any(hasattr(estimator, name) for name in ("predict", "decision_function"))
-
-
-def _uses_randomness(estimator: Any) -> bool:
-    """Some solvers draw a seed that they do not use."""
-    members = getattr(final_step(estimator), "__dict__", {})
-    return "kernel" not in members or members.get("probability") is True
-
-
-def prepare_fit(call: Call) -> Follow | None:
-    estimator = call.subject
-    features, outcome = call.argument(1, "X", "x"), call.argument(2, "y", "Y")
-    if is_nested():
-        return None
-    if not is_data(features):
-        if features is not None and _is_predictor(estimator) and not places.is_study(call.function):
-            given = f"{package_of(type(features))}.{type(features).__name__}"
-            places.gap(f"The recorder cannot follow the rows of a {given} into this fit.")
-        return None
-    call.originate(features, outcome)
-    supervised = is_data(outcome) and _is_predictor(estimator)
-    model = Model(length(features), call.rows(outcome), call.rows(features))
-    if not supervised:
-        return lambda call: models.table.put(final_step(estimator), with_steps(call, model))
-    position, earlier = draws.global_position(), models.last_fit
-    random = np.random.get_state(legacy=False) if capsules.WANTED else None
-    if call.name == "partial_fit":
-        model = _continued(models.table.get(estimator), model)
-
-    def follow(call: Call) -> None:
-        if models.last_fit != earlier and places.is_study(call.function):
-            return
-        drew = draws.global_position() != position and _uses_randomness(estimator)
-        drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
-        record_fit(call, model, drawn, random)
-
-    return follow
-
-
-def record_fit(call: Call, model: Model, drawn: tuple[int, ...], random: Any) -> None:
-    estimator, features = call.subject, call.argument(1, "X", "x")
-    data = [features, call.argument(2, "y", "Y"), call.argument(3, "sample_weight")]
-    inner, terms = final_step(estimator), terms_of(features)
-    settings = models.digest_of(settings_of(estimator), terms or width(features))
-    model = models.fit(
-        type(inner).__name__,
-        model,
-        [part for part in data if is_data(part) and length(part) == model.rows],
-        terms=terms,
-        settings=settings,
-        draws=drawn,
-    )
-    models.table.put(inner, with_steps(call, model))
-    samples.of_fit(model.fit, type(inner).__name__, data[1], features, is_classifier(estimator))
-    capsules.of_fit(
-        model.fit,
-        settings,
-        lambda: {
-            "estimator": capsules.unfitted(estimator),
-            "features": features,
-            "outcome": data[1],
-            "options": {
-                **{k: v for k, v in call.kwargs.items() if k not in (*DATA, "Y")},
-                **({} if data[2] is None else {"sample_weight": data[2]}),
-            },
-            "coefficients": capsules.coefficients(estimator),
-            "random": random,
-        },
-    )
-    summaries.of_estimator(model, inner, terms if inner is estimator else None)
-
-
-def _continued(earlier: Model | None, batch: Model) -> Model:
-    """A model that learns batch by batch has seen all of them."""
-    if earlier is None:
-        return batch
-    seen = concatenate([Tag(m.rows, (m.outcome, m.features)) for m in (earlier, batch)])
-    if seen.columns[0].strands:
-        seen = seen.take(np.unique(seen.columns[0].strands[0].rows, return_index=True)[1])
-    return Model(seen.size, seen.columns[0], seen.columns[1])
+def _columns(call: Call, table: Any, names: tuple[str, ...], among: bool) -> Lineage:
+    """The lineage of a table's columns that are among the names, or of those that are not."""
+    if not names or kind(table) != "frame":
+        return Lineage() if among else call.rows(table)
+    known = labels.by_name(table, call.tag_or_empty(table))
+    return combine([c for name, c in known.items() if (name in names) == among] or [Lineage()])
 
 
 def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag | None:
@@ -128,30 +31,41 @@ def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag 
     call.originate(features)
     model = models.table.get(final_step(estimator))
     if model and not model.fit:
+        if model.outcome.predicted:
+            return vector(length(features), model.outcome)
         tag = arithmetic.rowwise(call, features, blend=True)
         return tag and lessons.teach(tag, all_lessons(estimator))
     return models.predict(
         model.fit if model else 0,
         length(features),
-        call.rows(features),
+        _columns(call, features, model.named if model else (), among=False),
         capsule=lambda: {"features": features, **asked},
     )
 
 
 def predict(call: Call) -> Tag | None:
-    features, result = call.argument(1, "X", "x"), call.result
+    first, features = next(iter(arguments.named(call).items()), ("", None))
+    if any(name in call.kwargs for name in ("X", "x")):
+        first = "X" if "X" in call.kwargs else "x"
+        features = call.kwargs[first]
+    result = call.result
     if not is_data(features) or is_nested():
         return None
     own = tags.deep(result) if places.is_study(call.function) else None
     if own and own.whole.predicted and not models.table.get(call.subject):
         return None
+    unknown = arguments.unknown_predictions(call, (first, *_OF_PREDICTIONS), length(features))
+    if unknown:
+        return unknown
     options = {name: value for name, value in call.kwargs.items() if name not in DATA}
     tag = predictions(call, call.subject, features, method=call.name, options=options)
     if kind(result) == "list" and result and is_data(result[0]) and len(result) != length(features):
         for part in result:
             tags.put(part, tag)
         return None
-    return tag if is_data(result) and length(result) == length(features) else call.lost()
+    if is_data(result) and length(result) == length(features):
+        return tag
+    return vector(length(result), lose(f"{call.name}()", [tag, *call.inputs()]))
 
 
 def predict_by_stage(call: Call) -> None:
@@ -174,6 +88,13 @@ def _predicted_again(estimator: Any, features: Any) -> Any:
     return None if repeat.enough else estimator.predict(features)
 
 
+def _score_table(call: Call, names: tuple[str, ...], table: Any) -> None:
+    table = next(iter(arguments.named(call).values())) if table is None else table
+    made = predictions(call, call.subject, table) or vector(0, Lineage())
+    actual = _columns(call, table, names, among=True)
+    scores.score("score", call.result, length(table), made.whole, actual)
+
+
 def score(call: Call) -> None:
     """`estimator.score(X, y)`, or `scorer(estimator, X, y)`."""
     is_scorer = call.name == "__call__"
@@ -181,6 +102,8 @@ def score(call: Call) -> None:
     features = call.argument(1 + is_scorer, "X")
     outcome = call.argument(2 + is_scorer, "y", "y_true")
     model = models.table.get(final_step(estimator))
+    if model and model.named and not is_data(outcome):
+        _score_table(call, model.named, features)
     if not is_data(outcome) or is_nested() or (model and not model.fit):
         return
     call.originate(features, outcome)
@@ -198,13 +121,12 @@ def score(call: Call) -> None:
 
 
 _METHODS: dict[str, Follow] = {
-    **dict.fromkeys(
-        ("predict", "predict_proba", "predict_log_proba", "decision_function"), predict
-    ),
+    **dict.fromkeys(("predict", "decision_function"), predict),
     **dict.fromkeys(("transform", "fit_transform", "inverse_transform", "fit_predict"), transform),
     "score_samples": transform,
     "staged_predict": predict_by_stage,
     "staged_predict_proba": predict_by_stage,
+    "staged_decision_function": predict_by_stage,
     "score": score,
     "fit_resample": imblearn.resample,
     "fit_sample": imblearn.resample,
@@ -215,42 +137,15 @@ _METHODS: dict[str, Follow] = {
 
 def recognise(call: Call) -> Follow | None:
     """Any object with a `fit` method is taken for an estimator."""
-    if call.name not in _METHODS and call.name not in ("fit", "partial_fit"):
+    follow = _METHODS.get(call.name) or (predict if call.name.startswith("predict_") else None)
+    if follow is None and call.name not in ("fit", "partial_fit"):
         return None
     if not call.is_method or call.owner == "statsmodels" or not hasattr(call.subject, "fit"):
         return None
     if call.name in ("fit", "partial_fit"):
         return prepare_fit(call)
     # What the study's own methods do with rows is seen inside them.
-    follow = _METHODS[call.name]
     return None if places.is_study(call.function) and follow is not predict else follow
 
 
 RECOGNISERS.append(recognise)
-
-
-@prepares("sklearn", "getattr")
-def attribute(call: Call) -> Follow | None:
-    estimator, name = call.args
-    model = models.table.get(estimator)
-    if model is None:
-        return None
-    if name in ("labels_", "embedding_"):
-        made = vector(model.rows, model.features)
-        return lambda call: lessons.teach(made, all_lessons(estimator))
-    if name in _WEIGHTS:
-        own = all_lessons(estimator) or (models.weights(model, name) if model.fit else ())
-        return lambda call: lessons.held(vector(length(call.result), Lineage()), own)
-    if model.fit and name in ("coef_", "intercept_"):
-        return lambda call: models.coefficients(model, length(call.result))
-    if model.fit and name in ("oob_prediction_", "oob_decision_function_"):
-        return lambda call: models.fitted(model, "out-of-bag")
-    if model.fit and name == "oob_score_":
-        return lambda call: scores.score(
-            out_of_bag_metric(estimator),
-            call.result,
-            model.rows,
-            models.fitted(model, "out-of-bag").whole,
-            model.outcome,
-        )
-    return None

@@ -8,13 +8,15 @@ import threading
 import weakref
 from typing import Any, Iterator, Sequence
 
-from .. import capsules, draws, models, places, samples, scores, selection
+from .. import arguments, capsules, draws, models, places, samples, scores, selection
 from ..calls import RECOGNISERS, Call, Follow, prepares
 from ..lineage import EMPTY, Tag, vector
 from ..models import Model
 from ..splicing import overwrite
-from ..values import is_data, kind, length, width
-from . import conventions, estimators, sklearn
+from ..values import is_data, kind, length, np, width
+from . import conventions, estimators, sklearn_attributes, stopping
+from .fit_arguments import FitArguments, split
+from .sklearn_fits import prepare_fit
 from .sklearn_splits import is_random
 
 _MOST_CANDIDATES = 20
@@ -74,7 +76,7 @@ def _listening(original: Any) -> Any:
 class _Validation:
     """Records the fits, predictions and scores that scikit-learn made, fold by fold."""
 
-    def __init__(self, call: Call, estimator: Any, search: bool) -> None:
+    def __init__(self, call: Call, estimator: Any, search: bool, options: Any) -> None:
         features, outcome = call.argument(1, "X"), call.argument(2, "y")
         call.originate(features, outcome)
         self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
@@ -83,6 +85,8 @@ class _Validation:
         self.terms = estimators.terms_of(features)
         self.settings = (estimators.settings_of(estimator), self.terms or width(features))
         self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
+        self.given = FitArguments(call, estimator, options, self.data.size, cloned=True)
+        self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
         self.listener = _listen()
         self.loop = places.Loop()
 
@@ -100,27 +104,37 @@ class _Validation:
 
     def fit(self, train: Any, variation: Any = None) -> Model:
         self.loop.advance(places.study_frame())
-        inner = estimators.final_step(self.estimator)
-        inner = estimators.final_step(inner.estimator) if _is_search(inner) else inner
+        inner, given = estimators.core(self.estimator), self.given
         outcome, features = self.data.take(train).columns
         settings = models.digest_of(self.settings, variation)
         model = models.fit(
             type(inner).__name__,
-            Model(len(train), outcome, features),
+            given.applied(Model(len(train), outcome, features), train),
             terms=self.terms,
             settings=settings,
             search=self.search,
+            candidates=self.candidates,
         )
         # A place has one sample, and a search keeps it for its final model.
-        if not self.search:
+        if not (self.search or given.unknown):
+            train = train if given.kept is None else train[np.isin(train, given.kept)]
             classes = estimators.is_classifier(self.estimator)
             samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
-            capsules.of_fit(
-                model.fit,
-                settings,
-                lambda: {"estimator": capsules.unfitted(self.estimator), **self._rows(train)},
-            )
+            if not given.earlier:
+                capsules.of_fit(model.fit, settings, lambda: self._capsule(train))
         return model
+
+    def _capsule(self, train: Any) -> dict[str, Any]:
+        return {"estimator": capsules.unfitted(self.estimator), **self._rows(train)}
+
+    def doubt_stopping(self) -> None:
+        """Rows that stop every fold's fit are harmless only if no fold scores them."""
+        given, own = self.given, self.data.columns[0].strands
+        tables = stopping.deciding(estimators.core(self.estimator), given.options, given.watched)
+        for table in tables:
+            rows = table.outcome.strands
+            if not (own and rows) or np.isin(rows[0].rows, own[0].rows).any():
+                given.unknown = "eval_set, whose rows stop each fold's fit and are also scored,"
 
     def predict(self, model: Model, rows: Any) -> Tag:
         return models.predict(
@@ -203,7 +217,10 @@ _VALIDATIONS = {
 def validate(call: Call) -> Follow | None:
     if not is_data(call.argument(2, "y")) or estimators.is_nested():
         return None
-    run = _Validation(call, call.argument(0, "estimator"), call.name == "validation_curve")
+    options = call.kwargs.get("params") or call.kwargs.get("fit_params") or {}
+    estimator = call.argument(0, "estimator")
+    run = _Validation(call, estimator, call.name == "validation_curve", options)
+    run.doubt_stopping()
 
     def follow(call: Call) -> Tag | None:
         tag: Any = _VALIDATIONS[call.name](call, run)
@@ -213,41 +230,53 @@ def validate(call: Call) -> Follow | None:
     return follow
 
 
-def _is_search(estimator: Any) -> bool:
-    return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
+def _trials(search: Any, run: _Validation) -> None:
+    results, folds = search.cv_results_, run.folds()
+    # All candidates get the same rows, so a large search is recorded by its first and best.
+    count = min(len(results["params"]), _MOST_CANDIDATES)
+    for candidate in sorted({*range(count), int(getattr(search, "best_index_", 0))}):
+        for number, (train, test) in enumerate(folds):
+            model = run.fit(train, results["params"][candidate])
+            columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
+            values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
+            run.score(model, test, values)
+    run.close()
+
+
+def _halving(refit: Follow) -> Follow:
+    """Successive halving draws its own parts of the rows, and chooses by all of them."""
+
+    def follow(call: Call) -> None:
+        refit(call)
+        model = models.table.get(estimators.final_step(call.subject))
+        if model:
+            sklearn_attributes.inner_validation(call.subject, model, scored=True)
+
+    return follow
 
 
 def recognise_search(call: Call) -> Follow | None:
-    if call.name != "fit" or not call.is_method or not _is_search(call.subject):
+    if call.name != "fit" or not call.is_method or not estimators.is_search(call.subject):
         return None
-    refit = sklearn.prepare_fit(call)
-    if (
-        refit is None
-        or not is_data(call.argument(2, "y"))
-        or "Halving" in type(call.subject).__name__
-    ):
+    refit, search = prepare_fit(call), call.subject
+    _, outcome, options = split(arguments.named(call))
+    if refit is None or not is_data(outcome):
         return refit
-    search = call.subject
-    run = _Validation(call, search.estimator, search=True)
+    if "Halving" in type(search).__name__:
+        return _halving(refit)
+    run = _Validation(call, search.estimator, True, options)
 
     def follow(call: Call) -> None:
         if vars(search).get("_checked_cv_orig") is run.listener:
             search._checked_cv_orig = run.listener.splitter
-        results, folds = search.cv_results_, run.folds()
-        # All candidates get the same rows, so a large search is recorded by its first and best.
-        count = min(len(results["params"]), _MOST_CANDIDATES)
-        for candidate in sorted({*range(count), int(getattr(search, "best_index_", 0))}):
-            for number, (train, test) in enumerate(folds):
-                model = run.fit(train, results["params"][candidate])
-                columns = {
-                    f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()
-                }
-                run.score(
-                    model,
-                    test,
-                    [(s, results[c][candidate]) for c, s in columns.items() if c in results],
-                )
-        run.close()
+        sklearn_attributes.unread.drop(search)
+        if len(search.cv_results_["params"]) > 1:
+            _trials(search, run)
+        else:
+            # It chooses nothing, and is a plain cross-validation if its scores are looked at.
+            run.search, later = None, weakref.proxy(search)
+            sklearn_attributes.unread.put(search, lambda: _trials(later, run))
+            models.table.put(search, Model(0, EMPTY, EMPTY))
         if search.refit:
             refit(call)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from .. import (
+    arguments,
     arithmetic,
     capsules,
     labels,
@@ -19,12 +21,27 @@ from .. import (
     tags,
 )
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Lineage, Tag, combine, lose, vector
+from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ..models import Model
 from ..values import PANDAS, is_data, kind, length, np, shape, width
 
 _VARIABLE = re.compile(r"""Q\(\s*(['"])(.*?)\1\s*\)|([^\W\d]\w*)(?:\.(\w+)|\[['"](.*?)['"]\])?""")
 _WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
+_WEIGHING = _WEIGHTS[:3]
+# Besides the weights and the subset, these have a value for each of the model's own rows.
+_OF_MODELS = arguments.names(
+    f"{' '.join(_WEIGHTS)} formula data endog exog subset groups time dates status entry strata "
+    "sigma exog_re exog_vc exog_infl exog_precision exog_tvtp exog_coint exog_scale exog_smooth "
+    "exog_noise dep_data ident smoother instrument constraint constraints family cov_struct "
+    "deterministic lags order fixed drop_cols var_type bw eval_env endog_names"
+)
+# A fit's starting values do not decide where it ends.
+_OF_FITS = arguments.names("start_params cov_kwds alpha L1_wt constraints free groups time")
+_OF_PREDICTIONS = arguments.names(
+    "exog params offset exposure weights var_weights row_labels exog_infl exog_precision endog "
+    "exog_smooth strata y_values index agg_weights exog_oos pred_kwds"
+)
+_LEFT_OUT = {"resid_press": "difference", "ess_press": "squared"}
 _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
@@ -79,10 +96,19 @@ def _kept(tag: Tag, rows: int, index: Any, kept_labels: Any, dropped: Any) -> Ta
 def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     built = call.result
     data = built.data
-    dropped = None if "subset" in call.kwargs else getattr(data, "missing_row_idx", None)
+    dropped, subset = getattr(data, "missing_row_idx", None), arguments.named(call).get("subset")
+    if subset is not None and index is not None and tag.has_rows:
+        at = labels.numbered(index).loc[subset].to_numpy()
+        tag, index = tag.take(at), index[at]
     kept = _kept(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
     outcome, features = kept.spread(2)
-    models.table.put(built, Model(kept.size, outcome, features, formula=formula))
+    model, given = Model(kept.size, outcome, features, formula=formula), arguments.named(call)
+    weights = [getattr(built, name, None) for name in _WEIGHING]
+    weights = [each for each in weights if shape(each) == (model.rows,)]
+    drawn = draws_of(call.tag(given.get(name)) for name in (*_WEIGHING, "subset"))
+    model = models.weighted(model, models.counted(weights), drawn)
+    unknown = arguments.unknown(given, _OF_MODELS, tag.size)
+    models.table.put(built, models.unknown(model, unknown))
 
 
 def _from_arrays(call: Call) -> None:
@@ -175,30 +201,34 @@ def fit(call: Call) -> Follow | None:
         )
         fitted = models.fit(
             type(built).__name__,
-            model,
-            [part for part in data if is_data(part) and length(part) == model.rows],
+            models.unknown(model, arguments.unknown(arguments.named(call), _OF_FITS, model.rows)),
+            [part for part in data if is_data(part) and length(part) == model.handed.rows],
             terms=terms,
             settings=settings,
         )
         _remember(call.result, fitted)
         name = type(built).__name__
         classes = name.endswith(("Logit", "Probit")) or family == "Binomial"
-        samples.of_fit(fitted.fit, name, data[1], data[0], classes)
-        capsules.of_fit(fitted.fit, settings, lambda: _capsule(call))
+        kept = models.counted([each for each in data[2:5] if model.given and is_data(each)])
+        samples.of_fit(fitted.fit, name, data[1], data[0], classes, kept)
+        capsules.of_fit(fitted.fit, settings, lambda: _capsule(call, kept))
         summaries.of_statsmodels(fitted, call.result)
 
     return follow
 
 
-def _capsule(call: Call) -> dict[str, Any]:
+def _capsule(call: Call, kept: Any) -> dict[str, Any]:
     """A formula is replayed as the design matrix that it gave."""
     built = call.subject
     options = built._get_init_kwds()
+    own = partial(capsules.of_rows, rows=len(built.endog), kept=kept)
     return {
         "model": type(built),
-        "features": built.exog,
-        "outcome": built.endog,
-        "options": {k: v for k, v in options.items() if v is not None and k not in _OF_FORMULAS},
+        "features": own(built.exog),
+        "outcome": own(built.endog),
+        "options": {
+            k: own(v) for k, v in options.items() if v is not None and k not in _OF_FORMULAS
+        },
         "call": (call.name, call.args[1:], call.kwargs),
         "coefficients": capsules.coefficients(call.result),
     }
@@ -216,16 +246,37 @@ def attribute(call: Call) -> Follow | None:
     if model is None:
         return part_of_prediction
     if name in ("endog", "exog"):
-        return lambda call: vector(model.rows, model.outcome if name == "endog" else model.features)
+        own = model.handed
+        return lambda call: vector(own.rows, own.outcome if name == "endog" else own.features)
     if model.fit and name == "params":
         return lambda call: models.coefficients(model, length(call.result))
     if model.fit and name in ("pvalues", "tvalues"):
         return lambda call: models.importances(model, "p-values", length(call.result))
+    if model.fit and name in _LEFT_OUT:
+        return lambda call: _left_out(call, model, name)
+    if type(owner).__name__.endswith("Influence") and name != "resid":
+        return None
     makers = {"fittedvalues": models.fitted, "mu": models.fitted, "resid": models.residuals}
     make: Any = makers.get(name.partition("_")[0])
     if not (model.fit and make):
         return None
-    return lambda call: make(model) if length(call.result) == model.rows else _lost(call)
+    return lambda call: make(model) if length(call.result) == model.handed.rows else _lost(call)
+
+
+def _left_out(call: Call, model: Model, name: str) -> Tag | None:
+    """Each PRESS residual is the error of a fit without its row."""
+    errors = models.residuals(model, "out-of-bag", _LEFT_OUT[name])
+    if is_data(call.result):
+        return errors
+    scores.reduction(errors, "sum", call.result)
+    return None
+
+
+@follows("statsmodels", "get_influence OLSInfluence", always=True)
+def influence(call: Call) -> None:
+    model = models.table.get(call.subject)
+    if model:
+        models.table.put(call.result, model)
 
 
 def _lost(call: Call) -> Tag:
@@ -246,8 +297,11 @@ def predict(call: Call) -> Tag | None:
         )
         model = model and model._replace(fit=fit)
     size = length(result if is_data(result) else _predicted_mean(result))
+    unknown = arguments.unknown_predictions(call, _OF_PREDICTIONS, size)
+    if unknown:
+        return unknown._replace(size=size)
     is_own = features is None and "forecast" not in call.name and "start" not in call.kwargs
-    if is_own and model and size == model.rows:
+    if is_own and model and size == model.handed.rows:
         return models.fitted(model)
     if kind(features) not in ("dict", "list", "array", *PANDAS) or hasattr(results, "forecast"):
         return _lost(call)._replace(size=size)
@@ -289,9 +343,8 @@ def same_fit(call: Call) -> None:
 def prediction_table(call: Call) -> None:
     model = models.table.get(call.subject)
     if model:
-        scores.score(
-            "confusion matrix", None, model.rows, models.fitted(model).whole, model.outcome
-        )
+        made, own = models.fitted(model).whole, model.handed
+        scores.score("confusion matrix", None, own.rows, made, own.outcome)
 
 
 @follows("statsmodels", "mse rmse meanabs")
