@@ -41,8 +41,14 @@ class Manifest(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Environment:
+    """`refusals` say which packages an index would not give this time. They are never cached."""
+
     prefix: Path
     manifest: Manifest
+    refusals: tuple[str, ...] = ()
+
+    def lacking(self, refusal: str) -> "Environment":
+        return Environment(self.prefix, self.manifest, (refusal, *self.refusals))
 
 
 def cache_folder() -> Path:

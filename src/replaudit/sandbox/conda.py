@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import cache
+from replaudit.sandbox import cache, conda_files, indexes
 from replaudit.sandbox.cache import Environment, Manifest, Progress
 
 if TYPE_CHECKING:
@@ -29,24 +29,35 @@ def conda_environment(
     kind: str, required: Sequence[str], wanted: Collection[str], progress: Progress
 ) -> Environment:
     """An environment with the `required` specs, and as many `wanted` packages as can be had."""
-    return solved_environment(kind, wanted, lambda: solve_most(required, sorted(wanted)), progress)
+    return solved_environment(
+        kind, wanted, lambda some: solve_most(required, sorted(some)), progress
+    )
 
 
 def solved_environment(
-    kind: str, wanted: Collection[str], solution: Callable[[], Records], progress: Progress
+    kind: str,
+    wanted: Collection[str],
+    solution: Callable[[Collection[str]], Records],
+    progress: Progress,
 ) -> Environment:
     """`solution` is asked for only if the cache has no environment of this kind that will do."""
     title = kind.partition("-")[0]
 
     def build(prefix: Path) -> Manifest:
+        conda_files.check_again(kind, wanted)
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with _refusing(f"Installing {title} from conda-forge"):
-            records = solution()
-            _run(_install(records, prefix))
+            records = solution(wanted)
+            with conda_files.doing_without(kind, wanted, records, lambda: solution(())):
+                _run(_install(records, prefix))
         installed = frozenset(record.name.normalized for record in records)
         return Manifest(installed, frozenset(wanted) - installed)
 
-    return cache.environment(kind, wanted, build, progress)
+    try:
+        return cache.environment(kind, wanted, build, progress)
+    except indexes.Refused as refused:
+        rest = set(wanted) - refused.packages
+        return solved_environment(kind, rest, solution, progress).lacking(refused.remark)
 
 
 def versions(prefix: Path) -> dict[str, str]:
@@ -114,9 +125,10 @@ def _refusing(action: str) -> Iterator[None]:
         exceptions.IoError,
         exceptions.SolverError,
     ) as error:
+        cause = indexes.answer_in(str(error)) or indexes.without_secrets(str(error))
         raise Refusal(
-            f"{action} failed: {' '.join(str(error).split())[:400]}. Check the network and the "
-            "free disk space. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE."
+            f"{action} failed: {' '.join(cause.split())[:400]}. Check the network and the free "
+            "disk space, or try again later. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE."
         ) from error
 
 

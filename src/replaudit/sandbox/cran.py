@@ -13,13 +13,14 @@ import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from replaudit.sandbox import indexes
 from replaudit.sandbox.cache import cache_folder
 from replaudit.sandbox.r_versions import comparable
 from replaudit.sandbox.request import digest
@@ -51,7 +52,10 @@ def address(r_home: Path) -> str:
 
 @dataclass(frozen=True)
 class Repository:
+    """`troubles` gathers the answers that were neither a file nor "there is none"."""
+
     address: str
+    troubles: list[str] = field(default_factory=list)
 
     def source(self, name: str, pin: str = "") -> Source | None:
         """The current version if it fits the pin, or else the pinned one from the archive."""
@@ -85,21 +89,26 @@ class Repository:
     def _download(self, path: str, name: str) -> bool:
         """A repository that does not answer is left alone for a while."""
         silent = self._folder / "silent"
+        unanswered = f"The package index at {indexes.without_secrets(self.address)} did not answer"
         if _younger(silent, _SILENCE_LASTS):
+            self.troubles.append(unanswered)
             return False
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             draft = Path(folder, name)
             try:
-                url = f"{self.address}/src/contrib/{path}"
+                url = indexes.request(f"{self.address}/src/contrib/{path}")
                 with urllib.request.urlopen(url, timeout=_SECONDS) as body, draft.open("wb") as to:
                     shutil.copyfileobj(body, to)
                     if getattr(body, "length", None):
                         return False
-            except urllib.error.HTTPError:
+            except urllib.error.HTTPError as error:
+                if error.code != http.HTTPStatus.NOT_FOUND or path == "PACKAGES":
+                    self.troubles.append(indexes.answered(self.address, error.code))
                 return False
             except (OSError, ValueError, http.client.HTTPException):
                 if not self.address.startswith("file:"):
                     silent.touch()
+                    self.troubles.append(unanswered)
                 return False
             draft.replace(self._folder / name)
         return True

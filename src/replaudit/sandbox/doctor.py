@@ -56,6 +56,8 @@ def _cache() -> str:
 
 def _python_packages() -> str:
     if not uv.resolve(["numpy"], uv.Terms()):
+        if answer := uv.refusal("numpy"):
+            raise Refusal(f"{answer} for numpy. Check UV_DEFAULT_INDEX and its credentials.")
         raise Refusal(
             f"The package index has no wheel of numpy for {uv.base_python()}. "
             "Check UV_DEFAULT_INDEX, or name an interpreter with --python."

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from replaudit.refusal import Refusal
@@ -36,6 +36,7 @@ class Interpreter:
     """`needs` are the paths that it reads, and `unavailable` the packages that could not be had.
 
     `versions` is by lower-case name, and `built` names the packages that were built from source.
+    `refusals` say which index would not give which packages.
     """
 
     executable: Path
@@ -46,6 +47,7 @@ class Interpreter:
     version: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
     built: frozenset[str] = frozenset()
+    refusals: tuple[str, ...] = ()
 
 
 def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
@@ -64,7 +66,11 @@ def requested_r(request: Request, progress: Progress) -> Interpreter:
         )
     names = {r_versions.conda_name(package): package for package in request.packages}
     kind = f"R-{digest(*request.terms)}" if request.terms else "R"
-    made = conda.solved_environment(kind, names, lambda: r_versions.solve(request), progress)
+
+    def solution(wanted: Collection[str]) -> conda.Records:
+        return r_versions.solve(replace(request, packages=frozenset(names[n] for n in wanted)))
+
+    made = conda.solved_environment(kind, names, solution, progress)
     held = conda.versions(made.prefix)
     versions = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
     return Interpreter(
@@ -73,6 +79,7 @@ def requested_r(request: Request, progress: Progress) -> Interpreter:
         unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
         version=versions["base"],
         versions=versions,
+        refusals=made.refusals,
     )
 
 
@@ -87,6 +94,7 @@ def requested_python(request: Request, progress: Progress) -> Interpreter:
         unavailable=request.packages - made.manifest.installed,
         version=made.manifest.versions.get("python", OWN_VERSION),
         versions=made.manifest.versions,
+        refusals=made.refusals,
     )
 
 

@@ -43,6 +43,7 @@ def _as_declared(name: str, declared: Declared) -> str:
 def departures(
     language: str, asked: Request, declared: Declared, got: Interpreter
 ) -> Iterator[Remark]:
+    yield from (Remark(message=refusal) for refusal in got.refusals)
     if asked.era:
         yield Remark(
             message=f"The study failed with today's packages, so it ran on {language} "

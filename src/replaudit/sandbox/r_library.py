@@ -11,7 +11,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from replaudit.sandbox import cache, cran, workspace
+from replaudit.sandbox import cache, cran, indexes, room, workspace
 from replaudit.sandbox.cache import Manifest, Progress
 from replaudit.sandbox.cran import Repository, Source
 from replaudit.sandbox.interpreters import Interpreter, requested_r
@@ -51,6 +51,8 @@ def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) ->
             if name not in asked and not _has(r, name, f">={comparable(least)}")
         )
         asked.update(lacking)
+    if repository.troubles and (unfetched := asked - sources.keys()):
+        r = replace(r, refusals=(*r.refusals, indexes.left_out(unfetched, repository.troubles[0])))
     if not sources:
         return r
     library = _library(_in_order(sources), r, repository, bubblewrap, progress)
@@ -128,4 +130,5 @@ def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None
         )
         logs = [prefix / f"{source.name}.{stream}" for stream in ("stdout", "stderr")]
         ending = supervise(command, logs, options, lambda: workspace.disk_use(library, temporary))
+        room.check(ending, logs[1], (library, temporary), options.output)
     return ending.status == 0 and not ending.exceeded

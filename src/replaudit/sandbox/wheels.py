@@ -8,12 +8,14 @@ the environment only as a target folder.
 import subprocess
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.sandbox import bytecode, cache, python_versions, uv
 from replaudit.sandbox.cache import Environment, Manifest, Progress
 from replaudit.sandbox.conda import conda_environment
+from replaudit.sandbox.indexes import Refused
 from replaudit.sandbox.request import Request, digest
 
 # Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
@@ -32,6 +34,9 @@ def wheel_environment(request: Request, progress: Progress) -> Environment:
     def build(prefix: Path) -> Manifest:
         progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
         python, versions = python_versions.solve(request)
+        for name in sorted(wanted - versions.keys()):
+            if answer := uv.refusal(name, python):
+                raise Refused([name], answer)
         base = None
         if python != uv.OWN_VERSION:
             base = conda_environment(
@@ -47,7 +52,11 @@ def wheel_environment(request: Request, progress: Progress) -> Environment:
 
     strangers = sorted(wanted - _FAMILIAR)
     identity = digest(str(uv.base_python()), sys.version, strangers, *request.terms)
-    return cache.environment(f"python-{identity}", wanted, build, progress)
+    try:
+        return cache.environment(f"python-{identity}", wanted, build, progress)
+    except Refused as refused:
+        rest = replace(request, packages=wanted - refused.packages)
+        return wheel_environment(rest, progress).lacking(refused.remark)
 
 
 def venv_path(prefix: Path, name: str, python: str = uv.OWN_VERSION) -> Path:
@@ -67,7 +76,7 @@ def _install(prefix: Path, base: Path, python: str, versions: dict[str, str]) ->
         *("--target", str(library)),
         *(f"{name}=={version}" for name, version in versions.items()),
     )
-    if installed is None:
+    if installed.returncode:
         raise Refusal(
             f"The wheels that were chosen for Python {python} do not fit this machine. "
             "Name an interpreter that has the study's packages with --python."
