@@ -6,7 +6,8 @@ Run as `python benchmarks/matching.py`. Everything is seeded.
 import argparse
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -135,12 +136,22 @@ def edit(rng, rows):
     return chosen
 
 
+def sibling(rng, family):
+    """The same models on a few rows less, as in a check of robustness."""
+    for model in family:
+        values = model.sheet.values.copy()
+        values[:-3, 0] += rng.normal(0, 0.15, (len(values) - 3, 1)) * values[:-3, 1]
+        values[:-3, 1] *= rng.uniform(1, 1.04)
+        values[-3:, 0] *= rng.choice([1, 0.97]) * np.array([[1], [1.002], [1.002]])
+        yield replace(model, sheet=replace(model.sheet, values=values))
+
+
 def pooled(outputs):
     return Outputs(Pool(outputs), Pool([]), True, lambda output, row: False, False)
 
 
 def judged(rows, outputs):
-    comparison = compare(Table("Table 1", "", grid(rows), "paper", "paper"), outputs)
+    comparison = compare(Table("Table 1", "", grid(rows), "paper"), outputs)
     places = [(y, x) for y, x, _ in comparison.target.sheet.origins.values()]
     return comparison.status, {
         p: j.status for p, j in zip(places, comparison.judgements, strict=True)
@@ -151,14 +162,20 @@ def accuracy(seed, numbers, tables):
     rng = np.random.default_rng(seed)
     families, files, outputs = make_outputs(rng, numbers)
     outputs = pooled(outputs)
-    counts = {name: Counter() for name in ("true tables", "edits", "unedited", "invented tables")}
+    partly = replace(outputs, whole=False)
+    counts = defaultdict(Counter)
     for _ in range(tables):
         rows = true_table(rng, families, files)
         counts["true tables"][judged(rows, outputs)[0]] += 1
         edited = edit(rng, rows)
         for place, status in judged(rows, outputs)[1].items():
             counts["edits" if place in edited else "unedited"][status] += 1
+        cells = judged(rows, partly)[1]
+        counts["edits, if some code did not run"].update(cells[place] for place in edited)
         counts["invented tables"][judged(invented_table(rng), outputs)[0]] += 1
+    for family in families[:tables]:
+        rows = regression_table(rng, list(sibling(rng, family)))
+        counts["tables of similar models that did not run"][judged(rows, partly)[0]] += 1
     return counts
 
 

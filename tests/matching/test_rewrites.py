@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from replaudit.matching.rewrites import rewrites
+from replaudit.outputs import passages
 from replaudit.outputs.output import Output
 from replaudit.paper.sheet import Sheet
 
@@ -12,7 +13,7 @@ def different(shipped, rerun, columns=("mean", "sd")):
         for rows, flag in ((shipped, True), (rerun, False))
         for values in [np.array(list(rows.values()), float)[:, :, None]]
     ]
-    return [rewrite.different for rewrite in rewrites(outputs)]
+    return [rewrite.different for rewrite in rewrites(outputs) if rewrite.differs]
 
 
 SHIPPED = {"a": (1.25, 0.5), "b": (3.5, np.nan)}
@@ -38,3 +39,21 @@ def test_another_value_other_labels_and_another_shape_differ():
 def test_the_statistic_of_an_estimate_that_is_zero_is_no_difference():
     shipped, rerun = {"a": (3e-16, 1.2), "b": (0.5, 2)}, {"a": (-1e-15, -0.4), "b": (0.5, 3)}
     assert different(shipped, rerun, ("coef", "z")) == [[(1, 1, 0)]]
+
+
+def logs(shipped, rerun):
+    outputs = [
+        Output(part.name, "file", part.sheet, flag, "run.log", part.name)
+        for text, flag in ((shipped, True), (rerun, False))
+        for part in passages.read(text)
+    ]
+    return [len(rewrite.different) for rewrite in rewrites(outputs) if rewrite.differs]
+
+
+def test_a_log_may_gain_messages_and_tables():
+    means = "      age  size\nnorth 41.2  3.15\nsouth 38.9  2.87\n\n"
+    extra = "     a  b  c\nx   11 12 13\ny   14 15 16\nz   17 18 19\n\n"
+    shipped = f"made on fr, mar 04, 2016\nslope 0.317\n\n{means}"
+    rerun = f"There were 12 warnings\nslope 0.317\n\n{extra}{means}"
+    assert logs(shipped, rerun) == []
+    assert logs(shipped, rerun.replace("0.317", "0.371").replace("2.87", "2.78")) == [1, 1]

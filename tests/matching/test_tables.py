@@ -1,29 +1,12 @@
 import numpy as np
 import pytest
+from matching_tables import compared, file, model, off
 
 from replaudit.matching import ledger
-from replaudit.matching.pool import Pool
-from replaudit.matching.tables import Outputs, compare
-from replaudit.outputs.output import MODEL_COLUMNS, Output
-from replaudit.paper.document import Table
-from replaudit.paper.layout import grid
+from replaudit.outputs.output import Output
 from replaudit.paper.sheet import Sheet
 
 SCORES = [[0.7312, 0.6487, 0.2214], [0.8159, 0.7726, 0.1743], [0.6871, 0.5938, 0.2569]]
-LEGEND = {1: 0.1, 2: 0.05, 3: 0.01}
-
-
-def file(values, rows=None, columns=None, name="out.csv", **fields):
-    values = np.array(values, float)[:, :, None]
-    sheet = Sheet(values, rows or [""] * len(values), columns or [""] * values.shape[1])
-    return Output(name, "file", sheet, **fields)
-
-
-def model(terms, observations):
-    values = np.full((len(terms) + 1, len(MODEL_COLUMNS), 1), np.nan)
-    values[:-1, [0, 1, 3], 0] = list(terms.values())
-    values[-1, 0] = observations
-    return Output("the lm", "model", Sheet(values, [*terms, "observations"], MODEL_COLUMNS))
 
 
 SHORT = model({"(Intercept)": (2.3147, 0.4121, 0.0001), "rain": (0.3172, 0.1463, 0.031)}, 300)
@@ -51,18 +34,6 @@ RESULTS = """
     Forest | 0.816 | 0.773 | 0.174
     Tree | 0.687 | 0.594 | 0.257
 """
-
-
-def compared(text, *outputs, caption="", whole=True, unseeded=False):
-    rows = [[cell.strip() for cell in line.split("|")] for line in text.strip().splitlines()]
-    table = Table("Table 1", caption, grid(rows), "p.md", "p.md", legend=LEGEND)
-    rerun, shipped = (Pool([o for o in outputs if o.shipped == s]) for s in (False, True))
-    return compare(table, Outputs(rerun, shipped, whole, lambda *_: unseeded, unseeded))
-
-
-def off(comparison):
-    pairs = zip(comparison.target.numbers, comparison.judgements, strict=True)
-    return {n.text: j.status for n, j in pairs if j.status != "matched"}
 
 
 @pytest.mark.parametrize(

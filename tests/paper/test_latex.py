@@ -90,7 +90,8 @@ def test_inputs_and_macros_keep_their_places(read, tmp_path: Path) -> None:
     prose = "See \\cite{a2004}. % 12\nThe AUC is \\auc{} in Table~\\ref{t1}.\n"
     document = read("text/paper.tex", preamble + prose + floated(r"\input{../fit}"))
     (table,), (sentence,) = document.tables, document.sentences
-    assert (table.file, table.line, table.cell_file) == ("text/paper.tex", 5, "fit.tex")
+    assert (table.file, table.line) == ("text/paper.tex", 5)
+    assert table.grid.rows[1][1].file == "fit.tex"
     assert (table.grid.rows[1][1].numbers[0].value, table.grid.rows[1][1].line) == (-4.5, 2)
     assert (sentence.text, sentence.line) == ("The AUC is 0.81 in Table [ref].", 4)
     assert document.files == ("text/paper.tex", "fit.tex")

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from replaudit.matching import intervals, wording
-from replaudit.matching.counterparts import Counterpart, Counterparts
+from replaudit.matching.counterparts import Counterpart
 from replaudit.matching.nearness import NEAR
+from replaudit.matching.search import STRONG
 from replaudit.matching.target import Target
 from replaudit.outputs.output import MODEL_COLUMNS, Output
 from replaudit.result import CellStatus
 
 _ESTIMATE, _ERROR, _P = map(MODEL_COLUMNS.index, ("estimate", "standard error", "p-value"))
+_ENDS = tuple(map(MODEL_COLUMNS.index, ("lower", "upper")))
 # Programs differ this much in a p-value, by using a t or a normal distribution.
 _P_SLACK = 1.1
 _FEWEST_CUT_OFF = 3
@@ -24,17 +26,23 @@ _STEADY = 16
 
 @dataclass(frozen=True)
 class Judgement:
+    """`resembles` marks a number that is `close` for a reason other than its rounding."""
+
     status: CellStatus
     counterpart: Counterpart | None = None
     note: str | None = None
+    resembles: bool = False
+
+    @property
+    def agrees(self) -> bool:
+        return self.status in ("matched", "close") and not self.resembles
 
 
 def judge(
-    target: Target, counterparts: Counterparts, unseeded: Callable[[Output, int], bool]
+    target: Target, found: Mapping[int, Counterpart], unseeded: Callable[[Output, int], bool]
 ) -> list[Judgement]:
     """`unseeded` says whether a row of an output rests on draws that no seed fixes."""
-    found = counterparts.found
-    held = np.array([counterparts.holds(cell) for cell in range(len(target))], bool)
+    held = np.array([c in found and found[c].holds(target, c) for c in range(len(target))], bool)
     off = [cell for cell in found if not held[cell]]
     cut_off = len(off) >= _FEWEST_CUT_OFF and all(_is_cut_off(target, c, found[c]) for c in found)
     fields = target.flat(target.views[0])[1]
@@ -48,23 +56,14 @@ def judge(
             noisy = unseeded(counterpart.output, counterpart.index[0])
             column = fields == fields[cell]
             steady = held[column].mean() >= 0.5 and target.bits[held & column].sum() >= _STEADY
-            moved = noisy and not steady
-            judgements[cell] = _different(target, cell, counterpart, noisy, bool(moved))
+            judgements[cell] = _different(target, cell, counterpart, noisy, bool(steady))
     return judgements
-
-
-def reading(target: Target, cell: int, value: float) -> int:
-    """The reading under which a value comes nearest to the printed number."""
-    possible = np.flatnonzero(target.low[cell] <= target.high[cell]).tolist()
-    printed = target.numbers[cell].value
-    return int(min(possible, key=lambda k: abs(abs(intervals.as_printed(value, k)) - abs(printed))))
 
 
 def _apart(target: Target, cell: int, counterpart: Counterpart) -> float:
     """The rerun's value less the printed one, in units of the last printed digit."""
     number = target.numbers[cell]
-    value = intervals.as_printed(counterpart.value, reading(target, cell, counterpart.value))
-    return (value - number.value) / (2 * number.half)
+    return (target.as_printed(cell, counterpart.value) - number.value) / (2 * number.half)
 
 
 def _is_cut_off(target: Target, cell: int, counterpart: Counterpart) -> bool:
@@ -72,9 +71,9 @@ def _is_cut_off(target: Target, cell: int, counterpart: Counterpart) -> bool:
 
 
 def _different(
-    target: Target, cell: int, counterpart: Counterpart, noisy: bool, moved: bool
+    target: Target, cell: int, counterpart: Counterpart, noisy: bool, steady: bool
 ) -> Judgement:
-    """`moved` says that the whole column changed, as it does with another draw."""
+    """`steady` says that most of the column is the same, as it is not with another draw."""
     number, units = target.numbers[cell], abs(_apart(target, cell, counterpart))
     halves = counterpart.output.sheet.halves
     coarse = 0 if halves is None or counterpart.value % 1 == 0 else halves[counterpart.index]
@@ -84,20 +83,32 @@ def _different(
         return Judgement("close", counterpart, "the output has fewer digits")
     # The end of an interval may lie near zero, and still moves as much as the other.
     size = np.nanmax(abs(target.sheet.values[target.rows[cell], target.columns[cell]]))
-    in_noise = units <= 2 or (moved and units * 2 * number.half <= 2 * NEAR * size)
+    in_noise = units <= 2 or (not steady and units * 2 * number.half <= 2 * NEAR * size)
     if noisy and (in_noise or not counterpart.firm):
-        return Judgement("close", counterpart, "rests on random draws that no seed fixes")
+        return Judgement("close", counterpart, "rests on random draws that no seed fixes", True)
+    if (units <= 2 or not steady) and _may_be_profiled(counterpart, target, cell):
+        return Judgement("close", counterpart, "may be a profile-likelihood interval", True)
     flipped = target.holds(np.array([cell]), np.array([-counterpart.value]))[0]
     if flipped and number.bracketed and number.value > 0:
         return Judgement("matched", counterpart, "printed without its sign")
     return Judgement("differs", counterpart, "the sign differs" if flipped else None)
 
 
+def _may_be_profiled(counterpart: Counterpart, target: Target, cell: int) -> bool:
+    """R's `confint` gives other ends than Wald's for any model but a linear one."""
+    sheet, (row, column, _) = counterpart.output.sheet, counterpart.index
+    if counterpart.output.kind != "model" or column not in _ENDS or "r2" in sheet.rows:
+        return False
+    reach = NEAR * abs(counterpart.value - sheet.values[row, _ESTIMATE, 0])
+    low, high = target.low[cell] - reach, target.high[cell] + reach
+    return bool(((low <= counterpart.value) & (counterpart.value <= high)).any())
+
+
 def _matched(target: Target, cell: int, found: Mapping[int, Counterpart]) -> Judgement:
     counterpart = found[cell]
     if wrong := _wrong_stars(target, cell, found):
         return Judgement("differs", counterpart, wrong)
-    note = intervals.READINGS[reading(target, cell, counterpart.value)]
+    note = counterpart.note or intervals.READINGS[target.reading(cell, counterpart.value)]
     return Judgement("matched", counterpart, note)
 
 
@@ -112,21 +123,28 @@ def _wrong_stars(target: Target, cell: int, found: Mapping[int, Counterpart]) ->
     entry = np.flatnonzero(
         (target.rows == target.rows[cell]) & (target.columns == target.columns[cell])
     )
-    others = [found.get(other) for other in entry.tolist() if other != cell]
-    own = [o for o in others if o and o.output is output and o.index[1] >= _ERROR]
     p = float(output.sheet.values[row, _P, 0])
-    if (
-        math.isnan(p)
-        or wording.corrects_errors(table)
-        or len(own) < len(others)
-        or not any(n.stars for n in target.numbers)
-    ):
+    if math.isnan(p) or wording.corrects_errors(table) or not any(n.stars for n in target.numbers):
         return None
     printed = sum(target.numbers[part].stars for part in entry.tolist())
     earned = [_stars(table.legend, p * slack) for slack in (1, _P_SLACK, 1 / _P_SLACK)]
     if printed in earned or (printed and printed not in table.legend):
         return None
+    if not _prints_own_errors(target, cell, found):
+        return None
     return f"has {_spelt(printed)}, but p = {p:.3g} earns {_spelt(earned[0])} by the table's legend"
+
+
+def _prints_own_errors(target: Target, cell: int, found: Mapping[int, Counterpart]) -> bool:
+    """Robust errors of few digits equal some of the plain ones by chance."""
+    own = {
+        other: each
+        for other, each in found.items()
+        if each.output.kind == "model" and each.index[1] >= _ERROR and each.holds(target, other)
+    }
+    term = found[cell].output, found[cell].index[0]
+    beside = any((each.output, each.index[0]) == term for each in own.values())
+    return beside and bool(target.bits[list(own)].sum() >= STRONG)
 
 
 def _stars(legend: Mapping[int, float], p: float) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.matching import arithmetic, extension, naming, nearness, wording
+from replaudit.matching import arithmetic, conventions, extension, labels, naming, nearness, wording
 from replaudit.matching.alignment import Block
 from replaudit.matching.pool import Pool
 from replaudit.matching.search import STRONG, Search
@@ -19,15 +19,23 @@ _PREFERRED = ("model", "scores", "file", "printed")
 
 @dataclass(frozen=True)
 class Counterpart:
-    """`firm` says that numbers around it match, and not merely that it is near."""
+    """`firm` says that numbers around it match, and not merely that it is near.
+
+    `variant` is a model's number as it comes out by another convention, which `note` names.
+    """
 
     output: Output
     index: Index
     firm: bool = True
+    variant: float | None = None
+    note: str | None = None
 
     @property
     def value(self) -> float:
-        return float(self.output.sheet.values[self.index])
+        return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
+
+    def holds(self, target: Target, cell: int) -> bool:
+        return bool(target.holds(np.array([cell]), np.array([self.value]))[0])
 
 
 class Counterparts:
@@ -39,6 +47,7 @@ class Counterparts:
         self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
         self.found: dict[int, Counterpart] = {}
         self._take_fields()
+        self._take_variants()
         self._release_plain_errors()
         self._take_worked_out()
         for block in self._strong:
@@ -47,14 +56,15 @@ class Counterparts:
         self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
         self._take_named(search)
+        self._take_variants()
+        self._take_freedom()
         self._take_worked_out()
         for near in nearness.columns(target, self._strong, pool, self._open()):
             for cell, spot in near.spots.items():
                 self._put(cell, near.source, near.output, spot, firm=False)
 
     def holds(self, cell: int) -> bool:
-        found = self.found.get(cell)
-        return bool(found and self._target.holds(np.array([cell]), np.array([found.value]))[0])
+        return cell in self.found and self.found[cell].holds(self._target, cell)
 
     def _put(
         self, cell: int, source: View, output: Output, spot: tuple[int, int], firm: bool = True
@@ -79,6 +89,29 @@ class Counterparts:
             for k in at:
                 if block.cells[k] not in self.found:
                     self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+
+    def _take_variants(self) -> None:
+        wanting = {cell for cell in range(len(self._target)) if not self.holds(cell)}
+        terms = {
+            cell: (each.output, each.index[0])
+            for cell, each in self.found.items()
+            if each.output.kind == "model"
+            and each.index[1] == 0
+            and not labels.is_fit(each.output.sheet.rows[each.index[0]])
+        }
+        for cell, output, index, value, note in conventions.variants(self._target, terms, wanting):
+            self.found[cell] = Counterpart(output, index, variant=value, note=note)
+
+    def _take_freedom(self) -> None:
+        """A test statistic or a residual error is followed by its degrees of freedom."""
+        target = self._target
+        for cell in self._open():
+            leading = self.found.get(cell - int(target.parts[cell]))
+            if leading and leading.output.kind == "model" and target.shared[cell]:
+                rows = leading.output.sheet.rows
+                for row in (row for row, name in enumerate(rows) if name.endswith(" df")):
+                    if (freedom := Counterpart(leading.output, (row, 0, 0))).holds(target, cell):
+                        self.found[cell] = freedom
 
     def _take_weak(self, blocks: list[Block]) -> None:
         """Weak blocks count beside strong ones, or if together they give the whole table."""

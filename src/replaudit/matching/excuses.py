@@ -24,11 +24,7 @@ _PRINTED = 1e-3
 
 def benchmarks(target: Target) -> Mask:
     """The numbers whose row or column credits them to other work or to chance."""
-    sheet = target.sheet
-    rows, columns = (
-        np.array([*map(wording.is_benchmark, each)]) for each in (sheet.rows, sheet.columns)
-    )
-    return np.asarray(rows[target.rows] | columns[target.columns])
+    return target.labelled(wording.is_benchmark)
 
 
 def excuse(target: Target, judgements: Sequence[Judgement], search: Search) -> str | None:
@@ -40,13 +36,18 @@ def excuse(target: Target, judgements: Sequence[Judgement], search: Search) -> s
         return "They are given as settings, and not as results."
     if any(each.counterpart and each.counterpart.output.abridged for each in judgements):
         return "Their source was printed with columns left out. Print or write it in full."
+    found = np.array([judgement.agrees for judgement in judgements], bool) & ~target.shared
+    if own.any() and (target.shared & np.isin(target.columns, target.columns[found]))[own].all():
+        return (
+            "They describe models whose estimates were found, in measures that were not recorded."
+        )
     # Years and a stray figure are typed in by right.
     decimals = own & np.array([number.half < 0.5 for number in target.numbers], bool)
     telling = decimals.sum() >= _FEWEST_DECIMALS and target.bits[decimals].sum() >= _TELLING
     nowhere = decimals & ~np.array([search.elsewhere(cell) for cell in range(len(target))])
     if not (telling or _is_an_entry(target, own, judgements) or _is_a_model(target, nowhere, own)):
         return "They have too few digits to tell a source from chance."
-    if search.scattered(own):
+    if search.scattered(own & ~target.shared if (own & ~target.shared).any() else own):
         return "Most occur somewhere in the outputs, but in no pattern that ties them to one."
     return None
 

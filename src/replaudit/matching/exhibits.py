@@ -1,5 +1,6 @@
 """Everything that is compared: the paper's tables and prose, and the shipped outputs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,8 @@ from replaudit.matching.pool import Pool
 from replaudit.matching.quotes import Quote, quotes
 from replaudit.matching.rewrites import Rewrite, rewrites
 from replaudit.matching.tables import Comparison, Outputs, compare
-from replaudit.matching.target import Mask
+from replaudit.matching.target import Mask, Target
+from replaudit.matching.upstream import upstream
 from replaudit.outputs.output import Output
 from replaudit.paper.document import Document
 from replaudit.paper.sheet import fold
@@ -46,6 +48,8 @@ class Exhibits:
             whole=self.whole,
             unseeded=self.unseeded,
             any_unseeded=self._any_unseeded(),
+            paper=[Target.of(table) for table in captioned],
+            rewritten={each.shipped: each for each in self._twins},
         )
         return [self._excused(compare(table, outputs)) for table in captioned]
 
@@ -55,7 +59,11 @@ class Exhibits:
 
     @cached_property
     def rewrites(self) -> list[Rewrite]:
-        return [each for each in rewrites(self.outputs) if not self._is_stale(each.rerun, 0)]
+        return [each for each in self._twins if each.differs and not self._is_stale(each.rerun, 0)]
+
+    @cached_property
+    def _twins(self) -> list[Rewrite]:
+        return list(rewrites(self.outputs))
 
     def _excused(self, comparison: Comparison) -> Comparison:
         """A number is not held against a value that a failed statement may have left stale."""
@@ -74,7 +82,29 @@ class Exhibits:
         event = self.trace.by_id.get(output.origin_of(row).event or 0)
         if isinstance(event, Fit | Score):
             return any(lineage.lost for lineage in event.lineages) and bool(self._failed)
-        return not output.shipped and any(run <= (output.run or run) for run in self._failed)
+        behind = self._behind(output)
+        return not (self._failed.isdisjoint(behind) and self._after_failures.isdisjoint(behind))
+
+    def _behind(self, output: Output) -> set[int]:
+        """The scripts that may have shaped an output."""
+        if output.shipped:
+            return set()
+        return self._upstream[output.run] if output.run else set(self._upstream)
+
+    @cached_property
+    def _upstream(self) -> dict[int, set[int]]:
+        return upstream(self.trace)
+
+    @cached_property
+    def _after_failures(self) -> set[int]:
+        """Scripts that lost track of some rows, perhaps in a file that a failure left stale."""
+        first = min(self._failed, default=math.inf)
+        return {
+            process.run
+            for process in self.trace.processes
+            if process.run > first
+            and any(lineage.lost for event in process.events for lineage in event.lineages)
+        }
 
     @cached_property
     def _failed(self) -> set[int]:
@@ -83,16 +113,18 @@ class Exhibits:
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
-        a score says so by its draws, and text and files may rest on any draw up to their script.
+        a score says so by its draws, and other outputs may rest on any draw of their scripts.
         """
         if self.second is not None and not output.shipped:
             return bool(self._varying[output][row])
         event = self.trace.by_id.get(output.origin_of(row).event or 0)
         if isinstance(event, Fit | Score):
             return not self._draws.keys().isdisjoint(event.all_draws)
-        return not output.shipped and any(
-            run <= (output.run or run) for run in self._draws.values()
-        )
+        return not self._behind(output).isdisjoint(self._drawing)
+
+    @cached_property
+    def _drawing(self) -> set[int]:
+        return set(self._draws.values())
 
     def _any_unseeded(self) -> bool:
         if self.second is not None:

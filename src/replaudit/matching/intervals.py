@@ -47,4 +47,6 @@ def chances(numbers: Sequence[Number], peers: Floats) -> Floats:
     values = np.array([abs(number.value) for number in numbers])
     widths = np.array([math.inf if number.bound else 2 * number.half for number in numbers])
     room = np.minimum(2 * values, np.maximum(peers, values / 5))
-    return np.asarray(np.clip(widths / np.maximum(room, 1e-300), 2.0**-30, 0.5))
+    # A diagonal of ones or a total of 100.00 is in any output, whatever its digits.
+    least = np.where(np.isin(values, (1, 100)), 0.25, 2.0**-30)
+    return np.asarray(np.clip(widths / np.maximum(room, 1e-300), least, 0.5))

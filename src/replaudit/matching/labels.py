@@ -7,7 +7,7 @@ from functools import lru_cache
 _STATISTICS = {
     "observations": r"n|nobs|(n |no |num |number )?(of )?(obs|observations|cases)( n)?|sample size",
     "r2": r"(multiple )?r ?(2|squared?|sq)",
-    "adjusted r2": r"adj(usted)? r ?(2|squared?|sq)",
+    "adjusted r2": r"adj(usted)? r ?(2|squared?|sq)|r ?(2|squared?|sq) adj(usted)?",
     "pseudo r2": r"(mcfadden( s)? )?pseudo r ?(2|squared?|sq)|mcfadden( s)? r ?2",
     "log likelihood": r"log ?lik(elihood)?|ll",
     "aic": r"aic|akaike inf(ormation)? crit(erion)?",
@@ -21,6 +21,14 @@ _COLUMNS = {
     "sd": r"s d|std( ?dev)?|st dev|standard deviation",
     "estimate": r"est|coef+(icient)?",
 }
+_SIZE = re.compile(
+    r"observations|(num|(n|no|number) of) .+|.+ (observations|obs|n)|clusters|groups"
+    r"|((residual|model) )?(df|degrees of freedom)"
+)
+_FIT = re.compile(
+    r"(.+ )?(r ?(2|squared?|sq)|log likelihood|aicc?|bic|deviance)( .+)?"
+    r"|((wald|lr) )?(chi|χ) ?(2|squared?|sq)|f statistic|residual standard error|rmse|root mse"
+)
 _LONGEST_NAME = 4
 _SHORTEST_STEM = 3
 
@@ -37,9 +45,18 @@ def is_statistic(label: str) -> bool:
     return plain(label) in _STATISTICS
 
 
+def is_size(label: str) -> bool:
+    return bool(_SIZE.fullmatch(plain(label)))
+
+
+def is_fit(label: str) -> bool:
+    """Whether it speaks of a model as a whole: the size of its sample, or how well it fits."""
+    return is_size(label) or bool(_FIT.fullmatch(plain(label)))
+
+
 def mentions(line: str, label: str) -> bool:
     words = line.split()
-    return any(
+    return is_worded(label) and any(
         plain(" ".join(words[start : start + length])) == plain(label)
         for start in range(len(words))
         for length in range(1, _LONGEST_NAME + 1)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from replaudit import result
-from replaudit.matching import intervals, labels
-from replaudit.matching.cells import reading
-from replaudit.matching.counterparts import Counterpart
+from replaudit.matching import labels
+from replaudit.matching.discretion import Discretion
 from replaudit.matching.tables import Comparison
 from replaudit.outputs.output import Output
 from replaudit.provenance.events import Event, Fit, Score, Write
@@ -15,12 +14,14 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.result import CellStatus
 
 _SOURCES_NAMED = 6
+_WITHHELD = "not shown, as it may be a value of one row of the data"
 
 
 class Ledger:
     def __init__(self, provenance: Provenance) -> None:
         self._provenance = provenance
         self._scorings = {scoring.score.id: scoring for scoring in provenance.scorings}
+        self._discretion = Discretion(provenance)
         self._behind = cache(self._model_and_data)
 
     def table(self, comparison: Comparison) -> result.Table:
@@ -59,6 +60,14 @@ class Ledger:
             rows=rows,
         )
 
+    def shown(self, comparison: Comparison, cell: int) -> tuple[float | None, str | None]:
+        """The source's value on the paper's scale and the note on it, unless it may be private."""
+        target, judgement = comparison.target, comparison.judgements[cell]
+        assert judgement.counterpart
+        if self._discretion.shows(target, cell, judgement.counterpart):
+            return target.as_printed(cell, judgement.counterpart.value), judgement.note
+        return None, _WITHHELD if judgement.status == "differs" else judgement.note
+
     def _match(self, comparison: Comparison, cell: int) -> result.Match:
         judgement, text = comparison.judgements[cell], comparison.target.numbers[cell].text
         if (counterpart := judgement.counterpart) is None:
@@ -68,17 +77,18 @@ class Ledger:
         event = self._provenance.trace.by_id.get(origin.event or 0)
         model, data = self._behind(event) if event else (None, None)
         file, line = origin.place or (output.path, output.lines[row] if output.lines else None)
+        value, note = self.shown(comparison, cell)
         return result.Match(
             text=text,
             status=judgement.status,
-            value=value(comparison, cell, counterpart),
+            value=value,
             output=output.name,
             file=file,
             line=line,
             model=model,
             data=data,
             node=self._provenance.graph.node(event) if event and (model or data) else None,
-            note=judgement.note,
+            note=note,
         )
 
     def _model_and_data(self, event: Event) -> tuple[str | None, str | None]:
@@ -96,13 +106,6 @@ class Ledger:
                 return None, None
         data = ", ".join(f"{s.rows:,} rows of {s.source}" for s in provenance.describe(rows))
         return next((f"{fit.model} at {fit.place}" for fit in fits), None), data or None
-
-
-def value(comparison: Comparison, cell: int, counterpart: Counterpart) -> float:
-    """The output's value, on the scale on which the paper prints it."""
-    return intervals.as_printed(
-        counterpart.value, reading(comparison.target, cell, counterpart.value)
-    )
 
 
 def sources(comparison: Comparison) -> list[Output]:

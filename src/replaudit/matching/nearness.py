@@ -7,6 +7,7 @@ import numpy as np
 
 from replaudit.matching import labels, wording
 from replaudit.matching.alignment import Block
+from replaudit.matching.intervals import Floats
 from replaudit.matching.pool import Candidate, Pool
 from replaudit.matching.target import Ints, Target, View
 from replaudit.outputs.output import Output
@@ -32,11 +33,16 @@ class _Rival(NamedTuple):
     used: Sequence[int] = ()
 
 
+def distance(values: Floats, others: Floats) -> Floats:
+    size = np.maximum(np.maximum(abs(values), abs(others)), 1e-300)
+    return np.asarray(abs(values - others) / size)
+
+
 def columns(
     target: Target, strong: Sequence[Block], pool: Pool, cells: Sequence[int]
 ) -> Iterator[Near]:
     """For the `cells` of each field of the table, the nearest field of an output."""
-    numbers = np.array(cells, np.int64)
+    numbers = np.array([cell for cell in cells if not target.sizes[cell]], np.int64)
     fields = target.flat(target.views[0])[1][numbers]
     for field in np.unique(fields):
         own = numbers[fields == field]
@@ -53,8 +59,7 @@ def _nearest(target: Target, cells: Ints, rivals: Iterator[_Rival]) -> Near | No
             continue
         values = source.matrix[list(known.values())]
         wanted = np.array([[target.numbers[cell].value] for cell in known])
-        apart = abs(values - wanted) / np.maximum(np.maximum(abs(values), abs(wanted)), 1e-300)
-        distances = np.median(np.nan_to_num(apart, nan=1), axis=0)
+        distances = np.median(np.nan_to_num(distance(values, wanted), nan=1), axis=0)
         distances[list(used)] = 1
         if output.kind == "model" and wording.corrects_errors(target.table):
             distances[1:] = 1

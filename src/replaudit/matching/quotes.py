@@ -54,7 +54,7 @@ class Quote:
 
 
 def quotes(papers: Sequence[Document], outputs: Sequence[Output]) -> Iterator[Quote]:
-    sheets = [output.sheet for output in outputs if output.sheet.values.size <= SHORT]
+    sheets = [each.sheet for each in outputs if each.is_text or each.sheet.values.size <= SHORT]
     sheets += [fold(table.grid) for paper in papers for table in paper.tables]
     everything = _magnitudes(sheets)
     # A coefficient that happens to equal a quoted score is not its source.

@@ -1,16 +1,17 @@
 """Compare one table of the paper with the rerun, and with the shipped outputs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from replaudit.matching import excuses
+from replaudit.matching import copies, excuses, ties
 from replaudit.matching.cells import Judgement, judge
-from replaudit.matching.counterparts import Counterparts
+from replaudit.matching.counterparts import Counterpart, Counterparts
 from replaudit.matching.pool import Pool
+from replaudit.matching.rewrites import Rewrite
 from replaudit.matching.search import Search, Sighting
 from replaudit.matching.target import Mask, Target
 from replaudit.outputs.output import Output
@@ -23,6 +24,7 @@ class Outputs:
     """What tables are compared with.
 
     `whole` says that all code ran, so that a number which no output has was not computed.
+    `paper` has all the tables, and `rewritten` the shipped outputs that the rerun wrote again.
     """
 
     rerun: Pool
@@ -30,6 +32,8 @@ class Outputs:
     whole: bool
     unseeded: Callable[[Output, int], bool]
     any_unseeded: bool
+    paper: Sequence[Target] = ()
+    rewritten: Mapping[Output, Rewrite] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +75,15 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
     target = Target.of(table)
     search, judgements = _against(target, outputs.rerun, outputs)
     in_shipped: dict[int, Output] = {}
+    copied = dict(copies.brought_in(target, outputs.rewritten))
+    _renew(target, judgements, copied, outputs, surely=True)
     nearest = search.nearest()
     if any(judgement.status != "matched" for judgement in judgements):
         shipped_search, shipped = _against(target, outputs.shipped, outputs)
         nearest = nearest or shipped_search.nearest()
         counts = Counter(judgement.status for judgement in shipped)
+        equal = {c: j.counterpart for c, j in enumerate(shipped) if j.counterpart and j.agrees}
+        _renew(target, judgements, equal, outputs, surely=False)
         # A file that nothing ties to this run must give nearly all of a table to contradict it.
         trusted = counts["differs"] <= max(2, counts["matched"] / 6)
         for cell, found in enumerate(shipped):
@@ -96,7 +104,32 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
 
 def _against(target: Target, pool: Pool, outputs: Outputs) -> tuple[Search, list[Judgement]]:
     search = Search(target, pool)
-    return search, judge(target, Counterparts(target, search, pool), outputs.unseeded)
+    judgements = judge(target, Counterparts(target, search, pool).found, outputs.unseeded)
+    return search, ties.tied(target, judgements, outputs.paper, outputs.whole)
+
+
+def _renew(
+    target: Target,
+    judgements: list[Judgement],
+    copied: Mapping[int, Counterpart],
+    outputs: Outputs,
+    surely: bool,
+) -> None:
+    """Set numbers that were copied from a shipped file against their places in the rerun's.
+
+    If they `surely` were, it is no excuse that some other output has the old value.
+    """
+    renewed = {
+        cell: Counterpart(rewrite.rerun, index)
+        for cell, old in copied.items()
+        if (rewrite := outputs.rewritten.get(old.output)) and (index := rewrite.now_at(old.index))
+    }
+    for cell, judgement in enumerate(judge(target, renewed, outputs.unseeded)):
+        before = judgements[cell]
+        # A model says more of a number than the file does, and its stars can be checked.
+        known = before.counterpart and before.counterpart.holds(target, cell)
+        if judgement.counterpart and (not known or (surely and not judgement.agrees)):
+            judgements[cell] = judgement
 
 
 def _excuse(

@@ -1,13 +1,13 @@
 """A paper's table as a flat list of numbers, and the ways to lay it over an output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from replaudit.matching import intervals
+from replaudit.matching import intervals, labels
 from replaudit.matching.intervals import Floats
 from replaudit.paper.document import Cell, Number, Table
 from replaudit.paper.sheet import Index, Sheet, fold
@@ -87,6 +87,49 @@ class Target:
         index = int(self.rows[number]), int(self.columns[number]), int(self.parts[number])
         y, x, _ = self.sheet.origins[index]
         return self.table.grid.rows[y][x]
+
+    def names(self, number: int) -> tuple[str, str]:
+        """The labels of its row and its column."""
+        return self.sheet.rows[self.rows[number]], self.sheet.columns[self.columns[number]]
+
+    def labelled(self, test: Callable[[str], bool]) -> Mask:
+        """The numbers whose row or column has a label that passes a test."""
+        rows, columns = (
+            np.array([*map(test, each)], bool) for each in (self.sheet.rows, self.sheet.columns)
+        )
+        return np.asarray(rows[self.rows] | columns[self.columns])
+
+    @cached_property
+    def sizes(self) -> Mask:
+        return self.labelled(labels.is_size)
+
+    @cached_property
+    def shared(self) -> Mask:
+        """Sample sizes, measures of fit and labels, in which different results agree."""
+        return self.labelled(labels.is_fit) | self._keys
+
+    @property
+    def _keys(self) -> Mask:
+        """Numbers that name the rows, as deciles or thresholds do: most rise in equal steps."""
+        steps = np.diff(self.sheet.values[:, 0, 0]).round(9)
+        unlabelled = not any(self.sheet.rows) and len(self.sheet.columns) > 1
+        even = len(steps) > 1 and (steps > 0).all() and np.mean(steps == np.median(steps)) > 0.5
+        return np.asarray((self.columns == 0) & bool(unlabelled and even))
+
+    @cached_property
+    def exact(self) -> Mask:
+        """All but bounds, such as `<0.001`."""
+        return np.array([not number.bound for number in self.numbers], bool)
+
+    def reading(self, number: int, value: float) -> int:
+        """The reading under which a value comes nearest to the printed number."""
+        possible = np.flatnonzero(self.low[number] <= self.high[number]).tolist()
+        printed = abs(self.numbers[number].value)
+        return int(min(possible, key=lambda k: abs(abs(intervals.as_printed(value, k)) - printed)))
+
+    def as_printed(self, number: int, value: float) -> float:
+        """An output's value, on the scale on which the paper prints the number."""
+        return intervals.as_printed(value, self.reading(number, value))
 
     @cached_property
     def views(self) -> tuple[View, ...]:

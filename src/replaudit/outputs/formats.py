@@ -2,16 +2,31 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from replaudit.outputs import delimited, knitted, loose, nested, notebook, passages, smcl, workbook
+from replaudit.outputs import (
+    delimited,
+    fragments,
+    knitted,
+    loose,
+    nested,
+    notebook,
+    passages,
+    smcl,
+    workbook,
+)
 from replaudit.outputs.part import Part, of_grid, with_numbers
 from replaudit.paper.document import Document, Sentence, Unreadable
 from replaudit.paper.reading import read_document, read_text
 from replaudit.study.text import decode
 
 Reader = Callable[[Path], Iterable[Part]]
+
+_HEAD = 10_000
+# TeX leaves a log and a list of bookmarks, which hold only sizes and the numbers of pages.
+_TYPESETTING = re.compile(r"This is [\w-]*TeXk?, Version|\\BOOKMARK")
 
 
 def _text(path: Path) -> str:
@@ -23,16 +38,24 @@ def _text(path: Path) -> str:
 
 def _plain_text(path: Path) -> Iterable[Part]:
     text = _text(path)
+    if any(fragments.spans(text[:_HEAD].splitlines())):
+        return passages.read(text)
     try:
         return delimited.read_if_regular(text) or passages.read(text)
     except csv.Error:
         return passages.read(text)
 
 
-def _latex(path: Path) -> Iterable[Part]:
-    """A fragment without a table holds single results, for the paper to bring in."""
+def _log(path: Path) -> Iterable[Part]:
     text = _text(path)
-    tables = list(_tables(read_text(text, ".tex", path.name)))
+    return [] if _TYPESETTING.match(text) else passages.read(text)
+
+
+def _latex(path: Path) -> Iterable[Part]:
+    """A fragment without cells holds single results, for the paper to bring in."""
+    text = _text(path)
+    source = fragments.enclosed(text) if fragments.is_rows(text) else text
+    tables = list(_tables(read_text(source, ".tex", path.name)))
     return tables if tables or "\\begin{document}" in text else passages.read(text)
 
 
@@ -62,7 +85,7 @@ def _line(sentence: Sentence) -> loose.Line:
 _ENDINGS: dict[str, Reader] = {
     ".csv .tsv": lambda path: delimited.read(_text(path)),
     ".txt": _plain_text,
-    ".log .lst .out .rout": lambda path: passages.read(_text(path)),
+    ".log .lst .out .rout": _log,
     ".smcl": lambda path: passages.read(smcl.shown(_text(path))),
     ".xlsx": workbook.read,
     ".json": lambda path: nested.read(json.loads(_text(path))),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaudit.outputs.output import TEXT
 from replaudit.outputs.part import Part
 from replaudit.paper.sheet import Sheet
 
@@ -22,7 +23,7 @@ _NUMBER = re.compile(
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _NOT_VALUES = re.compile(
-    r"^\s*\[\d+\]|\[\[\d+\]\]|\[,\d+\]|\[\d+,\]|^Signif\. codes:.*"
+    r"^\s*\[\d+\]|\[\[\d+\]\]|\[,\d+\]|\[\d+,\]|^Signif\. codes:.*|\[-?[\d.]+(?:ex|em|pt|mm)\]"
     r"|\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?|\b\d{4}-\d\d-\d\d\b"
     rf"|\b(?:{_MONTH} \d\d?,?|\d\d? {_MONTH}) \d{{4}}\b"
 )
@@ -61,7 +62,7 @@ def part(lines: Sequence[Line]) -> Part:
         values[y, : len(row), 0], halves[y, : len(row), 0] = zip(*row, strict=True)
     columns = [f"number {x}" for x in range(1, width + 1)]
     sheet = Sheet(values, [line.words for line, _ in rows], columns, halves)
-    return Part("text", sheet, [line.number for line, _ in rows])
+    return Part(TEXT, sheet, [line.number for line, _ in rows])
 
 
 def _figure(match: re.Match[str]) -> Figure:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from replaudit.outputs import fragments
 from replaudit.outputs.part import Part, of_grid, with_numbers
 from replaudit.paper.document import Unreadable
 from replaudit.paper.reading import read_text
 
-_TABULAR = r"\{(?:tabular[x*y]?|longtable)\}"
 _DELIMITED = (
-    (".tex", re.compile(rf"\\begin{_TABULAR}"), re.compile(rf"\\end{_TABULAR}")),
+    (".tex", fragments.OPENING, fragments.CLOSING),
     (".html", re.compile(r"(?i)<table\b"), re.compile(r"(?i)</table>")),
 )
 _PIPE_RULE = re.compile(r"\s*\|(?: ?:?-+:? ?\|)+\s*")
@@ -25,9 +25,9 @@ class Marked(NamedTuple):
 
 def tables(lines: Sequence[str]) -> Iterator[Marked]:
     """What does not parse is left to be read as plain text."""
-    for suffix, span in _spans(lines):
+    for suffix, span, text in _texts(lines):
         try:
-            document = read_text("\n".join(lines[span.start : span.stop]), suffix, "output")
+            document = read_text(text, suffix, "output")
         except Unreadable:
             continue
         parts = with_numbers(of_grid("", table.grid) for table in document.tables)
@@ -38,6 +38,15 @@ def tables(lines: Sequence[str]) -> Iterator[Marked]:
 def _moved(part: Part, start: int) -> Part:
     lines = part.lines or [1] * len(part.sheet.rows)
     return part._replace(lines=[start + line for line in lines])
+
+
+def _texts(lines: Sequence[str]) -> Iterator[tuple[str, range, str]]:
+    outside = list(lines)
+    for suffix, span in _spans(lines):
+        outside[span.start : span.stop] = ["table"] * len(span)
+        yield suffix, span, "\n".join(lines[span.start : span.stop])
+    for span in fragments.spans(outside):
+        yield ".tex", span, fragments.enclosed("\n".join(lines[span.start : span.stop]))
 
 
 def _spans(lines: Sequence[str]) -> Iterator[tuple[str, range]]:

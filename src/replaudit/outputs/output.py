@@ -7,6 +7,9 @@ from typing import Literal
 from replaudit.paper.sheet import Sheet
 from replaudit.provenance.events import Place
 
+# The name of the part that holds the numbers outside a text's tables.
+TEXT = "text"
+
 Kind = Literal["model", "scores", "printed", "file"]
 
 # A `model` has these columns and a row for each term. Below the terms, in the first column as in a
@@ -48,6 +51,11 @@ class Output:
     origins: Sequence[Origin] = ()
     lines: Sequence[int] = ()
     abridged: bool = False
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its rows are lines of running text, which have nothing to do with each other."""
+        return self.part.rpartition(", ")[2] == TEXT
 
     def origin_of(self, row: int) -> Origin:
         return self.origins[row] if self.origins else self.origin

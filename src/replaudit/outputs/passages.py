@@ -16,7 +16,7 @@ from replaudit.paper.numbers import cell
 _ESCAPE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDEST_TABLE = 2_000
 _MOST_TYPESET_CELLS = 5_000
-_TAG = re.compile(r"<[^<>]*>|\\(?:multicolumn|cline|cmidrule)(?:\(\w+\))?\{[\d-]+\}|\[[^\[\]]*ex\]")
+_TAG = re.compile(r"<[^<>]*>|\\(?:multicolumn|cline|cmidrule)(?:\(\w+\))?\{[\d-]+\}")
 _COUNTER = re.compile(r"^(?:\d+:?|\[\d+,\])(?: +|$)")
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from replaudit.outputs import passages
 from replaudit.outputs.limits import MAX_LINES
-from replaudit.outputs.output import Origin, Output
+from replaudit.outputs.output import TEXT, Origin, Output
 from replaudit.provenance.events import Print
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark
@@ -37,7 +37,7 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
             rows = [origins[bisect_right(offsets, offset)] for offset in last]
             origin = rows[0] if rows else Origin()
             name = f"the text that {script} printed"
-            if part.name != "text":
+            if part.name != TEXT:
                 name = f"the table printed at {origin.place or script}"
             yield Output(
                 name,

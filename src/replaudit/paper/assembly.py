@@ -63,7 +63,6 @@ def _table(raw: RawTable, comma: bool | None) -> Table:
         tidy(title),
         grid(rows[:end], comma=comma),
         raw.file,
-        raw.cell_file or raw.file,
         raw.line,
         raw.page,
         notes,
@@ -98,7 +97,7 @@ def _ambiguous(table: Grid) -> str:
 def _joined(first: Table, second: Table) -> Table | None:
     """A later page or panel joins its table if it has the same columns."""
     above, below = first.grid, second.grid
-    if not first.label or (first.label, first.cell_file) != (second.label, second.cell_file):
+    if not first.label or first.label != second.label:
         return None
     if (len(above.rows[0]), above.label_columns) != (len(below.rows[0]), below.label_columns):
         return None

@@ -26,6 +26,7 @@ class Cell:
     """Words have no `numbers`, even with digits in them, as "Model 2" or "Iraq 2004".
 
     A cell over several columns has their count as `span`, and is followed by cells of span 0.
+    `file` is known in LaTeX, which may bring each row in from another.
     """
 
     text: str = ""
@@ -33,6 +34,7 @@ class Cell:
     span: int = 1
     line: int | None = None
     page: int | None = None
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,13 @@ class Grid:
 class Table:
     """`label` is "Table 2", or empty without a caption. `legend` maps a count of stars to its p.
 
-    `line` or `page` is the caption's, in `file`. The cells are in `cell_file`, which LaTeX may
-    have brought in from elsewhere.
+    `line` or `page` is the caption's, in `file`.
     """
 
     label: str
     caption: str
     grid: Grid
     file: str
-    cell_file: str
     line: int | None = None
     page: int | None = None
     notes: str = ""

@@ -12,7 +12,6 @@ class RawTable:
     label: str = ""
     caption: str = ""
     notes: str = ""
-    cell_file: str = ""
     line: int | None = None
     page: int | None = None
 

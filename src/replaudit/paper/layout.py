@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from replaudit.paper.captions import is_panel
 from replaudit.paper.document import Cell, Grid
 from replaudit.paper.numbers import cell, decimal_comma, plain, tidy
 
@@ -60,7 +61,8 @@ def _has_words(text: str) -> bool:
 def _parsed(given: Cell, comma: bool) -> Cell:
     if given.numbers or not given.text:
         return given
-    return cell(given.text, comma=comma, span=given.span, line=given.line, page=given.page)
+    read = cell(given.text, comma=comma)
+    return replace(given, text=read.text, numbers=read.numbers)
 
 
 def _trimmed(rows: list[Row]) -> list[Row]:
@@ -119,7 +121,8 @@ def _heading_at_left(row: Row) -> Row:
 def _opens_body(row: Row) -> bool:
     """A panel's heading, or a reference category."""
     rest = all(_MISSING.fullmatch(plain(each.text)) for each in row[1:])
-    return bool(row[0].text) and rest and len(row) > 1
+    texts = [each.text for each in row if each.text]
+    return len(row) > 1 and ((bool(row[0].text) and rest) or (len(texts) == 1 and is_panel(*texts)))
 
 
 def _holds_data(row: Row, y: int, rows: list[Row]) -> bool:

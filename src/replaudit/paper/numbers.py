@@ -108,17 +108,10 @@ def number(found: re.Match[str], comma: bool, bracketed: bool) -> Number:
     )
 
 
-def cell(
-    text: str,
-    *,
-    comma: bool = False,
-    span: int = 1,
-    line: int | None = None,
-    page: int | None = None,
-) -> Cell:
+def cell(text: str, *, comma: bool = False) -> Cell:
     """`comma` says that the decimal mark is a comma; `decimal_comma` decides it for a table."""
     text = tidy(text)
-    return Cell(text, _numbers(text, comma), span, line, page)
+    return Cell(text, _numbers(text, comma))
 
 
 def is_numeric(text: str) -> bool:

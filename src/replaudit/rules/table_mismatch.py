@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaudit.matching import ledger
+from replaudit.matching.ledger import Ledger
 from replaudit.matching.tables import Comparison
 from replaudit.rules import phrases
 from replaudit.rules.case import Case
@@ -12,6 +12,7 @@ _SPELT_OUT = 2
 
 
 def check(case: Case) -> Iterator[Fault]:
+    ledger = Ledger(case.provenance)
     for comparison in case.exhibits.tables:
         judged = enumerate(comparison.judgements)
         if not (cells := [cell for cell, judgement in judged if judgement.status == "differs"]):
@@ -22,6 +23,7 @@ def check(case: Case) -> Iterator[Fault]:
             comparison.in_shipped[c].name for c in cells if c in comparison.in_shipped
         )
         origins = (each.output.origin_of(each.index[0]).place for each in found)
+        differences = [_difference(comparison, cell, ledger) for cell in cells]
         yield Fault(
             severity="error" if any(each.firm for each in found) else "warning",
             at=_spot(comparison, cells[0]),
@@ -29,7 +31,7 @@ def check(case: Case) -> Iterator[Fault]:
             message=" ".join([
                 f"{count} in {comparison.table.label} {'differs' if len(cells) == 1 else 'differ'} "
                 "from the source.",
-                *(_difference(comparison, cell) for cell in cells[:_SPELT_OUT]),
+                *differences[:_SPELT_OUT],
                 *(f"The shipped {name} agrees with the paper." for name in stale),
             ]),
             mend=(
@@ -38,25 +40,30 @@ def check(case: Case) -> Iterator[Fault]:
             ),
             related=[
                 *((place, "The source is made here.") for place in origins if place),
-                *((_spot(comparison, cell), _difference(comparison, cell)) for cell in cells[1:]),
+                *zip((_spot(comparison, c) for c in cells[1:]), differences[1:], strict=True),
             ],
         )  # fmt: skip
 
 
 def _spot(comparison: Comparison, cell: int) -> Spot:
     printed = comparison.target.cell(cell)
-    return Spot(comparison.table.cell_file, printed.line, printed.page)
+    return Spot(printed.file or comparison.table.file, printed.line, printed.page)
 
 
-def _difference(comparison: Comparison, cell: int) -> str:
-    target, judgement = comparison.target, comparison.judgements[cell]
-    assert judgement.counterpart
-    number, output = target.numbers[cell], judgement.counterpart.output
-    labels = target.sheet.rows[target.rows[cell]], target.sheet.columns[target.columns[cell]]
-    where = " under ".join(f'"{label}"' for label in labels if label) or "one cell"
-    value = phrases.beside(number, ledger.value(comparison, cell, judgement.counterpart))
-    note = f" ({judgement.note})" if judgement.note else ""
-    return f"For {where} the paper has {number.text}, and {output.name} gives {value}{note}."
+def _difference(comparison: Comparison, cell: int, ledger: Ledger) -> str:
+    target, found = comparison.target, comparison.judgements[cell].counterpart
+    assert found
+    number, name = target.numbers[cell], found.output.name
+    where = " under ".join(f'"{label}"' for label in target.names(cell) if label) or "one cell"
+    if found.output.path and not found.output.shipped:
+        name = f"the rerun's {name}"
+    value, note = ledger.shown(comparison, cell)
+    given = "another value" if value is None else phrases.beside(number, value)
+    if (halves := found.output.sheet.halves) is not None and halves[found.index] == number.half:
+        # The output has no further digit.
+        given = given.removesuffix("0").removesuffix(".") if value and value % 1 else given
+    noted = f" ({note})" if note else ""
+    return f"For {where} the paper has {number.text}, and {name} gives {given}{noted}."
 
 
 RULE = Rule("table-mismatch", check)

@@ -221,7 +221,7 @@ class _Reader:
         if current.parts and all(sum(bool(c.span) for c in row) <= 1 for row in table.rows):
             current.head.notes += " ".join(["", *(row[0].text for row in table.rows)])
         else:
-            current.parts.append(RawTable(table.rows, opening.file, cell_file=table.file))
+            current.parts.append(RawTable(table.rows, opening.file))
             current.caption_first = current.caption_first or current.captioned
 
     def finish(self, current: _Float) -> None:

@@ -24,14 +24,13 @@ class Tabular:
     """A long table carries its own caption, which is `numbered` unless starred."""
 
     rows: list[list[Cell]] = field(default_factory=list)
-    file: str = ""
     caption: list[Token] | None = None
     numbered: bool = True
     notes: str = ""
 
 
 def tabular(opening: Token, body: list[Token]) -> Tabular:
-    name, stream, table = environment(opening), Stream(body), Tabular(file=opening.file)
+    name, stream, table = environment(opening), Stream(body), Tabular()
     columns = ""
     if name in _TABULARRAY:
         _options(stream.optional() or [], table)
@@ -59,7 +58,6 @@ def tabular(opening: Token, body: list[Token]) -> Tabular:
     table.rows = [_cells(_without_caption(row, table)) for row in rows]
     if joints := _decimal_joints(columns):
         table.rows = [_rejoined(row, joints) for row in table.rows]
-    table.file = next((each.file for each in reversed(body) if each.text == "&"), opening.file)
     return table
 
 
@@ -130,7 +128,8 @@ def _cells(row: list[Token]) -> list[Cell]:
         if count and nested and count.start() > spelling(tokens).index("\\begin"):
             count = None
         span = max(1, min(int(count[1]), MOST_COLUMNS)) if count else 1
-        cells += spanning(Cell(text(tokens), span=span, line=shown[-1].line if shown else None))
+        line, file = (shown[-1].line, shown[-1].file) if shown else (None, "")
+        cells += spanning(Cell(text(tokens), span=span, line=line, file=file))
     return cells
 
 
@@ -150,5 +149,5 @@ def _rejoined(row: list[Cell], joints: list[int]) -> list[Cell]:
     for x in joints:
         if 0 < x < len(row) and row[x].text.strip() and row[x - 1].span == 1:
             whole = f"{row[x - 1].text.strip()}.{row[x].text.strip()}"
-            row[x - 1 : x + 1] = Cell(whole, line=row[x].line), Cell()
+            row[x - 1 : x + 1] = Cell(whole, line=row[x].line, file=row[x].file), Cell()
     return row
