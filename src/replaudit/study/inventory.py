@@ -14,6 +14,7 @@ from replaudit.study.order import natural
 from replaudit.study.script import LAUNCHERS, RUNNABLE, Source, is_document, language_of
 from replaudit.study.text import MAX_SCRIPT_BYTES, read_lines
 
+_QUARTO_SETTINGS = ("_metadata.yml", "_quarto.yml", "_quarto.yaml")
 _LIBRARY_SCRIPTS = ("renv/activate.R", "packrat/init.R")
 
 
@@ -57,7 +58,10 @@ def is_code(file: str) -> bool:
 def twin_of(root: Path, file: str) -> Twin:
     if language_of(file) == "Jupyter":
         return notebook.twin(root / file, file)
-    return knitted.twin(read_lines(root / file), noweb=language_of(file) == "Sweave")
+    folders = Path(file).parents if language_of(file) == "Quarto" else ()
+    settings = (root / folder / name for folder in folders for name in _QUARTO_SETTINGS)
+    project = [read_lines(path) for path in settings if path.is_file()]
+    return knitted.twin(read_lines(root / file), language_of(file) == "Sweave", project)
 
 
 def _files(root: Path) -> Iterator[str]:

@@ -19,8 +19,12 @@ _AXES = ("ax", "axs", "axes", "ax1", "ax2", "fig")
 _DRAWING = ("plot", "hist", "boxplot")
 
 
-def _within(context: Any, statement: ast.stmt) -> ast.stmt:
+def within(context: Any, statement: ast.stmt) -> ast.stmt:
     return ast.copy_location(ast.With([ast.withitem(context)], [statement]), statement)
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.dump(node.test) in _MAIN_TESTS
 
 
 def guard_script(
@@ -30,11 +34,11 @@ def guard_script(
         is_docstring = position == 0 and isinstance(tree, ast.Module) and ast.get_docstring(tree)
         if is_docstring or getattr(node, "module", "") == "__future__":
             continue
-        if isinstance(node, ast.If) and ast.dump(node.test) in _MAIN_TESTS:
+        if is_main_guard(node):
             guard_script(node, path, unreadable, constant)
         else:
             statement = Statement(copy.deepcopy(node), path, unreadable.get(node.lineno))
-            tree.body[position] = _within(constant(statement), node)
+            tree.body[position] = within(constant(statement), node)
 
 
 def _plotting_names(tree: ast.AST) -> set[str]:
@@ -69,7 +73,7 @@ def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
             block = getattr(node, field, [])
             for position, statement in enumerate(block):
                 if only_draws(statement):
-                    block[position] = _within(constant(Figure()), statement)
+                    block[position] = within(constant(Figure()), statement)
                 else:
                     visit(statement)
 

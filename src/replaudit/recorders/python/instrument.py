@@ -6,8 +6,9 @@ import ast
 from types import CodeType
 from typing import Any
 
-from . import guarding, places
+from . import guarding, places, skips
 from .documents import Unreadable
+from .marking import Marker
 from .quiet import quiet
 from .rewriting.blocks import Blocks
 from .rewriting.hooks import PLACEHOLDER
@@ -19,6 +20,7 @@ def instrument(
     """A script comes with its `unreadable` statements, and goes on after a failure."""
     # Compiling the source as written gives the study's own syntax errors and warnings.
     plain = compile(source, path, "exec", dont_inherit=True)
+    skips.enter(path)
     try:
         with quiet:
             tree = ast.parse(source, path)
@@ -31,6 +33,7 @@ def instrument(
                 return ast.Constant(key)
 
             guarding.guard_figures(tree, constant)
+            Marker(places.relative(path), constant, rewriter.is_compiled).mark(tree)
             if unreadable is not None:
                 guarding.guard_script(tree, path, unreadable, constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))

@@ -18,7 +18,7 @@ from .interventions import log, mends, programs, replace
 
 _DATA = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".dta", ".sav", ".parquet", ".zip", ".data")
 _SHELL_MAGICS = ("pip", "conda", "mamba", "ls", "mkdir", "cp", "mv", "rm", "cat", "sx", "system")
-_OTHER_LANGUAGES = ("R", "stata", "julia", "octave", "sql", "script", "cython")
+_ONLY_SHOWN = ("markdown", "html", "HTML", "latex", "javascript", "js", "svg", "SVG")
 
 
 def display(*values: Any, **_: Any) -> None:
@@ -117,7 +117,7 @@ class Shell:
                 file.write(cell)
         elif name in ("time", "capture", "prun") and cell.strip():
             return _evaluate(cell)
-        elif name in _OTHER_LANGUAGES:
+        elif name not in _ONLY_SHOWN:
             places.gap(f"This %%{name} cell was not run.")
         return None
 

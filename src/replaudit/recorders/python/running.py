@@ -7,14 +7,16 @@ import builtins
 import os
 import runpy
 import sys
-from functools import lru_cache
+import threading
+from functools import lru_cache, partial
 from importlib import util
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import documents, failures, files, interventions, notebook, outlets, paths, places
+from . import documents, failures, files, interventions, notebook, outlets, paths, places, skips
 from .instrument import instrument
+from .interventions import programs
 from .stand_ins import StandInFinder, importer, is_optional
 from .statements import Stop
 from .writer import trace
@@ -62,6 +64,12 @@ def install() -> None:
     finders.insert(finders.index(PathFinder), StudyFinder)
     finders.extend([StrayFinder, StandInFinder])
     outlets.watch()
+    threading.excepthook = partial(_report_thread, threading.excepthook)
+
+
+def _report_thread(report: Any, failure: Any) -> None:
+    skips.note_worker_failure(failure.exc_traceback)
+    report(failure)
 
 
 def execute(path: str, scope: dict[str, Any]) -> None:
@@ -136,8 +144,9 @@ def run(mode: str, argv: list[str]) -> None:
     sys.modules["__main__"] = main
     trace.open()
     install()
-    atexit.register(_end, os.getpid())
+    atexit.register(end, os.getpid())
     places.job.frame = sys._getframe()
+    skips.awaits_script = mode != "-c"
     script = mode or os.path.abspath(argv[0])
     try:
         {"": _script, "-m": _module, "-c": _command}[mode](argv, vars(main))
@@ -145,6 +154,7 @@ def run(mode: str, argv: list[str]) -> None:
         if stop.code not in (None, 0):
             failures.record(stop, script)
             raise
+        skips.note_exit(stop.__traceback__)
     except Stop:
         pass
     except BaseException as error:
@@ -153,11 +163,12 @@ def run(mode: str, argv: list[str]) -> None:
     sys.exit(int(failures.happened))
 
 
-def _end(process: int) -> None:
+def end(process: int) -> None:
     if os.getpid() != process:
         return
     try:
         files.settle()
+        programs.note_unwaited()
     except Exception as error:
         places.fault(error)
     packages = {}

@@ -6,10 +6,10 @@ import ast
 import os
 import sys
 from contextlib import suppress
-from types import ModuleType, TracebackType
+from types import FrameType, ModuleType, TracebackType
 from typing import Any, Iterator
 
-from . import effects, failures, files, models, outlets, paths, places, shipped, tags
+from . import documents, effects, failures, files, models, outlets, paths, places, shipped, tags
 from .documents import Unreadable
 from .lineage import Lineage, Lost, vector
 from .values import KINDS, is_data, length
@@ -63,6 +63,33 @@ def _leave_unwritten(changes: effects.Changes, script: str, line: int) -> None:
             files.distrust(path)
 
 
+def leave_unfinished(guarded: Any, line: int, frame: FrameType) -> None:
+    """An error that the study catches leaves stale the tables and models that it kept from change.
+
+    Settings are left alone, as a `try` often only replaces a default.
+    """
+    scope, script = frame.f_globals, places.relative(frame.f_code.co_filename)
+    rest = [each for each in guarded.body if each.end_lineno >= line]
+    changes = effects.Changes(ast.Module(rest, []), scope)
+    handlers = [each for handler in getattr(guarded, "handlers", ()) for each in handler.body]
+    instead = effects.Changes(ast.Module(handlers, []), scope)
+    held = {name for name, value in scope.items() if is_data(value) or models.table.get(value)}
+    held -= instead.assigned | instead.altered
+    changes.assigned &= held
+    changes.altered &= held
+    _distrust(changes, scope, (script, line))
+    outlets.opened -= _restored(True, False, script, line)
+    changes.files -= instead.files
+    _leave_unwritten(changes, script, line)
+
+
+def _restored(failed: bool, stale: bool, script: str, line: int) -> set[str]:
+    restored = shipped.settle(failed, stale)
+    for path in restored:
+        shipped.let_stand(path, script, line)
+    return restored
+
+
 class Statement:
     """The context that one top-level statement runs in."""
 
@@ -82,12 +109,14 @@ class Statement:
 
     def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> bool:
         doubt, places.doubt = places.doubt, self._outer
+        if isinstance(error, SystemExit) or (not self._unreadable and self._is_guard(entry)):
+            with suppress(Exception):
+                self._leave(sys._getframe(1).f_globals, bool(getattr(error, "code", True)))
+            return False
         if error is not None and not isinstance(error, Exception):
             return False
         if self._unreadable:
             error = self._unreadable.error
-        elif error is not None and self._is_guard(entry):
-            return False
         if error is not None:
             failures.report(error, self._path, stale=bool(doubt) and not self._unreadable)
         if self._unreadable and self._unreadable.is_last:
@@ -100,6 +129,13 @@ class Statement:
             places.doubt = doubt or (places.relative(self._path), self._node.lineno)
         return True
 
+    def _leave(self, scope: dict[str, Any], failed: bool) -> None:
+        """The script ends here, so the files of its later statements stay unwritten."""
+        node = self._node
+        later = [each for each in documents.parse(self._path).body if each.lineno > node.lineno]
+        changes = effects.Changes(ast.Module([node] * failed + later, []), scope)
+        _leave_unwritten(changes, places.relative(self._path), node.lineno)
+
     def _is_guard(self, entry: TracebackType | None) -> bool:
         """Whether the script itself raised the error, as its author meant it to stop there."""
         if entry is None or entry.tb_next:
@@ -109,9 +145,7 @@ class Statement:
 
     def _settle(self, scope: dict[str, Any], failed: bool, doubt: tuple[str, int] | None) -> None:
         here = (places.relative(self._path), self._node.lineno)
-        restored = shipped.settle(failed, stale=bool(doubt))
-        for path in restored:
-            shipped.let_stand(path, *here)
+        restored = _restored(failed, bool(doubt), *here)
         if not failed and not doubt:
             for name in effects.surely_assigned(self._node) if _stale else ():
                 _stale.pop(name, None)

@@ -11,7 +11,7 @@ from importlib import import_module
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Iterator
 
-from . import draws, failures, files, handover, models, origins, places, tags
+from . import draws, failures, files, handover, models, origins, places, skips, tags
 from .adapters.storage import apply_facts, facts_of
 from .lineage import Tag
 from .values import ARRAYS, is_data, kind, length
@@ -116,6 +116,9 @@ class Job:
             cell = site.read(result) if kind(result) == "scalar" else None
             if cell and cell.whole.predicted and not self.slot[0]:
                 places.gap("A single prediction that a worker returns is not followed.")
+        except Exception as error:
+            skips.note_worker_failure(error.__traceback__)
+            raise
         finally:
             vars(places.job).clear()
             vars(places.job).update(outer)

@@ -3,14 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from replaudit.study import scanning
+from replaudit.study.documents.front_matter import TRUTHS
 from replaudit.study.documents.r_cells import quoted
 
-_FENCE = re.compile(r"(?P<indent>[\t >]*)(?P<ticks>`{3,})\s*\{(?P<engine>\w+)(?P<header>.*)\}\s*")
+_FENCE = re.compile(
+    r"(?P<indent>[\t >]*)(?P<ticks>`{3,})\s*\{(?P<engine>\w+)(?P<header>(?:[ ,].*)?)\}\s*"
+)
+_BARE_FENCE = re.compile(r"[\t >]*`{3,}\s*")
+_SHOWN = re.compile(r"\s*(`{3,})[^`]*")
 _NOWEB = re.compile(r"(?P<indent>\s*)<<(?P<header>.*)>>=.*")
 _NOWEB_END = re.compile(r"\s*@\s*(%.*)?|@ .*")
-_PIPED = re.compile(r"\s*#\s?\|\s*(.*)")
+# knitr takes only the first spelling.
+_PIPED = {True: re.compile(r"#\| \s*(.*)"), False: re.compile(r"\s*#\s*\|\s*(.*)")}
 _YAML_OPTION = re.compile(r"([\w.-]+):\s+(!expr\s+|!r\s+)?(.*?)(?:\s+#.*)?\s*")
 _ENGINES = {
     "r": "R",
@@ -31,9 +38,10 @@ _ENGINES = {
 
 @dataclass(frozen=True)
 class Chunk:
-    """`start` and `end` index its fences. Options are R code, under the names that knitr uses.
+    """`start` and `end` index its fences, and `first` the first line of its `body`.
 
-    `language` is None for a chunk that computes nothing, such as a diagram.
+    Options are R code, under the names that knitr uses. `language` is None for a chunk that
+    computes nothing, such as a diagram.
     """
 
     start: int
@@ -41,6 +49,7 @@ class Chunk:
     language: str | None
     options: Mapping[str, str]
     body: tuple[str, ...]
+    first: int
 
     def texts(self, option: str) -> list[str]:
         found = scanning.tokens(self.options.get(option, ""), "R")
@@ -48,26 +57,51 @@ class Chunk:
 
 
 def chunks(lines: Sequence[str], noweb: bool) -> Iterator[Chunk]:
+    """knitr finds a chunk even inside a plain fence, and Quarto's Jupyter engine does not."""
     opening = _NOWEB if noweb else _FENCE
+    engines = (match["engine"].lower() for match in map(_FENCE.fullmatch, lines) if match)
+    by_knitr = noweb or "r" in engines
     at = 0
     while at < len(lines):
         if not (match := opening.fullmatch(lines[at])):
-            at += 1
+            shown = None if by_knitr else _SHOWN.fullmatch(lines[at])
+            at = (_shown_end(lines, at, shown[1]) if shown else at) + 1
             continue
-        closing = _NOWEB_END if noweb else re.compile(rf"[\t >]*`{{{len(match['ticks'])},}}\s*")
-        end = at + 1
-        while end < len(lines) and not any(p.fullmatch(lines[end]) for p in (closing, opening)):
-            end += 1
+        end = _noweb_end(lines, at) if noweb else _fence_end(lines, at, match)
         body = [line.removeprefix(match["indent"]) for line in lines[at + 1 : end]]
         options = options_in(match["header"])
-        for number, line in enumerate(body):
-            if not (piped := _PIPED.fullmatch(line)):
-                break
-            options |= _piped_options(piped[1])
-            body[number] = ""
+        piped = list(takewhile(bool, map(_PIPED[by_knitr].fullmatch, body)))
+        for line in filter(None, piped):
+            options |= _piped_options(line[1])
         engine = options.get("engine", match.groupdict().get("engine", "r")).strip("\"'")
-        yield Chunk(at, end, _ENGINES.get(engine.lower()), options, tuple(body))
-        at = end
+        language = _ENGINES.get(engine.lower())
+        yield Chunk(at, end, language, options, tuple(body[len(piped) :]), at + 1 + len(piped))
+        at = end if end < len(lines) and opening.fullmatch(lines[end]) else end + 1
+
+
+def _shown_end(lines: Sequence[str], start: int, ticks: str) -> int:
+    later = range(start + 1, len(lines))
+    return next((n for n in later if _BARE_FENCE.fullmatch(lines[n]) and ticks in lines[n]), start)
+
+
+def _noweb_end(lines: Sequence[str], start: int) -> int:
+    later = range(start + 1, len(lines))
+    ends = (n for n in later if _NOWEB_END.fullmatch(lines[n]) or _NOWEB.fullmatch(lines[n]))
+    return next(ends, len(lines))
+
+
+def _fence_end(lines: Sequence[str], start: int, opening: re.Match[str]) -> int:
+    """Other fences in a chunk are its text. If none fits, any ends it, as in old knitr."""
+    fence, loose = opening["indent"] + opening["ticks"], None
+    for number in range(start + 1, len(lines)):
+        line = lines[number]
+        if line.rstrip() == fence:
+            return number
+        if _FENCE.fullmatch(line) and line.startswith(fence):
+            return loose or number
+        if _BARE_FENCE.fullmatch(line):
+            loose = loose or number
+    return loose or len(lines)
 
 
 def options_in(header: str) -> dict[str, str]:
@@ -94,6 +128,10 @@ def options_in(header: str) -> dict[str, str]:
 def _piped_options(text: str) -> dict[str, str]:
     if not (match := _YAML_OPTION.fullmatch(text)):
         return options_in(text) if "=" in text else {}
-    value = match[3].strip("\"'")
-    truth = {"true": "TRUE", "yes": "TRUE", "false": "FALSE", "no": "FALSE"}.get(value.lower())
-    return {match[1].replace("-", "."): value if match[2] else truth or quoted(value)}
+    name, value = match[1].replace("-", "."), match[3].strip("\"'")
+    if match[2]:
+        return {name: value}
+    if re.fullmatch(r"\[?[-\d, ]+\]?", match[3]) and name == "eval":
+        return {name: f"c({value.strip('[]')})"}
+    is_truth = value.lower() in TRUTHS and name != "label"
+    return {name: str(TRUTHS[value.lower()]).upper() if is_truth else quoted(value)}

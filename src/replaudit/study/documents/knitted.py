@@ -6,78 +6,79 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from replaudit.study import scanning
 from replaudit.study.documents import front_matter, python_cells, r_cells
-from replaudit.study.documents.chunks import Chunk, chunks, options_in
+from replaudit.study.documents.chunks import Chunk, chunks
+from replaudit.study.documents.evaluation import evaluated
 from replaudit.study.documents.twin import Twin, comment
 
 _INLINE = {
-    "R": re.compile(r"(?<!`)`(?:r|\{r\}) +([^`]+)`|\\Sexpr\{([^}]+)\}"),
+    "R": re.compile(r"(?<!`)`(?:r|\{r\})[ #] *([^`]+)`"),
     "Python": re.compile(r"(?<!`)`\{python\} +([^`]+)`"),
+    "noweb": re.compile(r"\\Sexpr\{([^}]+)\}"),
 }
+_INCLUDED = re.compile(
+    r"\s*(?:\{\{<\s*include\s+[\"']?(\S+?\.(?:qmd|rmd))[\"']?\s*>\}\}|\\SweaveInput\{(.+?)\})\s*",
+    re.I,
+)
 _REFERENCE = re.compile(r"\s*<<(.+)>>\s*")
-_DEFAULTS = re.compile(r"^[^#\n]*opts_chunk\$set\(", re.M)
-_NEVER = ("FALSE", "F", "false", "False")
-# Numbers pick some of a chunk's expressions, and a text is no condition.
-_ALWAYS = re.compile(r"T|TRUE|true|True|[-\d:c(), ]*|[\"'].*")
+_READS_CODE = re.compile(r"(?:\w+::)?(?:readLines|read_lines|read_utf8)\((.*)\)")
 
 
-def twin(lines: Sequence[str], noweb: bool) -> Twin:
+def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = ()) -> Twin:
+    """`project` has the YAML files whose settings the document inherits, the nearest first."""
     header = front_matter.length(lines)
     found = list(chunks(lines, noweb))
-    running = list(_running(found, "TRUE" if front_matter.evaluates(lines[:header]) else "FALSE"))
+    evaluates = front_matter.evaluates(lines[: max(header - 1, 0)], *project)
+    running, end = evaluated(lines, found, "TRUE" if evaluates else "FALSE")
     sizes: Counter[str | None] = Counter()
     for chunk, _ in running:
         sizes[chunk.language] += len(chunk.body)
     language = "Python" if sizes["Python"] > sizes["R"] else "R"
-    code = [""] * header + [_prose(line, language) for line in lines[header:]]
-    code.append("")
+    code = [""] * header + [_prose(line, language, noweb) for line in lines[header:end]]
+    code += [""] * (len(lines) + 1 - len(code))
     for chunk in found:
         code[chunk.start : chunk.end + 1] = [""] * (chunk.end + 1 - chunk.start)
     named = {c.options.get("label", "").strip("\"'"): c.body for c in found if any(c.body)}
     for chunk, condition in running:
         if chunk.language == language == "Python":
-            code[chunk.start + 1 : chunk.end] = python_cells.plain(chunk.body)
+            code[chunk.first : chunk.end] = python_cells.plain(chunk.body)
         elif chunk.language == language:
-            opening, *body, closing = _r_chunk(chunk, condition, named)
-            # A chunk that was left open ends on the line where the next one begins.
-            code[chunk.start] = "; ".join(filter(None, [code[chunk.start], opening]))
-            code[chunk.start + 1 : chunk.end + 1] = [*body, closing]
+            code[chunk.start] = "; ".join(filter(None, _opening(chunk, condition, named)))
+            body = [
+                _reuse(m[1], named) if (m := _REFERENCE.fullmatch(t)) else t for t in chunk.body
+            ]
+            code[chunk.first : chunk.end] = r_cells.plain(body)
     foreign = sorted(name for name, size in sizes.items() if name and size and name != language)
-    return Twin(language, tuple(code if code[-1] else code[:-1]), foreign=tuple(foreign))
+    return Twin(language, tuple(code[:-1]), foreign=tuple(foreign))
 
 
-def _running(found: Sequence[Chunk], default: str) -> Iterator[tuple[Chunk, str]]:
-    """The chunks that may be evaluated, each with the condition under which it is."""
-    for chunk in found:
-        if (condition := chunk.options.get("eval", default)) not in _NEVER:
-            yield chunk, "" if _ALWAYS.fullmatch(condition) else condition
-            text = "\n".join(chunk.body)
-            for call in _DEFAULTS.finditer(text):
-                default = options_in(text[call.end() :]).get("eval", default)
-
-
-def _prose(line: str, language: str) -> str:
-    pieces = ["".join(filter(None, m.groups())) for m in _INLINE[language].finditer(line)]
-    if language == "R":
-        code = [scanning.on_one_line([piece]) for piece in pieces if scanning.is_balanced([piece])]
-    else:
+def _prose(line: str, language: str, noweb: bool) -> str:
+    is_comment = noweb and line.lstrip().startswith("%")
+    pieces = [] if is_comment else _INLINE["noweb" if noweb else language].findall(line)
+    if language != "R":
         code = [f"display({piece})" for piece in pieces if python_cells.parsed([f"f({piece})"])]
+    elif included := _INCLUDED.fullmatch(line):
+        code = [_sourced(r_cells.quoted(included[1] or included[2]))]
+    else:
+        code = [scanning.on_one_line([piece]) for piece in pieces if scanning.is_balanced([piece])]
     return f"{'; '.join(filter(None, code))} {comment(line)}".strip()
 
 
-def _r_chunk(chunk: Chunk, condition: str, named: Mapping[str, Sequence[str]]) -> list[str]:
-    """The chunk's lines, with what its options ask for in place of its fences."""
+def _sourced(path: str) -> str:
+    return f"source({path}, local = TRUE, print.eval = TRUE)"
+
+
+def _opening(chunk: Chunk, condition: str, named: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """What the chunk's options ask for, which stands in place of its first fence."""
+    if condition:
+        # An `if` around the chunk would print only its last value, and fail as a whole.
+        yield f".chunk_runs({scanning.on_one_line([condition])}, {chunk.end})"
     label = chunk.options.get("label", "").strip("\"'")
     reused = [] if any(chunk.body) else chunk.texts("ref.label") or ([label] if label else [])
-    opening = [_reuse(name, named) for name in reused]
-    opening += [
-        f"source({r_cells.quoted(file)}, local = TRUE, print.eval = TRUE)"
-        for file in (*chunk.texts("child"), *chunk.texts("file"))
-    ]
-    first, last = "; ".join(filter(None, opening)), ""
-    if condition:
-        first, last = f"if ({scanning.on_one_line([condition])}) {{ {first}", "}"
-    body = [_reuse(m[1], named) if (m := _REFERENCE.fullmatch(t)) else t for t in chunk.body]
-    return [first.strip(), *r_cells.plain(body), last]
+    yield from (_reuse(name, named) for name in reused)
+    read = _READS_CODE.fullmatch(chunk.options.get("code", ""))
+    for files in (chunk.options.get("child"), chunk.options.get("file"), read and read[1]):
+        if files and scanning.is_balanced([files]):
+            yield f"for (.file in {scanning.on_one_line([files])}) {_sourced('.file')}"
 
 
 def _reuse(label: str, named: Mapping[str, Sequence[str]]) -> str:

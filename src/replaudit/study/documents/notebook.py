@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +16,7 @@ from replaudit.study.text import read_lines, split_lines
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 
 _SOURCE = re.compile(r'\s*"(?:source|input)"\s*:\s*\[?')
+_SKIPPED = "skip-execution"
 _KERNELS = {"ir": "R", "r": "R", "python": "Python", "pypy": "Python", "sas": "SAS"}
 
 
@@ -22,6 +24,11 @@ class _Cell(Struct):
     cell_type: str = "raw"
     source: str | list[str] | None = None
     input: str | list[str] | None = None
+    metadata: Any = None
+
+    def runs(self) -> bool:
+        tags = self.metadata.get("tags") if isinstance(self.metadata, dict) else None
+        return self.cell_type == "code" and not (isinstance(tags, list) and _SKIPPED in tags)
 
     def lines(self) -> tuple[str, ...]:
         return split_lines("".join(self.input or self.source or ""))
@@ -81,13 +88,15 @@ def twin(path: Path, file: str) -> Twin:
         code = _plain(cell, language)
         lines += [""] * padding + code
         numbers += [None] * padding + [number] * len(code)
-    foreign = {python_cells.foreign_language(c.lines()) for c in cells if c.cell_type == "code"}
+    foreign = {python_cells.foreign_language(c.lines()) for c in cells if c.runs()}
     return Twin(language, tuple(lines), tuple(numbers), tuple(sorted(filter(None, foreign))))
 
 
 def _plain(cell: _Cell, language: str) -> list[str]:
-    if cell.cell_type != "code":
-        return [comment(line) if cell.cell_type != "raw" else "" for line in cell.lines()]
+    if not cell.runs():
+        return [
+            comment(line) if cell.cell_type not in ("raw", "code") else "" for line in cell.lines()
+        ]
     if language == "R":
         return r_cells.plain(cell.lines())
     return python_cells.plain(cell.lines()) if language == "Python" else list(cell.lines())

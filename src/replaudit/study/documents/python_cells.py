@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from replaudit.study import scanning
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)\s*(.*)")
-_TRANSPARENT = ("time", "timeit", "capture", "prun")
+_SWITCHED_OFF = re.compile(r"\s*%%script\s+(--\S+\s+)*(\S*/)?(false|true|echo|:)(\s|$)")
+_TRANSPARENT = ("time", "timeit", "capture", "prun", "memit")
 _FOREIGN = {"R": "R", "stata": "Stata", "julia": "Julia", "octave": "Matlab", "sql": "SQL"}
 _ESCAPED = re.compile(r"(\s*)([\w.]+(?:\s*,\s*[\w.]+)*\s*=\s*)?([%!])\s*(.*)", re.S)
 _AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|cat|mkdir|run|matplotlib) +[\w/~'\".-].*|ls|pwd")
@@ -20,6 +21,8 @@ _IDLE = re.compile(r"(\s*)(?:\?\??[\w.*]+|[\w.*]+\?\??|from __future__ import [\
 
 def foreign_language(lines: Sequence[str]) -> str | None:
     """The other language that a cell hands its body, or one of its lines, to."""
+    if any(map(_SWITCHED_OFF.match, [line for line in lines if line.strip()][:1])):
+        return None
     magics = (re.match(r"\s*%%?(\w+)", line) for line in lines)
     return next((_FOREIGN[m[1]] for m in magics if m and m[1] in _FOREIGN), None)
 
@@ -27,6 +30,8 @@ def foreign_language(lines: Sequence[str]) -> str | None:
 def plain(cell: Sequence[str]) -> list[str]:
     lines, shown = list(cell), True
     for at, line in enumerate(lines):
+        if _SWITCHED_OFF.match(line):
+            return [""] * len(lines)
         if magic := _CELL_MAGIC.fullmatch(line):
             if magic[1] not in _TRANSPARENT:
                 body = "".join(f"{each}\n" for each in lines[at + 1 :])

@@ -8,8 +8,9 @@ import shlex
 import sys
 from typing import Any
 
-from .. import places
-from ..calls import Call
+from .. import places, skips
+from ..calls import Call, follows
+from ..writer import trace
 from . import answer, log, mends
 
 LAUNCHER = os.path.join(places.RECORDER, "launch.py")
@@ -88,6 +89,32 @@ def start_program(call: Call) -> None:
 @mends("posix nt os", "execv execvp execl execlp spawnl spawnv posix_spawn")
 def replace_process(call: Call) -> None:
     places.gap(f"The program that {call.name}() starts is not traced.")
+
+
+_children: list[tuple[Any, tuple[str, int]]] = []
+
+
+@follows("subprocess", "Popen", always=True)
+def keep_child(call: Call) -> None:
+    command = call.result.args
+    command = command if isinstance(command, str) else " ".join(map(str, command))
+    if LAUNCHER in command or _SHIMMED.match(command):
+        _children.append((call.result, places.here()))
+
+
+def note_unwaited() -> None:
+    """A child that is still running is ended with the script, wherever it has got to."""
+    for file, line in sorted({spot for child, spot in _children if child.poll() is None}):
+        message = "The script that is started here was still running at the end. Wait for it."
+        trace.event("gap", message=message, file=file, line=line)
+
+
+@mends("posix nt os", "_exit")
+def leave_at_once(call: Call) -> None:
+    from ..running import end
+
+    skips.note_sudden_exit()
+    end(os.getpid())
 
 
 @mends("pip", "main")

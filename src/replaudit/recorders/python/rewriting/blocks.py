@@ -37,9 +37,12 @@ class Blocks(Assignments):
         thread = ast.Attribute(self._constant(site), "thread", ast.Load())
         return ast.Attribute(thread, "written", ast.Load())
 
-    def _scope(self, node: Any) -> Any:
+    def is_compiled(self, node: Any) -> bool:
         names = {last_name(decorator) for decorator in getattr(node, "decorator_list", ())}
-        if names & _COMPILERS or getattr(node, "name", None) in self._compiled:
+        return bool(names & _COMPILERS) or getattr(node, "name", None) in self._compiled
+
+    def _scope(self, node: Any) -> Any:
+        if self.is_compiled(node):
             return node
         outer = self._variables, self._conditions, self._guards, self._in_class
         self._variables, self._conditions, self._guards = {}, (), ()

@@ -9,6 +9,7 @@ parallel_hooks <- function() {
     ),
     list(
       sendMaster = prologue(function(frame, caller) {
+        if (inherits(frame$what, "try-error")) note_lost_results()
         if (!is.raw(frame$what)) frame$what <- pack(frame$what, boxed = TRUE)
       }),
       mclapply = prologue(share_replicates("FUN")),
@@ -16,6 +17,11 @@ parallel_hooks <- function() {
       mcfork = hook(before = function(frame) share_loop())
     )
   )
+}
+
+# mclapply() only warns when all the results of a core are lost.
+note_lost_results <- function() {
+  guarded(emit_gap("A worker failed here and the study went on without its results."))
 }
 
 # future would take the masks for the study's own functions, and send them to its workers.

@@ -29,6 +29,7 @@ restaters <- list(restate_error, restate_warning)
 
 defer_warning <- function(condition) {
   state$warned <- TRUE
+  if (grepl("did not deliver", conditionMessage(condition)[1L], fixed = TRUE)) note_lost_results()
   restate_warning(condition)
 }
 

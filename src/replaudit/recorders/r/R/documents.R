@@ -77,10 +77,28 @@ render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
   invisible(path)
 }
 
+# Stands before a chunk that has a condition. `last` is the chunk's last line.
+chunk_runs <- function(condition, last) {
+  script <- current_mark()$statement$script
+  if (isFALSE(condition)) script$skipped_lines <- last
+  invisible()
+}
+
+leave_document <- function(...) {
+  marks <- find_marks("statement")
+  outermost <- match(0L, vapply(marks, function(mark) mark$statement$until, 0L), length(marks))
+  guarded(note_skip("exit", rests_of(marks[seq_len(outermost)])))
+  marks[[outermost]]$statement$script$skipped_lines <- Inf
+  invisible()
+}
+
 option_store <- function() {
   values <- list()
   list(
-    set = function(...) invisible(values <<- utils::modifyList(values, list(...))),
+    set = function(...) {
+      given <- if (is.null(...names()) && ...length() == 1L) ..1 else list(...)
+      invisible(values <<- utils::modifyList(values, as.list(given)))
+    },
     get = function(name, ...) if (missing(name)) values else values[[name]]
   )
 }

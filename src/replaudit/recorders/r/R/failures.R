@@ -28,7 +28,7 @@ report_failure <- function(condition) {
   condition <- as_studys_own(condition) %||% condition
   note_failure(condition)
   if (is_guard() || is.null(findRestart("next_statement"))) {
-    guarded(lose_remaining_files())
+    guarded(lose_remaining_files(state$printing))
     quit("no", 1L)
   }
   invokeRestart("next_statement")
@@ -71,6 +71,7 @@ with_missing_file <- function(message) {
   if (unnamed) sprintf("%s to '%s'", message, state$missing_file) else message
 }
 
-keep_failed_status <- function(frame, caller) {
+begin_quit <- function(frame, caller) {
+  guarded(note_exit())
   if (state$failed && frame$status == 0L) frame$status <- 1L
 }

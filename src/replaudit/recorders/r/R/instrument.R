@@ -47,7 +47,10 @@ instrument <- function(code, statement, valued, top = FALSE) {
     })
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
-  if (name == "if") {
+  written <- code
+  if (name == "return") {
+    code <- with_turns(code, written)
+  } else if (name == "if") {
     if (is_comparing(code[[2L]])) {
       # `if (p == y) hits <- hits + 1` is a score, a row at a time.
       code[[2L]] <- tested(code[[2L]])
@@ -55,6 +58,7 @@ instrument <- function(code, statement, valued, top = FALSE) {
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
     }
+    code <- with_turns(code, written)
   } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
     body <- instrument(code[[3L]], statement, valued = TRUE)
     code[[3L]] <- call("{", notice(".iterated", statement_key(statement)), body)
@@ -121,6 +125,7 @@ listeners <- function() {
       }
       begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
+    .turned = note_turn,
     .replicate = run_replicate,
     .iterated = function(key) {
       statement <- state$scripts[[key]]

@@ -120,8 +120,9 @@ redirects <- function() {
     base = c(
       each(c("file", "gzfile", "bzfile", "xzfile"), connects()),
       each(c("list.files", "dir", "list.dirs"), maps("path", input_folder, from_study)),
-      each(c("readRDS", "sys.source"), reads("file")),
       list(
+        readRDS = reads("file"),
+        sys.source = prologue(begin_sys_source),
         load = reads("file", as_loaded),
         save.image = writes("file"),
         source = prologue(begin_source),

@@ -16,6 +16,7 @@ record <- function(arguments) {
     install_control()
     install_hooks()
     watch_outlets()
+    watch_catching()
     install_interventions()
   })
   if (state$worker) {
@@ -50,7 +51,7 @@ install_interventions <- function() {
     watch_package(package, table[[package]])
   }
   install_stand_ins()
-  watch_package("base", each(c("quit", "q"), prologue(keep_failed_status)))
+  watch_package("base", each(c("quit", "q"), prologue(begin_quit)))
   if (Sys.getenv("REPLAUDIT_SAMPLER") == "Rounding") {
     RNGkind(sample.kind = "Rounding")
   }
@@ -71,6 +72,10 @@ run_script <- function(script, env, printing = TRUE) {
 
 attempt_statement <- function(script, k, env, printing = FALSE) {
   code <- script$code[[k]]
+  if (k == 1L) guarded(note_entry(script))
+  if (isTRUE(script$statements[[k]]$first <= script$skipped_lines)) {
+    return(invisible())
+  }
   outer <- state$taint
   on.exit(state$taint <- outer)
   state$taint <- outer %||% guarded(stale_input(code, env))
@@ -155,8 +160,8 @@ load_script <- function(path, code = NULL, lines = NULL) {
     called <- tokens$token == "SYMBOL_FUNCTION_CALL"
     script$calls <- list(name = tokens$text[called], line = tokens$line1[called])
     script$statements <- lapply(seq_len(count), function(k) {
-      statement <- new_statement(script, script$code[[k]], attr(located$code, "srcref")[[k]])
-      register_calls(script$code[[k]], located$code[[k]], statement)
+      statement <- new_statement(script, script$code[[k]], attr(located$code, "srcref")[[k]], 0L)
+      register_calls(script$code[[k]], located$code[[k]], statement, 0L, once = TRUE)
       statement
     })
     install_masks(c(all.names(script$code), gsub("[\"'`]", "", tokens$text)))
@@ -164,23 +169,37 @@ load_script <- function(path, code = NULL, lines = NULL) {
   script
 }
 
-new_statement <- function(script, code, srcref) {
+# `until` is the last line of the function or the try() that holds the statement, or else 0.
+new_statement <- function(script, code, srcref, until) {
   id <- paste(script$file, srcref[1L], srcref[2L])
-  list2env(list(script = script, code = code, id = id, first = srcref[1L], last = srcref[3L]))
+  fields <- list(script = script, code = code, id = id, first = srcref[1L], last = srcref[3L])
+  list2env(c(fields, until = until))
 }
 
-register_calls <- function(code, located, statement) {
+# `once` says that the code is in no loop, and in no function that takes arguments.
+register_calls <- function(code, located, statement, until, once) {
   if (!is.call(code)) {
     return()
   }
   sethash(state$statements, code, statement)
-  srcrefs <- if (call_name(code) == "{") attr(located, "srcref")
+  name <- call_name(code)
+  if (name == "return" && until > 0L || once && name == "if") {
+    register_turn(code, located, statement)
+  }
+  if (name %in% c("function", "try", "tryCatch")) {
+    until <- statement$last
+  }
+  if (name == "function") {
+    once <- is.null(code[[2L]]) || identical(assigned_name(statement$code), "main")
+  }
+  once <- once && !name %in% c("for", "while", "repeat", "replicate")
+  srcrefs <- if (name == "{") attr(located, "srcref")
   for (k in inner_calls(code)) {
     inner <- statement
     if (!is.null(srcrefs)) {
-      inner <- new_statement(statement$script, code[[k]], srcrefs[[k]])
+      inner <- new_statement(statement$script, code[[k]], srcrefs[[k]], until)
     }
-    register_calls(code[[k]], located[[k]], inner)
+    register_calls(code[[k]], located[[k]], inner, until, once)
   }
 }
 
@@ -227,6 +246,20 @@ begin_source <- function(frame, caller) {
   }
   env <- if (is.environment(frame$local)) frame$local else if (frame$local) caller else globalenv()
   run_script(script, env, is_given("echo", frame) && frame$echo)
+  answer(invisible())
+}
+
+begin_sys_source <- function(frame, caller) {
+  map_argument(frame, "file", input_path)
+  if (!is_study(caller) || !is_file(file_path(frame$file)) || !is_study(frame$envir)) {
+    return()
+  }
+  script <- load_script(frame$file)
+  if (frame$chdir) {
+    before <- setwd(dirname(frame$file))
+    on.exit(setwd(before))
+  }
+  run_script(script, frame$envir, printing = FALSE)
   answer(invisible())
 }
 

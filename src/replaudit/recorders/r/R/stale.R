@@ -179,10 +179,14 @@ lose_files <- function(codes, env) {
   }
 }
 
-lose_remaining_files <- function() {
-  statement <- state$printing
-  for (later in statement$script$statements) {
-    if (later$first >= statement$first) {
+# The top-level statement that holds this one, and those after it.
+remaining_statements <- function(statement) {
+  Filter(function(later) later$last >= statement$first, statement$script$statements)
+}
+
+lose_remaining_files <- function(statement, current = TRUE) {
+  for (later in remaining_statements(statement)) {
+    if (current || later$first > statement$last) {
       lose_files(reached_code(later$code, globalenv()), globalenv())
     }
   }

@@ -107,7 +107,7 @@ stand_ins <- function() {
     ),
     rmarkdown = list(render = render_document),
     quarto = list(quarto_render = render_document),
-    knitr = each(c("knit", "knit2pdf", "knit2html"), render_document)
+    knitr = c(each(c("knit", "knit2pdf", "knit2html"), render_document), knit_exit = leave_document)
   )
 }
 
@@ -126,6 +126,7 @@ loose_stand_ins <- function() {
   c(
     skip_all(c("windowsFonts", "windowsFont"), "it is for Windows"),
     prompts("browser"),
+    list(.chunk_runs = chunk_runs),
     each(c("windows", "win.graph"), screen_device),
     each(c("choose.files", "choose.dir"), file_chooser)
   )

@@ -7,6 +7,7 @@ sethash <- utils::sethash
 
 # The recorder's own calls of these need not pass the hooks that they get.
 file <- base::file
+tryCatch <- base::tryCatch # nolint: object_name_linter.
 vapply <- base::vapply
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
@@ -31,7 +32,9 @@ reset_state <- function() {
   state$evidence <- new.env(parent = emptyenv())
   state$weighing <- FALSE
   state$seeded <- FALSE
-  state$failed <- FALSE
+  state$failed <- state$entered <- FALSE
+  state$turns <- new.env(parent = emptyenv())
+  state$turn_keys <- utils::hashtab("address")
   state$worker <- FALSE
   state$stale <- state$backups <- list()
   state$inputs <- new.env(parent = emptyenv())

@@ -1,0 +1,107 @@
+"""Put markers where the study may pass over some of its lines: handlers, returns and branches."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from typing import Any, Callable
+
+from . import effects, reach
+from .guarding import is_main_guard, within
+from .skips import Caught, Passed, Suppressed
+
+_RUNS_CODE = (ast.Call, ast.Import, ast.ImportFrom)
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def _has_call(block: list[Any]) -> bool:
+    return any(isinstance(node, _RUNS_CODE) for part in block for node in ast.walk(part))
+
+
+def _gives_nothing(node: ast.Return) -> bool:
+    value = node.value
+    prints = isinstance(value, ast.Call) and effects.called_name(value) == "print"
+    return value is None or prints or isinstance(value, ast.Constant)
+
+
+def _parameters(function: Any) -> set[str]:
+    return {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - {"self"}
+
+
+class Marker:
+    """Returns and branches are marked only in code that runs about once, so they cost nothing."""
+
+    def __init__(
+        self, file: str, constant: Callable[[Any], Any], is_compiled: Callable[[Any], bool]
+    ) -> None:
+        self._file, self._constant, self._is_compiled = file, constant, is_compiled
+        self._called: set[str] = set()
+        self._named: set[str] = set()
+
+    def mark(self, tree: ast.Module) -> None:
+        self._named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        top: Any
+        for top in tree.body:
+            for statement in top.body if is_main_guard(top) else [top]:
+                call = getattr(statement, "value", None)
+                if isinstance(call, ast.Call):
+                    self._called.add(effects.called_name(call))
+        self._block(tree.body, None, once=True)
+
+    def _marker(self, context: Any, at: Any) -> Any:
+        return within(self._constant(context), ast.copy_location(ast.Pass(), at))
+
+    def _leads(self, node: Any) -> bool:
+        if isinstance(node, ast.ClassDef):
+            return False
+        # A marker would keep a loop that calls the function from running as it was written.
+        may_be_plain = node.name in self._named and reach.of_function(node)
+        return node.name in ("main", *self._called) or not (_parameters(node) or may_be_plain)
+
+    def _block(self, block: list[Any], function: Any, once: bool) -> None:
+        for node in list(block):
+            if isinstance(node, _SCOPES):
+                if not self._is_compiled(node):
+                    self._block(node.body, node, self._leads(node))
+                continue
+            guarded = copy.deepcopy(node) if once and not function and _catches(node) else None
+            clauses = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
+            inner = [getattr(node, field, []) for field in ("body", "orelse", "finalbody")]
+            for each in (*inner, *(clause.body for clause in clauses)):
+                self._block(each, function, once and not isinstance(node, _LOOPS))
+            if _catches(node) and _has_call(node.body):
+                self._handlers(node, guarded)
+            elif once and isinstance(node, ast.If) and not is_main_guard(node):
+                self._branches(node, function)
+            elif once and isinstance(node, ast.Return) and _is_early(node, function):
+                stretch = (self._file, node.lineno, function.end_lineno)
+                block.insert(block.index(node), self._marker(Passed("return", stretch, None), node))
+
+    def _handlers(self, node: Any, guarded: Any) -> None:
+        for handler in getattr(node, "handlers", ()):
+            handler.body.insert(0, self._marker(Caught(node.end_lineno, guarded), handler))
+        if isinstance(node, ast.With):
+            node.items.append(ast.withitem(self._constant(Suppressed(node.end_lineno, guarded))))
+
+    def _branches(self, node: Any, function: Any) -> None:
+        """A test of a parameter is an option of a helper, and no switch of the study."""
+        tested = {name.id for name in ast.walk(node.test) if isinstance(name, ast.Name)}
+        if function and function.name != "main" and tested & _parameters(function):
+            return
+        whole = (self._file, node.lineno, node.end_lineno)
+        for taken, passed in ((node.body, node.orelse[:]), (node.orelse, node.body[:])):
+            if _has_call(passed):
+                stretch = (self._file, passed[0].lineno, passed[-1].end_lineno)
+                taken.insert(0, self._marker(Passed("branch", stretch, whole), node))
+
+
+def _catches(node: Any) -> bool:
+    calls = (item.context_expr for item in node.items) if isinstance(node, ast.With) else ()
+    return bool(getattr(node, "handlers", None)) or any(
+        isinstance(call, ast.Call) and effects.called_name(call) == "suppress" for call in calls
+    )
+
+
+def _is_early(node: ast.Return, function: Any) -> bool:
+    return bool(function) and _gives_nothing(node) and node.end_lineno < function.end_lineno

@@ -1,0 +1,167 @@
+# Says which scripts began, and which of the study's lines were passed over without a failure.
+#
+# A stretch is a file with a first and a last line. A last line of 0 is the end of a script.
+
+skips_counted <- 8L
+
+note_entry <- function(script) {
+  main <- !state$entered && !state$worker && Sys.getpid() == state$main_pid
+  state$entered <- TRUE
+  write_event("enter", claim_ids(1L), list(file = script$file, line = 1L, main = main))
+}
+
+# A place that is passed often is written each time that its count doubles.
+note_skip <- function(cause, stretches, fields = NULL, place = current_place()) {
+  key <- paste(c(cause, unlist(stretches)), collapse = " ")
+  times <- (state$reported[[key]] %||% 0L) + 1L
+  state$reported[[key]] <- times
+  if (times <= skips_counted || !bitwAnd(times, times - 1L)) {
+    fields <- c(list(cause = cause, stretches = stretches, times = times), fields)
+    emit("skip", fields, place = place)
+  }
+}
+
+# What is left of the statements that some marks stand for, innermost first.
+rests_of <- function(marks) {
+  lapply(seq_along(marks), function(k) {
+    statement <- marks[[k]]$statement
+    nested <- k > 1L && identical(marks[[k - 1L]]$statement$script, statement$script) &&
+      identical(marks[[k - 1L]]$env, marks[[k]]$env)
+    list(statement$script$file, if (nested) statement$last else statement$first, statement$until)
+  })
+}
+
+note_exit <- function() {
+  note_skip("exit", rests_of(find_marks("statement")))
+  if (!is.null(state$printing)) lose_remaining_files(state$printing, current = FALSE)
+}
+
+# Notes where a `return()` or a branch stands, in code that runs about once.
+register_turn <- function(code, located, statement) {
+  file <- statement$script$file
+  if (call_name(code) == "return") {
+    rest <- list(file, statement$first, statement$until)
+    turn <- if (gives_nothing(code)) list(list(cause = "return", stretch = rest))
+  } else {
+    whole <- list(file, statement$first, statement$last)
+    turn <- lapply(4:3, function(other) {
+      if (other > length(code) || !is.call(code[[other]])) {
+        return(NULL)
+      }
+      parts <- attr(located[[other]], "srcref")
+      lines <- if (length(parts) > 1L) list(file, parts[[2L]][1L], parts[[length(parts)]][3L])
+      list(cause = "branch", stretch = lines %||% whole, whole = whole)
+    })
+  }
+  keys <- vapply(seq_along(turn), function(k) {
+    if (is.null(turn[[k]])) {
+      return("")
+    }
+    key <- paste(c(statement$id, k, unlist(turn[[k]])), collapse = " ")
+    state$turns[[key]] <- c(turn[[k]], list(place = statement_place(statement)))
+    key
+  }, "")
+  sethash(state$turn_keys, code, keys)
+}
+
+gives_nothing <- function(code) {
+  value <- if (length(code) > 1L) code[[2L]]
+  if (call_name(value) == "invisible") {
+    return(gives_nothing(value))
+  }
+  !is.language(value) || call_name(value) %in% c("message", "cat", "print", "warning")
+}
+
+# `made` is the instrumented form of `code`, a `return()` or an `if`.
+with_turns <- function(made, code) {
+  keys <- gethash(state$turn_keys, code)
+  if (call_name(code) == "return") {
+    return(if (length(keys)) call("{", notice(".turned", keys), made) else made)
+  }
+  for (k in which(nzchar(keys))) {
+    taken <- if (k + 2L <= length(made)) made[[k + 2L]] else quote(invisible())
+    made[[k + 2L]] <- call("{", notice(".turned", keys[k]), taken)
+  }
+  made
+}
+
+note_turn <- function(key) {
+  turn <- state$turns[[key]]
+  if (!is.null(turn)) {
+    state$turns[[key]] <- NULL
+    guarded(note_skip(turn$cause, list(turn$stretch), list(whole = turn$whole), turn$place))
+  }
+}
+
+# Lets the recorder see each condition that tryCatch() is about to catch, and so try() too.
+watch_catching <- function() {
+  patch("base", "tryCatch", function(code) {
+    watchers <- as.call(list(catch_watchers, quote(length(classes)), quote(sys.nframe())))
+    last <- length(code)
+    add <- quote(.Internal(.addCondHands(classes, .watchers, parentenv, NULL, TRUE)))
+    code[[last]][[2L]] <- call("{", add, code[[last]][[2L]])
+    code[[last]] <- call("{", call("<-", quote(.watchers), watchers), code[[last]])
+    code
+  })
+}
+
+catch_watchers <- function(count, depth) {
+  force(depth)
+  watcher <- function(condition) {
+    if (inherits(condition, c("error", "warning"))) guarded(note_caught(depth))
+  }
+  rep(list(watcher), count)
+}
+
+# `depth` is the number of tryCatch()'s frame.
+note_caught <- function(depth) {
+  called <- if (identical(sys.function(depth - 1L), base::try)) depth - 1L else depth
+  marks <- find_marks("statement")
+  inside <- Filter(function(mark) mark$depth > depth, marks)
+  outside <- if (is_study(sys.frame(sys.parents()[called]))) marks[length(inside) + 1L][[1L]]
+  stretches <- rests_of(inside)
+  shares <- function(mark) {
+    identical(mark$env, outside$env) && identical(mark$statement$script, outside$statement$script)
+  }
+  if (!is.null(outside) && !any(vapply(inside, shares, NA))) {
+    around <- outside$statement
+    stretches <- c(stretches, list(list(around$script$file, around$first, around$last)))
+  }
+  if (!length(stretches)) {
+    return()
+  }
+  # A loop inside the attempt ends with it, unless it is a library's loop of attempts.
+  goes_on <- function(mark) mark$depth < depth || !isTRUE(mark$loop$keyword)
+  loops <- Filter(goes_on, find_marks("loop"))
+  note_skip("error", stretches, list(repeated = length(loops) > 0L))
+  state$failed_at <- current_place()
+  scripts <- Filter(function(mark) mark$statement$until == 0L, inside)
+  for (mark in scripts) {
+    for (later in remaining_statements(mark$statement)) {
+      settle_statement(later$code, mark$env, finished = FALSE)
+    }
+  }
+  if (!length(scripts) && !length(loops) && identical(outside$env, globalenv())) {
+    leave_unfinished(outside$statement, Find(shares, inside, right = TRUE)$statement)
+  }
+}
+
+# An error that the study catches leaves stale the tables and models that it kept from change.
+# Settings are left alone, as a try() often only replaces a default.
+leave_unfinished <- function(around, failed) {
+  if (length(state$backups)) settle_backups(finished = FALSE)
+  if ("<<-" %in% all.names(around$code)) {
+    return()
+  }
+  attempts <- c(calls_named(around$code, "try"), calls_named(around$code, "tryCatch"))
+  parts <- if (length(attempts) == 1L) list(attempts[[1L]][[2L]])
+  if (!is.null(failed) && call_name(parts[[1L]]) == "{") {
+    is_later <- function(part) isTRUE(gethash(state$statements, part)$last >= failed$first)
+    parts <- Filter(is_later, as.list(parts[[1L]])[-1L])
+  }
+  is_held <- function(name) {
+    value <- peek_variable(name, globalenv())
+    is.data.frame(value) || !is.null(model_of(value))
+  }
+  mark_stale(Filter(is_held, unlist(lapply(parts, changed_names))), failure_cause(), globalenv())
+}
