@@ -18,7 +18,7 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.rules.case import Case
 from replaudit.rules.registry import findings
-from replaudit.rules.related_rows import unprobed
+from replaudit.rules.related_rows import undecided
 from replaudit.rules.rule import Fault
 from replaudit.rules.tentative import settle
 from replaudit.rules.unseen_scores import unseen_scores
@@ -52,14 +52,13 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
     lost += (*verdict.about("paper", compared.gaps), *unseen_scores(case))
     lost += verdict.about("paper", steering.papers_left_out(study, done, compared.exhibits.papers))
-    lost += tuple(steering.steps_left_out(study))
+    lost += (*steering.steps_left_out(study), *undecided(case))
     if whole and not (provenance.fits or provenance.scorings or found):
         lost += verdict.about("paper", verdict.nothing_checked(tables))
     not_checked = (
         *verdict.about("settings", study.settings.unmatched(found)),
         *verdict.about("paper", (*verdict.inconclusive(tables), *compared.not_checked)),
         *limits(provenance),
-        *unprobed(case),
         *verdict.standing_limits(provenance),
     )
     changes = (

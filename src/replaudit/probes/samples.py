@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from replaudit.provenance.rows import NO_IDS, Ids
 
 Floats = NDArray[np.float64]
 
@@ -17,7 +19,7 @@ PARTS = ("columns", "values")
 
 class _Heading(msgspec.Struct, frozen=True):
     name: str = ""
-    kind: Literal["number", "text", "time"] = "number"
+    kind: Literal["number", "text", "time", "row"] = "number"
     levels: tuple[str, ...] = ()
 
 
@@ -30,9 +32,17 @@ class Column:
     values: Floats
     levels: Sequence[str] = ()
 
-    @property
+    @cached_property
     def distinct(self) -> int:
         return len(np.unique(self.values[np.isfinite(self.values)]))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it holds labels or whole numbers."""
+        return self.kind != "time" and not np.nan_to_num(self.values % 1).any()
+
+    def at(self, positions: Ids) -> "Column":
+        return Column(self.name, self.kind, self.values[positions], self.levels)
 
     def mapped(self, numbers: Sequence[float]) -> Floats:
         """A number for each level, in the place of each value."""
@@ -41,17 +51,38 @@ class Column:
         return table[np.where(known, self.values, 0).astype(np.int64)]
 
 
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`rows` count from 0. Of a large source, they are only some."""
+
+    rows: Ids
+    columns: tuple[Column, ...]
+    whole: bool = True
+
+    @cached_property
+    def named(self) -> dict[str, Column]:
+        return {column.name: column for column in reversed(self.columns)}
+
+
 class Samples:
     def __init__(self, trace: Path) -> None:
         self._trace = trace
-        self.columns = cache(self._read)
+        self.of = cache(self._read)
 
-    def _read(self, event: int) -> tuple[Column, ...]:
-        """Nothing, if no values were saved or they do not add up."""
+    def columns(self, event: int) -> tuple[Column, ...]:
+        """Nothing, if the rows are only a choice."""
+        sample = self.of(event)
+        return sample.columns if sample.whole else ()
+
+    def _read(self, event: int) -> Sample:
+        """An empty one, if no values were saved or they do not add up."""
         try:
-            return decoded(*((self._trace / f"{event}.{end}").read_bytes() for end in PARTS))
+            columns = decoded(*((self._trace / f"{event}.{end}").read_bytes() for end in PARTS))
         except (OSError, ValueError):
-            return ()
+            return Sample(NO_IDS, ())
+        if columns[0].kind == "row":
+            return Sample(np.nan_to_num(columns[0].values).astype(np.int64) - 1, columns[1:], False)
+        return Sample(np.arange(len(columns[0].values)), columns)
 
 
 def decoded(described: bytes, numbers: bytes) -> tuple[Column, ...]:

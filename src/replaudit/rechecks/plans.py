@@ -12,6 +12,7 @@ from replaudit.rechecks.judging import Classes
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.trial import Fold, Plan, Trial
 from replaudit.rules.learning import oversampling
+from replaudit.rules.relatives import Relatives, UndecidedError
 from replaudit.rules.rule import Doubt
 
 _FOLDS = 5
@@ -32,13 +33,17 @@ def mended(trial: Trial, doubt: Doubt) -> Plan:
     else:
         plan = Plan(trial.plan.scores, "fitted again on the study's own split")
         rows = _distinct(trial)
-    if doubt.cause in _KEPT_APART:
-        plan = _KEPT_APART[doubt.cause](trial, rows, doubt.column)
-    else:
-        train, test = (trial.pool.units[side] for side in plan.folds[0])
-        if relatives := trial.case.kinship.relatives(trial.scoring, (train, test)):
-            plan = _KEPT_APART[relatives.kind](trial, rows, relatives.column)
+    if relatives := doubt.relatives or _relatives(trial, plan):
+        plan = _KEPT_APART[relatives.kind](trial, rows, relatives)
     return _oversampled(trial, plan, rows, copying) if copying else plan
+
+
+def _relatives(trial: Trial, plan: Plan) -> Relatives | None:
+    train, test = (trial.pool.units[side] for side in plan.folds[0])
+    try:
+        return trial.case.kinship.of_split(trial.scoring.fits[0], (train, test))
+    except UndecidedError as cause:
+        raise Obstacle(f"A new split could not be checked for related rows: {cause}.") from None
 
 
 def _held_out(trial: Trial) -> Plan:
@@ -112,27 +117,30 @@ def _cross_validation(trial: Trial, rows: Ids, keys: Ids, kept: str) -> Plan:
     return Plan([folds], method, keys)
 
 
-def _keys(trial: Trial, kind: str, column: str) -> Ids:
+def _keys(trial: Trial, relatives: Relatives) -> Ids:
     """Numbers from 0 in the order of the keys. A row that has none gets a number of its own."""
-    keys = trial.case.kinship.keys(kind, column, trial.pool.units)
+    options = (relatives.keys(rows) for rows in (trial.pool.units, trial.pool.origins))
+    keys = max(options, key=lambda keys: np.isfinite(keys).sum())
+    if relatives.sampled or not np.isfinite(keys).any():
+        raise Obstacle("Which rows are related is not known for all the rows of this model.")
     ranks = np.unique(keys, return_inverse=True)[1]
     own = np.unique(trial.pool.units, return_inverse=True)[1]
     return np.where(np.isnan(keys), -1 - own, ranks)
 
 
-def _without_copies(trial: Trial, rows: Ids, column: str) -> Plan:
-    keys = _keys(trial, "copies", column)
+def _without_copies(trial: Trial, rows: Ids, relatives: Relatives) -> Plan:
+    keys = _keys(trial, relatives)
     once = rows[np.sort(np.unique(keys[rows], return_index=True)[1])]
     return _cross_validation(trial, once, keys, ", with each record taken once")
 
 
-def _by_subject(trial: Trial, rows: Ids, column: str) -> Plan:
-    keys = _keys(trial, "subject", column)
-    return _cross_validation(trial, rows, keys, f", with each {column} in one fold")
+def _by_subject(trial: Trial, rows: Ids, relatives: Relatives) -> Plan:
+    kept = f", with each {relatives.columns[0]} in one fold"
+    return _cross_validation(trial, rows, _keys(trial, relatives), kept)
 
 
-def _by_time(trial: Trial, rows: Ids, column: str) -> Plan:
-    keys = _keys(trial, "time", column)
+def _by_time(trial: Trial, rows: Ids, relatives: Relatives) -> Plan:
+    keys, column = _keys(trial, relatives), relatives.columns[0]
     rows = rows[keys[rows] >= 0]
     times = np.unique(keys[rows])
     if (len(trial.plan.folds) > 1 or trial.scoring.in_fit) and len(times) > _FOLDS:

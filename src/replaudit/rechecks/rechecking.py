@@ -19,6 +19,7 @@ from replaudit.rechecks.trial import saved_pair
 from replaudit.result import Estimate, Finding, Recheck
 from replaudit.rules import phrases
 from replaudit.rules.case import Case
+from replaudit.rules.relatives import Relatives
 from replaudit.rules.rule import Doubt
 from replaudit.sandbox.rerun import Rerun
 
@@ -78,18 +79,18 @@ class _Rechecker:
         return _ranked(result, metric, len(peers) + 1)
 
     def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
-        found = self._corrected(doubt.cause, doubt.column, scoring, metric.name)
+        found = self._corrected(doubt.cause, doubt.relatives, scoring, metric.name)
         if isinstance(found, Obstacle):
             raise found
         return found
 
     def _correct(
-        self, cause: str, column: str, scoring: Scoring, metric: str
+        self, cause: str, relatives: Relatives | None, scoring: Scoring, metric: str
     ) -> tuple[Estimate, str] | Obstacle:
         kept = cause == "misaligned" or self._is_sound(cause, scoring)
         correct = realigned if kept else refitted
         try:
-            doubt = Doubt(cause, [scoring], column)
+            doubt = Doubt(cause, [scoring], relatives)
             return correct(self._case, self._capsules, doubt, scoring, METRICS[metric])
         except Obstacle as obstacle:
             return obstacle

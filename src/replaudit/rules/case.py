@@ -1,7 +1,7 @@
 """What a rule is given."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -13,8 +13,9 @@ from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.nesting import Nesting
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
+from replaudit.rules.held_out import HeldOut, all_held_out
 from replaudit.rules.presentation import Presentation
-from replaudit.rules.relatives import Kinship, Relatives
+from replaudit.rules.relatives import Kinship, Relatives, UndecidedError
 from replaudit.rules.script import Script
 from replaudit.rules.splits import Splits
 from replaudit.study.settings import Settings
@@ -65,14 +66,9 @@ class Case:
         return Kinship(self.provenance, self.samples, self.settings)
 
     @cached_property
-    def related(self) -> list[tuple[Scoring, Relatives]]:
-        """The held-out scores whose rows have relatives in the fit."""
-        found = []
-        held_out = (s for s in self.distinct if s.in_fit == 0 and not s.mismatched)
-        for same in self.by_cause(s for s in held_out if not self.nesting.only_tunes(s)):
-            if relatives := self.kinship.relatives(same[0]):
-                found += [(scoring, relatives) for scoring in same]
-        return found
+    def related(self) -> Mapping[HeldOut, Relatives | UndecidedError | None]:
+        """For each held-out score, the rows that have relatives in the fit."""
+        return self.kinship.of_all(all_held_out(self.provenance, self.reported))
 
     @cached_property
     def presentation(self) -> Presentation:

@@ -52,6 +52,10 @@ def oversampling_for(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iter
     for number in set(fit.outcome.draws) & set(scoring.labels.draws) if scoring.in_fit else ():
         draw = provenance.trace.get(Draw, number)
         # A bootstrap's own resample lies in the loop, and is no preparation of the data.
-        picks = draw.resample if draw and not draw.passes else None
-        if draw and picks and picks.replace and picks.population > _MOST_FOLDS:
+        if draw and not draw.passes and copies_rows(draw):
             yield draw
+
+
+def copies_rows(draw: Draw) -> bool:
+    picks = draw.resample
+    return bool(picks and picks.replace and picks.population > _MOST_FOLDS)

@@ -6,52 +6,73 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.relatives import Relatives
+from replaudit.rules.held_out import HeldOut
+from replaudit.rules.relatives import Relatives, UndecidedError
 from replaudit.rules.rule import Doubt, Fault
+
+_MOST_COLUMNS_NAMED = 3
 
 
 def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
     """One for each column, however many models are scored. `relation` may name the `{column}`."""
     provenance = case.provenance
-    related = [pair for pair in case.related if pair[1].kind == kind]
+    related = [
+        (held_out, found)
+        for held_out, found in case.related.items()
+        if isinstance(found, Relatives) and found.kind == kind
+    ]
 
-    def cause(pair: tuple[Scoring, Relatives]) -> object:
-        return pair[1].column, *provenance.index.sources(pair[1].rows)
+    def cause(pair: tuple[HeldOut, Relatives]) -> object:
+        return () if kind == "copies" else pair[1].columns, *provenance.index.sources(
+            pair[1].scored
+        )
 
     for same in grouped(related, cause).values():
-        scoring, relatives = same[0]
-        scored = provenance.scored_rows(scoring)
-        found = relatives.dependence
+        scorings, relatives = [held_out.scorings[0] for held_out, _ in same], same[0][1]
+        scoring, found = scorings[0], relatives.dependence
         matters = (
             f" Such rows cut a nearest-neighbour guess's error by {found.saved:.0%}."
             if found
             else ""
         )
+        part = " Only some of the rows were looked at, so there are more." * relatives.sampled
         yield Fault(
             severity="warning",
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
-                f"{len(relatives.rows):,} of the {len(scored):,} rows of "
-                f"{phrases.sources(provenance, scored)} behind this {phrases.metric(scoring)} "
-                f"{relation.format(column=relatives.column)} that "
-                f"{phrases.models([scoring])} was fitted on.{matters}"
+                f"{len(relatives.rows):,} of the {len(relatives.scored):,} rows of "
+                f"{phrases.sources(provenance, relatives.scored)} behind this "
+                f"{phrases.metric(scoring)} {_relation(relatives, relation)} that "
+                f"{phrases.models([scoring])} was fitted on.{matters}{part}"
             ),
             mend=mend,
-            related=list(phrases.steps([scoring for scoring, _ in same])),
+            related=list(phrases.steps(scorings)),
             picture={
                 "fitted on": provenance.fitted_rows(scoring.fits[0]),
-                "scored": scored,
+                "scored": relatives.scored,
                 "scored and related": relatives.rows,
             },
-            doubt=Doubt(kind, [scoring for scoring, _ in same], relatives.column),
+            doubt=Doubt(kind, scorings, relatives),
         )
 
 
-def unprobed(case: Case) -> Iterator[Remark]:
-    held_out = (scoring for scoring in case.distinct if scoring.in_fit == 0)
-    if scoring := next((each for each in held_out if not case.kinship.checkable(each)), None):
+def _relation(relatives: Relatives, usual: str) -> str:
+    names = relatives.columns
+    if relatives.kind != "copies" or not names:
+        return usual.format(column=phrases.listed(names) if names else "")
+    shown = phrases.listed(names) if len(names) <= _MOST_COLUMNS_NAMED else "features"
+    return f"have the very same {shown} as rows"
+
+
+def undecided(case: Case) -> Iterator[Remark]:
+    """A gap for each cause that kept a held-out score from being probed."""
+    causes: dict[str, Scoring] = {}
+    for held_out, found in case.related.items():
+        if isinstance(found, UndecidedError):
+            causes.setdefault(str(found), held_out.scorings[0])
+    for cause, scoring in causes.items():
         yield scoring.score.remark(
-            "The values behind this score were not saved, so it was not checked for copies, "
-            "shared subjects or neighbouring times."
+            f"This {phrases.metric(scoring)} could not be checked for copies, shared subjects or "
+            f"neighbouring times: {cause}."
         )

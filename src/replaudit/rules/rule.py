@@ -9,6 +9,7 @@ from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Band, Evidence, Excerpt, Finding, Remark, Severity
 from replaudit.rules.case import Case
+from replaudit.rules.relatives import Relatives
 from replaudit.study.survey import Survey
 
 _MOST_RELATED = 12
@@ -34,8 +35,7 @@ class Doubt:
 
     cause: str
     scorings: Sequence[Scoring]
-    column: str = ""
-    """The subject or the time."""
+    relatives: Relatives | None = None
     fits: Sequence[Fit] = ()
     draw: Draw | None = None
     """The `fits` of a loop, and the draw that should have changed them."""

@@ -48,8 +48,8 @@ def source(
     event = places.record(
         "source", kind=origin, name=name, rows=size, columns=columns[:2000], **fields
     )
-    if values and origin in ("file", "bundled"):
-        samples.of_source(event, columns, values)
+    if values:
+        samples.of_source(event, columns, values, made=origin not in ("file", "bundled"))
     rows = new_ids(event, size)
     lineages = tuple(Lineage((Strand(rows, (column,), (event,)),)) for column in columns)
     return Tag(size, Alike.of(lineages) or (EMPTY,))

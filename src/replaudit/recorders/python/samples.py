@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import zlib
+from collections import Counter
 from contextlib import suppress
 from typing import Any, Iterable, Iterator, List, Sequence, Tuple
 
@@ -13,10 +15,12 @@ from .writer import trace
 
 _SOURCE_ROWS, _SOURCE_COLUMNS, _SOURCE_VALUES = 250_000, 500, 5_000_000
 _FIT_ROWS, _FIT_FEATURES = 20_000, 200
-_LONGEST_LEVEL = 100
+_LONGEST_LEVEL = 200
+_FEWEST_MADE, _MOST_MADE = 30, 8
 # A study that reads thousands of files must not fill the disk with their copies.
 _room = 10 * _SOURCE_VALUES
 _fitted: set[Any] = set()
+_made: Counter[Any] = Counter()
 
 Encoded = Tuple[str, Any, List[str]]
 """A column's kind, values and levels."""
@@ -40,7 +44,10 @@ def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
 
 def _as_text(column: Any) -> Encoded:
     if kind(column) in ("series", "index"):
-        codes, levels = pd.factorize(column)
+        try:
+            codes, levels = pd.factorize(column)
+        except TypeError:  # Cells that hold lists or dicts.
+            codes, levels = pd.factorize(column.astype(str))
     else:
         levels, codes = np.unique(column.astype(str), return_inverse=True)
         codes[np.isin(levels, ("nan", "None", ""))[codes]] = -1
@@ -70,13 +77,21 @@ def _write(stem: str, names: Iterable[Any], columns: Iterable[Encoded]) -> int:
     return int(values.size)
 
 
+def _shortened(text: str) -> str:
+    """Long texts that begin alike must stay apart."""
+    if len(text) <= _LONGEST_LEVEL:
+        return text
+    plain = " ".join(text.casefold().split())
+    return f"{plain[:_LONGEST_LEVEL]} {zlib.crc32(plain.encode(errors='replace'))}"
+
+
 def _save(event: int, names: Sequence[Any], columns: Iterable[Encoded]) -> None:
-    """Values that cannot be saved leave no sample, which the report lists as not checked."""
+    """Values that cannot be saved leave no sample, and a score that needs it has a gap."""
     global _room
     if _room <= 0:
         return
     with suppress(Exception):
-        shortened = ((c[0], c[1], [level[:_LONGEST_LEVEL] for level in c[2]]) for c in columns)
+        shortened = ((c[0], c[1], list(map(_shortened, c[2]))) for c in columns)
         _room -= _write(os.path.join(trace.folder, str(event)), names, shortened)
 
 
@@ -100,22 +115,43 @@ def of_score(event: int, labels: Any, predictions: Any) -> None:
             write(os.path.join(trace.folder, str(event)), [labels, predictions])
 
 
-def of_source(event: int, names: Sequence[str], values: Sequence[Any]) -> None:
-    """`values` stand side by side, and `names` runs over all their columns."""
+def _chosen(rows: int, columns: int) -> Any:
+    """All rows, or so many by chance that thousands of the pairs among all are pairs among them.
+
+    The choice hangs on the row's number alone, and leaves the study's random state as it is.
+    """
+    wanted = min(max(min(_SOURCE_VALUES, _room / 4) / columns, 50 * rows**0.5), _SOURCE_ROWS)
+    if wanted >= rows:
+        return slice(None)
+    return np.flatnonzero(np.sin(np.arange(1, rows + 1) * 12.9898) * 43758.5453 % 1 < wanted / rows)
+
+
+def of_source(event: int, names: Sequence[str], values: Sequence[Any], made: bool = False) -> None:
+    """`values` stand side by side, and `names` runs over all their columns.
+
+    A script can make data without end, so of those only the first at a place are saved.
+    """
     rows, names = length(values[0]), list(names[:_SOURCE_COLUMNS])
-    if not 0 < rows <= _SOURCE_ROWS or rows * len(names) > _SOURCE_VALUES:
+    if not (rows and names) or (made and not (rows >= _FEWEST_MADE and len(names) > 1)):
         return
-    levels = []
+    if made:
+        _made[places.site()] += 1
+        if _made[places.site()] > 1 or len(_made) > _MOST_MADE:
+            return
+    chosen, levels = _chosen(rows, len(names)), []
     if kind(values[0]) == "frame" and not isinstance(values[0].index, pd.RangeIndex):
         levels = list(map(values[0].index.get_level_values, range(values[0].index.nlevels)))
+    numbered = not isinstance(chosen, slice)
 
-    def columns() -> Iterator[Any]:
-        yield from levels
+    def columns() -> Iterator[Encoded]:
+        if numbered:
+            yield "row", chosen + 1, []
+        yield from (_encoded(level[chosen]) for level in levels)
         for value in values:
-            yield from _columns(value, _SOURCE_COLUMNS)
+            yield from map(_encoded, _columns(value, _SOURCE_COLUMNS, chosen))
 
     names = [*(level.name or "index" for level in levels), *names][:_SOURCE_COLUMNS]
-    _save(event, names, map(_encoded, columns()))
+    _save(event, ["row"] * numbered + names, columns())
 
 
 def of_fit(

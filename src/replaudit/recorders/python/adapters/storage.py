@@ -13,13 +13,15 @@ from typing import Any, Iterator
 from .. import elements, files, labels, models, origins, places, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, lose, vector
-from ..values import ARRAYS, is_data, kind, length, np, width
+from ..values import ARRAYS, is_data, kind, length, np, pd, width
 from .numpy_joins import stack_by_subscript
 
 # Arguments that make row i of the result another row of the file.
 _VARIANTS = ("sheet_name", "skiprows", "header", "comment", "key", "filters", "on_bad_lines")
 _PLAIN = {"sheet_name": 0, "header": 0, "on_bad_lines": "error"}
 _DEEPEST = 4
+# A file is read in chunks to spare memory, so a very large one gets no sample.
+_MOST_VALUES_GATHERED = 30_000_000
 
 
 def _variant(options: dict[str, Any]) -> str:
@@ -66,13 +68,20 @@ def _read_chunks(call: Call, path: str, options: dict[str, Any]) -> Tag:
     lost = vector(1, lose(f"{call.name}() in pieces", [], reordered=True))
     if call.name not in ("read_csv", "read_table") or not options.get("chunksize"):
         return lost
+    chunks: list[tuple[int, list[str]]] = []
+    kept: list[Any] = []
+    room = _MOST_VALUES_GATHERED
     try:
         with call.function(path, **call.kwargs) as reader:
-            chunks = [(len(chunk), origins.column_names(chunk)) for chunk in reader]
+            for chunk in reader:
+                chunks.append((len(chunk), origins.column_names(chunk)))
+                room -= chunk.size
+                kept = [*kept, chunk] if room >= 0 else []
     except (ValueError, TypeError):
         return lost
+    values = [pd.concat(kept)] if kept else []
     ends = np.cumsum([size for size, _ in chunks])
-    tag = files.read_table(path, int(ends[-1]), chunks[0][1], _variant(options))
+    tag = files.read_table(path, int(ends[-1]), chunks[0][1], _variant(options), values)
 
     def describe(position: int, chunk: Any) -> Tag:
         # A chunk that the study took by other means shows in the next one's index.

@@ -30,7 +30,8 @@ coded_column <- function(x, name) {
     levels <- unique(x[!is.na(x)])
     return(list(name = name, kind = "text", levels = levels, values = match(x, levels)))
   }
-  kind <- if (is.factor(x)) "text" else if (inherits(x, c("Date", "POSIXct"))) "time" else "number"
+  kinds <- c(factor = "text", Date = "time", POSIXct = "time", row_numbers = "row")
+  kind <- c(kinds[inherits(x, names(kinds), which = TRUE) > 0L], "number")[[1L]]
   list(name = name, kind = kind, levels = if (is.factor(x)) levels(x), values = unclass(x))
 }
 
@@ -46,10 +47,29 @@ save_sample <- function(id, columns) {
   append_to(paste0(id, ".columns"), charToRaw(to_json(described)))
 }
 
-sample_source <- function(id, columns, n) {
+# All rows, or so many by chance that thousands of the pairs among all are pairs among them. The
+# choice hangs on the row's number alone, and leaves the study's random state as it is.
+chosen_rows <- function(n, width) {
+  wanted <- min(max(sample_limits$values / width, 50 * sqrt(n)), sample_limits$rows)
+  if (wanted < n) which((sin(seq_len(n) * 12.9898) * 43758.5453) %% 1 < wanted / n)
+}
+
+# A script can make data without end, so of those only the first at a place are saved.
+is_first_made <- function(n, width) {
+  if (n < 30L || width < 2L || length(state$reported[["made"]]) >= 8L) {
+    return(FALSE)
+  }
+  earlier <- state$reported[["made"]]
+  state$reported[["made"]] <- union(earlier, paste(unlist(current_place()), collapse = " "))
+  length(state$reported[["made"]]) > length(earlier)
+}
+
+sample_source <- function(id, columns, n, made = FALSE) {
   width <- min(sum(vapply(columns, NCOL, 0)), sample_limits$columns)
-  if (n > 0L && n <= sample_limits$rows && n * width <= sample_limits$values) {
-    save_sample(id, plain_columns(columns, sample_limits$columns))
+  if (n > 0L && (!made || is_first_made(n, width))) {
+    rows <- chosen_rows(n, width)
+    numbers <- if (!is.null(rows)) list(row = structure(rows, class = "row_numbers"))
+    save_sample(id, c(numbers, plain_columns(columns, sample_limits$columns, rows)))
   }
 }
 
