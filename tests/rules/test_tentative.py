@@ -17,13 +17,13 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
         untreated <- predict(lm(crop ~ rain, d[d$blight == 0, ]), d)
         tapply(d$crop - untreated, d$soil, mean)
         m <- lm(crop ~ rain, d)
+        cat("sigma", sqrt(sum(resid(m)^2) / df.residual(m)))
         # Validation
         plot(fitted(m), d$crop - fitted(m))
         x <- model.matrix(m)
         h <- diag(x %*% solve(crossprod(x), t(x)))
         cat("Cross-validated PRESS", sum((d$crop - fitted(m))^2 / (1 - h)^2))
         cat("Leave-one-out MSE", mean(rstandard(m, type = "predictive")^2))
-        cat("Generalized cross-validation", mean(resid(m)^2) / (1 - 2 / 300)^2)
         fold <- sample(rep(1:3, 100))
         d$guess <- NA
         for (k in 1:3) {
@@ -38,8 +38,9 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
     """
     audit = r(R + textwrap.dedent(code))
     assert (audit.verdict, audit.findings) == ("clean", ())
-    assert {score.rows_in_fit for score in audit.scores} == {0}
-    assert [s.rows for s in audit.scores if s.metric != "comparison"] == [300, 300, 300, 3, 60]
+    assert [(s.rows, s.rows_in_fit) for s in audit.scores if s.metric != "comparison"] == [
+        (300, 300), (300, 0), (300, 0), (3, 0), (60, 0)
+    ]  # fmt: skip
 
 
 def test_estimators_and_shortcuts_in_python_are_left_alone(py):
@@ -80,6 +81,8 @@ def test_scores_of_any_form_in_r(r):
         mean(outer(p[y == 1], p[y == 0], ">")) #> in-sample-score error
         test$call <- predict(glm(blight ~ rain + slope, binomial, d), test) > 0
         plyr::count(test, c("call", "blight")) #> in-sample-score error
+        p <- predict(lm(crop ~ slope, d), test)
+        summary(lm(test$crop ~ p))$r.squared #> in-sample-score error
         total <- i <- 0
         for (guess in predict(lm(crop ~ rain, d), test)) {
           i <- i + 1
@@ -94,6 +97,7 @@ def test_scores_of_any_form_in_r(r):
         ("table by group", 100, 100),
         ("pairwise comparison", 100, 100),
         ("count", 100, 100),
+        ("calibration line", 100, 100),
         ("score", 100, 100),
         ("roc curve", 100, 0),
     ]

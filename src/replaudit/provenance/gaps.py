@@ -95,6 +95,10 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     for predict in scoring.predictions if scoring.mismatched is None else ():
         if predict.features.lost:
             return _loss(provenance, predict.features, "the rows that were predicted")
+    for fit in scoring.fits if scoring.in_fit == 0 and not scoring.score.search else ():
+        # A step that learned from the scored rows may hide there.
+        if fit.features.lost:
+            return _loss(provenance, fit.features, "its model's features")
     if scoring.in_fit is None:
         return "its rows were built from untraced values, so they may or may not be the fit's"
     if scoring.mismatched is None and scoring.in_fit < scoring.rows and not scoring.score.search:

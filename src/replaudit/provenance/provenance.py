@@ -52,18 +52,23 @@ class Provenance:
         """The scored rows of one fit alone. A score of several folds has others too."""
         if len(scoring.fits) == 1:
             return self.scored_rows(scoring)
+        if members := [part for part in scoring.pooled if part.fit is fit]:
+            return distinct(*(self._rows_at(p.predict.features, p.rows) for p in members))
         own = [
             at
             for strand in scoring.score.predictions.strands
             for owner, at, _ in self.index.owners_of(strand.rows)
             if isinstance(owner, Predict) and owner.fit == fit.id
         ]
-        strand = self.index.main(self._scored_side(scoring))
-        if not own or strand is None:
+        side = self._scored_side(scoring)
+        if not (own and side.strands):
             return self.scored_rows(scoring)
-        at = np.concatenate(own)
-        behind = (cells.rows[np.isin(cells.positions, at)] for cells in self.index.cells(strand))
-        return distinct(*behind)
+        return self._rows_at(side, np.concatenate(own))
+
+    def _rows_at(self, lineage: Lineage, at: Ids) -> Ids:
+        strand = self.index.main(lineage)
+        cells = self.index.cells(strand) if strand else ()
+        return distinct(*(each.rows[np.isin(each.positions, at)] for each in cells))
 
     def _scored_side(self, scoring: Scoring) -> Lineage:
         aligned = scoring.mismatched == 0 and scoring.labels.strands

@@ -45,6 +45,8 @@ class Scoring:
     mismatched: int | None
     evidence: Evidence
     unpredicted: int = 0
+    pooled: tuple["Part", ...] = ()
+    """The predictions that were averaged by group on their way to the score."""
 
     @property
     def members(self) -> list[Fit]:
@@ -55,7 +57,7 @@ class Scoring:
         return list(first.values())
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """The elements `at` of a score are the `rows` of one prediction, or `pool` them with others."""
 
     predict: Predict
@@ -94,10 +96,10 @@ class Scorer:
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
 
-    def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[_Part]:
+    def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[Part]:
         """The predictions behind some rows of a prediction, a shortcut or an average by group."""
         if isinstance(owner, Predict) and owner.kind != "left-out":
-            yield _Part(owner, self._trace.get(Fit, owner.fit), at, rows)
+            yield Part(owner, self._trace.get(Fit, owner.fit), at, rows)
         elif isinstance(owner, Predict) and owner.features.strands:
             for part in self._behind(owner, as_ids(owner.features.strands[0].rows)[rows], at):
                 if self._is_all_fitted(part):
@@ -108,12 +110,12 @@ class Scorer:
             for part in self._behind(owner, members, at[which]):
                 yield part._replace(pool=owner)
 
-    def _behind(self, owner: Owner, ids: Ids, at: Ids) -> Iterator[_Part]:
+    def _behind(self, owner: Owner, ids: Ids, at: Ids) -> Iterator[Part]:
         for earlier, among, rows in self._index.owners(ids):
             if earlier is not owner:
                 yield from self._parts(earlier, at[among], rows)
 
-    def _is_all_fitted(self, part: _Part) -> bool:
+    def _is_all_fitted(self, part: Part) -> bool:
         seen = self._overlap.by_features(part.fit, part.predict, part.rows) if part.fit else None
         return seen is not None and bool(np.all(seen))
 
@@ -125,14 +127,15 @@ class Scorer:
             return None
         return "meeting" if score.tentative else "sum"
 
-    def _compared_outcome(self, score: Score, parts: list[_Part], fits: tuple[Fit, ...]) -> Lineage:
+    def _compared_outcome(self, score: Score, parts: list[Part], fits: tuple[Fit, ...]) -> Lineage:
         """The labels that are the outcome. An estimator shows itself by its further models."""
         if not fits:
             lost = score.predictions.lost
             own = (s for s in score.labels.strands if _folded(self._columns((s,))) & self._outcomes)
             return replace(score.labels, strands=tuple(own) if lost else ())
         outcomes = {self._columns(fit.outcome.strands) for fit in fits}
-        if len(outcomes) > 1 or any(part.predict.site in self._fed for part in parts):
+        fed = any(part.predict.site in self._fed for part in parts)
+        if len(outcomes) > 1 or (fed and score.metric != "calibration line"):
             return Lineage()
         outcome = _folded(outcomes.pop())
         own = (
@@ -186,7 +189,7 @@ class Scorer:
         return frozenset[str]().union(*behind, *(strand.columns for strand in strands))
 
     def _scoring(
-        self, score: Score, labels: Lineage, parts: list[_Part], fits: tuple[Fit, ...]
+        self, score: Score, labels: Lineage, parts: list[Part], fits: tuple[Fit, ...]
     ) -> Scoring:
         units = [self._index.units(strand.rows) for strand in labels.strands if not labels.lost]
         wrong: list[Mask | None] = []
@@ -214,10 +217,11 @@ class Scorer:
             mismatched=_count(parts, wrong),
             evidence="inferred" if inferred else "traced",
             unpredicted=unpredicted,
+            pooled=tuple(part for part in parts if part.pool),
         )
 
     def _mismatched(
-        self, score: Score, labels: Lineage, units: list[Ids], part: _Part
+        self, score: Score, labels: Lineage, units: list[Ids], part: Part
     ) -> Mask | None:
         predict, fit, at, rows, pool = part
         met = [unit[at] for unit in units]
@@ -240,7 +244,7 @@ class Scorer:
         # Another table may well list the groups in the same order.
         return None if wrong.any() and set(own).isdisjoint(other) else wrong
 
-    def _seen(self, score: Score, labels: Lineage, part: _Part, wrong: Mask | None) -> Mask | None:
+    def _seen(self, score: Score, labels: Lineage, part: Part, wrong: Mask | None) -> Mask | None:
         if part.fit is None:
             return None
         if part.predict.kind != "out-of-bag" and (wrong is None or not wrong.any()):
@@ -258,7 +262,7 @@ def _unpredicted(score: Score) -> int:
     return int(np.all([s.rows.values == 0 for s in score.predictions.strands], axis=0).sum())
 
 
-def _count(parts: list[_Part], masks: list[Mask | None]) -> int | None:
+def _count(parts: list[Part], masks: list[Mask | None]) -> int | None:
     """The elements that are marked for any of their predictions, as an ensemble has several."""
     if not parts or any(mask is None for mask in masks):
         return None

@@ -16,6 +16,8 @@ from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
 from replaudit.rules.vocabulary import Says, name_says
 
 _FEWEST_FOLDS = 3
+# Of a fit's own rows these give its residual variance, which inference needs.
+_SPREADS = ("sse", "error variance", "error sd", "error norm")
 _LARGEST_HOLDOUT = 0.55
 _MENDS: dict[Severity, str] = {
     "error": "Fit the model without the rows that are scored, and predict for those rows.",
@@ -111,6 +113,8 @@ class _Judge:
             table = split.held_out.table
             reason = f"The part held out at {table.place} is never scored."
             return _Verdict("warning", reason, (table, "These rows are held out."))
+        if scoring.score.metric in _SPREADS:
+            return None
         return _Verdict("note", "The score describes the fit, and not how well it predicts.")
 
     def _set_apart(self, scoring: Scoring) -> Derive | None:

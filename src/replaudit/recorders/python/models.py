@@ -154,7 +154,17 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
         features=encode(lessons.narrowed(model.features, model.outcome)),
         **fields,
     )
+    if not (repeat.enough or fields.get("search")):
+        _note_regression(model, place)
     return model._replace(fit=repeat.note(last_fit), place=place)
+
+
+def _note_regression(model: Model, place: Any) -> None:
+    """A regression of the outcome on predictions alone gives a calibration slope or an R2."""
+    if [strand.predicted for strand in model.features.strands] == [True]:
+        sides = {"predictions": encode(model.features), "labels": encode(model.outcome)}
+        marks = {"by_hand": True, "unfamiliar": True, "tentative": "meeting"}
+        places.record("score", place, metric="calibration line", rows=model.rows, **sides, **marks)
 
 
 def predict(

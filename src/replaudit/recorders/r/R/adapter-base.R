@@ -44,6 +44,7 @@ base_hooks <- function() {
       note_draws(all_draws(column_tags(frame$f)))
       frame$f
     }),
+    expand.grid = hook(note_grid, when = from_study),
     unsplit = hook(after = note_unsplit),
     mean.default = hook(
       needs = "x",

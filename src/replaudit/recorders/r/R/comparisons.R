@@ -133,3 +133,10 @@ compare_pairs <- function(value, arguments, name) {
   note_comparison(both, "pairwise comparison", "table")
   list(typed = TRUE)
 }
+
+# lm(y ~ p) gives a calibration slope or an R2.
+note_regression <- function(design) {
+  if (length(design$features$strands) == 1L && is_forecast(design$features)) {
+    note_comparison(list(design$features, design$outcome), "calibration line")
+  }
+}

@@ -106,6 +106,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
   sample_fit(id, paste(name, search, final), design, place)
   if (is.null(search)) {
     note_model_evidence(name, design, place)
+    note_regression(design)
   }
   fit <- list(id = id, name = name, settings = settings, outcome = settled(whole$outcome))
   c(fit, whole[names(whole) %in% c("rows", "features", "left_out", "unknown")])

@@ -31,3 +31,11 @@ with_own_noise <- function(lineage, value, operands) {
   fresh <- !anyDuplicated(first(noise, 1000L)) && spread(noise) >= least_noise * spread(value)
   if (isTRUE(fresh)) as_drawn_afresh(lineage, row_count(value)) else lineage
 }
+
+# A grid's rows are new, whatever gave the levels that it crosses.
+note_grid <- function(value, frame, seen) {
+  levels <- lapply(dots_of(frame), lineage_of)
+  if (!any(vapply(levels, has_predictions, NA))) {
+    tag_untagged(value, c(draws_only(all_draws(levels)), typed = TRUE))
+  }
+}
