@@ -35,14 +35,14 @@ def test_labels_joined_by_key_are_aligned(study):
     assert [(s.rows, s.aligned) for s in audit.scores] == [(100, True)]
 
 
-def test_typed_in_periods_are_not_accused_and_not_called_aligned(r):
+def test_typed_in_periods_are_paired_by_their_order(r):
     audit = r("""
         d <- read.csv("plots.csv")
         m <- lm(crop ~ plot, d[1:280, ])
         ahead <- predict(m, data.frame(plot = 281:300))
         cat("test MSE", mean((ahead - d$crop[281:300])^2))
     """)
-    assert [(s.rows_in_fit, s.aligned) for s in audit.scores] == [(0, None)]
+    assert [(s.rows_in_fit, s.aligned) for s in audit.scores] == [(0, True)]
     assert any("its own label is not known" in limit.message for limit in audit.not_checked)
 
 

@@ -113,9 +113,8 @@ class _Judge:
             table = split.held_out.table
             reason = f"The part held out at {table.place} is never scored."
             return _Verdict("warning", reason, (table, "These rows are held out."))
-        if scoring.score.metric in _SPREADS:
-            return None
-        return _Verdict("note", "The score describes the fit, and not how well it predicts.")
+        note = _Verdict("note", "The score describes the fit, and not how well it predicts.")
+        return None if scoring.score.metric in _SPREADS else note
 
     def _set_apart(self, scoring: Scoring) -> Derive | None:
         """The scored rows are the smaller side of a division of the fit's, under whatever name.
