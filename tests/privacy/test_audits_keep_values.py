@@ -89,6 +89,20 @@ def test_no_rare_value_is_in_a_shared_file(home):
     assert "Zyx00" in (home / "out/logs/withheld.json").read_text()
 
 
+def test_a_value_that_comes_by_way_of_an_output_is_withheld(tmp_path, rscript):
+    code = """
+        d <- read.csv("staff.csv")
+        write.csv(t(setNames(d$pay, d$who)), "wide.csv", row.names = FALSE)
+        """
+    staff = "who,pay\nZyx Lund,3.25\nthe rows,4.75\nshipped,1.5"
+    wide = '"Zyx Lund","the rows","shipped"\n9.25,4.75,1.5'
+    write_study(tmp_path / "study", {"a.R": code, "staff.csv": staff, "wide.csv": wide})
+    [found] = replaudit.audit(tmp_path / "study", tmp_path / "out", rscript=rscript).findings
+    assert found.message.count("withheld") == 1
+    assert "Redrawn" not in command("report", tmp_path / "out").stdout
+    assert leaks(tmp_path / "out") == []
+
+
 def test_a_later_paper_is_matched_to_withheld_terms(home):
     before = replaudit.load(home / "out")
     assert "Redrawn" not in command("report", home / "out").stdout

@@ -27,6 +27,7 @@ _FAILURE = re.compile(rb'"event":\s*"failure"')
 _VALUE = re.compile(rb'"event":\s*"value"')
 _ESTIMATES = re.compile(rb'"columns":\s*\{[^{}]*\}')
 _POSITION = re.compile(r"(?:[xXVf]|PC|pca|Comp\.|Column_)?(\d{1,6})")
+_DIGEST = re.compile(r"[0-9a-f]{16,}")
 _NAMES = ("terms", "columns", "predicted", "actual", "name")
 _CHUNK_BYTES = 2**22
 
@@ -97,14 +98,19 @@ class _Judge:
                 yield text
             elif field == "path" or (field == "name" and re.search(r"/|\.\w+$", text)):
                 yield key.name(text, public.path(text))
-            elif field in _NAMES:
+            elif field in _NAMES and not (field == "name" and self._is_ours(text)):
                 yield self._name(text)
             elif failure and field == "message":
                 yield key.text(text, messages.foreign(text, public))
-            elif text.isalpha() and text.islower() and text in vocabulary.prose():
+            elif self._is_ours(text) or _DIGEST.fullmatch(text):
                 yield text
             else:
                 yield key.text(text, messages.recorded(text, public))
+
+    def _is_ours(self, text: str) -> bool:
+        """Whether it is a word that a recorder chose, and not the study."""
+        known = self._public.in_code(text) or text in vocabulary.prose() or text in vocabulary.own()
+        return text.isalpha() and known and not self._public.data.is_rare_level(text)
 
     def _judged_name(self, name: str) -> str:
         public = self._public

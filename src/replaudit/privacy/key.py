@@ -69,9 +69,9 @@ def load(folder: Path) -> Key:
 
 
 def _in_prose(name: str) -> str:
-    """A value that is a number or an everyday word is told from our own by its quotes."""
+    """A value that is a number or everyday words is told from our own by its quotes."""
     words = {word.lower() for word in vocabulary.WORD.findall(name)}
-    everyday = not words or (name.isalpha() and words <= vocabulary.own())
+    everyday = not words or (name.replace(" ", "").isalpha() and words <= vocabulary.own())
     if everyday or len(name) < _SHORTEST_IN_PROSE:
         return rf"(?<=[\"'`]){re.escape(name)}(?=[\"'`])"
     return rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"

@@ -172,20 +172,20 @@ def _follows(piece: Piece, words: re.Pattern[str]) -> bool:
     return bool(words.search(piece.string[max(piece.start() - 30, 0) : piece.start()]))
 
 
-def _runs(words: list[Piece]) -> Iterator[tuple[list[Piece], str]]:
+def runs(words: list[Piece]) -> Iterator[tuple[list[Piece], str]]:
     for start, first in enumerate(words):
         for end in range(start + 1, min(start + _LONGEST_RUN, len(words)) + 1):
             yield words[start:end], first.string[first.start() : words[end - 1].end()]
 
 
 def _rare_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
-    for run, text in _runs(words):
+    for run, text in runs(words):
         if public.data.is_rare_level(text) and not public.in_code(text):
             yield from run
 
 
 def _code_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
-    for run, text in _runs(words):
+    for run, text in runs(words):
         if len(run) == 2 and vocabulary.WORD.search(text) and public.in_code(text):
             yield from run
 

@@ -27,7 +27,7 @@ _SETTINGS = re.compile(
 )
 _LARGEST_SETTINGS = 2**15
 _SHORTEST_LEVEL = 4
-_LEVEL = re.compile(r'"([^"]+)"|\(([^()]+)\)|([^\W_][\w@.-]*[^\W_])')
+_WORD = re.compile(r"[^\W_](?:[\w@.'-]*[^\W_])?")
 
 
 def withhold(
@@ -83,8 +83,8 @@ def _pointing_to_log(run: Run) -> Run:
 
 def _rare_levels(audit: Audit, public: Public) -> Iterator[str]:
     """Those that came by way of an output, such as the heading of a column or a sheet's name."""
-    found = ("".join(parts) for text in strings(audit) for parts in _LEVEL.findall(text))
-    for text in dict.fromkeys(found):
+    phrases = (messages.runs(list(_WORD.finditer(text))) for text in strings(audit))
+    for text in dict.fromkeys(text for runs in phrases for _, text in runs):
         rare = len(text) >= _SHORTEST_LEVEL and public.data.is_rare_level(text)
         if rare and vocabulary.WORD.search(text) and not public.shows(text):
             yield text

@@ -186,8 +186,8 @@ def verdict(audit: Audit) -> str:
     waived = f" The study's replaudit.toml accepts {counted(count, noun)}."
     pleas = sum(plea(each) is not None for each in audit.findings)
     asked = (
-        f" The study's replaudit.toml asks to accept {counted(pleas, 'finding')}, "
-        "which counts only with --accept."
+        f" The study's replaudit.toml asks to accept {counted(pleas, 'finding')}. "
+        "Only --accept grants that."
     )
     return _verdict(audit) + (waived if count else "") + (asked if pleas else "")
 
