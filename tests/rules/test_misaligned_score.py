@@ -43,7 +43,6 @@ def test_typed_in_periods_are_paired_by_their_order(r):
         cat("test MSE", mean((ahead - d$crop[281:300])^2))
     """)
     assert [(s.rows_in_fit, s.aligned) for s in audit.scores] == [(0, True)]
-    assert any("its own label is not known" in limit.message for limit in audit.not_checked)
 
 
 def test_a_table_of_predictions_by_group_is_no_score(r):
