@@ -88,3 +88,31 @@ def test_the_rules_of_scikit_learn(rechecks):
     assert "sample_weight" in weighted
     assert "may have been chosen at study.py:10" in tuned
     assert "quantile at study.py:8 cannot be replayed" in clipped
+
+
+def test_drawn_fitted_values_against_the_labels_of_another_file(rechecks):
+    found, mended = rechecks(
+        "study.R",
+        """
+        d <- read.csv("plots.csv")
+        d$blight <- factor(d$blight, 0:1, c("sound", "blighted"))
+        later <- read.csv("later.csv")
+        set.seed(4)
+        forest <- randomForest::randomForest(as.factor(blight) ~ ., d[c("blight", "rain", "slope")])
+        logit <- function(rows) glm(as.factor(blight) ~ rain + slope, binomial, rows)
+        votes <- as.data.frame(predict(forest, type = "prob")[, 2])
+        chances <- as.data.frame(predict(logit(d), type = "response"))
+        i <- sample(nrow(d), 100)
+        k <- sample(nrow(d), 100)
+        area <- function(p, y) ROCR::performance(ROCR::prediction(p, y), "auc")@y.values[[1]]
+        cat("out of sample", area(chances[i, ], later$blight), "\\n")
+        cat("out of sample", area(votes[k, ], later$blight), "\\n")
+        mended <- function(p, rows) cat("mended", area(p, d$blight[rows] == "blighted"), "\\n")
+        mended(predict(logit(d[-i, ]), d[i, ]), i)
+        mended(votes[k, ], k)
+        """,
+    )
+    refitted = next(recheck for recheck in found if "fitted again" in recheck.method)
+    assert [each.corrected for each in refitted.estimates] == pytest.approx(mended, rel=1e-5)
+    assert [recheck.reason for recheck in found] == [None] * 3
+    assert found[-1].corrected == pytest.approx(mended[1], rel=1e-5)

@@ -15,6 +15,7 @@ from replaudit.rechecks import judging, sources, values
 from replaudit.rechecks.capsules import Capsules
 from replaudit.rechecks.estimates import Tested, mean_score
 from replaudit.rechecks.judging import Classes, Judge
+from replaudit.rechecks.labels import as_outcome
 from replaudit.rechecks.metrics import Metric
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.pool import Pool, units_of
@@ -226,7 +227,8 @@ class Trial:
                 if not (pair := saved_pair(self.case, scoring)):
                     raise Obstacle("The labels that the study scored were not saved.")
                 at = np.concatenate([part.at for part in self._parts(scoring)])
-                test = Tested(pair[0][at], test.output, test.clusters)
+                given = as_outcome(self.case, scoring, pair[0], test.labels[np.argsort(at)])
+                test = Tested(given[at], test.output, test.clusters)
             yield test
 
     def _classifies_alike(self, judge: Judge, test: Tested) -> bool:
