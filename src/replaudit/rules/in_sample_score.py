@@ -36,10 +36,13 @@ class _Verdict:
 def check(case: Case) -> Iterator[Fault]:
     yield from unconfirmed.in_sample_scores(case)
     idle = {idle.loop.id for idle in idle_loops(case)}
+    # Where the table itself repeats rows, the fault is the copies and not the split.
+    copied = {scoring for held_out in case.related for scoring in held_out.scorings}
     overlapping = [
         scoring
         for scoring in case.reported
         if scoring.in_fit
+        and scoring not in copied
         and not any(learning.oversampling(case.provenance, scoring))
         and not any(loop in idle for loop, _ in scoring.score.passes)
         and not (scoring.mismatched and scoring.predictions[0].ignored)
