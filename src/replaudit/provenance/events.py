@@ -194,6 +194,7 @@ class Learn(Event, frozen=True, kw_only=True):
     kind: Literal["transform", "select", "oversample"] = "transform"
     data: Lineage = Lineage()
     across: bool = False
+    into: Lineage = Lineage()
 
 
 class Fit(Event, frozen=True, kw_only=True):

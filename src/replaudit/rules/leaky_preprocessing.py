@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, within
@@ -98,7 +96,7 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring, fit)
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
-        rows = scored[np.isin(scored, learning.seen_rows(provenance, step))]
+        rows = learning.seen_for(provenance, step, fit, scoring)
         if step.kind == "oversample" or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learning.used_outcome(step, fit):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import Ids, disjoint, within
+from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 
 # Each row's side or fold is also drawn with replacement, but from a few labels.
@@ -17,7 +19,8 @@ def steps(provenance: Provenance, fit: Fit) -> list[Learn]:
     return [
         step
         for step in dict.fromkeys(found)
-        if step and (step.id in fit.features.learned or step.kind == "oversample")
+        if step
+        and (step.id in fit.features.learned or step.kind == "oversample" or step.into.strands)
     ]
 
 
@@ -32,6 +35,22 @@ def saw_outcome(step: Learn, fit: Fit) -> bool:
 
 def seen_rows(provenance: Provenance, step: Learn) -> Ids:
     return provenance.index.row_set(step.data)
+
+
+def seen_for(provenance: Provenance, step: Learn, fit: Fit, scoring: Scoring) -> Ids:
+    """The scored rows from which a step can have carried something into a fit."""
+    index, scored = provenance.index, provenance.scored_rows(scoring)
+    seen = seen_rows(provenance, step)
+    givers, takers = index.main(step.data), index.main(step.into)
+    if givers and takers:
+        sides = (side for side in (fit.features, fit.outcome) if step.id in side.learned)
+        fitted = distinct(*(index.units(s.rows) for side in sides for s in side.strands))
+        seen = index.units(givers.rows)[np.isin(index.units(takers.rows), fitted)]
+    made, labels = index.main(scoring.score.predictions), index.main(scoring.labels)
+    # Features and outcomes may have sources of their own, as two files or two simulated arrays do.
+    if made and labels and set(index.sources(seen)).isdisjoint(index.sources(scored)):
+        seen = index.units(labels.rows)[np.isin(index.units(made.rows), seen)]
+    return scored[np.isin(scored, seen)]
 
 
 def oversampling(provenance: Provenance, scoring: Scoring) -> Iterator[Learn | Draw]:

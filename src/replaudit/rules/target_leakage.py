@@ -46,6 +46,7 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
     encoded = any(
         learning.saw_outcome(step, fit)
         and step.kind != "select"
+        and not step.into.strands
         and (step.across or step.data.columns == fit.outcome.columns)
         for step in learning.steps(provenance, fit)
     )

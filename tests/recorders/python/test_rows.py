@@ -162,12 +162,12 @@ INFERRED = [
     "np.sort(df['size'].values[::-1])",
     "sorted(df['size'], reverse=True)",
     "np.trim_zeros(df['size'].values[4:])",
-    "df['other'] = ndimage.uniform_filter1d(df['size'].values + 0.1, 1) - 0.1; df.other",
+    "df['other'] = ndimage.convolve1d(df['size'].values + 0.1, [1]) - 0.1; df.other",
 ]
 
 LOST = [
     "np.sort(df.row.values[::-1])",
-    "ndimage.uniform_filter1d(df['size'].values, 3)",
+    "ndimage.convolve1d(df['size'].values, [0.3] * 3)",
     "df['other'] = np.sort(df.won); df.other",
     "m = df[['x', 'row']].values.copy(); np.random.shuffle(m[:, 1]); m[:, 1]",
     "v = df.row.values.copy(); part = v[:30]; v[:] = v[::-1].copy(); part",
@@ -176,7 +176,7 @@ LOST = [
     "list({x: row for x, row in zip(df.x, df.row)}.values())",
     "v = df.row.values.copy(); v += 0; v[0]; exec('v[:] = v[::-1].copy()', {'v': v}); v",
     "list(df.row.values.flat)",
-    "df['other'] = ndimage.uniform_filter1d(df['size'].values, 3)[::-1]; df.other",
+    "df['other'] = ndimage.convolve1d(df['size'].values, [0.3] * 3)[::-1]; df.other",
     "df['other'] = list(itertools.chain(df.row[30:], df.row[:30])); df.other",
     "df['other'] = ndimage.shift(df.row.values, 3, order=0, mode='nearest'); df.other",
     "df.apply(lambda c: c.values[::-1]).groupby('won').row.shift()",

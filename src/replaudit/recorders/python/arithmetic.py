@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, NamedTuple, Sequence
 
 from . import (
@@ -22,6 +23,7 @@ from .calls import Call
 from .lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from .values import PANDAS, is_constant, is_data, kind, length, np, shape
 
+_MODELLING = ("sklearn", "statsmodels", "xgboost", "lightgbm")
 _STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm idxmax"
 
 
@@ -172,8 +174,19 @@ def standardised(call: Call, axis: Any = 0) -> Tag | None:
     return tag and lessons.teach(tag, learning(call, call.subject) if by_column else ())
 
 
+def originate_simulated(call: Call, *values: Any) -> None:
+    """Simulated values need their ids before a step can be said to have seen them."""
+    if not any(library in sys.modules for library in _MODELLING):
+        return  # A plain simulation runs much faster without them.
+    drawn = (value for value in values if is_data(value) and kind(value) != "list")
+    found = [(value, call.tag(value)) for value in drawn]
+    call.originate(*(v for v, tag in found if tag and tag.whole.draws and not tag.columns[0].form))
+
+
 def statistic(call: Call, *values: Any, across: bool = False) -> Tag | None:
     """A summary that remembers the rows which it saw."""
+    if across:
+        originate_simulated(call, *values)
     tag = summary(call)
     return tag and lessons.held(tag, learning(call, *values, across=across))
 
@@ -196,10 +209,12 @@ def summary(call: Call) -> Tag | None:
 
 def reduce(call: Call, how: str, axis: Any) -> Tag | None:
     value = call.subject
+    extent = shape(value)
+    if len(extent) == 2 and axis == 0:
+        originate_simulated(call, value)
     tag = call.tag(value)
     if tag is None:
         return None
-    extent = shape(value)
     if len(extent) >= 2 and axis is not None and kind(axis) == "scalar":
         row_axis = int(tag.across)
         if axis % len(extent) != row_axis and (tag.has_rows or not row_axis):
@@ -231,6 +246,7 @@ def product(call: Call) -> Tag | None:
     left, right = call.args[:2]
     if not (is_data(left) and is_data(right)):
         return elementwise(call, "mul", (0, 1))
+    _originate_rated(call, left, right)
     first = call.tag_or_empty(left).whole
     if first.fit and not first.rooted:
         left, right = right, left
@@ -248,12 +264,24 @@ def product(call: Call) -> Tag | None:
     return _weighted(call, left, right)
 
 
+def _originate_rated(call: Call, left: Any, right: Any) -> None:
+    """In `X.T @ y`, the rows of simulated data are those of the table that was turned."""
+    turned = getattr(left, "base", None)
+    if len(shape(right)) == 1 and shape(turned) == shape(left)[::-1] != shape(left):
+        originate_simulated(call, turned, right)
+        own = call.tag(turned)
+        if own and own.has_rows and origins.is_new(call.tag(left)) and left.flags.f_contiguous:
+            call.retag(left, own._replace(across=True))
+
+
 def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
     tag, weights = call.tag_or_empty(left), call.tag_or_empty(right).whole
     is_table = len(shape(left)) == 2 and not tag.across
     mixes_rows = weights.strands and 2 * length(right) > length(left)
     if mixes_rows or not (is_table or elements.is_record(left, tag)):
-        return call.lost()
+        # `X.T @ y` rates each column, and the study may pick columns by it.
+        seen = [tag.whole, weights] if mixes_rows and tag.has_rows else []
+        return lessons.held(call.lost(), lessons.of("@", seen, across=True, only_picks=True))
     if weights.lost and len(shape(right)) == 1:
         # Coefficients that were worked out by hand give predictions of a fit that was not seen.
         lost = weights.lost._replace(predicted=True)

@@ -51,6 +51,10 @@ class Call:
             self._before[key] = tags.deep(value)
         return self._before[key]
 
+    def retag(self, value: Any, tag: Tag) -> None:
+        tags.put(value, tag)
+        self._before[id(value)] = tag
+
     def tag_at(self, position: int) -> Tag | None:
         return self.cells.get(position) or self.tag(self.args[position])
 

@@ -9,14 +9,16 @@ from contextlib import suppress
 from typing import Any, Callable, Sequence
 from urllib.parse import quote, unquote
 
-from . import origins, places
-from .lineage import EMPTY, Lineage, Strand, Tag, encode, lose, vector
+from . import lessons, origins, places
+from .lineage import EMPTY, Lineage, Strand, Tag, encode, lessons_in, lose, vector
 from .splicing import concatenate
 from .values import np
 from .writer import trace
 
-_STALE = -1
+_STALE, _BY_HAND = -1, -2
 _pending: dict[str, Callable[[str], None]] = {}
+_taught: dict[str, dict[Any, tuple[Any, ...]]] = {}
+"""The lessons in each file that is being written, by the keys of its mapping or under None."""
 _dumps: dict[str, dict[int, Any]] = {}
 _digests: dict[tuple[str, int, int], str] = {}
 
@@ -62,6 +64,54 @@ def settle(only: str | None = None) -> None:
         if os.path.isfile(path):
             os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
             save(_stem(path))
+    for path in [path for path in _taught if only in (None, path)]:
+        taught = _taught.pop(path)
+        if os.path.isfile(path):
+            os.makedirs(_lessons_folder(), exist_ok=True)
+            with open(os.path.join(_lessons_folder(), md5(path)), "wb") as file:
+                pickle.dump(taught, file, protocol=4)
+
+
+def _lessons_folder() -> str:
+    return os.path.join(trace.folder, "files", "lessons")
+
+
+def write_lessons(target: Any, taught: dict[Any, Sequence[Any]]) -> None:
+    """Keep what steps learned, where their results go into a file that holds no rows."""
+    path = path_of(target) if any(taught.values()) else None
+    for key, own in taught.items() if path else ():
+        known = _taught.setdefault(str(path), {})
+        known[key] = tuple(dict.fromkeys((*known.get(key, ()), *own)))[-16:]
+
+
+def read_lessons(target: Any) -> dict[Any, tuple[Any, ...]]:
+    path = path_of(target) if _taught or os.path.isdir(_lessons_folder()) else None
+    if path is None:
+        return {}
+    settle(path)
+    with suppress(FileNotFoundError), open(
+        os.path.join(_lessons_folder(), md5(path)), "rb"
+    ) as file:
+        return dict(pickle.load(file))
+    return {}
+
+
+def taught_by(path: str, size: int = 1) -> Tag | None:
+    """The tag of anything that is read from a file which holds what steps learned."""
+    own = [lesson for part in read_lessons(path).values() for lesson in part]
+    return lessons.held(vector(size, EMPTY), own) if own else None
+
+
+def write_unfollowed(target: Any) -> None:
+    """Rows that the study formats by itself must not come back as new data."""
+    path = path_of(target)
+    if path and path not in _pending:
+        _when_closed(target, path, lambda stem: _write_count(stem, _BY_HAND))
+
+
+def _write_count(stem: str, count: int) -> None:
+    with open(f"{stem}.tsv", "w", encoding="utf-8") as text:
+        text.write(f"0\t{count}\t0\n")
 
 
 def distrust(path: str) -> None:
@@ -71,8 +121,7 @@ def distrust(path: str) -> None:
         return
     _pending.pop(path, None)
     os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
-    with open(f"{_stem(path)}.tsv", "w", encoding="utf-8") as text:
-        text.write(f"0\t{_STALE}\t0\n")
+    _write_count(_stem(path), _STALE)
     with suppress(FileNotFoundError):
         os.remove(f"{_stem(path)}.python")
 
@@ -95,6 +144,8 @@ def _listed(items: Sequence[Any]) -> str:
 
 def write_table(target: Any, tag: Tag, names: Sequence[Any], whole_file: bool = True) -> None:
     path = path_of(target)
+    if not tag.has_rows:
+        write_lessons(path, {None: lessons_in(tag.columns)})
     if path is None or not tag.whole.rooted:
         return
     if tag.across or not whole_file:
@@ -139,6 +190,8 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     write, rows, count = map(int, header[:3])
     if rows == _STALE:
         return vector(size, lose(f"reading {file}, which a failure left stale", [], reordered=True))
+    if rows == _BY_HAND:
+        return vector(size, lose(f"reading {file}, whose text the study made", [], reordered=True))
     if rows != size:
         return vector(size, lose(f"reading part of {file}", [], reordered=True))
     lost = lose(f"a step before {file} was written", [], reordered=True)
@@ -181,11 +234,18 @@ def read_table(
 ) -> Tag:
     settle(path)
     name, stem = places.relative(path), _stem(path)
+    taught = taught_by(path, size)
     if not os.path.exists(f"{stem}.tsv"):
+        if taught:
+            return taught
         key = md5(path)
         return origins.source("file", name, size, names, values, key=key, variant=variant or None)
     tag = _restore(stem, size, names, name)
-    return origins.derive(tag, path=name) if tag.has_rows else tag
+    return origins.derive(tag, path=name) if tag.has_rows else _with(tag, taught)
+
+
+def _with(tag: Tag, taught: Tag | None) -> Tag:
+    return lessons.held(tag.blended(), taught.whole.lessons) if taught else tag
 
 
 def write_objects(target: Any, facts: Any) -> None:

@@ -47,11 +47,14 @@ class Lesson:
     def rows(self) -> Any:
         return next(strand.rows for column in self.seen for strand in column.strands)
 
+    def fields(self) -> dict[str, Any]:
+        return {"across": self.across}
+
     def applied(self, kind: str, to: Lineage | None = None) -> int:
         if kind not in self.events:
             data = encode(combine(self.seen)._replace(learned=()))
             self.events[kind] = trace.event(
-                "learn", **self.place, step=self.step, kind=kind, data=data, across=self.across
+                "learn", **self.place, step=self.step, kind=kind, data=data, **self.fields()
             )
             if self.capsule:
                 capsules.name_for(self.events[kind], self.capsule)

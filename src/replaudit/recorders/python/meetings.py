@@ -5,7 +5,7 @@ from __future__ import annotations
 import dis
 import inspect
 from contextlib import suppress
-from typing import Any, Iterable, Iterator
+from typing import Any, Iterable, Iterator, Sequence
 
 from . import labels, lessons, places, tags
 from .calls import Call, axis_of
@@ -39,7 +39,7 @@ _headings: tags.SideTable[bool] = tags.SideTable()
 """Tables share their column labels with their summaries, whose lessons must not stick to them."""
 
 
-def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
+def tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
     key = id(value)
     entry = tags.known.get(key)
     if entry is not None:
@@ -49,7 +49,7 @@ def _tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
         yield _numbers[key][1]
     elif depth and type(value) in (tuple, list, dict) and len(value) <= 64:
         for part in value.values() if type(value) is dict else value:
-            yield from _tags_in(part, depth - 1)
+            yield from tags_in(part, depth - 1)
 
 
 def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
@@ -58,7 +58,7 @@ def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
 
 
 def _held_by(call: Call, position: int) -> list[Lesson]:
-    found = [call.cells.get(position), *_tags_in(call.args[position])]
+    found = [call.cells.get(position), *tags_in(call.args[position])]
     return _lessons([*found, *_fillers(call)])
 
 
@@ -75,10 +75,29 @@ def _fillers(call: Call) -> list[Tag]:
 def waiting(call: Call) -> list[Lesson]:
     if not Lesson.exist:
         return []
-    found = [tag for value in call.operands for tag in _tags_in(value)]
+    found = [tag for value in call.operands for tag in tags_in(value)]
     if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
         found += _used_by(call.argument(1, "func"))
     return _lessons([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []
+
+
+def by_key(mapping: dict[Any, Any]) -> dict[Any, Sequence[Lesson]]:
+    """The lessons in each of a mapping's entries."""
+    tag = tags.get(mapping)
+    is_record = tag and tag.across and len(tag.columns) == len(mapping)
+    cells = [vector(1, column) for column in tag.columns] if tag and is_record else []
+    found: dict[Any, Sequence[Lesson]] = {
+        str(key): _lessons([*cells[at : at + 1], *tags_in(value)])
+        for at, (key, value) in enumerate(mapping.items())
+    }
+    # The entries of a mapping that was made whole, as by `to_dict()`, have no tags of their own.
+    return found if any(found.values()) else {None: _lessons([tag])}
+
+
+def among(container: Any) -> Tag | None:
+    """What the answer to `name in container` has learned."""
+    found = _lessons(tags_in(container, 0)) if Lesson.exist else ()
+    return vector(1, Lineage(lessons=tuple(found)[-16:])) if found else None
 
 
 def _used_by(function: Any) -> Iterator[Tag]:
@@ -92,7 +111,7 @@ def _used_by(function: Any) -> Iterator[Tag]:
     read = {i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"}
     shared = (value for name, value in outside.globals.items() if name in read)
     for value in (*outside.nonlocals.values(), *shared, *(function.__defaults__ or ())):
-        for tag in _tags_in(value):
+        for tag in tags_in(value):
             yield vector(1, Lineage(lessons=tag.columns[0].lessons))
 
 
@@ -105,13 +124,13 @@ def remember(value: Any, tag: Tag) -> None:
             del _numbers[next(iter(_numbers))]
 
 
-def behind_names(setting: Any, depth: int = 3) -> list[Lesson]:
+def behind_names(setting: Any, depth: int = 4) -> list[Lesson]:
     """The lessons that chose a list of columns or words, which an estimator got as a setting."""
     if not Lesson.exist or not is_data(setting) or not length(setting):
         return []
     first = next(iter(setting))
     if isinstance(first, str) and id(setting) in tags.known:
-        found = _lessons(_tags_in(setting))
+        found = _lessons(tags_in(setting))
         return [each for each in found if each.across and each.extent != length(setting)]
     parts = setting[:64] if depth and kind(setting) == "list" else ()
     return [each for part in parts for each in behind_names(part, depth - 1)]
@@ -120,7 +139,7 @@ def behind_names(setting: Any, depth: int = 3) -> list[Lesson]:
 def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
     """The features of a formula whose text was put together from chosen names."""
     cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]
-    held = _lessons([*cells, *_tags_in(formula)])
+    held = _lessons([*cells, *tags_in(formula)])
     count = len(names_of(features))
     picks = [each for each in held if each.across and not 1 < each.extent <= count]
     return lessons.applied(features, picks, "select")
@@ -137,7 +156,7 @@ def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
     if type(key) is tuple and len(key) == 2 and kind(table) != "frame":
         # A single position has its tag as one cell of the tuple's.
         cells = tags.get(key)
-        return _lessons([cells.holding(cells.columns[1:]) if cells else None, *_tags_in(key[1])])
+        return _lessons([cells.holding(cells.columns[1:]) if cells else None, *tags_in(key[1])])
     by_names = kind(table) == "frame" and not isinstance(key, slice)
     return held if by_names and not _is_mask(key) else []
 
@@ -178,13 +197,20 @@ def _ranking(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
     return lessons.held(vector(tag.size, lose(f"{call.name}()", [tag], reordered=True)), held)
 
 
-def _usable(held: list[Lesson], rows: int) -> list[Lesson]:
-    """A summary that a loop makes for one row is that row's own, as a moving average is."""
-    return [
-        each
-        for each in lessons.of_all_rows(held)
-        if not each.only_picks and (rows > 1 or not each.place.get("passes"))
-    ]
+def _usable(held: list[Lesson], rows: int, of: int = 0) -> list[Lesson]:
+    """A summary that a loop makes for one row is that row's own, as a moving average is.
+
+    It is not if it was made before this pass of the loop, or of all the table's rows.
+    """
+
+    def is_own(lesson: Lesson) -> bool:
+        passes = lesson.place.get("passes")
+        if rows > 1 or not passes or len(lesson.rows) >= of > 1:
+            return False
+        now = [list(each) for each in places.place()["passes"]]
+        return len(now) <= len(passes) or now[: len(passes)] != [list(each) for each in passes]
+
+    return [each for each in lessons.of_all_rows(held) if not (each.only_picks or is_own(each))]
 
 
 def _teach_some(tag: Tag, changed: Any, held: list[Lesson]) -> Tag:
@@ -198,7 +224,7 @@ def _stored(call: Call, table: Any, tag: Tag) -> Tag:
     rows, columns = key if type(key) is tuple and len(key) == 2 else (key, slice(None))
     if kind(call.subject) == "frame" and not _is_mask(rows) and len(shape(rows)) < 2:
         rows, columns = slice(None), key
-    held = _usable(_held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size)
+    held = _usable(_held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size, tag.size)
     if not held or tag.across or (is_data(value) and length(value) == tag.size):
         return tag
     changed = np.zeros(width(table), bool)
@@ -288,7 +314,8 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     if tag and tag.columns[0].lessons and not tag.has_rows and kind(call.result) in ARRAYS:
         for lesson in tag.columns[0].lessons:
             if not lesson.extent and lesson not in held:
-                lesson.extent = length(call.result)
+                # The correlations of two variables rate only one of them.
+                lesson.extent = 1 if shape(call.result) == (2, 2) else length(call.result)
                 # Its labels say nothing until they are sorted or filtered, which makes new ones.
                 if kind(call.result) == "series":
                     _headings.put(call.result.index, True)

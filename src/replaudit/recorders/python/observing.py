@@ -7,7 +7,7 @@ from functools import lru_cache
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import adapters, arithmetic, draws, handover, meetings, places, recovery, tags
+from . import adapters, arithmetic, draws, handover, meetings, places, tags, unseen_code
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow, load
 from .lineage import Tag, lose, vector
 from .quiet import quiet
@@ -73,7 +73,11 @@ def _choose(call: Call) -> Follow | None:
         return table["*"](call)
     if not call.is_traced():
         return None
-    return arithmetic.through_unknown if call.cells else recovery.unknown
+    return (
+        arithmetic.through_unknown
+        if call.cells and not call.inputs()
+        else unseen_code.prepare(call)
+    )
 
 
 def prepare(call: Call) -> Follow | None:

@@ -65,7 +65,16 @@ def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -
         own, columns = columns[: width(value)], columns[width(value) :]
         earlier = tags.get(value)
         tag = Tag(length(value), tuple(own) or (EMPTY,))
-        tags.put(value, tag.drawn(earlier.whole.draws if earlier else ()))
+        tags.put(
+            value, tag.drawn(earlier.whole.draws).taught(_learned(earlier)) if earlier else tag
+        )
+
+
+def _learned(tag: Tag) -> tuple[int, ...]:
+    """Rows that are made up from a summary of others carry it, as those others would."""
+    own = tag.whole
+    summaries = (each for each in own.lessons if own.draws and not each.only_picks)
+    return (*own.learned, *(each.applied("transform") for each in summaries))
 
 
 def is_new(tag: Tag | None) -> bool:

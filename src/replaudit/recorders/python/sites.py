@@ -162,7 +162,7 @@ class Site(Slot):
             return Site("getattr").attribute(*args)
         if function is len and args and id(args[0]) in scores.selected_by.facts:
             shielded(scores.count)(args[0])
-        if id(function) not in _BLIND:
+        if id(function) not in _BLIND or "file" in kwargs:
             try:
                 return self._observe(observing.identify(function, args, kwargs))
             except Exception as error:
@@ -256,6 +256,11 @@ class Site(Slot):
         self.target.hold(value, tag)
         if step in ("mix", "same") and type(value) is str and tag.columns[0].lessons:
             meetings.remember(value, tag)
+
+    def searched(self, container: Any) -> Any:
+        """The right side of `in`."""
+        self.hold(container, self.left.read(container) or meetings.among(container))
+        return container
 
     def display(self, items: Any) -> Any:
         """A list, tuple or dict that is written out in the source."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from .. import elements, labels, origins, recovery, tags
+from .. import elements, labels, later_rows, origins, recovery, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, draws_of, lose, vector
 from ..values import PANDAS, is_data, kind, length, shape
@@ -28,7 +28,8 @@ def _prepare(call: Call, follow: Follow) -> Follow | None:
     if not call.kwargs.get("inplace"):
         return follow
     table = call.subject
-    before = table.copy(deep=False)
+    # Which cells were holes must outlast their filling.
+    before = table.copy(deep=later_rows.fills_from_later(call.name, call.kwargs))
     tags.put(before, tags.get(table))
 
     def in_place(call: Call) -> None:

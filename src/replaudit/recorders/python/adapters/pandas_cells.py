@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arithmetic, labels, lessons, origins, recovery, tags
+from .. import arithmetic, labels, later_rows, lessons, origins, recovery, tags
 from ..calls import Call, axis_of, follows
 from ..lineage import EMPTY, Lineage, Tag, combine, vector
 from ..values import PANDAS, is_data, kind, length, width
@@ -40,7 +40,13 @@ def recode(call: Call) -> Tag | None:
     elif tag and call.name == "map" and any(t.whole.predicted for t in call.inputs()[1:]):
         return call.lost(reordered=True)
     tag = arithmetic.altered(tag) or vector(length(call.result), EMPTY)
-    return tag.drawn(call.draws())
+    return _from_later_rows(call, tag).drawn(call.draws())
+
+
+def _from_later_rows(call: Call, tag: Tag) -> Tag:
+    if kind(call.subject) in PANDAS and later_rows.fills_from_later(call.name, call.kwargs):
+        return later_rows.filled(call.name, call.subject, tag)
+    return tag
 
 
 @follows("pandas", "to_numeric to_datetime to_timedelta cut qcut isna isnull notna notnull")
@@ -78,6 +84,8 @@ _ARITHMETIC = "add sub mul truediv floordiv mod pow eq ne lt le gt ge abs radd r
 @method(f"{_ARITHMETIC} {' '.join(_STEPS)} where mask clip fillna combine_first")
 def calculate(call: Call) -> Tag | None:
     down = axis_of(call, 99) == 0 or call.name in ("where", "mask")
+    if call.name == "fillna" and call.kwargs.get("method"):
+        return _from_later_rows(call, call.tag_or_empty(call.subject))
     call.args += [value for value in call.kwargs.values() if kind(value) in PANDAS]
     if call.name == "fillna" and kind(call.subject) == "frame" and kind(call.args[-1]) != "frame":
         return call.tag(call.subject)

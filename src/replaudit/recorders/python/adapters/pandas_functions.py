@@ -10,6 +10,7 @@ from .. import (
     elements,
     handover,
     labels,
+    later_rows,
     lessons,
     models,
     origins,
@@ -95,6 +96,7 @@ def apply(call: Call) -> Tag | None:
     if kind(result) != "frame" or recovery.is_permutation(table, result):
         return call.lost(reordered=True)
     own = arithmetic.learning(call, table) if summarises(call.argument(1, "func")) else ()
+    tag = later_rows.by_function(call.argument(1, "func"), table, tag, lambda: None)
     return arithmetic.altered(lessons.teach(labels.columns_like(table, tag, result), own))
 
 

@@ -12,6 +12,7 @@ from .. import (
     draws,
     elements,
     labels,
+    later_rows,
     lessons,
     origins,
     places,
@@ -36,6 +37,8 @@ class _Grouped(NamedTuple):
     numbers: Any = None
     """Each row's group, kept only where labels repeat."""
     keys: tuple[Lineage, ...] = ()
+    within: Any = None
+    """The groups that a centred window stays in."""
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
@@ -112,6 +115,8 @@ def narrow(call: Call) -> Tag | None:
     if call.name in ("getitem", "getattr") and kind(table) == "frame":
         part = table[call.args[1]]
         grouped = grouped._replace(table=part, tag=labels.columns_like(table, tag, part))
+    if call.kwargs.get("center") and hasattr(type(call.subject), "ngroup"):
+        grouped = grouped._replace(within=_numbers(call.subject))
     return _remember(call, grouped)
 
 
@@ -184,6 +189,7 @@ def within(call: Call) -> Tag | None:
     grouped, result = _grouped.get(call.subject), call.result
     if grouped is None or kind(result) not in PANDAS:
         return recovery.unknown(call)
+    grouped = grouped._replace(tag=_from_later_rows(call, grouped))
     table, tag = grouped.table, _columns(call, grouped)
     if not labels.same_index(table.index, result.index):
         return arithmetic.altered(_relabelled(call, grouped))
@@ -199,6 +205,21 @@ def within(call: Call) -> Tag | None:
             for old, new in zip(tag.columns, made.columns)
         )
     return arithmetic.altered(tag)
+
+
+def _from_later_rows(call: Call, grouped: _Grouped) -> Tag:
+    groups, (table, tag) = call.subject, grouped[:2]
+    if kind(groups) == "window":
+        if not getattr(groups, "center", False) or groups.window == 1:
+            return tag
+        reach = (groups.window - 1) // 2 if isinstance(groups.window, int) else 1
+        return later_rows.smoothed("rolling(center=True)", tag, reach, grouped.within)
+    if not hasattr(type(groups), "ngroup"):
+        return tag
+    if later_rows.fills_from_later(call.name, call.kwargs):
+        return later_rows.filled(call.name, table, tag, _numbers(groups))
+    function = call.argument(1, "func") if call.name == "transform" else None
+    return later_rows.by_function(function, table, tag, lambda: _numbers(groups))
 
 
 def _relabelled(call: Call, grouped: _Grouped) -> Tag:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-from .. import arithmetic, draws, lessons, recovery, scores
+from .. import arithmetic, draws, later_rows, lessons, recovery, scores
 from ..calls import Call, follows
 from ..lineage import Lineage, Tag, vector
 from ..splicing import concatenate
 from ..tags import put
-from ..values import is_data, length
+from ..values import is_data, length, shape
 
 _BY_ROW = (
     "rankdata softmax winsorize csr_matrix csc_matrix coo_matrix lil_matrix csr_array csc_array"
@@ -19,6 +19,23 @@ _BY_ROW = (
 @follows("scipy", _BY_ROW)
 def by_row(call: Call) -> Tag | None:
     return arithmetic.altered(arithmetic.rowwise(call, call.subject, call.name == "softmax"))
+
+
+_SMOOTHERS = "savgol_filter gaussian_filter1d uniform_filter1d median_filter medfilt wiener"
+
+
+@follows("scipy", f"{_SMOOTHERS} filtfilt sosfiltfilt")
+@follows("numpy", "gradient convolve")
+def smooth(call: Call) -> Tag | None:
+    """A filter that looks both ways along a series. Along a table's last axis it stays in a row."""
+    series = call.argument({"filtfilt": 2, "sosfiltfilt": 1}.get(call.name, 0), "x", "input")
+    tag, is_series = call.tag(series), len(shape(series)) == 1
+    is_data_by_row = tag and tag.has_rows and not (tag.across or tag.whole.predicted)
+    if not (tag and is_data_by_row) or shape(call.result) != shape(series):
+        return recovery.unknown(call)
+    if is_series or call.kwargs.get("axis") == 0 or call.name in ("median_filter", "medfilt"):
+        return arithmetic.altered(later_rows.smoothed(call.name, tag, 1))
+    return arithmetic.rowwise(call, series, blend=True)
 
 
 @follows("scipy", "zscore")
@@ -50,6 +67,7 @@ def sample(call: Call) -> Tag:
 def correlate(call: Call) -> Tag | None:
     if len(call.args) < 2 or not all(map(is_data, call.args[:2])):
         return recovery.unknown(call)
+    arithmetic.originate_simulated(call, *call.args[:2])
     left, right = map(call.rows, call.args[:2])
     scores.between("correlation", call.result[0], length(call.subject), left, right, None)
     return _tested(call, call.args[:2])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arithmetic, capsules, lessons, models, places, recovery, tags
+from .. import arithmetic, capsules, lessons, meetings, models, places, recovery, tags
 from ..calls import Call, follows
 from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
 from ..values import is_data, kind, length, np, shape, width
 from . import transformers
-from .estimators import DATA, final_step, is_nested
+from .estimators import DATA, final_step, is_nested, settings_by_name
 
 _SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
 _FILTERS = "f_classif f_regression r_regression chi2 mutual_info_classif mutual_info_regression"
@@ -77,9 +77,13 @@ def transform(call: Call) -> Tag | None:
         apart = same_width and type(step).__name__.endswith(transformers.BY_COLUMN)
         return arithmetic.rowwise(call, features) if apart else tag
     known = {} if _filled_nothing(step, features, call.result) else _lessons_of(step)
-    columns = transformers.through(
-        step, _inputs(call, features), lambda path, *_: known.get(path, ()), same_width
-    )
+
+    def teacher(path: str, part: Any, seen: Any) -> Any:
+        return (*known.get(path, ()), *transformers.learned_in_passing(part, seen))
+
+    columns = transformers.through(step, _inputs(call, features), teacher, same_width)
+    chosen = meetings.behind_names(list(settings_by_name(step).values()))
+    columns = [lessons.applied(column, chosen, "select") for column in columns]
     if len(columns) != width(call.result):
         columns = [combine(columns)]
     made = Tag(tag.size, tuple(columns), selected=tag.selected)

@@ -1,14 +1,12 @@
-"""statsmodels with arrays and formulas, and patsy."""
+"""statsmodels with arrays and formulas."""
 
 from __future__ import annotations
 
-import re
 from functools import partial
 from typing import Any
 
 from .. import (
     arguments,
-    arithmetic,
     capsules,
     labels,
     meetings,
@@ -21,11 +19,11 @@ from .. import (
     tags,
 )
 from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
+from ..lineage import Lineage, Tag, draws_of, lose, vector
 from ..models import Model
-from ..values import PANDAS, is_data, kind, length, np, shape, width
+from ..values import PANDAS, is_data, kind, length, shape
+from .formulas import kept_rows, size_of, variables
 
-_VARIABLE = re.compile(r"""Q\(\s*(['"])(.*?)\1\s*\)|([^\W\d]\w*)(?:\.(\w+)|\[['"](.*?)['"]\])?""")
 _WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
 _WEIGHING = _WEIGHTS[:3]
 # Besides the weights and the subset, these have a value for each of the model's own rows.
@@ -45,54 +43,6 @@ _LEFT_OUT = {"resid_press": "difference", "ess_press": "squared"}
 _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
-def _variables(call: Call, terms: str, data: Any) -> Lineage:
-    """The lineage of the variables in one side of a formula, from the data or the study's own."""
-    known: dict[Any, Lineage] = {}
-    if kind(data) in PANDAS:
-        known = labels.by_name(data, call.tag_or_empty(data))
-    elif kind(data) == "dict":
-        known = {name: call.rows(value) for name, value in data.items() if is_data(value)}
-    frame = places.study_frame()
-    found = []
-    for match in _VARIABLE.finditer(terms):
-        name, member = match[2] or match[3], match[4] or match[5]
-        if name in known:
-            found.append(known[name])
-            continue
-        value: Any = frame.f_locals.get(name, frame.f_globals.get(name))
-        if kind(value) == "frame" and member in value.columns:
-            found.append(labels.by_name(value, call.tag_or_empty(value))[member])
-        elif (
-            is_data(value)
-            and kind(value) != "list"
-            and (data is None or len(value) == length(data))
-        ):
-            call.originate(value)
-            found.append(call.rows(value))
-    return combine(found)._replace(form="", pair=None) if found else EMPTY
-
-
-def _size(lineages: tuple[Lineage, ...], default: int) -> int:
-    return next((len(s.rows) for lineage in lineages for s in lineage.strands), default)
-
-
-def _kept(tag: Tag, rows: int, index: Any, kept_labels: Any, dropped: Any) -> Tag:
-    """The rows that are left once those with missing values are dropped."""
-    if not tag.has_rows or (tag.size == rows and kept_labels is None):
-        return tag._replace(size=rows)
-    at = None
-    if index is not None and kind(kept_labels) == "index":
-        same = labels.same_index(index, kept_labels)
-        at = np.arange(rows) if same else labels.positions_of(index, kept_labels)
-    if at is None and dropped is not None:
-        at = np.delete(np.arange(tag.size), dropped)
-    if at is None and tag.size == rows:
-        return tag
-    if at is None or len(at) != rows or (at < 0).any():
-        return vector(rows, lose("the dropping of missing values", [tag]))
-    return tag.take(at)
-
-
 def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     built = call.result
     data = built.data
@@ -100,7 +50,7 @@ def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     if subset is not None and index is not None and tag.has_rows:
         at = labels.numbered(index).loc[subset].to_numpy()
         tag, index = tag.take(at), index[at]
-    kept = _kept(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
+    kept = kept_rows(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
     outcome, features = kept.spread(2)
     model, given = Model(kept.size, outcome, features, formula=formula), arguments.named(call)
     weights = [getattr(built, name, None) for name in _WEIGHING]
@@ -127,51 +77,10 @@ def from_formula(call: Call) -> None:
     data = call.kwargs.get("data", data if kind(data) in ("frame", "dict") else call.argument(2))
     call.originate(*(data.values() if kind(data) == "dict" else [data]))
     left, _, right = formula.partition("~")
-    features = meetings.named_in(call, call.argument(0, "formula"), _variables(call, right, data))
-    sides = (_variables(call, left, data), features)
-    tag = Tag(_size(sides, length(data)), sides)
+    features = meetings.named_in(call, call.argument(0, "formula"), variables(call, right, data))
+    sides = (variables(call, left, data), features)
+    tag = Tag(size_of(sides, length(data)), sides)
     _register(call, tag, data.index if kind(data) == "frame" else None, right)
-
-
-@follows("patsy formulaic", "dmatrices dmatrix model_matrix")
-def design_matrices(call: Call) -> None:
-    formula, data = call.argument(0, "formula_like", "spec"), call.argument(1, "data")
-    is_pair = not hasattr(call.result, "shape")
-    parts = str(formula).partition("~")[::2] if is_pair else [str(formula)]
-    for terms, matrix in zip(parts, call.result if is_pair else [call.result]):
-        lineage = _variables(call, terms, data) if isinstance(formula, str) else call.rows(data)
-        tag = vector(_size((lineage,), length(matrix)), lineage)
-        index, kept, dropped = None, None, None
-        if kind(data) == "frame":
-            index, kept = data.index, getattr(matrix, "index", None)
-            used = [
-                name
-                for name in data.columns
-                if re.search(rf"\b{re.escape(str(name))}\b", str(formula))
-            ]
-            dropped = np.flatnonzero(data[used].isna().any(axis=1))
-        tags.put(matrix, _kept(tag, length(matrix), index, kept, dropped))
-
-
-@follows("patsy", "build_design_matrices")
-def build_design_matrices(call: Call) -> None:
-    data = call.argument(1, "data")
-    for matrix in call.result:
-        same = length(matrix) == length(data)
-        tags.put(matrix, vector(length(matrix), call.rows(data) if same else call.lost().whole))
-
-
-@follows("statsmodels", "add_constant add_trend")
-def add_constant(call: Call) -> Tag | None:
-    data, result = call.subject, call.result
-    tag = call.tag(data)
-    if tag is None or width(result) == width(data):
-        return tag
-    if tag.across or call.name != "add_constant":
-        return arithmetic.rowwise(call, data, blend=True)
-    columns = tag.spread(width(data))
-    first = call.argument(1, "prepend", default=True)
-    return tag.holding([EMPTY, *columns] if first else [*columns, EMPTY])
 
 
 def _remember(results: Any, model: Model) -> None:
@@ -308,14 +217,14 @@ def predict(call: Call) -> Tag | None:
     call.originate(*(features.values() if kind(features) == "dict" else [features]))
     lineage = call.rows(features)
     if model and model.formula and kind(features) in ("frame", "dict"):
-        lineage = _variables(call, model.formula, features) or lineage
+        lineage = variables(call, model.formula, features) or lineage
     lineage = lineage if lineage.rooted else call.rows(features)
     if size == 1 and len(shape(features)) == 1 and call.tag_or_empty(features).size == 1:
         lineage = call.tag_or_empty(features).whole
-    tag = vector(_size((lineage,), size), lineage)
+    tag = vector(size_of((lineage,), size), lineage)
     kept = getattr(result, "index", getattr(result, "row_labels", None))
     index = features.index if kind(features) == "frame" and tag.size != size else None
-    tag = _kept(tag, size, index, kept if index is not None else None, None)
+    tag = kept_rows(tag, size, index, kept if index is not None else None, None)
     return models.predict(
         model.fit if model else 0, size, tag.whole, capsule=lambda: _design_matrix(call, features)
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import os
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
-from .. import elements, files, labels, models, origins, places, tags
+from .. import elements, files, labels, meetings, models, origins, places, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, lose, vector
 from ..values import ARRAYS, is_data, kind, length, np, pd, width
@@ -168,49 +167,6 @@ def write_matrix(call: Call) -> None:
     files.write_table(call.subject, call.tag_or_empty(matrix), names)
 
 
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
-
-
-@follows("csv", "reader DictReader", always=True)
-def read_rows(call: Call) -> Tag | None:
-    """A reader's rows are counted in a read of the recorder's own."""
-    file, path = call.subject, files.path_of(call.subject)
-    if path is None or not hasattr(file, "encoding"):
-        return None
-    reader = getattr(call.result, "reader", call.result)
-    with open(path, newline="", encoding=file.encoding, errors="replace") as copy:
-        lines = list(csv.reader(copy, reader.dialect))
-    rows = [line for line in lines if line]
-    if not rows:
-        return None
-    named = call.name == "DictReader" and call.argument(1, "fieldnames") is None
-    has_header = named or not any(map(_is_number, rows[0]))
-    names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
-    rows = rows[has_header:]
-    tag = files.read_table(path, len(rows), names, "" if has_header else "header=None", [rows])
-    following = 0
-
-    def describe(_: int, row: Any) -> Tag | None:
-        # The study may have skipped lines of the file, so each row is checked against the copy.
-        nonlocal following
-        fields = list(row.values() if isinstance(row, dict) else row)
-        if not fields or (following == 0 and fields == names):
-            return None
-        for position in range(following, min(following + 100, len(rows))):
-            if rows[position] == fields[: len(rows[position])]:
-                following = position + 1
-                return elements.element(tag, position, row)
-        return vector(1, lose(f"csv.{call.name}()", [tag], reordered=True))
-
-    elements.streams.put(call.result, elements.Stream(describe))
-    return vector(1, lose(f"csv.{call.name}()", [tag], reordered=True))
-
-
 _writers: tags.SideTable[tuple[Any, list[Tag]]] = tags.SideTable()
 
 
@@ -232,6 +188,8 @@ def write_rows(call: Call) -> Follow | None:
         if path and tag and tag.whole.rooted:
             written.append(tag)
             files.write_rows(path, written)
+        if not (tag and tag.has_rows):
+            files.write_lessons(path, {None: meetings.waiting(call)})
 
     return follow
 

@@ -78,6 +78,9 @@ class Expressions(Hooks):
         operands = [node.left, *node.comparators]
         if len(node.ops) == 1 and type(node.ops[0]) in OPERATORS:
             return self._operator(node, OPERATORS[type(node.ops[0])], operands)
+        if isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            searched = self._hook(self._site("", operands[1:2]), "searched", operands[1:2], node)
+            operands[1] = node.comparators[0] = searched
         # Only the first two operands of a chain are sure to be evaluated.
         return self._depending(node, operands[:2])
 

@@ -1,0 +1,47 @@
+"""Functions of other packages may learn from rows, or change them, where nothing is traced."""
+
+from __future__ import annotations
+
+import sys
+import zlib
+from typing import Any
+
+from . import places, recovery, tags
+from .calls import Call, Follow
+from .lineage import Tag
+from .values import PANDAS, is_data, kind, length, np
+
+# These change their arguments only in calls that have adapters.
+_WELL_KNOWN = frozenset(("builtins", "numpy", "pandas", "matplotlib", "seaborn", "array", "list"))
+
+
+def _checksum(value: Any) -> list[int]:
+    blocks = [block.values for block in value._mgr.blocks] if kind(value) in PANDAS else [value]
+    numeric = (each for each in blocks if type(each) is np.ndarray and each.dtype.kind in "biuf")
+    return [zlib.crc32(each.ravel(order="K").data) for each in numeric]
+
+
+def _is_compiled(function: Any) -> bool:
+    return "numba" in sys.modules and places.is_study(getattr(function, "py_func", None))
+
+
+def prepare(call: Call) -> Follow:
+    """The eight rows that each use compares would miss most changes to a few cells."""
+    if call.owner in _WELL_KNOWN:
+        return recovery.unknown
+    given = [v for v in call.operands if kind(v) in ("array", *PANDAS) and id(v) in tags.known]
+    rowed = [value for value in given if call.tag_or_empty(value).has_rows]
+    before = list(map(_checksum, rowed))
+
+    def follow(call: Call) -> Tag | None:
+        for value, checksum in zip(rowed, before):
+            if _checksum(value) != checksum:
+                tags.moved(value, f"{call.name}()")
+                tags.put(value, call.lost(reordered=True)._replace(size=length(value)))
+        parts = call.result if type(call.result) is tuple else [call.result]
+        # A function that gives only numbers is judged as any other metric or summary.
+        if rowed and _is_compiled(call.function) and any(map(is_data, parts)):
+            places.gap("numba compiles this function, so what it does with rows was not checked.")
+        return recovery.unknown(call)
+
+    return follow
