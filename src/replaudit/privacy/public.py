@@ -13,8 +13,8 @@ _PLAIN_NUMBERS = ("-1", "0", "1", "2", "0.0", "1.0")
 _TOKEN = re.compile(r"\d+(?:[.:/-]\d+)+|[^\W_]+")
 _PATH_PART = re.compile(r"\d+(?:[.-]\d+)*|[^\W\d_]+")
 _LONGEST_NAME = 300
-# Longer runs of digits in a file's name may identify someone. These only count files.
-_COUNTER_DIGITS = 2
+# Other runs of digits in a file's name may identify someone. These only count files, or years.
+_COUNTER = re.compile(r"\d{1,2}|(19|20)\d\d")
 
 
 class Public:
@@ -139,8 +139,7 @@ class Public:
         return f"{MARK}{dot}{ending}"
 
     def _is_path_part(self, part: str) -> bool:
-        counter = part.isdigit() and len(part) <= _COUNTER_DIGITS
-        return counter or part in self._path_parts or self.shows(part)
+        return bool(_COUNTER.fullmatch(part)) or part in self._path_parts or self.shows(part)
 
 
 def _squeezed(text: str) -> str:

@@ -89,7 +89,6 @@ def stopped(ending: Ending, options: Options) -> str | None:
             "Raise the limit with --timeout.",
             "memory": f"It was stopped at the memory limit of {_size(options.memory)}. "
             "Raise the limit with --memory.",
-            "disk": "It was stopped because the disk was nearly full. Choose another with --out.",
             "processes": f"It was stopped for running more than {MAX_PROCESSES} processes.",
             "printed": f"It was stopped for printing more than {_size(options.printed)} of output.",
             "output": f"It was stopped for writing more than {_size(options.output)} of output.",
