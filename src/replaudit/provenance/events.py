@@ -245,6 +245,7 @@ class Score(Event, frozen=True, kw_only=True):
     table: Confusion | None = None
     convention: Convention | None = None
     search: bool = False
+    single: bool = False
 
 
 class Write(Event, frozen=True, kw_only=True):

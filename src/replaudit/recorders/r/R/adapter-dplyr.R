@@ -4,10 +4,8 @@ dplyr_hooks <- function() {
   c(
     each(c("summarise.data.frame", "summarise.grouped_df"), hook(after = note_summary)),
     each(c("recode", "recode_factor", "case_match"), rowwise_hook(".x")),
-    each(
-      c("between", "na_if", "ntile", "min_rank", "dense_rank", "percent_rank"),
-      rowwise_hook("x")
-    ),
+    each(c("between", "na_if"), rowwise_hook("x")),
+    each(c("ntile", "min_rank", "dense_rank", "percent_rank", "cume_dist"), ranking_hook()),
     each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
       mutate_col = hook(note_mutation, collect_reductions),

@@ -21,16 +21,36 @@ learning_steps <- local({
   }
   c(
     steps(c("center", "scale", "normalize", "range", "BoxCox", "YeoJohnson")),
-    steps(c("discretize", "percentile")),
+    steps(c("discretize", "percentile", "ns", "bs", "poly", "poly_bernstein", "tfidf")),
+    steps(paste0("spline_", c("b", "convex", "monotone", "natural", "nonnegative"))),
+    steps(c("orderNorm", "best_normalize")),
     steps(paste0("impute_", c("mean", "median", "mode", "lower"))),
     steps(paste0("impute_", c("knn", "bag", "linear")), across = TRUE),
     steps(c("pca", "ica", "kpca", "kpca_poly", "kpca_rbf", "nnmf_sparse", "isomap"), across = TRUE),
-    steps(c("pls", "classdist", "woe", "lencode_glm", "lencode_mixed"), across = TRUE),
+    steps(c("nnmf", "umap", "classdist", "classdist_shrunken", "depth"), across = TRUE),
+    steps(c("corr", "lincomb"), "select", TRUE),
     steps(c("upsample", "smote", "smotenc", "bsmote", "adasyn", "rose"), "oversample", TRUE)
   )
 })
 
-step_learning <- function(step) learning_steps[[sub("^step_", "", class(step)[1L])]]
+# Any step that is told the outcome learns from it: it encodes columns, or else drops some.
+step_learning <- function(step) {
+  known <- learning_steps[[sub("^step_", "", class(step)[1L])]]
+  if (is.null(known) && length(step[["outcome"]])) {
+    known <- list(kind = if (length(dropped_by(step))) "select" else "transform", across = TRUE)
+  }
+  known
+}
+
+dropped_by <- function(step) step[["removals"]] %||% step[["exclude"]]
+
+# The columns that a step was told of, by name or by code.
+helper_columns <- function(step) {
+  told <- lapply(columns_of(step)[c("outcome", "class", "column")], function(x) {
+    if (is.character(x)) x else unlist(lapply(if (is.list(x)) x else list(x), all.vars))
+  })
+  c(unlist(lapply(step[["columns"]], function(x) if (is.list(x)) x$x)), unlist(told))
+}
 
 # The names of the columns that a trained step acts on, as far as it tells.
 step_terms <- function(step, data) {
@@ -48,11 +68,8 @@ note_prepared_step <- function(step, frame, seen) {
   learning <- step_learning(step)
   id <- if (!is.null(learning)) {
     predictors <- dots$info$variable[dots$info$role %in% "predictor"]
-    helpers <- c(
-      unlist(lapply(step[["columns"]], function(x) if (is.list(x)) x$x)),
-      unlist(Filter(is.character, columns_of(step)[c("outcome", "class", "column")]))
-    )
-    used <- c(if (length(terms)) terms else predictors, helpers)
+    selects <- learning$kind == "select"
+    used <- c(if (length(terms) && !selects) terms else predictors, helper_columns(step))
     if (learning$kind == "oversample") {
       used <- names(data)
     }
@@ -60,7 +77,13 @@ note_prepared_step <- function(step, frame, seen) {
       used <- c(used, unlist(lapply(step$models, `[[`, "..imp_vars")))
     }
     seen <- merge_lineages(column_tags(data)[intersect(used, names(data))])
-    note_learned(NULL, NULL, class(step)[1L], learning$kind, learning$across, seen)
+    if (!selects) {
+      note_learned(NULL, NULL, class(step)[1L], learning$kind, learning$across, seen)
+    } else if (length(dropped_by(step))) {
+      # The columns that it keeps are the study's own, so the choice is followed by name.
+      note_evidence(new_step(class(step)[1L], list(seen), across = TRUE), "chosen")
+      NULL
+    }
   }
   remember_model(step, list(learned = id, terms = terms, rows = 0L))
 }

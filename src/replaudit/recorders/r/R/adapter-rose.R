@@ -26,7 +26,9 @@ note_balancing <- function(value, frame, mark) {
   if (is.null(mark$picks)) {
     set_column_tags(output, rep(list(draws_only(draw)), length(output)))
     new_source(output, "generated", name)
-    return(set_column_tags(output, lapply(column_tags(output), with_learned, learned)))
+    # Each made-up column has whatever the column of its name had learned.
+    behind <- lapply(column_tags(input)[names(output)], function(x) c(learned_ids(x), learned))
+    return(set_column_tags(output, Map(with_learned, column_tags(output), behind)))
   }
   take <- taker(mark$picks, draw)
   lineages <- lapply(names(output), function(column) {

@@ -56,7 +56,6 @@ elementwise_functions <- c(
   "cumprod",
   "cummax",
   "cummin",
-  "rank",
   "rowSums",
   "rowMeans",
   "max.col"
@@ -132,6 +131,7 @@ base_masks <- function() {
       "[" = index_mask,
       "[[" = element_mask,
       scale = follow(scale_columns),
+      rank = follow(function(value, arguments, name) ranked(value, arguments[[1L]], name)),
       names = names_mask,
       colMeans = follow(reduce_by("mean")),
       xor = follow(function(value, arguments, name) {

@@ -134,7 +134,8 @@ note_choice <- function(name, value, code, env) {
     evidence <- weigh(evidence, value, names_reached(code))
     if ((chose || length(unlist(evidence))) && is_rows_of_data(value, evidence)) {
       tables <- gathered_evidence(Filter(function(known) isTRUE(known$data), named))
-      narrowed <- !is.call(code[[2L]]) && is_narrowed(name, value, code[[3L]], env, evidence)
+      narrowed <- any(c("bake", "juice") %in% all.names(code)) ||
+        !is.call(code[[2L]]) && is_narrowed(name, value, code[[3L]], env, evidence)
       evidence <- list(chosen = if (narrowed) evidence$chosen else tables$chosen)
       evidence$data <- if (length(evidence$chosen)) TRUE
     }

@@ -79,7 +79,8 @@ generator_hook <- function(name) {
     # A simulated outcome belongs to the rows of its parameters.
     parameters <- lapply(names(formals(sys.function(mark_of(frame)$depth)))[-1L], argument, frame)
     own <- Filter(function(x) length(x) == length(value) && is_label(tag_of(x)), parameters)
-    lineage <- merge_lineages(c(lapply(own, tag_of), list(lineage)))
+    summaries <- Filter(is_reduction, lapply(compact(parameters), tag_of))
+    lineage <- merge_lineages(c(lapply(own, tag_of), summaries, list(lineage)))
     set_tag(value, as_drawn_afresh(lineage, length(value)))
   })
 }

@@ -65,6 +65,7 @@ note_read <- function(value, path, variant = NULL) {
   }
   key <- file_key(path)
   note_staleness(key, path)
+  restore_choices(path)
   if (file.exists(side_path(key, "tsv"))) {
     return(restore_table(value, path, key))
   }
@@ -85,6 +86,9 @@ writer_hook <- function(data, file) {
     after = function(value, frame, seen) {
       # R closes the file in its own exit code, which has run by now.
       key <- file_key(seen$path)
+      if (!is.null(key)) {
+        save_choices(seen$path)
+      }
       parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
       if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
         return(if (!is.null(key)) emit_write(seen$path))
@@ -238,6 +242,7 @@ load_objects <- function(objects, path) {
     return()
   }
   note_staleness(key, path, names(objects))
+  restore_named_choices(objects, path)
   if (!file.exists(side_path(key, "rds"))) {
     return(source_objects(objects, path, key, names(objects)))
   }

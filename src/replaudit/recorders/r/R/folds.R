@@ -11,7 +11,7 @@ emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
     held$rows,
     list(predictions = predictions, labels = held$outcome),
     search = if (!is.null(search)) TRUE,
-    candidates = if (isTRUE(search > 0L)) as.integer(search)
+    single = if (isTRUE(search == 1L)) TRUE
   )
   predictions
 }

@@ -26,11 +26,16 @@ note_outlets <- function(statement = NULL) {
 note_connection <- function(connection, frame, seen) {
   about <- summary(connection)
   is_open <- about$opened == "opened"
-  if (!nzchar(about$description) || (is_open && about[["can write"]] != "yes")) {
+  if (!nzchar(about$description) || !is_study_file(about$description)) {
     return()
   }
-  if (is_open) {
+  if (is_open && about[["can write"]] == "yes") {
+    save_choices(about$description)
     return(emit_write(about$description))
+  }
+  restore_choices(about$description)
+  if (is_open) {
+    return()
   }
   # What a connection without a mode is for shows only in the file.
   folder <- normalizePath(dirname(about$description), "/", mustWork = FALSE)

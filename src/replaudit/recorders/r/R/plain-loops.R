@@ -86,6 +86,7 @@ is_plain_value <- function(value) {
 
 # Gives the code to run. R compiles a loop by itself only at the top level.
 begin_plain_loop <- function(code, env, callees) {
+  state$summaries <- held_steps(code_outline(code)$variables, env)
   lift_masks()
   state$swapped <- lapply(callees, keep_binding)
   for (callee in callees) {
@@ -135,6 +136,9 @@ end_plain_loop <- function(code, env) {
     guarded(for (name in recall(list("drawn", code), drawn_variables(code))) {
       tag_untagged(peek_variable(name, env), draws_only(current_mark()$draws))
     })
+  }
+  if (length(state$summaries)) {
+    guarded(pass_on_steps(state$summaries, code, env))
   }
 }
 

@@ -100,7 +100,9 @@ recover_value <- function(value, code, env, replaced = NULL) {
     forecast <- forecast || may_predict(inputs, lineages[traced])
   }
   if (!any(traced) && !forecast) {
-    return(tag_untagged(value, draws_only(draws)))
+    # Rows that a generator drew around some summaries depend on those.
+    steps <- if (length(draws)) all_steps(lineages)
+    return(tag_untagged(value, with_steps(draws_only(draws), steps)))
   }
   if (is.data.frame(value)) {
     for (input in inputs) {
@@ -122,6 +124,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
     if (rebuilt) {
       lineage$guess <- NULL
     }
+    lineage <- with_unknown_step(lineage, column, leaves[traced], code)
     set_tag(column, without_guessed_columns(lineage, inputs))
   }
 }

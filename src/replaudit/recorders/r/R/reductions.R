@@ -4,6 +4,7 @@
 # A step is an environment, so that it is written once. Beside the event's fields it may have:
 #   groups     the group of each of its rows, where each group got a result of its own
 #   aggregate  the id of the `group` event whose rows hold those results
+#   behind     the `learned` and `steps` that the data which it saw depended on
 #   windows    it stands for results on overlapping rows, such as rolling means, and is not written
 
 reducers <- c(
@@ -40,8 +41,11 @@ new_step <- function(name, lineages, across = FALSE, groups = NULL, place = curr
     inferred = strand$inferred,
     across = across,
     groups = groups,
-    place = place
+    place = place,
+    behind = list(learned = lineages[[1L]]$learned, steps = lineages[[1L]]$steps)
   )
+  # An iteration would keep all its earlier steps alive.
+  fields$behind$steps <- Filter(function(step) !length(step$behind$steps), fields$behind$steps)
   list2env(fields, parent = emptyenv())
 }
 
@@ -120,6 +124,13 @@ learned_ids <- function(lineage, beside = NULL) {
   }
   strands <- c(lineage$strands, beside$strands)
   latest_learned(lineage$learned, unlist(lapply(lineage$steps, step_id, strands)))
+}
+
+# Rows that are made up from summaries have none of the rows that those saw, nor their marks.
+learned_behind <- function(lineage) {
+  earlier <- merge_lineages(c(list(lineage), lapply(lineage$steps, `[[`, "behind")))
+  whole <- Filter(function(step) is.null(step$groups), earlier$steps)
+  latest_learned(earlier$learned, unlist(lapply(whole, step_id, NULL)))
 }
 
 # Rows learn from their own groups only, and from an aggregate only once it is joined back to them.
@@ -229,17 +240,6 @@ reduced_names <- function(code, names) {
     stats::setNames(whole, rep(reducer, length(whole)))
   })
   unlist(found)
-}
-
-# A long scalar computation, such as a sampler, is not followed to its end.
-most_scalar_uses <- 200L
-
-is_worn_out <- function(operands) {
-  steps <- all_steps(lapply(compact(operands), tag_of))
-  for (step in steps) {
-    step$uses <- (step$uses %||% 0L) + 1L
-  }
-  length(steps) && all(vapply(steps, `[[`, 0L, "uses") > most_scalar_uses)
 }
 
 is_reduction <- function(lineage) length(lineage$steps) > 0L && !is_traced(lineage)

@@ -33,6 +33,9 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
     draws <- if (kind == "generated") tag_of(columns[[k]])$draws
     lineage <- change_strands(rows, columns = first(names[[k]], 64L))
     lineage$draws <- draws
+    if (kind %in% c("generated", "made")) {
+      lineage$learned <- learned_behind(tag_of(columns[[k]]))
+    }
     if (length(names[[k]]) > 1L) {
       lineage$parts <- lapply(names[[k]], function(name) change_strands(lineage, columns = name))
     }

@@ -30,6 +30,17 @@ filling_hook <- function(data, filler) {
   })
 }
 
+# A rank depends on all the other rows.
+ranked <- function(value, x, name) {
+  with_steps(elementwise(value, list(x), name), c(reduction_step(name, list(x))))
+}
+
+ranking_hook <- function() {
+  hook(when = from_study, keeps = "x", after = function(value, frame, seen) {
+    set_tag(value, ranked(value, traced_argument("x", frame), mark_of(frame)$name))
+  })
+}
+
 # Raw powers and given coefficients learn nothing.
 note_polynomial <- function(value, frame, seen) {
   x <- traced_argument("x", frame)

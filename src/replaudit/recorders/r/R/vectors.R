@@ -21,6 +21,11 @@ map_elements <- function(value, arguments, name) {
 # The other arguments are breaks or statistics, and any rows that they have are not the result's.
 recode_by <- function(value, arguments, name) {
   steps <- all_steps(Filter(is_reduction, lapply(compact(arguments[-1L]), tag_of)))
+  # A count of intervals divides the range of the data.
+  breaks <- if (name == "cut") arguments[["breaks"]] %||% arguments[2L][[1L]]
+  if (is.numeric(breaks) && length(breaks) == 1L) {
+    steps <- c(steps, reduction_step(name, arguments[1L]))
+  }
   lineage <- map_elements(value, arguments[1L], name)
   if (is.data.frame(value)) {
     set_column_tags(value, lapply(column_tags(value), with_steps, steps))
