@@ -24,6 +24,8 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
         h <- diag(x %*% solve(crossprod(x), t(x)))
         cat("Cross-validated PRESS", sum((d$crop - fitted(m))^2 / (1 - h)^2))
         cat("Leave-one-out MSE", mean(rstandard(m, type = "predictive")^2))
+        cat("Cross-validated error (GCV)", mean(resid(m)^2) / (1 - 2 / 300)^2)
+        kept <- ifelse(abs(rstudent(m)) > 3, NA, d$crop)
         fold <- sample(rep(1:3, 100))
         d$guess <- NA
         for (k in 1:3) {
@@ -39,7 +41,7 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
     audit = r(R + textwrap.dedent(code))
     assert (audit.verdict, audit.findings) == ("clean", ())
     assert [(s.rows, s.rows_in_fit) for s in audit.scores if s.metric != "comparison"] == [
-        (300, 300), (300, 0), (300, 0), (3, 0), (60, 0)
+        (300, 300), (300, 0), (300, 0), (300, 0), (3, 0), (60, 0)
     ]  # fmt: skip
 
 
@@ -89,6 +91,7 @@ def test_scores_of_any_form_in_r(r):
           total <- total + max(0, test$crop[i] - guess) #> in-sample-score error
         }
         p <- predict(glm(blight ~ rain, binomial, d[1:200, ]), test)
+        caret::RMSE(rep(0.5, 100), y)
         curve <- ROCR::performance(ROCR::prediction(p, y), "fpr", "tpr")
     """
     audit = r(R + textwrap.dedent(code))
@@ -139,3 +142,25 @@ def test_what_cannot_be_decided_is_a_gap(study):
     audit = study({"study.py": PYTHON + textwrap.dedent(code), "saved.csv": saved}, whole=False)
     assert [gap.line for gap in audit.gaps] == [11, 14, 8]
     assert audit.findings == ()
+
+
+def test_an_average_by_group_is_judged_by_each_prediction(r):
+    code = """
+        d$farm <- (d$plot - 1) %/% 10
+        d$guess <- predict(lm(crop ~ rain, d[1:155, ]), d)
+        farms <- aggregate(cbind(guess, crop) ~ farm, d[151:300, ], mean)
+        cat("Test MAE", mean(abs(farms$guess - farms$crop))) #> in-sample-score error
+    """
+    audit = r(R + textwrap.dedent(code))
+    assert [(s.rows, s.rows_in_fit, s.aligned) for s in audit.scores] == [(15, 1, True)]
+
+
+def test_no_finding_rests_on_a_fit_whose_rows_are_lost(py):
+    code = """
+        from sklearn.linear_model import LinearRegression
+        y = np.fft.irfft(np.fft.rfft(d.crop.to_numpy()))
+        model = LinearRegression().fit(d[["rain"]], y)
+        print("Test R2", model.score(d[["rain"]][200:], d.crop[200:]))
+    """
+    audit = py(PYTHON + textwrap.dedent(code), whole=False)
+    assert (audit.verdict, audit.findings) == ("incomplete", ())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from replaudit.provenance.events import Fit, Lineage, Place, Predict, Score
+from replaudit.provenance.events import Fit, Group, Lineage, Place, Predict, Score
 from replaudit.provenance.pairing import pair_keys
 from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, as_ids
 from replaudit.provenance.trace import Trace
@@ -24,8 +24,11 @@ def without_superseded(scores: Sequence[Score], trace: Trace, index: RowIndex) -
             holding[origin].append(score)
     shortcuts = (each.features for each in trace.all(Predict) if each.kind == "left-out")
     corrected = {origin for features in shortcuts for origin in _origins(features, index)}
+    averaged = {group.site for group in trace.all(Group) if group.id in holding}
 
     def is_superseded(score: Score) -> bool:
+        if score.tentative == "meeting" and score.site in averaged:
+            return True  # The averages that it made went into a score of their own.
         if not corrected.isdisjoint(_origins(score.predictions, index)):
             return True
         own = _pairs(score, index)

@@ -8,9 +8,9 @@ from replaudit.provenance.events import Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
+from replaudit.words.lists import holds
 
 _AGREEMENT = re.compile(r"kappa|rand|mutual info")
-_FORECAST_NAME = re.compile(r"(?i)pred|prob|prev(is|ision)|forecast|fitted|hat\b|oof|prognos")
 
 
 def gaps(provenance: Provenance) -> tuple[Remark, ...]:
@@ -124,14 +124,13 @@ def _is_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
         return True
     if values.columns and values.columns <= scoring.labels.columns:
         return True
-    if any(map(_FORECAST_NAME.search, values.columns)):
+    if any(holds(column, "predicted_column") for column in values.columns):
         return False
     fits = {fit.site: fit for fit in provenance.fits}.values()
+    fitted = (source for fit in fits for source in index.sources(index.row_set(fit.outcome)))
     return any(
-        values.columns & fit.features.columns
-        or set(sources) <= set(index.sources(index.row_set(fit.outcome)))
-        for fit in fits
-    )
+        source in sources or values.columns & set(source.columns) for source in fitted
+    ) or any(values.columns & fit.features.columns for fit in fits)
 
 
 def _unmodelled(provenance: Provenance, scoring: Scoring) -> str:

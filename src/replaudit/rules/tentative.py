@@ -1,6 +1,5 @@
 """Estimators also set predictions against their outcome, so a score may need the study's word."""
 
-import re
 from dataclasses import replace
 from typing import Literal
 
@@ -15,9 +14,7 @@ from replaudit.rules.presentation import Presentation
 from replaudit.rules.splits import Splits
 from replaudit.rules.vocabulary import Says
 from replaudit.study.survey import Survey
-from replaudit.words.lists import spelt
-
-_GENERALISED = r"\bgcv|generali[sz]ed cross"
+from replaudit.words.lists import holds
 
 
 def settle(provenance: Provenance, survey: Survey) -> None:
@@ -59,8 +56,12 @@ def _standing(
     if scoring.in_fit in (None, scoring.rows):
         return "score" if said else "estimate"
     # Only a sum shows its rows. Of anything else, the new rows alone may have been used.
+    if meant and scoring.score.tentative == "sum":
+        return "score"
+    # Beside a true test, the errors of all rows are there to be looked at.
+    tested = any(s.in_fit == 0 and s.fits == scoring.fits for s in provenance.scorings)
     if meant:
-        return "score" if scoring.score.tentative == "sum" else "doubt"
+        return "estimate" if tested and not said else "doubt"
     # An estimator fits on one arm or period, and then predicts for all rows or for subgroups.
     fitted, scored = provenance.fitted_rows(*scoring.fits), provenance.scored_rows(scoring)
     stretches = all(rows[-1] - rows[0] < len(rows) for rows in (fitted, scored))
@@ -79,7 +80,9 @@ def _with_shortcut(words: Presentation, scoring: Scoring) -> Scoring:
     if not (scoring.in_fit == scoring.rows and scoring.score.metric in ("mse", "sse")):
         return scoring
     cue = words.cue(scoring)
-    if not (cue and Says.HELD_OUT in cue.says and re.search(_GENERALISED, spelt(cue.quote))):
+    if not (
+        words.mentions([scoring.score], "generalised") or (cue and holds(cue.quote, "generalised"))
+    ):
         return scoring
     left_out = tuple(structs.replace(each, kind="out-of-bag") for each in scoring.predictions)
     return replace(scoring, in_fit=0, predictions=left_out)

@@ -74,7 +74,8 @@ elementwise <- function(value, arguments, name) {
   traced <- present[vapply(present, is_traced, NA)]
   result <- merge_lineages(present)
   if (length(traced) > 1L && has_predictions(result) && name != "sprintf") {
-    note_meeting(traced)
+    # What an unknown function made of a model may as well be a weight or a flag for outliers.
+    note_meeting(if (name %in% c("-", comparisons)) traced else Filter(has_rows, traced))
   } else if (name == "cumsum" && !is.null(present[[1L]]$condition)) {
     note_meeting(list(present[[1L]], present[[1L]]$condition))
   }
@@ -325,33 +326,4 @@ choose_elements <- function(value, arguments, name) {
     }
   }
   result
-}
-
-# Features times a model's coefficients are its predictions.
-predict_by_hand <- function(value, sides) {
-  if (is.null(sides[[1L]]$fit) || !is_label(sides[[2L]])) {
-    return(NULL)
-  }
-  if (has_rows(sides[[2L]]) && strand_length(sides[[2L]]) != row_count(value)) {
-    return(NULL)
-  }
-  emit_prediction(sides[[1L]]$fit, row_count(value), sides[[2L]], "new")
-}
-
-multiply_matrices <- function(value, arguments, name) {
-  left <- arguments[[1L]]
-  if (name == "crossprod" || length(value) == 1L && length(left) > 1L && is.null(dim(left))) {
-    same <- length(arguments) == 1L || same_values(left, arguments[[2L]])
-    if (same && length(value) == 1L && identical(tag_of(left)$form, "residual")) {
-      emit_score("sse", value, tag_of(left), length(left), by_hand = TRUE)
-    }
-    return(NULL)
-  }
-  sides <- lapply(arguments, tag_of)
-  if (is_traced(sides[[2L]])) {
-    # A product over rows, such as X'y, is an estimate that the recorder has no model for.
-    return(if (strand_length(sides[[2L]]) == row_count(value)) lost_lineage("%*%", sides))
-  }
-  predict_by_hand(value, rev(sides)) %||%
-    with_steps(merge_lineages(sides[1L]), sides[[2L]]$steps)
 }

@@ -184,6 +184,11 @@ score_metric <- function(metric, value, predictions, labels, ...) {
   if (has_predictions(roles$labels) && !has_predictions(roles$predictions)) {
     return(score_metric(metric, value, labels, predictions, ...))
   }
+  # A constant baseline was made for no rows in particular.
+  plain <- is.atomic(predictions) && !is_traced(roles$predictions)
+  if (plain && length(unique(predictions)) == 1L) {
+    return(NULL)
+  }
   if (has_predictions(roles$predictions)) {
     roles$predictions <- split_roles(roles$predictions)$predictions
   }
