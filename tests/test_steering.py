@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from auditing import write_study
 from results import audit, command, finding
@@ -81,3 +82,22 @@ def test_a_limit_that_the_study_lowered_is_named_as_its_own(tmp_path, python):
     write_study(tmp_path / "study", slow)
     found = replaudit.audit(tmp_path / "study", tmp_path / "out", python=python)
     assert (found.verdict, found.interventions[0].file) == ("incomplete", "replaudit.toml")
+
+
+def test_a_declared_time_does_not_excuse_subjects_on_both_sides(tmp_path, python):
+    code = """
+        import pandas as pd
+        from sklearn.neighbors import KNeighborsRegressor
+        d = pd.read_csv("visits.csv")
+        train, test = d[d.luck < 0.7], d[d.luck >= 0.7]
+        model = KNeighborsRegressor(1).fit(train[["a", "b"]], train.y)
+        print("Test R2", model.score(test[["a", "b"]], test.y))
+        """
+    write_study(tmp_path / "study", {"a.py": code, "replaudit.toml": 'times = ["luck"]'})
+    rng = np.random.default_rng(1)
+    traits = np.repeat(rng.normal(size=(50, 3)), 8, axis=0) + rng.normal(0, 0.05, (400, 3))
+    table = np.column_stack([np.arange(400) // 8, rng.random(400), traits])
+    header = "patient,luck,a,b,y"
+    np.savetxt(tmp_path / "study/visits.csv", table, "%.12g", ",", header=header, comments="")
+    found = replaudit.audit(tmp_path / "study", tmp_path / "out", python=python, recheck=False)
+    assert "group-leakage" in [each.rule for each in found.findings]

@@ -68,7 +68,14 @@ class Case:
     @cached_property
     def related(self) -> Mapping[HeldOut, Relatives | UndecidedError | None]:
         """For each held-out score, the rows that have relatives in the fit."""
-        return self.kinship.of_all(all_held_out(self.provenance, self.reported))
+        every = all_held_out(self.provenance, self.reported)
+        found = self.kinship.of_all(every)
+        if not (self.settings.subjects or self.settings.times):
+            return found
+        # A column that the study declares may add a finding, but must excuse none.
+        spared = [each for each in every if not isinstance(found[each], Relatives)]
+        plain = Kinship(self.provenance, self.samples, Settings()).of_all(spared)
+        return found | {each: relatives for each, relatives in plain.items() if relatives}
 
     @cached_property
     def presentation(self) -> Presentation:
