@@ -127,6 +127,7 @@ def test_subjects_under_any_name(probed, rng):
             "numbered": {"bench": who, "age": 30 + who % 31, **visits},
             "spelt": {"Kammer": labels(who), **visits, "y": (visits["y"] > 0) * 1},
             "stems": {"clip": [f"v{w}_{k}" for k, w in enumerate(who)], **visits},
+            "narrow": {"bench": who, **visits, "c": np.zeros(400)},
             "few": {"paciente": few, **animals},
             "features": {"bench": who, "a": visits["a"], "b": visits["b"]},
             "answers": {"y": visits["y"]},
@@ -137,6 +138,10 @@ def test_subjects_under_any_name(probed, rng):
         cv("stems") # subject clip
         cv("few") # subject paciente
         cross_val_score(Ridge(), read("features")[xs], read("answers").y, cv=mixed) # subject bench
+        d = pd.read_csv("narrow.csv", usecols=["a", "b", "c", "y"])
+        read("narrow")
+        for names in (["c"], xs):
+            cross_val_score(Ridge(), d[names], d.y, cv=mixed) # subject bench
         d = read("numbered").assign(half=np.arange(400) % 8 // 2)
         means = d.groupby(["bench", "half"]).mean()
         cross_val_score(Ridge(), means[xs], means.y, cv=mixed) # subject bench

@@ -38,6 +38,7 @@ def test_the_rules_of_r_libraries(rechecks):
             f"ROCR::performance(ROCR::prediction({chance}, test$sick), 'auc')@y.values[[1]]",
             f"ModelMetrics::recall(test$blight, {chance}, cutoff = 1 / 4)",
             f"yardstick::roc_auc_vec(test$sick, {chance}, event_level = 'second')",
+            f"caTools::colAUC({chance}, test$sick)",
             f"yardstick::f_meas_vec(test$sick, {near})",
             f"yardstick::kap_vec(test$sick, {near})",
             f"caret::sensitivity({near}, test$sick)",

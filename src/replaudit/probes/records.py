@@ -1,11 +1,11 @@
 """The saved rows of some sources as one table, so that values compare across files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
-from replaudit.probes.samples import Column, Floats, Sample, Samples
+from replaudit.probes.samples import Column, Floats, Sample
 from replaudit.provenance.events import Source
 from replaudit.provenance.rows import NO_IDS, Ids
 
@@ -13,8 +13,8 @@ from replaudit.provenance.rows import NO_IDS, Ids
 class Records:
     """`coverage` is the share of the largest source's rows that were saved."""
 
-    def __init__(self, sources: Sequence[Source], samples: Samples) -> None:
-        found = [(source, samples.of(source.id)) for source in sorted(sources, key=lambda s: s.id)]
+    def __init__(self, sources: Sequence[Source], sample_of: Callable[[Source], Sample]) -> None:
+        found = [(source, sample_of(source)) for source in sorted(sources, key=lambda s: s.id)]
         self.unsaved = [source for source, sample in found if not sample.columns]
         saved = [(source, sample) for source, sample in found if sample.columns]
         self.sources = [source for source, _ in saved]
@@ -38,6 +38,14 @@ class Records:
 
     def _codes(self, name: str) -> Ids:
         return coded(self.columns[name].values)
+
+
+def all_columns(reads: Sequence[Sample]) -> Sample:
+    """Each read of one file may have taken other columns of it."""
+    saved = [read for read in reads if read.columns] or reads
+    alike = [read for read in saved if np.array_equal(read.rows, saved[0].rows)]
+    columns = {name: column for read in alike for name, column in read.named.items()}
+    return Sample(saved[0].rows, tuple(columns.values()), saved[0].whole)
 
 
 def coded(values: Floats) -> Ids:

@@ -61,7 +61,7 @@ class Sample:
 
     @cached_property
     def named(self) -> dict[str, Column]:
-        return {column.name: column for column in reversed(self.columns)}
+        return {column.name: column for column in self.columns}
 
 
 class Samples:

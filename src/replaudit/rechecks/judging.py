@@ -36,6 +36,9 @@ def reported(scoring: Scoring) -> tuple[Metric, float] | None:
     metric = METRICS.get(MEANS_OF_SUMS.get(score.metric, score.metric))
     if metric is None or score.value is None or not scoring.rows:
         return None
+    # Of an unknown function only the number can vouch for the name, and a perfect one cannot.
+    if score.unfamiliar and score.value in (0, 1):
+        return None
     value = score.value / scoring.rows if score.metric in MEANS_OF_SUMS else score.value
     return metric, abs(value) if metric.name == "log loss" else value
 
@@ -153,7 +156,7 @@ def judges(
 def _conventions(metric: Metric, classes: Classes, known: Convention | None) -> list[Convention]:
     """What the trace leaves open is tried in every way."""
     meanings, sided = list(metric.meanings), metric.sided and len(classes.all) == 2
-    if known is None or len(meanings) == 1:
+    if known is None:
         variants = [""] if sided else meanings
     elif known.variant:
         variants = [known.variant] if known.variant in meanings else []

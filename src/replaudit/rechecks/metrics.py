@@ -82,6 +82,7 @@ _KNOWN = (
         {
             "": _auc,
             **{way: partial(_auc, average=way) for way in _AVERAGES},
+            "at least half": lambda y, p: 0.5 + abs(_auc(y, p) - 0.5),
             "ovo": partial(_auc, multi_class="ovo"),
             "ovo weighted": partial(_auc, multi_class="ovo", average="weighted"),
         },

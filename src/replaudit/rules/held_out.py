@@ -15,6 +15,7 @@ from replaudit.rules import learning
 
 _FEWEST_FOLDS, _MOST_FOLDS = 10, 300
 _ROWS_WANTED = 300
+_MOST_VARIANTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,13 @@ class HeldOut:
     def identity(self) -> object:
         first = self.scorings[0]
         return first.fits, len(self.scorings), self.provenance.scored_rows(first).tobytes()
+
+    def variants(self) -> list[Fit]:
+        """A loop may try other features in each pass, and an ensemble has several models."""
+        fits = [fit for scoring in self.scorings for fit in scoring.members]
+        first = {fit.features.columns: fit for fit in reversed(fits)}
+        widest = sorted(first, key=lambda columns: (-len(columns), first[columns].id))
+        return list(dict.fromkeys([self.fit, *(first[each] for each in widest[:_MOST_VARIANTS])]))
 
     def folds(self) -> list[tuple[Scoring, Fit]]:
         """Of very many, enough to score some hundreds of rows, spread from first to last."""

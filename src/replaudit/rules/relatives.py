@@ -10,8 +10,8 @@ import numpy as np
 from replaudit.probes import copies, fitted, subjects, times
 from replaudit.probes.folds import Folds, Split
 from replaudit.probes.neighbours import Dependence, Neighbours
-from replaudit.probes.records import Records
-from replaudit.probes.samples import Column, Floats, Samples
+from replaudit.probes.records import Records, all_columns
+from replaudit.probes.samples import Column, Floats, Sample, Samples
 from replaudit.provenance.events import Fit, Source, Strand
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, Mask, distinct
@@ -79,11 +79,19 @@ class _Source:
 
 class Kinship:
     def __init__(self, provenance: Provenance, samples: Samples, settings: Settings) -> None:
-        self._index = provenance.index
-        self._records = lru_cache(8)(lambda sources: Records(sources, samples))
+        self._index, self._sources = provenance.index, provenance.trace.all(Source)
+        self._records = lru_cache(8)(lambda sources: Records(sources, self._sample))
         self._source = lru_cache(8)(lambda sources: _Source(self._records(sources), settings))
         self._samples = samples
         self._declared = settings.subjects
+
+    def _sample(self, source: Source) -> Sample:
+        reads = {
+            each.columns: each
+            for each in reversed(self._sources if source.key else [source])
+            if self._index.canonical(each) is source and each.rows == source.rows
+        }
+        return all_columns([self._samples.of(each.id) for each in reversed(reads.values())])
 
     def of_all(self, every: Sequence[HeldOut]) -> dict[HeldOut, Relatives | UndecidedError | None]:
         """Several metrics of one model on the same rows are probed once."""
@@ -96,10 +104,14 @@ class Kinship:
         return {held_out: probed[held_out.identity] for held_out in every}
 
     def _of_score(self, held_out: HeldOut) -> Relatives | None:
-        fit, splits = held_out.fit, held_out.outcome_splits()
+        splits = held_out.outcome_splits()
         if len(repeated := held_out.repeated_rows()):
             scored = distinct(*(rows for _, rows in splits))
             return Relatives("copies", (), repeated, scored, lambda rows: rows.astype(float))
+        found = (self._of_fit(fit, held_out, splits) for fit in held_out.variants())
+        return next(filter(None, found), None)
+
+    def _of_fit(self, fit: Fit, held_out: HeldOut, splits: Sequence[Split]) -> Relatives | None:
         outcome, features = self._index.main(fit.outcome), self._index.main(fit.features)
         found = self._relatives(fit, outcome, splits)
         if found or not (outcome and features):

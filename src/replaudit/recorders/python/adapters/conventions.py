@@ -27,7 +27,9 @@ def of_metric(metric: str, options: Mapping[str, Any], actual: Any) -> dict[str,
     found: dict[str, Any] = {"variant": "determination"} if metric == "r2" else {}
     average = options.get("average", "macro" if metric == "average precision" else "binary")
     changed = [name for name, usual in _ASSUMED.items() if options.get(name, usual) is not usual]
-    if metric == "auc":
+    if metric == "hits":
+        changed = [name for name in changed if name != "normalize"]
+    elif metric == "auc":
         ways = [options.get("multi_class"), average]
         found["variant"] = " ".join(way for way in ways if way in ("ovo", "weighted", "micro"))
     elif metric in _OF_ONE_CLASS[:3] and average != "binary":

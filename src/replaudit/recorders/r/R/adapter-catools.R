@@ -1,5 +1,8 @@
 # caTools.
 
 catools_hooks <- function(package = "caTools") {
-  list(sample.split = splitter_hook("sample.split", "Y"), colAUC = metric_hook("auc", "X", "y"))
+  list(
+    sample.split = splitter_hook("sample.split", "Y"),
+    colAUC = metric_hook("auc", "X", "y", convention = upright_convention)
+  )
 }

@@ -11,7 +11,11 @@ metric_packages <- function() {
   )
   binary <- c(brier = "mse", precision = "precision", recall = "recall", f1Score = "f1")
   methods <- stats::setNames(usual, paste0(names(usual), ".default"))
+  own <- c(accuracy = "accuracy", mape = "mape", mdae = "median absolute error")
   list(
+    Metrics = lapply(c(usual, own, binary[c("precision", "recall")]), function(metric) {
+      metric_hook(metric, "predicted", "actual", convention = metrics_convention)
+    }),
     ModelMetrics = lapply(c(methods, binary), function(metric) {
       metric_hook(metric, "predicted", "actual", convention = model_metrics_convention)
     }),

@@ -72,6 +72,15 @@ model_metrics_convention <- function(result, frame) {
   )
 }
 
+# Metrics counts the label 1.
+metrics_convention <- function(result, frame) {
+  actual <- argument("actual", frame)
+  list(positive = if (is.logical(actual)) "last" else class_side(1, unique(actual)))
+}
+
+# caTools and ROSE turn an area below one half over.
+upright_convention <- function(result, frame) list(variant = "at least half")
+
 yardstick_averages <- c(
   macro = "macro",
   macro_weighted = "weighted",
@@ -79,7 +88,12 @@ yardstick_averages <- c(
   hand_till = "ovo"
 )
 
-yardstick_variants <- c(rsq = "squared correlation", rsq_trad = "determination", mape = "percent")
+yardstick_variants <- c(
+  rsq = "squared correlation",
+  rsq_trad = "determination",
+  mape = "percent",
+  roc_aunp = "weighted"
+)
 
 # yardstick counts the first level unless told, and has settled `estimator` by now.
 yardstick_convention <- function(name) {
