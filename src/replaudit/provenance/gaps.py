@@ -165,7 +165,7 @@ def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
     if fitted and labelled and fitted.isdisjoint(labelled) and not scoring.mismatched:
         yield (
             f"{' and '.join(sorted(fitted))} and {' and '.join(sorted(labelled))} were already "
-            "separate files. How they were split, and whether they share records, is not known."
+            "separate files. How they were split is not known."
         )
 
 

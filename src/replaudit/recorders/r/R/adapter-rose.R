@@ -9,8 +9,14 @@ rose_hooks <- function(package = "ROSE") {
     each(c("over.sampl", "under.sampl", "ou.sampl"), picking),
     list(
       omnibus.balancing = model_hook(note_balancing, collects = TRUE),
-      roc.curve = metric_hook("auc", "predicted", "response", function(x) x$auc),
-      accuracy.meas = metric_hook("precision", "predicted", "response", function(x) x$precision)
+      roc.curve = metric_hook("auc", "predicted", "response", function(x) x$auc, upright_convention),
+      accuracy.meas = metric_hook(
+        "precision",
+        "predicted",
+        "response",
+        function(x) x$precision,
+        rose_convention
+      )
     )
   )
 }

@@ -78,6 +78,11 @@ metrics_convention <- function(result, frame) {
   list(positive = if (is.logical(actual)) "last" else class_side(1, unique(actual)))
 }
 
+# ROSE counts the second level, and cuts chances itself.
+rose_convention <- function(result, frame) {
+  list(positive = class_side(frame$labels[2L], frame$labels), cutoff = result$threshold)
+}
+
 # caTools and ROSE turn an area below one half over.
 upright_convention <- function(result, frame) list(variant = "at least half")
 

@@ -64,7 +64,7 @@ is_first_made <- function(n, width) {
   length(state$reported[["made"]]) > length(earlier)
 }
 
-sample_source <- function(id, columns, n, made = FALSE) {
+sample_source <- function(id, columns, n, made) {
   width <- min(sum(vapply(columns, NCOL, 0)), sample_limits$columns)
   if (n > 0L && (!made || is_first_made(n, width))) {
     rows <- chosen_rows(n, width)

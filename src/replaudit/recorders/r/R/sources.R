@@ -25,9 +25,7 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
       columns = as_array(first(unlist(names), 2000L))
     )
   )
-  if (kind %in% c("file", "bundled")) {
-    sample_source(id, columns, n)
-  }
+  sample_source(id, columns, n, made = !kind %in% c("file", "bundled"))
   rows <- new_rows(id, n)
   for (k in seq_along(columns)) {
     draws <- if (kind == "generated") tag_of(columns[[k]])$draws
