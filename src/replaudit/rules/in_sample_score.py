@@ -64,8 +64,8 @@ def check(case: Case) -> Iterator[Fault]:
             return first
         return first.score.metric, case.provenance.scored_rows(first).tobytes()
 
-    for same in grouped(causes, topic).values():
-        yield _fault(case, [scoring for each in same for scoring in each], verdicts[same[0][0]])
+    for alike in grouped(causes, topic).values():
+        yield _fault(case, [scoring for each in alike for scoring in each], verdicts[alike[0][0]])
 
 
 class _Judge:
