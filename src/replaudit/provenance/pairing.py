@@ -73,10 +73,13 @@ class Pairing:
         for feature, label in pairs:
             yield np.isin(label - feature, offsets)
             yield self._parallel(fit, feature, label)
+        # Two rows of one table are not the same for having looked up the same row of another.
+        sources = self._index.sources
+        own = [(f, y) for f, y in pairs if 0 in offsets and sources(f) == sources(y)]
         for join in self._joins:
             # Values put side by side by position show nothing, unless the fit relied on that too.
             if join.keyed or not (0 in offsets or self._predicted(join.data.strands)):
-                yield self._joined(join, pairs)
+                yield self._joined(join, own or pairs)
 
     @cached_property
     def _joins(self) -> list[Join]:
@@ -141,7 +144,7 @@ class Pairing:
         Typed-in values, such as the years to forecast, may describe any row, and so may features
         that were lost or are themselves forecasts.
         """
-        sources = self._index.sources(units)
+        sources = self._without_lookups(self._index.sources(units), predict)
         one_file = len(sources) == 1 and sources[0].kind in ("file", "bundled")
         return (
             (len(self._offsets(fit)) > 0 or (one_file and _drawn_separately(fit)))
@@ -150,6 +153,19 @@ class Pairing:
             and not self._predicted(predict.features.strands)
             and (len(sources) == 1 or all(s.kind in ("file", "bundled") for s in sources))
         )
+
+    def _without_lookups(self, sources: Sequence[Source], predict: Predict) -> Sequence[Source]:
+        """A typed-in table that was joined by key to the predicted rows only describes those."""
+        read = [source for source in sources if source.kind != "made"]
+        joined = (self._sources(join.data.strands) for join in self._joins if join.keyed)
+        if len(read) == 1 and read[0] in self._sources(predict.features.strands):
+            beside = {source for sides in joined if read[0] in sides for source in sides}
+            if beside >= set(sources):
+                return read
+        return sources
+
+    def _sources(self, strands: Sequence[Strand]) -> set[Source]:
+        return {source for strand in strands for source in self._index.sources_of(strand)}
 
 
 def _drawn_separately(fit: Fit) -> bool:

@@ -59,6 +59,8 @@ STUDIES = {
         mse(predict(gbm::gbm.more(m, 2), test, 7), test) #> 50/0
         mse(predict(ppr(crop ~ sun, data = d, weights = w, nterms = 1), test), test) #> 50/0
         mse(predict(fixest::feols(crop ~ sun, d, weights = ~w), test), test) #> 50/0
+        m <- glm(w * cbind(good, 1 - good) ~ sun, binomial, d)
+        mean((predict(m, test) > 0) == test$good) #> 50/0
         m <- MASS::lda(d[3:4], d$kind, subset = i)
         mean(predict(m, test[3:4])$class == test$kind) #> 50/0
     """,
@@ -72,6 +74,11 @@ STUDIES = {
         m <- glmnet::cv.glmnet(x, d$crop, foldid = rep(1:4, 50), keep = TRUE) #> 50/0
         mse(m$fit.preval[, 9], d) #> 200/0
         glmnet::assess.glmnet(m, x[-i, ], test$crop)$mse #> 50/50
+        m <- rfcv(x[i, ], train$crop, cv.fold = 3, ntree = 2) #> 50/0
+        p <- predict(e1071::svm(x, d$kind, probability = TRUE), x[-i, ], probability = TRUE)
+        mean((attr(p, "probabilities")[, "rich"] - test$good)^2) #> 50/50
+        p <- class::knn(x[i, ], x[-i, ], train$kind, 3, prob = TRUE)
+        mean((ifelse(p == "rich", attr(p, "prob"), 1 - attr(p, "prob")) - test$good)^2) #> 50/0
         library(xgboost)
         boxed <- function(rows, ...) xgb.DMatrix(x[rows, ], d$crop[rows], ..., nthread = 1)
         m <- xgb.train(list(nthread = 1), boxed(1:200, weight = w), 2)

@@ -12,3 +12,16 @@ def test_a_joined_column_that_looks_like_one_of_the_table_keeps_its_own_rows(tmp
     [fit] = recording.provenance.fits
     assert recording.numbers(fit.outcome) == [1, 1, 2, 2]
     assert recording.numbers(fit.features) == [1, 2, 3, 4]
+
+
+def test_a_typed_in_lookup_does_not_hide_that_a_merge_reordered_the_rows(run):
+    recording = run("""
+        d <- read.csv("plots.csv")
+        heights <- data.frame(site = c("d", "c", "b", "a"), height = c(3, 9, 4, 7))
+        m <- lm(crop ~ sun + height, merge(d[1:150, ], heights))
+        later <- merge(d[151:200, ], heights)
+        mean((predict(m, later) - later$crop)^2)
+        mean((predict(m, later) - d$crop[151:200])^2)
+        cat("moved", sum(later$id != 151:200))
+    """)
+    assert recording.scores() == [(50, 0, 0), (50, 0, int(recording.stdout.split()[-1]))]

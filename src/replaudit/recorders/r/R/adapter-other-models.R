@@ -62,10 +62,10 @@ note_neighbours <- function(value, frame, seen) {
   features <- predict_features(test, NULL, length(value))
   lineage <- emit_prediction(fit$id, length(value), features, "new")
   capsule_neighbours(fit, lineage, frame, design, test)
-  set_tag(value, lineage)
+  lapply(prediction_parts(value), set_tag, lineage)
 }
 
 note_other_neighbours <- function(value, frame, seen) {
   fit <- emit_fit("knn", given_design("train", "cl", frame), call_settings(frame))
-  set_tag(value, own_prediction(fit, "out-of-bag", length(value)))
+  lapply(prediction_parts(value), set_tag, own_prediction(fit, "out-of-bag", length(value)))
 }

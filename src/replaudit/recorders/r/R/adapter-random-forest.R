@@ -9,6 +9,7 @@ random_forest_hooks <- function(package = "randomForest") {
   list(
     randomForest.formula = forest(),
     randomForest.default = forest("x", "y"),
+    rfcv = model_hook(note_forest_folds, c("trainx", "trainy"), understands = understands),
     na.roughfix.data.frame = roughfix_hook(),
     na.roughfix.default = roughfix_hook(),
     rfImpute.formula = hook(
@@ -40,6 +41,16 @@ note_forest_test <- function(model, frame, fit) {
     value <- (test$mse %||% test$err.rate[, 1L])[model$ntree]
     score_metric(metric, value, test$predicted, labels)
   }
+}
+
+# rfcv() compares counts of features, which it chooses within each fold.
+note_forest_folds <- function(value, frame, mark) {
+  design <- given_design("trainx", "trainy", frame)
+  folds <- fold_rows(frame$idx)
+  metric <- if (frame$classRF) "error rate" else "mse"
+  draws <- own_draws("rfcv", mark)
+  predictions <- note_folds("randomForest", design, folds$train, folds$test, metric, draws = draws)
+  lapply(value$predicted, tag_out_of_fold, predictions, folds$test)
 }
 
 roughfix_hook <- function() {

@@ -190,6 +190,8 @@ fit_hook <- function(
     if (is.null(design) || is.data.frame(model)) {
       return()
     }
+    # A binomial row with no trials has no weight either.
+    design <- with_weights(design, if (is.list(model)) .subset2(model, "prior.weights"))
     draws <- own_draws(name, mark, model = model)
     own <- model_kind(model)$own %||% "fitted"
     fit <- note_fit(model, name, design, call_settings(frame), draws, own)

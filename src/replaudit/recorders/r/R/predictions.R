@@ -61,11 +61,17 @@ lost_forecast <- function(what) {
 # The parts of what predict() returned that have an element for each of the `n` rows it was given.
 prediction_parts <- function(value, n) {
   if (!is.list(value)) {
-    return(if (is_column(value)) list(value))
+    return(if (is_column(value)) c(list(value), attached_predictions(value)))
   }
   parts <- Filter(is_column, columns_of(value))
   sizes <- vapply(parts, row_count, 0)
   parts[sizes == (if (n > 1L && n %in% sizes) n else max(sizes, 0)) & !names(parts) %in% side_parts]
+}
+
+# svm() and knn() put their chances in an attribute of the classes.
+attached_predictions <- function(value) {
+  parts <- unname(attributes(value)[c("probabilities", "decision.values", "prob")])
+  Filter(function(part) is_column(part) && row_count(part) == row_count(value), parts)
 }
 
 side_parts <- c(
