@@ -11,10 +11,14 @@ START = """
 rm(list = ls())
 set.seed(1)
 d <- read.csv("plots.csv")
-vars <- c("id", "sun", "soil")
 """
 FILLED = "d$rain[is.na(d$rain)] <- median(d$rain, na.rm = TRUE)\n"
 FIT = "\nm <- lm(crop ~ x, d[1:150, ])"
+
+
+def each_row(rows):
+    return f"d$x <- sapply(1:200, function(k) mean(d$crop[{rows}]))" + FIT
+
 
 STUDIES = {
     "fixed_breaks": ("d$x <- cut(d$sun, c(-9, 0, 9))" + FIT, set()),
@@ -22,6 +26,15 @@ STUDIES = {
     "carried_forward": ("d$x <- data.table::nafill(d$rain, 'locf')" + FIT, set()),
     "fixed_map": ("d$x <- scales::squish(d$sun)" + FIT, set()),
     "rank_picks_rows": ("m <- lm(crop ~ sun, d[rank(d$soil) < 150, ])", set()),
+    "rolling": (each_row("d$id < k & d$id > k - 9"), set()),
+    "earlier_in_group": (each_row("d$site == d$site[k] & d$id < k"), set()),
+    "own_group": (each_row("d$site == d$site[k]"), {"mean"}),
+    "rest_of_group": (each_row("d$site == d$site[k] & d$id != k"), {"mean"}),
+    "other_folds": (
+        "fold <- d$id %% 3; d$x <- 0\n"
+        "for (k in 0:2) d$x[fold == k] <- mean(d$crop[fold != k])" + FIT,
+        {"mean"},
+    ),
     "rank": ("d$x <- rank(d$sun)" + FIT, {"rank"}),
     "intervals": ("d$x <- cut(d$sun, breaks = 3)" + FIT, {"cut"}),
     "ntile": ("d <- dplyr::mutate(d, x = dplyr::ntile(sun, 4))" + FIT, {"ntile"}),

@@ -5,7 +5,8 @@
 #   groups     the group of each of its rows, where each group got a result of its own
 #   aggregate  the id of the `group` event whose rows hold those results
 #   behind     the `learned` and `steps` that the data which it saw depended on
-#   windows    it stands for results on overlapping rows, such as rolling means, and is not written
+#   windows    the rows of its first results, if they are windows. It then has no event
+#   crossed    its results are on overlapping rows that are no windows
 
 reducers <- c(
   "mean",
@@ -89,8 +90,11 @@ pool_steps <- function(steps) {
 pooled_step <- function(steps) {
   one <- steps[[1L]]
   field <- function(name) lapply(steps, `[[`, name)
-  if (length(steps) == 1L || isTRUE(one$windows)) {
+  if (length(steps) == 1L) {
     return(one)
+  }
+  if (length(one$windows) || isTRUE(one$crossed)) {
+    return(overlapping_step(steps))
   }
   columns <- unique(unlist(field("columns")))
   if (all(vapply(field("rows"), identical, NA, one$rows))) {
@@ -101,7 +105,7 @@ pooled_step <- function(steps) {
     return(changed_step(one, rows = unique(rows), columns = columns, groups = NULL))
   }
   if (anyDuplicated(rows)) {
-    return(changed_step(one, windows = TRUE))
+    return(overlapping_step(steps))
   }
   # A group goes by the id of its first row.
   groups <- lapply(steps, function(x) x$groups %||% rep(x$rows[1L], length(x$rows)))
@@ -135,7 +139,7 @@ learned_behind <- function(lineage) {
 
 # Rows learn from their own groups only, and from an aggregate only once it is joined back to them.
 step_id <- function(step, strands) {
-  if (isTRUE(step$windows)) {
+  if (length(step$windows)) {
     return(NULL)
   }
   if (is.null(step$groups)) {
