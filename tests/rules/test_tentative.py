@@ -85,6 +85,9 @@ def test_scores_of_any_form_in_r(r):
         plyr::count(test, c("call", "blight")) #> in-sample-score error
         p <- predict(lm(crop ~ slope, d), test)
         summary(lm(test$crop ~ p))$r.squared #> in-sample-score error
+        guess <- function(m) predict(m, test)
+        line <- lm(crop ~ soil, d)
+        ModelMetrics::msle(test$crop, guess(line)) #> in-sample-score error
         total <- i <- 0
         for (guess in predict(lm(crop ~ rain, d), test)) {
           i <- i + 1
@@ -101,6 +104,7 @@ def test_scores_of_any_form_in_r(r):
         ("pairwise comparison", 100, 100),
         ("count", 100, 100),
         ("calibration line", 100, 100),
+        ("comparison", 100, 100),
         ("score", 100, 100),
         ("roc curve", 100, 0),
     ]

@@ -50,7 +50,7 @@ def _standing(
         return "score"  # Its predictions were lost, which is a gap.
     meant = said or _is_fitted_on_a_draw(provenance, scoring)
     if scoring.mismatched:
-        return "score" if said else "doubt"
+        return "score" if said and scoring.score.tentative == "sum" else "doubt"
     if scoring.in_fit == 0:
         return "score" if meant else "estimate"
     if scoring.in_fit in (None, scoring.rows):

@@ -4,29 +4,12 @@
 most_metric_numbers <- 32L
 
 # Code that only calls these can be evaluated, should the function have left it alone.
-harmless_calls <- c(
-  "(",
-  "$",
-  "[",
-  "[[",
-  "-",
-  ":",
-  "c",
-  "predict",
-  "fitted",
-  "exp",
-  "ifelse",
-  "factor",
-  "as.factor",
-  "as.numeric",
-  "as.integer",
-  "as.vector",
-  "==",
-  "<",
-  "<=",
-  ">",
-  ">="
-)
+is_harmless <- function(code) {
+  pure <- recall("pure", c(setdiff(names(base_masks()), "jitter"), rowwise_calls, harmless_calls))
+  is.symbol(code) || is.call(code) && all(called_names(code) %in% pure)
+}
+
+harmless_calls <- c("(", "$", ":", "predict", "fitted", "plogis", "qlogis", "relevel", "with")
 
 # `names` are those of a statement, in their order.
 watch_for_metrics <- function(names) {
@@ -37,13 +20,13 @@ watch_for_metrics <- function(names) {
   for (package in intersect(.packages(), loadedNamespaces())) {
     watch_metrics(package, names)
   }
-  for (name in if (has_models()) intersect(stats_metrics, state$names)) {
-    for (method in paste0(name, c("", ".formula"))) watch_metric(asNamespace("stats"), method, name)
+  for (name in if (has_models()) intersect(own_metrics, state$names)) {
+    watch_methods(environment(get(name, asNamespace("stats"))), name)
   }
 }
 
 densities <- c("dbinom", "dnorm", "dpois")
-stats_metrics <- c(densities, "cov", "ftable", "mcnemar.test", "ks.test")
+own_metrics <- c(densities, "rowsum", "cov", "ftable", "mcnemar.test", "ks.test")
 
 watch_qualified_metric <- function(package, name) {
   if (anyNA(c(package, name)) || isNamespaceLoaded(package)) {
@@ -67,10 +50,14 @@ watch_metrics <- function(package, names) {
   namespace <- asNamespace(package)
   named <- intersect(names, getNamespaceExports(package))
   for (metric in named[!grepl("plot|^gg|^geom_|write|save", named, ignore.case = TRUE)]) {
-    methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame")
-    for (name in paste0(metric, methods)) {
-      watch_metric(namespace, name, metric)
-    }
+    watch_methods(namespace, metric)
+  }
+}
+
+watch_methods <- function(namespace, metric) {
+  methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame")
+  for (name in paste0(metric, methods)) {
+    watch_metric(namespace, name, metric)
   }
 }
 
@@ -109,6 +96,9 @@ unknown_metric_hook <- function(metric, arguments) {
       given <- if (plain) given_columns(arguments, frame)
       idle <<- if (has_predictions(joint_lineage(as.list(given)))) 0L else idle + 1L
       note_unknown_metric(metric, value, given)
+      if (plain && identical(current_mark()$scores %||% 0L, scores)) {
+        note_unopened(arguments, frame, given)
+      }
     }
   )
 }
@@ -136,6 +126,20 @@ given_columns <- function(arguments, frame) {
   Filter(is_column, c(values, if (length(named)) columns_of(table)[named]))
 }
 
+# An argument that cannot be looked at still shows what went into it.
+note_unopened <- function(arguments, frame, given) {
+  mark <- mark_of(frame)
+  codes <- lapply(intersect(arguments, names(mark$arguments$promises)), argument_code, frame)
+  closed <- Filter(function(code) is.call(code) && !is_harmless(code), codes)
+  closed <- Filter(function(code) !call_name(code) %in% c("function", "{", "~"), closed)
+  if (length(closed)) {
+    inputs <- unlist(lapply(closed, inputs_of, mark$caller, 0L), recursive = FALSE)
+    # A whole table or model does not say which of its parts were used.
+    leaves <- traced_leaves(Filter(function(x) is_column(x) || !is.object(x), inputs), 2L)
+    note_meeting(c(lapply(c(given, leaves), tag_of), list(mark$prediction)))
+  }
+}
+
 words_in <- function(code) {
   if (is.call(code)) {
     unlist(lapply(as.list(code)[-1L], words_in))
@@ -157,7 +161,7 @@ is_few_numbers <- function(value) {
 harmless_argument <- function(name, frame, table = FALSE) {
   code <- argument_code(name, frame)
   used <- table && nchar(name) > 1L && name == mark_of(frame)$arguments$names[1L]
-  if (used || is.symbol(code) || is.call(code) && all(called_names(code) %in% harmless_calls)) {
+  if (used || is_harmless(code)) {
     tryCatch(traced_argument(name, frame), error = function(e) NULL)
   }
 }
