@@ -16,8 +16,13 @@ from replaudit.matching.upstream import upstream
 from replaudit.outputs.output import Output
 from replaudit.paper.document import Document
 from replaudit.paper.sheet import fold
-from replaudit.provenance.events import Draw, Failure, Fit, Score
+from replaudit.provenance.events import Draw, Event, Failure, Fit, Intervention, Score, Skip
 from replaudit.provenance.trace import Trace
+
+_UNLABELLED = (
+    "The rerun read Dataverse's .tab, which has lost the value labels of the authors' file. "
+    "Download the data in their original format, and audit again."
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Exhibits:
             paper=[Target.of(table) for table in captioned],
             rewritten={each.shipped: each for each in self._twins},
         )
-        return [self._excused(compare(table, outputs)) for table in captioned]
+        return [self._without_labels(self._excused(compare(t, outputs))) for t in captioned]
 
     @cached_property
     def quotes(self) -> list[Quote]:
@@ -59,7 +64,8 @@ class Exhibits:
 
     @cached_property
     def rewrites(self) -> list[Rewrite]:
-        return [each for each in self._twins if each.differs and not self._is_stale(each.rerun, 0)]
+        differing = (e for e in self._twins if e.differs and not self._lacks_labels(e.rerun))
+        return [each for each in differing if not self._is_stale(each.rerun, 0)]
 
     @cached_property
     def _twins(self) -> list[Rewrite]:
@@ -76,6 +82,33 @@ class Exhibits:
             for each in comparison.judgements
         ]
         return replace(comparison, judgements=judgements)
+
+    def _without_labels(self, comparison: Comparison) -> Comparison:
+        """Data that lost their value labels give other numbers, through no fault of the authors."""
+        if not self.unlabelled:
+            return comparison
+        judgements = [
+            Judgement("unmatched")
+            if each.status == "differs"
+            and each.counterpart
+            and self._lacks_labels(each.counterpart.output)
+            else each
+            for each in comparison.judgements
+        ]
+        nothing = comparison.sourceless & False
+        return replace(comparison, judgements=judgements, sourceless=nothing, excuse=_UNLABELLED)
+
+    def _lacks_labels(self, output: Output) -> bool:
+        return bool(self.unlabelled) and not self.unlabelled.isdisjoint(self._behind(output))
+
+    @cached_property
+    def unlabelled(self) -> set[int]:
+        """The scripts that read data without the value labels that their authors had."""
+        return {
+            process.run
+            for process in self.trace.processes
+            if any(isinstance(e, Intervention) and e.unlabelled for e in process.events)
+        }
 
     def _is_stale(self, output: Output, row: int) -> bool:
         """The recorders mark what a failure touched in a fit or a score, but not in text."""
@@ -108,8 +141,7 @@ class Exhibits:
 
     @cached_property
     def _failed(self) -> set[int]:
-        processes = self.trace.processes
-        return {p.run for p in processes if any(isinstance(e, Failure) for e in p.events)}
+        return {p.run for p in self.trace.processes if any(map(_ends_in_failure, p.events))}
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
@@ -148,3 +180,10 @@ class Exhibits:
             for event in process.events
             if isinstance(event, Draw) and not event.seeded
         }
+
+
+def _ends_in_failure(event: Event) -> bool:
+    """A failed statement, or a script that failed under another's `try`."""
+    if isinstance(event, Skip):
+        return event.cause == "error" and any(not stretch.last for stretch in event.stretches)
+    return isinstance(event, Failure)

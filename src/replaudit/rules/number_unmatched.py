@@ -13,7 +13,7 @@ _RESCALED = re.compile(r"\b(per|each|every|standardi[sz]ed|deviation|implie[sd]|
 
 
 def check(case: Case) -> Iterator[Fault]:
-    if not case.exhibits.whole:
+    if not case.exhibits.whole or case.exhibits.unlabelled:
         return
     seen = set()
     for quote in case.exhibits.quotes:

@@ -18,6 +18,9 @@ _PACKAGES = (__package__, f"{__package__}.adapters")
 REPEATS = 20
 FAILED = "the statement that failed"
 
+originals: dict[str, str] = {}
+"""The study's files, by the copies that are read in their place."""
+
 doubt: tuple[str, int] | None = None
 """The place of a failure, while a statement runs that uses what the failure left stale."""
 
@@ -51,6 +54,7 @@ class Remote:
 
 def relative(path: str) -> str:
     real = os.path.realpath(path)
+    real = originals.get(real, real)
     inside = real.startswith(ROOT + os.sep)
     return (os.path.relpath(real, ROOT) if inside else real).replace(os.sep, "/")
 

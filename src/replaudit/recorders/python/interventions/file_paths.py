@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any, Callable
 
-from .. import paths, places
+from .. import dataverse, paths, places
 from ..calls import Call
 from ..values import pd
 from . import answer, log, mends, refuse, replace
@@ -76,7 +76,11 @@ def _redirect(call: Call, position: int, find: _Finder) -> str | None:
     return found
 
 
-_read = partial(_existing, paths.find_file)
+def _read(asked: str) -> str | None:
+    found = _existing(paths.find_file, asked)
+    stands_in = found and dataverse.is_tab(found) and not dataverse.is_tab(asked)
+    return dataverse.stand_in(asked, found) if found and stands_in else found
+
 
 # Owners, functions, the position of the path (a receiver is 0), and how it is found.
 _PATHS: tuple[tuple[str, str, int, _Finder], ...] = (
@@ -157,7 +161,7 @@ def _redirect_table(call: Call) -> str | None:
     """The tab-separated text that Dataverse exports in the place of the table, if that is used."""
     asked = str(call.subject) if isinstance(call.subject, (str, PurePath)) else ""
     found = _redirect(call, 0, _read) or ""
-    return found if found.lower().endswith(".tab") and not asked.lower().endswith(".tab") else None
+    return found if dataverse.is_tab(found) and not dataverse.is_tab(asked) else None
 
 
 @mends("numpy", "loadtxt genfromtxt")
@@ -168,7 +172,7 @@ def read_matrix(call: Call) -> None:
 
 @mends("csv", "reader DictReader")
 def read_rows(call: Call) -> None:
-    if str(getattr(call.subject, "name", "")).lower().endswith(".tab"):
+    if dataverse.is_tab(str(getattr(call.subject, "name", ""))):
         call.kwargs["delimiter"] = "\t"
 
 
@@ -187,7 +191,7 @@ def _read_without_metadata(path: str) -> tuple[Any, None]:
 @mends("pandas", "read_csv read_table read_stata read_spss read_excel")
 def read_table(call: Call) -> None:
     if found := _redirect_table(call):
-        dropped = (*PATH_KEYWORDS, "sep", "delimiter", "delim_whitespace")
+        dropped = (*PATH_KEYWORDS, "sep", "delimiter", "delim_whitespace", "decimal", "quotechar")
         options = {name: value for name, value in call.kwargs.items() if name not in dropped}
         if call.name not in ("read_csv", "read_table"):
             shared = ("index_col", "usecols", "nrows", "chunksize", "dtype", "na_values")

@@ -92,8 +92,6 @@ local_place <- function(path) {
   respelled(state$root, steps)
 }
 
-dataverse_originals <- "[.](csv|tsv|dta|sav|por|xlsx?|rdata|rda)$"
-
 # Repositories replace spaces, browsers number a second download, and editors add `.txt`.
 plain_name <- function(name) {
   name <- sub("([.][ct]sv)[.]txt$", "\\1", tolower(name))
@@ -152,7 +150,8 @@ settle_path <- function(path, found) {
 }
 
 input_path <- function(path) {
-  if (file.exists(path)) path else settle_path(path, guarded(find_files(path)))
+  found <- if (file.exists(path)) path else settle_path(path, guarded(find_files(path)))
+  if (is_tab(found) && !is_tab(path)) guarded(stand_in_tab(path, found), found) else found
 }
 
 input_folder <- function(path) {

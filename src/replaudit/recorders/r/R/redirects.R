@@ -64,33 +64,12 @@ reads <- function(names, tabbed = NULL) {
   prologue(function(frame, caller) {
     for (name in names) {
       changed <- map_argument(frame, name, input_path)
-      if (changed && !is.null(tabbed) && all(grepl("[.]tab$", frame[[name]], ignore.case = TRUE))) {
+      if (changed && !is.null(tabbed) && all(is_tab(frame[[name]]))) {
         return(tabbed(frame, frame[[name]]))
       }
     }
   })
 }
-
-read_tab <- function(path) utils::read.delim(path, check.names = FALSE)
-
-as_frame <- function(frame, path) answer(read_tab(path))
-
-as_tibble <- function(frame, path) answer(asNamespace("tibble")$as_tibble(read_tab(path)))
-
-as_tsv <- function(frame, path) {
-  options <- c("col_names", "col_types", "na", "skip", "n_max", "show_col_types")
-  given <- mget(Filter(function(name) is_given(name, frame), options), frame)
-  answer(do.call(asNamespace("readr")$read_tsv, c(path, given)))
-}
-
-# The .tab has lost the object's name, and the file's is the likeliest.
-as_loaded <- function(frame, path) {
-  name <- tools::file_path_sans_ext(basename(path))
-  assign(name, read_tab(path), frame$envir)
-  answer(invisible(name))
-}
-
-with_tabs <- function(frame, path) list2env(list(sep = "\t", dec = "."), frame)
 
 connects <- function() {
   prologue(function(frame, caller) {

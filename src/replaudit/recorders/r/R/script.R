@@ -118,6 +118,7 @@ run_statement <- function(script, k, env) {
 
 relative_path <- function(path) {
   path <- normalizePath(path, "/", mustWork = FALSE)
+  if (length(state$originals)) path <- state$originals[[path]] %||% path
   prefix <- paste0(state$root, "/")
   if (startsWith(path, prefix)) substring(path, nchar(prefix) + 1L) else path
 }

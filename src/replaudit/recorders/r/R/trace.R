@@ -91,11 +91,11 @@ emit <- function(event, fields = list(), ids = 0L, place = current_place()) {
   write_event(event, claim_ids(ids + 1L), fields)
 }
 
-emit_once <- function(event, message, kind = NULL) {
+emit_once <- function(event, message, kind = NULL, fields = NULL) {
   place <- current_place()
   key <- paste(event, kind, place$file, place$line)
   if (is.null(state$reported[[key]])) {
-    state$reported[[key]] <- emit(event, list(message = message), place = place)
+    state$reported[[key]] <- emit(event, c(list(message = message), fields), place = place)
   }
 }
 
