@@ -211,6 +211,10 @@ PYTHON_STUDY = {
             return np.polyfit(d["absent"], d["crop"], 1) #gap
         with concurrent.futures.ThreadPoolExecutor() as pool:
             pool.submit(task)
+        import multiprocessing, time
+        with multiprocessing.Pool(1) as pool:
+            pool.apply_async(abs, (1,)).get()
+            pool.apply_async(time.sleep, (60,)) #gap
     """,
 }
 

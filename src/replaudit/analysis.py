@@ -62,7 +62,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
         *verdict.standing_limits(provenance),
     )
     changes = (
-        *ledger.shipped_files(provenance),
+        *ledger.shipped_files(provenance, verdict.cut_short(study, done, provenance.trace)),
         *study.interventions,
         *done.interventions,
         *ledger.interventions(provenance),

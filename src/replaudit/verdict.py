@@ -1,17 +1,22 @@
 """What the runs, the findings and the gaps add up to."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Literal
 
 from msgspec.structs import replace
 
-from replaudit.provenance.events import End
+from replaudit.provenance.events import End, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
 from replaudit.result import Audit, Finding, Remark, Run, Table, Verdict
 from replaudit.sandbox.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.script import Source as Code
 from replaudit.study.script import is_document
 from replaudit.study.text import MAX_SCRIPT_BYTES, read_lines
+from replaudit.study.traffic import Traffic
+from replaudit.study.web import Web
 
 _STANDING_LIMITS = (
     "Figures.",
@@ -45,6 +50,20 @@ def rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:
                 "code that was shipped. Ship it as it is meant to run."
             )
             yield Remark(message=message, file=file)
+
+
+def cut_short(study: Study, done: Rerun, trace: Trace) -> dict[str, str]:
+    """The shipped files that a script ran out of time to rebuild, each with that script."""
+    stopped = [run.script for run in done.runs if run.status == "timeout"]
+    texts = done.survey.sources if stopped else {}
+    web = Web({file: Code(study.languages[file], lines) for file, lines in texts.items()})
+    read = {source.name for source in trace.all(Source) if source.kind == "file"} - done.written
+    return {
+        path: script
+        for script in texts.keys() & stopped
+        for path in sorted(read)
+        if web.traffic(script).feeds(Traffic(reads={PurePosixPath(path).name.lower()}))
+    }
 
 
 def standing_limits(provenance: Provenance) -> Iterator[Remark]:

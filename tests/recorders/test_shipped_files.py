@@ -3,13 +3,15 @@
 import os
 
 import pytest
+from auditing import audit_marked
 from recording import record
 
 from replaudit.provenance import ledger
+from replaudit.sandbox.options import Options
 
 ROWS = "x,y\n" + "".join(f"{n},{n * n % 17}\n" for n in range(40))
-STANDING = {"untouched", "overwritten", "emptied", "built"}
-STALE = {"updated", "unreached", "changed"}
+STANDING = {"untouched", "overwritten", "emptied", "built", "illegible"}
+STALE = {"updated", "unreached", "changed", "untold"}
 STUDIES = {
     "R": """\
 d <- read.csv("base.csv"); inside <- function(name) file.path(".", name)
@@ -20,6 +22,8 @@ writeLines(absent(), "emptied.csv")
 u <- read.csv("updated.csv"); write.csv(absent(u), "updated.csv")
 { absent(); write.csv(read.csv("unreached.csv"), "unreached.csv") }
 write.csv(d[1:20, ], "changed.csv"); write.csv(absent, "changed.csv")
+write.csv(d[1:22, ], "untold.csv"); write.csv(absent, tolower("UNTOLD.CSV" |> trimws()))
+source("old.R")
 write.csv(d[1:25, ], "rebuilt.csv")
 """,
     "py": """\
@@ -32,6 +36,8 @@ with open("emptied.csv", "w") as file: file.write(absent)
 u = pd.read_csv("updated.csv"); absent(u).to_csv("updated.csv")
 if d is not None: absent(); pd.read_csv("unreached.csv").to_csv("unreached.csv")
 d[:20].to_csv("changed.csv"); absent.to_csv("changed.csv")
+d[:22].to_csv("untold.csv"); absent.to_csv("UNTOLD.CSV".lower())
+import subprocess, sys; subprocess.run([sys.executable, "old.py"])
 d[:25].to_csv("rebuilt.csv")
 """,
 }
@@ -49,6 +55,8 @@ def test_which_files_stand(tmp_path, request, ending):
         os.utime(tmp_path / f"{name}.csv", (1e9, 1e9))
     script = tmp_path / f"study.{ending}"
     script.write_text(STUDIES[ending] + "".join(map(FITS[ending].format, names)))
+    (tmp_path / "old.R").write_text('x <- )\nwrite.csv(x, "illegible.csv")\n')
+    (tmp_path / "old.py").write_text('print "old"\nx.to_csv("illegible.csv")\n')
     interpreter = request.getfixturevalue("rscript" if ending == "R" else "python")
     provenance = record(tmp_path, script.name, interpreter).provenance
 
@@ -59,3 +67,12 @@ def test_which_files_stand(tmp_path, request, ending):
     said = {remark.message.partition(".csv")[0] for remark in ledger.shipped_files(provenance)}
     assert said == STANDING
     assert {(tmp_path / f"{name}.csv").stat().st_mtime for name in STANDING} == {1e9}
+
+
+def test_a_file_stands_when_its_script_runs_out_of_time(tmp_path, python):
+    files = {
+        "1_clean.py": "import time\ntime.sleep(60)\nopen('plots.csv', 'w').write('')",
+        "2_read.py": "import csv, numpy\nrows = list(csv.reader(open('plots.csv')))",
+    }
+    audit = audit_marked(tmp_path, files, Options(python=python, timeout=4), whole=False)
+    assert audit.interventions[0].message.startswith("plots.csv could not be rebuilt")

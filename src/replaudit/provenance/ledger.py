@@ -1,6 +1,7 @@
 """The fits, scores and run facts that audit.json lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 
 from replaudit import result
 from replaudit.provenance.events import End, Fit, Intervention, Kept, Source, Start
@@ -53,15 +54,23 @@ def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:
     return tuple(dict.fromkeys(remarks))
 
 
-def shipped_files(provenance: Provenance) -> Iterator[result.Remark]:
-    """The files that a script failed to rebuild, and that the study went on to read."""
-    read = {source.key for source in provenance.trace.all(Source)}
-    for kept in {each.path: each for each in provenance.trace.all(Kept)}.values():
-        if kept.key in read:
-            yield kept.remark(
-                f"{kept.path} could not be rebuilt, so the authors' copy was used. "
-                "How that copy was made is not checked."
-            )
+def shipped_files(
+    provenance: Provenance, unwritten: Mapping[str, str] = MappingProxyType({})
+) -> Iterator[result.Remark]:
+    """The files that a script failed to rebuild, and that the study went on to read.
+
+    `unwritten` has the script of each file that no recorder could speak for.
+    """
+    sources = provenance.trace.all(Source)
+    keys, names = {source.key for source in sources}, {source.name for source in sources}
+    places = {path: (script, 0) for path, script in unwritten.items() if path in names}
+    places |= {kept.path: kept.place for kept in provenance.trace.all(Kept) if kept.key in keys}
+    for path, (file, line) in places.items():
+        message = (
+            f"{path} could not be rebuilt, so the authors' copy was used. "
+            "How that copy was made is not checked."
+        )
+        yield result.Remark(message=message, file=file, line=line or None)
 
 
 def environments(provenance: Provenance) -> tuple[result.Environment, ...]:

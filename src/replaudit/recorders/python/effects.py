@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import re
+from argparse import Namespace
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
@@ -20,6 +21,8 @@ _CHANGES_RECEIVER = re.compile(
 _CHANGES_ARGUMENT = ("shuffle", "setattr", "put", "place", "putmask", "copyto", "fill_diagonal")
 _WRITES = re.compile(r"to_\w+|save(?!fig)\w*|dump|write\w*|ExcelWriter")
 _READS = re.compile(r"read\w*|load\w*|genfromtxt|open|ExcelFile")
+_WRITES_DATA = re.compile(r"to_(csv|excel|stata|parquet|feather|pickle|hdf)|save(z\w*|txt)?")
+_ONLY_SHOWS = re.compile(r".*(plot|show|draw|print|summar|display|save|write|close|to_|view).*")
 _FILE_NAME = re.compile(r".*\w\.[A-Za-z]+")
 _PATH_BUILDERS = ("join", "Path", "str", "format", "joinpath", "abspath", "dirname", "resolve")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -150,11 +153,15 @@ class Changes:
         self.altered: set[str] = set()
         self.files: set[str] = set()
         self.inputs: set[str] = set()
+        self.writes_elsewhere = False
+        """Whether it writes data to a file whose name cannot be told."""
         self._scope, self._outer = dict(scope), outer
         nodes = list(_executed(statement))
         for node in nodes:
             if isinstance(node, ast.Call):
                 self._call(node)
+            elif isinstance(node, ast.Expr) and self._may_change_receiver(node.value):
+                self.altered.add(root(node.value))
             elif isinstance(node, ast.AugAssign):
                 self.altered.add(root(node.target))
             elif isinstance(node, (ast.Subscript, ast.Attribute)):
@@ -169,11 +176,22 @@ class Changes:
                 targets = {n.id for n in ast.walk(node.target) if isinstance(n, ast.Name)}
                 self.altered |= free_names(node.iter) if targets & self.altered else set()
 
+    def _may_change_receiver(self, call: Any) -> bool:
+        """A model's method whose result is dropped is called for what it changes."""
+        receiver = getattr(getattr(call, "func", None), "value", None)
+        if not isinstance(receiver, ast.Name) or _ONLY_SHOWS.fullmatch(called_name(call)):
+            return False
+        value = self._scope.get(receiver.id)
+        return any(hasattr(type(value), method) for method in ("fit", "predict"))
+
     def _paths(self, arguments: Iterable[Any]) -> Iterator[Any]:
         for argument in arguments:
             nodes = list(ast.walk(argument))
             values = (self._scope.get(n.id, "") for n in nodes if isinstance(n, ast.Name))
-            plain = all(isinstance(v, (str, int, PurePath, ModuleType, type, dict)) for v in values)
+            plain = all(
+                isinstance(v, (str, int, PurePath, ModuleType, type, dict, Namespace))
+                for v in values
+            )
             calls = [called_name(node) for node in nodes if isinstance(node, ast.Call)]
             if plain and all(name in _PATH_BUILDERS for name in calls):
                 with suppress(Exception):
@@ -204,7 +222,9 @@ class Changes:
         if _WRITES.fullmatch(name) or (
             name == "open" and any(re.fullmatch(r"[wax][bt+]*", mode) for mode in modes)
         ):
-            self.files.update(self._file_names(arguments, receiver))
+            names = set(self._file_names(arguments, receiver))
+            self.files |= names
+            self.writes_elsewhere |= bool(call.args and not names and _WRITES_DATA.fullmatch(name))
         elif _READS.fullmatch(name):
             self.inputs.update(self._file_names(arguments, receiver))
         value = self._scope.get(owner)
@@ -226,6 +246,7 @@ class Changes:
         self.altered |= {root(node) for name, node in given.items() if name in inner.altered}
         self.files |= inner.files
         self.inputs |= inner.inputs
+        self.writes_elsewhere |= inner.writes_elsewhere
 
 
 def guess_statement(text: str) -> ast.Module:

@@ -27,6 +27,10 @@ def watch() -> None:
             stream.write = _Printer(stream).write
 
 
+def written_by(script: str) -> set[str]:
+    return {os.path.join(places.ROOT, path) for path, spot in _written if spot[0] == script}
+
+
 class _Printer:
     def __init__(self, stream: Any) -> None:
         self._write = stream.write

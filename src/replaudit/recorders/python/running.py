@@ -15,8 +15,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from . import documents, failures, files, interventions, notebook, outlets, paths, places, skips
+from .adapters import children
 from .instrument import instrument
-from .interventions import programs
 from .stand_ins import StandInFinder, importer, is_optional
 from .statements import Stop
 from .writer import trace
@@ -168,7 +168,7 @@ def end(process: int) -> None:
         return
     try:
         files.settle()
-        programs.note_unwaited()
+        children.note_unwaited()
     except Exception as error:
         places.fault(error)
     packages = {}

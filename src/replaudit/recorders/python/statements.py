@@ -56,7 +56,9 @@ def _existing(names: set[str]) -> Iterator[str]:
 
 def _leave_unwritten(changes: effects.Changes, script: str, line: int) -> None:
     shipped.inputs.update(_existing(changes.inputs))
-    for path in set(_existing(changes.files)) - outlets.opened:
+    # A file whose name cannot be told may be any that this script wrote before.
+    earlier = outlets.written_by(script) if changes.writes_elsewhere else set()
+    for path in {*_existing(changes.files), *earlier} - outlets.opened:
         if shipped.may_stand(path):
             shipped.let_stand(path, script, line)
         else:
@@ -119,14 +121,14 @@ class Statement:
             error = self._unreadable.error
         if error is not None:
             failures.report(error, self._path, stale=bool(doubt) and not self._unreadable)
-        if self._unreadable and self._unreadable.is_last:
-            raise Stop
         try:
             self._settle(sys._getframe(1).f_globals, error is not None, doubt)
         except Exception as fault:
             # What is stale is then unknown, so nothing that follows can be trusted.
             places.fault(fault)
             places.doubt = doubt or (places.relative(self._path), self._node.lineno)
+        if self._unreadable and self._unreadable.is_last:
+            raise Stop
         return True
 
     def _leave(self, scope: dict[str, Any], failed: bool) -> None:

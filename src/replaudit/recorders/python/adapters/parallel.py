@@ -9,6 +9,7 @@ from ..calls import Call, Follow, prepares
 from ..lineage import Tag
 from ..workers import Job
 from ..writer import trace
+from .children import watch_daemon
 
 _PERFORM = places.Remote("workers", "perform")
 
@@ -104,6 +105,7 @@ def open_pool(call: Call) -> None:
 def start_process(call: Call) -> None:
     workers.trace_new_interpreters()
     process = call.subject
+    watch_daemon(process)
     if getattr(process, "_target", None):
         process._target = Job(process._target, process._args, process._kwargs, places.place())
         process._args, process._kwargs = (), {}

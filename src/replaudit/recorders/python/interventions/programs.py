@@ -9,8 +9,7 @@ import sys
 from typing import Any
 
 from .. import places, skips
-from ..calls import Call, follows
-from ..writer import trace
+from ..calls import Call
 from . import answer, log, mends
 
 LAUNCHER = os.path.join(places.RECORDER, "launch.py")
@@ -54,6 +53,10 @@ def _is_skipped(command: str, downloads: bool) -> bool:
     return True
 
 
+def runs_a_script(command: str) -> bool:
+    return LAUNCHER in command or bool(_SHIMMED.match(command))
+
+
 def shell_command(command: str, downloads: bool = False) -> str:
     """A shell command as it is to be run. With `downloads`, those are skipped too."""
     parts = _SEPARATOR.split(command)
@@ -89,24 +92,6 @@ def start_program(call: Call) -> None:
 @mends("posix nt os", "execv execvp execl execlp spawnl spawnv posix_spawn")
 def replace_process(call: Call) -> None:
     places.gap(f"The program that {call.name}() starts is not traced.")
-
-
-_children: list[tuple[Any, tuple[str, int]]] = []
-
-
-@follows("subprocess", "Popen", always=True)
-def keep_child(call: Call) -> None:
-    command = call.result.args
-    command = command if isinstance(command, str) else " ".join(map(str, command))
-    if LAUNCHER in command or _SHIMMED.match(command):
-        _children.append((call.result, places.here()))
-
-
-def note_unwaited() -> None:
-    """A child that is still running is ended with the script, wherever it has got to."""
-    for file, line in sorted({spot for child, spot in _children if child.poll() is None}):
-        message = "The script that is started here was still running at the end. Wait for it."
-        trace.event("gap", message=message, file=file, line=line)
 
 
 @mends("posix nt os", "_exit")

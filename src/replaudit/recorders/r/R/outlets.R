@@ -55,6 +55,8 @@ emit_write <- function(path, place = current_place()) {
   inside <- startsWith(normalizePath(path, "/", mustWork = FALSE), paste0(state$root, "/"))
   key <- paste("write", path, place$file, place$line)
   if (inside && is.null(state$reported[[key]])) {
+    script <- state$printing$script$file %||% "none"
+    state$written[[script]] <- c(state$written[[script]], normalizePath(path, "/", FALSE))
     state$reported[[key]] <- emit("write", list(path = relative_path(path)), place = place)
   }
 }

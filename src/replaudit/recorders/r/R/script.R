@@ -67,6 +67,7 @@ run_script <- function(script, env, printing = TRUE) {
     place <- list(file = script$file, line = script$error$line)
     note_failure(simpleError(script$error$message), place)
     guarded(mark_stale(script$error$targets, failure_cause(), env))
+    guarded(lose_files(script$error$legible, env, place))
   }
 }
 
@@ -140,7 +141,9 @@ parse_leading <- function(lines, file) {
     line <- if (is.na(line)) length(lines) else min(as.integer(line), length(lines))
     rest <- lines[seq_along(lines) > max(0L, unlist(lapply(attr(code, "srcref"), `[`, 3L)))]
     targets <- sub("^\\s*([[:alnum:]._]+).*", "\\1", grep("<-|=", rest, value = TRUE))
-    list(code = code, error = list(message = message, line = line, targets = targets))
+    legible <- lapply(rest, function(text) tryCatch(str2lang(text), error = function(e) NULL))
+    error <- list(message = message, line = line, targets = targets, legible = compact(legible))
+    list(code = code, error = error)
   })
 }
 

@@ -43,7 +43,7 @@ settle_backups <- function(finished) {
   }
 }
 
-let_stand <- function(path) {
+let_stand <- function(path, place = statement_place(state$printing)) {
   fields <- list(path = relative_path(path), key = file_key(path))
-  emit("kept", fields, place = statement_place(state$printing))
+  emit("kept", fields, place = place)
 }

@@ -3,7 +3,10 @@
 # Staleness goes by name, so it covers indices, settings and models as well as data. All lineage is
 # lost in the events of a statement that reads a stale name.
 
-in_place_calls <- c("set", "setnames", "setorder", "setorderv", "setkey", "setkeyv", "%<>%")
+in_place_calls <- c(
+  "set", "setnames", "setorder", "setorderv", "setkey", "setkeyv", "setcolorder", "setnafill",
+  "setattr", "%<>%"
+)
 path_calls <- c("paste", "paste0", "file.path", "sprintf", "here", "::", "(", "$", "[[", "[")
 writing_calls <- "^(f?write|save|export)"
 reading_calls <- "^(f?read|load|import|vroom)"
@@ -117,7 +120,7 @@ settle_statement <- function(code, env, finished) {
     }
   }
   mark_stale(names, cause, env)
-  lose_files(reached, env)
+  lose_files(reached, env, finished = finished)
 }
 
 renewed_names <- function(code) {
@@ -128,6 +131,7 @@ renewed_names <- function(code) {
 }
 
 # The paths that code gives to some `calls`, as far as they can be told without running it.
+# NA stands for a file of data whose path cannot be told.
 named_paths <- function(code, env, calls) {
   if (!is.call(code)) {
     return(NULL)
@@ -142,7 +146,9 @@ named_paths <- function(code, env, calls) {
       if (is.character(path) && length(path) == 1L && is_mappable(path)) path
     })
   }
-  unlist(c(own, lapply(parts, named_paths, env, calls)))
+  is_untold <- !length(unlist(own)) && grepl("^(write[._]|fwrite|save)", call_name(code)) &&
+    any(vapply(as.list(code)[-(1:2)], is.call, NA))
+  unlist(c(own, if (is_untold && calls == writing_calls) NA, lapply(parts, named_paths, env, calls)))
 }
 
 # A function that builds a path, as in `output("clean.csv")`, is given the file's name.
@@ -161,9 +167,11 @@ settle_file <- function(key) {
   if (is.null(state$taint)) unlink(side_path(key, "stale")) else lose_file(key)
 }
 
-lose_files <- function(codes, env) {
+lose_files <- function(codes, env, place = statement_place(state$printing), finished = FALSE) {
   paths <- function(calls) {
     named <- unique(unlist(lapply(codes, named_paths, env, calls)))
+    # Such a file may be any that this script wrote before.
+    named <- c(named[!is.na(named)], if (anyNA(named) && !finished) state$written[[place$file]])
     vapply(named, function(path) if (file.exists(path)) path else local_place(path), "")
   }
   lapply(paths(reading_calls), note_input)
@@ -172,7 +180,7 @@ lose_files <- function(codes, env) {
     if (!is_file(path)) {
       append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
     } else if (may_stand(path)) {
-      let_stand(path)
+      let_stand(path, place)
     } else {
       lose_file(file_key(path))
     }

@@ -36,7 +36,7 @@ reset_state <- function() {
   state$turns <- new.env(parent = emptyenv())
   state$turn_keys <- utils::hashtab("address")
   state$worker <- FALSE
-  state$stale <- state$backups <- state$originals <- list()
+  state$stale <- state$backups <- state$originals <- state$written <- list()
   state$inputs <- new.env(parent = emptyenv())
   state$began <- run_began()
   state$aliases <- list()
