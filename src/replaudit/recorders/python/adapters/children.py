@@ -21,8 +21,7 @@ def start_script(call: Call) -> None:
         _started.append((lambda: child.poll() is not None, places.here()))
 
 
-@follows("multiprocessing", "apply_async map_async starmap_async", always=True)
-def start_task(call: Call) -> None:
+def watch_task(call: Call) -> None:
     # The result itself may be large, so only its signal is kept.
     _started.append((call.result._event.is_set, places.here()))
 

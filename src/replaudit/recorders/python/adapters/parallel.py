@@ -9,7 +9,7 @@ from ..calls import Call, Follow, prepares
 from ..lineage import Tag
 from ..workers import Job
 from ..writer import trace
-from .children import watch_daemon
+from .children import watch_daemon, watch_task
 
 _PERFORM = places.Remote("workers", "perform")
 
@@ -69,7 +69,7 @@ def map_in_pool(call: Call) -> Follow:
     spread = call.name.startswith("star")
     jobs = batch.jobs((function, item if spread else (item,), {}) for item in items)
     call.args[1:1] = [_PERFORM, zip(jobs) if spread else jobs]
-    return batch.follow
+    return watch_task if call.name.endswith("_async") else batch.follow
 
 
 @prepares("concurrent", "map")
@@ -81,9 +81,10 @@ def map_in_executor(call: Call) -> None:
 
 
 @prepares("multiprocessing", "apply apply_async")
-def apply_in_pool(call: Call) -> None:
+def apply_in_pool(call: Call) -> Follow | None:
     function, args, kwargs = _take(call, "func", "args", "kwds")
     call.args[1:1] = [Job(function, args, kwargs, places.place()), (), {}]
+    return watch_task if call.name == "apply_async" else None
 
 
 @prepares("concurrent", "submit")
