@@ -42,6 +42,13 @@ R_ORDINARY = """
     again <- try(lm(crop ~ absent, d), silent = TRUE)
     if (inherits(again, "try-error")) again <- lm(crop ~ slope, d)
     fits <- lapply(c(3, 50), fit_part)
+    refit <- function(wanted = FALSE) {
+      if (!wanted) return(NULL)
+      lm(crop ~ slope, d)
+    }
+    refit()
+    convert <- function(text) stop(text)
+    try(convert("a"), silent = TRUE)
     sys.source("shared.R", globalenv())
     quit(status = 0)
     cat("Done")
@@ -97,6 +104,8 @@ R_STUDY = {
           weights <- absent(e) #gap
           m <- lm(crop ~ rain, e, weights = weights)
         }, error = function(e) message("skipped"))
+        other <- try(readRDS("restricted.rds"), silent = TRUE)
+        if (!inherits(other, "try-error")) m <- lm(crop ~ rain, other) #gap
         for (name in c("rain", "slope", "absent")) {
           try(lm(reformulate(name, "crop"), e), silent = TRUE) #gap
         }
@@ -150,7 +159,10 @@ PYTHON_STUDY = {
                 {FIT}
             return 0
         if __name__ == "__main__":
-            sys.exit(main())
+            try:
+                sys.exit(main())
+            except Exception:
+                np.save("crash.npy", d)
     """,
     "helpers.py": f"""
         import numpy as np
@@ -207,6 +219,12 @@ PYTHON_STUDY = {
             pass
         with contextlib.suppress(ValueError):
             np.polyfit(d["absent"], d["crop"], 1) #gap
+        for name in ["rain", "absent"]:
+            try:
+                x = d[name] #gap
+            except ValueError:
+                continue
+            np.polyfit(x, d["crop"], 1)
         def task():
             return np.polyfit(d["absent"], d["crop"], 1) #gap
         with concurrent.futures.ThreadPoolExecutor() as pool:

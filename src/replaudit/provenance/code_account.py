@@ -80,44 +80,31 @@ class CodeAccount:
                     )
                     yield Remark(message=message, file=file)
             elif file not in self._active and (name := self._uncalled(file)):
-                message = f"This script was loaded, but nothing called its {name}(). Call it."
+                message = f"This script was loaded, but its {name}() fitted nothing. Call it."
                 yield Remark(message=message, file=file)
 
     def _uncalled(self, file: str) -> str | None:
-        """The way into a file of functions, if no other file uses any of them."""
+        """The way into a file that was not seen at work, unless it serves as a helper.
+
+        That is a function which fits, and takes no arguments or has a call that is commented out.
+        """
         works = self._works
         own = {name for name, body in works.bodies.items() if any(f == file for f, _ in body)}
         fitting = {name for name in own if works.functions[name] & Work.MODELS}
+        others = [other for other in self._expected if other != file]
         if not fitting or any(run.script == file for run in self._runs):
             return None
-        ways_in = {"main"}
-        for other in self._expected:
-            statements = self._survey.statements(other)
-            if other == file:
-                statements = tuple(each for each in statements if each.function is None)
-            if self._is_entered(other) and self._names_any(other, statements, own, other == file):
-                return None
-            for call in filter(None, map(_COMMENTED_CALL.fullmatch, self._survey.lines(other))):
-                ways_in |= {call[1], call[1].rpartition(".")[2]} if other != file else set()
-        return min(fitting & ways_in, default=None)
-
-    def _is_entered(self, file: str) -> bool:
-        return any(event.file == file for event in self._trace.all(Enter))
-
-    def _names_any(
-        self, file: str, statements: Sequence[Statement], names: set[str], is_own: bool
-    ) -> bool:
-        is_main = any(event.main and event.file == file for event in self._trace.all(Enter))
-        for statement in statements:
-            if "__name__" in statement.texts("name") and not is_main:
-                break
-            # A file's call of its own `main` is not a call of this one's.
-            local = {n for n in names if any(f == file for f, _ in self._works.bodies[n])}
-            code = self._works.code(file, statement)
-            for name in self._works.functions_named(file, statement) & names:
-                if is_own or name not in local or f".{name}" in code:
-                    return True
-        return False
+        lines = (line for other in others for line in self._survey.lines(other))
+        commented = {call[1] for call in map(_COMMENTED_CALL.fullmatch, lines) if call}
+        commented |= {name.rpartition(".")[2] for name in commented}
+        steps = {name for name in fitting if name == "main" or not works.parameters(name, file)}
+        used = {
+            name
+            for other in others
+            for statement in self._survey.statements(other)
+            for name in works.functions_named(other, statement)
+        }
+        return None if used & (own - steps) else min(steps | (fitting & commented), default=None)
 
     def _unfinished(self, processes: Sequence[Process]) -> Iterator[Remark]:
         for process in processes:
@@ -156,8 +143,9 @@ class CodeAccount:
         elif skip.cause in ("error", "worker"):
             is_rare = skip.repeated and max(counts, default=0) >= _SUCCESSES_PER_FAILURE * times
             missed = [] if is_rare or self._was_replaced(skip, process) else missed
-        elif any(counts) or (skip.cause == "branch" and not self._is_switched_off(skip)):
-            missed = []
+        else:
+            is_chosen = self._is_switched_off if skip.cause == "branch" else self._gave_up
+            missed = missed if not any(counts) and is_chosen(skip) else []
         if not missed:
             return None
         place = Place(missed[0][0], missed[0][1].line)
@@ -184,6 +172,8 @@ class CodeAccount:
                 elif statement.end_line >= first and skip.cause in ("error", "worker"):
                     work = works.own(file, statement)
                     work |= Work.NONE if depth else works.of(file, statement)
+                if leaves and statement.handles:
+                    continue
                 if work & (_ANY if leaves else Work.MODELS):
                     yield file, statement
 
@@ -192,18 +182,25 @@ class CodeAccount:
         whole = skip.whole or skip.stretches[0]
         if any(self._lies_in(fit, whole) for fit in self._fit_sites):
             return False
-        tests = (each for each in self._survey.statements(skip.file) if each.line == skip.line)
-        return any(
-            re.search(r"\b(el)?if\b", self._works.code(skip.file, test))
-            and self._works.is_switch(skip.file, test)
-            for test in list(tests)[:1]
-        )
+        test = next((s for s in self._survey.statements(skip.file) if s.line == skip.line), None)
+        works = self._works
+        return bool(test and works.is_test(skip.file, test) and works.is_switch(skip.file, test))
+
+    def _gave_up(self, skip: Skip) -> bool:
+        """Whether a function returned for want of something, and not by its data or an option."""
+        file, line, _ = skip.stretches[0]
+        before = [each for each in self._survey.statements(file) if each.line <= line]
+        if not before or before[-1].handles or before[-1].function == "main":
+            return True
+        own = (each for each in reversed(before) if each.function == before[-1].function)
+        test = next((each for each in own if self._works.is_test(file, each)), None)
+        return test is None or self._works.is_switch(file, test)
 
     def _was_replaced(self, skip: Skip, process: Process) -> bool:
         """Whether the handler, or an `if` right after it, fitted something else instead."""
         file, first, last = skip.stretches[-1]
         after = [each for each in self._survey.statements(file) if each.line > last][:2]
-        if after and re.match(r"\s*if\b", self._works.code(file, after[0])):
+        if after and self._works.is_test(file, after[0]):
             last = after[-1].end_line
         fits = (event for event in process.events if isinstance(event, Fit) and event.id > skip.id)
         if (fit := next(fits, None)) is None or skip.cause == "worker":

@@ -48,7 +48,9 @@ def _add_statement(node: SgNode, scope: Scope | None, outline: Outline) -> None:
     compound = any(child.kind() == "block" for child in children)
     last = next(child for child in children if child.kind() == ":") if compound else node
     words = tuple(_words(node, "name"))
-    outline.statements.append((Statement(_line(node), last.range().end.line + 1, words), scope))
+    handles = any(each.kind() == "except_clause" for each in (node, *node.ancestors()))
+    statement = Statement(_line(node), last.range().end.line + 1, words, handles=handles)
+    outline.statements.append((statement, scope))
     if node.kind() == "function_definition" and (name := node.field("name")):
         scope = Scope(name.text(), _line(node), node.range().end.line + 1)
         outline.scopes.append(scope)

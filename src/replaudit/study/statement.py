@@ -35,6 +35,8 @@ class Statement:
     heading: str = ""
     distance: int = 0
     function: str | None = None
+    handles: bool = False
+    """Whether it stands in an `except` clause."""
 
     def texts(self, kind: WordKind) -> list[str]:
         return [word.text for word in self.words if word.kind == kind]

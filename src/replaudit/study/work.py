@@ -40,6 +40,7 @@ _CALLS = {
     ),
 }
 _NO_MODELS = re.compile(r".*(plot|mutate|cast|aggregate|map|xtabs|lines|facet|case_when).*|aes")
+_DRAWS = re.compile(r"plt|sns|ax\w*|\w*plot|hist|abline|lines|points|legend")
 _DEFINITION = re.compile(
     r"\s*(?:(?:async )?def (\w+)|([\w.]+)\s*(?:<-|=)\s*(?:(?:function|\\)\s*\(|lambda\b))"
 )
@@ -52,6 +53,10 @@ _SETTING_CALLS = re.compile(
     r"|length|nzchar|(as\.)?(logical|integer|bool|int)|lower|c|list|dict|require(Namespace)?"
     r"|safe_load|read_yaml|open|resolve|dirname|abspath"
 )
+# These ask whether something could be had, whatever they are asked about.
+_PRESENCE = re.compile(r"exists\(|\bis_?(file|dir)\(|\brequire(Namespace)?\(|try-error")
+_ABSENCE = re.compile(r"\bis (not )?None\b|\bis\.null\(")
+_TEST = re.compile(r"\s*(\}?\s*else\s+|[\w.]+\s*(<-|=)\s*)?(el)?if\b")
 
 
 class Works:
@@ -71,6 +76,8 @@ class Works:
     def own(self, file: str, statement: Statement) -> Work:
         calls = statement.texts("call")
         work = _joined(kind for kind, names in _CALLS.items() if any(map(names.fullmatch, calls)))
+        if any(map(_DRAWS.fullmatch, (*calls, *statement.texts("name")))):
+            work &= ~Work.REPORTS
         has_formula = "data" in statement.texts("keyword") and "~" in self.code(file, statement)
         if has_formula and statement.texts("target") and not any(map(_NO_MODELS.fullmatch, calls)):
             work |= Work.MODELS
@@ -109,10 +116,26 @@ class Works:
                 return work
             work = wider
 
+    def parameters(self, function: str | None, file: str) -> set[str]:
+        body = self.bodies.get(function or "", ())
+        heads = (each for own, each in body if own == file and self.defined(file, each))
+        return {name for head in heads for name in head.texts("name")}
+
+    def is_test(self, file: str, statement: Statement) -> bool:
+        return bool(_TEST.match(self.code(file, statement)))
+
     def is_switch(self, file: str, statement: Statement) -> bool:
-        """Whether an `if` tests the study's settings. `if (FALSE)` is only a way to comment."""
-        words = statement.texts("call") or self._roots(file, statement)
-        return bool(words) and self._is_setting(file, statement, set())
+        """Whether an `if` tests the study's settings, and neither its data nor a helper's option.
+
+        `if (FALSE)` is only a way to comment.
+        """
+        code, roots = self.code(file, statement), self._roots(file, statement)
+        if _PRESENCE.search(code):
+            return True
+        if statement.function != "main" and roots & self.parameters(statement.function, file):
+            return False
+        words = statement.texts("call") or roots
+        return bool(_ABSENCE.search(code) or (words and self._is_setting(file, statement, set())))
 
     def _is_setting(self, file: str, statement: Statement, seen: set[str]) -> bool:
         if not all(map(_SETTING_CALLS.fullmatch, statement.texts("call"))):

@@ -59,7 +59,7 @@ class Marker:
         may_be_plain = node.name in self._named and reach.of_function(node)
         return node.name in ("main", *self._called) or not (_parameters(node) or may_be_plain)
 
-    def _block(self, block: list[Any], function: Any, once: bool) -> None:
+    def _block(self, block: list[Any], function: Any, once: bool, loop: Any = None) -> None:
         for node in list(block):
             if isinstance(node, _SCOPES):
                 if not self._is_compiled(node):
@@ -69,26 +69,25 @@ class Marker:
             clauses = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
             inner = [getattr(node, field, []) for field in ("body", "orelse", "finalbody")]
             for each in (*inner, *(clause.body for clause in clauses)):
-                self._block(each, function, once and not isinstance(node, _LOOPS))
+                around = node if isinstance(node, _LOOPS) else loop
+                self._block(each, function, once and not around, around)
             if _catches(node) and _has_call(node.body):
-                self._handlers(node, guarded)
+                self._handlers(node, guarded, loop)
             elif once and isinstance(node, ast.If) and not is_main_guard(node):
-                self._branches(node, function)
+                self._branches(node)
             elif once and isinstance(node, ast.Return) and _is_early(node, function):
                 stretch = (self._file, node.lineno, function.end_lineno)
                 block.insert(block.index(node), self._marker(Passed("return", stretch, None), node))
 
-    def _handlers(self, node: Any, guarded: Any) -> None:
+    def _handlers(self, node: Any, guarded: Any, loop: Any) -> None:
         for handler in getattr(node, "handlers", ()):
-            handler.body.insert(0, self._marker(Caught(node.end_lineno, guarded), handler))
+            leaves_pass = loop and isinstance(handler.body[-1], (ast.Continue, ast.Break))
+            last = (loop if leaves_pass else node).end_lineno
+            handler.body.insert(0, self._marker(Caught(last, guarded), handler))
         if isinstance(node, ast.With):
             node.items.append(ast.withitem(self._constant(Suppressed(node.end_lineno, guarded))))
 
-    def _branches(self, node: Any, function: Any) -> None:
-        """A test of a parameter is an option of a helper, and no switch of the study."""
-        tested = {name.id for name in ast.walk(node.test) if isinstance(name, ast.Name)}
-        if function and function.name != "main" and tested & _parameters(function):
-            return
+    def _branches(self, node: Any) -> None:
         whole = (self._file, node.lineno, node.end_lineno)
         for taken, passed in ((node.body, node.orelse[:]), (node.orelse, node.body[:])):
             if _has_call(passed):

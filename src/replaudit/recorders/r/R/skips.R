@@ -27,8 +27,17 @@ rests_of <- function(marks) {
     statement <- marks[[k]]$statement
     nested <- k > 1L && identical(marks[[k - 1L]]$statement$script, statement$script) &&
       identical(marks[[k - 1L]]$env, marks[[k]]$env)
-    list(statement$script$file, if (nested) statement$last else statement$first, statement$until)
+    first <- if (nested) statement$last else statement$first
+    list(statement$script$file, first, last_line(marks[[k]]))
   })
+}
+
+# A function without braces has no statement of its own, and is marked with the one that holds it.
+last_line <- function(mark) {
+  holder <- if (identical(mark$env, mark$frame)) {
+    gethash(state$statements, plain_body(sys.function(mark$depth)))
+  }
+  if (identical(holder, mark$statement)) holder$last else mark$statement$until
 }
 
 note_exit <- function() {
@@ -135,7 +144,7 @@ note_caught <- function(depth) {
   loops <- Filter(goes_on, find_marks("loop"))
   note_skip("error", stretches, list(repeated = length(loops) > 0L))
   state$failed_at <- current_place()
-  scripts <- Filter(function(mark) mark$statement$until == 0L, inside)
+  scripts <- Filter(function(mark) last_line(mark) == 0L, inside)
   for (mark in scripts) {
     for (later in remaining_statements(mark$statement)) {
       settle_statement(later$code, mark$env, finished = FALSE)
