@@ -104,7 +104,10 @@ class CodeAccount:
             for statement in self._survey.statements(other)
             for name in works.functions_named(other, statement)
         }
-        return None if used & (own - steps) else min(steps | (fitting & commented), default=None)
+        ways_in = set() if used & (own - steps) else steps | (fitting & commented)
+        lines_of = (s.line for name in ways_in for f, s in works.bodies[name] if f == file)
+        has_run = any(Place(file, line) in self._visited for line in lines_of)
+        return None if has_run else min(ways_in, default=None)
 
     def _unfinished(self, processes: Sequence[Process]) -> Iterator[Remark]:
         for process in processes:
@@ -223,6 +226,10 @@ class CodeAccount:
     def _counts(self) -> list[Counter[Place]]:
         kinds: tuple[type[Event], ...] = (Fit, Predict, Score, Write)
         return [Counter(p for e in self._trace.all(kind) for p in set(e.site)) for kind in kinds]
+
+    @cached_property
+    def _visited(self) -> set[Place]:
+        return {place for event in self._trace.by_id.values() for place in event.site}
 
     @cached_property
     def _fit_sites(self) -> set[tuple[Place, ...]]:

@@ -132,6 +132,7 @@ class Failure(Event, frozen=True, kw_only=True):
 
 class Intervention(Event, frozen=True, kw_only=True):
     message: str
+    unlabelled: bool = False
 
 
 class Gap(Event, frozen=True, kw_only=True):

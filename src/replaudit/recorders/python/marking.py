@@ -71,7 +71,7 @@ class Marker:
             for each in (*inner, *(clause.body for clause in clauses)):
                 around = node if isinstance(node, _LOOPS) else loop
                 self._block(each, function, once and not around, around)
-            if _catches(node) and _has_call(node.body):
+            if _catches(node) and (_has_call(node.body) or _passes_more(node)):
                 self._handlers(node, guarded, loop)
             elif once and isinstance(node, ast.If) and not is_main_guard(node):
                 self._branches(node)
@@ -100,6 +100,13 @@ def _catches(node: Any) -> bool:
     return bool(getattr(node, "handlers", None)) or any(
         isinstance(call, ast.Call) and effects.called_name(call) == "suppress" for call in calls
     )
+
+
+def _passes_more(node: Any) -> bool:
+    """Whether an error passes over more than the body of a `try`."""
+    ends = (handler.body[-1] for handler in getattr(node, "handlers", ()))
+    leaves = any(isinstance(end, (ast.Continue, ast.Break)) for end in ends)
+    return leaves or _has_call(getattr(node, "orelse", []))
 
 
 def _is_early(node: ast.Return, function: Any) -> bool:
