@@ -229,7 +229,8 @@ class CodeAccount:
 
     @cached_property
     def _visited(self) -> set[Place]:
-        return {place for event in self._trace.by_id.values() for place in event.site}
+        events = (event for event in self._trace.by_id.values() if not isinstance(event, Enter))
+        return {place for event in events for place in event.site}
 
     @cached_property
     def _fit_sites(self) -> set[tuple[Place, ...]]:

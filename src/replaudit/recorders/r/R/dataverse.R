@@ -36,11 +36,14 @@ requoted <- function(path) {
 unescaped <- function(fields) {
   quoted <- grepl("^\"(?:[^\"\\\\]++|\\\\.)*+\"$", fields, perl = TRUE, useBytes = TRUE)
   # A backslash that is text is set aside, so that it escapes nothing.
-  meanings <- c("\\\\" = "\1", "\\\"" = "\"\"", "\\t" = "\t", "\\n" = "\n", "\\r" = "\r", "\1" = "\\")
+  meanings <- c(
+    "\\\\" = "\1", "\\\"" = "\"\"", "\\t" = "\t", "\\n" = "\n", "\\r" = "\r", "\1" = "\\"
+  )
+  texts <- fields[quoted]
   for (escape in names(meanings)) {
-    fields[quoted] <- gsub(escape, meanings[[escape]], fields[quoted], fixed = TRUE, useBytes = TRUE)
+    texts <- gsub(escape, meanings[[escape]], texts, fixed = TRUE, useBytes = TRUE)
   }
-  fields
+  replace(fields, quoted, texts)
 }
 
 read_tab <- function(path) utils::read.delim(path, check.names = FALSE)

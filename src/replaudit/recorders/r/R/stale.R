@@ -148,7 +148,8 @@ named_paths <- function(code, env, calls) {
   }
   is_untold <- !length(unlist(own)) && grepl("^(write[._]|fwrite|save)", call_name(code)) &&
     any(vapply(as.list(code)[-(1:2)], is.call, NA))
-  unlist(c(own, if (is_untold && calls == writing_calls) NA, lapply(parts, named_paths, env, calls)))
+  untold <- if (is_untold && calls == writing_calls) NA
+  unlist(c(own, untold, lapply(parts, named_paths, env, calls)))
 }
 
 # A function that builds a path, as in `output("clean.csv")`, is given the file's name.
