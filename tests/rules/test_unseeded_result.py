@@ -15,3 +15,13 @@ def test_one_note_covers_a_script(r):
     """)
     assert audit.verdict == "clean"
     assert "study.R:3 and study.R:4" in audit.findings[0].message
+
+
+def test_the_order_of_all_rows_is_nothing_to_a_regression(py):
+    py("""
+    import pandas as pd
+    import statsmodels.formula.api as smf
+    plots = pd.read_csv("plots.csv")
+    smf.ols("crop ~ rain", plots.sample(frac=1)).fit()
+    smf.ols("crop ~ rain", plots.sample(frac=1).head(99)).fit() #> unseeded-result note
+    """)

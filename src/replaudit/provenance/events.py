@@ -196,6 +196,7 @@ class Learn(Event, frozen=True, kw_only=True):
     data: Lineage = Lineage()
     across: bool = False
     into: Lineage = Lineage()
+    groups: Vector | None = None
 
 
 class Fit(Event, frozen=True, kw_only=True):

@@ -42,10 +42,16 @@ def seen_for(provenance: Provenance, step: Learn, fit: Fit, scoring: Scoring) ->
     index, scored = provenance.index, provenance.scored_rows(scoring)
     seen = seen_rows(provenance, step)
     givers, takers = index.main(step.data), index.main(step.into)
+    sides = (side for side in (fit.features, fit.outcome) if step.id in side.learned)
+    fitted = [index.units(strand.rows) for side in sides for strand in side.strands]
     if givers and takers:
-        sides = (side for side in (fit.features, fit.outcome) if step.id in side.learned)
-        fitted = distinct(*(index.units(s.rows) for side in sides for s in side.strands))
-        seen = index.units(givers.rows)[np.isin(index.units(takers.rows), fitted)]
+        seen = index.units(givers.rows)[np.isin(index.units(takers.rows), distinct(*fitted))]
+    elif givers and step.groups and not used_outcome(step, fit):
+        rows, groups = index.units(givers.rows), step.groups.values
+        inside = np.isin(rows, distinct(*fitted))
+        # A step that learns from each group apart carries nothing out of a group.
+        if inside.any() and len(rows) == len(groups) and np.isin(rows, seen).all():
+            seen = rows[np.isin(groups, groups[inside])]
     made, labels = index.main(scoring.score.predictions), index.main(scoring.labels)
     # Features and outcomes may have sources of their own, as two files or two simulated arrays do.
     if made and labels and set(index.sources(seen)).isdisjoint(index.sources(scored)):

@@ -106,6 +106,26 @@ TRACED = {
         "error(np.polyval(np.polyfit(df.x, df.spend, 1, w=w), T.x), df.spend[40:])",
         [HELD_OUT],
     ),
+    "zero weights in a score": (
+        """
+        m = Tree().fit(X, y)
+        m.score(A, a, sample_weight=1 - w); accuracy_score(a, m.predict(A), sample_weight=1 - w)
+        """,
+        [HELD_OUT] * 2,
+    ),
+    "the best round of a history": (
+        """
+        own, kept = xgb.DMatrix(X, y), {}
+        watched = [(xgb.DMatrix(T[:5], t[:5]), "a"), (xgb.DMatrix(T, t), "b")]
+        xgb.train(XGB, own, 2, evals=watched, evals_result=kept, verbose_eval=False)
+        kept["a"]["logloss"][-1], np.argmin(kept["b"]["logloss"])
+        m = lgb.LGBMClassifier(n_estimators=2, **LGB).fit(X, y, eval_set=[(T, t), (X, y)])
+        for name in ("training", "valid_0"):
+            np.argmin(m.evals_result_[name]["binary_logloss"])
+        xgb.cv(XGB, own, 2, nfold=2)["test-logloss-mean"].idxmin()
+        """,
+        [TUNING, TUNING, HELD_OUT, HELD_OUT, TUNING, TUNING],
+    ),
     "rows without labels": (
         "accuracy_score(t, LabelSpreading().fit(A, a.where(w > 0, -1)).transduction_[40:])",
         [HELD_OUT],

@@ -14,6 +14,9 @@ from imblearn.over_sampling import SMOTE
 from scipy import signal, stats
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import chi2
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -112,6 +115,34 @@ STEPS = {
         "test(make_column_transformer(('passthrough', best(df))).fit_transform(df), df.won)",
         PICKED,
     ),
+    "words as a setting": (
+        """
+        texts, words = df.region + "_town " + df.year.astype(str), CountVectorizer()
+        rated, _ = chi2(words.fit_transform(texts), df.won)
+        kept = words.get_feature_names_out()[np.argsort(rated)[:5]]
+        test(CountVectorizer(vocabulary=kept).transform(texts), df.won)
+        """,
+        [("chi2", 20, True)],
+    ),
+    "a step without weight on them": (
+        "test(StandardScaler().fit(df[XS], sample_weight=df.row <= 40).transform(df[XS]), df.won)",
+        [],
+    ),
+    "a step in batches": (
+        """
+        scaler = StandardScaler().partial_fit(df[XS][50:]).partial_fit(df[XS][:40])
+        test(scaler.transform(df[XS]), df.won)
+        """,
+        [("StandardScaler", 10, False)],
+    ),
+    "a frozen step in a model": (
+        """
+        frozen = FrozenEstimator(StandardScaler().fit(df[XS]))
+        model = make_pipeline(frozen, LinearRegression()).fit(df[XS][:40], df.won[:40])
+        model.score(df[XS][40:], df.won[40:])
+        """,
+        [("StandardScaler", 20, False)],
+    ),
     "cell by cell": (
         """
         X = df[["x", "gap"]].values.copy()
@@ -187,6 +218,16 @@ STEPS = {
     "own text": (
         "lines = open('towns.csv').read().strip().split('\\n')[1:]\n"
         "rows = [[float(v) for v in line.split(',')[1:4]] for line in lines]" + BY_LINES,
+        [("mean", 20, False)],
+    ),
+    "own lines by name": (
+        """
+        lines = open("towns.csv").readlines()
+        names = lines.pop(0)
+        named = [dict(zip(names.strip().split(","), line.split(","))) for line in lines]
+        rows = [[float(row["x"]), float(row["z"]), float(row["spend"])] for row in named]
+        """
+        + BY_LINES.replace("\n", ""),
         [("mean", 20, False)],
     ),
     "filled forwards": ("test(df[['gap']].ffill(), df.won)", []),
@@ -302,3 +343,20 @@ def test_a_compiled_function_of_rows_is_a_gap(towns, python, tmp_path_factory, m
     (towns / "study.py").write_text(dedent(study).lstrip())
     (gap,) = record(towns, "study.py", python).gaps
     assert gap.startswith("5: numba compiles")
+
+
+def test_centring_within_groups_stays_in_them_from_script_to_script(towns, python):
+    start = "import pandas as pd\nfrom sklearn.linear_model import Ridge\n"
+    (towns / "clean.py").write_text(
+        "import pandas as pd\ndf = pd.read_csv('towns.csv')\n"
+        "df.assign(own=df.x - df.groupby('year').x.transform('mean')).to_csv('clean.csv')\n"
+    )
+    (towns / "fit.py").write_text(
+        f"{start}df = pd.read_csv('clean.csv')\n"
+        "for n in (39, 40):\n"
+        "    Ridge().fit(df[['own']][:n], df.won[:n]).score(df[['own']][n:], df.won[n:])\n"
+    )
+    record(towns, "clean.py", python, towns / "trace")
+    provenance = record(towns, "fit.py", python, towns / "trace").provenance
+    found = [leaks(provenance, scoring) for scoring in provenance.scorings]
+    assert found == [[], [("groupby().transform", 2, False)]]

@@ -48,7 +48,11 @@ class Lesson:
         return next(strand.rows for column in self.seen for strand in column.strands)
 
     def fields(self) -> dict[str, Any]:
-        return {"across": self.across}
+        groups = None if self.groups is None else trace.vector(self.groups + 1)
+        return {"across": self.across, "groups": groups}
+
+    def ranked(self) -> None:
+        """The study has looked for the best among values that hold this lesson."""
 
     def applied(self, kind: str, to: Lineage | None = None) -> int:
         if kind not in self.events:

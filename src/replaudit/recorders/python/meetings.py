@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
+import re
 from contextlib import suppress
 from typing import Any, Iterable, Iterator, Sequence
 
@@ -32,6 +33,7 @@ _CUTTING = ("lt", "le", "gt", "ge")
 _TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
 _MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
+_RANKING = re.compile(r"(min|max|largest|smallest|sort|sorted|sort_values)$|^index$")
 _REMEMBERED = 1024
 
 _numbers: dict[int, tuple[Any, Tag]] = {}
@@ -319,6 +321,8 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
                 # Its labels say nothing until they are sorted or filtered, which makes new ones.
                 if kind(call.result) == "series":
                     _headings.put(call.result.index, True)
+    for lesson in held if held and _RANKING.search(call.name) else ():
+        lesson.ranked()
     tag = _carried(call, tag, held) if held else tag
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS

@@ -40,8 +40,6 @@ class Model(NamedTuple):
     """The rows that it was handed, as a `Model`, if it learned from fewer or from more."""
     named: tuple[str, ...] = ()
     """The outcome's columns, if the model finds them by name in the tables that it gets."""
-    watched: Any = ()
-    """The other rows that a booster scored while it was fitted."""
 
     @property
     def handed(self) -> Model:

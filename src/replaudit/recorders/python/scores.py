@@ -74,8 +74,13 @@ def score(
     predictions: Lineage,
     labels: Lineage,
     pair: tuple[Any, Any] | None = None,
+    weights: Any = None,
     **fields: Any,
 ) -> None:
+    kept = models.counted([weights] if shape(weights) == (rows,) else [])
+    if kept is not None:
+        predictions, labels = Tag(rows, (predictions, labels)).take(kept).columns
+        rows, pair = len(kept), pair and (np.asarray(pair[0])[kept], np.asarray(pair[1])[kept])
     if labels.predicted and not predictions.predicted:
         predictions, labels, pair = labels, predictions, pair and (pair[1], pair[0])
     if predictions.predicted:

@@ -176,6 +176,12 @@ def is_worth_ids(value: Any, tag: Tag | None) -> bool:
     return len(value) > 3 and isinstance(first, (int, float, np.number))
 
 
+def _are_names(call: Call) -> bool:
+    """Text that is picked by some rating names columns or words, and is no rows."""
+    is_text = getattr(getattr(call.subject, "dtype", None), "kind", "") in ("O", "U")
+    return is_text and any(tag.columns[0].lessons for tag in key_tags(call) if not tag.has_rows)
+
+
 def select(call: Call) -> Tag | None:
     """`container[key]` by position, for arrays, sparse matrices and lists."""
     container, key = call.args[:2]
@@ -189,7 +195,12 @@ def select(call: Call) -> Tag | None:
             return None
         lineage = combine([k.whole for k in keys] or [EMPTY])._replace(form="", pair=None)
         return vector(length(result), lineage).drawn(call.draws()) if call.is_traced() else None
-    if is_data(result) and not is_integer(key) and is_worth_ids(container, tag):
+    if (
+        is_data(result)
+        and not is_integer(key)
+        and is_worth_ids(container, tag)
+        and not _are_names(call)
+    ):
         call.originate(container)
         tag = call.tag(container)
     if tag is None or not tag.has_rows:

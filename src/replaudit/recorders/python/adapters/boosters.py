@@ -139,9 +139,9 @@ def _training_rows(call: Call) -> tuple[Any, Model | None]:
     return data, model
 
 
-def _keeps_scores(call: Call) -> bool:
-    callbacks = (type(each).__name__.lower() for each in call.kwargs.get("callbacks") or ())
-    return call.kwargs.get("evals_result") is not None or any("record" in n for n in callbacks)
+def _histories(call: Call) -> Any:
+    kept = (getattr(each, "eval_result", None) for each in call.kwargs.get("callbacks") or ())
+    return call.kwargs.get("evals_result") or next(filter(None, kept), None)
 
 
 @follows(LIBRARIES, "train", always=True)
@@ -157,8 +157,7 @@ def train(call: Call) -> None:
         # xgboost stops by its last table, and lightgbm by any.
         deciding = tables[-1:] if call.owner == "xgboost" else tables
         stopping.record(model, deciding, stopping.metric_of(options))
-    elif _keeps_scores(call):
-        model = model._replace(watched=tables)
+    stopping.keep_histories(_histories(call), model, tables, call.owner)
     models.table.put(call.result, model)
 
 
@@ -185,21 +184,22 @@ def cross_validate(call: Call) -> Follow | None:
         search = stopping.stops_early(call.kwargs, options) or None
         drawn = draws.draw(f"{call.owner}.cv", call.kwargs.get("seed", 0))
         metric = stopping.metric_of({"metric": call.kwargs.get("metrics")}, options)
+        scored = []
         for fitted, tested in zip(cuts[::2], cuts[1::2]):
             loop.advance(places.study_frame())
             model = _fit(call, data, whole.part(fitted), fitted, search=search, draws=drawn)
             part = whole.part(tested)
             made = models.predict(model.fit, part.rows, part.features).whole
             scores.score(metric, None, part.rows, made, part.outcome, search=search)
+            scored.append((model, part))
         loop.frame = 0
+        stopping.keep_history(call.result, [] if search else scored)
 
     return follow
 
 
 def _predict(call: Call) -> Tag | None:
     data, model = call.argument(1, "data"), models.table.get(call.subject)
-    if any(call.kwargs.get(name) for name in ("iteration_range", "ntree_limit", "num_iteration")):
-        stopping.looked_at(call.subject)
     if is_data(data):
         return sklearn.predictions(call, call.subject, data)
     given = models.table.get(data)
@@ -229,8 +229,6 @@ def other(call: Call) -> Follow | None:
     model = models.table.get(call.subject) if call.is_method else None
     if model and model.fit and call.name in ("get_score", "get_fscore", "feature_importance"):
         return lambda call: models.importances(model, call.name, length(call.result))
-    if call.name == "evals_result":
-        return lambda call: stopping.looked_at(call.subject)
     if model and model.fit and call.name in ("update", "boost", "refit"):
         places.gap(f"The recorder cannot follow the rows that {call.name}() adds to this model.")
     if call.name == "getattr" and call.args[1] == "booster_":

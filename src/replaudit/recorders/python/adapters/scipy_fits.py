@@ -8,7 +8,7 @@ from .. import forms, models, places, recovery, samples, scores, tags
 from ..calls import RECOGNISERS, Call, Follow, follows
 from ..lineage import Tag
 from ..models import Model
-from ..values import is_data, kind, length
+from ..values import is_data, kind, length, np, shape
 
 _REMEMBERED = 256
 
@@ -16,17 +16,21 @@ _curves: dict[Any, dict[tuple[float, ...], int]] = {}
 """The fits of each function, by the parameters that they found."""
 
 
-def _fit(call: Call, features: Any, outcome: Any, shape: str = "") -> Model | None:
+def _fit(call: Call, features: Any, outcome: Any, curve: str = "") -> Model | None:
     if not (is_data(features) and is_data(outcome)):
         return None
     call.originate(features, outcome)
-    if not call.rows(outcome).strands and not places.doubt:
+    if not call.rows(outcome).rooted and not places.doubt:
         return None
     model = Model(length(outcome), call.rows(outcome), call.rows(features))
-    data = (features, outcome) if length(features) == model.rows else ()
-    model = models.fit(call.name, model, data, settings=models.digest_of(call.name, shape))
+    errors = call.argument(4, "sigma")
+    weights = [1 / np.asarray(errors, float)] if shape(errors) == (model.rows,) else []
+    data = (features, outcome, *weights) if length(features) == model.rows else ()
+    kept = models.counted(weights)
+    model = models.weighted(model, kept)
+    model = models.fit(call.name, model, data, settings=models.digest_of(call.name, curve))
     if data:
-        samples.of_fit(model.fit, call.name, outcome, features, classes=False)
+        samples.of_fit(model.fit, call.name, outcome, features, classes=False, rows=kept)
     return model
 
 

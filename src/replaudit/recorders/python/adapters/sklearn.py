@@ -109,15 +109,14 @@ def score(call: Call) -> None:
     call.originate(features, outcome)
     scoring = call.subject if is_scorer else own_scoring(estimator)
     metric = scored_metric(scoring)
-    weights = {"sample_weight": call.argument(3 + is_scorer, "sample_weight")}
-    how = conventions.of_scorer(metric, scoring, weights, outcome)
+    weights = call.argument(3 + is_scorer, "sample_weight")
+    how = conventions.of_scorer(metric, scoring, {"sample_weight": weights}, outcome)
     made = predictions(call, estimator, features, outcome=outcome) or vector(0, Lineage())
     again = _predicted_again(estimator, features) if metric == "accuracy" else None
     pair = None if again is None else (again, outcome)
     value = signed(scoring, call.result)
-    scores.score(
-        metric, value, length(outcome), made.whole, call.rows(outcome), pair, convention=how
-    )
+    sides = made.whole, call.rows(outcome)
+    scores.score(metric, value, length(outcome), *sides, pair, weights, convention=how)
 
 
 _METHODS: dict[str, Follow] = {

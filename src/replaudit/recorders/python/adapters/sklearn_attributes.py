@@ -10,7 +10,6 @@ from ..lineage import Lineage, Tag, vector
 from ..models import Model
 from ..tags import SideTable
 from ..values import length
-from . import stopping
 from .estimators import candidates_of, out_of_bag_metric
 from .sklearn_steps import all_lessons
 
@@ -60,8 +59,6 @@ def _of_fit(estimator: Any, name: str, model: Model) -> Follow | None:
         return lambda call: _out_of_bag_score(call, model)
     if name in ("transduction_", "label_distributions_"):
         return lambda call: models.fitted(model)
-    if name == "evals_result_":
-        return lambda call: stopping.looked_at(estimator)
     return None
 
 

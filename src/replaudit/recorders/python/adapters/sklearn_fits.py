@@ -99,7 +99,6 @@ class _Fit:
             draws=drawn,
             candidates=candidates_of(estimator),
         )
-        model = model._replace(watched=given.watched)
         models.table.put(inner, with_steps(call, model))
         classes = is_classifier(estimator)
         samples.of_fit(

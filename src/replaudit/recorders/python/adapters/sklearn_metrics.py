@@ -77,4 +77,5 @@ def measure(call: Call) -> None:
     sides = call.rows(predicted), call.rows(actual)
     how = conventions.of_metric(metric, call.kwargs, actual)
     how["swapped"] = sides[1].predicted and not sides[0].predicted
-    scores.score(metric, call.result, length(actual), *sides, (predicted, actual), convention=how)
+    pair, weights = (predicted, actual), call.kwargs.get("sample_weight")
+    scores.score(metric, call.result, length(actual), *sides, pair, weights, convention=how)

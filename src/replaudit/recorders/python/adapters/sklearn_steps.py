@@ -10,9 +10,10 @@ from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
 from ..values import is_data, kind, length, np, shape, width
 from . import transformers
-from .estimators import DATA, final_step, is_nested, settings_by_name
+from .estimators import DATA, final_step, is_frozen, is_nested, settings_by_name
 
 _SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
+_MOST_BATCHES = 15
 _FILTERS = "f_classif f_regression r_regression chi2 mutual_info_classif mutual_info_regression"
 
 
@@ -30,7 +31,13 @@ def with_steps(call: Call, model: Model) -> Model:
     is_step = hasattr(estimator, "transform") or not model.fit
     if not is_step or places.is_study(estimator.fit):
         return model
-    learned = transformers.learn(estimator, _inputs(call, features), model.outcome)
+    seen = Tag(length(features), (model.handed.outcome, *_inputs(call, features)))
+    weights = [each for each in [call.kwargs.get("sample_weight")] if is_data(each)]
+    kept = models.counted(weights)
+    outcome, *columns = (seen if kept is None else seen.take(kept)).columns
+    learned = transformers.learn(estimator, columns, outcome)
+    for path, earlier in _lessons_of(estimator).items() if call.name == "partial_fit" else ():
+        learned[path] = (*earlier[-_MOST_BATCHES:], *learned.get(path, ()))
     own = [lesson for part in learned.values() for lesson in part]
     capsules.of_step(estimator, features, call.argument(2, "y"), own)
     return model._replace(steps=learned)
@@ -66,7 +73,7 @@ def transform(call: Call) -> Tag | None:
         return None
     if not is_nested():
         call.originate(features)
-        if call.name.startswith("fit_"):
+        if call.name.startswith("fit_") and not is_frozen(step):
             model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
             models.table.put(final_step(step), with_steps(call, model))
     tag = arithmetic.rowwise(call, features, blend=True)
@@ -79,6 +86,8 @@ def transform(call: Call) -> Tag | None:
     known = {} if _filled_nothing(step, features, call.result) else _lessons_of(step)
 
     def teacher(path: str, part: Any, seen: Any) -> Any:
+        if is_frozen(part):
+            return all_lessons(part)
         return (*known.get(path, ()), *transformers.learned_in_passing(part, seen))
 
     columns = transformers.through(step, _inputs(call, features), teacher, same_width)

@@ -14,6 +14,9 @@ from .operators import grow
 
 follows("list", "getitem", always=True)(selection.select)
 
+_zipped: tags.SideTable[int] = tags.SideTable()
+"""The width of each row that is zipped with names."""
+
 
 @prepares("list array", "setitem")
 def store(call: Call) -> Follow | None:
@@ -131,6 +134,9 @@ def zipped(call: Call) -> Tag | None:
     streams = list(map(elements.stream_of, call.args))
     if not any(streams):
         return None
+    row = tags.get(call.args[-1]) if len(call.args) == 2 else None
+    if row and elements.is_record(call.args[1], row):
+        _zipped.put(call.result, length(call.args[1]))
     return _stream(call, lambda _, values: tuple(map(_next, streams, values)))
 
 
@@ -197,6 +203,16 @@ def listed(call: Call) -> Tag | None:
         return tag if tag.has_rows else vector(len(result), tag.whole)
     stream = elements.stream_of(source)
     return elements.drain(stream, result) if stream else None
+
+
+@follows("builtins", "dict")
+def paired(call: Call) -> Tag | None:
+    """`dict(zip(names, row))` is that row."""
+    stream, row = elements.streams.get(call.subject), call.result
+    if not (stream and len(row) == _zipped.get(call.subject)):
+        return recovery.unknown(call)
+    items: list[Any] = [stream.next(pair) for pair in row.items()]
+    return elements.record([item[1] for item in items])
 
 
 @follows("list", "copy")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Mapping, Sequence
 
-from .. import models, scores
+from .. import lessons, models, scores, tags
 from ..calls import Call
+from ..lineage import EMPTY, vector
 from ..models import Model
 from ..values import is_data, kind, length, package_of
 from .estimators import packages_of
@@ -87,13 +88,36 @@ def of_estimator(
     if tables:
         metric = metric_of(options, _settings(estimator))
         record(model, deciding(estimator, options, tables), metric)
+        histories = vars(estimator).get("evals_result_") or vars(estimator).get("_evals_result")
+        library = "lightgbm" if "lightgbm" in packages_of(estimator) else ""
+        keep_histories(histories, model, tables, library)
 
 
-def looked_at(estimator: Any) -> None:
-    """A study that reads the scores of each round may choose the number of trees by them."""
-    model = models.table.get(estimator)
-    if model and model.fit:
-        record(model, model.watched, "loss of each round")
+class _History(lessons.Lesson):
+    """The scores of each round. They choose nothing until the study looks for the best of them."""
+
+    scored: Sequence[tuple[Model, Model]] = ()
+
+    def ranked(self) -> None:
+        for model, table in self.scored:
+            record(model, [table], "loss of each round")
+
+
+def keep_history(history: Any, scored: Sequence[tuple[Model, Model]]) -> None:
+    """`scored` are the fits, each with the rows whose scores are in the history."""
+    if scored and scored[0][1].outcome.strands:
+        lesson = _History("rounds", [scored[0][1].outcome], only_picks=True)
+        lesson.scored = scored
+        for values in (history, *(history.values() if kind(history) == "dict" else ())):
+            tags.put(values, lessons.held(vector(length(values), EMPTY), [lesson]))
+
+
+def keep_histories(histories: Any, model: Model, tables: Sequence[Any], library: str) -> None:
+    """`histories` has an entry for each watched table. lightgbm puts the fitted one first."""
+    if library == "lightgbm":
+        tables = sorted(tables, key=lambda t: not (t and models.same_outcome(t, model.handed)))
+    for history, table in zip((histories or {}).values(), tables):
+        keep_history(history, [(model, table)] if table else [])
 
 
 def record(model: Model, tables: Iterable[Model | None], metric: str) -> None:
