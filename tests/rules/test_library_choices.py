@@ -45,3 +45,21 @@ def test_choices_by_the_scored_rows_are_found(py):
     search.fit(X_train, y_train, eval_set=[(X_test, y_test)], verbose=False)
     print(search.score(X_test, y_test)) #> tuned-on-test error
     """)
+
+
+def test_columns_that_a_pipeline_drops_are_no_features(py):
+    py(f"""{START}
+    from sklearn.compose import make_column_transformer
+    from sklearn.pipeline import make_pipeline
+    model = make_pipeline(make_column_transformer(("passthrough", ["rain"])), Lasso())
+    print(cross_validate(model, plots, y))
+    print(model.fit(plots[:200], y_train).score(plots[200:], y_test))
+    """)
+
+
+def test_a_lag_of_a_centred_window_holds_the_outcome(py):
+    py(f"""{START}
+    lagged = X.assign(level=y.rolling(5, center=True).mean().shift(1)).fillna(0)
+    third = Lasso().fit(lagged[:150], y[:150])
+    print(third.score(lagged[200:], y_test)) #> target-leakage error
+    """)

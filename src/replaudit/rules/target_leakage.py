@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from replaudit.probes.samples import Column
-from replaudit.provenance.events import Draw, Fit, Strand
+from replaudit.provenance.events import Draw, Fit, Learn, Strand
+from replaudit.provenance.pairing import pair_keys
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
@@ -53,6 +54,8 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
     sources = provenance.index.sources(provenance.fitted_rows(fit))
     if any(noise) or encoded or any(source.kind in ("generated", "made") for source in sources):
         return frozenset()
+    if any(_hands_back(case, step, fit) for step in learning.steps(provenance, fit)):
+        return fit.outcome.columns
     covered = [_in_features(case, strand, fit) for strand in fit.outcome.strands]
     shared = frozenset[str]().union(*covered)
     # A change score or a ratio has a part that the features lack.
@@ -63,6 +66,17 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
     one_row = len(fit.outcome.strands) == 1
     gives_away = wholly or (shared and one_row and _determined(case.samples.columns(fit.id)))
     return shared if gives_away else frozenset()
+
+
+def _hands_back(case: Case, step: Learn, fit: Fit) -> bool:
+    """A lag of a centred window still holds the outcome of the row that it is to predict."""
+    index = case.provenance.index
+    givers, takers, outcome = map(index.main, (step.data, step.into, fit.outcome))
+    if not (givers and takers and outcome and learning.used_outcome(step, fit)):
+        return False
+    taken = pair_keys(index.units(takers.rows), index.units(givers.rows))
+    own = (pair_keys(index.units(s.rows), index.units(outcome.rows)) for s in fit.features.strands)
+    return step.id in fit.features.learned and any(np.isin(o, taken).mean() > 0.5 for o in own)
 
 
 def _in_features(case: Case, outcome: Strand, fit: Fit) -> frozenset[str]:

@@ -202,6 +202,10 @@ STEPS = {
         SIMULATED + "test(X[:, np.argsort(np.abs(X.T @ y))[-2:]], y)",
         [("@", 20, True)],
     ),
+    "simulated, turned": (
+        SIMULATED + "test(X[:, np.argsort(np.corrcoef(X.T, y)[-1, :-1] + y @ X)[-2:]], y)",
+        [("@", 20, True), ("corrcoef", 20, True)],
+    ),
     "simulated, centred": (SIMULATED + "test(X - X.mean(axis=0), y)", [("mean", 20, False)]),
     "own lines": (
         """

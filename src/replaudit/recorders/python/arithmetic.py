@@ -164,7 +164,8 @@ def altered(tag: Tag | None) -> Tag | None:
 def learning(call: Call, *values: Any, across: bool = False) -> Sequence[lessons.Lesson]:
     """The lesson of a step that sees all the rows of some arguments."""
     found = [tag for tag in map(call.tag, values) if tag and tag.size > 1]
-    return lessons.of(call.name, [c for tag in found for c in tag.columns], across=across)
+    seen = [column for tag in found if tag.size == found[0].size for column in tag.columns]
+    return lessons.of(call.name, seen, across=across)
 
 
 def standardised(call: Call, axis: Any = 0) -> Tag | None:
@@ -178,9 +179,22 @@ def originate_simulated(call: Call, *values: Any) -> None:
     """Simulated values need their ids before a step can be said to have seen them."""
     if not any(library in sys.modules for library in _MODELLING):
         return  # A plain simulation runs much faster without them.
-    drawn = (value for value in values if is_data(value) and kind(value) != "list")
-    found = [(value, call.tag(value)) for value in drawn]
+    upright = [_unturned(value) for value in values if is_data(value) and kind(value) != "list"]
+    found = [(value, call.tag(value)) for value in upright]
+    if len(set(map(length, upright))) != 1:
+        return
     call.originate(*(v for v, tag in found if tag and tag.whole.draws and not tag.columns[0].form))
+    for value in values:
+        own = None if _unturned(value) is value else call.tag(_unturned(value))
+        if own and own.has_rows and not own.across and origins.is_new(call.tag(value)):
+            call.retag(value, own._replace(across=True))
+
+
+def _unturned(value: Any) -> Any:
+    """The table that this is the transpose of, or else the value itself."""
+    base = value.base if kind(value) == "array" else None
+    is_turned = shape(base) == shape(value)[::-1] != shape(value) and value.flags.f_contiguous
+    return base if is_turned else value
 
 
 def statistic(call: Call, *values: Any, across: bool = False) -> Tag | None:
@@ -210,7 +224,7 @@ def summary(call: Call) -> Tag | None:
 def reduce(call: Call, how: str, axis: Any) -> Tag | None:
     value = call.subject
     extent = shape(value)
-    if len(extent) == 2 and axis == 0:
+    if len(extent) == 2 and axis == 0 and _unturned(value) is value:
         originate_simulated(call, value)
     tag = call.tag(value)
     if tag is None:
@@ -246,7 +260,10 @@ def product(call: Call) -> Tag | None:
     left, right = call.args[:2]
     if not (is_data(left) and is_data(right)):
         return elementwise(call, "mul", (0, 1))
-    _originate_rated(call, left, right)
+    drawn = all(tag and tag.whole.draws for tag in map(call.tag, (left, right)))
+    rates = len(shape(right)) == 1 and _unturned(left) is not left
+    if drawn and (rates or (len(shape(left)), len(shape(right))) == (1, 2)):
+        originate_simulated(call, left, right)
     first = call.tag_or_empty(left).whole
     if first.fit and not first.rooted:
         left, right = right, left
@@ -264,23 +281,17 @@ def product(call: Call) -> Tag | None:
     return _weighted(call, left, right)
 
 
-def _originate_rated(call: Call, left: Any, right: Any) -> None:
-    """In `X.T @ y`, the rows of simulated data are those of the table that was turned."""
-    turned = getattr(left, "base", None)
-    if len(shape(right)) == 1 and shape(turned) == shape(left)[::-1] != shape(left):
-        originate_simulated(call, turned, right)
-        own = call.tag(turned)
-        if own and own.has_rows and origins.is_new(call.tag(left)) and left.flags.f_contiguous:
-            call.retag(left, own._replace(across=True))
-
-
 def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
     tag, weights = call.tag_or_empty(left), call.tag_or_empty(right).whole
     is_table = len(shape(left)) == 2 and not tag.across
     mixes_rows = weights.strands and 2 * length(right) > length(left)
     if mixes_rows or not (is_table or elements.is_record(left, tag)):
         # `X.T @ y` rates each column, and the study may pick columns by it.
-        seen = [tag.whole, weights] if mixes_rows and tag.has_rows else []
+        seen = (
+            [tag.whole, weights]
+            if mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
+            else []
+        )
         return lessons.held(call.lost(), lessons.of("@", seen, across=True, only_picks=True))
     if weights.lost and len(shape(right)) == 1:
         # Coefficients that were worked out by hand give predictions of a fit that was not seen.

@@ -10,7 +10,7 @@ from .lineage import Lineage, Tag, encode, vector
 from .values import kind, np, pd, width
 
 FILLING = ("bfill", "backfill", "interpolate")
-_MOST_COLUMNS = 64
+_MOST_COLUMNS, _NEAREST = 64, 3
 
 
 class _Borrowing(Lesson):
@@ -59,12 +59,12 @@ def filled(step: str, before: Any, tag: Tag, groups: Any = None) -> Tag:
     return tag.holding(columns)
 
 
-def smoothed(step: str, tag: Tag, reach: Any, groups: Any = None) -> Tag:
+def smoothed(step: str, tag: Tag, reach: int, groups: Any = None) -> Tag:
     """The tag of values that each draw on the `reach` rows ahead: the nearest and the farthest."""
     if tag.across or not tag.has_rows:
         return tag
     takers, givers = [], []
-    for offset in {1, reach if isinstance(reach, int) and reach > 1 else 1}:
+    for offset in {*range(1, min(reach, _NEAREST) + 1), max(reach, 1)}:
         if groups is None:
             ahead = np.append(np.arange(offset, tag.size), np.full(min(offset, tag.size), -1))
         else:

@@ -72,6 +72,18 @@ def unknown(model: Model, argument: str) -> Model:
     return model._replace(outcome=lost, features=lost, given=None)
 
 
+def overwritten(estimator: Any, name: str, tag: Tag | None) -> None:
+    """A model that is given another fit's coefficients is no longer the one that was fitted."""
+    model = table.get(estimator)
+    if (
+        model
+        and tag
+        and tag.whole.fit not in (0, model.fit)
+        and not places.is_study(type(estimator))
+    ):
+        places.gap(f"The recorder cannot follow the rows behind a {name} that another fit gave.")
+
+
 def same_outcome(one: Model, other: Model) -> bool:
     strands = [each.outcome.strands[0].rows for each in (one, other) if each.outcome.strands]
     return len(strands) == 2 and same_rows(*strands)

@@ -201,6 +201,8 @@ class Site(Slot):
         if self.operation == "setattr" and KINDS[type(container)] not in _WATCHED:
             if id(value) in tags.known:
                 bind(Slot(key), value, None)
+                if id(container) in models.known:
+                    shielded(models.overwritten)(container, key, tags.get(value))
             return partial(setattr, container, key, value)
         return self._operate(self.function, container, key, value)
 

@@ -1,15 +1,16 @@
-"""Models that get one table, and are told by name which of its columns is the outcome."""
+"""Models that get a whole table, and are told by name which of its columns to use."""
 
 from __future__ import annotations
 
 import re
 from typing import Any, Mapping, NamedTuple
 
-from .. import labels
+from .. import labels, places, tags
 from ..calls import Call
 from ..lineage import EMPTY, combine
 from ..models import Model
-from ..values import kind
+from ..values import kind, np
+from .estimators import is_search
 
 _OUTCOME = re.compile(r"(?i)^(y|dv)(_|$)|label|target|outcome|response|duration|event|stop|bound")
 _WEIGHT = re.compile(r"(?i)weight")
@@ -50,4 +51,37 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None
         table[outcome[0]],
         {"weights": table[weights[0]]} if weights else {},
         tuple(outcome),
+    )
+
+
+def read_by(call: Call, estimator: Any, table: Any) -> Any:
+    """The part of a table that gets past the `ColumnTransformer` at the start of a pipeline."""
+    first = _first_step(estimator)
+    if kind(table) != "frame" or type(first).__name__ != "ColumnTransformer":
+        return table
+    used, dropped = np.zeros((2, table.shape[1]), bool)
+    numbers = labels.numbered(table.columns)
+    for _, step, columns in first.transformers:
+        if places.is_study(columns):
+            return table
+        columns = columns(table) if callable(columns) else columns
+        named = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+        by_name = any(isinstance(each, str) for each in named)
+        at = (numbers.loc if by_name else numbers.iloc)[columns]
+        (dropped if isinstance(step, str) and step == "drop" else used)[at] = True
+    if not (isinstance(first.remainder, str) and first.remainder == "drop"):
+        used |= ~dropped
+    if used.all() or not used.any():
+        return table
+    part, tag = table.loc[:, used], call.tag_or_empty(table)
+    tags.put(part, labels.columns_like(table, tag, part))
+    return part
+
+
+def _first_step(estimator: Any) -> Any:
+    members = getattr(estimator, "__dict__", {})
+    if is_search(estimator):
+        return _first_step(estimator.estimator)
+    return (
+        _first_step(members["steps"][0][1]) if kind(members.get("steps")) == "list" else estimator
     )

@@ -11,9 +11,7 @@ from ..splicing import concatenate
 from ..tags import put
 from ..values import is_data, length, shape
 
-_BY_ROW = (
-    "rankdata softmax winsorize csr_matrix csc_matrix coo_matrix lil_matrix csr_array csc_array"
-)
+_BY_ROW = "rankdata softmax csr_matrix csc_matrix coo_matrix lil_matrix csr_array csc_array"
 
 
 @follows("scipy", _BY_ROW)
@@ -41,6 +39,11 @@ def smooth(call: Call) -> Tag | None:
 @follows("scipy", "zscore")
 def standardise(call: Call) -> Tag | None:
     return arithmetic.standardised(call, call.argument(1, "axis", default=0))
+
+
+@follows("scipy", "winsorize")
+def winsorise(call: Call) -> Tag | None:
+    return arithmetic.standardised(call, call.kwargs.get("axis"))
 
 
 @follows("scipy", "boxcox yeojohnson")

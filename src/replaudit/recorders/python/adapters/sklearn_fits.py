@@ -23,7 +23,7 @@ from .estimators import (
     terms_of,
 )
 from .fit_arguments import FitArguments, split
-from .named_columns import named_in
+from .named_columns import named_in, read_by
 from .sklearn_steps import with_steps
 
 _CLUSTERS = ("labels_", "cluster_centers_", "components_", "means_", "decision_scores_")
@@ -56,7 +56,9 @@ def prepare_fit(call: Call) -> Follow | None:
     call.originate(features, outcome)
     model = Model(length(features), call.rows(outcome), call.rows(features))
     if predicts and is_data(outcome):
-        return _Fit(call, model, features, outcome, options).follow
+        read = read_by(call, estimator, features)
+        model = model if read is features else model._replace(features=call.rows(read))
+        return _Fit(call, model, features, outcome, options, read).follow
     return lambda call: models.table.put(final_step(estimator), _without_outcome(call, model))
 
 
@@ -72,8 +74,15 @@ def _without_outcome(call: Call, model: Model) -> Model:
 
 class _Fit:
     def __init__(
-        self, call: Call, model: Model, features: Any, outcome: Any, options: dict[str, Any]
+        self,
+        call: Call,
+        model: Model,
+        features: Any,
+        outcome: Any,
+        options: dict[str, Any],
+        read: Any = None,
     ) -> None:
+        self.read = features if read is None else read
         self.estimator, self.model = call.subject, model
         self.features, self.outcome, self.options = features, outcome, options
         self.given = FitArguments(call, self.estimator, options, model.rows)
@@ -102,7 +111,7 @@ class _Fit:
         models.table.put(inner, with_steps(call, model))
         classes = is_classifier(estimator)
         samples.of_fit(
-            model.fit, type(inner).__name__, self.outcome, self.features, classes, given.kept
+            model.fit, type(inner).__name__, self.outcome, self.read, classes, given.kept
         )
         if not (model.named or given.unknown or model.rows > self.model.rows):
             capsules.of_fit(model.fit, settings, self._capsule)

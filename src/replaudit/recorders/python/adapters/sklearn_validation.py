@@ -16,6 +16,7 @@ from ..splicing import overwrite
 from ..values import is_data, kind, length, np, width
 from . import conventions, estimators, sklearn_attributes, stopping
 from .fit_arguments import FitArguments, split
+from .named_columns import read_by
 from .sklearn_fits import prepare_fit
 from .sklearn_splits import is_random
 
@@ -79,7 +80,8 @@ class _Validation:
     def __init__(self, call: Call, estimator: Any, search: bool, options: Any) -> None:
         features, outcome = call.argument(1, "X"), call.argument(2, "y")
         call.originate(features, outcome)
-        self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
+        self.read = read_by(call, estimator, features)
+        self.data = Tag(length(features), (call.rows(outcome), call.rows(self.read)))
         self.estimator, self.search = estimator, search or None
         self.values = outcome, features
         self.terms = estimators.terms_of(features)
@@ -119,7 +121,9 @@ class _Validation:
         if not (self.search or given.unknown):
             train = train if given.kept is None else train[np.isin(train, given.kept)]
             classes = estimators.is_classifier(self.estimator)
-            samples.of_fit(model.fit, type(inner).__name__, *self.values, classes, train)
+            samples.of_fit(
+                model.fit, type(inner).__name__, self.values[0], self.read, classes, train
+            )
             if not given.earlier:
                 capsules.of_fit(model.fit, settings, lambda: self._capsule(train))
         return model
