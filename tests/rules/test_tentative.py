@@ -33,7 +33,8 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
         }
         soils <- aggregate(cbind(guess, crop) ~ soil, d, mean)
         cat("Cross-validated MAE of soils", mean(abs(soils$guess - soils$crop)))
-        again <- d[rep(1:60, 3), c("rain", "slope")]
+        again <- merge(expand.grid(round = 1:3, plot = d$plot[1:60]), d[c("plot", "slope")])
+        again <- again[order(again$round), ]
         again$y <- rbinom(180, 1, plogis(again$slope - 8))
         later <- again[121:180, ]
         cat("Test Brier", mean((later$y - predict(lm(y ~ slope, again[1:120, ]), later))^2))

@@ -36,6 +36,6 @@ with_own_noise <- function(lineage, value, operands) {
 note_grid <- function(value, frame, seen) {
   levels <- lapply(dots_of(frame), lineage_of)
   if (!any(vapply(levels, has_predictions, NA))) {
-    tag_untagged(value, c(draws_only(all_draws(levels)), typed = TRUE))
+    tag_untagged(value, list(draws = all_draws(levels), typed = TRUE))
   }
 }
