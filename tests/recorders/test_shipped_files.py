@@ -10,7 +10,7 @@ from replaudit.provenance import ledger
 from replaudit.sandbox.options import Options
 
 ROWS = "x,y\n" + "".join(f"{n},{n * n % 17}\n" for n in range(40))
-STANDING = {"untouched", "overwritten", "emptied", "built", "illegible"}
+STANDING = {"untouched", "overwritten", "emptied", "built", "illegible", "caught"}
 STALE = {"updated", "unreached", "changed", "untold"}
 STUDIES = {
     "R": """\
@@ -24,6 +24,7 @@ u <- read.csv("updated.csv"); write.csv(absent(u), "updated.csv")
 write.csv(d[1:20, ], "changed.csv"); write.csv(absent, "changed.csv")
 write.csv(d[1:22, ], "untold.csv"); write.csv(absent, tolower("UNTOLD.CSV" |> trimws()))
 source("old.R")
+try(writeLines(absent(), "caught.csv"))
 write.csv(d[1:25, ], "rebuilt.csv")
 """,
     "py": """\
@@ -38,6 +39,8 @@ if d is not None: absent(); pd.read_csv("unreached.csv").to_csv("unreached.csv")
 d[:20].to_csv("changed.csv"); absent.to_csv("changed.csv")
 d[:22].to_csv("untold.csv"); absent.to_csv("UNTOLD.CSV".lower())
 import subprocess, sys; subprocess.run([sys.executable, "old.py"])
+try: open("caught.csv", "w").write(absent)
+except NameError: pass
 d[:25].to_csv("rebuilt.csv")
 """,
 }
@@ -69,10 +72,64 @@ def test_which_files_stand(tmp_path, request, ending):
     assert {(tmp_path / f"{name}.csv").stat().st_mtime for name in STANDING} == {1e9}
 
 
+def test_a_workspace_is_not_saved_over_after_a_failure(tmp_path, rscript):
+    (tmp_path / "make.R").write_text(
+        'd <- data.frame(x = 1:40, y = sin(1:40)); save.image("a.rda")'
+    )
+    (tmp_path / "study.R").write_text(
+        'd <- read.csv("raw.csv")\nsave.image("a.rda")\nload("a.rda")\nm <- lm(y ~ x, d)\n'
+    )
+    record(tmp_path, "make.R", rscript)
+    os.utime(tmp_path / "a.rda", (1e9, 1e9))
+    recording = record(tmp_path, "study.R", rscript)
+    assert ([fit.rows for fit in recording.provenance.fits], recording.gaps) == ([40], [])
+
+
 def test_a_file_stands_when_its_script_runs_out_of_time(tmp_path, python):
     files = {
         "1_clean.py": "import time\ntime.sleep(60)\nopen('plots.csv', 'w').write('')",
         "2_read.py": "import csv, numpy\nrows = list(csv.reader(open('plots.csv')))",
     }
     audit = audit_marked(tmp_path, files, Options(python=python, timeout=4), whole=False)
+    assert audit.interventions[0].message.startswith("plots.csv could not be rebuilt")
+
+
+CLEAN_R = """
+    load(file.path(folder, "raw.RData"))
+    if (!exists("raw")) stop("Ask us for the raw data")
+    write.csv(raw, file.path(folder, "plots.csv"))
+"""
+FIT_R = """
+    d <- read.csv(file.path(folder, "plots.csv"))
+    m <- lm(crop ~ rain, d)
+"""
+CLEAN_PY = """
+    import os, sys
+    if not os.path.exists("raw.csv"):
+        sys.exit("Ask us for the raw data")
+    raw.to_csv("plots.csv")
+"""
+FIT_PY = """
+    import numpy as np
+    d = np.genfromtxt("plots.csv", delimiter=",", names=True)
+    np.polyfit(d["rain"], d["crop"], 1)
+"""
+EACH = 'import runpy, subprocess, sys\nfor name in ["clean.py", "fit.py"]:\n    '
+MASTERS = {
+    "source": ("master.R", 'folder <- "."\nfor (name in c("clean.R", "fit.R")) source(name)'),
+    "shell": ("run_all.sh", "set -e\nRscript quits.R\npython fit.py"),
+    "subprocess": ("run_all.py", EACH + "subprocess.run([sys.executable, name], check=True)"),
+    "runpy": ("run_all.py", EACH + "runpy.run_path(name)"),
+}
+
+
+@pytest.mark.parametrize("kind", MASTERS)
+def test_a_master_goes_on_to_the_script_that_reads_the_file(tmp_path, python, rscript, kind):
+    name, master = MASTERS[kind]
+    scripts = {"clean.R": CLEAN_R, "fit.R": FIT_R, "clean.py": CLEAN_PY, "fit.py": FIT_PY}
+    scripts["quits.R"] = 'quit(status = 3)\nwrite.csv(raw, "plots.csv")'
+    files = {name: master, **{file: code for file, code in scripts.items() if file in master}}
+    audit = audit_marked(tmp_path, files, Options(python=python, rscript=rscript), whole=False)
+    assert (audit.runs[0].status, audit.gaps) == ("failed", ())
+    assert [fit.rows for fit in audit.fits] == [300]
     assert audit.interventions[0].message.startswith("plots.csv could not be rebuilt")

@@ -125,6 +125,7 @@ class Runner:
             "REPLAUDIT_ROOT": str(isolation.inside(copy)),
             "REPLAUDIT_TRACE": str(isolation.inside(folders.trace)),
             "REPLAUDIT_RUN": str(number),
+            "REPLAUDIT_SCRIPT": script.path,
             "REPLAUDIT_BEGAN": str(self.began),
             "REPLAUDIT_CODE": str(folders.code),
             "REPLAUDIT_R_OPTIONS": " ".join(r_options),

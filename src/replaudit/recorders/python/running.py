@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from importlib import util
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from . import documents, failures, files, interventions, notebook, outlets, paths, places, skips
 from .adapters import children
@@ -87,6 +87,13 @@ def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> 
     sys.modules[name], sys.argv[0] = module, path
     try:
         execute(os.path.abspath(path), vars(module))
+    except Stop:
+        pass
+    except (Exception, SystemExit) as error:
+        # A guard ends only its own script, as those after it may do with the shipped files.
+        if not getattr(error, "code", True):
+            raise
+        failures.report(error, path)
     finally:
         sys.argv[0] = program
         del sys.modules[name]
@@ -153,14 +160,28 @@ def run(mode: str, argv: list[str]) -> None:
     except SystemExit as stop:
         if stop.code not in (None, 0):
             failures.record(stop, script)
-            raise
+            _leave_failed(script, stop.code)
         skips.note_exit(stop.__traceback__)
     except Stop:
         pass
     except BaseException as error:
         failures.report(error, script)
-        sys.exit(130 if isinstance(error, KeyboardInterrupt) else 1)
-    sys.exit(int(failures.happened))
+        _leave_failed(script, 130 if isinstance(error, KeyboardInterrupt) else 1)
+    if failures.happened:
+        _leave_failed(script, 1)
+    sys.exit(0)
+
+
+def _leave_failed(script: str, status: Any) -> NoReturn:
+    """A parent would stop at a failed child, though the next may do with the shipped files."""
+    file = places.study_file(script)
+    if file is None or os.environ.get("REPLAUDIT_SCRIPT", file) == file or trace.is_worker:
+        sys.exit(status)
+    if not isinstance(status, int):
+        print(status, file=sys.stderr)
+    message = "This script failed, and the one that started it was left to go on."
+    trace.event("intervention", message=message, file=file)
+    sys.exit(0)
 
 
 def end(process: int) -> None:

@@ -18,6 +18,8 @@ _EMPTY_BYTES = 32
 
 inputs: set[str] = set()
 """Of a file that is updated in place, nothing says whether it was shipped before or after that."""
+caught = False
+"""Whether the study has caught an error in the present statement."""
 is_busy = False
 """Set while the files that are opened are opened by this module, and not by the study."""
 _backups: dict[str, str] = {}
@@ -51,6 +53,8 @@ def back_up(path: str) -> None:
 @_unwatched()
 def settle(failed: bool, stale: bool) -> set[str]:
     """Put back the files that a statement spoilt. If it was sound, those that it filled stay."""
+    global caught
+    failed, caught = failed or caught, False
     restored = set()
     for path, copy in list(_backups.items()):
         emptied = not os.path.isfile(path) or os.path.getsize(path) <= _EMPTY_BYTES

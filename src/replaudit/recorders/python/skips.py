@@ -11,7 +11,7 @@ from functools import lru_cache
 from types import CodeType, FrameType, TracebackType
 from typing import Any, Iterable, Tuple
 
-from . import failures, places, statements
+from . import failures, places, shipped, statements
 from .writer import trace
 
 Stretch = Tuple[str, int, int]
@@ -118,6 +118,7 @@ class Caught(_Marker):
             *inner, (file, line, _) = _rests(
                 traceback.walk_tb(entry), isinstance(error, ImportError)
             )
+            shipped.caught = True
             left = isinstance(error, SystemExit) and not error.code
             noted = _note("exit" if left else "error", [*inner, (file, line, last)])
             if noted and guarded and not left:

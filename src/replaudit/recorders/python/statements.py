@@ -80,16 +80,8 @@ def leave_unfinished(guarded: Any, line: int, frame: FrameType) -> None:
     changes.assigned &= held
     changes.altered &= held
     _distrust(changes, scope, (script, line))
-    outlets.opened -= _restored(True, False, script, line)
     changes.files -= instead.files
     _leave_unwritten(changes, script, line)
-
-
-def _restored(failed: bool, stale: bool, script: str, line: int) -> set[str]:
-    restored = shipped.settle(failed, stale)
-    for path in restored:
-        shipped.let_stand(path, script, line)
-    return restored
 
 
 class Statement:
@@ -147,7 +139,9 @@ class Statement:
 
     def _settle(self, scope: dict[str, Any], failed: bool, doubt: tuple[str, int] | None) -> None:
         here = (places.relative(self._path), self._node.lineno)
-        restored = _restored(failed, bool(doubt), *here)
+        restored = shipped.settle(failed, stale=bool(doubt))
+        for path in restored:
+            shipped.let_stand(path, *here)
         if not failed and not doubt:
             for name in effects.surely_assigned(self._node) if _stale else ():
                 _stale.pop(name, None)

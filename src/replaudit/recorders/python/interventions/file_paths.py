@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any, Callable
 
-from .. import dataverse, paths, places
+from .. import dataverse, paths, places, shipped
 from ..calls import Call
 from ..values import pd
 from . import answer, log, mends, refuse, replace
@@ -51,6 +51,9 @@ def _new(asked: str) -> str:
     if parent and not paths.is_url(target) and not os.path.lexists(parent):
         os.makedirs(parent, exist_ok=True)
         log(f"The missing folder {_shown(parent)} was made.")
+    # Some libraries open their files in C, where no audit hook sees it.
+    if not os.path.isabs(places.relative(target)):
+        shipped.back_up(os.path.realpath(target))
     return target
 
 
@@ -227,11 +230,11 @@ def extend_module_path(call: Call) -> None:
 
 @mends("urllib", "urlopen urlretrieve")
 def download(call: Call) -> None:
-    def shipped(asked: str) -> str | None:
+    def local(asked: str) -> str | None:
         found = _read(asked) if paths.is_url(asked) else None
         return found and Path(found).as_uri()
 
     target = call.argument(1, "filename") if call.name == "urlretrieve" else None
-    if _redirect(call, 0, shipped) and target and os.path.isfile(target):
+    if _redirect(call, 0, local) and target and os.path.isfile(target):
         # Copying a file onto itself would empty it.
         answer(call, (target, None))

@@ -27,11 +27,31 @@ report_failure <- function(condition) {
   }
   condition <- as_studys_own(condition) %||% condition
   note_failure(condition)
-  if (is_guard() || is.null(findRestart("next_statement"))) {
+  is_last <- is.null(findRestart("next_statement"))
+  if (is_last || is_guard() && !guarded(abandon_sourced_script(), FALSE)) {
     guarded(lose_remaining_files(state$printing))
     quit("no", 1L)
   }
   invokeRestart("next_statement")
+}
+
+# A guard ends only its own script, as those after it may do with the files that were shipped.
+abandon_sourced_script <- function() {
+  marks <- find_marks("statement")
+  script <- marks[[1L]]$statement$script
+  if (identical(script, marks[[length(marks)]]$statement$script)) {
+    return(FALSE)
+  }
+  script$skipped_lines <- Inf
+  abandon(marks[[1L]])
+  TRUE
+}
+
+# The statements that a script does not get to count as failed.
+abandon <- function(mark) {
+  for (later in remaining_statements(mark$statement)) {
+    settle_statement(later$code, mark$env, finished = FALSE)
+  }
 }
 
 # message(e) and warning(e) signal an error and go on.
@@ -74,4 +94,16 @@ with_missing_file <- function(message) {
 begin_quit <- function(frame, caller) {
   guarded(note_exit())
   if (state$failed && frame$status == 0L) frame$status <- 1L
+  if (frame$status != 0L && is_child()) {
+    if (!state$failed) note_failure(simpleError(sprintf("quit(status = %s)", frame$status)))
+    message <- "This script failed, and the one that started it was left to go on."
+    guarded(emit("intervention", list(message = message), place = state$failed_at))
+    frame$status <- 0L
+  }
+}
+
+# A parent would stop at a failed child, though the next may do with the files that were shipped.
+is_child <- function() {
+  !Sys.getenv("REPLAUDIT_SCRIPT") %in% c("", state$entry) && !state$worker &&
+    Sys.getpid() == state$main_pid
 }

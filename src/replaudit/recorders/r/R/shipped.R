@@ -29,12 +29,14 @@ back_up <- function(path) {
 }
 
 # A sound statement that failed may have written some files whole, and those are kept.
-settle_backups <- function(finished) {
+settle_backups <- function(code, finished) {
+  # After a failure, the workspace lacks what the failed statement would have put there.
+  is_partial <- state$failed && any(c("save.image", "ls") %in% all.names(code))
   backups <- state$backups
   state$backups <- list()
   for (path in names(backups)) {
     emptied <- !finished && !isTRUE(file.size(path) > empty_file_bytes)
-    if (emptied || !is.null(state$taint)) {
+    if (emptied || is_partial || !is.null(state$taint)) {
       unlink(c(if (is_file(path)) side_path(file_key(path), c("tsv", "rds", "stale")), path))
       file.copy(backups[[path]], path, copy.date = TRUE)
       let_stand(path)

@@ -144,12 +144,9 @@ note_caught <- function(depth) {
   loops <- Filter(goes_on, find_marks("loop"))
   note_skip("error", stretches, list(repeated = length(loops) > 0L))
   state$failed_at <- current_place()
+  state$caught <- TRUE
   scripts <- Filter(function(mark) last_line(mark) == 0L, inside)
-  for (mark in scripts) {
-    for (later in remaining_statements(mark$statement)) {
-      settle_statement(later$code, mark$env, finished = FALSE)
-    }
-  }
+  lapply(scripts, abandon)
   if (!length(scripts) && !length(loops) && identical(outside$env, globalenv())) {
     leave_unfinished(outside$statement, Find(shares, inside, right = TRUE)$statement)
   }
@@ -158,7 +155,6 @@ note_caught <- function(depth) {
 # An error that the study catches leaves stale the tables and models that it kept from change.
 # Settings are left alone, as a try() often only replaces a default.
 leave_unfinished <- function(around, failed) {
-  if (length(state$backups)) settle_backups(finished = FALSE)
   if ("<<-" %in% all.names(around$code)) {
     return()
   }

@@ -100,7 +100,8 @@ mark_stale <- function(names, cause, env) {
 failure_cause <- function() c(list(what = "a statement that failed"), state$failed_at[1:2])
 
 settle_statement <- function(code, env, finished) {
-  if (length(state$backups)) settle_backups(finished)
+  if (length(state$backups)) settle_backups(code, finished && !state$caught)
+  state$caught <- FALSE
   cause <- if (finished) state$taint else failure_cause()
   if (is.null(cause)) {
     if (length(state$stale)) state$stale[renewed_names(code)] <- NULL
@@ -110,9 +111,10 @@ settle_statement <- function(code, env, finished) {
   called <- unlist(lapply(reached, all.names))
   names <- unlist(lapply(reached, changed_names))
   if (!finished) {
-    # Nothing says what a file that was not read would have replaced.
+    # Nothing says what a file that was not read would have replaced. A path is taken to hold,
+    # or no later script could read a shipped file.
     if (any(c("load", "source") %in% called)) {
-      names <- c(names, ls(env))
+      names <- c(names, Filter(function(name) !holds_path(peek_variable(name, env)), ls(env)))
     }
     if ("set.seed" %in% called) {
       state$stale$.Random.seed <- cause
@@ -121,6 +123,11 @@ settle_statement <- function(code, env, finished) {
   }
   mark_stale(names, cause, env)
   lose_files(reached, env, finished = finished)
+}
+
+holds_path <- function(value) {
+  is.character(value) && length(value) > 0L && !anyNA(value) && is_mappable(value[1L]) &&
+    (file.exists(value[1L]) || grepl("[/\\\\]", value[1L]))
 }
 
 renewed_names <- function(code) {

@@ -32,7 +32,7 @@ reset_state <- function() {
   state$evidence <- new.env(parent = emptyenv())
   state$weighing <- FALSE
   state$seeded <- FALSE
-  state$failed <- state$entered <- FALSE
+  state$failed <- state$caught <- state$entered <- FALSE
   state$turns <- new.env(parent = emptyenv())
   state$turn_keys <- utils::hashtab("address")
   state$worker <- FALSE
