@@ -169,4 +169,5 @@ leave_unfinished <- function(around, failed) {
     is.data.frame(value) || !is.null(model_of(value))
   }
   mark_stale(Filter(is_held, unlist(lapply(parts, changed_names))), failure_cause(), globalenv())
+  lose_files(parts, globalenv())
 }
