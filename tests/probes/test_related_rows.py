@@ -89,6 +89,7 @@ def test_what_gathers_like_rows_is_no_subject(probed, rng):
     probed(
         {
             "rounded": {**plain, "coarse": (a * 20).round(), "band": labels(a * 20)},
+            "waving": {**plain, "y": np.sin(40 * a).round(3), "band": labels(a * 20)},
             "tiles": {**plain, "zone": labels((a * 5).astype(int) * 5 + b * 5 // 1)},
             "grades": {**plain, "mark": (y * 15).round(), "grade": labels(y * 15)},
             "doses": {"arm": labels(dose * 4), "a": dose, "y": dose**2 + rng.normal(0, 0.1, 300)},
@@ -102,6 +103,7 @@ def test_what_gathers_like_rows_is_no_subject(probed, rng):
         """
         cv("rounded") # nothing
         cv("rounded", ["a"]) # nothing
+        cv("waving", ["a"]) # nothing
         cv("tiles") # nothing
         cv("grades") # nothing
         cv("doses", ["a"]) # nothing

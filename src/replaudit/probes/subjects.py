@@ -19,7 +19,7 @@ from replaudit.words import lists
 
 _FEWEST_NAMED = 8
 # A few large groups are strata. How many are many grows with the root of the rows, in these bounds.
-_MANY = (15, 30)
+_MANY = (12, 30)
 _LEAST_REPEATED = 0.25
 _LEAST_RESEMBLANCE = 0.1
 _LEAST_SKILL_LOST = 0.25
@@ -117,7 +117,16 @@ def are_labels_in(features: Sequence[Column], keys: Floats) -> bool:
 
 
 def _is_made_of(features: Sequence[Column], keys: Floats) -> bool:
-    """Whether the model uses the column under another name."""
+    """Whether the model uses the column under another name, or what it is bands of."""
     coarse = (each.values for each in features if each.is_whole)
     recoded = any(determines(keys, values) and determines(values, keys) for values in coarse)
-    return recoded or are_labels_in(features, keys)
+    banded = any(_is_banded(each.values, keys) for each in features if each.kind != "text")
+    return recoded or banded or are_labels_in(features, keys)
+
+
+def _is_banded(values: Floats, keys: Floats) -> bool:
+    """Whether each key has one stretch of the values to itself."""
+    known = np.isfinite(values) & np.isfinite(keys)
+    ordered = keys[known][np.argsort(values[known], kind="stable")]
+    stretches = np.count_nonzero(np.diff(ordered)) + 1
+    return stretches == len(np.unique(ordered)) and not determines(keys, values)
