@@ -20,7 +20,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder, StandardScaler
 
 XS = ["x", "z", "size"]
 
@@ -45,6 +45,13 @@ class Centre(Step):
 class Pick(Step):
     def fit(self, X, y=None):
         self.kept = [int(np.argmax(np.abs(X.T @ y)))]
+        return self
+
+class Levels(Step):
+    def __init__(self, share=0.5):
+        self.share = share
+    def fit(self, X, y=None):
+        self.least_, self.coder_ = self.share, OrdinalEncoder().fit(X, y)
         return self
 
 def piped(df, step):
@@ -176,6 +183,7 @@ STEPS = {
         [("corrcoef", 20, True)],
     ),
     "own step that learns nothing": ("test(piped(df, Step()), df.won)", []),
+    "own step around an encoder": ("test(piped(df, Levels()), df.won)", []),
     "own step within rows": (
         "test(piped(df, FunctionTransformer(lambda X: X - X.mean(axis=1)[:, None])), df.won)",
         [],

@@ -261,7 +261,8 @@ class Site(Slot):
 
     def searched(self, container: Any) -> Any:
         """The right side of `in`."""
-        self.hold(container, self.left.read(container) or meetings.among(container))
+        taught = meetings.among(container) if id(container) in tags.known else None
+        self.hold(container, taught or self.left.read(container))
         return container
 
     def display(self, items: Any) -> Any:

@@ -15,10 +15,12 @@ from .values import PANDAS, is_data, kind, length, np
 _WELL_KNOWN = frozenset(("builtins", "numpy", "pandas", "matplotlib", "seaborn", "array", "list"))
 
 
-def _checksum(value: Any) -> list[int]:
+def _checksums(value: Any) -> set[int]:
+    """One for each of a table's numeric columns, as pandas may regroup them at any time."""
     blocks = [block.values for block in value._mgr.blocks] if kind(value) in PANDAS else [value]
-    numeric = (each for each in blocks if type(each) is np.ndarray and each.dtype.kind in "biuf")
-    return [zlib.crc32(each.ravel(order="K").data) for each in numeric]
+    numeric = [each for each in blocks if type(each) is np.ndarray and each.dtype.kind in "biuf"]
+    parts = [line for each in numeric for line in each] if kind(value) == "frame" else numeric
+    return {zlib.crc32(each.ravel(order="K").data) for each in parts}
 
 
 def _is_compiled(function: Any) -> bool:
@@ -31,11 +33,11 @@ def prepare(call: Call) -> Follow:
         return recovery.unknown
     given = [v for v in call.operands if kind(v) in ("array", *PANDAS) and id(v) in tags.known]
     rowed = [value for value in given if call.tag_or_empty(value).has_rows]
-    before = list(map(_checksum, rowed))
+    before = list(map(_checksums, rowed))
 
     def follow(call: Call) -> Tag | None:
-        for value, checksum in zip(rowed, before):
-            if _checksum(value) != checksum:
+        for value, checksums in zip(rowed, before):
+            if not checksums <= _checksums(value):
                 tags.moved(value, f"{call.name}()")
                 tags.put(value, call.lost(reordered=True)._replace(size=length(value)))
         parts = call.result if type(call.result) is tuple else [call.result]

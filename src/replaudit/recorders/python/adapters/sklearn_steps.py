@@ -9,7 +9,7 @@ from ..calls import Call, follows
 from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
 from ..values import is_data, kind, length, np, shape, width
-from . import transformers
+from . import own_steps, transformers
 from .estimators import DATA, final_step, is_frozen, is_nested, settings_by_name
 
 _SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
@@ -88,7 +88,7 @@ def transform(call: Call) -> Tag | None:
     def teacher(path: str, part: Any, seen: Any) -> Any:
         if is_frozen(part):
             return all_lessons(part)
-        return (*known.get(path, ()), *transformers.learned_in_passing(part, seen))
+        return (*known.get(path, ()), *own_steps.learned_in_passing(part, seen))
 
     columns = transformers.through(step, _inputs(call, features), teacher, same_width)
     chosen = meetings.behind_names(list(settings_by_name(step).values()))

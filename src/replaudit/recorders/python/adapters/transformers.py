@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import dis
 import inspect
 from typing import Any, Callable, Sequence
 
-from .. import arguments, lessons, places
+from .. import lessons
 from ..lessons import Lesson
 from ..lineage import EMPTY, Lineage, combine
 from ..values import kind
-from .estimators import settings_by_name
+from . import own_steps
 
 _STATELESS = (
     "Normalizer Binarizer FunctionTransformer PolynomialFeatures MissingIndicator OneHotEncoder "
@@ -33,10 +32,6 @@ BY_COLUMN = (
 )
 _BLIND_TO_OUTCOME = ("VarianceThreshold",)
 _FITTED_TO_OUTCOME = ("TargetEncoder", "PLSRegression", "PLSCanonical", "PLSSVD", "CCA")
-_SUMMARIES = arguments.names(
-    "mean median mode std var quantile percentile nanmean nanmedian nanstd zscore "
-    "qcut fit_transform"
-)
 _BOOKKEEPING = ("n_features_in_", "feature_names_in_", "is_fitted_", "fitted_")
 
 Teacher = Callable[[str, Any, Sequence[Lineage]], Sequence[Lesson]]
@@ -52,61 +47,11 @@ def _learns(step: Any) -> bool:
     idle = _IDLE.get(name)
     if name in _STATELESS.split() or (idle and all(members.get(k) == v for k, v in idle.items())):
         return False
-    if places.is_study(getattr(step, "fit", None)):
-        given = settings_by_name(step)
-        return any(_holds_estimates(value) for key, value in members.items() if key not in given)
+    if own_steps.is_own(step):
+        return own_steps.learns(step) or any(map(_learns, own_steps.inner_steps(step)))
     if not hasattr(step, "get_params"):
         return bool(members)
     return any(key.endswith("_") and key not in _BOOKKEEPING for key in members)
-
-
-def _holds_estimates(value: Any) -> bool:
-    """What a study's own step keeps, unless that only lists its columns or their levels."""
-    if kind(value) in ("dict", "list"):
-        parts = list(value.values() if kind(value) == "dict" else value)
-        return any(map(_holds_estimates, parts[:64]))
-    types = value.dtypes if kind(value) == "frame" else [getattr(value, "dtype", None)]
-    is_float = isinstance(value, float) or any(getattr(t, "kind", "") == "f" for t in types)
-    return is_float or (hasattr(value, "fit") and _learns(value))
-
-
-def _names_a_summary(function: Any) -> bool:
-    """Whether the study's function, which a library calls out of sight, sums up whole columns."""
-    if not places.is_study(function):
-        return False
-    code = function.__code__
-    keywords = [word for each in code.co_consts if type(each) is tuple for word in each]
-    by_row = "axis" in keywords and any(each in (1, -1, "columns") for each in code.co_consts)
-    return not (by_row or _SUMMARIES.isdisjoint(code.co_names) or "rolling" in code.co_names)
-
-
-def learned_in_passing(step: Any, columns: Sequence[Lineage]) -> Sequence[Lesson]:
-    """A step that keeps nothing may still learn from whatever rows it is given to transform."""
-    function = getattr(step, "func", None) or getattr(step, "transform", None)
-    if not _names_a_summary(function):
-        return ()
-    return lessons.of(
-        getattr(getattr(step, "func", None), "__name__", type(step).__name__), columns
-    )
-
-
-def _rates(step: Any) -> bool:
-    """A study's own selector keeps only names, which it found by a summary or by the outcome."""
-    return _names_a_summary(step.fit) or _reads_outcome(step.fit)
-
-
-def _reads_outcome(fit: Any) -> bool:
-    code = fit.__code__
-    name = code.co_varnames[2] if code.co_argcount > 2 else None
-    # The recorder's own hook reads each parameter once.
-    reads = [i for i in dis.get_instructions(code) if "LOAD" in i.opname and name in _named(i)]
-    return len(reads) > 1
-
-
-def _named(instruction: dis.Instruction) -> tuple[Any, ...]:
-    is_local = "FAST" in instruction.opname or "DEREF" in instruction.opname
-    value = instruction.argval
-    return () if not is_local else value if type(value) is tuple else (value,)
 
 
 def _uses_outcome(step: Any) -> bool:
@@ -117,8 +62,8 @@ def _uses_outcome(step: Any) -> bool:
     bases = [base.__name__ for base in type(step).__mro__]
     if is_selector(step) or name in _FITTED_TO_OUTCOME or "SupervisedTransformerMixin" in bases:
         return True
-    if places.is_study(step.fit):
-        return _reads_outcome(step.fit)
+    if own_steps.is_own(step):
+        return own_steps.reads_outcome(step) or any(map(_uses_outcome, own_steps.inner_steps(step)))
     outcome = inspect.signature(step.fit).parameters.get("y")
     return outcome is not None and outcome.default is outcome.empty
 
@@ -195,10 +140,9 @@ def learn(step: Any, columns: list[Lineage], outcome: Lineage) -> dict[str, Sequ
     found: dict[str, Sequence[Lesson]] = {}
 
     def teacher(path: str, part: Any, seen: Sequence[Lineage]) -> Sequence[Lesson]:
-        if _learns(part) or (places.is_study(getattr(part, "fit", None)) and _rates(part)):
+        if _learns(part):
             name, supervised = type(part).__name__, outcome.rooted and _uses_outcome(part)
-            across = supervised or not name.endswith(BY_COLUMN)
-            across = across and (supervised or not places.is_study(part.fit))
+            across = supervised or not (name.endswith(BY_COLUMN) or own_steps.is_own(part))
             found[path] = lessons.of(name, [*seen, outcome] if supervised else seen, across=across)
             for lesson in found[path]:
                 lesson.extent = getattr(part, "n_features_in_", 0)
