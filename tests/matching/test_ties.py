@@ -144,3 +144,11 @@ def test_degrees_of_freedom_are_the_models():
     fitted = small({"rain": (0.3172, 0.1463, 0.04)}, **{"residual standard error": 1.0214})
     text = "| (1)\nRain | 0.3172 (0.1463)\nN | 15\nResidual Std. Error | 1.021 (df = 12)"
     assert compared(text, fitted).status == "matched"
+
+
+def test_a_column_of_a_shipped_file_that_was_not_written_again_is_that_files():
+    values = [*MAIN, (312, np.nan)]
+    values[1] = (0.3241, 0.1463)
+    text, shipped = PRINTED.replace("0.317", "0.324"), file(values, shipped=True)
+    assert off(compared(text, CROP, shipped, whole=False)) == {"0.324": "shipped"}
+    assert off(compared(text, CROP, shipped)) == {"0.324": "differs"}

@@ -39,3 +39,8 @@ def test_a_fragment_may_open_its_tabular_and_keeps_its_lines(read):
 def test_what_tex_leaves_behind_is_no_output(read):
     assert read("old.out", "\\BOOKMARK [1][-]{section.1}{Introduction}{}% 15\n") == []
     assert read("old.log", "This is pdfTeX, Version 3.14\n 14 pages, 2871 bytes\n") == []
+
+
+def test_single_results_are_kept_beside_a_formula(read):
+    (part,) = read("results.tex", "\\newcommand{\\gain}{0.317}\n\\begin{align}y &= x\\end{align}")
+    assert part.sheet.values.tolist() == [[[0.317]]]

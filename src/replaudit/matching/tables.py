@@ -82,8 +82,13 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
         shipped_search, shipped = _against(target, outputs.shipped, outputs)
         nearest = nearest or shipped_search.nearest()
         counts = Counter(judgement.status for judgement in shipped)
-        equal = {c: j.counterpart for c, j in enumerate(shipped) if j.counterpart and j.agrees}
-        _renew(target, judgements, equal, outputs, surely=False)
+        typed = dict(copies.typed(target, shipped))
+        for cell, old in typed.items():
+            # Code that did not run may have written that file, from a model much like this one.
+            unrun = not outputs.whole and old.output not in outputs.rewritten
+            if unrun and cell not in copied and judgements[cell].status == "differs":
+                judgements[cell] = Judgement("unmatched")
+        _renew(target, judgements, typed, outputs, surely=False)
         # A file that nothing ties to this run must give nearly all of a table to contradict it.
         trusted = counts["differs"] <= max(2, counts["matched"] / 6)
         for cell, found in enumerate(shipped):

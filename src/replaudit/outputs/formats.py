@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from replaudit.outputs import (
@@ -54,8 +55,13 @@ def _log(path: Path) -> Iterable[Part]:
 def _latex(path: Path) -> Iterable[Part]:
     """A fragment without cells holds single results, for the paper to bring in."""
     text = _text(path)
-    source = fragments.enclosed(text) if fragments.is_rows(text) else text
-    tables = list(_tables(read_text(source, ".tex", path.name)))
+    if fragments.is_rows(text):
+        # Formulas and addresses have ampersands too.
+        with suppress(Unreadable):
+            rows = read_text(fragments.enclosed(text), ".tex", path.name)
+            if tables := with_numbers(_tables(rows)):
+                return tables
+    tables = list(_tables(read_text(text, ".tex", path.name)))
     return tables if tables or "\\begin{document}" in text else passages.read(text)
 
 
