@@ -41,6 +41,12 @@ R_ORDINARY = """
     big <- tryCatch(glm(soil ~ rain, gaussian, d), error = function(e) lm(crop ~ rain, d))
     again <- try(lm(crop ~ absent, d), silent = TRUE)
     if (inherits(again, "try-error")) again <- lm(crop ~ slope, d)
+    if (inherits(again, "try-error")) again <- lm(crop ~ 1, d)
+    if (is.null(big)) big <- lm(crop ~ 1, d)
+    if (!exists("m")) m <- lm(crop ~ 1, d)
+    kind <- "additive"
+    if (kind == "crossed") m <- lm(crop ~ rain * slope, d)
+    if (kind == "additive") m <- lm(crop ~ rain + slope, d)
     fits <- lapply(c(3, 50), fit_part)
     refit <- function(wanted = FALSE) {
       if (!wanted) return(NULL)
@@ -145,6 +151,8 @@ PYTHON_STUDY = {
             if not os.path.exists("cache.npy"):
                 np.save("cache.npy", {FIT})
             slope = helpers.slope(d)
+            if slope is None:
+                {FIT}
             if slope > 100:
                 {FIT}
             for k in range(20):

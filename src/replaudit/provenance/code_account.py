@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from replaudit.provenance.events import (
     End,
@@ -40,6 +41,9 @@ _MESSAGES = {
     "worker": "A worker failed here and the study went on, so {} did not come to its end. "
     "Ask for the worker's result, to see the error.",
 }
+_MESSAGES["else"] = _MESSAGES["branch"]
+_BRANCHES = ("branch", "else")
+_SUBJECT = re.compile(r"""if\W+(?:not +)?([\w.$]+(?:\[[\w"']+\])*)(?![\w.(])""")
 _ABANDONED = (
     "The script failed here, and {} caught the error and went on. The rest of the script did not "
     "run. Name it with --entry to see the error."
@@ -147,12 +151,12 @@ class CodeAccount:
             is_rare = skip.repeated and max(counts, default=0) >= _SUCCESSES_PER_FAILURE * times
             missed = [] if is_rare or self._was_replaced(skip, process) else missed
         else:
-            is_chosen = self._is_switched_off if skip.cause == "branch" else self._gave_up
+            is_chosen = self._is_switched_off if skip.cause in _BRANCHES else self._gave_up
             missed = missed if not any(counts) and is_chosen(skip) else []
         if not missed:
             return None
         place = Place(missed[0][0], missed[0][1].line)
-        at = skip.place if skip.cause == "branch" else Place(*stretches[0][:2])
+        at = skip.place if skip.cause in _BRANCHES else Place(*stretches[0][:2])
         message = _MESSAGES[skip.cause].format(f"the analysis at {place}")
         return Remark(message=message, file=at.file, line=at.line)
 
@@ -165,12 +169,12 @@ class CodeAccount:
             if not before:
                 continue
             scope = works.defined(file, before[-1]) or before[-1].function
-            if skip.cause == "branch":
+            if skip.cause in _BRANCHES:
                 scope = next((s.function for s in statements if s.line >= skip.line), None)
             leaves = skip.cause == "exit" or (skip.cause == "return" and scope == "main")
             for statement in (each for each in statements if each.line <= (last or each.line)):
                 work = Work.NONE
-                if statement.line > first or (skip.cause == "branch" and statement.line == first):
+                if statement.line > first or (skip.cause in _BRANCHES and statement.line == first):
                     work = works.of(file, statement) if statement.function == scope else work
                 elif statement.end_line >= first and skip.cause in ("error", "worker"):
                     work = works.own(file, statement)
@@ -185,9 +189,24 @@ class CodeAccount:
         whole = skip.whole or skip.stretches[0]
         if any(self._lies_in(fit, whole) for fit in self._fit_sites):
             return False
-        test = next((s for s in self._survey.statements(skip.file) if s.line == skip.line), None)
-        works = self._works
-        return bool(test and works.is_test(skip.file, test) and works.is_switch(skip.file, test))
+        works, file = self._works, skip.file
+        tests = [each for each in self._survey.statements(file) if works.is_test(file, each)]
+        test = next((each for each in tests if each.line == skip.line), None)
+        if test is None or not works.is_switch(file, test, held=skip.cause == "else"):
+            return False
+        # Of several tests of one setting, as in a choice of model, one need only hold.
+        return not any(self._is_rival(file, test, other) for other in tests if other != test)
+
+    def _is_rival(self, file: str, test: Statement, other: Statement) -> bool:
+        first, second = (_SUBJECT.search(self._works.code(file, t)) for t in (test, other))
+        if not (first and second and first[1] == second[1]):
+            return False
+        skips = (skip for skip in self._trace.all(Skip) if skip.cause == "branch")
+        if Place(file, other.line) in {skip.place for skip in skips}:
+            return False
+        later = (each for each in self._survey.statements(file) if each.line >= other.line)
+        fits = (each for each in later if self._works.of(file, each) & Work.MODELS)
+        return any(self._count(file, each) for each in islice(fits, 1))
 
     def _gave_up(self, skip: Skip) -> bool:
         """Whether a function returned for want of something, and not by its data or an option."""
@@ -197,7 +216,7 @@ class CodeAccount:
             return True
         own = (each for each in reversed(before) if each.function == before[-1].function)
         test = next((each for each in own if self._works.is_test(file, each)), None)
-        return test is None or self._works.is_switch(file, test)
+        return test is None or self._works.is_switch(file, test, held=True)
 
     def _was_replaced(self, skip: Skip, process: Process) -> bool:
         """Whether the handler, or an `if` right after it, fitted something else instead."""

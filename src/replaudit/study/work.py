@@ -53,9 +53,12 @@ _SETTING_CALLS = re.compile(
     r"|length|nzchar|(as\.)?(logical|integer|bool|int)|lower|c|list|dict|require(Namespace)?"
     r"|safe_load|read_yaml|open|resolve|dirname|abspath"
 )
-# These ask whether something could be had, whatever they are asked about.
-_PRESENCE = re.compile(r"exists\(|\bis_?(file|dir)\(|\brequire(Namespace)?\(|try-error")
-_ABSENCE = re.compile(r"\bis (not )?None\b|\bis\.null\(")
+_FILE_TEST = re.compile(r"[._]exists\(|\bis_?(file|dir)\(")
+# These ask whether a value or a package could be had. The group `lacks` holds if it could not.
+_PRESENCE = re.compile(
+    r"(?P<negated>!\s*|\bnot\s+)?(?:(?P<lacks>\bis\.null\(|\binherits\(.*error|\bis None\b)"
+    r"|\bis not None\b|(?<![\w.])(exists|require|requireNamespace)\()"
+)
 _TEST = re.compile(r"\s*(\}?\s*else\s+|[\w.]+\s*(<-|=)\s*)?(el)?if\b")
 
 
@@ -124,18 +127,20 @@ class Works:
     def is_test(self, file: str, statement: Statement) -> bool:
         return bool(_TEST.match(self.code(file, statement)))
 
-    def is_switch(self, file: str, statement: Statement) -> bool:
-        """Whether an `if` tests the study's settings, and neither its data nor a helper's option.
+    def is_switch(self, file: str, statement: Statement, held: bool) -> bool:
+        """Whether an `if` went by the study's settings, and not by its data or a helper's option.
 
-        `if (FALSE)` is only a way to comment.
+        `held` is the test's value. `if (FALSE)` is only a way to comment, and a fallback is not
+        missed while the thing that it would replace is there.
         """
         code, roots = self.code(file, statement), self._roots(file, statement)
-        if _PRESENCE.search(code):
+        if _FILE_TEST.search(code):
             return True
         if statement.function != "main" and roots & self.parameters(statement.function, file):
             return False
-        words = statement.texts("call") or roots
-        return bool(_ABSENCE.search(code) or (words and self._is_setting(file, statement, set())))
+        if presence := _PRESENCE.search(code):
+            return held == (bool(presence["lacks"]) != bool(presence["negated"]))
+        return bool(statement.texts("call") or roots) and self._is_setting(file, statement, set())
 
     def _is_setting(self, file: str, statement: Statement, seen: set[str]) -> bool:
         if not all(map(_SETTING_CALLS.fullmatch, statement.texts("call"))):

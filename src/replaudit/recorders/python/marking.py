@@ -89,10 +89,11 @@ class Marker:
 
     def _branches(self, node: Any) -> None:
         whole = (self._file, node.lineno, node.end_lineno)
-        for taken, passed in ((node.body, node.orelse[:]), (node.orelse, node.body[:])):
+        sides = (("else", node.body, node.orelse[:]), ("branch", node.orelse, node.body[:]))
+        for cause, taken, passed in sides:
             if _has_call(passed):
                 stretch = (self._file, passed[0].lineno, passed[-1].end_lineno)
-                taken.insert(0, self._marker(Passed("branch", stretch, whole), node))
+                taken.insert(0, self._marker(Passed(cause, stretch, whole), node))
 
 
 def _catches(node: Any) -> bool:

@@ -59,7 +59,7 @@ register_turn <- function(code, located, statement) {
       }
       parts <- attr(located[[other]], "srcref")
       lines <- if (length(parts) > 1L) list(file, parts[[2L]][1L], parts[[length(parts)]][3L])
-      list(cause = "branch", stretch = lines %||% whole, whole = whole)
+      list(cause = if (other == 3L) "branch" else "else", stretch = lines %||% whole, whole = whole)
     })
   }
   keys <- vapply(seq_along(turn), function(k) {
