@@ -10,6 +10,7 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import takes_classes
+from replaudit.rules.earlier_models import earlier_models
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 
@@ -93,7 +94,8 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     predict = next(predict for predict in scoring.predictions if predict.fit == fit.id)
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
     out_of_bag = predict.kind == "out-of-bag"
-    own, tested = learning.steps(provenance, fit), provenance.tested_rows(scoring, fit)
+    own = [*learning.steps(provenance, fit), *earlier_models(provenance, fit)]
+    tested = provenance.tested_rows(scoring, fit)
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
         rows = learning.seen_for(provenance, step, fit, scoring)

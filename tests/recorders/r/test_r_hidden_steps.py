@@ -38,6 +38,22 @@ STUDIES = {
     "rank": ("d$x <- rank(d$sun)" + FIT, {"rank"}),
     "intervals": ("d$x <- cut(d$sun, breaks = 3)" + FIT, {"cut"}),
     "ntile": ("d <- dplyr::mutate(d, x = dplyr::ntile(sun, 4))" + FIT, {"ntile"}),
+    "clusters": ("k <- kmeans(d[3:4], 2); d$x <- k$cluster" + FIT, {"kmeans"}),
+    "own_clusters": (
+        "k <- kmeans(d[1:150, 3:4], 2); d$x <- abs(d$sun - k$centers[1, 1])" + FIT,
+        set(),
+    ),
+    "axes": (
+        "z <- as.matrix(d[3:4]); S <- cov(z); v <- eigen(S)$vectors; d$x <- z %*% v[, 1]" + FIT,
+        {"cov"},
+    ),
+    "given_a_summary": ("top <- range(d$sun); d$x <- scales::squish(d$soil, top)" + FIT, {"range"}),
+    "ranks_by_group": ("d$x <- ave(d$sun, d$site, FUN = rank)" + FIT, {"ave"}),
+    "filtered": (
+        "worth <- caret::filterVarImp(d[c(1, 3, 4)], factor(d$good))\n"
+        "best <- rownames(worth)[which.max(worth[, 1])]; m <- lm(reformulate(best, 'good'), d)",
+        {"filterVarImp"},
+    ),
     "by_name": ("d$x <- ggplot2::cut_number(d$sun, 3)" + FIT, {"cut_number"}),
     "by_range": ("d <- dplyr::mutate(d, x = scales::rescale(sun))" + FIT, {"rescale"}),
     "by_filling": ("d$x <- zoo::na.aggregate(d$rain)" + FIT, {"na.aggregate"}),
@@ -91,6 +107,17 @@ def test_the_steps_behind_a_fit(recording, name):
     assert fits, recording.stderr
     assert step_names(provenance, fits[-1]) == STUDIES[name][1]
     assert [gap.message for gap in gaps(provenance) if gap.file == f"{name}.R"] == []
+
+
+def test_values_drawn_around_a_summary_are_rows_of_their_own(run):
+    recording = run("""
+        d <- read.csv("plots.csv")
+        x <- rnorm(90, mean(d$sun))
+        y <- rnorm(90, mean(d$crop))
+        m <- lm(b ~ a, list(a = x[1:60], b = y[1:60]))
+        mean((predict(m, list(a = x[51:90])) - y[51:90])^2)
+    """)
+    assert [score[:2] for score in recording.scores()] == [(40, 10)]
 
 
 def test_a_choice_of_columns_passes_through_a_file_of_names(rscript, tmp_path):

@@ -10,6 +10,7 @@ caret_hooks <- function() {
     preProcess.default = hook(note_preprocessor, when = from_study, keeps = "x", sealed = TRUE),
     upSample = balancing_hook("upSample", grows = TRUE),
     downSample = balancing_hook("downSample", grows = FALSE),
+    filterVarImp = column_judge_hook("filterVarImp", "seen"),
     rfe.default = selector_hook("rfe"),
     sbf.default = selector_hook("sbf"),
     predict.train = predict_method_hook(),

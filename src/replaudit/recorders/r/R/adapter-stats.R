@@ -26,7 +26,7 @@ stats_hooks <- function() {
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),
     each(c("relevel", "reorder"), rowwise_hook("x")),
-    sapply(c("mad", "IQR"), spread_step_hook, simplify = FALSE),
+    sapply(c("mad", "IQR", "cov"), spread_step_hook, simplify = FALSE),
     each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(

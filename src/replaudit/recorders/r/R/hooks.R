@@ -28,7 +28,7 @@ install_hooks <- function() {
     adapter <- recorder[[name]]
     watch_package(formals(adapter)$package %||% sub("_hooks$", "", name), adapter)
   }
-  tabled <- c(other_models(), metric_packages(), format_packages())
+  tabled <- c(other_models(), selector_packages(), metric_packages(), format_packages())
   for (package in names(tabled)) {
     watch_package(package, tabled[[package]])
   }

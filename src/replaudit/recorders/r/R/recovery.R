@@ -100,8 +100,8 @@ recover_value <- function(value, code, env, replaced = NULL) {
     forecast <- forecast || may_predict(inputs, lineages[traced])
   }
   if (!any(traced) && !forecast) {
-    # Rows that a generator drew around some summaries depend on those.
-    steps <- if (length(draws)) all_steps(lineages)
+    # Rows that were drawn around summaries depend on those, as do the axes of a covariance.
+    steps <- if (length(draws) || any(mixing_calls %in% all.names(code))) all_steps(lineages)
     return(tag_untagged(value, with_steps(draws_only(draws), steps)))
   }
   if (is.data.frame(value)) {
@@ -124,7 +124,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
     if (rebuilt) {
       lineage$guess <- NULL
     }
-    lineage <- with_unknown_step(lineage, column, leaves[traced], code)
+    lineage <- with_unknown_step(lineage, column, leaves[traced | !is.data.frame(value)], code)
     set_tag(column, without_guessed_columns(lineage, inputs))
   }
 }

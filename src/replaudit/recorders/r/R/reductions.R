@@ -24,6 +24,8 @@ reducers <- c(
   "scale",
   "table",
   "tabulate",
+  "rank",
+  "frank",
   "cor"
 )
 
@@ -246,4 +248,7 @@ reduced_names <- function(code, names) {
   unlist(found)
 }
 
-is_reduction <- function(lineage) length(lineage$steps) > 0L && !is_traced(lineage)
+# Values that were drawn around a summary are data of their own.
+is_reduction <- function(lineage) {
+  length(lineage$steps) > 0L && !is_traced(lineage) && !length(lineage$draws)
+}

@@ -8,17 +8,42 @@ rescaling_calls <- c(
 
 imputing_calls <- "imput|missForest|missRanger|^kNN$|hotdeck|na[._](aggregate|mean|random)"
 
-# The lineage that the net gave `column`, with the step that made it of one of `inputs`.
+# Each of these finds clusters, factors or coordinates among all the rows that it is given.
+mixing_calls <- c(
+  c("kmeans", "hclust", "pam", "Mclust", "dbscan", "cmdscale", "isoMDS", "Rtsne", "umap"),
+  c("svd", "irlba", "eigen", "factanal", "fa", "principal", "PCA", "MCA", "fastICA", "nmf")
+)
+
+# The lineage that the net gave `column`, with the step that made it of some of `inputs`, and with
+# the summaries among those.
 with_unknown_step <- function(lineage, column, inputs, code) {
-  if (!is.call(code) || !is.null(dim(column)) || isTRUE(lineage$forecast)) {
+  if (!is.call(code) || isTRUE(lineage$forecast)) {
     return(lineage)
   }
-  inputs <- Filter(function(x) is.null(dim(x)) && length(x) == length(column), first(inputs, 64L))
-  steps <- c(imputing_step(column, inputs, code) %||% rescaling_step(column, inputs, code))
+  inputs <- first(inputs, 64L)
+  rowless <- Filter(Negate(has_rows), lapply(inputs, tag_of))
+  inputs <- Filter(function(x) has_rows(tag_of(x)), inputs)
+  mixing <- first(intersect(called_names(code), mixing_calls), 1L)
+  step <- if (length(mixing)) {
+    # Which columns it was given is not known, so it is not said to have mixed in the outcome.
+    if (!picks_rows(code)) reduction_step(mixing, first(inputs, 1L))
+  } else if (is.null(dim(column))) {
+    inputs <- Filter(function(x) is.null(dim(x)) && length(x) == length(column), inputs)
+    imputing_step(column, inputs, code) %||% rescaling_step(column, inputs, code)
+  }
+  steps <- c(step, all_steps(rowless))
   if (length(steps) && !is.null(lineage$guess)) {
     lineage$guess <- with_steps(lineage$guess, steps)
   }
   with_steps(lineage, steps)
+}
+
+# The inputs of `f(d[i, ])` are all the rows of `d`, of which `f` saw only some.
+picks_rows <- function(code) {
+  by_row <- function(call) length(call) > 3L && nzchar(deparse(call[[3L]], nlines = 1L))
+  known <- c(mixing_calls, "[", "$", "c", "-", ":", "::", "~", "+", "dist", "cov", "cor", "cutree")
+  tidying <- c("scale", "as.matrix", "cbind", "factor", "as.factor", "t")
+  !all(called_names(code) %in% c(known, tidying)) || any(vapply(calls_named(code, "["), by_row, NA))
 }
 
 imputing_step <- function(column, inputs, code) {
@@ -70,4 +95,8 @@ is_standard <- function(x) {
   isTRUE(abs(mean(x, na.rm = TRUE)) < 1e-12 * diff(ends)) || identical(ends, c(0, 1))
 }
 
-step_name <- function(code) sub("()", "", culprit(code), fixed = TRUE)
+# across() and its kin only call the function that matters.
+step_name <- function(code) {
+  name <- sub("()", "", culprit(code), fixed = TRUE)
+  if (name %in% c("across", "lapply", "sapply")) "a function of each column" else name
+}

@@ -1,0 +1,28 @@
+# Packages that rank or choose columns by the outcome. The models that they try are their own.
+
+selector_packages <- function() {
+  filters <- c("information.gain", "gain.ratio", "symmetrical.uncertainty", "chi.squared")
+  list(
+    Boruta = list(Boruta.default = column_judge_hook("Boruta", "chosen")),
+    VSURF = list(VSURF.default = column_judge_hook("VSURF", "chosen")),
+    leaps = list(
+      regsubsets.default = column_judge_hook("regsubsets", "chosen"),
+      regsubsets.formula = column_judge_hook("regsubsets", "chosen", NULL)
+    ),
+    FSelector = sapply(c(filters, "cfs", "relief"), simplify = FALSE, function(name) {
+      column_judge_hook(name, "chosen", NULL)
+    })
+  )
+}
+
+# It takes a formula, unless `arguments` name its data.
+column_judge_hook <- function(name, kind, arguments = c("x", "y")) {
+  judged <- function(value, frame, mark) {
+    mark$collects <- NULL
+    given <- if (is.null(arguments)) mark$model_frame else lapply(arguments, traced_argument, frame)
+    lineages <- lapply(rev(columns_of(given)), function(x) side_by_side(parts_of(x)))
+    lineages <- Filter(has_rows, lineages)
+    if (length(lineages)) note_evidence(new_step(name, lineages, across = TRUE), kind)
+  }
+  hook(judged, collect_model_frame, keeps = arguments, sealed = "fully")
+}
