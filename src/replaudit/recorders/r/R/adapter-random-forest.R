@@ -30,8 +30,9 @@ note_forest_test <- function(model, frame, fit) {
     return()
   }
   n <- length(test$predicted)
-  features <- predict_features(passed_argument("xtest", frame), NULL, n)
-  predictions <- emit_prediction(fit$id, n, features, "new")
+  data <- passed_argument("xtest", frame)
+  predictions <- emit_prediction(fit$id, n, predict_features(data, NULL, n), "new")
+  save_prediction(predictions, fit, list(data = data))
   for (part in test[c("predicted", "votes")]) {
     set_tag(part, predictions)
   }

@@ -74,8 +74,9 @@ fit_capsule <- function(mark, design, model) {
   }
   stopifnot(all(roles %in% c(arguments, "data")))
   # Rows that are only watched are left out. A fit that stops early by them then fails.
+  watched <- c("evals", "watchlist", "xtest", "ytest", "keep.forest")
   c(
-    call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action", "evals", "watchlist")),
+    call_capsule(mark, c(roles, "subset", "weights", "offset", "na.action", watched)),
     fit_data(design, model),
     list(roles = roles, random = mark$began, coefficients = own_coefficients(model))
   )
