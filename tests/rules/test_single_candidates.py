@@ -28,3 +28,24 @@ def test_its_scores_are_the_result_only_where_no_test_follows(tmp_path, rscript)
         train(crop ~ wet, few, "lm", trControl = three) #> leaky-preprocessing warning
     """
     audit_marked(tmp_path, {"study.R": study}, Options(rscript=rscript))
+
+
+def test_a_forests_own_error_is_a_score_once_it_is_shown(tmp_path, rscript):
+    study = """
+        library(randomForest)
+        set.seed(1)
+        d <- read.csv("plots.csv")[c("rain", "slope", "fire")]
+        even <- ROSE::ovun.sample(fire ~ ., d, "over", N = 500)$data
+        print(randomForest(factor(fire) ~ ., d, ntree = 20))
+        importance(randomForest(factor(fire) ~ ., even, ntree = 20))
+
+        later <- read.csv("abroad.csv")[c("rain", "slope", "blight")]
+        more <- ROSE::ovun.sample(blight ~ ., later[1:200, ], "over", N = 300)$data
+        tested <- randomForest(factor(blight) ~ ., more, ntree = 20)
+        print(tested)
+        mean(predict(tested, later[201:300, ]) == later$blight[201:300])
+
+        shown <- ranger::ranger(factor(fire) ~ ., even, 20) #> leaky-preprocessing error
+        shown$prediction.error
+    """
+    audit_marked(tmp_path, {"study.R": study}, Options(rscript=rscript))

@@ -17,6 +17,7 @@ from replaudit.rechecks.trial import Plan, Trial
 from replaudit.result import Estimate
 from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
+from replaudit.rules.earlier_models import earlier_models
 from replaudit.rules.rule import Doubt
 
 _ALIKE_SHARES = 0.1
@@ -74,6 +75,12 @@ def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
     given = (provenance.trace.get(Learn, i) for i in trial.predict.features.learned)
     steps = dict.fromkeys((*learning.steps(provenance, trial.fit), *filter(None, given)))
     tested = trial.pool.origins[np.concatenate([fold.test for fold in plan.folds])]
+    for model in earlier_models(provenance, trial.fit):
+        if np.isin(tested, learning.seen_rows(provenance, model)).any():
+            raise Obstacle(
+                f"A feature comes from the {model.step} at {model.place}, which cannot be fitted "
+                "again without the scored rows."
+            )
     return [
         step
         for step in steps

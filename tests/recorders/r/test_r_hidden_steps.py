@@ -39,10 +39,8 @@ STUDIES = {
     "intervals": ("d$x <- cut(d$sun, breaks = 3)" + FIT, {"cut"}),
     "ntile": ("d <- dplyr::mutate(d, x = dplyr::ntile(sun, 4))" + FIT, {"ntile"}),
     "clusters": ("k <- kmeans(d[3:4], 2); d$x <- k$cluster" + FIT, {"kmeans"}),
-    "own_clusters": (
-        "k <- kmeans(d[1:150, 3:4], 2); d$x <- abs(d$sun - k$centers[1, 1])" + FIT,
-        set(),
-    ),
+    "factors": ("s <- svd(d[3:4]); d$x <- s$u[, 1]" + FIT, {"svd"}),
+    "own_factors": ("s <- svd(d[1:150, 3:4]); d$x <- d$sun * s$v[1, 1]" + FIT, set()),
     "axes": (
         "z <- as.matrix(d[3:4]); S <- cov(z); v <- eigen(S)$vectors; d$x <- z %*% v[, 1]" + FIT,
         {"cov"},

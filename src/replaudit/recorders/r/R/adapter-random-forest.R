@@ -9,6 +9,7 @@ random_forest_hooks <- function(package = "randomForest") {
   list(
     randomForest.formula = forest(),
     randomForest.default = forest("x", "y"),
+    print.randomForest = forest_printing_hook(),
     rfcv = model_hook(note_forest_folds, c("trainx", "trainy"), understands = understands),
     na.roughfix.data.frame = roughfix_hook(),
     na.roughfix.default = roughfix_hook(),
@@ -25,6 +26,7 @@ random_forest_hooks <- function(package = "randomForest") {
 
 # A forest predicts for `xtest` as it grows, and scores them if it has `ytest`.
 note_forest_test <- function(model, frame, fit) {
+  note_quoted_error(model, fit)
   test <- model[["test"]]
   if (is.null(test)) {
     return()

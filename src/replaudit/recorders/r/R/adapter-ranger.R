@@ -3,7 +3,10 @@
 ranger_hooks <- function() {
   # It passes over `subset` and `weights`.
   understands <- c(frame_arguments, "case.weights", "inbag", "split.select.weights")
-  list(ranger = model_hook(note_ranger, c("x", "y"), understands = understands))
+  list(
+    ranger = model_hook(note_ranger, c("x", "y"), understands = understands),
+    print.ranger = forest_printing_hook()
+  )
 }
 
 note_ranger <- function(model, frame, mark) {
@@ -16,6 +19,7 @@ note_ranger <- function(model, frame, mark) {
   draws <- own_draws("ranger", mark)
   fit <- note_fit(model, "ranger", design, call_settings(frame), draws, "out-of-bag")
   tag_model_fields(model, fit)
+  note_quoted_error(model, fit)
 }
 
 ranger_design <- function(frame, mark) {

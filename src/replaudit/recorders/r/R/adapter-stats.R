@@ -40,6 +40,7 @@ stats_hooks <- function() {
       prcomp.formula = components_hook("prcomp", "x"),
       princomp.default = components_hook("princomp", "scores"),
       princomp.formula = components_hook("princomp", "scores"),
+      kmeans = hook(note_clusters, when = from_study, keeps = "x"),
       step = stepwise_hook("step"),
       t.test.default = test_hook("t.test"),
       t.test.formula = test_hook("t.test", NULL),

@@ -119,12 +119,13 @@ recover_value <- function(value, code, env, replaced = NULL) {
   }
   # Nothing says that a wholly new table has its input's rows in their places.
   rebuilt <- is.data.frame(value) && !length(traced_leaves(value))
-  for (column in untagged_leaves(value)) {
+  columns <- untagged_leaves(value)
+  for (column in columns) {
     lineage <- recover_column(column, leaves[traced], lost, call_name(code), draws)
     if (rebuilt) {
       lineage$guess <- NULL
     }
-    lineage <- with_unknown_step(lineage, column, leaves[traced | !is.data.frame(value)], code)
+    lineage <- with_unknown_step(lineage, column, leaves[traced | length(columns) == 1L], code)
     set_tag(column, without_guessed_columns(lineage, inputs))
   }
 }

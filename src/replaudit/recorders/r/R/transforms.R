@@ -102,6 +102,13 @@ components_hook <- function(name, scores) {
   )
 }
 
+note_clusters <- function(value, frame, seen) {
+  x <- traced_argument("x", frame)
+  step <- reduction_step("kmeans", list(x), across = TRUE)
+  remember_transformer(value$centers, step)
+  set_tag(value$cluster, with_steps(merge_lineages(list(lineage_of(x))), c(step)))
+}
+
 # apply() hands its function bare copies of the columns, so the step is read from the function.
 column_function_steps <- function(f, x) {
   name <- reducer_in(f)

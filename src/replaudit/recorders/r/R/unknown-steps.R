@@ -10,7 +10,7 @@ imputing_calls <- "imput|missForest|missRanger|^kNN$|hotdeck|na[._](aggregate|me
 
 # Each of these finds clusters, factors or coordinates among all the rows that it is given.
 mixing_calls <- c(
-  c("kmeans", "hclust", "pam", "Mclust", "dbscan", "cmdscale", "isoMDS", "Rtsne", "umap"),
+  c("hclust", "pam", "Mclust", "dbscan", "cmdscale", "isoMDS", "Rtsne", "umap"),
   c("svd", "irlba", "eigen", "factanal", "fa", "principal", "PCA", "MCA", "fastICA", "nmf")
 )
 
@@ -21,8 +21,9 @@ with_unknown_step <- function(lineage, column, inputs, code) {
     return(lineage)
   }
   inputs <- first(inputs, 64L)
-  rowless <- Filter(Negate(has_rows), lapply(inputs, tag_of))
-  inputs <- Filter(function(x) has_rows(tag_of(x)), inputs)
+  lineages <- lapply(inputs, gethash, h = state$tags)
+  rowless <- Filter(Negate(has_rows), lineages)
+  inputs <- inputs[vapply(lineages, has_rows, NA)]
   mixing <- first(intersect(called_names(code), mixing_calls), 1L)
   step <- if (length(mixing)) {
     # Which columns it was given is not known, so it is not said to have mixed in the outcome.
