@@ -34,10 +34,10 @@ def test_a_forests_own_error_is_a_score_once_it_is_shown(tmp_path, rscript):
     study = """
         library(randomForest)
         set.seed(1)
-        d <- read.csv("plots.csv")[c("rain", "slope", "fire")]
-        even <- ROSE::ovun.sample(fire ~ ., d, "over", N = 500)$data
-        print(randomForest(factor(fire) ~ ., d, ntree = 20))
-        importance(randomForest(factor(fire) ~ ., even, ntree = 20))
+        d <- read.csv("plots.csv")
+        d$usual <- ave(d$crop, d$soil)
+        print(randomForest(crop ~ rain + slope, d, ntree = 20))
+        importance(randomForest(crop ~ rain + usual, d, ntree = 20))
 
         later <- read.csv("abroad.csv")[c("rain", "slope", "blight")]
         more <- ROSE::ovun.sample(blight ~ ., later[1:200, ], "over", N = 300)$data
@@ -45,7 +45,7 @@ def test_a_forests_own_error_is_a_score_once_it_is_shown(tmp_path, rscript):
         print(tested)
         mean(predict(tested, later[201:300, ]) == later$blight[201:300])
 
-        shown <- ranger::ranger(factor(fire) ~ ., even, 20) #> leaky-preprocessing error
+        shown <- ranger::ranger(crop ~ rain + usual, d, 20) #> leaky-preprocessing error
         shown$prediction.error
     """
     audit_marked(tmp_path, {"study.R": study}, Options(rscript=rscript))
