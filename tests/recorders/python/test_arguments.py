@@ -22,7 +22,7 @@ from sklearn.metrics import accuracy_score, mean_squared_error
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, KFold
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier as Tree
@@ -160,6 +160,21 @@ TRACED = {
         """,
         [FITTED, FITTED],
     ),
+    "saved boosters": (
+        """
+        xgb.XGBClassifier(n_estimators=2, n_jobs=1).fit(A, a).save_model("all.json")
+        m = xgb.XGBClassifier(n_estimators=2, n_jobs=1).fit(X, y)
+        m.load_model("all.json"); m.score(T, t)
+        m.fit(X, y, xgb_model="all.json").score(T, t)
+        lgb.train(LGB, lgb.Dataset(X, y), 2).save_model("some.txt")
+        error(lgb.Booster(model_file="some.txt").predict(T), t)
+        """,
+        [FITTED, FITTED, HELD_OUT],
+    ),
+    "a line through a histogram": (
+        "counts, edges = np.histogram(df.x); np.polyval(np.polyfit(edges[1:], counts, 1), edges)",
+        [],
+    ),
     "frozen": (
         """
         for rows in (slice(20), slice(60)):
@@ -218,6 +233,17 @@ UNKNOWN = {
         """,
     "Mean.fit()": "error(Mean().fit(df[['x', 'won']]).predict(T), t)",
 }
+GAPS = {
+    "not fitted in this run": """
+        lost = np.fft.ifft(np.fft.fft(df.spend)).real
+        mean_squared_error(df.spend[40:], np.polyval(np.polyfit(df.x, lost, 1), T.x))
+        """,
+    "whether its first step": """
+        picks = FunctionTransformer(lambda table: table[["x"]])
+        make_pipeline(picks, Tree()).fit(df[["x", "won"]], a)
+        """,
+    "that another fit gave": "Lasso().fit(X, y).coef_ = Lasso().fit(A, a).coef_",
+}
 FIXED = [
     *("Lasso()", "ElasticNetCV(cv=2)", "SVC()", "LinearSVC()", "Hist(max_iter=2)"),
     *("LogisticRegression(solver='liblinear')", "SGDClassifier(shuffle=False)"),
@@ -232,7 +258,7 @@ RANDOM = [
 
 @pytest.fixture(scope="module")
 def outcome(run_studies):
-    bodies = {name: body for name, (body, _) in TRACED.items()} | UNKNOWN
+    bodies = {name: body for name, (body, _) in TRACED.items()} | UNKNOWN | GAPS
     bodies |= {model: f"{model}.fit(X, y)" for model in FIXED + RANDOM}
     return run_studies({name: START + dedent(body) for name, body in bodies.items()}, PRELUDE)
 
@@ -261,3 +287,9 @@ def test_a_fit_rests_only_on_draws_that_can_change_it(outcome, model):
     found = outcome(model)
     drawn = {draw.id for draw in found.events(Draw)} & set(found.fits[-1].draws)
     assert bool(drawn) == (model in RANDOM)
+
+
+@pytest.mark.parametrize("words", GAPS)
+def test_a_model_that_cannot_be_followed_is_a_gap(outcome, words):
+    (gap,) = gaps_of(outcome(words))
+    assert words in gap

@@ -21,6 +21,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor as Tree
 
 XS = ["x", "z", "size"]
 
@@ -189,6 +190,10 @@ STEPS = {
         [],
     ),
     "own step": ("test(piped(df, Centre()), df.won)", [("Centre", 20, False)]),
+    "leaves": (
+        "test(Tree().fit(df[XS], df.won).apply(df[XS])[:, None], df.won)",
+        [("DecisionTreeRegressor", 20, True)],
+    ),
     "own selector": ("test(piped(df, Pick()), df.won)", [("Pick", 20, True)]),
     "own function": (
         "test(piped(df, FunctionTransformer(lambda X: X - X.mean(0))), df.won)",

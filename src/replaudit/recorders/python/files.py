@@ -279,6 +279,12 @@ def read_objects(target: Any) -> Any:
     return dumps.get(target.tell()) if hasattr(target, "tell") else dumps[min(dumps)]
 
 
+def saved_model(target: Any) -> Any:
+    """What is known of the model that a library saved to a file in a format of its own."""
+    saved = read_objects(target) if isinstance(target, (str, os.PathLike)) else None
+    return saved[1].get((), (None, None))[1] if saved else None
+
+
 def write_rows(path: str, written: list[Tag]) -> None:
     """Keep the lineage of a file that is written row by row, once all its rows are there."""
 

@@ -50,6 +50,9 @@ class Model(NamedTuple):
         return self._replace(rows=len(positions), outcome=outcome, features=features, given=None)
 
 
+UNSEEN = 2**31 - 1
+"""Stands for a line fitted to lost values, which is a gap only if its predictions are scored."""
+
 table: SideTable[Model] = SideTable()
 known = table.facts
 last_fit = 0
@@ -177,12 +180,20 @@ def _note_regression(model: Model, place: Any) -> None:
         places.record("score", place, metric="calibration line", rows=model.rows, **sides, **marks)
 
 
+def fit_line(name: str, model: Model, data: Sequence[Any], **fields: Any) -> Model:
+    """Lines are also fitted to histograms and tables of results, which hold no rows."""
+    if model.outcome.strands or places.doubt:
+        return fit(name, model, data, **fields)
+    outcomes.update(names_of(model.outcome))
+    return model._replace(fit=UNSEEN)
+
+
 def predict(
     fit: int, rows: int, features: Lineage, how: str = "new", capsule: capsules.Parts | None = None
 ) -> Tag:
     uses[fit] += 1
     event = places.record(
-        "predict", fit=fit or None, rows=rows, features=encode(features), kind=how
+        "predict", fit=fit % UNSEEN or None, rows=rows, features=encode(features), kind=how
     )
     if capsule:
         capsules.of_prediction(event, fit, capsule)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from typing import Any, NamedTuple
 
-from .. import arguments, capsules, draws, models, places, recovery, samples, scores, tags
+from .. import arguments, capsules, draws, files, models, places, recovery, samples, scores, tags
 from ..calls import RECOGNISERS, Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, combine, draws_of, vector
 from ..models import Model
@@ -102,7 +102,7 @@ def _learned_from(call: Call, model: Model, kept: Any, drawn: tuple[int, ...]) -
     model = models.weighted(model, kept, drawn)
     for name in ("xgb_model", "init_model"):
         if given.get(name) is not None:
-            earlier = models.table.get(given[name])
+            earlier = models.table.get(given[name]) or files.saved_model(given[name])
             model = models.continued(model, earlier) if earlier else models.unknown(model, name)
     # A function that is handed each fold's tables may give back any others.
     name = "fpreproc" if given.get("fpreproc") else ""
@@ -206,6 +206,26 @@ def _predict(call: Call) -> Tag | None:
     if given is None:
         return recovery.unknown(call) or call.lost()
     return models.predict(model.fit if model else 0, given.rows, given.features)
+
+
+@follows(LIBRARIES, "save_model", always=True)
+def save(call: Call) -> None:
+    model, path = (
+        models.table.get(call.subject),
+        files.path_of(call.argument(1, "fname", "filename")),
+    )
+    if model and path:
+        files.write_objects(path, (files.record_write(path, model.outcome), {(): (None, model)}))
+
+
+@follows(LIBRARIES, "load_model Booster", always=True)
+def load(call: Call) -> None:
+    loaded = call.subject if call.is_method else call.result
+    given = arguments.named(call)
+    model = files.saved_model(given.get("fname", given.get("model_file")))
+    models.table.drop(loaded)
+    if model:
+        models.table.put(loaded, model)
 
 
 def _same_model(call: Call) -> None:

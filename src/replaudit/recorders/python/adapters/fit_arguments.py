@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from .. import arguments, lessons, meetings, models
+from .. import arguments, files, lessons, meetings, models
 from ..calls import Call
 from ..lineage import EMPTY, combine, draws_of
 from ..models import Model
@@ -99,7 +99,7 @@ class FitArguments:
             self._doubt(name)
 
     def _build_on(self, name: str, fitted: Any, selects: bool = False) -> None:
-        model = models.table.get(final_step(fitted))
+        model = models.table.get(final_step(fitted)) or files.saved_model(fitted)
         if model is None:
             self._doubt(name)
         elif not model.fit:

@@ -7,12 +7,13 @@ from typing import Any, Mapping, NamedTuple
 
 from .. import labels, places, tags
 from ..calls import Call
-from ..lineage import EMPTY, combine
+from ..lineage import EMPTY, combine, names_of, same_rows
 from ..models import Model
-from ..values import kind, np
+from ..values import kind, np, package_of
 from .estimators import is_search
 
 _OUTCOME = re.compile(r"(?i)^(y|dv)(_|$)|label|target|outcome|response|duration|event|stop|bound")
+_RUNNING_OTHER_CODE = ("FunctionTransformer", "FeatureUnion", "ColumnTransformer")
 _WEIGHT = re.compile(r"(?i)weight")
 _BESIDE = re.compile(r"(?i)cluster|entry|start|^id")
 
@@ -54,16 +55,49 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None
     )
 
 
-def read_by(call: Call, estimator: Any, table: Any) -> Any:
-    """The part of a table that gets past the `ColumnTransformer` at the start of a pipeline."""
+def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Any:
+    """The part of a table that gets past the first step of a pipeline."""
     first = _first_step(estimator)
-    if kind(table) != "frame" or type(first).__name__ != "ColumnTransformer":
+    if kind(table) != "frame" or not hasattr(first, "transform"):
         return table
+    used = _picked(first, table) if type(first).__name__ == "ColumnTransformer" else None
+    if used is None and _may_pick(first):
+        used = _without_outcome(call, table, outcome)
+    if used is None or used.all() or not used.any():
+        return table
+    part = table.loc[:, used]
+    tags.put(part, labels.columns_like(table, call.tag_or_empty(table), part))
+    return part
+
+
+def _may_pick(step: Any) -> bool:
+    is_library = package_of(type(step)) in ("sklearn", "imblearn")
+    return not is_library or type(step).__name__ in _RUNNING_OTHER_CODE
+
+
+def _without_outcome(call: Call, table: Any, outcome: Any) -> Any:
+    answers = set(names_of(call.rows(outcome)))
+    columns = call.tag_or_empty(table).spread(table.shape[1])
+    # A lag of the outcome has its name, but other rows.
+    rows = call.rows(outcome).strands[0].rows if answers and call.rows(outcome).strands else ()
+    is_outcome = [
+        set(names_of(c)) == answers and any(same_rows(s.rows, rows) for s in c.strands)
+        for c in columns
+    ]
+    if any(is_outcome):
+        places.gap(
+            "This pipeline gets its outcome among its features, and the recorder cannot tell "
+            "whether its first step leaves that column out."
+        )
+    return ~np.array(is_outcome, bool)
+
+
+def _picked(first: Any, table: Any) -> Any:
     used, dropped = np.zeros((2, table.shape[1]), bool)
     numbers = labels.numbered(table.columns)
     for _, step, columns in first.transformers:
         if places.is_study(columns):
-            return table
+            return None
         columns = columns(table) if callable(columns) else columns
         named = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
         by_name = any(isinstance(each, str) for each in named)
@@ -71,11 +105,7 @@ def read_by(call: Call, estimator: Any, table: Any) -> Any:
         (dropped if isinstance(step, str) and step == "drop" else used)[at] = True
     if not (isinstance(first.remainder, str) and first.remainder == "drop"):
         used |= ~dropped
-    if used.all() or not used.any():
-        return table
-    part, tag = table.loc[:, used], call.tag_or_empty(table)
-    tags.put(part, labels.columns_like(table, tag, part))
-    return part
+    return used
 
 
 def _first_step(estimator: Any) -> Any:

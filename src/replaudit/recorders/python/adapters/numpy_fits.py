@@ -21,8 +21,9 @@ def least_squares(call: Call) -> Tag | None:
     weights = [each for each in [call.argument(5, "w")] if call.name == "polyfit" and is_data(each)]
     kept, data = models.counted(weights), (features, outcome, *weights)
     model = models.weighted(model, kept, draws_of(map(call.tag, weights)))
-    model = models.fit(call.name, model, data, settings=settings)
-    samples.of_fit(model.fit, call.name, outcome, features, classes=False, rows=kept)
+    model = models.fit_line(call.name, model, data, settings=settings)
+    if model.outcome.strands:
+        samples.of_fit(model.fit, call.name, outcome, features, classes=False, rows=kept)
     coefficients = call.result[0] if isinstance(call.result, tuple) else call.result
     tags.put(coefficients, models.coefficients(model, length(coefficients)))
     return None

@@ -28,8 +28,8 @@ def _fit(call: Call, features: Any, outcome: Any, curve: str = "") -> Model | No
     data = (features, outcome, *weights) if length(features) == model.rows else ()
     kept = models.counted(weights)
     model = models.weighted(model, kept)
-    model = models.fit(call.name, model, data, settings=models.digest_of(call.name, curve))
-    if data:
+    model = models.fit_line(call.name, model, data, settings=models.digest_of(call.name, curve))
+    if data and model.outcome.strands:
         samples.of_fit(model.fit, call.name, outcome, features, classes=False, rows=kept)
     return model
 

@@ -73,6 +73,14 @@ def predict_by_stage(call: Call) -> None:
     elements.streams.put(call.result, elements.Stream(lambda *_: made))
 
 
+def leaves(call: Call) -> Tag | None:
+    """The leaves that rows fall into are features that a supervised step made."""
+    model = models.table.get(final_step(call.subject))
+    tag = arithmetic.rowwise(call, call.argument(1, "X"), blend=True)
+    own = models.weights(model, type(call.subject).__name__) if model else ()
+    return tag and lessons.teach(tag, own)
+
+
 def _predicted_again(estimator: Any, features: Any) -> Any:
     """`score` does not return its predictions. They are made again where nothing could show."""
     inner = final_step(estimator)
@@ -126,6 +134,7 @@ _METHODS: dict[str, Follow] = {
     "staged_predict": predict_by_stage,
     "staged_predict_proba": predict_by_stage,
     "staged_decision_function": predict_by_stage,
+    "apply": leaves,
     "score": score,
     "fit_resample": imblearn.resample,
     "fit_sample": imblearn.resample,

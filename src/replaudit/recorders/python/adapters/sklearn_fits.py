@@ -56,7 +56,7 @@ def prepare_fit(call: Call) -> Follow | None:
     call.originate(features, outcome)
     model = Model(length(features), call.rows(outcome), call.rows(features))
     if predicts and is_data(outcome):
-        read = read_by(call, estimator, features)
+        read = read_by(call, estimator, features, outcome)
         model = model if read is features else model._replace(features=call.rows(read))
         return _Fit(call, model, features, outcome, options, read).follow
     return lambda call: models.table.put(final_step(estimator), _without_outcome(call, model))

@@ -80,7 +80,7 @@ class _Validation:
     def __init__(self, call: Call, estimator: Any, search: bool, options: Any) -> None:
         features, outcome = call.argument(1, "X"), call.argument(2, "y")
         call.originate(features, outcome)
-        self.read = read_by(call, estimator, features)
+        self.read = read_by(call, estimator, features, outcome)
         self.data = Tag(length(features), (call.rows(outcome), call.rows(self.read)))
         self.estimator, self.search = estimator, search or None
         self.values = outcome, features

@@ -22,6 +22,7 @@ from ..calls import Call, Follow, follows, prepares
 from ..lineage import Lineage, Tag, draws_of, lose, vector
 from ..models import Model
 from ..values import PANDAS, is_data, kind, length, shape
+from .estimators import is_nested
 from .formulas import kept_rows, size_of, variables
 
 _WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
@@ -93,6 +94,8 @@ def _remember(results: Any, model: Model) -> None:
 def fit(call: Call) -> Follow | None:
     built = call.subject
     model = models.table.get(built)
+    if is_nested() and not (model and model.outcome.strands):
+        return None
     if model is None:
         if hasattr(built, "endog") and hasattr(built, "predict"):
             places.gap(
