@@ -97,6 +97,10 @@ def test_what_gathers_like_rows_is_no_subject(probed, rng):
             "strata": {**strata, "area": labels(stratum)},
             "labels": {**smooth(rng, noise=1), "patient": np.arange(600) // 8},
             "visits": {**visits, "bench": who, "age": 30 + who % 31, "ward": labels(who % 16)},
+            "ages": {
+                **dict(zip("aby", rng.integers(0, 40, (3, 600)), strict=True)),
+                "site": np.arange(600) % 9,
+            },
             "unseen": {**visits, "age": 30 + who % 37},
             "waves": {**visits, "bench": who, "sitting": np.tile(np.arange(8), 50)},
         },
@@ -111,6 +115,8 @@ def test_what_gathers_like_rows_is_no_subject(probed, rng):
         cv("strata") # nothing
         cv("labels") # nothing
         cv("visits", folds=GroupKFold(3), by="bench") # nothing
+        a, b = train_test_split(read("ages"), random_state=0)
+        apart(a.sample(3 * len(a), replace=True, random_state=0), b) # nothing
         cv("unseen", folds=KFold(5)) # nothing
         d = read("visits")
         X = pd.get_dummies(d[["a", "b", "bench"]], columns=["bench"])

@@ -1,5 +1,6 @@
 """What the rules on related rows make of a whole audit."""
 
+import random
 from unittest.mock import patch
 
 from replaudit.probes.samples import Sample, Samples
@@ -32,3 +33,49 @@ def test_a_score_whose_values_are_missing_has_a_gap(py):
     (gap,) = audit.gaps
     assert (audit.verdict, gap.line) == ("incomplete", 5)
     assert "the values of plots.csv could not be saved" in gap.message
+
+
+def visits():
+    rng = random.Random(1)
+    traits = [[rng.gauss(0, 1) for _ in range(3)] for _ in range(40)]
+    rows = (
+        [number, *(round(rng.gauss(trait, 0.05), 3) for trait in own)]
+        for number, own in enumerate(traits)
+        for _ in range(8)
+    )
+    return "\n".join(["pen,a,b,y", *(",".join(map(str, row)) for row in rows)])
+
+
+def test_inner_folds_that_only_tune_are_left_alone(study):
+    code = """
+        import pandas as pd
+        from sklearn.model_selection import KFold, cross_val_score
+        from sklearn.neighbors import KNeighborsRegressor as Near
+        d, xs, mixed = pd.read_csv("visits.csv"), ["a", "b"], KFold(3, shuffle=True, random_state=0)
+        a, b = d[d.pen < 30], d[d.pen >= 30]
+        k = max((1, 5, 9), key=lambda k: cross_val_score(Near(k), a[xs], a.y, cv=mixed).mean())
+        print("test", Near(k).fit(a[xs], a.y).score(b[xs], b.y))
+    """
+    study({"study.py": code, "visits.csv": visits()})
+
+
+def test_a_search_is_probed_where_it_gives_the_only_score(study):
+    code = """
+        set.seed(1)
+        d <- read.csv("visits.csv")
+        print(caret::train(y ~ a + b, d, method = "knn")) #> group-leakage warning
+    """
+    study({"study.R": code, "visits.csv": visits()})
+
+
+def test_a_search_that_serves_an_estimate_is_left_alone(study):
+    code = """
+        import pandas as pd, statsmodels.formula.api as smf
+        from sklearn.model_selection import GridSearchCV, KFold
+        from sklearn.neighbors import KNeighborsRegressor as Near
+        d, mixed = pd.read_csv("visits.csv"), KFold(3, shuffle=True, random_state=0)
+        search = GridSearchCV(Near(), {"n_neighbors": [20, 40]}, cv=mixed).fit(d[["a", "b"]], d.y)
+        d["control"] = search.predict(d[["a", "b"]])
+        print(smf.ols("b ~ a + control", d).fit().params)
+    """
+    study({"study.py": code, "visits.csv": visits()})

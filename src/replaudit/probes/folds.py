@@ -77,7 +77,10 @@ class Folds:
         """The coarsest of the columns, and of some `others`, whose groups stay on one side."""
         own = (column.values for column in self.records.columns.values())
         found = dict(self._kept_apart([*own, *others]))
-        return [found[size] for size in sorted(found)[:_MOST_BARRIERS]]
+        coarsest = [found[size] for size in sorted(found)[:_MOST_BARRIERS]]
+        # A resampled or oversampled fit holds rows twice, which no scored row gains from.
+        rows = self.records.ids.astype(float)
+        return coarsest if self.fitted_relatives(rows).any() else [rows, *coarsest]
 
     def _kept_apart(self, columns: Sequence[Floats]) -> Iterator[tuple[int, Floats]]:
         for keys in columns:

@@ -13,7 +13,7 @@ from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.nesting import Nesting
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.held_out import HeldOut, all_held_out
+from replaudit.rules.held_out import HeldOut, all_held_out, ends_in_themselves
 from replaudit.rules.presentation import Presentation
 from replaudit.rules.relatives import Kinship, Relatives, UndecidedError
 from replaudit.rules.script import Script
@@ -45,6 +45,13 @@ class Case:
         return [scoring for scoring in scorings if self.in_doubt.isdisjoint(scoring.fits)]
 
     @cached_property
+    def searches(self) -> list[Scoring]:
+        """Where nothing else is held out, a library's own cross-validation is the result."""
+        if not self.whole or any(each.in_fit != each.rows for each in self.reported):
+            return []
+        return [each for each in self.provenance.scorings if each.fits and each.score.search]
+
+    @cached_property
     def in_doubt(self) -> set[Fit]:
         """The fits that have a gap about their rows. No finding may rest on one."""
         return fits_in_doubt(self.provenance)
@@ -68,7 +75,8 @@ class Case:
     @cached_property
     def related(self) -> Mapping[HeldOut, Relatives | UndecidedError | None]:
         """For each held-out score, the rows that have relatives in the fit."""
-        every = all_held_out(self.provenance, self.reported)
+        searches = ends_in_themselves(self.provenance, self.searches)
+        every = all_held_out(self.provenance, [*self.reported, *searches])
         found = self.kinship.of_all(every)
         if not (self.settings.subjects or self.settings.times):
             return found

@@ -121,5 +121,12 @@ def all_held_out(provenance: Provenance, reported: Sequence[Scoring]) -> list[He
     return found
 
 
+def ends_in_themselves(provenance: Provenance, searches: Sequence[Scoring]) -> list[Scoring]:
+    """A search that another model follows may only pick its controls or make its weights."""
+    searched = {scoring.fits[0].site for scoring in searches}
+    last = max((fit.id for fit in provenance.fits if fit.site not in searched), default=0)
+    return [each for each in searches if each.score.id > last and each.score.value is not None]
+
+
 def _sources(provenance: Provenance, scoring: Scoring) -> list[Source]:
     return provenance.index.sources(provenance.fitted_rows(scoring.fits[0]))

@@ -127,7 +127,9 @@ class Kinship:
         self, fit: Fit, strand: Strand | None, splits: Sequence[Split]
     ) -> Relatives | None:
         rows = distinct(*(side for split in splits for side in split))
-        source = self._source(tuple(self._index.sources(rows)))
+        every = self._index.sources(rows)
+        # Rows that a sampler invented beside real ones have none of their columns.
+        source = self._source(tuple(filter(_is_data, every)) or tuple(every))
         if unsaved := [each for each in source.records.unsaved if _is_data(each)]:
             raise UndecidedError(f"the values of {unsaved[0].name} could not be saved")
         folds = Folds(source.records, splits)
@@ -140,7 +142,7 @@ class Kinship:
 
 
 def _is_data(source: Source) -> bool:
-    """Rows that a script makes up come from no subject and no date, unless it says so."""
+    """What a script makes up is probed only where it was saved."""
     return source.kind in ("file", "bundled")
 
 
