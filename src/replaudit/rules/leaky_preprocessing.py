@@ -31,7 +31,8 @@ class _Leak:
 
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
-    found = [leaks for each in (*case.distinct, *_searches(case)) if (leaks := _all(case, each))]
+    searches = [same[0] for same in grouped(case.searches, lambda s: s.score.site).values()]
+    found = [leaks for each in (*case.distinct, *searches) if (leaks := _all(case, each))]
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
         first, scoring = leaks[0], leaks[0].scoring
@@ -64,14 +65,6 @@ def check(case: Case) -> Iterator[Fault]:
             },
             doubt=Doubt("leaky", [leaks[0].scoring for leaks in same]),
         )
-
-
-def _searches(case: Case) -> list[Scoring]:
-    """Where nothing else is held out, a library's own cross-validation is the study's result."""
-    if not case.whole or any(each.in_fit != each.rows for each in case.reported):
-        return []
-    searches = (each for each in case.provenance.scorings if each.fits and each.score.search)
-    return [same[0] for same in grouped(searches, lambda each: each.score.site).values()]
 
 
 def _all(case: Case, scoring: Scoring) -> list[_Leak]:
