@@ -117,3 +117,27 @@ def test_drawn_fitted_values_against_the_labels_of_another_file(rechecks):
     assert [each.corrected for each in refitted.estimates] == pytest.approx(mended, rel=1e-5)
     assert [recheck.reason for recheck in found] == [None] * 3
     assert found[-1].corrected == pytest.approx(mended[1], rel=1e-5)
+
+
+def test_each_model_in_a_comparison_is_rid_of_its_own_fault(rechecks):
+    found, mended = rechecks(
+        "study.py",
+        """
+        import pandas as pd
+        from sklearn.metrics import r2_score
+        from sklearn.neighbors import KNeighborsRegressor as Near
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain", "slope"]], d.crop
+        Z = (X - X.mean()) / X.std()
+        print("test", r2_score(y[200:], Near(1).fit(X, y).predict(X[200:])))
+        print("test", r2_score(y[200:], Near(2).fit(Z[:200], y[:200]).predict(Z[200:])))
+        Z = (X - X[:200].mean()) / X[:200].std()
+        for k, given in ((1, X), (2, Z)):
+            errors = Near(k).fit(given[:200], y[:200]).predict(given[200:]) - y[200:]
+            print("mended", 1 - (errors**2).mean() / y[200:].var(ddof=0))
+        """,
+    )
+    for recheck in found:
+        corrected = sorted(each.corrected for each in recheck.estimates)
+        assert corrected == pytest.approx(sorted(mended))
+    assert len(found) == 2

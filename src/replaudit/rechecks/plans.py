@@ -25,7 +25,7 @@ _MOST_STRATA = 20
 def mended(trial: Trial, doubt: Doubt) -> Plan:
     """A split with any other fault that is known would give a wrong number in turn."""
     copying = list(oversampling(trial.case.provenance, trial.scoring))
-    if doubt.cause == "in-sample" and not copying:
+    if trial.scoring.in_fit and not (copying or doubt.relatives):
         plan, rows = _held_out(trial), _distinct(trial)
     elif copying:
         rows = _real(trial, copying)

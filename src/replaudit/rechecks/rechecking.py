@@ -7,6 +7,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from replaudit.provenance.rows import disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import judging
 from replaudit.rechecks.capsules import Capsules
@@ -17,7 +18,7 @@ from replaudit.rechecks.refitting import refitted
 from replaudit.rechecks.resampling import resampled
 from replaudit.rechecks.trial import saved_pair
 from replaudit.result import Estimate, Finding, Recheck
-from replaudit.rules import phrases
+from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case
 from replaudit.rules.relatives import Relatives
 from replaudit.rules.rule import Doubt
@@ -97,8 +98,13 @@ class _Rechecker:
 
     def _is_sound(self, cause: str, scoring: Scoring) -> bool:
         """A model beside the in-sample one may be tested as it should be."""
-        held_out = cause == "in-sample" and scoring.in_fit == 0
-        return held_out and bool(saved_pair(self._case, scoring))
+        case, fit = self._case, scoring.fits[0]
+        if cause != "in-sample" or scoring.in_fit != 0 or not saved_pair(case, scoring):
+            return False
+        related = any(found and scoring in each.scorings for each, found in case.related.items())
+        steps = learning.steps(case.provenance, fit)
+        seen = distinct(*(learning.seen_rows(case.provenance, step) for step in steps))
+        return not related and disjoint(case.provenance.scored_rows(scoring), seen)
 
     def _peers(self, first: Scoring) -> list[Scoring]:
         """The other models that got this score on the same labels."""

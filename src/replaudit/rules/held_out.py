@@ -114,6 +114,9 @@ def all_held_out(provenance: Provenance, reported: Sequence[Scoring]) -> list[He
             same.append(scoring)
     found = []
     for same in groups.values():
+        # Copies that oversampling made are that step's fault.
+        if any(learning.oversampling(provenance, same[0])):
+            continue
         if any(s.in_fit for s in same) and len(HeldOut(provenance, same).repeated_rows()):
             found.append(HeldOut(provenance, same))
         elif apart := [scoring for scoring in same if not scoring.in_fit]:
