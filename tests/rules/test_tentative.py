@@ -123,10 +123,14 @@ def test_scores_of_any_form_in_python(py):
         print(test.nlargest(60, "p").blight.mean()) #> in-sample-score error
         test["call"] = smf.ols("blight ~ soil + rain", d).fit().predict(test) > 0.5
         print(test.value_counts(["call", "blight"])) #> in-sample-score error
+        p = smf.mnlogit("blight ~ rain", d).fit(disp=0).predict(test).to_numpy()
+        print(np.log(p[np.arange(100), test.blight]).mean()) #> in-sample-score error
+        test["call"] = smf.ols("blight ~ rain + slope", d).fit().predict(test) > 0.5
+        print(len(test.query("call == blight"))) #> in-sample-score error
     """
     audit = py(PYTHON + textwrap.dedent(code))
     assert [(s.rows, s.rows_in_fit) for s in audit.scores] == [
-        (100, 100), (100, 100), (60, 60), (100, 100)
+        (100, 100), (100, 100), (60, 60), (100, 100), (100, 100), (100, 100)
     ]  # fmt: skip
     assert audit.gaps == ()
 

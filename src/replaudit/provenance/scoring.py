@@ -141,7 +141,8 @@ class Scorer:
         own = (
             strand
             for strand in score.labels.strands
-            if outcome & _folded(self._columns((strand,))) or self._is_only_outcome(strand, fits[0])
+            if outcome & (_folded(self._columns((strand,))) or outcome)
+            or self._is_only_outcome(strand, fits[0])
         )
         return replace(score.labels, strands=tuple(own))
 

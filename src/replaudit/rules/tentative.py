@@ -38,8 +38,11 @@ def _is_said(provenance: Provenance, words: Presentation, splits: Splits, scorin
     """Whether the study's words or its split say that the rows are held out."""
     cue = words.cue(scoring)
     if cue and cue.says == Says.HELD_OUT:
-        # Plots of a model's own residuals often stand under a heading such as "Validation".
-        return cue.kind != "comment" or any(p.kind != "fitted" for p in scoring.predictions)
+        # Diagnostics of a fit stand under "Validation", and get names such as `normality_test`.
+        own = scoring.in_fit == scoring.rows == scoring.fits[0].rows
+        weak = ("comment", "name") if scoring.score.tentative == "meeting" else ("comment",)
+        if not (own and cue.kind in weak):
+            return True
     return splits.held_out_part(provenance.scored_rows(scoring)) is not None
 
 

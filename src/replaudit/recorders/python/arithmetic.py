@@ -242,6 +242,7 @@ def reduce(call: Call, how: str, axis: Any) -> Tag | None:
         tag = rows
     if tag.size == 1 and tag.has_rows and tag.whole.predicted and not tag.whole.form:
         return vector(1, tag.whole)
+    comparisons.mixture(tag)
     scores.reduction(_without_missing(tag, value, call.result), how, call.result)
     return statistic(call, value) if _is_statistic(call, how) else summary(call)
 

@@ -19,9 +19,11 @@ _MOST_ROWS, _MOST_VECTORS = 500, 50
 _ONLY_SHOWING = "builtins logging matplotlib seaborn plotly plotnine altair bokeh tabulate IPython"
 _SHOWING = re.compile(r"plot|scatter|^hist$|^line$|^barh?$|^to_|save|dump|write")
 
+CROSSING = {"at", "take_along_axis", "choose", "eval", "query", "intersect1d", "intersection"}
+
 _shown: Counter[Any] = Counter()
 _rankings: dict[tuple[str, int], Tag] = {}
-"""The predictions that each place last sorted into positions."""
+"""The predictions or the mask that each place last turned into positions."""
 
 
 def note(
@@ -57,8 +59,30 @@ def grouped(rows: int, keys: Sequence[Lineage], values: Sequence[Lineage]) -> No
         note(rows, [*keys, *values])
 
 
-def remember_ranking(tag: Tag | None) -> None:
-    if tag and tag.has_rows and tag.whole.predicted:
+def mixture(tag: Tag) -> None:
+    """Values that are summed up after an unknown way of combining the two sides."""
+    for column in tag.columns if tag.whole.predicted else ():
+        if not forms.is_compared(column) and not column.given:
+            data = scores.side(column, False)
+            meeting(tag.size, [scores.side(column, True), data] if data.strands else [])
+
+
+def crossing(call: Call) -> None:
+    """An operation in which one side picks from the other, or a text names both."""
+    parts = [part for v in call.operands for part in (v if type(v) is tuple else [v])]
+    found = [(part, call.tag(part)) for part in parts]
+    sides: list[Tag] = []
+    for value, tag in found:
+        if tag and kind(value) == "frame":
+            sides += [tag.holding([c]) for c in named_columns(value, tag, call.operands)]
+        elif tag:
+            sides.append(ranking_behind(tag.whole) or tag)
+    rows = next((tag.size for tag in sides if tag.has_rows and tag.whole.predicted), 0)
+    meeting(rows, [tag.whole for tag in sides if tag.has_rows])
+
+
+def remember_ranking(tag: Tag | None, is_mask: bool) -> None:
+    if tag and tag.has_rows and (is_mask or tag.whole.predicted):
         _rankings[places.here()] = tag
 
 

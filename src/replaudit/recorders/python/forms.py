@@ -85,6 +85,8 @@ def _is_square(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) 
 
 def _form(step: str, lineages: Sequence[Lineage]) -> str:
     forms = [lineage.form for lineage in lineages if lineage.form not in ("", "log", BLANK)]
+    if len(lineages) == 2 and meeting(*lineages) and any(lineage.given for lineage in lineages):
+        forms = []  # `p[chosen] - y[chosen]` is a first meeting, whatever chose the rows.
     if forms and (forms[0], step) in _STEPS:
         return _STEPS[forms[0], step]
     if forms == ["difference"] and step in ("add", "sub") and lineages[-1].fit:

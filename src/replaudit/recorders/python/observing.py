@@ -7,7 +7,17 @@ from functools import lru_cache
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import adapters, arithmetic, draws, handover, meetings, places, tags, unseen_code
+from . import (
+    adapters,
+    arithmetic,
+    comparisons,
+    draws,
+    handover,
+    meetings,
+    places,
+    tags,
+    unseen_code,
+)
 from .calls import ADAPTERS, RECOGNISERS, Call, Follow, load
 from .lineage import Tag, lose, vector
 from .quiet import quiet
@@ -97,6 +107,8 @@ def finish(call: Call, follow: Follow) -> Tag | None:
     """Tag the result. A scalar's tag is returned, for its slot to hold."""
     try:
         with quiet:
+            if call.name in comparisons.CROSSING:
+                comparisons.crossing(call)
             held = meetings.waiting(call)
             tag = meetings.carry(call, follow(call), held)
         if kind(call.result) == "scalar":

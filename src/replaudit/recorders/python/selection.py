@@ -214,6 +214,8 @@ def select(call: Call) -> Tag | None:
 
 def _select_traced(call: Call, tag: Tag) -> Tag | None:
     container, key = call.args[:2]
+    if type(key) is tuple and key and is_data(key[-1]) and tag.whole.predicted:
+        comparisons.crossing(call)  # The chance of each row's own class.
     extent = (len(container),) if kind(container) == "list" else shape(container)
     keys = _two_keys(key, len(extent))
     if keys is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, comparisons, recovery, tags
+from .. import arithmetic, comparisons, recovery, selection, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, POSITIONS, Tag, combine, lose, vector
 from ..values import is_data, kind, length, np
@@ -130,9 +130,9 @@ _SET_OPERATIONS = "setdiff1d intersect1d union1d setxor1d"
 def find_positions(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
     ranked = comparisons.ranking_behind(tag.whole) if tag and call.name == "argsort" else None
-    if ranked and ranked.size == length(call.result):
+    if ranked and ranked.whole.predicted and ranked.size == length(call.result):
         return ranked  # Sorting an order gives each row its rank.
-    comparisons.remember_ranking(tag)
+    comparisons.remember_ranking(tag, selection.is_mask(call.subject))
     lineage = call.lost(reordered=True).whole._replace(form=POSITIONS)
     if not isinstance(call.result, tuple):
         return vector(length(call.result), lineage)

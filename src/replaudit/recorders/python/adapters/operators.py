@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, elements, recovery, tags
+from .. import arithmetic, comparisons, elements, recovery, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import BLANK, Lineage, Tag, vector
 from ..splicing import concatenate
@@ -30,6 +30,8 @@ def _follow(call: Call, step: str) -> Tag | None:
     if kind(call.result) == "list":
         return _list_operation(call, step)
     if kind(call.result) in ("other", "dict"):
+        if isinstance(call.result, set):
+            comparisons.crossing(call)
         return recovery.unknown(call)
     if step == "mul" and "sparse" in map(kind, call.args) and all(map(is_data, call.args)):
         return arithmetic.product(call)

@@ -37,6 +37,7 @@ base_hooks <- function() {
     }),
     transform.data.frame = same_rows_hook("_data", function(frame) frame$e),
     within.data.frame = same_rows_hook("data", function(frame) frame$l),
+    subset.data.frame = choosing_hook(),
     subset.default = hook(needs = "x", when = is_tagged("x"), after = function(value, frame, seen) {
       set_tag(value, take_rows(tag_of(frame$x), which(frame$subset), index_draws(frame$subset)))
     }),

@@ -61,6 +61,9 @@ select_elements <- function(value, x, indices, code) {
   if (is.logical(index) && length(index) == length(x) && has_rows(chooser)) {
     result$condition <- take_rows(merge_lineages(list(chooser)), positions)
   }
+  if (is.matrix(index) && has_predictions(lineage)) {
+    note_meeting(list(result, chooser))
+  }
   by <- chooser_of(index, length(x))
   if (!is.null(by) && has_predictions(by) != has_predictions(lineage)) {
     result$condition <- take_rows(merge_lineages(list(by)), positions)

@@ -24,6 +24,7 @@ note_ave <- function(value, frame, seen) {
   if (!is.null(reducer_in(frame$FUN)) && !is_inside_model()) {
     keys <- traced_dots(frame, mark_of(frame)$caller)
     keys <- unlist(lapply(keys, columns_of), recursive = FALSE)
+    note_meeting(column_tags(c(list(x), keys)))
     lineage <- with_steps(lineage, c(group_step("ave", tag_of(x), keys)))
   }
   set_tag(value, lineage)

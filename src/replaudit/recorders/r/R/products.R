@@ -14,6 +14,7 @@ predict_by_hand <- function(value, sides) {
 multiply_matrices <- function(value, arguments, name) {
   left <- arguments[[1L]]
   if (name == "crossprod" || length(value) == 1L && length(left) > 1L && is.null(dim(left))) {
+    note_meeting(lapply(arguments, tag_of))
     same <- length(arguments) == 1L || same_values(left, arguments[[2L]])
     if (same && length(value) == 1L && identical(tag_of(left)$form, "residual")) {
       emit_score("sse", value, tag_of(left), length(left), by_hand = TRUE)

@@ -125,8 +125,13 @@ score_reduction <- function(value, x, kind) {
 score_loss <- function(value, x, kind = "max") {
   lineage <- tag_of(x)
   compared <- any(unlist(lapply(lineage$strands, `[[`, "compared")))
-  if (!compared || strand_length(lineage) == 1L && kind != "total") {
+  if (strand_length(lineage) == 1L && kind != "total") {
     return(NULL)
+  }
+  if (!compared) {
+    # The two sides may have been combined out of sight, as by apply().
+    mixed <- is_forecast(lineage) && !all(predicted_strands(lineage))
+    return(if (mixed) note_meeting(split_roles(lineage)))
   }
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
     lineage <- take_rows(lineage, which(!is.na(x)))

@@ -90,14 +90,15 @@ note_blanked <- function(value, frame, lineage) {
 note_split <- function(value, frame, groups) {
   lineage <- tag_of(frame$x)
   draws <- all_draws(column_tags(groups))
-  if (!is.list(value) || is.null(lineage) && !length(draws)) {
+  ranking <- Find(is_forecast, column_tags(groups))
+  if (!is.list(value) || is.null(lineage) && !length(draws) && is.null(ranking)) {
     return()
   }
   if (is_study(mark_of(frame)$caller)) {
     note_meeting(c(list(lineage), column_tags(groups)))
   }
   rows <- split(seq_along(frame$x), frame$f)
-  lineage <- lineage %||% list(positions = TRUE)
+  lineage <- lineage %||% list(positions = TRUE, ranking = ranking)
   for (k in seq_along(value)) {
     set_tag(value[[k]], take_rows(lineage, rows[[k]], draws))
   }

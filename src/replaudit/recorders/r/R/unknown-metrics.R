@@ -26,7 +26,7 @@ watch_for_metrics <- function(names) {
 }
 
 densities <- c("dbinom", "dnorm", "dpois")
-own_metrics <- c(densities, "rowsum", "cov", "ftable", "mcnemar.test", "ks.test")
+own_metrics <- c(densities, "rowsum", "all.equal", "cov", "ftable", "mcnemar.test", "ks.test")
 
 watch_qualified_metric <- function(package, name) {
   if (anyNA(c(package, name)) || isNamespaceLoaded(package)) {

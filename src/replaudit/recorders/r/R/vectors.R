@@ -76,6 +76,9 @@ find_positions <- function(value, arguments, name) {
       score_reduction(length(value), arguments[[1L]], "sum")
     }
   }
+  if (name == "intersect") {
+    note_meeting(lapply(lineages, function(x) x$mask %||% x$ranking))
+  }
   ranking <- if (name == "order") Find(is_forecast, lineages)
   list(draws = all_draws(lineages), positions = TRUE, mask = mask, ranking = ranking)
 }
