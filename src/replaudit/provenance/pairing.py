@@ -20,6 +20,7 @@ class Pairing:
         self._trace = trace
         self._index = index
         self._offsets = lru_cache(64)(self._fit_offsets)
+        self.sharing_rows = lru_cache(16)(self._sharing_rows)
 
     def mismatched(
         self, fit: Fit, predict: Predict, rows: Ids, labels: Sequence[Ids]
@@ -42,13 +43,14 @@ class Pairing:
             return np.asarray(wrong)
         return np.zeros_like(wrong) if self._in_step(predict, rows, labels) else None
 
-    def sharing_rows(self, predictions: Strand, labels: Sequence[Strand]) -> Mask:
+    def _sharing_rows(self, predictions: Strand, labels: tuple[Strand, ...]) -> Mask:
         """The elements whose predictions and label have a source row in common."""
         held = [pair_keys(c.rows, c.positions) for s in labels for c in self._index.cells(s)]
+        cells = self._index.cells(predictions)
+        positions = np.concatenate([NO_IDS, *(each.positions for each in cells)])
+        keys = pair_keys(self._index.source_rows(predictions), positions)
         shared = np.zeros(predictions.rows.size, bool)
-        for cells in self._index.cells(predictions):
-            among = np.isin(pair_keys(cells.rows, cells.positions), distinct(*held))
-            shared[cells.positions[among]] = True
+        shared[positions[np.isin(keys, distinct(*held))]] = True
         return shared
 
     def _in_step(self, predict: Predict, rows: Ids, labels: Sequence[Ids]) -> bool:
