@@ -113,7 +113,7 @@ class _Fit:
         samples.of_fit(
             model.fit, type(inner).__name__, self.outcome, self.read, classes, given.kept
         )
-        if not (model.named or given.unknown or model.rows > self.model.rows):
+        if not (model.named or given.unknown or given.earlier):
             capsules.of_fit(model.fit, settings, self._capsule)
         summaries.of_estimator(model, inner, terms if inner is estimator else None)
         stopping.of_estimator(model, core(inner), given.options, given.watched)
