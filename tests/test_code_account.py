@@ -44,6 +44,17 @@ R_ORDINARY = """
     if (inherits(again, "try-error")) again <- lm(crop ~ 1, d)
     if (is.null(big)) big <- lm(crop ~ 1, d)
     if (!exists("m")) m <- lm(crop ~ 1, d)
+    done <- parallel::mccollect(parallel::mcparallel(1))
+    for (name in c("absent.csv", "plots.csv")) {
+      if (!file.exists(name)) next
+      m <- lm(crop ~ rain, read.csv(name))
+    }
+    library(foreach)
+    kept <- foreach(k = 1:10, .errorhandling = "remove") %do% {
+      if (k == 4) stop("singular")
+      lm(crop ~ rain, d[-k, ])
+    }
+    both <- foreach(k = 1:2) %do% lm(crop ~ rain, d[-k, ])
     kind <- "additive"
     if (kind == "crossed") m <- lm(crop ~ rain * slope, d)
     if (kind == "additive") m <- lm(crop ~ rain + slope, d)
@@ -115,9 +126,16 @@ R_STUDY = {
         for (name in c("rain", "slope", "absent")) {
           try(lm(reformulate(name, "crop"), e), silent = TRUE) #gap
         }
+        for (name in c("north.csv", "south.csv")) {
+          if (!file.exists(name)) next #gap
+          m <- lm(crop ~ rain, read.csv(name))
+        }
+        library(foreach)
+        foreach(f = c(crop ~ rain, crop ~ absent), .errorhandling = "pass") %do% lm(f, e) #gap
         results <- parallel::mclapply(1:2, mc.cores = 2, function(k) { #gap
           absent(k)
         })
+        job <- parallel::mcparallel(Sys.sleep(30)) #gap
     """,
 }
 LOAD = 'import numpy as np; d = np.genfromtxt("plots.csv", delimiter=",", names=True)'
@@ -212,7 +230,7 @@ PYTHON_STUDY = {
     "waits.py": "import time\ntime.sleep(60)",
     "swallows.py": f"""
         {LOAD}
-        import argparse, concurrent.futures, contextlib
+        import argparse, concurrent.futures, contextlib, os
         parser = argparse.ArgumentParser()
         parser.add_argument("--train", action="store_true")
         args = parser.parse_args()
@@ -233,6 +251,10 @@ PYTHON_STUDY = {
             except ValueError:
                 continue
             np.polyfit(x, d["crop"], 1)
+        for name in ["north.csv", "south.csv"]:
+            if not os.path.exists(name):
+                continue #gap
+            {FIT}
         def task():
             return np.polyfit(d["absent"], d["crop"], 1) #gap
         with concurrent.futures.ThreadPoolExecutor() as pool:

@@ -35,6 +35,7 @@ _MESSAGES = {
     "early exit.",
     "return": "The function returned here, so {} did not run. Supply what it asks for, or take out "
     "the early return.",
+    "next": "Every pass of the loop was left here, so {} did not run. Supply what it asks for.",
     "branch": "This test switched off {}, which was not checked. Switch it on, and audit again.",
     "error": "A statement failed here and the study went on, so {} did not come to its end. "
     "Let the error show, to find its cause.",
@@ -209,10 +210,12 @@ class CodeAccount:
         return any(self._count(file, each) for each in islice(fits, 1))
 
     def _gave_up(self, skip: Skip) -> bool:
-        """Whether a function returned for want of something, and not by its data or an option."""
+        """Whether a function or a pass was left for want of something, and not by its data."""
         file, line, _ = skip.stretches[0]
         before = [each for each in self._survey.statements(file) if each.line <= line]
-        if not before or before[-1].handles or before[-1].function == "main":
+        if not before or before[-1].handles:
+            return True
+        if skip.cause == "return" and before[-1].function == "main":
             return True
         own = (each for each in reversed(before) if each.function == before[-1].function)
         test = next((each for each in own if self._works.is_test(file, each)), None)

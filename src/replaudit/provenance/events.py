@@ -118,7 +118,7 @@ class Stretch(NamedTuple):
 
 
 class Skip(Event, frozen=True, kw_only=True):
-    cause: Literal["exit", "return", "branch", "else", "error", "worker"]
+    cause: Literal["exit", "return", "next", "branch", "else", "error", "worker"]
     stretches: tuple[Stretch, ...] = ()
     whole: Stretch | None = None
     times: Count = 1

@@ -75,6 +75,9 @@ class Marker:
                 self._handlers(node, guarded, loop)
             elif once and isinstance(node, ast.If) and not is_main_guard(node):
                 self._branches(node)
+            elif loop and _skips_missing_file(node):
+                stretch = (self._file, node.body[-1].lineno, loop.end_lineno)
+                node.body.insert(-1, self._marker(Passed("next", stretch, None), node.body[-1]))
             elif once and isinstance(node, ast.Return) and _is_early(node, function):
                 stretch = (self._file, node.lineno, function.end_lineno)
                 block.insert(block.index(node), self._marker(Passed("return", stretch, None), node))
@@ -108,6 +111,14 @@ def _passes_more(node: Any) -> bool:
     ends = (handler.body[-1] for handler in getattr(node, "handlers", ()))
     leaves = any(isinstance(end, (ast.Continue, ast.Break)) for end in ends)
     return leaves or _has_call(getattr(node, "orelse", []))
+
+
+def _skips_missing_file(node: Any) -> bool:
+    """Other tests are left unmarked, so that a simulation's loop can run as it was written."""
+    if not isinstance(node, ast.If) or not isinstance(node.body[-1], (ast.Continue, ast.Break)):
+        return False
+    calls = (each for each in ast.walk(node.test) if isinstance(each, ast.Call))
+    return any(effects.called_name(call) in ("exists", "isfile", "is_file") for call in calls)
 
 
 def _is_early(node: ast.Return, function: Any) -> bool:

@@ -14,6 +14,7 @@ parallel_hooks <- function() {
       }),
       mclapply = prologue(share_replicates("FUN")),
       parLapply = prologue(share_replicates("fun")),
+      mcparallel = hook(before = function(frame) state$forked_at <- current_place()),
       mcfork = hook(before = function(frame) share_loop())
     )
   )
@@ -22,6 +23,15 @@ parallel_hooks <- function() {
 # mclapply() only warns when all the results of a core are lost.
 note_lost_results <- function() {
   guarded(emit_gap("A worker failed here and the study went on without its results."))
+}
+
+# A job that is forked and never collected is killed with the script.
+note_uncollected <- function() {
+  is_parent <- Sys.getpid() == state$main_pid && !is.null(state$forked_at)
+  if (is_parent && length(asNamespace("parallel")$children())) {
+    message <- "The work that is started here had not ended when the script did. Wait for it."
+    emit("gap", list(message = message), place = state$forked_at)
+  }
 }
 
 # future would take the masks for the study's own functions, and send them to its workers.

@@ -86,7 +86,7 @@ chunk_runs <- function(condition, last) {
 
 leave_document <- function(...) {
   marks <- find_marks("statement")
-  outermost <- match(0L, vapply(marks, last_line, 0L), length(marks))
+  outermost <- Position(function(mark) isTRUE(mark$runs_script), marks)
   guarded(note_skip("exit", rests_of(marks[seq_len(outermost)])))
   marks[[outermost]]$statement$script$skipped_lines <- Inf
   invisible()

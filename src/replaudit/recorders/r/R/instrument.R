@@ -48,7 +48,7 @@ instrument <- function(code, statement, valued, top = FALSE) {
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
   written <- code
-  if (name == "return") {
+  if (name %in% c("return", "next")) {
     code <- with_turns(code, written)
   } else if (name == "if") {
     if (is_comparing(code[[2L]])) {

@@ -27,6 +27,7 @@ record <- function(arguments) {
     survives(begin_document(arguments[1L], globalenv()))
   }
   run_script(load_script(arguments[1L], lines = command$lines), globalenv())
+  guarded(note_uncollected())
   if (state$failed) {
     quit("no", 1L)
   }
@@ -110,7 +111,8 @@ autoprint <- function(x) {
 
 run_statement <- function(script, k, env) {
   statement <- script$statements[[k]]
-  begin_statement(statement, env, sys.nframe())
+  mark <- begin_statement(statement, env, sys.nframe())
+  mark$runs_script <- TRUE
   guarded(note_outlets(statement))
   guarded(watch_for_data(all.names(statement$code)))
   guarded(watch_for_metrics(all.names(statement$code)))
@@ -180,30 +182,34 @@ new_statement <- function(script, code, srcref, until) {
   list2env(c(fields, until = until))
 }
 
-# `once` says that the code is in no loop, and in no function that takes arguments.
-register_calls <- function(code, located, statement, until, once) {
+# `once` says that the code is in no loop, and in no function that takes arguments. `loop` is
+# the statement of the nearest `for` around it.
+register_calls <- function(code, located, statement, until, once, loop = NULL) {
   if (!is.call(code)) {
     return()
   }
   sethash(state$statements, code, statement)
   name <- call_name(code)
-  if (name == "return" && until > 0L || once && name == "if") {
-    register_turn(code, located, statement)
+  if (name == "return" && until > 0L || name == "next" && !is.null(loop) || once && name == "if") {
+    register_turn(code, located, statement, loop)
   }
-  if (name %in% c("function", "try", "tryCatch")) {
+  if (name == "for") {
+    loop <- statement
+  }
+  if (name %in% c("function", "try", "tryCatch", foreach_calls)) {
     until <- statement$last
   }
   if (name == "function") {
     once <- is.null(code[[2L]]) || identical(assigned_name(statement$code), "main")
   }
-  once <- once && !name %in% c("for", "while", "repeat", "replicate")
+  once <- once && !name %in% c("for", "while", "repeat", "replicate", foreach_calls)
   srcrefs <- if (name == "{") attr(located, "srcref")
   for (k in inner_calls(code)) {
     inner <- statement
     if (!is.null(srcrefs)) {
       inner <- new_statement(statement$script, code[[k]], srcrefs[[k]], until)
     }
-    register_calls(code[[k]], located[[k]], inner, until, once)
+    register_calls(code[[k]], located[[k]], inner, until, once, loop)
   }
 }
 

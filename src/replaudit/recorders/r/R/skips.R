@@ -3,6 +3,9 @@
 # A stretch is a file with a first and a last line. A last line of 0 is the end of a script.
 
 skips_counted <- 8L
+foreach_calls <- c("%do%", "%dopar%", "%dorng%", "%dofuture%")
+# These catch errors on the study's behalf, as in `possibly()` or `.errorhandling = "remove"`.
+catching_packages <- c("foreach", "purrr", "plyr")
 
 note_entry <- function(script) {
   main <- !state$entered && !state$worker && Sys.getpid() == state$main_pid
@@ -28,27 +31,33 @@ rests_of <- function(marks) {
     nested <- k > 1L && identical(marks[[k - 1L]]$statement$script, statement$script) &&
       identical(marks[[k - 1L]]$env, marks[[k]]$env)
     first <- if (nested) statement$last else statement$first
-    list(statement$script$file, first, last_line(marks[[k]]))
+    list(statement$script$file, first, last_line(marks[[k]], marks))
   })
 }
 
-# A function without braces has no statement of its own, and is marked with the one that holds it.
-last_line <- function(mark) {
+# Code without braces has no statement of its own, and is marked with the one that holds it.
+last_line <- function(mark, marks) {
+  statement <- mark$statement
+  runs_it <- function(other) isTRUE(other$runs_script) && identical(other$env, mark$env)
   holder <- if (identical(mark$env, mark$frame)) {
     gethash(state$statements, plain_body(sys.function(mark$depth)))
   }
-  if (identical(holder, mark$statement)) holder$last else mark$statement$until
+  is_held <- identical(holder, statement) || !statement$until && !any(vapply(marks, runs_it, NA))
+  if (is_held) statement$last else statement$until
 }
 
 note_exit <- function() {
+  note_uncollected()
   note_skip("exit", rests_of(find_marks("statement")))
   if (!is.null(state$printing)) lose_remaining_files(state$printing, current = FALSE)
 }
 
-# Notes where a `return()` or a branch stands, in code that runs about once.
-register_turn <- function(code, located, statement) {
+# Notes where a `return()`, a `next` or a branch stands, and which lines it may pass over.
+register_turn <- function(code, located, statement, loop) {
   file <- statement$script$file
-  if (call_name(code) == "return") {
+  if (call_name(code) == "next") {
+    turn <- list(list(cause = "next", stretch = list(file, statement$first, loop$last)))
+  } else if (call_name(code) == "return") {
     rest <- list(file, statement$first, statement$until)
     turn <- if (gives_nothing(code)) list(list(cause = "return", stretch = rest))
   } else {
@@ -81,10 +90,10 @@ gives_nothing <- function(code) {
   !is.language(value) || call_name(value) %in% c("message", "cat", "print", "warning")
 }
 
-# `made` is the instrumented form of `code`, a `return()` or an `if`.
+# `made` is the instrumented form of `code`, a `return()`, a `next` or an `if`.
 with_turns <- function(made, code) {
   keys <- gethash(state$turn_keys, code)
-  if (call_name(code) == "return") {
+  if (call_name(code) != "if") {
     return(if (length(keys)) call("{", notice(".turned", keys), made) else made)
   }
   for (k in which(nzchar(keys))) {
@@ -122,12 +131,21 @@ catch_watchers <- function(count, depth) {
   rep(list(watcher), count)
 }
 
+# A library also catches errors of its own, as foreach does at the end of each loop.
+is_modelling <- function(depth) {
+  homes <- vapply(sys.frames()[-seq_len(depth)], function(f) environmentName(topenv(f, NULL)), "")
+  !all(homes %in% c(catching_packages, "base", "iterators", "rlang", "compiler", "R_GlobalEnv"))
+}
+
 # `depth` is the number of tryCatch()'s frame.
 note_caught <- function(depth) {
   called <- if (identical(sys.function(depth - 1L), base::try)) depth - 1L else depth
   marks <- find_marks("statement")
   inside <- Filter(function(mark) mark$depth > depth, marks)
-  outside <- if (is_study(sys.frame(sys.parents()[called]))) marks[length(inside) + 1L][[1L]]
+  caller <- topenv(sys.frame(sys.parents()[called]), NULL)
+  by_library <- !identical(caller, globalenv())
+  is_meant <- !by_library || environmentName(caller) %in% catching_packages && is_modelling(depth)
+  outside <- if (is_meant) marks[length(inside) + 1L][[1L]]
   stretches <- rests_of(inside)
   shares <- function(mark) {
     identical(mark$env, outside$env) && identical(mark$statement$script, outside$statement$script)
@@ -142,12 +160,13 @@ note_caught <- function(depth) {
   # A loop inside the attempt ends with it, unless it is a library's loop of attempts.
   goes_on <- function(mark) mark$depth < depth || !isTRUE(mark$loop$keyword)
   loops <- Filter(goes_on, find_marks("loop"))
-  note_skip("error", stretches, list(repeated = length(loops) > 0L))
+  repeated <- by_library || length(loops) > 0L
+  note_skip("error", stretches, list(repeated = repeated))
   state$failed_at <- current_place()
   state$caught <- TRUE
-  scripts <- Filter(function(mark) last_line(mark) == 0L, inside)
+  scripts <- Filter(function(mark) isTRUE(mark$runs_script), inside)
   lapply(scripts, abandon)
-  if (!length(scripts) && !length(loops) && identical(outside$env, globalenv())) {
+  if (!length(scripts) && !repeated && identical(outside$env, globalenv())) {
     leave_unfinished(outside$statement, Find(shares, inside, right = TRUE)$statement)
   }
 }
