@@ -36,7 +36,18 @@ def test_upsampling_before_carets_own_folds(r):
         set.seed(1)
         more <- upSample(d[c("rain", "slope")], factor(d$fire))
         five <- trainControl("cv", 5)
-        train(Class ~ ., more, method = "lda", trControl = five) #> leaky-preprocessing warning
+        train(Class ~ ., more, method = "lda", trControl = five) #> leaky-preprocessing error
+    """)
+
+
+def test_upsampling_before_carets_search(r):
+    r("""
+        library(caret)
+        d <- read.csv("plots.csv")
+        set.seed(1)
+        more <- upSample(d[c("rain", "slope")], factor(d$fire))
+        five <- trainControl("cv", 5)
+        train(Class ~ ., more, method = "knn", trControl = five) #> leaky-preprocessing warning
     """)
 
 
