@@ -147,3 +147,15 @@ def test_cutoffs_in_r(r):
         cut <- coords(roc(train$blight, fitted(m)), "best")$threshold[1]
         mean((p > cut) == test$blight)
     """)
+
+
+def test_a_test_of_another_data_set_excuses_no_choice(py):
+    py(f"""{START}
+ks = range(1, 30, 6)
+scores = [Neighbours(k).fit(X_train, y_train).score(X_test, y_test) for k in ks]
+model = Neighbours(ks[np.argmax(scores)]).fit(X_train, y_train)
+print("test", model.score(X_test, y_test)) #> tuned-on-test error
+far = pd.read_csv("abroad.csv")
+X_far, y_far = far[["rain", "slope"]], far.blight
+print(Neighbours().fit(X_far[:200], y_far[:200]).score(X_far[200:], y_far[200:]))
+""")

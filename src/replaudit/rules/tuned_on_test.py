@@ -188,9 +188,11 @@ def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
         fitted = case.provenance.fitted_rows(later.fits[0])
         return within(used, fitted) and disjoint(_rows(case, passes), used)
 
+    own = distinct(used, case.provenance.fitted_rows(scoring.fits[0]))
     return any(
         later.in_fit == 0
         and later.score.id > scoring.score.id
+        and not disjoint(case.provenance.fitted_rows(later.fits[0]), own)
         and disjoint(case.provenance.scored_rows(later), used)
         and (later.fits[0].model == scoring.fits[0].model or trains_on_them(later))
         for later in case.distinct
