@@ -212,3 +212,13 @@ def test_the_curves_of_several_models_get_one_note(r):
     """)
     assert [score.metric for score in audit.scores] == ["roc curve"] * 2
     assert "behind these 2 ROC curves were used" in audit.findings[0].message
+
+
+def test_the_final_fit_of_a_library_that_cross_validates(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        m <- caret::train(crop ~ rain, d, "lm", trControl = caret::trainControl("cv", 3))
+        # RMSE over the 3-fold cross-validation
+        print(caret::RMSE(predict(m), d$crop)) #> in-sample-score error
+    """)

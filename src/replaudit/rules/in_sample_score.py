@@ -162,13 +162,17 @@ class _Judge:
         return sum(map(len, parts)) == len(distinct(*parts)) and bool(drawn or said)
 
     def _is_refit(self, scoring: Scoring) -> bool:
-        """The model was tested and then fitted on all rows, so a comment may recall that test."""
+        """The study tested the model and then fitted it on all rows, so a comment may recall that.
+
+        One call that cross-validates and refits is what misleads authors about its predictions.
+        """
         provenance, fit = self._case.provenance, scoring.fits[0]
         scored = provenance.scored_rows(scoring)
         tests = {
             s.score.site: s
             for s in self._case.reported
             if s.in_fit == 0 and s.score.id < fit.id and s.fits[0].model == fit.model
+            if s.fits[0].site != fit.site
         }
         return scoring.in_fit == scoring.rows and any(
             within(provenance.scored_rows(test), scored)
