@@ -133,3 +133,34 @@ def test_a_master_goes_on_to_the_script_that_reads_the_file(tmp_path, python, rs
     assert (audit.runs[0].status, audit.gaps) == ("failed", ())
     assert [fit.rows for fit in audit.fits] == [300]
     assert audit.interventions[0].message.startswith("plots.csv could not be rebuilt")
+
+
+IN_VAIN = {
+    "R": """\
+raw <- do.call(rbind, lapply(list.files("raw", full.names = TRUE), read.csv))
+write.csv(raw, "table.csv")
+cat("x,y\\n", file = "grown.csv")
+for (k in 1:30) cat(k, ",1\\n", sep = "", file = "grown.csv", append = TRUE)
+""",
+    "py": """\
+import glob
+rows = [open(name).read() for name in glob.glob("raw/*")]
+with open("table.csv", "w") as file: file.write("x,y\\n" + "".join(rows[1:]))
+with open("grown.csv", "w") as file: file.write("x,y\\n")
+with open("grown.csv", "a") as file: file.write("1,1\\n" * 30)
+""",
+}
+
+
+@pytest.mark.parametrize("has_raw", [False, True])
+@pytest.mark.parametrize("ending", IN_VAIN)
+def test_a_table_of_no_files_does_not_replace_the_shipped_one(tmp_path, request, ending, has_raw):
+    (tmp_path / "raw").mkdir()
+    for name in ["table.csv", "grown.csv", *["raw/a.csv"] * has_raw]:
+        (tmp_path / name).write_text("x,y\n" if "raw" in name else ROWS)
+        os.utime(tmp_path / name, (1e9, 1e9))
+    (tmp_path / f"clean.{ending}").write_text(IN_VAIN[ending])
+    interpreter = request.getfixturevalue("rscript" if ending == "R" else "python")
+    assert record(tmp_path, f"clean.{ending}", interpreter).gaps == []
+    assert ((tmp_path / "table.csv").read_text() == ROWS) != has_raw
+    assert (tmp_path / "grown.csv").read_text().count("\n") == 31

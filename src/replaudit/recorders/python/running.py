@@ -14,7 +14,18 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from . import documents, failures, files, interventions, notebook, outlets, paths, places, skips
+from . import (
+    documents,
+    failures,
+    files,
+    interventions,
+    notebook,
+    outlets,
+    paths,
+    places,
+    shipped,
+    skips,
+)
 from .adapters import children
 from .instrument import instrument
 from .stand_ins import StandInFinder, importer, is_optional
@@ -76,7 +87,8 @@ def execute(path: str, scope: dict[str, Any]) -> None:
     """Run a script or a document, going on after the statements that fail."""
     source, unreadable = documents.readable(path)
     notebook.provide(source)
-    exec(instrument(source, path, unreadable), scope)
+    with shipped.rebuilding(path, source):
+        exec(instrument(source, path, unreadable), scope)
 
 
 def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> dict[str, Any]:

@@ -139,7 +139,7 @@ class Statement:
 
     def _settle(self, scope: dict[str, Any], failed: bool, doubt: tuple[str, int] | None) -> None:
         here = (places.relative(self._path), self._node.lineno)
-        restored = shipped.settle(failed, stale=bool(doubt))
+        restored = shipped.settle(self._node.lineno, failed, stale=bool(doubt))
         for path in restored:
             shipped.let_stand(path, *here)
         if not failed and not doubt:

@@ -50,7 +50,7 @@ abandon_sourced_script <- function() {
 # The statements that a script does not get to count as failed.
 abandon <- function(mark) {
   for (later in remaining_statements(mark$statement)) {
-    settle_statement(later$code, mark$env, finished = FALSE)
+    settle_statement(later$script, later$code, mark$env, finished = FALSE)
   }
 }
 

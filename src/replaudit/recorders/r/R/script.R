@@ -93,7 +93,8 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
       autoprint(result$value)
     }
   })
-  guarded(settle_statement(code, env, finished))
+  guarded(settle_statement(script, code, env, finished))
+  if (k == length(script$code) && length(script$shrunk)) guarded(settle_shrunk(script))
   if (result$visible) result$value else invisible(result$value)
 }
 

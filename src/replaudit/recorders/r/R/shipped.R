@@ -2,6 +2,9 @@
 
 # An empty stream takes up to this many bytes when it is compressed.
 empty_file_bytes <- 32
+# A table with no rows takes at most this share of the bytes that it took with them.
+shrunk_share <- 0.1
+listing_calls <- c("list.files", "list.dirs", "dir", "Sys.glob", "dir_ls")
 
 run_began <- function() as.numeric(Sys.getenv("REPLAUDIT_BEGAN", as.numeric(Sys.time())))
 
@@ -29,7 +32,7 @@ back_up <- function(path) {
 }
 
 # A sound statement that failed may have written some files whole, and those are kept.
-settle_backups <- function(code, finished) {
+settle_backups <- function(script, code, finished) {
   # After a failure, the workspace lacks what the failed statement would have put there.
   is_partial <- state$failed && any(c("save.image", "ls") %in% all.names(code))
   backups <- state$backups
@@ -37,12 +40,33 @@ settle_backups <- function(code, finished) {
   for (path in names(backups)) {
     emptied <- !finished && !isTRUE(file.size(path) > empty_file_bytes)
     if (emptied || is_partial || !is.null(state$taint)) {
-      unlink(c(if (is_file(path)) side_path(file_key(path), c("tsv", "rds", "stale")), path))
-      file.copy(backups[[path]], path, copy.date = TRUE)
-      let_stand(path)
+      put_back(path, backups[[path]])
+    } else if (is_shrunk(path, backups[[path]])) {
+      script$shrunk[[path]] <- list(copy = backups[[path]], place = statement_place(state$printing))
+      next
     }
     unlink(backups[[path]])
   }
+}
+
+put_back <- function(path, copy, ...) {
+  unlink(c(if (is_file(path)) side_path(file_key(path), c("tsv", "rds", "stale")), path))
+  file.copy(copy, path, copy.date = TRUE)
+  let_stand(path, ...)
+}
+
+is_shrunk <- function(path, copy) isTRUE(file.size(path) <= shrunk_share * file.size(copy))
+
+# A script that looked for files and read none had nothing to rebuild from. This waits for the
+# script's end, as a file may be begun with its header alone.
+settle_shrunk <- function(script) {
+  in_vain <- any(listing_calls %in% script$calls$name) && length(state$inputs) == script$inputs
+  for (path in names(script$shrunk)) {
+    held <- script$shrunk[[path]]
+    if (in_vain && is_shrunk(path, held$copy)) put_back(path, held$copy, held$place)
+    unlink(held$copy)
+  }
+  script$shrunk <- NULL
 }
 
 let_stand <- function(path, place = statement_place(state$printing)) {

@@ -10,6 +10,7 @@ catching_packages <- c("foreach", "purrr", "plyr")
 note_entry <- function(script) {
   main <- !state$entered && !state$worker && Sys.getpid() == state$main_pid
   state$entered <- TRUE
+  script$inputs <- length(state$inputs)
   write_event("enter", claim_ids(1L), list(file = script$file, line = 1L, main = main))
 }
 
@@ -161,7 +162,9 @@ note_caught <- function(depth) {
   goes_on <- function(mark) mark$depth < depth || !isTRUE(mark$loop$keyword)
   loops <- Filter(goes_on, find_marks("loop"))
   repeated <- by_library || length(loops) > 0L
-  note_skip("error", stretches, list(repeated = repeated))
+  # The failed statement may not name what it calls, as after `safe <- possibly(lm)`.
+  fitting <- if (isTRUE(find_mark("fitting")$depth > depth)) TRUE
+  note_skip("error", stretches, list(repeated = repeated, fitting = fitting))
   state$failed_at <- current_place()
   state$caught <- TRUE
   scripts <- Filter(function(mark) isTRUE(mark$runs_script), inside)

@@ -99,8 +99,8 @@ mark_stale <- function(names, cause, env) {
 
 failure_cause <- function() c(list(what = "a statement that failed"), state$failed_at[1:2])
 
-settle_statement <- function(code, env, finished) {
-  if (length(state$backups)) settle_backups(code, finished && !state$caught)
+settle_statement <- function(script, code, env, finished) {
+  if (length(state$backups)) settle_backups(script, code, finished && !state$caught)
   state$caught <- FALSE
   cause <- if (finished) state$taint else failure_cause()
   if (is.null(cause)) {
