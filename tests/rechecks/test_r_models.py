@@ -169,3 +169,18 @@ def test_a_loop_that_resets_its_seed_gets_new_resamples(study):
     )
     assert (found.estimates[0].name, found.reported) == ("rain", 0)
     assert found.corrected == pytest.approx(mended, rel=0.2)
+
+
+def test_a_realigned_score_is_not_ranked_against_an_in_sample_one(rechecks):
+    (misaligned, *_), mended = rechecks(
+        "study.R",
+        """
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]; test <- d[201:300, ]
+        print(mean((predict(lm(crop ~ rain, train), test[100:1, ]) - test$crop)^2))
+        print(mean((predict(lm(crop ~ rain + slope, d), test) - test$crop)^2))
+        b <- qr.solve(cbind(1, train$rain, train$slope), train$crop)
+        cat("mended", mean((b[1] + b[2] * test$rain + b[3] * test$slope - test$crop)^2), "\\n")
+        """,
+    )
+    assert misaligned.estimates[1].corrected == pytest.approx(mended[0], rel=1e-5)

@@ -67,8 +67,11 @@ class _Rechecker:
         peers = self._peers(first)
         estimates, sound = [own], []
         for peer in peers:
+            # Beside a held-out number, one that is only realigned would still be in-sample.
+            unfair = doubt.cause == "misaligned" and peer.in_fit != 0 and not first.in_fit
             with suppress(Obstacle):
-                estimates.append(self._usable(doubt, peer, metric)[0])
+                fault = Doubt("in-sample", [peer]) if unfair else doubt
+                estimates.append(self._usable(fault, peer, metric)[0])
                 sound += [peer] * self._is_sound(doubt.cause, peer)
         if sound:
             method += f" No new fit was needed for {phrases.models(sound)}."
