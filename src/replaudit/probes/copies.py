@@ -86,13 +86,16 @@ def _is_crowded(
     columns: Sequence[Column], records: Floats, hashes: NDArray[np.uint64], repeats: int
 ) -> bool:
     """Columns that go together agree by chance far more often than their variety suggests. Then
-    about as many records miss each other by the last digit of one number."""
+    about as many records miss each other by one category, or by the last digit of one number."""
     whole = hashes.sum(axis=0)
     for column, values, own in zip(columns, records, hashes, strict=True) if repeats else ():
-        if column.kind == "number" and column.distinct >= _FEWEST_STEPS:
+        order = np.lexsort((values, whole - own))
+        near = np.diff((whole - own)[order]) == 0
+        if column.distinct >= _FEWEST_STEPS:
+            if column.kind != "number":
+                continue
             digit = np.diff(np.unique(column.values[np.isfinite(column.values)])).min()
-            order = np.lexsort((values, whole - own))
-            near = (np.diff((whole - own)[order]) == 0) & (np.diff(values[order]) < 1.5 * digit)
-            if near.sum() > _MOST_NEAR_MISSES * repeats:
-                return True
+            near &= np.diff(values[order]) < 1.5 * digit
+        if near.sum() > _MOST_NEAR_MISSES * repeats:
+            return True
     return False

@@ -180,6 +180,7 @@ class CodeAccount:
                 elif statement.end_line >= first and skip.cause in ("error", "worker"):
                     work = works.own(file, statement)
                     work |= Work.NONE if depth else works.of(file, statement)
+                    work |= Work.MODELS if skip.fitting else Work.NONE
                 if leaves and statement.handles:
                     continue
                 if work & (_ANY if leaves else Work.MODELS):

@@ -123,6 +123,7 @@ class Skip(Event, frozen=True, kw_only=True):
     whole: Stretch | None = None
     times: Count = 1
     repeated: bool = False
+    fitting: bool = False
 
 
 class Failure(Event, frozen=True, kw_only=True):

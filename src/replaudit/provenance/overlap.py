@@ -29,6 +29,8 @@ class Overlap:
 
     def by_features(self, fit: Fit, predict: Predict, rows: Ids) -> Mask | None:
         """Whether some rows of a prediction were made for rows of the fit; None if unknowable."""
+        if predict.kind == "out-of-bag" and predict.rows == fit.rows:
+            return copied_rows(fit)[rows]
         if predict.kind != "new":
             return np.full(len(rows), predict.kind == "fitted")
         given, fitted = self._index.main(predict.features), self._index.main(fit.features)
@@ -61,6 +63,15 @@ class Overlap:
     def _noise(self, lineage: Lineage, fit: Fit) -> set[int]:
         own = set(lineage.draws) - set(fit.features.draws)
         return {i for i in own if (draw := self._trace.get(Draw, i)) and draw.resample is None}
+
+
+def copied_rows(fit: Fit) -> Mask:
+    """The rows that a fit was given more than once. To leave one out is to leave its copy in."""
+    ids = [strand.rows.values for strand in (*fit.outcome.strands, *fit.features.strands)]
+    if not fit.outcome.strands or len(np.unique(ids[0])) == len(ids[0]):
+        return np.zeros(fit.rows, bool)
+    _, which, counts = np.unique(ids, axis=1, return_inverse=True, return_counts=True)
+    return np.asarray((counts[which.ravel()] > 1) & (ids[0] > 0))
 
 
 def _same_columns(one: Cells, other: Cells) -> bool:

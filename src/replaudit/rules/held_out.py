@@ -8,6 +8,7 @@ import numpy as np
 
 from replaudit.probes.folds import Split
 from replaudit.provenance.events import Draw, Fit, Source
+from replaudit.provenance.overlap import copied_rows
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import NO_IDS, Ids, as_ids, distinct
 from replaudit.provenance.scoring import Scoring
@@ -81,8 +82,11 @@ class HeldOut:
         if not (0 < share < 1 and outcome and features) or self._is_resampled():
             return NO_IDS
         owners = (owner for owner, _, _ in index.owners(as_ids(outcome.rows)))
-        if first.predictions[0].kind != "new" or not all(isinstance(o, Source) for o in owners):
+        kind = first.predictions[0].kind
+        if kind == "fitted" or not all(isinstance(o, Source) for o in owners):
             return NO_IDS
+        if kind == "out-of-bag":
+            return distinct(index.units(outcome.rows)[copied_rows(self.fit)])
         rows = np.array([index.units(outcome.rows), index.units(features.rows)])
         counts = np.unique(rows, axis=1, return_counts=True)[1]
         if counts[counts > 1].sum() / counts.sum() < share / 2:

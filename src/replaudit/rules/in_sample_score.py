@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from replaudit.provenance.events import Derive
 from replaudit.provenance.rows import disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
@@ -19,6 +21,7 @@ _FEWEST_FOLDS = 3
 # Of a fit's own rows these give its residual variance, which inference needs.
 _SPREADS = ("sse", "error variance", "error sd", "error norm")
 _LARGEST_HOLDOUT = 0.55
+_MOST_EXCLUDED = 0.1
 _MENDS: dict[Severity, str] = {
     "error": "Fit the model without the rows that are scored, and predict for those rows.",
     "warning": "Score only rows that the model was not fitted on, or label the score in-sample.",
@@ -105,7 +108,7 @@ class _Judge:
             return _Verdict("warning", "Other passes of the loop score held-out rows here.")
         if self._is_unfolded(scoring):
             return _Verdict("warning", "The loop predicts fold by fold, but leaves no fold out.")
-        if scoring.in_fit != scoring.rows:
+        if scoring.in_fit != scoring.rows and not self._adds_only_exclusions(scoring):
             return _Verdict("warning", "The score mixes fitted rows with new ones.")
         if cue or scoring.mismatched or scoring.score.unfamiliar:
             return None
@@ -118,6 +121,21 @@ class _Judge:
             return _Verdict("warning", reason, (table, "These rows are held out."))
         note = _Verdict("note", "The score describes the fit, and not how well it predicts.")
         return None if scoring.score.metric in _SPREADS else note
+
+    def _adds_only_exclusions(self, scoring: Scoring) -> bool:
+        """A fit is described on its whole table, of which it passed over a few rows, such as
+        outliers or those of weight zero. Rows left out by a draw, or in turn, are there to test."""
+        provenance, fit = self._case.provenance, scoring.fits[0]
+        scored, fitted = provenance.scored_rows(scoring), provenance.fitted_rows(fit)
+        if len(fitted) < (1 - _MOST_EXCLUDED) * len(scored) or not within(fitted, scored):
+            return False
+        others = np.setdiff1d(scored, fitted)
+        passes = (s for s in self._by_site[scoring.score.site] if s.fits[0].site == fit.site)
+        return (
+            set(fit.outcome.draws) <= set(scoring.labels.draws)
+            and not any(s.in_fit == 0 for s in self._by_fit[fit])
+            and disjoint(others, provenance.fitted_rows(*(f for s in passes for f in s.fits)))
+        )
 
     def _set_apart(self, scoring: Scoring) -> Derive | None:
         """The scored rows are the smaller side of a division of the fit's, under whatever name.

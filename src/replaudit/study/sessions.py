@@ -21,7 +21,7 @@ _OBJECT = re.compile(
     rf"{_NAME}(?:\$|\[|%>%|\|>)|\b(?:(?:new)?data=|predict\(|summary\(){_NAME}[,)]"
 )
 _COINED = re.compile(r"(?<![\w.$@:])(?=[A-Za-z]+[\d_.])([\w.]++)(?=[,)\n])")
-_REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=).*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
+_REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=)[^;\n]*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
 _CALLED = re.compile(rf"{_NAME}\(")
 _LOADS = re.compile(r"(?<![\w])(?:library|require|p_load)[(,)]")
 _SELF_SUFFICIENT = re.compile(r"(?<![\w.])(?:load|attach|list2env|assign)\(|\brm\(list=ls\(")

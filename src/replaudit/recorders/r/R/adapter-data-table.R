@@ -18,6 +18,7 @@ data_table_hooks <- function(package = "data.table") {
   )
   c(
     each(copies, copy_hook("x")),
+    later_row_entries(),
     each(
       c("setorderv", "setkeyv"),
       hook(needs = "x", before = table_before, after = note_reordered)

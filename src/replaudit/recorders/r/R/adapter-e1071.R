@@ -3,7 +3,7 @@
 e1071_hooks <- function() {
   tuning <- c("data", "validation.x", "validation.y", "ranges")
   list(
-    svm.formula = fit_hook("svm", understands = "scale"),
+    svm.formula = fit_hook("svm", also = note_svm_folds, understands = "scale"),
     svm.default = model_hook(note_svm, c("x", "y"), understands = c("subset", "scale")),
     naiveBayes.formula = fit_hook("naiveBayes"),
     naiveBayes.default = fit_hook("naiveBayes", "x", "y", understands = "subset"),
@@ -22,7 +22,20 @@ note_svm <- function(model, frame, mark) {
   }
   design <- complete_design(design, model)
   draws <- own_draws("svm", mark, model = model)
-  tag_model_fields(model, note_fit(model, "svm", design, call_settings(frame), draws))
+  fit <- note_fit(model, "svm", design, call_settings(frame), draws)
+  tag_model_fields(model, fit)
+  note_svm_folds(model, frame, fit)
+}
+
+# libsvm keeps its folds to itself, so all that is known is that each row was left out of its own.
+note_svm_folds <- function(model, frame, fit) {
+  value <- c(accuracy = model[["tot.accuracy"]] / 100, mse = model[["tot.MSE"]])
+  if (length(value) && !is.null(fit)) {
+    predictions <- own_prediction(fit, "out-of-bag", fit$rows)
+    # In a loop it compares settings.
+    candidates <- if (is.null(innermost_loop())) 1L else NA
+    emit_trial(fit, fit, names(value), unname(value), candidates, predictions)
+  }
 }
 
 note_tuning <- function(value, frame, mark) {

@@ -40,6 +40,11 @@ stats_hooks <- function() {
       prcomp.formula = components_hook("prcomp", "x"),
       princomp.default = components_hook("princomp", "scores"),
       princomp.formula = components_hook("princomp", "scores"),
+      filter = smoothing_hook("x", function(frame) {
+        centred <- frame$method == "convolution" && frame$sides == 2L
+        if (centred) max(length(frame$filter) %/% 2L + 1L - which(frame$filter != 0), 0L) else 0L
+      }),
+      approx = hook(note_interpolation, when = from_study, keeps = c("x", "y", "xout")),
       kmeans = hook(note_clusters, when = from_study, keeps = "x"),
       step = stepwise_hook("step"),
       t.test.default = test_hook("t.test"),

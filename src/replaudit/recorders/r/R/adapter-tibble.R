@@ -16,7 +16,7 @@ tibble_hooks <- function() {
         } else {
           from <- from[frame$j]
         }
-        select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
+        select_rows(value, from, positions_in(row_count(x), frame$i), frame$i, x)
       }
     ),
     as_tibble.data.frame = copy_hook("x"),

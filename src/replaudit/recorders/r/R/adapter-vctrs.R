@@ -17,7 +17,7 @@ vctrs_hooks <- function() {
         return()
       }
       positions <- positions_in(row_count(frame$x), frame$i, names(frame$x))
-      select_rows(value, column_tags(frame$x), positions, frame$i)
+      select_rows(value, column_tags(frame$x), positions, frame$i, frame$x)
     }),
     vec_chop = hook(when = holds_traced("x"), after = function(value, frame, seen) {
       if (is.list(frame$x) && !is.data.frame(frame$x) || is.null(frame$indices)) {
@@ -38,6 +38,16 @@ vctrs_hooks <- function() {
     vec_cbind = hook(after = function(value, frame, seen) {
       match_columns(value, unlist(lapply(tidy_dots(frame), columns_of), recursive = FALSE))
     }),
+    vec_fill_missing = borrowing_hook("x", "fill", when = holds_traced("x"), function(x, frame) {
+      pairs <- following_values(x)
+      direction <- frame$direction[1L]
+      # After a pass downwards, only the holes at the top are left.
+      if (direction == "downup") {
+        lapply(pairs, `[`, pairs$givers == match(FALSE, is.na(x)))
+      } else if (direction != "down") {
+        pairs
+      }
+    }),
     vec_cast = hook(when = holds_traced("x"), after = function(value, frame, seen) {
       match_columns(value, columns_of(frame$x))
     })
@@ -49,6 +59,7 @@ repeating_hook <- function(repeat_rows) {
     if (is_column(value) || is.data.frame(value)) {
       positions <- repeat_rows(seq_len(row_count(frame$x)), frame$times)
       set_column_tags(value, lapply(column_tags(frame$x), taker(positions, selected = FALSE)))
+      note_expansion(value, frame$x, positions)
     }
   })
 }

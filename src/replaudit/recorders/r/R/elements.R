@@ -264,7 +264,7 @@ replace_cells <- function(result, x, indices, value) {
 }
 
 # Gives the columns of `result` the lineages `from`, at the rows that `index` picked.
-select_rows <- function(result, from, positions, index) {
+select_rows <- function(result, from, positions, index, table = NULL) {
   if (!any(lengths(from))) {
     return(invisible())
   }
@@ -272,4 +272,5 @@ select_rows <- function(result, from, positions, index) {
     identical(positions, seq_len(max(vapply(from, strand_length, 0L))))
   take <- if (whole) identity else taker(positions, index_draws(index))
   set_column_tags(result, lapply(from, take))
+  if (!whole) note_expansion(result, table, positions)
 }

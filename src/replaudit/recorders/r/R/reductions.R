@@ -6,6 +6,7 @@
 #   aggregate  the id of the `group` event whose rows hold those results
 #   behind     the `learned` and `steps` that the data which it saw depended on
 #   windows    the rows of its first results, if they are windows. It then has no event
+#   into       for each of its rows, the one row that took a value from it
 #   crossed    its results are on overlapping rows that are no windows
 
 reducers <- c(
@@ -99,6 +100,10 @@ pooled_step <- function(steps) {
     return(overlapping_step(steps))
   }
   columns <- unique(unlist(field("columns")))
+  if (!is.null(one$into)) {
+    pairs <- lapply(c("rows", "into"), function(name) unlist(field(name)))
+    return(changed_step(one, rows = pairs[[1L]], into = pairs[[2L]], columns = columns))
+  }
   if (all(vapply(field("rows"), identical, NA, one$rows))) {
     return(changed_step(one, columns = columns))
   }
@@ -118,6 +123,9 @@ emit_step <- function(step, kind = "transform", rows = step$rows) {
   strand <- new_strand(rows, first(step$columns, 64L), inferred = step$inferred)
   data <- lineage_json(list(strands = list(strand)))
   fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)
+  if (!is.null(step$into)) {
+    fields$into <- lineage_json(list(strands = list(new_strand(step$into, strand$columns))))
+  }
   id <- emit("learn", fields, place = step$place)
   save_capsule(id, step$capsule)
   id

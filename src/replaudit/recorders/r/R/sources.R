@@ -71,6 +71,27 @@ ensure_source <- function(x, name) {
   new_source(x, kind, name, columns = columns[bare])
 }
 
+# A row of a frequency table stands for as many observations as one of its columns counts.
+note_expansion <- function(result, table, positions) {
+  repeats <- isFALSE(is.unsorted(positions)) && is.unsorted(positions, strictly = TRUE)
+  if (repeats && is.data.frame(result) && is_counted(table, tabulate(positions, NROW(table)))) {
+    new_source(result, "made", "counts")
+  }
+}
+
+# Weights for oversampling have a value for each class, or are worked out from another column. A
+# column that tells all rows apart shows records, and no cells.
+is_counted <- function(table, times) {
+  columns <- if (is.data.frame(table)) columns_of(table)
+  k <- Position(function(x) is.numeric(x) && same_values(x, times), columns)
+  if (is.na(k) || length(unique(times)) < 3L) {
+    return(FALSE)
+  }
+  lineages <- column_tags(table)
+  all(vapply(lineages, is_label, NA), vapply(columns[-k], anyDuplicated, 0L) > 0L) &&
+    !any(source_columns(lineages[k]) %in% source_columns(lineages[-k]))
+}
+
 mark_lost <- function(columns, what, inputs) {
   lost <- lost_lineage(what, compact(inputs))
   for (column in columns) {

@@ -27,7 +27,7 @@ note_table_selection <- function(value, frame, x) {
   if (frame$has.j) {
     from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
   }
-  select_rows(value, from, positions_in(row_count(x), frame$i), frame$i)
+  select_rows(value, from, positions_in(row_count(x), frame$i), frame$i, x)
   if (
     is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))
   ) {

@@ -93,7 +93,7 @@ unknown_metric_hook <- function(metric, arguments) {
     after = function(value, frame, scores) {
       unscored <- identical(current_mark()$scores %||% 0L, scores)
       plain <- unscored && is.null(model_of(value)) && !inherits(value, c("gg", "trellis"))
-      given <- if (plain) given_columns(arguments, frame)
+      given <- if (plain) given_columns(arguments, frame, is_few_numbers(value))
       idle <<- if (has_predictions(joint_lineage(as.list(given)))) 0L else idle + 1L
       note_unknown_metric(metric, value, given)
       if (plain && identical(current_mark()$scores %||% 0L, scores)) {
@@ -103,8 +103,9 @@ unknown_metric_hook <- function(metric, arguments) {
   )
 }
 
-# The vectors that a function was given, and those columns of its table that the call names.
-given_columns <- function(arguments, frame) {
+# The vectors that a function was given, and those columns of its table that the call names. One
+# that `sums_up` a table of predictions, and is told of no labels, may find them by itself.
+given_columns <- function(arguments, frame, sums_up) {
   arguments <- arguments[arguments %in% names(mark_of(frame)$arguments$promises)]
   codes <- c(
     lapply(arguments, argument_code, frame),
@@ -123,7 +124,14 @@ given_columns <- function(arguments, frame) {
     caller <- mark_of(frame)$caller
     values <- c(values, lapply(Filter(is_path, sides), eval_quietly, caller))
   }
-  Filter(is_column, c(values, if (length(named)) columns_of(table)[named]))
+  given <- Filter(is_column, c(values, if (length(named)) columns_of(table)[named]))
+  # One column may be summed up alone. Several that hold predictions are the chances of classes.
+  lineages <- Filter(has_rows, lapply(given, tag_of))
+  if (sums_up && length(lineages) != 1L && all(vapply(lineages, is_forecast, NA))) {
+    whole <- Find(is.data.frame, c(tables, values))
+    if (has_predictions(lineage_of(whole))) given <- Filter(is_column, columns_of(whole))
+  }
+  given
 }
 
 # An argument that cannot be looked at still shows what went into it.
@@ -142,7 +150,7 @@ note_unopened <- function(arguments, frame, given) {
 
 words_in <- function(code) {
   if (is.call(code)) {
-    unlist(lapply(as.list(code)[-1L], words_in))
+    if (call_name(code) != "levels") unlist(lapply(as.list(code)[-1L], words_in))
   } else if (is.symbol(code) || is.character(code)) {
     as.character(code)
   }

@@ -1,0 +1,108 @@
+# Values that are filled or smoothed from later rows. Each is a step from one row to another.
+
+nearest_rows <- 3L
+
+# `lineage` with the step by which the ids `givers` went into the ids `takers`. A window is said to
+# mix columns, since a window of the outcome carries it into a feature.
+with_borrowed <- function(lineage, name, takers, givers, across = FALSE) {
+  known <- which(takers > 0L & givers > 0L)
+  step <- if (length(known)) new_step(name, list(lineage), across)
+  if (!is.null(step)) {
+    step$rows <- givers[known]
+    step$into <- takers[known]
+  }
+  with_steps(lineage, c(step))
+}
+
+# A hook for a function that gives each element of the vector `data` a new value.
+# `pairs(x, frame)` gives the positions of the `takers`, and of their `givers`.
+borrowing_hook <- function(data, name, pairs, across = FALSE, when = from_study) {
+  hook(when = when, keeps = data, after = function(value, frame, seen) {
+    x <- traced_argument(data, frame)
+    if (!is_column(x) || !is_column(value) || NCOL(x) > 1L || !has_rows(tag_of(x))) {
+      return()
+    }
+    at <- pairs(x, frame)
+    step <- name %||% sub(".default", "", mark_of(frame)$name, fixed = TRUE)
+    rows <- tag_of(x)$strands[[1L]]$rows
+    # A trailing window need not hold its own row.
+    if (length(value) == length(x) && (!across || length(at$takers))) {
+      lineage <- elementwise(value, list(x), step)
+      set_tag(value, with_borrowed(lineage, step, rows[at$takers], rows[at$givers], across))
+    }
+  })
+}
+
+following_values <- function(x) {
+  holes <- which(is.na(x))
+  known <- which(!is.na(x))
+  list(takers = holes, givers = known[findInterval(holes, known) + 1L])
+}
+
+# `is_backward(frame)` says whether holes take the value after them.
+refilling_hook <- function(data, is_backward = function(frame) TRUE) {
+  borrowing_hook(data, NULL, function(x, frame) if (is_backward(frame)) following_values(x))
+}
+
+# `reach(frame)` is the count of rows ahead that a window holds. The nearest and the farthest stand
+# for them all.
+smoothing_hook <- function(data, reach) {
+  borrowing_hook(data, NULL, across = TRUE, function(x, frame) {
+    ahead <- reach(frame)
+    offsets <- unique(c(seq_len(min(ahead, nearest_rows)), ahead[ahead > 0L]))
+    takers <- rep(seq_along(x), length(offsets))
+    list(takers = takers, givers = takers + rep(offsets, each = length(x)))
+  })
+}
+
+# zoo's windows are given by a width, or by a list of offsets.
+window_reach <- function(width, align) {
+  if (is.list(width)) {
+    return(max(unlist(width), 0L))
+  }
+  width <- as.integer(max(width))
+  c(width %/% 2L, width - 1L, 0L)[pmatch(align[1L], c("center", "left", "right"))]
+}
+
+# approx() fills a series if it is asked for the series' own times.
+note_interpolation <- function(value, frame, seen) {
+  given <- lapply(c(x = "x", y = "y", xout = "xout"), traced_argument, frame)
+  own <- if (is_column(given$y)) tag_of(given$y)
+  if (!has_rows(own) || is.null(given$xout) || identical(frame$f, 0) && frame$method == 2L) {
+    return()
+  }
+  lineage <- if (same_values(given$x, given$xout)) own else tag_of(given$xout)
+  rows <- own$strands[[1L]]$rows
+  if (!has_rows(lineage) || !all(rows %in% lineage$strands[[1L]]$rows)) {
+    return()
+  }
+  known <- which(!is.na(given$x) & !is.na(given$y))
+  known <- known[order(given$x[known])]
+  holes <- which(!given$xout %in% given$x[known])
+  givers <- rows[known[findInterval(given$xout[holes], given$x[known]) + 1L]]
+  lineage <- merge_lineages(list(renamed(lineage, source_columns(list(own))), without_rows(own)))
+  set_tag(value$y, with_borrowed(lineage, "approx", lineage$strands[[1L]]$rows[holes], givers))
+}
+
+zoo_hooks <- function() {
+  windows <- paste0(c("rollmean", "rollsum", "rollmedian", "rollmax"), ".default")
+  carrying <- refilling_hook("object", function(frame) frame$fromLast)
+  c(
+    each(c("na.approx.default", "na.spline.default"), refilling_hook("object")),
+    each(c("na.locf.default", "na.locf0"), carrying),
+    each(windows, smoothing_hook("x", function(frame) window_reach(frame$k, frame$align))),
+    list(rollapply.default = smoothing_hook("data", function(frame) {
+      given <- as.call(c(quote(rollapply), list(NULL), dots_of(frame)))
+      given <- match.call(asNamespace("zoo")$rollapply.zoo, given)
+      window_reach(given$width, given$align %||% "center")
+    }))
+  )
+}
+
+later_row_entries <- function() {
+  window <- smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))
+  c(
+    list(nafill = refilling_hook("x", function(frame) frame$type == "nocb")),
+    each(c("frollmean", "frollsum"), window)
+  )
+}
