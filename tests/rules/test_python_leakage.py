@@ -166,3 +166,17 @@ def test_chosen_names_that_reach_a_formula_as_text(py, formula):
         m = smf.ols("crop ~ rain + slope", data=train).fit()
         print(((m.predict(test) - test.crop) ** 2).mean())
     """)
+
+
+def test_a_leak_that_shows_only_in_a_later_pass(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        d = pd.read_csv("plots.csv")
+        d["chill"] = d.frost.fillna(d.frost.mean())
+        train, test = d[:200], d[200:]
+        for columns in (["rain"], ["rain", "chill"]):
+            model = Ridge().fit(train[columns], train.crop)
+            for part in (train, test):
+                print(model.score(part[columns], part.crop)) #> leaky-preprocessing warning
+    """)

@@ -61,3 +61,46 @@ def test_headings_that_are_printed_on_their_own_line(py):
         print("R2", two.score(X, d.slope)) #> in-sample-score error
     """)
     assert 'The label "Güte auf den Testdaten"' in audit.findings[0].message
+
+
+def test_folds_that_divide_the_training_rows_are_no_unused_split(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import RidgeCV
+        from sklearn.model_selection import KFold, train_test_split
+        d = pd.read_csv("plots.csv")
+        train, test = train_test_split(d, random_state=0)
+        folds = list(KFold(4, shuffle=True, random_state=0).split(train))
+        model = RidgeCV(cv=folds).fit(train[["rain"]], train.crop)
+        for part in (train, test):
+            print(model.score(part[["rain"]], part.crop))
+    """)
+
+
+def test_a_split_outweighs_stray_words_for_training(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression, Ridge
+        from sklearn.model_selection import KFold
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain"]].values, d.crop.values
+        for a, b in KFold(3).split(X):
+            m = LinearRegression().fit(X, y)
+            print({"n_train": len(a), "r2": m.score(X[b], y[b])}) #> in-sample-score error
+            fit_train = Ridge().fit(X, y)
+            print(fit_train.score(X[b], y[b])) #> in-sample-score error
+    """)
+
+
+def test_visits_that_share_one_outcome(r):
+    audit = r("""
+        set.seed(1)
+        plots <- read.csv("plots.csv")
+        visits <- read.csv("abroad.csv")[c("rain", "slope")]
+        visits$plot <- rep(1:30, 10)
+        d <- merge(visits, plots[c("plot", "crop")])
+        i <- sample(300, 220)
+        m <- lm(crop ~ rain, d[i, ])
+        cat("Test MSE", mean((predict(m, d[-i, ]) - d$crop[-i])^2)) #> in-sample-score error
+    """)
+    assert "Their features are new" in audit.findings[0].message

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from replaudit.provenance.comparisons import fed_sites
-from replaudit.provenance.events import Fit, Gap, Lineage, Predict, Score
+from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
@@ -83,7 +83,7 @@ def _fit_gap(provenance: Provenance, fit: Fit) -> str | None:
 
 def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if cause := _loss(provenance, scoring.score.predictions, "its predictions"):
-        return cause
+        return None if _is_stacked_benchmark(provenance, scoring) else cause
     if not scoring.predictions:
         return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
     if scoring.unpredicted and not _passes_over_missing(scoring.score):
@@ -101,9 +101,33 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
             return _loss(provenance, fit.features, "its model's features")
     if scoring.in_fit is None:
         return "its rows were built from untraced values, so they may or may not be the fit's"
-    if scoring.mismatched is None and scoring.in_fit < scoring.rows and not scoring.score.search:
+    undecided = scoring.mismatched is None and scoring.in_fit < scoring.rows
+    if undecided and not (scoring.score.search or _is_permuted_control(provenance, scoring)):
         return "the trace cannot tell whether each prediction met its own label"
     return None
+
+
+def _is_stacked_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
+    """A long table of several models' predictions may also hold a naive guess, scored like them."""
+    values = scoring.score.predictions
+    if values.strands or values.lost or not scoring.score.by_hand:
+        return False
+    return any(
+        each.predictions and each.score.site == scoring.score.site for each in provenance.scorings
+    )
+
+
+def _is_permuted_control(provenance: Provenance, scoring: Scoring) -> bool:
+    """The outcome alone was shuffled before the fit, beside a score of the true pairs."""
+    fit = scoring.fits[0]
+    own = set(fit.outcome.draws).intersection(scoring.labels.draws) - set(fit.features.draws)
+    picks = (draw.resample for number in own if (draw := provenance.trace.get(Draw, number)))
+    return any(
+        pick and not pick.replace and pick.size == pick.population for pick in picks
+    ) and any(
+        each.mismatched == 0 and each.fits[0].outcome.columns == fit.outcome.columns
+        for each in provenance.scorings
+    )
 
 
 def _passes_over_missing(score: Score) -> bool:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from replaudit.matching.exhibits import Exhibits
 from replaudit.probes.samples import Samples
-from replaudit.provenance.events import Fit, Place
+from replaudit.provenance.events import Fit, Learn, Place
 from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.nesting import Nesting
 from replaudit.provenance.provenance import Provenance
@@ -58,9 +58,20 @@ class Case:
 
     @cached_property
     def distinct(self) -> list[Scoring]:
-        """The first reported score of each model at each place."""
+        """The first reported score of each model at each place.
+
+        A loop may score the training rows before the test rows, or try other variables or other
+        preparations in its later passes. Each of those counts as another model.
+        """
+        trace = self.provenance.trace
+
+        def model(fit: Fit) -> Hashable:
+            steps = (trace.get(Learn, number) for number in fit.features.learned)
+            sites = frozenset(step.site for step in steps if step)
+            return fit.site, fit.model, fit.outcome.columns, fit.features.columns, sites
+
         same = grouped(
-            self.reported, lambda s: (s.score.site, frozenset((f.site, f.model) for f in s.fits))
+            self.reported, lambda s: (s.score.site, s.in_fit == 0, frozenset(map(model, s.fits)))
         )
         return [scorings[0] for scorings in same.values()]
 

@@ -93,12 +93,15 @@ class _Judge:
         cue = self._case.presentation.cue(scoring)
         if cue and cue.kind == "comment" and cue.says == Says.HELD_OUT and self._is_refit(scoring):
             cue = None
-        if (cue and cue.says == Says.TRAINING) or self._is_optimism(scoring):
+        part = self._case.splits.held_out_part(self._case.provenance.scored_rows(scoring))
+        # A stray name, such as that of a trained model, does not outweigh the study's own split.
+        outweighed = cue and cue.kind == "name" and part and scoring.rows < scoring.fits[0].rows
+        if (cue and cue.says == Says.TRAINING and not outweighed) or self._is_optimism(scoring):
             return None
         if cue and cue.says == Says.HELD_OUT:
             reason = f'The {cue.kind} "{cue.quote}" presents the score as held out.'
             return _Verdict("error", reason, (cue.place, f'The {cue.kind} says "{cue.quote}".'))
-        if part := self._case.splits.held_out_part(self._case.provenance.scored_rows(scoring)):
+        if part:
             others = (s for s in self._by_fit[scoring.fits[0]] if s is not scoring)
             # A model that was fitted on this part is being tried on the other one.
             if not (scoring.in_fit == scoring.rows and any(s.in_fit == 0 for s in others)):
@@ -167,7 +170,10 @@ class _Judge:
         """Each pass fits on the same rows and predicts for another part of them, as for a fold."""
         provenance, site = self._case.provenance, scoring.fits[0].site
         passes = [s for s in self._by_site[scoring.score.site] if s.fits[0].site == site]
-        made = [(s, fit) for s in passes for fit in s.fits if fit.passes][:_FEWEST_FOLDS]
+        made = [(s, fit) for s in passes for fit in s.fits if fit.passes]
+        # Each fold may try several models.
+        same = [(s, fit) for s, fit in made if fit.settings == scoring.fits[0].settings]
+        made = (same if len(same) >= _FEWEST_FOLDS else made)[:_FEWEST_FOLDS]
         if len({fit for _, fit in made}) < _FEWEST_FOLDS:
             return False
         parts = [provenance.tested_rows(*pair) for pair in made]
@@ -225,6 +231,10 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
     places = len({s.score.site for s in scorings if s.score.metric == first.score.metric})
     these = f"these {places} {phrases.plural(metric)}" if places > 1 else f"this {metric}"
     hint = " Without new data, a model returns its fitted values." if no_new_data else ""
+    mend = _MENDS[verdict.severity] + (hint if verdict.severity == "error" else "")
+    if _shares_only_outcomes(case, first):
+        why += " Their features are new, but each has the outcome of a record that was fitted."
+        mend = "Split the records that hold the outcome, such as subjects, before joining them."
     return Fault(
         severity=verdict.severity,
         at=first.score,
@@ -234,11 +244,18 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
             f"{'was' if first.rows == 1 else 'were'} used to fit "
             f"{phrases.models(scorings)}. {verdict.reason}{why}{again}"
         ),
-        mend=_MENDS[verdict.severity] + (hint if verdict.severity == "error" else ""),
+        mend=mend,
         related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],
         picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
         doubt=Doubt("in-sample", scorings),
     )
+
+
+def _shares_only_outcomes(case: Case, scoring: Scoring) -> bool:
+    """As when a subject's one outcome is joined to each visit, and the visits are split."""
+    sides = scoring.predictions[0].features, scoring.fits[0].features
+    given, fitted = map(case.provenance.index.row_set, sides)
+    return bool(len(given) and len(fitted)) and disjoint(given, fitted)
 
 
 RULE = Rule("in-sample-score", check)

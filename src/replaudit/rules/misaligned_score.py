@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaudit.provenance.rows import NO_IDS, Ids
+from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
@@ -22,8 +22,22 @@ def check(case: Case) -> Iterator[Fault]:
         if not _is_permutation_test(case, passes, passes[0].fits[0].site in aligned)
         for scoring in passes
     ]
-    for scorings in case.by_cause(faulty):
+    for scorings in _with_subgroups(case, case.by_cause(faulty)):
         yield _fault(case, sorted(scorings, key=phrases.is_vague))
+
+
+def _with_subgroups(case: Case, causes: list[list[Scoring]]) -> list[list[Scoring]]:
+    """Scores of some of the predictions that a finding is already about belong to it."""
+    rows, kept = case.provenance.scored_rows, list[list[Scoring]]()
+    for scorings in causes:
+        part = scorings[0]
+        for whole in kept:
+            if whole[0].fits == part.fits and within(rows(part), rows(whole[0])):
+                whole += scorings
+                break
+        else:
+            kept.append(scorings)
+    return kept
 
 
 def _sides(case: Case, scoring: Scoring) -> tuple[Ids, Ids]:

@@ -123,7 +123,13 @@ def _is_used(case: Case, split: Split) -> bool:
     start = bisect(scorings, split.held_out.tables[0].id, key=lambda scoring: scoring.score.id)
     from_there = (scorings[k] for k in range(start - len(scorings), start))
     fitted = map(provenance.fitted_rows, provenance.fits)
-    return any(map(scores_it, from_there)) or any(map(from_held_out, fitted))
+    # Folds that are handed to a library divide the training rows of the real test.
+    tested = (provenance.fitted_rows(s.fits[0]) for s in case.distinct if s.in_fit == 0)
+    return (
+        any(map(scores_it, from_there))
+        or any(map(from_held_out, fitted))
+        or any(within(held_out, rows) and within(split.training.rows, rows) for rows in tested)
+    )
 
 
 def _saved(case: Case, split: Split) -> bool:
