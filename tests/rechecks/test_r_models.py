@@ -184,3 +184,31 @@ def test_a_realigned_score_is_not_ranked_against_an_in_sample_one(rechecks):
         """,
     )
     assert misaligned.estimates[1].corrected == pytest.approx(mended[0], rel=1e-5)
+
+
+def test_a_search_of_one_candidate_tuned_nothing(rechecks):
+    (found,), mended = rechecks(
+        "study.R",
+        """
+        d <- read.csv("plots.csv")
+        caret::train(crop ~ rain, d[1:200, ], "lm", trControl = caret::trainControl("cv", 2))
+        test <- d[101:150, ]
+        print(mean((predict(lm(crop ~ rain, d[1:200, ]), test) - test$crop)^2))
+        print(mean((predict(lm(crop ~ slope, d[1:200, ]), d[201:300, ]) - d$crop[201:300])^2))
+        b <- qr.solve(cbind(1, d$rain)[c(1:100, 151:200), ], d$crop[c(1:100, 151:200)])
+        cat("mended", mean((b[1] + b[2] * test$rain - test$crop)^2), "\\n")
+        """,
+    )
+    assert found.corrected == pytest.approx(mended[0], rel=1e-5)
+
+
+def test_a_draw_that_was_never_made_gets_a_reason(rechecks):
+    (found,), _ = rechecks(
+        "study.R",
+        """
+        d <- read.csv("plots.csv")
+        slope <- function(rows) coef(lm(crop ~ rain, d))
+        print(replicate(10, slope(d[sample(300, replace = TRUE), ])))
+        """,
+    )
+    assert found.reason == "The run does not show which rows the loop was meant to draw."

@@ -49,7 +49,7 @@ class _Rechecker:
     def recheck(self, doubt: Doubt) -> Recheck:
         try:
             self._capsules.check_time()
-            if doubt.draw:
+            if doubt.fits:
                 return _result(*resampled(self._case, self._capsules, doubt))
             return self._scores(doubt)
         except Obstacle as obstacle:

@@ -100,7 +100,8 @@ def _tuning(trial: Trial, plan: Plan) -> Score | None:
         if scoring.score.id < fit.id and scoring.fits and _is_candidate(scoring.fits[0], fit)
     )
     for same in grouped(tries, lambda scoring: scoring.fits[0].site).values():
-        varied = same[0].score.search or len({each.fits[0].settings for each in same}) > 1
+        searched = same[0].score.search and not same[0].score.single
+        varied = searched or len({each.fits[0].settings for each in same}) > 1
         if varied and not all(disjoint(provenance.scored_rows(each), tested) for each in same):
             return same[0].score
     return None
