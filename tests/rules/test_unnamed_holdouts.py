@@ -104,3 +104,20 @@ def test_visits_that_share_one_outcome(r):
         cat("Test MSE", mean((predict(m, d[-i, ]) - d$crop[-i])^2)) #> in-sample-score error
     """)
     assert "Their features are new" in audit.findings[0].message
+
+
+def test_a_label_reaches_a_score_through_a_table_of_results(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Lasso, LinearRegression, Ridge
+        d = pd.read_csv("plots.csv")
+        X, y, rows, fits = d[["rain"]], d.crop, [], {}
+        fits["r2"] = Lasso().fit(X, y).score(X, y)
+        print("Fit", fits)
+        rows.append({"r2": Ridge().fit(X, y).score(X, y)}) #> in-sample-score error
+        table = pd.DataFrame(rows).round(2)
+        table.to_csv("out_of_sample.csv")
+        def oos_r2(model):
+            return model.fit(X, y).score(X, y) #> in-sample-score error
+        x = oos_r2(LinearRegression())
+    """)

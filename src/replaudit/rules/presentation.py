@@ -17,7 +17,7 @@ from replaudit.study.survey import Survey
 from replaudit.words.lists import holds, spelt
 
 # Through how many assignments a score keeps its label.
-_LABEL_HOPS = 3
+_LABEL_HOPS = 4
 _LONGEST_QUOTE = 70
 
 
@@ -90,6 +90,11 @@ class Presentation:
         for place in (*reversed(site), predicted):
             if statement := self.statement(place):
                 yield from self._headings(place.file, statement)
+        for place in site if site[:1] not in self._also_held_out else ():
+            # "test" alone says little here, as a function may test a hypothesis.
+            name = (statement.function if (statement := self.statement(place)) else None) or ""
+            if holds(name, "held_out"):
+                yield [Cue(name_says(name), "name", name, place)]
 
     def _headings(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
         """A heading over a truly held-out score says nothing of other scores below it."""
@@ -128,8 +133,10 @@ class Presentation:
         # A score that is named for the training rows is that, whatever it goes into.
         training = [cue for cue in own_names if Says.TRAINING in cue.says]
         script, carriers = self._survey.statements(file), [statement]
+        # A table of results may hold truly held-out scores too, and be labelled for those.
+        stored = not self._also_held_out
         for _ in range(1 if own_names else _LABEL_HOPS):
-            found = [use for carrier in carriers for use in uses(carrier, script)]
+            found = [use for carrier in carriers for use in uses(carrier, script, stored)]
             found = [use for use in found if not self._is_comparison(file, use)]
             labels = [
                 word

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from replaudit.study.statement import Statement, Word
+from replaudit.words.lists import holds
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,17 @@ class Use:
 
     @property
     def label(self) -> list[Word]:
-        """The words just before the name, or else the last text before it."""
+        """The words just before the name, or else the last text before it.
+
+        Failing those, the name of a file or a title after it counts if it is beyond doubt.
+        """
         before = self.statement.words[: self._position]
         last_name = max((i for i, word in enumerate(before) if word.kind == "name"), default=-1)
         near = [word for word in before[last_name + 1 :] if word.kind != "call"]
-        return near or [word for word in before if word.kind == "text"][-1:]
+        texts = [word for word in self.statement.words if word.kind == "text"]
+        earlier = [word for word in before if word.kind == "text"][-1:]
+        plain = [word for word in texts if len(texts) == 1 and holds(word.text, "held_out")]
+        return near or earlier or plain
 
     @property
     def companions(self) -> set[str]:
@@ -38,13 +45,22 @@ class Use:
         return next(i for i, word in words if word.kind == "name" and word.text == self.name)
 
 
-def uses(statement: Statement, script: Iterable[Statement]) -> Iterator[Use]:
-    """The later statements that read what a statement assigned, until it is assigned again."""
-    for name in statement.texts("target")[-1:]:
+def uses(statement: Statement, script: Iterable[Statement], stored: bool = False) -> Iterator[Use]:
+    """The later statements that read what a statement assigned, until it is assigned again.
+
+    With `stored`, also those that read the list or the table that it put its result into.
+    """
+    targets = statement.texts("target")
+    containers = targets[:1] if targets or not _adds(statement) else statement.texts("name")[:1]
+    for name in dict.fromkeys((*targets[-1:], *(containers if stored else ()))):
         for later in script:
             if later.line <= statement.end_line or later.function != statement.function:
                 continue
             if name in later.texts("name"):
                 yield Use(later, name)
             elif name in later.texts("target"):
-                return
+                break
+
+
+def _adds(statement: Statement) -> bool:
+    return not {"append", "extend", "update"}.isdisjoint(statement.texts("call"))
