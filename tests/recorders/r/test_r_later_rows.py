@@ -15,6 +15,9 @@ COLUMNS = {
     "as.numeric(stats::filter(d$sun, c(1, 1, 1), sides = 1))": set(),
     "as.numeric(stats::filter(d$sun, c(0, 1, 1)))": set(),
     "data.table::frollmean(d$sun, 3)": set(),
+    "slider::slide_dbl(d$sun, mean, .before = 3, .after = -1)": set(),
+    "data.table::as.data.table(d)[, x := data.table::shift(zoo::rollsumr(sun, 3, NA))]$x": set(),
+    "slider::slide_mean(d$sun, after = 1)": {151},
     "approx(d$id, d$rain, d$id, method = 'constant')$y": set(),
     "tidyr::fill(d, rain, .direction = 'up')$rain": {151},
     "tidyr::fill(dplyr::group_by(d, site), rain, .direction = 'updown')$rain": {154},
@@ -42,4 +45,5 @@ def test_which_later_rows_reach_a_fit(run):
             )
             found[code] |= set(givers[np.logical_and(takers <= 150, givers > 150)].tolist())
     assert found == COLUMNS
+    assert [fit.line for fit in provenance.fits if fit.features.lost] == []
     assert not list(gaps(provenance))

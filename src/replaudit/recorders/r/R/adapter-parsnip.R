@@ -91,8 +91,7 @@ augment_hook <- function() {
     }
     outcome <- intersect(parsnip_fit(model)$preproc$y_var, names(data))
     if (".resid" %in% added && length(outcome) == 1L) {
-      errors <- merge_lineages(list(lineage, tag_of(.subset2(data, outcome))))
-      set_tag(.subset2(value, ".resid"), c(errors, form = "residual"))
+      set_errors(.subset2(value, ".resid"), list(lineage, tag_of(.subset2(data, outcome))))
     }
   })
 }

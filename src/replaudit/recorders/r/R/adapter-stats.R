@@ -41,8 +41,8 @@ stats_hooks <- function() {
       princomp.default = components_hook("princomp", "scores"),
       princomp.formula = components_hook("princomp", "scores"),
       filter = smoothing_hook("x", function(frame) {
-        centred <- frame$method == "convolution" && frame$sides == 2L
-        if (centred) max(length(frame$filter) %/% 2L + 1L - which(frame$filter != 0), 0L) else 0L
+        middle <- if (frame$sides == 2L) length(frame$filter) %/% 2L else 0L
+        if (frame$method == "recursive") 0L else middle + 1L - match(TRUE, frame$filter != 0, 1L)
       }),
       approx = hook(note_interpolation, when = from_study, keeps = c("x", "y", "xout")),
       kmeans = hook(note_clusters, when = from_study, keeps = "x"),

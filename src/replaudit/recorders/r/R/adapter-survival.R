@@ -12,8 +12,14 @@ survival_hooks <- function() {
     list(
       coxph = survival_hook("coxph"),
       survreg = survival_hook("survreg"),
+      Surv = rowwise_hook(c("time", "time2", "event")),
+      survfit.coxph = hook(note_curves, keeps = c("formula", "newdata"), sealed = TRUE),
+      summary.survfit = hook(keeps = "object", after = function(value, frame, seen) {
+        tag_curves(value, tag_of(argument("object", frame)$surv)$upright)
+      }),
       cord.getdata = hook(note_concordant_rows),
       concordance.formula = hook(
+        when = from_study,
         sealed = TRUE,
         before = collect_model_frame,
         after = function(value, frame, mark) {
@@ -55,4 +61,25 @@ note_concordant_rows <- function(value, frame, seen) {
     list(predictions = lost_forecast("concordance()"))
   }
   asking$pairs <- c(asking$pairs, list(c(roles, rows = n)))
+}
+
+# The curves of a Cox model for new rows are its predictions for them.
+note_curves <- function(value, frame, seen) {
+  data <- argument("newdata", frame)
+  if (is.data.frame(data) && nrow(data) > 1L && is_traced(lineage_of(data))) {
+    fit <- model_of(argument("formula", frame))
+    tag_curves(value, emit_prediction(fit$id, nrow(data), lineage_of(data), "new"))
+  }
+}
+
+# Each curve is a column, so their rows are known again once they are turned upright.
+tag_curves <- function(curves, predictions) {
+  if (is.null(predictions)) {
+    return()
+  }
+  for (part in .subset(curves, c("surv", "cumhaz"))) {
+    lineage <- lost_forecast("survfit()")
+    if (NCOL(part) == strand_length(predictions)) lineage$upright <- predictions
+    set_tag(part, lineage)
+  }
 }

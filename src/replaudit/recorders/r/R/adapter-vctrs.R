@@ -38,7 +38,7 @@ vctrs_hooks <- function() {
     vec_cbind = hook(after = function(value, frame, seen) {
       match_columns(value, unlist(lapply(tidy_dots(frame), columns_of), recursive = FALSE))
     }),
-    vec_fill_missing = borrowing_hook("x", "fill", when = holds_traced("x"), function(x, frame) {
+    vec_fill_missing = borrowing_hook("x", "fill", function(x, frame) {
       pairs <- following_values(x)
       direction <- frame$direction[1L]
       # After a pass downwards, only the holes at the top are left.

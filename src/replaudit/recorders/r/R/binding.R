@@ -6,6 +6,9 @@ flat_lineage <- function(x) {
     return(end_to_end(columns_of(x)))
   }
   lineage <- tag_of(x)
+  if (NROW(x) == 1L && !is.null(lineage$upright)) {
+    return(lineage$upright)
+  }
   if (NCOL(x) < 2L || !has_rows(lineage)) {
     return(lineage)
   }

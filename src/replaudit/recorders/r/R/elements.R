@@ -90,7 +90,10 @@ element_rows <- function(x, index) {
 }
 
 select_cells <- function(value, x, lineage, indices) {
-  if (!is.null(lineage$upright) && is.matrix(value)) {
+  if (!is.null(lineage$upright)) {
+    if (!is.matrix(value)) {
+      return(select_cells(value, t(x), lineage$upright, rev(indices[1:2])))
+    }
     lineage$upright <- select_cells(t(value), t(x), lineage$upright, rev(indices[1:2]))
     return(lineage)
   }

@@ -15,21 +15,24 @@ with_borrowed <- function(lineage, name, takers, givers, across = FALSE) {
 }
 
 # A hook for a function that gives each element of the vector `data` a new value.
-# `pairs(x, frame)` gives the positions of the `takers`, and of their `givers`.
-borrowing_hook <- function(data, name, pairs, across = FALSE, when = from_study) {
+# `pairs(x, frame)` gives the positions of the `takers` and of their `givers`, and the `lag` of a
+# window that ends before its own row.
+borrowing_hook <- function(data, name, pairs, across = FALSE) {
+  when <- function(frame, caller) is_study(caller) || is_tagged(data)(frame, caller)
   hook(when = when, keeps = data, after = function(value, frame, seen) {
     x <- traced_argument(data, frame)
-    if (!is_column(x) || !is_column(value) || NCOL(x) > 1L || !has_rows(tag_of(x))) {
+    in_place <- is_column(x) && is_column(value) && NCOL(x) == 1L && length(value) == length(x)
+    if (!in_place || !has_rows(tag_of(x))) {
       return()
     }
     at <- pairs(x, frame)
     step <- name %||% sub(".default", "", mark_of(frame)$name, fixed = TRUE)
     rows <- tag_of(x)$strands[[1L]]$rows
-    # A trailing window need not hold its own row.
-    if (length(value) == length(x) && (!across || length(at$takers))) {
-      lineage <- elementwise(value, list(x), step)
-      set_tag(value, with_borrowed(lineage, step, rows[at$takers], rows[at$givers], across))
+    lineage <- elementwise(value, list(x), step)
+    if (isTRUE(at$lag > 0L)) {
+      lineage <- take_rows(lineage, match(seq_along(x) - at$lag, seq_along(x)), selected = FALSE)
     }
+    set_tag(value, with_borrowed(lineage, step, rows[at$takers], rows[at$givers], across))
   })
 }
 
@@ -49,16 +52,17 @@ refilling_hook <- function(data, is_backward = function(frame) TRUE) {
 smoothing_hook <- function(data, reach) {
   borrowing_hook(data, NULL, across = TRUE, function(x, frame) {
     ahead <- reach(frame)
-    offsets <- unique(c(seq_len(min(ahead, nearest_rows)), ahead[ahead > 0L]))
+    offsets <- unique(c(seq_len(nearest_rows), ahead))
+    offsets <- offsets[offsets > 0L & offsets <= ahead]
     takers <- rep(seq_along(x), length(offsets))
-    list(takers = takers, givers = takers + rep(offsets, each = length(x)))
+    list(takers = takers, givers = takers + rep(offsets, each = length(x)), lag = -ahead)
   })
 }
 
 # zoo's windows are given by a width, or by a list of offsets.
 window_reach <- function(width, align) {
   if (is.list(width)) {
-    return(max(unlist(width), 0L))
+    return(max(unlist(width)))
   }
   width <- as.integer(max(width))
   c(width %/% 2L, width - 1L, 0L)[pmatch(align[1L], c("center", "left", "right"))]
@@ -68,7 +72,7 @@ window_reach <- function(width, align) {
 note_interpolation <- function(value, frame, seen) {
   given <- lapply(c(x = "x", y = "y", xout = "xout"), traced_argument, frame)
   own <- if (is_column(given$y)) tag_of(given$y)
-  if (!has_rows(own) || is.null(given$xout) || identical(frame$f, 0) && frame$method == 2L) {
+  if (!has_rows(own) || is.null(given$xout)) {
     return()
   }
   lineage <- if (same_values(given$x, given$xout)) own else tag_of(given$xout)
@@ -78,7 +82,8 @@ note_interpolation <- function(value, frame, seen) {
   }
   known <- which(!is.na(given$x) & !is.na(given$y))
   known <- known[order(given$x[known])]
-  holes <- which(!given$xout %in% given$x[known])
+  carries_forward <- frame$method == 2L && frame$f == 0
+  holes <- which(!given$xout %in% given$x[known] & !carries_forward)
   givers <- rows[known[findInterval(given$xout[holes], given$x[known]) + 1L]]
   lineage <- merge_lineages(list(renamed(lineage, source_columns(list(own))), without_rows(own)))
   set_tag(value$y, with_borrowed(lineage, "approx", lineage$strands[[1L]]$rows[holes], givers))
@@ -99,10 +104,20 @@ zoo_hooks <- function() {
   )
 }
 
+slider_hooks <- function() {
+  summaries <- paste0("slide_", c("mean", "sum", "min", "max"))
+  ahead <- function(name) function(frame) min(frame[[name]], .Machine$integer.max %/% 2L)
+  c(
+    each(summaries, smoothing_hook("x", ahead("after"))),
+    list(slide_dbl = smoothing_hook(".x", ahead(".after")))
+  )
+}
+
 later_row_entries <- function() {
+  windows <- paste0("froll", c("mean", "sum", "max", "min", "median", "sd", "var"))
   window <- smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))
   c(
     list(nafill = refilling_hook("x", function(frame) frame$type == "nocb")),
-    each(c("frollmean", "frollsum"), window)
+    each(windows, window)
   )
 }

@@ -1,0 +1,29 @@
+"""Predictions that a library makes for the study, and hands back in a shape of its own."""
+
+START = """
+library(dplyr); library(survival); library(ggplot2)
+d <- read.csv("plots.csv"); train <- d[1:150, ]; test <- d[141:200, ]
+m <- lm(crop ~ sun, train); cox <- coxph(Surv(crop, good) ~ sun, train)
+pdf(NULL); print(ggplot(d, aes(sun, crop, colour = site)) + geom_smooth(method = "lm"))
+"""
+# Each gives the rows that were scored, and how many of them were fitted.
+SCORES = {
+    "broom::augment(m, newdata = test) %>% summarise(mean((crop - .fitted)^2))": (60, 10),
+    "broom::augment(m, newdata = test) %>% summarise(mean(abs(.resid)))": (60, 10),
+    "broom::augment(m) %>% summarise(mean(abs(crop - .fitted)))": (150, 150),
+    "mean(modelr::add_residuals(test, m)$resid^2)": (60, 10),
+    "purrr::map2_dbl(list(m), list(modelr::resample(d, 131:200)), modelr::rmse)": (70, 20),
+    "glmnet::Cindex(predict(cox, test), Surv(test$crop, test$good))": (60, 10),
+    "s <- summary(survfit(cox, test), times = 6)$surv; mean((as.numeric(s) - test$good)^2)": (
+        60,
+        10,
+    ),
+    "s <- summary(survfit(cox, test), times = 6:7)$surv; mean((s[2, ] - test$good)^2)": (60, 10),
+}
+
+
+def test_scores_of_predictions_that_were_handed_back(run):
+    recording = run(START + "\n".join(SCORES), compare=True)
+    assert (recording.gaps, len(recording.provenance.fits)) == ([], 2)
+    found = {code: recording.scores(line) for line, code in enumerate(SCORES, START.count("\n"))}
+    assert found == {code: [(*rows, 0)] for code, rows in SCORES.items()}
