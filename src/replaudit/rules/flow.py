@@ -29,13 +29,28 @@ def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
     """The statements that read what the origins made, or what was made from that, and the bodies
     of the functions that those call.
 
-    The script is read twice over, as a loop or a function carries values back to earlier lines.
+    A loop carries values back to its own earlier lines, and a function may run at any time.
     """
-    walk = _Walk(script, set(origins))
-    walk.over(script.statements, forgetting=True)
-    walk.over(filter(script.indent, script.statements), forgetting=False)
+    walk, blocks = _Walk(script, set(origins)), _blocks(script)
+    for block in blocks:
+        walk.over(block)
+        walk.over(block[1:])
+    for block in (block for block in blocks if block[-1].function):
+        outside = set(walk.carriers)
+        walk.over(block[1:])
+        walk.carriers |= outside
     called = {name for statement in walk.found for name in statement.texts("call")}
     return list(walk.found | dict.fromkeys(s for s in script.statements if s.function in called))
+
+
+def _blocks(script: Script) -> list[list[Statement]]:
+    """Each top-level statement, with those that are indented under it."""
+    blocks: list[list[Statement]] = []
+    for statement in script.statements:
+        if not (blocks and script.indent(statement)):
+            blocks.append([])
+        blocks[-1].append(statement)
+    return blocks
 
 
 class _Walk:
@@ -47,7 +62,7 @@ class _Walk:
         self.returning: set[str | None] = set()
         self.found: dict[Statement, None] = {}
 
-    def over(self, statements: Iterable[Statement], forgetting: bool) -> None:
+    def over(self, statements: Iterable[Statement]) -> None:
         script, condition = self.script, None
         for statement in statements:
             if condition and script.indent(statement) <= script.indent(condition):
@@ -62,7 +77,7 @@ class _Walk:
                 self.returning.add(statement.function)
             elif self.returning.intersection([*names, *statement.texts("call")]):
                 self.carriers.update(script.assigned(statement))
-            elif forgetting:
+            else:
                 self.carriers.difference_update(script.assigned(statement))
 
     def _made(self, statement: Statement) -> Iterator[str]:
