@@ -25,6 +25,7 @@ _LEAST_RESEMBLANCE = 0.1
 _LEAST_SKILL_LOST = 0.25
 _LEAST_BORDER = 0.25
 _NEAR_IN_ORDER = 0.06
+_WIDEST_AREA = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,25 @@ def are_labels_in(features: Sequence[Column], keys: Floats) -> bool:
         and determines(keys, each.values)
     ]
     return bool(factors) and np.unique(factors, axis=1).shape[1] == len(first)
+
+
+def are_areas(features: Sequence[Column], keys: Floats) -> bool:
+    """Whether each key covers one patch of the map that some of the features draw.
+
+    The rows of a station all lie at one point, and are repeated measurements of it.
+    """
+    axes = [c.values for c in features if c.kind == "number" and lists.holds(c.name, "coordinate")]
+    return len(axes) >= 2 and all(0 < _share_within(each, keys) < _WIDEST_AREA for each in axes)
+
+
+def _share_within(values: Floats, keys: Floats) -> float:
+    """The share of the values' variance that lies within keys, or 0 if each has one value."""
+    known = np.isfinite(values) & np.isfinite(keys)
+    if not known.any() or determines(keys, values):
+        return 0.0
+    values, codes = values[known], coded(keys[known])
+    means = np.bincount(codes, values) / np.bincount(codes)
+    return float(np.var(values - means[codes]) / np.var(values))
 
 
 def _is_made_of(features: Sequence[Column], keys: Floats) -> bool:

@@ -205,6 +205,10 @@ class _Repeats:
             return "repeated" if said or resample.replace or self.scorings else None
         if resample.replace or resample.size != resample.population:
             return "stuck"
+        if self.fits[0].candidates:
+            # A model that tunes itself gets other folds when its rows come in another order.
+            said = self.case.presentation.mentions([self.loop, draws[0], self.fits[0]], "bootstrap")
+            return "reordered" if said else None
         return "reordered" if said or not self.scorings else None
 
     def _is_meant_for_fit(self, draw: Draw) -> bool:

@@ -212,7 +212,7 @@ class _Search:
             if self.folds.share(counts) < _LEAST_RELATED or self._is_modelled(candidate):
                 continue
             # Rows of one age, say, may be one subject's, whom the split did keep apart.
-            if not (named or self.folds.ignores(keys)):
+            if not named and (self._is_area(keys) or not self.folds.ignores(keys)):
                 continue
             dependence = subjects.dependence(candidate, self._at_fit(keys), self._neighbours)
             if dependence and not self._is_forecast(keys):
@@ -239,6 +239,11 @@ class _Search:
             if each.name in features and (each.named or not each.ordered or self._is_factor(each))
         )
         return name in features or any(subjects.determines(k, candidate.keys) for k in terms)
+
+    def _is_area(self, keys: Floats) -> bool:
+        """A model of coordinates is meant to learn from what lies nearby, as in the same town."""
+        columns, used = self.source.records.columns, self.fit.features.columns
+        return subjects.are_areas([columns[name] for name in used if name in columns], keys)
 
     def _is_factor(self, candidate: subjects.Candidate) -> bool:
         """Numbers may be taken as labels, as in `factor(x)`, or be spread over indicators."""
