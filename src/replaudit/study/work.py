@@ -59,6 +59,7 @@ _PRESENCE = re.compile(
     r"(?P<negated>!\s*|\bnot\s+)?(?:(?P<lacks>\bis\.null\(|\binherits\(.*error|\bis None\b)"
     r"|\bis not None\b|(?<![\w.])(exists|require|requireNamespace)\()"
 )
+_OWN_FIELD = re.compile(r"\bself\.(\w+)")
 _TEST = re.compile(r"\s*(\}?\s*else\s+|[\w.]+\s*(<-|=)\s*)?(el)?if\b")
 
 
@@ -136,11 +137,27 @@ class Works:
         code, roots = self.code(file, statement), self._roots(file, statement)
         if _FILE_TEST.search(code):
             return True
+        if fields := _OWN_FIELD.findall(code):
+            is_plain = roots == {"self"} and not (statement.texts("call") or _PRESENCE.search(code))
+            return is_plain and all(self._is_fixed(file, field) for field in fields)
         if statement.function != "main" and roots & self.parameters(statement.function, file):
             return False
         if presence := _PRESENCE.search(code):
             return held == (bool(presence["lacks"]) != bool(presence["negated"]))
         return bool(statement.texts("call") or roots) and self._is_setting(file, statement, set())
+
+    def _is_fixed(self, file: str, field: str) -> bool:
+        """Whether an object's attribute only ever holds settings.
+
+        A caller's option is none, and nor is a note of what a method has fitted.
+        """
+        assignments = self._assignments[file].get(field, ())
+        return bool(assignments) and all(
+            self._is_setting(file, each, set())
+            and self._roots(file, each).isdisjoint(self.parameters(each.function, file))
+            and not self.functions.get(each.function or "", Work.NONE) & Work.MODELS
+            for each in assignments
+        )
 
     def _is_setting(self, file: str, statement: Statement, seen: set[str]) -> bool:
         if not all(map(_SETTING_CALLS.fullmatch, statement.texts("call"))):
