@@ -17,6 +17,7 @@ from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.rules.case import Case
+from replaudit.rules.learning import unknown_steps
 from replaudit.rules.registry import findings
 from replaudit.rules.related_rows import undecided
 from replaudit.rules.rule import Fault
@@ -53,6 +54,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     lost += (*verdict.about("paper", compared.gaps), *unseen_scores(case))
     lost += verdict.about("paper", steering.papers_left_out(study, done, compared.exhibits.papers))
     lost += (*steering.steps_left_out(study), *undecided(case))
+    lost += tuple(dict.fromkeys(unknown_steps(provenance, case.distinct)))
     if whole and not (provenance.fits or provenance.scorings or found):
         lost += verdict.about("paper", verdict.nothing_checked(tables))
     not_checked = (

@@ -193,7 +193,7 @@ class Draw(Event, frozen=True, kw_only=True):
 
 class Learn(Event, frozen=True, kw_only=True):
     step: str
-    kind: Literal["transform", "select", "oversample"] = "transform"
+    kind: Literal["transform", "select", "oversample", "unknown"] = "transform"
     data: Lineage = Lineage()
     across: bool = False
     into: Lineage = Lineage()

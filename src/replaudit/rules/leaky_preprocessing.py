@@ -92,7 +92,7 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
         rows = learning.seen_for(provenance, step, fit, scoring)
-        if step.kind == "oversample" or disjoint(tested, rows) or scoring.in_fit:
+        if step.kind in ("oversample", "unknown") or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learning.used_outcome(step, fit):
             yield _Leak(scoring, fit, step, rows, " It used their outcome.")

@@ -1,6 +1,6 @@
 """The learned steps behind a fit, and what each of them saw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
+from replaudit.result import Remark
 
 # Each row's side or fold is also drawn with replacement, but from a few labels.
 _MOST_FOLDS = 10
@@ -20,8 +21,23 @@ def steps(provenance: Provenance, fit: Fit) -> list[Learn]:
         step
         for step in dict.fromkeys(found)
         if step
+        and step.kind != "unknown"
         and (step.id in fit.features.learned or step.kind == "oversample" or step.into.strands)
     ]
+
+
+def unknown_steps(provenance: Provenance, scorings: Iterable[Scoring]) -> Iterator[Remark]:
+    """A gap for each function that made a feature out of sight, from rows that were held out."""
+    unknown = {step.id: step for step in provenance.trace.all(Learn) if step.kind == "unknown"}
+    for scoring in (each for each in scorings if unknown and each.in_fit == 0):
+        fit = scoring.fits[0]
+        for step in filter(None, map(unknown.get, fit.features.learned)):
+            if len(seen_for(provenance, step, fit, scoring)):
+                yield step.remark(
+                    f"{step.step}() was given held-out rows, and its result feeds the model at "
+                    f"{fit.place}. The trace cannot tell whether it learns from rows. Check that "
+                    "by hand, or call it on the training rows and the held-out rows apart."
+                )
 
 
 def used_outcome(step: Learn, fit: Fit) -> bool:

@@ -238,9 +238,9 @@ GAPS = {
         lost = np.fft.ifft(np.fft.fft(df.spend)).real
         mean_squared_error(df.spend[40:], np.polyval(np.polyfit(df.x, lost, 1), T.x))
         """,
-    "whether its first step": """
-        picks = FunctionTransformer(lambda table: table[["x"]])
-        make_pipeline(picks, Tree()).fit(df[["x", "won"]], a)
+    "whether its steps": """
+        picks = FunctionTransformer(lambda table: table[:, :1])
+        make_pipeline(FunctionTransformer(np.asarray), picks, Tree()).fit(df[["x", "won"]], a)
         """,
     "that another fit gave": "Lasso().fit(X, y).coef_ = Lasso().fit(A, a).coef_",
 }

@@ -197,7 +197,7 @@ STEPS = {
     "own selector": ("test(piped(df, Pick()), df.won)", [("Pick", 20, True)]),
     "own function": (
         "test(piped(df, FunctionTransformer(lambda X: X - X.mean(0))), df.won)",
-        [("<lambda>", 20, False)],
+        [("mean", 20, False)],
     ),
     "simulated, chosen on training rows": (
         SIMULATED

@@ -177,7 +177,7 @@ LOST = [
     "v = df.row.values.copy(); v += 0; v[0]; exec('v[:] = v[::-1].copy()', {'v': v}); v",
     "list(df.row.values.flat)",
     "df['other'] = ndimage.convolve1d(df['size'].values, [0.3] * 3)[::-1]; df.other",
-    "df['other'] = list(itertools.chain(df.row[30:], df.row[:30])); df.other",
+    "df['other'] = list(itertools.islice(itertools.cycle(df.row), 30, 90)); df.other",
     "df['other'] = ndimage.shift(df.row.values, 3, order=0, mode='nearest'); df.other",
     "df.apply(lambda c: c.values[::-1]).groupby('won').row.shift()",
     "list(set(df.row))",

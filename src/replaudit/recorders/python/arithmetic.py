@@ -103,9 +103,16 @@ def elementwise(
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
         tag = simulated.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
-    if fit and step == "mul" and tag and tag.has_rows and not tag.whole.predicted:
+    if fit and step == "mul" and tag and not tag.whole.predicted and _are_features(tag, operands):
         return models.predict(fit, tag.size, tag.whole)._replace(across=tag.across)
     return tag
+
+
+def _are_features(product: Tag, operands: Sequence[_Operand]) -> bool:
+    """Lost values count too, if they meet a single coefficient and are no summaries."""
+    vectors = [each.tag.whole for each in operands if is_data(each.value)]
+    lost = len(vectors) == 1 and vectors[0].lost and not (vectors[0].lessons or vectors[0].fit)
+    return product.has_rows or bool(lost)
 
 
 def _broadcast(call: Call, step: str, operands: list[_Operand], values: list[Any]) -> Tag | None:

@@ -151,5 +151,9 @@ def unknown_function(call: Call) -> None:
     plain = [each for each in lineages if not forms.is_compared(each)]
     if is_data(result) and length(result) == rows:
         note(rows, plain)
+    elif not lineages and not call.is_method and 0 < scores.count_of_numbers(result) < rows:
+        # It may find its own columns in the table.
+        columns = [c for _, tag in rowed for c in tag.columns if not forms.is_compared(c)]
+        note(rows, [c for c in columns if c.predicted or _is_outcome(c)], call.name)
     elif not scores.unknown_metric(call.name, result, [t for _, t in rowed if t.has_rows]):
         note(rows, plain, call.name, "table")

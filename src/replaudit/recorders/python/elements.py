@@ -132,6 +132,8 @@ class Yielded:
 
     def __init__(self) -> None:
         self.cells: dict[int, Tag] = {}
+        self.vectors: list[Tag] = []
+        """The tags of the first values that are no scalars."""
         self.count = 0
         self.from_record = False
         self.rest: Lineage | None = None

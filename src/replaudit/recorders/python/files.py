@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Callable, Sequence
 from urllib.parse import quote, unquote
 
-from . import lessons, origins, places
+from . import lessons, origins, places, shared_steps
 from .lineage import EMPTY, Lineage, Strand, Tag, encode, lessons_in, lose, vector
 from .splicing import concatenate
 from .values import np
@@ -70,6 +70,7 @@ def settle(only: str | None = None) -> None:
             os.makedirs(_lessons_folder(), exist_ok=True)
             with open(os.path.join(_lessons_folder(), md5(path)), "wb") as file:
                 pickle.dump(taught, file, protocol=4)
+            shared_steps.write(path, dict.fromkeys(e for own in taught.values() for e in own))
 
 
 def _lessons_folder() -> str:
@@ -85,7 +86,8 @@ def write_lessons(target: Any, taught: dict[Any, Sequence[Any]]) -> None:
 
 
 def read_lessons(target: Any) -> dict[Any, tuple[Any, ...]]:
-    path = path_of(target) if _taught or os.path.isdir(_lessons_folder()) else None
+    exist = _taught or any(map(os.path.isdir, (_lessons_folder(), shared_steps.folder())))
+    path = path_of(target) if exist else None
     if path is None:
         return {}
     settle(path)
@@ -93,7 +95,8 @@ def read_lessons(target: Any) -> dict[Any, tuple[Any, ...]]:
         os.path.join(_lessons_folder(), md5(path)), "rb"
     ) as file:
         return dict(pickle.load(file))
-    return {}
+    shared = shared_steps.read(path)
+    return {None: shared} if shared else {}
 
 
 def taught_by(path: str, size: int = 1) -> Tag | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any
+from typing import Any, Callable
 
 from .lineage import Tag
 
@@ -14,6 +14,15 @@ arguments: dict[int, dict[int, Tag]] = {}
 """The tags by position that wait for a function to start, by the identity of its code."""
 result: Tag | None = None
 """The tag of the scalar that a function returned last."""
+watched: dict[int, Callable[[], Any]] = {}
+"""Weak references to what watches the tables that a library hands to some functions."""
+
+
+def tell(code: Any, event: str, value: Any) -> None:
+    reference = watched.get(id(code))
+    watch = reference and reference()
+    if watch:
+        getattr(watch, event)(id(code), value)
 
 
 def offer(function: Any, cells: dict[int, Tag]) -> None:

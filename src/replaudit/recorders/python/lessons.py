@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Iterable, Sequence
 
 from . import capsules, places
-from .lineage import Lineage, Tag, combine, encode, lessons_in, same_rows, taught
+from .lineage import Lineage, Tag, combine, encode, lessons_in, same_rows, taught, vector
+from .splicing import concatenate
 from .values import np
 from .writer import trace
 
@@ -84,14 +86,27 @@ class Lesson:
         return bool(shared or inside.all() or not inside.any())
 
 
+class Unseen(Lesson):
+    """A function worked on these rows out of sight, and may or may not have learned from them."""
+
+    def applied(self, kind: str, to: Lineage | None = None) -> int:
+        return super().applied("unknown", to)
+
+
 _applied: dict[int, Lesson] = {}
 
 
-def of(step: str, seen: Sequence[Lineage], **options: Any) -> tuple[Lesson, ...]:
+def behind(events: Iterable[int]) -> list[Lesson]:
+    return [_applied[event] for event in events if event in _applied]
+
+
+def of(
+    step: str, seen: Sequence[Lineage], make: type[Lesson] = Lesson, **options: Any
+) -> tuple[Lesson, ...]:
     """A lesson, if the values have known rows. A summary of predictions is a score, and none."""
     if not any(column.strands for column in seen) or any(column.predicted for column in seen):
         return ()
-    return (Lesson(step, seen, **options),)
+    return (make(step, seen, **options),)
 
 
 def held(tag: Tag, lessons: Iterable[Lesson]) -> Tag:
@@ -112,11 +127,31 @@ def teach(tag: Tag, lessons: Iterable[Lesson], kind: str = "transform") -> Tag:
     return tag.taught(tuple(lesson.applied(kind, whole) for lesson in lessons))
 
 
+def _line_of(lesson: Lesson) -> tuple[Any, ...]:
+    return lesson.place.get("file"), lesson.place.get("line"), lesson.step
+
+
+@lru_cache(maxsize=16)
+def by_group(lessons: tuple[Lesson, ...]) -> list[Lesson]:
+    """Summaries that one line made of one group after another are a table of groups' summaries."""
+    found: list[Lesson] = []
+    for line in dict.fromkeys(map(_line_of, lessons)):
+        same = [each for each in lessons if _line_of(each) == line]
+        rows = np.concatenate([each.rows for each in same])
+        if len(same) > 1 and len(np.unique(rows)) == len(rows):
+            seen = concatenate([vector(len(each.rows), combine(each.seen)) for each in same])
+            groups = np.repeat(np.arange(len(same)), [len(each.rows) for each in same])
+            place = {**same[0].place, "passes": same[0].place.get("passes", [])[:-1]}
+            same = [Lesson(same[0].step, seen.columns, True, same[0].only_picks, groups, place)]
+        found += same
+    return found
+
+
 def of_all_rows(lessons: Sequence[Lesson]) -> list[Lesson]:
     """Leave out summaries that one line made of one window or subject after another."""
     first: dict[Any, Any] = {}
     moving = set()
-    lines = [(each.place.get("file"), each.place.get("line"), each.step) for each in lessons]
+    lines = list(map(_line_of, lessons))
     for line, lesson in zip(lines, lessons):
         if lesson.place.get("passes") and not same_rows(
             first.setdefault(line, lesson.rows), lesson.rows

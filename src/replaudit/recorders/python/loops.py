@@ -23,6 +23,9 @@ from .sites import Site, Thunk
 from .slots import NOWHERE, Slot, bind, shielded
 from .values import is_data, kind, length
 
+# A lineage keeps no more strands than this.
+_MOST_VECTORS = 16
+
 
 def _locals(frame: FrameType) -> Any:
     """Before Python 3.13, a function's frame keeps the copy, and with it the values alive."""
@@ -250,6 +253,8 @@ class CollectorSite(Site):
         yielded = self.yielded
         if self.left.tag is not None and self.left.value is value:
             yielded.cells[yielded.count] = self.left.tag
+        elif yielded.count < _MOST_VECTORS and id(value) in tags.known:
+            yielded.vectors += tags.pieces(value)[:1]
         if self.right is not NOWHERE and type(value) in (str, int):
             # A name or a position that passed a test of some summary was picked by it.
             tests = [slot.tag for slot in self.operands[1:] if slot.tag and not slot.tag.has_rows]

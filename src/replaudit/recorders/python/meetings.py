@@ -173,12 +173,21 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
         return lessons.teach(tag, [e for e in picking if not 1 < e.extent == count], "select")
     if call.name in _TABULATING and _is_ranking(tag, held):
         return _ranking(call, tag, held)
+    if _looks_up(call):
+        return lessons.teach(tag, _usable(lessons.by_group(tuple(held)), tag.size))
     if call.owner not in _CALCULATING and call.name not in _RECODINGS.split():
         return tag
     usable = _usable(held, tag.size)
     if call.name == "fillna" and kind(call.subject) in ("frame", "series"):
         return _teach_some(tag, _filled(call), usable)
     return lessons.teach(tag, usable)
+
+
+def _looks_up(call: Call) -> bool:
+    """Whether rows take their values from a dict, each by its own key."""
+    if call.name in ("getitem", "get"):
+        return kind(call.subject) == "dict" and 1 in call.cells and call.cells[1].has_rows
+    return call.name == "map" and kind(call.argument(1, "arg", "func")) == "dict"
 
 
 def _filled(call: Call) -> Any:

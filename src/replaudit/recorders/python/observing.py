@@ -57,7 +57,9 @@ def identify(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ca
         call.is_method = True
         return call
     name = str(getattr(function, "__name__", cls.__name__))
-    return Call(package_of(function).lstrip("_"), name, function, args, kwargs)
+    # A class method that is written in C names no module of its own.
+    home = function.__self__ if cls is BuiltinFunctionType and not function.__module__ else function
+    return Call(package_of(home).lstrip("_"), name, function, args, kwargs)
 
 
 def _draw(call: Call) -> None:

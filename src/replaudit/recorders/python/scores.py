@@ -108,16 +108,16 @@ def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
     if len(sides) != 2 or not forms.meeting(*sides) or any(map(forms.is_compared, sides)):
         return False
     rows = given[0].size
-    is_metric = rows == given[1].size and 0 < _count_of_numbers(result) < min(rows, _FEW)
+    is_metric = rows == given[1].size and 0 < count_of_numbers(result) < min(rows, _FEW)
     if is_metric:
         score(name, result, rows, sides[0], sides[1], unfamiliar=True)
     return is_metric
 
 
-def _count_of_numbers(result: Any) -> int:
+def count_of_numbers(result: Any) -> int:
     parts = list(result.values()) if isinstance(result, dict) else result
     if isinstance(parts, (tuple, list)):
-        return sum(map(_count_of_numbers, parts[:_FEW]))
+        return sum(map(count_of_numbers, parts[:_FEW]))
     if is_data(parts):
         return math.prod(shape(parts))
     return int(isinstance(parts, (float, np.floating)))

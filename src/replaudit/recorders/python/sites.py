@@ -227,14 +227,21 @@ class Site(Slot):
             return value
         return bind(self.target, value, None)
 
+    def starred(self, items: list[Any]) -> None:
+        shielded(self.target.filled)(items)
+
     def entered(self, *values: Any) -> None:
         """Give a function's parameters the tags of the scalars that it was called with."""
+        if handover.watched:
+            shielded(handover.tell)(sys._getframe(1).f_code, "entered", values)
         waiting = handover.arguments
         cells = waiting.pop(id(sys._getframe(1).f_code), None) if waiting else None
         for position, slot in enumerate(self.operands):
             slot.hold(values[position], cells.get(position) if cells else None)
 
     def returned(self, value: Any) -> Any:
+        if handover.watched:
+            shielded(handover.tell)(sys._getframe(1).f_code, "returned", value)
         handover.result = tag = self.left.read(value)
         caller = _callers.get(id(sys._getframe(1).f_code)) if tag else None
         if caller:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from . import elements, meetings, origins, places
+from . import elements, meetings, origins, places, tags
 from .elements import Item
 from .lineage import Tag
 from .values import is_data, package_of
@@ -28,6 +28,28 @@ class Slot:
 
     def read(self, value: Any) -> Tag | None:
         return self.tag if self.value is value else None
+
+
+class Rest(Slot):
+    """A starred name, whose list exists only once the interpreter has done the unpacking."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: list[Tag | None] = []
+        self.is_record = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "cells": []}
+
+    def hold(self, value: Any, tag: Tag | None) -> None:
+        self.cells.append(tag)
+
+    def filled(self, items: list[Any]) -> None:
+        cells, self.cells = self.cells, []
+        if len(cells) == len(items) and any(cells):
+            known = {position: cell for position, cell in enumerate(cells) if cell}
+            tag = elements.record(cells) if self.is_record else elements.gather(known, len(cells))
+            tags.put(items, tag)
 
 
 NOWHERE = Slot()
@@ -64,14 +86,17 @@ def bind(pattern: Any, value: Any, item: Item) -> Any:
 def _unpack(patterns: list[Any], value: Any) -> Any:
     stream = elements.stream_of(value)
     remaining = iter(patterns)
+    rest = patterns[-1] if patterns and isinstance(patterns[-1], Rest) else None
+    if rest:
+        rest.cells, rest.is_record = [], any(tag.across for tag in tags.pieces(value))
 
     def bind_part(part: Any) -> Any:
-        return bind(next(remaining, None) or Slot(), part, stream.next(part) if stream else None)
+        return bind(next(remaining, rest) or Slot(), part, stream.next(part) if stream else None)
 
     for pattern in patterns:
         if isinstance(pattern, Slot):
             pattern.tag = None
     if type(value) in (list, tuple) or (stream and is_data(value)):
-        fits = len(value) == len(patterns) or patterns[-1:] == [None]
+        fits = len(value) == len(patterns) or rest is not None
         return tuple(map(bind_part, value)) if fits else value
     return map(bind_part, value) if stream else value

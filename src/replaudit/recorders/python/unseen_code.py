@@ -6,13 +6,15 @@ import sys
 import zlib
 from typing import Any
 
-from . import places, recovery, tags
+from . import lessons, places, recovery, tags
 from .calls import Call, Follow
 from .lineage import Tag
 from .values import PANDAS, is_data, kind, length, np
 
 # These change their arguments only in calls that have adapters.
 _WELL_KNOWN = frozenset(("builtins", "numpy", "pandas", "matplotlib", "seaborn", "array", "list"))
+# Those of their functions that learn from rows have adapters.
+_ADAPTED = frozenset(("scipy", "sklearn", "statsmodels", "patsy", "ufunc", "sparse", "functools"))
 
 
 def _checksums(value: Any) -> set[int]:
@@ -44,6 +46,14 @@ def prepare(call: Call) -> Follow:
         # A function that gives only numbers is judged as any other metric or summary.
         if rowed and _is_compiled(call.function) and any(map(is_data, parts)):
             places.gap("numba compiles this function, so what it does with rows was not checked.")
-        return recovery.unknown(call)
+        return _maybe_taught(call, recovery.unknown(call), rowed)
 
     return follow
+
+
+def _maybe_taught(call: Call, tag: Tag | None, rowed: list[Any]) -> Tag | None:
+    """A lost column takes the rows of the table that it is put in, so it must keep the doubt."""
+    if not (tag and tag.whole.lost and is_data(call.result)) or call.owner in _ADAPTED:
+        return tag
+    seen = [call.rows(value) for value in rowed if length(value) == length(call.result) > 1]
+    return lessons.teach(tag, lessons.of(call.name, seen, lessons.Unseen))

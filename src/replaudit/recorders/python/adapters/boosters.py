@@ -11,6 +11,7 @@ from ..lineage import EMPTY, Tag, combine, draws_of, vector
 from ..models import Model
 from ..values import is_data, kind, length, np
 from . import estimators, sklearn, sklearn_attributes, stopping
+from .fit_arguments import CONTINUED
 
 LIBRARIES = "xgboost lightgbm"
 _CLASSIFYING = ("binary", "multi", "cross_entropy")
@@ -100,7 +101,7 @@ def select(call: Call) -> None:
 def _learned_from(call: Call, model: Model, kept: Any, drawn: tuple[int, ...]) -> Model:
     given = arguments.named(call)
     model = models.weighted(model, kept, drawn)
-    for name in ("xgb_model", "init_model"):
+    for name in CONTINUED:
         if given.get(name) is not None:
             earlier = models.table.get(given[name]) or files.saved_model(given[name])
             model = models.continued(model, earlier) if earlier else models.unknown(model, name)
@@ -115,6 +116,8 @@ def _fit(call: Call, data: Any, model: Model, rows: Any = None, **fields: Any) -
     terms, rounds = estimators.terms_of(features), call.argument(2, "num_boost_round")
     name, whole = f"{call.owner}.{call.name}", rows is None and is_data(outcome)
     rows = np.arange(model.rows) if rows is None else rows
+    # A fit that goes on from the last is no repeat of it, even on the same rows.
+    whole = whole and all(call.kwargs.get(each) is None for each in CONTINUED)
     kept = models.counted([] if weights is None else [weights[rows]])
     model = models.fit(
         name,

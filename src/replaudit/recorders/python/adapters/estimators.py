@@ -45,6 +45,18 @@ def final_step(estimator: Any) -> Any:
             return estimator
 
 
+def steps_of(estimator: Any) -> list[Any]:
+    """A pipeline's steps, and none of anything else."""
+    steps: Any = getattr(estimator, "__dict__", {}).get("steps")
+    return [step[1] for step in steps if kind(step) == "list"] if kind(steps) == "list" else []
+
+
+def first_step(estimator: Any) -> Any:
+    """What gets the table that a pipeline, or a search around one, is given."""
+    inner = [estimator.estimator] if is_search(estimator) else steps_of(estimator)
+    return first_step(inner[0]) if inner else estimator
+
+
 def is_frozen(estimator: Any) -> bool:
     """Whether this only wraps a fitted model, so that its own fit learns nothing."""
     name = type(estimator).__name__

@@ -23,7 +23,7 @@ from .sklearn_steps import all_lessons
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weight", "weights")
 OFFSETS = ("base_margin", "init_score", "offset")
-_CONTINUED = ("xgb_model", "init_model")
+CONTINUED = ("xgb_model", "init_model")
 # These divide or describe the rows that the fit has anyway, or have a value for each feature.
 _HARMLESS = arguments.names(
     "groups group qid classes feature_name categorical_feature cat_features feature_weights "
@@ -93,7 +93,7 @@ class FitArguments:
             self.weights.append(value)
         elif role in OFFSETS and by_row:
             self.offsets.append(value)
-        elif role in _CONTINUED:
+        elif role in CONTINUED:
             self._build_on(name, value)
         elif arguments.carries(value, self.rows):
             self._doubt(name)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple
 
 from .. import labels, places, tags
 from ..calls import Call
-from ..lineage import EMPTY, combine, names_of, same_rows
+from ..lineage import EMPTY, Lineage, combine, names_of, same_rows
 from ..models import Model
 from ..values import kind, np, package_of
-from .estimators import is_search
+from .estimators import first_step
+from .own_steps import Watch
 
 _OUTCOME = re.compile(r"(?i)^(y|dv)(_|$)|label|target|outcome|response|duration|event|stop|bound")
 _RUNNING_OTHER_CODE = ("FunctionTransformer", "FeatureUnion", "ColumnTransformer")
@@ -55,19 +56,29 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None
     )
 
 
-def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Any:
-    """The part of a table that gets past the first step of a pipeline."""
-    first = _first_step(estimator)
+def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[], Any]:
+    """Gives, after the fit, the part of a table that got past the first step of a pipeline."""
+    first = first_step(estimator)
     if kind(table) != "frame" or not hasattr(first, "transform"):
-        return table
-    used = _picked(first, table) if type(first).__name__ == "ColumnTransformer" else None
-    if used is None and _may_pick(first):
-        used = _without_outcome(call, table, outcome)
-    if used is None or used.all() or not used.any():
-        return table
-    part = table.loc[:, used]
-    tags.put(part, labels.columns_like(table, call.tag_or_empty(table), part))
-    return part
+        return lambda: table
+    watch = Watch(call, table, [] if first is estimator else [first], once=True)
+    columns, tag = table.columns, call.tag_or_empty(table)
+
+    def read() -> Any:
+        watch.close()
+        # The step may have added columns to the very table.
+        own = table if table.columns is columns else table.reindex(columns=columns)
+        used = _picked(first, own) if type(first).__name__ == "ColumnTransformer" else None
+        if used is None and _may_pick(first):
+            given = tag.spread(len(columns))
+            used = _without_outcome(given, call.rows(outcome), watch.passed_on(first, given))
+        if used is None or used.all() or not used.any():
+            return table
+        part = own.loc[:, used]
+        tags.put(part, labels.columns_like(own, tag, part))
+        return part
+
+    return read
 
 
 def _may_pick(step: Any) -> bool:
@@ -75,21 +86,20 @@ def _may_pick(step: Any) -> bool:
     return not is_library or type(step).__name__ in _RUNNING_OTHER_CODE
 
 
-def _without_outcome(call: Call, table: Any, outcome: Any) -> Any:
-    answers = set(names_of(call.rows(outcome)))
-    columns = call.tag_or_empty(table).spread(table.shape[1])
+def _without_outcome(columns: list[Lineage], outcome: Lineage, passed: list[bool]) -> Any:
+    answers, used = set(names_of(outcome)), np.array(passed, bool)
     # A lag of the outcome has its name, but other rows.
-    rows = call.rows(outcome).strands[0].rows if answers and call.rows(outcome).strands else ()
+    rows = outcome.strands[0].rows if answers and outcome.strands else ()
     is_outcome = [
         set(names_of(c)) == answers and any(same_rows(s.rows, rows) for s in c.strands)
         for c in columns
     ]
-    if any(is_outcome):
+    if (used & is_outcome).any():
         places.gap(
             "This pipeline gets its outcome among its features, and the recorder cannot tell "
-            "whether its first step leaves that column out."
+            "whether its steps leave that column out."
         )
-    return ~np.array(is_outcome, bool)
+    return used & ~np.array(is_outcome, bool)
 
 
 def _picked(first: Any, table: Any) -> Any:
@@ -106,12 +116,3 @@ def _picked(first: Any, table: Any) -> Any:
     if not (isinstance(first.remainder, str) and first.remainder == "drop"):
         used |= ~dropped
     return used
-
-
-def _first_step(estimator: Any) -> Any:
-    members = getattr(estimator, "__dict__", {})
-    if is_search(estimator):
-        return _first_step(estimator.estimator)
-    return (
-        _first_step(members["steps"][0][1]) if kind(members.get("steps")) == "list" else estimator
-    )

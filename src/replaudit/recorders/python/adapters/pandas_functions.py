@@ -34,6 +34,7 @@ def apply_function(call: Call) -> Follow | None:
         return None
     before, function = models.uses.copy(), call.args[1:2]
     returned = _watch_rows(call)
+    _hand_columns(call)
 
     def follow(call: Call) -> Tag | None:
         call.args[1:2] = function
@@ -70,6 +71,14 @@ def _watch_rows(call: Call) -> list[Tag | None]:
 
     call.args[1] = watched
     return returned
+
+
+def _hand_columns(call: Call) -> None:
+    """A function of columns may score each model's predictions in turn."""
+    table, tag = call.subject, call.tag(call.subject)
+    by_column = kind(table) == "frame" and axis_of(call, 2, 0) == 0 and len(call.args) > 1
+    if by_column and tag and tag.whole.predicted and not tag.across:
+        call.args[1] = handing(call.args[1], partial(labels.columns_like, table, tag))
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:

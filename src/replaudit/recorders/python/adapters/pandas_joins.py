@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, ValuesView
+from functools import partial
 from typing import Any, Sequence
 
-from .. import arithmetic, comparisons, labels, origins, recovery, scores, selection
-from ..calls import Call, axis_of, follows
+from .. import arithmetic, comparisons, elements, labels, origins, recovery, scores, selection
+from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, vector
 from ..splicing import concatenate
 from ..values import PANDAS, is_data, kind, length, np, pd, width
@@ -77,7 +79,22 @@ def _side_by_side(call: Call, parts: Sequence[Any]) -> Tag | None:
     return completed(call, tag if len(columns) == width(result) else tag.blended())
 
 
-@follows("pandas", "concat")
+@prepares("pandas", "concat")
+def prepare_concat(call: Call) -> Follow | None:
+    """The tables that an iterator yields are kept as they pass, since pandas uses it up."""
+    if not (call.args and isinstance(call.subject, (Iterator, ValuesView))):
+        return concat if call.is_traced() else None
+    parts: list[Any] = []
+    stream = elements.streams.get(call.subject) or elements.Stream(lambda *_: None)
+    call.args[0] = map(partial(elements.noted, stream, parts), call.subject)
+
+    def follow(call: Call) -> Tag | None:
+        call.args[0] = parts
+        return concat(call) if call.is_traced() else None
+
+    return follow
+
+
 @follows("frame series", "append")
 def concat(call: Call) -> Tag | None:
     parts = call.argument(0, "objs")

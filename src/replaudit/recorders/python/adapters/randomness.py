@@ -67,6 +67,16 @@ _DRAWS_IF: dict[str, Callable[[Settings], Any]] = {
 
 def can_matter(estimator: Any, rows: int) -> bool:
     """Given that a fit drew from the global generator, whether any part of it used the draw."""
+    found = _uses(estimator, rows)
+    return not found or any(found)
+
+
+def draws_by_itself(estimator: Any, rows: int) -> bool:
+    """For a cross-validation, whose draws may all be its splitter's."""
+    return any(_uses(estimator, rows))
+
+
+def _uses(estimator: Any, rows: int) -> list[Any]:
     found = []
     for part in parts_of(estimator):
         members = getattr(part, "__dict__", {})
@@ -74,4 +84,4 @@ def can_matter(estimator: Any, rows: int) -> bool:
             bases = (_DRAWS_IF.get(base.__name__) for base in type(part).__mro__)
             draws_if = next(filter(None, bases), None)
             found.append(draws_if is None or draws_if({**members, "rows": rows}))
-    return not found or any(found)
+    return found

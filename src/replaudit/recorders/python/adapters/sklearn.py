@@ -12,7 +12,7 @@ from . import conventions, imblearn
 from .estimators import DATA, final_step, is_nested, own_scoring, scored_metric, signed
 from .fit_arguments import OFFSETS
 from .sklearn_fits import prepare_fit
-from .sklearn_steps import all_lessons, support, transform
+from .sklearn_steps import all_lessons, prepare_transform, support
 
 # Times and percentiles are columns of the result, and the others have a value for each row.
 _OF_PREDICTIONS = (*OFFSETS, "times", "conditional_after", "quantiles", "sample_weight")
@@ -127,10 +127,9 @@ def score(call: Call) -> None:
     scores.score(metric, value, length(outcome), *sides, pair, weights, convention=how)
 
 
+_TRANSFORMING = ("transform", "fit_transform", "inverse_transform", "fit_predict", "score_samples")
 _METHODS: dict[str, Follow] = {
     **dict.fromkeys(("predict", "decision_function"), predict),
-    **dict.fromkeys(("transform", "fit_transform", "inverse_transform", "fit_predict"), transform),
-    "score_samples": transform,
     "staged_predict": predict_by_stage,
     "staged_predict_proba": predict_by_stage,
     "staged_decision_function": predict_by_stage,
@@ -146,14 +145,16 @@ _METHODS: dict[str, Follow] = {
 def recognise(call: Call) -> Follow | None:
     """Any object with a `fit` method is taken for an estimator."""
     follow = _METHODS.get(call.name) or (predict if call.name.startswith("predict_") else None)
-    if follow is None and call.name not in ("fit", "partial_fit"):
+    if follow is None and call.name not in ("fit", "partial_fit", *_TRANSFORMING):
         return None
     if not call.is_method or call.owner == "statsmodels" or not hasattr(call.subject, "fit"):
         return None
     if call.name in ("fit", "partial_fit"):
         return prepare_fit(call)
     # What the study's own methods do with rows is seen inside them.
-    return None if places.is_study(call.function) and follow is not predict else follow
+    if places.is_study(call.function) and follow is not predict:
+        return None
+    return follow or prepare_transform(call)
 
 
 RECOGNISERS.append(recognise)

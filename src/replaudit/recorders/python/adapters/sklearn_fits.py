@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, Callable
 
 from .. import arguments, capsules, draws, models, places, samples, summaries
 from ..calls import Call, Follow
 from ..models import Model
 from ..values import is_data, length, np, package_of, width
-from . import randomness, stopping
+from . import own_steps, randomness, stopping
 from .estimators import (
     candidates_of,
     core,
@@ -18,13 +18,16 @@ from .estimators import (
     is_frozen,
     is_nested,
     packages_of,
+    parts_of,
     settings_by_name,
     settings_of,
+    steps_of,
     terms_of,
 )
 from .fit_arguments import FitArguments, split
 from .named_columns import named_in, read_by
 from .sklearn_steps import with_steps
+from .transformers import uses_outcome
 
 _CLUSTERS = ("labels_", "cluster_centers_", "components_", "means_", "decision_scores_")
 
@@ -40,6 +43,9 @@ def prepare_fit(call: Call) -> Follow | None:
     estimator = call.subject
     if is_nested() or is_frozen(estimator):
         return None
+    steps = steps_of(estimator)
+    if steps and is_frozen(steps[-1]):
+        return partial(_before_frozen, steps[:-1])
     features, outcome, options = split(arguments.named(call))
     if not is_data(features):
         if features is not None and _is_predictor(estimator) and not places.is_study(call.function):
@@ -56,10 +62,20 @@ def prepare_fit(call: Call) -> Follow | None:
     call.originate(features, outcome)
     model = Model(length(features), call.rows(outcome), call.rows(features))
     if predicts and is_data(outcome):
-        read = read_by(call, estimator, features, outcome)
-        model = model if read is features else model._replace(features=call.rows(read))
-        return _Fit(call, model, features, outcome, options, read).follow
-    return lambda call: models.table.put(final_step(estimator), _without_outcome(call, model))
+        reader = read_by(call, estimator, features, outcome)
+        return _Fit(call, model, features, outcome, options, reader).follow
+    return partial(_follow_steps, own_steps.Watch(call, features, parts_of(estimator)), model)
+
+
+def _follow_steps(watch: own_steps.Watch, model: Model, call: Call) -> None:
+    watch.close()
+    models.table.put(final_step(call.subject), _without_outcome(call, model))
+
+
+def _before_frozen(steps: list[Any], call: Call) -> None:
+    """The model at the end of this pipeline stays as it was."""
+    if any(map(uses_outcome, parts_of(steps))):
+        places.gap("The recorder cannot follow what the steps before a frozen model learn here.")
 
 
 def _without_outcome(call: Call, model: Model) -> Model:
@@ -80,9 +96,9 @@ class _Fit:
         features: Any,
         outcome: Any,
         options: dict[str, Any],
-        read: Any = None,
+        reader: Callable[[], Any] | None = None,
     ) -> None:
-        self.read = features if read is None else read
+        self.reader = reader
         self.estimator, self.model = call.subject, model
         self.features, self.outcome, self.options = features, outcome, options
         self.given = FitArguments(call, self.estimator, options, model.rows)
@@ -93,6 +109,9 @@ class _Fit:
         if models.last_fit != self.earlier and places.is_study(call.function):
             return
         estimator, given = self.estimator, self.given
+        read = self.reader() if self.reader else self.features
+        if read is not self.features:
+            self.model = self.model._replace(features=call.rows(read))
         drew = draws.global_position() != self.position
         drew = drew and randomness.can_matter(estimator, self.model.rows)
         drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
@@ -102,7 +121,8 @@ class _Fit:
         model = models.fit(
             type(inner).__name__,
             given.applied(self.model),
-            [part for part in data if length(part) == self.model.rows],
+            # A fit that goes on from the last is no repeat of it, even on the same rows.
+            [part for part in data if length(part) == self.model.rows and not given.earlier],
             terms=terms,
             settings=settings,
             draws=drawn,
@@ -110,9 +130,7 @@ class _Fit:
         )
         models.table.put(inner, with_steps(call, model))
         classes = is_classifier(estimator)
-        samples.of_fit(
-            model.fit, type(inner).__name__, self.outcome, self.read, classes, given.kept
-        )
+        samples.of_fit(model.fit, type(inner).__name__, self.outcome, read, classes, given.kept)
         if not (model.named or given.unknown or given.earlier):
             capsules.of_fit(model.fit, settings, self._capsule)
         summaries.of_estimator(model, inner, terms if inner is estimator else None)

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from .. import arithmetic, capsules, lessons, meetings, models, places, recovery, tags
-from ..calls import Call, follows
+from ..calls import Call, Follow, follows
 from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
-from ..values import is_data, kind, length, np, shape, width
+from ..values import is_data, length, np, shape, width
 from . import own_steps, transformers
-from .estimators import DATA, final_step, is_frozen, is_nested, settings_by_name
+from .estimators import (
+    DATA,
+    final_step,
+    first_step,
+    is_frozen,
+    is_nested,
+    parts_of,
+    settings_by_name,
+    steps_of,
+)
 
 _SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
 _MOST_BATCHES = 15
@@ -25,8 +35,7 @@ def _inputs(call: Call, features: Any) -> list[Lineage]:
 def with_steps(call: Call, model: Model) -> Model:
     """Note what a transformer learned in the call that fitted it."""
     estimator, features = call.subject, call.argument(1, *DATA)
-    steps: Any = getattr(estimator, "__dict__", {}).get("steps")
-    for _, step in steps[:-1] if kind(steps) == "list" else ():
+    for step in steps_of(estimator)[:-1]:
         models.table.drop(step)  # A pipeline fits these very objects anew.
     is_step = hasattr(estimator, "transform") or not model.fit
     if not is_step or places.is_study(estimator.fit):
@@ -65,17 +74,23 @@ def _filled_nothing(step: Any, given: Any, made: Any) -> bool:
         return False  # Missing values and sparse tables may refuse to be compared.
 
 
-def transform(call: Call) -> Tag | None:
-    features, step = call.argument(1, *DATA), call.subject
+def prepare_transform(call: Call) -> Follow:
+    features = call.argument(1, *DATA)
     if not is_data(features):
-        return recovery.unknown(call)
-    if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
-        return None
+        return recovery.unknown
     if not is_nested():
         call.originate(features)
-        if call.name.startswith("fit_") and not is_frozen(step):
-            model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
-            models.table.put(final_step(step), with_steps(call, model))
+    return partial(_transform, own_steps.Watch(call, features, parts_of(call.subject)), features)
+
+
+def _transform(watch: own_steps.Watch, features: Any, call: Call) -> Tag | None:
+    step = call.subject
+    watch.close()
+    if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
+        return None
+    if call.name.startswith("fit_") and not (is_frozen(step) or is_nested()):
+        model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
+        models.table.put(final_step(step), with_steps(call, model))
     tag = arithmetic.rowwise(call, features, blend=True)
     if not (tag and tag.has_rows and length(call.result) == length(features)):
         return tag
@@ -88,9 +103,12 @@ def transform(call: Call) -> Tag | None:
     def teacher(path: str, part: Any, seen: Any) -> Any:
         if is_frozen(part):
             return all_lessons(part)
-        return (*known.get(path, ()), *own_steps.learned_in_passing(part, seen))
+        return known.get(path) or watch.lessons_of(part, seen)
 
-    columns = transformers.through(step, _inputs(call, features), teacher, same_width)
+    given = _inputs(call, features)
+    passed = zip(given, watch.passed_on(first_step(step), given))
+    given = [column if is_used else Lineage() for column, is_used in passed]
+    columns = transformers.through(step, given, teacher, same_width)
     chosen = meetings.behind_names(list(settings_by_name(step).values()))
     columns = [lessons.applied(column, chosen, "select") for column in columns]
     if len(columns) != width(call.result):

@@ -14,7 +14,7 @@ from ..lineage import EMPTY, Tag, vector
 from ..models import Model
 from ..splicing import overwrite
 from ..values import is_data, kind, length, np, width
-from . import conventions, estimators, sklearn_attributes, stopping
+from . import conventions, estimators, randomness, sklearn_attributes, stopping
 from .fit_arguments import FitArguments, split
 from .named_columns import read_by
 from .sklearn_fits import prepare_fit
@@ -80,8 +80,8 @@ class _Validation:
     def __init__(self, call: Call, estimator: Any, search: bool, options: Any) -> None:
         features, outcome = call.argument(1, "X"), call.argument(2, "y")
         call.originate(features, outcome)
-        self.read = read_by(call, estimator, features, outcome)
-        self.data = Tag(length(features), (call.rows(outcome), call.rows(self.read)))
+        self.read, self._reader = features, read_by(call, estimator, features, outcome)
+        self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
         self.estimator, self.search = estimator, search or None
         self.values = outcome, features
         self.terms = estimators.terms_of(features)
@@ -91,6 +91,18 @@ class _Validation:
         self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
         self.listener = _listen()
         self.loop = places.Loop()
+        self.position = draws.global_position()
+        self.drawn: tuple[int, ...] = ()
+
+    def finished(self, call: Call) -> None:
+        """Note what the run has shown: the columns that were read, and whether models drew."""
+        self.read = self._reader()
+        del self._reader  # It holds the call, and with it a search that should be free to go.
+        self.data = self.data.holding([self.data.columns[0], call.rows(self.read)])
+        jobs = (vars(call.subject) if call.is_method else call.kwargs).get("n_jobs")
+        drew = jobs not in (None, 1) or draws.global_position() != self.position
+        if drew and randomness.draws_by_itself(self.estimator, self.data.size):
+            self.drawn = draws.draw(f"{type(estimators.core(self.estimator)).__name__}.fit", None)
 
     def folds(self) -> list[tuple[Any, Any]]:
         splitter, size = self.listener.splitter, self.data.size
@@ -114,6 +126,7 @@ class _Validation:
             given.applied(Model(len(train), outcome, features), train),
             terms=self.terms,
             settings=settings,
+            draws=self.drawn,
             search=self.search,
             candidates=self.candidates,
         )
@@ -227,6 +240,7 @@ def validate(call: Call) -> Follow | None:
     run.doubt_stopping()
 
     def follow(call: Call) -> Tag | None:
+        run.finished(call)
         tag: Any = _VALIDATIONS[call.name](call, run)
         run.close()
         return tag if isinstance(tag, Tag) else None
@@ -273,6 +287,7 @@ def recognise_search(call: Call) -> Follow | None:
     def follow(call: Call) -> None:
         if vars(search).get("_checked_cv_orig") is run.listener:
             search._checked_cv_orig = run.listener.splitter
+        run.finished(call)
         sklearn_attributes.unread.drop(search)
         if len(search.cv_results_["params"]) > 1:
             _trials(search, run)

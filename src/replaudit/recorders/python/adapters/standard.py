@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import ValuesView
 from typing import Any
 
-from .. import arithmetic, elements, recovery, scores, selection, tags
-from ..calls import Call, Follow, follows, prepares
+from .. import arithmetic, elements, forms, recovery, scores, selection, tags
+from ..calls import ADAPTERS, Call, Follow, follows, prepares
 from ..elements import Item, Stream
 from ..lineage import Tag, lose, vector
-from ..values import is_data, is_integer, kind, length, np
+from ..values import is_data, is_integer, kind, length, np, package_of
 from .operators import grow
 
 follows("list", "getitem", always=True)(selection.select)
 
+_READING = ("read_", "load", "genfromtxt")
 _zipped: tags.SideTable[int] = tags.SideTable()
 """The width of each row that is zipped with names."""
 
@@ -162,7 +163,29 @@ def backwards(call: Call) -> Tag | None:
     return _stream(call, lambda position, value: elements.element(tag, last - position, value))
 
 
-@follows("builtins", "map")
+@prepares("builtins", "map")
+def prepare_map(call: Call) -> Follow | None:
+    """A reader that is mapped over file names is called as the study itself would call it."""
+    from ..sites import Site
+
+    function = call.subject
+    name = str(getattr(function, "__name__", ""))
+    if name.startswith(_READING) and name in ADAPTERS.get(package_of(function), ()):
+        call.args[0] = lambda *args: Site().call(function, *args)()
+        return None
+    return mapped if call.is_traced() else None
+
+
+@follows("itertools", "chain from_iterable")
+def chained(call: Call) -> Tag | None:
+    parts = call.args if call.name == "chain" else call.subject
+    if kind(parts) != "list" or any(kind(p) not in ("list", "array", "series") for p in parts):
+        return call.lost(reordered=True)
+    found = [(elements.stream_of(part), length(part)) for part in parts]
+    streams = (stream for stream, count in found for _ in range(count))
+    return _stream(call, lambda _, value: _next(next(streams, None), value))
+
+
 def mapped(call: Call) -> Tag | None:
     stream = elements.stream_of(call.args[1])
     if len(call.args) != 2:
@@ -247,6 +270,8 @@ _REDUCTIONS = {
 def total(call: Call) -> Tag | None:
     source, how = call.subject, _REDUCTIONS[call.name]
     yielded = elements.generators.get(source)
+    if yielded and yielded.vectors and is_data(call.result):
+        return _added_up(call, yielded.vectors)
     if yielded:
         tag = yielded.tag()
         if tag:
@@ -257,6 +282,14 @@ def total(call: Call) -> Tag | None:
     if not call.is_traced() or kind(source) == "frame":
         return None
     return arithmetic.reduce(call, how, 0 if is_data(call.result) else None)
+
+
+def _added_up(call: Call, parts: list[Tag]) -> Tag:
+    """Vectors that were added element by element, as the predictions of an ensemble are."""
+    size = length(call.result)
+    if kind(call.result) == "array" and all(p.size == size and not p.across for p in parts):
+        return vector(size, forms.apply("add", [part.whole for part in parts], ()))
+    return vector(size, lose("a sum", parts, reordered=True))
 
 
 @follows("collections", "Counter")

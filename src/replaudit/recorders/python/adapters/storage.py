@@ -225,6 +225,7 @@ def apply_facts(
 
 
 @follows("copy", "copy deepcopy", always=True)
+@follows("dataclasses", "asdict", always=True)
 def copy_object(call: Call) -> None:
     if call.result is not call.subject:
         apply_facts(facts_of(call.subject), call.result)

@@ -54,7 +54,7 @@ def _learns(step: Any) -> bool:
     return any(key.endswith("_") and key not in _BOOKKEEPING for key in members)
 
 
-def _uses_outcome(step: Any) -> bool:
+def uses_outcome(step: Any) -> bool:
     """Any step accepts an outcome, so that it fits in a pipeline, and most ignore it."""
     name = type(step).__name__
     if name in _BLIND_TO_OUTCOME:
@@ -63,7 +63,7 @@ def _uses_outcome(step: Any) -> bool:
     if is_selector(step) or name in _FITTED_TO_OUTCOME or "SupervisedTransformerMixin" in bases:
         return True
     if own_steps.is_own(step):
-        return own_steps.reads_outcome(step) or any(map(_uses_outcome, own_steps.inner_steps(step)))
+        return own_steps.reads_outcome(step) or any(map(uses_outcome, own_steps.inner_steps(step)))
     outcome = inspect.signature(step.fit).parameters.get("y")
     return outcome is not None and outcome.default is outcome.empty
 
@@ -141,7 +141,7 @@ def learn(step: Any, columns: list[Lineage], outcome: Lineage) -> dict[str, Sequ
 
     def teacher(path: str, part: Any, seen: Sequence[Lineage]) -> Sequence[Lesson]:
         if _learns(part):
-            name, supervised = type(part).__name__, outcome.rooted and _uses_outcome(part)
+            name, supervised = type(part).__name__, outcome.rooted and uses_outcome(part)
             across = supervised or not (name.endswith(BY_COLUMN) or own_steps.is_own(part))
             found[path] = lessons.of(name, [*seen, outcome] if supervised else seen, across=across)
             for lesson in found[path]:

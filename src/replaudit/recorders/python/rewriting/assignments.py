@@ -36,15 +36,24 @@ class Assignments(Expressions):
         site = self._site("", [value], self._pattern(target))
         site.conditions = self._conditions if isinstance(value, ast.Constant) else ()
         node = self._hook(site, "assign", [value], value)
-        node.slot = self._slot(value)
+        node.slot, node.pattern = self._slot(value), site.target
         return node
+
+    def _starred(self, target: Any, pattern: Any) -> list[Any]:
+        """The statement that tags the list of `first, *rest`, if the target ends so."""
+        last = target.elts[-1] if isinstance(pattern, list) and pattern else None
+        if not (isinstance(last, ast.Starred) and isinstance(last.value, ast.Name)):
+            return []
+        hook = self._hook(Site(target=pattern[-1]), "starred", [load(last.value.id)], target)
+        return [ast.copy_location(ast.Expr(hook), target)]
 
     def _assignment(self, target: Any, value: Any, like: Any, depth: int = 0) -> list[Any]:
         if _is_store(target):
             return [self._store(target, self._parts(target), value, like)]
         parts = getattr(target, "elts", [])
         if self._in_class or not any(map(_is_store, parts)) or any(map(is_starred, parts)):
-            return [_assign(target, self._assigned(target, value), like)]
+            assigned = self._assigned(target, value)
+            return [_assign(target, assigned, like), *self._starred(target, assigned.pattern)]
         names = [f"<part {depth}.{position}>" for position in range(len(parts))]
         held = ast.Tuple([ast.Name(name, ast.Store()) for name in names], ast.Store())
         statements = self._assignment(held, value, like)

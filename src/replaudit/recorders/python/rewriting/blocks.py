@@ -134,6 +134,7 @@ class Blocks(Assignments):
         outer, self._conditions = self._conditions, ()
         site = self._iterate(self.generic_visit(node))
         self._conditions = outer
+        node.body[:0] = self._starred(node.target, site.target)
         if self._may_turn(site, [written.target, *written.body], written):
             written.iter = ast.Attribute(self._hook(site, "written", [], node), "rest", ast.Load())
             node.orelse = self._rest(site, written)

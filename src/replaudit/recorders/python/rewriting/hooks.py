@@ -7,7 +7,7 @@ import sys
 from typing import Any, Sequence
 
 from ..sites import Site
-from ..slots import NOWHERE, Slot
+from ..slots import NOWHERE, Rest, Slot
 
 PLACEHOLDER = "\0site "
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
@@ -61,10 +61,9 @@ class Hooks(ast.NodeTransformer):
         return getattr(node, "slot", NOWHERE)
 
     def _pattern(self, target: Any) -> Any:
-        """None stands for a starred name at the end, which takes the rest."""
         parts = target.elts if isinstance(target, (ast.Tuple, ast.List)) else None
         if parts is not None and not any(map(is_starred, parts[:-1])):
-            return [None if is_starred(part) else self._pattern(part) for part in parts]
+            return [Rest() if is_starred(part) else self._pattern(part) for part in parts]
         return self._slot(target) if isinstance(target, ast.Name) else Slot()
 
     def _site(self, name: str = "", operands: Sequence[Any] = (), target: Any = None) -> Site:

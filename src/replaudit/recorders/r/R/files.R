@@ -67,7 +67,14 @@ note_read <- function(value, path, variant = NULL) {
   note_staleness(key, path)
   restore_choices(path)
   if (file.exists(side_path(key, "tsv"))) {
-    return(restore_table(value, path, key))
+    restore_table(value, path, key)
+    # A table of summaries is far shorter than the rows that they were made of.
+    is_longer <- function(step) length(step$rows) > 2L * row_count(value)
+    summaries <- Filter(is_longer, shared_steps(path)$summary)
+    if (length(summaries) && is.data.frame(value) && !any(vapply(parts_of(value), has_rows, NA))) {
+      set_column_tags(value, rep(list(list(steps = summaries)), length(value)))
+    }
+    return(invisible())
   }
   new_source(value, "file", relative_path(path), key, variant)
 }
@@ -78,16 +85,18 @@ writer_hook <- function(data, file) {
     sealed = TRUE,
     before = function(frame) {
       x <- traced_argument(data, frame)
-      if (is.data.frame(x)) {
+      parts <- if (is.data.frame(x) || is_column(x)) parts_of(x)
+      summaries <- if (!any(vapply(parts, has_rows, NA))) all_steps(parts)
+      if (is.data.frame(x) && !length(summaries)) {
         ensure_source(x, "table")
       }
-      list(x = x, path = file_path(argument(file, frame)))
+      list(x = x, summaries = summaries, path = file_path(argument(file, frame)))
     },
     after = function(value, frame, seen) {
       # R closes the file in its own exit code, which has run by now.
       key <- file_key(seen$path)
       if (!is.null(key)) {
-        save_choices(seen$path)
+        save_choices(seen$path, seen$summaries)
       }
       parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
       if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
@@ -110,6 +119,10 @@ outgoing <- function(parts) {
 
 encode_names <- function(names) {
   vapply(enc2utf8(as.character(names)), utils::URLencode, "", reserved = TRUE, repeated = TRUE)
+}
+
+decode_names <- function(x) {
+  if (length(x)) `Encoding<-`(unname(vapply(x, utils::URLdecode, "")), "UTF-8")
 }
 
 save_table <- function(key, id, n, parts, names) {
@@ -160,15 +173,12 @@ restore_table <- function(value, path, key) {
   rows <- side_path(key, "rows")
   ids <- readBin(rows, "integer", file.size(rows) / 4, endian = "little")
   items <- function(field) if (isTRUE(nzchar(field))) strsplit(field, ",", fixed = TRUE)[[1L]]
-  decode <- function(x) {
-    if (length(x)) `Encoding<-`(unname(vapply(x, utils::URLdecode, "")), "UTF-8")
-  }
   parts <- vector("list", head[3L])
   names <- character(head[3L])
   slices <- list()
   for (record in records[-1L]) {
     k <- as.integer(record[1L])
-    names[k] <- decode(record[2L])
+    names[k] <- decode_names(record[2L])
     flags <- items(record[6L])
     lineage <- list(lost = lost$lost, forecast = "predicted" %in% flags)
     if (record[3L] != "-1") {
@@ -176,7 +186,7 @@ restore_table <- function(value, path, key) {
       lineage <- list(
         strands = list(new_strand(
           slices[[record[3L]]],
-          decode(items(record[4L])),
+          decode_names(items(record[4L])),
           head[1L],
           "predicted" %in% flags,
           "inferred" %in% flags
