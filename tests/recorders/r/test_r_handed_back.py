@@ -4,6 +4,8 @@ START = """
 library(dplyr); library(survival); library(ggplot2)
 d <- read.csv("plots.csv"); train <- d[1:150, ]; test <- d[141:200, ]
 m <- lm(crop ~ sun, train); cox <- coxph(Surv(crop, good) ~ sun, train)
+curve <- nls(crop ~ a + b * sun, d, list(a = 1, b = 1), subset = id <= 160)
+bare <- lm.fit(cbind(1, train$sun), train$crop)
 pdf(NULL); print(ggplot(d, aes(sun, crop, colour = site)) + geom_smooth(method = "lm"))
 """
 # Each gives the rows that were scored, and how many of them were fitted.
@@ -13,6 +15,10 @@ SCORES = {
     "broom::augment(m) %>% summarise(mean(abs(crop - .fitted)))": (150, 150),
     "mean(modelr::add_residuals(test, m)$resid^2)": (60, 10),
     "purrr::map2_dbl(list(m), list(modelr::resample(d, 131:200)), modelr::rmse)": (70, 20),
+    "apply(cbind(predict(m, test)), 2, function(p) mean((p - test$crop)^2))": (60, 10),
+    "e <- modelr::gather_predictions(test, m); mean((e$crop - e$pred)^2)": (60, 10),
+    "mean((predict(curve, test) - test$crop)^2)": (60, 20),
+    "mean((cbind(1, test$sun) %*% bare$coefficients - test$crop)^2)": (60, 10),
     "glmnet::Cindex(predict(cox, test), Surv(test$crop, test$good))": (60, 10),
     "s <- summary(survfit(cox, test), times = 6)$surv; mean((as.numeric(s) - test$good)^2)": (
         60,
@@ -24,6 +30,6 @@ SCORES = {
 
 def test_scores_of_predictions_that_were_handed_back(run):
     recording = run(START + "\n".join(SCORES), compare=True)
-    assert (recording.gaps, len(recording.provenance.fits)) == ([], 2)
+    assert (recording.gaps, len(recording.provenance.fits)) == ([], 4)
     found = {code: recording.scores(line) for line, code in enumerate(SCORES, START.count("\n"))}
     assert found == {code: [(*rows, 0)] for code, rows in SCORES.items()}

@@ -79,7 +79,7 @@ base_hooks <- function() {
       before = collect_results("FUN"),
       after = note_mapped
     ),
-    apply = hook(note_applied, when = from_study, keeps = "X"),
+    apply = hook(note_applied, hand_over_columns, c("FUN", "X"), from_study, keeps = "X"),
     tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
     sample = hook(
       when = outside_models,

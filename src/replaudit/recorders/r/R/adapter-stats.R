@@ -20,8 +20,10 @@ generators <- c(
 )
 
 stats_hooks <- function() {
+  bounds <- c("start", "lower", "upper")
   c(
     sapply(c("lm", "glm", "aov", "loess"), estimator_hook, simplify = FALSE),
+    sapply(c("lm.fit", "glm.fit"), bare_fit_hook, simplify = FALSE),
     sapply(generators, generator_hook, simplify = FALSE),
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),
@@ -45,6 +47,7 @@ stats_hooks <- function() {
         if (frame$method == "recursive") 0L else middle + 1L - match(TRUE, frame$filter != 0, 1L)
       }),
       approx = hook(note_interpolation, when = from_study, keeps = c("x", "y", "xout")),
+      nls = model_hook(note_nonlinear, collects = TRUE, understands = c(frame_arguments, bounds)),
       kmeans = hook(note_clusters, when = from_study, keeps = "x"),
       step = stepwise_hook("step"),
       t.test.default = test_hook("t.test"),
@@ -95,6 +98,23 @@ stats_hooks <- function() {
       weighted.mean.default = reduction_hook("weighted")
     )
   )
+}
+
+# Many libraries call these for ends of their own.
+bare_fit_hook <- function(name) {
+  fitting <- estimator_hook(name, "offset", x = "x", y = "y")
+  fitting$when <- from_study
+  fitting
+}
+
+# Its model frame has no response, and holds each variable of the formula that has rows.
+note_nonlinear <- function(model, frame, mark) {
+  formula <- frame$formula
+  data <- mark$model_frame
+  sides <- lapply(as.list(formula)[-1L], function(side) intersect(all.vars(side), names(data)))
+  design <- table_design(data, sides[[1L]], sides[[2L]])
+  design <- with_weights(design, data[["(weights)"]])
+  note_fit(model, "nls", design, c(deparse1(formula), call_settings(frame)), NULL)
 }
 
 # A hook for a function whose result has an element for each element of its arguments `names`.

@@ -68,7 +68,23 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   }
 }
 
-note_applied <- function(value, frame, seen) {
+# apply() hands over bare copies of the columns, which may be the predictions of several models.
+hand_over_columns <- function(frame) {
+  f <- frame$FUN
+  if (!is.function(f) || !is_forecast(lineage_of(frame$X)) || !same_values(frame$MARGIN, 2L)) {
+    return(NULL)
+  }
+  parts <- parts_of(frame$X)
+  frame$FUN <- function(.column, ...) {
+    force(.column)
+    guarded(set_tag(.column, parts[[frame$i]]))
+    f(.column, ...)
+  }
+  f
+}
+
+note_applied <- function(value, frame, own_function) {
+  frame$FUN <- own_function %||% frame$FUN
   x <- argument("X", frame)
   lineage <- lineage_of(x)
   if (!is_traced(lineage) || !is_column(value) || length(frame$MARGIN) != 1L) {
