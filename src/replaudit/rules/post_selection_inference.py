@@ -7,16 +7,18 @@ from functools import cache
 
 import numpy as np
 
-from replaudit.provenance.events import Event, Fit, Place, Value
+from replaudit.provenance.events import Event, Fit, Learn, Place, Value
+from replaudit.provenance.rows import distinct
 from replaudit.result import Evidence
 from replaudit.rules import flow, learning, phrases
 from replaudit.rules.case import Case, grouped
+from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
 from replaudit.study.statement import Statement
 
 _CRITERION = re.compile(
     r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|\bcoef(_\b|\()"
-    r"|(coef\w*|\))\[[^\[\]]*,\s*4\s*\]"
+    r"|\br\.?squared|\bdeviance\b|\bllf\b|\blogLik\(|(coef\w*|\))\[[^\[\]]*,\s*4\s*\]"
 )
 _CHOOSES = re.compile(
     r"(?<![-%|])>(?!%)|<(?!-)|!=|\b((arg|idx|which\.|slice_)?(max|min)|nsmallest|nlargest|argsort"
@@ -27,6 +29,7 @@ _REPORTS = re.compile(
     r"\b(summary2?|summary_col|tidy|confint|conf_int|coeftest|stargazer|texreg|screenreg"
     r"|modelsummary|tab_model|tbl_regression|[aA]nova)\(|\.pvalues\b"
 )
+_SHOWS = re.compile(r"\b(print|display|write\w*|to_(csv|excel|latex|html|markdown|string))\(")
 _PREDICTS = frozenset({"predict", "fitted", "resid", "residuals"})
 _WORD = re.compile(r"[^\W\d]\w*")
 _INTERCEPT = re.compile(r"\(?Intercept\)?|const")
@@ -49,7 +52,7 @@ def check(case: Case) -> Iterator[Fault]:
         (same[-1], selection, report)
         for same in sites.values()
         if any(fit.id in tested for fit in same)
-        if (selection := finder.selection(same[-1])) and (report := finder.report(same[-1]))
+        if (selection := finder.selection(same)) and (report := finder.report(same[-1]))
     ]
     for same in grouped(found, lambda each: each[0].outcome.columns).values():
         fit, selection, report = same[-1]
@@ -79,44 +82,40 @@ def check(case: Case) -> Iterator[Fault]:
 class _Finder:
     def __init__(self, case: Case, firsts: list[Fit]) -> None:
         self._case, self._firsts = case, firsts
+        self._programs = Programs(case)
         self._chosen_by = cache(self._choices)
 
-    def selection(self, fit: Fit) -> _Selection | None:
-        provenance = self._case.provenance
+    def selection(self, same: list[Fit]) -> _Selection | None:
+        """`same` are the fits of one place, of which the last is judged."""
+        provenance, fit = self._case.provenance, same[-1]
         rows = provenance.fitted_rows(fit)
         for step in learning.steps(provenance, fit):
-            seen = np.isin(rows, learning.seen_rows(provenance, step)).mean()
-            if step.kind == "select" and learning.used_outcome(step, fit) and seen > 0.5:
+            if step.kind != "select" or not learning.used_outcome(step, fit):
+                continue
+            # After a join, the candidates and the outcome have rows of different sources.
+            seen = distinct(*map(provenance.index.source_rows, step.data.strands))
+            if np.isin(rows, seen).mean() > 0.5 and not _takes_each_in_turn(same, step):
                 return _Selection(step, step.place, "traced")
-        file = fit.site[-1].file
-        if self._is_spelt_out(fit):
+        script = self._programs.around(fit)
+        if _is_spelt_out(script, fit):
             return None
-        inside = {each.function for each in flow.statements_of(self._case, fit, file)}
+        inside = {each.function for each in script.of(fit)}
         for earlier in self._firsts:
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
             repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
             if repeated or not comparable:
                 continue
-            own = flow.apart(self._case, fit, earlier, file)
+            own = script.apart(fit, earlier)
             called = {name for each in own for name in each.texts("call")} - inside
-            for choice, chosen in self._chosen_by(earlier, file):
+            for choice, chosen in self._chosen_by(earlier, script):
                 follows = own & chosen or choice.function in called
                 if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
-                    return _Selection(earlier, Place(file, choice.line), "inferred")
+                    return _Selection(earlier, script.place(choice), "inferred")
         return None
 
-    def _is_spelt_out(self, fit: Fit) -> bool:
-        """A call that names each of its variables leaves the code nothing to choose."""
-        file = fit.site[-1].file
-        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
-        words = {word for each in own for word in _WORD.findall(script.code(each))}
-        words -= {name for each in own for name in script.variables(each)}
-        terms = [term for term in fit.terms if not _INTERCEPT.fullmatch(term)]
-        return bool(terms) and all(words.intersection(_WORD.findall(term)) for term in terms)
-
-    def _choices(self, fit: Fit, file: str) -> list[tuple[Statement, set[Statement]]]:
+    def _choices(self, fit: Fit, script: Program) -> list[tuple[Statement, set[Statement]]]:
         """The statements that compare or rank a fit's results, each with all that it reaches."""
-        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
+        own = script.of(fit)
         criteria = [
             s for s in (*own, *flow.reached(script, own)) if _CRITERION.search(script.code(s))
         ]
@@ -129,8 +128,8 @@ class _Finder:
 
     def report(self, fit: Fit) -> Place | None:
         """Where p-values leave the fit, other than to make the next choice."""
-        file = fit.site[-1].file
-        script, own = self._case.script(file), flow.statements_of(self._case, fit, file)
+        script = self._programs.around(fit)
+        own = script.of(fit)
         after = flow.reached(script, own)
         predicting = [s for s in after if _PREDICTS.intersection(s.texts("call"))]
         models = {name for each in own for name in script.assigned(each)}
@@ -139,10 +138,36 @@ class _Finder:
         }
         for statement in reversed([*own, *(s for s in after if s not in of_predictions)]):
             code = script.code(statement)
-            shown = not script.assigned(statement) or "pvalues" not in code
-            if _REPORTS.search(code) and shown and not re.match(r"\W*(if|while)\b", code):
+            if not _REPORTS.search(code) or re.match(r"\W*(if|while)\b", code):
+                continue
+            is_kept = script.assigned(statement) and "pvalues" in code
+            if not is_kept or _is_shown_later(script, statement, own):
                 return script.place(statement)
         return None
+
+
+def _is_shown_later(script: Program, kept: Statement, fitting: list[Statement]) -> bool:
+    later = [each for each in flow.reached(script, [kept]) if each != kept]
+    chooses_again = any(each in later for each in fitting if each != kept)
+    return not chooses_again and any(_SHOWS.search(script.code(each)) for each in later)
+
+
+def _takes_each_in_turn(same: list[Fit], step: Learn) -> bool:
+    """A model for every one of the candidates leaves none out, in whatever order they come."""
+    covered = {name for fit in same for name in fit.features.columns | fit.outcome.columns}
+    alike = len({len(fit.features.columns) for fit in same}) == 1
+    varied = len({fit.features.columns for fit in same}) > 2
+    rated = step.data.columns - same[-1].features.columns - same[-1].outcome.columns
+    return alike and varied and bool(rated) and rated <= covered
+
+
+def _is_spelt_out(script: Program, fit: Fit) -> bool:
+    """A call that names each of its variables leaves the code nothing to choose."""
+    own = script.of(fit)
+    words = {word for each in own for word in _WORD.findall(script.code(each))}
+    words -= {name for each in own for name in script.variables(each)}
+    terms = [term for term in fit.terms if not _INTERCEPT.fullmatch(term)]
+    return bool(terms) and all(words.intersection(_WORD.findall(term)) for term in terms)
 
 
 RULE = Rule("post-selection-inference", check)

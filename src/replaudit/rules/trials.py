@@ -1,5 +1,6 @@
 """Which of the scores that compare settings can have had a say in a later score."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,6 +14,20 @@ def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
     """Those that came before a score, in the same pass of any loop that the two share."""
     earlier = (trial for trial in trials if trial.score.id < final.score.id)
     return _in_passes(earlier, dict(final.score.passes))
+
+
+def winners(trials: Sequence[Scoring]) -> set[str | None]:
+    """The settings with the best mean score. Without values, any of them may have won."""
+    values: dict[str | None, list[float]] = {}
+    for trial in trials:
+        if trial.score.value is not None:
+            values.setdefault(trial.fits[0].settings, []).append(trial.score.value)
+    if not values:
+        return {trial.fits[0].settings for trial in trials}
+    sign = -1 if re.search("err|loss|m[sa]e|s[sa]e|miss|brier", trials[0].score.metric) else 1
+    means = {settings: sign * np.mean(own) for settings, own in values.items()}
+    best = max(means.values())
+    return {settings for settings, mean in means.items() if mean == best}
 
 
 def searches_anew(trial: Scoring, final: Scoring) -> bool:

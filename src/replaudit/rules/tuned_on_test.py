@@ -13,17 +13,22 @@ from replaudit.result import Severity
 from replaudit.rules import flow, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
+from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.trials import before, for_first_fit, searches_anew
+from replaudit.rules.trials import before, for_first_fit, searches_anew, winners
 from replaudit.study.statement import Statement
+from replaudit.words.lists import holds
 
+# Fewer are often only shown side by side, so the later score must be of their winner alone.
 _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
 _CHOOSES = re.compile(
     r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|top_n|select_best)\("
-    r"|^\W*(el(se )?)?if\b.*(<(?!-|<)|(?<![-%|])>)"
+    r"|^[^\"']*\b(el)?if\b.*(<(?!-|<)|(?<![-%|])>)"
 )
+_PICKS_ONE = re.compile(r"(arg|idx|which\.|slice_)(max|min)\(|\b(max|min)\(.*\bkey ?=")
+_BY_CRITERION = re.compile(r"(?i)(max|min)\([\w$]*\b[ab]ic\b|\b[ab]ic\W*\.(idx|arg)?min\(")
 _SORTS = re.compile(r"\b(argsort|sort_values|sorted|sort|order|arrange)\(")
 _TAKES_AN_END = re.compile(r"\[(0|-?1)\s*[],]|\b(head|tail|first|last|slice\w*)\(")
 _THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
@@ -33,51 +38,80 @@ _OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
 
 @dataclass(frozen=True, eq=False)
 class _Trials:
-    """The held-out scores that one place gives for several settings of one kind of model."""
+    """Held-out scores that may be compared: those of one place, or of several on the same rows."""
 
     case: Case
+    script: Program
     scorings: list[Scoring]
+    places: tuple["_Trials", ...] = ()
 
     @property
     def first(self) -> Scoring:
         return self.scorings[0]
 
     @cached_property
+    def settings(self) -> list[str | None]:
+        return list(dict.fromkeys(each.fits[0].settings for each in self.scorings))
+
+    @cached_property
+    def is_mixed(self) -> bool:
+        return bool(self.places) or len({each.fits[0].model for each in self.scorings}) > 1
+
+    @cached_property
     def choices(self) -> list[Statement]:
         """The statements that pick among the scores. A library's search picks by itself."""
-        file = self.first.score.site[-1].file
-        own = flow.statements_of(self.case, self.first.score, file)
+        script, own = self.script, self.script.of(self.first.score)
         if self.first.score.search:
             return own
-        script = self.case.script(file)
+        if self.places:
+            return [c for c in self.places[0].choices if all(c in p.choices for p in self.places)]
 
         def after(origins: list[Statement], pattern: re.Pattern[str]) -> list[Statement]:
-            found = (*origins, *flow.reached(script, origins))
+            found = (*origins, *flow.reached(script, origins)) if origins else ()
             return [each for each in found if pattern.search(script.code(each))]
 
         # Sorting may only tidy a table. It chooses once an end is taken.
-        return [*after(own, _CHOOSES), *after(after(own, _SORTS), _TAKES_AN_END)]
+        found = [*after(own, _CHOOSES), *after(after(own, _SORTS), _TAKES_AN_END)]
+        return [each for each in found if not _BY_CRITERION.search(script.code(each))]
 
     @cached_property
     def chosen(self) -> set[Statement]:
-        script = self.case.script(self.first.score.site[-1].file)
-        return {*self.choices, *flow.reached(script, self.choices)}
+        return {*self.choices, *flow.reached(self.script, self.choices)} if self.choices else set()
+
+
+def _all_trials(case: Case) -> Iterator[_Trials]:
+    programs = Programs(case)
+    held_out = [
+        s for s in case.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
+    ]
+
+    def trials(scorings: list[Scoring], *places: _Trials) -> _Trials:
+        return _Trials(case, programs.around(scorings[0].score), scorings, places)
+
+    singles = []
+    for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
+        kinds = grouped(same, lambda s: s.fits[0].model).values()
+        yield from (trials(own) for own in kinds if len(own) > 1 or own[0].score.search)
+        if len(kinds) > 1 and not same[0].score.search:
+            yield trials(same)
+        elif len(same) == 1 and not same[0].score.search:
+            singles.append(trials(same))
+    # Models that are scored one after another are compared where their scores come together.
+    alike = grouped(singles, lambda t: (t.first.score.metric, _rows(case, t.scorings).tobytes()))
+    for same_rows in (each for each in alike.values() if len(each) > 1):
+        pairs = ((choice, each) for each in same_rows for choice in dict.fromkeys(each.choices))
+        met = (tuple(each for _, each in own) for own in grouped(pairs, lambda p: p[0]).values())
+        for places in dict.fromkeys(met):
+            if len({each.first.fits[0] for each in places}) > 1:
+                yield trials([each.first for each in places], *places)
 
 
 def check(case: Case) -> Iterator[Fault]:
-    held_out = (
-        s for s in case.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
-    )
-    places = grouped(held_out, lambda s: (s.score.site, s.score.metric, s.fits[0].model))
-    named = set()
-    for scorings in places.values():
-        trials = _Trials(case, scorings)
-        if (len(scorings) >= _FEWEST_TRIED or trials.first.score.search) and (
-            fault := _fault(trials)
-        ):
-            if fault.at not in named:
-                yield fault
+    named, every = set(), list(_all_trials(case))
+    for trials in every:
+        if (fault := _fault(trials, every)) and fault.at not in named:
             named.add(fault.at)
+            yield fault
     for applied in cutoffs(case):
         if (fault := _tuned_cutoff(case, applied)) and fault.at not in named:
             named.add(fault.at)
@@ -111,9 +145,10 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
     )
 
 
-def _fault(trials: _Trials) -> Fault | None:
-    case, first = trials.case, trials.first
-    later = (s for s in case.distinct if s.in_fit == 0 and s.score.site != first.score.site)
+def _fault(trials: _Trials, every: list[_Trials]) -> Fault | None:
+    case = trials.case
+    sites = {each.score.site for each in trials.scorings}
+    later = (s for s in case.distinct if s.in_fit == 0 and s.score.site not in sites)
     tested_apart = False
     for final in later:
         tried = before(trials.scorings, final)
@@ -123,59 +158,117 @@ def _fault(trials: _Trials) -> Fault | None:
         tested = case.provenance.tested_rows(final, final.fits[0])
         shared = np.isin(tested, used).sum()
         tested_apart |= not shared
-        if 2 * shared > len(tested) and not _is_tested_later(case, tried[-1], used):
+        if 2 * shared > len(tested) and not _was_for_validation(trials, tried, used):
+            if any(_may_have_chosen(rival, trials, final) for rival in _rivals(trials, every)):
+                return None
             scored = case.provenance.scored_rows(final)
             what = (
                 f"{np.isin(scored, _rows(case, tried)).sum():,} of the {len(scored):,} rows behind "
                 f"this {phrases.metric(final)} were used to choose {phrases.models([final])}"
             )
             return _found(trials, final, severity, what)
-    if tested_apart or _is_tested_later(case, trials.scorings[-1], _rows(case, trials.scorings)):
+    if tested_apart or trials.is_mixed:
         return None
-    return _best_reported(trials)
+    fault = _best_reported(trials)
+    if not fault or _was_for_validation(trials, trials.scorings, _rows(case, trials.scorings)):
+        return None
+    return None if any(_rivals(trials, every)) else fault
+
+
+def _was_for_validation(trials: _Trials, tried: list[Scoring], used: Ids) -> bool:
+    lasts = {each.fits[0].model: each for each in tried}.values()
+    return any(_is_tested_later(trials.case, last, used) for last in lasts)
+
+
+def _rivals(trials: _Trials, every: list[_Trials]) -> Iterator[_Trials]:
+    """Scores of the same settings on other rows, which the same statements may have chosen by.
+
+    One table often holds both, and only its words show which of the columns was ranked.
+    """
+    case, words = trials.case, (word.text for each in trials.choices for word in each.words)
+    if (
+        trials.first.score.search
+        or not trials.choices
+        or any(holds(w, "final_test") for w in words)
+    ):
+        return
+    for other in every:
+        if (
+            len(trials.settings) == len(other.settings)
+            and not other.first.score.search
+            and set(trials.choices) <= set(other.choices)
+            and disjoint(_rows(case, other.scorings), _rows(case, trials.scorings))
+        ):
+            yield other
+
+
+def _may_have_chosen(rival: _Trials, trials: _Trials, final: Scoring) -> bool:
+    """The two try their settings in the same order."""
+    won, own = winners(rival.scorings), final.fits[0].settings
+    pairs = zip(trials.settings, rival.settings, strict=True)
+    return all(twin in won for settings, twin in pairs if settings == own)
 
 
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
-    case, file = trials.case, trials.first.score.site[-1].file
+    case, script = trials.case, trials.script
     if searches_anew(trials.first, final):
         return None
-    statements = flow.apart(case, final.fits[0], trials.first.fits[0], file)
+    statements = script.apart(final.fits[0], trials.first.fits[0])
     # A model that was fitted apart does not follow from the choice by being printed beside it.
     if any(each.fits[0].site == final.fits[0].site for each in tried):
-        statements |= flow.apart(case, final.score, trials.first.score, file)
+        statements |= script.apart(final.score, trials.first.score)
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
     folds = by_hand and len(settings) == 1 and not _same_rows(case, tried[0], tried[-1])
     if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
-    if statements & trials.chosen and (len(tried) >= _FEWEST_TRIED or trials.first.score.search):
-        return "error"
-    valued = [each for each in tried if each.score.value is not None]
-    if len(settings) < _FEWEST_FOR_TYPED or len(settings) < len(tried) or not valued:
+    if statements & trials.chosen:
+        if not by_hand or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
+            return "error"
+        if _is_of_the_winner(case, tried, final):
+            return "warning" if trials.is_mixed else "error"
+    if len(settings) < _FEWEST_FOR_TYPED or len(settings) < len(tried) or trials.is_mixed:
         return None
-    sign = -1 if re.search("err|loss|m[sa]e|s[sa]e|miss", trials.first.score.metric) else 1
-    best = max(valued, key=lambda each: sign * (each.score.value or 0))
-    ties = sum(each.score.value == best.score.value for each in valued)
-    return "warning" if ties == 1 and best.fits[0].settings == final.fits[0].settings else None
+    return "warning" if winners(tried) == {final.fits[0].settings} else None
+
+
+def _is_of_the_winner(case: Case, tried: list[Scoring], final: Scoring) -> bool:
+    scored = {s.fits[0].settings for s in case.reported if s.score.site == final.score.site}
+    losers = {each.fits[0].settings for each in tried} - winners(tried)
+    is_tried = any(each.fits[0].model == final.fits[0].model for each in tried)
+    return len(tried) > 1 and is_tried and len(scored) == 1 and scored.isdisjoint(losers)
 
 
 def _best_reported(trials: _Trials) -> Fault | None:
     """With no score of its own, the chosen setting's result is the best of the trials."""
-    case, first = trials.case, trials.first
-    script = case.script(first.score.site[-1].file)
+    case, first, script = trials.case, trials.first, trials.script
     if first.score.search:
         quoted = any(_OWN_BEST.search(script.code(each)) for each in trials.chosen)
         what = f"The search reports its best {phrases.metric(first)} from the rows that it"
         return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
     one_set = all(_same_rows(case, first, each) for each in trials.scorings)
-    varied = len({each.fits[0].settings for each in trials.scorings}) >= _FEWEST_TRIED
-    printed = (script.code(each) for each in trials.chosen if each.texts("text"))
-    best = any(_THE_BEST.search(code) and not _A_RANGE.search(code) for code in printed)
-    if not (one_set and varied and best):
+    if not one_set or len(trials.scorings) < _FEWEST_TRIED:
         return None
-    called_test = case.presentation.mentions([first.score, first.predictions[0]], "final_test")
+    picks = [each for each in trials.choices if _PICKS_ONE.search(script.code(each))]
+    picked = {*picks, *flow.reached(script, picks)}
+    printed = [s for s in trials.chosen if s.texts("text") and not _A_RANGE.search(script.code(s))]
+    said = (text for each in printed if each in picked for text in each.texts("text"))
+    # To leave out one feature after another measures their importance.
+    same_features = len({each.fits[0].features.columns for each in trials.scorings}) == 1
+    as_test = [text for text in said if same_features and holds(text, "final_test")]
+    if len(trials.settings) >= _FEWEST_TRIED:
+        best = bool(as_test) or any(_THE_BEST.search(script.code(each)) for each in printed)
+    else:
+        # A best cut-off may be shown without its score.
+        cut = all(each.predictions == first.predictions for each in trials.scorings)
+        refitted = len({each.fits[0] for each in trials.scorings}) >= _FEWEST_TRIED
+        best = (cut or refitted) and any(first.score.metric in text.lower() for text in as_test)
+    if not best:
+        return None
+    events = [first.score, first.predictions[0]]
+    called_test = as_test or case.presentation.mentions(events, "final_test")
     what = f"The best {phrases.metric(first)} is reported from the {first.rows:,} rows that were"
     return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
 
@@ -209,8 +302,7 @@ def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
 
 
 def _found(trials: _Trials, final: Scoring, severity: Severity, what: str) -> Fault:
-    first, file = trials.first, trials.first.score.site[-1].file
-    script = trials.case.script(file)
+    first, script = trials.first, trials.script
     return Fault(
         severity=severity,
         at=final.score,

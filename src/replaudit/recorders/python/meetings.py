@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from typing import Any, Iterable, Iterator, Sequence
 
-from . import labels, lessons, places, tags
+from . import labels, lessons, places, screens, tags
 from .calls import Call, axis_of
 from .lessons import Lesson
 from .lineage import EMPTY, Lineage, Tag, lose, names_of, vector
@@ -31,6 +31,8 @@ _COLUMN_PICKERS = {
 }
 _CUTTING = ("lt", "le", "gt", "ge")
 _TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
+_CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
+_LISTING = ("list", "tuple", "set", "keys", "join", "sorted")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
 _MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
 _RANKING = re.compile(r"(min|max|largest|smallest|sort|sorted|sort_values)$|^index$")
@@ -143,8 +145,8 @@ def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
     cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]
     held = _lessons([*cells, *tags_in(formula)])
     count = len(names_of(features))
-    picks = [each for each in held if each.across and not 1 < each.extent <= count]
-    return lessons.applied(features, picks, "select")
+    picks = [e for e in held if e.across and (screens.of(e) or not 1 < e.extent <= count)]
+    return lessons.applied(features, screens.choosing(picks, features, count), "select")
 
 
 def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
@@ -168,9 +170,8 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
         return lessons.teach(tag, _usable(held, tag.size)) if call.name in _CUTTING else tag
     picking = _picking(call, held)
     if picking:
-        # To take every column that was rated is no choice.
         count = width(call.result) if call.name != "drop" else 0
-        return lessons.teach(tag, [e for e in picking if not 1 < e.extent == count], "select")
+        return lessons.teach(tag, screens.choosing(picking, tag.whole, count), "select")
     if call.name in _TABULATING and _is_ranking(tag, held):
         return _ranking(call, tag, held)
     if _looks_up(call):
@@ -200,7 +201,20 @@ def _filled(call: Call) -> Any:
 
 
 def _is_ranking(tag: Tag, held: list[Lesson]) -> bool:
-    return any(1 < each.extent == tag.size < len(each.rows) for each in held)
+    sizes = ((each, screen.count if (screen := screens.of(each)) else each.extent) for each in held)
+    return any(1 < size == tag.size < len(each.rows) for each, size in sizes)
+
+
+def _lists_a_screen(call: Call, held: list[Lesson]) -> bool:
+    is_screen = call.name in _CONSTRUCTING and any(map(screens.of, held))
+    return is_screen and not any(tag.has_rows for tag in call.inputs())
+
+
+def _lists_all_keys(call: Call, held: list[Lesson]) -> bool:
+    """The keys of a mapping of all the candidates say nothing of how those were rated."""
+    if call.name not in _LISTING or call.kwargs or not call.args or kind(call.args[-1]) != "dict":
+        return False
+    return all((screen := screens.of(e)) and screen.count == len(call.args[-1]) for e in held)
 
 
 def _ranking(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
@@ -297,6 +311,10 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
         return tag
     if _headings.get(result):
         return tag
+    if _lists_all_keys(call, held):
+        return None
+    if _lists_a_screen(call, held):
+        return _ranking(call, Tag(length(result), held[0].seen), held)
     found = tag or tags.get(result)
     if found and found.has_rows:
         return _met(call, found, held)
@@ -322,9 +340,10 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     elif call.name == "getattr" and call.args[1] == "columns" and _is_table(call.subject):
         _headings.put(call.result, True)
         tags.put(call.result, None)
-    if tag and tag.columns[0].lessons and not tag.has_rows and kind(call.result) in ARRAYS:
+    if tag and tag.columns[0].lessons and not tag.has_rows:
         for lesson in tag.columns[0].lessons:
-            if not lesson.extent and lesson not in held:
+            screens.note(lesson)
+            if kind(call.result) in ARRAYS and not lesson.extent and lesson not in held:
                 # The correlations of two variables rate only one of them.
                 lesson.extent = 1 if shape(call.result) == (2, 2) else length(call.result)
                 # Its labels say nothing until they are sorted or filtered, which makes new ones.

@@ -6,7 +6,17 @@ from collections.abc import Iterator, ValuesView
 from functools import partial
 from typing import Any, Sequence
 
-from .. import arithmetic, comparisons, elements, labels, origins, recovery, scores, selection
+from .. import (
+    arithmetic,
+    comparisons,
+    elements,
+    labels,
+    lessons,
+    origins,
+    recovery,
+    scores,
+    selection,
+)
 from ..calls import Call, Follow, axis_of, follows, prepares
 from ..lineage import EMPTY, Lineage, Tag, combine, draws_of, vector
 from ..splicing import concatenate
@@ -230,4 +240,7 @@ def crosstab(call: Call) -> Tag | None:
         sides = [column_of(call, side, index).whole for side in (left, right)]
         aligned = right.reindex(index) if kind(right) == "series" and index.is_unique else right  # type: ignore[union-attr]
         scores.between("confusion matrix", None, len(left), sides[0], sides[1], (left, aligned))
+        own = lessons.of(call.name, sides, across=True, only_picks=True)
+        counts = arithmetic.summary(call)
+        return counts and lessons.held(counts, own)
     return arithmetic.summary(call)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import arithmetic, origins, recovery, scores
+from .. import arithmetic, lessons, origins, recovery, scores
 from ..calls import Call, Follow, prepares
-from ..lineage import Lineage, vector
-from ..values import is_constant, is_data, length, shape
+from ..lineage import Lineage, Tag, vector
+from ..values import is_constant, is_data, kind, length, shape
 from . import conventions
 from .datasets import from_sklearn
 from .estimators import is_nested, metric_name
@@ -58,15 +58,15 @@ def other(call: Call) -> Follow | None:
     return recovery.unknown if call.is_traced() else None
 
 
-def measure(call: Call) -> None:
+def measure(call: Call) -> Tag | None:
     actual = call.argument(0, "y_true", "labels_true", "y1")
     predicted = call.argument(1, "y_pred", "y_score", "y_prob", "y_proba", "probas_pred", "y2")
     if not (is_data(actual) and is_data(predicted)) or is_nested():
-        return
+        return None
     if length(actual) != length(predicted) or len(shape(actual)) > len(shape(predicted)) + 1:
-        return
+        return None
     if origins.is_new(call.tag(predicted)) and is_constant(predicted):
-        return  # A constant baseline was made for no rows in particular.
+        return None  # A constant baseline was made for no rows in particular.
     call.originate(actual, predicted)
     metric = _displayed(call) if call.name == "from_predictions" else metric_name(call.name)
     metric = metric.replace("precision recall curve", "precision-recall curve")
@@ -79,3 +79,7 @@ def measure(call: Call) -> None:
     how["swapped"] = sides[1].predicted and not sides[0].predicted
     pair, weights = (predicted, actual), call.kwargs.get("sample_weight")
     scores.score(metric, call.result, length(actual), *sides, pair, weights, convention=how)
+    # A column that is scored as it stands is rated, as by a correlation.
+    own = lessons.of(call.name, sides, across=True, only_picks=True)
+    is_rating = own and kind(call.result) == "scalar"
+    return lessons.held(vector(1, Lineage()), own) if is_rating else None

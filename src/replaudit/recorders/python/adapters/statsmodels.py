@@ -40,6 +40,9 @@ _OF_PREDICTIONS = arguments.names(
     "exog params offset exposure weights var_weights row_labels exog_infl exog_precision endog "
     "exog_smooth strata y_values index agg_weights exog_oos pred_kwds"
 )
+_CRITERIA = arguments.names(
+    "aic bic bic_llf llf deviance rsquared rsquared_adj prsquared fvalue f_pvalue llr llr_pvalue"
+)
 _LEFT_OUT = {"resid_press": "difference", "ess_press": "squared"}
 _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
@@ -164,6 +167,8 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: models.coefficients(model, length(call.result))
     if model.fit and name in ("pvalues", "tvalues"):
         return lambda call: models.importances(model, "p-values", length(call.result))
+    if model.fit and name in _CRITERIA:
+        return lambda call: models.importances(model, name, 1)
     if model.fit and name in _LEFT_OUT:
         return lambda call: _left_out(call, model, name)
     if type(owner).__name__.endswith("Influence") and name != "resid":

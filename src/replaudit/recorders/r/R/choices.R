@@ -33,6 +33,14 @@ inspecting_calls <- c(
   "anova",
   "drop1",
   "beta",
+  "AIC",
+  "BIC",
+  "aic",
+  "extractAIC",
+  "logLik",
+  "deviance",
+  "glance",
+  "confint",
   "importance",
   "varImp"
 )
