@@ -54,6 +54,11 @@ def test_correct_studies_are_clean(py):
     a, b = (part.soil.map(means).to_frame() for part in (train, test))
     print(Ridge().fit(a, train.crop).score(b, test.crop))
 
+    counts, edges = np.histogram(df.rain)
+    slope, level = np.polyfit(edges[1:], counts, 1)
+    print(np.sum((counts - (slope * edges[1:] + level)) ** 2))
+    print(cross_val_score(Ridge(), sum(df[x] for x in xs).to_frame(), df.crop, cv=2))
+
     class Experiment:
         def __init__(self, twice=False):
             self.twice = twice

@@ -103,16 +103,24 @@ def elementwise(
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
         tag = simulated.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
-    if fit and step == "mul" and tag and not tag.whole.predicted and _are_features(tag, operands):
+    if (
+        fit
+        and step == "mul"
+        and tag
+        and not tag.whole.predicted
+        and _are_features(tag, operands, fit)
+    ):
         return models.predict(fit, tag.size, tag.whole)._replace(across=tag.across)
     return tag
 
 
-def _are_features(product: Tag, operands: Sequence[_Operand]) -> bool:
+def _are_features(product: Tag, operands: Sequence[_Operand], fit: int) -> bool:
     """Lost values count too, if they meet a single coefficient and are no summaries."""
-    vectors = [each.tag.whole for each in operands if is_data(each.value)]
-    lost = len(vectors) == 1 and vectors[0].lost and not (vectors[0].lessons or vectors[0].fit)
-    return product.has_rows or bool(lost)
+    vectors = [each for each in operands if is_data(each.value)]
+    if product.has_rows or len(vectors) != 1:
+        return product.has_rows
+    own, points = vectors[0].tag.whole, vectors[0].value
+    return bool(own.lost) and not (own.lessons or own.fit or models.is_redrawn(fit, points))
 
 
 def _broadcast(call: Call, step: str, operands: list[_Operand], values: list[Any]) -> Tag | None:

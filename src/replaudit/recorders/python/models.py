@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
+from collections import Counter, deque
 from typing import Any, NamedTuple, Sequence
 
 from . import capsules, lessons, places
@@ -23,7 +23,7 @@ from .lineage import (
 )
 from .splicing import concatenate
 from .tags import SideTable
-from .values import column_values, kind, np, width
+from .values import column_values, kind, np, same_values, width
 
 
 class Model(NamedTuple):
@@ -53,6 +53,7 @@ class Model(NamedTuple):
 UNSEEN = 2**31 - 1
 """Stands for a line fitted to lost values, which is a gap only if its predictions are scored."""
 
+_unseen_points: deque[Any] = deque(maxlen=4)
 table: SideTable[Model] = SideTable()
 known = table.facts
 last_fit = 0
@@ -185,7 +186,13 @@ def fit_line(name: str, model: Model, data: Sequence[Any], **fields: Any) -> Mod
     if model.outcome.strands or places.doubt:
         return fit(name, model, data, **fields)
     outcomes.update(names_of(model.outcome))
+    _unseen_points.extend(data[:1])
     return model._replace(fit=UNSEEN)
+
+
+def is_redrawn(fit: int, points: Any) -> bool:
+    """Whether a line of lost values is taken at the very points that it was fitted to."""
+    return fit == UNSEEN and any(same_values(points, each) for each in _unseen_points)
 
 
 def predict(

@@ -287,8 +287,11 @@ def total(call: Call) -> Tag | None:
 def _added_up(call: Call, parts: list[Tag]) -> Tag:
     """Vectors that were added element by element, as the predictions of an ensemble are."""
     size = length(call.result)
-    if kind(call.result) == "array" and all(p.size == size and not p.across for p in parts):
-        return vector(size, forms.apply("add", [part.whole for part in parts], ()))
+    if all(part.size == size and not part.across for part in parts):
+        added = forms.apply("add", [part.whole for part in parts], ())
+        # pandas lines its terms up by label, which moves none if they are of the same rows.
+        if kind(call.result) == "array" or len(added.strands) == 1:
+            return vector(size, added)
     return vector(size, lose("a sum", parts, reordered=True))
 
 
