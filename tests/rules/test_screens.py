@@ -46,8 +46,9 @@ top = list(pd.DataFrame(areas).nlargest(2, "auc").name)
 print(held_out(top).mean()) #> leaky-preprocessing error
 kept = []
 for name in pool:
-    if stats.chi2_contingency(pd.crosstab(d[name] > d[name].mean(), d.blight))[1] < 0.001:
-        kept.append(name)
+    if stats.chi2_contingency(pd.crosstab(d[name] > d[name].mean(), d.blight))[1] > 0.001:
+        continue
+    kept.append(name)
 print(held_out(kept).mean()) #> leaky-preprocessing error
 """)
 
@@ -83,8 +84,7 @@ def test_a_module_picks_among_few_candidates(study):
             """,
             "study.py": f"""{NEIGHBOURS}
 from picking import top
-tried = {{k: Neighbours(k).fit(A, a).score(B, b) for k in (1, 25)}}
-size = top(tried)
+size = top({{k: Neighbours(k).fit(A, a).score(B, b) for k in (1, 25)}})
 print(Neighbours(size).fit(A, a).score(B, b)) #> tuned-on-test error
 line, near = LogisticRegression().fit(A, a), Neighbours(3).fit(A, a)
 one = roc_auc_score(b, line.predict(B))

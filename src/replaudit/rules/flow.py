@@ -1,7 +1,7 @@
 """Which later statements of a script a value reaches, through names, containers and conditions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from replaudit.provenance.events import Event
 from replaudit.rules.case import Case
@@ -10,19 +10,15 @@ from replaudit.study.statement import Statement
 
 _CHANGES_ITS_OBJECT = frozenset(
     {"append", "extend", "add", "insert", "update", "remove", "pop", "drop", "fit", "set_params"}
+    | {"sort", "sort_values", "setorder"}
 )
+_DEFINES = re.compile(r"\s*[\w.]+\s*(<-|=)\s*(function\b|lambda\b|\\\()")
 
 
 def statements_of(case: Case, event: Event, file: str) -> list[Statement]:
     """The statements of one file that an event happened in, innermost first."""
     found = (case.presentation.statement(place) for place in event.site if place.file == file)
     return [statement for statement in found if statement]
-
-
-def apart(case: Case, event: Event, other: Event, file: str) -> set[Statement]:
-    """The statements of an event, without a helper's that another event went through too."""
-    own = set(statements_of(case, event, file))
-    return own.difference(statements_of(case, other, file)) or own
 
 
 def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
@@ -40,7 +36,18 @@ def reached(script: Script, origins: Iterable[Statement]) -> list[Statement]:
         walk.over(block[1:])
         walk.carriers |= outside
     called = {name for statement in walk.found for name in statement.texts("call")}
-    return list(walk.found | dict.fromkeys(s for s in script.statements if s.function in called))
+    # In `pick(score(m))`, the value is made within the call of `pick`.
+    inside = {origin.function for origin in walk.origins}
+    given = (origin.texts("call")[:1] for origin in walk.origins if len(origin.texts("call")) > 1)
+    called |= {name for outermost in given for name in outermost} - inside
+    bodies = (s for s in script.statements if _function_of(script, s, called) in called)
+    return list(walk.found | dict.fromkeys(bodies))
+
+
+def _function_of(script: Script, statement: Statement, among: Container[str]) -> str | None:
+    """A function without braces, or a lambda, is one statement with its own name."""
+    name = next((word.text for word in statement.words[:1] if word.kind == "target"), "")
+    return name if name in among and _DEFINES.match(script.code(statement)) else statement.function
 
 
 def _blocks(script: Script) -> list[list[Statement]]:
@@ -74,7 +81,7 @@ class _Walk:
                 if not condition and re.match(r"\W*(el(se )?)?if\b", script.code(statement)):
                     condition = statement
                 self.carriers.update(self._made(statement))
-                self.returning.add(statement.function)
+                self.returning.add(_function_of(script, statement, statement.texts("target")))
             elif self.returning.intersection([*names, *statement.texts("call")]):
                 self.carriers.update(script.assigned(statement))
             else:

@@ -26,8 +26,8 @@ _CHOOSES = re.compile(
 )
 _A_SIZE = re.compile(r"\b(len|length|nrow|ncol)\([^()]*\)\s*[<>!]=?")
 _REPORTS = re.compile(
-    r"\b(summary2?|summary_col|tidy|confint|conf_int|coeftest|stargazer|texreg|screenreg"
-    r"|modelsummary|tab_model|tbl_regression|[aA]nova)\(|\.pvalues\b"
+    r"\b(summary2?|summary_col|tidy|confint[.\w]*|conf_int|coeftest|stargazer|texreg|screenreg"
+    r"|htmlreg|modelsummary|tab_model|tbl_regression|xtable|[aA]nova)\(|\.pvalues\b"
 )
 _SHOWS = re.compile(r"\b(print|display|write\w*|to_(csv|excel|latex|html|markdown|string))\(")
 _PREDICTS = frozenset({"predict", "fitted", "resid", "residuals"})

@@ -222,6 +222,8 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
     folds = by_hand and len(settings) == 1 and not _same_rows(case, tried[0], tried[-1])
+    if folds and len({each.fits[0] for each in tried}) == 1:
+        return None  # These are subgroups.
     if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
     if statements & trials.chosen:
@@ -238,7 +240,13 @@ def _is_of_the_winner(case: Case, tried: list[Scoring], final: Scoring) -> bool:
     scored = {s.fits[0].settings for s in case.reported if s.score.site == final.score.site}
     losers = {each.fits[0].settings for each in tried} - winners(tried)
     is_tried = any(each.fits[0].model == final.fits[0].model for each in tried)
-    return len(tried) > 1 and is_tried and len(scored) == 1 and scored.isdisjoint(losers)
+    return _are_candidates(tried) and is_tried and len(scored) == 1 and scored.isdisjoint(losers)
+
+
+def _are_candidates(tried: list[Scoring]) -> bool:
+    """Several models, or several cuts of one's predictions. Not one model on altered features."""
+    is_cut = all(each.predictions == tried[0].predictions for each in tried)
+    return len(tried) > 1 and (is_cut or len({each.fits[0] for each in tried}) > 1)
 
 
 def _best_reported(trials: _Trials) -> Fault | None:
@@ -262,9 +270,8 @@ def _best_reported(trials: _Trials) -> Fault | None:
         best = bool(as_test) or any(_THE_BEST.search(script.code(each)) for each in printed)
     else:
         # A best cut-off may be shown without its score.
-        cut = all(each.predictions == first.predictions for each in trials.scorings)
-        refitted = len({each.fits[0] for each in trials.scorings}) >= _FEWEST_TRIED
-        best = (cut or refitted) and any(first.score.metric in text.lower() for text in as_test)
+        named = any(first.score.metric in text.lower() for text in as_test)
+        best = named and _are_candidates(trials.scorings)
     if not best:
         return None
     events = [first.score, first.predictions[0]]

@@ -18,6 +18,8 @@ _MOST_USES = 8
 class Lesson:
     exist = False
     """Until one has been made or unpickled, no operation need look for any."""
+    screen: Any = None
+    """The screen that it is one rating of: see screens.py."""
 
     def __new__(cls, *_: Any, **__: Any) -> Lesson:
         Lesson.exist = True

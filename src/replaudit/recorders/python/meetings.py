@@ -31,8 +31,6 @@ _COLUMN_PICKERS = {
 }
 _CUTTING = ("lt", "le", "gt", "ge")
 _TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
-_CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
-_LISTING = ("list", "tuple", "set", "keys", "join", "sorted")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
 _MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
 _RANKING = re.compile(r"(min|max|largest|smallest|sort|sorted|sort_values)$|^index$")
@@ -83,6 +81,10 @@ def waiting(call: Call) -> list[Lesson]:
     if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
         found += _used_by(call.argument(1, "func"))
     return _lessons([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []
+
+
+def is_in_keywords(call: Call) -> bool:
+    return bool(_numbers) and any(id(value) in _numbers for value in call.kwargs.values())
 
 
 def by_key(mapping: dict[Any, Any]) -> dict[Any, Sequence[Lesson]]:
@@ -205,18 +207,6 @@ def _is_ranking(tag: Tag, held: list[Lesson]) -> bool:
     return any(1 < size == tag.size < len(each.rows) for each, size in sizes)
 
 
-def _lists_a_screen(call: Call, held: list[Lesson]) -> bool:
-    is_screen = call.name in _CONSTRUCTING and any(map(screens.of, held))
-    return is_screen and not any(tag.has_rows for tag in call.inputs())
-
-
-def _lists_all_keys(call: Call, held: list[Lesson]) -> bool:
-    """The keys of a mapping of all the candidates say nothing of how those were rated."""
-    if call.name not in _LISTING or call.kwargs or not call.args or kind(call.args[-1]) != "dict":
-        return False
-    return all((screen := screens.of(e)) and screen.count == len(call.args[-1]) for e in held)
-
-
 def _ranking(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
     """A table with a row for each column that was rated holds no observations."""
     return lessons.held(vector(tag.size, lose(f"{call.name}()", [tag], reordered=True)), held)
@@ -311,9 +301,9 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
         return tag
     if _headings.get(result):
         return tag
-    if _lists_all_keys(call, held):
+    if screens.lists_all_keys(call, held):
         return None
-    if _lists_a_screen(call, held):
+    if screens.is_tabulated(call, held):
         return _ranking(call, Tag(length(result), held[0].seen), held)
     found = tag or tags.get(result)
     if found and found.has_rows:

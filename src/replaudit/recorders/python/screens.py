@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
+from . import lessons, tags
+from .calls import Call
 from .lessons import Lesson
-from .lineage import Lineage, names_of
+from .lineage import EMPTY, Lineage, Tag, lessons_in, names_of, vector
+from .values import kind
 
 _MOST_NAMES = 64
+_CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
+_LISTING = ("list", "tuple", "set", "keys", "join", "sorted")
 
 
 class Screen:
@@ -31,10 +36,12 @@ class Screen:
 
 
 _latest: dict[Any, Screen] = {}
+last: list[Lesson] = []
+"""The latest rating, if there has been one."""
 
 
 def note(lesson: Lesson) -> None:
-    if not lesson.across or lesson.groups is not None or hasattr(lesson, "screen"):
+    if not lesson.across or lesson.groups is not None or lesson.screen:
         return
     place, names = lesson.place, [name for column in lesson.seen for name in names_of(column)]
     key = place.get("file"), place.get("line"), lesson.step
@@ -45,11 +52,12 @@ def note(lesson: Lesson) -> None:
     screen.count += 1
     screen.rated.update(dict.fromkeys(names))
     screen.common.intersection_update(names)
-    vars(lesson)["screen"] = screen
+    lesson.screen = screen
+    last[:] = [lesson]
 
 
 def of(lesson: Lesson) -> Screen | None:
-    screen: Screen | None = getattr(lesson, "screen", None)
+    screen: Screen | None = lesson.screen
     return screen if screen and screen.size else None
 
 
@@ -63,6 +71,33 @@ def choosing(held: Iterable[Lesson], kept: Lineage, count: int) -> list[Lesson]:
             if screen and not lesson.events:
                 _name_candidates(lesson, screen)
     return found
+
+
+def passed(value: Any, own: Tag | None, tests: Iterable[Tag | None]) -> Tag | None:
+    """The tag of a name, or a list of names, that is kept under an `if` on a loop's ratings."""
+    is_list = type(value) is list and value
+    if type(value[0] if is_list else value) is not str:
+        return own
+    rated = lessons_in(column for test in tests if test for column in test.columns)
+    found = [each for each in rated if each.across and each.place.get("passes")]
+    tag = (tags.get(value) if is_list else own) or vector(len(value) if is_list else 1, EMPTY)
+    if not found or tag.has_rows:
+        return own
+    tags.put(value, lessons.held(tag, found))
+    return own if is_list else lessons.held(tag, found)
+
+
+def is_tabulated(call: Call, held: list[Lesson]) -> bool:
+    """Whether a call makes a table of ratings, whose rows are no observations."""
+    is_screen = call.name in _CONSTRUCTING and any(map(of, held))
+    return is_screen and not any(tag.has_rows for tag in call.inputs())
+
+
+def lists_all_keys(call: Call, held: list[Lesson]) -> bool:
+    """The keys of a mapping of all the candidates say nothing of how those were rated."""
+    if call.name not in _LISTING or call.kwargs or not call.args or kind(call.args[-1]) != "dict":
+        return False
+    return all((screen := of(each)) and screen.count == len(call.args[-1]) for each in held)
 
 
 def _name_candidates(lesson: Lesson, screen: Screen) -> None:

@@ -26,6 +26,7 @@ from . import (
     observing,
     places,
     scores,
+    screens,
     tags,
 )
 from .calls import Call, Follow, load
@@ -89,6 +90,8 @@ class Site(Slot):
         self.left, self.right = (*operands, NOWHERE, NOWHERE)[:2]
         self.target = target
         self.conditions: tuple[Slot, ...] = ()
+        self.verdicts: tuple[Slot, ...] = ()
+        """The tests that were passed on the way here, those before a `continue` included."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions are sent to workers by value, with their sites, so a site loads the recorder.
@@ -103,6 +106,9 @@ class Site(Slot):
                 call.cells[position] = slot.tag
         if self.conditions and kind(call.args[-1]) == "scalar":
             self._add_conditions(call)
+        if self.verdicts and call.is_method and len(call.args) == 2:
+            cell = self._passed(call.args[1], call.cells.get(1))
+            call.cells.update({1: cell} if cell else {})
         call.labels = [slot.name for slot in slots]
         follow = observing.prepare(call)
         self.tag = None
@@ -119,6 +125,11 @@ class Site(Slot):
         if tested and last not in call.cells:
             call.cells[last] = vector(1, forms.apply("same", tested, ()))
 
+    def _passed(self, value: Any, own: Tag | None) -> Tag | None:
+        if not any(slot.tag and slot.tag.columns[0].lessons for slot in self.verdicts):
+            return own
+        return screens.passed(value, own, [slot.tag for slot in self.verdicts])
+
     def _finish(self, call: Call, follow: Follow, result: Any) -> Any:
         call.result = result
         tag = observing.finish(call, follow)
@@ -134,7 +145,7 @@ class Site(Slot):
         for argument in args:
             if KINDS[type(argument)] != "scalar":
                 return False
-        for slot in self.operands + self.conditions:
+        for slot in self.operands + (self.verdicts or self.conditions):
             if slot.tag is not None:
                 return False
         if type(function) is FunctionType:
@@ -223,9 +234,16 @@ class Site(Slot):
             tag = self.left.read(value)
             if tag is None and self.conditions:
                 tag = next((slot.tag for slot in self.conditions if slot.tag), None)
-            self.target.hold(value, tag)
+            self.target.hold(value, self._passed(value, tag) if self.verdicts else tag)
             return value
-        return bind(self.target, value, None)
+        value = bind(self.target, value, None)
+        if self.verdicts and type(value) is list:
+            self._passed(value, None)
+        elif self.verdicts and type(self.target) is list and type(value) is tuple:
+            for slot, part in zip(self.target, value):
+                if type(slot) is Slot:
+                    slot.hold(part, self._passed(part, slot.read(part)))
+        return value
 
     def starred(self, items: list[Any]) -> None:
         shielded(self.target.filled)(items)

@@ -16,6 +16,7 @@ from .. import (
     origins,
     places,
     recovery,
+    screens,
     tags,
 )
 from ..calls import Call, Follow, axis_of, prepares
@@ -24,6 +25,10 @@ from ..values import PANDAS, is_data, kind
 from .pandas import TABLES, column_of, method
 
 _WATCHED_ROWS = 8
+_RATINGS = (
+    "corr corrcoef pearsonr spearmanr kendalltau pointbiserialr linregress ttest_ind mannwhitneyu "
+    "ranksums ks_2samp f_oneway kruskal crosstab roc_auc_score pvalues"
+)
 _STATISTICS = "mean median mode std var min max sum quantile nanmean nanmedian nanstd percentile"
 
 
@@ -35,6 +40,7 @@ def apply_function(call: Call) -> Follow | None:
     before, function = models.uses.copy(), call.args[1:2]
     returned = _watch_rows(call)
     _hand_columns(call)
+    rated = list(screens.last)
 
     def follow(call: Call) -> Tag | None:
         call.args[1:2] = function
@@ -42,6 +48,8 @@ def apply_function(call: Call) -> Follow | None:
         found = {cell.whole.form if cell else "" for cell in returned}
         if tag and len(found) == 1 and not used:
             return tag.holding([tag.whole._replace(form=found.pop())])
+        if tag and not tag.has_rows and screens.last != rated:
+            return lessons.held(tag, filter(screens.of, screens.last))
         if not (used and tag and tag.has_rows):
             return tag
         made = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
@@ -74,10 +82,12 @@ def _watch_rows(call: Call) -> list[Tag | None]:
 
 
 def _hand_columns(call: Call) -> None:
-    """A function of columns may score each model's predictions in turn."""
+    """A function of columns may score each model's predictions, or test each column, in turn."""
     table, tag = call.subject, call.tag(call.subject)
     by_column = kind(table) == "frame" and axis_of(call, 2, 0) == 0 and len(call.args) > 1
-    if by_column and tag and tag.whole.predicted and not tag.across:
+    words = getattr(getattr(call.argument(1), "__code__", None), "co_names", ())
+    rates = any(word in _RATINGS.split() for word in words)
+    if by_column and tag and (tag.whole.predicted or rates) and not tag.across:
         call.args[1] = handing(call.args[1], partial(labels.columns_like, table, tag))
 
 

@@ -35,6 +35,7 @@ class Assignments(Expressions):
     def _assigned(self, target: Any, value: Any) -> Any:
         site = self._site("", [value], self._pattern(target))
         site.conditions = self._conditions if isinstance(value, ast.Constant) else ()
+        site.verdicts = () if isinstance(value, ast.Constant) else self._verdicts
         node = self._hook(site, "assign", [value], value)
         node.slot, node.pattern = self._slot(value), site.target
         return node

@@ -104,7 +104,10 @@ class Blocks(Assignments):
             node.test = self._tally(node.test)
         outer, guards = self._conditions, self._guards
         self._conditions = (*outer, self._slot(node.test))
+        earlier, self._verdicts = self._verdicts, (*self._verdicts, self._slot(node.test))
         node.body, node.orelse = self._block(node.body), self._block(node.orelse)
+        skips = isinstance(node.body[-1], (ast.Continue, ast.Break))
+        self._verdicts = (*earlier, self._slot(node.test)) if skips else earlier
         # What follows an early return also depends on its test.
         leaves = isinstance(node.body[-1], ast.Return)
         self._conditions = outer
@@ -129,10 +132,17 @@ class Blocks(Assignments):
         test = self._hook(site, "written", [], written)
         return [ast.copy_location(ast.If(test, [within], []), written)]
 
+    def _loop_body(self, node: Any) -> Any:
+        """A test before a `continue` or a `break` has no say after its loop."""
+        verdicts = self._verdicts
+        self.generic_visit(node)
+        self._verdicts = verdicts
+        return node
+
     def visit_For(self, node: Any) -> Any:
         written = copy.deepcopy(node)
         outer, self._conditions = self._conditions, ()
-        site = self._iterate(self.generic_visit(node))
+        site = self._iterate(self._loop_body(node))
         self._conditions = outer
         node.body[:0] = self._starred(node.target, site.target)
         if self._may_turn(site, [written.target, *written.body], written):
@@ -142,7 +152,7 @@ class Blocks(Assignments):
 
     def visit_While(self, node: Any) -> Any:
         site, written = LoopSite(), copy.deepcopy(node)
-        self.generic_visit(node)
+        self._loop_body(node)
         node.body.insert(0, ast.Expr(self._hook(site, "repeat", [], node)))
         if self._may_turn(site, [written], written):
             node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])

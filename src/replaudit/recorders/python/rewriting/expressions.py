@@ -53,6 +53,8 @@ class Expressions(Hooks):
         site = self._site("", [function.value if is_method else None, *plain])
         if last_name(function) == "append":
             site.conditions = self._conditions
+        if last_name(function) in ("append", "add", "remove", "discard"):
+            site.verdicts = self._verdicts
         result = self._perform(site, "call", [function, *args], node)
         result.func.keywords = [self.visit(keyword) for keyword in node.keywords]
         return self._date_from(result, function) if is_method else result

@@ -42,6 +42,7 @@ class Hooks(ast.NodeTransformer):
         self._variables: dict[str, Slot] = {}
         self._conditions: tuple[Slot, ...] = ()
         self._guards: tuple[Slot, ...] = ()
+        self._verdicts: tuple[Slot, ...] = ()
         self._in_class = False
 
     def generic_visit(self, node: Any) -> Any:

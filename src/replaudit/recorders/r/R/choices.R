@@ -251,7 +251,7 @@ choice_ids <- function(lineage, outcome = NULL) {
 
 # As in `lm(y ~ x[, p < 0.05])`.
 choosing_indices <- function(code) {
-  calls <- if (is.call(code)) calls_named(code, "[")
+  calls <- if (is.call(code)) c(calls_named(code, "["), calls_named(code, "[["))
   indices <- Filter(is.call, lapply(calls, function(call) as.list(call)[length(call)][[1L]]))
   Filter(function(index) any(choosing_calls %in% all.names(index)), indices)
 }

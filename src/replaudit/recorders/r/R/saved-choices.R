@@ -17,9 +17,10 @@ save_choices <- function(path, summaries = NULL) {
   chosen <- compact(lapply(named, function(known) if (!isTRUE(known$data)) known$chosen))
   record <- choice_path(path)
   share_steps(path, list(chosen = pool_evidence(unlist(chosen)), summary = summaries))
-  if (length(chosen)) {
+  seen <- compact(lapply(named, `[[`, "seen"))
+  if (length(chosen) || length(seen)) {
     dir.create(dirname(record), showWarnings = FALSE)
-    saveRDS(chosen, record, compress = FALSE)
+    saveRDS(list(chosen = chosen, seen = seen), record, compress = FALSE)
   } else {
     unlink(record)
   }
@@ -29,8 +30,12 @@ saved_choices <- function(path) if (file.exists(choice_path(path))) readRDS(choi
 
 # The statement that reads the file depends on them.
 restore_choices <- function(path) {
-  for (step in c(unlist(saved_choices(path)), shared_steps(path)$chosen)) {
+  saved <- saved_choices(path)
+  for (step in c(unlist(saved$chosen), shared_steps(path)$chosen)) {
     note_evidence(step, "chosen")
+  }
+  for (step in unlist(saved$seen)) {
+    note_evidence(step)
   }
 }
 
@@ -76,7 +81,9 @@ shared_steps <- function(path) {
 # load() assigns to the variables' own names.
 restore_named_choices <- function(objects, path) {
   saved <- saved_choices(path)
-  for (name in intersect(names(saved), names(objects))) {
-    state$evidence[[name]] <- list(chosen = saved[[name]], name = name, value = objects[[name]])
+  for (name in intersect(c(names(saved$chosen), names(saved$seen)), names(objects))) {
+    state$weighing <- TRUE
+    evidence <- compact(lapply(saved, `[[`, name))
+    state$evidence[[name]] <- c(evidence, list(name = name, value = objects[[name]]))
   }
 }
