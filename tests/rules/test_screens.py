@@ -50,6 +50,14 @@ for name in pool:
         continue
     kept.append(name)
 print(held_out(kept).mean()) #> leaky-preprocessing error
+p = d[pool].apply(lambda column: stats.spearmanr(column, d.blight).pvalue)
+print(held_out(p.nsmallest(2).index).mean()) #> leaky-preprocessing error
+lowest = 1e9
+for name in pool:
+    fit = smf.ols("blight ~ " + name, d).fit()
+    if fit.bic < lowest:
+        lowest, strongest = fit.bic, name
+print(held_out([strongest]).mean()) #> leaky-preprocessing error
 """)
 
 
@@ -64,7 +72,7 @@ shown.to_csv("effects.csv")
 """)
 
 
-def test_a_ranking_by_other_scores_and_models_side_by_side_are_left_alone(py):
+def test_a_ranking_by_other_scores_and_the_weakest_subgroup_are_left_alone(py):
     py(f"""{NEIGHBOURS}
 rows = []
 for k in (1, 9, 25, 41):
@@ -72,6 +80,10 @@ for k in (1, 9, 25, 41):
     rows.append(dict(k=k, inner=inner, outer=Neighbours(k).fit(A, a).score(B, b)))
 table = pd.DataFrame(rows)
 print(roc_auc_score(b, Neighbours(table.k[table.inner.idxmax()]).fit(A, a).predict(B)))
+model, wet = LogisticRegression().fit(A, a), B.rain > 70
+by_group = {{side: model.score(B[wet == side], b[wet == side]) for side in (True, False)}}
+weak = wet == min(by_group, key=by_group.get)
+print(roc_auc_score(b[weak], model.predict(B[weak])))
 """)
 
 
@@ -101,6 +113,7 @@ def test_choices_in_scripts_that_another_sources(study):
         {
             "all.R": 'source("tools.R")\nsource("models.R")',
             "tools.R": """
+                top <- function(errors) which.min(errors)
                 lowest <- function(values, count) {
                   names(sort(values))[seq_len(count)]
                 }
@@ -111,7 +124,9 @@ def test_choices_in_scripts_that_another_sources(study):
                 b <- d[201:300, ]
                 pool <- c("rain", "slope", "fire", "plot")
                 aic <- sapply(pool, function(v) AIC(lm(reformulate(v, "crop"), d)))
-                kept <- lowest(aic, 2)
+                saveRDS(aic, "aic.rds")
+                ratings <- readRDS("aic.rds")
+                kept <- lowest(ratings, 2)
                 m <- lm(reformulate(kept, "crop"), d) #> post-selection-inference warning
                 print(summary(m))
                 m <- lm(reformulate(kept, "crop"), a)
@@ -119,7 +134,8 @@ def test_choices_in_scripts_that_another_sources(study):
                 e <- sapply(1:3, function(k) {
                   mean((predict(lm(slope ~ poly(rain, k), a), b) - b$slope)^2)
                 })
-                m <- lm(slope ~ poly(rain, which.min(e)), a)
+                degree <- top(e)
+                m <- lm(slope ~ poly(rain, degree), a)
                 print(mean(abs(predict(m, b) - b$slope))) #> tuned-on-test error
             """,
         }
