@@ -159,7 +159,9 @@ def test_a_script_that_reworks_an_object_stays_in_the_chain(folder):
     assert "after 1.R, 2.R," in study.interventions[0].message
 
 
-@pytest.mark.parametrize("code", ["lm(d ~ m, e)", "f <- function(d) d$x\nf(1)", "load('w')\nd$x"])
+@pytest.mark.parametrize(
+    "code", ["lm(d ~ m, e)", "f <- function(d) d$x\nf(1)", "load('w')\nd$x", "d <- cars; d$x <- 1"]
+)
 def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
     study = open_study(folder({"1.R": FIT, "2.R": code}))
     assert (len(study.scripts), study.twins) == (2, {})
