@@ -59,6 +59,11 @@ def test_correct_studies_are_clean(py):
     print(np.sum((counts - (slope * edges[1:] + level)) ** 2))
     print(cross_val_score(Ridge(), sum(df[x] for x in xs).to_frame(), df.crop, cv=2))
 
+    for column in (0, 1):
+        shuffled = test[xs].values.copy()
+        rng.shuffle(shuffled[:, column])
+        print(model.score(shuffled, test.crop))
+
     class Experiment:
         def __init__(self, twice=False):
             self.twice = twice

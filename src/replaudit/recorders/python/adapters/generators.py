@@ -90,6 +90,8 @@ def pick(call: Call) -> Follow | None:
     followed = tag and tag.has_rows and not is_rows and not call.kwargs.get("axis")
     twin = copy.deepcopy(generator) if followed else None
     before = np.array(population) if followed and kind(population) != "sparse" else None
+    column = _column_in_base(population) if call.name == "shuffle" else None
+    table = None if column is None else tags.get(population.base)
 
     def follow(call: Call) -> Tag | None:
         result = population if call.name == "shuffle" else call.result
@@ -102,9 +104,22 @@ def pick(call: Call) -> Follow | None:
         if tag and tag.has_rows:
             tags.moved(population, "shuffle()")
         tags.put(population, found)
+        if column is not None and table and table.has_rows and not table.across:
+            columns = table.spread(population.base.shape[1])
+            columns[column] = found.whole
+            tags.put(population.base, table.holding(columns))
         return None
 
     return follow
+
+
+def _column_in_base(view: Any) -> int | None:
+    """The position of `table[:, j]`, whose shuffle leaves the other columns in their rows."""
+    base: Any = view.base if kind(view) == "array" and view.ndim == 1 else None
+    if kind(base) != "array" or base.ndim != 2 or len(base) != len(view):
+        return None
+    at, rest = divmod(view.ctypes.data - base.ctypes.data, base.strides[1])
+    return at if not rest and view.strides[0] == base.strides[0] and at < base.shape[1] else None
 
 
 def _picked(call: Call, tag: Tag | None, before: Any, picks: Any, result: Any, count: int) -> Tag:
