@@ -188,9 +188,6 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   for (part in parts) {
     set_tag(part, lineage)
   }
-  for (asking in find_marks("name")) {
-    asking$predicted_parts <- parts
-  }
 }
 
 # A library that asks for predictions on values of its own making is exploring the model, as for a

@@ -91,9 +91,6 @@ unknown_metric_hook <- function(metric, arguments) {
     },
     before = function(frame) current_mark()$scores %||% 0L,
     after = function(value, frame, scores) {
-      # It may have asked for predictions, and copied them into its result.
-      asked <- mark_of(frame)$predicted_parts
-      if (length(asked)) match_columns(value, unname(asked))
       unscored <- identical(current_mark()$scores %||% 0L, scores)
       plain <- unscored && is.null(model_of(value)) && !inherits(value, c("gg", "trellis"))
       given <- if (plain) given_columns(arguments, frame, is_few_numbers(value))
