@@ -196,6 +196,7 @@ class Learn(Event, frozen=True, kw_only=True):
     kind: Literal["transform", "select", "oversample", "unknown"] = "transform"
     data: Lineage = Lineage()
     across: bool = False
+    crossed: bool = False
     into: Lineage = Lineage()
     groups: Vector | None = None
 

@@ -120,7 +120,7 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
             seen = learning.seen_rows(provenance, step)
             # One fold's training rows are scored in the others.
             training = (within(seen, provenance.fitted_rows(each)) for each in scoring.fits)
-            if own and within(seen, scored) and not any(training):
+            if own and within(seen, scored) and not (step.crossed or any(training)):
                 named.add(step.site)
                 yield Fault(
                     severity="warning",

@@ -34,7 +34,8 @@ def test_foreign_paths_are_mapped(run):
         {"old/count.txt": "7\n", "new/count.txt": "8\n", "survey.tab": "a\tb\n1\t2\n"},
     )
     assert (recording.status, recording.stdout) == (0, "50 7 200 2 2 TRUE")
-    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 7]
+    # The .tab in place of a Stata file also gets a word on its lost value labels.
+    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 6, 7]
 
 
 def test_a_tie_is_a_failure_that_names_the_files(run):

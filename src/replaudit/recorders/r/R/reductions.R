@@ -123,6 +123,7 @@ emit_step <- function(step, kind = "transform", rows = step$rows) {
   strand <- new_strand(rows, first(step$columns, 64L), inferred = step$inferred)
   data <- lineage_json(list(strands = list(strand)))
   fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)
+  fields$crossed <- step$crossed
   if (!is.null(step$into)) {
     fields$into <- lineage_json(list(strands = list(new_strand(step$into, strand$columns))))
   }
