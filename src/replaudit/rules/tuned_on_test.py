@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import flow, phrases
+from replaudit.rules import flow, handed_on, phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.programs import Program, Programs
@@ -41,13 +42,17 @@ class _Trials:
     """Held-out scores that may be compared: those of one place, or of several on the same rows."""
 
     case: Case
-    script: Program
+    programs: Programs
     scorings: list[Scoring]
     places: tuple["_Trials", ...] = ()
 
     @property
     def first(self) -> Scoring:
         return self.scorings[0]
+
+    @cached_property
+    def script(self) -> Program:
+        return self.programs.around(self.first.score)
 
     @cached_property
     def settings(self) -> list[str | None]:
@@ -78,6 +83,15 @@ class _Trials:
     def chosen(self) -> set[Statement]:
         return {*self.choices, *flow.reached(self.script, self.choices)} if self.choices else set()
 
+    def reaches(self, event: Event, trial: Event) -> bool:
+        """Whether the choice is passed to an event, in its own script or through a file."""
+        script = self.programs.around(event)
+        if script.file == self.script.file:
+            return not self.chosen.isdisjoint(script.apart(event, trial))
+        files = handed_on.files_holding(self.case, self.script, self.chosen)
+        earlier = [write for write in files if write.id < event.id]
+        return not handed_on.readers(script, earlier).isdisjoint(script.of(event))
+
 
 def _all_trials(case: Case) -> Iterator[_Trials]:
     programs = Programs(case)
@@ -86,7 +100,7 @@ def _all_trials(case: Case) -> Iterator[_Trials]:
     ]
 
     def trials(scorings: list[Scoring], *places: _Trials) -> _Trials:
-        return _Trials(case, programs.around(scorings[0].score), scorings, places)
+        return _Trials(case, programs, scorings, places)
 
     singles = []
     for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
@@ -211,13 +225,13 @@ def _may_have_chosen(rival: _Trials, trials: _Trials, final: Scoring) -> bool:
 
 def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
-    case, script = trials.case, trials.script
+    case = trials.case
     if searches_anew(trials.first, final):
         return None
-    statements = script.apart(final.fits[0], trials.first.fits[0])
+    is_passed = trials.reaches(final.fits[0], trials.first.fits[0])
     # A model that was fitted apart does not follow from the choice by being printed beside it.
     if any(each.fits[0].site == final.fits[0].site for each in tried):
-        statements |= script.apart(final.score, trials.first.score)
+        is_passed |= trials.reaches(final.score, trials.first.score)
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
@@ -226,7 +240,7 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
         return None  # These are subgroups.
     if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
-    if statements & trials.chosen:
+    if is_passed:
         if not by_hand or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
             return "error"
         if _is_of_the_winner(case, tried, final):
