@@ -99,6 +99,9 @@ recover_value <- function(value, code, env, replaced = NULL) {
   if (!is.data.frame(value)) {
     forecast <- forecast || may_predict(inputs, lineages[traced])
   }
+  if (is.data.frame(value) && !forecast) {
+    mark_possible_predictions(value, inputs, lineages[traced], code)
+  }
   if (!any(traced) && !forecast) {
     # Rows that were drawn around summaries depend on those, as do the axes of a covariance.
     steps <- if (length(draws) || any(mixing_calls %in% all.names(code))) all_steps(lineages)
