@@ -6,14 +6,14 @@ READ = """
 """
 
 
-def test_a_fit_may_be_described_with_the_few_rows_that_it_passed_over(r):
+def test_a_fit_may_be_described_with_the_rows_that_it_passed_over(r):
     r(f"""{READ}
     m <- lm(crop ~ rain, d, weights = slope^2 * (plot %% 50 > 0))
     print(mean((predict(m, d) - d$crop)^2))
     m <- lm(crop ~ slope, d[d$rain < 100, ])
     print(mean((predict(m, d) - d$crop)^2))
     m <- lm(crop ~ rain + slope, d, weights = 1 * (plot <= 200))
-    print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score warning
+    print(mean((predict(m, d) - d$crop)^2))
     m <- lm(crop ~ soil, d[sample(300, 285), ])
     print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score warning
     for (k in 0:11) {{

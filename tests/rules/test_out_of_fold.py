@@ -202,3 +202,21 @@ def test_a_loop_over_folds_that_fits_on_all_rows(r):
         }
         print(mean(abs(guesses - d$crop))) #> in-sample-score warning
     """)
+
+
+def test_python_one_dict_may_hold_the_encodings_of_both_folds(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")
+        half, soils = d["plot"] % 2, ("clay", "loam", "sand")
+        own = {f"{k}{s}": d.crop[(half != k) & (d.soil == s)].mean() for k in (0, 1) for s in soils}
+        shared = {s: d.crop[d.soil == s].mean() for s in soils}
+        for k in (0, 1):
+            a, b = d[half != k].copy(), d[half == k].copy()
+            a["e"], b["e"] = (str(k) + a.soil).map(own), (str(k) + b.soil).map(own)
+            print(LinearRegression().fit(a[["e"]], a.crop).score(b[["e"]], b.crop))
+            a["f"], b["f"] = a.soil.map(shared), b.soil.map(shared)
+            model = LinearRegression().fit(a[["f"]], a.crop)
+            print(model.score(b[["f"]], b.crop)) #> leaky-preprocessing error
+    """)

@@ -28,7 +28,7 @@ _VALUE = re.compile(rb'"event":\s*"value"')
 _ESTIMATES = re.compile(rb'"columns":\s*\{[^{}]*\}')
 _POSITION = re.compile(r"(?:[xXVf]|PC|pca|Comp\.|Column_)?(\d{1,6})")
 _DIGEST = re.compile(r"[0-9a-f]{16,}")
-_NAMES = ("terms", "columns", "predicted", "actual", "name")
+_NAMES = ("terms", "columns", "common", "predicted", "actual", "name")
 _CHUNK_BYTES = 2**22
 
 

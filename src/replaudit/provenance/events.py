@@ -199,6 +199,7 @@ class Learn(Event, frozen=True, kw_only=True):
     crossed: bool = False
     into: Lineage = Lineage()
     groups: Vector | None = None
+    common: tuple[str, ...] = ()
 
 
 class Fit(Event, frozen=True, kw_only=True):
@@ -212,6 +213,7 @@ class Fit(Event, frozen=True, kw_only=True):
     draws: tuple[int, ...] = ()
     search: bool = False
     candidates: str | None = None
+    weightless: Count = 0
 
 
 class Predict(Event, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict
+from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict, Value
 from replaudit.provenance.rows import within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case, grouped
@@ -144,6 +144,12 @@ class _Repeats:
         own = {fit.id for fit in self.fits}
         return any(predict.fit in own for predict in self.case.provenance.trace.all(Predict))
 
+    @cached_property
+    def _has_estimates(self) -> bool:
+        """A regression's coefficients do not depend on the order of its rows."""
+        own = {fit.id for fit in self.fits}
+        return any(value.fit in own for value in self.case.provenance.trace.all(Value))
+
     def _says_so(self, draw: Draw | None) -> bool:
         events = filter(None, (self.loop, draw, self.fits[0]))
         return self.case.presentation.mentions(events, "repetition")
@@ -205,8 +211,8 @@ class _Repeats:
             return "repeated" if said or resample.replace or self.scorings else None
         if resample.replace or resample.size != resample.population:
             return "stuck"
-        if self.fits[0].candidates:
-            # A model that tunes itself gets other folds when its rows come in another order.
+        if self.fits[0].candidates or not (self.scorings or self._has_estimates):
+            # A search gets other folds, and a forest other trees, from rows in another order.
             said = self.case.presentation.mentions([self.loop, draws[0], self.fits[0]], "bootstrap")
             return "reordered" if said else None
         return "reordered" if said or not self.scorings else None

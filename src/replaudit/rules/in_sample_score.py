@@ -126,18 +126,24 @@ class _Judge:
         return None if scoring.score.metric in _SPREADS else note
 
     def _adds_only_exclusions(self, scoring: Scoring) -> bool:
-        """A fit is described on its whole table, of which it passed over a few rows, such as
-        outliers or those of weight zero. Rows left out by a draw, or in turn, are there to test."""
+        """A fit is described on its whole table, of which it passed over those of weight zero, or
+        a few such as outliers. Rows left out by a draw, or in turn, are there to test."""
         provenance, fit = self._case.provenance, scoring.fits[0]
         scored, fitted = provenance.scored_rows(scoring), provenance.fitted_rows(fit)
-        if len(fitted) < (1 - _MOST_EXCLUDED) * len(scored) or not within(fitted, scored):
+        handed = len(fitted) + fit.weightless
+        if handed < (1 - _MOST_EXCLUDED) * len(scored) or not within(fitted, scored):
             return False
         others = np.setdiff1d(scored, fitted)
         passes = (s for s in self._by_site[scoring.score.site] if s.fits[0].site == fit.site)
+        turns = [provenance.fitted_rows(f) for f in {f for s in passes for f in s.fits}]
+        if fit.weightless:
+            # Bandwidths lie within each other and domains lie apart, as the folds' fits do not.
+            meeting = (rows for rows in turns if not disjoint(rows, fitted))
+            turns = [rows for rows in meeting if not (within(rows, fitted) or within(fitted, rows))]
         return (
             set(fit.outcome.draws) <= set(scoring.labels.draws)
             and not any(s.in_fit == 0 for s in self._by_fit[fit])
-            and disjoint(others, provenance.fitted_rows(*(f for s in passes for f in s.fits)))
+            and all(disjoint(others, rows) for rows in turns)
         )
 
     def _set_apart(self, scoring: Scoring) -> Derive | None:

@@ -45,7 +45,7 @@ class _Selection:
 def check(case: Case) -> Iterator[Fault]:
     fits = [fit for fit in case.provenance.fits if not fit.search and fit.outcome.strands]
     sites = grouped(fits, lambda fit: fit.site)
-    finder = _Finder(case, [same[0] for same in sites.values()])
+    finder = _Finder(case, list(sites.values()))
     # A forest or a tree has a summary too, but no inference in it.
     tested = {v.fit for v in case.provenance.trace.all(Value) if "standard error" in v.columns}
     found = [
@@ -80,8 +80,8 @@ def check(case: Case) -> Iterator[Fault]:
 
 
 class _Finder:
-    def __init__(self, case: Case, firsts: list[Fit]) -> None:
-        self._case, self._firsts = case, firsts
+    def __init__(self, case: Case, places: list[list[Fit]]) -> None:
+        self._case, self._places = case, places
         self._programs = Programs(case)
         self._chosen_by = cache(self._choices)
 
@@ -92,6 +92,9 @@ class _Finder:
         for step in learning.steps(provenance, fit):
             if step.kind != "select" or not learning.used_outcome(step, fit):
                 continue
+            raters = (each for each in self._places if each[0].site == step.site)
+            if _rates_outcomes(step, fit) or any(_tries_outcomes(each, fit) for each in raters):
+                continue
             # After a join, the candidates and the outcome have rows of different sources.
             seen = distinct(*map(provenance.index.source_rows, step.data.strands))
             if np.isin(rows, seen).mean() > 0.5 and not _takes_each_in_turn(same, step):
@@ -100,7 +103,7 @@ class _Finder:
         if _is_spelt_out(script, fit):
             return None
         inside = {each.function for each in script.of(fit)}
-        for earlier in self._firsts:
+        for earlier in (each[0] for each in self._places if not _tries_outcomes(each, fit)):
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
             repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
             if repeated or not comparable:
@@ -150,6 +153,20 @@ def _is_shown_later(script: Program, kept: Statement, fitting: list[Statement]) 
     later = [each for each in flow.reached(script, [kept]) if each != kept]
     chooses_again = any(each in later for each in fitting if each != kept)
     return not chooses_again and any(_SHOWS.search(script.code(each)) for each in later)
+
+
+def _rates_outcomes(step: Learn, fit: Fit) -> bool:
+    """The fit keeps all that the ratings share, and of the candidates it has only its outcome."""
+    common = set(step.common)
+    kept = fit.features.columns & step.data.columns
+    return bool(common) and kept == common and common.isdisjoint(fit.outcome.columns)
+
+
+def _tries_outcomes(tried: list[Fit], fit: Fit) -> bool:
+    """One place fits the same variables to several outcomes, and the later fit drops none."""
+    outcomes = {each.outcome.columns for each in tried}
+    features = {each.features.columns for each in tried}
+    return len(outcomes) > 1 == len(features) and features.pop() <= fit.features.columns
 
 
 def _takes_each_in_turn(same: list[Fit], step: Learn) -> bool:

@@ -20,6 +20,9 @@ class Lesson:
     """Until one has been made or unpickled, no operation need look for any."""
     screen: Any = None
     """The screen that it is one rating of: see screens.py."""
+    is_ranked = False
+    is_listed = False
+    """Whether a table has its ratings beside their names: see rating_tables.py."""
 
     def __new__(cls, *_: Any, **__: Any) -> Lesson:
         Lesson.exist = True
@@ -53,10 +56,12 @@ class Lesson:
 
     def fields(self) -> dict[str, Any]:
         groups = None if self.groups is None else trace.vector(self.groups + 1)
-        return {"across": self.across, "groups": groups}
+        common = sorted(self.screen.common) if self.screen and self.screen.size else []
+        return {"across": self.across, "groups": groups, "common": common}
 
     def ranked(self) -> None:
         """The study has looked for the best among values that hold this lesson."""
+        self.is_ranked = True
 
     def applied(self, kind: str, to: Lineage | None = None) -> int:
         if kind not in self.events:

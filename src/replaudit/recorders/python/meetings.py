@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from typing import Any, Iterable, Iterator, Sequence
 
-from . import labels, lessons, places, screens, tags
+from . import labels, lessons, places, rating_tables, screens, tags
 from .calls import Call, axis_of
 from .lessons import Lesson
 from .lineage import EMPTY, Lineage, Tag, lose, names_of, vector
@@ -177,7 +177,7 @@ def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
     if call.name in _TABULATING and _is_ranking(tag, held):
         return _ranking(call, tag, held)
     if _looks_up(call):
-        return lessons.teach(tag, _usable(lessons.by_group(tuple(held)), tag.size))
+        return lessons.teach(tag, _usable(lessons.by_group(_looked_up(call, held)), tag.size))
     if call.owner not in _CALCULATING and call.name not in _RECODINGS.split():
         return tag
     usable = _usable(held, tag.size)
@@ -191,6 +191,17 @@ def _looks_up(call: Call) -> bool:
     if call.name in ("getitem", "get"):
         return kind(call.subject) == "dict" and 1 in call.cells and call.cells[1].has_rows
     return call.name == "map" and kind(call.argument(1, "arg", "func")) == "dict"
+
+
+def _looked_up(call: Call, held: list[Lesson]) -> tuple[Lesson, ...]:
+    """Entries that no row asks for, such as those of another fold, teach nothing."""
+    if call.name != "map" or kind(call.subject) != "series":
+        return tuple(held)
+    mapping = call.argument(1, "arg", "func")
+    entries, asked = by_key(mapping), set(call.subject.unique())
+    used = {each for key in mapping if key in asked for each in entries.get(str(key), held)}
+    others = {each for found in entries.values() for each in found} - used
+    return tuple(each for each in held if each not in others)
 
 
 def _filled(call: Call) -> Any:
@@ -298,6 +309,7 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     result = call.result
     if result is None or (call.kwargs.get("inplace") and result is call.subject):
         _changed_in_place(call, held)
+        rating_tables.changed(call)
         return tag
     if _headings.get(result):
         return tag
@@ -342,6 +354,10 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     for lesson in held if held and _RANKING.search(call.name) else ():
         lesson.ranked()
     tag = _carried(call, tag, held) if held else tag
+    rated = _lessons([tag]) if tag and tag.columns[0].lessons else []
+    if tag and rated and rated[0].across and not tag.has_rows:
+        keys = [*call.cells.values(), *(t for key in call.operands[1:] for t in tags_in(key))]
+        tag = rating_tables.followed(call, tag, rated, bool(_lessons(keys)))
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS
     is_new = is_new or (type(call.result) is str and call.name in ("add", "mod", "format", "join"))

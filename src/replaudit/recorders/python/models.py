@@ -40,6 +40,8 @@ class Model(NamedTuple):
     """The rows that it was handed, as a `Model`, if it learned from fewer or from more."""
     named: tuple[str, ...] = ()
     """The outcome's columns, if the model finds them by name in the tables that it gets."""
+    weightless: int = 0
+    """How many more rows it was handed with a weight of zero."""
 
     @property
     def handed(self) -> Model:
@@ -106,7 +108,9 @@ def weighted(model: Model, kept: Any, draws: tuple[int, ...] = ()) -> Model:
     if draws:
         outcome, features = Tag(model.rows, (model.outcome, model.features)).drawn(draws).columns
         model = model._replace(outcome=outcome, features=features)
-    return model if kept is None else model.part(kept)._replace(given=model)
+    if kept is None:
+        return model
+    return model.part(kept)._replace(given=model, weightless=model.rows - len(kept))
 
 
 def continued(model: Model, earlier: Model) -> Model:
@@ -158,6 +162,8 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
     repeat = places.Repeat("fit")
     if data and model.rows and model.outcome.strands and repeat.in_loop and not repeat.enough:
         fields["digest"] = _digest_rows(data, model.handed.rows)
+    if model.weightless:
+        fields["weightless"] = model.weightless
     place = places.place()
     last_fit = places.record(
         "fit",

@@ -11,7 +11,7 @@ from .lineage import EMPTY, Lineage, Tag, lessons_in, names_of, vector
 from .values import kind
 
 _MOST_NAMES = 64
-_CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
+CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
 _LISTING = ("list", "tuple", "set", "keys", "join", "sorted")
 
 
@@ -79,7 +79,7 @@ def passed(value: Any, own: Tag | None, tests: Iterable[Tag | None]) -> Tag | No
     if type(value[0] if is_list else value) is not str:
         return own
     rated = lessons_in(column for test in tests if test for column in test.columns)
-    found = [each for each in rated if each.across and each.place.get("passes")]
+    found = [each for each in rated if each.across and (each.is_listed or each.place.get("passes"))]
     tag = (tags.get(value) if is_list else own) or vector(len(value) if is_list else 1, EMPTY)
     if not found or tag.has_rows:
         return own
@@ -89,7 +89,7 @@ def passed(value: Any, own: Tag | None, tests: Iterable[Tag | None]) -> Tag | No
 
 def is_tabulated(call: Call, held: list[Lesson]) -> bool:
     """Whether a call makes a table of ratings, whose rows are no observations."""
-    is_screen = call.name in _CONSTRUCTING and any(map(of, held))
+    is_screen = call.name in CONSTRUCTING and any(map(of, held))
     return is_screen and not any(tag.has_rows for tag in call.inputs())
 
 

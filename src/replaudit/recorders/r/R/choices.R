@@ -90,7 +90,9 @@ named_evidence <- function(code, env) {
     if (is.null(known) || is_open_argument(name, env)) {
       next
     }
-    if (identical(peek_variable(name, env), known$value)) named[[name]] <- known
+    if (identical(peek_variable(name, env), known$value)) {
+      named[[name]] <- used_evidence(known, name, code)
+    }
   }
   if (!length(named) || any(term_calls %in% all.names(code))) {
     return(named)
@@ -139,7 +141,7 @@ note_choice <- function(name, value, code, env) {
   evidence <- gathered_evidence(sources)
   if (length(unlist(evidence))) {
     chose <- length(evidence$chosen) > 0L
-    evidence <- weigh(evidence, value, names_reached(code))
+    evidence <- weigh(evidence, value, without_name_tests(names_reached(code), code, evidence))
     if ((chose || length(unlist(evidence))) && is_rows_of_data(value, evidence)) {
       tables <- gathered_evidence(Filter(function(known) isTRUE(known$data), named))
       narrowed <- any(c("bake", "juice") %in% all.names(code)) ||
@@ -149,7 +151,9 @@ note_choice <- function(name, value, code, env) {
     }
   }
   if (length(unlist(evidence))) {
-    state$evidence[[name]] <- c(evidence, list(name = name, value = value))
+    assigned <- if (is.call(code[[2L]])) code else code[[3L]]
+    unchosen <- if (length(evidence$chosen)) unchosen_columns(value, assigned, env, name)
+    state$evidence[[name]] <- c(evidence, list(name = name, value = value, unchosen = unchosen))
   } else if (!is.null(state$evidence[[name]])) {
     rm(list = name, envir = state$evidence)
   }

@@ -52,13 +52,24 @@ with_weights <- function(design, weights) {
     return(design)
   }
   zero <- unclass(weights) %in% 0
-  if (any(zero)) {
-    design$left_out <- zero | design$left_out %||% FALSE
+  design$drawn_weights <- design$drawn_weights %||%
+    if (!all(tag_of(weights)$draws %in% c(design$outcome$draws, design$features$draws))) TRUE
+  if (any(zero) && is.null(design$drawn_weights)) {
+    design$weightless <- sum(zero)
+  }
+  leave_out(design, zero)
+}
+
+leave_out <- function(design, rows) {
+  if (any(rows)) {
+    design$left_out <- rows | design$left_out %||% FALSE
   }
   design
 }
 
-only_rows <- function(design, positions) with_weights(design, seq_len(design$rows) %in% positions)
+only_rows <- function(design, positions) {
+  if (!is.null(design)) leave_out(design, !seq_len(design$rows) %in% positions)
+}
 
 fitted_design <- function(design) {
   if (any(design$left_out)) kept_design(design, which(!design$left_out)) else design

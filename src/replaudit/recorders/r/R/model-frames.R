@@ -78,6 +78,9 @@ note_model_frame <- function(value, frame, seen) {
     lineages <- lapply(lineages, taker(positions, index_draws(frame$subset)))
   }
   if (predicting) owner$features <- lineages else set_column_tags(value, lineages)
+  if ("weights" %in% names(frame$extras)) {
+    tag_untagged(value[["(weights)"]], draws_only(tag_of(frame$extras[["weights"]])$draws))
+  }
 }
 
 # The vectors behind `log(y) ~ x` get the ids, so that a later `log(y)` has them too.

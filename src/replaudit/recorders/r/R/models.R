@@ -100,7 +100,8 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
       settings = settings,
       digest = digest,
       draws = as_array(draws),
-      search = search
+      search = search,
+      weightless = design$weightless
     )
   )
   sample_fit(id, paste(name, search, final), design, place)

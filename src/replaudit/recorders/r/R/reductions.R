@@ -105,7 +105,8 @@ pooled_step <- function(steps) {
     return(changed_step(one, rows = pairs[[1L]], into = pairs[[2L]], columns = columns))
   }
   if (all(vapply(field("rows"), identical, NA, one$rows))) {
-    return(changed_step(one, columns = columns))
+    common <- Reduce(intersect, lapply(steps, function(step) step$common %||% step$columns))
+    return(changed_step(one, columns = columns, common = common))
   }
   rows <- unlist(field("rows"))
   if (length(columns) > length(one$columns)) {
@@ -124,6 +125,9 @@ emit_step <- function(step, kind = "transform", rows = step$rows) {
   data <- lineage_json(list(strands = list(strand)))
   fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)
   fields$crossed <- step$crossed
+  if (kind == "select") {
+    fields$common <- as_array(first(step$common, 64L))
+  }
   if (!is.null(step$into)) {
     fields$into <- lineage_json(list(strands = list(new_strand(step$into, strand$columns))))
   }
