@@ -191,10 +191,10 @@ def test_a_search_of_one_candidate_tuned_nothing(rechecks):
         "study.R",
         """
         d <- read.csv("plots.csv")
-        caret::train(crop ~ rain, d[1:200, ], "lm", trControl = caret::trainControl("cv", 2))
+        m <- caret::train(crop ~ rain, d[1:200, ], "lm", trControl = caret::trainControl("cv", 2))
+        cat("training MSE", mean((predict(m) - d$crop[1:200])^2), "\\n")
         test <- d[101:150, ]
         print(mean((predict(lm(crop ~ rain, d[1:200, ]), test) - test$crop)^2))
-        print(mean((predict(lm(crop ~ slope, d[1:200, ]), d[201:300, ]) - d$crop[201:300])^2))
         b <- qr.solve(cbind(1, d$rain)[c(1:100, 151:200), ], d$crop[c(1:100, 151:200)])
         cat("mended", mean((b[1] + b[2] * test$rain - test$crop)^2), "\\n")
         """,

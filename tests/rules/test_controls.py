@@ -36,3 +36,27 @@ def test_misaligned_subgroups_add_no_finding(r):
         print(mean((p - new$crop)[new$soil == "clay"]^2))
     """)
     assert len(audit.findings) == 1
+
+
+def test_forecasts_from_lags_that_are_averaged_by_period(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")[["plot", "crop"]]
+        d = d.assign(before=d.crop.shift()).dropna()
+        model = LinearRegression().fit(d[["before"]][:200], d.crop[:200])
+        new = d[200:].assign(guess=model.predict(d[["before"]][200:]))
+        means = new.groupby("plot")[["guess", "crop"]].mean()
+        print("test MSE", ((means.guess - means.crop) ** 2).mean())
+    """)
+    assert audit.verdict == "clean"
+
+
+def test_saved_folds_of_one_candidate_where_the_outcome_has_its_own_file(r):
+    r("""
+        set.seed(1)
+        d <- cbind(read.csv("plots.csv")["rain"], read.csv("abroad.csv")["crop"])
+        how <- caret::trainControl("cv", 4, savePredictions = "final")
+        m <- caret::train(crop ~ rain, d, "lm", trControl = how)
+        print(cor(m$pred$pred, m$pred$obs))
+    """)

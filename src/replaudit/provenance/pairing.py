@@ -43,15 +43,24 @@ class Pairing:
             return np.asarray(wrong)
         return np.zeros_like(wrong) if self._in_step(predict, rows, labels) else None
 
-    def _sharing_rows(self, predictions: Strand, labels: tuple[Strand, ...]) -> Mask:
-        """The elements whose predictions and label have a source row in common."""
+    def _sharing_rows(self, predictions: Strand, labels: tuple[Strand, ...], lag: int) -> Mask:
+        """The elements whose predictions and label have a source row in common, after a `lag`."""
         held = [pair_keys(c.rows, c.positions) for s in labels for c in self._index.cells(s)]
         cells = self._index.cells(predictions)
         positions = np.concatenate([NO_IDS, *(each.positions for each in cells)])
-        keys = pair_keys(self._index.source_rows(predictions), positions)
+        keys = pair_keys(self._index.source_rows(predictions) + lag, positions)
         shared = np.zeros(predictions.rows.size, bool)
         shared[positions[np.isin(keys, distinct(*held))]] = True
         return shared
+
+    def lag(self, fit: Fit) -> int:
+        """How many rows the fit's outcomes lie after the rows that stand for its features."""
+        sides = [self._index.main(each) for each in (fit.outcome, fit.features)]
+        if sides[0] is None or sides[1] is None or sides[0].rows.size != sides[1].rows.size:
+            return 0
+        outcome, feature = self._index.units(sides[0].rows), self._index.units(sides[1].rows)
+        distances = distinct((outcome - feature)[(outcome > 0) & (feature > 0)])
+        return int(distances[0]) if len(distances) == 1 else 0
 
     def _in_step(self, predict: Predict, rows: Ids, labels: Sequence[Ids]) -> bool:
         """Typed-in years and fed-back forecasts have only their order to say which rows they mean.

@@ -24,7 +24,7 @@ class Provenance:
         self.index = RowIndex(trace)
         self.fits = trace.all(Fit)
         found = list(Scorer(trace, self.index).scorings())
-        found = with_idle_searches_reported(found, trace, self.index)
+        found = with_idle_searches_reported(found, self.index)
         self.scorings = [each for each in found if not each.score.tentative]
         self.tentative = [each for each in found if each.score.tentative]
         self.undecided: list[Scoring] = []

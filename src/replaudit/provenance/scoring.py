@@ -231,9 +231,9 @@ class Scorer:
         if pool is None:
             return self._pairing.mismatched(fit, predict, rows, met)
         # An average belongs with any label that shares one of its rows, or was joined to it.
-        wrong = np.ones(len(at), bool)
+        wrong, lag = np.ones(len(at), bool), self._pairing.lag(fit)
         for strand in score.predictions.strands:
-            wrong &= ~self._pairing.sharing_rows(strand, labels.strands)[at]
+            wrong &= ~self._pairing.sharing_rows(strand, labels.strands, lag)[at]
         if not wrong.any():
             return wrong
         pooled = replace(predict, features=score.predictions)

@@ -4,15 +4,12 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Fit, Place
+from replaudit.provenance.events import Place
 from replaudit.provenance.rows import RowIndex, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
-from replaudit.provenance.trace import Trace
 
 
-def with_idle_searches_reported(
-    scorings: list[Scoring], trace: Trace, index: RowIndex
-) -> list[Scoring]:
+def with_idle_searches_reported(scorings: list[Scoring], index: RowIndex) -> list[Scoring]:
     """A library resamples whether it was asked to or not.
 
     Where the model is later tested on other rows, that test is the result, and the resamples stay
@@ -22,9 +19,7 @@ def with_idle_searches_reported(
     for scoring in scorings:
         if scoring.score.single and scoring.fits:
             first.setdefault(scoring.score.site, scoring)
-    idle = {
-        site for site, own in first.items() if not _is_tested_later(own, scorings, trace, index)
-    }
+    idle = {site for site, own in first.items() if not _is_tested_later(own, scorings, index)}
     return [
         dataclasses.replace(each, score=replace(each.score, search=False))
         if each.score.single and each.score.site in idle
@@ -33,19 +28,15 @@ def with_idle_searches_reported(
     ]
 
 
-def _is_tested_later(
-    search: Scoring, scorings: list[Scoring], trace: Trace, index: RowIndex
-) -> bool:
+def _is_tested_later(search: Scoring, scorings: list[Scoring], index: RowIndex) -> bool:
     used = distinct(index.row_set(search.fits[0].outcome), index.row_set(search.labels))
     later = {
-        predict.site: predict
+        (scoring.score.site, scoring.in_fit == 0): scoring
         for scoring in reversed(scorings)
-        for predict in reversed(scoring.predictions if not scoring.score.search else ())
-        if predict.id > search.score.id and predict.kind == "new"
+        if scoring.fits and not scoring.score.search and scoring.score.id > search.score.id
     }
     return any(
-        (fit := trace.get(Fit, predict.fit))
-        and disjoint(index.row_set(predict.features), used)
-        and not disjoint(index.row_set(fit.outcome), used)
-        for predict in later.values()
+        disjoint(index.row_set(scoring.labels), used)
+        and not disjoint(index.row_set(scoring.fits[0].outcome), used)
+        for scoring in later.values()
     )

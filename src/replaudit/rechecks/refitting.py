@@ -98,6 +98,7 @@ def _tuning(trial: Trial, plan: Plan) -> Score | None:
         scoring
         for scoring in provenance.scorings
         if scoring.score.id < fit.id and scoring.fits and _is_candidate(scoring.fits[0], fit)
+        if scoring.in_fit != scoring.rows
     )
     for same in grouped(tries, lambda scoring: scoring.fits[0].site).values():
         searched = same[0].score.search and not same[0].score.single
