@@ -140,3 +140,42 @@ def test_choices_in_scripts_that_another_sources(study):
             """,
         }
     )
+
+
+def test_a_screen_by_the_key_of_a_sort(py):
+    py("""
+        import pandas as pd
+        import statsmodels.api as sm
+        from scipy import stats
+        d = pd.read_csv("plots.csv")
+        names = ["plot", "rain", "slope", "fire"]
+        short = sorted(names, key=lambda name: len(name))[:2]
+        print(sm.OLS(d.blight, d[short]).fit().summary())
+        def strength(name):
+            return abs(stats.pearsonr(d[name], d.crop).statistic)
+        best = sorted(names, key=strength)[-2:]
+        print(sm.OLS(d.crop, d[best]).fit().summary()) #> post-selection-inference warning
+    """)
+
+
+def test_a_formula_that_is_taken_to_the_other_half(r):
+    r("""
+        d <- read.csv("plots.csv")
+        chosen <- step(lm(crop ~ rain + slope + fire, d[1:150, ]), trace = 0)
+        final <- lm(formula(chosen), d[151:300, ])
+        print(summary(final))
+    """)
+
+
+def test_a_cut_off_that_is_tuned_on_each_subgroups_test_rows(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression
+        d = pd.read_csv("plots.csv")
+        model = LogisticRegression().fit(d[["rain"]][:200], d.blight[:200])
+        new = d[200:].assign(p=model.predict_proba(d[["rain"]][200:])[:, 1])
+        cuts = {}
+        for soil, rows in new.groupby("soil"):
+            cuts[soil] = max([.3, .4, .5, .6], key=lambda c: ((rows.p > c) == rows.blight).mean())
+        print(((new.p > new.soil.map(cuts)) == new.blight).mean()) #> tuned-on-test error
+    """)

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from replaudit.provenance.events import Event, Fit, Learn, Place, Value
-from replaudit.provenance.rows import distinct
+from replaudit.provenance.rows import disjoint, distinct
 from replaudit.result import Evidence
 from replaudit.rules import flow, learning, phrases
 from replaudit.rules.case import Case, grouped
@@ -135,11 +135,21 @@ class _Finder:
         own = script.of(fit)
         after = flow.reached(script, own)
         predicting = [s for s in after if _PREDICTS.intersection(s.texts("call"))]
+        # A summary may be of its predictions, or of a model that takes its formula to other rows.
+        rows = self._case.provenance.fitted_rows(fit)
+        apart = [
+            statement
+            for later, *_ in self._places
+            if later.id > fit.id and disjoint(rows, self._case.provenance.fitted_rows(later))
+            for statement in script.apart(later, fit)
+        ]
         models = {name for each in own for name in script.assigned(each)}
-        of_predictions = {
-            s for s in flow.reached(script, predicting) if models.isdisjoint(s.texts("name"))
+        of_others = {
+            s
+            for s in flow.reached(script, predicting + apart)
+            if models.isdisjoint(s.texts("name"))
         }
-        for statement in reversed([*own, *(s for s in after if s not in of_predictions)]):
+        for statement in reversed([*own, *(s for s in after if s not in of_others)]):
             code = script.code(statement)
             if not _REPORTS.search(code) or re.match(r"\W*(if|while)\b", code):
                 continue

@@ -235,7 +235,7 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
-    folds = by_hand and len(settings) == 1 and not _same_rows(case, tried[0], tried[-1])
+    folds = by_hand and len(settings) == 1 and not _tries_cuts(case, tried)
     if folds and len({each.fits[0] for each in tried}) == 1:
         return None  # These are subgroups.
     if folds and not any(_same_rows(case, final, each) for each in tried):
@@ -248,6 +248,14 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     if len(settings) < _FEWEST_FOR_TYPED or len(settings) < len(tried) or trials.is_mixed:
         return None
     return "warning" if winners(tried) == {final.fits[0].settings} else None
+
+
+def _tries_cuts(case: Case, tried: list[Scoring]) -> bool:
+    """The same rows are scored again and again, be they all rows or one subgroup's."""
+    first = case.provenance.scored_rows(tried[0])
+    alike = (each for each in tried if each.rows == tried[0].rows)
+    repeats = sum(np.array_equal(first, case.provenance.scored_rows(each)) for each in alike)
+    return repeats >= _FEWEST_TRIED or _same_rows(case, tried[0], tried[-1])
 
 
 def _is_of_the_winner(case: Case, tried: list[Scoring], final: Scoring) -> bool:

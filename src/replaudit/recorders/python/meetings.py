@@ -80,7 +80,21 @@ def waiting(call: Call) -> list[Lesson]:
     found = [tag for value in call.operands for tag in tags_in(value)]
     if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
         found += _used_by(call.argument(1, "func"))
+    if ranks_by_key(call):
+        found += _keys(call.kwargs["key"])
     return _lessons([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []
+
+
+def ranks_by_key(call: Call) -> bool:
+    return "key" in call.kwargs and bool(_RANKING.search(call.name))
+
+
+def _keys(function: Any) -> Iterator[Tag]:
+    """The ratings by which a sort's `key` orders: those that it looks up, or has just made."""
+    yield from _used_by(function) if places.is_study(function) else ()
+    for lesson in screens.last:
+        if places.here() in map(tuple, lesson.place.get("callers", ())):
+            yield vector(1, Lineage(lessons=(lesson,)))
 
 
 def is_in_keywords(call: Call) -> bool:

@@ -95,15 +95,17 @@ def _choose(call: Call) -> Follow | None:
 def prepare(call: Call) -> Follow | None:
     try:
         with quiet:
-            return _choose(call) or (_nothing if _is_record_of_statistics(call) else None)
+            return _choose(call) or (_nothing if _may_take_statistics(call) else None)
     except Exception as error:
         places.fault(error, f"{call.name}()")
         return _give_up
 
 
-def _is_record_of_statistics(call: Call) -> bool:
-    """As in `dict(name=name, p=p)`, where no argument has a slot."""
-    return isinstance(call.function, type) and meetings.is_in_keywords(call)
+def _may_take_statistics(call: Call) -> bool:
+    """As in `dict(name=name, p=p)` or `sorted(names, key=rate)`, where no argument has a slot."""
+    if isinstance(call.function, type):
+        return meetings.is_in_keywords(call)
+    return meetings.ranks_by_key(call)
 
 
 def _nothing(_: Call) -> None:
