@@ -135,7 +135,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
 
 # An unknown function may be predicting if it is given a model, or two different sets of rows.
 may_predict <- function(inputs, lineages) {
-  if (any(vapply(inputs, function(x) !is.null(model_of(x)), NA))) {
+  if (length(fits_among(inputs))) {
     return(TRUE)
   }
   strands <- merge_lineages(lapply(first(lineages, 64L), function(x) {
