@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import dis
-import inspect
-import re
 from contextlib import suppress
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any
 
-from . import labels, lessons, places, rating_tables, screens, tags
+from . import carriers, labels, lessons, places, rating_tables, screens, tags
 from .calls import Call, axis_of
 from .lessons import Lesson
 from .lineage import EMPTY, Lineage, Tag, lose, names_of, vector
@@ -33,133 +30,15 @@ _CUTTING = ("lt", "le", "gt", "ge")
 _TABULATING = ("DataFrame", "concat", "assign", "insert", "setitem")
 _ADDING = ("append", "extend", "add", "update", "remove", "discard", "insert", "setitem")
 _MAKING_FLOATS = ("mean", "std", "stdev", "float", "round", "item", "add", "sub", "mul", "truediv")
-_RANKING = re.compile(r"(min|max|largest|smallest|sort|sorted|sort_values)$|^index$")
-_REMEMBERED = 1024
 
-_numbers: dict[int, tuple[Any, Tag]] = {}
 _headings: tags.SideTable[bool] = tags.SideTable()
 """Tables share their column labels with their summaries, whose lessons must not stick to them."""
-
-
-def tags_in(value: Any, depth: int = 1) -> Iterator[Tag]:
-    key = id(value)
-    entry = tags.known.get(key)
-    if entry is not None:
-        yield entry.tag
-        yield from entry.appended[-16:]
-    elif key in _numbers:
-        yield _numbers[key][1]
-    elif depth and type(value) in (tuple, list, dict) and len(value) <= 64:
-        for part in value.values() if type(value) is dict else value:
-            yield from tags_in(part, depth - 1)
-
-
-def _lessons(found: Iterable[Tag | None]) -> list[Lesson]:
-    rowless = (c for tag in found if tag and not tag.columns[0].strands for c in tag.columns)
-    return list(dict.fromkeys(each for c in rowless if not c.strands for each in c.lessons))
-
-
-def _held_by(call: Call, position: int) -> list[Lesson]:
-    found = [call.cells.get(position), *tags_in(call.args[position])]
-    return _lessons([*found, *_fillers(call)])
-
-
-def _fillers(call: Call) -> list[Tag]:
-    """One group's summary has a row of its own, and is a step where it fills many others."""
-    if call.name not in ("setitem", "fillna") or len(call.args) < 2:
-        return []
-    key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
-    cell = call.cells.get(1 if call.name == "fillna" else 2)
-    fills = call.name == "fillna" or _is_mask(key)
-    return [vector(1, Lineage(lessons=cell.columns[0].lessons))] if cell and fills else []
-
-
-def waiting(call: Call) -> list[Lesson]:
-    if not Lesson.exist:
-        return []
-    found = [tag for value in call.operands for tag in tags_in(value)]
-    if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
-        found += _used_by(call.argument(1, "func"))
-    if ranks_by_key(call):
-        found += _keys(call.kwargs["key"])
-    return _lessons([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []
-
-
-def ranks_by_key(call: Call) -> bool:
-    return "key" in call.kwargs and bool(_RANKING.search(call.name))
-
-
-def _keys(function: Any) -> Iterator[Tag]:
-    """The ratings by which a sort's `key` orders: those that it looks up, or has just made."""
-    yield from _used_by(function) if places.is_study(function) else ()
-    for lesson in screens.last:
-        if places.here() in map(tuple, lesson.place.get("callers", ())):
-            yield vector(1, Lineage(lessons=(lesson,)))
-
-
-def is_in_keywords(call: Call) -> bool:
-    return bool(_numbers) and any(id(value) in _numbers for value in call.kwargs.values())
-
-
-def by_key(mapping: dict[Any, Any]) -> dict[Any, Sequence[Lesson]]:
-    """The lessons in each of a mapping's entries."""
-    tag = tags.get(mapping)
-    is_record = tag and tag.across and len(tag.columns) == len(mapping)
-    cells = [vector(1, column) for column in tag.columns] if tag and is_record else []
-    found: dict[Any, Sequence[Lesson]] = {
-        str(key): _lessons([*cells[at : at + 1], *tags_in(value)])
-        for at, (key, value) in enumerate(mapping.items())
-    }
-    # The entries of a mapping that was made whole, as by `to_dict()`, have no tags of their own.
-    return found if any(found.values()) else {None: _lessons([tag])}
-
-
-def among(container: Any) -> Tag | None:
-    """What the answer to `name in container` has learned."""
-    found = _lessons(tags_in(container, 0)) if Lesson.exist else ()
-    return vector(1, Lineage(lessons=tuple(found)[-16:])) if found else None
-
-
-def _used_by(function: Any) -> Iterator[Tag]:
-    """The summaries that a function takes from outside, as pandas runs it on untraced values."""
-    if not inspect.isfunction(function):
-        return
-    try:
-        outside = inspect.getclosurevars(function)
-    except ValueError:
-        return  # One of its variables has no value yet.
-    read = {i.argval for i in dis.get_instructions(function) if i.opname == "LOAD_GLOBAL"}
-    shared = (value for name, value in outside.globals.items() if name in read)
-    for value in (*outside.nonlocals.values(), *shared, *(function.__defaults__ or ())):
-        for tag in tags_in(value):
-            yield vector(1, Lineage(lessons=tag.columns[0].lessons))
-
-
-def remember(value: Any, tag: Tag) -> None:
-    """Know a statistic or a formula by identity, in keywords, attributes and closures too."""
-    is_formula = type(value) is str and "~" in value
-    if is_formula or (isinstance(value, (float, np.number)) and value == value):
-        _numbers[id(value)] = value, tag
-        if len(_numbers) > _REMEMBERED:
-            del _numbers[next(iter(_numbers))]
-
-
-def behind_names(setting: Any, depth: int = 4) -> list[Lesson]:
-    """The lessons that chose a list of columns or words, which an estimator got as a setting."""
-    if not Lesson.exist or not is_data(setting) or not length(setting):
-        return []
-    first = next(iter(setting))
-    if isinstance(first, str) and id(setting) in tags.known:
-        found = _lessons(tags_in(setting))
-        return [each for each in found if each.across and each.extent != length(setting)]
-    parts = setting[:64] if depth and kind(setting) == "list" else ()
-    return [each for part in parts for each in behind_names(part, depth - 1)]
 
 
 def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
     """The features of a formula whose text was put together from chosen names."""
     cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]
-    held = _lessons([*cells, *tags_in(formula)])
+    held = carriers.held_in([*cells, *carriers.tags_in(formula)])
     count = len(names_of(features))
     picks = [e for e in held if e.across and (screens.of(e) or not 1 < e.extent <= count)]
     return lessons.applied(features, screens.choosing(picks, features, count), "select")
@@ -176,9 +55,11 @@ def _picking(call: Call, held: list[Lesson]) -> list[Lesson]:
     if type(key) is tuple and len(key) == 2 and kind(table) != "frame":
         # A single position has its tag as one cell of the tuple's.
         cells = tags.get(key)
-        return _lessons([cells.holding(cells.columns[1:]) if cells else None, *tags_in(key[1])])
+        return carriers.held_in(
+            [cells.holding(cells.columns[1:]) if cells else None, *carriers.tags_in(key[1])]
+        )
     by_names = kind(table) == "frame" and not isinstance(key, slice)
-    return held if by_names and not _is_mask(key) else []
+    return held if by_names and not carriers.is_mask(key) else []
 
 
 def _met(call: Call, tag: Tag, held: list[Lesson]) -> Tag:
@@ -212,7 +93,7 @@ def _looked_up(call: Call, held: list[Lesson]) -> tuple[Lesson, ...]:
     if call.name != "map" or kind(call.subject) != "series":
         return tuple(held)
     mapping = call.argument(1, "arg", "func")
-    entries, asked = by_key(mapping), set(call.subject.unique())
+    entries, asked = carriers.by_key(mapping), set(call.subject.unique())
     used = {each for key in mapping if key in asked for each in entries.get(str(key), held)}
     others = {each for found in entries.values() for each in found} - used
     return tuple(each for each in held if each not in others)
@@ -262,9 +143,9 @@ def _stored(call: Call, table: Any, tag: Tag) -> Tag:
     """`table[key] = summary`. A vector of summaries, one to a row, teaches nothing."""
     key, value = call.args[1:3]
     rows, columns = key if type(key) is tuple and len(key) == 2 else (key, slice(None))
-    if kind(call.subject) == "frame" and not _is_mask(rows) and len(shape(rows)) < 2:
+    if kind(call.subject) == "frame" and not carriers.is_mask(rows) and len(shape(rows)) < 2:
         rows, columns = slice(None), key
-    held = _usable(_held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size, tag.size)
+    held = _usable(carriers.held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size, tag.size)
     if not held or tag.across or (is_data(value) and length(value) == tag.size):
         return tag
     changed = np.zeros(width(table), bool)
@@ -283,11 +164,6 @@ def _is_positional(subject: Any) -> bool:
     return kind(subject) == "indexer" and subject.name in ("iloc", "iat")
 
 
-def _is_mask(key: Any) -> bool:
-    first = key[0] if type(key) is list and key else key
-    return type(first) is bool or getattr(getattr(first, "dtype", None), "kind", "") == "b"
-
-
 def _changed_in_place(call: Call, held: list[Lesson]) -> None:
     target = call.subject.obj if kind(call.subject) == "indexer" else call.subject
     entry = tags.known.get(id(target))
@@ -296,7 +172,7 @@ def _changed_in_place(call: Call, held: list[Lesson]) -> None:
             entry.tag = _met(call, entry.tag, held)
         elif call.name in _TABULATING and kind(target) == "frame" and _is_ranking(entry.tag, held):
             entry.tag = _ranking(call, entry.tag, held)
-        elif call.name == "setitem" and kind(target) != "dict" and _held_by(call, 2):
+        elif call.name == "setitem" and kind(target) != "dict" and carriers.held_by(call, 2):
             entry.tag = _stored(call, target, entry.tag)
         elif call.name == "delitem" and kind(target) == "frame":
             entry.tag = lessons.teach(entry.tag, held, "select")
@@ -311,7 +187,7 @@ def _parted(call: Call, tag: Tag) -> Tag:
     """Note the column by which `x[y == 1]` picked its rows."""
     key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
     entry = tags.known.get(id(key))
-    if entry is None or not _is_mask(key):
+    if entry is None or not carriers.is_mask(key):
         return tag
     names = names_of(entry.tag.columns[0])
     if len(names) != 1:
@@ -338,7 +214,7 @@ def _carried(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
     if found is None and (not is_plain or tags.reaches(result)):
         return None
     if call.name in ("getitem", "get") and kind(call.subject) in ("list", "dict") and found:
-        held = _held_by(call, 1) if len(call.args) > 1 else []
+        held = carriers.held_by(call, 1) if len(call.args) > 1 else []
     return lessons.held(found or vector(length(result), EMPTY), held)
 
 
@@ -365,16 +241,19 @@ def carry(call: Call, tag: Tag | None, held: list[Lesson]) -> Tag | None:
                 # Its labels say nothing until they are sorted or filtered, which makes new ones.
                 if kind(call.result) == "series":
                     _headings.put(call.result.index, True)
-    for lesson in held if held and _RANKING.search(call.name) else ():
+    for lesson in held if held and carriers.RANKING.search(call.name) else ():
         lesson.ranked()
     tag = _carried(call, tag, held) if held else tag
-    rated = _lessons([tag]) if tag and tag.columns[0].lessons else []
+    rated = carriers.held_in([tag]) if tag and tag.columns[0].lessons else []
     if tag and rated and rated[0].across and not tag.has_rows:
-        keys = [*call.cells.values(), *(t for key in call.operands[1:] for t in tags_in(key))]
-        tag = rating_tables.followed(call, tag, rated, bool(_lessons(keys)))
+        keys = [
+            *call.cells.values(),
+            *(t for key in call.operands[1:] for t in carriers.tags_in(key)),
+        ]
+        tag = rating_tables.followed(call, tag, rated, bool(carriers.held_in(keys)))
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS
     is_new = is_new or (type(call.result) is str and call.name in ("add", "mod", "format", "join"))
     if is_new and tag and tag.columns[0].lessons and all(call.result is not v for v in call.args):
-        remember(call.result, tag)
+        carriers.remember(call.result, tag)
     return tag

@@ -10,6 +10,7 @@ from typing import Any
 from . import (
     adapters,
     arithmetic,
+    carriers,
     comparisons,
     draws,
     handover,
@@ -104,8 +105,8 @@ def prepare(call: Call) -> Follow | None:
 def _may_take_statistics(call: Call) -> bool:
     """As in `dict(name=name, p=p)` or `sorted(names, key=rate)`, where no argument has a slot."""
     if isinstance(call.function, type):
-        return meetings.is_in_keywords(call)
-    return meetings.ranks_by_key(call)
+        return carriers.is_in_keywords(call)
+    return carriers.ranks_by_key(call)
 
 
 def _nothing(_: Call) -> None:
@@ -122,7 +123,7 @@ def finish(call: Call, follow: Follow) -> Tag | None:
         with quiet:
             if call.name in comparisons.CROSSING:
                 comparisons.crossing(call)
-            held = meetings.waiting(call)
+            held = carriers.waiting(call)
             tag = meetings.carry(call, follow(call), held)
         if kind(call.result) == "scalar":
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))

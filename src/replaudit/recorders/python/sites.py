@@ -17,11 +17,11 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, Callable, Sequence
 
 from . import (
+    carriers,
     elements,
     forms,
     handover,
     interventions,
-    meetings,
     models,
     observing,
     places,
@@ -282,11 +282,11 @@ class Site(Slot):
         tag = vector(1, forms.apply(step, lineages, ()))
         self.target.hold(value, tag)
         if step in ("mix", "same") and type(value) is str and tag.columns[0].lessons:
-            meetings.remember(value, tag)
+            carriers.remember(value, tag)
 
     def searched(self, container: Any) -> Any:
         """The right side of `in`."""
-        taught = meetings.among(container) if id(container) in tags.known else None
+        taught = carriers.among(container) if id(container) in tags.known else None
         self.hold(container, taught or self.left.read(container))
         return container
 

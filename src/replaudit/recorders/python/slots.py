@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from . import elements, meetings, origins, places, tags
+from . import carriers, elements, origins, places, tags
 from .elements import Item
 from .lineage import Tag
 from .values import is_data, package_of
@@ -24,7 +24,7 @@ class Slot:
     def hold(self, value: Any, tag: Tag | None) -> None:
         self.value, self.tag = (None, None) if tag is None else (value, tag)
         if tag and tag.columns[0].lessons and package_of(type(value)) == "numpy":
-            meetings.remember(value, tag)
+            carriers.remember(value, tag)
 
     def read(self, value: Any) -> Tag | None:
         return self.tag if self.value is value else None

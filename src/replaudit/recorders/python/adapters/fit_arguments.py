@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from .. import arguments, files, lessons, meetings, models
+from .. import arguments, carriers, files, lessons, models
 from ..calls import Call
 from ..lineage import EMPTY, combine, draws_of
 from ..models import Model
@@ -121,7 +121,7 @@ class FitArguments:
         for name, value in settings.items():
             if kind(value) == "scalar" or is_frozen(value):
                 continue
-            self.choices += meetings.behind_names(value)
+            self.choices += carriers.behind_names(value)
             if name in _HARMLESS_SETTINGS or (refits and _holds_estimators(value)):
                 continue
             if arguments.carries(value, self.rows):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from .. import arithmetic, capsules, lessons, meetings, models, places, recovery, tags
+from .. import arithmetic, capsules, carriers, lessons, models, places, recovery, tags
 from ..calls import Call, Follow, follows
 from ..lineage import Lineage, Tag, combine, vector
 from ..models import Model
@@ -109,7 +109,7 @@ def _transform(watch: own_steps.Watch, features: Any, call: Call) -> Tag | None:
     passed = zip(given, watch.passed_on(first_step(step), given))
     given = [column if is_used else Lineage() for column, is_used in passed]
     columns = transformers.through(step, given, teacher, same_width)
-    chosen = meetings.behind_names(list(settings_by_name(step).values()))
+    chosen = carriers.behind_names(list(settings_by_name(step).values()))
     columns = [lessons.applied(column, chosen, "select") for column in columns]
     if len(columns) != width(call.result):
         columns = [combine(columns)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
-from .. import elements, files, labels, meetings, models, origins, places, tags
+from .. import carriers, elements, files, labels, models, origins, places, tags
 from ..calls import Call, Follow, follows, prepares
 from ..lineage import EMPTY, Tag, lose, vector
 from ..values import ARRAYS, is_data, kind, length, np, pd, width
@@ -189,7 +189,7 @@ def write_rows(call: Call) -> Follow | None:
             written.append(tag)
             files.write_rows(path, written)
         if not (tag and tag.has_rows):
-            files.write_lessons(path, {None: meetings.waiting(call)})
+            files.write_lessons(path, {None: carriers.waiting(call)})
 
     return follow
 

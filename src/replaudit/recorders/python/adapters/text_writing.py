@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import files, lessons, meetings, recovery, tags
+from .. import carriers, files, lessons, recovery, tags
 from ..calls import Call, Follow, prepares
 from ..lineage import EMPTY, Lineage, Tag, vector
 from ..values import kind, length
@@ -13,7 +13,7 @@ _MAPPINGS = "json yaml ujson simplejson toml"
 
 
 def _rows_in(call: Call) -> bool:
-    found = [*call.cells.values(), *(t for v in call.operands for t in meetings.tags_in(v))]
+    found = [*call.cells.values(), *(t for v in call.operands for t in carriers.tags_in(v))]
     return any(tag.has_rows for tag in found)
 
 
@@ -24,7 +24,7 @@ def write(call: Call) -> Follow | None:
     target = call.kwargs.get("file") if call.name == "print" else call.subject
 
     def follow(call: Call) -> None:
-        files.write_lessons(target, {None: meetings.waiting(call)})
+        files.write_lessons(target, {None: carriers.waiting(call)})
         if _rows_in(call):
             files.write_unfollowed(target)
 
@@ -39,7 +39,7 @@ def dump(call: Call) -> Follow | None:
         if target is None:
             return recovery.unknown(call)
         is_mapping = kind(value) == "dict"
-        taught: Any = meetings.by_key(value) if is_mapping else {None: meetings.waiting(call)}
+        taught: Any = carriers.by_key(value) if is_mapping else {None: carriers.waiting(call)}
         files.write_lessons(target, taught)
         if _rows_in(call):
             files.write_unfollowed(target)
