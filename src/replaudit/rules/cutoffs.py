@@ -9,7 +9,7 @@ import numpy as np
 
 from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import flow
+from replaudit.rules import flow, picking
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.script import Script
 from replaudit.rules.trials import before, for_first_fit
@@ -17,7 +17,11 @@ from replaudit.study.statement import Statement
 
 _CURVES = frozenset({"roc_curve", "precision_recall_curve", "det_curve", "roc", "performance"})
 _AREAS = re.compile(r"auc\b|\btrap")
-_PICKS = re.compile(r"\b(nan)?(arg|idx|which\.|slice_)(max|min)\(|\bcoords\(.*[\"']b(est)?[\"']")
+_PICKS = re.compile(
+    r"\b(nan)?(arg|idx|which\.|slice_)(max|min)\(|\bcoords\(.*[\"']b(est)?[\"']"
+    r"|== ?([\w.\[\]\"']+\.)?(max|min)\(|\b(nlargest|nsmallest)\(1\b|\b(max|min)\(zip\("
+    rf"|{picking.SORTS.pattern}.*({picking.TAKES_AN_END.pattern})"
+)
 _TAKES_NO_CLASSES = re.compile(r"auc|curve|loss|brier|m[sa]e|r2|correlation|average precision")
 
 

@@ -12,6 +12,7 @@ _CHANGES_ITS_OBJECT = frozenset(
     {"append", "extend", "add", "insert", "update", "remove", "pop", "drop", "fit", "set_params"}
     | {"sort", "sort_values", "setorder"}
 )
+_COMPREHENDS = re.compile(r"(?<=[\s)\]])for ([\w, ()]+?) in\b")
 _DEFINES = re.compile(r"\s*[\w.]+\s*(<-|=)\s*(function\b|lambda\b|\\\()")
 
 
@@ -87,11 +88,23 @@ class _Walk:
             else:
                 self.carriers.difference_update(script.assigned(statement))
 
+    def _is_module(self, name: str) -> bool:
+        imported = re.compile(rf"import\b.*\b{re.escape(name)}\b")
+        return any(map(imported.match, self.script.lines))
+
     def _made(self, statement: Statement) -> Iterator[str]:
-        targets = statement.texts("target")
-        yield from self.script.assigned(statement) or targets[:1]
-        if not targets and _CHANGES_ITS_OBJECT.intersection(statement.texts("call")):
-            yield from statement.texts("name")[:1]
+        # The variables of a comprehension are gone once it ends.
+        code = self.script.code(statement).lstrip()
+        passing = " ".join(_COMPREHENDS.findall(code))
+        gone = set(re.findall(r"\w+", passing)) - set(re.findall(r"^\s*(\w+) ?=", code))
+        targets = [name for name in statement.texts("target") if name not in gone]
+        whole = [name for name in self.script.assigned(statement) if name not in gone]
+        yield from whole or targets[:1]
+        in_place = ":=" in code or _CHANGES_ITS_OBJECT.intersection(statement.texts("call"))
+        if not targets and in_place:
+            changed = statement.texts("name")[:1]
+            # `sm.OLS(y, X).fit()` leaves `sm` as it was.
+            yield from (name for name in changed if not self._is_module(name))
         # The body of a function without a name belongs to the statement around it.
         for around in self.script.statements if not statement.function else ():
             if around.line < statement.line <= around.end_line:

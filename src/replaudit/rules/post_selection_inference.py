@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from replaudit.provenance.events import Event, Fit, Learn, Place, Value
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.result import Evidence
-from replaudit.rules import flow, learning, phrases
+from replaudit.rules import flow, learning, phrases, picking
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
@@ -19,10 +20,11 @@ from replaudit.study.statement import Statement
 _CRITERION = re.compile(
     r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|\bcoef(_\b|\()"
     r"|\br\.?squared|\bdeviance\b|\bllf\b|\blogLik\(|(coef\w*|\))\[[^\[\]]*,\s*4\s*\]"
+    r"|[\"']nonzero[\"']"
 )
 _CHOOSES = re.compile(
     r"(?<![-%|])>(?!%)|<(?!-)|!=|\b((arg|idx|which\.|slice_)?(max|min)|nsmallest|nlargest|argsort"
-    r"|sort_values|sorted|sort|order|arrange)\("
+    r"|sort_values|sorted|sort|order|arrange)\(|[\"']nonzero[\"']"
 )
 _A_SIZE = re.compile(r"\b(len|length|nrow|ncol)\([^()]*\)\s*[<>!]=?")
 _REPORTS = re.compile(
@@ -30,6 +32,11 @@ _REPORTS = re.compile(
     r"|htmlreg|modelsummary|tab_model|tbl_regression|xtable|[aA]nova)\(|\.pvalues\b"
 )
 _SHOWS = re.compile(r"\b(print|display|write\w*|to_(csv|excel|latex|html|markdown|string))\(")
+_TESTS_ONE = re.compile(r"\b(summary2?|tidy|confint|conf_int|coeftest)\(|\.pvalues\b")
+_IMPROVES = re.compile(r"(?i)\W*if\b.*(\b|_)([ab]ic|r\.?squared)")
+_CUTS = re.compile(r"(?<![-%|])>(?!%)|<(?!-)")
+_P_VALUE = re.compile(r"(?i)p[._ ]?val|Pr\(|,\s*4\s*\]")
+_FEWEST_TRIED = 4
 _PREDICTS = frozenset({"predict", "fitted", "resid", "residuals"})
 _WORD = re.compile(r"[^\W\d]\w*")
 _INTERCEPT = re.compile(r"\(?Intercept\)?|const")
@@ -40,6 +47,7 @@ class _Selection:
     by: Event
     at: Place
     evidence: Evidence
+    report: Place | None = None
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -52,7 +60,8 @@ def check(case: Case) -> Iterator[Fault]:
         (same[-1], selection, report)
         for same in sites.values()
         if any(fit.id in tested for fit in same)
-        if (selection := finder.selection(same)) and (report := finder.report(same[-1]))
+        if (selection := finder.selection(same))
+        if (report := selection.report or finder.report(same[-1]))
     ]
     for same in grouped(found, lambda each: each[0].outcome.columns).values():
         fit, selection, report = same[-1]
@@ -101,7 +110,7 @@ class _Finder:
                 return _Selection(step, step.place, "traced")
         script = self._programs.around(fit)
         if _is_spelt_out(script, fit):
-            return None
+            return self._cut_point(fit, script) or self._best_subset(same, script)
         inside = {each.function for each in script.of(fit)}
         for earlier in (each[0] for each in self._places if not _tries_outcomes(each, fit)):
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
@@ -114,6 +123,55 @@ class _Finder:
                 follows = own & chosen or choice.function in called
                 if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
                     return _Selection(earlier, script.place(choice), "inferred")
+        return self._best_subset(same, script)
+
+    def _best_subset(self, same: list[Fit], script: Program) -> _Selection | None:
+        """The winner is kept, and not fitted again. A ladder of lags or powers is no search."""
+        fit, rows = same[-1], self._case.provenance.fitted_rows
+        subsets = sorted({each.features.columns for each in same}, key=len)
+        if len(subsets) < _FEWEST_TRIED or all(a <= b for a, b in pairwise(subsets)):
+            return None
+        if len({each.outcome.columns for each in same}) > 1 or disjoint(rows(same[0]), rows(fit)):
+            return None
+        for choice, chosen in self._chosen_by(fit, script):
+            code = script.code(choice)
+            if not (picking.PICKS_ONE.search(code) or _IMPROVES.match(code)):
+                continue
+            # A later fit is judged by itself, and so are the summaries that follow from it.
+            later = (each[0] for each in self._places if each[0].id > fit.id)
+            refits = [s for each in later for s in script.apart(each, fit) if s in chosen]
+            refits += [each for each in chosen if _PREDICTS.intersection(each.texts("call"))]
+            others = {*refits, *flow.reached(script, refits)}
+            # Beside an `if`, a summary is of each model that the loop tries.
+            depth = script.indent(choice) - bool(_IMPROVES.match(code))
+            for each in sorted({choice, *chosen} - others, key=lambda s: s.line):
+                is_shown = not script.assigned(each) and script.indent(each) <= depth
+                is_later = each.line >= choice.line and each.function in (None, choice.function)
+                if is_shown and is_later and _TESTS_ONE.search(script.code(each)):
+                    return _Selection(fit, script.place(choice), "inferred", script.place(each))
+        return None
+
+    def _cut_point(self, fit: Fit, script: Program) -> _Selection | None:
+        """A variable is named in the call, but was cut where its p-value is least."""
+        rows = self._case.provenance.fitted_rows
+        words = {word for term in fit.terms for word in _WORD.findall(term)}
+        for tried in self._places:
+            first = tried[0]
+            if len(tried) < _FEWEST_TRIED or tried[-1].id >= fit.id:
+                continue
+            alike = all(each.outcome.columns == fit.outcome.columns for each in tried)
+            if not alike or np.isin(rows(fit), rows(first)).mean() <= 0.5:
+                continue
+            own = script.of(first)
+            if not any(_P_VALUE.search(script.code(s)) for s in (*own, *flow.reached(script, own))):
+                continue
+            for choice, chosen in self._chosen_by(first, script):
+                cuts = (s for s in (choice, *chosen) if _CUTS.search(script.code(s)))
+                made = {name for each in cuts for name in each.texts("target")[1:]}
+                # R adds a level to the name of its column.
+                is_used = not words.isdisjoint(made | {f"{name}TRUE" for name in made})
+                if is_used and picking.PICKS_ONE.search(script.code(choice)):
+                    return _Selection(first, script.place(choice), "inferred")
         return None
 
     def _choices(self, fit: Fit, script: Program) -> list[tuple[Statement, set[Statement]]]:

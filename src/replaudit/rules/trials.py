@@ -16,6 +16,13 @@ def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
     return _in_passes(earlier, dict(final.score.passes))
 
 
+def is_grid(scoring: Scoring) -> bool:
+    """One sum over a matrix of a model's predictions gives a score for each setting at once."""
+    score = scoring.score
+    is_vector = score.by_hand and score.value is None and not score.tentative
+    return is_vector and len(scoring.fits) == len(scoring.labels.columns) == 1
+
+
 def winners(trials: Sequence[Scoring]) -> set[str | None]:
     """The settings with the best mean score. Without values, any of them may have won."""
     values: dict[str | None, list[float]] = {}

@@ -11,12 +11,12 @@ from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import flow, handed_on, phrases
+from replaudit.rules import flow, handed_on, phrases, picking
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.trials import before, for_first_fit, searches_anew, winners
+from replaudit.rules.trials import before, for_first_fit, is_grid, searches_anew, winners
 from replaudit.study.statement import Statement
 from replaudit.words.lists import holds
 
@@ -24,14 +24,6 @@ from replaudit.words.lists import holds
 _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
-_CHOOSES = re.compile(
-    r"\b((nan)?(arg|idx|which\.|slice_)?(max|min)|nlargest|nsmallest|top_n|select_best)\("
-    r"|^[^\"']*\b(el)?if\b.*(<(?!-|<)|(?<![-%|])>)"
-)
-_PICKS_ONE = re.compile(r"(arg|idx|which\.|slice_)(max|min)\(|\b(max|min)\(.*\bkey ?=")
-_BY_CRITERION = re.compile(r"(?i)(max|min)\([\w$]*\b[ab]ic\b|\b[ab]ic\W*\.(idx|arg)?min\(")
-_SORTS = re.compile(r"\b(argsort|sort_values|sorted|sort|order|arrange)\(")
-_TAKES_AN_END = re.compile(r"\[(0|-?1)\s*[],]|\b(head|tail|first|last|slice\w*)\(")
 _THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
 _A_RANGE = re.compile(r"(?i)\bmin\(.*\bmax\(|\bmax\(.*\bmin\(|worst|[xy]lim")
 _OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
@@ -70,18 +62,16 @@ class _Trials:
             return own
         if self.places:
             return [c for c in self.places[0].choices if all(c in p.choices for p in self.places)]
-
-        def after(origins: list[Statement], pattern: re.Pattern[str]) -> list[Statement]:
-            found = (*origins, *flow.reached(script, origins)) if origins else ()
-            return [each for each in found if pattern.search(script.code(each))]
-
-        # Sorting may only tidy a table. It chooses once an end is taken.
-        found = [*after(own, _CHOOSES), *after(after(own, _SORTS), _TAKES_AN_END)]
-        return [each for each in found if not _BY_CRITERION.search(script.code(each))]
+        return picking.choices(script, own)
 
     @cached_property
     def chosen(self) -> set[Statement]:
         return {*self.choices, *flow.reached(self.script, self.choices)} if self.choices else set()
+
+    @cached_property
+    def stops_the_fitting(self) -> bool:
+        refitted = len({each.fits[0] for each in self.scorings}) > 1
+        return refitted and any(picking.ends_a_loop(self.script, each) for each in self.choices)
 
     def reaches(self, event: Event, trial: Event) -> bool:
         """Whether the choice is passed to an event, in its own script or through a file."""
@@ -105,7 +95,7 @@ def _all_trials(case: Case) -> Iterator[_Trials]:
     singles = []
     for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
         kinds = grouped(same, lambda s: s.fits[0].model).values()
-        yield from (trials(own) for own in kinds if len(own) > 1 or own[0].score.search)
+        yield from (trials(own) for own in kinds if len(own) > 1 or _is_many(own[0]))
         if len(kinds) > 1 and not same[0].score.search:
             yield trials(same)
         elif len(same) == 1 and not same[0].score.search:
@@ -118,6 +108,10 @@ def _all_trials(case: Case) -> Iterator[_Trials]:
         for places in dict.fromkeys(met):
             if len({each.first.fits[0] for each in places}) > 1:
                 yield trials([each.first for each in places], *places)
+
+
+def _is_many(scoring: Scoring) -> bool:
+    return scoring.score.search or is_grid(scoring)
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -232,6 +226,7 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     # A model that was fitted apart does not follow from the choice by being printed beside it.
     if any(each.fits[0].site == final.fits[0].site for each in tried):
         is_passed |= trials.reaches(final.score, trials.first.score)
+        is_passed |= tried[-1].fits[0] is final.fits[0] and trials.stops_the_fitting
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
@@ -241,7 +236,7 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
     if is_passed:
-        if not by_hand or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
+        if _is_many(trials.first) or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
             return "error"
         if _is_of_the_winner(case, tried, final):
             return "warning" if trials.is_mixed else "error"
@@ -279,9 +274,12 @@ def _best_reported(trials: _Trials) -> Fault | None:
         what = f"The search reports its best {phrases.metric(first)} from the rows that it"
         return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
     one_set = all(_same_rows(case, first, each) for each in trials.scorings)
-    if not one_set or len(trials.scorings) < _FEWEST_TRIED:
+    grid = is_grid(first)
+    if not one_set or (len(trials.scorings) < _FEWEST_TRIED and not grid):
         return None
-    picks = [each for each in trials.choices if _PICKS_ONE.search(script.code(each))]
+    picks = [each for each in trials.choices if picking.PICKS_ONE.search(script.code(each))]
+    if len({each.fits[0] for each in trials.scorings}) == 1:
+        picks += picking.one_extreme(script, trials.choices)
     picked = {*picks, *flow.reached(script, picks)}
     printed = [s for s in trials.chosen if s.texts("text") and not _A_RANGE.search(script.code(s))]
     said = (text for each in printed if each in picked for text in each.texts("text"))
@@ -293,7 +291,7 @@ def _best_reported(trials: _Trials) -> Fault | None:
     else:
         # A best cut-off may be shown without its score.
         named = any(first.score.metric in text.lower() for text in as_test)
-        best = named and _are_candidates(trials.scorings)
+        best = named and (grid or _are_candidates(trials.scorings))
     if not best:
         return None
     events = [first.score, first.predictions[0]]

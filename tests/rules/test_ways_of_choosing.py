@@ -1,0 +1,119 @@
+"""Choices by an optimiser, a rank or a matrix of scores, and models that are kept for winning."""
+
+
+def test_python_settings(py):
+    py("""
+        import numpy as np, pandas as pd
+        from scipy.optimize import minimize_scalar
+        from sklearn.linear_model import LogisticRegression, Ridge
+        from sklearn.metrics import accuracy_score, mean_absolute_error, roc_curve
+        d, new, far = map(pd.read_csv, ["plots.csv", "later.csv", "abroad.csv"])
+        x = ["rain", "slope"]
+        def loss(alpha):
+            return 1 - Ridge(alpha).fit(far[x][:200], far.crop[:200]).score(far[x][200:], far.crop[200:])
+        fair = minimize_scalar(loss, bounds=(1, 99), options={"maxiter": 5})
+        print("test", Ridge(fair.x).fit(far[x], far.crop).score(new[x], new.crop))
+        model = LogisticRegression().fit(d[x][:200], d.blight[:200])
+        p, y = model.predict_proba(d[x][200:])[:, 1], d.blight[200:].to_numpy()
+        found = minimize_scalar(lambda cut: -accuracy_score(y, p > cut), bounds=(0.1, 0.9))
+        print(accuracy_score(y, p > found.x)) #> tuned-on-test error
+        cuts = np.linspace(0.1, 0.9, 9)
+        right = ((p[:, None] > cuts) == y[:, None]).mean(axis=0)
+        print(accuracy_score(y, p > 0.5))
+        top = cuts[right.argmax()]
+        print(accuracy_score(y, p > top)) #> tuned-on-test error
+        false, true, at = roc_curve(y, p)
+        curve = pd.DataFrame({"youden": true - false, "at": at})
+        edge = curve.sort_values("youden").iloc[-1]["at"]
+        print(accuracy_score(y, p >= edge)) #> tuned-on-test error
+    """)
+
+
+def test_r_settings(r):
+    r("""
+        d <- read.csv("plots.csv")
+        x <- as.matrix(d[c("rain", "slope")])
+        path <- glmnet::glmnet(x[1:200, ], d$crop[1:200])
+        errors <- colMeans((predict(path, x[201:300, ]) - d$crop[201:300])^2)
+        cat("range of test MSE", min(errors), max(errors))
+        cat("test MSE", mean((predict(path, x[201:300, ], s = 0.1) - d$crop[201:300])^2))
+        least <- path$lambda[which.min(errors)]
+        guess <- predict(path, x[201:300, ], s = least)
+        print(mean(abs(guess - d$crop[201:300]))) #> tuned-on-test error
+        far <- read.csv("abroad.csv")
+        z <- as.matrix(far[c("rain", "slope")])
+        fair <- glmnet::glmnet(z[1:100, ], far$crop[1:100])
+        tried <- colMeans((predict(fair, z[101:200, ]) - far$crop[101:200])^2)
+        penalty <- fair$lambda[which.min(tried)]
+        cat("test MSE", mean((predict(fair, z[201:300, ], s = penalty) - far$crop[201:300])^2))
+        new <- read.csv("later.csv")
+        early <- new[1:60, ]
+        late <- new[61:100, ]
+        e <- sapply(1:4, function(k) mean((predict(lm(crop ~ poly(rain, k), early), late) - late$crop)^2))
+        degree <- which(rank(e) == 1)
+        final <- lm(crop ~ poly(rain, degree), early)
+        print(mean(abs(predict(final, late) - late$crop))) #> tuned-on-test error
+    """)
+
+
+def test_python_winners(py):
+    py("""
+        import itertools, pandas as pd, statsmodels.formula.api as smf
+        d = pd.read_csv("plots.csv")
+        pairs = ["+".join(pair) for pair in itertools.combinations(["rain", "slope", "soil", "plot"], 2)]
+        shown = [smf.ols("fire ~ " + pair, d).fit() for pair in pairs]
+        print("least AIC", min(shown, key=lambda fit: fit.aic).model.formula)
+        print(shown[0].summary())
+        print(smf.ols("fire ~ rain", d).fit().summary())
+        fits = [smf.ols("crop ~ " + pair, d).fit() for pair in pairs] #> post-selection-inference warning
+        print(min(fits, key=lambda fit: fit.aic).summary())
+        p = {c: smf.ols("blight ~ wet", d.assign(wet=d.rain > c)).fit().pvalues.iloc[1] for c in (60, 65, 70, 75)}
+        d["wet"] = d.rain > min(p, key=p.get)
+        print(smf.ols("blight ~ wet + slope", d).fit().summary()) #> post-selection-inference warning
+        print(smf.ols("blight ~ rain + slope", d).fit().summary())
+    """)
+
+
+def test_r_winners(r):
+    r("""
+        d <- read.csv("plots.csv")
+        powers <- lapply(1:4, function(k) lm(fire ~ poly(rain, k), d))
+        print(summary(powers[[which.min(sapply(powers, AIC))]]))
+        pairs <- combn(c("rain", "slope", "soil", "plot"), 2, simplify = FALSE)
+        halves <- lapply(pairs, function(v) lm(reformulate(v, "fire"), d[1:150, ]))
+        won <- pairs[[which.min(sapply(halves, AIC))]]
+        honest <- lm(reformulate(won, "fire"), d[151:300, ])
+        print(summary(honest))
+        fits <- lapply(pairs, function(v) lm(reformulate(v, "crop"), d)) #> post-selection-inference warning
+        best <- fits[[which.min(sapply(fits, AIC))]]
+        print(summary(best))
+        lasso <- glmnet::glmnet(as.matrix(d[c("rain", "slope", "fire")]), d$blight, lambda = 0.08)
+        kept <- c("rain", "slope", "fire")[predict(lasso, type = "nonzero")[[1]]]
+        print(summary(lm(reformulate(kept, "blight"), d))) #> post-selection-inference warning
+    """)
+
+
+def test_python_loops_that_stop_and_a_best_cut_off(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression, Ridge
+        from sklearn.metrics import f1_score, mean_absolute_error
+        d, new, far = map(pd.read_csv, ["plots.csv", "later.csv", "abroad.csv"])
+        x = ["rain", "slope"]
+        for alpha in range(6):
+            fair = Ridge(alpha).fit(far[x][:100], far.crop[:100])
+            if fair.score(far[x][100:200], far.crop[100:200]) > 0.99:
+                break
+        print(mean_absolute_error(far.crop[200:], fair.predict(far[x][200:])))
+        for penalty in range(6):
+            model = Ridge(penalty).fit(d[x][:200], d.crop[:200])
+            if model.score(d[x][200:], d.crop[200:]) > 0.1 and penalty > 3:
+                break
+        print(mean_absolute_error(d.crop[200:], model.predict(d[x][200:]))) #> tuned-on-test error
+        p = LogisticRegression().fit(new[x][:60], new.blight[:60]).predict_proba(new[x][60:])[:, 1]
+        spread = [f1_score(new.blight[60:], p > cut) for cut in (0.2, 0.4, 0.6, 0.8)]
+        print("lowest test F1", min(spread))
+        print("highest test F1", max(spread))
+        tried = [f1_score(new.blight[60:], p > c) for c in (0.3, 0.4, 0.5, 0.6)] #> tuned-on-test warning
+        print("test F1", max(tried))
+    """)
