@@ -10,7 +10,8 @@ def test_python_settings(py):
         d, new, far = map(pd.read_csv, ["plots.csv", "later.csv", "abroad.csv"])
         x = ["rain", "slope"]
         def loss(alpha):
-            return 1 - Ridge(alpha).fit(far[x][:200], far.crop[:200]).score(far[x][200:], far.crop[200:])
+            ridge = Ridge(alpha).fit(far[x][:200], far.crop[:200])
+            return 1 - ridge.score(far[x][200:], far.crop[200:])
         fair = minimize_scalar(loss, bounds=(1, 99), options={"maxiter": 5})
         print("test", Ridge(fair.x).fit(far[x], far.crop).score(new[x], new.crop))
         model = LogisticRegression().fit(d[x][:200], d.blight[:200])
@@ -49,7 +50,9 @@ def test_r_settings(r):
         new <- read.csv("later.csv")
         early <- new[1:60, ]
         late <- new[61:100, ]
-        e <- sapply(1:4, function(k) mean((predict(lm(crop ~ poly(rain, k), early), late) - late$crop)^2))
+        e <- sapply(1:4, function(k) {
+          mean((predict(lm(crop ~ poly(rain, k), early), late) - late$crop)^2)
+        })
         degree <- which(rank(e) == 1)
         final <- lm(crop ~ poly(rain, degree), early)
         print(mean(abs(predict(final, late) - late$crop))) #> tuned-on-test error
@@ -60,16 +63,20 @@ def test_python_winners(py):
     py("""
         import itertools, pandas as pd, statsmodels.formula.api as smf
         d = pd.read_csv("plots.csv")
-        pairs = ["+".join(pair) for pair in itertools.combinations(["rain", "slope", "soil", "plot"], 2)]
+        pool = ["rain", "slope", "soil", "plot"]
+        pairs = ["+".join(pair) for pair in itertools.combinations(pool, 2)]
         shown = [smf.ols("fire ~ " + pair, d).fit() for pair in pairs]
         print("least AIC", min(shown, key=lambda fit: fit.aic).model.formula)
         print(shown[0].summary())
         print(smf.ols("fire ~ rain", d).fit().summary())
-        fits = [smf.ols("crop ~ " + pair, d).fit() for pair in pairs] #> post-selection-inference warning
+        ols = smf.ols
+        fits = [ols("crop~" + pair, d).fit() for pair in pairs] #> post-selection-inference warning
         print(min(fits, key=lambda fit: fit.aic).summary())
-        p = {c: smf.ols("blight ~ wet", d.assign(wet=d.rain > c)).fit().pvalues.iloc[1] for c in (60, 65, 70, 75)}
+        p = {}
+        for c in (60, 65, 70, 75):
+            p[c] = smf.ols("blight ~ wet", d.assign(wet=d.rain > c)).fit().pvalues.iloc[1]
         d["wet"] = d.rain > min(p, key=p.get)
-        print(smf.ols("blight ~ wet + slope", d).fit().summary()) #> post-selection-inference warning
+        print(smf.ols("blight~wet+slope", d).fit().summary()) #> post-selection-inference warning
         print(smf.ols("blight ~ rain + slope", d).fit().summary())
     """)
 
@@ -84,7 +91,9 @@ def test_r_winners(r):
         won <- pairs[[which.min(sapply(halves, AIC))]]
         honest <- lm(reformulate(won, "fire"), d[151:300, ])
         print(summary(honest))
-        fits <- lapply(pairs, function(v) lm(reformulate(v, "crop"), d)) #> post-selection-inference warning
+        fits <- lapply(pairs, function(v) {
+          lm(reformulate(v, "crop"), d) #> post-selection-inference warning
+        })
         best <- fits[[which.min(sapply(fits, AIC))]]
         print(summary(best))
         lasso <- glmnet::glmnet(as.matrix(d[c("rain", "slope", "fire")]), d$blight, lambda = 0.08)
@@ -114,6 +123,7 @@ def test_python_loops_that_stop_and_a_best_cut_off(py):
         spread = [f1_score(new.blight[60:], p > cut) for cut in (0.2, 0.4, 0.6, 0.8)]
         print("lowest test F1", min(spread))
         print("highest test F1", max(spread))
-        tried = [f1_score(new.blight[60:], p > c) for c in (0.3, 0.4, 0.5, 0.6)] #> tuned-on-test warning
+        cuts = (0.3, 0.4, 0.5, 0.6)
+        tried = [f1_score(new.blight[60:], p > c) for c in cuts] #> tuned-on-test warning
         print("test F1", max(tried))
     """)

@@ -137,3 +137,14 @@ def normalize(call: Call) -> Tag | None:
 @follows("sklearn", _FILTERS)
 def filter_statistic(call: Call) -> Tag | None:
     return arithmetic.statistic(call, call.argument(0, "X"), call.argument(1, "y"), across=True)
+
+
+@follows("sklearn", "permutation_importance")
+def rate_by_shuffling(call: Call) -> None:
+    """The importances are learned from the rows that were shuffled, which need not be the fit's."""
+    seen = [call.rows(call.argument(1, "X")), call.rows(call.argument(2, "y"))]
+    own = lessons.of(call.name, seen, across=True, only_picks=True)
+    for lesson in own:
+        lesson.extent = width(call.argument(1, "X"))
+    for ratings in filter(is_data, call.result.values()):
+        tags.put(ratings, lessons.held(vector(length(ratings), Lineage()), own))

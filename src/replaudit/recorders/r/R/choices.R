@@ -190,6 +190,10 @@ is_rows_of_data <- function(value, evidence) {
   if (!is.data.frame(value) && !is_column(value)) {
     return(FALSE)
   }
+  # A test of each column gives one row, under the columns' own names.
+  if (is.data.frame(value) && row_count(value) == 1L && length(current_mark()$evidence$seen)) {
+    return(FALSE)
+  }
   lineages <- lapply(first(columns_of(value), 4L), function(x) gethash(state$tags, x))
   columns <- unlist(lapply(unlist(evidence), `[[`, "columns"))
   any(unlist(lapply(lineages, predicted_strands))) ||
