@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from msgspec.structs import replace
 
 from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict, Value
-from replaudit.provenance.rows import within
+from replaudit.provenance.rows import disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case, grouped
 from replaudit.study.statement import Statement
@@ -222,7 +222,7 @@ class _Repeats:
         fit, resample = self.fits[0], draw.resample
         precedes, deeper = draw.id < fit.id, len(draw.passes) > len(fit.passes)
         tested = self.scorings and not any(scoring.in_fit for scoring in self.scorings)
-        if tested or (deeper and not precedes):
+        if tested or (deeper and not precedes) or self._draws_new_rows(draw):
             return False
         if resample is None:
             named = self.case.presentation.mentions([self.loop, draw, fit], "bootstrap")
@@ -233,6 +233,17 @@ class _Repeats:
             # Only the seed may differ, as where each pass gives a forest its own.
             return resample.replace and precedes and self._passes >= _MANY_PASSES
         return resample.replace or (precedes and not self.scorings and self._is_deliberate(draw))
+
+    def _draws_new_rows(self, draw: Draw) -> bool:
+        """The draw picks rows to predict for, among those that the model was not fitted on."""
+        provenance, fit = self.case.provenance, self.fits[0]
+        given = [
+            provenance.index.row_set(predict.features)
+            for predict in provenance.trace.all(Predict)
+            if predict.fit == fit.id and draw.id in predict.features.draws
+        ]
+        fitted = provenance.index.row_set(fit.features)
+        return bool(given) and all(len(rows) and disjoint(rows, fitted) for rows in given)
 
     def _could_hold(self, population: int) -> bool:
         """The draw is among about as many things as the fit has rows, or else of its clusters."""

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from replaudit.rules import flow
+from replaudit.rules import flow, only_shown
 from replaudit.rules.script import Script
 from replaudit.study.statement import Statement
 
@@ -29,7 +29,7 @@ def choices(script: Script, scoring: list[Statement]) -> list[Statement]:
 
     def after(origins: list[Statement], pattern: re.Pattern[str]) -> list[Statement]:
         found = (*origins, *flow.reached(script, origins)) if origins else ()
-        return [each for each in found if pattern.search(script.code(each))]
+        return [s for s in found if pattern.search(only_shown.without_spreads(script.code(s)))]
 
     # Sorting or ranking may only tidy a table. It chooses once an end is taken.
     found = [

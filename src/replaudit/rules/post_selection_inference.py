@@ -1,7 +1,7 @@
 """P-values are reported after the variables were chosen on the same rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -101,8 +101,12 @@ class _Finder:
         for step in learning.steps(provenance, fit):
             if step.kind != "select" or not learning.used_outcome(step, fit):
                 continue
-            raters = (each for each in self._places if each[0].site == step.site)
+            raters = [each for each in self._places if each[0].site == step.site]
             if _rates_outcomes(step, fit) or any(_tries_outcomes(each, fit) for each in raters):
+                continue
+            if any(_only_rates(step, each) and _refits_all(each, same) for each in raters):
+                continue
+            if _has_twin_for_treatment(step, fit, learning.steps(provenance, fit)):
                 continue
             # After a join, the candidates and the outcome have rows of different sources.
             seen = distinct(*map(provenance.index.source_rows, step.data.strands))
@@ -111,18 +115,19 @@ class _Finder:
         script = self._programs.around(fit)
         if _is_spelt_out(script, fit):
             return self._cut_point(fit, script) or self._best_subset(same, script)
-        inside = {each.function for each in script.of(fit)}
-        for earlier in (each[0] for each in self._places if not _tries_outcomes(each, fit)):
+        for tried in (each for each in self._places if not _tries_outcomes(each, fit)):
+            earlier = tried[0]
             comparable = earlier.id < fit.id and earlier.outcome.columns == fit.outcome.columns
             repeated = (set(earlier.terms), earlier.model) == (set(fit.terms), fit.model)
-            if repeated or not comparable:
+            if repeated or not comparable or _refits_all(tried, same):
                 continue
-            own = script.apart(fit, earlier)
-            called = {name for each in own for name in each.texts("call")} - inside
-            for choice, chosen in self._chosen_by(earlier, script):
-                follows = own & chosen or choice.function in called
-                if follows and np.isin(rows, provenance.fitted_rows(earlier)).mean() > 0.5:
-                    return _Selection(earlier, script.place(choice), "inferred")
+            # A loop may split anew in each pass, or swap its halves.
+            latest = next(each for each in reversed(tried) if each.id < fit.id)
+            if np.isin(rows, provenance.fitted_rows(latest)).mean() <= 0.5:
+                continue
+            choice = self._choice_for(fit, earlier)
+            if choice and not self._selects_twice(fit, earlier):
+                return _Selection(earlier, script.place(choice), "inferred")
         return self._best_subset(same, script)
 
     def _best_subset(self, same: list[Fit], script: Program) -> _Selection | None:
@@ -173,6 +178,28 @@ class _Finder:
                 if is_used and picking.PICKS_ONE.search(script.code(choice)):
                     return _Selection(first, script.place(choice), "inferred")
         return None
+
+    def _choice_for(self, fit: Fit, earlier: Fit) -> Statement | None:
+        """The statement that takes a fit's variables from the results of an earlier one."""
+        script = self._programs.around(fit)
+        own = script.apart(fit, earlier)
+        inside = {each.function for each in script.of(fit)}
+        called = {name for each in own for name in each.texts("call")} - inside
+        choices = self._chosen_by(earlier, script)
+        return next((c for c, chosen in choices if own & chosen or c.function in called), None)
+
+    def _selects_twice(self, fit: Fit, earlier: Fit) -> bool:
+        """Double selection adds the controls that predict the treatment, which keeps its test."""
+        return any(
+            other.id < fit.id
+            and other.model == earlier.model
+            and len(other.outcome.columns) == 1
+            and other.outcome.columns <= fit.features.columns
+            and other.features.columns == earlier.features.columns - other.outcome.columns
+            and all(each.outcome.columns == other.outcome.columns for each in again)
+            and self._choice_for(fit, other)
+            for other, *again in self._places
+        )
 
     def _choices(self, fit: Fit, script: Program) -> list[tuple[Statement, set[Statement]]]:
         """The statements that compare or rank a fit's results, each with all that it reaches."""
@@ -235,6 +262,26 @@ def _tries_outcomes(tried: list[Fit], fit: Fit) -> bool:
     outcomes = {each.outcome.columns for each in tried}
     features = {each.features.columns for each in tried}
     return len(outcomes) > 1 == len(features) and features.pop() <= fit.features.columns
+
+
+def _has_twin_for_treatment(step: Learn, fit: Fit, steps: Iterable[Learn]) -> bool:
+    """In double selection, the same step also rates the candidates against one of the features."""
+    candidates = step.data.columns - fit.outcome.columns
+    twins = (s.data.columns for s in steps if (s.step, s.kind) == (step.step, step.kind))
+    added = (own - candidates for own in twins if len(candidates) > 1 and candidates <= own)
+    return any(len(each) == 1 and each <= fit.features.columns for each in added)
+
+
+def _only_rates(step: Learn, tried: list[Fit]) -> bool:
+    """The fits are all the candidates, and not just the winner that a stepwise search leaves."""
+    covered = {name for fit in tried for name in fit.features.columns | fit.outcome.columns}
+    return step.step == tried[0].model or (len(tried) > 1 and step.data.columns <= covered)
+
+
+def _refits_all(tried: list[Fit], same: list[Fit]) -> bool:
+    """The models that were rated are all fitted again as they were, so no variable was chosen."""
+    rated, kept = ({(f.model, frozenset(f.terms)) for f in fits} for fits in (tried, same))
+    return rated == kept and tried[-1].id < same[0].id
 
 
 def _takes_each_in_turn(same: list[Fit], step: Learn) -> bool:

@@ -9,6 +9,8 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import distinct
 from replaudit.provenance.scoring import Scoring
 
+LOSSES = re.compile("err|loss|m[sa]e|s[sa]e|miss|brier")
+
 
 def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
     """Those that came before a score, in the same pass of any loop that the two share."""
@@ -31,7 +33,7 @@ def winners(trials: Sequence[Scoring]) -> set[str | None]:
             values.setdefault(trial.fits[0].settings, []).append(trial.score.value)
     if not values:
         return {trial.fits[0].settings for trial in trials}
-    sign = -1 if re.search("err|loss|m[sa]e|s[sa]e|miss|brier", trials[0].score.metric) else 1
+    sign = -1 if LOSSES.search(trials[0].score.metric) else 1
     means = {settings: sign * np.mean(own) for settings, own in values.items()}
     best = max(means.values())
     return {settings for settings, mean in means.items() if mean == best}

@@ -11,7 +11,7 @@ from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import flow, handed_on, phrases, picking
+from replaudit.rules import flow, handed_on, only_shown, phrases, picking
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.cutoffs import Cutoff, cutoffs
 from replaudit.rules.programs import Program, Programs
@@ -77,7 +77,8 @@ class _Trials:
         """Whether the choice is passed to an event, in its own script or through a file."""
         script = self.programs.around(event)
         if script.file == self.script.file:
-            return not self.chosen.isdisjoint(script.apart(event, trial))
+            met = self.chosen & script.apart(event, trial)
+            return not all(only_shown.prints_beside(script, each, self.chosen) for each in met)
         files = handed_on.files_holding(self.case, self.script, self.chosen)
         earlier = [write for write in files if write.id < event.id]
         return not handed_on.readers(script, earlier).isdisjoint(script.of(event))
@@ -287,7 +288,10 @@ def _best_reported(trials: _Trials) -> Fault | None:
     same_features = len({each.fits[0].features.columns for each in trials.scorings}) == 1
     as_test = [text for text in said if same_features and holds(text, "final_test")]
     if len(trials.settings) >= _FEWEST_TRIED:
-        best = bool(as_test) or any(_THE_BEST.search(script.code(each)) for each in printed)
+        own = script.of(first.score)
+        made_by = map(script.code, (*own, *flow.reached(script, own)))
+        codes = only_shown.without_bounds([*map(script.code, printed)], first.score.metric, made_by)
+        best = bool(as_test) or any(map(_THE_BEST.search, codes))
     else:
         # A best cut-off may be shown without its score.
         named = any(first.score.metric in text.lower() for text in as_test)

@@ -16,6 +16,10 @@ from replaudit.rules.rule import Fault, Rule
 from replaudit.rules.splits import Split
 
 _ONLY_SHOWN = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".tex", ".html", ".log"})
+_INFERS = re.compile(
+    r"\b(\w+\.test|t_test|ttest_\w+|mannwhitneyu|wilcoxon|kruskal|f_oneway|chi2_contingency"
+    r"|fisher_exact|pearsonr|spearmanr)\("
+)
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -30,6 +34,8 @@ def check(case: Case) -> Iterator[Fault]:
         # Predictions may be judged in a plot, or elsewhere once they are saved.
         scored = {predict for scoring in case.reported for predict in scoring.predictions}
         elsewhere = (set(predicted) - scored and not instead) or _saved(case, split)
+        if not instead and _serves_inference(case, split):
+            continue
         name = f", {held.table.name}," if held.table.name else ""
         yield Fault(
             severity="note" if elsewhere else "warning",
@@ -130,6 +136,21 @@ def _is_used(case: Case, split: Split) -> bool:
         or any(map(from_held_out, fitted))
         or any(within(held_out, rows) and within(split.training.rows, rows) for rows in tested)
     )
+
+
+def _serves_inference(case: Case, split: Split) -> bool:
+    """The part alone is given to a test, or sorted into a tree's leaves for honest estimates."""
+    held, training = (
+        {t.name for t in p.tables if t.name} for p in (split.held_out, split.training)
+    )
+    script = case.script(split.held_out.table.place.file)
+    for statement in script.statements:
+        names, code = set(statement.texts("name")), script.code(statement)
+        if names & held and not names & training:
+            sorted_into_leaves = held.intersection(re.findall(r"\.apply\((\w+)", code))
+            if sorted_into_leaves or _INFERS.search(code):
+                return True
+    return False
 
 
 def _saved(case: Case, split: Split) -> bool:
