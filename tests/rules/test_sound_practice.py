@@ -126,3 +126,18 @@ def test_r_spreads_swapped_halves_and_resampled_targets(r):
     """,
         whole=False,
     )
+
+
+def test_a_choice_on_validation_rows_shares_its_helper_with_a_later_table(r):
+    r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:100, ]
+        val <- d[101:200, ]
+        test <- d[201:300, ]
+        rmse <- function(m, rows) sqrt(mean((rows$crop - predict(m, rows))^2))
+        tried <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), val))
+        degree <- which.min(tried)
+        cat("Test RMSE", rmse(lm(crop ~ poly(rain, degree), train), test))
+        shown <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), test))
+        cat("Largest test RMSE", max(shown))
+    """)

@@ -19,6 +19,7 @@ _BY_CRITERION = re.compile(r"(?i)(max|min)\([\w$]*\b[ab]ic\b|\b[ab]ic\W*\.(idx|a
 SORTS = re.compile(r"\b(argsort|sort_values|sorted|sort|(set)?order|arrange|most_common)\(")
 TAKES_AN_END = re.compile(r"\[(0|-?1)\s*[],]|\b(head|tail|first|last|slice\w*)\(")
 _EXTREME = re.compile(r"\b(max|min)\([^,]*\)")
+_MAY_RUN_AGAIN = re.compile(r"\b(function|lambda|def|for|while|repeat|if)\b|\\\(")
 _BREAKS = re.compile(r"\bbreak\b")
 _RANKS = re.compile(r"\b((min_|dense_|f)?rank|rankdata)\(")
 _TAKES_THE_FIRST = re.compile(r"== ?1L?(?![\w.])")
@@ -37,7 +38,16 @@ def choices(script: Script, scoring: list[Statement]) -> list[Statement]:
         *after(after(scoring, SORTS), TAKES_AN_END),
         *after(after(scoring, _RANKS), _TAKES_THE_FIRST),
     ]
+    found = [each for each in found if not _is_over(script, each, scoring[-1])]
     return [each for each in found if not _BY_CRITERION.search(script.code(each))]
+
+
+def _is_over(script: Script, choice: Statement, scoring: Statement) -> bool:
+    """A choice that ran before the scores were made was among others from the same helper."""
+    code = script.code(choice)
+    runs_once = not (choice.function or script.indent(choice) or _MAY_RUN_AGAIN.search(code))
+    is_flat = not (scoring.function or script.indent(scoring))
+    return runs_once and is_flat and choice.end_line < scoring.line
 
 
 def one_extreme(script: Script, found: list[Statement]) -> list[Statement]:
