@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict, Value
@@ -110,6 +111,8 @@ class _Repeats:
     scorings: list[Scoring]
 
     def idle(self, inside: list[Draw]) -> IdleLoop | None:
+        if self._alike and self._estimates_differ():
+            return None
         for draws in (*grouped(inside, lambda draw: draw.site).values(), *self._drawn_before()):
             if cause := self._cause(draws):
                 pick = self._one_pick(draws[0])
@@ -149,6 +152,17 @@ class _Repeats:
         """A regression's coefficients do not depend on the order of its rows."""
         own = {fit.id for fit in self.fits}
         return any(value.fit in own for value in self.case.provenance.trace.all(Value))
+
+    def _estimates_differ(self) -> bool:
+        """Then something that no digest holds does change from pass to pass."""
+        own = {made[0].id for made in _by_pass(self.fits, self.loop) if not made[0].draws}
+        values = (each for each in self.case.provenance.trace.all(Value) if each.fit in own)
+        estimates = [np.array(each.columns.get("estimate", ()), float) for each in values]
+        return not all(
+            each.shape == estimates[0].shape
+            and np.allclose(each, estimates[0], 1e-3, equal_nan=True)
+            for each in estimates
+        )
 
     def _says_so(self, draw: Draw | None) -> bool:
         events = filter(None, (self.loop, draw, self.fits[0]))

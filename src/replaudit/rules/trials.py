@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import distinct
+from replaudit.provenance.rows import Ids, distinct
 from replaudit.provenance.scoring import Scoring
 
 LOSSES = re.compile("err|loss|m[sa]e|s[sa]e|miss|brier")
@@ -75,3 +75,14 @@ def _in_passes(trials: Iterable[Scoring], passes: dict[int, int]) -> list[Scorin
         for trial in trials
         if all(passes.get(loop, number) == number for loop, number in trial.score.passes)
     ]
+
+
+def is_of_one_class(scoring: Scoring) -> bool:
+    return scoring.score.metric in ("rate", "count")
+
+
+def covered(provenance: Provenance, scoring: Scoring) -> Ids:
+    """The rows that a score speaks for. The other class of the same rows is no other test."""
+    if is_of_one_class(scoring):
+        return provenance.index.row_set(scoring.predictions[0].features)
+    return provenance.scored_rows(scoring)

@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import flow, handed_on, only_shown, phrases, picking
-from replaudit.rules.case import Case, grouped
+from replaudit.rules import flow, only_shown, phrases, picking
+from replaudit.rules.case import Case
+from replaudit.rules.compared_scores import Trials, all_trials, is_many, rows_of
 from replaudit.rules.cutoffs import Cutoff, cutoffs
-from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.trials import before, for_first_fit, is_grid, searches_anew, winners
-from replaudit.study.statement import Statement
+from replaudit.rules.trials import (
+    before,
+    covered,
+    for_first_fit,
+    is_grid,
+    is_of_one_class,
+    searches_anew,
+    winners,
+)
+from replaudit.rules.vocabulary import Says, prose_says
 from replaudit.words.lists import holds
 
 # Fewer are often only shown side by side, so the later score must be of their winner alone.
@@ -29,97 +34,14 @@ _A_RANGE = re.compile(r"(?i)\bmin\(.*\bmax\(|\bmax\(.*\bmin\(|worst|[xy]lim")
 _OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
 
 
-@dataclass(frozen=True, eq=False)
-class _Trials:
-    """Held-out scores that may be compared: those of one place, or of several on the same rows."""
-
-    case: Case
-    programs: Programs
-    scorings: list[Scoring]
-    places: tuple["_Trials", ...] = ()
-
-    @property
-    def first(self) -> Scoring:
-        return self.scorings[0]
-
-    @cached_property
-    def script(self) -> Program:
-        return self.programs.around(self.first.score)
-
-    @cached_property
-    def settings(self) -> list[str | None]:
-        return list(dict.fromkeys(each.fits[0].settings for each in self.scorings))
-
-    @cached_property
-    def is_mixed(self) -> bool:
-        return bool(self.places) or len({each.fits[0].model for each in self.scorings}) > 1
-
-    @cached_property
-    def choices(self) -> list[Statement]:
-        """The statements that pick among the scores. A library's search picks by itself."""
-        script, own = self.script, self.script.of(self.first.score)
-        if self.first.score.search:
-            return own
-        if self.places:
-            return [c for c in self.places[0].choices if all(c in p.choices for p in self.places)]
-        return picking.choices(script, own)
-
-    @cached_property
-    def chosen(self) -> set[Statement]:
-        return {*self.choices, *flow.reached(self.script, self.choices)} if self.choices else set()
-
-    @cached_property
-    def stops_the_fitting(self) -> bool:
-        refitted = len({each.fits[0] for each in self.scorings}) > 1
-        return refitted and any(picking.ends_a_loop(self.script, each) for each in self.choices)
-
-    def reaches(self, event: Event, trial: Event) -> bool:
-        """Whether the choice is passed to an event, in its own script or through a file."""
-        script = self.programs.around(event)
-        if script.file == self.script.file:
-            met = self.chosen & script.apart(event, trial)
-            return not all(only_shown.prints_beside(script, each, self.chosen) for each in met)
-        files = handed_on.files_holding(self.case, self.script, self.chosen)
-        earlier = [write for write in files if write.id < event.id]
-        return not handed_on.readers(script, earlier).isdisjoint(script.of(event))
-
-
-def _all_trials(case: Case) -> Iterator[_Trials]:
-    programs = Programs(case)
-    held_out = [
-        s for s in case.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
-    ]
-
-    def trials(scorings: list[Scoring], *places: _Trials) -> _Trials:
-        return _Trials(case, programs, scorings, places)
-
-    singles = []
-    for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
-        kinds = grouped(same, lambda s: s.fits[0].model).values()
-        yield from (trials(own) for own in kinds if len(own) > 1 or _is_many(own[0]))
-        if len(kinds) > 1 and not same[0].score.search:
-            yield trials(same)
-        elif len(same) == 1 and not same[0].score.search:
-            singles.append(trials(same))
-    # Models that are scored one after another are compared where their scores come together.
-    alike = grouped(singles, lambda t: (t.first.score.metric, _rows(case, t.scorings).tobytes()))
-    for same_rows in (each for each in alike.values() if len(each) > 1):
-        pairs = ((choice, each) for each in same_rows for choice in dict.fromkeys(each.choices))
-        met = (tuple(each for _, each in own) for own in grouped(pairs, lambda p: p[0]).values())
-        for places in dict.fromkeys(met):
-            if len({each.first.fits[0] for each in places}) > 1:
-                yield trials([each.first for each in places], *places)
-
-
-def _is_many(scoring: Scoring) -> bool:
-    return scoring.score.search or is_grid(scoring)
-
-
 def check(case: Case) -> Iterator[Fault]:
-    named, every = set(), list(_all_trials(case))
+    named: set[object] = set()
+    every = list(all_trials(case))
     for trials in every:
-        if (fault := _fault(trials, every)) and fault.at not in named:
-            named.add(fault.at)
+        # One choice may rest on a sensitivity and a specificity.
+        pair = tuple(trials.choices) if is_of_one_class(trials.first) else trials
+        if (fault := _fault(trials, every)) and named.isdisjoint((fault.at, pair)):
+            named |= {fault.at, pair}
             yield fault
     for applied in cutoffs(case):
         if (fault := _tuned_cutoff(case, applied)) and fault.at not in named:
@@ -154,7 +76,7 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
     )
 
 
-def _fault(trials: _Trials, every: list[_Trials]) -> Fault | None:
+def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
     case = trials.case
     sites = {each.score.site for each in trials.scorings}
     later = (s for s in case.distinct if s.in_fit == 0 and s.score.site not in sites)
@@ -163,33 +85,35 @@ def _fault(trials: _Trials, every: list[_Trials]) -> Fault | None:
         tried = before(trials.scorings, final)
         if not (tried and (severity := _follows(trials, tried, final))):
             continue
-        used = _rows(case, for_first_fit(case.provenance, tried, final))
+        used = rows_of(case, for_first_fit(case.provenance, tried, final))
         tested = case.provenance.tested_rows(final, final.fits[0])
         shared = np.isin(tested, used).sum()
         tested_apart |= not shared
-        if 2 * shared > len(tested) and not _was_for_validation(trials, tried, used):
+        # A sensitivity is of one class alone, which may be the rarer one.
+        mostly = 2 * shared > len(tested) or (is_of_one_class(tried[0]) and within(used, tested))
+        if mostly and not _was_for_validation(trials, tried, used):
             if any(_may_have_chosen(rival, trials, final) for rival in _rivals(trials, every)):
                 return None
             scored = case.provenance.scored_rows(final)
             what = (
-                f"{np.isin(scored, _rows(case, tried)).sum():,} of the {len(scored):,} rows behind "
-                f"this {phrases.metric(final)} were used to choose {phrases.models([final])}"
+                f"{np.isin(scored, rows_of(case, tried)).sum():,} of the {len(scored):,} rows "
+                f"behind this {phrases.metric(final)} were used to choose {phrases.models([final])}"
             )
             return _found(trials, final, severity, what)
     if tested_apart or trials.is_mixed:
         return None
     fault = _best_reported(trials)
-    if not fault or _was_for_validation(trials, trials.scorings, _rows(case, trials.scorings)):
+    if not fault or _was_for_validation(trials, trials.scorings, rows_of(case, trials.scorings)):
         return None
     return None if any(_rivals(trials, every)) else fault
 
 
-def _was_for_validation(trials: _Trials, tried: list[Scoring], used: Ids) -> bool:
+def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool:
     lasts = {each.fits[0].model: each for each in tried}.values()
     return any(_is_tested_later(trials.case, last, used) for last in lasts)
 
 
-def _rivals(trials: _Trials, every: list[_Trials]) -> Iterator[_Trials]:
+def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
     """Scores of the same settings on other rows, which the same statements may have chosen by.
 
     One table often holds both, and only its words show which of the columns was ranked.
@@ -206,19 +130,20 @@ def _rivals(trials: _Trials, every: list[_Trials]) -> Iterator[_Trials]:
             len(trials.settings) == len(other.settings)
             and not other.first.score.search
             and set(trials.choices) <= set(other.choices)
-            and disjoint(_rows(case, other.scorings), _rows(case, trials.scorings))
+            and disjoint(rows_of(case, other.scorings), rows_of(case, trials.scorings))
+            and disjoint(covered(case.provenance, other.first), rows_of(case, trials.scorings))
         ):
             yield other
 
 
-def _may_have_chosen(rival: _Trials, trials: _Trials, final: Scoring) -> bool:
+def _may_have_chosen(rival: Trials, trials: Trials, final: Scoring) -> bool:
     """The two try their settings in the same order."""
     won, own = winners(rival.scorings), final.fits[0].settings
     pairs = zip(trials.settings, rival.settings, strict=True)
     return all(twin in won for settings, twin in pairs if settings == own)
 
 
-def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
+def _follows(trials: Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
     case = trials.case
     if searches_anew(trials.first, final):
@@ -237,7 +162,7 @@ def _follows(trials: _Trials, tried: list[Scoring], final: Scoring) -> Severity 
     if folds and not any(_same_rows(case, final, each) for each in tried):
         return None
     if is_passed:
-        if _is_many(trials.first) or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
+        if is_many(trials.first) or (len(tried) >= _FEWEST_TRIED and not trials.is_mixed):
             return "error"
         if _is_of_the_winner(case, tried, final):
             return "warning" if trials.is_mixed else "error"
@@ -267,7 +192,7 @@ def _are_candidates(tried: list[Scoring]) -> bool:
     return len(tried) > 1 and (is_cut or len({each.fits[0] for each in tried}) > 1)
 
 
-def _best_reported(trials: _Trials) -> Fault | None:
+def _best_reported(trials: Trials) -> Fault | None:
     """With no score of its own, the chosen setting's result is the best of the trials."""
     case, first, script = trials.case, trials.first, trials.script
     if first.score.search:
@@ -295,6 +220,11 @@ def _best_reported(trials: _Trials) -> Fault | None:
     else:
         # A best cut-off may be shown without its score.
         named = any(first.score.metric in text.lower() for text in as_test)
+        if picks and all(s.in_fit or s.score.site == first.score.site for s in case.distinct):
+            # The study has no other held-out score that these words could announce.
+            after = (text for each in script.after(picks[0]) for text in each.texts("text"))
+            as_test += [text for text in after if prose_says(text) == Says.HELD_OUT]
+            named = bool(as_test)
         best = named and (grid or _are_candidates(trials.scorings))
     if not best:
         return None
@@ -310,29 +240,24 @@ def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
     def trains_on_them(later: Scoring) -> bool:
         passes = [each for each in case.reported if each.score.site == later.score.site]
         fitted = case.provenance.fitted_rows(later.fits[0])
-        return within(used, fitted) and disjoint(_rows(case, passes), used)
+        return within(used, fitted) and disjoint(rows_of(case, passes), used)
 
     own = distinct(used, case.provenance.fitted_rows(scoring.fits[0]))
     return any(
         later.in_fit == 0
         and later.score.id > scoring.score.id
         and not disjoint(case.provenance.fitted_rows(later.fits[0]), own)
-        and disjoint(case.provenance.scored_rows(later), used)
+        and disjoint(covered(case.provenance, later), used)
         and (later.fits[0].model == scoring.fits[0].model or trains_on_them(later))
         for later in case.distinct
     )
-
-
-def _rows(case: Case, scorings: list[Scoring]) -> Ids:
-    by_labels = {each.labels.strands: each for each in scorings}
-    return distinct(*map(case.provenance.scored_rows, by_labels.values()))
 
 
 def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
     return np.array_equal(case.provenance.scored_rows(one), case.provenance.scored_rows(other))
 
 
-def _found(trials: _Trials, final: Scoring, severity: Severity, what: str) -> Fault:
+def _found(trials: Trials, final: Scoring, severity: Severity, what: str) -> Fault:
     first, script = trials.first, trials.script
     return Fault(
         severity=severity,
@@ -349,7 +274,7 @@ def _found(trials: _Trials, final: Scoring, severity: Severity, what: str) -> Fa
             *phrases.steps([final]),
         ],
         picture={
-            "used to choose": _rows(trials.case, trials.scorings),
+            "used to choose": rows_of(trials.case, trials.scorings),
             "scored": trials.case.provenance.scored_rows(final),
         },
     )

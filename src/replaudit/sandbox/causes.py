@@ -21,6 +21,7 @@ UNEXPLAINED = "It failed with"
 _MISSING_PACKAGE = {
     "R": re.compile(
         r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:) \W?([\w.]+)"
+        r"|install is required for (\w+(?:\.\w+)*)"
         r"|[Pp]ackages? [^\w\s]([\w.]+)\W (?:is |are )?(?:required|needed|must be installed)"
         r"|(?:[Ii]nstall|requires) (?:the )?(?:package )?[^\w\s]([\w.]+)\W (?:package|first)"
     ),
