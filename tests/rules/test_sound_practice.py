@@ -141,3 +141,27 @@ def test_a_choice_on_validation_rows_shares_its_helper_with_a_later_table(r):
         shown <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), test))
         cat("Largest test RMSE", max(shown))
     """)
+
+
+def test_a_column_of_stars_chooses_only_where_it_is_read(r):
+    r("""
+        d <- read.csv("plots.csv")
+        names <- c("rain", "slope", "plot")
+        p <- sapply(names, function(v) summary(lm(reformulate(v, "crop"), d))$coefficients[2, 4])
+        shown <- data.frame(term = names, p = p)
+        shown$star <- shown$p < 0.01
+        print(summary(lm(reformulate(shown$term, "crop"), d)))
+        kept <- shown$term[shown$star]
+        print(summary(lm(reformulate(kept, "crop"), d))) #> post-selection-inference warning
+    """)
+
+
+def test_a_column_of_stars_that_is_only_shown(r):
+    r("""
+        d <- read.csv("plots.csv")
+        names <- c("rain", "slope", "plot")
+        p <- sapply(names, function(v) summary(lm(reformulate(v, "crop"), d))$coefficients[2, 4])
+        shown <- data.frame(term = names, p = p)
+        shown$star <- shown$p < 0.01
+        print(summary(lm(reformulate(shown$term, "crop"), d)))
+    """)

@@ -212,7 +212,7 @@ class _Finder:
         reached = (each for each in flow.reached(script, criteria) if each.function in functions)
         after = dict.fromkeys((*criteria, *reached))
         choices = (each for each in after if _CHOOSES.search(_A_SIZE.sub("", script.code(each))))
-        return [(choice, set(flow.reached(script, [choice]))) for choice in choices]
+        return [(choice, _following(script, choice)) for choice in choices]
 
     def report(self, fit: Fit) -> Place | None:
         """Where p-values leave the fit, other than to make the next choice."""
@@ -242,6 +242,15 @@ class _Finder:
             if not is_kept or _is_shown_later(script, statement, own):
                 return script.place(statement)
         return None
+
+
+def _following(script: Program, choice: Statement) -> set[Statement]:
+    """A column that marks the significant rows of a table chooses only where it is read."""
+    after, targets = flow.reached(script, [choice]), choice.texts("target")
+    if script.assigned(choice) or len(targets) != 2:
+        return set(after)
+    readers = [s for s in after if s != choice and targets[1] in _WORD.findall(script.code(s))]
+    return {*readers, *flow.reached(script, readers)} if readers else set()
 
 
 def _is_shown_later(script: Program, kept: Statement, fitting: list[Statement]) -> bool:
