@@ -177,3 +177,17 @@ def test_every_way_of_ignoring_a_resample_in_python(py):
             weights = rng.dirichlet(np.ones(300))
             Line().fit(X, y) #> resample-not-used error
     """)
+
+
+def test_bagged_trees_on_rows_that_are_only_reordered(py):
+    py("""
+        import pandas as pd
+        from sklearn.tree import DecisionTreeRegressor as Tree
+        d, new = pd.read_csv("plots.csv"), pd.read_csv("later.csv")
+        guesses = []
+        for k in range(4):
+            e = d.sample(frac=1, random_state=k)
+            tree = Tree(random_state=0).fit(e[["rain"]], e.crop) #> resample-not-used error
+            guesses.append(tree.predict(new[["rain"]]))
+        print(((sum(guesses) / 4 - new.crop) ** 2).mean())
+    """)

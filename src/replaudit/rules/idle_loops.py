@@ -153,6 +153,13 @@ class _Repeats:
         own = {fit.id for fit in self.fits}
         return any(value.fit in own for value in self.case.provenance.trace.all(Value))
 
+    @cached_property
+    def _is_bagged(self) -> bool:
+        """Their predictions are pooled in one score, or saved although no chance can vary them."""
+        own = set(self.fits)
+        pooled = any(len(own.intersection(s.fits)) >= _FEWEST_PASSES for s in self.case.distinct)
+        return pooled or (self._is_predicted and not self.fits[0].draws)
+
     def _estimates_differ(self) -> bool:
         """Then something that no digest holds does change from pass to pass."""
         own = {made[0].id for made in _by_pass(self.fits, self.loop) if not made[0].draws}
@@ -225,7 +232,7 @@ class _Repeats:
             return "repeated" if said or resample.replace or self.scorings else None
         if resample.replace or resample.size != resample.population:
             return "stuck"
-        if self.fits[0].candidates or not (self.scorings or self._has_estimates):
+        if self.fits[0].candidates or not (self.scorings or self._has_estimates or self._is_bagged):
             # A search gets other folds, and a forest other trees, from rows in another order.
             said = self.case.presentation.mentions([self.loop, draws[0], self.fits[0]], "bootstrap")
             return "reordered" if said else None
