@@ -51,10 +51,6 @@ with_weights <- function(design, weights) {
   if (is.null(design) || !is.atomic(weights) || length(weights) != design$rows) {
     return(design)
   }
-  # A weighted bootstrap changes nothing else.
-  if (!is.null(design$values) && !all(unclass(weights) %in% 1)) {
-    design$values <- c(design$values, list(unclass(weights)))
-  }
   zero <- unclass(weights) %in% 0
   design$drawn_weights <- design$drawn_weights %||%
     if (!all(tag_of(weights)$draws %in% c(design$outcome$draws, design$features$draws))) TRUE

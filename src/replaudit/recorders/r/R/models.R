@@ -52,7 +52,7 @@ frame_design <- function(frame) {
 matrix_design <- function(x, y, weights = NULL) {
   ensure_source(x, "x")
   ensure_source(y, "y")
-  with_weights(design(y, list(x), colnames(x), c(list(y), columns_of(x))), weights)
+  with_weights(design(y, list(x), colnames(x), c(list(y), columns_of(x), list(weights))), weights)
 }
 
 given_design <- function(x, y, frame, weights = "weights") {
