@@ -8,7 +8,7 @@ local(
     launcher <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1L])
     folder <- dirname(gsub("~+~", " ", launcher, fixed = TRUE))
     recorder <- new.env(parent = .BaseNamespaceEnv, size = 8191L)
-    source(file.path(folder, "R", "loading.R"), recorder, keep.source = FALSE)
+    source(file.path(folder, "R", "runtime-loading.R"), recorder, keep.source = FALSE)
     recorder$load_recorder(recorder, file.path(folder, "R"))
     recorder$state$launcher <- normalizePath(file.path(folder, "launch.R"))
     if (nzchar(Sys.getenv("REPLAUDIT_REPLAY"))) recorder$serve_replays else recorder$record

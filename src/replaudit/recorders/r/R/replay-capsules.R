@@ -1,5 +1,5 @@
 # What a recheck needs to fit, predict or learn again. docs/trace.md defines the files, and only
-# replay.R opens them.
+# replay-requests.R opens them.
 
 capsule_limits <- list(bytes = 6e7, at_a_place = 24L, resamples = 200L, picks = 1e5)
 

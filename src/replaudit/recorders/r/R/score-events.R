@@ -212,7 +212,7 @@ score_metric <- function(metric, value, predictions, labels, ...) {
 }
 
 # A hook for a library's metric, given the names of its two arguments. `metric` may be a function
-# of the result, and `convention` is one of conventions.R.
+# of the result, and `convention` is one of score-conventions.R.
 metric_hook <- function(metric, predictions, labels, value = identity, convention = NULL) {
   hook(
     keeps = c(predictions, labels),
