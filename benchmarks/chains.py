@@ -17,7 +17,7 @@ from chains.python_steps import PYTHON
 from chains.r_steps import R
 from conftest import PYTHON_PACKAGES, R_PACKAGES
 
-from replaudit.sandbox.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.interpreters import cached_python, cached_r
 
 LANGUAGES = {"R": R, "Python": PYTHON}
 CHAINS_A_SCRIPT = 500

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from styles import STYLES
 
-from replaudit.pipeline import run_audit
+from replaudit.pipeline.steps import run_audit
 from replaudit.sandbox.options import Options
 
 ROWS = 400

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from replaudit.matching.pool import Pool
-from replaudit.matching.tables import Outputs, compare
-from replaudit.outputs.output import MODEL_COLUMNS, Output
-from replaudit.paper.document import Table
-from replaudit.paper.layout import grid
-from replaudit.paper.reading import read_document
-from replaudit.paper.sheet import Sheet
+from replaudit.exhibits.grid import Sheet
+from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.tables import Outputs, compare
+from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
+from replaudit.exhibits.paper.document import Table
+from replaudit.exhibits.paper.layout import grid
+from replaudit.exhibits.paper.reading import read_document
 
 STATISTICS = {"observations": "Observations", "log likelihood": "Log likelihood", "aic": "AIC"}
 

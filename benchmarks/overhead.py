@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from replaudit.sandbox.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.interpreters import cached_python, cached_r
 
 WORKLOADS = Path(__file__).with_name("workloads")
 ROWS = {"bootstrap": 2000, "large": 1_000_000}

@@ -11,7 +11,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from replaudit.pipeline import run_audit
+from replaudit.pipeline.steps import run_audit
 
 MARK = re.compile(r" *#> ([a-z-]+) (error|warning|note)")
 

@@ -7,8 +7,10 @@ import os
 from pathlib import Path
 
 import pytest
+from auditing import audit_marked
 
-from replaudit.sandbox.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.interpreters import cached_python, cached_r
+from replaudit.sandbox.options import Options
 
 R_PACKAGES = (
     *("dplyr", "tibble", "tidyr", "purrr", "readr", "data.table", "caTools"),
@@ -53,3 +55,21 @@ def python() -> Path:
     interpreter = cached_python(PYTHON_PACKAGES, print)
     assert not interpreter.unavailable
     return interpreter.executable
+
+
+@pytest.fixture
+def study(request, tmp_path, python, rscript):
+    """Audits some files. The notes of the rule that the test's module is named for count too."""
+    rule = request.path.stem.removeprefix("test_").replace("_", "-")
+    options = Options(python=python, rscript=rscript)
+    return lambda files, **settings: audit_marked(tmp_path, files, options, rule, **settings)
+
+
+@pytest.fixture
+def r(study):
+    return lambda code, **settings: study({"study.R": code}, **settings)
+
+
+@pytest.fixture
+def py(study):
+    return lambda code, **settings: study({"study.py": code}, **settings)

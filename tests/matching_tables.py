@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from replaudit.matching.pool import Pool
-from replaudit.matching.tables import Outputs, compare
-from replaudit.matching.target import Target
-from replaudit.outputs.output import MODEL_COLUMNS, Output
-from replaudit.paper.document import Table
-from replaudit.paper.layout import grid
-from replaudit.paper.sheet import Sheet
+from replaudit.exhibits.grid import Sheet
+from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.tables import Outputs, compare
+from replaudit.exhibits.matching.target import Target
+from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
+from replaudit.exhibits.paper.document import Table
+from replaudit.exhibits.paper.layout import grid
 
 LEGEND = {1: 0.1, 2: 0.05, 3: 0.01}
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import docx
 from fpdf import FPDF
 
-from replaudit.paper.document import Table
+from replaudit.exhibits.paper.document import Table
 
 Rows = Sequence[Sequence[str]]
 

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from replaudit import result
 from replaudit.cli import app
-from replaudit.verdict import verdict
+from replaudit.pipeline.verdict import verdict
 
 
 def command(*arguments):

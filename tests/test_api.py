@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import replaudit
-from replaudit import pipeline
+from replaudit.pipeline import steps
 from replaudit.result import Audit
 from replaudit.sandbox.options import default_memory
 
@@ -34,7 +34,7 @@ def test_bad_input_is_refused(tmp_path, options, words):
 
 
 def test_only_the_default_memory_is_shared(monkeypatch):
-    monkeypatch.setattr(pipeline, "run_audit", lambda folder, out, options, *rest: options.memory)
+    monkeypatch.setattr(steps, "run_audit", lambda folder, out, options, *rest: options.memory)
     assert replaudit.audit("study", sharers=4) == default_memory() // 4
     assert replaudit.audit("study", sharers=4, memory="1G") == 2**30
 

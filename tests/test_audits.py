@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from replaudit.pipeline import run_audit
+from replaudit.pipeline.steps import run_audit
 from replaudit.sandbox.options import Options
 
 AUDITS = Path(__file__).parents[1] / "audits"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from recording import record
 
-from replaudit.pipeline import run_audit
+from replaudit.pipeline.steps import run_audit
 from replaudit.rules.registry import all_rules
 from replaudit.sandbox.options import Options
 

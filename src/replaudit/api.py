@@ -39,10 +39,10 @@ def audit(
     """
     from dataclasses import replace
 
-    from replaudit import destination
-    from replaudit.pipeline import run_audit
+    from replaudit.pipeline import audit_folder
+    from replaudit.pipeline.steps import run_audit
     from replaudit.sandbox.options import Options
-    from replaudit.study.settings import size
+    from replaudit.study.inputs.settings import size
 
     if twice and not run:
         raise Refusal("--twice and --no-run exclude each other. Leave one out.")
@@ -64,7 +64,7 @@ def audit(
     options = replace(options, timeout=timeout or options.timeout, memory=memory or share)
     return run_audit(
         Path(folder),
-        Path(out) if out else destination.default(Path(folder)),
+        Path(out) if out else audit_folder.default(Path(folder)),
         options if recheck else replace(options, recheck=0),
         [entries] if isinstance(entries, str) else entries,
         progress,
@@ -76,6 +76,6 @@ def audit(
 
 def load(path: StrPath) -> "Audit":
     """Read a saved audit from its folder or its audit.json. Raises `Refusal` if that fails."""
-    from replaudit import saved
+    from replaudit.pipeline import saved_audit
 
-    return saved.load(Path(path))
+    return saved_audit.load(Path(path))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from replaudit import crashes
+from replaudit.pipeline import crashes
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -52,7 +52,7 @@ app = typer.Typer(
 
 
 def _size(text: str) -> int:
-    from replaudit.study.settings import size
+    from replaudit.study.inputs.settings import size
 
     try:
         return size(text)
@@ -97,7 +97,7 @@ Accept = Annotated[
 def _progress() -> AbstractContextManager[Callable[[str], None]]:
     from rich.console import Console
 
-    from replaudit.progress import showing_progress
+    from replaudit.report.progress import showing_progress
 
     return showing_progress(Console(stderr=True))
 
@@ -117,7 +117,7 @@ def _say(words: str) -> None:
 
 
 def _summarise(result: "Audit", folder: Path) -> None:
-    from replaudit.exports.files import REPORT
+    from replaudit.report.exports.files import REPORT
     from replaudit.report.terminal import summarise
 
     summarise(result, folder / REPORT, _console())
@@ -166,9 +166,10 @@ def audit(
 
     Exit status: 0 clean, 1 faults found, 2 bad input or a crash, 3 nothing found but incomplete.
     """
-    from replaudit import api, destination
+    from replaudit import api
+    from replaudit.pipeline import audit_folder
 
-    out = out or destination.default(study)
+    out = out or audit_folder.default(study)
     with _progress() as progress:
         result = api.audit(
             study,
@@ -205,7 +206,7 @@ def report(
 
     Exit status: as for `audit`.
     """
-    from replaudit.reanalysis import reanalyse
+    from replaudit.pipeline.reanalysis import reanalyse
     from replaudit.sandbox.options import Options
 
     folder = folder.parent if folder.name == "audit.json" and folder.is_file() else folder
@@ -231,8 +232,8 @@ def diff(
     import msgspec
 
     from replaudit import api
-    from replaudit.diff.changes import compare
-    from replaudit.diff.terminal import show
+    from replaudit.report.diff.changes import compare
+    from replaudit.report.diff.terminal import show
 
     before, after = api.load(old), api.load(new)
     changes = compare(before, after)
@@ -272,10 +273,10 @@ def batch(
 
     Exit status: 0 all clean, 1 faults in some, 2 bad input or a crash, 3 some not fully checked.
     """
-    from replaudit import destination
     from replaudit.batch import index
     from replaudit.batch.job import Conditions
     from replaudit.batch.running import run_batch
+    from replaudit.pipeline import audit_folder
 
     if twice and no_run:
         raise typer.BadParameter("--twice and --no-run exclude each other")
@@ -291,7 +292,7 @@ def batch(
         twice=twice,
         accept=accept,
     )
-    out = out or destination.default(folder)
+    out = out or audit_folder.default(folder)
     with _progress() as progress:
         rows = run_batch(folder, out, conditions, jobs, scheduler, progress)
     _say(index.tally(rows))
@@ -305,7 +306,7 @@ def batch(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of audit.json."""
-    from replaudit.exports.schema import render
+    from replaudit.report.exports.schema import render
 
     typer.echo(render(), nl=False)
 
@@ -318,7 +319,7 @@ def rules(
     from rich.console import Console
     from rich.markdown import Markdown
 
-    from replaudit.rules import manual
+    from replaudit.report import manual
 
     sections = manual.sections()
     if rule is None:
@@ -333,7 +334,7 @@ def rules(
 @app.command()
 def doctor() -> None:
     """Check that this machine can run audits."""
-    from replaudit.sandbox.doctor import checks
+    from replaudit.sandbox.isolation.doctor import checks
 
     found = checks()
     for check in found:

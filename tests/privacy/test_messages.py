@@ -9,7 +9,7 @@ import pytest
 from replaudit.privacy import messages
 from replaudit.privacy.data import Data, is_a_row
 from replaudit.privacy.public import Public
-from replaudit.probes.samples import Column
+from replaudit.provenance.samples import Column
 
 CODE = """
 d <- read.csv(file.path("raw", paste0("wave", i, ".csv")))  # see the notes

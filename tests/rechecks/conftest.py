@@ -1,7 +1,7 @@
 import pytest
 from auditing import write_study
 
-from replaudit.pipeline import run_audit
+from replaudit.pipeline.steps import run_audit
 from replaudit.sandbox.options import Options
 
 

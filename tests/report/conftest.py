@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from replaudit.report.html import render
+from replaudit.report.html.page import render
 from replaudit.result import (
     Audit,
     Band,

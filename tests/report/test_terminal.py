@@ -4,7 +4,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from rich.console import Console
 
-from replaudit.report.html import render
+from replaudit.report.html.page import render
 from replaudit.report.terminal import summarise
 from replaudit.result import Remark
 

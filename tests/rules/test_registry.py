@@ -1,7 +1,7 @@
 from typer.testing import CliRunner
 
 from replaudit.cli import app
-from replaudit.rules import manual
+from replaudit.report import manual
 from replaudit.rules.registry import all_rules
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from replaudit.result import Run
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.rerun import Rerun, rerun
+from replaudit.sandbox.running.rerun import Rerun, rerun
 from replaudit.study.folder import open_study
 
 

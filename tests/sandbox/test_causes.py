@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from replaudit.sandbox.causes import explained, unforeseen_package
-from replaudit.sandbox.interpreters import Interpreter
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.running.causes import explained, unforeseen_package
 
 
 def test_the_engine_that_a_model_asks_for_is_installed_for_a_retry():

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import cache, conda, doctor
-from replaudit.sandbox.cache import Manifest
-from replaudit.sandbox.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments import cache, conda
+from replaudit.sandbox.environments.cache import Manifest
+from replaudit.sandbox.environments.interpreters import cached_python, cached_r
+from replaudit.sandbox.isolation import doctor
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_an_unavailable_package_is_tried_again_only_after_a_while(empty_cache):
 
 def test_a_killed_install_is_cleared_away(empty_cache):
     killed = (
-        "import os\nfrom replaudit.sandbox.cache import environment\n"
+        "import os\nfrom replaudit.sandbox.environments.cache import environment\n"
         "environment('kind', [], lambda prefix: ((prefix / 'half').touch(), os._exit(9)), print)"
     )
     assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
@@ -58,7 +59,7 @@ def test_a_killed_install_is_cleared_away(empty_cache):
 
 
 def test_audits_at_once_survive_one_that_is_killed_while_it_installs(empty_cache):
-    install = "from replaudit.sandbox.interpreters import cached_python as made\n"
+    install = "from replaudit.sandbox.environments.interpreters import cached_python as made\n"
     install += "print(made(['six'], lambda step: None).executable)"
     stall = (
         "import time\nfrom replaudit.sandbox import wheels\nreal = wheels._install\n"

@@ -12,9 +12,9 @@ import pytest
 from rattler import Subdir
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import conda, r_library
-from replaudit.sandbox.interpreters import Interpreter, cached_python
-from replaudit.sandbox.request import Request
+from replaudit.sandbox.environments import conda, r_library
+from replaudit.sandbox.environments.interpreters import Interpreter, cached_python
+from replaudit.sandbox.environments.request import Request
 
 
 class Index(http.server.BaseHTTPRequestHandler):

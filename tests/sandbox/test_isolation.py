@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import isolation
-from replaudit.sandbox.cache import Environment, Manifest, cache_folder
+from replaudit.sandbox.environments.cache import Environment, Manifest, cache_folder
+from replaudit.sandbox.isolation import bubblewrap
 
 both_ways = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandboxed", "plain"])
 
@@ -112,9 +112,9 @@ def test_a_sandbox_that_cannot_start_is_a_refusal(tmp_path, monkeypatch):
     broken.chmod(0o755)
     monkeypatch.setenv("PATH", str(broken.parent))
     fetched = Environment(tmp_path, Manifest(frozenset()))
-    monkeypatch.setattr(isolation, "conda_environment", lambda *_: fetched)
+    monkeypatch.setattr(bubblewrap, "conda_environment", lambda *_: fetched)
     with pytest.raises(Refusal, match=r"bwrap: no permission.*--no-sandbox"):
-        isolation.find_bubblewrap(print)
+        bubblewrap.find_bubblewrap(print)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_a_sandbox_that_cannot_start_is_a_refusal(tmp_path, monkeypatch):
 def test_the_cure_fits_the_machine(tmp_path, file, content, advice):
     (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / file).write_text(content)
-    assert advice in isolation.cure(tmp_path)
+    assert advice in bubblewrap.cure(tmp_path)
 
 
 @pytest.fixture

@@ -89,7 +89,7 @@ AUDIT = """
 import signal, sys
 from pathlib import Path
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.rerun import rerun
+from replaudit.sandbox.running.rerun import rerun
 from replaudit.study.folder import open_study
 signal.signal(signal.SIGINT, signal.default_int_handler)
 options = Options(sandboxed=sys.argv[3] == "True")

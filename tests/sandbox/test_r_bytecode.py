@@ -2,9 +2,9 @@
 
 from recording import record
 
-from replaudit.sandbox.interpreters import Interpreter, users_r
-from replaudit.sandbox.isolation import find_bubblewrap
-from replaudit.sandbox.r_bytecode import compiled_r_recorder
+from replaudit.sandbox.environments.interpreters import Interpreter, users_r
+from replaudit.sandbox.environments.r_bytecode import compiled_r_recorder
+from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
 
 STUDY = """
 m <- lm(mpg ~ wt, mtcars[1:20, ])

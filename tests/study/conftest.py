@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from replaudit.study.folder import open_study
-from replaudit.study.survey import Survey, survey
+from replaudit.study.source.survey import Survey, survey
 
 Files = dict[str, str | bytes]
 

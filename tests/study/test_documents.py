@@ -3,9 +3,9 @@ import json
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.study import scanning
 from replaudit.study.documents import knitted, python_cells
 from replaudit.study.folder import open_study
+from replaudit.study.source import scanning
 
 CELLS = {
     "x = 1\nx  # é": "x = 1\ndisplay(x)  # é",

@@ -2,8 +2,8 @@ import pytest
 
 from replaudit.refusal import Refusal
 from replaudit.study.folder import open_study
-from replaudit.study.script import Script
-from replaudit.study.text import MAX_SCRIPT_BYTES
+from replaudit.study.inputs.text import MAX_SCRIPT_BYTES
+from replaudit.study.source.script import Script
 
 ORDERS = {
     "a master runs alone": (

@@ -5,8 +5,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.study import archive
-from replaudit.study.opening import opened
+from replaudit.study.inputs import archive
+from replaudit.study.inputs.opening import opened
 
 
 def zipped(files):

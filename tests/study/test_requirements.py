@@ -5,9 +5,9 @@ from datetime import date, datetime
 
 import pytest
 
-from replaudit.study.era import era
 from replaudit.study.folder import open_study
-from replaudit.study.requirements import requirements
+from replaudit.study.requirements.declared import requirements
+from replaudit.study.requirements.era import era
 
 
 def study(root, files):

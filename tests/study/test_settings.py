@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from replaudit.refusal import Refusal
 from replaudit.result import Finding
 from replaudit.study.folder import open_study
-from replaudit.study.script import Script
+from replaudit.study.source.script import Script
 
 SETTINGS = """
 format = 1

@@ -1,6 +1,6 @@
 import pytest
 
-from replaudit.study.workdir import working_directory
+from replaudit.study.order.workdir import working_directory
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from urllib.parse import quote
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from replaudit import saved
 from replaudit.batch.job import AUDITS, Job, Outcome
-from replaudit.exports import classes, spreadsheet
+from replaudit.pipeline import saved_audit
 from replaudit.refusal import Refusal
 from replaudit.report import wording
-from replaudit.report.html import policy_digest
+from replaudit.report.exports import classes, spreadsheet
+from replaudit.report.html.page import policy_digest
 from replaudit.result import Verdict
 
 PAGE, SHEET = "index.html", "index.csv"
@@ -28,7 +28,7 @@ STATUSES = {
 }
 
 _TEMPLATES = Environment(
-    loader=ChoiceLoader([PackageLoader("replaudit.batch"), PackageLoader("replaudit.report")]),
+    loader=ChoiceLoader([PackageLoader("replaudit.batch"), PackageLoader("replaudit.report.html")]),
     autoescape=True,
     undefined=StrictUndefined,
     finalize=lambda value: wording.printable(value) if type(value) is str else value,
@@ -63,7 +63,7 @@ def row(job: Job, outcome: Outcome | None) -> Row:
     if outcome.status != "audited":
         return Row(job.name, outcome.status, outcome.reason)
     try:
-        audit = saved.load(job.audit)
+        audit = saved_audit.load(job.audit)
     except Refusal as refusal:
         return Row(job.name, "crashed", str(refusal))
     standing = wording.standing_findings(audit)

@@ -10,10 +10,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from replaudit import saved
+from replaudit.pipeline import saved_audit
 from replaudit.refusal import Refusal
-from replaudit.study import tree
-from replaudit.study.contents import contents, digest
+from replaudit.study.inputs import tree
+from replaudit.study.inputs.digests import contents, digest
 
 AUDITS, PROGRESS = "audits", "progress"
 
@@ -88,7 +88,7 @@ class Job(Struct, frozen=True, kw_only=True):
         if last is None or (last.status, last.version, last.conditions) != wanted:
             return False
         try:
-            saved.load(self.audit)
+            saved_audit.load(self.audit)
             return last.stamp == self._stamp() or last.digest == self._digest()
         except (Refusal, OSError):
             return False

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit import crashes, destination
 from replaudit.batch import index, pools
 from replaudit.batch.job import AUDITS, PROGRESS, Conditions, Job, Outcome
+from replaudit.pipeline import audit_folder, crashes
 from replaudit.refusal import Refusal
-from replaudit.sandbox.supervision import exiting_on_signals
-from replaudit.study.order import natural
+from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.study.order.sequence import natural
 
 _MARK = ".replaudit-batch"
 # Only a zip can be opened. The others are listed as refused, so that none is overlooked.
@@ -30,11 +30,11 @@ def run_batch(
     """Raises `Refusal` only if the batch as a whole cannot start."""
     root = folder.resolve()
     todo = [Job(package=str(p), out=str(out.resolve()), conditions=conditions) for p in _in(folder)]
-    destination.check(out, root, _MARK, "batch")
+    audit_folder.check(out, root, _MARK, "batch")
     with (
         exiting_on_signals(),
         pools.cluster(scheduler) if scheduler else pools.local(jobs) as pool,
-        destination.locked(out, _MARK) as draft,
+        audit_folder.locked(out, _MARK) as draft,
     ):
         for part in (AUDITS, PROGRESS):
             (out / part).mkdir(exist_ok=True)

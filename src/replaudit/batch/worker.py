@@ -9,10 +9,11 @@ import threading
 import msgspec
 from filelock import FileLock
 
-from replaudit import api, crashes
+from replaudit import api
 from replaudit.batch.job import Job, Outcome
+from replaudit.pipeline import crashes
 from replaudit.refusal import DiskFull, Refusal
-from replaudit.sandbox.supervision import exiting_on_signals
+from replaudit.sandbox.isolation.supervision import exiting_on_signals
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from replaudit.probes.samples import Column, Floats
+from replaudit.provenance.samples import Column, Floats
 
 FEWEST_ROWS = 10
 

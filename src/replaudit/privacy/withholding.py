@@ -11,15 +11,15 @@ from replaudit.privacy import events, messages, vocabulary
 from replaudit.privacy.data import Data, is_a_row
 from replaudit.privacy.key import Key, changed, strings
 from replaudit.privacy.public import MARK, Public
-from replaudit.probes.samples import Samples
 from replaudit.provenance.events import End, Fit, Predict, Source
+from replaudit.provenance.samples import Samples
 from replaudit.provenance.trace import Trace
 from replaudit.result import Audit, Run
-from replaudit.sandbox.rerun import Rerun
-from replaudit.study import tree
+from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
-from replaudit.study.survey import Survey
-from replaudit.study.text import read_lines
+from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import read_lines
+from replaudit.study.source.survey import Survey
 
 # The files, other than R and Python, in which a study names its paths and its columns.
 _SETTINGS = re.compile(

@@ -23,9 +23,9 @@ from replaudit.provenance.events import (
 )
 from replaudit.provenance.trace import Process, Trace
 from replaudit.result import Remark, Run
-from replaudit.study.statement import Statement
-from replaudit.study.survey import Survey
-from replaudit.study.work import Work, Works
+from replaudit.study.source.statement import Statement
+from replaudit.study.source.survey import Survey
+from replaudit.study.source.work import Work, Works
 
 _ANY = Work.MODELS | Work.WRITES | Work.REPORTS
 # A loop may drop the fits that fail, as bootstraps do, while this many succeed for each.

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Start, Vector, Write
-from replaudit.study import tree
+from replaudit.study.inputs import tree
 
 E = TypeVar("E", bound=Event)
 

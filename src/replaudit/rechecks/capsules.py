@@ -10,15 +10,15 @@ from functools import cache
 
 import numpy as np
 
-from replaudit.probes import samples
+from replaudit.provenance import samples
 from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.trace import Trace
 from replaudit.rechecks import values
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.values import Table
-from replaudit.sandbox.replayer import Ended, Replayer, replaying
-from replaudit.sandbox.rerun import Rerun
+from replaudit.sandbox.running.replayer import Ended, Replayer, replaying
+from replaudit.sandbox.running.rerun import Rerun
 
 Tables = dict[str, Table]
 

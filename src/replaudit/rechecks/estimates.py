@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.probes.samples import Floats
 from replaudit.provenance.rows import Ids
+from replaudit.provenance.samples import Floats
 from replaudit.rechecks.judging import Judge
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.values import Table, Values

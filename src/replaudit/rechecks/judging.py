@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from replaudit.probes.samples import Floats
 from replaudit.provenance.events import Confusion, Convention
+from replaudit.provenance.samples import Floats
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import values
 from replaudit.rechecks.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn import metrics
 
-from replaudit.probes.samples import Floats
+from replaudit.provenance.samples import Floats
 
 Formula = Callable[[Floats, Floats], Any]
 

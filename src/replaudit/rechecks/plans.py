@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
+from replaudit.evidence.related_rows.relatives import Relatives, UndecidedError
 from replaudit.provenance.events import Draw, Learn
+from replaudit.provenance.learned_steps import oversampling
 from replaudit.provenance.rows import Ids
 from replaudit.rechecks.judging import Classes
 from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.trial import Fold, Plan, Trial
-from replaudit.rules.learning import oversampling
-from replaudit.rules.relatives import Relatives, UndecidedError
 from replaudit.rules.rule import Doubt
 
 _FOLDS = 5

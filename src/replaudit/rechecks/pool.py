@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.probes.samples import Floats
 from replaudit.provenance.events import Fit, Lineage
 from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.samples import Floats
 from replaudit.rechecks import sources, values
 from replaudit.rechecks.capsules import Capsules
 from replaudit.rechecks.obstacle import Obstacle

@@ -1,5 +1,6 @@
 """A misaligned score again, with each prediction against its own row's label."""
 
+from replaudit.evidence import phrases
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import judging, values
 from replaudit.rechecks.capsules import Capsules
@@ -11,7 +12,6 @@ from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.pool import units_of
 from replaudit.rechecks.trial import reproduces, saved_pair
 from replaudit.result import Estimate
-from replaudit.rules import phrases
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
 

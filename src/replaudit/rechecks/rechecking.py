@@ -7,6 +7,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from replaudit.evidence import phrases
+from replaudit.evidence.related_rows.relatives import Relatives
+from replaudit.provenance import learned_steps
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks import judging
@@ -18,11 +21,9 @@ from replaudit.rechecks.refitting import refitted
 from replaudit.rechecks.resampling import resampled
 from replaudit.rechecks.trial import saved_pair
 from replaudit.result import Estimate, Finding, Recheck
-from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case
-from replaudit.rules.relatives import Relatives
 from replaudit.rules.rule import Doubt
-from replaudit.sandbox.rerun import Rerun
+from replaudit.sandbox.running.rerun import Rerun
 
 _MOST_MODELS = 12
 _INTERVAL = "The interval is from resampling the scored rows."
@@ -105,8 +106,8 @@ class _Rechecker:
         if cause != "in-sample" or scoring.in_fit != 0 or not saved_pair(case, scoring):
             return False
         related = any(found and scoring in each.scorings for each, found in case.related.items())
-        steps = learning.steps(case.provenance, fit)
-        seen = distinct(*(learning.seen_rows(case.provenance, step) for step in steps))
+        steps = learned_steps.steps(case.provenance, fit)
+        seen = distinct(*(learned_steps.seen_rows(case.provenance, step) for step in steps))
         return not related and disjoint(case.provenance.scored_rows(scoring), seen)
 
     def _peers(self, first: Scoring) -> list[Scoring]:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from replaudit.probes.samples import Floats
 from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.samples import Floats
 from replaudit.rechecks import values
 from replaudit.rechecks.judging import Classes
 from replaudit.rechecks.values import Values

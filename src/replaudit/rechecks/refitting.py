@@ -4,6 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from replaudit.evidence import phrases
+from replaudit.provenance import learned_steps
+from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Fit, Learn, Score
 from replaudit.provenance.rows import disjoint
 from replaudit.provenance.scoring import Scoring
@@ -15,9 +18,7 @@ from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.steps import Relearning
 from replaudit.rechecks.trial import Plan, Trial
 from replaudit.result import Estimate
-from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.earlier_models import earlier_models
 from replaudit.rules.rule import Doubt
 
 _ALIKE_SHARES = 0.1
@@ -73,10 +74,10 @@ def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
     """The learned steps behind the fit, or its predictions, that saw a row which the plan tests."""
     provenance = trial.case.provenance
     given = (provenance.trace.get(Learn, i) for i in trial.predict.features.learned)
-    steps = dict.fromkeys((*learning.steps(provenance, trial.fit), *filter(None, given)))
+    steps = dict.fromkeys((*learned_steps.steps(provenance, trial.fit), *filter(None, given)))
     tested = trial.pool.origins[np.concatenate([fold.test for fold in plan.folds])]
     for model in earlier_models(provenance, trial.fit):
-        if np.isin(tested, learning.seen_rows(provenance, model)).any():
+        if np.isin(tested, learned_steps.seen_rows(provenance, model)).any():
             raise Obstacle(
                 f"A feature comes from the {model.step} at {model.place}, which cannot be fitted "
                 "again without the scored rows."
@@ -84,7 +85,8 @@ def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
     return [
         step
         for step in steps
-        if step.kind != "oversample" and np.isin(tested, learning.seen_rows(provenance, step)).any()
+        if step.kind != "oversample"
+        and np.isin(tested, learned_steps.seen_rows(provenance, step)).any()
     ]
 
 

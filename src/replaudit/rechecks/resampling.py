@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from replaudit.probes.samples import Floats
+from replaudit.evidence import phrases
 from replaudit.provenance.events import Derive, Draw, Fit, Value
 from replaudit.provenance.rows import Ids
+from replaudit.provenance.samples import Floats
 from replaudit.rechecks import judging, values
 from replaudit.rechecks.capsules import Capsules
 from replaudit.rechecks.estimates import Tested, estimate, interval, mean_score
@@ -16,7 +17,6 @@ from replaudit.rechecks.obstacle import Obstacle
 from replaudit.rechecks.pool import Pool
 from replaudit.rechecks.trial import Fold, Plan, Trial
 from replaudit.result import Estimate
-from replaudit.rules import phrases
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
 

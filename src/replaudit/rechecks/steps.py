@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.rechecks import sources, values
@@ -16,7 +17,6 @@ from replaudit.rechecks.pool import units_of
 from replaudit.rechecks.recipes import Ingredients
 from replaudit.rechecks.trial import Fold, Plan, Trial
 from replaudit.rechecks.values import Table, Values
-from replaudit.rules import learning
 
 Edit = Callable[[Ids], Table]
 """Some columns as they should be, given the rows that may be learned from."""
@@ -102,7 +102,7 @@ class Relearning:
         yield (sorted(links, key=links.__getitem__) if whole else list(links)), edit
 
     def _ingredients(self, steps: Sequence[Learn], rows: Ids) -> tuple[Ingredients, Ids]:
-        seen = learning.seen_rows(self._case.provenance, steps[0])
+        seen = learned_steps.seen_rows(self._case.provenance, steps[0])
         every = np.union1d(seen, rows)
         columns = sources.columns_at(self._case, every)
         if all(len(step.data.columns) < _MOST_NAMED for step in steps):

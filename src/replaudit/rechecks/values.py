@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from replaudit.probes.samples import Column, Floats
 from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.samples import Column, Floats
 
 Values = NDArray[Any]
 Table = list[Values]

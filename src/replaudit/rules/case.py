@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from replaudit.matching.exhibits import Exhibits
-from replaudit.probes.samples import Samples
+from replaudit.evidence.code.script import Script
+from replaudit.evidence.related_rows.held_out import HeldOut, all_held_out, ends_in_themselves
+from replaudit.evidence.related_rows.relatives import Kinship, Relatives, UndecidedError
+from replaudit.evidence.wording.presentation import Presentation
+from replaudit.exhibits.exhibits import Exhibits
 from replaudit.provenance.events import Fit, Learn, Place
 from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.nesting import Nesting
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.samples import Samples
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.held_out import HeldOut, all_held_out, ends_in_themselves
-from replaudit.rules.presentation import Presentation
-from replaudit.rules.relatives import Kinship, Relatives, UndecidedError
-from replaudit.rules.script import Script
-from replaudit.rules.splits import Splits
-from replaudit.study.settings import Settings
-from replaudit.study.survey import Survey
+from replaudit.provenance.splits import Splits
+from replaudit.study.inputs.settings import Settings
+from replaudit.study.source.survey import Survey
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

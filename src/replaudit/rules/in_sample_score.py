@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from replaudit.evidence import phrases
+from replaudit.evidence.code import unconfirmed
+from replaudit.evidence.idle_loops import idle_loops
+from replaudit.evidence.wording.claims import claims
+from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Derive
 from replaudit.provenance.rows import disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules import learning, phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.claims import claims
-from replaudit.rules.idle_loops import idle_loops
 from replaudit.rules.rule import Doubt, Fault, Rule, Where
 from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
-from replaudit.rules.vocabulary import Says, name_says
+from replaudit.words.vocabulary import Says, name_says
 
 _FEWEST_FOLDS = 3
 # Of a fit's own rows these give its residual variance, which inference needs.
@@ -46,7 +48,7 @@ def check(case: Case) -> Iterator[Fault]:
         for scoring in case.reported
         if scoring.in_fit
         and scoring not in copied
-        and not any(learning.oversampling(case.provenance, scoring))
+        and not any(learned_steps.oversampling(case.provenance, scoring))
         and not any(loop in idle for loop, _ in scoring.score.passes)
         and not (scoring.mismatched and scoring.predictions[0].ignored)
     ]

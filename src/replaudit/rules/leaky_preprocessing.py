@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from replaudit.evidence import phrases
+from replaudit.evidence.choices.cutoffs import takes_classes
+from replaudit.provenance import learned_steps
+from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import learning, phrases
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.cutoffs import takes_classes
-from replaudit.rules.earlier_models import earlier_models
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 
@@ -80,21 +81,21 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     if scoring.in_fit in (None, scoring.rows) or scoring.mismatched:
         return
     scored = provenance.scored_rows(scoring)
-    for made in learning.oversampling_for(provenance, scoring, fit):
+    for made in learned_steps.oversampling_for(provenance, scoring, fit):
         yield _Leak(
             scoring, fit, made, scored, " It made more rows of them, and those lie on both sides."
         )
     predict = next(predict for predict in scoring.predictions if predict.fit == fit.id)
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
     out_of_bag = predict.kind == "out-of-bag"
-    own = [*learning.steps(provenance, fit), *earlier_models(provenance, fit)]
+    own = [*learned_steps.steps(provenance, fit), *earlier_models(provenance, fit)]
     tested = provenance.tested_rows(scoring, fit)
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
-        rows = learning.seen_for(provenance, step, fit, scoring)
+        rows = learned_steps.seen_for(provenance, step, fit, scoring)
         if step.kind in ("oversample", "unknown") or disjoint(tested, rows) or scoring.in_fit:
             continue
-        if learning.used_outcome(step, fit):
+        if learned_steps.used_outcome(step, fit):
             yield _Leak(scoring, fit, step, rows, " It used their outcome.")
         elif step in own and not out_of_bag:
             yield _Leak(scoring, fit, step, rows)
@@ -117,7 +118,7 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
             continue
         for step in filter(None, (provenance.trace.get(Learn, i) for i in sorted(later))):
             own = step.data.columns == fit.outcome.columns and step.site not in named
-            seen = learning.seen_rows(provenance, step)
+            seen = learned_steps.seen_rows(provenance, step)
             # One fold's training rows are scored in the others.
             training = (within(seen, provenance.fitted_rows(each)) for each in scoring.fits)
             if own and within(seen, scored) and not (step.crossed or any(training)):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from replaudit.evidence import phrases
 from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Doubt, Fault, Rule
 

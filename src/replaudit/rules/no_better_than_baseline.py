@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from replaudit.evidence import phrases
 from replaudit.provenance.events import Confusion, Fit
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from replaudit.matching.quotes import Quote
-from replaudit.rules import phrases
+from replaudit.evidence import phrases
+from replaudit.exhibits.matching.quotes import Quote
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaudit.matching.rewrites import Rewrite
-from replaudit.rules import phrases
+from replaudit.evidence import phrases
+from replaudit.exhibits.matching.rewrites import Rewrite
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule, Spot
-from replaudit.sandbox.unpacking import LANGUAGES
+from replaudit.sandbox.running.unpacking import LANGUAGES
 
 
 def check(case: Case) -> Iterator[Fault]:

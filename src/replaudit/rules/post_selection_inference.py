@@ -8,14 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from replaudit.evidence import phrases
+from replaudit.evidence.choices import picking
+from replaudit.evidence.code import flow
+from replaudit.evidence.code.programs import Program, Programs
+from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Event, Fit, Learn, Place, Value
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.result import Evidence
-from replaudit.rules import flow, learning, phrases, picking
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.programs import Program, Programs
 from replaudit.rules.rule import Fault, Rule
-from replaudit.study.statement import Statement
+from replaudit.study.source.statement import Statement
 
 _CRITERION = re.compile(
     r"(?i)pvalues|tvalues|p[._ ]?val|Pr\(|P>\||\b[ab]ic\b|\bdrop1\(|\badd1\(|\bcoef(_\b|\()"
@@ -98,15 +101,15 @@ class _Finder:
         """`same` are the fits of one place, of which the last is judged."""
         provenance, fit = self._case.provenance, same[-1]
         rows = provenance.fitted_rows(fit)
-        for step in learning.steps(provenance, fit):
-            if step.kind != "select" or not learning.used_outcome(step, fit):
+        for step in learned_steps.steps(provenance, fit):
+            if step.kind != "select" or not learned_steps.used_outcome(step, fit):
                 continue
             raters = [each for each in self._places if each[0].site == step.site]
             if _rates_outcomes(step, fit) or any(_tries_outcomes(each, fit) for each in raters):
                 continue
             if any(_only_rates(step, each) and _refits_all(each, same) for each in raters):
                 continue
-            if _has_twin_for_treatment(step, fit, learning.steps(provenance, fit)):
+            if _has_twin_for_treatment(step, fit, learned_steps.steps(provenance, fit)):
                 continue
             # After a join, the candidates and the outcome have rows of different sources.
             seen = distinct(*map(provenance.index.source_rows, step.data.strands))

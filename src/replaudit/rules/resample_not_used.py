@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from replaudit.evidence import phrases
+from replaudit.evidence.code import unconfirmed
+from replaudit.evidence.idle_loops import Cause, IdleLoop, idle_loops
 from replaudit.provenance.events import Draw
-from replaudit.rules import phrases, unconfirmed
 from replaudit.rules.case import Case, grouped
-from replaudit.rules.idle_loops import Cause, IdleLoop, idle_loops
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 _CAUSES: dict[Cause, tuple[str, str]] = {

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from replaudit.evidence.related_rows.relatives import Relatives
 from replaudit.provenance.events import Draw, Event, Fit, Place
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Band, Evidence, Excerpt, Finding, Remark, Severity
 from replaudit.rules.case import Case
-from replaudit.rules.relatives import Relatives
-from replaudit.study.survey import Survey
+from replaudit.study.source.survey import Survey
 
 _MOST_RELATED = 12
 _MOST_EXCERPTS = 4

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from replaudit.evidence import phrases
 from replaudit.provenance.events import Fit
 from replaudit.provenance.rows import within
-from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 

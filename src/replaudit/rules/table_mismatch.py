@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from replaudit.matching.ledger import Ledger
-from replaudit.matching.tables import Comparison
-from replaudit.rules import phrases
+from replaudit.evidence import phrases
+from replaudit.exhibits.matching.listing import Ledger
+from replaudit.exhibits.matching.tables import Comparison
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from replaudit.matching import ledger
-from replaudit.rules import phrases
+from replaudit.evidence import phrases
+from replaudit.exhibits.matching import listing
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 
@@ -26,7 +26,7 @@ def check(case: Case) -> Iterator[Fault]:
             severity="warning",
             at=Spot(table.file, table.line, table.page),
             message=" ".join(
-                [f"{subject} has no source in the rerun.", *ledger.absences(comparison)]
+                [f"{subject} has no source in the rerun.", *listing.absences(comparison)]
             ),
             mend=(
                 "Ship the code that makes these numbers, and have it write or print them with "

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from replaudit.probes.samples import Column
+from replaudit.evidence import phrases
+from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Draw, Fit, Learn, Strand
 from replaudit.provenance.pairing import pair_keys
-from replaudit.rules import learning, phrases
+from replaudit.provenance.samples import Column
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 
@@ -45,16 +46,16 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
         provenance.trace.get(Draw, i) for i in set(fit.outcome.draws) - set(fit.features.draws)
     )
     encoded = any(
-        learning.saw_outcome(step, fit)
+        learned_steps.saw_outcome(step, fit)
         and step.kind != "select"
         and not step.into.strands
         and (step.across or step.data.columns == fit.outcome.columns)
-        for step in learning.steps(provenance, fit)
+        for step in learned_steps.steps(provenance, fit)
     )
     sources = provenance.index.sources(provenance.fitted_rows(fit))
     if any(noise) or encoded or any(source.kind in ("generated", "made") for source in sources):
         return frozenset()
-    if any(_hands_back(case, step, fit) for step in learning.steps(provenance, fit)):
+    if any(_hands_back(case, step, fit) for step in learned_steps.steps(provenance, fit)):
         return fit.outcome.columns
     covered = [_in_features(case, strand, fit) for strand in fit.outcome.strands]
     shared = frozenset[str]().union(*covered)
@@ -72,7 +73,7 @@ def _hands_back(case: Case, step: Learn, fit: Fit) -> bool:
     """A lag of a centred window still holds the outcome of the row that it is to predict."""
     index = case.provenance.index
     givers, takers, outcome = map(index.main, (step.data, step.into, fit.outcome))
-    if not (givers and takers and outcome and learning.used_outcome(step, fit)):
+    if not (givers and takers and outcome and learned_steps.used_outcome(step, fit)):
         return False
     taken = pair_keys(index.units(takers.rows), index.units(givers.rows))
     own = (pair_keys(index.units(s.rows), index.units(outcome.rows)) for s in fit.features.strands)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from replaudit.rules import related_rows
+from replaudit.evidence.related_rows import faults
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 
 def check(case: Case) -> Iterator[Fault]:
-    return related_rows.faults(
+    return faults.faults(
         case,
         "time",
         relation="lie, by their {column}, between rows",

@@ -5,15 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaudit.provenance.rows import Ids, disjoint, distinct, within
-from replaudit.provenance.scoring import Scoring
-from replaudit.result import Severity
-from replaudit.rules import flow, only_shown, phrases, picking
-from replaudit.rules.case import Case
-from replaudit.rules.compared_scores import Trials, all_trials, is_many, rows_of
-from replaudit.rules.cutoffs import Cutoff, cutoffs
-from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.trials import (
+from replaudit.evidence import phrases
+from replaudit.evidence.choices import only_shown, picking
+from replaudit.evidence.choices.compared_scores import Trials, all_trials, is_many, rows_of
+from replaudit.evidence.choices.cutoffs import Cutoff, cutoffs
+from replaudit.evidence.choices.trials import (
     before,
     covered,
     for_first_fit,
@@ -22,8 +18,14 @@ from replaudit.rules.trials import (
     searches_anew,
     winners,
 )
-from replaudit.rules.vocabulary import Says, prose_says
+from replaudit.evidence.code import flow
+from replaudit.provenance.rows import Ids, disjoint, distinct, within
+from replaudit.provenance.scoring import Scoring
+from replaudit.result import Severity
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Fault, Rule
 from replaudit.words.lists import holds
+from replaudit.words.vocabulary import Says, prose_says
 
 # Fewer are often only shown side by side, so the later score must be of their winner alone.
 _FEWEST_TRIED = 4

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from replaudit.evidence import phrases
 from replaudit.provenance.events import Draw, Event, Fit, Value
-from replaudit.rules import phrases
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
 

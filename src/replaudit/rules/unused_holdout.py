@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from replaudit.evidence import phrases
 from replaudit.provenance.events import Predict, Write
 from replaudit.provenance.rows import Ids, as_ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules import phrases
+from replaudit.provenance.splits import Split
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Fault, Rule
-from replaudit.rules.splits import Split
 
 _ONLY_SHOWN = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".tex", ".html", ".log"})
 _INFERS = re.compile(

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
-from replaudit.study import order, roles, sessions, settings
-from replaudit.study.inventory import Inventory, take_inventory
-from replaudit.study.script import LAUNCHERS, Script, is_document
-from replaudit.study.settings import Entry, Settings
-from replaudit.study.web import Web
-from replaudit.study.zipped_data import ZippedData, zipped_data
+from replaudit.study.inputs import settings
+from replaudit.study.inputs.inventory import Inventory, take_inventory
+from replaudit.study.inputs.settings import Entry, Settings
+from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
+from replaudit.study.order import roles, sequence, sessions
+from replaudit.study.order.dependencies import Web
+from replaudit.study.source.script import LAUNCHERS, Script, is_document
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
     web = Web(found.sources)
     origin = "--entry" if entries else f"{settings.FILE}: the entry"
     named = [_entry(entry, origin, root, found, web) for entry in entries or asked.entries]
-    scripts = list(dict.fromkeys(named)) or order.entries(web, found.files)
+    scripts = list(dict.fromkeys(named)) or sequence.entries(web, found.files)
     scripts, shared = sessions.joined(scripts, web)
     reached = web.reached_by(scripts) | web.reached(f for each in shared for f in each.guests)
     twins = {file: "".join(f"{t}\n" for t in twin.lines) for file, twin in found.twins.items()}

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from recording import record
 
-from replaudit.probes.samples import Samples
 from replaudit.provenance.events import Source
+from replaudit.provenance.samples import Samples
 
 PRELUDE = """
 import lightgbm as lgb

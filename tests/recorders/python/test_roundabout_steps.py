@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 from recording import record
 
-from replaudit.rules import learning
+from replaudit.provenance import learned_steps
 
 PRELUDE = """
 import pathlib, sys, types
@@ -321,9 +321,9 @@ def outcome(run_studies):
 def leaks(provenance, scoring):
     fit = scoring.fits[0]
     seen = {
-        (step.step, len(learning.seen_for(provenance, step, fit, scoring)), used)
-        for step in learning.steps(provenance, fit)
-        for used in [learning.used_outcome(step, fit)]
+        (step.step, len(learned_steps.seen_for(provenance, step, fit, scoring)), used)
+        for step in learned_steps.steps(provenance, fit)
+        for used in [learned_steps.used_outcome(step, fit)]
     }
     return sorted(each for each in seen if each[1])
 

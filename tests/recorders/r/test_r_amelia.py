@@ -2,9 +2,9 @@
 
 from auditing import audit_marked
 
-from replaudit.sandbox.interpreters import requested_r
+from replaudit.sandbox.environments.interpreters import requested_r
+from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.request import Request
 
 
 def test_imputing_before_the_split_leaks_and_after_it_does_not(tmp_path):

@@ -4,8 +4,8 @@ import pytest
 from auditing import write_study
 from recording import record
 
+from replaudit.provenance import learned_steps
 from replaudit.provenance.gaps import gaps
-from replaudit.rules import learning
 
 START = """
 rm(list = ls())
@@ -95,7 +95,7 @@ def recording(run):
 
 
 def step_names(provenance, fit):
-    return {step.step for step in learning.steps(provenance, fit)}
+    return {step.step for step in learned_steps.steps(provenance, fit)}
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from replaudit.provenance import learned_steps
 from replaudit.provenance.gaps import gaps
-from replaudit.rules import learning
 
 # `rain` is missing in every tenth row, and so in row 150.
 COLUMNS = {
@@ -39,7 +39,7 @@ def test_which_later_rows_reach_a_fit(run):
     index, found = provenance.index, {}
     for code, fit in zip(COLUMNS, provenance.fits, strict=True):
         found[code] = set()
-        for step in learning.steps(provenance, fit):
+        for step in learned_steps.steps(provenance, fit):
             givers, takers = (
                 index.numbers(index.units(index.main(side).rows)) for side in (step.data, step.into)
             )

@@ -9,9 +9,9 @@ import pytest
 from auditing import write_study
 from recording import record
 
-from replaudit.probes.samples import Samples
+from replaudit.provenance import learned_steps
 from replaudit.provenance.gaps import gaps
-from replaudit.rules import learning
+from replaudit.provenance.samples import Samples
 
 START = """
 rm(list = ls())
@@ -363,8 +363,12 @@ def test_the_steps_behind_a_fit(recording, name):
     provenance = recording.provenance
     fit = last_fit(provenance, name)
     found = {
-        (step.step, len(learning.seen_rows(provenance, step)), learning.used_outcome(step, fit))
-        for step in learning.steps(provenance, fit)
+        (
+            step.step,
+            len(learned_steps.seen_rows(provenance, step)),
+            learned_steps.used_outcome(step, fit),
+        )
+        for step in learned_steps.steps(provenance, fit)
     }
     assert found == STUDIES[name][1]
     if not any(outcome for _, _, outcome in found):
@@ -397,7 +401,7 @@ def test_a_step_has_the_place_where_it_saw_its_rows_and_arrives_in_a_later_scrip
     )
     record(tmp_path, "clean.R", rscript, tmp_path / "trace")
     provenance = record(tmp_path, "fit.R", rscript, tmp_path / "trace").provenance
-    imputed, plain = (learning.steps(provenance, fit) for fit in provenance.fits)
+    imputed, plain = (learned_steps.steps(provenance, fit) for fit in provenance.fits)
     assert [(step.step, step.file, step.line) for step in imputed] == [("mean", "clean.R", 2)]
     assert not plain
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from replaudit.study import scanning
 from replaudit.study.documents.front_matter import TRUTHS
 from replaudit.study.documents.r_cells import quoted
+from replaudit.study.source import scanning
 
 _FENCE = re.compile(
     r"(?P<indent>[\t >]*)(?P<ticks>`{3,})\s*\{(?P<engine>\w+)(?P<header>(?:[ ,].*)?)\}\s*"

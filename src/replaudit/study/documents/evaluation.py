@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from replaudit.study import scanning
 from replaudit.study.documents.chunks import Chunk, options_in
+from replaudit.study.source import scanning
 
 _NEVER = ("FALSE", "F", "false", "False")
 # A text is no condition.

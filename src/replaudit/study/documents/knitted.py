@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from replaudit.study import scanning
 from replaudit.study.documents import front_matter, python_cells, r_cells
 from replaudit.study.documents.chunks import Chunk, chunks
 from replaudit.study.documents.evaluation import evaluated
 from replaudit.study.documents.twin import Twin, comment
+from replaudit.study.source import scanning
 
 _INLINE = {
     "R": re.compile(r"(?<!`)`(?:r|\{r\})[ #] *([^`]+)`"),

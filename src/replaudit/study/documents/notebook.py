@@ -11,7 +11,7 @@ from msgspec import Struct
 from replaudit.refusal import Refusal
 from replaudit.study.documents import python_cells, r_cells
 from replaudit.study.documents.twin import Twin, comment
-from replaudit.study.text import read_lines, split_lines
+from replaudit.study.inputs.text import read_lines, split_lines
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 

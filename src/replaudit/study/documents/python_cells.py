@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 
-from replaudit.study import scanning
+from replaudit.study.source import scanning
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)\s*(.*)")
 _SWITCHED_OFF = re.compile(r"\s*%%script\s+(--\S+\s+)*(\S*/)?(false|true|echo|:)(\s|$)")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from replaudit.study import scanning
+from replaudit.study.source import scanning
 
 
 def plain(cell: Sequence[str]) -> list[str]:

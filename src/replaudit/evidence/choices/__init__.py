@@ -1,0 +1,1 @@
+"""Which scores a study compares, and what it picks by them."""

@@ -1,0 +1,1 @@
+"""What the text of the scripts shows, where the trace cannot."""

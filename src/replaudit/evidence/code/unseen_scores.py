@@ -1,0 +1,55 @@
+"""Held-out scores of a model that is written by hand in matrix algebra, which no trace shows."""
+
+import re
+from collections.abc import Iterator
+
+from replaudit.evidence.code import flow
+from replaudit.evidence.code.script import Script
+from replaudit.result import Remark
+from replaudit.rules.case import Case
+from replaudit.study.source.statement import Statement
+from replaudit.words.lists import spelt
+from replaudit.words.vocabulary import Says, name_says
+
+_METRIC = re.compile(r"\b(acc|accuracy|accuracies|r?msp?es?|map?es?|brier|err|errors?)\b")
+_COMPARES = re.compile(r"==|!=|(\^|\*\*) ?2|\babs\(")
+_PRODUCT = re.compile(r"%\*%| @ |\bdot\(")
+
+
+def unseen_scores(case: Case) -> Iterator[Remark]:
+    """Only a run that is otherwise whole needs this, to keep it from being called clean."""
+    for script in case.scripts if case.whole else ():
+        called = {name for each in script.statements for name in each.texts("call")}
+        products = [each for each in script.statements if _PRODUCT.search(script.code(each))]
+        written = [
+            each
+            for each in dict.fromkeys((*products, *flow.reached(script, products)))
+            if _is_held_out_score(script, each) and each.function in (None, *called)
+        ]
+        seen = _seen(case, script) if written else set()
+        for statement in (each for each in written if each not in seen):
+            yield Remark(
+                message=(
+                    "This looks like a held-out score, but no traced model made its predictions, "
+                    "so it could not be checked."
+                ),
+                file=script.file,
+                line=statement.line,
+            )
+
+
+def _is_held_out_score(script: Script, statement: Statement) -> bool:
+    targets = statement.texts("target")
+    return (
+        "mean" in statement.texts("call")
+        and bool(_COMPARES.search(script.code(statement)))
+        and any(_METRIC.search(spelt(target)) for target in targets)
+        and any(name_says(name) == Says.HELD_OUT for name in (*targets, *statement.texts("name")))
+    )
+
+
+def _seen(case: Case, script: Script) -> set[Statement]:
+    """The statements of the traced scores, and those that work on their results."""
+    scores = {each.score.site: each.score for each in case.provenance.scorings}.values()
+    own = {s for score in scores for s in flow.statements_of(case, score, script.file)}
+    return {*own, *flow.reached(script, own)}

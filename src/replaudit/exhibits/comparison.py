@@ -1,0 +1,95 @@
+"""Read the paper, and gather the outputs that it and the shipped files are compared with."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from replaudit.exhibits.exhibits import Exhibits
+from replaudit.exhibits.outputs.gathering import gather
+from replaudit.exhibits.paper.discovery import find_papers
+from replaudit.exhibits.paper.document import Document, Unreadable
+from replaudit.exhibits.paper.reading import read_document
+from replaudit.provenance.provenance import Provenance
+from replaudit.refusal import Refusal
+from replaudit.result import Remark
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.inputs import tree
+
+_MANY_TABLES = 5
+
+
+@dataclass(frozen=True)
+class Compared:
+    """`gaps` are the papers that could not be read."""
+
+    exhibits: Exhibits
+    gaps: tuple[Remark, ...]
+    not_checked: tuple[Remark, ...]
+
+
+def named_papers(study: Study, names: Sequence[Path]) -> list[Path]:
+    """A name is relative to the working directory, or else to the study."""
+    paths = []
+    for name in names:
+        if not (path := next(filter(os.path.isfile, (name, study.root / name)), None)):
+            raise Refusal(f"--paper {name} is not a file. Check its path.")
+        paths.append(path.resolve())
+    return paths
+
+
+def compare(
+    study: Study, done: Rerun, provenance: Provenance, named: Sequence[Path], all_ran: bool
+) -> Compared:
+    """`all_ran` says that the scripts passed over no work, however they ended."""
+    paths, limits = (named, []) if named else found_papers(study, done)
+    papers: list[Document] = []
+    gaps = []
+    for path in paths:
+        try:
+            papers.append(read_document(path, study.root))
+            limits += [Remark(message=text, file=papers[-1].file) for text in papers[-1].troubles]
+        except Unreadable as error:
+            gaps.append(Remark(message=str(error)))
+    if papers:
+        limits.append(Remark(message="Tables of the paper that have no numbered caption."))
+    own = [file for paper in papers for file in paper.files]
+    gathered = gather(study, done, provenance, own, only_rewritten=not papers)
+    unread = any(trouble.file in gathered.written for trouble in gathered.troubles)
+    whole = all_ran and all(run.status == "ok" for run in done.runs) and not unread
+    second = None
+    if again := done.second:
+        second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)
+    exhibits = Exhibits(
+        papers, gathered.outputs, provenance.trace, whole, second.outputs if second else None
+    )
+    if not named and _is_unrelated(exhibits):
+        message = (
+            f"None of its {len(exhibits.tables)} tables has a source, so it may not be this code's "
+            "paper. If it is, name it with --paper."
+        )
+        gaps.append(Remark(message=message, file=papers[0].file))
+        exhibits = replace(exhibits, papers=())
+    return Compared(exhibits, tuple(gaps), (*limits, *gathered.troubles))
+
+
+def _is_unrelated(exhibits: Exhibits) -> bool:
+    """Folders also hold the papers that their authors replicate or build on."""
+    statuses = [table.status for table in exhibits.tables]
+    only_missing = set(statuses) <= {"no-source", "inconclusive"}
+    return only_missing and statuses.count("no-source") >= _MANY_TABLES
+
+
+def found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:
+    files = (path.relative_to(study.root).as_posix() for path in tree.walk(study.root))
+    found = find_papers(study.root, [file for file in files if file not in done.writers])
+    limits = [
+        Remark(
+            message="This may be a paper too. To have it compared, name it with --paper.", file=file
+        )
+        for file in found.passed_over
+    ]
+    if not found.papers:
+        limits.insert(0, Remark(message="No paper was compared. Name one with --paper."))
+    return [study.root / file for file in found.papers], limits

@@ -1,0 +1,189 @@
+"""Everything that is compared: the paper's tables and prose, and the shipped outputs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from replaudit.exhibits.grid import fold
+from replaudit.exhibits.matching.cells import Judgement
+from replaudit.exhibits.matching.noise import varying_rows
+from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.quotes import Quote, quotes
+from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
+from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
+from replaudit.exhibits.matching.target import Mask, Target
+from replaudit.exhibits.matching.upstream import upstream
+from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.paper.document import Document
+from replaudit.provenance.events import Draw, Event, Failure, Fit, Intervention, Score, Skip
+from replaudit.provenance.trace import Trace
+
+_UNLABELLED = (
+    "The rerun read Dataverse's .tab, which has lost the value labels of the authors' file. "
+    "Download the data in their original format, and audit again."
+)
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """`whole` says that all code ran and all that it wrote was read.
+
+    `second` holds the outputs of a second rerun, if there was one.
+    """
+
+    papers: Sequence[Document]
+    outputs: Sequence[Output]
+    trace: Trace
+    whole: bool
+    second: Sequence[Output] | None = None
+
+    @cached_property
+    def tables(self) -> list[Comparison]:
+        """The captioned tables that hold numbers."""
+        tables = (table for paper in self.papers for table in paper.tables)
+        captioned = [table for table in tables if table.label and fold(table.grid).origins]
+        if not captioned:
+            return []
+        # A file that the paper brings in would only match itself.
+        own = {file for paper in self.papers for file in paper.files}
+        outputs = Outputs(
+            rerun=Pool(self._rerun),
+            shipped=Pool([each for each in self.outputs if each.shipped and each.path not in own]),
+            whole=self.whole,
+            unseeded=self.unseeded,
+            any_unseeded=self._any_unseeded(),
+            paper=[Target.of(table) for table in captioned],
+            rewritten={each.shipped: each for each in self._twins},
+        )
+        return [self._without_labels(self._excused(compare(t, outputs))) for t in captioned]
+
+    @cached_property
+    def quotes(self) -> list[Quote]:
+        return list(quotes(self.papers, self._rerun))
+
+    @cached_property
+    def rewrites(self) -> list[Rewrite]:
+        differing = (e for e in self._twins if e.differs and not self._lacks_labels(e.rerun))
+        return [each for each in differing if not self._is_stale(each.rerun, 0)]
+
+    @cached_property
+    def _twins(self) -> list[Rewrite]:
+        return list(rewrites(self.outputs))
+
+    def _excused(self, comparison: Comparison) -> Comparison:
+        """A number is not held against a value that a failed statement may have left stale."""
+        judgements = [
+            Judgement("unmatched")
+            if each.status == "differs"
+            and (found := each.counterpart)
+            and self._is_stale(found.output, found.index[0])
+            else each
+            for each in comparison.judgements
+        ]
+        return replace(comparison, judgements=judgements)
+
+    def _without_labels(self, comparison: Comparison) -> Comparison:
+        """Data that lost their value labels give other numbers, through no fault of the authors."""
+        if not self.unlabelled:
+            return comparison
+        judgements = [
+            Judgement("unmatched")
+            if each.status == "differs"
+            and each.counterpart
+            and self._lacks_labels(each.counterpart.output)
+            else each
+            for each in comparison.judgements
+        ]
+        nothing = comparison.sourceless & False
+        return replace(comparison, judgements=judgements, sourceless=nothing, excuse=_UNLABELLED)
+
+    def _lacks_labels(self, output: Output) -> bool:
+        return bool(self.unlabelled) and not self.unlabelled.isdisjoint(self._behind(output))
+
+    @cached_property
+    def unlabelled(self) -> set[int]:
+        """The scripts that read data without the value labels that their authors had."""
+        return {
+            process.run
+            for process in self.trace.processes
+            if any(isinstance(e, Intervention) and e.unlabelled for e in process.events)
+        }
+
+    def _is_stale(self, output: Output, row: int) -> bool:
+        """The recorders mark what a failure touched in a fit or a score, but not in text."""
+        event = self.trace.by_id.get(output.origin_of(row).event or 0)
+        if isinstance(event, Fit | Score):
+            return any(lineage.lost for lineage in event.lineages) and bool(self._failed)
+        behind = self._behind(output)
+        return not (self._failed.isdisjoint(behind) and self._after_failures.isdisjoint(behind))
+
+    def _behind(self, output: Output) -> set[int]:
+        """The scripts that may have shaped an output."""
+        if output.shipped:
+            return set()
+        return self._upstream[output.run] if output.run else set(self._upstream)
+
+    @cached_property
+    def _upstream(self) -> dict[int, set[int]]:
+        return upstream(self.trace)
+
+    @cached_property
+    def _after_failures(self) -> set[int]:
+        """Scripts that lost track of some rows, perhaps in a file that a failure left stale."""
+        first = min(self._failed, default=math.inf)
+        return {
+            process.run
+            for process in self.trace.processes
+            if process.run > first
+            and any(lineage.lost for event in process.events for lineage in event.lineages)
+        }
+
+    @cached_property
+    def _failed(self) -> set[int]:
+        return {p.run for p in self.trace.processes if any(map(_ends_in_failure, p.events))}
+
+    def unseeded(self, output: Output, row: int) -> bool:
+        """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
+        a score says so by its draws, and other outputs may rest on any draw of their scripts.
+        """
+        if self.second is not None and not output.shipped:
+            return bool(self._varying[output][row])
+        event = self.trace.by_id.get(output.origin_of(row).event or 0)
+        if isinstance(event, Fit | Score):
+            return not self._draws.keys().isdisjoint(event.all_draws)
+        return not self._behind(output).isdisjoint(self._drawing)
+
+    @cached_property
+    def _drawing(self) -> set[int]:
+        return set(self._draws.values())
+
+    def _any_unseeded(self) -> bool:
+        if self.second is not None:
+            return any(rows.any() for rows in self._varying.values())
+        return bool(self._draws)
+
+    @cached_property
+    def _varying(self) -> dict[Output, Mask]:
+        return varying_rows(self._rerun, self.second or ())
+
+    @cached_property
+    def _rerun(self) -> list[Output]:
+        return [output for output in self.outputs if not output.shipped]
+
+    @cached_property
+    def _draws(self) -> dict[int, int]:
+        """The unseeded draws, each with the number of its script."""
+        return {
+            event.id: process.run
+            for process in self.trace.processes
+            for event in process.events
+            if isinstance(event, Draw) and not event.seeded
+        }
+
+
+def _ends_in_failure(event: Event) -> bool:
+    """A failed statement, or a script that failed under another's `try`."""
+    if isinstance(event, Skip):
+        return event.cause == "error" and any(not stretch.last for stretch in event.stretches)
+    return isinstance(event, Failure)

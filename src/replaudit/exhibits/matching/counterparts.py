@@ -1,0 +1,197 @@
+"""For each number of a table, the output value that it is, or that it should have been."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.exhibits.grid import Index, Sheet
+from replaudit.exhibits.matching import (
+    arithmetic,
+    conventions,
+    extension,
+    labels,
+    naming,
+    nearness,
+    quantities,
+)
+from replaudit.exhibits.matching.alignment import Block
+from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.search import STRONG, Search
+from replaudit.exhibits.matching.target import Target, View
+from replaudit.exhibits.outputs.output import Output
+
+# A model says the most about where a number came from.
+_PREFERRED = ("model", "scores", "file", "printed")
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """`firm` says that numbers around it match, and not merely that it is near.
+
+    `variant` is a model's number as it comes out by another convention, which `note` names.
+    """
+
+    output: Output
+    index: Index
+    firm: bool = True
+    variant: float | None = None
+    note: str | None = None
+
+    @property
+    def value(self) -> float:
+        return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
+
+    def holds(self, target: Target, cell: int) -> bool:
+        return bool(target.holds(np.array([cell]), np.array([self.value]))[0])
+
+
+class Counterparts:
+    """The steps go from the surest to the least sure, and each fills only what is still open."""
+
+    def __init__(self, target: Target, search: Search, pool: Pool) -> None:
+        blocks = search.blocks()
+        self._target, self._pool = target, pool
+        self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
+        self.found: dict[int, Counterpart] = {}
+        self._take_fields()
+        self._take_variants()
+        self._release_plain_errors()
+        self._take_worked_out()
+        for block in self._strong:
+            for cell, spot in extension.spots(block, self._strong, self._open()):
+                self._put(cell, block.source, block.candidate.output, spot)
+        self._release_plain_errors()
+        self._take_weak([block for block in blocks if block.gain < STRONG])
+        self._take_named(search)
+        self._take_variants()
+        self._take_freedom()
+        self._take_worked_out()
+        for near in nearness.columns(target, self._strong, pool, self._open()):
+            for cell, spot in near.spots.items():
+                self._put(cell, near.source, near.output, spot, firm=False)
+
+    def holds(self, cell: int) -> bool:
+        return cell in self.found and self.found[cell].holds(self._target, cell)
+
+    def _put(
+        self, cell: int, source: View, output: Output, spot: tuple[int, int], firm: bool = True
+    ) -> None:
+        if np.isfinite(source.matrix[spot]):
+            self.found[int(cell)] = Counterpart(output, source.index(*spot), firm)
+
+    def _take_fields(self) -> None:
+        """Each field goes to the block that misses least in it.
+
+        So robust errors that were printed beat the model's own, and a number copied from a similar
+        model does not pass as matched.
+        """
+        fields = [
+            (block, np.flatnonzero(self._target.flat(block.view)[1][block.cells] == field))
+            for block in self._strong
+            for field in block.fields
+        ]
+        for block, at in sorted(
+            fields, key=lambda each: 1 - each[0].matched[each[1]].mean() if len(each[1]) else 1
+        ):
+            for k in at:
+                if block.cells[k] not in self.found:
+                    self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+
+    def _take_variants(self) -> None:
+        wanting = {cell for cell in range(len(self._target)) if not self.holds(cell)}
+        terms = {
+            cell: (each.output, each.index[0])
+            for cell, each in self.found.items()
+            if each.output.kind == "model"
+            and each.index[1] == 0
+            and not labels.is_fit(each.output.sheet.rows[each.index[0]])
+        }
+        for cell, output, index, value, note in conventions.variants(self._target, terms, wanting):
+            self.found[cell] = Counterpart(output, index, variant=value, note=note)
+
+    def _take_freedom(self) -> None:
+        """A test statistic or a residual error is followed by its degrees of freedom."""
+        target = self._target
+        for cell in self._open():
+            leading = self.found.get(cell - int(target.parts[cell]))
+            if leading and leading.output.kind == "model" and target.shared[cell]:
+                rows = leading.output.sheet.rows
+                for row in (row for row, name in enumerate(rows) if name.endswith(" df")):
+                    if (freedom := Counterpart(leading.output, (row, 0, 0))).holds(target, cell):
+                        self.found[cell] = freedom
+
+    def _take_weak(self, blocks: list[Block]) -> None:
+        """Weak blocks count beside strong ones, or if together they give the whole table."""
+        held = {cell for block in blocks for cell in block.cells[block.matched].tolist()}
+        whole = len(held) == len(self._target) and sum(block.gain for block in blocks) >= STRONG / 2
+        for block in sorted(blocks, key=_rank) if self._strong or whole else ():
+            for k in np.flatnonzero(block.matched):
+                if block.cells[k] not in self.found:
+                    self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+
+    def _release_plain_errors(self) -> None:
+        """A model's own errors say nothing of robust ones, which equal some of them by chance.
+
+        But one that is far off, where all others are equal, is a slip.
+        """
+        if not quantities.corrects_errors(self._target.table):
+            return
+        fields = self._target.flat(self._target.views[0])[1]
+        plain = [c for c, each in self.found.items() if _is_inference(each)]
+        missed = [cell for cell in plain if not self.holds(cell)]
+        if len(missed) == 1 < len(plain) - 1:
+            ratio = self._target.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
+            if abs(ratio - 1) > 2 * nearness.NEAR:
+                return
+        for field in {fields[cell] for cell in missed}:
+            cells = [cell for cell in plain if fields[cell] == field]
+            if sum(self._target.bits[cell] for cell in cells if self.holds(cell)) < 2 * STRONG:
+                for cell in cells:
+                    del self.found[cell]
+
+    def _take_named(self, search: Search) -> None:
+        """Names fill in what is equal first. They accuse no number that may have another source."""
+        if not self._open():
+            return
+        target, shortlist = self._target, search.shortlist()
+        scores = [each.output for each in self._pool.candidates if each.output.kind == "scores"]
+        proposals = [
+            *naming.by_shape(target, shortlist),
+            *naming.by_both_labels(target, shortlist),
+            *naming.by_row_labels(target, shortlist, self.found),
+            *naming.by_model(target, shortlist),
+            *naming.by_metric(target, scores, self.found),
+            *(naming.by_statistic(target, shortlist) if self.found else ()),
+        ]
+        pairs = [pair for pairs in proposals for pair in pairs if np.isfinite(pair.value)]
+        self._take(p for p in pairs if target.holds(np.array([p.cell]), np.array([p.value]))[0])
+        self._take_worked_out()
+        if len(self._open()) <= len(self.found):
+            self._take(pair for pair in pairs if not search.elsewhere(pair.cell, pair.output))
+            self._release_plain_errors()
+
+    def _take(self, pairs: Iterable[naming.Pair]) -> None:
+        for cell, output, spot in pairs:
+            self.found.setdefault(cell, Counterpart(output, spot))
+
+    def _take_worked_out(self) -> None:
+        known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}
+        if not (known and self._open()):
+            return
+        values = arithmetic.worked_out(self._target, known)
+        sheet = Sheet(np.reshape([*values.values()], (-1, 1, 1)), [""] * len(values), [""])
+        shipped = self.found[min(known)].output.shipped
+        output = Output("arithmetic on the table's other numbers", "file", sheet, shipped)
+        self._take(naming.Pair(cell, output, (row, 0, 0)) for row, cell in enumerate(values))
+
+    def _open(self) -> list[int]:
+        return [cell for cell in range(len(self._target)) if cell not in self.found]
+
+
+def _is_inference(counterpart: Counterpart) -> bool:
+    return counterpart.output.kind == "model" and counterpart.index[1] > 0
+
+
+def _rank(block: Block) -> tuple[int, float]:
+    return _PREFERRED.index(block.candidate.output.kind), -block.gain

@@ -1,0 +1,86 @@
+"""A column that was computed again, on other data or draws, lies near its counterpart."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from replaudit.exhibits.matching import labels, quantities
+from replaudit.exhibits.matching.alignment import Block
+from replaudit.exhibits.matching.intervals import Floats
+from replaudit.exhibits.matching.pool import Candidate, Pool
+from replaudit.exhibits.matching.target import Ints, Target, View
+from replaudit.exhibits.outputs.output import Output
+
+# Values this far apart, relative to their size, may be one quantity from two runs.
+NEAR = 0.25
+
+
+class Near(NamedTuple):
+    """`spots` has each number's record and field in `source`."""
+
+    source: View
+    output: Output
+    spots: Mapping[int, tuple[int, int]]
+
+
+class _Rival(NamedTuple):
+    """An output whose `rows` are known to be the table's, with the fields that are spoken for."""
+
+    source: View
+    output: Output
+    rows: Mapping[int, int]
+    used: Sequence[int] = ()
+
+
+def distance(values: Floats, others: Floats) -> Floats:
+    size = np.maximum(np.maximum(abs(values), abs(others)), 1e-300)
+    return np.asarray(abs(values - others) / size)
+
+
+def columns(
+    target: Target, strong: Sequence[Block], pool: Pool, cells: Sequence[int]
+) -> Iterator[Near]:
+    """For the `cells` of each field of the table, the nearest field of an output."""
+    numbers = np.array([cell for cell in cells if not target.sizes[cell]], np.int64)
+    fields = target.flat(target.views[0])[1][numbers]
+    for field in np.unique(fields):
+        own = numbers[fields == field]
+        if near := _nearest(target, own, _rivals(target, own, strong, pool)):
+            yield near
+
+
+def _nearest(target: Target, cells: Ints, rivals: Iterator[_Rival]) -> Near | None:
+    best, least = None, NEAR
+    table_rows = dict(zip(cells.tolist(), target.rows[cells].tolist(), strict=True))
+    for source, output, rows, used in rivals:
+        known = {cell: rows[row] for cell, row in table_rows.items() if row in rows}
+        if 2 * len(known) <= len(cells) or len(known) < 2:
+            continue
+        values = source.matrix[list(known.values())]
+        wanted = np.array([[target.numbers[cell].value] for cell in known])
+        distances = np.median(np.nan_to_num(distance(values, wanted), nan=1), axis=0)
+        distances[list(used)] = 1
+        if output.kind == "model" and quantities.corrects_errors(target.table):
+            distances[1:] = 1
+        if distances.min() < least:
+            least, column = float(distances.min()), int(distances.argmin())
+            best = Near(source, output, {cell: (row, column) for cell, row in known.items()})
+    return best
+
+
+def _rivals(target: Target, cells: Ints, strong: Sequence[Block], pool: Pool) -> Iterator[_Rival]:
+    for block in strong:
+        if not block.view.turned:
+            used = [*block.fields.values()]
+            yield _Rival(block.source, block.candidate.output, block.records, used)
+    spoken_for = {block.candidate for block in strong}
+    names = {row: labels.plain(target.sheet.rows[row]) for row in target.rows[cells].tolist()}
+    for candidate in pool.labelled(names.values()):
+        if candidate not in spoken_for:
+            yield _Rival(candidate.views[0], candidate.output, _rows_named(candidate, names))
+
+
+def _rows_named(candidate: Candidate, names: dict[int, str]) -> dict[int, int]:
+    found = {row: candidate.rows_by_label.get(name, []) for row, name in names.items()}
+    return {row: rows[0] for row, rows in found.items() if len(rows) == 1}

@@ -1,0 +1,155 @@
+"""Shipped outputs against the same outputs as the rerun wrote them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.exhibits.grid import Index, Sheet
+from replaudit.exhibits.matching.target import Ints, Mask
+from replaudit.exhibits.outputs.output import Output
+
+# Machines and library versions differ in the last digits of an iterated estimate.
+_RELATIVE, _ABSOLUTE = 1e-5, 1e-10
+_CLOCK = re.compile(
+    r"\b(date and time|date|timestamp|elapsed|seconds|secs|runtime|version|(fit|score|run|cpu|wall"
+    r"|train(ing)?) time)\b|\btime:",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """`rows` maps the shipped rows to the rerun's, and is None if the shapes differ.
+
+    `different` lists the shipped numbers that changed.
+    """
+
+    shipped: Output
+    rerun: Output
+    rows: Mapping[int, int] | None = None
+    different: Sequence[Index] = ()
+
+    @property
+    def differs(self) -> bool:
+        return self.rows is None or bool(self.different)
+
+    def now_at(self, index: Index) -> Index | None:
+        """Where the rerun has a shipped number, if its labels leave no doubt."""
+        row, column, part = index
+        before, after = self.shipped.sheet, self.rerun.sheet
+        if (new := (self.rows or {}).get(row)) is None or column >= len(after.columns):
+            return None
+        same = (before.rows[row], before.columns[column]) == (
+            after.rows[new],
+            after.columns[column],
+        )
+        return (
+            (new, column, part) if same and np.isfinite(after.values[new, column, part]) else None
+        )
+
+
+def rewrites(outputs: Sequence[Output]) -> Iterator[Rewrite]:
+    parts: defaultdict[tuple[str | None, bool], list[Output]] = defaultdict(list)
+    for output in outputs:
+        parts[output.path, output.shipped].append(output)
+    for shipped in (output for output in outputs if output.shipped):
+        if rerun := _twin(shipped, parts[shipped.path, True], parts[shipped.path, False]):
+            yield _lines(shipped, rerun) if shipped.is_text else _table(shipped, rerun)
+
+
+def _twin(shipped: Output, before: Sequence[Output], after: Sequence[Output]) -> Output | None:
+    """Where a log has gained or lost a table, the others have new numbers and their old labels."""
+    if shipped.is_text or _tables(before) == _tables(after):
+        return next((each for each in after if each.part == shipped.part), None)
+    ours, theirs = (
+        [each for each in parts if _labels(each) == _labels(shipped)] for parts in (before, after)
+    )
+    return theirs[ours.index(shipped)] if len(ours) == len(theirs) else None
+
+
+def _tables(parts: Sequence[Output]) -> set[str]:
+    return {each.part for each in parts if not each.is_text}
+
+
+def _labels(output: Output) -> tuple[list[str], list[str]]:
+    return list(output.sheet.rows), list(output.sheet.columns)
+
+
+def _table(shipped: Output, rerun: Output) -> Rewrite:
+    """Another order of the rows is no difference."""
+    before, after = shipped.sheet, rerun.sheet
+    if before.values.shape != after.values.shape:
+        return Rewrite(shipped, rerun)
+    in_order = np.arange(len(before.values))
+    best = _paired(shipped, rerun, in_order, in_order)
+    for order in (_by_values, _by_labels) if best.different else ():
+        ours, theirs = order(before), order(after)
+        if [before.rows[row] for row in ours] == [after.rows[row] for row in theirs]:
+            other = _paired(shipped, rerun, ours, theirs)
+            if not other.different or (order is _by_labels and before.rows != after.rows):
+                return other
+    return best
+
+
+def _lines(shipped: Output, rerun: Output) -> Rewrite:
+    """Messages come and go between runs, so only the lines that both have are compared."""
+    before, after = _by_wording(shipped.sheet), _by_wording(rerun.sheet)
+    both = [words for words, rows in before.items() if len(rows) == len(after.get(words, ()))]
+    ours, theirs = (
+        np.array([row for words in both for row in each[words]], np.int64)
+        for each in (before, after)
+    )
+    return _paired(shipped, rerun, ours, theirs)
+
+
+def _by_wording(sheet: Sheet) -> dict[tuple[str, int], list[int]]:
+    rows: dict[tuple[str, int], list[int]] = {}
+    for row, count in enumerate(np.isfinite(sheet.values).sum(axis=(1, 2)).tolist()):
+        rows.setdefault((sheet.rows[row], count), []).append(row)
+    return rows
+
+
+def _paired(shipped: Output, rerun: Output, ours: Ints, theirs: Ints) -> Rewrite:
+    width = min(len(shipped.sheet.columns), len(rerun.sheet.columns))
+    apart = _apart(_cut(shipped.sheet, ours, width), _cut(rerun.sheet, theirs, width))
+    different = sorted((int(ours[r]), c, p) for r, c, p in np.argwhere(apart).tolist())
+    return Rewrite(
+        shipped, rerun, dict(zip(ours.tolist(), theirs.tolist(), strict=True)), different
+    )
+
+
+def _cut(sheet: Sheet, rows: Ints, width: int) -> Sheet:
+    halves = None if sheet.halves is None else sheet.halves[rows, :width]
+    labels = [sheet.rows[row] for row in rows.tolist()]
+    return Sheet(sheet.values[rows, :width], labels, sheet.columns[:width], halves)
+
+
+def _apart(shipped: Sheet, rerun: Sheet) -> Mask:
+    """Clock readings and a coarser rounding are no difference."""
+    halves = [sheet.halves for sheet in (shipped, rerun) if sheet.halves is not None]
+    slack = np.max(halves, axis=0) * (1 + 1e-6) if halves else np.zeros_like(rerun.values)
+    slack = np.where(slack < 0.5, slack, 0) + _ABSOLUTE
+    apart: Mask = ~np.isclose(shipped.values, rerun.values, _RELATIVE, slack, True)
+    # An estimate that is zero but for rounding error has an arbitrary test statistic.
+    vanishing = [
+        (sheet.values != 0) & (abs(sheet.values) < _ABSOLUTE) for sheet in (shipped, rerun)
+    ]
+    apart[np.any([each[:, :2] for each in vanishing], axis=(0, 2, 3)) & _has_tests(shipped)] = False
+    apart[np.array([bool(_CLOCK.search(row)) for row in shipped.rows], bool)] = False
+    apart[:, [bool(_CLOCK.search(column.replace("_", " "))) for column in shipped.columns]] = False
+    return apart
+
+
+def _has_tests(sheet: Sheet) -> bool:
+    return any(re.fullmatch(r"[tz]([ ._-]?(value|stat\w*))?", c, re.I) for c in sheet.columns)
+
+
+def _by_labels(sheet: Sheet) -> Ints:
+    return np.argsort(sheet.rows, kind="stable")
+
+
+def _by_values(sheet: Sheet) -> Ints:
+    return np.lexsort(sheet.values.reshape(len(sheet.values), -1).T)

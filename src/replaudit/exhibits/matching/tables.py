@@ -1,0 +1,153 @@
+"""Compare one table of the paper with the rerun, and with the shipped outputs."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from replaudit.exhibits.matching import copies, inconclusive, ties
+from replaudit.exhibits.matching.cells import Judgement, judge
+from replaudit.exhibits.matching.counterparts import Counterpart, Counterparts
+from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.rewrites import Rewrite
+from replaudit.exhibits.matching.search import Search, Sighting
+from replaudit.exhibits.matching.target import Mask, Target
+from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.paper.document import Table
+from replaudit.result import TableStatus
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What tables are compared with.
+
+    `whole` says that all code ran, so that a number which no output has was not computed.
+    `paper` has all the tables, and `rewritten` the shipped outputs that the rerun wrote again.
+    """
+
+    rerun: Pool
+    shipped: Pool
+    whole: bool
+    unseeded: Callable[[Output, int], bool]
+    any_unseeded: bool
+    paper: Sequence[Target] = ()
+    rewritten: Mapping[Output, Rewrite] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`sourceless` marks the numbers for which the rerun can be said to have no source, and
+    `excuse` says why unmatched numbers are not among them.
+
+    `in_shipped` holds the shipped output that has each number which the rerun does not.
+    """
+
+    target: Target
+    judgements: Sequence[Judgement]
+    sourceless: Mask
+    excuse: str | None
+    in_shipped: dict[int, Output]
+    nearest: Sighting | None
+
+    @property
+    def table(self) -> Table:
+        return self.target.table
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(judgement.status for judgement in self.judgements)
+
+    @property
+    def status(self) -> TableStatus:
+        counts = self.counts
+        if counts["differs"]:
+            return "differs"
+        if self.sourceless.any():
+            return "differs" if counts["matched"] + counts["close"] else "no-source"
+        if counts["unmatched"]:
+            return "inconclusive"
+        return "close" if counts["close"] else "matched"
+
+
+def compare(table: Table, outputs: Outputs) -> Comparison:
+    target = Target.of(table)
+    search, judgements = _against(target, outputs.rerun, outputs)
+    in_shipped: dict[int, Output] = {}
+    copied = dict(copies.brought_in(target, outputs.rewritten))
+    _renew(target, judgements, copied, outputs, surely=True)
+    nearest = search.nearest()
+    if any(judgement.status != "matched" for judgement in judgements):
+        shipped_search, shipped = _against(target, outputs.shipped, outputs)
+        nearest = nearest or shipped_search.nearest()
+        counts = Counter(judgement.status for judgement in shipped)
+        typed = dict(copies.typed(target, shipped))
+        for cell, old in typed.items():
+            # Code that did not run may have written that file, from a model much like this one.
+            unrun = not outputs.whole and old.output not in outputs.rewritten
+            if unrun and cell not in copied and judgements[cell].status == "differs":
+                judgements[cell] = Judgement("unmatched")
+        _renew(target, judgements, typed, outputs, surely=False)
+        # A file that nothing ties to this run must give nearly all of a table to contradict it.
+        trusted = counts["differs"] <= max(2, counts["matched"] / 6)
+        for cell, found in enumerate(shipped):
+            if found.counterpart and found.status == "matched":
+                in_shipped[cell] = found.counterpart.output
+                found = Judgement("shipped", found.counterpart, found.note)
+            # What the rerun computed outranks a file of unknown age.
+            firm = trusted and found.counterpart and found.counterpart.firm
+            if judgements[cell].status == "unmatched" and firm:
+                judgements[cell] = found
+    excuse = _excuse(target, judgements, search, outputs)
+    statuses = np.array([judgement.status for judgement in judgements])
+    sourceless = (statuses == "shipped") & outputs.whole
+    if excuse is None:
+        sourceless |= (statuses == "unmatched") & ~inconclusive.benchmarks(target)
+    return Comparison(target, judgements, sourceless, excuse, in_shipped, nearest)
+
+
+def _against(target: Target, pool: Pool, outputs: Outputs) -> tuple[Search, list[Judgement]]:
+    search = Search(target, pool)
+    judgements = judge(target, Counterparts(target, search, pool).found, outputs.unseeded)
+    return search, ties.tied(target, judgements, outputs.paper, outputs.whole)
+
+
+def _renew(
+    target: Target,
+    judgements: list[Judgement],
+    copied: Mapping[int, Counterpart],
+    outputs: Outputs,
+    surely: bool,
+) -> None:
+    """Set numbers that were copied from a shipped file against their places in the rerun's.
+
+    If they `surely` were, it is no excuse that some other output has the old value.
+    """
+    renewed = {
+        cell: Counterpart(rewrite.rerun, index)
+        for cell, old in copied.items()
+        if (rewrite := outputs.rewritten.get(old.output)) and (index := rewrite.now_at(old.index))
+    }
+    for cell, judgement in enumerate(judge(target, renewed, outputs.unseeded)):
+        before = judgements[cell]
+        # A model says more of a number than the file does, and its stars can be checked.
+        known = before.counterpart and before.counterpart.holds(target, cell)
+        if judgement.counterpart and (not known or (surely and not judgement.agrees)):
+            judgements[cell] = judgement
+
+
+def _excuse(
+    target: Target, judgements: Sequence[Judgement], search: Search, outputs: Outputs
+) -> str | None:
+    """Why numbers that match no output are not held against the table."""
+    absent = np.array([judgement.status == "unmatched" for judgement in judgements], bool)
+    if not outputs.whole:
+        return "They may come from code that did not run, or from a file that was not read."
+    if excuse := inconclusive.excuse(target, judgements, search):
+        return excuse
+    if outputs.any_unseeded and inconclusive.may_be_redrawn(
+        target, absent, outputs.rerun, outputs.unseeded
+    ):
+        return "They may rest on the study's unseeded draws."
+    return None

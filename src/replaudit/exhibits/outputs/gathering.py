@@ -1,0 +1,46 @@
+"""Collect everything that a paper's numbers may have come from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from replaudit.exhibits.outputs.candidates import candidates
+from replaudit.exhibits.outputs.files import files
+from replaudit.exhibits.outputs.models import models
+from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.outputs.printed import printed
+from replaudit.exhibits.outputs.scores import scores
+from replaudit.provenance.provenance import Provenance
+from replaudit.result import Remark
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """`troubles` name the files that were not read, and `written` those that the rerun wrote."""
+
+    outputs: tuple[Output, ...]
+    troubles: tuple[Remark, ...]
+    written: frozenset[str]
+
+
+def gather(
+    study: Study,
+    done: Rerun,
+    provenance: Provenance,
+    without: Collection[str],
+    *,
+    only_rewritten: bool = False,
+) -> Gathered:
+    """`without` are the paper's own files. With `only_rewritten`, the outputs are just those of
+    the shipped files that the rerun wrote again, in both versions."""
+    trace = provenance.trace
+    found: list[Output | Remark] = []
+    if not only_rewritten:
+        found += [*models(trace), *scores(provenance), *printed(done, trace)]
+    found += files(candidates(study, done, trace, without, only_rewritten), done, trace)
+    return Gathered(
+        tuple(each for each in found if isinstance(each, Output)),
+        tuple(each for each in found if isinstance(each, Remark)),
+        done.written,
+    )

@@ -1,0 +1,70 @@
+"""The numbers that LaTeX gives to tables."""
+
+import re
+
+from replaudit.exhibits.paper.latex.expansion import NUMBERING
+from replaudit.exhibits.paper.latex.tokens import Stream, spelling
+
+_ROMAN = (("C", 100), ("XC", 90), ("L", 50), ("XL", 40), ("X", 10), ("IX", 9), ("V", 5), ("IV", 4))
+
+
+class Numbering:
+    def __init__(self) -> None:
+        self._counts = {"table": 0, "section": 0, "chapter": 0}
+        self._format = "\\arabic{table}"
+        self._within = ""
+        self._appendix = False
+
+    def follow(self, name: str, stream: Stream) -> bool:
+        """Whether `name` is a command that only affects numbering. Its arguments are taken."""
+        if name == NUMBERING:
+            self._format = spelling(stream.argument())
+        elif name in ("\\setcounter", "\\addtocounter"):
+            counter, value = spelling(stream.argument()), spelling(stream.argument())
+            if counter in self._counts and re.fullmatch(r"-?[0-9]{1,4}", value):
+                start = self._counts[counter] if name == "\\addtocounter" else 0
+                self._counts[counter] = start + int(value)
+        elif name in ("\\numberwithin", "\\counterwithin", "\\counterwithout"):
+            counter, outer = spelling(stream.argument()), spelling(stream.argument())
+            if counter == "table":
+                self._number_within("" if name == "\\counterwithout" else outer)
+        elif name in ("\\appendix", "\\begin{appendices}"):
+            self._appendix = True
+            self._counts |= {"section": 0, "chapter": 0}
+        elif name == "\\ContinuedFloat":
+            self._counts["table"] -= 1
+        else:
+            return False
+        return True
+
+    def step(self, counter: str) -> None:
+        if counter == "chapter" and self._format == "\\arabic{table}" and not self._counts[counter]:
+            self._number_within(counter)
+        if counter in self._counts:
+            self._counts[counter] += 1
+        if counter == self._within:
+            self._counts["table"] = 0
+
+    def next_label(self) -> str:
+        self.step("table")
+        style = "Alph" if self._appendix else "arabic"
+        number = re.sub(r"\\the(section|chapter)\s*", rf"\\{style}{{\1}}", self._format)
+        number = re.sub(r"\\@?(\w+?)\s*(?:\{|\\c@)(table|section|chapter)", self._counted, number)
+        return "Table " + re.sub(r"\\[a-zA-Z]+|[{}\s~]", "", number)
+
+    def _number_within(self, outer: str) -> None:
+        self._within = outer
+        self._format = f"\\the{outer}.\\arabic{{table}}" if outer else "\\arabic{table}"
+
+    def _counted(self, found: re.Match[str]) -> str:
+        style, count = found[1], self._counts[found[2]]
+        if style.lower() == "alph":
+            letters = chr(ord("A") + max(count - 1, 0) % 26)
+        elif style.lower() == "roman":
+            letters = ""
+            for numeral, value in (*_ROMAN, ("I", 1)):
+                times, count = divmod(count, value)
+                letters += numeral * times
+        else:
+            return str(count)
+        return letters.lower() if style.islower() else letters

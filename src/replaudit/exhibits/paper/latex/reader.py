@@ -1,0 +1,248 @@
+"""A LaTeX document's floats, with their captions and notes, and its prose."""
+
+from dataclasses import dataclass, field
+
+from replaudit.exhibits.numbers import tidy
+from replaudit.exhibits.paper.captions import caption, is_note
+from replaudit.exhibits.paper.document import Cell, Unreadable
+from replaudit.exhibits.paper.draft import Draft, Passage, RawTable
+from replaudit.exhibits.paper.latex.expansion import MISSING, expand
+from replaudit.exhibits.paper.latex.inputs import Inputs
+from replaudit.exhibits.paper.latex.numbering import Numbering
+from replaudit.exhibits.paper.latex.tabular import TABULARS, tabular
+from replaudit.exhibits.paper.latex.text import OPENINGS, ligatures, printed, text
+from replaudit.exhibits.paper.latex.tokens import (
+    PARAGRAPH,
+    Malformed,
+    Stream,
+    Token,
+    environment,
+    spelling,
+)
+
+_FLOATS = {"table", "table*", "sidewaystable", "sidewaystable*", "wraptable"}
+_NOT_PROSE = {"figure", "sidewaysfigure", "wrapfigure", "tikzpicture", "thebibliography"} | {
+    *("equation", "align", "eqnarray", "gather", "multline", "displaymath", "algorithm"),
+    *("CSLReferences", "cslreferences"),
+}
+_HEADINGS = {"\\chapter", "\\section", "\\subsection", "\\subsubsection", "\\paragraph", "\\title"}
+_LONGEST_PANEL_HEADING = 120
+
+
+def read_latex(source: str, file: str, inputs: Inputs | None) -> Draft:
+    reader = _Reader()
+    try:
+        reader.read(expand(source, file, inputs, reader.draft))
+    except Malformed as error:
+        message = f"{file} does not parse as LaTeX: {error}. Mend it, or give the paper as PDF."
+        if not reader.draft.tables:
+            raise Unreadable(message) from error
+        reader.draft.troubles.append(f"{message} What follows that place was not read.")
+    if reader.broken and not reader.draft.tables and not reader.draft.passages:
+        raise Unreadable(reader.draft.troubles[-1])
+    return reader.draft
+
+
+def _skip_rows(stream: Stream) -> None:
+    """The rows of a table that never ends must not pass for prose."""
+    for token in stream:
+        if token.text in (*_HEADINGS, "\\end{document}") or environment(token) in _FLOATS:
+            stream.push([token])
+            return
+
+
+@dataclass
+class _Float:
+    """The tabulars under one caption."""
+
+    head: RawTable
+    parts: list[RawTable] = field(default_factory=list)
+    captioned: bool = False
+    caption_first: bool = False
+    broken: str = ""
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.draft = Draft()
+        self.numbering = Numbering()
+        self.paragraph: list[Token] = []
+        self.pending: RawTable | None = None
+        self.broken = False
+
+    def read(self, tokens: list[Token]) -> None:
+        stream = Stream(tokens)
+        if any(token.text == "\\begin{document}" for token in tokens):
+            self.preamble(stream)
+        for token in stream:
+            if token.text == "\\end{document}":
+                break
+            if not self.numbering.follow(token.text, stream):
+                self.step(token, stream)
+        self.end_paragraph()
+
+    def preamble(self, stream: Stream) -> None:
+        for token in stream:
+            if token.text == "\\begin{document}":
+                return
+            if token.text == "\\abstract":
+                self.passage(stream.argument())
+            elif token.text != "\\appendix":
+                self.numbering.follow(token.text, stream)
+
+    def step(self, token: Token, stream: Stream) -> None:
+        name, opened = token.text, environment(token)
+        if opened in _FLOATS or opened in TABULARS:
+            self.exhibit(token, stream)
+        elif opened.rstrip("*") in _NOT_PROSE:
+            stream.body(opened)
+        elif name == "\\[":
+            next((each for each in stream if each.text in ("\\]", PARAGRAPH)), None)
+        elif name in _HEADINGS:
+            self.end_paragraph()
+            if not stream.take("*"):
+                self.numbering.step(name[1:])
+            stream.drop("[")
+            self.passage(stream.argument(), heading=True)
+        elif name == "\\footnote":
+            stream.drop("[")
+            self.passage(stream.argument())
+        elif name == "\\captionof":
+            self.loose_caption(token, stream)
+        else:
+            if name in (PARAGRAPH, "\\item"):
+                self.end_paragraph()
+            self.paragraph.append(token._replace(text=printed(token, stream)))
+
+    def passage(self, tokens: list[Token], heading: bool = False) -> None:
+        if tokens:
+            first = tokens[0]
+            self.draft.passages.append(Passage(text(tokens), first.file, first.line, None, heading))
+
+    def end_paragraph(self) -> str:
+        """Line ends are put where the source has them, as comments and macros move them."""
+        tokens, self.paragraph = self.paragraph, []
+        runs: list[tuple[Token, list[str]]] = []
+        line = 0
+        for token in tokens:
+            if not runs or runs[-1][0].file != token.file:
+                runs.append((token, []))
+                line = token.line
+            runs[-1][1].append("\n" * (token.line - line) + token.text.replace("\n", " "))
+            line = max(line, token.line)
+        words = ""
+        for first, pieces in runs:
+            if (joined := ligatures("".join(pieces))).strip():
+                self.draft.passages.append(Passage(joined, first.file, first.line))
+                words = joined
+        return words
+
+    def loose_caption(self, token: Token, stream: Stream) -> None:
+        kind = spelling(stream.argument())
+        stream.drop("[")
+        title = text(stream.argument())
+        if kind != "table":
+            return
+        head = RawTable([], token.file, self.numbering.next_label(), title, line=token.line)
+        last = self.draft.tables[-1] if self.draft.tables else None
+        end = max((each.line or 0 for row in last.rows for each in row), default=0) if last else 0
+        if last and not last.label and last.file == token.file and token.line - end <= 5:
+            last.label, last.caption, last.line = head.label, title, token.line
+        else:
+            self.pending = head
+
+    def exhibit(self, opening: Token, stream: Stream) -> None:
+        name = environment(opening)
+        head = self.pending or RawTable([], opening.file, line=opening.line)
+        if typed := caption(self.end_paragraph()):
+            self.draft.passages.pop()
+            head.label, head.caption = typed.label, typed.title
+        floats, self.pending, left = [_Float(head)], None, len(stream)
+        try:
+            if name in TABULARS:
+                self.part(opening, stream, floats[0], "")
+            else:
+                inner = Stream(stream.body(name))
+                inner.drop(OPENINGS.get(name, "["))
+                self.contents(inner, floats)
+        except Malformed as error:
+            floats[-1].broken = str(error)
+            if len(stream) == left:
+                _skip_rows(stream)
+        for each in floats:
+            self.finish(each)
+
+    def contents(self, stream: Stream, floats: list[_Float]) -> None:
+        loose, in_panel = "", False
+        for token in stream:
+            name, current = token.text, floats[-1]
+            if self.numbering.follow(name, stream):
+                continue
+            if name in ("\\begin{subtable}", "\\end{subtable}"):
+                in_panel = name.startswith("\\begin")
+            if environment(token) in TABULARS:
+                if current.captioned and current.parts and not current.caption_first:
+                    floats.append(current := _Float(RawTable([], token.file, line=token.line)))
+                self.part(token, stream, current, tidy(ligatures(loose)))
+                loose = ""
+            elif name in ("\\caption", "\\tbl") and not in_panel and not stream.take("*"):
+                stream.drop("[")
+                if current.captioned:
+                    current.head.notes, loose = f"{current.head.notes} {loose}", ""
+                    floats.append(current := _Float(RawTable([], token.file)))
+                self.title(current, token, text(stream.argument()), numbered=True)
+            elif name == MISSING:
+                current.broken = "a file with its rows could not be brought in"
+            else:
+                loose += printed(token, stream)
+        floats[-1].head.notes += " " + ligatures(loose)
+
+    def title(self, current: _Float, token: Token, title: str, numbered: bool) -> None:
+        head = current.head
+        head.caption, head.file, head.line = title, token.file, token.line
+        current.captioned = True
+        if numbered:
+            head.label = self.numbering.next_label()
+        elif typed := caption(title):
+            head.label, head.caption = typed.label, typed.title
+
+    def part(self, opening: Token, stream: Stream, current: _Float, before: str) -> None:
+        body = stream.body(environment(opening))
+        try:
+            table = tabular(opening, body)
+        except Malformed as error:
+            current.broken = str(error)
+            if not current.captioned and any(each.text == "\\caption" for each in body):
+                self.title(current, opening, "", numbered=True)
+            return
+        if table.caption is not None:
+            first = table.caption[0] if table.caption else opening
+            self.title(current, first, text(table.caption), table.numbered)
+        if not current.head.label and (typed := caption(before)):
+            current.head.label, current.head.caption = typed.label, typed.title
+        elif is_note(before) or len(before) > _LONGEST_PANEL_HEADING:
+            current.head.notes += " " + before
+        elif before and current.parts:
+            table.rows.insert(0, [Cell(before, line=opening.line)])
+        current.head.notes += table.notes
+        if current.parts and all(sum(bool(c.span) for c in row) <= 1 for row in table.rows):
+            current.head.notes += " ".join(["", *(row[0].text for row in table.rows)])
+        else:
+            current.parts.append(RawTable(table.rows, opening.file))
+            current.caption_first = current.caption_first or current.captioned
+
+    def finish(self, current: _Float) -> None:
+        head = current.head
+        if current.broken:
+            self.broken = True
+            self.draft.troubles.append(
+                f"{head.place} does not parse as LaTeX: {current.broken}. "
+                "Mend it, or give the paper as PDF."
+            )
+            return
+        if head.label and not current.parts:
+            self.draft.troubles.append(f"{head.place} holds no tabular. Compare it by hand.")
+        for part in current.parts:
+            part.label, part.caption, part.notes = head.label, head.caption, head.notes
+            part.file, part.line = head.file, head.line
+            self.draft.tables.append(part)

@@ -1,0 +1,65 @@
+"""A file of any supported format, read into a document."""
+
+from pathlib import Path
+
+from replaudit.exhibits.paper.assembly import assemble
+from replaudit.exhibits.paper.document import Document, Unreadable
+from replaudit.exhibits.paper.draft import Draft
+from replaudit.exhibits.paper.files import as_lines, content, name_in, text_of
+from replaudit.exhibits.paper.limits import MOST_BYTES
+
+_LATEX = (".tex", ".ltx")
+_MARKDOWN = (".md", ".markdown")
+_HTML = (".html", ".htm", ".xhtml")
+SUFFIXES = (*_LATEX, *_MARKDOWN, ".docx", *_HTML, ".pdf")
+
+
+def read_document(path: Path, root: Path) -> Document:
+    """Raises `Unreadable` if nothing of the file can be read."""
+    file, suffix = name_in(root, path), path.suffix.lower()
+    if suffix == ".pdf":
+        from replaudit.exhibits.paper.pdf.reader import read_pdf
+
+        draft = read_pdf(content(path, file, MOST_BYTES), file)
+    elif suffix == ".docx":
+        from replaudit.exhibits.paper.word import read_word
+
+        draft = read_word(content(path, file, MOST_BYTES), file)
+    elif suffix in _LATEX:
+        from replaudit.exhibits.paper.latex.inputs import Inputs
+        from replaudit.exhibits.paper.latex.reader import read_latex
+
+        draft = read_latex(text_of(path, file), file, Inputs(path, root))
+    elif suffix in SUFFIXES:
+        draft = _markup(text_of(path, file), suffix, file)
+    else:
+        raise _unsupported(file)
+    return assemble(draft, file)
+
+
+def read_text(text: str, suffix: str, file: str) -> Document:
+    """LaTeX, HTML or Markdown that is in no file, and so can bring in no other."""
+    return assemble(_markup(as_lines(text), suffix.lower(), file), file)
+
+
+def _markup(text: str, suffix: str, file: str) -> Draft:
+    if suffix in _LATEX:
+        from replaudit.exhibits.paper.latex.reader import read_latex
+
+        return read_latex(text, file, None)
+    if suffix in _MARKDOWN:
+        from replaudit.exhibits.paper.markdown import read_markdown
+
+        return read_markdown(text, file)
+    if suffix in _HTML:
+        from replaudit.exhibits.paper.html import read_html
+
+        return read_html(text, file)
+    raise _unsupported(file)
+
+
+def _unsupported(file: str) -> Unreadable:
+    return Unreadable(
+        f"{file} is in a format that cannot be read. "
+        "Give the paper as PDF, LaTeX, docx, Markdown or HTML."
+    )

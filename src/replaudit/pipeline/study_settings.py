@@ -1,0 +1,102 @@
+"""What a study's own `replaudit.toml` does to its audit. It must never earn the verdict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace as changed
+
+from msgspec.structs import replace
+
+from replaudit.exhibits import comparison
+from replaudit.exhibits.paper.document import Document, Unreadable
+from replaudit.exhibits.paper.reading import read_document
+from replaudit.pipeline import verdict
+from replaudit.result import Audit, Finding, Remark
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.inputs.inventory import take_inventory
+from replaudit.study.inputs.settings import FILE
+from replaudit.study.order import sequence
+from replaudit.study.order.dependencies import Web
+
+_DECIMAL = re.compile(r"[.,]\d+")
+
+
+def overruled(study: Study, entries: Sequence[object], papers: Sequence[object]) -> Study:
+    """The study without those of its settings that the auditor's options replace."""
+    asked = study.settings
+    asked = replace(asked, entries=()) if entries else asked
+    return changed(study, settings=replace(asked, paper=()) if papers else asked)
+
+
+def accepting(audit: Audit, accept: bool) -> Audit:
+    """The study's reasons clear their findings only if the auditor accepts them."""
+
+    def judged(finding: Finding) -> Finding:
+        reason = finding.reason_given or finding.accepted
+        return replace(finding, reason_given=reason, accepted=reason if accept else None)
+
+    found = tuple(map(judged, audit.findings))
+    if found == audit.findings:
+        return audit
+    return verdict.renewed(replace(audit, findings=found))
+
+
+def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:
+    """The papers that an audit would have found by itself, if they have other tables."""
+    if not study.settings.papers:
+        return
+    known = set[str]().union(*map(_decimals, compared))
+    for path in comparison.found_papers(study, done)[0]:
+        file = path.relative_to(study.root).as_posix()
+        if file in study.settings.papers:
+            continue
+        with suppress(Unreadable):
+            if _decimals(read_document(path, study.root)) <= known:
+                continue
+        message = (
+            f"This looks like part of the paper, and was not compared because {FILE} names "
+            f"{', '.join(study.settings.papers)} instead. Name the right files with --paper."
+        )
+        yield Remark(message=message, file=file)
+
+
+def _decimals(paper: Document) -> set[str]:
+    cells = (cell for table in paper.tables for row in table.grid.rows for cell in row)
+    return {digits[1:] for cell in cells for digits in _DECIMAL.findall(cell.text)}
+
+
+def steps_left_out(study: Study) -> Iterator[Remark]:
+    """Arguments that the study's own launcher gives a script, and its entries do not."""
+    if not (study.settings.entries and study.scripts):
+        return
+    found = take_inventory(study.root)
+    web = Web(found.sources)
+    ran = {(script.path, script.arguments) for script in study.scripts}
+    for launcher in sequence.entries(web, found.files):
+        if launcher.path not in web.launches or launcher.path in study.reached:
+            continue
+        for step in web.launches[launcher.path].steps:
+            others = any(path == step.path and arguments for path, arguments in ran)
+            if (step.arguments or others) and (step.path, step.arguments) not in ran:
+                message = (
+                    f"It runs `{' '.join((step.path, *step.arguments))}`, which the entries of "
+                    f"{FILE} leave out. Name what to run with --entry."
+                )
+                yield Remark(message=message, file=launcher.path)
+
+
+def limits_lowered(audit: Audit, given: Options, used: Options) -> Audit:
+    """Say whose limit it was, if a script did not get through under it."""
+    causes = " ".join(failure.message for run in audit.runs for failure in run.failures)
+    lowered = [
+        Remark(
+            message=f"The study itself lowers the `{name}` that stopped a script. "
+            f"Give --{name} to overrule it.",
+            file=FILE,
+        )
+        for name in ("timeout", "memory")
+        if getattr(used, name) < getattr(given, name) and f"--{name}" in causes
+    ]
+    return replace(audit, interventions=(*lowered, *audit.interventions))

@@ -1,1 +1,0 @@
-"""Checks on the values of the data: does a suspicion matter?"""

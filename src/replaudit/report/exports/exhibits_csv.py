@@ -1,0 +1,49 @@
+"""`exhibits.csv`: the script, the line and the output behind each table of the paper."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from replaudit.report import wording
+from replaudit.report.exports import spreadsheet
+from replaudit.result import Audit, Match, Table
+
+_HEADING = (
+    *("exhibit", "script", "line", "output", "numbers", "reproduced"),
+    *("status", "model", "data", "caption", "paper"),
+)
+
+_Origin = tuple[str | None, int | None, str | None]
+
+
+def render(audit: Audit) -> str:
+    return spreadsheet.render(_HEADING, (row for table in audit.tables for row in _rows(table)))
+
+
+def matches(table: Table) -> list[Match]:
+    return [match for row in table.rows for cell in row for match in cell.matches]
+
+
+def _rows(table: Table) -> Iterator[tuple[spreadsheet.Value, ...]]:
+    origins: dict[_Origin, list[Match]] = defaultdict(list)
+    for match in matches(table):
+        origins[_origin(match)].append(match)
+    for origin, same in origins.items() or [((None, None, None), [])]:
+        yield (
+            table.label,
+            *origin,
+            len(same) or table.cells,
+            sum(match.status == "matched" for match in same),
+            wording.standing(table),
+            "; ".join(dict.fromkeys(match.model for match in same if match.model)),
+            "; ".join(dict.fromkeys(match.data for match in same if match.data)),
+            table.caption,
+            wording.place(table.file, table.line, table.page),
+        )
+
+
+def _origin(match: Match) -> _Origin:
+    """Where no code is known to have written a file, a match has its place in that file."""
+    output = match.output or ""
+    if output == match.file or output.startswith(f"{match.file} ("):
+        return None, None, match.output
+    return match.file, match.line, match.output

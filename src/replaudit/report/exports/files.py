@@ -1,0 +1,24 @@
+"""The files that are drawn from an audit."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from replaudit.report.exports import exhibits_csv, letter, prov_json, sarif, schema
+from replaudit.report.html import page
+from replaudit.result import Audit
+
+REPORT = "report.html"
+
+_RENDERERS: dict[str, Callable[[Audit], str]] = {
+    REPORT: page.render,
+    "letter.md": letter.render,
+    "exhibits.csv": exhibits_csv.render,
+    "audit.sarif": sarif.render,
+    "provenance.json": prov_json.render,
+    "audit.schema.json": lambda audit: schema.render(),
+}
+
+
+def write(audit: Audit, folder: Path) -> None:
+    for name, render in _RENDERERS.items():
+        (folder / name).write_text(render(audit), encoding="utf-8", newline="")

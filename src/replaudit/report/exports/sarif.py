@@ -1,0 +1,120 @@
+"""`audit.sarif`: SARIF 2.1.0, for code scanning in the authors' repository."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from replaudit.report import identity, manual, wording
+from replaudit.result import Audit, Finding, Remark
+
+INCOMPLETE = "audit-incomplete"
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_INCOMPLETE_HELP = (
+    "Part of the study was not checked. A script did not run to its end, or the trace has a gap, "
+    "so the absence of findings does not clear it."
+)
+
+Json = dict[str, object]
+
+
+def render(audit: Audit) -> str:
+    results = [
+        *map(_result, audit.findings, identity.fingerprints(audit)),
+        *_shortfalls(audit),
+    ]
+    sections = manual.sections() | {INCOMPLETE: _INCOMPLETE_HELP}
+    used = dict.fromkeys(str(result["ruleId"]) for result in results)
+    rules = [_rule(rule, sections.get(rule)) for rule in used]
+    notes = [{"level": "note", "message": _message(_placed(each))} for each in audit.not_checked]
+    run = {
+        "tool": {"driver": {"name": "replaudit", "version": audit.version, "rules": rules}},
+        # Code scanning drops all results of an unsuccessful run, so a shortfall is a result.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": results,
+        "properties": {"study": audit.study, "verdict": audit.verdict},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(rule: str, section: str | None) -> Json:
+    summary = manual.summary(section).rstrip(".") + "." if section else rule
+    text = _braces(section or rule)
+    return {
+        "id": rule,
+        "shortDescription": {"text": _braces(summary)},
+        "fullDescription": {"text": _braces(summary)},
+        "help": {"text": text, "markdown": text},
+    }
+
+
+def _result(finding: Finding, fingerprint: str) -> Json:
+    words = [finding.message, finding.mend, *filter(None, [wording.plea(finding)])]
+    if finding.recheck:
+        words.insert(1, wording.correction(finding.recheck))
+    if finding.page or finding.cell:
+        words.insert(0, f"{wording.where(finding)}:")
+    related = [
+        _location(each.file, each.line) | {"id": number, "message": _message(each.message)}
+        for number, each in enumerate(finding.related, 1)
+        if each.file
+    ]
+    accepted = {"kind": "external", "status": "accepted", "justification": finding.accepted}
+    return {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message(" ".join(words)),
+        "locations": [_location(finding.file, finding.line)],
+        "relatedLocations": related,
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "suppressions": [accepted] if finding.accepted else [],
+        "properties": {"evidence": finding.evidence},
+    }
+
+
+def _shortfalls(audit: Audit) -> Iterator[Json]:
+    """These are errors, as nothing less fails a check. Each needs a file, or it is not shown."""
+    remarks = [*(wording.stop(run) for run in audit.runs if run.status != "ok"), *audit.gaps]
+    if audit.verdict == "incomplete" and not remarks:
+        remarks = [Remark(message=wording.verdict(audit))]
+    anywhere = next((run.script for run in audit.runs), audit.study)
+    seen: Counter[str] = Counter()
+    for remark in remarks:
+        file = remark.file or anywhere
+        key = identity.fingerprint(INCOMPLETE, file, identity.without_numbers(remark.message))
+        seen[key] += 1
+        yield {
+            "ruleId": INCOMPLETE,
+            "level": "error",
+            "message": _message(f"The audit is incomplete. {_placed(remark)}"),
+            "locations": [_location(file, remark.line)],
+            "partialFingerprints": {"primaryLocationLineHash": f"{key}:{seen[key]}"},
+            "suppressions": [],
+        }
+
+
+def _location(file: str, line: int | None) -> Json:
+    uri = quote(file.lstrip("/"), errors="surrogateescape")
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
+            "region": {"startLine": max(line or 1, 1)},
+        }
+    }
+
+
+def _placed(remark: Remark) -> str:
+    return ": ".join(filter(None, (wording.where(remark), remark.message)))
+
+
+def _message(words: str) -> Json:
+    """Brackets would make a link, and braces a placeholder."""
+    return {"text": _braces(re.sub(r"[\\\[\]]", r"\\\g<0>", wording.printable(words)))}
+
+
+def _braces(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

@@ -1,0 +1,1 @@
+"""`report.html`: its page, its pictures and its tables."""

@@ -1,0 +1,161 @@
+"""Choose a Python and package versions: the pinned ones, or the nearest that have wheels."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.environments.uv import OWN_VERSION, Terms, resolve
+
+Solution = tuple[str, dict[str, str]]
+
+# Each Python that the recorder supports, and the first year in which the main libraries all had
+# wheels for it.
+_PYTHONS = {
+    "3.8": 2019,
+    "3.9": 2021,
+    "3.10": 2022,
+    "3.11": 2023,
+    "3.12": 2024,
+    "3.13": 2025,
+    "3.14": 2026,
+}
+_FIRST_DAY = date(2019, 12, 31)
+# These are built against each other, and their old releases do not say how new a partner may be.
+_COUPLED = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
+# The first releases of those after each year, for an index that gives no upload times.
+_CAPS = {
+    2019: ("1.19", "1.0", "1.5", "0.23", "0.12", "3.2"),
+    2020: ("1.20", "1.3", "1.7", "0.25", "0.13", "3.4"),
+    2021: ("1.23", "1.4", "1.8", "1.1", "0.14", "3.6"),
+    2022: ("1.24", "2", "1.10", "1.2", "0.14", "3.7"),
+    2023: ("2", "2.2", "1.12", "1.4", "0.15", "3.9"),
+    2024: ("2.3", "2.3", "1.15", "1.7", "0.15", "3.11"),
+}
+
+
+def solve(request: Request) -> Solution:
+    """A version of Python, and the versions of as many of the packages as can be had."""
+    wanted = sorted(request.packages)
+    pythons = _pythons(request)
+    if found := _first(wanted, pythons, request.pins, request.era):
+        return found
+    available = [name for name in wanted if _exists(name, pythons)]
+    if available != wanted and (found := _first(available, pythons, request.pins, request.era)):
+        return found
+    pins = {name: request.pins[name] for name in available if name in request.pins}
+    if pins != request.pins and (found := _first(available, pythons, pins, request.era)):
+        return found[0], _with_indirect(available, found, request.pins)
+    python, nearest = min(
+        ((python, _nearest(pins, python)) for python in pythons),
+        key=lambda pair: _distance(pins, pair[1]),
+    )
+    return _piecemeal(available, python, nearest, request.era)
+
+
+def _pythons(request: Request) -> list[str]:
+    """The declared or the era's first, then this one, then the others from near to far."""
+    first = OWN_VERSION
+    if request.era:
+        year = max(request.era, _FIRST_DAY).year
+        first = [python for python, since in _PYTHONS.items() if since <= year][-1]
+    allowed = SpecifierSet(request.interpreter)
+    fitting = {p for p in _PYTHONS if any(f"{p}.{patch}" in allowed for patch in range(30))}
+    if not fitting and re.match(r"[=<~]+[23]\.[0-7]\b", request.interpreter):
+        first = "3.8"
+    return sorted(
+        {*_PYTHONS, first},
+        key=lambda p: (p not in fitting, abs(Version(p).minor - Version(first).minor), p),
+    )
+
+
+def _exists(name: str, pythons: Sequence[str]) -> bool:
+    return any(resolve([name], Terms(python), "--no-deps") for python in pythons)
+
+
+def _first(
+    wanted: Sequence[str], pythons: Sequence[str], pins: Mapping[str, str], era: date | None
+) -> Solution | None:
+    for python in pythons if pins else pythons[:1]:
+        terms = Terms(python, pins)
+        if (newest := resolve(wanted, terms)) is not None:
+            dated = (resolve(wanted, each) for each in _eras(terms, newest, era))
+            return python, next(filter(None, dated), newest)
+    return None
+
+
+def _eras(terms: Terms, newest: Mapping[str, str], era: date | None) -> Iterator[Terms]:
+    """The terms at ever later days, for an era, or if the pins leave a library's partner free."""
+    capped = {name for name, versions in terms.pins.items() if re.search("==|~=|<", versions)}
+    coupled = newest.keys() & _COUPLED
+    if not era and not (coupled & capped and coupled - capped):
+        return
+    start = max(era or _FIRST_DAY, _FIRST_DAY)
+    years = range(max(start.year, _PYTHONS.get(terms.python, 0)), date.today().year)
+    if era:
+        yield replace(terms, until=start)
+    yield from (replace(terms, until=date(year, 12, 31)) for year in years)
+    for year in sorted(_CAPS.keys() & years):
+        caps = {name: f"<{cap}" for name, cap in zip(_COUPLED, _CAPS[year], strict=True)}
+        yield replace(terms, pins={**caps, **terms.pins})
+
+
+def _with_indirect(
+    wanted: Sequence[str], found: Solution, pins: Mapping[str, str]
+) -> dict[str, str]:
+    """Add the pins of the packages' own dependencies, each if it can be had."""
+    python, versions = found
+    kept = {name: pins[name] for name in wanted if name in pins}
+    held = {name: f"<={version}" for name, version in versions.items()}
+    for name in sorted(versions.keys() & pins.keys() - kept.keys()):
+        if better := resolve(wanted, Terms(python, {**held, **kept, name: pins[name]})):
+            kept[name], versions = pins[name], better
+    return versions
+
+
+def _nearest(pins: Mapping[str, str], python: str) -> dict[str, str]:
+    """For each pin, the version with a wheel that fits it, or is next above, or else next below."""
+    found = {}
+    for name, pin in pins.items():
+        bound = _bound(pin)
+        for versions, end in ((pin, "highest"), (f">={bound}", "lowest"), (f"<{bound}", "highest")):
+            terms = Terms(python, {name: versions})
+            if solved := resolve([name], terms, "--no-deps", f"--resolution={end}"):
+                found[name] = solved[name]
+                break
+    return found
+
+
+def _bound(pin: str) -> Version:
+    return min(Version(each.version.removesuffix(".*")) for each in SpecifierSet(pin))
+
+
+def _distance(pins: Mapping[str, str], versions: Mapping[str, str]) -> float:
+    def position(version: Version) -> float:
+        return version.major * 100 + version.minor + version.micro / 100
+
+    return sum(
+        abs(position(Version(versions[name])) - position(_bound(pin))) if name in versions else 1e4
+        for name, pin in pins.items()
+        if name not in versions or versions[name] not in SpecifierSet(pin)
+    )
+
+
+def _piecemeal(
+    wanted: Sequence[str], python: str, nearest: Mapping[str, str], era: date | None
+) -> Solution:
+    """Add one package at a time, the main libraries first, and loosen only a pin that conflicts."""
+    kept: list[str] = []
+    pins: dict[str, str] = {}
+    for name in sorted(wanted, key=lambda name: (name == "numpy", name not in _COUPLED)):
+        near = nearest.get(name)
+        for choice in [*({name: sign + near} for sign in ("==", ">=") if near), {}]:
+            if resolve([*kept, name], Terms(python, pins | choice)):
+                kept.append(name)
+                pins |= choice
+                break
+    return _first(kept, [python], pins, era) or (python, {})

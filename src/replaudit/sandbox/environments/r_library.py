@@ -1,0 +1,135 @@
+"""R packages that are built from source, inside the sandbox, into a library of their own.
+
+A build runs a stranger's code, so a library serves only studies that need the very same sources.
+"""
+
+import graphlib
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from replaudit.sandbox.environments import cache, cran, indexes
+from replaudit.sandbox.environments.cache import Manifest, Progress
+from replaudit.sandbox.environments.cran import Repository, Source
+from replaudit.sandbox.environments.interpreters import Interpreter, requested_r
+from replaudit.sandbox.environments.r_versions import comparable
+from replaudit.sandbox.environments.request import Request, digest
+from replaudit.sandbox.isolation import disk_space, workspace
+from replaudit.sandbox.isolation.bubblewrap import Isolation
+from replaudit.sandbox.isolation.supervision import supervise
+from replaudit.sandbox.options import Options
+from replaudit.study.requirements.r_imports import BASE
+
+_MAX_SOURCES = 100
+_BUILD_SECONDS = 1800
+
+
+def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+    """R with what conda-forge has of the request, and a library of the rest."""
+    request = replace(request, packages=request.packages - BASE)
+    r = requested_r(request, progress)
+    pins = {name.lower(): pin for name, pin in request.pins.items()}
+    lacking = sorted(n for n in request.packages if not _has(r, n, pins.get(n.lower(), "")))
+    if not lacking:
+        return r
+    repository = Repository(cran.address(r.needs[0] / "lib" / "R"))
+    sources: dict[str, Source] = {}
+    asked = set(lacking)
+    wider = request
+    while lacking and len(sources) < _MAX_SOURCES:
+        found = list(_sources(lacking, pins, r, repository))
+        sources |= {source.name: source for source in found}
+        needs = {n: v for source in found for n, v in source.needs.items() if n not in BASE}
+        if new := {name for name in needs.keys() - asked if not _has(r, name, "")}:
+            wider = replace(wider, packages=wider.packages | new)
+            r = requested_r(wider, progress)
+        lacking = sorted(
+            name
+            for name, least in needs.items()
+            if name not in asked and not _has(r, name, f">={comparable(least)}")
+        )
+        asked.update(lacking)
+    if repository.troubles and (unfetched := asked - sources.keys()):
+        r = replace(r, refusals=(*r.refusals, indexes.left_out(unfetched, repository.troubles[0])))
+    if not sources:
+        return r
+    library = _library(_in_order(sources), r, repository, bubblewrap, progress)
+    folder = library.prefix / "library"
+    return replace(
+        r,
+        needs=(*r.needs, folder),
+        variables={"R_LIBS": str(folder)},
+        unavailable=(r.unavailable & request.packages) - library.manifest.installed,
+        versions={**r.versions, **{n.lower(): v for n, v in library.manifest.versions.items()}},
+        built=library.manifest.installed,
+    )
+
+
+def _has(r: Interpreter, name: str, pin: str) -> bool:
+    version = r.versions.get(name.lower())
+    return version is not None and comparable(version) in SpecifierSet(pin)
+
+
+def _sources(
+    names: Collection[str], pins: Mapping[str, str], r: Interpreter, repository: Repository
+) -> Iterable[Source]:
+    """Where a pin cannot be had, conda-forge's nearest version is as good as CRAN's newest."""
+    for name in names:
+        source = repository.source(name, pins.get(name.lower(), ""))
+        if not source and not _has(r, name, ""):
+            source = repository.source(name)
+        if source:
+            yield source
+
+
+def _in_order(sources: Mapping[str, Source]) -> list[Source]:
+    graph = {name: sorted(each.needs.keys() & sources.keys()) for name, each in sources.items()}
+    try:
+        return [sources[name] for name in graphlib.TopologicalSorter(graph).static_order()]
+    except graphlib.CycleError:
+        return list(sources.values())
+
+
+def _library(
+    sources: list[Source],
+    r: Interpreter,
+    repository: Repository,
+    bubblewrap: Path | None,
+    progress: Progress,
+) -> cache.Environment:
+    def build(prefix: Path) -> Manifest:
+        (prefix / "library").mkdir()
+        versions = {}
+        for source in sources:
+            progress(f"Building {source.name} {source.version} from source")
+            if _build(source, prefix, r, bubblewrap):
+                versions[source.name] = source.version
+        return Manifest(frozenset(versions), names - versions.keys(), versions=versions)
+
+    names = frozenset(source.name for source in sources)
+    files = sorted(source.archive.name for source in sources)
+    identity = digest(str(r.executable), repository.address, files, bool(bubblewrap))
+    return cache.environment(f"R-library-{identity}", names, build, progress)
+
+
+def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None) -> bool:
+    """The logs stay beside the library, where the build cannot reach them."""
+    library = prefix / "library"
+    options = Options(timeout=_BUILD_SECONDS)
+    with workspace.scratch() as temporary:
+        isolation = Isolation(bubblewrap, {library: library}, temporary, options.output)
+        install = (r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs", "-l", library)
+        command = isolation.command(
+            [*map(str, install), str(source.archive)],
+            library,
+            [r],
+            [source.archive],
+            {"R_LIBS": str(library), "MAKEFLAGS": f"-j{os.cpu_count() or 1}"},
+        )
+        logs = [prefix / f"{source.name}.{stream}" for stream in ("stdout", "stderr")]
+        ending = supervise(command, logs, options, lambda: workspace.disk_use(library, temporary))
+        disk_space.check(ending, logs[1], (library, temporary), options.output)
+    return ending.status == 0 and not ending.exceeded

@@ -1,0 +1,97 @@
+"""Choose an R and package versions on conda-forge: the pinned ones, or the nearest."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from replaudit.sandbox.environments import conda
+from replaudit.sandbox.environments.conda import R_SPECS, Records
+from replaudit.sandbox.environments.request import Request
+
+_OLDEST = Version("4.2")
+# conda-forge had built its packages for R 4.2 by then. Each later R came a year after the last.
+_FIRST_DAY = date(2022, 12, 31)
+
+
+def conda_name(package: str) -> str:
+    return f"r-{package.lower()}"
+
+
+def comparable(version: str) -> Version:
+    """R's 1.0-11 and conda's 1.0_11 are both 1.0.11."""
+    try:
+        return Version(re.sub(r"[-_]", ".", version))
+    except InvalidVersion:
+        return Version("0")
+
+
+def solve(request: Request) -> Records:
+    wanted = sorted(map(conda_name, request.packages))
+    if not request.terms:
+        return conda.solve_most(R_SPECS, wanted)
+    pins = {conda_name(name): pin for name, pin in request.pins.items()}
+    builds = conda.builds(["r-recommended", *pins, *wanted])
+    r = _r_version(request, pins, builds)
+    required = [f"r-base {r}.*", "r-recommended"]
+    on_offer = {name: _built_for(r, each) for name, each in builds.items()}
+    nearest = {
+        name: f"{name} =={_nearest(pin, on_offer[name])}"
+        for name, pin in pins.items()
+        if on_offer.get(name)
+    }
+    specs = [*required, *(name for name in wanted if on_offer.get(name))]
+    direct = [nearest[name] for name in wanted if name in nearest]
+    for constraints in (list(nearest.values()), direct):
+        for day in _days(request.era):
+            if records := conda.solve(specs, constraints, day):
+                return records
+    kept: list[str] = []
+    for constraint in direct:
+        if conda.solve(specs, [*kept, constraint]):
+            kept.append(constraint)
+    return conda.solve(specs, kept) or conda.solve_most(required, wanted)
+
+
+def _days(era: date | None) -> Iterator[date | None]:
+    if era:
+        yield (start := max(era, _FIRST_DAY))
+        yield date(start.year + 1, 12, 31)
+    yield None
+
+
+def _r_version(request: Request, pins: Mapping[str, str], builds: conda.Builds) -> Version:
+    """The newest R that fits the declaration and the era, and has the most pinned versions."""
+    offered = sorted({comparable(version) for version, _ in builds["r-recommended"]})
+    offered = [r for r in offered if r >= _OLDEST]
+    allowed = SpecifierSet(request.interpreter)
+    fitting = [r for r in offered if any(f"{r}.{patch}" in allowed for patch in range(10))]
+    if not fitting:
+        return comparable(_nearest(request.interpreter, [str(r) for r in offered]))
+    if era := request.era:
+        fitting = [r for r in fitting if date(2020 + r.minor, 9, 1) <= era] or fitting[:1]
+
+    def honoured(r: Version) -> int:
+        return sum(
+            any(comparable(each) in SpecifierSet(pin) for each in _built_for(r, builds[name]))
+            for name, pin in pins.items()
+            if name in builds
+        )
+
+    return max(fitting, key=lambda r: (honoured(r), r))
+
+
+def _built_for(r: Version, builds: set[tuple[str, str]]) -> list[str]:
+    return [version for version, build in builds if build.startswith(f"r{r.major}{r.minor}")]
+
+
+def _nearest(pin: str, versions: list[str]) -> str:
+    """The newest that fits, or else the next above, or else the next below."""
+    allowed = SpecifierSet(pin)
+    ordered = sorted(versions, key=comparable)
+    if fitting := [version for version in ordered if comparable(version) in allowed]:
+        return fitting[-1]
+    bound = min(comparable(each.version.removesuffix(".*")) for each in allowed)
+    return next((version for version in ordered if comparable(version) >= bound), ordered[-1])

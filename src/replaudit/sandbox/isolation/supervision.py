@@ -1,0 +1,158 @@
+"""Run one command within its limits, and leave no process behind."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from replaudit.sandbox.isolation.bubblewrap import Command
+from replaudit.sandbox.options import Options
+
+Limit = Literal["time", "memory", "processes", "printed", "output", "disk"]
+
+MAX_PROCESSES = 1024
+_POLL_SECONDS = 0.05
+# The last defence against output that cannot be measured, such as a deleted file that is held open.
+DISK_RESERVE = 128 * 2**20
+# Measuring a folder of many files is slow, so it gets at most this share of the time.
+_DISK_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: int
+    seconds: float
+    exceeded: Limit | None
+
+
+def supervise(
+    command: Command,
+    logs: Sequence[Path],
+    options: Options,
+    disk_use: Callable[[], int],
+    dismissed: Callable[[], bool] = lambda: False,
+) -> Ending:
+    """`logs` get the standard output and error. `disk_use` measures where the command writes."""
+    watch = _Watch(logs, options, disk_use)
+    with logs[0].open("ab") as stdout, logs[1].open("ab") as stderr:
+        process = psutil.Popen(
+            command.arguments,
+            cwd=command.folder,
+            env=command.variables,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+    family: set[psutil.Process] = set()
+    status = exceeded = None
+    try:
+        while status is None and exceeded is None and not dismissed():
+            with suppress(psutil.TimeoutExpired):
+                status = process.wait(_POLL_SECONDS)
+            family = {each for each in family if _alive(each)} | _descendants(process)
+            exceeded = watch.exceeded([process, *family]) if status is None else watch.overflowed()
+    finally:
+        _end(process, family)
+        for log in logs:
+            os.truncate(log, min(log.stat().st_size, options.printed))
+    return Ending(-1 if status is None else int(status), time.monotonic() - watch.start, exceeded)
+
+
+@contextmanager
+def exiting_on_signals() -> Iterator[None]:
+    """Let a termination or a closed terminal unwind the stack, as Ctrl-C does."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+class _Watch:
+    def __init__(self, logs: Sequence[Path], options: Options, disk_use: Callable[[], int]) -> None:
+        self.logs, self.options, self.disk_use = logs, options, disk_use
+        self.disk_limit = disk_use() + options.output
+        self.start = self.next_disk_check = time.monotonic()
+
+    def exceeded(self, processes: Sequence[psutil.Process]) -> Limit | None:
+        now = time.monotonic()
+        if now - self.start > self.options.timeout:
+            return "time"
+        if len(processes) > MAX_PROCESSES:
+            return "processes"
+        # Resident sizes are quick to read, but count the pages that forked workers share twice.
+        if all(sum(map(size, processes)) > self.options.memory for size in (_resident, _own_share)):
+            return "memory"
+        if shutil.disk_usage(self.logs[0].parent).free < DISK_RESERVE:
+            return "disk"
+        if now < self.next_disk_check:
+            return self._printed()
+        limit = self.overflowed()
+        self.next_disk_check = now + (time.monotonic() - now) / _DISK_SHARE
+        return limit
+
+    def overflowed(self) -> Limit | None:
+        return "output" if self.disk_use() > self.disk_limit else self._printed()
+
+    def _printed(self) -> Limit | None:
+        printed = sum(log.stat().st_size for log in self.logs)
+        return "printed" if printed > self.options.printed else None
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
+def _own_share(process: psutil.Process) -> int:
+    try:
+        memory = process.memory_full_info()
+    except psutil.Error:
+        return _resident(process)
+    return int(getattr(memory, "pss", memory.uss))
+
+
+def _descendants(process: psutil.Process) -> set[psutil.Process]:
+    try:
+        return set(process.children(recursive=True))
+    except psutil.Error:
+        return set()
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _end(process: psutil.Popen, family: set[psutil.Process]) -> None:
+    family = family | _descendants(process)
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    for each in (*family, process):
+        with suppress(psutil.Error):
+            each.kill()
+    process.wait()
+    deadline = time.monotonic() + 10
+    while any(map(_alive, family)) and time.monotonic() < deadline:
+        time.sleep(0.01)

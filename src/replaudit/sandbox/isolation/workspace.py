@@ -1,0 +1,189 @@
+"""The copy that a study runs on, and what is kept of it. No link that a study left is followed."""
+
+import filecmp
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from replaudit.refusal import Refusal
+from replaudit.study.inputs import tree
+
+_BLOCK = 4096
+_MAX_PATH = 1024
+
+
+class Folders:
+    """Where a rerun works. `temporary` is elsewhere, as R allows no space in its path."""
+
+    def __init__(self, out: Path, temporary: Path) -> None:
+        self.out = out
+        self.temporary = temporary
+        self.trace = out / "trace"
+        self.logs = out / "logs"
+        self.written = out / "written"
+        self.scratch = out / "scratch"
+        self.copy = self.scratch / "study"
+        self.code = temporary / "replaudit-code"
+        self.commands = temporary / "replaudit-commands"
+
+
+@contextmanager
+def laid_out(out: Path) -> Iterator[Folders]:
+    """However the rerun ends, only the trace, the logs and the written files are left."""
+    with scratch() as temporary:
+        folders = Folders(out, temporary)
+        for folder in (folders.trace, folders.logs, folders.written):
+            folder.mkdir()
+        try:
+            yield folders
+        finally:
+            remove(folders.scratch)
+            _tidy_trace(folders.trace)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder that goes even if untrusted code nested it too deeply to be named."""
+    folder = Path(tempfile.mkdtemp(prefix="replaudit-")).resolve()
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+def copy_study(root: Path, copy: Path, out: Path) -> None:
+    """Make a writable copy, without `out` if that lies inside the study."""
+    paths = list(tree.walk(root, without=out))
+    size = sum(path.lstat().st_size for path in paths)
+    if size > shutil.disk_usage(out).free:
+        raise Refusal(
+            f"A copy of the study takes {size / 2**30:.1f} GiB, and {out} has less room. "
+            "Choose another disk with --out."
+        )
+    copy.mkdir(parents=True)
+    for path in paths:
+        try:
+            _copy_entry(path, root, copy)
+        except OSError as error:
+            raise Refusal(
+                f"{path} cannot be copied: {error.strerror}. Check its permissions."
+            ) from error
+
+
+def write_twins(twins: Mapping[str, str], folder: Path) -> None:
+    """The plain code of each document, under the document's own path."""
+    folder.mkdir()
+    for path, code in twins.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(code, encoding="utf-8", errors="replace")
+
+
+def _copy_entry(path: Path, root: Path, copy: Path) -> None:
+    target = copy / path.relative_to(root)
+    status = path.lstat()
+    if stat.S_ISDIR(status.st_mode):
+        target.mkdir()
+    elif stat.S_ISREG(status.st_mode):
+        shutil.copyfile(path, target)
+        target.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+    elif stat.S_ISLNK(status.st_mode):
+        pointed = Path(os.path.realpath(path))
+        if pointed.is_relative_to(root):
+            target.symlink_to(os.path.relpath(pointed, path.parent))
+
+
+def disk_use(*folders: Path) -> int:
+    """Bytes in folders that a running study may be changing. Empty files take room too."""
+    total = 0
+    waiting = [os.fspath(folder) for folder in folders]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    total += max(entry.stat(follow_symlinks=False).st_size, _BLOCK)
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(entry.path)
+    return total
+
+
+def keep_written(
+    root: Path, copy: Path, written: Path, room: int, unpacked: Mapping[Path, int]
+) -> dict[str, int]:
+    """Move the regular files that the study wrote, smallest first, while there is room.
+
+    A file that it wrote again with the same bytes counts as written. Returns the time of each
+    one's last change, also of those that found no room. `unpacked` has the time of each file that
+    came out of a zip before the run.
+    """
+    changed = {}
+    files = [(path, status) for path, status in _entries(copy) if stat.S_ISREG(status.st_mode)]
+    for path, status in sorted(files, key=lambda pair: pair[1].st_size):
+        name = path.relative_to(copy)
+        path.chmod(0o644)
+        if _same_time(unpacked.get(path), status) or _untouched(path, status, root / name):
+            continue
+        changed[name.as_posix()] = status.st_mtime_ns
+        if status.st_size <= room:
+            room -= status.st_size
+            (written / name).parent.mkdir(parents=True, exist_ok=True)
+            path.rename(written / name)
+    return changed
+
+
+def _same_time(nanoseconds: int | None, status: os.stat_result) -> bool:
+    """R rounds the time of a shipped file that its recorder puts back."""
+    return nanoseconds is not None and abs(nanoseconds - status.st_mtime_ns) < 2000
+
+
+def _untouched(path: Path, status: os.stat_result, original: Path) -> bool:
+    return (
+        os.path.isfile(original)
+        and _same_time(original.stat().st_mtime_ns, status)
+        and filecmp.cmp(path, original)
+    )
+
+
+def _tidy_trace(trace: Path) -> None:
+    """Leave only regular files, and none that could unpack to any size. The side records go too."""
+    trace.chmod(0o755)
+    for path in list(trace.iterdir()):
+        if stat.S_ISREG(path.lstat().st_mode) and path.suffix != ".gz":
+            path.chmod(0o644)
+        else:
+            remove(path)
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    for entry, status in reversed(list(_entries(path))):
+        if stat.S_ISDIR(status.st_mode):
+            entry.rmdir()
+        else:
+            entry.unlink()
+    path.rmdir()
+
+
+def _entries(top: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Everything below a folder that no process is using, each folder before its content.
+
+    Folders that the study locked are opened, and those nested too deeply to be named are moved up.
+    """
+    waiting = [top]
+    while waiting:
+        folder = waiting.pop()
+        folder.chmod(0o755)
+        for path in list(folder.iterdir()):
+            status = path.lstat()
+            if stat.S_ISDIR(status.st_mode):
+                if len(os.fsencode(path)) - len(os.fsencode(top)) > _MAX_PATH:
+                    path.chmod(0o755)
+                    path = path.rename(top / f"deep-{os.urandom(8).hex()}")
+                waiting.append(path)
+            yield path, status

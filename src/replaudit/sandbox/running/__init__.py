@@ -1,0 +1,1 @@
+"""Run a study's scripts under their recorders, and say how each ended."""

@@ -1,0 +1,98 @@
+"""The second sandbox run: an interpreter that opens capsules, and answers requests in turn."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from replaudit.sandbox.isolation import workspace
+from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.supervision import supervise
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.sandbox.running.runner import LAUNCHERS, RECORDERS
+
+_STARTS = {
+    "Python": (
+        "-c",
+        "import runpy, sys; runpy.run_path(sys.argv[1])['load']('replay').serve(*sys.argv[2:])",
+    ),
+    "R": ("--vanilla",),
+}
+_POLL_SECONDS = 0.002
+_LARGEST_REPLY = 2**28
+
+
+class Ended(Exception):
+    """The interpreter crashed, was stopped at a limit, or gave no answer in time."""
+
+
+class Replayer:
+    """Capsules were written by untrusted code, so replies are read as data, through no link."""
+
+    def __init__(self, requests: Path, replies: Path, running: threading.Thread) -> None:
+        self._requests, self._replies, self._running = requests, replies, running
+        self._number = 0
+
+    def ask(
+        self, words: Sequence[object], files: Mapping[str, bytes], deadline: float
+    ) -> dict[str, bytes]:
+        """Send a request with some files, and get the files of its reply, all by their endings."""
+        self._number += 1
+        stem = str(self._number)
+        for ending, content in {**files, "draft": " ".join(map(str, words)).encode()}.items():
+            (self._requests / f"{stem}.{ending}").write_bytes(content)
+        (self._requests / f"{stem}.draft").rename(self._requests / f"{stem}.request")
+        while not os.path.lexists(self._replies / f"{stem}.done"):
+            if not self._running.is_alive() or time.monotonic() > deadline:
+                raise Ended
+            time.sleep(_POLL_SECONDS)
+        for path in self._requests.iterdir():
+            path.unlink()
+        try:
+            return {p.name.partition(".")[2]: _taken(p) for p in self._replies.glob(f"{stem}.*")}
+        except OSError:
+            raise Ended from None
+
+
+def _taken(path: Path) -> bytes:
+    careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
+        content = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_REPLY))
+    path.unlink()
+    return content
+
+
+@contextmanager
+def replaying(done: Rerun, language: str, seconds: float) -> Iterator[Replayer]:
+    """It sees the trace and the study's packages, and nothing else of the study."""
+    options, interpreter = replace(done.options, timeout=seconds), done.interpreters[language]
+    bubblewrap = find_bubblewrap(lambda step: None) if options.sandboxed else None
+    with workspace.scratch() as scratch:
+        requests, replies, temporary = (scratch / name for name in ("requests", "replies", "tmp"))
+        for folder in (requests, replies, temporary):
+            folder.mkdir()
+        trace = done.trace.resolve()
+        isolation = Isolation(bubblewrap, {replies: Path("/replies")}, temporary, options.output)
+        start = (interpreter.executable, *_STARTS[language], LAUNCHERS[language])
+        command = isolation.command(
+            [str(word) for word in (*start, requests, isolation.inside(replies))],
+            replies,
+            [interpreter],
+            [RECORDERS, trace, requests],
+            {"REPLAUDIT_TRACE": str(trace), "REPLAUDIT_REPLAY": "1"},
+        )
+        logs = (scratch / "stdout", scratch / "stderr")
+        dismissed = threading.Event()
+        running = threading.Thread(
+            target=supervise,
+            args=(command, logs, options, lambda: workspace.disk_use(scratch), dismissed.is_set),
+        )
+        running.start()
+        try:
+            yield Replayer(requests, replies, running)
+        finally:
+            dismissed.set()
+            running.join()

@@ -1,0 +1,118 @@
+"""Run a study's scripts under their recorders, on a copy, and keep the evidence."""
+
+import time
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from replaudit.result import Remark, Run
+from replaudit.sandbox.environments.cache import Progress
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.preparation import Prepared, prepare
+from replaudit.sandbox.environments.r_bytecode import compiled_r_recorder
+from replaudit.sandbox.isolation import workspace
+from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.sandbox.options import Options
+from replaudit.sandbox.running import causes, standins
+from replaudit.sandbox.running.runner import Runner, compile_recorder, log_of
+from replaudit.study.folder import Study
+from replaudit.study.source.survey import Survey
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """`runs` has the scripts in the order of their numbers in the trace, then the skipped code.
+
+    `writers` gives, for each file that was written, the number of the last script that changed it.
+    Those that found room are in `files`. `printed` has each script's standard output.
+    `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
+    """
+
+    runs: tuple[Run, ...]
+    trace: Path
+    survey: Survey
+    files: Path
+    writers: Mapping[str, int] = field(default_factory=dict)
+    printed: tuple[Path, ...] = ()
+    interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+    interventions: tuple[Remark, ...] = ()
+    second: "Rerun | None" = None
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The paths that the rerun wrote, also where the bytes came out as shipped."""
+        return frozenset(self.writers)
+
+
+def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
+    """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked."""
+    study = study if options.run else study.idle()
+    with exiting_on_signals():
+        bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
+        prepared = prepare(study, bubblewrap, options, progress)
+        first = _once(study, out, out, prepared, options, progress)
+        if not (options.twice and study.scripts):
+            return first
+        (out / "second").mkdir()
+        second = _once(
+            study, out / "second", out, prepared, options, lambda step: progress(f"{step} again")
+        )
+        return replace(first, second=second)
+
+
+def _once(
+    study: Study, out: Path, audit: Path, prepared: Prepared, options: Options, progress: Progress
+) -> Rerun:
+    """`audit` is the folder that holds `out`, and is left out of the copy."""
+    runs, starts = [], []
+    changed: dict[str, int] = {}
+    interventions = list(prepared.interventions)
+    survey, interpreters = prepared.survey, prepared.interpreters
+    with workspace.laid_out(out.resolve()) as folders:
+        if study.scripts:
+            isolation = Isolation(
+                prepared.bubblewrap,
+                {folders.copy: Path("/study"), folders.trace: Path("/trace")},
+                folders.temporary,
+                min(options.output, options.memory),
+            )
+            progress("Copying the study")
+            workspace.copy_study(study.root, folders.copy, audit.resolve())
+            unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
+            workspace.write_twins(study.twins, folders.code)
+            standins.write(folders.commands, interpreters)
+            compile_recorder(interpreters)
+            r = interpreters.get("R")
+            compiled = compiled_r_recorder(r, prepared.bubblewrap, progress) if r else None
+            runner = Runner(folders, isolation, interpreters, survey, options, compiled)
+            for number, script in enumerate(study.scripts, 1):
+                progress(f"Running {script.path} ({number} of {len(study.scripts)})")
+                starts.append(time.time_ns())
+                runs.append(runner.run(script, number))
+                interventions += standins.interventions(folders.trace, number, script.path)
+            changed = workspace.keep_written(
+                study.root, folders.copy, folders.written, options.output, unpacked
+            )
+    skipped = [
+        Run(
+            script=each.path,
+            language=each.language,
+            status="skipped",
+            cause=causes.not_run(each, options),
+        )
+        for each in study.not_run
+    ]
+    return Rerun(
+        runs=(*runs, *skipped),
+        trace=out / "trace",
+        survey=survey,
+        files=out / "written",
+        writers={path: max(bisect_right(starts, at), 1) for path, at in changed.items()},
+        printed=tuple(log_of(out / "logs", s, n, "stdout") for n, s in enumerate(study.scripts, 1)),
+        interpreters=interpreters,
+        options=options,
+        interventions=tuple(interventions),
+    )

@@ -1,0 +1,101 @@
+"""Open saved R and Python objects. Loading one can run code, so it happens only in the sandbox."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import interpreters
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.isolation import workspace
+from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.supervision import Limit, exiting_on_signals, supervise
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.inputs import tree
+
+LANGUAGES = {
+    **dict.fromkeys((".rds", ".rdata", ".rda"), "R"),
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "Python"),
+}
+MAX_SECONDS = 120
+MAX_JSON_BYTES = 64 * 2**20
+
+_UNPACKERS = Path(__file__).with_name("unpackers")
+_ARGUMENTS = {
+    "R": ("--vanilla", str(_UNPACKERS / "unpack.R")),
+    "Python": (str(_UNPACKERS / "unpack.py"),),
+}
+_ROOM = 2**30
+
+
+@dataclass(frozen=True)
+class Unopened:
+    cause: str
+
+
+def unpack(files: Sequence[Path], done: Rerun) -> Mapping[Path, object]:
+    """Each file's content as a JSON value, or `Unopened`. Each language is started once."""
+    values: dict[Path, object] = {}
+    for language in _ARGUMENTS:
+        own = [file for file in files if LANGUAGES[file.suffix.lower()] == language]
+        try:
+            values |= _unpack(own, language, done) if own else {}
+        except (Refusal, OSError) as error:
+            cause = f"it is opened only by {language} in the sandbox, which failed. {error}"
+            values |= dict.fromkeys(own, Unopened(cause))
+    return values
+
+
+def _unpack(files: Sequence[Path], language: str, done: Rerun) -> dict[Path, object]:
+    bubblewrap = find_bubblewrap(lambda step: None)
+    interpreter = _interpreter(language, done)
+    options = replace(done.options, timeout=MAX_SECONDS, output=_ROOM)
+    with workspace.scratch() as scratch:
+        objects = scratch / "objects"
+        objects.mkdir()
+        copies = [objects / f"{n:05}{file.suffix.lower()}" for n, file in enumerate(files)]
+        for file, copy in zip(files, copies, strict=True):
+            shutil.copyfile(file, copy, follow_symlinks=False)
+        isolation = Isolation(bubblewrap, {objects: Path("/objects")}, scratch, _ROOM)
+        arguments = [str(interpreter.executable), *_ARGUMENTS[language]]
+        command = isolation.command(arguments, objects, [interpreter], [_UNPACKERS], {})
+        logs = (scratch / "stdout", scratch / "stderr")
+        with exiting_on_signals():
+            ending = supervise(command, logs, options, lambda: workspace.disk_use(objects))
+        return {
+            file: _result(copy.with_suffix(".json"), language, ending.exceeded)
+            for file, copy in zip(files, copies, strict=True)
+        }
+
+
+def _interpreter(language: str, done: Rerun) -> Interpreter:
+    """The study's own if it has one, as that has the packages whose objects were saved."""
+    options = done.options
+    if language in done.interpreters:
+        return done.interpreters[language]
+    if language == "R":
+        if options.rscript:
+            return interpreters.users_r(options.rscript)
+        return interpreters.cached_r((), lambda step: None)
+    if options.python:
+        return interpreters.users_python(options.python)
+    return interpreters.cached_python(("joblib", "numpy", "pandas"), lambda step: None)
+
+
+def _result(path: Path, language: str, exceeded: Limit | None) -> object:
+    try:
+        if not tree.is_plain(path):
+            how = f"went over the limit on {exceeded}" if exceeded else "stopped"
+            return Unopened(f"{language} {how} before it was opened")
+        if path.stat().st_size > MAX_JSON_BYTES:
+            return Unopened(f"its content takes more than {MAX_JSON_BYTES // 2**20} MiB as text")
+        match json.loads(path.read_bytes().decode(errors="replace"), strict=False):
+            case {"value": value}:
+                return value
+            case {"error": str(message)}:
+                return Unopened(f"{language} says: {' '.join(message.split())[:200]}")
+    except (OSError, ValueError, RecursionError):
+        pass
+    return Unopened(f"{language} gave no usable account of it")

@@ -1,0 +1,1 @@
+"""Which scripts run, in which order and from which folder."""

@@ -1,0 +1,99 @@
+"""Which of a study's R and Python files import, source or start which others."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from replaudit.study.order.file_names import as_pattern, named_by
+from replaudit.study.requirements import python_imports
+from replaudit.study.source import scanning
+from replaudit.study.source.script import Source, is_document, language_of
+
+_STARTS_CODE = re.compile(
+    r"\b(?:(?:source\w*|system2?|exec|run_path|rscript|import_module) \(|subprocess\b)"
+    r"|\bspec_from_file_location \("
+    r"|\b(?:\w*render|knit\w*) \(|, (?:source|render|rmarkdown : : render) [,)]"
+)
+_LISTS_FILES = re.compile(r"\b(?:list \. files|dir|dir_ls|r?glob|listdir|sourceDirectory) \(")
+_COMMAND = re.compile(r"^(?:Rscript|python[\d.]*|R CMD BATCH|bash|sh)\s+(?:-\S+\s+)*(\S+).*")
+_MESSAGES = ("stop", "message", "warning", "cat", "print", "raise")
+
+
+def imported(file: str, sources: Mapping[str, Source]) -> set[str]:
+    if sources[file].language != "Python":
+        return set()
+    modules = python_imports.imported_modules(sources[file].lines)
+    return {own for module in modules for own in python_imports.own_files(module, file, sources)}
+
+
+def started(file: str, sources: Mapping[str, Source]) -> list[str]:
+    """The files that a file sources or runs, in the order in which it names them."""
+    source, folder = sources[file], posixpath.dirname(file)
+    found: list[str] = []
+    for statement in source.statements:
+        texts = _texts(statement)
+        if "run_line_magic" in statement and texts[:1] == ["run"]:
+            words = (word.strip("\"'") for word in " ".join(texts[1:]).split())
+            found += (other for word in words for other in named_by(word, folder, sources))
+    if starts_code(source):
+        found += _named_files(file, sources)
+    return [other for other in dict.fromkeys(found) if other != file]
+
+
+def starts_code(source: Source) -> bool:
+    return bool(_STARTS_CODE.search(source.bare))
+
+
+def _texts(statement: list[str]) -> list[str]:
+    return [scanning.unquoted(token) for token in statement if scanning.is_string(token)]
+
+
+def _named_files(file: str, sources: Mapping[str, Source]) -> Iterator[str]:
+    source, folder = sources[file], posixpath.dirname(file)
+    for statement in source.statements:
+        if statement[0] in _MESSAGES:
+            continue
+        texts = [_COMMAND.sub(r"\1", text) for text in _texts(statement)]
+        if _LISTS_FILES.search(" ".join(statement)):
+            yield from _listed(texts, file, sources)
+            continue
+        for at, text in enumerate(texts):
+            whole = language_of(f"x{text}") and "." in text
+            if whole and (files := named_by(text, folder, sources)) and "*" not in as_pattern(text):
+                longer = named_by("/".join(texts[: at + 1]), folder, sources)
+                yield from files if len(files) == 1 else longer or files
+            elif whole:
+                yield from _computed(texts[: at + 1], file, sources)
+        if "import_module" in statement:
+            yield from _computed([".py"], file, sources)
+
+
+def _listed(texts: list[str], file: str, sources: Mapping[str, Source]) -> Iterator[str]:
+    """The code in a folder whose files are listed."""
+    endings = re.findall(r"\.[\[(]?([A-Za-z]+)", texts[-1].rpartition("/")[2]) if texts else []
+    if endings and not language_of(f"x.{endings[-1].replace('Rr', 'R').replace('rR', 'R')}"):
+        return
+    places = [posixpath.dirname(text) if "*" in text else text for text in texts]
+    kind = "py" if sources[file].language == "Python" else "r"
+    folder = posixpath.dirname(file)
+    for place in filter(None, places):
+        pattern = "*" if posixpath.normpath(place) == "." else f"{place.rstrip('/')}/*"
+        yield from named_by(f"{pattern}.{kind}", folder, sources)
+    if endings and not any(re.fullmatch(r"[\w./ -]+", place) for place in places):
+        yield from named_by(f"*.{kind}", folder, sources)
+
+
+def _computed(parts: list[str], file: str, sources: Mapping[str, Source]) -> list[str]:
+    """The files that fit a name built from parts. Where some are named bare, only those."""
+    pattern = as_pattern("*".join(parts)).replace("*/*", "/*")
+    ending = PurePosixPath(f"x{pattern}").suffix.lower()
+    kin = [other for other in sources if other.lower().endswith(ending) and not is_document(other)]
+    words = {text for statement in sources[file].statements for text in _texts(statement)}
+    fitting = named_by(pattern, "\0", kin) if len(parts) > 1 or "*" in pattern else []
+    if len(parts) > 1 and not fitting:
+        fitting = named_by(as_pattern("/*".join(parts)), "\0", kin)
+    if "*" not in pattern and pattern.lower() != ending:
+        return []
+    bare = [other for other in fitting or kin if PurePosixPath(other).stem in words]
+    return bare or fitting

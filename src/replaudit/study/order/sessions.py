@@ -1,0 +1,121 @@
+"""R scripts that were written for one session, where each uses the objects that another left."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+from replaudit.result import Remark
+from replaudit.study.documents.r_cells import quoted
+from replaudit.study.order import roles
+from replaudit.study.order.dependencies import Web
+from replaudit.study.source.script import Script
+
+_NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
+_ASSIGNED = re.compile(rf"^{_NAME}(?:<-|=(?!=))|->{_NAME}", re.M)
+_FUNCTION = re.compile(rf"^{_NAME}(?:<-|=)function\(", re.M)
+_LOCAL = re.compile(rf"{_NAME}(?:<<?-| in\b)|(?:function|data)\(([^()]*)")
+# A bare name may be a column, so only some uses, or a coined name, show that an object is meant.
+_OBJECT = re.compile(
+    rf"{_NAME}(?:\$|\[|%>%|\|>)|\b(?:(?:new)?data=|predict\(|summary\(){_NAME}[,)]"
+)
+_COINED = re.compile(r"(?<![\w.$@:])(?=[A-Za-z]+[\d_.])([\w.]++)(?=[,)\n])")
+_REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=)[^;\n]*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
+_CALLED = re.compile(rf"{_NAME}\(")
+_LOADS = re.compile(r"(?<![\w])(?:library|require|p_load)[(,)]")
+_SELF_SUFFICIENT = re.compile(r"(?<![\w.])(?:load|attach|list2env|assign)\(|\brm\(list=ls\(")
+
+
+@dataclass(frozen=True)
+class Session:
+    """`host` is started, and first sources the `guests`."""
+
+    host: str
+    guests: tuple[str, ...]
+
+    def code(self, lines: Sequence[str]) -> str:
+        """The host's own lines keep their numbers."""
+        paths = (f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(f)})' for f in self.guests)
+        opening = "".join(f"source({path}, print.eval = TRUE); " for path in paths)
+        return opening + "".join(f"{line}\n" for line in lines)
+
+    def remark(self) -> Remark:
+        message = (
+            f"It ran in one R session after {', '.join(self.guests)}, "
+            "as these files use one another's objects without loading them."
+        )
+        return Remark(message=message, file=self.host)
+
+
+class _Made(NamedTuple):
+    """The names that a file assigns at its top level."""
+
+    objects: set[str]
+    functions: set[str]
+
+
+def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Session]]:
+    """The scripts that are still started by themselves, and the sessions that hold the others."""
+    files = [each.path for each in scripts if each.language == "R" and not each.arguments]
+    spare = [f for f, s in web.sources.items() if s.language == "R" and roles.is_spare(f, s)]
+    texts = {file: _text(file, web) for file in (*spare, *files)}
+    # A file of nothing but library() calls is run by hand, before the scripts that have none.
+    setups = [f for f in spare if _LOADS.match(texts[f]) and not _FUNCTION.search(texts[f])]
+    setups = [f for f in setups if not roles.is_set_aside(f, web.sources[f])]
+    made = {f: _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text)) for f, text in texts.items()}
+    groups = {file: [file] for file in files}
+    for file in files:
+        setup = [] if _LOADS.search(texts[file]) else setups
+        for provider in (*_providers(file, texts[file], made), *setup):
+            first, second = groups.get(provider, [provider]), groups[file]
+            if provider not in second:
+                merged = list(dict.fromkeys([*first, *second]))
+                groups |= {member: merged for member in merged if member in files}
+    sessions = [Session(f, tuple(g[:-1])) for f, g in groups.items() if g[1:] and g[-1] == f]
+    guests = {guest for session in sessions for guest in session.guests}
+    others = [each.path for each in scripts if not groups.get(each.path, [])[1:]]
+    # A guest whose files another script reads must still write them in its own turn.
+    guests -= {g for g in guests for o in others if web.traffic(g).feeds(web.traffic(o))}
+    return [each for each in scripts if each.path not in guests], sessions
+
+
+def _text(file: str, web: Web) -> str:
+    """The code that a file runs, with only the spaces between words left."""
+    files = sorted(web.reached([file]))
+    return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(web.sources[each].bare for each in files))
+
+
+def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:
+    """For each object that a file lacks, the last earlier script to make it, or the only one."""
+    if _SELF_SUFFICIENT.search(text):
+        return
+    own = {
+        word for found in _LOCAL.findall(text) for word in re.findall(r"[\w.]+", " ".join(found))
+    }
+    own |= made[file].objects
+    objects = (_names(_OBJECT, text) | _names(_COINED, text)) - own | set(_reworked(text))
+    functions = _names(_CALLED, text) - own
+    offers = {
+        other: offered
+        for other, names in made.items()
+        if (offered := (objects & names.objects) | (functions & names.functions))
+    }
+    earlier = set(takewhile(lambda other: other != file, made))
+    chosen = set()
+    for name in set().union(*offers.values()):
+        makers = [other for other, offered in offers.items() if name in offered]
+        before = [other for other in makers if other in earlier]
+        chosen.update(before[-1:] or (makers if len(makers) == 1 else []))
+    yield from (other for other in reversed(offers) if other in chosen)
+
+
+def _reworked(text: str) -> Iterator[str]:
+    """Objects that are first met in a statement such as `d <- na.omit(d)`."""
+    for match in _REWORKED.finditer(text):
+        if not re.search(rf"(?<![\w.]){re.escape(match[1])}(?![\w.])", text[: match.start()]):
+            yield match[1]
+
+
+def _names(pattern: re.Pattern[str], text: str) -> set[str]:
+    return {name for match in pattern.finditer(text) for name in match.groups() if name}

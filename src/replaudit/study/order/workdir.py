@@ -1,0 +1,28 @@
+"""The folder that a script expects to be started in."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from replaudit.study.source.script import is_document
+from replaudit.study.source.statement import Statement
+
+
+def working_directory(root: Path, script: str, statements: Iterable[Statement]) -> Path:
+    """A document's own folder. For a script, the highest folder where most of its paths resolve."""
+    if is_document(script):
+        return (root / script).parent
+    paths = set()
+    for statement in statements:
+        texts = [text.replace("\\\\", "/") for text in statement.texts("text")]
+        # The texts of one statement may be the parts of one path.
+        paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
+    folders = [root / parent for parent in reversed(Path(script).parents)]
+    return max(folders, key=lambda folder: _fit(paths, folder, root))
+
+
+def _fit(paths: set[str], folder: Path, root: Path) -> tuple[int, int]:
+    """How many paths name a file or a place to write one, and how many stay inside the study."""
+    inside = {p for p in paths if Path(os.path.normpath(folder / p)).is_relative_to(root)}
+    places = (place for path in inside for place in (path, os.path.dirname(path)) if place)
+    return sum(os.path.lexists(os.path.normpath(folder / place)) for place in places), len(inside)

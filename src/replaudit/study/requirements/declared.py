@@ -1,0 +1,76 @@
+"""What a study declares about its environment. Only names and versions are ever taken from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from replaudit.result import Remark
+from replaudit.study.folder import Study
+from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import decode
+from replaudit.study.requirements import readers
+from replaudit.study.requirements.readers import Ignored, Need
+
+_MAX_BYTES = 16 * 2**20
+_MAX_FILES = 40
+_MAX_IGNORED = 20
+
+
+@dataclass(frozen=True)
+class Declared:
+    """One language's interpreter version, and its packages by name."""
+
+    interpreter: Need | None = None
+    packages: Mapping[str, Need] = field(default_factory=dict)
+
+    @property
+    def pins(self) -> dict[str, str]:
+        return {name: need.versions for name, need in self.packages.items() if need.versions}
+
+
+@dataclass(frozen=True)
+class Requirements:
+    python: Declared
+    r: Declared
+    ignored: tuple[Remark, ...]
+
+
+def requirements(study: Study) -> Requirements:
+    """Where files disagree, the one nearest to the root wins, and there a lock file."""
+    needs: dict[str, dict[str, Need]] = {"Python": {}, "R": {}}
+    ignored = []
+    for file, reader in _files(study):
+        for entry in _entries(study.root / file, reader):
+            if isinstance(entry, Ignored):
+                ignored.append(Remark(message=entry.message, file=file, line=entry.line))
+                continue
+            known = needs[entry.language].get(entry.name)
+            if not known or (entry.versions and not known.versions):
+                needs[entry.language][entry.name] = entry._replace(file=file)
+    python, r = (Declared(each.pop(readers.INTERPRETER, None), each) for each in needs.values())
+    return Requirements(python, r, tuple(ignored[:_MAX_IGNORED]))
+
+
+def _files(study: Study) -> list[tuple[str, readers.Reader]]:
+    """The declarations at the root, beside or above a script, or in a folder made for them."""
+    above = {folder for script in study.scripts for folder in Path(script.path).parents}
+    found = []
+    for path in tree.walk(study.root):
+        name = path.relative_to(study.root)
+        folder = name.parent.parent if name.parent.name in readers.FOLDERS else name.parent
+        if folder in above and path.is_file():
+            found += [
+                (len(folder.parts), rank, name.as_posix(), reader)
+                for rank, (pattern, reader) in enumerate(readers.READERS)
+                if pattern.fullmatch(name.name)
+            ]
+    found.sort(key=lambda each: (each[:2], len(each[2])))
+    return [(name, reader) for _, _, name, reader in found[:_MAX_FILES]]
+
+
+def _entries(path: Path, reader: readers.Reader) -> Iterator[Need | Ignored]:
+    try:
+        with path.open("rb") as file:
+            yield from reader(decode(file.read(_MAX_BYTES)))
+    except (OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        yield Ignored("This file cannot be read as a list of packages, so it was left aside.")

@@ -1,0 +1,114 @@
+"""When a study was written, as far as its folder tells."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+from replaudit.study.folder import Study
+from replaudit.study.inputs import tree
+
+# The last day on which each version was the newest, or for Python, the usual one.
+_R = {"3.4": 2018, "3.5": 2019, "3.6": 2020, "4.0": 2021, "4.1": 2022, "4.2": 2023, "4.3": 2024}
+_PYTHON = {"2.7": 2018, "3.5": 2017, "3.6": 2019, "3.7": 2020, "3.8": 2021, "3.9": 2022}
+_LAST_DAYS = {
+    "R": {version: date(year, 4, 20) for version, year in (_R | {"4.4": 2025}).items()},
+    "Python": {
+        version: date(year, 12, 31)
+        for version, year in (_PYTHON | {"3.10": 2023, "3.11": 2024, "3.12": 2025}).items()
+    },
+}
+_LOCKED_R = re.compile(r'"R":\s*\{\s*"Version":\s*"(\d\.\d+)')
+_NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)')
+_DATED = re.compile(
+    r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
+)
+_SNAPSHOT = re.compile(r"\b(?:groundhog|checkpoint\().{0,200}?[\"'](20\d\d-\d\d-\d\d)[\"']")
+_MAX_BYTES = 16 * 2**20
+# Younger files may only have been copied or downloaded.
+_SETTLED = timedelta(days=180)
+
+
+def era(study: Study) -> date | None:
+    """The day by which the study was finished, from the best kind of evidence that there is."""
+    for evidence in (_lock, _snapshots, _history, _notebooks, _file_times, _text):
+        with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
+            if days := [day for day in evidence(study) if day.year > 2000]:
+                return min(max(days), date.today())
+    return None
+
+
+def _read(path: Path) -> str:
+    if not tree.is_plain(path):
+        return ""
+    with path.open("rb") as file:
+        return file.read(_MAX_BYTES).decode(errors="replace")
+
+
+def _last_day(language: str, version: str) -> Iterator[date]:
+    if version in _LAST_DAYS[language]:
+        yield _LAST_DAYS[language][version]
+
+
+def _lock(study: Study) -> Iterator[date]:
+    for version in _LOCKED_R.findall(_read(study.root / "renv.lock")):
+        yield from _last_day("R", version)
+
+
+def _snapshots(study: Study) -> Iterator[date]:
+    for script in study.scripts:
+        yield from map(date.fromisoformat, _SNAPSHOT.findall(_read(study.root / script.path)))
+
+
+def _notebooks(study: Study) -> Iterator[date]:
+    for script in study.scripts:
+        if script.path.lower().endswith(".ipynb"):
+            for lexer, version in _NOTEBOOK.findall(_read(study.root / script.path)):
+                yield from _last_day("R" if lexer == "r" else "Python", version)
+
+
+def _history(study: Study) -> Iterator[date]:
+    """git sees the study's objects only, since a repository's settings can name programs to run."""
+    git = study.root / ".git"
+    head = _read(git / "HEAD").strip().removeprefix("ref: ")
+    if re.fullmatch(r"refs(/\w[\w.-]*)+", head):
+        packed = re.search(rf"^(\w+) {re.escape(head)}$", _read(git / "packed-refs"), re.M)
+        head = _read(git / head).strip() or (packed[1] if packed else "")
+    if not re.fullmatch(r"[0-9a-f]{40}", head):
+        return
+    with tempfile.TemporaryDirectory() as bare:
+        Path(bare, "refs").mkdir()
+        Path(bare, "HEAD").write_text(head)
+        commit = subprocess.run(
+            ["git", "cat-file", "commit", head],
+            cwd=bare,
+            env={
+                "PATH": os.environ.get("PATH", ""),
+                "GIT_DIR": bare,
+                "GIT_OBJECT_DIRECTORY": str(git / "objects"),
+            },
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=10,
+        ).stdout
+    if match := re.search(rb"^author .* (\d+) [+-]\d+$", commit, re.M):
+        yield date.fromtimestamp(int(match[1]))
+
+
+def _file_times(study: Study) -> Iterator[date]:
+    days = (date.fromtimestamp((study.root / each.path).stat().st_mtime) for each in study.scripts)
+    yield from (day for day in days if day < date.today() - _SETTLED)
+
+
+def _text(study: Study) -> Iterator[date]:
+    about = (p for p in study.root.iterdir() if p.name.lower().startswith(("readme", "licen")))
+    texts = [_read(path)[:5000] for path in about]
+    for script in study.scripts:
+        lines = _read(study.root / script.path).splitlines()[:40]
+        texts += [line[:200] for line in lines if line.startswith(("#", "date:", "Created"))]
+    for text in texts:
+        yield from (date(int(year), 12, 31) for year in _DATED.findall(text))

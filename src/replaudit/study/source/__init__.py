@@ -1,0 +1,1 @@
+"""What a study's code says, learned without running it."""

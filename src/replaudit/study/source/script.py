@@ -1,0 +1,70 @@
+"""The kinds of code that a study holds, known by their file names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from replaudit.study.source import scanning
+
+RUNNABLE = {".r": "R", ".py": "Python"}
+DOCUMENTS = {".ipynb": "Jupyter", ".rmd": "R Markdown", ".rnw": "Sweave", ".qmd": "Quarto"}
+LAUNCHERS = ("Shell", "Make")
+_LANGUAGES = {
+    **RUNNABLE,
+    **DOCUMENTS,
+    ".sh": "Shell",
+    ".bash": "Shell",
+    ".do": "Stata",
+    ".ado": "Stata",
+    ".m": "Matlab",
+    ".mlx": "Matlab",
+    ".sas": "SAS",
+    ".sps": "SPSS",
+    ".jl": "Julia",
+}
+_NAMES = {"run": "Shell", "makefile": "Make", "gnumakefile": "Make"}
+
+
+@dataclass(frozen=True)
+class Script:
+    """A file of code. `path` is relative to the study, with forward slashes.
+
+    A document has the `language` of its chunks.
+    """
+
+    path: str
+    language: str
+    arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of a script, or of a document's twin."""
+
+    language: str
+    lines: tuple[str, ...]
+
+    @cached_property
+    def statements(self) -> list[list[str]]:
+        """The tokens of each statement in R or Python."""
+        if self.language in LAUNCHERS:
+            return []
+        return list(scanning.statements(self.lines, self.language))
+
+    @cached_property
+    def bare(self) -> str:
+        """A statement a line, without comments, and with every string emptied."""
+        return "\n".join(
+            " ".join('""' if scanning.is_string(token) else token for token in statement)
+            for statement in self.statements
+        )
+
+
+def language_of(file: str) -> str | None:
+    """What the name alone says. For a document, that is its format."""
+    path = PurePosixPath(file.lower())
+    return _LANGUAGES.get(path.suffix) or _NAMES.get(path.name)
+
+
+def is_document(file: str) -> bool:
+    return language_of(file) in DOCUMENTS.values()

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from replaudit.exhibits.grid import Sheet
+from replaudit.exhibits.matching.rewrites import rewrites
+from replaudit.exhibits.outputs import passages
+from replaudit.exhibits.outputs.output import Output
+
+
+def different(shipped, rerun, columns=("mean", "sd")):
+    outputs = [
+        Output("t.csv", "file", Sheet(values, list(rows), columns), flag, "t.csv")
+        for rows, flag in ((shipped, True), (rerun, False))
+        for values in [np.array(list(rows.values()), float)[:, :, None]]
+    ]
+    return [rewrite.different for rewrite in rewrites(outputs) if rewrite.differs]
+
+
+SHIPPED = {"a": (1.25, 0.5), "b": (3.5, np.nan)}
+
+
+@pytest.mark.parametrize(
+    "rerun", [SHIPPED, {"a": (1.2500001, 0.5), "b": (3.5, np.nan)}, dict(reversed(SHIPPED.items()))]
+)
+def test_last_digits_and_the_order_of_rows_are_no_difference(rerun):
+    assert different(SHIPPED, rerun) == []
+
+
+def test_a_clock_reading_is_no_difference():
+    assert different(SHIPPED, {"a": (1.25, 9), "b": (3.5, 8)}, ("mean", "fit_time")) == []
+
+
+def test_another_value_other_labels_and_another_shape_differ():
+    assert different(SHIPPED, {"a": (1.25, 0.6), "b": (3.5, np.nan)}) == [[(0, 1, 0)]]
+    assert len(different(SHIPPED, {"a": SHIPPED["b"], "b": SHIPPED["a"]})[0]) == 4
+    assert different(SHIPPED, {"a": (1.25, 0.5)}) == [()]
+
+
+def test_the_statistic_of_an_estimate_that_is_zero_is_no_difference():
+    shipped, rerun = {"a": (3e-16, 1.2), "b": (0.5, 2)}, {"a": (-1e-15, -0.4), "b": (0.5, 3)}
+    assert different(shipped, rerun, ("coef", "z")) == [[(1, 1, 0)]]
+
+
+def logs(shipped, rerun):
+    outputs = [
+        Output(part.name, "file", part.sheet, flag, "run.log", part.name)
+        for text, flag in ((shipped, True), (rerun, False))
+        for part in passages.read(text)
+    ]
+    return [len(rewrite.different) for rewrite in rewrites(outputs) if rewrite.differs]
+
+
+def test_a_log_may_gain_messages_and_tables():
+    means = "      age  size\nnorth 41.2  3.15\nsouth 38.9  2.87\n\n"
+    extra = "     a  b  c\nx   11 12 13\ny   14 15 16\nz   17 18 19\n\n"
+    shipped = f"made on fr, mar 04, 2016\nslope 0.317\n\n{means}"
+    rerun = f"There were 12 warnings\nslope 0.317\n\n{extra}{means}"
+    assert logs(shipped, rerun) == []
+    assert logs(shipped, rerun.replace("0.317", "0.371").replace("2.87", "2.78")) == [1, 1]

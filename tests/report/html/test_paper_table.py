@@ -1,0 +1,37 @@
+import pytest
+from msgspec.structs import replace
+
+from replaudit.report.html.paper_table import exhibits, spelled
+from replaudit.result import Match, TableCell
+
+
+@pytest.mark.parametrize(
+    ("value", "printed", "expected"),
+    [
+        (0.371204, "0.37", "0.3712"),
+        (0.371204, "0,371", "0.37120"),
+        (0.9, "0.900", "0.900"),
+        (1200.0, "1,200", "1200"),
+        (3.2e-08, "<0.001", "3.2e-08"),
+        (float("nan"), "0.5", "nan"),
+    ],
+)
+def test_value_is_spelled_so_that_rounding_can_be_checked(value, printed, expected):
+    assert spelled(value, printed) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers", "expected"),
+    [
+        ("0.41** (0.10)", ["0.41", "0.10"], "<0.41**> <(0.10)>"),
+        ("15.5 (5.5)", ["5.5"], "15.5 <(5.5)>"),
+        ("(2, 2)", ["2", "2"], "<(2>, <2)>"),
+        ("- 0.3", ["-0.3"], "<- 0.3>"),
+        ("1 to .5", ["1", "0.5"], "<1> to .5 <0.5>"),
+    ],
+)
+def test_every_number_of_a_cell_gets_its_mark(wide, text, numbers, expected):
+    cell = TableCell(text=text, matches=tuple(Match(text=n, status="matched") for n in numbers))
+    (exhibit,) = exhibits([replace(wide(), header_rows=0, rows=((cell,),))])
+    pieces = exhibit.body[0][0].pieces
+    assert "".join(f"<{p.text}>" if p.number else p.text for p in pieces) == expected
