@@ -1,4 +1,6 @@
-"""Predictions that a library makes for the study, and hands back in a shape of its own."""
+"""Predictions that a library hands back to the study, and those that it makes for itself."""
+
+from replaudit.provenance.events import Predict
 
 START = """
 library(dplyr); library(survival); library(ggplot2)
@@ -33,3 +35,16 @@ def test_scores_of_predictions_that_were_handed_back(run):
     assert (recording.gaps, len(recording.provenance.fits)) == ([], 4)
     found = {code: recording.scores(line) for line, code in enumerate(SCORES, START.count("\n"))}
     assert found == {code: [(*rows, 0)] for code, rows in SCORES.items()}
+
+
+def test_a_library_that_explores_a_model_makes_no_predictions_of_the_studys(run):
+    recording = run("""
+        d <- read.csv("plots.csv")[c("sun", "soil", "crop")]
+        m <- randomForest::randomForest(crop ~ ., d[1:150, ], ntree = 5)
+        curve <- randomForest::partialPlot(m, d, "sun", n.pt = 9, plot = FALSE)
+        mean((sapply(list(m), predict, d[151:200, ]) - d$crop[151:200])^2)
+        with(modelr::add_predictions(d[101:200, ], m), mean((pred - crop)^2))
+    """)
+    assert [event.line for event in recording.provenance.trace.all(Predict)] == [4, 5]
+    assert recording.scores() == [(50, 0, 0), (100, 50, 0)]
+    assert recording.gaps == []
