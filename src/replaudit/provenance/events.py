@@ -1,4 +1,4 @@
-"""The events of the trace, as docs/trace.md defines them."""
+"""The events of the trace, as docs/contributing/trace.md defines them."""
 
 from collections.abc import Iterable
 from functools import cache

@@ -1,4 +1,4 @@
-"""Places, loops, draws and losses, as docs/trace.md defines them."""
+"""Places, loops, draws and losses, as docs/contributing/trace.md defines them."""
 
 import pytest
 
