@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from replaudit.sandbox.environments.uv import base_python
+from replaudit.sandbox.environments.python.uv import base_python
 
 CHECKOUT = Path(__file__).parent.parent
 STUDY = {

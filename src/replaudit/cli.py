@@ -334,7 +334,7 @@ def rules(
 @app.command()
 def doctor() -> None:
     """Check that this machine can run audits."""
-    from replaudit.sandbox.isolation.doctor import checks
+    from replaudit.sandbox.doctor import checks
 
     found = checks()
     for check in found:

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox import doctor
 from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Manifest
 from replaudit.sandbox.environments.interpreters import cached_python, cached_r
-from replaudit.sandbox.isolation import doctor
 
 
 @pytest.fixture

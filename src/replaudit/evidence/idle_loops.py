@@ -8,11 +8,11 @@ from typing import Literal, TypeVar
 import numpy as np
 from msgspec.structs import replace
 
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict, Value
 from replaudit.provenance.rows import disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case, grouped
-from replaudit.study.source.statement import Statement
 
 E = TypeVar("E", bound=Event)
 Cause = Literal["ignored", "repeated", "reordered", "stuck", "unevaluated", "undrawn"]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import (
     End,
     Enter,
@@ -23,11 +24,10 @@ from replaudit.provenance.events import (
 )
 from replaudit.provenance.trace import Process, Trace
 from replaudit.result import Remark, Run
-from replaudit.study.source.statement import Statement
+from replaudit.study.source.effects import Effect, Effects
 from replaudit.study.source.survey import Survey
-from replaudit.study.source.work import Work, Works
 
-_ANY = Work.MODELS | Work.WRITES | Work.REPORTS
+_ANY = Effect.MODELS | Effect.WRITES | Effect.REPORTS
 # A loop may drop the fits that fail, as bootstraps do, while this many succeed for each.
 _SUCCESSES_PER_FAILURE = 4
 _MESSAGES = {
@@ -60,7 +60,7 @@ class CodeAccount:
     ) -> None:
         self._trace, self._survey, self._runs = trace, survey, runs
         self._expected = sorted(survey.parsed.keys() & set(expected))
-        self._works = Works(survey)
+        self._effects = Effects(survey)
 
     def gaps(self) -> tuple[Remark, ...]:
         # The trace of an earlier release does not say which scripts began.
@@ -78,7 +78,9 @@ class CodeAccount:
         for file in self._expected:
             top = (each for each in self._survey.statements(file) if each.function is None)
             if file not in started:
-                if any(self._works.of(file, each) & (Work.MODELS | Work.WRITES) for each in top):
+                if any(
+                    self._effects.of(file, each) & (Effect.MODELS | Effect.WRITES) for each in top
+                ):
                     message = (
                         "The study names this script, but it was not seen to start. "
                         "Switch it on, or name it with --entry."
@@ -93,24 +95,24 @@ class CodeAccount:
 
         That is a function which fits, and takes no arguments or has a call that is commented out.
         """
-        works = self._works
-        own = {name for name, body in works.bodies.items() if any(f == file for f, _ in body)}
-        fitting = {name for name in own if works.functions[name] & Work.MODELS}
+        effects = self._effects
+        own = {name for name, body in effects.bodies.items() if any(f == file for f, _ in body)}
+        fitting = {name for name in own if effects.functions[name] & Effect.MODELS}
         others = [other for other in self._expected if other != file]
         if not fitting or any(run.script == file for run in self._runs):
             return None
         lines = (line for other in others for line in self._survey.lines(other))
         commented = {call[1] for call in map(_COMMENTED_CALL.fullmatch, lines) if call}
         commented |= {name.rpartition(".")[2] for name in commented}
-        steps = {name for name in fitting if name == "main" or not works.parameters(name, file)}
+        steps = {name for name in fitting if name == "main" or not effects.parameters(name, file)}
         used = {
             name
             for other in others
             for statement in self._survey.statements(other)
-            for name in works.functions_named(other, statement)
+            for name in effects.functions_named(other, statement)
         }
         ways_in = set() if used & (own - steps) else steps | (fitting & commented)
-        lines_of = (s.line for name in ways_in for f, s in works.bodies[name] if f == file)
+        lines_of = (s.line for name in ways_in for f, s in effects.bodies[name] if f == file)
         has_run = any(Place(file, line) in self._visited for line in lines_of)
         return None if has_run else min(ways_in, default=None)
 
@@ -163,27 +165,27 @@ class CodeAccount:
 
     def _work_in(self, skip: Skip) -> Iterator[tuple[str, Statement]]:
         """In each stretch but a branch, the first statement had begun."""
-        works = self._works
+        effects = self._effects
         for depth, (file, first, last) in enumerate(skip.stretches):
             statements = self._survey.statements(file)
             before = [each for each in statements if each.line <= first]
             if not before:
                 continue
-            scope = works.defined(file, before[-1]) or before[-1].function
+            scope = effects.defined(file, before[-1]) or before[-1].function
             if skip.cause in _BRANCHES:
                 scope = next((s.function for s in statements if s.line >= skip.line), None)
             leaves = skip.cause == "exit" or (skip.cause == "return" and scope == "main")
             for statement in (each for each in statements if each.line <= (last or each.line)):
-                work = Work.NONE
+                effect = Effect.NONE
                 if statement.line > first or (skip.cause in _BRANCHES and statement.line == first):
-                    work = works.of(file, statement) if statement.function == scope else work
+                    effect = effects.of(file, statement) if statement.function == scope else effect
                 elif statement.end_line >= first and skip.cause in ("error", "worker"):
-                    work = works.own(file, statement)
-                    work |= Work.NONE if depth else works.of(file, statement)
-                    work |= Work.MODELS if skip.fitting else Work.NONE
+                    effect = effects.own(file, statement)
+                    effect |= Effect.NONE if depth else effects.of(file, statement)
+                    effect |= Effect.MODELS if skip.fitting else Effect.NONE
                 if leaves and statement.handles:
                     continue
-                if work & (_ANY if leaves else Work.MODELS):
+                if effect & (_ANY if leaves else Effect.MODELS):
                     yield file, statement
 
     def _is_switched_off(self, skip: Skip) -> bool:
@@ -191,23 +193,23 @@ class CodeAccount:
         whole = skip.whole or skip.stretches[0]
         if any(self._lies_in(fit, whole) for fit in self._fit_sites):
             return False
-        works, file = self._works, skip.file
-        tests = [each for each in self._survey.statements(file) if works.is_test(file, each)]
+        effects, file = self._effects, skip.file
+        tests = [each for each in self._survey.statements(file) if effects.is_test(file, each)]
         test = next((each for each in tests if each.line == skip.line), None)
-        if test is None or not works.is_switch(file, test, held=skip.cause == "else"):
+        if test is None or not effects.is_switch(file, test, held=skip.cause == "else"):
             return False
         # Of several tests of one setting, as in a choice of model, one need only hold.
         return not any(self._is_rival(file, test, other) for other in tests if other != test)
 
     def _is_rival(self, file: str, test: Statement, other: Statement) -> bool:
-        first, second = (_SUBJECT.search(self._works.code(file, t)) for t in (test, other))
+        first, second = (_SUBJECT.search(self._effects.code(file, t)) for t in (test, other))
         if not (first and second and first[1] == second[1]):
             return False
         skips = (skip for skip in self._trace.all(Skip) if skip.cause == "branch")
         if Place(file, other.line) in {skip.place for skip in skips}:
             return False
         later = (each for each in self._survey.statements(file) if each.line >= other.line)
-        fits = (each for each in later if self._works.of(file, each) & Work.MODELS)
+        fits = (each for each in later if self._effects.of(file, each) & Effect.MODELS)
         return any(self._count(file, each) for each in islice(fits, 1))
 
     def _gave_up(self, skip: Skip) -> bool:
@@ -219,14 +221,14 @@ class CodeAccount:
         if skip.cause == "return" and before[-1].function == "main":
             return True
         own = (each for each in reversed(before) if each.function == before[-1].function)
-        test = next((each for each in own if self._works.is_test(file, each)), None)
-        return test is None or self._works.is_switch(file, test, held=True)
+        test = next((each for each in own if self._effects.is_test(file, each)), None)
+        return test is None or self._effects.is_switch(file, test, held=True)
 
     def _was_replaced(self, skip: Skip, process: Process) -> bool:
         """Whether the handler, or an `if` right after it, fitted something else instead."""
         file, first, last = skip.stretches[-1]
         after = [each for each in self._survey.statements(file) if each.line > last][:2]
-        if after and self._works.is_test(file, after[0]):
+        if after and self._effects.is_test(file, after[0]):
             last = after[-1].end_line
         fits = (event for event in process.events if isinstance(event, Fit) and event.id > skip.id)
         if (fit := next(fits, None)) is None or skip.cause == "worker":

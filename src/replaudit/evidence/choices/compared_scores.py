@@ -8,11 +8,11 @@ from replaudit.evidence.choices import only_shown, picking
 from replaudit.evidence.choices.trials import is_grid
 from replaudit.evidence.code import flow, handed_on
 from replaudit.evidence.code.programs import Program, Programs
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case, grouped
-from replaudit.study.source.statement import Statement
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ from replaudit.evidence.choices import picking
 from replaudit.evidence.choices.trials import before, for_first_fit
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case, grouped
-from replaudit.study.source.statement import Statement
 
 _CURVES = frozenset({"roc_curve", "precision_recall_curve", "det_curve", "roc", "performance"})
 _AREAS = re.compile(r"auc\b|\btrap")

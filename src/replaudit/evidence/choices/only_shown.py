@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from replaudit.evidence.choices.trials import LOSSES
 from replaudit.evidence.code.script import Script
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 
 _GAINS = re.compile(r"accuracy|auc|r2|f1")
 _EXTREME = re.compile(r"(?<![\w.])(?:np\.)?(max|min)\(([\w.$]+)\)")

@@ -6,7 +6,7 @@ from itertools import takewhile
 from replaudit.evidence.choices import only_shown
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 
 _OPTIMISES = (
     r"\b(optim|optimi[sz]e|nlm|nlminb|minimize(_scalar)?|fmin\w*|brute|differential_evolution)\("

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from replaudit.evidence.code.script import Script
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Event
 from replaudit.rules.case import Case
-from replaudit.study.source.statement import Statement
 
 _CHANGES_ITS_OBJECT = frozenset(
     {"append", "extend", "add", "insert", "update", "remove", "pop", "drop", "fit", "set_params"}

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.programs import Program
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Write
 from replaudit.rules.case import Case
-from replaudit.study.source.statement import Statement
 
 
 def files_holding(case: Case, script: Program, holding: Container[Statement]) -> list[Write]:

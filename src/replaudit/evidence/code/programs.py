@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from replaudit.evidence.code.script import Script
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Enter, Event, Place
 from replaudit.rules.case import Case
-from replaudit.study.source.statement import Statement
 
 
 @dataclass(frozen=True, eq=False)

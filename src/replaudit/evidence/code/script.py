@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place
-from replaudit.study.source.statement import Statement
 
 _TEXT_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|#.*""")
 

@@ -7,9 +7,9 @@ from itertools import takewhile
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.code.unrun_fits import WrittenFit, fits_not_run, is_fit
 from replaudit.evidence.wording.uses import uses
+from replaudit.languages.statement import Statement
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault
-from replaudit.study.source.statement import Statement
 from replaudit.words.vocabulary import Says, name_says, prose_says
 
 _PREDICTS = frozenset({"predict", "predict_proba", "decision_function", "fitted", "score"})

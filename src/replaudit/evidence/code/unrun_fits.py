@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from replaudit.evidence.code.script import Script
+from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place
 from replaudit.rules.case import Case
-from replaudit.study.source.statement import Statement
 
 _FITS = frozenset({
     "lm", "glm", "rpart", "randomForest", "ranger", "glmnet", "svm", "gbm", "lda", "qda",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
+from replaudit.languages.statement import Statement
 from replaudit.result import Remark
 from replaudit.rules.case import Case
-from replaudit.study.source.statement import Statement
 from replaudit.words.lists import spelt
 from replaudit.words.vocabulary import Says, name_says
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 from replaudit.words.lists import spelt
 
 # How many statements a heading covers. A comment also covers the whole of its paragraph.

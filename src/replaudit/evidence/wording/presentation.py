@@ -8,10 +8,10 @@ from operator import or_
 
 from replaudit.evidence.wording.headings import comment_over, printed_over
 from replaudit.evidence.wording.uses import Use, uses
+from replaudit.languages.statement import Statement, Word
 from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
-from replaudit.study.source.statement import Statement, Word
 from replaudit.study.source.survey import Survey
 from replaudit.words.lists import holds, spelt
 from replaudit.words.vocabulary import Says, name_says, prose_says

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from replaudit.study.source.statement import Statement, Word
+from replaudit.languages.statement import Statement, Word
 from replaudit.words.lists import holds
 
 

@@ -13,8 +13,8 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import conda, r_versions
 from replaudit.sandbox.environments.cache import Progress, cache_folder
 from replaudit.sandbox.environments.conda import conda_environment
+from replaudit.sandbox.environments.python.uv import OWN_VERSION, base_python
 from replaudit.sandbox.environments.request import Request, digest
-from replaudit.sandbox.environments.uv import OWN_VERSION, base_python
 from replaudit.sandbox.environments.wheels import venv_path, wheel_environment
 
 _OLDEST = {"Python": (3, 8), "R": (4, 2)}

@@ -8,8 +8,8 @@ from datetime import date
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from replaudit.sandbox.environments.python.uv import OWN_VERSION, Terms, resolve
 from replaudit.sandbox.environments.request import Request
-from replaudit.sandbox.environments.uv import OWN_VERSION, Terms, resolve
 
 Solution = tuple[str, dict[str, str]]
 

@@ -12,10 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import cache, python_bytecode, python_versions, uv
+from replaudit.sandbox.environments import cache, python_bytecode, python_versions
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
 from replaudit.sandbox.environments.conda import conda_environment
 from replaudit.sandbox.environments.indexes import Refused
+from replaudit.sandbox.environments.python import uv
 from replaudit.sandbox.environments.request import Request, digest
 
 # Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from replaudit.languages.statement import Statement
 from replaudit.study.source.script import is_document
-from replaudit.study.source.statement import Statement
 
 
 def working_directory(root: Path, script: str, statements: Iterable[Statement]) -> Path:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ast_grep_py import SgNode, SgRoot
 from packaging.utils import canonicalize_name
 
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 
 # Modules whose distribution has another name. None marks those that no index provides.
 _DISTRIBUTIONS: dict[str, str | None] = {

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ast_grep_py import SgNode, SgRoot
 
+from replaudit.languages.statement import Statement, Word, WordKind
 from replaudit.study.source.outline import Outline, Scope
-from replaudit.study.source.statement import Statement, Word, WordKind
 
 # The children that play a part of their own, by their parent's kind and their field in it.
 _ROLES: dict[str, dict[str, WordKind]] = {

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from replaudit.languages.statement import Statement
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import read_lines, split_lines
 from replaudit.study.requirements import python_imports, r_imports
 from replaudit.study.source import python_statements, r_statements, r_syntax
 from replaudit.study.source.script import is_document
-from replaudit.study.source.statement import Statement
 
 
 @dataclass(frozen=True)

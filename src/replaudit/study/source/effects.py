@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 from functools import cached_property
 
-from replaudit.study.source.statement import Statement
+from replaudit.languages.statement import Statement
 from replaudit.study.source.survey import Survey
 
 
-class Work(Flag):
+class Effect(Flag):
     NONE = 0
     MODELS = auto()
     """It fits, predicts or scores."""
@@ -21,7 +21,7 @@ class Work(Flag):
 
 
 _CALLS = {
-    Work.MODELS: re.compile(
+    Effect.MODELS: re.compile(
         r"(r|n|p|g|b|bayesg|svyg|speedg|fe|feg)?lm(er|e|net|rob)?(\.nb|\.fit|_robust)?|aov|nls"
         r"|loess|[gb]am|rq|fe(ols|pois|negbin)|iv(reg|_robust)|coxph|survreg|clogit|polr|multinom"
         r"|lrm|[lq]da|rpart|c(tree|forest)|randomForest|ranger|gbm|xgboost|k?svm|knn|nnet|brm"
@@ -30,11 +30,11 @@ _CALLS = {
         r"|lstsq|linregress|cross_val\w+|predict(_proba)?|forecast|decision_function|score"
         r"|\w+_score|mean_\w+_error|log_loss|classification_report|confusion_?[mM]atrix|roc|auc"
     ),
-    Work.WRITES: re.compile(
+    Effect.WRITES: re.compile(
         r"f?write[._]\w+|fwrite|save(RDS|\.image|txt|z|z_compressed|Workbook)?|export|dump"
         r"|to_(csv|excel|stata|parquet|feather|pickle|latex|hdf|json)"
     ),
-    Work.REPORTS: re.compile(
+    Effect.REPORTS: re.compile(
         r"summary\w*|describe|coef\w*|stargazer|(tex|screen|html)reg|modelsummary|[xek]?table|kable"
         r"|crosstab|mean|median|cor\w?|\w+[._]test|ttest\w+|anova\w*"
     ),
@@ -63,8 +63,8 @@ _OWN_FIELD = re.compile(r"\bself\.(\w+)")
 _TEST = re.compile(r"\s*(\}?\s*else\s+|[\w.]+\s*(<-|=)\s*)?(el)?if\b")
 
 
-class Works:
-    """A statement also does the work of the study's functions that it names."""
+class Effects:
+    """A statement also has the effects of the study's functions that it names."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
@@ -77,19 +77,19 @@ class Works:
         found = _DEFINITION.match(self.code(file, statement))
         return found[1] or found[2] if found else None
 
-    def own(self, file: str, statement: Statement) -> Work:
+    def own(self, file: str, statement: Statement) -> Effect:
         calls = statement.texts("call")
-        work = _joined(kind for kind, names in _CALLS.items() if any(map(names.fullmatch, calls)))
+        effect = _joined(kind for kind, names in _CALLS.items() if any(map(names.fullmatch, calls)))
         if any(map(_DRAWS.fullmatch, (*calls, *statement.texts("name")))):
-            work &= ~Work.REPORTS
+            effect &= ~Effect.REPORTS
         has_formula = "data" in statement.texts("keyword") and "~" in self.code(file, statement)
         if has_formula and statement.texts("target") and not any(map(_NO_MODELS.fullmatch, calls)):
-            work |= Work.MODELS
-        return work
+            effect |= Effect.MODELS
+        return effect
 
-    def of(self, file: str, statement: Statement) -> Work:
+    def of(self, file: str, statement: Statement) -> Effect:
         if self.defined(file, statement):
-            return Work.NONE
+            return Effect.NONE
         named = self.functions_named(file, statement)
         return self.own(file, statement) | _joined(self.functions[name] for name in named)
 
@@ -109,16 +109,16 @@ class Works:
         return dict(bodies)
 
     @cached_property
-    def functions(self) -> dict[str, Work]:
-        work, callees = {}, {}
+    def functions(self) -> dict[str, Effect]:
+        effect, callees = {}, {}
         for name, body in self.bodies.items():
-            work[name] = _joined(self.own(*each) for each in body)
+            effect[name] = _joined(self.own(*each) for each in body)
             callees[name] = {callee for each in body for callee in self.functions_named(*each)}
         while True:
-            wider = {name: _joined(work[n] for n in (name, *callees[name])) for name in work}
-            if wider == work:
-                return work
-            work = wider
+            wider = {name: _joined(effect[n] for n in (name, *callees[name])) for name in effect}
+            if wider == effect:
+                return effect
+            effect = wider
 
     def parameters(self, function: str | None, file: str) -> set[str]:
         body = self.bodies.get(function or "", ())
@@ -155,7 +155,7 @@ class Works:
         return bool(assignments) and all(
             self._is_setting(file, each, set())
             and self._roots(file, each).isdisjoint(self.parameters(each.function, file))
-            and not self.functions.get(each.function or "", Work.NONE) & Work.MODELS
+            and not self.functions.get(each.function or "", Effect.NONE) & Effect.MODELS
             for each in assignments
         )
 
@@ -189,8 +189,8 @@ class Works:
             yield from ((file, statement) for statement in statements)
 
 
-def _joined(kinds: Iterable[Work]) -> Work:
-    work = Work.NONE
+def _joined(kinds: Iterable[Effect]) -> Effect:
+    effect = Effect.NONE
     for kind in kinds:
-        work |= kind
-    return work
+        effect |= kind
+    return effect

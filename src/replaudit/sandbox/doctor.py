@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import conda, uv
+from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import cache_folder
+from replaudit.sandbox.environments.python import uv
 from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
 
 _ROOM_FOR_R = 3 * 2**30

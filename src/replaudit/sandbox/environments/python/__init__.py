@@ -1,0 +1,1 @@
+"""Python and its packages, from uv and the package index."""
