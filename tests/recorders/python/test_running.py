@@ -160,7 +160,7 @@ def test_a_fault_in_the_recorder_is_a_gap_and_the_study_goes_on(towns, python):
         import sys
         import numpy as np, pandas as pd
         df = pd.read_csv("towns.csv")
-        sys.modules["_replaudit_recorder.lineage"].Tag.take = None
+        sys.modules["_replaudit_recorder.lineage.algebra"].Tag.take = None
         part = df[:10]
         print(len(np.polyfit(part.x, part.spend, 1)))
         """,

@@ -50,7 +50,7 @@ def main() -> None:
         mode, words = "-c", [sys.stdin.read(), *words[1:]]
     if not words:
         sys.exit("usage: python launch.py [OPTION...] (SCRIPT | -m MODULE | -c CODE) [ARG...]")
-    load("running").run(mode, words)
+    load("runtime.running").run(mode, words)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from replaudit.sandbox.running.runner import LAUNCHERS, RECORDERS
 _STARTS = {
     "Python": (
         "-c",
-        "import runpy, sys; runpy.run_path(sys.argv[1])['load']('replay').serve(*sys.argv[2:])",
+        "import runpy, sys\n"
+        "runpy.run_path(sys.argv[1])['load']('replay.server').serve(*sys.argv[2:])",
     ),
     "R": ("--vanilla",),
 }

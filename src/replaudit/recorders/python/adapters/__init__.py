@@ -1,1 +1,1 @@
-"""One module for each library, or part of one. None of them imports its library."""
+"""One module or folder for each library. None of them imports its library."""

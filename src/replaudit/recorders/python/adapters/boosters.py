@@ -5,13 +5,17 @@ from __future__ import annotations
 import weakref
 from typing import Any, NamedTuple
 
-from .. import arguments, capsules, draws, files, models, places, recovery, samples, scores, tags
-from ..calls import RECOGNISERS, Call, Follow, follows, prepares
-from ..lineage import EMPTY, Tag, combine, draws_of, vector
-from ..models import Model
-from ..values import is_data, kind, length, np
-from . import estimators, sklearn, sklearn_attributes, stopping
-from .fit_arguments import CONTINUED
+from ..lineage import draws, files, tags
+from ..lineage.algebra import EMPTY, Tag, combine, draws_of, vector
+from ..lineage.calls import RECOGNISERS, Call, Follow, follows, prepares
+from ..modelling import arguments, models, scores
+from ..modelling.models import Model
+from ..recording import places, samples
+from ..recording.data_kinds import is_data, kind, length, np
+from ..replay import capsules
+from .operations import fallback
+from .sklearn import attributes, early_stopping, estimators, predicting
+from .sklearn.fit_arguments import CONTINUED
 
 LIBRARIES = "xgboost lightgbm"
 _CLASSIFYING = ("binary", "multi", "cross_entropy")
@@ -156,11 +160,11 @@ def train(call: Call) -> None:
     watched = call.argument(3, "evals", "valid_sets") or []
     watched = list(watched) if kind(watched) == "list" else [watched]
     tables = [models.table.get(each[0] if call.owner == "xgboost" else each) for each in watched]
-    if stopping.stops_early(call.kwargs, options):
+    if early_stopping.stops_early(call.kwargs, options):
         # xgboost stops by its last table, and lightgbm by any.
         deciding = tables[-1:] if call.owner == "xgboost" else tables
-        stopping.record(model, deciding, stopping.metric_of(options))
-    stopping.keep_histories(_histories(call), model, tables, call.owner)
+        early_stopping.record(model, deciding, early_stopping.metric_of(options))
+    early_stopping.keep_histories(_histories(call), model, tables, call.owner)
     models.table.put(call.result, model)
 
 
@@ -184,9 +188,9 @@ def cross_validate(call: Call) -> Follow | None:
     def follow(call: Call) -> None:
         delattr(data, name)
         options, loop = dict(call.argument(0, "params") or {}), places.Loop()
-        search = stopping.stops_early(call.kwargs, options) or None
+        search = early_stopping.stops_early(call.kwargs, options) or None
         drawn = draws.draw(f"{call.owner}.cv", call.kwargs.get("seed", 0))
-        metric = stopping.metric_of({"metric": call.kwargs.get("metrics")}, options)
+        metric = early_stopping.metric_of({"metric": call.kwargs.get("metrics")}, options)
         scored = []
         for fitted, tested in zip(cuts[::2], cuts[1::2]):
             loop.advance(places.study_frame())
@@ -196,7 +200,7 @@ def cross_validate(call: Call) -> Follow | None:
             scores.score(metric, None, part.rows, made, part.outcome, search=search)
             scored.append((model, part))
         loop.frame = 0
-        stopping.keep_history(call.result, [] if search else scored)
+        early_stopping.keep_history(call.result, [] if search else scored)
 
     return follow
 
@@ -204,10 +208,10 @@ def cross_validate(call: Call) -> Follow | None:
 def _predict(call: Call) -> Tag | None:
     data, model = call.argument(1, "data"), models.table.get(call.subject)
     if is_data(data):
-        return sklearn.predictions(call, call.subject, data)
+        return predicting.predictions(call, call.subject, data)
     given = models.table.get(data)
     if given is None:
-        return recovery.unknown(call) or call.lost()
+        return fallback.unknown(call) or call.lost()
     return models.predict(model.fit if model else 0, given.rows, given.features)
 
 
@@ -257,8 +261,8 @@ def other(call: Call) -> Follow | None:
     if call.name == "getattr" and call.args[1] == "booster_":
         return _same_model
     if call.name == "getattr":
-        return sklearn_attributes.attribute(call)
-    return recovery.unknown if call.is_traced() else None
+        return attributes.attribute(call)
+    return fallback.unknown if call.is_traced() else None
 
 
 RECOGNISERS.insert(0, recognise)

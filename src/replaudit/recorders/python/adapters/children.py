@@ -5,10 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Callable
 
-from .. import places
-from ..calls import Call, follows
-from ..interventions.programs import runs_a_script
-from ..writer import trace
+from ..lineage.calls import Call, follows
+from ..recording import places
+from ..recording.writer import trace
+from ..runtime.interventions.programs import runs_a_script
 
 _started: list[tuple[Callable[[], bool], tuple[str, int]]] = []
 """For each, whether it has come to its end, and where it was started."""

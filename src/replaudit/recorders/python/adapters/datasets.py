@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import draws, origins, tags
-from ..calls import Call, follows
-from ..values import ARRAYS, is_data, kind, length
+from ..lineage import draws, origins, tags
+from ..lineage.calls import Call, follows
+from ..recording.data_kinds import ARRAYS, is_data, kind, length
 
 _LAYOUT_OPTIONS = ("return_X_y", "as_frame")
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, Iterator
 
-from .. import places, tags
-from ..calls import Call, follows, prepares
+from ..lineage import tags
+from ..lineage.calls import Call, follows, prepares
+from ..recording import places
 
 _MODELLING = re.compile(r"^(fit|predict|forecast|cross_val)|(score|_error|_loss|_matrix)$|^polyfit")
 
@@ -46,7 +47,7 @@ def _may_model(code: CodeType) -> bool:
 
 @prepares("builtins", "exec eval")
 def evaluate(call: Call) -> None:
-    from ..instrument import instrument
+    from ..runtime.rewriting.instrument import instrument
 
     source = call.subject
     if not call.args or not isinstance(source, (str, bytes, CodeType)):
@@ -64,7 +65,7 @@ def evaluate(call: Call) -> None:
 
 @prepares("runpy", "run_path")
 def run_script(call: Call) -> None:
-    from ..running import run_path
+    from ..runtime.running import run_path
 
     path = call.argument(0, "path_name")
     if isinstance(path, (str, Path)) and places.study_file(os.path.abspath(path)):
@@ -75,6 +76,6 @@ def run_script(call: Call) -> None:
 
 @follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)
 def load_by_path(call: Call) -> None:
-    from ..running import adopt
+    from ..runtime.running import adopt
 
     adopt(call.result)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import capsules, lessons, origins, tags
-from ..calls import Call
-from ..lineage import Tag, names_of
-from ..values import is_data, length, np, same_values
+from ..lineage import origins, tags
+from ..lineage.algebra import Tag, names_of
+from ..lineage.calls import Call
+from ..lineage.steps import learning
+from ..recording.data_kinds import is_data, length, np, same_values
+from ..replay import capsules
 
 
 def _kept(sampler: Any, before: Any, after: Any) -> Any:
@@ -56,7 +58,7 @@ def resample(call: Call) -> None:
         rows = origins.source("generated", name, invented, names).columns[0].strands[0].rows
         before = [_extended(tag, rows) for tag in before]
     multiplies = invented > 0 or getattr(sampler, "_sampling_type", "") == "over-sampling"
-    own = lessons.of(name, seen, across=True) if multiplies else ()
+    own = learning.of(name, seen, across=True) if multiplies else ()
     capsules.of_step(sampler, *given, own)
     for tag, result in zip(before, call.result):
-        tags.put(result, lessons.teach(tag.take(kept), own, "oversample"))
+        tags.put(result, learning.apply_to(tag.take(kept), own, "oversample"))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import models, scores
-from ..calls import Call, Follow, follows, prepares
-from ..lineage import combine
-from ..values import is_data, length
+from ..lineage.algebra import combine
+from ..lineage.calls import Call, Follow, follows, prepares
+from ..modelling import models, scores
+from ..recording.data_kinds import is_data, length
 
 _METRIC = "concordance"
 

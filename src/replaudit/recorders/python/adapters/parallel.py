@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any, Iterable, Iterator
 
-from .. import elements, places, workers
-from ..calls import Call, Follow, prepares
-from ..lineage import Tag
-from ..workers import Job
-from ..writer import trace
+from ..lineage import elements
+from ..lineage.algebra import Tag
+from ..lineage.calls import Call, Follow, prepares
+from ..recording import places
+from ..recording.writer import trace
+from ..runtime import workers
+from ..runtime.workers import Job
 from .children import watch_daemon, watch_task
 
-_PERFORM = places.Remote("workers", "perform")
+_PERFORM = places.Remote(workers.__name__, "perform")
 
 
 class _Batch:

@@ -5,25 +5,18 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from .. import (
-    arguments,
-    capsules,
-    labels,
-    meetings,
-    models,
-    places,
-    recovery,
-    samples,
-    scores,
-    summaries,
-    tags,
-)
-from ..calls import Call, Follow, follows, prepares
-from ..lineage import Lineage, Tag, draws_of, lose, vector
-from ..models import Model
-from ..values import PANDAS, is_data, kind, length, shape
-from .estimators import is_nested
+from ..lineage import pandas_labels, tags
+from ..lineage.algebra import Lineage, Tag, draws_of, lose, vector
+from ..lineage.calls import Call, Follow, follows, prepares
+from ..lineage.steps import applying
+from ..modelling import arguments, fit_statistics, models, scores
+from ..modelling.models import Model
+from ..recording import places, samples
+from ..recording.data_kinds import PANDAS, is_data, kind, length, shape
+from ..replay import capsules
 from .formulas import kept_rows, size_of, variables
+from .operations import fallback
+from .sklearn.estimators import is_nested
 
 _WEIGHTS = ("weights", "freq_weights", "var_weights", "offset", "exposure")
 _WEIGHING = _WEIGHTS[:3]
@@ -52,7 +45,7 @@ def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     data = built.data
     dropped, subset = getattr(data, "missing_row_idx", None), arguments.named(call).get("subset")
     if subset is not None and index is not None and tag.has_rows:
-        at = labels.numbered(index).loc[subset].to_numpy()
+        at = pandas_labels.numbered(index).loc[subset].to_numpy()
         tag, index = tag.take(at), index[at]
     kept = kept_rows(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
     outcome, features = kept.spread(2)
@@ -81,7 +74,7 @@ def from_formula(call: Call) -> None:
     data = call.kwargs.get("data", data if kind(data) in ("frame", "dict") else call.argument(2))
     call.originate(*(data.values() if kind(data) == "dict" else [data]))
     left, _, right = formula.partition("~")
-    features = meetings.named_in(call, call.argument(0, "formula"), variables(call, right, data))
+    features = applying.named_in(call, call.argument(0, "formula"), variables(call, right, data))
     sides = (variables(call, left, data), features)
     tag = Tag(size_of(sides, length(data)), sides)
     _register(call, tag, data.index if kind(data) == "frame" else None, right)
@@ -104,7 +97,7 @@ def fit(call: Call) -> Follow | None:
             places.gap(
                 f"The recorder did not see which rows this {type(built).__name__} was given."
             )
-        return recovery.unknown
+        return fallback.unknown
 
     def follow(call: Call) -> None:
         data = [getattr(built, name, None) for name in ("exog", "endog", *_WEIGHTS)]
@@ -127,7 +120,7 @@ def fit(call: Call) -> Follow | None:
         kept = models.counted([each for each in data[2:5] if model.given and is_data(each)])
         samples.of_fit(fitted.fit, name, data[1], data[0], classes, kept)
         capsules.of_fit(fitted.fit, settings, lambda: _capsule(call, kept))
-        summaries.of_statsmodels(fitted, call.result)
+        fit_statistics.of_statsmodels(fitted, call.result)
 
     return follow
 
@@ -246,7 +239,7 @@ def _predicted_mean(prediction: Any) -> Any:
 def part_of_prediction(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
     is_part = tag and tag.whole.predicted and tag.size == length(call.result)
-    return tag if is_part else recovery.unknown(call)
+    return tag if is_part else fallback.unknown(call)
 
 
 @follows("statsmodels", "get_robustcov_results", always=True)
@@ -277,4 +270,4 @@ def other(call: Call) -> Follow | None:
     is_model = isinstance(cls, type) and any(base.__name__ == "Model" for base in cls.__mro__)
     if is_model and is_data(call.argument(0, "endog")):
         return _from_arrays
-    return recovery.unknown if call.is_traced() else None
+    return fallback.unknown if call.is_traced() else None

@@ -9,11 +9,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
-from .. import carriers, elements, files, labels, models, origins, places, tags
-from ..calls import Call, Follow, follows, prepares
-from ..lineage import EMPTY, Tag, lose, vector
-from ..values import ARRAYS, is_data, kind, length, np, pd, width
-from .numpy_joins import stack_by_subscript
+from ..lineage import elements, files, origins, pandas_labels, tags
+from ..lineage.algebra import EMPTY, Tag, lose, vector
+from ..lineage.calls import Call, Follow, follows, prepares
+from ..lineage.steps import pending_steps
+from ..modelling import models
+from ..recording import places
+from ..recording.data_kinds import ARRAYS, is_data, kind, length, np, pd, width
+from .numpy.joins import stack_by_subscript
 
 # Arguments that make row i of the result another row of the file.
 _VARIANTS = ("sheet_name", "skiprows", "header", "comment", "key", "filters", "on_bad_lines")
@@ -144,20 +147,24 @@ def read_matrix(call: Call) -> Tag | None:
 def write_frame(call: Call) -> None:
     frame, tag = call.subject, call.tag_or_empty(call.subject)
     target = call.argument(1, "path_or_buf", "path", "excel_writer")
-    known = labels.by_name(frame, tag)
+    known = pandas_labels.by_name(frame, tag)
     names = call.kwargs.get("columns")
     if names is not None:
         tag = tag.holding(known[name] for name in names)
     whole = "a" not in call.kwargs.get("mode", "w") or call.name == "to_hdf"
     # A side record describes one table, which a workbook of several sheets is not.
     whole = whole and len(getattr(target, "sheets", ())) < 2
-    files.write_table(target, tag, labels.names(frame) if names is None else list(names), whole)
+    files.write_table(
+        target, tag, pandas_labels.names(frame) if names is None else list(names), whole
+    )
 
 
 @follows("pyreadstat", "write_dta write_sav write_por write_xport")
 def write_with_metadata(call: Call) -> None:
     frame = call.argument(0, "df")
-    files.write_table(call.argument(1, "dst_path"), call.tag_or_empty(frame), labels.names(frame))
+    files.write_table(
+        call.argument(1, "dst_path"), call.tag_or_empty(frame), pandas_labels.names(frame)
+    )
 
 
 @follows("numpy", "savetxt")
@@ -189,7 +196,7 @@ def write_rows(call: Call) -> Follow | None:
             written.append(tag)
             files.write_rows(path, written)
         if not (tag and tag.has_rows):
-            files.write_lessons(path, {None: carriers.waiting(call)})
+            files.write_pending(path, {None: pending_steps.waiting(call)})
 
     return follow
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .. import places
-from ..calls import Call, Follow, prepares
-from ..lineage import Lineage, Lost, Tag, vector
-from ..values import is_data, length
+from ..lineage.algebra import Lineage, Lost, Tag, vector
+from ..lineage.calls import Call, Follow, prepares
+from ..recording import places
+from ..recording.data_kinds import is_data, length
 
 _LIBRARIES = "torch keras tensorflow tf_keras jax flax polars pyspark dask h2o"
 _MODELLING = "fit fit_generator train_on_batch evaluate predict backward step train"

@@ -1,0 +1,1 @@
+"""Operations that are alike in every library: arithmetic, subscripts and unknown calls."""

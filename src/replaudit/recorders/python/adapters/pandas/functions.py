@@ -1,0 +1,186 @@
+"""pandas: the methods that hand a table, or its parts, to a function."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Callable
+
+from ...lineage import elements, origins, pandas_labels, scalar_tags, tags
+from ...lineage.algebra import Tag, combine, vector
+from ...lineage.calls import Call, Follow, axis_of, prepares
+from ...lineage.steps import later_rows, learning, screening
+from ...modelling import models
+from ...recording import places
+from ...recording.data_kinds import PANDAS, is_data, kind
+from ..operations import arithmetic, fallback
+from .tables import TABLES, column_of, method
+
+_WATCHED_ROWS = 8
+_RATINGS = (
+    "corr corrcoef pearsonr spearmanr kendalltau pointbiserialr linregress ttest_ind mannwhitneyu "
+    "ranksums ks_2samp f_oneway kruskal crosstab roc_auc_score pvalues"
+)
+_STATISTICS = "mean median mode std var min max sum quantile nanmean nanmedian nanstd percentile"
+
+
+@prepares(TABLES, "apply")
+def apply_function(call: Call) -> Follow | None:
+    """A function that uses a model on each row in turn makes predictions for those rows."""
+    if not call.is_traced():
+        return None
+    before, function = models.uses.copy(), call.args[1:2]
+    returned = _watch_rows(call)
+    _hand_columns(call)
+    rated = list(screening.last)
+
+    def follow(call: Call) -> Tag | None:
+        call.args[1:2] = function
+        tag, used = apply(call), list(models.uses - before)
+        found = {cell.whole.form if cell else "" for cell in returned}
+        if tag and len(found) == 1 and not used:
+            return tag.holding([tag.whole._replace(form=found.pop())])
+        if tag and not tag.has_rows and screening.last != rated:
+            return learning.held(tag, filter(screening.of, screening.last))
+        if not (used and tag and tag.has_rows):
+            return tag
+        made = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
+        return vector(tag.size, combine(made))
+
+    return follow
+
+
+def _watch_rows(call: Call) -> list[Tag | None]:
+    """Trace a function of rows on the first few, to learn what it makes of their predictions."""
+    tag, function = call.tag(call.subject), call.argument(1)
+    returned: list[Tag | None] = []
+    by_row = kind(call.subject) == "frame" and axis_of(call, 2, 0) == 1
+    if not (by_row and tag and tag.whole.predicted and places.is_study(function)):
+        return returned
+    table = tag
+
+    def watched(row: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(returned) >= min(_WATCHED_ROWS, table.size):
+            return function(row, *args, **kwargs)
+        tags.put(row, elements.element(table, len(returned), row))
+        scalar_tags.result = None
+        result = function(row, *args, **kwargs)
+        returned.append(scalar_tags.result)
+        tags.put(row, None)  # pandas fills the same object with the next row.
+        return result
+
+    call.args[1] = watched
+    return returned
+
+
+def _hand_columns(call: Call) -> None:
+    """A function of columns may score each model's predictions, or test each column, in turn."""
+    table, tag = call.subject, call.tag(call.subject)
+    by_column = kind(table) == "frame" and axis_of(call, 2, 0) == 0 and len(call.args) > 1
+    words = getattr(getattr(call.argument(1), "__code__", None), "co_names", ())
+    rates = any(word in _RATINGS.split() for word in words)
+    if by_column and tag and (tag.whole.predicted or rates) and not tag.across:
+        call.args[1] = handing(call.args[1], partial(pandas_labels.columns_like, table, tag))
+
+
+def _columns_read(call: Call, tag: Tag) -> Tag:
+    """The columns that a function of rows names, or all if it names none."""
+    code = getattr(call.argument(1, "func"), "__code__", None)
+    words = (*code.co_names, *(c for c in code.co_consts if isinstance(c, str))) if code else ()
+    known = pandas_labels.by_name(call.subject, tag) if kind(call.subject) == "frame" else {}
+    return tag.holding([known[word] for word in words if word in known] or tag.columns)
+
+
+@method("transform agg aggregate")
+def apply(call: Call) -> Tag | None:
+    table, result = call.subject, call.result
+    tag = call.tag(table)
+    if (
+        tag is None
+        or kind(result) not in PANDAS
+        or not pandas_labels.same_index(table.index, result.index)
+    ):
+        is_statistic = axis_of(call, 2, 0) == 0 and summarises(call.argument(1, "func"))
+        return arithmetic.statistic(call, *([table] if is_statistic else []))
+    if kind(table) == "series" or axis_of(call, 2, 0) == 1:
+        return arithmetic.altered(_columns_read(call, tag).blended())
+    if kind(result) != "frame" or fallback.is_permutation(table, result):
+        return call.lost(reordered=True)
+    own = arithmetic.summary_steps(call, table) if summarises(call.argument(1, "func")) else ()
+    tag = later_rows.by_function(call.argument(1, "func"), table, tag, lambda: None)
+    return arithmetic.altered(
+        learning.apply_to(pandas_labels.columns_like(table, tag, result), own)
+    )
+
+
+_LEARNERS = {*_STATISTICS.split(), "zscore", "scale", "minmax_scale", "qcut", "winsorize"}
+_WINDOWS = {"shift", "rolling", "expanding", "ewm", "cumsum"}
+
+
+def summarises(function: Any) -> bool:
+    """Whether a function that pandas runs out of sight reduces the whole column that it gets."""
+    if places.is_study(function):
+        words = set(getattr(getattr(function, "__code__", None), "co_names", ()))
+    else:
+        functions = function if kind(function) == "list" else [function]
+        words = {str(getattr(each, "__name__", each)) for each in functions}
+    return not words.isdisjoint(_LEARNERS) and words.isdisjoint(_WINDOWS)
+
+
+@prepares(TABLES, "pipe")
+def pipe(call: Call) -> Follow | None:
+    if not call.is_traced():
+        return None
+    if len(call.args) > 1 and callable(call.args[1]):
+        call.args[1] = handing(call.args[1], lambda given: call.tag(call.subject))
+    return fallback.unknown
+
+
+def handing(function: Any, tag_of: Callable[[Any], Tag | None], keep: Any = None) -> Any:
+    """Wrap a function of the study's, so that the copy which pandas hands it has its tag."""
+    if not places.is_study(function):
+        return function
+
+    def handed(given: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            tags.put(given, tag_of(given))
+        except Exception as error:
+            places.fault(error)
+        result = function(given, *args, **kwargs)
+        try:
+            if keep is not None:
+                keep(result)
+        except Exception as error:
+            places.fault(error)
+        return result
+
+    handed.__name__ = getattr(function, "__name__", "function")
+    return handed
+
+
+@prepares("frame", "assign")
+def assign(call: Call) -> Follow | None:
+    frame = call.subject
+    if not call.is_traced():
+        return None
+    tag = call.tag_or_empty(frame)
+    known = pandas_labels.by_name(frame, tag)
+    computed: dict[str, list[Any]] = {name: [] for name in call.kwargs}
+    given = dict(call.kwargs)
+
+    def current(table: Any) -> Tag:
+        columns = dict(known)
+        for name, value in given.items():
+            if name in table.columns and (computed[name] or not callable(value)):
+                value = computed[name][0] if computed[name] else value
+                lineage = column_of(call, value, frame.index).whole
+                columns[name] = origins.adopt(lineage, tag, name, exact=not is_data(value))
+        return tag.holding(columns.get(name, tag.whole) for name in table.columns)
+
+    def keep(name: str, result: Any) -> None:
+        # Its tag is read now, as older pandas goes on to write over what it is a view of.
+        call.tag(result)
+        computed[name].append(result)
+
+    for name, value in given.items():
+        call.kwargs[name] = handing(value, current, partial(keep, name))
+    return lambda call: current(call.result)

@@ -1,0 +1,338 @@
+"""pandas: groups and windows."""
+
+from __future__ import annotations
+
+import copy
+from functools import partial
+from typing import Any, NamedTuple
+
+from ...lineage import draws, elements, origins, pandas_labels, tags
+from ...lineage.algebra import EMPTY, Lineage, Tag, lose, vector
+from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.splicing import concatenate
+from ...lineage.steps import later_rows, learning
+from ...modelling import scores, tentative_scores
+from ...recording import places
+from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values
+from ..operations import arithmetic, fallback
+from .functions import handing, summarises
+from .rows import lagged
+from .tables import completed
+
+
+class _Grouped(NamedTuple):
+    """The table behind a groupby or a window, as it was when it was grouped."""
+
+    table: Any
+    tag: Tag
+    numbers: Any = None
+    """Each row's group, kept only where labels repeat."""
+    keys: tuple[Lineage, ...] = ()
+    within: Any = None
+    """The groups that a centred window stays in."""
+
+
+_grouped: tags.SideTable[_Grouped] = tags.SideTable()
+
+
+def _remember(call: Call, grouped: _Grouped) -> Tag:
+    groups = call.result
+    if kind(groups) == "groupby":
+        if grouped.numbers is None and not grouped.table.index.is_unique:
+            grouped = grouped._replace(numbers=_numbers(groups))
+        stream = elements.Stream(lambda number, pair: (None, _group(grouped, pair[1], number)))
+        elements.streams.put(groups, stream)
+    _grouped.put(groups, grouped)
+    return vector(1, call.lost(reordered=True).whole)
+
+
+def _group(grouped: _Grouped, part: Any, number: int) -> Tag:
+    at = None if grouped.numbers is None else np.flatnonzero(grouped.numbers == number)
+    return _part(grouped, part, at)
+
+
+def _part(grouped: _Grouped, part: Any, expected: Any = None) -> Tag:
+    """The tag of some of the table's rows, which kept their labels."""
+    table = grouped.table
+    tag = pandas_labels.columns_like(table, grouped.tag, part)
+    at = pandas_labels.positions_of(table.index, part.index) if expected is None else expected
+    if at is not None and (at >= 0).all() and pandas_labels.same_index(table.index[at], part.index):
+        return tag.take(at)
+    whole = table[part.columns] if kind(part) == "frame" else table
+    lost = vector(len(part), lose("groupby()", [tag], reordered=True))
+    return fallback.infer(whole, tag, part) or lost
+
+
+@follows("frame series", "groupby resample rolling expanding ewm")
+def group(call: Call) -> Tag | None:
+    tag = call.tag(call.subject)
+    if (
+        tag is None
+        or not tag.has_rows
+        or tag.across
+        or call.kwargs.get("axis", 0) not in (0, "index")
+    ):
+        return call.lost(reordered=True)
+    _note_tabulation(call, tag)
+    return _remember(call, _Grouped(call.subject.copy(deep=False), tag, keys=_keys(call, tag)))
+
+
+def _keys(call: Call, tag: Tag) -> tuple[Lineage, ...]:
+    by, known = call.argument(1, "by"), pandas_labels.by_name(call.subject, tag)
+    keys = by if type(by) is list and len(by) < tag.size else [by]
+    named = [known[key] for key in keys if kind(key) == "scalar" and key in known]
+    given = (call.rows(key) for key in keys if is_data(key) and length(key) == tag.size)
+    return (*named, *given)
+
+
+def _note_tabulation(call: Call, tag: Tag) -> None:
+    """Counting rows by prediction and label makes a confusion matrix."""
+    table, keys = call.subject, call.argument(1, "by")
+    if kind(table) != "frame" or kind(keys) != "list" or len(keys) != 2:
+        return
+    known = pandas_labels.by_name(table, tag)
+    if all(kind(key) == "scalar" and key in known for key in keys):
+        left, right = (known[key] for key in keys)
+        pair = tuple(table[key] for key in keys)
+        scores.between("confusion matrix", None, len(table), left, right, pair)
+
+
+@follows("groupby window", "getitem getattr rolling expanding ewm")
+def narrow(call: Call) -> Tag | None:
+    grouped = _grouped.get(call.subject)
+    if grouped is None or kind(call.result) not in ("groupby", "window"):
+        return None if kind(call.result) == "scalar" else fallback.unknown(call)
+    table, tag = grouped[:2]
+    if call.name in ("getitem", "getattr") and kind(table) == "frame":
+        part = table[call.args[1]]
+        grouped = grouped._replace(table=part, tag=pandas_labels.columns_like(table, tag, part))
+    if call.kwargs.get("center") and hasattr(type(call.subject), "ngroup"):
+        grouped = grouped._replace(within=_numbers(call.subject))
+    return _remember(call, grouped)
+
+
+def _numbers(groups: Any) -> Any:
+    """Each row's group, in the order of an aggregate's rows, or -1."""
+    return groups.ngroup().fillna(-1).to_numpy("int64")
+
+
+def _columns(call: Call, grouped: _Grouped) -> Tag:
+    table, tag = grouped[:2]
+    result = call.result
+    if kind(table) != "frame" or kind(result) != "frame":
+        return tag.blended()
+    known = pandas_labels.by_name(table, tag)
+
+    def source(name: Any) -> Any:
+        named = call.kwargs.get(name) if isinstance(name, str) else None
+        name = getattr(named, "column", named[0] if isinstance(named, tuple) else name)
+        return name[0] if isinstance(name, tuple) and name not in known else name
+
+    return tag.holding(known.get(source(name), tag.whole) for name in result.columns)
+
+
+@follows("groupby", "*")
+def aggregate(call: Call) -> Tag | None:
+    groups, result = call.subject, call.result
+    grouped = _grouped.get(groups)
+    if grouped is None or kind(result) not in PANDAS:
+        return fallback.unknown(call)
+    if call.name in ("mean", "sum"):
+        scores.reduction(_columns(call, grouped), call.name, None, by_group=True)
+    if grouped.tag.whole.predicted or any(key.predicted for key in grouped.keys):
+        values = () if call.name in ("size", "count") else _columns(call, grouped).columns
+        tentative_scores.grouped(grouped.tag.size, grouped.keys, values)
+    numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
+    if numbers is None or len(numbers) != len(grouped.table) or not len(numbers):
+        return call.lost(reordered=True)
+    if numbers.max() + 1 != len(result):
+        return call.lost(reordered=True)
+    tag = _columns(call, grouped)
+    made = origins.group(tag, numbers, len(result))
+    if call.name in ("size", "count", "nunique", "first", "last"):
+        return made
+    return made.holding(
+        new._replace(pending=_group_steps(call, grouped, old, numbers))
+        for old, new in zip(tag.columns, made.columns)
+    )
+
+
+def _group_steps(call: Call, grouped: _Grouped, column: Lineage, numbers: Any) -> tuple[Any, ...]:
+    step, seen = f"groupby().{call.name}", (column, *grouped.keys)
+    return learning.of(step, seen, groups=numbers, across=True) if column.strands else ()
+
+
+def _bins(resampler: Any, result: Any) -> Any:
+    """A resampler's rows fall into its bins in order, if the table is sorted by time."""
+    index = resampler.obj.index
+    if not index.is_monotonic_increasing or not isinstance(index, pd.DatetimeIndex):
+        return None
+    return np.repeat(np.arange(len(result)), resampler.size().to_numpy())
+
+
+_WITHIN = "transform cumsum cumprod cummax cummin cumcount ngroup rank ffill bfill fillna"
+
+
+@follows("groupby", _WITHIN)
+@follows("window", "*")
+def within(call: Call) -> Tag | None:
+    """A value computed over a row's group or window belongs to that row."""
+    grouped, result = _grouped.get(call.subject), call.result
+    if grouped is None or kind(result) not in PANDAS:
+        return fallback.unknown(call)
+    grouped = grouped._replace(tag=_from_later_rows(call, grouped))
+    table, tag = grouped.table, _columns(call, grouped)
+    if not pandas_labels.same_index(table.index, result.index):
+        return arithmetic.altered(_relabelled(call, grouped))
+    if callable(call.argument(1, "func")) and fallback.is_permutation(table, result):
+        return call.lost(reordered=True)
+    function = call.argument(1, "func") if call.name == "transform" else None
+    if function is not None and summarises(function) and hasattr(type(call.subject), "ngroup"):
+        numbers = _numbers(call.subject)
+        # A group's statistic is no value of the row's own.
+        made = tag if places.is_study(function) else tag.marked(columns=())
+        tag = tag.holding(
+            learning.applied(new, _group_steps(call, grouped, old, numbers))
+            for old, new in zip(tag.columns, made.columns)
+        )
+    return arithmetic.altered(tag)
+
+
+def _from_later_rows(call: Call, grouped: _Grouped) -> Tag:
+    groups, (table, tag) = call.subject, grouped[:2]
+    if kind(groups) == "window":
+        if not getattr(groups, "center", False) or groups.window == 1:
+            return tag
+        reach = (groups.window - 1) // 2 if isinstance(groups.window, int) else 1
+        return later_rows.smoothed("rolling(center=True)", tag, reach, grouped.within)
+    if not hasattr(type(groups), "ngroup"):
+        return tag
+    if later_rows.fills_from_later(call.name, call.kwargs):
+        return later_rows.filled(call.name, table, tag, _numbers(groups))
+    function = call.argument(1, "func") if call.name == "transform" else None
+    return later_rows.by_function(function, table, tag, lambda: _numbers(groups))
+
+
+def _relabelled(call: Call, grouped: _Grouped) -> Tag:
+    """Rows that kept their labels, perhaps under the keys of their groups."""
+    index, own = call.result.index, grouped.table.index
+    extra = list(range(index.nlevels - own.nlevels))
+    at = pandas_labels.positions_of(own, index.droplevel(extra) if extra else index)
+    if at is None or (at < 0).any():
+        return call.lost(reordered=True)
+    return _columns(call, grouped).take(at)
+
+
+@follows("groupby", "shift diff pct_change")
+def lag(call: Call) -> Tag | None:
+    grouped, periods = _grouped.get(call.subject), call.argument(1, "periods", default=1)
+    if grouped is None or call.kwargs.get("freq") or is_data(periods):
+        return fallback.unknown(call)
+    numbers = _numbers(call.subject)
+    earlier = pd.Series(np.arange(len(numbers))).groupby(numbers).shift(periods)
+    return lagged(call, _columns(call, grouped), earlier.where(numbers >= 0))
+
+
+def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:
+    """The positions that a method picks, where labels do not tell."""
+    numbers = grouped.numbers
+    if numbers is None or call.name in ("nlargest", "nsmallest"):
+        return None
+    if call.name == "get_group":
+        return call.subject.indices.get(call.argument(1, "name"))
+    if call.name == "filter":
+        kept = [bool(pd.notna(verdict) and verdict) for verdict in replay["verdicts"]]
+        return np.flatnonzero(np.isin(numbers, np.flatnonzero(kept)))
+    if call.kwargs.get("weights") is not None or call.kwargs.get("dropna"):
+        return None
+    shadow = pd.Series(np.arange(len(numbers))).groupby(np.where(numbers < 0, np.nan, numbers))
+    return getattr(shadow, call.name)(*call.args[1:], **{**call.kwargs, **replay}).to_numpy()
+
+
+@prepares("groupby", "head tail filter get_group sample nth nlargest nsmallest")
+def prepare_choice(call: Call) -> Follow | None:
+    """Keep what it takes to repeat the choice: a copy of the generator, or a filter's verdicts."""
+    found = _grouped.get(call.subject)
+    if found is None:
+        return fallback.unknown if call.is_traced() else None
+    grouped: _Grouped = found
+    replay: dict[str, Any] = {}
+    if call.name == "sample" and grouped.numbers is not None:
+        state = call.kwargs.get("random_state")
+        replay["random_state"] = copy.deepcopy(np.random.mtrand._rand if state is None else state)
+    if call.name == "filter":
+        verdicts = replay["verdicts"] = []
+        if grouped.numbers is not None and len(call.args) > 1:
+            call.args[1] = handing(
+                call.args[1], lambda part: _group(grouped, part, len(verdicts)), verdicts.append
+            )
+    return partial(choose_rows, replay=replay)
+
+
+@prepares("pandas", "__call__")
+def call_selector(call: Call) -> Follow | None:
+    """From pandas 2, `groups.nth` is an object, and not a method."""
+    groups = getattr(call.subject, "groupby_object", None)
+    if groups is not None:
+        call.args[0], call.name = groups, "nth"
+    return prepare_choice(call)
+
+
+def choose_rows(call: Call, replay: dict[str, Any]) -> Tag | None:
+    grouped, result = _grouped.get(call.subject), call.result
+    if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
+        return fallback.unknown(call)
+    is_nested = result.index.nlevels > grouped.table.index.nlevels
+    tag = (
+        _relabelled(call, grouped)
+        if is_nested
+        else _part(grouped, result, _expected(call, grouped, replay))
+    )
+    if call.name != "sample":
+        return tag
+    resample = {"population": len(grouped.table), "replace": bool(call.kwargs.get("replace"))}
+    state = call.kwargs.get("random_state")
+    return tag.drawn(draws.draw("sample", state, np.asarray(result.index), **resample))
+
+
+@prepares("groupby", "apply")
+def apply(call: Call) -> Follow | None:
+    found = _grouped.get(call.subject)
+    if found is None or len(call.args) < 2:
+        return fallback.unknown if call.is_traced() else None
+    grouped: _Grouped = found
+    loop, frame = places.Loop(), places.study_frame()
+    returned: list[Any] = []
+
+    def tag_of(part: Any) -> Tag:
+        loop.advance(frame)
+        return _group(grouped, part, loop.passes - 1)
+
+    call.args[1] = handing(call.args[1], tag_of, returned.append)
+
+    def follow(call: Call) -> Tag | None:
+        loop.frame = 0
+        pieces = [(piece, tags.get(piece)) for piece in returned]
+        if pieces and all(tag and tag.has_rows and kind(p) in PANDAS for p, tag in pieces):
+            return _reassembled(call, pieces)
+        is_summary = length(call.result) == call.subject.ngroups < len(grouped.table)
+        return aggregate(call) if is_summary else call.lost(reordered=True)
+
+    return follow
+
+
+def _reassembled(call: Call, pieces: list[tuple[Any, Any]]) -> Tag | None:
+    """pandas puts the pieces end to end, or else back in the table's order."""
+    result = call.result
+    if any(tag.across for _, tag in pieces) or sum(len(p) for p, _ in pieces) != len(result):
+        return aggregate(call)
+    tag = concatenate([pandas_labels.columns_like(p, tag, result, EMPTY) for p, tag in pieces])
+    joined = pieces[0][0].index.append([piece.index for piece, _ in pieces[1:]])
+    extra = list(range(result.index.nlevels - joined.nlevels))
+    if extra or (joined.is_unique and pandas_labels.same_index(joined, result.index)):
+        return completed(call, tag)
+    at = pandas_labels.positions_of(joined, result.index)
+    if at is None and len(joined) and joined.equals(result.index):
+        is_same = same_values(pd.concat([piece for piece, _ in pieces]), result)
+        return completed(call, tag) if is_same else call.lost(reordered=True)
+    return call.lost(reordered=True) if at is None or (at < 0).any() else tag.take(at)

@@ -1,0 +1,301 @@
+"""pandas: subscripts, attributes, and assignment to columns and cells."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from ...lineage import elements, origins, pandas_labels, tags
+from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
+from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.splicing import concatenate
+from ...recording.data_kinds import PANDAS, is_data, is_integer, kind, length, np, pd, shape, width
+from ..numpy.shapes import transpose
+from ..operations import fallback, subscripts
+from ..operations.subscripts import EVERYTHING, is_everything
+from .functions import handing
+from .tables import column_of
+
+
+def _is_row_key(key: Any) -> bool:
+    if kind(key) == "list" and key:
+        return isinstance(key[0], (bool, np.bool_))
+    return isinstance(key, slice) or (subscripts.is_mask(key) and len(shape(key)) == 1)
+
+
+def _keys(subject: Any, key: Any) -> tuple[Any, Any, str, Any]:
+    """A subscript as the table, its key for rows, how that is read, and its key for columns."""
+    if kind(subject) != "indexer":
+        if kind(subject) == "series" or _is_row_key(key):
+            return subject, key, "plain", EVERYTHING
+        return subject, EVERYTHING, "loc", key
+    table, style = subject.obj, {"at": "loc", "iat": "iloc"}.get(subject.name, subject.name)
+    if type(key) is not tuple or kind(table) == "series":
+        return table, key, style, EVERYTHING
+    if table.index.nlevels > 1 and style == "loc" and not any(map(_is_part, key)):
+        return table, key, style, EVERYTHING
+    return table, key[0], style, key[1] if len(key) > 1 else EVERYTHING
+
+
+def _is_part(key: Any) -> bool:
+    return isinstance(key, slice) or is_data(key)
+
+
+def _locate(index: Any, key: Any, style: str) -> Any:
+    """The position, or the positions, that a key picks on one axis."""
+    if style == "iloc" or is_everything(key):
+        return key % len(index) if is_integer(key) else subscripts.positions(key, len(index))
+    if subscripts.is_mask(key) and (
+        kind(key) != "series" or pandas_labels.same_index(key.index, index)
+    ):
+        return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
+    if type(key) is list and set(map(type, key)) == {str}:
+        found = list(map(index.get_loc, key))
+        if set(map(type, found)) <= {int, np.int64}:
+            return np.array(found)
+    if style == "loc" and kind(key) == "scalar" and key in index:
+        position = index.get_loc(key)
+        if is_integer(position):
+            return position
+    shadow = pandas_labels.numbered(index)
+    picked = shadow[key] if style == "plain" else shadow.loc[key]
+    return picked.to_numpy() if kind(picked) == "series" else int(picked)
+
+
+@prepares("frame series indexer", "getitem")
+def prepare_selection(call: Call) -> Follow:
+    """A key that is a function may be random, so what it returns is kept, to stand in for it."""
+    subject, key = call.args
+    parts = list(key) if type(key) is tuple else [key]
+    if not any(map(callable, parts)):
+        return select
+    table = subject.obj if kind(subject) == "indexer" else subject
+
+    def watched(position: int) -> Any:
+        return handing(parts[position], lambda _: call.tag(table), partial(keep, position))
+
+    def keep(position: int, result: Any) -> None:
+        parts[position] = result
+        call.args[1] = tuple(parts) if type(key) is tuple else result
+
+    keys = [watched(position) if callable(part) else part for position, part in enumerate(parts)]
+    call.args[1] = tuple(keys) if type(key) is tuple else keys[0]
+    return select
+
+
+def select(call: Call) -> Tag | None:
+    result = call.result
+    table, rows, style, columns = _keys(*call.args)
+    if (
+        is_data(result)
+        and not is_everything(rows)
+        and subscripts.is_worth_ids(table, call.tag(table))
+    ):
+        call.originate(table)
+    tag = call.tag(table)
+    if tag is None or not tag.has_rows:
+        rowless = vector(length(result), tag.whole if tag else EMPTY)
+        rowless = rowless if is_everything(rows) else rowless.scattered(length(result))
+        return (
+            rowless.drawn(draws_of(subscripts.key_tags(call))) if tag or call.is_traced() else None
+        )
+    if tag.across:
+        return _select_across(call, table, tag)
+    if kind(columns) == "frame":
+        return tag
+    if callable(rows) or callable(columns):
+        return _select_by_labels(call, table, tag)
+    if not is_everything(columns):
+        tag = subscripts.columns_at(tag, _locate(table.columns, columns, style), width(table))
+    if is_everything(rows):
+        return tag
+    at = _locate(table.index, rows, style)
+    if not is_integer(at):
+        return subscripts.conditioned(call, tag.take(at), at)
+    row = elements.element(tag, int(at), result)
+    return row.drawn(draws_of(subscripts.key_tags(call)))
+
+
+def _select_across(call: Call, table: Any, tag: Tag) -> Tag | None:
+    if kind(table) == "frame":
+        return call.lost(reordered=True)
+    _, key, style, _ = _keys(*call.args)
+    picked = subscripts.columns_at(tag, _locate(table.index, key, style), len(table))
+    return picked._replace(across=is_data(call.result))
+
+
+def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
+    """For a key that is a library's function, and whose result was not seen."""
+    result = call.result
+    at = pandas_labels.positions_of(table.index, result.index) if kind(result) in PANDAS else None
+    if at is None or (at < 0).any():
+        return fallback.infer(table, tag, result) or vector(length(result), lose("[]", [tag], True))
+    return pandas_labels.columns_like(table, tag, result).take(at)
+
+
+@follows("frame series index", "getattr")
+def attribute(call: Call) -> Tag | None:
+    table, name = call.args
+    result = call.result
+    tag = None if name in ("columns", "dtypes") or kind(result) == "indexer" else call.tag(table)
+    if tag is None:
+        return None
+    if name == "T":
+        return transpose(call)
+    if name == "index":
+        return _index(tag, result)
+    if name in ("values", "array", "codes", "_values") or kind(result) == "accessor":
+        return tag
+    labelled = table.columns if kind(table) == "frame" else getattr(table, "index", ())
+    if (kind(table) == "frame" or tag.across) and not hasattr(type(table), name):
+        if name not in labelled:
+            return None
+        at = _locate(labelled, name, "loc")
+        return subscripts.columns_at(tag, at, len(labelled))._replace(across=False)
+    return tag if kind(table) == "index" and length(result) == len(table) > 1 else None
+
+
+def _index(tag: Tag, index: Any) -> Tag | None:
+    """Tables share their index objects, so one only says which rows it labels while it is used."""
+    if tag.across:
+        return None
+    lineage = origins.adopt(Lineage(draws=draws_of([tag])), tag, index.name or "index", exact=True)
+    return vector(len(index), lineage)
+
+
+@follows("frame", "get")
+def get_column(call: Call) -> Tag | None:
+    tag = call.tag(call.subject)
+    return pandas_labels.columns_like(call.subject, tag, call.result) if tag else None
+
+
+@prepares("frame", "pop delitem insert")
+def change_columns(call: Call) -> Follow | None:
+    if not call.is_traced():
+        return None
+    frame = call.subject
+    before, tag = frame.iloc[:0], call.tag_or_empty(frame)
+
+    def follow(call: Call) -> Tag | None:
+        added = EMPTY
+        if call.name == "insert":
+            added = _new_columns(call, frame, tag, call.argument(3, "value")).whole
+            added = origins.adopt(added, tag, call.argument(2, "column"))
+        tags.put(frame, pandas_labels.columns_like(before, tag, frame, added))
+        return pandas_labels.columns_like(before, tag, call.result) if call.name == "pop" else None
+
+    return follow
+
+
+def _new_columns(call: Call, frame: Any, tag: Tag, value: Any) -> Tag:
+    new = column_of(call, value, frame.index, call.cells.get(2))
+    origins.join([tag, new], keyed=False) if tag.size == new.size else None
+    return new
+
+
+@prepares("frame series indexer", "setitem setattr")
+def store(call: Call) -> Follow | None:
+    subject, key, _ = call.args
+    table = subject.obj if kind(subject) == "indexer" else subject
+    if call.name == "setattr" and (kind(table) != "frame" or key not in table.columns):
+        return None
+    if not call.is_traced() and id(table) not in tags.known:
+        return None
+    tag = call.tag_or_empty(table)
+    call.inputs()
+    names = pandas_labels.names(table)
+
+    def follow(call: Call) -> None:
+        if tag.across and tag.has_rows:
+            tags.put(table, tag.blended() if kind(table) == "series" else call.lost())
+            return
+        after = _stored(call, _grown(tag, table, names), len(names))
+        if subscripts.same_ids(tag, after):
+            tags.edited(table)
+        tags.put(table, after)
+
+    return follow
+
+
+def _grown(tag: Tag, table: Any, names: Any) -> Tag:
+    """The table's old tag, with room for the rows and columns that were added."""
+    tag = tag.holding([*tag.spread(len(names)), *[EMPTY] * (width(table) - len(names))])
+    if len(table) > tag.size:
+        tag = concatenate([tag, vector(len(table) - tag.size, EMPTY)])._replace(selected=False)
+    return tag
+
+
+def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
+    table, rows, style, columns = _keys(*call.args[:2])
+    value = call.args[2]
+    if kind(columns) == "frame":
+        return (
+            tag if not is_data(value) else vector(len(table), lose("a masked store", call.inputs()))
+        )
+    if callable(rows) or callable(columns):
+        return tag if not is_data(value) else vector(len(table), lose("a store", call.inputs()))
+    if not len(table):
+        return tag
+    names = pandas_labels.names(table)
+    at = np.atleast_1d(
+        _locate(pd.Index(names) if kind(table) == "series" else table.columns, columns, style)
+    )
+    if is_everything(rows):
+        lineages = tag.spread(len(names))
+        for position, lineage in zip(at, _new_columns(call, table, tag, value).spread(len(at))):
+            lineages[position] = origins.adopt(lineage, tag, names[position], not is_data(value))
+        return _sourced(table, tag.holding(lineages))
+    picked = np.atleast_1d(_locate(table.index, rows, style))
+    if kind(value) in PANDAS and style != "iloc" and not call.tag_or_empty(value).across:
+        new = column_of(call, value, table.index[picked])
+        new = new.holding(origins.adopt(c, tag.take(picked), names[at[0]]) for c in new.columns)
+    else:
+        new = subscripts.incoming(call, value, tag, picked, names[at[0]] if len(at) else "")
+    keys = [t for t in subscripts.key_tags(call) if subscripts.is_mask(rows)]
+    after = subscripts.stored(tag, len(names), picked, at, new, keys)
+    return after.holding(
+        origins.adopt(lineage, tag, name, exact=True) if position >= old_width else lineage
+        for position, (name, lineage) in enumerate(zip(names, after.columns))
+    )
+
+
+def _sourced(table: Any, tag: Tag) -> Tag:
+    """Values that are put in a table with no rows of its own make it a source."""
+    if not origins.is_new(tag):
+        return tag
+    tags.put(table, tag)
+    origins.originate([table], "DataFrame")
+    return tags.get(table) or tag
+
+
+@prepares("frame series", "update")
+def update(call: Call) -> Follow | None:
+    if not call.is_traced():
+        return None
+    table, other = call.subject, call.argument(1, "other")
+    after = vector(len(table), lose("update()", call.inputs(), reordered=True))
+    if kind(other) == kind(table) and len(call.args) <= 2 and "filter_func" not in call.kwargs:
+        after = _updated(call, table, other) or after
+    return lambda call: tags.put(table, after)
+
+
+def _updated(call: Call, table: Any, other: Any) -> Tag | None:
+    """The other table's cells that are not missing replace those with the same labels."""
+    old, new = pd.DataFrame(table), pd.DataFrame(other)
+    rows = pandas_labels.positions_of(new.index, old.index)
+    columns = (
+        pandas_labels.positions_of(new.columns, old.columns) if kind(table) == "frame" else [0]
+    )
+    if rows is None or columns is None or not len(new):
+        return None
+    tag, given = call.tag_or_empty(table), call.tag_or_empty(other)
+    for position, column in enumerate(columns):
+        if column < 0:
+            continue
+        changed = (rows >= 0) & new.iloc[:, column].notna().to_numpy()[rows]
+        if not call.kwargs.get("overwrite", True):
+            changed &= old.iloc[:, position].isna().to_numpy()
+        at = np.flatnonzero(changed)
+        cells = vector(len(new), given.column(column)).take(rows[at])
+        tag = subscripts.stored(tag, width(table), at, [position], cells, [])
+    return tag

@@ -1,0 +1,119 @@
+"""pandas: making tables, and registering their methods."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from ...lineage import elements, origins, pandas_labels, tags
+from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
+from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.steps import later_rows
+from ...recording.data_kinds import PANDAS, is_data, kind, length, shape
+from ..operations import fallback
+
+TABLES = "frame series"
+
+
+def method(names: str, owners: str = TABLES) -> Callable[[Follow], Follow]:
+    """Register a method. With `inplace=True`, it is followed as if it had returned a new table."""
+
+    def register(follow: Follow) -> Follow:
+        prepares(owners, names)(lambda call: _prepare(call, follow))
+        return follow
+
+    return register
+
+
+def _prepare(call: Call, follow: Follow) -> Follow | None:
+    if not call.is_traced():
+        return None
+    if not call.kwargs.get("inplace"):
+        return follow
+    table = call.subject
+    # Which cells were holes must outlast their filling.
+    before = table.copy(deep=later_rows.fills_from_later(call.name, call.kwargs))
+    tags.put(before, tags.get(table))
+
+    def in_place(call: Call) -> None:
+        kwargs = {name: value for name, value in call.kwargs.items() if name != "inplace"}
+        args = [before, *call.args[1:]]
+        twin = Call(call.owner, call.name, getattr(before, call.name), args, kwargs)
+        twin.result, twin.is_method = table, True
+        tags.put(table, None)
+        tags.put(table, follow(twin))
+        tags.edited(table)
+
+    return in_place
+
+
+method("*")(fallback.unknown)
+
+
+def column_of(call: Call, value: Any, index: Any, cell: Tag | None = None) -> Tag:
+    """The tag of a value that becomes one or more columns beside an index."""
+    tag = call.tag(value) if is_data(value) else None
+    if tag is None:
+        return vector(len(index), Lineage(draws=draws_of([cell])))
+    tag = pandas_labels.aligned(value, call.upright(value), index)
+    if tag.has_rows and (tag.across or tag.size != len(index)):
+        return vector(len(index), lose(f"{call.name}()", [tag], reordered=True))
+    return tag._replace(size=len(index))
+
+
+def completed(call: Call, tag: Tag) -> Tag | None:
+    """Give rows to those columns of a new table that have none."""
+    if not origins.is_new(tag):
+        names = pandas_labels.names(call.result)
+        if all(column.strands for column in tag.columns) or not tag.has_rows:
+            return tag
+        columns = zip(tag.spread(len(names)), names)
+        return tag.holding(origins.adopt(column, tag, name) for column, name in columns)
+    if kind(call.result) == "series":
+        return tag
+    tags.put(call.result, tag)
+    origins.originate([call.result], call.name)
+    return None
+
+
+@follows("pandas", "DataFrame Series Index Categorical array from_dict from_records", always=True)
+def construct(call: Call) -> Tag | None:
+    data, result = call.argument(0, "data", "values"), call.result
+    index = result.index if kind(result) in PANDAS else range(len(result))
+    if not length(result):
+        return None
+    if kind(data) == "dict" and kind(result) == "frame":
+        return _from_columns(call, data)
+    if kind(result) == "frame" and kind(data) == "array":
+        call.originate(data)
+    stream, yielded = elements.streams.get(data), elements.generators.get(data)
+    tag = yielded.tag() if yielded else call.tag(data)
+    if stream and kind(result) == "frame":
+        rows = list(result.itertuples(index=False, name=None))
+        elements.drain(stream, rows)
+        tag = tags.deep(rows)
+    if tag is None:
+        return completed(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
+    if kind(result) in PANDAS and kind(data) in PANDAS:
+        tag = pandas_labels.columns_like(data, pandas_labels.aligned(data, tag, index), result)
+    elif tag.has_rows and is_data(data) and (tag.size <= length(data) or kind(result) != "frame"):
+        tag = elements.upright(data, tag)
+    tag = tag if tag.has_rows else tag._replace(size=len(result))
+    return completed(call, tag) if kind(result) == "frame" and not tag.across else tag
+
+
+def _from_columns(call: Call, data: dict[Any, Any]) -> Tag | None:
+    result = call.result
+    if call.kwargs.get("orient", "columns") != "columns":
+        return call.lost(reordered=True) if call.inputs() else None
+    values = [data.get(name) for name in result.columns]
+    arrays = [v for v in values if kind(v) == "array" and shape(v) == (len(result),)]
+    is_fresh = all(origins.is_new(call.tag(value)) for value in values if is_data(value))
+    parts = [column_of(call, value, result.index) for value in values]
+    origins.join(parts or [vector(0, EMPTY)], keyed=False)
+    tag = completed(call, Tag(len(result), tuple(part.whole for part in parts) or (EMPTY,)))
+    made = tags.get(result) if is_fresh else None
+    for position, value in enumerate(values) if made else ():
+        # The study may go on using the arrays, which are the same rows as the table's.
+        if made and any(value is array for array in arrays):
+            tags.put(value, made.holding([made.column(position)]))
+    return tag

@@ -1,0 +1,1 @@
+"""Adapters for scikit-learn, and for any estimator in its manner."""

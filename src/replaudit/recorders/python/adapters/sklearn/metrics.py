@@ -1,0 +1,88 @@
+"""scikit-learn's metrics and displays, and its other functions."""
+
+from __future__ import annotations
+
+from ...lineage import origins
+from ...lineage.algebra import Lineage, Tag, vector
+from ...lineage.calls import Call, Follow, prepares
+from ...lineage.steps import learning
+from ...modelling import scores
+from ...recording.data_kinds import is_constant, is_data, kind, length, shape
+from ..datasets import from_sklearn
+from ..operations import arithmetic, fallback
+from . import metric_conventions
+from .estimators import is_nested, metric_name
+from .predicting import predictions, score
+
+_NOT_SCORES = ("pairwise", "cluster", "_scorer")
+_DISPLAYS = {
+    "ConfusionMatrixDisplay": "confusion matrix",
+    "RocCurveDisplay": "roc curve",
+    "PrecisionRecallDisplay": "precision-recall curve",
+    "DetCurveDisplay": "det curve",
+    "CalibrationDisplay": "calibration curve",
+}
+
+
+def _displayed(call: Call) -> str:
+    return _DISPLAYS.get(type(call.result).__name__, "curve")
+
+
+def _from_estimator(call: Call) -> None:
+    estimator, features, outcome = (
+        call.argument(n, key) for n, key in enumerate(("estimator", "X", "y"))
+    )
+    if is_data(outcome) and "Display" in type(call.result).__name__:
+        made = predictions(call, estimator, features) or vector(0, Lineage())
+        metric = _displayed(call)
+        scores.score(metric, None, length(outcome), made.whole, call.rows(outcome))
+
+
+def _is_of_metrics(module: str) -> bool:
+    return ".metrics" in module or ".calibration" in module
+
+
+@prepares("sklearn", "*")
+def other(call: Call) -> Follow | None:
+    """Functions are told apart by their modules, so that each new one is known."""
+    module = str(getattr(call.function, "__module__", ""))
+    if call.name == "__call__" and hasattr(call.subject, "_score_func"):
+        return score
+    if call.name in ("from_estimator", "from_predictions") and _is_of_metrics(module):
+        return _from_estimator if call.name == "from_estimator" else measure
+    if not call.is_method and not isinstance(call.function, type):
+        is_metric = _is_of_metrics(module) and call.name != "auc"
+        if is_metric and not any(part in module for part in _NOT_SCORES):
+            return measure
+        if ".datasets" in module:
+            return from_sklearn
+        if ".preprocessing" in module and call.is_traced():
+            return lambda call: arithmetic.rowwise(call, call.subject, call.name != "binarize")
+    return fallback.unknown if call.is_traced() else None
+
+
+def measure(call: Call) -> Tag | None:
+    actual = call.argument(0, "y_true", "labels_true", "y1")
+    predicted = call.argument(1, "y_pred", "y_score", "y_prob", "y_proba", "probas_pred", "y2")
+    if not (is_data(actual) and is_data(predicted)) or is_nested():
+        return None
+    if length(actual) != length(predicted) or len(shape(actual)) > len(shape(predicted)) + 1:
+        return None
+    if origins.is_new(call.tag(predicted)) and is_constant(predicted):
+        return None  # A constant baseline was made for no rows in particular.
+    call.originate(actual, predicted)
+    metric = _displayed(call) if call.name == "from_predictions" else metric_name(call.name)
+    metric = metric.replace("precision recall curve", "precision-recall curve")
+    if metric == "mse" and call.kwargs.get("squared") is False:
+        metric = "rmse"
+    if metric == "accuracy" and call.kwargs.get("normalize") is False:
+        metric = "hits"
+    sides = call.rows(predicted), call.rows(actual)
+    how = metric_conventions.of_metric(metric, call.kwargs, actual)
+    how["swapped"] = sides[1].predicted and not sides[0].predicted
+    pair, weights = (predicted, actual), call.kwargs.get("sample_weight")
+    scores.score(metric, call.result, length(actual), *sides, pair, weights, convention=how)
+    # A column that is scored as it stands is rated, as by a correlation.
+    own = learning.of(call.name, sides, across=True, only_picks=True)
+    is_rating = own and kind(call.result) == "scalar"
+    return learning.held(vector(1, Lineage()), own) if is_rating else None

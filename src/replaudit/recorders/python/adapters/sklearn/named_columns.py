@@ -1,0 +1,119 @@
+"""Models that get a whole table, and are told by name which of its columns to use."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Callable, Mapping, NamedTuple
+
+from ...lineage import pandas_labels, tags
+from ...lineage.algebra import EMPTY, Lineage, combine, names_of, same_rows
+from ...lineage.calls import Call
+from ...modelling.models import Model
+from ...recording import places
+from ...recording.data_kinds import kind, np, package_of
+from .estimators import first_step
+from .own_transformers import Watch
+
+_OUTCOME = re.compile(r"(?i)^(y|dv)(_|$)|label|target|outcome|response|duration|event|stop|bound")
+_RUNNING_OTHER_CODE = ("FunctionTransformer", "FeatureUnion", "ColumnTransformer")
+_WEIGHT = re.compile(r"(?i)weight")
+_BESIDE = re.compile(r"(?i)cluster|entry|start|^id")
+
+
+class Named(NamedTuple):
+    model: Model
+    features: Any
+    outcome: Any
+    weights: dict[str, Any]
+    names: tuple[str, ...]
+    """The outcome's columns."""
+
+
+def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None:
+    """`options` are the arguments of the fit and of the model's constructor."""
+    if kind(table) != "frame":
+        return None
+    columns = {k: v for k, v in options.items() if isinstance(v, str) and v in table.columns}
+    outcome = [column for key, column in columns.items() if _OUTCOME.search(key)]
+    if not outcome:
+        return None
+    weights = [column for key, column in columns.items() if _WEIGHT.search(key)]
+    beside = [column for key, column in columns.items() if _BESIDE.search(key)]
+    features = [name for name in table.columns if name not in (*outcome, *weights, *beside)]
+    if isinstance(options.get("formula"), str):
+        words = re.findall(r"\w+", options["formula"])
+        features = [name for name in features if name in words]
+    call.originate(table)
+    known = pandas_labels.by_name(table, call.tag_or_empty(table))
+    answers, given = (
+        combine([known[name] for name in side] or [EMPTY]) for side in (outcome, features)
+    )
+    return Named(
+        Model(len(table), answers, given),
+        table[features],
+        table[outcome[0]],
+        {"weights": table[weights[0]]} if weights else {},
+        tuple(outcome),
+    )
+
+
+def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[], Any]:
+    """Gives, after the fit, the part of a table that got past the first step of a pipeline."""
+    first = first_step(estimator)
+    if kind(table) != "frame" or not hasattr(first, "transform"):
+        return lambda: table
+    watch = Watch(call, table, [] if first is estimator else [first], once=True)
+    columns, tag = table.columns, call.tag_or_empty(table)
+
+    def read() -> Any:
+        watch.close()
+        # The step may have added columns to the very table.
+        own = table if table.columns is columns else table.reindex(columns=columns)
+        used = _picked(first, own) if type(first).__name__ == "ColumnTransformer" else None
+        if used is None and _may_pick(first):
+            given = tag.spread(len(columns))
+            used = _without_outcome(given, call.rows(outcome), watch.passed_on(first, given))
+        if used is None or used.all() or not used.any():
+            return table
+        part = own.loc[:, used]
+        tags.put(part, pandas_labels.columns_like(own, tag, part))
+        return part
+
+    return read
+
+
+def _may_pick(step: Any) -> bool:
+    is_library = package_of(type(step)) in ("sklearn", "imblearn")
+    return not is_library or type(step).__name__ in _RUNNING_OTHER_CODE
+
+
+def _without_outcome(columns: list[Lineage], outcome: Lineage, passed: list[bool]) -> Any:
+    answers, used = set(names_of(outcome)), np.array(passed, bool)
+    # A lag of the outcome has its name, but other rows.
+    rows = outcome.strands[0].rows if answers and outcome.strands else ()
+    is_outcome = [
+        set(names_of(c)) == answers and any(same_rows(s.rows, rows) for s in c.strands)
+        for c in columns
+    ]
+    if (used & is_outcome).any():
+        places.gap(
+            "This pipeline gets its outcome among its features, and the recorder cannot tell "
+            "whether its steps leave that column out."
+        )
+    return used & ~np.array(is_outcome, bool)
+
+
+def _picked(first: Any, table: Any) -> Any:
+    used, dropped = np.zeros((2, table.shape[1]), bool)
+    numbers = pandas_labels.numbered(table.columns)
+    for _, step, columns in first.transformers:
+        if places.is_study(columns):
+            return None
+        columns = columns(table) if callable(columns) else columns
+        named = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+        by_name = any(isinstance(each, str) for each in named)
+        at = (numbers.loc if by_name else numbers.iloc)[columns]
+        (dropped if isinstance(step, str) and step == "drop" else used)[at] = True
+    if not (isinstance(first.remainder, str) and first.remainder == "drop"):
+        used |= ~dropped
+    return used

@@ -1,0 +1,311 @@
+"""scikit-learn's cross-validation and searches."""
+
+from __future__ import annotations
+
+import operator
+import sys
+import threading
+import weakref
+from typing import Any, Iterator, Sequence
+
+from ...lineage import draws
+from ...lineage.algebra import EMPTY, Tag, vector
+from ...lineage.calls import RECOGNISERS, Call, Follow, prepares
+from ...lineage.splicing import overwrite
+from ...modelling import arguments, models, scores
+from ...modelling.models import Model
+from ...recording import places, samples
+from ...recording.data_kinds import is_data, kind, length, np, width
+from ...replay import capsules
+from ..operations import subscripts
+from . import attributes, early_stopping, estimators, metric_conventions, randomness
+from .fit_arguments import FitArguments, split
+from .fitting import prepare_fit
+from .named_columns import read_by
+from .splitters import is_random
+
+_MOST_CANDIDATES = 20
+
+
+class _Folds:
+    """Stands in for a splitter inside scikit-learn, and keeps the first folds that it yields.
+
+    Folds are made in the calling process, so this sees them at any `n_jobs`.
+    """
+
+    def __init__(self) -> None:
+        self.splitter: Any = None
+        self.folds: list[tuple[Any, Any]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.splitter, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.itemgetter(0), ((self.splitter,),)
+
+    def split(self, *args: Any, **kwargs: Any) -> Iterator[tuple[Any, Any]]:
+        is_first = not self.folds
+        for fold in self.splitter.split(*args, **kwargs):
+            if is_first:
+                self.folds.append(fold)
+            yield fold
+
+
+_waiting = threading.local()
+
+
+def _listen() -> _Folds:
+    for name in ("_validation", "_search"):
+        module: Any = sys.modules.get(f"sklearn.model_selection.{name}")
+        if module and not hasattr(module.check_cv, "original"):
+            module.check_cv = _listening(module.check_cv)
+    folds = _Folds()
+    # Weakly, so that a call which fails early does not leave its listener to the next one.
+    _waiting.folds = weakref.ref(folds)
+    return folds
+
+
+def _listening(original: Any) -> Any:
+    def check_cv(*args: Any, **kwargs: Any) -> Any:
+        splitter = original(*args, **kwargs)
+        folds = vars(_waiting).pop("folds", lambda: None)()
+        if folds is None:
+            return splitter
+        folds.splitter = splitter
+        return folds
+
+    check_cv.original = original  # type: ignore[attr-defined]
+    return check_cv
+
+
+class _Validation:
+    """Records the fits, predictions and scores that scikit-learn made, fold by fold."""
+
+    def __init__(self, call: Call, estimator: Any, search: bool, options: Any) -> None:
+        features, outcome = call.argument(1, "X"), call.argument(2, "y")
+        call.originate(features, outcome)
+        self.read, self._reader = features, read_by(call, estimator, features, outcome)
+        self.data = Tag(length(features), (call.rows(outcome), call.rows(features)))
+        self.estimator, self.search = estimator, search or None
+        self.values = outcome, features
+        self.terms = estimators.terms_of(features)
+        self.settings = (estimators.settings_of(estimator), self.terms or width(features))
+        self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
+        self.given = FitArguments(call, estimator, options, self.data.size, cloned=True)
+        self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
+        self.listener = _listen()
+        self.loop = places.Loop()
+        self.position = draws.global_position()
+        self.drawn: tuple[int, ...] = ()
+
+    def finished(self, call: Call) -> None:
+        """Note what the run has shown: the columns that were read, and whether models drew."""
+        self.read = self._reader()
+        del self._reader  # It holds the call, and with it a search that should be free to go.
+        self.data = self.data.holding([self.data.columns[0], call.rows(self.read)])
+        jobs = (vars(call.subject) if call.is_method else call.kwargs).get("n_jobs")
+        drew = jobs not in (None, 1) or draws.global_position() != self.position
+        if drew and randomness.draws_by_itself(self.estimator, self.data.size):
+            self.drawn = draws.draw(f"{type(estimators.core(self.estimator)).__name__}.fit", None)
+
+    def folds(self) -> list[tuple[Any, Any]]:
+        splitter, size = self.listener.splitter, self.data.size
+        if splitter is None:
+            places.gap("The recorder did not see the folds of this cross-validation.")
+        elif is_random(splitter):
+            drawn = draws.draw(type(splitter).__name__, getattr(splitter, "random_state", None))
+            self.data = self.data.drawn(drawn)
+        return [
+            (subscripts.positions(train, size), subscripts.positions(test, size))
+            for train, test in self.listener.folds
+        ]
+
+    def fit(self, train: Any, variation: Any = None) -> Model:
+        self.loop.advance(places.study_frame())
+        inner, given = estimators.core(self.estimator), self.given
+        outcome, features = self.data.take(train).columns
+        settings = models.digest_of(self.settings, variation)
+        model = models.fit(
+            type(inner).__name__,
+            given.applied(Model(len(train), outcome, features), train),
+            terms=self.terms,
+            settings=settings,
+            draws=self.drawn,
+            search=self.search,
+            candidates=self.candidates,
+        )
+        # A place has one sample, and a search keeps it for its final model.
+        if not (self.search or given.unknown):
+            train = train if given.kept is None else train[np.isin(train, given.kept)]
+            classes = estimators.is_classifier(self.estimator)
+            samples.of_fit(
+                model.fit, type(inner).__name__, self.values[0], self.read, classes, train
+            )
+            if not given.earlier:
+                capsules.of_fit(model.fit, settings, lambda: self._capsule(train))
+        return model
+
+    def _capsule(self, train: Any) -> dict[str, Any]:
+        return {"estimator": capsules.unfitted(self.estimator), **self._rows(train)}
+
+    def doubt_stopping(self) -> None:
+        """Rows that stop every fold's fit are harmless only if no fold scores them."""
+        given, own = self.given, self.data.columns[0].strands
+        tables = early_stopping.deciding(
+            estimators.core(self.estimator), given.options, given.watched
+        )
+        for table in tables:
+            rows = table.outcome.strands
+            if not (own and rows) or np.isin(rows[0].rows, own[0].rows).any():
+                given.unknown = "eval_set, whose rows stop each fold's fit and are also scored,"
+
+    def predict(self, model: Model, rows: Any) -> Tag:
+        return models.predict(
+            model.fit,
+            len(rows),
+            self.data.take(rows).columns[1],
+            capsule=lambda: {"method": self.method, **self._rows(rows)},
+        )
+
+    def _rows(self, positions: Any) -> dict[str, Any]:
+        outcome, features = (capsules.rows_of(value, positions) for value in self.values)
+        return {"outcome": outcome, "features": features}
+
+    def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
+        made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]
+        for scoring, value in values:
+            scoring = scoring or estimators.own_scoring(self.estimator)
+            metric, value = estimators.scored_metric(scoring), estimators.signed(scoring, value)
+            # The scores that only tune are many, and none is rechecked.
+            how = self.search or metric_conventions.of_scorer(metric, scoring, {}, self.values[0])
+            fields = {"search" if self.search else "convention": how}
+            scores.score(metric, value, len(rows), made, actual, None, **fields)
+
+    def close(self) -> None:
+        self.loop.frame = 0
+
+
+def _scorings(scoring: Any) -> dict[str, Any]:
+    """Each scorer, by the name that it has in a table of results."""
+    if kind(scoring) == "dict":
+        return dict(scoring)
+    if kind(scoring) == "list" or isinstance(scoring, set):
+        return {name: name for name in scoring}
+    return {"score": scoring}
+
+
+def _fold_scores(call: Call, run: _Validation) -> None:
+    results, scoring = call.result, call.kwargs.get("scoring")
+    if call.name != "cross_validate":
+        is_test = call.name == "permutation_test_score"
+        results = {"test_score": [None] * len(run.listener.folds) if is_test else results}
+    scorings = _scorings(scoring)
+    for number, (train, test) in enumerate(run.folds()):
+        model = run.fit(train)
+        tested = (name[5:] for name in results if name.startswith("test_"))
+        run.score(model, test, [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested])
+        if "estimator" in results:
+            models.table.put(estimators.final_step(results["estimator"][number]), model)
+
+
+def _fold_predictions(call: Call, run: _Validation) -> Tag:
+    lineage, size = EMPTY, run.data.size
+    for train, test in run.folds():
+        lineage = overwrite(lineage, size, test, run.predict(run.fit(train), test).whole)
+    return vector(size, lineage)
+
+
+def _curve(call: Call, run: _Validation) -> None:
+    is_learning = call.name == "learning_curve"
+    tested, folds = call.result[2 if is_learning else 1], run.folds()
+    # A shuffled learning curve fits unknown parts of each fold, so the whole fold is recorded.
+    by_size = is_learning and not call.kwargs.get("shuffle")
+    for step, values in enumerate(tested):
+        for (train, test), value in zip(folds, values):
+            model = run.fit(train[: call.result[0][step]] if by_size else train, step)
+            run.score(model, test, [(call.kwargs.get("scoring"), value)])
+
+
+_VALIDATIONS = {
+    "cross_val_score": _fold_scores,
+    "cross_validate": _fold_scores,
+    "permutation_test_score": _fold_scores,
+    "cross_val_predict": _fold_predictions,
+    "learning_curve": _curve,
+    "validation_curve": _curve,
+}
+
+
+@prepares("sklearn", " ".join(_VALIDATIONS))
+def validate(call: Call) -> Follow | None:
+    if not is_data(call.argument(2, "y")) or estimators.is_nested():
+        return None
+    options = call.kwargs.get("params") or call.kwargs.get("fit_params") or {}
+    estimator = call.argument(0, "estimator")
+    run = _Validation(call, estimator, call.name == "validation_curve", options)
+    run.doubt_stopping()
+
+    def follow(call: Call) -> Tag | None:
+        run.finished(call)
+        tag: Any = _VALIDATIONS[call.name](call, run)
+        run.close()
+        return tag if isinstance(tag, Tag) else None
+
+    return follow
+
+
+def _trials(search: Any, run: _Validation) -> None:
+    results, folds = search.cv_results_, run.folds()
+    # All candidates get the same rows, so a large search is recorded by its first and best.
+    count = min(len(results["params"]), _MOST_CANDIDATES)
+    for candidate in sorted({*range(count), int(getattr(search, "best_index_", 0))}):
+        for number, (train, test) in enumerate(folds):
+            model = run.fit(train, results["params"][candidate])
+            columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
+            values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
+            run.score(model, test, values)
+    run.close()
+
+
+def _halving(refit: Follow) -> Follow:
+    """Successive halving draws its own parts of the rows, and chooses by all of them."""
+
+    def follow(call: Call) -> None:
+        refit(call)
+        model = models.table.get(estimators.final_step(call.subject))
+        if model:
+            attributes.inner_validation(call.subject, model, scored=True)
+
+    return follow
+
+
+def recognise_search(call: Call) -> Follow | None:
+    if call.name != "fit" or not call.is_method or not estimators.is_search(call.subject):
+        return None
+    refit, search = prepare_fit(call), call.subject
+    _, outcome, options = split(arguments.named(call))
+    if refit is None or not is_data(outcome):
+        return refit
+    if "Halving" in type(search).__name__:
+        return _halving(refit)
+    run = _Validation(call, search.estimator, True, options)
+
+    def follow(call: Call) -> None:
+        if vars(search).get("_checked_cv_orig") is run.listener:
+            search._checked_cv_orig = run.listener.splitter
+        run.finished(call)
+        attributes.unread.drop(search)
+        if len(search.cv_results_["params"]) > 1:
+            _trials(search, run)
+        else:
+            # It chooses nothing, and is a plain cross-validation if its scores are looked at.
+            run.search, later = None, weakref.proxy(search)
+            attributes.unread.put(search, lambda: _trials(later, run))
+            models.table.put(search, Model(0, EMPTY, EMPTY))
+        if search.refit:
+            refit(call)
+
+    return follow
+
+
+RECOGNISERS.insert(0, recognise_search)

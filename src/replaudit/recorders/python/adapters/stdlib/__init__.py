@@ -1,0 +1,1 @@
+"""Adapters for Python's standard library."""

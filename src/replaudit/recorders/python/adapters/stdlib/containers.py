@@ -1,0 +1,324 @@
+"""Lists, dicts, iterators, and other parts of the standard library."""
+
+from __future__ import annotations
+
+from collections.abc import ValuesView
+from typing import Any
+
+from ...lineage import elements, tags
+from ...lineage.algebra import Tag, lose, vector
+from ...lineage.calls import ADAPTERS, Call, Follow, follows, prepares
+from ...lineage.elements import Item, Stream
+from ...modelling import score_forms, scores
+from ...recording.data_kinds import is_data, is_integer, kind, length, np, package_of
+from ..operations import arithmetic, fallback, subscripts
+from ..operations.operators import grow
+
+follows("list", "getitem", always=True)(subscripts.select)
+
+_READING = ("read_", "load", "genfromtxt")
+_zipped: tags.SideTable[int] = tags.SideTable()
+"""The width of each row that is zipped with names."""
+
+
+@prepares("list array", "setitem")
+def store(call: Call) -> Follow | None:
+    container, key, value = call.args
+    holds_objects = kind(container) == "list" and is_integer(key) and is_data(value)
+    if not call.is_traced() or (holds_objects and id(container) not in tags.known):
+        return None
+    if kind(container) == "array" and container.dtype.names:
+        return None
+    call.inputs()
+    return subscripts.store
+
+
+@prepares("list", "append")
+def append(call: Call) -> Follow | None:
+    items, cell = call.args[0], call.cells.get(1)
+    if cell is None and id(items) not in tags.known:
+        return None
+    tags.check(items)
+    piece = cell or tags.get(call.args[1])
+    if piece and piece.size != 1:
+        piece = vector(1, lose("append()", [piece]))
+    return lambda call: tags.append(items, len(items) - 1, piece and piece._replace(across=False))
+
+
+@prepares("list", "extend")
+def extend(call: Call) -> Follow | None:
+    return grow(call, *call.args) if len(call.args) == 2 else None
+
+
+@prepares("list", "sort reverse insert remove pop clear delitem")
+def change(call: Call) -> Follow | None:
+    items = call.args[0]
+    tag = tags.get(items)
+    if tag is None:
+        return None
+    before = list(items)
+
+    def follow(call: Call) -> Tag | None:
+        order = list(range(len(before)))
+        if call.name not in ("reverse", "pop", "clear", "delitem") or not tag.has_rows:
+            found = fallback.infer(before, tag, items)
+            tags.put(items, found or vector(len(items), lose(f"{call.name}()", [tag], True)))
+            return None
+        replayed = call.function if call.name == "delitem" else getattr(list, call.name)
+        taken = replayed(order, *call.args[1:])
+        kept = np.array(order, int)
+        tags.put(
+            items, subscripts.columns_at(tag, kept, len(before)) if tag.across else tag.take(kept)
+        )
+        return None if taken is None else elements.element(tag, taken, call.result)
+
+    return follow
+
+
+@follows("list", "getattr")
+def field(call: Call) -> Tag | None:
+    row, name = call.args
+    fields, tag = getattr(row, "_fields", ()), tags.get(row)
+    return (
+        elements.element(tag, fields.index(name), call.result) if tag and name in fields else None
+    )
+
+
+@follows("dict", "getitem get pop")
+def look_up(call: Call) -> Tag | None:
+    mapping, key = call.args[:2]
+    if kind(call.result) != "scalar":
+        return None
+    tag = tags.get(mapping)
+    if tag and tag.across and len(tag.columns) == len(mapping) and key in mapping:
+        return elements.element(tag, list(mapping).index(key), call.result)
+    code = call.cells.get(1)
+    if tag and (tag.across or tag.whole.predicted or not (code and code.has_rows)):
+        return vector(1, tag.whole)
+    return arithmetic.altered(code)
+
+
+@follows("dict", "setitem")
+def enter(call: Call) -> None:
+    mapping, cell = call.args[0], call.cells.get(2)
+    tag = tags.get(mapping)
+    if tag and tag.across:
+        cells = (*tag.columns, (cell or tag).whole)
+        grew = len(cells) == len(mapping)
+        tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
+    elif cell and cell.whole.rooted:
+        tags.put(mapping, vector(1, lose("a dict", [cell, tag], reordered=True)))
+
+
+@follows("dict", "values items copy")
+def view(call: Call) -> Tag | None:
+    tag = tags.get(call.subject)
+    return tag and vector(1, lose("a dict", [tag], reordered=True))
+
+
+@follows("list", "index count")
+@follows("dict", "keys update setdefault getattr")
+def unrelated(call: Call) -> None:
+    return None
+
+
+def _stream(call: Call, describe: Any) -> Tag | None:
+    """An iterator is followed where it is looped over or listed, and lost anywhere else."""
+    elements.streams.put(call.result, Stream(describe))
+    return call.lost(reordered=True) if call.inputs() else None
+
+
+def _next(stream: Stream | None, value: Any) -> Item:
+    return stream.next(value) if stream else None
+
+
+@follows("builtins", "zip", always=True)
+def zipped(call: Call) -> Tag | None:
+    streams = list(map(elements.stream_of, call.args))
+    if not any(streams):
+        return None
+    row = tags.get(call.args[-1]) if len(call.args) == 2 else None
+    if row and elements.is_record(call.args[1], row):
+        _zipped.put(call.result, length(call.args[1]))
+    return _stream(call, lambda _, values: tuple(map(_next, streams, values)))
+
+
+@follows("builtins", "enumerate", always=True)
+def enumerated(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.subject)
+    return _stream(call, lambda _, pair: (None, _next(stream, pair[1]))) if stream else None
+
+
+@follows("builtins tqdm", "iter tqdm", always=True)
+def iterated(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.subject)
+    if stream is None or call.result is call.subject:
+        return None
+    return _stream(call, lambda _, value: _next(stream, value))
+
+
+@follows("builtins", "reversed")
+def backwards(call: Call) -> Tag | None:
+    tag, last = tags.get(call.subject), length(call.subject) - 1
+    if tag is None or not tag.has_rows or kind(call.subject) not in ("list", "array"):
+        return tag and call.lost(reordered=True)
+    return _stream(call, lambda position, value: elements.element(tag, last - position, value))
+
+
+@prepares("builtins", "map")
+def prepare_map(call: Call) -> Follow | None:
+    """A reader that is mapped over file names is called as the study itself would call it."""
+    from ...runtime.hooks.sites import Site
+
+    function = call.subject
+    name = str(getattr(function, "__name__", ""))
+    if name.startswith(_READING) and name in ADAPTERS.get(package_of(function), ()):
+        call.args[0] = lambda *args: Site().call(function, *args)()
+        return None
+    return mapped if call.is_traced() else None
+
+
+@follows("itertools", "chain from_iterable")
+def chained(call: Call) -> Tag | None:
+    parts = call.args if call.name == "chain" else call.subject
+    if kind(parts) != "list" or any(kind(p) not in ("list", "array", "series") for p in parts):
+        return call.lost(reordered=True)
+    found = [(elements.stream_of(part), length(part)) for part in parts]
+    streams = (stream for stream, count in found for _ in range(count))
+    return _stream(call, lambda _, value: _next(next(streams, None), value))
+
+
+def mapped(call: Call) -> Tag | None:
+    stream = elements.stream_of(call.args[1])
+    if len(call.args) != 2:
+        return call.lost(reordered=True) if call.inputs() else None
+    if stream is None:
+        return None
+    source = call.tag(call.args[1])
+
+    def describe(_: int, value: Any) -> Item:
+        item = _next(stream, value)
+        return item.blended() if isinstance(item, Tag) and kind(value) == "scalar" else None
+
+    if source and source.across:
+        _stream(call, lambda position, value: elements.element(source, position, value))
+        return source
+    return _stream(call, describe)
+
+
+@follows("builtins", "next", always=True)
+def advanced(call: Call) -> Tag | None:
+    stream = elements.streams.get(call.subject)
+    return elements.attach(call.result, _next(stream, call.result))
+
+
+@follows("builtins", "list tuple", always=True)
+def listed(call: Call) -> Tag | None:
+    source, result = call.subject, call.result
+    tag = tags.get(source)
+    if result is source or kind(source) in ("frame", "dict"):
+        return None
+    if isinstance(source, range):
+        return subscripts.row_numbers(len(result))
+    yielded = elements.generators.get(source)
+    if yielded:
+        return yielded.tag() if yielded.count == len(result) else None
+    nested = bool(result) and is_data(result[0])
+    if tag and (tag.across or not elements.streams.get(source)) and not nested:
+        return tag if tag.has_rows else vector(len(result), tag.whole)
+    stream = elements.stream_of(source)
+    return elements.drain(stream, result) if stream else None
+
+
+@follows("builtins", "dict")
+def paired(call: Call) -> Tag | None:
+    """`dict(zip(names, row))` is that row."""
+    stream, row = elements.streams.get(call.subject), call.result
+    if not (stream and len(row) == _zipped.get(call.subject)):
+        return fallback.unknown(call)
+    items: list[Any] = [stream.next(pair) for pair in row.items()]
+    return elements.record([item[1] for item in items])
+
+
+@follows("list", "copy")
+def copied(call: Call) -> Tag | None:
+    return tags.get(call.subject)
+
+
+@follows("builtins", "sorted")
+def ordered(call: Call) -> Tag | None:
+    source = call.subject
+    if kind(source) == "list" and id(source) not in tags.known:
+        return None
+    stream = elements.streams.get(source)
+    return call.lost(reordered=True) if stream else fallback.unknown(call)
+
+
+_REDUCTIONS = {
+    "sum": "sum",
+    "fsum": "sum",
+    "mean": "mean",
+    "fmean": "mean",
+    "median": "median",
+    "mode": "mode",
+    "stdev": "std",
+    "pstdev": "std",
+    "variance": "var",
+    "pvariance": "var",
+}
+
+
+@follows("builtins math statistics", " ".join(_REDUCTIONS), always=True)
+def total(call: Call) -> Tag | None:
+    source, how = call.subject, _REDUCTIONS[call.name]
+    yielded = elements.generators.get(source)
+    if yielded and yielded.vectors and is_data(call.result):
+        return _added_up(call, yielded.vectors)
+    if yielded:
+        tag = yielded.tag()
+        if tag:
+            scores.reduction(tag, how, call.result)
+        return tag and vector(1, lose("a sum", [tag])) if tag and not tag.across else tag
+    if isinstance(source, ValuesView):
+        call.args[0] = list(source)
+    if not call.is_traced() or kind(source) == "frame":
+        return None
+    return arithmetic.reduce(call, how, 0 if is_data(call.result) else None)
+
+
+def _added_up(call: Call, parts: list[Tag]) -> Tag:
+    """Vectors that were added element by element, as the predictions of an ensemble are."""
+    size = length(call.result)
+    if all(part.size == size and not part.across for part in parts):
+        added = score_forms.apply("add", [part.whole for part in parts], ())
+        # pandas lines its terms up by label, which moves none if they are of the same rows.
+        if kind(call.result) == "array" or len(added.strands) == 1:
+            return vector(size, added)
+    return vector(size, lose("a sum", parts, reordered=True))
+
+
+@follows("collections", "Counter")
+def counter(call: Call) -> Tag | None:
+    for tag in call.inputs():
+        scores.unfollowed(tag.whole)
+    return fallback.unknown(call)
+
+
+@follows("builtins", "min max")
+def extreme(call: Call) -> Tag | None:
+    if len(call.args) > 1:
+        return arithmetic.elementwise(call, "other")
+    return arithmetic.statistic(call, call.subject) if kind(call.result) == "scalar" else None
+
+
+_SCALAR_STEPS = {"abs": "abs", "fabs": "abs", "log": "log", "pow": "pow"}
+
+
+@follows("builtins math", "int float bool str round abs fabs log pow")
+def convert(call: Call) -> Tag | None:
+    return arithmetic.elementwise(call, _SCALAR_STEPS.get(call.name, "same"))
+
+
+@follows("scalar", "item astype getattr")
+def scalar_member(call: Call) -> Tag | None:
+    return call.cells.get(0) if kind(call.result) == "scalar" else None

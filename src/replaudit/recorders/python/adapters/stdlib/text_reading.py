@@ -1,0 +1,187 @@
+"""Tables that the study reads line by line, with `csv` or by splitting the lines itself."""
+
+from __future__ import annotations
+
+import csv
+from functools import cached_property
+from typing import Any, Sequence
+
+from ...lineage import elements, files, tags
+from ...lineage.algebra import EMPTY, NO_ROW, Lineage, Tag, lose, vector
+from ...lineage.calls import Call, Follow, follows, prepares
+from ...recording import places
+from ...recording.data_kinds import is_data, np
+from ..operations import arithmetic, fallback
+
+# None stands for any run of blanks.
+_SEPARATORS = (",", "\t", ";", "|", None)
+_SNIFFED_LINES, _SNIFFED_BYTES = 10, 1 << 16
+_FARTHEST_SKIP = 100
+
+_names: dict[int, Sequence[str]] = {}
+"""The columns of the lines that passed each event."""
+_texts: dict[str, tuple[str, Any]] = {}
+"""The path and the encoding behind each text that was read whole, by what its loss is called."""
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+class _Table:
+    """The recorder's own copy of a file's rows, against which those of the study are checked."""
+
+    def __init__(self, path: str, rows: list[list[str]], named: bool = False) -> None:
+        has_header = named or not any(map(_is_number, rows[0]))
+        self.names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
+        self._rows, self._following = rows[has_header:], 0
+        variant = "" if has_header else "header=None"
+        self.tag = files.read_table(path, len(self._rows), self.names, variant, [self._rows])
+
+    def find(self, fields: list[str]) -> int | None:
+        """The position of the next such row, as the study may skip some. -1 is no row of data."""
+        if not fields or (self._following == 0 and fields == self.names):
+            return -1
+        for at in range(self._following, min(self._following + _FARTHEST_SKIP, len(self._rows))):
+            if self._rows[at] == fields[: len(self._rows[at])]:
+                self._following = at + 1
+                return at
+        return None
+
+
+@follows("csv", "reader DictReader", always=True)
+def read_rows(call: Call) -> Tag | None:
+    file, path = call.subject, files.path_of(call.subject)
+    if path is None or not hasattr(file, "encoding"):
+        return None
+    reader = getattr(call.result, "reader", call.result)
+    with open(path, newline="", encoding=file.encoding, errors="replace") as copy:
+        rows = [row for row in csv.reader(copy, reader.dialect) if row]
+    if not rows or call.tag(file):
+        return call.tag(file)
+    table = _Table(path, rows, call.name == "DictReader" and call.argument(1, "fieldnames") is None)
+    lost = vector(1, lose(f"csv.{call.name}()", [table.tag], reordered=True))
+
+    def describe(_: int, row: Any) -> Tag | None:
+        at = table.find(list(row.values() if isinstance(row, dict) else row))
+        return lost if at is None else None if at < 0 else elements.element(table.tag, at, row)
+
+    elements.streams.put(call.result, elements.Stream(describe))
+    return lost
+
+
+class _Lines:
+    """A file whose lines are rows. It is read, and becomes a source, only if they are taken."""
+
+    def __init__(self, path: str, encoding: Any) -> None:
+        self._path, self._encoding = path, encoding
+
+    def _read(self, size: int = -1) -> list[str]:
+        with open(self._path, encoding=self._encoding, errors="replace") as copy:
+            return [line for line in copy.read(size).split("\n") if line.strip()]
+
+    @cached_property
+    def _separators(self) -> list[str | None]:
+        """Those that part the first lines into equally many fields, some of them numbers."""
+        first = self._read(_SNIFFED_BYTES)[: _SNIFFED_LINES + 1][:-1]
+
+        def parts_all(separator: str | None) -> bool:
+            rows = [line.split(separator) for line in first]
+            is_even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+            return is_even and any(map(_is_number, rows[-1]))
+
+        return list(filter(parts_all, _SEPARATORS)) if len(first) == _SNIFFED_LINES else []
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self._separators)
+
+    def _fields(self, line: str) -> list[str]:
+        return line.rstrip("\r\n").split(self._separators[0]) if line.strip() else []
+
+    @cached_property
+    def _table(self) -> _Table:
+        return _Table(self._path, list(map(self._fields, self._read())))
+
+    @cached_property
+    def _tag(self) -> Tag:
+        """A line is of no column in particular until it is split."""
+        tag = self._table.tag.blended().marked(columns=())
+        for strand in tag.whole.strands[:1]:
+            _names[strand.via[0]] = self._table.names
+        return tag
+
+    def of(self, lines: Sequence[str]) -> Tag:
+        found = [self._table.find(self._fields(line)) for line in lines]
+        if None in found:
+            return vector(len(lines), lose("the reading of lines", [self._tag], reordered=True))
+        return self._tag.take(np.array(found, int))._replace(selected=False)
+
+    def describe(self, _: int, line: str) -> Tag | None:
+        tag = self.of([line]) if self.is_table else None
+        return None if tag and tag.has_rows and tag.whole.strands[0].rows[0] == NO_ROW else tag
+
+
+_open: tags.SideTable[_Lines] = tags.SideTable()
+
+
+@follows("io builtins codecs pathlib", "open", always=True)
+def open_file(call: Call) -> Tag | None:
+    file, path = call.result, files.path_of(call.result)
+    if path is None or "r" not in str(getattr(file, "mode", "")):
+        return None
+    pending = files.pending_tag(path)
+    if pending is None and hasattr(file, "encoding"):
+        _open.put(file, _Lines(path, file.encoding))
+        elements.streams.put(file, elements.Stream(_open.facts[id(file)].describe))
+    return pending
+
+
+def _text(path: str, encoding: Any) -> Tag | None:
+    if not _Lines(path, encoding).is_table:
+        return None
+    what = f"the text of {places.relative(path)}"
+    _texts[what] = path, encoding
+    return vector(1, lose(what, [], reordered=True))
+
+
+@follows("_io", "read readline readlines", always=True)
+def read_open_file(call: Call) -> Tag | None:
+    file, lines = call.subject, _open.get(call.subject)
+    if lines is None or not lines.is_table:
+        return None
+    if call.name == "read":
+        return _text(str(files.path_of(file)), file.encoding)
+    return lines.of(call.result) if is_data(call.result) else lines.describe(0, call.result)
+
+
+@follows("pathlib", "read_text", always=True)
+def read_text(call: Call) -> Tag | None:
+    path = files.path_of(call.subject)
+    encoding = call.argument(1, "encoding")
+    return (files.pending_tag(path) or _text(path, encoding)) if path else None
+
+
+@prepares("scalar", "split rsplit splitlines")
+def split(call: Call) -> Follow | None:
+    if 0 not in call.cells:
+        return fallback.unknown if call.is_traced() else None
+    own = call.cells[0].whole
+    if own.lost and own.lost.what in _texts:
+        path, encoding = _texts[own.lost.what]
+        return lambda call: _Lines(path, encoding).of(call.result)
+    is_line = own.strands and not own.strands[0].columns and own.strands[0].via
+    names = _names.get(own.strands[0].via[-1]) if is_line else None
+    return (lambda call: _fields_of(call, own, names)) if names else arithmetic.through_unknown
+
+
+def _fields_of(call: Call, line: Lineage, names: Sequence[str]) -> Tag | None:
+    if len(call.result) != len(names):
+        return arithmetic.through_unknown(call)
+    whole = vector(1, line)
+    columns = tuple(whole.marked(columns=(name,)).whole for name in names)
+    return Tag(1, columns or (EMPTY,), across=True)

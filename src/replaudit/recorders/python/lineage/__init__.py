@@ -1,0 +1,1 @@
+"""Which rows each of the study's values came from."""

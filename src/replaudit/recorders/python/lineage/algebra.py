@@ -1,0 +1,336 @@
+"""Lineages, and the algebra that carries them through row operations."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import Any, Callable, Iterable, Iterator, NamedTuple, Sequence
+
+from ..recording import places
+from ..recording.data_kinds import np
+from ..recording.writer import trace
+
+NO_ROW = 0
+UNKNOWN_ROW = -1
+
+POSITIONS = "positions"
+"""The form of row numbers, which choose data and are not data themselves."""
+BLANK = "blank"
+"""The form of an array that was made to be filled."""
+
+
+class Strand(NamedTuple):
+    rows: Any
+    """An int32 array. It is shared between columns and values, so it is never changed."""
+    columns: tuple[str, ...] = ()
+    via: tuple[int, ...] = ()
+    inferred: bool = False
+    predicted: bool = False
+    compared: bool = False
+    """These predictions have been set against data, in a known form or not."""
+
+
+class Lost(NamedTuple):
+    what: str
+    file: str
+    line: int
+    columns: tuple[str, ...] = ()
+    predicted: bool = False
+    reordered: bool = False
+
+
+class Lineage(NamedTuple):
+    """Where the elements of one column came from."""
+
+    strands: tuple[Strand, ...] = ()
+    draws: tuple[int, ...] = ()
+    lost: Lost | None = None
+    form: str = ""
+    """How far the values are on the way to a hand-written score: see score_forms.py."""
+    pair: tuple[Any, Any] | None = None
+    """The predicted and the actual classes behind a comparison."""
+    given: tuple[Strand, ...] = ()
+    """The strands of the condition in `p[y == 1]`, which only a score takes up."""
+    fit: int = 0
+    """The fit whose coefficients these are."""
+    learned: tuple[int, ...] = ()
+    pending: tuple[Any, ...] = ()
+    """What a summary has learned and not yet applied to data: see steps/learning.py."""
+    parted_by: tuple[str, ...] = ()
+    """The columns behind the mask that picked these rows, which a test of groups has used."""
+
+    @property
+    def predicted(self) -> bool:
+        return any(s.predicted for s in self.strands) or bool(self.lost and self.lost.predicted)
+
+    @property
+    def rooted(self) -> bool:
+        """Whether the values come from traced data, followed or not."""
+        return bool(self.strands or self.lost)
+
+
+EMPTY = Lineage()
+
+
+class Alike(Sequence[Lineage]):
+    """Several columns that differ only in their one strand's names, and so are moved as one."""
+
+    def __init__(self, common: Lineage, names: Sequence[tuple[str, ...]]) -> None:
+        self.common, self.names = common, names
+
+    @classmethod
+    def of(cls, columns: Sequence[Lineage]) -> Sequence[Lineage]:
+        if type(columns) is Alike or len(columns) < 2 or len(columns[0].strands) != 1:
+            return columns
+        first = columns[0]
+        rows, rest, marks = first.strands[0].rows, first[1:], first.strands[0][2:]
+        for c in columns:
+            if len(c.strands) != 1 or c.strands[0].rows is not rows or c.pair or c.given:
+                return columns
+            if c[1:] != rest or c.strands[0][2:] != marks:
+                return columns
+        return cls(first, [c.strands[0].columns for c in columns])
+
+    def named(self, names: tuple[str, ...]) -> Lineage:
+        strand = self.common.strands[0]
+        return Lineage((Strand(strand.rows, names, *strand[2:]),), *self.common[1:])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Lineage]:
+        return map(self.named, self.names)
+
+    def __getitem__(self, at: Any) -> Any:
+        names: Any = self.names[at]
+        return tuple(map(self.named, names)) if isinstance(at, slice) else self.named(names)
+
+
+class Tag(NamedTuple):
+    """The lineage of a whole value: one for each column, or one that holds for all of them."""
+
+    size: int
+    columns: Sequence[Lineage]
+    across: bool = False
+    """The first axis runs over columns: a transposed table or, with one axis, a single row."""
+    selected: bool = False
+    """The rows were selected or united, and have not been given a name since."""
+
+    def column(self, position: int) -> Lineage:
+        return self.columns[position if len(self.columns) > 1 else 0]
+
+    def spread(self, width: int) -> list[Lineage]:
+        return list(self.columns) if len(self.columns) == width else [self.whole] * width
+
+    @property
+    def whole(self) -> Lineage:
+        return combine(self.columns)
+
+    @property
+    def has_rows(self) -> bool:
+        return type(self.columns) is Alike or any(column.strands for column in self.columns)
+
+    def holding(self, columns: Iterable[Lineage]) -> Tag:
+        kept = columns if type(columns) is Alike else tuple(columns) or (EMPTY,)
+        return Tag(self.size, kept, self.across, self.selected)
+
+    def blended(self) -> Tag:
+        return self.holding([self.whole])
+
+    def take(self, positions: Any) -> Tag:
+        """Select rows. A negative position makes an element that has no row."""
+        missing = positions < 0
+        gaps = missing if np.count_nonzero(missing) else None
+
+        def pick(rows: Any) -> Any:
+            picked = rows[positions] if len(rows) else np.zeros(len(positions), "int32")
+            if gaps is not None:
+                picked[gaps] = NO_ROW
+            return picked
+
+        return Tag(len(positions), self._moved(pick, positions), self.across, True)
+
+    def scattered(self, size: int) -> Tag:
+        """Select from values without rows. Lost ones are then in no table's order."""
+        whole = self.whole
+        return vector(size, whole._replace(lost=_reordered(whole.lost)))
+
+    def row(self, position: int) -> Tag:
+        part = slice(position, position + 1 or None)
+        return Tag(1, self._moved(lambda rows: rows[part], part))
+
+    def _moved(self, pick: Callable[[Any], Any], key: Any) -> Sequence[Lineage]:
+        done: dict[int, Any] = {}
+        moves = not isinstance(key, slice)
+
+        def moved(rows: Any) -> Any:
+            if id(rows) not in done:
+                done[id(rows)] = pick(rows)
+            return done[id(rows)]
+
+        def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
+            return _occupied([Strand(moved(s.rows), *s[1:]) for s in strands])
+
+        return self._each(
+            lambda c: Lineage(
+                move(c.strands),
+                c.draws,
+                _reordered(c.lost) if moves else c.lost,
+                c.form,
+                c.pair and (c.pair[0][key], c.pair[1][key]),
+                c.given and move(c.given),
+                *c[6:],
+            )
+        ).columns
+
+    def drawn(self, draws: tuple[int, ...]) -> Tag:
+        return self._each(lambda c: c._replace(draws=latest(c.draws + draws))) if draws else self
+
+    def after_steps(self, learned: tuple[int, ...]) -> Tag:
+        return self._each(lambda c: after_steps(c, learned)) if learned else self
+
+    def marked(self, **fields: Any) -> Tag:
+        """Set fields of every strand."""
+        tag = self._replace(columns=tuple(self.columns)) if "columns" in fields else self
+        return tag._each(
+            lambda c: c._replace(strands=tuple(s._replace(**fields) for s in c.strands))
+        )
+
+    def at(self, positions: Sequence[int]) -> Tag:
+        """Select columns."""
+        columns = self.columns
+        if type(columns) is Alike and len(positions) > 1:
+            return self.holding(Alike(columns.common, [columns.names[at] for at in positions]))
+        return self.holding([columns[at] for at in positions])
+
+    def _each(self, change: Callable[[Lineage], Lineage]) -> Tag:
+        """The change must not depend on a column's names."""
+        columns = Alike.of(self.columns)
+        if type(columns) is Alike:
+            return self.holding(Alike(change(columns.common), columns.names))
+        return self.holding(map(change, columns))
+
+
+def _reordered(lost: Lost | None) -> Lost | None:
+    return lost and lost._replace(reordered=True)
+
+
+def vector(size: int, lineage: Lineage) -> Tag:
+    return Tag(size, (lineage,))
+
+
+def new_ids(event: int, count: int) -> Any:
+    return np.arange(event + 1, event + 1 + count, dtype="int32")
+
+
+def latest(events: Iterable[int], count: int = 8) -> tuple[int, ...]:
+    return tuple(sorted(set(events))[-count:])
+
+
+def after_steps(lineage: Lineage, learned: tuple[int, ...]) -> Lineage:
+    return lineage._replace(learned=latest(lineage.learned + learned, 16))
+
+
+def learned_in(parts: Iterable[Lineage]) -> tuple[int, ...]:
+    events = [event for part in parts for event in part.learned]
+    return latest(events, 16) if events else ()
+
+
+def pending_in(parts: Iterable[Lineage]) -> tuple[Any, ...]:
+    """Those of values without rows. An aggregate's stay with its own column."""
+    found = [step for part in parts if not part.strands for step in part.pending]
+    return tuple(dict.fromkeys(found))[-16:] if found else ()
+
+
+def draws_of(tags: Iterable[Tag | None]) -> tuple[int, ...]:
+    return latest(draw for tag in tags if tag for column in tag.columns for draw in column.draws)
+
+
+def names_of(lineage: Lineage) -> tuple[str, ...]:
+    names = [name for strand in lineage.strands for name in strand.columns]
+    return tuple(dict.fromkeys([*names, *(lineage.lost.columns if lineage.lost else ())]))[:64]
+
+
+def _occupied(strands: list[Strand]) -> tuple[Strand, ...]:
+    if len(strands) > 1:
+        return tuple([strand for strand in strands if strand.rows.any()] or strands[:1])
+    return tuple(strands)
+
+
+def same_rows(left: Any, right: Any) -> bool:
+    if left is right:
+        return True
+    if len(left) != len(right):
+        return False
+    return not len(left) or bool(left[0] == right[0] and (left == right).all())
+
+
+def united(strands: Sequence[Strand], rows: Any) -> Strand:
+    _, columns, via, inferred, predicted, compared = zip(*strands)
+    names = tuple(dict.fromkeys(chain(*columns)))[:64]
+    return Strand(rows, names, latest(chain(*via), 4), any(inferred), predicted[0], any(compared))
+
+
+def with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage:
+    _, draws, lost, _, _, _, fits, learned, _, parted_by = zip(*(parts or [EMPTY]))
+    kept = tuple(strands)[:16]
+    return Lineage(
+        kept,
+        latest(chain(*draws)),
+        max(filter(None, lost), key=lambda each: each.predicted) if any(lost) else None,
+        fit=max(fits),
+        learned=latest(chain(*learned), 16) if any(learned) else (),
+        pending=() if kept else pending_in(parts),
+        parted_by=parted_by[0],
+    )
+
+
+def combine(lineages: Sequence[Lineage]) -> Lineage:
+    """The lineage of values that were computed, row by row, from all of these."""
+    if len(lineages) == 1:
+        return lineages[0]
+    if type(lineages) is Alike:
+        whole = lineages.named(tuple(dict.fromkeys(chain(*lineages.names)))[:64])
+        return whole._replace(form="", pending=()) if whole.form or whole.pending else whole
+    alike: list[list[Strand]] = []
+    for strand in (strand for lineage in lineages for strand in lineage.strands):
+        for group in alike:
+            if group[0].rows is strand.rows or same_rows(group[0].rows, strand.rows):
+                group.append(strand)
+                break
+        else:
+            if len(alike) < 16:
+                alike.append([strand])
+    strands = (group[0] if len(group) == 1 else united(group, group[0].rows) for group in alike)
+    return with_strands(strands, lineages)
+
+
+def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Lineage:
+    columns = [column for tag in inputs if tag for column in tag.columns]
+    draws = latest(draw for column in columns for draw in column.draws)
+    rowless = Lineage(draws=draws, learned=learned_in(columns), pending=pending_in(columns))
+    if columns and not any(column.rooted for column in columns):
+        return rowless._replace(fit=max(column.fit for column in columns))
+    earlier = [column.lost for column in columns if column.lost]
+    followed = any(column.strands for column in columns)
+    lost = Lost(
+        *(earlier[0][:3] if earlier and not followed else (what, *places.here())),
+        tuple(dict.fromkeys(name for column in columns[:64] for name in names_of(column)))[:64],
+        any(column.predicted for column in columns),
+        reordered or any(lost.reordered for lost in earlier),
+    )
+    return rowless._replace(lost=lost)
+
+
+def encode(lineage: Lineage) -> dict[str, Any]:
+    if places.doubt:
+        lineage = Lineage(lost=Lost(places.FAILED, *places.doubt))
+    lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
+    strands = [
+        _filled(rows=trace.vector(s.rows), columns=s.columns, via=s.via, inferred=s.inferred)
+        for s in lineage.strands
+    ]
+    return _filled(strands=strands, draws=lineage.draws, lost=lost, learned=lineage.learned)
+
+
+def _filled(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}

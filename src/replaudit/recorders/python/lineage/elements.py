@@ -1,0 +1,163 @@
+"""Single elements and rows: taking them out of traced values, and gathering them again."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Sequence, Tuple, Union
+
+from ..recording.data_kinds import is_data, kind, length, shape
+from . import tags
+from .algebra import EMPTY, Lineage, Tag, lose, vector
+from .splicing import concatenate
+from .tags import SideTable
+
+WIDEST_WINDOW = 64
+
+Item = Union[Tag, Tuple[Any, ...], None]
+"""The tag of what an iterator yields, or one item for each part of a tuple."""
+
+
+class Stream:
+    """Describes each value that an iterator yields, in turn."""
+
+    def __init__(self, describe: Callable[[int, Any], Item]) -> None:
+        self._describe = describe
+        self._position = -1
+
+    def next(self, value: Any) -> Item:
+        self._position += 1
+        return self._describe(self._position, value)
+
+
+streams: SideTable[Stream] = SideTable()
+
+
+def element(tag: Tag, position: int, value: Any) -> Tag:
+    """The tag of `container[position]`."""
+    if not tag.has_rows:
+        own = tag.across and position < len(tag.columns) and tag.column(position).pending
+        whole = tag.whole._replace(pending=own or ()) if len(tag.columns) > 1 else tag.whole
+        return Tag(length(value), (whole,))
+    if tag.across:
+        return Tag(tag.size, (tag.column(position),))
+    return tag.row(position)._replace(across=kind(value) != "scalar")
+
+
+def stream_of(iterable: Any) -> Stream | None:
+    found = streams.get(iterable)
+    if found is not None:
+        return found
+    tag = tags.get(iterable)
+    if tag is None or kind(iterable) in ("frame", "dict"):
+        return None
+    described, size = tag, length(iterable)
+
+    def describe(position: int, value: Any) -> Item:
+        if not is_data(iterable):
+            return Tag(length(value), (described.whole,))
+        # A list may be changed while it is looped over.
+        current = tags.get(iterable) if kind(iterable) == "list" else described
+        if current is None or position >= max(size, length(iterable)):
+            return None
+        return element(current, position, value)
+
+    return Stream(describe)
+
+
+def attach(value: Any, item: Item) -> Tag | None:
+    """Tag a value that was taken out. A scalar's tag is returned, for its slot to hold."""
+    if item is None:
+        return None
+    if not isinstance(item, Tag):
+        cells = [attach(part, inner) for part, inner in zip(value, item)]
+        tags.put(value, record(cells))
+        return None
+    if kind(value) == "scalar":
+        return item
+    if not tags.reaches(value):
+        tags.put(value, item)
+    return None
+
+
+def record(cells: Sequence[Tag | None]) -> Tag | None:
+    """The tag of scalars that were put side by side: one row, or one column of several rows."""
+    if not any(cells):
+        return None
+    wholes = [cell.whole if cell else EMPTY for cell in cells]
+    firsts = [whole.strands[0] for whole in wholes if whole.strands]
+    is_column = len(firsts) == len(wholes) and len({(s.columns, s.predicted) for s in firsts}) == 1
+    if is_column and len({int(strand.rows[0]) for strand in firsts}) > 1:
+        return concatenate([vector(1, whole) for whole in wholes])
+    return Tag(1, tuple(wholes), across=True)
+
+
+def gather(cells: dict[int, Tag], count: int) -> Tag | None:
+    """The tag of scalars that were put end to end."""
+    if not cells:
+        return None
+    nothing = vector(1, EMPTY)
+    return concatenate([cells.get(position, nothing) for position in range(count)])
+
+
+def noted(stream: Stream, seen: list[Any], value: Any) -> Any:
+    """Pass a value on from an iterator to a library, and keep it with its tag."""
+    attach(value, stream.next(value))
+    seen.append(value)
+    return value
+
+
+def drain(stream: Stream, values: Sequence[Any]) -> Tag | None:
+    cells = (attach(value, stream.next(value)) for value in values)
+    return gather({position: cell for position, cell in enumerate(cells) if cell}, len(values))
+
+
+def is_record(value: Any, tag: Tag) -> bool:
+    return tag.across and len(shape(value)) <= 1
+
+
+def upright(value: Any, tag: Tag) -> Tag:
+    """Read a value's first axis as its rows, as a model does with a list of time windows."""
+    count = length(value)
+    if not tag.across or not count:
+        return tag
+    if tag.size > WIDEST_WINDOW or not tag.size:
+        return vector(count, lose("a transposed table", [tag], reordered=True))
+    turned = Tag(tag.size, tuple(tag.spread(count)))
+    lines = (turned.row(position).columns for position in range(tag.size))
+    columns = (concatenate([vector(1, cell) for cell in line]).whole for line in lines)
+    return Tag(count, tuple(columns))
+
+
+class Yielded:
+    """What a comprehension has produced so far."""
+
+    def __init__(self) -> None:
+        self.cells: dict[int, Tag] = {}
+        self.vectors: list[Tag] = []
+        """The tags of the first values that are no scalars."""
+        self.count = 0
+        self.from_record = False
+        self.rest: Lineage | None = None
+        """The lineage of all its values, if it went on as it was written."""
+
+    def tag(self) -> Tag | None:
+        if self.rest is not None:
+            return None if self.rest == EMPTY else vector(self.count, self.rest)
+        if self.from_record:
+            return record([self.cells.get(position) for position in range(self.count)])
+        return gather(self.cells, self.count)
+
+
+generators: SideTable[Yielded] = SideTable()
+
+
+def collect(yielded: Yielded, result: Any) -> None:
+    tag = yielded.tag()
+    if not isinstance(result, list) or yielded.count != len(result):
+        tag = vector(len(result), lose("a comprehension", [tag], reordered=True))
+    tags.put(result, tag)
+
+
+def side_by_side(values: Sequence[Any], parts: Sequence[Tag]) -> Tag:
+    """Join single rows into a longer one."""
+    columns = (column for v, part in zip(values, parts) for column in part.spread(length(v)))
+    return Tag(1, tuple(columns) or (EMPTY,), across=True)

@@ -1,0 +1,1 @@
+"""Steps that learn from rows, from their making until they are applied to data."""

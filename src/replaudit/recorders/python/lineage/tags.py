@@ -1,0 +1,244 @@
+"""The side table from the study's objects to their tags, with a check against unseen changes."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import weakref
+from functools import lru_cache
+from typing import Any, Generic, Iterator, TypeVar
+
+from ..recording.data_kinds import ARRAYS, KINDS, PANDAS, is_data, kind, length, np, shape
+from .algebra import EMPTY, Tag, lose, vector
+from .splicing import concatenate
+
+T = TypeVar("T")
+SPOTS = 8
+
+
+class SideTable(Generic[T]):
+    """Facts about objects, by identity, which do not keep the objects alive for long."""
+
+    def __init__(self) -> None:
+        self.facts: dict[int, T] = {}
+        self._weak: dict[int, weakref.ref[Any]] = {}
+        self._held: dict[int, Any] = {}
+        self._sweep_at = 64
+
+    def get(self, value: Any) -> T | None:
+        return self.facts.get(id(value))
+
+    def put(self, value: Any, fact: T) -> None:
+        key = id(value)
+        if key not in self.facts:
+            try:
+                self._weak[key] = weakref.ref(value, lambda _: self._forget(key))
+            except TypeError:
+                self._hold(value)
+        self.facts[key] = fact
+
+    def drop(self, value: Any) -> None:
+        self._forget(id(value))
+
+    def values(self) -> list[Any]:
+        return [ref() for ref in list(self._weak.values())]
+
+    def _forget(self, key: int) -> None:
+        self.facts.pop(key, None)
+        self._weak.pop(key, None)
+        self._held.pop(key, None)
+
+    def _hold(self, value: Any) -> None:
+        # Lists cannot be weakly referenced, so they are held until only this table has them.
+        if len(self._held) >= self._sweep_at:
+            for key in list(self._held):
+                if sys.getrefcount(self._held.get(key)) <= 2:
+                    self._forget(key)
+            self._sweep_at = 64 + 2 * len(self._held)
+        self._held[id(value)] = value
+
+
+class _Entry:
+    __slots__ = ("appended", "checked", "sample", "tag")
+
+    def __init__(self, tag: Tag, sample: Any) -> None:
+        self.tag = tag
+        self.sample = sample
+        self.checked = next(_clock)
+        self.appended: list[Tag] = []
+
+
+_table: SideTable[_Entry] = SideTable()
+_edited: SideTable[int] = SideTable()
+_clock = itertools.count(1)
+known = _table.facts
+
+
+@lru_cache(maxsize=256)
+def _spots(count: int) -> list[int]:
+    return sorted({(count - 1) * spot // (SPOTS - 1) for spot in range(SPOTS)}) if count else []
+
+
+@lru_cache(maxsize=256)
+def _spot_vector(count: int) -> Any:
+    return np.array(_spots(count), "intp")
+
+
+def _some_columns(frame: Any) -> list[Any]:
+    """Read from pandas' blocks, as its own accessors would take most of the time of a check."""
+    manager = getattr(frame, "_mgr", None)
+    if manager is None:  # Before pandas 1.1.
+        return [frame.iloc[:, position]._values for position in _spots(frame.shape[1])]
+    blocks, numbers = manager.blocks, manager.blknos
+    spots = _spot_vector(len(numbers))
+    places = zip(numbers[spots].tolist(), manager.blklocs[spots].tolist())
+    parts = [(blocks[number].values, at) for number, at in places]
+    return [values[at] if values.ndim == 2 else values for values, at in parts]
+
+
+def _arrays(value: Any) -> list[Any]:
+    found = kind(value)
+    if found == "frame":
+        return _some_columns(value)
+    return [value._values] if found == "series" else [value] if found == "array" else []
+
+
+def _sample(value: Any) -> Any:
+    found = KINDS[type(value)]
+    if found == "list":
+        return len(value), [id(value[spot]) for spot in _spots(len(value))]
+    extent = value.shape if found in ARRAYS else None
+    if not extent:
+        return None
+    spots = _spot_vector(extent[0])
+    return extent, [
+        array[spots].tobytes() if type(array) is np.ndarray else _sample_slowly(array, spots)
+        for array in _arrays(value)
+    ]
+
+
+def _sample_slowly(array: Any, spots: Any) -> Any:
+    if isinstance(array, np.ndarray):
+        return np.asarray(array)[spots].tobytes()
+    return [str(array[spot]) for spot in spots[::3].tolist()]
+
+
+def _buffers(value: Any) -> Iterator[Any]:
+    for array in _arrays(value):
+        while isinstance(getattr(array, "base", None), np.ndarray):
+            array = array.base
+        yield array
+
+
+def put(value: Any, tag: Tag | None) -> None:
+    if tag is None:
+        _table.drop(value)
+    elif KINDS[type(value)] != "scalar" and not (type(value) is tuple and not value):
+        _table.put(value, _Entry(tag, _sample(value)))
+
+
+def _checked(value: Any) -> _Entry | None:
+    entry = known.get(id(value))
+    if entry is None:
+        return None
+    sample = _sample(value)
+    if sample != entry.sample:
+        edits = (_edited.get(buffer) or 0 for buffer in _buffers(value))
+        if sample[0] != entry.sample[0] or max(edits, default=0) < entry.checked:
+            lost = lose("a change in place", [entry.tag, *entry.appended], reordered=True)
+            entry.tag, entry.appended = vector(length(value), lost), []
+        entry.sample = sample
+    entry.checked = next(_clock)
+    return entry
+
+
+def get(value: Any) -> Tag | None:
+    entry = _checked(value)
+    if entry is None:
+        return None
+    if entry.appended:
+        parts = [entry.tag, *entry.appended] if entry.tag.size else entry.appended
+        entry.tag, entry.appended = concatenate(parts), []
+    return entry.tag
+
+
+def pieces(value: Any) -> list[Tag]:
+    """What is known about a value, neither checked nor joined."""
+    entry = known.get(id(value))
+    return [] if entry is None else [entry.tag, *entry.appended]
+
+
+def check(value: Any) -> None:
+    _checked(value)
+
+
+def append(items: list[Any], before: int, piece: Tag | None) -> None:
+    """Note that a list grew. The pieces are only joined when the list is next used."""
+    entry = known.get(id(items))
+    if entry is None:
+        if piece is None:
+            return
+        entry = _Entry(vector(before, EMPTY), None)
+        _table.put(items, entry)
+    piece = piece or vector(len(items) - before, EMPTY)
+    if entry.tag.across:
+        entry.tag = entry.tag.holding([*entry.tag.spread(before), piece.whole])
+    else:
+        entry.appended.append(piece)
+    entry.sample = _sample(items)
+
+
+def edited(value: Any) -> None:
+    """Note that values changed in place within their rows, so that views keep their ids."""
+    for buffer in _buffers(value):
+        _edited.put(buffer, next(_clock))
+
+
+def moved(value: Any, what: str) -> None:
+    """Note that rows changed in place, so that whatever shares their memory loses its ids."""
+    if kind(value) != "array":
+        return
+    _edited.drop(next(_buffers(value)))
+    for other in _table.values():
+        if other is not value and kind(other) in ("array", *PANDAS) and _overlap(value, other):
+            put(other, vector(length(other), lose(what, [known[id(other)].tag], reordered=True)))
+
+
+def _overlap(array: Any, other: Any) -> bool:
+    blocks = [b.values for b in other._mgr.blocks] if kind(other) in PANDAS else [other]
+    return any(
+        isinstance(block, np.ndarray)
+        and np.may_share_memory(array, block)
+        and np.shares_memory(array, block)
+        for block in blocks
+    )
+
+
+def reaches(value: Any, depth: int = 2) -> bool:
+    """Whether a value is tagged or holds something tagged. Long lists are sampled."""
+    if id(value) in known:
+        return True
+    found = KINDS[type(value)]
+    if not depth or found not in ("list", "dict"):
+        return False
+    if found == "dict":
+        return any(reaches(item, depth - 1) for item, _ in zip(dict.values(value), range(64)))
+    items = [value[spot] for spot in _spots(len(value))]
+    return any(reaches(item, depth - 1) for item in items if KINDS[type(item)] != "scalar")
+
+
+def deep(value: Any) -> Tag | None:
+    """The tag of a value, or of the table that a list of rows or of columns amounts to."""
+    if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not reaches(value):
+        return get(value)
+    items = list(value.values() if kind(value) == "dict" else value)
+    parts = [deep(item) for item in items]
+    present = [part for part in parts if part]
+    if kind(value) == "list" and any(part.has_rows for part in present):
+        if all(part.size == 1 for part in present):
+            return concatenate([part or vector(1, EMPTY) for part in parts])
+        extents = {shape(item) for item in items}
+        if len(extents) == 1 and is_data(items[0]) and len(extents.pop()) == 1:
+            columns = tuple(part.whole if part else EMPTY for part in parts)
+            return Tag(length(items[0]), columns, across=True)
+    return vector(len(items), lose("a list of values", present))

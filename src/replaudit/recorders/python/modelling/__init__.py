@@ -1,0 +1,1 @@
+"""What is recorded about fits, predictions and scores."""

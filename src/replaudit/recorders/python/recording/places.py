@@ -1,0 +1,225 @@
+"""Where the study is: its file and line, its callers, and the passes of its loops."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import weakref
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from .writer import trace
+
+RECORDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+LAUNCHER = os.path.join(RECORDER, "launch.py")
+ROOT = os.path.realpath(os.environ.get("REPLAUDIT_ROOT", "."))
+_PACKAGE = __name__.rsplit(".", 2)[0]
+REPEATS = 20
+FAILED = "the statement that failed"
+
+originals: dict[str, str] = {}
+"""The study's files, by the copies that are read in their place."""
+
+doubt: tuple[str, int] | None = None
+"""The place of a failure, while a statement runs that uses what the failure left stale."""
+
+
+class _Job(threading.local):
+    place: Any = None
+    """In a worker, the place that sent the current call."""
+    frame: FrameType | None = None
+    """The frame that started the study's code. A forked worker has its parent's below it."""
+
+
+job = _Job()
+
+
+class Remote:
+    """A function of the recorder's, which loads the recorder wherever it is unpickled."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __call__(self, *args: Any) -> Any:
+        return getattr(sys.modules[self._module], self._name)(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        loaded = f"__import__('sys').modules.get('{_PACKAGE}.runtime.running')"
+        load = f"__import__('runpy').run_path({LAUNCHER!r})['load']('runtime.running')"
+        module = f"__import__('importlib').import_module({self._module!r})"
+        return eval, (f"({loaded} or {load}).install() or {module}.{self._name}", {})
+
+
+def relative(path: str) -> str:
+    real = os.path.realpath(path)
+    real = originals.get(real, real)
+    inside = real.startswith(ROOT + os.sep)
+    return (os.path.relpath(real, ROOT) if inside else real).replace(os.sep, "/")
+
+
+@lru_cache(maxsize=None)
+def study_file(path: str) -> str | None:
+    """The name in the trace of one of the study's own source files."""
+    if path.startswith(("<", RECORDER)) or not os.path.isfile(path):
+        return None
+    name = relative(path)
+    return None if os.path.isabs(name) or "site-packages/" in name else name
+
+
+def file_of(code: CodeType) -> str | None:
+    # Code that was sent to a worker may have lost its file's name, which its sites still have.
+    if code.co_filename.startswith("<dynamic"):
+        return next((c.file for c in code.co_consts if hasattr(c, "file")), None)
+    return study_file(code.co_filename)
+
+
+def is_study(function: Any) -> bool:
+    if isinstance(function, type):
+        function = getattr(function, "__init__", None)
+    code = getattr(function, "__code__", None)
+    return isinstance(code, CodeType) and file_of(code) is not None
+
+
+class Loop:
+    """One run of a loop. It runs for as long as something holds it, however it is left."""
+
+    def __init__(self) -> None:
+        self.id = 0
+        self.passes = 0
+        self.frame = 0
+        self.line = 0
+        self.repeats: dict[tuple[str, str, int], tuple[int, int]] = {}
+        self.tallies: dict[Any, Any] = {}
+        _loops[weakref.ref(self, _loops.pop)] = None
+
+    def advance(self, frame: FrameType) -> None:
+        self.passes += 1
+        self.frame = id(frame)
+        if not self.line:
+            self.line = frame.f_lineno
+
+
+_loops: dict[weakref.ref[Loop], None] = {}
+_gaps: set[tuple[str, int]] = set()
+
+
+def _stack() -> list[FrameType]:
+    """The frames that are not the recorder's, innermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe(2)
+    last = job.frame
+    while frame is not None and frame is not last:
+        # Reading a frame's code would call the audit hook, so its module is tried first.
+        if not str(frame.f_globals.get("__package__")).startswith(_PACKAGE):
+            frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def study_frames() -> list[FrameType]:
+    return [frame for frame in _stack() if file_of(frame.f_code)]
+
+
+def study_frame() -> FrameType:
+    frame = sys._getframe(1)
+    while frame.f_back is not None and not file_of(frame.f_code):
+        frame = frame.f_back
+    return frame
+
+
+def _spot(frame: FrameType) -> tuple[str, int]:
+    return file_of(frame.f_code) or "", frame.f_lineno
+
+
+def here() -> tuple[str, int]:
+    return _spot(study_frame())
+
+
+def site() -> tuple[tuple[str, int], ...]:
+    """The place with the calls that led to it."""
+    return tuple(map(_spot, study_frames()[:9]))
+
+
+def calling_packages() -> set[str]:
+    """The libraries that called back into the study's code, on the way here."""
+    return {
+        str(frame.f_globals.get("__name__")).partition(".")[0]
+        for frame in _stack()
+        if not file_of(frame.f_code)
+    }
+
+
+def running(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
+    loops = [ref() for ref in list(_loops)]
+    outermost_first = [(id(frame), frame) for frame in frames[::-1]]
+    return [
+        (loop, frame)
+        for key, frame in outermost_first
+        for loop in loops
+        if loop and loop.frame == key
+    ]
+
+
+def place() -> dict[str, Any]:
+    frames = study_frames()
+    sent: dict[str, Any] = job.place or {}
+    if not frames:
+        return sent
+    passes: list[list[int]] = list(sent.get("passes", ()))
+    senders = [(sent["file"], sent["line"]), *sent["callers"]] if "file" in sent else []
+    for loop, frame in running(frames):
+        if not loop.id:
+            callers = [*map(_spot, frames[frames.index(frame) + 1 :]), *senders][:8]
+            loop.id = trace.event(
+                "loop", file=_spot(frame)[0], line=loop.line, callers=callers, passes=passes
+            )
+        passes.append([loop.id, loop.passes])
+    file, line = _spot(frames[0])
+    callers = [*map(_spot, frames[1:9]), *senders][:8]
+    return {"file": file, "line": line, "callers": callers, "passes": passes}
+
+
+def loop_in(frame: int) -> Loop | None:
+    """The only loop that runs in the frame of this identity."""
+    loops = [loop for loop in (ref() for ref in list(_loops)) if loop and loop.frame == frame]
+    return loops[0] if len(loops) == 1 else None
+
+
+def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> int:
+    """`at` is the present place, if the caller has it."""
+    if doubt:
+        fields.update(digest=None, table=None, resample=None, part=None)
+    return trace.event(event, **{**(at or place()), **fields})
+
+
+class Repeat:
+    """Counts an event at this place in the innermost loop, so that long loops can write less."""
+
+    def __init__(self, kind: str) -> None:
+        frames = study_frames()
+        loops = running(frames)
+        self._seen = loops[-1][0].repeats if loops else {}
+        self._key = (kind, *_spot(frames[0])) if frames else (kind, "", 0)
+        self._count, self.last = self._seen.get(self._key, (0, 0))
+        self.in_loop = bool(loops or (job.place and job.place.get("passes")))
+        self.enough = self._count >= REPEATS
+
+    def note(self, identity: int) -> int:
+        self._seen[self._key] = (self._count + 1, identity)
+        return identity
+
+
+def gap(message: str) -> None:
+    if here() not in _gaps:
+        _gaps.add(here())
+        record("gap", message=message)
+
+
+def fault(error: BaseException, during: str = "this line") -> None:
+    """Turn a fault of the recorder's into a gap. Nothing may reach the study from here."""
+    try:
+        gap(f"The recorder could not follow {during}: {type(error).__name__}: {error}"[:300])
+    except (OSError, OverflowError, RecursionError):
+        return

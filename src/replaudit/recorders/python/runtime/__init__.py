@@ -1,0 +1,1 @@
+"""Run the study's code, rewritten so that the adapters see its operations."""

@@ -1,0 +1,1 @@
+"""Go on after a statement fails, and record the lines that did not run."""

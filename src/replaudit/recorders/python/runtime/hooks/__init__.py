@@ -1,0 +1,1 @@
+"""What rewritten code calls while it runs."""

@@ -1,0 +1,80 @@
+"""Which line printed each stretch of the log, and which one wrote each file."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from typing import Any
+
+from ..recording import places
+from ..recording.writer import trace
+from .failing import shipped_files
+
+MOST_STRETCHES = 20_000
+
+_written: set[tuple[str, tuple[str, int]]] = set()
+opened: set[str] = set()
+"""The files that the current top-level statement has opened for writing."""
+
+
+def watch() -> None:
+    sys.addaudithook(_note_opening)
+    with suppress(OSError, AttributeError, ValueError):
+        stream: Any = sys.stdout
+        # Only an unbuffered file's size says where the next text will stand.
+        if stream.write_through and stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            stream.write = _Printer(stream).write
+
+
+def written_by(script: str) -> set[str]:
+    return {os.path.join(places.ROOT, path) for path, spot in _written if spot[0] == script}
+
+
+class _Printer:
+    def __init__(self, stream: Any) -> None:
+        self._write = stream.write
+        self._descriptor = stream.fileno()
+        self._spot = ("", 0)
+        self._stretches = 0
+
+    def write(self, text: str) -> Any:
+        if self._stretches <= MOST_STRETCHES:
+            with suppress(Exception):
+                self._note(places.here())
+        return self._write(text)
+
+    def _note(self, spot: tuple[str, int]) -> None:
+        if spot != self._spot:
+            self._spot = spot
+            self._stretches += 1
+            file, line = spot if self._stretches <= MOST_STRETCHES else ("", 0)
+            trace.event("print", file=file, line=line, offset=os.fstat(self._descriptor).st_size)
+
+
+def _note_input(path: str) -> None:
+    if path.startswith(places.ROOT):
+        shipped_files.inputs.add(path)
+
+
+def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or shipped_files.is_busy:
+        return
+    with suppress(Exception):
+        target, _, flags = arguments
+        if isinstance(target, int):
+            return
+        if not flags & (os.O_WRONLY | os.O_RDWR):
+            _note_input(os.path.abspath(os.fsdecode(target)))
+            return
+        real = os.path.realpath(os.fsdecode(target))
+        if real.startswith(trace.folder + os.sep):
+            return
+        path, spot = places.relative(real), places.here()
+        if not os.path.isabs(path):
+            opened.add(real)
+            shipped_files.back_up(real)
+        if spot[0] and not os.path.isabs(path) and (path, spot) not in _written:
+            _written.add((path, spot))
+            places.record("write", path=path)

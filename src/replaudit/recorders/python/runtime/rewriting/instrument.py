@@ -1,0 +1,62 @@
+"""Rewrite the study's syntax tree, so that each operation passes through a site."""
+
+from __future__ import annotations
+
+import ast
+from types import CodeType
+from typing import Any
+
+from ...recording import places
+from ...recording.own_warnings import quiet
+from ..failing import skipped_lines
+from ..source_code import Unreadable
+from . import statement_guards
+from .blocks import Blocks
+from .site_calls import PLACEHOLDER
+from .skip_markers import Marker
+
+
+def instrument(
+    source: bytes, path: str, unreadable: dict[int, Unreadable] | None = None
+) -> CodeType:
+    """A script comes with its `unreadable` statements, and goes on after a failure."""
+    # Compiling the source as written gives the study's own syntax errors and warnings.
+    plain = compile(source, path, "exec", dont_inherit=True)
+    skipped_lines.enter(path)
+    try:
+        with quiet:
+            tree = ast.parse(source, path)
+            rewriter = Blocks(tree)
+            contexts: dict[str, Any] = {}
+
+            def constant(context: Any) -> Any:
+                key = f"{PLACEHOLDER}context {len(contexts)}"
+                contexts[key] = context
+                return ast.Constant(key)
+
+            statement_guards.guard_figures(tree, constant)
+            Marker(places.relative(path), constant, rewriter.is_compiled).mark(tree)
+            if unreadable is not None:
+                statement_guards.guard_script(tree, path, unreadable, constant)
+            tree = ast.fix_missing_locations(rewriter.visit(tree))
+            for site in rewriter.sites.values():
+                site.file = places.study_file(path)
+            code = compile(tree, path, "exec", dont_inherit=True)
+            return _link(code, {**rewriter.sites, **contexts})
+    except Exception as error:
+        message = f"The recorder could not instrument this file: {type(error).__name__}: {error}"
+        places.record("gap", message=message, file=places.relative(path), line=1)
+        for part in (unreadable or {}).values():
+            raise part.error from None
+        return plain
+
+
+def _link(code: CodeType, sites: dict[str, Any]) -> CodeType:
+    """Make the sites constants of the code, so that the study's namespaces gain no name."""
+
+    def link(constant: Any) -> Any:
+        if isinstance(constant, CodeType):
+            return _link(constant, sites)
+        return sites.get(constant, constant) if isinstance(constant, str) else constant
+
+    return code.replace(co_consts=tuple(map(link, code.co_consts)))

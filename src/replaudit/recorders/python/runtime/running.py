@@ -1,0 +1,207 @@
+"""Run the study's script as `python` would, with its own modules instrumented."""
+
+from __future__ import annotations
+
+import atexit
+import builtins
+import os
+import runpy
+import sys
+import threading
+from functools import lru_cache, partial
+from importlib import util
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+from ..adapters import children
+from ..lineage import files
+from ..recording import failures, places
+from ..recording.writer import trace
+from . import interventions, output_origins, source_code
+from .failing import shipped_files, skipped_lines
+from .failing.statements import Stop
+from .interventions import ipython, path_search
+from .interventions.missing_packages import StandInFinder, importer, is_optional
+from .rewriting.instrument import instrument
+
+
+class StudyLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        # Instrumented code must neither come from __pycache__ nor go there.
+        source = self.get_data(self.path)
+        ipython.provide(source)
+        return instrument(source, self.path)
+
+
+class StudyFinder:
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return adopt(PathFinder.find_spec(name, path, target))
+
+
+class StrayFinder:
+    """The study's modules that its author's editor, or an install, had put on the path."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        frame = importer() if path is None else None
+        folder = frame and not is_optional(frame) and path_search.find_module_folder(name)
+        if not folder:
+            return None
+        interventions.log(f"{name} is not on Python's path, so the study's own was imported.")
+        sys.path.append(folder)
+        return adopt(PathFinder.find_spec(name, [folder], target))
+
+
+def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
+    """Have a module instrumented when it is loaded, if it is the study's own."""
+    if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
+        spec.loader = StudyLoader(spec.name, spec.loader.path)
+    return spec
+
+
+@lru_cache(maxsize=None)
+def install() -> None:
+    """Prepare this interpreter, which may be a worker's, for the study's code."""
+    finders: list[Any] = sys.meta_path
+    finders.insert(finders.index(PathFinder), StudyFinder)
+    finders.extend([StrayFinder, StandInFinder])
+    output_origins.watch()
+    threading.excepthook = partial(_report_thread, threading.excepthook)
+
+
+def _report_thread(report: Any, failure: Any) -> None:
+    skipped_lines.note_worker_failure(failure.exc_traceback)
+    report(failure)
+
+
+def execute(path: str, scope: dict[str, Any]) -> None:
+    """Run a script or a document, going on after the statements that fail."""
+    source, unreadable = source_code.readable(path)
+    ipython.provide(source)
+    with shipped_files.rebuilding(path, source):
+        exec(instrument(source, path, unreadable), scope)
+
+
+def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> dict[str, Any]:
+    """`runpy.run_path` for one of the study's scripts."""
+    name, path = run_name or "<run_path>", os.fspath(path_name)
+    module, outer, program = ModuleType(name), sys.modules.get(name), sys.argv[0]
+    vars(module).update(init_globals or {}, __name__=name, __file__=path)
+    sys.modules[name], sys.argv[0] = module, path
+    try:
+        execute(os.path.abspath(path), vars(module))
+    except Stop:
+        pass
+    except (Exception, SystemExit) as error:
+        # A guard ends only its own script, as those after it may do with the shipped files.
+        if not getattr(error, "code", True):
+            raise
+        failures.report(error, path)
+    finally:
+        sys.argv[0] = program
+        del sys.modules[name]
+        sys.modules.update({name: outer} if outer else {})
+    return dict(vars(module))
+
+
+def _start_in(folder: str) -> None:
+    if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(places.RECORDER):
+        sys.path[0] = folder
+
+
+def _script(argv: list[str], scope: dict[str, Any]) -> None:
+    name = argv[0] if os.path.exists(argv[0]) else path_search.find_file(argv[0]) or argv[0]
+    if name != argv[0]:
+        message = f"{argv[0]} is not on this machine, so this script was run."
+        trace.event("intervention", message=message, file=places.relative(name), line=1)
+    name = os.path.join(name, "__main__.py") if os.path.isdir(name) else name
+    path = os.path.abspath(name) if sys.version_info >= (3, 9) else name
+    scope.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    sys.argv[:] = argv
+    _start_in(os.path.dirname(os.path.realpath(path)))
+    execute(path, scope)
+
+
+def _module(argv: list[str], scope: dict[str, Any]) -> None:
+    sys.argv[:] = argv
+    _start_in(os.getcwd())
+    if argv[0] == "pip" and {"install", "uninstall", "download"} & set(argv):
+        trace.event("intervention", message="pip was not run, as the run has no network.")
+        return
+    spec = util.find_spec(argv[0])
+    if spec and spec.submodule_search_locations is not None:
+        spec = util.find_spec(f"{argv[0]}.__main__")
+    if not spec or not spec.origin or not places.study_file(spec.origin):
+        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+        return
+    sys.argv[0] = spec.origin
+    scope.update(__file__=spec.origin, __spec__=spec, __package__=spec.parent)
+    execute(spec.origin, scope)
+
+
+def _command(argv: list[str], scope: dict[str, Any]) -> None:
+    from .hooks.sites import Site
+
+    sys.argv[:] = ["-c", *argv[1:]]
+    _start_in("")
+    Site().call(exec, argv[0], scope)()
+
+
+def run(mode: str, argv: list[str]) -> None:
+    """`mode` is Python's option `-m` or `-c`, or empty for a script."""
+    main = ModuleType("__main__")
+    vars(main).update(__annotations__={}, __builtins__=builtins)
+    sys.modules["__main__"] = main
+    trace.open()
+    install()
+    atexit.register(end, os.getpid())
+    places.job.frame = sys._getframe()
+    skipped_lines.awaits_script = mode != "-c"
+    script = mode or os.path.abspath(argv[0])
+    try:
+        {"": _script, "-m": _module, "-c": _command}[mode](argv, vars(main))
+    except SystemExit as stop:
+        if stop.code not in (None, 0):
+            failures.record(stop, script)
+            _leave_failed(script, stop.code)
+        skipped_lines.note_exit(stop.__traceback__)
+    except Stop:
+        pass
+    except BaseException as error:
+        failures.report(error, script)
+        _leave_failed(script, 130 if isinstance(error, KeyboardInterrupt) else 1)
+    if failures.happened:
+        _leave_failed(script, 1)
+    sys.exit(0)
+
+
+def _leave_failed(script: str, status: Any) -> NoReturn:
+    """A parent would stop at a failed child, though the next may do with the shipped files."""
+    file = places.study_file(script)
+    if file is None or os.environ.get("REPLAUDIT_SCRIPT", file) == file or trace.is_worker:
+        sys.exit(status)
+    if not isinstance(status, int):
+        print(status, file=sys.stderr)
+    message = "This script failed, and the one that started it was left to go on."
+    trace.event("intervention", message=message, file=file)
+    sys.exit(0)
+
+
+def end(process: int) -> None:
+    if os.getpid() != process:
+        return
+    try:
+        files.settle()
+        children.note_unwaited()
+    except Exception as error:
+        places.fault(error)
+    packages = {}
+    for name, module in list(sys.modules.items()):
+        members = vars(module) if isinstance(module, ModuleType) else {}
+        version = members.get("__version__")
+        installed = "-packages" in str(members.get("__file__"))
+        if installed and "." not in name and name[0] != "_" and isinstance(version, str):
+            packages[name] = version
+    trace.event("end", packages=packages)

@@ -1,0 +1,171 @@
+"""Send calls to workers with their place and their lineage, and bring the results' back."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from contextlib import suppress
+from functools import lru_cache, partial
+from importlib import import_module
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, Iterator
+
+from ..adapters.storage import apply_facts, facts_of
+from ..lineage import draws, files, origins, scalar_tags, tags
+from ..lineage.algebra import Tag
+from ..modelling import models
+from ..recording import failures, places
+from ..recording.data_kinds import ARRAYS, is_data, kind, length
+from ..recording.writer import trace
+from .failing import skipped_lines
+
+cells: dict[int, dict[int, Tag]] = {}
+"""The tags of the scalars that jobs returned, by the batch that waits for them and by position."""
+batches = itertools.count(1)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _has_no_importable_name(function: Any) -> bool:
+    if not isinstance(function, FunctionType) or not places.is_study(function):
+        return False
+    return function.__module__ == "__main__" or "<" in function.__qualname__
+
+
+def _captured(function: Any, found: dict[int, Any], by_value: bool) -> dict[int, Any]:
+    """The objects that travel inside a function. Only some picklers take its variables along."""
+    parts: list[Any] = []
+    if isinstance(function, partial):
+        parts = [function.func, *function.args, *function.keywords.values()]
+    elif isinstance(function, MethodType):
+        parts = [function.__self__, function.__func__]
+    elif by_value and _has_no_importable_name(function):
+        parts = [function.__globals__.get(name) for name in _names(function.__code__)]
+        parts += function.__defaults__ or ()
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):
+                parts.append(cell.cell_contents)
+    for part in parts:
+        if id(part) not in found and not isinstance(part, ModuleType):
+            found[id(part)] = part
+            _captured(part, found, by_value)
+    return found
+
+
+def _originate(values: list[Any]) -> None:
+    """Rows without ids get them before they leave, or each worker would give them its own."""
+    arrays = [v for v in values if kind(v) in ARRAYS and is_data(v)]
+    arrays = [array for array in arrays if not origins.is_scaffolding(tags.get(array))]
+    sizes = {length(array) for array in arrays if array.ndim == 2}
+    origins.originate([array for array in arrays if length(array) in sizes], "a worker's data")
+
+
+class Parcel:
+    """Unpickles as the value itself, with what is known about it."""
+
+    def __init__(self, value: Any, slot: tuple[int, int] = (0, 0), cell: Tag | None = None) -> None:
+        self._contents = value, facts_of(value), slot, cell, set(models.outcomes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return places.Remote(__name__, "unpack"), self._contents
+
+
+def unpack(value: Any, facts: Any, slot: tuple[int, int], cell: Any, outcomes: set[str]) -> Any:
+    apply_facts(facts, value)
+    models.outcomes.update(outcomes)
+    if cell and slot[0] in cells:
+        cells[slot[0]][slot[1]] = cell
+    return value
+
+
+class Job:
+    """One call of a function, made wherever it is sent."""
+
+    def __init__(
+        self, function: Any, args: Any, kwargs: Any, place: dict[str, Any], by_value: bool = False
+    ) -> None:
+        self.call = function, tuple(args), dict(kwargs)
+        self.place, self.doubt, self.process = place, places.doubt, os.getpid()
+        self.slot = (0, 0)
+        self.seeds = dict(draws.global_seeds)
+        inside = list(_captured(function, {id(function): function}, by_value).values())
+        values = [*self.call[1], *self.call[2].values(), *inside]
+        _originate(values)
+        # Pickled with the call, these stay the very objects that the call holds.
+        self.parcels = [Parcel(value) for value in values if facts_of(value)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return places.Remote(__name__, "blank_job"), (), vars(self)
+
+    def __call__(self) -> Any:
+        from .hooks.sites import Site
+
+        function, args, kwargs = self.call
+        away = os.getpid() != self.process
+        if away:
+            trace.is_worker, places.doubt = False, self.doubt
+            draws.global_seeds.update({**self.seeds, **draws.global_seeds})
+        site, outer = Site(), vars(places.job).copy()
+        places.job.place, places.job.frame = self.place, sys._getframe()
+        try:
+            scalar_tags.result = None
+            result = site.call(function, *args, **kwargs)()
+            cell = site.read(result) if kind(result) == "scalar" else None
+            if cell and cell.whole.predicted and not self.slot[0]:
+                places.gap("A single prediction that a worker returns is not followed.")
+        except Exception as error:
+            skipped_lines.note_worker_failure(error.__traceback__)
+            raise
+        finally:
+            vars(places.job).clear()
+            vars(places.job).update(outer)
+            if away:
+                files.settle()
+        if away:
+            return Parcel(result, self.slot, cell)
+        return unpack(result, {}, self.slot, cell, set())
+
+
+def blank_job() -> Job:
+    return Job.__new__(Job)
+
+
+def perform(job: Job) -> Any:
+    return job()
+
+
+def _run_main(path: str) -> None:
+    """As multiprocessing does in a new interpreter, but traced."""
+    from .running import execute
+
+    main = ModuleType("__mp_main__")
+    main.__file__ = path
+    sys.modules["__main__"] = sys.modules["__mp_main__"] = main
+    failures.muted = True
+    try:
+        execute(path, vars(main))
+    finally:
+        failures.muted = False
+
+
+def enter_worker() -> None:
+    vars(import_module("multiprocessing.spawn"))["_fixup_main_from_path"] = _run_main
+
+
+class _Entry:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return places.Remote(__name__, "enter_worker"), ()
+
+
+@lru_cache(maxsize=None)
+def trace_new_interpreters() -> None:
+    """A spawned worker unpickles its parent's settings before it loads any of the study."""
+    spawn = vars(import_module("multiprocessing.spawn"))
+    settings = spawn["get_preparation_data"]
+    spawn["get_preparation_data"] = lambda name: {**settings(name), "recorder": _Entry()}
