@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from replaudit.exhibits.grid import Sheet
-from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.document import Table
+from replaudit.exhibits.layout import grid
+from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.tables import Outputs, compare
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
-from replaudit.exhibits.paper.document import Table
-from replaudit.exhibits.paper.layout import grid
 from replaudit.exhibits.paper.reading import read_document
+from replaudit.exhibits.sheet import Sheet
 
 STATISTICS = {"observations": "Observations", "log likelihood": "Log likelihood", "aic": "AIC"}
 
@@ -147,12 +147,12 @@ def sibling(rng, family):
 
 
 def pooled(outputs):
-    return Outputs(Pool(outputs), Pool([]), True, lambda output, row: False, False)
+    return Outputs(OutputIndex(outputs), OutputIndex([]), True, lambda output, row: False, False)
 
 
 def judged(rows, outputs):
     comparison = compare(Table("Table 1", "", grid(rows), "paper"), outputs)
-    places = [(y, x) for y, x, _ in comparison.target.sheet.origins.values()]
+    places = [(y, x) for y, x, _ in comparison.exhibit.sheet.origins.values()]
     return comparison.status, {
         p: j.status for p, j in zip(places, comparison.judgements, strict=True)
     }
@@ -206,8 +206,8 @@ def speed(seed, numbers):
         write_paper(Path(folder, "paper.pdf"), tables)
         start = time.perf_counter()
         paper = read_document(Path(folder, "paper.pdf"), Path(folder))
-        pool = pooled(outputs)
-        statuses = Counter(compare(table, pool).status for table in paper.tables)
+        prepared = pooled(outputs)
+        statuses = Counter(compare(table, prepared).status for table in paper.tables)
     return time.perf_counter() - start, statuses
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from replaudit.exhibits.grid import Sheet
-from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.document import Table
+from replaudit.exhibits.layout import grid
+from replaudit.exhibits.matching.output_index import OutputIndex
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.tables import Outputs, compare
-from replaudit.exhibits.matching.target import Target
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
-from replaudit.exhibits.paper.document import Table
-from replaudit.exhibits.paper.layout import grid
+from replaudit.exhibits.sheet import Sheet
 
 LEGEND = {1: 0.1, 2: 0.05, 3: 0.01}
 
@@ -35,12 +35,12 @@ def table(text, caption=""):
 
 def compared(text, *outputs, caption="", whole=True, unseeded=False, paper=()):
     """`paper` holds the other tables."""
-    pools = (Pool([o for o in outputs if o.shipped == s]) for s in (False, True))
-    others = [Target.of(table(each)) for each in paper]
-    against = Outputs(*pools, whole, lambda *_: unseeded, unseeded, others)
+    indexes = (OutputIndex([o for o in outputs if o.shipped == s]) for s in (False, True))
+    others = [PaperTable.of(table(each)) for each in paper]
+    against = Outputs(*indexes, whole, lambda *_: unseeded, unseeded, others)
     return compare(table(text, caption), against)
 
 
 def off(comparison):
-    pairs = zip(comparison.target.numbers, comparison.judgements, strict=True)
+    pairs = zip(comparison.exhibit.numbers, comparison.judgements, strict=True)
     return {n.text: j.status for n, j in pairs if j.status != "matched"}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import docx
 from fpdf import FPDF
 
-from replaudit.exhibits.paper.document import Table
+from replaudit.exhibits.document import Table
 
 Rows = Sequence[Sequence[str]]
 

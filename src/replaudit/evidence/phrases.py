@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from replaudit.exhibits.paper.document import Number
+from replaudit.exhibits.document import Number
 from replaudit.provenance.events import Event, Fit
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from replaudit.exhibits.document import Document, Unreadable
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.exhibits.outputs.gathering import gather
 from replaudit.exhibits.paper.discovery import find_papers
-from replaudit.exhibits.paper.document import Document, Unreadable
 from replaudit.exhibits.paper.reading import read_document
 from replaudit.provenance.provenance import Provenance
 from replaudit.refusal import Refusal

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from replaudit.exhibits.grid import fold
-from replaudit.exhibits.matching.cells import Judgement
-from replaudit.exhibits.matching.noise import varying_rows
-from replaudit.exhibits.matching.pool import Pool
-from replaudit.exhibits.matching.quotes import Quote, quotes
+from replaudit.exhibits.document import Document
+from replaudit.exhibits.matching.judgement import Judgement
+from replaudit.exhibits.matching.output_index import OutputIndex
+from replaudit.exhibits.matching.paper_table import Mask, PaperTable
+from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
-from replaudit.exhibits.matching.target import Mask, Target
-from replaudit.exhibits.matching.upstream import upstream
+from replaudit.exhibits.matching.upstream_scripts import upstream
+from replaudit.exhibits.matching.varying_rows import varying_rows
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.paper.document import Document
+from replaudit.exhibits.sheet import fold
 from replaudit.provenance.events import Draw, Event, Failure, Fit, Intervention, Score, Skip
 from replaudit.provenance.trace import Trace
 
@@ -48,19 +48,21 @@ class Exhibits:
         # A file that the paper brings in would only match itself.
         own = {file for paper in self.papers for file in paper.files}
         outputs = Outputs(
-            rerun=Pool(self._rerun),
-            shipped=Pool([each for each in self.outputs if each.shipped and each.path not in own]),
+            rerun=OutputIndex(self._rerun),
+            shipped=OutputIndex(
+                [each for each in self.outputs if each.shipped and each.path not in own]
+            ),
             whole=self.whole,
             unseeded=self.unseeded,
             any_unseeded=self._any_unseeded(),
-            paper=[Target.of(table) for table in captioned],
+            paper=[PaperTable.of(table) for table in captioned],
             rewritten={each.shipped: each for each in self._twins},
         )
         return [self._without_labels(self._excused(compare(t, outputs))) for t in captioned]
 
     @cached_property
-    def quotes(self) -> list[Quote]:
-        return list(quotes(self.papers, self._rerun))
+    def quoted_numbers(self) -> list[QuotedNumber]:
+        return list(quoted_numbers(self.papers, self._rerun))
 
     @cached_property
     def rewrites(self) -> list[Rewrite]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache
 
-from replaudit.exhibits.paper.document import Cell, Number
+from replaudit.exhibits.document import Cell, Number
 
 _LONGEST_CELL = 120
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺"

@@ -12,7 +12,7 @@ from replaudit.evidence.code.unseen_scores import unseen_scores
 from replaudit.evidence.related_rows.faults import undecided
 from replaudit.evidence.wording.tentative import settle
 from replaudit.exhibits import comparison
-from replaudit.exhibits.matching.listing import Ledger
+from replaudit.exhibits.matching.table_listing import TableListing
 from replaudit.pipeline import study_settings, verdict
 from replaudit.provenance import listing
 from replaudit.provenance.code_account import CodeAccount
@@ -51,7 +51,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path]) -> Analysis:
     case = Case(provenance, survey, whole, compared.exhibits, samples, study.settings, left_out)
     raised = findings(case)
     found = tuple(_completed(finding, study, survey) for finding, _ in raised)
-    tables = tuple(map(Ledger(provenance).table, compared.exhibits.tables))
+    tables = tuple(map(TableListing(provenance).table, compared.exhibits.tables))
     lost += (*verdict.about("paper", compared.gaps), *unseen_scores(case))
     lost += verdict.about(
         "paper", study_settings.papers_left_out(study, done, compared.exhibits.papers)

@@ -8,7 +8,7 @@ from dataclasses import replace as changed
 from msgspec.structs import replace
 
 from replaudit.exhibits import comparison
-from replaudit.exhibits.paper.document import Document, Unreadable
+from replaudit.exhibits.document import Document, Unreadable
 from replaudit.exhibits.paper.reading import read_document
 from replaudit.pipeline import verdict
 from replaudit.result import Audit, Finding, Remark

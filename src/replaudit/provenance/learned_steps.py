@@ -32,7 +32,7 @@ def unknown_steps(provenance: Provenance, scorings: Iterable[Scoring]) -> Iterat
     for scoring in (each for each in scorings if unknown and each.in_fit == 0):
         fit = scoring.fits[0]
         for step in filter(None, map(unknown.get, fit.features.learned)):
-            if len(seen_for(provenance, step, fit, scoring)):
+            if len(leaked_rows(provenance, step, fit, scoring)):
                 yield step.remark(
                     f"{step.step}() was given held-out rows, and its result feeds the model at "
                     f"{fit.place}. The trace cannot tell whether it learns from rows. Check that "
@@ -53,7 +53,7 @@ def seen_rows(provenance: Provenance, step: Learn) -> Ids:
     return provenance.index.row_set(step.data)
 
 
-def seen_for(provenance: Provenance, step: Learn, fit: Fit, scoring: Scoring) -> Ids:
+def leaked_rows(provenance: Provenance, step: Learn, fit: Fit, scoring: Scoring) -> Ids:
     """The scored rows from which a step can have carried something into a fit."""
     index, scored = provenance.index, provenance.scored_rows(scoring)
     seen = seen_rows(provenance, step)

@@ -10,7 +10,7 @@ from replaudit.provenance.events import Fit, Lineage, Predict, Source
 from replaudit.provenance.graph import ProvenanceGraph
 from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, distinct
 from replaudit.provenance.scoring import Scorer, Scoring
-from replaudit.provenance.searches import with_idle_searches_reported
+from replaudit.provenance.single_candidates import with_single_candidates_reported
 from replaudit.provenance.trace import Trace, read_trace
 from replaudit.result import RowSet
 
@@ -24,7 +24,7 @@ class Provenance:
         self.index = RowIndex(trace)
         self.fits = trace.all(Fit)
         found = list(Scorer(trace, self.index).scorings())
-        found = with_idle_searches_reported(found, self.index)
+        found = with_single_candidates_reported(found, self.index)
         self.scorings = [each for each in found if not each.score.tentative]
         self.tentative = [each for each in found if each.score.tentative]
         self.undecided: list[Scoring] = []

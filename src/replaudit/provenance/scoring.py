@@ -45,7 +45,7 @@ class Scoring:
     mismatched: int | None
     evidence: Evidence
     unpredicted: int = 0
-    pooled: tuple["Part", ...] = ()
+    pooled: tuple["Predicted", ...] = ()
     """The predictions that were averaged by group on their way to the score."""
 
     @property
@@ -57,14 +57,14 @@ class Scoring:
         return list(first.values())
 
 
-class Part(NamedTuple):
-    """The elements `at` of a score are the `rows` of one prediction, or `pool` them with others."""
+class Predicted(NamedTuple):
+    """The elements `at` of a score are the `rows` of one prediction, or their `group`'s average."""
 
     predict: Predict
     fit: Fit | None
     at: Ids
     rows: Ids
-    pool: Group | None = None
+    group: Group | None = None
 
 
 class Scorer:
@@ -96,10 +96,10 @@ class Scorer:
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
 
-    def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[Part]:
+    def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[Predicted]:
         """The predictions behind some rows of a prediction, a shortcut or an average by group."""
         if isinstance(owner, Predict) and owner.kind != "left-out":
-            yield Part(owner, self._trace.get(Fit, owner.fit), at, rows)
+            yield Predicted(owner, self._trace.get(Fit, owner.fit), at, rows)
         elif isinstance(owner, Predict) and owner.features.strands:
             for part in self._behind(owner, as_ids(owner.features.strands[0].rows)[rows], at):
                 if self._is_all_fitted(part):
@@ -108,14 +108,14 @@ class Scorer:
         elif isinstance(owner, Group):
             which, members = members_of(owner, rows)
             for part in self._behind(owner, members, at[which]):
-                yield part._replace(pool=owner)
+                yield part._replace(group=owner)
 
-    def _behind(self, owner: Owner, ids: Ids, at: Ids) -> Iterator[Part]:
+    def _behind(self, owner: Owner, ids: Ids, at: Ids) -> Iterator[Predicted]:
         for earlier, among, rows in self._index.owners(ids):
             if earlier is not owner:
                 yield from self._parts(earlier, at[among], rows)
 
-    def _is_all_fitted(self, part: Part) -> bool:
+    def _is_all_fitted(self, part: Predicted) -> bool:
         seen = self._overlap.by_features(part.fit, part.predict, part.rows) if part.fit else None
         return seen is not None and bool(np.all(seen))
 
@@ -127,7 +127,9 @@ class Scorer:
             return None
         return "meeting" if score.tentative else "sum"
 
-    def _compared_outcome(self, score: Score, parts: list[Part], fits: tuple[Fit, ...]) -> Lineage:
+    def _compared_outcome(
+        self, score: Score, parts: list[Predicted], fits: tuple[Fit, ...]
+    ) -> Lineage:
         """The labels that are the outcome. An estimator shows itself by its further models."""
         if not fits:
             lost = score.predictions.lost
@@ -190,7 +192,7 @@ class Scorer:
         return frozenset[str]().union(*behind, *(strand.columns for strand in strands))
 
     def _scoring(
-        self, score: Score, labels: Lineage, parts: list[Part], fits: tuple[Fit, ...]
+        self, score: Score, labels: Lineage, parts: list[Predicted], fits: tuple[Fit, ...]
     ) -> Scoring:
         units = [self._index.units(strand.rows) for strand in labels.strands if not labels.lost]
         wrong: list[Mask | None] = []
@@ -218,17 +220,17 @@ class Scorer:
             mismatched=_count(parts, wrong),
             evidence="inferred" if inferred else "traced",
             unpredicted=unpredicted,
-            pooled=tuple(part for part in parts if part.pool),
+            pooled=tuple(part for part in parts if part.group),
         )
 
     def _mismatched(
-        self, score: Score, labels: Lineage, units: list[Ids], part: Part
+        self, score: Score, labels: Lineage, units: list[Ids], part: Predicted
     ) -> Mask | None:
-        predict, fit, at, rows, pool = part
+        predict, fit, at, rows, group = part
         met = [unit[at] for unit in units]
         if fit is None or not met:
             return None
-        if pool is None:
+        if group is None:
             return self._pairing.mismatched(fit, predict, rows, met)
         # An average belongs with any label that shares one of its rows, or was joined to it.
         wrong, lag = np.ones(len(at), bool), self._pairing.lag(fit)
@@ -245,13 +247,15 @@ class Scorer:
         # Another table may well list the groups in the same order.
         return None if wrong.any() and set(own).isdisjoint(other) else wrong
 
-    def _seen(self, score: Score, labels: Lineage, part: Part, wrong: Mask | None) -> Mask | None:
+    def _seen(
+        self, score: Score, labels: Lineage, part: Predicted, wrong: Mask | None
+    ) -> Mask | None:
         if part.fit is None:
             return None
         if part.predict.kind != "out-of-bag" and (wrong is None or not wrong.any()):
             seen = self._overlap.by_labels(part.fit, score, labels, part.at)
             # The label of a group covers other rows than the one that a member was made for.
-            if seen is not None and part.pool and seen.any():
+            if seen is not None and part.group and seen.any():
                 own = self._overlap.by_features(part.fit, part.predict, part.rows)
                 return None if own is None else seen & own
             if seen is not None:
@@ -263,12 +267,12 @@ def _unpredicted(score: Score) -> int:
     return int(np.all([s.rows.values == 0 for s in score.predictions.strands], axis=0).sum())
 
 
-def _count(parts: list[Part], masks: list[Mask | None]) -> int | None:
+def _count(parts: list[Predicted], masks: list[Mask | None]) -> int | None:
     """The elements that are marked for any of their predictions, as an ensemble has several."""
     if not parts or any(mask is None for mask in masks):
         return None
     marked = [part.at[mask] for part, mask in zip(parts, masks, strict=True)]
-    return len(marked[0] if len(marked) == 1 and not parts[0].pool else distinct(*marked))
+    return len(marked[0] if len(marked) == 1 and not parts[0].group else distinct(*marked))
 
 
 def _folded(names: frozenset[str]) -> frozenset[str]:

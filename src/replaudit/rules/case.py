@@ -13,7 +13,7 @@ from replaudit.evidence.wording.presentation import Presentation
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.provenance.events import Fit, Learn, Place
 from replaudit.provenance.gaps import fits_in_doubt
-from replaudit.provenance.nesting import Nesting
+from replaudit.provenance.inner_scores import InnerScores
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.samples import Samples
 from replaudit.provenance.scoring import Scoring
@@ -76,8 +76,8 @@ class Case:
         return [scorings[0] for scorings in same.values()]
 
     @cached_property
-    def nesting(self) -> Nesting:
-        return Nesting(self.provenance, self.reported)
+    def inner_scores(self) -> InnerScores:
+        return InnerScores(self.provenance, self.reported)
 
     @cached_property
     def kinship(self) -> Kinship:

@@ -71,9 +71,9 @@ def check(case: Case) -> Iterator[Fault]:
 def _all(case: Case, scoring: Scoring) -> list[_Leak]:
     """Scaling before a search or an inner score is common and does little: only harm counts."""
     leaks = [leak for fit in scoring.members for leak in _leaks(case.provenance, scoring, fit)]
-    if not leaks or case.nesting.only_tunes(scoring):
+    if not leaks or case.inner_scores.only_tunes(scoring):
         return []
-    inner = scoring.score.search or case.nesting.is_inner(scoring)
+    inner = scoring.score.search or case.inner_scores.is_inner(scoring)
     return [leak for leak in leaks if leak.harm or not inner]
 
 
@@ -92,7 +92,7 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     tested = provenance.tested_rows(scoring, fit)
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):
-        rows = learned_steps.seen_for(provenance, step, fit, scoring)
+        rows = learned_steps.leaked_rows(provenance, step, fit, scoring)
         if step.kind in ("oversample", "unknown") or disjoint(tested, rows) or scoring.in_fit:
             continue
         if learned_steps.used_outcome(step, fit):

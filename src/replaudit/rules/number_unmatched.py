@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
-from replaudit.exhibits.matching.quotes import Quote
+from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 
@@ -16,7 +16,7 @@ def check(case: Case) -> Iterator[Fault]:
     if not case.exhibits.whole or case.exhibits.unlabelled:
         return
     seen = set()
-    for quote in case.exhibits.quotes:
+    for quote in case.exhibits.quoted_numbers:
         number, nearest, sentence = quote.number, quote.nearest, quote.sentence
         if quote.found or quote.foreign or not quote.quantity or number.text in seen:
             continue
@@ -43,7 +43,7 @@ def check(case: Case) -> Iterator[Fault]:
         )
 
 
-def _may_be_rescaled(quote: Quote) -> bool:
+def _may_be_rescaled(quote: QuotedNumber) -> bool:
     """Prose often gives an estimate in other units, so it may be right without being there.
 
     One of few digits is held against the paper only if it is plainly called a coefficient.

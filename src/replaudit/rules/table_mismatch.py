@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
-from replaudit.exhibits.matching.listing import Ledger
+from replaudit.exhibits.matching.table_listing import TableListing
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
@@ -12,7 +12,7 @@ _SPELT_OUT = 2
 
 
 def check(case: Case) -> Iterator[Fault]:
-    ledger = Ledger(case.provenance)
+    listing = TableListing(case.provenance)
     for comparison in case.exhibits.tables:
         judged = enumerate(comparison.judgements)
         if not (cells := [cell for cell, judgement in judged if judgement.status == "differs"]):
@@ -23,7 +23,7 @@ def check(case: Case) -> Iterator[Fault]:
             comparison.in_shipped[c].name for c in cells if c in comparison.in_shipped
         )
         origins = (each.output.origin_of(each.index[0]).place for each in found)
-        differences = [_difference(comparison, cell, ledger) for cell in cells]
+        differences = [_difference(comparison, cell, listing) for cell in cells]
         yield Fault(
             severity="error" if any(each.firm for each in found) else "warning",
             at=_spot(comparison, cells[0]),
@@ -46,18 +46,18 @@ def check(case: Case) -> Iterator[Fault]:
 
 
 def _spot(comparison: Comparison, cell: int) -> Spot:
-    printed = comparison.target.cell(cell)
+    printed = comparison.exhibit.cell(cell)
     return Spot(printed.file or comparison.table.file, printed.line, printed.page)
 
 
-def _difference(comparison: Comparison, cell: int, ledger: Ledger) -> str:
-    target, found = comparison.target, comparison.judgements[cell].counterpart
+def _difference(comparison: Comparison, cell: int, listing: TableListing) -> str:
+    exhibit, found = comparison.exhibit, comparison.judgements[cell].counterpart
     assert found
-    number, name = target.numbers[cell], found.output.name
-    where = " under ".join(f'"{label}"' for label in target.names(cell) if label) or "one cell"
+    number, name = exhibit.numbers[cell], found.output.name
+    where = " under ".join(f'"{label}"' for label in exhibit.names(cell) if label) or "one cell"
     if found.output.path and not found.output.shipped:
         name = f"the rerun's {name}"
-    value, note = ledger.shown(comparison, cell)
+    value, note = listing.shown(comparison, cell)
     given = "another value" if value is None else phrases.beside(number, value)
     if (halves := found.output.sheet.halves) is not None and halves[found.index] == number.half:
         # The output has no further digit.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
-from replaudit.exhibits.matching import listing
+from replaudit.exhibits.matching import table_listing
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 
@@ -12,10 +12,12 @@ def check(case: Case) -> Iterator[Fault]:
     for comparison in case.exhibits.tables:
         if not comparison.sourceless.any():
             continue
-        table, target = comparison.table, comparison.target
+        table, exhibit = comparison.table, comparison.exhibit
         whole = comparison.status == "no-source"
-        rows = [target.sheet.rows[row] for row in target.rows[comparison.sourceless]]
-        columns = [target.sheet.columns[column] for column in target.columns[comparison.sourceless]]
+        rows = [exhibit.sheet.rows[row] for row in exhibit.rows[comparison.sourceless]]
+        columns = [
+            exhibit.sheet.columns[column] for column in exhibit.columns[comparison.sourceless]
+        ]
         names = phrases.listed(
             f'"{name}"' for name in min(rows, columns, key=lambda n: len(set(n))) if name
         )
@@ -26,7 +28,7 @@ def check(case: Case) -> Iterator[Fault]:
             severity="warning",
             at=Spot(table.file, table.line, table.page),
             message=" ".join(
-                [f"{subject} has no source in the rerun.", *listing.absences(comparison)]
+                [f"{subject} has no source in the rerun.", *table_listing.absences(comparison)]
             ),
             mend=(
                 "Ship the code that makes these numbers, and have it write or print them with "

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from replaudit.exhibits.grid import Sheet
 from replaudit.exhibits.matching.rewrites import rewrites
-from replaudit.exhibits.outputs import passages
+from replaudit.exhibits.outputs import printed_text
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Sheet
 
 
 def different(shipped, rerun, columns=("mean", "sd")):
@@ -43,9 +43,9 @@ def test_the_statistic_of_an_estimate_that_is_zero_is_no_difference():
 
 def logs(shipped, rerun):
     outputs = [
-        Output(part.name, "file", part.sheet, flag, "run.log", part.name)
+        Output(section.name, "file", section.sheet, flag, "run.log", section.name)
         for text, flag in ((shipped, True), (rerun, False))
-        for part in passages.read(text)
+        for section in printed_text.read(text)
     ]
     return [len(rewrite.different) for rewrite in rewrites(outputs) if rewrite.differs]
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from matching_tables import compared, file, model, off
 
-from replaudit.exhibits.grid import Sheet
-from replaudit.exhibits.matching import listing
+from replaudit.exhibits.matching import table_listing
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Sheet
 
 SCORES = [[0.7312, 0.6487, 0.2214], [0.8159, 0.7726, 0.1743], [0.6871, 0.5938, 0.2569]]
 
@@ -48,7 +48,7 @@ def test_a_table_matches_its_source_however_that_is_laid_out(values):
 def test_each_model_gives_a_column():
     comparison = compared(REGRESSIONS, SHORT, LONG)
     assert comparison.status == "matched"
-    assert listing.sources(comparison) == [SHORT, LONG]
+    assert table_listing.sources(comparison) == [SHORT, LONG]
 
 
 def test_each_model_gives_a_row():
@@ -122,7 +122,9 @@ def test_small_probabilities_are_not_matched_to_a_long_file_that_has_them_all():
     ]
     comparison = compared("\n".join(["| a | b | c | d", *rows]), long)
     assert (comparison.status, comparison.counts) == ("no-source", {"unmatched": 80})
-    assert "900 rows against 20, and no identifying column" in " ".join(listing.reasons(comparison))
+    assert "900 rows against 20, and no identifying column" in " ".join(
+        table_listing.reasons(comparison)
+    )
 
 
 def test_labelled_rows_of_a_long_file_are_a_source():

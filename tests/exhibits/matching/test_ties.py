@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from matching_tables import compared, file, model, off
 
-from replaudit.exhibits.outputs import passages
+from replaudit.exhibits.outputs import printed_text
 from replaudit.exhibits.outputs.output import Output
 
 TERMS = ("(Intercept)", "rain", "slope", "shade")
@@ -25,7 +25,8 @@ SIMILAR = PRINTED.replace("0.317", "0.331").replace("2.315", "2.298").replace("0
 
 def printed(text):
     return [
-        Output(part.name, "printed", part.sheet, part=part.name) for part in passages.read(text)
+        Output(section.name, "printed", section.sheet, section=section.name)
+        for section in printed_text.read(text)
     ]
 
 

@@ -21,7 +21,7 @@ def write(path: Path, content):
 
 @pytest.fixture
 def read(tmp_path):
-    """The parts of a file with some name and content."""
+    """The sections of a file with some name and content."""
     return lambda name, content: formats.read(write(tmp_path / name, content))
 
 

@@ -1,4 +1,4 @@
-from replaudit.exhibits.outputs.drafts import is_draft, phrases
+from replaudit.exhibits.paper.drafts import is_draft, phrases
 
 PROSE = "We ask whether the crop of an orchard depends on the rain that falls on it in spring.\n"
 TABLE = "| | Crop of the orchard |\n|---|---|\n| Rain that falls in spring | 0.317 |\n"

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 from numpy.testing import assert_equal
 
+from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.outputs import formats
-from replaudit.exhibits.paper.document import Unreadable
 
 CLEAN = "model,auc,n\nforêt,0.812,1200\nlogit,-0.5,950\n"
 SAVED = {
@@ -28,10 +28,13 @@ SAVED = {
 }
 
 
-def assert_clean(parts):
-    (part,) = parts
-    assert (list(part.sheet.rows), list(part.sheet.columns)) == (["forêt", "logit"], ["auc", "n"])
-    assert_equal(part.sheet.values[:, :, 0], [[0.812, 1200], [-0.5, 950]])
+def assert_clean(sections):
+    (section,) = sections
+    assert (list(section.sheet.rows), list(section.sheet.columns)) == (
+        ["forêt", "logit"],
+        ["auc", "n"],
+    )
+    assert_equal(section.sheet.values[:, :, 0], [[0.812, 1200], [-0.5, 950]])
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -50,9 +53,9 @@ def test_a_workbook(tmp_path):
     ):
         book.active.append(row)
     book.save(tmp_path / "scores.xlsx")
-    parts = formats.read(tmp_path / "scores.xlsx")
-    assert_clean(parts)
-    assert (parts[0].lines, parts[0].sheet.halves) == ([4, 5], None)
+    sections = formats.read(tmp_path / "scores.xlsx")
+    assert_clean(sections)
+    assert (sections[0].lines, sections[0].sheet.halves) == ([4, 5], None)
 
 
 def test_a_column_is_as_precise_as_its_finest_number(read):
@@ -60,29 +63,32 @@ def test_a_column_is_as_precise_as_its_finest_number(read):
 
 
 def test_a_typeset_table_keeps_errors_with_their_estimates(read):
-    (part,) = read("a.csv", '="",="(1)"\n="rain",="0.30***"\n="",="(0.01)"\n="N",="300"\n')
-    assert (part.sheet.rows, part.lines) == (["rain", "N"], [2, 4])
-    assert_equal(part.sheet.values[:, 0], [[0.3, 0.01], [300, np.nan]])
+    (section,) = read("a.csv", '="",="(1)"\n="rain",="0.30***"\n="",="(0.01)"\n="N",="300"\n')
+    assert (section.sheet.rows, section.lines) == (["rain", "N"], [2, 4])
+    assert_equal(section.sheet.values[:, 0], [[0.3, 0.01], [300, np.nan]])
 
 
 def test_a_long_file_is_read_whole(read):
     numbers = np.random.default_rng(1).random((30_000, 2)) / 1000
     text = "".join(f"plot {y},{a!r},{b!r}\n" for y, (a, b) in enumerate(numbers.tolist()))
-    (part,) = read("long.csv", f"name,p,q\n{text}")
-    assert_equal(part.sheet.values[:, :, 0], numbers)
-    assert part.sheet.rows[-1] == "plot 29999"
+    (section,) = read("long.csv", f"name,p,q\n{text}")
+    assert_equal(section.sheet.values[:, :, 0], numbers)
+    assert section.sheet.rows[-1] == "plot 29999"
 
 
 def test_single_values_in_json_are_labelled_with_their_keys(read):
-    (part,) = read("a.json", '{"seed": "none", "test": {"auc": 0.8, "lost": NaN}, "n": 5}')
-    assert (part.sheet.rows, part.sheet.values.ravel().tolist()) == (["test auc", "n"], [0.8, 5])
+    (section,) = read("a.json", '{"seed": "none", "test": {"auc": 0.8, "lost": NaN}, "n": 5}')
+    assert (section.sheet.rows, section.sheet.values.ravel().tolist()) == (
+        ["test auc", "n"],
+        [0.8, 5],
+    )
 
 
 def test_a_notebook_gives_its_stored_outputs_and_not_its_code(read):
     outputs = [{"name": "stdout", "text": ["AUC 0.8", "1\n"]}, {"name": "stderr", "text": "9 s"}]
     cells = [{"source": "x = 3.5"}, {"source": "print(auc)", "outputs": outputs}]
-    (part,) = read("a.ipynb", json.dumps({"cells": cells}))
-    assert (part.name, part.sheet.values.ravel().tolist()) == ("cell 2, text", [0.81])
+    (section,) = read("a.ipynb", json.dumps({"cells": cells}))
+    assert (section.name, section.sheet.values.ravel().tolist()) == ("cell 2, text", [0.81])
 
 
 @pytest.mark.parametrize(
@@ -103,12 +109,12 @@ def test_a_damaged_file_names_the_cause(read, name, content, cause):
 
 def test_a_knitted_report_gives_what_r_printed(read):
     page = "<p>Fit</p>\n<pre><code>##      size       p\n## rain  0.3 &lt; 2e-16</code></pre>"
-    (part,) = read("report.html", page)
-    assert (part.sheet.rows, part.sheet.values.ravel().tolist()) == (["rain"], [0.3, 2e-16])
-    assert part.lines == [3]
+    (section,) = read("report.html", page)
+    assert (section.sheet.rows, section.sheet.values.ravel().tolist()) == (["rain"], [0.3, 2e-16])
+    assert section.lines == [3]
 
 
 def test_row_numbers_do_not_part_an_error_from_its_estimate(read):
     saved = {"columns": ["term", "fit"], "data": [["rain", "0.3 **"], ["", "(0.1)"]]}
-    (part,) = read("a.json", json.dumps(saved))
-    assert (part.sheet.rows, part.sheet.values.tolist()) == (["rain"], [[[0.3, 0.1]]])
+    (section,) = read("a.json", json.dumps(saved))
+    assert (section.sheet.rows, section.sheet.values.tolist()) == (["rain"], [[[0.3, 0.1]]])

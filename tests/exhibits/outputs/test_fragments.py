@@ -11,7 +11,7 @@ VALUES = [[[0.31, 0.14], [-1.2, 0.45]], [[12.07, 2.61], [9.83, 1.9]]]
     "text", ["if (a & b > 2.5) x <- 3\nR & D rose by 4.5\n", "a &amp; 2.5 \\\\"]
 )
 def test_code_and_prose_are_no_rows(read, text):
-    assert [part.name for part in read("run.log", text)] == ["text"]
+    assert [section.name for section in read("run.log", text)] == ["text"]
 
 
 @pytest.mark.parametrize("name", ["rows.tex", "rows.txt"])
@@ -26,14 +26,16 @@ def test_code_and_prose_are_no_rows(read, text):
     ids=["bare", "ruled", "spaced", "closed"],
 )
 def test_rows_alone_are_a_table(read, name, text):
-    (part,) = read(name, text)
-    assert part.sheet.values.tolist() == VALUES
-    assert part.sheet.rows == ["Rain & snow", "Constant"]
+    (section,) = read(name, text)
+    assert section.sheet.values.tolist() == VALUES
+    assert section.sheet.rows == ["Rain & snow", "Constant"]
 
 
 def test_a_fragment_may_open_its_tabular_and_keeps_its_lines(read):
-    (part,) = read("top.tex", "% 2 models\n\\begin{tabular}{l*{2}{c}}\n & (1) & (2) \\\\\n" + ROWS)
-    assert (part.sheet.values.tolist(), list(part.lines)) == (VALUES, [4, 6])
+    (section,) = read(
+        "top.tex", "% 2 models\n\\begin{tabular}{l*{2}{c}}\n & (1) & (2) \\\\\n" + ROWS
+    )
+    assert (section.sheet.values.tolist(), list(section.lines)) == (VALUES, [4, 6])
 
 
 def test_what_tex_leaves_behind_is_no_output(read):
@@ -42,5 +44,7 @@ def test_what_tex_leaves_behind_is_no_output(read):
 
 
 def test_single_results_are_kept_beside_a_formula(read):
-    (part,) = read("results.tex", "\\newcommand{\\gain}{0.317}\n\\begin{align}y &= x\\end{align}")
-    assert part.sheet.values.tolist() == [[[0.317]]]
+    (section,) = read(
+        "results.tex", "\\newcommand{\\gain}{0.317}\n\\begin{align}y &= x\\end{align}"
+    )
+    assert section.sheet.values.tolist() == [[[0.317]]]

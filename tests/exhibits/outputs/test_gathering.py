@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
-from replaudit.exhibits.outputs import files
+from replaudit.exhibits.outputs import file_outputs
 from replaudit.exhibits.outputs.confusion import measures
 from replaudit.provenance.events import Confusion
 
@@ -65,7 +65,7 @@ def test_an_r_study(gathered):
     assert scores["rmse"] == {"lm": pytest.approx(0.72**0.5)}
     assert printed_at(found) == {0.8: 3, 0.8485281: 4, 3.5: 13}
     assert written_at(found) == {"plain.csv": 5, "sunk.txt": 6, "lines.txt": 7, "saved.rds": 9}
-    saved = next(output for output in found.outputs if output.part == "fit")
+    saved = next(output for output in found.outputs if output.section == "fit")
     assert_allclose(saved.sheet.values[1, :, 0], SLOPE[:4], rtol=1e-5)
     assert not found.troubles
 
@@ -86,8 +86,8 @@ def test_a_python_study(gathered):
             notes.write("auc 0.75")
         m.params.to_pickle("saved.pkl")
         line = LinearRegression().fit(d[["x"]], d.y)
-        for part in (d[:2], d[2:]):
-            mean_absolute_error(part.y, line.predict(part[["x"]]))
+        for section in (d[:2], d[2:]):
+            mean_absolute_error(section.y, line.predict(section[["x"]]))
     """
     found = gathered({"a.py": script, "points.csv": POINTS})
     assert_line_fitted(found, 5)
@@ -131,12 +131,17 @@ def test_data_and_the_paper_are_not_outputs(gathered, tmp_path):
 
 def test_only_the_rewritten_files_in_both_versions(gathered):
     new, old = gathered(FOLDER, only_rewritten=True).outputs
-    assert (new.path, new.part, new.shipped, new.run) == (old.path, old.part, not old.shipped, 1)
+    assert (new.path, new.section, new.shipped, new.run) == (
+        old.path,
+        old.section,
+        not old.shipped,
+        1,
+    )
     assert_equal(new.sheet.values, old.sheet.values)
 
 
 def test_a_file_over_a_limit_is_a_trouble(gathered, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(file_outputs, "MAX_FILE_BYTES", 10)
     found = gathered({"a.do": "regress y x", "big.csv": POINTS, "small.txt": "n 5"})
     assert versions(found) == {("small.txt", True)}
     assert [(t.file, "larger than" in t.message) for t in found.troubles] == [("big.csv", True)]

@@ -1,4 +1,4 @@
-from replaudit.exhibits.outputs.loose import figures
+from replaudit.exhibits.outputs.loose_numbers import figures
 
 
 def test_dates_and_times_of_day_are_no_values():

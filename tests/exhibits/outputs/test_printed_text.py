@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
 
-from replaudit.exhibits.outputs import passages, smcl
+from replaudit.exhibits.outputs import printed_text, smcl
 
 GAP = np.nan
 TABLES = {
@@ -147,14 +147,14 @@ logit & 0.77 & 0.15 \\
 @pytest.mark.parametrize("name", TABLES)
 def test_a_printed_table_keeps_its_labels_and_shape(name):
     text, rows, columns, values = TABLES[name]
-    table = passages.read(f"Fitting the models\n\n\n\n{text}")[0]
+    table = printed_text.read(f"Fitting the models\n\n\n\n{text}")[0]
     assert (list(table.sheet.rows), list(table.sheet.columns)) == (rows, columns)
     assert_equal(table.sheet.values[:, :, 0], values)
     assert rows[0] in text.split("\n")[table.lines[0] - 5]
 
 
 def test_errors_below_estimates_are_their_parts():
-    table, _ = passages.read(
+    table, _ = printed_text.read(
         """
 =============================================
                     (1)             (2)
@@ -178,7 +178,7 @@ Sigma         3.046 (df = 30) 2.593 (df = 29)
 
 
 def test_other_lines_are_labelled_with_their_words():
-    (text,) = passages.read("Test AUC: 0.812 (n=250)\nBrier score\n[1] 0.1234\nrange 3-5\n")
+    (text,) = printed_text.read("Test AUC: 0.812 (n=250)\nBrier score\n[1] 0.1234\nrange 3-5\n")
     assert text.sheet.rows == ["Test AUC n", "Brier score", "range"]
     assert_equal(text.sheet.values[:, :, 0], [[0.812, 250], [0.1234, GAP], [3, 5]])
     assert (text.sheet.halves[0, 0, 0], text.lines) == (0.0005, [1, 3, 4])
@@ -195,6 +195,6 @@ DECIMALS = st.integers(-99_999, 99_999).map(lambda n: f"{n / 100:.2f}")
 
 @given(st.lists(st.lists(WORDS | DECIMALS, max_size=5), max_size=8), st.sampled_from([0, 9]))
 def test_no_printed_number_is_lost(rows, width):
-    parts = passages.read("\n".join(" ".join(f.rjust(width) for f in row) for row in rows))
-    found = {abs(value) for part in parts for value in part.sheet.values.flat}
+    sections = printed_text.read("\n".join(" ".join(f.rjust(width) for f in row) for row in rows))
+    found = {abs(value) for section in sections for value in section.sheet.values.flat}
     assert {abs(float(field)) for row in rows for field in row if "." in field} <= found

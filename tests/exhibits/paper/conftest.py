@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from replaudit.exhibits.paper.document import Document
+from replaudit.exhibits.document import Document
 from replaudit.exhibits.paper.reading import read_document
 
 

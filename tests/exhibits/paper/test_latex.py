@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from papers import MODELS, assert_is_the_models, starred, texts
 
-from replaudit.exhibits.paper.document import Table, Unreadable
+from replaudit.exhibits.document import Table, Unreadable
 from replaudit.exhibits.paper.reading import read_document, read_text
 
 ROWS = "\n".join(" & ".join(row) + r" \\" for row in MODELS)

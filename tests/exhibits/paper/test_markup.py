@@ -5,7 +5,7 @@ import re
 import pytest
 from papers import LEGEND, MODELS, TITLE, assert_is_the_models, starred, texts, word_file
 
-from replaudit.exhibits.paper.document import Unreadable
+from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.paper.reading import read_text
 
 PIPES = "\n".join(f"| {' | '.join(row)} |" for row in [MODELS[0], ["---"] * 3, *MODELS[1:]])

@@ -1,8 +1,8 @@
 import pytest
 
+from replaudit.exhibits.layout import grid
 from replaudit.exhibits.numbers import cell, decimal_comma
 from replaudit.exhibits.paper.captions import caption
-from replaudit.exhibits.paper.layout import grid
 from replaudit.exhibits.paper.legend import legend
 
 

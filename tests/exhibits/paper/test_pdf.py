@@ -1,7 +1,7 @@
 import pytest
 from papers import LEGEND, MODELS, PROSE, TITLE, Pages, assert_is_the_models, starred, texts
 
-from replaudit.exhibits.paper.document import Unreadable
+from replaudit.exhibits.document import Unreadable
 
 TOWNS = [[f"Town {k}", f"{k}.25", f"{k}.75"] for k in range(1, 9)]
 HEADER = ["Town", "Mean", "Spread"]

@@ -321,7 +321,7 @@ def outcome(run_studies):
 def leaks(provenance, scoring):
     fit = scoring.fits[0]
     seen = {
-        (step.step, len(learned_steps.seen_for(provenance, step, fit, scoring)), used)
+        (step.step, len(learned_steps.leaked_rows(provenance, step, fit, scoring)), used)
         for step in learned_steps.steps(provenance, fit)
         for used in [learned_steps.used_outcome(step, fit)]
     }

@@ -21,7 +21,7 @@ def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
         for held_out, found in case.related.items()
         if isinstance(found, Relatives) and found.kind == kind
         # Whatever the inner folds chose, the outer score tests it honestly.
-        if not case.nesting.only_tunes(held_out.scorings[0])
+        if not case.inner_scores.only_tunes(held_out.scorings[0])
     ]
 
     def cause(pair: tuple[HeldOut, Relatives]) -> object:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from replaudit.exhibits.matching import quantities
 from replaudit.exhibits.matching.counterparts import Counterpart
-from replaudit.exhibits.matching.quotes import Quote
+from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.provenance.events import Place
 from replaudit.rules.case import Case
@@ -29,7 +29,11 @@ def claims(case: Case) -> dict[tuple[Place, ...], Claim]:
     scorings = {scoring.score.id: scoring for scoring in case.provenance.scorings}
     none_held_out = all(scoring.in_fit for scoring in scorings.values())
     made = [
-        *(claim for quote in case.exhibits.quotes for claim in _in_prose(quote, none_held_out)),
+        *(
+            claim
+            for quote in case.exhibits.quoted_numbers
+            for claim in _in_prose(quote, none_held_out)
+        ),
         *(claim for table in case.exhibits.tables for claim in _in_table(table)),
     ]
     found: dict[tuple[Place, ...], Claim] = {}
@@ -52,7 +56,9 @@ def _says(text: str) -> Says:
     return says
 
 
-def _in_prose(quote: Quote, none_held_out: bool) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
+def _in_prose(
+    quote: QuotedNumber, none_held_out: bool
+) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
     """The sentence before speaks for a number only if no other score could be meant."""
     sentence, number = quote.sentence, quote.number
     words, says = sentence.text, _says(quote.clause) or _says(sentence.text)
@@ -65,11 +71,11 @@ def _in_prose(quote: Quote, none_held_out: bool) -> Iterator[tuple[Claim, Sequen
 
 def _in_table(comparison: Comparison) -> Iterator[tuple[Claim, Sequence[Counterpart]]]:
     """A number's own labels speak first. If none says anything, the caption and notes do."""
-    table, target = comparison.table, comparison.target
-    sheet = target.sheet
+    table, exhibit = comparison.table, comparison.exhibit
+    sheet = exhibit.sheet
     labelled = any(map(claim_says, (*sheet.rows, *sheet.columns, *sheet.panels)))
     for cell, judgement in enumerate(comparison.judgements):
-        row, column = target.rows[cell], target.columns[cell]
+        row, column = exhibit.rows[cell], exhibit.columns[cell]
         own = (sheet.columns[column], sheet.rows[row], sheet.panels[row].partition(" ")[2])
         words = next(filter(_says, own if labelled else (table.caption, table.notes)), "")
         if judgement.status == "matched" and _says(words) == Says.HELD_OUT:

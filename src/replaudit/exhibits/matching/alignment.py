@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from replaudit.exhibits.matching import labels
-from replaudit.exhibits.matching.intervals import Floats
-from replaudit.exhibits.matching.pool import Candidate
-from replaudit.exhibits.matching.target import Ints, Mask, Target, View
+from replaudit.exhibits.matching.output_index import Candidate
+from replaudit.exhibits.matching.paper_table import Ints, Mask, PaperTable, View
+from replaudit.exhibits.matching.rounding import Floats
 
 _MISS = 3.0
 _LABELLED = 0.5
@@ -29,7 +29,7 @@ _LONG = 4
 class Block:
     """Records and fields of the table, in `view`, that map to those of an output, in `source`."""
 
-    target: Target
+    exhibit: PaperTable
     view: View
     candidate: Candidate
     source: View
@@ -44,30 +44,30 @@ class Block:
 
     @cached_property
     def cells(self) -> Ints:
-        records, fields = self.target.flat(self.view)
+        records, fields = self.exhibit.flat(self.view)
         return np.flatnonzero(np.isin(records, [*self.records]) & np.isin(fields, [*self.fields]))
 
     @cached_property
     def spots(self) -> list[tuple[int, int]]:
         """The record and field in the output of each of `cells`."""
-        records, fields = (each[self.cells].tolist() for each in self.target.flat(self.view))
+        records, fields = (each[self.cells].tolist() for each in self.exhibit.flat(self.view))
         return [(self.records[r], self.fields[f]) for r, f in zip(records, fields, strict=True)]
 
     @cached_property
     def matched(self) -> Mask:
-        return self.target.holds(self.cells, np.array([self.source.matrix[s] for s in self.spots]))
+        return self.exhibit.holds(self.cells, np.array([self.source.matrix[s] for s in self.spots]))
 
 
-def best_block(target: Target, candidate: Candidate, active: Mask) -> Block | None:
+def best_block(exhibit: PaperTable, candidate: Candidate, active: Mask) -> Block | None:
     """Of the best ways to lay the `active` numbers over an output, the one that matches most."""
-    cells, flat = candidate.hits(target, _MOST_HITS)
+    cells, flat = candidate.hits(exhibit, _MOST_HITS)
     cells, flat = cells[active[cells]], flat[active[cells]]
     if not len(cells):
         return None
     where = np.unravel_index(flat, candidate.output.sheet.values.shape)
     overlays = (
-        _Overlay(target, view, candidate, source, active, cells, *source.flat(*where))
-        for view in target.views
+        _Overlay(exhibit, view, candidate, source, active, cells, *source.flat(*where))
+        for view in exhibit.views
         for source in candidate.views
     )
     blocks = [block for overlay in overlays if (block := overlay.block())]
@@ -76,7 +76,7 @@ def best_block(target: Target, candidate: Candidate, active: Mask) -> Block | No
     return max(rivals, key=lambda block: (block.matched.sum(), block.gain), default=None)
 
 
-def realigned(block: Block, decoy: Target) -> float:
+def realigned(block: Block, decoy: PaperTable) -> float:
     """What another table gains on a block's output, with the freedom that the block had."""
     cells, flat = block.candidate.hits(decoy, _MOST_HITS)
     active = np.isin(decoy.flat(block.view)[1], [*block.fields])
@@ -91,7 +91,7 @@ def realigned(block: Block, decoy: Target) -> float:
 class _Overlay:
     """Number `hit_cells[k]` can stand for the value at `hit_records[k]`, `hit_fields[k]`."""
 
-    target: Target
+    exhibit: PaperTable
     view: View
     candidate: Candidate
     source: View
@@ -101,7 +101,7 @@ class _Overlay:
     hit_fields: Ints
 
     def __post_init__(self) -> None:
-        self.records, self.fields = self.target.flat(self.view)
+        self.records, self.fields = self.exhibit.flat(self.view)
         self.length, self.width = self.source.matrix.shape
 
     def block(self) -> Block | None:
@@ -115,14 +115,14 @@ class _Overlay:
         cells, columns = np.divmod(
             np.unique(self.hit_cells * self.width + self.hit_fields), self.width
         )
-        bits = self.target.bits[cells]
+        bits = self.exhibit.bits[cells]
         weights = np.maximum(bits - math.log2(self.length), bits / 10)
         return _assign(self.fields[cells], columns, weights, self._fields_alike)
 
     def _fields_by_records(self, records: dict[int, int]) -> dict[int, int]:
         kept = _lookup(records, self.records[self.hit_cells]) == self.hit_records
         cells = self.hit_cells[kept]
-        weights, entries = self.target.bits[cells], self.fields[cells] // self.view.parts
+        weights, entries = self.exhibit.bits[cells], self.fields[cells] // self.view.parts
         # Standard errors look alike across models, so they follow their estimates.
         weights = weights * np.sqrt(np.bincount(entries, weights)[entries])
         return _assign(self.fields[cells], self.hit_fields[kept], weights, self._fields_alike)
@@ -130,7 +130,7 @@ class _Overlay:
     def _map_records(self, fields: dict[int, int]) -> dict[int, int]:
         kept = _lookup(fields, self.fields[self.hit_cells]) == self.hit_fields
         cells = self.hit_cells[kept]
-        weights = self.target.bits[cells]
+        weights = self.exhibit.bits[cells]
         return _assign(self.records[cells], self.hit_records[kept], weights, self._records_alike)
 
     def _records_alike(self, record: int, other: int) -> bool:
@@ -183,7 +183,7 @@ class _Overlay:
         whole = hit[:, kept[1]].any(axis=1) & ~missed[:, kept[1]].any(axis=1)
         kept[0] |= whole & (pointed | (not roomy))
         return Block(
-            self.target,
+            self.exhibit,
             self.view,
             self.candidate,
             self.source,
@@ -197,12 +197,12 @@ class _Overlay:
         """By mapped record and field, in the table's order: the bits earned, and the misses."""
         rows, columns = _lookup(records, self.records), _lookup(fields, self.fields)
         cells = np.flatnonzero(self.active & (rows >= 0) & (columns >= 0))
-        held = self.target.holds(cells, self.source.matrix[rows[cells], columns[cells]])
+        held = self.exhibit.holds(cells, self.source.matrix[rows[cells], columns[cells]])
         in_column = self.hit_fields == columns[self.hit_cells]
         counts = np.bincount(self.hit_cells[in_column], minlength=len(rows))[cells]
         # A value that fills its column shows little, whatever its digits.
         others = np.where(counts > 0, np.maximum(counts - 1, 1e-9), self.length)
-        bits = np.minimum(self.target.bits[cells], np.log2(2 * self.length / others))
+        bits = np.minimum(self.exhibit.bits[cells], np.log2(2 * self.length / others))
         at = (
             np.searchsorted(sorted(records), self.records[cells]),
             np.searchsorted(sorted(fields), self.fields[cells]),

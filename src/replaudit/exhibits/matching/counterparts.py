@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.exhibits.grid import Index, Sheet
 from replaudit.exhibits.matching import (
     arithmetic,
-    conventions,
-    extension,
+    implied_places,
+    inference_variants,
+    label_matches,
     labels,
-    naming,
-    nearness,
+    near_columns,
     quantities,
 )
 from replaudit.exhibits.matching.alignment import Block
-from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.output_index import OutputIndex
+from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.matching.search import STRONG, Search
-from replaudit.exhibits.matching.target import Target, View
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Index, Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
@@ -42,16 +42,16 @@ class Counterpart:
     def value(self) -> float:
         return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
 
-    def holds(self, target: Target, cell: int) -> bool:
-        return bool(target.holds(np.array([cell]), np.array([self.value]))[0])
+    def holds(self, exhibit: PaperTable, cell: int) -> bool:
+        return bool(exhibit.holds(np.array([cell]), np.array([self.value]))[0])
 
 
 class Counterparts:
     """The steps go from the surest to the least sure, and each fills only what is still open."""
 
-    def __init__(self, target: Target, search: Search, pool: Pool) -> None:
+    def __init__(self, exhibit: PaperTable, search: Search, outputs: OutputIndex) -> None:
         blocks = search.blocks()
-        self._target, self._pool = target, pool
+        self._exhibit, self._outputs = exhibit, outputs
         self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
         self.found: dict[int, Counterpart] = {}
         self._take_fields()
@@ -59,7 +59,7 @@ class Counterparts:
         self._release_plain_errors()
         self._take_worked_out()
         for block in self._strong:
-            for cell, spot in extension.spots(block, self._strong, self._open()):
+            for cell, spot in implied_places.spots(block, self._strong, self._open()):
                 self._put(cell, block.source, block.candidate.output, spot)
         self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
@@ -67,12 +67,12 @@ class Counterparts:
         self._take_variants()
         self._take_freedom()
         self._take_worked_out()
-        for near in nearness.columns(target, self._strong, pool, self._open()):
+        for near in near_columns.columns(exhibit, self._strong, outputs, self._open()):
             for cell, spot in near.spots.items():
                 self._put(cell, near.source, near.output, spot, firm=False)
 
     def holds(self, cell: int) -> bool:
-        return cell in self.found and self.found[cell].holds(self._target, cell)
+        return cell in self.found and self.found[cell].holds(self._exhibit, cell)
 
     def _put(
         self, cell: int, source: View, output: Output, spot: tuple[int, int], firm: bool = True
@@ -87,7 +87,7 @@ class Counterparts:
         model does not pass as matched.
         """
         fields = [
-            (block, np.flatnonzero(self._target.flat(block.view)[1][block.cells] == field))
+            (block, np.flatnonzero(self._exhibit.flat(block.view)[1][block.cells] == field))
             for block in self._strong
             for field in block.fields
         ]
@@ -99,7 +99,7 @@ class Counterparts:
                     self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
 
     def _take_variants(self) -> None:
-        wanting = {cell for cell in range(len(self._target)) if not self.holds(cell)}
+        wanting = {cell for cell in range(len(self._exhibit)) if not self.holds(cell)}
         terms = {
             cell: (each.output, each.index[0])
             for cell, each in self.found.items()
@@ -107,24 +107,28 @@ class Counterparts:
             and each.index[1] == 0
             and not labels.is_fit(each.output.sheet.rows[each.index[0]])
         }
-        for cell, output, index, value, note in conventions.variants(self._target, terms, wanting):
+        for cell, output, index, value, note in inference_variants.variants(
+            self._exhibit, terms, wanting
+        ):
             self.found[cell] = Counterpart(output, index, variant=value, note=note)
 
     def _take_freedom(self) -> None:
         """A test statistic or a residual error is followed by its degrees of freedom."""
-        target = self._target
+        exhibit = self._exhibit
         for cell in self._open():
-            leading = self.found.get(cell - int(target.parts[cell]))
-            if leading and leading.output.kind == "model" and target.shared[cell]:
+            leading = self.found.get(cell - int(exhibit.parts[cell]))
+            if leading and leading.output.kind == "model" and exhibit.shared[cell]:
                 rows = leading.output.sheet.rows
                 for row in (row for row, name in enumerate(rows) if name.endswith(" df")):
-                    if (freedom := Counterpart(leading.output, (row, 0, 0))).holds(target, cell):
+                    if (freedom := Counterpart(leading.output, (row, 0, 0))).holds(exhibit, cell):
                         self.found[cell] = freedom
 
     def _take_weak(self, blocks: list[Block]) -> None:
         """Weak blocks count beside strong ones, or if together they give the whole table."""
         held = {cell for block in blocks for cell in block.cells[block.matched].tolist()}
-        whole = len(held) == len(self._target) and sum(block.gain for block in blocks) >= STRONG / 2
+        whole = (
+            len(held) == len(self._exhibit) and sum(block.gain for block in blocks) >= STRONG / 2
+        )
         for block in sorted(blocks, key=_rank) if self._strong or whole else ():
             for k in np.flatnonzero(block.matched):
                 if block.cells[k] not in self.found:
@@ -135,18 +139,18 @@ class Counterparts:
 
         But one that is far off, where all others are equal, is a slip.
         """
-        if not quantities.corrects_errors(self._target.table):
+        if not quantities.corrects_errors(self._exhibit.table):
             return
-        fields = self._target.flat(self._target.views[0])[1]
+        fields = self._exhibit.flat(self._exhibit.views[0])[1]
         plain = [c for c, each in self.found.items() if _is_inference(each)]
         missed = [cell for cell in plain if not self.holds(cell)]
         if len(missed) == 1 < len(plain) - 1:
-            ratio = self._target.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
-            if abs(ratio - 1) > 2 * nearness.NEAR:
+            ratio = self._exhibit.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
+            if abs(ratio - 1) > 2 * near_columns.NEAR:
                 return
         for field in {fields[cell] for cell in missed}:
             cells = [cell for cell in plain if fields[cell] == field]
-            if sum(self._target.bits[cell] for cell in cells if self.holds(cell)) < 2 * STRONG:
+            if sum(self._exhibit.bits[cell] for cell in cells if self.holds(cell)) < 2 * STRONG:
                 for cell in cells:
                     del self.found[cell]
 
@@ -154,24 +158,24 @@ class Counterparts:
         """Names fill in what is equal first. They accuse no number that may have another source."""
         if not self._open():
             return
-        target, shortlist = self._target, search.shortlist()
-        scores = [each.output for each in self._pool.candidates if each.output.kind == "scores"]
+        exhibit, shortlist = self._exhibit, search.shortlist()
+        scores = [each.output for each in self._outputs.candidates if each.output.kind == "scores"]
         proposals = [
-            *naming.by_shape(target, shortlist),
-            *naming.by_both_labels(target, shortlist),
-            *naming.by_row_labels(target, shortlist, self.found),
-            *naming.by_model(target, shortlist),
-            *naming.by_metric(target, scores, self.found),
-            *(naming.by_statistic(target, shortlist) if self.found else ()),
+            *label_matches.by_shape(exhibit, shortlist),
+            *label_matches.by_both_labels(exhibit, shortlist),
+            *label_matches.by_row_labels(exhibit, shortlist, self.found),
+            *label_matches.by_model(exhibit, shortlist),
+            *label_matches.by_metric(exhibit, scores, self.found),
+            *(label_matches.by_statistic(exhibit, shortlist) if self.found else ()),
         ]
         pairs = [pair for pairs in proposals for pair in pairs if np.isfinite(pair.value)]
-        self._take(p for p in pairs if target.holds(np.array([p.cell]), np.array([p.value]))[0])
+        self._take(p for p in pairs if exhibit.holds(np.array([p.cell]), np.array([p.value]))[0])
         self._take_worked_out()
         if len(self._open()) <= len(self.found):
             self._take(pair for pair in pairs if not search.elsewhere(pair.cell, pair.output))
             self._release_plain_errors()
 
-    def _take(self, pairs: Iterable[naming.Pair]) -> None:
+    def _take(self, pairs: Iterable[label_matches.Pair]) -> None:
         for cell, output, spot in pairs:
             self.found.setdefault(cell, Counterpart(output, spot))
 
@@ -179,14 +183,14 @@ class Counterparts:
         known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}
         if not (known and self._open()):
             return
-        values = arithmetic.worked_out(self._target, known)
+        values = arithmetic.worked_out(self._exhibit, known)
         sheet = Sheet(np.reshape([*values.values()], (-1, 1, 1)), [""] * len(values), [""])
         shipped = self.found[min(known)].output.shipped
         output = Output("arithmetic on the table's other numbers", "file", sheet, shipped)
-        self._take(naming.Pair(cell, output, (row, 0, 0)) for row, cell in enumerate(values))
+        self._take(label_matches.Pair(cell, output, (row, 0, 0)) for row, cell in enumerate(values))
 
     def _open(self) -> list[int]:
-        return [cell for cell in range(len(self._target)) if cell not in self.found]
+        return [cell for cell in range(len(self._exhibit)) if cell not in self.found]
 
 
 def _is_inference(counterpart: Counterpart) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from replaudit.exhibits.matching.alignment import Block, realigned
-from replaudit.exhibits.matching.target import Target
+from replaudit.exhibits.matching.paper_table import PaperTable
 
 _DECOYS = 3
 _STEPS = (-3, -2, -1, 1, 2, 3)
@@ -19,26 +19,26 @@ def advantage(block: Block) -> float:
     block must also give nearly every number of its fields.
     """
     if block.long and not block.pointed:
-        in_fields = np.isin(block.target.flat(block.view)[1], [*block.fields]).sum()
+        in_fields = np.isin(block.exhibit.flat(block.view)[1], [*block.fields]).sum()
         if block.matched.sum() < _LEAST_SHARE * in_fields:
             return 0
     return block.gain - max(realigned(block, decoy) for decoy in _decoys(block))
 
 
-def shifted(target: Target, random: np.random.Generator) -> Target:
+def shifted(exhibit: PaperTable, random: np.random.Generator) -> PaperTable:
     """Small steps in the last digit keep each column's distribution, if none crosses zero."""
-    steps = random.choice(_STEPS, len(target))
-    units = np.array([number.value / (2 * number.half) for number in target.numbers])
-    return target.shifted(np.where((units >= 0) == (units + steps >= 0), steps, -steps))
+    steps = random.choice(_STEPS, len(exhibit))
+    units = np.array([number.value / (2 * number.half) for number in exhibit.numbers])
+    return exhibit.shifted(np.where((units >= 0) == (units + steps >= 0), steps, -steps))
 
 
-def _decoys(block: Block) -> Iterator[Target]:
+def _decoys(block: Block) -> Iterator[PaperTable]:
     random = np.random.default_rng(0)
-    fields = block.target.flat(block.view)[1]
+    fields = block.exhibit.flat(block.view)[1]
     for _ in range(_DECOYS):
-        yield shifted(block.target, random)
+        yield shifted(block.exhibit, random)
         if block.long and len(block.fields) > 1 and len(block.records) > 4:
             # The very same columns, with their rows torn apart.
             order = np.empty(len(fields), np.int64)
             order[np.argsort(fields)] = np.lexsort((random.random(len(fields)), fields))
-            yield block.target.reordered(order)
+            yield block.exhibit.reordered(order)

@@ -4,7 +4,7 @@ import numpy as np
 
 from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.counterparts import Counterpart
-from replaudit.exhibits.matching.target import Target
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.outputs.output import Output
 from replaudit.provenance.events import Source, Write
 from replaudit.provenance.provenance import Provenance
@@ -13,7 +13,7 @@ from replaudit.words.lists import holds
 _FEWEST_ROWS = 10
 
 
-class Discretion:
+class Disclosure:
     """A value is shown if something says that it sums rows up, or if ten rows share it."""
 
     def __init__(self, provenance: Provenance) -> None:
@@ -22,7 +22,7 @@ class Discretion:
         self._variables = {labels.plain(name) for each in sources for name in each.columns}
         self._of_rows: dict[Output, bool | None] = {}
 
-    def shows(self, target: Target, cell: int, found: Counterpart) -> bool:
+    def shows(self, exhibit: PaperTable, cell: int, found: Counterpart) -> bool:
         output, (row, column, part) = found.output, found.index
         sheet = output.sheet
         if output.kind in ("model", "scores"):
@@ -32,15 +32,15 @@ class Discretion:
         if output not in self._of_rows:
             self._of_rows[output] = self._holds_rows(output)
         heading = "" if output.is_text else sheet.columns[column]
-        names = (*target.names(cell), sheet.rows[row], heading)
+        names = (*exhibit.names(cell), sheet.rows[row], heading)
         if self._of_rows[output] or any(holds(name, "extreme") for name in names):
             return False
-        if self._of_rows[output] is False or target.shared[cell] or _is_an_estimate(target, cell):
+        if self._of_rows[output] is False or exhibit.shared[cell] or _is_an_estimate(exhibit, cell):
             return True
         if labels.is_worded(heading) and labels.plain(heading) in self._variables:
             # A variable's own name says nothing, even if it is "score" or "total".
             return holds(sheet.rows[row], "summary")
-        return any(holds(words, "summary") for words in (*names, target.table.caption))
+        return any(holds(words, "summary") for words in (*names, exhibit.table.caption))
 
     def _holds_rows(self, output: Output) -> bool | None:
         """Whether a written file has a row for each row of the data, if the trace can tell."""
@@ -52,8 +52,8 @@ class Discretion:
         return behind < 2 * strand.rows.size if behind else None
 
 
-def _is_an_estimate(target: Target, cell: int) -> bool:
+def _is_an_estimate(exhibit: PaperTable, cell: int) -> bool:
     """Only an estimate has stars, or an error in brackets."""
-    entry = (target.rows == target.rows[cell]) & (target.columns == target.columns[cell])
-    numbers = [target.numbers[each] for each in np.flatnonzero(entry).tolist()]
+    entry = (exhibit.rows == exhibit.rows[cell]) & (exhibit.columns == exhibit.columns[cell])
+    numbers = [exhibit.numbers[each] for each in np.flatnonzero(entry).tolist()]
     return any(number.stars for number in numbers) or (len(numbers) > 1 and numbers[-1].bracketed)

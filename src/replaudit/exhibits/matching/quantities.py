@@ -2,7 +2,7 @@
 
 import re
 
-from replaudit.exhibits.paper.document import Table
+from replaudit.exhibits.document import Table
 
 # The words for a quantity, by the name that the rerun gives it.
 _QUANTITIES = {

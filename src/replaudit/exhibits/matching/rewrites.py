@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.exhibits.grid import Index, Sheet
-from replaudit.exhibits.matching.target import Ints, Mask
+from replaudit.exhibits.matching.paper_table import Ints, Mask
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Index, Sheet
 
 # Machines and library versions differ in the last digits of an iterated estimate.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-10
@@ -52,26 +52,27 @@ class Rewrite:
 
 
 def rewrites(outputs: Sequence[Output]) -> Iterator[Rewrite]:
-    parts: defaultdict[tuple[str | None, bool], list[Output]] = defaultdict(list)
+    sections: defaultdict[tuple[str | None, bool], list[Output]] = defaultdict(list)
     for output in outputs:
-        parts[output.path, output.shipped].append(output)
+        sections[output.path, output.shipped].append(output)
     for shipped in (output for output in outputs if output.shipped):
-        if rerun := _twin(shipped, parts[shipped.path, True], parts[shipped.path, False]):
+        if rerun := _twin(shipped, sections[shipped.path, True], sections[shipped.path, False]):
             yield _lines(shipped, rerun) if shipped.is_text else _table(shipped, rerun)
 
 
 def _twin(shipped: Output, before: Sequence[Output], after: Sequence[Output]) -> Output | None:
     """Where a log has gained or lost a table, the others have new numbers and their old labels."""
     if shipped.is_text or _tables(before) == _tables(after):
-        return next((each for each in after if each.part == shipped.part), None)
+        return next((each for each in after if each.section == shipped.section), None)
     ours, theirs = (
-        [each for each in parts if _labels(each) == _labels(shipped)] for parts in (before, after)
+        [each for each in sections if _labels(each) == _labels(shipped)]
+        for sections in (before, after)
     )
     return theirs[ours.index(shipped)] if len(ours) == len(theirs) else None
 
 
-def _tables(parts: Sequence[Output]) -> set[str]:
-    return {each.part for each in parts if not each.is_text}
+def _tables(sections: Sequence[Output]) -> set[str]:
+    return {each.section for each in sections if not each.is_text}
 
 
 def _labels(output: Output) -> tuple[list[str], list[str]]:

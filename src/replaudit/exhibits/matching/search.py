@@ -8,8 +8,8 @@ import numpy as np
 
 from replaudit.exhibits.matching import decoys
 from replaudit.exhibits.matching.alignment import Block, best_block
-from replaudit.exhibits.matching.pool import SHORT, Candidate, Pool
-from replaudit.exhibits.matching.target import Mask, Target
+from replaudit.exhibits.matching.output_index import SHORT, Candidate, OutputIndex
+from replaudit.exhibits.matching.paper_table import Mask, PaperTable
 from replaudit.exhibits.outputs.output import Output
 
 # A block this many bits ahead arises by chance less than once in 250 searches.
@@ -20,7 +20,7 @@ _SHORTLIST = 24
 
 
 @dataclass(frozen=True)
-class Sighting:
+class NearestOutput:
     """How many of a table's numbers occur anywhere in an output, which alone proves nothing."""
 
     candidate: Candidate
@@ -28,69 +28,69 @@ class Sighting:
 
 
 class Search:
-    def __init__(self, target: Target, pool: Pool) -> None:
-        self._target, self._pool = target, pool
-        self._present = pool.presence(target)
-        self._choosing = math.log2(2 * max(len(pool.candidates), 1))
+    def __init__(self, exhibit: PaperTable, outputs: OutputIndex) -> None:
+        self._exhibit, self._outputs = exhibit, outputs
+        self._present = outputs.presence(exhibit)
+        self._choosing = math.log2(2 * max(len(outputs.candidates), 1))
 
     def blocks(self) -> list[Block]:
         """Each block's `gain` is what is left after the decoys and the choice among outputs."""
         found: list[Block] = []
         tried: set[int] = set()
-        unexplained = np.ones(len(self._target), bool)
+        unexplained = np.ones(len(self._exhibit), bool)
         for number in self._promising(unexplained):
             if number not in tried:
                 tried.add(number)
-                for block in self._blocks_in(self._pool.candidates[number]):
+                for block in self._blocks_in(self._outputs.candidates[number]):
                     found.append(block)
                     unexplained[block.cells[block.matched]] &= block.gain < STRONG
         return found
 
-    def nearest(self) -> Sighting | None:
+    def nearest(self) -> NearestOutput | None:
         """Of outputs that hold about as many of the numbers, the one that is most like a table."""
         counts = self._present.sum(axis=0)
         if not counts.any():
             return None
-        width = len(self._target.sheet.columns)
+        width = len(self._exhibit.sheet.columns)
         number = min(
             np.flatnonzero(counts >= 0.9 * counts.max()),
-            key=lambda n: abs(len(self._pool.candidates[n].output.sheet.columns) - width),
+            key=lambda n: abs(len(self._outputs.candidates[n].output.sheet.columns) - width),
         )
-        return Sighting(self._pool.candidates[number], int(counts[number]))
+        return NearestOutput(self._outputs.candidates[number], int(counts[number]))
 
     def elsewhere(self, cell: int, besides: Output | None = None) -> bool:
         """Whether a number was printed or written that no model or score accounts for.
 
         The study may then have computed it in a way that was not traced.
         """
-        holders = np.flatnonzero(self._present[cell] & (self._pool.sizes <= SHORT))
-        outputs = (self._pool.candidates[number].output for number in holders)
+        holders = np.flatnonzero(self._present[cell] & (self._outputs.sizes <= SHORT))
+        outputs = (self._outputs.candidates[number].output for number in holders)
         kinds = {output.kind for output in outputs if output is not besides}
         return bool(kinds) and kinds.isdisjoint(("model", "scores"))
 
     def shortlist(self) -> list[Candidate]:
         """The short outputs that hold the most of the table."""
-        bits = (self._target.bits @ self._present) * (self._pool.sizes <= SHORT)
+        bits = (self._exhibit.bits @ self._present) * (self._outputs.sizes <= SHORT)
         best = np.argsort(-bits, kind="stable")[:_SHORTLIST]
-        return [self._pool.candidates[number] for number in best if bits[number]]
+        return [self._outputs.candidates[number] for number in best if bits[number]]
 
     def scattered(self, cells: Mask) -> bool:
         """Whether short outputs hold most of some numbers, and clearly more than of false ones."""
-        short = self._pool.sizes <= SHORT
-        decoy = self._pool.presence(decoys.shifted(self._target, np.random.default_rng(0)))
+        short = self._outputs.sizes <= SHORT
+        decoy = self._outputs.presence(decoys.shifted(self._exhibit, np.random.default_rng(0)))
         true, false = (p[cells][:, short].any(axis=1).mean() for p in (self._present, decoy))
         return bool(true >= 0.6 and true - false >= 0.25)
 
     def _promising(self, unexplained: Mask) -> Iterator[int]:
         """Outputs that hold the telling numbers of the table, a column or a row, models first."""
-        target, sizes = self._target, np.maximum(self._pool.sizes, 1)
-        expected = np.outer(2.0**-target.bits, sizes).astype(np.float32)
+        exhibit, sizes = self._exhibit, np.maximum(self._outputs.sizes, 1)
+        expected = np.outer(2.0**-exhibit.bits, sizes).astype(np.float32)
         # A number that is there counts as far as chance would not put it there.
         telling = np.where(self._present, -np.log2(-np.expm1(-expected)), np.float32(-_ABSENT))
-        models = np.array([c.output.kind == "model" for c in self._pool.candidates], bool)
-        columns = [target.columns == column for column in np.unique(target.columns)]
-        rows = [target.rows == row for row in np.unique(target.rows)]
-        everything = np.ones(len(target), bool)
+        models = np.array([c.output.kind == "model" for c in self._outputs.candidates], bool)
+        columns = [exhibit.columns == column for column in np.unique(exhibit.columns)]
+        rows = [exhibit.rows == row for row in np.unique(exhibit.rows)]
+        everything = np.ones(len(exhibit), bool)
         every = np.ones_like(models)
         searches = [(line, models, _TRIED) for line in columns]
         searches += [(line, every, _TRIED) for line in (everything, *columns, *rows)]
@@ -111,9 +111,9 @@ class Search:
 
     def _blocks_in(self, candidate: Candidate) -> Iterator[Block]:
         """A long-form output can give several columns, each from rows of its own."""
-        active = np.ones(len(self._target), bool)
+        active = np.ones(len(self._exhibit), bool)
         while (
-            block := best_block(self._target, candidate, active)
+            block := best_block(self._exhibit, candidate, active)
         ) and block.gain > self._choosing:
             if (gain := decoys.advantage(block) - self._choosing) <= 0:
                 return

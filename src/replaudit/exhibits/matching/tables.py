@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from replaudit.exhibits.matching import copies, inconclusive, ties
-from replaudit.exhibits.matching.cells import Judgement, judge
+from replaudit.exhibits.document import Table
+from replaudit.exhibits.matching import inconclusive, shipped_copies, ties
 from replaudit.exhibits.matching.counterparts import Counterpart, Counterparts
-from replaudit.exhibits.matching.pool import Pool
+from replaudit.exhibits.matching.judgement import Judgement, judge
+from replaudit.exhibits.matching.output_index import OutputIndex
+from replaudit.exhibits.matching.paper_table import Mask, PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite
-from replaudit.exhibits.matching.search import Search, Sighting
-from replaudit.exhibits.matching.target import Mask, Target
+from replaudit.exhibits.matching.search import NearestOutput, Search
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.paper.document import Table
 from replaudit.result import TableStatus
 
 
@@ -27,12 +27,12 @@ class Outputs:
     `paper` has all the tables, and `rewritten` the shipped outputs that the rerun wrote again.
     """
 
-    rerun: Pool
-    shipped: Pool
+    rerun: OutputIndex
+    shipped: OutputIndex
     whole: bool
     unseeded: Callable[[Output, int], bool]
     any_unseeded: bool
-    paper: Sequence[Target] = ()
+    paper: Sequence[PaperTable] = ()
     rewritten: Mapping[Output, Rewrite] = field(default_factory=dict)
 
 
@@ -44,16 +44,16 @@ class Comparison:
     `in_shipped` holds the shipped output that has each number which the rerun does not.
     """
 
-    target: Target
+    exhibit: PaperTable
     judgements: Sequence[Judgement]
     sourceless: Mask
     excuse: str | None
     in_shipped: dict[int, Output]
-    nearest: Sighting | None
+    nearest: NearestOutput | None
 
     @property
     def table(self) -> Table:
-        return self.target.table
+        return self.exhibit.table
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -72,23 +72,23 @@ class Comparison:
 
 
 def compare(table: Table, outputs: Outputs) -> Comparison:
-    target = Target.of(table)
-    search, judgements = _against(target, outputs.rerun, outputs)
+    exhibit = PaperTable.of(table)
+    search, judgements = _against(exhibit, outputs.rerun, outputs)
     in_shipped: dict[int, Output] = {}
-    copied = dict(copies.brought_in(target, outputs.rewritten))
-    _renew(target, judgements, copied, outputs, surely=True)
+    copied = dict(shipped_copies.brought_in(exhibit, outputs.rewritten))
+    _renew(exhibit, judgements, copied, outputs, surely=True)
     nearest = search.nearest()
     if any(judgement.status != "matched" for judgement in judgements):
-        shipped_search, shipped = _against(target, outputs.shipped, outputs)
+        shipped_search, shipped = _against(exhibit, outputs.shipped, outputs)
         nearest = nearest or shipped_search.nearest()
         counts = Counter(judgement.status for judgement in shipped)
-        typed = dict(copies.typed(target, shipped))
+        typed = dict(shipped_copies.typed(exhibit, shipped))
         for cell, old in typed.items():
             # Code that did not run may have written that file, from a model much like this one.
             unrun = not outputs.whole and old.output not in outputs.rewritten
             if unrun and cell not in copied and judgements[cell].status == "differs":
                 judgements[cell] = Judgement("unmatched")
-        _renew(target, judgements, typed, outputs, surely=False)
+        _renew(exhibit, judgements, typed, outputs, surely=False)
         # A file that nothing ties to this run must give nearly all of a table to contradict it.
         trusted = counts["differs"] <= max(2, counts["matched"] / 6)
         for cell, found in enumerate(shipped):
@@ -99,22 +99,24 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
             firm = trusted and found.counterpart and found.counterpart.firm
             if judgements[cell].status == "unmatched" and firm:
                 judgements[cell] = found
-    excuse = _excuse(target, judgements, search, outputs)
+    excuse = _excuse(exhibit, judgements, search, outputs)
     statuses = np.array([judgement.status for judgement in judgements])
     sourceless = (statuses == "shipped") & outputs.whole
     if excuse is None:
-        sourceless |= (statuses == "unmatched") & ~inconclusive.benchmarks(target)
-    return Comparison(target, judgements, sourceless, excuse, in_shipped, nearest)
+        sourceless |= (statuses == "unmatched") & ~inconclusive.benchmarks(exhibit)
+    return Comparison(exhibit, judgements, sourceless, excuse, in_shipped, nearest)
 
 
-def _against(target: Target, pool: Pool, outputs: Outputs) -> tuple[Search, list[Judgement]]:
-    search = Search(target, pool)
-    judgements = judge(target, Counterparts(target, search, pool).found, outputs.unseeded)
-    return search, ties.tied(target, judgements, outputs.paper, outputs.whole)
+def _against(
+    exhibit: PaperTable, index: OutputIndex, outputs: Outputs
+) -> tuple[Search, list[Judgement]]:
+    search = Search(exhibit, index)
+    judgements = judge(exhibit, Counterparts(exhibit, search, index).found, outputs.unseeded)
+    return search, ties.tied(exhibit, judgements, outputs.paper, outputs.whole)
 
 
 def _renew(
-    target: Target,
+    exhibit: PaperTable,
     judgements: list[Judgement],
     copied: Mapping[int, Counterpart],
     outputs: Outputs,
@@ -129,25 +131,25 @@ def _renew(
         for cell, old in copied.items()
         if (rewrite := outputs.rewritten.get(old.output)) and (index := rewrite.now_at(old.index))
     }
-    for cell, judgement in enumerate(judge(target, renewed, outputs.unseeded)):
+    for cell, judgement in enumerate(judge(exhibit, renewed, outputs.unseeded)):
         before = judgements[cell]
         # A model says more of a number than the file does, and its stars can be checked.
-        known = before.counterpart and before.counterpart.holds(target, cell)
+        known = before.counterpart and before.counterpart.holds(exhibit, cell)
         if judgement.counterpart and (not known or (surely and not judgement.agrees)):
             judgements[cell] = judgement
 
 
 def _excuse(
-    target: Target, judgements: Sequence[Judgement], search: Search, outputs: Outputs
+    exhibit: PaperTable, judgements: Sequence[Judgement], search: Search, outputs: Outputs
 ) -> str | None:
     """Why numbers that match no output are not held against the table."""
     absent = np.array([judgement.status == "unmatched" for judgement in judgements], bool)
     if not outputs.whole:
         return "They may come from code that did not run, or from a file that was not read."
-    if excuse := inconclusive.excuse(target, judgements, search):
+    if excuse := inconclusive.excuse(exhibit, judgements, search):
         return excuse
     if outputs.any_unseeded and inconclusive.may_be_redrawn(
-        target, absent, outputs.rerun, outputs.unseeded
+        exhibit, absent, outputs.rerun, outputs.unseeded
     ):
         return "They may rest on the study's unseeded draws."
     return None

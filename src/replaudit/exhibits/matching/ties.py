@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 
 from replaudit.exhibits.matching import labels
-from replaudit.exhibits.matching.cells import Judgement
 from replaudit.exhibits.matching.counterparts import Counterpart
-from replaudit.exhibits.matching.intervals import Floats
-from replaudit.exhibits.matching.nearness import NEAR, distance
+from replaudit.exhibits.matching.judgement import Judgement
+from replaudit.exhibits.matching.near_columns import NEAR, distance
+from replaudit.exhibits.matching.paper_table import Ints, Mask, PaperTable
+from replaudit.exhibits.matching.rounding import Floats
 from replaudit.exhibits.matching.search import STRONG
-from replaudit.exhibits.matching.target import Ints, Mask, Target
 from replaudit.exhibits.outputs.output import Output
 
 # A slip is one number among several that agree. Another model differs in many.
@@ -36,30 +36,30 @@ class Tie(IntEnum):
 
 
 def tied(
-    target: Target, judgements: Sequence[Judgement], paper: Sequence[Target], whole: bool
+    exhibit: PaperTable, judgements: Sequence[Judgement], paper: Sequence[PaperTable], whole: bool
 ) -> list[Judgement]:
     """The judgements, less those whose counterpart may not be the number's source.
 
     `paper` has the other tables, and `whole` says that all code ran.
     """
-    plain = _kept(judgements, [not _is_stray(target, judgements, c) for c in range(len(target))])
-    ties = _Ties(target, plain, paper, whole)
-    return _kept(plain, [ties.stands(cell) for cell in range(len(target))])
+    plain = _kept(judgements, [not _is_stray(exhibit, judgements, c) for c in range(len(exhibit))])
+    ties = _Ties(exhibit, plain, paper, whole)
+    return _kept(plain, [ties.stands(cell) for cell in range(len(exhibit))])
 
 
 def _kept(judgements: Sequence[Judgement], keep: Sequence[bool]) -> list[Judgement]:
     return [j if k else Judgement("unmatched") for j, k in zip(judgements, keep, strict=True)]
 
 
-def _is_stray(target: Target, judgements: Sequence[Judgement], cell: int) -> bool:
+def _is_stray(exhibit: PaperTable, judgements: Sequence[Judgement], cell: int) -> bool:
     """A count stands for a number in running text only if its line or its neighbours say so."""
     found, agrees = judgements[cell].counterpart, judgements[cell].agrees
-    if not (found and found.output.is_text and target.numbers[cell].value % 1 == 0):
+    if not (found and found.output.is_text and exhibit.numbers[cell].value % 1 == 0):
         return False
-    if agrees and not _is_commonplace(target, cell):
+    if agrees and not _is_commonplace(exhibit, cell):
         return False
     line = found.output.sheet.rows[found.index[0]]
-    if any(labels.alike(name, line) or labels.mentions(line, name) for name in target.names(cell)):
+    if any(labels.alike(name, line) or labels.mentions(line, name) for name in exhibit.names(cell)):
         return False
     lines = {
         other: beside.index[0]
@@ -69,26 +69,32 @@ def _is_stray(target: Target, judgements: Sequence[Judgement], cell: int) -> boo
     }
     return not any(
         line == found.index[0]
-        or (agrees and abs(line - found.index[0]) <= _NEARBY and not _is_commonplace(target, other))
+        or (
+            agrees and abs(line - found.index[0]) <= _NEARBY and not _is_commonplace(exhibit, other)
+        )
         for other, line in lines.items()
     )
 
 
-def _is_commonplace(target: Target, cell: int) -> bool:
-    size = abs(target.numbers[cell].value)
+def _is_commonplace(exhibit: PaperTable, cell: int) -> bool:
+    size = abs(exhibit.numbers[cell].value)
     return size % 1 == 0 and (size < _STRAY_BELOW or size % _STRAY_BELOW == 0)
 
 
 class _Ties:
     def __init__(
-        self, target: Target, judgements: Sequence[Judgement], paper: Sequence[Target], whole: bool
+        self,
+        exhibit: PaperTable,
+        judgements: Sequence[Judgement],
+        paper: Sequence[PaperTable],
+        whole: bool,
     ) -> None:
-        self._target, self._whole = target, whole
-        self._others = [other for other in paper if other.table is not target.table]
+        self._exhibit, self._whole = exhibit, whole
+        self._others = [other for other in paper if other.table is not exhibit.table]
         self._found = {c: j.counterpart for c, j in enumerate(judgements) if j.counterpart}
         self._agrees = np.array([judgement.agrees for judgement in judgements], bool)
         self._misses = self._mask(self._found) & ~self._agrees
-        self._panels = np.array(target.sheet.panels)[target.rows]
+        self._panels = np.array(exhibit.sheet.panels)[exhibit.rows]
         self._given_by = cache(self._cells_given_by)
 
     def stands(self, cell: int) -> bool:
@@ -104,25 +110,25 @@ class _Ties:
         values = np.array([self._found[c].value for c in np.flatnonzero(own).tolist()])
         # Tables do repeat a model, and with all the code run a slip in the repeat is no other one.
         others = () if self._whole and tie == Tie.FIRM else self._others
-        target = self._target
-        parallel = target.rows if np.ptp(target.columns[column]) else target.columns
+        exhibit = self._exhibit
+        parallel = exhibit.rows if np.ptp(exhibit.columns[column]) else exhibit.columns
         return not (
-            _has_line(target, values, np.where(column, -1, parallel))
+            _has_line(exhibit, values, np.where(column, -1, parallel))
             or any(_has_line(t, values, lines) for t in others for lines in (t.columns, t.rows))
         )
 
     def _tie(self, cell: int, found: Counterpart) -> Tie:
-        target, agrees, given = self._target, self._agrees, self._given_by(found.output)
+        exhibit, agrees, given = self._exhibit, self._agrees, self._given_by(found.output)
         column = self._column(cell, found.output)
-        row = target.rows == target.rows[cell]
-        own, everywhere = self._own(column), self._own(np.ones(len(target), bool)) & given
+        row = exhibit.rows == exhibit.rows[cell]
+        own, everywhere = self._own(column), self._own(np.ones(len(exhibit), bool)) & given
         telling = (own | (row & everywhere)) & given & agrees
         beside = row & everywhere & ~column
         anchored = ((own & agrees).any() or own.sum() == 1) and (
             not beside.any() or (row & everywhere & agrees).any()
         )
         is_slip = self._few_miss(column, fewest=1) or self._few_miss(given, fewest=0)
-        if found.firm and anchored and is_slip and target.bits[telling].sum() >= STRONG:
+        if found.firm and anchored and is_slip and exhibit.bits[telling].sum() >= STRONG:
             return Tie.FIRM
         if any(each.any() and agrees[each].mean() >= 0.5 for each in (own & given, everywhere)):
             return Tie.LOOSE
@@ -134,66 +140,66 @@ class _Ties:
 
     def _is_near(self, own: Mask, output: Output) -> bool:
         """The estimates decide, where there are any: all standard errors are near each other."""
-        target = self._target
-        leading = own & (target.parts == 0) if (target.parts[own] == 0).any() else own
+        exhibit = self._exhibit
+        leading = own & (exhibit.parts == 0) if (exhibit.parts[own] == 0).any() else own
         cells = np.flatnonzero(leading & self._given_by(output)).tolist()
-        printed = np.array([target.numbers[cell].value for cell in cells])
-        values = np.array([target.as_printed(cell, self._found[cell].value) for cell in cells])
+        printed = np.array([exhibit.numbers[cell].value for cell in cells])
+        values = np.array([exhibit.as_printed(cell, self._found[cell].value) for cell in cells])
         return bool(cells) and bool(np.median(distance(values, printed)) <= NEAR)
 
     def _is_in_company(self, cell: int, output: Output) -> bool:
         """Among estimates that are not found, an equal number is chance, or a shared sample."""
-        target, agrees = self._target, self._agrees
-        own, given = ~target.shared, self._given_by(output)
-        column, row = target.columns == target.columns[cell], target.rows == target.rows[cell]
+        exhibit, agrees = self._exhibit, self._agrees
+        own, given = ~exhibit.shared, self._given_by(output)
+        column, row = exhibit.columns == exhibit.columns[cell], exhibit.rows == exhibit.rows[cell]
         lines = [line for line in (column & own, row & own) if line.any()]
         if not lines or any(agrees[line].mean() >= 0.5 for line in lines):
             return True
         by_it = (column | row | own[cell]) & own & given & agrees
-        return bool(by_it.any() and target.bits[own & given & agrees].sum() >= 2 * STRONG)
+        return bool(by_it.any() and exhibit.bits[own & given & agrees].sum() >= 2 * STRONG)
 
     def _is_same_statistic(self, cell: int) -> bool:
         """Measures of fit have many definitions, and their order in an output says nothing."""
-        target, found = self._target, self._found[cell]
+        exhibit, found = self._exhibit, self._found[cell]
         theirs = found.output.sheet.rows[found.index[0]]
-        if found.output.kind != "model" or not (target.shared[cell] or labels.is_fit(theirs)):
+        if found.output.kind != "model" or not (exhibit.shared[cell] or labels.is_fit(theirs)):
             return True
-        names = {name for name in target.names(cell) if labels.is_worded(name)}
+        names = {name for name in exhibit.names(cell) if labels.is_worded(name)}
         peers = [
             bool(self._agrees[other])
             for other, each in self._found.items()
             if other != cell
             and each.output.sheet.rows[each.index[0]] == theirs
-            and not names.isdisjoint(target.names(other))
+            and not names.isdisjoint(exhibit.names(other))
         ]
-        named = any(labels.plain(name) == theirs for name in target.names(cell))
+        named = any(labels.plain(name) == theirs for name in exhibit.names(cell))
         agreed = theirs == "observations" or (not peers and theirs != "pseudo r2")
-        flipped = target.holds(np.array([cell]), np.array([-found.value]))[0]
+        flipped = exhibit.holds(np.array([cell]), np.array([-found.value]))[0]
         return any(peers) or (named and bool(agreed or flipped))
 
     def _column(self, cell: int, output: Output) -> Mask:
         """The numbers that stand or fall with one: its column in its panel, or a model's row."""
-        target, given = self._target, self._given_by(output)
-        across, down = (len(set(each[given].tolist())) for each in (target.columns, target.rows))
+        exhibit, given = self._exhibit, self._given_by(output)
+        across, down = (len(set(each[given].tolist())) for each in (exhibit.columns, exhibit.rows))
         if output.kind == "model" and down == 1 < across:
-            return np.asarray(target.rows == target.rows[cell])
-        column: Mask = target.columns == target.columns[cell]
+            return np.asarray(exhibit.rows == exhibit.rows[cell])
+        column: Mask = exhibit.columns == exhibit.columns[cell]
         in_panel: Mask = column & (self._panels == self._panels[cell])
-        return in_panel if (in_panel & ~target.shared).any() else column
+        return in_panel if (in_panel & ~exhibit.shared).any() else column
 
     def _own(self, cells: Mask) -> Mask:
         """Where there is nothing else, as in a comparison of models, the fit is the result."""
-        choices = cells & ~self._target.shared, cells & ~self._target.sizes
+        choices = cells & ~self._exhibit.shared, cells & ~self._exhibit.sizes
         return next((each for each in choices if each.any()), cells)
 
     def _cells_given_by(self, output: Output) -> Mask:
         return self._mask([cell for cell, each in self._found.items() if each.output is output])
 
     def _mask(self, cells: Sequence[int] | dict[int, Counterpart]) -> Mask:
-        return np.isin(np.arange(len(self._target)), list(cells))
+        return np.isin(np.arange(len(self._exhibit)), list(cells))
 
 
-def _has_line(table: Target, values: Floats, lines: Ints) -> bool:
+def _has_line(table: PaperTable, values: Floats, lines: Ints) -> bool:
     """Whether one line of a table prints some values, whose source is then spoken for.
 
     `lines` has each number's column or row, or -1 to leave it out.

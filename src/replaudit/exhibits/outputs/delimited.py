@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from itertools import islice
 
-from replaudit.exhibits.outputs.columns import table
-from replaudit.exhibits.outputs.part import Part
+from replaudit.exhibits.outputs.data_tables import table
+from replaudit.exhibits.outputs.section import Section
 
 _SAMPLE = 50
 # A comma may also be a decimal mark, so it is tried after the others.
@@ -16,18 +16,18 @@ _DELIMITERS = "\t;|,"
 _FORMULA = re.compile(r'(?m)(^|[,;\t])=(?=")')
 
 
-def read(text: str) -> list[Part]:
+def read(text: str) -> list[Section]:
     text = _FORMULA.sub(r"\1", text) if '="' in text else text
-    return _parts(text, max(_DELIMITERS, key=lambda mark: round(_regularity(text, mark), 1)))
+    return _sections(text, max(_DELIMITERS, key=lambda mark: round(_regularity(text, mark), 1)))
 
 
-def read_if_regular(text: str) -> list[Part] | None:
+def read_if_regular(text: str) -> list[Section] | None:
     """For endings such as .txt, which may as well hold a log."""
     spaced = re.search(r'(?m)  |^ |^(?!")[^\d\n]* [^\d\n]* ', text[:10_000]) is None
     for mark in "\t;," + " " * spaced:
         if _regularity(text, mark) == 1 and (mark in "\t " or f"{mark} " not in text[:10_000]):
             labelled = mark == " " and re.search(r"[:=]", text[:10_000])
-            return None if labelled else _parts(text, mark)
+            return None if labelled else _sections(text, mark)
     return None
 
 
@@ -41,7 +41,7 @@ def _regularity(text: str, delimiter: str) -> float:
     return usual[0][1] / len(widths) if usual else 0
 
 
-def _parts(text: str, delimiter: str) -> list[Part]:
+def _sections(text: str, delimiter: str) -> list[Section]:
     stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
     rows, lines = [], []

@@ -7,23 +7,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from replaudit.exhibits.document import Document, Sentence, Unreadable
 from replaudit.exhibits.outputs import (
     delimited,
-    fragments,
+    json_values,
     knitted,
-    loose,
-    nested,
+    latex_rows,
+    loose_numbers,
     notebook,
-    passages,
+    printed_text,
     smcl,
     workbook,
 )
-from replaudit.exhibits.outputs.part import Part, of_grid, with_numbers
-from replaudit.exhibits.paper.document import Document, Sentence, Unreadable
+from replaudit.exhibits.outputs.section import Section, of_grid, with_numbers
 from replaudit.exhibits.paper.reading import read_document, read_text
 from replaudit.study.inputs.text import decode
 
-Reader = Callable[[Path], Iterable[Part]]
+Reader = Callable[[Path], Iterable[Section]]
 
 _HEAD = 10_000
 # TeX leaves a log and a list of bookmarks, which hold only sizes and the numbers of pages.
@@ -37,64 +37,64 @@ def _text(path: Path) -> str:
     return text
 
 
-def _plain_text(path: Path) -> Iterable[Part]:
+def _plain_text(path: Path) -> Iterable[Section]:
     text = _text(path)
-    if any(fragments.spans(text[:_HEAD].splitlines())):
-        return passages.read(text)
+    if any(latex_rows.spans(text[:_HEAD].splitlines())):
+        return printed_text.read(text)
     try:
-        return delimited.read_if_regular(text) or passages.read(text)
+        return delimited.read_if_regular(text) or printed_text.read(text)
     except csv.Error:
-        return passages.read(text)
+        return printed_text.read(text)
 
 
-def _log(path: Path) -> Iterable[Part]:
+def _log(path: Path) -> Iterable[Section]:
     text = _text(path)
-    return [] if _TYPESETTING.match(text) else passages.read(text)
+    return [] if _TYPESETTING.match(text) else printed_text.read(text)
 
 
-def _latex(path: Path) -> Iterable[Part]:
+def _latex(path: Path) -> Iterable[Section]:
     """A fragment without cells holds single results, for the paper to bring in."""
     text = _text(path)
-    if fragments.is_rows(text):
+    if latex_rows.is_rows(text):
         # Formulas and addresses have ampersands too.
         with suppress(Unreadable):
-            rows = read_text(fragments.enclosed(text), ".tex", path.name)
+            rows = read_text(latex_rows.enclosed(text), ".tex", path.name)
             if tables := with_numbers(_tables(rows)):
                 return tables
     tables = list(_tables(read_text(text, ".tex", path.name)))
-    return tables if tables or "\\begin{document}" in text else passages.read(text)
+    return tables if tables or "\\begin{document}" in text else printed_text.read(text)
 
 
-def _report(path: Path) -> Iterable[Part]:
+def _report(path: Path) -> Iterable[Section]:
     text = _text(path)
     return [*_document(read_text(text, path.suffix, path.name)), *knitted.read(text)]
 
 
-def _tables(document: Document) -> Iterator[Part]:
+def _tables(document: Document) -> Iterator[Section]:
     for number, table in enumerate(document.tables, 1):
         yield of_grid(f"table {number}", table.grid)
 
 
-def _document(document: Document) -> Iterator[Part]:
+def _document(document: Document) -> Iterator[Section]:
     if document.troubles and not document.tables:
         raise Unreadable(document.troubles[0])
     yield from _tables(document)
-    prose = loose.part([_line(sentence) for sentence in document.sentences])
+    prose = loose_numbers.section([_line(sentence) for sentence in document.sentences])
     yield prose if all(prose.lines) else prose._replace(lines=())
 
 
-def _line(sentence: Sentence) -> loose.Line:
-    figures = [loose.Figure(number.value, number.half) for _, number in sentence.numbers]
-    return loose.Line(sentence.line or 0, loose.words(sentence.text), figures)
+def _line(sentence: Sentence) -> loose_numbers.Line:
+    figures = [loose_numbers.Figure(number.value, number.half) for _, number in sentence.numbers]
+    return loose_numbers.Line(sentence.line or 0, loose_numbers.words(sentence.text), figures)
 
 
 _ENDINGS: dict[str, Reader] = {
     ".csv .tsv": lambda path: delimited.read(_text(path)),
     ".txt": _plain_text,
     ".log .lst .out .rout": _log,
-    ".smcl": lambda path: passages.read(smcl.shown(_text(path))),
+    ".smcl": lambda path: printed_text.read(smcl.shown(_text(path))),
     ".xlsx": workbook.read,
-    ".json": lambda path: nested.read(json.loads(_text(path))),
+    ".json": lambda path: json_values.read(json.loads(_text(path))),
     ".ipynb": lambda path: notebook.read(_text(path)),
     ".tex": _latex,
     ".md .html .htm": _report,
@@ -103,7 +103,7 @@ _ENDINGS: dict[str, Reader] = {
 READERS = {ending: reader for endings, reader in _ENDINGS.items() for ending in endings.split()}
 
 
-def read(path: Path) -> list[Part]:
+def read(path: Path) -> list[Section]:
     """Raises `Unreadable` with the cause."""
     try:
         return with_numbers(READERS[path.suffix.lower()](path))

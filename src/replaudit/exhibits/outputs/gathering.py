@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from replaudit.exhibits.outputs.candidates import candidates
-from replaudit.exhibits.outputs.files import files
+from replaudit.exhibits.outputs.file_outputs import file_outputs
 from replaudit.exhibits.outputs.models import models
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.outputs.printed import printed
+from replaudit.exhibits.outputs.result_files import result_files
 from replaudit.exhibits.outputs.scores import scores
+from replaudit.exhibits.outputs.script_logs import printed
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Remark
 from replaudit.sandbox.running.rerun import Rerun
@@ -38,7 +38,7 @@ def gather(
     found: list[Output | Remark] = []
     if not only_rewritten:
         found += [*models(trace), *scores(provenance), *printed(done, trace)]
-    found += files(candidates(study, done, trace, without, only_rewritten), done, trace)
+    found += file_outputs(result_files(study, done, trace, without, only_rewritten), done, trace)
     return Gathered(
         tuple(each for each in found if isinstance(each, Output)),
         tuple(each for each in found if isinstance(each, Remark)),

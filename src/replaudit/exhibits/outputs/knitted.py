@@ -3,13 +3,13 @@
 import html
 import re
 
-from replaudit.exhibits.outputs import passages
-from replaudit.exhibits.outputs.part import Part
+from replaudit.exhibits.outputs import printed_text
+from replaudit.exhibits.outputs.section import Section
 
 _BLOCK = re.compile(r"(?:<pre\b[^<>]*>(?:<code\b[^<>]*>)?|```\n)(## ?.*(?:\n##.*)*)")
 
 
-def read(text: str) -> list[Part]:
+def read(text: str) -> list[Section]:
     """The rest of the report is blanked, so that lines keep their numbers."""
     text = text.replace("\r\n", "\n")
     printed, end = [], 0
@@ -17,4 +17,7 @@ def read(text: str) -> list[Part]:
         printed.append("\n" * text.count("\n", end, block.start(1)))
         printed.append(html.unescape(re.sub(r"(?m)^## ?|</(?:code|pre)>.*", "", block[1])))
         end = block.end()
-    return [part._replace(name=f"printed {part.name}") for part in passages.read("".join(printed))]
+    return [
+        section._replace(name=f"printed {section.name}")
+        for section in printed_text.read("".join(printed))
+    ]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaudit.exhibits.grid import Sheet
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, STATISTICS, Origin, Output
+from replaudit.exhibits.sheet import Sheet
 from replaudit.provenance.events import Fit, Value
 from replaudit.provenance.trace import Trace
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from replaudit.exhibits.outputs import passages
-from replaudit.exhibits.outputs.part import Part, within
+from replaudit.exhibits.outputs import printed_text
+from replaudit.exhibits.outputs.section import Section, within
 
 
 class _Shown(msgspec.Struct):
@@ -30,10 +30,10 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def read(text: str) -> Iterator[Part]:
+def read(text: str) -> Iterator[Section]:
     for number, cell in enumerate(msgspec.json.decode(text, type=_Notebook).cells, 1):
         shown = "".join(_text(output) for output in cell.outputs if output.name != "stderr")
-        yield from within(f"cell {number}", passages.read(shown))
+        yield from within(f"cell {number}", printed_text.read(shown))
 
 
 def _text(output: _Output) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from replaudit.exhibits.grid import Sheet
+from replaudit.exhibits.sheet import Sheet
 from replaudit.provenance.events import Place
 
-# The name of the part that holds the numbers outside a text's tables.
+# The name of the section that holds the numbers outside a text's tables.
 TEXT = "text"
 
 Kind = Literal["model", "scores", "printed", "file"]
@@ -34,7 +34,7 @@ class Origin:
 class Output:
     """`name` reads in a sentence: "results/main.csv", "the glm at fit.R:3".
 
-    `path` is the file that holds it, relative to the study, and `part` tells a file's outputs
+    `path` is the file that holds it, relative to the study, and `section` tells a file's outputs
     apart. `shipped` means as found in the folder, and not as the rerun made it. `run` is the number
     of the script that made it. Where rows differ in origin, `origins` has each row's, and `lines`
     has each row's line in `path`. `abridged` says that dots stand for columns left unprinted.
@@ -45,7 +45,7 @@ class Output:
     sheet: Sheet
     shipped: bool = False
     path: str | None = None
-    part: str = ""
+    section: str = ""
     run: int | None = None
     origin: Origin = Origin()
     origins: Sequence[Origin] = ()
@@ -55,7 +55,7 @@ class Output:
     @property
     def is_text(self) -> bool:
         """Whether its rows are lines of running text, which have nothing to do with each other."""
-        return self.part.rpartition(", ")[2] == TEXT
+        return self.section.rpartition(", ")[2] == TEXT
 
     def origin_of(self, row: int) -> Origin:
         return self.origins[row] if self.origins else self.origin

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaudit.exhibits.grid import Sheet
 from replaudit.exhibits.outputs.confusion import measures
 from replaudit.exhibits.outputs.output import Origin, Output
+from replaudit.exhibits.sheet import Sheet
 from replaudit.provenance.events import Place, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring

@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from replaudit.exhibits.outputs.columns import as_field, table
+from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.outputs.data_tables import as_field, table
 from replaudit.exhibits.outputs.limits import MAX_CELLS, MAX_UNPACKED_BYTES
-from replaudit.exhibits.outputs.part import Part
-from replaudit.exhibits.paper.document import Unreadable
+from replaudit.exhibits.outputs.section import Section
 
 
-def read(path: Path) -> Iterator[Part]:
+def read(path: Path) -> Iterator[Section]:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:

@@ -1,31 +1,31 @@
-"""A reader's draft made into a document: notes split off, parts joined, numbers parsed."""
+"""What a reader found, made into a document: notes split off, parts joined, numbers parsed."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from replaudit.exhibits.document import Cell, Document, Grid, Table
+from replaudit.exhibits.layout import grid
+from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.exhibits.numbers import decimal_comma, is_numeric, tidy
 from replaudit.exhibits.paper.captions import caption, is_continued, is_note, is_panel
-from replaudit.exhibits.paper.document import Cell, Document, Grid, Table
-from replaudit.exhibits.paper.draft import Draft, RawTable
-from replaudit.exhibits.paper.layout import grid
 from replaudit.exhibits.paper.legend import legend
-from replaudit.exhibits.paper.limits import MOST_CELLS, MOST_COLUMNS
-from replaudit.exhibits.paper.oversize import too_large
+from replaudit.exhibits.paper.oversized_tables import too_large
+from replaudit.exhibits.paper.raw_document import RawDocument, RawTable
 from replaudit.exhibits.paper.sentences import sentences
 
 _SHORTEST_BARE_NOTE = 60
 
 
-def assemble(draft: Draft, file: str) -> Document:
-    troubles = list(draft.troubles)
-    texts = [each.text for raw in draft.tables for row in raw.rows for each in row]
+def assemble(document: RawDocument, file: str) -> Document:
+    troubles = list(document.troubles)
+    texts = [each.text for raw in document.tables for row in raw.rows for each in row]
     comma = decimal_comma(text for text in texts if not re.search(r"[^\W\d]{3}", text))
-    in_prose = decimal_comma(passage.text for passage in draft.passages)
+    in_prose = decimal_comma(passage.text for passage in document.passages)
     comma = in_prose if comma is None else comma
     tables: list[Table] = []
-    for raw in draft.tables:
+    for raw in document.tables:
         width = max(map(len, raw.rows), default=0)
         if width > MOST_COLUMNS or width * len(raw.rows) > MOST_CELLS:
             troubles.append(too_large(raw.place))
@@ -44,9 +44,9 @@ def assemble(draft: Draft, file: str) -> Document:
             tables.append(table)
     return Document(
         file,
-        tuple(dict.fromkeys([file, *draft.inputs])),
+        tuple(dict.fromkeys([file, *document.inputs])),
         tuple(_told_apart(tables)),
-        tuple(sentences(draft.passages, bool(comma))),
+        tuple(sentences(document.passages, bool(comma))),
         tuple(troubles),
     )
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.element import NavigableString
 
+from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.layout import spanning
+from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.exhibits.numbers import raised
-from replaudit.exhibits.paper.blocks import Block, draft_of
 from replaudit.exhibits.paper.captions import caption
-from replaudit.exhibits.paper.document import Cell, Unreadable
-from replaudit.exhibits.paper.draft import Draft, Passage, RawTable
 from replaudit.exhibits.paper.latex.text import inline
-from replaudit.exhibits.paper.layout import spanning
-from replaudit.exhibits.paper.limits import MOST_CELLS, MOST_COLUMNS
-from replaudit.exhibits.paper.oversize import without_oversized
+from replaudit.exhibits.paper.nearby_captions import Block, with_captions
+from replaudit.exhibits.paper.oversized_tables import without_oversized
+from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _UNSEEN = {"script", "style", "head", "pre", "nav", "svg", "template", "annotation", "del", "s"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -25,10 +25,10 @@ _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _FORMULA = re.compile(r"\\\((.{1,200}?)\\\)")
 
 
-def read_html(source: str, file: str) -> Draft:
+def read_html(source: str, file: str) -> RawDocument:
     troubles: list[str] = []
     source = without_oversized(source, file, troubles)
-    return draft_of(html_blocks(source, file, 1), troubles)
+    return with_captions(html_blocks(source, file, 1), troubles)
 
 
 def html_blocks(source: str, file: str, first_line: int) -> list[Block]:

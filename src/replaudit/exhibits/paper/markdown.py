@@ -8,14 +8,14 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.numbers import raised
-from replaudit.exhibits.paper.blocks import Block, draft_of
 from replaudit.exhibits.paper.captions import caption
-from replaudit.exhibits.paper.document import Cell, Unreadable
-from replaudit.exhibits.paper.draft import Draft, Passage, RawTable
 from replaudit.exhibits.paper.latex.reader import read_latex
 from replaudit.exhibits.paper.latex.text import inline
-from replaudit.exhibits.paper.oversize import without_oversized
+from replaudit.exhibits.paper.nearby_captions import Block, with_captions
+from replaudit.exhibits.paper.oversized_tables import without_oversized
+from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _FENCED = re.compile(r"(?ms)^ {0,3}(```+|~~~+)(?!\{=).*?^ {0,3}\1|\A---\n(?=\w+:).*?\n---$")
 _LATEX = re.compile(r"(?ms)^\\begin\{(table\*?|longtable|tabular)\}.*?\\end\{\1\}")
@@ -29,7 +29,7 @@ _PANDOC_CAPTION = re.compile(r"(?:[Tt]able)?: +(.*)", re.DOTALL)
 _STARRED = re.compile(r"(?<![\w*.,)\]\\-])(\*{1,3})(?=[^\s*])(?![pP] ?<)([^*\n]*[^\s*\\])\1")
 
 
-def read_markdown(source: str, file: str) -> Draft:
+def read_markdown(source: str, file: str) -> RawDocument:
     parser = MarkdownIt("commonmark").enable("table")
     troubles: list[str] = []
     source = without_oversized(_FENCED.sub(_blank, source), file, troubles)
@@ -44,7 +44,7 @@ def read_markdown(source: str, file: str) -> Draft:
         MarkdownIt("commonmark").enable("table").disable("inline").parse(source), file, parser
     )
     blocks.sort(key=lambda block: block.line or 0)
-    return draft_of(list(_numbered(blocks)), troubles)
+    return with_captions(list(_numbered(blocks)), troubles)
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -66,12 +66,12 @@ def _foreign(
         return html_blocks(found[0], file, line)
     if found.re is _LATEX:
         try:
-            draft = read_latex("\n" * (line - 1) + found[0], file, None)
+            document = read_latex("\n" * (line - 1) + found[0], file, None)
         except Unreadable as error:
             troubles.append(str(error))
             return []
-        troubles += draft.troubles
-        return [replace(table, label="") for table in draft.tables]
+        troubles += document.troubles
+        return [replace(table, label="") for table in document.tables]
     lines = found[0].splitlines()
     rule = next(each for each in lines if _is_rule(each))
     starts = [run.start() for run in re.finditer(r"[-=:]+", rule)]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from replaudit.exhibits.document import Document, Unreadable
+from replaudit.exhibits.file_text import as_lines, content, name_in, text_of
+from replaudit.exhibits.limits import MOST_BYTES
 from replaudit.exhibits.paper.assembly import assemble
-from replaudit.exhibits.paper.document import Document, Unreadable
-from replaudit.exhibits.paper.draft import Draft
-from replaudit.exhibits.paper.files import as_lines, content, name_in, text_of
-from replaudit.exhibits.paper.limits import MOST_BYTES
+from replaudit.exhibits.paper.raw_document import RawDocument
 
 _LATEX = (".tex", ".ltx")
 _MARKDOWN = (".md", ".markdown")
@@ -20,21 +20,21 @@ def read_document(path: Path, root: Path) -> Document:
     if suffix == ".pdf":
         from replaudit.exhibits.paper.pdf.reader import read_pdf
 
-        draft = read_pdf(content(path, file, MOST_BYTES), file)
+        document = read_pdf(content(path, file, MOST_BYTES), file)
     elif suffix == ".docx":
-        from replaudit.exhibits.paper.word import read_word
+        from replaudit.exhibits.paper.docx_file import read_word
 
-        draft = read_word(content(path, file, MOST_BYTES), file)
+        document = read_word(content(path, file, MOST_BYTES), file)
     elif suffix in _LATEX:
         from replaudit.exhibits.paper.latex.inputs import Inputs
         from replaudit.exhibits.paper.latex.reader import read_latex
 
-        draft = read_latex(text_of(path, file), file, Inputs(path, root))
+        document = read_latex(text_of(path, file), file, Inputs(path, root))
     elif suffix in SUFFIXES:
-        draft = _markup(text_of(path, file), suffix, file)
+        document = _markup(text_of(path, file), suffix, file)
     else:
         raise _unsupported(file)
-    return assemble(draft, file)
+    return assemble(document, file)
 
 
 def read_text(text: str, suffix: str, file: str) -> Document:
@@ -42,7 +42,7 @@ def read_text(text: str, suffix: str, file: str) -> Document:
     return assemble(_markup(as_lines(text), suffix.lower(), file), file)
 
 
-def _markup(text: str, suffix: str, file: str) -> Draft:
+def _markup(text: str, suffix: str, file: str) -> RawDocument:
     if suffix in _LATEX:
         from replaudit.exhibits.paper.latex.reader import read_latex
 

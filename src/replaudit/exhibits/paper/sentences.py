@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from replaudit.exhibits.document import Number, Sentence
 from replaudit.exhibits.numbers import number, pattern, plain, tidy
-from replaudit.exhibits.paper.document import Number, Sentence
-from replaudit.exhibits.paper.draft import Passage
+from replaudit.exhibits.paper.raw_document import Passage
 
 REFERENCES = re.compile(
     r"(?i)(?:[\dIVX]+\.? )?(?:references?(?: cited| and notes)?|bibliogra\w+|works cited"

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from replaudit.exhibits.paper.document import Unreadable
-from replaudit.exhibits.paper.draft import Draft
+from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.limits import MOST_INPUTS, MOST_MACRO_TOKENS
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, spelling, tokenize
-from replaudit.exhibits.paper.limits import MOST_INPUTS, MOST_MACRO_TOKENS
+from replaudit.exhibits.paper.raw_document import RawDocument
 
 NUMBERING = "\\@tablenumbering"
 MISSING = "\\@missinginput"
@@ -36,14 +36,16 @@ class _Macro:
     default: list[Token] | None = None
 
 
-def expand(source: str, file: str, inputs: Inputs | None, draft: Draft) -> list[Token]:
-    return _Expansion(source, file, inputs, draft).run()
+def expand(source: str, file: str, inputs: Inputs | None, document: RawDocument) -> list[Token]:
+    return _Expansion(source, file, inputs, document).run()
 
 
 class _Expansion:
-    def __init__(self, source: str, file: str, inputs: Inputs | None, draft: Draft) -> None:
+    def __init__(
+        self, source: str, file: str, inputs: Inputs | None, document: RawDocument
+    ) -> None:
         self.stream = Stream(tokenize(source, file))
-        self.inputs, self.draft = inputs, draft
+        self.inputs, self.document = inputs, document
         self.macros: dict[str, _Macro] = {}
         self.flags = {"true": True, "false": False, "mmode": True}
         self.branches: list[bool] = []
@@ -136,7 +138,7 @@ class _Expansion:
             file, source = self.open(name.strip('"'), token.file)
         except Unreadable as error:
             if not re.search(r"glyphtounicode|\.(?:bbl|pgf|tikz|pdf_tex)$", name):
-                self.draft.troubles.append(f"{token.file}, line {token.line}: {error}")
+                self.document.troubles.append(f"{token.file}, line {token.line}: {error}")
             self.out.append(token._replace(text=MISSING))
             return
         tokens = list(tokenize(source, file))
@@ -146,8 +148,8 @@ class _Expansion:
             del tokens[: texts.index("\\begin{document}") + 1]
         if "\\endinput" in texts:
             tokens = tokens[: texts.index("\\endinput")]
-        self.spend(len(tokens) if file in self.draft.inputs else 0, token)
-        self.draft.inputs.append(file)
+        self.spend(len(tokens) if file in self.document.inputs else 0, token)
+        self.document.inputs.append(file)
         self.stream.push(tokens)
 
     def file_name(self) -> str:
@@ -171,7 +173,7 @@ class _Expansion:
     def open(self, name: str, caller: str) -> tuple[str, str]:
         if self.inputs is None:
             raise Unreadable(f"{name} cannot be brought into printed text.")
-        if len(self.draft.inputs) >= MOST_INPUTS:
+        if len(self.document.inputs) >= MOST_INPUTS:
             raise Malformed(f"it brings in more than {MOST_INPUTS:,} files, the limit")
         file, source = self.inputs.read(name, caller)
         if file in self.callers[caller]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from replaudit.exhibits.paper.document import Unreadable
-from replaudit.exhibits.paper.files import name_in, text_of
+from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.file_text import name_in, text_of
 
 
 class Inputs:

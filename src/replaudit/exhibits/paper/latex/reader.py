@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.numbers import tidy
 from replaudit.exhibits.paper.captions import caption, is_note
-from replaudit.exhibits.paper.document import Cell, Unreadable
-from replaudit.exhibits.paper.draft import Draft, Passage, RawTable
 from replaudit.exhibits.paper.latex.expansion import MISSING, expand
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.latex.numbering import Numbering
@@ -19,6 +18,7 @@ from replaudit.exhibits.paper.latex.tokens import (
     environment,
     spelling,
 )
+from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _FLOATS = {"table", "table*", "sidewaystable", "sidewaystable*", "wraptable"}
 _NOT_PROSE = {"figure", "sidewaysfigure", "wrapfigure", "tikzpicture", "thebibliography"} | {
@@ -29,18 +29,18 @@ _HEADINGS = {"\\chapter", "\\section", "\\subsection", "\\subsubsection", "\\par
 _LONGEST_PANEL_HEADING = 120
 
 
-def read_latex(source: str, file: str, inputs: Inputs | None) -> Draft:
+def read_latex(source: str, file: str, inputs: Inputs | None) -> RawDocument:
     reader = _Reader()
     try:
-        reader.read(expand(source, file, inputs, reader.draft))
+        reader.read(expand(source, file, inputs, reader.document))
     except Malformed as error:
         message = f"{file} does not parse as LaTeX: {error}. Mend it, or give the paper as PDF."
-        if not reader.draft.tables:
+        if not reader.document.tables:
             raise Unreadable(message) from error
-        reader.draft.troubles.append(f"{message} What follows that place was not read.")
-    if reader.broken and not reader.draft.tables and not reader.draft.passages:
-        raise Unreadable(reader.draft.troubles[-1])
-    return reader.draft
+        reader.document.troubles.append(f"{message} What follows that place was not read.")
+    if reader.broken and not reader.document.tables and not reader.document.passages:
+        raise Unreadable(reader.document.troubles[-1])
+    return reader.document
 
 
 def _skip_rows(stream: Stream) -> None:
@@ -64,7 +64,7 @@ class _Float:
 
 class _Reader:
     def __init__(self) -> None:
-        self.draft = Draft()
+        self.document = RawDocument()
         self.numbering = Numbering()
         self.paragraph: list[Token] = []
         self.pending: RawTable | None = None
@@ -117,7 +117,9 @@ class _Reader:
     def passage(self, tokens: list[Token], heading: bool = False) -> None:
         if tokens:
             first = tokens[0]
-            self.draft.passages.append(Passage(text(tokens), first.file, first.line, None, heading))
+            self.document.passages.append(
+                Passage(text(tokens), first.file, first.line, None, heading)
+            )
 
     def end_paragraph(self) -> str:
         """Line ends are put where the source has them, as comments and macros move them."""
@@ -133,7 +135,7 @@ class _Reader:
         words = ""
         for first, pieces in runs:
             if (joined := ligatures("".join(pieces))).strip():
-                self.draft.passages.append(Passage(joined, first.file, first.line))
+                self.document.passages.append(Passage(joined, first.file, first.line))
                 words = joined
         return words
 
@@ -144,7 +146,7 @@ class _Reader:
         if kind != "table":
             return
         head = RawTable([], token.file, self.numbering.next_label(), title, line=token.line)
-        last = self.draft.tables[-1] if self.draft.tables else None
+        last = self.document.tables[-1] if self.document.tables else None
         end = max((each.line or 0 for row in last.rows for each in row), default=0) if last else 0
         if last and not last.label and last.file == token.file and token.line - end <= 5:
             last.label, last.caption, last.line = head.label, title, token.line
@@ -155,7 +157,7 @@ class _Reader:
         name = environment(opening)
         head = self.pending or RawTable([], opening.file, line=opening.line)
         if typed := caption(self.end_paragraph()):
-            self.draft.passages.pop()
+            self.document.passages.pop()
             head.label, head.caption = typed.label, typed.title
         floats, self.pending, left = [_Float(head)], None, len(stream)
         try:
@@ -235,14 +237,14 @@ class _Reader:
         head = current.head
         if current.broken:
             self.broken = True
-            self.draft.troubles.append(
+            self.document.troubles.append(
                 f"{head.place} does not parse as LaTeX: {current.broken}. "
                 "Mend it, or give the paper as PDF."
             )
             return
         if head.label and not current.parts:
-            self.draft.troubles.append(f"{head.place} holds no tabular. Compare it by hand.")
+            self.document.troubles.append(f"{head.place} holds no tabular. Compare it by hand.")
         for part in current.parts:
             part.label, part.caption, part.notes = head.label, head.caption, head.notes
             part.file, part.line = head.file, head.line
-            self.draft.tables.append(part)
+            self.document.tables.append(part)

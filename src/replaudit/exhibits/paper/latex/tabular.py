@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from replaudit.exhibits.paper.document import Cell
+from replaudit.exhibits.document import Cell
+from replaudit.exhibits.layout import spanning
+from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.exhibits.paper.latex.expansion import MISSING
 from replaudit.exhibits.paper.latex.text import OPENINGS, drop_spacing, text
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, environment, spelling
-from replaudit.exhibits.paper.layout import spanning
-from replaudit.exhibits.paper.limits import MOST_CELLS, MOST_COLUMNS
 
 _TABULARRAY = {"tblr", "talltblr", "longtblr"}
 _TABU = {"tabu", "longtabu"}

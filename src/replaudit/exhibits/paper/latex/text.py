@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from replaudit.exhibits.limits import MOST_NESTING
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.latex.tokens import (
     PARAGRAPH,
@@ -13,7 +14,6 @@ from replaudit.exhibits.paper.latex.tokens import (
     environment,
     tokenize,
 )
-from replaudit.exhibits.paper.limits import MOST_NESTING
 
 
 def _table(rows: dict[str, str]) -> dict[str, str]:

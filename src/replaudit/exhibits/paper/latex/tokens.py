@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from replaudit.exhibits.paper.limits import MOST_NESTING
+from replaudit.exhibits.limits import MOST_NESTING
 
 PARAGRAPH = "\\par"
 _SKIPPED = "verbatim|Verbatim|lstlisting|minted|comment|filecontents|Highlighting"

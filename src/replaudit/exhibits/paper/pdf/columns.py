@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from replaudit.exhibits.document import Cell
+from replaudit.exhibits.layout import spanning
 from replaudit.exhibits.numbers import is_numeric
-from replaudit.exhibits.paper.document import Cell
-from replaudit.exhibits.paper.layout import spanning
 from replaudit.exhibits.paper.pdf.lines import Line, Run
 
 _LAST_NUMBER = re.compile(r"[-\u2212\u2013]?\d*\.\d+[*\u2217^]*$")
@@ -175,7 +175,7 @@ def _wraps_down(lines: Sequence[Line], y: int) -> bool:
     return _is_full(lines, y) and not (level and lines[y + 1].left > lines[y].left + 1)
 
 
-def _move_label(rows: list[list[Cell]], source: int, target: int) -> None:
-    text = " ".join(rows[y][0].text for y in sorted((source, target))).strip()
-    rows[target][0] = replace(rows[target][0], text=text)
+def _move_label(rows: list[list[Cell]], source: int, exhibit: int) -> None:
+    text = " ".join(rows[y][0].text for y in sorted((source, exhibit))).strip()
+    rows[exhibit][0] = replace(rows[exhibit][0], text=text)
     rows[source][0] = replace(rows[source][0], text="")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from replaudit.exhibits.paper.captions import is_figure_caption
-from replaudit.exhibits.paper.draft import Passage
 from replaudit.exhibits.paper.pdf.lines import Line, lines_of
 from replaudit.exhibits.paper.pdf.pages import Page
+from replaudit.exhibits.paper.raw_document import Passage
 from replaudit.exhibits.paper.sentences import REFERENCES
 
 _BACK_MATTER = re.compile(r"(?:[A-Z]\.? )?(?i:(?:online )?appendi|supplement|notes$)")

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 
 import pypdfium2  # type: ignore[import-untyped]
 
+from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.limits import MOST_PAGE_CHARACTERS, MOST_PAGES
 from replaudit.exhibits.numbers import is_numeric
 from replaudit.exhibits.paper.captions import Caption, caption, is_figure_caption
-from replaudit.exhibits.paper.document import Unreadable
-from replaudit.exhibits.paper.draft import Draft, RawTable
-from replaudit.exhibits.paper.limits import MOST_PAGE_CHARACTERS, MOST_PAGES
 from replaudit.exhibits.paper.pdf.columns import Tangled, rows_of
 from replaudit.exhibits.paper.pdf.extent import Extent, above, below, is_caption, starting
 from replaudit.exhibits.paper.pdf.lines import Line
 from replaudit.exhibits.paper.pdf.pages import Page, pages_of
 from replaudit.exhibits.paper.pdf.prose import passages
 from replaudit.exhibits.paper.pdf.words import UNKNOWN, Word, is_recognised, words_by_direction
+from replaudit.exhibits.paper.raw_document import RawDocument, RawTable
 
 _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _FEWEST_CHARACTERS = 20
@@ -31,9 +31,9 @@ class _Anchor:
     above: Extent | None
 
 
-def read_pdf(content: bytes, file: str) -> Draft:
-    draft = Draft()
-    pages = pages_of(_texts(content, file, draft))
+def read_pdf(content: bytes, file: str) -> RawDocument:
+    document = RawDocument()
+    pages = pages_of(_texts(content, file, document))
     anchors = [anchor for page in pages for anchor in _anchors(page)]
     taken: set[int] = set()
     chosen = _choose(anchors, taken)
@@ -44,34 +44,34 @@ def read_pdf(content: bytes, file: str) -> Draft:
         if extent:
             whole = caption(" ".join(line.text for line in extent.title)) or found
             head.caption = "" if found.continued else whole.title
-            _read_table(head, extent, pages[pages.index(anchor.page) :], taken, draft)
+            _read_table(head, extent, pages[pages.index(anchor.page) :], taken, document)
         elif found.label not in labels and found.title:
-            draft.troubles.append(
+            document.troubles.append(
                 f"{head.place} has no rows of text beside its caption; it may be a picture. "
                 "Compare it by hand, or give the paper's source."
             )
-    draft.passages = [each for page in pages for each in passages(page, taken, file)]
-    return draft
+    document.passages = [each for page in pages for each in passages(page, taken, file)]
+    return document
 
 
-def _texts(content: bytes, file: str, draft: Draft) -> list[tuple[int, list[Word]]]:
+def _texts(content: bytes, file: str, document: RawDocument) -> list[tuple[int, list[Word]]]:
     try:
-        document = pypdfium2.PdfDocument(content)
+        pdf = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
             raise Unreadable(f"{file} is encrypted. Give a copy without a password.") from error
         raise Unreadable(f"{file} is broken, or no PDF. Download or export it again.") from error
     texts: list[tuple[int, list[Word]]] = []
     scanned = 0
-    with closing(document):
-        if len(document) > MOST_PAGES:
+    with closing(pdf):
+        if len(pdf) > MOST_PAGES:
             raise Unreadable(
-                f"{file} has {len(document):,} pages, over the limit of {MOST_PAGES:,}. "
+                f"{file} has {len(pdf):,} pages, over the limit of {MOST_PAGES:,}. "
                 "Give a copy with only the paper's pages."
             )
-        for number in range(1, len(document) + 1):
+        for number in range(1, len(pdf) + 1):
             try:
-                with closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
+                with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text:
                     if is_recognised(text, count := text.count_chars()):
                         scanned += 1
                         continue
@@ -83,17 +83,19 @@ def _texts(content: bytes, file: str, draft: Draft) -> list[tuple[int, list[Word
                 cause = f"has more than {MOST_PAGE_CHARACTERS:,} characters, the limit"
             except pypdfium2.PdfiumError:
                 cause = "is broken"
-            draft.troubles.append(f"Page {number} of {file} {cause}. Compare its tables by hand.")
+            document.troubles.append(
+                f"Page {number} of {file} {cause}. Compare its tables by hand."
+            )
     if scanned:
-        draft.troubles.append(
+        document.troubles.append(
             f"{file} has {scanned} scanned pages, whose recognised text may have wrong digits and "
             "was not read. Compare them by hand, or give the paper's source."
         )
     legible = sum(sum(map(str.isalnum, word.text)) for _, words in texts for word in words)
     if legible < _FEWEST_CHARACTERS:
         raise Unreadable(
-            draft.troubles[0]
-            if draft.troubles
+            document.troubles[0]
+            if document.troubles
             else f"{file} holds no text; it seems to be scanned. "
             "Give the paper's source, or a PDF whose text can be selected."
         )
@@ -151,7 +153,7 @@ def _choose(anchors: list[_Anchor], taken: set[int]) -> list[tuple[_Anchor, Exte
 
 
 def _read_table(
-    head: RawTable, extent: Extent, pages: Sequence[Page], taken: set[int], draft: Draft
+    head: RawTable, extent: Extent, pages: Sequence[Page], taken: set[int], document: RawDocument
 ) -> None:
     try:
         parts = [_part(head, extent, pages[0])]
@@ -161,7 +163,7 @@ def _read_table(
                 break
             part, extent = _part(replace(head, caption=""), rest, page), rest
             if len(part.rows[0]) != len(parts[0].rows[0]):
-                draft.troubles.append(
+                document.troubles.append(
                     f"{head.place} may go on over page {page.number}, but with other columns. "
                     "Compare those rows by hand."
                 )
@@ -169,11 +171,11 @@ def _read_table(
             parts.append(part)
             taken |= _ids(rest)
     except Tangled as error:
-        draft.troubles.append(
+        document.troubles.append(
             f"{head.place} was not read: {error}. Compare it by hand, or give the paper's source."
         )
         return
-    draft.tables += parts
+    document.tables += parts
 
 
 def _part(head: RawTable, extent: Extent, page: Page) -> RawTable:

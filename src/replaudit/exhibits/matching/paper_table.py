@@ -1,0 +1,156 @@
+"""A paper's table as a flat list of numbers, and the ways to lay it over an output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from replaudit.exhibits.document import Cell, Number, Table
+from replaudit.exhibits.matching import labels, rounding
+from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.sheet import Index, Sheet, fold
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A sheet flattened to records and fields: rows by columns, or `turned`, columns by rows."""
+
+    sheet: Sheet
+    turned: bool
+
+    @cached_property
+    def matrix(self) -> Floats:
+        values = self.sheet.values.swapaxes(0, 1) if self.turned else self.sheet.values
+        return values.reshape(len(values), -1)
+
+    @property
+    def parts(self) -> int:
+        return int(self.sheet.values.shape[2])
+
+    @property
+    def records(self) -> Sequence[str]:
+        return self.sheet.columns if self.turned else self.sheet.rows
+
+    def field_label(self, field: int) -> str:
+        return (self.sheet.rows if self.turned else self.sheet.columns)[field // self.parts]
+
+    def flat(self, rows: Ints, columns: Ints, parts: Ints) -> tuple[Ints, Ints]:
+        records, others = (columns, rows) if self.turned else (rows, columns)
+        return records, others * self.parts + parts
+
+    def index(self, record: int, field: int) -> Index:
+        other, part = divmod(int(field), self.parts)
+        return (other, int(record), part) if self.turned else (int(record), other, part)
+
+
+@dataclass(frozen=True, eq=False)
+class PaperTable:
+    """Number `n` stands at `rows[n]`, `columns[n]`, `parts[n]` of the sheet.
+
+    `low` and `high` bound each of its readings. `bits` is how much a hit on it shows.
+    """
+
+    table: Table
+    sheet: Sheet
+    numbers: Sequence[Number]
+    rows: Ints
+    columns: Ints
+    parts: Ints
+    low: Floats
+    high: Floats
+    bits: Floats
+
+    @classmethod
+    def of(cls, table: Table) -> "PaperTable":
+        sheet = fold(table.grid)
+        numbers = [table.grid.rows[y][x].numbers[k] for y, x, k in sheet.origins.values()]
+        rows, columns, parts = np.array(list(sheet.origins), np.int64).reshape(-1, 3).T
+        around = f"{table.caption} {table.notes}"
+        contexts = (f"{around} {sheet.rows[r]} {sheet.columns[c]}" for r, c, _ in sheet.origins)
+        bounds = np.array(list(map(rounding.readings, numbers, contexts)))
+        low, high = bounds.reshape(-1, len(rounding.READINGS), 2).transpose(2, 0, 1)
+        spread = np.fmax.reduce(sheet.values, initial=-np.inf) - np.fmin.reduce(
+            sheet.values, initial=np.inf
+        )
+        bits = -np.log2(rounding.chances(numbers, 2 * spread[columns, parts]))
+        return cls(table, sheet, numbers, rows, columns, parts, low, high, bits)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def cell(self, number: int) -> Cell:
+        index = int(self.rows[number]), int(self.columns[number]), int(self.parts[number])
+        y, x, _ = self.sheet.origins[index]
+        return self.table.grid.rows[y][x]
+
+    def names(self, number: int) -> tuple[str, str]:
+        """The labels of its row and its column."""
+        return self.sheet.rows[self.rows[number]], self.sheet.columns[self.columns[number]]
+
+    def labelled(self, test: Callable[[str], bool]) -> Mask:
+        """The numbers whose row or column has a label that passes a test."""
+        rows, columns = (
+            np.array([*map(test, each)], bool) for each in (self.sheet.rows, self.sheet.columns)
+        )
+        return np.asarray(rows[self.rows] | columns[self.columns])
+
+    @cached_property
+    def sizes(self) -> Mask:
+        return self.labelled(labels.is_size)
+
+    @cached_property
+    def shared(self) -> Mask:
+        """Sample sizes, measures of fit and labels, in which different results agree."""
+        return self.labelled(labels.is_fit) | self._keys
+
+    @property
+    def _keys(self) -> Mask:
+        """Numbers that name the rows, as deciles or thresholds do: most rise in equal steps."""
+        steps = np.diff(self.sheet.values[:, 0, 0]).round(9)
+        unlabelled = not any(self.sheet.rows) and len(self.sheet.columns) > 1
+        even = len(steps) > 1 and (steps > 0).all() and np.mean(steps == np.median(steps)) > 0.5
+        return np.asarray((self.columns == 0) & bool(unlabelled and even))
+
+    @cached_property
+    def exact(self) -> Mask:
+        """All but bounds, such as `<0.001`."""
+        return np.array([not number.bound for number in self.numbers], bool)
+
+    def reading(self, number: int, value: float) -> int:
+        """The reading under which a value comes nearest to the printed number."""
+        possible = np.flatnonzero(self.low[number] <= self.high[number]).tolist()
+        printed = abs(self.numbers[number].value)
+        return int(min(possible, key=lambda k: abs(abs(rounding.as_printed(value, k)) - printed)))
+
+    def as_printed(self, number: int, value: float) -> float:
+        """An output's value, on the scale on which the paper prints the number."""
+        return rounding.as_printed(value, self.reading(number, value))
+
+    @cached_property
+    def views(self) -> tuple[View, ...]:
+        """Turning the output is enough, unless entries have parts."""
+        upright = View(self.sheet, turned=False)
+        return (upright, View(self.sheet, turned=True)) if upright.parts > 1 else (upright,)
+
+    def flat(self, view: View) -> tuple[Ints, Ints]:
+        return view.flat(self.rows, self.columns, self.parts)
+
+    def holds(self, cells: Ints, values: Floats) -> Mask:
+        """Whether the numbers `cells` can stand for `values`, one value or one row of them each."""
+        shape = (len(cells), *(1,) * (values.ndim - 1), self.low.shape[1])
+        low, high = self.low[cells].reshape(shape), self.high[cells].reshape(shape)
+        return np.asarray(((low <= values[..., None]) & (values[..., None] <= high)).any(axis=-1))
+
+    def shifted(self, steps: Ints) -> "PaperTable":
+        """Each number moved by some units of its last digit."""
+        width = np.where(np.isfinite(self.high - self.low), self.high - self.low, 0)
+        move = width * steps[:, None]
+        return replace(self, low=self.low + move, high=self.high + move)
+
+    def reordered(self, order: Ints) -> "PaperTable":
+        return replace(self, low=self.low[order], high=self.high[order], bits=self.bits[order])

@@ -1,0 +1,142 @@
+"""Numbers in the paper's prose that are given as results, and where the rerun has them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from replaudit.exhibits.document import Document, Number, Sentence
+from replaudit.exhibits.matching import labels, quantities, rounding
+from replaudit.exhibits.matching.counterparts import Counterpart
+from replaudit.exhibits.matching.output_index import SHORT
+from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.outputs.output import STATISTICS, Output
+from replaudit.exhibits.sheet import Sheet, fold
+
+# What stands before a threshold, a difference or a rough figure, and after a level.
+_NO_RESULT_BEFORE = re.compile(
+    r"(\b(above|below|over|under|than|least|most|exceeds?|exceeding|within|by|about|around|roughly"
+    r"|nearly|almost|approximately|(threshold|cut.?off)( of| at)?|"
+    r"(gain|gap|drop|increase|decrease"
+    r"|difference|improvement) of)|[<>≤≥~≈±]) *$",
+    re.IGNORECASE,
+)
+_NO_RESULT_AFTER = re.compile(
+    r"%? *(CI|confidence|credible|level|of the(?!.*correctly)"
+    r"|higher|lower|above|below|better|worse|more|less|(percentage )?points?)\b",
+    re.IGNORECASE,
+)
+# "On a 30% test set" tells how the study was done, and "with 70% accuracy" does not.
+_CIRCUMSTANCE = re.compile(r"\b(on|in|for|with|using|into|a|an|the|holding out) +$", re.IGNORECASE)
+# Authors average over their models by hand.
+_POOLED = re.compile(r"\b(over|across) (\w+ ){0,2}(models|methods|classifiers|data ?sets)\b")
+_REACH = 60
+
+
+@dataclass(frozen=True)
+class QuotedNumber:
+    """`clause` is the part of the sentence that speaks of this number.
+
+    `scores` are the rerun's scores of its `quantity` that it equals, and `nearest` the closest
+    value of that quantity. `found` says that some short output or table has the number. `foreign`
+    says that the sentence may speak of other work, or of no result at all.
+    """
+
+    sentence: Sentence
+    number: Number
+    clause: str
+    quantity: str
+    scores: tuple[Counterpart, ...]
+    nearest: Counterpart | None
+    found: bool
+    foreign: bool
+
+
+def quoted_numbers(papers: Sequence[Document], outputs: Sequence[Output]) -> Iterator[QuotedNumber]:
+    sheets = [each.sheet for each in outputs if each.is_text or each.sheet.values.size <= SHORT]
+    sheets += [fold(table.grid) for paper in papers for table in paper.tables]
+    everything = _magnitudes(sheets)
+    # A coefficient that happens to equal a quoted score is not its source.
+    but_coefficients = _magnitudes(sheet for sheet in sheets if not _has_coefficients(sheet))
+    for sentence in (sentence for paper in papers for sentence in paper.sentences):
+        for number, clause, quantity in _results(sentence):
+            bounds = rounding.readings(number, clause)
+            values = list(_values(quantity, outputs))
+            scored = quantity and values and all(each.output.kind == "scores" for each in values)
+            known = but_coefficients if scored else everything
+            unsigned = [sorted(map(abs, pair)) for pair in bounds if pair[0] <= pair[1]]
+            yield QuotedNumber(
+                sentence,
+                number,
+                clause,
+                quantity or "",
+                scores=tuple(
+                    each
+                    for each in values
+                    if each.output.kind == "scores"
+                    and any(low <= each.value <= high for low, high in bounds)
+                ),
+                nearest=min(values, key=lambda each: _distance(each, bounds), default=None),
+                found=any(((low <= known) & (known <= high)).any() for low, high in unsigned),
+                foreign=quantities.is_foreign(sentence.text) or quantities.is_benchmark(clause),
+            )
+
+
+def _results(sentence: Sentence) -> Iterator[tuple[Number, str, str | None]]:
+    """Each number that may be a result, with its clause and the quantity named there."""
+    text = sentence.text
+    spans = [
+        (number, start, start + len(number.text))
+        for start, number in sentence.numbers
+        if (number.half < 0.5 or number.percent) and not number.bound
+    ]
+    quantity = None
+    for k, (number, start, end) in enumerate(spans):
+        before = text[spans[k - 1][2] if k else 0 : start]
+        after = text[end : spans[k + 1][1] if k + 1 < len(spans) else None]
+        # What follows a number is its own up to a pause, and the next number's from there.
+        pause = r"[,;(]|\b(?:and|but|while|whereas|against|versus|vs|compared|to)\b"
+        before = "".join(re.split(f"({pause})", before, maxsplit=1)[1:]) or before if k else before
+        after = re.split(pause, after)[0] if k + 1 < len(spans) else after
+        named = quantities.quantities(before[-_REACH:])[-1:] or _named_after(after)
+        quantity = named[0] if named else quantity if len(before) < _REACH // 2 else None
+        if _POOLED.search(before) or (_CIRCUMSTANCE.search(before) and not _named_after(after)):
+            continue
+        if not (_NO_RESULT_BEFORE.search(before) or _NO_RESULT_AFTER.match(after)):
+            yield number, f"{before}{number.text}{after}", quantity
+
+
+def _named_after(words: str) -> list[str]:
+    """As in "70% accuracy", or "70% of the cases correctly"."""
+    return quantities.quantities(words[: _REACH if words.startswith(" of the") else _REACH // 3])
+
+
+def _magnitudes(sheets: Iterable[Sheet]) -> Floats:
+    return np.concatenate([np.empty(0), *(abs(sheet.values).ravel() for sheet in sheets)])
+
+
+def _has_coefficients(sheet: Sheet) -> bool:
+    return {"estimate", "standard error"} <= {*map(labels.plain, sheet.columns)}
+
+
+def _values(quantity: str | None, outputs: Iterable[Output]) -> Iterator[Counterpart]:
+    """The rerun's values of a quantity; of an unnamed one, every score."""
+    for output in outputs:
+        sheet = output.sheet
+        if output.kind == "scores" and quantity in (None, sheet.columns[0]):
+            rows: Iterable[int] = range(len(sheet.rows))
+        elif output.kind == "model":
+            rows = (
+                k
+                for k, row in enumerate(sheet.rows)
+                if quantity == (row if row in STATISTICS else "estimate")
+            )
+        else:
+            continue
+        yield from (Counterpart(output, (row, 0, 0)) for row in rows)
+
+
+def _distance(counterpart: Counterpart, bounds: list[tuple[float, float]]) -> float:
+    apart = (abs(counterpart.value - low) for low, high in bounds if low <= high)
+    return float(np.nan_to_num(min(apart), nan=np.inf))

@@ -1,0 +1,94 @@
+"""The outputs in files, shipped or written, each with the line of code that wrote it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.outputs import formats, json_values
+from replaudit.exhibits.outputs.limits import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES
+from replaudit.exhibits.outputs.output import Origin, Output
+from replaudit.exhibits.outputs.result_files import ResultFile
+from replaudit.exhibits.outputs.section import Section, with_numbers
+from replaudit.provenance.events import Write
+from replaudit.provenance.trace import Trace
+from replaudit.result import Remark
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.sandbox.running.unpacking import LANGUAGES, Unopened, unpack
+
+
+def file_outputs(
+    found: Iterable[ResultFile], done: Rerun, trace: Trace
+) -> Iterator[Output | Remark]:
+    known = [each for each in found if each.file.suffix.lower() in {*formats.READERS, *LANGUAGES}]
+    chosen, troubles = _within_limits(known, done)
+    yield from troubles
+    saved = unpack([each.file for each in chosen if each.file.suffix.lower() in LANGUAGES], done)
+    writes = _writes(trace)
+    for each in sorted(chosen):
+        try:
+            sections = _saved(saved[each.file]) if each.file in saved else formats.read(each.file)
+        except Unreadable as error:
+            yield _trouble(each, str(error))
+            continue
+        run = None if each.shipped else done.writers[each.path]
+        origin = writes.get((run or 0, each.path), Origin())
+        for section in sections:
+            named = section.name and len(sections) > 1
+            yield Output(
+                f"{each.path} ({section.name})" if named else each.path,
+                "file",
+                section.sheet,
+                shipped=each.shipped,
+                path=each.path,
+                section=section.name,
+                run=run,
+                origin=origin,
+                lines=section.lines,
+            )
+
+
+def _within_limits(
+    found: Sequence[ResultFile], done: Rerun
+) -> tuple[list[ResultFile], list[Remark]]:
+    """What the rerun wrote comes first, then the smallest."""
+    sizes = {each: each.file.stat().st_size for each in found if each.file.is_file()}
+    troubles = [_trouble(e, "the rerun wrote too much to keep") for e in found if e not in sizes]
+    chosen: list[ResultFile] = []
+    room, left = MAX_TOTAL_BYTES, []
+    for each in sorted(sizes, key=lambda each: (each.path not in done.writers, sizes[each])):
+        if sizes[each] > MAX_FILE_BYTES:
+            troubles.append(_trouble(each, f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"))
+        elif sizes[each] > room or len(chosen) == MAX_FILES:
+            left.append(each)
+        elif sizes[each]:
+            room -= sizes[each]
+            chosen.append(each)
+    if left:
+        more = f", nor were {len(left) - 1:,} more" if len(left) > 1 else ""
+        limit = f"{MAX_FILES:,} files and {MAX_TOTAL_BYTES // 2**20} MiB"
+        troubles.append(_trouble(left[0], f"the limit is {limit} in all{more}"))
+    return chosen, troubles
+
+
+def _saved(value: object) -> list[Section]:
+    if isinstance(value, Unopened):
+        raise Unreadable(value.cause)
+    try:
+        return with_numbers(json_values.read(value))
+    except (RecursionError, OverflowError) as error:
+        raise Unreadable(str(error)) from error
+
+
+def _writes(trace: Trace) -> Mapping[tuple[int, str], Origin]:
+    """The last write of each file in each script. One that knows its rows is the best witness."""
+    last: dict[tuple[int, str], Write] = {}
+    for process in trace.processes:
+        for write in (event for event in process.events if isinstance(event, Write)):
+            earlier = last.get((process.run, write.path))
+            if not (earlier and earlier.data.strands and earlier.place == write.place):
+                last[process.run, write.path] = write
+    return {key: Origin(w.place if w.file else None, w.id) for key, w in last.items()}
+
+
+def _trouble(each: ResultFile, cause: str) -> Remark:
+    whose = "The shipped" if each.shipped else "The rerun's"
+    return Remark(message=f"{whose} {each.path} was not read: {cause.rstrip('.')}.", file=each.path)

@@ -1,0 +1,1 @@
+"""Tables in text whose columns line up by spaces."""

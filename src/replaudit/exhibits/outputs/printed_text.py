@@ -1,0 +1,91 @@
+"""Printed text: its tables, and in one more section every number that they leave out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from replaudit.exhibits.document import Cell, Grid, Unreadable
+from replaudit.exhibits.numbers import cell
+from replaudit.exhibits.outputs import embedded_tables, loose_numbers
+from replaudit.exhibits.outputs.data_tables import plain
+from replaudit.exhibits.outputs.fixed_width.tables import TextTable, text_tables
+from replaudit.exhibits.outputs.fixed_width.tokens import Token, tokens
+from replaudit.exhibits.outputs.limits import MAX_LINES
+from replaudit.exhibits.outputs.section import Section, of_grid, with_numbers
+
+_ESCAPE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_WIDEST_TABLE = 2_000
+_MOST_TYPESET_CELLS = 5_000
+_TAG = re.compile(r"<[^<>]*>|\\(?:multicolumn|cline|cmidrule)(?:\(\w+\))?\{[\d-]+\}")
+_COUNTER = re.compile(r"^(?:\d+:?|\[\d+,\])(?: +|$)")
+
+
+def read(text: str) -> list[Section]:
+    lines = re.split(r"\r\n|\r|\n", _ESCAPE.sub("", text).expandtabs(), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise Unreadable(f"it has more than {MAX_LINES:,} lines")
+    found: list[tuple[Sequence[int], Section]] = []
+    marked = list(embedded_tables.tables(lines))
+    hidden = {at for each in marked for at in each.lines}
+    for each in marked:
+        found += [(each.lines, section) for section in each.sections]
+    cut: list[list[Token] | None] = [
+        None if at in hidden or len(line) > _WIDEST_TABLE else tokens(line)
+        for at, line in enumerate(lines)
+    ]
+    counted: set[int] = set()
+    for table in text_tables(cut):
+        if _is_counted(table):
+            counted.update(table.rows)
+        found.append((range(table.top, table.end), _section(table)))
+    for at in hidden:
+        lines[at] = _TAG.sub(" ", lines[at])
+    for at in counted:
+        lines[at] = _COUNTER.sub("", lines[at].lstrip())
+    found.sort(key=lambda pair: pair[0][0])
+    tables = with_numbers(section for _, section in found)
+    named = [section._replace(name=f"table {n}") for n, section in enumerate(tables, 1)]
+    return with_numbers([*named, loose_numbers.section(list(_left_out(lines, found)))])
+
+
+def _is_counted(table: TextTable) -> bool:
+    starts = [row[0].partition(" ")[0].rstrip(":") for row in table.body]
+    return starts[0] in ("0", "1") and starts == [
+        str(n) for n in range(int(starts[0]), int(starts[0]) + len(starts))
+    ]
+
+
+def _section(table: TextTable) -> Section:
+    body, lines = table.body, [at + 1 for at in table.rows]
+    if _is_counted(table) and all(_COUNTER.sub("", row[0]) for row in body):
+        body = [[_COUNTER.sub("", row[0]), *row[1:]] for row in body]
+    if len(body) * len(table.headings) > _MOST_TYPESET_CELLS:
+        labelled = [[f"{row[0]} ", *row[1:]] for row in body]
+        return plain("", [["", *(name or "value" for name in table.headings)]], labelled, lines)
+    rows = [tuple(Cell(heading) for heading in ("", *table.headings))]
+    for (label, *texts), line in zip(body, lines, strict=True):
+        rows.append((Cell(label), *(replace(_cell(text), line=line) for text in texts)))
+    return of_grid("", Grid(tuple(rows), 1, 1))
+
+
+_cell = lru_cache(maxsize=2**14)(cell)
+
+
+def _left_out(
+    lines: Sequence[str], found: Sequence[tuple[Sequence[int], Section]]
+) -> Iterator[loose_numbers.Line]:
+    held: dict[int, set[float]] = {}
+    for span, section in found:
+        held |= dict.fromkeys(span, held.get(span[0], set()) | {*abs(section.sheet.values).flat})
+    above = ""
+    for at, line in enumerate(lines):
+        taken = held.get(at, ())
+        if figures := [
+            each for each in loose_numbers.figures(line) if abs(each.value) not in taken
+        ]:
+            # R prints a value below its name, and a bare value below the line that announces it.
+            yield loose_numbers.Line(at + 1, loose_numbers.words(line) or above, figures)
+            above = ""
+        elif line.strip():
+            above = "" if at in held else loose_numbers.words(line)

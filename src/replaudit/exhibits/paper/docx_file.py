@@ -1,0 +1,102 @@
+"""A docx file as a run of paragraphs and tables."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import docx
+from docx.opc.exceptions import OpcError
+from docx.oxml.ns import qn
+
+from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.layout import spanning
+from replaudit.exhibits.limits import MOST_BYTES, MOST_COLUMNS
+from replaudit.exhibits.numbers import is_numeric, raised, tidy
+from replaudit.exhibits.paper.nearby_captions import Block, with_captions
+from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_VALUE = qn("w:val")
+_SIGNS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
+_SYMBOL_FONT = {"2D": "-", "2A": "*", "B1": "±", "3C": "<", "3E": ">", "A3": "≤", "B3": "≥"}
+_UNSEEN = {qn("w:del"), qn("w:moveFrom"), qn("w:txbxContent")}
+
+
+def read_word(content: bytes, file: str) -> RawDocument:
+    if content.startswith(_COMPOUND_FILE):
+        raise Unreadable(
+            f"{file} is encrypted, or in Word's old format. Save it as docx without a password."
+        )
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+                raise Unreadable(
+                    f"{file} unpacks to more than {MOST_BYTES // 2**20} MiB, the limit. "
+                    "Give a copy without the figures."
+                )
+        body = docx.Document(io.BytesIO(content)).element.body
+    except (
+        *(zipfile.BadZipFile, zlib.error, OpcError),
+        *(KeyError, ValueError, SyntaxError, RuntimeError, EOFError, AttributeError),
+    ) as error:
+        raise Unreadable(f"{file} is broken, or no docx file. Save it again in Word.") from error
+    return with_captions(list(_blocks(body, file)))
+
+
+def _blocks(parent: Any, file: str) -> Iterator[Block]:
+    for element in parent:
+        if element.tag == qn("w:p"):
+            heading = _setting(element, "w:pPr", "w:pStyle").lower().startswith("heading")
+            yield Passage(_text(element), file, heading=heading)
+            for box in element.findall(f".//{qn('w:txbxContent')}")[:1]:
+                yield from _blocks(box, file)
+        elif element.tag == qn("w:tbl") and element.find(f".//{qn('w:tbl')}") is None:
+            yield RawTable([_row(row) for row in element.iter(qn("w:tr"))], file)
+        else:
+            yield from _blocks(element, file)
+
+
+def _setting(element: Any, *path: str) -> str:
+    found = element.find("/".join(map(qn, path)))
+    return "" if found is None else str(found.get(_VALUE, "true"))
+
+
+def _count(element: Any, *path: str) -> int:
+    value = _setting(element, *path)
+    return min(int(value), MOST_COLUMNS) if re.fullmatch("[0-9]{1,6}", value) else 0
+
+
+def _row(row: Any) -> list[Cell]:
+    cells = [Cell()] * _count(row, "w:trPr", "w:gridBefore")
+    for element in row.iter(qn("w:tc")):
+        lines = [tidy(each) for p in element.iter(qn("w:p")) for each in _text(p).split("\n")]
+        # The bar keeps "12" above "345" from being read as one number in groups.
+        joint = " | " if sum(map(is_numeric, lines)) > 1 and "(" not in "".join(lines) else " "
+        span = max(1, _count(element, "w:tcPr", "w:gridSpan"))
+        cells += spanning(Cell(joint.join(filter(None, lines)), span=span))
+    return cells
+
+
+def _text(parent: Any) -> str:
+    text = ""
+    for element in parent:
+        if element.tag in (qn("w:t"), qn("m:t")):
+            text += element.text or ""
+        elif element.tag == qn("w:sym"):
+            text += _SYMBOL_FONT.get(element.get(qn("w:char"), "")[-2:].upper(), "\ufffd")
+        elif element.tag in _SIGNS:
+            text += _SIGNS[element.tag] if parent.tag == qn("w:r") else ""
+        elif element.tag in _UNSEEN or _setting(element, "w:rPr", "w:vanish") in ("true", "1"):
+            continue
+        elif element.tag == qn("m:sup") or _is_raised(element):
+            text += raised(_text(element))
+        else:
+            text += _text(element)
+    return re.sub(r"(?<=10)-\^", "^-", text)
+
+
+def _is_raised(element: Any) -> bool:
+    return _setting(element, "w:rPr", "w:vertAlign") == "superscript"

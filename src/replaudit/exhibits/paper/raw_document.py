@@ -1,0 +1,40 @@
+"""What a format's reader hands over: text in place, with no number parsed yet."""
+
+from dataclasses import dataclass, field
+
+from replaudit.exhibits.document import Cell
+
+
+@dataclass
+class RawTable:
+    rows: list[list[Cell]]
+    file: str
+    label: str = ""
+    caption: str = ""
+    notes: str = ""
+    line: int | None = None
+    page: int | None = None
+
+    @property
+    def place(self) -> str:
+        where = f", line {self.line}" if self.line else f", page {self.page}" if self.page else ""
+        return f"{self.label or 'A table'} ({self.file}{where})"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A paragraph or heading. It keeps the source's line ends, and `line` is its first line."""
+
+    text: str
+    file: str
+    line: int | None = None
+    page: int | None = None
+    heading: bool = False
+
+
+@dataclass
+class RawDocument:
+    tables: list[RawTable] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)

@@ -1,0 +1,48 @@
+"""Scores that are made within the training rows of a later test."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from replaudit.provenance.events import Place
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import disjoint, distinct, within
+from replaudit.provenance.scoring import Scoring
+
+_FEWEST_SETTINGS = 3
+
+
+class InnerScores:
+    """A flaw in an inner score can cost a worse choice, but cannot flatter the test around it."""
+
+    def __init__(self, provenance: Provenance, reported: Sequence[Scoring]) -> None:
+        self._provenance = provenance
+        self._held_out: dict[tuple[Place, ...], list[Scoring]] = defaultdict(list)
+        self._settings: dict[tuple[object, ...], set[str | None]] = defaultdict(set)
+        for scoring in reported:
+            self._settings[scoring.score.site, scoring.fits[0].model].add(scoring.fits[0].settings)
+            if scoring.in_fit == 0 and not scoring.mismatched:
+                self._held_out[scoring.score.site].append(scoring)
+
+    def is_inner(self, scoring: Scoring) -> bool:
+        """A later score of the same data tests rows that this one neither fitted nor scored."""
+        provenance, fit = self._provenance, scoring.fits[0]
+        own = distinct(provenance.fitted_rows(fit), provenance.scored_rows(scoring))
+        sources = provenance.index.sources(own)
+        for site, passes in self._held_out.items():
+            later = next((each for each in passes if each.score.id > scoring.score.id), None)
+            if later is None or site == scoring.score.site:
+                continue
+            tested = provenance.tested_rows(later, later.fits[0])
+            if (
+                later.fits[0].outcome.columns == fit.outcome.columns
+                and set(provenance.index.sources(tested)) <= set(sources)
+                and disjoint(tested, own)
+                and within(provenance.fitted_rows(fit), provenance.fitted_rows(later.fits[0]))
+            ):
+                return True
+        return False
+
+    def only_tunes(self, scoring: Scoring) -> bool:
+        """It is an inner score, and one of several that its place gives for different settings."""
+        settings = self._settings[scoring.score.site, scoring.fits[0].model]
+        return len(settings) >= _FEWEST_SETTINGS and self.is_inner(scoring)
