@@ -41,23 +41,11 @@ class ProvenanceGraph:
 
     def path(self, ends: Iterable[Event]) -> tuple[str, ...]:
         """The nodes of some events and all that leads to them."""
-        nodes = self._with_ancestors({self.node(event) for event in ends})
+        nodes = _with_ancestors(self._graph, {self.node(event) for event in ends})
         return tuple(node for node in self._nodes if node in nodes)
 
     def drawing(self, also: Iterable[str] = ()) -> result.Graph:
-        """Data and draws that lead nowhere are left out, except those in `also`."""
-        ends = {
-            i for i, n in self._nodes.items() if n.kind in ("fit", "prediction", "score", "gap")
-        }
-        kept = self._with_ancestors(ends.union(also))
-        return result.Graph(
-            nodes=tuple(node for node in self._nodes.values() if node.id in kept),
-            edges=tuple((a, b) for a, b in self._graph.edges if a in kept and b in kept),
-        )
-
-    def _with_ancestors(self, nodes: set[str]) -> set[str]:
-        layers = nx.bfs_layers(self._graph.reverse(copy=False), list(nodes))
-        return {node for layer in layers for node in layer}
+        return pruned(self._nodes.values(), self._graph.edges, also)
 
     def _add(self, event: Event) -> None:
         if isinstance(event, events.Source):
@@ -118,6 +106,29 @@ class ProvenanceGraph:
 
     def _owners(self, vector: events.Vector) -> Iterator[int]:
         return (owner.id for owner, _, _ in self._index.owners_of(vector))
+
+
+def pruned(
+    nodes: Iterable[result.Node], edges: Iterable[tuple[str, str]], also: Iterable[str]
+) -> result.Graph:
+    """Data and draws that lead nowhere are left out, except those in `also`."""
+    ordered = sorted(nodes, key=lambda node: (len(node.id), node.id))
+    rank = {node.id: position for position, node in enumerate(ordered)}
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(rank)
+    graph.add_edges_from(edges)
+    ends = {node.id for node in ordered if node.kind in ("fit", "prediction", "score", "gap")}
+    kept = _with_ancestors(graph, ends.union(also) & rank.keys()) & rank.keys()
+    between = (edge for edge in graph.edges if kept.issuperset(edge))
+    return result.Graph(
+        nodes=tuple(node for node in ordered if node.id in kept),
+        edges=tuple(sorted(between, key=lambda edge: (rank[edge[0]], rank[edge[1]]))),
+    )
+
+
+def _with_ancestors(graph: "nx.DiGraph[str]", nodes: set[str]) -> set[str]:
+    layers = nx.bfs_layers(graph.reverse(copy=False), list(nodes))
+    return {node for layer in layers for node in layer}
 
 
 def _step(event: Event) -> result.Node | None:
