@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from replaudit.privacy import messages
-from replaudit.privacy.data import Data, is_a_row
 from replaudit.privacy.public import Public
+from replaudit.privacy.value_counts import ValueCounts, is_a_row
 from replaudit.provenance.samples import Column
 
 CODE = """
@@ -90,7 +90,7 @@ def test_no_made_up_value_gets_through_in_any_punctuation():
 
 
 def test_ten_rows_make_a_level_common():
-    public = Public(CODE, NAMES, (), Data([levels("ward", north=10, south=9, hours2=1)]))
+    public = Public(CODE, NAMES, (), ValueCounts([levels("ward", north=10, south=9, hours2=1)]))
     for form in ("ward{}", "ward_{}", "C(ward)[T.{}]", "log(hours):ward{}", "{}"):
         shown = [public.shows_name(form.format(each)) for each in ("north", "south", "hours2")]
         assert shown == [True, False, False], form

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from replaudit.provenance.trace import Trace
-from replaudit.rechecks.capsules import Capsules
+from replaudit.rechecks.corrected.capsules import Capsules
 from replaudit.sandbox.options import Options
 
 OPENING = """\

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from replaudit.privacy import messages, vocabulary
+from replaudit.privacy import known_words, messages
 from replaudit.privacy.key import Key
 from replaudit.privacy.public import MARK, Public
 from replaudit.provenance import trace
@@ -109,7 +109,9 @@ class _Judge:
 
     def _is_ours(self, text: str) -> bool:
         """Whether it is a word that a recorder chose, and not the study."""
-        known = self._public.in_code(text) or text in vocabulary.prose() or text in vocabulary.own()
+        known = (
+            self._public.in_code(text) or text in known_words.prose() or text in known_words.own()
+        )
         return text.isalpha() and known and not self._public.data.is_rare_level(text)
 
     def _judged_name(self, name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from replaudit.privacy import vocabulary
+from replaudit.privacy import known_words
 from replaudit.privacy.public import MARK
 
 T = TypeVar("T")
@@ -70,8 +70,8 @@ def load(folder: Path) -> Key:
 
 def _in_prose(name: str) -> str:
     """A value that is a number or everyday words is told from our own by its quotes."""
-    words = {word.lower() for word in vocabulary.WORD.findall(name)}
-    everyday = not words or (name.replace(" ", "").isalpha() and words <= vocabulary.own())
+    words = {word.lower() for word in known_words.WORD.findall(name)}
+    everyday = not words or (name.replace(" ", "").isalpha() and words <= known_words.own())
     if everyday or len(name) < _SHORTEST_IN_PROSE:
         return rf"(?<=[\"'`]){re.escape(name)}(?=[\"'`])"
     return rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"

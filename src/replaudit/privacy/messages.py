@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from replaudit.privacy import vocabulary
+from replaudit.privacy import known_words
 from replaudit.privacy.public import MARK, Public
 
 Piece = re.Match[str]
@@ -103,10 +103,10 @@ def recorded(message: str, public: Public) -> str:
 
     def shown(found: re.Match[str]) -> str:
         text = found[0]
-        words = {word.lower() for word in vocabulary.WORD.findall(text)}
+        words = {word.lower() for word in known_words.WORD.findall(text)}
         if _PATH.search(text) and not message.startswith("(", found.end()):
             return public.path(text)
-        ours = words <= vocabulary.own() and not public.data.is_rare_level(text)
+        ours = words <= known_words.own() and not public.data.is_rare_level(text)
         named = public.shows_name(text) or _is_identifier(text, public)
         return text if named or (ours and not re.search(r"\d{4}|\d\.\d", text)) else MARK
 
@@ -186,14 +186,14 @@ def _rare_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
 
 def _code_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
     for run, text in runs(words):
-        if len(run) == 2 and vocabulary.WORD.search(text) and public.in_code(text):
+        if len(run) == 2 and known_words.WORD.search(text) and public.in_code(text):
             yield from run
 
 
 def _word(text: str, public: Public, wary: bool, alone: bool) -> str:
     if _is_prose(text, public):
         # The code's comments have everyday words too, which says nothing of these.
-        everyday = text.lower() in vocabulary.prose() and not public.is_name(text)
+        everyday = text.lower() in known_words.prose() and not public.is_name(text)
         if not wary or _KIND.fullmatch(text):
             return text
         if everyday and not alone:
@@ -205,7 +205,7 @@ def _word(text: str, public: Public, wary: bool, alone: bool) -> str:
 
 def _is_prose(text: str, public: Public) -> bool:
     parts = re.split(r"[-/]", text.lower().replace("\u2019", "'"))
-    known = text.lower() in vocabulary.prose() or vocabulary.prose().issuperset(parts)
+    known = text.lower() in known_words.prose() or known_words.prose().issuperset(parts)
     return known or _is_identifier(text, public)
 
 
@@ -213,7 +213,7 @@ def _is_identifier(text: str, public: Public) -> bool:
     """Such as `sample_weight`, `read.table` or `SimpleImputer`."""
     parts = _PARTS.findall(text)
     known = (
-        part.lower() in vocabulary.prose() or part in vocabulary.terms() or public.in_code(part)
+        part.lower() in known_words.prose() or part in known_words.terms() or public.in_code(part)
         for part in parts
     )
     shaped = len(parts) > 1 and bool(re.fullmatch(r"[A-Za-z_.:$]+", text))
@@ -222,7 +222,7 @@ def _is_identifier(text: str, public: Public) -> bool:
 
 def _is_path(text: str) -> bool:
     """Dates have slashes too."""
-    return bool(_PATH.search(text) and vocabulary.WORD.search(text))
+    return bool(_PATH.search(text) and known_words.WORD.search(text))
 
 
 def _quote(text: str, public: Public, wary: bool) -> str:

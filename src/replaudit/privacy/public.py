@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from replaudit.privacy import vocabulary
-from replaudit.privacy.data import Data
+from replaudit.privacy import known_words
+from replaudit.privacy.value_counts import ValueCounts
 
 MARK = "[withheld]"
 
@@ -26,9 +26,9 @@ class Public:
         code: str = "",
         names: Iterable[str] = (),
         sizes: Collection[int] = (),
-        data: Data | None = None,
+        data: ValueCounts | None = None,
     ) -> None:
-        self.code, self.data = code, data or Data()
+        self.code, self.data = code, data or ValueCounts()
         self._names, self._sizes = frozenset(names), sizes
 
     @cached_property
@@ -58,13 +58,13 @@ class Public:
         """Whether this is harmless as a whole."""
         if text in _PLAIN_NUMBERS or not _TOKEN.search(text):
             return True
-        if not vocabulary.WORD.search(text):
+        if not known_words.WORD.search(text):
             sized = text.isdecimal() and len(text) < 12 and int(text) in self._sizes
             known = sized or text in self._names or self.in_code(text)
             return (known and not self.data.is_rare(text)) or self.data.is_common(text)
         if self.in_code(text) or self.data.is_common(text):
             return True
-        known = text in self._names or text in vocabulary.terms()
+        known = text in self._names or text in known_words.terms()
         return known and not self.data.is_rare_level(text)
 
     def shows_name(self, name: str) -> bool:
@@ -74,7 +74,7 @@ class Public:
         """
         if self.is_name(name) or self.shows(name):
             return True
-        if len(name) > _LONGEST_NAME or not vocabulary.WORD.search(name):
+        if len(name) > _LONGEST_NAME or not known_words.WORD.search(name):
             return False
         if self.data.is_rare_level(name):
             return False

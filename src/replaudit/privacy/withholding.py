@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.privacy import events, messages, vocabulary
-from replaudit.privacy.data import Data, is_a_row
+from replaudit.privacy import events, known_words, messages
 from replaudit.privacy.key import Key, changed, strings
 from replaudit.privacy.public import MARK, Public
+from replaudit.privacy.value_counts import ValueCounts, is_a_row
 from replaudit.provenance.events import End, Fit, Predict, Source
 from replaudit.provenance.samples import Samples
 from replaudit.provenance.trace import Trace
@@ -86,7 +86,7 @@ def _rare_levels(audit: Audit, public: Public) -> Iterator[str]:
     phrases = (messages.runs(list(_WORD.finditer(text))) for text in strings(audit))
     for text in dict.fromkeys(text for runs in phrases for _, text in runs):
         rare = len(text) >= _SHORTEST_LEVEL and public.data.is_rare_level(text)
-        if rare and vocabulary.WORD.search(text) and not public.shows(text):
+        if rare and known_words.WORD.search(text) and not public.shows(text):
             yield text
 
 
@@ -111,7 +111,7 @@ def _public(study: Study, done: Rerun, trace: Trace, samples: Samples) -> Public
         *(each.rows for kind in (Source, Fit, Predict) for each in trace.all(kind)),  # type: ignore[attr-defined]
         *(len(source.columns) for source in sources),
     }
-    data = Data(column for source in sources for column in samples.columns(source.id))
+    data = ValueCounts(column for source in sources for column in samples.columns(source.id))
     return Public("\n".join(code), names, sizes, data)
 
 

@@ -8,18 +8,18 @@ from functools import cache
 from msgspec.structs import replace
 
 from replaudit.evidence import phrases
-from replaudit.evidence.related_rows.relatives import Relatives
+from replaudit.evidence.related_rows.related import RelatedRows
 from replaudit.provenance import learned_steps
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.provenance.scoring import Scoring
-from replaudit.rechecks import judging
-from replaudit.rechecks.capsules import Capsules
-from replaudit.rechecks.metrics import METRICS, Metric
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.realigning import realigned
-from replaudit.rechecks.refitting import refitted
-from replaudit.rechecks.resampling import resampled
-from replaudit.rechecks.trial import saved_pair
+from replaudit.rechecks.corrected import score_methods
+from replaudit.rechecks.corrected.capsules import Capsules
+from replaudit.rechecks.corrected.metrics import METRICS, Metric
+from replaudit.rechecks.corrected.realigning import realigned
+from replaudit.rechecks.corrected.refitting import refitted
+from replaudit.rechecks.corrected.replayed_score import saved_pair
+from replaudit.rechecks.corrected.resampling import resampled
+from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate, Finding, Recheck
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
@@ -53,24 +53,24 @@ class _Rechecker:
             if doubt.fits:
                 return _result(*resampled(self._case, self._capsules, doubt))
             return self._scores(doubt)
-        except Obstacle as obstacle:
-            return Recheck(reason=str(obstacle))
+        except RecheckError as error:
+            return Recheck(reason=str(error))
         # Capsules are untrusted and may hold anything. No finding may be lost over one.
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             return Recheck(reason=f"The saved values could not be used ({type(error).__name__}).")
 
     def _scores(self, doubt: Doubt) -> Recheck:
-        scorable = ((s, found[0]) for s in doubt.scorings if (found := judging.reported(s)))
+        scorable = ((s, found[0]) for s in doubt.scorings if (found := score_methods.reported(s)))
         first, metric = next(scorable, (doubt.scorings[0], None))
         if metric is None:
-            raise Obstacle(f"A recheck cannot compute this {phrases.metric(first)}.")
+            raise RecheckError(f"A recheck cannot compute this {phrases.metric(first)}.")
         own, method = self._usable(doubt, first, metric)
         peers = self._peers(first)
         estimates, sound = [own], []
         for peer in peers:
             # Beside a held-out number, one that is only realigned would still be in-sample.
             unfair = doubt.cause == "misaligned" and peer.in_fit != 0 and not first.in_fit
-            with suppress(Obstacle):
+            with suppress(RecheckError):
                 fault = Doubt("in-sample", [peer]) if unfair else doubt
                 estimates.append(self._usable(fault, peer, metric)[0])
                 sound += [peer] * self._is_sound(doubt.cause, peer)
@@ -85,20 +85,20 @@ class _Rechecker:
 
     def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
         found = self._corrected(doubt.cause, doubt.relatives, scoring, metric.name)
-        if isinstance(found, Obstacle):
+        if isinstance(found, RecheckError):
             raise found
         return found
 
     def _correct(
-        self, cause: str, relatives: Relatives | None, scoring: Scoring, metric: str
-    ) -> tuple[Estimate, str] | Obstacle:
+        self, cause: str, relatives: RelatedRows | None, scoring: Scoring, metric: str
+    ) -> tuple[Estimate, str] | RecheckError:
         kept = cause == "misaligned" or self._is_sound(cause, scoring)
         correct = realigned if kept else refitted
         try:
             doubt = Doubt(cause, [scoring], relatives)
             return correct(self._case, self._capsules, doubt, scoring, METRICS[metric])
-        except Obstacle as obstacle:
-            return obstacle
+        except RecheckError as error:
+            return error
 
     def _is_sound(self, cause: str, scoring: Scoring) -> bool:
         """A model beside the in-sample one may be tested as it should be."""
@@ -118,7 +118,7 @@ class _Rechecker:
             return scoring.fits[0].site, scoring.fits[0].model, scoring.fits[0].settings
 
         def task(scoring: Scoring) -> object:
-            found = judging.reported(scoring)
+            found = score_methods.reported(scoring)
             rows = index.row_set(scoring.labels).tobytes()
             return found and found[0].name, scoring.labels.columns, rows
 
@@ -148,7 +148,7 @@ def _result(measure: str, estimates: Sequence[Estimate], method: str) -> Recheck
     )
     first = estimates[0]
     if not all(math.isfinite(each.low + each.high + each.reported) for each in estimates):
-        raise Obstacle("The replay gave a number that is not finite.")
+        raise RecheckError("The replay gave a number that is not finite.")
     return Recheck(
         reported=first.reported,
         corrected=first.corrected,

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.related_rows.held_out import HeldOut, all_held_out, ends_in_themselves
-from replaudit.evidence.related_rows.relatives import Kinship, Relatives, UndecidedError
+from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
+from replaudit.evidence.related_rows.search import RelatedRowSearch
 from replaudit.evidence.wording.presentation import Presentation
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.provenance.events import Fit, Learn, Place
@@ -80,20 +81,20 @@ class Case:
         return InnerScores(self.provenance, self.reported)
 
     @cached_property
-    def kinship(self) -> Kinship:
-        return Kinship(self.provenance, self.samples, self.settings)
+    def related_search(self) -> RelatedRowSearch:
+        return RelatedRowSearch(self.provenance, self.samples, self.settings)
 
     @cached_property
-    def related(self) -> Mapping[HeldOut, Relatives | UndecidedError | None]:
+    def related(self) -> Mapping[HeldOut, RelatedRows | UndecidedError | None]:
         """For each held-out score, the rows that have relatives in the fit."""
         searches = ends_in_themselves(self.provenance, self.searches)
         every = all_held_out(self.provenance, [*self.reported, *searches])
-        found = self.kinship.of_all(every)
+        found = self.related_search.of_all(every)
         if not (self.settings.subjects or self.settings.times):
             return found
         # A column that the study declares may add a finding, but must excuse none.
-        spared = [each for each in every if not isinstance(found[each], Relatives)]
-        plain = Kinship(self.provenance, self.samples, Settings()).of_all(spared)
+        spared = [each for each in every if not isinstance(found[each], RelatedRows)]
+        plain = RelatedRowSearch(self.provenance, self.samples, Settings()).of_all(spared)
         return found | {each: relatives for each, relatives in plain.items() if relatives}
 
     @cached_property

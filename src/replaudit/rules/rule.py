@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from replaudit.evidence.related_rows.relatives import Relatives
+from replaudit.evidence.related_rows.related import RelatedRows
 from replaudit.provenance.events import Draw, Event, Fit, Place
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
@@ -35,7 +35,7 @@ class Doubt:
 
     cause: str
     scorings: Sequence[Scoring]
-    relatives: Relatives | None = None
+    relatives: RelatedRows | None = None
     fits: Sequence[Fit] = ()
     draw: Draw | None = None
     """The `fits` of a loop, and the draw that should have changed them."""

@@ -7,7 +7,7 @@ import pytest
 from recording import record
 
 from replaudit.evidence.related_rows.held_out import all_held_out
-from replaudit.evidence.related_rows.relatives import Kinship
+from replaudit.evidence.related_rows.search import RelatedRowSearch
 from replaudit.provenance.samples import Samples
 from replaudit.study.inputs.settings import Settings
 
@@ -48,10 +48,12 @@ def probed(tmp_path, python, rscript):
         done = record(tmp_path, script, interpreter, tmp_path / "trace")
         assert (done.status, done.gaps) == (0, []), done.stderr
         provenance = done.provenance
-        kinship = Kinship(provenance, Samples(tmp_path / "trace"), settings or Settings())
+        related_search = RelatedRowSearch(
+            provenance, Samples(tmp_path / "trace"), settings or Settings()
+        )
         found = {}
         every = all_held_out(provenance, [s for s in provenance.scorings if s.fits])
-        for held_out, each in kinship.of_all(every).items():
+        for held_out, each in related_search.of_all(every).items():
             said = " ".join((each.kind, *each.columns)) if each else "nothing"
             found[lines[held_out.scorings[0].score.site[-1].line - 1]] = said
         assert found == {line: m[1] for line in lines if (m := re.search("# (.*)", line))}

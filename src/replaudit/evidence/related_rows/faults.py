@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from replaudit.evidence import phrases
 from replaudit.evidence.related_rows.held_out import HeldOut
-from replaudit.evidence.related_rows.relatives import Relatives, UndecidedError
+from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
 from replaudit.rules.case import Case, grouped
@@ -19,12 +19,12 @@ def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
     related = [
         (held_out, found)
         for held_out, found in case.related.items()
-        if isinstance(found, Relatives) and found.kind == kind
+        if isinstance(found, RelatedRows) and found.kind == kind
         # Whatever the inner folds chose, the outer score tests it honestly.
         if not case.inner_scores.only_tunes(held_out.scorings[0])
     ]
 
-    def cause(pair: tuple[HeldOut, Relatives]) -> object:
+    def cause(pair: tuple[HeldOut, RelatedRows]) -> object:
         return () if kind == "copies" else pair[1].columns, *provenance.index.sources(
             pair[1].scored
         )
@@ -59,7 +59,7 @@ def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
         )
 
 
-def _relation(relatives: Relatives, usual: str) -> str:
+def _relation(relatives: RelatedRows, usual: str) -> str:
     names = relatives.columns
     if relatives.kind != "copies" or not names:
         return usual.format(column=phrases.listed(names) if names else "")

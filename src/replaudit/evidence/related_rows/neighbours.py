@@ -5,13 +5,13 @@ not related to it. No model is refitted, so the answer is about the data.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
 
 from replaudit.evidence.related_rows.copies import is_prose
 from replaudit.evidence.related_rows.records import coded
+from replaudit.evidence.related_rows.related import Dependence
 from replaudit.provenance.rows import NO_IDS, Ids
 from replaudit.provenance.samples import Column, Floats
 
@@ -25,26 +25,6 @@ _ERROR_RATIO = 0.7
 _FEWEST_CLOSE = 20
 _ROWS_OF_A_LARGE_GROUP = 20
 _JITTER = 1e-6
-
-
-@dataclass(frozen=True)
-class Dependence:
-    """The neighbour's mean error with related rows and without them, and that of any row at all.
-
-    `close` is the error of those unrelated neighbours that are as near as related ones, if there
-    are enough. `step` is the share of all keys that typically lie between a row's own and its
-    unrelated neighbour's.
-    """
-
-    with_related: float
-    without: float
-    blind: float
-    close: float | None
-    step: float
-
-    @property
-    def saved(self) -> float:
-        return 1 - self.with_related / self.without
 
 
 class Neighbours:

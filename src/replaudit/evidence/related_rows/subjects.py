@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from replaudit.evidence.related_rows import times
-from replaudit.evidence.related_rows.neighbours import Dependence, Neighbours
+from replaudit.evidence.related_rows.neighbours import Neighbours
 from replaudit.evidence.related_rows.records import Records, coded
+from replaudit.evidence.related_rows.related import Dependence
 from replaudit.provenance.samples import Column, Floats
 from replaudit.words import lists
 

@@ -12,10 +12,10 @@ import numpy as np
 from replaudit.provenance.events import Confusion, Convention
 from replaudit.provenance.samples import Floats
 from replaudit.provenance.scoring import Scoring
-from replaudit.rechecks import values
-from replaudit.rechecks.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.values import Table, Values
+from replaudit.rechecks.corrected import values
+from replaudit.rechecks.corrected.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric
+from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
 Reading = Callable[[Table], Floats]
@@ -71,7 +71,7 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Judge:
+class ScoreMethod:
     """One way from labels and a model's output to a score."""
 
     classes: Classes
@@ -110,7 +110,7 @@ class Judge:
 
 
 @dataclass(frozen=True)
-class Code:
+class ScoreCode:
     """The lines `near` a score from the prediction on, and the `script`.
 
     A perfect score is the same at many cut-offs, so only the code can tell which was used.
@@ -120,7 +120,7 @@ class Code:
     script: str
 
     @classmethod
-    def behind(cls, case: Case, scoring: Scoring) -> "Code":
+    def behind(cls, case: Case, scoring: Scoring) -> "ScoreCode":
         score, predict = scoring.score, scoring.predictions[0]
         lines, own = case.survey.lines(score.file), case.presentation.statement(score.place)
         start, end = (own.line, own.end_line) if own else (score.line, score.line)
@@ -136,12 +136,12 @@ class Code:
         return written or [0.5]
 
 
-def judges(
-    metric: Metric, classes: Classes, output: Table, code: Code, known: Convention | None
-) -> Iterator[Judge]:
+def possible(
+    metric: Metric, classes: Classes, output: Table, code: ScoreCode, known: Convention | None
+) -> Iterator[ScoreMethod]:
     """All that may have given the score, as far as the library's rules and the code tell."""
     if known and known.changed_by:
-        raise Obstacle(f"A recheck cannot compute this score with {known.changed_by[0]}.")
+        raise RecheckError(f"A recheck cannot compute this score with {known.changed_by[0]}.")
     raised = metric.takes == "numbers" and re.search(r"\bexp(m1)?\b", code.near)
     cuts = code.cut_offs() if known is None or known.cutoff is None else [known.cutoff]
     for reading, convention, scale in product(
@@ -150,7 +150,7 @@ def judges(
         _SCALES if raised else _SCALES[:1],
     ):
         formula = metric.meanings[convention.variant]
-        yield Judge(classes, reading, formula, metric.takes, convention, scale)
+        yield ScoreMethod(classes, reading, formula, metric.takes, convention, scale)
 
 
 def _conventions(metric: Metric, classes: Classes, known: Convention | None) -> list[Convention]:

@@ -11,12 +11,12 @@ import numpy as np
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
 from replaudit.provenance.rows import Ids, Mask
-from replaudit.rechecks import sources, values
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.pool import units_of
-from replaudit.rechecks.recipes import Ingredients
-from replaudit.rechecks.trial import Fold, Plan, Trial
-from replaudit.rechecks.values import Table, Values
+from replaudit.rechecks.corrected import source_values, values
+from replaudit.rechecks.corrected.handwritten_steps import StepInput
+from replaudit.rechecks.corrected.model_rows import units_of
+from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
+from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.errors import RecheckError
 
 Edit = Callable[[Ids], Table]
 """Some columns as they should be, given the rows that may be learned from."""
@@ -26,26 +26,26 @@ _ROWS_COMPARED = 8
 
 
 class Relearning:
-    def __init__(self, trial: Trial, steps: Sequence[Learn], plan: Plan) -> None:
-        self._trial, self._case = trial, trial.case
+    def __init__(self, replay: ReplayedScore, steps: Sequence[Learn], plan: FoldPlan) -> None:
+        self._trial, self._case = replay, replay.case
         self._steps = sorted(steps, key=lambda step: step.id)
         self._replayed: set[object] = set()
-        self._key = cache(trial.capsules.identity)
-        pool = trial.pool
+        self._key = cache(replay.capsules.identity)
+        data = replay.data
         # No step saw the rows that a sampler invented, and the plan has none of them.
         used = np.unique(np.concatenate([side for fold in plan.folds for side in fold]))
-        self._at = values.positions_in(used, np.arange(len(pool)))
-        features = values.taken(pool.features, used)
-        self._features = self._wired(features, pool.origins[used], self._steps)
+        self._at = values.positions_in(used, np.arange(len(data)))
+        features = values.taken(data.features, used)
+        self._features = self._wired(features, data.origins[used], self._steps)
         for step in self._steps:
             if self._key(step) not in self._replayed:
-                raise Obstacle(
+                raise RecheckError(
                     f"The step {step.step} at {step.place} cannot be replayed on the training "
                     "rows alone."
                 )
 
     def features(self, fold: Fold) -> Table:
-        return values.taken(self._features(self._trial.pool.origins[fold.train]), self._at)
+        return values.taken(self._features(self._trial.data.origins[fold.train]), self._at)
 
     def _wired(self, table: Table, rows: Ids, steps: Sequence[Learn]) -> Edit:
         """Later steps explain their columns first, as they may have passed on earlier ones'."""
@@ -62,7 +62,7 @@ class Relearning:
             if step.kind == "select":
                 edits += self._from_filter(step, free, rows)
         if transforms := [step for step in by_hand if step.kind == "transform"]:
-            edits += self._from_recipes(transforms, free, rows)
+            edits += self._from_handwritten(transforms, free, rows)
 
         def edited(train: Ids) -> Table:
             columns = [[column] for column in table]
@@ -96,32 +96,34 @@ class Relearning:
         def edit(train: Ids) -> Table:
             made = capsules.relearn(step, inputs(train), np.isin(seen, train))
             if {*map(len, made)} != {len(seen)} or not (whole or len(made) == len(output)):
-                raise Obstacle(f"The step {step.step} gives other columns on the training rows.")
+                raise RecheckError(
+                    f"The step {step.step} gives other columns on the training rows."
+                )
             return values.taken(made if whole else [made[k] for k in links.values()], at)
 
         yield (sorted(links, key=links.__getitem__) if whole else list(links)), edit
 
-    def _ingredients(self, steps: Sequence[Learn], rows: Ids) -> tuple[Ingredients, Ids]:
+    def _input_of(self, steps: Sequence[Learn], rows: Ids) -> tuple[StepInput, Ids]:
         seen = learned_steps.seen_rows(self._case.provenance, steps[0])
         every = np.union1d(seen, rows)
-        columns = sources.columns_at(self._case, every)
+        columns = source_values.columns_at(self._case, every)
         if all(len(step.data.columns) < _MOST_NAMED for step in steps):
             named = frozenset[str]().union(*(step.data.columns for step in steps))
             columns = {name: column for name, column in columns.items() if name in named}
-        return Ingredients(columns, np.isin(every, seen), np.searchsorted(every, rows)), every
+        return StepInput(columns, np.isin(every, seen), np.searchsorted(every, rows)), every
 
-    def _from_recipes(
+    def _from_handwritten(
         self, steps: Sequence[Learn], free: dict[int, Values], rows: Ids
     ) -> Iterator[tuple[list[int], Edit]]:
-        made, every = self._ingredients(steps, rows)
-        plain = sources.columns_at(self._case, rows)
+        made, every = self._input_of(steps, rows)
+        plain = source_values.columns_at(self._case, rows)
         unchanged = _links(free, list(plain.values()), exact=True)
         explained = {list(plain)[k] for k in unchanged.values()}
         used: set[str] = set()
         before = len(free)
         for place in [place for place in free if place not in unchanged]:
             self._trial.capsules.check_time()
-            found = made.recipe(free[place])
+            found = made.transform(free[place])
             # A column that a step made from others is more than a rescaling.
             if not (found or any(step.across for step in steps)):
                 found = made.rescaling(free[place])
@@ -139,7 +141,7 @@ class Relearning:
     def _from_filter(
         self, step: Learn, free: dict[int, Values], rows: Ids
     ) -> Iterator[tuple[list[int], Edit]]:
-        made, every = self._ingredients([step], rows)
+        made, every = self._input_of([step], rows)
         columns, fit = dict(made.columns), self._trial.fit
         outcome = [columns.pop(name) for name in fit.outcome.columns if name in columns]
         source = self._case.provenance.index.sources(every)
@@ -147,7 +149,7 @@ class Relearning:
             len(s.columns) > len(self._case.samples.columns(s.id)) for s in source
         ):
             return
-        made = Ingredients(columns, made.seen, made.at)
+        made = StepInput(columns, made.seen, made.at)
         links = _links(free, values.taken(list(columns.values()), made.at), exact=True)
         chosen = {list(columns)[k] for k in links.values()}
         if not chosen or chosen != set(made.top_columns(outcome[0], len(chosen), made.seen)):
@@ -163,8 +165,8 @@ class Relearning:
         yield list(links), edit
 
 
-def _applied(recipe: Callable[[Mask], Values], made: Ingredients, every: Ids) -> Edit:
-    return lambda train: [recipe(made.seen & np.isin(every, train))[made.at]]
+def _applied(transform: Callable[[Mask], Values], made: StepInput, every: Ids) -> Edit:
+    return lambda train: [transform(made.seen & np.isin(every, train))[made.at]]
 
 
 def _links(table: dict[int, Values], output: Table, exact: bool = False) -> dict[int, int]:

@@ -13,7 +13,7 @@ FEWEST_ROWS = 10
 _DIGITS = re.compile(r"\d+")
 
 
-class Data:
+class ValueCounts:
     """A value that is neither common nor rare may come from a source with no sample."""
 
     def __init__(self, columns: Iterable[Column] = ()) -> None:

@@ -10,13 +10,13 @@ from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Fit, Learn, Score
 from replaudit.provenance.rows import disjoint
 from replaudit.provenance.scoring import Scoring
-from replaudit.rechecks import plans
-from replaudit.rechecks.capsules import Capsules
-from replaudit.rechecks.estimates import estimate
-from replaudit.rechecks.metrics import Metric
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.steps import Relearning
-from replaudit.rechecks.trial import Plan, Trial
+from replaudit.rechecks.corrected import splitting
+from replaudit.rechecks.corrected.capsules import Capsules
+from replaudit.rechecks.corrected.estimates import estimate
+from replaudit.rechecks.corrected.metrics import Metric
+from replaudit.rechecks.corrected.relearning import Relearning
+from replaudit.rechecks.corrected.replayed_score import FoldPlan, ReplayedScore
+from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
 from replaudit.rules.case import Case, grouped
 from replaudit.rules.rule import Doubt
@@ -28,20 +28,20 @@ def refitted(
     case: Case, capsules: Capsules, doubt: Doubt, scoring: Scoring, metric: Metric
 ) -> tuple[Estimate, str]:
     """With a sentence on the method."""
-    trial = Trial(case, capsules, scoring, metric)
-    plan = plans.mended(trial, doubt)
-    if tuning := _tuning(trial, plan):
-        raise Obstacle(
+    replay = ReplayedScore(case, capsules, scoring, metric)
+    plan = splitting.corrected_folds(replay, doubt)
+    if tuning := _tuning(replay, plan):
+        raise RecheckError(
             f"The model's settings may have been chosen at {tuning.place}, on rows that a recheck "
             "would have to score. That choice cannot be made again without them."
         )
-    steps = _seeing_tests(trial, plan)
+    steps = _seeing_tests(replay, plan)
     # The fit's own capsule runs the search that chose its terms.
-    searched = "search" in capsules.described(trial.fit)
-    own = [s for s in steps if searched and s.kind == "select" and s.site == trial.fit.site][-1:]
+    searched = "search" in capsules.described(replay.fit)
+    own = [s for s in steps if searched and s.kind == "select" and s.site == replay.fit.site][-1:]
     steps = [step for step in steps if step not in own]
-    again = Relearning(trial, steps, plan).features if steps else None
-    tests = trial.run(plan, again)
+    again = Relearning(replay, steps, plan).features if steps else None
+    tests = replay.run(plan, again)
     sentences = [f"The model was {plan.method}."]
     if scoring.mismatched:
         sentences.append("Each prediction was also set against the label of its own row.")
@@ -51,34 +51,36 @@ def refitted(
         sentences.append(f"Only the training rows were used to learn {_named(steps)}.")
         if any(step.step in ("rfImpute", "mice") for step in steps):
             sentences.append("Gaps in the scored rows got the training rows' median or mode.")
-    before, after = (_largest_share(trial, each) for each in (trial.plan, plan))
+    before, after = (_largest_share(replay, each) for each in (replay.plan, plan))
     if metric.takes == "classes" and abs(before - after) > _ALIKE_SHARES:
         sentences.append(
             f"The largest class is {after:.0%} of these rows, and was {before:.0%} of the study's "
             "scored rows. Hold each number against that share."
         )
-    if trial.all_passes > 1:
-        count, every = len(trial.passes), f"{trial.all_passes:,} passes"
-        part = f"all {every}" if count == trial.all_passes else f"only the first {count} of {every}"
+    if replay.all_passes > 1:
+        count, every = len(replay.passes), f"{replay.all_passes:,} passes"
+        part = (
+            f"all {every}" if count == replay.all_passes else f"only the first {count} of {every}"
+        )
         sentences.append(f"The reported number here is the mean of {part}.")
-    found = estimate(phrases.models([scoring]), trial.reported, trial.judges, tests)
+    found = estimate(phrases.models([scoring]), replay.reported, replay.methods, tests)
     return found, " ".join(sentences)
 
 
-def _largest_share(trial: Trial, plan: Plan) -> float:
-    labels = trial.pool.outcome[np.concatenate([fold.test for fold in plan.folds])]
+def _largest_share(replay: ReplayedScore, plan: FoldPlan) -> float:
+    labels = replay.data.outcome[np.concatenate([fold.test for fold in plan.folds])]
     return max(Counter(labels.tolist()).values()) / len(labels)
 
 
-def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
+def _seeing_tests(replay: ReplayedScore, plan: FoldPlan) -> list[Learn]:
     """The learned steps behind the fit, or its predictions, that saw a row which the plan tests."""
-    provenance = trial.case.provenance
-    given = (provenance.trace.get(Learn, i) for i in trial.predict.features.learned)
-    steps = dict.fromkeys((*learned_steps.steps(provenance, trial.fit), *filter(None, given)))
-    tested = trial.pool.origins[np.concatenate([fold.test for fold in plan.folds])]
-    for model in earlier_models(provenance, trial.fit):
+    provenance = replay.case.provenance
+    given = (provenance.trace.get(Learn, i) for i in replay.predict.features.learned)
+    steps = dict.fromkeys((*learned_steps.steps(provenance, replay.fit), *filter(None, given)))
+    tested = replay.data.origins[np.concatenate([fold.test for fold in plan.folds])]
+    for model in earlier_models(provenance, replay.fit):
         if np.isin(tested, learned_steps.seen_rows(provenance, model)).any():
-            raise Obstacle(
+            raise RecheckError(
                 f"A feature comes from the {model.step} at {model.place}, which cannot be fitted "
                 "again without the scored rows."
             )
@@ -90,12 +92,12 @@ def _seeing_tests(trial: Trial, plan: Plan) -> list[Learn]:
     ]
 
 
-def _tuning(trial: Trial, plan: Plan) -> Score | None:
+def _tuning(replay: ReplayedScore, plan: FoldPlan) -> Score | None:
     """An earlier score of the same model, under one of several settings, on rows that the plan
     tests. A search that the fit makes by itself is no such score, as it is replayed with the fit.
     """
-    provenance, fit = trial.case.provenance, trial.fit
-    tested = trial.pool.units[np.concatenate([fold.test for fold in plan.folds])]
+    provenance, fit = replay.case.provenance, replay.fit
+    tested = replay.data.units[np.concatenate([fold.test for fold in plan.folds])]
     tries = (
         scoring
         for scoring in provenance.scorings

@@ -10,12 +10,12 @@ from replaudit.evidence import phrases
 from replaudit.provenance.events import Derive, Draw, Fit, Value
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
-from replaudit.rechecks import judging, values
-from replaudit.rechecks.capsules import Capsules
-from replaudit.rechecks.estimates import Tested, estimate, interval, mean_score
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.pool import Pool
-from replaudit.rechecks.trial import Fold, Plan, Trial
+from replaudit.rechecks.corrected import score_methods, values
+from replaudit.rechecks.corrected.capsules import Capsules
+from replaudit.rechecks.corrected.estimates import ScoredRows, estimate, interval, mean_score
+from replaudit.rechecks.corrected.model_rows import ModelRows
+from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
+from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
@@ -29,38 +29,42 @@ _RESAMPLES = 1000
 
 def resampled(case: Case, capsules: Capsules, doubt: Doubt) -> tuple[str, list[Estimate], str]:
     """The measure, its estimates and the method."""
-    scorable = [(s, found[0]) for s in doubt.scorings if (found := judging.reported(s))]
+    scorable = [(s, found[0]) for s in doubt.scorings if (found := score_methods.reported(s))]
     if not scorable:
         fit = capsules.standing_for(doubt.fits[0])
-        return _coefficients(_Loop(case, capsules, doubt, fit, Pool.of_fit(case, capsules, fit)))
+        return _coefficients(
+            _Loop(case, capsules, doubt, fit, ModelRows.of_fit(case, capsules, fit))
+        )
     # The score on the original rows, and not the one on a resample.
     first = [pair for pair in scorable if pair[0].fits == scorable[0][0].fits]
     scoring, metric = max(first, key=lambda pair: len(case.provenance.scored_rows(pair[0])))
-    trial = Trial(case, capsules, scoring, metric, alone=True)
-    loop = _Loop(case, capsules, doubt, trial.fit, trial.pool)
-    trial.pool = loop.pool
+    replay = ReplayedScore(case, capsules, scoring, metric, alone=True)
+    loop = _Loop(case, capsules, doubt, replay.fit, replay.data)
+    replay.data = loop.data
     if doubt.cause == "ignored" and scoring.in_fit == scoring.rows:
-        return _optimism(trial, loop)
-    return _score_spread(trial, loop)
+        return _optimism(replay, loop)
+    return _score_spread(replay, loop)
 
 
 class _Loop:
     """The resamples, as positions in the pool."""
 
-    def __init__(self, case: Case, capsules: Capsules, doubt: Doubt, fit: Fit, pool: Pool) -> None:
+    def __init__(
+        self, case: Case, capsules: Capsules, doubt: Doubt, fit: Fit, data: ModelRows
+    ) -> None:
         self.capsules, self.fit, draw = capsules, fit, doubt.draw
         if not (draw and draw.resample):
-            raise Obstacle("The run does not show which rows the loop was meant to draw.")
+            raise RecheckError("The run does not show which rows the loop was meant to draw.")
         summaries = case.provenance.trace.all(Value)
         self.terms = next((each.terms for each in summaries if each.fit == self.fit.id), ())
         size, population = draw.resample.size, draw.resample.population
-        rows = _population(case, self.fit, pool, population)
-        extended = pool.extended(case, self.fit, rows)
+        rows = _population(case, self.fit, data, population)
+        extended = data.extended(case, self.fit, rows)
         if extended is None:
-            raise Obstacle("The rows that the loop should have drawn from were not saved.")
-        self.pool = extended
+            raise RecheckError("The rows that the loop should have drawn from were not saved.")
+        self.data = extended
         at = values.positions_in(extended.units, rows)
-        if np.array_equal(rows, pool.units[: self.fit.rows]):
+        if np.array_equal(rows, data.units[: self.fit.rows]):
             at = np.arange(population)
         self.rows = at[at >= 0]
         passes = min(len(doubt.fits), _MOST_REFITS)
@@ -84,18 +88,18 @@ class _Loop:
             if self.capsules.seconds_left < stop and len(results) >= _FEWEST_REFITS:
                 break
             # A resample may lack a level of a factor, or a class.
-            with suppress(Obstacle):
+            with suppress(RecheckError):
                 if np.isfinite(result := np.array(refit(resample, seed), float)).all():
                     results.append(result)
             self.capsules.check_time()
         if len(results) < max(_FEWEST_REFITS, seed / 2):
-            raise Obstacle(f"The {self.fit.model} could not be fitted on most resamples.")
+            raise RecheckError(f"The {self.fit.model} could not be fitted on most resamples.")
         return np.array(results), f"The model was fitted again on {len(results)} {self._which}."
 
 
-def _population(case: Case, fit: Fit, pool: Pool, count: int) -> Ids:
+def _population(case: Case, fit: Fit, data: ModelRows, count: int) -> Ids:
     """The rows that the loop draws from: as many as the draw says, and among them the fit's."""
-    index, fitted = case.provenance.index, pool.units[: fit.rows]
+    index, fitted = case.provenance.index, data.units[: fit.rows]
 
     def candidates() -> Iterator[Ids]:
         yield from [fitted] * (not fit.outcome.draws or len(np.unique(fitted)) == len(fitted))
@@ -106,26 +110,26 @@ def _population(case: Case, fit: Fit, pool: Pool, count: int) -> Ids:
 
     found = (rows for rows in candidates() if len(rows) == count and np.isin(fitted, rows).all())
     if (rows := next(found, None)) is None:
-        raise Obstacle(
+        raise RecheckError(
             "The loop does not draw the fit's rows, but something else, such as clusters."
         )
     return rows
 
 
-def _optimism(trial: Trial, loop: _Loop) -> tuple[str, list[Estimate], str]:
+def _optimism(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], str]:
     """Harrell's: the mean of a refit's score on its resample less that on the original rows."""
-    judge, rows = trial.judges[0], loop.rows
-    (apparent,) = trial.run(Plan([[Fold(trial.plan.folds[0].train, rows)]]))
+    rows = loop.rows
+    (apparent,) = replay.run(FoldPlan([[Fold(replay.plan.folds[0].train, rows)]]))
 
     def optimism(resample: Ids, seed: int) -> float:
-        (whole,) = trial.run(Plan([[Fold(resample, rows)]]), seed=seed)
+        (whole,) = replay.run(FoldPlan([[Fold(resample, rows)]]), seed=seed)
         at = values.positions_in(rows, resample)
-        own = Tested(whole.labels[at], values.taken(whole.output, at), whole.clusters[at])
-        return mean_score(judge, [own]) - mean_score(judge, [whole])
+        own = ScoredRows(whole.labels[at], values.taken(whole.output, at), whole.clusters[at])
+        return mean_score(replay.methods[0], [own]) - mean_score(replay.methods[0], [whole])
 
     found, method = loop.each(optimism)
-    shift, name = float(found.mean()), phrases.models([trial.scoring])
-    plain = estimate(name, trial.reported, trial.judges, [apparent])
+    shift, name = float(found.mean()), phrases.models([replay.scoring])
+    plain = estimate(name, replay.reported, replay.methods, [apparent])
     corrected = Estimate(
         name=name,
         reported=plain.reported,
@@ -137,44 +141,44 @@ def _optimism(trial: Trial, loop: _Loop) -> tuple[str, list[Estimate], str]:
         f" Their mean optimism is {shift:.3g}, with a standard error of "
         f"{found.std(ddof=1) / len(found) ** 0.5:.2g}, and is taken off the apparent score."
     )
-    return f"optimism-corrected {phrases.spelt_metric(trial.metric.name)}", [corrected], method
+    return f"optimism-corrected {phrases.spelt_metric(replay.metric.name)}", [corrected], method
 
 
-def _score_spread(trial: Trial, loop: _Loop) -> tuple[str, list[Estimate], str]:
-    test, scoring = trial.plan.folds[0].test, trial.scoring
+def _score_spread(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], str]:
+    test, scoring = replay.plan.folds[0].test, replay.scoring
     own, fixed = (
         scoring.in_fit == scoring.rows,
-        not np.isin(trial.pool.units[test], trial.pool.units[loop.rows]).any(),
+        not np.isin(replay.data.units[test], replay.data.units[loop.rows]).any(),
     )
 
     def score(resample: Ids, seed: int) -> list[float]:
         scored = test if fixed else resample if own else np.setdiff1d(loop.rows, resample)
-        tests = trial.run(Plan([[Fold(resample, scored)]]), seed=seed)
-        return [mean_score(trial.judges[0], tests)]
+        tests = replay.run(FoldPlan([[Fold(resample, scored)]]), seed=seed)
+        return [mean_score(replay.methods[0], tests)]
 
     found, method = loop.each(score)
     where = "the same held-out rows" if fixed else "its resample" if own else "the rows it left out"
     method += f" Each was scored on {where}, and their mean score is {found.mean():.3g}."
-    measure = f"standard deviation of the {phrases.spelt_metric(trial.metric.name)} over resamples"
+    measure = f"standard deviation of the {phrases.spelt_metric(replay.metric.name)} over resamples"
     return measure, _spreads([phrases.models([scoring])], found), method
 
 
 def _coefficients(loop: _Loop) -> tuple[str, list[Estimate], str]:
-    fit, capsules, pool = loop.fit, loop.capsules, loop.pool
+    fit, capsules, data = loop.fit, loop.capsules, loop.data
     saved = capsules.described(fit).get("coefficients")
 
     def refit(rows: Ids, seed: int) -> Floats:
         made = capsules.refit(
-            fit, None, pool.training(rows), values.taken(pool.features, rows[:2]), seed
+            fit, None, data.training(rows), values.taken(data.features, rows[:2]), seed
         )
         found = made.get("coefficients")
         if not (saved and found and len(found[0]) == len(saved[0])):
-            raise Obstacle(f"The loop has no score, and the {fit.model} has no coefficients.")
+            raise RecheckError(f"The loop has no score, and the {fit.model} has no coefficients.")
         return found[0]
 
     own = refit(np.arange(fit.rows), 0)
     if not (saved and values.same(saved[0], own)):
-        raise Obstacle(f"Fitting the {fit.model} again did not give the study's coefficients.")
+        raise RecheckError(f"Fitting the {fit.model} again did not give the study's coefficients.")
     names = _term_names(loop, len(own))
     kept = [k for k, name in enumerate(names) if np.isfinite(own[k])]
     kept = sorted(kept, key=lambda k: "intercept" in names[k].lower() or names[k] == "const")

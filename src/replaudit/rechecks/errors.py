@@ -1,5 +1,5 @@
 """Why a recheck gives no number."""
 
 
-class Obstacle(Exception):
+class RecheckError(Exception):
     """Its message is a sentence for the report, and quotes none of the study's data."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
-from typing import Literal
 
 import numpy as np
 
-from replaudit.evidence.related_rows import copies, fitted, subjects, times
+from replaudit.evidence.related_rows import copies, fit_values, subjects, times
 from replaudit.evidence.related_rows.folds import Folds, Split
 from replaudit.evidence.related_rows.held_out import HeldOut
-from replaudit.evidence.related_rows.neighbours import Dependence, Neighbours
+from replaudit.evidence.related_rows.neighbours import Neighbours
 from replaudit.evidence.related_rows.records import Records, all_columns
+from replaudit.evidence.related_rows.related import Dependence, Kind, RelatedRows, UndecidedError
 from replaudit.provenance.events import Fit, Source, Strand
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, Mask, distinct
@@ -25,29 +25,6 @@ _LEAST_RELATED = 0.2
 # The share of the time line that counts as a row's neighbourhood, on each side.
 _NEIGHBOURHOOD = 0.05
 _WIDEST_RANDOM_GAP = 4
-
-Kind = Literal["copies", "subject", "time"]
-
-
-@dataclass(frozen=True, eq=False)
-class Relatives:
-    """`rows` are those of the `scored` rows that have a relative in the fit, by `columns`.
-
-    `keys` gives for any source rows a number that their relatives share or that is their time, and
-    NaN if they have none. Copies of whole records name no columns.
-    """
-
-    kind: Kind
-    columns: tuple[str, ...]
-    rows: Ids
-    scored: Ids
-    keys: Callable[[Ids], Floats]
-    sampled: bool = False
-    dependence: Dependence | None = None
-
-
-class UndecidedError(Exception):
-    """Its message says which values are missing."""
 
 
 class _Source:
@@ -77,7 +54,7 @@ class _Source:
         return copies.record_keys([self.records.columns[name] for name in names])
 
 
-class Kinship:
+class RelatedRowSearch:
     def __init__(self, provenance: Provenance, samples: Samples, settings: Settings) -> None:
         self._index, self._sources = provenance.index, provenance.trace.all(Source)
         self._records = lru_cache(8)(lambda sources: Records(sources, self._sample))
@@ -93,9 +70,11 @@ class Kinship:
         }
         return all_columns([self._samples.of(each.id) for each in reversed(reads.values())])
 
-    def of_all(self, every: Sequence[HeldOut]) -> dict[HeldOut, Relatives | UndecidedError | None]:
+    def of_all(
+        self, every: Sequence[HeldOut]
+    ) -> dict[HeldOut, RelatedRows | UndecidedError | None]:
         """Several metrics of one model on the same rows are probed once."""
-        probed: dict[object, Relatives | UndecidedError | None] = {}
+        probed: dict[object, RelatedRows | UndecidedError | None] = {}
         for held_out in (each for each in every if each.identity not in probed):
             try:
                 probed[held_out.identity] = self._of_score(held_out)
@@ -103,15 +82,15 @@ class Kinship:
                 probed[held_out.identity] = cause
         return {held_out: probed[held_out.identity] for held_out in every}
 
-    def _of_score(self, held_out: HeldOut) -> Relatives | None:
+    def _of_score(self, held_out: HeldOut) -> RelatedRows | None:
         splits = held_out.outcome_splits()
         if len(repeated := held_out.repeated_rows()):
             scored = distinct(*(rows for _, rows in splits))
-            return Relatives("copies", (), repeated, scored, lambda rows: rows.astype(float))
+            return RelatedRows("copies", (), repeated, scored, lambda rows: rows.astype(float))
         found = (self._of_fit(fit, held_out, splits) for fit in held_out.variants())
         return next(filter(None, found), None)
 
-    def _of_fit(self, fit: Fit, held_out: HeldOut, splits: Sequence[Split]) -> Relatives | None:
+    def _of_fit(self, fit: Fit, held_out: HeldOut, splits: Sequence[Split]) -> RelatedRows | None:
         outcome, features = self._index.main(fit.outcome), self._index.main(fit.features)
         found = self._relatives(fit, outcome, splits)
         if found or not (outcome and features):
@@ -119,13 +98,13 @@ class Kinship:
         apart = set(self._index.sources_of(outcome)).isdisjoint(self._index.sources_of(features))
         return self._relatives(fit, features, held_out.feature_splits()) if apart else None
 
-    def of_split(self, fit: Fit, split: Split) -> Relatives | None:
+    def of_split(self, fit: Fit, split: Split) -> RelatedRows | None:
         """For other fitted and scored rows than the study's."""
         return self._relatives(fit, self._index.main(fit.outcome), [split])
 
     def _relatives(
         self, fit: Fit, strand: Strand | None, splits: Sequence[Split]
-    ) -> Relatives | None:
+    ) -> RelatedRows | None:
         rows = distinct(*(side for split in splits for side in split))
         every = self._index.sources(rows)
         # Rows that a sampler invented beside real ones have none of their columns.
@@ -135,8 +114,8 @@ class Kinship:
         folds = Folds(source.records, splits)
         if strand is None or not len(folds.scored):
             return None
-        rows = fitted.representatives(self._index, strand)
-        values = partial(fitted.values_of, fit, self._index, self._samples, self._records)
+        rows = fit_values.representatives(self._index, strand)
+        values = partial(fit_values.values_of, fit, self._index, self._samples, self._records)
         search = _Search(source, folds, fit, rows, values, self._declared)
         return next(search.relatives(), None)
 
@@ -157,7 +136,7 @@ class _Search:
     values: Callable[[], Sequence[Column]]
     declared: Sequence[str]
 
-    def relatives(self) -> Iterator[Relatives]:
+    def relatives(self) -> Iterator[RelatedRows]:
         """The most specific come first: copies are also one subject, and often of one date."""
         yield from self._copies(self.source.compared, ())
         yield from self._subjects(named=True)
@@ -172,9 +151,9 @@ class _Search:
         keys: Floats,
         at: Mask,
         found: Dependence | None = None,
-    ) -> Relatives:
+    ) -> RelatedRows:
         records, scored = self.source.records, self.folds.scored
-        return Relatives(
+        return RelatedRows(
             kind,
             names,
             distinct(scored[at]),
@@ -184,7 +163,7 @@ class _Search:
             found,
         )
 
-    def _copies(self, names: tuple[str, ...], shown: tuple[str, ...]) -> Iterator[Relatives]:
+    def _copies(self, names: tuple[str, ...], shown: tuple[str, ...]) -> Iterator[RelatedRows]:
         if (keys := self.source.record_keys(names)) is not None:
             # A row can be on both sides with other outcomes, and is then no copy of itself.
             counts = self.folds.fitted_relatives(keys, own=False)
@@ -192,7 +171,7 @@ class _Search:
             if enough and self.folds.share(counts) >= _LEAST_COPIED:
                 yield self._found("copies", shown, keys, counts > 0)
 
-    def _copies_for_the_model(self) -> Iterator[Relatives]:
+    def _copies_for_the_model(self) -> Iterator[RelatedRows]:
         """Copies may differ in what the model never sees, such as the date of an extract. Equal
         features with other outcomes are no copies, but repeated measurements."""
         records, used = self.source.records, self.fit.features.columns - self.fit.outcome.columns
@@ -205,7 +184,7 @@ class _Search:
             if keys is not None and Neighbours(outcome).resemblance(keys) >= _LEAST_AGREEMENT:
                 yield from self._copies(each, each)
 
-    def _subjects(self, named: bool) -> Iterator[Relatives]:
+    def _subjects(self, named: bool) -> Iterator[RelatedRows]:
         found = []
         for candidate in (each for each in self._repeating if each.named == named):
             keys, counts = candidate.keys, self.folds.fitted_relatives(candidate.keys)
@@ -259,7 +238,7 @@ class _Search:
         every = [*(line.keys for line in self.source.lines if line.sure), *counters]
         return any(self.folds.scores_later(keys, each) for each in every)
 
-    def _times(self) -> Iterator[Relatives]:
+    def _times(self) -> Iterator[RelatedRows]:
         """Scored rows count if fitted rows lie just before and after them, which blocks avoid."""
         used = self.folds.used
         for line in self.source.lines:

@@ -7,9 +7,9 @@ import numpy as np
 
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
-from replaudit.rechecks.judging import Judge
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.values import Table, Values
+from replaudit.rechecks.corrected.score_methods import ScoreMethod
+from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
 
 _RESAMPLES = (60, 400)
@@ -18,7 +18,7 @@ _FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Tested:
+class ScoredRows:
     """The rows of one score. Those of one cluster are resampled together."""
 
     labels: Values
@@ -26,24 +26,24 @@ class Tested:
     clusters: Ids
 
 
-def mean_score(judge: Judge, tests: Sequence[Tested]) -> float:
-    return float(np.mean([judge.score(*judge.sides(t.labels, t.output)) for t in tests]))
+def mean_score(method: ScoreMethod, tests: Sequence[ScoredRows]) -> float:
+    return float(np.mean([method.score(*method.sides(t.labels, t.output)) for t in tests]))
 
 
 def estimate(
-    name: str, before: float, judges: Sequence[Judge], tests: Sequence[Tested]
+    name: str, before: float, methods: Sequence[ScoreMethod], tests: Sequence[ScoredRows]
 ) -> Estimate:
-    """All `judges` reproduce the reported score, so they must agree on the corrected one."""
+    """All `methods` reproduce the reported score, so they must agree on the corrected one."""
     rows = sum(len(test.labels) for test in tests)
-    corrected, *others = (mean_score(judge, tests) for judge in judges)
+    corrected, *others = (mean_score(method, tests) for method in methods)
     if rows < _FEWEST_ROWS or not np.isfinite(corrected):
-        raise Obstacle("The rows that are left are too few, or too alike, to give this score.")
+        raise RecheckError("The rows that are left are too few, or too alike, to give this score.")
     rng = np.random.default_rng(0)
-    resampled = [_resampler(judges[0], test, rng) for test in tests]
+    resampled = [_resampler(methods[0], test, rng) for test in tests]
     count = int(np.clip(_ROWS_RESAMPLED // rows // len(tests), *_RESAMPLES))
     low, high = interval(np.array([[again() for _ in range(count)] for again in resampled]))
     if any(abs(other - corrected) > (high - low) / 4 + 1e-9 for other in others):
-        raise Obstacle(
+        raise RecheckError(
             "Several ways of computing the score give the reported number, and they disagree on "
             "the corrected one."
         )
@@ -55,20 +55,22 @@ def interval(resampled: Floats) -> tuple[float, float]:
     """Of the mean over the rows of `resampled`. Resamples with no score are left out."""
     known = np.isfinite(resampled)
     if not known.any(axis=1).all():
-        raise Obstacle("The scored rows are too few to give an interval.")
+        raise RecheckError("The scored rows are too few to give an interval.")
     filled = [np.resize(row[kept], len(row)) for row, kept in zip(resampled, known, strict=True)]
     low, high = np.quantile(np.mean(filled, axis=0), (0.025, 0.975))
     return float(low), float(high)
 
 
-def _resampler(judge: Judge, test: Tested, rng: np.random.Generator) -> Callable[[], float]:
-    labels, predictions = judge.sides(test.labels, test.output)
+def _resampler(
+    method: ScoreMethod, test: ScoredRows, rng: np.random.Generator
+) -> Callable[[], float]:
+    labels, predictions = method.sides(test.labels, test.output)
     distinct, cluster = np.unique(test.clusters, return_inverse=True)
     count = len(distinct)
 
     def again() -> float:
         times = np.bincount(rng.integers(count, size=count), minlength=count)
         at = np.repeat(np.arange(len(labels)), times[cluster])
-        return judge.score(labels[at], predictions[at])
+        return method.score(labels[at], predictions[at])
 
     return again

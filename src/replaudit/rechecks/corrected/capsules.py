@@ -14,9 +14,9 @@ from replaudit.provenance import samples
 from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.trace import Trace
-from replaudit.rechecks import values
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.values import Table
+from replaudit.rechecks.corrected import values
+from replaudit.rechecks.corrected.values import Table
+from replaudit.rechecks.errors import RecheckError
 from replaudit.sandbox.running.replayer import Ended, Replayer, replaying
 from replaudit.sandbox.running.rerun import Rerun
 
@@ -50,7 +50,7 @@ class Capsules:
     def check_time(self) -> None:
         if self.seconds_left <= 0:
             budget = self._done.options.recheck
-            raise Obstacle(f"Its share of the {budget:g} seconds for rechecks ran out.")
+            raise RecheckError(f"Its share of the {budget:g} seconds for rechecks ran out.")
 
     def has(self, event: Event) -> bool:
         return (self._done.trace / f"{event.id}.capsule").is_file()
@@ -75,7 +75,7 @@ class Capsules:
 
     def _describe(self, event: Fit | Predict | Learn) -> Tables:
         if not self.has(event):
-            raise Obstacle(
+            raise RecheckError(
                 f"{_named(event)} could not be saved for a replay. Its data are too large, or "
                 "rechecks do not cover this way of calling it."
             )
@@ -107,7 +107,7 @@ class Capsules:
         self.check_time()
         language = self._trace.language(event)
         if language not in self._done.interpreters:
-            raise Obstacle(f"{_named(event)} cannot be replayed in its language.")
+            raise RecheckError(f"{_named(event)} cannot be replayed in its language.")
         if language not in self._replayers:
             running = ExitStack()
             started = replaying(self._done, language, self._end - time.monotonic())
@@ -120,15 +120,17 @@ class Capsules:
         except Ended:
             self._replayers.pop(language)[1].close()
             self.check_time()
-            raise Obstacle(f"{_named(event)} crashed, or passed a limit, in the replay.") from None
+            raise RecheckError(
+                f"{_named(event)} crashed, or passed a limit, in the replay."
+            ) from None
         # An error's message may quote data, so only its kind is passed on.
         if trouble := reply["done"].decode(errors="replace"):
             kind = f" ({trouble})" if re.fullmatch(r"[A-Z][A-Za-z]{1,40}", trouble) else ""
-            raise Obstacle(f"{_named(event)} failed in the replay{kind}.")
+            raise RecheckError(f"{_named(event)} failed in the replay{kind}.")
         try:
             return _decoded(reply)
         except (KeyError, ValueError):
-            raise Obstacle(f"{_named(event)} gave nothing readable in the replay.") from None
+            raise RecheckError(f"{_named(event)} gave nothing readable in the replay.") from None
 
 
 def _named(event: Fit | Predict | Learn) -> str:

@@ -7,15 +7,15 @@ import numpy as np
 from replaudit.provenance.events import Fit, Lineage
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.samples import Floats
-from replaudit.rechecks import sources, values
-from replaudit.rechecks.capsules import Capsules
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.values import Table, Values
+from replaudit.rechecks.corrected import source_values, values
+from replaudit.rechecks.corrected.capsules import Capsules
+from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
 
 @dataclass(frozen=True)
-class Pool:
+class ModelRows:
     """`units` are the rows of the outcome, and `origins` those of the features.
 
     `positions` gives each row's place in the fit's capsule, or NaN.
@@ -28,11 +28,11 @@ class Pool:
     positions: Floats
 
     @classmethod
-    def of_fit(cls, case: Case, capsules: Capsules, fit: Fit) -> "Pool":
+    def of_fit(cls, case: Case, capsules: Capsules, fit: Fit) -> "ModelRows":
         tables = capsules.described(fit)
         outcome, features = tables.get("outcome", []), tables.get("features", [])
         if len(outcome) != 1 or not features or {*map(len, outcome + features)} != {fit.rows}:
-            raise Obstacle(f"The {fit.model} at {fit.place} has no plain outcome and features.")
+            raise RecheckError(f"The {fit.model} at {fit.place} has no plain outcome and features.")
         units = units_of(case, fit.outcome)
         origins = units_of(case, fit.features) if fit.features.strands else units
         return cls(outcome[0], features, units, origins, np.arange(float(fit.rows)))
@@ -40,7 +40,7 @@ class Pool:
     def __len__(self) -> int:
         return len(self.units)
 
-    def joined(self, outcome: Values, features: Table, units: Ids, origins: Ids) -> "Pool":
+    def joined(self, outcome: Values, features: Table, units: Ids, origins: Ids) -> "ModelRows":
         ours, theirs = [self.outcome, *self.features], [outcome, *features]
         theirs = [
             new if values.is_text(own) else values.as_numbers(new)
@@ -49,9 +49,9 @@ class Pool:
         if len(features) != len(self.features) or any(
             own.dtype != new.dtype for own, new in zip(ours, theirs, strict=True)
         ):
-            raise Obstacle("The scored rows do not have the columns of the fitted ones.")
+            raise RecheckError("The scored rows do not have the columns of the fitted ones.")
         outcome, *features = map(np.concatenate, zip(ours, theirs, strict=True))
-        return Pool(
+        return ModelRows(
             outcome,
             features,
             np.concatenate([self.units, units]),
@@ -59,13 +59,15 @@ class Pool:
             np.concatenate([self.positions, np.full(len(units), np.nan)]),
         )
 
-    def extended(self, case: Case, fit: Fit, units: Ids) -> "Pool | None":
+    def extended(self, case: Case, fit: Fit, units: Ids) -> "ModelRows | None":
         """With those of some rows that it lacks, if the source gives them. Incomplete ones drop."""
         new = np.setdiff1d(units, self.units)
         if not len(new):
             return self
-        outcome = sources.extended(case, self.units, [self.outcome], new, fit.outcome.columns)
-        features = sources.extended(case, self.units, self.features, new, fit.features.columns)
+        outcome = source_values.extended(case, self.units, [self.outcome], new, fit.outcome.columns)
+        features = source_values.extended(
+            case, self.units, self.features, new, fit.features.columns
+        )
         if not (outcome and features):
             return None
         whole: Mask = ~np.any([values.missing(column) for column in outcome + features], axis=0)
@@ -74,7 +76,7 @@ class Pool:
     def at(self, units: Ids) -> Ids:
         found = values.positions_in(self.units, units)
         if (found < 0).any():
-            raise Obstacle("Some of the rows were not saved for a replay.")
+            raise RecheckError("Some of the rows were not saved for a replay.")
         return found
 
     def training(self, at: Ids, features: Table | None = None) -> Table:
@@ -85,5 +87,5 @@ def units_of(case: Case, lineage: Lineage) -> Ids:
     index = case.provenance.index
     strand = index.main(lineage)
     if strand is None or lineage.lost:
-        raise Obstacle("The trace does not know all the rows behind this number.")
+        raise RecheckError("The trace does not know all the rows behind this number.")
     return index.units(strand.rows)

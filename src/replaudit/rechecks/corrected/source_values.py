@@ -6,8 +6,8 @@ import numpy as np
 
 from replaudit.provenance.events import Source
 from replaudit.provenance.rows import Ids
-from replaudit.rechecks import values
-from replaudit.rechecks.values import Values
+from replaudit.rechecks.corrected import values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rules.case import Case
 
 

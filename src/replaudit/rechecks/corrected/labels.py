@@ -4,10 +4,10 @@ import numpy as np
 
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
-from replaudit.rechecks import sources, values
-from replaudit.rechecks.obstacle import Obstacle
-from replaudit.rechecks.pool import units_of
-from replaudit.rechecks.values import Values
+from replaudit.rechecks.corrected import source_values, values
+from replaudit.rechecks.corrected.model_rows import units_of
+from replaudit.rechecks.corrected.values import Values
+from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
 
@@ -18,10 +18,10 @@ def own_labels(case: Case, scoring: Scoring, labels: Values, predicted: Ids) -> 
     shift = np.unique(units_of(case, fit.outcome) - units_of(case, fit.features))
     if scoring.predictions[0].kind == "new" and shift.any():
         if len(shift) > 1:
-            raise Obstacle("The trace does not say which label belongs to each prediction.")
+            raise RecheckError("The trace does not say which label belongs to each prediction.")
         predicted = predicted + shift[0]
     names = scoring.labels.columns & fit.outcome.columns
-    if found := sources.extended(case, labelled, [labels], predicted, names):
+    if found := source_values.extended(case, labelled, [labels], predicted, names):
         return found[0]
     sample = case.samples.columns(fit.id)
     at = values.positions_in(units_of(case, fit.outcome), predicted)
@@ -29,7 +29,7 @@ def own_labels(case: Case, scoring: Scoring, labels: Values, predicted: Ids) -> 
         outcome = values.of_column(sample[0])
         if set(values.as_numbers(outcome)) == set(values.as_numbers(labels)):
             return outcome[at]
-    raise Obstacle("The labels of the predictions' own rows were not saved.")
+    raise RecheckError("The labels of the predictions' own rows were not saved.")
 
 
 def as_outcome(case: Case, scoring: Scoring, labels: Values, outcome: Values) -> Values:
@@ -44,5 +44,5 @@ def as_outcome(case: Case, scoring: Scoring, labels: Values, outcome: Values) ->
             return labels
     own = own_labels(case, scoring, labels, units_of(case, scoring.score.predictions))
     if (recoded := values.recoded(own, outcome, labels)) is None:
-        raise Obstacle("The labels that the study scored are not coded as the outcome is.")
+        raise RecheckError("The labels that the study scored are not coded as the outcome is.")
     return recoded

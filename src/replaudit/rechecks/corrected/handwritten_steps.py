@@ -13,12 +13,12 @@ import numpy as np
 
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.samples import Floats
-from replaudit.rechecks import values
-from replaudit.rechecks.judging import Classes
-from replaudit.rechecks.values import Values
+from replaudit.rechecks.corrected import values
+from replaudit.rechecks.corrected.score_methods import Classes
+from replaudit.rechecks.corrected.values import Values
 
 Statistic = Callable[[Floats], Any]
-Recipe = Callable[[Mask], Values]
+Transform = Callable[[Mask], Values]
 """A column for all rows, from the rows that it may learn from."""
 
 _WIDEST_GROUPED = 16
@@ -71,21 +71,21 @@ def _by_group(base: Floats, groups: Ids, summary: Statistic, gaps: bool, rows: M
 
 
 @dataclass(frozen=True)
-class Ingredients:
+class StepInput:
     """The source's `columns` that a step saw. `seen` marks its rows, and `at` those of a table."""
 
     columns: Mapping[str, Values]
     seen: Mask
     at: Ids
 
-    def recipe(self, column: Values) -> tuple[Recipe, set[str]] | None:
+    def transform(self, column: Values) -> tuple[Transform, set[str]] | None:
         """With the names of the columns that it uses."""
-        for recipe, names in self._candidates(column):
-            if values.same(recipe(self.seen)[self.at], column):
-                return recipe, names
+        for transform, names in self._candidates(column):
+            if values.same(transform(self.seen)[self.at], column):
+                return transform, names
         return None
 
-    def rescaling(self, column: Values) -> tuple[Recipe, set[str]] | None:
+    def rescaling(self, column: Values) -> tuple[Transform, set[str]] | None:
         """A standardised column needs no source: to do so again undoes the first time. That holds
         for one that hides no other step, as an indicator or simulated data do not."""
         if values.is_text(column) or (self.columns and len(np.unique(column)) > 2):
@@ -93,12 +93,12 @@ class Ingredients:
         base = np.full(len(self.seen), np.nan)
         base[self.at] = column
         for scale in _SCALES[:2]:
-            recipe = partial(_filled_and_scaled, base, _NOTHING, np.nanmean, scale, True)
-            if values.same(recipe(self.seen)[self.at], column):
-                return recipe, set()
+            transform = partial(_filled_and_scaled, base, _NOTHING, np.nanmean, scale, True)
+            if values.same(transform(self.seen)[self.at], column):
+                return transform, set()
         return None
 
-    def _candidates(self, column: Values) -> Iterator[tuple[Recipe, set[str]]]:
+    def _candidates(self, column: Values) -> Iterator[tuple[Transform, set[str]]]:
         for name, base in self.columns.items():
             if values.is_text(base):
                 yield partial(_filled_text, base), {name}
@@ -111,7 +111,7 @@ class Ingredients:
         if not values.is_text(column):
             yield from self._by_groups(column)
 
-    def _by_groups(self, column: Floats) -> Iterator[tuple[Recipe, set[str]]]:
+    def _by_groups(self, column: Floats) -> Iterator[tuple[Transform, set[str]]]:
         for by, keys in self.columns.items() if len(self.columns) <= _WIDEST_GROUPED else ():
             groups = np.unique(keys.astype(str), return_inverse=True)[1]
             for name, base in self.columns.items() if 2 * groups.max() < len(groups) else ():
