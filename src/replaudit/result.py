@@ -19,6 +19,7 @@ class Remark(Struct, frozen=True, kw_only=True):
     """A sentence about a place in the study, or about the study as a whole.
 
     `about` marks one that depends on the paper or on the study's acceptances, not on the run alone.
+    `unread` marks one that tells of a file, or a part of the paper, that could not be read.
     """
 
     message: str
@@ -27,6 +28,7 @@ class Remark(Struct, frozen=True, kw_only=True):
     page: int | None = None
     cell: int | None = None
     about: Literal["paper", "settings"] | None = None
+    unread: bool = False
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -109,6 +111,11 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     `reason_given` is the reason that `replaudit.toml` gives for letting it stand. `accepted`
     repeats it if the auditor agreed, which leaves the finding out of the verdict.
+
+    `table` is the label of the paper's table that it is about. `subject` is whatever else it is
+    about besides its line, such as a shipped file or a sentence of the paper. `rests_on_paper`
+    says that another paper could change it, `difference` that reported numbers are not those of
+    the rerun, and `needs_whole_run` that any script of the study may bear on it.
     """
 
     rule: str
@@ -122,6 +129,11 @@ class Finding(Struct, frozen=True, kw_only=True):
     reason_given: str | None = None
     message: str
     mend: str
+    table: str | None = None
+    subject: str | None = None
+    rests_on_paper: bool = False
+    difference: bool = False
+    needs_whole_run: bool = False
     related: tuple[Remark, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     picture: tuple[Band, ...] = ()

@@ -49,7 +49,8 @@ def compare(
     for path in paths:
         try:
             papers.append(read_document(path, study.root))
-            limits += [Remark(message=text, file=papers[-1].file) for text in papers[-1].troubles]
+            file, troubles = papers[-1].file, papers[-1].troubles
+            limits += [Remark(message=text, file=file, unread=True) for text in troubles]
         except Unreadable as error:
             gaps.append(Remark(message=str(error)))
     if papers:

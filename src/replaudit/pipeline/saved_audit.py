@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from replaudit.pipeline.older_audits import migrated
 from replaudit.refusal import Refusal
 from replaudit.result import FORMAT, Audit
 
@@ -30,7 +31,7 @@ def load(path: Path) -> Audit:
                 f"{file} has format {found}, and this replaudit reads format {FORMAT}. "
                 "Upgrade replaudit."
             )
-        return msgspec.json.decode(content, type=Audit)
+        return migrated(msgspec.json.decode(content, type=Audit), content)
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}.") from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

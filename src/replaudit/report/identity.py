@@ -6,8 +6,7 @@ from hashlib import sha256
 
 from replaudit.result import Audit, Finding, Table
 
-TABLE_RULES = ("table-mismatch", "table-unmatched")
-PAPER_RULES = (*TABLE_RULES, "number-unmatched")
+PAPER_RULES = ("table-mismatch", "table-unmatched", "number-unmatched")
 
 _NUMBER = re.compile(r"(?<!\w)[-\u2212]?\d+(?:[.,]\d+)*")
 
@@ -26,17 +25,16 @@ def code(finding: Finding) -> str:
 
 
 def table_of(finding: Finding, audit: Audit) -> Table | None:
-    """The table that a finding's message names first. Of namesakes, the one in its file."""
-    named = [
-        (found.start(), table.file != finding.file, number)
-        for number, table in enumerate(audit.tables if finding.rule in TABLE_RULES else ())
-        if (found := re.search(rf"{re.escape(table.label)}(?!\.?\w)", finding.message))
-    ]
-    return audit.tables[min(named)[2]] if named else None
+    """Of tables with the same label, the one in the finding's file."""
+    named = (table for table in audit.tables if table.label == finding.table)
+    return min(named, key=lambda table: table.file != finding.file, default=None)
 
 
-def subject(finding: Finding, audit: Audit) -> str:
-    """The table, the code or else the words that a finding is about."""
+def mark(finding: Finding, audit: Audit) -> str:
+    """What a finding is known by: its table, its code or else its wording.
+
+    Code scanning keeps fingerprints of this from earlier audits, so it must not change.
+    """
     if table := table_of(finding, audit):
         return without_numbers(table.caption) or table.label
     return code(finding) or without_numbers(finding.message)
@@ -47,7 +45,7 @@ def fingerprints(audit: Audit) -> list[str]:
     seen: Counter[str] = Counter()
     found = []
     for finding in audit.findings:
-        key = fingerprint(finding.rule, finding.file, subject(finding, audit))
+        key = fingerprint(finding.rule, finding.file, mark(finding, audit))
         seen[key] += 1
         found.append(f"{key}:{seen[key]}")
     return found

@@ -36,6 +36,7 @@ class _Verdict:
     severity: Severity
     reason: str
     related: tuple[Where, str] | None = None
+    rests_on_paper: bool = False
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -88,7 +89,8 @@ class _Judge:
     def verdict(self, scoring: Scoring) -> _Verdict | None:
         if claim := self._claims.get(scoring.score.site):
             reason = f"The paper presents the score as held out: {phrases.quoted(claim.words)}"
-            return _Verdict("error", reason, (claim.at, "The paper makes the claim."))
+            related = claim.at, "The paper makes the claim."
+            return _Verdict("error", reason, related, rests_on_paper=True)
         return self._by_code(scoring)
 
     def _by_code(self, scoring: Scoring) -> _Verdict | None:
@@ -256,6 +258,7 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
         related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],
         picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
         doubt=Doubt("in-sample", scorings),
+        rests_on_paper=verdict.rests_on_paper,
     )
 
 

@@ -40,6 +40,8 @@ def check(case: Case) -> Iterator[Fault]:
             ),
             mend="Correct the number, or ship code that computes and prints it.",
             related=[(place, f"The nearest {name} is computed here.")] if place else [],
+            subject=phrases.quoted(sentence.text),
+            rests_on_paper=True,
         )
 
 
@@ -54,4 +56,4 @@ def _may_be_rescaled(quote: QuotedNumber) -> bool:
     return bool(_RESCALED.search(text)) or (few and not plain)
 
 
-RULE = Rule("number-unmatched", check)
+RULE = Rule("number-unmatched", check, difference=True, needs_whole_run=True)

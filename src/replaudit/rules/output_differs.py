@@ -31,6 +31,7 @@ def check(case: Case) -> Iterator[Fault]:
             ),
             mend="Run the code afresh, ship what it writes, and check the paper against that.",
             related=[(in_file, "The first difference is here.")] if rewrite.different else [],
+            subject=path,
         )
 
 
@@ -52,4 +53,4 @@ def _difference(rewrite: Rewrite) -> str:
     )
 
 
-RULE = Rule("output-differs", check)
+RULE = Rule("output-differs", check, difference=True)

@@ -43,7 +43,10 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Fault:
-    """What a rule saw. `picture` maps roles, such as "fitted on", to source rows."""
+    """What a rule saw. `picture` maps roles, such as "fitted on", to source rows.
+
+    `table`, `subject` and `rests_on_paper` are as in `Finding`.
+    """
 
     severity: Severity
     at: Where
@@ -53,12 +56,19 @@ class Fault:
     related: Sequence[tuple[Where, str]] = ()
     picture: Mapping[str, Ids] = field(default_factory=dict)
     doubt: Doubt | None = None
+    table: str | None = None
+    subject: str | None = None
+    rests_on_paper: bool = False
 
 
 @dataclass(frozen=True)
 class Rule:
+    """`difference` and `needs_whole_run` are as in `Finding`, and hold for all of its findings."""
+
     id: str
     check: Callable[[Case], Iterable[Fault]]
+    difference: bool = False
+    needs_whole_run: bool = False
 
     def findings(self, case: Case) -> Iterator[tuple[Finding, Fault]]:
         for fault in self.check(case):
@@ -74,6 +84,11 @@ class Rule:
                 **spot._asdict(),
                 message=fault.message,
                 mend=fault.mend,
+                table=fault.table,
+                subject=fault.subject,
+                rests_on_paper=fault.rests_on_paper,
+                difference=self.difference,
+                needs_whole_run=self.needs_whole_run,
                 related=tuple(Remark(message=note, **at._asdict()) for at, note in related),
                 excerpts=_excerpts(case.survey, places),
                 picture=tuple(

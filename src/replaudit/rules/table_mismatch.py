@@ -42,6 +42,8 @@ def check(case: Case) -> Iterator[Fault]:
                 *((place, "The source is made here.") for place in origins if place),
                 *zip((_spot(comparison, c) for c in cells[1:]), differences[1:], strict=True),
             ],
+            table=comparison.table.label,
+            rests_on_paper=True,
         )  # fmt: skip
 
 
@@ -66,4 +68,4 @@ def _difference(comparison: Comparison, cell: int, listing: TableListing) -> str
     return f"For {where} the paper has {number.text}, and {name} gives {given}{noted}."
 
 
-RULE = Rule("table-mismatch", check)
+RULE = Rule("table-mismatch", check, difference=True, needs_whole_run=True)

@@ -35,7 +35,9 @@ def check(case: Case) -> Iterator[Fault]:
                 "their row and column labels."
             ),
             related=[(place, "The nearest output is made here.")] if place else [],
+            table=table.label,
+            rests_on_paper=True,
         )
 
 
-RULE = Rule("table-unmatched", check)
+RULE = Rule("table-unmatched", check, difference=True, needs_whole_run=True)

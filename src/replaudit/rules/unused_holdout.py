@@ -164,4 +164,4 @@ def _saved(case: Case, split: Split) -> bool:
     )
 
 
-RULE = Rule("unused-holdout", check)
+RULE = Rule("unused-holdout", check, needs_whole_run=True)

@@ -20,9 +20,7 @@ SCORE = Score(
     evidence="traced",
     node="n1",
 )
-MISMATCH = finding(
-    "", "paper.md", rule="table-mismatch", message="1 of the 8 numbers in Table 1 differs."
-)
+MISMATCH = finding("", "paper.md", rule="table-mismatch", table="Table 1")
 
 
 def states(old, new):
@@ -86,7 +84,7 @@ def test_what_did_not_run_elsewhere_either_time_leaves_a_mend_standing(other):
 
 def test_a_leak_is_not_mended_by_values_that_were_not_saved():
     limit = Remark(message="The values behind this score were not saved.", file="b.R", line=1)
-    old = audit(finding(rule="group-leakage"), finding())
+    old = audit(finding(file="b.R", rule="group-leakage"), finding())
     assert states(old, audit(not_checked=(limit,))) == ["not-checked-again", "mended"]
 
 
@@ -107,9 +105,7 @@ def test_a_table_is_mended_only_by_matching_the_rerun(tables, state):
 
 def test_tables_that_still_differ_or_differ_now():
     old = audit(MISMATCH, tables=(table("differs", 7), table(label="Table 10")))
-    more = finding(
-        "", "paper.md", 30, rule="table-mismatch", message="3 numbers in Table 1 differ."
-    )
+    more = finding("", "paper.md", 30, rule="table-mismatch", table="Table 1", message="Reworded.")
     new = audit(more, tables=(table("differs", 5), table("differs", 7, "Table 10")))
     assert states(old, new) == ["unchanged", "unchanged", "new"]
 
@@ -122,9 +118,27 @@ def test_an_error_is_not_eased_by_leaving_the_paper_out():
 
 
 def test_a_quoted_number_is_not_mended_by_leaving_the_paper_out():
-    old = audit(finding("", "paper.md", rule="number-unmatched"), papers=("paper.md",))
+    old = audit(finding("", "paper.md", rests_on_paper=True), papers=("paper.md",))
     assert states(old, audit()) == ["not-checked-again"]
     assert states(old, audit(papers=("paper.md",))) == ["mended"]
+
+
+def test_a_quoted_number_is_not_mended_by_an_output_that_was_not_read():
+    old = audit(finding("", "paper.md", rests_on_paper=True), papers=("paper.md",))
+    limit = Remark(message="It is too large.", file="out.csv", unread=True)
+    assert states(old, audit(papers=("paper.md",), not_checked=(limit,))) == ["not-checked-again"]
+
+
+def test_a_finding_that_needs_the_whole_run_is_not_mended_while_a_script_fails():
+    runs = run(), run("plots.R", "failed")
+    old = audit(finding(needs_whole_run=True), runs=runs)
+    assert states(old, audit(runs=runs)) == ["not-checked-again"]
+
+
+def test_a_finding_about_the_same_subject_is_unchanged_in_any_wording():
+    old = audit(finding("", "out.csv", subject="out.csv", message="It has 3 rows, and not 4."))
+    new = audit(finding("", "out.csv", subject="out.csv", message="The first column differs."))
+    assert states(old, new) == ["unchanged"]
 
 
 @pytest.mark.parametrize(

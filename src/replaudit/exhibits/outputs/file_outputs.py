@@ -91,4 +91,5 @@ def _writes(trace: Trace) -> Mapping[tuple[int, str], Origin]:
 
 def _trouble(each: ResultFile, cause: str) -> Remark:
     whose = "The shipped" if each.shipped else "The rerun's"
-    return Remark(message=f"{whose} {each.path} was not read: {cause.rstrip('.')}.", file=each.path)
+    message = f"{whose} {each.path} was not read: {cause.rstrip('.')}."
+    return Remark(message=message, file=each.path, unread=True)

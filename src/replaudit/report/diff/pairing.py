@@ -15,8 +15,8 @@ _ALIKE = 0.7
 
 def findings(old: Audit, new: Audit) -> dict[int, int]:
     """The position in the new audit of each old finding that is still there."""
-    before = cache(lambda finding: identity.subject(finding, old))
-    after = cache(lambda finding: identity.subject(finding, new))
+    before = cache(lambda finding: identity.mark(finding, old))
+    after = cache(lambda finding: identity.mark(finding, new))
     gone, come = files(old) - files(new), files(new) - files(old)
     labels = {old.tables[a]: new.tables[b] for a, b in tables(old, new).items()}
 
@@ -31,10 +31,11 @@ def findings(old: Audit, new: Audit) -> dict[int, int]:
             return None
         alike = 1 if same else SequenceMatcher(None, before(a), after(b)).ratio()
         words = identity.without_numbers(a.message) == identity.without_numbers(b.message)
-        if alike < _ALIKE and not (same_file and words):
+        subject = a.subject is not None and a.subject == b.subject
+        if alike < _ALIKE and not (same_file and (words or subject)):
             return None
         moved = abs((a.line or 0) - (b.line or 0))
-        return same, same_file, alike, len(_context(a) & _context(b)), words, -moved
+        return same, same_file, subject, alike, len(_context(a) & _context(b)), words, -moved
 
     return _best_first(old.findings, new.findings, likeness)
 

@@ -7,9 +7,6 @@ from replaudit.report.diff import pairing
 from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.study.source.script import LAUNCHERS, RUNNABLE
 
-_NEED_VALUES = ("duplicate-leakage", "group-leakage", "temporal-leakage", "target-leakage")
-_NO_VALUES = "were not saved"
-
 
 def doubt(finding: Finding, old: Audit, new: Audit) -> str | None:
     if not wording.ran(new):
@@ -38,7 +35,7 @@ def _of_table(before: Table, now: Table | None) -> str | None:
 
 
 def _of_paper(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iterator[str]:
-    if finding.rule in identity.PAPER_RULES or places & set(old.papers):
+    if finding.rests_on_paper or places & set(old.papers):
         if not new.papers:
             yield "No paper was compared."
         elif (missing := places & set(old.papers) - set(new.papers)) and (
@@ -46,8 +43,7 @@ def _of_paper(finding: Finding, places: set[str], old: Audit, new: Audit) -> Ite
         ):
             yield f"{min(missing)} was not compared."
         yield from (_said(gap) for gap in new.gaps if gap.about == "paper")
-        unread = (each for each in _added(old.not_checked, new.not_checked) if each.file)
-        yield from (_said(each) for each in unread if " not read" in each.message)
+        yield from (_said(each) for each in _added(old.not_checked, new.not_checked) if each.unread)
 
 
 def _of_runs(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iterator[str]:
@@ -57,8 +53,7 @@ def _of_runs(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iter
     for run in (run for run in new.runs if run.status != "ok"):
         foreign = run.status == "skipped" and run.language not in (*RUNNABLE.values(), *LAUNCHERS)
         as_before = (run.script, run.status, run.cause) in before and finding.file in finished
-        needs_all = finding.rule in (*identity.PAPER_RULES, "unused-holdout")
-        if run.script in places or needs_all or not (foreign or as_before):
+        if run.script in places or finding.needs_whole_run or not (foreign or as_before):
             yield f"{run.script} {wording.OUTCOMES[run.status]}."
 
 
@@ -68,12 +63,8 @@ def _of_trace(finding: Finding, places: set[str], old: Audit, new: Audit) -> Ite
     for gap in (gap for gap in new.gaps if gap.about != "paper" or not new.fits):
         if renamed or gap in added or gap.file in (None, *places):
             yield _said(gap)
-    added = _added(old.not_checked, new.not_checked)
-    for limit in new.not_checked:
-        if _NO_VALUES in limit.message:
-            if finding.rule in _NEED_VALUES:
-                yield _said(limit)
-        elif limit in added and (limit.file in places or (renamed and limit.line)):
+    for limit in _added(old.not_checked, new.not_checked):
+        if limit.file in places or (renamed and limit.line):
             yield _said(limit)
 
 

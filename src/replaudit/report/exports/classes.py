@@ -12,7 +12,6 @@ PARTIAL = "Partial reproduction"
 FAILED = "Failed reproduction"
 
 _PARTIAL_ABOVE, _FAILED_ABOVE = 0.25, 0.75
-_DIFFERENCES = ("number-unmatched", "output-differs")
 
 
 class Suggestion(NamedTuple):
@@ -43,7 +42,7 @@ def suggest(audit: Audit) -> Suggestion:
     if any(table.status != "matched" or table.matched < table.cells for table in audit.tables):
         return Suggestion(MINOR, "Some numbers in the tables do not equal the rerun's exactly.")
     agreed = f"The {wording.counted(total, 'number')} in the tables came out again."
-    if any(each.severity != "note" or each.rule in _DIFFERENCES for each in audit.findings):
+    if any(each.severity != "note" or each.difference for each in audit.findings):
         return Suggestion(MINOR, f"{agreed} The findings above remain.")
     return Suggestion(FULL, agreed)
 
