@@ -10,7 +10,7 @@ from typing import Any
 
 from ..recording import places
 from ..recording.writer import trace
-from .failing import shipped_files
+from . import shipped_files
 
 MOST_STRETCHES = 20_000
 

@@ -1,4 +1,4 @@
-"""Run the study's script as `python` would, with its own modules instrumented."""
+"""Run the study's script as `python` would, with the recorder in place."""
 
 from __future__ import annotations
 
@@ -11,33 +11,21 @@ import threading
 from functools import lru_cache, partial
 from importlib import util
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any, NoReturn
 
-from ..adapters import children
-from ..lineage import files
+from ..lineage.calls import load
 from ..recording import failures, places
 from ..recording.writer import trace
-from . import interventions, output_origins, source_code
-from .failing import shipped_files, skipped_lines
+from . import ending, interventions, output_origins, path_search
+from .failing import skipped_lines
 from .failing.statements import Stop
-from .interventions import ipython, path_search
+from .hooks.mending import log
+from .hooks.sites import call_as_study
 from .interventions.missing_packages import StandInFinder, importer, is_optional
-from .rewriting.instrument import instrument
+from .scripts import StudyFinder, adopt, execute
 
-
-class StudyLoader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        # Instrumented code must neither come from __pycache__ nor go there.
-        source = self.get_data(self.path)
-        ipython.provide(source)
-        return instrument(source, self.path)
-
-
-class StudyFinder:
-    @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return adopt(PathFinder.find_spec(name, path, target))
+load(interventions)
 
 
 class StrayFinder:
@@ -49,16 +37,9 @@ class StrayFinder:
         folder = frame and not is_optional(frame) and path_search.find_module_folder(name)
         if not folder:
             return None
-        interventions.log(f"{name} is not on Python's path, so the study's own was imported.")
+        log(f"{name} is not on Python's path, so the study's own was imported.")
         sys.path.append(folder)
         return adopt(PathFinder.find_spec(name, [folder], target))
-
-
-def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
-    """Have a module instrumented when it is loaded, if it is the study's own."""
-    if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
-        spec.loader = StudyLoader(spec.name, spec.loader.path)
-    return spec
 
 
 @lru_cache(maxsize=None)
@@ -74,36 +55,6 @@ def install() -> None:
 def _report_thread(report: Any, failure: Any) -> None:
     skipped_lines.note_worker_failure(failure.exc_traceback)
     report(failure)
-
-
-def execute(path: str, scope: dict[str, Any]) -> None:
-    """Run a script or a document, going on after the statements that fail."""
-    source, unreadable = source_code.readable(path)
-    ipython.provide(source)
-    with shipped_files.rebuilding(path, source):
-        exec(instrument(source, path, unreadable), scope)
-
-
-def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> dict[str, Any]:
-    """`runpy.run_path` for one of the study's scripts."""
-    name, path = run_name or "<run_path>", os.fspath(path_name)
-    module, outer, program = ModuleType(name), sys.modules.get(name), sys.argv[0]
-    vars(module).update(init_globals or {}, __name__=name, __file__=path)
-    sys.modules[name], sys.argv[0] = module, path
-    try:
-        execute(os.path.abspath(path), vars(module))
-    except Stop:
-        pass
-    except (Exception, SystemExit) as error:
-        # A guard ends only its own script, as those after it may do with the shipped files.
-        if not getattr(error, "code", True):
-            raise
-        failures.report(error, path)
-    finally:
-        sys.argv[0] = program
-        del sys.modules[name]
-        sys.modules.update({name: outer} if outer else {})
-    return dict(vars(module))
 
 
 def _start_in(folder: str) -> None:
@@ -142,11 +93,9 @@ def _module(argv: list[str], scope: dict[str, Any]) -> None:
 
 
 def _command(argv: list[str], scope: dict[str, Any]) -> None:
-    from .hooks.sites import Site
-
     sys.argv[:] = ["-c", *argv[1:]]
     _start_in("")
-    Site().call(exec, argv[0], scope)()
+    call_as_study(exec, argv[0], scope)
 
 
 def run(mode: str, argv: list[str]) -> None:
@@ -156,7 +105,7 @@ def run(mode: str, argv: list[str]) -> None:
     sys.modules["__main__"] = main
     trace.open()
     install()
-    atexit.register(end, os.getpid())
+    atexit.register(ending.end, os.getpid())
     places.job.frame = sys._getframe()
     skipped_lines.awaits_script = mode != "-c"
     script = mode or os.path.abspath(argv[0])
@@ -187,21 +136,3 @@ def _leave_failed(script: str, status: Any) -> NoReturn:
     message = "This script failed, and the one that started it was left to go on."
     trace.event("intervention", message=message, file=file)
     sys.exit(0)
-
-
-def end(process: int) -> None:
-    if os.getpid() != process:
-        return
-    try:
-        files.settle()
-        children.note_unwaited()
-    except Exception as error:
-        places.fault(error)
-    packages = {}
-    for name, module in list(sys.modules.items()):
-        members = vars(module) if isinstance(module, ModuleType) else {}
-        version = members.get("__version__")
-        installed = "-packages" in str(members.get("__file__"))
-        if installed and "." not in name and name[0] != "_" and isinstance(version, str):
-            packages[name] = version
-    trace.event("end", packages=packages)

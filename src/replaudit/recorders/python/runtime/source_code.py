@@ -6,7 +6,8 @@ import ast
 import os
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from types import CodeType
+from typing import Iterator, NamedTuple
 
 from ..recording import places
 from ..recording.own_warnings import quiet
@@ -85,3 +86,11 @@ def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
 def parse(path: str) -> ast.Module:
     with quiet:
         return ast.parse(readable(path)[0])
+
+
+def names_in_code(code: CodeType) -> Iterator[str]:
+    """The global and attribute names that code uses, with its inner functions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in_code(constant)

@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from functools import lru_cache, partial
 from importlib import import_module
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, Iterator
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
 
 from ..adapters.storage import apply_facts, facts_of
 from ..lineage import draws, files, origins, scalar_tags, tags
@@ -19,17 +19,13 @@ from ..recording import failures, places
 from ..recording.data_kinds import ARRAYS, is_data, kind, length
 from ..recording.writer import trace
 from .failing import skipped_lines
+from .hooks.sites import Site
+from .scripts import execute
+from .source_code import names_in_code
 
 cells: dict[int, dict[int, Tag]] = {}
 """The tags of the scalars that jobs returned, by the batch that waits for them and by position."""
 batches = itertools.count(1)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 def _has_no_importable_name(function: Any) -> bool:
@@ -46,7 +42,7 @@ def _captured(function: Any, found: dict[int, Any], by_value: bool) -> dict[int,
     elif isinstance(function, MethodType):
         parts = [function.__self__, function.__func__]
     elif by_value and _has_no_importable_name(function):
-        parts = [function.__globals__.get(name) for name in _names(function.__code__)]
+        parts = [function.__globals__.get(name) for name in names_in_code(function.__code__)]
         parts += function.__defaults__ or ()
         for cell in function.__closure__ or ():
             with suppress(ValueError):
@@ -104,8 +100,6 @@ class Job:
         return places.Remote(__name__, "blank_job"), (), vars(self)
 
     def __call__(self) -> Any:
-        from .hooks.sites import Site
-
         function, args, kwargs = self.call
         away = os.getpid() != self.process
         if away:
@@ -142,8 +136,6 @@ def perform(job: Job) -> Any:
 
 def _run_main(path: str) -> None:
     """As multiprocessing does in a new interpreter, but traced."""
-    from .running import execute
-
     main = ModuleType("__mp_main__")
     main.__file__ = path
     sys.modules["__main__"] = sys.modules["__mp_main__"] = main

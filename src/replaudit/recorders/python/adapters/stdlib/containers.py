@@ -7,16 +7,15 @@ from typing import Any
 
 from ...lineage import elements, tags
 from ...lineage.algebra import Tag, lose, vector
-from ...lineage.calls import ADAPTERS, Call, Follow, follows, prepares
+from ...lineage.calls import Call, Follow, follows, prepares
 from ...lineage.elements import Item, Stream
 from ...modelling import score_forms, scores
-from ...recording.data_kinds import is_data, is_integer, kind, length, np, package_of
+from ...recording.data_kinds import is_data, is_integer, kind, length, np
 from ..operations import arithmetic, fallback, subscripts
 from ..operations.operators import grow
 
 follows("list", "getitem", always=True)(subscripts.select)
 
-_READING = ("read_", "load", "genfromtxt")
 _zipped: tags.SideTable[int] = tags.SideTable()
 """The width of each row that is zipped with names."""
 
@@ -163,19 +162,6 @@ def backwards(call: Call) -> Tag | None:
     if tag is None or not tag.has_rows or kind(call.subject) not in ("list", "array"):
         return tag and call.lost(reordered=True)
     return _stream(call, lambda position, value: elements.element(tag, last - position, value))
-
-
-@prepares("builtins", "map")
-def prepare_map(call: Call) -> Follow | None:
-    """A reader that is mapped over file names is called as the study itself would call it."""
-    from ...runtime.hooks.sites import Site
-
-    function = call.subject
-    name = str(getattr(function, "__name__", ""))
-    if name.startswith(_READING) and name in ADAPTERS.get(package_of(function), ()):
-        call.args[0] = lambda *args: Site().call(function, *args)()
-        return None
-    return mapped if call.is_traced() else None
 
 
 @follows("itertools", "chain from_iterable")

@@ -13,7 +13,8 @@ from typing import Any, Iterable, Tuple
 
 from ...recording import failures, places
 from ...recording.writer import trace
-from . import shipped_files, statements
+from .. import shipped_files
+from . import statements
 
 Stretch = Tuple[str, int, int]
 """A file, and a first and last line. A last line of 0 is the end of a script."""

@@ -14,10 +14,9 @@ from ...lineage.algebra import Lineage, Lost, vector
 from ...modelling import models
 from ...recording import failures, places
 from ...recording.data_kinds import KINDS, is_data, length
-from .. import output_origins, source_code
-from ..interventions import path_search
+from .. import output_origins, path_search, shipped_files, source_code
 from ..source_code import Unreadable
-from . import shipped_files, statement_effects
+from . import statement_effects
 
 _stale: dict[str, tuple[str, int]] = {}
 """The variables whose values are not those that the author meant, with the failure to blame."""

@@ -18,14 +18,14 @@ from typing import Any, Callable, Sequence
 
 from ...lineage import elements, scalar_tags, tags
 from ...lineage.algebra import Tag, vector
-from ...lineage.calls import Call, Follow, load
+from ...lineage.calls import Call, Follow
 from ...lineage.steps import pending_steps, screening
 from ...modelling import models, score_forms, scores
 from ...recording import places
 from ...recording.data_kinds import KINDS, is_data, kind
-from .. import interventions
 from . import dispatch
 from .fast_path_syntax import Reach
+from .mending import MENDS
 from .slots import NOWHERE, Slot, bind, shielded
 
 Thunk = Callable[[], Any]
@@ -38,20 +38,18 @@ _BLIND = {
 }
 _NAMED = (FunctionType, MethodType, BuiltinFunctionType, type)
 
-load(interventions)
-
 
 def _needs_mending(function: Any) -> bool:
     name = getattr(function, "__name__", "")
     if name in ("append", "insert"):
         return getattr(function, "__self__", None) is sys.path
-    return name in interventions.MENDS and not places.is_study(function)
+    return name in MENDS and not places.is_study(function)
 
 
 def _mended(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     try:
         call = dispatch.identify(function, args, dict(kwargs))
-        mend = interventions.MENDS.get(call.name, {}).get(call.owner)
+        mend = MENDS.get(call.name, {}).get(call.owner)
         if mend:
             mend(call)
         return call.function, tuple(call.args[call.is_method :]), call.kwargs
@@ -312,3 +310,8 @@ class Site(Slot):
         ):
             shielded(scores.tally)(self, tag, value)
         return value
+
+
+def call_as_study(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Make a call that is mended and traced as if it stood in the study's own code."""
+    return Site().call(function, *args, **kwargs)()

@@ -13,8 +13,10 @@ from typing import Any, Callable
 from ...lineage.calls import Call
 from ...recording import places
 from ...recording.data_kinds import pd
-from ..failing import shipped_files
-from . import answer, dataverse, log, mends, path_search, refuse, replace
+from .. import path_search, shipped_files
+from ..hooks.mending import answer, log, mends, refuse, replace
+from ..hooks.sites import call_as_study
+from . import dataverse
 
 PATH_KEYWORDS = (
     *("file", "filename", "fname", "path", "name", "filepath", "filepath_or_buffer", "io", "fp"),
@@ -189,9 +191,7 @@ def read_with_metadata(call: Call) -> None:
 
 
 def _read_without_metadata(path: str) -> tuple[Any, None]:
-    from ..hooks.sites import Site
-
-    return Site().call(import_module("pandas").read_csv, path, sep="\t")(), None
+    return call_as_study(import_module("pandas").read_csv, path, sep="\t"), None
 
 
 @mends("pandas", "read_csv read_table read_stata read_spss read_excel")

@@ -14,7 +14,11 @@ from typing import Any, Callable
 
 from ...lineage.calls import Call
 from ...recording import places
-from . import log, mends, path_search, programs, replace
+from .. import path_search, scripts
+from ..hooks.mending import log, mends, replace
+from ..hooks.sites import call_as_study
+from ..source_code import source_of
+from . import programs
 
 _DATA = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".dta", ".sav", ".parquet", ".zip", ".data")
 _SHELL_MAGICS = ("pip", "conda", "mamba", "ls", "mkdir", "cp", "mv", "rm", "cat", "sx", "system")
@@ -25,12 +29,6 @@ def display(*values: Any, **_: Any) -> None:
     for value in values:
         if value is not None:
             print(repr(value))
-
-
-def _in_study(function: Any, *args: Any) -> Any:
-    from ..hooks.sites import Site
-
-    return Site().call(function, *args)()
 
 
 def _expand(text: str) -> str:
@@ -48,7 +46,7 @@ def _expand(text: str) -> str:
 
 def _change_folder(rest: str) -> None:
     folder = re.sub(r"^-q\s+", "", rest).strip("'\"").replace("\\ ", " ")
-    _in_study(os.chdir, folder or places.ROOT)
+    call_as_study(os.chdir, folder or places.ROOT)
 
 
 def _set_variable(rest: str) -> str | None:
@@ -60,15 +58,13 @@ def _set_variable(rest: str) -> str | None:
 
 
 def _run(rest: str) -> None:
-    from ..running import execute
-
     words = shlex.split(rest)
     name, *arguments = words[next(n for n, word in enumerate(words) if word[0] != "-") :]
     name += "" if os.path.splitext(name)[1] else ".py"
     path = os.path.abspath(name if os.path.isfile(name) else path_search.find_file(name) or name)
     outer, sys.argv = sys.argv, [name, *arguments]
     try:
-        execute(path, places.study_frame().f_globals)
+        scripts.execute(path, places.study_frame().f_globals)
     except SystemExit as stop:
         if stop.code:
             raise
@@ -81,8 +77,8 @@ def _evaluate(code: str) -> Any:
     try:
         compile(code, "", "eval")
     except SyntaxError:
-        return _in_study(exec, code, frame.f_globals)
-    return _in_study(eval, code, frame.f_globals)
+        return call_as_study(exec, code, frame.f_globals)
+    return call_as_study(eval, code, frame.f_globals)
 
 
 _MAGICS: dict[str, Callable[[str], Any]] = {
@@ -113,7 +109,7 @@ class Shell:
             self._shell(cell)
         elif name in ("writefile", "file"):
             *options, path = shlex.split(rest)
-            with _in_study(open, path, "a" if "-a" in options else "w") as file:
+            with call_as_study(open, path, "a" if "-a" in options else "w") as file:
                 file.write(cell)
         elif name in ("time", "capture", "prun") and cell.strip():
             return _evaluate(cell)
@@ -142,8 +138,6 @@ def get_ipython() -> Shell:
 
 def _upload(*_: Any, **__: Any) -> dict[str, bytes]:
     """The files that the notebook names, or else the only data file of the folder."""
-    from ..source_code import source_of
-
     code = source_of(places.study_frame().f_code.co_filename).decode(errors="replace")
     shipped = sorted(file for file in Path(places.ROOT).rglob("*") if file.suffix.lower() in _DATA)
     found = [file for file in shipped if re.search(rf"""['"/]{re.escape(file.name)}['"]""", code)]
@@ -202,6 +196,7 @@ def show_progress_as_text(call: Call) -> None:
         replace(call, plain, *call.args, **call.kwargs)
 
 
+@scripts.before_running
 def provide(code: bytes) -> None:
     """Define the names that the code uses, unless it looks for them to tell where it runs."""
     if re.search(rb"get_ipython\(\)\.(run_|magic|system|getoutput)", code):

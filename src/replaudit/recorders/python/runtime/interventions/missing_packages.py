@@ -9,14 +9,11 @@ from types import FrameType, ModuleType
 from typing import Any, Iterator
 
 from ...recording import failures, places
-from .. import interventions, source_code
+from .. import source_code
+from ..hooks.mending import log
+from ..rewriting.statement_guards import PLOTTING
 from . import ipython
 
-PLOTTING = (
-    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "bokeh", "altair", "plotnine"),
-    *("graphviz", "pydot", "pydotplus", "missingno", "wordcloud", "folium", "scikitplot"),
-    *("cufflinks", "adjustText", "squarify", "scienceplots", "matplotlib_venn", "dtreeviz"),
-)
 _NOTEBOOK = ("IPython", "ipywidgets", "google.colab")
 
 
@@ -84,7 +81,7 @@ class StandInFinder:
                 f"ModuleNotFoundError: No module named '{name}'. Its figures were not drawn."
             )
         elif name != "google":
-            interventions.log(f"{name} was replaced by a stand-in, as no notebook is running.")
+            log(f"{name} was replaced by a stand-in, as no notebook is running.")
         return spec
 
     @staticmethod

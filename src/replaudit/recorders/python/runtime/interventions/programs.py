@@ -8,10 +8,11 @@ import shlex
 import sys
 from typing import Any
 
-from ...lineage.calls import Call
+from ...lineage.calls import Call, follows
 from ...recording import places
+from .. import ending
 from ..failing import skipped_lines
-from . import answer, log, mends
+from ..hooks.mending import answer, log, mends
 
 _PREFIX = r"""\s*(sudo\s+)?["']?(\S*/)?"""
 _INSTALLER = re.compile(
@@ -53,10 +54,6 @@ def _is_skipped(command: str, downloads: bool) -> bool:
     return True
 
 
-def runs_a_script(command: str) -> bool:
-    return places.LAUNCHER in command or bool(_SHIMMED.match(command))
-
-
 def shell_command(command: str, downloads: bool = False) -> str:
     """A shell command as it is to be run. With `downloads`, those are skipped too."""
     parts = _SEPARATOR.split(command)
@@ -96,13 +93,19 @@ def replace_process(call: Call) -> None:
 
 @mends("posix nt os", "_exit")
 def leave_at_once(call: Call) -> None:
-    from ..running import end
-
     skipped_lines.note_sudden_exit()
-    end(os.getpid())
+    ending.end(os.getpid())
 
 
 @mends("pip", "main")
 def install(call: Call) -> None:
     log("pip was not run, as packages are installed before the study starts.")
     answer(call, 0)
+
+
+@follows("subprocess", "Popen", always=True)
+def watch_script(call: Call) -> None:
+    child, words = call.result, call.result.args
+    command = words if isinstance(words, str) else " ".join(map(str, words))
+    if places.LAUNCHER in command or _SHIMMED.match(command):
+        ending.watch_child(lambda: child.poll() is not None)

@@ -8,9 +8,13 @@ from typing import Any, Callable
 
 from ..failing import statement_effects
 from ..failing.statements import Figure, Statement
-from ..interventions.missing_packages import PLOTTING
 from ..source_code import Unreadable
 
+PLOTTING = (
+    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "bokeh", "altair", "plotnine"),
+    *("graphviz", "pydot", "pydotplus", "missingno", "wordcloud", "folium", "scikitplot"),
+    *("cufflinks", "adjustText", "squarify", "scienceplots", "matplotlib_venn", "dtreeviz"),
+)
 _MAIN_TESTS = {
     ast.dump(ast.parse(test, mode="eval").body)
     for test in ("__name__ == '__main__'", "'__main__' == __name__")

@@ -11,7 +11,7 @@ import unicodedata
 from typing import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
-from ...recording.places import ROOT, relative
+from ..recording.places import ROOT, relative
 
 ELSEWHERE = "_elsewhere"
 """The folder of the copy that takes what is written to a path of another machine."""

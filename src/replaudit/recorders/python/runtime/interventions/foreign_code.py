@@ -1,4 +1,4 @@
-"""Code that the study runs without importing it. It is traced, or else it is a gap."""
+"""Code that the study runs without importing or calling it. It is traced, or else it is a gap."""
 
 from __future__ import annotations
 
@@ -7,12 +7,19 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
-from typing import Any, Iterator
+from typing import Any
 
-from ..lineage import tags
-from ..lineage.calls import Call, follows, prepares
-from ..recording import places
+from ...adapters.stdlib.containers import mapped
+from ...lineage import tags
+from ...lineage.calls import ADAPTERS, Call, Follow, follows, prepares
+from ...recording import places
+from ...recording.data_kinds import package_of
+from ..hooks.sites import call_as_study
+from ..rewriting.instrument import instrument
+from ..scripts import adopt, run_path
+from ..source_code import names_in_code
 
+_READING = ("read_", "load", "genfromtxt")
 _MODELLING = re.compile(r"^(fit|predict|forecast|cross_val)|(score|_error|_loss|_matrix)$|^polyfit")
 
 
@@ -28,17 +35,10 @@ def _script_holding(source: Any) -> str | None:
     return None
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
 def _may_model(code: CodeType) -> bool:
     frame = places.study_frame()
     scope = {**frame.f_globals, **frame.f_locals}
-    for name in _names(code):
+    for name in names_in_code(code):
         tag = tags.get(scope.get(name))
         if _MODELLING.search(name) or (tag and tag.whole.predicted):
             return True
@@ -47,8 +47,6 @@ def _may_model(code: CodeType) -> bool:
 
 @prepares("builtins", "exec eval")
 def evaluate(call: Call) -> None:
-    from ..runtime.rewriting.instrument import instrument
-
     source = call.subject
     if not call.args or not isinstance(source, (str, bytes, CodeType)):
         return
@@ -65,8 +63,6 @@ def evaluate(call: Call) -> None:
 
 @prepares("runpy", "run_path")
 def run_script(call: Call) -> None:
-    from ..runtime.running import run_path
-
     path = call.argument(0, "path_name")
     if isinstance(path, (str, Path)) and places.study_file(os.path.abspath(path)):
         call.function = run_path
@@ -76,6 +72,15 @@ def run_script(call: Call) -> None:
 
 @follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)
 def load_by_path(call: Call) -> None:
-    from ..runtime.running import adopt
-
     adopt(call.result)
+
+
+@prepares("builtins", "map")
+def prepare_map(call: Call) -> Follow | None:
+    """A reader that is mapped over file names is called as the study itself would call it."""
+    function = call.subject
+    name = str(getattr(function, "__name__", ""))
+    if name.startswith(_READING) and name in ADAPTERS.get(package_of(function), ()):
+        call.args[0] = lambda *args: call_as_study(function, *args)
+        return None
+    return mapped if call.is_traced() else None

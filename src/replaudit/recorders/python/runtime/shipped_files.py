@@ -10,9 +10,9 @@ import time
 from contextlib import contextmanager, suppress
 from typing import Iterator
 
-from ...lineage import files
-from ...recording import places
-from ...recording.writer import trace
+from ..lineage import files
+from ..recording import places
+from ..recording.writer import trace
 
 _BEGAN = float(os.environ.get("REPLAUDIT_BEGAN") or time.time() - 0.01)
 _EMPTY_BYTES = 32

@@ -1,17 +1,16 @@
-"""joblib, multiprocessing and concurrent.futures."""
+"""Adapters for joblib, multiprocessing and concurrent.futures, which send calls to workers."""
 
 from __future__ import annotations
 
 from typing import Any, Iterable, Iterator
 
-from ..lineage import elements
-from ..lineage.algebra import Tag
-from ..lineage.calls import Call, Follow, prepares
-from ..recording import places
-from ..recording.writer import trace
-from ..runtime import workers
-from ..runtime.workers import Job
-from .children import watch_daemon, watch_task
+from ...lineage import elements
+from ...lineage.algebra import Tag
+from ...lineage.calls import Call, Follow, follows, prepares
+from ...recording import places
+from ...recording.writer import trace
+from .. import ending, workers
+from ..workers import Job
 
 _PERFORM = places.Remote(workers.__name__, "perform")
 
@@ -53,6 +52,11 @@ def _take(call: Call, *names: str) -> list[Any]:
     return [*given, *(call.kwargs.pop(name, ()) for name in names[len(given) :])]
 
 
+def _watch_task(call: Call) -> None:
+    # The result itself may be large, so only its signal is kept.
+    ending.watch_child(call.result._event.is_set)
+
+
 @prepares("joblib", "__call__")
 def run_parallel(call: Call) -> Follow | None:
     if not hasattr(call.subject, "dispatch_next") or len(call.args) != 2:
@@ -71,7 +75,7 @@ def map_in_pool(call: Call) -> Follow:
     spread = call.name.startswith("star")
     jobs = batch.jobs((function, item if spread else (item,), {}) for item in items)
     call.args[1:1] = [_PERFORM, zip(jobs) if spread else jobs]
-    return watch_task if call.name.endswith("_async") else batch.follow
+    return _watch_task if call.name.endswith("_async") else batch.follow
 
 
 @prepares("concurrent", "map")
@@ -86,7 +90,7 @@ def map_in_executor(call: Call) -> None:
 def apply_in_pool(call: Call) -> Follow | None:
     function, args, kwargs = _take(call, "func", "args", "kwds")
     call.args[1:1] = [Job(function, args, kwargs, places.place()), (), {}]
-    return watch_task if call.name == "apply_async" else None
+    return _watch_task if call.name == "apply_async" else None
 
 
 @prepares("concurrent", "submit")
@@ -108,10 +112,18 @@ def open_pool(call: Call) -> None:
 def start_process(call: Call) -> None:
     workers.trace_new_interpreters()
     process = call.subject
-    watch_daemon(process)
+    if getattr(process, "daemon", False):
+        # Python kills a daemon at the end, which gives it a negative exit code.
+        ending.watch_child(lambda: getattr(process, "exitcode", 0) in range(256))
     if getattr(process, "_target", None):
         process._target = Job(process._target, process._args, process._kwargs, places.place())
         process._args, process._kwargs = (), {}
+
+
+@follows("multiprocessing", "join", always=True)
+def join_process(call: Call) -> None:
+    if (getattr(call.subject, "exitcode", None) or 0) < 0:
+        places.gap("The worker that is waited for here was killed before it ended.")
 
 
 @prepares("multiprocessing", "put put_nowait send")
