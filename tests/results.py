@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from replaudit import result
 from replaudit.cli import app
-from replaudit.pipeline.verdict import verdict
+from replaudit.pipeline.verdict import judged
 
 
 def command(*arguments):
@@ -45,7 +45,4 @@ def table(status="matched", matched=8, label="Table 1", rest="differs", **fields
 def audit(*findings, **fields):
     usual = {"version": "0.1.0", "study": "orchard", "date": "2024-05-01", "runs": (run(),)}
     given = usual | {"papers": ("paper.md",) if fields.get("tables") else ()} | fields
-    whole = not given.get("gaps") and all(each.status == "ok" for each in given["runs"])
-    return result.Audit(
-        sandboxed=True, verdict=verdict(findings, whole), findings=findings, **given
-    )
+    return judged(result.Audit(sandboxed=True, verdict="clean", findings=findings, **given))

@@ -206,13 +206,13 @@ def report(
 
     Exit status: as for `audit`.
     """
-    from replaudit.pipeline.reanalysis import reanalyse
+    from replaudit.pipeline.steps import run_report
     from replaudit.sandbox.options import Options
 
     folder = folder.parent if folder.name == "audit.json" and folder.is_file() else folder
     options = Options(python=python, rscript=rscript)
     with _progress() as progress:
-        result, obstacle = reanalyse(folder, paper or (), study, options, progress, accept)
+        result, obstacle = run_report(folder, paper or (), study, options, progress, accept)
     _summarise(result, folder)
     if obstacle:
         _say(f"Redrawn from audit.json, and not analysed again. {obstacle}")

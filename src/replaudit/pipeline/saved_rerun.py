@@ -5,7 +5,7 @@ An audit's folder may come from anyone, so the record names no program to run.
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -14,9 +14,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from replaudit.privacy import key
+from replaudit.provenance import samples, trace
 from replaudit.result import Run
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
 from replaudit.study.inputs.settings import Settings
 from replaudit.study.source.survey import Survey
 
@@ -80,7 +82,31 @@ class Record(Struct, frozen=True, kw_only=True):
         return restored(self.first, folder, second)
 
 
-def pass_of(done: Rerun) -> Pass:
+def keep(
+    done: Rerun,
+    study: Study,
+    given: Path,
+    contents: dict[str, str],
+    entries: Sequence[str],
+    papers: Sequence[Path],
+) -> None:
+    """Delete the data's values from a finished rerun, and save its record beside it."""
+    record = Record(
+        study=str(given.absolute()),
+        entries=tuple(entries),
+        papers=paper_names(papers, study.root),
+        contents=contents,
+        settings=study.settings,
+        survey=done.survey,
+        first=_kept(done),
+        second=_kept(done.second) if done.second else None,
+    )
+    save(record, done.trace.parent, key.load(done.trace.parent))
+
+
+def _kept(done: Rerun) -> Pass:
+    samples.discard(done.trace)
+    trace.pack(done.trace)
     folder = done.trace.parent
     files = (
         Path(parent, name)
@@ -96,7 +122,7 @@ def pass_of(done: Rerun) -> Pass:
     )
 
 
-def paper_names(papers: list[Path], root: Path) -> tuple[str, ...]:
+def paper_names(papers: Sequence[Path], root: Path) -> tuple[str, ...]:
     return tuple((p.relative_to(root) if p.is_relative_to(root) else p).as_posix() for p in papers)
 
 

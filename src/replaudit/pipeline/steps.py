@@ -1,20 +1,42 @@
-"""The pipeline: folder, study, rerun, trace, provenance, rules, report."""
+"""The steps of an audit, in order. `audit` and `report` share `analyse`."""
 
-import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from replaudit.evidence.wording.tentative import settle
 from replaudit.exhibits import comparison
-from replaudit.pipeline import audit_folder, crashes, saved_audit, saved_rerun, study_settings
-from replaudit.pipeline.attempts import best_attempt
+from replaudit.pipeline import (
+    accounts,
+    assembly,
+    attempts,
+    audit_folder,
+    crashes,
+    saved_audit,
+    saved_rerun,
+    study_settings,
+)
+from replaudit.pipeline.assembly import Analysis
+from replaudit.pipeline.carrying_over import carried_over
+from replaudit.pipeline.reopening import CannotReopen, reopened
 from replaudit.privacy import key
+from replaudit.privacy.withholding import withhold
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.samples import Samples
+from replaudit.refusal import Refusal
 from replaudit.report.exports import files
 from replaudit.result import Audit
+from replaudit.rules import registry
+from replaudit.rules.case import Case
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.running.rerun import Rerun, rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.digests import contents
 from replaudit.study.inputs.opening import opened
+
+Progress = Callable[[str], None]
 
 
 def run_audit(
@@ -22,7 +44,7 @@ def run_audit(
     out: Path,
     options: Options | None = None,
     entries: Sequence[str] = (),
-    progress: Callable[[str], None] = lambda step: None,
+    progress: Progress = lambda step: None,
     papers: Sequence[Path] = (),
     fixed: Collection[str] = (),
     accept: bool = False,
@@ -36,41 +58,94 @@ def run_audit(
     with (
         crashes.refusing_full_disk(),
         exiting_on_signals(),
-        opened(folder, entries) as study,
-        audit_folder.drafting(out, study.root) as draft,
+        opened(folder, entries) as shipped,
+        audit_folder.drafting(out, shipped.root) as draft,
     ):
+        study = study_settings.overruled(shipped, entries, papers)
         given = options or Options()
-        options = _limited(given, study, fixed)
-        own = [study.root / paper for paper in study.settings.papers]
-        named = comparison.named_papers(study, papers or own)
+        options = study_settings.limited(given, study, fixed)
+        named = study_settings.papers(study, papers)
         digests = contents(study.root)
-        steered = study_settings.overruled(study, entries, papers)
-        best = best_attempt(steered, draft, options, named, progress)
-        audit = study_settings.accepting(
-            study_settings.limits_lowered(best.audit, given, options), accept
-        )
+
+        def attempt(place: Path, conditions: Options) -> Analysis:
+            return analyse(study, rerun(study, place, conditions, progress), named, progress)
+
+        best = attempts.best(attempt, study, draft, options, progress)
+        audit = study_settings.limits_lowered(recheck(best, progress), given, options)
+        trace, samples = best.case.provenance.trace, best.case.samples
+        audit, done = withhold(audit, study, best.done, trace, samples)
+        audit = study_settings.accepting(audit, accept)
         progress("Writing the report")
-        kept = saved_rerun.Record(
-            study=str(folder.absolute()),
-            entries=tuple(entries),
-            papers=saved_rerun.paper_names(named, study.root) if papers else (),
-            contents=digests,
-            settings=study.settings,
-            survey=best.done.survey,
-            first=saved_rerun.pass_of(best.done),
-            second=saved_rerun.pass_of(best.done.second) if best.done.second else None,
-        )
-        saved_rerun.save(kept, best.folder, key.load(best.folder))
+        saved_rerun.keep(done, shipped, folder, digests, entries, named if papers else ())
         saved_audit.save(audit, best.folder)
         files.write(audit, best.folder)
         audit_folder.publish(best.folder, out)
     return audit
 
 
-def _limited(options: Options, study: Study, fixed: Collection[str]) -> Options:
-    asked, timeout, memory = study.settings, options.timeout, options.memory
-    return dataclasses.replace(
-        options,
-        timeout=timeout if "timeout" in fixed else asked.timeout_within(timeout),
-        memory=memory if "memory" in fixed else asked.memory_within(memory),
+def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progress) -> Analysis:
+    """From the trace to the provenance, the paper's exhibits, the rules and the verdict."""
+    progress("Following the rows")
+    provenance = Provenance.read(done.trace)
+    unrun = accounts.code_gaps(study, done, provenance)
+    settle(provenance, done.survey)
+    lost = (*unrun, *accounts.trace_gaps(done, provenance))
+    compared = comparison.compare(study, done, provenance, papers, all_ran=not unrun)
+    case = Case(
+        provenance=provenance,
+        survey=done.survey,
+        exhibits=compared.exhibits,
+        samples=Samples(done.trace),
+        settings=study.settings,
+        whole=accounts.is_whole(done.runs, lost),
+        left_out=accounts.left_out(done.runs, lost),
     )
+    raised = registry.findings(case)
+    return assembly.assembled(study, done, case, compared, raised, lost)
+
+
+def recheck(analysis: Analysis, progress: Progress) -> Audit:
+    """Add what each faulty number should have been. A note claims no wrong number."""
+    doubts = [None if fault.severity == "note" else fault.doubt for fault in analysis.faults]
+    if not (analysis.done.options.recheck and any(doubts)):
+        return analysis.audit
+    progress("Working out what the numbers should have been")
+    from replaudit.rechecks.rechecking import rechecked  # scikit-learn takes a second to import.
+
+    found = rechecked(analysis.audit.findings, doubts, analysis.case, analysis.done)
+    return replace(analysis.audit, findings=found)
+
+
+def run_report(
+    folder: Path,
+    papers: Sequence[Path] = (),
+    study: Path | None = None,
+    options: Options | None = None,
+    progress: Progress = lambda step: None,
+    accept: bool = False,
+) -> tuple[Audit, str | None]:
+    """Analyse a saved audit again, and rewrite its report. `study` is its place, if it has moved.
+
+    Also gives the reason, if the report could only be redrawn from audit.json.
+    """
+    saved_audit.load(folder / saved_audit.FILE)  # Only an audit's folder is locked and marked.
+    with audit_folder.locked(folder) as draft:
+        audit = earlier = saved_audit.load(folder)
+        obstacle = None
+        try:
+            with reopened(folder, earlier, study, papers) as saved:
+                audit = study_settings.with_reasons(earlier, saved.study.settings)
+                done = saved.rerun(options or Options())
+                audit = carried_over(earlier, analyse(saved.study, done, saved.papers(), progress))
+                saved_rerun.save(saved.record, draft, key.load(folder))
+        except CannotReopen as error:
+            obstacle = str(error)
+            if papers:
+                raise Refusal(f"The paper cannot be compared with this audit. {error}") from None
+        audit = study_settings.accepting(audit, accept)
+        progress("Writing the report")
+        files.write(audit, draft)
+        if audit != earlier:
+            saved_audit.save(audit, draft)
+        audit_folder.amend(draft, folder)
+    return audit, obstacle

@@ -1,9 +1,10 @@
 """What a study's own `replaudit.toml` does to its audit. It must never earn the verdict."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace as changed
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.inventory import take_inventory
-from replaudit.study.inputs.settings import FILE
+from replaudit.study.inputs.settings import FILE, Settings
 from replaudit.study.order import sequence
 from replaudit.study.order.dependencies import Web
 
@@ -30,17 +31,40 @@ def overruled(study: Study, entries: Sequence[object], papers: Sequence[object])
     return changed(study, settings=replace(asked, paper=()) if papers else asked)
 
 
+def limited(options: Options, study: Study, fixed: Collection[str]) -> Options:
+    """The study may lower the limits that the user did not fix."""
+    asked, timeout, memory = study.settings, options.timeout, options.memory
+    return changed(
+        options,
+        timeout=timeout if "timeout" in fixed else asked.timeout_within(timeout),
+        memory=memory if "memory" in fixed else asked.memory_within(memory),
+    )
+
+
+def papers(study: Study, named: Sequence[Path]) -> list[Path]:
+    """Those that the user named, or else those that the study does."""
+    own = [study.root / paper for paper in study.settings.papers]
+    return comparison.named_papers(study, named or own)
+
+
+def with_reasons(audit: Audit, asked: Settings) -> Audit:
+    """Give each finding the reason for which the study would let it stand, and judge the audit."""
+    found = tuple(
+        replace(each, reason_given=asked.accepted(each), accepted=None) for each in audit.findings
+    )
+    unmatched = (replace(remark, about="settings") for remark in asked.unmatched(found))
+    limits = (remark for remark in audit.not_checked if remark.about != "settings")
+    return verdict.judged(replace(audit, findings=found, not_checked=(*unmatched, *limits)))
+
+
 def accepting(audit: Audit, accept: bool) -> Audit:
     """The study's reasons clear their findings only if the auditor accepts them."""
 
-    def judged(finding: Finding) -> Finding:
+    def cleared(finding: Finding) -> Finding:
         reason = finding.reason_given or finding.accepted
         return replace(finding, reason_given=reason, accepted=reason if accept else None)
 
-    found = tuple(map(judged, audit.findings))
-    if found == audit.findings:
-        return audit
-    return verdict.renewed(replace(audit, findings=found))
+    return verdict.judged(replace(audit, findings=tuple(map(cleared, audit.findings))))
 
 
 def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:

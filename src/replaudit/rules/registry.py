@@ -18,9 +18,9 @@ def all_rules() -> list[Rule]:
 
 def findings(case: Case) -> list[tuple[Finding, Fault]]:
     """Gravest first, each with the fault that it tells of."""
+    raised = (pair for rule in all_rules() for pair in rule.findings(case))
+    return sorted(raised, key=lambda pair: gravest_first(pair[0]))
 
-    def order(pair: tuple[Finding, Fault]) -> tuple[int, str, int, str]:
-        found = pair[0]
-        return get_args(Severity).index(found.severity), found.file, found.line or 0, found.rule
 
-    return sorted((pair for rule in all_rules() for pair in rule.findings(case)), key=order)
+def gravest_first(finding: Finding) -> tuple[int, str, int, str]:
+    return get_args(Severity).index(finding.severity), finding.file, finding.line or 0, finding.rule

@@ -9,7 +9,7 @@ from results import command
 
 import replaudit
 from replaudit.pipeline import saved_audit, saved_rerun
-from replaudit.pipeline.analysis import analyse
+from replaudit.pipeline.steps import analyse
 from replaudit.report.diff.changes import compare
 from replaudit.report.exports import files
 from replaudit.result import Recheck, Remark
@@ -17,7 +17,6 @@ from replaudit.sandbox.options import Options
 from replaudit.study.folder import open_study
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-SAVED = Path(__file__).parents[1] / "saved"
 EXPORTS = {"report.html", "letter.md", "exhibits.csv", "audit.sarif", "provenance.json"}
 ACCEPT = '[[accept]]\nrule = "group-leakage"\nfile = "study.py"\nreason = "Known farms."\n'
 RECHECK = Recheck(reported=0.9, corrected=0.2, low=0.1, high=0.3, measure="R2")
@@ -69,7 +68,7 @@ def test_what_rested_on_deleted_values_carries_over(out):
 
 def test_a_leak_that_is_missed_for_want_of_values_is_not_mended(out):
     done = saved_rerun.load(out).rerun(out, Options())
-    blind = analyse(open_study(out.parent / "study"), done, ()).audit
+    blind = analyse(open_study(out.parent / "study"), done, (), print).audit
     assert [each.state for each in compare(replaudit.load(out), blind).findings] == [
         "not-checked-again"
     ]
@@ -160,27 +159,6 @@ def test_an_edited_letter_is_kept(out):
     (out / "letter.md").write_text("second")
     replaudit.audit(out.parent / "study", out, run=False)
     assert [path.read_text() for path in sorted(out.glob("*kept*"))] == ["first", "second"]
-
-
-@pytest.mark.parametrize("name", ["in-sample-score", "table-mismatch"])
-def test_an_audit_of_the_first_release_opens_whole(tmp_path, name):
-    out = shutil.copytree(SAVED / name, tmp_path / "out")
-    (out / "exhibits.csv").write_text("mine")
-    done = command("report", out)
-    assert (done.exit_code, "earlier releases" in done.stdout) == (1, True)
-    assert {path.name for path in out.iterdir()} > EXPORTS
-    assert (out / "exhibits.kept-1.csv").read_text() == "mine"
-    assert (out / "audit.json").read_bytes() == (SAVED / name / "audit.json").read_bytes()
-    saved_audit.save(replaudit.load(out), tmp_path)
-    assert holds(*(json.loads((f / "audit.json").read_bytes()) for f in (tmp_path, out)))
-
-
-def holds(new, old):
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,131 @@
+"""What keeps an audit from calling a study clean, and what it lists as not checked."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from replaudit.evidence.code.unseen_scores import unseen_scores
+from replaudit.evidence.related_rows.faults import undecided
+from replaudit.exhibits.comparison import Compared
+from replaudit.pipeline import study_settings
+from replaudit.provenance.code_account import CodeAccount
+from replaudit.provenance.events import End, Source
+from replaudit.provenance.gaps import gaps, limits
+from replaudit.provenance.learned_steps import unknown_steps
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.trace import Trace
+from replaudit.result import Finding, Remark, Run, Table
+from replaudit.rules.case import Case
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
+from replaudit.study.order.data_files import Traffic
+from replaudit.study.order.dependencies import Web
+from replaudit.study.source.script import Source as Code
+from replaudit.study.source.script import is_document
+
+_STANDING_LIMITS = (
+    "Figures.",
+    "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
+    "Whether a feature would be known at the time of a prediction, and whether the test rows are "
+    "like those that the claim is about.",
+)
+
+
+def code_gaps(study: Study, done: Rerun, provenance: Provenance) -> tuple[Remark, ...]:
+    """Code that did not run, or not as it was shipped."""
+    unrun = CodeAccount(provenance.trace, done.survey, done.runs, study.reached).gaps()
+    return (*unrun, *_rewritten(study.reached, done))
+
+
+def trace_gaps(done: Rerun, provenance: Provenance) -> Iterator[Remark]:
+    """Rows that were lost, and scripts that ended well while their recorder did not."""
+    yield from gaps(provenance)
+    processes = provenance.trace.processes
+    ended = {p.run for p in processes if any(isinstance(e, End) for e in p.events)}
+    for number, run in enumerate(done.runs, 1):
+        if run.status == "ok" and number not in ended:
+            yield Remark(message="The trace of this script breaks off.", file=run.script)
+
+
+def is_whole(runs: Sequence[Run], lost: Sequence[Remark]) -> bool:
+    return not lost and all(run.status == "ok" for run in runs)
+
+
+def left_out(runs: Sequence[Run], lost: Sequence[Remark]) -> tuple[str, ...]:
+    """The scripts that were not run, if nothing else keeps the run from being whole."""
+    sound = not lost and all(run.status in ("ok", "skipped") for run in runs)
+    return tuple(run.script for run in runs if sound and run.status == "skipped")
+
+
+def evidence_gaps(study: Study, done: Rerun, case: Case, compared: Compared) -> Iterator[Remark]:
+    """The questions that the paper, the settings or the rules leave open."""
+    yield from _about_paper(compared.gaps)
+    yield from unseen_scores(case)
+    yield from _about_paper(study_settings.papers_left_out(study, done, compared.exhibits.papers))
+    yield from study_settings.steps_left_out(study)
+    yield from undecided(case)
+    yield from dict.fromkeys(unknown_steps(case.provenance, case.distinct))
+
+
+def nothing_checked(
+    case: Case, found: Sequence[Finding], tables: Sequence[Table]
+) -> Iterator[Remark]:
+    """With no model seen and no table matched, a clean verdict would be about nothing."""
+    matched = any(table.status in ("matched", "close") for table in tables)
+    if case.whole and not (case.provenance.fits or case.provenance.scorings or found or matched):
+        message = "The scripts ran, but no model fit or score was seen in them."
+        yield Remark(message=message, about="paper")
+
+
+def not_checked(
+    provenance: Provenance, compared: Compared, tables: Sequence[Table]
+) -> Iterator[Remark]:
+    for each in tables:
+        if each.status == "inconclusive":
+            message = f"{each.label} is inconclusive. {each.reason}"
+            place = Remark(message=message, file=each.file, line=each.line, page=each.page)
+            yield replace(place, about="paper")
+    yield from _about_paper(compared.not_checked)
+    yield from limits(provenance)
+    if provenance.fits and not provenance.scorings:
+        yield Remark(message="No score of a model's predictions was seen, so none was checked.")
+    yield from (Remark(message=message) for message in _STANDING_LIMITS)
+
+
+def _about_paper(remarks: Iterable[Remark]) -> Iterator[Remark]:
+    """Mark the remarks that a later analysis of the same run decides afresh."""
+    return (replace(remark, about="paper") for remark in remarks)
+
+
+def _rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:
+    """The code that ran is then not the code that the audit read."""
+
+    def substance(lines: Iterable[str]) -> list[str]:
+        return [line.rstrip() for line in lines if line.strip()]
+
+    for file in sorted(done.written.intersection(scripts, done.survey.sources)):
+        now = done.files / file
+        readable = now.is_file() and now.stat().st_size <= MAX_SCRIPT_BYTES
+        same = readable and substance(read_lines(now)) == substance(done.survey.lines(file))
+        if not (same or is_document(file)):
+            message = (
+                "This script was rewritten during the run, so the code that ran may not be the "
+                "code that was shipped. Ship it as it is meant to run."
+            )
+            yield Remark(message=message, file=file)
+
+
+def cut_short(study: Study, done: Rerun, trace: Trace) -> dict[str, str]:
+    """The shipped files that a script ran out of time to rebuild, each with that script."""
+    stopped = [run.script for run in done.runs if run.status == "timeout"]
+    texts = done.survey.sources if stopped else {}
+    web = Web({file: Code(study.languages[file], lines) for file, lines in texts.items()})
+    read = {source.name for source in trace.all(Source) if source.kind == "file"} - done.written
+    return {
+        path: script
+        for script in texts.keys() & stopped
+        for path in sorted(read)
+        if web.traffic(script).feeds(Traffic(reads={PurePosixPath(path).name.lower()}))
+    }

@@ -1,0 +1,91 @@
+"""Put what the analysis found into an `Audit`."""
+
+import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from replaudit.exhibits.comparison import Compared
+from replaudit.exhibits.matching.table_listing import TableListing
+from replaudit.pipeline import accounts, study_settings
+from replaudit.provenance import listing
+from replaudit.result import Audit, Finding, Remark, Table
+from replaudit.rules.case import Case
+from replaudit.rules.rule import Fault
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+
+
+class Analysis(NamedTuple):
+    """`faults` stand in the order of the audit's findings."""
+
+    done: Rerun
+    case: Case
+    faults: Sequence[Fault]
+    audit: Audit
+
+    @property
+    def folder(self) -> Path:
+        return self.done.trace.parent
+
+
+def assembled(
+    study: Study,
+    done: Rerun,
+    case: Case,
+    compared: Compared,
+    raised: Sequence[tuple[Finding, Fault]],
+    lost: Sequence[Remark],
+) -> Analysis:
+    """`lost` are the gaps that were known before the rules ran."""
+    provenance, survey = case.provenance, case.survey
+
+    def in_cells(remarks: Iterable[Remark]) -> tuple[Remark, ...]:
+        return tuple(replace(r, cell=survey.cell(r.file or "", r.line)) for r in remarks)
+
+    found = tuple(
+        replace(each, cell=survey.cell(each.file, each.line), related=in_cells(each.related))
+        for each, _ in raised
+    )
+    tables = tuple(map(TableListing(provenance).table, compared.exhibits.tables))
+    gaps = (
+        *lost,
+        *accounts.evidence_gaps(study, done, case, compared),
+        *accounts.nothing_checked(case, found, tables),
+    )
+    interventions = (
+        *listing.shipped_files(provenance, accounts.cut_short(study, done, provenance.trace)),
+        *study.interventions,
+        *done.interventions,
+        *listing.interventions(provenance),
+    )
+    audit = Audit(
+        version=version("replaudit"),
+        study=study.name,
+        date=datetime.date.today().isoformat(),
+        sandboxed=done.options.sandboxed,
+        verdict="incomplete",
+        runs=tuple(replace(run, failures=in_cells(run.failures)) for run in done.runs),
+        findings=found,
+        fits=listing.fits(provenance),
+        scores=tuple(listing.scores(provenance)),
+        papers=tuple(paper.file for paper in compared.exhibits.papers),
+        tables=tables,
+        gaps=in_cells(gaps),
+        not_checked=in_cells(accounts.not_checked(provenance, compared, tables)),
+        interventions=in_cells(interventions),
+        environments=listing.environments(provenance),
+        graph=provenance.graph.drawing(cited(found, tables)),
+    )
+    audit = study_settings.with_reasons(audit, study.settings)
+    return Analysis(done, case, [fault for _, fault in raised], audit)
+
+
+def cited(found: Iterable[Finding], tables: Iterable[Table]) -> Iterator[str]:
+    """The steps of the graph that a finding or a table's number leads to."""
+    yield from (node for finding in found for node in finding.path)
+    cells = (cell for table in tables for row in table.rows for cell in row)
+    yield from (match.node for cell in cells for match in cell.matches if match.node)

@@ -1,0 +1,5 @@
+model <- lm(stations ~ mag + depth + lat, data = quakes)
+print(summary(model))
+print(sqrt(mean((predict(model, quakes) - quakes$stations)^2)))
+bands <- aggregate(cbind(mag, stations) ~ cut(depth, 3, labels = FALSE), quakes, mean)
+write.csv(bands[-1], "bands.csv")
