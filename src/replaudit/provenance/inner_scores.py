@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from replaudit.provenance.events import Place
+from replaudit.provenance.later_tests import later_tests
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import disjoint, distinct, within
+from replaudit.provenance.rows import Ids, distinct, within
 from replaudit.provenance.scoring import Scoring
 
 _FEWEST_SETTINGS = 3
@@ -25,22 +26,24 @@ class InnerScores:
 
     def is_inner(self, scoring: Scoring) -> bool:
         """A later score of the same data tests rows that this one neither fitted nor scored."""
-        provenance, fit = self._provenance, scoring.fits[0]
-        own = distinct(provenance.fitted_rows(fit), provenance.scored_rows(scoring))
-        sources = provenance.index.sources(own)
-        for site, passes in self._held_out.items():
-            later = next((each for each in passes if each.score.id > scoring.score.id), None)
-            if later is None or site == scoring.score.site:
-                continue
-            tested = provenance.tested_rows(later, later.fits[0])
-            if (
-                later.fits[0].outcome.columns == fit.outcome.columns
-                and set(provenance.index.sources(tested)) <= set(sources)
-                and disjoint(tested, own)
-                and within(provenance.fitted_rows(fit), provenance.fitted_rows(later.fits[0]))
-            ):
-                return True
-        return False
+        provenance, index, fit = self._provenance, self._provenance.index, scoring.fits[0]
+        fitted = provenance.fitted_rows(fit)
+        used = distinct(fitted, provenance.scored_rows(scoring))
+        # The first later pass speaks for a loop.
+        others = (
+            next((each for each in passes if each.score.id > scoring.score.id), scoring)
+            for site, passes in self._held_out.items()
+            if site != scoring.score.site
+        )
+        return any(
+            later.fits[0].outcome.columns == fit.outcome.columns
+            and set(index.sources(self._tested(later))) <= set(index.sources(used))
+            and within(fitted, provenance.fitted_rows(later.fits[0]))
+            for later in later_tests(index, scoring, used, others, self._tested)
+        )
+
+    def _tested(self, scoring: Scoring) -> Ids:
+        return self._provenance.tested_rows(scoring, scoring.fits[0])
 
     def only_tunes(self, scoring: Scoring) -> bool:
         """It is an inner score, and one of several that its place gives for different settings."""

@@ -5,7 +5,8 @@ import dataclasses
 from msgspec.structs import replace
 
 from replaudit.provenance.events import Place
-from replaudit.provenance.rows import RowIndex, disjoint, distinct
+from replaudit.provenance.later_tests import later_tests
+from replaudit.provenance.rows import RowIndex, distinct
 from replaudit.provenance.scoring import Scoring
 
 
@@ -19,7 +20,7 @@ def with_single_candidates_reported(scorings: list[Scoring], index: RowIndex) ->
     for scoring in scorings:
         if scoring.score.single and scoring.fits:
             first.setdefault(scoring.score.site, scoring)
-    idle = {site for site, own in first.items() if not _is_tested_later(own, scorings, index)}
+    idle = {site for site, own in first.items() if not _has_own_test(own, scorings, index)}
     return [
         dataclasses.replace(each, score=replace(each.score, search=False))
         if each.score.single and each.score.site in idle
@@ -28,15 +29,12 @@ def with_single_candidates_reported(scorings: list[Scoring], index: RowIndex) ->
     ]
 
 
-def _is_tested_later(search: Scoring, scorings: list[Scoring], index: RowIndex) -> bool:
+def _has_own_test(search: Scoring, scorings: list[Scoring], index: RowIndex) -> bool:
     used = distinct(index.row_set(search.fits[0].outcome), index.row_set(search.labels))
-    later = {
+    # The first later pass speaks for a loop.
+    others = {
         (scoring.score.site, scoring.in_fit == 0): scoring
         for scoring in reversed(scorings)
         if scoring.fits and not scoring.score.search and scoring.score.id > search.score.id
     }
-    return any(
-        disjoint(index.row_set(scoring.labels), used)
-        and not disjoint(index.row_set(scoring.fits[0].outcome), used)
-        for scoring in later.values()
-    )
+    return any(later_tests(index, search, used, others.values(), lambda s: index.row_set(s.labels)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,8 @@ from replaudit.evidence.choices.trials import (
     winners,
 )
 from replaudit.evidence.code import flow
-from replaudit.provenance.rows import Ids, disjoint, distinct, within
+from replaudit.provenance.later_tests import later_tests
+from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules.case import Case
@@ -57,7 +59,7 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
     used, scored = map(case.provenance.scored_rows, (first.curve, first.final))
     if not all(each.share for each in applied) or first.share <= 0.5:
         return None
-    if _is_tested_later(case, first.curve, used):
+    if _was_no_test(case, first.curve, used):
         return None
     return Fault(
         severity="error",
@@ -112,7 +114,7 @@ def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
 
 def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool:
     lasts = {each.fits[0].model: each for each in tried}.values()
-    return any(_is_tested_later(trials.case, last, used) for last in lasts)
+    return any(_was_no_test(trials.case, last, used) for last in lasts)
 
 
 def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
@@ -236,22 +238,19 @@ def _best_reported(trials: Trials) -> Fault | None:
     return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
 
 
-def _is_tested_later(case: Case, scoring: Scoring, used: Ids) -> bool:
-    """Then the rows were a validation set, or the training rows of the model that won."""
+def _was_no_test(case: Case, scoring: Scoring, used: Ids) -> bool:
+    """Whether the rows were a validation set, or the training rows of the model that won."""
 
     def trains_on_them(later: Scoring) -> bool:
         passes = [each for each in case.reported if each.score.site == later.score.site]
         fitted = case.provenance.fitted_rows(later.fits[0])
         return within(used, fitted) and disjoint(rows_of(case, passes), used)
 
-    own = distinct(used, case.provenance.fitted_rows(scoring.fits[0]))
+    held_out = (each for each in case.distinct if each.in_fit == 0)
+    tested = partial(covered, case.provenance)
     return any(
-        later.in_fit == 0
-        and later.score.id > scoring.score.id
-        and not disjoint(case.provenance.fitted_rows(later.fits[0]), own)
-        and disjoint(covered(case.provenance, later), used)
-        and (later.fits[0].model == scoring.fits[0].model or trains_on_them(later))
-        for later in case.distinct
+        later.fits[0].model == scoring.fits[0].model or trains_on_them(later)
+        for later in later_tests(case.provenance.index, scoring, used, held_out, tested)
     )
 
 
