@@ -8,11 +8,12 @@ from typing import Literal, TypeVar
 import numpy as np
 from msgspec.structs import replace
 
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Draw, Event, Fit, Loop, Place, Predict, Value
 from replaudit.provenance.rows import disjoint, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
 
 E = TypeVar("E", bound=Event)
 Cause = Literal["ignored", "repeated", "reordered", "stuck", "unevaluated", "undrawn"]
@@ -43,12 +44,12 @@ class IdleLoop:
     draw: Draw | None = None
 
 
-def idle_loops(case: Case) -> Iterator[IdleLoop]:
-    trace = case.provenance.trace
+def idle_loops(study: TracedStudy) -> Iterator[IdleLoop]:
+    trace = study.provenance.trace
     draws = _by_loop(trace.all(Draw))
-    scores = _by_loop(scoring.score for scoring in case.reported)
-    scorings = {scoring.score: scoring for scoring in case.reported}
-    for loop_id, inside in _by_loop(fit for fit in case.provenance.fits if not fit.search).items():
+    scores = _by_loop(scoring.score for scoring in study.reported)
+    scorings = {scoring.score: scoring for scoring in study.reported}
+    for loop_id, inside in _by_loop(fit for fit in study.provenance.fits if not fit.search).items():
         if len(inside) < _FEWEST_PASSES or (loop := trace.get(Loop, loop_id)) is None:
             continue
         models = grouped(inside, lambda fit: (fit.site, fit.terms, fit.outcome.columns)).values()
@@ -56,11 +57,11 @@ def idle_loops(case: Case) -> Iterator[IdleLoop]:
         constant = [fits for fits in models if _has_same_data(fits, loop, passes)]
         varying = [fits[0] for fits in models if fits not in constant]
         for fits in constant:
-            if not any(_serves(case, fits[0], other) for other in varying):
+            if not any(_serves(study, fits[0], other) for other in varying):
                 made = set(fits)
                 scored = (scorings[score] for score in scores.get(loop_id, ()))
                 own = [scoring for scoring in scored if scoring.fits[0] in made]
-                if idle := _Repeats(case, loop, fits, own).idle(draws.get(loop_id, [])):
+                if idle := _Repeats(study, loop, fits, own).idle(draws.get(loop_id, [])):
                     yield idle
 
 
@@ -84,9 +85,9 @@ def _has_same_data(fits: list[Fit], loop: Loop, passes: int) -> bool:
     return enough and all(digests == known[0] for digests in known)
 
 
-def _serves(case: Case, constant: Fit, varying: Fit) -> bool:
+def _serves(study: TracedStudy, constant: Fit, varying: Fit) -> bool:
     """The constant fit gives the other its outcome, or is the point of comparison for it."""
-    provenance = case.provenance
+    provenance = study.provenance
     if any(
         isinstance(owner, Predict) and owner.fit == constant.id
         for strand in varying.outcome.strands
@@ -105,7 +106,7 @@ def _serves(case: Case, constant: Fit, varying: Fit) -> bool:
 class _Repeats:
     """The `fits` that a loop makes on the same data, and their `scorings` inside it."""
 
-    case: Case
+    study: TracedStudy
     loop: Loop
     fits: list[Fit]
     scorings: list[Scoring]
@@ -121,7 +122,7 @@ class _Repeats:
             return None
         if (place := self._unevaluated_draw()) and self._is_deliberate(None):
             return IdleLoop(self.loop, self.fits, "unevaluated", self.scorings, place)
-        named = self.case.presentation.mentions([self.loop], "bootstrap")
+        named = self.study.presentation.mentions([self.loop], "bootstrap")
         if named and not inside and self._passes >= _MANY_PASSES and not self._is_predicted:
             return IdleLoop(self.loop, self.fits, "undrawn", self.scorings)
         return None
@@ -145,25 +146,25 @@ class _Repeats:
     @cached_property
     def _is_predicted(self) -> bool:
         own = {fit.id for fit in self.fits}
-        return any(predict.fit in own for predict in self.case.provenance.trace.all(Predict))
+        return any(predict.fit in own for predict in self.study.provenance.trace.all(Predict))
 
     @cached_property
     def _has_estimates(self) -> bool:
         """A regression's coefficients do not depend on the order of its rows."""
         own = {fit.id for fit in self.fits}
-        return any(value.fit in own for value in self.case.provenance.trace.all(Value))
+        return any(value.fit in own for value in self.study.provenance.trace.all(Value))
 
     @cached_property
     def _is_bagged(self) -> bool:
         """Their predictions are pooled in one score, or saved although no chance can vary them."""
         own = set(self.fits)
-        pooled = any(len(own.intersection(s.fits)) >= _FEWEST_PASSES for s in self.case.distinct)
+        pooled = any(len(own.intersection(s.fits)) >= _FEWEST_PASSES for s in self.study.distinct)
         return pooled or (self._is_predicted and not self.fits[0].draws)
 
     def _estimates_differ(self) -> bool:
         """Then something that no digest holds does change from pass to pass."""
         own = {made[0].id for made in _by_pass(self.fits, self.loop) if not made[0].draws}
-        values = (each for each in self.case.provenance.trace.all(Value) if each.fit in own)
+        values = (each for each in self.study.provenance.trace.all(Value) if each.fit in own)
         estimates = [np.array(each.columns.get("estimate", ()), float) for each in values]
         return not all(
             each.shape == estimates[0].shape
@@ -173,7 +174,7 @@ class _Repeats:
 
     def _says_so(self, draw: Draw | None) -> bool:
         events = filter(None, (self.loop, draw, self.fits[0]))
-        return self.case.presentation.mentions(events, "repetition")
+        return self.study.presentation.mentions(events, "repetition")
 
     def _is_deliberate(self, draw: Draw | None) -> bool:
         return self._passes >= _MANY_PASSES or self._says_so(draw)
@@ -183,7 +184,7 @@ class _Repeats:
 
     def _drawn_before(self) -> Iterator[list[Draw]]:
         """The earlier draws that made one resample for each pass, in a loop or all at once."""
-        provenance = self.case.provenance
+        provenance = self.study.provenance
         earlier = (
             draw
             for draw in provenance.trace.all(Draw)
@@ -234,7 +235,9 @@ class _Repeats:
             return "stuck"
         if self.fits[0].candidates or not (self.scorings or self._has_estimates or self._is_bagged):
             # A search gets other folds, and a forest other trees, from rows in another order.
-            said = self.case.presentation.mentions([self.loop, draws[0], self.fits[0]], "bootstrap")
+            said = self.study.presentation.mentions(
+                [self.loop, draws[0], self.fits[0]], "bootstrap"
+            )
             return "reordered" if said else None
         return "reordered" if said or not self.scorings else None
 
@@ -246,7 +249,7 @@ class _Repeats:
         if tested or (deeper and not precedes) or self._draws_new_rows(draw):
             return False
         if resample is None:
-            named = self.case.presentation.mentions([self.loop, draw, fit], "bootstrap")
+            named = self.study.presentation.mentions([self.loop, draw, fit], "bootstrap")
             return named and self._alike and precedes and not self._is_predicted
         if not self._could_hold(resample.population) or (resample.size < 2 and not deeper):
             return False
@@ -257,7 +260,7 @@ class _Repeats:
 
     def _draws_new_rows(self, draw: Draw) -> bool:
         """The draw picks rows to predict for, among those that the model was not fitted on."""
-        provenance, fit = self.case.provenance, self.fits[0]
+        provenance, fit = self.study.provenance, self.fits[0]
         given = [
             provenance.index.row_set(predict.features)
             for predict in provenance.trace.all(Predict)
@@ -268,16 +271,16 @@ class _Repeats:
 
     def _could_hold(self, population: int) -> bool:
         """The draw is among about as many things as the fit has rows, or else of its clusters."""
-        provenance = self.case.provenance
+        provenance = self.study.provenance
         sources = provenance.index.sources(provenance.fitted_rows(self.fits[0]))
         return 2 < population <= sum(source.rows for source in sources)
 
     def _unevaluated_draw(self) -> Place | None:
         """R evaluates an argument only when it is used, so an ignored resample is never drawn."""
-        case, site = self.case, self.fits[0].site
+        study, site = self.study, self.fits[0].site
         made = {
-            (place.file, case.presentation.statement(place))
-            for place in {place for d in case.provenance.trace.all(Draw) for place in d.site}
+            (place.file, study.presentation.statement(place))
+            for place in {place for d in study.provenance.trace.all(Draw) for place in d.site}
         }
         for file, statement in self._called_on_the_way(site[: len(site) - len(self.loop.callers)]):
             if _RESAMPLERS.intersection(statement.texts("call")) and (file, statement) not in made:
@@ -286,7 +289,7 @@ class _Repeats:
 
     def _called_on_the_way(self, path: Sequence[Place]) -> Iterator[tuple[str, Statement]]:
         """The statements that lead to the fit, and those of the other functions that they call."""
-        found = [(p.file, s) for p in path if (s := self.case.presentation.statement(p))]
+        found = [(p.file, s) for p in path if (s := self.study.presentation.statement(p))]
         seen = {statement.function for _, statement in found}
         for file, statement in found:
             yield file, statement
@@ -294,7 +297,7 @@ class _Repeats:
             seen |= called
             found += [
                 (script.file, each)
-                for script in (self.case.scripts if called else ())
+                for script in (self.study.scripts if called else ())
                 for each in script.statements
                 if each.function in called or called.intersection(each.texts("target")[:1])
             ]

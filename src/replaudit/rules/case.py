@@ -1,116 +1,27 @@
 """What a rule is given."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeVar
 
-from replaudit.evidence.code.script import Script
-from replaudit.evidence.related_rows.held_out import HeldOut, all_held_out, ends_in_themselves
-from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
-from replaudit.evidence.related_rows.search import RelatedRowSearch
-from replaudit.evidence.wording.presentation import Presentation
-from replaudit.exhibits.exhibits import Exhibits
-from replaudit.provenance.events import Fit, Learn, Place
-from replaudit.provenance.gaps import fits_in_doubt
-from replaudit.provenance.inner_scores import InnerScores
-from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.samples import Samples
+from replaudit.evidence.idle_loops import IdleLoop, idle_loops
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.evidence.unused_splits import unused_splits
+from replaudit.grouping import grouped as grouped
+from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
-from replaudit.provenance.splits import Splits
-from replaudit.study.inputs.settings import Settings
-from replaudit.study.source.survey import Survey
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+from replaudit.provenance.splits import Split
 
 
-@dataclass(frozen=True)
-class Case:
-    """`whole` says that all the code ran and was traced, so what is absent did not happen."""
-
-    provenance: Provenance
-    survey: Survey
-    whole: bool
-    exhibits: Exhibits
-    samples: Samples
-    settings: Settings
-    left_out: tuple[str, ...] = ()
-    """The scripts that were not run, if nothing else keeps the run from being whole."""
+class Case(TracedStudy):
+    """The study, and the evidence that several rules ask for, which is worked out once."""
 
     @cached_property
-    def reported(self) -> list[Scoring]:
-        """The scores of a model's predictions, without those that a library makes to tune it."""
-        scorings = (s for s in self.provenance.scorings if s.fits and not s.score.search)
-        return [scoring for scoring in scorings if self.in_doubt.isdisjoint(scoring.fits)]
+    def idle_loops(self) -> list[IdleLoop]:
+        return list(idle_loops(self))
 
     @cached_property
-    def searches(self) -> list[Scoring]:
-        """Where nothing else is held out, a library's own cross-validation is the result."""
-        if not self.whole or any(each.in_fit != each.rows for each in self.reported):
-            return []
-        return [each for each in self.provenance.scorings if each.fits and each.score.search]
-
-    @cached_property
-    def in_doubt(self) -> set[Fit]:
-        """The fits that have a gap about their rows. No finding may rest on one."""
-        return fits_in_doubt(self.provenance)
-
-    @cached_property
-    def distinct(self) -> list[Scoring]:
-        """The first reported score of each model at each place.
-
-        A loop may score the training rows before the test rows, or try other variables or other
-        preparations in its later passes. Each of those counts as another model.
-        """
-        trace = self.provenance.trace
-
-        def model(fit: Fit) -> Hashable:
-            steps = (trace.get(Learn, number) for number in fit.features.learned)
-            sites = frozenset(step.site for step in steps if step)
-            return fit.site, fit.model, fit.outcome.columns, fit.features.columns, sites
-
-        same = grouped(
-            self.reported, lambda s: (s.score.site, s.in_fit == 0, frozenset(map(model, s.fits)))
-        )
-        return [scorings[0] for scorings in same.values()]
-
-    @cached_property
-    def inner_scores(self) -> InnerScores:
-        return InnerScores(self.provenance, self.reported)
-
-    @cached_property
-    def related_search(self) -> RelatedRowSearch:
-        return RelatedRowSearch(self.provenance, self.samples, self.settings)
-
-    @cached_property
-    def related(self) -> Mapping[HeldOut, RelatedRows | UndecidedError | None]:
-        """For each held-out score, the rows that have relatives in the fit."""
-        searches = ends_in_themselves(self.provenance, self.searches)
-        every = all_held_out(self.provenance, [*self.reported, *searches])
-        found = self.related_search.of_all(every)
-        if not (self.settings.subjects or self.settings.times):
-            return found
-        # A column that the study declares may add a finding, but must excuse none.
-        spared = [each for each in every if not isinstance(found[each], RelatedRows)]
-        plain = RelatedRowSearch(self.provenance, self.samples, Settings()).of_all(spared)
-        return found | {each: relatives for each, relatives in plain.items() if relatives}
-
-    @cached_property
-    def presentation(self) -> Presentation:
-        return Presentation(self.provenance, self.survey)
-
-    @cached_property
-    def splits(self) -> Splits:
-        return Splits(self.provenance)
-
-    @cached_property
-    def scripts(self) -> list[Script]:
-        return [self.script(file) for file in self.survey.parsed]
-
-    def script(self, file: str) -> Script:
-        return Script(file, self.survey.statements(file), self.survey.lines(file))
+    def unused_splits(self) -> list[Split]:
+        return unused_splits(self)
 
     def by_cause(self, scorings: Iterable[Scoring]) -> list[list[Scoring]]:
         """Together go the passes of one score, and all metrics of one model on the same rows."""
@@ -121,10 +32,3 @@ class Case:
         sites = grouped(scorings, lambda scoring: scoring.score.site).values()
         causes = grouped(sites, lambda passes: cause(passes[0])).values()
         return [[scoring for passes in same for scoring in passes] for same in causes]
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)

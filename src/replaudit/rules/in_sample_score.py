@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from replaudit.evidence import phrases
-from replaudit.evidence.code import unconfirmed
-from replaudit.evidence.idle_loops import idle_loops
-from replaudit.evidence.wording.claims import claims
+from replaudit.evidence.code import unrun_faults
+from replaudit.evidence.unused_splits import in_sample_instead
+from replaudit.evidence.wording.paper_claims import claims
+from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Derive
 from replaudit.provenance.rows import disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule, Where
-from replaudit.rules.unused_holdout import in_sample_instead, unused_splits
 from replaudit.words.vocabulary import Says, name_says
 
 _FEWEST_FOLDS = 3
@@ -40,8 +40,8 @@ class _Verdict:
 
 
 def check(case: Case) -> Iterator[Fault]:
-    yield from unconfirmed.in_sample_scores(case)
-    idle = {idle.loop.id for idle in idle_loops(case)}
+    yield from unrun_faults.in_sample_scores(case)
+    idle = {idle.loop.id for idle in case.idle_loops}
     # Where the table itself repeats rows, the fault is the copies and not the split.
     copied = {scoring for held_out in case.related for scoring in held_out.scorings}
     overlapping = [
@@ -82,7 +82,7 @@ class _Judge:
         self._by_site = grouped(case.reported, lambda scoring: scoring.score.site)
         self._unused = {
             scoring.score.site: split
-            for split in unused_splits(case)
+            for split in case.unused_splits
             for scoring in in_sample_instead(case, split)
         }
 

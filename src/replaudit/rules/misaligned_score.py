@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 _FEWEST_PERMUTATIONS = 5

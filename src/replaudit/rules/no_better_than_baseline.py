@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Fit
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _TRUTH_VALUES = {"false": "0", "true": "1"}

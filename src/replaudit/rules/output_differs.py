@@ -6,7 +6,8 @@ import numpy as np
 
 from replaudit.evidence import phrases
 from replaudit.exhibits.matching.rewrites import Rewrite
-from replaudit.rules.case import Case, grouped
+from replaudit.grouping import grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 from replaudit.sandbox.running.unpacking import LANGUAGES
 

@@ -12,12 +12,13 @@ from replaudit.evidence import phrases
 from replaudit.evidence.choices import picking
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.programs import Program, Programs
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Event, Fit, Learn, Place, Value
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.result import Evidence
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _CRITERION = re.compile(

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
-from replaudit.evidence.code import unconfirmed
-from replaudit.evidence.idle_loops import Cause, IdleLoop, idle_loops
+from replaudit.evidence.code import unrun_faults
+from replaudit.evidence.idle_loops import Cause, IdleLoop
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Draw
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 _CAUSES: dict[Cause, tuple[str, str]] = {
@@ -38,8 +39,8 @@ _CAUSES: dict[Cause, tuple[str, str]] = {
 
 
 def check(case: Case) -> Iterator[Fault]:
-    yield from unconfirmed.unused_resamples(case)
-    for same in grouped(idle_loops(case), _where_drawn).values():
+    yield from unrun_faults.unused_resamples(case)
+    for same in grouped(case.idle_loops, _where_drawn).values():
         idle = same[0]
         fit, rows = idle.fits[0], case.provenance.fitted_rows(idle.fits[0])
         passes = len({dict(fit.passes)[idle.loop.id] for fit in idle.fits})

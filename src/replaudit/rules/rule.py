@@ -1,64 +1,20 @@
 """What a rule is, and how what it saw becomes a finding."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
-from replaudit.evidence.related_rows.related import RelatedRows
-from replaudit.provenance.events import Draw, Event, Fit, Place
-from replaudit.provenance.rows import Ids
-from replaudit.provenance.scoring import Scoring
-from replaudit.result import Band, Evidence, Excerpt, Finding, Remark, Severity
+from replaudit.evidence.fault import Doubt, Fault, Spot, Where
+from replaudit.provenance.events import Event, Fit, Place
+from replaudit.result import Band, Excerpt, Finding, Remark
 from replaudit.rules.case import Case
 from replaudit.study.source.survey import Survey
+
+__all__ = ["Doubt", "Fault", "Rule", "Spot", "Where"]
 
 _MOST_RELATED = 12
 _MOST_EXCERPTS = 4
 _CONTEXT_LINES = 2
 _WIDEST_LINE = 200
-
-
-class Spot(NamedTuple):
-    """A place in the paper or in an output, which may have pages and no lines."""
-
-    file: str
-    line: int | None
-    page: int | None = None
-
-
-Where = Event | Place | Spot
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """What a recheck should put right in some `scorings`. `cause` names it, as in "in-sample"."""
-
-    cause: str
-    scorings: Sequence[Scoring]
-    relatives: RelatedRows | None = None
-    fits: Sequence[Fit] = ()
-    draw: Draw | None = None
-    """The `fits` of a loop, and the draw that should have changed them."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    """What a rule saw. `picture` maps roles, such as "fitted on", to source rows.
-
-    `table`, `subject` and `rests_on_paper` are as in `Finding`.
-    """
-
-    severity: Severity
-    at: Where
-    message: str
-    mend: str
-    evidence: Evidence = "traced"
-    related: Sequence[tuple[Where, str]] = ()
-    picture: Mapping[str, Ids] = field(default_factory=dict)
-    doubt: Doubt | None = None
-    table: str | None = None
-    subject: str | None = None
-    rests_on_paper: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Fit
 from replaudit.provenance.rows import within
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _MOST_COMPARED = 50

@@ -1,19 +1,15 @@
 """Neighbouring times lie on both sides of a split."""
 
-from collections.abc import Iterator
+from functools import partial
 
-from replaudit.evidence.related_rows import faults
-from replaudit.rules.case import Case
-from replaudit.rules.rule import Fault, Rule
+from replaudit.evidence.related_rows.faults import faults
+from replaudit.rules.rule import Rule
 
-
-def check(case: Case) -> Iterator[Fault]:
-    return faults.faults(
-        case,
-        "time",
-        relation="lie, by their {column}, between rows",
-        mend="Fit on earlier rows and score later ones, as a forecast would have to.",
-    )
-
+check = partial(
+    faults,
+    kind="time",
+    relation="lie, by their {column}, between rows",
+    mend="Fit on earlier rows and score later ones, as a forecast would have to.",
+)
 
 RULE = Rule("temporal-leakage", check)

@@ -20,6 +20,7 @@ from replaudit.evidence.choices.trials import (
     winners,
 )
 from replaudit.evidence.code import flow
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.provenance.later_tests import later_tests
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
@@ -53,7 +54,7 @@ def check(case: Case) -> Iterator[Fault]:
             yield fault
 
 
-def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
+def _tuned_cutoff(case: TracedStudy, applied: list[Cutoff]) -> Fault | None:
     """A cut-off that is also tried on other rows came from a validation set."""
     first = applied[0]
     used, scored = map(case.provenance.scored_rows, (first.curve, first.final))
@@ -81,7 +82,7 @@ def _tuned_cutoff(case: Case, applied: list[Cutoff]) -> Fault | None:
 
 
 def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
-    case = trials.case
+    case = trials.study
     sites = {each.score.site for each in trials.scorings}
     later = (s for s in case.distinct if s.in_fit == 0 and s.score.site not in sites)
     tested_apart = False
@@ -114,7 +115,7 @@ def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
 
 def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool:
     lasts = {each.fits[0].model: each for each in tried}.values()
-    return any(_was_no_test(trials.case, last, used) for last in lasts)
+    return any(_was_no_test(trials.study, last, used) for last in lasts)
 
 
 def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
@@ -122,7 +123,7 @@ def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
 
     One table often holds both, and only its words show which of the columns was ranked.
     """
-    case, words = trials.case, (word.text for each in trials.choices for word in each.words)
+    case, words = trials.study, (word.text for each in trials.choices for word in each.words)
     if (
         trials.first.score.search
         or not trials.choices
@@ -149,7 +150,7 @@ def _may_have_chosen(rival: Trials, trials: Trials, final: Scoring) -> bool:
 
 def _follows(trials: Trials, tried: list[Scoring], final: Scoring) -> Severity | None:
     """Whether a score is of the choice: the code passes it on, or the best setting is typed in."""
-    case = trials.case
+    case = trials.study
     if searches_anew(trials.first, final):
         return None
     is_passed = trials.reaches(final.fits[0], trials.first.fits[0])
@@ -175,7 +176,7 @@ def _follows(trials: Trials, tried: list[Scoring], final: Scoring) -> Severity |
     return "warning" if winners(tried) == {final.fits[0].settings} else None
 
 
-def _tries_cuts(case: Case, tried: list[Scoring]) -> bool:
+def _tries_cuts(case: TracedStudy, tried: list[Scoring]) -> bool:
     """The same rows are scored again and again, be they all rows or one subgroup's."""
     first = case.provenance.scored_rows(tried[0])
     alike = (each for each in tried if each.rows == tried[0].rows)
@@ -183,7 +184,7 @@ def _tries_cuts(case: Case, tried: list[Scoring]) -> bool:
     return repeats >= _FEWEST_TRIED or _same_rows(case, tried[0], tried[-1])
 
 
-def _is_of_the_winner(case: Case, tried: list[Scoring], final: Scoring) -> bool:
+def _is_of_the_winner(case: TracedStudy, tried: list[Scoring], final: Scoring) -> bool:
     scored = {s.fits[0].settings for s in case.reported if s.score.site == final.score.site}
     losers = {each.fits[0].settings for each in tried} - winners(tried)
     is_tried = any(each.fits[0].model == final.fits[0].model for each in tried)
@@ -198,7 +199,7 @@ def _are_candidates(tried: list[Scoring]) -> bool:
 
 def _best_reported(trials: Trials) -> Fault | None:
     """With no score of its own, the chosen setting's result is the best of the trials."""
-    case, first, script = trials.case, trials.first, trials.script
+    case, first, script = trials.study, trials.first, trials.script
     if first.score.search:
         quoted = any(_OWN_BEST.search(script.code(each)) for each in trials.chosen)
         what = f"The search reports its best {phrases.metric(first)} from the rows that it"
@@ -238,7 +239,7 @@ def _best_reported(trials: Trials) -> Fault | None:
     return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
 
 
-def _was_no_test(case: Case, scoring: Scoring, used: Ids) -> bool:
+def _was_no_test(case: TracedStudy, scoring: Scoring, used: Ids) -> bool:
     """Whether the rows were a validation set, or the training rows of the model that won."""
 
     def trains_on_them(later: Scoring) -> bool:
@@ -254,7 +255,7 @@ def _was_no_test(case: Case, scoring: Scoring, used: Ids) -> bool:
     )
 
 
-def _same_rows(case: Case, one: Scoring, other: Scoring) -> bool:
+def _same_rows(case: TracedStudy, one: Scoring, other: Scoring) -> bool:
     return np.array_equal(case.provenance.scored_rows(one), case.provenance.scored_rows(other))
 
 
@@ -275,8 +276,8 @@ def _found(trials: Trials, final: Scoring, severity: Severity, what: str) -> Fau
             *phrases.steps([final]),
         ],
         picture={
-            "used to choose": rows_of(trials.case, trials.scorings),
-            "scored": trials.case.provenance.scored_rows(final),
+            "used to choose": rows_of(trials.study, trials.scorings),
+            "scored": trials.study.provenance.scored_rows(final),
         },
     )
 

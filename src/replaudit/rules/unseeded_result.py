@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Draw, Event, Fit, Value
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 

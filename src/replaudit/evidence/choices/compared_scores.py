@@ -8,18 +8,19 @@ from replaudit.evidence.choices import only_shown, picking
 from replaudit.evidence.choices.trials import is_grid
 from replaudit.evidence.code import flow, handed_on
 from replaudit.evidence.code.programs import Program, Programs
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Event
 from replaudit.provenance.rows import Ids, distinct
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
     """Held-out scores that may be compared: those of one place, or of several on the same rows."""
 
-    case: Case
+    study: TracedStudy
     programs: Programs
     scorings: list[Scoring]
     places: tuple["Trials", ...] = ()
@@ -65,19 +66,19 @@ class Trials:
         if script.file == self.script.file:
             met = self.chosen & script.apart(event, trial)
             return not all(only_shown.prints_beside(script, each, self.chosen) for each in met)
-        files = handed_on.files_holding(self.case, self.script, self.chosen)
+        files = handed_on.files_holding(self.study, self.script, self.chosen)
         earlier = [write for write in files if write.id < event.id]
         return not handed_on.readers(script, earlier).isdisjoint(script.of(event))
 
 
-def all_trials(case: Case) -> Iterator[Trials]:
-    programs = Programs(case)
+def all_trials(study: TracedStudy) -> Iterator[Trials]:
+    programs = Programs(study)
     held_out = [
-        s for s in case.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
+        s for s in study.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
     ]
 
     def trials(scorings: list[Scoring], *places: Trials) -> Trials:
-        return Trials(case, programs, scorings, places)
+        return Trials(study, programs, scorings, places)
 
     singles = []
     for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
@@ -88,7 +89,7 @@ def all_trials(case: Case) -> Iterator[Trials]:
         elif len(same) == 1 and not same[0].score.search:
             singles.append(trials(same))
     # Models that are scored one after another are compared where their scores come together.
-    alike = grouped(singles, lambda t: (t.first.score.metric, rows_of(case, t.scorings).tobytes()))
+    alike = grouped(singles, lambda t: (t.first.score.metric, rows_of(study, t.scorings).tobytes()))
     for same_rows in (each for each in alike.values() if len(each) > 1):
         pairs = ((choice, each) for each in same_rows for choice in dict.fromkeys(each.choices))
         met = (tuple(each for _, each in own) for own in grouped(pairs, lambda p: p[0]).values())
@@ -101,6 +102,6 @@ def is_many(scoring: Scoring) -> bool:
     return scoring.score.search or is_grid(scoring)
 
 
-def rows_of(case: Case, scorings: list[Scoring]) -> Ids:
+def rows_of(study: TracedStudy, scorings: list[Scoring]) -> Ids:
     by_labels = {each.labels.strands: each for each in scorings}
-    return distinct(*map(case.provenance.scored_rows, by_labels.values()))
+    return distinct(*map(study.provenance.scored_rows, by_labels.values()))

@@ -11,10 +11,11 @@ from replaudit.evidence.choices import picking
 from replaudit.evidence.choices.trials import before, for_first_fit
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
 
 _CURVES = frozenset({"roc_curve", "precision_recall_curve", "det_curve", "roc", "performance"})
 _AREAS = re.compile(r"auc\b|\btrap")
@@ -48,31 +49,33 @@ def takes_classes(scoring: Scoring) -> bool:
     return not _TAKES_NO_CLASSES.search(scoring.score.metric)
 
 
-def cutoffs(case: Case) -> Iterator[list[Cutoff]]:
+def cutoffs(study: TracedStudy) -> Iterator[list[Cutoff]]:
     """For each place that draws a held-out curve, the scores that apply its cut-off."""
-    held_out = [s for s in case.reported if s.in_fit == 0 and not s.mismatched]
+    held_out = [s for s in study.reported if s.in_fit == 0 and not s.mismatched]
     of_classes = [s for s in held_out if takes_classes(s)]
     for site, curves in grouped(held_out, lambda s: s.score.site).items():
-        statements = flow.statements_of(case, curves[0].score, site[-1].file) if site else []
+        statements = flow.statements_of(study, curves[0].score, site[-1].file) if site else []
         if not statements or _CURVES.isdisjoint(statements[0].texts("call")):
             continue
-        walk = _Walk(case.script(site[-1].file))
+        walk = _Walk(study.script(site[-1].file))
         walk.out_of(statements)
         found = [
             cutoff
             for same in grouped(of_classes, lambda s: s.score.site).values()
-            if (cutoff := _applied(case, walk, curves, same[0]))
+            if (cutoff := _applied(study, walk, curves, same[0]))
         ]
         if found:
             yield found
 
 
-def _applied(case: Case, walk: "_Walk", curves: list[Scoring], final: Scoring) -> Cutoff | None:
-    provenance = case.provenance
+def _applied(
+    study: TracedStudy, walk: "_Walk", curves: list[Scoring], final: Scoring
+) -> Cutoff | None:
+    provenance = study.provenance
     earlier = for_first_fit(provenance, before(curves, final), final)
     if not earlier or walk.choice is None:
         return None
-    statements = flow.statements_of(case, final.score, walk.script.file)
+    statements = flow.statements_of(study, final.score, walk.script.file)
     stages = [walk.stages.get(statement, _Stage.NONE) for statement in statements]
     # A function of the study's that is given the cut-off makes the classes itself.
     if _Stage.CLASSES not in stages and _Stage.CUTOFF not in stages[1:]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from replaudit.evidence.code.script import Script
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Event
-from replaudit.rules.case import Case
 
 _CHANGES_ITS_OBJECT = frozenset(
     {"append", "extend", "add", "insert", "update", "remove", "pop", "drop", "fit", "set_params"}
@@ -16,9 +16,9 @@ _COMPREHENDS = re.compile(r"(?<=[\s)\]])for ([\w, ()]+?) in\b")
 _DEFINES = re.compile(r"\s*[\w.]+\s*(<-|=)\s*(function\b|lambda\b|\\\()")
 
 
-def statements_of(case: Case, event: Event, file: str) -> list[Statement]:
+def statements_of(study: TracedStudy, event: Event, file: str) -> list[Statement]:
     """The statements of one file that an event happened in, innermost first."""
-    found = (case.presentation.statement(place) for place in event.site if place.file == file)
+    found = (study.presentation.statement(place) for place in event.site if place.file == file)
     return [statement for statement in found if statement]
 
 

@@ -6,16 +6,18 @@ from pathlib import PurePosixPath
 
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.programs import Program
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Write
-from replaudit.rules.case import Case
 
 
-def files_holding(case: Case, script: Program, holding: Container[Statement]) -> list[Write]:
+def files_holding(
+    study: TracedStudy, script: Program, holding: Container[Statement]
+) -> list[Write]:
     """The files that a script writes in any of the statements that hold a value."""
     return [
         write
-        for write in case.provenance.trace.all(Write)
+        for write in study.provenance.trace.all(Write)
         if any(each in holding for own in script.of(write) for each in _writing(script, own))
     ]
 

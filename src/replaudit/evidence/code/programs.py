@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from replaudit.evidence.code.script import Script
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Enter, Event, Place
-from replaudit.rules.case import Case
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +35,11 @@ class Program(Script):
 
 
 class Programs:
-    def __init__(self, case: Case) -> None:
-        self._case = case
+    def __init__(self, study: TracedStudy) -> None:
+        self._study = study
         self._joined = cache(self._join)
         self._entered: dict[str, dict[str, None]] = {}
-        for process in case.provenance.trace.processes:
+        for process in study.provenance.trace.processes:
             files = [event.file for event in process.events if isinstance(event, Enter)]
             if files:
                 self._entered.setdefault(files[0], {}).update(dict.fromkeys(files))
@@ -50,7 +50,7 @@ class Programs:
         return self._joined(outermost if outermost in self._entered else next(starts, outermost))
 
     def _join(self, main: str) -> Program:
-        scripts = {file: self._case.script(file) for file in self._entered.get(main, [main])}
+        scripts = {file: self._study.script(file) for file in self._entered.get(main, [main])}
         places = tuple(_spliced(scripts[main], (s for s in scripts.values() if s.file != main)))
         numbers = {place: number for number, place in enumerate(places, 1)}
         moved: dict[tuple[str, Statement], Statement] = {}
@@ -66,7 +66,7 @@ class Programs:
                 )
                 end_line = line + each.end_line - each.line
                 moved[file, each] = replace(each, line=line, end_line=end_line, words=(*words,))
-        found = ((place, self._case.presentation.statement(place)) for place in places)
+        found = ((place, self._study.presentation.statement(place)) for place in places)
         return Program(
             main,
             sorted(moved.values(), key=lambda each: each.line),

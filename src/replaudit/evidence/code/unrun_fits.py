@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from replaudit.evidence.code.script import Script
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place
-from replaudit.rules.case import Case
 
 _FITS = frozenset({
     "lm", "glm", "rpart", "randomForest", "ranger", "glmnet", "svm", "gbm", "lda", "qda",
@@ -30,11 +30,11 @@ class WrittenFit:
         return self.script.place(self.statement)
 
 
-def fits_not_run(case: Case, script: Script) -> Iterator[WrittenFit]:
+def fits_not_run(study: TracedStudy, script: Script) -> Iterator[WrittenFit]:
     """Where a fit ran, the trace has the last word."""
-    if case.whole:
+    if study.whole:
         return
-    ran = {place for fit in case.provenance.fits for place in fit.site}
+    ran = {place for fit in study.provenance.fits for place in fit.site}
     for statement in script.statements:
         lines = range(statement.line, statement.end_line + 1)
         if is_fit(statement) and not any(Place(script.file, line) in ran for line in lines):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
 from replaudit.result import Remark
-from replaudit.rules.case import Case
 from replaudit.words.lists import spelt
 from replaudit.words.vocabulary import Says, name_says
 
@@ -16,9 +16,9 @@ _COMPARES = re.compile(r"==|!=|(\^|\*\*) ?2|\babs\(")
 _PRODUCT = re.compile(r"%\*%| @ |\bdot\(")
 
 
-def unseen_scores(case: Case) -> Iterator[Remark]:
+def unseen_scores(study: TracedStudy) -> Iterator[Remark]:
     """Only a run that is otherwise whole needs this, to keep it from being called clean."""
-    for script in case.scripts if case.whole else ():
+    for script in study.scripts if study.whole else ():
         called = {name for each in script.statements for name in each.texts("call")}
         products = [each for each in script.statements if _PRODUCT.search(script.code(each))]
         written = [
@@ -26,7 +26,7 @@ def unseen_scores(case: Case) -> Iterator[Remark]:
             for each in dict.fromkeys((*products, *flow.reached(script, products)))
             if _is_held_out_score(script, each) and each.function in (None, *called)
         ]
-        seen = _seen(case, script) if written else set()
+        seen = _seen(study, script) if written else set()
         for statement in (each for each in written if each not in seen):
             yield Remark(
                 message=(
@@ -48,8 +48,8 @@ def _is_held_out_score(script: Script, statement: Statement) -> bool:
     )
 
 
-def _seen(case: Case, script: Script) -> set[Statement]:
+def _seen(study: TracedStudy, script: Script) -> set[Statement]:
     """The statements of the traced scores, and those that work on their results."""
-    scores = {each.score.site: each.score for each in case.provenance.scorings}.values()
-    own = {s for score in scores for s in flow.statements_of(case, score, script.file)}
+    scores = {each.score.site: each.score for each in study.provenance.scorings}.values()
+    own = {s for score in scores for s in flow.statements_of(study, score, script.file)}
     return {*own, *flow.reached(script, own)}

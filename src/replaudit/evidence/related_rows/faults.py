@@ -3,25 +3,26 @@
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
+from replaudit.evidence.fault import Doubt, Fault
 from replaudit.evidence.related_rows.held_out import HeldOut
 from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.grouping import grouped
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Remark
-from replaudit.rules.case import Case, grouped
-from replaudit.rules.rule import Doubt, Fault
 
 _MOST_COLUMNS_NAMED = 3
 
 
-def faults(case: Case, kind: str, relation: str, mend: str) -> Iterator[Fault]:
+def faults(study: TracedStudy, kind: str, relation: str, mend: str) -> Iterator[Fault]:
     """One for each column, however many models are scored. `relation` may name the `{column}`."""
-    provenance = case.provenance
+    provenance = study.provenance
     related = [
         (held_out, found)
-        for held_out, found in case.related.items()
+        for held_out, found in study.related.items()
         if isinstance(found, RelatedRows) and found.kind == kind
         # Whatever the inner folds chose, the outer score tests it honestly.
-        if not case.inner_scores.only_tunes(held_out.scorings[0])
+        if not study.inner_scores.only_tunes(held_out.scorings[0])
     ]
 
     def cause(pair: tuple[HeldOut, RelatedRows]) -> object:
@@ -67,10 +68,10 @@ def _relation(relatives: RelatedRows, usual: str) -> str:
     return f"have the very same {shown} as rows"
 
 
-def undecided(case: Case) -> Iterator[Remark]:
+def undecided(study: TracedStudy) -> Iterator[Remark]:
     """A gap for each cause that kept a held-out score from being probed."""
     causes: dict[str, Scoring] = {}
-    for held_out, found in case.related.items():
+    for held_out, found in study.related.items():
         if isinstance(found, UndecidedError):
             causes.setdefault(str(found), held_out.scorings[0])
     for cause, scoring in causes.items():

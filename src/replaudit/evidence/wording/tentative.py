@@ -6,12 +6,12 @@ from typing import Literal
 from msgspec import structs
 
 from replaudit.evidence.wording.presentation import Presentation
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Draw
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import within
 from replaudit.provenance.scoring import Scoring
 from replaudit.provenance.splits import Splits
-from replaudit.rules.case import grouped
 from replaudit.study.source.survey import Survey
 from replaudit.words.lists import holds
 from replaudit.words.vocabulary import Says

@@ -6,10 +6,10 @@ from itertools import takewhile
 
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.code.unrun_fits import WrittenFit, fits_not_run, is_fit
+from replaudit.evidence.fault import Fault
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.evidence.wording.uses import uses
 from replaudit.languages.statement import Statement
-from replaudit.rules.case import Case
-from replaudit.rules.rule import Fault
 from replaudit.words.vocabulary import Says, name_says, prose_says
 
 _PREDICTS = frozenset({"predict", "predict_proba", "decision_function", "fitted", "score"})
@@ -20,9 +20,9 @@ _REPLACING = re.compile(r"replace\s*=\s*(TRUE|True|T)\b|\bresample\(")
 _UNCONFIRMED = "Unconfirmed, as this code did not run:"
 
 
-def in_sample_scores(case: Case) -> Iterator[Fault]:
-    for script in case.scripts:
-        for fit in fits_not_run(case, script):
+def in_sample_scores(study: TracedStudy) -> Iterator[Fault]:
+    for script in study.scripts:
+        for fit in fits_not_run(study, script):
             if fit.data and all(script.takes_whole(fit.statement, name) for name in fit.data):
                 yield from list(_scored_in_sample(fit))[:1]
 
@@ -73,9 +73,9 @@ def _overlap(fit: WrittenFit, predict: Statement, score: Statement) -> str | Non
     return None
 
 
-def unused_resamples(case: Case) -> Iterator[Fault]:
-    for script in case.scripts:
-        fits = {fit.statement: fit for fit in fits_not_run(case, script)}
+def unused_resamples(study: TracedStudy) -> Iterator[Fault]:
+    for script in study.scripts:
+        fits = {fit.statement: fit for fit in fits_not_run(study, script)}
         for draw in script.statements if fits else ():
             if _REPLACING.search(script.code(draw)) and (body := _rest_of_loop(script, draw)):
                 yield from _fits_that_ignore(script, draw, body, fits)

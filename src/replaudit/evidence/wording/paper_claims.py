@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from replaudit.evidence.fault import Spot
+from replaudit.evidence.traced_study import TracedStudy
 from replaudit.exhibits.matching import quantities
 from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.provenance.events import Place
-from replaudit.rules.case import Case
-from replaudit.rules.rule import Spot
 from replaudit.words.lists import holds, pattern, spelt
 from replaudit.words.vocabulary import Says, claim_says
 
@@ -24,17 +24,17 @@ class Claim(NamedTuple):
     at: Spot
 
 
-def claims(case: Case) -> dict[tuple[Place, ...], Claim]:
+def claims(study: TracedStudy) -> dict[tuple[Place, ...], Claim]:
     """By the site of the score. A number that some held-out score also gives claims nothing."""
-    scorings = {scoring.score.id: scoring for scoring in case.provenance.scorings}
+    scorings = {scoring.score.id: scoring for scoring in study.provenance.scorings}
     none_held_out = all(scoring.in_fit for scoring in scorings.values())
     made = [
         *(
             claim
-            for quote in case.exhibits.quoted_numbers
+            for quote in study.exhibits.quoted_numbers
             for claim in _in_prose(quote, none_held_out)
         ),
-        *(claim for table in case.exhibits.tables for claim in _in_table(table)),
+        *(claim for table in study.exhibits.tables for claim in _in_table(table)),
     ]
     found: dict[tuple[Place, ...], Claim] = {}
     for claim, counterparts in made:
