@@ -178,3 +178,22 @@ def test_a_fit_rests_only_on_draws_that_can_change_it(recording):
     assert len(fits) == 12
     assert {fit.line for fit in fits if fit.all_draws} == marks(DRAWS, "# drawn").keys()
     assert not any(draw.seeded for draw in provenance.trace.all(Draw))
+
+
+def test_fits_that_differ_only_in_their_weights_have_different_digests(run):
+    recording = run("""
+        d <- read.csv("plots.csv"); x <- cbind(d$sun, d$soil)
+        for (k in c(1, 1, 2)) {
+          w <- 1 + d$id %% 3 * k
+          lm(crop ~ sun, d, weights = w)
+          glm.fit(x, d$crop, w)
+          nls(crop ~ a + b * sun, d, list(a = 1, b = 1), weights = w)
+          ranger::ranger(crop ~ sun, d, case.weights = w, num.trees = 2)
+          fixest::feols(crop ~ sun, d, weights = w)
+          xgboost::xgb.train(list(), xgboost::xgb.DMatrix(x, label = d$crop, weight = w), 1)
+        }
+    """)
+    digests = [fit.digest for fit in recording.provenance.fits]
+    first, again, other = digests[:6], digests[6:12], digests[12:]
+    assert again == first
+    assert [a != b for a, b in zip(first, other, strict=True)] == [True] * 6

@@ -15,7 +15,7 @@ note_amelia <- function(value, frame, mark) {
   if (is.character(aside)) {
     aside <- match(aside, colnames(data))
   }
-  lineages <- if (is.data.frame(data)) column_tags(data) else parts_of(data)
+  lineages <- column_lineages(data)
   seen <- merge_lineages(lineages[setdiff(seq_along(lineages), aside)])
   draws <- own_draws("amelia", mark)
   learned <- note_learned(NULL, NULL, "amelia", across = TRUE, seen = seen)

@@ -68,14 +68,24 @@ column_hook <- function(name) {
 }
 
 same_rows_hook <- function(data, made) {
-  hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, old) {
+  hook(needs = data, after = function(value, frame, old) {
     match_columns(value, c(made(frame), columns_of(old)))
   })
 }
 
+source_joined_tables <- function(frame) {
+  ensure_source(frame$x, "x")
+  ensure_source(frame$y, "y")
+  list(frame$x, frame$y)
+}
+
+note_keyed_join <- function(value, frame, inputs) {
+  note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
+}
+
 note_merge <- function(value, frame, inputs) {
   note_outer_merge(value, frame, inputs[[1L]], inputs[[2L]])
-  note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
+  note_keyed_join(value, frame, inputs)
 }
 
 # merge() pads its unmatched rows with row 1, and then blanks them.

@@ -55,23 +55,14 @@ transformer_steps <- function(model) {
   all_steps(lapply(.subset(model, intersect(c("sdev", "dim"), names(model))), tag_of))
 }
 
-# Extends the hook of predict() to the transformers that learn, or that keep columns apart.
-with_transformers <- function(hook) {
-  predicted <- hook$after
-  hook$after <- function(value, frame, mark) {
-    model <- argument("object", frame)
-    if (!inherits(model, c("preProcess", "prcomp", "princomp", "dummyVars"))) {
-      return(predicted(value, frame, mark))
-    }
-    data <- predict_inputs(model, frame)$data
-    if (is_traced(lineage_of(data)) && row_count(value) == row_count(data)) {
-      apply_transformer(value, data, model)
-    }
-  }
-  hook
-}
-
+# What predict() made of `data`. A basis such as poly() or ns() has only to keep its rows.
 apply_transformer <- function(value, data, model) {
+  if (!is_traced(lineage_of(data)) || row_count(value) != row_count(data)) {
+    return()
+  }
+  if (inherits(model, bases)) {
+    return(set_tag(value, merge_lineages(list(lineage_of(data)))))
+  }
   if (inherits(model, "dummyVars") && is.data.frame(data)) {
     return(set_tag(value, dummy_columns(value, data)))
   }

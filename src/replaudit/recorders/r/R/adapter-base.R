@@ -5,24 +5,10 @@ is_tagged <- function(name) function(frame, caller) !is.null(gethash(state$tags,
 base_hooks <- function() {
   blanking <- hook(note_blanked, function(frame) tag_of(frame$x), "x", is_tagged("x"))
   list(
-    "[.data.frame" = hook(
-      after = note_table_selection,
-      before = function(frame) frame$x,
-      needs = "x",
-      when = selects_rows
-    ),
+    "[.data.frame" = hook(note_table_selection, needs = "x", when = selects_rows),
     "$<-.data.frame" = column_hook("name"),
     "[[<-.data.frame" = column_hook(NULL),
-    merge.data.frame = hook(
-      note_merge,
-      when = outside_models,
-      needs = c("x", "y"),
-      before = function(frame) {
-        ensure_source(frame$x, "x")
-        ensure_source(frame$y, "y")
-        list(frame$x, frame$y)
-      }
-    ),
+    merge.data.frame = hook(note_merge, source_joined_tables, c("x", "y"), outside_models),
     "is.na<-.default" = blanking,
     "is.na<-.factor" = blanking,
     as.data.frame.matrix = copy_hook("x"),
@@ -47,46 +33,25 @@ base_hooks <- function() {
     }),
     expand.grid = hook(note_grid, when = from_study),
     unsplit = hook(after = note_unsplit),
-    mean.default = hook(
-      needs = "x",
-      when = may_be_scored,
-      after = function(value, frame, seen) {
-        score_reduction(value, seen, "mean")
-        note_reduction(value, "mean", seen)
-      },
-      before = function(frame) traced_argument("x", frame)
-    ),
+    mean.default = reduction_hook("mean"),
     table = hook(when = from_study, after = function(value, frame, seen) {
       given <- traced_dots(frame, mark_of(frame)$caller)
       score_pair("confusion matrix", NULL, given)
       set_tag(value, reduced("table", given))
     }),
-    simplify2array = hook(
-      needs = "x",
-      after = function(value, frame, seen) note_simplified(value, seen),
-      before = function(frame) frame$x,
-      when = has_tagged_parts
-    ),
+    simplify2array = hook(needs = "x", when = has_tagged_parts, function(value, frame, pieces) {
+      note_simplified(value, pieces)
+    }),
     sapply = hook(when = from_study, after = note_mapped),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
       needs = c("FUN", "..."),
       before = function(frame) trace_elements(frame, dots_of(frame))
     ),
-    vapply = hook(
-      when = from_study,
-      needs = "FUN",
-      before = collect_results("FUN"),
-      after = note_mapped
-    ),
+    vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
     apply = hook(note_applied, hand_over_columns, c("FUN", "X"), from_study, keeps = "X"),
     tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
-    sample = hook(
-      when = outside_models,
-      after = note_sample,
-      needs = "x",
-      before = function(frame) traced_argument("x", frame)
-    ),
+    sample = hook(note_sample, function(frame) traced_argument("x", frame), "x", outside_models),
     sample.int = hook(when = outside_models, after = note_pick),
     set.seed = hook(when = from_study, after = function(value, frame, seen) {
       state$seeded <- !is.null(frame$seed)

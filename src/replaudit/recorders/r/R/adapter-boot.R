@@ -54,16 +54,7 @@ note_cross_validation <- function(value, frame, seen) {
   if (is.null(data) || nrow(data) != length(frame$s)) {
     return(emit_gap("The folds of cv.glm() could not be matched to the model's rows."))
   }
-  folds <- fold_rows(frame$s)
   draws <- if (frame$K < frame$n) emit_draw("cv.glm")
   metric <- if (is_given("cost", frame)) "cost" else "mse"
-  note_folds(
-    "glm",
-    frame_design(data),
-    folds$train,
-    folds$test,
-    metric,
-    draws = draws,
-    search = NULL
-  )
+  note_numbered_folds("glm", frame_design(data), frame$s, metric, draws = draws, search = NULL)
 }

@@ -19,12 +19,9 @@ data_table_hooks <- function(package = "data.table") {
   c(
     each(copies, copy_hook("x")),
     later_row_entries(),
-    each(
-      c("setorderv", "setkeyv"),
-      hook(needs = "x", before = table_before, after = note_reordered)
-    ),
+    each(c("setorderv", "setkeyv"), changing_hook(note_reordered)),
     list(
-      fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto")),
+      fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto"), with_tabs),
       fwrite = writer_hook("x", "file"),
       "[.data.table" = hook(needs = "x", before = begin_query, after = note_query),
       "$<-.data.table" = hook(
@@ -36,29 +33,17 @@ data_table_hooks <- function(package = "data.table") {
           c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))
         }
       ),
-      "[<-.data.table" = hook(
-        needs = "x",
-        before = table_before,
-        after = function(value, frame, old) {
-          if (exists("newnames", frame, inherits = FALSE)) {
-            note_update(value, old, frame$j, frame$i, column_tags(frame$value))
-          }
-        }
-      ),
-      set = hook(needs = "x", before = table_before, after = function(value, frame, old) {
-        note_update(value, old, frame$j, frame$i, column_tags(frame$value))
+      "[<-.data.table" = changing_hook(function(value, frame, old) {
+        if (exists("newnames", frame, inherits = FALSE)) note_set(value, frame, old)
       }),
+      set = changing_hook(note_set),
       rbindlist = hook(after = function(value, frame, seen) bind_by_row(value, frame$l)),
       na.omit.data.table = hook(after = function(value, frame, seen) {
         claim_rows(value, table_before(frame, "object"), which(frame$ix == frame$invert))
       }),
-      unique.data.table = hook(
-        needs = "x",
-        before = table_before,
-        after = function(value, frame, old) {
-          claim_rows(value, old, frame[["f"]] %||% seq_len(old$rows))
-        }
-      ),
+      unique.data.table = changing_hook(function(value, frame, old) {
+        claim_rows(value, old, frame[["f"]] %||% seq_len(old$rows))
+      }),
       merge.data.table = hook(
         needs = c("x", "y"),
         after = function(value, frame, inputs) {
@@ -74,8 +59,7 @@ data_table_hooks <- function(package = "data.table") {
           return()
         }
         step <- if (frame$type == "lag") -frame$n else frame$n
-        positions <- match(seq_along(value) + step, seq_along(value))
-        set_tag(value, take_rows(tag_of(frame$x), positions, selected = FALSE))
+        set_tag(value, shifted_rows(tag_of(frame$x), length(value), step))
       })
     )
   )
@@ -96,6 +80,13 @@ table_before <- function(frame, name = "x") {
   list(columns = columns_of(x), lineages = column_tags(x), rows = row_count(x))
 }
 
+# A hook for a function that may change `x` in place. `after` sees the table as it was.
+changing_hook <- function(after) hook(after, table_before, "x")
+
+note_set <- function(value, frame, old) {
+  note_update(value, old, frame$j, frame$i, column_tags(frame$value))
+}
+
 # With `by`, data.table swaps mean() for a copy in C. A local no-op keeps the mean in sight.
 begin_query <- function(frame) {
   old <- table_before(frame)
@@ -109,7 +100,7 @@ begin_query <- function(frame) {
 
 # `o` is the order that was applied, and is empty if the rows were sorted already.
 note_reordered <- function(value, frame, old) {
-  order <- get0("o", frame, inherits = FALSE)
+  order <- frame$o
   if (length(order)) set_column_tags(frame$x, lapply(old$lineages, taker(order, selected = FALSE)))
 }
 
@@ -154,15 +145,14 @@ trace_query_columns <- function(value, name, env) {
 }
 
 note_query <- function(value, frame, old) {
-  local <- function(name) get0(name, frame, inherits = FALSE)
-  rows <- local("irows")
-  code <- local("jsub")
-  grouped <- length(local("byval")) > 0L
-  if (!is.null(local("lhs"))) {
+  rows <- frame$irows
+  code <- frame$jsub
+  grouped <- length(frame$byval) > 0L
+  if (!is.null(frame$lhs)) {
     return(note_assigned_columns(frame, old, rows, grouped))
   }
   used <- old$lineages[intersect(all.vars(code), names(old$columns))]
-  if (isTRUE(local("GForce")) && length(unlist(lapply(used, `[[`, "form")))) {
+  if (isTRUE(frame$GForce) && length(unlist(lapply(used, `[[`, "form")))) {
     emit_gap("data.table summarised prediction errors by group in its own compiled code.")
   }
   if (!is.list(value) && !is_column(value)) {
@@ -171,8 +161,8 @@ note_query <- function(value, frame, old) {
   if (grouped) {
     return(note_grouped_query(value, frame, old, rows))
   }
-  if (is.list(local("jval"))) {
-    match_columns(value, columns_of(local("jval")))
+  if (is.list(frame$jval)) {
+    match_columns(value, columns_of(frame$jval))
   }
   if (is.null(rows)) {
     return(match_columns(value, old$columns, old$lineages))
@@ -225,9 +215,9 @@ note_grouped_summary <- function(value, frame, old, rows, keys) {
   if (!is.null(rows)) {
     set_column_tags(input, lapply(old$lineages, taker(rows)))
   }
-  written <- as.list(substitute(j, frame))
-  # A result with no name of its own may be of any column that `j` names.
   whole <- substitute(j, frame)
+  written <- as.list(whole)
+  # A result with no name of its own may be of any column that `j` names.
   origins <- lapply(names(value), function(name) {
     unnamed <- !name %in% c(names(input), names(keys), "N")
     c(name, all.vars(written[[name]] %||% if (unnamed) whole))

@@ -9,17 +9,7 @@ dplyr_hooks <- function() {
     each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
       mutate_col = hook(note_mutation, collect_reductions),
-      join_mutate = hook(
-        needs = c("x", "y"),
-        after = function(value, frame, inputs) {
-          note_join(value, lapply(inputs, lineage_of), keyed = TRUE)
-        },
-        before = function(frame) {
-          ensure_source(frame$x, "x")
-          ensure_source(frame$y, "y")
-          list(frame$x, frame$y)
-        }
-      ),
+      join_mutate = hook(note_keyed_join, source_joined_tables, c("x", "y")),
       bind_cols = hook(after = function(value, frame, seen) {
         note_join(value, lapply(frame$dots, lineage_of), keyed = FALSE)
       }),
@@ -36,32 +26,21 @@ dplyr_hooks <- function() {
         given <- c(frame$values, list(frame$default))
         set_tag(value, elementwise(value, given, "coalesce"))
       }),
-      count.data.frame = hook(
-        when = from_study,
-        after = function(value, frame, x) {
-          keys <- intersect(names(value), names(x))
-          score_pair("confusion matrix", NULL, columns_of(x)[keys])
-        },
-        needs = "x",
-        before = function(frame) frame$x
-      )
+      count.data.frame = hook(needs = "x", when = from_study, after = function(value, frame, x) {
+        keys <- intersect(names(value), names(x))
+        score_pair("confusion matrix", NULL, columns_of(x)[keys])
+      })
     )
   )
 }
 
 shift_hook <- function(direction) {
-  hook(
-    needs = "x",
-    when = is_tagged("x"),
-    before = function(frame) frame$x,
-    after = function(value, frame, x) {
-      if (!is.null(frame$order_by)) {
-        return(set_tag(value, lost_lineage("order_by", list(tag_of(x)))))
-      }
-      positions <- match(seq_along(x) + direction * frame$n, seq_along(x))
-      set_tag(value, take_rows(tag_of(x), positions, selected = FALSE))
+  hook(needs = "x", when = is_tagged("x"), after = function(value, frame, x) {
+    if (!is.null(frame$order_by)) {
+      return(set_tag(value, lost_lineage("order_by", list(tag_of(x)))))
     }
-  )
+    set_tag(value, shifted_rows(tag_of(x), length(x), direction * frame$n))
+  })
 }
 
 # A new column that no known function made is recovered from the columns that its code names.
@@ -92,7 +71,7 @@ note_summary <- function(value, frame, seen) {
   }
   groups <- rep(NA_integer_, row_count(data))
   groups[unlist(rows)] <- rep(seq_along(rows), lengths(rows))
-  codes <- as.list(substitute(list(...), frame))[-1L]
+  codes <- dot_codes(frame)
   origins <- lapply(names(value), function(name) {
     if (name %in% names(codes)) {
       all.vars(codes[[name]])

@@ -21,9 +21,7 @@ note_svm <- function(model, frame, mark) {
     design <- kept_design(design, positions_in(design$rows, frame$subset))
   }
   design <- complete_design(design, model)
-  draws <- own_draws("svm", mark, model = model)
-  fit <- note_fit(model, "svm", design, call_settings(frame), draws)
-  tag_model_fields(model, fit)
+  fit <- note_called_fit(model, "svm", design, frame, own_draws("svm", mark, model))
   note_svm_folds(model, frame, fit)
 }
 

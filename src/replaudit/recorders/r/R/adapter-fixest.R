@@ -32,12 +32,7 @@ note_fixest <- function(value, frame, mark) {
   models <- if (inherits(value, "fixest_multi")) columns_of(value) else list(value)
   for (model in Filter(function(model) inherits(model, "fixest"), models)) {
     design <- fixest_design(model, data, mark$caller)
-    # A weighted bootstrap changes nothing else.
-    if (!is.null(design$values) && length(model[["weights"]]) == design$rows) {
-      design$values <- c(design$values, list(model[["weights"]]))
-    }
-    fit <- note_fit(model, model$method, design, call_settings(frame), NULL)
-    tag_model_fields(model, fit)
+    note_called_fit(model, model$method, with_weights(design, model[["weights"]]), frame)
   }
 }
 

@@ -35,15 +35,11 @@ note_gbm <- function(model, frame, mark, design) {
   if (ranks && length(rest)) {
     design$unknown <- "the argument `train.fraction`"
   }
-  draws <- own_draws("gbm", mark, model = model)
+  draws <- own_draws("gbm", mark, model)
   if (!is.null(mark$folds) && !ranks) {
-    folds <- fold_rows(mark$folds)
-    predictions <- note_folds("gbm", design, folds$train, folds$test, "deviance", draws = draws)
-    tag_out_of_fold(model$cv.fitted, predictions, folds$test)
+    note_numbered_folds("gbm", design, mark$folds, "deviance", list(model$cv.fitted), draws = draws)
   }
-  fitted <- only_rows(design, seq_len(model$nTrain))
-  fit <- note_fit(model, "gbm", fitted, call_settings(frame), draws)
-  tag_model_fields(model, fit)
+  fit <- note_called_fit(model, "gbm", only_rows(design, seq_len(model$nTrain)), frame, draws)
   if (length(rest) && !ranks) {
     fit$watched <- take_design(design, rest, NULL)[c("rows", "outcome", "features")]
     remember_model(model, fit)

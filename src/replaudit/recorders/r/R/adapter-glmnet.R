@@ -18,10 +18,8 @@ glmnet_hooks <- function() {
 note_penalty_search <- function(model, frame, mark) {
   design <- given_design("x", "y", frame)
   draws <- own_draws("glmnet", mark)
-  folds <- fold_rows(frame$foldid)
   metric <- tolower(names(model$name))
-  predictions <- note_folds("glmnet", design, folds$train, folds$test, metric, draws = draws)
-  tag_out_of_fold(model$fit.preval, predictions, folds$test)
+  note_numbered_folds("glmnet", design, frame$foldid, metric, list(model$fit.preval), draws = draws)
   draws <- draws %||% tag_of(frame$foldid)$draws
   remember_model(model$glmnet.fit, note_fit(model, "glmnet", design, call_settings(frame), draws))
 }

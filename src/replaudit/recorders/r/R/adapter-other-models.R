@@ -45,7 +45,7 @@ discriminant_entries <- function(name) {
     if (!identical(design$rows, model[["N"]] %||% length(model[["class"]]))) {
       design <- NULL
     }
-    tag_model_fields(model, note_fit(model, name, design, call_settings(frame), NULL), fields)
+    note_called_fit(model, name, design, frame, fields = fields)
   }
   of_table <- model_hook(note, c("x", "grouping"), understands = c("subset", ""))
   c(

@@ -15,7 +15,7 @@ parsnip_hooks <- function() {
 
 tidy_fit_hook <- function(keeps, design_of) {
   note <- function(model, frame, mark) {
-    design <- with_weights(design_of(model, frame), argument("case_weights", frame))
+    design <- with_weights(design_of(model, frame), argument("case_weights", frame), "case_weights")
     note_tidy_fit(model, design, mark)
   }
   model_hook(note, c(keeps, "case_weights"), sealed = "fully", understands = "object")
@@ -31,7 +31,7 @@ note_tidy_fit <- function(model, design, mark) {
     design <- complete_design(design, engine)
   }
   name <- class(inner$spec)[1L]
-  draws <- own_draws(name, mark, model = if (!has_random_step(model)) engine)
+  draws <- own_draws(name, mark, if (!has_random_step(model)) engine)
   summary <- function(model, fit) emit_summary(engine, fit)
   design <- with_engine_arguments(design, inner$spec)
   fit <- note_fit(model, name, design, spec_settings(inner$spec), draws, own_kind(engine), summary)
@@ -62,19 +62,10 @@ with_engine_arguments <- function(design, spec) {
 # A specification holds each setting as code, with the environment in which to find its variables.
 spec_settings <- function(spec) {
   options <- compact(c(spec$args, spec$eng_args))
-  texts <- vapply(
-    options,
-    function(option) {
-      env <- attr(option, ".Environment")
-      code <- if (is.null(env)) option else unclass(option)[[2L]]
-      values <- lapply(if (is.language(code)) all.vars(code), function(name) {
-        value <- if (!is.null(env) && !is_open_argument(name, env)) peek_variable(name, env)
-        if (is.atomic(value) && length(value) <= 8L) value
-      })
-      paste(c(deparse(code, nlines = 4L), unlist(values)), collapse = " ")
-    },
-    ""
-  )
+  texts <- vapply(options, function(option) {
+    env <- attr(option, ".Environment")
+    setting_text(if (is.null(env)) option else unclass(option)[[2L]], env)
+  }, "")
   c(spec$engine, names(options), texts)
 }
 

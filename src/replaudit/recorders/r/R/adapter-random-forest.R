@@ -49,11 +49,9 @@ note_forest_test <- function(model, frame, fit) {
 # rfcv() compares counts of features, which it chooses within each fold.
 note_forest_folds <- function(value, frame, mark) {
   design <- given_design("trainx", "trainy", frame)
-  folds <- fold_rows(frame$idx)
   metric <- if (frame$classRF) "error rate" else "mse"
   draws <- own_draws("rfcv", mark)
-  predictions <- note_folds("randomForest", design, folds$train, folds$test, metric, draws = draws)
-  lapply(value$predicted, tag_out_of_fold, predictions, folds$test)
+  note_numbered_folds("randomForest", design, frame$idx, metric, value$predicted, draws = draws)
 }
 
 roughfix_hook <- function() {
@@ -78,9 +76,5 @@ note_imputed <- function(value, frame, given) {
   }
   missing <- vapply(columns, anyNA, NA)
   lineages[missing] <- lapply(lineages[missing], with_learned, id)
-  if (is.data.frame(value)) {
-    set_column_tags(value, lineages)
-  } else {
-    set_tag(value, side_by_side(lineages))
-  }
+  set_column_lineages(value, lineages)
 }

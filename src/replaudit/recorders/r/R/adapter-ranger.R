@@ -15,10 +15,9 @@ note_ranger <- function(model, frame, mark) {
     design <- kept_design(design, which(frame$idx_keep))
   }
   # No tree draws a row of weight zero, nor one that `inbag` always leaves out.
-  design <- with_weights(with_weights(design, frame$case.weights), Reduce(`+`, frame$inbag))
-  draws <- own_draws("ranger", mark)
-  fit <- note_fit(model, "ranger", design, call_settings(frame), draws, "out-of-bag")
-  tag_model_fields(model, fit)
+  design <- with_weights(design, frame$case.weights, "case.weights")
+  design <- with_weights(design, Reduce(`+`, frame$inbag), "inbag")
+  fit <- note_called_fit(model, "ranger", design, frame, own_draws("ranger", mark))
   note_quoted_error(model, fit)
 }
 

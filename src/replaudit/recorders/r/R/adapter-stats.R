@@ -32,7 +32,7 @@ stats_hooks <- function() {
     each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(
-      predict = with_transformers(predict_hook()),
+      predict = hook(note_prediction, collect_model_frame, keeps = "object", sealed = TRUE),
       predict.lm = predict_method_hook(),
       predict.glm = predict_method_hook(),
       ave = hook(note_ave, when = from_study, keeps = "x"),
@@ -67,12 +67,7 @@ stats_hooks <- function() {
       model.response = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, tag_of(.subset2(frame$data, 1L)))
       }),
-      na.omit.default = hook(
-        needs = "object",
-        when = is_tagged("object"),
-        after = note_omitted,
-        before = function(frame) frame$object
-      ),
+      na.omit.default = hook(note_omitted, needs = "object", when = is_tagged("object")),
       aggregate.data.frame = hook(note_aggregate, keeps = c("x", "by")),
       reshape = hook(note_reshape, keeps = "data"),
       cor = hook(note_correlation, when = correlates_for_study, keeps = c("x", "y")),
@@ -119,18 +114,10 @@ note_nonlinear <- function(model, frame, mark) {
 
 # A hook for a function whose result has an element for each element of its arguments `names`.
 rowwise_hook <- function(names) {
-  hook(
-    when = from_study,
-    keeps = setdiff(names, "..."),
-    after = function(value, frame, seen) {
-      mark <- mark_of(frame)
-      arguments <- lapply(setdiff(names, "..."), traced_argument, frame)
-      if ("..." %in% names) {
-        arguments <- c(arguments, traced_dots(frame, mark$caller))
-      }
-      set_tag(value, map_elements(value, arguments, mark$name))
-    }
-  )
+  hook(when = from_study, keeps = names, after = function(value, frame, seen) {
+    arguments <- lapply(names, traced_argument, frame)
+    set_tag(value, map_elements(value, arguments, mark_of(frame)$name))
+  })
 }
 
 # sapply(x, cor, y) and apply(x, 2, cor, y) call on the study's behalf.

@@ -38,9 +38,7 @@ survival_hooks <- function() {
 survival_hook <- function(name) {
   understands <- c(frame_arguments, "id", "cluster", "istate")
   model_hook(collects = TRUE, understands = understands, function(model, frame, mark) {
-    design <- collected_design(mark$model_frame, model)
-    fit <- note_fit(model, name, design, call_settings(frame), NULL)
-    tag_model_fields(model, fit)
+    note_called_fit(model, name, collected_design(mark$model_frame, model), frame)
   })
 }
 

@@ -2,23 +2,7 @@
 
 tibble_hooks <- function() {
   list(
-    "[.tbl_df" = hook(
-      needs = "x",
-      when = selects_rows,
-      before = function(frame) frame$x,
-      after = function(value, frame, x) {
-        if (frame$n_real_args <= 2L || is.null(frame$i) || !length(untagged_leaves(value))) {
-          return()
-        }
-        from <- column_tags(x)
-        if (is.data.frame(value)) {
-          from <- from[names(value)]
-        } else {
-          from <- from[frame$j]
-        }
-        select_rows(value, from, positions_in(row_count(x), frame$i), frame$i, x)
-      }
-    ),
+    "[.tbl_df" = hook(note_tibble_selection, needs = "x", when = selects_rows),
     as_tibble.data.frame = copy_hook("x"),
     as_tibble.matrix = copy_hook("x"),
     tibble = hook(when = from_study, after = function(value, frame, seen) {
@@ -32,9 +16,17 @@ tibble_hooks <- function() {
   )
 }
 
+note_tibble_selection <- function(value, frame, x) {
+  if (frame$n_real_args <= 2L || is.null(frame$i) || !length(untagged_leaves(value))) {
+    return()
+  }
+  from <- column_tags(x)[if (is.data.frame(value)) names(value) else frame$j]
+  select_rows(value, from, positions_in(row_count(x), frame$i), frame$i, x)
+}
+
 # A hook for a function that returns its argument's columns as another kind of table.
 copy_hook <- function(name) {
-  hook(needs = name, before = function(frame) frame[[name]], after = function(value, frame, x) {
+  hook(needs = name, after = function(value, frame, x) {
     if (is.list(x)) {
       return(match_columns(value, columns_of(x)))
     }

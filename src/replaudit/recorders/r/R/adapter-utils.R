@@ -2,14 +2,9 @@
 
 utils_hooks <- function() {
   ends <- function(positions) {
-    hook(
-      needs = "x",
-      when = is_tagged("x"),
-      after = function(value, frame, x) {
-        set_tag(value, take_rows(tag_of(x), positions(row_count(x), row_count(value))))
-      },
-      before = function(frame) frame$x
-    )
+    hook(needs = "x", when = is_tagged("x"), after = function(value, frame, x) {
+      set_tag(value, take_rows(tag_of(x), positions(row_count(x), row_count(value))))
+    })
   }
   c(
     each(c("head.default", "head.matrix", "head.array"), ends(function(n, kept) seq_len(kept))),
@@ -18,7 +13,7 @@ utils_hooks <- function() {
       ends(function(n, kept) n - kept + seq_len(kept))
     ),
     list(
-      read.table = reader_hook("file", list(skip = 0, header = TRUE)),
+      read.table = reader_hook("file", list(skip = 0, header = TRUE), with_tabs),
       write.table = writer_hook("x", "file"),
       stack.data.frame = hook(after = function(value, frame, seen) {
         set_tag(value$values, end_to_end(columns_of(frame$x)))

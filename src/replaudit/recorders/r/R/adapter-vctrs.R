@@ -66,7 +66,7 @@ repeating_hook <- function(repeat_rows) {
 
 # The values in `...`, where `!!!x` stands for the elements of the variable `x`.
 tidy_dots <- function(frame) {
-  codes <- as.list(substitute(list(...), frame))[-1L]
+  codes <- dot_codes(frame)
   unlist(
     lapply(seq_along(codes), function(k) {
       code <- codes[[k]]

@@ -25,7 +25,7 @@ trained_design <- function(workflow, data) {
 workflow_design <- function(workflow, data, outcomes = NULL) {
   weights <- Find(function(x) inherits(x, "hardhat_case_weights"), columns_of(data))
   design <- preprocessor_design(workflow, data, outcomes)
-  with_weights(design, if (!is.null(workflow$pre$actions$case_weights)) weights)
+  with_weights(design, if (!is.null(workflow$pre$actions$case_weights)) weights, "case_weights")
 }
 
 preprocessor_design <- function(workflow, data, outcomes) {

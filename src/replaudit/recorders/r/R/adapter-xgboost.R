@@ -50,7 +50,7 @@ note_dmatrix <- function(value, frame, seen) {
   }
   design <- matrix_design(x, traced_argument("label", frame))
   design$rows <- nrow(x)
-  design <- with_weights(design, passed_argument("weight", frame))
+  design <- with_weights(design, passed_argument("weight", frame), "weight")
   remember_dmatrix(value, design, x)
 }
 
@@ -62,13 +62,13 @@ note_new_label <- function(value, frame, seen) {
   y <- traced_argument("info", frame)
   if (frame$name == "weight") {
     known$design$left_out <- NULL
-    return(remember_dmatrix(frame$object, with_weights(known$design, y), known$x))
+    return(remember_dmatrix(frame$object, with_weights(known$design, y, "weight"), known$x))
   }
   ensure_source(y, "label")
   x <- known$x
   labelled <- design(y, list(x), known$design$terms, if (!is.null(x)) c(list(y), columns_of(x)))
-  labelled["features"] <- known$design["features"]
-  labelled$left_out <- known$design$left_out
+  kept <- intersect(c("features", "left_out", "weights"), names(known$design))
+  labelled[kept] <- known$design[kept]
   remember_dmatrix(frame$object, labelled, x)
 }
 
@@ -133,7 +133,7 @@ note_plain_boosting <- function(model, frame, mark) {
 # `sets` are scored after each round, and the last of them decides when to stop.
 note_booster <- function(model, frame, mark, design, sets) {
   settings <- c(call_settings(frame), unlist(Filter(is.atomic, as.list(frame$params))))
-  fit <- note_fit(model, "xgboost", design, settings, own_draws("xgboost", mark, model = model))
+  fit <- note_fit(model, "xgboost", design, settings, own_draws("xgboost", mark, model))
   best <- booster_record(model, "early_stop")$best_score %||% .subset2(model, "best_score")
   own <- design_ids(fitted_design(dmatrix_design(frame$dtrain) %||% design))
   for (k in seq_along(sets)) {

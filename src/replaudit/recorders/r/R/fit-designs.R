@@ -18,9 +18,9 @@ model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE, under
 }
 
 # The draws that a fit made, if they can have changed the `model`.
-own_draws <- function(name, mark, resample = NULL, model = NULL) {
+own_draws <- function(name, mark, model = NULL) {
   mark$began <- mark$random
-  if (has_drawn(mark$random) && is_random_model(model)) emit_draw(name, resample)
+  if (has_drawn(mark$random) && is_random_model(model)) emit_draw(name)
 }
 
 # Compiled code starts the generator even if it draws nothing, and leaves it at its first position.
@@ -46,11 +46,24 @@ note_fit <- function(model, name, design, settings, draws, own = "fitted", summa
   fit
 }
 
-# A row of weight zero is `left_out`: it is not in the fit, though it gets a fitted value.
-with_weights <- function(design, weights) {
+# As `note_fit()`, for the model of the hooked call in `frame`. `fields` gives the kind of
+# prediction in more parts of the model.
+note_called_fit <- function(model, name, design, frame, draws = NULL, fields = NULL) {
+  force(draws)
+  own <- model_kind(model)$own %||% "fitted"
+  fit <- note_fit(model, name, design, call_settings(frame), draws, own)
+  tag_model_fields(model, fit, fields)
+  fit
+}
+
+# A design keeps each vector of weights under its `role`. All of them go into its digest, and a
+# replay passes on those of the role "weights". A row of weight zero is `left_out`: it is not in the
+# fit, though it gets a fitted value.
+with_weights <- function(design, weights, role = "weights") {
   if (is.null(design) || !is.atomic(weights) || length(weights) != design$rows) {
     return(design)
   }
+  design$weights <- replace(as.list(design$weights), role, list(weights))
   zero <- unclass(weights) %in% 0
   design$drawn_weights <- design$drawn_weights %||%
     if (!all(tag_of(weights)$draws %in% c(design$outcome$draws, design$features$draws))) TRUE
@@ -81,18 +94,16 @@ kept_design <- function(design, positions) {
     return(design)
   }
   kept <- take_design(design, positions, NULL)
-  kept$values <- lapply(design$values, function(x) {
-    if (row_count(x) != design$rows) {
-      NULL
-    } else if (length(dim(x)) == 2L) {
-      x[positions, , drop = FALSE]
-    } else {
-      x[positions]
-    }
-  })
+  for (field in intersect(c("values", "weights"), names(design))) {
+    kept[[field]] <- lapply(design[[field]], function(x) {
+      if (row_count(x) == design$rows) rows_at(x, positions)
+    })
+  }
   kept$omitted <- if (!is.unsorted(positions, strictly = TRUE)) seq_len(design$rows)[-positions]
   kept
 }
+
+rows_at <- function(x, at) if (length(dim(x)) == 2L) x[at, , drop = FALSE] else x[at]
 
 # For a model that dropped its incomplete rows itself.
 complete_design <- function(design, model) {
@@ -106,17 +117,15 @@ complete_design <- function(design, model) {
 # For a model whose frame was collected.
 collected_design <- function(data, model) {
   design <- frame_design(data)
-  design$omitted <- attr(data, "na.action")
   if (is.null(design$omitted)) complete_design(design, model) else design
 }
 
-# A term made of these alone keeps each row in its place. Any other may be a lag.
+# A term made of these and operators alone keeps each row in its place. Any other may be a lag.
 rowwise_terms <- c(
-  c("(", "+", "-", "*", "/", "^", ":", "==", "!=", "<", ">", "<=", ">=", "&", "|", "!", "%in%"),
   c("I", "c", "cbind", "log", "log1p", "log2", "log10", "exp", "sqrt", "abs", "asinh", "ifelse"),
   c("factor", "as.factor", "ordered", "relevel", "as.numeric", "as.integer", "cut", "scale"),
   c("round", "pmin", "pmax", "is.na", "poly", "ns", "bs", "s", "offset", "Surv", "strata"),
-  c("i", "sunab")
+  c("(", ":", "!", "%in%", "i", "sunab")
 )
 
 # The columns behind a formula's variable, found without running it again, and their lineage.
@@ -129,7 +138,7 @@ term_columns <- function(code, scope, n) {
   }
   columns <- Filter(function(x) is_column(x) && row_count(x) == n, columns)
   lineages <- lapply(columns, tag_of)
-  known <- path || !is.call(code) || all(called_names(code) %in% rowwise_terms)
+  known <- path || !is.call(code) || all(called_names(code) %in% c(operators, rowwise_terms))
   lineage <- if (known) merge_lineages(lineages) else lost_lineage(culprit(code), lineages)
   list(columns = columns, lineage = lineage)
 }

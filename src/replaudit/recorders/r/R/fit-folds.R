@@ -42,9 +42,13 @@ note_folds <- function(
   })
 }
 
-fold_rows <- function(folds) {
+# As `note_folds()`, where `folds` gives each row's fold. `filled` lists the vectors in which the
+# library gathered the folds' predictions.
+note_numbered_folds <- function(name, design, folds, metric, filled = NULL, ...) {
   test <- unname(split(seq_along(folds), folds))
-  list(test = test, train = lapply(test, function(rows) seq_along(folds)[-rows]))
+  train <- lapply(test, function(rows) seq_along(folds)[-rows])
+  predictions <- note_folds(name, design, train, test, metric, ...)
+  lapply(filled, tag_out_of_fold, predictions, test)
 }
 
 # Tags a vector that was filled fold by fold with the `predictions` of `note_folds()`.

@@ -27,7 +27,7 @@ remember_model <- function(model, fit) {
   state$held <- state$held + 10 * fit$rows
 }
 
-# What a model is fitted to. `values` are the columns that go into its digest.
+# What a model is fitted to. `values` are the outcome and the features, for its digest and replays.
 design <- function(outcome, features, terms, values, formula = NULL) {
   list(
     rows = row_count(outcome),
@@ -45,14 +45,16 @@ frame_design <- function(frame) {
   columns <- columns_of(frame)
   factors <- attr(terms, "factors")
   used <- if (length(factors)) which(rowSums(factors) > 0L)
-  whole <- design(columns[[1L]], columns[used], attr(terms, "term.labels"), columns, terms)
+  values <- columns[names(columns) != "(weights)"]
+  whole <- design(columns[[1L]], columns[used], attr(terms, "term.labels"), values, terms)
+  whole$omitted <- attr(frame, "na.action")
   with_weights(whole, columns[["(weights)"]])
 }
 
 matrix_design <- function(x, y, weights = NULL) {
   ensure_source(x, "x")
   ensure_source(y, "y")
-  with_weights(design(y, list(x), colnames(x), c(list(y), columns_of(x), list(weights))), weights)
+  with_weights(design(y, list(x), colnames(x), c(list(y), columns_of(x))), weights)
 }
 
 given_design <- function(x, y, frame, weights = "weights") {
@@ -67,7 +69,7 @@ take_design <- function(design, positions, draws) {
   take <- taker(positions, draws)
   design[c("outcome", "features")] <- lapply(design[c("outcome", "features")], take)
   design$rows <- length(positions)
-  design$values <- NULL
+  design$values <- design$weights <- NULL
   design$left_out <- design$left_out[positions]
   if (!is.null(design$given)) {
     design$given$rows <- design$given$rows[positions] %||% positions
@@ -126,7 +128,7 @@ fit_digest <- function(design) {
   if (varies && length(loops) == 1L && !length(state$outer_passes)) {
     return(NULL)
   }
-  digest <- digest_rows(design$values, design$rows)
+  digest <- digest_rows(c(design$values, design$weights), design$rows)
   # The first fit of each pass, as a pass may make several that differ.
   if (length(seen) == loop$pass - 1L && loop$pass <= events_per_place) {
     loop$seen[[key]] <- c(seen, digest)
@@ -137,27 +139,19 @@ fit_digest <- function(design) {
 # The options in a model's call, with the values of those that are named by a variable.
 call_settings <- function(frame) {
   mark <- mark_of(frame)
-  call <- match.call(sys.function(mark$depth), sys.call(mark$depth), envir = mark$caller)
-  options <- as.list(call)[-1L]
-  options <- options[
-    !names(options) %in% c("formula", "form", "data", "x", "y", "subset", "weights")
-  ]
-  vapply(
-    seq_along(options),
-    function(k) {
-      code <- options[[k]]
-      if (!is.language(code) && length(code) > 8L) {
-        return(names(options)[k])
-      }
-      values <- lapply(all.vars(code), function(name) {
-        value <- if (!is_open_argument(name, mark$caller)) peek_variable(name, mark$caller)
-        if (is.atomic(value) && length(value) <= 8L) value
-      })
-      text <- if (is.symbol(code)) as.character(code) else deparse(code, nlines = 4L)
-      paste(c(names(options)[k], text, unlist(values)), collapse = " ")
-    },
-    ""
-  )
+  options <- call_arguments(mark, c("formula", "form", "data", "x", "y", "subset", "weights"))
+  options[!vapply(options, is.language, NA) & lengths(options) > 8L] <- ""
+  paste(names(options), vapply(options, setting_text, "", mark$caller))
+}
+
+# A setting's code, with the values of the short variables that it names in `env`.
+setting_text <- function(code, env) {
+  values <- lapply(if (!is.null(env)) all.vars(code), function(name) {
+    value <- settled_variable(name, env)
+    if (is.atomic(value) && length(value) <= 8L) value
+  })
+  text <- if (is.symbol(code)) as.character(code) else deparse(code, nlines = 4L)
+  paste(c(text, unlist(values)), collapse = " ")
 }
 
 # The arguments that a model frame takes in.
@@ -166,13 +160,10 @@ frame_arguments <- c("data", "subset", "weights", "offset")
 # The design of a function that takes a formula, unless `x` and `y` name its data.
 called_design <- function(frame, mark, x = NULL, y = NULL) {
   design <- if (!is.null(x)) given_design(x, y, frame)
-  data <- mark$model_frame
-  if (is.null(design) && isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
-    design <- frame_design(data)
-    design$omitted <- attr(data, "na.action")
-  }
-  design
+  design %||% if (has_response(mark$model_frame)) frame_design(mark$model_frame)
 }
+
+has_response <- function(model_frame) isTRUE(attr(attr(model_frame, "terms"), "response") == 1L)
 
 # A hook for a fitting function. `fields` gives the kind of prediction in parts of the model, and
 # `also(model, frame, fit)` records anything more. It `understands` the arguments named, beside its
@@ -192,11 +183,8 @@ fit_hook <- function(
       return()
     }
     # A binomial row with no trials has no weight either.
-    design <- with_weights(design, if (is.list(model)) .subset2(model, "prior.weights"))
-    draws <- own_draws(name, mark, model = model)
-    own <- model_kind(model)$own %||% "fitted"
-    fit <- note_fit(model, name, design, call_settings(frame), draws, own)
-    tag_model_fields(model, fit, fields)
+    design <- with_weights(design, if (is.list(model)) .subset2(model, "prior.weights"), "trials")
+    fit <- note_called_fit(model, name, design, frame, own_draws(name, mark, model), fields)
     if (!is.null(also)) also(model, frame, fit)
   }
   framed <- if (is.null(x)) TRUE

@@ -90,7 +90,8 @@ prediction_settings <- c(
 )
 
 # Their predict() methods transform features.
-transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", "poly", "ns", "bs")
+bases <- c("poly", "ns", "bs")
+transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", bases)
 
 # The method that predict() chose.
 predict_method <- function(model) {
@@ -105,7 +106,7 @@ predict_method <- function(model) {
 
 # The data that a call of predict() used, and the name of an argument that it passed over.
 predict_inputs <- function(model, frame) {
-  codes <- as.list(substitute(list(...), frame))[-1L]
+  codes <- dot_codes(frame)
   if (!length(codes)) {
     return(list())
   }
@@ -160,7 +161,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   model <- argument("object", frame)
   data <- inputs$data
   if (inherits(model, transformers)) {
-    return(note_transform(value, data))
+    return(apply_transformer(value, data, model))
   }
   parts <- prediction_parts(value, row_count(data))
   if (!length(parts)) {
@@ -168,7 +169,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   }
   fit <- model_of(model)
   n <- row_count(parts[[1L]])
-  type <- dots_of(frame, names(as.list(substitute(list(...), frame))[-1L]) %in% "type")$type
+  type <- dots_of(frame, names(dot_codes(frame)) %in% "type")$type
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
@@ -184,7 +185,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   } else {
     emit_prediction(NULL, n, NULL, "fitted", inputs$ignored)
   }
-  capsule_prediction(lineage, fit, frame, inputs)
+  save_prediction(lineage, fit, prediction_capsule(frame, inputs))
   for (part in parts) {
     set_tag(part, lineage)
   }
@@ -222,7 +223,7 @@ predict_features <- function(data, mark, n) {
   lineages <- mark$features %||% column_tags(model_frame)
   traced <- length(model_frame) && all(vapply(lineages, has_rows, NA))
   # One with an outcome may be the fit's own frame, made again.
-  if (traced && nrow(model_frame) == n && !attr(attr(model_frame, "terms"), "response")) {
+  if (traced && nrow(model_frame) == n && !has_response(model_frame)) {
     return(merge_lineages(lineages))
   }
   if (inherits(data, "xgb.DMatrix")) {
@@ -241,15 +242,6 @@ predict_features <- function(data, mark, n) {
     return(take_rows(lineage, 1L))
   }
   lost_lineage("predict()", list(lineage))
-}
-
-# A basis such as poly() or ns(), for new values.
-note_transform <- function(value, data) {
-  if (row_count(value) == row_count(data)) set_tag(value, merge_lineages(list(lineage_of(data))))
-}
-
-predict_hook <- function() {
-  hook(note_prediction, collect_model_frame, keeps = "object", sealed = TRUE)
 }
 
 # A package that makes predict() an S4 generic dispatches through its own, unhooked copy.

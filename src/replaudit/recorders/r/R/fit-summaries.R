@@ -10,8 +10,8 @@ emit_summary <- function(model, fit, summarise = known_summary) {
 
 # An unknown model's methods may do any of those things.
 emit_estimates <- function(model, fit) {
-  estimates <- if (is.list(model)) .subset2(model, "coefficients")
-  if (is.numeric(estimates) && !is.null(names(estimates))) {
+  estimates <- own_coefficients(model)
+  if (!is.null(names(estimates))) {
     emit_summary(list(coefficients = estimates), fit, function(model, estimates) {
       sizes <- list(observations = fit$rows)
       list(terms = names(estimates), estimates = estimates, statistics = sizes)
@@ -28,7 +28,7 @@ summarise_fit <- function(model, fit, summarise) {
     return()
   }
   place <- current_place()
-  key <- paste("value", paste(unlist(place), collapse = " "))
+  key <- paste("value", place_key(place))
   seen <- state$reported[[key]]
   if (length(seen) >= summaries_per_place) {
     return()

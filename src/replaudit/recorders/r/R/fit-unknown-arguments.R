@@ -6,9 +6,7 @@
 other_arguments <- function(frame, depth, caller, understood) {
   codes <- as.list(match.call(sys.function(depth), sys.call(depth), FALSE, caller))[-1L]
   names <- names(codes)[!vapply(codes, is_plain_setting, NA)]
-  names <- names[!names %in% c(understood, "...")]
-  promises <- new.env(parent = emptyenv())
-  share_bindings(names, frame, promises)
+  promises <- share_bindings(names[!names %in% c(understood, "...")], frame)
   list(frame = frame, promises = promises, understood = understood, dots = "..." %in% names(codes))
 }
 
@@ -28,7 +26,7 @@ argument_value <- function(read, code, data = NULL) {
 
 # The values in a frame's `...`, but for those at `taken` and those named `understood`.
 other_dots <- function(frame, understood, taken = NULL, data = NULL) {
-  codes <- as.list(substitute(list(...), frame))[-1L]
+  codes <- dot_codes(frame)
   names <- names(codes) %||% character(length(codes))
   open <- which(!names %in% understood & !vapply(codes, is_plain_setting, NA))
   open <- open[!open %in% taken]

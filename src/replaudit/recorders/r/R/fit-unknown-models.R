@@ -4,7 +4,7 @@
 # returns something that can predict, that is a fit to the frame's rows.
 watch_unknown_model <- function(data, depth) {
   statement <- current_mark()
-  if (is.null(statement) || !isTRUE(attr(attr(data, "terms"), "response") == 1L)) {
+  if (is.null(statement) || !has_response(data)) {
     return()
   }
   for (k in library_calls(statement$depth, depth)) {

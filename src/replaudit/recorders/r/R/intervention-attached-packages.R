@@ -3,7 +3,6 @@
 attached_ledger <- function() trace_path("files", "attached")
 
 note_attached <- function() {
-  dir.create(trace_path("files"), showWarnings = FALSE)
   own <- setdiff(rev(.packages()), c("base", getOption("defaultPackages")))
   if (length(own)) append_to("files/attached", charToRaw(paste0(own, "\n", collapse = "")))
 }

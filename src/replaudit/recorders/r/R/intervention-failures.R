@@ -18,11 +18,9 @@ survives <- function(work) {
 # the study's own.
 catch_overflow <- tryCatch
 
-statement_place <- function(statement) list(file = statement$script$file, line = statement$first)
-
 # The outermost handler, so it sees only the errors that the study does not catch.
 report_failure <- function(condition) {
-  if (!is_fatal(condition, sys.nframe())) {
+  if (!is_fatal(sys.nframe())) {
     return()
   }
   condition <- as_studys_own(condition) %||% condition
@@ -55,19 +53,16 @@ abandon <- function(mark) {
 }
 
 # message(e) and warning(e) signal an error and go on.
-is_fatal <- function(condition, depth) {
-  if (!call_name(sys.call(depth - 1L)) %in% c("signalCondition", "doWithOneRestart")) {
-    return(TRUE)
-  }
-  "signal_abort" %in% vapply(sys.calls(), call_name, "") ||
-    !startsWith(computeRestarts()[[1L]][[1L]], "muffle") && !is_signalled(depth)
+is_fatal <- function(depth) {
+  signaller <- call_name(sys.call(depth - 1L))
+  !signaller %in% c("signalCondition", "doWithOneRestart") ||
+    "signal_abort" %in% running_functions() ||
+    !startsWith(computeRestarts()[[1L]][[1L]], "muffle") && signaller != "signalCondition"
 }
-
-is_signalled <- function(depth) call_name(sys.call(depth - 1L)) == "signalCondition"
 
 # A stop() or a false stopifnot() outside any function is the author's own decision to end.
 is_guard <- function() {
-  names <- vapply(sys.calls(), call_name, "")
+  names <- running_functions()
   callers <- lapply(sys.parents()[names %in% c("stop", "stopifnot")], sys.frame)
   "stop" %in% names && any(vapply(callers, identical, NA, globalenv()))
 }
@@ -104,6 +99,5 @@ begin_quit <- function(frame, caller) {
 
 # A parent would stop at a failed child, though the next may do with the files that were shipped.
 is_child <- function() {
-  !Sys.getenv("REPLAUDIT_SCRIPT") %in% c("", state$entry) && !state$worker &&
-    Sys.getpid() == state$main_pid
+  !Sys.getenv("REPLAUDIT_SCRIPT") %in% c("", state$entry) && is_main_process()
 }

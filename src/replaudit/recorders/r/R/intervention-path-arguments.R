@@ -23,7 +23,7 @@ prologue <- function(prologue) {
 
 answer <- function(value) structure(withVisible(value), class = "answer")
 
-is_loading <- function() "loadNamespace" %in% vapply(sys.calls(), call_name, "")
+is_loading <- function() "loadNamespace" %in% running_functions()
 
 # Maps the paths in an argument, and says whether any changed.
 map_argument <- function(frame, name, map) {
@@ -93,6 +93,7 @@ tests_paths <- function(test) {
   })
 }
 
+# The readers and writers of tables are not here, as their hooks map their paths.
 redirects <- function() {
   devices <- c("png", "jpeg", "tiff", "bmp", "svg", "cairo_pdf", "cairo_ps")
   list(
@@ -124,8 +125,6 @@ redirects <- function() {
       )
     ),
     utils = list(
-      read.table = reads("file", with_tabs),
-      write.table = writes("file"),
       unzip = reads("zipfile"),
       untar = reads("tarfile"),
       download.file = prologue(function(frame, caller) {
@@ -142,33 +141,17 @@ redirects <- function() {
     ),
     grDevices = c(each(devices, writes("filename")), each(c("pdf", "postscript"), writes("file"))),
     ggplot2 = list(ggsave = prologue(function(frame, caller) {
-      if (is.null(frame$path)) {
-        return(map_argument(frame, "filename", output_path))
+      if (!is.null(frame$path)) {
+        frame$filename <- file.path(frame$path, frame$filename)
+        frame$path <- NULL
       }
-      frame$filename <- file.path(frame$path, frame$filename)
-      frame$path <- NULL
       map_argument(frame, "filename", output_path)
     })),
     readr = c(
-      each(c("read_csv", "read_csv2", "read_delim"), reads("file", as_tsv)),
-      each(c("read_tsv", "read_table", "read_fwf", "read_lines", "read_rds"), reads("file")),
-      each(c("write_delim", "write_excel_csv", "write_lines", "write_rds"), writes("file"))
+      each(c("read_fwf", "read_lines", "read_rds"), reads("file")),
+      each(c("write_lines", "write_rds"), writes("file"))
     ),
-    data.table = list(fread = reads(c("input", "file"), with_tabs), fwrite = writes("file")),
-    haven = c(
-      each(haven_readers, reads("file", as_tibble)),
-      each(c("write_dta", "write_sav"), writes("path")),
-      list(read_sas = reads("data_file"))
-    ),
-    foreign = c(each(foreign_readers, reads("file", as_frame)), list(write.dta = writes("file"))),
-    readstata13 = list(read.dta13 = reads("file", as_frame), save.dta13 = writes("file")),
-    readxl = c(each(excel_readers, reads("path", as_tibble)), list(excel_sheets = reads("path"))),
-    openxlsx = list(read.xlsx = reads("xlsxFile", as_frame), saveWorkbook = writes("file")),
-    writexl = list(write_xlsx = writes("path")),
-    arrow = c(
-      each(arrow_readers, reads("file")),
-      each(c("write_parquet", "write_feather"), writes("sink"))
-    ),
-    rio = list(import = reads("file", as_frame), export = writes("file"))
+    readxl = list(excel_sheets = reads("path")),
+    openxlsx = list(saveWorkbook = writes("file"))
   )
 }

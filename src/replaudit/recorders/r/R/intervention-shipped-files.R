@@ -24,7 +24,7 @@ back_up <- function(path) {
   if (!is.character(path) || length(path) != 1L || !is_mappable(path) || !file.exists(path)) {
     return()
   }
-  guarded(if (!state$worker && Sys.getpid() == state$main_pid && may_stand(path)) {
+  guarded(if (is_main_process() && may_stand(path)) {
     path <- normalizePath(path, "/")
     copy <- state$backups[[path]] %||% tempfile()
     if (file.copy(path, copy, overwrite = TRUE, copy.date = TRUE)) state$backups[[path]] <- copy

@@ -48,8 +48,7 @@ reached_code <- function(code, env) {
     seen <- c(seen, waiting)
     for (f in lapply(waiting, peek_variable, env)) {
       if (is_studys_function(f)) {
-        plain <- gethash(state$plain_bodies, body(f)) %||% body(f)
-        reached <- c(reached, call("function", formals(f), plain))
+        reached <- c(reached, call("function", formals(f), plain_body(f)))
         waiting <- c(waiting, free_names(reached[[length(reached)]]))
       }
     }
@@ -184,7 +183,6 @@ lose_files <- function(codes, env, place = statement_place(state$printing), fini
   }
   lapply(paths(reading_calls), note_input)
   for (path in paths(writing_calls)) {
-    dir.create(trace_path("files"), showWarnings = FALSE)
     if (!is_file(path)) {
       append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
     } else if (may_stand(path)) {

@@ -143,13 +143,9 @@ spare_package <- function(package) {
 install_stand_ins <- function() {
   table <- stand_ins()
   state$spares <- utils::modifyList(table, spares())
-  for (package in names(table)) {
-    watch_package(package, lapply(table[[package]], function(f) list(replacement = f)))
-  }
+  watch_packages(lapply(table, lapply, function(f) list(replacement = f)))
   loose <- loose_stand_ins()
-  for (name in names(loose)) {
-    set_mask(name, loose[[name]])
-  }
+  Map(set_mask, names(loose), loose)
   patch("base", "library", prologue(begin_library))
   patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
 }
@@ -176,7 +172,7 @@ begin_library <- function(frame, caller) {
     list2env(spare, .AutoloadEnv)
     return(answer(invisible(TRUE)))
   }
-  if (frame$logical.return || "tryCatch" %in% vapply(sys.calls(), call_name, "")) {
+  if (frame$logical.return || "tryCatch" %in% running_functions()) {
     return()
   }
   note_failure(packageNotFoundError(name, NULL, call("library", as.symbol(name))))

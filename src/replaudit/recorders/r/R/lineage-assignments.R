@@ -8,8 +8,7 @@ needs_former <- function(code, name) {
 keep_former <- function(name, env) {
   mark <- current_mark()
   if (!is.null(mark) && exists(name, env)) {
-    mark$former <- new.env(parent = env)
-    share_bindings(name, env, mark$former)
+    mark$former <- share_bindings(name, env, new.env(parent = env))
   }
 }
 

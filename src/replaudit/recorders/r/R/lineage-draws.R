@@ -40,10 +40,7 @@ statement_draws <- function() {
   statement <- mark$statement
   statement$variables <- statement$variables %||% mentioned(statement$code)
   named <- lapply(setdiff(statement$variables, assigned_name(statement$code)), function(name) {
-    if (is_open_argument(name, mark$env)) {
-      return(NULL)
-    }
-    value <- peek_variable(name, mark$env)
+    value <- settled_variable(name, mark$env)
     lineage <- if (is_column(value)) gethash(state$tags, value)
     if (!isTRUE(lineage$selected)) lineage
   })

@@ -18,37 +18,24 @@ file_key <- function(path) if (is_file(path)) unname(tools::md5sum(path))
 side_path <- function(key, extension) trace_path("files", paste0(key, ".", extension))
 
 # `options` name the arguments that make row i another row of the file, with their usual values.
-reader_hook <- function(file, options = list()) {
-  hook(
-    sealed = TRUE,
-    needs = file,
-    before = function(frame) {
-      paths <- compact(lapply(file, function(name) file_path(argument(name, frame))))
-      if (length(paths)) paths[[1L]]
-    },
-    after = function(value, frame, path) {
-      if (!is_file(path) || !is_study_file(path)) {
-        return()
-      }
-      given <- compact(lapply(stats::setNames(nm = names(options)), argument, frame))
-      given <- given[
-        !vapply(
-          names(given),
-          function(name) {
-            is.character(given[[name]]) &&
-              is.logical(options[[name]]) ||
-              isTRUE(given[[name]] == options[[name]])
-          },
-          NA
-        )
-      ]
-      note_read(
-        value,
-        path,
-        if (length(given)) paste(names(given), given, sep = "=", collapse = ",")
-      )
-    }
-  )
+# The path is mapped first, and `tabbed` is as for `reads()`.
+reader_hook <- function(file, options = list(), tabbed = NULL) {
+  before <- function(frame) unlist(lapply(file, function(x) file_path(argument(x, frame))))[1L]
+  after <- function(value, frame, path) {
+    if (is_file(path) && is_study_file(path)) note_read(value, path, read_variant(options, frame))
+  }
+  c(hook(after, before, file, sealed = TRUE), prologue = reads(file, tabbed))
+}
+
+# Those of a reader's `options` that were given unusual values, as text.
+read_variant <- function(options, frame) {
+  given <- compact(lapply(stats::setNames(nm = names(options)), argument, frame))
+  is_usual <- function(name) {
+    is.character(given[[name]]) && is.logical(options[[name]]) ||
+      isTRUE(given[[name]] == options[[name]])
+  }
+  given <- given[!vapply(names(given), is_usual, NA)]
+  if (length(given)) paste(names(given), given, sep = "=", collapse = ",")
 }
 
 is_study_file <- function(path) {
@@ -80,35 +67,34 @@ note_read <- function(value, path, variant = NULL) {
 }
 
 writer_hook <- function(data, file) {
-  hook(
-    needs = c(data, file),
-    sealed = TRUE,
-    before = function(frame) {
-      x <- traced_argument(data, frame)
-      parts <- if (is.data.frame(x) || is_column(x)) parts_of(x)
-      summaries <- if (!any(vapply(parts, has_rows, NA))) all_steps(parts)
-      if (is.data.frame(x) && !length(summaries)) {
-        ensure_source(x, "table")
-      }
-      list(x = x, summaries = summaries, path = file_path(argument(file, frame)))
-    },
-    after = function(value, frame, seen) {
-      # R closes the file in its own exit code, which has run by now.
-      key <- file_key(seen$path)
-      if (!is.null(key)) {
-        save_choices(seen$path, seen$summaries)
-      }
-      parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
-      if (is.null(key) || !any(vapply(parts, is_traced, NA))) {
-        return(if (!is.null(key)) emit_write(seen$path))
-      }
-      whole <- outgoing(parts)
-      parts <- lapply(parts, settled, whole, whole$chosen)
-      data <- lineage_json(merge_lineages(parts))
-      id <- emit("write", list(path = relative_path(seen$path), data = data))
-      save_table(key, id, row_count(seen$x), parts, colnames(seen$x))
+  before <- function(frame) {
+    x <- traced_argument(data, frame)
+    parts <- if (is.data.frame(x) || is_column(x)) parts_of(x)
+    summaries <- if (!any(vapply(parts, has_rows, NA))) all_steps(parts)
+    if (is.data.frame(x) && !length(summaries)) {
+      ensure_source(x, "table")
     }
-  )
+    list(x = x, summaries = summaries, path = file_path(argument(file, frame)))
+  }
+  c(hook(note_write, before, c(data, file), sealed = TRUE), prologue = writes(file))
+}
+
+note_write <- function(value, frame, seen) {
+  # R closes the file in its own exit code, which has run by now.
+  key <- file_key(seen$path)
+  if (is.null(key)) {
+    return()
+  }
+  save_choices(seen$path, seen$summaries)
+  parts <- if (is.data.frame(seen$x) || is_column(seen$x)) parts_of(seen$x)
+  if (!any(vapply(parts, is_traced, NA))) {
+    return(emit_write(seen$path))
+  }
+  whole <- outgoing(parts)
+  parts <- lapply(parts, settled, whole, whole$chosen)
+  data <- lineage_json(merge_lineages(parts))
+  id <- emit("write", list(path = relative_path(seen$path), data = data))
+  save_table(key, id, row_count(seen$x), parts, colnames(seen$x))
 }
 
 # The strands of a table that is being written, and the steps by which its columns were `chosen`.
@@ -126,7 +112,6 @@ decode_names <- function(x) {
 }
 
 save_table <- function(key, id, n, parts, names) {
-  dir.create(trace_path("files"), showWarnings = FALSE)
   if (length(names) != length(parts)) {
     names <- seq_along(parts)
   }
@@ -241,7 +226,6 @@ save_objects <- function(objects, path) {
   }
   data <- if (length(objects) == 1L) lineage_json(lineage_of(objects[[1L]]))
   id <- emit("write", list(path = relative_path(path), data = data))
-  dir.create(trace_path("files"), showWarnings = FALSE)
   saveRDS(list(id = id, description = description), side_path(key, "rds"), compress = FALSE)
   settle_file(key)
 }

@@ -137,6 +137,13 @@ parts_of <- function(x) {
   if (length(lineage$parts) == NCOL(x)) lineage$parts else rep(list(lineage), NCOL(x))
 }
 
+# As `parts_of()`, but a matrix in a table counts as one column.
+column_lineages <- function(x) if (is.data.frame(x)) column_tags(x) else parts_of(x)
+
+set_column_lineages <- function(x, lineages) {
+  if (is.data.frame(x)) set_column_tags(x, lineages) else set_tag(x, side_by_side(lineages))
+}
+
 replace_elements <- function(result, x, indices, value) {
   if (is.data.frame(x)) {
     return(replace_cells(result, x, indices, value))

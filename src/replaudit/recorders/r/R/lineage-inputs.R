@@ -90,7 +90,7 @@ inputs_of <- function(code, env, depth = 2L) {
   names <- all.names(code, unique = TRUE)
   for (name in names[!names %in% c(names(inputs), names(state$masks), "")]) {
     callee <- get0(name, globalenv(), mode = "function", inherits = FALSE)
-    if (is.null(callee) || is.primitive(callee) || !is_study(environment(callee))) {
+    if (!is_studys_function(callee)) {
       next
     }
     inner <- call("function", formals(callee), body(callee))

@@ -81,7 +81,7 @@ note_widened <- function(result, input, keys, spread = NULL) {
 # A hook for a reshape to long, whose rows run through the input once for each column, or else
 # through the columns once for each row. `stacked` names those columns, if they become one.
 lengthening_hook <- function(data, stacked, by_row = function(frame) FALSE) {
-  hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, input) {
+  hook(needs = data, after = function(value, frame, input) {
     if (!is.data.frame(input) || !nrow(input)) {
       return()
     }
@@ -98,7 +98,7 @@ lengthening_hook <- function(data, stacked, by_row = function(frame) FALSE) {
 }
 
 widening_hook <- function(data, spread) {
-  hook(needs = data, before = function(frame) frame[[data]], after = function(value, frame, input) {
+  hook(needs = data, after = function(value, frame, input) {
     if (is.data.frame(input)) {
       formulas <- calls_named(sys.call(mark_of(frame)$depth), "~")
       crossed <- intersect(unlist(lapply(formulas, all.vars)), names(input))

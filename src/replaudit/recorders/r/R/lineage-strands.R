@@ -26,9 +26,9 @@ new_strand <- function(rows, columns = NULL, via = NULL, predicted = FALSE, infe
 }
 
 # The lineage of the rows that event `id` made.
-new_rows <- function(id, n, columns = NULL, predicted = FALSE, draws = NULL) {
+new_rows <- function(id, n, columns = NULL, predicted = FALSE) {
   rows <- if (n) (id + 1L):(id + n) else integer()
-  list(strands = list(new_strand(rows, columns, id, predicted)), draws = draws)
+  list(strands = list(new_strand(rows, columns, id, predicted)))
 }
 
 has_rows <- function(lineage) length(lineage$strands) > 0L

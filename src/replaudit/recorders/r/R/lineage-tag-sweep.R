@@ -85,6 +85,6 @@ reachable <- function() {
 settled_variables <- function(env) {
   names <- setdiff(ls(env, all.names = TRUE, sorted = FALSE), "...")
   lapply(names, function(name) {
-    if (!bindingIsActive(name, env) && !is_open_argument(name, env)) peek_variable(name, env)
+    if (!bindingIsActive(name, env)) settled_variable(name, env)
   })
 }

@@ -1,12 +1,12 @@
-# What a recheck needs to fit, predict or learn again. docs/trace.md defines the files, and only
-# replay-requests.R opens them.
+# What a recheck needs to fit, predict or learn again. docs/contributing/trace.md defines the files,
+# and only replay-requests.R opens them.
 
 capsule_limits <- list(bytes = 6e7, at_a_place = 24L, resamples = 200L, picks = 1e5)
 
 # The result of `save` for the first of this variety at the place. It is not run for the others,
 # nor for too many varieties. What cannot be saved leaves no capsule, and the recheck says so.
 once_a_place <- function(what, variety, save) {
-  key <- paste("capsule", what, paste(unlist(current_place()), collapse = " "))
+  key <- paste("capsule", what, place_key(current_place()))
   taken <- state$reported[[key]]
   variety <- paste(c("as", variety), collapse = " ")
   if (length(taken) < capsule_limits$at_a_place && !variety %in% names(taken)) {
@@ -32,19 +32,15 @@ save_capsule <- function(id, capsule) {
 # Arguments are kept as code, with the variables that they name. None is evaluated again here.
 named_values <- function(codes, env) {
   names <- unique(unlist(lapply(codes, all.vars)))
-  values <- lapply(stats::setNames(nm = names), function(name) {
-    if (!is_open_argument(name, env)) peek_variable(name, env)
-  })
+  values <- lapply(stats::setNames(nm = names), settled_variable, env)
   Filter(function(value) !is.null(value) && !is.function(value), values)
 }
 
 # The call of a hooked function, without the arguments named `data`.
 call_capsule <- function(mark, data) {
-  called <- sys.function(mark$depth)
-  options <- as.list(match.call(called, sys.call(mark$depth), envir = mark$caller))[-1L]
-  options <- options[!names(options) %in% data]
+  options <- call_arguments(mark, data)
   list(
-    package = environmentName(topenv(environment(called))),
+    package = environmentName(topenv(environment(sys.function(mark$depth)))),
     name = mark$name,
     options = options,
     variables = named_values(options, mark$caller),
@@ -105,24 +101,21 @@ fit_data <- function(design, model) {
   values <- design$values
   if (is.null(design$formula)) {
     x <- design$given$features[[1L]]
-    if (!is.null(design$given$rows)) {
-      x <- if (is.null(dim(x))) x[design$given$rows] else x[design$given$rows, , drop = FALSE]
-    }
-    return(list(outcome = values[[1L]], features = x, weights = values[[length(values)]]))
+    x <- if (is.null(design$given$rows)) x else rows_at(x, design$given$rows)
+    return(list(outcome = values[[1L]], features = x, weights = design$weights[["weights"]]))
   }
   # The terms of a model frame have lost what is special to the model, such as s(x) and (1 | g).
   written <- tryCatch(stats::formula(model), error = function(e) NULL)
   if (length(written) != 3L || "." %in% all.vars(written)) {
     written <- design$formula
   }
-  extras <- c("(weights)", "(offset)")
   list(
     formula = call("~", written[[2L]], written[[3L]]),
     terms = attributes(design$formula)[c("variables", "predvars")],
     response = names(values)[1L],
     outcome = values[[1L]],
-    features = values[-1L][!names(values)[-1L] %in% extras],
-    weights = values[["(weights)"]],
+    features = values[-1L][names(values)[-1L] != "(offset)"],
+    weights = design$weights[["weights"]],
     offset = values[["(offset)"]]
   )
 }
@@ -130,10 +123,6 @@ fit_data <- function(design, model) {
 own_coefficients <- function(model) {
   found <- if (is.list(model)) .subset2(model, "coefficients")
   if (is.numeric(found) && is.null(dim(found))) found
-}
-
-capsule_prediction <- function(lineage, fit, frame, inputs) {
-  save_prediction(lineage, fit, prediction_capsule(frame, inputs))
 }
 
 # Each prediction of a saved fit counts, and those of its repeats count as one.
@@ -159,10 +148,8 @@ capsule_neighbours <- function(fit, lineage, frame, design, test) {
 
 prediction_capsule <- function(frame, inputs) {
   mark <- mark_of(frame)
-  called <- match.call(sys.function(mark$depth), sys.call(mark$depth), envir = mark$caller)
-  options <- as.list(called)[-1L]
-  given <- vapply(options, identical, NA, inputs$code)
-  options <- options[!given & !names(options) %in% c("object", "newdata", inputs$ignored)]
+  options <- call_arguments(mark, c("object", "newdata", inputs$ignored))
+  options <- options[!vapply(options, identical, NA, inputs$code)]
   data <- if (inherits(inputs$data, "xgb.DMatrix")) model_of(inputs$data)$x else inputs$data
   list(data = data, options = options, variables = named_values(options, mark$caller))
 }

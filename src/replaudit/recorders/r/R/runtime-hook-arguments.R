@@ -6,14 +6,15 @@ is_given <- function(name, frame) {
 }
 
 # An import shares the promises of arguments, and forces none.
-share_bindings <- function(names, from, to) .Internal(importIntoEnv(to, names, from, names))
+share_bindings <- function(names, from, to = new.env(parent = emptyenv())) {
+  .Internal(importIntoEnv(to, names, from, names))
+  to
+}
 
 # The function may assign to its arguments.
 keep_arguments <- function(names, frame) {
   given <- names[vapply(names, is_given, NA, frame)]
-  promises <- new.env(parent = emptyenv())
-  share_bindings(given, frame, promises)
-  list(names = names, promises = promises)
+  list(names = names, promises = share_bindings(given, frame))
 }
 
 argument <- function(name, frame) {
@@ -28,6 +29,15 @@ argument <- function(name, frame) {
 argument_code <- function(name, frame) {
   kept <- mark_of(frame)$arguments
   do.call(substitute, list(as.symbol(name), if (name %in% kept$names) kept$promises else frame))
+}
+
+dot_codes <- function(frame) as.list(substitute(list(...), frame))[-1L]
+
+# The code of the arguments of a hooked call, but for those named `except`.
+call_arguments <- function(mark, except = NULL) {
+  call <- match.call(sys.function(mark$depth), sys.call(mark$depth), envir = mark$caller)
+  codes <- as.list(call)[-1L]
+  codes[!names(codes) %in% except]
 }
 
 # An argument, after the safety net has seen it.
@@ -86,3 +96,5 @@ outside_models <- function(frame, caller) !is_sealed_off(caller, sys.nframe())
 is_open_argument <- function(name, env) {
   !identical(env, globalenv()) && is.call(do.call(substitute, list(as.symbol(name), env)))
 }
+
+settled_variable <- function(name, env) if (!is_open_argument(name, env)) peek_variable(name, env)

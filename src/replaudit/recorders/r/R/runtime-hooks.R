@@ -8,6 +8,7 @@
 # `keeps` names arguments that `after` reads with `argument()`, and that the function always uses.
 # They are left for the function to evaluate, in its own order. `needs` names those that `before`
 # reads. They are evaluated on entry, so they must be the ones that the function evaluates first.
+# Without a `before`, `seen` is the value on entry of the first of them.
 hook <- function(
   after = NULL,
   before = NULL,
@@ -28,11 +29,10 @@ install_hooks <- function() {
     adapter <- recorder[[name]]
     watch_package(formals(adapter)$package %||% sub("_hooks$", "", name), adapter)
   }
-  tabled <- c(other_models(), selector_packages(), metric_packages(), format_packages())
-  for (package in names(tabled)) {
-    watch_package(package, tabled[[package]])
-  }
+  watch_packages(c(other_models(), selector_packages(), metric_packages(), format_packages()))
 }
+
+watch_packages <- function(adapters) Map(watch_package, names(adapters), adapters)
 
 watch_package <- function(package, adapter) {
   force(package)
@@ -62,6 +62,7 @@ unlocked <- function(name, env, change) {
 }
 
 # `change` is a hook, a function that rewrites the body, or a `replacement` for the whole function.
+# A hook may bring such a rewrite along, as its `prologue`.
 patch <- function(package, name, change) {
   namespace <- asNamespace(package)
   original <- get0(name, namespace, inherits = FALSE)
@@ -91,7 +92,8 @@ patch <- function(package, name, change) {
 hooked_body <- function(code, hook) {
   leave <- as.call(list(hook_exit(hook)))
   exit <- call("on.exit", leave, add = TRUE)
-  call("{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(code, leave))
+  code <- call("{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(code, leave))
+  if (is.null(hook$prologue)) code else hook$prologue(code)
 }
 
 is_hooked <- function(f) {
@@ -159,6 +161,8 @@ hook_entry <- function(hook) {
     }
     if (!is.null(hook$before)) {
       mark$seen <- guarded(hook$before(frame))
+    } else if (length(hook$needs) && is_given(hook$needs[1L], frame)) {
+      mark$seen <- frame[[hook$needs[1L]]]
     }
     TRUE
   }

@@ -29,7 +29,7 @@ install_masks <- function(names) {
     wanted <- names(makers)
   }
   for (name in setdiff(intersect(wanted, names(makers)), names(state$masks))) {
-    set_mask(name, makers[[name]](name, get(name, baseenv())))
+    set_mask(name, forceAndCall(2L, makers[[name]], name, get(name, baseenv())))
   }
   if (any(c("base", setdiff(names(state$spares), loadedNamespaces())) %in% names)) {
     set_mask("::", qualified_mask)
@@ -51,7 +51,7 @@ mask_generics <- function() {
   makers <- base_masks()
   for (env in lapply(grep("^package:", utils::head(search(), -1L)), as.environment)) {
     for (name in intersect(intersect(names(state$masks), names(makers)), names(env))) {
-      if (isS4(env[[name]])) rebind(name, makers[[name]](name, env[[name]]), env)
+      if (isS4(env[[name]])) rebind(name, forceAndCall(2L, makers[[name]], name, env[[name]]), env)
     }
   }
 }
@@ -84,8 +84,6 @@ traced_dots <- function(frame, env, wanted = TRUE) {
 # A mask whose `rule(value, arguments, name)` gives the result's lineage, or tags the result itself.
 follow <- function(rule, wanted = function(frame) TRUE) {
   function(name, original) {
-    force(name)
-    force(original)
     function(...) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       .datatable.aware <- TRUE # nolint: object_name_linter.
@@ -109,8 +107,6 @@ is_plain_scalar <- function(value, ...) {
 }
 
 operator_mask <- function(name, original) {
-  force(name)
-  force(original)
   function(e1, e2) {
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (missing(e2)) {
@@ -135,8 +131,6 @@ operator_mask <- function(name, original) {
 }
 
 index_mask <- function(name, original) {
-  force(name)
-  force(original)
   function(x, ...) {
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (is.list(x)) {
@@ -165,7 +159,6 @@ index_mask <- function(name, original) {
 }
 
 element_mask <- function(name, original) {
-  force(original)
   function(x, ...) {
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     cell <- ...length() == 2L && is.data.frame(x)
@@ -188,7 +181,6 @@ element_mask <- function(name, original) {
 
 # Shows a function of the study's without the sibling statements.
 written_code_mask <- function(name, original) {
-  force(original)
   function(...) {
     if (!...length()) {
       return(original(sys.function(sys.parent())))
@@ -205,7 +197,6 @@ written_code_mask <- function(name, original) {
 
 replacement_mask <- function(rule) {
   function(name, original) {
-    force(original)
     function(x, ..., value) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       .datatable.aware <- TRUE # nolint: object_name_linter.
@@ -233,7 +224,6 @@ replacement_mask <- function(rule) {
 
 # The name of a table's largest count is a mode. Names belong to their vector, so they are copied.
 names_mask <- function(name, original) {
-  force(original)
   function(x) {
     lineage <- gethash(state$tags, x)
     if (!is_reduction(lineage)) {
@@ -251,7 +241,7 @@ frame_count_mask <- function(name, original) {
     if (frame > 0L) {
       return(frame)
     }
-    if (length(find_marks("statement")) && !"source" %in% vapply(sys.calls(), call_name, "")) {
+    if (length(find_marks("statement")) && !"source" %in% running_functions()) {
       0L
     } else {
       sys.nframe()

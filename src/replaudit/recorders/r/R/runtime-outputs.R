@@ -15,8 +15,8 @@ note_outlets <- function(statement = NULL) {
   size <- log_size()
   last <- state$printing
   if (isTRUE(size > state$log_size) && !is.null(last)) {
-    place <- list(file = last$script$file, line = last$first)
-    write_event("print", claim_ids(1L), c(place, list(offset = as.integer(state$log_size))))
+    fields <- c(statement_place(last), list(offset = as.integer(state$log_size)))
+    write_event("print", claim_ids(1L), fields)
   }
   state$log_size <- size
   state$printing <- statement
@@ -52,7 +52,7 @@ settle_unopened <- function(paths = names(state$unopened)) {
 }
 
 emit_write <- function(path, place = current_place()) {
-  inside <- startsWith(normalizePath(path, "/", mustWork = FALSE), paste0(state$root, "/"))
+  inside <- is_inside(normalizePath(path, "/", mustWork = FALSE))
   key <- paste("write", path, place$file, place$line)
   if (inside && is.null(state$reported[[key]])) {
     script <- state$printing$script$file %||% "none"

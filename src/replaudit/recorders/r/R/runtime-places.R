@@ -84,7 +84,7 @@ begin_statement <- function(statement, env, depth) {
 begin_function <- function(statement, env, depth, caller) {
   outer <- find_mark("callback", depth)
   mark <- new_mark(depth)
-  task <- !is.null(outer$shared) && (state$worker || Sys.getpid() != state$main_pid)
+  task <- !is.null(outer$shared) && !is_main_process()
   called_back <- !is.null(outer) && !is_study(caller)
   if (task || called_back && !is.null(outer$statement)) {
     mark$loop <- outer$callbacks[[statement$id]] %||% new_loop()
@@ -97,6 +97,8 @@ begin_function <- function(statement, env, depth, caller) {
   begin_statement(statement, env, depth)
   if (called_back) sweep_if_due()
 }
+
+running_functions <- function() vapply(sys.calls(), call_name, "")
 
 # The line of the innermost running call that is written in the statement.
 line_of <- function(mark, upto) {
@@ -142,6 +144,10 @@ current_place <- function() {
   list(file = places[[1L]][[1L]], line = places[[1L]][[2L]], callers = first(places[-1L], 8L))
 }
 
+statement_place <- function(statement) list(file = statement$script$file, line = statement$first)
+
+place_key <- function(place) paste(unlist(place), collapse = " ")
+
 current_passes <- function(place) {
   passes <- state$outer_passes %||% list()
   for (mark in rev(find_marks("loop"))) {
@@ -153,7 +159,7 @@ current_passes <- function(place) {
     if (is.null(loop$id)) {
       start <- mark$start %||% find_mark("statement", mark$depth)$statement
       if (!is.null(start)) {
-        place <- list(file = start$script$file, line = start$first)
+        place <- statement_place(start)
       }
       loop$id <- write_event("loop", claim_ids(1L), c(place, list(passes = passes)))
     }

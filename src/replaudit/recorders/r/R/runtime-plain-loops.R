@@ -119,8 +119,7 @@ unhook_generator <- function(name) {
 
 # The binding may be an argument's promise, which an import keeps as it is.
 keep_binding <- function(callee) {
-  callee$kept <- new.env(parent = emptyenv())
-  share_bindings(callee$name, callee$home, callee$kept)
+  callee$kept <- share_bindings(callee$name, callee$home)
   callee
 }
 

@@ -1,4 +1,4 @@
-# The values of sources and fits that some rules need. docs/trace.md defines the format.
+# The values of sources and fits that some rules need, in the format of docs/contributing/trace.md.
 
 sample_limits <- list(rows = 250000L, values = 5e6, columns = 500L, fitted = 2e4, features = 200L)
 
@@ -60,7 +60,7 @@ is_first_made <- function(n, width) {
     return(FALSE)
   }
   earlier <- state$reported[["made"]]
-  state$reported[["made"]] <- union(earlier, paste(unlist(current_place()), collapse = " "))
+  state$reported[["made"]] <- union(earlier, place_key(current_place()))
   length(state$reported[["made"]]) > length(earlier)
 }
 
@@ -74,7 +74,7 @@ sample_source <- function(id, columns, n, made) {
 }
 
 sample_fit <- function(id, kind, design, place) {
-  key <- paste("sample", kind, paste(unlist(place), collapse = " "))
+  key <- paste("sample", kind, place_key(place))
   given <- design$given
   if (!is.null(state$reported[[key]]) || is.null(given) || NCOL(given$outcome) != 1L) {
     return()

@@ -47,10 +47,7 @@ read_command <- function(arguments) {
 }
 
 install_interventions <- function() {
-  table <- redirects()
-  for (package in names(table)) {
-    watch_package(package, table[[package]])
-  }
+  watch_packages(redirects())
   install_stand_ins()
   watch_package("base", each(c("quit", "q"), prologue(begin_quit)))
   if (Sys.getenv("REPLAUDIT_SAMPLER") == "Rounding") {
@@ -246,18 +243,13 @@ begin_source <- function(frame, caller) {
   }
   readable <- is.null(plain_code_of(path)) && all(validUTF8(readLines(path, warn = FALSE))) &&
     !inherits(try(parse(path, keep.source = FALSE), silent = TRUE), "try-error")
-  caught <- "tryCatch" %in% vapply(sys.calls(), call_name, "")
+  caught <- "tryCatch" %in% running_functions()
   script <- if (!readable) load_script(path)
   if (readable || caught && !is.null(script$error)) {
     return()
   }
-  if (frame$chdir) {
-    before <- setwd(dirname(path))
-    on.exit(setwd(before))
-  }
   env <- if (is.environment(frame$local)) frame$local else if (frame$local) caller else globalenv()
-  run_script(script, env, is_given("echo", frame) && frame$echo)
-  answer(invisible())
+  run_sourced(script, env, frame, is_given("echo", frame) && frame$echo)
 }
 
 begin_sys_source <- function(frame, caller) {
@@ -265,12 +257,17 @@ begin_sys_source <- function(frame, caller) {
   if (!is_study(caller) || !is_file(file_path(frame$file)) || !is_study(frame$envir)) {
     return()
   }
-  script <- load_script(frame$file)
+  run_sourced(load_script(frame$file), frame$envir, frame, printing = FALSE)
+}
+
+# Runs the script in the place of the source() or sys.source() whose frame this is.
+run_sourced <- function(script, env, frame, printing) {
+  force(script)
   if (frame$chdir) {
     before <- setwd(dirname(frame$file))
     on.exit(setwd(before))
   }
-  run_script(script, frame$envir, printing = FALSE)
+  run_script(script, env, printing)
   answer(invisible())
 }
 

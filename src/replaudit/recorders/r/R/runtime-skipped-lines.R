@@ -8,7 +8,7 @@ foreach_calls <- c("%do%", "%dopar%", "%dorng%", "%dofuture%")
 catching_packages <- c("foreach", "purrr", "plyr")
 
 note_entry <- function(script) {
-  main <- !state$entered && !state$worker && Sys.getpid() == state$main_pid
+  main <- !state$entered && is_main_process()
   state$entered <- TRUE
   script$inputs <- length(state$inputs)
   write_event("enter", claim_ids(1L), list(file = script$file, line = 1L, main = main))

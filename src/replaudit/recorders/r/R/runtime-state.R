@@ -94,6 +94,8 @@ first <- function(x, n) if (length(x) > n) x[seq_len(n)] else x
 
 compact <- function(x) x[!vapply(x, is.null, NA)]
 
+is_main_process <- function() !state$worker && Sys.getpid() == state$main_pid
+
 is_study <- function(env) identical(topenv(env, NULL), globalenv())
 
 is_studys_function <- function(f) typeof(f) == "closure" && is_study(environment(f))

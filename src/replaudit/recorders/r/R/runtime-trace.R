@@ -1,4 +1,4 @@
-# The trace's files: ids, integer vectors and events. docs/trace.md defines the format.
+# The trace's files: ids, integer vectors and events. docs/contributing/trace.md defines the format.
 
 id_block <- 1e6
 events_per_place <- 20L
@@ -8,6 +8,7 @@ open_trace <- function() {
   state$process <- paste0(Sys.getenv("REPLAUDIT_RUN", "1"), "-", state$pid)
   state$next_id <- state$last_id <- state$offset <- state$longest <- 0
   forget_vectors()
+  dir.create(trace_path("files"), showWarnings = FALSE)
   version <- as.character(getRversion())
   write_event("start", claim_ids(1L), list(language = "R", version = version))
 }

@@ -91,7 +91,6 @@ join_loop <- function(loop, id) {
   loop$id <- id
   loop$counter <- function() {
     if (!identical(loop$counted, loop$pass)) {
-      dir.create(trace_path("files"), showWarnings = FALSE)
       ledger <- paste0("files/passes-", id)
       append_to(ledger, Sys.getpid())
       path <- trace_path(ledger)
@@ -126,7 +125,7 @@ learn_scripts <- function(files) {
 begin_task <- function(context) {
   list2env(context$shared, state)
   state$outer_passes <- context$loop$passes
-  depth <- max(which(vapply(sys.calls(), call_name, "") %in% c("workCommand", "workLoop")))
+  depth <- max(which(running_functions() %in% c("workCommand", "workLoop")))
   state$top <- NULL
   mark <- begin_statement(state$scripts[[context$statement %||% "none"]], globalenv(), depth)
   mark$shared <- context$loop$id

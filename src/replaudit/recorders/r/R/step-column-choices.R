@@ -6,11 +6,7 @@
 # `chosen` ones, by whose results something has been picked.
 
 choosing_calls <- c(
-  "<",
-  ">",
-  "<=",
-  ">=",
-  "!=",
+  setdiff(comparisons, "=="),
   "order",
   "sort",
   "rank",
@@ -65,7 +61,7 @@ pool_evidence <- function(steps) {
   if (length(steps) < 2L) {
     return(if (length(steps)) steps)
   }
-  keys <- vapply(steps, function(x) paste(unlist(x$place), collapse = " "), "")
+  keys <- vapply(steps, function(x) place_key(x$place), "")
   pooled <- lapply(unname(split(steps, keys)), function(same) {
     last <- same[[length(same)]]
     pooled_step(Filter(function(x) identical(x$rows, last$rows), same))
@@ -208,7 +204,7 @@ is_narrowed <- function(target, value, code, env, evidence) {
     if (name == target) {
       return(max(0, lengths(lapply(evidence$chosen, `[[`, "columns"))))
     }
-    x <- if (nzchar(name) && !is_open_argument(name, env)) peek_variable(name, env)
+    x <- if (nzchar(name)) settled_variable(name, env)
     if (is.data.frame(x) || is_column(x)) NCOL(x) else 0
   }
   NCOL(value) < max(0, vapply(unique(variable_names(code)), width, 0))

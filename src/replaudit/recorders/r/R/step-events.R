@@ -51,15 +51,10 @@ apply_learned <- function(output, input, ids, mixed = NULL) {
     if (same || !is_traced(lineage)) lineage else with_learned(lineage, ids)
   }
   places <- column_places(output, input, length(own))
-  lineages <- if (is.data.frame(output)) column_tags(output) else parts_of(output)
-  lineages <- lapply(seq_along(lineages), function(k) {
+  lineages <- column_lineages(output)
+  set_column_lineages(output, lapply(seq_along(lineages), function(k) {
     marked(column_at(output, k), lineages[[k]], places[k])
-  })
-  if (is.data.frame(output)) {
-    set_column_tags(output, lineages)
-  } else {
-    set_tag(output, side_by_side(lineages))
-  }
+  }))
 }
 
 column_at <- function(x, k) {

@@ -76,13 +76,12 @@ note_collected <- function(frame, results, data) {
 
 # data.table reduces in C, so its steps are read from the code of `j`.
 note_query_steps <- function(frame, old, targets) {
-  rows <- get0("irows", frame, inherits = FALSE)
-  keys <- columns_of(get0("byval", frame, inherits = FALSE) %||% list())
+  keys <- columns_of(frame$byval %||% list())
   code <- substitute(j, frame)
   names <- reduced_names(code, names(old$columns))
   by <- old$lineages[intersect(c(names(keys), all.vars(substitute(by, frame))), names(old$columns))]
   steps <- Map(
-    function(reducer, name) group_step(reducer, old$lineages[[name]], keys, rows, by),
+    function(reducer, name) group_step(reducer, old$lineages[[name]], keys, frame$irows, by),
     names(names),
     names
   )

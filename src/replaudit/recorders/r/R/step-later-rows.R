@@ -2,6 +2,11 @@
 
 nearest_rows <- 3L
 
+# The lineage of a lead of `n` rows, or of a lag if `ahead` is negative.
+shifted_rows <- function(lineage, n, ahead) {
+  take_rows(lineage, match(seq_len(n) + ahead, seq_len(n)), selected = FALSE)
+}
+
 # `lineage` with the step by which the ids `givers` went into the ids `takers`. A window is said to
 # mix columns, since a window of the outcome carries it into a feature.
 with_borrowed <- function(lineage, name, takers, givers, across = FALSE) {
@@ -30,7 +35,7 @@ borrowing_hook <- function(data, name, pairs, across = FALSE) {
     rows <- tag_of(x)$strands[[1L]]$rows
     lineage <- elementwise(value, list(x), step)
     if (isTRUE(at$lag > 0L)) {
-      lineage <- take_rows(lineage, match(seq_along(x) - at$lag, seq_along(x)), selected = FALSE)
+      lineage <- shifted_rows(lineage, length(x), -at$lag)
     }
     set_tag(value, with_borrowed(lineage, step, rows[at$takers], rows[at$givers], across))
   })

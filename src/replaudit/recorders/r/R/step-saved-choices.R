@@ -19,7 +19,6 @@ save_choices <- function(path, summaries = NULL) {
   share_steps(path, list(chosen = pool_evidence(unlist(chosen)), summary = summaries))
   seen <- compact(lapply(named, `[[`, "seen"))
   if (length(chosen) || length(seen)) {
-    dir.create(dirname(record), showWarnings = FALSE)
     saveRDS(list(chosen = chosen, seen = seen), record, compress = FALSE)
   } else {
     unlink(record)
