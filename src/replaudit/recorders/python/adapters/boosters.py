@@ -174,7 +174,6 @@ def cross_validate(call: Call) -> Follow | None:
     data, given = _training_rows(call)
     if given is None:
         return None
-    whole: Model = given
     name = "slice" if call.owner == "xgboost" else "subset"
     cuts: list[Any] = []
     owner = weakref.ref(data)
@@ -194,8 +193,8 @@ def cross_validate(call: Call) -> Follow | None:
         scored = []
         for fitted, tested in zip(cuts[::2], cuts[1::2]):
             loop.advance(places.study_frame())
-            model = _fit(call, data, whole.part(fitted), fitted, search=search, draws=drawn)
-            part = whole.part(tested)
+            model = _fit(call, data, given.part(fitted), fitted, search=search, draws=drawn)
+            part = given.part(tested)
             made = models.predict(model.fit, part.rows, part.features).whole
             scores.score(metric, None, part.rows, made, part.outcome, search=search)
             scored.append((model, part))
@@ -217,10 +216,8 @@ def _predict(call: Call) -> Tag | None:
 
 @follows(LIBRARIES, "save_model", always=True)
 def save(call: Call) -> None:
-    model, path = (
-        models.table.get(call.subject),
-        files.path_of(call.argument(1, "fname", "filename")),
-    )
+    model = models.table.get(call.subject)
+    path = files.path_of(call.argument(1, "fname", "filename"))
     if model and path:
         files.write_objects(path, (files.record_write(path, model.outcome), {(): (None, model)}))
 
@@ -236,9 +233,7 @@ def load(call: Call) -> None:
 
 
 def _same_model(call: Call) -> None:
-    model = models.table.get(call.subject)
-    if model:
-        models.table.put(call.result, model)
+    models.share(call.subject, call.result)
 
 
 def recognise(call: Call) -> Follow | None:

@@ -6,15 +6,14 @@ from typing import Any
 
 from ..lineage import draws, origins, tags
 from ..lineage.calls import Call, follows
-from ..recording.data_kinds import ARRAYS, is_data, kind, length
+from ..recording.data_kinds import ARRAYS, is_data, items_of, kind, length
 
 _LAYOUT_OPTIONS = ("return_X_y", "as_frame")
 
 
 def _tables(result: Any) -> list[Any]:
     """The longest tables that a loader returns, which are all about the same rows."""
-    parts = list(result.values()) if kind(result) == "dict" else result
-    parts = parts if kind(parts) == "list" else [parts]
+    parts = items_of(result) or [result]
     tables = [p for p in parts if kind(p) in ARRAYS and kind(p) != "index" and is_data(p)]
     size = max(map(length, tables), default=0)
     return [table for table in tables if length(table) == size]

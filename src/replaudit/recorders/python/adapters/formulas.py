@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..lineage import pandas_labels, tags
+from ..lineage import tags
 from ..lineage.algebra import EMPTY, Lineage, Tag, combine, lose, vector
 from ..lineage.calls import Call, follows
+from ..lineage.pandas_labels import by_name, positions_of, same_index
 from ..recording import places
 from ..recording.data_kinds import PANDAS, is_data, kind, length, np, width
 from .operations import arithmetic
@@ -19,7 +20,7 @@ def variables(call: Call, terms: str, data: Any) -> Lineage:
     """The lineage of the variables in one side of a formula, from the data or the study's own."""
     known: dict[Any, Lineage] = {}
     if kind(data) in PANDAS:
-        known = pandas_labels.by_name(data, call.tag_or_empty(data))
+        known = by_name(data, call.tag_or_empty(data))
     elif kind(data) == "dict":
         known = {name: call.rows(value) for name, value in data.items() if is_data(value)}
     frame = places.study_frame()
@@ -31,7 +32,7 @@ def variables(call: Call, terms: str, data: Any) -> Lineage:
             continue
         value: Any = frame.f_locals.get(name, frame.f_globals.get(name))
         if kind(value) == "frame" and member in value.columns:
-            found.append(pandas_labels.by_name(value, call.tag_or_empty(value))[member])
+            found.append(by_name(value, call.tag_or_empty(value))[member])
         elif (
             is_data(value)
             and kind(value) != "list"
@@ -52,8 +53,8 @@ def kept_rows(tag: Tag, rows: int, index: Any, kept_labels: Any, dropped: Any) -
         return tag._replace(size=rows)
     at = None
     if index is not None and kind(kept_labels) == "index":
-        same = pandas_labels.same_index(index, kept_labels)
-        at = np.arange(rows) if same else pandas_labels.positions_of(index, kept_labels)
+        same = same_index(index, kept_labels)
+        at = np.arange(rows) if same else positions_of(index, kept_labels)
     if at is None and dropped is not None:
         at = np.delete(np.arange(tag.size), dropped)
     if at is None and tag.size == rows:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
-from ..lineage import pandas_labels, tags
-from ..lineage.algebra import Lineage, Tag, draws_of, lose, vector
+from ..lineage import tags
+from ..lineage.algebra import Lineage, Lost, Tag, draws_of, vector
 from ..lineage.calls import Call, Follow, follows, prepares
+from ..lineage.pandas_labels import numbered
 from ..lineage.steps import applying
 from ..modelling import arguments, fit_statistics, models, scores
 from ..modelling.models import Model
@@ -41,15 +41,15 @@ _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
 def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
-    built = call.result
-    data = built.data
-    dropped, subset = getattr(data, "missing_row_idx", None), arguments.named(call).get("subset")
+    built, data = call.result, call.result.data
+    given = arguments.named(call)
+    dropped, subset = getattr(data, "missing_row_idx", None), given.get("subset")
     if subset is not None and index is not None and tag.has_rows:
-        at = pandas_labels.numbered(index).loc[subset].to_numpy()
+        at = numbered(index).loc[subset].to_numpy()
         tag, index = tag.take(at), index[at]
     kept = kept_rows(tag, len(built.endog), index, getattr(data, "row_labels", None), dropped)
     outcome, features = kept.spread(2)
-    model, given = Model(kept.size, outcome, features, formula=formula), arguments.named(call)
+    model = Model(kept.size, outcome, features, formula=formula)
     weights = [getattr(built, name, None) for name in _WEIGHING]
     weights = [each for each in weights if shape(each) == (model.rows,)]
     drawn = draws_of(call.tag(given.get(name)) for name in (*_WEIGHING, "subset"))
@@ -89,33 +89,29 @@ def _remember(results: Any, model: Model) -> None:
 @prepares("statsmodels", "fit fit_regularized fit_constrained")
 def fit(call: Call) -> Follow | None:
     built = call.subject
-    model = models.table.get(built)
+    model, name = models.table.get(built), type(built).__name__
     if is_nested() and not (model and model.outcome.strands):
         return None
     if model is None:
         if hasattr(built, "endog") and hasattr(built, "predict"):
-            places.gap(
-                f"The recorder did not see which rows this {type(built).__name__} was given."
-            )
+            places.gap(f"The recorder did not see which rows this {name} was given.")
         return fallback.unknown
 
     def follow(call: Call) -> None:
-        data = [getattr(built, name, None) for name in ("exog", "endog", *_WEIGHTS)]
-        terms = [str(name) for name in (getattr(built, "exog_names", None) or ())][:64]
+        data = [getattr(built, part, None) for part in ("exog", "endog", *_WEIGHTS)]
+        terms = [str(term) for term in (getattr(built, "exog_names", None) or ())][:64]
+        outcome = getattr(built, "endog_names", None)
         options = [value for value in call.operands[1:] if kind(value) == "scalar"]
         family = type(getattr(built, "family", None)).__name__
-        settings = models.digest_of(
-            type(built).__name__, family, getattr(built, "endog_names", None), terms, options
-        )
+        settings = models.digest_of(name, family, outcome, terms, options)
         fitted = models.fit(
-            type(built).__name__,
+            name,
             models.unknown(model, arguments.unknown(arguments.named(call), _OF_FITS, model.rows)),
             [part for part in data if is_data(part) and length(part) == model.handed.rows],
             terms=terms,
             settings=settings,
         )
         _remember(call.result, fitted)
-        name = type(built).__name__
         classes = name.endswith(("Logit", "Probit")) or family == "Binomial"
         kept = models.counted([each for each in data[2:5] if model.given and is_data(each)])
         samples.of_fit(fitted.fit, name, data[1], data[0], classes, kept)
@@ -128,15 +124,11 @@ def fit(call: Call) -> Follow | None:
 def _capsule(call: Call, kept: Any) -> dict[str, Any]:
     """A formula is replayed as the design matrix that it gave."""
     built = call.subject
-    options = built._get_init_kwds()
-    own = partial(capsules.of_rows, rows=len(built.endog), kept=kept)
+    given = built._get_init_kwds().items()
+    options = {name: v for name, v in given if v is not None and name not in _OF_FORMULAS}
     return {
         "model": type(built),
-        "features": own(built.exog),
-        "outcome": own(built.endog),
-        "options": {
-            k: own(v) for k, v in options.items() if v is not None and k not in _OF_FORMULAS
-        },
+        **capsules.fitted_data(built.exog, built.endog, options, kept),
         "call": (call.name, call.args[1:], call.kwargs),
         "coefficients": capsules.coefficients(call.result),
     }
@@ -184,16 +176,12 @@ def _left_out(call: Call, model: Model, name: str) -> Tag | None:
 
 @follows("statsmodels", "get_influence OLSInfluence", always=True)
 def influence(call: Call) -> None:
-    model = models.table.get(call.subject)
-    if model:
-        models.table.put(call.result, model)
+    models.share(call.subject, call.result)
 
 
 def _lost(call: Call) -> Tag:
-    lineage = lose(f"{call.name}() of a time series", [])
-    return vector(
-        length(call.result), Lineage(lost=lineage.lost and lineage.lost._replace(predicted=True))
-    )
+    lost = Lost(f"{call.name}() of a time series", *places.here(), predicted=True)
+    return vector(length(call.result), Lineage(lost=lost))
 
 
 @follows("statsmodels", "predict get_prediction forecast get_forecast", always=True)
@@ -201,11 +189,8 @@ def predict(call: Call) -> Tag | None:
     results, result = call.subject, call.result
     model, features = models.table.get(results), call.argument(1, "exog")
     if not hasattr(results, "params"):
-        fit, features = (
-            call.tag_or_empty(call.argument(1, "params")).whole.fit,
-            call.argument(2, "exog"),
-        )
-        model = model and model._replace(fit=fit)
+        fit = call.tag_or_empty(call.argument(1, "params")).whole.fit
+        model, features = model and model._replace(fit=fit), call.argument(2, "exog")
     size = length(result if is_data(result) else _predicted_mean(result))
     unknown = arguments.unknown_predictions(call, _OF_PREDICTIONS, size)
     if unknown:

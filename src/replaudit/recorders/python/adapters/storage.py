@@ -10,8 +10,9 @@ from types import ModuleType
 from typing import Any, Iterator
 
 from ..lineage import elements, files, origins, pandas_labels, tags
-from ..lineage.algebra import EMPTY, Tag, lose, vector
+from ..lineage.algebra import EMPTY, Tag, lost_rows, vector
 from ..lineage.calls import Call, Follow, follows, prepares
+from ..lineage.pandas_labels import by_name
 from ..lineage.steps import pending_steps
 from ..modelling import models
 from ..recording import places
@@ -38,7 +39,7 @@ def _variant(options: dict[str, Any]) -> str:
 
 def _read(call: Call, value: Any, path: str, options: dict[str, Any]) -> Tag | None:
     if not is_data(value):
-        return vector(1, lose(f"{call.name}() in pieces", [], reordered=True))
+        return lost_rows(1, f"{call.name}() in pieces")
     names = origins.column_names(value)
     if kind(value) == "array" and value.dtype.names:
         names = list(value.dtype.names)
@@ -67,7 +68,7 @@ def _uploaded(buffer: Any) -> str | None:
 
 def _read_chunks(call: Call, path: str, options: dict[str, Any]) -> Tag:
     """The rows of a text file's chunks are counted in a read of the recorder's own."""
-    lost = vector(1, lose(f"{call.name}() in pieces", [], reordered=True))
+    lost = lost_rows(1, f"{call.name}() in pieces")
     if call.name not in ("read_csv", "read_table") or not options.get("chunksize"):
         return lost
     chunks: list[tuple[int, list[str]]] = []
@@ -147,7 +148,7 @@ def read_matrix(call: Call) -> Tag | None:
 def write_frame(call: Call) -> None:
     frame, tag = call.subject, call.tag_or_empty(call.subject)
     target = call.argument(1, "path_or_buf", "path", "excel_writer")
-    known = pandas_labels.by_name(frame, tag)
+    known = by_name(frame, tag)
     names = call.kwargs.get("columns")
     if names is not None:
         tag = tag.holding(known[name] for name in names)
@@ -260,13 +261,9 @@ def _save(target: Any, value: Any) -> None:
 
 
 @follows("pickle dill cloudpickle joblib", "dump", always=True)
-def dump(call: Call) -> None:
-    _save(call.argument(1, "file", "filename"), call.subject)
-
-
 @follows("frame series pandas", "to_pickle")
-def dump_frame(call: Call) -> None:
-    _save(call.argument(1, "path", "filepath_or_buffer"), call.subject)
+def dump(call: Call) -> None:
+    _save(call.argument(1, "file", "filename", "path", "filepath_or_buffer"), call.subject)
 
 
 @follows("numpy scipy", "save savez savez_compressed save_npz")

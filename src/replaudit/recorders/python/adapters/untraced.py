@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..lineage.algebra import Lineage, Lost, Tag, vector
+from ..lineage.algebra import Tag, vector
 from ..lineage.calls import Call, Follow, prepares
+from ..modelling import models
 from ..recording import places
 from ..recording.data_kinds import is_data, length
 
@@ -27,5 +28,4 @@ def _lost(call: Call) -> Tag | None:
     """What comes back as an array must not be taken for new data."""
     if not is_data(call.result):
         return None
-    lost = Lost(call.owner, *places.here(), predicted=call.name == "predict", reordered=True)
-    return vector(length(call.result), Lineage(lost=lost))
+    return vector(length(call.result), models.unfollowed(call.owner, call.name == "predict"))

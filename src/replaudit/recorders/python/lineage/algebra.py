@@ -230,11 +230,6 @@ def after_steps(lineage: Lineage, learned: tuple[int, ...]) -> Lineage:
     return lineage._replace(learned=latest(lineage.learned + learned, 16))
 
 
-def learned_in(parts: Iterable[Lineage]) -> tuple[int, ...]:
-    events = [event for part in parts for event in part.learned]
-    return latest(events, 16) if events else ()
-
-
 def pending_in(parts: Iterable[Lineage]) -> tuple[Any, ...]:
     """Those of values without rows. An aggregate's stay with its own column."""
     found = [step for part in parts if not part.strands for step in part.pending]
@@ -307,7 +302,8 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
 def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Lineage:
     columns = [column for tag in inputs if tag for column in tag.columns]
     draws = latest(draw for column in columns for draw in column.draws)
-    rowless = Lineage(draws=draws, learned=learned_in(columns), pending=pending_in(columns))
+    learned = latest((event for column in columns for event in column.learned), 16)
+    rowless = Lineage(draws=draws, learned=learned, pending=pending_in(columns))
     if columns and not any(column.rooted for column in columns):
         return rowless._replace(fit=max(column.fit for column in columns))
     earlier = [column.lost for column in columns if column.lost]
@@ -319,6 +315,11 @@ def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Li
         reordered or any(lost.reordered for lost in earlier),
     )
     return rowless._replace(lost=lost)
+
+
+def lost_rows(size: int, what: str, *inputs: Tag | None) -> Tag:
+    """The tag of values that may be any of the inputs' rows, in any order."""
+    return vector(size, lose(what, inputs, reordered=True))
 
 
 def encode(lineage: Lineage) -> dict[str, Any]:

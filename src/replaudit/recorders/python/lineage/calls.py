@@ -106,12 +106,16 @@ RECOGNISERS: list[Prepare] = []
 """Adapters for calls that are known by their shape and not by name, such as any `fit`."""
 
 
-def prepares(owners: str, names: str) -> Callable[[Prepare], Prepare]:
+def prepares(owners: str, names: str, if_traced: bool = False) -> Callable[[Prepare], Prepare]:
     """Register an adapter for each of the names, separated by spaces. `*` is any other name."""
 
     def register(prepare: Prepare) -> Prepare:
+        def guarded(call: Call) -> Follow | None:
+            return prepare(call) if call.is_traced() else None
+
+        table = dict.fromkeys(names.split(), guarded if if_traced else prepare)
         for owner in owners.split():
-            ADAPTERS.setdefault(owner, {}).update(dict.fromkeys(names.split(), prepare))
+            ADAPTERS.setdefault(owner, {}).update(table)
         return prepare
 
     return register
@@ -125,6 +129,10 @@ def follows(owners: str, names: str, always: bool = False) -> Callable[[Follow],
         return follow
 
     return register
+
+
+def no_tag(call: Call) -> None:
+    """Follows a call whose result holds none of its arguments' rows."""
 
 
 def load(package: ModuleType) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import sys
 from typing import Any
@@ -19,9 +20,8 @@ global_seeds: dict[str, bool] = {}
 
 
 def _global_name(generator: Any) -> str | None:
-    if generator is None:
-        return "numpy"
-    if generator is getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None):
+    numpys = getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None)
+    if generator is None or generator is numpys:
         return "numpy"
     return "random" if generator is getattr(sys.modules.get("random"), "_inst", None) else None
 
@@ -51,6 +51,11 @@ def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple
     if kind(state) in ("generator", "random"):
         _latest.put(state, event)
     return (event,)
+
+
+def copy_of(state: Any) -> Any:
+    """A `random_state=` on which a draw can be made again, unseen by the study."""
+    return copy.deepcopy(np.random.mtrand._rand if state is None else state)
 
 
 def latest_from(generator: Any) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Callable, Sequence, Tuple, Union
 
 from ..recording.data_kinds import is_data, kind, length, shape
 from . import tags
-from .algebra import EMPTY, Lineage, Tag, lose, vector
+from .algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from .splicing import concatenate
 from .tags import SideTable
 
@@ -120,7 +120,7 @@ def upright(value: Any, tag: Tag) -> Tag:
     if not tag.across or not count:
         return tag
     if tag.size > WIDEST_WINDOW or not tag.size:
-        return vector(count, lose("a transposed table", [tag], reordered=True))
+        return lost_rows(count, "a transposed table", tag)
     turned = Tag(tag.size, tuple(tag.spread(count)))
     lines = (turned.row(position).columns for position in range(tag.size))
     columns = (concatenate([vector(1, cell) for cell in line]).whole for line in lines)
@@ -153,7 +153,7 @@ generators: SideTable[Yielded] = SideTable()
 def collect(yielded: Yielded, result: Any) -> None:
     tag = yielded.tag()
     if not isinstance(result, list) or yielded.count != len(result):
-        tag = vector(len(result), lose("a comprehension", [tag], reordered=True))
+        tag = lost_rows(len(result), "a comprehension", tag)
     tags.put(result, tag)
 
 

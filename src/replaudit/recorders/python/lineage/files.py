@@ -13,11 +13,15 @@ from ..recording import places
 from ..recording.data_kinds import np
 from ..recording.writer import trace
 from . import origins
-from .algebra import EMPTY, Lineage, Strand, Tag, encode, lose, pending_in, vector
+from .algebra import EMPTY, Lineage, Lost, Strand, Tag, encode, lose, lost_rows, pending_in, vector
 from .splicing import concatenate
 from .steps import learning, shared_steps
 
 _STALE, _BY_HAND = -1, -2
+_LOSSES = {
+    _STALE: "reading {}, which a failure left stale",
+    _BY_HAND: "reading {}, whose text the study made",
+}
 _unwritten: dict[str, Callable[[str], None]] = {}
 _unwritten_steps: dict[str, dict[Any, tuple[Any, ...]]] = {}
 """The steps in each file that is being written, by the keys of its mapping or under None."""
@@ -93,9 +97,8 @@ def read_pending(target: Any) -> dict[Any, tuple[Any, ...]]:
     if path is None:
         return {}
     settle(path)
-    with suppress(FileNotFoundError), open(
-        os.path.join(_pending_folder(), md5(path)), "rb"
-    ) as file:
+    record = os.path.join(_pending_folder(), md5(path))
+    with suppress(FileNotFoundError), open(record, "rb") as file:
         return dict(pickle.load(file))
     shared = shared_steps.read(path)
     return {None: shared} if shared else {}
@@ -104,7 +107,7 @@ def read_pending(target: Any) -> dict[Any, tuple[Any, ...]]:
 def pending_tag(path: str, size: int = 1) -> Tag | None:
     """The tag of anything that is read from a file which holds what steps learned."""
     own = [step for part in read_pending(path).values() for step in part]
-    return learning.held(vector(size, EMPTY), own) if own else None
+    return learning.as_tag(size, own) if own else None
 
 
 def write_unfollowed(target: Any) -> None:
@@ -122,13 +125,10 @@ def _write_count(stem: str, count: int) -> None:
 def distrust(path: str) -> None:
     """Lose the rows of a stale file, by a side record whose count of rows fits no table."""
     path = os.path.realpath(path)
-    if not os.path.isfile(path):
-        return
-    _unwritten.pop(path, None)
-    os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
-    _write_count(_stem(path), _STALE)
-    with suppress(FileNotFoundError):
-        os.remove(f"{_stem(path)}.python")
+    if os.path.isfile(path):
+        forget(path)
+        os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
+        _write_count(_stem(path), _STALE)
 
 
 def forget(path: str) -> None:
@@ -193,13 +193,9 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
     with open(f"{stem}.tsv", encoding="utf-8") as text:
         header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
     write, rows, count = map(int, header[:3])
-    if rows == _STALE:
-        return vector(size, lose(f"reading {file}, which a failure left stale", [], reordered=True))
-    if rows == _BY_HAND:
-        return vector(size, lose(f"reading {file}, whose text the study made", [], reordered=True))
     if rows != size:
-        return vector(size, lose(f"reading part of {file}", [], reordered=True))
-    lost = lose(f"a step before {file} was written", [], reordered=True)
+        return lost_rows(size, _LOSSES.get(rows, "reading part of {}").format(file))
+    lost = Lost(f"a step before {file} was written", *places.here(), reordered=True)
     stored = np.fromfile(f"{stem}.rows", "<i4") if os.path.exists(f"{stem}.rows") else None
     vectors: dict[int, Any] = {}
     columns, named = [EMPTY] * count, {}
@@ -209,9 +205,7 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
         named[unquote(name)] = at
         column = columns[at]._replace(draws=_events(draws), learned=_events(learned))
         if offset < 0 or stored is None:
-            columns[at] = column._replace(
-                lost=lost.lost and lost.lost._replace(predicted=predicted)
-            )
+            columns[at] = column._replace(lost=lost._replace(predicted=predicted))
             continue
         ids = vectors.setdefault(offset, stored[offset : offset + rows])
         strand = Strand(ids, _split(sources), (write,), "inferred" in flags, predicted)
@@ -246,10 +240,8 @@ def read_table(
         key = md5(path)
         return origins.source("file", name, size, names, values, key=key, variant=variant or None)
     tag = _restore(stem, size, names, name)
-    return origins.derive(tag, path=name) if tag.has_rows else _with(tag, pending)
-
-
-def _with(tag: Tag, pending: Tag | None) -> Tag:
+    if tag.has_rows:
+        return origins.derive(tag, path=name)
     return learning.held(tag.blended(), pending.whole.pending) if pending else tag
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from ..recording.data_kinds import PANDAS, kind, np, pd
-from .algebra import EMPTY, Lineage, Tag, combine, lose, vector
+from .algebra import EMPTY, Lineage, Tag, combine, lost_rows
 
 
 def numbered(index: Any) -> Any:
@@ -30,7 +30,7 @@ def aligned(value: Any, tag: Tag, index: Any) -> Tag:
         return tag
     positions = positions_of(value.index, index)
     if positions is None:
-        return vector(len(index), lose("an alignment on repeated labels", [tag], reordered=True))
+        return lost_rows(len(index), "an alignment on repeated labels", tag)
     return tag.take(positions)._replace(selected=tag.selected)
 
 

@@ -32,11 +32,8 @@ def with_own_noise(tag: Tag, result: Any, operands: Sequence[tuple[Any, Tag | No
     """The tag of `signal + rng.normal(size=n)` or `rng.random(n) < chance`."""
     for value, own in operands if tag.size >= _FEWEST and np.ndim(result) == 1 else ():
         if own and own.whole.draws and not own.whole.rooted and np.shape(value) == (tag.size,):
-            noise, made = (
-                np.asarray(each[:_SAMPLED], float) for each in map(np.asarray, (value, result))
-            )
-            if len(np.unique(noise)) == len(noise) and noise.std() >= _LEAST_NOISE * np.nanstd(
-                made
-            ):
+            noise, made = (np.asarray(each)[:_SAMPLED].astype(float) for each in (value, result))
+            is_continuous = len(np.unique(noise)) == len(noise)
+            if is_continuous and noise.std() >= _LEAST_NOISE * np.nanstd(made):
                 return drawn_afresh(tag)
     return tag

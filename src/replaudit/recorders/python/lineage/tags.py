@@ -8,8 +8,8 @@ import weakref
 from functools import lru_cache
 from typing import Any, Generic, Iterator, TypeVar
 
-from ..recording.data_kinds import ARRAYS, KINDS, PANDAS, is_data, kind, length, np, shape
-from .algebra import EMPTY, Tag, lose, vector
+from ..recording.data_kinds import ARRAYS, KINDS, PANDAS, is_data, items_of, kind, length, np, shape
+from .algebra import EMPTY, Tag, lose, lost_rows, vector
 from .splicing import concatenate
 
 T = TypeVar("T")
@@ -137,7 +137,8 @@ def put(value: Any, tag: Tag | None) -> None:
         _table.put(value, _Entry(tag, _sample(value)))
 
 
-def _checked(value: Any) -> _Entry | None:
+def check(value: Any) -> _Entry | None:
+    """A value that has changed in place since it was last seen loses its rows."""
     entry = known.get(id(value))
     if entry is None:
         return None
@@ -145,15 +146,15 @@ def _checked(value: Any) -> _Entry | None:
     if sample != entry.sample:
         edits = (_edited.get(buffer) or 0 for buffer in _buffers(value))
         if sample[0] != entry.sample[0] or max(edits, default=0) < entry.checked:
-            lost = lose("a change in place", [entry.tag, *entry.appended], reordered=True)
-            entry.tag, entry.appended = vector(length(value), lost), []
+            entry.tag = lost_rows(length(value), "a change in place", entry.tag, *entry.appended)
+            entry.appended = []
         entry.sample = sample
     entry.checked = next(_clock)
     return entry
 
 
 def get(value: Any) -> Tag | None:
-    entry = _checked(value)
+    entry = check(value)
     if entry is None:
         return None
     if entry.appended:
@@ -168,8 +169,9 @@ def pieces(value: Any) -> list[Tag]:
     return [] if entry is None else [entry.tag, *entry.appended]
 
 
-def check(value: Any) -> None:
-    _checked(value)
+def is_bare_list(value: Any) -> bool:
+    """A list of rows needs no tag, as each row has its own."""
+    return KINDS[type(value)] == "list" and id(value) not in known
 
 
 def append(items: list[Any], before: int, piece: Tag | None) -> None:
@@ -201,17 +203,18 @@ def moved(value: Any, what: str) -> None:
     _edited.drop(next(_buffers(value)))
     for other in _table.values():
         if other is not value and kind(other) in ("array", *PANDAS) and _overlap(value, other):
-            put(other, vector(length(other), lose(what, [known[id(other)].tag], reordered=True)))
+            put(other, lost_rows(length(other), what, known[id(other)].tag))
+
+
+def blocks_of(value: Any) -> list[Any]:
+    """The numpy arrays in which an array or a pandas table keeps its cells."""
+    blocks = [block.values for block in value._mgr.blocks] if kind(value) in PANDAS else [value]
+    return [block for block in blocks if isinstance(block, np.ndarray)]
 
 
 def _overlap(array: Any, other: Any) -> bool:
-    blocks = [b.values for b in other._mgr.blocks] if kind(other) in PANDAS else [other]
-    return any(
-        isinstance(block, np.ndarray)
-        and np.may_share_memory(array, block)
-        and np.shares_memory(array, block)
-        for block in blocks
-    )
+    blocks = blocks_of(other)
+    return any(np.may_share_memory(array, b) and np.shares_memory(array, b) for b in blocks)
 
 
 def reaches(value: Any, depth: int = 2) -> bool:
@@ -231,7 +234,7 @@ def deep(value: Any) -> Tag | None:
     """The tag of a value, or of the table that a list of rows or of columns amounts to."""
     if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not reaches(value):
         return get(value)
-    items = list(value.values() if kind(value) == "dict" else value)
+    items = items_of(value)
     parts = [deep(item) for item in items]
     present = [part for part in parts if part]
     if kind(value) == "list" and any(part.has_rows for part in present):

@@ -13,7 +13,7 @@ from typing import Any, Container, Mapping
 from ..lineage import tags
 from ..lineage.algebra import POSITIONS, Tag, vector
 from ..lineage.calls import Call
-from ..recording.data_kinds import is_data, is_integer, kind, length
+from ..recording.data_kinds import dtype_kind, is_data, is_integer, items_of, kind, length
 from . import models
 
 # Shorter vectors are settings, such as a grid of penalties or a weight for each class.
@@ -66,11 +66,10 @@ def carries(value: Any, rows: int, depth: int = _DEEPEST) -> bool:
         return True
     if is_data(value) and length(value) >= min(rows, _FEWEST_ROWS):
         first = value[0] if found == "list" else None
-        whole = is_integer(first) or getattr(getattr(value, "dtype", None), "kind", "") == "i"
+        whole = is_integer(first) or dtype_kind(value) == "i"
         if length(value) == rows or whole or (tag and tag.whole.form == POSITIONS):
             return not isinstance(first, str) or length(value) == rows
-    parts = list(value.values()) if found == "dict" else value if found == "list" else ()
-    return depth > 0 and any(carries(part, rows, depth - 1) for part in parts[:64])
+    return depth > 0 and any(carries(part, rows, depth - 1) for part in items_of(value, 64))
 
 
 def unknown(given: Mapping[str, Any], understood: Container[str], rows: int) -> str:

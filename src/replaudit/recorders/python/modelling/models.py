@@ -20,11 +20,12 @@ from ..lineage.algebra import (
     same_rows,
     vector,
 )
+from ..lineage.calls import Call
 from ..lineage.splicing import concatenate
 from ..lineage.steps import learning
 from ..lineage.tags import SideTable
 from ..recording import places
-from ..recording.data_kinds import column_values, kind, np, same_values, width
+from ..recording.data_kinds import column_values, kind, length, np, same_values, width
 from ..replay import capsules
 
 
@@ -65,6 +66,19 @@ outcomes: set[str] = set()
 """The names of the columns that any model was fitted to."""
 uses: Counter[int] = Counter()
 """How often each fit has predicted or given its coefficients."""
+
+
+def of_arguments(call: Call, features: Any, outcome: Any) -> Model:
+    """The rows that a call hands to a model, which get ids if they have none."""
+    call.originate(features, outcome)
+    return Model(length(features), call.rows(outcome), call.rows(features))
+
+
+def share(source: Any, target: Any) -> None:
+    """Let an object that a model gives stand for that model."""
+    model = table.get(source)
+    if model:
+        table.put(target, model)
 
 
 def unfollowed(what: str, predicted: bool = False) -> Lineage:
@@ -239,7 +253,7 @@ def coefficients(model: Model, size: int) -> Tag:
 
 
 def importances(model: Model, name: str, size: int) -> Tag:
-    return learning.held(vector(size, Lineage()), weights(model, name))
+    return learning.as_tag(size, weights(model, name))
 
 
 def weights(model: Model, name: str) -> Sequence[learning.LearnedStep]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import sys
+from itertools import islice
 from typing import Any
 
 
@@ -109,14 +110,37 @@ def column_values(value: Any, position: int) -> Any:
     return array[:, position] if array.ndim == 2 else array
 
 
+def comparable(left: Any, right: Any) -> tuple[Any, Any]:
+    """Two arrays of numbers, or else of text."""
+    left, right = np.asarray(left), np.asarray(right)
+    if left.dtype.kind in "biuf" and right.dtype.kind in "biuf":
+        return left, right
+    return left.astype(str), right.astype(str)
+
+
 def same_values(left: Any, right: Any) -> bool:
     left, right = np.asarray(left), np.asarray(right)
     if left.shape != right.shape:
         return False
-    if left.dtype.kind in "biuf" and right.dtype.kind in "biuf":
-        return bool(((left == right) | ((left != left) & (right != right))).all())
-    return bool((left.astype(str) == right.astype(str)).all())
+    left, right = comparable(left, right)
+    return bool(((left == right) | ((left != left) & (right != right))).all())
 
 
 def is_constant(value: Any) -> bool:
     return kind(value) != "sparse" and same_values(np.asarray(value)[1:], np.asarray(value)[:-1])
+
+
+def dtype_kind(value: Any) -> str:
+    """numpy's letter for the type of a vector's cells, or nothing for any other value."""
+    return str(getattr(getattr(value, "dtype", None), "kind", ""))
+
+
+def items_of(value: Any, most: int | None = None) -> list[Any]:
+    """The first items of a list or values of a dict. Nothing else has any."""
+    found = kind(value)
+    items = value.values() if found == "dict" else value if found == "list" else ()
+    return list(islice(items, most))
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    return getattr(value, "__dict__", {})

@@ -8,7 +8,7 @@ import threading
 import weakref
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, Callable
 
 from .writer import trace
 
@@ -223,3 +223,15 @@ def fault(error: BaseException, during: str = "this line") -> None:
         gap(f"The recorder could not follow {during}: {type(error).__name__}: {error}"[:300])
     except (OSError, OverflowError, RecursionError):
         return
+
+
+def shielded(hook: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a part of the recorder, so that a fault in it is a gap and the study goes on."""
+
+    def guarded(*args: Any) -> None:
+        try:
+            hook(*args)
+        except Exception as error:
+            fault(error)
+
+    return guarded

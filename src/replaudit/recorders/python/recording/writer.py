@@ -1,4 +1,4 @@
-"""Write this process's events and vectors, in the format of docs/trace.md."""
+"""Write this process's events and vectors, in the format of docs/contributing/trace.md."""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
-"""Save what a recheck needs to fit, predict or learn again. docs/trace.md defines the files.
+"""Save what a recheck needs to fit, predict or learn again.
 
-A capsule is a pickled dict of a library's own objects. Only `replay` opens one, in the sandbox.
+A capsule is a pickled dict of a library's own objects. Only the server opens one, in the sandbox.
+docs/contributing/trace.md defines the files.
 """
 
 from __future__ import annotations
@@ -68,10 +69,15 @@ def rows_of(value: Any, positions: Any) -> Any:
     return value.iloc[positions] if hasattr(value, "iloc") else value[positions]
 
 
-def of_rows(value: Any, rows: int, kept: Any) -> Any:
-    """An argument of a fit on so many rows, without those that had no weight."""
-    by_row = kept is not None and is_data(value) and length(value) == rows
-    return rows_of(value, kept) if by_row else value
+def fitted_data(features: Any, outcome: Any, options: dict[str, Any], kept: Any) -> dict[str, Any]:
+    """The arguments of a fit. If some rows had no weight, `kept` are the others."""
+
+    def own(value: Any) -> Any:
+        by_row = kept is not None and is_data(value) and length(value) == length(outcome)
+        return rows_of(value, kept) if by_row else value
+
+    options = {name: own(value) for name, value in options.items()}
+    return {"features": own(features), "outcome": own(outcome), "options": options}
 
 
 def unfitted(estimator: Any) -> Any:

@@ -1,6 +1,6 @@
 """Open capsules in the second sandbox run, and fit them again on the rows that a recheck sends.
 
-docs/rechecks.md gives the protocol. Nothing here chooses rows or computes a score.
+docs/contributing/rechecks.md gives the protocol. Nothing here chooses rows or computes a score.
 """
 
 from __future__ import annotations
@@ -112,10 +112,8 @@ def describe(stem: str, event: str, fit: str) -> dict[str, Any]:
 def refit(stem: str, fit: str, predict: str, sampler: str, seed: str) -> dict[str, Any]:
     capsule = _capsule(fit)
     positions, outcome, *columns = _read(f"{stem}.train")
-    features, outcome = (
-        _shaped(columns, capsule["features"]),
-        _shaped([outcome], capsule["outcome"]),
-    )
+    features = _shaped(columns, capsule["features"])
+    outcome = _shaped([outcome], capsule["outcome"])
     if seed == "0" and capsule.get("random"):
         np.random.set_state(capsule["random"])
     else:

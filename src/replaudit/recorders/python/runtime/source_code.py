@@ -6,8 +6,7 @@ import ast
 import os
 import re
 from contextlib import suppress
-from types import CodeType
-from typing import Iterator, NamedTuple
+from typing import NamedTuple
 
 from ..recording import places
 from ..recording.own_warnings import quiet
@@ -25,10 +24,6 @@ def _plain_code(path: str) -> str | None:
     folder, name = os.environ.get("REPLAUDIT_CODE"), places.relative(path)
     plain = os.path.join(folder, name) if folder and not os.path.isabs(name) else ""
     return plain if os.path.isfile(plain) else None
-
-
-def is_document(path: str) -> bool:
-    return _plain_code(path) is not None
 
 
 def source_of(path: str) -> bytes:
@@ -62,7 +57,7 @@ def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
     """The code with `pass` for each statement that has a syntax error, and those by line."""
     lines = source_of(path).splitlines()
     broken: dict[int, Unreadable] = {}
-    goes_on = is_document(path)
+    goes_on = _plain_code(path) is not None
     if goes_on:
         _unwrap_cells(lines, path)
     while error := _error(lines, path):
@@ -86,11 +81,3 @@ def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
 def parse(path: str) -> ast.Module:
     with quiet:
         return ast.parse(readable(path)[0])
-
-
-def names_in_code(code: CodeType) -> Iterator[str]:
-    """The global and attribute names that code uses, with its inner functions."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in_code(constant)

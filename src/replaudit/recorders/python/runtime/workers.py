@@ -21,7 +21,7 @@ from ..recording.writer import trace
 from .failing import skipped_lines
 from .hooks.sites import Site
 from .scripts import execute
-from .source_code import names_in_code
+from .syntax import names_in_code
 
 cells: dict[int, dict[int, Tag]] = {}
 """The tags of the scalars that jobs returned, by the batch that waits for them and by position."""

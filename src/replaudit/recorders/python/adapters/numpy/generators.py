@@ -6,8 +6,8 @@ import copy
 from typing import Any
 
 from ...lineage import draws, elements, origins, simulated_outcomes, tags
-from ...lineage.algebra import POSITIONS, Lineage, Tag, combine, draws_of, lose, vector
-from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.algebra import POSITIONS, Lineage, Tag, combine, draws_of, lose, lost_rows, vector
+from ...lineage.calls import Call, Follow, follows, no_tag, prepares
 from ...recording.data_kinds import is_data, is_integer, kind, length, np, same_values, shape
 from ..operations import subscripts
 
@@ -26,9 +26,7 @@ def create(call: Call) -> None:
         draws.note_seed(call.result, call.subject is not None and draws.is_seeded(call.subject))
 
 
-@follows("generator random", "get_state getstate spawn getattr", always=True)
-def inspect(call: Call) -> None:
-    return None
+follows("generator random", "get_state getstate spawn getattr", always=True)(no_tag)
 
 
 @follows("generator random", "*", always=True)
@@ -54,11 +52,15 @@ def integers(call: Call) -> Tag | None:
     if not (is_integer(low) and is_integer(high)):
         return sample_distribution(call)
     closed = call.kwargs.get("endpoint") or (call.owner, call.name) == ("random", "randint")
-    population = int(high) - int(low) + bool(closed)
-    drawn = draws.draw(call.name, call.args[0], call.result, population=population, replace=True)
-    if population < _FEWEST_POSITIONS:
+    return _drawn_positions(call, int(high) - int(low) + bool(closed), True)
+
+
+def _drawn_positions(call: Call, count: int, replace: bool, earlier: tuple[int, ...] = ()) -> Tag:
+    """Whole numbers from a range of `count`. Those from a short range are levels."""
+    drawn = draws.draw(call.name, call.args[0], call.result, population=count, replace=replace)
+    if count < _FEWEST_POSITIONS:
         return vector(length(call.result), Lineage(draws=drawn))
-    return subscripts.row_numbers(length(call.result), drawn)
+    return subscripts.row_numbers(length(call.result), drawn + earlier)
 
 
 def _replaces(call: Call) -> bool:
@@ -81,19 +83,15 @@ def pick(call: Call) -> Follow | None:
     if call.owner == "generator" and call.name == "sample":
         return sample_distribution
     if is_integer(population) or isinstance(population, range):
-        return _pick_positions
+        count = len(population) if isinstance(population, range) else int(population)
+        return lambda call: _drawn_positions(call, count, _replaces(call), draws_of(call.inputs()))
     is_shuffle = call.name in ("shuffle", "permutation")
     wanted = call.argument(2, "size", "k")
     # Drawing many values from a few levels makes new data. It selects no rows.
     selects = is_shuffle or (is_integer(wanted) and wanted <= length(population) > 2)
-    if (
-        selects
-        and is_data(population)
-        and subscripts.is_worth_ids(population, call.tag(population))
-    ):
-        call.originate(population)
-    tag = call.tag(population)
-    is_rows = kind(population) == "list" and id(population) not in tags.known
+    selects = selects and is_data(population)
+    tag = subscripts.give_ids(call, population) if selects else call.tag(population)
+    is_rows = tags.is_bare_list(population)
     followed = tag and tag.has_rows and not is_rows and not call.kwargs.get("axis")
     twin = copy.deepcopy(generator) if followed else None
     before = np.array(population) if followed and kind(population) != "sparse" else None
@@ -138,7 +136,7 @@ def _picked(call: Call, tag: Tag | None, before: Any, picks: Any, result: Any, c
         lost = lose(f"{call.name}()", [tag], reordered=True) if tag else Lineage()
         return vector(size, lost._replace(form=form)).drawn(drawn)
     if picks is None or picks.ndim > 1 or tag.across or not same_values(before[picks], result):
-        return vector(size, lose(f"{call.name}()", [tag], reordered=True)).drawn(drawn)
+        return lost_rows(size, f"{call.name}()", tag).drawn(drawn)
     if not picks.ndim:
         return elements.element(tag, int(picks), result).drawn(drawn)
     return tag.take(picks).drawn(drawn)
@@ -148,14 +146,3 @@ def _fingerprints(result: Any) -> Any:
     if kind(result) == "list":
         return [hash(item) if kind(item) == "scalar" else id(item) for item in result]
     return result if is_data(result) or kind(result) == "scalar" else id(result)
-
-
-def _pick_positions(call: Call) -> Tag:
-    population = call.argument(1, "a", "x", "population", "seq")
-    count = len(population) if isinstance(population, range) else int(population)
-    drawn = draws.draw(
-        call.name, call.args[0], call.result, population=count, replace=_replaces(call)
-    )
-    if count < _FEWEST_POSITIONS:
-        return vector(length(call.result), Lineage(draws=drawn))
-    return subscripts.row_numbers(length(call.result), drawn + draws_of(call.inputs()))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...lineage import elements, tags
 from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, lose, vector
-from ...lineage.calls import Call, Follow, axis_of, follows, prepares
+from ...lineage.calls import Call, Follow, axis_of, follows, no_tag, prepares
 from ...recording.data_kinds import is_data, kind, length, np, same_values, shape, width
 from ..operations import arithmetic, fallback, subscripts
 
@@ -89,7 +89,7 @@ def rearrange(call: Call) -> Tag | None:
     if not is_data(source) or not call.args:
         return constant(call)
     if call.name in ("take", "delete"):
-        call.originate(source) if subscripts.is_worth_ids(source, call.tag(source)) else None
+        subscripts.give_ids(call, source)
     tag, before, after = call.tag(source), shape(source), shape(call.result)
     keeps_rows = call.name in ("reshape", "ravel", "flatten", "squeeze", "expand_dims")
     if tag and keeps_rows and not tag.across and before[:1] == after[:1] and length(source) > 1:
@@ -114,19 +114,19 @@ def rearrange(call: Call) -> Tag | None:
 @follows("numpy", "split array_split vsplit hsplit", always=True)
 def split(call: Call) -> None:
     source = call.subject
-    if subscripts.is_worth_ids(source, call.tag(source)):
-        call.originate(source)
-    tag = call.tag(source)
+    tag = subscripts.give_ids(call, source)
+    if tag is None:
+        return
     by_columns = len(shape(source)) > 1 and (call.name == "hsplit" or axis_of(call, 2, 0) != 0)
     cut = np.split if call.name == "split" else np.array_split
     count = width(source) if by_columns else length(source)
     sections = call.argument(1, "indices_or_sections")
-    for part, at in zip(call.result, cut(np.arange(count), sections)) if tag else ():
-        if tag and not tag.has_rows:
+    for part, at in zip(call.result, cut(np.arange(count), sections)):
+        if not tag.has_rows:
             tags.put(part, tag.scattered(length(part)))
-        elif tag and by_columns != tag.across:
+        elif by_columns != tag.across:
             tags.put(part, subscripts.columns_at(tag, at, count))
-        elif tag:
+        else:
             tags.put(part, tag.take(at))
 
 
@@ -143,9 +143,7 @@ def constant(call: Call) -> Tag:
     return vector(length(call.result), Lineage(form=BLANK))
 
 
-@follows("numpy", "linspace logspace geomspace shape ndim size allclose array_equal")
-def unrelated(call: Call) -> None:
-    return None
+follows("numpy", "linspace logspace geomspace shape ndim size allclose array_equal")(no_tag)
 
 
 @prepares("numpy array", "sort")
@@ -159,10 +157,9 @@ def sort(call: Call) -> Follow | None:
     def follow(call: Call) -> Tag | None:
         result = array if call.is_method else call.result
         found = tag if same_values(before, result) else fallback.infer(before, tag, result)
-        lineage = lose("sort()", [tag], reordered=True)._replace(form=tag.whole.form)
-        found = found or vector(
-            length(result), lineage if not tag.has_rows else lose("sort()", [tag], True)
-        )
+        lost = lose("sort()", [tag], reordered=True)
+        form = "" if tag.has_rows else tag.whole.form
+        found = found or vector(length(result), lost._replace(form=form))
         if not call.is_method:
             return found
         tags.moved(array, "sort()")
@@ -172,15 +169,14 @@ def sort(call: Call) -> Follow | None:
     return follow
 
 
-@prepares("numpy array", "put place putmask copyto partition fill")
+@prepares("numpy array", "put place putmask copyto partition fill", if_traced=True)
 def change_in_place(call: Call) -> Follow | None:
     call.inputs()
 
     def follow(call: Call) -> Tag | None:
         if call.result is not None:
             return fallback.unknown(call)
-        tags.moved(call.subject, f"{call.name}()")
-        tags.put(call.subject, call.lost(reordered=True)._replace(size=length(call.subject)))
+        fallback.changed_in_place(call, call.subject)
         return None
 
-    return follow if call.is_traced() else None
+    return follow

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, POSITIONS, Tag, combine, lose, vector
+from ...lineage.algebra import EMPTY, POSITIONS, Tag, combine, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...modelling import tentative_scores
 from ...recording.data_kinds import is_data, kind, length, np
+from ..curve_fits import evaluate
 from ..operations import arithmetic, fallback, subscripts
-from .least_squares import evaluate
 
 _STEPS = {
     "add": "add",
@@ -149,7 +149,7 @@ def unique(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     inverse = 1 + bool(call.kwargs.get("return_index")) if call.kwargs.get("return_inverse") else 0
     for position, part in enumerate(call.result):
-        lost = vector(length(part), lose("unique()", call.inputs(), reordered=True))
+        lost = lost_rows(length(part), "unique()", *call.inputs())
         is_codes = 0 < position == inverse and length(part) == length(call.subject)
         tags.put(part, arithmetic.altered(call.tag(call.subject)) if is_codes else lost)
     return None

@@ -10,6 +10,7 @@ from ...lineage.calls import Call
 from ...modelling import tentative_scores
 from ...recording.data_kinds import (
     column_values,
+    comparable,
     is_data,
     kind,
     length,
@@ -59,17 +60,10 @@ def infer(before: Any, tag: Tag, after: Any) -> Tag | None:
     return None
 
 
-def _comparable(before: Any, after: Any) -> tuple[Any, Any]:
-    old, new = np.asarray(before).ravel(), np.asarray(after).ravel()
-    if old.dtype.kind in "biuf" and new.dtype.kind in "biuf":
-        return old, new
-    return old.astype(str), new.astype(str)
-
-
 def is_permutation(before: Any, after: Any) -> bool:
     if "sparse" in (kind(before), kind(after)) or shape(before) != shape(after):
         return False
-    old, new = _comparable(before, after)
+    old, new = map(np.ravel, comparable(before, after))
     return not same_values(old, new) and same_values(np.sort(old), np.sort(new))
 
 
@@ -77,7 +71,7 @@ def _may_be_moved(before: Any, after: Any) -> bool:
     """Whether a result has another length than its input, or only the input's values elsewhere."""
     if "sparse" in (kind(before), kind(after)) or shape(before) != shape(after):
         return length(before) != length(after)
-    old, new = _comparable(before, after)
+    old, new = map(np.ravel, comparable(before, after))
     return not same_values(old, new) and bool((np.isin(new, old) | (new != new)).all())
 
 
@@ -109,3 +103,9 @@ def unknown(call: Call) -> Tag | None:
     if tags.reaches(result):
         return None
     return _recover(call, result) if is_data(result) else call.lost(reordered=True)
+
+
+def changed_in_place(call: Call, value: Any) -> None:
+    """An argument's cells were moved in a way that is not known, and so were its views'."""
+    tags.moved(value, f"{call.name}()")
+    tags.put(value, call.lost(reordered=True)._replace(size=length(value)))

@@ -14,6 +14,7 @@ from ...lineage.algebra import (
     combine,
     draws_of,
     lose,
+    lost_rows,
     names_of,
     same_rows,
     vector,
@@ -21,7 +22,16 @@ from ...lineage.algebra import (
 from ...lineage.calls import Call
 from ...lineage.splicing import concatenate, overwrite, stack
 from ...modelling import score_forms, scores, tentative_scores
-from ...recording.data_kinds import is_constant, is_data, is_integer, kind, length, np, shape
+from ...recording.data_kinds import (
+    dtype_kind,
+    is_constant,
+    is_data,
+    is_integer,
+    kind,
+    length,
+    np,
+    shape,
+)
 
 EVERYTHING = slice(None)
 _LONGEST_FILLED_SINGLY = 100_000
@@ -50,7 +60,7 @@ def key_tags(call: Call) -> list[Tag]:
 
 
 def is_mask(key: Any) -> bool:
-    return bool(getattr(getattr(key, "dtype", None), "kind", "") == "b")
+    return dtype_kind(key) == "b"
 
 
 def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
@@ -168,7 +178,7 @@ def _is_lookup(call: Call, tag: Tag | None) -> bool:
     return length(key) > length(container) or (coded and not is_data(key))
 
 
-def is_worth_ids(value: Any, tag: Tag | None) -> bool:
+def _is_worth_ids(value: Any, tag: Tag | None) -> bool:
     if origins.is_scaffolding(tag) or not length(value):
         return False
     if kind(value) != "list":
@@ -177,9 +187,23 @@ def is_worth_ids(value: Any, tag: Tag | None) -> bool:
     return len(value) > 3 and isinstance(first, (int, float, np.number))
 
 
+def give_ids(call: Call, value: Any) -> Tag | None:
+    """The tag of a value that rows are picked from. It gets ids if it holds data and has none."""
+    if _is_worth_ids(value, call.tag(value)):
+        call.originate(value)
+    return call.tag(value)
+
+
+def without_rows(call: Call, tag: Tag | None, rows: Any) -> Tag:
+    """The tag of a part of values that have no rows. `rows` is the key of the first axis."""
+    part = vector(length(call.result), tag.whole if tag else EMPTY)
+    part = part if is_everything(rows) else part.scattered(part.size)
+    return part.drawn(draws_of(key_tags(call)))
+
+
 def _are_names(call: Call) -> bool:
     """Text that is picked by some rating names columns or words, and is no rows."""
-    is_text = getattr(getattr(call.subject, "dtype", None), "kind", "") in ("O", "U")
+    is_text = dtype_kind(call.subject) in ("O", "U")
     return is_text and any(tag.columns[0].pending for tag in key_tags(call) if not tag.has_rows)
 
 
@@ -187,7 +211,7 @@ def select(call: Call) -> Tag | None:
     """`container[key]` by position, for arrays, sparse matrices and lists."""
     container, key = call.args[:2]
     result = call.result
-    if kind(container) == "list" and id(container) not in tags.known and tags.reaches(container):
+    if tags.is_bare_list(container) and tags.reaches(container):
         return None
     tag = call.tag(container)
     if _is_lookup(call, tag):
@@ -196,20 +220,12 @@ def select(call: Call) -> Tag | None:
             return None
         lineage = combine([k.whole for k in keys] or [EMPTY])._replace(form="", pair=None)
         return vector(length(result), lineage).drawn(call.draws()) if call.is_traced() else None
-    if (
-        is_data(result)
-        and not is_integer(key)
-        and is_worth_ids(container, tag)
-        and not _are_names(call)
-    ):
-        call.originate(container)
-        tag = call.tag(container)
+    if is_data(result) and not is_integer(key) and not _are_names(call):
+        tag = give_ids(call, container)
     if tag is None or not tag.has_rows:
-        rowless = vector(length(result), tag.whole if tag else EMPTY)
-        if not is_everything(key[0] if type(key) is tuple and key else key):
-            rowless = rowless.scattered(length(result))
+        rows = key[0] if type(key) is tuple and key else key
         own = kind(container) == "list" and is_integer(key) and is_data(result)
-        return rowless.drawn(draws_of(key_tags(call))) if call.is_traced() and not own else None
+        return without_rows(call, tag, rows) if call.is_traced() and not own else None
     return _select_traced(call, tag)
 
 
@@ -287,7 +303,7 @@ def store(call: Call) -> None:
         unchanged = not resized and not (new.has_rows or (is_data(value) and new.whole.lost))
         if elements.is_record(container, tag) and new.size == 1 and not resized:
             tag, unchanged = tag.holding([combine([tag.whole, new.whole])]), True
-        lost = vector(extent[0], lose("a store into an array", [tag, new], reordered=True))
+        lost = lost_rows(extent[0], "a store into an array", tag, new)
         _settle(container, tag, tag.drawn(new.whole.draws) if unchanged else lost)
         return
     if len(extent) == 2 and not tag.has_rows and is_integer(keys[0]) and new.size > 1:

@@ -22,7 +22,7 @@ _ADAPTED = frozenset(("scipy", "sklearn", "statsmodels", "patsy", "ufunc", "spar
 
 def _checksums(value: Any) -> set[int]:
     """One for each of a table's numeric columns, as pandas may regroup them at any time."""
-    blocks = [block.values for block in value._mgr.blocks] if kind(value) in PANDAS else [value]
+    blocks = tags.blocks_of(value)
     numeric = [each for each in blocks if type(each) is np.ndarray and each.dtype.kind in "biuf"]
     parts = [line for each in numeric for line in each] if kind(value) == "frame" else numeric
     return {zlib.crc32(each.ravel(order="K").data) for each in parts}
@@ -43,8 +43,7 @@ def prepare(call: Call) -> Follow:
     def follow(call: Call) -> Tag | None:
         for value, checksums in zip(rowed, before):
             if not checksums <= _checksums(value):
-                tags.moved(value, f"{call.name}()")
-                tags.put(value, call.lost(reordered=True)._replace(size=length(value)))
+                fallback.changed_in_place(call, value)
         parts = call.result if type(call.result) is tuple else [call.result]
         # A function that gives only numbers is judged as any other metric or summary.
         if rowed and _is_compiled(call.function) and any(map(is_data, parts)):

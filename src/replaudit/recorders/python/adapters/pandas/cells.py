@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...lineage import origins, pandas_labels, tags
+from ...lineage import origins, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, vector
 from ...lineage.calls import Call, axis_of, follows
+from ...lineage.pandas_labels import by_name, columns_like
 from ...lineage.steps import later_rows, learning
 from ...recording.data_kinds import PANDAS, is_data, kind, length, width
 from ..operations import arithmetic, fallback
@@ -62,7 +63,7 @@ def recode_function(call: Call) -> Tag | None:
         tag = arithmetic.altered(arithmetic.rowwise(call, call.subject))
         return tag and learning.apply_to(tag, own)
     if own:
-        tags.put(call.result[1], learning.held(vector(len(call.result[1]), EMPTY), own))
+        tags.put(call.result[1], learning.as_tag(len(call.result[1]), own))
     tag = arithmetic.altered(call.tag(call.subject))
     tags.put(call.result[0], tag and learning.apply_to(tag, own))
     return None
@@ -110,7 +111,7 @@ def evaluate(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
     if tag is None or length(call.result) != tag.size or "@" in str(call.argument(1, "expr")):
         return fallback.unknown(call)
-    return pandas_labels.columns_like(call.subject, tag, call.result)
+    return columns_like(call.subject, tag, call.result)
 
 
 @method("select_dtypes reset_index set_index", "frame series")
@@ -121,11 +122,7 @@ def change_columns(call: Call) -> Tag | None:
         return tag and call.lost()
     if kind(table) == "series" and kind(result) == "frame":
         return completed(call, tag.holding([EMPTY] * (width(result) - 1) + [tag.whole]))
-    return (
-        completed(call, pandas_labels.columns_like(table, tag, result, EMPTY))
-        if tag.has_rows
-        else tag
-    )
+    return completed(call, columns_like(table, tag, result, EMPTY)) if tag.has_rows else tag
 
 
 @follows("pandas", "get_dummies")
@@ -133,7 +130,7 @@ def dummies(call: Call) -> Tag | None:
     table, tag = call.subject, call.tag(call.subject)
     if tag is None or kind(table) != "frame":
         return tag and arithmetic.altered(tag.blended())
-    known = pandas_labels.by_name(table, tag)
+    known = by_name(table, tag)
     encoded = [name for name in known if name not in call.result.columns]
 
     def origin(name: Any) -> Lineage:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable
 
-from ...lineage import elements, origins, pandas_labels, scalar_tags, tags
+from ...lineage import elements, origins, scalar_tags, tags
 from ...lineage.algebra import Tag, combine, vector
 from ...lineage.calls import Call, Follow, axis_of, prepares
+from ...lineage.pandas_labels import by_name, columns_like, same_index
 from ...lineage.steps import later_rows, learning, screening
 from ...modelling import models
 from ...recording import places
@@ -23,11 +24,9 @@ _RATINGS = (
 _STATISTICS = "mean median mode std var min max sum quantile nanmean nanmedian nanstd percentile"
 
 
-@prepares(TABLES, "apply")
+@prepares(TABLES, "apply", if_traced=True)
 def apply_function(call: Call) -> Follow | None:
     """A function that uses a model on each row in turn makes predictions for those rows."""
-    if not call.is_traced():
-        return None
     before, function = models.uses.copy(), call.args[1:2]
     returned = _watch_rows(call)
     _hand_columns(call)
@@ -56,12 +55,11 @@ def _watch_rows(call: Call) -> list[Tag | None]:
     by_row = kind(call.subject) == "frame" and axis_of(call, 2, 0) == 1
     if not (by_row and tag and tag.whole.predicted and places.is_study(function)):
         return returned
-    table = tag
 
     def watched(row: Any, *args: Any, **kwargs: Any) -> Any:
-        if len(returned) >= min(_WATCHED_ROWS, table.size):
+        if len(returned) >= min(_WATCHED_ROWS, tag.size):
             return function(row, *args, **kwargs)
-        tags.put(row, elements.element(table, len(returned), row))
+        tags.put(row, elements.element(tag, len(returned), row))
         scalar_tags.result = None
         result = function(row, *args, **kwargs)
         returned.append(scalar_tags.result)
@@ -79,14 +77,14 @@ def _hand_columns(call: Call) -> None:
     words = getattr(getattr(call.argument(1), "__code__", None), "co_names", ())
     rates = any(word in _RATINGS.split() for word in words)
     if by_column and tag and (tag.whole.predicted or rates) and not tag.across:
-        call.args[1] = handing(call.args[1], partial(pandas_labels.columns_like, table, tag))
+        call.args[1] = handing(call.args[1], partial(columns_like, table, tag))
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:
     """The columns that a function of rows names, or all if it names none."""
     code = getattr(call.argument(1, "func"), "__code__", None)
     words = (*code.co_names, *(c for c in code.co_consts if isinstance(c, str))) if code else ()
-    known = pandas_labels.by_name(call.subject, tag) if kind(call.subject) == "frame" else {}
+    known = by_name(call.subject, tag) if kind(call.subject) == "frame" else {}
     return tag.holding([known[word] for word in words if word in known] or tag.columns)
 
 
@@ -94,11 +92,7 @@ def _columns_read(call: Call, tag: Tag) -> Tag:
 def apply(call: Call) -> Tag | None:
     table, result = call.subject, call.result
     tag = call.tag(table)
-    if (
-        tag is None
-        or kind(result) not in PANDAS
-        or not pandas_labels.same_index(table.index, result.index)
-    ):
+    if tag is None or kind(result) not in PANDAS or not same_index(table.index, result.index):
         is_statistic = axis_of(call, 2, 0) == 0 and summarises(call.argument(1, "func"))
         return arithmetic.statistic(call, *([table] if is_statistic else []))
     if kind(table) == "series" or axis_of(call, 2, 0) == 1:
@@ -107,9 +101,7 @@ def apply(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     own = arithmetic.summary_steps(call, table) if summarises(call.argument(1, "func")) else ()
     tag = later_rows.by_function(call.argument(1, "func"), table, tag, lambda: None)
-    return arithmetic.altered(
-        learning.apply_to(pandas_labels.columns_like(table, tag, result), own)
-    )
+    return arithmetic.altered(learning.apply_to(columns_like(table, tag, result), own))
 
 
 _LEARNERS = {*_STATISTICS.split(), "zscore", "scale", "minmax_scale", "qcut", "winsorize"}
@@ -126,10 +118,8 @@ def summarises(function: Any) -> bool:
     return not words.isdisjoint(_LEARNERS) and words.isdisjoint(_WINDOWS)
 
 
-@prepares(TABLES, "pipe")
+@prepares(TABLES, "pipe", if_traced=True)
 def pipe(call: Call) -> Follow | None:
-    if not call.is_traced():
-        return None
     if len(call.args) > 1 and callable(call.args[1]):
         call.args[1] = handing(call.args[1], lambda given: call.tag(call.subject))
     return fallback.unknown
@@ -141,29 +131,21 @@ def handing(function: Any, tag_of: Callable[[Any], Tag | None], keep: Any = None
         return function
 
     def handed(given: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
-            tags.put(given, tag_of(given))
-        except Exception as error:
-            places.fault(error)
+        places.shielded(lambda: tags.put(given, tag_of(given)))()
         result = function(given, *args, **kwargs)
-        try:
-            if keep is not None:
-                keep(result)
-        except Exception as error:
-            places.fault(error)
+        if keep is not None:
+            places.shielded(keep)(result)
         return result
 
     handed.__name__ = getattr(function, "__name__", "function")
     return handed
 
 
-@prepares("frame", "assign")
+@prepares("frame", "assign", if_traced=True)
 def assign(call: Call) -> Follow | None:
     frame = call.subject
-    if not call.is_traced():
-        return None
     tag = call.tag_or_empty(frame)
-    known = pandas_labels.by_name(frame, tag)
+    known = by_name(frame, tag)
     computed: dict[str, list[Any]] = {name: [] for name in call.kwargs}
     given = dict(call.kwargs)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import copy
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...lineage import draws, elements, origins, pandas_labels, tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, lose, vector
+from ...lineage import draws, elements, origins, tags
+from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.pandas_labels import by_name, columns_like, positions_of, same_index
 from ...lineage.splicing import concatenate
 from ...lineage.steps import later_rows, learning
 from ...modelling import scores, tentative_scores
@@ -54,31 +54,26 @@ def _group(grouped: _Grouped, part: Any, number: int) -> Tag:
 def _part(grouped: _Grouped, part: Any, expected: Any = None) -> Tag:
     """The tag of some of the table's rows, which kept their labels."""
     table = grouped.table
-    tag = pandas_labels.columns_like(table, grouped.tag, part)
-    at = pandas_labels.positions_of(table.index, part.index) if expected is None else expected
-    if at is not None and (at >= 0).all() and pandas_labels.same_index(table.index[at], part.index):
+    tag = columns_like(table, grouped.tag, part)
+    at = positions_of(table.index, part.index) if expected is None else expected
+    if at is not None and (at >= 0).all() and same_index(table.index[at], part.index):
         return tag.take(at)
     whole = table[part.columns] if kind(part) == "frame" else table
-    lost = vector(len(part), lose("groupby()", [tag], reordered=True))
+    lost = lost_rows(len(part), "groupby()", tag)
     return fallback.infer(whole, tag, part) or lost
 
 
 @follows("frame series", "groupby resample rolling expanding ewm")
 def group(call: Call) -> Tag | None:
-    tag = call.tag(call.subject)
-    if (
-        tag is None
-        or not tag.has_rows
-        or tag.across
-        or call.kwargs.get("axis", 0) not in (0, "index")
-    ):
+    tag, by_rows = call.tag(call.subject), call.kwargs.get("axis", 0) in (0, "index")
+    if tag is None or not tag.has_rows or tag.across or not by_rows:
         return call.lost(reordered=True)
     _note_tabulation(call, tag)
     return _remember(call, _Grouped(call.subject.copy(deep=False), tag, keys=_keys(call, tag)))
 
 
 def _keys(call: Call, tag: Tag) -> tuple[Lineage, ...]:
-    by, known = call.argument(1, "by"), pandas_labels.by_name(call.subject, tag)
+    by, known = call.argument(1, "by"), by_name(call.subject, tag)
     keys = by if type(by) is list and len(by) < tag.size else [by]
     named = [known[key] for key in keys if kind(key) == "scalar" and key in known]
     given = (call.rows(key) for key in keys if is_data(key) and length(key) == tag.size)
@@ -90,7 +85,7 @@ def _note_tabulation(call: Call, tag: Tag) -> None:
     table, keys = call.subject, call.argument(1, "by")
     if kind(table) != "frame" or kind(keys) != "list" or len(keys) != 2:
         return
-    known = pandas_labels.by_name(table, tag)
+    known = by_name(table, tag)
     if all(kind(key) == "scalar" and key in known for key in keys):
         left, right = (known[key] for key in keys)
         pair = tuple(table[key] for key in keys)
@@ -105,7 +100,7 @@ def narrow(call: Call) -> Tag | None:
     table, tag = grouped[:2]
     if call.name in ("getitem", "getattr") and kind(table) == "frame":
         part = table[call.args[1]]
-        grouped = grouped._replace(table=part, tag=pandas_labels.columns_like(table, tag, part))
+        grouped = grouped._replace(table=part, tag=columns_like(table, tag, part))
     if call.kwargs.get("center") and hasattr(type(call.subject), "ngroup"):
         grouped = grouped._replace(within=_numbers(call.subject))
     return _remember(call, grouped)
@@ -121,7 +116,7 @@ def _columns(call: Call, grouped: _Grouped) -> Tag:
     result = call.result
     if kind(table) != "frame" or kind(result) != "frame":
         return tag.blended()
-    known = pandas_labels.by_name(table, tag)
+    known = by_name(table, tag)
 
     def source(name: Any) -> Any:
         named = call.kwargs.get(name) if isinstance(name, str) else None
@@ -143,9 +138,8 @@ def aggregate(call: Call) -> Tag | None:
         values = () if call.name in ("size", "count") else _columns(call, grouped).columns
         tentative_scores.grouped(grouped.tag.size, grouped.keys, values)
     numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
-    if numbers is None or len(numbers) != len(grouped.table) or not len(numbers):
-        return call.lost(reordered=True)
-    if numbers.max() + 1 != len(result):
+    is_complete = numbers is not None and len(numbers) == len(grouped.table) > 0
+    if not is_complete or numbers.max() + 1 != len(result):
         return call.lost(reordered=True)
     tag = _columns(call, grouped)
     made = origins.group(tag, numbers, len(result))
@@ -182,7 +176,7 @@ def within(call: Call) -> Tag | None:
         return fallback.unknown(call)
     grouped = grouped._replace(tag=_from_later_rows(call, grouped))
     table, tag = grouped.table, _columns(call, grouped)
-    if not pandas_labels.same_index(table.index, result.index):
+    if not same_index(table.index, result.index):
         return arithmetic.altered(_relabelled(call, grouped))
     if callable(call.argument(1, "func")) and fallback.is_permutation(table, result):
         return call.lost(reordered=True)
@@ -217,7 +211,7 @@ def _relabelled(call: Call, grouped: _Grouped) -> Tag:
     """Rows that kept their labels, perhaps under the keys of their groups."""
     index, own = call.result.index, grouped.table.index
     extra = list(range(index.nlevels - own.nlevels))
-    at = pandas_labels.positions_of(own, index.droplevel(extra) if extra else index)
+    at = positions_of(own, index.droplevel(extra) if extra else index)
     if at is None or (at < 0).any():
         return call.lost(reordered=True)
     return _columns(call, grouped).take(at)
@@ -252,21 +246,20 @@ def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:
 @prepares("groupby", "head tail filter get_group sample nth nlargest nsmallest")
 def prepare_choice(call: Call) -> Follow | None:
     """Keep what it takes to repeat the choice: a copy of the generator, or a filter's verdicts."""
-    found = _grouped.get(call.subject)
-    if found is None:
+    grouped = _grouped.get(call.subject)
+    if grouped is None:
         return fallback.unknown if call.is_traced() else None
-    grouped: _Grouped = found
     replay: dict[str, Any] = {}
     if call.name == "sample" and grouped.numbers is not None:
         state = call.kwargs.get("random_state")
-        replay["random_state"] = copy.deepcopy(np.random.mtrand._rand if state is None else state)
+        replay["random_state"] = draws.copy_of(state)
     if call.name == "filter":
         verdicts = replay["verdicts"] = []
         if grouped.numbers is not None and len(call.args) > 1:
             call.args[1] = handing(
                 call.args[1], lambda part: _group(grouped, part, len(verdicts)), verdicts.append
             )
-    return partial(choose_rows, replay=replay)
+    return partial(_choose_rows, grouped, replay)
 
 
 @prepares("pandas", "__call__")
@@ -278,16 +271,14 @@ def call_selector(call: Call) -> Follow | None:
     return prepare_choice(call)
 
 
-def choose_rows(call: Call, replay: dict[str, Any]) -> Tag | None:
-    grouped, result = _grouped.get(call.subject), call.result
-    if grouped is None or (call.name == "nth" and pd.__version__.startswith("1.")):
+def _choose_rows(grouped: _Grouped, replay: dict[str, Any], call: Call) -> Tag | None:
+    result = call.result
+    if call.name == "nth" and pd.__version__.startswith("1."):
         return fallback.unknown(call)
-    is_nested = result.index.nlevels > grouped.table.index.nlevels
-    tag = (
-        _relabelled(call, grouped)
-        if is_nested
-        else _part(grouped, result, _expected(call, grouped, replay))
-    )
+    if result.index.nlevels > grouped.table.index.nlevels:
+        tag = _relabelled(call, grouped)
+    else:
+        tag = _part(grouped, result, _expected(call, grouped, replay))
     if call.name != "sample":
         return tag
     resample = {"population": len(grouped.table), "replace": bool(call.kwargs.get("replace"))}
@@ -297,10 +288,9 @@ def choose_rows(call: Call, replay: dict[str, Any]) -> Tag | None:
 
 @prepares("groupby", "apply")
 def apply(call: Call) -> Follow | None:
-    found = _grouped.get(call.subject)
-    if found is None or len(call.args) < 2:
+    grouped = _grouped.get(call.subject)
+    if grouped is None or len(call.args) < 2:
         return fallback.unknown if call.is_traced() else None
-    grouped: _Grouped = found
     loop, frame = places.Loop(), places.study_frame()
     returned: list[Any] = []
 
@@ -326,12 +316,12 @@ def _reassembled(call: Call, pieces: list[tuple[Any, Any]]) -> Tag | None:
     result = call.result
     if any(tag.across for _, tag in pieces) or sum(len(p) for p, _ in pieces) != len(result):
         return aggregate(call)
-    tag = concatenate([pandas_labels.columns_like(p, tag, result, EMPTY) for p, tag in pieces])
+    tag = concatenate([columns_like(p, tag, result, EMPTY) for p, tag in pieces])
     joined = pieces[0][0].index.append([piece.index for piece, _ in pieces[1:]])
     extra = list(range(result.index.nlevels - joined.nlevels))
-    if extra or (joined.is_unique and pandas_labels.same_index(joined, result.index)):
+    if extra or (joined.is_unique and same_index(joined, result.index)):
         return completed(call, tag)
-    at = pandas_labels.positions_of(joined, result.index)
+    at = positions_of(joined, result.index)
     if at is None and len(joined) and joined.equals(result.index):
         is_same = same_values(pd.concat([piece for piece, _ in pieces]), result)
         return completed(call, tag) if is_same else call.lost(reordered=True)

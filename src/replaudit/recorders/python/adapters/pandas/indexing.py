@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from ...lineage import elements, origins, pandas_labels, tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
+from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.pandas_labels import columns_like, numbered, positions_of, same_index
 from ...lineage.splicing import concatenate
 from ...recording.data_kinds import PANDAS, is_data, is_integer, kind, length, np, pd, shape, width
 from ..numpy.shapes import transpose
@@ -45,9 +46,7 @@ def _locate(index: Any, key: Any, style: str) -> Any:
     """The position, or the positions, that a key picks on one axis."""
     if style == "iloc" or is_everything(key):
         return key % len(index) if is_integer(key) else subscripts.positions(key, len(index))
-    if subscripts.is_mask(key) and (
-        kind(key) != "series" or pandas_labels.same_index(key.index, index)
-    ):
+    if subscripts.is_mask(key) and (kind(key) != "series" or same_index(key.index, index)):
         return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
     if type(key) is list and set(map(type, key)) == {str}:
         found = list(map(index.get_loc, key))
@@ -57,7 +56,7 @@ def _locate(index: Any, key: Any, style: str) -> Any:
         position = index.get_loc(key)
         if is_integer(position):
             return position
-    shadow = pandas_labels.numbered(index)
+    shadow = numbered(index)
     picked = shadow[key] if style == "plain" else shadow.loc[key]
     return picked.to_numpy() if kind(picked) == "series" else int(picked)
 
@@ -86,19 +85,10 @@ def prepare_selection(call: Call) -> Follow:
 def select(call: Call) -> Tag | None:
     result = call.result
     table, rows, style, columns = _keys(*call.args)
-    if (
-        is_data(result)
-        and not is_everything(rows)
-        and subscripts.is_worth_ids(table, call.tag(table))
-    ):
-        call.originate(table)
-    tag = call.tag(table)
+    picks_rows = is_data(result) and not is_everything(rows)
+    tag = subscripts.give_ids(call, table) if picks_rows else call.tag(table)
     if tag is None or not tag.has_rows:
-        rowless = vector(length(result), tag.whole if tag else EMPTY)
-        rowless = rowless if is_everything(rows) else rowless.scattered(length(result))
-        return (
-            rowless.drawn(draws_of(subscripts.key_tags(call))) if tag or call.is_traced() else None
-        )
+        return subscripts.without_rows(call, tag, rows) if tag or call.is_traced() else None
     if tag.across:
         return _select_across(call, table, tag)
     if kind(columns) == "frame":
@@ -127,10 +117,10 @@ def _select_across(call: Call, table: Any, tag: Tag) -> Tag | None:
 def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
     """For a key that is a library's function, and whose result was not seen."""
     result = call.result
-    at = pandas_labels.positions_of(table.index, result.index) if kind(result) in PANDAS else None
+    at = positions_of(table.index, result.index) if kind(result) in PANDAS else None
     if at is None or (at < 0).any():
-        return fallback.infer(table, tag, result) or vector(length(result), lose("[]", [tag], True))
-    return pandas_labels.columns_like(table, tag, result).take(at)
+        return fallback.infer(table, tag, result) or lost_rows(length(result), "[]", tag)
+    return columns_like(table, tag, result).take(at)
 
 
 @follows("frame series index", "getattr")
@@ -166,13 +156,11 @@ def _index(tag: Tag, index: Any) -> Tag | None:
 @follows("frame", "get")
 def get_column(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
-    return pandas_labels.columns_like(call.subject, tag, call.result) if tag else None
+    return columns_like(call.subject, tag, call.result) if tag else None
 
 
-@prepares("frame", "pop delitem insert")
+@prepares("frame", "pop delitem insert", if_traced=True)
 def change_columns(call: Call) -> Follow | None:
-    if not call.is_traced():
-        return None
     frame = call.subject
     before, tag = frame.iloc[:0], call.tag_or_empty(frame)
 
@@ -181,8 +169,8 @@ def change_columns(call: Call) -> Follow | None:
         if call.name == "insert":
             added = _new_columns(call, frame, tag, call.argument(3, "value")).whole
             added = origins.adopt(added, tag, call.argument(2, "column"))
-        tags.put(frame, pandas_labels.columns_like(before, tag, frame, added))
-        return pandas_labels.columns_like(before, tag, call.result) if call.name == "pop" else None
+        tags.put(frame, columns_like(before, tag, frame, added))
+        return columns_like(before, tag, call.result) if call.name == "pop" else None
 
     return follow
 
@@ -228,12 +216,9 @@ def _grown(tag: Tag, table: Any, names: Any) -> Tag:
 def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
     table, rows, style, columns = _keys(*call.args[:2])
     value = call.args[2]
-    if kind(columns) == "frame":
-        return (
-            tag if not is_data(value) else vector(len(table), lose("a masked store", call.inputs()))
-        )
-    if callable(rows) or callable(columns):
-        return tag if not is_data(value) else vector(len(table), lose("a store", call.inputs()))
+    if kind(columns) == "frame" or callable(rows) or callable(columns):
+        what = "a masked store" if kind(columns) == "frame" else "a store"
+        return vector(len(table), lose(what, call.inputs())) if is_data(value) else tag
     if not len(table):
         return tag
     names = pandas_labels.names(table)
@@ -268,12 +253,10 @@ def _sourced(table: Any, tag: Tag) -> Tag:
     return tags.get(table) or tag
 
 
-@prepares("frame series", "update")
+@prepares("frame series", "update", if_traced=True)
 def update(call: Call) -> Follow | None:
-    if not call.is_traced():
-        return None
     table, other = call.subject, call.argument(1, "other")
-    after = vector(len(table), lose("update()", call.inputs(), reordered=True))
+    after = lost_rows(len(table), "update()", *call.inputs())
     if kind(other) == kind(table) and len(call.args) <= 2 and "filter_func" not in call.kwargs:
         after = _updated(call, table, other) or after
     return lambda call: tags.put(table, after)
@@ -282,10 +265,8 @@ def update(call: Call) -> Follow | None:
 def _updated(call: Call, table: Any, other: Any) -> Tag | None:
     """The other table's cells that are not missing replace those with the same labels."""
     old, new = pd.DataFrame(table), pd.DataFrame(other)
-    rows = pandas_labels.positions_of(new.index, old.index)
-    columns = (
-        pandas_labels.positions_of(new.columns, old.columns) if kind(table) == "frame" else [0]
-    )
+    rows = positions_of(new.index, old.index)
+    columns = positions_of(new.columns, old.columns) if kind(table) == "frame" else [0]
     if rows is None or columns is None or not len(new):
         return None
     tag, given = call.tag_or_empty(table), call.tag_or_empty(other)

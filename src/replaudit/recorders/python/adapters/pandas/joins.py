@@ -6,9 +6,10 @@ from collections.abc import Iterator, ValuesView
 from functools import partial
 from typing import Any, Sequence
 
-from ...lineage import elements, origins, pandas_labels
+from ...lineage import elements, origins
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, vector
 from ...lineage.calls import Call, Follow, axis_of, follows, prepares
+from ...lineage.pandas_labels import by_name, columns_like, positions_of, same_index
 from ...lineage.splicing import concatenate
 from ...lineage.steps import learning
 from ...modelling import scores, tentative_scores
@@ -65,7 +66,7 @@ def merge(call: Call) -> Tag | None:
     known: dict[Any, Lineage] = {}
     # The left side comes last, so that a key which both sides share is the left's.
     for table, side, suffix in list(zip((left, right), sides, suffixes))[::-1]:
-        own = pandas_labels.by_name(table, side)
+        own = by_name(table, side)
         known.update({f"{name}{suffix}": lineage for name, lineage in own.items() if suffix})
         known.update(own)
     columns = tuple(known.get(name, EMPTY) for name in call.result.columns)
@@ -118,7 +119,7 @@ def concat(call: Call) -> Tag | None:
         call.originate(part)
         tag = column_of(call, part, part.index)
         named = kind(part) == "frame"
-        pieces.append(pandas_labels.columns_like(part, tag, call.result, EMPTY) if named else tag)
+        pieces.append(columns_like(part, tag, call.result, EMPTY) if named else tag)
     return concatenate(pieces)
 
 
@@ -134,9 +135,7 @@ def melt(call: Call) -> Tag | None:
     rows = np.tile(np.arange(len(frame)), len(melted))
     columns = np.repeat(frame.columns.get_indexer(melted), len(frame))
     values = subscripts.from_cells(tag, rows, columns) or call.lost(reordered=True)
-    repeated = (
-        pandas_labels.columns_like(frame, tag, result, EMPTY).take(rows)._replace(selected=False)
-    )
+    repeated = columns_like(frame, tag, result, EMPTY).take(rows)._replace(selected=False)
     return completed(call, repeated.holding([*repeated.spread(width(result))[:-1], values.whole]))
 
 
@@ -150,7 +149,7 @@ def stack(call: Call) -> Tag | None:
     if len(result) < frame.size:
         numbers = numbers.where(frame.notna().to_numpy())
     cells = numbers.stack(*call.args[1:], **call.kwargs)
-    if not pandas_labels.same_index(cells.index, result.index):
+    if not same_index(cells.index, result.index):
         return call.lost(reordered=True)
     return vector(len(result), _of_cells(tag, frame, cells))
 
@@ -163,7 +162,7 @@ def wide_to_long(call: Call) -> Tag | None:
         numbers[key] = frame[key].to_numpy()
     options = {name: value for name, value in call.kwargs.items() if name != "df"}
     cells = pd.wide_to_long(numbers, *call.args[1:], **options)
-    if not tag.has_rows or not pandas_labels.same_index(cells.index, result.index):
+    if not tag.has_rows or not same_index(cells.index, result.index):
         return call.lost(reordered=True)
     return Tag(len(result), tuple(_of_cells(tag, frame, cells[name]) for name in result.columns))
 
@@ -183,7 +182,7 @@ def _of_cells(tag: Tag, frame: Any, cells: Any) -> Lineage:
 def _widened(call: Call, tag: Tag, keys: Any, used: Any = True) -> Tag | None:
     """Each row of the result holds the `used` rows whose keys are its label."""
     result = call.result
-    groups = pandas_labels.positions_of(result.index, keys) if kind(result) == "frame" else None
+    groups = positions_of(result.index, keys) if kind(result) == "frame" else None
     if groups is None or not tag.has_rows:
         return call.lost(reordered=True)
     return origins.group(tag.blended(), np.where(used, groups, -1), len(result))
@@ -194,7 +193,7 @@ def pivot(call: Call) -> Tag | None:
     frame = call.subject
     order = (2, 1) if call.name == "pivot_table" else (1, 3)
     index, values = call.argument(order[0], "index"), call.argument(order[1], "values")
-    known = pandas_labels.by_name(frame, call.tag_or_empty(frame))
+    known = by_name(frame, call.tag_or_empty(frame))
     if not all(kind(name) == "scalar" and name in known for name in _listed(index)):
         return call.lost(reordered=True)
     keys = frame.set_index(_listed(index)).index if index is not None else frame.index

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 from typing import Any
 
-from ...lineage import draws, elements, pandas_labels, tags
+from ...lineage import draws, elements, tags
 from ...lineage.algebra import EMPTY, Tag, combine, draws_of
 from ...lineage.calls import Call, Follow, axis_of, prepares
+from ...lineage.pandas_labels import columns_like, numbered, positions_of
 from ...lineage.steps import learning
 from ...modelling import tentative_scores
 from ...recording import places
@@ -26,7 +26,7 @@ def _replayed(call: Call) -> Any:
     kwargs = {k: v for k, v in call.kwargs.items() if k not in ("ignore_index", "columns")}
     if call.name in _BY_LABELS.split():
         kwargs.pop("fill_value", None)
-        shadow = getattr(pandas_labels.numbered(table.index), call.name)(*call.args[1:], **kwargs)
+        shadow = getattr(numbered(table.index), call.name)(*call.args[1:], **kwargs)
         return shadow.fillna(-1).to_numpy("int64")
     if "columns" in call.kwargs:
         kwargs["columns"] = call.kwargs["columns"]
@@ -57,11 +57,11 @@ def choose_rows(call: Call) -> Tag | None:
         return call.tag_or_empty(table).scattered(length(result)).drawn(call.draws())
     if tag.across or kind(result) not in PANDAS or len(shape(result)) != len(shape(table)):
         return call.lost()
-    tag = pandas_labels.columns_like(table, tag, result, EMPTY)
+    tag = columns_like(table, tag, result, EMPTY)
     if _on_columns(call):
         return tag
     relabelled = call.kwargs.get("ignore_index") or call.kwargs.get("method")
-    positions = None if relabelled else pandas_labels.positions_of(table.index, result.index)
+    positions = None if relabelled else positions_of(table.index, result.index)
     if positions is None:
         positions = _replayed(call)
     if len(positions) != len(result):
@@ -82,12 +82,12 @@ def sample(call: Call) -> Follow | None:
     call.originate(table)
     tag = call.tag_or_empty(table)
     by_labels = table.index.is_unique and not call.kwargs.get("ignore_index")
-    twin = None if by_labels else copy.deepcopy(np.random.mtrand._rand if state is None else state)
+    twin = None if by_labels else draws.copy_of(state)
 
     def follow(call: Call) -> Tag | None:
         result = call.result
         if axis_of(call, 6, 0) == 1:
-            return pandas_labels.columns_like(table, tag, result).drawn(draws.draw("sample", state))
+            return columns_like(table, tag, result).drawn(draws.draw("sample", state))
         positions = table.index.get_indexer(result.index) if by_labels else _resampled(call, twin)
         replace = bool(call.argument(3, "replace"))
         drawn = draws.draw("sample", state, positions, population=len(table), replace=replace)
@@ -105,7 +105,7 @@ def _resampled(call: Call, twin: Any) -> Any:
     if isinstance(options["weights"], str):
         options["weights"] = table[options["weights"]]
     options["replace"] = bool(options["replace"])
-    return pandas_labels.numbered(table.index).sample(**options, random_state=twin).to_numpy()
+    return numbered(table.index).sample(**options, random_state=twin).to_numpy()
 
 
 def lagged(call: Call, tag: Tag, earlier: Any) -> Tag:
@@ -125,7 +125,7 @@ def lag(call: Call) -> Tag | None:
         return arithmetic.rowwise(call, call.subject, blend=True)
     if call.kwargs.get("freq") is not None:
         return tag if call.name == "shift" else call.lost()
-    return lagged(call, tag, pandas_labels.numbered(call.subject.index).shift(periods))
+    return lagged(call, tag, numbered(call.subject.index).shift(periods))
 
 
 @method("iterrows itertuples items", TABLES)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from ...lineage import elements, origins, pandas_labels, tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
+from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.pandas_labels import columns_like
 from ...lineage.steps import later_rows
 from ...recording.data_kinds import PANDAS, is_data, kind, length, shape
 from ..operations import fallback
@@ -18,15 +19,13 @@ def method(names: str, owners: str = TABLES) -> Callable[[Follow], Follow]:
     """Register a method. With `inplace=True`, it is followed as if it had returned a new table."""
 
     def register(follow: Follow) -> Follow:
-        prepares(owners, names)(lambda call: _prepare(call, follow))
+        prepares(owners, names)(lambda call: _prepare(call, follow) if call.is_traced() else None)
         return follow
 
     return register
 
 
-def _prepare(call: Call, follow: Follow) -> Follow | None:
-    if not call.is_traced():
-        return None
+def _prepare(call: Call, follow: Follow) -> Follow:
     if not call.kwargs.get("inplace"):
         return follow
     table = call.subject
@@ -56,7 +55,7 @@ def column_of(call: Call, value: Any, index: Any, cell: Tag | None = None) -> Ta
         return vector(len(index), Lineage(draws=draws_of([cell])))
     tag = pandas_labels.aligned(value, call.upright(value), index)
     if tag.has_rows and (tag.across or tag.size != len(index)):
-        return vector(len(index), lose(f"{call.name}()", [tag], reordered=True))
+        return lost_rows(len(index), f"{call.name}()", tag)
     return tag._replace(size=len(index))
 
 
@@ -94,7 +93,7 @@ def construct(call: Call) -> Tag | None:
     if tag is None:
         return completed(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
     if kind(result) in PANDAS and kind(data) in PANDAS:
-        tag = pandas_labels.columns_like(data, pandas_labels.aligned(data, tag, index), result)
+        tag = columns_like(data, pandas_labels.aligned(data, tag, index), result)
     elif tag.has_rows and is_data(data) and (tag.size <= length(data) or kind(result) != "frame"):
         tag = elements.upright(data, tag)
     tag = tag if tag.has_rows else tag._replace(size=len(result))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ...lineage.algebra import Lineage, Tag, vector
+from ...lineage.algebra import Tag, vector
 from ...lineage.calls import Call, Follow, prepares
 from ...lineage.steps import learning
 from ...lineage.tags import SideTable
@@ -78,5 +78,5 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: learning.apply_to(made, learned_by(estimator))
     if follow is None and name in _WEIGHTS:
         own = learned_by(estimator) or (models.weights(model, name) if model.fit else ())
-        return lambda call: learning.held(vector(length(call.result), Lineage()), own)
+        return lambda call: learning.as_tag(length(call.result), own)
     return follow

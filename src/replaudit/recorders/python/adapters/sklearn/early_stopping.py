@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, Iterable, Mapping, Sequence
 
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, vector
 from ...lineage.calls import Call
 from ...lineage.steps import learning
 from ...modelling import models, scores
@@ -43,11 +42,7 @@ def watched(call: Call, estimator: Any, options: Mapping[str, Any]) -> list[Mode
         if given.get(names[0]) is not None:
             sides = (given[name] for name in names)
             pairs = list(zip(*(side if type(side) is tuple else (side,) for side in sides)))
-    found = []
-    for features, outcome in pairs:
-        call.originate(features, outcome)
-        found.append(Model(length(features), call.rows(outcome), call.rows(features)))
-    return found
+    return [models.of_arguments(call, features, outcome) for features, outcome in pairs]
 
 
 def stops_early(*settings: Mapping[str, Any]) -> bool:
@@ -111,7 +106,7 @@ def keep_history(history: Any, scored: Sequence[tuple[Model, Model]]) -> None:
         history_step = _History("rounds", [scored[0][1].outcome], only_picks=True)
         history_step.scored = scored
         for values in (history, *(history.values() if kind(history) == "dict" else ())):
-            tags.put(values, learning.held(vector(length(values), EMPTY), [history_step]))
+            tags.put(values, learning.as_tag(length(values), [history_step]))
 
 
 def keep_histories(histories: Any, model: Model, tables: Sequence[Any], library: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Iterator
 
 from ...modelling import arguments, models
 from ...recording import places
-from ...recording.data_kinds import kind, package_of
+from ...recording.data_kinds import attributes_of, items_of, kind, package_of
 
 _METRICS = {
     "accuracy": "accuracy",
@@ -35,7 +35,7 @@ def metric_name(name: str) -> str:
 def final_step(estimator: Any) -> Any:
     """The model at the end of pipelines and searches."""
     while True:
-        members = getattr(estimator, "__dict__", {})
+        members = attributes_of(estimator)
         if members.get("best_estimator_") is not None:
             estimator = members["best_estimator_"]
         elif kind(members.get("steps")) == "list" and members["steps"]:
@@ -46,9 +46,14 @@ def final_step(estimator: Any) -> Any:
             return estimator
 
 
+def model_of(estimator: Any) -> models.Model | None:
+    """What is known of the model at the end of pipelines and searches."""
+    return models.table.get(final_step(estimator))
+
+
 def steps_of(estimator: Any) -> list[Any]:
     """A pipeline's steps, and none of anything else."""
-    steps: Any = getattr(estimator, "__dict__", {}).get("steps")
+    steps: Any = attributes_of(estimator).get("steps")
     return [step[1] for step in steps if kind(step) == "list"] if kind(steps) == "list" else []
 
 
@@ -82,7 +87,7 @@ def packages_of(value: Any) -> set[str]:
 
 def settings_by_name(estimator: Any) -> dict[str, Any]:
     """The arguments of an estimator's constructor, as far as it keeps them under their names."""
-    members = getattr(estimator, "__dict__", {})
+    members = attributes_of(estimator)
     cls: Any = type(estimator)
     return {n: members[n] for n in arguments.parameters(cls) if n in members}
 
@@ -91,7 +96,7 @@ def parts_of(value: Any, depth: int = 12) -> Iterator[Any]:
     """An estimator and those that it was built from, with their splitters."""
     inner: Any = ()
     if kind(value) in ("list", "dict"):
-        inner = list(value.values() if kind(value) == "dict" else value)[:64]
+        inner = items_of(value, 64)
     elif hasattr(type(value), "fit") or hasattr(type(value), "get_n_splits"):
         yield value
         inner = () if is_frozen(value) else settings_by_name(value).values()
@@ -102,8 +107,8 @@ def parts_of(value: Any, depth: int = 12) -> Iterator[Any]:
 
 def candidates_of(estimator: Any) -> str | None:
     """A digest of the settings among which an estimator chooses, if it tunes itself."""
-    while kind(getattr(estimator, "__dict__", {}).get("steps")) == "list":
-        estimator = estimator.steps[-1][1]
+    while steps := steps_of(estimator):
+        estimator = steps[-1]
     settings = settings_by_name(estimator)
     if "cv" not in settings or not type(estimator).__name__.endswith("CV"):
         return None
@@ -121,7 +126,7 @@ def is_classifier(estimator: Any) -> bool:
 
 def own_scoring(estimator: Any) -> Any:
     """What `score` computes. Most estimators with a `scoring` use that only while they fit."""
-    members = getattr(estimator, "__dict__", {})
+    members = attributes_of(estimator)
     owner = next((cls.__name__ for cls in type(estimator).__mro__ if "score" in vars(cls)), "")
     scoring: Any = members.get("scoring") if owner in _SCORED_AS_ASKED else None
     if kind(scoring) in ("list", "dict") or isinstance(scoring, set):

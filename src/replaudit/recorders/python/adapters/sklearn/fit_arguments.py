@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
 from ...lineage import files
 from ...lineage.algebra import EMPTY, combine, draws_of
@@ -10,17 +10,8 @@ from ...lineage.calls import Call
 from ...lineage.steps import learning, pending_steps
 from ...modelling import arguments, models
 from ...modelling.models import Model
-from ...recording.data_kinds import is_data, kind, length, np, package_of, width
-from . import early_stopping
-from .estimators import (
-    core,
-    final_step,
-    is_frozen,
-    is_search,
-    packages_of,
-    parts_of,
-    settings_by_name,
-)
+from ...recording.data_kinds import attributes_of, is_data, kind, length, np, package_of, width
+from . import early_stopping, estimators
 from .preprocessing import learned_by
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weight", "weights")
@@ -65,15 +56,15 @@ class FitArguments:
         self.unknown = ""
         # A pipeline routes `step__name` to its step.
         self.options = {name.rpartition("__")[2]: value for name, value in options.items()}
-        self.watched = early_stopping.watched(call, core(estimator), self.options)
-        understood = _HARMLESS | early_stopping.arguments_of(core(estimator))
+        self.watched = early_stopping.watched(call, estimators.core(estimator), self.options)
+        understood = _HARMLESS | early_stopping.arguments_of(estimators.core(estimator))
         for name, value in options.items():
             if value is not None and name.rpartition("__")[2] not in understood:
                 self._read_option(name, value)
-        cloned = cloned or is_search(estimator)
-        for part in parts_of(estimator):
+        cloned = cloned or estimators.is_search(estimator)
+        for part in estimators.parts_of(estimator):
             self._read_settings(part, cloned)
-        if ".semi_supervised" in type(core(estimator)).__module__:
+        if ".semi_supervised" in type(estimators.core(estimator)).__module__:
             # Such a model takes -1 for an outcome that it is not to know.
             self.weights.append(np.asarray(call.argument(2, "y")) != -1)
         if not cloned:
@@ -101,7 +92,7 @@ class FitArguments:
             self._doubt(name)
 
     def _build_on(self, name: str, fitted: Any, selects: bool = False) -> None:
-        model = models.table.get(final_step(fitted)) or files.saved_model(fitted)
+        model = estimators.model_of(fitted) or files.saved_model(fitted)
         if model is None:
             self._doubt(name)
         elif not model.fit:
@@ -112,7 +103,7 @@ class FitArguments:
             self.earlier.append(model)
 
     def _read_settings(self, part: Any, cloned: bool) -> None:
-        settings = settings_by_name(part)
+        settings = estimators.settings_by_name(part)
         as_it_is = type(part).__name__ == "FrozenEstimator" or settings.get("prefit") is True
         if as_it_is or (isinstance(settings.get("cv"), str) and settings["cv"] == "prefit"):
             fitted = settings.get("estimator", None)
@@ -121,7 +112,7 @@ class FitArguments:
             return
         refits = cloned or package_of(type(part)) in _CLONING or any(map(settings.get, _REFITTING))
         for name, value in settings.items():
-            if kind(value) == "scalar" or is_frozen(value):
+            if kind(value) == "scalar" or estimators.is_frozen(value):
                 continue
             self.choices += pending_steps.behind_names(value)
             if name in _HARMLESS_SETTINGS or (refits and _holds_estimators(value)):
@@ -130,7 +121,7 @@ class FitArguments:
                 self._doubt(name)
 
     def _read_start(self, call: Call) -> None:
-        inner = final_step(self.estimator)
+        inner = estimators.final_step(self.estimator)
         goes_on = call.name == "partial_fit" or _keeps_what_it_learned(inner)
         if goes_on and arguments.is_fitted(inner):
             self._build_on("warm_start" if call.name == "fit" else call.name, inner)
@@ -150,22 +141,18 @@ class FitArguments:
 
 
 def _holds_estimators(value: Any) -> bool:
-    return any(hasattr(each, "fit") for each in _flat([value]))
-
-
-def _flat(values: Iterable[Any]) -> Iterator[Any]:
-    for value in values:
-        yield from _flat(value[:64]) if kind(value) == "list" else [value]
+    if kind(value) == "list":
+        return any(map(_holds_estimators, value[:64]))
+    return hasattr(value, "fit")
 
 
 def _keeps_what_it_learned(estimator: Any) -> bool:
     """A convex model that runs until it converges forgets where it started."""
-    members = getattr(estimator, "__dict__", {})
+    members = attributes_of(estimator)
     if not members.get("warm_start"):
         return False
-    is_convex = ".linear_model" in type(estimator).__module__ and "sklearn" in packages_of(
-        estimator
-    )
+    is_linear = ".linear_model" in type(estimator).__module__
+    is_convex = is_linear and "sklearn" in estimators.packages_of(estimator)
     steps = type(estimator).__name__.startswith(_STEPPING)
     return steps or not is_convex or members.get("max_iter", 0) < _ENOUGH_TO_CONVERGE
 

@@ -12,21 +12,7 @@ from ...modelling.models import Model
 from ...recording import places, samples
 from ...recording.data_kinds import is_data, length, np, package_of, width
 from ...replay import capsules
-from . import early_stopping, own_transformers, randomness
-from .estimators import (
-    candidates_of,
-    core,
-    final_step,
-    is_classifier,
-    is_frozen,
-    is_nested,
-    packages_of,
-    parts_of,
-    settings_by_name,
-    settings_of,
-    steps_of,
-    terms_of,
-)
+from . import early_stopping, estimators, own_transformers, randomness
 from .fit_arguments import FitArguments, split
 from .named_columns import named_in, read_by
 from .preprocessing import with_steps
@@ -38,16 +24,16 @@ _CLUSTERS = ("labels_", "cluster_centers_", "components_", "means_", "decision_s
 def _is_predictor(estimator: Any) -> bool:
     if hasattr(estimator, "predict") or hasattr(estimator, "decision_function"):
         return True
-    is_foreign = "sklearn" not in packages_of(estimator)
+    is_foreign = "sklearn" not in estimators.packages_of(estimator)
     return is_foreign and any(name.startswith("predict") for name in dir(type(estimator)))
 
 
 def prepare_fit(call: Call) -> Follow | None:
     estimator = call.subject
-    if is_nested() or is_frozen(estimator):
+    if estimators.is_nested() or estimators.is_frozen(estimator):
         return None
-    steps = steps_of(estimator)
-    if steps and is_frozen(steps[-1]):
+    steps = estimators.steps_of(estimator)
+    if steps and estimators.is_frozen(steps[-1]):
         return partial(_before_frozen, steps[:-1])
     features, outcome, options = split(arguments.named(call))
     if not is_data(features):
@@ -57,36 +43,35 @@ def prepare_fit(call: Call) -> Follow | None:
         return None
     predicts = _is_predictor(estimator)
     if predicts and not is_data(outcome):
-        named = named_in(call, features, {**settings_by_name(estimator), **options, "y": outcome})
+        settings = estimators.settings_by_name(estimator)
+        named = named_in(call, features, {**settings, **options, "y": outcome})
         if named:
             options.update(named.weights)
-            model = named.model._replace(named=named.names)
-            return _Fit(call, model, named.features, named.outcome, options).follow
-    call.originate(features, outcome)
-    model = Model(length(features), call.rows(outcome), call.rows(features))
+            return _Fit(call, named.model, named.features, named.outcome, options).follow
+    model = models.of_arguments(call, features, outcome)
     if predicts and is_data(outcome):
         reader = read_by(call, estimator, features, outcome)
         return _Fit(call, model, features, outcome, options, reader).follow
-    return partial(
-        _follow_steps, own_transformers.Watch(call, features, parts_of(estimator)), model
-    )
+    watch = own_transformers.Watch(call, features, estimators.parts_of(estimator))
+    return partial(_follow_steps, watch, model)
 
 
 def _follow_steps(watch: own_transformers.Watch, model: Model, call: Call) -> None:
     watch.close()
-    models.table.put(final_step(call.subject), _without_outcome(call, model))
+    models.table.put(estimators.final_step(call.subject), _without_outcome(call, model))
 
 
 def _before_frozen(steps: list[Any], call: Call) -> None:
     """The model at the end of this pipeline stays as it was."""
-    if any(map(uses_outcome, parts_of(steps))):
+    if any(map(uses_outcome, estimators.parts_of(steps))):
         places.gap("The recorder cannot follow what the steps before a frozen model learn here.")
 
 
 def _without_outcome(call: Call, model: Model) -> Model:
     """A model that predicts, and is no clustering, had an outcome that the recorder did not see."""
-    inner = final_step(call.subject)
-    is_known = "sklearn" in packages_of(inner) or any(hasattr(inner, name) for name in _CLUSTERS)
+    inner = estimators.final_step(call.subject)
+    is_sklearn = "sklearn" in estimators.packages_of(inner)
+    is_known = is_sklearn or any(hasattr(inner, name) for name in _CLUSTERS)
     if not is_known and _is_predictor(inner) and not places.is_study(call.function):
         what = f"{type(inner).__name__}.fit(), whose outcome is not known,"
         model = model._replace(outcome=models.unfollowed(what, predicted=True))
@@ -120,8 +105,9 @@ class _Fit:
         drew = draws.global_position() != self.position
         drew = drew and randomness.can_matter(estimator, self.model.rows)
         drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
-        inner, terms = final_step(estimator), terms_of(self.features)
-        settings = models.digest_of(settings_of(estimator), terms or width(self.features))
+        inner, terms = estimators.final_step(estimator), estimators.terms_of(self.features)
+        columns = terms or width(self.features)
+        settings = models.digest_of(estimators.settings_of(estimator), columns)
         data = [self.features, self.outcome, *given.weights, *given.offsets]
         model = models.fit(
             type(inner).__name__,
@@ -131,23 +117,20 @@ class _Fit:
             terms=terms,
             settings=settings,
             draws=drawn,
-            candidates=candidates_of(estimator),
+            candidates=estimators.candidates_of(estimator),
         )
         models.table.put(inner, with_steps(call, model))
-        classes = is_classifier(estimator)
+        classes = estimators.is_classifier(estimator)
         samples.of_fit(model.fit, type(inner).__name__, self.outcome, read, classes, given.kept)
         if not (model.named or given.unknown or given.earlier):
             capsules.of_fit(model.fit, settings, self._capsule)
         fit_statistics.of_estimator(model, inner, terms if inner is estimator else None)
-        early_stopping.of_estimator(model, core(inner), given.options, given.watched)
+        early_stopping.of_estimator(model, estimators.core(inner), given.options, given.watched)
 
     def _capsule(self) -> dict[str, Any]:
-        own = partial(capsules.of_rows, rows=self.model.rows, kept=self.given.kept)
         return {
             "estimator": capsules.unfitted(self.estimator),
-            "features": own(self.features),
-            "outcome": own(self.outcome),
-            "options": {k: own(v) for k, v in self.options.items()},
+            **capsules.fitted_data(self.features, self.outcome, self.options, self.given.kept),
             "coefficients": capsules.coefficients(self.estimator),
             "random": self.random,
         }

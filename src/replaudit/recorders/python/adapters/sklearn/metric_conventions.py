@@ -1,6 +1,6 @@
 """How scikit-learn computed a score, as far as the metric's name leaves that open.
 
-docs/trace.md defines the fields.
+docs/contributing/trace.md defines the fields.
 """
 
 from __future__ import annotations

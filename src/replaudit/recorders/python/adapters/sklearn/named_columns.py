@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, Mapping, NamedTuple
 
-from ...lineage import pandas_labels, tags
+from ...lineage import tags
 from ...lineage.algebra import EMPTY, Lineage, combine, names_of, same_rows
 from ...lineage.calls import Call
+from ...lineage.pandas_labels import by_name, columns_like, numbered
 from ...modelling.models import Model
 from ...recording import places
 from ...recording.data_kinds import kind, np, package_of
@@ -25,8 +26,6 @@ class Named(NamedTuple):
     features: Any
     outcome: Any
     weights: dict[str, Any]
-    names: tuple[str, ...]
-    """The outcome's columns."""
 
 
 def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None:
@@ -44,17 +43,13 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None
         words = re.findall(r"\w+", options["formula"])
         features = [name for name in features if name in words]
     call.originate(table)
-    known = pandas_labels.by_name(table, call.tag_or_empty(table))
+    known = by_name(table, call.tag_or_empty(table))
     answers, given = (
         combine([known[name] for name in side] or [EMPTY]) for side in (outcome, features)
     )
-    return Named(
-        Model(len(table), answers, given),
-        table[features],
-        table[outcome[0]],
-        {"weights": table[weights[0]]} if weights else {},
-        tuple(outcome),
-    )
+    model = Model(len(table), answers, given, named=tuple(outcome))
+    weighing = {"weights": table[weights[0]]} if weights else {}
+    return Named(model, table[features], table[outcome[0]], weighing)
 
 
 def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[], Any]:
@@ -76,7 +71,7 @@ def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[]
         if used is None or used.all() or not used.any():
             return table
         part = own.loc[:, used]
-        tags.put(part, pandas_labels.columns_like(own, tag, part))
+        tags.put(part, columns_like(own, tag, part))
         return part
 
     return read
@@ -105,7 +100,7 @@ def _without_outcome(columns: list[Lineage], outcome: Lineage, passed: list[bool
 
 def _picked(first: Any, table: Any) -> Any:
     used, dropped = np.zeros((2, table.shape[1]), bool)
-    numbers = pandas_labels.numbered(table.columns)
+    numbers = numbered(table.columns)
     for _, step, columns in first.transformers:
         if places.is_study(columns):
             return None

@@ -10,11 +10,12 @@ from typing import Any, Iterable, Sequence
 from ...lineage import pandas_labels, scalar_tags, tags
 from ...lineage.algebra import Lineage, Tag, names_of, vector
 from ...lineage.calls import Call
+from ...lineage.pandas_labels import columns_like
 from ...lineage.steps import learning
 from ...lineage.steps.learning import LearnedStep
 from ...modelling import arguments
 from ...recording import places
-from ...recording.data_kinds import is_data, kind, length
+from ...recording.data_kinds import is_data, items_of, kind, length
 
 # A lineage with this many names may have had more.
 _MOST_NAMES = 64
@@ -28,8 +29,7 @@ def is_own(step: Any) -> bool:
 def _parts(value: Any) -> list[Any]:
     if kind(value) not in ("dict", "list"):
         return [value]
-    inner = list(value.values() if kind(value) == "dict" else value)[:64]
-    return [part for each in inner for part in _parts(each)]
+    return [part for each in items_of(value, 64) for part in _parts(each)]
 
 
 def inner_steps(step: Any) -> list[Any]:
@@ -102,7 +102,7 @@ class Watch:
         if tag and length(value) != length(table):
             is_fold = self._once and kind(value) == kind(table) == "frame"
             tag = pandas_labels.aligned(table, tag, value.index) if is_fold else None
-        return pandas_labels.columns_like(table, tag, value) if tag else None
+        return columns_like(table, tag, value) if tag else None
 
     def entered(self, code: int, values: Sequence[Any]) -> None:
         given = next(filter(is_data, values), None)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...lineage import elements, pandas_labels, tags
+from ...lineage import elements, tags
 from ...lineage.algebra import Lineage, Tag, combine, lose, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow
+from ...lineage.pandas_labels import by_name
 from ...lineage.steps import learning
 from ...modelling import arguments, models, scores
 from ...recording import places
@@ -14,7 +15,7 @@ from ...recording.data_kinds import is_data, kind, length, package_of
 from .. import imblearn
 from ..operations import arithmetic
 from . import metric_conventions
-from .estimators import DATA, final_step, is_nested, own_scoring, scored_metric, signed
+from .estimators import DATA, final_step, is_nested, model_of, own_scoring, scored_metric, signed
 from .fit_arguments import OFFSETS
 from .fitting import prepare_fit
 from .preprocessing import learned_by, prepare_transform, support
@@ -27,14 +28,14 @@ def _columns(call: Call, table: Any, names: tuple[str, ...], among: bool) -> Lin
     """The lineage of a table's columns that are among the names, or of those that are not."""
     if not names or kind(table) != "frame":
         return Lineage() if among else call.rows(table)
-    known = pandas_labels.by_name(table, call.tag_or_empty(table))
+    known = by_name(table, call.tag_or_empty(table))
     return combine([c for name, c in known.items() if (name in names) == among] or [Lineage()])
 
 
 def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag | None:
     """`asked` is what else a capsule should know of the call."""
     call.originate(features)
-    model = models.table.get(final_step(estimator))
+    model = model_of(estimator)
     if model and not model.fit:
         if model.outcome.predicted:
             return vector(length(features), model.outcome)
@@ -80,7 +81,7 @@ def predict_by_stage(call: Call) -> None:
 
 def leaves(call: Call) -> Tag | None:
     """The leaves that rows fall into are features that a supervised step made."""
-    model = models.table.get(final_step(call.subject))
+    model = model_of(call.subject)
     tag = arithmetic.rowwise(call, call.argument(1, "X"), blend=True)
     own = models.weights(model, type(call.subject).__name__) if model else ()
     return tag and learning.apply_to(tag, own)
@@ -114,7 +115,7 @@ def score(call: Call) -> None:
     estimator = call.argument(1, "estimator") if is_scorer else call.subject
     features = call.argument(1 + is_scorer, "X")
     outcome = call.argument(2 + is_scorer, "y", "y_true")
-    model = models.table.get(final_step(estimator))
+    model = model_of(estimator)
     if model and model.named and not is_data(outcome):
         _score_table(call, model.named, features)
     if not is_data(outcome) or is_nested() or (model and not model.fit):

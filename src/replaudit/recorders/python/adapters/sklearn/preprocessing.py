@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...lineage import tags
-from ...lineage.algebra import Lineage, Tag, combine, vector
+from ...lineage.algebra import Lineage, Tag, combine
 from ...lineage.calls import Call, Follow, follows
 from ...lineage.steps import learning, pending_steps
 from ...modelling import models
@@ -15,17 +15,7 @@ from ...recording import places
 from ...recording.data_kinds import is_data, length, np, shape, width
 from ...replay import capsules
 from ..operations import arithmetic, fallback
-from . import own_transformers, transformers
-from .estimators import (
-    DATA,
-    final_step,
-    first_step,
-    is_frozen,
-    is_nested,
-    parts_of,
-    settings_by_name,
-    steps_of,
-)
+from . import estimators, own_transformers, transformers
 
 _SCALINGS = "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform"
 _MOST_BATCHES = 15
@@ -39,8 +29,8 @@ def _inputs(call: Call, features: Any) -> list[Lineage]:
 
 def with_steps(call: Call, model: Model) -> Model:
     """Note what a transformer learned in the call that fitted it."""
-    estimator, features = call.subject, call.argument(1, *DATA)
-    for step in steps_of(estimator)[:-1]:
+    estimator, features = call.subject, call.argument(1, *estimators.DATA)
+    for step in estimators.steps_of(estimator)[:-1]:
         models.table.drop(step)  # A pipeline fits these very objects anew.
     is_step = hasattr(estimator, "transform") or not model.fit
     if not is_step or places.is_study(estimator.fit):
@@ -58,7 +48,7 @@ def with_steps(call: Call, model: Model) -> Model:
 
 
 def _learned_by_path(step: Any) -> dict[str, Any]:
-    model = models.table.get(final_step(step))
+    model = estimators.model_of(step)
     inner = models.table.get(step.estimator) if getattr(step, "prefit", False) else None
     if inner:
         name = type(step).__name__
@@ -80,14 +70,13 @@ def _filled_nothing(step: Any, given: Any, made: Any) -> bool:
 
 
 def prepare_transform(call: Call) -> Follow:
-    features = call.argument(1, *DATA)
+    features = call.argument(1, *estimators.DATA)
     if not is_data(features):
         return fallback.unknown
-    if not is_nested():
+    if not estimators.is_nested():
         call.originate(features)
-    return partial(
-        _transform, own_transformers.Watch(call, features, parts_of(call.subject)), features
-    )
+    watch = own_transformers.Watch(call, features, estimators.parts_of(call.subject))
+    return partial(_transform, watch, features)
 
 
 def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag | None:
@@ -95,9 +84,9 @@ def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag 
     watch.close()
     if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
         return None
-    if call.name.startswith("fit_") and not (is_frozen(step) or is_nested()):
+    if call.name.startswith("fit_") and not (estimators.is_frozen(step) or estimators.is_nested()):
         model = Model(length(features), call.rows(call.argument(2, "y")), call.rows(features))
-        models.table.put(final_step(step), with_steps(call, model))
+        models.table.put(estimators.final_step(step), with_steps(call, model))
     tag = arithmetic.rowwise(call, features, blend=True)
     if not (tag and tag.has_rows and length(call.result) == length(features)):
         return tag
@@ -108,15 +97,15 @@ def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag 
     known = {} if _filled_nothing(step, features, call.result) else _learned_by_path(step)
 
     def find_steps(path: str, part: Any, seen: Any) -> Any:
-        if is_frozen(part):
+        if estimators.is_frozen(part):
             return learned_by(part)
         return known.get(path) or watch.learned_by(part, seen)
 
     given = _inputs(call, features)
-    passed = zip(given, watch.passed_on(first_step(step), given))
+    passed = zip(given, watch.passed_on(estimators.first_step(step), given))
     given = [column if is_used else Lineage() for column, is_used in passed]
     columns = transformers.through(step, given, find_steps, same_width)
-    chosen = pending_steps.behind_names(list(settings_by_name(step).values()))
+    chosen = pending_steps.behind_names(list(estimators.settings_by_name(step).values()))
     columns = [learning.applied(column, chosen, "select") for column in columns]
     if len(columns) != width(call.result):
         columns = [combine(columns)]
@@ -127,7 +116,7 @@ def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag 
 def support(call: Call) -> Tag | None:
     """The mask or the names that a selector gives."""
     own = learned_by(call.subject) if transformers.is_selector(call.subject) else ()
-    return learning.held(vector(length(call.result), Lineage()), own) if own else None
+    return learning.as_tag(length(call.result), own) if own else None
 
 
 @follows("sklearn", _SCALINGS)
@@ -154,4 +143,4 @@ def rate_by_shuffling(call: Call) -> None:
     for each in own:
         each.extent = width(call.argument(1, "X"))
     for ratings in filter(is_data, call.result.values()):
-        tags.put(ratings, learning.held(vector(length(ratings), Lineage()), own))
+        tags.put(ratings, learning.as_tag(length(ratings), own))

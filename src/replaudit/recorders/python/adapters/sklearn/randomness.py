@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Mapping
 
+from ...recording.data_kinds import attributes_of
 from .estimators import parts_of
 
 Settings = Mapping[str, Any]
@@ -79,7 +80,7 @@ def draws_by_itself(estimator: Any, rows: int) -> bool:
 def _uses(estimator: Any, rows: int) -> list[Any]:
     found = []
     for part in parts_of(estimator):
-        members = getattr(part, "__dict__", {})
+        members = attributes_of(part)
         if members.get("random_state", 0) is None:
             bases = (_DRAWS_IF.get(base.__name__) for base in type(part).__mro__)
             draws_if = next(filter(None, bases), None)

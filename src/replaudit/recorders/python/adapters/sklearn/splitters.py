@@ -7,7 +7,7 @@ from typing import Any
 from ...lineage import draws, elements, origins, tags
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, Follow, prepares
-from ...recording.data_kinds import is_data, kind, length, np
+from ...recording.data_kinds import is_data, length, np
 from ..operations import subscripts
 from . import estimators
 
@@ -21,11 +21,6 @@ def _numbered(call: Call) -> list[tuple[Any, Tag]]:
     given = [(array, call.upright(array)) for array in arrays]
     call.args.append(np.arange(length(arrays[0])))
     return given
-
-
-def _holds_rows(array: Any) -> bool:
-    """A list of rows needs no tag, as each row has its own."""
-    return kind(array) == "list" and id(array) not in tags.known
 
 
 @prepares("sklearn", "train_test_split")
@@ -42,7 +37,7 @@ def train_test_split(call: Call) -> Follow | None:
             for (array, tag), result in zip(given, call.result[side::2]):
                 taken = tag.take(positions).drawn(drawn)
                 taken = origins.derive(taken, part=part) if taken.has_rows else taken
-                if not _holds_rows(array):
+                if not tags.is_bare_list(array):
                     tags.put(result, taken)
 
     return follow if given else None
@@ -59,7 +54,7 @@ def resample(call: Call) -> Follow | None:
         state, size = call.kwargs.get("random_state"), length(call.subject)
         drawn = draws.draw(call.name, state, positions, population=size, replace=replace)
         for (array, tag), result in zip(given, results):
-            if not _holds_rows(array):
+            if not tags.is_bare_list(array):
                 tags.put(result, tag.take(positions).drawn(drawn))
 
     return follow if given else None

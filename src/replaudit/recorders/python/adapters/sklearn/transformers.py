@@ -8,7 +8,7 @@ from typing import Any, Callable, Sequence
 from ...lineage.algebra import EMPTY, Lineage, combine
 from ...lineage.steps import learning
 from ...lineage.steps.learning import LearnedStep
-from ...recording.data_kinds import kind
+from ...recording.data_kinds import attributes_of, kind
 from . import own_transformers
 
 _STATELESS = (
@@ -43,7 +43,7 @@ def is_selector(step: Any) -> bool:
 
 
 def _learns(step: Any) -> bool:
-    name, members = type(step).__name__, getattr(step, "__dict__", {})
+    name, members = type(step).__name__, attributes_of(step)
     idle = _IDLE.get(name)
     if name in _STATELESS.split() or (idle and all(members.get(k) == v for k, v in idle.items())):
         return False

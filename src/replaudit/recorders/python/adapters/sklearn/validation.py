@@ -272,7 +272,7 @@ def _halving(refit: Follow) -> Follow:
 
     def follow(call: Call) -> None:
         refit(call)
-        model = models.table.get(estimators.final_step(call.subject))
+        model = estimators.model_of(call.subject)
         if model:
             attributes.inner_validation(call.subject, model, scored=True)
 

@@ -6,8 +6,8 @@ from collections.abc import ValuesView
 from typing import Any
 
 from ...lineage import elements, tags
-from ...lineage.algebra import Tag, lose, vector
-from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.algebra import Tag, lose, lost_rows, vector
+from ...lineage.calls import Call, Follow, follows, no_tag, prepares
 from ...lineage.elements import Item, Stream
 from ...modelling import score_forms, scores
 from ...recording.data_kinds import is_data, is_integer, kind, length, np
@@ -61,7 +61,7 @@ def change(call: Call) -> Follow | None:
         order = list(range(len(before)))
         if call.name not in ("reverse", "pop", "clear", "delitem") or not tag.has_rows:
             found = fallback.infer(before, tag, items)
-            tags.put(items, found or vector(len(items), lose(f"{call.name}()", [tag], True)))
+            tags.put(items, found or lost_rows(len(items), f"{call.name}()", tag))
             return None
         replayed = call.function if call.name == "delitem" else getattr(list, call.name)
         taken = replayed(order, *call.args[1:])
@@ -106,19 +106,17 @@ def enter(call: Call) -> None:
         grew = len(cells) == len(mapping)
         tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
     elif cell and cell.whole.rooted:
-        tags.put(mapping, vector(1, lose("a dict", [cell, tag], reordered=True)))
+        tags.put(mapping, lost_rows(1, "a dict", cell, tag))
 
 
 @follows("dict", "values items copy")
 def view(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
-    return tag and vector(1, lose("a dict", [tag], reordered=True))
+    return tag and lost_rows(1, "a dict", tag)
 
 
-@follows("list", "index count")
-@follows("dict", "keys update setdefault getattr")
-def unrelated(call: Call) -> None:
-    return None
+follows("list", "index count")(no_tag)
+follows("dict", "keys update setdefault getattr")(no_tag)
 
 
 def _stream(call: Call, describe: Any) -> Tag | None:
@@ -234,7 +232,7 @@ def copied(call: Call) -> Tag | None:
 @follows("builtins", "sorted")
 def ordered(call: Call) -> Tag | None:
     source = call.subject
-    if kind(source) == "list" and id(source) not in tags.known:
+    if tags.is_bare_list(source):
         return None
     stream = elements.streams.get(source)
     return call.lost(reordered=True) if stream else fallback.unknown(call)
@@ -280,7 +278,7 @@ def _added_up(call: Call, parts: list[Tag]) -> Tag:
         # pandas lines its terms up by label, which moves none if they are of the same rows.
         if kind(call.result) == "array" or len(added.strands) == 1:
             return vector(size, added)
-    return vector(size, lose("a sum", parts, reordered=True))
+    return lost_rows(size, "a sum", *parts)
 
 
 @follows("collections", "Counter")

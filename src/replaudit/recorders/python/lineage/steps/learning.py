@@ -126,6 +126,11 @@ def held(tag: Tag, steps: Iterable[LearnedStep]) -> Tag:
     )
 
 
+def as_tag(size: int, steps: Iterable[LearnedStep]) -> Tag:
+    """The tag of values that have no rows, and hold only what these steps learned."""
+    return held(vector(size, Lineage()), steps)
+
+
 def applied(lineage: Lineage, steps: Iterable[LearnedStep], kind: str = "transform") -> Lineage:
     return after_steps(lineage, tuple(step.applied(kind, lineage) for step in steps))
 

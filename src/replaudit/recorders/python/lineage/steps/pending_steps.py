@@ -8,7 +8,7 @@ import re
 from typing import Any, Iterable, Iterator, Sequence
 
 from ...recording import places
-from ...recording.data_kinds import is_data, kind, length, np
+from ...recording.data_kinds import dtype_kind, is_data, kind, length, np
 from .. import tags
 from ..algebra import Lineage, Tag, vector
 from ..calls import Call
@@ -40,8 +40,7 @@ def held_in(found: Iterable[Tag | None]) -> list[LearnedStep]:
 
 
 def held_by(call: Call, position: int) -> list[LearnedStep]:
-    found = [call.cells.get(position), *tags_in(call.args[position])]
-    return held_in([*found, *_fillers(call)])
+    return held_in([call.cells.get(position), *tags_in(call.args[position]), *_fillers(call)])
 
 
 def _fillers(call: Call) -> list[Tag]:
@@ -138,4 +137,4 @@ def behind_names(setting: Any, depth: int = 4) -> list[LearnedStep]:
 
 def is_mask(key: Any) -> bool:
     first = key[0] if type(key) is list and key else key
-    return type(first) is bool or getattr(getattr(first, "dtype", None), "kind", "") == "b"
+    return type(first) is bool or dtype_kind(first) == "b"

@@ -1,4 +1,4 @@
-"""What steps learned, in files that one language writes and the other reads: see docs/trace.md."""
+"""What steps learned, in files that one language writes and the other reads."""
 
 from __future__ import annotations
 

@@ -79,23 +79,7 @@ def note_worker_failure(entry: TracebackType | None) -> None:
     _note("worker", _rests(traceback.walk_tb(entry)) or call)
 
 
-class _Marker:
-    """A context in the study's code, which may travel to a worker inside a function."""
-
-    def __init__(self, *facts: Any) -> None:
-        self.facts = facts
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return places.Remote(__name__, type(self).__name__), self.facts
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: Any) -> None:
-        pass
-
-
-class Passed(_Marker):
+class Passed(statements.Context):
     """Entered where a `return` or an `if` passes over a stretch."""
 
     def __enter__(self) -> None:
@@ -104,7 +88,7 @@ class Passed(_Marker):
             _note(cause, [stretch], whole=whole, **({"line": whole[1]} if whole else {}))
 
 
-class Caught(_Marker):
+class Caught(statements.Context):
     """Entered by an `except` clause. `guarded` is the `try`, if it is at the top level."""
 
     def __enter__(self) -> None:

@@ -14,6 +14,7 @@ from typing import Any, Iterable, Iterator
 
 from ...recording import places
 from .. import source_code
+from ..syntax import body_of, called_in, first_name, last_name, names_in, parameters_of
 
 _CHANGES_RECEIVER = re.compile(
     r"(partial_)?fit\w*|train|set_params|append|extend|insert|update|pop\w*|remove|discard|add"
@@ -26,18 +27,8 @@ _WRITES_DATA = re.compile(r"to_(csv|excel|stata|parquet|feather|pickle|hdf)|save
 _ONLY_SHOWS = re.compile(r".*(plot|show|draw|print|summar|display|save|write|close|to_|view).*")
 _FILE_NAME = re.compile(r".*\w\.[A-Za-z]+")
 _PATH_BUILDERS = ("join", "Path", "str", "format", "joinpath", "abspath", "dirname", "resolve")
+_PATH_PARTS = (str, int, PurePath, ModuleType, type, dict, Namespace)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-
-
-def called_name(call: ast.Call) -> str:
-    return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
-
-
-def root(node: Any) -> str:
-    """The variable at the start of `name.a[i].b()`."""
-    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Starred, ast.Call)):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return str(getattr(node, "id", ""))
 
 
 def _executed(node: ast.AST) -> Iterator[Any]:
@@ -88,10 +79,10 @@ def free_names(node: Any, bound: frozenset[str] = frozenset()) -> set[str]:
         return free_names([node.args, *node.decorator_list], bound)
     if not isinstance(node, ast.AST):
         return set()
-    names = {root(node.target)} - bound if isinstance(node, ast.AugAssign) else set()
+    names = {first_name(node.target)} - bound if isinstance(node, ast.AugAssign) else set()
     for generator in getattr(node, "generators", ()):
         names |= free_names(generator.iter, bound)
-        bound |= {n.id for n in ast.walk(generator.target) if isinstance(n, ast.Name)}
+        bound |= names_in([generator.target])
     return names.union(*(free_names(value, bound) for _, value in ast.iter_fields(node)))
 
 
@@ -118,19 +109,9 @@ def _definitions_of(value: Any) -> Iterator[Any]:
     for function in _functions_of(value):
         code = function.__code__
         for node in _definitions(code.co_filename):
-            if code.co_firstlineno in [
-                n.lineno for n in (node, *vars(node).get("decorator_list", ()))
-            ]:
+            decorators = vars(node).get("decorator_list", ())
+            if code.co_firstlineno in [each.lineno for each in (node, *decorators)]:
                 yield node
-
-
-def _body(definition: Any) -> ast.Module:
-    body = definition.body
-    return ast.Module(body if isinstance(body, list) else [body], [])
-
-
-def _parameters(definition: Any) -> list[str]:
-    return [node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)]
 
 
 def reads(statement: ast.AST, scope: dict[str, Any]) -> set[str]:
@@ -140,7 +121,7 @@ def reads(statement: ast.AST, scope: dict[str, Any]) -> set[str]:
         name = waiting.pop()
         names.add(name)
         for definition in _definitions_of(scope.get(name)):
-            waiting |= free_names(_body(definition), frozenset(_parameters(definition))) - names
+            waiting |= free_names(body_of(definition), frozenset(parameters_of(definition))) - names
     return names
 
 
@@ -162,39 +143,34 @@ class Changes:
             if isinstance(node, ast.Call):
                 self._call(node)
             elif isinstance(node, ast.Expr) and self._may_change_receiver(node.value):
-                self.altered.add(root(node.value))
+                self.altered.add(first_name(node.value))
             elif isinstance(node, ast.AugAssign):
-                self.altered.add(root(node.target))
+                self.altered.add(first_name(node.target))
             elif isinstance(node, (ast.Subscript, ast.Attribute)):
                 if not isinstance(node.ctx, ast.Load):
-                    self.altered.add(root(node))
+                    self.altered.add(first_name(node))
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 for path in self._paths([node.value]):
                     self._scope[node.targets[0].id] = path
         # What a loop's variable suffers, the things that it runs over suffer.
         for node in nodes[::-1]:
             if isinstance(node, (ast.For, ast.comprehension)):
-                targets = {n.id for n in ast.walk(node.target) if isinstance(n, ast.Name)}
+                targets = names_in([node.target])
                 self.altered |= free_names(node.iter) if targets & self.altered else set()
 
     def _may_change_receiver(self, call: Any) -> bool:
         """A model's method whose result is dropped is called for what it changes."""
         receiver = getattr(getattr(call, "func", None), "value", None)
-        if not isinstance(receiver, ast.Name) or _ONLY_SHOWS.fullmatch(called_name(call)):
+        if not isinstance(receiver, ast.Name) or _ONLY_SHOWS.fullmatch(last_name(call)):
             return False
         value = self._scope.get(receiver.id)
         return any(hasattr(type(value), method) for method in ("fit", "predict"))
 
     def _paths(self, arguments: Iterable[Any]) -> Iterator[Any]:
         for argument in arguments:
-            nodes = list(ast.walk(argument))
-            values = (self._scope.get(n.id, "") for n in nodes if isinstance(n, ast.Name))
-            plain = all(
-                isinstance(v, (str, int, PurePath, ModuleType, type, dict, Namespace))
-                for v in values
-            )
-            calls = [called_name(node) for node in nodes if isinstance(node, ast.Call)]
-            if plain and all(name in _PATH_BUILDERS for name in calls):
+            values = (self._scope.get(name, "") for name in names_in([argument]))
+            plain = all(isinstance(value, _PATH_PARTS) for value in values)
+            if plain and called_in(argument).issubset(_PATH_BUILDERS):
                 with suppress(Exception):
                     path = eval(compile(ast.Expression(argument), "<path>", "eval"), self._scope)
                     if isinstance(path, (str, PurePath)):
@@ -204,12 +180,12 @@ class Changes:
         yield from map(os.fspath, self._paths([*arguments, *filter(None, [receiver])]))
         for call in arguments:
             # A function that builds a path, as in `output("clean.csv")`, is given the file's name.
-            builds = isinstance(call, ast.Call) and not _READS.fullmatch(called_name(call))
+            builds = isinstance(call, ast.Call) and not _READS.fullmatch(last_name(call))
             if builds and not any(self._paths([call])):
                 yield from filter(_FILE_NAME.fullmatch, map(os.fspath, self._paths(call.args)))
 
     def _call(self, call: ast.Call) -> None:
-        name, owner = called_name(call), root(call.func)
+        name, owner = last_name(call), first_name(call.func)
         keywords = {keyword.arg: keyword.value for keyword in call.keywords}
         arguments = [*call.args, *keywords.values()]
         receiver = getattr(call.func, "value", None)
@@ -217,8 +193,8 @@ class Changes:
         if receiver and (in_place or _CHANGES_RECEIVER.fullmatch(name)):
             self.altered.add(owner)
         if name in _CHANGES_ARGUMENT and call.args:
-            self.altered.add(root(call.args[0]))
-        self.altered.add(root(keywords.get("out")))
+            self.altered.add(first_name(call.args[0]))
+        self.altered.add(first_name(keywords.get("out")))
         modes = (str(getattr(argument, "value", "")) for argument in arguments)
         if _WRITES.fullmatch(name) or (
             name == "open" and any(re.fullmatch(r"[wax][bt+]*", mode) for mode in modes)
@@ -234,17 +210,17 @@ class Changes:
             if named and definition not in self._outer and len(self._outer) < 6:
                 is_method = not isinstance(value, (FunctionType, ModuleType))
                 given = [receiver or ast.Constant(None)] * is_method + list(call.args)
-                self._enter(definition, {**dict(zip(_parameters(definition), given)), **keywords})
+                self._enter(definition, {**dict(zip(parameters_of(definition), given)), **keywords})
 
     def _enter(self, definition: Any, given: dict[Any, Any]) -> None:
-        body, parameters = _body(definition), _parameters(definition)
+        body, parameters = body_of(definition), parameters_of(definition)
         scope = {name: value for name, value in self._scope.items() if name not in parameters}
         scope.update({name: path for name, node in given.items() for path in self._paths([node])})
         inner = Changes(body, scope, (*self._outer, definition))
         shared = {n for node in ast.walk(body) if isinstance(node, ast.Global) for n in node.names}
         self.assigned |= (inner.assigned & shared) | (inner.assigned - assigned(body))
         self.altered |= inner.altered - set(parameters) - (assigned(body) - shared)
-        self.altered |= {root(node) for name, node in given.items() if name in inner.altered}
+        self.altered |= {first_name(node) for name, node in given.items() if name in inner.altered}
         self.files |= inner.files
         self.inputs |= inner.inputs
         self.writes_elsewhere |= inner.writes_elsewhere

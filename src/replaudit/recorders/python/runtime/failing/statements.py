@@ -13,10 +13,11 @@ from ...lineage import files, tags
 from ...lineage.algebra import Lineage, Lost, vector
 from ...modelling import models
 from ...recording import failures, places
-from ...recording.data_kinds import KINDS, is_data, length
+from ...recording.data_kinds import KINDS, is_data, items_of, length
 from .. import output_origins, path_search, shipped_files, source_code
 from ..source_code import Unreadable
 from . import statement_effects
+from .statement_effects import Changes, guess_statement
 
 _stale: dict[str, tuple[str, int]] = {}
 """The variables whose values are not those that the author meant, with the failure to blame."""
@@ -27,14 +28,10 @@ class Stop(BaseException):
 
 
 def _holds(container: Any, value: Any) -> bool:
-    kind = KINDS[type(container)]
-    parts = container.values() if kind == "dict" else container if kind == "list" else ()
-    return container is value or any(part is value for part, _ in zip(parts, range(64)))
+    return container is value or any(part is value for part in items_of(container, 64))
 
 
-def _distrust(
-    changes: statement_effects.Changes, scope: dict[str, Any], cause: tuple[str, int]
-) -> None:
+def _distrust(changes: Changes, scope: dict[str, Any], cause: tuple[str, int]) -> None:
     # An unbound name needs no mark, as using it fails.
     names = {name for name in changes.assigned if name in scope}
     for name in changes.altered & set(scope):
@@ -60,7 +57,7 @@ def _existing(names: set[str]) -> Iterator[str]:
                     yield os.path.realpath(found)
 
 
-def _leave_unwritten(changes: statement_effects.Changes, script: str, line: int) -> None:
+def _leave_unwritten(changes: Changes, script: str, line: int) -> None:
     shipped_files.inputs.update(_existing(changes.inputs))
     # A file whose name cannot be told may be any that this script wrote before.
     earlier = output_origins.written_by(script) if changes.writes_elsewhere else set()
@@ -78,9 +75,9 @@ def leave_unfinished(guarded: Any, line: int, frame: FrameType) -> None:
     """
     scope, script = frame.f_globals, places.relative(frame.f_code.co_filename)
     rest = [each for each in guarded.body if each.end_lineno >= line]
-    changes = statement_effects.Changes(ast.Module(rest, []), scope)
+    changes = Changes(ast.Module(rest, []), scope)
     handlers = [each for handler in getattr(guarded, "handlers", ()) for each in handler.body]
-    instead = statement_effects.Changes(ast.Module(handlers, []), scope)
+    instead = Changes(ast.Module(handlers, []), scope)
     held = {name for name, value in scope.items() if is_data(value) or models.table.get(value)}
     held -= instead.assigned | instead.altered
     changes.assigned &= held
@@ -133,7 +130,7 @@ class Statement:
         """The script ends here, so the files of its later statements stay unwritten."""
         node = self._node
         later = [each for each in source_code.parse(self._path).body if each.lineno > node.lineno]
-        changes = statement_effects.Changes(ast.Module([node] * failed + later, []), scope)
+        changes = Changes(ast.Module([node] * failed + later, []), scope)
         _leave_unwritten(changes, places.relative(self._path), node.lineno)
 
     def _is_guard(self, entry: TracebackType | None) -> bool:
@@ -152,12 +149,8 @@ class Statement:
             for name in statement_effects.surely_assigned(self._node) if _stale else ():
                 _stale.pop(name, None)
             return
-        node = (
-            statement_effects.guess_statement(self._unreadable.text)
-            if self._unreadable
-            else self._node
-        )
-        changes = statement_effects.Changes(node, scope)
+        text = self._unreadable.text if self._unreadable else None
+        changes = Changes(self._node if text is None else guess_statement(text), scope)
         _distrust(changes, scope, doubt or here)
         if failed:
             _leave_unwritten(changes, *here)
@@ -165,19 +158,29 @@ class Statement:
             files.distrust(path)
 
 
-class Figure:
-    """The context of a statement that only draws, whose failure need not end its function."""
+class Context:
+    """A context in the study's code, which may travel to a worker inside a function."""
 
-    def __init__(self) -> None:
-        self._reported = False
+    def __init__(self, *facts: Any) -> None:
+        self.facts = facts
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return places.Remote(__name__, "Figure"), ()
+        return places.Remote(type(self).__module__, type(self).__name__), self.facts
 
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> bool:
+    def __exit__(self, *_: Any) -> bool | None:
+        return None
+
+
+class Figure(Context):
+    """The context of a statement that only draws, whose failure need not end its function."""
+
+    _reported = False
+
+    def __exit__(self, *outcome: Any) -> bool:
+        _, error, entry = outcome
         if not isinstance(error, Exception) or entry is None:
             return False
         if not self._reported:

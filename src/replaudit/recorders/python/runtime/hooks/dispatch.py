@@ -10,8 +10,8 @@ from typing import Any
 from ... import adapters
 from ...adapters.operations import arithmetic, unseen_code
 from ...lineage import draws, scalar_tags, tags
-from ...lineage.algebra import Tag, lose, vector
-from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load
+from ...lineage.algebra import Tag, lose, lost_rows, vector
+from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
 from ...lineage.steps import applying, pending_steps
 from ...modelling import tentative_scores
 from ...recording import places
@@ -90,7 +90,7 @@ def _choose(call: Call) -> Follow | None:
 def prepare(call: Call) -> Follow | None:
     try:
         with quiet:
-            return _choose(call) or (_nothing if _may_take_statistics(call) else None)
+            return _choose(call) or (no_tag if _may_take_statistics(call) else None)
     except Exception as error:
         places.fault(error, f"{call.name}()")
         return _give_up
@@ -103,12 +103,8 @@ def _may_take_statistics(call: Call) -> bool:
     return pending_steps.ranks_by_key(call)
 
 
-def _nothing(_: Call) -> None:
-    return None
-
-
 def _give_up(call: Call) -> Tag | None:
-    return vector(length(call.result), lose(f"{call.name}()", [], reordered=True))
+    return lost_rows(length(call.result), f"{call.name}()")
 
 
 def finish(call: Call, follow: Follow) -> Tag | None:

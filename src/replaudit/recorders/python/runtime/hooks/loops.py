@@ -20,10 +20,11 @@ from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, combine, pending_in, 
 from ...lineage.elements import Yielded
 from ...recording import places
 from ...recording.data_kinds import is_data, kind, length
-from . import fast_path_values
-from .fast_path_syntax import Reach
+from ...recording.places import shielded
+from . import fast_path
+from .fast_path import NotPlainError, Reach, can_iterate, is_plain_tag
 from .sites import Site, Thunk
-from .slots import NOWHERE, Slot, bind, shielded
+from .slots import NOWHERE, Slot, bind
 
 # A lineage keeps no more strands than this.
 _MOST_VECTORS = 16
@@ -70,14 +71,14 @@ class _Written:
         self._lengths: dict[int, tuple[Any, int]] = {}
         self._inputs: dict[str, Lineage] = {}
         scope = _scope(frame)
-        for name, values in fast_path_values.reached(reach, scope).items():
+        for name, values in fast_path.reached(reach, scope).items():
             value = scope.get(name)
             cell = site.variables.get(name, NOWHERE).read(value)
             inside = combine([_lineage_of(each, run) for each in values])
             # Which elements of a summary a loop takes decides what they have learned.
             is_summary = name not in reach.sources and (inside.lost or inside.pending)
-            if is_summary or (cell and not fast_path_values.is_plain_tag(cell)):
-                raise fast_path_values.NotPlainError
+            if is_summary or (cell and not is_plain_tag(cell)):
+                raise NotPlainError
             self._tags[name] = cell or tags.get(value)
             self._lengths[id(value)] = value, length(value)
             self._inputs[name] = cell.whole if cell else inside
@@ -119,7 +120,7 @@ def _lineage_of(value: Any, run: places.Loop) -> Lineage:
     # A loop's id comes before those of its events. Until a draw is among them, it stays traced.
     event = draws.latest_from(value)
     if not 0 < run.id < event:
-        raise fast_path_values.NotPlainError
+        raise NotPlainError
     return Lineage(draws=(event,))
 
 
@@ -155,7 +156,7 @@ class _Run(places.Loop):
                 self._yielded.rest = written.lineage(self._yielded.tag())
             else:
                 self.site.turned[id(frame)] = written
-        except fast_path_values.NotPlainError:
+        except NotPlainError:
             return None
         except Exception as error:
             places.fault(error)
@@ -213,9 +214,7 @@ class LoopSite(Site):
         return partial(chain.from_iterable, run.stretches(iter(iterable), reach))
 
     def _reach_over(self, iterable: Any, tag: Tag | None) -> Reach | None:
-        is_plain = fast_path_values.can_iterate(iterable) and (
-            tag is None or fast_path_values.is_plain_tag(tag)
-        )
+        is_plain = can_iterate(iterable) and (tag is None or is_plain_tag(tag))
         return self.whole if is_plain else None
 
     def written(self) -> _Written | None:

@@ -23,10 +23,11 @@ from ...lineage.steps import pending_steps, screening
 from ...modelling import models, score_forms, scores
 from ...recording import places
 from ...recording.data_kinds import KINDS, is_data, kind
+from ...recording.places import shielded
 from . import dispatch
-from .fast_path_syntax import Reach
+from .fast_path import Reach
 from .mending import MENDS
-from .slots import NOWHERE, Slot, bind, shielded
+from .slots import NOWHERE, Slot, bind
 
 Thunk = Callable[[], Any]
 

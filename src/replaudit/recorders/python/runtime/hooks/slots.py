@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any
 
 from ...lineage import elements, origins, tags
 from ...lineage.algebra import Tag
@@ -55,16 +55,6 @@ class Rest(Slot):
 
 
 NOWHERE = Slot()
-
-
-def shielded(hook: Callable[..., None]) -> Callable[..., None]:
-    def guarded(*args: Any) -> None:
-        try:
-            hook(*args)
-        except Exception as error:
-            places.fault(error)
-
-    return guarded
 
 
 def bind(pattern: Any, value: Any, item: Item) -> Any:

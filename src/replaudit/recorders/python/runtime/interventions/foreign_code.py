@@ -17,7 +17,7 @@ from ...recording.data_kinds import package_of
 from ..hooks.sites import call_as_study
 from ..rewriting.instrument import instrument
 from ..scripts import adopt, run_path
-from ..source_code import names_in_code
+from ..syntax import names_in_code
 
 _READING = ("read_", "load", "genfromtxt")
 _MODELLING = re.compile(r"^(fit|predict|forecast|cross_val)|(score|_error|_loss|_matrix)$|^polyfit")

@@ -6,12 +6,13 @@ import ast
 import copy
 from typing import Any, Sequence
 
-from ..hooks import fast_path_syntax
+from ..hooks import fast_path
 from ..hooks.loops import CollectorSite, LoopSite
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
+from ..syntax import last_name, names_in
 from .assignments import Assignments
-from .site_calls import last_name, load
+from .site_calls import load
 
 # These compile a function's bytecode, which must therefore stay as it was written.
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "script"}
@@ -24,7 +25,7 @@ def _counts(statement: Any) -> bool:
 class Blocks(Assignments):
     def __init__(self, tree: ast.AST) -> None:
         super().__init__()
-        self._consumed = set(map(fast_path_syntax.consumed, ast.walk(tree)))
+        self._consumed = set(map(fast_path.consumed, ast.walk(tree)))
         self._compiled = {
             last_name(argument)
             for node in ast.walk(tree)
@@ -34,7 +35,7 @@ class Blocks(Assignments):
 
     def _is_written(self, site: Site) -> Any:
         """The test of whether this thread is in a loop that runs as it was written."""
-        thread = ast.Attribute(self._constant(site), "thread", ast.Load())
+        thread = ast.Attribute(self.constant(site), "thread", ast.Load())
         return ast.Attribute(thread, "written", ast.Load())
 
     def is_compiled(self, node: Any) -> bool:
@@ -48,7 +49,7 @@ class Blocks(Assignments):
         self._variables, self._conditions, self._guards = {}, (), ()
         is_nested_in_class, self._in_class = self._in_class, isinstance(node, ast.ClassDef)
         may_be_plain = isinstance(node, (ast.FunctionDef, ast.Lambda)) and not is_nested_in_class
-        found = fast_path_syntax.of_function(node) if may_be_plain else None
+        found = fast_path.of_function(node) if may_be_plain else None
         written = copy.deepcopy(node.body) if found else None
         self.generic_visit(node)
         if isinstance(node, ast.Lambda):
@@ -60,7 +61,7 @@ class Blocks(Assignments):
         self._variables, self._conditions, self._guards, self._in_class = outer
         return node
 
-    def _keep_body(self, node: Any, written: Any, found: fast_path_syntax.Reach) -> None:
+    def _keep_body(self, node: Any, written: Any, found: fast_path.Reach) -> None:
         site = Site()
         site.reach_of_function = found
         if isinstance(node, ast.Lambda):
@@ -121,10 +122,8 @@ class Blocks(Assignments):
 
     def _may_turn(self, site: LoopSite, body: Sequence[Any], whole: Any) -> bool:
         if not self._in_class and not getattr(whole, "orelse", None):
-            site.body, site.whole = (
-                fast_path_syntax.of_loop(body),
-                fast_path_syntax.of_loop([whole]),
-            )
+            site.body = fast_path.of_loop(body)
+            site.whole = fast_path.of_loop([whole])
         found = site.whole or site.body
         names = [name for name, *_ in found.paths if name] if found else []
         site.variables = {name: self._slot(load(name)) for name in names}
@@ -160,7 +159,7 @@ class Blocks(Assignments):
         if self._may_turn(site, [written], written):
             node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])
             node.orelse = self._rest(site, written)
-        return ast.copy_location(ast.With([ast.withitem(self._constant(site))], [node]), node)
+        return ast.copy_location(ast.With([ast.withitem(self.constant(site))], [node]), node)
 
     def _comprehension(self, node: Any) -> Any:
         if any(generator.is_async for generator in node.generators):
@@ -169,8 +168,7 @@ class Blocks(Assignments):
         first = self.visit(node.generators[0].iter)
         node.generators[0].iter = ast.Constant(None)
         outer = self._variables
-        targets = (part for g in node.generators for part in ast.walk(g.target))
-        own = {part.id for part in targets if isinstance(part, ast.Name)}
+        own = names_in(generator.target for generator in node.generators)
         self._variables = {name: slot for name, slot in outer.items() if name not in own}
         self.generic_visit(node).generators[0].iter = first
         field = "value" if isinstance(node, ast.DictComp) else "elt"

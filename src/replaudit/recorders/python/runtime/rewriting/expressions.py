@@ -7,7 +7,8 @@ from typing import Any, Sequence
 
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
-from .site_calls import Hooks, is_private, last_name
+from ..syntax import last_name
+from .site_calls import Hooks, is_private
 
 OPERATORS: dict[type, str] = {
     ast.Add: "add",
@@ -142,7 +143,7 @@ class Expressions(Hooks):
             return self.visit(node)
         ends = (node.lower, node.upper, node.step)
         args = [self.visit(end) if end else ast.Constant(None) for end in ends]
-        return ast.Call(ast.Attribute(self._constant(Site()), "span", ast.Load()), args, [])
+        return ast.Call(ast.Attribute(self.constant(Site()), "span", ast.Load()), args, [])
 
     def _parts(self, node: Any) -> list[Any]:
         key = ast.Constant(node.attr) if isinstance(node, ast.Attribute) else self._key(node.slice)

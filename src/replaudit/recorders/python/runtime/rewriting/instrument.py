@@ -12,7 +12,6 @@ from ..failing import skipped_lines
 from ..source_code import Unreadable
 from . import statement_guards
 from .blocks import Blocks
-from .site_calls import PLACEHOLDER
 from .skip_markers import Marker
 
 
@@ -27,22 +26,14 @@ def instrument(
         with quiet:
             tree = ast.parse(source, path)
             rewriter = Blocks(tree)
-            contexts: dict[str, Any] = {}
-
-            def constant(context: Any) -> Any:
-                key = f"{PLACEHOLDER}context {len(contexts)}"
-                contexts[key] = context
-                return ast.Constant(key)
-
-            statement_guards.guard_figures(tree, constant)
-            Marker(places.relative(path), constant, rewriter.is_compiled).mark(tree)
+            statement_guards.guard_figures(tree, rewriter.constant)
+            Marker(places.relative(path), rewriter).mark(tree)
             if unreadable is not None:
-                statement_guards.guard_script(tree, path, unreadable, constant)
+                statement_guards.guard_script(tree, path, unreadable, rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
-            for site in rewriter.sites.values():
+            for site in rewriter.constants.values():
                 site.file = places.study_file(path)
-            code = compile(tree, path, "exec", dont_inherit=True)
-            return _link(code, {**rewriter.sites, **contexts})
+            return _link(compile(tree, path, "exec", dont_inherit=True), rewriter.constants)
     except Exception as error:
         message = f"The recorder could not instrument this file: {type(error).__name__}: {error}"
         places.record("gap", message=message, file=places.relative(path), line=1)

@@ -9,13 +9,7 @@ from typing import Any, Sequence
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Rest, Slot
 
-PLACEHOLDER = "\0site "
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
-
-
-def last_name(node: Any) -> str:
-    node = node.func if isinstance(node, ast.Call) else node
-    return str(getattr(node, "attr", getattr(node, "id", "")))
 
 
 def load(name: str) -> Any:
@@ -37,8 +31,7 @@ def is_starred(node: Any) -> bool:
 
 class Hooks(ast.NodeTransformer):
     def __init__(self) -> None:
-        self.sites: dict[str, Site] = {}
-        self._keys: dict[int, str] = {}
+        self.constants: dict[str, Any] = {}
         self._variables: dict[str, Slot] = {}
         self._conditions: tuple[Slot, ...] = ()
         self._guards: tuple[Slot, ...] = ()
@@ -70,13 +63,14 @@ class Hooks(ast.NodeTransformer):
     def _site(self, name: str = "", operands: Sequence[Any] = (), target: Any = None) -> Site:
         return Site(name, [self._slot(operand) for operand in operands], target)
 
-    def _constant(self, site: Site) -> Any:
-        key = self._keys.setdefault(id(site), f"{PLACEHOLDER}{len(self.sites)}")
-        self.sites[key] = site
+    def constant(self, hook: Any) -> Any:
+        """A placeholder for a site or a context, which takes its place in the compiled code."""
+        key = f"\0site {id(hook)}"
+        self.constants[key] = hook
         return ast.Constant(key)
 
     def _hook(self, site: Site, hook: str, args: Sequence[Any], like: Any) -> Any:
-        method = ast.Attribute(self._constant(site), hook, ast.Load())
+        method = ast.Attribute(self.constant(site), hook, ast.Load())
         node: Any = ast.copy_location(ast.Call(method, list(args), []), like)
         # The compiler dates a method call from the last line of its attribute.
         method.lineno = method.end_lineno = like.lineno

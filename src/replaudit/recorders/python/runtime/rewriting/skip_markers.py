@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import copy
-from typing import Any, Callable
+from typing import Any
 
-from ..failing import statement_effects
 from ..failing.skipped_lines import Caught, Passed, Suppressed
-from ..hooks import fast_path_syntax
+from ..hooks import fast_path
+from ..syntax import called_in, last_name, names_in, parameters_of
+from .blocks import Blocks
 from .statement_guards import is_main_guard, within
 
 _RUNS_CODE = (ast.Call, ast.Import, ast.ImportFrom)
@@ -22,48 +23,43 @@ def _has_call(block: list[Any]) -> bool:
 
 def _gives_nothing(node: ast.Return) -> bool:
     value = node.value
-    prints = isinstance(value, ast.Call) and statement_effects.called_name(value) == "print"
+    prints = isinstance(value, ast.Call) and last_name(value) == "print"
     return value is None or prints or isinstance(value, ast.Constant)
-
-
-def _parameters(function: Any) -> set[str]:
-    return {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - {"self"}
 
 
 class Marker:
     """Returns and branches are marked only in code that runs about once, so they cost nothing."""
 
-    def __init__(
-        self, file: str, constant: Callable[[Any], Any], is_compiled: Callable[[Any], bool]
-    ) -> None:
-        self._file, self._constant, self._is_compiled = file, constant, is_compiled
+    def __init__(self, file: str, rewriter: Blocks) -> None:
+        self._file, self._rewriter = file, rewriter
         self._called: set[str] = set()
         self._named: set[str] = set()
 
     def mark(self, tree: ast.Module) -> None:
-        self._named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        self._named = names_in([tree])
         top: Any
         for top in tree.body:
             for statement in top.body if is_main_guard(top) else [top]:
                 call = getattr(statement, "value", None)
                 if isinstance(call, ast.Call):
-                    self._called.add(statement_effects.called_name(call))
+                    self._called.add(last_name(call))
         self._block(tree.body, None, once=True)
 
     def _marker(self, context: Any, at: Any) -> Any:
-        return within(self._constant(context), ast.copy_location(ast.Pass(), at))
+        return within(self._rewriter.constant(context), ast.copy_location(ast.Pass(), at))
 
     def _leads(self, node: Any) -> bool:
         if isinstance(node, ast.ClassDef):
             return False
         # A marker would keep a loop that calls the function from running as it was written.
-        may_be_plain = node.name in self._named and fast_path_syntax.of_function(node)
-        return node.name in ("main", *self._called) or not (_parameters(node) or may_be_plain)
+        may_be_plain = node.name in self._named and fast_path.of_function(node)
+        takes_values = set(parameters_of(node)) - {"self"}
+        return node.name in ("main", *self._called) or not (takes_values or may_be_plain)
 
     def _block(self, block: list[Any], function: Any, once: bool, loop: Any = None) -> None:
         for node in list(block):
             if isinstance(node, _SCOPES):
-                if not self._is_compiled(node):
+                if not self._rewriter.is_compiled(node):
                     self._block(node.body, node, self._leads(node))
                 continue
             guarded = copy.deepcopy(node) if once and not function and _catches(node) else None
@@ -89,7 +85,9 @@ class Marker:
             last = (loop if leaves_pass else node).end_lineno
             handler.body.insert(0, self._marker(Caught(last, guarded), handler))
         if isinstance(node, ast.With):
-            node.items.append(ast.withitem(self._constant(Suppressed(node.end_lineno, guarded))))
+            node.items.append(
+                ast.withitem(self._rewriter.constant(Suppressed(node.end_lineno, guarded)))
+            )
 
     def _branches(self, node: Any) -> None:
         whole = (self._file, node.lineno, node.end_lineno)
@@ -103,8 +101,7 @@ class Marker:
 def _catches(node: Any) -> bool:
     calls = (item.context_expr for item in node.items) if isinstance(node, ast.With) else ()
     return bool(getattr(node, "handlers", None)) or any(
-        isinstance(call, ast.Call) and statement_effects.called_name(call) == "suppress"
-        for call in calls
+        isinstance(call, ast.Call) and last_name(call) == "suppress" for call in calls
     )
 
 
@@ -119,10 +116,7 @@ def _skips_missing_file(node: Any) -> bool:
     """Other tests are left unmarked, so that a simulation's loop can run as it was written."""
     if not isinstance(node, ast.If) or not isinstance(node.body[-1], (ast.Continue, ast.Break)):
         return False
-    calls = (each for each in ast.walk(node.test) if isinstance(each, ast.Call))
-    return any(
-        statement_effects.called_name(call) in ("exists", "isfile", "is_file") for call in calls
-    )
+    return not called_in(node.test).isdisjoint(("exists", "isfile", "is_file"))
 
 
 def _is_early(node: ast.Return, function: Any) -> bool:

@@ -6,9 +6,10 @@ import ast
 import copy
 from typing import Any, Callable
 
-from ..failing import statement_effects
+from ..failing.statement_effects import Changes
 from ..failing.statements import Figure, Statement
 from ..source_code import Unreadable
+from ..syntax import called_in, first_name, last_name
 
 PLOTTING = (
     *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "bokeh", "altair", "plotnine"),
@@ -62,17 +63,11 @@ def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
     def only_draws(node: Any) -> bool:
         if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
             return False
-        if (
-            statement_effects.root(node.value) not in plotting
-            and statement_effects.called_name(node.value) not in _DRAWING
-        ):
+        if first_name(node.value) not in plotting and last_name(node.value) not in _DRAWING:
             return False
-        if any(
-            isinstance(n, ast.Call) and statement_effects.called_name(n) in own
-            for n in ast.walk(node)
-        ):
+        if called_in(node) & own:
             return False
-        changes = statement_effects.Changes(node, {})
+        changes = Changes(node, {})
         return not changes.assigned and changes.altered <= {"", *plotting}
 
     def visit(node: Any) -> None:

@@ -1,4 +1,7 @@
-"""Tables that the study reads line by line, with `csv` or by splitting the lines itself."""
+"""Text that the study reads or writes by itself, with `csv`, `json` or line by line.
+
+The lines that it reads are rows. In what it writes, learned steps are carried and rows are lost.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +10,11 @@ from functools import cached_property
 from typing import Any, Sequence
 
 from ...lineage import elements, files, tags
-from ...lineage.algebra import EMPTY, NO_ROW, Lineage, Tag, lose, vector
+from ...lineage.algebra import EMPTY, NO_ROW, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.steps import learning, pending_steps
 from ...recording import places
-from ...recording.data_kinds import is_data, np
+from ...recording.data_kinds import is_data, kind, length, np
 from ..operations import arithmetic, fallback
 
 # None stands for any run of blanks.
@@ -22,6 +26,7 @@ _names: dict[int, Sequence[str]] = {}
 """The columns of the lines that passed each event."""
 _texts: dict[str, tuple[str, Any]] = {}
 """The path and the encoding behind each text that was read whole, by what its loss is called."""
+_MAPPINGS = "json yaml ujson simplejson toml"
 
 
 def _is_number(text: str) -> bool:
@@ -64,7 +69,7 @@ def read_rows(call: Call) -> Tag | None:
     if not rows or call.tag(file):
         return call.tag(file)
     table = _Table(path, rows, call.name == "DictReader" and call.argument(1, "fieldnames") is None)
-    lost = vector(1, lose(f"csv.{call.name}()", [table.tag], reordered=True))
+    lost = lost_rows(1, f"csv.{call.name}()", table.tag)
 
     def describe(_: int, row: Any) -> Tag | None:
         at = table.find(list(row.values() if isinstance(row, dict) else row))
@@ -118,7 +123,7 @@ class _Lines:
     def of(self, lines: Sequence[str]) -> Tag:
         found = [self._table.find(self._fields(line)) for line in lines]
         if None in found:
-            return vector(len(lines), lose("the reading of lines", [self._tag], reordered=True))
+            return lost_rows(len(lines), "the reading of lines", self._tag)
         return self._tag.take(np.array(found, int))._replace(selected=False)
 
     def describe(self, _: int, line: str) -> Tag | None:
@@ -146,7 +151,7 @@ def _text(path: str, encoding: Any) -> Tag | None:
         return None
     what = f"the text of {places.relative(path)}"
     _texts[what] = path, encoding
-    return vector(1, lose(what, [], reordered=True))
+    return lost_rows(1, what)
 
 
 @follows("_io", "read readline readlines", always=True)
@@ -185,3 +190,50 @@ def _fields_of(call: Call, line: Lineage, names: Sequence[str]) -> Tag | None:
     whole = vector(1, line)
     columns = tuple(whole.marked(columns=(name,)).whole for name in names)
     return Tag(1, columns or (EMPTY,), across=True)
+
+
+def _note_text(call: Call, target: Any, mapping: Any = None) -> None:
+    """The entries of a `mapping` keep their steps apart."""
+    is_mapping = kind(mapping) == "dict"
+    steps: Any = (
+        pending_steps.by_key(mapping) if is_mapping else {None: pending_steps.waiting(call)}
+    )
+    files.write_pending(target, steps)
+    found = [*call.cells.values(), *(t for v in call.operands for t in pending_steps.tags_in(v))]
+    if any(tag.has_rows for tag in found):
+        files.write_unfollowed(target)
+
+
+@follows("_io", "write writelines")
+@follows("pathlib", "write_text")
+@follows("builtins", "print")
+def write(call: Call) -> None:
+    _note_text(call, call.kwargs.get("file") if call.name == "print" else call.subject)
+
+
+@follows(_MAPPINGS, "dump safe_dump")
+def dump(call: Call) -> Tag | None:
+    target = call.argument(1, "fp", "stream", "f")
+    if target is None:
+        return fallback.unknown(call)
+    _note_text(call, target, call.subject)
+    return None
+
+
+@prepares(_MAPPINGS, "load safe_load full_load")
+def load(call: Call) -> Follow | None:
+    """Each entry of a mapping gets back its own steps, and not those of the whole file."""
+    pending = files.read_pending(call.subject)
+    if not pending or None in pending:
+        return fallback.unknown if call.is_traced() else None
+    tags.put(call.subject, None)
+
+    def follow(call: Call) -> Tag:
+        columns = []
+        for key, value in call.result.items():
+            own: Any = pending.get(key, ())
+            tags.put(value, learning.as_tag(length(value), own))
+            columns.append(Lineage(pending=tuple(own)))
+        return Tag(1, tuple(columns) or (EMPTY,), across=True)
+
+    return follow

@@ -1,0 +1,45 @@
+"""The names in the study's syntax trees and code objects."""
+
+from __future__ import annotations
+
+import ast
+from types import CodeType
+from typing import Any, Iterable, Iterator
+
+
+def last_name(node: Any) -> str:
+    """The name at the end of `a.b.name` or `a.b.name()`."""
+    node = node.func if isinstance(node, ast.Call) else node
+    return str(getattr(node, "attr", getattr(node, "id", "")))
+
+
+def first_name(node: Any) -> str:
+    """The variable at the start of `name.a[i].b()`."""
+    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Starred, ast.Call)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return str(getattr(node, "id", ""))
+
+
+def names_in(parts: Iterable[ast.AST]) -> set[str]:
+    return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
+
+
+def called_in(node: ast.AST) -> set[str]:
+    return {last_name(each) for each in ast.walk(node) if isinstance(each, ast.Call)}
+
+
+def parameters_of(function: Any) -> list[str]:
+    return [node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)]
+
+
+def body_of(function: Any) -> ast.Module:
+    """A lambda's is its one expression."""
+    return ast.Module(function.body if isinstance(function.body, list) else [function.body], [])
+
+
+def names_in_code(code: CodeType) -> Iterator[str]:
+    """The global and attribute names that code uses, with its inner functions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in_code(constant)
