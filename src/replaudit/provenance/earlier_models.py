@@ -9,12 +9,7 @@ from replaudit.provenance.rows import disjoint
 
 def earlier_models(provenance: Provenance, fit: Fit) -> Iterator[Learn]:
     """Each model behind a fit's features, such as one that imputed them, as a learned step."""
-    made = {
-        owner.site: owner
-        for strand in fit.features.strands
-        for owner, _, _ in provenance.index.owners_of(strand.rows)
-        if isinstance(owner, Predict)
-    }
+    made = {each.site: each for each in provenance.index.predictions(fit.features.strands)}
     for predict in made.values():
         model = provenance.trace.get(Fit, predict.fit)
         if model and not _is_stacked(provenance, model, predict, fit):

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from replaudit.provenance.comparisons import fed_sites
 from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
+from replaudit.provenance.tentative_scores import fed_sites
 from replaudit.result import Remark
 from replaudit.words.lists import holds
 
@@ -141,7 +141,7 @@ def _is_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
     Such are random guesses, last year's outcome, a second rater, or a marker beside a model.
     """
     values, index = scoring.score.predictions, provenance.index
-    sources = index.sources(index.row_set(values))
+    sources = index.origins(values)
     if all(source.kind in ("generated", "bundled") for source in sources):
         return True
     if _AGREEMENT.search(scoring.score.metric):
@@ -151,7 +151,7 @@ def _is_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
     if any(holds(column, "predicted_column") for column in values.columns):
         return False
     fits = {fit.site: fit for fit in provenance.fits}.values()
-    fitted = (source for fit in fits for source in index.sources(index.row_set(fit.outcome)))
+    fitted = (source for fit in fits for source in index.origins(fit.outcome))
     return any(
         source in sources or values.columns & set(source.columns) for source in fitted
     ) or any(values.columns & fit.features.columns for fit in fits)
@@ -166,7 +166,7 @@ def _unmodelled(provenance: Provenance, scoring: Scoring) -> str:
 
 
 def _source_names(provenance: Provenance, lineage: Lineage) -> set[str]:
-    sources = provenance.index.sources(provenance.index.row_set(lineage))
+    sources = provenance.index.origins(lineage)
     return {provenance.name(s) for s in sources if s.kind != "generated"}
 
 

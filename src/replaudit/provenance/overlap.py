@@ -3,7 +3,7 @@
 import numpy as np
 
 from replaudit.provenance.events import Draw, Fit, Lineage, Predict, Score, Strand
-from replaudit.provenance.rows import Cells, Ids, Mask, RowIndex
+from replaudit.provenance.rows import Ids, Mask, RowIndex, may_share_columns
 from replaudit.provenance.trace import Trace
 
 
@@ -46,7 +46,7 @@ class Overlap:
         for cells in self._index.cells(label):
             positions, rows = (a[wanted[cells.positions]] for a in (cells.positions, cells.rows))
             for other in fitted:
-                if _same_columns(cells, other):
+                if may_share_columns(cells.columns, other.columns):
                     shared[positions[np.isin(rows, other.rows)]] = True
         return shared[at]
 
@@ -72,7 +72,3 @@ def copied_rows(fit: Fit) -> Mask:
         return np.zeros(fit.rows, bool)
     _, which, counts = np.unique(ids, axis=1, return_inverse=True, return_counts=True)
     return np.asarray((counts[which.ravel()] > 1) & (ids[0] > 0))
-
-
-def _same_columns(one: Cells, other: Cells) -> bool:
-    return not (one.columns and other.columns and one.columns.isdisjoint(other.columns))

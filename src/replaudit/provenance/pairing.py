@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -58,8 +59,7 @@ class Pairing:
         sides = [self._index.main(each) for each in (fit.outcome, fit.features)]
         if sides[0] is None or sides[1] is None or sides[0].rows.size != sides[1].rows.size:
             return 0
-        outcome, feature = self._index.units(sides[0].rows), self._index.units(sides[1].rows)
-        distances = distinct((outcome - feature)[(outcome > 0) & (feature > 0)])
+        distances = self._distances(sides[1], sides[0])
         return int(distances[0]) if len(distances) == 1 else 0
 
     def _in_step(self, predict: Predict, rows: Ids, labels: Sequence[Ids]) -> bool:
@@ -69,10 +69,8 @@ class Pairing:
         """
         if predict.features.lost:
             return False
-        sources = self._index.sources(self._index.row_set(predict.features))
-        rowless = self._predicted(predict.features.strands) or any(
-            s.kind == "made" for s in sources
-        )
+        typed_in = any(source.kind == "made" for source in self._index.origins(predict.features))
+        rowless = typed_in or any(self._index.predictions(predict.features.strands))
         stretch = any((label > 0).all() and (np.diff(label) == 1).all() for label in labels)
         return rowless and stretch and bool((np.diff(rows) == 1).all())
 
@@ -89,7 +87,7 @@ class Pairing:
         own = [(f, y) for f, y in pairs if 0 in offsets and sources(f) == sources(y)]
         for join in self._joins:
             # Values put side by side by position show nothing, unless the fit relied on that too.
-            if join.keyed or not (0 in offsets or self._predicted(join.data.strands)):
+            if join.keyed or not (0 in offsets or any(self._index.predictions(join.data.strands))):
                 yield self._joined(join, own or pairs)
 
     @cached_property
@@ -99,14 +97,17 @@ class Pairing:
     def _fit_offsets(self, fit: Fit) -> Ids:
         """The fixed distances from the fit's features to its outcome; 0 if they share rows."""
         found = [NO_IDS]
-        for outcome in (self._index.units(s.rows) for s in fit.outcome.strands):
-            for feature in (self._index.units(s.rows) for s in fit.features.strands):
-                distances = distinct((outcome - feature)[(outcome > 0) & (feature > 0)])
-                if distances.tolist() == [0]:
-                    return distances
-                if len(distances) <= _MOST_OFFSETS:
-                    found.append(distances)
+        for outcome, feature in product(fit.outcome.strands, fit.features.strands):
+            distances = self._distances(feature, outcome)
+            if distances.tolist() == [0]:
+                return distances
+            if len(distances) <= _MOST_OFFSETS:
+                found.append(distances)
         return np.concatenate(found)
+
+    def _distances(self, features: Strand, outcomes: Strand) -> Ids:
+        feature, outcome = self._index.units(features.rows), self._index.units(outcomes.rows)
+        return distinct((outcome - feature)[(outcome > 0) & (feature > 0)])
 
     def _parallel(self, fit: Fit, feature: Ids, label: Ids) -> Mask:
         """Row i of a file of features against row i of a file of outcomes."""
@@ -125,7 +126,7 @@ class Pairing:
     def _are_parallel(self, fit: Fit, features: Source, labels: Source) -> bool:
         if features is labels or features.rows != labels.rows:
             return False
-        fitted = [self._index.sources(self._index.row_set(x)) for x in (fit.features, fit.outcome)]
+        fitted = [self._index.origins(x) for x in (fit.features, fit.outcome)]
         if features in fitted[0] or labels in fitted[1]:
             return features in fitted[0] and labels in fitted[1] and fitted[0] != fitted[1]
         return fitted[0] != fitted[1] or not (
@@ -142,13 +143,6 @@ class Pairing:
                     paired |= np.isin(pair_keys(feature, label), pair_keys(left, right))
         return paired
 
-    def _predicted(self, strands: Sequence[Strand]) -> bool:
-        return any(
-            isinstance(owner, Predict)
-            for strand in strands
-            for owner, _, _ in self._index.owners_of(strand.rows)
-        )
-
     def _can_tell(self, fit: Fit, predict: Predict, units: Ids) -> bool:
         """Rows that differ are a fault only where the fit shows how they should have been paired.
 
@@ -161,7 +155,7 @@ class Pairing:
             (len(self._offsets(fit)) > 0 or (one_file and _drawn_separately(fit)))
             and predict.features.lost is None
             and bool((units >= 0).all())
-            and not self._predicted(predict.features.strands)
+            and not any(self._index.predictions(predict.features.strands))
             and (len(sources) == 1 or all(s.kind in ("file", "bundled") for s in sources))
         )
 

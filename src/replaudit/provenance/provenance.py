@@ -1,4 +1,4 @@
-"""All that the trace says about a study, for the rules and the ledger to query."""
+"""All that the trace says about a study, for the rules and the report to query."""
 
 from collections import Counter
 from functools import cached_property
@@ -23,8 +23,8 @@ class Provenance:
         self.trace = trace
         self.index = RowIndex(trace)
         self.fits = trace.all(Fit)
-        found = list(Scorer(trace, self.index).scorings())
-        found = with_single_candidates_reported(found, self.index)
+        self.scorer = Scorer(trace, self.index)
+        found = with_single_candidates_reported(list(self.scorer.scorings()), self.index)
         self.scorings = [each for each in found if not each.score.tentative]
         self.tentative = [each for each in found if each.score.tentative]
         self.undecided: list[Scoring] = []

@@ -1,7 +1,7 @@
 """What the ids in a strand stand for."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -100,6 +100,15 @@ class RowIndex:
     def row_set(self, lineage: Lineage) -> Ids:
         return self._row_set(self.main(lineage))
 
+    def origins(self, lineage: Lineage) -> list[Source]:
+        """The sources of its main strand."""
+        return self.sources_of(self.main(lineage))
+
+    def predictions(self, strands: Iterable[Strand]) -> Iterator[Predict]:
+        """The predictions whose values some strands hold."""
+        owners = (owner for strand in strands for owner, _, _ in self.owners_of(strand.rows))
+        return (owner for owner in owners if isinstance(owner, Predict))
+
     def _sole_owner(self, ids: Ids) -> Owner | None:
         """Nearly all vectors have one, which their extremes show."""
         slot = bisect_left(self._first_ids, int(ids.min())) if len(ids) else 0
@@ -197,3 +206,8 @@ def within(rows: Ids, others: Ids) -> bool:
 
 def disjoint(rows: Ids, others: Ids) -> bool:
     return not np.isin(rows, others).any()
+
+
+def may_share_columns(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Without names, they may be any columns."""
+    return not (one and other and one.isdisjoint(other))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from replaudit.provenance.comparisons import fed_sites, without_superseded
 from replaudit.provenance.events import (
     Fit,
     Group,
@@ -21,8 +20,9 @@ from replaudit.provenance.events import (
 )
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
+from replaudit.provenance.row_by_row_scores import whole_scores
 from replaudit.provenance.rows import Ids, Mask, Owner, RowIndex, as_ids, distinct, members_of
-from replaudit.provenance.tallies import whole_scores
+from replaudit.provenance.tentative_scores import fed_sites, without_superseded
 from replaudit.provenance.trace import Trace
 from replaudit.result import Evidence
 
@@ -78,12 +78,7 @@ class Scorer:
         """Those whose score is `tentative` may yet be part of an estimator."""
         recorded = whole_scores(self._trace, self._index)
         for score in without_superseded(recorded, self._trace, self._index):
-            parts = [
-                part
-                for strand in score.predictions.strands
-                for owner, at, rows in self._index.owners_of(strand.rows)
-                for part in self._parts(owner, at, rows)
-            ]
+            parts = self.parts(score)
             fits = tuple(dict.fromkeys(part.fit for part in parts if part.fit))
             if score.unfamiliar or score.tentative:
                 score = replace(score, tentative=self._doubt(score, fits))
@@ -95,6 +90,15 @@ class Scorer:
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
+
+    def parts(self, score: Score) -> list[Predicted]:
+        """Which prediction made each element of a score."""
+        return [
+            part
+            for strand in score.predictions.strands
+            for owner, at, rows in self._index.owners_of(strand.rows)
+            for part in self._parts(owner, at, rows)
+        ]
 
     def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[Predicted]:
         """The predictions behind some rows of a prediction, a shortcut or an average by group."""
@@ -172,7 +176,7 @@ class Scorer:
 
     def _is_only_outcome(self, label: Strand, fit: Fit) -> bool:
         outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))
-        own = self._index.sources(self._index.row_set(fit.outcome))
+        own = self._index.origins(fit.outcome)
         if set(own).isdisjoint(self._index.sources_of(label)):
             return self._is_outcome(label, fit) and len(named) <= max(len(outcome), 1)
         return bool(named) and named <= outcome

@@ -7,7 +7,7 @@ import numpy as np
 
 from replaudit.provenance.events import Fit, Group, Lineage, Place, Predict, Score
 from replaudit.provenance.pairing import pair_keys
-from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, as_ids
+from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, as_ids, may_share_columns
 from replaudit.provenance.trace import Trace
 
 # A score speaks for those of a greater vagueness that hold some of its pairs.
@@ -34,7 +34,7 @@ def without_superseded(scores: Sequence[Score], trace: Trace, index: RowIndex) -
         own = _pairs(score, index)
         return any(
             _VAGUENESS[other.tentative] < _VAGUENESS[score.tentative]
-            and _may_share_columns(score.labels, other.labels)
+            and may_share_columns(score.labels.columns, other.labels.columns)
             and (not len(own) or other.labels.lost or np.isin(own, _pairs(other, index)).any())
             for origin in _origins(score.predictions, index)
             for other in holding[origin]
@@ -61,10 +61,6 @@ def fed_sites(trace: Trace, index: RowIndex) -> set[tuple[Place, ...]]:
         for strand in lineage.strands
         for owner, _, _ in index.owners(as_ids(strand.rows)[:1])
     }
-
-
-def _may_share_columns(one: Lineage, other: Lineage) -> bool:
-    return not (one.columns and other.columns and one.columns.isdisjoint(other.columns))
 
 
 def _origins(predictions: Lineage, index: RowIndex) -> Iterator[object]:

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Confusion, Lineage, Predict, Score, Strand, Vector
-from replaudit.provenance.rows import RowIndex, as_ids
+from replaudit.provenance.events import Confusion, Lineage, Score, Strand, Vector
+from replaudit.provenance.rows import RowIndex
 from replaudit.provenance.trace import Trace
 
 _SUMS = frozenset({"hits", "misses", "sse", "sae", "count"})
@@ -26,12 +26,7 @@ def _run(score: Score, index: RowIndex) -> Hashable:
     """What the scores of single rows share if they are to be united."""
     if score.rows != 1 or not score.passes or any(side.lost for side in score.lineages):
         return score
-    fits = frozenset(
-        owner.fit
-        for strand in score.predictions.strands
-        for owner, _, _ in index.owners(as_ids(strand.rows))
-        if isinstance(owner, Predict)
-    )
+    fits = frozenset(each.fit for each in index.predictions(score.predictions.strands))
     columns = tuple(tuple(strand.columns for strand in side.strands) for side in score.lineages)
     return score.site, score.metric, score.passes[:-1], score.passes[-1][0], fits, columns
 
