@@ -57,7 +57,7 @@ def compare(
         limits.append(Remark(message="Tables of the paper that have no numbered caption."))
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
-    unread = any(trouble.file in gathered.written for trouble in gathered.troubles)
+    unread = any(trouble.file in done.written for trouble in gathered.troubles)
     whole = all_ran and all(run.status == "ok" for run in done.runs) and not unread
     second = None
     if again := done.second:

@@ -8,14 +8,14 @@ from functools import cached_property
 from replaudit.exhibits.document import Document
 from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.output_index import OutputIndex
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
 from replaudit.exhibits.matching.upstream_scripts import upstream
 from replaudit.exhibits.matching.varying_rows import varying_rows
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import fold
+from replaudit.exhibits.sheet import Mask, fold
 from replaudit.provenance.events import Draw, Event, Failure, Fit, Intervention, Score, Skip
 from replaudit.provenance.trace import Trace
 
@@ -58,7 +58,7 @@ class Exhibits:
             paper=[PaperTable.of(table) for table in captioned],
             rewritten={each.shipped: each for each in self._twins},
         )
-        return [self._without_labels(self._excused(compare(t, outputs))) for t in captioned]
+        return [self._excused(compare(table, outputs)) for table in captioned]
 
     @cached_property
     def quoted_numbers(self) -> list[QuotedNumber]:
@@ -74,31 +74,22 @@ class Exhibits:
         return list(rewrites(self.outputs))
 
     def _excused(self, comparison: Comparison) -> Comparison:
-        """A number is not held against a value that a failed statement may have left stale."""
+        """A number is not held against a value that a failed statement may have left stale.
+
+        And data that lost their value labels give other numbers, through no fault of the authors.
+        """
         judgements = [
             Judgement("unmatched")
             if each.status == "differs"
             and (found := each.counterpart)
-            and self._is_stale(found.output, found.index[0])
+            and (self._is_stale(found.output, found.index[0]) or self._lacks_labels(found.output))
             else each
             for each in comparison.judgements
         ]
+        if self.unlabelled:
+            nothing = comparison.sourceless & False
+            comparison = replace(comparison, sourceless=nothing, excuse=_UNLABELLED)
         return replace(comparison, judgements=judgements)
-
-    def _without_labels(self, comparison: Comparison) -> Comparison:
-        """Data that lost their value labels give other numbers, through no fault of the authors."""
-        if not self.unlabelled:
-            return comparison
-        judgements = [
-            Judgement("unmatched")
-            if each.status == "differs"
-            and each.counterpart
-            and self._lacks_labels(each.counterpart.output)
-            else each
-            for each in comparison.judgements
-        ]
-        nothing = comparison.sourceless & False
-        return replace(comparison, judgements=judgements, sourceless=nothing, excuse=_UNLABELLED)
 
     def _lacks_labels(self, output: Output) -> bool:
         return bool(self.unlabelled) and not self.unlabelled.isdisjoint(self._behind(output))

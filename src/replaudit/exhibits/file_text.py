@@ -1,7 +1,9 @@
-"""A paper's files: their names in the study, and their text."""
+"""The files of papers and outputs: their names in the study, their size and their text."""
 
 import re
+import zipfile
 from pathlib import Path
+from typing import IO
 
 from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.limits import MOST_TEXT_BYTES
@@ -31,6 +33,12 @@ def content(path: Path, file: str, limit: int) -> bytes:
         ) from error
 
 
+def unpacked_size(packed: Path | IO[bytes]) -> int:
+    """Of a docx or xlsx file, which is a zip."""
+    with zipfile.ZipFile(packed) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
 def text_of(path: Path, file: str) -> str:
     text = decode(content(path, file, MOST_TEXT_BYTES))
     if "\0" in text:
@@ -39,5 +47,5 @@ def text_of(path: Path, file: str) -> str:
 
 
 def as_lines(text: str) -> str:
-    """With line feeds only, and without a terminal's colour codes."""
-    return re.sub(r"\r\n?", "\n", re.sub(r"\x1b\[[\d;]*m", "", text))
+    """With line feeds only, and without a terminal's control codes."""
+    return re.sub(r"\r\n?", "\n", re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text))

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from replaudit.exhibits.document import Cell, Grid
-from replaudit.exhibits.numbers import cell, decimal_comma, plain, tidy
-from replaudit.exhibits.paper.captions import is_panel
+from replaudit.exhibits.numbers import cell, counts_up, plain, table_comma, tidy
 
 Row = list[Cell]
 
@@ -23,8 +22,7 @@ def grid(rows: Iterable[Sequence[str | Cell]], *, comma: bool | None = None) -> 
     """Cells without numbers are parsed here. The table's own spellings decide its decimal mark,
     and `comma` does where they leave it open."""
     cells = [[Cell(each) if isinstance(each, str) else each for each in row] for row in rows]
-    own = decimal_comma(each.text for row in cells for each in row if not _has_words(each.text))
-    comma = bool(comma if own is None else own)
+    comma = bool(table_comma((each.text for row in cells for each in row), comma))
     table = _trimmed([[_parsed(each, comma) for each in row] for row in cells])
     if not table:
         return Grid((), 0, 0)
@@ -54,8 +52,8 @@ def spanning(first: Cell) -> Row:
     return [first, *[Cell(span=0, line=first.line, page=first.page)] * (first.span - 1)]
 
 
-def _has_words(text: str) -> bool:
-    return re.search(r"[^\W\d]{3}", text) is not None
+def is_panel(text: str) -> bool:
+    return re.match(r"(?i:panel|part) [A-Z\d]\b|\(?[A-Ha-h][.)] \w", text) is not None
 
 
 def _parsed(given: Cell, comma: bool) -> Cell:
@@ -146,9 +144,7 @@ def _heads_columns(row: Row, body: Row, numeric: Row, y: int, rows: list[Row]) -
         return False
     if all(_YEAR.fullmatch(text) for text in texts):
         return len(texts) > 1 or not headed
-    if len(texts) > 1 and texts in (
-        [str(start + k) for k in range(len(texts))] for start in (0, 1)
-    ):
+    if len(texts) > 1 and counts_up(texts):
         return not headed
     if y == 0 and not row[0].numbers and len(numeric) < len(body):
         below = rows[1]
@@ -197,6 +193,4 @@ def _labels(column: Row, first: bool, unheaded: bool) -> bool:
     ):
         return True
     texts = [each.text.strip("().") for each in column]
-    if all(_YEAR.fullmatch(text) for text in texts):
-        return True
-    return len(texts) > 1 and texts in ([str(at + k) for k in range(len(texts))] for at in (0, 1))
+    return all(map(_YEAR.fullmatch, texts)) or (len(texts) > 1 and counts_up(texts))

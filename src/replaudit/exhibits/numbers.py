@@ -1,4 +1,4 @@
-"""Numbers as papers spell them."""
+"""Numbers as papers and outputs spell them."""
 
 import re
 import unicodedata
@@ -79,6 +79,19 @@ def decimal_comma(texts: Iterable[str]) -> bool | None:
     return None if commas == points else commas > points
 
 
+def table_comma(cells: Iterable[str], otherwise: bool | None) -> bool | None:
+    """The decimal mark of a table. Its cells of words have no say, as they may list things."""
+    shown = decimal_comma(text for text in cells if not re.search(r"[^\W\d]{3}", text))
+    return otherwise if shown is None else shown
+
+
+def counts_up(texts: Iterable[str]) -> bool:
+    """Whether they are 0, 1, 2 or 1, 2, 3 and so on, which number rows or columns."""
+    rest = iter(texts)
+    first = next(rest, "")
+    return first in ("0", "1") and all(t == str(n) for n, t in enumerate(rest, int(first) + 1))
+
+
 @cache
 def pattern(comma: bool) -> re.Pattern[str]:
     """A number in `plain` text. A dash straight after a figure is a range's, not a sign."""
@@ -91,18 +104,25 @@ def pattern(comma: bool) -> re.Pattern[str]:
     )
 
 
-def number(found: re.Match[str], comma: bool, bracketed: bool) -> Number:
+def value_and_half(figures: str, power: int) -> tuple[float, float]:
+    """What `figures` times ten to the `power` comes to, and half a unit of its last digit."""
+    decimals = len(figures.partition(".")[2])
+    return float(f"{figures}e{power}"), float(f"5e{power - decimals - 1}")
+
+
+def number(found: re.Match[str], comma: bool) -> Number:
+    """One match of the `pattern`."""
     figures = re.sub("[.']" if comma else "[,']", "", found["figures"])
     figures = re.sub("[,·]", ".", figures)
     power = int(found["power"] or (found["raised"] or "0").translate(_LOWERED))
     sign = "-" if "-" in (found["sign"] or "") else ""
     bound = found["bound"] or ""
+    before = found.string[: found.start()]
     return Number(
-        text=found["own"],
-        value=float(f"{sign}{figures}e{power}"),
-        half=float(f"5e{power - len(figures.partition('.')[2]) - 1}"),
+        found["own"],
+        *value_and_half(sign + figures, power),
         stars=(found["stars"] or "").count("*"),
-        bracketed=bracketed,
+        bracketed=sum(map(before.count, "([{")) > sum(map(before.count, ")]}")),
         percent=bool(found["percent"]),
         bound="<" if "<" in bound else ">" if bound else "",
     )
@@ -127,7 +147,7 @@ def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
     numbers: list[Number] = []
     end = 0
     for found in pattern(comma).finditer(text):
-        gap, before = text[end : found.start()], text[: found.start()]
+        gap = text[end : found.start()]
         if end and re.fullmatch(r"\^[\w,]*", gap):
             end = found.end()
             continue
@@ -136,8 +156,7 @@ def _numbers(text: str, comma: bool) -> tuple[Number, ...]:
             return ()
         if not numbers and re.search(r"\b[a-e]\b", gap):
             return ()
-        depth = sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
-        numbers.append(number(found, comma, depth > 0))
+        numbers.append(number(found, comma))
         end = found.end()
     return tuple(numbers) if _is_filler(text[end:]) else ()
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from replaudit.exhibits.document import Cell, Grid
 
 Index = tuple[int, int, int]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 _MOST_LINES = 4
 
@@ -23,10 +26,10 @@ class Sheet:
     row, column and position in the cell, and the heading of each row's panel.
     """
 
-    values: NDArray[np.float64]
+    values: Floats
     rows: Sequence[str]
     columns: Sequence[str]
-    halves: NDArray[np.float64] | None = None
+    halves: Floats | None = None
     origins: Mapping[Index, Index] = field(default_factory=dict)
     panels: Sequence[str] = ()
 

@@ -123,7 +123,6 @@ def test_data_and_the_paper_are_not_outputs(gathered, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study" / "link.csv").symlink_to("old.csv")
     found = gathered(FOLDER, without=["paper.md"])
-    assert found.written == {"same.csv", "new.txt"}
     assert versions(found) == {
         *(("same.csv", True), ("same.csv", False), ("old.csv", True), ("new.txt", False))
     }
@@ -141,7 +140,7 @@ def test_only_the_rewritten_files_in_both_versions(gathered):
 
 
 def test_a_file_over_a_limit_is_a_trouble(gathered, monkeypatch):
-    monkeypatch.setattr(file_outputs, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(file_outputs, "MOST_FILE_BYTES", 10)
     found = gathered({"a.do": "regress y x", "big.csv": POINTS, "small.txt": "n 5"})
     assert versions(found) == {("small.txt", True)}
     assert [(t.file, "larger than" in t.message) for t in found.troubles] == [("big.csv", True)]

@@ -14,8 +14,8 @@ import numpy as np
 
 from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.output_index import Candidate
-from replaudit.exhibits.matching.paper_table import Ints, Mask, PaperTable, View
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable, View
+from replaudit.exhibits.sheet import Floats, Ints, Mask
 
 _MISS = 3.0
 _LABELLED = 0.5

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.sheet import Floats, Mask
 
 _TOTAL = re.compile(r"\b(total|all|overall|sum|n)\b", re.IGNORECASE)
 _DIFFERENCE = re.compile(r"\b(diff(erence)?|change|gap|gain)\b|Δ", re.IGNORECASE)
@@ -38,7 +38,7 @@ def _lines(exhibit: PaperTable, cell: int, values: Floats) -> tuple[Mask, Mask]:
 
 
 def _sums(exhibit: PaperTable, cell: int, values: Floats) -> Iterator[float]:
-    names = exhibit.sheet.columns[exhibit.columns[cell]], exhibit.sheet.rows[exhibit.rows[cell]]
+    names = reversed(exhibit.names(cell))
     for name, line in zip(names, _lines(exhibit, cell, values), strict=True):
         if _TOTAL.search(name) and line.sum() > 1:
             yield values[line].sum()
@@ -49,7 +49,7 @@ def _sums(exhibit: PaperTable, cell: int, values: Floats) -> Iterator[float]:
 def _shares(exhibit: PaperTable, cell: int, values: Floats) -> Iterator[float]:
     """A count's percentage stands right after it."""
     count, sheet = cell - 1, exhibit.sheet
-    names = f"{sheet.rows[exhibit.rows[cell]]} {sheet.columns[exhibit.columns[cell]]}"
+    names = " ".join(exhibit.names(cell))
     said = exhibit.numbers[cell].percent or "%" in f"{names} {exhibit.table.caption}"
     if not (said and cell and exhibit.rows[count] == exhibit.rows[cell] and values[count] % 1 == 0):
         return

@@ -19,7 +19,7 @@ from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.matching.search import STRONG, Search
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Index, Sheet
+from replaudit.exhibits.sheet import Index, Ints, Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
@@ -43,7 +43,7 @@ class Counterpart:
         return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
 
     def holds(self, exhibit: PaperTable, cell: int) -> bool:
-        return bool(exhibit.holds(np.array([cell]), np.array([self.value]))[0])
+        return exhibit.stands_for(cell, self.value)
 
 
 class Counterparts:
@@ -94,9 +94,12 @@ class Counterparts:
         for block, at in sorted(
             fields, key=lambda each: 1 - each[0].matched[each[1]].mean() if len(each[1]) else 1
         ):
-            for k in at:
-                if block.cells[k] not in self.found:
-                    self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+            self._take_from(block, at)
+
+    def _take_from(self, block: Block, at: Ints) -> None:
+        for k in at:
+            if block.cells[k] not in self.found:
+                self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
 
     def _take_variants(self) -> None:
         wanting = {cell for cell in range(len(self._exhibit)) if not self.holds(cell)}
@@ -130,9 +133,7 @@ class Counterparts:
             len(held) == len(self._exhibit) and sum(block.gain for block in blocks) >= STRONG / 2
         )
         for block in sorted(blocks, key=_rank) if self._strong or whole else ():
-            for k in np.flatnonzero(block.matched):
-                if block.cells[k] not in self.found:
-                    self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+            self._take_from(block, np.flatnonzero(block.matched))
 
     def _release_plain_errors(self) -> None:
         """A model's own errors say nothing of robust ones, which equal some of them by chance.
@@ -141,7 +142,7 @@ class Counterparts:
         """
         if not quantities.corrects_errors(self._exhibit.table):
             return
-        fields = self._exhibit.flat(self._exhibit.views[0])[1]
+        fields = self._exhibit.fields
         plain = [c for c, each in self.found.items() if _is_inference(each)]
         missed = [cell for cell in plain if not self.holds(cell)]
         if len(missed) == 1 < len(plain) - 1:
@@ -169,7 +170,7 @@ class Counterparts:
             *(label_matches.by_statistic(exhibit, shortlist) if self.found else ()),
         ]
         pairs = [pair for pairs in proposals for pair in pairs if np.isfinite(pair.value)]
-        self._take(p for p in pairs if exhibit.holds(np.array([p.cell]), np.array([p.value]))[0])
+        self._take(p for p in pairs if exhibit.stands_for(p.cell, p.value))
         self._take_worked_out()
         if len(self._open()) <= len(self.found):
             self._take(pair for pair in pairs if not search.elsewhere(pair.cell, pair.output))

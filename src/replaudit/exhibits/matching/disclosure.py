@@ -1,7 +1,5 @@
 """Which values of the outputs a report may show. A table can list rows of the data."""
 
-import numpy as np
-
 from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.paper_table import PaperTable
@@ -54,6 +52,5 @@ class Disclosure:
 
 def _is_an_estimate(exhibit: PaperTable, cell: int) -> bool:
     """Only an estimate has stars, or an error in brackets."""
-    entry = (exhibit.rows == exhibit.rows[cell]) & (exhibit.columns == exhibit.columns[cell])
-    numbers = [exhibit.numbers[each] for each in np.flatnonzero(entry).tolist()]
+    numbers = exhibit.entry(cell)
     return any(number.stars for number in numbers) or (len(numbers) > 1 and numbers[-1].bracketed)

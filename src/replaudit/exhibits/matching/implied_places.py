@@ -101,4 +101,4 @@ def _column_in_step(block: Block, cell: int, field: int, row: int) -> int | None
         return None
     values = block.source.matrix[row]
     inside = 0 <= column < len(values)
-    return column if inside and block.exhibit.holds(np.array([cell]), values[[column]]) else None
+    return column if inside and block.exhibit.stands_for(cell, values[column]) else None

@@ -9,10 +9,10 @@ from replaudit.exhibits.matching import label_matches, quantities
 from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.near_columns import NEAR
 from replaudit.exhibits.matching.output_index import SHORT, OutputIndex
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.search import Search
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Floats, Mask
 
 # With fewer bits than this, even the true source could not be told from chance.
 _TELLING = 24

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from replaudit.exhibits.matching.paper_table import PaperTable
-from replaudit.exhibits.matching.rounding import Floats
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
-from replaudit.exhibits.sheet import Index
+from replaudit.exhibits.sheet import Floats, Index
 
 _LOWER, _UPPER, _P = map(MODEL_COLUMNS.index, ("lower", "upper", "p-value"))
 _LEVELS = (0.95, 0.9, 0.99)

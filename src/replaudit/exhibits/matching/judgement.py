@@ -45,7 +45,6 @@ def judge(
     held = np.array([c in found and found[c].holds(exhibit, c) for c in range(len(exhibit))], bool)
     off = [cell for cell in found if not held[cell]]
     cut_off = len(off) >= _FEWEST_CUT_OFF and all(_is_cut_off(exhibit, c, found[c]) for c in found)
-    fields = exhibit.flat(exhibit.views[0])[1]
     judgements = [Judgement("unmatched")] * len(exhibit)
     for cell, counterpart in found.items():
         if held[cell]:
@@ -54,7 +53,7 @@ def judge(
             judgements[cell] = Judgement("close", counterpart, "cut off, and not rounded")
         else:
             noisy = unseeded(counterpart.output, counterpart.index[0])
-            column = fields == fields[cell]
+            column = exhibit.fields == exhibit.fields[cell]
             steady = held[column].mean() >= 0.5 and exhibit.bits[held & column].sum() >= _STEADY
             judgements[cell] = _different(exhibit, cell, counterpart, noisy, bool(steady))
     return judgements
@@ -88,7 +87,7 @@ def _different(
         return Judgement("close", counterpart, "rests on random draws that no seed fixes", True)
     if (units <= 2 or not steady) and _may_be_profiled(counterpart, exhibit, cell):
         return Judgement("close", counterpart, "may be a profile-likelihood interval", True)
-    flipped = exhibit.holds(np.array([cell]), np.array([-counterpart.value]))[0]
+    flipped = exhibit.stands_for(cell, -counterpart.value)
     if flipped and number.bracketed and number.value > 0:
         return Judgement("matched", counterpart, "printed without its sign")
     return Judgement("differs", counterpart, "the sign differs" if flipped else None)
@@ -120,9 +119,6 @@ def _wrong_stars(exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart
         return None
     if re.search(r"one.(tailed|sided)|bonferroni|holm|\bfdr\b|adjusted p", table.notes, re.I):
         return None
-    entry = np.flatnonzero(
-        (exhibit.rows == exhibit.rows[cell]) & (exhibit.columns == exhibit.columns[cell])
-    )
     p = float(output.sheet.values[row, _P, 0])
     if (
         math.isnan(p)
@@ -130,7 +126,7 @@ def _wrong_stars(exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart
         or not any(n.stars for n in exhibit.numbers)
     ):
         return None
-    printed = sum(exhibit.numbers[part].stars for part in entry.tolist())
+    printed = sum(number.stars for number in exhibit.entry(cell))
     earned = [_stars(table.legend, p * slack) for slack in (1, _P_SLACK, 1 / _P_SLACK)]
     if printed in earned or (printed and printed not in table.legend):
         return None

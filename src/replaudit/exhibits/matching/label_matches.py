@@ -11,10 +11,10 @@ import numpy as np
 
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.output_index import Candidate
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable, View
+from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Index
+from replaudit.exhibits.sheet import Index, Mask
 
 # What the matches must show where labels, and not a search, chose the pairs.
 _BORNE_OUT = 5.0

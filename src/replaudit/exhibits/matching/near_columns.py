@@ -8,9 +8,9 @@ import numpy as np
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.alignment import Block
 from replaudit.exhibits.matching.output_index import Candidate, OutputIndex
-from replaudit.exhibits.matching.paper_table import Ints, PaperTable, View
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Floats, Ints
 
 # Values this far apart, relative to their size, may be one quantity from two runs.
 NEAR = 0.25
@@ -43,7 +43,7 @@ def columns(
 ) -> Iterator[Near]:
     """For the `cells` of each field of the table, the nearest field of an output."""
     numbers = np.array([cell for cell in cells if not exhibit.sizes[cell]], np.int64)
-    fields = exhibit.flat(exhibit.views[0])[1][numbers]
+    fields = exhibit.fields[numbers]
     for field in np.unique(fields):
         own = numbers[fields == field]
         if near := _nearest(exhibit, own, _rivals(exhibit, own, strong, outputs)):

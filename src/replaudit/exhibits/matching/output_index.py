@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from replaudit.exhibits.matching import labels
-from replaudit.exhibits.matching.paper_table import Ints, Mask, PaperTable, View
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Floats, Ints, Mask
 
 # An output with more numbers than this holds data or predictions, and not a table of results.
 SHORT = 5000

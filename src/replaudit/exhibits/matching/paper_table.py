@@ -5,15 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from replaudit.exhibits.document import Cell, Number, Table
 from replaudit.exhibits.matching import labels, rounding
-from replaudit.exhibits.matching.rounding import Floats
-from replaudit.exhibits.sheet import Index, Sheet, fold
-
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from replaudit.exhibits.sheet import Floats, Index, Ints, Mask, Sheet, fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,11 +135,24 @@ class PaperTable:
     def flat(self, view: View) -> tuple[Ints, Ints]:
         return view.flat(self.rows, self.columns, self.parts)
 
+    @cached_property
+    def fields(self) -> Ints:
+        """Each number's column, with the parts of an entry told apart."""
+        return self.flat(self.views[0])[1]
+
+    def entry(self, cell: int) -> list[Number]:
+        """A number with those that belong to it, as an estimate with its standard error."""
+        same = (self.rows == self.rows[cell]) & (self.columns == self.columns[cell])
+        return [self.numbers[each] for each in np.flatnonzero(same).tolist()]
+
     def holds(self, cells: Ints, values: Floats) -> Mask:
         """Whether the numbers `cells` can stand for `values`, one value or one row of them each."""
         shape = (len(cells), *(1,) * (values.ndim - 1), self.low.shape[1])
         low, high = self.low[cells].reshape(shape), self.high[cells].reshape(shape)
         return np.asarray(((low <= values[..., None]) & (values[..., None] <= high)).any(axis=-1))
+
+    def stands_for(self, cell: int, value: float) -> bool:
+        return bool(((self.low[cell] <= value) & (value <= self.high[cell])).any())
 
     def shifted(self, steps: Ints) -> "PaperTable":
         """Each number moved by some units of its last digit."""

@@ -10,9 +10,8 @@ from replaudit.exhibits.document import Document, Number, Sentence
 from replaudit.exhibits.matching import labels, quantities, rounding
 from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.output_index import SHORT
-from replaudit.exhibits.matching.rounding import Floats
 from replaudit.exhibits.outputs.output import STATISTICS, Output
-from replaudit.exhibits.sheet import Sheet, fold
+from replaudit.exhibits.sheet import Floats, Sheet, fold
 
 # What stands before a threshold, a difference or a rough figure, and after a level.
 _NO_RESULT_BEFORE = re.compile(

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.exhibits.matching.paper_table import Ints, Mask
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Index, Sheet
+from replaudit.exhibits.sheet import Index, Ints, Mask, Sheet
 
 # Machines and library versions differ in the last digits of an iterated estimate.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-10

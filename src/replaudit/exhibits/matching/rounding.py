@@ -5,11 +5,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from replaudit.exhibits.document import Number
-
-Floats = NDArray[np.float64]
+from replaudit.exhibits.sheet import Floats
 
 READINGS = (None, "printed as a percentage", "printed as its exponent", "printed without its sign")
 _RATIOS = re.compile(r"odds|ratios?\b|exp\w* ?\(|exponentiat|\b(OR|HR|IRR|RR)s?\b|Odds|Ratio")

@@ -9,8 +9,9 @@ import numpy as np
 from replaudit.exhibits.matching import decoys
 from replaudit.exhibits.matching.alignment import Block, best_block
 from replaudit.exhibits.matching.output_index import SHORT, Candidate, OutputIndex
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Mask
 
 # A block this many bits ahead arises by chance less than once in 250 searches.
 STRONG = 8.0

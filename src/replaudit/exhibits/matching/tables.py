@@ -12,10 +12,11 @@ from replaudit.exhibits.matching import inconclusive, shipped_copies, ties
 from replaudit.exhibits.matching.counterparts import Counterpart, Counterparts
 from replaudit.exhibits.matching.judgement import Judgement, judge
 from replaudit.exhibits.matching.output_index import OutputIndex
-from replaudit.exhibits.matching.paper_table import Mask, PaperTable
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite
 from replaudit.exhibits.matching.search import NearestOutput, Search
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Mask
 from replaudit.result import TableStatus
 
 

@@ -14,10 +14,10 @@ from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.near_columns import NEAR, distance
-from replaudit.exhibits.matching.paper_table import Ints, Mask, PaperTable
-from replaudit.exhibits.matching.rounding import Floats
+from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Floats, Ints, Mask
 
 # A slip is one number among several that agree. Another model differs in many.
 _AGREEING_FOR_A_SLIP = 4
@@ -174,7 +174,7 @@ class _Ties:
         ]
         named = any(labels.plain(name) == theirs for name in exhibit.names(cell))
         agreed = theirs == "observations" or (not peers and theirs != "pseudo r2")
-        flipped = exhibit.holds(np.array([cell]), np.array([-found.value]))[0]
+        flipped = exhibit.stands_for(cell, -found.value)
         return any(peers) or (named and bool(agreed or flipped))
 
     def _column(self, cell: int, output: Output) -> Mask:

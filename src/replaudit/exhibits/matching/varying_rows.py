@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from replaudit.exhibits.matching.paper_table import Mask
 from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.sheet import Mask
 
 
 def varying_rows(first: Sequence[Output], second: Sequence[Output]) -> dict[Output, Mask]:

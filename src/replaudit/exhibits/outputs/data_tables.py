@@ -8,13 +8,12 @@ from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from replaudit.exhibits.document import Cell, Number
 from replaudit.exhibits.layout import grid
-from replaudit.exhibits.numbers import cell, decimal_comma
+from replaudit.exhibits.numbers import cell, counts_up, table_comma
 from replaudit.exhibits.outputs.section import Section, of_grid
-from replaudit.exhibits.sheet import Sheet
+from replaudit.exhibits.sheet import Floats, Sheet
 
 T = TypeVar("T")
 Field = str | float
@@ -35,8 +34,10 @@ def table(
     kept = kept[_titles([rows[y] for y in kept[:_SAMPLE]]) :]
     rows, lines = [rows[y] for y in kept], [lines[y] for y in kept] if lines else []
     sample = [field for row in _spread(rows) for field in row if isinstance(field, str)]
-    shown = decimal_comma(text for text in sample if not re.search(r"[^\W\d]{2}", text))
-    comma = comma if shown is None else shown
+    # Data also hold codes, such as "AB1.2".
+    comma = bool(
+        table_comma((text for text in sample if not re.search(r"[^\W\d]{2}", text)), comma)
+    )
     if sum(map(len, rows)) <= _MOST_TYPESET_CELLS and _is_typeset(rows, comma):
         cells = (
             [Cell(_text(field), line=line) for field in row]
@@ -65,7 +66,7 @@ def plain(
         share = sum(bool(_numbers(field, comma)) for field in sample) / len(sample)
         first = not (labels or names)
         if first and not heading and any(headings) and len(body[0]) > 1:
-            labels.append([""] * len(body) if _counts(column) else column)
+            labels.append([""] * len(body) if counts_up(map(_text, column)) else column)
         elif share == 0 or (first and share < 0.5):
             labels.append(column)
         else:
@@ -127,19 +128,14 @@ def _header_rows(rows: Sequence[Row], comma: bool) -> int:
         words = sum(not _numbers(field, comma) for field in fields)
         if y == 0 and len(rows) > 1:
             corner = row[0] == "" and rows[1][0] != ""
-            if corner or words or not fields or (len(fields) > 1 and _counts(fields)):
+            if corner or words or not fields or (len(fields) > 1 and counts_up(map(_text, fields))):
                 continue
         if not fields or words < len(fields):
             return y
     return min(len(rows), _MOST_HEADER_ROWS)
 
 
-def _counts(fields: Row) -> bool:
-    start = _text(fields[0])
-    return start in ("0", "1") and all(_text(f) == str(n) for n, f in enumerate(fields, int(start)))
-
-
-def _values(column: Row, comma: bool) -> NDArray[np.float64]:
+def _values(column: Row, comma: bool) -> Floats:
     def value(field: Field) -> float:
         if field in _MISSING:
             return math.nan

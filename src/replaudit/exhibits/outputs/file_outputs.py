@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from replaudit.exhibits.document import Unreadable
+from replaudit.exhibits.limits import MOST_FILE_BYTES, MOST_FILES, MOST_TOTAL_BYTES
 from replaudit.exhibits.outputs import formats, json_values
-from replaudit.exhibits.outputs.limits import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.outputs.result_files import ResultFile
 from replaudit.exhibits.outputs.section import Section, with_numbers
@@ -53,18 +53,18 @@ def _within_limits(
     sizes = {each: each.file.stat().st_size for each in found if each.file.is_file()}
     troubles = [_trouble(e, "the rerun wrote too much to keep") for e in found if e not in sizes]
     chosen: list[ResultFile] = []
-    room, left = MAX_TOTAL_BYTES, []
+    room, left = MOST_TOTAL_BYTES, []
     for each in sorted(sizes, key=lambda each: (each.path not in done.writers, sizes[each])):
-        if sizes[each] > MAX_FILE_BYTES:
-            troubles.append(_trouble(each, f"it is larger than {MAX_FILE_BYTES // 2**20} MiB"))
-        elif sizes[each] > room or len(chosen) == MAX_FILES:
+        if sizes[each] > MOST_FILE_BYTES:
+            troubles.append(_trouble(each, f"it is larger than {MOST_FILE_BYTES // 2**20} MiB"))
+        elif sizes[each] > room or len(chosen) == MOST_FILES:
             left.append(each)
         elif sizes[each]:
             room -= sizes[each]
             chosen.append(each)
     if left:
         more = f", nor were {len(left) - 1:,} more" if len(left) > 1 else ""
-        limit = f"{MAX_FILES:,} files and {MAX_TOTAL_BYTES // 2**20} MiB"
+        limit = f"{MOST_FILES:,} files and {MOST_TOTAL_BYTES // 2**20} MiB"
         troubles.append(_trouble(left[0], f"the limit is {limit} in all{more}"))
     return chosen, troubles
 

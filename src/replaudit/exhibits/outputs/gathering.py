@@ -17,11 +17,10 @@ from replaudit.study.folder import Study
 
 @dataclass(frozen=True)
 class Gathered:
-    """`troubles` name the files that were not read, and `written` those that the rerun wrote."""
+    """`troubles` name the files that were not read."""
 
     outputs: tuple[Output, ...]
     troubles: tuple[Remark, ...]
-    written: frozenset[str]
 
 
 def gather(
@@ -42,5 +41,4 @@ def gather(
     return Gathered(
         tuple(each for each in found if isinstance(each, Output)),
         tuple(each for each in found if isinstance(each, Remark)),
-        done.written,
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaudit.exhibits.numbers import value_and_half
 from replaudit.exhibits.outputs.output import TEXT
 from replaudit.exhibits.outputs.section import Section
 from replaudit.exhibits.sheet import Sheet
@@ -16,7 +17,7 @@ _WIDTH = 12
 _LONGEST_LABEL = 200
 _NUMBER = re.compile(
     r"(?<![\w.])(?P<sign>(?<![%)\]])[-\u2212])?"
-    r"(?P<whole>[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)|\d+|(?=\.\d))(?:\.(?P<decimals>\d+))?"
+    r"(?P<plain>(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)|\d+|(?=\.\d))(?:\.\d+)?)"
     r"(?:[eE](?P<power>[-+] ?\d{1,3}|\d{1,3}))?(?!\.?\d)"
     r"|(?<=[^\W\d])(?P<glued>\d+\.\d+)(?!\.?\d)",
     re.ASCII,
@@ -66,9 +67,6 @@ def section(lines: Sequence[Line]) -> Section:
 
 
 def _figure(match: re.Match[str]) -> Figure:
-    whole, decimals = match["whole"], match["decimals"] or ""
-    if match["glued"]:
-        whole, _, decimals = match["glued"].partition(".")
+    digits = match["glued"] or match["plain"].replace(",", "")
     power = int((match["power"] or "0").replace(" ", ""))
-    value = float(f"0{whole.replace(',', '')}.{decimals}e{power}")
-    return Figure(-value if match["sign"] else value, float(f"5e{power - len(decimals) - 1}"))
+    return Figure(*value_and_half(f"-{digits}" if match["sign"] else digits, power))

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import lru_cache
 
 from replaudit.exhibits.document import Cell, Grid, Unreadable
-from replaudit.exhibits.numbers import cell
+from replaudit.exhibits.file_text import as_lines
+from replaudit.exhibits.limits import MOST_LINES
+from replaudit.exhibits.numbers import cell, counts_up
 from replaudit.exhibits.outputs import embedded_tables, loose_numbers
 from replaudit.exhibits.outputs.data_tables import plain
 from replaudit.exhibits.outputs.fixed_width.tables import TextTable, text_tables
 from replaudit.exhibits.outputs.fixed_width.tokens import Token, tokens
-from replaudit.exhibits.outputs.limits import MAX_LINES
 from replaudit.exhibits.outputs.section import Section, of_grid, with_numbers
 
-_ESCAPE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDEST_TABLE = 2_000
 _MOST_TYPESET_CELLS = 5_000
 _TAG = re.compile(r"<[^<>]*>|\\(?:multicolumn|cline|cmidrule)(?:\(\w+\))?\{[\d-]+\}")
@@ -22,9 +22,9 @@ _COUNTER = re.compile(r"^(?:\d+:?|\[\d+,\])(?: +|$)")
 
 
 def read(text: str) -> list[Section]:
-    lines = re.split(r"\r\n|\r|\n", _ESCAPE.sub("", text).expandtabs(), maxsplit=MAX_LINES)
-    if len(lines) > MAX_LINES:
-        raise Unreadable(f"it has more than {MAX_LINES:,} lines")
+    lines = as_lines(text).expandtabs().split("\n", MOST_LINES)
+    if len(lines) > MOST_LINES:
+        raise Unreadable(f"it has more than {MOST_LINES:,} lines")
     found: list[tuple[Sequence[int], Section]] = []
     marked = list(embedded_tables.tables(lines))
     hidden = {at for each in marked for at in each.lines}
@@ -50,10 +50,7 @@ def read(text: str) -> list[Section]:
 
 
 def _is_counted(table: TextTable) -> bool:
-    starts = [row[0].partition(" ")[0].rstrip(":") for row in table.body]
-    return starts[0] in ("0", "1") and starts == [
-        str(n) for n in range(int(starts[0]), int(starts[0]) + len(starts))
-    ]
+    return counts_up([row[0].partition(" ")[0].rstrip(":") for row in table.body])
 
 
 def _section(table: TextTable) -> Section:

@@ -17,7 +17,7 @@ _ABOUT_THE_CODE = re.compile(
     r"(?i)(?:^|/)(?:\.|(?:read_?me|licen[cs]e|copying|change(?:log|s)|news|contributing|citation"
     r"|requirements|codebook|package(?:-lock)?\.json|~\$)[^/]*$|(?:renv|packrat)/)"
 )
-_DRAFTS = (".tex", ".md", ".html", ".htm", ".docx", ".log", ".out", ".txt")
+_DRAFTS = (*drafts.ENDINGS, ".log", ".out", ".txt")
 
 
 class ResultFile(NamedTuple):

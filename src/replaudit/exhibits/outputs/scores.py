@@ -15,7 +15,7 @@ from replaudit.provenance.events import Place, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 
-MAX_PASSES = 50
+_MOST_PASSES = 50
 
 
 class _Row(NamedTuple):
@@ -57,7 +57,7 @@ def _confusions(provenance: Provenance, runs: Mapping[int, int]) -> Iterator[Out
         if not table or score.search or {*map(len, table.counts)} != {len(table.actual)}:
             continue
         seen[score.place] += 1
-        if seen[score.place] <= MAX_PASSES and len(table.counts) == len(table.predicted):
+        if seen[score.place] <= _MOST_PASSES and len(table.counts) == len(table.predicted):
             yield Output(
                 f"the confusion table at {score.place}",
                 "scores",
@@ -89,7 +89,7 @@ def _values(score: Score) -> dict[str, float]:
 
 
 def _summarised(passes: Sequence[_Row]) -> Iterator[_Row]:
-    yield from passes[:MAX_PASSES]
+    yield from passes[:_MOST_PASSES]
     if len(passes) > 1:
         first, values = passes[0], [row.value for row in passes]
         # R's sd() divides by n - 1, and NumPy's std() by n.

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
+from replaudit.exhibits.limits import MOST_LINES
 from replaudit.exhibits.outputs import printed_text
-from replaudit.exhibits.outputs.limits import MAX_LINES
 from replaudit.exhibits.outputs.output import TEXT, Origin, Output
 from replaudit.provenance.events import Print
 from replaudit.provenance.trace import Trace
@@ -20,10 +20,10 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
     for run, log in enumerate(done.printed, 1):
         script = done.runs[run - 1].script
         lines = log.read_bytes().splitlines(keepends=True)
-        if len(lines) >= MAX_LINES:
+        if len(lines) >= MOST_LINES:
             # Results come last, after whatever a long loop printed.
-            skipped = len(lines) - MAX_LINES + 1
-            message = f"{script} printed {len(lines):,} lines, and only the last {MAX_LINES:,}"
+            skipped = len(lines) - MOST_LINES + 1
+            message = f"{script} printed {len(lines):,} lines, and only the last {MOST_LINES:,}"
             yield Remark(message=f"{message} were read.", file=script)
         else:
             skipped = 0

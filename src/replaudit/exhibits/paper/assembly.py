@@ -1,15 +1,14 @@
 """What a reader found, made into a document: notes split off, parts joined, numbers parsed."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from replaudit.exhibits.document import Cell, Document, Grid, Table
-from replaudit.exhibits.layout import grid
+from replaudit.exhibits.layout import grid, is_panel
 from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
-from replaudit.exhibits.numbers import decimal_comma, is_numeric, tidy
-from replaudit.exhibits.paper.captions import caption, is_continued, is_note, is_panel
+from replaudit.exhibits.numbers import decimal_comma, is_numeric, table_comma, tidy
+from replaudit.exhibits.paper.captions import caption, is_continued, is_note
 from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.oversized_tables import too_large
 from replaudit.exhibits.paper.raw_document import RawDocument, RawTable
@@ -21,9 +20,7 @@ _SHORTEST_BARE_NOTE = 60
 def assemble(document: RawDocument, file: str) -> Document:
     troubles = list(document.troubles)
     texts = [each.text for raw in document.tables for row in raw.rows for each in row]
-    comma = decimal_comma(text for text in texts if not re.search(r"[^\W\d]{3}", text))
-    in_prose = decimal_comma(passage.text for passage in document.passages)
-    comma = in_prose if comma is None else comma
+    comma = table_comma(texts, decimal_comma(passage.text for passage in document.passages))
     tables: list[Table] = []
     for raw in document.tables:
         width = max(map(len, raw.rows), default=0)

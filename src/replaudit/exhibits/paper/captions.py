@@ -53,7 +53,3 @@ def is_figure_caption(text: str) -> bool:
 
 def is_note(text: str) -> bool:
     return _NOTE.match(plain(tidy(text))) is not None
-
-
-def is_panel(text: str) -> bool:
-    return re.match(r"(?i:panel|part) [A-Z\d]\b|\(?[A-Ha-h][.)] \w", text) is not None

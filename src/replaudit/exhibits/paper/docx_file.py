@@ -12,10 +12,11 @@ from docx.opc.exceptions import OpcError
 from docx.oxml.ns import qn
 
 from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.file_text import unpacked_size
 from replaudit.exhibits.layout import spanning
-from replaudit.exhibits.limits import MOST_BYTES, MOST_COLUMNS
+from replaudit.exhibits.limits import MOST_COLUMNS, MOST_DOCUMENT_BYTES
 from replaudit.exhibits.numbers import is_numeric, raised, tidy
-from replaudit.exhibits.paper.nearby_captions import Block, with_captions
+from replaudit.exhibits.paper.nearby_captions import Element, with_captions
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -31,12 +32,11 @@ def read_word(content: bytes, file: str) -> RawDocument:
             f"{file} is encrypted, or in Word's old format. Save it as docx without a password."
         )
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise Unreadable(
-                    f"{file} unpacks to more than {MOST_BYTES // 2**20} MiB, the limit. "
-                    "Give a copy without the figures."
-                )
+        if unpacked_size(io.BytesIO(content)) > MOST_DOCUMENT_BYTES:
+            raise Unreadable(
+                f"{file} unpacks to more than {MOST_DOCUMENT_BYTES // 2**20} MiB, the limit. "
+                "Give a copy without the figures."
+            )
         body = docx.Document(io.BytesIO(content)).element.body
     except (
         *(zipfile.BadZipFile, zlib.error, OpcError),
@@ -46,7 +46,7 @@ def read_word(content: bytes, file: str) -> RawDocument:
     return with_captions(list(_blocks(body, file)))
 
 
-def _blocks(parent: Any, file: str) -> Iterator[Block]:
+def _blocks(parent: Any, file: str) -> Iterator[Element]:
     for element in parent:
         if element.tag == qn("w:p"):
             heading = _setting(element, "w:pPr", "w:pStyle").lower().startswith("heading")

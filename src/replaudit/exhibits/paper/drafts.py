@@ -6,7 +6,7 @@ from pathlib import Path
 
 from replaudit.exhibits.paper.preview import preview
 
-_DOCUMENTS = (".tex", ".md", ".html", ".htm", ".docx")
+ENDINGS = (".tex", ".md", ".html", ".htm", ".docx")
 _PHRASE = 5
 _FEWEST_PHRASES = 10
 _SHARED = 0.3
@@ -23,7 +23,7 @@ def phrases(file: Path) -> Phrases:
 
 
 def is_draft(file: Path, papers: Collection[Phrases]) -> bool:
-    if not papers or file.suffix.lower() not in _DOCUMENTS:
+    if not papers or file.suffix.lower() not in ENDINGS:
         return False
     own = phrases(file)
     return any(len(own & paper) >= max(_FEWEST_PHRASES, _SHARED * len(paper)) for paper in papers)

@@ -13,7 +13,7 @@ from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.captions import caption
 from replaudit.exhibits.paper.latex.text import inline
-from replaudit.exhibits.paper.nearby_captions import Block, with_captions
+from replaudit.exhibits.paper.nearby_captions import Element, with_captions
 from replaudit.exhibits.paper.oversized_tables import without_oversized
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
@@ -31,14 +31,14 @@ def read_html(source: str, file: str) -> RawDocument:
     return with_captions(html_blocks(source, file, 1), troubles)
 
 
-def html_blocks(source: str, file: str, first_line: int) -> list[Block]:
+def html_blocks(source: str, file: str, first_line: int) -> list[Element]:
     try:
         with warnings.catch_warnings(action="ignore"):
             # Of the parsers at hand, only this one keeps line numbers.
             soup = BeautifulSoup(source, "html.parser")
     except ParserRejectedMarkup as error:
         raise Unreadable(f"{file} does not parse as HTML. Give the paper as PDF.") from error
-    blocks: list[Block] = []
+    blocks: list[Element] = []
     words, line, heading = "", first_line, False
     for event in _walk(soup, tables=False):
         if isinstance(event, str):

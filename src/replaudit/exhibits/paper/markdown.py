@@ -11,12 +11,16 @@ from markdown_it.token import Token
 from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.captions import caption
+from replaudit.exhibits.paper.html import html_blocks
 from replaudit.exhibits.paper.latex.reader import read_latex
 from replaudit.exhibits.paper.latex.text import inline
-from replaudit.exhibits.paper.nearby_captions import Block, with_captions
-from replaudit.exhibits.paper.oversized_tables import without_oversized
+from replaudit.exhibits.paper.nearby_captions import Element, with_captions
+from replaudit.exhibits.paper.oversized_tables import blanked, without_oversized
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
+# Stars must be escaped before the words of a block are parsed.
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark")
 _FENCED = re.compile(r"(?ms)^ {0,3}(```+|~~~+)(?!\{=).*?^ {0,3}\1|\A---\n(?=\w+:).*?\n---$")
 _LATEX = re.compile(r"(?ms)^\\begin\{(table\*?|longtable|tabular)\}.*?\\end\{\1\}")
 _HTML = re.compile(r"(?is)<table\b.*?(?:</table>|\Z)")
@@ -30,25 +34,18 @@ _STARRED = re.compile(r"(?<![\w*.,)\]\\-])(\*{1,3})(?=[^\s*])(?![pP] ?<)([^*\n]*
 
 
 def read_markdown(source: str, file: str) -> RawDocument:
-    parser = MarkdownIt("commonmark").enable("table")
     troubles: list[str] = []
-    source = without_oversized(_FENCED.sub(_blank, source), file, troubles)
+    source = without_oversized(_FENCED.sub(blanked, source), file, troubles)
     source = _HEADER.sub(_evened, _ABSOLUTE.sub(r"\\|\1\\|", source))
-    blocks: list[Block] = []
+    blocks: list[Element] = []
     for pattern in _LATEX, _HTML, _GRID, _RULED:
         for found in pattern.finditer(source):
             line = source.count("\n", 0, found.start()) + 1
-            blocks += _foreign(found, file, line, parser, troubles)
-        source = pattern.sub(_blank, source)
-    blocks += _blocks(
-        MarkdownIt("commonmark").enable("table").disable("inline").parse(source), file, parser
-    )
+            blocks += _foreign(found, file, line, troubles)
+        source = pattern.sub(blanked, source)
+    blocks += _blocks(_BLOCKS.parse(source), file)
     blocks.sort(key=lambda block: block.line or 0)
     return with_captions(list(_numbered(blocks)), troubles)
-
-
-def _blank(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n")
 
 
 def _evened(found: re.Match[str]) -> str:
@@ -57,12 +54,8 @@ def _evened(found: re.Match[str]) -> str:
     return found[0] if not found[1].strip("|-: ") else f"{found[1]}\n|{'-|' * len(cells)}"
 
 
-def _foreign(
-    found: re.Match[str], file: str, line: int, parser: MarkdownIt, troubles: list[str]
-) -> Sequence[Block]:
+def _foreign(found: re.Match[str], file: str, line: int, troubles: list[str]) -> Sequence[Element]:
     if found.re is _HTML:
-        from replaudit.exhibits.paper.html import html_blocks
-
         return html_blocks(found[0], file, line)
     if found.re is _LATEX:
         try:
@@ -77,7 +70,7 @@ def _foreign(
     starts = [run.start() for run in re.finditer(r"[-=:]+", rule)]
     edges = list(pairwise([0, *starts[1:], None]))
     rows = [
-        [Cell(_text(each[a:b].strip(" |"), parser), line=line + k) for a, b in edges]
+        [Cell(_text(each[a:b].strip(" |")), line=line + k) for a, b in edges]
         for k, each in enumerate(lines)
         if not _is_rule(each)
     ]
@@ -94,7 +87,7 @@ def _is_rule(line: str) -> bool:
     return re.fullmatch(r"[-=:+ ]+", line) is not None
 
 
-def _blocks(tokens: list[Token], file: str, parser: MarkdownIt) -> Iterator[Block]:
+def _blocks(tokens: list[Token], file: str) -> Iterator[Element]:
     table: RawTable | None = None
     line, bullet = 1, ""
     for before, token in pairwise([Token("", "", 0), *tokens]):
@@ -104,24 +97,22 @@ def _blocks(tokens: list[Token], file: str, parser: MarkdownIt) -> Iterator[Bloc
         elif token.type == "list_item_open":
             bullet = "* " if token.markup == "*" else ""
         elif token.type == "html_block":
-            from replaudit.exhibits.paper.html import html_blocks
-
             yield from html_blocks(token.content, file, line)
         elif table is None and token.type == "inline":
-            text = _text(token.content, parser)
+            text = _text(token.content)
             # A legend that opens with one star is parsed as a list.
             text = bullet + text if re.match("[pP] ?<", text) else text
             yield Passage(text, file, line, heading=before.type == "heading_open")
         elif table and token.type == "tr_open":
             table.rows.append([])
         elif table and token.type == "inline":
-            table.rows[-1].append(Cell(_text(token.content, parser), line=line))
+            table.rows[-1].append(Cell(_text(token.content), line=line))
         elif table and token.type == "table_close":
             yield from _with_caption_split_off(table)
             table = None
 
 
-def _with_caption_split_off(table: RawTable) -> Iterator[Block]:
+def _with_caption_split_off(table: RawTable) -> Iterator[Element]:
     """A caption typed straight under a table is parsed as its last row."""
     first, *rest = table.rows[-1]
     is_caption = caption(first.text) or _PANDOC_CAPTION.match(first.text)
@@ -131,7 +122,7 @@ def _with_caption_split_off(table: RawTable) -> Iterator[Block]:
     yield table
 
 
-def _text(source: str, parser: MarkdownIt) -> str:
+def _text(source: str) -> str:
     """Stars are emphasis only in a pair that opens before a word, never after a number."""
     source = _FORMULA.sub(lambda found: inline(found[1]).replace("*", "\\*"), source)
     source = re.sub(r"\^([^\s^\[]+)\^|<sup>(.*?)</sup>", _superscript, source)
@@ -139,7 +130,7 @@ def _text(source: str, parser: MarkdownIt) -> str:
     source = re.sub(r"(?<!\\)\*", r"\\*", _STARRED.sub(r"\2", source))
     if not re.search(r"[\\_`\[<&]", source):
         return source
-    pieces = parser.parseInline(source)[0].children or []
+    pieces = _INLINE.parseInline(source)[0].children or []
     return "".join(map(_piece, pieces))
 
 
@@ -155,7 +146,7 @@ def _piece(token: Token) -> str:
     return "" if token.type == "image" else token.content
 
 
-def _numbered(blocks: list[Block]) -> Iterator[Block]:
+def _numbered(blocks: list[Element]) -> Iterator[Element]:
     """Pandoc's `Table: title` has no number until it is typeset."""
     count = 0
     for at, block in enumerate(blocks):

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from replaudit.exhibits.document import Cell
+from replaudit.exhibits.layout import is_panel
 from replaudit.exhibits.numbers import tidy
-from replaudit.exhibits.paper.captions import caption, is_note, is_panel
+from replaudit.exhibits.paper.captions import caption, is_note
 from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
-Block = Passage | RawTable
+Element = Passage | RawTable
 
 _MOST_BETWEEN = 2
 _LONGEST_TITLE = 300
 
 
-def with_captions(blocks: Sequence[Block], troubles: Sequence[str] = ()) -> RawDocument:
+def with_captions(blocks: Sequence[Element], troubles: Sequence[str] = ()) -> RawDocument:
     blocks = [each for each in blocks if isinstance(each, RawTable) or tidy(each.text)]
     tables = {at: each for at, each in enumerate(blocks) if isinstance(each, RawTable)}
     bare = [at for at, table in tables.items() if not table.label]
@@ -44,7 +45,7 @@ def with_captions(blocks: Sequence[Block], troubles: Sequence[str] = ()) -> RawD
     return document
 
 
-def _caption_near(blocks: Sequence[Block], at: int, step: int) -> int | None:
+def _caption_near(blocks: Sequence[Element], at: int, step: int) -> int | None:
     for k in range(at + step, at + step * (_MOST_BETWEEN + 2), step):
         block = blocks[k] if 0 <= k < len(blocks) else None
         if not isinstance(block, Passage):
@@ -56,7 +57,7 @@ def _caption_near(blocks: Sequence[Block], at: int, step: int) -> int | None:
     return None
 
 
-def _entitle(table: RawTable, blocks: Sequence[Block], k: int, at: int) -> set[int]:
+def _entitle(table: RawTable, blocks: Sequence[Element], k: int, at: int) -> set[int]:
     first, *rest = (each for each in blocks[k : max(at, k + 1)] if isinstance(each, Passage))
     found = caption(first.text)
     assert found
@@ -68,7 +69,7 @@ def _entitle(table: RawTable, blocks: Sequence[Block], k: int, at: int) -> set[i
     return {k, k + 1}
 
 
-def _continue(table: RawTable, blocks: Sequence[Block], at: int, used: set[int]) -> None:
+def _continue(table: RawTable, blocks: Sequence[Element], at: int, used: set[int]) -> None:
     """A table under a panel's heading, straight after another, is a part of that one."""
     if table.label or at < 2:
         return
@@ -79,7 +80,7 @@ def _continue(table: RawTable, blocks: Sequence[Block], at: int, used: set[int])
         used.add(at - 1)
 
 
-def _annotate(table: RawTable, blocks: Sequence[Block], at: int, used: set[int]) -> None:
+def _annotate(table: RawTable, blocks: Sequence[Element], at: int, used: set[int]) -> None:
     for k in range(at + 1, len(blocks)):
         block = blocks[k]
         if isinstance(block, RawTable):

@@ -23,6 +23,10 @@ def without_oversized(source: str, file: str, troubles: list[str]) -> str:
             return found[0]
         line = source.count("\n", 0, found.start()) + 1
         troubles.append(too_large(f"A table ({file}, line {line})"))
-        return "\n" * found[0].count("\n")
+        return blanked(found)
 
     return _TABLE.sub(checked, source)
+
+
+def blanked(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from replaudit.exhibits.limits import MOST_BYTES
+from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.study.inputs.text import decode
 
 _BYTES = 4 * 2**20
@@ -29,7 +29,7 @@ def preview(path: Path) -> Preview | None:
     """None if the file cannot be opened."""
     suffix = path.suffix.lower()
     try:
-        if not path.is_file() or path.stat().st_size > MOST_BYTES:
+        if not path.is_file() or path.stat().st_size > MOST_DOCUMENT_BYTES:
             return None
         if suffix == ".pdf":
             return _pdf(path)

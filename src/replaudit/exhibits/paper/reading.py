@@ -4,14 +4,14 @@ from pathlib import Path
 
 from replaudit.exhibits.document import Document, Unreadable
 from replaudit.exhibits.file_text import as_lines, content, name_in, text_of
-from replaudit.exhibits.limits import MOST_BYTES
+from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.exhibits.paper.assembly import assemble
+from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.raw_document import RawDocument
 
 _LATEX = (".tex", ".ltx")
 _MARKDOWN = (".md", ".markdown")
-_HTML = (".html", ".htm", ".xhtml")
-SUFFIXES = (*_LATEX, *_MARKDOWN, ".docx", *_HTML, ".pdf")
+SUFFIXES = (*_LATEX, *_MARKDOWN, ".docx", ".html", ".htm", ".xhtml", ".pdf")
 
 
 def read_document(path: Path, root: Path) -> Document:
@@ -20,46 +20,35 @@ def read_document(path: Path, root: Path) -> Document:
     if suffix == ".pdf":
         from replaudit.exhibits.paper.pdf.reader import read_pdf
 
-        document = read_pdf(content(path, file, MOST_BYTES), file)
+        document = read_pdf(content(path, file, MOST_DOCUMENT_BYTES), file)
     elif suffix == ".docx":
         from replaudit.exhibits.paper.docx_file import read_word
 
-        document = read_word(content(path, file, MOST_BYTES), file)
-    elif suffix in _LATEX:
-        from replaudit.exhibits.paper.latex.inputs import Inputs
-        from replaudit.exhibits.paper.latex.reader import read_latex
-
-        document = read_latex(text_of(path, file), file, Inputs(path, root))
+        document = read_word(content(path, file, MOST_DOCUMENT_BYTES), file)
     elif suffix in SUFFIXES:
-        document = _markup(text_of(path, file), suffix, file)
+        document = _markup(text_of(path, file), suffix, file, Inputs(path, root))
     else:
-        raise _unsupported(file)
+        raise Unreadable(
+            f"{file} is in a format that cannot be read. "
+            "Give the paper as PDF, LaTeX, docx, Markdown or HTML."
+        )
     return assemble(document, file)
 
 
 def read_text(text: str, suffix: str, file: str) -> Document:
     """LaTeX, HTML or Markdown that is in no file, and so can bring in no other."""
-    return assemble(_markup(as_lines(text), suffix.lower(), file), file)
+    return assemble(_markup(as_lines(text), suffix.lower(), file, None), file)
 
 
-def _markup(text: str, suffix: str, file: str) -> RawDocument:
+def _markup(text: str, suffix: str, file: str, inputs: Inputs | None) -> RawDocument:
     if suffix in _LATEX:
         from replaudit.exhibits.paper.latex.reader import read_latex
 
-        return read_latex(text, file, None)
+        return read_latex(text, file, inputs)
     if suffix in _MARKDOWN:
         from replaudit.exhibits.paper.markdown import read_markdown
 
         return read_markdown(text, file)
-    if suffix in _HTML:
-        from replaudit.exhibits.paper.html import read_html
+    from replaudit.exhibits.paper.html import read_html
 
-        return read_html(text, file)
-    raise _unsupported(file)
-
-
-def _unsupported(file: str) -> Unreadable:
-    return Unreadable(
-        f"{file} is in a format that cannot be read. "
-        "Give the paper as PDF, LaTeX, docx, Markdown or HTML."
-    )
+    return read_html(text, file)

@@ -79,6 +79,4 @@ def _results(sentence: str, comma: bool) -> Iterator[tuple[int, Number]]:
             continue
         if found["sign"] and (" " in found["sign"] or sentence[start] == "\u2014"):
             found = pattern(comma).search(text, found.end("sign")) or found
-        opened = text[:start]
-        bracketed = sum(map(opened.count, "([")) > sum(map(opened.count, ")]"))
-        yield found.start("own"), number(found, comma, bracketed)
+        yield found.start("own"), number(found, comma)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from replaudit.exhibits.paper.captions import caption, is_figure_caption, is_note, is_panel
+from replaudit.exhibits.layout import is_panel
+from replaudit.exhibits.paper.captions import caption, is_figure_caption, is_note
 from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.pdf.lines import Line
 
