@@ -1,1 +1,1 @@
-"""The Python recorder. It runs in the study's interpreter: see docs/tracing-python.md."""
+"""The Python recorder. See docs/contributing/python-recorder.md."""

@@ -1,6 +1,6 @@
 """Open capsules in the second sandbox run, and fit them again on the rows that a recheck sends.
 
-docs/contributing/rechecks.md gives the protocol. Nothing here chooses rows or computes a score.
+docs/contributing/trace.md gives the protocol. Nothing here chooses rows or computes a score.
 """
 
 from __future__ import annotations
