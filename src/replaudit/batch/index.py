@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from replaudit.batch.job import AUDITS, Job, Outcome
 from replaudit.pipeline import saved_audit
 from replaudit.refusal import Refusal
 from replaudit.report import wording
-from replaudit.report.exports import classes, spreadsheet
-from replaudit.report.html.page import policy_digest
+from replaudit.report.exports import aea_class, spreadsheet
+from replaudit.report.html.templating import environment, inlined
 from replaudit.result import Verdict
+from replaudit.words.grammar import counted, joined
 
 PAGE, SHEET = "index.html", "index.csv"
 STATUSES = {
@@ -27,14 +25,7 @@ STATUSES = {
     "clean": "with no faults in what was checked",
 }
 
-_TEMPLATES = Environment(
-    loader=ChoiceLoader([PackageLoader("replaudit.batch"), PackageLoader("replaudit.report.html")]),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=lambda value: wording.printable(value) if type(value) is str else value,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = environment("replaudit.batch")
 
 
 class Row(NamedTuple):
@@ -66,7 +57,7 @@ def row(job: Job, outcome: Outcome | None) -> Row:
         audit = saved_audit.load(job.audit)
     except Refusal as refusal:
         return Row(job.name, "crashed", str(refusal))
-    standing = wording.standing_findings(audit)
+    standing = wording.unaccepted(audit)
     severities = Counter(finding.severity for finding in standing)
     return Row(
         package=job.name,
@@ -79,10 +70,10 @@ def row(job: Job, outcome: Outcome | None) -> Row:
         scripts=len(audit.runs),
         scripts_ok=sum(run.status == "ok" for run in audit.runs),
         tables=len(audit.tables),
-        tables_reproduced=sum(wording.standing_kind(t) == "matched" for t in audit.tables),
+        tables_reproduced=sum(wording.table_kind(t) == "matched" for t in audit.tables),
         gaps=len(audit.gaps),
         rules=", ".join(dict.fromkeys(f.rule for f in standing if f.severity != "note")),
-        suggested_class=classes.suggest(audit).name,
+        suggested_class=aea_class.suggest(audit).name,
         report=f"{AUDITS}/{job.name}/report.html",
     )
 
@@ -95,7 +86,7 @@ def verdict(rows: Sequence[Row]) -> Verdict:
 def tally(rows: Sequence[Row]) -> str:
     counts = Counter(each.status for each in rows)
     parts = [f"{counts[status]:,} {words}" for status, words in STATUSES.items() if counts[status]]
-    return f"{wording.counted(len(rows), 'package')}: {wording.listed(parts)}."
+    return f"{counted(len(rows), 'package')}: {joined(parts)}."
 
 
 def write(name: str, rows: Sequence[Row], draft: Path, out: Path) -> None:
@@ -107,13 +98,11 @@ def write(name: str, rows: Sequence[Row], draft: Path, out: Path) -> None:
 
 
 def _page(name: str, rows: Sequence[Row]) -> str:
-    style = _TEMPLATES.get_template("index.css").render()
     return _TEMPLATES.get_template(PAGE).render(
         name=name,
         rows=sorted(rows, key=lambda each: list(STATUSES).index(each.status)),
         verdict=verdict(rows),
         tally=tally(rows),
         address=lambda path: quote(path, errors="surrogateescape"),
-        style=Markup(style),
-        style_digest=policy_digest(style),
+        **inlined(_TEMPLATES, style="index.css"),
     )

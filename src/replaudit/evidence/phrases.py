@@ -9,14 +9,12 @@ from replaudit.provenance.events import Event, Fit
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
+from replaudit.words.grammar import counted as counted
+from replaudit.words.grammar import joined
 
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
 _MOST_LISTED = 4
 _LONGEST_SENTENCE = 300
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def plural(metric: str) -> str:
@@ -28,7 +26,7 @@ def listed(words: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(words))
     if len(distinct) > _MOST_LISTED:
         distinct[_MOST_LISTED - 1 :] = [f"{len(distinct) - _MOST_LISTED + 1} others"]
-    return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
+    return joined(distinct)
 
 
 def metric(scoring: Scoring) -> str:

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from hashlib import sha256
 
 from replaudit.result import Audit, Finding, Table
-
-PAPER_RULES = ("table-mismatch", "table-unmatched", "number-unmatched")
 
 _NUMBER = re.compile(r"(?<!\w)[-\u2212]?\d+(?:[.,]\d+)*")
 
@@ -30,8 +29,8 @@ def table_of(finding: Finding, audit: Audit) -> Table | None:
     return min(named, key=lambda table: table.file != finding.file, default=None)
 
 
-def mark(finding: Finding, audit: Audit) -> str:
-    """What a finding is known by: its table, its code or else its wording.
+def known_by(finding: Finding, audit: Audit) -> str:
+    """Its table, its code or else its wording.
 
     Code scanning keeps fingerprints of this from earlier audits, so it must not change.
     """
@@ -41,15 +40,15 @@ def mark(finding: Finding, audit: Audit) -> str:
 
 
 def fingerprints(audit: Audit) -> list[str]:
-    """One for each finding. Those that are alike are counted off in their order."""
-    seen: Counter[str] = Counter()
+    """One for each finding."""
+    return digests((each.rule, each.file, known_by(each, audit)) for each in audit.findings)
+
+
+def digests(keys: Iterable[tuple[str, str, str]]) -> list[str]:
+    """Those of equal keys are counted off in their order."""
+    seen: Counter[tuple[str, ...]] = Counter()
     found = []
-    for finding in audit.findings:
-        key = fingerprint(finding.rule, finding.file, mark(finding, audit))
+    for key in keys:
         seen[key] += 1
-        found.append(f"{key}:{seen[key]}")
+        found.append(f"{sha256(ascii(key).encode()).hexdigest()[:32]}:{seen[key]}")
     return found
-
-
-def fingerprint(*parts: str) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()[:32]

@@ -12,6 +12,7 @@ from rich.text import Text
 from replaudit import result
 from replaudit.report import rounding, wording
 from replaudit.result import Audit, Finding, Recheck, Remark
+from replaudit.words.grammar import counted
 
 MOST_FINDINGS = 8
 MOST_ESTIMATES = 5
@@ -34,23 +35,23 @@ _STYLES = {
 def summarise(audit: Audit, report: Path, console: Console) -> None:
     """Print what ran, what was found and what was left unchecked, and last the verdict."""
     found = (
-        *_findings(wording.standing_findings(audit)),
+        *_findings(wording.unaccepted(audit)),
         *_accepted(audit),
         *_tables(audit.tables),
     )
     for part in (*_rerun(audit), *found, *_limits(audit), *_verdict(audit)):
         console.print(part)
     # A path that is broken over two lines can be neither clicked nor copied.
-    console.print(_text(f"Report: {report}"), soft_wrap=True)
+    console.print(plain_line(f"Report: {report}"), soft_wrap=True)
 
 
 def _rerun(audit: Audit) -> Iterator[RenderableType]:
     ran = wording.ran(audit)
-    opening = _text(wording.rerun(audit), "" if ran else "bold yellow")
-    yield _text(f"{audit.study}:", "bold") + " " + opening
+    opening = plain_line(wording.rerun(audit), "" if ran else "bold yellow")
+    yield plain_line(f"{audit.study}:", "bold") + " " + opening
     if ran and not audit.sandboxed:
-        yield _text(wording.UNSANDBOXED, "yellow")
-    stopped = [wording.stop(run) for run in audit.runs if run.status != "ok"]
+        yield plain_line(wording.UNSANDBOXED, "yellow")
+    stopped = [wording.stop_remark(run) for run in audit.runs if run.status != "ok"]
     yield from _remarks("Did not finish" if ran else "Not run", stopped)
     later = [failure for run in audit.runs for failure in run.failures[1:]]
     yield from _remarks("Later failures", later)
@@ -62,16 +63,16 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         yield Text()
         yield Text("  ").join(
             [
-                _text(finding.severity, _STYLES[finding.severity]),
-                _text(wording.where(finding), "bold"),
-                _text(finding.rule, "dim"),
+                plain_line(finding.severity, _STYLES[finding.severity]),
+                plain_line(wording.where(finding), "bold"),
+                plain_line(finding.rule, "dim"),
             ]
         )
         yield _item(finding.message)
         if finding.recheck:
             yield from _recheck(finding.recheck)
-        if plea := wording.plea(finding):
-            yield _item(shorten(plea, MOST_LETTERS))
+        if request := wording.request_to_accept(finding):
+            yield _item(shorten(request, MOST_LETTERS))
     if len(findings) > MOST_FINDINGS:
         yield Text(f"\nand {len(findings) - MOST_FINDINGS:,} more in the report")
 
@@ -92,10 +93,10 @@ def _estimates(recheck: Recheck) -> RenderableType:
     figure_columns = (Column(justify="right", overflow="fold") for _ in rounding.Figures._fields)
     grid = Table.grid(Column(overflow="fold"), *figure_columns, padding=(0, 2))
     titles = recheck.measure, "reported", "corrected", "95% interval"
-    grid.add_row(*(_text(title, "bold") for title in titles))
+    grid.add_row(*(plain_line(title, "bold") for title in titles))
     shown = recheck.estimates[:MOST_ESTIMATES]
     for estimate, figures in zip(shown, rounding.figures(recheck.estimates), strict=False):
-        grid.add_row(_text(estimate.name), *map(_text, figures))
+        grid.add_row(plain_line(estimate.name), *map(plain_line, figures))
     return Padding.indent(grid, 4)
 
 
@@ -127,10 +128,10 @@ def _tables(tables: Sequence[result.Table]) -> Iterator[RenderableType]:
         if len(table.sources) > MOST_SOURCES:
             sources.append(f"{len(table.sources) - MOST_SOURCES:,} more")
         grid.add_row(
-            _text(table.label),
-            _text(wording.standing(table), _STYLES.get(wording.standing_kind(table), "")),
-            _text(f"{table.matched:,} of {wording.counted(table.cells, 'number')}"),
-            _text("; ".join(sources)),
+            plain_line(table.label),
+            plain_line(wording.table_status(table), _STYLES.get(wording.table_kind(table), "")),
+            plain_line(f"{table.matched:,} of {counted(table.cells, 'number')}"),
+            plain_line("; ".join(sources)),
         )
     yield Padding.indent(grid, 2)
 
@@ -142,26 +143,25 @@ def _limits(audit: Audit) -> Iterator[RenderableType]:
 
 def _verdict(audit: Audit) -> Iterator[RenderableType]:
     yield Text()
-    headline = _text(f"{wording.headline(audit)}.", _STYLES[audit.verdict])
-    yield headline + " " + _text(wording.verdict(audit))
+    headline = plain_line(f"{wording.headline(audit)}.", _STYLES[audit.verdict])
+    yield headline + " " + plain_line(wording.verdict(audit))
 
 
 def _remarks(title: str, remarks: Sequence[Remark]) -> Iterator[RenderableType]:
     if remarks:
         yield Text(f"\n{title}", "bold")
     for remark in remarks[:MOST_REMARKS]:
-        place = wording.where(remark)
-        yield _item(f"{place}: {remark.message}" if place else remark.message, "-")
+        yield _item(wording.placed(remark), "-")
     if len(remarks) > MOST_REMARKS:
         yield _item(f"and {len(remarks) - MOST_REMARKS:,} more in the report")
 
 
 def _item(words: str, bullet: str = " ", style: str = "") -> Table:
     item = Table.grid(Column(width=2), Column(overflow="fold"))
-    item.add_row(bullet, _text(words, style))
+    item.add_row(bullet, plain_line(words, style))
     return item
 
 
-def _text(words: str, style: str = "") -> Text:
+def plain_line(words: str, style: str = "") -> Text:
     """One line, read as neither markup nor escape codes, so a study cannot forge the summary."""
     return Text.assemble((wording.printable(words).replace("\n", " "), style))

@@ -20,6 +20,7 @@ from replaudit.result import (
     TableStatus,
     Verdict,
 )
+from replaudit.words.grammar import counted, joined
 
 HEADLINES: dict[Verdict, str] = {
     "clean": "No faults were found in what was checked",
@@ -39,14 +40,14 @@ MARKS: dict[CellStatus, str] = {
     "shipped": "equal to a shipped file only, not reproduced",
     "unmatched": "not tied to any output",
 }
-_STANDINGS: dict[TableStatus, str] = {
+_TABLE_STATUSES: dict[TableStatus, str] = {
     "matched": "matches the rerun",
     "close": "close to the rerun",
     "differs": "differs from the rerun",
     "no-source": "no source found",
     "inconclusive": "inconclusive",
 }
-_SHIPPED_STANDINGS: dict[TableStatus, str] = _STANDINGS | {
+_SHIPPED_STATUSES: dict[TableStatus, str] = _TABLE_STATUSES | {
     "matched": "not reproduced: matches shipped files",
     "close": "not reproduced: close to shipped files",
     "differs": "not reproduced: differs from its source",
@@ -65,14 +66,6 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
 def place(
     file: str | None, line: int | None, page: int | None = None, cell: int | None = None
 ) -> str:
@@ -87,7 +80,12 @@ def where(item: Finding | Remark) -> str:
     return place(item.file, item.line, item.page, item.cell)
 
 
-def standing_findings(audit: Audit) -> list[Finding]:
+def placed(remark: Remark) -> str:
+    """Its message, after its place if it has one."""
+    return ": ".join(filter(None, (where(remark), remark.message)))
+
+
+def unaccepted(audit: Audit) -> list[Finding]:
     return [finding for finding in audit.findings if finding.accepted is None]
 
 
@@ -95,7 +93,7 @@ def accepted(audit: Audit) -> list[Finding]:
     return [finding for finding in audit.findings if finding.accepted is not None]
 
 
-def plea(finding: Finding) -> str | None:
+def request_to_accept(finding: Finding) -> str | None:
     """The study's reason for letting a finding stand, where the auditor has not accepted it."""
     if finding.accepted is not None or finding.reason_given is None:
         return None
@@ -154,7 +152,7 @@ def _has_interval(estimate: Estimate) -> bool:
     return all(map(isfinite, (estimate.reported, estimate.low, estimate.high)))
 
 
-def stop(run: Run) -> Remark:
+def stop_remark(run: Run) -> Remark:
     """Where and why a script did not get through."""
     cell = next((f.cell for f in run.failures if (f.file, f.line) == (run.script, run.line)), None)
     message = run.cause or OUTCOMES[run.status]
@@ -165,36 +163,36 @@ def ran(audit: Audit) -> bool:
     return any(run.status != "skipped" for run in audit.runs)
 
 
-def standing(table: Table) -> str:
+def table_status(table: Table) -> str:
     """A table's status. Only what the rerun made may be said to match the rerun."""
-    return (_STANDINGS if table.reproduced else _SHIPPED_STANDINGS)[table.status]
+    return (_TABLE_STATUSES if table.reproduced else _SHIPPED_STATUSES)[table.status]
 
 
-def standing_kind(table: Table) -> str:
+def table_kind(table: Table) -> str:
     """The name under which a table's status is styled."""
     agrees = table.status in ("matched", "close")
     return "shipped" if agrees and not table.reproduced else table.status
 
 
-def tally(table: Table) -> str:
+def numbers_found(table: Table) -> str:
     return f"{table.matched:,} of {counted(table.cells, 'number')} found in a source"
 
 
 def verdict(audit: Audit) -> str:
     """The sentences under the headline: what was found, and how far the audit got."""
-    count, noun = len(accepted(audit)), "more finding" if standing_findings(audit) else "finding"
+    count, noun = len(accepted(audit)), "more finding" if unaccepted(audit) else "finding"
     waived = f" The study's replaudit.toml accepts {counted(count, noun)}."
-    pleas = sum(plea(each) is not None for each in audit.findings)
+    requests = sum(request_to_accept(each) is not None for each in audit.findings)
     asked = (
-        f" The study's replaudit.toml asks to accept {counted(pleas, 'finding')}. "
+        f" The study's replaudit.toml asks to accept {counted(requests, 'finding')}. "
         "Only --accept grants that."
     )
-    return _verdict(audit) + (waived if count else "") + (asked if pleas else "")
+    return _verdict(audit) + (waived if count else "") + (asked if requests else "")
 
 
 def _verdict(audit: Audit) -> str:
-    severities = Counter(finding.severity for finding in standing_findings(audit))
-    found = listed([counted(severities[each], each) for each in SEVERITIES if severities[each]])
+    severities = Counter(finding.severity for finding in unaccepted(audit))
+    found = joined([counted(severities[each], each) for each in SEVERITIES if severities[each]])
     shortfall = _shortfall(audit)
     if audit.verdict == "faults":
         rest = f" There may be more, because {shortfall}." if shortfall else ""
@@ -236,7 +234,7 @@ def without_rerun(audit: Audit) -> str:
 def _tables(tables: Sequence[Table]) -> str:
     if not tables:
         return ""
-    kinds = Counter(map(standing_kind, tables))
+    kinds = Counter(map(table_kind, tables))
     states = {
         "matched": "matched the rerun",
         "close": "came close to the rerun",
@@ -246,9 +244,9 @@ def _tables(tables: Sequence[Table]) -> str:
         "inconclusive": "could not be judged",
     }
     if len(tables) == 1:
-        return f"The paper's one table {states[standing_kind(tables[0])]}. "
+        return f"The paper's one table {states[table_kind(tables[0])]}. "
     parts = [f"{kinds[kind]:,} {state}" for kind, state in states.items() if kinds[kind]]
-    return f"Of the paper's {len(tables):,} tables, {listed(parts)}. "
+    return f"Of the paper's {len(tables):,} tables, {joined(parts)}. "
 
 
 def _rows(audit: Audit) -> str:
@@ -266,8 +264,8 @@ def _shortfall(audit: Audit) -> str:
     causes = [f"{counted(n, 'script')} {OUTCOMES[status]}" for status, n in statuses.items()]
     if not ran(audit):
         causes = ["no script was run"]
-    elif shipped := sum(standing_kind(table) == "shipped" for table in audit.tables):
+    elif shipped := sum(table_kind(table) == "shipped" for table in audit.tables):
         causes.append(f"{counted(shipped, 'table')} agreed only with shipped files")
     if audit.gaps:
         causes.append(f"the trace has {counted(len(audit.gaps), 'gap')}")
-    return listed(causes)
+    return joined(causes)

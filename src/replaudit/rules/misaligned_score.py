@@ -10,6 +10,7 @@ from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
+from replaudit.words.grammar import counted
 
 _FEWEST_PERMUTATIONS = 5
 
@@ -87,7 +88,7 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
         against = f"labels from {taken_from}"
     elif shifted:
         way = "further down" if shifts[0] > 0 else "further up"
-        against = f"the labels {phrases.counted(abs(int(shifts[0])), 'row')} {way}"
+        against = f"the labels {counted(abs(int(shifts[0])), 'row')} {way}"
     elif np.array_equal(np.sort(predicted), np.sort(labelled)):
         against = "the labels of the same rows in another order"
     else:

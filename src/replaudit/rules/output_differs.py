@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaudit.evidence import phrases
 from replaudit.exhibits.matching.rewrites import Rewrite
 from replaudit.grouping import grouped
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 from replaudit.sandbox.running.unpacking import LANGUAGES
+from replaudit.words.grammar import counted
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -40,7 +40,7 @@ def _difference(rewrite: Rewrite) -> str:
     shipped, rerun = rewrite.shipped.sheet, rewrite.rerun.sheet
     if not rewrite.different:
         before, after = (
-            f"{phrases.counted(len(s.rows), 'row')} and {phrases.counted(len(s.columns), 'column')}"
+            f"{counted(len(s.rows), 'row')} and {counted(len(s.columns), 'column')}"
             for s in (shipped, rerun)
         )
         return f"It has {before} of numbers, and the rerun's has {after}."

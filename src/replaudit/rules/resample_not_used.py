@@ -9,6 +9,7 @@ from replaudit.grouping import grouped
 from replaudit.provenance.events import Draw
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
+from replaudit.words.grammar import counted
 
 _CAUSES: dict[Cause, tuple[str, str]] = {
     "ignored": (
@@ -52,7 +53,7 @@ def check(case: Case) -> Iterator[Fault]:
             evidence="traced" if isinstance(idle.drawn, Draw) else "inferred",
             message=(
                 f"In all {passes:,} passes of the loop at {idle.loop.place}, the {fit.model} is "
-                f"fitted on the same {phrases.counted(len(rows), 'row')} of "
+                f"fitted on the same {counted(len(rows), 'row')} of "
                 f"{phrases.sources(case.provenance, rows)}. {cause.format(draw=_where_drawn(idle))}"
             ),
             mend=f"{mend} As it is, the loop says nothing about how the model varies.",

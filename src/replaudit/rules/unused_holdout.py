@@ -10,6 +10,7 @@ from replaudit.provenance.rows import as_ids, disjoint
 from replaudit.provenance.splits import Split
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
+from replaudit.words.grammar import counted
 
 _INFERS = re.compile(
     r"\b(\w+\.test|t_test|ttest_\w+|mannwhitneyu|wilcoxon|kruskal|f_oneway|chi2_contingency"
@@ -36,7 +37,7 @@ def check(case: Case) -> Iterator[Fault]:
             severity="note" if elsewhere else "warning",
             at=held.table,
             message=(
-                f"The split holds out {phrases.counted(len(held.rows), 'row')} of "
+                f"The split holds out {counted(len(held.rows), 'row')} of "
                 f"{phrases.sources(case.provenance, held.rows)}{name} but no score comes from them."
             ),
             mend=(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from results import audit, finding, run, table
 
-from replaudit.report.exports import classes, letter
+from replaudit.report.exports import aea_class, letter
 from replaudit.result import Estimate, Recheck, Remark
 
 PIECES = [*"\\`*_[]()<>#+-=|~!&;:. \na1", "&amp;", "<b>", "1. ", "](x)", "```", "---"]
@@ -75,14 +75,17 @@ def test_the_study_s_text_stays_text(text):
 @pytest.mark.parametrize(
     ("result", "name"),
     [
-        (audit(tables=(table(),)), classes.FULL),
-        (audit(finding(), tables=(table(),)), classes.MINOR),
-        (audit(finding(accepted="Known."), tables=(table(),)), classes.MINOR),
-        (audit(tables=(table("close", 7, rest="close"),)), classes.MINOR),
-        (audit(tables=(table("differs", 6),)), classes.MINOR),
-        (audit(tables=(table("differs", 5),)), classes.PARTIAL),
-        (audit(tables=(table("differs", 5),), runs=(run(), run("b.R", "failed"))), classes.PARTIAL),
-        (audit(tables=(table("no-source", 0, rest="unmatched"),)), classes.FAILED),
+        (audit(tables=(table(),)), aea_class.FULL),
+        (audit(finding(), tables=(table(),)), aea_class.MINOR),
+        (audit(finding(accepted="Known."), tables=(table(),)), aea_class.MINOR),
+        (audit(tables=(table("close", 7, rest="close"),)), aea_class.MINOR),
+        (audit(tables=(table("differs", 6),)), aea_class.MINOR),
+        (audit(tables=(table("differs", 5),)), aea_class.PARTIAL),
+        (
+            audit(tables=(table("differs", 5),), runs=(run(), run("b.R", "failed"))),
+            aea_class.PARTIAL,
+        ),
+        (audit(tables=(table("no-source", 0, rest="unmatched"),)), aea_class.FAILED),
         (
             audit(tables=(table("no-source", 0, rest="unmatched"),), runs=(run(status="failed"),)),
             None,
@@ -97,5 +100,5 @@ def test_the_study_s_text_stays_text(text):
     ],
 )
 def test_a_class_is_suggested_only_for_what_was_run_and_checked(result, name):
-    assert classes.suggest(result).name == name
+    assert aea_class.suggest(result).name == name
     assert (f"**{name}**" if name else "No AEA class is suggested") in letter.render(result)

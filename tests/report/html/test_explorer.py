@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from replaudit.report.html.grouping import MOST_ABREAST, groups
+from replaudit.report.html.graph.like_steps import MOST_ABREAST, groups
 from replaudit.report.html.page import render
 from replaudit.result import Graph, Node
 

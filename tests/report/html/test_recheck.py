@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replaudit.report import wording
-from replaudit.report.html.plot import plots
+from replaudit.report.html.recheck_plot import plots
 from replaudit.result import Estimate, Recheck
 
 FALLS = (1, 0.74, 0.66, 0.82)

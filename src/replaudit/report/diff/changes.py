@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from replaudit.report import wording
-from replaudit.report.diff import pairing, unverified
+from replaudit.report.diff import not_checked_again, pairing
 from replaudit.result import Audit, Finding, Table, Verdict
 
 State = Literal["new", "unchanged", "not-checked-again", "mended"]
@@ -48,13 +48,13 @@ def _findings(old: Audit, new: Audit) -> Iterator[FindingChange]:
             now = new.findings[pairs[number]]
             # A note is all that is left of an error if the paper that made it one is left out.
             eased = now.severity == "note" != before.severity
-            if eased and (doubt := unverified.doubt(before, old, new)):
-                yield FindingChange("not-checked-again", before, now, doubt)
+            if eased and (reason := not_checked_again.reason(before, old, new)):
+                yield FindingChange("not-checked-again", before, now, reason)
             else:
                 shifts = " ".join(_shifts(before, now))
                 yield FindingChange("unchanged", before, now, shifts or None)
-        elif doubt := unverified.doubt(before, old, new):
-            yield FindingChange("not-checked-again", before, None, doubt)
+        elif reason := not_checked_again.reason(before, old, new):
+            yield FindingChange("not-checked-again", before, None, reason)
         else:
             gone = before.file in pairing.files(old) - pairing.files(new) and before.excerpts
             note = f"{before.file} has no part in the new audit." if gone else None
@@ -74,7 +74,9 @@ def _shifts(before: Finding, now: Finding) -> Iterator[str]:
 
 def _acceptance(finding: Finding) -> str | None:
     return (
-        f"The study accepts it: {finding.accepted}" if finding.accepted else wording.plea(finding)
+        f"The study accepts it: {finding.accepted}"
+        if finding.accepted
+        else wording.request_to_accept(finding)
     )
 
 
@@ -90,8 +92,8 @@ def _tables(old: Audit, new: Audit) -> Iterator[TableChange]:
 
 def _state(before: Table, now: Table | None) -> State:
     faulty = ("differs", "no-source")
-    if now and unverified.is_reproduced(now):
-        return "unchanged" if unverified.is_reproduced(before) else "mended"
+    if now and not_checked_again.is_reproduced(now):
+        return "unchanged" if not_checked_again.is_reproduced(before) else "mended"
     if now and now.status in faulty:
         return "unchanged" if before.status in faulty else "new"
     return "not-checked-again"

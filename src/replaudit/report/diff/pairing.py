@@ -15,8 +15,8 @@ _ALIKE = 0.7
 
 def findings(old: Audit, new: Audit) -> dict[int, int]:
     """The position in the new audit of each old finding that is still there."""
-    before = cache(lambda finding: identity.mark(finding, old))
-    after = cache(lambda finding: identity.mark(finding, new))
+    before = cache(lambda finding: identity.known_by(finding, old))
+    after = cache(lambda finding: identity.known_by(finding, new))
     gone, come = files(old) - files(new), files(new) - files(old)
     labels = {old.tables[a]: new.tables[b] for a, b in tables(old, new).items()}
 

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from replaudit.report import wording
 from replaudit.report.diff.changes import Changes, FindingChange, State, TableChange
+from replaudit.report.terminal import plain_line
 from replaudit.result import Audit, Table
 
 _TITLES: dict[State, str] = {
@@ -20,7 +21,7 @@ _TITLES: dict[State, str] = {
 
 
 def show(changes: Changes, old: Audit, new: Audit, console: Console) -> None:
-    console.print(_line(f"{old.study} ({old.date}) against {new.study} ({new.date})", "bold"))
+    console.print(plain_line(f"{old.study} ({old.date}) against {new.study} ({new.date})", "bold"))
     for state, title in _TITLES.items():
         parts = [
             *(part for each in changes.findings if each.state == state for part in _finding(each)),
@@ -32,9 +33,9 @@ def show(changes: Changes, old: Audit, new: Audit, console: Console) -> None:
     tally = ", ".join(f"{counts[state]:,} {title.lower()}" for state, title in _TITLES.items())
     console.print(Text(f"\nFindings: {tally}."))
     if changes.verdict == new.verdict:
-        console.print(_line(f"{wording.headline(new)}. {wording.verdict(new)}", "bold"))
+        console.print(plain_line(f"{wording.headline(new)}. {wording.verdict(new)}", "bold"))
     else:
-        console.print(_line("No fault was found, but not all were checked again.", "bold"))
+        console.print(plain_line("No fault was found, but not all were checked again.", "bold"))
 
 
 def _finding(change: FindingChange) -> Iterator[RenderableType]:
@@ -47,7 +48,7 @@ def _table(change: TableChange) -> RenderableType:
     def standing(table: Table | None) -> str:
         if table is None:
             return "not compared"
-        return f"{wording.standing(table)} ({table.matched:,} of {table.cells:,})"
+        return f"{wording.table_status(table)} ({table.matched:,} of {table.cells:,})"
 
     both = [table for table in (change.new, change.old) if table]
     label = ", was ".join(dict.fromkeys(table.label for table in both))
@@ -56,8 +57,4 @@ def _table(change: TableChange) -> RenderableType:
 
 
 def _indented(words: str, depth: int) -> RenderableType:
-    return Padding(_line(words), (0, 0, 0, depth), expand=False)
-
-
-def _line(words: str, style: str = "") -> Text:
-    return Text(wording.printable(words).replace("\n", " "), style, overflow="fold")
+    return Padding(plain_line(words), (0, 0, 0, depth), expand=False)

@@ -1,8 +1,8 @@
 """`exhibits.csv`: the script, the line and the output behind each table of the paper."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
+from replaudit.grouping import grouped
 from replaudit.report import wording
 from replaudit.report.exports import spreadsheet
 from replaudit.result import Audit, Match, Table
@@ -24,16 +24,14 @@ def matches(table: Table) -> list[Match]:
 
 
 def _rows(table: Table) -> Iterator[tuple[spreadsheet.Value, ...]]:
-    origins: dict[_Origin, list[Match]] = defaultdict(list)
-    for match in matches(table):
-        origins[_origin(match)].append(match)
+    origins = grouped(matches(table), _origin)
     for origin, same in origins.items() or [((None, None, None), [])]:
         yield (
             table.label,
             *origin,
             len(same) or table.cells,
             sum(match.status == "matched" for match in same),
-            wording.standing(table),
+            wording.table_status(table),
             "; ".join(dict.fromkeys(match.model for match in same if match.model)),
             "; ".join(dict.fromkeys(match.data for match in same if match.data)),
             table.caption,

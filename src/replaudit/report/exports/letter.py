@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from replaudit.report import wording
-from replaudit.report.exports import classes
+from replaudit.report.exports import aea_class
 from replaudit.result import Audit, Finding, Recheck, Remark, Run
 
 # An underscore inside a word does nothing, and file names are full of them.
@@ -19,7 +19,7 @@ _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 
 
 def render(audit: Audit) -> str:
-    standing = wording.standing_findings(audit)
+    standing = wording.unaccepted(audit)
     stopped = [run for run in audit.runs if run.status in ("failed", "timeout")]
     required = [*(_action(f) for f in standing if f.severity != "note"), *map(_repair, stopped)]
     suggested = [_action(finding) for finding in standing if finding.severity == "note"]
@@ -65,8 +65,7 @@ def _numbered(items: Iterable[list[str]]) -> str:
 
 
 def _remarks(remarks: Iterable[Remark]) -> str:
-    lines = (": ".join(filter(None, (wording.where(each), each.message))) for each in remarks)
-    return "\n".join(f"- {_text(line)}" for line in lines)
+    return "\n".join(f"- {_text(wording.placed(each))}" for each in remarks)
 
 
 def _statement(finding: Finding) -> list[str]:
@@ -76,8 +75,8 @@ def _statement(finding: Finding) -> list[str]:
 
 
 def _action(finding: Finding) -> list[str]:
-    plea = map(_text, filter(None, [wording.plea(finding)]))
-    return [*_statement(finding), *plea, f"Action: {_text(finding.mend)}"]
+    request = map(_text, filter(None, [wording.request_to_accept(finding)]))
+    return [*_statement(finding), *request, f"Action: {_text(finding.mend)}"]
 
 
 def _accepted(finding: Finding) -> list[str]:
@@ -85,7 +84,7 @@ def _accepted(finding: Finding) -> list[str]:
 
 
 def _repair(run: Run) -> list[str]:
-    stop = wording.stop(run)
+    stop = wording.stop_remark(run)
     return [
         f"**{_text(wording.where(stop))}** {wording.OUTCOMES[run.status]} in our rerun. "
         + _text(run.cause or ""),
@@ -112,21 +111,26 @@ def _tables(audit: Audit) -> Iterator[str]:
         yield "| Table | Status | Numbers found | Source |\n|---|---|---|---|"
     for table in audit.tables:
         found = f"{table.matched:,} of {table.cells:,}"
-        cells = (table.label, wording.standing(table), found, "; ".join(table.sources) or "none")
+        cells = (
+            table.label,
+            wording.table_status(table),
+            found,
+            "; ".join(table.sources) or "none",
+        )
         yield f"| {' | '.join(map(_text, cells))} |"
 
 
 def _unchecked(audit: Audit) -> Iterator[Remark]:
     for run in audit.runs:
         if run.status == "skipped":
-            yield wording.stop(run)
+            yield wording.stop_remark(run)
         elif run.status != "ok":
             yield Remark(message="Whatever depends on the part that did not run.", file=run.script)
     yield from (*audit.gaps, *audit.not_checked)
 
 
 def _classification(audit: Audit) -> Iterator[str]:
-    name, reason = classes.suggest(audit)
+    name, reason = aea_class.suggest(audit)
     if name is None:
         yield f"No AEA class is suggested. {reason}"
     else:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -30,7 +29,9 @@ def render(audit: Audit) -> str:
     sections = manual.sections() | {INCOMPLETE: _INCOMPLETE_HELP}
     used = dict.fromkeys(str(result["ruleId"]) for result in results)
     rules = [_rule(rule, sections.get(rule)) for rule in used]
-    notes = [{"level": "note", "message": _message(_placed(each))} for each in audit.not_checked]
+    notes = [
+        {"level": "note", "message": _message(wording.placed(each))} for each in audit.not_checked
+    ]
     run = {
         "tool": {"driver": {"name": "replaudit", "version": audit.version, "rules": rules}},
         # Code scanning drops all results of an unsuccessful run, so a shortfall is a result.
@@ -53,7 +54,7 @@ def _rule(rule: str, section: str | None) -> Json:
 
 
 def _result(finding: Finding, fingerprint: str) -> Json:
-    words = [finding.message, finding.mend, *filter(None, [wording.plea(finding)])]
+    words = [finding.message, finding.mend, *filter(None, [wording.request_to_accept(finding)])]
     if finding.recheck:
         words.insert(1, wording.correction(finding.recheck))
     if finding.page or finding.cell:
@@ -78,21 +79,18 @@ def _result(finding: Finding, fingerprint: str) -> Json:
 
 def _shortfalls(audit: Audit) -> Iterator[Json]:
     """These are errors, as nothing less fails a check. Each needs a file, or it is not shown."""
-    remarks = [*(wording.stop(run) for run in audit.runs if run.status != "ok"), *audit.gaps]
+    remarks = [*(wording.stop_remark(run) for run in audit.runs if run.status != "ok"), *audit.gaps]
     if audit.verdict == "incomplete" and not remarks:
         remarks = [Remark(message=wording.verdict(audit))]
     anywhere = next((run.script for run in audit.runs), audit.study)
-    seen: Counter[str] = Counter()
-    for remark in remarks:
-        file = remark.file or anywhere
-        key = identity.fingerprint(INCOMPLETE, file, identity.without_numbers(remark.message))
-        seen[key] += 1
+    keys = [(INCOMPLETE, r.file or anywhere, identity.without_numbers(r.message)) for r in remarks]
+    for remark, fingerprint in zip(remarks, identity.digests(keys), strict=True):
         yield {
             "ruleId": INCOMPLETE,
             "level": "error",
-            "message": _message(f"The audit is incomplete. {_placed(remark)}"),
-            "locations": [_location(file, remark.line)],
-            "partialFingerprints": {"primaryLocationLineHash": f"{key}:{seen[key]}"},
+            "message": _message(f"The audit is incomplete. {wording.placed(remark)}"),
+            "locations": [_location(remark.file or anywhere, remark.line)],
+            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
             "suppressions": [],
         }
 
@@ -105,10 +103,6 @@ def _location(file: str, line: int | None) -> Json:
             "region": {"startLine": max(line or 1, 1)},
         }
     }
-
-
-def _placed(remark: Remark) -> str:
-    return ": ".join(filter(None, (wording.where(remark), remark.message)))
 
 
 def _message(words: str) -> Json:

@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaudit.report.html.layout import arrange
+from replaudit.report.html.graph.layout import arrange
 
 NAMES = "abcdefghijkl"
 EDGES = st.lists(st.sampled_from(list(combinations(NAMES, 2))), max_size=30)

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from replaudit.grouping import grouped
 from replaudit.report import wording
-from replaudit.report.html.ledger import FitLine, ScoreLine
+from replaudit.report.html.score_lines import FitLine, ScoreLine
 from replaudit.result import Finding
+from replaudit.words.grammar import joined
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,7 @@ def trails(
 
 def _told_apart(some: dict[str, Trail]) -> dict[str, Trail]:
     """A function that is called three times fits three models at one line."""
-    namesakes = defaultdict(list)
-    for key, trail in some.items():
-        namesakes[trail.title].append(key)
+    namesakes = grouped(some, lambda key: some[key].title)
     return some | {
         key: replace(some[key], title=f"{title} ({number} of {len(keys)})")
         for title, keys in namesakes.items()
@@ -70,7 +70,7 @@ def _scores(lines: Sequence[ScoreLine], numbers: Mapping[str, int]) -> list[Trai
     found = []
     for line in lines:
         score, own = line.first, {model.first.node for model in line.models}
-        whose = f", of {wording.listed([_model(model) for model in line.models])}" if own else ""
+        whose = f", of {joined([_model(model) for model in line.models])}" if own else ""
         caller = f" (called from {score.called_from})" if score.called_from else ""
         found.append(
             Trail(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor, inf, isfinite
 
+from replaudit.grouping import grouped
 from replaudit.report import rounding
 from replaudit.result import Estimate
 
@@ -38,17 +39,18 @@ class Plot:
 
 def plots(estimates: Sequence[Estimate]) -> list[Plot]:
     """One plot, unless the estimates are of different orders of magnitude."""
-    sizes = [max((abs(v) for v in _values(each) if isfinite(v)), default=0) for each in estimates]
     largest: dict[float, float] = {}
     top = inf
-    for size in sorted(sizes, reverse=True):
+    for size in sorted(map(_size, estimates), reverse=True):
         if top == inf or 0 < size < top / _DWARFED:
             top = size
         largest[size] = top
-    alike: dict[float, list[Estimate]] = {}
-    for estimate, size in zip(estimates, sizes, strict=True):
-        alike.setdefault(largest[size], []).append(estimate)
+    alike = grouped(estimates, lambda estimate: largest[_size(estimate)])
     return [_plot(some) for some in alike.values()]
+
+
+def _size(estimate: Estimate) -> float:
+    return max((abs(value) for value in _values(estimate) if isfinite(value)), default=0)
 
 
 def _plot(estimates: Sequence[Estimate]) -> Plot:

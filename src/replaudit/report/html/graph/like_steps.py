@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from replaudit.grouping import grouped
 from replaudit.result import Node
 
 MOST_ABREAST = 12
@@ -45,10 +46,7 @@ def groups(
                 for node in generation
             ]
         )
-    members: dict[str, list[str]] = {}
-    for node in nodes:
-        members.setdefault(leader[node], []).append(node)
-    return members
+    return grouped(nodes, leader.__getitem__)
 
 
 def _leaders(steps: Sequence[_Traits]) -> dict[str, str]:

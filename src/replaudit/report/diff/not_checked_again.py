@@ -8,30 +8,30 @@ from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.study.source.script import LAUNCHERS, RUNNABLE
 
 
-def doubt(finding: Finding, old: Audit, new: Audit) -> str | None:
+def reason(finding: Finding, old: Audit, new: Audit) -> str | None:
     if not wording.ran(new):
         return "No script was run."
     if table := identity.table_of(finding, old):
         now = pairing.tables(old, new).get(old.tables.index(table))
         return _of_table(table, None if now is None else new.tables[now])
     places = {finding.file, *(remark.file for remark in finding.related if remark.file)}
-    doubts = (
+    reasons = (
         *_of_paper(finding, places, old, new),
         *_of_runs(finding, places, old, new),
         *_of_trace(finding, places, old, new),
         *_of_scores(finding, old, new),
     )
-    return next(iter(doubts), None)
+    return next(iter(reasons), None)
 
 
 def is_reproduced(table: Table) -> bool:
-    return wording.standing_kind(table) in ("matched", "close")
+    return wording.table_kind(table) in ("matched", "close")
 
 
 def _of_table(before: Table, now: Table | None) -> str | None:
     if now is None:
         return f"{before.label} is not among the tables that were compared."
-    return None if is_reproduced(now) else f"{now.label}: {wording.standing(now)}."
+    return None if is_reproduced(now) else f"{now.label}: {wording.table_status(now)}."
 
 
 def _of_paper(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iterator[str]:
@@ -42,8 +42,10 @@ def _of_paper(finding: Finding, places: set[str], old: Audit, new: Audit) -> Ite
             len(new.papers) < len(old.papers)
         ):
             yield f"{min(missing)} was not compared."
-        yield from (_said(gap) for gap in new.gaps if gap.about == "paper")
-        yield from (_said(each) for each in _added(old.not_checked, new.not_checked) if each.unread)
+        yield from (wording.placed(gap) for gap in new.gaps if gap.about == "paper")
+        yield from (
+            wording.placed(each) for each in _added(old.not_checked, new.not_checked) if each.unread
+        )
 
 
 def _of_runs(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iterator[str]:
@@ -62,10 +64,10 @@ def _of_trace(finding: Finding, places: set[str], old: Audit, new: Audit) -> Ite
     added = _added(old.gaps, new.gaps)
     for gap in (gap for gap in new.gaps if gap.about != "paper" or not new.fits):
         if renamed or gap in added or gap.file in (None, *places):
-            yield _said(gap)
+            yield wording.placed(gap)
     for limit in _added(old.not_checked, new.not_checked):
         if limit.file in places or (renamed and limit.line):
-            yield _said(limit)
+            yield wording.placed(limit)
 
 
 def _of_scores(finding: Finding, old: Audit, new: Audit) -> Iterator[str]:
@@ -96,7 +98,3 @@ def _added(before: Sequence[Remark], now: Sequence[Remark]) -> list[Remark]:
         else:
             added.append(remark)
     return added
-
-
-def _said(remark: Remark) -> str:
-    return ": ".join(filter(None, (wording.where(remark), remark.message)))

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import networkx as nx
 
 from replaudit.report import wording
-from replaudit.report.html.grouping import groups
-from replaudit.report.html.layout import Layout, Point, arrange
+from replaudit.report.html.graph.layout import Layout, Point, arrange
+from replaudit.report.html.graph.like_steps import groups
 from replaudit.result import Audit, Finding, Node
+from replaudit.words.grammar import counted
 
 _BOX_HEIGHT, _PADDING, _MARGIN = 58, 9, 10
 _ACROSS, _DOWN, _ARROWHEAD = 40, 20, 7
@@ -157,14 +158,12 @@ def _steps(graph: nx.DiGraph[str], nodes: dict[str, Node], marks: _Marks) -> dic
 
 def _without_shortcuts(edges: Sequence[_Edge], nodes: dict[str, Node]) -> list[_Edge]:
     """Predictions that reach a score by way of a table need no second arrow to it."""
-    heads = defaultdict(set)
-    for tail, head in edges:
-        heads[tail].add(head)
+    graph: nx.DiGraph[str] = nx.DiGraph(list(edges))
     return [
         (tail, head)
         for tail, head in edges
         if nodes[tail].kind != "prediction"
-        or not any(nodes[via].kind == "table" and head in heads[via] for via in heads[tail])
+        or not any(nodes[via].kind == "table" and head in graph[via] for via in graph[tail])
     ]
 
 
@@ -186,9 +185,9 @@ def _marks(findings: Iterable[Finding], nodes: dict[str, Node], edges: Sequence[
 def _caption(nodes: Sequence[Node]) -> Caption:
     node = nodes[0]
     sizes = {each.rows for each in nodes}
-    rows = "" if node.rows is None or len(sizes) > 1 else f" · {wording.counted(node.rows, 'row')}"
+    rows = "" if node.rows is None or len(sizes) > 1 else f" · {counted(node.rows, 'row')}"
     if nodes[1:]:
-        kind = wording.counted(len(nodes), node.kind)
+        kind = counted(len(nodes), node.kind)
     else:
         times = f" \N{MULTIPLICATION SIGN}{node.times:,}" if node.times > 1 else ""
         kind = f"{node.kind}{times}"
@@ -203,7 +202,7 @@ def _caption(nodes: Sequence[Node]) -> Caption:
 
 def _place(nodes: Sequence[Node]) -> str:
     if len(files := {node.file for node in nodes}) > 1:
-        return wording.counted(len(files), "file")
+        return counted(len(files), "file")
     lines = sorted({node.line for node in nodes if node.line})
     start = wording.place(nodes[0].file, lines[0] if lines else None)
     return f"{start}-{lines[-1]}" if lines[1:] else start

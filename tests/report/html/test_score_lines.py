@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from replaudit.report.html.ledger import score_lines
+from replaudit.report.html.score_lines import score_lines
 
 
 def line_of(audit, *changes):

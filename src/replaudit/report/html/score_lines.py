@@ -1,13 +1,11 @@
-"""The ledgers of scores and of fits, with the passes of a loop folded into one line."""
+"""The lists of scores and of fits, with the passes of a loop folded into one line."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
+from replaudit.grouping import grouped
 from replaudit.result import Audit, Finding, Fit, Score
-
-_Step = TypeVar("_Step", Fit, Score)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
         models[score.node].update(score.fits)
     return [
         _score_line(scores, audit.findings, models[scores[0].node])
-        for scores in _folded(audit.scores, _nodes)
+        for scores in grouped(audit.scores, _nodes).values()
     ]
 
 
@@ -68,7 +66,7 @@ def _score_line(
 def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
     return tuple(
         FitLine(first=same[0], times=len(same), rows=_span([fit.rows for fit in same]))
-        for same in _folded(fits, lambda fit: fit.node)
+        for same in grouped(fits, lambda fit: fit.node).values()
     )
 
 
@@ -83,13 +81,6 @@ def _concerns(finding: Finding, score: Score, models: set[Fit]) -> bool:
 
 def _nodes(score: Score) -> frozenset[str]:
     return frozenset([score.node, *(fit.node for fit in score.fits)])
-
-
-def _folded(steps: Iterable[_Step], key: Callable[[_Step], Hashable]) -> list[list[_Step]]:
-    lines: dict[Hashable, list[_Step]] = {}
-    for step in steps:
-        lines.setdefault(key(step), []).append(step)
-    return list(lines.values())
 
 
 def _labels(scores: Sequence[Score]) -> str:
