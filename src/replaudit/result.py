@@ -178,7 +178,8 @@ class Match(Struct, frozen=True, kw_only=True):
     """One number of a paper's table, traced back: output, line, model, data.
 
     `value` is the output's. `shipped` means that only a file which the rerun did not write has the
-    number. `note` says how the two were reconciled, or how they differ.
+    number. `note` says how the two were reconciled, or how they differ. `in_output` says that
+    `file` and `line` are a place in the output itself, as no code is known to have written it.
     """
 
     text: str
@@ -191,6 +192,7 @@ class Match(Struct, frozen=True, kw_only=True):
     data: str | None = None
     node: str | None = None
     note: str | None = None
+    in_output: bool = False
 
 
 class TableCell(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,7 +7,7 @@ from results import audit, finding, table
 
 from replaudit.pipeline import saved_audit
 from replaudit.report.identity import fingerprints
-from replaudit.result import Remark
+from replaudit.result import Match, Remark, TableCell
 
 SAVED = Path(__file__).parents[1] / "saved"
 FLAGS = ("rests_on_paper", "difference", "needs_whole_run")
@@ -69,6 +69,16 @@ def test_an_older_remark_says_whether_something_was_not_read(reopened):
     limits = Remark(message="a.csv was not read.", file="a.csv"), Remark(message="Figures.")
     found = reopened(audit(not_checked=limits)).not_checked
     assert [each.unread for each in found] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("output", "file", "inside"),
+    [("a.xlsx (Means)", "a.xlsx", True), ("a.csv", "a.csv", True), ("a.csv", "a.R", False)],
+)
+def test_an_older_match_says_whether_it_lies_in_the_output(reopened, output, file, inside):
+    cell = TableCell(matches=(Match(text="1", status="matched", output=output, file=file),))
+    [found] = reopened(audit(tables=(msgspec.structs.replace(table(), rows=((cell,),)),))).tables
+    assert found.rows[0][0].matches[0].in_output == inside
 
 
 def test_the_messages_of_a_new_audit_are_not_read(tmp_path):

@@ -9,7 +9,7 @@ import re
 import msgspec
 from msgspec.structs import replace
 
-from replaudit.result import Audit, Finding
+from replaudit.result import Audit, Finding, Match, Table
 
 _TABLE_RULES = ("table-mismatch", "table-unmatched")
 _PAPER_RULES = (*_TABLE_RULES, "number-unmatched")
@@ -28,15 +28,30 @@ class _SavedFields(msgspec.Struct):
 def migrated(audit: Audit, content: bytes) -> Audit:
     """`content` is the JSON that `audit` was read from."""
     saved = msgspec.json.decode(content, type=_SavedFields)
-    findings = tuple(
-        each if "difference" in fields else _with_facts(each, audit)
-        for each, fields in zip(audit.findings, saved.findings, strict=True)
+    if any("difference" in each or "unread" in each for each in saved.findings + saved.not_checked):
+        return audit
+    return replace(
+        audit,
+        findings=tuple(_with_facts(each, audit) for each in audit.findings),
+        tables=tuple(map(_with_places, audit.tables)),
+        not_checked=tuple(
+            replace(each, unread=" not read" in each.message) for each in audit.not_checked
+        ),
     )
-    not_checked = tuple(
-        each if "unread" in fields else replace(each, unread=" not read" in each.message)
-        for each, fields in zip(audit.not_checked, saved.not_checked, strict=True)
+
+
+def _with_places(table: Table) -> Table:
+    def placed(match: Match) -> Match:
+        output = match.output or ""
+        return replace(
+            match, in_output=output == match.file or output.startswith(f"{match.file} (")
+        )
+
+    rows = (
+        tuple(replace(cell, matches=tuple(map(placed, cell.matches))) for cell in row)
+        for row in table.rows
     )
-    return replace(audit, findings=findings, not_checked=not_checked)
+    return replace(table, rows=tuple(rows))
 
 
 def _with_facts(finding: Finding, audit: Audit) -> Finding:

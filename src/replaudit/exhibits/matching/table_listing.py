@@ -89,6 +89,7 @@ class TableListing:
             data=data,
             node=self._provenance.graph.node(event) if event and (model or data) else None,
             note=note,
+            in_output=bool(output.path) and not origin.place,
         )
 
     def _model_and_data(self, event: Event) -> tuple[str | None, str | None]:

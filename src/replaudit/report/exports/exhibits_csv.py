@@ -40,8 +40,4 @@ def _rows(table: Table) -> Iterator[tuple[spreadsheet.Value, ...]]:
 
 
 def _origin(match: Match) -> _Origin:
-    """Where no code is known to have written a file, a match has its place in that file."""
-    output = match.output or ""
-    if output == match.file or output.startswith(f"{match.file} ("):
-        return None, None, match.output
-    return match.file, match.line, match.output
+    return (None, None, match.output) if match.in_output else (match.file, match.line, match.output)
