@@ -19,7 +19,8 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from replaudit.sandbox.environments.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.python.installer import cached_python
+from replaudit.sandbox.environments.r.builds import cached_r
 
 WORKLOADS = Path(__file__).with_name("workloads")
 ROWS = {"bootstrap": 2000, "large": 1_000_000}

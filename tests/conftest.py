@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from auditing import audit_marked
 
-from replaudit.sandbox.environments.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.python.installer import cached_python
+from replaudit.sandbox.environments.r.builds import cached_r
 from replaudit.sandbox.options import Options
 
 R_PACKAGES = (

@@ -11,7 +11,8 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox import doctor
 from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Manifest
-from replaudit.sandbox.environments.interpreters import cached_python, cached_r
+from replaudit.sandbox.environments.python.installer import cached_python
+from replaudit.sandbox.environments.r.builds import cached_r
 
 
 @pytest.fixture
@@ -59,10 +60,11 @@ def test_a_killed_install_is_cleared_away(empty_cache):
 
 
 def test_audits_at_once_survive_one_that_is_killed_while_it_installs(empty_cache):
-    install = "from replaudit.sandbox.environments.interpreters import cached_python as made\n"
+    install = "from replaudit.sandbox.environments.python.installer import cached_python as made\n"
     install += "print(made(['six'], lambda step: None).executable)"
     stall = (
-        "import time\nfrom replaudit.sandbox import wheels\nreal = wheels._install\n"
+        "import time\nfrom replaudit.sandbox.environments.python import wheels\n"
+        "real = wheels._install\n"
         "wheels._install = lambda *a: (real(*a[:3], {}), print(flush=True), time.sleep(600))\n"
     )
 

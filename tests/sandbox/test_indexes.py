@@ -12,8 +12,10 @@ import pytest
 from rattler import Subdir
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import conda, r_library
-from replaudit.sandbox.environments.interpreters import Interpreter, cached_python
+from replaudit.sandbox.environments import conda
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.python.installer import cached_python
+from replaudit.sandbox.environments.r import library
 from replaudit.sandbox.environments.request import Request
 
 
@@ -145,9 +147,9 @@ def test_a_cran_that_refuses_is_named_and_the_audit_goes_on(
     index.files["/src/contrib/PACKAGES"] = b"Package: made\nVersion: 1.0\n"
     index.refused = {part: status}
     plain = Interpreter(tmp_path / "Rscript", (tmp_path,), unavailable=frozenset({"made"}))
-    monkeypatch.setattr(r_library, "requested_r", lambda request, progress: plain)
+    monkeypatch.setattr(library, "requested_r", lambda request, progress: plain)
     request = Request(frozenset({"made"}))
-    [refusal] = r_library.complete_r(request, None, print).refusals
+    [refusal] = library.complete_r(request, None, print).refusals
     assert_named(refusal, index, status)
     index.refused = {}
-    assert not r_library.complete_r(request, None, print).refusals
+    assert not library.complete_r(request, None, print).refusals

@@ -88,12 +88,14 @@ def test_no_process_outlives_its_script(bench, marker, sandboxed, detached):
 AUDIT = """
 import signal, sys
 from pathlib import Path
+from replaudit.sandbox.isolation.supervision import exiting_on_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import rerun
 from replaudit.study.folder import open_study
 signal.signal(signal.SIGINT, signal.default_int_handler)
 options = Options(sandboxed=sys.argv[3] == "True")
-rerun(open_study(Path(sys.argv[1])), Path(sys.argv[2]), options, print)
+with exiting_on_signals():
+    rerun(open_study(Path(sys.argv[1])), Path(sys.argv[2]), options, print)
 """
 
 

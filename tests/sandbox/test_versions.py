@@ -10,7 +10,10 @@ from datetime import date
 
 import pytest
 
-from replaudit.sandbox.environments import cran, python_bytecode, python_versions, r_versions
+from replaudit.sandbox.environments.python import bytecode
+from replaudit.sandbox.environments.python import versions as python_versions
+from replaudit.sandbox.environments.r import cran
+from replaudit.sandbox.environments.r import versions as r_versions
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
@@ -175,6 +178,6 @@ def test_equal_sources_share_their_bytecode(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "good.py").write_text("x = 1")
         (tmp_path / name / "bad.py").write_text("print 1")
-        python_bytecode.main(tmp_path / name, tmp_path / "store")
+        bytecode.main(tmp_path / name, tmp_path / "store")
     first, second = tmp_path.glob("*/__pycache__/*")
     assert first.samefile(second)

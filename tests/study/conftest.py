@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from replaudit.languages.language import Arguments
 from replaudit.study.folder import open_study
 from replaudit.study.source.survey import Survey, survey
 
@@ -24,10 +25,10 @@ def folder(tmp_path: Path) -> Callable[[Files], Path]:
 
 @pytest.fixture
 def surveyed(folder: Callable[[Files], Path], rscript: Path) -> Callable[[Files], Survey]:
-    def run_r(script: Path, request: str) -> str:
-        command = [rscript, "--vanilla", script]
+    def run_r(arguments: Arguments, request: str) -> str:
+        command = [rscript, *arguments]
         return subprocess.check_output(
             command, input=request, encoding="utf-8", env={"LANG": "C.UTF-8", "PATH": "/bin"}
         )
 
-    return lambda files: survey(open_study(folder(files)), run_r)
+    return lambda files: survey(open_study(folder(files)), lambda language: run_r)

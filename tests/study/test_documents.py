@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+from replaudit.languages.python import cells as python_cells
+from replaudit.languages.r import scanning
 from replaudit.refusal import Refusal
-from replaudit.study.documents import knitted, python_cells
+from replaudit.study.documents import knitted
 from replaudit.study.folder import open_study
-from replaudit.study.source import scanning
 
 CELLS = {
     "x = 1\nx  # é": "x = 1\ndisplay(x)  # é",

@@ -49,7 +49,7 @@ def study(root, files):
     ],
 )
 def test_python_pins(tmp_path, file, text, python, pin):
-    declared = requirements(study(tmp_path, {file: text})).python
+    declared = requirements(study(tmp_path, {file: text})).by_language["Python"]
     assert declared.pins == {"scikit-learn": pin}
     assert (declared.interpreter and declared.interpreter.versions) == python
 
@@ -61,8 +61,9 @@ def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
         "DESCRIPTION": "Depends: R (>= 3.5)\nImports: MASS (>= 7),\n  rpart\n",
     }
     found = requirements(study(tmp_path, files))
-    assert (found.r.interpreter.versions, found.r.pins) == ("==4.3.1", {"MASS": "==7.3.60"})
-    assert found.r.packages.keys() == {"MASS", "rpart"}
+    r = found.by_language["R"]
+    assert (r.interpreter.versions, r.pins) == ("==4.3.1", {"MASS": "==7.3.60"})
+    assert r.packages.keys() == {"MASS", "rpart"}
     assert [each.file for each in found.ignored] == ["renv.lock"]
 
 

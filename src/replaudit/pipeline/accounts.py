@@ -20,9 +20,8 @@ from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
-from replaudit.study.order.data_files import Traffic
-from replaudit.study.order.dependencies import Web
-from replaudit.study.source.script import Source as Code
+from replaudit.study.order.data_files import DataFiles
+from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.source.script import is_document
 
 _STANDING_LIMITS = (
@@ -120,12 +119,12 @@ def _rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:
 def cut_short(study: Study, done: Rerun, trace: Trace) -> dict[str, str]:
     """The shipped files that a script ran out of time to rebuild, each with that script."""
     stopped = [run.script for run in done.runs if run.status == "timeout"]
-    texts = done.survey.sources if stopped else {}
-    web = Web({file: Code(study.languages[file], lines) for file, lines in texts.items()})
+    scripts = {file: study.sources[file] for file in study.code} if stopped else {}
+    graph = ScriptGraph(scripts)
     read = {source.name for source in trace.all(Source) if source.kind == "file"} - done.written
     return {
         path: script
-        for script in texts.keys() & stopped
+        for script in scripts.keys() & stopped
         for path in sorted(read)
-        if web.traffic(script).feeds(Traffic(reads={PurePosixPath(path).name.lower()}))
+        if graph.data_files(script).feeds(DataFiles(reads={PurePosixPath(path).name.lower()}))
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from replaudit.languages.registry import SAVED_OBJECTS
 from replaudit.pipeline import study_settings
 from replaudit.pipeline.assembly import Analysis, cited
 from replaudit.pipeline.reopening import CannotReopen
@@ -18,7 +19,6 @@ from replaudit.privacy.withholding import withhold_again
 from replaudit.provenance.graph import pruned
 from replaudit.result import Audit, Finding, Graph, Node, Remark, Table
 from replaudit.rules.registry import gravest_first
-from replaudit.sandbox.running.unpacking import LANGUAGES
 
 _NO_RETRY = Remark(
     message="Whether the paper's numbers come out under the package versions of the study's own "
@@ -57,7 +57,7 @@ def _newly_unopened(earlier: Audit, fresh: Audit) -> Iterator[str]:
     """Without the study's own packages, a saved object that a table rested on may not open."""
     known = {remark.file for remark in earlier.not_checked}
     for remark in fresh.not_checked:
-        if remark.file not in known and Path(remark.file or "").suffix.lower() in LANGUAGES:
+        if remark.file not in known and Path(remark.file or "").suffix.lower() in SAVED_OBJECTS:
             yield remark.message
 
 

@@ -71,7 +71,7 @@ def run_audit(
             return analyse(study, rerun(study, place, conditions, progress), named, progress)
 
         best = attempts.best(attempt, study, draft, options, progress)
-        audit = study_settings.limits_lowered(recheck(best, progress), given, options)
+        audit = study_settings.limits_lowered(recheck(best, progress), given, best.done)
         trace, samples = best.case.provenance.trace, best.case.samples
         audit, done = withhold(audit, study, best.done, trace, samples)
         audit = study_settings.accepting(audit, accept)
@@ -129,7 +129,7 @@ def run_report(
     Also gives the reason, if the report could only be redrawn from audit.json.
     """
     saved_audit.load(folder / saved_audit.FILE)  # Only an audit's folder is locked and marked.
-    with audit_folder.locked(folder) as draft:
+    with exiting_on_signals(), audit_folder.locked(folder) as draft:
         audit = earlier = saved_audit.load(folder)
         obstacle = None
         try:

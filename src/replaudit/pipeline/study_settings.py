@@ -19,7 +19,7 @@ from replaudit.study.folder import Study
 from replaudit.study.inputs.inventory import take_inventory
 from replaudit.study.inputs.settings import FILE, Settings
 from replaudit.study.order import sequence
-from replaudit.study.order.dependencies import Web
+from replaudit.study.order.dependencies import ScriptGraph
 
 _DECIMAL = re.compile(r"[.,]\d+")
 
@@ -96,12 +96,12 @@ def steps_left_out(study: Study) -> Iterator[Remark]:
     if not (study.settings.entries and study.scripts):
         return
     found = take_inventory(study.root)
-    web = Web(found.sources)
+    graph = ScriptGraph(found.sources)
     ran = {(script.path, script.arguments) for script in study.scripts}
-    for launcher in sequence.entries(web, found.files):
-        if launcher.path not in web.launches or launcher.path in study.reached:
+    for launcher in sequence.entries(graph, found.files):
+        if launcher.path not in graph.launches or launcher.path in study.reached:
             continue
-        for step in web.launches[launcher.path].steps:
+        for step in graph.launches[launcher.path].steps:
             others = any(path == step.path and arguments for path, arguments in ran)
             if (step.arguments or others) and (step.path, step.arguments) not in ran:
                 message = (
@@ -111,16 +111,16 @@ def steps_left_out(study: Study) -> Iterator[Remark]:
                 yield Remark(message=message, file=launcher.path)
 
 
-def limits_lowered(audit: Audit, given: Options, used: Options) -> Audit:
+def limits_lowered(audit: Audit, given: Options, done: Rerun) -> Audit:
     """Say whose limit it was, if a script did not get through under it."""
-    causes = " ".join(failure.message for run in audit.runs for failure in run.failures)
+    kinds = {cause.kind for cause in done.causes}
     lowered = [
         Remark(
             message=f"The study itself lowers the `{name}` that stopped a script. "
             f"Give --{name} to overrule it.",
             file=FILE,
         )
-        for name in ("timeout", "memory")
-        if getattr(used, name) < getattr(given, name) and f"--{name}" in causes
+        for name, kind in (("timeout", "time"), ("memory", "memory"))
+        if getattr(done.options, name) < getattr(given, name) and kind in kinds
     ]
     return replace(audit, interventions=(*lowered, *audit.interventions))

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import cache_folder
 from replaudit.sandbox.environments.python import uv
+from replaudit.sandbox.environments.r import versions
 from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
 
 _ROOM_FOR_R = 3 * 2**30
@@ -28,7 +28,7 @@ def checks() -> list[Check]:
     return [
         _check("Cache", _cache),
         _check("Sandbox", lambda: f"{find_bubblewrap(lambda _: None)} can isolate a study."),
-        _check("R packages", lambda: f"conda-forge answers, and offers R {conda.newest_r()}."),
+        _check("R packages", lambda: f"conda-forge answers, and offers R {versions.newest()}."),
         _check("Python packages", _python_packages),
     ]
 

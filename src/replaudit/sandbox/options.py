@@ -6,6 +6,8 @@ from pathlib import Path
 
 import psutil
 
+from replaudit.languages.language import Language
+
 
 def default_memory() -> int:
     return int(psutil.virtual_memory().total) * 3 // 4
@@ -35,3 +37,8 @@ class Options:
     dated: frozenset[str] = frozenset()
     old_sampler: bool = False
     extras: frozenset[tuple[str, str]] = frozenset()
+
+    def interpreter(self, language: Language) -> Path | None:
+        """The user's own, from the field that is named for the language's option."""
+        command: Path | None = getattr(self, language.option)
+        return command

@@ -12,9 +12,9 @@ from replaudit.study.inputs import settings
 from replaudit.study.inputs.inventory import Inventory, take_inventory
 from replaudit.study.inputs.settings import Entry, Settings
 from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
-from replaudit.study.order import roles, sequence, sessions
-from replaudit.study.order.dependencies import Web
-from replaudit.study.source.script import LAUNCHERS, Script, is_document
+from replaudit.study.order import r_sessions, roles, sequence
+from replaudit.study.order.dependencies import ScriptGraph
+from replaudit.study.source.script import LAUNCHERS, Script, Source, is_document
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Study:
     """`scripts` run in order, and `not_run` is the analysis that they leave out.
 
     `code` is every file of R or Python, documents too, and `reached` those that the scripts run.
+    `sources` has their text, and that of the launchers.
     `twins` has the code to run in place of a file: a document's chunks, or a script that first
     sources the rest of its session, as `interventions` say. `cells` has a notebook's cell by line.
     """
@@ -33,7 +34,7 @@ class Study:
     not_run: tuple[Script, ...]
     twins: Mapping[str, str] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
-    languages: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, Source] = field(default_factory=dict)
     reached: frozenset[str] = frozenset()
     cells: Mapping[str, tuple[int | None, ...]] = field(default_factory=dict)
     interventions: tuple[Remark, ...] = ()
@@ -41,7 +42,7 @@ class Study:
 
     def idle(self) -> "Study":
         """The same study with nothing to run."""
-        code = (Script(file, self.languages[file]) for file in self.code)
+        code = (Script(file, self.sources[file].language) for file in self.code)
         scripts = (replace(script, arguments=()) for script in self.scripts)
         everything = tuple(dict.fromkeys((*scripts, *code, *self.not_run)))
         return replace(self, scripts=(), not_run=everything, reached=frozenset(), interventions=())
@@ -62,15 +63,15 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
             "Name the folder or the zip that holds the study's scripts."
         )
     asked = settings.read_settings(root)
-    web = Web(found.sources)
+    graph = ScriptGraph(found.sources)
     origin = "--entry" if entries else f"{settings.FILE}: the entry"
-    named = [_entry(entry, origin, root, found, web) for entry in entries or asked.entries]
-    scripts = list(dict.fromkeys(named)) or sequence.entries(web, found.files)
-    scripts, shared = sessions.joined(scripts, web)
-    reached = web.reached_by(scripts) | web.reached(f for each in shared for f in each.guests)
+    named = [_entry(entry, origin, root, found, graph) for entry in entries or asked.entries]
+    scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files)
+    scripts, shared = r_sessions.joined(scripts, graph)
+    reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
     twins = {file: "".join(f"{t}\n" for t in twin.lines) for file, twin in found.twins.items()}
     twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
-    zipped = zipped_data(root, found.files, reached, web)
+    zipped = zipped_data(root, found.files, reached, graph)
     return Study(
         root=root,
         name=name or root.name,
@@ -81,7 +82,7 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
         interventions=(*zipped.remarks(), *(each.remark() for each in shared)),
         zipped=zipped,
         settings=asked,
-        languages={file: source.language for file, source in found.sources.items()},
+        sources=found.sources,
         reached=frozenset(reached),
         cells={file: twin.cells for file, twin in found.twins.items() if twin.cells},
     )
@@ -103,7 +104,9 @@ def _left_out(found: Inventory, reached: set[str]) -> Iterator[Script]:
             yield from (Script(file, f"Embedded {language}") for language in twin.foreign)
 
 
-def _entry(entry: str | Entry, origin: str, root: Path, found: Inventory, web: Web) -> Script:
+def _entry(
+    entry: str | Entry, origin: str, root: Path, found: Inventory, graph: ScriptGraph
+) -> Script:
     shown = entry if isinstance(entry, str) else entry.script
     for name, arguments in _readings(entry):
         paths = [Path(os.path.normpath(root / name.replace("\\", "/")))]
@@ -115,7 +118,7 @@ def _entry(entry: str | Entry, origin: str, root: Path, found: Inventory, web: W
                     f"{origin} {shown} is {found.foreign[file]} code. Name one in R or Python."
                 )
             if file in found.sources and "\0" not in "".join(arguments):
-                script = web.script(file)
+                script = graph.script(file)
                 return replace(script, arguments=arguments or script.arguments)
     some = ", ".join(list(found.sources)[:5])
     hint = f"Its scripts include {some}." if some else "It has none."

@@ -18,10 +18,6 @@ T = TypeVar("T")
 Records: TypeAlias = "list[RepoDataRecord]"
 Builds = dict[str, set[tuple[str, str]]]
 
-# Scripts count on the packages that every R comes with. Asking for them also keeps to a version
-# of R that conda-forge has built packages for, which its newest often is not.
-R_SPECS = ("r-base >=4.2", "r-recommended")
-
 _CHANNEL = "conda-forge"
 
 
@@ -46,7 +42,7 @@ def solved_environment(
     def build(prefix: Path) -> Manifest:
         conda_files.check_again(kind, wanted)
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
-        with _refusing(f"Installing {title} from conda-forge"):
+        with refusing(f"Installing {title} from conda-forge"):
             records = solution(wanted)
             with conda_files.doing_without(kind, wanted, records, lambda: solution(())):
                 _run(_install(records, prefix))
@@ -63,12 +59,6 @@ def solved_environment(
 def versions(prefix: Path) -> dict[str, str]:
     parts = (record.stem.rsplit("-", 2) for record in prefix.glob("conda-meta/*-*-*.json"))
     return {name: version for name, version, _ in parts}
-
-
-def newest_r() -> str:
-    with _refusing("Asking conda-forge for R"):
-        records = _solve(R_SPECS)
-    return next(str(record.version) for record in records if record.name.normalized == "r-base")
 
 
 def builds(names: Sequence[str]) -> Builds:
@@ -113,7 +103,7 @@ def solve_most(required: Sequence[str], wanted: Sequence[str]) -> Records:
 
 
 @contextmanager
-def _refusing(action: str) -> Iterator[None]:
+def refusing(action: str) -> Iterator[None]:
     from rattler import exceptions
 
     try:

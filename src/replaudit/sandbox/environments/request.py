@@ -1,9 +1,14 @@
-"""What an environment is asked to hold."""
+"""What an environment is asked to hold, and how its versions compare."""
 
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from replaudit.languages.r.language import dotted
 
 
 @dataclass(frozen=True)
@@ -25,3 +30,19 @@ class Request:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def comparable(version: str) -> Version:
+    try:
+        return Version(dotted(version))
+    except InvalidVersion:
+        return Version("0")
+
+
+def allows(pin: str, series: str) -> bool:
+    """Whether any release of an interpreter's series, such as 3.11, fits a pin."""
+    return any(f"{series}.{patch}" in SpecifierSet(pin) for patch in range(30))
+
+
+def lower_bound(pin: str) -> Version:
+    return min(comparable(each.version.removesuffix(".*")) for each in SpecifierSet(pin))

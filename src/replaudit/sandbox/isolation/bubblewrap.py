@@ -72,6 +72,19 @@ class Command:
     variables: Mapping[str, str]
     folder: Path
 
+    def run(
+        self, text: str = "", seconds: float | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Only for replaudit's own scripts. A study's code runs under `supervise`."""
+        return subprocess.run(
+            self.arguments,
+            cwd=self.folder,
+            env=self.variables,
+            input=text.encode(errors="replace"),
+            capture_output=True,
+            timeout=seconds,
+        )
+
 
 @dataclass(frozen=True)
 class Isolation:
@@ -96,7 +109,7 @@ class Isolation:
 
     def command(
         self,
-        arguments: Sequence[str],
+        arguments: Sequence[str | Path],
         folder: Path,
         interpreters: Sequence[Interpreter],
         readable: Iterable[Path],
@@ -116,14 +129,14 @@ class Isolation:
             **variables,
         }
         if not self.bubblewrap:
-            return Command(tuple(arguments), environment, folder)
+            return Command(tuple(map(str, arguments)), environment, folder)
         needs = [*readable, *(path for each in interpreters for path in each.needs)]
         wrapper = _wrapper(self.bubblewrap, needs, self.writable, self.temporary_size)
         for link, place in self.links.items():
             if not any(path.is_relative_to(link) for path in needs):
                 wrapper[1:1] = ["--symlink", str(place), str(link)]
         start = ("--chdir", str(self.inside(folder)), "--", *_INIT)
-        return Command((*wrapper, *start, *arguments), environment, Path("/"))
+        return Command((*wrapper, *start, *map(str, arguments)), environment, Path("/"))
 
 
 def find_bubblewrap(progress: Progress) -> Path:

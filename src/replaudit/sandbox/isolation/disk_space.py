@@ -6,6 +6,7 @@ from pathlib import Path
 
 from replaudit.refusal import DiskFull
 from replaudit.sandbox.isolation.supervision import DISK_RESERVE, Ending
+from replaudit.study.inputs.text import tail
 
 _TAIL_BYTES = 2**16
 
@@ -14,13 +15,11 @@ def check(ending: Ending, stderr: Path, folders: Iterable[Path], allowance: int)
     """Raises `DiskFull`. `allowance` is the room that the script was promised."""
     if ending.exceeded == "disk":
         raise DiskFull(stderr.parent)
-    with stderr.open("rb") as log:
-        log.seek(max(0, stderr.stat().st_size - _TAIL_BYTES))
-        tail = log.read() if ending.status else b""
-    if b"Disk quota exceeded" in tail:
+    last = tail(stderr, _TAIL_BYTES) if ending.status else ""
+    if "Disk quota exceeded" in last:
         raise DiskFull(stderr.parent)
     # A write that failed may have been undone since, so the disk need not look full any more.
-    if b"No space left on device" in tail:
+    if "No space left on device" in last:
         for folder in folders:
             if shutil.disk_usage(folder).free < allowance:
                 raise DiskFull(folder)

@@ -4,31 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.provenance.events import Failure
-from replaudit.result import Remark
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.running import causes
+from replaudit.sandbox.running.causes import Cause, explained
 from replaudit.study.inputs import tree
 
 _MAX_CAUSES = 50
-_FOLLOWS = re.compile(
-    r"object \W.+\W not found|could not find function|^NameError: name|CalledProcessError"
-    r"|object of type 'closure' is not subsettable|plot\.new has not been called"
-)
+_FOLLOWS = re.compile("|".join(language.errors.follows for language in LANGUAGES.values()))
 
 
-def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) -> list[Remark]:
+def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) -> list[Cause]:
     """The failures in all processes of the script with this number, in order."""
-    firsts: dict[str, Failure] = {}
-    later = Counter[str]()
+    firsts: dict[Cause, Failure] = {}
+    later = Counter[Cause]()
     latest = None
     for event in sorted(_events(trace, number), key=lambda event: event.id):
-        cause = causes.explained(event.message, interpreters)
-        unexplained = cause.startswith(causes.UNEXPLAINED)
+        cause = explained(event.message, interpreters)
+        unexplained = cause.kind == "unexplained"
         if latest and (_FOLLOWS.search(event.message) or (event.stale and unexplained)):
             later[latest] += 1
         elif cause in firsts:
@@ -36,16 +34,21 @@ def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) 
         else:
             firsts[latest := cause] = event
     return [
-        event.remark(cause + _followers(later[cause], cause))
+        replace(
+            cause,
+            message=_with_followers(cause.message, later[cause]),
+            file=event.file or None,
+            line=event.line or None,
+        )
         for cause, event in list(firsts.items())[:_MAX_CAUSES]
     ]
 
 
-def _followers(count: int, cause: str) -> str:
+def _with_followers(message: str, count: int) -> str:
     if not count:
-        return ""
-    stop = "" if cause.endswith((".", "…", "?")) else "."
-    return f"{stop} {count} later statement{'s' * (count > 1)} failed in its wake."
+        return message
+    stop = "" if message.endswith((".", "…", "?")) else "."
+    return f"{message}{stop} {count} later statement{'s' * (count > 1)} failed in its wake."
 
 
 def _events(trace: Path, number: int) -> Iterator[Failure]:

@@ -8,20 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from replaudit.languages.language import RECORDERS
+from replaudit.languages.registry import LANGUAGES
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.isolation.supervision import supervise
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.sandbox.running.runner import LAUNCHERS, RECORDERS
 
-_STARTS = {
-    "Python": (
-        "-c",
-        "import runpy, sys\n"
-        "runpy.run_path(sys.argv[1])['load']('replay.server').serve(*sys.argv[2:])",
-    ),
-    "R": ("--vanilla",),
-}
 _POLL_SECONDS = 0.002
 _LARGEST_REPLY = 2**28
 
@@ -77,9 +70,9 @@ def replaying(done: Rerun, language: str, seconds: float) -> Iterator[Replayer]:
             folder.mkdir()
         trace = done.trace.resolve()
         isolation = Isolation(bubblewrap, {replies: Path("/replies")}, temporary, options.output)
-        start = (interpreter.executable, *_STARTS[language], LAUNCHERS[language])
+        start = (interpreter.executable, *LANGUAGES[language].replay)
         command = isolation.command(
-            [str(word) for word in (*start, requests, isolation.inside(replies))],
+            (*start, requests, isolation.inside(replies)),
             replies,
             [interpreter],
             [RECORDERS, trace, requests],

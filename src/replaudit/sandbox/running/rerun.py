@@ -8,15 +8,15 @@ from pathlib import Path
 
 from replaudit.result import Remark, Run
 from replaudit.sandbox.environments.cache import Progress
+from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.preparation import Prepared, prepare
-from replaudit.sandbox.environments.r_bytecode import compiled_r_recorder
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
-from replaudit.sandbox.isolation.supervision import exiting_on_signals
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import causes, standins
-from replaudit.sandbox.running.runner import Runner, compile_recorder, log_of
+from replaudit.sandbox.running import standins
+from replaudit.sandbox.running.causes import Cause, not_run
+from replaudit.sandbox.running.runner import Runner, log_of
 from replaudit.study.folder import Study
 from replaudit.study.source.survey import Survey
 
@@ -28,6 +28,7 @@ class Rerun:
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
     `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
+    `causes` are the failures of all runs, with their kinds.
     """
 
     runs: tuple[Run, ...]
@@ -39,6 +40,7 @@ class Rerun:
     interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
+    causes: tuple[Cause, ...] = ()
     second: "Rerun | None" = None
 
     @property
@@ -50,17 +52,16 @@ class Rerun:
 def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
     """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked."""
     study = study if options.run else study.idle()
-    with exiting_on_signals():
-        bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
-        prepared = prepare(study, bubblewrap, options, progress)
-        first = _once(study, out, out, prepared, options, progress)
-        if not (options.twice and study.scripts):
-            return first
-        (out / "second").mkdir()
-        second = _once(
-            study, out / "second", out, prepared, options, lambda step: progress(f"{step} again")
-        )
-        return replace(first, second=second)
+    bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
+    prepared = prepare(study, bubblewrap, options, progress)
+    first = _once(study, out, out, prepared, options, progress)
+    if not (options.twice and study.scripts):
+        return first
+    (out / "second").mkdir()
+    second = _once(
+        study, out / "second", out, prepared, options, lambda step: progress(f"{step} again")
+    )
+    return replace(first, second=second)
 
 
 def _once(
@@ -68,6 +69,7 @@ def _once(
 ) -> Rerun:
     """`audit` is the folder that holds `out`, and is left out of the copy."""
     runs, starts = [], []
+    causes: list[Cause] = []
     changed: dict[str, int] = {}
     interventions = list(prepared.interventions)
     survey, interpreters = prepared.survey, prepared.interpreters
@@ -84,14 +86,18 @@ def _once(
             unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
             workspace.write_twins(study.twins, folders.code)
             standins.write(folders.commands, interpreters)
-            compile_recorder(interpreters)
-            r = interpreters.get("R")
-            compiled = compiled_r_recorder(r, prepared.bubblewrap, progress) if r else None
-            runner = Runner(folders, isolation, interpreters, survey, options, compiled)
+            recording = {
+                each.name: installer.with_recorder(found, prepared.bubblewrap, progress)
+                for each, installer in INSTALLERS.items()
+                if (found := interpreters.get(each.name))
+            }
+            runner = Runner(folders, isolation, {**interpreters, **recording}, survey, options)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")
                 starts.append(time.time_ns())
-                runs.append(runner.run(script, number))
+                run, failed = runner.run(script, number)
+                runs.append(run)
+                causes += failed
                 interventions += standins.interventions(folders.trace, number, script.path)
             changed = workspace.keep_written(
                 study.root, folders.copy, folders.written, options.output, unpacked
@@ -101,7 +107,7 @@ def _once(
             script=each.path,
             language=each.language,
             status="skipped",
-            cause=causes.not_run(each, options),
+            cause=not_run(each, options),
         )
         for each in study.not_run
     ]
@@ -115,4 +121,5 @@ def _once(
         interpreters=interpreters,
         options=options,
         interventions=tuple(interventions),
+        causes=tuple(causes),
     )

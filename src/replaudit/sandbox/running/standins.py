@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Collection
 from pathlib import Path
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.result import Remark
-from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import head
 
 SHIMS = Path(__file__).with_name("shims")
 
@@ -16,13 +17,6 @@ _INSTALLERS = ("pip", "pip3", "conda", "mamba", "micromamba", "uv", "poetry", "p
 _ALWAYS = {
     **dict.fromkeys((*_INSTALLERS, "virtualenv", "apt", "apt-get"), "installer.sh"),
     **dict.fromkeys(("jupyter", "papermill", "quarto"), "documents.sh"),
-}
-_BY_LANGUAGE = {
-    "Python": dict.fromkeys(
-        ("python", "python3", "ipython", *(f"python3.{minor}" for minor in range(5, 16))),
-        "python.sh",
-    ),
-    "R": {"Rscript": "rscript.sh", "R": "r.sh"},
 }
 _WORDING = {
     "skipped": "`{}` did nothing: the packages were installed beforehand, and nothing is rendered.",
@@ -33,8 +27,8 @@ _MAX_NOTES_BYTES = 2**16
 
 def write(folder: Path, languages: Collection[str]) -> None:
     commands = dict(_ALWAYS)
-    for language in _BY_LANGUAGE.keys() & languages:
-        commands |= _BY_LANGUAGE[language]
+    for name in LANGUAGES.keys() & languages:
+        commands |= LANGUAGES[name].stand_ins
     folder.mkdir(parents=True)
     for command, shim in commands.items():
         parts = "".join(f". {shlex.quote(str(SHIMS / part))}\n" for part in ("common.sh", shim))
@@ -58,11 +52,7 @@ def failed_children(trace: Path, number: int) -> list[str]:
 
 
 def _notes(trace: Path, number: int) -> list[tuple[str, str]]:
-    path = trace / f"{number}.notes"
-    if not tree.is_plain(path):
-        return []
-    with path.open("rb") as file:
-        lines = file.read(_MAX_NOTES_BYTES).decode(errors="replace").splitlines()
+    lines = head(trace / f"{number}.notes", _MAX_NOTES_BYTES).splitlines()
     parted = (line.partition("\t") for line in dict.fromkeys(lines))
     return [
         (kind, "".join(filter(str.isprintable, command)).strip()[:200])

@@ -6,27 +6,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from replaudit.languages import registry
+from replaudit.languages.language import Language
+from replaudit.languages.registry import SAVED_OBJECTS
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import interpreters
+from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
-from replaudit.sandbox.isolation.supervision import Limit, exiting_on_signals, supervise
+from replaudit.sandbox.isolation.supervision import Limit, supervise
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.inputs import tree
 
-LANGUAGES = {
-    **dict.fromkeys((".rds", ".rdata", ".rda"), "R"),
-    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "Python"),
-}
+LANGUAGES = SAVED_OBJECTS
 MAX_SECONDS = 120
 MAX_JSON_BYTES = 64 * 2**20
 
-_UNPACKERS = Path(__file__).with_name("unpackers")
-_ARGUMENTS = {
-    "R": ("--vanilla", str(_UNPACKERS / "unpack.R")),
-    "Python": (str(_UNPACKERS / "unpack.py"),),
-}
 _ROOM = 2**30
 
 
@@ -38,17 +34,17 @@ class Unopened:
 def unpack(files: Sequence[Path], done: Rerun) -> Mapping[Path, object]:
     """Each file's content as a JSON value, or `Unopened`. Each language is started once."""
     values: dict[Path, object] = {}
-    for language in _ARGUMENTS:
-        own = [file for file in files if LANGUAGES[file.suffix.lower()] == language]
+    for language in registry.LANGUAGES.values():
+        own = [file for file in files if SAVED_OBJECTS[file.suffix.lower()] is language]
         try:
             values |= _unpack(own, language, done) if own else {}
         except (Refusal, OSError) as error:
-            cause = f"it is opened only by {language} in the sandbox, which failed. {error}"
+            cause = f"it is opened only by {language.name} in the sandbox, which failed. {error}"
             values |= dict.fromkeys(own, Unopened(cause))
     return values
 
 
-def _unpack(files: Sequence[Path], language: str, done: Rerun) -> dict[Path, object]:
+def _unpack(files: Sequence[Path], language: Language, done: Rerun) -> dict[Path, object]:
     bubblewrap = find_bubblewrap(lambda step: None)
     interpreter = _interpreter(language, done)
     options = replace(done.options, timeout=MAX_SECONDS, output=_ROOM)
@@ -59,29 +55,24 @@ def _unpack(files: Sequence[Path], language: str, done: Rerun) -> dict[Path, obj
         for file, copy in zip(files, copies, strict=True):
             shutil.copyfile(file, copy, follow_symlinks=False)
         isolation = Isolation(bubblewrap, {objects: Path("/objects")}, scratch, _ROOM)
-        arguments = [str(interpreter.executable), *_ARGUMENTS[language]]
-        command = isolation.command(arguments, objects, [interpreter], [_UNPACKERS], {})
+        scripts = [each for each in language.unpack if isinstance(each, Path)]
+        arguments = (interpreter.executable, *language.unpack)
+        command = isolation.command(arguments, objects, [interpreter], scripts, {})
         logs = (scratch / "stdout", scratch / "stderr")
-        with exiting_on_signals():
-            ending = supervise(command, logs, options, lambda: workspace.disk_use(objects))
+        ending = supervise(command, logs, options, lambda: workspace.disk_use(objects))
         return {
-            file: _result(copy.with_suffix(".json"), language, ending.exceeded)
+            file: _result(copy.with_suffix(".json"), language.name, ending.exceeded)
             for file, copy in zip(files, copies, strict=True)
         }
 
 
-def _interpreter(language: str, done: Rerun) -> Interpreter:
+def _interpreter(language: Language, done: Rerun) -> Interpreter:
     """The study's own if it has one, as that has the packages whose objects were saved."""
-    options = done.options
-    if language in done.interpreters:
-        return done.interpreters[language]
-    if language == "R":
-        if options.rscript:
-            return interpreters.users_r(options.rscript)
-        return interpreters.cached_r((), lambda step: None)
-    if options.python:
-        return interpreters.users_python(options.python)
-    return interpreters.cached_python(("joblib", "numpy", "pandas"), lambda step: None)
+    if language.name in done.interpreters:
+        return done.interpreters[language.name]
+    if command := done.options.interpreter(language):
+        return INSTALLERS[language].users_own(command)
+    return INSTALLERS[language].install(Request(language.unpack_packages), None, lambda step: None)
 
 
 def _result(path: Path, language: str, exceeded: Limit | None) -> object:

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from replaudit.languages.python.language import PYTHON
+from replaudit.languages.r import scanning
+from replaudit.languages.r.cells import quoted
+from replaudit.languages.r.language import R
+from replaudit.languages.tokens import is_string, nesting
 from replaudit.study.documents.front_matter import TRUTHS
-from replaudit.study.documents.r_cells import quoted
-from replaudit.study.source import scanning
 
 _FENCE = re.compile(
     r"(?P<indent>[\t >]*)(?P<ticks>`{3,})\s*\{(?P<engine>\w+)(?P<header>(?:[ ,].*)?)\}\s*"
@@ -20,9 +23,9 @@ _NOWEB_END = re.compile(r"\s*@\s*(%.*)?|@ .*")
 _PIPED = {True: re.compile(r"#\| \s*(.*)"), False: re.compile(r"\s*#\s*\|\s*(.*)")}
 _YAML_OPTION = re.compile(r"([\w.-]+):\s+(!expr\s+|!r\s+)?(.*?)(?:\s+#.*)?\s*")
 _ENGINES = {
-    "r": "R",
-    "rscript": "R",
-    "python": "Python",
+    "r": R.name,
+    "rscript": R.name,
+    "python": PYTHON.name,
     "stata": "Stata",
     "julia": "Julia",
     "sas": "SAS",
@@ -52,8 +55,8 @@ class Chunk:
     first: int
 
     def texts(self, option: str) -> list[str]:
-        found = scanning.tokens(self.options.get(option, ""), "R")
-        return [token[1:-1] for token in found if scanning.is_string(token)]
+        found = scanning.tokens(self.options.get(option, ""))
+        return [token[1:-1] for token in found if is_string(token)]
 
 
 def chunks(lines: Sequence[str], noweb: bool) -> Iterator[Chunk]:
@@ -107,8 +110,8 @@ def _fence_end(lines: Sequence[str], start: int, opening: re.Match[str]) -> int:
 def options_in(header: str) -> dict[str, str]:
     """The arguments of a call, as far as its closing bracket. A bare first one is the label."""
     parts, depth = [""], 0
-    for token in scanning.tokens(header.strip(" ,"), "R"):
-        depth += (token in scanning.OPENING) - (token in scanning.CLOSING)
+    for token in scanning.tokens(header.strip(" ,")):
+        depth += nesting(token)
         if depth < 0:
             break
         if token == "," and not depth:

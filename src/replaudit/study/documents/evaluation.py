@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from replaudit.languages.r import scanning
+from replaudit.languages.r.language import R
 from replaudit.study.documents.chunks import Chunk, options_in
-from replaudit.study.source import scanning
 
 _NEVER = ("FALSE", "F", "false", "False")
 # A text is no condition.
@@ -45,7 +46,7 @@ def evaluated(lines: Sequence[str], found: Sequence[Chunk], default: str) -> Eva
         if _NUMBERS.fullmatch(condition):
             chunk, condition = replace(chunk, body=tuple(_picked(chunk.body, condition))), ""
         condition = "" if _ALWAYS.fullmatch(condition) else condition
-        expressions = list(_expressions(chunk.body)) if chunk.language == "R" else []
+        expressions = list(_expressions(chunk.body)) if chunk.language == R.name else []
         leaves = not condition and any(_EXIT.match(each[0]) for each in expressions)
         if leaves:
             body = ("" if _EXIT.match(e[0]) else line for e in expressions for line in e)
@@ -75,9 +76,7 @@ def _expressions(body: Sequence[str]) -> Iterator[list[str]]:
     lines: list[str] = []
     for line in body:
         lines.append(line)
-        if scanning.is_balanced(lines) and list(scanning.statements([*lines, "x"], "R"))[-1] == [
-            "x"
-        ]:
+        if scanning.is_complete(lines):
             yield lines
             lines = []
     if lines:

@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from replaudit.study.documents import front_matter, python_cells, r_cells
+from replaudit.languages.language import Language
+from replaudit.languages.r import cells, scanning
+from replaudit.languages.r.language import R
+from replaudit.languages.registry import LANGUAGES
+from replaudit.study.documents import front_matter
 from replaudit.study.documents.chunks import Chunk, chunks
 from replaudit.study.documents.evaluation import evaluated
 from replaudit.study.documents.twin import Twin, comment
-from replaudit.study.source import scanning
 
-_INLINE = {
-    "R": re.compile(r"(?<!`)`(?:r|\{r\})[ #] *([^`]+)`"),
-    "Python": re.compile(r"(?<!`)`\{python\} +([^`]+)`"),
-    "noweb": re.compile(r"\\Sexpr\{([^}]+)\}"),
-}
+_SEXPR = r"\\Sexpr\{([^}]+)\}"
 _INCLUDED = re.compile(
     r"\s*(?:\{\{<\s*include\s+[\"']?(\S+?\.(?:qmd|rmd))[\"']?\s*>\}\}|\\SweaveInput\{(.+?)\})\s*",
     re.I,
@@ -32,34 +31,33 @@ def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = (
     sizes: Counter[str | None] = Counter()
     for chunk, _ in running:
         sizes[chunk.language] += len(chunk.body)
-    language = "Python" if sizes["Python"] > sizes["R"] else "R"
+    language = max(LANGUAGES.values(), key=lambda each: (sizes[each.name], each is R))
     code = [""] * header + [_prose(line, language, noweb) for line in lines[header:end]]
     code += [""] * (len(lines) + 1 - len(code))
     for chunk in found:
         code[chunk.start : chunk.end + 1] = [""] * (chunk.end + 1 - chunk.start)
     named = {c.options.get("label", "").strip("\"'"): c.body for c in found if any(c.body)}
     for chunk, condition in running:
-        if chunk.language == language == "Python":
-            code[chunk.first : chunk.end] = python_cells.plain(chunk.body)
-        elif chunk.language == language:
+        if chunk.language != language.name:
+            continue
+        body = chunk.body
+        # Chunk options are R code, so only R can carry them out.
+        if language is R:
             code[chunk.start] = "; ".join(filter(None, _opening(chunk, condition, named)))
-            body = [
-                _reuse(m[1], named) if (m := _REFERENCE.fullmatch(t)) else t for t in chunk.body
-            ]
-            code[chunk.first : chunk.end] = r_cells.plain(body)
-    foreign = sorted(name for name, size in sizes.items() if name and size and name != language)
-    return Twin(language, tuple(code[:-1]), foreign=tuple(foreign))
+            body = tuple(_reuse(m[1], named) if (m := _REFERENCE.fullmatch(t)) else t for t in body)
+        code[chunk.first : chunk.end] = language.plain_cell(body)
+    foreign = sorted(
+        name for name, size in sizes.items() if name and size and name != language.name
+    )
+    return Twin(language.name, tuple(code[:-1]), foreign=tuple(foreign))
 
 
-def _prose(line: str, language: str, noweb: bool) -> str:
+def _prose(line: str, language: Language, noweb: bool) -> str:
     is_comment = noweb and line.lstrip().startswith("%")
-    pieces = [] if is_comment else _INLINE["noweb" if noweb else language].findall(line)
-    if language != "R":
-        code = [f"display({piece})" for piece in pieces if python_cells.parsed([f"f({piece})"])]
-    elif included := _INCLUDED.fullmatch(line):
-        code = [_sourced(r_cells.quoted(included[1] or included[2]))]
-    else:
-        code = [scanning.on_one_line([piece]) for piece in pieces if scanning.is_balanced([piece])]
+    pieces = [] if is_comment else re.findall(_SEXPR if noweb else language.inline_code, line)
+    code = list(map(language.plain_inline, pieces))
+    if language is R and (included := _INCLUDED.fullmatch(line)):
+        code = [_sourced(cells.quoted(included[1] or included[2]))]
     return f"{'; '.join(filter(None, code))} {comment(line)}".strip()
 
 
@@ -89,4 +87,4 @@ def _reuse(label: str, named: Mapping[str, Sequence[str]]) -> str:
         else line
         for line in named.get(label.strip(), ())
     ]
-    return scanning.on_one_line(r_cells.plain(lines))
+    return scanning.on_one_line(cells.plain(lines))

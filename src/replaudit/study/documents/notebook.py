@@ -8,8 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from replaudit.languages.python.cells import foreign_language
+from replaudit.languages.python.language import PYTHON
+from replaudit.languages.r.language import R
+from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
-from replaudit.study.documents import python_cells, r_cells
 from replaudit.study.documents.twin import Twin, comment
 from replaudit.study.inputs.text import read_lines, split_lines
 
@@ -17,7 +20,7 @@ MAX_NOTEBOOK_BYTES = 200 * 2**20
 
 _SOURCE = re.compile(r'\s*"(?:source|input)"\s*:\s*\[?')
 _SKIPPED = "skip-execution"
-_KERNELS = {"ir": "R", "r": "R", "python": "Python", "pypy": "Python", "sas": "SAS"}
+_KERNELS = {"ir": R.name, "r": R.name, "python": PYTHON.name, "pypy": PYTHON.name, "sas": "SAS"}
 
 
 class _Cell(Struct):
@@ -62,7 +65,7 @@ class _Notebook(Struct):
     def language(self) -> str:
         metadata = self.metadata or _Metadata()
         kernel, info = metadata.kernelspec or _Named(), metadata.language_info or _Named()
-        name = kernel.language or info.name or ("R" if kernel.name == "ir" else "Python")
+        name = kernel.language or info.name or ("ir" if kernel.name == "ir" else "")
         name = re.sub(r"[^a-z+#]", "", name.lower())[:20] or "python"
         return _KERNELS.get(name, name.capitalize())
 
@@ -71,7 +74,7 @@ def twin(path: Path, file: str) -> Twin:
     text = read_lines(path, MAX_NOTEBOOK_BYTES)
     # Editors make a new notebook as an empty file.
     if not any(map(str.strip, text)):
-        return Twin("Python", (), (), ())
+        return Twin(PYTHON.name, ())
     try:
         notebook = msgspec.json.decode("\n".join(text), type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -88,7 +91,7 @@ def twin(path: Path, file: str) -> Twin:
         code = _plain(cell, language)
         lines += [""] * padding + code
         numbers += [None] * padding + [number] * len(code)
-    foreign = {python_cells.foreign_language(c.lines()) for c in cells if c.runs()}
+    foreign = {foreign_language(c.lines()) for c in cells if c.runs()}
     return Twin(language, tuple(lines), tuple(numbers), tuple(sorted(filter(None, foreign))))
 
 
@@ -97,9 +100,8 @@ def _plain(cell: _Cell, language: str) -> list[str]:
         return [
             comment(line) if cell.cell_type not in ("raw", "code") else "" for line in cell.lines()
         ]
-    if language == "R":
-        return r_cells.plain(cell.lines())
-    return python_cells.plain(cell.lines()) if language == "Python" else list(cell.lines())
+    lines = cell.lines()
+    return LANGUAGES[language].plain_cell(lines) if language in LANGUAGES else list(lines)
 
 
 def _starts(cells: Sequence[_Cell], text: Sequence[str]) -> list[int] | None:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
 from replaudit.study.documents import knitted, notebook
 from replaudit.study.documents.twin import Twin
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
 from replaudit.study.order.sequence import natural
-from replaudit.study.source.script import LAUNCHERS, RUNNABLE, Source, is_document, language_of
+from replaudit.study.source.script import LAUNCHERS, Source, is_document, language_of
 
 _QUARTO_SETTINGS = ("_metadata.yml", "_quarto.yml", "_quarto.yaml")
 _LIBRARY_SCRIPTS = ("renv/activate.R", "packrat/init.R")
@@ -39,11 +40,11 @@ def take_inventory(root: Path) -> Inventory:
         language = language_of(file) or ""
         if is_document(file):
             twin = twin_of(root, file)
-            if twin.language in RUNNABLE.values():
+            if twin.language in LANGUAGES:
                 twins[file], sources[file] = twin, Source(twin.language, twin.lines)
             else:
                 foreign[file] = twin.language
-        elif language not in (*RUNNABLE.values(), *LAUNCHERS):
+        elif language not in (*LANGUAGES, *LAUNCHERS):
             foreign[file] = language
         elif language not in LAUNCHERS or (root / file).stat().st_size <= MAX_SCRIPT_BYTES:
             sources[file] = Source(language, read_lines(root / file))

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from replaudit.languages.registry import LANGUAGES
+from replaudit.languages.tokens import strings
 from replaudit.refusal import Refusal
 from replaudit.study.inputs.inventory import is_code, twin_of
 from replaudit.study.inputs.text import read_lines
 from replaudit.study.order.file_names import as_pattern, named_by
-from replaudit.study.requirements import python_imports
-from replaudit.study.source import scanning
 from replaudit.study.source.script import Source, is_document, language_of
 
 MAX_BYTES = 4 * 2**30
@@ -79,17 +79,15 @@ def _used(file: str, folder: Path, nearby: set[str]) -> Iterator[str]:
     if is_document(file):
         twin = twin_of(folder, file)
         source = Source(twin.language, twin.lines)
-    elif (language := language_of(file)) in ("R", "Python"):
-        source = Source(language or "", read_lines(folder / file))
+    elif (language := language_of(file) or "") in LANGUAGES:
+        source = Source(language, read_lines(folder / file))
     else:
         return
-    if source.language == "Python":
-        for module in python_imports.imported_modules(source.lines):
-            top = module.partition(".")[0]
-            package = {f for f in nearby if not top or f.startswith((f"{top}/", f"{top}.py"))}
-            yield from python_imports.own_files(module, file, package)
-    for statement in source.statements:
-        texts = [scanning.unquoted(token) for token in statement if scanning.is_string(token)]
+    for module in source.scan.modules:
+        top = module.partition(".")[0]
+        package = {f for f in nearby if not top or f.startswith((f"{top}/", f"{top}."))}
+        yield from LANGUAGES[source.language].own_files(module, file, package)
+    for texts in map(strings, source.statements):
         for text in texts:
             yield from _named(text, texts, posixpath.dirname(file), nearby)
 

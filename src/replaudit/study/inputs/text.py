@@ -6,6 +6,7 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from replaudit.refusal import Refusal
+from replaudit.study.inputs.tree import is_plain
 
 MAX_SCRIPT_BYTES = 5 * 2**20
 
@@ -32,3 +33,17 @@ def split_lines(text: str) -> tuple[str, ...]:
 
 def decode(raw: bytes) -> str:
     return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def head(path: Path, size: int) -> str:
+    """The start of a file that a study made, which may be of any size and any kind."""
+    if not is_plain(path):
+        return ""
+    with path.open("rb") as file:
+        return file.read(size).decode(errors="replace")
+
+
+def tail(log: Path, size: int) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - size))
+        return file.read().decode(errors="replace")

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from posixpath import basename
 
+from replaudit.languages.tokens import strings
 from replaudit.result import Remark
 from replaudit.study.inputs import archive
 from replaudit.study.inputs.inventory import is_code
-from replaudit.study.order.dependencies import Web
+from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.file_names import as_pattern
-from replaudit.study.source import scanning
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,21 @@ class ZippedData:
         return (Remark(message=message, file=each) for each in self.zips)
 
 
-def zipped_data(root: Path, files: Collection[str], reached: set[str], web: Web) -> ZippedData:
+def zipped_data(
+    root: Path, files: Collection[str], reached: set[str], graph: ScriptGraph
+) -> ZippedData:
     """A zip that the code names is left to the code."""
     zips = [file for file in files if file.lower().endswith(".zip")]
     if not zips:
         return ZippedData()
     shipped = frozenset(basename(file).lower() for file in files)
     named = {
-        basename(as_pattern(scanning.unquoted(token))).lower()
+        basename(as_pattern(text)).lower()
         for file in reached
-        for statement in web.sources[file].statements
-        for token in filter(scanning.is_string, statement)
+        for statement in graph.sources[file].statements
+        for text in strings(statement)
     }
-    written = {name for file in reached for name in web.traffic(file).writes}
+    written = {name for file in reached for name in graph.data_files(file).writes}
     missing = {name for name in named - shipped - written if "." in name and not is_code(name)}
     patterns = [name for name in missing if "*" in name and name.rpartition(".")[0].strip("*")]
 

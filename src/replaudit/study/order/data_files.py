@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from replaudit.languages import tokens
 from replaudit.study.order.file_names import as_pattern
-from replaudit.study.source import scanning
 from replaudit.study.source.script import Source
 
 _WRITES = re.compile(r"f?write.*|.*save.*|to_\w+|dump|dput|export|sink|ExcelWriter", re.I)
@@ -16,13 +16,13 @@ _WRITING_MODE = re.compile(r"[\"'][wax][bt+]*[\"']")
 
 
 @dataclass
-class Traffic:
+class DataFiles:
     """Lower-case base names, with a star for a computed part. `reads` come from elsewhere."""
 
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
 
-    def feeds(self, other: "Traffic") -> set[str]:
+    def feeds(self, other: "DataFiles") -> set[str]:
         return {
             read
             for read in other.reads
@@ -31,9 +31,9 @@ class Traffic:
         }
 
 
-def traffic(source: Source, known: dict[str, set[str]]) -> Traffic:
+def data_files(source: Source, known: dict[str, set[str]]) -> DataFiles:
     """`known` has the file names that variables stand for, and gains those set here."""
-    found = Traffic()
+    found = DataFiles()
     for statement in source.statements:
         uses = list(_uses(statement, known))
         found.reads |= {name for verb, name in uses if verb == "read"} - found.writes
@@ -48,12 +48,12 @@ def _uses(statement: list[str], known: dict[str, set[str]]) -> Iterator[tuple[st
     opens_to_write = any(map(_WRITING_MODE.fullmatch, statement))
     verbs, callee, previous = [""], "", ""
     for at, token in enumerate(statement):
-        if token in scanning.OPENING:
+        if token in tokens.OPENING:
             verbs.append(_verb(callee, opens_to_write) or verbs[-1])
-        elif token in scanning.CLOSING:
+        elif token in tokens.CLOSING:
             verbs = verbs[:-1] or [""]
-        elif scanning.is_string(token):
-            name = as_pattern(scanning.unquoted(token)).rpartition("/")[2].lower()
+        elif tokens.is_string(token):
+            name = as_pattern(tokens.unquoted(token)).rpartition("/")[2].lower()
             if name.startswith(".") and previous:
                 name = f"{previous}*{name}"
             if _FILE_NAME.fullmatch(name) and name.rpartition(".")[0].strip("*"):

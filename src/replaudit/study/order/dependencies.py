@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from replaudit.study.order import references
-from replaudit.study.order.data_files import Traffic, traffic
+from replaudit.study.order.data_files import DataFiles, data_files
 from replaudit.study.order.launchers import Launch, launch
 from replaudit.study.source.script import LAUNCHERS, Script, Source
 
 
-class Web:
+class ScriptGraph:
     def __init__(self, sources: Mapping[str, Source]) -> None:
         self.sources = sources
         self.launches: dict[str, Launch] = {}
         self.started: dict[str, list[str]] = {}
         self.uses: dict[str, set[str]] = {}
-        self._traffic: dict[str, Traffic] = {}
+        self._data_files: dict[str, DataFiles] = {}
         for file, source in sources.items():
             if source.language in LAUNCHERS:
                 self.launches[file] = launch(file, sources)
@@ -48,14 +48,14 @@ class Web:
                 starts.append(script.path)
         return self.reached(starts) | {script.path for script in scripts}
 
-    def traffic(self, file: str) -> Traffic:
+    def data_files(self, file: str) -> DataFiles:
         """With that of the files it uses, which are read first for the names that they define."""
-        if file not in self._traffic:
+        if file not in self._data_files:
             known: dict[str, set[str]] = {}
             others = sorted(self.reached([file]) - {file})
-            parts = [traffic(self.sources[each], known) for each in (*others, file)]
+            parts = [data_files(self.sources[each], known) for each in (*others, file)]
             own = parts[-1]
             reads = {name for part in parts[:-1] for name in part.reads} - own.writes
             writes = {name for part in parts for name in part.writes}
-            self._traffic[file] = Traffic(reads | own.reads, writes)
-        return self._traffic[file]
+            self._data_files[file] = DataFiles(reads | own.reads, writes)
+        return self._data_files[file]

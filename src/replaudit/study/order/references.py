@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
+from replaudit.languages.registry import LANGUAGES
+from replaudit.languages.tokens import strings
 from replaudit.study.order.file_names import as_pattern, named_by
-from replaudit.study.requirements import python_imports
-from replaudit.study.source import scanning
 from replaudit.study.source.script import Source, is_document, language_of
 
 _STARTS_CODE = re.compile(
@@ -21,10 +21,11 @@ _MESSAGES = ("stop", "message", "warning", "cat", "print", "raise")
 
 
 def imported(file: str, sources: Mapping[str, Source]) -> set[str]:
-    if sources[file].language != "Python":
-        return set()
-    modules = python_imports.imported_modules(sources[file].lines)
-    return {own for module in modules for own in python_imports.own_files(module, file, sources)}
+    source = sources[file]
+    found = (
+        LANGUAGES[source.language].own_files(each, file, sources) for each in source.scan.modules
+    )
+    return set[str]().union(*found)
 
 
 def started(file: str, sources: Mapping[str, Source]) -> list[str]:
@@ -32,7 +33,7 @@ def started(file: str, sources: Mapping[str, Source]) -> list[str]:
     source, folder = sources[file], posixpath.dirname(file)
     found: list[str] = []
     for statement in source.statements:
-        texts = _texts(statement)
+        texts = strings(statement)
         if "run_line_magic" in statement and texts[:1] == ["run"]:
             words = (word.strip("\"'") for word in " ".join(texts[1:]).split())
             found += (other for word in words for other in named_by(word, folder, sources))
@@ -45,16 +46,12 @@ def starts_code(source: Source) -> bool:
     return bool(_STARTS_CODE.search(source.bare))
 
 
-def _texts(statement: list[str]) -> list[str]:
-    return [scanning.unquoted(token) for token in statement if scanning.is_string(token)]
-
-
 def _named_files(file: str, sources: Mapping[str, Source]) -> Iterator[str]:
     source, folder = sources[file], posixpath.dirname(file)
     for statement in source.statements:
         if statement[0] in _MESSAGES:
             continue
-        texts = [_COMMAND.sub(r"\1", text) for text in _texts(statement)]
+        texts = [_COMMAND.sub(r"\1", text) for text in strings(statement)]
         if _LISTS_FILES.search(" ".join(statement)):
             yield from _listed(texts, file, sources)
             continue
@@ -75,13 +72,13 @@ def _listed(texts: list[str], file: str, sources: Mapping[str, Source]) -> Itera
     if endings and not language_of(f"x.{endings[-1].replace('Rr', 'R').replace('rR', 'R')}"):
         return
     places = [posixpath.dirname(text) if "*" in text else text for text in texts]
-    kind = "py" if sources[file].language == "Python" else "r"
+    ending = LANGUAGES[sources[file].language].ending
     folder = posixpath.dirname(file)
     for place in filter(None, places):
         pattern = "*" if posixpath.normpath(place) == "." else f"{place.rstrip('/')}/*"
-        yield from named_by(f"{pattern}.{kind}", folder, sources)
+        yield from named_by(f"{pattern}{ending}", folder, sources)
     if endings and not any(re.fullmatch(r"[\w./ -]+", place) for place in places):
-        yield from named_by(f"*.{kind}", folder, sources)
+        yield from named_by(f"*{ending}", folder, sources)
 
 
 def _computed(parts: list[str], file: str, sources: Mapping[str, Source]) -> list[str]:
@@ -89,7 +86,7 @@ def _computed(parts: list[str], file: str, sources: Mapping[str, Source]) -> lis
     pattern = as_pattern("*".join(parts)).replace("*/*", "/*")
     ending = PurePosixPath(f"x{pattern}").suffix.lower()
     kin = [other for other in sources if other.lower().endswith(ending) and not is_document(other)]
-    words = {text for statement in sources[file].statements for text in _texts(statement)}
+    words = {text for statement in sources[file].statements for text in strings(statement)}
     fitting = named_by(pattern, "\0", kin) if len(parts) > 1 or "*" in pattern else []
     if len(parts) > 1 and not fitting:
         fitting = named_by(as_pattern("/*".join(parts)), "\0", kin)

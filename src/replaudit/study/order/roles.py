@@ -1,11 +1,8 @@
 """Tell the scripts of an analysis from the other code around them."""
 
-import ast
 import re
 from pathlib import PurePosixPath
 
-from replaudit.study.documents.python_cells import parsed
-from replaudit.study.source import scanning
 from replaudit.study.source.script import LAUNCHERS, Source, is_document
 
 _PACKAGING = re.compile(
@@ -19,8 +16,6 @@ _TESTING = re.compile(r"\b(pytest|unittest|testthat|test_that)\b")
 _SERVING = re.compile(
     r"\b(shinyApp|runApp|shinyServer|shinyUI|Flask|Dash) \(|^import streamlit", re.M
 )
-_R_DEFINITION = re.compile(r"[\w. ]+(< -|=) (function|\\) \(|(library|require|source) \(")
-_PYTHON_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
 def is_spare(file: str, source: Source) -> bool:
@@ -31,7 +26,7 @@ def is_spare(file: str, source: Source) -> bool:
         not source.statements
         or _PACKAGING.search(file)
         or (_TEST_NAME.search(file) and _TESTING.search(source.bare))
-        or (not is_document(file) and _only_defines(source))
+        or (not is_document(file) and source.scan.only_defines)
     )
 
 
@@ -52,24 +47,3 @@ def substance(source: Source) -> set[str]:
         for statement in source.statements
         if not {"get_ipython", "opts_chunk"}.intersection(statement) and statement != ["pass"]
     }
-
-
-def _only_defines(source: Source) -> bool:
-    if source.language == "R":
-        outer, depth = [], 0
-        for statement in source.statements:
-            if not depth:
-                outer.append(" ".join(statement))
-            depth += sum((t in scanning.OPENING) - (t in scanning.CLOSING) for t in statement)
-        return all(map(_R_DEFINITION.match, outer)) and not any(
-            line.startswith("source") for line in outer
-        )
-    body = tree.body if (tree := parsed(source.lines)) else []
-    return any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in body) and all(
-        isinstance(node, _PYTHON_DEFINITIONS) or _is_constant(node) for node in body
-    )
-
-
-def _is_constant(node: ast.stmt) -> bool:
-    plain = isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr)
-    return plain and not any(isinstance(part, ast.Call) for part in ast.walk(node))

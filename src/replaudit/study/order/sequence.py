@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 
 from replaudit.study.order import roles
-from replaudit.study.order.dependencies import Web
+from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
 from replaudit.study.order.references import starts_code
 from replaudit.study.source.script import LAUNCHERS, Script, is_document
@@ -28,76 +28,76 @@ def natural(file: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def entries(web: Web, files: Collection[str]) -> list[Script]:
+def entries(graph: ScriptGraph, files: Collection[str]) -> list[Script]:
     """A launcher, or else a master script, or else the scripts themselves."""
-    code = [file for file, source in web.sources.items() if source.language not in LAUNCHERS]
-    working = [file for file in code if not roles.is_spare(file, web.sources[file])]
-    current = [file for file in working if not roles.is_set_aside(file, web.sources[file])]
-    candidates = current or working or [file for file in code if web.sources[file].statements]
-    used = web.reached(other for file in candidates for other in web.uses[file])
+    code = [file for file, source in graph.sources.items() if source.language not in LAUNCHERS]
+    working = [file for file in code if not roles.is_spare(file, graph.sources[file])]
+    current = [file for file in working if not roles.is_set_aside(file, graph.sources[file])]
+    candidates = current or working or [file for file in code if graph.sources[file].statements]
+    used = graph.reached(other for file in candidates for other in graph.uses[file])
     tops = [file for file in candidates if file not in used] or candidates[:1]
-    tops = _without_copies(tops, web)
-    if launched := _launched(web, tops):
+    tops = _without_copies(tops, graph)
+    if launched := _launched(graph, tops):
         return launched
-    masters = _masters(tops, web)
-    scripts = _with_sequels(masters, tops, web) or _in_order(tops, candidates, web, files)
-    return [web.script(file) for file in scripts]
+    masters = _masters(tops, graph)
+    scripts = _with_sequels(masters, tops, graph) or _in_order(tops, candidates, graph, files)
+    return [graph.script(file) for file in scripts]
 
 
-def _launched(web: Web, tops: Sequence[str]) -> list[Script]:
+def _launched(graph: ScriptGraph, tops: Sequence[str]) -> list[Script]:
     """The launcher that covers most of the study, if it is named as a master or covers half."""
-    inner = {step.path for launch in web.launches.values() for step in launch.steps}
+    inner = {step.path for launch in graph.launches.values() for step in launch.steps}
     ranked = []
-    for file, launch in web.launches.items():
-        covered = len(web.reached([file]).intersection(tops))
-        named = _is_master(file, web)
+    for file, launch in graph.launches.items():
+        covered = len(graph.reached([file]).intersection(tops))
+        named = _is_master(file, graph)
         usable = covered and (named or launch.is_plain or not launch.obstructed)
         if usable and file not in inner and (named or 2 * covered > len(tops)):
             ranked.append(((covered, named, not launch.obstructed, -file.count("/")), launch))
     if not ranked:
         return []
-    return list(_unrolled(max(ranked, key=lambda pair: pair[0])[1], web, set()))
+    return list(_unrolled(max(ranked, key=lambda pair: pair[0])[1], graph, set()))
 
 
-def _unrolled(launch: Launch, web: Web, seen: set[str]) -> Iterator[Script]:
+def _unrolled(launch: Launch, graph: ScriptGraph, seen: set[str]) -> Iterator[Script]:
     """The launcher itself if it can get through, and otherwise its steps."""
-    below = [web.launches[f] for f in web.reached([launch.script.path]) if f in web.launches]
+    below = [graph.launches[f] for f in graph.reached([launch.script.path]) if f in graph.launches]
     if not launch.is_plain or not any(each.obstructed for each in below):
         yield launch.script
         return
     seen.add(launch.script.path)
     for step in launch.steps:
-        if step.path not in web.launches:
+        if step.path not in graph.launches:
             yield step
         elif step.path not in seen:
-            yield from _unrolled(web.launches[step.path], web, seen)
+            yield from _unrolled(graph.launches[step.path], graph, seen)
 
 
-def _masters(tops: Sequence[str], web: Web) -> list[str]:
-    masters = [file for file in tops if _is_master(file, web)]
+def _masters(tops: Sequence[str], graph: ScriptGraph) -> list[str]:
+    masters = [file for file in tops if _is_master(file, graph)]
     depth = min((file.count("/") for file in masters), default=0)
     return [file for file in masters if file.count("/") == depth]
 
 
-def _with_sequels(masters: Sequence[str], tops: Sequence[str], web: Web) -> list[str]:
+def _with_sequels(masters: Sequence[str], tops: Sequence[str], graph: ScriptGraph) -> list[str]:
     """Some masters only prepare the data, and leave the analysis to be started by hand."""
-    others = (file for file in tops if not _is_master(file, web))
-    sequels = [file for file in others if any(_supplied(each, file, web) for each in masters)]
-    return [*masters, *_writers_first(sequels, [], web)] if sequels else list(masters)
+    others = (file for file in tops if not _is_master(file, graph))
+    sequels = [file for file in others if any(_supplied(each, file, graph) for each in masters)]
+    return [*masters, *_writers_first(sequels, [], graph)] if sequels else list(masters)
 
 
-def _is_master(file: str, web: Web) -> bool:
-    stem, source = PurePosixPath(file).stem, web.sources[file]
+def _is_master(file: str, graph: ScriptGraph) -> bool:
+    stem, source = PurePosixPath(file).stem, graph.sources[file]
     if _MASTER.fullmatch(stem):
         return True
-    working = [f for f in web.uses[file] if not roles.is_spare(f, web.sources[f])]
-    leads = bool(working) or (starts_code(source) and not web.uses[file])
+    working = [f for f in graph.uses[file] if not roles.is_spare(f, graph.sources[f])]
+    leads = bool(working) or (starts_code(source) and not graph.uses[file])
     return bool(_LIKELY_MASTER.fullmatch(stem)) and leads
 
 
-def _without_copies(tops: Sequence[str], web: Web) -> list[str]:
+def _without_copies(tops: Sequence[str], graph: ScriptGraph) -> list[str]:
     """Of an analysis that is shipped as a script and as a document, the fuller or the document."""
-    substance = {file: roles.substance(web.sources[file]) for file in tops}
+    substance = {file: roles.substance(graph.sources[file]) for file in tops}
     documents: set[str] = set()
     scripts: set[str] = set()
     for file in sorted(tops, key=lambda file: (-len(substance[file]), not is_document(file))):
@@ -115,7 +115,7 @@ def _is_copy(file: str, other: str, substance: dict[str, set[str]]) -> bool:
 
 
 def _in_order(
-    tops: Sequence[str], candidates: Sequence[str], web: Web, files: Collection[str]
+    tops: Sequence[str], candidates: Sequence[str], graph: ScriptGraph, files: Collection[str]
 ) -> list[str]:
     numbers = {f: int(m[1]) for f in tops if (m := _NUMBERED.match(PurePosixPath(f).name))}
     if len(set(numbers.values())) == len(numbers):
@@ -126,24 +126,24 @@ def _in_order(
         steps = [(a, b) for a, b in pairwise(numbered) if dirname(a) == dirname(b)]
     chosen = list(numbered if len(numbered) > 1 else tops)
     shipped = {PurePosixPath(file).name.lower() for file in files}
-    started = {other for file in candidates for other in web.started[file]}
+    started = {other for file in candidates for other in graph.started[file]}
     # The list grows as it is read, so that a supplier's own suppliers are found.
     for reader in chosen:
         for file in candidates:
             if file not in chosen and file not in started:
-                runs_alone = file in tops or roles.has_main(web.sources[file])
-                if runs_alone and _supplied(file, reader, web) - shipped:
+                runs_alone = file in tops or roles.has_main(graph.sources[file])
+                if runs_alone and _supplied(file, reader, graph) - shipped:
                     chosen.append(file)
-    return _writers_first(chosen, steps, web)
+    return _writers_first(chosen, steps, graph)
 
 
-def _supplied(writer: str, reader: str, web: Web) -> set[str]:
-    return web.traffic(writer).feeds(web.traffic(reader))
+def _supplied(writer: str, reader: str, graph: ScriptGraph) -> set[str]:
+    return graph.data_files(writer).feeds(graph.data_files(reader))
 
 
-def _suppliers(reader: str, chosen: Sequence[str], web: Web) -> Iterator[str]:
+def _suppliers(reader: str, chosen: Sequence[str], graph: ScriptGraph) -> Iterator[str]:
     """Sibling folders often use the same file names, so only each file's nearest writers count."""
-    supplies = {file: _supplied(file, reader, web) for file in chosen if file != reader}
+    supplies = {file: _supplied(file, reader, graph) for file in chosen if file != reader}
     for name in set().union(*supplies.values()):
         shared = {
             file: len(commonpath([dirname(file), dirname(reader)]))
@@ -153,16 +153,18 @@ def _suppliers(reader: str, chosen: Sequence[str], web: Web) -> Iterator[str]:
         yield from (file for file in shared if shared[file] == max(shared.values()))
 
 
-def _writers_first(chosen: Sequence[str], steps: list[tuple[str, str]], web: Web) -> list[str]:
+def _writers_first(
+    chosen: Sequence[str], steps: list[tuple[str, str]], graph: ScriptGraph
+) -> list[str]:
     """The authors' numbers hold, and scripts that feed each other keep the order of their names."""
     import networkx
 
-    graph: networkx.DiGraph[str] = networkx.DiGraph(steps)
-    graph.add_nodes_from(chosen)
-    graph.add_edges_from(
-        (writer, file) for file in chosen for writer in _suppliers(file, chosen, web)
+    before: networkx.DiGraph[str] = networkx.DiGraph(steps)
+    before.add_nodes_from(chosen)
+    before.add_edges_from(
+        (writer, file) for file in chosen for writer in _suppliers(file, chosen, graph)
     )
-    groups = networkx.condensation(graph)
+    groups = networkx.condensation(before)
     members = {group: sorted(groups.nodes[group]["members"], key=chosen.index) for group in groups}
     ordered = networkx.lexicographical_topological_sort(
         groups, key=lambda group: chosen.index(members[group][0])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.result import Remark
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
@@ -24,20 +25,24 @@ class Declared:
     packages: Mapping[str, Need] = field(default_factory=dict)
 
     @property
+    def listed(self) -> set[str]:
+        """What the authors asked for, as against what a frozen list only pins."""
+        return {name for name, need in self.packages.items() if not need.locked}
+
+    @property
     def pins(self) -> dict[str, str]:
         return {name: need.versions for name, need in self.packages.items() if need.versions}
 
 
 @dataclass(frozen=True)
 class Requirements:
-    python: Declared
-    r: Declared
+    by_language: Mapping[str, Declared]
     ignored: tuple[Remark, ...]
 
 
 def requirements(study: Study) -> Requirements:
     """Where files disagree, the one nearest to the root wins, and there a lock file."""
-    needs: dict[str, dict[str, Need]] = {"Python": {}, "R": {}}
+    needs: dict[str, dict[str, Need]] = {name: {} for name in LANGUAGES}
     ignored = []
     for file, reader in _files(study):
         for entry in _entries(study.root / file, reader):
@@ -47,8 +52,10 @@ def requirements(study: Study) -> Requirements:
             known = needs[entry.language].get(entry.name)
             if not known or (entry.versions and not known.versions):
                 needs[entry.language][entry.name] = entry._replace(file=file)
-    python, r = (Declared(each.pop(readers.INTERPRETER, None), each) for each in needs.values())
-    return Requirements(python, r, tuple(ignored[:_MAX_IGNORED]))
+    declared = {
+        name: Declared(own.pop(readers.INTERPRETER, None), own) for name, own in needs.items()
+    }
+    return Requirements(declared, tuple(ignored[:_MAX_IGNORED]))
 
 
 def _files(study: Study) -> list[tuple[str, readers.Reader]]:

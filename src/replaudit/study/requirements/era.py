@@ -9,19 +9,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
+from replaudit.languages.language import Language
+from replaudit.languages.python.language import PYTHON
+from replaudit.languages.r.language import R
 from replaudit.study.folder import Study
-from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import head
 
-# The last day on which each version was the newest, or for Python, the usual one.
-_R = {"3.4": 2018, "3.5": 2019, "3.6": 2020, "4.0": 2021, "4.1": 2022, "4.2": 2023, "4.3": 2024}
-_PYTHON = {"2.7": 2018, "3.5": 2017, "3.6": 2019, "3.7": 2020, "3.8": 2021, "3.9": 2022}
-_LAST_DAYS = {
-    "R": {version: date(year, 4, 20) for version, year in (_R | {"4.4": 2025}).items()},
-    "Python": {
-        version: date(year, 12, 31)
-        for version, year in (_PYTHON | {"3.10": 2023, "3.11": 2024, "3.12": 2025}).items()
-    },
-}
 _LOCKED_R = re.compile(r'"R":\s*\{\s*"Version":\s*"(\d\.\d+)')
 _NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)')
 _DATED = re.compile(
@@ -43,20 +36,17 @@ def era(study: Study) -> date | None:
 
 
 def _read(path: Path) -> str:
-    if not tree.is_plain(path):
-        return ""
-    with path.open("rb") as file:
-        return file.read(_MAX_BYTES).decode(errors="replace")
+    return head(path, _MAX_BYTES)
 
 
-def _last_day(language: str, version: str) -> Iterator[date]:
-    if version in _LAST_DAYS[language]:
-        yield _LAST_DAYS[language][version]
+def _last_day(language: Language, version: str) -> Iterator[date]:
+    if version in language.last_days:
+        yield language.last_days[version]
 
 
 def _lock(study: Study) -> Iterator[date]:
     for version in _LOCKED_R.findall(_read(study.root / "renv.lock")):
-        yield from _last_day("R", version)
+        yield from _last_day(R, version)
 
 
 def _snapshots(study: Study) -> Iterator[date]:
@@ -68,23 +58,23 @@ def _notebooks(study: Study) -> Iterator[date]:
     for script in study.scripts:
         if script.path.lower().endswith(".ipynb"):
             for lexer, version in _NOTEBOOK.findall(_read(study.root / script.path)):
-                yield from _last_day("R" if lexer == "r" else "Python", version)
+                yield from _last_day(R if lexer == "r" else PYTHON, version)
 
 
 def _history(study: Study) -> Iterator[date]:
     """git sees the study's objects only, since a repository's settings can name programs to run."""
     git = study.root / ".git"
-    head = _read(git / "HEAD").strip().removeprefix("ref: ")
-    if re.fullmatch(r"refs(/\w[\w.-]*)+", head):
-        packed = re.search(rf"^(\w+) {re.escape(head)}$", _read(git / "packed-refs"), re.M)
-        head = _read(git / head).strip() or (packed[1] if packed else "")
-    if not re.fullmatch(r"[0-9a-f]{40}", head):
+    revision = _read(git / "HEAD").strip().removeprefix("ref: ")
+    if re.fullmatch(r"refs(/\w[\w.-]*)+", revision):
+        packed = re.search(rf"^(\w+) {re.escape(revision)}$", _read(git / "packed-refs"), re.M)
+        revision = _read(git / revision).strip() or (packed[1] if packed else "")
+    if not re.fullmatch(r"[0-9a-f]{40}", revision):
         return
     with tempfile.TemporaryDirectory() as bare:
         Path(bare, "refs").mkdir()
-        Path(bare, "HEAD").write_text(head)
+        Path(bare, "HEAD").write_text(revision)
         commit = subprocess.run(
-            ["git", "cat-file", "commit", head],
+            ["git", "cat-file", "commit", revision],
             cwd=bare,
             env={
                 "PATH": os.environ.get("PATH", ""),

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
+
+from replaudit.languages.language import Language
+from replaudit.languages.python.language import PYTHON
+from replaudit.languages.r.language import R
 
 INTERPRETER = ""
 FOLDERS = ("binder", ".binder", "environment", "env", "envs", "requirements")
@@ -45,18 +48,16 @@ _CONDA_NAMES = {
 _UNTRUSTED = "was not followed: packages come only from your own index, by name and version."
 
 
-def _need(language: str, name: str, versions: str = "", locked: bool = False) -> Entries:
+def _need(language: Language, name: str, versions: str = "", locked: bool = False) -> Entries:
     if name != INTERPRETER and not _NAME.fullmatch(name):
         return
     try:
-        # R writes 1.0-11 and conda 1.0_11. A local part, as in 2.1+cpu, names another index.
-        dotted = re.sub(r"[-_]", ".", versions) if language == "R" else versions
-        versions = str(SpecifierSet(re.sub(r"\+[\w.]+", "", dotted).replace("===", "==")))
+        # A local part, as in 2.1+cpu, names another index.
+        public = re.sub(r"\+[\w.]+", "", language.listed_versions(versions))
+        versions = str(SpecifierSet(public.replace("===", "==")))
     except InvalidSpecifier:
         versions = ""
-    yield Need(
-        language, canonicalize_name(name) if language == "Python" else name, versions, locked
-    )
+    yield Need(language.name, language.listed_name(name), versions, locked)
 
 
 def _pip_line(text: str, line: int | None = None) -> Entries:
@@ -76,7 +77,7 @@ def _pip_line(text: str, line: int | None = None) -> Entries:
     if not requirement.marker or requirement.marker.evaluate():
         # A private package may share its name with a stranger's, so an address asks for none.
         specifier = str(requirement.specifier)
-        yield from _need("Python", requirement.name, specifier, locked=bool(requirement.url))
+        yield from _need(PYTHON, requirement.name, specifier, locked=bool(requirement.url))
 
 
 def _conda_line(text: str) -> Entries:
@@ -86,7 +87,7 @@ def _conda_line(text: str) -> Entries:
     if version and operator in ("", "="):
         loose = version.count(".") < 2 and "_" not in version and "*" not in version
         operator, version = "==", f"{version}.*" if loose else version
-    language = "R" if name.startswith("r-") else "Python"
+    language = R if name.startswith("r-") else PYTHON
     name = INTERPRETER if name in ("python", "r-base") else _CONDA_NAMES.get(name, name)
     # conda's names are not the index's, so they only pin what the study imports.
     yield from _need(language, name.removeprefix("r-"), operator + version, locked=True)
@@ -123,14 +124,14 @@ def _table(packages: Mapping[str, Any]) -> Entries:
             minor = match[1] == "~" or match[2] == "0"
             versions = f">={versions[1:]},=={match[2]}{f'.{match[3]}' if minor else ''}.*"
         exact = "==" if versions[:1].isdigit() else ""
-        yield from _need("Python", INTERPRETER if name == "python" else name, exact + versions)
+        yield from _need(PYTHON, INTERPRETER if name == "python" else name, exact + versions)
 
 
 def _pyproject(text: str) -> Entries:
     document = tomllib.loads(text)
     project, tool = document.get("project", {}), document.get("tool", {})
     if versions := project.get("requires-python"):
-        yield from _need("Python", INTERPRETER, versions)
+        yield from _need(PYTHON, INTERPRETER, versions)
     for line in project.get("dependencies", ()):
         yield from _pip_line(line)
     yield from _table(tool.get("poetry", {}).get("dependencies", {}))
@@ -146,27 +147,27 @@ def _pipfile(text: str) -> Entries:
 
 def _pipfile_lock(text: str) -> Entries:
     for name, package in json.loads(text)["default"].items():
-        yield from _need("Python", name, package.get("version", ""), locked=True)
+        yield from _need(PYTHON, name, package.get("version", ""), locked=True)
 
 
 def _toml_lock(text: str) -> Entries:
     """Of the versions that a lock has for several Pythons, the last is the newest."""
     for package in reversed(tomllib.loads(text)["package"]):
-        yield from _need("Python", package["name"], f"=={package.get('version')}", locked=True)
+        yield from _need(PYTHON, package["name"], f"=={package.get('version')}", locked=True)
 
 
 def _python_version(text: str) -> Entries:
     if match := re.match(r"(?:python-)?(\d\.\d+)", text.strip()):
-        yield from _need("Python", INTERPRETER, f"=={match[1]}.*")
+        yield from _need(PYTHON, INTERPRETER, f"=={match[1]}.*")
 
 
 def _renv(text: str) -> Entries:
     lock = json.loads(text)
     if version := lock.get("R", {}).get("Version"):
-        yield from _need("R", INTERPRETER, f"=={version}")
+        yield from _need(R, INTERPRETER, f"=={version}")
     for name, package in lock.get("Packages", {}).items():
         if package.get("Source", "Repository") in ("Repository", "CRAN"):
-            yield from _need("R", name, f"=={package.get('Version')}", locked=True)
+            yield from _need(R, name, f"=={package.get('Version')}", locked=True)
         else:
             yield Ignored(f"The address of {name[:80]!r} {_UNTRUSTED}")
 
@@ -175,7 +176,7 @@ def _description(text: str) -> Entries:
     fields = email.message_from_string(text)
     for entry in ",".join(fields.get(name, "") for name in ("Depends", "Imports")).split(","):
         if match := re.fullmatch(r"([\w.]+)(?:\((.*)\))?", "".join(entry.split())):
-            yield from _need("R", INTERPRETER if match[1] == "R" else match[1], match[2] or "")
+            yield from _need(R, INTERPRETER if match[1] == R.name else match[1], match[2] or "")
     if "Remotes" in fields or "Additional_repositories" in fields:
         yield Ignored(f"A package's address {_UNTRUSTED}")
 

@@ -1,15 +1,18 @@
 """The kinds of code that a study holds, known by their file names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from replaudit.study.source import scanning
+from replaudit.languages.language import Scan
+from replaudit.languages.registry import LANGUAGES
+from replaudit.languages.tokens import is_string
 
-RUNNABLE = {".r": "R", ".py": "Python"}
+RUNNABLE = {language.ending: name for name, language in LANGUAGES.items()}
 DOCUMENTS = {".ipynb": "Jupyter", ".rmd": "R Markdown", ".rnw": "Sweave", ".qmd": "Quarto"}
 LAUNCHERS = ("Shell", "Make")
-_LANGUAGES = {
+_ENDINGS = {
     **RUNNABLE,
     **DOCUMENTS,
     ".sh": "Shell",
@@ -45,17 +48,19 @@ class Source:
     lines: tuple[str, ...]
 
     @cached_property
-    def statements(self) -> list[list[str]]:
-        """The tokens of each statement in R or Python."""
-        if self.language in LAUNCHERS:
-            return []
-        return list(scanning.statements(self.lines, self.language))
+    def scan(self) -> Scan:
+        """Empty for a launcher."""
+        return LANGUAGES[self.language].scan(self.lines) if self.language in LANGUAGES else Scan()
+
+    @property
+    def statements(self) -> Sequence[list[str]]:
+        return self.scan.statements
 
     @cached_property
     def bare(self) -> str:
         """A statement a line, without comments, and with every string emptied."""
         return "\n".join(
-            " ".join('""' if scanning.is_string(token) else token for token in statement)
+            " ".join('""' if is_string(token) else token for token in statement)
             for statement in self.statements
         )
 
@@ -63,7 +68,7 @@ class Source:
 def language_of(file: str) -> str | None:
     """What the name alone says. For a document, that is its format."""
     path = PurePosixPath(file.lower())
-    return _LANGUAGES.get(path.suffix) or _NAMES.get(path.name)
+    return _ENDINGS.get(path.suffix) or _NAMES.get(path.name)
 
 
 def is_document(file: str) -> bool:

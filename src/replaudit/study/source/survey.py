@@ -1,14 +1,12 @@
 """The source survey: what a study's code says and needs, learned without running it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from replaudit.languages.language import Interpret, Language
+from replaudit.languages.registry import LANGUAGES
 from replaudit.languages.statement import Statement
 from replaudit.study.folder import Study
-from replaudit.study.inputs.text import read_lines, split_lines
-from replaudit.study.requirements import python_imports, r_imports
-from replaudit.study.source import python_statements, r_statements, r_syntax
-from replaudit.study.source.script import is_document
 
 
 @dataclass(frozen=True)
@@ -33,32 +31,16 @@ class Survey:
         return self.sources.get(file, ())
 
 
-def survey(study: Study, run_r: r_syntax.RunR) -> Survey:
-    """`run_r` is called once if some R code will run, and otherwise not at all."""
-    sources = {file: _lines(study, file) for file in study.code}
-    idle = sources.keys() - study.reached if study.scripts else sources.keys()
-    parsed = {}
-    packages: dict[str, frozenset[str]] = {}
-
-    def add(file: str, language: str, needed: set[str]) -> None:
-        if file not in idle:
-            packages[language] = packages.get(language, frozenset()) | needed
-
-    r_sources = {file: lines for file, lines in sources.items() if study.languages[file] == "R"}
-    if r_sources.keys() - idle:
-        for file, root in r_syntax.parse(r_sources, run_r).items():
-            parsed[file] = r_statements.statements(root)
-            if root.children:
-                add(file, "R", r_imports.packages(root))
-            else:
-                add(file, "R", r_imports.packages_in_text(sources[file]))
-    python = {file: lines for file, lines in sources.items() if file not in r_sources}
-    own = {name for lines in python.values() for name in python_imports.namesakes(lines, sources)}
-    for file, lines in python.items():
-        parsed[file] = python_statements.statements(lines)
-        add(file, "Python", python_imports.distributions(file, lines, parsed[file], sources) - own)
+def survey(study: Study, interpreter: Callable[[Language], Interpret]) -> Survey:
+    """An interpreter is started only if its language needs it for parsing, and then once."""
+    sources = {file: study.sources[file].lines for file in study.code}
+    parsed: dict[str, tuple[Statement, ...]] = {}
+    packages = {}
+    for name, language in LANGUAGES.items():
+        own = {file: sources[file] for file in sources if study.sources[file].language == name}
+        running = own.keys() & study.reached
+        found = language.parse(own, running, interpreter(language))
+        parsed |= {file: each.statements for file, each in found.items()}
+        if running:
+            packages[name] = frozenset(each for file in running for each in found[file].packages)
     return Survey(sources, parsed, packages, study.cells)
-
-
-def _lines(study: Study, file: str) -> tuple[str, ...]:
-    return split_lines(study.twins[file]) if is_document(file) else read_lines(study.root / file)

@@ -12,11 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import cache, python_bytecode, python_versions
+from replaudit.sandbox.environments import cache
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
 from replaudit.sandbox.environments.conda import conda_environment
 from replaudit.sandbox.environments.indexes import Refused
-from replaudit.sandbox.environments.python import uv
+from replaudit.sandbox.environments.python import bytecode, uv
+from replaudit.sandbox.environments.python.versions import solve
 from replaudit.sandbox.environments.request import Request, digest
 
 # Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
@@ -34,7 +35,7 @@ def wheel_environment(request: Request, progress: Progress) -> Environment:
 
     def build(prefix: Path) -> Manifest:
         progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
-        python, versions = python_versions.solve(request)
+        python, versions = solve(request)
         for name in sorted(wanted - versions.keys()):
             if answer := uv.refusal(name, python):
                 raise Refused([name], answer)
@@ -83,6 +84,4 @@ def _install(prefix: Path, base: Path, python: str, versions: dict[str, str]) ->
             "Name an interpreter that has the study's packages with --python."
         )
     store = cache.cache_folder() / "bytecode"
-    subprocess.run(
-        [base, "-I", "-S", python_bytecode.__file__, library, store], capture_output=True
-    )
+    subprocess.run([base, "-I", "-S", bytecode.__file__, library, store], capture_output=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
+from replaudit.languages.r.cells import quoted
+from replaudit.languages.r.language import R
 from replaudit.result import Remark
-from replaudit.study.documents.r_cells import quoted
 from replaudit.study.order import roles
-from replaudit.study.order.dependencies import Web
+from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.source.script import Script
 
 _NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
@@ -55,14 +56,14 @@ class _Made(NamedTuple):
     functions: set[str]
 
 
-def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Session]]:
+def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script], list[Session]]:
     """The scripts that are still started by themselves, and the sessions that hold the others."""
-    files = [each.path for each in scripts if each.language == "R" and not each.arguments]
-    spare = [f for f, s in web.sources.items() if s.language == "R" and roles.is_spare(f, s)]
-    texts = {file: _text(file, web) for file in (*spare, *files)}
+    files = [each.path for each in scripts if each.language == R.name and not each.arguments]
+    spare = [f for f, s in graph.sources.items() if s.language == R.name and roles.is_spare(f, s)]
+    texts = {file: _text(file, graph) for file in (*spare, *files)}
     # A file of nothing but library() calls is run by hand, before the scripts that have none.
     setups = [f for f in spare if _LOADS.match(texts[f]) and not _FUNCTION.search(texts[f])]
-    setups = [f for f in setups if not roles.is_set_aside(f, web.sources[f])]
+    setups = [f for f in setups if not roles.is_set_aside(f, graph.sources[f])]
     made = {f: _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text)) for f, text in texts.items()}
     groups = {file: [file] for file in files}
     for file in files:
@@ -76,14 +77,14 @@ def joined(scripts: Sequence[Script], web: Web) -> tuple[list[Script], list[Sess
     guests = {guest for session in sessions for guest in session.guests}
     others = [each.path for each in scripts if not groups.get(each.path, [])[1:]]
     # A guest whose files another script reads must still write them in its own turn.
-    guests -= {g for g in guests for o in others if web.traffic(g).feeds(web.traffic(o))}
+    guests -= {g for g in guests for o in others if graph.data_files(g).feeds(graph.data_files(o))}
     return [each for each in scripts if each.path not in guests], sessions
 
 
-def _text(file: str, web: Web) -> str:
+def _text(file: str, graph: ScriptGraph) -> str:
     """The code that a file runs, with only the spaces between words left."""
-    files = sorted(web.reached([file]))
-    return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(web.sources[each].bare for each in files))
+    files = sorted(graph.reached([file]))
+    return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(graph.sources[each].bare for each in files))
 
 
 def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:

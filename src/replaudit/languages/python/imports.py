@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 from packaging.utils import canonicalize_name
 
 from replaudit.languages.statement import Statement
@@ -70,19 +70,21 @@ _VALUED = ("-r", "-e", "-c", "-f", "-i", "-t", "--target", "--no-binary", "--upg
 _RENAMED = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 
-def imported_modules(lines: Sequence[str]) -> Iterator[str]:
+def modules(root: SgNode) -> list[str]:
     """Dotted names, with `from a import b` as `a.b`, since `b` may be a module."""
-    root = SgRoot("\n".join(lines), "python").root()
-    for node in root.find_all(kind="import_statement"):
-        yield from map(_unaliased, node.field_children("name"))
-    for node in root.find_all(kind="import_from_statement"):
+    found = []
+    for node in root.find_all(
+        any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]
+    ):
+        names = [(name.field("name") or name).text() for name in node.field_children("name")]
         if module := node.field("module_name"):
             stem = module.text() if module.text().endswith(".") else f"{module.text()}."
-            names = [_unaliased(name) for name in node.field_children("name")]
-            yield from (stem + name for name in names or ["*"])
+            names = [stem + name for name in names or ["*"]]
+        found += names
     for node in root.find_all(pattern="importlib.import_module($NAME)"):
         if (name := node["NAME"]).kind() == "string":
-            yield name.text().strip("\"'")
+            found.append(name.text().strip("\"'"))
+    return found
 
 
 def own_files(module: str, importer: str, code: Collection[str]) -> set[str]:
@@ -105,16 +107,15 @@ def own_files(module: str, importer: str, code: Collection[str]) -> set[str]:
     return {file for file in code if file.endswith(endings) and file != importer}
 
 
-def distributions(
-    file: str, lines: Sequence[str], statements: Iterable[Statement], code: Collection[str]
-) -> set[str]:
-    """The distributions that a file needs."""
-    names = {
-        distribution_of(module)
-        for module in imported_modules(lines)
-        if not own_files(module, file, code)
-    }
-    needed = {name for name in names if name} | set(_installed(lines))
+def imported(modules: Iterable[str], importer: str, code: Collection[str]) -> set[str]:
+    """The distributions of those modules that are not the study's own."""
+    foreign = (module for module in modules if not own_files(module, importer, code))
+    return set(filter(None, map(distribution_of, foreign)))
+
+
+def implied(lines: Sequence[str], statements: Iterable[Statement]) -> set[str]:
+    """The distributions that a file needs, and does not import."""
+    needed = set(_installed(lines))
     for statement in statements:
         for word in statement.words:
             if word.kind in ("call", "name", "keyword"):
@@ -122,11 +123,11 @@ def distributions(
     return needed
 
 
-def namesakes(lines: Sequence[str], code: Collection[str]) -> set[str]:
-    """Distributions that would hide a folder of the study's, from which these lines import."""
+def namesakes(modules: Iterable[str], code: Collection[str]) -> set[str]:
+    """Distributions that would hide a folder of the study's, from which modules are imported."""
     tops = {
         top
-        for module in imported_modules(lines)
+        for module in modules
         if (top := module.partition(".")[0])
         and any(top in file.split("/")[:-1] for file in own_files(module, "", code))
     }
@@ -150,7 +151,3 @@ def distribution_of(module: str) -> str | None:
     if top in sys.stdlib_module_names or not _NAME.fullmatch(top):
         return None
     return top.lower().replace("_", "-")
-
-
-def _unaliased(node: SgNode) -> str:
-    return (node.field("name") or node).text()

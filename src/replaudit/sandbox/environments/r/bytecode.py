@@ -4,18 +4,18 @@ import hashlib
 import subprocess
 from pathlib import Path
 
+from replaudit.languages.r.language import R
 from replaudit.refusal import Refusal
 from replaudit.sandbox.environments.cache import Manifest, Progress, environment
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation
-from replaudit.sandbox.running.runner import LAUNCHERS
 
-_RECORDER = LAUNCHERS["R"].parent
+_RECORDER = R.recorder.parent
 _ROOM = 2**26
 
 
-def compiled_r_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Path | None:
+def compiled_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Path | None:
     """Its folder in the cache. Without one the recorder runs from its sources, more slowly."""
     stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
     for source in sorted(_RECORDER.glob("R/*.R")):
@@ -26,15 +26,8 @@ def compiled_r_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progr
         with workspace.scratch() as temporary:
             isolation = Isolation(bubblewrap, {prefix: Path("/compiled")}, temporary, _ROOM)
             start = (r.executable, "--vanilla", _RECORDER / "compile.R")
-            arguments = [str(word) for word in (*start, _RECORDER, isolation.inside(prefix))]
-            command = isolation.command(arguments, prefix, [r], [_RECORDER], {})
-            subprocess.run(
-                command.arguments,
-                cwd=command.folder,
-                env=command.variables,
-                capture_output=True,
-                check=True,
-            )
+            arguments = (*start, _RECORDER, isolation.inside(prefix))
+            isolation.command(arguments, prefix, [r], [_RECORDER], {}).run().check_returncode()
         return Manifest(wanted)
 
     try:

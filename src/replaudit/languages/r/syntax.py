@@ -1,13 +1,12 @@
 """R's own parse trees, as Python values."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-RunR = Callable[[Path, str], str]
-"""Runs an R script on a standard input, and returns its standard output."""
+from replaudit.languages.language import Interpret
 
-_PARSER = Path(__file__).with_name("parse.R")
+_PARSER = ("--vanilla", "--default-packages=base", Path(__file__).with_name("parse.R"))
 
 
 @dataclass(eq=False)
@@ -60,7 +59,7 @@ class Node:
         ]
 
 
-def parse(sources: Mapping[str, Sequence[str]], run_r: RunR) -> dict[str, Node]:
+def parse(sources: Mapping[str, Sequence[str]], interpret: Interpret) -> dict[str, Node]:
     """Parse all files in one start of R. A file that does not parse gets a childless root.
 
     Comments are children of the root, wherever they stand.
@@ -68,7 +67,7 @@ def parse(sources: Mapping[str, Sequence[str]], run_r: RunR) -> dict[str, Node]:
     request = "".join("\n".join([str(len(lines)), *lines, ""]) for lines in sources.values())
     files = [{0: Node("root")} for _ in sources]
     parents = []
-    for row in run_r(_PARSER, request).split("\n")[:-1]:
+    for row in interpret(_PARSER, request).split("\n")[:-1]:
         number, key, parent, line, end_line, token, text = row.split("\t")
         nodes = files[int(number)]
         nodes[int(key)] = node = Node(token, text, int(line), int(end_line))

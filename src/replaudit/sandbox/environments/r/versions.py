@@ -1,17 +1,19 @@
 """Choose an R and package versions on conda-forge: the pinned ones, or the nearest."""
 
-import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 
 from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
+from replaudit.languages.r.language import R
 from replaudit.sandbox.environments import conda
-from replaudit.sandbox.environments.conda import R_SPECS, Records
-from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.environments.conda import Records
+from replaudit.sandbox.environments.request import Request, allows, comparable, lower_bound
 
-_OLDEST = Version("4.2")
+# Scripts count on the packages that every R comes with. Asking for them also keeps to a version
+# of R that conda-forge has built packages for, which its newest often is not.
+_SPECS = ("r-base >={}.{}".format(*R.oldest), "r-recommended")
 # conda-forge had built its packages for R 4.2 by then. Each later R came a year after the last.
 _FIRST_DAY = date(2022, 12, 31)
 
@@ -20,18 +22,16 @@ def conda_name(package: str) -> str:
     return f"r-{package.lower()}"
 
 
-def comparable(version: str) -> Version:
-    """R's 1.0-11 and conda's 1.0_11 are both 1.0.11."""
-    try:
-        return Version(re.sub(r"[-_]", ".", version))
-    except InvalidVersion:
-        return Version("0")
+def newest() -> str:
+    with conda.refusing("Asking conda-forge for R"):
+        records = conda.solve_most(_SPECS, ())
+    return next(str(record.version) for record in records if record.name.normalized == "r-base")
 
 
 def solve(request: Request) -> Records:
     wanted = sorted(map(conda_name, request.packages))
     if not request.terms:
-        return conda.solve_most(R_SPECS, wanted)
+        return conda.solve_most(_SPECS, wanted)
     pins = {conda_name(name): pin for name, pin in request.pins.items()}
     builds = conda.builds(["r-recommended", *pins, *wanted])
     r = _r_version(request, pins, builds)
@@ -65,9 +65,8 @@ def _days(era: date | None) -> Iterator[date | None]:
 def _r_version(request: Request, pins: Mapping[str, str], builds: conda.Builds) -> Version:
     """The newest R that fits the declaration and the era, and has the most pinned versions."""
     offered = sorted({comparable(version) for version, _ in builds["r-recommended"]})
-    offered = [r for r in offered if r >= _OLDEST]
-    allowed = SpecifierSet(request.interpreter)
-    fitting = [r for r in offered if any(f"{r}.{patch}" in allowed for patch in range(10))]
+    offered = [r for r in offered if r.release >= R.oldest]
+    fitting = [r for r in offered if allows(request.interpreter, str(r))]
     if not fitting:
         return comparable(_nearest(request.interpreter, [str(r) for r in offered]))
     if era := request.era:
@@ -93,5 +92,5 @@ def _nearest(pin: str, versions: list[str]) -> str:
     ordered = sorted(versions, key=comparable)
     if fitting := [version for version in ordered if comparable(version) in allowed]:
         return fitting[-1]
-    bound = min(comparable(each.version.removesuffix(".*")) for each in allowed)
+    bound = lower_bound(pin)
     return next((version for version in ordered if comparable(version) >= bound), ordered[-1])

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from replaudit.languages.outline import Outline, Scope
+from replaudit.languages.r.syntax import Node
 from replaudit.languages.statement import Statement, Word, WordKind
-from replaudit.study.source.outline import Outline, Scope
-from replaudit.study.source.r_syntax import Node
 
 _FIXED_ROLES: dict[str, WordKind] = {"SYMBOL_FUNCTION_CALL": "call", "SYMBOL_SUB": "keyword"}
 _CONTROL = ("IF", "FOR", "WHILE", "REPEAT")

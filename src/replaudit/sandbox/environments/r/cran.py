@@ -20,10 +20,10 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from replaudit.languages.r.language import R
 from replaudit.sandbox.environments import indexes
 from replaudit.sandbox.environments.cache import cache_folder
-from replaudit.sandbox.environments.r_versions import comparable
-from replaudit.sandbox.environments.request import digest
+from replaudit.sandbox.environments.request import comparable, digest
 
 _SECONDS = 8
 _INDEX_LASTS = 24 * 3600
@@ -133,5 +133,5 @@ def _needs(archive: Path, name: str) -> dict[str, str] | None:
             fields = email.message_from_string(description.read(2**20).decode(errors="replace"))
             listed = ",".join(fields.get(each, "") for each in ("Depends", "Imports", "LinkingTo"))
             found = re.findall(r"([A-Za-z][\w.]*)\s*(?:\(\s*>=\s*([\d.-]+)\s*\)|\(.*?\))?", listed)
-            return {package: least for package, least in found if package != "R"}
+            return {package: least for package, least in found if package != R.name}
     return None

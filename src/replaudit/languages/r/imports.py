@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from replaudit.study.source.r_syntax import Node
+from replaudit.languages.r.syntax import Node
 
 BASE = frozenset(
     {"base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel"}

@@ -11,17 +11,18 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from replaudit.sandbox.environments import cache, cran, indexes
+from replaudit.languages.r.imports import BASE
+from replaudit.sandbox.environments import cache, indexes
 from replaudit.sandbox.environments.cache import Manifest, Progress
-from replaudit.sandbox.environments.cran import Repository, Source
-from replaudit.sandbox.environments.interpreters import Interpreter, requested_r
-from replaudit.sandbox.environments.r_versions import comparable
-from replaudit.sandbox.environments.request import Request, digest
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.r import cran
+from replaudit.sandbox.environments.r.builds import requested_r
+from replaudit.sandbox.environments.r.cran import Repository, Source
+from replaudit.sandbox.environments.request import Request, comparable, digest
 from replaudit.sandbox.isolation import disk_space, workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation
 from replaudit.sandbox.isolation.supervision import supervise
 from replaudit.sandbox.options import Options
-from replaudit.study.requirements.r_imports import BASE
 
 _MAX_SOURCES = 100
 _BUILD_SECONDS = 1800
@@ -123,7 +124,7 @@ def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None
         isolation = Isolation(bubblewrap, {library: library}, temporary, options.output)
         install = (r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs", "-l", library)
         command = isolation.command(
-            [*map(str, install), str(source.archive)],
+            (*install, source.archive),
             library,
             [r],
             [source.archive],

@@ -3,12 +3,12 @@
 IPython's own transformer folds a cell magic's body into a string, where it could not be traced.
 """
 
-import ast
 import re
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from replaudit.study.source import scanning
+from ast_grep_py import SgNode
+
+from replaudit.languages.python import syntax
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)\s*(.*)")
 _SWITCHED_OFF = re.compile(r"\s*%%script\s+(--\S+\s+)*(\S*/)?(false|true|echo|:)(\s|$)")
@@ -43,54 +43,44 @@ def plain(cell: Sequence[str]) -> list[str]:
             lines = [each.removeprefix(indent) for each in lines]
             break
     lines = list(_without_magics(lines))
-    if (tree := parsed(lines)) is None:
+    if syntax.is_broken(root := syntax.parse(lines)):
         # On its own, a cell that does not parse fails without taking the others with it.
         source = "\n".join(lines)
         return [f"exec({source!r})", *[""] * (len(lines) - 1)]
-    return _displaying(lines, tree) if shown else lines
+    return _displaying(lines, root) if shown else lines
 
 
-def parsed(lines: Sequence[str]) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse("\n".join(lines))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+def inline(code: str) -> str:
+    return "" if syntax.is_broken(syntax.parse([shown := f"display({code})"])) else shown
 
 
-def _without_magics(lines: list[str]) -> Iterator[str]:
-    text = "\n".join(lines)
-    at = offset = 0
-    while at < len(lines):
-        count = 1
-        if _ESCAPED.fullmatch(lines[at]):
-            while lines[at + count - 1].endswith("\\") and at + count < len(lines):
-                count += 1
-            yield _call(" ".join(line.removesuffix("\\") for line in lines[at : at + count]))
-            yield from [""] * (count - 1)
-        elif idle := _IDLE.fullmatch(lines[at]):
-            yield f"{idle[1]}pass"
-        elif _AUTOMAGIC.fullmatch(lines[at]) and _is_command(lines[at], text):
-            yield _call(f"%{lines[at]}")
+def _without_magics(cell: list[str]) -> list[str]:
+    lines, text = list(cell), "\n".join(cell)
+    since = 0
+    for at, line in enumerate(lines):
+        escaped, idle = _ESCAPED.fullmatch(line), _IDLE.fullmatch(line)
+        is_magic = escaped or idle or (_AUTOMAGIC.fullmatch(line) and _is_command(line, text))
+        if not is_magic or _is_unfinished(lines[since:at]):
+            continue
+        since = at + 1
+        if escaped:
+            while lines[since - 1].endswith("\\") and since < len(lines):
+                since += 1
+            whole = " ".join(each.removesuffix("\\") for each in lines[at:since])
+            lines[at:since] = [_call(whole), *[""] * (since - at - 1)]
         else:
-            count = _statement_length(text, offset)
-            yield from lines[at : at + count]
-        offset += sum(len(line) + 1 for line in lines[at : at + count])
-        at += count
+            lines[at] = f"{idle[1]}pass" if idle else _call(f"%{line}")
+    return lines
+
+
+def _is_unfinished(lines: list[str]) -> bool:
+    """Whether the next line would belong to the last statement of these."""
+    is_continued = bool(lines) and lines[-1].endswith("\\") and "#" not in lines[-1]
+    return is_continued or syntax.is_open(lines)
 
 
 def _is_command(line: str, cell: str) -> bool:
     return line.strip() == cell.strip() or line.startswith("pip install ")
-
-
-def _statement_length(text: str, offset: int) -> int:
-    count, depth = 1, 0
-    for token in scanning.tokens(text, "Python", offset):
-        if token == "\n" and depth <= 0:
-            break
-        depth += (token in scanning.OPENING) - (token in scanning.CLOSING)
-        count += token.count("\n")
-    return count
 
 
 def _call(line: str) -> str:
@@ -100,23 +90,23 @@ def _call(line: str) -> str:
     if escape == "!":
         return f"{indent}{target}get_ipython().{'getoutput' if target else 'system'}({command!r})"
     name, _, rest = command.partition(" ")
-    if name == "time" and parsed([rest.strip()]):
+    if name == "time" and not syntax.is_broken(syntax.parse([rest.strip()])):
         return f"{indent}{target}{rest.strip() or 'pass'}"
     return f"{indent}{target}get_ipython().run_line_magic({name!r}, {rest.strip()!r})"
 
 
-def _displaying(lines: list[str], tree: ast.Module) -> list[str]:
-    last = tree.body[-1] if tree.body else None
-    if not isinstance(last, ast.Expr) or last.end_lineno is None:
+def _displaying(lines: list[str], root: SgNode) -> list[str]:
+    """IPython shows the value of a cell's last statement, if that is an expression."""
+    last = next(reversed(syntax.parts(root)), None)
+    if not last or last.kind() != "expression_statement":
         return lines
-    raw = [line.encode() for line in lines]
-    first, final = last.lineno - 1, last.end_lineno - 1
-    before, after = raw[final][: last.end_col_offset], raw[final][last.end_col_offset :]
-    speaks = raw[first][last.col_offset :].startswith((b"print(", b"display(", b"get_ipython()"))
-    if speaks or after.lstrip().startswith(b";"):
+    start, end = last.range().start, last.range().end
+    before, after = lines[end.line][: end.column], lines[end.line][end.column :]
+    speaks = last.text().startswith(("print(", "display(", "get_ipython()"))
+    if speaks or after.lstrip().startswith(";") or last.children()[0].kind().endswith("assignment"):
         return lines
-    opening, closing = (b"((", b"))") if isinstance(last.value, ast.Tuple) else (b"(", b")")
-    raw[final] = before + closing + after
-    column = last.col_offset
-    raw[first] = raw[first][:column] + b"display" + opening + raw[first][column:]
-    return [line.decode() for line in raw]
+    opening, closing = ("((", "))") if last.child(1) else ("(", ")")
+    lines[end.line] = before + closing + after
+    first = lines[start.line]
+    lines[start.line] = f"{first[: start.column]}display{opening}{first[start.column :]}"
+    return lines

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from replaudit.sandbox.environments.python.uv import OWN_VERSION, Terms, resolve
-from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.environments.request import Request, allows, lower_bound
 
 Solution = tuple[str, dict[str, str]]
 
@@ -63,8 +63,7 @@ def _pythons(request: Request) -> list[str]:
     if request.era:
         year = max(request.era, _FIRST_DAY).year
         first = [python for python, since in _PYTHONS.items() if since <= year][-1]
-    allowed = SpecifierSet(request.interpreter)
-    fitting = {p for p in _PYTHONS if any(f"{p}.{patch}" in allowed for patch in range(30))}
+    fitting = {python for python in _PYTHONS if allows(request.interpreter, python)}
     if not fitting and re.match(r"[=<~]+[23]\.[0-7]\b", request.interpreter):
         first = "3.8"
     return sorted(
@@ -121,7 +120,7 @@ def _nearest(pins: Mapping[str, str], python: str) -> dict[str, str]:
     """For each pin, the version with a wheel that fits it, or is next above, or else next below."""
     found = {}
     for name, pin in pins.items():
-        bound = _bound(pin)
+        bound = lower_bound(pin)
         for versions, end in ((pin, "highest"), (f">={bound}", "lowest"), (f"<{bound}", "highest")):
             terms = Terms(python, {name: versions})
             if solved := resolve([name], terms, "--no-deps", f"--resolution={end}"):
@@ -130,16 +129,14 @@ def _nearest(pins: Mapping[str, str], python: str) -> dict[str, str]:
     return found
 
 
-def _bound(pin: str) -> Version:
-    return min(Version(each.version.removesuffix(".*")) for each in SpecifierSet(pin))
-
-
 def _distance(pins: Mapping[str, str], versions: Mapping[str, str]) -> float:
     def position(version: Version) -> float:
         return version.major * 100 + version.minor + version.micro / 100
 
     return sum(
-        abs(position(Version(versions[name])) - position(_bound(pin))) if name in versions else 1e4
+        abs(position(Version(versions[name])) - position(lower_bound(pin)))
+        if name in versions
+        else 1e4
         for name, pin in pins.items()
         if name not in versions or versions[name] not in SpecifierSet(pin)
     )

@@ -1,0 +1,1 @@
+"""Python: how its code is read, and how it is run. `language.py` gathers all of it."""

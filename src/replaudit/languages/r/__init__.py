@@ -1,0 +1,1 @@
+"""R: how its code is read, and how it is run. `language.py` gathers all of it."""

@@ -1,0 +1,1 @@
+"""R and its packages, from conda-forge and from the sources on CRAN."""
