@@ -6,9 +6,9 @@ import numpy as np
 
 from replaudit.exhibits.matching.rewrites import Rewrite
 from replaudit.grouping import grouped
+from replaudit.languages.registry import SAVED_OBJECTS
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
-from replaudit.sandbox.running.unpacking import LANGUAGES
 from replaudit.words.grammar import counted
 
 
@@ -22,7 +22,7 @@ def check(case: Case) -> Iterator[Fault]:
         in_file = Spot(path, lines[row] if len(lines) > row else 1)
         noisy = case.exhibits.unseeded(rewrite.rerun, row)
         # What a saved model holds changes with the version of its library.
-        reshaped = not rewrite.different and path.lower().endswith(tuple(LANGUAGES))
+        reshaped = not rewrite.different and path.lower().endswith(tuple(SAVED_OBJECTS))
         yield Fault(
             severity="note" if noisy or reshaped else "warning",
             at=rewrite.rerun.origin.place or in_file,

@@ -8,20 +8,25 @@ from replaudit.exhibits.outputs import formats, json_values
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.outputs.result_files import ResultFile
 from replaudit.exhibits.outputs.section import Section, with_numbers
+from replaudit.languages.registry import SAVED_OBJECTS
 from replaudit.provenance.events import Write
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.sandbox.running.unpacking import LANGUAGES, Unopened, unpack
+from replaudit.sandbox.running.unpacking import Unopened, unpack
 
 
 def file_outputs(
     found: Iterable[ResultFile], done: Rerun, trace: Trace
 ) -> Iterator[Output | Remark]:
-    known = [each for each in found if each.file.suffix.lower() in {*formats.READERS, *LANGUAGES}]
+    known = [
+        each for each in found if each.file.suffix.lower() in {*formats.READERS, *SAVED_OBJECTS}
+    ]
     chosen, troubles = _within_limits(known, done)
     yield from troubles
-    saved = unpack([each.file for each in chosen if each.file.suffix.lower() in LANGUAGES], done)
+    saved = unpack(
+        [each.file for each in chosen if each.file.suffix.lower() in SAVED_OBJECTS], done
+    )
     writes = _writes(trace)
     for each in sorted(chosen):
         try:
