@@ -22,7 +22,7 @@ _curves: dict[Any, dict[tuple[float, ...], int]] = {}
 def _fit(call: Call, features: Any, outcome: Any, weights: list[Any], *form: Any) -> Model | None:
     """`form` tells this curve from the others that the same function can fit."""
     call.originate(features, outcome)
-    if not call.rows(outcome).rooted and not places.doubt:
+    if not call.rows(outcome).rooted and not places.stale_cause:
         return None
     model = Model(length(outcome), call.rows(outcome), call.rows(features))
     is_by_row = not is_data(features) or length(features) == model.rows

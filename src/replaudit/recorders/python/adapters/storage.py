@@ -189,7 +189,7 @@ def write_rows(call: Call) -> Follow | None:
     stream, rows = elements.streams.get(call.args[1]), call.args[1]
     if path and stream and call.name == "writerows":
         rows = []
-        call.args[1] = map(partial(elements.noted, stream, rows), call.args[1])
+        call.args[1] = map(partial(elements.pass_on, stream, rows), call.args[1])
 
     def follow(call: Call) -> None:
         tag = tags.deep(rows)

@@ -71,7 +71,7 @@ class Lineage(NamedTuple):
 EMPTY = Lineage()
 
 
-class Alike(Sequence[Lineage]):
+class AlikeColumns(Sequence[Lineage]):
     """Several columns that differ only in their one strand's names, and so are moved as one."""
 
     def __init__(self, common: Lineage, names: Sequence[tuple[str, ...]]) -> None:
@@ -79,7 +79,7 @@ class Alike(Sequence[Lineage]):
 
     @classmethod
     def of(cls, columns: Sequence[Lineage]) -> Sequence[Lineage]:
-        if type(columns) is Alike or len(columns) < 2 or len(columns[0].strands) != 1:
+        if type(columns) is AlikeColumns or len(columns) < 2 or len(columns[0].strands) != 1:
             return columns
         first = columns[0]
         rows, rest, marks = first.strands[0].rows, first[1:], first.strands[0][2:]
@@ -127,10 +127,10 @@ class Tag(NamedTuple):
 
     @property
     def has_rows(self) -> bool:
-        return type(self.columns) is Alike or any(column.strands for column in self.columns)
+        return type(self.columns) is AlikeColumns or any(column.strands for column in self.columns)
 
     def holding(self, columns: Iterable[Lineage]) -> Tag:
-        kept = columns if type(columns) is Alike else tuple(columns) or (EMPTY,)
+        kept = columns if type(columns) is AlikeColumns else tuple(columns) or (EMPTY,)
         return Tag(self.size, kept, self.across, self.selected)
 
     def blended(self) -> Tag:
@@ -198,15 +198,17 @@ class Tag(NamedTuple):
     def at(self, positions: Sequence[int]) -> Tag:
         """Select columns."""
         columns = self.columns
-        if type(columns) is Alike and len(positions) > 1:
-            return self.holding(Alike(columns.common, [columns.names[at] for at in positions]))
+        if type(columns) is AlikeColumns and len(positions) > 1:
+            return self.holding(
+                AlikeColumns(columns.common, [columns.names[at] for at in positions])
+            )
         return self.holding([columns[at] for at in positions])
 
     def _each(self, change: Callable[[Lineage], Lineage]) -> Tag:
         """The change must not depend on a column's names."""
-        columns = Alike.of(self.columns)
-        if type(columns) is Alike:
-            return self.holding(Alike(change(columns.common), columns.names))
+        columns = AlikeColumns.of(self.columns)
+        if type(columns) is AlikeColumns:
+            return self.holding(AlikeColumns(change(columns.common), columns.names))
         return self.holding(map(change, columns))
 
 
@@ -283,7 +285,7 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
     """The lineage of values that were computed, row by row, from all of these."""
     if len(lineages) == 1:
         return lineages[0]
-    if type(lineages) is Alike:
+    if type(lineages) is AlikeColumns:
         whole = lineages.named(tuple(dict.fromkeys(chain(*lineages.names)))[:64])
         return whole._replace(form="", pending=()) if whole.form or whole.pending else whole
     alike: list[list[Strand]] = []
@@ -323,8 +325,8 @@ def lost_rows(size: int, what: str, *inputs: Tag | None) -> Tag:
 
 
 def encode(lineage: Lineage) -> dict[str, Any]:
-    if places.doubt:
-        lineage = Lineage(lost=Lost(places.FAILED, *places.doubt))
+    if places.stale_cause:
+        lineage = Lineage(lost=Lost(places.FAILED, *places.stale_cause))
     lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
     strands = [
         _filled(rows=trace.vector(s.rows), columns=s.columns, via=s.via, inferred=s.inferred)

@@ -72,7 +72,7 @@ def _record(function: str, state: Any, picks: Any, resample: dict[str, Any]) -> 
     return places.record("draw", function=function, seeded=is_seeded(state), resample=described)
 
 
-def global_position() -> Any:
+def global_state() -> Any:
     """A value that changes whenever numpy's global generator is drawn from."""
     generator = np.random.mtrand._rand._bit_generator
     if type(generator) is not np.random.MT19937 or "ctypes" not in sys.modules:

@@ -49,13 +49,13 @@ def stream_of(iterable: Any) -> Stream | None:
     tag = tags.get(iterable)
     if tag is None or kind(iterable) in ("frame", "dict"):
         return None
-    described, size = tag, length(iterable)
+    size = length(iterable)
 
     def describe(position: int, value: Any) -> Item:
         if not is_data(iterable):
-            return Tag(length(value), (described.whole,))
+            return Tag(length(value), (tag.whole,))
         # A list may be changed while it is looped over.
-        current = tags.get(iterable) if kind(iterable) == "list" else described
+        current = tags.get(iterable) if kind(iterable) == "list" else tag
         if current is None or position >= max(size, length(iterable)):
             return None
         return element(current, position, value)
@@ -98,7 +98,7 @@ def gather(cells: dict[int, Tag], count: int) -> Tag | None:
     return concatenate([cells.get(position, nothing) for position in range(count)])
 
 
-def noted(stream: Stream, seen: list[Any], value: Any) -> Any:
+def pass_on(stream: Stream, seen: list[Any], value: Any) -> Any:
     """Pass a value on from an iterator to a library, and keep it with its tag."""
     attach(value, stream.next(value))
     seen.append(value)
@@ -127,7 +127,7 @@ def upright(value: Any, tag: Tag) -> Tag:
     return Tag(count, tuple(columns))
 
 
-class Yielded:
+class YieldedValues:
     """What a comprehension has produced so far."""
 
     def __init__(self) -> None:
@@ -147,10 +147,10 @@ class Yielded:
         return gather(self.cells, self.count)
 
 
-generators: SideTable[Yielded] = SideTable()
+generators: SideTable[YieldedValues] = SideTable()
 
 
-def collect(yielded: Yielded, result: Any) -> None:
+def collect(yielded: YieldedValues, result: Any) -> None:
     tag = yielded.tag()
     if not isinstance(result, list) or yielded.count != len(result):
         tag = lost_rows(len(result), "a comprehension", tag)

@@ -61,10 +61,10 @@ def _when_closed(target: Any, path: str, save: Callable[[str], None]) -> None:
     for key in [key for key in _digests if key[0] == path]:
         del _digests[key]
     if not hasattr(target, "flush") and not hasattr(target, "sheets"):
-        settle(path)
+        write_side_records(path)
 
 
-def settle(only: str | None = None) -> None:
+def write_side_records(only: str | None = None) -> None:
     for path in [path for path in _unwritten if only in (None, path)]:
         save = _unwritten.pop(path)
         if os.path.isfile(path):
@@ -96,7 +96,7 @@ def read_pending(target: Any) -> dict[Any, tuple[Any, ...]]:
     path = path_of(target) if exist else None
     if path is None:
         return {}
-    settle(path)
+    write_side_records(path)
     record = os.path.join(_pending_folder(), md5(path))
     with suppress(FileNotFoundError), open(record, "rb") as file:
         return dict(pickle.load(file))
@@ -122,7 +122,7 @@ def _write_count(stem: str, count: int) -> None:
         text.write(f"0\t{count}\t0\n")
 
 
-def distrust(path: str) -> None:
+def mark_stale(path: str) -> None:
     """Lose the rows of a stale file, by a side record whose count of rows fits no table."""
     path = os.path.realpath(path)
     if os.path.isfile(path):
@@ -231,7 +231,7 @@ def _match_columns(tag: Tag, named: dict[str, int], names: Sequence[str]) -> Tag
 def read_table(
     path: str, size: int, names: Sequence[str], variant: str = "", values: Sequence[Any] = ()
 ) -> Tag:
-    settle(path)
+    write_side_records(path)
     name, stem = places.relative(path), _stem(path)
     pending = pending_tag(path, size)
     if not os.path.exists(f"{stem}.tsv"):
@@ -266,7 +266,7 @@ def read_objects(target: Any) -> Any:
     path = path_of(target)
     if path is None:
         return None
-    settle(path)
+    write_side_records(path)
     if not os.path.exists(f"{_stem(path)}.python"):
         return None
     with open(f"{_stem(path)}.python", "rb") as file:

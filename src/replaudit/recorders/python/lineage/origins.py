@@ -13,7 +13,7 @@ from .algebra import (
     EMPTY,
     POSITIONS,
     UNKNOWN_ROW,
-    Alike,
+    AlikeColumns,
     Lineage,
     Strand,
     Tag,
@@ -53,7 +53,7 @@ def source(
         samples.of_source(event, columns, values, made=origin not in ("file", "bundled"))
     rows = new_ids(event, size)
     lineages = tuple(Lineage((Strand(rows, (column,), (event,)),)) for column in columns)
-    return Tag(size, Alike.of(lineages) or (EMPTY,))
+    return Tag(size, AlikeColumns.of(lineages) or (EMPTY,))
 
 
 def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -> None:

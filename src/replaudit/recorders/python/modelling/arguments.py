@@ -54,7 +54,7 @@ def is_fitted(value: Any) -> bool:
     return not hasattr(value, "fit") or any(name[0] != "_" == name[-1] for name in members)
 
 
-def carries(value: Any, rows: int, depth: int = _DEEPEST) -> bool:
+def may_change_rows(value: Any, rows: int, depth: int = _DEEPEST) -> bool:
     """Whether a value holds rows, positions, weights or a model, for a call on so many rows."""
     found = kind(value)
     if found == "scalar":
@@ -69,12 +69,14 @@ def carries(value: Any, rows: int, depth: int = _DEEPEST) -> bool:
         whole = is_integer(first) or dtype_kind(value) == "i"
         if length(value) == rows or whole or (tag and tag.whole.form == POSITIONS):
             return not isinstance(first, str) or length(value) == rows
-    return depth > 0 and any(carries(part, rows, depth - 1) for part in items_of(value, 64))
+    return depth > 0 and any(may_change_rows(part, rows, depth - 1) for part in items_of(value, 64))
 
 
 def unknown(given: Mapping[str, Any], understood: Container[str], rows: int) -> str:
     """The name of the first argument that is not understood and may matter, if there is one."""
-    return next((n for n, v in given.items() if n not in understood and carries(v, rows)), "")
+    return next(
+        (n for n, v in given.items() if n not in understood and may_change_rows(v, rows)), ""
+    )
 
 
 def unknown_predictions(call: Call, understood: Container[str], rows: int) -> Tag | None:

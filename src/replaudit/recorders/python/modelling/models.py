@@ -187,7 +187,7 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
         model=name,
         rows=model.rows,
         outcome=encode(model.outcome),
-        features=encode(learning.narrowed(model.features, model.outcome)),
+        features=encode(learning.reaching_fit(model.features, model.outcome)),
         **fields,
     )
     if not (repeat.enough or fields.get("search")):
@@ -205,7 +205,7 @@ def _note_regression(model: Model, place: Any) -> None:
 
 def fit_line(name: str, model: Model, data: Sequence[Any], **fields: Any) -> Model:
     """Lines are also fitted to histograms and tables of results, which hold no rows."""
-    if model.outcome.strands or places.doubt:
+    if model.outcome.strands or places.stale_cause:
         return fit(name, model, data, **fields)
     outcomes.update(names_of(model.outcome))
     _unseen_points.extend(data[:1])

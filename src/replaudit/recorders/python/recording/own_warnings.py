@@ -8,7 +8,7 @@ from typing import Any
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
 
 
-class _Quiet:
+class _NoWarnings:
     """Unlike `catch_warnings`, this does not make warnings that were shown once show again."""
 
     def __enter__(self) -> None:
@@ -25,4 +25,4 @@ class _Quiet:
                 del filters[position]
 
 
-quiet = _Quiet()
+no_warnings = _NoWarnings()

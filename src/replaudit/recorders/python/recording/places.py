@@ -22,7 +22,7 @@ FAILED = "the statement that failed"
 originals: dict[str, str] = {}
 """The study's files, by the copies that are read in their place."""
 
-doubt: tuple[str, int] | None = None
+stale_cause: tuple[str, int] | None = None
 """The place of a failure, while a statement runs that uses what the failure left stale."""
 
 
@@ -36,7 +36,7 @@ class _Job(threading.local):
 job = _Job()
 
 
-class Remote:
+class RemoteFunction:
     """A function of the recorder's, which loads the recorder wherever it is unpickled."""
 
     def __init__(self, module: str, name: str) -> None:
@@ -189,7 +189,7 @@ def loop_in(frame: int) -> Loop | None:
 
 def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> int:
     """`at` is the present place, if the caller has it."""
-    if doubt:
+    if stale_cause:
         fields.update(digest=None, table=None, resample=None, part=None)
     return trace.event(event, **{**(at or place()), **fields})
 

@@ -35,7 +35,7 @@ def end(process: int) -> None:
     if os.getpid() != process:
         return
     try:
-        files.settle()
+        files.write_side_records()
         _note_unwaited()
     except Exception as error:
         places.fault(error)

@@ -19,11 +19,11 @@ from ..recording import failures, places
 from ..recording.writer import trace
 from . import ending, interventions, output_origins, path_search
 from .failing import skipped_lines
-from .failing.statements import Stop
+from .failing.statements import ScriptEnded
 from .hooks.mending import log
 from .hooks.sites import call_as_study
 from .interventions.missing_packages import StandInFinder, importer, is_optional
-from .scripts import StudyFinder, adopt, execute
+from .scripts import StudyFinder, execute, with_study_loader
 
 load(interventions)
 
@@ -39,7 +39,7 @@ class StrayFinder:
             return None
         log(f"{name} is not on Python's path, so the study's own was imported.")
         sys.path.append(folder)
-        return adopt(PathFinder.find_spec(name, [folder], target))
+        return with_study_loader(PathFinder.find_spec(name, [folder], target))
 
 
 @lru_cache(maxsize=None)
@@ -116,7 +116,7 @@ def run(mode: str, argv: list[str]) -> None:
             failures.record(stop, script)
             _leave_failed(script, stop.code)
         skipped_lines.note_exit(stop.__traceback__)
-    except Stop:
+    except ScriptEnded:
         pass
     except BaseException as error:
         failures.report(error, script)

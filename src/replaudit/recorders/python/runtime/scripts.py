@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 from ..recording import failures, places
 from . import shipped_files, source_code
-from .failing.statements import Stop
+from .failing.statements import ScriptEnded
 from .rewriting.instrument import instrument
 
 _preparations: list[Callable[[bytes], None]] = []
@@ -37,10 +37,10 @@ class StudyLoader(SourceFileLoader):
 class StudyFinder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return adopt(PathFinder.find_spec(name, path, target))
+        return with_study_loader(PathFinder.find_spec(name, path, target))
 
 
-def adopt(spec: ModuleSpec | None) -> ModuleSpec | None:
+def with_study_loader(spec: ModuleSpec | None) -> ModuleSpec | None:
     """Have a module instrumented when it is loaded, if it is the study's own."""
     if spec and type(spec.loader) is SourceFileLoader and places.study_file(spec.loader.path):
         spec.loader = StudyLoader(spec.name, spec.loader.path)
@@ -63,7 +63,7 @@ def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> 
     sys.modules[name], sys.argv[0] = module, path
     try:
         execute(os.path.abspath(path), vars(module))
-    except Stop:
+    except ScriptEnded:
         pass
     except (Exception, SystemExit) as error:
         # A guard ends only its own script, as those after it may do with the shipped files.

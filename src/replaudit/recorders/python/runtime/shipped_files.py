@@ -43,7 +43,7 @@ def _unwatched() -> Iterator[None]:
         is_busy = False
 
 
-def may_stand(path: str) -> bool:
+def is_as_shipped(path: str) -> bool:
     if path in inputs or not os.path.isfile(path):
         return False
     return not _BEGAN <= os.path.getmtime(path) <= time.time() + 1
@@ -52,14 +52,14 @@ def may_stand(path: str) -> bool:
 @_unwatched()
 def back_up(path: str) -> None:
     """Called before a file is opened for writing, when nobody knows how the statement will end."""
-    if path not in _backups and not trace.is_worker and may_stand(path):
+    if path not in _backups and not trace.is_worker and is_as_shipped(path):
         descriptor, copy = tempfile.mkstemp()
         os.close(descriptor)
         _backups[path] = shutil.copy2(path, copy)
 
 
 @_unwatched()
-def settle(line: int, failed: bool, stale: bool) -> set[str]:
+def restore_spoilt(line: int, failed: bool, stale: bool) -> set[str]:
     """Put back the files that a statement spoilt. If it was sound, those that it filled stay."""
     global caught
     failed, caught = failed or caught, False
@@ -107,10 +107,10 @@ def rebuilding(script: str, source: bytes) -> Iterator[None]:
             with suppress(OSError):
                 if in_vain and _is_shrunk(path, copy):
                     _put_back(path, copy)
-                    let_stand(path, places.relative(script), line)
+                    record_kept(path, places.relative(script), line)
                 os.remove(copy)
 
 
 @_unwatched()
-def let_stand(path: str, script: str, line: int) -> None:
+def record_kept(path: str, script: str, line: int) -> None:
     trace.event("kept", path=places.relative(path), key=files.md5(path), file=script, line=line)

@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..recording import places
-from ..recording.own_warnings import quiet
+from ..recording.own_warnings import no_warnings
 
 _STARTS_STATEMENT = re.compile(rb"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 
 
-class Unreadable(NamedTuple):
+class UnreadableStatement(NamedTuple):
     error: SyntaxError
     text: str
     is_last: bool
@@ -34,7 +34,7 @@ def source_of(path: str) -> bytes:
 def _error(lines: list[bytes], path: str) -> SyntaxError | None:
     try:
         # Given a real file's name, Python would quote that file's line, and not the code's.
-        with quiet:
+        with no_warnings:
             compile(b"\n".join([*lines, b""]), "<code>", "exec", dont_inherit=True)
     except SyntaxError as error:
         error.filename = path
@@ -53,10 +53,10 @@ def _unwrap_cells(lines: list[bytes], path: str) -> None:
                 lines[at : at + len(cell)] = cell
 
 
-def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
+def readable(path: str) -> tuple[bytes, dict[int, UnreadableStatement]]:
     """The code with `pass` for each statement that has a syntax error, and those by line."""
     lines = source_of(path).splitlines()
-    broken: dict[int, Unreadable] = {}
+    broken: dict[int, UnreadableStatement] = {}
     goes_on = _plain_code(path) is not None
     if goes_on:
         _unwrap_cells(lines, path)
@@ -73,11 +73,11 @@ def readable(path: str) -> tuple[bytes, dict[int, Unreadable]]:
         last = start if error.msg.startswith("expected an indented") else at
         end = next((n for n in starts if n > last and goes_on), len(lines))
         text = b"\n".join(lines[start:end]).decode(errors="replace")
-        broken[start + 1] = Unreadable(error, text, not goes_on)
+        broken[start + 1] = UnreadableStatement(error, text, not goes_on)
         lines[start:end] = [b"pass", *[b""] * (end - start - 1)]
     return b"\n".join([*lines, b""]), broken
 
 
 def parse(path: str) -> ast.Module:
-    with quiet:
+    with no_warnings:
         return ast.parse(readable(path)[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from contextlib import suppress
 from types import CodeType
 from typing import Any, Iterable, Iterator
 
@@ -43,3 +44,12 @@ def names_in_code(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from names_in_code(constant)
+
+
+def closure_of(function: Any) -> dict[str, Any]:
+    """The variables that a function takes from those around it, as far as they have values."""
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+        with suppress(ValueError):
+            found[name] = cell.cell_contents
+    return found

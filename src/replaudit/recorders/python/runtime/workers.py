@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 import sys
-from contextlib import suppress
 from functools import lru_cache, partial
 from importlib import import_module
 from types import FunctionType, MethodType, ModuleType
@@ -21,7 +20,7 @@ from ..recording.writer import trace
 from .failing import skipped_lines
 from .hooks.sites import Site
 from .scripts import execute
-from .syntax import names_in_code
+from .syntax import closure_of, names_in_code
 
 cells: dict[int, dict[int, Tag]] = {}
 """The tags of the scalars that jobs returned, by the batch that waits for them and by position."""
@@ -43,10 +42,7 @@ def _captured(function: Any, found: dict[int, Any], by_value: bool) -> dict[int,
         parts = [function.__self__, function.__func__]
     elif by_value and _has_no_importable_name(function):
         parts = [function.__globals__.get(name) for name in names_in_code(function.__code__)]
-        parts += function.__defaults__ or ()
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):
-                parts.append(cell.cell_contents)
+        parts += [*(function.__defaults__ or ()), *closure_of(function).values()]
     for part in parts:
         if id(part) not in found and not isinstance(part, ModuleType):
             found[id(part)] = part
@@ -62,14 +58,14 @@ def _originate(values: list[Any]) -> None:
     origins.originate([array for array in arrays if length(array) in sizes], "a worker's data")
 
 
-class Parcel:
+class TaggedValue:
     """Unpickles as the value itself, with what is known about it."""
 
     def __init__(self, value: Any, slot: tuple[int, int] = (0, 0), cell: Tag | None = None) -> None:
         self._contents = value, facts_of(value), slot, cell, set(models.outcomes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return places.Remote(__name__, "unpack"), self._contents
+        return places.RemoteFunction(__name__, "unpack"), self._contents
 
 
 def unpack(value: Any, facts: Any, slot: tuple[int, int], cell: Any, outcomes: set[str]) -> Any:
@@ -87,23 +83,23 @@ class Job:
         self, function: Any, args: Any, kwargs: Any, place: dict[str, Any], by_value: bool = False
     ) -> None:
         self.call = function, tuple(args), dict(kwargs)
-        self.place, self.doubt, self.process = place, places.doubt, os.getpid()
+        self.place, self.stale_cause, self.process = place, places.stale_cause, os.getpid()
         self.slot = (0, 0)
         self.seeds = dict(draws.global_seeds)
         inside = list(_captured(function, {id(function): function}, by_value).values())
         values = [*self.call[1], *self.call[2].values(), *inside]
         _originate(values)
         # Pickled with the call, these stay the very objects that the call holds.
-        self.parcels = [Parcel(value) for value in values if facts_of(value)]
+        self.parcels = [TaggedValue(value) for value in values if facts_of(value)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return places.Remote(__name__, "blank_job"), (), vars(self)
+        return places.RemoteFunction(__name__, "blank_job"), (), vars(self)
 
     def __call__(self) -> Any:
         function, args, kwargs = self.call
         away = os.getpid() != self.process
         if away:
-            trace.is_worker, places.doubt = False, self.doubt
+            trace.is_worker, places.stale_cause = False, self.stale_cause
             draws.global_seeds.update({**self.seeds, **draws.global_seeds})
         site, outer = Site(), vars(places.job).copy()
         places.job.place, places.job.frame = self.place, sys._getframe()
@@ -120,18 +116,14 @@ class Job:
             vars(places.job).clear()
             vars(places.job).update(outer)
             if away:
-                files.settle()
+                files.write_side_records()
         if away:
-            return Parcel(result, self.slot, cell)
+            return TaggedValue(result, self.slot, cell)
         return unpack(result, {}, self.slot, cell, set())
 
 
 def blank_job() -> Job:
     return Job.__new__(Job)
-
-
-def perform(job: Job) -> Any:
-    return job()
 
 
 def _run_main(path: str) -> None:
@@ -150,9 +142,9 @@ def enter_worker() -> None:
     vars(import_module("multiprocessing.spawn"))["_fixup_main_from_path"] = _run_main
 
 
-class _Entry:
+class _WorkerSetup:
     def __reduce__(self) -> tuple[Any, ...]:
-        return places.Remote(__name__, "enter_worker"), ()
+        return places.RemoteFunction(__name__, "enter_worker"), ()
 
 
 @lru_cache(maxsize=None)
@@ -160,4 +152,4 @@ def trace_new_interpreters() -> None:
     """A spawned worker unpickles its parent's settings before it loads any of the study."""
     spawn = vars(import_module("multiprocessing.spawn"))
     settings = spawn["get_preparation_data"]
-    spawn["get_preparation_data"] = lambda name: {**settings(name), "recorder": _Entry()}
+    spawn["get_preparation_data"] = lambda name: {**settings(name), "recorder": _WorkerSetup()}

@@ -11,7 +11,7 @@ from ...lineage.pandas_labels import by_name, columns_like
 from ...lineage.steps import later_rows, learning
 from ...recording.data_kinds import PANDAS, is_data, kind, length, width
 from ..operations import arithmetic, fallback
-from .tables import completed, method
+from .tables import fill_in_rows, method
 
 _SAME_VALUES = (
     "copy astype to_numpy to_frame to_series convert_dtypes infer_objects rename rename_axis "
@@ -121,8 +121,8 @@ def change_columns(call: Call) -> Tag | None:
     if tag is None or tag.across:
         return tag and call.lost()
     if kind(table) == "series" and kind(result) == "frame":
-        return completed(call, tag.holding([EMPTY] * (width(result) - 1) + [tag.whole]))
-    return completed(call, columns_like(table, tag, result, EMPTY)) if tag.has_rows else tag
+        return fill_in_rows(call, tag.holding([EMPTY] * (width(result) - 1) + [tag.whole]))
+    return fill_in_rows(call, columns_like(table, tag, result, EMPTY)) if tag.has_rows else tag
 
 
 @follows("pandas", "get_dummies")

@@ -77,7 +77,7 @@ def _hand_columns(call: Call) -> None:
     words = getattr(getattr(call.argument(1), "__code__", None), "co_names", ())
     rates = any(word in _RATINGS.split() for word in words)
     if by_column and tag and (tag.whole.predicted or rates) and not tag.across:
-        call.args[1] = handing(call.args[1], partial(columns_like, table, tag))
+        call.args[1] = tagging_argument(call.args[1], partial(columns_like, table, tag))
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:
@@ -121,11 +121,11 @@ def summarises(function: Any) -> bool:
 @prepares(TABLES, "pipe", if_traced=True)
 def pipe(call: Call) -> Follow | None:
     if len(call.args) > 1 and callable(call.args[1]):
-        call.args[1] = handing(call.args[1], lambda given: call.tag(call.subject))
+        call.args[1] = tagging_argument(call.args[1], lambda given: call.tag(call.subject))
     return fallback.unknown
 
 
-def handing(function: Any, tag_of: Callable[[Any], Tag | None], keep: Any = None) -> Any:
+def tagging_argument(function: Any, tag_of: Callable[[Any], Tag | None], keep: Any = None) -> Any:
     """Wrap a function of the study's, so that the copy which pandas hands it has its tag."""
     if not places.is_study(function):
         return function
@@ -164,5 +164,5 @@ def assign(call: Call) -> Follow | None:
         computed[name].append(result)
 
     for name, value in given.items():
-        call.kwargs[name] = handing(value, current, partial(keep, name))
+        call.kwargs[name] = tagging_argument(value, current, partial(keep, name))
     return lambda call: current(call.result)

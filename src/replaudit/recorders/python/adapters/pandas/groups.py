@@ -15,9 +15,9 @@ from ...modelling import scores, tentative_scores
 from ...recording import places
 from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values
 from ..operations import arithmetic, fallback
-from .functions import handing, summarises
+from .functions import summarises, tagging_argument
 from .rows import lagged
-from .tables import completed
+from .tables import fill_in_rows
 
 
 class _Grouped(NamedTuple):
@@ -256,7 +256,7 @@ def prepare_choice(call: Call) -> Follow | None:
     if call.name == "filter":
         verdicts = replay["verdicts"] = []
         if grouped.numbers is not None and len(call.args) > 1:
-            call.args[1] = handing(
+            call.args[1] = tagging_argument(
                 call.args[1], lambda part: _group(grouped, part, len(verdicts)), verdicts.append
             )
     return partial(_choose_rows, grouped, replay)
@@ -298,7 +298,7 @@ def apply(call: Call) -> Follow | None:
         loop.advance(frame)
         return _group(grouped, part, loop.passes - 1)
 
-    call.args[1] = handing(call.args[1], tag_of, returned.append)
+    call.args[1] = tagging_argument(call.args[1], tag_of, returned.append)
 
     def follow(call: Call) -> Tag | None:
         loop.frame = 0
@@ -320,9 +320,9 @@ def _reassembled(call: Call, pieces: list[tuple[Any, Any]]) -> Tag | None:
     joined = pieces[0][0].index.append([piece.index for piece, _ in pieces[1:]])
     extra = list(range(result.index.nlevels - joined.nlevels))
     if extra or (joined.is_unique and same_index(joined, result.index)):
-        return completed(call, tag)
+        return fill_in_rows(call, tag)
     at = positions_of(joined, result.index)
     if at is None and len(joined) and joined.equals(result.index):
         is_same = same_values(pd.concat([piece for piece, _ in pieces]), result)
-        return completed(call, tag) if is_same else call.lost(reordered=True)
+        return fill_in_rows(call, tag) if is_same else call.lost(reordered=True)
     return call.lost(reordered=True) if at is None or (at < 0).any() else tag.take(at)

@@ -14,7 +14,7 @@ from ...recording.data_kinds import PANDAS, is_data, is_integer, kind, length, n
 from ..numpy.shapes import transpose
 from ..operations import fallback, subscripts
 from ..operations.subscripts import EVERYTHING, is_everything
-from .functions import handing
+from .functions import tagging_argument
 from .tables import column_of
 
 
@@ -71,7 +71,7 @@ def prepare_selection(call: Call) -> Follow:
     table = subject.obj if kind(subject) == "indexer" else subject
 
     def watched(position: int) -> Any:
-        return handing(parts[position], lambda _: call.tag(table), partial(keep, position))
+        return tagging_argument(parts[position], lambda _: call.tag(table), partial(keep, position))
 
     def keep(position: int, result: Any) -> None:
         parts[position] = result

@@ -15,7 +15,7 @@ from ...lineage.steps import learning
 from ...modelling import scores, tentative_scores
 from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, width
 from ..operations import arithmetic, fallback, subscripts
-from .tables import column_of, completed
+from .tables import column_of, fill_in_rows
 
 _LEFT, _RIGHT = "<left row>", "<right row>"
 
@@ -70,7 +70,7 @@ def merge(call: Call) -> Tag | None:
         known.update({f"{name}{suffix}": lineage for name, lineage in own.items() if suffix})
         known.update(own)
     columns = tuple(known.get(name, EMPTY) for name in call.result.columns)
-    return completed(call, Tag(len(joined), columns).drawn(draws_of(sides)))
+    return fill_in_rows(call, Tag(len(joined), columns).drawn(draws_of(sides)))
 
 
 def _side_by_side(call: Call, parts: Sequence[Any]) -> Tag | None:
@@ -80,7 +80,7 @@ def _side_by_side(call: Call, parts: Sequence[Any]) -> Tag | None:
     origins.join(pieces, keyed=False)
     columns = [c for part, piece in zip(parts, pieces) for c in piece.spread(width(part))]
     tag = Tag(len(result), tuple(columns))
-    return completed(call, tag if len(columns) == width(result) else tag.blended())
+    return fill_in_rows(call, tag if len(columns) == width(result) else tag.blended())
 
 
 @prepares("pandas", "concat")
@@ -90,7 +90,7 @@ def prepare_concat(call: Call) -> Follow | None:
         return concat if call.is_traced() else None
     parts: list[Any] = []
     stream = elements.streams.get(call.subject) or elements.Stream(lambda *_: None)
-    call.args[0] = map(partial(elements.noted, stream, parts), call.subject)
+    call.args[0] = map(partial(elements.pass_on, stream, parts), call.subject)
 
     def follow(call: Call) -> Tag | None:
         call.args[0] = parts
@@ -136,7 +136,9 @@ def melt(call: Call) -> Tag | None:
     columns = np.repeat(frame.columns.get_indexer(melted), len(frame))
     values = subscripts.from_cells(tag, rows, columns) or call.lost(reordered=True)
     repeated = columns_like(frame, tag, result, EMPTY).take(rows)._replace(selected=False)
-    return completed(call, repeated.holding([*repeated.spread(width(result))[:-1], values.whole]))
+    return fill_in_rows(
+        call, repeated.holding([*repeated.spread(width(result))[:-1], values.whole])
+    )
 
 
 @follows("frame", "stack")

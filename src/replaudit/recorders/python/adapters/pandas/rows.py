@@ -133,16 +133,15 @@ def iterate(call: Call) -> Tag | None:
     table, tag = call.subject, call.tag(call.subject)
     if tag is None:
         return None
-    rows = tag
     if call.name == "itertuples" and call.argument(1, "index", default=True):
-        rows = tag.holding([EMPTY, *tag.spread(width(table))])
+        tag = tag.holding([EMPTY, *tag.spread(width(table))])
 
     def describe(position: int, value: Any) -> elements.Item:
         if call.name == "itertuples":
-            return elements.element(rows, position, value)
+            return elements.element(tag, position, value)
         if call.name == "items" and kind(table) == "frame":
-            return None, rows.holding([rows.column(position)])
-        return None, elements.element(rows, position, value[1])
+            return None, tag.holding([tag.column(position)])
+        return None, elements.element(tag, position, value[1])
 
     elements.streams.put(call.result, elements.Stream(describe))
     return call.lost(reordered=True)

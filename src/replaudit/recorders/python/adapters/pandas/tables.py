@@ -59,7 +59,7 @@ def column_of(call: Call, value: Any, index: Any, cell: Tag | None = None) -> Ta
     return tag._replace(size=len(index))
 
 
-def completed(call: Call, tag: Tag) -> Tag | None:
+def fill_in_rows(call: Call, tag: Tag) -> Tag | None:
     """Give rows to those columns of a new table that have none."""
     if not origins.is_new(tag):
         names = pandas_labels.names(call.result)
@@ -91,13 +91,13 @@ def construct(call: Call) -> Tag | None:
         elements.drain(stream, rows)
         tag = tags.deep(rows)
     if tag is None:
-        return completed(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
+        return fill_in_rows(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
     if kind(result) in PANDAS and kind(data) in PANDAS:
         tag = columns_like(data, pandas_labels.aligned(data, tag, index), result)
     elif tag.has_rows and is_data(data) and (tag.size <= length(data) or kind(result) != "frame"):
         tag = elements.upright(data, tag)
     tag = tag if tag.has_rows else tag._replace(size=len(result))
-    return completed(call, tag) if kind(result) == "frame" and not tag.across else tag
+    return fill_in_rows(call, tag) if kind(result) == "frame" and not tag.across else tag
 
 
 def _from_columns(call: Call, data: dict[Any, Any]) -> Tag | None:
@@ -109,9 +109,9 @@ def _from_columns(call: Call, data: dict[Any, Any]) -> Tag | None:
     is_fresh = all(origins.is_new(call.tag(value)) for value in values if is_data(value))
     parts = [column_of(call, value, result.index) for value in values]
     origins.join(parts or [vector(0, EMPTY)], keyed=False)
-    tag = completed(call, Tag(len(result), tuple(part.whole for part in parts) or (EMPTY,)))
+    tag = fill_in_rows(call, Tag(len(result), tuple(part.whole for part in parts) or (EMPTY,)))
     made = tags.get(result) if is_fresh else None
-    for position, value in enumerate(values) if made else ():
+    for position, value in enumerate(values):
         # The study may go on using the arrays, which are the same rows as the table's.
         if made and any(value is array for array in arrays):
             tags.put(value, made.holding([made.column(position)]))

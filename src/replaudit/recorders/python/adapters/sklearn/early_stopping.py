@@ -57,7 +57,7 @@ def _settings(estimator: Any) -> dict[str, Any]:
     return {name: value for each in (members, *more) for name, value in each.items()}
 
 
-def deciding(estimator: Any, options: Mapping[str, Any], tables: list[Model]) -> list[Model]:
+def stopping_tables(estimator: Any, options: Mapping[str, Any], tables: list[Model]) -> list[Model]:
     """Those of the watched tables whose scores chose an estimator's number of trees."""
     if not tables:
         return []
@@ -84,7 +84,7 @@ def of_estimator(
 ) -> None:
     if tables:
         metric = metric_of(options, _settings(estimator))
-        record(model, deciding(estimator, options, tables), metric)
+        record(model, stopping_tables(estimator, options, tables), metric)
         histories = vars(estimator).get("evals_result_") or vars(estimator).get("_evals_result")
         library = "lightgbm" if "lightgbm" in packages_of(estimator) else ""
         keep_histories(histories, model, tables, library)

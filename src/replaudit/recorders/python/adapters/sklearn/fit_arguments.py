@@ -88,7 +88,7 @@ class FitArguments:
             self.offsets.append(value)
         elif role in CONTINUED:
             self._build_on(name, value)
-        elif arguments.carries(value, self.rows):
+        elif arguments.may_change_rows(value, self.rows):
             self._doubt(name)
 
     def _build_on(self, name: str, fitted: Any, selects: bool = False) -> None:
@@ -114,10 +114,10 @@ class FitArguments:
         for name, value in settings.items():
             if kind(value) == "scalar" or estimators.is_frozen(value):
                 continue
-            self.choices += pending_steps.behind_names(value)
+            self.choices += pending_steps.of_chosen_names(value)
             if name in _HARMLESS_SETTINGS or (refits and _holds_estimators(value)):
                 continue
-            if arguments.carries(value, self.rows):
+            if arguments.may_change_rows(value, self.rows):
                 self._doubt(name)
 
     def _read_start(self, call: Call) -> None:

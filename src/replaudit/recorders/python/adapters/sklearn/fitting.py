@@ -52,11 +52,11 @@ def prepare_fit(call: Call) -> Follow | None:
     if predicts and is_data(outcome):
         reader = read_by(call, estimator, features, outcome)
         return _Fit(call, model, features, outcome, options, reader).follow
-    watch = own_transformers.Watch(call, features, estimators.parts_of(estimator))
+    watch = own_transformers.StepWatcher(call, features, estimators.parts_of(estimator))
     return partial(_follow_steps, watch, model)
 
 
-def _follow_steps(watch: own_transformers.Watch, model: Model, call: Call) -> None:
+def _follow_steps(watch: own_transformers.StepWatcher, model: Model, call: Call) -> None:
     watch.close()
     models.table.put(estimators.final_step(call.subject), _without_outcome(call, model))
 
@@ -92,7 +92,7 @@ class _Fit:
         self.estimator, self.model = call.subject, model
         self.features, self.outcome, self.options = features, outcome, options
         self.given = FitArguments(call, self.estimator, options, model.rows)
-        self.position, self.earlier = draws.global_position(), models.last_fit
+        self.position, self.earlier = draws.global_state(), models.last_fit
         self.random = np.random.get_state(legacy=False) if capsules.WANTED else None
 
     def follow(self, call: Call) -> None:
@@ -102,7 +102,7 @@ class _Fit:
         read = self.reader() if self.reader else self.features
         if read is not self.features:
             self.model = self.model._replace(features=call.rows(read))
-        drew = draws.global_position() != self.position
+        drew = draws.global_state() != self.position
         drew = drew and randomness.can_matter(estimator, self.model.rows)
         drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
         inner, terms = estimators.final_step(estimator), estimators.terms_of(self.features)

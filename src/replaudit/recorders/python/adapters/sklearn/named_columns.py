@@ -13,7 +13,7 @@ from ...modelling.models import Model
 from ...recording import places
 from ...recording.data_kinds import kind, np, package_of
 from .estimators import first_step
-from .own_transformers import Watch
+from .own_transformers import StepWatcher
 
 _OUTCOME = re.compile(r"(?i)^(y|dv)(_|$)|label|target|outcome|response|duration|event|stop|bound")
 _RUNNING_OTHER_CODE = ("FunctionTransformer", "FeatureUnion", "ColumnTransformer")
@@ -21,14 +21,14 @@ _WEIGHT = re.compile(r"(?i)weight")
 _BESIDE = re.compile(r"(?i)cluster|entry|start|^id")
 
 
-class Named(NamedTuple):
+class NamedColumns(NamedTuple):
     model: Model
     features: Any
     outcome: Any
     weights: dict[str, Any]
 
 
-def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None:
+def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> NamedColumns | None:
     """`options` are the arguments of the fit and of the model's constructor."""
     if kind(table) != "frame":
         return None
@@ -49,7 +49,7 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> Named | None
     )
     model = Model(len(table), answers, given, named=tuple(outcome))
     weighing = {"weights": table[weights[0]]} if weights else {}
-    return Named(model, table[features], table[outcome[0]], weighing)
+    return NamedColumns(model, table[features], table[outcome[0]], weighing)
 
 
 def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[], Any]:
@@ -57,7 +57,7 @@ def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[]
     first = first_step(estimator)
     if kind(table) != "frame" or not hasattr(first, "transform"):
         return lambda: table
-    watch = Watch(call, table, [] if first is estimator else [first], once=True)
+    watch = StepWatcher(call, table, [] if first is estimator else [first], once=True)
     columns, tag = table.columns, call.tag_or_empty(table)
 
     def read() -> Any:

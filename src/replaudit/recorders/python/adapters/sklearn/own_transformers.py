@@ -77,7 +77,7 @@ def _functions_of(step: Any) -> list[Any]:
     return [each if inspect.isfunction(each) and places.is_study(each) else None for each in bare]
 
 
-class Watch:
+class StepWatcher:
     """Tags what a library hands to the study's steps in one call, and sees what they give back.
 
     With `once`, it ends at the first table that comes back.
@@ -139,4 +139,4 @@ class Watch:
             name = function.__name__ if hasattr(step, "func") else type(step).__name__
             return learning.of(name, columns, learning.UnseenStep)
         events = {event for tag in made for event in tag.whole.learned}
-        return learning.behind(sorted(events - {*self._before.get(id(function.__code__), ())}))
+        return learning.of_events(sorted(events - {*self._before.get(id(function.__code__), ())}))

@@ -75,11 +75,11 @@ def prepare_transform(call: Call) -> Follow:
         return fallback.unknown
     if not estimators.is_nested():
         call.originate(features)
-    watch = own_transformers.Watch(call, features, estimators.parts_of(call.subject))
+    watch = own_transformers.StepWatcher(call, features, estimators.parts_of(call.subject))
     return partial(_transform, watch, features)
 
 
-def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag | None:
+def _transform(watch: own_transformers.StepWatcher, features: Any, call: Call) -> Tag | None:
     step = call.subject
     watch.close()
     if places.is_study(getattr(step, "transform", None)) and tags.get(call.result):
@@ -104,8 +104,8 @@ def _transform(watch: own_transformers.Watch, features: Any, call: Call) -> Tag 
     given = _inputs(call, features)
     passed = zip(given, watch.passed_on(estimators.first_step(step), given))
     given = [column if is_used else Lineage() for column, is_used in passed]
-    columns = transformers.through(step, given, find_steps, same_width)
-    chosen = pending_steps.behind_names(list(estimators.settings_by_name(step).values()))
+    columns = transformers.transformed(step, given, find_steps, same_width)
+    chosen = pending_steps.of_chosen_names(list(estimators.settings_by_name(step).values()))
     columns = [learning.applied(column, chosen, "select") for column in columns]
     if len(columns) != width(call.result):
         columns = [combine(columns)]

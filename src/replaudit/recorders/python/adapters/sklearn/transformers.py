@@ -115,12 +115,12 @@ def _by_parts(
         at = inputs.get(name) if len(columns) == getattr(step, "n_features_in_", 0) else None
         own = [combine(columns)] if at is None else [columns[position] for position in at]
         if count and own:
-            made = through(part, own, find_steps, count == len(own), f"{path}/{name}")
+            made = transformed(part, own, find_steps, count == len(own), f"{path}/{name}")
             found += made if len(made) == count else [combine(made)] * count
     return found or [EMPTY]
 
 
-def through(
+def transformed(
     step: Any,
     columns: list[Lineage],
     find_steps: StepFinder,
@@ -132,14 +132,16 @@ def through(
         return columns
     if kind(members.get("steps")) == "list":
         for name, part in members["steps"]:
-            columns = through(part, columns, find_steps, same_width, f"{path}/{name}")
+            columns = transformed(part, columns, find_steps, same_width, f"{path}/{name}")
         return columns
     if "transformers_" in members:
         return _by_parts(step, columns, find_steps, path)
     if "transformer_list" in members:
         parts = members["transformer_list"]
         made = [
-            c for n, part in parts for c in through(part, columns, find_steps, path=f"{path}/{n}")
+            c
+            for n, part in parts
+            for c in transformed(part, columns, find_steps, path=f"{path}/{n}")
         ]
         return [combine(made)]
     own = find_steps(f"{path}:{type(step).__name__}", step, columns)
@@ -160,5 +162,5 @@ def learn(step: Any, columns: list[Lineage], outcome: Lineage) -> dict[str, Sequ
                 each.extent = getattr(part, "n_features_in_", 0)
         return ()
 
-    through(step, columns, find_steps)
+    transformed(step, columns, find_steps)
     return found

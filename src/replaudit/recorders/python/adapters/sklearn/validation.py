@@ -95,7 +95,7 @@ class _Validation:
         self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
         self.listener = _listen()
         self.loop = places.Loop()
-        self.position = draws.global_position()
+        self.position = draws.global_state()
         self.drawn: tuple[int, ...] = ()
 
     def finished(self, call: Call) -> None:
@@ -104,7 +104,7 @@ class _Validation:
         del self._reader  # It holds the call, and with it a search that should be free to go.
         self.data = self.data.holding([self.data.columns[0], call.rows(self.read)])
         jobs = (vars(call.subject) if call.is_method else call.kwargs).get("n_jobs")
-        drew = jobs not in (None, 1) or draws.global_position() != self.position
+        drew = jobs not in (None, 1) or draws.global_state() != self.position
         if drew and randomness.draws_by_itself(self.estimator, self.data.size):
             self.drawn = draws.draw(f"{type(estimators.core(self.estimator)).__name__}.fit", None)
 
@@ -151,7 +151,7 @@ class _Validation:
     def doubt_stopping(self) -> None:
         """Rows that stop every fold's fit are harmless only if no fold scores them."""
         given, own = self.given, self.data.columns[0].strands
-        tables = early_stopping.deciding(
+        tables = early_stopping.stopping_tables(
             estimators.core(self.estimator), given.options, given.watched
         )
         for table in tables:

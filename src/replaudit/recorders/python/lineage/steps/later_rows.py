@@ -13,7 +13,7 @@ FILLING = ("bfill", "backfill", "interpolate")
 _MOST_COLUMNS, _NEAREST = 64, 3
 
 
-class _Borrowing(LearnedStep):
+class _FromLaterRows(LearnedStep):
     """Element i of what it saw went into element i of `into`, and nowhere else."""
 
     into = Lineage()
@@ -35,7 +35,7 @@ def _borrowed(step: str, column: Lineage, takers: Any, givers: Any, across: bool
     if not wanted.any():
         return column
     whole = vector(len(own.rows), Lineage((own,)))
-    borrowed = _Borrowing(step, whole.take(givers[wanted]).columns, across=across)
+    borrowed = _FromLaterRows(step, whole.take(givers[wanted]).columns, across=across)
     borrowed.into = whole.take(takers[wanted]).whole
     return learning.applied(column, [borrowed])
 

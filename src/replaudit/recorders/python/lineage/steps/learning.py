@@ -104,7 +104,7 @@ class UnseenStep(LearnedStep):
 _applied: dict[int, LearnedStep] = {}
 
 
-def behind(events: Iterable[int]) -> list[LearnedStep]:
+def of_events(events: Iterable[int]) -> list[LearnedStep]:
     return [_applied[event] for event in events if event in _applied]
 
 
@@ -184,7 +184,7 @@ def looked_up(found: Tag, host: Tag) -> Tag:
     )
 
 
-def narrowed(features: Lineage, outcome: Lineage) -> Lineage:
+def reaching_fit(features: Lineage, outcome: Lineage) -> Lineage:
     """A column carries the steps of all its rows. A fit keeps those that reach its own."""
     if not features.strands or not any(event in _applied for event in features.learned):
         return features

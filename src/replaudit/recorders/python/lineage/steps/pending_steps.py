@@ -93,7 +93,7 @@ def by_key(mapping: dict[Any, Any]) -> dict[Any, Sequence[LearnedStep]]:
     return found if any(found.values()) else {None: held_in([tag])}
 
 
-def among(container: Any) -> Tag | None:
+def of_membership(container: Any) -> Tag | None:
     """What the answer to `name in container` has learned."""
     found = held_in(tags_in(container, 0)) if LearnedStep.exist else ()
     return vector(1, Lineage(pending=tuple(found)[-16:])) if found else None
@@ -123,7 +123,7 @@ def remember(value: Any, tag: Tag) -> None:
             del _numbers[next(iter(_numbers))]
 
 
-def behind_names(setting: Any, depth: int = 4) -> list[LearnedStep]:
+def of_chosen_names(setting: Any, depth: int = 4) -> list[LearnedStep]:
     """The steps that chose a list of columns or words, which an estimator got as a setting."""
     if not LearnedStep.exist or not is_data(setting) or not length(setting):
         return []
@@ -132,7 +132,7 @@ def behind_names(setting: Any, depth: int = 4) -> list[LearnedStep]:
         found = held_in(tags_in(setting))
         return [each for each in found if each.across and each.extent != length(setting)]
     parts = setting[:64] if depth and kind(setting) == "list" else ()
-    return [each for part in parts for each in behind_names(part, depth - 1)]
+    return [each for part in parts for each in of_chosen_names(part, depth - 1)]
 
 
 def is_mask(key: Any) -> bool:

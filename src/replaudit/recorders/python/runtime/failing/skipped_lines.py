@@ -79,7 +79,7 @@ def note_worker_failure(entry: TracebackType | None) -> None:
     _note("worker", _rests(traceback.walk_tb(entry)) or call)
 
 
-class Passed(statements.Context):
+class PassedOver(statements.PicklableContext):
     """Entered where a `return` or an `if` passes over a stretch."""
 
     def __enter__(self) -> None:
@@ -88,7 +88,7 @@ class Passed(statements.Context):
             _note(cause, [stretch], whole=whole, **({"line": whole[1]} if whole else {}))
 
 
-class Caught(statements.Context):
+class CaughtError(statements.PicklableContext):
     """Entered by an `except` clause. `guarded` is the `try`, if it is at the top level."""
 
     def __enter__(self) -> None:
@@ -97,7 +97,7 @@ class Caught(statements.Context):
 
     def note(self, error: BaseException | None, entry: TracebackType | None) -> None:
         last, guarded = self.facts
-        if error is None or entry is None or isinstance(error, statements.Stop):
+        if error is None or entry is None or isinstance(error, statements.ScriptEnded):
             return
         # Nothing may reach the study from here, not even when its stack is full.
         with suppress(Exception):
@@ -111,7 +111,7 @@ class Caught(statements.Context):
                 statements.leave_unfinished(guarded, line, entry.tb_frame)
 
 
-class Suppressed(Caught):
+class SuppressedError(CaughtError):
     """Stands inside `with suppress(...)`."""
 
     def __enter__(self) -> None:

@@ -125,7 +125,7 @@ def reads(statement: ast.AST, scope: dict[str, Any]) -> set[str]:
     return names
 
 
-class Changes:
+class StatementChanges:
     """The variables that a statement assigns or changes in place, and the files that it opens."""
 
     def __init__(
@@ -216,7 +216,7 @@ class Changes:
         body, parameters = body_of(definition), parameters_of(definition)
         scope = {name: value for name, value in self._scope.items() if name not in parameters}
         scope.update({name: path for name, node in given.items() for path in self._paths([node])})
-        inner = Changes(body, scope, (*self._outer, definition))
+        inner = StatementChanges(body, scope, (*self._outer, definition))
         shared = {n for node in ast.walk(body) if isinstance(node, ast.Global) for n in node.names}
         self.assigned |= (inner.assigned & shared) | (inner.assigned - assigned(body))
         self.altered |= inner.altered - set(parameters) - (assigned(body) - shared)

@@ -16,7 +16,7 @@ from ...lineage.steps import applying, pending_steps
 from ...modelling import tentative_scores
 from ...recording import places
 from ...recording.data_kinds import kind, length, package_of
-from ...recording.own_warnings import quiet
+from ...recording.own_warnings import no_warnings
 
 load(adapters)
 
@@ -89,7 +89,7 @@ def _choose(call: Call) -> Follow | None:
 
 def prepare(call: Call) -> Follow | None:
     try:
-        with quiet:
+        with no_warnings:
             return _choose(call) or (no_tag if _may_take_statistics(call) else None)
     except Exception as error:
         places.fault(error, f"{call.name}()")
@@ -110,7 +110,7 @@ def _give_up(call: Call) -> Tag | None:
 def finish(call: Call, follow: Follow) -> Tag | None:
     """Tag the result. A scalar's tag is returned, for its slot to hold."""
     try:
-        with quiet:
+        with no_warnings:
             if call.name in tentative_scores.CROSSING:
                 tentative_scores.crossing(call)
             held = pending_steps.waiting(call)

@@ -10,7 +10,6 @@ import ast
 import builtins
 import math
 from collections import ChainMap
-from contextlib import suppress
 from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
@@ -18,7 +17,7 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 from ...lineage import tags
 from ...lineage.algebra import Tag
 from ...recording.data_kinds import is_data, kind, package_of
-from ..syntax import body_of, last_name, names_in, parameters_of
+from ..syntax import body_of, closure_of, last_name, names_in, parameters_of
 
 _ARITHMETIC = (
     *(ast.For, ast.While, ast.If, ast.Break, ast.Continue, ast.Pass, ast.Assert, ast.Raise),
@@ -64,7 +63,7 @@ class Reach(NamedTuple):
 
 def _reach(parts: Sequence[ast.AST]) -> Reach | None:
     nodes = [node for part in parts for node in ast.walk(part)]
-    eager = {consumed(node) for node in nodes}
+    eager = {eager_argument(node) for node in nodes}
     if not all(map(_is_arithmetic, nodes)):
         return None
     if any(isinstance(node, ast.GeneratorExp) and node not in eager for node in nodes):
@@ -94,7 +93,7 @@ def of_function(function: Any) -> Reach | None:
     return reach if reach and reach.filled <= assigned - set(parameters_of(function)) else None
 
 
-def consumed(node: Any) -> ast.AST | None:
+def eager_argument(node: Any) -> ast.AST | None:
     """The argument that a call such as `sum` runs through before anything else can happen."""
     if not isinstance(node, ast.Call) or len(node.args) != 1 or node.keywords:
         return None
@@ -171,10 +170,10 @@ def can_iterate(value: Any) -> bool:
 
 def reached(reach: Reach, scope: Mapping[str, Any]) -> dict[str, list[Any]]:
     """The generators, containers and scalars behind each name. Raises if one is not plain."""
-    return _Search().names(reach, scope)
+    return _PlainValues().names(reach, scope)
 
 
-class _Search:
+class _PlainValues:
     def __init__(self) -> None:
         self._functions: list[FunctionType] = []
 
@@ -255,7 +254,4 @@ def _reach_of(function: Any) -> Reach:
 def _outside(function: FunctionType) -> Mapping[str, Any]:
     code = function.__code__
     own: dict[str, Any] = dict.fromkeys(code.co_varnames + code.co_cellvars)
-    for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-        with suppress(ValueError):
-            own[name] = cell.cell_contents
-    return ChainMap(own, function.__globals__, vars(builtins))
+    return ChainMap(closure_of(function), own, function.__globals__, vars(builtins))

@@ -17,7 +17,7 @@ from typing import Any, Iterable, Iterator, Mapping
 
 from ...lineage import draws, elements, tags
 from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, combine, pending_in, vector
-from ...lineage.elements import Yielded
+from ...lineage.elements import YieldedValues
 from ...recording import places
 from ...recording.data_kinds import is_data, kind, length
 from ...recording.places import shielded
@@ -61,7 +61,7 @@ def _mark(value: Any, lineage: Lineage, start: int = 0) -> None:
     tags.put(value, own if has_rows else vector(length(value), lineage))
 
 
-class _Written:
+class _UntracedPasses:
     """The part of a loop's run that goes as it was written."""
 
     def __init__(self, site: LoopSite, reach: Reach, frame: FrameType, run: places.Loop) -> None:
@@ -124,7 +124,7 @@ def _lineage_of(value: Any, run: places.Loop) -> Lineage:
     return Lineage(draws=(event,))
 
 
-class _Run(places.Loop):
+class _LoopRun(places.Loop):
     def __init__(self, site: LoopSite, stream: elements.Stream | None = None) -> None:
         super().__init__()
         self.site, self.stream = site, stream
@@ -147,11 +147,11 @@ class _Run(places.Loop):
             item = None
         return bind(pattern, value, item)
 
-    def turn(self, reach: Reach, frame: FrameType) -> _Written | None:
+    def turn(self, reach: Reach, frame: FrameType) -> _UntracedPasses | None:
         self.traced *= 2
         self.site.has_turned = False
         try:
-            written = _Written(self.site, reach, frame, self)
+            written = _UntracedPasses(self.site, reach, frame, self)
             if self._yielded:
                 self._yielded.rest = written.lineage(self._yielded.tag())
             else:
@@ -184,7 +184,7 @@ class _Run(places.Loop):
 
 
 class LoopSite(Site):
-    def __init__(self, target: Any = None, collector: CollectorSite | None = None) -> None:
+    def __init__(self, target: Any = None, collector: ComprehensionSite | None = None) -> None:
         super().__init__(target=target)
         self.collector = collector
         self.body: Reach | None = None
@@ -192,8 +192,8 @@ class LoopSite(Site):
         """The reach of the body together with the iterable."""
         self.variables: dict[str, Slot] = {}
         self.has_turned = False
-        self.runs: dict[int, _Run] = {}
-        self.turned: dict[int, _Written] = {}
+        self.runs: dict[int, _LoopRun] = {}
+        self.turned: dict[int, _UntracedPasses] = {}
         """These two go by the identity of the loop's frame."""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -208,7 +208,7 @@ class LoopSite(Site):
             reach = self.body if type(iterable) is range else self._reach_over(iterable, tag)
         except Exception as error:
             places.fault(error)
-        run = _Run(self, stream)
+        run = _LoopRun(self, stream)
         if reach is None:
             return partial(map, run.step, iterable)
         return partial(chain.from_iterable, run.stretches(iter(iterable), reach))
@@ -217,12 +217,12 @@ class LoopSite(Site):
         is_plain = can_iterate(iterable) and (tag is None or is_plain_tag(tag))
         return self.whole if is_plain else None
 
-    def written(self) -> _Written | None:
+    def written(self) -> _UntracedPasses | None:
         """What remains of the loop, if its traced passes ended in a turn."""
         return self.turned.get(id(sys._getframe(1))) if self.turned else None
 
     def __enter__(self) -> None:
-        self.runs[id(sys._getframe(1))] = _Run(self)
+        self.runs[id(sys._getframe(1))] = _LoopRun(self)
 
     def stays(self) -> bool:
         """Whether a while loop's next pass is traced."""
@@ -239,17 +239,17 @@ class LoopSite(Site):
         self.runs.pop(id(sys._getframe(1)), None)
 
 
-class CollectorSite(Site):
+class ComprehensionSite(Site):
     """Its operands are a comprehension's element and its tests."""
 
-    yielded = Yielded()
+    yielded = YieldedValues()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "yielded": Yielded()}
+        return {**super().__getstate__(), "yielded": YieldedValues()}
 
-    def begin(self) -> Yielded:
+    def begin(self) -> YieldedValues:
         self.thread.written = None
-        self.yielded = Yielded()
+        self.yielded = YieldedValues()
         return self.yielded
 
     def element(self, value: Any) -> Any:
@@ -268,7 +268,7 @@ class CollectorSite(Site):
         yielded.count += 1
         return value
 
-    def collect(self, yielded: Yielded, result: Any) -> Any:
+    def collect(self, yielded: YieldedValues, result: Any) -> Any:
         if isinstance(result, GeneratorType):
             elements.generators.put(result, yielded)
         elif yielded.rest is not None:

@@ -87,7 +87,11 @@ class Site(Slot):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions are sent to workers by value, with their sites, so a site loads the recorder.
-        return places.Remote(type(self).__module__, type(self).__name__), (), self.__getstate__()
+        return (
+            places.RemoteFunction(type(self).__module__, type(self).__name__),
+            (),
+            self.__getstate__(),
+        )
 
     def _observe(self, call: Call) -> Thunk:
         # A call's first slot is that of the receiver, if it turns out to have one.
@@ -277,7 +281,7 @@ class Site(Slot):
 
     def searched(self, container: Any) -> Any:
         """The right side of `in`."""
-        pending = pending_steps.among(container) if id(container) in tags.known else None
+        pending = pending_steps.of_membership(container) if id(container) in tags.known else None
         self.hold(container, pending or self.left.read(container))
         return container
 

@@ -32,7 +32,7 @@ class Slot:
         return self.tag if self.value is value else None
 
 
-class Rest(Slot):
+class StarredSlot(Slot):
     """A starred name, whose list exists only once the interpreter has done the unpacking."""
 
     def __init__(self) -> None:
@@ -78,7 +78,7 @@ def bind(pattern: Any, value: Any, item: Item) -> Any:
 def _unpack(patterns: list[Any], value: Any) -> Any:
     stream = elements.stream_of(value)
     remaining = iter(patterns)
-    rest = patterns[-1] if patterns and isinstance(patterns[-1], Rest) else None
+    rest = patterns[-1] if patterns and isinstance(patterns[-1], StarredSlot) else None
     if rest:
         rest.cells, rest.is_record = [], any(tag.across for tag in tags.pieces(value))
 

@@ -16,7 +16,7 @@ from ...recording import places
 from ...recording.data_kinds import package_of
 from ..hooks.sites import call_as_study
 from ..rewriting.instrument import instrument
-from ..scripts import adopt, run_path
+from ..scripts import run_path, with_study_loader
 from ..syntax import names_in_code
 
 _READING = ("read_", "load", "genfromtxt")
@@ -72,7 +72,7 @@ def run_script(call: Call) -> None:
 
 @follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)
 def load_by_path(call: Call) -> None:
-    adopt(call.result)
+    with_study_loader(call.result)
 
 
 @prepares("builtins", "map")

@@ -90,7 +90,7 @@ _MAGICS: dict[str, Callable[[str], Any]] = {
 }
 
 
-class Shell:
+class NotebookShell:
     """The part of IPython's shell that exported notebooks call."""
 
     def run_line_magic(self, name: str, rest: str = "") -> Any:
@@ -129,10 +129,10 @@ class Shell:
         return subprocess.run(command, shell=True, stdout=output, text=True, check=False).stdout
 
 
-_shell = Shell()
+_shell = NotebookShell()
 
 
-def get_ipython() -> Shell:
+def get_ipython() -> NotebookShell:
     return _shell
 
 
@@ -197,7 +197,7 @@ def show_progress_as_text(call: Call) -> None:
 
 
 @scripts.before_running
-def provide(code: bytes) -> None:
+def define_notebook_names(code: bytes) -> None:
     """Define the names that the code uses, unless it looks for them to tell where it runs."""
     if re.search(rb"get_ipython\(\)\.(run_|magic|system|getoutput)", code):
         vars(builtins).setdefault("get_ipython", get_ipython)

@@ -17,15 +17,15 @@ from . import ipython
 _NOTEBOOK = ("IPython", "ipywidgets", "google.colab")
 
 
-class Inert:
+class StandIn:
     """Takes any use, and gives itself."""
 
-    def _same(self, *args: Any, **kwargs: Any) -> Inert:
+    def _same(self, *args: Any, **kwargs: Any) -> StandIn:
         return self
 
     __call__ = __getitem__ = __enter__ = __add__ = __radd__ = __sub__ = __mul__ = __or__ = _same
 
-    def __getattr__(self, name: str) -> Inert:
+    def __getattr__(self, name: str) -> StandIn:
         if name.startswith("_"):
             raise AttributeError(name)
         return self
@@ -36,7 +36,7 @@ class Inert:
     def __exit__(self, *_: object) -> None:
         pass
 
-    def __iter__(self) -> Iterator[Inert]:
+    def __iter__(self) -> Iterator[StandIn]:
         return iter((self, self))  # Most often, a figure and its axes.
 
     def __repr__(self) -> str:
@@ -44,7 +44,7 @@ class Inert:
 
 
 def _member(name: str) -> Any:
-    return getattr(Inert(), name)
+    return getattr(StandIn(), name)
 
 
 def importer() -> FrameType | None:

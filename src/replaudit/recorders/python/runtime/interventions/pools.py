@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import methodcaller
 from typing import Any, Iterable, Iterator
 
 from ...lineage import elements
@@ -12,7 +13,7 @@ from ...recording.writer import trace
 from .. import ending, workers
 from ..workers import Job
 
-_PERFORM = places.Remote(workers.__name__, "perform")
+_PERFORM = methodcaller("__call__")
 
 
 class _Batch:
@@ -131,6 +132,6 @@ def send(call: Call) -> None:
     if len(call.args) < 2 or not call.is_traced():
         return
     if type(call.subject).__module__.endswith(("queues", "connection")):
-        call.args[1] = workers.Parcel(call.args[1])
+        call.args[1] = workers.TaggedValue(call.args[1])
     else:
         places.gap("Values that pass through a manager's process are not followed.")

@@ -7,7 +7,7 @@ from typing import Any, Sequence
 
 from ..hooks.sites import Site
 from ..hooks.slots import Slot
-from .expressions import OPERATORS, Expressions
+from .expressions import OPERATORS, ExpressionRewriter
 from .site_calls import is_private, is_starred, load, located
 
 
@@ -24,7 +24,7 @@ def _is_store(node: Any) -> bool:
     return isinstance(node, (ast.Subscript, ast.Attribute)) and not is_private(node)
 
 
-class Assignments(Expressions):
+class AssignmentRewriter(ExpressionRewriter):
     def _store(self, target: Any, parts: Sequence[Any], value: Any, like: Any) -> Any:
         name = "setitem" if isinstance(target, ast.Subscript) else "setattr"
         site = self._site(name, [*parts, value])

@@ -7,11 +7,11 @@ import copy
 from typing import Any, Sequence
 
 from ..hooks import fast_path
-from ..hooks.loops import CollectorSite, LoopSite
+from ..hooks.loops import ComprehensionSite, LoopSite
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
 from ..syntax import last_name, names_in
-from .assignments import Assignments
+from .assignments import AssignmentRewriter
 from .site_calls import load
 
 # These compile a function's bytecode, which must therefore stay as it was written.
@@ -22,10 +22,10 @@ def _counts(statement: Any) -> bool:
     return isinstance(statement, ast.AugAssign) and isinstance(statement.value, ast.Constant)
 
 
-class Blocks(Assignments):
+class BlockRewriter(AssignmentRewriter):
     def __init__(self, tree: ast.AST) -> None:
         super().__init__()
-        self._consumed = set(map(fast_path.consumed, ast.walk(tree)))
+        self._consumed = set(map(fast_path.eager_argument, ast.walk(tree)))
         self._compiled = {
             last_name(argument)
             for node in ast.walk(tree)
@@ -115,7 +115,7 @@ class Blocks(Assignments):
         self._guards = (*guards, self._slot(node.test)) if leaves else guards
         return node
 
-    def _iterate(self, node: Any, collector: CollectorSite | None = None) -> LoopSite:
+    def _iterate(self, node: Any, collector: ComprehensionSite | None = None) -> LoopSite:
         site = LoopSite(self._pattern(node.target), collector)
         node.iter = self._perform(site, "loop", [node.iter], node.iter)
         return site
@@ -174,7 +174,7 @@ class Blocks(Assignments):
         field = "value" if isinstance(node, ast.DictComp) else "elt"
         made = getattr(node, field)
         tests = [test for generator in node.generators for test in generator.ifs]
-        site = CollectorSite("", [self._slot(part) for part in (made, *tests)])
+        site = ComprehensionSite("", [self._slot(part) for part in (made, *tests)])
         setattr(node, field, self._hook(site, "element", [made], made))
         is_single = len(node.generators) == 1
         for generator in node.generators:

@@ -8,7 +8,7 @@ from typing import Any, Sequence
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
 from ..syntax import last_name
-from .site_calls import Hooks, is_private
+from .site_calls import SiteCallRewriter, is_private
 
 OPERATORS: dict[type, str] = {
     ast.Add: "add",
@@ -39,7 +39,7 @@ OPERATORS: dict[type, str] = {
 _UNOBSERVED = {"resize", "getrefcount", "super", "locals", "globals", "vars", "dir"}
 
 
-class Expressions(Hooks):
+class ExpressionRewriter(SiteCallRewriter):
     def visit_Call(self, node: Any) -> Any:
         function = node.func
         if last_name(function) in _UNOBSERVED:

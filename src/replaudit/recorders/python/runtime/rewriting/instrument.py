@@ -7,27 +7,27 @@ from types import CodeType
 from typing import Any
 
 from ...recording import places
-from ...recording.own_warnings import quiet
+from ...recording.own_warnings import no_warnings
 from ..failing import skipped_lines
-from ..source_code import Unreadable
+from ..source_code import UnreadableStatement
 from . import statement_guards
-from .blocks import Blocks
-from .skip_markers import Marker
+from .blocks import BlockRewriter
+from .skip_markers import SkipMarker
 
 
 def instrument(
-    source: bytes, path: str, unreadable: dict[int, Unreadable] | None = None
+    source: bytes, path: str, unreadable: dict[int, UnreadableStatement] | None = None
 ) -> CodeType:
     """A script comes with its `unreadable` statements, and goes on after a failure."""
     # Compiling the source as written gives the study's own syntax errors and warnings.
     plain = compile(source, path, "exec", dont_inherit=True)
     skipped_lines.enter(path)
     try:
-        with quiet:
+        with no_warnings:
             tree = ast.parse(source, path)
-            rewriter = Blocks(tree)
+            rewriter = BlockRewriter(tree)
             statement_guards.guard_figures(tree, rewriter.constant)
-            Marker(places.relative(path), rewriter).mark(tree)
+            SkipMarker(places.relative(path), rewriter).mark(tree)
             if unreadable is not None:
                 statement_guards.guard_script(tree, path, unreadable, rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))

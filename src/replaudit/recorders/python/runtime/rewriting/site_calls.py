@@ -7,7 +7,7 @@ import sys
 from typing import Any, Sequence
 
 from ..hooks.sites import Site
-from ..hooks.slots import NOWHERE, Rest, Slot
+from ..hooks.slots import NOWHERE, Slot, StarredSlot
 
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
 
@@ -29,7 +29,7 @@ def is_starred(node: Any) -> bool:
     return isinstance(node, ast.Starred)
 
 
-class Hooks(ast.NodeTransformer):
+class SiteCallRewriter(ast.NodeTransformer):
     def __init__(self) -> None:
         self.constants: dict[str, Any] = {}
         self._variables: dict[str, Slot] = {}
@@ -57,7 +57,7 @@ class Hooks(ast.NodeTransformer):
     def _pattern(self, target: Any) -> Any:
         parts = target.elts if isinstance(target, (ast.Tuple, ast.List)) else None
         if parts is not None and not any(map(is_starred, parts[:-1])):
-            return [Rest() if is_starred(part) else self._pattern(part) for part in parts]
+            return [StarredSlot() if is_starred(part) else self._pattern(part) for part in parts]
         return self._slot(target) if isinstance(target, ast.Name) else Slot()
 
     def _site(self, name: str = "", operands: Sequence[Any] = (), target: Any = None) -> Site:

@@ -6,10 +6,10 @@ import ast
 import copy
 from typing import Any
 
-from ..failing.skipped_lines import Caught, Passed, Suppressed
+from ..failing.skipped_lines import CaughtError, PassedOver, SuppressedError
 from ..hooks import fast_path
 from ..syntax import called_in, last_name, names_in, parameters_of
-from .blocks import Blocks
+from .blocks import BlockRewriter
 from .statement_guards import is_main_guard, within
 
 _RUNS_CODE = (ast.Call, ast.Import, ast.ImportFrom)
@@ -27,10 +27,10 @@ def _gives_nothing(node: ast.Return) -> bool:
     return value is None or prints or isinstance(value, ast.Constant)
 
 
-class Marker:
+class SkipMarker:
     """Returns and branches are marked only in code that runs about once, so they cost nothing."""
 
-    def __init__(self, file: str, rewriter: Blocks) -> None:
+    def __init__(self, file: str, rewriter: BlockRewriter) -> None:
         self._file, self._rewriter = file, rewriter
         self._called: set[str] = set()
         self._named: set[str] = set()
@@ -74,19 +74,21 @@ class Marker:
                 self._branches(node)
             elif loop and _skips_missing_file(node):
                 stretch = (self._file, node.body[-1].lineno, loop.end_lineno)
-                node.body.insert(-1, self._marker(Passed("next", stretch, None), node.body[-1]))
+                node.body.insert(-1, self._marker(PassedOver("next", stretch, None), node.body[-1]))
             elif once and isinstance(node, ast.Return) and _is_early(node, function):
                 stretch = (self._file, node.lineno, function.end_lineno)
-                block.insert(block.index(node), self._marker(Passed("return", stretch, None), node))
+                block.insert(
+                    block.index(node), self._marker(PassedOver("return", stretch, None), node)
+                )
 
     def _handlers(self, node: Any, guarded: Any, loop: Any) -> None:
         for handler in getattr(node, "handlers", ()):
             leaves_pass = loop and isinstance(handler.body[-1], (ast.Continue, ast.Break))
             last = (loop if leaves_pass else node).end_lineno
-            handler.body.insert(0, self._marker(Caught(last, guarded), handler))
+            handler.body.insert(0, self._marker(CaughtError(last, guarded), handler))
         if isinstance(node, ast.With):
             node.items.append(
-                ast.withitem(self._rewriter.constant(Suppressed(node.end_lineno, guarded)))
+                ast.withitem(self._rewriter.constant(SuppressedError(node.end_lineno, guarded)))
             )
 
     def _branches(self, node: Any) -> None:
@@ -95,7 +97,7 @@ class Marker:
         for cause, taken, passed in sides:
             if _has_call(passed):
                 stretch = (self._file, passed[0].lineno, passed[-1].end_lineno)
-                taken.insert(0, self._marker(Passed(cause, stretch, whole), node))
+                taken.insert(0, self._marker(PassedOver(cause, stretch, whole), node))
 
 
 def _catches(node: Any) -> bool:

@@ -6,9 +6,9 @@ import ast
 import copy
 from typing import Any, Callable
 
-from ..failing.statement_effects import Changes
-from ..failing.statements import Figure, Statement
-from ..source_code import Unreadable
+from ..failing.statement_effects import StatementChanges
+from ..failing.statements import FigureGuard, StatementGuard
+from ..source_code import UnreadableStatement
 from ..syntax import called_in, first_name, last_name
 
 PLOTTING = (
@@ -33,7 +33,7 @@ def is_main_guard(node: ast.stmt) -> bool:
 
 
 def guard_script(
-    tree: Any, path: str, unreadable: dict[int, Unreadable], constant: Callable[[Any], Any]
+    tree: Any, path: str, unreadable: dict[int, UnreadableStatement], constant: Callable[[Any], Any]
 ) -> None:
     for position, node in enumerate(tree.body):
         is_docstring = position == 0 and isinstance(tree, ast.Module) and ast.get_docstring(tree)
@@ -42,7 +42,7 @@ def guard_script(
         if is_main_guard(node):
             guard_script(node, path, unreadable, constant)
         else:
-            statement = Statement(copy.deepcopy(node), path, unreadable.get(node.lineno))
+            statement = StatementGuard(copy.deepcopy(node), path, unreadable.get(node.lineno))
             tree.body[position] = within(constant(statement), node)
 
 
@@ -67,7 +67,7 @@ def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
             return False
         if called_in(node) & own:
             return False
-        changes = Changes(node, {})
+        changes = StatementChanges(node, {})
         return not changes.assigned and changes.altered <= {"", *plotting}
 
     def visit(node: Any) -> None:
@@ -75,7 +75,7 @@ def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
             block = getattr(node, field, [])
             for position, statement in enumerate(block):
                 if only_draws(statement):
-                    block[position] = within(constant(Figure()), statement)
+                    block[position] = within(constant(FigureGuard()), statement)
                 else:
                     visit(statement)
 
