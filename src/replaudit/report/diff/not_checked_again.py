@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.report import identity, wording
 from replaudit.report.diff import pairing
 from replaudit.result import Audit, Finding, Remark, Table
-from replaudit.study.source.script import LAUNCHERS, RUNNABLE
+from replaudit.study.source.script import LAUNCHERS
 
 
 def reason(finding: Finding, old: Audit, new: Audit) -> str | None:
@@ -53,7 +54,7 @@ def _of_runs(finding: Finding, places: set[str], old: Audit, new: Audit) -> Iter
     finished = {run.script for run in new.runs if run.status == "ok"}
     before = {(run.script, run.status, run.cause) for run in old.runs}
     for run in (run for run in new.runs if run.status != "ok"):
-        foreign = run.status == "skipped" and run.language not in (*RUNNABLE.values(), *LAUNCHERS)
+        foreign = run.status == "skipped" and run.language not in (*LANGUAGES, *LAUNCHERS)
         as_before = (run.script, run.status, run.cause) in before and finding.file in finished
         if run.script in places or finding.needs_whole_run or not (foreign or as_before):
             yield f"{run.script} {wording.OUTCOMES[run.status]}."

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from replaudit.languages import registry
 from replaudit.languages.language import Language
-from replaudit.languages.registry import SAVED_OBJECTS
+from replaudit.languages.registry import LANGUAGES, SAVED_OBJECTS
 from replaudit.refusal import Refusal
 from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
@@ -19,7 +18,6 @@ from replaudit.sandbox.isolation.supervision import Limit, supervise
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.inputs import tree
 
-LANGUAGES = SAVED_OBJECTS
 MAX_SECONDS = 120
 MAX_JSON_BYTES = 64 * 2**20
 
@@ -34,7 +32,7 @@ class Unopened:
 def unpack(files: Sequence[Path], done: Rerun) -> Mapping[Path, object]:
     """Each file's content as a JSON value, or `Unopened`. Each language is started once."""
     values: dict[Path, object] = {}
-    for language in registry.LANGUAGES.values():
+    for language in LANGUAGES.values():
         own = [file for file in files if SAVED_OBJECTS[file.suffix.lower()] is language]
         try:
             values |= _unpack(own, language, done) if own else {}

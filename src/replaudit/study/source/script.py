@@ -9,11 +9,10 @@ from replaudit.languages.language import Scan
 from replaudit.languages.registry import LANGUAGES
 from replaudit.languages.tokens import is_string
 
-RUNNABLE = {language.ending: name for name, language in LANGUAGES.items()}
 DOCUMENTS = {".ipynb": "Jupyter", ".rmd": "R Markdown", ".rnw": "Sweave", ".qmd": "Quarto"}
 LAUNCHERS = ("Shell", "Make")
 _ENDINGS = {
-    **RUNNABLE,
+    **{language.ending: name for name, language in LANGUAGES.items()},
     **DOCUMENTS,
     ".sh": "Shell",
     ".bash": "Shell",
