@@ -81,6 +81,9 @@ class Values:
         return Values(replace(self.lineage, **fields))
 
 
+UNTRACED = Values(Lineage())
+
+
 class TraceBuilder:
     def __init__(self):
         self._events, self._provenance = [], None

@@ -1,4 +1,5 @@
 import pytest
+from traces import UNTRACED
 
 from replaudit.provenance.events import Gap
 from replaudit.provenance.gaps import fits_in_doubt, gaps, limits
@@ -131,3 +132,33 @@ def test_predictions_that_reach_neither_a_score_nor_a_model(trace, model, test):
     trace.predict(model, test["x"], line=20)
     trace.fit(test["y"], trace.predict(model, test["x"]))
     assert [remark.line for remark in limits(trace.provenance)] == [20]
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_labels_that_have_no_rows(trace, model, test, by_hand):
+    trace.score(trace.predict(model, test["x"]), UNTRACED, by_hand=by_hand)
+    assert causes(trace) == ["the trace does not know where its labels came from"]
+
+
+def test_a_naive_guess_that_is_scored_by_the_same_line_as_a_model(trace, model, test):
+    trace.score(UNTRACED, test["y"], by_hand=True, line=20)
+    assert causes(trace) == ["the trace does not know where its predictions came from"]
+    trace.test(model, test, by_hand=True, line=20)
+    assert causes(trace) == []
+
+
+@pytest.mark.parametrize(("column", "is_gap"), [("y", False), ("age", False), ("z", True)])
+def test_a_column_of_another_file_is_a_benchmark_if_the_data_have_it(trace, column, is_gap):
+    own = trace.source(columns="x age outcome")
+    trace.fit(own["outcome"], own["x"])
+    other = trace.source("other.csv", columns=f"{column} y")
+    trace.score(other[column], other["y"])
+    assert len(causes(trace)) == is_gap
+
+
+def test_a_bootstrap_of_the_outcome_is_no_permutation_test(trace, data, model, test):
+    drawn = data.rows("3 1 6 6 2 2 10 9 7 7")["y"].drawn(trace.draw(10, 10, replace=True))
+    control = trace.fit(drawn.rows("1-6"), data.rows("1-6")["x"])
+    trace.score(trace.predict(control, test["x"]), drawn.rows("7-10"))
+    trace.test(model, test)
+    assert causes(trace) == ["the trace cannot tell whether each prediction met its own label"]

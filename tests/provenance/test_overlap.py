@@ -146,3 +146,8 @@ def test_overlap_is_set_arithmetic(seed):
     scoring = trace.scoring(trace.score(predicted.rows(order), table.rows(tested).rows(order)["y"]))
     assert (scoring.rows, scoring.in_fit, scoring.mismatched) == (len(tested), expected, 0)
     assert len(trace.provenance.scored_rows(scoring)) == len({identities[at - 1] for at in tested})
+
+
+def test_so_may_such_rows_that_are_added_to_the_test_rows(trace, data):
+    test = data.rows("7-10") + trace.source("rebuilt", 2, kind="made")
+    assert trace.scoring(trace.test(trace.fit(data.rows("1-6")), test)).in_fit is None

@@ -103,3 +103,24 @@ def test_unless_its_features_and_its_outcome_were_drawn_apart(trace, data):
     x, y = (data.drawn(trace.draw(10, 10)) for _ in range(2))
     model = trace.fit(y.rows("3 1 6 2 4")["y"], x.rows("1-5")["x"])
     assert mismatched(trace, model, x.rows("7-10")["x"], y.rows("10 9 8 7")["y"]) == 4
+
+
+@pytest.mark.parametrize(("keyed", "wrong"), [(True, 4), (False, None)])
+def test_a_typed_in_lookup_table_leaves_the_pairing_decidable(trace, data, keyed, wrong):
+    joined = trace.join(data, trace.source("codes", 2, "x", kind="made").rows([1, 2] * 5), keyed)
+    model = trace.fit(data.rows("1-6")["y"], joined.rows("1-6")["x"])
+    assert mismatched(trace, model, joined.rows("7-10")["x"], data.rows("10 9 8 7")["y"]) == wrong
+
+
+@pytest.mark.parametrize(("labels", "wrong"), [("8 10", 0), ("6 8", 2)])
+def test_an_average_of_lagged_rows_meets_a_label_at_that_lag(trace, data, labels, wrong):
+    model = trace.fit(data.rows("2-5")["y"], data.rows("1-4")["x"])
+    means = trace.group(trace.predict(model, data.rows("6-9")["x"]), [1, 1, 2, 2])
+    assert trace.scoring(trace.score(means, data.rows(labels)["y"])).mismatched == wrong
+
+
+def test_the_training_outcomes_are_not_parallel_to_the_tests_features(trace):
+    x, y = trace.source("x.csv", columns="x"), trace.source("y.csv", columns="y")
+    model = trace.fit(y, x)
+    assert mismatched(trace, model, x, y) == 0
+    assert mismatched(trace, model, trace.source("new.csv", columns="x"), y) == 10

@@ -108,3 +108,19 @@ def test_leave_one_out_folds_stay_apart(trace, data):
     for train, test in trace.loop([("2 3", "1"), ("1 3", "2"), ("1 2", "3")]):
         trace.test(trace.fit(data.rows(train)), data.rows(test))
     assert [(each.rows, each.in_fit) for each in trace.provenance.scorings] == [(1, 0)] * 3
+
+
+@pytest.mark.parametrize(("columns", "certain"), [("result", 1), ("result weight", 0)])
+def test_an_unfamiliar_form_with_one_column_of_another_file(trace, model, columns, certain):
+    other = trace.source("later.csv", columns="x result weight")
+    trace.score(trace.predict(model, other["x"]), other[columns], "score", unfamiliar=True)
+    assert len(trace.provenance.scorings) == certain
+
+
+def test_an_unfamiliar_form_without_a_model_is_no_score(trace, test):
+    trace.score(test["x"], test["y"], "score", unfamiliar=True)
+    assert trace.provenance.scorings == []
+
+
+def test_labels_without_names_may_be_the_outcome(trace, predicted, test):
+    assert trace.scoring(trace.score(predicted, test[""], by_hand=True)).in_fit == 0

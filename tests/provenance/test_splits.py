@@ -103,3 +103,11 @@ def test_a_scored_part_is_held_out_if_the_other_fitted_rows_were_set_apart_too(
     late = trace.table("late", data.rows("7-10"))
     part = Splits(trace.provenance).set_apart(late.ids, data.rows(fitted).ids)
     assert (part and trace.numbers(part.rows)) == (numbered("7-10") if apart else None)
+
+
+@pytest.mark.parametrize(("is_drawn", "found"), [(True, [("a", "test")]), (False, [])])
+def test_one_name_needs_a_draw_and_may_then_be_of_the_larger_part(trace, data, is_drawn, found):
+    drawn = data.drawn(trace.draw(3, 10))
+    trace.table("a", drawn.rows("1-3"))
+    trace.table("test", (drawn if is_drawn else data).rows("4-10"))
+    assert splits(trace) == found

@@ -34,7 +34,7 @@ class Overlap:
         if predict.kind != "new":
             return np.full(len(rows), predict.kind == "fitted")
         given, fitted = self._index.main(predict.features), self._index.main(fit.features)
-        if given is None or fitted is None or self._unrelatable(given, fitted):
+        if given is None or fitted is None or self._unrelatable(fitted, given):
             return None
         return np.isin(self._index.units(given.rows)[rows], self._index.units(fitted.rows))
 
@@ -50,10 +50,10 @@ class Overlap:
                     shared[positions[np.isin(rows, other.rows)]] = True
         return shared[at]
 
-    def _unrelatable(self, one: Strand, other: Strand) -> bool:
+    def _unrelatable(self, fitted: Strand, scored: Strand) -> bool:
         """Rows of no known origin may be copies of any others."""
-        left, right = (set(self._index.sources_of(s)) for s in (one, other))
-        return any(source.kind == "made" for source in left ^ right) and not right <= left
+        known, given = (set(self._index.sources_of(s)) for s in (fitted, scored))
+        return any(source.kind == "made" for source in known ^ given) and not given <= known
 
     def _newly_simulated(self, fit: Fit, score: Score) -> bool:
         """Labels with noise of their own are new observations, even at the fit's rows."""
