@@ -73,3 +73,9 @@ def audit_marked(scratch: Path, files, options, notes_of=None, whole=True, entri
     }
     assert found.keys() == marks, found
     return audit
+
+
+def corrected(rechecks):
+    """Their numbers, of which none may be missing."""
+    assert [recheck.reason for recheck in rechecks] == [None] * len(rechecks)
+    return [recheck.corrected for recheck in rechecks]

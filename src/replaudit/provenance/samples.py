@@ -1,20 +1,33 @@
-"""The values that a recorder saved of a source or a fit. They are deleted when the audit ends."""
+"""The values that a recorder saved of a source or a fit. They are deleted when the audit ends.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+A sample is a data frame. Its texts are categorical and its numbers are `float64`. Its times are in
+the recorder's own unit and so cannot be dates: the nullable `Float64` tells them from numbers.
+pandas is slow to import, so only the reading of a sample imports it.
+"""
+
+from __future__ import annotations
+
+import importlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from replaudit.provenance.rows import NO_IDS, Ids
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
 
 Floats = NDArray[np.float64]
 
 PARTS = ("columns", "values")
+
+_KINDS = {"float64": "number", "Float64": "time"}
+_POLL_SECONDS = 0.02
 
 
 class _Heading(msgspec.Struct, frozen=True):
@@ -23,73 +36,98 @@ class _Heading(msgspec.Struct, frozen=True):
     levels: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
-    """A text's `values` are positions in `levels`, from 1. NaN is a missing value."""
-
-    name: str
-    kind: str
-    values: Floats
-    levels: Sequence[str] = ()
-
-    @cached_property
-    def distinct(self) -> int:
-        return len(np.unique(self.values[np.isfinite(self.values)]))
-
-    @cached_property
-    def is_whole(self) -> bool:
-        """Whether it holds labels or whole numbers."""
-        return self.kind != "time" and not np.nan_to_num(self.values % 1).any()
-
-    def at(self, positions: Ids) -> "Column":
-        return Column(self.name, self.kind, self.values[positions], self.levels)
-
-    def mapped(self, numbers: Sequence[float]) -> Floats:
-        """A number for each level, in the place of each value."""
-        known = np.isin(self.values, np.arange(len(numbers)) + 1)
-        table = np.array([np.nan, *numbers])
-        return table[np.where(known, self.values, 0).astype(np.int64)]
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """`rows` count from 0. Of a large source, they are only some."""
-
-    rows: Ids
-    columns: tuple[Column, ...]
-    whole: bool = True
-
-    @cached_property
-    def named(self) -> dict[str, Column]:
-        return {column.name: column for column in self.columns}
-
-
 class Samples:
     def __init__(self, trace: Path) -> None:
         self._trace = trace
         self.of = cache(self._read)
 
-    def columns(self, event: int) -> tuple[Column, ...]:
-        """Nothing, if the rows are only a choice."""
-        sample = self.of(event)
-        return sample.columns if sample.whole else ()
+    def whole(self, event: int) -> list[Series]:
+        """The columns, if all rows were saved. Without a sample, this needs no pandas."""
+        saved = (self._trace / f"{event}.values").exists() and self.of(event).index.name != "row"
+        return columns_of(self.of(event)) if saved else []
 
-    def _read(self, event: int) -> Sample:
-        """An empty one, if no values were saved or they do not add up."""
-        try:
-            columns = decoded(*((self._trace / f"{event}.{end}").read_bytes() for end in PARTS))
-        except (OSError, ValueError):
-            return Sample(NO_IDS, ())
-        if columns[0].kind == "row":
-            return Sample(np.nan_to_num(columns[0].values).astype(np.int64) - 1, columns[1:], False)
-        return Sample(np.arange(len(columns[0].values)), columns)
+    def _read(self, event: int) -> DataFrame:
+        """Its index counts rows from 0. Empty if no values were saved, or they do not add up."""
+        import pandas as pd
+
+        with suppress(OSError, ValueError):
+            return decoded(*((self._trace / f"{event}.{end}").read_bytes() for end in PARTS))
+        return pd.DataFrame()
 
 
-def decoded(described: bytes, numbers: bytes) -> tuple[Column, ...]:
+def decoded(described: bytes, numbers: bytes) -> DataFrame:
+    """Of a large source only some rows are saved, and the index is then named "row"."""
+    import pandas as pd
+
+    def column(heading: _Heading, values: Floats) -> object:
+        if heading.kind != "text":
+            return pd.array(values, "Float64") if heading.kind == "time" else values
+        # Long texts are cut short, so two levels may have become one.
+        codes, levels = pd.Index(heading.levels, object).factorize()
+        at = np.where((values >= 1) & (values <= len(codes)), values, 0).astype(int)
+        return pd.Categorical.from_codes(np.append(-1, codes)[at], levels)
+
     headings = msgspec.json.decode(described, type=list[_Heading])
     values = np.frombuffer(numbers, "<f8").reshape(len(headings), -1)
-    pairs = zip(headings, np.where(np.isinf(values), np.nan, values), strict=True)
-    return tuple(Column(h.name, h.kind, column, h.levels) for h, column in pairs)
+    columns = map(column, headings, np.where(np.isinf(values), np.nan, values))
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = [heading.name for heading in headings]
+    if headings[0].kind != "row":
+        return frame
+    if not (np.diff(values[0], prepend=0) >= 1).all():
+        raise ValueError("The numbers of the rows do not rise.")
+    return frame.iloc[:, 1:].set_axis(pd.Index(values[0].astype(int) - 1, name="row"))
+
+
+def columns_of(table: DataFrame) -> list[Series]:
+    """In their order. Two may have one name."""
+    return [column for _, column in table.items()]
+
+
+def kind_of(column: Series) -> str:
+    return _KINDS.get(str(column.dtype), "text")
+
+
+def levels_of(column: Series) -> NDArray[np.object_]:
+    return np.asarray(column.array.categories if kind_of(column) == "text" else (), object)
+
+
+def by_level(column: Series, numbers: ArrayLike) -> Floats:
+    """A number for each level, in the place of each text."""
+    return np.asarray(np.append(numbers, np.nan)[column.array.codes])
+
+
+def numbers_of(column: Series) -> Floats:
+    """A text stands as its level's position, from 1. NaN is a missing value."""
+    if kind_of(column) == "text":
+        return by_level(column, np.arange(len(column.array.categories)) + 1)
+    return np.asarray(column, float)
+
+
+def is_whole(column: Series) -> bool:
+    """Whether it holds labels or whole numbers."""
+    numbers = numbers_of(column)
+    return kind_of(column) != "time" and not (np.floor(numbers) < numbers).any()
+
+
+@contextmanager
+def importing_pandas_meanwhile(trace: Path) -> Iterator[None]:
+    """The auditor is idle while a study runs, so the study's first sample starts the import."""
+    over = threading.Event()
+
+    def watch() -> None:
+        while not any(trace.glob("*.values")):
+            if over.wait(_POLL_SECONDS):
+                return
+        importlib.import_module("pandas")
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
 
 
 def discard(trace: Path) -> None:

@@ -24,6 +24,7 @@ from replaudit.result import Estimate, Finding, Recheck
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
 from replaudit.sandbox.running.rerun import Rerun
+from replaudit.words.grammar import counted
 
 _MOST_MODELS = 12
 _INTERVAL = "The interval is from resampling the scored rows."
@@ -165,7 +166,7 @@ def _ranked(result: Recheck, metric: Metric, models: int) -> Recheck:
     estimates, sign = result.estimates, 1 if metric.higher_is_better else -1
     if models == 1:
         return result
-    left = f" {phrases.counted(models - len(estimates), 'other model')} could not be rechecked."
+    left = f" {counted(models - len(estimates), 'other model')} could not be rechecked."
     left = left if models > len(estimates) else ""
     if len(estimates) == 1:
         return replace(result, ranking=f"Whether the ranking changes is not known.{left}")

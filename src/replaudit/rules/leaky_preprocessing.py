@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
+from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, within
+from replaudit.provenance.samples import kind_of
 from replaudit.provenance.scoring import Scoring
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
 
 
@@ -107,13 +109,13 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
     for scoring in (each for each in case.distinct if each.in_fit == 0 and not each.mismatched):
         fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
         later = set(scoring.score.predictions.learned) - {*scoring.predictions[0].features.learned}
-        sample = case.samples.columns(fit.id) if later else ()
+        sample = case.samples.whole(fit.id) if later else []
         # Where a step defines the outcome, the same step may rightly make the classes.
         if (
             fit.outcome.learned
             or not takes_classes(scoring)
             or not sample
-            or sample[0].kind != "text"
+            or kind_of(sample[0]) != "text"
         ):
             continue
         for step in filter(None, (provenance.trace.get(Learn, i) for i in sorted(later))):

@@ -1,15 +1,16 @@
 """In a scored model, a feature comes from the same row's outcome, or the outcome from a feature."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Draw, Fit, Learn, Strand
 from replaudit.provenance.pairing import pair_keys
-from replaudit.provenance.samples import Column
-from replaudit.rules.case import Case, grouped
+from replaudit.provenance.samples import kind_of, numbers_of
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _NEARLY_DETERMINES = 0.98
@@ -65,7 +66,7 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
         for names, strand in zip(covered, fit.outcome.strands, strict=True)
     )
     one_row = len(fit.outcome.strands) == 1
-    gives_away = wholly or (shared and one_row and _determined(case.samples.columns(fit.id)))
+    gives_away = wholly or (shared and one_row and _determined(case, fit))
     return shared if gives_away else frozenset()
 
 
@@ -92,14 +93,15 @@ def _in_features(case: Case, outcome: Strand, fit: Fit) -> frozenset[str]:
     return frozenset(found)
 
 
-def _determined(fitted: Sequence[Column]) -> bool:
+def _determined(case: Case, fit: Fit) -> bool:
     """One feature ranks the outcome almost perfectly."""
+    fitted = case.samples.whole(fit.id)
     for feature in fitted[1:]:
-        known = np.isfinite(fitted[0].values) & np.isfinite(feature.values)
-        if feature.kind == "text" or min(feature.distinct, fitted[0].distinct) < 2:
+        if kind_of(feature) == "text" or min(feature.nunique(), fitted[0].nunique()) < 2:
             continue
-        truth = fitted[0].values[known]
-        ordered = truth[np.argsort(feature.values[known], kind="stable")]
+        known = fitted[0].notna() & feature.notna()
+        truth = numbers_of(fitted[0][known])
+        ordered = truth[np.argsort(numbers_of(feature[known]), kind="stable")]
         if abs(np.corrcoef(ordered, np.sort(truth))[0, 1]) >= _NEARLY_DETERMINES:
             return True
     return False

@@ -266,9 +266,3 @@ def test_large_data_are_probed_on_a_sample(probed, rng, script):
         "twice": {name: column[order % 270_000] for name, column in plain.items()},
     }
     probed(tables, LARGE[script], script)
-
-
-def test_a_sample_that_does_not_add_up_is_none(tmp_path):
-    (tmp_path / "1.columns").write_text('[{"name": "a"}, {"name": "b"}]')
-    np.arange(3.0).tofile(tmp_path / "1.values")
-    assert Samples(tmp_path).columns(1) == ()

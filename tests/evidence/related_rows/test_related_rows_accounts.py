@@ -3,8 +3,9 @@
 import random
 from unittest.mock import patch
 
-from replaudit.provenance.rows import NO_IDS
-from replaudit.provenance.samples import Sample, Samples
+import pandas as pd
+
+from replaudit.provenance.samples import Samples
 
 
 def test_stacked_extracts_are_copies_and_an_overlapping_split_is_not(py):
@@ -28,7 +29,7 @@ def test_a_score_whose_values_are_missing_has_a_gap(py):
         d = pd.read_csv("plots.csv")
         print(cross_val_score(Ridge(), d[["rain"]], d.crop))
     """
-    with patch.object(Samples, "_read", return_value=Sample(NO_IDS, ())):
+    with patch.object(Samples, "_read", return_value=pd.DataFrame()):
         audit = py(code, whole=False)
     (gap,) = audit.gaps
     assert (audit.verdict, gap.line) == ("incomplete", 5)

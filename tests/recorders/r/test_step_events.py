@@ -412,18 +412,14 @@ def test_samples_hold_a_source_and_the_first_fit_at_a_place(rscript, tmp_path):
         'd <- read.csv("few.csv")\nfor (k in 1:2) glm(good ~ sun, binomial, d[4:1, ])\n'
     )
     provenance = record(tmp_path, "main.R", rscript, tmp_path / "trace").provenance
-    columns = Samples(tmp_path / "trace").columns
+    columns = Samples(tmp_path / "trace").whole
     first, second = provenance.fits
     (source,) = provenance.index.sources(provenance.fitted_rows(first))
     site, sun, _ = columns(source.id)
-    assert (site.kind, list(site.levels), site.values.tolist()) == (
-        "text",
-        ["a", "b"],
-        [1, 2, 1, 2],
-    )
+    assert (site.dtype, site.tolist()) == ("category", [*"abab"])
     assert np.array_equal(sun.values, [1.5, np.nan, 3, 4], equal_nan=True)
     outcome, feature = columns(first.id)
-    assert (outcome.kind, feature.name, feature.values.tolist()) == ("text", "sun", [4, 3, 1.5])
+    assert (outcome.dtype, feature.name, feature.tolist()) == ("category", "sun", [4, 3, 1.5])
     assert not columns(second.id)
 
 

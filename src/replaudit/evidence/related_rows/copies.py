@@ -1,11 +1,20 @@
-"""Records that were entered more than once, as against rows of coarse data that look alike."""
+"""SourceTable that were entered more than once, as against rows of coarse data that look alike."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from replaudit.provenance.samples import Column, Floats
+from replaudit.provenance.samples import (
+    Floats,
+    by_level,
+    columns_of,
+    is_whole,
+    kind_of,
+    levels_of,
+    numbers_of,
+)
 
 _FEWEST_VALUES = 30
 _MOST_BY_CHANCE = 0.02
@@ -16,16 +25,17 @@ _FEWEST_WORDS = 4
 _MOST_ROWS_A_TEXT = 8
 
 
-def record_keys(columns: Sequence[Column]) -> Floats | None:
+def record_keys(table: pd.DataFrame) -> Floats | None:
     """A key for each row, equal for copies, or None where equal rows prove nothing.
 
     The columns must hold prose, or else a fine measurement and such variety that two rows would
     hardly agree by chance.
     """
-    if not columns:
+    if table.empty:
         return None
-    prose = [column for column in columns if is_prose(column)]
-    compared = [_wording(column) if column in prose else column.values for column in columns]
+    columns = columns_of(table)
+    prose = [name for name, column in table.items() if is_prose(column)]
+    compared = [_wording(each) if each.name in prose else numbers_of(each) for each in columns]
     values = np.nan_to_num(np.array(compared), nan=np.pi) + 0.0
     hashes = _hashed(values)
     keys = (hashes.sum(axis=0) >> np.uint64(12)).astype(np.float64)
@@ -34,22 +44,22 @@ def record_keys(columns: Sequence[Column]) -> Floats | None:
     if _is_varied(columns, records) and not _is_crowded(
         columns, records, hashes[:, first], repeats
     ):
-        return np.where(np.all([np.isnan(c.values) for c in columns], axis=0), np.nan, keys)
+        return np.where(table.isna().all(axis=1), np.nan, keys)
     # Many people write the same few words.
-    long = [column.mapped(list(map(_is_long, column.levels))) == 1 for column in prose]
+    long = [by_level(table[n], list(map(_is_long, levels_of(table[n])))) == 1 for n in prose]
     return np.where(np.any(long, axis=0), keys, np.nan) if prose else None
 
 
-def is_identifier(column: Column) -> bool:
+def is_identifier(column: pd.Series) -> bool:
     """A record that is entered again gets a new one, so copies are compared without it."""
-    return column.is_whole and column.distinct == len(column.values) and not is_prose(column)
+    return is_whole(column) and column.nunique() == len(column) and not is_prose(column)
 
 
-def is_prose(column: Column) -> bool:
-    fewest = max(_FEWEST_VALUES, len(column.values) / _MOST_ROWS_A_TEXT)
-    if column.kind != "text" or column.distinct < fewest:
+def is_prose(column: pd.Series) -> bool:
+    fewest = max(_FEWEST_VALUES, len(column) / _MOST_ROWS_A_TEXT)
+    if kind_of(column) != "text" or column.nunique() < fewest:
         return False
-    some = column.levels[:: len(column.levels) // 200 + 1]
+    some = levels_of(column)[:: len(levels_of(column)) // 200 + 1]
     return 2 * sum(map(_is_long, some)) >= len(some)
 
 
@@ -66,24 +76,23 @@ def _is_long(text: str) -> bool:
     return sum(word[0].isalpha() for word in text.split()) >= _FEWEST_WORDS
 
 
-def _wording(column: Column) -> Floats:
+def _wording(column: pd.Series) -> Floats:
     """Texts that differ only in case and spacing are one text."""
-    codes: dict[str, int] = {}
-    plain = (" ".join(level.casefold().split()) for level in column.levels)
-    return column.mapped([codes.setdefault(text, len(codes)) for text in plain])
+    plain = pd.Series([" ".join(level.casefold().split()) for level in levels_of(column)])
+    return by_level(column, plain.factorize()[0])
 
 
-def _is_varied(columns: Sequence[Column], records: Floats) -> bool:
+def _is_varied(columns: Sequence[pd.Series], records: Floats) -> bool:
     fine = max(_FEWEST_VALUES, min(records.shape[1] / 10, 10 * _FEWEST_VALUES))
-    if not any(column.kind == "number" and column.distinct >= fine for column in columns):
+    if not any(kind_of(column) == "number" and column.nunique() >= fine for column in columns):
         return False
     shares = (np.unique(column, return_counts=True)[1] / len(column) for column in records)
-    by_chance = len(columns[0].values) * np.prod([(share**2).sum() for share in shares])
+    by_chance = len(columns[0]) * np.prod([(share**2).sum() for share in shares])
     return bool(by_chance <= _MOST_BY_CHANCE)
 
 
 def _is_crowded(
-    columns: Sequence[Column], records: Floats, hashes: NDArray[np.uint64], repeats: int
+    columns: Sequence[pd.Series], records: Floats, hashes: NDArray[np.uint64], repeats: int
 ) -> bool:
     """Columns that go together agree by chance far more often than their variety suggests. Then
     about as many records miss each other by one category, or by the last digit of one number."""
@@ -91,10 +100,10 @@ def _is_crowded(
     for column, values, own in zip(columns, records, hashes, strict=True) if repeats else ():
         order = np.lexsort((values, whole - own))
         near = np.diff((whole - own)[order]) == 0
-        if column.distinct >= _FEWEST_STEPS:
-            if column.kind != "number":
+        if column.nunique() >= _FEWEST_STEPS:
+            if kind_of(column) != "number":
                 continue
-            digit = np.diff(np.unique(column.values[np.isfinite(column.values)])).min()
+            digit = np.diff(np.unique(column.dropna())).min()
             near &= np.diff(values[order]) < 1.5 * digit
         if near.sum() > _MOST_NEAR_MISSES * repeats:
             return True

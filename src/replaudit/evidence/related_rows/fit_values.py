@@ -1,13 +1,19 @@
 """The values that a model was fitted on: the outcome, and then the features."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from replaudit.evidence.related_rows.records import Records
 from replaudit.provenance.events import Fit, Source, Strand
 from replaudit.provenance.rows import UNKNOWN, Ids, RowIndex
-from replaudit.provenance.samples import Column, Samples
+from replaudit.provenance.samples import (
+    Samples,
+    columns_of,
+    kind_of,
+)
+from replaudit.provenance.source_table import SourceTable
 
 _MOST_FEATURES = 200
 
@@ -24,38 +30,39 @@ def values_of(
     fit: Fit,
     index: RowIndex,
     samples: Samples,
-    records: Callable[[tuple[Source, ...]], Records],
-) -> Sequence[Column]:
+    table_of: Callable[[tuple[Source, ...]], SourceTable],
+) -> pd.DataFrame:
     """For the fit's first rows, or all. Empty if they are not known.
 
     The fit's own sample is best, as it has the features as the model saw them. Where that is
     missing or cut short, the source columns that they came from stand in.
     """
 
-    def behind(strands: Sequence[Strand]) -> Iterator[Column]:
+    def behind(strands: Sequence[Strand]) -> Iterator[pd.Series]:
         for strand in strands:
-            table, rows = records(tuple(index.sources_of(strand))), representatives(index, strand)
-            for name in (name for name in strand.columns if name in table.columns):
-                column = table.columns[name]
-                yield Column(name, column.kind, table.taken(column.values, rows), column.levels)
+            frame = table_of(tuple(index.sources_of(strand))).frame
+            names = [name for name in strand.columns if name in frame][:_MOST_FEATURES]
+            taken = frame[names].reindex(representatives(index, strand))
+            yield from columns_of(taken.reset_index(drop=True))
 
-    main, own = index.main(fit.outcome), samples.columns(fit.id)
+    main, own = index.main(fit.outcome), samples.of(fit.id)
     if main is None:
-        return ()
+        return pd.DataFrame()
     size = main.rows.size
-    own = own if own and len(own[0].values) <= size else ()
-    if own and len(own[0].values) == size and not _is_cut_short(own, fit):
+    own = own if len(own) <= size else pd.DataFrame()
+    complete = not own.empty and len(own) == size
+    if complete and not _is_cut_short(own, fit):
         return own
     outcome = next(behind([main]), None)
     strands = [strand for strand in fit.features.strands if strand.rows.size == size]
-    features = [column for column, _ in zip(behind(strands), range(_MOST_FEATURES), strict=False)]
+    features = list(islice(behind(strands), _MOST_FEATURES))
     if outcome is None or (fit.features.strands and not features):
         return own
-    if own and own[0].kind == "text" and len(own[0].values) == size:
-        outcome = own[0]
-    return [outcome, *features]
+    if complete and kind_of(own.iloc[:, 0]) == "text":
+        outcome = own.iloc[:, 0]
+    return pd.concat([outcome, *features], axis=1)
 
 
-def _is_cut_short(own: Sequence[Column], fit: Fit) -> bool:
+def _is_cut_short(own: pd.DataFrame, fit: Fit) -> bool:
     """A vectoriser makes more features of one column than a sample holds."""
-    return len(own) > _MOST_FEATURES and 0 < len(fit.features.columns) < _MOST_FEATURES / 4
+    return len(own.columns) > _MOST_FEATURES and 0 < len(fit.features.columns) < _MOST_FEATURES / 4

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from replaudit.evidence.related_rows.folds import Split
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Draw, Fit, Source
 from replaudit.provenance.overlap import copied_rows
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import NO_IDS, Ids, as_ids, distinct
 from replaudit.provenance.scoring import Scoring
+
+Split = tuple[Ids, Ids]
+"""The fitted and the scored source rows of one fold."""
 
 _FEWEST_FOLDS, _MOST_FOLDS = 10, 300
 _ROWS_WANTED = 300

@@ -8,12 +8,17 @@ from collections.abc import Sequence
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 
 from replaudit.evidence.related_rows.copies import is_prose
-from replaudit.evidence.related_rows.records import coded
 from replaudit.evidence.related_rows.related import Dependence
 from replaudit.provenance.rows import NO_IDS, Ids
-from replaudit.provenance.samples import Column, Floats
+from replaudit.provenance.samples import (
+    Floats,
+    columns_of,
+    kind_of,
+    numbers_of,
+)
 
 _MOST_ROWS, _MOST_ASKED = 8000, 1000
 _FEWEST_ROWS = 30
@@ -34,10 +39,10 @@ class Neighbours:
     such rows on one side, so what they give away does not reach its score.
     """
 
-    def __init__(self, fitted: Sequence[Column], barriers: Sequence[Floats] = ()) -> None:
-        self.outcome, self.features = fitted[0], fitted[1:]
+    def __init__(self, fitted: pd.DataFrame, barriers: Sequence[Floats] = ()) -> None:
+        self.outcome, *self.features = columns_of(fitted)
         self._barriers = barriers
-        self._usable = np.flatnonzero(np.isfinite(self.outcome.values))
+        self._usable = np.flatnonzero(self.outcome.notna())
         self._last: tuple[Ids, Ids, Floats] = NO_IDS, NO_IDS, np.empty((0, 0))
 
     def dependence(self, keys: Floats, reach: float = 0) -> Dependence | None:
@@ -61,7 +66,7 @@ class Neighbours:
             return None
         usual = np.quantile(distances[helped, near[helped]], 0.75) + _JITTER
         close = unrelated[distances[each, far] <= usual]
-        ranks = coded(keys)
+        ranks = pd.factorize(keys, sort=True)[0]
         return Dependence(
             with_related=float(related.mean()),
             without=float(unrelated.mean()),
@@ -80,8 +85,9 @@ class Neighbours:
         return float(1 - self._errors(rows[1:][same], rows[:-1][same]).mean() / blind)
 
     def _errors(self, rows: Ids, guides: Ids) -> Floats:
-        errors = abs(self.outcome.values[rows] - self.outcome.values[guides])
-        return np.sign(errors) if self.outcome.kind == "text" else errors
+        outcome = numbers_of(self.outcome)
+        errors = abs(outcome[rows] - outcome[guides])
+        return np.sign(errors) if kind_of(self.outcome) == "text" else errors
 
     def _blind(self, rows: Ids) -> float:
         return float(self._errors(rows, np.random.default_rng(1).permutation(rows)).mean())
@@ -96,7 +102,7 @@ class Neighbours:
             _, groups, sizes = np.unique(keys[rows], return_inverse=True, return_counts=True)
             turns = random.permutation(len(sizes))[groups]
             order = np.argsort(turns, kind="stable")
-            places = np.arange(len(rows)) - np.searchsorted(turns[order], turns[order])
+            places = pd.Series(order).groupby(turns[order]).cumcount().to_numpy()
             room = max(_ROWS_OF_A_LARGE_GROUP, _MOST_ROWS // len(sizes))
             rows = rows[order][(places < room) & (sizes[groups[order]] > 1)]
         return rows[:_MOST_ROWS]
@@ -119,26 +125,26 @@ class Neighbours:
         return self._last[1:]
 
 
-def _standardised(columns: Sequence[Column], rows: Ids) -> list[Floats]:
+def _standardised(columns: Sequence[pd.Series], rows: Ids) -> list[Floats]:
     features: list[Floats] = []
     for whole in columns:
-        column = whole.at(rows)
-        values = column.values
-        if column.distinct < 2:
+        column = whole.iloc[rows]
+        values = numbers_of(column)
+        if column.nunique() < 2:
             continue
-        if column.kind != "text":
+        if kind_of(column) != "text":
             features.append(np.nan_to_num((values - np.nanmean(values)) / np.nanstd(values)))
         elif is_prose(whole):
             features += list(_word_counts(column).T)
-        elif column.distinct <= _MOST_LEVELS:
+        elif column.nunique() <= _MOST_LEVELS:
             features += [(values == level) * 1.0 for level in np.unique(values)]
     return features
 
 
-def _word_counts(column: Column) -> Floats:
-    counts = np.zeros((len(column.values), _WORD_COUNTS))
-    for row, text in enumerate(column.mapped(range(len(column.levels)))):
-        for word in column.levels[int(text)].casefold().split() if text >= 0 else ():
+def _word_counts(column: pd.Series) -> Floats:
+    counts = np.zeros((len(column), _WORD_COUNTS))
+    for row, text in enumerate(column):
+        for word in text.casefold().split() if pd.notna(text) else ():
             counts[row, crc32(word.encode(errors="replace")) % _WORD_COUNTS] += 1
     scaled: Floats = counts / np.linalg.norm(counts, axis=1, keepdims=True).clip(min=1)
     return scaled

@@ -10,12 +10,20 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from replaudit.evidence.related_rows import times
 from replaudit.evidence.related_rows.neighbours import Neighbours
-from replaudit.evidence.related_rows.records import Records, coded
 from replaudit.evidence.related_rows.related import Dependence
-from replaudit.provenance.samples import Column, Floats
+from replaudit.provenance.samples import (
+    Floats,
+    by_level,
+    is_whole,
+    kind_of,
+    levels_of,
+    numbers_of,
+)
+from replaudit.provenance.source_table import SourceTable
 from replaudit.words import lists
 
 _FEWEST_NAMED = 8
@@ -31,7 +39,7 @@ _WIDEST_AREA = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """`keys` has a number for each of the records. `ordered` says that they may be a quantity."""
+    """`keys` has a number for each row of a table. `ordered` says that they may be a quantity."""
 
     name: str
     keys: Floats
@@ -48,33 +56,35 @@ class Candidate:
         return bool(distinct >= fewest and repeated)
 
 
-def candidates(records: Records, declared: Collection[str]) -> list[Candidate]:
+def candidates(table: SourceTable, declared: Collection[str]) -> list[Candidate]:
     """Each column of labels or whole numbers, the front part of one as in `S07_3`, and the files
     themselves. Those whose names say so come first."""
-    found = [*_of_files(records)]
-    for name, column in records.columns.items():
+    found = [*_of_files(table)]
+    for name, column in table.frame.items():
         named = name in declared or lists.is_one(name, "subject")
         fewest = 2 if name in declared else _FEWEST_NAMED if named else None
         ruled_out = lists.is_one(name, "stratum") or times.is_calendar(column)
-        if name in declared or (column.is_whole and (named or not ruled_out)):
-            found.append(Candidate(name, column.values, named, fewest, column.kind == "number"))
-            stems = [re.sub(r"[-_. /][^-_. /]+$", "", level) for level in column.levels]
+        if name in declared or (is_whole(column) and (named or not ruled_out)):
+            found.append(
+                Candidate(name, numbers_of(column), named, fewest, kind_of(column) == "number")
+            )
+            stems = [re.sub(r"[-_. /][^-_. /]+$", "", level) for level in levels_of(column)]
             if len(set(stems)) < len(stems):
-                keys = column.mapped(np.unique(stems, return_inverse=True)[1].tolist())
+                keys = by_level(column, np.unique(stems, return_inverse=True)[1])
                 found.append(Candidate(name, keys, named, fewest))
     return sorted(found, key=lambda candidate: not candidate.named)
 
 
-def _of_files(records: Records) -> Iterator[Candidate]:
-    if len(records.sources) >= _FEWEST_NAMED:
-        keys = np.repeat(np.arange(len(records.parts)), [len(part.rows) for part in records.parts])
-        named = all(lists.holds(source.name, "subject") for source in records.sources)
+def _of_files(table: SourceTable) -> Iterator[Candidate]:
+    if len(table.parts) >= _FEWEST_NAMED:
+        keys = np.repeat(np.arange(len(table.parts)), list(map(len, table.parts.values())))
+        named = all(lists.holds(source.name, "subject") for source in table.parts)
         yield Candidate("file", keys.astype(float), named, _FEWEST_NAMED if named else None)
 
 
 def dependence(candidate: Candidate, keys: Floats, neighbours: Neighbours) -> Dependence | None:
     """`keys` are the candidate's, at the rows of the `neighbours`."""
-    if neighbours.outcome.kind == "text" and determines(neighbours.outcome.values, keys):
+    if kind_of(neighbours.outcome) == "text" and determines(numbers_of(neighbours.outcome), keys):
         return None
     if candidate.named:
         return neighbours.dependence(keys)
@@ -98,32 +108,35 @@ def is_abrupt(found: Dependence) -> bool:
 def determines(one: Floats, other: Floats) -> bool:
     """Whether rows that agree in one column agree in the other."""
     known = np.isfinite(one) & np.isfinite(other)
-    left, right = coded(one[known]), coded(other[known])
-    pairs = np.unique(left * (right.max(initial=0) + 1) + right)
-    return bool(known.any() and len(pairs) == left.max() + 1)
+    values = pd.Series(other[known])
+    return bool(known.any() and values.eq(values.groupby(one[known]).transform("first")).all())
 
 
-def are_labels_in(features: Sequence[Column], keys: Floats) -> bool:
+def are_labels_in(features: Sequence[pd.Series], keys: Floats) -> bool:
     """Whether a model has these very categories: as a factor, as indicators, or as the cells of a
     design."""
     known = np.flatnonzero(np.isfinite(keys))
     first = known[np.unique(keys[known], return_index=True)[1]]
-    found = ((each, coded(each.values[first]) + 1) for each in features)
+    found = ((each, each.iloc[first].factorize()[0] + 1) for each in features)
     factors = [
         codes
         for each, codes in found
-        if (each.kind == "text" or codes.max(initial=0) <= 2 or 1 not in np.bincount(codes))
-        and determines(keys, each.values)
+        if (kind_of(each) == "text" or codes.max(initial=0) <= 2 or 1 not in np.bincount(codes))
+        and determines(keys, numbers_of(each))
     ]
     return bool(factors) and np.unique(factors, axis=1).shape[1] == len(first)
 
 
-def are_areas(features: Sequence[Column], keys: Floats) -> bool:
+def are_areas(features: Sequence[pd.Series], keys: Floats) -> bool:
     """Whether each key covers one patch of the map that some of the features draw.
 
     The rows of a station all lie at one point, and are repeated measurements of it.
     """
-    axes = [c.values for c in features if c.kind == "number" and lists.holds(c.name, "coordinate")]
+    axes = [
+        numbers_of(c)
+        for c in features
+        if kind_of(c) == "number" and lists.holds(c.name, "coordinate")
+    ]
     return len(axes) >= 2 and all(0 < _share_within(each, keys) < _WIDEST_AREA for each in axes)
 
 
@@ -132,16 +145,15 @@ def _share_within(values: Floats, keys: Floats) -> float:
     known = np.isfinite(values) & np.isfinite(keys)
     if not known.any() or determines(keys, values):
         return 0.0
-    values, codes = values[known], coded(keys[known])
-    means = np.bincount(codes, values) / np.bincount(codes)
-    return float(np.var(values - means[codes]) / np.var(values))
+    along = pd.Series(values[known])
+    return float((along - along.groupby(keys[known]).transform("mean")).var() / along.var())
 
 
-def _is_made_of(features: Sequence[Column], keys: Floats) -> bool:
+def _is_made_of(features: Sequence[pd.Series], keys: Floats) -> bool:
     """Whether the model uses the column under another name, or what it is bands of."""
-    coarse = (each.values for each in features if each.is_whole)
+    coarse = (numbers_of(each) for each in features if is_whole(each))
     recoded = any(determines(keys, values) and determines(values, keys) for values in coarse)
-    banded = any(_is_banded(each.values, keys) for each in features if each.kind != "text")
+    banded = any(_is_banded(numbers_of(each), keys) for each in features if kind_of(each) != "text")
     return recoded or banded or are_labels_in(features, keys)
 
 

@@ -1,19 +1,27 @@
 """Which columns say when a row was observed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
+import pandas as pd
 
-from replaudit.evidence.related_rows.records import Records, coded
 from replaudit.provenance.rows import Ids
-from replaudit.provenance.samples import Column, Floats
+from replaudit.provenance.samples import (
+    Floats,
+    by_level,
+    columns_of,
+    is_whole,
+    kind_of,
+    levels_of,
+    numbers_of,
+)
 from replaudit.words import lists
 
 _DATE_FORMATS = (
     *("%Y/%m/%d", "%Y-%m", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y"),
     *("%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%Y/%m", "%m/%Y", "%b-%Y"),
+    "%G-W%V-%u",
 )
 # A year, or a day of the month, is no time line.
 _FEWEST_TIMES = 60
@@ -26,48 +34,47 @@ _SORTED = 0.99
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    """`keys` has a time for each of the records. One that is not `sure` only counts upwards."""
+class TimeLine:
+    """`keys` has a time for each row of a table. One that is not `sure` only counts upwards."""
 
     name: str
     keys: Floats
     sure: bool = True
 
 
-def lines(records: Records, declared: Collection[str]) -> list[Line]:
-    found = [*_of_parts(records.columns.values())]
-    for name, column in records.columns.items():
-        if column.distinct < _FEWEST_TIMES and name not in declared:
+def lines(table: pd.DataFrame, declared: Collection[str]) -> list[TimeLine]:
+    found = [*_of_parts(table)]
+    for name, column in table.items():
+        if name not in declared and column.nunique() < _FEWEST_TIMES:
             continue
-        if column.kind == "text":
-            if seconds := _as_dates(column.levels):
-                found.append(Line(name, column.mapped(seconds)))
-        elif column.kind == "time" or name in declared or _is_dated(column):
-            found.append(Line(name, column.values))
+        if kind_of(column) == "text":
+            if _holds_dates(column) and (dates := _as_dates(levels_of(column))) is not None:
+                found.append(TimeLine(name, by_level(column, dates)))
+        elif kind_of(column) == "time" or name in declared or _is_dated(column):
+            found.append(TimeLine(name, numbers_of(column)))
         elif _counts_up(column) and not lists.is_one(name, "row_number"):
-            found.append(Line(name, column.values, sure=False))
+            found.append(TimeLine(name, numbers_of(column), sure=False))
     return sorted(found, key=lambda line: not line.sure)
 
 
-def is_calendar(column: Column) -> bool:
+def is_calendar(column: pd.Series) -> bool:
     """Whether it holds dates or periods, however few."""
-    if column.kind == "time" or lists.is_one(column.name, "period"):
+    if kind_of(column) == "time" or lists.is_one(column.name, "period"):
         return True
-    return bool(_as_dates(column.levels[:_FEWEST_TIMES])) or _is_packed_date(column)
+    return _holds_dates(column) or _is_packed_date(column)
 
 
-def may_count_periods(column: Column) -> bool:
+def may_count_periods(column: pd.Series) -> bool:
     """Waves and visits go by any name. Two values may as well mark the two parts of a split."""
     fewest = 2 if lists.is_one(column.name, "period") else 3
-    return column.kind != "text" and fewest <= column.distinct < len(column.values)
+    return kind_of(column) != "text" and fewest <= column.nunique() < len(column)
 
 
-def drifts(fitted: Sequence[Column], order: Ids) -> bool:
+def drifts(fitted: pd.DataFrame, order: Ids) -> bool:
     """Whether the outcome and features wander from row to row, as series do. In a file that is
     merely sorted, one of them only rises, or they jump from block to block."""
-    series = [c.values[order] for c in fitted if c.kind == "number" and c.distinct > 2]
-    series = [values[np.isfinite(values)] for values in series]
-    series = [values for values in series if len(values) >= _FEWEST_TIMES]
+    measured = (c for c in columns_of(fitted) if kind_of(c) == "number" and c.nunique() > 2)
+    series = [numbers_of(c.iloc[order].dropna()) for c in measured if c.count() >= _FEWEST_TIMES]
     if any(_share_in_order(values) >= _SORTED for values in series):
         return False
     return 2 * sum(map(_wanders, series)) >= max(len(series), 1)
@@ -84,61 +91,63 @@ def _share_in_order(values: Floats) -> float:
     return float(max(np.mean(steps >= 0), np.mean(steps <= 0)))
 
 
-def _counts_up(column: Column) -> bool:
-    return (column.is_whole or _is_even(column)) and _share_in_order(column.values) >= _IN_ORDER
+def _counts_up(column: pd.Series) -> bool:
+    in_order = _share_in_order(numbers_of(column)) >= _IN_ORDER
+    return in_order and (is_whole(column) or _is_even(column))
 
 
-def _is_even(column: Column) -> bool:
-    steps = np.diff(np.unique(column.values[np.isfinite(column.values)]))
+def _is_even(column: pd.Series) -> bool:
+    steps = np.diff(np.unique(column.dropna()))
     return len(steps) > 0 and np.allclose(steps, steps[0], rtol=0.05)
 
 
-def _is_dated(column: Column) -> bool:
+def _is_dated(column: pd.Series) -> bool:
     """A column called `time` is as often a duration, unless it counts up evenly."""
     counted = lists.holds(column.name, "time") and _is_even(column)
     return counted or lists.holds(column.name, "date") or _is_packed_date(column)
 
 
-def _is_packed_date(column: Column) -> bool:
+def _is_packed_date(column: pd.Series) -> bool:
     """As 20240131 or 202401."""
-    known = column.values[np.isfinite(column.values)]
-    if column.kind != "number" or not (len(known) and column.is_whole):
+    if kind_of(column) != "number" or not (is_whole(column) and column.count()):
         return False
+    known = numbers_of(column.dropna())
     months, days = np.divmod(known, 100) if known[0] > 1e7 else (known, np.ones(1))
     parts = ((months // 100, 1800, 2200), (months % 100, 1, 12), (days, 1, 31))
     return all(low <= part.min() and part.max() <= high for part, low, high in parts)
 
 
-def _of_parts(columns: Collection[Column]) -> Iterator[Line]:
+def _of_parts(table: pd.DataFrame) -> Iterator[TimeLine]:
     """A date that is spread over several columns."""
-    numbers = [column for column in columns if column.kind == "number"]
-    parts = [
-        next((column for column in numbers if lists.is_one(column.name, unit)), None)
+    numbers = [name for name, column in table.items() if kind_of(column) == "number"]
+    year, part_of_year, day = (
+        [name for name in numbers if lists.is_one(name, unit)][:1]
         for unit in ("year", "part_of_year", "day")
-    ]
-    if parts[0] and parts[1]:
-        found = [part for part in parts if part]
-        keys = np.zeros(len(parts[0].values))
-        for part in found:
-            keys = keys * part.distinct + np.where(
-                np.isnan(part.values), np.nan, coded(part.values)
-            )
-        if len(np.unique(keys)) >= _FEWEST_TIMES:
-            yield Line(" and ".join(part.name for part in found), keys)
-
-
-def _as_dates(levels: Sequence[str]) -> list[float]:
-    """Under the first format that fits every level."""
-    for pattern in (None, *_DATE_FORMATS):
-        try:
-            return [_seconds(level.strip(), pattern) for level in levels]
-        except ValueError:
-            continue
-    return []
-
-
-def _seconds(text: str, pattern: str | None) -> float:
-    when = (
-        datetime.strptime(text.split(" ")[0], pattern) if pattern else datetime.fromisoformat(text)
     )
-    return (when.replace(tzinfo=None) - datetime.min).total_seconds()
+    if year and part_of_year:
+        keys = table.groupby(year + part_of_year + day).ngroup()
+        if keys.nunique(dropna=False) >= _FEWEST_TIMES:
+            yield TimeLine(" and ".join(year + part_of_year + day), keys.to_numpy(float))
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    """As far as its first levels show. Each format takes a while, so words are not tried."""
+    first = levels_of(column)[:_FEWEST_TIMES]
+    return any(map(str.isdigit, "".join(first[:1]))) and _as_dates(first) is not None
+
+
+def _as_dates(levels: Collection[str]) -> Floats | None:
+    """The order of the times, under the first format that fits every level."""
+    texts = pd.Series(levels).str.strip()
+    # To pandas a bare 1042 is a year, though it is more often someone's number.
+    if texts.str.match(r"\d{4}(-\d\d-|\d\d)\d\d").all():
+        readings = [(texts, "ISO8601")]
+    else:
+        days = texts.str.replace(" .*", "", regex=True)
+        days = days.str.replace(r"^(\d{4})-?W(\d\d)$", r"\1-W\2-1", regex=True)
+        readings = [(days, pattern) for pattern in _DATE_FORMATS]
+    for written, pattern in readings:
+        dates = pd.to_datetime(written, format=pattern, errors="coerce", utc=True)
+        if dates.notna().all():
+            return np.asarray(dates.rank(method="dense"))
+    return None

@@ -4,23 +4,25 @@ import hashlib
 import itertools
 import re
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from replaudit.provenance import samples
 from replaudit.provenance.events import Draw, Event, Fit, Learn, Predict
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.trace import Trace
 from replaudit.rechecks.corrected import values
-from replaudit.rechecks.corrected.values import Table
 from replaudit.rechecks.errors import RecheckError
 from replaudit.sandbox.running.replayer import Ended, Replayer, replaying
 from replaudit.sandbox.running.rerun import Rerun
 
-Tables = dict[str, Table]
+Tables = dict[str, pd.DataFrame]
+"""By their names. One that a reply lacks is empty."""
 
 _SECONDS_RESERVED = 15
 
@@ -86,8 +88,8 @@ class Capsules:
         self,
         fit: Fit,
         predict: Predict | None,
-        train: Table,
-        test: Table,
+        train: pd.DataFrame,
+        test: pd.DataFrame,
         seed: int = 0,
         sampler: Learn | None = None,
     ) -> Tables:
@@ -98,10 +100,10 @@ class Capsules:
         others = (each.id if each and self.has(each) else 0 for each in (predict, sampler))
         return self._ask(fit, ["refit", fit.id, *others, seed], {"train": train, "test": test})
 
-    def relearn(self, step: Learn, table: Table, learns: Mask) -> Table:
+    def relearn(self, step: Learn, table: pd.DataFrame, learns: Mask) -> pd.DataFrame:
         """The step's output for all rows of its input, when it learns from only some."""
-        sent = {"train": [learns.astype(float), *table]}
-        return self._ask(step, ["relearn", step.id], sent).get("output", [])
+        sent = {"train": values.beside([learns.astype(float)], table)}
+        return self._ask(step, ["relearn", step.id], sent)["output"]
 
     def _ask(self, event: Fit | Predict | Learn, words: list[object], sent: Tables) -> Tables:
         self.check_time()
@@ -139,15 +141,16 @@ def _named(event: Fit | Predict | Learn) -> str:
     return f"The {event.model if isinstance(event, Fit) else 'prediction'} at {event.place}"
 
 
-def _encoded(table: Table) -> dict[str, bytes]:
+def _encoded(table: pd.DataFrame) -> dict[str, bytes]:
+    columns = values.of_table(table)
     codes: dict[str | None, int] = {None: 0}
     numbers = [
         [codes.setdefault(text, len(codes)) for text in column]
         if values.is_text(column)
         else column
-        for column in table
+        for column in columns
     ]
-    kinds = "".join("t" if values.is_text(column) else "n" for column in table)
+    kinds = "".join("t" if values.is_text(column) else "n" for column in columns)
     texts = (kinds, *(text.replace("\0", " ") for text in codes if text is not None))
     return {
         "texts": "".join(f"{text}\0" for text in texts).encode(errors="replace"),
@@ -157,9 +160,8 @@ def _encoded(table: Table) -> dict[str, bytes]:
 
 def _decoded(reply: Mapping[str, bytes]) -> Tables:
     names = {name.partition(".")[0] for name in reply} - {"done"}
-    return {
-        name: list(
-            map(values.of_column, samples.decoded(*(reply[f"{name}.{p}"] for p in samples.PARTS)))
-        )
-        for name in names
-    }
+    tables: Tables = defaultdict(pd.DataFrame)
+    for name in names:
+        table = samples.decoded(*(reply[f"{name}.{part}"] for part in samples.PARTS))
+        tables[name] = table.set_axis(range(len(table.columns)), axis=1)
+    return tables

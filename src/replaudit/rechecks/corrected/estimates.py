@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
 from replaudit.rechecks.corrected.score_methods import ScoreMethod
-from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
 
@@ -22,7 +23,7 @@ class ScoredRows:
     """The rows of one score. Those of one cluster are resampled together."""
 
     labels: Values
-    output: Table
+    output: pd.DataFrame
     clusters: Ids
 
 

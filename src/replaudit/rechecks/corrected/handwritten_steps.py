@@ -1,6 +1,6 @@
 """Steps that a study wrote by hand, recognised by the values that they gave.
 
-A recipe is taken only if, on the rows that the step saw, it gives the study's column again.
+A transform is taken only if, on the rows that the step saw, it gives the study's column again.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +10,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.stats import iqr
 
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.provenance.samples import Floats
@@ -26,12 +28,7 @@ _ROWS_COMPARED = 32
 
 
 def _mode(x: Values) -> Any:
-    distinct, counts = np.unique(x[~values.missing(x)], return_counts=True)
-    return distinct[counts.argmax()] if len(counts) else None
-
-
-def _quartile_range(x: Floats) -> Any:
-    return np.subtract(*np.nanquantile(x, (0.75, 0.25)))
+    return next(iter(pd.Series(x).mode()), None)
 
 
 def _constant(number: float) -> Statistic:
@@ -43,7 +40,7 @@ _FILLS: tuple[Statistic, ...] = (np.nanmean, np.nanmedian, _mode, _ZERO, _NOTHIN
 _CENTRES: tuple[Statistic, ...] = (np.nanmean, np.nanmedian, np.nanmin, _ZERO)
 _SCALES: tuple[Statistic, ...] = (
     *(partial(np.nanstd, ddof=1), np.nanstd, lambda x: np.nanmax(x) - np.nanmin(x)),
-    *(np.nanmax, _quartile_range, _ONE),
+    *(np.nanmax, partial(iqr, nan_policy="omit"), _ONE),
 )
 
 
@@ -57,17 +54,14 @@ def _filled_and_scaled(
 
 
 def _filled_text(base: Values, rows: Mask) -> Values:
-    return np.where(values.missing(base), _mode(base[rows]), base)
+    return np.where(pd.isna(base), _mode(base[rows]), base)
 
 
-def _by_group(base: Floats, groups: Ids, summary: Statistic, gaps: bool, rows: Mask) -> Floats:
+def _by_group(base: Floats, groups: Ids, summary: str, gaps: bool, rows: Mask) -> Floats:
     """A group's summary, in each row's place or only in the `gaps`."""
-    usable = rows & np.isfinite(base)
-    order = np.argsort(groups[usable], kind="stable")
-    present, starts = np.unique(groups[usable][order], return_index=True)
-    summaries = np.full(groups.max() + 1, summary(base[usable]))
-    summaries[present] = list(map(summary, np.split(base[usable][order], starts[1:])))
-    return np.where(np.isnan(base) | (not gaps), summaries[groups], base)
+    seen = pd.Series(base).where(rows)
+    summaries = seen.groupby(groups).transform(summary).fillna(seen.agg(summary))
+    return np.where(np.isnan(base) | (not gaps), summaries, base)
 
 
 @dataclass(frozen=True)
@@ -113,10 +107,10 @@ class StepInput:
 
     def _by_groups(self, column: Floats) -> Iterator[tuple[Transform, set[str]]]:
         for by, keys in self.columns.items() if len(self.columns) <= _WIDEST_GROUPED else ():
-            groups = np.unique(keys.astype(str), return_inverse=True)[1]
+            groups = pd.factorize(keys, use_na_sentinel=False)[0]
             for name, base in self.columns.items() if 2 * groups.max() < len(groups) else ():
                 coded = Classes(base).coded(base)
-                for summary, gaps in product((np.mean, np.median), (False, True)):
+                for summary, gaps in product(("mean", "median"), (False, True)):
                     yield partial(_by_group, coded, groups, summary, gaps), {by, name}
 
     def top_columns(self, outcome: Values, count: int, rows: Mask) -> list[str]:

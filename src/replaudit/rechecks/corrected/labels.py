@@ -23,9 +23,9 @@ def own_labels(case: Case, scoring: Scoring, labels: Values, predicted: Ids) -> 
     names = scoring.labels.columns & fit.outcome.columns
     if found := source_values.extended(case, labelled, [labels], predicted, names):
         return found[0]
-    sample = case.samples.columns(fit.id)
+    sample = case.samples.whole(fit.id)
     at = values.positions_in(units_of(case, fit.outcome), predicted)
-    if sample and 0 <= at.min() <= at.max() < len(sample[0].values):
+    if sample and 0 <= at.min() <= at.max() < len(sample[0]):
         outcome = values.of_column(sample[0])
         if set(values.as_numbers(outcome)) == set(values.as_numbers(labels)):
             return outcome[at]

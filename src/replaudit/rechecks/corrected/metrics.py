@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn import metrics
 
 from replaudit.provenance.samples import Floats
@@ -57,9 +58,7 @@ def _auc(y: Floats, p: Floats, **options: str) -> Any:
     count = int(positive.sum())
     if len(np.unique(y)) != 2:
         return np.nan
-    _, level, ties = np.unique(p, return_inverse=True, return_counts=True)
-    ranks = (ties.cumsum() - (ties - 1) / 2)[level]
-    return (ranks[positive].mean() - (count + 1) / 2) / (len(y) - count)
+    return (rankdata(p)[positive].mean() - (count + 1) / 2) / (len(y) - count)
 
 
 def _one(name: str, takes: Any, formula: Formula, higher_is_better: bool = True) -> Metric:

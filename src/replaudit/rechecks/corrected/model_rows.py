@@ -1,15 +1,17 @@
 """The rows that a model can be fitted and tested on again."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from replaudit.provenance.events import Fit, Lineage
-from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
 from replaudit.rechecks.corrected import source_values, values
 from replaudit.rechecks.corrected.capsules import Capsules
-from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
@@ -22,7 +24,7 @@ class ModelRows:
     """
 
     outcome: Values
-    features: Table
+    features: pd.DataFrame
     units: Ids
     origins: Ids
     positions: Floats
@@ -30,30 +32,31 @@ class ModelRows:
     @classmethod
     def of_fit(cls, case: Case, capsules: Capsules, fit: Fit) -> "ModelRows":
         tables = capsules.described(fit)
-        outcome, features = tables.get("outcome", []), tables.get("features", [])
-        if len(outcome) != 1 or not features or {*map(len, outcome + features)} != {fit.rows}:
+        outcome, features = tables["outcome"], tables["features"]
+        if outcome.shape != (fit.rows, 1) or features.empty or len(features) != fit.rows:
             raise RecheckError(f"The {fit.model} at {fit.place} has no plain outcome and features.")
         units = units_of(case, fit.outcome)
         origins = units_of(case, fit.features) if fit.features.strands else units
-        return cls(outcome[0], features, units, origins, np.arange(float(fit.rows)))
+        return cls(
+            values.of_column(outcome[0]), features, units, origins, np.arange(float(fit.rows))
+        )
 
     def __len__(self) -> int:
         return len(self.units)
 
-    def joined(self, outcome: Values, features: Table, units: Ids, origins: Ids) -> "ModelRows":
-        ours, theirs = [self.outcome, *self.features], [outcome, *features]
+    def joined(self, added: pd.DataFrame, units: Ids, origins: Ids) -> "ModelRows":
+        """`added` has the outcome, and then the features."""
+        ours = [self.outcome, *values.of_table(self.features)]
         theirs = [
             new if values.is_text(own) else values.as_numbers(new)
-            for own, new in zip(ours, theirs, strict=False)
+            for own, new in zip(ours, values.of_table(added), strict=False)
         ]
-        if len(features) != len(self.features) or any(
-            own.dtype != new.dtype for own, new in zip(ours, theirs, strict=True)
-        ):
+        if len(added.columns) != len(ours) or [c.dtype for c in ours] != [c.dtype for c in theirs]:
             raise RecheckError("The scored rows do not have the columns of the fitted ones.")
         outcome, *features = map(np.concatenate, zip(ours, theirs, strict=True))
         return ModelRows(
             outcome,
-            features,
+            values.as_table(features),
             np.concatenate([self.units, units]),
             np.concatenate([self.origins, origins]),
             np.concatenate([self.positions, np.full(len(units), np.nan)]),
@@ -64,14 +67,13 @@ class ModelRows:
         new = np.setdiff1d(units, self.units)
         if not len(new):
             return self
-        outcome = source_values.extended(case, self.units, [self.outcome], new, fit.outcome.columns)
-        features = source_values.extended(
-            case, self.units, self.features, new, fit.features.columns
-        )
+        rows_of = partial(source_values.extended, case, self.units)
+        outcome = rows_of([self.outcome], new, fit.outcome.columns)
+        features = rows_of(values.of_table(self.features), new, fit.features.columns)
         if not (outcome and features):
             return None
-        whole: Mask = ~np.any([values.missing(column) for column in outcome + features], axis=0)
-        return self.joined(outcome[0][whole], values.taken(features, whole), new[whole], new[whole])
+        whole = values.as_table(outcome + features).dropna()
+        return self.joined(whole, new[whole.index], new[whole.index])
 
     def at(self, units: Ids) -> Ids:
         found = values.positions_in(self.units, units)
@@ -79,8 +81,8 @@ class ModelRows:
             raise RecheckError("Some of the rows were not saved for a replay.")
         return found
 
-    def training(self, at: Ids, features: Table | None = None) -> Table:
-        return values.taken([self.positions, self.outcome, *(features or self.features)], at)
+    def training(self, at: Ids, features: pd.DataFrame) -> pd.DataFrame:
+        return values.beside([self.positions[at], self.outcome[at]], features.iloc[at])
 
 
 def units_of(case: Case, lineage: Lineage) -> Ids:

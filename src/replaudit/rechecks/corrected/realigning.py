@@ -1,5 +1,7 @@
 """A misaligned score again, with each prediction against its own row's label."""
 
+import pandas as pd
+
 from replaudit.evidence import phrases
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.corrected import score_methods, values
@@ -23,7 +25,7 @@ def realigned(
     pair, reported = saved_pair(case, scoring), score_methods.reported(scoring)
     if not (pair and reported):
         raise RecheckError("The predictions and labels of this score were not saved.")
-    labels, *output = pair
+    labels, output = pair[0], values.as_table(pair[1:])
     predicted = units_of(case, scoring.score.predictions)
     code, known = score_methods.ScoreCode.behind(case, scoring), scoring.score.convention
     methods = [
@@ -34,8 +36,8 @@ def realigned(
     if not methods:
         raise RecheckError("The saved predictions did not give the reported number again.")
     own = own_labels(case, scoring, labels, predicted) if scoring.mismatched else labels
-    kept = ~values.missing(own)
-    test = ScoredRows(own[kept], values.taken(output, kept), predicted[kept])
+    kept = pd.notna(own)
+    test = ScoredRows(own[kept], output.iloc[kept], predicted[kept])
     method = "The same predictions were scored against the labels of their own rows."
     name = phrases.models([scoring])
     if scoring.in_fit:

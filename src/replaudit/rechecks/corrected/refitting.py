@@ -1,10 +1,10 @@
 """A score again, with the model fitted and tested on the right rows."""
 
-from collections import Counter
-
 import numpy as np
+import pandas as pd
 
 from replaudit.evidence import phrases
+from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Fit, Learn, Score
@@ -18,7 +18,7 @@ from replaudit.rechecks.corrected.relearning import Relearning
 from replaudit.rechecks.corrected.replayed_score import FoldPlan, ReplayedScore
 from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
-from replaudit.rules.case import Case, grouped
+from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt
 
 _ALIKE_SHARES = 0.1
@@ -68,8 +68,8 @@ def refitted(
 
 
 def _largest_share(replay: ReplayedScore, plan: FoldPlan) -> float:
-    labels = replay.data.outcome[np.concatenate([fold.test for fold in plan.folds])]
-    return max(Counter(labels.tolist()).values()) / len(labels)
+    labels = replay.data.outcome[plan.tested]
+    return float(pd.Series(labels).value_counts().max() / len(labels))
 
 
 def _seeing_tests(replay: ReplayedScore, plan: FoldPlan) -> list[Learn]:
@@ -77,7 +77,7 @@ def _seeing_tests(replay: ReplayedScore, plan: FoldPlan) -> list[Learn]:
     provenance = replay.case.provenance
     given = (provenance.trace.get(Learn, i) for i in replay.predict.features.learned)
     steps = dict.fromkeys((*learned_steps.steps(provenance, replay.fit), *filter(None, given)))
-    tested = replay.data.origins[np.concatenate([fold.test for fold in plan.folds])]
+    tested = replay.data.origins[plan.tested]
     for model in earlier_models(provenance, replay.fit):
         if np.isin(tested, learned_steps.seen_rows(provenance, model)).any():
             raise RecheckError(
@@ -97,7 +97,7 @@ def _tuning(replay: ReplayedScore, plan: FoldPlan) -> Score | None:
     tests. A search that the fit makes by itself is no such score, as it is replayed with the fit.
     """
     provenance, fit = replay.case.provenance, replay.fit
-    tested = replay.data.units[np.concatenate([fold.test for fold in plan.folds])]
+    tested = replay.data.units[plan.tested]
     tries = (
         scoring
         for scoring in provenance.scorings

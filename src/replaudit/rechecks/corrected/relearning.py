@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
@@ -15,10 +16,10 @@ from replaudit.rechecks.corrected import source_values, values
 from replaudit.rechecks.corrected.handwritten_steps import StepInput
 from replaudit.rechecks.corrected.model_rows import units_of
 from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
-from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 
-Edit = Callable[[Ids], Table]
+Edit = Callable[[Ids], list[Values]]
 """Some columns as they should be, given the rows that may be learned from."""
 
 _MOST_NAMED = 64
@@ -27,7 +28,7 @@ _ROWS_COMPARED = 8
 
 class Relearning:
     def __init__(self, replay: ReplayedScore, steps: Sequence[Learn], plan: FoldPlan) -> None:
-        self._trial, self._case = replay, replay.case
+        self._replay, self._case = replay, replay.case
         self._steps = sorted(steps, key=lambda step: step.id)
         self._replayed: set[object] = set()
         self._key = cache(replay.capsules.identity)
@@ -35,8 +36,7 @@ class Relearning:
         # No step saw the rows that a sampler invented, and the plan has none of them.
         used = np.unique(np.concatenate([side for fold in plan.folds for side in fold]))
         self._at = values.positions_in(used, np.arange(len(data)))
-        features = values.taken(data.features, used)
-        self._features = self._wired(features, data.origins[used], self._steps)
+        self._features = self._wired(data.features.iloc[used], data.origins[used], self._steps)
         for step in self._steps:
             if self._key(step) not in self._replayed:
                 raise RecheckError(
@@ -44,14 +44,17 @@ class Relearning:
                     "rows alone."
                 )
 
-    def features(self, fold: Fold) -> Table:
-        return values.taken(self._features(self._trial.data.origins[fold.train]), self._at)
+    def features(self, fold: Fold) -> pd.DataFrame:
+        return self._features(self._replay.data.origins[fold.train]).iloc[self._at]
 
-    def _wired(self, table: Table, rows: Ids, steps: Sequence[Learn]) -> Edit:
+    def _wired(
+        self, table: pd.DataFrame, rows: Ids, steps: Sequence[Learn]
+    ) -> Callable[[Ids], pd.DataFrame]:
         """Later steps explain their columns first, as they may have passed on earlier ones'."""
         edits: list[tuple[list[int], Edit]] = []
-        free = dict(enumerate(table))
-        saved = {self._key(s): s for s in steps if self._trial.capsules.has(s)}
+        given = values.of_table(table)
+        free = dict(enumerate(given))
+        saved = {self._key(s): s for s in steps if self._replay.capsules.has(s)}
         order = list(map(self._key, steps))
         for key, step in reversed(saved.items()):
             if key not in self._replayed:
@@ -64,42 +67,42 @@ class Relearning:
         if transforms := [step for step in by_hand if step.kind == "transform"]:
             edits += self._from_handwritten(transforms, free, rows)
 
-        def edited(train: Ids) -> Table:
-            columns = [[column] for column in table]
+        def edited(train: Ids) -> pd.DataFrame:
+            columns = [[column] for column in given]
             for places, edit in edits:
                 made = edit(train)
                 # A selector may keep more columns than it did, or fewer.
                 for k, place in enumerate(places, 1):
                     columns[place] = made[k - 1 : k if k < len(places) else None]
-            return [column for part in columns for column in part]
+            return values.as_table(column for part in columns for column in part)
 
         return edited
 
     def _from_capsule(
         self, step: Learn, earlier: Sequence[Learn], free: dict[int, Values], rows: Ids
     ) -> Iterator[tuple[list[int], Edit]]:
-        capsules, seen = self._trial.capsules, units_of(self._case, step.data)
+        capsules, seen = self._replay.capsules, units_of(self._case, step.data)
         tables = capsules.described(step)
-        given, output = tables.get("features", []), tables.get("output", [])
+        given, output = tables["features"], tables["output"]
         at = values.positions_in(seen, rows)
-        if (at < 0).any() or not output or {*map(len, given + output)} != {len(seen)}:
+        if (at < 0).any() or output.empty or {len(given), len(output)} != {len(seen)}:
             return
-        links = _links(free, values.taken(output, at))
+        links = _links(free, values.of_table(output.iloc[at]))
         if not links:
             return
         for place in links:
             del free[place]
         self._replayed.add(self._key(step))
         inputs = self._wired(given, seen, earlier)
-        whole = len(set(links.values())) == len(output) == len(links)
+        whole = len(set(links.values())) == len(output.columns) == len(links)
 
-        def edit(train: Ids) -> Table:
+        def edit(train: Ids) -> list[Values]:
             made = capsules.relearn(step, inputs(train), np.isin(seen, train))
-            if {*map(len, made)} != {len(seen)} or not (whole or len(made) == len(output)):
+            if len(made) != len(seen) or not (whole or made.shape == output.shape):
                 raise RecheckError(
                     f"The step {step.step} gives other columns on the training rows."
                 )
-            return values.taken(made if whole else [made[k] for k in links.values()], at)
+            return values.of_table(made.iloc[at, slice(None) if whole else list(links.values())])
 
         yield (sorted(links, key=links.__getitem__) if whole else list(links)), edit
 
@@ -122,7 +125,7 @@ class Relearning:
         used: set[str] = set()
         before = len(free)
         for place in [place for place in free if place not in unchanged]:
-            self._trial.capsules.check_time()
+            self._replay.capsules.check_time()
             found = made.transform(free[place])
             # A column that a step made from others is more than a rescaling.
             if not (found or any(step.across for step in steps)):
@@ -131,7 +134,7 @@ class Relearning:
                 used |= found[1]
                 del free[place]
                 yield [place], _applied(found[0], made, every)
-        left = self._trial.fit.features.columns - explained - used
+        left = self._replay.fit.features.columns - explained - used
         for step in steps:
             # A column that nothing explains may hold more of what the step learned.
             unexplained = len(free) > len(unchanged) and (left & step.data.columns or not used)
@@ -142,15 +145,15 @@ class Relearning:
         self, step: Learn, free: dict[int, Values], rows: Ids
     ) -> Iterator[tuple[list[int], Edit]]:
         made, every = self._input_of([step], rows)
-        columns, fit = dict(made.columns), self._trial.fit
+        columns, fit = dict(made.columns), self._replay.fit
         outcome = [columns.pop(name) for name in fit.outcome.columns if name in columns]
         source = self._case.provenance.index.sources(every)
         if len(outcome) != 1 or any(
-            len(s.columns) > len(self._case.samples.columns(s.id)) for s in source
+            len(s.columns) > len(self._case.samples.whole(s.id)) for s in source
         ):
             return
         made = StepInput(columns, made.seen, made.at)
-        links = _links(free, values.taken(list(columns.values()), made.at), exact=True)
+        links = _links(free, [column[made.at] for column in columns.values()], exact=True)
         chosen = {list(columns)[k] for k in links.values()}
         if not chosen or chosen != set(made.top_columns(outcome[0], len(chosen), made.seen)):
             return
@@ -158,7 +161,7 @@ class Relearning:
             del free[place]
         self._replayed.add(self._key(step))
 
-        def edit(train: Ids) -> Table:
+        def edit(train: Ids) -> list[Values]:
             names = made.top_columns(outcome[0], len(links), made.seen & np.isin(every, train))
             return [columns[name][made.at] for name in names]
 
@@ -169,14 +172,14 @@ def _applied(transform: Callable[[Mask], Values], made: StepInput, every: Ids) -
     return lambda train: [transform(made.seen & np.isin(every, train))[made.at]]
 
 
-def _links(table: dict[int, Values], output: Table, exact: bool = False) -> dict[int, int]:
+def _links(table: dict[int, Values], output: list[Values], exact: bool = False) -> dict[int, int]:
     """For the places in a table that hold a column of `output`, which one it is.
 
     Unless `exact`, a gap in the output matches anything, as an imputer's result is not repeatable.
     """
 
     def matches(column: Values, other: Values, rows: slice) -> bool:
-        known = slice(None) if exact else ~values.missing(other[rows])
+        known = slice(None) if exact else pd.notna(other[rows])
         return values.same(column[rows][known], other[rows][known])
 
     links: dict[int, int] = {}

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from replaudit.provenance.events import Convention, Fit, Learn, Predict
@@ -18,7 +20,7 @@ from replaudit.rechecks.corrected.labels import as_outcome
 from replaudit.rechecks.corrected.metrics import Metric
 from replaudit.rechecks.corrected.model_rows import ModelRows, units_of
 from replaudit.rechecks.corrected.score_methods import Classes, ScoreMethod
-from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
@@ -30,10 +32,14 @@ _NOISE_WIDTH = 4
 
 
 class Fold(NamedTuple):
-    """Positions in the pool."""
+    """Positions in the model's rows."""
 
     train: Ids
     test: Ids
+
+
+Features = Callable[[Fold], pd.DataFrame]
+"""The features of all the model's rows, as they should be for a fold."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,10 @@ class FoldPlan:
     @property
     def folds(self) -> list[Fold]:
         return [fold for folds in self.scores for fold in folds]
+
+    @property
+    def tested(self) -> Ids:
+        return np.concatenate([fold.test for fold in self.folds])
 
 
 class _Part(NamedTuple):
@@ -66,20 +76,18 @@ def passes_of(case: Case, scoring: Scoring) -> list[Scoring]:
         fit = each.fits[0]
         return each.score.site, each.score.metric, fit.site, fit.model, fit.settings
 
-    same = (
-        each for each in case.reported if way(each) == way(scoring) and score_methods.reported(each)
-    )
     by_fit: dict[Fit, Scoring] = {}
-    for each in same:
-        by_fit.setdefault(each.fits[0], each)
+    for each in case.reported:
+        if way(each) == way(scoring) and score_methods.reported(each):
+            by_fit.setdefault(each.fits[0], each)
     passes = list(by_fit.values())
     return passes if scoring in passes and len(passes) > 1 else [scoring]
 
 
-def saved_pair(case: Case, scoring: Scoring) -> Table:
+def saved_pair(case: Case, scoring: Scoring) -> list[Values]:
     """The labels and then the predictions, as they reached the score. Empty if not saved."""
-    columns = case.samples.columns(scoring.score.id)
-    whole = len(columns) > 1 and len(columns[0].values) == scoring.score.rows
+    columns = case.samples.whole(scoring.score.id)
+    whole = len(columns) > 1 and len(columns[0]) == scoring.score.rows
     return list(map(values.of_column, columns)) if whole else []
 
 
@@ -107,7 +115,9 @@ class ReplayedScore:
         taken = passes if len(passes) <= _MOST_PASSES else passes[:_PASSES_SAMPLED]
         for self.passes in dict.fromkeys((tuple(taken), tuple(passes[:1]))):
             with suppress(*([RecheckError] if len(self.passes) > 1 else [])):
-                self.plan = FoldPlan([self._folds(each) for each in self.passes])
+                self.plan = FoldPlan(
+                    [[self._fold(s, part) for part in self._parts(s)] for s in self.passes]
+                )
                 self.methods = self._reproducing()
             if self.methods:
                 break
@@ -120,37 +130,33 @@ class ReplayedScore:
 
     @property
     def reported(self) -> float:
-        return float(
-            np.mean([found[1] for found in map(score_methods.reported, self.passes) if found])
-        )
+        scores = filter(None, map(score_methods.reported, self.passes))
+        return float(np.mean([value for _, value in scores]))
 
     def run(
-        self, plan: FoldPlan, features: Callable[[Fold], Table] | None = None, seed: int = 0
+        self, plan: FoldPlan, features: Features | None = None, seed: int = 0
     ) -> list[ScoredRows]:
-        """`features` gives the pool's features as they should be for a fold."""
         data, tests = self.data, []
         clusters = data.units if plan.clusters is None else plan.clusters
         for folds in plan.scores:
-            outputs = [
-                self._output(f, features(f) if features else None, plan, seed) for f in folds
-            ]
-            if len({len(output) for output in outputs}) > 1:
+            outputs = [self._output(fold, features, plan, seed) for fold in folds]
+            if len({len(output.columns) for output in outputs}) > 1:
                 raise RecheckError("Some classes are too rare to be in every fold.")
             at = np.concatenate([fold.test for fold in folds])
-            output = [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
-            tests.append(ScoredRows(data.outcome[at], output, clusters[at]))
+            tests.append(ScoredRows(data.outcome[at], pd.concat(outputs), clusters[at]))
         return tests
 
-    def _output(self, fold: Fold, features: Table | None, plan: FoldPlan, seed: int) -> Table:
+    def _output(
+        self, fold: Fold, features: Features | None, plan: FoldPlan, seed: int
+    ) -> pd.DataFrame:
         if not (len(fold.train) and len(fold.test)):
             raise RecheckError("No rows are left on one side of the split.")
-        train = self.data.training(fold.train, features)
-        test = values.taken(features or self.data.features, fold.test)
+        table = features(fold) if features else self.data.features
+        train, test = self.data.training(fold.train, table), table.iloc[fold.test]
         made = self.capsules.refit(self.fit, self.predict, train, test, seed, plan.sampler)
-        output = made.get("predictions", [])
-        if {*map(len, output)} != {len(fold.test)}:
+        if len(made["predictions"]) != len(fold.test):
             raise RecheckError(f"The {self.fit.model} did not predict for every row in the replay.")
-        return output
+        return made["predictions"]
 
     def _parts(self, scoring: Scoring) -> list[_Part]:
         provenance, strands = self.case.provenance, scoring.score.predictions.strands
@@ -182,17 +188,18 @@ class ReplayedScore:
                 return data, Fold(train, part.rows)
             return data, Fold(data.at(fitted), data.at(units))
         tables = self.capsules.described(self.predict)
-        if {*map(len, tables.get("features", []))} != {self.predict.rows}:
+        if len(tables["features"]) != self.predict.rows:
             raise RecheckError(
                 f"The rows of the prediction at {self.predict.place} were not saved."
             )
-        given = tables.get("outcome", [])
-        if len(given) == 1 and len(given[0]) == self.predict.rows:
-            outcome = given[0][part.rows]
+        if tables["outcome"].shape == (self.predict.rows, 1):
+            outcome = values.of_column(tables["outcome"][0])[part.rows]
         else:
             outcome = self._outcome(data, units, part)
         origins = units_of(self.case, self.predict.features)[part.rows]
-        data = data.joined(outcome, values.taken(tables["features"], part.rows), units, origins)
+        data = data.joined(
+            values.beside([outcome], tables["features"].iloc[part.rows]), units, origins
+        )
         return data, Fold(data.at(fitted) if train is None else train, np.arange(count, len(data)))
 
     def _outcome(self, data: ModelRows, units: Ids, part: _Part) -> Values:
@@ -213,18 +220,20 @@ class ReplayedScore:
             raise RecheckError("The labels of the scored rows are not coded as the outcome is.")
         return levels[at]
 
-    def _folds(self, scoring: Scoring) -> list[Fold]:
-        return [
-            self._first
-            if scoring is self.scoring and part.predict is self.predict
-            else Fold(
-                *map(
-                    self.data.at,
-                    (units_of(self.case, part.fit.outcome), self._units(scoring, part)),
-                )
-            )
-            for part in self._parts(scoring)
-        ]
+    def _fold(self, scoring: Scoring, part: _Part) -> Fold:
+        if scoring is self.scoring and part.predict is self.predict:
+            return self._first
+        fitted = units_of(self.case, part.fit.outcome)
+        return Fold(self.data.at(fitted), self.data.at(self._units(scoring, part)))
+
+    def _order(self, scoring: Scoring) -> Ids:
+        """For each row that the replay tests, its place in the study's score."""
+        return np.concatenate([part.at for part in self._parts(scoring)])
+
+    @cached_property
+    def _saved(self) -> list[Values]:
+        """The first pass's labels and predictions, in the order of the replay."""
+        return [column[self._order(self.scoring)] for column in saved_pair(self.case, self.scoring)]
 
     def _as_reported(self, seed: int = 0) -> Iterator[ScoredRows]:
         """The study's own tests. A misaligned one has the labels that it was given."""
@@ -232,37 +241,34 @@ class ReplayedScore:
             if scoring.mismatched:
                 if not (pair := saved_pair(self.case, scoring)):
                     raise RecheckError("The labels that the study scored were not saved.")
-                at = np.concatenate([part.at for part in self._parts(scoring)])
+                at = self._order(scoring)
                 given = as_outcome(self.case, scoring, pair[0], test.labels[np.argsort(at)])
                 test = ScoredRows(given[at], test.output, test.clusters)
             yield test
 
     def _classifies_alike(self, method: ScoreMethod, test: ScoredRows) -> bool:
         """Another cut-off than the study's may give as many hits by chance, on other rows."""
-        pair = saved_pair(self.case, self.scoring)
+        pair = self._saved
         if self.metric.takes != "classes" or len(pair) != 2:
             return True
-        at = np.concatenate([part.at for part in self._parts(self.scoring)])
-        theirs, ours = pair[1][at].astype(str), method.reading(test.output).astype(str)
+        theirs, ours = pair[1].astype(str), method.reading(test.output).astype(str)
         # The two may have their own names for the classes.
         counts = {len(set(side)) for side in (theirs, ours, zip(theirs, ours, strict=True))}
         return len(counts) == 1 or len(set(theirs)) > len(method.classes.all)
 
     def _runs_alike(self, method: ScoreMethod, test: ScoredRows) -> bool:
         """Where the library chooses the direction, the chances of either class give its number."""
-        pair = saved_pair(self.case, self.scoring)
+        pair = self._saved
         if method.convention.direction != "auto" or len(pair) != 2 or values.is_text(pair[1]):
             return True
-        at = np.concatenate([part.at for part in self._parts(self.scoring)])
-        return bool(np.cov(pair[1][at], method.reading(test.output))[0, 1] >= 0)
+        return bool(np.cov(pair[1], method.reading(test.output))[0, 1] >= 0)
 
     def _convention(self, test: ScoredRows) -> Convention | None:
         """In the outcome's terms. The score's labels may name its classes in the other order."""
-        known, pair = self.scoring.score.convention, saved_pair(self.case, self.scoring)
+        known, pair = self.scoring.score.convention, self._saved
         if not (known and known.positive and pair):
             return known
-        at = np.concatenate([part.at for part in self._parts(self.scoring)])
-        theirs, ours = (Classes(labels).coded(labels) for labels in (pair[0][at], test.labels))
+        theirs, ours = (Classes(labels).coded(labels) for labels in (pair[0], test.labels))
         if np.array_equal(theirs == theirs.max(), ours == ours.min()):
             return replace(known, positive="last" if known.positive == "first" else "first")
         return known
@@ -274,7 +280,7 @@ class ReplayedScore:
         every = list(score_methods.possible(self.metric, classes, tests[0].output, code, known))
         every = [method for method in every if self._runs_alike(method, tests[0])] or every
         scores = np.array([mean_score(method, tests) for method in every])
-        found = [j for j, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
+        found = [m for m, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
         found = [method for method in found if self._classifies_alike(method, tests[0])]
         if found or not every:
             return found
@@ -282,7 +288,7 @@ class ReplayedScore:
         runs = [tests]
         for seed in _NOISE_SEEDS:
             runs.append(list(self._as_reported(seed)))
-            if all(map(np.array_equal, runs[-1][0].output, tests[0].output)):
+            if runs[-1][0].output.equals(tests[0].output):
                 return []
         spread = np.array([[mean_score(method, run) for run in runs] for method in every])
         return [

@@ -47,7 +47,7 @@ def resampled(case: Case, capsules: Capsules, doubt: Doubt) -> tuple[str, list[E
 
 
 class _Loop:
-    """The resamples, as positions in the pool."""
+    """The resamples, as positions in the model's rows."""
 
     def __init__(
         self, case: Case, capsules: Capsules, doubt: Doubt, fit: Fit, data: ModelRows
@@ -124,7 +124,7 @@ def _optimism(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], 
     def optimism(resample: Ids, seed: int) -> float:
         (whole,) = replay.run(FoldPlan([[Fold(resample, rows)]]), seed=seed)
         at = values.positions_in(rows, resample)
-        own = ScoredRows(whole.labels[at], values.taken(whole.output, at), whole.clusters[at])
+        own = ScoredRows(whole.labels[at], whole.output.iloc[at], whole.clusters[at])
         return mean_score(replay.methods[0], [own]) - mean_score(replay.methods[0], [whole])
 
     found, method = loop.each(optimism)
@@ -165,19 +165,17 @@ def _score_spread(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimat
 
 def _coefficients(loop: _Loop) -> tuple[str, list[Estimate], str]:
     fit, capsules, data = loop.fit, loop.capsules, loop.data
-    saved = capsules.described(fit).get("coefficients")
+    saved = capsules.described(fit)["coefficients"]
 
     def refit(rows: Ids, seed: int) -> Floats:
-        made = capsules.refit(
-            fit, None, data.training(rows), values.taken(data.features, rows[:2]), seed
-        )
-        found = made.get("coefficients")
-        if not (saved and found and len(found[0]) == len(saved[0])):
+        train, test = data.training(rows, data.features), data.features.iloc[rows[:2]]
+        found = capsules.refit(fit, None, train, test, seed)["coefficients"]
+        if saved.empty or len(found) != len(saved):
             raise RecheckError(f"The loop has no score, and the {fit.model} has no coefficients.")
-        return found[0]
+        return values.of_column(found[0])
 
     own = refit(np.arange(fit.rows), 0)
-    if not (saved and values.same(saved[0], own)):
+    if not values.same(values.of_column(saved[0]), own):
         raise RecheckError(f"Fitting the {fit.model} again did not give the study's coefficients.")
     names = _term_names(loop, len(own))
     kept = [k for k, name in enumerate(names) if np.isfinite(own[k])]

@@ -8,17 +8,18 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from replaudit.provenance.events import Confusion, Convention
-from replaudit.provenance.samples import Floats
+from replaudit.provenance.samples import Floats, kind_of
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.corrected import values
 from replaudit.rechecks.corrected.metrics import MEANS_OF_SUMS, METRICS, Formula, Metric
-from replaudit.rechecks.corrected.values import Table, Values
+from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
 
-Reading = Callable[[Table], Floats]
+Reading = Callable[[pd.DataFrame], Floats]
 
 _CUT_OFF = re.compile(r"[<>]=?\s*(0?\.\d+)|(?i:thresh|cut)\w*\s*(?:=|<-)\s*(0?\.\d+)")
 # Not the arrow of an assignment, nor a pipe.
@@ -59,7 +60,7 @@ class Classes:
     def __init__(self, labels: Values) -> None:
         labels = values.as_numbers(labels)
         self._texts = sorted(set(labels) - {None}) if values.is_text(labels) else []
-        self.all: Floats = np.unique(self.coded(labels[~values.missing(labels)]))
+        self.all: Floats = np.unique(self.coded(labels[pd.notna(labels)]))
 
     def coded(self, column: Values) -> Floats:
         numbers = {text: float(number) for number, text in enumerate(self._texts)}
@@ -81,7 +82,7 @@ class ScoreMethod:
     convention: Convention
     scale: Callable[[Floats], Floats] = np.positive
 
-    def sides(self, labels: Values, output: Table) -> tuple[Floats, Floats]:
+    def sides(self, labels: Values, output: pd.DataFrame) -> tuple[Floats, Floats]:
         """As the formulas want them: the last class counts, and higher predictions speak for it."""
         with np.errstate(all="ignore"):
             actual, predicted = map(self.scale, (self.classes.coded(labels), self.reading(output)))
@@ -137,7 +138,11 @@ class ScoreCode:
 
 
 def possible(
-    metric: Metric, classes: Classes, output: Table, code: ScoreCode, known: Convention | None
+    metric: Metric,
+    classes: Classes,
+    output: pd.DataFrame,
+    code: ScoreCode,
+    known: Convention | None,
 ) -> Iterator[ScoreMethod]:
     """All that may have given the score, as far as the library's rules and the code tell."""
     if known and known.changed_by:
@@ -175,21 +180,23 @@ def _conventions(metric: Metric, classes: Classes, known: Convention | None) -> 
     ]
 
 
-def _readings(metric: Metric, classes: Classes, output: Table, cuts: list[float]) -> list[Reading]:
+def _readings(
+    metric: Metric, classes: Classes, output: pd.DataFrame, cuts: list[float]
+) -> list[Reading]:
     def column(k: int) -> Reading:
-        return lambda table: classes.coded(table[k])
+        return lambda table: classes.coded(values.of_column(table[k]))
 
     def above(k: int, cut: float) -> Reading:
-        return lambda table: np.where(np.isnan(table[k]), np.nan, classes.all[1 * (table[k] > cut)])
+        return lambda table: np.where(table[k].isna(), np.nan, classes.all[1 * table[k].gt(cut)])
 
-    def chances(table: Table) -> Floats:
-        return np.column_stack(table[: len(classes.all)])
+    def chances(table: pd.DataFrame) -> Floats:
+        return np.asarray(table.iloc[:, : len(classes.all)], float)
 
     few = 2 <= len(classes.all) <= _MOST_CLASSES
-    every = range(len(output))[::-1]
-    voted = [k for k in every if few and np.isin(classes.coded(output[k]), classes.all).all()]
+    every = range(len(output.columns))[::-1]
+    voted = [k for k in every if few and np.isin(column(k)(output), classes.all).all()]
     # A tree's chances may all be 0 or 1, so of several columns only the last is surely a vote.
-    graded = [k for k in every if not values.is_text(output[k])]
+    graded = [k for k in every if kind_of(output[k]) != "text"]
     graded = (
         graded if len(graded) < 3 else [k for k in graded if k not in voted[:1] or k < every[0]]
     )
@@ -203,6 +210,6 @@ def _readings(metric: Metric, classes: Classes, output: Table, cuts: list[float]
     cut: Sequence[Reading] = [
         above(k, at)
         for k in (graded if len(classes.all) == 2 else ())
-        for at in (cuts if np.nanmin(output[k], initial=0) >= 0 else [*cuts, 0])
+        for at in (cuts if not output[k].lt(0).any() else [*cuts, 0])
     ]
     return [*map(column, voted[:1]), *cut]

@@ -1,16 +1,17 @@
-"""Columns of the study's values: floats with NaN, or texts with None, where one is missing."""
+"""The study's values. A table is a data frame whose columns go by position. A column that is taken
+from it is an array: floats with NaN, or texts with None, where one is missing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from replaudit.provenance.rows import Ids, Mask
-from replaudit.provenance.samples import Column, Floats
+from replaudit.provenance.rows import Ids
+from replaudit.provenance.samples import Floats, columns_of, kind_of, numbers_of
 
 Values = NDArray[Any]
-Table = list[Values]
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _FORMULAS: tuple[Callable[[Floats], Floats], ...] = (np.positive, np.log, np.log1p, np.sqrt)
@@ -18,19 +19,26 @@ _FORMULAS: tuple[Callable[[Floats], Floats], ...] = (np.positive, np.log, np.log
 _ROWS_A_LEVEL = 4
 
 
-def of_column(column: Column) -> Values:
-    if column.kind != "text":
-        return column.values
-    codes = np.nan_to_num(column.mapped(range(1, len(column.levels) + 1)))
-    return np.take(np.array([None, *column.levels], object), codes.astype(int))
+def of_column(column: pd.Series) -> Values:
+    return (
+        numbers_of(column) if kind_of(column) != "text" else column.to_numpy(object, na_value=None)
+    )
+
+
+def of_table(table: pd.DataFrame) -> list[Values]:
+    return list(map(of_column, columns_of(table)))
+
+
+def as_table(columns: Iterable[Values]) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(columns)))
+
+
+def beside(columns: Iterable[Values], table: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([as_table(columns), table.reset_index(drop=True)], axis=1, ignore_index=True)
 
 
 def is_text(values: Values) -> bool:
     return bool(values.dtype == object)
-
-
-def missing(values: Values) -> Mask:
-    return np.array([v is None for v in values], bool) if is_text(values) else np.isnan(values)
 
 
 def as_numbers(values: Values) -> Values:
@@ -52,10 +60,6 @@ def same(left: Values, right: Values) -> bool:
         return np.array_equal(left, right)
     size = np.abs(np.nan_to_num(left)).max(initial=0)
     return np.allclose(left, right, rtol=0, atol=1e-6 * size, equal_nan=True)
-
-
-def taken(table: Sequence[Values], positions: Ids | Mask) -> Table:
-    return [column[positions] for column in table]
 
 
 def positions_in(known: Values, wanted: Values) -> Ids:

@@ -3,7 +3,6 @@
 import json
 from textwrap import dedent
 
-import numpy as np
 import pytest
 from recording import record
 
@@ -170,10 +169,10 @@ def test_samples_hold_a_source_and_the_first_fold(towns, python):
     recording = record(towns, "study.py", python, towns / "trace")
     samples, provenance = Samples(towns / "trace"), recording.provenance
     (source,) = provenance.trace.all(Source)
-    columns = {column.name: column for column in samples.columns(source.id)}
-    assert [columns["region"].levels[int(v) - 1] for v in columns["region"].values[:3]] == [*"bca"]
-    assert np.isnan(columns["gap"].values).sum() == 6
-    won, size = samples.columns(provenance.fits[0].id)
-    assert [int(won.levels[int(v) - 1]) for v in won.values] == json.loads(recording.stdout)[20:]
-    assert size.values.tolist() == [row + 0.5 for row in range(21, 61)]
-    assert samples.columns(provenance.fits[1].id) == ()
+    columns = samples.of(source.id)
+    assert columns["region"][:3].tolist() == [*"bca"]
+    assert columns["gap"].isna().sum() == 6
+    won, size = samples.whole(provenance.fits[0].id)
+    assert list(map(int, won)) == json.loads(recording.stdout)[20:]
+    assert size.tolist() == [row + 0.5 for row in range(21, 61)]
+    assert samples.whole(provenance.fits[1].id) == []

@@ -5,6 +5,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from auditing import corrected
 
 from replaudit.provenance.trace import Trace
 from replaudit.rechecks.corrected.capsules import Capsules
@@ -28,11 +29,6 @@ train, test = train_test_split(d, random_state=0)
 @pytest.fixture
 def study(rechecks):
     return lambda *lines: rechecks("study.py", OPENING + "\n".join(lines))
-
-
-def corrected(found):
-    assert [recheck.reason for recheck in found] == [None] * len(found)
-    return [recheck.corrected for recheck in found]
 
 
 def test_models_and_scores_of_many_kinds(study):

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from auditing import corrected
 
 OPENING = """\
 d <- read.csv("plots.csv")
@@ -18,11 +19,6 @@ mended <- function(x) cat("mended", format(x, digits = 10), "\\n")
 @pytest.fixture
 def study(rechecks):
     return lambda *lines: rechecks("study.R", OPENING + "\n".join(lines))
-
-
-def corrected(found):
-    assert [recheck.reason for recheck in found] == [None] * len(found)
-    return [recheck.corrected for recheck in found]
 
 
 def test_models_and_scores_of_many_kinds(study):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
+FIXTURES = Path(__file__).parents[3] / "fixtures"
 # These repeat the twin's own split or resamples, so they must give its very number.
 EXACT = ("in-sample-score", "misaligned-score", "leaky-preprocessing", "resample-not-used")
 NEW_SPLIT = ("duplicate-leakage", "group-leakage", "temporal-leakage")

@@ -1,0 +1,238 @@
+"""The probes of one split: for copies, for shared subjects and for neighbours in time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache, partial
+
+import numpy as np
+import pandas as pd
+
+from replaudit.evidence.related_rows import copies, fit_values, subjects, times
+from replaudit.evidence.related_rows.folds import Folds
+from replaudit.evidence.related_rows.held_out import Split
+from replaudit.evidence.related_rows.neighbours import Neighbours
+from replaudit.evidence.related_rows.related import Dependence, Kind, RelatedRows, UndecidedError
+from replaudit.provenance.events import Fit, Source, Strand
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Ids, Mask, distinct
+from replaudit.provenance.samples import (
+    Floats,
+    Samples,
+    columns_of,
+    numbers_of,
+)
+from replaudit.provenance.source_table import SourceTable
+from replaudit.study.inputs.settings import Settings
+
+_FEWEST_COPIES = 5
+_LEAST_COPIED = 0.05
+_LEAST_AGREEMENT = 0.7
+_LEAST_RELATED = 0.2
+# The share of the time line that counts as a row's neighbourhood, on each side.
+_NEIGHBOURHOOD = 0.05
+_WIDEST_RANDOM_GAP = 4
+
+
+class _ColumnRoles:
+    """What a table's columns are, whichever way its rows are split."""
+
+    def __init__(self, table: SourceTable, settings: Settings) -> None:
+        self.table = table
+        self.subjects = subjects.candidates(table, settings.subjects)
+        self.lines = times.lines(table.frame, settings.times)
+        self.record_keys = cache(lambda names: copies.record_keys(table.frame[list(names)]))
+        parts = table.parts.values()
+        self.compared = tuple(
+            name for name in table.shared if not all(copies.is_identifier(p[name]) for p in parts)
+        )
+
+
+class Prober:
+    """Looks for related rows in the saved values, whichever rows are fitted and scored."""
+
+    def __init__(self, provenance: Provenance, samples: Samples, settings: Settings) -> None:
+        self._index, self._sources = provenance.index, provenance.trace.all(Source)
+        self._table = lru_cache(8)(lambda some: SourceTable({s: self._reads(s) for s in some}))
+        self._roles = lru_cache(8)(lambda some: _ColumnRoles(self._table(some), settings))
+        self._samples = samples
+        self._declared = settings.subjects
+
+    def _reads(self, source: Source) -> list[pd.DataFrame]:
+        reads = {
+            each.columns: each
+            for each in reversed(self._sources if source.key else [source])
+            if self._index.canonical(each) is source and each.rows == source.rows
+        }
+        return [self._samples.of(each.id) for each in reversed(reads.values())]
+
+    def related(
+        self, fit: Fit, strand: Strand | None, splits: Sequence[Split]
+    ) -> RelatedRows | None:
+        rows = distinct(*(side for split in splits for side in split))
+        every = self._index.sources(rows)
+        # Rows that a sampler invented beside real ones have none of their columns.
+        roles = self._roles(tuple(filter(_is_data, every)) or tuple(every))
+        if unsaved := [each for each in roles.table.unsaved if _is_data(each)]:
+            raise UndecidedError(f"the values of {unsaved[0].name} could not be saved")
+        folds = Folds(roles.table, splits)
+        if strand is None or not len(folds.scored):
+            return None
+        rows = fit_values.representatives(self._index, strand)
+        values = partial(fit_values.values_of, fit, self._index, self._samples, self._table)
+        return next(_Probes(roles, folds, fit, rows, values, self._declared).findings(), None)
+
+
+def _is_data(source: Source) -> bool:
+    """What a script makes up is probed only where it was saved."""
+    return source.kind in ("file", "bundled")
+
+
+@dataclass(eq=False)
+class _Probes:
+    """`rows` are the source rows of the fit, in its order."""
+
+    roles: _ColumnRoles
+    folds: Folds
+    fit: Fit
+    rows: Ids
+    values: Callable[[], pd.DataFrame]
+    declared: Sequence[str]
+
+    def findings(self) -> Iterator[RelatedRows]:
+        """The most specific come first: copies are also one subject, and often of one date."""
+        yield from self._copies(self.roles.compared, ())
+        yield from self._subjects(named=True)
+        yield from self._copies_for_the_model()
+        yield from self._subjects(named=False)
+        yield from self._times()
+
+    def _found(
+        self,
+        kind: Kind,
+        names: tuple[str, ...],
+        keys: Floats,
+        at: Mask,
+        found: Dependence | None = None,
+    ) -> RelatedRows:
+        table, scored = self.roles.table, self.folds.scored
+        return RelatedRows(
+            kind,
+            names,
+            distinct(scored[at]),
+            distinct(scored),
+            lambda rows: table.taken(keys, rows),
+            table.coverage < 1,
+            found,
+        )
+
+    def _copies(self, names: tuple[str, ...], shown: tuple[str, ...]) -> Iterator[RelatedRows]:
+        if (keys := self.roles.record_keys(names)) is not None:
+            # A row can be on both sides with other outcomes, and is then no copy of itself.
+            counts = self.folds.fitted_relatives(keys, own=False)
+            enough = len(distinct(self.folds.scored[counts > 0])) >= _FEWEST_COPIES
+            if enough and self.folds.share(counts) >= _LEAST_COPIED:
+                yield self._found("copies", shown, keys, counts > 0)
+
+    def _copies_for_the_model(self) -> Iterator[RelatedRows]:
+        """Copies may differ in what the model never sees, such as the date of an extract. Equal
+        features with other outcomes are no copies, but repeated measurements."""
+        frame, used = self.roles.table.frame, self.fit.features.columns - self.fit.outcome.columns
+        outcome = [name for name in self.fit.outcome.columns if name in frame]
+        names = tuple(name for name in self.roles.compared if name in used)
+        texts = [(name,) for name in names if copies.is_prose(frame[name])]
+        for_known_subjects = any(each.named and each.name in used for each in self._repeating)
+        for each in dict.fromkeys([names, *texts]) if outcome and not for_known_subjects else ():
+            keys = self.roles.record_keys(each)
+            if (
+                keys is not None
+                and Neighbours(frame[outcome]).resemblance(keys) >= _LEAST_AGREEMENT
+            ):
+                yield from self._copies(each, each)
+
+    def _subjects(self, named: bool) -> Iterator[RelatedRows]:
+        found = []
+        for candidate in (each for each in self._repeating if each.named == named):
+            keys, counts = candidate.keys, self.folds.fitted_relatives(candidate.keys)
+            if self.folds.share(counts) < _LEAST_RELATED or self._is_modelled(candidate):
+                continue
+            # Rows of one age, say, may be one subject's, whom the split did keep apart.
+            if not named and (self._is_area(keys) or not self.folds.ignores(keys)):
+                continue
+            dependence = subjects.dependence(candidate, self._at_fit(keys), self._neighbours)
+            if dependence and not self._is_forecast(keys):
+                found.append(
+                    self._found("subject", (candidate.name,), keys, counts > 0, dependence)
+                )
+        # A subject's own column has more values than one of its traits.
+        yield from sorted(found, key=lambda each: -len(np.unique(each.keys(self.rows))))
+
+    @cached_property
+    def _repeating(self) -> list[subjects.Candidate]:
+        coverage, used = self.roles.table.coverage, self.folds.used
+        return [each for each in self.roles.subjects if each.repeats(each.keys[used], coverage)]
+
+    def _is_modelled(self, candidate: subjects.Candidate) -> bool:
+        """A model with a term for each subject is meant for known subjects, and so for their
+        traits and the groups that they belong to."""
+        name, features = candidate.name, self.fit.features.columns
+        if name in self.fit.outcome.columns or name in self.declared:
+            return name in self.fit.outcome.columns
+        terms = (
+            each.keys
+            for each in self._repeating
+            if each.name in features and (each.named or not each.ordered or self._is_factor(each))
+        )
+        return name in features or any(subjects.determines(k, candidate.keys) for k in terms)
+
+    def _is_area(self, keys: Floats) -> bool:
+        """A model of coordinates is meant to learn from what lies nearby, as in the same town."""
+        columns, used = self.roles.table.frame, self.fit.features.columns
+        return subjects.are_areas([columns[name] for name in used if name in columns], keys)
+
+    def _is_factor(self, candidate: subjects.Candidate) -> bool:
+        """Numbers may be taken as labels, as in `factor(x)`, or be spread over indicators."""
+        return subjects.are_labels_in(columns_of(self._values)[1:], self._at_fit(candidate.keys))
+
+    def _is_forecast(self, keys: Floats) -> bool:
+        """A forecast for the same subjects at later times is sound."""
+        counters = (
+            numbers_of(column)
+            for name, column in self.roles.table.frame.items()
+            if name not in self.fit.outcome.columns and times.may_count_periods(column)
+        )
+        every = [*(line.keys for line in self.roles.lines if line.sure), *counters]
+        return any(self.folds.scores_later(keys, each) for each in every)
+
+    def _times(self) -> Iterator[RelatedRows]:
+        """Scored rows count if fitted rows lie just before and after them, which blocks avoid."""
+        used = self.folds.used
+        for line in self.roles.lines:
+            if not line.sure and line.name in self.fit.features.columns | self.fit.outcome.columns:
+                continue
+            known = np.unique(line.keys[used][np.isfinite(line.keys[used])])
+            ranks = np.where(np.isnan(line.keys), np.nan, np.searchsorted(known, line.keys))
+            reach = _NEIGHBOURHOOD * len(known)
+            width = max(reach / 2, 2) if line.sure else _WIDEST_RANDOM_GAP
+            between = self.folds.enclosed(ranks, width)
+            if between.mean() < _LEAST_RELATED or not (line.sure or self._drifts()):
+                continue
+            found = self._neighbours.dependence(self._at_fit(ranks), reach)
+            if found and (line.sure or subjects.is_abrupt(found)):
+                yield self._found("time", (line.name,), line.keys, between, found)
+
+    def _drifts(self) -> bool:
+        return times.drifts(self._values, np.argsort(self.rows[: len(self._values)], kind="stable"))
+
+    @cached_property
+    def _values(self) -> pd.DataFrame:
+        if (values := self.values()).empty:
+            raise UndecidedError("the values that its model was fitted on could not be saved")
+        return values
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        barriers = self.folds.barriers([each.keys for each in self.roles.subjects])
+        return Neighbours(self._values, [self._at_fit(keys) for keys in barriers])
+
+    def _at_fit(self, keys: Floats) -> Floats:
+        return self.roles.table.taken(keys, self.rows[: len(self._values)])
