@@ -24,7 +24,7 @@ class Study:
     `code` is every file of R or Python, documents too, and `reached` those that the scripts run.
     `sources` has their text, and that of the launchers.
     `twins` has the code to run in place of a file: a document's chunks, or a script that first
-    sources the rest of its session, as `interventions` say. `cells` has a notebook's cell by line.
+    sources the rest of its session, as `interventions` say.
     """
 
     root: Path
@@ -36,7 +36,6 @@ class Study:
     settings: Settings = field(default_factory=Settings)
     sources: Mapping[str, Source] = field(default_factory=dict)
     reached: frozenset[str] = frozenset()
-    cells: Mapping[str, tuple[int | None, ...]] = field(default_factory=dict)
     interventions: tuple[Remark, ...] = ()
     zipped: ZippedData = field(default_factory=ZippedData)
 
@@ -69,7 +68,8 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
     scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files)
     scripts, shared = r_sessions.joined(scripts, graph)
     reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
-    twins = {file: "".join(f"{t}\n" for t in twin.lines) for file, twin in found.twins.items()}
+    documents = filter(is_document, found.sources)
+    twins = {file: "".join(f"{t}\n" for t in found.sources[file].lines) for file in documents}
     twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
     zipped = zipped_data(root, found.files, reached, graph)
     return Study(
@@ -84,7 +84,6 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
         settings=asked,
         sources=found.sources,
         reached=frozenset(reached),
-        cells={file: twin.cells for file, twin in found.twins.items() if twin.cells},
     )
 
 
@@ -100,8 +99,8 @@ def _left_out(found: Inventory, reached: set[str]) -> Iterator[Script]:
             copied = any(own <= code for other_form, code in ran if other_form != form)
             if not copied and not roles.is_spare(file, source):
                 yield Script(file, source.language)
-        if twin := found.twins.get(file):
-            yield from (Script(file, f"Embedded {language}") for language in twin.foreign)
+        if source:
+            yield from (Script(file, f"Embedded {language}") for language in source.foreign)
 
 
 def _entry(

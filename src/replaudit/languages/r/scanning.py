@@ -11,7 +11,7 @@ _TOKEN = re.compile(
 )
 _HEADS = ("if", "for", "while", "function", "\\")
 _DANGLING = re.compile(r"[-+*/^<>=!&|~,:$@;{]|%.*%|else|repeat")
-_DEFINITION = re.compile(r"(?!source)([\w. ]+(< -|=) (function|\\) \(|(library|require) \()")
+_DEFINITION = re.compile(r"[\w. ]+(< -|=) (function|\\) \(|(library|require) \(")
 
 
 def tokens(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from replaudit.languages.registry import LANGUAGES
 from replaudit.study.documents import front_matter
 from replaudit.study.documents.chunks import Chunk, chunks
 from replaudit.study.documents.evaluation import evaluated
-from replaudit.study.documents.twin import Twin, comment
+from replaudit.study.source.script import Source, comment
 
 _SEXPR = r"\\Sexpr\{([^}]+)\}"
 _INCLUDED = re.compile(
@@ -22,7 +22,7 @@ _REFERENCE = re.compile(r"\s*<<(.+)>>\s*")
 _READS_CODE = re.compile(r"(?:\w+::)?(?:readLines|read_lines|read_utf8)\((.*)\)")
 
 
-def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = ()) -> Twin:
+def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = ()) -> Source:
     """`project` has the YAML files whose settings the document inherits, the nearest first."""
     header = front_matter.length(lines)
     found = list(chunks(lines, noweb))
@@ -49,7 +49,7 @@ def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = (
     foreign = sorted(
         name for name, size in sizes.items() if name and size and name != language.name
     )
-    return Twin(language.name, tuple(code[:-1]), foreign=tuple(foreign))
+    return Source(language.name, tuple(code[:-1]), foreign=tuple(foreign))
 
 
 def _prose(line: str, language: Language, noweb: bool) -> str:

@@ -13,8 +13,8 @@ from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
 from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
-from replaudit.study.documents.twin import Twin, comment
 from replaudit.study.inputs.text import read_lines, split_lines
+from replaudit.study.source.script import Source, comment
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 
@@ -70,11 +70,11 @@ class _Notebook(Struct):
         return _KERNELS.get(name, name.capitalize())
 
 
-def twin(path: Path, file: str) -> Twin:
+def twin(path: Path, file: str) -> Source:
     text = read_lines(path, MAX_NOTEBOOK_BYTES)
     # Editors make a new notebook as an empty file.
     if not any(map(str.strip, text)):
-        return Twin(PYTHON.name, ())
+        return Source(PYTHON.name, ())
     try:
         notebook = msgspec.json.decode("\n".join(text), type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -92,7 +92,7 @@ def twin(path: Path, file: str) -> Twin:
         lines += [""] * padding + code
         numbers += [None] * padding + [number] * len(code)
     foreign = {foreign_language(c.lines()) for c in cells if c.runs()}
-    return Twin(language, tuple(lines), tuple(numbers), tuple(sorted(filter(None, foreign))))
+    return Source(language, tuple(lines), tuple(numbers), tuple(sorted(filter(None, foreign))))
 
 
 def _plain(cell: _Cell, language: str) -> list[str]:

@@ -9,12 +9,12 @@ from pathlib import Path
 from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
 from replaudit.study.documents import knitted, notebook
-from replaudit.study.documents.twin import Twin
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
 from replaudit.study.order.sequence import natural
 from replaudit.study.source.script import LAUNCHERS, Source, is_document, language_of
 
+_READ = (*LANGUAGES, *LAUNCHERS)
 _QUARTO_SETTINGS = ("_metadata.yml", "_quarto.yml", "_quarto.yaml")
 _LIBRARY_SCRIPTS = ("renv/activate.R", "packrat/init.R")
 
@@ -25,30 +25,25 @@ class Inventory:
 
     files: tuple[str, ...]
     sources: Mapping[str, Source]
-    twins: Mapping[str, Twin]
     foreign: Mapping[str, str]
 
 
 def take_inventory(root: Path) -> Inventory:
     files = tuple(sorted(_files(root), key=natural))
-    sources, twins, foreign = {}, {}, {}
+    sources, foreign = {}, {}
     for file in filter(is_code, files):
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in file):
             raise Refusal(
                 f"The name {file!a} is not UTF-8 text, or holds a control character. Rename it."
             )
-        language = language_of(file) or ""
-        if is_document(file):
-            twin = twin_of(root, file)
-            if twin.language in LANGUAGES:
-                twins[file], sources[file] = twin, Source(twin.language, twin.lines)
-            else:
-                foreign[file] = twin.language
-        elif language not in (*LANGUAGES, *LAUNCHERS):
-            foreign[file] = language
-        elif language not in LAUNCHERS or (root / file).stat().st_size <= MAX_SCRIPT_BYTES:
-            sources[file] = Source(language, read_lines(root / file))
-    return Inventory(files, sources, twins, foreign)
+        if language_of(file) in LAUNCHERS and (root / file).stat().st_size > MAX_SCRIPT_BYTES:
+            continue
+        source = read_source(root, file)
+        if source.language in (LANGUAGES if is_document(file) else _READ):
+            sources[file] = source
+        else:
+            foreign[file] = source.language
+    return Inventory(files, sources, foreign)
 
 
 def is_code(file: str) -> bool:
@@ -56,13 +51,17 @@ def is_code(file: str) -> bool:
     return bool(language_of(file)) and not hidden and not file.endswith(_LIBRARY_SCRIPTS)
 
 
-def twin_of(root: Path, file: str) -> Twin:
-    if language_of(file) == "Jupyter":
+def read_source(root: Path, file: str) -> Source:
+    """Code in a language that is not run is not read either."""
+    kind = language_of(file) or ""
+    if not is_document(file):
+        return Source(kind, read_lines(root / file) if kind in _READ else ())
+    if kind == "Jupyter":
         return notebook.twin(root / file, file)
-    folders = Path(file).parents if language_of(file) == "Quarto" else ()
+    folders = Path(file).parents if kind == "Quarto" else ()
     settings = (root / folder / name for folder in folders for name in _QUARTO_SETTINGS)
     project = [read_lines(path) for path in settings if path.is_file()]
-    return knitted.twin(read_lines(root / file), language_of(file) == "Sweave", project)
+    return knitted.twin(read_lines(root / file), kind == "Sweave", project)
 
 
 def _files(root: Path) -> Iterator[str]:

@@ -11,10 +11,9 @@ from pathlib import Path
 from replaudit.languages.registry import LANGUAGES
 from replaudit.languages.tokens import strings
 from replaudit.refusal import Refusal
-from replaudit.study.inputs.inventory import is_code, twin_of
-from replaudit.study.inputs.text import read_lines
+from replaudit.study.inputs.inventory import is_code, read_source
 from replaudit.study.order.file_names import as_pattern, named_by
-from replaudit.study.source.script import Source, is_document, language_of
+from replaudit.study.source.script import LAUNCHERS, language_of
 
 MAX_BYTES = 4 * 2**30
 MAX_BESIDE_BYTES = 256 * 2**20
@@ -33,7 +32,7 @@ def gather(script: Path, into: Path) -> None:
     nearby = {script.name, *islice(_nearby(folder), _MOST_LOOKED_AT)}
     wanted = [script.name]
     for file in wanted:
-        if is_code(file):
+        if is_code(file) and language_of(file) not in LAUNCHERS:
             wanted += sorted(set(_used(file, folder, nearby)).difference(wanted))
     beside = [f for f in nearby if "/" not in f and Path(f).suffix.lower() in _DATA]
     if _size(folder, beside) <= MAX_BESIDE_BYTES:
@@ -76,13 +75,7 @@ def _nearby(folder: Path) -> Iterator[str]:
 
 
 def _used(file: str, folder: Path, nearby: set[str]) -> Iterator[str]:
-    if is_document(file):
-        twin = twin_of(folder, file)
-        source = Source(twin.language, twin.lines)
-    elif (language := language_of(file) or "") in LANGUAGES:
-        source = Source(language, read_lines(folder / file))
-    else:
-        return
+    source = read_source(folder, file)
     for module in source.scan.modules:
         top = module.partition(".")[0]
         package = {f for f in nearby if not top or f.startswith((f"{top}/", f"{top}."))}

@@ -41,10 +41,15 @@ class Script:
 
 @dataclass(frozen=True)
 class Source:
-    """The text of a script, or of a document's twin."""
+    """The text of a script, or a document's twin: its plain code, with the same line numbers.
+
+    `cells` has each line's cell in a notebook. `foreign` names the languages left out.
+    """
 
     language: str
     lines: tuple[str, ...]
+    cells: tuple[int | None, ...] = ()
+    foreign: tuple[str, ...] = ()
 
     @cached_property
     def scan(self) -> Scan:
@@ -72,3 +77,7 @@ def language_of(file: str) -> str | None:
 
 def is_document(file: str) -> bool:
     return language_of(file) in DOCUMENTS.values()
+
+
+def comment(prose: str) -> str:
+    return f"# {prose.strip()}" if prose.strip() else ""

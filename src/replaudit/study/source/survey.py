@@ -43,4 +43,5 @@ def survey(study: Study, interpreter: Callable[[Language], Interpret]) -> Survey
         parsed |= {file: each.statements for file, each in found.items()}
         if running:
             packages[name] = frozenset(each for file in running for each in found[file].packages)
-    return Survey(sources, parsed, packages, study.cells)
+    cells = {file: source.cells for file, source in study.sources.items() if source.cells}
+    return Survey(sources, parsed, packages, cells)
