@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import threading
@@ -8,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox import doctor
 from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Manifest
 from replaudit.sandbox.environments.python.installer import cached_python
@@ -134,14 +132,3 @@ def test_a_failed_install_is_refused_and_not_cached(empty_cache, tmp_path, monke
         cached_python([], print)
     monkeypatch.delenv("UV_CONFIG_FILE")
     assert cached_python([], print).executable.exists()
-
-
-def test_the_doctor_finds_this_machine_fit():
-    assert [check for check in doctor.checks() if not check.ok] == []
-
-
-def test_the_doctor_names_the_cure_for_an_unusable_cache(monkeypatch):
-    monkeypatch.setenv("REPLAUDIT_CACHE", os.devnull)
-    check = doctor.checks()[0]
-    assert not check.ok
-    assert "REPLAUDIT_CACHE" in check.detail

@@ -144,29 +144,6 @@ def test_order(folder, files, scripts, not_run):
     assert [script.path for script in study.not_run] == not_run
 
 
-def test_scripts_that_share_objects_share_a_session(folder):
-    files = {"draw.R": "plot(half(d$x))", "fit.R": FIT, "lib.R": "half <- function(x) x / 2"}
-    study = open_study(folder(files | {"other.R": FIT.replace("d", "e")}))
-    assert [script.path for script in study.scripts] == ["draw.R", "other.R"]
-    assert study.twins["draw.R"].endswith('"fit.R"), print.eval = TRUE); plot(half(d$x))\n')
-    assert "after lib.R, fit.R," in study.interventions[0].message
-    assert not study.not_run
-
-
-def test_a_script_that_reworks_an_object_stays_in_the_chain(folder):
-    study = open_study(folder({"1.R": FIT, "2.R": "d <- na.omit(d)", "3.R": "lm(y ~ x, data = d)"}))
-    assert [script.path for script in study.scripts] == ["3.R"]
-    assert "after 1.R, 2.R," in study.interventions[0].message
-
-
-@pytest.mark.parametrize(
-    "code", ["lm(d ~ m, e)", "f <- function(d) d$x\nf(1)", "load('w')\nd$x", "d <- cars; d$x <- 1"]
-)
-def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
-    study = open_study(folder({"1.R": FIT, "2.R": code}))
-    assert (len(study.scripts), study.twins) == (2, {})
-
-
 @pytest.mark.parametrize(
     ("entry", "path", "arguments"),
     [

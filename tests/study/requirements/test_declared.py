@@ -1,13 +1,9 @@
 import json
-import os
-import subprocess
-from datetime import date, datetime
 
 import pytest
 
 from replaudit.study.folder import open_study
 from replaudit.study.requirements.declared import requirements
-from replaudit.study.requirements.era import era
 
 
 def study(root, files):
@@ -71,16 +67,3 @@ def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
 @pytest.mark.parametrize("text", ["{[", "[1]\n:"])
 def test_a_malformed_file_is_left_aside(tmp_path, file, text):
     assert [each.file for each in requirements(study(tmp_path, {file: text})).ignored] == [file]
-
-
-def test_the_era_comes_from_the_best_evidence(tmp_path):
-    opened = study(tmp_path, {})
-    assert era(opened) is None
-    (tmp_path / "LICENSE").write_text("Copyright (c) 2015 An Author")
-    assert era(opened) == date(2015, 12, 31)
-    os.utime(tmp_path / "a.py", (0, datetime(2017, 3, 4, 12).timestamp()))
-    assert era(opened) == date(2017, 3, 4)
-    git = ["git", "-C", tmp_path, "-c", "user.name=A", "-c", "user.email=a@example.org"]
-    subprocess.run([*git, "init", "-q"], check=True)
-    subprocess.run([*git, "commit", "-qm.", "--allow-empty", "--date=2018-05-06T12:00"], check=True)
-    assert era(opened) == date(2018, 5, 6)

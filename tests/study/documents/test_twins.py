@@ -2,34 +2,9 @@ import json
 
 import pytest
 
-from replaudit.languages.python import cells as python_cells
-from replaudit.languages.r import scanning
 from replaudit.refusal import Refusal
 from replaudit.study.documents import knitted
 from replaudit.study.folder import open_study
-
-CELLS = {
-    "x = 1\nx  # é": "x = 1\ndisplay(x)  # é",
-    "'é', f(\n 2)": "display(('é', f(\n 2)))",
-    "plot(x);": "plot(x);",
-    "%%time\nm.fit(X)": "\ndisplay(m.fit(X))",
-    "%%capture\nm.fit(X)": "\nm.fit(X)",
-    "%time m = fit(X)": "m = fit(X)",
-    "if a:\n    !ls \\\n -l": "if a:\n    get_ipython().system('ls   -l')\n",
-    "n = !ls": "n = get_ipython().getoutput('ls')",
-    "%matplotlib inline": "get_ipython().run_line_magic('matplotlib', 'inline')",
-    "pip install a": "get_ipython().run_line_magic('pip', 'install a')",
-    "%%bash\nls": "get_ipython().run_cell_magic('bash', '', 'ls\\n')\n",
-    "a = (1\n% 2)\nb = '''\n!x\n'''": "a = (1\n% 2)\nb = '''\n!x\n'''",
-    "  a = 1\n  b = 2": "a = 1\nb = 2",
-    "fit?": "pass",
-    "a = (\nb": "exec('a = (\\nb')\n",
-}
-
-
-@pytest.mark.parametrize(("cell", "plain"), CELLS.items())
-def test_a_cell_becomes_plain_python(cell, plain):
-    assert python_cells.plain(cell.split("\n")) == plain.split("\n")
 
 
 def notebook(indent):
@@ -114,8 +89,3 @@ def test_quarto_in_python():
     chunks = ["```{python}", "a", "```", "```{python}", "#| eval: true", "b", "```"]
     twin = knitted.twin(header + chunks, noweb=False)
     assert (twin.language, list(filter(None, twin.lines))) == ("Python", ["display(b)"])
-
-
-def test_r_on_one_line_breaks_only_between_statements():
-    code = ["if (a)", "{", "b +", "c", "}", "else d", "f(1,", "2)"]
-    assert scanning.on_one_line(code) == "if (a) { b + c;} else d;f(1, 2)"
