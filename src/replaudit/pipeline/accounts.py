@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from replaudit.evidence.code.unseen_scores import unseen_scores
-from replaudit.evidence.related_rows.faults import undecided
+from replaudit.evidence.related_rows.faults import unsearched_scores
 from replaudit.exhibits.comparison import Compared
 from replaudit.pipeline import study_settings
 from replaudit.provenance.code_account import CodeAccount
@@ -64,7 +64,7 @@ def evidence_gaps(study: Study, done: Rerun, case: Case, compared: Compared) -> 
     yield from unseen_scores(case)
     yield from _about_paper(study_settings.papers_left_out(study, done, compared.exhibits.papers))
     yield from study_settings.steps_left_out(study)
-    yield from undecided(case)
+    yield from unsearched_scores(case)
     yield from dict.fromkeys(unknown_steps(case.provenance, case.distinct))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.evidence.wording.tentative import settle
+from replaudit.evidence.wording.tentative_scores import judge_tentative_scores
 from replaudit.exhibits import comparison
 from replaudit.pipeline import (
     accounts,
@@ -88,7 +88,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
     progress("Following the rows")
     provenance = Provenance.read(done.trace)
     unrun = accounts.code_gaps(study, done, provenance)
-    settle(provenance, done.survey)
+    judge_tentative_scores(provenance, done.survey)
     lost = (*unrun, *accounts.trace_gaps(done, provenance))
     compared = comparison.compare(study, done, provenance, papers, all_ran=not unrun)
     case = Case(

@@ -32,7 +32,7 @@ _MENDS: dict[Severity, str] = {
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _Grade:
     severity: Severity
     reason: str
     related: tuple[Where, str] | None = None
@@ -53,28 +53,28 @@ def check(case: Case) -> Iterator[Fault]:
         and not any(loop in idle for loop, _ in scoring.score.passes)
         and not (scoring.mismatched and scoring.predictions[0].ignored)
     ]
-    judge = _Judge(case)
-    verdicts: dict[Scoring, _Verdict] = {}
+    grader = _Grader(case)
+    grades: dict[Scoring, _Grade] = {}
     for same in grouped(overlapping, lambda s: (s.score.site, s.fits[0].site)).values():
-        if verdict := judge.verdict(same[0]):
-            verdicts |= dict.fromkeys(same, verdict)
+        if grade := grader.grade(same[0]):
+            grades |= dict.fromkeys(same, grade)
     gravity = list(_MENDS).index
-    causes = case.by_cause(verdicts)
+    causes = case.by_cause(grades)
     for scorings in causes:
-        scorings.sort(key=lambda s: (gravity(verdicts[s].severity), phrases.is_vague(s)))
+        scorings.sort(key=lambda s: (gravity(grades[s].severity), phrases.is_vague(s)))
 
     def topic(scorings: list[Scoring]) -> Hashable:
         """One note serves all models that are described by one metric on the same rows."""
         first = scorings[0]
-        if verdicts[first].severity != "note":
+        if grades[first].severity != "note":
             return first
         return first.score.metric, case.provenance.scored_rows(first).tobytes()
 
     for alike in grouped(causes, topic).values():
-        yield _fault(case, [scoring for each in alike for scoring in each], verdicts[alike[0][0]])
+        yield _fault(case, [scoring for each in alike for scoring in each], grades[alike[0][0]])
 
 
-class _Judge:
+class _Grader:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._claims = claims(case)
@@ -86,14 +86,14 @@ class _Judge:
             for scoring in in_sample_instead(case, split)
         }
 
-    def verdict(self, scoring: Scoring) -> _Verdict | None:
+    def grade(self, scoring: Scoring) -> _Grade | None:
         if claim := self._claims.get(scoring.score.site):
             reason = f"The paper presents the score as held out: {phrases.quoted(claim.words)}"
             related = claim.at, "The paper makes the claim."
-            return _Verdict("error", reason, related, rests_on_paper=True)
+            return _Grade("error", reason, related, rests_on_paper=True)
         return self._by_code(scoring)
 
-    def _by_code(self, scoring: Scoring) -> _Verdict | None:
+    def _by_code(self, scoring: Scoring) -> _Grade | None:
         cue = self._case.presentation.cue(scoring)
         if cue and cue.kind == "comment" and cue.says == Says.HELD_OUT and self._is_refit(scoring):
             cue = None
@@ -104,29 +104,29 @@ class _Judge:
             return None
         if cue and cue.says == Says.HELD_OUT:
             reason = f'The {cue.kind} "{cue.quote}" presents the score as held out.'
-            return _Verdict("error", reason, (cue.place, f'The {cue.kind} says "{cue.quote}".'))
+            return _Grade("error", reason, (cue.place, f'The {cue.kind} says "{cue.quote}".'))
         if part:
             others = (s for s in self._by_fit[scoring.fits[0]] if s is not scoring)
             # A model that was fitted on this part is being tried on the other one.
             if not (scoring.in_fit == scoring.rows and any(s.in_fit == 0 for s in others)):
                 reason = f"They are the part held out at {part.table.place}."
-                return _Verdict("error", reason, (part.table, "These rows are held out."))
+                return _Grade("error", reason, (part.table, "These rows are held out."))
         if self._is_stuck_fold(scoring):
-            return _Verdict("warning", "Other passes of the loop score held-out rows here.")
+            return _Grade("warning", "Other passes of the loop score held-out rows here.")
         if self._is_unfolded(scoring):
-            return _Verdict("warning", "The loop predicts fold by fold, but leaves no fold out.")
+            return _Grade("warning", "The loop predicts fold by fold, but leaves no fold out.")
         if scoring.in_fit != scoring.rows and not self._adds_only_exclusions(scoring):
-            return _Verdict("warning", "The score mixes fitted rows with new ones.")
+            return _Grade("warning", "The score mixes fitted rows with new ones.")
         if cue or scoring.mismatched or scoring.score.unfamiliar:
             return None
         if table := self._set_apart(scoring):
             reason = f"They were set apart at {table.place}, as were the other rows of the fit."
-            return _Verdict("warning", reason, (table, "These rows are set apart."))
+            return _Grade("warning", reason, (table, "These rows are set apart."))
         if split := self._unused.get(scoring.score.site):
             table = split.held_out.table
             reason = f"The part held out at {table.place} is never scored."
-            return _Verdict("warning", reason, (table, "These rows are held out."))
-        note = _Verdict("note", "The score describes the fit, and not how well it predicts.")
+            return _Grade("warning", reason, (table, "These rows are held out."))
+        note = _Grade("note", "The score describes the fit, and not how well it predicts.")
         return None if scoring.score.metric in _SPREADS else note
 
     def _adds_only_exclusions(self, scoring: Scoring) -> bool:
@@ -227,7 +227,7 @@ class _Judge:
         return len(shares) > 1 or said
 
 
-def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
+def _fault(case: Case, scorings: list[Scoring], grade: _Grade) -> Fault:
     first, provenance = scorings[0], case.provenance
     scored = provenance.scored_rows(first)
     share = "All" if first.in_fit == first.rows else f"{first.in_fit:,} of the"
@@ -241,24 +241,24 @@ def _fault(case: Case, scorings: list[Scoring], verdict: _Verdict) -> Fault:
     places = len({s.score.site for s in scorings if s.score.metric == first.score.metric})
     these = f"these {places} {phrases.plural(metric)}" if places > 1 else f"this {metric}"
     hint = " Without new data, a model returns its fitted values." if no_new_data else ""
-    mend = _MENDS[verdict.severity] + (hint if verdict.severity == "error" else "")
+    mend = _MENDS[grade.severity] + (hint if grade.severity == "error" else "")
     if _shares_only_outcomes(case, first):
         why += " Their features are new, but each has the outcome of a record that was fitted."
         mend = "Split the records that hold the outcome, such as subjects, before joining them."
     return Fault(
-        severity=verdict.severity,
+        severity=grade.severity,
         at=first.score,
         evidence=first.evidence,
         message=(
             f"{rows} of {phrases.sources(provenance, scored)} behind {these} "
             f"{'was' if first.rows == 1 else 'were'} used to fit "
-            f"{phrases.models(scorings)}. {verdict.reason}{why}{again}"
+            f"{phrases.models(scorings)}. {grade.reason}{why}{again}"
         ),
         mend=mend,
-        related=[*filter(None, [verdict.related]), *phrases.steps(scorings)],
+        related=[*filter(None, [grade.related]), *phrases.steps(scorings)],
         picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
         doubt=Doubt("in-sample", scorings),
-        rests_on_paper=verdict.rests_on_paper,
+        rests_on_paper=grade.rests_on_paper,
     )
 
 

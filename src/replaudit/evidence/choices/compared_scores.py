@@ -6,7 +6,7 @@ from functools import cached_property
 
 from replaudit.evidence.choices import only_shown, picking
 from replaudit.evidence.choices.trials import is_grid
-from replaudit.evidence.code import flow, handed_on
+from replaudit.evidence.code import flow, through_files
 from replaudit.evidence.code.programs import Program, Programs
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.grouping import grouped
@@ -66,9 +66,9 @@ class Trials:
         if script.file == self.script.file:
             met = self.chosen & script.apart(event, trial)
             return not all(only_shown.prints_beside(script, each, self.chosen) for each in met)
-        files = handed_on.files_holding(self.study, self.script, self.chosen)
+        files = through_files.files_holding(self.study, self.script, self.chosen)
         earlier = [write for write in files if write.id < event.id]
-        return not handed_on.readers(script, earlier).isdisjoint(script.of(event))
+        return not through_files.readers(script, earlier).isdisjoint(script.of(event))
 
 
 def all_trials(study: TracedStudy) -> Iterator[Trials]:

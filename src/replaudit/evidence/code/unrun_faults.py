@@ -8,7 +8,7 @@ from replaudit.evidence.code.script import Script
 from replaudit.evidence.code.unrun_fits import WrittenFit, fits_not_run, is_fit
 from replaudit.evidence.fault import Fault
 from replaudit.evidence.traced_study import TracedStudy
-from replaudit.evidence.wording.uses import uses
+from replaudit.evidence.wording.later_uses import uses
 from replaudit.languages.statement import Statement
 from replaudit.words.vocabulary import Says, name_says, prose_says
 

@@ -68,7 +68,7 @@ def _relation(relatives: RelatedRows, usual: str) -> str:
     return f"have the very same {shown} as rows"
 
 
-def undecided(study: TracedStudy) -> Iterator[Remark]:
+def unsearched_scores(study: TracedStudy) -> Iterator[Remark]:
     """A gap for each cause that kept a held-out score from being probed."""
     causes: dict[str, Scoring] = {}
     for held_out, found in study.related.items():

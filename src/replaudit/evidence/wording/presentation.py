@@ -7,7 +7,7 @@ from functools import cache, cached_property, reduce
 from operator import or_
 
 from replaudit.evidence.wording.headings import comment_over, printed_over
-from replaudit.evidence.wording.uses import Use, uses
+from replaudit.evidence.wording.later_uses import Use, uses
 from replaudit.languages.statement import Statement, Word
 from replaudit.provenance.events import Event, Place, Source
 from replaudit.provenance.provenance import Provenance

@@ -17,7 +17,7 @@ from replaudit.words.lists import holds
 from replaudit.words.vocabulary import Says
 
 
-def settle(provenance: Provenance, survey: Survey) -> None:
+def judge_tentative_scores(provenance: Provenance, survey: Survey) -> None:
     """Add the tentative scores that count to the others, and set aside those that stay in doubt."""
     words, splits = Presentation(provenance, survey), Splits(provenance)
     scorings = [_with_shortcut(words, scoring) for scoring in provenance.scorings]
@@ -25,10 +25,10 @@ def settle(provenance: Provenance, survey: Survey) -> None:
         first = next((s for s in passes if s.in_fit or s.mismatched), passes[0])
         # The two classes of a rank test come one after the other, and either may be the larger.
         said = any(s.fits and _is_said(provenance, words, splits, s) for s in (first, *passes[:2]))
-        standing = _standing(provenance, first, said)
-        if standing == "score":
+        kind = _kind(provenance, first, said)
+        if kind == "score":
             scorings += passes
-        elif standing == "doubt":
+        elif kind == "doubt":
             provenance.undecided.append(first)
     order = {event: position for position, event in enumerate(provenance.trace.by_id)}
     provenance.scorings = sorted(scorings, key=lambda scoring: order[scoring.score.id])
@@ -46,7 +46,7 @@ def _is_said(provenance: Provenance, words: Presentation, splits: Splits, scorin
     return splits.held_out_part(provenance.scored_rows(scoring)) is not None
 
 
-def _standing(
+def _kind(
     provenance: Provenance, scoring: Scoring, said: bool
 ) -> Literal["score", "estimate", "doubt"]:
     if not scoring.fits:
