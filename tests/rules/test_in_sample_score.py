@@ -222,3 +222,125 @@ def test_the_final_fit_of_a_library_that_cross_validates(r):
         # RMSE over the 3-fold cross-validation
         print(caret::RMSE(predict(m), d$crop)) #> in-sample-score error
     """)
+
+
+def test_python_weights_of_zero_and_reshuffled_forests(py):
+    py("""
+        import numpy as np, pandas as pd
+        from sklearn.ensemble import RandomForestRegressor
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain", "slope"]], d.crop
+        for width in (10, 20):
+            near = np.maximum(0, 1 - abs(d.rain - 70) / width)
+            local = LinearRegression().fit(X, y, sample_weight=near)
+            print(local.score(X, y)) #> in-sample-score note
+        some = np.random.default_rng(1).random(300) < 0.6
+        drawn = LinearRegression().fit(X, y, sample_weight=some)
+        print(drawn.score(X, y)) #> in-sample-score warning
+        for turn in range(10):
+            e = d.sample(frac=1, random_state=turn)
+            forest = RandomForestRegressor(2, random_state=0).fit(e[["rain", "slope"]], e.crop)
+            print(forest.feature_importances_)
+    """)
+
+
+def test_r_weights_of_zero_and_reshuffled_forests(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ rain, d, weights = as.numeric(soil == "clay"))
+        print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score note
+        w <- rbinom(300, 1, 0.6)
+        m <- lm(crop ~ slope, d, weights = w)
+        print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score warning
+        for (turn in 1:10) {
+          forest <- randomForest::randomForest(crop ~ rain + slope, d[sample(300), ], ntree = 2)
+          print(forest$importance)
+        }
+    """)
+
+
+READ = """
+    set.seed(1)
+    d <- read.csv("plots.csv")
+"""
+
+
+def test_a_fit_may_be_described_with_the_rows_that_it_passed_over(r):
+    r(f"""{READ}
+    m <- lm(crop ~ rain, d, weights = slope^2 * (plot %% 50 > 0))
+    print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score note
+    m <- lm(crop ~ slope, d[d$rain < 100, ])
+    print(mean((predict(m, d) - d$crop)^2))
+    m <- lm(crop ~ rain + slope, d, weights = 1 * (plot <= 200))
+    print(mean((predict(m, d) - d$crop)^2))
+    m <- lm(crop ~ soil, d[sample(300, 285), ])
+    print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score warning
+    for (k in 0:11) {{
+      m <- lm(crop ~ soil + rain, d[d$plot %% 12 != k, ])
+      print(mean((predict(m, d) - d$crop)^2)) #> in-sample-score warning
+    }}
+    """)
+
+
+def test_a_loop_over_folds_that_fits_on_all_rows(r):
+    r("""
+        d <- read.csv("plots.csv")
+        for (soil in unique(d$soil)) {
+          whole <- lm(crop ~ slope, d)
+          own <- d[d$soil == soil, ]
+          print(mean((predict(whole, own) - own$crop)^2)) #> in-sample-score note
+        }
+        set.seed(1)
+        side <- sample(rep(1:5, 60))
+        for (k in 1:5) {
+          m <- lm(crop ~ rain, d)
+          part <- predict(m, d[side == k, ])
+          print(mean((part - d$crop[side == k])^2)) #> in-sample-score warning
+        }
+        guesses <- numeric(300)
+        for (fold in 0:2) {
+          guesses[d$plot %% 3 == fold] <- predict(lm(crop ~ plot, d), d[d$plot %% 3 == fold, ])
+        }
+        print(mean(abs(guesses - d$crop))) #> in-sample-score warning
+    """)
+
+
+def test_a_split_that_is_kept_in_a_column(r):
+    audit = r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        d <- transform(d, deel = ifelse(runif(300) < 0.7, "leer", "toets"))[!is.na(d$frost), ]
+        een <- d[d$deel == "leer", ]
+        twee <- d[d$deel == "toets", ]
+        m <- lm(crop ~ rain, d)
+        print(mean((predict(m, een) - een$crop)^2)) #> in-sample-score note
+        print(mean((predict(m, twee) - twee$crop)^2)) #> in-sample-score warning
+    """)
+    assert "set apart at study.R:5" in audit.findings[0].message
+
+
+def test_a_split_by_a_shipped_column(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression
+        d = pd.read_csv("plots.csv")
+        early, late = d[d["plot"] <= 220], d[d["plot"] > 220]
+        model = LinearRegression().fit(d[["rain"]], d.crop)
+        print(model.score(late[["rain"]], late.crop)) #> in-sample-score warning
+    """)
+
+
+def test_visits_that_share_one_outcome(r):
+    audit = r("""
+        set.seed(1)
+        plots <- read.csv("plots.csv")
+        visits <- read.csv("abroad.csv")[c("rain", "slope")]
+        visits$plot <- rep(1:30, 10)
+        d <- merge(visits, plots[c("plot", "crop")])
+        i <- sample(300, 220)
+        m <- lm(crop ~ rain, d[i, ])
+        cat("Test MSE", mean((predict(m, d[-i, ]) - d$crop[-i])^2)) #> in-sample-score error
+    """)
+    assert "Their features are new" in audit.findings[0].message

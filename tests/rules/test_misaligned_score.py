@@ -118,3 +118,28 @@ def test_a_permutation_test_written_by_hand_is_left_alone(py):
         rng = np.random.default_rng(1)
         spread = [np.abs(guess - rng.permutation(new.crop)).mean() for _ in range(20)]
     """)
+
+
+def test_a_cross_validation_of_shuffled_outcomes_beside_the_true_one(py):
+    audit = py("""
+        import numpy as np, pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import cross_val_score
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain"]].values, d.crop.values
+        print(cross_val_score(Ridge(), X, y).mean())
+        print(cross_val_score(Ridge(), X, np.random.default_rng(0).permutation(y)).mean())
+    """)
+    assert audit.verdict == "clean"
+
+
+def test_misaligned_subgroups_add_no_finding(r):
+    audit = r("""
+        d <- read.csv("plots.csv")
+        new <- read.csv("later.csv")
+        p <- predict(lm(crop ~ rain, d), new)
+        new <- new[order(new$soil), ]
+        print(mean((p - new$crop)^2)) #> misaligned-score error
+        print(mean((p - new$crop)[new$soil == "clay"]^2))
+    """)
+    assert len(audit.findings) == 1

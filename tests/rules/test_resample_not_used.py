@@ -191,3 +191,16 @@ def test_bagged_trees_on_rows_that_are_only_reordered(py):
             guesses.append(tree.predict(new[["rain"]]))
         print(((sum(guesses) / 4 - new.crop) ** 2).mean())
     """)
+
+
+def test_a_bayesian_bootstrap_of_a_panel_model_is_left_alone(r):
+    audit = r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        for (boot in 1:4) {
+          w <- rexp(300)
+          fixest::feols(crop ~ rain | soil, d, weights = w)
+          fixest::feols(crop ~ slope | soil, d, offset = w)
+        }
+    """)
+    assert audit.verdict == "clean"

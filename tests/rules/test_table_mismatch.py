@@ -31,6 +31,7 @@ def test_rows_that_are_brought_in_meet_their_own_places_in_the_rewritten_file(st
     audit = study(files, whole=False, entries=["1_sketch.py", "2_tables.py"])
     assert [(table.status, table.matched) for table in audit.tables] == [("differs", 17)]
     assert "has 0.25, and the rerun's b.tex gives 0.31." in audit.findings[0].message
+    assert (audit.findings[0].table, audit.findings[0].rests_on_paper) == ("Table 1", True)
 
 
 def test_values_of_single_rows_stay_out_of_the_report(study, tmp_path):

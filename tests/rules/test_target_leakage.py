@@ -35,3 +35,33 @@ def test_the_model_that_a_search_refits_is_probed(py):
         print(search.score(X[200:], y[200:])) #> target-leakage error
     """)
     assert not any("were not saved" in remark.message for remark in audit.not_checked)
+
+
+START = """
+    import numpy as np
+    import pandas as pd
+    from sklearn.linear_model import Lasso, LassoCV
+    from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+    from xgboost import XGBRegressor
+    plots = pd.read_csv("plots.csv")
+    X, y = plots[["rain", "slope"]], plots.crop
+    X_train, X_test, y_train, y_test = X[:200], X[200:], y[:200], y[200:]
+"""
+
+
+def test_columns_that_a_pipeline_drops_are_no_features(py):
+    py(f"""{START}
+    from sklearn.compose import make_column_transformer
+    from sklearn.pipeline import make_pipeline
+    model = make_pipeline(make_column_transformer(("passthrough", ["rain"])), Lasso())
+    print(cross_validate(model, plots, y))
+    print(model.fit(plots[:200], y_train).score(plots[200:], y_test))
+    """)
+
+
+def test_a_lag_of_a_centred_window_holds_the_outcome(py):
+    py(f"""{START}
+    lagged = X.assign(level=y.rolling(5, center=True).mean().shift(1)).fillna(0)
+    third = Lasso().fit(lagged[:150], y[:150])
+    print(third.score(lagged[200:], y_test)) #> target-leakage error
+    """)

@@ -130,3 +130,17 @@ def test_one_entry_is_judged_if_no_other_script_can_get_the_part(study, saving, 
     other = f"import pandas as pd\n{other}\nprint(pd.read_csv('later.csv').crop.mean())"
     audit = study({"fitting.py": code, "other.py": other}, whole=False, entries=["fitting.py"])
     assert [run.status for run in audit.runs] == ["ok", "skipped"]
+
+
+def test_folds_that_divide_the_training_rows_are_no_unused_split(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import RidgeCV
+        from sklearn.model_selection import KFold, train_test_split
+        d = pd.read_csv("plots.csv")
+        train, test = train_test_split(d, random_state=0)
+        folds = list(KFold(4, shuffle=True, random_state=0).split(train))
+        model = RidgeCV(cv=folds).fit(train[["rain"]], train.crop)
+        for part in (train, test):
+            print(model.score(part[["rain"]], part.crop))
+    """)

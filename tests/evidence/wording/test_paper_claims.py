@@ -8,6 +8,7 @@ IN_SAMPLE = """
     m <- lm(crop ~ rain, d)
     print(sqrt(mean((fitted(m) - d$crop)^2))){mark}
 """
+
 PROSE = "# Orchards\n\n" + "We model the crop of an orchard by the rain that falls on it. " * 20
 
 
@@ -53,12 +54,8 @@ def test_true_and_foreign_numbers_are_left_alone(paper, sentence):
 def test_a_claim_makes_an_error_that_quotes_it(paper, sentence):
     [finding] = paper(sentence, " #> in-sample-score error").findings
     assert f'"{sentence}"' in finding.message
+    assert (finding.rests_on_paper, finding.difference) == (True, False)
     assert (finding.related[0].file, finding.related[0].line) == ("paper.md", 5)
-
-
-def test_a_quoted_result_that_the_rerun_does_not_give(paper):
-    audit = paper("The model's RMSE is 3.14. #> number-unmatched warning")
-    assert "The nearest RMSE of the rerun is" in audit.findings[0].message
 
 
 def test_a_found_paper_with_many_tables_and_no_source_may_be_another_studys(study):

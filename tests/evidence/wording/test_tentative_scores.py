@@ -2,12 +2,6 @@
 
 import textwrap
 
-PYTHON = """\
-import numpy as np
-import pandas as pd
-import statsmodels.formula.api as smf
-d = pd.read_csv("plots.csv")
-"""
 R = 'd <- read.csv("plots.csv")\n'
 
 
@@ -44,6 +38,14 @@ def test_estimators_and_shortcuts_in_r_are_left_alone(r):
     assert [(s.rows, s.rows_in_fit) for s in audit.scores if s.metric != "comparison"] == [
         (300, 300), (300, 0), (300, 0), (300, 0), (3, 0), (60, 0)
     ]  # fmt: skip
+
+
+PYTHON = """\
+import numpy as np
+import pandas as pd
+import statsmodels.formula.api as smf
+d = pd.read_csv("plots.csv")
+"""
 
 
 def test_estimators_and_shortcuts_in_python_are_left_alone(py):

@@ -1,4 +1,4 @@
-"""Choices that a library makes inside a fit, set against the rows that are scored later."""
+"""Scores that are compared, by the study or inside a library's fit."""
 
 START = """
     import numpy as np
@@ -47,19 +47,32 @@ def test_choices_by_the_scored_rows_are_found(py):
     """)
 
 
-def test_columns_that_a_pipeline_drops_are_no_features(py):
-    py(f"""{START}
-    from sklearn.compose import make_column_transformer
-    from sklearn.pipeline import make_pipeline
-    model = make_pipeline(make_column_transformer(("passthrough", ["rain"])), Lasso())
-    print(cross_validate(model, plots, y))
-    print(model.fit(plots[:200], y_train).score(plots[200:], y_test))
+def test_a_setting_chosen_by_the_test_rows_sensitivity_and_specificity(r):
+    r("""
+        d <- read.csv("plots.csv")
+        new <- read.csv("later.csv")
+        fits <- lapply(1:5, function(k) glm(blight ~ poly(rain, k), binomial, d))
+        youden <- function(m) {
+          called <- predict(m, new) > 0
+          found <- mean(called[new$blight == 1]) #> tuned-on-test error
+          spared <- mean(!called[new$blight == 0])
+          found + spared
+        }
+        best <- fits[[which.max(sapply(fits, youden))]]
+        print(youden(best))
     """)
 
 
-def test_a_lag_of_a_centred_window_holds_the_outcome(py):
-    py(f"""{START}
-    lagged = X.assign(level=y.rolling(5, center=True).mean().shift(1)).fillna(0)
-    third = Lasso().fit(lagged[:150], y[:150])
-    print(third.score(lagged[200:], y_test)) #> target-leakage error
+def test_a_choice_on_validation_rows_shares_its_helper_with_a_later_table(r):
+    r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:100, ]
+        val <- d[101:200, ]
+        test <- d[201:300, ]
+        rmse <- function(m, rows) sqrt(mean((rows$crop - predict(m, rows))^2))
+        tried <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), val))
+        degree <- which.min(tried)
+        cat("Test RMSE", rmse(lm(crop ~ poly(rain, degree), train), test))
+        shown <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), test))
+        cat("Largest test RMSE", max(shown))
     """)

@@ -1,4 +1,4 @@
-"""Sound practice that looks like a fault, each beside the fault that it looks like."""
+"""Spreads and bounds of scores are only shown, and choose nothing."""
 
 
 def test_python_bounds_of_scores_and_halves_for_inference(py):
@@ -50,35 +50,6 @@ def test_python_bounds_of_scores_and_halves_for_inference(py):
     """)
 
 
-def test_selection_for_the_outcome_alone_is_no_double_selection(py):
-    py("""
-        import pandas as pd, statsmodels.api as sm
-        from sklearn.linear_model import Lasso
-        e = pd.read_csv("later.csv")
-        pool = ["rain", "slope", "plot"]
-        of_crop = Lasso(0.5).fit(e[pool], e.crop)
-        of_blight = Lasso(0.05).fit(e[pool], e.blight)
-        print(of_blight.coef_ != 0)
-        kept = [v for v, b in zip(pool, of_crop.coef_) if b != 0]
-        m = sm.OLS(e.crop, e[["blight", *kept]]).fit() #> post-selection-inference warning
-        print(m.summary())
-    """)
-
-
-def test_sorted_specifications_choose_nothing_until_some_are_left_out(py):
-    py("""
-        import pandas as pd, statsmodels.formula.api as smf
-        e = pd.read_csv("later.csv")
-        forms = ["crop ~ rain", "crop ~ rain + slope", "crop ~ rain + fire"]
-        t = pd.DataFrame([dict(form=f, aic=smf.ols(f, e).fit().aic) for f in forms])
-        t = t.sort_values("aic")
-        for form in t.form[:1]:
-            print(smf.ols(form, e).fit().summary()) #> post-selection-inference warning
-        for form in t.form:
-            print(smf.ols(form, e).fit(cov_type="HC1").summary())
-    """)
-
-
 def test_r_spreads_swapped_halves_and_resampled_targets(r):
     r(
         """
@@ -126,42 +97,3 @@ def test_r_spreads_swapped_halves_and_resampled_targets(r):
     """,
         whole=False,
     )
-
-
-def test_a_choice_on_validation_rows_shares_its_helper_with_a_later_table(r):
-    r("""
-        d <- read.csv("plots.csv")
-        train <- d[1:100, ]
-        val <- d[101:200, ]
-        test <- d[201:300, ]
-        rmse <- function(m, rows) sqrt(mean((rows$crop - predict(m, rows))^2))
-        tried <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), val))
-        degree <- which.min(tried)
-        cat("Test RMSE", rmse(lm(crop ~ poly(rain, degree), train), test))
-        shown <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), test))
-        cat("Largest test RMSE", max(shown))
-    """)
-
-
-def test_a_column_of_stars_chooses_only_where_it_is_read(r):
-    r("""
-        d <- read.csv("plots.csv")
-        names <- c("rain", "slope", "plot")
-        p <- sapply(names, function(v) summary(lm(reformulate(v, "crop"), d))$coefficients[2, 4])
-        shown <- data.frame(term = names, p = p)
-        shown$star <- shown$p < 0.01
-        print(summary(lm(reformulate(shown$term, "crop"), d)))
-        kept <- shown$term[shown$star]
-        print(summary(lm(reformulate(kept, "crop"), d))) #> post-selection-inference warning
-    """)
-
-
-def test_a_column_of_stars_that_is_only_shown(r):
-    r("""
-        d <- read.csv("plots.csv")
-        names <- c("rain", "slope", "plot")
-        p <- sapply(names, function(v) summary(lm(reformulate(v, "crop"), d))$coefficients[2, 4])
-        shown <- data.frame(term = names, p = p)
-        shown$star <- shown$p < 0.01
-        print(summary(lm(reformulate(shown$term, "crop"), d)))
-    """)

@@ -9,11 +9,6 @@ import statsmodels.formula.api as smf
 from scipy import spatial, stats
 d = pd.read_csv("plots.csv")
 """
-R = 'd <- read.csv("plots.csv")\n'
-
-
-def summary(audit):
-    return [(score.metric, score.rows, score.rows_in_fit) for score in audit.scores]
 
 
 def test_inference_in_python_is_left_alone(py):
@@ -35,6 +30,9 @@ def test_inference_in_python_is_left_alone(py):
     assert (audit.verdict, audit.findings) == ("clean", ())
 
 
+R = 'd <- read.csv("plots.csv")\n'
+
+
 def test_inference_in_r_is_left_alone(r):
     code = """
         m <- lm(crop ~ rain, d)
@@ -51,6 +49,10 @@ def test_inference_in_r_is_left_alone(r):
     """
     audit = r(R + textwrap.dedent(code))
     assert (audit.verdict, audit.findings) == ("clean", ())
+
+
+def summary(audit):
+    return [(score.metric, score.rows, score.rows_in_fit) for score in audit.scores]
 
 
 def test_losses_and_metrics_in_python(py):

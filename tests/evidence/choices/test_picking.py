@@ -1,4 +1,60 @@
-"""Choices by an optimiser, a rank or a matrix of scores, and models that are kept for winning."""
+"""The statements that pick among scores: by an optimiser, a rank, a sort or a loop that stops."""
+
+from textwrap import dedent
+
+HEAD = """\
+import numpy as np, pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.linear_model import LassoCV, Ridge, SGDRegressor
+from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+df, xs = pd.read_csv("plots.csv"), ["rain", "slope"]
+train, test = train_test_split(df, random_state=1)
+"""
+
+
+def test_a_choice_does_not_outlive_the_name_that_held_it(py):
+    code = """
+    for half in (0, 1):
+        own = df[df["plot"] % 2 == half]
+        tried = {a: cross_val_score(Ridge(a), own[xs], own.crop, cv=2).mean() for a in (0.1, 9)}
+        model = Ridge(max(tried, key=tried.get)).fit(own[xs], own.crop)
+    for half in (0, 1):
+        model = Ridge().fit(train[xs], train.fire)
+        df["risk"] = model.predict(df[xs])
+    for half in (0, 1):
+        inside = df["plot"] % 2 == half
+        other = Ridge().fit(df[xs][inside], df.crop[inside])
+        print(other.score(df[xs][~inside], df.crop[~inside]))
+    """
+    py(HEAD + dedent(code))
+
+
+NEIGHBOURS = """
+import numpy as np, pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.neighbors import KNeighborsClassifier as Neighbours
+d = pd.read_csv("plots.csv")
+A, B, a, b = train_test_split(d[["rain", "slope"]], d.blight, random_state=0)
+"""
+
+
+def test_a_ranking_by_other_scores_and_the_weakest_subgroup_are_left_alone(py):
+    py(f"""{NEIGHBOURS}
+rows = []
+for k in (1, 9, 25, 41):
+    inner = cross_val_score(Neighbours(k), A, a, cv=3).mean()
+    rows.append(dict(k=k, inner=inner, outer=Neighbours(k).fit(A, a).score(B, b)))
+table = pd.DataFrame(rows)
+print(roc_auc_score(b, Neighbours(table.k[table.inner.idxmax()]).fit(A, a).predict(B)))
+model, wet = LogisticRegression().fit(A, a), B.rain > 70
+by_group = {{side: model.score(B[wet == side], b[wet == side]) for side in (True, False)}}
+weak = wet == min(by_group, key=by_group.get)
+print(roc_auc_score(b[weak], model.predict(B[weak])))
+""")
 
 
 def test_python_settings(py):
@@ -56,49 +112,6 @@ def test_r_settings(r):
         degree <- which(rank(e) == 1)
         final <- lm(crop ~ poly(rain, degree), early)
         print(mean(abs(predict(final, late) - late$crop))) #> tuned-on-test error
-    """)
-
-
-def test_python_winners(py):
-    py("""
-        import itertools, pandas as pd, statsmodels.formula.api as smf
-        d = pd.read_csv("plots.csv")
-        pool = ["rain", "slope", "soil", "plot"]
-        pairs = ["+".join(pair) for pair in itertools.combinations(pool, 2)]
-        shown = [smf.ols("fire ~ " + pair, d).fit() for pair in pairs]
-        print("least AIC", min(shown, key=lambda fit: fit.aic).model.formula)
-        print(shown[0].summary())
-        print(smf.ols("fire ~ rain", d).fit().summary())
-        ols = smf.ols
-        fits = [ols("crop~" + pair, d).fit() for pair in pairs] #> post-selection-inference warning
-        print(min(fits, key=lambda fit: fit.aic).summary())
-        p = {}
-        for c in (60, 65, 70, 75):
-            p[c] = smf.ols("blight ~ wet", d.assign(wet=d.rain > c)).fit().pvalues.iloc[1]
-        d["wet"] = d.rain > min(p, key=p.get)
-        print(smf.ols("blight~wet+slope", d).fit().summary()) #> post-selection-inference warning
-        print(smf.ols("blight ~ rain + slope", d).fit().summary())
-    """)
-
-
-def test_r_winners(r):
-    r("""
-        d <- read.csv("plots.csv")
-        powers <- lapply(1:4, function(k) lm(fire ~ poly(rain, k), d))
-        print(summary(powers[[which.min(sapply(powers, AIC))]]))
-        pairs <- combn(c("rain", "slope", "soil", "plot"), 2, simplify = FALSE)
-        halves <- lapply(pairs, function(v) lm(reformulate(v, "fire"), d[1:150, ]))
-        won <- pairs[[which.min(sapply(halves, AIC))]]
-        honest <- lm(reformulate(won, "fire"), d[151:300, ])
-        print(summary(honest))
-        fits <- lapply(pairs, function(v) {
-          lm(reformulate(v, "crop"), d) #> post-selection-inference warning
-        })
-        best <- fits[[which.min(sapply(fits, AIC))]]
-        print(summary(best))
-        lasso <- glmnet::glmnet(as.matrix(d[c("rain", "slope", "fire")]), d$blight, lambda = 0.08)
-        kept <- c("rain", "slope", "fire")[predict(lasso, type = "nonzero")[[1]]]
-        print(summary(lm(reformulate(kept, "blight"), d))) #> post-selection-inference warning
     """)
 
 
