@@ -9,8 +9,7 @@ from replaudit.provenance.events import Event, Fit
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
-from replaudit.words.grammar import counted as counted
-from replaudit.words.grammar import joined
+from replaudit.words.grammar import counted, joined
 
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
 _MOST_LISTED = 4

@@ -6,7 +6,7 @@ from functools import cached_property
 from replaudit.evidence.idle_loops import IdleLoop, idle_loops
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.evidence.unused_splits import unused_splits
-from replaudit.grouping import grouped as grouped
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Place
 from replaudit.provenance.scoring import Scoring
 from replaudit.provenance.splits import Split
