@@ -41,12 +41,14 @@ class Strand(Struct, frozen=True, gc=False):
     columns: tuple[str, ...] = ()
     via: tuple[int, ...] = ()
     inferred: bool = False
+    predicted: bool = False
 
 
 class Loss(Struct, frozen=True):
     what: str = "an operation"
     file: str = ""
     line: int = 0
+    predicted: bool = False
 
 
 class Lineage(Struct, frozen=True, gc=False):
@@ -58,6 +60,10 @@ class Lineage(Struct, frozen=True, gc=False):
     @property
     def columns(self) -> frozenset[str]:
         return frozenset(name for strand in self.strands for name in strand.columns)
+
+    @property
+    def predicted(self) -> bool:
+        return any(part.predicted for part in (*self.strands, self.lost) if part)
 
 
 class Event(
@@ -239,19 +245,34 @@ class Convention(Struct, frozen=True):
     changed_by: tuple[str, ...] = ()
 
 
-class Score(Event, frozen=True, kw_only=True):
-    metric: str
+class Measured(Event, frozen=True, kw_only=True):
     value: float | None = None
     rows: Count = 0
+    table: Confusion | None = None
+    convention: Convention | None = None
+    search: bool = False
+    single: bool = False
+
+
+class Measure(Measured, frozen=True, kw_only=True):
+    reduction: str
+    operations: Annotated[tuple[str, ...], Meta(max_length=128)] = ()
+    function: str = ""
+    over: str = ""
+    grouped: bool = False
+    values: Lineage = Lineage()
+    against: Lineage = Lineage()
+
+
+class Score(Measured, frozen=True, kw_only=True):
+    """A `Measure` with its metric and its roles. Earlier recorders wrote these themselves."""
+
+    metric: str
     predictions: Lineage = Lineage()
     labels: Lineage = Lineage()
     by_hand: bool = False
     unfamiliar: bool = False
     tentative: Tentative | None = None
-    table: Confusion | None = None
-    convention: Convention | None = None
-    search: bool = False
-    single: bool = False
 
 
 class Write(Event, frozen=True, kw_only=True):
@@ -277,7 +298,7 @@ class Print(Event, frozen=True, kw_only=True):
 
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
-    | Draw | Learn | Fit | Predict | Score | Write | Value | Print | Kept | Enter | Skip
+    | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
 )  # fmt: skip
 
 

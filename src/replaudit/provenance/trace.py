@@ -13,7 +13,18 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from replaudit.provenance.events import AnyEvent, Event, Group, Predict, Stack, Start, Vector, Write
+from replaudit.provenance.events import (
+    AnyEvent,
+    Event,
+    Group,
+    Measure,
+    Predict,
+    Stack,
+    Start,
+    Vector,
+    Write,
+)
+from replaudit.provenance.measures import score_of
 from replaudit.study.inputs import tree
 
 E = TypeVar("E", bound=Event)
@@ -115,8 +126,10 @@ def _read_process(run: int, path: Path) -> Process:
             continue
         if len(set(_lengths(event))) > 1:
             unreadable.append(f"the vectors at {event.place} differ in length")
-        else:
+        elif not isinstance(event, Measure):
             events.append(event)
+        elif score := score_of(event):
+            events.append(score)
     return Process(run, tuple(events), tuple(unreadable))
 
 

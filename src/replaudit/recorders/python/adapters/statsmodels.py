@@ -11,6 +11,7 @@ from ..lineage.pandas_labels import numbered
 from ..lineage.steps import applying
 from ..modelling import arguments, fit_statistics, models, scores
 from ..modelling.models import Model
+from ..modelling.score_forms import DIFFERENCE
 from ..recording import places, samples
 from ..recording.data_kinds import PANDAS, is_data, kind, length, shape
 from ..replay import capsules
@@ -36,7 +37,7 @@ _OF_PREDICTIONS = arguments.names(
 _CRITERIA = arguments.names(
     "aic bic bic_llf llf deviance rsquared rsquared_adj prsquared fvalue f_pvalue llr llr_pvalue"
 )
-_LEFT_OUT = {"resid_press": "difference", "ess_press": "squared"}
+_LEFT_OUT = {"resid_press": DIFFERENCE, "ess_press": f"{DIFFERENCE} square"}
 _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
@@ -245,8 +246,7 @@ def prediction_table(call: Call) -> None:
 @follows("statsmodels", "mse rmse meanabs")
 def measure(call: Call) -> None:
     left, right = map(call.rows, call.operands[:2])
-    metric = "mae" if call.name == "meanabs" else call.name
-    scores.score(metric, call.result, length(call.subject), left, right)
+    scores.score(call.name, call.result, length(call.subject), left, right)
 
 
 @prepares("statsmodels", "*")

@@ -26,7 +26,7 @@ class Strand(NamedTuple):
     inferred: bool = False
     predicted: bool = False
     compared: bool = False
-    """These predictions have been set against data, in a known form or not."""
+    """These predictions have been set against data. It outlasts the lineage's `form`."""
 
 
 class Lost(NamedTuple):
@@ -45,7 +45,7 @@ class Lineage(NamedTuple):
     draws: tuple[int, ...] = ()
     lost: Lost | None = None
     form: str = ""
-    """How far the values are on the way to a hand-written score: see score_forms.py."""
+    """The operations through which predictions have met data: see score_forms.py."""
     pair: tuple[Any, Any] | None = None
     """The predicted and the actual classes behind a comparison."""
     given: tuple[Strand, ...] = ()
@@ -327,9 +327,17 @@ def lost_rows(size: int, what: str, *inputs: Tag | None) -> Tag:
 def encode(lineage: Lineage) -> dict[str, Any]:
     if places.stale_cause:
         lineage = Lineage(lost=Lost(places.FAILED, *places.stale_cause))
-    lost = lineage.lost and dict(zip(("what", "file", "line"), lineage.lost))
+    lost = lineage.lost and _filled(
+        **dict(zip(("what", "file", "line"), lineage.lost)), predicted=lineage.lost.predicted
+    )
     strands = [
-        _filled(rows=trace.vector(s.rows), columns=s.columns, via=s.via, inferred=s.inferred)
+        _filled(
+            rows=trace.vector(s.rows),
+            columns=s.columns,
+            via=s.via,
+            inferred=s.inferred,
+            predicted=s.predicted,
+        )
         for s in lineage.strands
     ]
     return _filled(strands=strands, draws=lineage.draws, lost=lost, learned=lineage.learned)

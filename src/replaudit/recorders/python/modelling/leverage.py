@@ -6,16 +6,18 @@ from typing import Any
 
 from ..lineage.algebra import Lineage, Strand, Tag
 from ..recording.data_kinds import np
-from . import models
-
-_POWERS = {"difference": 1, "absolute": 1, "squared": 2}
+from . import models, score_forms
 
 
 def left_out_errors(errors: Tag, divisor: Any, own: Tag | None) -> Tag | None:
     """The tag of `errors / divisor` if that is such a shortcut, whatever gave the leverages."""
-    power = _POWERS.get(errors.columns[0].form)
-    if not power or len(errors.columns) > 1 or not errors.has_rows:
+    form = errors.columns[0].form.replace("residual", score_forms.DIFFERENCE)
+    if "subtract" not in form or len(errors.columns) > 1 or not errors.has_rows:
         return None
+    # A logit's fitted chances also add up to a whole number.
+    if own and any(strand.predicted for strand in own.whole.strands):
+        return None
+    power = 2 if "square" in form or form.count("prediction") == 2 else 1
     values = np.asarray(divisor).ravel()
     if values.dtype.kind != "f" or len(values) not in (1, errors.size):
         return None
@@ -26,14 +28,14 @@ def left_out_errors(errors: Tag, divisor: Any, own: Tag | None) -> Tag | None:
     is_whole = abs(rank - round(rank)) < 1e-6 and len(np.unique(values)) != 2
     unlike_data = len(values) > 1 and not (own and (own.has_rows or own.whole.predicted))
     if rank > 0.5 and (is_whole or (unlike_data and rank < errors.size / 2)):
-        return left_out(errors)
+        return left_out(errors, form)
     return None
 
 
-def left_out(errors: Tag) -> Tag:
+def left_out(errors: Tag, form: str) -> Tag:
     def renewed(strand: Strand) -> Strand:
         made = models.predict(0, errors.size, Lineage((strand,)), "left-out").whole.strands[0]
         return strand._replace(rows=made.rows, via=made.via)
 
     strands = tuple(renewed(s) if s.predicted else s for s in errors.whole.strands)
-    return errors.holding([errors.whole._replace(strands=strands, pair=None)])
+    return errors.holding([errors.whole._replace(strands=strands, form=form, pair=None)])

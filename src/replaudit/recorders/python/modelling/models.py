@@ -242,7 +242,7 @@ def fitted(model: Model, how: str = "fitted") -> Tag:
     return predict(model.fit, model.handed.rows, own, how)
 
 
-def residuals(model: Model, how: str = "fitted", form: str = "difference") -> Tag:
+def residuals(model: Model, how: str = "fitted", form: str = "residual") -> Tag:
     both = combine([model.handed.outcome, fitted(model, how).whole])
     return vector(model.handed.rows, both._replace(form=form))
 

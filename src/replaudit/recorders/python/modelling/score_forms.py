@@ -1,65 +1,34 @@
-"""Recognise the arithmetic of hand-written scores, one operation at a time."""
+"""Keep the operations through which predictions meet data, for the analysis to name.
+
+A lineage's `form` lists them, each after its operands, in the words of docs/contributing/trace.md.
+"""
 
 from __future__ import annotations
 
+import re
 from typing import Any, Sequence
 
 from ..lineage.algebra import BLANK, POSITIONS, Lineage, combine
 from ..recording.data_kinds import is_data, kind, np
 from ..replay import capsules
 
-METRICS = {
-    "equal": {"mean": "accuracy", "sum": "hits"},
-    "unequal": {"mean": "error rate", "sum": "misses"},
-    "squared": {"mean": "mse", "sum": "sse"},
-    "absolute": {"mean": "mae", "sum": "sae", "median": "median absolute error"},
-    "absolute ratio": {"mean": "mape"},
-    "likelihood": {"mean": "log loss", "sum": "log loss"},
-    "cell": {"sum": "confusion matrix"},
-    "condition": {"mean": "rate", "sum": "count"},
-}
+DIFFERENCE = "data prediction subtract"
+PICKED = "pick"
+"""The form of `p[y == 1]` and `y[p > 0.5]`, whose other side is `given`."""
+_LOG, _CHOICE = "prediction log", "data prediction prediction choose"
+# With these forms, predictions are still predictions.
+_PLAIN = ("", _LOG, _CHOICE)
+_UNMET = (*_PLAIN, PICKED, POSITIONS, BLANK)
+_LONGEST = 240
+_OF_ERRORS = re.compile("subtract|equal|residual|and|log ")
 
-_SIGNED = ("difference", "ratio", "scaled")
-_SUMMING_UP = ("mean", "sum", "median", "nanmedian", "max", "amax", "nanmax")
-
-# What predictions and data become when they first meet.
-_MEETINGS = {"eq": "equal", "ne": "unequal", "xor": "unequal", "sub": "difference"}
-_MEETINGS.update({"and": "condition", "or": "condition"})
-
-# Neither a choice between the two, as in imputing, nor a sum, nor an inverse weight is among these.
-_COMPARING = ("sub", "mul", "eq", "ne", "lt", "le", "gt", "ge")
-# The two sides stay with these forms, for a confusion matrix or a recheck.
-_ERRORS = ("difference", "squared", "absolute", "ratio", "absolute ratio")
-_PAIRED = ("equal", "unequal", *(_ERRORS if capsules.WANTED else ()))
-
-_STEPS = {
-    ("difference", "square"): "squared",
-    ("absolute", "square"): "squared",
-    ("difference", "abs"): "absolute",
-    ("difference", "truediv"): "ratio",
-    ("difference", "neg"): "difference",
-    ("difference", "eq"): "condition",
-    ("difference", "ne"): "condition",
-    ("ratio", "abs"): "absolute ratio",
-    ("absolute", "truediv"): "absolute ratio",
-    ("absolute ratio", "mul"): "absolute ratio",
-    ("absolute", "lt"): "condition",
-    ("absolute", "le"): "condition",
-    ("absolute", "mul"): "absolute",
-    ("squared", "mul"): "squared",
-    ("squared", "truediv"): "squared",
-    ("equal", "invert"): "unequal",
-    ("unequal", "invert"): "equal",
-    ("equal", "sub"): "unequal",
-    ("unequal", "sub"): "equal",
-    ("equal", "mul"): "equal",
-    ("unequal", "mul"): "unequal",
-    ("equal", "and"): "condition",
-    ("unequal", "and"): "condition",
-    **{("condition", step): "condition" for step in ("and", "or", "invert", "mul")},
-    **{("likelihood", step): "likelihood" for step in ("add", "sub", "neg", "mul")},
-    **{(POSITIONS, step): POSITIONS for step in ("add", "sub", "mul", "mod")},
-}
+_UNARY = {"neg": "negate", "invert": "not"}
+_UNARY.update({name: name for name in ("abs", "square", "root", "log")})
+_BINARY = {"sub": "subtract", "mul": "multiply", "truediv": "divide", "eq": "equal"}
+_BINARY.update(ne="unequal", xor="unequal", lt="less", le="less", gt="greater", ge="greater")
+_BINARY.update({name: name for name in ("add", "and", "or")})
+# The two sides stay with these, for a confusion matrix or a recheck.
+_PAIRING = ("equal", "unequal", *(["subtract"] if capsules.WANTED else []))
 
 
 def meeting(left: Lineage, right: Lineage) -> bool:
@@ -68,79 +37,101 @@ def meeting(left: Lineage, right: Lineage) -> bool:
 
 
 def is_label(lineage: Lineage) -> bool:
-    return lineage.rooted and not lineage.predicted and lineage.form != POSITIONS
+    return operand(lineage) == "data"
 
 
 def is_compared(lineage: Lineage) -> bool:
     """Whether predictions have been set against data on the way to these values."""
-    has_form = lineage.predicted and lineage.form not in ("", "log")
+    has_form = lineage.form not in _PLAIN and lineage.predicted
     return has_form or any(strand.compared for strand in lineage.strands)
 
 
-def _is_square(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> bool:
-    if step == "pow":
-        return kind(operands[-1]) == "scalar" and bool(operands[-1] == 2)
-    return step == "mul" and [lineage.form for lineage in lineages] == ["difference"] * 2
+def is_error(lineage: Lineage) -> bool:
+    """Whether the values can no longer be predictions, as a rate times its exposure still is."""
+    return _OF_ERRORS.search(lineage.form) is not None
 
 
-def _form(step: str, lineages: Sequence[Lineage]) -> str:
-    forms = [lineage.form for lineage in lineages if lineage.form not in ("", "log", BLANK)]
-    if len(lineages) == 2 and meeting(*lineages) and any(lineage.given for lineage in lineages):
-        forms = []  # `p[chosen] - y[chosen]` is a first meeting, whatever chose the rows.
-    if forms and (forms[0], step) in _STEPS:
-        return _STEPS[forms[0], step]
-    if forms == ["difference"] and step in ("add", "sub") and lineages[-1].fit:
-        return "difference"  # The intercept is taken off last.
-    if forms and forms[0] in _SIGNED:
-        by_constant = step == "mul" and sum(lineage.rooted for lineage in lineages) == 1
-        if by_constant or step == "truediv":
-            return "scaled"
-    if step == "log":
-        return "log" if lineages[0].predicted else ""
-    if len(lineages) == 2 and meeting(*lineages) and not forms:
-        logged = any(lineage.form == "log" for lineage in lineages)
-        return "likelihood" if logged and step == "mul" else _MEETINGS.get(step, "")
-    return ""
+def operations(lineage: Lineage) -> str:
+    """Those since predictions met data, if they have."""
+    if lineage.form not in _UNMET:
+        return lineage.form
+    return "compared" if any(strand.compared for strand in lineage.strands) else ""
 
 
-def apply(step: str, lineages: Sequence[Lineage], operands: Sequence[Any]) -> Lineage:
-    """The lineage of an element-wise operation's result. The step `same` only converts."""
+def operand(lineage: Lineage) -> str:
+    if lineage.form == POSITIONS or not lineage.rooted:
+        return "number"
+    return "prediction" if lineage.predicted else "data"
+
+
+def apply(
+    step: str, lineages: Sequence[Lineage], values: Sequence[Any], constant_first: bool = False
+) -> Lineage:
+    """The lineage of an element-wise operation's result. The step `same` only converts.
+
+    Of the operands' `values`, a constant has no lineage.
+    """
     rooted = [lineage for lineage in lineages if lineage.rooted] or lineages
-    if step == "same" and len(rooted) == 1:
-        united = combine(lineages)
-        return rooted[0]._replace(draws=united.draws, learned=united.learned)
-    form = _form("square" if _is_square(step, lineages, operands) else step, lineages)
-    pair = None
-    if form in _PAIRED:
-        pair = next((lineage.pair for lineage in lineages if lineage.pair), None)
-        if step in _MEETINGS and _comparable(operands):
-            ordered = operands if lineages[0].predicted else operands[::-1]
+    united, only = combine(lineages), rooted[0] if len(rooted) == 1 else None
+    keeps_form = step == "same" or (only and only.form == PICKED and step != "log")
+    if only and (keeps_form or (step == "neg" and only.form == _LOG)):
+        return only._replace(draws=united.draws, learned=united.learned)
+    form, pair, strands = "", None, united.strands
+    if united.predicted:
+        word = _word(step, lineages, values)
+        form = _form(word, lineages, constant_first)
+        if word in _PAIRING and len(rooted) == 2 and meeting(*rooted) and _comparable(values):
+            ordered = values if lineages[0].predicted else values[::-1]
             pair = (np.array(ordered[0]).ravel(), np.array(ordered[1]).ravel())
-    united = combine(lineages)
-    if united.predicted and _compares(step, lineages):
-        strands = tuple(s._replace(compared=s.predicted) for s in united.strands)
-        united = united._replace(strands=strands)
-    return united._replace(form=form, pair=pair, given=(), fit=0 if united.strands else united.fit)
+        elif form:
+            pair = next((lineage.pair for lineage in lineages if lineage.pair), None)
+        if form not in _PLAIN and "residual" not in form:
+            strands = tuple(s._replace(compared=s.predicted) for s in strands)
+    if step in ("add", "sub", "mul", "mod") and any(each.form == POSITIONS for each in lineages):
+        form = form or POSITIONS
+    given, fit = only.given if only and step != "log" else (), 0 if strands else united.fit
+    return united._replace(strands=strands, form=form, pair=pair, given=given, fit=fit)
 
 
-def _compares(step: str, lineages: Sequence[Lineage]) -> bool:
-    if step == "log":
-        return not all(strand.predicted for strand in lineages[0].strands)
-    relative = step == "truediv" and lineages[0].predicted
-    return (relative or step in _COMPARING) and len(lineages) == 2 and meeting(*lineages)
+def _word(step: str, lineages: Sequence[Lineage], values: Sequence[Any]) -> str:
+    if step == "pow":
+        return "square" if kind(values[-1]) == "scalar" and values[-1] == 2 else "other"
+    if step == "where":
+        return "choose" if [*map(operand, lineages)] == _CHOICE.split()[:3] else "other"
+    is_first_product = step == "mul" and len(lineages) == len(values) == 2 and meeting(*lineages)
+    if is_first_product and not any(map(operations, lineages)) and all(map(_are_truths, values)):
+        return "and"
+    return _UNARY.get(step) or (_BINARY.get(step, "other") if len(lineages) <= 2 else "other")
 
 
-def is_loss(lineage: Lineage, how: str) -> bool:
-    """Whether a reduction may be a score of no known form."""
-    spreads = lineage.form in _SIGNED and how in ("std", "var", "norm")
-    return (spreads or how in _SUMMING_UP) and any(strand.compared for strand in lineage.strands)
+def _are_truths(values: Any) -> bool:
+    values = np.asarray(values)
+    return values.dtype.kind in "biuf" and bool(((values == 0) | (values == 1)).all())
 
 
-def is_signed(lineage: Lineage, how: str) -> bool:
-    """A mean difference may as well be an estimate."""
-    return lineage.form in _SIGNED and how in _SUMMING_UP
+def _form(word: str, lineages: Sequence[Lineage], constant_first: bool) -> str:
+    first, last = lineages[0], lineages[-1]
+    if word == "choose":
+        is_logged = lineages[1].form == last.form == _LOG
+        return f"data {_LOG} {_LOG} choose" if is_logged else _CHOICE
+    met = next(filter(None, map(operations, lineages)), "")
+    if word == "log" and not met:
+        is_mixed = not all(strand.predicted for strand in first.strands)
+        return f"{_CHOICE} log" if first.form == _CHOICE else "compared log" if is_mixed else _LOG
+    # Neither a sum of the two nor an inverse weight sets predictions against data.
+    is_binary = word in _BINARY.values()
+    contrasts = is_binary and word != "add" and (word != "divide" or first.predicted)
+    if not (met or (contrasts and {operand(first), operand(last)} == {"prediction", "data"})):
+        return ""
+    parts = [met]
+    if is_binary:
+        parts = [operations(x) or (_LOG if x.form == _LOG else operand(x)) for x in lineages]
+        if len(parts) == 1:
+            parts.insert(0 if constant_first else 1, "number")
+    form = " ".join([*parts, word])
+    return form if len(form) <= _LONGEST else "compared"
 
 
-def _comparable(operands: Sequence[Any]) -> bool:
-    sizes = {np.size(operand) for operand in operands}
-    return len(sizes) == 1 and all(not is_data(o) or np.size(o) == len(o) for o in operands)
+def _comparable(values: Sequence[Any]) -> bool:
+    sizes = {np.size(value) for value in values}
+    return len(sizes) == 1 and all(not is_data(v) or np.size(v) == len(v) for v in values)

@@ -1,4 +1,4 @@
-"""Record scores, those of libraries and those written by hand."""
+"""Record what libraries and hand-written code measure of predictions. The analysis names it."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ import math
 import weakref
 from typing import Any
 
-from ..lineage.algebra import Lineage, Tag, combine, encode, vector
+from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, vector
 from ..lineage.splicing import concatenate
 from ..lineage.tags import SideTable
 from ..recording import places
 from ..recording.data_kinds import is_data, np, shape
-from ..recording.writer import trace
 from ..replay import capsules
 from . import models, score_forms
+from .score_forms import is_error, operand
 
 MOST_CLASSES = 20
 _FEW = 32
-_TABULATED = ("accuracy", "error rate", "confusion matrix", "classification report")
+_REDUCTIONS = ("mean", "weighted mean", "sum", "median", "max", "norm", "length")
+_SPELLINGS = {"std": "sd", "var": "variance", "amax": "max", "len": "count"}
 
 selected_by: SideTable[Tag] = SideTable()
 
@@ -51,57 +52,44 @@ def _confusion(pair: tuple[Any, Any]) -> dict[str, Any] | None:
     return {"predicted": predicted, "actual": actual, "counts": table}
 
 
-def side(lineage: Lineage, predicted: bool) -> Lineage:
-    strands = tuple(s for s in lineage.strands + lineage.given if s.predicted == predicted)
-    lost = lineage.lost if lineage.lost and lineage.lost.predicted == predicted else None
-    return Lineage(strands, lineage.draws, lost, learned=lineage.learned)
-
-
-def _fields(metric: str, value: Any, rows: int, sides: Any, pair: Any) -> dict[str, Any]:
-    tabulated = metric in _TABULATED and pair is not None and np.size(pair[0]) == rows > 0
-    return {
-        "metric": metric,
-        "value": _number(value),
-        "rows": rows,
-        "predictions": encode(sides[0]),
-        "labels": encode(sides[1]),
-        "table": _confusion(pair) if tabulated else None,
-    }
-
-
 def score(
-    metric: str,
+    function: str,
     value: Any,
     rows: int,
-    predictions: Lineage,
-    labels: Lineage,
+    values: Lineage,
+    against: Lineage,
     pair: tuple[Any, Any] | None = None,
     weights: Any = None,
+    classes: bool = False,
+    at: dict[str, Any] | None = None,
     **fields: Any,
 ) -> None:
+    """`pair` holds the two arguments, which are cross-tabulated if they are `classes`."""
     kept = models.counted([weights] if shape(weights) == (rows,) else [])
     if kept is not None:
-        predictions, labels = Tag(rows, (predictions, labels)).take(kept).columns
+        values, against = Tag(rows, (values, against)).take(kept).columns
         rows, pair = len(kept), pair and (np.asarray(pair[0])[kept], np.asarray(pair[1])[kept])
-    if labels.predicted and not predictions.predicted:
-        predictions, labels, pair = labels, predictions, pair and (pair[1], pair[0])
-    if predictions.predicted:
-        predictions = side(predictions, True)
-    if labels.predicted and side(labels, False).rooted:
-        labels = side(labels, False)
-    _record({**_fields(metric, value, rows, (predictions, labels), pair), **fields}, pair)
-
-
-def _record(fields: dict[str, Any], pair: tuple[Any, Any] | None) -> None:
-    event = places.record("score", **fields)
+    if pair and against.predicted and not values.predicted:
+        pair = pair[1], pair[0]
+    event = places.record(
+        "measure",
+        at,
+        **{"function": function, "reduction": "metric", **fields},
+        value=_number(value),
+        rows=rows,
+        values=encode(values),
+        against=encode(against),
+        table=_confusion(pair) if classes and pair and np.size(pair[0]) == rows > 0 else None,
+    )
     if pair is not None:
-        capsules.of_score(event, fields["metric"], fields["rows"], *pair)
+        capsules.of_score(event, function or fields["reduction"], rows, *pair)
 
 
-def between(metric: str, value: Any, rows: int, left: Lineage, right: Lineage, pair: Any) -> None:
-    """A tabulation or a correlation, which is a score if it sets predictions against data."""
-    if score_forms.meeting(left, right) and "difference" not in (left.form, right.form):
-        score(metric, value, rows, left, right, pair, by_hand=True)
+def between(how: str, value: Any, rows: int, left: Lineage, right: Lineage, pair: Any) -> None:
+    """A `crosstab` or a `correlation`."""
+    if score_forms.meeting(left, right):
+        words = ["compared" if is_error(x) else operand(x) for x in (left, right)]
+        score("", value, rows, left, right, pair, classes=True, reduction=how, operations=words)
 
 
 def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
@@ -116,7 +104,7 @@ def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
     rows = given[0].size
     is_metric = rows == given[1].size and 0 < count_of_numbers(result) < min(rows, _FEW)
     if is_metric:
-        score(name, result, rows, sides[0], sides[1], unfamiliar=True)
+        score(name, result, rows, sides[0], sides[1], reduction="numbers")
     return is_metric
 
 
@@ -129,34 +117,26 @@ def count_of_numbers(result: Any) -> int:
     return int(isinstance(parts, (float, np.floating)))
 
 
-def _by_hand(tag: Tag, how: str, value: Any) -> dict[str, Any] | None:
-    for lineage in tag.columns:
-        metric = score_forms.METRICS.get(lineage.form, {}).get(how)
-        marks: dict[str, Any] = {} if metric else {"unfamiliar": True}
-        if metric is None and score_forms.is_loss(lineage, how):
-            is_signed = score_forms.is_signed(lineage, how)
-            metric = "signed error" if is_signed else "score"
-            marks.update({"tentative": "sum"} if is_signed else {})
-        elif metric is None and lineage.given and how in ("sum", "mean"):
-            metric, marks["tentative"] = "rate", "sum"
-        if metric:
-            sides = (side(lineage, True), side(lineage, False))
-            fields = _fields(metric, value, tag.size, sides, lineage.pair)
-            return {**fields, "by_hand": True, **marks}
-    return None
+def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any) -> None:
+    """Record a reduction, if predictions have met data in its values."""
+    form = score_forms.operations(lineage)
+    if lineage.given and not form:
+        form = "prediction data " + ("pick" if lineage.form == score_forms.PICKED else "filter")
+        lineage = lineage._replace(strands=lineage.strands + lineage.given)
+    how = how.replace("nan", "")
+    if form and rows and (how in _REDUCTIONS or how in _SPELLINGS):
+        fields.update(reduction=_SPELLINGS.get(how, how), operations=form.split())
+        classes = how == "mean" and "equal" in form
+        score("", value, rows, lineage, EMPTY, lineage.pair, classes=classes, **fields)
 
 
 def reduction(tag: Tag, how: str, values: Any, by_group: bool = False) -> None:
-    """Record a score for each column whose `mean` or `sum` is one."""
     several = len(tag.columns) > 1 and np.shape(values) == (len(tag.columns),)
     for position, column in enumerate(tag.columns):
         value = np.asarray(values)[position] if several else values
-        fields = _by_hand(tag.holding([column]), how, value)
-        if fields and tag.size:
-            if by_group and "tentative" in fields:
-                fields["tentative"] = "meeting"  # One of the groups may be the new rows.
-            _record(fields, column.pair)
-        elif how in ("sum", "mean"):
+        _summed_up(column, tag.size, how, value, grouped=by_group)
+        is_scored = is_error(column) or column.given or any(s.compared for s in column.strands)
+        if not is_scored and how in ("sum", "mean"):
             unfollowed(column)
 
 
@@ -175,11 +155,11 @@ def count(selection: Any) -> None:
     mask = selected_by.get(selection)
     if mask:
         selected_by.drop(selection)
-        reduction(mask, "sum", len(selection))
+        reduction(mask, "len", len(selection))
 
 
 def tally(key: Any, cell: Tag, value: Any) -> None:
-    """Add one row to a score that a loop sums up. It is recorded when the loop ends."""
+    """Add one row to a sum, or with no `value` to a crosstab. It is recorded when the loop ends."""
     loops = places.running(places.study_frames())
     if not loops:
         return
@@ -195,17 +175,21 @@ def cross_count(key: Any, cells: list[Tag]) -> None:
     """Add one row to a table of counts, if a prediction and a label chose its cell."""
     sides = [cell.whole for cell in cells]
     # A test that itself sets the two against each other is tallied where it stands.
-    if any(side.form in score_forms.METRICS for side in sides):
+    if any(map(is_error, sides)):
         return
     if any(score_forms.meeting(left, right) for left in sides for right in sides):
-        tally(key, vector(1, combine(sides)._replace(form="cell")), math.nan)
+        tally(key, vector(1, combine(sides)), None)
 
 
 def _close(parts: list[tuple[Tag, Any]], place: dict[str, Any]) -> None:
     try:
         cells, values = zip(*parts)
-        fields = _by_hand(concatenate(cells), "sum", sum(values))
-        if fields:
-            trace.event("score", **place, **fields)
+        tag = concatenate(cells)
+        rows, whole = tag.size, tag.whole
+        if values[0] is None:
+            words = ["prediction", "data"]
+            score("", None, rows, whole, whole, at=place, reduction="crosstab", operations=words)
+        else:
+            _summed_up(whole, rows, "sum", sum(values), at=place)
     except Exception as error:
         places.fault(error)

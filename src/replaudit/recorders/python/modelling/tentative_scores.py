@@ -1,6 +1,6 @@
 """Record wherever predictions come together with data, whatever follows.
 
-Such a score is tentative, and docs/trace.md says how the analysis settles it.
+Such a score is tentative, and docs/contributing/trace.md says how the analysis settles it.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _rankings: dict[tuple[str, int], Tag] = {}
 
 
 def note(
-    rows: int, lineages: Sequence[Lineage], metric: str = "comparison", tentative: str = "meeting"
+    rows: int, lineages: Sequence[Lineage], reduction: str = "none", function: str = "", **more: Any
 ) -> None:
     """`lineages` stand side by side, and some may be of errors, which hold both sides."""
     lineages = [each for each in lineages if all(len(s.rows) == rows for s in each.strands)]
@@ -42,9 +42,8 @@ def note(
     site = places.site()
     _shown[site] += 1
     if _shown[site] <= (_MOST_ROWS if rows == 1 else _MOST_VECTORS):
-        sides = scores.side(combine(predicted), True), scores.side(combine(holding), False)
-        marks: dict[str, Any] = {"by_hand": True, "unfamiliar": True, "tentative": tentative}
-        scores.score(metric, None, rows, *sides, **marks)
+        data = combine([*holding, *(Lineage(each.given) for each in holding)])
+        scores.score(function, None, rows, combine(predicted), data, reduction=reduction, **more)
 
 
 def meeting(rows: int, lineages: Sequence[Lineage]) -> None:
@@ -54,21 +53,19 @@ def meeting(rows: int, lineages: Sequence[Lineage]) -> None:
 
 
 def grouped(rows: int, keys: Sequence[Lineage], values: Sequence[Lineage]) -> None:
-    """A table by group sets its keys against the values that it sums up."""
-    is_keyed = any(key.predicted for key in keys)
-    crossed = is_keyed or (keys and not any(map(score_forms.is_label, values)))
-    if crossed and not any(map(score_forms.is_compared, values)):
-        note(rows, [*keys, *values], "table by group", "table")
-    else:
-        note(rows, [*keys, *values])
+    """A table of `values` by the groups that `keys` make."""
+    by = "prediction" if any(key.predicted for key in keys) else "data" if keys else "number"
+    of = "data" if any(map(score_forms.is_label, values)) else "prediction"
+    of = "compared" if any(map(score_forms.is_compared, values)) else of
+    note(rows, [*keys, *values], "groups", operations=[by, of])
 
 
 def mixture(tag: Tag) -> None:
     """Values that are summed up after an unknown way of combining the two sides."""
     for column in tag.columns if tag.whole.predicted else ():
         if not score_forms.is_compared(column) and not column.given:
-            data = scores.side(column, False)
-            meeting(tag.size, [scores.side(column, True), data] if data.strands else [])
+            data = tuple(strand for strand in column.strands if not strand.predicted)
+            meeting(tag.size, [column, column._replace(strands=data, lost=None)] if data else [])
 
 
 def crossing(call: Call) -> None:
@@ -158,6 +155,6 @@ def unknown_function(call: Call) -> None:
     elif not lineages and not call.is_method and 0 < scores.count_of_numbers(result) < rows:
         # It may find its own columns in the table.
         columns = [c for _, tag in rowed for c in tag.columns if not score_forms.is_compared(c)]
-        note(rows, [c for c in columns if c.predicted or _is_outcome(c)], call.name)
+        note(rows, [c for c in columns if c.predicted or _is_outcome(c)], function=call.name)
     elif not scores.unknown_metric(call.name, result, [t for _, t in rowed if t.has_rows]):
-        note(rows, plain, call.name, "table")
+        note(rows, plain, "summary", call.name)

@@ -36,7 +36,7 @@ base_hooks <- function() {
     mean.default = reduction_hook("mean"),
     table = hook(when = from_study, after = function(value, frame, seen) {
       given <- traced_dots(frame, mark_of(frame)$caller)
-      score_pair("confusion matrix", NULL, given)
+      score_pair("crosstab", NULL, given)
       set_tag(value, reduced("table", given))
     }),
     simplify2array = hook(needs = "x", when = has_tagged_parts, function(value, frame, pieces) {

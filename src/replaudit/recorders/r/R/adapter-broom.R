@@ -19,7 +19,8 @@ note_augmented <- function(value, frame, seen) {
   set_tag(columns[[".fitted"]], predictions)
   if (!is.null(columns[[".resid"]])) {
     labels <- if (own && fit$rows == nrow(value)) fit$outcome else outcome_in(value, model)
-    errors <- c(merge_lineages(list(predictions, labels)), form = "residual", own = if (own) TRUE)
+    form <- if (own) "residual" else difference_form
+    errors <- c(merge_lineages(list(predictions, labels)), form = form)
     set_tag(columns[[".resid"]], errors)
   }
 }

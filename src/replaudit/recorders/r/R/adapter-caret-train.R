@@ -60,7 +60,7 @@ note_training <- function(model, frame, mark, design) {
       design,
       control$index,
       control$indexOut,
-      if (model$metric == "ROC") "auc" else tolower(model$metric),
+      model$metric,
       model$resample[[model$metric]][match(names(control$index), model$resample$Resample)],
       if (drawn) draws,
       replace = grepl("boot", control$method),

@@ -20,26 +20,24 @@ caret_hooks <- function() {
     createFolds = splitter_hook("createFolds", "y"),
     createMultiFolds = splitter_hook("createMultiFolds", "y"),
     createResample = splitter_hook("createResample", "y", replace = TRUE),
-    confusionMatrix.default = metric_hook("accuracy", "data", "reference", function(x) {
+    confusionMatrix.default = metric_hook("data", "reference", classes = TRUE, function(x) {
       x$overall[["Accuracy"]]
     }),
-    postResample = metric_hook(function(x) tolower(names(x)[1L]), "pred", "obs", function(x) {
-      x[[1L]]
-    }),
-    RMSE = metric_hook("rmse", "pred", "obs"),
-    MAE = metric_hook("mae", "pred", "obs"),
-    R2 = metric_hook("r2", "pred", "obs", convention = caret_r2_convention),
-    sensitivity.default = class_metric_hook("recall", "positive"),
-    specificity.default = class_metric_hook("specificity", "negative"),
-    recall.default = class_metric_hook("recall", "relevant"),
-    precision.default = class_metric_hook("precision", "relevant"),
-    F_meas.default = class_metric_hook("f1", "relevant")
+    postResample = metric_hook("pred", "obs", function(x) x[1L], classes = TRUE),
+    RMSE = metric_hook("pred", "obs"),
+    MAE = metric_hook("pred", "obs"),
+    R2 = metric_hook("pred", "obs", convention = caret_r2_convention),
+    sensitivity.default = class_metric_hook("positive"),
+    specificity.default = class_metric_hook("negative"),
+    recall.default = class_metric_hook("relevant"),
+    precision.default = class_metric_hook("relevant"),
+    F_meas.default = class_metric_hook("relevant")
   )
   c(training_entries(), others)
 }
 
-class_metric_hook <- function(metric, class) {
-  metric_hook(metric, "data", "reference", convention = caret_convention(class))
+class_metric_hook <- function(class) {
+  metric_hook("data", "reference", convention = caret_convention(class))
 }
 
 # A dummy's name is that of its variable, followed by its level.

@@ -3,6 +3,6 @@
 catools_hooks <- function(package = "caTools") {
   list(
     sample.split = splitter_hook("sample.split", "Y"),
-    colAUC = metric_hook("auc", "X", "y", convention = upright_convention)
+    colAUC = metric_hook("X", "y", convention = upright_convention)
   )
 }

@@ -152,7 +152,7 @@ note_query <- function(value, frame, old) {
     return(note_assigned_columns(frame, old, rows, grouped))
   }
   used <- old$lineages[intersect(all.vars(code), names(old$columns))]
-  if (isTRUE(frame$GForce) && length(unlist(lapply(used, `[[`, "form")))) {
+  if (isTRUE(frame$GForce) && any(vapply(used, is_error, NA))) {
     emit_gap("data.table summarised prediction errors by group in its own compiled code.")
   }
   if (!is.list(value) && !is_column(value)) {

@@ -28,7 +28,7 @@ dplyr_hooks <- function() {
       }),
       count.data.frame = hook(needs = "x", when = from_study, after = function(value, frame, x) {
         keys <- intersect(names(value), names(x))
-        score_pair("confusion matrix", NULL, columns_of(x)[keys])
+        score_pair("crosstab", NULL, columns_of(x)[keys])
       })
     )
   )

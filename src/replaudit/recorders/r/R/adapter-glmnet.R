@@ -9,28 +9,27 @@ glmnet_hooks <- function() {
   list(
     glmnet = fit_hook("glmnet", "x", "y", understands = understands),
     cv.glmnet = model_hook(note_penalty_search, c("x", "y", "weights"), understands = understands),
-    assess.glmnet = assessing_hook("deviance"),
-    confusion.glmnet = assessing_hook("confusion matrix"),
-    roc.glmnet = assessing_hook("auc")
+    assess.glmnet = assessing_hook(),
+    confusion.glmnet = assessing_hook(),
+    roc.glmnet = assessing_hook()
   )
 }
 
 note_penalty_search <- function(model, frame, mark) {
   design <- given_design("x", "y", frame)
   draws <- own_draws("glmnet", mark)
-  metric <- tolower(names(model$name))
+  metric <- names(model$name)
   note_numbered_folds("glmnet", design, frame$foldid, metric, list(model$fit.preval), draws = draws)
   draws <- draws %||% tag_of(frame$foldid)$draws
   remember_model(model$glmnet.fit, note_fit(model, "glmnet", design, call_settings(frame), draws))
 }
 
 # These take a model and features, or else predictions.
-assessing_hook <- function(metric) {
+assessing_hook <- function() {
   hook(when = from_study, keeps = c("object", "newy"), after = function(value, frame, seen) {
     labels <- traced_argument("newy", frame)
     ensure_source(labels, "newy")
     predictions <- mark_of(frame)$prediction %||% tag_of(traced_argument("object", frame))
-    roles <- list(predictions = predictions, labels = lineage_of(labels))
-    emit_score(metric, NULL, NULL, row_count(labels), roles)
+    emit_measure(mark_of(frame)$name, NULL, row_count(labels), predictions, lineage_of(labels))
   })
 }

@@ -1,35 +1,31 @@
 # Packages of metrics.
 
 metric_packages <- function() {
-  usual <- c(
-    auc = "auc",
-    mse = "mse",
-    rmse = "rmse",
-    mae = "mae",
-    ce = "error rate",
-    logLoss = "log loss"
-  )
-  binary <- c(brier = "mse", precision = "precision", recall = "recall", f1Score = "f1")
-  methods <- stats::setNames(usual, paste0(names(usual), ".default"))
-  own <- c(accuracy = "accuracy", mape = "mape", mdae = "median absolute error")
+  usual <- c("auc", "mse", "rmse", "mae", "ce", "logLoss")
+  hooks <- function(names, convention) {
+    sapply(names, simplify = FALSE, function(name) {
+      classes <- name %in% c("accuracy", "ce", "ce.default")
+      metric_hook("predicted", "actual", convention = convention, classes = classes)
+    })
+  }
+  binary <- c("precision", "recall")
   list(
-    Metrics = lapply(c(usual, own, binary[c("precision", "recall")]), function(metric) {
-      metric_hook(metric, "predicted", "actual", convention = metrics_convention)
-    }),
-    ModelMetrics = lapply(c(methods, binary), function(metric) {
-      metric_hook(metric, "predicted", "actual", convention = model_metrics_convention)
-    }),
+    Metrics = hooks(c(usual, binary, "accuracy", "mape", "mdae"), metrics_convention),
+    ModelMetrics = hooks(
+      c(paste0(usual, ".default"), binary, "brier", "f1Score"),
+      model_metrics_convention
+    ),
     modelr = c(
-      lapply(c(mse = "mse", rmse = "rmse", mae = "mae", rsquare = "r2"), model_metric_hook),
+      sapply(c("mse", "rmse", "mae", "rsquare"), model_metric_hook, simplify = FALSE),
       list(residuals = prediction_errors_hook(set_errors))
     )
   )
 }
 
 # For a metric that takes a model and a table, and calls predict() itself.
-model_metric_hook <- function(metric) {
+model_metric_hook <- function(name) {
   prediction_errors_hook(function(value, roles) {
-    emit_score(metric, value, NULL, strand_length(roles$labels), roles)
+    emit_measure(name, value, strand_length(roles$labels), roles$predictions, roles$labels)
   })
 }
 
@@ -49,4 +45,6 @@ outcome_in <- function(data, model) {
   joint_lineage(columns_of(data)[outcome])
 }
 
-set_errors <- function(errors, roles) set_tag(errors, c(merge_lineages(roles), form = "residual"))
+set_errors <- function(errors, roles) {
+  set_tag(errors, c(merge_lineages(roles), form = difference_form))
+}

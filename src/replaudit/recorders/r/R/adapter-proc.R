@@ -2,7 +2,7 @@
 
 proc_hooks <- function(package = "pROC") {
   area <- function(curve) as.vector(curve$auc) / if (isTRUE(curve$percent)) 100 else 1
-  curve_hook <- metric_hook("auc", "predictor", "response", area, proc_convention)
+  curve_hook <- metric_hook("predictor", "response", area, proc_convention)
   # roc.default() overwrites the direction that was asked for with the one that it chose.
   curve_hook$keeps <- c(curve_hook$keeps, "direction")
   list(
@@ -15,7 +15,7 @@ proc_hooks <- function(package = "pROC") {
         data <- mark$model_frame
         if (length(data) == 2L) {
           how <- proc_convention(value, frame)
-          score_metric("auc", area(value), data[[2L]], data[[1L]], convention = how)
+          score_metric("roc.formula", area(value), columns_of(data)[2:1], convention = how)
         }
       }
     )

@@ -42,7 +42,7 @@ note_forest_test <- function(model, frame, fit) {
   if (!is.null(labels)) {
     metric <- if (is.null(test$mse)) "error rate" else "mse"
     value <- (test$mse %||% test$err.rate[, 1L])[model$ntree]
-    score_metric(metric, value, test$predicted, labels)
+    score_metric(metric, value, list(test$predicted, labels), is.null(test$mse))
   }
 }
 

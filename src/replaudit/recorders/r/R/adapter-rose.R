@@ -1,7 +1,7 @@
 # ROSE. ovun.sample() copies and drops rows, and ROSE() invents all of its own.
 
 rose_hooks <- function(package = "ROSE") {
-  area <- function(curve) curve$auc
+  area <- function(curve) as.vector(curve$auc)
   picking <- hook(function(value, frame, seen) {
     mark <- find_mark("fitting")
     mark$picks <- c(frame$id.majo.new, frame$id.mino.new)
@@ -10,14 +10,8 @@ rose_hooks <- function(package = "ROSE") {
     each(c("over.sampl", "under.sampl", "ou.sampl"), picking),
     list(
       omnibus.balancing = model_hook(note_balancing, collects = TRUE),
-      roc.curve = metric_hook("auc", "predicted", "response", area, upright_convention),
-      accuracy.meas = metric_hook(
-        "precision",
-        "predicted",
-        "response",
-        function(x) x$precision,
-        rose_convention
-      )
+      roc.curve = metric_hook("predicted", "response", area, upright_convention),
+      accuracy.meas = metric_hook("predicted", "response", function(x) x$precision, rose_convention)
     )
   )
 }

@@ -77,20 +77,20 @@ stats_hooks <- function() {
         note_test("cor.test", given)
       }),
       ftable.default = hook(when = from_study, after = function(value, frame, seen) {
-        score_pair("confusion matrix", NULL, Filter(Negate(is.table), frame$args))
+        score_pair("crosstab", NULL, Filter(Negate(is.table), frame$args))
       }),
       rstandard.lm = hook(note_predictive_residuals, when = from_study),
-      var = spread_hook("error variance"),
-      sd = spread_hook("error sd"),
+      var = spread_hook("variance"),
+      sd = spread_hook("sd"),
       xtabs = hook(
         when = from_study,
         before = collect_model_frame,
         after = function(value, frame, mark) {
-          score_pair("confusion matrix", NULL, list(mark$model_frame))
+          score_pair("crosstab", NULL, list(mark$model_frame))
         }
       ),
       median.default = reduction_hook("median"),
-      weighted.mean.default = reduction_hook("weighted")
+      weighted.mean.default = reduction_hook("weighted mean")
     )
   )
 }
@@ -139,11 +139,11 @@ note_correlation <- function(value, frame, seen) {
   note_test("cor", given)
 }
 
-spread_hook <- function(metric) {
+spread_hook <- function(reduction) {
   hook(when = reduces_for_study, keeps = "x", after = function(value, frame, seen) {
     x <- traced_argument("x", frame)
-    if (is_study(mark_of(frame)$caller)) {
-      score_spread(metric, value, x)
+    if (is_study(mark_of(frame)$caller) && length(value) == 1L) {
+      score_reduction(value, x, reduction)
     }
     note_reduction(value, mark_of(frame)$name, x)
   })

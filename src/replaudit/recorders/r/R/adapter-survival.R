@@ -4,7 +4,7 @@ survival_hooks <- function() {
   of_models <- hook(when = from_study, before = mark_of, after = function(value, frame, mark) {
     for (k in seq_along(mark$pairs)) {
       roles <- mark$pairs[[k]]
-      emit_score("concordance", value$concordance[k], NULL, roles$rows, roles)
+      emit_measure("concordance", value$concordance[k], roles$rows, roles$predictions, roles$labels)
     }
   })
   c(
@@ -25,7 +25,7 @@ survival_hooks <- function() {
         after = function(value, frame, mark) {
           data <- mark$model_frame
           for (k in which(vapply(column_tags(data), is_forecast, NA))) {
-            score_metric("concordance", value$concordance, data[[k]], data[[1L]])
+            score_metric("concordance", value$concordance, columns_of(data)[c(k, 1L)])
           }
         }
       )

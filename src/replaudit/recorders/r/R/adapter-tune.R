@@ -77,7 +77,7 @@ note_assessment <- function(fit, whole, split, metrics, saved, search = NULL) {
   predictions <- emit_prediction(fit$id, held$rows, held$features, "new")
   several <- isTRUE(search > 1L)
   for (k in if (several) 1L else seq_len(nrow(metrics))) {
-    metric <- as.list(yardstick_metrics)[[metrics$.metric[k]]] %||% metrics$.metric[k]
+    metric <- metrics$.metric[k]
     emit_trial(fit, held, metric, if (!several) metrics$.estimate[k], search, predictions)
   }
   if (is.data.frame(saved)) {

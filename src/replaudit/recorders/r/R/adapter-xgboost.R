@@ -72,8 +72,6 @@ note_new_label <- function(value, frame, seen) {
   remember_dmatrix(frame$object, labelled, x)
 }
 
-boosting_metrics <- c(logloss = "log loss", mlogloss = "log loss", error = "error rate")
-
 # Version 2 moved a booster's records from its elements to its attributes.
 booster_record <- function(model, name) attr(model, name, exact = TRUE) %||% .subset2(model, name)
 
@@ -86,7 +84,7 @@ logged_metric <- function(model, set) {
     return(list(name = "loss"))
   }
   name <- sub("_mean$", "", substring(names[max(own)], nchar(set) + 2L))
-  list(name = as.list(boosting_metrics)[[name]] %||% name, values = log[[max(own)]])
+  list(name = name, values = log[[max(own)]])
 }
 
 note_boosting <- function(model, frame, mark) {

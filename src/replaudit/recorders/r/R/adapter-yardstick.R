@@ -1,48 +1,19 @@
 # yardstick. Each metric of a table, or of its groups, goes through the one for vectors.
 
 yardstick_metrics <- c(
-  accuracy = "accuracy",
-  bal_accuracy = "balanced accuracy",
-  kap = "kappa",
-  mcc = "mcc",
-  f_meas = "f1",
-  precision = "precision",
-  ppv = "precision",
-  npv = "npv",
-  recall = "recall",
-  sens = "recall",
-  sensitivity = "recall",
-  spec = "specificity",
-  specificity = "specificity",
-  j_index = "j index",
-  roc_auc = "auc",
-  roc_aunp = "auc",
-  roc_aunu = "auc",
-  pr_auc = "pr auc",
-  average_precision = "average precision",
-  gain_capture = "gain capture",
-  mn_log_loss = "log loss",
-  poisson_log_loss = "poisson log loss",
-  brier_class = "brier score",
-  rmse = "rmse",
-  mae = "mae",
-  mape = "mape",
-  smape = "smape",
-  mase = "mase",
-  huber_loss = "huber loss",
-  rsq = "r2",
-  rsq_trad = "r2",
-  ccc = "ccc",
-  concordance_survival = "concordance",
-  roc_curve = "roc curve",
-  pr_curve = "precision-recall curve"
+  c("accuracy", "bal_accuracy", "kap", "mcc", "f_meas", "j_index", "precision", "ppv", "npv"),
+  c("recall", "sens", "sensitivity", "spec", "specificity"),
+  c("roc_auc", "roc_aunp", "roc_aunu", "pr_auc", "average_precision", "gain_capture"),
+  c("mn_log_loss", "poisson_log_loss", "brier_class", "roc_curve", "pr_curve"),
+  c("rmse", "mae", "mape", "smape", "mase", "huber_loss", "rsq", "rsq_trad", "ccc"),
+  "concordance_survival"
 )
 
 yardstick_hooks <- function() {
-  hooks <- lapply(names(yardstick_metrics), function(name) {
+  hooks <- lapply(yardstick_metrics, function(name) {
     how <- yardstick_convention(name)
-    metric_hook(yardstick_metrics[[name]], "estimate", "truth", convention = how)
+    metric_hook("estimate", "truth", convention = how, classes = name == "accuracy")
   })
-  names(hooks) <- paste0(names(yardstick_metrics), "_vec")
-  c(hooks, list(conf_mat_impl = metric_hook("confusion matrix", "estimate", "truth")))
+  names(hooks) <- paste0(yardstick_metrics, "_vec")
+  c(hooks, list(conf_mat_impl = metric_hook("estimate", "truth", classes = TRUE)))
 }

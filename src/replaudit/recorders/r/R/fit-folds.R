@@ -4,12 +4,12 @@
 # compared: NA if it is not known. Scores of one candidate choose nothing.
 emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
   predictions <- predictions %||% emit_prediction(fit$id, held$rows, held$features, "new")
-  emit_score(
+  emit_measure(
     metric,
     value,
-    NULL,
     held$rows,
-    list(predictions = predictions, labels = held$outcome),
+    predictions,
+    held$outcome,
     search = if (!is.null(search)) TRUE,
     single = if (isTRUE(search == 1L)) TRUE
   )

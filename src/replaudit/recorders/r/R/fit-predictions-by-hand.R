@@ -14,10 +14,11 @@ predict_by_hand <- function(value, sides) {
 multiply_matrices <- function(value, arguments, name) {
   left <- arguments[[1L]]
   if (name == "crossprod" || length(value) == 1L && length(left) > 1L && is.null(dim(left))) {
-    note_meeting(lapply(arguments, tag_of))
-    same <- length(arguments) == 1L || same_values(left, arguments[[2L]])
-    if (same && length(value) == 1L && identical(tag_of(left)$form, "residual")) {
-      emit_score("sse", value, tag_of(left), length(left), by_hand = TRUE)
+    sides <- list(left, arguments[[length(arguments)]])
+    if (length(value) > 1L) {
+      note_meeting(lapply(arguments, tag_of))
+    } else if (has_predictions(joint_lineage(sides))) {
+      score_reduction(value, left, "sum", elementwise(left, sides, "*"))
     }
     return(NULL)
   }

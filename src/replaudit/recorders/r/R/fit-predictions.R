@@ -49,7 +49,7 @@ own_prediction <- function(fit, kind, n, ignored = NULL) {
   if (!residual) {
     return(lineage)
   }
-  c(merge_lineages(list(lineage, outcome)), form = "residual", own = TRUE)
+  c(merge_lineages(list(lineage, outcome)), form = "residual")
 }
 
 lost_forecast <- function(what) {

@@ -139,7 +139,8 @@ base_masks <- function() {
       }),
       ifelse = follow(choose_elements, taken_branches),
       norm = follow(function(value, arguments, name) {
-        score_spread("error norm", value, arguments[[1L]])
+        euclidean <- isTRUE(toupper(arguments[-1L]) %in% c("2", "F", "E"))
+        score_reduction(value, arguments[[1L]], if (euclidean) "length" else "norm")
       }),
       outer = follow(compare_pairs),
       sort = follow(sort_elements),

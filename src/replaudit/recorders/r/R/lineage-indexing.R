@@ -186,10 +186,13 @@ replace_elements <- function(result, x, indices, value) {
 # In `if (p[i] > 0.5) class[i] <- 1`, the element depends on the prediction that was tested.
 note_decision <- function(value) {
   lineage <- tag_of(value)
-  if (!is.null(lineage$form)) {
-    return(score_reduction(value, value, "total"))
+  if (is_compared(lineage) || has_rows(lineage) && is.null(lineage$condition)) {
+    score_reduction(value, value, "sum")
   }
-  score_loss(value, value, "total")
+  # What a hit decides has been counted with it.
+  if (isTRUE(grepl("equal|and", lineage$form))) {
+    return()
+  }
   loop <- innermost_loop()
   if (!is.null(loop)) {
     note_test_of_row(lineage, loop)

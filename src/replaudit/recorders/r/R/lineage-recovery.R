@@ -116,8 +116,8 @@ recover_value <- function(value, code, env, replaced = NULL) {
   lost$draws <- latest_draws(lost$draws, draws)
   lost$forecast <- lost$forecast || forecast
   if (lost$forecast && is_column(value)) {
-    compared <- is.logical(value) || any(names(meeting_forms) %in% all.names(code))
-    formed <- length(unlist(lapply(lineages, `[[`, "form"))) > 0L
+    compared <- is.logical(value) || any(c("==", "!=", "xor", "-", "&") %in% all.names(code))
+    formed <- any(vapply(lineages, is_error, NA))
     if (formed || compared && any(vapply(lineages, has_data, NA))) lost$mixed <- TRUE
   }
   # Nothing says that a wholly new table has its input's rows in their places.

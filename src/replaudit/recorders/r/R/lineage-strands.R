@@ -2,8 +2,7 @@
 #
 # Beside the trace's `strands`, `draws`, `learned` and `lost`, a lineage may have:
 #   steps       the reductions that it depends on, which may have no `learn` event yet
-#   form, pair  how predictions have met data, and the two sides of a comparison
-#   own         these are the residuals that a model gave
+#   form, pair  the operations by which predictions have met data, and the two sides of a comparison
 #   condition   the lineage of the mask that chose these elements, as in p[y == 1]
 #   parts       a lineage for each column of a matrix
 #   selected    its rows were picked or pooled, and no variable has named them yet
@@ -19,7 +18,7 @@
 #   pending     a function that gives the lineage when it is first needed
 #   guess       the lineage that a lost value has if the unknown function kept the rows in place
 #
-# A strand of predictions is `compared` once it has been set against data, in a known form or not.
+# A strand of predictions is `compared` once it has been set against data. That outlasts the form.
 
 new_strand <- function(rows, columns = NULL, via = NULL, predicted = FALSE, inferred = FALSE) {
   list(rows = rows, columns = columns, via = via, predicted = predicted, inferred = inferred)

@@ -41,7 +41,7 @@ reduce_all <- function(value, arguments, name) {
     return(elementwise(value, arguments, name))
   }
   if (name == "max" && length(arguments) == 1L) {
-    score_loss(value, arguments[[1L]])
+    score_reduction(value, arguments[[1L]], "max")
   }
   steps <- lapply(arguments, function(x) c(reduction_step(name, list(x))) %||% tag_of(x)$steps)
   with_steps(NULL, unlist(unname(steps)))
@@ -71,10 +71,8 @@ find_positions <- function(value, arguments, name) {
   lineages <- lapply(arguments, tag_of)
   mask <- if (name == "which" && is_traced(lineages[[1L]])) lineages[[1L]]
   # length(which(p == y)) is a count of hits.
-  if (isTRUE(mask$form %in% c("match", "mismatch", "joint"))) {
-    if (any(c("length", "NROW") %in% all.names(current_mark()$statement$code))) {
-      score_reduction(length(value), arguments[[1L]], "sum")
-    }
+  if (is_compared(mask) && any(c("length", "NROW") %in% all.names(current_mark()$statement$code))) {
+    score_reduction(length(value), arguments[[1L]], "count")
   }
   if (name == "intersect") {
     note_meeting(lapply(lineages, function(x) x$mask %||% x$ranking))

@@ -125,6 +125,7 @@ lineage_json <- function(lineage) {
   if (!is.null(state$taint)) {
     return(list(lost = state$taint))
   }
+  lost <- lineage$lost
   strands <- paste0(vapply(lineage$strands, strand_json, ""), collapse = ",")
   verbatim(paste0(
     "{\"strands\":[",
@@ -132,18 +133,19 @@ lineage_json <- function(lineage) {
     "]",
     ids_member("draws", lineage$draws),
     ids_member("learned", learned_ids(lineage)),
-    if (!is.null(lineage$lost)) paste0(",\"lost\":", json_object(lineage$lost)),
+    if (!is.null(lost)) paste0(",\"lost\":", json_object(c(lost, predicted = lineage$forecast))),
     "}"
   ))
 }
 
 strand_json <- function(strand) {
   sprintf(
-    "{\"rows\":%s%s%s%s}",
+    "{\"rows\":%s%s%s%s%s}",
     store_vector(strand$rows),
     if (length(strand$columns)) paste0(",\"columns\":", to_json(as_array(strand$columns))) else "",
     ids_member("via", strand$via),
-    if (strand$inferred) ",\"inferred\":true" else ""
+    if (strand$inferred) ",\"inferred\":true" else "",
+    if (strand$predicted) ",\"predicted\":true" else ""
   )
 }
 

@@ -1,5 +1,5 @@
-# How a library computed a score, as far as the metric's name leaves that open. docs/trace.md
-# defines the fields. Each function here takes a hook's result and frame.
+# How a library computed a score, as far as the metric's name leaves that open. Each function here
+# takes a hook's result and frame. docs/contributing/trace.md defines the fields.
 
 # Which of two classes counts. Its place in their order is recorded, as its name is data.
 class_side <- function(positive, classes) {

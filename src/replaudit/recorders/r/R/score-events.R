@@ -1,50 +1,32 @@
-# Scores, by hand and by library.
-
-mean_metrics <- c(
-  match = "accuracy",
-  mismatch = "error rate",
-  squared = "mse",
-  absolute = "mae",
-  percentage = "mape",
-  "log loss" = "log loss",
-  joint = "rate"
-)
-
-sum_metrics <- c(
-  match = "hits",
-  mismatch = "misses",
-  squared = "sse",
-  absolute = "sae",
-  "log loss" = "log loss",
-  joint = "count"
-)
+# What libraries and hand-written code measure of predictions. The analysis names it.
 
 most_classes <- 20L
 
-split_roles <- function(lineage) {
-  lineage <- without_empty_strands(lineage)
-  predicted <- predicted_strands(lineage)
-  lost_forecast <- isTRUE(lineage$forecast)
-  role <- function(which, lost) {
-    c(list(strands = lineage$strands[which], lost = if (lost) lineage$lost), without_rows(lineage))
+# A strand with no row in it is left over from the filler of a vector.
+without_empty_strands <- function(lineage) {
+  if (length(lineage$strands) > 1L) {
+    filled <- function(strand) length(strand$rows) && (strand$rows[1L] || any(strand$rows != 0L))
+    lineage$strands <- lineage$strands[vapply(lineage$strands, filled, NA)]
   }
-  list(predictions = role(predicted, lost_forecast), labels = role(!predicted, !lost_forecast))
+  lineage
 }
 
-emit_score <- function(metric, value, lineage, rows, roles = split_roles(lineage), ...) {
-  for (mark in if (!identical(list(...)$tentative, "meeting")) find_marks("statement")) {
+# `name` is a library's own, for a function or for a metric that it was asked for.
+emit_measure <- function(name, value, rows, values, against = NULL, reduction = "metric", ...) {
+  for (mark in if (reduction != "none") find_marks("statement")) {
     mark$scores <- (mark$scores %||% 0L) + 1L
   }
   usable <- is.numeric(value) || is.logical(value)
   value <- if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value))
   emit(
-    "score",
+    "measure",
     list(
-      metric = metric,
+      "function" = name,
+      reduction = reduction,
       value = value,
       rows = rows,
-      predictions = lineage_json(roles$predictions),
-      labels = lineage_json(roles$labels),
+      values = lineage_json(without_empty_strands(values)),
+      against = lineage_json(without_empty_strands(against)),
       ...
     )
   )
@@ -84,93 +66,50 @@ class_names <- function(classes) {
   sprintf("\"predicted\":%s,\"actual\":%s", names[[1L]], names[[2L]])
 }
 
-# `kind` is "mean", "sum", "total" for a step of a running sum, or the name of another reduction.
-score_reduction <- function(value, x, kind) {
-  lineage <- tag_of(x)
-  form <- lineage$form
-  if (is.null(form) && !is.null(lineage$condition)) {
-    sides <- list(lineage, lineage$condition)
-    if (!is.null(lineage$condition$tentative) && !is_compared(lineage)) {
-      return(note_comparison(sides, "rate", lineage$condition$tentative))
+score_reduction <- function(value, x, reduction, lineage = tag_of(x)) {
+  form <- operations_of(lineage)
+  sides <- list(lineage, lineage$condition)
+  chosen <- is.null(form %||% lineage$form) && !is.null(lineage$condition)
+  if (chosen && any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) {
+    filtered <- isTRUE(lineage$condition$filtered)
+    if (filtered && is_shown_enough(strand_length(lineage))) {
+      return(NULL)
     }
-    if (any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) {
-      form <- "joint"
-    }
+    form <- paste("prediction data", if (filtered) "filter" else "pick")
     lineage <- merge_lineages(sides)
   }
   # A lost mixture of predictions and data may be a score, and must show as a gap.
-  if (is.null(form) && isTRUE(lineage$mixed)) {
-    form <- "joint"
-  }
-  metrics <- if (kind %in% c("sum", "total")) sum_metrics else mean_metrics
-  if (!isTRUE(form %in% names(metrics))) {
-    return(score_loss(value, x, kind))
-  }
-  metric <- metrics[[form]]
-  if (!kind %in% c("mean", "sum", "total")) {
-    metric <- paste(kind, metric)
+  form <- form %||% if (isTRUE(lineage$mixed)) "compared"
+  if (is.null(form)) {
+    # The two sides may have been combined out of sight, as by apply().
+    data <- if (has_predictions(lineage)) lineage$strands[!predicted_strands(lineage)]
+    return(if (length(data)) note_meeting(list(lineage, list(strands = data))))
   }
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
     lineage <- take_rows(lineage, which(!is.na(x)))
   }
   pair <- lineage$pair
-  counts <- if (metric %in% c("accuracy", "error rate")) confusion(pair[[1L]], pair[[2L]])
+  table <- if (reduction == "mean" && grepl("equal", form)) confusion(pair[[1L]], pair[[2L]])
   rows <- if (has_rows(lineage)) strand_length(lineage) else row_count(x)
-  id <- emit_score(metric, value, lineage, rows, by_hand = TRUE, table = counts)
-  capsule_score(id, metric, rows, pair[[1L]], pair[[2L]])
-  NULL
-}
-
-# A reduction may be a score of no known form. A mean difference may as well be an estimate.
-score_loss <- function(value, x, kind = "max") {
-  lineage <- tag_of(x)
-  compared <- any(unlist(lapply(lineage$strands, `[[`, "compared")))
-  if (strand_length(lineage) == 1L && kind != "total") {
-    return(NULL)
-  }
-  if (!compared) {
-    # The two sides may have been combined out of sight, as by apply().
-    mixed <- is_forecast(lineage) && !all(predicted_strands(lineage))
-    return(if (mixed) note_meeting(split_roles(lineage)))
-  }
-  if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
-    lineage <- take_rows(lineage, which(!is.na(x)))
-  }
-  signed <- isTRUE(lineage$form %in% c("residual", "relative"))
-  emit_score(
-    if (signed) "signed error" else "score",
-    value,
-    lineage,
-    strand_length(lineage),
-    by_hand = TRUE,
-    unfamiliar = TRUE,
-    tentative = if (signed) "sum"
-  )
-  NULL
-}
-
-# sd(y - p). The spread of a model's own residuals is an estimate, and no score.
-score_spread <- function(metric, value, x) {
-  lineage <- tag_of(x)
-  if (identical(lineage$form, "residual") && !isTRUE(lineage$own) && length(value) == 1L) {
-    emit_score(metric, value, lineage, row_count(x), by_hand = TRUE)
-  }
+  words <- as_array(strsplit(form, " ", fixed = TRUE)[[1L]])
+  id <- emit_measure(NULL, value, rows, lineage, NULL, reduction, operations = words, table = table)
+  capsule_score(id, paste(form, reduction), rows, pair[[1L]], pair[[2L]])
   NULL
 }
 
 # table(p, y) and cor(p, y).
-score_pair <- function(metric, value, arguments) {
+score_pair <- function(reduction, value, arguments) {
   arguments <- unlist(lapply(unname(arguments), columns_of), recursive = FALSE)
   if (length(arguments) == 1L) {
     x <- arguments[[1L]]
-    if (is.logical(x) && metric == "confusion matrix") {
+    if (is.logical(x) && reduction == "crosstab") {
       score_reduction(mean(x), x, "mean")
     }
     return(NULL)
   }
   forecast <- vapply(arguments, function(x) is_forecast(tag_of(x)), NA)
   if (length(arguments) != 2L || !any(forecast)) {
-    return(note_comparison(lapply(arguments, tag_of), metric, "table"))
+    return(note_comparison(lapply(arguments, tag_of), reduction))
   }
   if (all(forecast)) {
     forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE
@@ -180,53 +119,50 @@ score_pair <- function(metric, value, arguments) {
   if (!is_label(tag_of(labels))) {
     return(NULL)
   }
-  score_metric(metric, value, arguments[[which(forecast)]], labels, by_hand = TRUE)
+  sides <- list(arguments[[which(forecast)]], labels)
+  words <- c("prediction", "data")
+  score_metric(NULL, value, sides, reduction == "crosstab", reduction, operations = words)
 }
 
-score_metric <- function(metric, value, predictions, labels, ...) {
+# `sides` were given as the predictions and as the labels. `classes` are cross-tabulated.
+score_metric <- function(name, value, sides, classes = FALSE, reduction = "metric", ...) {
+  predicted <- vapply(sides, function(side) has_predictions(lineage_of(side)), NA)
+  order <- if (predicted[2L] && !predicted[1L]) 2:1 else 1:2
+  predictions <- sides[[order[1L]]]
+  labels <- sides[[order[2L]]]
   ensure_source(labels, "labels")
-  roles <- list(predictions = lineage_of(predictions), labels = lineage_of(labels))
-  if (has_predictions(roles$labels) && !has_predictions(roles$predictions)) {
-    return(score_metric(metric, value, labels, predictions, ...))
-  }
+  n <- row_count(labels)
+  lineages <- lapply(sides, function(side) recycled(lineage_of(side), n))
   # A constant baseline was made for no rows in particular.
-  plain <- is.atomic(predictions) && !is_traced(roles$predictions)
+  plain <- is.atomic(predictions) && !is_traced(lineage_of(predictions))
   if (plain && length(unique(predictions)) == 1L) {
     return(NULL)
   }
-  if (has_predictions(roles$predictions)) {
-    roles$predictions <- split_roles(roles$predictions)$predictions
-  }
-  n <- row_count(labels)
-  roles <- lapply(roles, recycled, n)
   if (row_count(predictions) == n && (anyNA(predictions) || anyNA(labels))) {
     complete <- which(stats::complete.cases(predictions, labels))
-    roles <- lapply(roles, taker(complete))
+    lineages <- lapply(lineages, taker(complete))
     n <- length(complete)
   }
-  tabulated <- metric %in% c("accuracy", "error rate", "confusion matrix")
-  counts <- if (tabulated) confusion(predictions, labels)
-  id <- emit_score(metric, value, NULL, n, roles, table = counts, ...)
-  capsule_score(id, metric, n, predictions, labels)
+  counts <- if (classes) confusion(predictions, labels)
+  id <- emit_measure(name, value, n, lineages[[1L]], lineages[[2L]], reduction, table = counts, ...)
+  capsule_score(id, name %||% reduction, n, predictions, labels)
   NULL
 }
 
-# A hook for a library's metric, given the names of its two arguments. `metric` may be a function
-# of the result, and `convention` is one of score-conventions.R.
-metric_hook <- function(metric, predictions, labels, value = identity, convention = NULL) {
+# A hook for a library's metric, given the names of its two arguments. `value` takes the number from
+# the result, with a name if the function has several. `convention` is one of score-conventions.R.
+metric_hook <- function(predicted, actual, value = as.vector, convention = NULL, classes = FALSE) {
   hook(
-    keeps = c(predictions, labels),
+    keeps = c(predicted, actual),
     sealed = TRUE,
     after = function(result, frame, seen) {
-      sides <- compact(lapply(c(predictions, labels), traced_argument, frame))
-      if (length(sides) < 2L) {
-        return()
+      sides <- compact(lapply(c(predicted, actual), traced_argument, frame))
+      if (length(sides) == 2L) {
+        how <- if (is.null(convention)) list(variant = NULL) else convention(result, frame)
+        number <- value(result)
+        name <- c(if (is.numeric(number)) names(number), mark_of(frame)$name)[1L]
+        score_metric(name, number, sides, classes, convention = how)
       }
-      name <- if (is.function(metric)) metric(result) else metric
-      how <- if (!is.null(convention)) convention(result, frame)
-      predicted <- vapply(sides, function(side) has_predictions(lineage_of(side)), NA)
-      how <- c(how, list(swapped = predicted[2L] && !predicted[1L]))
-      score_metric(name, value(result), sides[[1L]], sides[[2L]], convention = how)
     }
   )
 }

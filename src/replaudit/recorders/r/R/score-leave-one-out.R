@@ -3,10 +3,15 @@
 # The lineage of `errors / divisor` if that is such a shortcut, whatever gave the leverages.
 left_out_errors <- function(errors, divisor) {
   lineage <- tag_of(errors)
-  power <- c(residual = 1, absolute = 1, squared = 2)[lineage$form %||% ""]
-  if (is.na(power) || !has_rows(lineage) || !is.numeric(divisor) || anyNA(divisor)) {
+  is_residual <- grepl("subtract|residual", lineage$form) && has_rows(lineage)
+  if (!is_residual || !is.numeric(divisor) || anyNA(divisor)) {
     return(NULL)
   }
+  # A logit's fitted chances also add up to a whole number.
+  if (any(predicted_strands(tag_of(divisor)))) {
+    return(NULL)
+  }
+  power <- if (grepl("square|(prediction|residual).*(prediction|residual)", lineage$form)) 2 else 1
   if (any(divisor <= 0 | divisor > 1) || !length(divisor) %in% c(1L, length(errors))) {
     return(NULL)
   }
@@ -23,7 +28,8 @@ as_left_out <- function(lineage) {
     made <- emit_prediction(NULL, n, list(strands = lineage$strands[k]), "left-out")
     lineage$strands[[k]][c("rows", "via")] <- made$strands[[1L]][c("rows", "via")]
   }
-  lineage$pair <- lineage$own <- NULL
+  lineage$form <- if (is_error(lineage)) gsub("residual", difference_form, lineage$form)
+  lineage$pair <- NULL
   lineage
 }
 

@@ -1,11 +1,11 @@
 # Wherever predictions come together with data, that is recorded, whatever follows. Such a score is
-# tentative, and docs/trace.md says how the analysis settles it.
+# tentative, and docs/contributing/trace.md says how the analysis settles it.
 
 # A place that has shown this many has nothing new to show. Single rows add up to one score.
 most_comparisons <- c(rows = 500L, vectors = 50L)
 
 # `lineages` stand side by side, and some of them may be of errors, which hold both sides.
-note_comparison <- function(lineages, metric = "comparison", tentative = "meeting") {
+note_comparison <- function(lineages, reduction = "none", name = NULL, ...) {
   lineages <- compact(lineages)
   predicted <- vapply(lineages, has_predictions, NA)
   if (!any(predicted)) {
@@ -17,17 +17,9 @@ note_comparison <- function(lineages, metric = "comparison", tentative = "meetin
   if (!n || !any(predicted & fitting) || !any(holding & fitting) || is_shown_enough(n)) {
     return(invisible())
   }
-  roles <- lapply(list(predictions = predicted, labels = holding), function(side) {
-    split_roles(merge_lineages(lineages[side & fitting]))
-  })
-  roles <- list(predictions = roles$predictions$predictions, labels = roles$labels$labels)
-  emit_score(metric, NULL, NULL, n, roles, by_hand = TRUE, unfamiliar = TRUE, tentative = tentative)
+  sides <- lapply(list(predicted, holding), function(side) merge_lineages(lineages[side & fitting]))
+  emit_measure(name, NULL, n, sides[[1L]], sides[[2L]], reduction, ...)
   invisible()
-}
-
-is_compared <- function(lineage) {
-  has_predictions(lineage) &&
-    (!is_forecast(lineage) || any(unlist(lapply(lineage$strands, `[[`, "compared"))))
 }
 
 is_shown_enough <- function(n) {
@@ -43,15 +35,13 @@ note_meeting <- function(lineages) {
   note_comparison(Filter(fresh, lineages))
 }
 
-# A table by group sets its `keys` against the `values` that it sums up, as in calibration.
+# A table of `values` by the groups that `keys` make.
 note_grouped <- function(keys, values) {
-  keyed <- any(vapply(keys, has_predictions, NA))
-  crossed <- keyed || length(keys) && !any(vapply(values, is_label, NA))
-  if (crossed && !any(vapply(values, is_compared, NA))) {
-    note_comparison(c(keys, values), "table by group", "table")
-  } else {
-    note_comparison(c(keys, values))
-  }
+  some <- function(lineages, test) any(vapply(lineages, test, NA))
+  by <- if (some(keys, has_predictions)) "prediction" else if (length(keys)) "data" else "number"
+  of <- if (some(values, is_label)) "data" else "prediction"
+  of <- if (some(values, is_compared)) "compared" else of
+  note_comparison(c(keys, values), "groups", operations = c(by, of))
 }
 
 # Sorting or filtering a table sets nothing against anything yet. But its columns remember by what
@@ -60,7 +50,7 @@ remember_choice <- function(table, chooser) {
   if (!has_rows(chooser) || strand_length(chooser) != row_count(table)) {
     return(invisible())
   }
-  condition <- c(merge_lineages(list(chooser)), tentative = "sum")
+  condition <- c(merge_lineages(list(chooser)), filtered = TRUE)
   opposite <- if (has_predictions(chooser)) is_label else is_forecast
   for (column in columns_of(table)) {
     lineage <- tag_of(column)
@@ -130,13 +120,13 @@ compare_pairs <- function(value, arguments, name) {
   }
   sizes <- vapply(sides, strand_length, 0L)
   both <- lapply(list(sides, lapply(sides, `[[`, "condition")), concatenate, sizes)
-  note_comparison(both, "pairwise comparison", "table")
+  note_comparison(both, "pairs")
   list(typed = TRUE)
 }
 
 # lm(y ~ p) gives a calibration slope or an R2.
 note_regression <- function(design) {
   if (length(design$features$strands) == 1L && is_forecast(design$features)) {
-    note_comparison(list(design$features, design$outcome), "calibration line")
+    note_comparison(list(design$features, design$outcome), "regression")
   }
 }

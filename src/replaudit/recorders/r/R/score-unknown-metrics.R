@@ -189,8 +189,8 @@ note_unknown_metric <- function(metric, value, sides) {
       set_tag(value, as_compared(merge_lineages(lineages)))
     }
   } else if (pair && is_few_numbers(value)) {
-    score_metric(metric, value, sides[forecast][[1L]], sides[!forecast][[1L]], unfamiliar = TRUE)
+    score_metric(metric, value, sides[order(!forecast)], reduction = "numbers")
   } else {
-    note_comparison(lineages, metric, "table")
+    note_comparison(lineages, "summary", metric)
   }
 }

@@ -19,7 +19,9 @@ _SUMMARIES = (
 
 @follows("numpy array sparse", f"{_SUMMARIES} {' '.join(_REDUCTIONS)}")
 def reduce(call: Call) -> Tag | None:
-    return arithmetic.reduce(call, _REDUCTIONS.get(call.name, call.name), axis_of(call, 1))
+    is_weighted = call.name == "average" and call.argument(2, "weights") is not None
+    how = _REDUCTIONS.get(call.name, call.name)
+    return arithmetic.reduce(call, how, axis_of(call, 1), "weighted mean" if is_weighted else "")
 
 
 @follows("numpy", "percentile quantile nanpercentile nanquantile")
@@ -31,11 +33,8 @@ def quantile(call: Call) -> Tag | None:
 
 @follows("numpy", "norm")
 def norm(call: Call) -> Tag | None:
-    tag = call.tag(call.subject)
-    if tag and tag.whole.form == "difference" and len(call.operands) == 1:
-        squared = tag.holding([tag.whole._replace(form="squared")])
-        scores.reduction(squared, "sum", call.result**2)
-    return arithmetic.reduce(call, "norm", axis_of(call, 2))
+    is_euclidean = call.argument(1, "ord") in (None, 2, "fro")
+    return arithmetic.reduce(call, "norm", axis_of(call, 2), "length" if is_euclidean else "")
 
 
 follows("numpy array sparse frame series", "dot inner")(arithmetic.product)

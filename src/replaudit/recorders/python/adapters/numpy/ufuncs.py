@@ -18,6 +18,7 @@ _STEPS = {
     "true_divide": "truediv",
     "power": "pow",
     "square": "square",
+    "sqrt": "root",
     "absolute": "abs",
     "fabs": "abs",
     "negative": "neg",
@@ -28,6 +29,8 @@ _STEPS = {
     "not_equal": "ne",
     "less": "lt",
     "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
     "logical_and": "and",
     "logical_or": "or",
     "logical_xor": "xor",
@@ -65,8 +68,8 @@ def compare(call: Call) -> Tag | None:
 def where(call: Call) -> Tag | None:
     if len(call.args) == 1:
         return find_positions(call)
-    plain = [kind(arm) == "scalar" and bool(arm) for arm in call.args[1:]]
-    step = "same" if plain == [True, False] and not is_data(call.args[2]) else "other"
+    arms = tuple(bool(arm) if kind(arm) == "scalar" else None for arm in call.args[1:])
+    step = "same" if arms == (True, False) else "invert" if arms == (False, True) else "where"
     return arithmetic.elementwise(call, step)
 
 

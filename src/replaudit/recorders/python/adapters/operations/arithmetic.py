@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, NamedTuple, Sequence
+from functools import partial
+from typing import Any, Callable, NamedTuple, Sequence
 
 from ...lineage import elements, origins, pandas_labels, simulated_outcomes, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
@@ -76,6 +77,9 @@ def elementwise(
     if step in ("eq", "ne", "sub"):
         _give_labels_ids(call, values)
     found = [(value, call.tag_at(p)) for value, p in zip(values, positions)]
+    operate = partial(
+        score_forms.apply, step, values=values, constant_first=not (found and found[0][1])
+    )
     if not is_data(result):
         cells = [tag for _, tag in found if tag]
         if any(cell.size != 1 for cell in cells if cell.has_rows) or not cells:
@@ -83,13 +87,13 @@ def elementwise(
         has_rows = any(cell.has_rows for cell in cells)
         wholes = [_without_loss(c) if has_rows and c.whole.pending else c.whole for c in cells]
         tentative_scores.meeting(1, [cell.whole for cell in cells if cell.has_rows])
-        return vector(1, score_forms.apply(step, wholes, values))
+        return vector(1, operate(wholes))
     if step == "truediv" and len(found) == 2 and found[0][1]:
         left_out = leverage.left_out_errors(found[0][1], *found[1])
         if left_out:
             return left_out
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
-    tag = _broadcast(call, step, operands, values)
+    tag = _broadcast(call, operate, operands)
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
         tag = simulated_outcomes.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
@@ -113,7 +117,7 @@ def _are_features(product: Tag, operands: Sequence[_Operand], fit: int) -> bool:
     return bool(own.lost) and not (own.pending or own.fit or models.is_redrawn(fit, points))
 
 
-def _broadcast(call: Call, step: str, operands: list[_Operand], values: list[Any]) -> Tag | None:
+def _broadcast(call: Call, operate: Callable[..., Lineage], operands: list[_Operand]) -> Tag | None:
     extent = shape(call.result)
     axis = _row_axis(operands, extent)
     if axis == -1:
@@ -124,15 +128,15 @@ def _broadcast(call: Call, step: str, operands: list[_Operand], values: list[Any
             return call.lost(reordered=True)
         count = extent[0]
         shares = [_share(o, -1, 1, count) for o in operands]
-        return Tag(1, tuple(score_forms.apply(step, c, values) for c in zip(*shares)), across=True)
+        return Tag(1, tuple(map(operate, zip(*shares))), across=True)
     if axis is None:
         # A lost scalar, such as a mean, does not make data of the values that it scales.
         wholes = [o.tag.whole if is_data(o.value) else _without_loss(o.tag) for o in operands]
-        return vector(extent[0], score_forms.apply(step, wholes, values)) if wholes else None
+        return vector(extent[0], operate(wholes)) if wholes else None
     size = extent[axis]
     wide = len(extent) == 2 and any(len(o.tag.columns) > 1 for o in operands)
     shares = [_share(o, axis, size, extent[1 - axis] if wide else 1) for o in operands]
-    columns = tuple(score_forms.apply(step, column, values) for column in zip(*shares))
+    columns = tuple(map(operate, zip(*shares)))
     if columns[0].predicted:
         tentative_scores.meeting(size, [s[0] for s, o in zip(shares, operands) if is_data(o.value)])
     return Tag(size, columns, bool(axis), records[0].tag.selected)
@@ -226,7 +230,8 @@ def summary(call: Call) -> Tag | None:
     return vector(length(call.result), lineage)
 
 
-def reduce(call: Call, how: str, axis: Any) -> Tag | None:
+def reduce(call: Call, how: str, axis: Any, variety: str = "") -> Tag | None:
+    """`variety` tells the trace more than `how`, such as that a mean is weighted."""
     value = call.subject
     extent = shape(value)
     if len(extent) == 2 and axis == 0 and _unturned(value) is value:
@@ -248,7 +253,7 @@ def reduce(call: Call, how: str, axis: Any) -> Tag | None:
     if tag.size == 1 and tag.has_rows and tag.whole.predicted and not tag.whole.form:
         return vector(1, tag.whole)
     tentative_scores.mixture(tag)
-    scores.reduction(_without_missing(tag, value, call.result), how, call.result)
+    scores.reduction(_without_missing(tag, value, call.result), variety or how, call.result)
     return statistic(call, value) if _is_statistic(call, how) else summary(call)
 
 

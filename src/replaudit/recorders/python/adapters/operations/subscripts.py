@@ -67,7 +67,7 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
     """Carry the key's draws. In `p[y == 1]`, predictions meet data, as in a hand-written rate."""
     keys = key_tags(call)
     picked = picked.drawn(draws_of(keys))
-    if len(keys) == 1 and keys[0].whole.form in score_forms.METRICS:
+    if len(keys) == 1 and score_forms.operations(keys[0].whole):
         scores.selected_by.put(call.result, keys[0])
     if len(keys) != 1:
         return picked
@@ -83,7 +83,7 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
     if own.form or not score_forms.meeting(own, condition):
         return picked
     tentative_scores.meeting(picked.size, [own, condition])
-    return picked.holding([own._replace(form="condition", given=condition.strands)])
+    return picked.holding([own._replace(form=score_forms.PICKED, given=condition.strands)])
 
 
 def one_column(tag: Tag, rows: Any, columns: Any) -> Lineage:

@@ -89,7 +89,7 @@ def _note_tabulation(call: Call, tag: Tag) -> None:
     if all(kind(key) == "scalar" and key in known for key in keys):
         left, right = (known[key] for key in keys)
         pair = tuple(table[key] for key in keys)
-        scores.between("confusion matrix", None, len(table), left, right, pair)
+        scores.between("crosstab", None, len(table), left, right, pair)
 
 
 @follows("groupby window", "getitem getattr rolling expanding ewm")

@@ -230,16 +230,14 @@ def crosstab(call: Call) -> Tag | None:
     left, right = call.argument(0, "index"), call.argument(1, "columns")
     keys = [key for side in (left, right) for key in _several(side) if is_data(key)]
     if len(keys) > 2:
-        tentative_scores.note(
-            length(keys[0]), list(map(call.rows, keys)), "confusion matrix", "table"
-        )
+        tentative_scores.note(length(keys[0]), list(map(call.rows, keys)), "crosstab")
     elif len(keys) == 2 and len(keys[0]) == len(keys[1]) and np.ndim(keys[0]) == 1:
         left, right = keys
         index = left.index if kind(left) == "series" else getattr(right, "index", range(len(left)))
         index = index if kind(index) == "index" else range(len(left))
         sides = [column_of(call, side, index).whole for side in (left, right)]
         aligned = right.reindex(index) if kind(right) == "series" and index.is_unique else right  # type: ignore[union-attr]
-        scores.between("confusion matrix", None, len(left), sides[0], sides[1], (left, aligned))
+        scores.between("crosstab", None, len(left), sides[0], sides[1], (left, aligned))
         own = learning.of(call.name, sides, across=True, only_picks=True)
         counts = arithmetic.summary(call)
         return counts and learning.held(counts, own)

@@ -29,13 +29,16 @@ def summarise(call: Call) -> Tag | None:
 def count_values(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
     if tag and kind(call.subject) == "series":
-        scores.reduction(tag, "mean" if call.kwargs.get("normalize") else "sum", None)
+        if call.subject.dtype == bool and tag.whole.form:
+            scores.reduction(tag, "mean", call.subject.mean())
+        else:
+            scores.reduction(tag, "mean" if call.kwargs.get("normalize") else "sum", None)
         if tag.has_rows and not tag.across and not tag.whole.predicted:
             groups = call.result.index.get_indexer(call.subject)
             return origins.group(tag, groups, len(call.result))
     elif tag and tag.whole.predicted:
         named = tentative_scores.named_columns(call.subject, tag, call.operands[1:])
-        tentative_scores.note(tag.size, named or tag.columns, "confusion matrix", "table")
+        tentative_scores.note(tag.size, named or tag.columns, "crosstab")
     return arithmetic.summary(call)
 
 

@@ -38,7 +38,7 @@ def inner_validation(estimator: Any, model: Model, scored: bool) -> None:
 def _left_out_values(estimator: Any, model: Model) -> Tag:
     """Ridge regression keeps each row's squared error, or its prediction if it has a scorer."""
     if estimator.scoring is None:
-        return models.residuals(model, "out-of-bag", "squared")
+        return models.residuals(model, "out-of-bag", "residual square")
     return models.fitted(model, "out-of-bag")
 
 

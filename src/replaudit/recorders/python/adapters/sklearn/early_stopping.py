@@ -12,12 +12,6 @@ from ...modelling.models import Model
 from ...recording.data_kinds import is_data, kind, length, package_of
 from .estimators import packages_of
 
-_METRICS = {
-    **dict.fromkeys(("logloss", "mlogloss", "binary_logloss", "multi_logloss"), "log loss"),
-    **dict.fromkeys(("error", "merror", "binary_error", "multi_error"), "error rate"),
-    "l1": "mae",
-    "l2": "mse",
-}
 _PATIENCE = "early_stopping_rounds early_stopping_round early_stopping n_iter_no_change"
 _ARGUMENTS = {
     "xgboost": {"eval_set"},
@@ -76,7 +70,7 @@ def metric_of(*settings: Mapping[str, Any]) -> str:
     names = (options.get(key) for options in settings for key in ("eval_metric", "metric"))
     named = next(filter(None, names), "loss")
     named = named[-1] if kind(named) == "list" else named
-    return _METRICS.get(named, named) if isinstance(named, str) else "loss"
+    return named if isinstance(named, str) else "loss"
 
 
 def of_estimator(

@@ -1,4 +1,4 @@
-"""What any estimator of scikit-learn's kind is made of, and what its scores are called."""
+"""What any estimator of scikit-learn's kind is made of, and how it scores itself."""
 
 from __future__ import annotations
 
@@ -8,28 +8,11 @@ from ...modelling import arguments, models
 from ...recording import places
 from ...recording.data_kinds import attributes_of, items_of, kind, package_of
 
-_METRICS = {
-    "accuracy": "accuracy",
-    "zero_one_loss": "error rate",
-    "roc_auc": "auc",
-    "mean_squared_error": "mse",
-    "root_mean_squared_error": "rmse",
-    "mean_absolute_error": "mae",
-    "mean_absolute_percentage_error": "mape",
-    "brier": "brier",
-    "brier_score_loss": "brier",
-}
 # By the class that defines `score`.
 _SCORED_AS_ASKED = ("BaseSearchCV", "LogisticRegressionCV", "RFECV")
 _SCORED_BY_INNER = ("BaseSearchCV", "RFECV", "RFE", "SelfTrainingClassifier", "RANSACRegressor")
 DATA = ("X", "x", "raw_documents", "Xt", "y")
 """The names of a method's first argument."""
-
-
-def metric_name(name: str) -> str:
-    name = name[4:] if name.startswith("neg_") else name
-    name = name[:-6] if name.endswith("_score") else name
-    return _METRICS.get(name, name.replace("_", " "))
 
 
 def final_step(estimator: Any) -> Any:
@@ -150,9 +133,7 @@ def out_of_bag_metric(estimator: Any) -> str:
 
 def scored_metric(scoring: Any) -> str:
     function = getattr(scoring, "_score_func", scoring)
-    return metric_name(
-        scoring if isinstance(scoring, str) else getattr(function, "__name__", "score")
-    )
+    return scoring if isinstance(scoring, str) else getattr(function, "__name__", "score")
 
 
 def signed(scoring: Any, value: Any) -> Any:

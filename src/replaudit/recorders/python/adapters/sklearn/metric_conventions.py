@@ -11,7 +11,7 @@ from typing import Any, Mapping
 
 from ...recording.data_kinds import np
 
-_OF_ONE_CLASS = ("precision", "recall", "f1", "average precision", "brier")
+_OF_ONE_CLASS = ("precision", "recall", "f1", "average_precision", "brier", "brier_loss")
 # The values that a recheck assumes. Any other changes the metric.
 _ASSUMED = {
     "sample_weight": None,
@@ -19,17 +19,17 @@ _ASSUMED = {
     "weights": None,
     "adjusted": False,
     "normalize": True,
+    "squared": True,
 }
 
 
-def of_metric(metric: str, options: Mapping[str, Any], actual: Any) -> dict[str, Any]:
+def of_metric(function: str, options: Mapping[str, Any], actual: Any) -> dict[str, Any]:
     """`options` are the metric's keyword arguments, and `actual` the labels."""
+    metric = function.replace("neg_", "").replace("_score", "")
     found: dict[str, Any] = {"variant": "determination"} if metric == "r2" else {}
-    average = options.get("average", "macro" if metric == "average precision" else "binary")
+    average = options.get("average", "macro" if metric == "average_precision" else "binary")
     changed = [name for name, usual in _ASSUMED.items() if options.get(name, usual) is not usual]
-    if metric == "hits":
-        changed = [name for name in changed if name != "normalize"]
-    elif metric == "auc":
+    if metric == "roc_auc":
         ways = [options.get("multi_class"), average]
         found["variant"] = " ".join(way for way in ways if way in ("ovo", "weighted", "micro"))
     elif metric in _OF_ONE_CLASS[:3] and average != "binary":
@@ -40,12 +40,12 @@ def of_metric(metric: str, options: Mapping[str, Any], actual: Any) -> dict[str,
     return {**{name: value for name, value in found.items() if value}, "changed_by": changed}
 
 
-def of_scorer(metric: str, scoring: Any, options: Mapping[str, Any], actual: Any) -> dict[str, Any]:
+def of_scorer(name: str, scoring: Any, options: Mapping[str, Any], actual: Any) -> dict[str, Any]:
     """A scorer holds the arguments of its metric. `options` are those of the call."""
     if isinstance(scoring, str):
         with suppress(KeyError, ValueError):
             scoring = sys.modules["sklearn.metrics"].get_scorer(scoring)
-    return of_metric(metric, {**getattr(scoring, "_kwargs", {}), **options}, actual)
+    return of_metric(name, {**getattr(scoring, "_kwargs", {}), **options}, actual)
 
 
 def _side(positive: Any, actual: Any) -> str | None:

@@ -11,21 +11,13 @@ from ...recording.data_kinds import is_constant, is_data, kind, length, shape
 from ..datasets import from_sklearn
 from ..operations import arithmetic, fallback
 from . import metric_conventions
-from .estimators import is_nested, metric_name
+from .estimators import is_nested
 from .predicting import predictions, score
 
 _NOT_SCORES = ("pairwise", "cluster", "_scorer")
-_DISPLAYS = {
-    "ConfusionMatrixDisplay": "confusion matrix",
-    "RocCurveDisplay": "roc curve",
-    "PrecisionRecallDisplay": "precision-recall curve",
-    "DetCurveDisplay": "det curve",
-    "CalibrationDisplay": "calibration curve",
-}
-
-
-def _displayed(call: Call) -> str:
-    return _DISPLAYS.get(type(call.result).__name__, "curve")
+_OF_CLASSES = (
+    "accuracy_score zero_one_loss confusion_matrix classification_report ConfusionMatrixDisplay"
+)
 
 
 def _from_estimator(call: Call) -> None:
@@ -34,8 +26,9 @@ def _from_estimator(call: Call) -> None:
     )
     if is_data(outcome) and "Display" in type(call.result).__name__:
         made = predictions(call, estimator, features) or vector(0, Lineage())
-        metric = _displayed(call)
-        scores.score(metric, None, length(outcome), made.whole, call.rows(outcome))
+        scores.score(
+            type(call.result).__name__, None, length(outcome), made.whole, call.rows(outcome)
+        )
 
 
 def _is_of_metrics(module: str) -> bool:
@@ -71,17 +64,12 @@ def measure(call: Call) -> Tag | None:
     if origins.is_new(call.tag(predicted)) and is_constant(predicted):
         return None  # A constant baseline was made for no rows in particular.
     call.originate(actual, predicted)
-    metric = _displayed(call) if call.name == "from_predictions" else metric_name(call.name)
-    metric = metric.replace("precision recall curve", "precision-recall curve")
-    if metric == "mse" and call.kwargs.get("squared") is False:
-        metric = "rmse"
-    if metric == "accuracy" and call.kwargs.get("normalize") is False:
-        metric = "hits"
+    name = type(call.result).__name__ if call.name == "from_predictions" else call.name
     sides = call.rows(predicted), call.rows(actual)
-    how = metric_conventions.of_metric(metric, call.kwargs, actual)
-    how["swapped"] = sides[1].predicted and not sides[0].predicted
+    how = metric_conventions.of_metric(name, call.kwargs, actual)
     pair, weights = (predicted, actual), call.kwargs.get("sample_weight")
-    scores.score(metric, call.result, length(actual), *sides, pair, weights, convention=how)
+    classes = name in _OF_CLASSES.split()
+    scores.score(name, call.result, length(actual), *sides, pair, weights, classes, convention=how)
     # A column that is scored as it stands is rated, as by a correlation.
     own = learning.of(call.name, sides, across=True, only_picks=True)
     is_rating = own and kind(call.result) == "scalar"

@@ -126,11 +126,13 @@ def score(call: Call) -> None:
     weights = call.argument(3 + is_scorer, "sample_weight")
     how = metric_conventions.of_scorer(metric, scoring, {"sample_weight": weights}, outcome)
     made = predictions(call, estimator, features, outcome=outcome) or vector(0, Lineage())
-    again = _predicted_again(estimator, features) if metric == "accuracy" else None
+    again = _predicted_again(estimator, features) if metric.startswith("accuracy") else None
     pair = None if again is None else (again, outcome)
     value = signed(scoring, call.result)
     sides = made.whole, call.rows(outcome)
-    scores.score(metric, value, length(outcome), *sides, pair, weights, convention=how)
+    scores.score(
+        metric, value, length(outcome), *sides, pair, weights, classes=True, convention=how
+    )
 
 
 _TRANSFORMING = ("transform", "fit_transform", "inverse_transform", "fit_predict", "score_samples")

@@ -178,7 +178,7 @@ class _Validation:
             metric, value = estimators.scored_metric(scoring), estimators.signed(scoring, value)
             # The scores that only tune are many, and none is rechecked.
             how = self.search or metric_conventions.of_scorer(metric, scoring, {}, self.values[0])
-            fields = {"search" if self.search else "convention": how}
+            fields: dict[str, Any] = {"search" if self.search else "convention": how}
             scores.score(metric, value, len(rows), made, actual, None, **fields)
 
     def close(self) -> None:

@@ -310,9 +310,7 @@ class Site(Slot):
         """A value that a loop adds up, or a test whose successes it counts."""
         tag = self.left.read(value)
         self.hold(value, tag)
-        if tag and (
-            tag.columns[0].form in score_forms.METRICS or score_forms.is_loss(tag.columns[0], "sum")
-        ):
+        if tag and score_forms.operations(tag.columns[0]):
             shielded(scores.tally)(self, tag, value)
         return value
 
