@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import pkgutil
 from importlib import import_module
 from types import ModuleType
 from typing import Any, Callable, Optional, Sequence
@@ -137,12 +137,10 @@ def no_tag(call: Call) -> None:
 
 def load(package: ModuleType) -> None:
     """Import all the modules of a package and of its folders, each of which registers itself."""
-    for entry in sorted(os.listdir(package.__path__[0])):
-        name, ending = os.path.splitext(entry)
-        if ending in (".py", "") and not name.startswith(("_", ".")):
-            module = import_module(f"{package.__name__}.{name}")
-            if not ending:
-                load(module)
+    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        module = import_module(found.name)
+        if found.ispkg:
+            load(module)
 
 
 def axis_of(call: Call, position: int, default: Any = None) -> Any:
