@@ -1,48 +1,27 @@
 """A study runs unedited, though it was written for another machine."""
 
-from replaudit.provenance.events import Failure, Fit, Intervention
+from replaudit.provenance.events import Fit, Intervention
 
 
 def lines(recording, kind):
     return [event.line for event in recording.provenance.trace.all(kind)]
 
 
-def test_paths_that_exist_are_left_alone(run):
+def test_the_readers_writers_and_devices_of_libraries_are_mapped(run):
     recording = run(
         """
-        write.csv(read.csv("plots.csv"), "data/copy.csv")
-        file.exists("copy.csv"); file.exists("data/copy.csv")
-        """,
-        {"data/notes.txt": ""},
-        compare=True,
-    )
-    assert lines(recording, Intervention) == []
-
-
-def test_foreign_paths_are_mapped(run):
-    recording = run(
-        r"""
-        d <- read.csv("C:\\Users\\author\\Plots.CSV")
-        write.csv(d[1:50, ], "/Users/author/paper/tables/part.csv")
+        write.csv(read.csv("C:/author/Plots.CSV")[1:50, ], "/Users/author/tables/part.csv")
         cat(nrow(readr::read_csv("~/paper/tables/part.csv")), "")
-        cat(readLines("/content/drive/MyDrive/old/count.txt"), "")
-        cat(nrow(read.csv("https://example.invalid/files/plots.csv?raw=1")), "")
         cat(ncol(read.csv("survey.csv")), ncol(haven::read_dta("survey.dta")), "")
         pdf("/results/figures/one.pdf"); plot(1); invisible(dev.off())
-        cat(file.exists("results/figures/one.pdf"))
+        cat(list.files("figures"), "")
+        source("/Users/author/step.R")
         """,
-        {"old/count.txt": "7\n", "new/count.txt": "8\n", "survey.tab": "a\tb\n1\t2\n"},
+        {"survey.tab": "a\tb\n1\t2\n", "figures/.keep": "", "code/step.R": "cat('step')"},
     )
-    assert (recording.status, recording.stdout) == (0, "50 7 200 2 2 TRUE")
+    assert (recording.status, recording.stdout) == (0, "50 2 2 one.pdf step")
     # The .tab in place of a Stata file also gets a word on its lost value labels.
-    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 6, 7]
-
-
-def test_a_tie_is_a_failure_that_names_the_files(run):
-    recording = run('readLines("count.txt")', {"old/count.txt": "7\n", "new/count.txt": "8\n"})
-    [failure] = recording.provenance.trace.all(Failure)
-    assert "new/count.txt or old/count.txt" in failure.message
-    assert recording.stdout == ""
+    assert lines(recording, Intervention) == [1, 1, 2, 3, 3, 4, 6]
 
 
 def test_calls_for_a_network_or_a_person_are_harmless(run):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from replaudit.provenance.events import End, Failure, Fit, Gap, Intervention
+from replaudit.provenance.events import End, Failure, Fit, Gap
 
 
 def test_output_and_random_state_are_those_of_the_plain_run(run):
@@ -86,20 +86,6 @@ def test_a_fault_in_a_hook_becomes_a_gap(run):
     [gap] = recording.provenance.trace.all(Gap)
     assert gap.line == 3
     assert "broken hook" in gap.message
-
-
-def test_an_authors_folder_is_mapped_to_the_study(run):
-    recording = run(
-        """
-        setwd("C:\\\\Users\\\\author\\\\paper\\\\code")
-        source("step.R")
-        setwd("/Users/author/paper")
-        cat(nrow(read.csv("plots.csv")))
-        """,
-        {"code/step.R": "cat('step ')"},
-    )
-    assert recording.stdout == "step 200"
-    assert [event.line for event in recording.provenance.trace.all(Intervention)] == [1, 3]
 
 
 def test_arguments_conditions_and_code_are_those_of_the_plain_run(run):

@@ -20,43 +20,22 @@ def lines(traced, kind):
     return [event.line for event in traced.provenance.trace.all(kind)]
 
 
-def test_paths_of_another_machine_lead_to_the_studys_files(tmp_path, python):
-    study = r"""
+def test_pathlib_globs_and_the_module_path_are_mapped_too(tmp_path, python):
+    study = """
     import glob, os, sys
     from pathlib import Path
-    print(open(r"C:\Ann\paper\RAW\Votes.txt").read())
     print(Path("/content/drive/MyDrive/clean/votes.txt").read_text())
-    print(open("../../notes.txt").read())
-    print(os.listdir("/kaggle/input/raw"))
     print([os.path.basename(name) for name in glob.glob("~/paper/clean/*.txt")])
-    print(os.path.exists("D:/paper/notes.txt"), os.path.exists("cache/notes.txt"))
     sys.path.append("/Users/ann/paper/lib")
     import steps
-    Path("/Users/ann/out/votes.txt").write_text("new")
-    print(open("/Users/ann/out/votes.txt").read())
-    for _ in range(2):
-        open("tables/one/t.tex", "w").close()
+    Path("/Users/ann/paper/raw/new.txt").write_text("new")
     """
-    shipped = {"raw/votes.txt": "raw", "clean/votes.txt": "clean", "notes.txt": "notes"}
-    ship(tmp_path, {**shipped, "lib/steps.py": "", "study.py": study})
+    ship(tmp_path, {"raw/votes.txt": "raw", "clean/votes.txt": "clean", "lib/steps.py": ""})
+    ship(tmp_path, {"study.py": study})
     traced = record(tmp_path, "study.py", python)
-    assert traced.stderr == ""
-    assert traced.stdout.splitlines() == [
-        *("raw", "clean", "notes", "['votes.txt']", "['votes.txt']", "True False", "new")
-    ]
-    assert lines(traced, Intervention) == [4, 5, 6, 7, 8, 9, 10, 12, 13, 15]
-    assert (tmp_path / "tables/one/t.tex").exists()
-    assert (tmp_path / "raw/votes.txt").read_text() == "raw"
-
-
-def test_a_tie_between_different_files_is_a_failure_that_names_them(tmp_path, python):
-    study = "open('/data/x.txt')\nprint(open('/data/same.txt').read())\n"
-    twins = {"a/x.txt": "1", "b/x.txt": "2", "a/same.txt": "3", "b/same.txt": "3"}
-    ship(tmp_path, {**twins, "study.py": study})
-    traced = record(tmp_path, "study.py", python)
-    (failure,) = traced.provenance.trace.all(Failure)
-    assert (failure.line, traced.stdout) == (1, "3\n")
-    assert "a/x.txt or b/x.txt" in failure.message
+    assert (traced.stdout, traced.stderr) == ("clean\n['votes.txt']\n", "")
+    assert lines(traced, Intervention) == [4, 5, 6, 8]
+    assert (tmp_path / "raw/new.txt").read_text() == "new"
 
 
 def test_tables_are_read_from_what_the_folder_ships(towns, python):

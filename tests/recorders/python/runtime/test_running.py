@@ -6,7 +6,7 @@ from textwrap import dedent
 import pytest
 from recording import record
 
-from replaudit.provenance.events import End, Failure, Gap, Intervention
+from replaudit.provenance.events import End, Failure, Gap
 
 
 def write(folder, **scripts):
@@ -168,19 +168,6 @@ def test_a_fault_in_the_recorder_is_a_gap_and_the_study_goes_on(towns, python):
     traced = record(towns, "study.py", python)
     assert (traced.status, traced.stdout, traced.stderr) == (0, "2\n", "")
     assert [gap.line for gap in traced.provenance.trace.all(Gap)] == [5]
-
-
-@pytest.mark.parametrize(
-    ("asked", "file"),
-    [("/Users/ann/paper", "towns.csv"), (r"C:\Ann\paper\code", "../towns.csv")],
-)
-def test_a_folder_on_the_authors_machine_is_mapped(towns, python, asked, file):
-    (towns / "code").mkdir()
-    write(towns, study=f"import os\nos.chdir({asked!r})\nprint(os.path.exists({file!r}))\n")
-    traced = record(towns, "study.py", python)
-    (intervention,) = traced.provenance.trace.all(Intervention)
-    assert (traced.stdout, intervention.line) == ("True\n", 2)
-    assert asked in intervention.message
 
 
 def test_rows_and_models_pass_through_modules_and_from_script_to_script(towns, python):

@@ -1,4 +1,7 @@
-"""Find what a path from the author's machine stands for in the study's folder."""
+"""Find what a path from the author's machine stands for in the study's folder.
+
+The R recorder does the same, and tests/recorders/test_path_mapping.py holds the two together.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +11,16 @@ import os
 import re
 import tempfile
 import unicodedata
-from typing import Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from ..recording.places import ROOT, relative
 
 ELSEWHERE = "_elsewhere"
 """The folder of the copy that takes what is written to a path of another machine."""
-_SKIPPED = (".git", "__pycache__", "__MACOSX", ".ipynb_checkpoints", "site-packages")
+_SKIPPED = (".git", ".ipynb_checkpoints", ".Rproj.user", "__MACOSX", "__pycache__", "site-packages")
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/lib/", "/bin/")
-_INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xlsx")
+_INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xls", ".xlsx")
 
 entered: dict[str, str] = {}
 """The folders of another machine that the study changed to, with those that stand for them."""
@@ -30,7 +33,7 @@ class AmbiguousPathError(FileNotFoundError):
 
 
 def is_url(path: str) -> bool:
-    return bool(re.match(r"(https?|ftp|s3|gs)://", path))
+    return bool(re.match(r"(https?|ftps?|s3|gs)://", path))
 
 
 def is_absolute(path: str) -> bool:
@@ -53,7 +56,7 @@ def is_local(path: str) -> bool:
         return True
     if not os.path.lexists(os.path.expanduser(path)):
         return False
-    written = destination(path)
+    written = destination(path) if os.path.isfile(path) else path
     return written == path or not os.path.isfile(written)
 
 
@@ -62,8 +65,8 @@ def _parts(path: str) -> list[str]:
         path = unquote(urlsplit(path).path)
     elif path.startswith(ROOT + os.sep):
         path = path[len(ROOT) :]
-    parts = re.split(r"[/\\]", re.sub(r"^[A-Za-z]:|^~", "", path))
-    return [part for part in parts if part not in ("", ".", "..")]
+    rooted = "/" + re.sub(r"^[A-Za-z]:|^~", "", path).replace("\\", "/")
+    return [part for part in os.path.normpath(rooted).split("/") if part]
 
 
 def _fold(name: str) -> str:
@@ -91,16 +94,47 @@ def _shared(asked: list[str], entry: str, pattern: bool = False) -> int:
     return count
 
 
-def _closest(path: str, folders: bool, least: int = 1, pattern: bool = False) -> list[str]:
+def _closest(path: str, entries: Iterable[str], least: int = 1, pattern: bool = False) -> list[str]:
+    """The entries that share the most trailing parts with the path."""
     asked = _folded(path)
-    counts = {entry: _shared(asked, entry, pattern) for entry in _entries(folders)}
+    counts = {entry: _shared(asked, entry, pattern) for entry in entries}
     most = max([least, 1, *counts.values()])
-    found = [entry for entry, count in counts.items() if count == most]
-    if not is_foreign(path):
-        # Only the spelling is wrong if the path leads there from the working folder.
-        meant = _folded(os.path.abspath(path.replace("\\", "/")))
-        return [entry for entry in found if _folded(entry) == meant] or found
-    return found
+    return [entry for entry, count in counts.items() if count == most]
+
+
+def _respelled(folder: str, parts: Sequence[str]) -> str:
+    """Follow the parts down from a folder, in the letter case of whatever exists."""
+    for part in parts:
+        is_missing = os.path.isdir(folder) and not os.path.lexists(os.path.join(folder, part))
+        same = (
+            [name for name in os.listdir(folder) if _fold(name) == _fold(part)]
+            if is_missing
+            else []
+        )
+        folder = os.path.join(folder, same[0] if len(same) == 1 else part)
+    return folder
+
+
+def _in_full(path: str) -> str:
+    return path if is_absolute(path) else os.path.join(os.getcwd(), path.replace("\\", "/"))
+
+
+def _place(path: str) -> str:
+    """Where a path belongs, whether or not anything is there yet. It is never outside the copy."""
+    path = _in_full(path)
+    if (path + os.sep).startswith(ROOT + os.sep):
+        # `../results` from the copy's top folder is still the study's.
+        plain = os.path.normpath(path)
+        return _respelled(ROOT, _parts(os.path.relpath(plain, os.path.commonpath([plain, ROOT]))))
+    parts = _parts(path)
+    folders = [folder for folder in _entries(folders=True) if ELSEWHERE not in _parts(folder)]
+    aliases = {tuple(_folded(asked)): [folder] for asked, folder in entered.items()}
+    for depth in range(len(parts), 0, -1):
+        start = "/".join(parts[:depth])
+        found = aliases.get(tuple(_folded(start))) or _closest(start, folders)
+        if len(found) == 1:
+            return _respelled(found[0], parts[depth:])
+    return _respelled(ROOT, [ELSEWHERE, *parts] if parts else [])
 
 
 def _plain(name: str) -> str:
@@ -109,37 +143,41 @@ def _plain(name: str) -> str:
     return re.sub(r"[ _-]+", "_", re.sub(r" ?\(\d\)\.", ".", name))
 
 
-def _renamed(path: str) -> list[str]:
+def _renamed(path: str, files: Sequence[str]) -> list[str]:
     """Dots before a name are what is left of a folder for the reader to fill in."""
     name = "".join(_parts(path)[-1:])
     wanted = _plain(re.sub(r"^\.{3,}", "", name))
-    names = {entry: _plain(os.path.basename(entry)) for entry in _entries(folders=False)}
+    names = {entry: _plain(os.path.basename(entry)) for entry in files}
     found = [entry for entry in names if names[entry] == wanted]
     if found or not name.startswith("..."):
         return found
     return [entry for entry in names if names[entry].endswith(f"_{wanted}")]
 
 
-def find_file(path: str) -> str | None:
-    written = _relocated(path) if is_foreign(path) and not is_url(path) else ""
-    if os.path.isfile(written):
-        return written
-    found = _closest(path, folders=False)
+def _find_files(path: str) -> list[str]:
+    if not is_url(path) and os.path.isfile(place := _place(path)):
+        return [place]
+    files = list(_entries(folders=False))
+    found = _closest(path, files)
     stem, suffix = os.path.splitext(path)
     if not found and suffix.lower() in _INGESTED:
-        found = _closest(stem + ".tab", folders=False)
-    found = found or _renamed(path)
+        found = _closest(stem + ".tab", files)
+    return found or _renamed(path, files)
+
+
+def find_file(path: str) -> str | None:
+    found = _find_files(path)
     if not all(filecmp.cmp(found[0], other, shallow=False) for other in found[1:]):
         raise AmbiguousPathError(path, found)
     return found[0] if found else None
 
 
 def find_folder(path: str) -> str | None:
-    found = _closest(path, folders=True)
-    shipped = [folder for folder in found if ELSEWHERE not in _parts(folder)] or found
-    if len(shipped) > 1:
-        raise AmbiguousPathError(path, shipped)
-    return shipped[0] if shipped else None
+    place = _place(path)
+    found = [place] if os.path.isdir(place) else _closest(path, _entries(folders=True))
+    if len(found) > 1:
+        raise AmbiguousPathError(path, found)
+    return found[0] if found else None
 
 
 def find_module_folder(name: str) -> str | None:
@@ -156,8 +194,10 @@ def find_module_folder(name: str) -> str | None:
 
 def find_evident(path: str) -> str | None:
     """For a test of existence, a namesake in another folder is not enough."""
-    least = 1 if is_foreign(path) else len(_parts(path))
-    found = _closest(path, False, least) or _closest(path, True, least)
+    if is_url(path):
+        return None
+    place = _place(path)
+    found = [place] if os.path.exists(place) else _find_files(path) if is_foreign(path) else []
     return found[0] if found else None
 
 
@@ -165,27 +205,20 @@ def find_matches(pattern: str) -> list[str]:
     """The files that a glob stands for. A bare `*` is no evidence without its folder."""
     parts = _parts(pattern)
     least = len(parts) if not is_foreign(pattern) else 1 if parts[-1].strip("*.") else 2
-    found = _closest(pattern, folders=False, least=least, pattern=True)
+    found = _closest(pattern, _entries(folders=False), least, pattern=True)
     folders = sorted({os.path.dirname(file) for file in found})
     if len(folders) > 1 and not re.search(r"[*?\[]", "".join(parts[:-1])):
         raise AmbiguousPathError(pattern, folders)
     return found
 
 
-def _relocated(path: str) -> str:
-    parts = _parts(path)
-    for asked in sorted(entered, key=len, reverse=True):
-        depth = len(_parts(asked))
-        if _folded(path)[:depth] == _folded(asked):
-            return os.path.join(entered[asked], *parts[depth:])
-    for start in range(len(parts) - 1):
-        if os.path.isdir(os.path.join(ROOT, *parts[start:-1])):
-            return os.path.join(ROOT, *parts[start:])
-    return os.path.join(ROOT, ELSEWHERE, *parts)
-
-
 def destination(path: str) -> str:
     """Where a file or folder is made. Its parent may not exist yet."""
-    if is_url(path) or not path or path.startswith((*_SYSTEM, tempfile.gettempdir() + os.sep)):
+    full = _in_full(path)
+    is_system = full.startswith((*_SYSTEM, tempfile.gettempdir() + os.sep))
+    if is_url(path) or not path or (is_system and not full.startswith(ROOT + os.sep)):
         return path
-    return _relocated(path) if is_foreign(path) else path.replace("\\", "/")
+    if "\\" not in path and not is_foreign(path) and os.path.isdir(os.path.dirname(full)):
+        return path
+    place = _place(path)
+    return path if place == os.path.abspath(path) else place

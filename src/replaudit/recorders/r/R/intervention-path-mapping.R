@@ -1,12 +1,19 @@
-# Finds the file or folder in the study's copy that an author's path stands for.
+# Finds the file or folder in the study's copy that an author's path stands for. The Python
+# recorder does the same, and tests/recorders/test_path_mapping.py holds the two together.
 
-is_url <- function(path) grepl("^(https?|ftps?)://", path)
+# The folder of the copy that takes what is written to a path of another machine.
+elsewhere <- "_elsewhere"
+tool_folders <- "[.](git|ipynb_checkpoints|Rproj[.]user)|__(MACOSX|pycache__)|site-packages"
+
+is_url <- function(path) grepl("^(https?|ftps?|s3|gs)://", path)
 
 is_absolute <- function(path) grepl("^([A-Za-z]:|~|/|\\\\)", path)
 
 is_inside <- function(path) startsWith(paste0(path, "/"), paste0(state$root, "/"))
 
-is_foreign <- function(path) is_absolute(path) && !is_inside(path)
+in_full <- function(path) if (is_absolute(path)) path else file.path(getwd(), path)
+
+is_foreign <- function(path) !is_inside(join_parts("", path_parts(in_full(path))))
 
 # Paths of R's own and of the system, and strings that are no paths, are left alone.
 is_mappable <- function(path) {
@@ -17,22 +24,22 @@ is_mappable <- function(path) {
   !grepl("\n|^(stdin$|clipboard|file://)", path) && !any(startsWith(path, paste0(own, "/")))
 }
 
-steps_of <- function(path) {
+path_parts <- function(path) {
   if (is_url(path)) {
     path <- utils::URLdecode(sub("[?#].*", "", path))
   }
-  steps <- character()
-  for (step in strsplit(sub("^([A-Za-z]:|~)", "", path), "[/\\\\]+")[[1L]]) {
-    if (step == "..") {
-      steps <- steps[-length(steps)]
-    } else if (!step %in% c("", ".")) {
-      steps <- c(steps, step)
+  parts <- character()
+  for (part in strsplit(sub("^([A-Za-z]:|~)", "", path), "[/\\\\]+")[[1L]]) {
+    if (part == "..") {
+      parts <- parts[-length(parts)]
+    } else if (!part %in% c("", ".")) {
+      parts <- c(parts, part)
     }
   }
-  steps
+  parts
 }
 
-join_steps <- function(folder, steps) paste(c(folder, steps), collapse = "/")
+join_parts <- function(folder, parts) paste(c(folder, parts), collapse = "/")
 
 study_entries <- function(folders) {
   entries <- if (folders) {
@@ -41,12 +48,12 @@ study_entries <- function(folders) {
     list.files(state$root, recursive = TRUE, all.files = TRUE)
   }
   entries <- entries[validEnc(entries)]
-  entries[!grepl("(^|/)(\\.git|__MACOSX|\\.Rproj\\.user)(/|$)", entries)]
+  entries[!grepl(sprintf("(^|/)(%s)(/|$)", tool_folders), entries)]
 }
 
-# The entries that share the most trailing steps, if they share any.
-closest_entries <- function(steps, entries) {
-  wanted <- rev(tolower(steps))
+# The entries that share the most trailing parts, if they share any.
+closest_entries <- function(parts, entries) {
+  wanted <- rev(tolower(parts))
   shared <- vapply(strsplit(tolower(entries), "/", fixed = TRUE), function(own) {
     both <- seq_len(min(length(own), length(wanted)))
     sum(cumprod(rev(own)[both] == wanted[both]))
@@ -54,42 +61,38 @@ closest_entries <- function(steps, entries) {
   file.path(state$root, entries[shared > 0 & shared == max(shared, 0)])
 }
 
-# Follows `steps` down from `folder`, in the letter case of whatever exists.
-respelled <- function(folder, steps) {
-  for (step in steps) {
-    if (!file.exists(file.path(folder, step))) {
+# Follows `parts` down from `folder`, in the letter case of whatever exists.
+respelled <- function(folder, parts) {
+  for (part in parts) {
+    if (!file.exists(file.path(folder, part))) {
       names <- list.files(folder, all.files = TRUE)
       names <- names[validEnc(names)]
-      same <- names[tolower(names) == tolower(step)]
-      if (length(same) == 1L) step <- same
+      same <- names[tolower(names) == tolower(part)]
+      if (length(same) == 1L) part <- same
     }
-    folder <- paste0(sub("/$", "", folder), "/", step)
+    folder <- paste0(sub("/$", "", folder), "/", part)
   }
   folder
 }
 
 # Where a path belongs, whether or not anything is there yet. It is never outside the copy.
 local_place <- function(path) {
-  if (!is_absolute(path)) {
-    path <- file.path(getwd(), path)
-  }
-  steps <- steps_of(path)
-  own <- steps_of(state$root)
-  if (identical(first(steps, length(own)), own)) {
-    return(respelled(state$root, steps[-seq_along(own)]))
-  }
+  path <- in_full(path)
+  parts <- path_parts(path)
   # `../results` from the copy's top folder is still the study's.
-  if (is_inside(path)) {
-    both <- seq_len(min(length(own), length(steps)))
-    return(respelled(state$root, steps[seq_along(steps) > sum(cumprod(steps[both] == own[both]))]))
+  if (is_inside(path) || !is_foreign(path)) {
+    own <- path_parts(state$root)
+    both <- seq_len(min(length(own), length(parts)))
+    return(respelled(state$root, parts[seq_along(parts) > sum(cumprod(parts[both] == own[both]))]))
   }
   folders <- study_entries(folders = TRUE)
-  for (k in rev(seq_along(steps))) {
-    found <- state$aliases[[tolower(join_steps("", steps[1:k]))]] %||%
-      closest_entries(steps[1:k], folders)
-    if (length(found) == 1L) return(respelled(found, steps[-(1:k)]))
+  folders <- folders[!startsWith(folders, elsewhere)]
+  for (k in rev(seq_along(parts))) {
+    found <- state$aliases[[tolower(join_parts("", parts[1:k]))]] %||%
+      closest_entries(parts[1:k], folders)
+    if (length(found) == 1L) return(respelled(found, parts[-(1:k)]))
   }
-  respelled(state$root, steps)
+  respelled(state$root, if (length(parts)) c(elsewhere, parts))
 }
 
 # Repositories replace spaces, browsers number a second download, and editors add `.txt`.
@@ -118,20 +121,20 @@ find_files <- function(path) {
     return(NULL)
   }
   entries <- study_entries(folders = FALSE)
-  steps <- steps_of(path)
-  found <- closest_entries(steps, entries)
+  parts <- path_parts(path)
+  found <- closest_entries(parts, entries)
   if (!length(found)) {
-    found <- closest_entries(sub(dataverse_originals, ".tab", steps, ignore.case = TRUE), entries)
+    found <- closest_entries(sub(dataverse_originals, ".tab", parts, ignore.case = TRUE), entries)
   }
-  if (!length(found) && length(steps)) {
-    found <- file.path(state$root, renamed_entries(steps[length(steps)], entries))
+  if (!length(found) && length(parts)) {
+    found <- file.path(state$root, renamed_entries(parts[length(parts)], entries))
   }
   if (length(found) > 1L) found[!duplicated(tools::md5sum(found))] else found
 }
 
 find_folders <- function(path) {
   place <- local_place(path)
-  if (dir.exists(place)) place else closest_entries(steps_of(path), study_entries(folders = TRUE))
+  if (dir.exists(place)) place else closest_entries(path_parts(path), study_entries(folders = TRUE))
 }
 
 shown_path <- function(path) if (path == state$root) "top folder" else relative_path(path)
@@ -166,7 +169,7 @@ tested_path <- function(path) {
   found <- guarded({
     c(Filter(file.exists, local_place(path)), if (is_foreign(path)) find_files(path))
   })
-  if (length(unique(found)) == 1L) settle_path(path, found[1L]) else path
+  if (length(found)) settle_path(path, found[1L]) else path
 }
 
 is_writable_as_given <- function(path) {
@@ -175,7 +178,9 @@ is_writable_as_given <- function(path) {
 }
 
 output_path <- function(path) {
-  place <- if (!is_url(path) && !is_writable_as_given(path)) guarded(local_place(path))
+  climbs_out <- grepl("..", path, fixed = TRUE) && is_inside(in_full(path)) && is_foreign(path)
+  is_mapped <- !is_url(path) && (climbs_out || !is_writable_as_given(path))
+  place <- if (is_mapped) guarded(local_place(path))
   if (is.null(place)) {
     return(path)
   }
@@ -205,8 +210,8 @@ working_folder <- function(path) {
   if (!length(found)) {
     found <- if (is_foreign(path)) state$root else getwd()
   }
-  if (length(found) == 1L && is_foreign(path)) {
-    state$aliases[[tolower(join_steps("", steps_of(path)))]] <- found
+  if (length(found) == 1L && is_absolute(path) && is_foreign(path)) {
+    state$aliases[[tolower(join_parts("", path_parts(path)))]] <- found
   }
   settle_path(path, found)
 }

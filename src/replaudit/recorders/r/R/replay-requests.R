@@ -1,5 +1,5 @@
 # Opens capsules in the second sandbox run, and fits them again on the rows that a recheck sends.
-# docs/contributing/rechecks.md gives the protocol. Nothing here chooses rows or computes a score.
+# docs/contributing/trace.md gives the protocol. Nothing here chooses rows or computes a score.
 
 open_capsule <- function(event) {
   if (event == "0") {

@@ -128,7 +128,7 @@ for _owners, _names, _position, _find in _PATHS:
 def change_folder(call: Call) -> None:
     asked = str(call.subject)
     is_foreign = path_search.is_absolute(asked) and path_search.is_foreign(asked)
-    found = _redirect(call, 0, partial(_existing, _folder))
+    found = _redirect(call, 0, partial(_existing, lambda path: _folder(path) or os.getcwd()))
     if found and is_foreign:
         path_search.entered[asked] = found
 
