@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Convention, Fit, Learn, Predict
-from replaudit.provenance.rows import Ids, as_ids
-from replaudit.provenance.scoring import Scoring
+from replaudit.provenance.events import Convention, Fit, Learn, Lineage
+from replaudit.provenance.rows import Ids
+from replaudit.provenance.scoring import Predicted, Scoring
 from replaudit.rechecks.corrected import score_methods, source_values, values
 from replaudit.rechecks.corrected.capsules import Capsules
 from replaudit.rechecks.corrected.estimates import ScoredRows, mean_score
@@ -60,15 +60,6 @@ class FoldPlan:
         return np.concatenate([fold.test for fold in self.folds])
 
 
-class _Part(NamedTuple):
-    """The elements `at` of a score are the `rows` of one prediction."""
-
-    predict: Predict
-    fit: Fit
-    at: Ids
-    rows: Ids
-
-
 def passes_of(case: Case, scoring: Scoring) -> list[Scoring]:
     """The scores that a loop makes in the same way, each with a fit of its own."""
 
@@ -106,7 +97,7 @@ class ReplayedScore:
         passes = [scoring] if alone else passes_of(case, scoring)
         self.scoring = passes[0]
         first = self._parts(self.scoring)[0]
-        self.fit, self.predict = capsules.standing_for(first.fit), first.predict
+        self.fit, self.predict = capsules.standing_for(self.scoring.fits[0]), first.predict
         if self.predict.kind == "out-of-bag":
             raise RecheckError("Out-of-bag predictions cannot be replayed.")
         self.data, self._first = self._model_rows(first)
@@ -158,29 +149,28 @@ class ReplayedScore:
             raise RecheckError(f"The {self.fit.model} did not predict for every row in the replay.")
         return made["predictions"]
 
-    def _parts(self, scoring: Scoring) -> list[_Part]:
-        provenance, strands = self.case.provenance, scoring.score.predictions.strands
-        owned = list(provenance.index.owners(as_ids(strands[0].rows)))
-        parts = [
-            _Part(predict, fit, at, rows)
-            for predict, at, rows in owned
-            if isinstance(predict, Predict) and (fit := provenance.trace.get(Fit, predict.fit))
-        ]
-        ways = {(part.fit.site, part.fit.settings) for part in parts}
-        if len(strands) > 1 or len(parts) != len(owned) or len(ways) != 1:
+    def _parts(self, scoring: Scoring) -> list[Predicted]:
+        parts = self.case.provenance.scorer.parts(scoring.score)
+        ways = {(fit.site, fit.settings) for fit in scoring.fits}
+        strand, *others = scoring.score.predictions.strands
+        plain = sum(len(part.at) for part in parts if part.fit and not part.group)
+        if others or len(ways) != 1 or plain != np.count_nonzero(strand.rows.values > 0):
             raise RecheckError("The score mixes the predictions of several models.")
         if len(parts) > _MOST_FOLDS:
             raise RecheckError(f"The score rests on more than {_MOST_FOLDS} fits or predictions.")
         return parts
 
-    def _units(self, scoring: Scoring, part: _Part) -> Ids:
+    def _fitted(self, part: Predicted) -> Ids:
+        return units_of(self.case, part.fit.outcome if part.fit else Lineage())
+
+    def _units(self, scoring: Scoring, part: Predicted) -> Ids:
         """The rows whose outcomes the predictions are meant for."""
         side = scoring.score.predictions if scoring.mismatched else scoring.labels
         return units_of(self.case, side)[part.at]
 
-    def _model_rows(self, part: _Part) -> tuple[ModelRows, Fold]:
+    def _model_rows(self, part: Predicted) -> tuple[ModelRows, Fold]:
         data = ModelRows.of_fit(self.case, self.capsules, self.fit)
-        units, fitted = self._units(self.scoring, part), units_of(self.case, part.fit.outcome)
+        units, fitted = self._units(self.scoring, part), self._fitted(part)
         count = len(data)
         train = np.arange(count) if np.array_equal(fitted, data.units) else None
         if self.predict.kind != "new":
@@ -202,7 +192,7 @@ class ReplayedScore:
         )
         return data, Fold(data.at(fitted) if train is None else train, np.arange(count, len(data)))
 
-    def _outcome(self, data: ModelRows, units: Ids, part: _Part) -> Values:
+    def _outcome(self, data: ModelRows, units: Ids, part: Predicted) -> Values:
         """The outcome of some scored rows, coded as the fit's is."""
         names = self.fit.outcome.columns
         if found := source_values.extended(self.case, data.units, [data.outcome], units, names):
@@ -220,11 +210,10 @@ class ReplayedScore:
             raise RecheckError("The labels of the scored rows are not coded as the outcome is.")
         return levels[at]
 
-    def _fold(self, scoring: Scoring, part: _Part) -> Fold:
+    def _fold(self, scoring: Scoring, part: Predicted) -> Fold:
         if scoring is self.scoring and part.predict is self.predict:
             return self._first
-        fitted = units_of(self.case, part.fit.outcome)
-        return Fold(self.data.at(fitted), self.data.at(self._units(scoring, part)))
+        return Fold(self.data.at(self._fitted(part)), self.data.at(self._units(scoring, part)))
 
     def _order(self, scoring: Scoring) -> Ids:
         """For each row that the replay tests, its place in the study's score."""
