@@ -8,11 +8,7 @@ import pandas as pd
 
 from replaudit.provenance.events import Fit, Source, Strand
 from replaudit.provenance.rows import UNKNOWN, Ids, RowIndex
-from replaudit.provenance.samples import (
-    Samples,
-    columns_of,
-    kind_of,
-)
+from replaudit.provenance.samples import Samples, columns_of, kind_of
 from replaudit.provenance.source_table import SourceTable
 
 _MOST_FEATURES = 200

@@ -7,11 +7,7 @@ import pandas as pd
 
 from replaudit.evidence.related_rows.held_out import Split
 from replaudit.provenance.rows import NO_IDS, Ids, Mask, distinct
-from replaudit.provenance.samples import (
-    Floats,
-    columns_of,
-    numbers_of,
-)
+from replaudit.provenance.samples import Floats, columns_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 
 _LEAST_REPEATED = 0.25

@@ -13,12 +13,7 @@ import pandas as pd
 from replaudit.evidence.related_rows.copies import is_prose
 from replaudit.evidence.related_rows.related import Dependence
 from replaudit.provenance.rows import NO_IDS, Ids
-from replaudit.provenance.samples import (
-    Floats,
-    columns_of,
-    kind_of,
-    numbers_of,
-)
+from replaudit.provenance.samples import Floats, columns_of, kind_of, numbers_of
 
 _MOST_ROWS, _MOST_ASKED = 8000, 1000
 _FEWEST_ROWS = 30

@@ -15,12 +15,7 @@ from replaudit.evidence.related_rows.related import Dependence, Kind, RelatedRow
 from replaudit.provenance.events import Fit, Source, Strand
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, Mask, distinct
-from replaudit.provenance.samples import (
-    Floats,
-    Samples,
-    columns_of,
-    numbers_of,
-)
+from replaudit.provenance.samples import Floats, Samples, columns_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 from replaudit.study.inputs.settings import Settings
 

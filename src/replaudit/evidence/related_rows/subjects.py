@@ -15,14 +15,7 @@ import pandas as pd
 from replaudit.evidence.related_rows import times
 from replaudit.evidence.related_rows.neighbours import Neighbours
 from replaudit.evidence.related_rows.related import Dependence
-from replaudit.provenance.samples import (
-    Floats,
-    by_level,
-    is_whole,
-    kind_of,
-    levels_of,
-    numbers_of,
-)
+from replaudit.provenance.samples import Floats, by_level, is_whole, kind_of, levels_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 from replaudit.words import lists
 

@@ -1,6 +1,7 @@
 """Which columns say when a row was observed."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -147,7 +148,7 @@ def _as_dates(levels: Collection[str]) -> Floats | None:
         days = days.str.replace(r"^(\d{4})-?W(\d\d)$", r"\1-W\2-1", regex=True)
         readings = [(days, pattern) for pattern in _DATE_FORMATS]
     for written, pattern in readings:
-        dates = pd.to_datetime(written, format=pattern, errors="coerce", utc=True)
-        if dates.notna().all():
-            return np.asarray(dates.rank(method="dense"))
+        with suppress(ValueError):
+            dates = pd.to_datetime(written, format=pattern, utc=True)
+            return None if dates.hasnans else np.asarray(dates.rank(method="dense"))
     return None

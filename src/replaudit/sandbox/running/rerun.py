@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from replaudit.provenance.samples import importing_pandas_meanwhile
 from replaudit.result import Remark, Run
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.installers import INSTALLERS
@@ -73,7 +74,7 @@ def _once(
     changed: dict[str, int] = {}
     interventions = list(prepared.interventions)
     survey, interpreters = prepared.survey, prepared.interpreters
-    with workspace.laid_out(out.resolve()) as folders:
+    with workspace.laid_out(out.resolve()) as folders, importing_pandas_meanwhile(folders.trace):
         if study.scripts:
             isolation = Isolation(
                 prepared.bubblewrap,
