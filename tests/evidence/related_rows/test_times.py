@@ -17,6 +17,7 @@ def column(texts):
     [
         *("%Y-%m-%d", "%Y%m%d", "%Y-%m-%dT10:30:00Z", " %Y-%m-%d 10:30", "%Y/%m/%d", "%Y-%m"),
         *("%m/%d/%Y 9:05", "%d/%m/%y", "%d.%m.%Y", "%d%b%Y", "%b-%Y", "%G-W%V", "%G-W%V-%u"),
+        *("%GW%V%u", "%Y%m%d_1030"),
     ],
 )
 def test_written_dates_keep_their_order(written):

@@ -22,7 +22,7 @@ from replaudit.words import lists
 _DATE_FORMATS = (
     *("%Y/%m/%d", "%Y-%m", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y"),
     *("%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%Y/%m", "%m/%Y", "%b-%Y"),
-    "%G-W%V-%u",
+    *("%G-W%V-%u", "%GW%V%u"),
 )
 # A year, or a day of the month, is no time line.
 _FEWEST_TIMES = 60
@@ -142,9 +142,10 @@ def _as_dates(levels: Collection[str]) -> Floats | None:
     texts = pd.Series(levels).str.strip()
     # To pandas a bare 1042 is a year, though it is more often someone's number.
     if texts.str.match(r"\d{4}(-\d\d-|\d\d)\d\d").all():
-        readings = [(texts, "ISO8601")]
+        readings = [(texts.str.replace("_", "T"), "ISO8601")]
     else:
         days = texts.str.replace(" .*", "", regex=True)
+        # A week needs a day to be a date.
         days = days.str.replace(r"^(\d{4})-?W(\d\d)$", r"\1-W\2-1", regex=True)
         readings = [(days, pattern) for pattern in _DATE_FORMATS]
     for written, pattern in readings:
