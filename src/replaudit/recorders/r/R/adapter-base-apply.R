@@ -69,7 +69,7 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
 }
 
 # apply() hands over bare copies of the columns, which may be the predictions of several models.
-hand_over_columns <- function(frame) {
+trace_applied_columns <- function(frame) {
   f <- frame$FUN
   if (!is.function(f) || !is_forecast(lineage_of(frame$X)) || !same_values(frame$MARGIN, 2L)) {
     return(NULL)

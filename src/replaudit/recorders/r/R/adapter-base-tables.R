@@ -27,20 +27,17 @@ note_table_selection <- function(value, frame, x) {
   if (frame$has.j) {
     from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
   }
-  select_rows(value, from, positions_in(row_count(x), frame$i), frame$i, x)
-  if (
-    is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i)) && has_rows(tag_of(value))
-  ) {
+  positions <- positions_in(row_count(x), frame$i)
+  select_rows(value, from, positions, frame$i, x)
+  is_masked <- is_column(value) && is.logical(frame$i) && has_rows(tag_of(frame$i))
+  if (is_masked && has_rows(tag_of(value))) {
     lineage <- tag_of(value)
-    lineage$condition <- take_rows(
-      merge_lineages(list(tag_of(frame$i))),
-      positions_in(row_count(x), frame$i)
-    )
+    lineage$condition <- take_rows(merge_lineages(list(tag_of(frame$i))), positions)
     set_tag(value, lineage)
   }
   by <- chooser_of(frame$i, row_count(x))
   if (!is.null(by) && (has_predictions(by) || has_models() && any(vapply(from, is_forecast, NA)))) {
-    remember_choice(value, take_rows(by, positions_in(row_count(x), frame$i)))
+    remember_choice(value, take_rows(by, positions))
   }
 }
 
@@ -89,7 +86,7 @@ note_merge <- function(value, frame, inputs) {
 }
 
 # merge() pads its unmatched rows with row 1, and then blanks them.
-note_blanked <- function(value, frame, lineage) {
+note_merge_padding <- function(value, frame, lineage) {
   rows <- seq_along(value)
   if (!is_study(mark_of(frame)$caller)) {
     rows[frame$value] <- NA

@@ -31,13 +31,13 @@ filling_hook <- function(data, filler) {
 }
 
 # A rank depends on all the other rows.
-ranked <- function(value, x, name) {
-  with_steps(elementwise(value, list(x), name), c(reduction_step(name, list(x))))
+rank_lineage <- function(value, arguments, name) {
+  with_steps(elementwise(value, arguments[1L], name), c(reduction_step(name, arguments[1L])))
 }
 
 ranking_hook <- function() {
   hook(when = from_study, keeps = "x", after = function(value, frame, seen) {
-    set_tag(value, ranked(value, traced_argument("x", frame), mark_of(frame)$name))
+    set_tag(value, rank_lineage(value, list(traced_argument("x", frame)), mark_of(frame)$name))
   })
 }
 

@@ -3,7 +3,7 @@
 is_tagged <- function(name) function(frame, caller) !is.null(gethash(state$tags, frame[[name]]))
 
 base_hooks <- function() {
-  blanking <- hook(note_blanked, function(frame) tag_of(frame$x), "x", is_tagged("x"))
+  blanking <- hook(note_merge_padding, function(frame) tag_of(frame$x), "x", is_tagged("x"))
   list(
     "[.data.frame" = hook(note_table_selection, needs = "x", when = selects_rows),
     "$<-.data.frame" = column_hook("name"),
@@ -37,7 +37,7 @@ base_hooks <- function() {
     table = hook(when = from_study, after = function(value, frame, seen) {
       given <- traced_dots(frame, mark_of(frame)$caller)
       score_pair("crosstab", NULL, given)
-      set_tag(value, reduced("table", given))
+      set_tag(value, reduction_lineage("table", given))
     }),
     simplify2array = hook(needs = "x", when = has_tagged_parts, function(value, frame, pieces) {
       note_simplified(value, pieces)
@@ -49,7 +49,7 @@ base_hooks <- function() {
       before = function(frame) trace_elements(frame, dots_of(frame))
     ),
     vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
-    apply = hook(note_applied, hand_over_columns, c("FUN", "X"), from_study, keeps = "X"),
+    apply = hook(note_applied, trace_applied_columns, c("FUN", "X"), from_study, keeps = "X"),
     tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
     sample = hook(note_sample, function(frame) traced_argument("x", frame), "x", outside_models),
     sample.int = hook(when = outside_models, after = note_pick),

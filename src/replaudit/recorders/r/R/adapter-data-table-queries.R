@@ -46,14 +46,14 @@ tag_copies <- function(frame, grouped) {
   }
   query$rows <- replace(rows, rows == 0L, NA)
   copies <- columns_of(frame$SDenv$.SDall)
-  claim_copies(copies, "^x[.]", query$seen, query$rows)
+  tag_checked_copies(copies, "^x[.]", query$seen, query$rows)
   if (!grouped && is_join(frame)) {
     open <- Filter(function(copy) is.null(tag_of(copy)), copies)
-    claim_copies(open, "^i[.]", table_before(frame, "i"), joined_rows(frame))
+    tag_checked_copies(open, "^i[.]", table_before(frame, "i"), joined_rows(frame))
   }
 }
 
-claim_copies <- function(copies, prefix, old, rows) {
+tag_checked_copies <- function(copies, prefix, old, rows) {
   take <- taker(rows, statement_draws())
   for (k in seq_along(copies)) {
     name <- intersect(c(names(copies)[k], sub(prefix, "", names(copies)[k])), names(old$columns))

@@ -9,6 +9,7 @@ data_table_hooks <- function(package = "data.table") {
     set_tag(x, gethash(state$tags, x))
   }
   patch("data.table", "[.data.table", watch_j)
+  windows <- paste0("froll", c("mean", "sum", "max", "min", "median", "sd", "var"))
   copies <- c(
     "copy",
     "as.data.table.data.frame",
@@ -18,7 +19,7 @@ data_table_hooks <- function(package = "data.table") {
   )
   c(
     each(copies, copy_hook("x")),
-    later_row_entries(),
+    each(windows, smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))),
     each(c("setorderv", "setkeyv"), changing_hook(note_reordered)),
     list(
       fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto"), with_tabs),
@@ -39,10 +40,10 @@ data_table_hooks <- function(package = "data.table") {
       set = changing_hook(note_set),
       rbindlist = hook(after = function(value, frame, seen) bind_by_row(value, frame$l)),
       na.omit.data.table = hook(after = function(value, frame, seen) {
-        claim_rows(value, table_before(frame, "object"), which(frame$ix == frame$invert))
+        tag_checked_rows(value, table_before(frame, "object"), which(frame$ix == frame$invert))
       }),
       unique.data.table = changing_hook(function(value, frame, old) {
-        claim_rows(value, old, frame[["f"]] %||% seq_len(old$rows))
+        tag_checked_rows(value, old, frame[["f"]] %||% seq_len(old$rows))
       }),
       merge.data.table = hook(
         needs = c("x", "y"),
@@ -53,6 +54,7 @@ data_table_hooks <- function(package = "data.table") {
       ),
       melt.data.table = lengthening_hook("data", melted_columns),
       dcast.data.table = widening_hook("data", function(frame) unlist(frame$lvals)),
+      nafill = refilling_hook("x", function(frame) frame$type == "nocb"),
       fifelse = rowwise_hook(c("test", "yes", "no")),
       shift = hook(when = from_study, after = function(value, frame, seen) {
         if (!is_column(value) || !frame$type %in% c("lag", "lead")) {
@@ -104,7 +106,7 @@ note_reordered <- function(value, frame, old) {
   if (length(order)) set_column_tags(frame$x, lapply(old$lineages, taker(order, selected = FALSE)))
 }
 
-claim_rows <- function(result, old, positions, draws = NULL) {
+tag_checked_rows <- function(result, old, positions, draws = NULL) {
   if (length(positions) != row_count(result)) {
     return()
   }
@@ -168,12 +170,13 @@ note_query <- function(value, frame, old) {
     return(match_columns(value, old$columns, old$lineages))
   }
   if (!is_join(frame) || !is.data.frame(value)) {
-    return(claim_rows(value, old, rows, statement_draws()))
+    return(tag_checked_rows(value, old, rows, statement_draws()))
   }
   # A column of `i` can have the very values of a column of `x`, so here the names decide.
   columns <- columns_of(value)
-  claim_rows(list2DF(columns[names(columns) %in% names(old$columns)]), old, rows, statement_draws())
-  claim_rows(value, table_before(frame, "i"), joined_rows(frame))
+  own <- list2DF(columns[names(columns) %in% names(old$columns)])
+  tag_checked_rows(own, old, rows, statement_draws())
+  tag_checked_rows(value, table_before(frame, "i"), joined_rows(frame))
 }
 
 is_join <- function(frame) {

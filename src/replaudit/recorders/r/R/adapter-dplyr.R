@@ -57,7 +57,7 @@ note_mutation <- function(value, frame, seen) {
     guess <- tag_of(column)$guess
     if (has_rows(guess)) set_tag(column, as_inferred(guess))
   }
-  note_collected(frame, lapply(frame$quosures_results, `[[`, "result"), frame$data)
+  note_verb_reductions(frame, lapply(frame$quosures_results, `[[`, "result"), frame$data)
 }
 
 note_summary <- function(value, frame, seen) {

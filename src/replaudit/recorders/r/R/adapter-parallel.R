@@ -1,16 +1,16 @@
 # parallel, on which foreach's and future's back ends are built too, and other processes.
 
 parallel_hooks <- function() {
-  patch("base", "unserialize", function(code) as.call(list(unpack, code)))
+  patch("base", "unserialize", function(code) as.call(list(unpack_message, code)))
+  sending <- prologue(function(frame, caller) {
+    if (is.list(frame$data)) frame$data <- pack_message(frame$data)
+  })
   c(
-    each(
-      c("sendData.SOCKnode", "sendData.SOCK0node"),
-      prologue(function(frame, caller) if (is.list(frame$data)) frame$data <- pack(frame$data))
-    ),
+    each(c("sendData.SOCKnode", "sendData.SOCK0node"), sending),
     list(
       sendMaster = prologue(function(frame, caller) {
         if (inherits(frame$what, "try-error")) note_lost_results()
-        if (!is.raw(frame$what)) frame$what <- pack(frame$what, boxed = TRUE)
+        if (!is.raw(frame$what)) frame$what <- pack_message(frame$what, boxed = TRUE)
       }),
       mclapply = prologue(share_replicates("FUN")),
       parLapply = prologue(share_replicates("fun")),

@@ -20,11 +20,6 @@ rsample_hooks <- function() {
   )
 }
 
-with_draws <- function(lineage, draws) {
-  lineage$draws <- latest_draws(lineage$draws, draws)
-  lineage
-}
-
 # The positions of a split's two sides.
 split_rows <- function(split) {
   test <- split[["test_id"]] %||% split[["out_id"]]

@@ -139,7 +139,7 @@ term_columns <- function(code, scope, n) {
   columns <- Filter(function(x) is_column(x) && row_count(x) == n, columns)
   lineages <- lapply(columns, tag_of)
   known <- path || !is.call(code) || all(called_names(code) %in% c(operators, rowwise_terms))
-  lineage <- if (known) merge_lineages(lineages) else lost_lineage(culprit(code), lineages)
+  lineage <- if (known) merge_lineages(lineages) else lost_lineage(unfollowed_call(code), lineages)
   list(columns = columns, lineage = lineage)
 }
 

@@ -81,7 +81,7 @@ take_design <- function(design, positions, draws) {
 emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL, final = FALSE) {
   whole <- understood_design(design)
   chosen <- choice_ids(whole$features, whole$outcome)
-  whole$features <- settled(whole$features, whole$outcome, chosen)
+  whole$features <- with_step_ids(whole$features, whole$outcome, chosen)
   design <- fitted_design(whole)
   digest <- if (!is.null(design$values) && is.null(state$taint)) fit_digest(design)
   response <- if (!is.null(design$formula)) design$formula[[2L]]
@@ -111,7 +111,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
     note_model_evidence(name, design, place)
     note_regression(design)
   }
-  fit <- list(id = id, name = name, settings = settings, outcome = settled(whole$outcome))
+  fit <- list(id = id, name = name, settings = settings, outcome = with_step_ids(whole$outcome))
   c(fit, whole[names(whole) %in% c("rows", "features", "left_out", "unknown")])
 }
 

@@ -53,7 +53,7 @@ yaml_value <- function(text) {
 
 begin_document <- function(path, env, given = NULL) {
   # A document that was knitted by hand had knitr attached.
-  list2env(spares()$knitr, .AutoloadEnv)
+  list2env(spare_packages()$knitr, .AutoloadEnv)
   params <- lapply(guarded(header_params(path)), eval, env)
   params[names(given)] <- given
   if (length(params)) assign("params", params, env)
@@ -87,7 +87,7 @@ chunk_runs <- function(condition, last) {
 leave_document <- function(...) {
   marks <- find_marks("statement")
   outermost <- Position(function(mark) isTRUE(mark$runs_script), marks)
-  guarded(note_skip("exit", rests_of(marks[seq_len(outermost)])))
+  guarded(note_skip("exit", remaining_stretches(marks[seq_len(outermost)])))
   marks[[outermost]]$statement$script$skipped_lines <- Inf
   invisible()
 }

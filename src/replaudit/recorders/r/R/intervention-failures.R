@@ -1,7 +1,7 @@
 # Keeps going after a failed statement.
 
 # Runs `work`, and says whether it came to its end. `report_failure()` leaves it early.
-survives <- function(work) {
+runs_to_end <- function(work) {
   withRestarts(
     {
       catch_overflow(force(work), stackOverflowError = function(e) {
@@ -26,7 +26,7 @@ report_failure <- function(condition) {
   condition <- as_studys_own(condition) %||% condition
   note_failure(condition)
   is_last <- is.null(findRestart("next_statement"))
-  if (is_last || is_guard() && !guarded(abandon_sourced_script(), FALSE)) {
+  if (is_last || is_authors_stop() && !guarded(end_sourced_script(), FALSE)) {
     guarded(lose_remaining_files(state$printing))
     quit("no", 1L)
   }
@@ -34,19 +34,19 @@ report_failure <- function(condition) {
 }
 
 # A guard ends only its own script, as those after it may do with the files that were shipped.
-abandon_sourced_script <- function() {
+end_sourced_script <- function() {
   marks <- find_marks("statement")
   script <- marks[[1L]]$statement$script
   if (identical(script, marks[[length(marks)]]$statement$script)) {
     return(FALSE)
   }
   script$skipped_lines <- Inf
-  abandon(marks[[1L]])
+  fail_remaining_statements(marks[[1L]])
   TRUE
 }
 
 # The statements that a script does not get to count as failed.
-abandon <- function(mark) {
+fail_remaining_statements <- function(mark) {
   for (later in remaining_statements(mark$statement)) {
     settle_statement(later$script, later$code, mark$env, finished = FALSE)
   }
@@ -61,7 +61,7 @@ is_fatal <- function(depth) {
 }
 
 # A stop() or a false stopifnot() outside any function is the author's own decision to end.
-is_guard <- function() {
+is_authors_stop <- function() {
   names <- running_functions()
   callers <- lapply(sys.parents()[names %in% c("stop", "stopifnot")], sys.frame)
   "stop" %in% names && any(vapply(callers, identical, NA, globalenv()))

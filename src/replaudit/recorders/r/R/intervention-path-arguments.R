@@ -48,11 +48,11 @@ map_argument <- function(frame, name, map) {
   changed
 }
 
-maps <- function(name, map, when = function(frame, caller) TRUE) {
+maps_path <- function(name, map, when = function(frame, caller) TRUE) {
   prologue(function(frame, caller) if (when(frame, caller)) map_argument(frame, name, map))
 }
 
-writes <- function(name) {
+maps_output <- function(name) {
   prologue(function(frame, caller) {
     map_argument(frame, name, output_path)
     if (is_given(name, frame)) back_up(frame[[name]])
@@ -60,7 +60,7 @@ writes <- function(name) {
 }
 
 # `tabbed(frame, path)` makes the reader take a Dataverse .tab in place of the original.
-reads <- function(names, tabbed = NULL) {
+maps_input <- function(names, tabbed = NULL) {
   prologue(function(frame, caller) {
     for (name in names) {
       changed <- map_argument(frame, name, input_path)
@@ -71,14 +71,14 @@ reads <- function(names, tabbed = NULL) {
   })
 }
 
-connects <- function() {
+maps_connection <- function() {
   prologue(function(frame, caller) {
     map_argument(frame, "description", function(path) connection_path(path, frame$open))
     if (grepl("^[wa]", frame$open[1L])) back_up(frame$description)
   })
 }
 
-shipped_url <- function(frame, name) {
+mapped_url <- function(frame, name) {
   if (map_argument(frame, name, input_path)) frame[[name]]
 }
 
@@ -94,17 +94,17 @@ tests_paths <- function(test) {
 }
 
 # The readers and writers of tables are not here, as their hooks map their paths.
-redirects <- function() {
+path_arguments <- function() {
   devices <- c("png", "jpeg", "tiff", "bmp", "svg", "cairo_pdf", "cairo_ps")
   list(
     base = c(
-      each(c("file", "gzfile", "bzfile", "xzfile"), connects()),
-      each(c("list.files", "dir", "list.dirs"), maps("path", input_folder, from_study)),
+      each(c("file", "gzfile", "bzfile", "xzfile"), maps_connection()),
+      each(c("list.files", "dir", "list.dirs"), maps_path("path", input_folder, from_study)),
       list(
-        readRDS = reads("file"),
+        readRDS = maps_input("file"),
         sys.source = prologue(begin_sys_source),
-        load = reads("file", as_loaded),
-        save.image = writes("file"),
+        load = maps_input("file", as_loaded),
+        save.image = maps_output("file"),
         source = prologue(begin_source),
         setwd = prologue(function(frame, caller) {
           dir <- frame$dir
@@ -112,23 +112,23 @@ redirects <- function() {
             frame$dir <- working_folder(dir)
           }
         }),
-        dir.create = maps("path", output_path, from_study),
+        dir.create = maps_path("path", output_path, from_study),
         file.exists = tests_paths(file.exists),
         dir.exists = tests_paths(dir.exists),
-        unz = reads("description"),
+        unz = maps_input("description"),
         url = prologue(function(frame, caller) {
-          path <- shipped_url(frame, "description")
+          path <- mapped_url(frame, "description")
           if (!is.null(path)) answer(file(path, frame$open))
         }),
-        saveRDS = writes("file"),
-        save = writes("file")
+        saveRDS = maps_output("file"),
+        save = maps_output("file")
       )
     ),
     utils = list(
-      unzip = reads("zipfile"),
-      untar = reads("tarfile"),
+      unzip = maps_input("zipfile"),
+      untar = maps_input("tarfile"),
       download.file = prologue(function(frame, caller) {
-        path <- shipped_url(frame, "url")
+        path <- mapped_url(frame, "url")
         map_argument(frame, "destfile", output_path)
         if (is.null(path)) {
           return()
@@ -139,7 +139,10 @@ redirects <- function() {
         answer(invisible(0L))
       })
     ),
-    grDevices = c(each(devices, writes("filename")), each(c("pdf", "postscript"), writes("file"))),
+    grDevices = c(
+      each(devices, maps_output("filename")),
+      each(c("pdf", "postscript"), maps_output("file"))
+    ),
     ggplot2 = list(ggsave = prologue(function(frame, caller) {
       if (!is.null(frame$path)) {
         frame$filename <- file.path(frame$path, frame$filename)
@@ -148,10 +151,10 @@ redirects <- function() {
       map_argument(frame, "filename", output_path)
     })),
     readr = c(
-      each(c("read_fwf", "read_lines", "read_rds"), reads("file")),
-      each(c("write_lines", "write_rds"), writes("file"))
+      each(c("read_fwf", "read_lines", "read_rds"), maps_input("file")),
+      each(c("write_lines", "write_rds"), maps_output("file"))
     ),
-    readxl = list(excel_sheets = reads("path")),
-    openxlsx = list(saveWorkbook = writes("file"))
+    readxl = list(excel_sheets = maps_input("path")),
+    openxlsx = list(saveWorkbook = maps_output("file"))
   )
 }

@@ -17,14 +17,16 @@ is_shipped <- function(path) {
 note_input <- function(path) state$inputs[[normalizePath(path, "/", mustWork = FALSE)]] <- TRUE
 
 # Of a file that is updated in place, nothing says whether it was shipped before or after that.
-may_stand <- function(path) is_shipped(path) && is.null(state$inputs[[normalizePath(path, "/")]])
+is_as_shipped <- function(path) {
+  is_shipped(path) && is.null(state$inputs[[normalizePath(path, "/")]])
+}
 
 # Called before a file is opened for writing, when nobody knows yet how the statement will end.
 back_up <- function(path) {
   if (!is.character(path) || length(path) != 1L || !is_mappable(path) || !file.exists(path)) {
     return()
   }
-  guarded(if (is_main_process() && may_stand(path)) {
+  guarded(if (is_main_process() && is_as_shipped(path)) {
     path <- normalizePath(path, "/")
     copy <- state$backups[[path]] %||% tempfile()
     if (file.copy(path, copy, overwrite = TRUE, copy.date = TRUE)) state$backups[[path]] <- copy
@@ -40,7 +42,7 @@ settle_backups <- function(script, code, finished) {
   for (path in names(backups)) {
     emptied <- !finished && !isTRUE(file.size(path) > empty_file_bytes)
     if (emptied || is_partial || !is.null(state$taint)) {
-      put_back(path, backups[[path]])
+      restore_shipped_file(path, backups[[path]])
     } else if (is_shrunk(path, backups[[path]])) {
       script$shrunk[[path]] <- list(copy = backups[[path]], place = statement_place(state$printing))
       next
@@ -49,10 +51,10 @@ settle_backups <- function(script, code, finished) {
   }
 }
 
-put_back <- function(path, copy, ...) {
+restore_shipped_file <- function(path, copy, ...) {
   unlink(c(if (is_file(path)) side_path(file_key(path), c("tsv", "rds", "stale")), path))
   file.copy(copy, path, copy.date = TRUE)
-  let_stand(path, ...)
+  emit_kept(path, ...)
 }
 
 is_shrunk <- function(path, copy) isTRUE(file.size(path) <= shrunk_share * file.size(copy))
@@ -63,13 +65,13 @@ settle_shrunk <- function(script) {
   in_vain <- any(listing_calls %in% script$calls$name) && length(state$inputs) == script$inputs
   for (path in names(script$shrunk)) {
     held <- script$shrunk[[path]]
-    if (in_vain && is_shrunk(path, held$copy)) put_back(path, held$copy, held$place)
+    if (in_vain && is_shrunk(path, held$copy)) restore_shipped_file(path, held$copy, held$place)
     unlink(held$copy)
   }
   script$shrunk <- NULL
 }
 
-let_stand <- function(path, place = statement_place(state$printing)) {
+emit_kept <- function(path, place = statement_place(state$printing)) {
   fields <- list(path = relative_path(path), key = file_key(path))
   emit("kept", fields, place = place)
 }

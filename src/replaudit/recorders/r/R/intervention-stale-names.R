@@ -185,8 +185,8 @@ lose_files <- function(codes, env, place = statement_place(state$printing), fini
   for (path in paths(writing_calls)) {
     if (!is_file(path)) {
       append_to("files/unwritten", charToRaw(paste0(file_name(path), "\n")))
-    } else if (may_stand(path)) {
-      let_stand(path, place)
+    } else if (is_as_shipped(path)) {
+      emit_kept(path, place)
     } else {
       lose_file(file_key(path))
     }

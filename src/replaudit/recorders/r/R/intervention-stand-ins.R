@@ -1,7 +1,7 @@
 # Stand-ins for calls that need a network, a screen, a person or Windows. They serve whether or not
 # their package is installed.
 
-skipped <- function(what, reason, value = NULL) {
+skipping_stand_in <- function(what, reason, value = NULL) {
   force(what)
   force(reason)
   function(...) {
@@ -11,7 +11,7 @@ skipped <- function(what, reason, value = NULL) {
 }
 
 skip_all <- function(names, reason, value = NULL) {
-  sapply(names, skipped, reason, value, simplify = FALSE)
+  sapply(names, skipping_stand_in, reason, value, simplify = FALSE)
 }
 
 installers <- function(...) skip_all(c(...), "packages are installed before the run")
@@ -51,19 +51,17 @@ load_each <- function(..., char = NULL, character.only = FALSE) { # nolint: obje
   codes <- as.list(substitute(list(...)))[-1L]
   codes <- codes[!nzchar(names(codes) %||% character(length(codes)))]
   names <- char %||% if (character.only) ..1 else as.character(codes)
-  for (name in names) {
-    library(name, character.only = TRUE)
-  }
+  attach_all(names)
 }
 
 load_dated <- function(pkg, ...) {
   intervene("groundhog.library() loaded the installed versions of its packages.")
   code <- substitute(pkg)
   names <- if (is.symbol(code) && !exists(as.character(code), parent.frame())) code else pkg
-  for (name in as.character(names)) {
-    library(name, character.only = TRUE)
-  }
+  attach_all(as.character(names))
 }
+
+attach_all <- function(packages) for (name in packages) library(name, character.only = TRUE)
 
 stand_ins <- function() {
   sources <- paste0("install_", c("github", "gitlab", "bitbucket", "git", "url", "local"))
@@ -75,7 +73,7 @@ stand_ins <- function() {
       installers("install.packages", "update.packages", "remove.packages", "chooseCRANmirror"),
       skip_all(c("memory.limit", "memory.size"), "it is for Windows", Inf),
       prompts("View", "fix", "help", "?", "help.search", "browseURL", "file.edit", "vignette"),
-      list(edit = function(name = NULL, ...) skipped("edit", "nobody is at the screen", name)())
+      list(edit = function(name = NULL, ...) prompts("edit", value = name)$edit())
     ),
     grDevices = each(c("x11", "X11", "quartz", "dev.new"), screen_device),
     remotes = remote,
@@ -112,7 +110,7 @@ stand_ins <- function() {
 }
 
 # What a document needs of a package that is not installed.
-spares <- function() {
+spare_packages <- function() {
   list(knitr = list(
     opts_chunk = option_store(),
     opts_knit = option_store(),
@@ -142,7 +140,7 @@ spare_package <- function(package) {
 
 install_stand_ins <- function() {
   table <- stand_ins()
-  state$spares <- utils::modifyList(table, spares())
+  state$spares <- utils::modifyList(table, spare_packages())
   watch_packages(lapply(table, lapply, function(f) list(replacement = f)))
   loose <- loose_stand_ins()
   Map(set_mask, names(loose), loose)

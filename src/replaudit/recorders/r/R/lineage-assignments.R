@@ -1,11 +1,11 @@
 # What an assignment tells: the net sees its value, and a selection of rows gets a name.
 
 # After `d <- unknown(d)`, the net needs the `d` that went in.
-needs_former <- function(code, name) {
-  name %in% mentioned(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
+needs_overwritten <- function(code, name) {
+  name %in% row_variables(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
 }
 
-keep_former <- function(name, env) {
+keep_overwritten <- function(name, env) {
   mark <- current_mark()
   if (!is.null(mark) && exists(name, env)) {
     mark$former <- share_bindings(name, env, new.env(parent = env))

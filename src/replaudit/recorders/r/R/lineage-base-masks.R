@@ -96,17 +96,17 @@ first_three <- function(frame) seq_len(eval(quote(...length()), frame)) <= 3L
 base_masks <- function() {
   c(
     each(c(operators, "!"), operator_mask),
-    each(elementwise_functions, follow(map_elements)),
-    each(recoding_functions, follow(map_elements, only_first)),
-    each(c("sub", "gsub", "grepl", "sprintf"), follow(map_elements)),
-    each(c("cut", "findInterval", "sweep"), follow(recode_by, first_three)),
-    each(c("min", "max", "range", "tabulate"), follow(reduce_all)),
-    each(c("which.max", "which.min"), follow(keep_steps)),
-    each(c("%in%", "match"), follow(look_up)),
-    each(c("which", "order", "setdiff", "intersect", "union"), follow(find_positions)),
+    each(elementwise_functions, lineage_mask(map_elements)),
+    each(recoding_functions, lineage_mask(map_elements, only_first)),
+    each(c("sub", "gsub", "grepl", "sprintf"), lineage_mask(map_elements)),
+    each(c("cut", "findInterval", "sweep"), lineage_mask(recode_by, first_three)),
+    each(c("min", "max", "range", "tabulate"), lineage_mask(reduce_all)),
+    each(c("which.max", "which.min"), lineage_mask(keep_steps)),
+    each(c("%in%", "match"), lineage_mask(look_up)),
+    each(c("which", "order", "setdiff", "intersect", "union"), lineage_mask(find_positions)),
     each(
       c("c", "unlist"),
-      follow(function(value, arguments, name) {
+      lineage_mask(function(value, arguments, name) {
         if (!is_column(value)) {
           return(NULL)
         }
@@ -117,46 +117,46 @@ base_masks <- function() {
       })
     ),
     list(
-      append = follow(function(value, arguments, name) {
+      append = lineage_mask(function(value, arguments, name) {
         if (is_column(value) && length(arguments) == 2L) end_to_end(arguments)
       })
     ),
-    each(c("rev", "rep", "rep_len"), follow(replay_on_positions)),
-    each(c("%*%", "crossprod"), follow(multiply_matrices)),
-    each(c("sum", "colSums"), follow(reduce_by("sum"))),
+    each(c("rev", "rep", "rep_len"), lineage_mask(replay_on_positions)),
+    each(c("%*%", "crossprod"), lineage_mask(multiply_matrices)),
+    each(c("sum", "colSums"), lineage_mask(reduce_by("sum"))),
     each(c("body", "deparse", "dput"), written_code_mask),
     each(attribute_setters, replacement_mask(keep_rows)),
     each(c("[<-", "[[<-"), replacement_mask(replace_elements)),
     list(
       "[" = index_mask,
       "[[" = element_mask,
-      scale = follow(scale_columns),
-      rank = follow(function(value, arguments, name) ranked(value, arguments[[1L]], name)),
+      scale = lineage_mask(scale_columns),
+      rank = lineage_mask(rank_lineage),
       names = names_mask,
-      colMeans = follow(reduce_by("mean")),
-      xor = follow(function(value, arguments, name) {
+      colMeans = lineage_mask(reduce_by("mean")),
+      xor = lineage_mask(function(value, arguments, name) {
         operate(name, value, arguments[[1L]], arguments[[2L]])
       }),
-      ifelse = follow(choose_elements, taken_branches),
-      norm = follow(function(value, arguments, name) {
+      ifelse = lineage_mask(choose_elements, taken_branches),
+      norm = lineage_mask(function(value, arguments, name) {
         euclidean <- isTRUE(toupper(arguments[-1L]) %in% c("2", "F", "E"))
         score_reduction(value, arguments[[1L]], if (euclidean) "length" else "norm")
       }),
-      outer = follow(compare_pairs),
-      sort = follow(sort_elements),
-      unique = follow(first_occurrences),
-      diff = follow(differences),
-      t = follow(transpose),
-      matrix = follow(fold_into_matrix),
-      replace = follow(replace_by_call),
-      rbind = follow(function(value, arguments, name) {
+      outer = lineage_mask(compare_pairs),
+      sort = moving_mask(sort_elements),
+      unique = moving_mask(first_occurrences),
+      diff = moving_mask(differences),
+      t = lineage_mask(transpose),
+      matrix = lineage_mask(fold_into_matrix),
+      replace = lineage_mask(replace_by_call),
+      rbind = lineage_mask(function(value, arguments, name) {
         bind_by_row(value, without_options(arguments, rbind.data.frame))
       }),
       sys.nframe = frame_count_mask
     ),
     each(
       c("cbind", "data.frame", "as.data.frame"),
-      follow(function(value, arguments, name) {
+      lineage_mask(function(value, arguments, name) {
         bind_by_column(value, without_options(arguments, table_options), paste0(name, "()"))
       })
     )

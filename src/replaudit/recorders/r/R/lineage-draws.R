@@ -26,6 +26,11 @@ resample_of <- function(picks, population, replace) {
   structure(described, picks = picks)
 }
 
+with_draws <- function(lineage, draws) {
+  lineage$draws <- latest_draws(lineage$draws, draws)
+  lineage
+}
+
 note_draws <- function(draws) {
   mark <- if (length(draws)) current_mark()
   if (!is.null(mark)) mark$draws <- latest_draws(mark$draws, draws)
@@ -38,7 +43,7 @@ statement_draws <- function() {
     return(NULL)
   }
   statement <- mark$statement
-  statement$variables <- statement$variables %||% mentioned(statement$code)
+  statement$variables <- statement$variables %||% row_variables(statement$code)
   named <- lapply(setdiff(statement$variables, assigned_name(statement$code)), function(name) {
     value <- settled_variable(name, mark$env)
     lineage <- if (is_column(value)) gethash(state$tags, value)
@@ -52,7 +57,7 @@ innermost_draw <- function() find_mark("pass_draw")$pass_draw
 is_one <- function(code) identical(code, 1) || identical(code, 1L)
 
 # A lone number has no lineage, so after its first few a statement's draws add nothing.
-is_telling_draw <- function(frame, caller) {
+is_draw_to_record <- function(frame, caller) {
   statement <- current_mark()$statement
   if (!is.null(statement) && is_one(substitute(n, frame))) {
     statement$lone_draws <- (statement$lone_draws %||% 0L) + 1L
@@ -66,7 +71,7 @@ generator_hook <- function(name) {
     if (state$lifted) {
       unhook_generator(name)
     }
-    is_telling_draw(frame, caller)
+    is_draw_to_record(frame, caller)
   }
   hook(when = when, after = function(value, frame, seen) {
     lineage <- draws_only(emit_draw(name))

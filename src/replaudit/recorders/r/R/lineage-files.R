@@ -18,13 +18,13 @@ file_key <- function(path) if (is_file(path)) unname(tools::md5sum(path))
 side_path <- function(key, extension) trace_path("files", paste0(key, ".", extension))
 
 # `options` name the arguments that make row i another row of the file, with their usual values.
-# The path is mapped first, and `tabbed` is as for `reads()`.
+# The path is mapped first, and `tabbed` is as for `maps_input()`.
 reader_hook <- function(file, options = list(), tabbed = NULL) {
   before <- function(frame) unlist(lapply(file, function(x) file_path(argument(x, frame))))[1L]
   after <- function(value, frame, path) {
     if (is_file(path) && is_study_file(path)) note_read(value, path, read_variant(options, frame))
   }
-  c(hook(after, before, file, sealed = TRUE), prologue = reads(file, tabbed))
+  c(hook(after, before, file, sealed = TRUE), prologue = maps_input(file, tabbed))
 }
 
 # Those of a reader's `options` that were given unusual values, as text.
@@ -76,7 +76,7 @@ writer_hook <- function(data, file) {
     }
     list(x = x, summaries = summaries, path = file_path(argument(file, frame)))
   }
-  c(hook(note_write, before, c(data, file), sealed = TRUE), prologue = writes(file))
+  c(hook(note_write, before, c(data, file), sealed = TRUE), prologue = maps_output(file))
 }
 
 note_write <- function(value, frame, seen) {
@@ -90,15 +90,15 @@ note_write <- function(value, frame, seen) {
   if (!any(vapply(parts, is_traced, NA))) {
     return(emit_write(seen$path))
   }
-  whole <- outgoing(parts)
-  parts <- lapply(parts, settled, whole, whole$chosen)
+  whole <- written_lineage(parts)
+  parts <- lapply(parts, with_step_ids, whole, whole$chosen)
   data <- lineage_json(merge_lineages(parts))
   id <- emit("write", list(path = relative_path(seen$path), data = data))
   save_table(key, id, row_count(seen$x), parts, colnames(seen$x))
 }
 
 # The strands of a table that is being written, and the steps by which its columns were `chosen`.
-outgoing <- function(parts) {
+written_lineage <- function(parts) {
   whole <- merge_lineages(parts)
   list(strands = whole$strands, chosen = choice_ids(whole))
 }
@@ -194,14 +194,14 @@ saved_fields <- c("strands", "draws", "learned", "lost", "forecast", "form", "fi
 # The lineages and fits in a saved object, in the object's own shape.
 describe_object <- function(x, depth = 4L, table = NULL) {
   own <- compact(list(
-    lineage = if (is_column(x)) settled(tag_of(x), table, table$chosen)[saved_fields],
+    lineage = if (is_column(x)) with_step_ids(tag_of(x), table, table$chosen)[saved_fields],
     fit = model_of(x)
   ))
   if (!is.null(own$lineage)) {
     own$lineage <- compact(own$lineage)
   }
   if (is.list(x) && depth > 0L) {
-    table <- if (is.data.frame(x)) outgoing(column_tags(x))
+    table <- if (is.data.frame(x)) written_lineage(column_tags(x))
     inner <- lapply(columns_of(x), describe_object, depth - 1L, table)
     if (length(compact(inner))) own$inner <- inner
   }

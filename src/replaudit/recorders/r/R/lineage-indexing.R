@@ -234,10 +234,7 @@ overwrite_where <- function(old, n, positions, new, index) {
   if (!has_rows(new) && decides && (strand_length(mask) == n || !is.null(mask$lost))) {
     return(merge_lineages(list(result, mask)))
   }
-  if (length(chooser$draws)) {
-    result$draws <- latest_draws(result$draws, chooser$draws)
-  }
-  result
+  if (length(chooser$draws)) with_draws(result, chooser$draws) else result
 }
 
 replace_cells <- function(result, x, indices, value) {

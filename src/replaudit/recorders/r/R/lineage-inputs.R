@@ -47,9 +47,9 @@ summary_calls <- c(
 quoting_calls <- c("::", ":::", "~", "quote", "substitute", "missing", "enquo", "ensym", "aes")
 
 # The names of the variables whose rows may reach the value of `code`.
-mentioned <- function(code) recall_of_code("mentioned", code, find_mentioned(code))
+row_variables <- function(code) recall_of_code("mentioned", code, find_row_variables(code))
 
-find_mentioned <- function(code) {
+find_row_variables <- function(code) {
   if (is.symbol(code)) {
     name <- as.character(code)
     return(name[nzchar(name) && name != "..."])
@@ -67,17 +67,17 @@ find_mentioned <- function(code) {
     parts <- parts[1L]
   }
   if (name == "function") {
-    return(setdiff(mentioned(code[[3L]]), names(code[[2L]])))
+    return(setdiff(row_variables(code[[3L]]), names(code[[2L]])))
   }
   unique(unlist(lapply(seq_along(parts), function(k) {
-    if (is.call(parts[[k]]) || is.symbol(parts[[k]])) mentioned(parts[[k]])
+    if (is.call(parts[[k]]) || is.symbol(parts[[k]])) row_variables(parts[[k]])
   })))
 }
 
 # The values that `code` used. Of a table that it only used as `d$x`, that is the one column.
 inputs_of <- function(code, env, depth = 2L) {
   inputs <- list()
-  for (name in mentioned(code)) {
+  for (name in row_variables(code)) {
     value <- peek_variable(name, env)
     if (is.list(value)) {
       value <- used_part(value, name, code)

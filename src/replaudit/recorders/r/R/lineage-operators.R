@@ -83,7 +83,7 @@ operate <- function(name, value, e1, e2) {
   }
   operands <- list(e1, e2)
   sides <- lapply(operands, lineage_of)
-  if (length(value) == 1L && !any(vapply(sides, is_traced, NA)) && is_worn_out(operands)) {
+  if (length(value) == 1L && !any(vapply(sides, is_traced, NA)) && is_long_computation(operands)) {
     lapply(compact(operands), function(x) utils::remhash(state$tags, x))
     return(NULL)
   }

@@ -2,7 +2,7 @@
 # gets its ids back from its values, or is marked as lost.
 
 # The innermost call of `code` that the recorder does not follow.
-culprit <- function(code) {
+unfollowed_call <- function(code) {
   names <- if (is.call(code)) called_names(code)
   names <- names[!names %in% c(names(state$masks), plain_calls, "")]
   if (length(names)) paste0(names[1L], "()") else first(deparse(code, 60L), 1L)
@@ -112,7 +112,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
       if (is.data.frame(input)) recover_table(value, input, draws)
     }
   }
-  lost <- lost_lineage(culprit(code), lineages[traced])
+  lost <- lost_lineage(unfollowed_call(code), lineages[traced])
   lost$draws <- latest_draws(lost$draws, draws)
   lost$forecast <- lost$forecast || forecast
   if (lost$forecast && is_column(value)) {

@@ -3,7 +3,7 @@
 
 # This runs outside the guard, as it may be the first use of an argument. That must wait if the
 # statement draws, or the order of the draws could change.
-set_aside <- function(paths, env) {
+keep_originals <- function(paths, env) {
   mark <- current_mark()
   if (is.null(mark)) {
     return()
@@ -70,7 +70,7 @@ is_cell_write <- function(code) {
     all(called_names(target) %in% c("[", "(", ":", operators))
 }
 
-aim_at <- function(name, indices, env) {
+prepare_cell_write <- function(name, indices, env) {
   mark <- current_mark()
   if (is.null(mark)) {
     return()
@@ -80,7 +80,7 @@ aim_at <- function(name, indices, env) {
     plain <- plain && is_untraced(index, mark)
   }
   mark$plain_write <- plain
-  if (!plain && state$held > 0) set_aside(list(as.symbol(name)), env)
+  if (!plain && state$held > 0) keep_originals(list(as.symbol(name)), env)
 }
 
 is_long <- function(x) is.atomic(x) && !is.object(x) && length(x) >= shortest_plain_write

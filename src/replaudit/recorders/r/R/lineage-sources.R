@@ -74,14 +74,15 @@ ensure_source <- function(x, name) {
 # A row of a frequency table stands for as many observations as one of its columns counts.
 note_expansion <- function(result, table, positions) {
   repeats <- isFALSE(is.unsorted(positions)) && is.unsorted(positions, strictly = TRUE)
-  if (repeats && is.data.frame(result) && is_counted(table, tabulate(positions, NROW(table)))) {
+  if (repeats && is.data.frame(result) && is_frequency_table(table, positions)) {
     new_source(result, "made", "counts")
   }
 }
 
 # Weights for oversampling have a value for each class, or are worked out from another column. A
 # column that tells all rows apart shows records, and no cells.
-is_counted <- function(table, times) {
+is_frequency_table <- function(table, positions) {
+  times <- tabulate(positions, NROW(table))
   columns <- if (is.data.frame(table)) columns_of(table)
   k <- Position(function(x) is.numeric(x) && same_values(x, times), columns)
   if (is.na(k) || length(unique(times)) < 3L) {

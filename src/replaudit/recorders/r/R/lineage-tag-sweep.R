@@ -13,8 +13,8 @@ sweep_if_due <- function(allowance = sweep_allowance) {
 }
 
 sweep_tags <- function() {
-  found <- reachable()
-  stays <- out_of_sight()
+  found <- reachable_values()
+  stays <- in_transit_test()
   tags <- utils::hashtab("address")
   models <- utils::hashtab("address")
   held <- 0
@@ -37,7 +37,7 @@ sweep_tags <- function() {
 
 # In the middle of a statement, a value may be on its way to a call, or among the results that
 # lapply() has so far. Gives the test of whether an entry could be such a one, and worth keeping.
-out_of_sight <- function() {
+in_transit_test <- function() {
   loops <- lapply(find_marks("loop"), `[[`, "loop")
   if (!length(loops)) {
     return(function(age, precious) FALSE)
@@ -49,7 +49,7 @@ out_of_sight <- function() {
   }
 }
 
-reachable <- function() {
+reachable_values <- function() {
   found <- utils::hashtab("address")
   visit <- function(x, depth) {
     if (is.null(x) || !is.null(gethash(found, x))) {

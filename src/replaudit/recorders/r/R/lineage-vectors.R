@@ -93,12 +93,15 @@ replay_on_positions <- function(value, arguments, name) {
   take_rows(lineage, do.call(get(name, baseenv()), arguments))
 }
 
-sort_elements <- function(value, arguments, name) {
-  x <- arguments[[1L]]
-  lineage <- tag_of(x)
-  if (!has_rows(lineage)) {
-    return(lineage)
-  }
+# A mask for a function that only moves the rows of its first argument, if that has any.
+moving_mask <- function(move) {
+  lineage_mask(function(value, arguments, name) {
+    lineage <- tag_of(arguments[[1L]])
+    if (has_rows(lineage)) move(value, arguments[[1L]], lineage) else lineage
+  })
+}
+
+sort_elements <- function(value, x, lineage) {
   for (decreasing in c(FALSE, TRUE)) {
     positions <- order(x, decreasing = decreasing)[seq_along(value)]
     if (same_values(x[positions], value)) return(take_rows(lineage, positions))
@@ -106,21 +109,12 @@ sort_elements <- function(value, arguments, name) {
   lost_lineage("sort()", list(lineage))
 }
 
-first_occurrences <- function(value, arguments, name) {
-  x <- arguments[[1L]]
-  lineage <- tag_of(x)
-  if (!has_rows(lineage)) {
-    return(lineage)
-  }
+first_occurrences <- function(value, x, lineage) {
   positions <- which(!duplicated(x))
   if (length(positions) == row_count(value)) take_rows(lineage, positions, selected = FALSE)
 }
 
-differences <- function(value, arguments, name) {
-  lineage <- tag_of(arguments[[1L]])
-  if (!has_rows(lineage)) {
-    return(lineage)
-  }
+differences <- function(value, x, lineage) {
   earlier <- seq_len(row_count(value))
   later <- earlier + strand_length(lineage) - length(earlier)
   merge_lineages(list(take_rows(lineage, later), take_rows(lineage, earlier)))

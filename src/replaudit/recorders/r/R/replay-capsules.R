@@ -5,7 +5,7 @@ capsule_limits <- list(bytes = 6e7, at_a_place = 24L, resamples = 200L, picks = 
 
 # The result of `save` for the first of this variety at the place. It is not run for the others,
 # nor for too many varieties. What cannot be saved leaves no capsule, and the recheck says so.
-once_a_place <- function(what, variety, save) {
+once_per_place <- function(what, variety, save) {
   key <- paste("capsule", what, place_key(current_place()))
   taken <- state$reported[[key]]
   variety <- paste(c("as", variety), collapse = " ")
@@ -52,7 +52,7 @@ call_capsule <- function(mark, data) {
 capsule_fit <- function(fit, design, model) {
   mark <- if (state$capsules) find_mark("fitting")
   if (!is.null(mark$name) && !is.null(design$values)) {
-    once_a_place("fit", fit$settings, save_capsule(fit$id, fit_capsule(mark, design, model)))
+    once_per_place("fit", fit$settings, save_capsule(fit$id, fit_capsule(mark, design, model)))
   }
 }
 
@@ -90,7 +90,7 @@ workflow_capsule <- function(mark, columns, model) {
 # The result of step() is the model that it began from, and then the search.
 capsule_search <- function(fit, start, frame) {
   if (!is.null(start$capsule)) {
-    once_a_place("search", NULL, {
+    once_per_place("search", NULL, {
       stopifnot(start$capsule == start$id)
       save_capsule(fit$id, list(start = start$id, search = call_capsule(mark_of(frame), "object")))
     })
@@ -130,7 +130,7 @@ save_prediction <- function(lineage, fit, capsule) {
   if (!is.null(fit$capsule) && has_rows(lineage)) {
     id <- lineage$strands[[1L]]$via
     variety <- if (fit$capsule == fit$id) id else fit$capsule
-    once_a_place("predict", variety, save_capsule(id, capsule))
+    once_per_place("predict", variety, save_capsule(id, capsule))
   }
 }
 
@@ -138,7 +138,7 @@ save_prediction <- function(lineage, fit, capsule) {
 capsule_neighbours <- function(fit, lineage, frame, design, test) {
   if (state$capsules) {
     roles <- c("train", "cl")
-    fit$capsule <- once_a_place("fit", fit$settings, {
+    fit$capsule <- once_per_place("fit", fit$settings, {
       call <- call_capsule(mark_of(frame), c(roles, "test"))
       save_capsule(fit$id, c(call, fit_data(design, NULL), list(roles = roles, waits = "test")))
     })
@@ -159,7 +159,7 @@ prediction_capsule <- function(frame, inputs) {
 step_capsule <- function(frame, data, arguments, model = NULL) {
   made <- NULL
   if (state$capsules) {
-    once_a_place("step", NULL, {
+    once_per_place("step", NULL, {
       made <- call_capsule(mark_of(frame), names(arguments))
       TRUE
     })
@@ -170,7 +170,7 @@ step_capsule <- function(frame, data, arguments, model = NULL) {
 capsule_score <- function(id, metric, rows, predictions, labels) {
   whole <- state$capsules && NCOL(labels) == 1L && row_count(predictions) == rows
   if (whole && rows <= sample_limits$rows) {
-    once_a_place(paste("score", metric), id, {
+    once_per_place(paste("score", metric), id, {
       save_sample(id, plain_columns(list(labels = labels, predictions), most_classes + 1L))
     })
   }

@@ -23,14 +23,10 @@ make_function <- function(code, env) {
       extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
       block <- instrument(body, statement, valued = TRUE)
       statements <- if (call_name(block) == "{") as.list(block)[-1L] else list(block)
-      sethash(
-        state$instrumented,
-        body,
-        list(
-          body = as.call(c(quote(`{`), notice(".entered", statement_key(statement)), statements)),
-          shown = srcref(srcfilecopy("", text), extent)
-        )
-      )
+      entry <- listener_call(".entered", statement_key(statement))
+      shown <- srcref(srcfilecopy("", text), extent)
+      made <- list(body = as.call(c(quote(`{`), entry, statements)), shown = shown)
+      sethash(state$instrumented, body, made)
     })
   if (is.null(made)) {
     return(eval(code, env))

@@ -51,9 +51,9 @@ watch_package <- function(package, adapter) {
   })
 }
 
-rebind <- function(name, value, env) unlocked(name, env, assign(name, value, env))
+rebind <- function(name, value, env) while_unlocked(name, env, assign(name, value, env))
 
-unlocked <- function(name, env, change) {
+while_unlocked <- function(name, env, change) {
   if (bindingIsLocked(name, env)) {
     unlockBinding(name, env)
     on.exit(lockBinding(name, env))

@@ -17,13 +17,13 @@ transparent_calls <- c(
 )
 
 # A function that is saved, or sent to a worker, must still run where there is no recorder.
-notice <- function(what, ...) {
+listener_call <- function(what, ...) {
   listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
   call("if", call("is.function", listener), as.call(list(listener, ...)))
 }
 
-# As `notice()`, for a listener that is shown a value and gives it back.
-passed_through <- function(what, code) {
+# As `listener_call()`, for a listener that is shown a value and gives it back.
+through_listener <- function(what, code) {
   listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
   as.call(list(call("if", call("is.function", listener), listener, quote(identity)), code))
 }
@@ -43,25 +43,25 @@ instrument <- function(code, statement, valued, top = FALSE) {
         return(list(code[[k]]))
       }
       last <- valued && k == length(code)
-      list(notice(".statement", statement_key(own)), instrument(code[[k]], own, last))
+      list(listener_call(".statement", statement_key(own)), instrument(code[[k]], own, last))
     })
     return(as.call(c(code[[1L]], unlist(parts, recursive = FALSE))))
   }
   written <- code
   if (name %in% c("return", "next")) {
-    code <- with_turns(code, written)
+    code <- with_skip_points(code, written)
   } else if (name == "if") {
     if (is_comparing(code[[2L]])) {
       # `if (p == y) hits <- hits + 1` is a score, a row at a time.
-      code[[2L]] <- tested(code[[2L]])
+      code[[2L]] <- instrument_test(code[[2L]])
     }
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
     }
-    code <- with_turns(code, written)
+    code <- with_skip_points(code, written)
   } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
     body <- instrument(code[[3L]], statement, valued = TRUE)
-    code[[3L]] <- call("{", notice(".iterated", statement_key(statement)), body)
+    code[[3L]] <- call("{", listener_call(".iterated", statement_key(statement)), body)
   } else if (name %in% transparent_calls) {
     for (k in setdiff(inner_calls(code), 1L)) {
       code[[k]] <- instrument(code[[k]], statement, TRUE)
@@ -73,11 +73,11 @@ instrument <- function(code, statement, valued, top = FALSE) {
 }
 
 # `&&` is not masked, so its sides are shown one by one too.
-tested <- function(code) {
+instrument_test <- function(code) {
   if (call_name(code) == "&&" && all(vapply(as.list(code)[-1L], is_comparing, NA))) {
-    return(call("&&", tested(code[[2L]]), tested(code[[3L]])))
+    return(call("&&", instrument_test(code[[2L]]), instrument_test(code[[3L]])))
   }
-  passed_through(".tested", code)
+  through_listener(".tested", code)
 }
 
 is_comparing <- function(code) any(comparisons %in% all.names(code))
@@ -88,13 +88,13 @@ instrument_assignment <- function(code, statement, valued, top) {
   paths <- replaced_paths(code)
   cell <- !valued && is_cell_write(code)
   before <- if (cell) {
-    notice(".aiming", target, all.vars(code[[2L]])[-1L])
+    listener_call(".aiming", target, all.vars(code[[2L]])[-1L])
   } else if (length(paths)) {
-    notice(".replacing", paths)
-  } else if (needs_former(code[[3L]], target)) {
-    notice(".overwriting", target)
+    listener_call(".replacing", paths)
+  } else if (needs_overwritten(code[[3L]], target)) {
+    listener_call(".overwriting", target)
   }
-  after <- notice(".assigned", target, call("quote", code))
+  after <- listener_call(".assigned", target, call("quote", code))
   if (valued) {
     result <- if (whole) {
       call("invisible", as.symbol(target))
@@ -107,7 +107,7 @@ instrument_assignment <- function(code, statement, valued, top) {
     code[[3L]] <- instrument(code[[3L]], statement, valued = TRUE)
   }
   if (cell) {
-    code[[3L]] <- passed_through(".written", code[[3L]])
+    code[[3L]] <- through_listener(".written", code[[3L]])
   }
   as.call(c(quote(`{`), before, code, after))
 }
@@ -125,7 +125,7 @@ listeners <- function() {
       }
       begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
-    .turned = note_turn,
+    .turned = note_skip_point,
     .replicate = run_replicate,
     .iterated = function(key) {
       statement <- state$scripts[[key]]
@@ -148,16 +148,16 @@ listeners <- function() {
       }
     },
     .replacing = function(paths) {
-      if (state$held > 0) set_aside(paths, parent.frame())
+      if (state$held > 0) keep_originals(paths, parent.frame())
     },
-    .aiming = function(name, indices) aim_at(name, indices, parent.frame()),
+    .aiming = function(name, indices) prepare_cell_write(name, indices, parent.frame()),
     .written = function(value) {
       force(value)
       begin_plain_write(is.atomic(value) && is.null(gethash(state$tags, value)))
       value
     },
     .overwriting = function(name) {
-      if (state$held > 0) keep_former(name, parent.frame())
+      if (state$held > 0) keep_overwritten(name, parent.frame())
     },
     .tested = function(value) {
       if (!is.null(gethash(state$tags, value))) {
@@ -165,7 +165,7 @@ listeners <- function() {
       }
       if (state$weighing && may_hold_evidence("", value, substitute(value))) {
         env <- parent.frame()
-        guarded(note_verdict(substitute(value), env))
+        guarded(note_choosing_test(substitute(value), env))
       }
       value
     }

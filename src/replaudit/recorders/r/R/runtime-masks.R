@@ -82,7 +82,7 @@ traced_dots <- function(frame, env, wanted = TRUE) {
 }
 
 # A mask whose `rule(value, arguments, name)` gives the result's lineage, or tags the result itself.
-follow <- function(rule, wanted = function(frame) TRUE) {
+lineage_mask <- function(rule, wanted = function(frame) TRUE) {
   function(name, original) {
     function(...) {
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))

@@ -1,6 +1,6 @@
 # Which statement printed each stretch of the log, and which one wrote each file.
 
-watch_outlets <- function() {
+watch_outputs <- function() {
   state$log_size <- log_size()
   state$unopened <- list()
   for (name in c("file", "gzfile", "bzfile", "xzfile")) {
@@ -11,7 +11,7 @@ watch_outlets <- function() {
 log_size <- function() file.size("/dev/stdout")
 
 # Called before each top-level statement, and at the end with none.
-note_outlets <- function(statement = NULL) {
+note_outputs <- function(statement = NULL) {
   size <- log_size()
   last <- state$printing
   if (isTRUE(size > state$log_size) && !is.null(last)) {

@@ -97,15 +97,15 @@ begin_plain_loop <- function(code, env, callees) {
     }
   }
   # Only in an argument does a compiled return() leave the study's function.
-  if (identical(env, globalenv())) code else compiled(bquote(base::identity(.(code))), env)
+  if (identical(env, globalenv())) code else byte_compiled(bquote(base::identity(.(code))), env)
 }
 
-compiled <- function(code, env) {
+byte_compiled <- function(code, env) {
   recall(list("compiled", code), compiler::compile(code, env, list(suppressAll = TRUE)))
 }
 
 as_written <- function(f) {
-  eval(compiled(call("function", formals(f), plain_body(f)), environment(f)), environment(f))
+  eval(byte_compiled(call("function", formals(f), plain_body(f)), environment(f)), environment(f))
 }
 
 unhook <- function(callee) rebind(callee$name, gethash(state$unpatched, callee$f), callee$home)
@@ -126,7 +126,7 @@ keep_binding <- function(callee) {
 end_plain_loop <- function(code, env) {
   drew <- FALSE
   for (callee in state$swapped) {
-    unlocked(callee$name, callee$home, share_bindings(callee$name, callee$kept, callee$home))
+    while_unlocked(callee$name, callee$home, share_bindings(callee$name, callee$kept, callee$home))
     drew <- drew || callee$name %in% generators
   }
   state$swapped <- NULL

@@ -15,7 +15,7 @@ record <- function(arguments) {
     follow_source()
     install_control()
     install_hooks()
-    watch_outlets()
+    watch_outputs()
     watch_catching()
     install_interventions()
   })
@@ -24,7 +24,7 @@ record <- function(arguments) {
   }
   globalCallingHandlers(error = report_failure, warning = defer_warning)
   if (is.null(command$lines) && !is.null(plain_code_of(arguments[1L]))) {
-    survives(begin_document(arguments[1L], globalenv()))
+    runs_to_end(begin_document(arguments[1L], globalenv()))
   }
   run_script(load_script(arguments[1L], lines = command$lines), globalenv())
   guarded(note_uncollected())
@@ -47,7 +47,7 @@ read_command <- function(arguments) {
 }
 
 install_interventions <- function() {
-  watch_packages(redirects())
+  watch_packages(path_arguments())
   install_stand_ins()
   watch_package("base", each(c("quit", "q"), prologue(begin_quit)))
   if (Sys.getenv("REPLAUDIT_SAMPLER") == "Rounding") {
@@ -80,7 +80,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   state$taint <- outer %||% guarded(stale_input(code, env))
   state$missing_file <- NULL
   result <- list(visible = FALSE)
-  finished <- survives({
+  finished <- runs_to_end({
     attach_lacking(script$statements[[k]], env)
     result <- withVisible(run_statement(script, k, env))
     follow_root_dir(code, env)
@@ -111,7 +111,7 @@ run_statement <- function(script, k, env) {
   statement <- script$statements[[k]]
   mark <- begin_statement(statement, env, sys.nframe())
   mark$runs_script <- TRUE
-  guarded(note_outlets(statement))
+  guarded(note_outputs(statement))
   guarded(watch_for_data(all.names(statement$code)))
   guarded(watch_for_metrics(all.names(statement$code)))
   .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
@@ -189,7 +189,7 @@ register_calls <- function(code, located, statement, until, once, loop = NULL) {
   sethash(state$statements, code, statement)
   name <- call_name(code)
   if (name == "return" && until > 0L || name == "next" && !is.null(loop) || once && name == "if") {
-    register_turn(code, located, statement, loop)
+    register_skip_point(code, located, statement, loop)
   }
   if (name == "for") {
     loop <- statement
@@ -286,7 +286,7 @@ show_own_arguments <- function(command) {
 
 emit_end <- function(state) {
   state$busy <- FALSE
-  guarded(note_outlets())
+  guarded(note_outputs())
   guarded(note_attached())
   guarded({
     names <- sort(loadedNamespaces())

@@ -26,7 +26,7 @@ note_skip <- function(cause, stretches, fields = NULL, place = current_place()) 
 }
 
 # What is left of the statements that some marks stand for, innermost first.
-rests_of <- function(marks) {
+remaining_stretches <- function(marks) {
   lapply(seq_along(marks), function(k) {
     statement <- marks[[k]]$statement
     nested <- k > 1L && identical(marks[[k - 1L]]$statement$script, statement$script) &&
@@ -49,12 +49,12 @@ last_line <- function(mark, marks) {
 
 note_exit <- function() {
   note_uncollected()
-  note_skip("exit", rests_of(find_marks("statement")))
+  note_skip("exit", remaining_stretches(find_marks("statement")))
   if (!is.null(state$printing)) lose_remaining_files(state$printing, current = FALSE)
 }
 
 # Notes where a `return()`, a `next` or a branch stands, and which lines it may pass over.
-register_turn <- function(code, located, statement, loop) {
+register_skip_point <- function(code, located, statement, loop) {
   file <- statement$script$file
   if (call_name(code) == "next") {
     turn <- list(list(cause = "next", stretch = list(file, statement$first, loop$last)))
@@ -92,19 +92,19 @@ gives_nothing <- function(code) {
 }
 
 # `made` is the instrumented form of `code`, a `return()`, a `next` or an `if`.
-with_turns <- function(made, code) {
+with_skip_points <- function(made, code) {
   keys <- gethash(state$turn_keys, code)
   if (call_name(code) != "if") {
-    return(if (length(keys)) call("{", notice(".turned", keys), made) else made)
+    return(if (length(keys)) call("{", listener_call(".turned", keys), made) else made)
   }
   for (k in which(nzchar(keys))) {
     taken <- if (k + 2L <= length(made)) made[[k + 2L]] else quote(invisible())
-    made[[k + 2L]] <- call("{", notice(".turned", keys[k]), taken)
+    made[[k + 2L]] <- call("{", listener_call(".turned", keys[k]), taken)
   }
   made
 }
 
-note_turn <- function(key) {
+note_skip_point <- function(key) {
   turn <- state$turns[[key]]
   if (!is.null(turn)) {
     state$turns[[key]] <- NULL
@@ -147,7 +147,7 @@ note_caught <- function(depth) {
   by_library <- !identical(caller, globalenv())
   is_meant <- !by_library || environmentName(caller) %in% catching_packages && is_modelling(depth)
   outside <- if (is_meant) marks[length(inside) + 1L][[1L]]
-  stretches <- rests_of(inside)
+  stretches <- remaining_stretches(inside)
   shares <- function(mark) {
     identical(mark$env, outside$env) && identical(mark$statement$script, outside$statement$script)
   }
@@ -168,15 +168,15 @@ note_caught <- function(depth) {
   state$failed_at <- current_place()
   state$caught <- TRUE
   scripts <- Filter(function(mark) isTRUE(mark$runs_script), inside)
-  lapply(scripts, abandon)
+  lapply(scripts, fail_remaining_statements)
   if (!length(scripts) && !repeated && identical(outside$env, globalenv())) {
-    leave_unfinished(outside$statement, Find(shares, inside, right = TRUE)$statement)
+    mark_unfinished_stale(outside$statement, Find(shares, inside, right = TRUE)$statement)
   }
 }
 
 # An error that the study catches leaves stale the tables and models that it kept from change.
 # Settings are left alone, as a try() often only replaces a default.
-leave_unfinished <- function(around, failed) {
+mark_unfinished_stale <- function(around, failed) {
   if ("<<-" %in% all.names(around$code)) {
     return()
   }

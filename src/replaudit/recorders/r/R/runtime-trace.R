@@ -23,10 +23,10 @@ append_to <- function(name, data) {
 }
 
 # A forked worker inherits its parent's files and ids, and must take its own.
-own_trace <- function() if (state$pid != Sys.getpid()) open_trace()
+reopen_trace_if_forked <- function() if (state$pid != Sys.getpid()) open_trace()
 
 claim_ids <- function(count) {
-  own_trace()
+  reopen_trace_if_forked()
   if (state$next_id + count > state$last_id) {
     size <- max(count, if (state$pid == state$main_pid) id_block else id_block / 100)
     append_to("ids", charToRaw(sprintf("%s %.0f\n", state$process, size)))
@@ -65,7 +65,7 @@ is_run <- function(ids) {
 }
 
 vector_offset <- function(values) {
-  own_trace()
+  reopen_trace_if_forked()
   offset <- gethash(state$vectors, values)
   if (is.null(offset)) {
     state$longest <- max(state$longest, length(values))

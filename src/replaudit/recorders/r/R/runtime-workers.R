@@ -56,7 +56,7 @@ restore_parcel <- function(x, description, seen, depth = parcel_depth) {
     remember_model(x, description$fit)
   }
   if (state$worker && is_studys_function(x)) {
-    adopt_code(body(x))
+    register_received_code(body(x))
   }
   inner <- if (depth > 0L) contents_of(x, seen)
   for (k in seq_along(inner)) {
@@ -65,13 +65,13 @@ restore_parcel <- function(x, description, seen, depth = parcel_depth) {
 }
 
 # Code that arrives has new addresses, so its statements are found by their content.
-adopt_code <- function(code) {
+register_received_code <- function(code) {
   if (is.call(code)) {
     twin <- gethash(state$twins, code)
     if (!is.null(twin)) {
       sethash(state$statements, code, twin)
     }
-    lapply(inner_calls(code), function(k) adopt_code(code[[k]]))
+    lapply(inner_calls(code), function(k) register_received_code(code[[k]]))
   }
 }
 
@@ -112,7 +112,7 @@ task_context <- function() {
   )
 }
 
-learn_scripts <- function(files) {
+load_parents_scripts <- function(files) {
   for (file in setdiff(files, state$files)) {
     load_script(file)
     guarded(utils::maphash(state$statements, function(code, statement) {
@@ -132,7 +132,7 @@ begin_task <- function(context) {
   mark$sealed <- if (context$sealed) "fully"
 }
 
-pack <- function(message, boxed = FALSE) {
+pack_message <- function(message, boxed = FALSE) {
   guarded(otherwise = message, {
     context <- if (!boxed && identical(message$type, "EXEC")) task_context()
     contents <- describe_parcel(message, utils::hashtab("address"))
@@ -149,7 +149,7 @@ pack <- function(message, boxed = FALSE) {
   })
 }
 
-unpack <- function(message) {
+unpack_message <- function(message) {
   label <- attr(message, "replaudit", exact = TRUE)
   if (is.null(label)) {
     return(message)
@@ -158,7 +158,7 @@ unpack <- function(message) {
   if (label$boxed) {
     message <- message[[1L]]
   }
-  learn_scripts(if (state$worker) label$context$files)
+  load_parents_scripts(if (state$worker) label$context$files)
   guarded({
     if (state$worker && !is.null(label$context)) {
       begin_task(label$context)

@@ -124,7 +124,7 @@ may_hold_evidence <- function(name, value, code) {
   names <- c(name, recall_of_code("names", code, sub("^[.][.]", "", all.vars(code))))
   any(names %in% names(state$evidence)) ||
     !is.null(current_mark()$evidence) ||
-    is.character(value) && !is.null(live_verdict())
+    is.character(value) && !is.null(latest_choosing_test())
 }
 
 note_choice <- function(name, value, code, env) {
@@ -133,11 +133,12 @@ note_choice <- function(name, value, code, env) {
   if (is.call(code[[2L]])) {
     named <- c(named, named_evidence(code[[2L]], env), list(state$evidence[[name]]))
   }
-  sources <- c(named, list(mark$evidence, if (is.character(value)) live_verdict()))
+  sources <- c(named, list(mark$evidence, if (is.character(value)) latest_choosing_test()))
   evidence <- gathered_evidence(sources)
   if (length(unlist(evidence))) {
     chose <- length(evidence$chosen) > 0L
-    evidence <- weigh(evidence, value, without_name_tests(names_reached(code), code, evidence))
+    names <- without_name_tests(names_reached(code), code, evidence)
+    evidence <- advance_evidence(evidence, value, names)
     if ((chose || length(unlist(evidence))) && is_rows_of_data(value, evidence)) {
       tables <- gathered_evidence(Filter(function(known) isTRUE(known$data), named))
       narrowed <- any(c("bake", "juice") %in% all.names(code)) ||
@@ -161,7 +162,7 @@ gathered_evidence <- function(sources) {
   list(seen = gather("seen"), fitted = gather("fitted"), chosen = gather("chosen"))
 }
 
-weigh <- function(evidence, value, names) {
+advance_evidence <- function(evidence, value, names) {
   if (!is.null(model_of(value))) {
     return(lapply(evidence[c("fitted", "chosen")], pool_evidence))
   }
@@ -211,7 +212,7 @@ is_narrowed <- function(target, value, code, env, evidence) {
 }
 
 # In `if (p < 0.05) keep <- c(keep, name)`, the test chooses the name.
-note_verdict <- function(code, env) {
+note_choosing_test <- function(code, env) {
   loop <- innermost_loop()
   if (is.null(loop)) {
     return()
@@ -219,11 +220,12 @@ note_verdict <- function(code, env) {
   sources <- c(named_evidence(code, env), list(current_mark()$evidence))
   evidence <- gathered_evidence(sources)[c("seen", "fitted")]
   if (length(unlist(evidence))) {
-    loop$verdict <- list(pass = loop$pass, chosen = weigh(evidence, NULL, all.names(code))$chosen)
+    chosen <- advance_evidence(evidence, NULL, all.names(code))$chosen
+    loop$verdict <- list(pass = loop$pass, chosen = chosen)
   }
 }
 
-live_verdict <- function() {
+latest_choosing_test <- function() {
   loop <- innermost_loop()
   if (isTRUE(loop$verdict$pass == loop$pass)) loop$verdict["chosen"]
 }

@@ -14,7 +14,7 @@ group_step <- function(name, lineage, keys, rows = NULL, key_lineages = lapply(k
 }
 
 # The reduced column is in a learned step's `data`, and not among the columns of its result.
-renamed <- function(lineage, columns) {
+with_column_names <- function(lineage, columns) {
   change_strands(merge_lineages(list(lineage)), columns = columns)
 }
 
@@ -48,7 +48,7 @@ collect_reductions <- function(frame) {
   mark$reductions <- list()
 }
 
-note_collected <- function(frame, results, data) {
+note_verb_reductions <- function(frame, results, data) {
   steps <- mark_of(frame)$reductions
   if (!length(steps)) {
     return()
@@ -66,7 +66,7 @@ note_collected <- function(frame, results, data) {
   for (column in results) {
     lineage <- tag_of(column)
     if (!is_traced(lineage) && strand_length(host) == row_count(column)) {
-      lineage <- list(strands = first(renamed(host, NULL)$strands, 1L))
+      lineage <- list(strands = first(with_column_names(host, NULL)$strands, 1L))
     }
     own <- source_columns(list(lineage))
     mine <- Filter(function(x) length(results) == 1L || x$columns[1L] %in% own, unlist(steps))

@@ -9,7 +9,7 @@ shifted_rows <- function(lineage, n, ahead) {
 
 # `lineage` with the step by which the ids `givers` went into the ids `takers`. A window is said to
 # mix columns, since a window of the outcome carries it into a feature.
-with_borrowed <- function(lineage, name, takers, givers, across = FALSE) {
+with_later_rows <- function(lineage, name, takers, givers, across = FALSE) {
   known <- which(takers > 0L & givers > 0L)
   step <- if (length(known)) new_step(name, list(lineage), across)
   if (!is.null(step)) {
@@ -37,7 +37,7 @@ borrowing_hook <- function(data, name, pairs, across = FALSE) {
     if (isTRUE(at$lag > 0L)) {
       lineage <- shifted_rows(lineage, length(x), -at$lag)
     }
-    set_tag(value, with_borrowed(lineage, step, rows[at$takers], rows[at$givers], across))
+    set_tag(value, with_later_rows(lineage, step, rows[at$takers], rows[at$givers], across))
   })
 }
 
@@ -90,39 +90,7 @@ note_interpolation <- function(value, frame, seen) {
   carries_forward <- frame$method == 2L && frame$f == 0
   holes <- which(!given$xout %in% given$x[known] & !carries_forward)
   givers <- rows[known[findInterval(given$xout[holes], given$x[known]) + 1L]]
-  lineage <- merge_lineages(list(renamed(lineage, source_columns(list(own))), without_rows(own)))
-  set_tag(value$y, with_borrowed(lineage, "approx", lineage$strands[[1L]]$rows[holes], givers))
-}
-
-zoo_hooks <- function() {
-  windows <- paste0(c("rollmean", "rollsum", "rollmedian", "rollmax"), ".default")
-  carrying <- refilling_hook("object", function(frame) frame$fromLast)
-  c(
-    each(c("na.approx.default", "na.spline.default"), refilling_hook("object")),
-    each(c("na.locf.default", "na.locf0"), carrying),
-    each(windows, smoothing_hook("x", function(frame) window_reach(frame$k, frame$align))),
-    list(rollapply.default = smoothing_hook("data", function(frame) {
-      given <- as.call(c(quote(rollapply), list(NULL), dots_of(frame)))
-      given <- match.call(asNamespace("zoo")$rollapply.zoo, given)
-      window_reach(given$width, given$align %||% "center")
-    }))
-  )
-}
-
-slider_hooks <- function() {
-  summaries <- paste0("slide_", c("mean", "sum", "min", "max"))
-  ahead <- function(name) function(frame) min(frame[[name]], .Machine$integer.max %/% 2L)
-  c(
-    each(summaries, smoothing_hook("x", ahead("after"))),
-    list(slide_dbl = smoothing_hook(".x", ahead(".after")))
-  )
-}
-
-later_row_entries <- function() {
-  windows <- paste0("froll", c("mean", "sum", "max", "min", "median", "sd", "var"))
-  window <- smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))
-  c(
-    list(nafill = refilling_hook("x", function(frame) frame$type == "nocb")),
-    each(windows, window)
-  )
+  lineage <- with_column_names(lineage, source_columns(list(own)))
+  lineage <- merge_lineages(list(lineage, without_rows(own)))
+  set_tag(value$y, with_later_rows(lineage, "approx", lineage$strands[[1L]]$rows[holes], givers))
 }

@@ -3,20 +3,20 @@
 
 most_scalar_uses <- 200L
 
-is_worn_out <- function(operands) {
+is_long_computation <- function(operands) {
   steps <- all_steps(lapply(compact(operands), tag_of))
   for (step in steps) {
     step$uses <- (step$uses %||% 0L) + 1L
   }
   worn <- length(steps) && all(vapply(steps, `[[`, 0L, "uses") > most_scalar_uses)
   if (worn) {
-    set_worn_aside()
+    defer_steps_to_statement_end()
   }
   worn
 }
 
 # Notes which variables held the worn steps, until the top-level statement is over.
-set_worn_aside <- function() {
+defer_steps_to_statement_end <- function() {
   marks <- find_marks("statement")
   top <- Find(function(mark) identical(sys.function(mark$depth), run_statement), marks)
   if (is.null(top)) {

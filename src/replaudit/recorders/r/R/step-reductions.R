@@ -176,12 +176,12 @@ is_joined_back <- function(ids, strands) {
   any(vapply(strands, function(strand) any(strand$rows == ids, na.rm = TRUE), NA))
 }
 
-# The lineage with ids in the place of its steps, and with the ids `chosen`.
-settled <- function(lineage, beside = NULL, chosen = NULL) {
+# `chosen` are the ids of the steps that chose its columns.
+with_step_ids <- function(lineage, beside = NULL, chosen = NULL) {
   if (length(lineage$steps) || length(chosen) && is_traced(lineage)) {
     lineage$learned <- latest_learned(learned_ids(lineage, beside), chosen)
     lineage$steps <- NULL
-    if (!is.null(lineage$parts)) lineage$parts <- lapply(lineage$parts, settled, beside, chosen)
+    lineage$parts <- if (length(lineage$parts)) lapply(lineage$parts, with_step_ids, beside, chosen)
   }
   lineage
 }
@@ -218,7 +218,7 @@ is_inside_model <- function() {
     (isTRUE(find_mark("name")$name == "model.frame.default") || !is_in_argument(model))
 }
 
-reduced <- function(name, values) with_steps(NULL, c(reduction_step(name, values)))
+reduction_lineage <- function(name, values) with_steps(NULL, c(reduction_step(name, values)))
 
 # sapply(d, median) calls on the study's behalf. The adapters of groups speak for their own calls.
 reduces_for_study <- function(frame, caller) {
@@ -230,7 +230,7 @@ reduces_for_study <- function(frame, caller) {
 
 note_reduction <- function(value, name, x) {
   if (is.data.frame(x) || is_column(x) && !has_predictions(tag_of(x))) {
-    set_tag(value, reduced(name, list(x)))
+    set_tag(value, reduction_lineage(name, list(x)))
   }
 }
 

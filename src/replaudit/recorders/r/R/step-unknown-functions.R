@@ -73,11 +73,11 @@ is_filled <- function(column, old) {
 
 rescaling_step <- function(column, inputs, code) {
   name <- first(intersect(called_names(code), rescaling_calls), 1L)
-  if (!length(name) && !is_standard(column)) {
+  if (!length(name) && !is_standardised(column)) {
     return(NULL)
   }
   is_origin <- function(x) {
-    is.numeric(x) && !is_standard(x) && !is.unsorted(xtfrm(column)[order(x)], na.rm = TRUE)
+    is.numeric(x) && !is_standardised(x) && !is.unsorted(xtfrm(column)[order(x)], na.rm = TRUE)
   }
   old <- Find(is_origin, inputs)
   # A share, or a distribution function, may also run from 0 to 1.
@@ -88,7 +88,7 @@ rescaling_step <- function(column, inputs, code) {
 }
 
 # It has mean 0, or runs from exactly 0 to exactly 1 through other values.
-is_standard <- function(x) {
+is_standardised <- function(x) {
   if (!is.double(x) || is.object(x) || !has_fractions(x)) {
     return(FALSE)
   }
@@ -98,6 +98,6 @@ is_standard <- function(x) {
 
 # across() and its kin only call the function that matters.
 step_name <- function(code) {
-  name <- sub("()", "", culprit(code), fixed = TRUE)
+  name <- sub("()", "", unfollowed_call(code), fixed = TRUE)
   if (name %in% c("across", "lapply", "sapply")) "a function of each column" else name
 }

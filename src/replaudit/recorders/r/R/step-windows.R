@@ -23,7 +23,7 @@ overlapping_step <- function(steps) {
     return(changed_step(one, rows = rows, groups = rep(firsts, lengths(windows))))
   }
   untried <- seq_along(windows)[seq_along(windows) > length(one$windows)]
-  crossing <- function(k) crosses(windows, k)
+  crossing <- function(k) are_no_windows(windows, k)
   if (isTRUE(one$crossed) || !is.null(Find(crossing, first(untried, most_windows)))) {
     return(changed_step(one, rows = unique(rows), groups = NULL, windows = NULL, crossed = TRUE))
   }
@@ -31,7 +31,7 @@ overlapping_step <- function(steps) {
 }
 
 # Three stretches of one line cannot each lack a row that the other two share.
-crosses <- function(windows, k) {
+are_no_windows <- function(windows, k) {
   three <- windows[k]
   for (earlier in first(windows, min(k - 1L, most_windows))) {
     if (any(earlier %in% three[[1L]])) three <- c(three, list(earlier))
