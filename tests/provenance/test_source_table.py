@@ -3,7 +3,7 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 
-from replaudit.provenance.samples import kind_of, numbers_of
+from replaudit.provenance.samples import decoded, kind_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 
 Source = namedtuple("Source", "id rows")
@@ -37,3 +37,18 @@ def test_rows_and_sources_that_were_not_saved_are_told():
     assert (table.coverage, table.unsaved) == (0.25, [Source(20, 3)])
     assert table.at(np.array([7, 3, 21, 2])).tolist() == [1, -1, -1, 0]
     assert SourceTable({Source(20, 3): [none]}).at(np.array([21])).tolist() == [-1]
+
+
+def test_a_file_may_have_no_rows_no_texts_or_one_name_twice():
+    def read(levels, *codes):
+        heading = f'{{"name": "soil", "kind": "text", "levels": {levels}}}'
+        return [decoded(f"[{heading}, {heading}]".encode(), np.array(codes, "<f8").tobytes())]
+
+    table = SourceTable(
+        {
+            Source(1, 0): read("[]"),
+            Source(2, 1): read("[]", np.nan, np.nan),
+            Source(4, 1): read('["sand", "clay"]', 1, 2),
+        }
+    )
+    assert table.frame["soil"].to_numpy(object, na_value=None).tolist() == [None, "clay"]

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.related_rows.held_out import HeldOut, all_held_out, ends_in_themselves
 from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
-from replaudit.evidence.related_rows.search import RelatedRowSearch
 from replaudit.evidence.wording.presentation import Presentation
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.grouping import grouped
@@ -20,6 +20,9 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.provenance.splits import Splits
 from replaudit.study.inputs.settings import Settings
 from replaudit.study.source.survey import Survey
+
+if TYPE_CHECKING:
+    from replaudit.evidence.related_rows.search import RelatedRowSearch
 
 
 @dataclass(frozen=True)
@@ -77,20 +80,25 @@ class TracedStudy:
         return InnerScores(self.provenance, self.reported)
 
     @cached_property
-    def related_search(self) -> RelatedRowSearch:
-        return RelatedRowSearch(self.provenance, self.samples, self.settings)
+    def related_search(self) -> "RelatedRowSearch":
+        return self._search_with(self.settings)
+
+    def _search_with(self, settings: Settings) -> "RelatedRowSearch":
+        from replaudit.evidence.related_rows.search import RelatedRowSearch  # It imports pandas.
+
+        return RelatedRowSearch(self.provenance, self.samples, settings)
 
     @cached_property
     def related(self) -> Mapping[HeldOut, RelatedRows | UndecidedError | None]:
         """For each held-out score, the rows that have relatives in the fit."""
         searches = ends_in_themselves(self.provenance, self.searches)
         every = all_held_out(self.provenance, [*self.reported, *searches])
-        found = self.related_search.of_all(every)
-        if not (self.settings.subjects or self.settings.times):
+        found = self.related_search.of_all(every) if every else {}
+        if not (found and (self.settings.subjects or self.settings.times)):
             return found
         # A column that the study declares may add a finding, but must excuse none.
         spared = [each for each in every if not isinstance(found[each], RelatedRows)]
-        plain = RelatedRowSearch(self.provenance, self.samples, Settings()).of_all(spared)
+        plain = self._search_with(Settings()).of_all(spared)
         return found | {each: relatives for each, relatives in plain.items() if relatives}
 
     @cached_property

@@ -34,24 +34,24 @@ _CHUNK_BYTES = 2**22
 
 
 def withhold(folder: Path, public: Public, key: Key) -> None:
-    judge = _Judge(public, key)
+    withholder = _Withholder(public, key)
     for path in sorted(folder.glob("*.jsonl")):
-        if not judge.is_harmless(path):
+        if not withholder.is_harmless(path):
             original = trace.originals(folder) / path.name
             original.parent.mkdir(exist_ok=True)
             path.rename(original)
             with original.open("rb") as lines, path.open("wb") as shared:
-                shared.writelines(map(judge.line, lines))
+                shared.writelines(map(withholder.line, lines))
     for path in folder.glob("*.notes"):
         notes = (line.partition("\t") for line in path.read_text(errors="replace").splitlines())
         shown = (f"{k}\t{key.text(c, messages.recorded(c, public))}\n" for k, _, c in notes)
         path.write_text("".join(shown), encoding="utf-8")
 
 
-class _Judge:
+class _Withholder:
     def __init__(self, public: Public, key: Key) -> None:
         self._public, self._key = public, key
-        self._field, self._name = cache(self._judged_field), cache(self._judged_name)
+        self._field, self._name = cache(self._shown_field), cache(self._shown_name)
 
     def is_harmless(self, path: Path) -> bool:
         with path.open("rb") as file:
@@ -80,7 +80,7 @@ class _Judge:
             return _ESTIMATES.sub(b'"columns":{}', shared)
         return shared
 
-    def _judged_field(self, field: bytes, content: bytes, failure: bool) -> bytes:
+    def _shown_field(self, field: bytes, content: bytes, failure: bool) -> bytes:
         try:
             value = json.loads(content.decode(errors="replace"), strict=False)
         except ValueError:
@@ -110,11 +110,9 @@ class _Judge:
 
     def _is_ours(self, text: str) -> bool:
         """Whether it is a word that a recorder chose, and not the study."""
-        known = (
-            self._public.in_code(text) or text in known_words.prose() or text in known_words.own()
-        )
+        known = self._public.in_code(text) or text in known_words.own()
         return text.isalpha() and known and not self._public.data.is_rare_level(text)
 
-    def _judged_name(self, name: str) -> str:
+    def _shown_name(self, name: str) -> str:
         public = self._public
         return name if public.shows_name(name) else self._key.name(name, public.stem(name) + MARK)

@@ -26,7 +26,6 @@ Floats = NDArray[np.float64]
 
 PARTS = ("columns", "values")
 
-_KINDS = {"float64": "number", "Float64": "time"}
 _POLL_SECONDS = 0.02
 
 
@@ -85,7 +84,9 @@ def columns_of(table: DataFrame) -> list[Series]:
 
 
 def kind_of(column: Series) -> str:
-    return _KINDS.get(str(column.dtype), "text")
+    if column.dtype.kind != "f":
+        return "text"
+    return "number" if isinstance(column.dtype, np.dtype) else "time"
 
 
 def levels_of(column: Series) -> NDArray[np.object_]:

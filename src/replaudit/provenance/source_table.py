@@ -20,11 +20,9 @@ class SourceTable:
     """
 
     def __init__(self, reads: Mapping[Source, Sequence[pd.DataFrame]]) -> None:
-        found = {
-            source: _part(source, reads[source]) for source in sorted(reads, key=lambda s: s.id)
-        }
-        self.parts = {source: part for source, part in found.items() if len(part.columns)}
-        self.unsaved = [source for source in found if source not in self.parts]
+        saved = (s for s in sorted(reads, key=lambda s: s.id) if any(r.shape[1] for r in reads[s]))
+        self.parts = {source: _part(source, reads[source]) for source in saved}
+        self.unsaved = [source for source in reads if source not in self.parts]
         self.ids: Ids = np.concatenate([NO_IDS, *(part.index for part in self.parts.values())])
         self.coverage = min((len(p) / max(s.rows, 1) for s, p in self.parts.items()), default=1.0)
         # A part that lacks a column, or has it in another kind, gives missing values.
@@ -48,8 +46,9 @@ class SourceTable:
 def _part(source: Source, reads: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Each read of one file may have taken other columns of it."""
     saved = [read for read in reads if len(read.columns)]
-    alike = (read for read in saved if read.index.equals(saved[0].index))
-    part = pd.DataFrame(dict(each for read in alike for each in read.items()), copy=False)
+    part, *others = (read for read in saved if read.index.equals(saved[0].index))
+    if others or part.columns.has_duplicates:
+        part = pd.DataFrame(dict(each for read in (part, *others) for each in read.items()))
     return part.set_axis(part.index + source.id + 1).loc[: source.id + source.rows]
 
 

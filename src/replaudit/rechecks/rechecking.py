@@ -15,10 +15,10 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.corrected import score_methods
 from replaudit.rechecks.corrected.capsules import Capsules
 from replaudit.rechecks.corrected.metrics import METRICS, Metric
-from replaudit.rechecks.corrected.realigning import realigned
-from replaudit.rechecks.corrected.refitting import refitted
-from replaudit.rechecks.corrected.replayed_score import saved_pair
+from replaudit.rechecks.corrected.replayed_score import ReplayedScore
 from replaudit.rechecks.corrected.resampling import resampled
+from replaudit.rechecks.corrected.rescoring import realigned, refitted
+from replaudit.rechecks.corrected.source_values import saved_pair
 from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate, Finding, Recheck
 from replaudit.rules.case import Case
@@ -33,13 +33,12 @@ _INTERVAL = "The interval is from resampling the scored rows."
 def rechecked(
     findings: Sequence[Finding], doubts: Sequence[Doubt | None], case: Case, done: Rerun
 ) -> tuple[Finding, ...]:
-    result, waiting = list(findings), [k for k, doubt in enumerate(doubts) if doubt]
+    result, waiting = list(findings), [(k, doubt) for k, doubt in enumerate(doubts) if doubt]
     with closing(Capsules(done, case.provenance.trace)) as capsules:
         rechecker = _Rechecker(case, capsules)
-        for k, doubt in enumerate(doubts):
-            if doubt:
-                capsules.leave_time_for(sum(later > k for later in waiting))
-                result[k] = replace(findings[k], recheck=rechecker.recheck(doubt))
+        for turn, (k, doubt) in enumerate(waiting, 1):
+            capsules.leave_time_for(len(waiting) - turn)
+            result[k] = replace(findings[k], recheck=rechecker.recheck(doubt))
     return tuple(result)
 
 
@@ -79,10 +78,8 @@ class _Rechecker:
             method += f" No new fit was needed for {phrases.models(sound)}."
         method += "".join(f" {sentence}" for sentence in _conventions(first))
         still = "in-sample " if doubt.cause == "misaligned" and first.in_fit else ""
-        result = _result(
-            still + phrases.spelt_metric(metric.name), estimates, f"{method} {_INTERVAL}"
-        )
-        return _ranked(result, metric, len(peers) + 1)
+        measure = still + phrases.spelt_metric(metric.name)
+        return _ranked(_result(measure, estimates, f"{method} {_INTERVAL}"), metric, len(peers) + 1)
 
     def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
         found = self._corrected(doubt.cause, doubt.relatives, scoring, metric.name)
@@ -93,11 +90,11 @@ class _Rechecker:
     def _correct(
         self, cause: str, relatives: RelatedRows | None, scoring: Scoring, metric: str
     ) -> tuple[Estimate, str] | RecheckError:
-        kept = cause == "misaligned" or self._is_sound(cause, scoring)
-        correct = realigned if kept else refitted
         try:
-            doubt = Doubt(cause, [scoring], relatives)
-            return correct(self._case, self._capsules, doubt, scoring, METRICS[metric])
+            if cause == "misaligned" or self._is_sound(cause, scoring):
+                return realigned(self._case, scoring, METRICS[metric])
+            replay = ReplayedScore(self._case, self._capsules, scoring, METRICS[metric])
+            return refitted(replay, scoring, relatives)
         except RecheckError as error:
             return error
 

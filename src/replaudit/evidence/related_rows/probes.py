@@ -1,21 +1,19 @@
 """The probes of one split: for copies, for shared subjects and for neighbours in time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
-from replaudit.evidence.related_rows import copies, fit_values, subjects, times
+from replaudit.evidence.related_rows import copies, subjects, times
 from replaudit.evidence.related_rows.folds import Folds
-from replaudit.evidence.related_rows.held_out import Split
 from replaudit.evidence.related_rows.neighbours import Neighbours
 from replaudit.evidence.related_rows.related import Dependence, Kind, RelatedRows, UndecidedError
-from replaudit.provenance.events import Fit, Source, Strand
-from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.events import Fit
 from replaudit.provenance.rows import Ids, Mask, distinct
-from replaudit.provenance.samples import Floats, Samples, columns_of, numbers_of
+from replaudit.provenance.samples import Floats, columns_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 from replaudit.study.inputs.settings import Settings
 
@@ -28,11 +26,11 @@ _NEIGHBOURHOOD = 0.05
 _WIDEST_RANDOM_GAP = 4
 
 
-class _ColumnRoles:
+class ColumnRoles:
     """What a table's columns are, whichever way its rows are split."""
 
     def __init__(self, table: SourceTable, settings: Settings) -> None:
-        self.table = table
+        self.table, self.declared = table, settings.subjects
         self.subjects = subjects.candidates(table, settings.subjects)
         self.lines = times.lines(table.frame, settings.times)
         self.record_keys = cache(lambda names: copies.record_keys(table.frame[list(names)]))
@@ -42,56 +40,15 @@ class _ColumnRoles:
         )
 
 
-class Prober:
-    """Looks for related rows in the saved values, whichever rows are fitted and scored."""
-
-    def __init__(self, provenance: Provenance, samples: Samples, settings: Settings) -> None:
-        self._index, self._sources = provenance.index, provenance.trace.all(Source)
-        self._table = lru_cache(8)(lambda some: SourceTable({s: self._reads(s) for s in some}))
-        self._roles = lru_cache(8)(lambda some: _ColumnRoles(self._table(some), settings))
-        self._samples = samples
-        self._declared = settings.subjects
-
-    def _reads(self, source: Source) -> list[pd.DataFrame]:
-        reads = {
-            each.columns: each
-            for each in reversed(self._sources if source.key else [source])
-            if self._index.canonical(each) is source and each.rows == source.rows
-        }
-        return [self._samples.of(each.id) for each in reversed(reads.values())]
-
-    def related(
-        self, fit: Fit, strand: Strand | None, splits: Sequence[Split]
-    ) -> RelatedRows | None:
-        rows = distinct(*(side for split in splits for side in split))
-        every = self._index.sources(rows)
-        # Rows that a sampler invented beside real ones have none of their columns.
-        roles = self._roles(tuple(filter(_is_data, every)) or tuple(every))
-        if unsaved := [each for each in roles.table.unsaved if _is_data(each)]:
-            raise UndecidedError(f"the values of {unsaved[0].name} could not be saved")
-        folds = Folds(roles.table, splits)
-        if strand is None or not len(folds.scored):
-            return None
-        rows = fit_values.representatives(self._index, strand)
-        values = partial(fit_values.values_of, fit, self._index, self._samples, self._table)
-        return next(_Probes(roles, folds, fit, rows, values, self._declared).findings(), None)
-
-
-def _is_data(source: Source) -> bool:
-    """What a script makes up is probed only where it was saved."""
-    return source.kind in ("file", "bundled")
-
-
 @dataclass(eq=False)
-class _Probes:
+class Probes:
     """`rows` are the source rows of the fit, in its order."""
 
-    roles: _ColumnRoles
+    roles: ColumnRoles
     folds: Folds
     fit: Fit
     rows: Ids
     values: Callable[[], pd.DataFrame]
-    declared: Sequence[str]
 
     def findings(self) -> Iterator[RelatedRows]:
         """The most specific come first: copies are also one subject, and often of one date."""
@@ -135,13 +92,12 @@ class _Probes:
         outcome = [name for name in self.fit.outcome.columns if name in frame]
         names = tuple(name for name in self.roles.compared if name in used)
         texts = [(name,) for name in names if copies.is_prose(frame[name])]
-        for_known_subjects = any(each.named and each.name in used for each in self._repeating)
-        for each in dict.fromkeys([names, *texts]) if outcome and not for_known_subjects else ():
+        if not outcome or any(each.named and each.name in used for each in self._repeating):
+            return
+        alike = Neighbours(frame[outcome])
+        for each in dict.fromkeys([names, *texts]):
             keys = self.roles.record_keys(each)
-            if (
-                keys is not None
-                and Neighbours(frame[outcome]).resemblance(keys) >= _LEAST_AGREEMENT
-            ):
+            if keys is not None and alike.resemblance(keys) >= _LEAST_AGREEMENT:
                 yield from self._copies(each, each)
 
     def _subjects(self, named: bool) -> Iterator[RelatedRows]:
@@ -170,7 +126,7 @@ class _Probes:
         """A model with a term for each subject is meant for known subjects, and so for their
         traits and the groups that they belong to."""
         name, features = candidate.name, self.fit.features.columns
-        if name in self.fit.outcome.columns or name in self.declared:
+        if name in self.fit.outcome.columns or name in self.roles.declared:
             return name in self.fit.outcome.columns
         terms = (
             each.keys

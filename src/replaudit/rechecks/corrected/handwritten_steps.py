@@ -109,13 +109,13 @@ class StepInput:
         for by, keys in self.columns.items() if len(self.columns) <= _WIDEST_GROUPED else ():
             groups = pd.factorize(keys, use_na_sentinel=False)[0]
             for name, base in self.columns.items() if 2 * groups.max() < len(groups) else ():
-                coded = Classes(base).coded(base)
+                coded = Classes(base).of_rows
                 for summary, gaps in product(("mean", "median"), (False, True)):
                     yield partial(_by_group, coded, groups, summary, gaps), {by, name}
 
     def top_columns(self, outcome: Values, count: int, rows: Mask) -> list[str]:
         """Those that go most with the outcome. Tests of one column at a time order them alike."""
-        target = Classes(outcome).coded(outcome)[rows]
+        target = Classes(outcome).of_rows[rows]
         names = [name for name, column in self.columns.items() if not values.is_text(column)]
         table = np.array([self.columns[name][rows] for name in names])
         with np.errstate(all="ignore"):

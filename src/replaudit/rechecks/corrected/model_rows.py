@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from replaudit.provenance.events import Fit, Lineage
+from replaudit.provenance.events import Fit
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
 from replaudit.rechecks.corrected import source_values, values
 from replaudit.rechecks.corrected.capsules import Capsules
+from replaudit.rechecks.corrected.source_values import units_of
 from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
@@ -83,11 +84,3 @@ class ModelRows:
 
     def training(self, at: Ids, features: pd.DataFrame) -> pd.DataFrame:
         return values.beside([self.positions[at], self.outcome[at]], features.iloc[at])
-
-
-def units_of(case: Case, lineage: Lineage) -> Ids:
-    index = case.provenance.index
-    strand = index.main(lineage)
-    if strand is None or lineage.lost:
-        raise RecheckError("The trace does not know all the rows behind this number.")
-    return index.units(strand.rows)

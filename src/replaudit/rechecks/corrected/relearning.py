@@ -14,8 +14,8 @@ from replaudit.provenance.events import Learn
 from replaudit.provenance.rows import Ids, Mask
 from replaudit.rechecks.corrected import source_values, values
 from replaudit.rechecks.corrected.handwritten_steps import StepInput
-from replaudit.rechecks.corrected.model_rows import units_of
 from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
+from replaudit.rechecks.corrected.source_values import units_of
 from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 

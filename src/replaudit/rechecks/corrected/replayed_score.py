@@ -16,10 +16,10 @@ from replaudit.provenance.scoring import Predicted, Scoring
 from replaudit.rechecks.corrected import score_methods, source_values, values
 from replaudit.rechecks.corrected.capsules import Capsules
 from replaudit.rechecks.corrected.estimates import ScoredRows, mean_score
-from replaudit.rechecks.corrected.labels import as_outcome
 from replaudit.rechecks.corrected.metrics import Metric
-from replaudit.rechecks.corrected.model_rows import ModelRows, units_of
+from replaudit.rechecks.corrected.model_rows import ModelRows
 from replaudit.rechecks.corrected.score_methods import Classes, ScoreMethod
+from replaudit.rechecks.corrected.source_values import as_outcome, saved_pair, units_of
 from replaudit.rechecks.corrected.values import Values
 from replaudit.rechecks.errors import RecheckError
 from replaudit.rules.case import Case
@@ -73,13 +73,6 @@ def passes_of(case: Case, scoring: Scoring) -> list[Scoring]:
             by_fit.setdefault(each.fits[0], each)
     passes = list(by_fit.values())
     return passes if scoring in passes and len(passes) > 1 else [scoring]
-
-
-def saved_pair(case: Case, scoring: Scoring) -> list[Values]:
-    """The labels and then the predictions, as they reached the score. Empty if not saved."""
-    columns = case.samples.whole(scoring.score.id)
-    whole = len(columns) > 1 and len(columns[0]) == scoring.score.rows
-    return list(map(values.of_column, columns)) if whole else []
 
 
 def reproduces(score: float, reported: float, noise: float = 0) -> bool:
@@ -205,7 +198,7 @@ class ReplayedScore:
             return labels
         levels = np.array(list(set(data.outcome) - {None}), object)
         classes = Classes(levels)
-        at = values.positions_in(classes.coded(levels), classes.coded(labels))
+        at = values.positions_in(classes.of_rows, classes.coded(labels))
         if (at < 0).any():
             raise RecheckError("The labels of the scored rows are not coded as the outcome is.")
         return levels[at]
@@ -257,7 +250,7 @@ class ReplayedScore:
         known, pair = self.scoring.score.convention, self._saved
         if not (known and known.positive and pair):
             return known
-        theirs, ours = (Classes(labels).coded(labels) for labels in (pair[0], test.labels))
+        theirs, ours = (Classes(labels).of_rows for labels in (pair[0], test.labels))
         if np.array_equal(theirs == theirs.max(), ours == ours.min()):
             return replace(known, positive="last" if known.positive == "first" else "first")
         return known

@@ -60,7 +60,8 @@ class Classes:
     def __init__(self, labels: Values) -> None:
         labels = values.as_numbers(labels)
         self._texts = sorted(set(labels) - {None}) if values.is_text(labels) else []
-        self.all: Floats = np.unique(self.coded(labels[pd.notna(labels)]))
+        self.of_rows = self.coded(labels)
+        self.all: Floats = np.unique(self.of_rows[pd.notna(labels)])
 
     def coded(self, column: Values) -> Floats:
         numbers = {text: float(number) for number, text in enumerate(self._texts)}

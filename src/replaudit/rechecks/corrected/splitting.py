@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
 from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
@@ -13,7 +14,6 @@ from replaudit.provenance.rows import Ids
 from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
 from replaudit.rechecks.corrected.score_methods import Classes
 from replaudit.rechecks.errors import RecheckError
-from replaudit.rules.rule import Doubt
 
 _FOLDS = 5
 _FEWEST_ROWS = 20
@@ -22,10 +22,10 @@ _LEAST_KEPT = 0.4
 _MOST_STRATA = 20
 
 
-def corrected_folds(replay: ReplayedScore, doubt: Doubt) -> FoldPlan:
+def corrected_folds(replay: ReplayedScore, relatives: RelatedRows | None) -> FoldPlan:
     """A split with any other fault that is known would give a wrong number in turn."""
     copying = list(oversampling(replay.case.provenance, replay.scoring))
-    if replay.scoring.in_fit and not (copying or doubt.relatives):
+    if replay.scoring.in_fit and not (copying or relatives):
         plan, rows = _held_out(replay), _distinct(replay)
     elif copying:
         rows = _real(replay, copying)
@@ -33,7 +33,7 @@ def corrected_folds(replay: ReplayedScore, doubt: Doubt) -> FoldPlan:
     else:
         plan = FoldPlan(replay.plan.scores, "fitted again on the study's own split")
         rows = _distinct(replay)
-    if relatives := doubt.relatives or _relatives(replay, plan):
+    if relatives := relatives or _relatives(replay, plan):
         plan = _KEPT_APART[relatives.kind](replay, rows, relatives)
     return _oversampled(replay, plan, rows, copying) if copying else plan
 
@@ -65,10 +65,9 @@ def _held_out(replay: ReplayedScore) -> FoldPlan:
 def _kept(replay: ReplayedScore, before: Ids, after: Ids) -> float:
     """The share of rows that is left, in the class that loses most, if it is not a tiny one."""
     share, classes = len(after) / len(before), Classes(replay.data.outcome)
-    coded = classes.coded(replay.data.outcome)
     for each in classes.all if len(classes.all) <= _MOST_STRATA else ():
-        if (count := np.sum(coded[before] == each)) >= _FEWEST_ROWS:
-            share = min(share, np.sum(coded[after] == each) / count)
+        if (count := np.sum(classes.of_rows[before] == each)) >= _FEWEST_ROWS:
+            share = min(share, np.sum(classes.of_rows[after] == each) / count)
     return share
 
 
@@ -108,9 +107,7 @@ def _cross_validation(replay: ReplayedScore, rows: Ids, keys: Ids, kept: str) ->
     classes = Classes(replay.data.outcome)
     order = np.random.default_rng(0).permutation(len(first))
     if len(classes.all) <= _MOST_STRATA:
-        order = order[
-            np.argsort(classes.coded(replay.data.outcome[rows[first]])[order], kind="stable")
-        ]
+        order = order[np.argsort(classes.of_rows[rows[first]][order], kind="stable")]
     sides = (np.argsort(order) % _FOLDS)[groups]
     folds = [Fold(rows[sides != side], rows[sides == side]) for side in range(_FOLDS)]
     method = f"scored by seeded {_FOLDS}-fold cross-validation of {len(rows):,} rows{kept}"
@@ -130,7 +127,7 @@ def _keys(replay: ReplayedScore, relatives: RelatedRows) -> Ids:
 
 def _without_copies(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPlan:
     keys = _keys(replay, relatives)
-    once = rows[np.sort(np.unique(keys[rows], return_index=True)[1])]
+    once = rows[~pd.Index(keys[rows]).duplicated()]
     return _cross_validation(replay, once, keys, ", with each record taken once")
 
 
@@ -166,8 +163,7 @@ def _real(replay: ReplayedScore, copying: Sequence[Learn | Draw]) -> Ids:
     real = units > 0
     if sampler := next((step for step in copying if isinstance(step, Learn)), None):
         real &= np.isin(units, replay.case.provenance.index.row_set(sampler.data))
-    rows = np.flatnonzero(real)
-    return rows[np.sort(np.unique(units[rows], return_index=True)[1])]
+    return np.flatnonzero(real & ~pd.Index(units).duplicated())
 
 
 def _oversampled(
@@ -192,7 +188,7 @@ def _copied(replay: ReplayedScore, train: Ids) -> Ids:
     classes = Classes(replay.data.outcome)
     if len(classes.all) > _MOST_STRATA:
         raise RecheckError("The oversampling was not by class, and cannot be made again.")
-    coded, rng = classes.coded(replay.data.outcome), np.random.default_rng(0)
+    coded, rng = classes.of_rows, np.random.default_rng(0)
     fitted = coded[replay.plan.folds[0].train]
     members = [(train[coded[train] == each], np.sum(fitted == each)) for each in classes.all]
     members = [(rows, wanted) for rows, wanted in members if len(rows) and wanted]

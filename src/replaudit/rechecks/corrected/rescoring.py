@@ -1,35 +1,61 @@
-"""A score again, with the model fitted and tested on the right rows."""
+"""A score again: against the right labels, or with the model fitted on the right rows."""
 
 import numpy as np
 import pandas as pd
 
 from replaudit.evidence import phrases
+from replaudit.evidence.related_rows.related import RelatedRows
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models
 from replaudit.provenance.events import Fit, Learn, Score
 from replaudit.provenance.rows import disjoint
 from replaudit.provenance.scoring import Scoring
-from replaudit.rechecks.corrected import splitting
-from replaudit.rechecks.corrected.capsules import Capsules
-from replaudit.rechecks.corrected.estimates import estimate
+from replaudit.rechecks.corrected import score_methods, splitting, values
+from replaudit.rechecks.corrected.estimates import ScoredRows, estimate, mean_score
 from replaudit.rechecks.corrected.metrics import Metric
 from replaudit.rechecks.corrected.relearning import Relearning
-from replaudit.rechecks.corrected.replayed_score import FoldPlan, ReplayedScore
+from replaudit.rechecks.corrected.replayed_score import FoldPlan, ReplayedScore, reproduces
+from replaudit.rechecks.corrected.score_methods import Classes
+from replaudit.rechecks.corrected.source_values import own_labels, saved_pair, units_of
 from replaudit.rechecks.errors import RecheckError
 from replaudit.result import Estimate
 from replaudit.rules.case import Case
-from replaudit.rules.rule import Doubt
 
 _ALIKE_SHARES = 0.1
 
 
+def realigned(case: Case, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
+    """The predictions were saved as they reached the score, so nothing is fitted again."""
+    pair, reported = saved_pair(case, scoring), score_methods.reported(scoring)
+    if not (pair and reported):
+        raise RecheckError("The predictions and labels of this score were not saved.")
+    labels, output = pair[0], values.as_table(pair[1:])
+    predicted = units_of(case, scoring.score.predictions)
+    code, known = score_methods.ScoreCode.behind(case, scoring), scoring.score.convention
+    methods = [
+        method
+        for method in score_methods.possible(metric, Classes(labels), output, code, known)
+        if reproduces(mean_score(method, [ScoredRows(labels, output, predicted)]), reported[1])
+    ]
+    if not methods:
+        raise RecheckError("The saved predictions did not give the reported number again.")
+    own = own_labels(case, scoring, labels, predicted) if scoring.mismatched else labels
+    kept = pd.notna(own)
+    test = ScoredRows(own[kept], output.iloc[kept], predicted[kept])
+    method = "The same predictions were scored against the labels of their own rows."
+    name = phrases.models([scoring])
+    if scoring.in_fit:
+        method += " The model was fitted on such rows, so the corrected number is in-sample."
+        name += " (in-sample)"
+    return estimate(name, reported[1], methods, [test]), method
+
+
 def refitted(
-    case: Case, capsules: Capsules, doubt: Doubt, scoring: Scoring, metric: Metric
+    replay: ReplayedScore, scoring: Scoring, relatives: RelatedRows | None
 ) -> tuple[Estimate, str]:
     """With a sentence on the method."""
-    replay = ReplayedScore(case, capsules, scoring, metric)
-    plan = splitting.corrected_folds(replay, doubt)
+    plan = splitting.corrected_folds(replay, relatives)
     if tuning := _tuning(replay, plan):
         raise RecheckError(
             f"The model's settings may have been chosen at {tuning.place}, on rows that a recheck "
@@ -37,7 +63,7 @@ def refitted(
         )
     steps = _seeing_tests(replay, plan)
     # The fit's own capsule runs the search that chose its terms.
-    searched = "search" in capsules.described(replay.fit)
+    searched = "search" in replay.capsules.described(replay.fit)
     own = [s for s in steps if searched and s.kind == "select" and s.site == replay.fit.site][-1:]
     steps = [step for step in steps if step not in own]
     again = Relearning(replay, steps, plan).features if steps else None
@@ -51,25 +77,19 @@ def refitted(
         sentences.append(f"Only the training rows were used to learn {_named(steps)}.")
         if any(step.step in ("rfImpute", "mice") for step in steps):
             sentences.append("Gaps in the scored rows got the training rows' median or mode.")
-    before, after = (_largest_share(replay, each) for each in (replay.plan, plan))
-    if metric.takes == "classes" and abs(before - after) > _ALIKE_SHARES:
+    labels = (pd.Series(replay.data.outcome[each.tested]) for each in (replay.plan, plan))
+    before, after = (each.value_counts().max() / len(each) for each in labels)
+    if replay.metric.takes == "classes" and abs(before - after) > _ALIKE_SHARES:
         sentences.append(
             f"The largest class is {after:.0%} of these rows, and was {before:.0%} of the study's "
             "scored rows. Hold each number against that share."
         )
-    if replay.all_passes > 1:
-        count, every = len(replay.passes), f"{replay.all_passes:,} passes"
-        part = (
-            f"all {every}" if count == replay.all_passes else f"only the first {count} of {every}"
-        )
+    if (passes := replay.all_passes) > 1:
+        count, every = len(replay.passes), f"{passes:,} passes"
+        part = f"all {every}" if count == passes else f"only the first {count} of {every}"
         sentences.append(f"The reported number here is the mean of {part}.")
     found = estimate(phrases.models([scoring]), replay.reported, replay.methods, tests)
     return found, " ".join(sentences)
-
-
-def _largest_share(replay: ReplayedScore, plan: FoldPlan) -> float:
-    labels = replay.data.outcome[plan.tested]
-    return float(pd.Series(labels).value_counts().max() / len(labels))
 
 
 def _seeing_tests(replay: ReplayedScore, plan: FoldPlan) -> list[Learn]:
