@@ -104,13 +104,10 @@ def read_with_metadata(call: Call) -> None:
         tags.put(frame, _read(call, frame, path, {"skiprows": call.kwargs.get("row_offset", 0)}))
 
 
-@follows("pandas", "parse", always=True)
-def read_sheet(call: Call) -> Tag | None:
-    return read_frame(call) if type(call.subject).__name__ == "ExcelFile" else None
-
-
-@follows("pandas", _READERS, always=True)
+@follows("pandas", f"{_READERS} parse", always=True)
 def read_frame(call: Call) -> Tag | None:
+    if call.name == "parse" and type(call.subject).__name__ != "ExcelFile":
+        return None
     path, options = files.path_of(call.subject), dict(call.kwargs)
     if call.name in ("read_excel", "parse") and len(call.args) > 1:
         options["sheet_name"] = call.args[1]

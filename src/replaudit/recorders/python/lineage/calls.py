@@ -39,6 +39,17 @@ class Call:
     def operands(self) -> list[Any]:
         return [*self.args, *self.kwargs.values()]
 
+    @property
+    def table(self) -> Any:
+        """The subject, or the table behind it if it is an indexer such as `loc`."""
+        return self.subject.obj if kind(self.subject) == "indexer" else self.subject
+
+    @property
+    def row_key(self) -> Any:
+        """The part of a subscript that is for the first axis."""
+        key = self.args[1]
+        return key[0] if type(key) is tuple and key else key
+
     def argument(self, position: int, *names: str, default: Any = None) -> Any:
         if position < len(self.args):
             return self.args[position]

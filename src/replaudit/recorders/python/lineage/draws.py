@@ -15,7 +15,8 @@ from .tags import SideTable
 _MT19937_BYTES = 4 * 624 + 4
 
 _seeded: SideTable[bool] = SideTable()
-_latest: SideTable[int] = SideTable()
+latest: SideTable[int] = SideTable()
+"""The event of each generator's latest draw."""
 global_seeds: dict[str, bool] = {}
 
 
@@ -49,17 +50,13 @@ def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple
     if repeat.in_loop and resample.get("replace"):
         capsules.of_resample(event, picks)
     if kind(state) in ("generator", "random"):
-        _latest.put(state, event)
+        latest.put(state, event)
     return (event,)
 
 
 def copy_of(state: Any) -> Any:
     """A `random_state=` on which a draw can be made again, unseen by the study."""
     return copy.deepcopy(np.random.mtrand._rand if state is None else state)
-
-
-def latest_from(generator: Any) -> int:
-    return _latest.get(generator) or 0
 
 
 def _record(function: str, state: Any, picks: Any, resample: dict[str, Any]) -> int:

@@ -17,6 +17,8 @@ from .algebra import EMPTY, Lineage, Lost, Strand, Tag, encode, lose, lost_rows,
 from .splicing import concatenate
 from .steps import learning, shared_steps
 
+_FOLDER = os.path.join(trace.folder, "files")
+_PENDING = os.path.join(_FOLDER, "pending")
 _STALE, _BY_HAND = -1, -2
 _LOSSES = {
     _STALE: "reading {}, which a failure left stale",
@@ -52,7 +54,7 @@ def md5(path: str) -> str:
 
 
 def _stem(path: str) -> str:
-    return os.path.join(trace.folder, "files", md5(path))
+    return os.path.join(_FOLDER, md5(path))
 
 
 def _when_closed(target: Any, path: str, save: Callable[[str], None]) -> None:
@@ -68,19 +70,15 @@ def write_side_records(only: str | None = None) -> None:
     for path in [path for path in _unwritten if only in (None, path)]:
         save = _unwritten.pop(path)
         if os.path.isfile(path):
-            os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
+            os.makedirs(_FOLDER, exist_ok=True)
             save(_stem(path))
     for path in [path for path in _unwritten_steps if only in (None, path)]:
         pending = _unwritten_steps.pop(path)
         if os.path.isfile(path):
-            os.makedirs(_pending_folder(), exist_ok=True)
-            with open(os.path.join(_pending_folder(), md5(path)), "wb") as file:
+            os.makedirs(_PENDING, exist_ok=True)
+            with open(os.path.join(_PENDING, md5(path)), "wb") as file:
                 pickle.dump(pending, file, protocol=4)
             shared_steps.write(path, dict.fromkeys(e for own in pending.values() for e in own))
-
-
-def _pending_folder() -> str:
-    return os.path.join(trace.folder, "files", "pending")
 
 
 def write_pending(target: Any, pending: dict[Any, Sequence[Any]]) -> None:
@@ -92,12 +90,12 @@ def write_pending(target: Any, pending: dict[Any, Sequence[Any]]) -> None:
 
 
 def read_pending(target: Any) -> dict[Any, tuple[Any, ...]]:
-    exist = _unwritten_steps or any(map(os.path.isdir, (_pending_folder(), shared_steps.folder())))
+    exist = _unwritten_steps or any(map(os.path.isdir, (_PENDING, shared_steps.FOLDER)))
     path = path_of(target) if exist else None
     if path is None:
         return {}
     write_side_records(path)
-    record = os.path.join(_pending_folder(), md5(path))
+    record = os.path.join(_PENDING, md5(path))
     with suppress(FileNotFoundError), open(record, "rb") as file:
         return dict(pickle.load(file))
     shared = shared_steps.read(path)
@@ -127,7 +125,7 @@ def mark_stale(path: str) -> None:
     path = os.path.realpath(path)
     if os.path.isfile(path):
         forget(path)
-        os.makedirs(os.path.join(trace.folder, "files"), exist_ok=True)
+        os.makedirs(_FOLDER, exist_ok=True)
         _write_count(_stem(path), _STALE)
 
 

@@ -144,3 +144,8 @@ def items_of(value: Any, most: int | None = None) -> list[Any]:
 
 def attributes_of(value: Any) -> dict[str, Any]:
     return getattr(value, "__dict__", {})
+
+
+def column_kinds(value: Any) -> set[str]:
+    """numpy's letters for the types of a table's columns."""
+    return {each.kind for each in value.dtypes} if kind(value) == "frame" else {dtype_kind(value)}

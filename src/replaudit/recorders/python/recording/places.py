@@ -102,7 +102,7 @@ class Loop:
 
 
 _loops: dict[weakref.ref[Loop], None] = {}
-_gaps: set[tuple[str, int]] = set()
+_recorded: set[tuple[Any, ...]] = set()
 
 
 def _stack() -> list[FrameType]:
@@ -211,10 +211,16 @@ class Repeat:
         return identity
 
 
+def record_once(event: str, **fields: Any) -> None:
+    """Write only the first event of this kind, and with these fields, at the present place."""
+    key = (event, *fields, *here())
+    if key not in _recorded:
+        _recorded.add(key)
+        record(event, **fields)
+
+
 def gap(message: str) -> None:
-    if here() not in _gaps:
-        _gaps.add(here())
-        record("gap", message=message)
+    record_once("gap", message=message)
 
 
 def fault(error: BaseException, during: str = "this line") -> None:

@@ -53,11 +53,6 @@ class _Printer:
             trace.event("print", file=file, line=line, offset=os.fstat(self._descriptor).st_size)
 
 
-def _note_input(path: str) -> None:
-    if path.startswith(places.ROOT):
-        shipped_files.inputs.add(path)
-
-
 def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or shipped_files.is_busy:
         return
@@ -66,7 +61,8 @@ def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
         if isinstance(target, int):
             return
         if not flags & (os.O_WRONLY | os.O_RDWR):
-            _note_input(os.path.abspath(os.fsdecode(target)))
+            if (path := os.path.abspath(os.fsdecode(target))).startswith(places.ROOT):
+                shipped_files.inputs.add(path)
             return
         real = os.path.realpath(os.fsdecode(target))
         if real.startswith(trace.folder + os.sep):

@@ -13,25 +13,20 @@ from . import shipped_files, source_code
 from .failing.statements import ScriptEnded
 from .rewriting.instrument import instrument
 
-_preparations: list[Callable[[bytes], None]] = []
+preparations: list[Callable[[bytes], None]] = []
+"""Functions that are shown each file's source before that runs."""
 
 
-def before_running(prepare: Callable[[bytes], None]) -> None:
-    """Register a function that is shown each file's source before that runs."""
-    _preparations.append(prepare)
-
-
-def _prepare(source: bytes) -> None:
-    for prepare in _preparations:
+def _compiled(source: bytes, path: str, unreadable: Any = None) -> CodeType:
+    for prepare in preparations:
         prepare(source)
+    return instrument(source, path, unreadable)
 
 
 class StudyLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         # Instrumented code must neither come from __pycache__ nor go there.
-        source = self.get_data(self.path)
-        _prepare(source)
-        return instrument(source, self.path)
+        return _compiled(self.get_data(self.path), self.path)
 
 
 class StudyFinder:
@@ -50,9 +45,8 @@ def with_study_loader(spec: ModuleSpec | None) -> ModuleSpec | None:
 def execute(path: str, scope: dict[str, Any]) -> None:
     """Run a script or a document, going on after the statements that fail."""
     source, unreadable = source_code.readable(path)
-    _prepare(source)
     with shipped_files.rebuilding(path, source):
-        exec(instrument(source, path, unreadable), scope)
+        exec(_compiled(source, path, unreadable), scope)
 
 
 def run_path(path_name: Any, init_globals: Any = None, run_name: Any = None) -> dict[str, Any]:

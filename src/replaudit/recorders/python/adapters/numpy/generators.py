@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from ...lineage import draws, elements, origins, simulated_outcomes, tags
+from ...lineage import draws, elements, origins, tags
 from ...lineage.algebra import POSITIONS, Lineage, Tag, combine, draws_of, lose, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, no_tag, prepares
 from ...recording.data_kinds import is_data, is_integer, kind, length, np, same_values, shape
@@ -40,9 +40,7 @@ def sample_distribution(call: Call) -> Tag | None:
         for tag in [call.tag(value)]
         if tag and not tag.across and is_data(value) and shape(value)[:1] == shape(call.result)[:1]
     ]
-    return simulated_outcomes.drawn_afresh(
-        vector(size, combine(by_row or [Lineage()])).drawn(drawn)
-    )
+    return origins.drawn_afresh(vector(size, combine(by_row or [Lineage()])).drawn(drawn))
 
 
 @follows("generator random", "integers randint randrange random_integers", always=True)

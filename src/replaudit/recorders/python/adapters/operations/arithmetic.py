@@ -6,12 +6,22 @@ import sys
 from functools import partial
 from typing import Any, Callable, NamedTuple, Sequence
 
-from ...lineage import elements, origins, pandas_labels, simulated_outcomes, tags
+from ...lineage import elements, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ...lineage.calls import Call
 from ...lineage.steps import learning
 from ...modelling import leverage, models, score_forms, scores, tentative_scores
-from ...recording.data_kinds import PANDAS, is_constant, is_data, kind, length, np, shape
+from ...recording.data_kinds import (
+    PANDAS,
+    column_kinds,
+    dtype_kind,
+    is_constant,
+    is_data,
+    kind,
+    length,
+    np,
+    shape,
+)
 from . import fallback
 
 _MODELLING = ("sklearn", "statsmodels", "xgboost", "lightgbm")
@@ -95,21 +105,17 @@ def elementwise(
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
     tag = _broadcast(call, operate, operands)
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
-        tag = simulated_outcomes.with_own_noise(tag, result, found)
+        tag = origins.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
-    if (
-        fit
-        and step == "mul"
-        and tag
-        and not tag.whole.predicted
-        and _are_features(tag, operands, fit)
-    ):
+    if fit and step == "mul" and tag and _are_features(tag, operands, fit):
         return models.predict(fit, tag.size, tag.whole)._replace(across=tag.across)
     return tag
 
 
 def _are_features(product: Tag, operands: Sequence[_Operand], fit: int) -> bool:
     """Lost values count too, if they meet a single coefficient and are no summaries."""
+    if product.whole.predicted:
+        return False
     vectors = [each for each in operands if is_data(each.value)]
     if product.has_rows or len(vectors) != 1:
         return product.has_rows
@@ -216,9 +222,7 @@ def statistic(call: Call, *values: Any, across: bool = False) -> Tag | None:
 
 def _is_statistic(call: Call, how: str) -> bool:
     """Counts of missing values and the first day of a calendar say nothing about a variable."""
-    value = call.subject
-    types = value.dtypes if kind(value) == "frame" else [getattr(value, "dtype", None)]
-    plain = all(getattr(each, "kind", "") in ("b", "M") for each in types)
+    plain = column_kinds(call.subject) <= {"b", "M"}
     return how.replace("nan", "") in _STATISTICS.split() and not plain
 
 
@@ -259,7 +263,7 @@ def reduce(call: Call, how: str, axis: Any, variety: str = "") -> Tag | None:
 
 def _without_missing(tag: Tag, value: Any, result: Any) -> Tag:
     """pandas and `nanmean` pass over the errors that are missing."""
-    is_float = getattr(getattr(value, "dtype", None), "kind", "") == "f"
+    is_float = dtype_kind(value) == "f"
     if not (is_float and shape(value) == (tag.size,) and score_forms.is_compared(tag.whole)):
         return tag
     present = ~np.isnan(np.asarray(value, float))

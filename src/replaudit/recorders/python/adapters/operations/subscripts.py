@@ -71,8 +71,7 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
         scores.selected_by.put(call.result, keys[0])
     if len(keys) != 1:
         return picked
-    key = call.args[1][0] if type(call.args[1]) is tuple else call.args[1]
-    chooser = keys[0] if is_mask(key) else tentative_scores.ranking_behind(keys[0].whole)
+    chooser = keys[0] if is_mask(call.row_key) else tentative_scores.ranking_behind(keys[0].whole)
     if not (chooser and chooser.has_rows and (chooser.whole.predicted or picked.whole.predicted)):
         return picked
     if picked.size and at.max() >= chooser.size:
@@ -223,9 +222,8 @@ def select(call: Call) -> Tag | None:
     if is_data(result) and not is_integer(key) and not _are_names(call):
         tag = give_ids(call, container)
     if tag is None or not tag.has_rows:
-        rows = key[0] if type(key) is tuple and key else key
         own = kind(container) == "list" and is_integer(key) and is_data(result)
-        return without_rows(call, tag, rows) if call.is_traced() and not own else None
+        return without_rows(call, tag, call.row_key) if call.is_traced() and not own else None
     return _select_traced(call, tag)
 
 

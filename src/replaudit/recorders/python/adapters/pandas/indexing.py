@@ -64,11 +64,10 @@ def _locate(index: Any, key: Any, style: str) -> Any:
 @prepares("frame series indexer", "getitem")
 def prepare_selection(call: Call) -> Follow:
     """A key that is a function may be random, so what it returns is kept, to stand in for it."""
-    subject, key = call.args
+    key, table = call.args[1], call.table
     parts = list(key) if type(key) is tuple else [key]
     if not any(map(callable, parts)):
         return select
-    table = subject.obj if kind(subject) == "indexer" else subject
 
     def watched(position: int) -> Any:
         return tagging_argument(parts[position], lambda _: call.tag(table), partial(keep, position))
@@ -183,8 +182,7 @@ def _new_columns(call: Call, frame: Any, tag: Tag, value: Any) -> Tag:
 
 @prepares("frame series indexer", "setitem setattr")
 def store(call: Call) -> Follow | None:
-    subject, key, _ = call.args
-    table = subject.obj if kind(subject) == "indexer" else subject
+    key, table = call.args[1], call.table
     if call.name == "setattr" and (kind(table) != "frame" or key not in table.columns):
         return None
     if not call.is_traced() and id(table) not in tags.known:

@@ -11,7 +11,7 @@ from ...lineage.tags import SideTable
 from ...modelling import models, scores
 from ...modelling.models import Model
 from ...recording.data_kinds import length
-from .estimators import candidates_of, out_of_bag_metric
+from .estimators import candidates_of, own_scoring, scored_metric
 from .preprocessing import learned_by
 
 _WEIGHTS = ("feature_importances_", "scores_", "pvalues_", "support_", "ranking_", "variances_")
@@ -43,8 +43,10 @@ def _left_out_values(estimator: Any, model: Model) -> Tag:
 
 
 def _out_of_bag_score(call: Call, model: Model) -> None:
+    asked = call.subject.oob_score
+    metric = scored_metric(asked if callable(asked) else own_scoring(call.subject))
     made, own = models.fitted(model, "out-of-bag").whole, model.handed
-    scores.score(out_of_bag_metric(call.subject), call.result, own.rows, made, own.outcome)
+    scores.score(metric, call.result, own.rows, made, own.outcome)
 
 
 def _of_fit(estimator: Any, name: str, model: Model) -> Follow | None:

@@ -126,11 +126,6 @@ def own_scoring(estimator: Any) -> Any:
     return "accuracy" if is_classifier(estimator) else "r2"
 
 
-def out_of_bag_metric(estimator: Any) -> str:
-    asked = vars(estimator).get("oob_score")
-    return scored_metric(asked if callable(asked) else own_scoring(estimator))
-
-
 def scored_metric(scoring: Any) -> str:
     function = getattr(scoring, "_score_func", scoring)
     return scoring if isinstance(scoring, str) else getattr(function, "__name__", "score")

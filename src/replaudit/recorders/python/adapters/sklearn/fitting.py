@@ -53,12 +53,7 @@ def prepare_fit(call: Call) -> Follow | None:
         reader = read_by(call, estimator, features, outcome)
         return _Fit(call, model, features, outcome, options, reader).follow
     watch = own_transformers.StepWatcher(call, features, estimators.parts_of(estimator))
-    return partial(_follow_steps, watch, model)
-
-
-def _follow_steps(watch: own_transformers.StepWatcher, model: Model, call: Call) -> None:
-    watch.close()
-    models.table.put(estimators.final_step(call.subject), _without_outcome(call, model))
+    return partial(_without_outcome, watch, model)
 
 
 def _before_frozen(steps: list[Any], call: Call) -> None:
@@ -67,15 +62,16 @@ def _before_frozen(steps: list[Any], call: Call) -> None:
         places.gap("The recorder cannot follow what the steps before a frozen model learn here.")
 
 
-def _without_outcome(call: Call, model: Model) -> Model:
+def _without_outcome(watch: own_transformers.StepWatcher, model: Model, call: Call) -> None:
     """A model that predicts, and is no clustering, had an outcome that the recorder did not see."""
+    watch.close()
     inner = estimators.final_step(call.subject)
     is_sklearn = "sklearn" in estimators.packages_of(inner)
     is_known = is_sklearn or any(hasattr(inner, name) for name in _CLUSTERS)
     if not is_known and _is_predictor(inner) and not places.is_study(call.function):
         what = f"{type(inner).__name__}.fit(), whose outcome is not known,"
         model = model._replace(outcome=models.unfollowed(what, predicted=True))
-    return with_steps(call, model)
+    models.table.put(inner, with_steps(call, model))
 
 
 class _Fit:

@@ -73,4 +73,4 @@ def measure(call: Call) -> Tag | None:
     # A column that is scored as it stands is rated, as by a correlation.
     own = learning.of(call.name, sides, across=True, only_picks=True)
     is_rating = own and kind(call.result) == "scalar"
-    return learning.held(vector(1, Lineage()), own) if is_rating else None
+    return learning.as_tag(1, own) if is_rating else None

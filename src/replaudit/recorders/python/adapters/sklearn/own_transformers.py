@@ -15,7 +15,7 @@ from ...lineage.steps import learning
 from ...lineage.steps.learning import LearnedStep
 from ...modelling import arguments
 from ...recording import places
-from ...recording.data_kinds import is_data, items_of, kind, length
+from ...recording.data_kinds import column_kinds, is_data, items_of, kind, length
 
 # A lineage with this many names may have had more.
 _MOST_NAMES = 64
@@ -36,11 +36,6 @@ def inner_steps(step: Any) -> list[Any]:
     return [part for part in _parts(vars(step)) if hasattr(type(part), "fit") and part is not step]
 
 
-def _is_estimate(value: Any) -> bool:
-    types = value.dtypes if kind(value) == "frame" else [getattr(value, "dtype", None)]
-    return isinstance(value, float) or any(getattr(each, "kind", "") == "f" for each in types)
-
-
 def learns(step: Any) -> bool:
     """Whether its fit keeps numbers from the data, or reads the outcome."""
     code = step.fit.__code__
@@ -49,7 +44,8 @@ def learns(step: Any) -> bool:
     cls: Any = type(step)
     settings = _parts([getattr(step, name, None) for name in arguments.parameters(cls)])
     given = {id(each) for each in (*settings, *code.co_consts)}
-    estimates = any(_is_estimate(part) and id(part) not in given for part in _parts(kept))
+    learned = (part for part in _parts(kept) if id(part) not in given)
+    estimates = any(isinstance(part, float) or "f" in column_kinds(part) for part in learned)
     return (estimates and _reads(code, 1)) or reads_outcome(step)
 
 

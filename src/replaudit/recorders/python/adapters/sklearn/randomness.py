@@ -13,10 +13,6 @@ from .estimators import parts_of
 Settings = Mapping[str, Any]
 
 
-def _coordinates(s: Settings) -> bool:
-    return s.get("selection") == "random"
-
-
 def _solver(s: Settings) -> bool:
     sparse = s.get("penalty") == "l1" or s.get("l1_ratio") == 1
     solver = s.get("solver_", s.get("solver"))
@@ -40,17 +36,13 @@ def _subsample(s: Settings) -> bool:
     return s.get("strategy") == "kmeans" or s["rows"] > (s.get("subsample") or s["rows"])
 
 
-def _never(_: Settings) -> bool:
-    return False
-
-
 # By a class or one of its bases. Trees are not here, since they break ties at random.
 _DRAWS_IF: dict[str, Callable[[Settings], Any]] = {
-    **dict.fromkeys(("ElasticNet", "LinearModelCV"), _coordinates),
+    **dict.fromkeys(("ElasticNet", "LinearModelCV"), lambda s: s.get("selection") == "random"),
     **dict.fromkeys(("LogisticRegression", "_BaseRidge"), _solver),
     **dict.fromkeys(("LinearSVC", "LinearSVR"), _dual),
     **dict.fromkeys(("QuantileTransformer", "KBinsDiscretizer"), _subsample),
-    **dict.fromkeys(("XGBModel", "LGBMModel", "DummyClassifier"), _never),
+    **dict.fromkeys(("XGBModel", "LGBMModel", "DummyClassifier"), lambda _: False),
     "BaseLibSVM": lambda s: s.get("probability") is True,
     "BaseSGD": lambda s: s["shuffle"] or s.get("early_stopping"),
     "BaseHistGradientBoosting": _histograms,

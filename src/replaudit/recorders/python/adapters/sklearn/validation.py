@@ -6,6 +6,7 @@ import operator
 import sys
 import threading
 import weakref
+from functools import partial
 from typing import Any, Iterator, Sequence
 
 from ...lineage import draws
@@ -181,9 +182,6 @@ class _Validation:
             fields: dict[str, Any] = {"search" if self.search else "convention": how}
             scores.score(metric, value, len(rows), made, actual, None, **fields)
 
-    def close(self) -> None:
-        self.loop.frame = 0
-
 
 def _scorings(scoring: Any) -> dict[str, Any]:
     """Each scorer, by the name that it has in a table of results."""
@@ -248,7 +246,7 @@ def validate(call: Call) -> Follow | None:
     def follow(call: Call) -> Tag | None:
         run.finished(call)
         tag: Any = _VALIDATIONS[call.name](call, run)
-        run.close()
+        run.loop.frame = 0
         return tag if isinstance(tag, Tag) else None
 
     return follow
@@ -264,19 +262,15 @@ def _trials(search: Any, run: _Validation) -> None:
             columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
             values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
             run.score(model, test, values)
-    run.close()
+    run.loop.frame = 0
 
 
-def _halving(refit: Follow) -> Follow:
+def _halving(refit: Follow, call: Call) -> None:
     """Successive halving draws its own parts of the rows, and chooses by all of them."""
-
-    def follow(call: Call) -> None:
-        refit(call)
-        model = estimators.model_of(call.subject)
-        if model:
-            attributes.inner_validation(call.subject, model, scored=True)
-
-    return follow
+    refit(call)
+    model = estimators.model_of(call.subject)
+    if model:
+        attributes.inner_validation(call.subject, model, scored=True)
 
 
 def recognise_search(call: Call) -> Follow | None:
@@ -287,7 +281,7 @@ def recognise_search(call: Call) -> Follow | None:
     if refit is None or not is_data(outcome):
         return refit
     if "Halving" in type(search).__name__:
-        return _halving(refit)
+        return partial(_halving, refit)
     run = _Validation(call, search.estimator, True, options)
 
     def follow(call: Call) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 from ...recording import places
 from ...recording.data_kinds import ARRAYS, is_data, kind, length, np, shape, width
 from .. import pandas_labels, tags
-from ..algebra import EMPTY, Lineage, Tag, lose, names_of, vector
+from ..algebra import EMPTY, Lineage, Tag, lost_rows, names_of, vector
 from ..calls import Call, axis_of
-from . import learning, pending_steps, rating_tables, screening
+from . import learning, pending_steps, screening
 from .learning import LearnedStep
 
 _CALCULATING = ("operator", "ufunc")
@@ -111,15 +111,13 @@ def _filled(call: Call) -> Any:
 
 
 def _is_ranking(tag: Tag, held: list[LearnedStep]) -> bool:
-    sizes = (
-        (each, screen.count if (screen := screening.of(each)) else each.extent) for each in held
-    )
-    return any(1 < size == tag.size < len(each.rows) for each, size in sizes)
+    sizes = (screen.count if (screen := screening.of(each)) else each.extent for each in held)
+    return any(1 < size == tag.size < len(each.rows) for each, size in zip(held, sizes))
 
 
 def _ranking(call: Call, tag: Tag, held: list[LearnedStep]) -> Tag:
     """A table with a row for each column that was rated holds no observations."""
-    return learning.held(vector(tag.size, lose(f"{call.name}()", [tag], reordered=True)), held)
+    return learning.held(lost_rows(tag.size, f"{call.name}()", tag), held)
 
 
 def _usable(held: list[LearnedStep], rows: int, of: int = 0) -> list[LearnedStep]:
@@ -149,29 +147,25 @@ def _stored(call: Call, table: Any, tag: Tag) -> Tag:
     rows, columns = key if type(key) is tuple and len(key) == 2 else (key, slice(None))
     if kind(call.subject) == "frame" and not pending_steps.is_mask(rows) and len(shape(rows)) < 2:
         rows, columns = slice(None), key
-    held = _usable(
-        pending_steps.held_by(call, 2), 1 if kind(rows) == "scalar" else tag.size, tag.size
-    )
+    count = 1 if kind(rows) == "scalar" else tag.size
+    held = _usable(pending_steps.held_by(call, 2), count, tag.size)
     if not held or tag.across or (is_data(value) and length(value) == tag.size):
         return tag
     changed = np.zeros(width(table), bool)
+    by_position = kind(call.subject) == "indexer" and call.subject.name in ("iloc", "iat")
     # A key that cannot be read as columns, such as one of several levels, leaves no step.
     with suppress(LookupError, TypeError, ValueError, AttributeError):
         if len(shape(table)) != 2 or len(shape(rows)) > 1:
             changed[:] = True
-        elif kind(table) == "frame" and not _is_positional(call.subject):
+        elif kind(table) == "frame" and not by_position:
             changed[pandas_labels.numbered(table.columns).loc[columns]] = True
         else:
             changed[columns] = True
     return _apply_to_some(tag, changed, held)
 
 
-def _is_positional(subject: Any) -> bool:
-    return kind(subject) == "indexer" and subject.name in ("iloc", "iat")
-
-
 def _changed_in_place(call: Call, held: list[LearnedStep]) -> None:
-    target = call.subject.obj if kind(call.subject) == "indexer" else call.subject
+    target = call.table
     entry = tags.known.get(id(target))
     if entry and entry.tag.has_rows:
         if call.kwargs.get("inplace"):
@@ -186,12 +180,12 @@ def _changed_in_place(call: Call, held: list[LearnedStep]) -> None:
         if entry:
             entry.tag = learning.held(entry.tag, held)
         elif kind(target) != "scalar" and not tags.reaches(target):
-            tags.put(target, learning.held(vector(length(target), EMPTY), held))
+            tags.put(target, learning.as_tag(length(target), held))
 
 
 def _parted(call: Call, tag: Tag) -> Tag:
     """Note the column by which `x[y == 1]` picked its rows."""
-    key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
+    key = call.row_key
     entry = tags.known.get(id(key))
     if entry is None or not pending_steps.is_mask(key):
         return tag
@@ -205,7 +199,7 @@ def _carried(call: Call, tag: Tag | None, held: list[LearnedStep]) -> Tag | None
     result = call.result
     if result is None or (call.kwargs.get("inplace") and result is call.subject):
         _changed_in_place(call, held)
-        rating_tables.changed(call)
+        screening.note_change_in_place(call)
         return tag
     if _headings.get(result):
         return tag
@@ -252,11 +246,9 @@ def carry(call: Call, tag: Tag | None, held: list[LearnedStep]) -> Tag | None:
     tag = _carried(call, tag, held) if held else tag
     rated = pending_steps.held_in([tag]) if tag and tag.columns[0].pending else []
     if tag and rated and rated[0].across and not tag.has_rows:
-        keys = [
-            *call.cells.values(),
-            *(t for key in call.operands[1:] for t in pending_steps.tags_in(key)),
-        ]
-        tag = rating_tables.followed(call, tag, rated, bool(pending_steps.held_in(keys)))
+        keys = (each for key in call.operands[1:] for each in pending_steps.tags_in(key))
+        by_ratings = bool(pending_steps.held_in([*call.cells.values(), *keys]))
+        tag = screening.through_table(call, tag, rated, by_ratings)
     # Python's own floats may be shared constants, unless this call has just made them.
     is_new = type(call.result) is float and call.name in _MAKING_FLOATS
     is_new = is_new or (type(call.result) is str and call.name in ("add", "mod", "format", "join"))

@@ -23,7 +23,7 @@ class LearnedStep:
     """The screen that it is one rating of: see screening.py."""
     is_ranked = False
     is_listed = False
-    """Whether a table has its ratings beside their names: see rating_tables.py."""
+    """Whether a table has its ratings beside their names: see screening.py."""
 
     def __new__(cls, *_: Any, **__: Any) -> LearnedStep:
         LearnedStep.exist = True

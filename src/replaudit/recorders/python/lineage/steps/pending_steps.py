@@ -47,9 +47,8 @@ def _fillers(call: Call) -> list[Tag]:
     """One group's summary has a row of its own, and is a step where it fills many others."""
     if call.name not in ("setitem", "fillna") or len(call.args) < 2:
         return []
-    key = call.args[1][0] if type(call.args[1]) is tuple and call.args[1] else call.args[1]
     cell = call.cells.get(1 if call.name == "fillna" else 2)
-    fills = call.name == "fillna" or is_mask(key)
+    fills = call.name == "fillna" or is_mask(call.row_key)
     return [vector(1, Lineage(pending=cell.columns[0].pending))] if cell and fills else []
 
 

@@ -1,10 +1,14 @@
-"""A screen rates one candidate column after another. To keep them all is no choice."""
+"""A screen rates one candidate column after another. To keep them all is no choice.
+
+Nor does a table that lists all the rated columns, as they came, say anything by its names. Names
+that are taken from it by position, or by what they are, were not chosen by the ratings.
+"""
 
 from __future__ import annotations
 
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 
-from ...recording.data_kinds import kind
+from ...recording.data_kinds import column_values, kind, np, width
 from .. import tags
 from ..algebra import EMPTY, Lineage, Tag, names_of, pending_in, vector
 from ..calls import Call
@@ -14,6 +18,14 @@ from .learning import LearnedStep
 _MOST_NAMES = 64
 CONSTRUCTING = ("DataFrame", "Series", "from_dict", "from_records")
 _LISTING = ("list", "tuple", "set", "keys", "join", "sorted")
+# These pick rows by their arguments alone, and so by ratings only if an argument holds some.
+_PICKING = (
+    "getattr getitem get head tail drop take copy round rename set_index reset_index to_frame "
+    "astype tolist to_list to_numpy list"
+)
+_LABELLED = ("frame", "series")
+
+_unranked: tags.SideTable[bool] = tags.SideTable()
 
 
 class Screen:
@@ -106,3 +118,66 @@ def _name_candidates(step: LearnedStep, screen: Screen) -> None:
     strand = next(strand for column in step.seen for strand in column.strands)
     rated = tuple(screen.rated)[:_MOST_NAMES]
     step.seen = [*step.seen, Lineage((strand._replace(columns=rated),))]
+
+
+def through_table(call: Call, tag: Tag, held: Sequence[LearnedStep], by_ratings: bool) -> Tag:
+    """The tag of a call's result. `by_ratings` says that more than its subject holds ratings."""
+    result = call.result
+    if call.name in CONSTRUCTING:
+        whole = kind(result) in _LABELLED and all(_lists_all(each, len(result)) for each in held)
+        if whole and _is_in_rated_order(result, held):
+            _unranked.put(result, True)
+            for step in held:
+                step.is_listed = True
+        return tag
+    keeps_rows = call.name == "assign" or (call.name in _PICKING.split() and not by_ratings)
+    if not (keeps_rows and _unranked.get(call.table)) or _is_given_a_function(call):
+        return tag
+    # A single position, as `idxmin()` gives, may bear no sign of where it came from.
+    if type(result) is str and any(each.is_ranked for each in held):
+        return tag
+    if _are_candidates(result, held):
+        return tag.holding(column._replace(pending=()) for column in tag.columns)
+    if kind(result) in _LABELLED:
+        _unranked.put(result, True)
+    return tag
+
+
+def note_change_in_place(call: Call) -> None:
+    """A table that is sorted or filtered in place may be ranked from then on."""
+    if call.kwargs.get("inplace") and call.name not in ("rename", "set_index", "reset_index"):
+        _unranked.drop(call.subject)
+
+
+def _lists_all(step: LearnedStep, rows: int) -> bool:
+    screen = of(step)
+    sizes = (screen.size, screen.count) if screen else (step.extent,)
+    return rows in sizes and not step.is_ranked
+
+
+def _rated(held: Sequence[LearnedStep]) -> list[str]:
+    screen = of(held[-1])
+    return list(screen.rated if screen else (n for c in held[-1].seen for n in names_of(c)))
+
+
+def _is_in_rated_order(table: Any, held: Sequence[LearnedStep]) -> bool:
+    """Records may have been sorted before they were put in the table."""
+    positions = {name: at for at, name in enumerate(_rated(held))}
+    for column in (table.index, *(column_values(table, at) for at in range(width(table)))):
+        found = [positions.get(name, -1) for name in column if type(name) is str]
+        if found and found[0] >= 0 and found == sorted(found):
+            return True
+    return False
+
+
+def _is_given_a_function(call: Call) -> bool:
+    keys = (part for key in call.args[1:] for part in (key if type(key) is tuple else [key]))
+    return any(map(callable, keys))
+
+
+def _are_candidates(value: Any, held: Sequence[LearnedStep]) -> bool:
+    """Other text, such as a column of stars, does come from the ratings."""
+    if type(value) is not str and kind(value) not in ("series", "index", "array", "list"):
+        return False
+    first = np.ravel(np.asarray(value, object))[:1]
+    return any(type(name) is str and name in _rated(held) for name in first)

@@ -13,13 +13,11 @@ from ...recording.writer import trace
 from ..algebra import Lineage, Strand, combine, names_of
 from .learning import LearnedStep
 
-
-def folder() -> str:
-    return os.path.join(trace.folder, "files", "steps")
+FOLDER = os.path.join(trace.folder, "files", "steps")
 
 
 def _stem(path: str) -> str:
-    return os.path.join(folder(), places.relative(path).lstrip("/"))
+    return os.path.join(FOLDER, places.relative(path).lstrip("/"))
 
 
 def write(path: str, pending: Iterable[LearnedStep]) -> None:

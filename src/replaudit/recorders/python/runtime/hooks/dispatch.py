@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
 from ... import adapters
-from ...adapters.operations import arithmetic, unseen_code
+from ...adapters.operations import arithmetic, fallback
 from ...lineage import draws, scalar_tags, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
 from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
@@ -83,7 +83,7 @@ def _choose(call: Call) -> Follow | None:
     return (
         arithmetic.through_unknown
         if call.cells and not call.inputs()
-        else unseen_code.prepare(call)
+        else fallback.prepare_unknown(call)
     )
 
 

@@ -168,16 +168,12 @@ def can_iterate(value: Any) -> bool:
     return type(value) in (list, tuple, zip, enumerate) or package_of(type(value)) == "tqdm"
 
 
-def reached(reach: Reach, scope: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """The generators, containers and scalars behind each name. Raises if one is not plain."""
-    return _PlainValues().names(reach, scope)
-
-
-class _PlainValues:
+class PlainValues:
     def __init__(self) -> None:
         self._functions: list[FunctionType] = []
 
     def names(self, reach: Reach, scope: Mapping[str, Any]) -> dict[str, list[Any]]:
+        """The generators, containers and scalars behind each name. Raises if one is not plain."""
         found: dict[str, list[Any]] = {}
         for name, *members in reach.paths:
             value = scope.get(name)
@@ -227,13 +223,10 @@ def _is_harmless(value: Any) -> bool:
     if cls is type and package_of(value) == "builtins":
         return issubclass(value, Exception)
     # Any other object is left untouched, as it might answer with the study's code.
-    if not callable(value) or not (isinstance(value, type) or _is_function(cls)):
+    is_function = package_of(cls) in ("builtins", "numpy") or cls.__name__.startswith("cython")
+    if not callable(value) or not (isinstance(value, type) or is_function):
         raise NotPlainError
     return getattr(value, "__name__", "") in _HARMLESS_BY_PACKAGE.get(package_of(value), ())
-
-
-def _is_function(cls: type) -> bool:
-    return package_of(cls) in ("builtins", "numpy") or cls.__name__.startswith("cython")
 
 
 def _some(container: Any) -> Any:

@@ -71,7 +71,7 @@ class _UntracedPasses:
         self._lengths: dict[int, tuple[Any, int]] = {}
         self._inputs: dict[str, Lineage] = {}
         scope = _scope(frame)
-        for name, values in fast_path.reached(reach, scope).items():
+        for name, values in fast_path.PlainValues().names(reach, scope).items():
             value = scope.get(name)
             cell = site.variables.get(name, NOWHERE).read(value)
             inside = combine([_lineage_of(each, run) for each in values])
@@ -118,7 +118,7 @@ def _lineage_of(value: Any, run: places.Loop) -> Lineage:
         tag = tags.get(value)
         return tag.whole if tag else EMPTY
     # A loop's id comes before those of its events. Until a draw is among them, it stays traced.
-    event = draws.latest_from(value)
+    event = draws.latest.get(value) or 0
     if not 0 < run.id < event:
         raise NotPlainError
     return Lineage(draws=(event,))
@@ -205,17 +205,16 @@ class LoopSite(Site):
             stream, tag = elements.stream_of(iterable), tags.get(iterable)
             if stream and tag and self.collector:
                 self.collector.yielded.from_record = elements.is_record(iterable, tag)
-            reach = self.body if type(iterable) is range else self._reach_over(iterable, tag)
+            if type(iterable) is range:
+                reach = self.body
+            elif can_iterate(iterable) and (tag is None or is_plain_tag(tag)):
+                reach = self.whole
         except Exception as error:
             places.fault(error)
         run = _LoopRun(self, stream)
         if reach is None:
             return partial(map, run.step, iterable)
         return partial(chain.from_iterable, run.stretches(iter(iterable), reach))
-
-    def _reach_over(self, iterable: Any, tag: Tag | None) -> Reach | None:
-        is_plain = can_iterate(iterable) and (tag is None or is_plain_tag(tag))
-        return self.whole if is_plain else None
 
     def written(self) -> _UntracedPasses | None:
         """What remains of the loop, if its traced passes ended in a turn."""

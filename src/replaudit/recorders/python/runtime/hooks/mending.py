@@ -8,12 +8,11 @@ from typing import Any, Callable
 from ...lineage.calls import Call
 from ...recording import places
 
-Mend = Callable[[Call], None]
+Mend = Callable[[Call], object]
 """Runs before a call, and may replace its function or its arguments."""
 
 MENDS: dict[str, dict[str, Mend]] = {}
 """By the function's name, then by its owner."""
-_logged: set[tuple[str, int]] = set()
 
 
 def mends(owners: str, names: str) -> Callable[[Mend], Mend]:
@@ -26,9 +25,7 @@ def mends(owners: str, names: str) -> Callable[[Mend], Mend]:
 
 
 def log(message: str) -> None:
-    if places.here() not in _logged:
-        _logged.add(places.here())
-        places.record("intervention", message=message)
+    places.record_once("intervention", message=message)
 
 
 def replace(call: Call, function: Any, *args: Any, **kwargs: Any) -> None:

@@ -14,8 +14,6 @@ _LABELLED = (".dta", ".sav", ".por")
 _TEXT = re.compile(rb'(?<![^\t\n])"(?:[^"\\\t\n]|\\.)*"(?![^\t\n])')
 _MEANINGS = {b"\\\\": b"\\", b'\\"': b'""', b"\\t": b"\t", b"\\n": b"\n", b"\\r": b"\r"}
 
-_noted: set[tuple[str, int]] = set()
-
 
 def is_tab(path: str) -> bool:
     return path.lower().endswith(".tab")
@@ -23,13 +21,12 @@ def is_tab(path: str) -> bool:
 
 def stand_in(asked: str, found: str) -> str:
     """The file to read, where the .tab `found` stands for `asked`."""
-    if asked.lower().endswith(_LABELLED) and places.here() not in _noted:
-        _noted.add(places.here())
+    if asked.lower().endswith(_LABELLED):
         message = (
             f"Dataverse's {places.relative(found)} has no value labels, so results that use them "
             "may differ. For an exact rerun, download the data in their original format."
         )
-        places.record("intervention", message=message, unlabelled=True)
+        places.record_once("intervention", message=message, unlabelled=True)
     return _requoted(found)
 
 

@@ -116,12 +116,8 @@ _PATHS: tuple[tuple[str, str, int, _Finder], ...] = (
 )  # fmt: skip
 
 
-def _mend_path(position: int, find: _Finder, call: Call) -> None:
-    _redirect(call, position, find)
-
-
 for _owners, _names, _position, _find in _PATHS:
-    mends(_owners, _names)(partial(_mend_path, _position, _find))
+    mends(_owners, _names)(partial(_redirect, position=_position, find=_find))
 
 
 @mends("posix nt", "chdir")

@@ -196,10 +196,12 @@ def show_progress_as_text(call: Call) -> None:
         replace(call, plain, *call.args, **call.kwargs)
 
 
-@scripts.before_running
 def define_notebook_names(code: bytes) -> None:
     """Define the names that the code uses, unless it looks for them to tell where it runs."""
     if re.search(rb"get_ipython\(\)\.(run_|magic|system|getoutput)", code):
         vars(builtins).setdefault("get_ipython", get_ipython)
     if b"display" in code:
         vars(builtins).setdefault("display", display)
+
+
+scripts.preparations.append(define_notebook_names)

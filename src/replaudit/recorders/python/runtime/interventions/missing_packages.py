@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any, Iterator
@@ -11,7 +12,7 @@ from typing import Any, Iterator
 from ...recording import failures, places
 from .. import source_code
 from ..hooks.mending import log
-from ..rewriting.statement_guards import PLOTTING
+from ..rewriting.contexts import PLOTTING
 from . import ipython
 
 _NOTEBOOK = ("IPython", "ipywidgets", "google.colab")
@@ -41,10 +42,6 @@ class StandIn:
 
     def __repr__(self) -> str:
         return "<not shown>"
-
-
-def _member(name: str) -> Any:
-    return getattr(StandIn(), name)
 
 
 def importer() -> FrameType | None:
@@ -93,4 +90,4 @@ class StandInFinder:
         members = ipython.MEMBERS.get(module.__name__, {})
         vars(module).update(members, __all__=list(members))
         if module.__name__ != "google":
-            vars(module)["__getattr__"] = _member
+            vars(module)["__getattr__"] = partial(getattr, StandIn())

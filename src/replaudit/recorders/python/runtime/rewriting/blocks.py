@@ -18,10 +18,6 @@ from .site_calls import load
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "script"}
 
 
-def _counts(statement: Any) -> bool:
-    return isinstance(statement, ast.AugAssign) and isinstance(statement.value, ast.Constant)
-
-
 class BlockRewriter(AssignmentRewriter):
     def __init__(self, tree: ast.AST) -> None:
         super().__init__()
@@ -101,7 +97,8 @@ class BlockRewriter(AssignmentRewriter):
 
     def visit_If(self, node: Any) -> Any:
         node.test = self.visit(node.test)
-        if any(_counts(statement) for statement in node.body):
+        added = (each.value for each in node.body if isinstance(each, ast.AugAssign))
+        if any(isinstance(value, ast.Constant) for value in added):
             node.test = self._tally(node.test)
         outer, guards = self._conditions, self._guards
         self._conditions = (*outer, self._slot(node.test))

@@ -10,9 +10,9 @@ from ...recording import places
 from ...recording.own_warnings import no_warnings
 from ..failing import skipped_lines
 from ..source_code import UnreadableStatement
-from . import statement_guards
+from . import contexts
 from .blocks import BlockRewriter
-from .skip_markers import SkipMarker
+from .contexts import SkipMarker
 
 
 def instrument(
@@ -26,10 +26,10 @@ def instrument(
         with no_warnings:
             tree = ast.parse(source, path)
             rewriter = BlockRewriter(tree)
-            statement_guards.guard_figures(tree, rewriter.constant)
+            contexts.guard_figures(tree, rewriter.constant)
             SkipMarker(places.relative(path), rewriter).mark(tree)
             if unreadable is not None:
-                statement_guards.guard_script(tree, path, unreadable, rewriter.constant)
+                contexts.guard_script(tree, path, unreadable, rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             for site in rewriter.constants.values():
                 site.file = places.study_file(path)

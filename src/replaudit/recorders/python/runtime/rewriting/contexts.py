@@ -1,30 +1,99 @@
-"""Put markers where the study may pass over some of its lines: handlers, returns and branches."""
+"""Put contexts around the study's statements.
+
+Guards let a statement fail without ending the study. Markers note where it passes over some of
+its lines: in handlers, returns and branches.
+"""
 
 from __future__ import annotations
 
 import ast
 import copy
-from typing import Any
+from typing import Any, Callable
 
 from ..failing.skipped_lines import CaughtError, PassedOver, SuppressedError
+from ..failing.statement_effects import StatementChanges
+from ..failing.statements import FigureGuard, StatementGuard
 from ..hooks import fast_path
-from ..syntax import called_in, last_name, names_in, parameters_of
+from ..source_code import UnreadableStatement
+from ..syntax import called_in, first_name, last_name, names_in, parameters_of
 from .blocks import BlockRewriter
-from .statement_guards import is_main_guard, within
 
+PLOTTING = (
+    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "bokeh", "altair", "plotnine"),
+    *("graphviz", "pydot", "pydotplus", "missingno", "wordcloud", "folium", "scikitplot"),
+    *("cufflinks", "adjustText", "squarify", "scienceplots", "matplotlib_venn", "dtreeviz"),
+)
+_MAIN_TESTS = {
+    ast.dump(ast.parse(test, mode="eval").body)
+    for test in ("__name__ == '__main__'", "'__main__' == __name__")
+}
+_AXES = ("ax", "axs", "axes", "ax1", "ax2", "fig")
+_DRAWING = ("plot", "hist", "boxplot")
 _RUNS_CODE = (ast.Call, ast.Import, ast.ImportFrom)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
+def within(context: Any, statement: ast.stmt) -> ast.stmt:
+    return ast.copy_location(ast.With([ast.withitem(context)], [statement]), statement)
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.dump(node.test) in _MAIN_TESTS
+
+
+def guard_script(
+    tree: Any, path: str, unreadable: dict[int, UnreadableStatement], constant: Callable[[Any], Any]
+) -> None:
+    for position, node in enumerate(tree.body):
+        is_docstring = position == 0 and isinstance(tree, ast.Module) and ast.get_docstring(tree)
+        if is_docstring or getattr(node, "module", "") == "__future__":
+            continue
+        if is_main_guard(node):
+            guard_script(node, path, unreadable, constant)
+        else:
+            statement = StatementGuard(copy.deepcopy(node), path, unreadable.get(node.lineno))
+            tree.body[position] = within(constant(statement), node)
+
+
+def _plotting_names(tree: ast.AST) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        for alias in node.names if isinstance(node, (ast.Import, ast.ImportFrom)) else ():
+            if (getattr(node, "module", None) or alias.name).split(".")[0] in PLOTTING:
+                names.add(alias.asname or alias.name.split(".")[0])
+    return names | set(_AXES) if names else names
+
+
+def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
+    """Only calls that change nothing, and whose errors the study does not handle itself."""
+    plotting = _plotting_names(tree)
+    own = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+
+    def only_draws(node: Any) -> bool:
+        if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
+            return False
+        if first_name(node.value) not in plotting and last_name(node.value) not in _DRAWING:
+            return False
+        if called_in(node) & own:
+            return False
+        changes = StatementChanges(node, {})
+        return not changes.assigned and changes.altered <= {"", *plotting}
+
+    def visit(node: Any) -> None:
+        for field in () if getattr(node, "handlers", None) else ("body", "orelse"):
+            block = getattr(node, field, [])
+            for position, statement in enumerate(block):
+                if only_draws(statement):
+                    block[position] = within(constant(FigureGuard()), statement)
+                else:
+                    visit(statement)
+
+    visit(tree)
+
+
 def _has_call(block: list[Any]) -> bool:
     return any(isinstance(node, _RUNS_CODE) for part in block for node in ast.walk(part))
-
-
-def _gives_nothing(node: ast.Return) -> bool:
-    value = node.value
-    prints = isinstance(value, ast.Call) and last_name(value) == "print"
-    return value is None or prints or isinstance(value, ast.Constant)
 
 
 class SkipMarker:
@@ -122,4 +191,8 @@ def _skips_missing_file(node: Any) -> bool:
 
 
 def _is_early(node: ast.Return, function: Any) -> bool:
-    return bool(function) and _gives_nothing(node) and node.end_lineno < function.end_lineno
+    """Whether a function leaves before its end, and with no result."""
+    value = node.value
+    prints = isinstance(value, ast.Call) and last_name(value) == "print"
+    gives_nothing = value is None or prints or isinstance(value, ast.Constant)
+    return bool(function) and gives_nothing and node.end_lineno < function.end_lineno
