@@ -1,9 +1,13 @@
 """Everything that is compared: the paper's tables and prose, and the shipped outputs."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from replaudit.exhibits.document import Document
 from replaudit.exhibits.matching.judgement import Judgement
@@ -12,12 +16,26 @@ from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
-from replaudit.exhibits.matching.upstream_scripts import upstream
-from replaudit.exhibits.matching.varying_rows import varying_rows
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask, fold
-from replaudit.provenance.events import Draw, Event, Failure, Fit, Intervention, Score, Skip
+from replaudit.provenance.events import (
+    Draw,
+    Event,
+    Failure,
+    Fit,
+    Intervention,
+    Score,
+    Skip,
+    Source,
+    Write,
+)
 from replaudit.provenance.trace import Trace
+
+# These are made for readers, or else are read as tables, which the trace shows.
+_SEEN_IF_READ = re.compile(
+    r"(?i)\.(pdf|png|jpe?g|svg|e?ps|tiff?|tex|html?|md|docx|rtf|log|[ct]sv|xlsx)$"
+)
+
 
 _UNLABELLED = (
     "The rerun read Dataverse's .tab, which has lost the value labels of the authors' file. "
@@ -97,11 +115,10 @@ class Exhibits:
     @cached_property
     def unlabelled(self) -> set[int]:
         """The scripts that read data without the value labels that their authors had."""
-        return {
-            process.run
-            for process in self.trace.processes
-            if any(isinstance(e, Intervention) and e.unlabelled for e in process.events)
-        }
+        return self._runs_with(lambda event: isinstance(event, Intervention) and event.unlabelled)
+
+    def _runs_with(self, test: Callable[[Event], bool]) -> set[int]:
+        return {process.run for process in self.trace.processes if any(map(test, process.events))}
 
     def _is_stale(self, output: Output, row: int) -> bool:
         """The recorders mark what a failure touched in a fit or a score, but not in text."""
@@ -119,22 +136,32 @@ class Exhibits:
 
     @cached_property
     def _upstream(self) -> dict[int, set[int]]:
-        return upstream(self.trace)
+        """For each script, itself and the earlier ones whose files may have reached it."""
+        read: defaultdict[int, set[str]] = defaultdict(set)
+        written: defaultdict[int, set[str]] = defaultdict(set)
+        for process in self.trace.processes:
+            read[process.run] |= {e.name for e in process.events if isinstance(e, Source)}
+            written[process.run] |= {e.path for e in process.events if isinstance(e, Write)}
+        found: defaultdict[int, set[int]] = defaultdict(set)
+        for run in sorted(read):
+            feeding = [
+                found[earlier]
+                for earlier in list(found)
+                if any(p in read[run] or not _SEEN_IF_READ.search(p) for p in written[earlier])
+            ]
+            found[run] = {run}.union(*feeding)
+        return found
 
     @cached_property
     def _after_failures(self) -> set[int]:
         """Scripts that lost track of some rows, perhaps in a file that a failure left stale."""
         first = min(self._failed, default=math.inf)
-        return {
-            process.run
-            for process in self.trace.processes
-            if process.run > first
-            and any(lineage.lost for event in process.events for lineage in event.lineages)
-        }
+        losing = self._runs_with(lambda event: any(lineage.lost for lineage in event.lineages))
+        return {run for run in losing if run > first}
 
     @cached_property
     def _failed(self) -> set[int]:
-        return {p.run for p in self.trace.processes if any(map(_ends_in_failure, p.events))}
+        return self._runs_with(_ends_in_failure)
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
@@ -158,7 +185,16 @@ class Exhibits:
 
     @cached_property
     def _varying(self) -> dict[Output, Mask]:
-        return varying_rows(self._rerun, self.second or ())
+        """For each output of the first rerun, the rows that came out otherwise in the second."""
+        twins = dict(_keyed([output for output in self.second or () if not output.shipped]))
+        varying = {}
+        for key, output in _keyed(self._rerun):
+            ours, twin = output.sheet.values, twins.get(key)
+            varying[output] = np.ones(len(ours), bool)
+            if twin and twin.sheet.values.shape == ours.shape:
+                same = np.isclose(ours, twin.sheet.values, rtol=1e-9, atol=0, equal_nan=True)
+                varying[output] = np.asarray(~same.all(axis=(1, 2)))
+        return varying
 
     @cached_property
     def _rerun(self) -> list[Output]:
@@ -180,3 +216,11 @@ def _ends_in_failure(event: Event) -> bool:
     if isinstance(event, Skip):
         return event.cause == "error" and any(not stretch.last for stretch in event.stretches)
     return isinstance(event, Failure)
+
+
+def _keyed(outputs: Sequence[Output]) -> Iterator[tuple[object, Output]]:
+    seen: Counter[object] = Counter()
+    for output in outputs:
+        name = output.kind, output.name, output.section
+        seen[name] += 1
+        yield (name, seen[name]), output

@@ -87,7 +87,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if not scoring.predictions:
         return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
     if scoring.unpredicted and not _passes_over_missing(scoring.score):
-        return _unpredicted(scoring)
+        total = scoring.rows + scoring.unpredicted
+        return f"no model predicted {scoring.unpredicted:,} of the {total:,} values that it scores"
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
     if cause := _loss(provenance, scoring.labels, "its labels"):
@@ -168,11 +169,6 @@ def _unmodelled(provenance: Provenance, scoring: Scoring) -> str:
 def _source_names(provenance: Provenance, lineage: Lineage) -> set[str]:
     sources = provenance.index.origins(lineage)
     return {provenance.name(s) for s in sources if s.kind != "generated"}
-
-
-def _unpredicted(scoring: Scoring) -> str:
-    total = scoring.rows + scoring.unpredicted
-    return f"no model predicted {scoring.unpredicted:,} of the {total:,} values that it scores"
 
 
 def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from replaudit.provenance.events import Fit, Lineage, Predict, Source
 from replaudit.provenance.graph import ProvenanceGraph
+from replaudit.provenance.later_tests import with_single_candidates_reported
 from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, distinct
 from replaudit.provenance.scoring import Scorer, Scoring
-from replaudit.provenance.single_candidates import with_single_candidates_reported
 from replaudit.provenance.trace import Trace, read_trace
 from replaudit.result import RowSet
 

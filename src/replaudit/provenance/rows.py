@@ -48,7 +48,7 @@ class RowIndex:
             if source.key
         }
         self.cells = lru_cache(64)(self._strand_cells)
-        self.units = lru_cache(64)(self._vector_units)
+        self.units = lru_cache(64)(lambda vector: self._units(as_ids(vector), _DEEPEST))
         self._group_units = lru_cache(64)(self._units_of_groups)
         self._row_set = lru_cache(64)(lambda strand: distinct(self.source_rows(strand)))
         self.sources_of = lru_cache(64)(lambda strand: self.sources(self.source_rows(strand)))
@@ -151,9 +151,6 @@ class RowIndex:
                 yield Cells(owned.columns, owned.positions[into], members)
             case Predict() if strand := self.main(owner.features):
                 yield Cells(frozenset(), owned.positions, as_ids(strand.rows)[owned.rows])
-
-    def _vector_units(self, vector: Vector) -> Ids:
-        return self._units(as_ids(vector), _DEEPEST)
 
     def _units(self, ids: Ids, depth: int) -> Ids:
         """One number an element, equal for two elements if they describe the same row or group."""

@@ -22,7 +22,7 @@ def check(case: Case) -> Iterator[Fault]:
             f'"{name}"' for name in min(rows, columns, key=lambda n: len(set(n))) if name
         )
         subject = table.label if whole else f"Part of {table.label}{f' ({names})' if names else ''}"
-        nearest = comparison.nearest.candidate.output if comparison.nearest and whole else None
+        nearest = comparison.nearest[0].output if comparison.nearest and whole else None
         place = nearest.origin.place if nearest else None
         yield Fault(
             severity="warning",

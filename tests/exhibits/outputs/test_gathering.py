@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 from replaudit.exhibits.outputs import file_outputs
-from replaudit.exhibits.outputs.confusion import measures
+from replaudit.exhibits.outputs.scores import measures
 from replaudit.provenance.events import Confusion
 
 POINTS = "x,y\n1,1\n2,3\n3,2\n4,5\n5,4\n"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from replaudit.evidence.fault import Spot
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.exhibits.matching import quantities
-from replaudit.exhibits.matching.counterparts import Counterpart
+from replaudit.exhibits.matching.paper_table import Counterpart
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.provenance.events import Place

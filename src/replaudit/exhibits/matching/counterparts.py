@@ -1,7 +1,6 @@
 """For each number of a table, the output value that it is, or that it should have been."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,43 +14,21 @@ from replaudit.exhibits.matching import (
     quantities,
 )
 from replaudit.exhibits.matching.alignment import Block
-from replaudit.exhibits.matching.output_index import OutputIndex
-from replaudit.exhibits.matching.paper_table import PaperTable, View
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.search import STRONG, Search
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Index, Ints, Sheet
+from replaudit.exhibits.sheet import Ints, Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
 
 
-@dataclass(frozen=True)
-class Counterpart:
-    """`firm` says that numbers around it match, and not merely that it is near.
-
-    `variant` is a model's number as it comes out by another convention, which `note` names.
-    """
-
-    output: Output
-    index: Index
-    firm: bool = True
-    variant: float | None = None
-    note: str | None = None
-
-    @property
-    def value(self) -> float:
-        return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
-
-    def holds(self, exhibit: PaperTable, cell: int) -> bool:
-        return exhibit.stands_for(cell, self.value)
-
-
 class Counterparts:
     """The steps go from the surest to the least sure, and each fills only what is still open."""
 
-    def __init__(self, exhibit: PaperTable, search: Search, outputs: OutputIndex) -> None:
+    def __init__(self, exhibit: PaperTable, search: Search) -> None:
         blocks = search.blocks()
-        self._exhibit, self._outputs = exhibit, outputs
+        self._exhibit = exhibit
         self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
         self.found: dict[int, Counterpart] = {}
         self._take_fields()
@@ -60,25 +37,21 @@ class Counterparts:
         self._take_worked_out()
         for block in self._strong:
             for cell, spot in implied_places.spots(block, self._strong, self._open()):
-                self._put(cell, block.source, block.candidate.output, spot)
+                self._put(cell, block, spot)
         self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
         self._take_named(search)
         self._take_variants()
         self._take_freedom()
         self._take_worked_out()
-        for near in near_columns.columns(exhibit, self._strong, outputs, self._open()):
-            for cell, spot in near.spots.items():
-                self._put(cell, near.source, near.output, spot, firm=False)
+        self.found |= near_columns.columns(exhibit, self._strong, search.outputs, self._open())
 
     def holds(self, cell: int) -> bool:
         return cell in self.found and self.found[cell].holds(self._exhibit, cell)
 
-    def _put(
-        self, cell: int, source: View, output: Output, spot: tuple[int, int], firm: bool = True
-    ) -> None:
-        if np.isfinite(source.matrix[spot]):
-            self.found[int(cell)] = Counterpart(output, source.index(*spot), firm)
+    def _put(self, cell: int, block: Block, spot: tuple[int, int]) -> None:
+        if np.isfinite(block.source.matrix[spot]):
+            self.found[int(cell)] = Counterpart(block.candidate.output, block.source.index(*spot))
 
     def _take_fields(self) -> None:
         """Each field goes to the block that misses least in it.
@@ -99,7 +72,7 @@ class Counterparts:
     def _take_from(self, block: Block, at: Ints) -> None:
         for k in at:
             if block.cells[k] not in self.found:
-                self._put(block.cells[k], block.source, block.candidate.output, block.spots[k])
+                self._put(block.cells[k], block, block.spots[k])
 
     def _take_variants(self) -> None:
         wanting = {cell for cell in range(len(self._exhibit)) if not self.holds(cell)}
@@ -110,10 +83,7 @@ class Counterparts:
             and each.index[1] == 0
             and not labels.is_fit(each.output.sheet.rows[each.index[0]])
         }
-        for cell, output, index, value, note in inference_variants.variants(
-            self._exhibit, terms, wanting
-        ):
-            self.found[cell] = Counterpart(output, index, variant=value, note=note)
+        self.found.update(inference_variants.variants(self._exhibit, terms, wanting))
 
     def _take_freedom(self) -> None:
         """A test statistic or a residual error is followed by its degrees of freedom."""
@@ -160,7 +130,7 @@ class Counterparts:
         if not self._open():
             return
         exhibit, shortlist = self._exhibit, search.shortlist()
-        scores = [each.output for each in self._outputs.candidates if each.output.kind == "scores"]
+        scores = [each.output for each in search.outputs.candidates if each.output.kind == "scores"]
         proposals = [
             *label_matches.by_shape(exhibit, shortlist),
             *label_matches.by_both_labels(exhibit, shortlist),
@@ -169,16 +139,18 @@ class Counterparts:
             *label_matches.by_metric(exhibit, scores, self.found),
             *(label_matches.by_statistic(exhibit, shortlist) if self.found else ()),
         ]
-        pairs = [pair for pairs in proposals for pair in pairs if np.isfinite(pair.value)]
-        self._take(p for p in pairs if exhibit.stands_for(p.cell, p.value))
+        pairs = [
+            (c, each) for one in proposals for c, each in one.items() if np.isfinite(each.value)
+        ]
+        self._take((cell, each) for cell, each in pairs if each.holds(exhibit, cell))
         self._take_worked_out()
         if len(self._open()) <= len(self.found):
-            self._take(pair for pair in pairs if not search.elsewhere(pair.cell, pair.output))
+            self._take((c, each) for c, each in pairs if not search.elsewhere(c, each.output))
             self._release_plain_errors()
 
-    def _take(self, pairs: Iterable[label_matches.Pair]) -> None:
-        for cell, output, spot in pairs:
-            self.found.setdefault(cell, Counterpart(output, spot))
+    def _take(self, pairs: Iterable[tuple[int, Counterpart]]) -> None:
+        for cell, counterpart in pairs:
+            self.found.setdefault(cell, counterpart)
 
     def _take_worked_out(self) -> None:
         known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}
@@ -188,7 +160,7 @@ class Counterparts:
         sheet = Sheet(np.reshape([*values.values()], (-1, 1, 1)), [""] * len(values), [""])
         shipped = self.found[min(known)].output.shipped
         output = Output("arithmetic on the table's other numbers", "file", sheet, shipped)
-        self._take(label_matches.Pair(cell, output, (row, 0, 0)) for row, cell in enumerate(values))
+        self._take((cell, Counterpart(output, (row, 0, 0))) for row, cell in enumerate(values))
 
     def _open(self) -> list[int]:
         return [cell for cell in range(len(self._exhibit)) if cell not in self.found]

@@ -1,8 +1,7 @@
 """Which values of the outputs a report may show. A table can list rows of the data."""
 
 from replaudit.exhibits.matching import labels
-from replaudit.exhibits.matching.counterparts import Counterpart
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.outputs.output import Output
 from replaudit.provenance.events import Source, Write
 from replaudit.provenance.provenance import Provenance

@@ -6,13 +6,12 @@ Some table packages take the normal distribution where the model takes Student's
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
-from replaudit.exhibits.sheet import Floats, Index
+from replaudit.exhibits.sheet import Floats
 
 _LOWER, _UPPER, _P = map(MODEL_COLUMNS.index, ("lower", "upper", "p-value"))
 _LEVELS = (0.95, 0.9, 0.99)
@@ -22,19 +21,9 @@ _BORNE_OUT = 8.0
 Term = tuple[Output, int]
 
 
-class Variant(NamedTuple):
-    """`value` takes the place of the model's own at `spot`."""
-
-    cell: int
-    output: Output
-    spot: Index
-    value: float
-    note: str
-
-
 def variants(
     exhibit: PaperTable, terms: Mapping[int, Term], wanting: set[int]
-) -> Iterator[Variant]:
+) -> Iterator[tuple[int, Counterpart]]:
     """For the `wanting` numbers that stand beside the estimates of some `terms`.
 
     A table has one way throughout, so numbers at one offset from their estimates decide jointly.
@@ -52,7 +41,7 @@ def variants(
             column, note, values = ways[best]
             for (cell, (output, row)), value in zip(beside.items(), values.tolist(), strict=True):
                 if cell in wanting and np.isfinite(value):
-                    yield Variant(cell, output, (row, column, 0), value, note)
+                    yield cell, Counterpart(output, (row, column, 0), variant=value, note=note)
 
 
 def _by_offset(

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from replaudit.exhibits.matching import quantities, rounding
-from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.near_columns import NEAR
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
 from replaudit.result import CellStatus

@@ -5,16 +5,15 @@ Each function proposes a set of pairs, which counts only as far as its own numbe
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.output_index import Candidate
-from replaudit.exhibits.matching.paper_table import PaperTable, View
+from replaudit.exhibits.matching.paper_table import Counterpart, Pairs, PaperTable, View
 from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Index, Mask
+from replaudit.exhibits.sheet import Mask
 
 # What the matches must show where labels, and not a search, chose the pairs.
 _BORNE_OUT = 5.0
@@ -22,17 +21,7 @@ _BORNE_OUT = 5.0
 ONE_WAY = ("auc", "accuracy", "error rate", "rmse", "mse", "mae")
 
 
-class Pair(NamedTuple):
-    cell: int
-    output: Output
-    spot: Index
-
-    @property
-    def value(self) -> float:
-        return float(self.output.sheet.values[self.spot])
-
-
-def by_shape(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[list[Pair]]:
+def by_shape(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[Pairs]:
     """An output of the table's very shape that gives all of its numbers, or all but one."""
     views = [
         (candidate.output, view)
@@ -42,36 +31,36 @@ def by_shape(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[l
     ]
     spots = list(zip(*(each.tolist() for each in exhibit.flat(exhibit.views[0])), strict=True))
     for output, view in views:
-        pairs = [Pair(cell, output, view.index(*spot)) for cell, spot in enumerate(spots)]
+        pairs = {cell: Counterpart(output, view.index(*spot)) for cell, spot in enumerate(spots)}
         held = _held(exhibit, pairs)
         if len(held) >= max(2, len(pairs) - 1) and (
-            _bits(exhibit, held) - math.log2(len(views)) >= STRONG
+            exhibit.bits[held].sum() - math.log2(len(views)) >= STRONG
         ):
             yield pairs
 
 
 def by_row_labels(
     exhibit: PaperTable, candidates: Sequence[Candidate], settled: Collection[int]
-) -> Iterator[list[Pair]]:
+) -> Iterator[Pairs]:
     """A column of the table, against an output that has its row labels."""
     for candidate in candidates:
         for view in candidate.views:
             rows = _rows_alike(exhibit.sheet.rows, view.records)
             for column in range(len(exhibit.sheet.columns)) if rows else ():
-                pairs = list(_column(exhibit, column, candidate.output, view, rows))
+                pairs = dict(_column(exhibit, column, candidate.output, view, rows))
                 held = _held(exhibit, pairs)
                 whole = bool(settled) and len(held) == len(pairs)
                 if 2 * len(held) >= len(pairs) > 1 and (
-                    whole or _bits(exhibit, held) >= _BORNE_OUT
+                    whole or exhibit.bits[held].sum() >= _BORNE_OUT
                 ):
                     yield pairs
 
 
-def by_both_labels(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[list[Pair]]:
+def by_both_labels(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[Pairs]:
     """Values labelled with both a number's row and its column, even in one line: "mean age"."""
     sheet = exhibit.sheet
     for candidate in candidates:
-        theirs, pairs = candidate.output.sheet, []
+        theirs, pairs = candidate.output.sheet, {}
         rows, columns = (
             [_named(label, theirs.rows, theirs.columns) for label in ours]
             for ours in (sheet.rows, sheet.columns)
@@ -80,13 +69,13 @@ def by_both_labels(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iter
         for cell in np.flatnonzero(exhibit.parts == 0).tolist():
             spots = np.argwhere(rows[exhibit.rows[cell]] & columns[exhibit.columns[cell]] & known)
             if len(spots) == 1:
-                pairs.append(Pair(cell, candidate.output, (int(spots[0, 0]), int(spots[0, 1]), 0)))
+                pairs[cell] = Counterpart(candidate.output, (int(spots[0, 0]), int(spots[0, 1]), 0))
         held = _held(exhibit, pairs)
-        if 2 * len(held) > len(pairs) and _bits(exhibit, held) >= _BORNE_OUT:
+        if 2 * len(held) > len(pairs) and exhibit.bits[held].sum() >= _BORNE_OUT:
             yield pairs
 
 
-def by_statistic(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[list[Pair]]:
+def by_statistic(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[Pairs]:
     """N or R² on a printed line that names it among other things, as under a model's summary."""
     for cell, row in enumerate(exhibit.rows.tolist()):
         label = exhibit.sheet.rows[row]
@@ -95,10 +84,10 @@ def by_statistic(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterat
             held = exhibit.holds(np.array([cell]), output.sheet.values[None])[0]
             for y, x, part in np.argwhere(held).tolist() if output.kind != "model" else ():
                 if labels.mentions(output.sheet.rows[y], label):
-                    yield [Pair(cell, output, (y, x, part))]
+                    yield {cell: Counterpart(output, (y, x, part))}
 
 
-def by_model(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[list[Pair]]:
+def by_model(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[Pairs]:
     """A row of statistics, against a model that gives all of them, or all but one."""
     names = [labels.plain(column) for column in exhibit.sheet.columns]
     for candidate in (each for each in candidates if each.output.kind == "model"):
@@ -106,38 +95,38 @@ def by_model(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[l
         columns = [x for x, name in enumerate(names) if labels.is_statistic(name) and name in rows]
         named = np.isin(exhibit.columns, columns) & (exhibit.parts == 0)
         for row in np.unique(exhibit.rows[named]):
-            pairs = [
-                Pair(cell, candidate.output, (rows[names[exhibit.columns[cell]]][0], 0, 0))
+            pairs = {
+                cell: Counterpart(candidate.output, (rows[names[exhibit.columns[cell]]][0], 0, 0))
                 for cell in np.flatnonzero(named & (exhibit.rows == row)).tolist()
-            ]
+            }
             held = _held(exhibit, pairs)
             # Models often share their N, so that does not tell which one is meant.
-            own = [pair for pair in held if names[exhibit.columns[pair.cell]] != "observations"]
-            if len(held) >= len(pairs) - 1 and _bits(exhibit, own) >= _BORNE_OUT:
+            own = [cell for cell in held if names[exhibit.columns[cell]] != "observations"]
+            if len(held) >= len(pairs) - 1 and exhibit.bits[own].sum() >= _BORNE_OUT:
                 yield pairs
 
 
 def by_metric(
     exhibit: PaperTable, scores: Sequence[Output], settled: Collection[int]
-) -> Iterator[list[Pair]]:
+) -> Iterator[Pairs]:
     """Numbers under the name of a metric, against the rerun's scores of it.
 
     A number that equals none goes with the nearest that is left over, if most others are found.
     """
     sheet, named = exhibit.sheet, metrics(exhibit)
-    found: list[Pair] = []
-    left: list[Pair] = []
+    found: Pairs = {}
+    left: Pairs = {}
     for output in scores:
         cells = [cell for cell, metric in named.items() if metric == output.sheet.columns[0]]
         if not cells:
             continue
         values = output.sheet.values[:, 0, 0]
         held = exhibit.holds(np.array(cells), np.tile(values, (len(cells), 1)))
-        found += [
-            Pair(cell, output, (int(row.argmax()), 0, 0))
+        found |= {
+            cell: Counterpart(output, (int(row.argmax()), 0, 0))
             for cell, row in zip(cells, held, strict=True)
             if row.any() and len(values) <= 2 ** exhibit.bits[cell] / 2
-        ]
+        }
         lone = [
             cell
             for cell, row in zip(cells, held, strict=True)
@@ -150,10 +139,13 @@ def by_metric(
         if len(lone) == 1 and len(spare) and output.sheet.columns[0] in ONE_WAY:
             number = exhibit.numbers[lone[0]].value
             apart = np.minimum(abs(values[spare] - number), abs(100 * values[spare] - number))
-            left.append(Pair(lone[0], output, (int(spare[apart.argmin()]), 0, 0)))
-    explained = {pair.cell for pair in found} | set(settled)
-    if 2 * len(explained & named.keys()) >= len(named) and _bits(exhibit, found) >= _BORNE_OUT:
-        yield found + left
+            left[lone[0]] = Counterpart(output, (int(spare[apart.argmin()]), 0, 0))
+    explained = {*found, *settled}
+    if (
+        2 * len(explained & named.keys()) >= len(named)
+        and exhibit.bits[[*found]].sum() >= _BORNE_OUT
+    ):
+        yield found | left
 
 
 def metrics(exhibit: PaperTable) -> dict[int, str]:
@@ -170,7 +162,7 @@ def metrics(exhibit: PaperTable) -> dict[int, str]:
 
 def _column(
     exhibit: PaperTable, column: int, output: Output, view: View, rows: dict[int, int]
-) -> Iterator[Pair]:
+) -> Iterator[tuple[int, Counterpart]]:
     """Each part of the entries takes the field that gives most of it, if that is half."""
     here = (exhibit.columns == column) & np.isin(exhibit.rows, [*rows])
     for part in np.unique(exhibit.parts[here]):
@@ -180,7 +172,7 @@ def _column(
         field = int((exhibit.bits[cells] @ held).argmax())
         if 2 * held[:, field].sum() >= len(cells):
             for cell, record in zip(cells.tolist(), records, strict=True):
-                yield Pair(cell, output, view.index(record, field))
+                yield cell, Counterpart(output, view.index(record, field))
 
 
 def _rows_alike(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
@@ -196,11 +188,5 @@ def _named(label: str, rows: Sequence[str], columns: Sequence[str]) -> Mask:
     return np.asarray(in_rows[:, None] | in_columns)
 
 
-def _held(exhibit: PaperTable, pairs: Sequence[Pair]) -> list[Pair]:
-    cells = np.array([pair.cell for pair in pairs], np.int64)
-    held = exhibit.holds(cells, np.array([pair.value for pair in pairs]))
-    return [pair for pair, holds in zip(pairs, held, strict=True) if holds]
-
-
-def _bits(exhibit: PaperTable, pairs: Sequence[Pair]) -> float:
-    return float(sum(exhibit.bits[pair.cell] for pair in pairs))
+def _held(exhibit: PaperTable, pairs: Pairs) -> list[int]:
+    return [cell for cell, counterpart in pairs.items() if counterpart.holds(exhibit, cell)]

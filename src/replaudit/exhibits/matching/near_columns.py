@@ -8,20 +8,12 @@ import numpy as np
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.alignment import Block
 from replaudit.exhibits.matching.output_index import Candidate, OutputIndex
-from replaudit.exhibits.matching.paper_table import PaperTable, View
+from replaudit.exhibits.matching.paper_table import Counterpart, Pairs, PaperTable, View
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats, Ints
 
 # Values this far apart, relative to their size, may be one quantity from two runs.
 NEAR = 0.25
-
-
-class Near(NamedTuple):
-    """`spots` has each number's record and field in `source`."""
-
-    source: View
-    output: Output
-    spots: Mapping[int, tuple[int, int]]
 
 
 class _Rival(NamedTuple):
@@ -40,18 +32,18 @@ def distance(values: Floats, others: Floats) -> Floats:
 
 def columns(
     exhibit: PaperTable, strong: Sequence[Block], outputs: OutputIndex, cells: Sequence[int]
-) -> Iterator[Near]:
+) -> Pairs:
     """For the `cells` of each field of the table, the nearest field of an output."""
     numbers = np.array([cell for cell in cells if not exhibit.sizes[cell]], np.int64)
     fields = exhibit.fields[numbers]
-    for field in np.unique(fields):
-        own = numbers[fields == field]
-        if near := _nearest(exhibit, own, _rivals(exhibit, own, strong, outputs)):
-            yield near
+    found: Pairs = {}
+    for own in (numbers[fields == field] for field in np.unique(fields)):
+        found |= _nearest(exhibit, own, _rivals(exhibit, own, strong, outputs))
+    return {cell: each for cell, each in found.items() if np.isfinite(each.value)}
 
 
-def _nearest(exhibit: PaperTable, cells: Ints, rivals: Iterator[_Rival]) -> Near | None:
-    best, least = None, NEAR
+def _nearest(exhibit: PaperTable, cells: Ints, rivals: Iterator[_Rival]) -> Pairs:
+    best, least = {}, NEAR
     table_rows = dict(zip(cells.tolist(), exhibit.rows[cells].tolist(), strict=True))
     for source, output, rows, used in rivals:
         known = {cell: rows[row] for cell, row in table_rows.items() if row in rows}
@@ -65,7 +57,10 @@ def _nearest(exhibit: PaperTable, cells: Ints, rivals: Iterator[_Rival]) -> Near
             distances[1:] = 1
         if distances.min() < least:
             least, column = float(distances.min()), int(distances.argmin())
-            best = Near(source, output, {cell: (row, column) for cell, row in known.items()})
+            best = {
+                c: Counterpart(output, source.index(y, column), firm=False)
+                for c, y in known.items()
+            }
     return best
 
 

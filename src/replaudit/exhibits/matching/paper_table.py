@@ -8,6 +8,7 @@ import numpy as np
 
 from replaudit.exhibits.document import Cell, Number, Table
 from replaudit.exhibits.matching import labels, rounding
+from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats, Index, Ints, Mask, Sheet, fold
 
 
@@ -162,3 +163,28 @@ class PaperTable:
 
     def reordered(self, order: Ints) -> "PaperTable":
         return replace(self, low=self.low[order], high=self.high[order], bits=self.bits[order])
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """`firm` says that numbers around it match, and not merely that it is near.
+
+    `variant` is a model's number as it comes out by another convention, which `note` names.
+    """
+
+    output: Output
+    index: Index
+    firm: bool = True
+    variant: float | None = None
+    note: str | None = None
+
+    @property
+    def value(self) -> float:
+        return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
+
+    def holds(self, exhibit: PaperTable, cell: int) -> bool:
+        return exhibit.stands_for(cell, self.value)
+
+
+# Some numbers of a table, each with its counterpart.
+Pairs = dict[int, Counterpart]

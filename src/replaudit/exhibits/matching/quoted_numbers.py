@@ -8,8 +8,8 @@ import numpy as np
 
 from replaudit.exhibits.document import Document, Number, Sentence
 from replaudit.exhibits.matching import labels, quantities, rounding
-from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.output_index import SHORT
+from replaudit.exhibits.matching.paper_table import Counterpart
 from replaudit.exhibits.outputs.output import STATISTICS, Output
 from replaudit.exhibits.sheet import Floats, Sheet, fold
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,17 +20,9 @@ _ABSENT = 2.0
 _SHORTLIST = 24
 
 
-@dataclass(frozen=True)
-class NearestOutput:
-    """How many of a table's numbers occur anywhere in an output, which alone proves nothing."""
-
-    candidate: Candidate
-    numbers: int
-
-
 class Search:
     def __init__(self, exhibit: PaperTable, outputs: OutputIndex) -> None:
-        self._exhibit, self._outputs = exhibit, outputs
+        self._exhibit, self.outputs = exhibit, outputs
         self._present = outputs.presence(exhibit)
         self._choosing = math.log2(2 * max(len(outputs.candidates), 1))
 
@@ -42,53 +34,56 @@ class Search:
         for number in self._promising(unexplained):
             if number not in tried:
                 tried.add(number)
-                for block in self._blocks_in(self._outputs.candidates[number]):
+                for block in self._blocks_in(self.outputs.candidates[number]):
                     found.append(block)
                     unexplained[block.cells[block.matched]] &= block.gain < STRONG
         return found
 
-    def nearest(self) -> NearestOutput | None:
-        """Of outputs that hold about as many of the numbers, the one that is most like a table."""
+    def nearest(self) -> tuple[Candidate, int] | None:
+        """Of outputs that hold about as many of the numbers, the one that is most like a table.
+
+        With it comes how many occur anywhere in it, which alone proves nothing.
+        """
         counts = self._present.sum(axis=0)
         if not counts.any():
             return None
         width = len(self._exhibit.sheet.columns)
         number = min(
             np.flatnonzero(counts >= 0.9 * counts.max()),
-            key=lambda n: abs(len(self._outputs.candidates[n].output.sheet.columns) - width),
+            key=lambda n: abs(len(self.outputs.candidates[n].output.sheet.columns) - width),
         )
-        return NearestOutput(self._outputs.candidates[number], int(counts[number]))
+        return self.outputs.candidates[number], int(counts[number])
 
     def elsewhere(self, cell: int, besides: Output | None = None) -> bool:
         """Whether a number was printed or written that no model or score accounts for.
 
         The study may then have computed it in a way that was not traced.
         """
-        holders = np.flatnonzero(self._present[cell] & (self._outputs.sizes <= SHORT))
-        outputs = (self._outputs.candidates[number].output for number in holders)
+        holders = np.flatnonzero(self._present[cell] & (self.outputs.sizes <= SHORT))
+        outputs = (self.outputs.candidates[number].output for number in holders)
         kinds = {output.kind for output in outputs if output is not besides}
         return bool(kinds) and kinds.isdisjoint(("model", "scores"))
 
     def shortlist(self) -> list[Candidate]:
         """The short outputs that hold the most of the table."""
-        bits = (self._exhibit.bits @ self._present) * (self._outputs.sizes <= SHORT)
+        bits = (self._exhibit.bits @ self._present) * (self.outputs.sizes <= SHORT)
         best = np.argsort(-bits, kind="stable")[:_SHORTLIST]
-        return [self._outputs.candidates[number] for number in best if bits[number]]
+        return [self.outputs.candidates[number] for number in best if bits[number]]
 
     def scattered(self, cells: Mask) -> bool:
         """Whether short outputs hold most of some numbers, and clearly more than of false ones."""
-        short = self._outputs.sizes <= SHORT
-        decoy = self._outputs.presence(decoys.shifted(self._exhibit, np.random.default_rng(0)))
+        short = self.outputs.sizes <= SHORT
+        decoy = self.outputs.presence(decoys.shifted(self._exhibit, np.random.default_rng(0)))
         true, false = (p[cells][:, short].any(axis=1).mean() for p in (self._present, decoy))
         return bool(true >= 0.6 and true - false >= 0.25)
 
     def _promising(self, unexplained: Mask) -> Iterator[int]:
         """Outputs that hold the telling numbers of the table, a column or a row, models first."""
-        exhibit, sizes = self._exhibit, np.maximum(self._outputs.sizes, 1)
+        exhibit, sizes = self._exhibit, np.maximum(self.outputs.sizes, 1)
         expected = np.outer(2.0**-exhibit.bits, sizes).astype(np.float32)
         # A number that is there counts as far as chance would not put it there.
         telling = np.where(self._present, -np.log2(-np.expm1(-expected)), np.float32(-_ABSENT))
-        models = np.array([c.output.kind == "model" for c in self._outputs.candidates], bool)
+        models = np.array([c.output.kind == "model" for c in self.outputs.candidates], bool)
         columns = [exhibit.columns == column for column in np.unique(exhibit.columns)]
         rows = [exhibit.rows == row for row in np.unique(exhibit.rows)]
         everything = np.ones(len(exhibit), bool)

@@ -5,9 +5,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.judgement import Judgement
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Index
 

@@ -145,17 +145,18 @@ def _some(comparison: Comparison, status: CellStatus, singular: str, plural: str
 
 
 def _nearest(comparison: Comparison) -> Iterator[str]:
-    if (nearest := comparison.nearest) is None:
+    if comparison.nearest is None:
         return
-    output, sheet = nearest.candidate.output, comparison.exhibit.sheet
+    candidate, held = comparison.nearest
+    output, sheet = candidate.output, comparison.exhibit.sheet
     theirs, ours = len(output.sheet.rows), len(sheet.rows)
     obstacles = [f"{theirs:,} rows against {ours:,}"] if theirs != ours else []
-    if not nearest.candidate.rows_by_label:
+    if not candidate.rows_by_label:
         obstacles.append("no identifying column")
-    elif not any(labels.plain(row) in nearest.candidate.rows_by_label for row in sheet.rows):
+    elif not any(labels.plain(row) in candidate.rows_by_label for row in sheet.rows):
         obstacles.append("none of the table's row labels")
     yield (
-        f"The nearest is {output.name}, which holds {nearest.numbers:,} of them somewhere, but no "
+        f"The nearest is {output.name}, which holds {held:,} of them somewhere, but no "
         "choice of its rows and columns beats chance"
         f"{': it has ' + ', and '.join(obstacles) if obstacles else ''}."
     )

@@ -9,12 +9,12 @@ import numpy as np
 
 from replaudit.exhibits.document import Table
 from replaudit.exhibits.matching import inconclusive, shipped_copies, ties
-from replaudit.exhibits.matching.counterparts import Counterpart, Counterparts
+from replaudit.exhibits.matching.counterparts import Counterparts
 from replaudit.exhibits.matching.judgement import Judgement, judge
-from replaudit.exhibits.matching.output_index import OutputIndex
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.output_index import Candidate, OutputIndex
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite
-from replaudit.exhibits.matching.search import NearestOutput, Search
+from replaudit.exhibits.matching.search import Search
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask
 from replaudit.result import TableStatus
@@ -50,7 +50,7 @@ class Comparison:
     sourceless: Mask
     excuse: str | None
     in_shipped: dict[int, Output]
-    nearest: NearestOutput | None
+    nearest: tuple[Candidate, int] | None
 
     @property
     def table(self) -> Table:
@@ -112,7 +112,7 @@ def _against(
     exhibit: PaperTable, index: OutputIndex, outputs: Outputs
 ) -> tuple[Search, list[Judgement]]:
     search = Search(exhibit, index)
-    judgements = judge(exhibit, Counterparts(exhibit, search, index).found, outputs.unseeded)
+    judgements = judge(exhibit, Counterparts(exhibit, search).found, outputs.unseeded)
     return search, ties.tied(exhibit, judgements, outputs.paper, outputs.whole)
 
 

@@ -11,10 +11,9 @@ from functools import cache
 import numpy as np
 
 from replaudit.exhibits.matching import labels
-from replaudit.exhibits.matching.counterparts import Counterpart
 from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.near_columns import NEAR, distance
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats, Ints, Mask

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.outputs import latex_rows
@@ -16,28 +15,16 @@ _DELIMITED = (
 _PIPE_RULE = re.compile(r"\s*\|(?: ?:?-+:? ?\|)+\s*")
 
 
-class Marked(NamedTuple):
-    """The sections' lines count from the start of the whole text."""
-
-    lines: range
-    sections: list[Section]
-
-
-def tables(lines: Sequence[str]) -> Iterator[Marked]:
-    """What does not parse is left to be read as plain text."""
+def tables(lines: Sequence[str]) -> Iterator[tuple[range, Section]]:
+    """Each table with the lines that it takes. What does not parse is left to be read as text."""
     for suffix, span, text in _texts(lines):
         try:
             document = read_text(text, suffix, "output")
         except Unreadable:
             continue
-        sections = with_numbers(of_grid("", table.grid) for table in document.tables)
-        if sections:
-            yield Marked(span, [_moved(section, span.start) for section in sections])
-
-
-def _moved(section: Section, start: int) -> Section:
-    lines = section.lines or [1] * len(section.sheet.rows)
-    return section._replace(lines=[start + line for line in lines])
+        for section in with_numbers(of_grid("", table.grid) for table in document.tables):
+            own = section.lines or [1] * len(section.sheet.rows)
+            yield span, section._replace(lines=[span.start + line for line in own])
 
 
 def _texts(lines: Sequence[str]) -> Iterator[tuple[str, range, str]]:

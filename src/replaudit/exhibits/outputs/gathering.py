@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from replaudit.exhibits.outputs.file_outputs import file_outputs
+from replaudit.exhibits.outputs.file_outputs import file_outputs, result_files
 from replaudit.exhibits.outputs.models import models
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.outputs.result_files import result_files
 from replaudit.exhibits.outputs.scores import scores
 from replaudit.exhibits.outputs.script_logs import printed
 from replaudit.provenance.provenance import Provenance

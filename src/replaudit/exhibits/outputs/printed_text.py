@@ -25,11 +25,8 @@ def read(text: str) -> list[Section]:
     lines = as_lines(text).expandtabs().split("\n", MOST_LINES)
     if len(lines) > MOST_LINES:
         raise Unreadable(f"it has more than {MOST_LINES:,} lines")
-    found: list[tuple[Sequence[int], Section]] = []
-    marked = list(embedded_tables.tables(lines))
-    hidden = {at for each in marked for at in each.lines}
-    for each in marked:
-        found += [(each.lines, section) for section in each.sections]
+    found = list(embedded_tables.tables(lines))
+    hidden = {at for span, _ in found for at in span}
     cut: list[list[Token] | None] = [
         None if at in hidden or len(line) > _WIDEST_TABLE else tokens(line)
         for at, line in enumerate(lines)

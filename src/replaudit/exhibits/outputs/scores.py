@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaudit.exhibits.outputs.confusion import measures
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.sheet import Sheet
-from replaudit.provenance.events import Place, Score
+from replaudit.provenance.events import Confusion, Place, Score
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.scoring import Scoring
 
+_SAME_CLASS = {"false": "0", "true": "1", "0.0": "0", "1.0": "1"}
 _MOST_PASSES = 50
 
 
@@ -31,7 +30,7 @@ def scores(provenance: Provenance) -> Iterator[Output]:
     for scoring in provenance.scorings:
         score = scoring.score
         if not score.search:
-            label = _model(scoring)
+            label = " ".join(dict.fromkeys(fit.model for fit in scoring.fits))
             for metric, value in _values(score).items():
                 series[metric][_series(score, label)].append(_Row(label, value, score))
     yield from _confusions(provenance, runs)
@@ -67,10 +66,6 @@ def _confusions(provenance: Provenance, runs: Mapping[int, int]) -> Iterator[Out
             )
 
 
-def _model(scoring: Scoring) -> str:
-    return " ".join(dict.fromkeys(fit.model for fit in scoring.fits))
-
-
 def _series(score: Score, model: str) -> int | tuple[tuple[Place, ...], int, str, str]:
     """What the passes of one run of the innermost loop share."""
     return (score.site, score.passes[-1][0], score.metric, model) if score.passes else score.id
@@ -99,3 +94,37 @@ def _summarised(passes: Sequence[_Row]) -> Iterator[_Row]:
             ("population standard deviation", statistics.pstdev),
         ):
             yield _Row(f"{first.label} {name}".strip(), summary(values), first.score)
+
+
+def measures(table: Confusion) -> dict[str, float]:
+    """What papers quote from a confusion table.
+
+    Of two classes, the later in sort order is the positive one: 1, TRUE or "yes".
+    """
+    predicted, actual = (
+        [_SAME_CLASS.get(name.casefold(), name) for name in names]
+        for names in (table.predicted, table.actual)
+    )
+    if [len(row) for row in table.counts] != [len(actual)] * len(predicted):
+        return {}
+    if not {*predicted} & {*actual}:
+        # Predictions such as `p > 0.5` meet labels such as "no" and "yes".
+        if len(actual) != 2 or not {*predicted} <= {"0", "1"}:
+            return {}
+        predicted = [sorted(actual)[int(name)] for name in predicted]
+    classes = sorted({*predicted, *actual})
+    counts = np.zeros((len(classes), len(classes)))
+    for name, row in zip(predicted, table.counts, strict=True):
+        counts[classes.index(name), [classes.index(each) for each in actual]] += row
+    with np.errstate(all="ignore"):
+        shares = counts / counts.sum()
+        hits, said, true = shares.diagonal(), shares.sum(axis=1), shares.sum(axis=0)
+        found = {"accuracy": hits.sum(), "kappa": (hits.sum() - said @ true) / (1 - said @ true)}
+        if len(classes) == 2:
+            found |= {
+                "sensitivity": hits[1] / true[1],
+                "specificity": hits[0] / true[0],
+                "precision": hits[1] / said[1],
+                "f1": 2 * hits[1] / (said[1] + true[1]),
+            }
+    return {metric: float(value) for metric, value in found.items() if np.isfinite(value)}

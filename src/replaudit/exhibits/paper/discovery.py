@@ -44,14 +44,10 @@ class Found:
 
 @dataclass(frozen=True)
 class _Candidate:
-    file: str
+    path: PurePosixPath
     standing: int
     appendix: bool
     inputs: frozenset[str]
-
-    @property
-    def path(self) -> PurePosixPath:
-        return PurePosixPath(self.file)
 
 
 def find_papers(root: Path, files: Sequence[str]) -> Found:
@@ -72,8 +68,8 @@ def find_papers(root: Path, files: Sequence[str]) -> Found:
         papers += _appendices(chosen, [each for each in works.values() if each.appendix])
     stems = {each.path.stem for each in papers}
     return Found(
-        tuple(each.file for each in papers),
-        tuple(sorted(each.file for each in works.values() if each.path.stem not in stems)),
+        tuple(str(each.path) for each in papers),
+        tuple(sorted(str(each.path) for each in works.values() if each.path.stem not in stems)),
     )
 
 
@@ -117,7 +113,7 @@ def _candidate(root: Path, path: PurePosixPath) -> _Candidate | None:
             return None
     standing += min(2, len({part.lower() for part in _PAPER_PARTS.findall(seen.text)}))
     appendix = bool(_APPENDIX.search(_words(path.stem)))
-    return _Candidate(str(path), standing, appendix, seen.inputs)
+    return _Candidate(path, standing, appendix, seen.inputs)
 
 
 def _is_prose(text: str, standing: int) -> bool:
@@ -146,4 +142,4 @@ def _appendices(manuscript: _Candidate | None, appendices: list[_Candidate]) -> 
         own_folder = _APPENDIX.search(_words(folder.name)) and folder.parent in (home, home.parent)
         if each.standing >= 2 and (folder in (home, PurePosixPath()) or own_folder):
             near.setdefault(each.path.stem, each)
-    return sorted(near.values(), key=lambda each: each.file)
+    return sorted(near.values(), key=lambda each: str(each.path))

@@ -175,7 +175,7 @@ def _wraps_down(lines: Sequence[Line], y: int) -> bool:
     return _is_full(lines, y) and not (level and lines[y + 1].left > lines[y].left + 1)
 
 
-def _move_label(rows: list[list[Cell]], source: int, exhibit: int) -> None:
-    text = " ".join(rows[y][0].text for y in sorted((source, exhibit))).strip()
-    rows[exhibit][0] = replace(rows[exhibit][0], text=text)
+def _move_label(rows: list[list[Cell]], source: int, goal: int) -> None:
+    text = " ".join(rows[y][0].text for y in sorted((source, goal))).strip()
+    rows[goal][0] = replace(rows[goal][0], text=text)
     rows[source][0] = replace(rows[source][0], text="")
