@@ -47,7 +47,10 @@ _OF_TWO = {"crosstab": "confusion matrix", "correlation": "correlation"}
 # What libraries call each metric, in lower case. Any other name stands as it is.
 _SYNONYMS = {
     "accuracy": "acc confusionmatrix",
-    "auc": "roc_auc roc_aunp roc_aunu roc multiclass.roc roc.curve roc.glmnet colauc",
+    "auc": "roc_auc roc_auc_ovr roc_aunp roc_aunu roc multiclass.roc roc.curve roc.glmnet colauc",
+    "auc ovo": "roc_auc_ovo",
+    "auc ovo weighted": "roc_auc_ovo_weighted",
+    "auc weighted": "roc_auc_ovr_weighted",
     "balanced accuracy": "bal_accuracy",
     "break-even point": "prbe",
     "brier": "brier_score_loss brier_class",
@@ -169,16 +172,16 @@ def _summed_up(measure: Measure) -> Metric | None:
         name = f"weighted {name}" if reduction == "weighted mean" else name
         # The rows that predictions rank first may as well be a subgroup to be described.
         return Metric(name, True, "sum") if kind == "filtered" else Metric(name)
-    if not (reduction in _AVERAGES or kind in _SIGNED) or {"pick", "filter"} & {
-        *measure.operations
-    }:
+    is_picked = measure.operations[-1:] in (("pick",), ("filter",))
+    if is_picked or not (reduction in _AVERAGES or kind in _SIGNED):
         return None
     if is_own:
         return _SIDE_BY_SIDE["none"] if kind == "compared" else None
+    lost = measure.values.lost
+    if lost and lost.predicted and measure.operations == ("compared",) and reduction != "max":
+        return Metric("score")  # Errors that were lost on the way must show as a gap.
     if not any(strand.predicted for strand in measure.values.strands):
-        # Errors that were lost on the way must show as a gap.
-        is_lost = measure.operations == ("compared",) and measure.values.predicted
-        return Metric("score") if is_lost and reduction != "max" else None
+        return None
     # A mean difference may as well be an estimate, and a count of rows one of outliers.
     if kind in _SIGNED and reduction in _AVERAGES:
         return Metric("signed error", True, "sum")

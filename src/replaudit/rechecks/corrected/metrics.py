@@ -69,8 +69,8 @@ _KNOWN = (
     _one("accuracy", "classes", lambda y, p: np.mean(y == p)),
     _one("error rate", "classes", lambda y, p: np.mean(y != p), False),
     _one("balanced accuracy", "classes", metrics.balanced_accuracy_score),
-    _one("cohen kappa", "classes", metrics.cohen_kappa_score),
-    _one("matthews corrcoef", "classes", metrics.matthews_corrcoef),
+    _one("kappa", "classes", metrics.cohen_kappa_score),
+    _one("mcc", "classes", metrics.matthews_corrcoef),
     _by_class("f1", metrics.f1_score),
     _by_class("precision", metrics.precision_score),
     _by_class("recall", metrics.recall_score),
@@ -121,15 +121,5 @@ METRICS |= {
     for average, formula in metric.meanings.items()
     if average in (*_AVERAGES, "ovo", "ovo weighted")
 }
-_OTHER_NAMES = {
-    "roc auc ovr": "auc",
-    "roc auc ovo": "auc ovo",
-    "roc auc ovr weighted": "auc weighted",
-    "roc auc ovo weighted": "auc ovo weighted",
-    "kappa": "cohen kappa",
-    "mcc": "matthews corrcoef",
-    "brier score": "brier",
-}
-METRICS |= {other: METRICS[name] for other, name in _OTHER_NAMES.items()}
 # A sum cannot be compared across sets of rows, so it is rechecked as a mean.
 MEANS_OF_SUMS = {"hits": "accuracy", "misses": "error rate", "sse": "mse", "sae": "mae"}

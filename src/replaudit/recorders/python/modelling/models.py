@@ -198,9 +198,8 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
 def _note_regression(model: Model, place: Any) -> None:
     """A regression of the outcome on predictions alone gives a calibration slope or an R2."""
     if [strand.predicted for strand in model.features.strands] == [True]:
-        sides = {"predictions": encode(model.features), "labels": encode(model.outcome)}
-        marks = {"by_hand": True, "unfamiliar": True, "tentative": "meeting"}
-        places.record("score", place, metric="calibration line", rows=model.rows, **sides, **marks)
+        sides = {"values": encode(model.features), "against": encode(model.outcome)}
+        places.record("measure", place, reduction="regression", rows=model.rows, **sides)
 
 
 def fit_line(name: str, model: Model, data: Sequence[Any], **fields: Any) -> Model:

@@ -119,10 +119,13 @@ def count_of_numbers(result: Any) -> int:
 
 def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any) -> None:
     """Record a reduction, if predictions have met data in its values."""
-    form = score_forms.operations(lineage)
+    form, lost = score_forms.operations(lineage), lineage.lost
     if lineage.given and not form:
         form = "prediction data " + ("pick" if lineage.form == score_forms.PICKED else "filter")
         lineage = lineage._replace(strands=lineage.strands + lineage.given)
+    elif lost and lost.predicted and not models.outcomes.isdisjoint(lost.columns):
+        # Predictions and an outcome that were lost together may have been compared.
+        form = form if is_error(lineage) else "compared"
     how = how.replace("nan", "")
     if form and rows and (how in _REDUCTIONS or how in _SPELLINGS):
         fields.update(reduction=_SPELLINGS.get(how, how), operations=form.split())
@@ -135,19 +138,6 @@ def reduction(tag: Tag, how: str, values: Any, by_group: bool = False) -> None:
     for position, column in enumerate(tag.columns):
         value = np.asarray(values)[position] if several else values
         _summed_up(column, tag.size, how, value, grouped=by_group)
-        is_scored = is_error(column) or column.given or any(s.compared for s in column.strands)
-        if not is_scored and how in ("sum", "mean"):
-            unfollowed(column)
-
-
-def unfollowed(lineage: Lineage) -> None:
-    """Values that are summed up may be a score, if predictions and an outcome were lost in them."""
-    lost = lineage.lost
-    if lost and lost.predicted and not models.outcomes.isdisjoint(lost.columns):
-        places.gap(
-            f"This may be a score, but the trace lost its predictions and labels in {lost.what} "
-            f"at {lost.file}:{lost.line}."
-        )
 
 
 def count(selection: Any) -> None:

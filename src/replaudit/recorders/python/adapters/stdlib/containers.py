@@ -284,7 +284,7 @@ def _added_up(call: Call, parts: list[Tag]) -> Tag:
 @follows("collections", "Counter")
 def counter(call: Call) -> Tag | None:
     for tag in call.inputs():
-        scores.unfollowed(tag.whole)
+        scores.reduction(tag, "sum", None)
     return fallback.unknown(call)
 
 
