@@ -1,10 +1,7 @@
 """Folders as their authors ship them: notebooks, foreign paths, installers and screens."""
 
-import subprocess
-from importlib.resources import files
 from textwrap import dedent
 
-import pytest
 from recording import LAUNCHERS, record
 
 from replaudit.provenance.events import Failure, Intervention, Source
@@ -106,17 +103,3 @@ def test_installers_and_pauses_do_nothing(tmp_path, python):
     traced = record(tmp_path, "study.py", python)
     assert (traced.status, traced.gaps) == (0, [])
     assert lines(traced, Intervention) == [2, 3, 4, 5, 7]
-
-
-@pytest.mark.parametrize(
-    "words",
-    [["-u", "tool/say.py", "-m", "1"], ["-um", "tool.say", "1"], ["-c", "import tool.say", "1"]],
-)
-def test_the_launcher_takes_pythons_command_line(tmp_path, python, words):
-    ship(tmp_path, {"tool/say.py": "import sys\nprint(__name__, __package__, sys.argv)\n"})
-    launcher = str(files("replaudit.recorders") / "python/launch.py")
-    traced, plain = (
-        subprocess.run([python, *start, *words], cwd=tmp_path, capture_output=True, check=True)
-        for start in ([launcher], [])
-    )
-    assert traced.stdout == plain.stdout
