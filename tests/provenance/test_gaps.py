@@ -162,3 +162,14 @@ def test_a_bootstrap_of_the_outcome_is_no_permutation_test(trace, data, model, t
     trace.score(trace.predict(control, test["x"]), drawn.rows("7-10"))
     trace.test(model, test)
     assert causes(trace) == ["the trace cannot tell whether each prediction met its own label"]
+
+
+def test_a_fits_gap_speaks_for_the_gaps_of_its_scores(trace, data, test):
+    model = trace.fit(data["y"].lost(), data["x"])
+    trace.score(trace.predict(model, test["x"]), test["y"].lost())
+    assert causes(trace) == [f"the trace lost its outcome {LOST}"]
+
+
+def test_a_searchs_scores_have_no_limits_of_their_own(trace, model):
+    trace.test(model, trace.source("test.csv"), search=True)
+    assert not_checked(trace) == []

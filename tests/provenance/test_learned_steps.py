@@ -82,3 +82,9 @@ def test_a_bootstraps_own_resample_is_no_oversampling(trace, data):
         drawn = data.drawn(trace.draw(20, 20, replace=True))
         score = trace.test(trace.fit(drawn.rows("1-6")), drawn.rows("6-10"))
     assert list(learned_steps.oversampling(trace.provenance, trace.scoring(score))) == []
+
+
+def test_a_training_score_after_oversampling_is_only_in_sample(trace, data):
+    train = data.learned(trace.learn(data, "upSample", kind="oversample"))
+    scoring = trace.scoring(trace.test(trace.fit(train), train))
+    assert list(learned_steps.oversampling(trace.provenance, scoring)) == []

@@ -151,3 +151,10 @@ def test_overlap_is_set_arithmetic(seed):
 def test_so_may_such_rows_that_are_added_to_the_test_rows(trace, data):
     test = data.rows("7-10") + trace.source("rebuilt", 2, kind="made")
     assert trace.scoring(trace.test(trace.fit(data.rows("1-6")), test)).in_fit is None
+
+
+def test_the_leverage_shortcut_holds_only_for_the_fits_own_rows(trace, data):
+    scored = data.rows("3-7")
+    predicted = trace.predict(trace.fit(data.rows("1-5")), scored["x"])
+    shortcut = trace.predict(None, predicted, kind="left-out")
+    assert trace.scoring(trace.score(shortcut, scored["y"])).in_fit == 3
