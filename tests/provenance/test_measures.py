@@ -129,6 +129,14 @@ def test_an_argument_can_make_another_metric():
     )
 
 
+def test_some_functions_always_mean_one_variant():
+    names = ("r2_score", "rsq_vec", "colAUC", "f1_score")
+    variants = [called(name, convention=Convention(variant="macro")).convention for name in names]
+    assert [each.variant for each in variants] == [
+        "determination", "squared correlation", "at least half", "macro"
+    ]  # fmt: skip
+
+
 def test_the_length_of_the_errors_is_their_sum_of_squares():
     score = measured("length", ERROR, value=3.0)
     assert (score.metric, score.value) == ("sse", 9.0)

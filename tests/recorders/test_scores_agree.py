@@ -117,6 +117,13 @@ CASES = [
     Case("mean(own^2)", "(own**2).mean()", "mse"),
     Case("mean(own^3)", "(own**3).mean()", "comparison", "y", "meeting"),
     Case("c(sd(own), mean(own), max(abs(own)))", "own.std(), own.mean(), abs(own).max()", None),
+    # Fitted chances add up to a whole number, as leverages do, but give no leave-one-out errors.
+    Case(
+        "mean((own / fitted(logit))^2)",
+        "((own / logit.predict()) ** 2).mean()",
+        "score",
+        standing="unfamiliar",
+    ),
     Case("cor(own, old$w)", "own.corr(old.w)", None),
     # The standard error of a score is no score.
     Case("sd(e^2)", "(e**2).std()", None),

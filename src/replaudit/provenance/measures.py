@@ -83,6 +83,10 @@ _SYNONYMS = {
 }
 _NAMES = {other: name for name, others in _SYNONYMS.items() for other in others.split()}
 _AFFIXES = re.compile(r"^neg_|(_score|_vec|\.default|\.formula)$")
+# What some functions always mean by a metric that has several meanings.
+_VARIANTS = {"r2": "determination", "r2_score": "determination", "rsq_trad_vec": "determination"}
+_VARIANTS |= {"rsq_vec": "squared correlation", "mape_vec": "percent", "roc_aunp_vec": "weighted"}
+_VARIANTS |= {"colAUC": "at least half", "roc.curve": "at least half"}
 # An argument that makes one metric into another.
 _CHANGED = {("mse", "squared"): "rmse", ("rmse", "squared"): "rmse"}
 _CHANGED["accuracy", "normalize"] = "hits"
@@ -108,7 +112,8 @@ def score_of(measure: Measure) -> Score | None:
         changes = [each for each in convention.changed_by if (metric.name, each) in _CHANGED]
         others = tuple(each for each in convention.changed_by if each not in changes)
         metric = Metric(_CHANGED[metric.name, changes[0]]) if changes else metric
-        convention = replace(convention, swapped=swapped, changed_by=others)
+        variant = _VARIANTS.get(measure.function, convention.variant)
+        convention = replace(convention, swapped=swapped, changed_by=others, variant=variant)
     labels = _side(against, predicted=False)
     # What was passed as the labels may be another model's predictions, or may have been lost.
     if not (labels.strands or labels.lost or metric.tentative or against is values):

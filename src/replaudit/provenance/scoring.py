@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,9 @@ class Scorer:
         """What has no known form is a score if only predictions and their outcome made it."""
         if score.tentative in ("sum", "meeting"):
             return score.tentative
-        if self._sets_against_outcome(score, fits):
+        # Estimators also sum up predictions and their outcome, but then with other variables.
+        pairs = list(product(score.labels.strands, fits))
+        if pairs and all(self._is_only_outcome(*pair) for pair in pairs):
             return None
         return "meeting" if score.tentative else "sum"
 
@@ -166,13 +169,6 @@ class Scorer:
         if not score.by_hand or any(self._is_outcome(s, fit) for s in score.labels.strands):
             return score.labels
         return replace(score.labels, strands=())
-
-    def _sets_against_outcome(self, score: Score, fits: tuple[Fit, ...]) -> bool:
-        """Estimators also sum up predictions and their outcome, but then with other variables."""
-        labels = score.labels.strands
-        return bool(fits and labels) and all(
-            self._is_only_outcome(s, f) for s in labels for f in fits
-        )
 
     def _is_only_outcome(self, label: Strand, fit: Fit) -> bool:
         outcome, named = (_folded(self._columns(s)) for s in (fit.outcome.strands, (label,)))

@@ -1,8 +1,5 @@
 # caTools.
 
 catools_hooks <- function(package = "caTools") {
-  list(
-    sample.split = splitter_hook("sample.split", "Y"),
-    colAUC = metric_hook("X", "y", convention = upright_convention)
-  )
+  list(sample.split = splitter_hook("sample.split", "Y"), colAUC = metric_hook("X", "y"))
 }

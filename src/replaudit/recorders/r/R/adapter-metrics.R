@@ -15,24 +15,20 @@ metric_packages <- function() {
       c(paste0(usual, ".default"), binary, "brier", "f1Score"),
       model_metrics_convention
     ),
-    modelr = c(
-      sapply(c("mse", "rmse", "mae", "rsquare"), model_metric_hook, simplify = FALSE),
-      list(residuals = prediction_errors_hook(set_errors))
-    )
+    modelr = each(c("mse", "rmse", "mae", "rsquare", "residuals"), modelr_hook())
   )
 }
 
-# For a metric that takes a model and a table, and calls predict() itself.
-model_metric_hook <- function(name) {
-  prediction_errors_hook(function(value, roles) {
-    emit_measure(name, value, strand_length(roles$labels), roles$predictions, roles$labels)
-  })
-}
-
-prediction_errors_hook <- function(note) {
+# These take a model and a table, and call predict() themselves.
+modelr_hook <- function() {
   hook(keeps = c("model", "data"), after = function(value, frame, seen) {
+    mark <- mark_of(frame)
     labels <- outcome_in(argument("data", frame), argument("model", frame))
-    note(value, list(predictions = mark_of(frame)$prediction, labels = labels))
+    if (mark$name == "residuals") {
+      set_tag(value, c(merge_lineages(list(mark$prediction, labels)), form = difference_form))
+    } else {
+      emit_measure(mark$name, value, strand_length(labels), mark$prediction, labels)
+    }
   })
 }
 
@@ -43,8 +39,4 @@ outcome_in <- function(data, model) {
   }
   outcome <- intersect(all.vars(stats::formula(model)[[2L]]), names(data))
   joint_lineage(columns_of(data)[outcome])
-}
-
-set_errors <- function(errors, roles) {
-  set_tag(errors, c(merge_lineages(roles), form = difference_form))
 }

@@ -10,7 +10,7 @@ rose_hooks <- function(package = "ROSE") {
     each(c("over.sampl", "under.sampl", "ou.sampl"), picking),
     list(
       omnibus.balancing = model_hook(note_balancing, collects = TRUE),
-      roc.curve = metric_hook("predicted", "response", area, upright_convention),
+      roc.curve = metric_hook("predicted", "response", area),
       accuracy.meas = metric_hook("predicted", "response", function(x) x$precision, rose_convention)
     )
   )

@@ -10,10 +10,10 @@ yardstick_metrics <- c(
 )
 
 yardstick_hooks <- function() {
-  hooks <- lapply(yardstick_metrics, function(name) {
-    how <- yardstick_convention(name)
-    metric_hook("estimate", "truth", convention = how, classes = name == "accuracy")
-  })
+  measuring <- function(classes) {
+    metric_hook("estimate", "truth", convention = yardstick_convention, classes = classes)
+  }
+  hooks <- lapply(yardstick_metrics == "accuracy", measuring)
   names(hooks) <- paste0(yardstick_metrics, "_vec")
   c(hooks, list(conf_mat_impl = metric_hook("estimate", "truth", classes = TRUE)))
 }

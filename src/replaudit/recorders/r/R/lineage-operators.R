@@ -78,9 +78,6 @@ operate <- function(name, value, e1, e2) {
   if (!is_column(value)) {
     return(NULL)
   }
-  if (is.null(e2) && name == "!") {
-    return(elementwise(value, list(e1), name))
-  }
   operands <- list(e1, e2)
   sides <- lapply(operands, lineage_of)
   if (length(value) == 1L && !any(vapply(sides, is_traced, NA)) && is_long_computation(operands)) {
@@ -88,12 +85,9 @@ operate <- function(name, value, e1, e2) {
     return(NULL)
   }
   forecast <- vapply(sides, is_forecast, NA)
-  if (sum(forecast) == 1L && name %in% c("==", "!=", "-")) {
-    other <- which(!forecast)
-    if (length(operands[[other]]) > 1L) {
-      ensure_source(operands[[other]], "labels")
-    }
-    sides[other] <- list(lineage_of(operands[[other]]))
+  other <- if (sum(forecast) == 1L && name %in% c("==", "!=", "-")) operands[[which(!forecast)]]
+  if (length(other) > 1L) {
+    ensure_source(other, "labels")
   }
   if (name == "*") {
     predicted <- predict_by_hand(value, sides) %||% predict_by_hand(value, rev(sides))

@@ -83,9 +83,6 @@ rose_convention <- function(result, frame) {
   list(positive = class_side(frame$labels[2L], frame$labels), cutoff = result$threshold)
 }
 
-# caTools and ROSE turn an area below one half over.
-upright_convention <- function(result, frame) list(variant = "at least half")
-
 yardstick_averages <- c(
   macro = "macro",
   macro_weighted = "weighted",
@@ -93,29 +90,19 @@ yardstick_averages <- c(
   hand_till = "ovo"
 )
 
-yardstick_variants <- c(
-  rsq = "squared correlation",
-  rsq_trad = "determination",
-  mape = "percent",
-  roc_aunp = "weighted"
-)
-
 # yardstick counts the first level unless told, and has settled `estimator` by now.
-yardstick_convention <- function(name) {
-  function(result, frame) {
-    classes <- levels(frame$truth)
-    variants <- yardstick_averages[names(yardstick_averages) %in% frame$estimator]
-    list(
-      positive = class_side(classes[1L + identical(frame$event_level, "second")], classes),
-      variant = unname(c(variants, yardstick_variants[names(yardstick_variants) == name])),
-      changed_by = changed_arguments(
-        frame,
-        case_weights = NULL,
-        beta = 1,
-        weighting = "none",
-        prevalence = NULL,
-        sum = FALSE
-      )
+yardstick_convention <- function(result, frame) {
+  classes <- levels(frame$truth)
+  list(
+    positive = class_side(classes[1L + identical(frame$event_level, "second")], classes),
+    variant = unname(yardstick_averages[names(yardstick_averages) %in% frame$estimator]),
+    changed_by = changed_arguments(
+      frame,
+      case_weights = NULL,
+      beta = 1,
+      weighting = "none",
+      prevalence = NULL,
+      sum = FALSE
     )
-  }
+  )
 }

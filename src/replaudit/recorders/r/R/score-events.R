@@ -111,17 +111,14 @@ score_pair <- function(reduction, value, arguments) {
   if (length(arguments) != 2L || !any(forecast)) {
     return(note_comparison(lapply(arguments, tag_of), reduction))
   }
-  if (all(forecast)) {
-    forecast[1L + is_label(tag_of(arguments[[2L]]))] <- FALSE
+  # Of two that may be predictions, one that was lost may also be the labels.
+  in_order <- forecast[1L] && (!forecast[2L] || is_label(tag_of(arguments[[2L]])))
+  sides <- if (in_order) arguments else rev(arguments)
+  ensure_source(sides[[2L]], "labels")
+  if (is_label(tag_of(sides[[2L]]))) {
+    words <- c("prediction", "data")
+    score_metric(NULL, value, sides, reduction == "crosstab", reduction, operations = words)
   }
-  labels <- arguments[[which(!forecast)]]
-  ensure_source(labels, "labels")
-  if (!is_label(tag_of(labels))) {
-    return(NULL)
-  }
-  sides <- list(arguments[[which(forecast)]], labels)
-  words <- c("prediction", "data")
-  score_metric(NULL, value, sides, reduction == "crosstab", reduction, operations = words)
 }
 
 # `sides` were given as the predictions and as the labels. `classes` are cross-tabulated.

@@ -16,7 +16,7 @@ converters <- c(
 operation_words <- c(
   binary_words,
   c(abs = "abs", sqrt = "root", log = "log", log2 = "log", "!" = "not"),
-  stats::setNames(rep("same", length(converters)), converters)
+  unlist(each(converters, "same"))
 )
 
 difference_form <- "data prediction subtract"
@@ -50,13 +50,10 @@ operations_of <- function(lineage) {
 }
 
 operand_of <- function(lineage) {
-  if (has_predictions(lineage)) {
-    if (has_rows(lineage)) "prediction" else "unknown"
-  } else if (is_traced(lineage)) {
-    "data"
-  } else {
-    "number"
+  if (!has_predictions(lineage)) {
+    return(if (is_traced(lineage)) "data" else "number")
   }
+  if (has_rows(lineage)) "prediction" else "unknown"
 }
 
 operation_word <- function(name, arguments, lineages) {

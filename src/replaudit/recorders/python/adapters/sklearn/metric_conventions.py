@@ -26,7 +26,7 @@ _ASSUMED = {
 def of_metric(function: str, options: Mapping[str, Any], actual: Any) -> dict[str, Any]:
     """`options` are the metric's keyword arguments, and `actual` the labels."""
     metric = function.replace("neg_", "").replace("_score", "")
-    found: dict[str, Any] = {"variant": "determination"} if metric == "r2" else {}
+    found: dict[str, Any] = {}
     average = options.get("average", "macro" if metric == "average_precision" else "binary")
     changed = [name for name, usual in _ASSUMED.items() if options.get(name, usual) is not usual]
     if metric == "roc_auc":
