@@ -18,7 +18,7 @@ from chains.r_steps import R
 from conftest import PYTHON_PACKAGES, R_PACKAGES
 
 from replaudit.sandbox.environments.python.installer import cached_python
-from replaudit.sandbox.environments.r.builds import cached_r
+from replaudit.sandbox.environments.r.library import cached_r
 
 LANGUAGES = {"R": R, "Python": PYTHON}
 CHAINS_A_SCRIPT = 500

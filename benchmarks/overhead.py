@@ -20,7 +20,7 @@ import numpy as np
 import psutil
 
 from replaudit.sandbox.environments.python.installer import cached_python
-from replaudit.sandbox.environments.r.builds import cached_r
+from replaudit.sandbox.environments.r.library import cached_r
 
 WORKLOADS = Path(__file__).with_name("workloads")
 ROWS = {"bootstrap": 2000, "large": 1_000_000}

@@ -10,7 +10,7 @@ import pytest
 from auditing import audit_marked
 
 from replaudit.sandbox.environments.python.installer import cached_python
-from replaudit.sandbox.environments.r.builds import cached_r
+from replaudit.sandbox.environments.r.library import cached_r
 from replaudit.sandbox.options import Options
 
 R_PACKAGES = (

@@ -20,8 +20,7 @@ from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
-from replaudit.study.order.data_files import DataFiles
-from replaudit.study.order.dependencies import ScriptGraph
+from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.source.script import is_document
 
 _STANDING_LIMITS = (

@@ -10,7 +10,7 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Manifest
 from replaudit.sandbox.environments.python.installer import cached_python
-from replaudit.sandbox.environments.r.builds import cached_r
+from replaudit.sandbox.environments.r.library import cached_r
 
 
 @pytest.fixture
@@ -61,9 +61,10 @@ def test_audits_at_once_survive_one_that_is_killed_while_it_installs(empty_cache
     install = "from replaudit.sandbox.environments.python.installer import cached_python as made\n"
     install += "print(made(['six'], lambda step: None).executable)"
     stall = (
-        "import time\nfrom replaudit.sandbox.environments.python import wheels\n"
-        "real = wheels._install\n"
-        "wheels._install = lambda *a: (real(*a[:3], {}), print(flush=True), time.sleep(600))\n"
+        "import time\nfrom replaudit.sandbox.environments.python import installer\n"
+        "real = installer._install_wheels\n"
+        "installer._install_wheels = lambda *a: (real(*a[:3], {}), "
+        "print(flush=True), time.sleep(600))\n"
     )
 
     def start(code):

@@ -45,7 +45,7 @@ def study(root, files):
     ],
 )
 def test_python_pins(tmp_path, file, text, python, pin):
-    declared = requirements(study(tmp_path, {file: text})).by_language["Python"]
+    declared = requirements(study(tmp_path, {file: text}))[0]["Python"]
     assert declared.pins == {"scikit-learn": pin}
     assert (declared.interpreter and declared.interpreter.versions) == python
 
@@ -56,14 +56,14 @@ def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
         "renv.lock": json.dumps({"R": {"Version": "4.3.1"}, "Packages": packages}),
         "DESCRIPTION": "Depends: R (>= 3.5)\nImports: MASS (>= 7),\n  rpart\n",
     }
-    found = requirements(study(tmp_path, files))
-    r = found.by_language["R"]
+    found, ignored = requirements(study(tmp_path, files))
+    r = found["R"]
     assert (r.interpreter.versions, r.pins) == ("==4.3.1", {"MASS": "==7.3.60"})
     assert r.packages.keys() == {"MASS", "rpart"}
-    assert [each.file for each in found.ignored] == ["renv.lock"]
+    assert [each.file for each in ignored] == ["renv.lock"]
 
 
 @pytest.mark.parametrize("file", ["renv.lock", "environment.yml", "pyproject.toml"])
 @pytest.mark.parametrize("text", ["{[", "[1]\n:"])
 def test_a_malformed_file_is_left_aside(tmp_path, file, text):
-    assert [each.file for each in requirements(study(tmp_path, {file: text})).ignored] == [file]
+    assert [each.file for each in requirements(study(tmp_path, {file: text}))[1]] == [file]

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from replaudit.languages.outline import Outline, Scope
 from replaudit.languages.python.syntax import parts
-from replaudit.languages.statement import Statement, Word, WordKind
+from replaudit.languages.statement import Outline, Scope, Statement, Word, WordKind
 
 # The child that plays a part of its own, by its parent's kind: its field, and that part.
 _ROLES: dict[str, tuple[str, WordKind]] = {

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from replaudit.languages.outline import Outline, Scope
 from replaudit.languages.r.syntax import Node
-from replaudit.languages.statement import Statement, Word, WordKind
+from replaudit.languages.statement import Outline, Scope, Statement, Word, WordKind
 
 _FIXED_ROLES: dict[str, WordKind] = {"SYMBOL_FUNCTION_CALL": "call", "SYMBOL_SUB": "keyword"}
 _CONTROL = ("IF", "FOR", "WHILE", "REPEAT")

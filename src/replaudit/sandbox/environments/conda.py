@@ -1,15 +1,21 @@
 """Environments from conda-forge. No package's link script is run."""
 
+import json
+import time
+import urllib.error
+import urllib.request
 from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime
 from functools import lru_cache
+from http.client import HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import cache, conda_files, indexes
+from replaudit.sandbox.environments import cache, indexes
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
+from replaudit.sandbox.environments.request import digest
 
 if TYPE_CHECKING:
     from rattler import Gateway, RepoDataRecord
@@ -19,6 +25,9 @@ Records: TypeAlias = "list[RepoDataRecord]"
 Builds = dict[str, set[tuple[str, str]]]
 
 _CHANNEL = "conda-forge"
+_SECONDS = 8
+# By then the channel may list a newer build, which only a new solution shows.
+_NOTE_LASTS = 24 * 3600
 
 
 def conda_environment(
@@ -40,11 +49,11 @@ def solved_environment(
     title = kind.partition("-")[0]
 
     def build(prefix: Path) -> Manifest:
-        conda_files.check_again(kind, wanted)
+        _check_again(kind, wanted)
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with refusing(f"Installing {title} from conda-forge"):
             records = solution(wanted)
-            with conda_files.doing_without(kind, wanted, records, lambda: solution(())):
+            with _doing_without(kind, wanted, records, lambda: solution(())):
                 _run(_install(records, prefix))
         installed = frozenset(record.name.normalized for record in records)
         return Manifest(installed, frozenset(wanted) - installed)
@@ -67,7 +76,9 @@ def builds(names: Sequence[str]) -> Builds:
 
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found: Builds = {}
-    for records in _run(_gateway().query([_CHANNEL], platforms, names, recursive=False)):
+    for records in _run(
+        _gateway(cache.cache_folder()).query([_CHANNEL], platforms, names, recursive=False)
+    ):
         for record in records:
             found.setdefault(record.name.normalized, set()).add(
                 (str(record.version), str(record.build))
@@ -128,15 +139,13 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def _gateway() -> "Gateway":
-    return _gateway_at(cache.cache_folder() / "conda" / "index")
-
-
 @lru_cache(maxsize=1)
-def _gateway_at(index: Path) -> "Gateway":
+def _gateway(cache_folder: Path) -> "Gateway":
     import rattler
 
-    return rattler.Gateway(cache_dir=index, client=rattler.Client.default_client())
+    return rattler.Gateway(
+        cache_dir=cache_folder / "conda" / "index", client=rattler.Client.default_client()
+    )
 
 
 def _solve(
@@ -147,10 +156,10 @@ def _solve(
     solving = rattler.solve(
         [_CHANNEL],
         specs,
-        _gateway(),
+        _gateway(cache.cache_folder()),
         virtual_packages=rattler.VirtualPackage.detect(),
         constraints=constraints,
-        exclude_newer=datetime.combine(day, time.max, UTC) if day else None,
+        exclude_newer=datetime.combine(day, datetime.max.time(), UTC) if day else None,
     )
     return _run(solving)
 
@@ -166,3 +175,57 @@ async def _install(records: Records, prefix: Path) -> None:
         execute_link_scripts=False,
         show_progress=False,
     )
+
+
+@contextmanager
+def _doing_without(
+    kind: str,
+    wanted: Collection[str],
+    records: Records,
+    required: Callable[[], Records],
+) -> Iterator[None]:
+    """A mirror may list a file and not give it. That is `Refused`, if it can be done without."""
+    from rattler.exceptions import InstallerError
+
+    try:
+        yield
+    except InstallerError as error:
+        answer = indexes.answer_in(str(error))
+        lost = next((each for each in records if f"/{each.file_name}" in str(error)), None)
+        if not (answer and lost) or lost.name in [each.name for each in required()]:
+            raise
+        if not (packages := _needing(lost.name.normalized, records) & set(wanted)):
+            raise
+        note = _note(kind, wanted)
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(json.dumps([lost.url, sorted(packages)]))
+        raise indexes.Refused(packages, answer) from error
+
+
+def _check_again(kind: str, wanted: Collection[str]) -> None:
+    """Ask for the one file that failed last time, before all the others are installed in vain."""
+    note = _note(kind, wanted)
+    with suppress(OSError, ValueError, HTTPException):
+        if time.time() - note.stat().st_mtime < _NOTE_LASTS:
+            address, packages = json.loads(note.read_bytes())
+            try:
+                urllib.request.urlopen(indexes.request(address), timeout=_SECONDS).close()
+            except urllib.error.HTTPError as error:
+                raise indexes.Refused(packages, indexes.answered(address, error.code)) from None
+
+
+def _note(kind: str, wanted: Collection[str]) -> Path:
+    return cache.cache_folder() / "conda" / "refused" / digest(kind, sorted(wanted))
+
+
+def _needing(name: str, records: Records) -> set[str]:
+    from rattler import MatchSpec
+
+    needs = {
+        record.name.normalized: {MatchSpec(spec).name.normalized for spec in record.depends}
+        for record in records
+    }
+    found = {name}
+    while more := {each for each in needs.keys() - found if needs[each] & found}:
+        found |= more
+    return found

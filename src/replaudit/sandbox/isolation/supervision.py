@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,10 @@ from typing import Literal
 
 import psutil
 
+from replaudit.refusal import DiskFull
 from replaudit.sandbox.isolation.bubblewrap import Command
 from replaudit.sandbox.options import Options
+from replaudit.study.inputs.text import tail
 
 Limit = Literal["time", "memory", "processes", "printed", "output", "disk"]
 
@@ -26,6 +28,7 @@ _POLL_SECONDS = 0.05
 DISK_RESERVE = 128 * 2**20
 # Measuring a folder of many files is slow, so it gets at most this share of the time.
 _DISK_SHARE = 0.05
+_TAIL_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -116,10 +119,9 @@ class _Watch:
 
 
 def _resident(process: psutil.Process) -> int:
-    try:
+    with suppress(psutil.Error):
         return int(process.memory_info().rss)
-    except psutil.Error:
-        return 0
+    return 0
 
 
 def _own_share(process: psutil.Process) -> int:
@@ -131,17 +133,15 @@ def _own_share(process: psutil.Process) -> int:
 
 
 def _descendants(process: psutil.Process) -> set[psutil.Process]:
-    try:
+    with suppress(psutil.Error):
         return set(process.children(recursive=True))
-    except psutil.Error:
-        return set()
+    return set()
 
 
 def _alive(process: psutil.Process) -> bool:
-    try:
+    with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    return False
 
 
 def _end(process: psutil.Popen, family: set[psutil.Process]) -> None:
@@ -156,3 +156,22 @@ def _end(process: psutil.Popen, family: set[psutil.Process]) -> None:
     deadline = time.monotonic() + 10
     while any(map(_alive, family)) and time.monotonic() < deadline:
         time.sleep(0.01)
+
+
+def check_disk_space(ending: Ending, stderr: Path, folders: Iterable[Path], allowance: int) -> None:
+    """Raises `DiskFull` if a script did not fail by itself, but for the auditor's full disk.
+
+    `allowance` is the room that the script was promised.
+    """
+    if ending.exceeded == "disk":
+        raise DiskFull(stderr.parent)
+    last = tail(stderr, _TAIL_BYTES) if ending.status else ""
+    if "Disk quota exceeded" in last:
+        raise DiskFull(stderr.parent)
+    # A write that failed may have been undone since, so the disk need not look full any more.
+    if "No space left on device" in last:
+        for folder in folders:
+            if shutil.disk_usage(folder).free < allowance:
+                raise DiskFull(folder)
+    if shutil.disk_usage(stderr.parent).free < DISK_RESERVE:
+        raise DiskFull(stderr.parent)

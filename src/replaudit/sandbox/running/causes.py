@@ -2,17 +2,23 @@
 
 import re
 import signal
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from replaudit.languages.language import Language
 from replaudit.languages.registry import LANGUAGES
+from replaudit.provenance.events import Failure
 from replaudit.result import Remark
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation.supervision import MAX_PROCESSES, Ending, Limit
 from replaudit.sandbox.options import Options
+from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import head, tail
 from replaudit.study.source.script import Script
 
@@ -53,6 +59,8 @@ _HINTS: tuple[tuple[list[str], Kind, str], ...] = (
 _LIBRARY_FOLDER = re.compile(r"(?<=[('\" ])/\S{1,300}/site-packages/")
 _CRASHES = {signal.SIGSEGV: "a segmentation fault", signal.SIGABRT: "an abort"}
 _CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MAX_CAUSES = 50
+_FOLLOWS = re.compile("|".join(each.follows for each in _ERRORS))
 
 
 @dataclass(frozen=True)
@@ -179,3 +187,50 @@ def _last_error(stderr: Path) -> str:
 
 def _size(size: int) -> str:
     return f"{size / 2**30:.3g} GiB" if size >= 1000 * 2**20 else f"{size / 2**20:.3g} MiB"
+
+
+def failures(trace: Path, number: int, interpreters: Mapping[str, Interpreter]) -> list[Cause]:
+    """The failures in all processes of the script with this number, in order.
+
+    Each cause stands once, with the errors that merely follow from it folded in.
+    """
+    firsts: dict[Cause, Failure] = {}
+    later = Counter[Cause]()
+    latest = None
+    for event in sorted(_events(trace, number), key=lambda event: event.id):
+        cause = explained(event.message, interpreters)
+        unexplained = cause.kind == "unexplained"
+        if latest and (_FOLLOWS.search(event.message) or (event.stale and unexplained)):
+            later[latest] += 1
+        elif cause in firsts:
+            later[latest := cause] += 1
+        else:
+            firsts[latest := cause] = event
+    return [
+        replace(
+            cause,
+            message=_with_followers(cause.message, later[cause]),
+            file=event.file or None,
+            line=event.line or None,
+        )
+        for cause, event in list(firsts.items())[:_MAX_CAUSES]
+    ]
+
+
+def _with_followers(message: str, count: int) -> str:
+    if not count:
+        return message
+    stop = "" if message.endswith((".", "…", "?")) else "."
+    return f"{message}{stop} {count} later statement{'s' * (count > 1)} failed in its wake."
+
+
+def _events(trace: Path, number: int) -> Iterator[Failure]:
+    """Only these lines are decoded, as the whole trace may be large."""
+    for path in trace.glob(f"{number}-*.jsonl"):
+        if not tree.is_plain(path):
+            continue
+        with suppress(OSError), path.open("rb") as lines:
+            for line in lines:
+                if b'"failure"' in line:
+                    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                        yield msgspec.json.decode(line, type=Failure)

@@ -11,13 +11,12 @@ from replaudit.languages.language import RECORDERS
 from replaudit.languages.registry import LANGUAGES
 from replaudit.result import Run, RunStatus
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.isolation import disk_space, workspace
+from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Command, Isolation
-from replaudit.sandbox.isolation.supervision import Ending, supervise
+from replaudit.sandbox.isolation.supervision import Ending, check_disk_space, supervise
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import causes, standins
 from replaudit.sandbox.running.causes import Cause
-from replaudit.sandbox.running.failures import failures
 from replaudit.study.order.workdir import working_directory
 from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
@@ -49,7 +48,7 @@ class Runner:
             self.options,
             lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
         )
-        disk_space.check(ending, stderr, (folders.out, folders.temporary), self.options.output)
+        check_disk_space(ending, stderr, (folders.out, folders.temporary), self.options.output)
         if usage := causes.wanted_arguments(stdout, stderr):
             failed = [replace(usage, file=script.path)]
         else:
@@ -76,7 +75,7 @@ class Runner:
 
     def _failures(self, script: Script, number: int, ending: Ending, stderr: Path) -> list[Cause]:
         trace = self.folders.trace
-        found = failures(trace, number, self.interpreters)
+        found = causes.failures(trace, number, self.interpreters)
         others = causes.missing_programs(stderr) if script.language in _DRIVERS else []
         if stopped := causes.stopped(ending, self.options):
             others.append(stopped)

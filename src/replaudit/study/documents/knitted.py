@@ -9,8 +9,7 @@ from replaudit.languages.r import cells, scanning
 from replaudit.languages.r.language import R
 from replaudit.languages.registry import LANGUAGES
 from replaudit.study.documents import front_matter
-from replaudit.study.documents.chunks import Chunk, chunks
-from replaudit.study.documents.evaluation import evaluated
+from replaudit.study.documents.chunks import Chunk, chunks, evaluated
 from replaudit.study.source.script import Source, comment
 
 _SEXPR = r"\\Sexpr\{([^}]+)\}"

@@ -10,7 +10,7 @@ from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import decode
 from replaudit.study.requirements import readers
-from replaudit.study.requirements.readers import Ignored, Need
+from replaudit.study.requirements.readers import Need
 
 _MAX_BYTES = 16 * 2**20
 _MAX_FILES = 40
@@ -34,19 +34,16 @@ class Declared:
         return {name: need.versions for name, need in self.packages.items() if need.versions}
 
 
-@dataclass(frozen=True)
-class Requirements:
-    by_language: Mapping[str, Declared]
-    ignored: tuple[Remark, ...]
+def requirements(study: Study) -> tuple[dict[str, Declared], list[Remark]]:
+    """Each language's declarations, and what was left aside.
 
-
-def requirements(study: Study) -> Requirements:
-    """Where files disagree, the one nearest to the root wins, and there a lock file."""
+    Where files disagree, the one nearest to the root wins, and there a lock file.
+    """
     needs: dict[str, dict[str, Need]] = {name: {} for name in LANGUAGES}
     ignored = []
     for file, reader in _files(study):
         for entry in _entries(study.root / file, reader):
-            if isinstance(entry, Ignored):
+            if isinstance(entry, Remark):
                 ignored.append(Remark(message=entry.message, file=file, line=entry.line))
                 continue
             known = needs[entry.language].get(entry.name)
@@ -55,7 +52,7 @@ def requirements(study: Study) -> Requirements:
     declared = {
         name: Declared(own.pop(readers.INTERPRETER, None), own) for name, own in needs.items()
     }
-    return Requirements(declared, tuple(ignored[:_MAX_IGNORED]))
+    return declared, ignored[:_MAX_IGNORED]
 
 
 def _files(study: Study) -> list[tuple[str, readers.Reader]]:
@@ -75,9 +72,11 @@ def _files(study: Study) -> list[tuple[str, readers.Reader]]:
     return [(name, reader) for _, _, name, reader in found[:_MAX_FILES]]
 
 
-def _entries(path: Path, reader: readers.Reader) -> Iterator[Need | Ignored]:
+def _entries(path: Path, reader: readers.Reader) -> Iterator[Need | Remark]:
     try:
         with path.open("rb") as file:
             yield from reader(decode(file.read(_MAX_BYTES)))
     except (OSError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
-        yield Ignored("This file cannot be read as a list of packages, so it was left aside.")
+        yield Remark(
+            message="This file cannot be read as a list of packages, so it was left aside."
+        )

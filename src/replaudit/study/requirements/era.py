@@ -9,7 +9,6 @@ from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
-from replaudit.languages.language import Language
 from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
 from replaudit.study.folder import Study
@@ -30,7 +29,7 @@ def era(study: Study) -> date | None:
     """The day by which the study was finished, from the best kind of evidence that there is."""
     for evidence in (_lock, _snapshots, _history, _notebooks, _file_times, _text):
         with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
-            if days := [day for day in evidence(study) if day.year > 2000]:
+            if days := [day for day in evidence(study) if day and day.year > 2000]:
                 return min(max(days), date.today())
     return None
 
@@ -39,14 +38,9 @@ def _read(path: Path) -> str:
     return head(path, _MAX_BYTES)
 
 
-def _last_day(language: Language, version: str) -> Iterator[date]:
-    if version in language.last_days:
-        yield language.last_days[version]
-
-
-def _lock(study: Study) -> Iterator[date]:
+def _lock(study: Study) -> Iterator[date | None]:
     for version in _LOCKED_R.findall(_read(study.root / "renv.lock")):
-        yield from _last_day(R, version)
+        yield R.last_days.get(version)
 
 
 def _snapshots(study: Study) -> Iterator[date]:
@@ -54,11 +48,11 @@ def _snapshots(study: Study) -> Iterator[date]:
         yield from map(date.fromisoformat, _SNAPSHOT.findall(_read(study.root / script.path)))
 
 
-def _notebooks(study: Study) -> Iterator[date]:
+def _notebooks(study: Study) -> Iterator[date | None]:
     for script in study.scripts:
         if script.path.lower().endswith(".ipynb"):
             for lexer, version in _NOTEBOOK.findall(_read(study.root / script.path)):
-                yield from _last_day(R if lexer == "r" else PYTHON, version)
+                yield (R if lexer == "r" else PYTHON).last_days.get(version)
 
 
 def _history(study: Study) -> Iterator[date]:

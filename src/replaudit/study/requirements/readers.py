@@ -13,6 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from replaudit.languages.language import Language
 from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
+from replaudit.result import Remark
 
 INTERPRETER = ""
 FOLDERS = ("binder", ".binder", "environment", "env", "envs", "requirements")
@@ -28,12 +29,8 @@ class Need(NamedTuple):
     file: str = ""
 
 
-class Ignored(NamedTuple):
-    message: str
-    line: int | None = None
-
-
-Entries = Iterator[Need | Ignored]
+Entries = Iterator[Need | Remark]
+"""A remark says what was not followed."""
 Reader = Callable[[str], Entries]
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
@@ -70,10 +67,10 @@ def _pip_line(text: str, line: int | None = None) -> Entries:
         if re.fullmatch(r"[\w.-]+=[\w.]+(=\S+)?", text):
             yield from _conda_line(text)
         elif text.startswith(("-", ".", "/")) or "://" in text:
-            yield Ignored(f"An option, a path or an address {_UNTRUSTED}", line)
+            yield Remark(message=f"An option, a path or an address {_UNTRUSTED}", line=line)
         return
     if requirement.url and not requirement.url.startswith("file:"):
-        yield Ignored(f"The address of {requirement.name} {_UNTRUSTED}", line)
+        yield Remark(message=f"The address of {requirement.name} {_UNTRUSTED}", line=line)
     if not requirement.marker or requirement.marker.evaluate():
         # A private package may share its name with a stranger's, so an address asks for none.
         specifier = str(requirement.specifier)
@@ -117,7 +114,7 @@ def _table(packages: Mapping[str, Any]) -> Entries:
     """Poetry's and Pipenv's tables of a name and its versions."""
     for name, value in packages.items():
         if isinstance(value, dict) and "version" not in value:
-            yield Ignored(f"The address of {name[:80]!r} {_UNTRUSTED}")
+            yield Remark(message=f"The address of {name[:80]!r} {_UNTRUSTED}")
             continue
         versions = str(value["version"] if isinstance(value, dict) else value)
         if match := re.fullmatch(r"([\^~])(\d+)\.(\d+)[\d.]*", versions):
@@ -136,7 +133,7 @@ def _pyproject(text: str) -> Entries:
         yield from _pip_line(line)
     yield from _table(tool.get("poetry", {}).get("dependencies", {}))
     if tool.get("uv", {}).keys() & {"index", "sources", "index-url", "extra-index-url"}:
-        yield Ignored(f"A package index {_UNTRUSTED}")
+        yield Remark(message=f"A package index {_UNTRUSTED}")
 
 
 def _pipfile(text: str) -> Entries:
@@ -169,7 +166,7 @@ def _renv(text: str) -> Entries:
         if package.get("Source", "Repository") in ("Repository", "CRAN"):
             yield from _need(R, name, f"=={package.get('Version')}", locked=True)
         else:
-            yield Ignored(f"The address of {name[:80]!r} {_UNTRUSTED}")
+            yield Remark(message=f"The address of {name[:80]!r} {_UNTRUSTED}")
 
 
 def _description(text: str) -> Entries:
@@ -178,7 +175,7 @@ def _description(text: str) -> Entries:
         if match := re.fullmatch(r"([\w.]+)(?:\((.*)\))?", "".join(entry.split())):
             yield from _need(R, INTERPRETER if match[1] == R.name else match[1], match[2] or "")
     if "Remotes" in fields or "Additional_repositories" in fields:
-        yield Ignored(f"A package's address {_UNTRUSTED}")
+        yield Remark(message=f"A package's address {_UNTRUSTED}")
 
 
 READERS: tuple[tuple[re.Pattern[str], Reader], ...] = tuple(

@@ -1,17 +1,29 @@
-"""Python interpreters: the user's own, or a cached one with the study's packages."""
+"""Python interpreters: the user's own, or a cached one that uv makes from wheels alone.
+
+The names come from a stranger's imports, so nothing that is installed may run here. Starting an
+environment's own interpreter would run its `.pth` files, so uv is given the base interpreter, and
+the environment only as a target folder.
+"""
 
 import compileall
 import os
+import subprocess
 import sys
+import sysconfig
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from replaudit.languages.python.language import PYTHON
-from replaudit.sandbox.environments.cache import Progress
+from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import cache
+from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
+from replaudit.sandbox.environments.conda import conda_environment
+from replaudit.sandbox.environments.indexes import Refused
 from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
-from replaudit.sandbox.environments.python.uv import OWN_VERSION, base_python
-from replaudit.sandbox.environments.python.wheels import venv_path, wheel_environment
-from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.environments.python import bytecode, uv
+from replaudit.sandbox.environments.python.versions import solve
+from replaudit.sandbox.environments.request import Request, digest
 from replaudit.study.requirements.declared import Declared
 
 _QUESTION = f"""
@@ -27,6 +39,13 @@ _TOOLS = (
     *("pytest", "black", "flake8", "ruff", "mypy", "pre-commit", "sphinx", "spyder", "pywin"),
 )
 _OTHER_NAMES = ("python-{}", "{}-python", "py{}", "scikit-{}", "{}-cpu", "{}-binary")
+# Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
+# environment without the study's asking.
+_FAMILIAR = frozenset(
+    {"numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "patsy", "joblib", "matplotlib"}
+    | {"seaborn", "imbalanced-learn", "xgboost", "lightgbm", "openpyxl", "xlrd", "xlsxwriter"}
+    | {"jinja2", "lxml", "pillow", "pyarrow", "pyyaml", "tabulate", "tqdm"}
+)
 
 
 def users_own(command: Path) -> Interpreter:
@@ -43,15 +62,15 @@ def wanted(imports: frozenset[str], declared: Declared) -> frozenset[str]:
 
 
 def install(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
-    made = wheel_environment(request, progress)
-    executable = venv_path(made.prefix, "scripts") / "python"
-    own = (base_python(), *installation(Path(sys.base_prefix)))
+    made = _wheel_environment(request, progress)
+    executable = _venv_path(made.prefix, "scripts") / "python"
+    own = (uv.base_python(), *installation(Path(sys.base_prefix)))
     base = made.manifest.base
     return Interpreter(
         executable,
         (made.prefix, *_links(executable), *([Path(base)] if base else own)),
         unavailable=request.packages - made.manifest.installed,
-        version=made.manifest.versions.get("python", OWN_VERSION),
+        version=made.manifest.versions.get("python", uv.OWN_VERSION),
         versions=made.manifest.versions,
         refusals=made.refusals,
     )
@@ -82,3 +101,63 @@ def _links(path: Path) -> Iterator[Path]:
     while path.is_symlink() and path.exists():
         path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
         yield path
+
+
+def _wheel_environment(request: Request, progress: Progress) -> Environment:
+    """A virtual environment with as many of the requested distributions as can be had."""
+    wanted = request.packages
+
+    def build(prefix: Path) -> Manifest:
+        progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
+        python, versions = solve(request)
+        for name in sorted(wanted - versions.keys()):
+            if answer := uv.refusal(name, python):
+                raise Refused([name], answer)
+        base = None
+        if python != uv.OWN_VERSION:
+            base = conda_environment(
+                f"Python-{python}", [f"python {python}.*"], (), progress
+            ).prefix
+        _install_wheels(
+            prefix, base / "bin" / "python" if base else uv.base_python(), python, versions
+        )
+        return Manifest(
+            frozenset(versions),
+            wanted - versions.keys(),
+            versions={**versions, "python": python},
+            base=str(base) if base else None,
+        )
+
+    strangers = sorted(wanted - _FAMILIAR)
+    identity = digest(str(uv.base_python()), sys.version, strangers, *request.terms)
+    try:
+        return cache.environment(f"python-{identity}", wanted, build, progress)
+    except Refused as refused:
+        rest = replace(request, packages=wanted - refused.packages)
+        return _wheel_environment(rest, progress).lacking(refused.remark)
+
+
+def _venv_path(prefix: Path, name: str, python: str = uv.OWN_VERSION) -> Path:
+    places = {"base": str(prefix), "platbase": str(prefix), "py_version_short": python}
+    return Path(sysconfig.get_path(name, "venv", places))
+
+
+def _install_wheels(prefix: Path, base: Path, python: str, versions: dict[str, str]) -> None:
+    uv.run(prefix, base, "venv", "--no-project", "--allow-existing", str(prefix))
+    if not versions:
+        return
+    library = _venv_path(prefix, "purelib", python)
+    installed = uv.run(
+        prefix,
+        base,
+        *("pip", "install", "--only-binary=:all:", "--no-deps"),
+        *("--target", str(library)),
+        *(f"{name}=={version}" for name, version in versions.items()),
+    )
+    if installed.returncode:
+        raise Refusal(
+            f"The wheels that were chosen for Python {python} do not fit this machine. "
+            "Name an interpreter that has the study's packages with --python."
+        )
+    store = cache.cache_folder() / "bytecode"
+    subprocess.run([base, "-I", "-S", bytecode.__file__, library, store], capture_output=True)

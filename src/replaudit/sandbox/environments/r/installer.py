@@ -1,14 +1,18 @@
 """R interpreters: the user's own, or a cached one with the study's packages."""
 
+import hashlib
 import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 from replaudit.languages.r.language import R
-from replaudit.sandbox.environments.cache import Progress
+from replaudit.refusal import Refusal
+from replaudit.sandbox.environments.cache import Manifest, Progress, environment
 from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
-from replaudit.sandbox.environments.r.bytecode import compiled_recorder
 from replaudit.sandbox.environments.r.library import complete_r
+from replaudit.sandbox.isolation import workspace
+from replaudit.sandbox.isolation.bubblewrap import Isolation
 from replaudit.study.requirements.declared import Declared
 
 _QUESTION = (
@@ -17,6 +21,8 @@ _QUESTION = (
 )
 
 install = complete_r
+_RECORDER = R.recorder.parent
+_ROOM = 2**26
 
 
 def users_own(command: Path) -> Interpreter:
@@ -49,3 +55,27 @@ def with_recorder(
         return interpreter
     variables = {**interpreter.variables, "REPLAUDIT_COMPILED_R": str(folder)}
     return replace(interpreter, needs=(*interpreter.needs, folder), variables=variables)
+
+
+def compiled_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Path | None:
+    """The folder of the recorder's byte code, made once for each R and each version of it.
+
+    Without one the recorder runs from its sources, more slowly.
+    """
+    stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
+    for source in sorted(_RECORDER.glob("R/*.R")):
+        stamp.update(source.read_bytes())
+    wanted = frozenset([stamp.hexdigest()])
+
+    def build(prefix: Path) -> Manifest:
+        with workspace.scratch() as temporary:
+            isolation = Isolation(bubblewrap, {prefix: Path("/compiled")}, temporary, _ROOM)
+            start = (r.executable, "--vanilla", _RECORDER / "compile.R")
+            arguments = (*start, _RECORDER, isolation.inside(prefix))
+            isolation.command(arguments, prefix, [r], [_RECORDER], {}).run().check_returncode()
+        return Manifest(wanted)
+
+    try:
+        return environment("R-recorder", wanted, build, progress).prefix
+    except (Refusal, subprocess.CalledProcessError):
+        return None

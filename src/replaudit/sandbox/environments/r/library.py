@@ -1,6 +1,7 @@
-"""R packages that are built from source, inside the sandbox, into a library of their own.
+"""R's packages: conda-forge's builds, and the rest from source in a library of their own.
 
-A build runs a stranger's code, so a library serves only studies that need the very same sources.
+A build runs a stranger's code. So it happens inside the sandbox, and its library serves only
+studies that need the very same sources.
 """
 
 import graphlib
@@ -12,20 +13,50 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from replaudit.languages.r.imports import BASE
-from replaudit.sandbox.environments import cache, indexes
-from replaudit.sandbox.environments.cache import Manifest, Progress
+from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import cache, conda, indexes
+from replaudit.sandbox.environments.cache import Manifest, Progress, cache_folder
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import cran
-from replaudit.sandbox.environments.r.builds import requested_r
 from replaudit.sandbox.environments.r.cran import Repository, Source
+from replaudit.sandbox.environments.r.versions import conda_name, solve
 from replaudit.sandbox.environments.request import Request, comparable, digest
-from replaudit.sandbox.isolation import disk_space, workspace
+from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation
-from replaudit.sandbox.isolation.supervision import supervise
+from replaudit.sandbox.isolation.supervision import check_disk_space, supervise
 from replaudit.sandbox.options import Options
 
 _MAX_SOURCES = 100
 _BUILD_SECONDS = 1800
+
+
+def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
+    return requested_r(Request(frozenset(packages)), progress)
+
+
+def requested_r(request: Request, progress: Progress) -> Interpreter:
+    if " " in str(cache_folder()):
+        raise Refusal(
+            f"R cannot run from {cache_folder()}, which has a space in its path. "
+            "Set REPLAUDIT_CACHE to a folder without one."
+        )
+    names = {conda_name(package): package for package in request.packages}
+    kind = f"R-{digest(*request.terms)}" if request.terms else "R"
+
+    def solution(wanted: Collection[str]) -> conda.Records:
+        return solve(replace(request, packages=frozenset(names[n] for n in wanted)))
+
+    made = conda.solved_environment(kind, names, solution, progress)
+    held = conda.versions(made.prefix)
+    versions = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
+    return Interpreter(
+        made.prefix / "bin" / "Rscript",
+        (made.prefix,),
+        unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
+        version=versions["base"],
+        versions=versions,
+        refusals=made.refusals,
+    )
 
 
 def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
@@ -132,5 +163,5 @@ def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None
         )
         logs = [prefix / f"{source.name}.{stream}" for stream in ("stdout", "stderr")]
         ending = supervise(command, logs, options, lambda: workspace.disk_use(library, temporary))
-        disk_space.check(ending, logs[1], (library, temporary), options.output)
+        check_disk_space(ending, logs[1], (library, temporary), options.output)
     return ending.status == 0 and not ending.exceeded

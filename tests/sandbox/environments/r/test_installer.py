@@ -3,8 +3,7 @@
 from recording import record
 
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.environments.r.bytecode import compiled_recorder
-from replaudit.sandbox.environments.r.installer import users_own
+from replaudit.sandbox.environments.r.installer import compiled_recorder, users_own
 from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
 
 STUDY = """
