@@ -122,7 +122,7 @@ def _fit(call: Call, data: Any, model: Model, rows: Any = None, **fields: Any) -
     rows = np.arange(model.rows) if rows is None else rows
     # A fit that goes on from the last is no repeat of it, even on the same rows.
     whole = whole and all(call.kwargs.get(each) is None for each in CONTINUED)
-    kept = models.counted([] if weights is None else [weights[rows]])
+    kept = models.weighted_rows([] if weights is None else [weights[rows]])
     model = models.fit(
         name,
         _learned_from(call, model, kept, drawn),

@@ -27,7 +27,7 @@ def _fit(call: Call, features: Any, outcome: Any, weights: list[Any], *form: Any
     model = Model(length(outcome), call.rows(outcome), call.rows(features))
     is_by_row = not is_data(features) or length(features) == model.rows
     data = (features, outcome, *weights) if is_by_row else ()
-    kept = models.counted(weights)
+    kept = models.weighted_rows(weights)
     model = models.weighted(model, kept, draws_of(map(call.tag, weights)))
     model = models.fit_line(call.name, model, data, settings=models.digest_of(call.name, *form))
     if data and model.outcome.strands:

@@ -23,7 +23,4 @@ def attribute(call: Call) -> Follow | None:
     model = models.table.get(call.subject)
     if not (model and model.fit and call.args[1] == "concordance_index_"):
         return None
-    own = model.handed
-    return lambda call: scores.score(
-        _METRIC, call.result, own.rows, models.fitted(model).whole, own.outcome
-    )
+    return lambda call: scores.of_fitted(_METRIC, call.result, model)

@@ -54,7 +54,7 @@ def _register(call: Call, tag: Tag, index: Any, formula: str = "") -> None:
     weights = [getattr(built, name, None) for name in _WEIGHING]
     weights = [each for each in weights if shape(each) == (model.rows,)]
     drawn = draws_of(call.tag(given.get(name)) for name in (*_WEIGHING, "subset"))
-    model = models.weighted(model, models.counted(weights), drawn)
+    model = models.weighted(model, models.weighted_rows(weights), drawn)
     unknown = arguments.unknown(given, _OF_MODELS, tag.size)
     models.table.put(built, models.unknown(model, unknown))
 
@@ -75,7 +75,7 @@ def from_formula(call: Call) -> None:
     data = call.kwargs.get("data", data if kind(data) in ("frame", "dict") else call.argument(2))
     call.originate(*(data.values() if kind(data) == "dict" else [data]))
     left, _, right = formula.partition("~")
-    features = applying.named_in(call, call.argument(0, "formula"), variables(call, right, data))
+    features = applying.of_formula(call, call.argument(0, "formula"), variables(call, right, data))
     sides = (variables(call, left, data), features)
     tag = Tag(size_of(sides, length(data)), sides)
     _register(call, tag, data.index if kind(data) == "frame" else None, right)
@@ -114,7 +114,7 @@ def fit(call: Call) -> Follow | None:
         )
         _remember(call.result, fitted)
         classes = name.endswith(("Logit", "Probit")) or family == "Binomial"
-        kept = models.counted([each for each in data[2:5] if model.given and is_data(each)])
+        kept = models.weighted_rows([each for each in data[2:5] if model.given and is_data(each)])
         samples.of_fit(fitted.fit, name, data[1], data[0], classes, kept)
         capsules.of_fit(fitted.fit, settings, lambda: _capsule(call, kept))
         fit_statistics.of_statsmodels(fitted, call.result)
@@ -239,8 +239,7 @@ def same_fit(call: Call) -> None:
 def prediction_table(call: Call) -> None:
     model = models.table.get(call.subject)
     if model:
-        made, own = models.fitted(model).whole, model.handed
-        scores.score("confusion matrix", None, own.rows, made, own.outcome)
+        scores.of_fitted("confusion matrix", None, model)
 
 
 @follows("statsmodels", "mse rmse meanabs")

@@ -189,12 +189,12 @@ def write_rows(call: Call) -> Follow | None:
         call.args[1] = map(partial(elements.pass_on, stream, rows), call.args[1])
 
     def follow(call: Call) -> None:
-        tag = tags.deep(rows)
+        tag = tags.get_nested(rows)
         if path and tag and tag.whole.rooted:
             written.append(tag)
             files.write_rows(path, written)
         if not (tag and tag.has_rows):
-            files.write_pending(path, {None: pending_steps.waiting(call)})
+            files.write_pending(path, {None: pending_steps.in_arguments(call)})
 
     return follow
 
@@ -271,7 +271,7 @@ def dump_arrays(call: Call) -> None:
         target = os.fsdecode(target) + suffix
     arrays = {**{f"arr_{n}": array for n, array in enumerate(call.args[1:])}, **call.kwargs}
     for array in arrays.values():
-        tags.put(array, tags.deep(array))
+        tags.put(array, tags.get_nested(array))
     _save(target, call.argument(1, "arr", "matrix") if is_single else arrays)
 
 

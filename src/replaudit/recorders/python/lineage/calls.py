@@ -59,7 +59,7 @@ class Call:
         """The tag of an argument, as it was when first asked for."""
         key = id(value)
         if key not in self._before:
-            self._before[key] = tags.deep(value)
+            self._before[key] = tags.get_nested(value)
         return self._before[key]
 
     def retag(self, value: Any, tag: Tag) -> None:
@@ -104,7 +104,7 @@ class Call:
         return vector(length(self.result), lineage)
 
     def is_traced(self) -> bool:
-        return bool(self.cells) or any(map(tags.reaches, self.operands))
+        return bool(self.cells) or any(map(tags.holds_tag, self.operands))
 
 
 Follow = Callable[[Call], Optional[Tag]]

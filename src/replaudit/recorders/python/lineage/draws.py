@@ -45,7 +45,7 @@ def is_seeded(state: Any) -> bool:
 
 
 def draw(function: str, state: Any, picks: Any = None, **resample: Any) -> tuple[int, ...]:
-    repeat = places.Repeat(f"draw {function}")
+    repeat = places.RepeatCounter(f"draw {function}")
     event = repeat.last if repeat.enough else repeat.note(_record(function, state, picks, resample))
     if repeat.in_loop and resample.get("replace"):
         capsules.of_resample(event, picks)

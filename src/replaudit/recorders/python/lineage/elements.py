@@ -73,7 +73,7 @@ def attach(value: Any, item: Item) -> Tag | None:
         return None
     if kind(value) == "scalar":
         return item
-    if not tags.reaches(value):
+    if not tags.holds_tag(value):
         tags.put(value, item)
     return None
 

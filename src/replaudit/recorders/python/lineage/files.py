@@ -222,7 +222,7 @@ def _match_columns(tag: Tag, named: dict[str, int], names: Sequence[str]) -> Tag
         else:
             columns.append(EMPTY if extra > 0 else tag.whole)
     return tag.holding(
-        origins.adopt(c, tag, n) if not c.rooted else c for c, n in zip(columns, names)
+        origins.adopt_rows(c, tag, n) if not c.rooted else c for c, n in zip(columns, names)
     )
 
 

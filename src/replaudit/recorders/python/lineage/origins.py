@@ -92,19 +92,19 @@ def is_scaffolding(tag: Tag | None) -> bool:
 def originate(values: Sequence[Any], name: str) -> None:
     """Give ids to those of the values that have no traced ancestry."""
     distinct = {id(value): value for value in values if is_data(value) and length(value)}
-    fresh = [value for value in distinct.values() if is_new(tags.deep(value))]
+    fresh = [value for value in distinct.values() if is_new(tags.get_nested(value))]
     if fresh and (trace.is_worker or places.calling_packages() & _DATA_LIBRARIES):
         for value in fresh:
             tags.put(value, vector(length(value), lose("a call from a library or a worker", [])))
         return
     for size in dict.fromkeys(map(length, fresh)):
         together = [value for value in fresh if length(value) == size]
-        drawn = any(tag and tag.whole.draws for tag in map(tags.deep, together))
+        drawn = any(tag and tag.whole.draws for tag in map(tags.get_nested, together))
         share_source(together, "generated" if drawn else "made", name)
 
 
 def derive(tag: Tag, **fields: Any) -> Tag:
-    repeat = places.Repeat(f"derive {fields}")
+    repeat = places.RepeatCounter(f"derive {fields}")
     event = repeat.last
     if not repeat.enough:
         event = repeat.note(places.record("derive", data=encode(tag.whole), **fields))
@@ -155,7 +155,7 @@ def join(parts: Sequence[Tag], keyed: bool) -> None:
         places.record("join", data=encode(united), keyed=keyed)
 
 
-def adopt(lineage: Lineage, table: Tag, name: Any, exact: bool = False) -> Lineage:
+def adopt_rows(lineage: Lineage, table: Tag, name: Any, exact: bool = False) -> Lineage:
     """Let a column without rows take those of the table that it was put in, where that is safe."""
     lost = lineage.lost
     if lineage.strands or (lost and (lost.predicted or lost.reordered)):

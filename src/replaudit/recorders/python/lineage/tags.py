@@ -217,7 +217,7 @@ def _overlap(array: Any, other: Any) -> bool:
     return any(np.may_share_memory(array, b) and np.shares_memory(array, b) for b in blocks)
 
 
-def reaches(value: Any, depth: int = 2) -> bool:
+def holds_tag(value: Any, depth: int = 2) -> bool:
     """Whether a value is tagged or holds something tagged. Long lists are sampled."""
     if id(value) in known:
         return True
@@ -225,17 +225,17 @@ def reaches(value: Any, depth: int = 2) -> bool:
     if not depth or found not in ("list", "dict"):
         return False
     if found == "dict":
-        return any(reaches(item, depth - 1) for item, _ in zip(dict.values(value), range(64)))
+        return any(holds_tag(item, depth - 1) for item, _ in zip(dict.values(value), range(64)))
     items = [value[spot] for spot in _spots(len(value))]
-    return any(reaches(item, depth - 1) for item in items if KINDS[type(item)] != "scalar")
+    return any(holds_tag(item, depth - 1) for item in items if KINDS[type(item)] != "scalar")
 
 
-def deep(value: Any) -> Tag | None:
+def get_nested(value: Any) -> Tag | None:
     """The tag of a value, or of the table that a list of rows or of columns amounts to."""
-    if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not reaches(value):
+    if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not holds_tag(value):
         return get(value)
     items = items_of(value)
-    parts = [deep(item) for item in items]
+    parts = [get_nested(item) for item in items]
     present = [part for part in parts if part]
     if kind(value) == "list" and any(part.has_rows for part in present):
         if all(part.size == 1 for part in present):

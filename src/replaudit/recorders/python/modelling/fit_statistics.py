@@ -79,11 +79,11 @@ def of_estimator(model: Model, estimator: Any, names: Sequence[str] | None) -> N
 def _is_wanted(model: Model) -> bool:
     if _is_resampled(model) and places.place().get("passes"):
         return False
-    return len(_seen.get(places.site(), ())) < FITS_PER_PLACE
+    return len(_seen.get(places.call_path(), ())) < FITS_PER_PLACE
 
 
 def _is_new(estimates: Any, variant: str = "") -> bool:
-    seen = _seen.setdefault(places.site(), set())
+    seen = _seen.setdefault(places.call_path(), set())
     count = len(seen)
     seen.add(np.ravel(estimates)[:MOST_TERMS].tobytes() + variant.encode())
     return len(seen) > count

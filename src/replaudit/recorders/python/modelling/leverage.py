@@ -28,11 +28,11 @@ def left_out_errors(errors: Tag, divisor: Any, own: Tag | None) -> Tag | None:
     is_whole = abs(rank - round(rank)) < 1e-6 and len(np.unique(values)) != 2
     unlike_data = len(values) > 1 and not (own and (own.has_rows or own.whole.predicted))
     if rank > 0.5 and (is_whole or (unlike_data and rank < errors.size / 2)):
-        return left_out(errors, form)
+        return _left_out(errors, form)
     return None
 
 
-def left_out(errors: Tag, form: str) -> Tag:
+def _left_out(errors: Tag, form: str) -> Tag:
     def renewed(strand: Strand) -> Strand:
         made = models.predict(0, errors.size, Lineage((strand,)), "left-out").whole.strands[0]
         return strand._replace(rows=made.rows, via=made.via)

@@ -97,12 +97,8 @@ def unknown(model: Model, argument: str) -> Model:
 def overwritten(estimator: Any, name: str, tag: Tag | None) -> None:
     """A model that is given another fit's coefficients is no longer the one that was fitted."""
     model = table.get(estimator)
-    if (
-        model
-        and tag
-        and tag.whole.fit not in (0, model.fit)
-        and not places.is_study(type(estimator))
-    ):
+    is_another_fits = model and tag and tag.whole.fit not in (0, model.fit)
+    if is_another_fits and not places.is_study(type(estimator)):
         places.gap(f"The recorder cannot follow the rows behind a {name} that another fit gave.")
 
 
@@ -111,7 +107,7 @@ def same_outcome(one: Model, other: Model) -> bool:
     return len(strands) == 2 and same_rows(*strands)
 
 
-def counted(weights: Sequence[Any]) -> Any:
+def weighted_rows(weights: Sequence[Any]) -> Any:
     """The positions of the rows that have weight, or None if all have."""
     if not weights:
         return None
@@ -175,7 +171,7 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
     """Record a fit. `data` are its features, outcome and weights, for the digest."""
     global last_fit
     outcomes.update(names_of(model.outcome))
-    repeat = places.Repeat("fit")
+    repeat = places.RepeatCounter("fit")
     if data and model.rows and model.outcome.strands and repeat.in_loop and not repeat.enough:
         fields["digest"] = _digest_rows(data, model.handed.rows)
     if model.weightless:

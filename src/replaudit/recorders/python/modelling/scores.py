@@ -13,6 +13,7 @@ from ..recording import places
 from ..recording.data_kinds import is_data, np, shape
 from ..replay import capsules
 from . import models, score_forms
+from .models import Model
 from .score_forms import is_error, operand
 
 MOST_CLASSES = 20
@@ -65,7 +66,7 @@ def score(
     **fields: Any,
 ) -> None:
     """`pair` holds the two arguments, which are cross-tabulated if they are `classes`."""
-    kept = models.counted([weights] if shape(weights) == (rows,) else [])
+    kept = models.weighted_rows([weights] if shape(weights) == (rows,) else [])
     if kept is not None:
         values, against = Tag(rows, (values, against)).take(kept).columns
         rows, pair = len(kept), pair and (np.asarray(pair[0])[kept], np.asarray(pair[1])[kept])
@@ -85,6 +86,12 @@ def score(
         capsules.of_score(event, function or fields["reduction"], rows, *pair)
 
 
+def of_fitted(function: str, value: Any, model: Model, how: str = "fitted", **fields: Any) -> None:
+    """A score that a model gives of its own rows."""
+    made, own = models.fitted(model, how).whole, model.handed
+    score(function, value, own.rows, made, own.outcome, **fields)
+
+
 def between(how: str, value: Any, rows: int, left: Lineage, right: Lineage, pair: Any) -> None:
     """A `crosstab` or a `correlation`."""
     if score_forms.meeting(left, right):
@@ -95,11 +102,8 @@ def between(how: str, value: Any, rows: int, left: Lineage, right: Lineage, pair
 def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
     """Record a function that makes a few numbers of just the two sides."""
     sides = [tag.whole for tag in given]
-    if (
-        len(sides) != 2
-        or not score_forms.meeting(*sides)
-        or any(map(score_forms.is_compared, sides))
-    ):
+    are_opposite = len(sides) == 2 and score_forms.meeting(*sides)
+    if not are_opposite or any(map(score_forms.is_compared, sides)):
         return False
     rows = given[0].size
     is_metric = rows == given[1].size and 0 < count_of_numbers(result) < min(rows, _FEW)
@@ -150,7 +154,7 @@ def count(selection: Any) -> None:
 
 def tally(key: Any, cell: Tag, value: Any) -> None:
     """Add one row to a sum, or with no `value` to a crosstab. It is recorded when the loop ends."""
-    loops = places.running(places.study_frames())
+    loops = places.running_loops(places.study_frames())
     if not loops:
         return
     loop = loops[-1][0]
@@ -171,15 +175,13 @@ def cross_count(key: Any, cells: list[Tag]) -> None:
         tally(key, vector(1, combine(sides)), None)
 
 
+@places.shielded
 def _close(parts: list[tuple[Tag, Any]], place: dict[str, Any]) -> None:
-    try:
-        cells, values = zip(*parts)
-        tag = concatenate(cells)
-        rows, whole = tag.size, tag.whole
-        if values[0] is None:
-            words = ["prediction", "data"]
-            score("", None, rows, whole, whole, at=place, reduction="crosstab", operations=words)
-        else:
-            _summed_up(whole, rows, "sum", sum(values), at=place)
-    except Exception as error:
-        places.fault(error)
+    cells, values = zip(*parts)
+    tag = concatenate(cells)
+    rows, whole = tag.size, tag.whole
+    if values[0] is None:
+        words = ["prediction", "data"]
+        score("", None, rows, whole, whole, at=place, reduction="crosstab", operations=words)
+    else:
+        _summed_up(whole, rows, "sum", sum(values), at=place)

@@ -39,7 +39,7 @@ def note(
     ]
     if not (rows and predicted and holding):
         return
-    site = places.site()
+    site = places.call_path()
     _shown[site] += 1
     if _shown[site] <= (_MOST_ROWS if rows == 1 else _MOST_VECTORS):
         data = combine([*holding, *(Lineage(each.given) for each in holding)])

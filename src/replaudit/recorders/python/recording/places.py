@@ -137,7 +137,7 @@ def here() -> tuple[str, int]:
     return _spot(study_frame())
 
 
-def site() -> tuple[tuple[str, int], ...]:
+def call_path() -> tuple[tuple[str, int], ...]:
     """The place with the calls that led to it."""
     return tuple(map(_spot, study_frames()[:9]))
 
@@ -151,7 +151,7 @@ def calling_packages() -> set[str]:
     }
 
 
-def running(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
+def running_loops(frames: list[FrameType]) -> list[tuple[Loop, FrameType]]:
     loops = [ref() for ref in list(_loops)]
     outermost_first = [(id(frame), frame) for frame in frames[::-1]]
     return [
@@ -169,7 +169,7 @@ def place() -> dict[str, Any]:
         return sent
     passes: list[list[int]] = list(sent.get("passes", ()))
     senders = [(sent["file"], sent["line"]), *sent["callers"]] if "file" in sent else []
-    for loop, frame in running(frames):
+    for loop, frame in running_loops(frames):
         if not loop.id:
             callers = [*map(_spot, frames[frames.index(frame) + 1 :]), *senders][:8]
             loop.id = trace.event(
@@ -194,12 +194,12 @@ def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> in
     return trace.event(event, **{**(at or place()), **fields})
 
 
-class Repeat:
+class RepeatCounter:
     """Counts an event at this place in the innermost loop, so that long loops can write less."""
 
     def __init__(self, kind: str) -> None:
         frames = study_frames()
-        loops = running(frames)
+        loops = running_loops(frames)
         self._seen = loops[-1][0].repeats if loops else {}
         self._key = (kind, *_spot(frames[0])) if frames else (kind, "", 0)
         self._count, self.last = self._seen.get(self._key, (0, 0))

@@ -135,8 +135,8 @@ def of_source(event: int, names: Sequence[str], values: Sequence[Any], made: boo
     if not (rows and names) or (made and not (rows >= _FEWEST_MADE and len(names) > 1)):
         return
     if made:
-        _made[places.site()] += 1
-        if _made[places.site()] > 1 or len(_made) > _MOST_MADE:
+        _made[places.call_path()] += 1
+        if _made[places.call_path()] > 1 or len(_made) > _MOST_MADE:
             return
     chosen, levels = _chosen(rows, len(names)), []
     if kind(values[0]) == "frame" and not isinstance(values[0].index, pd.RangeIndex):
@@ -158,7 +158,7 @@ def of_fit(
     event: int, model: str, outcome: Any, features: Any, classes: bool, rows: Any = None
 ) -> None:
     """`rows` are the positions of the fitted rows, if those are not all."""
-    key = (model, places.site())
+    key = (model, places.call_path())
     if key in _fitted:
         return
     _fitted.add(key)

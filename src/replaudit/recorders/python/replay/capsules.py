@@ -35,7 +35,7 @@ Parts = Callable[[], "dict[str, Any]"]
 
 def _is_first(what: str, variety: Hashable) -> bool:
     """Whether this is new at its place, and not one of too many."""
-    spot = (what, *places.site())
+    spot = (what, *places.call_path())
     if (spot, variety) in _taken or _counts[spot] >= _MOST_AT_A_PLACE:
         return False
     _taken.add((spot, variety))
@@ -96,7 +96,7 @@ def coefficients(model: Any) -> Any:
 def of_fit(event: int, settings: Hashable, parts: Parts) -> None:
     if not WANTED:
         return
-    way = (places.site(), settings)
+    way = (places.call_path(), settings)
     if _is_first("fit", settings) and _save(event, parts):
         _saved_fits[way] = event
     if way in _saved_fits:
@@ -134,7 +134,7 @@ def of_resample(event: int, picks: Any) -> None:
     """The first draws with replacement at a place go into one file, named for the first."""
     if not WANTED or not 1 < np.size(picks) * _MOST_RESAMPLES <= 4 * _MOST_VALUES:
         return
-    spot = ("resample", *places.site())
+    spot = ("resample", *places.call_path())
     _counts[spot] += 1
     if _counts[spot] <= _MOST_RESAMPLES:
         path = os.path.join(trace.folder, f"{_resamples.setdefault(spot, event)}.picks")

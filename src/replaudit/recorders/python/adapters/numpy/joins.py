@@ -82,7 +82,7 @@ def _flat(part: Any) -> Any:
     if len(shape(part)) < 2:
         return part
     flat = np.ravel(part)
-    tags.put(flat, tags.deep(part))
+    tags.put(flat, tags.get_nested(part))
     return flat
 
 

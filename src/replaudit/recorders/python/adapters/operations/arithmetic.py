@@ -302,11 +302,8 @@ def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
     mixes_rows = weights.strands and 2 * length(right) > length(left)
     if mixes_rows or not (is_table or elements.is_record(left, tag)):
         # `X.T @ y` rates each column, and the study may pick columns by it.
-        seen = (
-            [tag.whole, weights]
-            if mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
-            else []
-        )
+        rates = mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
+        seen = [tag.whole, weights] if rates else []
         return learning.held(call.lost(), learning.of("@", seen, across=True, only_picks=True))
     if weights.lost and len(shape(right)) == 1:
         # Coefficients that were worked out by hand give predictions of a fit that was not seen.

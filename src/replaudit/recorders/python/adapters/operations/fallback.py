@@ -108,11 +108,11 @@ def unknown(call: Call) -> Tag | None:
     if kind(result) == "list" and result and is_data(result[0]):
         # Such a list may only hold the study's own objects, which keep their tags.
         for item in result:
-            if is_data(item) and not tags.reaches(item):
+            if is_data(item) and not tags.holds_tag(item):
                 few = len(result) <= _PROBED_COLUMNS
                 tags.put(item, _recover(call, item) if few else call.lost(reordered=True))
         return None
-    if tags.reaches(result):
+    if tags.holds_tag(result):
         return None
     return _recover(call, result) if is_data(result) else call.lost(reordered=True)
 

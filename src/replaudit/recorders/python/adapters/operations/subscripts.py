@@ -210,7 +210,7 @@ def select(call: Call) -> Tag | None:
     """`container[key]` by position, for arrays, sparse matrices and lists."""
     container, key = call.args[:2]
     result = call.result
-    if tags.is_bare_list(container) and tags.reaches(container):
+    if tags.is_bare_list(container) and tags.holds_tag(container):
         return None
     tag = call.tag(container)
     if _is_lookup(call, tag):
@@ -287,7 +287,7 @@ def incoming(call: Call, value: Any, target: Tag, rows: Any, name: Any) -> Tag:
         return vector(len(rows), Lineage(draws=draws_of([tag])))
     if not tag.whole.lost and (not target.has_rows or is_constant(value)):
         return tag
-    return tag.holding([origins.adopt(tag.whole, target.take(rows), name)])
+    return tag.holding([origins.adopt_rows(tag.whole, target.take(rows), name)])
 
 
 def store(call: Call) -> None:

@@ -155,7 +155,7 @@ def assign(call: Call) -> Follow | None:
             if name in table.columns and (computed[name] or not callable(value)):
                 value = computed[name][0] if computed[name] else value
                 lineage = column_of(call, value, frame.index).whole
-                columns[name] = origins.adopt(lineage, tag, name, exact=not is_data(value))
+                columns[name] = origins.adopt_rows(lineage, tag, name, exact=not is_data(value))
         return tag.holding(columns.get(name, tag.whole) for name in table.columns)
 
     def keep(name: str, result: Any) -> None:

@@ -148,7 +148,9 @@ def _index(tag: Tag, index: Any) -> Tag | None:
     """Tables share their index objects, so one only says which rows it labels while it is used."""
     if tag.across:
         return None
-    lineage = origins.adopt(Lineage(draws=draws_of([tag])), tag, index.name or "index", exact=True)
+    lineage = origins.adopt_rows(
+        Lineage(draws=draws_of([tag])), tag, index.name or "index", exact=True
+    )
     return vector(len(index), lineage)
 
 
@@ -167,7 +169,7 @@ def change_columns(call: Call) -> Follow | None:
         added = EMPTY
         if call.name == "insert":
             added = _new_columns(call, frame, tag, call.argument(3, "value")).whole
-            added = origins.adopt(added, tag, call.argument(2, "column"))
+            added = origins.adopt_rows(added, tag, call.argument(2, "column"))
         tags.put(frame, columns_like(before, tag, frame, added))
         return columns_like(before, tag, call.result) if call.name == "pop" else None
 
@@ -226,18 +228,22 @@ def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
     if is_everything(rows):
         lineages = tag.spread(len(names))
         for position, lineage in zip(at, _new_columns(call, table, tag, value).spread(len(at))):
-            lineages[position] = origins.adopt(lineage, tag, names[position], not is_data(value))
+            lineages[position] = origins.adopt_rows(
+                lineage, tag, names[position], not is_data(value)
+            )
         return _sourced(table, tag.holding(lineages))
     picked = np.atleast_1d(_locate(table.index, rows, style))
     if kind(value) in PANDAS and style != "iloc" and not call.tag_or_empty(value).across:
         new = column_of(call, value, table.index[picked])
-        new = new.holding(origins.adopt(c, tag.take(picked), names[at[0]]) for c in new.columns)
+        new = new.holding(
+            origins.adopt_rows(c, tag.take(picked), names[at[0]]) for c in new.columns
+        )
     else:
         new = subscripts.incoming(call, value, tag, picked, names[at[0]] if len(at) else "")
     keys = [t for t in subscripts.key_tags(call) if subscripts.is_mask(rows)]
     after = subscripts.stored(tag, len(names), picked, at, new, keys)
     return after.holding(
-        origins.adopt(lineage, tag, name, exact=True) if position >= old_width else lineage
+        origins.adopt_rows(lineage, tag, name, exact=True) if position >= old_width else lineage
         for position, (name, lineage) in enumerate(zip(names, after.columns))
     )
 

@@ -66,7 +66,7 @@ def fill_in_rows(call: Call, tag: Tag) -> Tag | None:
         if all(column.strands for column in tag.columns) or not tag.has_rows:
             return tag
         columns = zip(tag.spread(len(names)), names)
-        return tag.holding(origins.adopt(column, tag, name) for column, name in columns)
+        return tag.holding(origins.adopt_rows(column, tag, name) for column, name in columns)
     if kind(call.result) == "series":
         return tag
     tags.put(call.result, tag)
@@ -89,7 +89,7 @@ def construct(call: Call) -> Tag | None:
     if stream and kind(result) == "frame":
         rows = list(result.itertuples(index=False, name=None))
         elements.drain(stream, rows)
-        tag = tags.deep(rows)
+        tag = tags.get_nested(rows)
     if tag is None:
         return fill_in_rows(call, vector(len(result), EMPTY)) if kind(result) == "frame" else None
     if kind(result) in PANDAS and kind(data) in PANDAS:

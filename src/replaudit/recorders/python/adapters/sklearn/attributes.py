@@ -31,8 +31,7 @@ def inner_validation(estimator: Any, model: Model, scored: bool) -> None:
         model = Model(model.rows, outcome, features)
     name, tried = type(estimator).__name__, candidates_of(estimator)
     inner = models.fit(name, model._replace(given=None), search=True, candidates=tried)
-    made = models.fitted(inner, "out-of-bag").whole
-    scores.score("cross-validated score", None, inner.rows, made, inner.outcome, search=True)
+    scores.of_fitted("cross-validated score", None, inner, "out-of-bag", search=True)
 
 
 def _left_out_values(estimator: Any, model: Model) -> Tag:
@@ -40,13 +39,6 @@ def _left_out_values(estimator: Any, model: Model) -> Tag:
     if estimator.scoring is None:
         return models.residuals(model, "out-of-bag", "residual square")
     return models.fitted(model, "out-of-bag")
-
-
-def _out_of_bag_score(call: Call, model: Model) -> None:
-    asked = call.subject.oob_score
-    metric = scored_metric(asked if callable(asked) else own_scoring(call.subject))
-    made, own = models.fitted(model, "out-of-bag").whole, model.handed
-    scores.score(metric, call.result, own.rows, made, own.outcome)
 
 
 def _of_fit(estimator: Any, name: str, model: Model) -> Follow | None:
@@ -59,7 +51,9 @@ def _of_fit(estimator: Any, name: str, model: Model) -> Follow | None:
     if name in ("oob_prediction_", "oob_decision_function_"):
         return lambda call: models.fitted(model, "out-of-bag")
     if name == "oob_score_" and "oob_score" in vars(estimator):
-        return lambda call: _out_of_bag_score(call, model)
+        scoring = estimator.oob_score if callable(estimator.oob_score) else own_scoring(estimator)
+        metric = scored_metric(scoring)
+        return lambda call: scores.of_fitted(metric, call.result, model, "out-of-bag")
     if name in ("transduction_", "label_distributions_"):
         return lambda call: models.fitted(model)
     return None

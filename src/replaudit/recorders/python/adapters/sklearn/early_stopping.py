@@ -27,7 +27,7 @@ def arguments_of(estimator: Any) -> set[str]:
     return {name for package in packages_of(estimator) for name in _ARGUMENTS.get(package, ())}
 
 
-def watched(call: Call, estimator: Any, options: Mapping[str, Any]) -> list[Model]:
+def evaluation_sets(call: Call, estimator: Any, options: Mapping[str, Any]) -> list[Model]:
     given = {name: options.get(name) for name in arguments_of(estimator)}
     pairs = given.get("eval_set") or []
     if is_data(pairs) and pairs and kind(pairs[0]) != "list":

@@ -58,10 +58,10 @@ def is_search(estimator: Any) -> bool:
     return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
 
 
-def core(estimator: Any) -> Any:
+def inner_model(estimator: Any) -> Any:
     """The model that gets a fit's arguments, also in a search that has not yet run."""
     inner = final_step(estimator)
-    return core(inner.estimator) if is_search(inner) else inner
+    return inner_model(inner.estimator) if is_search(inner) else inner
 
 
 def packages_of(value: Any) -> set[str]:

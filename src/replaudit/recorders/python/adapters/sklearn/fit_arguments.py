@@ -56,20 +56,22 @@ class FitArguments:
         self.unknown = ""
         # A pipeline routes `step__name` to its step.
         self.options = {name.rpartition("__")[2]: value for name, value in options.items()}
-        self.watched = early_stopping.watched(call, estimators.core(estimator), self.options)
-        understood = _HARMLESS | early_stopping.arguments_of(estimators.core(estimator))
+        self.watched = early_stopping.evaluation_sets(
+            call, estimators.inner_model(estimator), self.options
+        )
+        understood = _HARMLESS | early_stopping.arguments_of(estimators.inner_model(estimator))
         for name, value in options.items():
             if value is not None and name.rpartition("__")[2] not in understood:
                 self._read_option(name, value)
         cloned = cloned or estimators.is_search(estimator)
         for part in estimators.parts_of(estimator):
             self._read_settings(part, cloned)
-        if ".semi_supervised" in type(estimators.core(estimator)).__module__:
+        if ".semi_supervised" in type(estimators.inner_model(estimator)).__module__:
             # Such a model takes -1 for an outcome that it is not to know.
             self.weights.append(np.asarray(call.argument(2, "y")) != -1)
         if not cloned:
             self._read_start(call)
-        self.kept = models.counted(self.weights)
+        self.kept = models.weighted_rows(self.weights)
         if self.kept is not None and len(vars(estimator).get("steps", ())) > 1:
             self._doubt(
                 "sample_weight, whose zeros do not hide rows from a pipeline's other steps,"
@@ -130,7 +132,7 @@ class FitArguments:
         """The rows that a model learns from, if it is handed these. A fold has `positions`."""
         kept, offset = self.kept, self._offset
         if positions is not None:
-            kept = models.counted([np.asarray(each)[positions] for each in self.weights])
+            kept = models.weighted_rows([np.asarray(each)[positions] for each in self.weights])
             offset = Model(self.rows, EMPTY, offset).part(positions).features
         features = combine([model.features, offset]) if offset.rooted else model.features
         features = learning.applied(learning.applied(features, self.steps), self.choices, "select")

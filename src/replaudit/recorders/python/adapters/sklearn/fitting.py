@@ -121,7 +121,9 @@ class _Fit:
         if not (model.named or given.unknown or given.earlier):
             capsules.of_fit(model.fit, settings, self._capsule)
         fit_statistics.of_estimator(model, inner, terms if inner is estimator else None)
-        early_stopping.of_estimator(model, estimators.core(inner), given.options, given.watched)
+        early_stopping.of_estimator(
+            model, estimators.inner_model(inner), given.options, given.watched
+        )
 
     def _capsule(self) -> dict[str, Any]:
         return {

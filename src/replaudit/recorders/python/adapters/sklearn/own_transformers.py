@@ -102,7 +102,7 @@ class StepWatcher:
 
     def entered(self, code: int, values: Sequence[Any]) -> None:
         given = next(filter(is_data, values), None)
-        if given is not None and not tags.reaches(given):
+        if given is not None and not tags.holds_tag(given):
             tags.put(given, self._tag_of(given))
         tag = tags.get(given)
         if tag and tag.has_rows:
@@ -110,7 +110,7 @@ class StepWatcher:
 
     def returned(self, code: int, value: Any) -> None:
         if is_data(value) and code in self._before:
-            self._made.setdefault(code, []).append(tags.deep(value) or vector(0, Lineage()))
+            self._made.setdefault(code, []).append(tags.get_nested(value) or vector(0, Lineage()))
             if self._once:
                 self.close()
 

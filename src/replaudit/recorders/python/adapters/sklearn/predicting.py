@@ -18,7 +18,7 @@ from . import metric_conventions
 from .estimators import DATA, final_step, is_nested, model_of, own_scoring, scored_metric, signed
 from .fit_arguments import OFFSETS
 from .fitting import prepare_fit
-from .preprocessing import learned_by, prepare_transform, support
+from .preprocessing import learned_by, prepare_transform, selected_columns
 
 # Times and percentiles are columns of the result, and the others have a value for each row.
 _OF_PREDICTIONS = (*OFFSETS, "times", "conditional_after", "quantiles", "sample_weight")
@@ -57,7 +57,7 @@ def predict(call: Call) -> Tag | None:
     result = call.result
     if not is_data(features) or is_nested():
         return None
-    own = tags.deep(result) if places.is_study(call.function) else None
+    own = tags.get_nested(result) if places.is_study(call.function) else None
     if own and own.whole.predicted and not models.table.get(call.subject):
         return None
     unknown = arguments.unknown_predictions(call, (first, *_OF_PREDICTIONS), length(features))
@@ -97,7 +97,7 @@ def _predicted_again(estimator: Any, features: Any) -> Any:
     steps = [step for _, step in vars(estimator).get("steps", ())]
     if any(package_of(type(step)) != "sklearn" or "func" in vars(step) for step in steps):
         return None
-    repeat = places.Repeat("table")
+    repeat = places.RepeatCounter("table")
     repeat.note(0)
     return None if repeat.enough else estimator.predict(features)
 
@@ -145,8 +145,8 @@ _METHODS: dict[str, Follow] = {
     "score": score,
     "fit_resample": imblearn.resample,
     "fit_sample": imblearn.resample,
-    "get_support": support,
-    "get_feature_names_out": support,
+    "get_support": selected_columns,
+    "get_feature_names_out": selected_columns,
 }
 
 

@@ -37,7 +37,7 @@ def with_steps(call: Call, model: Model) -> Model:
         return model
     seen = Tag(length(features), (model.handed.outcome, *_inputs(call, features)))
     weights = [each for each in [call.kwargs.get("sample_weight")] if is_data(each)]
-    kept = models.counted(weights)
+    kept = models.weighted_rows(weights)
     outcome, *columns = (seen if kept is None else seen.take(kept)).columns
     learned = transformers.learn(estimator, columns, outcome)
     for path, earlier in _learned_by_path(estimator).items() if call.name == "partial_fit" else ():
@@ -113,7 +113,7 @@ def _transform(watch: own_transformers.StepWatcher, features: Any, call: Call) -
     return made if type(step).__name__.endswith("Scaler") else arithmetic.altered(made)
 
 
-def support(call: Call) -> Tag | None:
+def selected_columns(call: Call) -> Tag | None:
     """The mask or the names that a selector gives."""
     own = learned_by(call.subject) if transformers.is_selector(call.subject) else ()
     return learning.as_tag(length(call.result), own) if own else None

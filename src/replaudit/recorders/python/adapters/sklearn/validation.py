@@ -107,7 +107,9 @@ class _Validation:
         jobs = (vars(call.subject) if call.is_method else call.kwargs).get("n_jobs")
         drew = jobs not in (None, 1) or draws.global_state() != self.position
         if drew and randomness.draws_by_itself(self.estimator, self.data.size):
-            self.drawn = draws.draw(f"{type(estimators.core(self.estimator)).__name__}.fit", None)
+            self.drawn = draws.draw(
+                f"{type(estimators.inner_model(self.estimator)).__name__}.fit", None
+            )
 
     def folds(self) -> list[tuple[Any, Any]]:
         splitter, size = self.listener.splitter, self.data.size
@@ -123,7 +125,7 @@ class _Validation:
 
     def fit(self, train: Any, variation: Any = None) -> Model:
         self.loop.advance(places.study_frame())
-        inner, given = estimators.core(self.estimator), self.given
+        inner, given = estimators.inner_model(self.estimator), self.given
         outcome, features = self.data.take(train).columns
         settings = models.digest_of(self.settings, variation)
         model = models.fit(
@@ -153,7 +155,7 @@ class _Validation:
         """Rows that stop every fold's fit are harmless only if no fold scores them."""
         given, own = self.given, self.data.columns[0].strands
         tables = early_stopping.stopping_tables(
-            estimators.core(self.estimator), given.options, given.watched
+            estimators.inner_model(self.estimator), given.options, given.watched
         )
         for table in tables:
             rows = table.outcome.strands

@@ -196,7 +196,7 @@ def _note_text(call: Call, target: Any, mapping: Any = None) -> None:
     """The entries of a `mapping` keep their steps apart."""
     is_mapping = kind(mapping) == "dict"
     steps: Any = (
-        pending_steps.by_key(mapping) if is_mapping else {None: pending_steps.waiting(call)}
+        pending_steps.by_key(mapping) if is_mapping else {None: pending_steps.in_arguments(call)}
     )
     files.write_pending(target, steps)
     found = [*call.cells.values(), *(t for v in call.operands for t in pending_steps.tags_in(v))]

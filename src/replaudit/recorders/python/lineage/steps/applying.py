@@ -37,7 +37,7 @@ _headings: tags.SideTable[bool] = tags.SideTable()
 """Tables share their column labels with their summaries, whose steps must not stick to them."""
 
 
-def named_in(call: Call, formula: Any, features: Lineage) -> Lineage:
+def of_formula(call: Call, formula: Any, features: Lineage) -> Lineage:
     """The features of a formula whose text was put together from chosen names."""
     cells = [tag for at, tag in call.cells.items() if call.args[at] is formula]
     held = pending_steps.held_in([*cells, *pending_steps.tags_in(formula)])
@@ -179,7 +179,7 @@ def _changed_in_place(call: Call, held: list[LearnedStep]) -> None:
     elif call.name in _ADDING and (kind(target) != "other" or isinstance(target, set)):
         if entry:
             entry.tag = learning.held(entry.tag, held)
-        elif kind(target) != "scalar" and not tags.reaches(target):
+        elif kind(target) != "scalar" and not tags.holds_tag(target):
             tags.put(target, learning.as_tag(length(target), held))
 
 
@@ -211,7 +211,7 @@ def _carried(call: Call, tag: Tag | None, held: list[LearnedStep]) -> Tag | None
     if found and found.has_rows:
         return _met(call, found, held)
     is_plain = kind(result) in ("scalar", "dict") or is_data(result) or isinstance(result, set)
-    if found is None and (not is_plain or tags.reaches(result)):
+    if found is None and (not is_plain or tags.holds_tag(result)):
         return None
     if call.name in ("getitem", "get") and kind(call.subject) in ("list", "dict") and found:
         held = pending_steps.held_by(call, 1) if len(call.args) > 1 else []

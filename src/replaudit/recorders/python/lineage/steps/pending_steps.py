@@ -52,7 +52,7 @@ def _fillers(call: Call) -> list[Tag]:
     return [vector(1, Lineage(pending=cell.columns[0].pending))] if cell and fills else []
 
 
-def waiting(call: Call) -> list[LearnedStep]:
+def in_arguments(call: Call) -> list[LearnedStep]:
     if not LearnedStep.exist:
         return []
     found = [tag for value in call.operands for tag in tags_in(value)]

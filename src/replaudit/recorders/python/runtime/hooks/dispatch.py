@@ -80,11 +80,8 @@ def _choose(call: Call) -> Follow | None:
         return table["*"](call)
     if not call.is_traced():
         return None
-    return (
-        arithmetic.through_unknown
-        if call.cells and not call.inputs()
-        else fallback.prepare_unknown(call)
-    )
+    only_scalars = call.cells and not call.inputs()
+    return arithmetic.through_unknown if only_scalars else fallback.prepare_unknown(call)
 
 
 def prepare(call: Call) -> Follow | None:
@@ -113,7 +110,7 @@ def finish(call: Call, follow: Follow) -> Tag | None:
         with no_warnings:
             if call.name in tentative_scores.CROSSING:
                 tentative_scores.crossing(call)
-            held = pending_steps.waiting(call)
+            held = pending_steps.in_arguments(call)
             tag = applying.carry(call, follow(call), held)
         if kind(call.result) == "scalar":
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))

@@ -87,11 +87,8 @@ class Site(Slot):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Functions are sent to workers by value, with their sites, so a site loads the recorder.
-        return (
-            places.RemoteFunction(type(self).__module__, type(self).__name__),
-            (),
-            self.__getstate__(),
-        )
+        make = places.RemoteFunction(type(self).__module__, type(self).__name__)
+        return make, (), self.__getstate__()
 
     def _observe(self, call: Call) -> Thunk:
         # A call's first slot is that of the receiver, if it turns out to have one.
