@@ -47,21 +47,15 @@ from_index_mask <- function(caller) {
 
 # Assigning a column strips its names, and so copies it.
 column_hook <- function(name) {
-  hook(
-    needs = c("x", "value"),
-    when = is_tagged("value"),
-    before = function(frame) {
-      list(x = frame$x, value = frame$value)
-    },
-    after = function(result, frame, seen) {
-      target <- if (is.null(name)) frame$i else frame[[name]]
-      if (length(target) != 1L || is_given("j", frame)) {
-        return()
-      }
+  before <- function(frame) list(x = frame$x, value = frame$value)
+  after <- function(result, frame, seen) {
+    target <- frame[[name]]
+    if (length(target) == 1L && !is_given("j", frame)) {
       set_tag(.subset2(result, target), recycled(tag_of(seen$value), row_count(result)))
       note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
     }
-  )
+  }
+  hook(after, before, c("x", "value"), is_tagged("value"))
 }
 
 same_rows_hook <- function(data, made) {

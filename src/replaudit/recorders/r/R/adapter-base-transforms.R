@@ -35,12 +35,6 @@ rank_lineage <- function(value, arguments, name) {
   with_steps(elementwise(value, arguments[1L], name), c(reduction_step(name, arguments[1L])))
 }
 
-ranking_hook <- function() {
-  hook(when = from_study, keeps = "x", after = function(value, frame, seen) {
-    set_tag(value, rank_lineage(value, list(traced_argument("x", frame)), mark_of(frame)$name))
-  })
-}
-
 # Raw powers and given coefficients learn nothing.
 note_polynomial <- function(value, frame, seen) {
   x <- traced_argument("x", frame)
@@ -72,32 +66,28 @@ apply_transformer <- function(value, data, model) {
 
 # `scores` names the part of the result that holds the rows' own components.
 components_hook <- function(name, scores) {
-  hook(
-    keeps = "x",
-    sealed = TRUE,
-    before = collect_model_frame,
-    after = function(value, frame, mark) {
-      mark$collects <- NULL
-      x <- mark$model_frame %||% traced_argument("x", frame)
-      step <- reduction_step(name, list(x), across = TRUE)
-      if (!is.null(step) && is.null(mark$model_frame)) {
-        step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
-      }
-      lineage <- with_steps(merge_lineages(list(lineage_of(x))), c(step))
-      remember_transformer(value$sdev, step)
-      for (part in list(value$rotation, value$loadings, value$center, value$scale)) {
-        if (is.numeric(part)) remember_transformer(part, step)
-      }
-      if (row_count(value[[scores]]) == row_count(x)) set_tag(value[[scores]], lineage)
+  model_frame_hook(keeps = "x", sealed = TRUE, function(value, frame, data) {
+    x <- data %||% traced_argument("x", frame)
+    parts <- list(value$sdev, value$rotation, value$loadings, value$center, value$scale)
+    step <- note_mixing_step(name, x, Filter(is.numeric, parts), value[[scores]])
+    if (!is.null(step) && is.null(data)) {
+      step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
     }
-  )
+  })
 }
 
 note_clusters <- function(value, frame, seen) {
-  x <- traced_argument("x", frame)
-  step <- reduction_step("kmeans", list(x), across = TRUE)
-  remember_transformer(value$centers, step)
-  set_tag(value$cluster, with_steps(merge_lineages(list(lineage_of(x))), c(step)))
+  note_mixing_step("kmeans", traced_argument("x", frame), list(value$centers), value$cluster)
+}
+
+# Gives the step that learned `parts` from all the columns of `x`, and made `result` of its rows.
+note_mixing_step <- function(name, x, parts, result) {
+  step <- reduction_step(name, list(x), across = TRUE)
+  lapply(parts, remember_transformer, step)
+  if (row_count(result) == row_count(x)) {
+    set_tag(result, with_steps(merge_lineages(list(lineage_of(x))), c(step)))
+  }
+  step
 }
 
 # apply() hands its function bare copies of the columns, so the step is read from the function.

@@ -7,7 +7,7 @@ base_hooks <- function() {
   list(
     "[.data.frame" = hook(note_table_selection, needs = "x", when = selects_rows),
     "$<-.data.frame" = column_hook("name"),
-    "[[<-.data.frame" = column_hook(NULL),
+    "[[<-.data.frame" = column_hook("i"),
     merge.data.frame = hook(note_merge, source_joined_tables, c("x", "y"), outside_models),
     "is.na<-.default" = blanking,
     "is.na<-.factor" = blanking,
@@ -80,9 +80,7 @@ base_hooks <- function() {
   )
 }
 
-not_from_mask <- function(frame, caller) !from_mask(caller)
-
-from_mask <- function(caller) exists("rule", parent.env(caller), inherits = FALSE)
+not_from_mask <- function(frame, caller) !exists("rule", parent.env(caller), inherits = FALSE)
 
 has_study_path <- function(frame, caller) {
   !is.character(frame$file) || !any(grepl("/(Meta|help)/", frame$file))

@@ -27,12 +27,8 @@ data_table_hooks <- function(package = "data.table") {
       "[.data.table" = hook(needs = "x", before = begin_query, after = note_query),
       "$<-.data.table" = hook(
         needs = c("x", "value"),
-        after = function(value, frame, seen) {
-          match_columns(value, seen)
-        },
-        before = function(frame) {
-          c(stats::setNames(list(frame$value), frame$name), columns_of(frame$x))
-        }
+        before = function(frame) c(each(frame$name, frame$value), columns_of(frame$x)),
+        after = function(value, frame, seen) match_columns(value, seen)
       ),
       "[<-.data.table" = changing_hook(function(value, frame, old) {
         if (exists("newnames", frame, inherits = FALSE)) note_set(value, frame, old)

@@ -1,11 +1,12 @@
 # dplyr. Its verbs reach rows through vctrs, which leaves summaries, joins and vector functions.
 
 dplyr_hooks <- function() {
+  ranks <- c("ntile", "min_rank", "dense_rank", "percent_rank", "cume_dist")
   c(
     each(c("summarise.data.frame", "summarise.grouped_df"), hook(after = note_summary)),
     each(c("recode", "recode_factor", "case_match"), rowwise_hook(".x")),
     each(c("between", "na_if"), rowwise_hook("x")),
-    each(c("ntile", "min_rank", "dense_rank", "percent_rank", "cume_dist"), ranking_hook()),
+    each(ranks, rowwise_hook("x", rank_lineage)),
     each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
       mutate_col = hook(note_mutation, collect_reductions),
@@ -15,10 +16,7 @@ dplyr_hooks <- function() {
       }),
       lag = shift_hook(-1L),
       lead = shift_hook(1L),
-      if_else = hook(when = from_study, after = function(value, frame, seen) {
-        arguments <- lapply(c("condition", "true", "false"), traced_argument, frame)
-        set_tag(value, choose_elements(value, arguments, "if_else"))
-      }),
+      if_else = rowwise_hook(c("condition", "true", "false"), choose_elements),
       case_when = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, elementwise(value, c(frame$conditions, frame$values), "case_when"))
       }),

@@ -13,7 +13,7 @@ other_models <- function() {
       discriminant_entries("lda"),
       discriminant_entries("qda"),
       sapply(c("polr", "glm.nb"), estimator_hook, simplify = FALSE),
-      list(rlm.formula = estimator_hook("rlm", "init"))
+      list(rlm.formula = estimator_hook("rlm", "init"), stepAIC = stepwise_hook("stepAIC"))
     ),
     mgcv = list(gam = estimator_hook("gam", c("knots", "sp", "paraPen", "H", "in.out"))),
     quantreg = list(rq = estimator_hook("rq", "tau")),

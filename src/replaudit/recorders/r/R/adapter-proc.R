@@ -8,16 +8,11 @@ proc_hooks <- function(package = "pROC") {
   list(
     roc.default = curve_hook,
     multiclass.roc.default = curve_hook,
-    roc.formula = hook(
-      sealed = TRUE,
-      before = collect_model_frame,
-      after = function(value, frame, mark) {
-        data <- mark$model_frame
-        if (length(data) == 2L) {
-          how <- proc_convention(value, frame)
-          score_metric("roc.formula", area(value), columns_of(data)[2:1], convention = how)
-        }
+    roc.formula = model_frame_hook(sealed = TRUE, function(value, frame, data) {
+      if (length(data) == 2L) {
+        how <- proc_convention(value, frame)
+        score_metric("roc.formula", area(value), columns_of(data)[2:1], convention = how)
       }
-    )
+    })
   )
 }

@@ -6,18 +6,17 @@ random_forest_hooks <- function(package = "randomForest") {
   forest <- function(...) {
     fit_hook("randomForest", ..., also = note_forest_test, understands = understands)
   }
+  roughfix <- hook(when = from_study, keeps = "object", after = function(value, frame, seen) {
+    if (!is_inside_model()) note_learned(value, traced_argument("object", frame), "na.roughfix")
+  })
   list(
     randomForest.formula = forest(),
     randomForest.default = forest("x", "y"),
     print.randomForest = forest_printing_hook(),
     rfcv = model_hook(note_forest_folds, c("trainx", "trainy"), understands = understands),
-    na.roughfix.data.frame = roughfix_hook(),
-    na.roughfix.default = roughfix_hook(),
-    rfImpute.formula = hook(
-      sealed = TRUE,
-      before = collect_model_frame,
-      after = function(value, frame, mark) note_imputed(value, frame, columns_of(mark$model_frame))
-    ),
+    na.roughfix.data.frame = roughfix,
+    na.roughfix.default = roughfix,
+    rfImpute.formula = model_frame_hook(note_imputed, sealed = TRUE),
     rfImpute.default = hook(keeps = c("x", "y"), sealed = TRUE, function(value, frame, seen) {
       note_imputed(value, frame, lapply(c("y", "x"), traced_argument, frame))
     })
@@ -54,14 +53,9 @@ note_forest_folds <- function(value, frame, mark) {
   note_numbered_folds("randomForest", design, frame$idx, metric, value$predicted, draws = draws)
 }
 
-roughfix_hook <- function() {
-  hook(when = from_study, keeps = "object", after = function(value, frame, seen) {
-    if (!is_inside_model()) note_learned(value, traced_argument("object", frame), "na.roughfix")
-  })
-}
-
 # The result has the outcome first, and then the features.
 note_imputed <- function(value, frame, given) {
+  given <- columns_of(given)
   lineages <- unlist(lapply(unname(given), parts_of), recursive = FALSE)
   if (length(lineages) != NCOL(value)) {
     return()

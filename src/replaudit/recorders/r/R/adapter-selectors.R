@@ -17,12 +17,10 @@ selector_packages <- function() {
 
 # It takes a formula, unless `arguments` name its data.
 column_judge_hook <- function(name, kind, arguments = c("x", "y")) {
-  judged <- function(value, frame, mark) {
-    mark$collects <- NULL
-    given <- if (is.null(arguments)) mark$model_frame else lapply(arguments, traced_argument, frame)
+  model_frame_hook(keeps = arguments, sealed = "fully", function(value, frame, data) {
+    given <- if (is.null(arguments)) data else lapply(arguments, traced_argument, frame)
     lineages <- lapply(rev(columns_of(given)), function(x) side_by_side(parts_of(x)))
     lineages <- Filter(has_rows, lineages)
     if (length(lineages)) note_evidence(new_step(name, lineages, across = TRUE), kind)
-  }
-  hook(judged, collect_model_frame, keeps = arguments, sealed = "fully")
+  })
 }

@@ -6,6 +6,14 @@ collect_model_frame <- function(frame) {
   mark
 }
 
+# A hook whose `after(value, frame, data)` gets the model frame that the function made, if any.
+model_frame_hook <- function(after, ...) {
+  hook(before = collect_model_frame, ..., after = function(value, frame, mark) {
+    mark$collects <- NULL
+    after(value, frame, mark$model_frame)
+  })
+}
+
 is_model_na_action <- function(caller) {
   if (!identical(parent.env(caller), environment(stats::na.omit))) {
     return(FALSE)

@@ -28,7 +28,7 @@ stats_hooks <- function() {
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),
     each(c("relevel", "reorder"), rowwise_hook("x")),
-    sapply(c("mad", "IQR", "cov"), spread_step_hook, simplify = FALSE),
+    each(c("mad", "IQR", "cov", "quantile.default"), spread_hook()),
     each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(
@@ -37,7 +37,6 @@ stats_hooks <- function() {
       predict.glm = predict_method_hook(),
       ave = hook(note_ave, when = from_study, keeps = "x"),
       poly = hook(note_polynomial, when = from_study, keeps = c("x", "coefs")),
-      quantile.default = spread_step_hook("quantile"),
       prcomp.default = components_hook("prcomp", "x"),
       prcomp.formula = components_hook("prcomp", "x"),
       princomp.default = components_hook("princomp", "scores"),
@@ -82,13 +81,9 @@ stats_hooks <- function() {
       rstandard.lm = hook(note_predictive_residuals, when = from_study),
       var = spread_hook("variance"),
       sd = spread_hook("sd"),
-      xtabs = hook(
-        when = from_study,
-        before = collect_model_frame,
-        after = function(value, frame, mark) {
-          score_pair("crosstab", NULL, list(mark$model_frame))
-        }
-      ),
+      xtabs = model_frame_hook(when = from_study, function(value, frame, data) {
+        score_pair("crosstab", NULL, list(data))
+      }),
       median.default = reduction_hook("median"),
       weighted.mean.default = reduction_hook("weighted mean")
     )
@@ -113,10 +108,10 @@ note_nonlinear <- function(model, frame, mark) {
 }
 
 # A hook for a function whose result has an element for each element of its arguments `names`.
-rowwise_hook <- function(names) {
+rowwise_hook <- function(names, rule = map_elements) {
   hook(when = from_study, keeps = names, after = function(value, frame, seen) {
     arguments <- lapply(names, traced_argument, frame)
-    set_tag(value, map_elements(value, arguments, mark_of(frame)$name))
+    set_tag(value, rule(value, arguments, mark_of(frame)$name))
   })
 }
 
@@ -139,13 +134,14 @@ note_correlation <- function(value, frame, seen) {
   note_test("cor", given)
 }
 
-spread_hook <- function(reduction) {
+# The spread of errors is a score too, if it has a name as a `reduction`.
+spread_hook <- function(reduction = NULL) {
   hook(when = reduces_for_study, keeps = "x", after = function(value, frame, seen) {
     x <- traced_argument("x", frame)
-    if (is_study(mark_of(frame)$caller) && length(value) == 1L) {
+    if (!is.null(reduction) && is_study(mark_of(frame)$caller) && length(value) == 1L) {
       score_reduction(value, x, reduction)
     }
-    note_reduction(value, mark_of(frame)$name, x)
+    note_reduction(value, generic_name(frame), x)
   })
 }
 
@@ -156,7 +152,7 @@ reduction_hook <- function(kind) {
     before = function(frame) traced_argument("x", frame),
     after = function(value, frame, x) {
       score_reduction(value, x, kind)
-      note_reduction(value, sub(".default", "", mark_of(frame)$name, fixed = TRUE), x)
+      note_reduction(value, generic_name(frame), x)
     }
   )
 }

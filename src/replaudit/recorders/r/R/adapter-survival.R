@@ -18,17 +18,7 @@ survival_hooks <- function() {
         tag_curves(value, tag_of(argument("object", frame)$surv)$upright)
       }),
       cord.getdata = hook(note_concordant_rows),
-      concordance.formula = hook(
-        when = from_study,
-        sealed = TRUE,
-        before = collect_model_frame,
-        after = function(value, frame, mark) {
-          data <- mark$model_frame
-          for (k in which(vapply(column_tags(data), is_forecast, NA))) {
-            score_metric("concordance", value$concordance, columns_of(data)[c(k, 1L)])
-          }
-        }
-      )
+      concordance.formula = model_frame_hook(note_concordance, when = from_study, sealed = TRUE)
     )
   )
 }
@@ -40,6 +30,12 @@ survival_hook <- function(name) {
   model_hook(collects = TRUE, understands = understands, function(model, frame, mark) {
     note_called_fit(model, name, collected_design(mark$model_frame, model), frame)
   })
+}
+
+note_concordance <- function(value, frame, data) {
+  for (k in which(vapply(column_tags(data), is_forecast, NA))) {
+    score_metric("concordance", value$concordance, columns_of(data)[c(k, 1L)])
+  }
 }
 
 # The predictions and outcomes of one of the models that concordance() was given.

@@ -20,6 +20,9 @@ model_of <- function(model) {
 }
 
 remember_model <- function(model, fit) {
+  if (is.null(fit)) {
+    return()
+  }
   fit$age <- state$observations
   # A small part will do as the key, and does not keep the whole model alive.
   keys <- model_keys(model)

@@ -49,10 +49,8 @@ statement_draws <- function() {
     lineage <- if (is_column(value)) gethash(state$tags, value)
     if (!isTRUE(lineage$selected)) lineage
   })
-  latest_draws(innermost_draw(), mark$draws, all_draws(named))
+  latest_draws(find_mark("pass_draw")$pass_draw, mark$draws, all_draws(named))
 }
-
-innermost_draw <- function() find_mark("pass_draw")$pass_draw
 
 is_one <- function(code) identical(code, 1) || identical(code, 1L)
 

@@ -193,13 +193,8 @@ saved_fields <- c("strands", "draws", "learned", "lost", "forecast", "form", "fi
 
 # The lineages and fits in a saved object, in the object's own shape.
 describe_object <- function(x, depth = 4L, table = NULL) {
-  own <- compact(list(
-    lineage = if (is_column(x)) with_step_ids(tag_of(x), table, table$chosen)[saved_fields],
-    fit = model_of(x)
-  ))
-  if (!is.null(own$lineage)) {
-    own$lineage <- compact(own$lineage)
-  }
+  lineage <- if (is_column(x)) with_step_ids(tag_of(x), table, table$chosen)[saved_fields]
+  own <- compact(list(lineage = if (!is.null(lineage)) compact(lineage), fit = model_of(x)))
   if (is.list(x) && depth > 0L) {
     table <- if (is.data.frame(x)) written_lineage(column_tags(x))
     inner <- lapply(columns_of(x), describe_object, depth - 1L, table)
@@ -210,9 +205,7 @@ describe_object <- function(x, depth = 4L, table = NULL) {
 
 restore_object <- function(x, description, via) {
   set_tag(x, if (!is.null(description$lineage)) change_strands(description$lineage, via = via))
-  if (!is.null(description$fit)) {
-    remember_model(x, description$fit)
-  }
+  remember_model(x, description$fit)
   for (k in seq_along(description$inner)) {
     restore_object(.subset2(x, k), description$inner[[k]], via)
   }

@@ -84,7 +84,7 @@ lost_lineage <- function(what, inputs = list()) {
   list(
     lost = if (length(earlier)) earlier[[1L]] else c(list(what = what), place[c("file", "line")]),
     draws = all_draws(inputs),
-    learned = all_learned(inputs),
+    learned = latest_learned(unlist(lapply(inputs, `[[`, "learned"))),
     steps = all_steps(inputs),
     forecast = any(vapply(inputs, has_predictions, NA))
   )
@@ -268,18 +268,10 @@ concatenate <- function(lineages, sizes) {
 }
 
 join_strands <- function(pieces, sizes, absent) {
-  present <- compact(pieces)
-  field <- function(name) unique(unlist(lapply(present, `[[`, name)))
   ids_of <- function(piece, size, id) piece$rows %||% rep(id, size)
-  rows <- unlist(Map(ids_of, pieces, sizes, absent))
-  strand <- new_strand(
-    unname(rows),
-    first(field("columns"), 64L),
-    first(field("via"), 4L),
-    any(field("predicted")),
-    any(field("inferred"))
-  )
-  strand$compared <- field("compared")
+  rows <- unlist(Map(ids_of, pieces, sizes, absent), use.names = FALSE)
+  strand <- united_strand(compact(pieces))
+  strand$rows <- rows
   labels <- vapply(pieces, function(piece) paste(piece$columns, collapse = "+"), "")
   if (length(unique(labels[nzchar(labels)])) < 2L || !anyDuplicated(rows[rows > 0L])) {
     return(strand)

@@ -47,4 +47,6 @@ assigned_name <- function(code) {
   if (is.symbol(target) || is.character(target)) as.character(target)
 }
 
+assignments_in <- function(code) c(calls_named(code, "<-"), calls_named(code, "="))
+
 evaluated_part <- function(code) if (is.null(assigned_name(code))) code else code[[3L]]

@@ -191,3 +191,5 @@ mark_of <- function(frame) {
   }
   mark
 }
+
+generic_name <- function(frame) sub(".default", "", mark_of(frame)$name, fixed = TRUE)

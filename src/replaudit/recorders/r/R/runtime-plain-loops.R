@@ -143,8 +143,7 @@ end_plain_loop <- function(code, env) {
 
 # The variables that `code` makes anew from its draws.
 drawn_variables <- function(code) {
-  assignments <- c(calls_named(code, "<-"), calls_named(code, "="))
-  assignments <- Filter(function(assignment) is.symbol(assignment[[2L]]), assignments)
+  assignments <- Filter(function(assignment) is.symbol(assignment[[2L]]), assignments_in(code))
   inputs <- lapply(assignments, function(assignment) names_reached(assignment[[3L]]))
   drawn <- NULL
   repeat {

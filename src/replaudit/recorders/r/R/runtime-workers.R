@@ -52,9 +52,7 @@ restore_parcel <- function(x, description, seen, depth = parcel_depth) {
     lineage$pending <- pending_prediction(lineage$pending$fit, lineage$pending$kind)
   }
   set_tag(x, lineage)
-  if (!is.null(description$fit)) {
-    remember_model(x, description$fit)
-  }
+  remember_model(x, description$fit)
   if (state$worker && is_studys_function(x)) {
     register_received_code(body(x))
   }

@@ -56,12 +56,10 @@ watch_metrics <- function(package, names) {
 
 watch_methods <- function(namespace, metric) {
   methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame")
-  for (name in paste0(metric, methods)) {
-    watch_metric(namespace, name, metric)
-  }
+  lapply(paste0(metric, methods), watch_metric, namespace, metric)
 }
 
-watch_metric <- function(namespace, name, metric) {
+watch_metric <- function(name, namespace, metric) {
   f <- get0(name, namespace, inherits = FALSE)
   if (typeof(f) != "closure" || !identical(environment(f), namespace) || is_hooked(f)) {
     return()
@@ -109,7 +107,7 @@ given_columns <- function(arguments, frame, sums_up) {
   arguments <- arguments[arguments %in% names(mark_of(frame)$arguments$promises)]
   codes <- c(
     lapply(arguments, argument_code, frame),
-    if (exists("...", frame, inherits = FALSE)) as.list(substitute(list(...), frame))[-1L]
+    if (exists("...", frame, inherits = FALSE)) dot_codes(frame)
   )
   words <- unlist(lapply(codes, words_in))
   tables <- lapply(intersect(arguments, table_arguments), harmless_argument, frame, TRUE)

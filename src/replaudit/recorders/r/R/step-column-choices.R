@@ -296,17 +296,11 @@ stepwise_hook <- function(name) {
 
 # A hook for a test of two variables.
 test_hook <- function(name, arguments = c("x", "y")) {
-  hook(
-    when = from_study,
-    keeps = arguments,
-    before = collect_model_frame,
-    after = function(value, frame, mark) {
-      mark$collects <- NULL
-      given <- mark$model_frame %||% compact(lapply(arguments, traced_argument, frame))
-      note_comparison(column_tags(given))
-      note_test(name, columns_of(given))
-    }
-  )
+  model_frame_hook(when = from_study, keeps = arguments, function(value, frame, data) {
+    given <- data %||% compact(lapply(arguments, traced_argument, frame))
+    note_comparison(column_tags(given))
+    note_test(name, columns_of(given))
+  })
 }
 
 # `t.test(x[y == 1], x[y == 0])` saw the rows of both sides, and the column that parted them.

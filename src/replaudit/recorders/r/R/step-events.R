@@ -2,8 +2,6 @@
 
 latest_learned <- function(...) latest_ids(c(...), 16L)
 
-all_learned <- function(lineages) latest_learned(unlist(lapply(lineages, `[[`, "learned")))
-
 with_learned <- function(lineage, ids) {
   if (!length(ids)) {
     return(lineage)

@@ -31,7 +31,7 @@ borrowing_hook <- function(data, name, pairs, across = FALSE) {
       return()
     }
     at <- pairs(x, frame)
-    step <- name %||% sub(".default", "", mark_of(frame)$name, fixed = TRUE)
+    step <- name %||% generic_name(frame)
     rows <- tag_of(x)$strands[[1L]]$rows
     lineage <- elementwise(value, list(x), step)
     if (isTRUE(at$lag > 0L)) {

@@ -35,13 +35,13 @@ defer_steps_to_statement_end <- function() {
 # The steps of those of some variables that hold summaries.
 held_steps <- function(names, env) {
   compact(lapply(stats::setNames(nm = unique(names)), function(name) {
-    lineage <- if (!is_open_argument(name, env)) gethash(state$tags, peek_variable(name, env))
+    lineage <- gethash(state$tags, settled_variable(name, env))
     if (is_reduction(lineage)) lineage$steps
   }))
 }
 
 pass_on_steps <- function(held, code, env) {
-  assignments <- if (length(held)) c(calls_named(code, "<-"), calls_named(code, "="))
+  assignments <- if (length(held)) assignments_in(code)
   # A later line of a loop feeds an earlier one in the next pass.
   for (assignment in rep(assignments, 2L)) {
     steps <- unlist(held[intersect(names_reached(assignment[[3L]]), names(held))], FALSE, FALSE)

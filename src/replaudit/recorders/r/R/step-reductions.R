@@ -86,7 +86,7 @@ pool_steps <- function(steps) {
   if (length(steps) < 2L) {
     return(steps)
   }
-  keys <- vapply(steps, function(x) paste(c(x$name, unlist(x$place)), collapse = " "), "")
+  keys <- vapply(steps, function(x) paste(x$name, place_key(x$place)), "")
   latest_steps(unname(lapply(split(steps, keys), pooled_step)))
 }
 
@@ -232,12 +232,6 @@ note_reduction <- function(value, name, x) {
   if (is.data.frame(x) || is_column(x) && !has_predictions(tag_of(x))) {
     set_tag(value, reduction_lineage(name, list(x)))
   }
-}
-
-spread_step_hook <- function(name) {
-  hook(when = reduces_for_study, keeps = "x", after = function(value, frame, seen) {
-    note_reduction(value, name, traced_argument("x", frame))
-  })
 }
 
 # The name of a reducer that `f` is, or that it calls on its own argument.

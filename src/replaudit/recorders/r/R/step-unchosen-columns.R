@@ -1,11 +1,9 @@
 # Names that stand in a table beside their ratings, and were not picked or ordered by those.
 
-comparing_calls <- c("<", ">", "<=", ">=", "!=")
-
 # The text columns of `table` that `code` took over as they were, from where nothing was chosen.
 # Stars that are put beside them choose none of them.
 unchosen_columns <- function(table, code, env, target) {
-  ordering <- setdiff(choosing_calls, comparing_calls)
+  ordering <- setdiff(choosing_calls, comparisons)
   if (!is.data.frame(table) || any(ordering %in% names_reached(code))) {
     return(NULL)
   }
