@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import pkgutil
+import os
 from importlib import import_module
 from types import ModuleType
 from typing import Any, Callable, Optional, Sequence
@@ -148,10 +148,13 @@ def no_tag(call: Call) -> None:
 
 def load(package: ModuleType) -> None:
     """Import all the modules of a package and of its folders, each of which registers itself."""
-    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        module = import_module(found.name)
-        if found.ispkg:
-            load(module)
+    # pkgutil would do this, but the study's start would wait for its imports.
+    folder = package.__path__[0]
+    for entry in sorted(os.listdir(folder)):
+        if entry.endswith(".py") and not entry.startswith(("_", ".")):
+            import_module(f"{package.__name__}.{entry[:-3]}")
+        elif os.path.isfile(os.path.join(folder, entry, "__init__.py")):
+            load(import_module(f"{package.__name__}.{entry}"))
 
 
 def axis_of(call: Call, position: int, default: Any = None) -> Any:
