@@ -27,12 +27,9 @@ def left_out_errors(errors: Tag, divisor: Any, own: Tag | None) -> Tag | None:
     rank = float(np.mean(1 - values ** (1 / power))) * errors.size
     is_whole = abs(rank - round(rank)) < 1e-6 and len(np.unique(values)) != 2
     unlike_data = len(values) > 1 and not (own and (own.has_rows or own.whole.predicted))
-    if rank > 0.5 and (is_whole or (unlike_data and rank < errors.size / 2)):
-        return _left_out(errors, form)
-    return None
+    if rank <= 0.5 or not (is_whole or (unlike_data and rank < errors.size / 2)):
+        return None
 
-
-def _left_out(errors: Tag, form: str) -> Tag:
     def renewed(strand: Strand) -> Strand:
         made = models.predict(0, errors.size, Lineage((strand,)), "left-out").whole.strands[0]
         return strand._replace(rows=made.rows, via=made.via)

@@ -10,14 +10,13 @@ from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, vector
 from ..lineage.splicing import concatenate
 from ..lineage.tags import SideTable
 from ..recording import places
-from ..recording.data_kinds import is_data, np, shape
+from ..recording.data_kinds import np, shape
 from ..replay import capsules
 from . import models, score_forms
 from .models import Model
 from .score_forms import is_error, operand
 
 MOST_CLASSES = 20
-_FEW = 32
 _REDUCTIONS = ("mean", "weighted mean", "sum", "median", "max", "norm", "length")
 _SPELLINGS = {"std": "sd", "var": "variance", "amax": "max", "len": "count"}
 
@@ -99,28 +98,6 @@ def between(how: str, value: Any, rows: int, left: Lineage, right: Lineage, pair
         score("", value, rows, left, right, pair, classes=True, reduction=how, operations=words)
 
 
-def unknown_metric(name: str, result: Any, given: list[Tag]) -> bool:
-    """Record a function that makes a few numbers of just the two sides."""
-    sides = [tag.whole for tag in given]
-    are_opposite = len(sides) == 2 and score_forms.meeting(*sides)
-    if not are_opposite or any(map(score_forms.is_compared, sides)):
-        return False
-    rows = given[0].size
-    is_metric = rows == given[1].size and 0 < count_of_numbers(result) < min(rows, _FEW)
-    if is_metric:
-        score(name, result, rows, sides[0], sides[1], reduction="numbers")
-    return is_metric
-
-
-def count_of_numbers(result: Any) -> int:
-    parts = list(result.values()) if isinstance(result, dict) else result
-    if isinstance(parts, (tuple, list)):
-        return sum(map(count_of_numbers, parts[:_FEW]))
-    if is_data(parts):
-        return math.prod(shape(parts))
-    return int(isinstance(parts, (float, np.floating)))
-
-
 def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any) -> None:
     """Record a reduction, if predictions have met data in its values."""
     form, lost = score_forms.operations(lineage), lineage.lost
@@ -131,7 +108,9 @@ def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any)
         # Predictions and an outcome that were lost together may have been compared.
         form = form if is_error(lineage) else "compared"
     how = how.replace("nan", "")
-    if form and rows and (how in _REDUCTIONS or how in _SPELLINGS):
+    # A bootstrap sums up bare residuals in every pass, and only their length can be a score.
+    is_idle = form == "residual" and how != "length"
+    if form and rows and not is_idle and (how in _REDUCTIONS or how in _SPELLINGS):
         fields.update(reduction=_SPELLINGS.get(how, how), operations=form.split())
         classes = how == "mean" and "equal" in form
         score("", value, rows, lineage, EMPTY, lineage.pair, classes=classes, **fields)

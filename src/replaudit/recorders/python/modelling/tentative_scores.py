@@ -5,6 +5,7 @@ Such a score is tentative, and docs/contributing/trace.md says how the analysis 
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from typing import Any, Iterable, Sequence
@@ -13,11 +14,13 @@ from ..lineage import pandas_labels
 from ..lineage.algebra import Lineage, Tag, combine, names_of
 from ..lineage.calls import Call
 from ..recording import places
-from ..recording.data_kinds import is_data, kind, length
+from ..recording.data_kinds import is_data, kind, length, np, shape
 from . import models, score_forms, scores
+from .score_forms import is_compared, is_label
 
 # A place that has shown this many has nothing new to show. Single rows add up to one score.
 _MOST_ROWS, _MOST_VECTORS = 500, 50
+_FEW = 32
 _ONLY_SHOWING = "builtins logging matplotlib seaborn plotly plotnine altair bokeh tabulate IPython"
 _SHOWING = re.compile(r"plot|scatter|^hist$|^line$|^barh?$|^to_|save|dump|write")
 
@@ -34,9 +37,7 @@ def note(
     """`lineages` stand side by side, and some may be of errors, which hold both sides."""
     lineages = [each for each in lineages if all(len(s.rows) == rows for s in each.strands)]
     predicted = [each for each in lineages if each.predicted]
-    holding = [
-        each for each in lineages if score_forms.is_label(each) or score_forms.is_compared(each)
-    ]
+    holding = [each for each in lineages if is_label(each) or is_compared(each)]
     if not (rows and predicted and holding):
         return
     site = places.call_path()
@@ -49,21 +50,21 @@ def note(
 def meeting(rows: int, lineages: Sequence[Lineage]) -> None:
     """The operands of one operation, unless their predictions have met data before."""
     if len(lineages) > 1 and any(each.predicted for each in lineages):
-        note(rows, [each for each in lineages if not score_forms.is_compared(each)])
+        note(rows, [each for each in lineages if not is_compared(each)])
 
 
 def grouped(rows: int, keys: Sequence[Lineage], values: Sequence[Lineage]) -> None:
     """A table of `values` by the groups that `keys` make."""
     by = "prediction" if any(key.predicted for key in keys) else "data" if keys else "number"
-    of = "data" if any(map(score_forms.is_label, values)) else "prediction"
-    of = "compared" if any(map(score_forms.is_compared, values)) else of
+    of = "data" if any(map(is_label, values)) else "prediction"
+    of = "compared" if any(map(is_compared, values)) else of
     note(rows, [*keys, *values], "groups", operations=[by, of])
 
 
 def mixture(tag: Tag) -> None:
     """Values that are summed up after an unknown way of combining the two sides."""
     for column in tag.columns if tag.whole.predicted else ():
-        if not score_forms.is_compared(column) and not column.given:
+        if not is_compared(column) and not column.given:
             data = tuple(strand for strand in column.strands if not strand.predicted)
             meeting(tag.size, [column, column._replace(strands=data, lost=None)] if data else [])
 
@@ -149,12 +150,26 @@ def unknown_function(call: Call) -> None:
             named_columns(value, tag, call.operands) if kind(value) == "frame" else [tag.whole]
         )
     ]
-    plain = [each for each in lineages if not score_forms.is_compared(each)]
+    plain = [each for each in lineages if not is_compared(each)]
+    sides, count = [tag.whole for _, tag in rowed if tag.has_rows], _count_of_numbers(result)
+    is_pair = len(sides) == 2 and all(len(side.strands[0].rows) == rows for side in sides)
+    is_pair = is_pair and score_forms.meeting(*sides) and not any(map(is_compared, sides))
     if is_data(result) and length(result) == rows:
         note(rows, plain)
-    elif not lineages and not call.is_method and 0 < scores.count_of_numbers(result) < rows:
+    elif not lineages and not call.is_method and 0 < count < rows:
         # It may find its own columns in the table.
-        columns = [c for _, tag in rowed for c in tag.columns if not score_forms.is_compared(c)]
+        columns = [c for _, tag in rowed for c in tag.columns if not is_compared(c)]
         note(rows, [c for c in columns if c.predicted or _is_outcome(c)], function=call.name)
-    elif not scores.unknown_metric(call.name, result, [t for _, t in rowed if t.has_rows]):
+    elif is_pair and 0 < count < min(rows, _FEW):
+        scores.score(call.name, result, rows, sides[0], sides[1], reduction="numbers")
+    else:
         note(rows, plain, "summary", call.name)
+
+
+def _count_of_numbers(result: Any) -> int:
+    parts = list(result.values()) if isinstance(result, dict) else result
+    if isinstance(parts, (tuple, list)):
+        return sum(map(_count_of_numbers, parts[:_FEW]))
+    if is_data(parts):
+        return math.prod(shape(parts))
+    return int(isinstance(parts, (float, np.floating)))

@@ -186,7 +186,8 @@ replace_elements <- function(result, x, indices, value) {
 # In `if (p[i] > 0.5) class[i] <- 1`, the element depends on the prediction that was tested.
 note_decision <- function(value) {
   lineage <- tag_of(value)
-  if (is_compared(lineage) || has_rows(lineage) && is.null(lineage$condition)) {
+  is_idle <- isTRUE(grepl("^residual number", lineage$form)) && is_shown_enough(1L)
+  if (!is_idle && (is_compared(lineage) || has_rows(lineage) && is.null(lineage$condition))) {
     score_reduction(value, value, "sum")
   }
   # What a hit decides has been counted with it.

@@ -85,6 +85,10 @@ score_reduction <- function(value, x, reduction, lineage = tag_of(x)) {
     data <- if (has_predictions(lineage)) lineage$strands[!predicted_strands(lineage)]
     return(if (length(data)) note_meeting(list(lineage, list(strands = data))))
   }
+  # A bootstrap sums up bare residuals in every pass, and only their length can be a score.
+  if (form == "residual" && reduction != "length") {
+    return(NULL)
+  }
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
     lineage <- take_rows(lineage, which(!is.na(x)))
   }
