@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,18 +22,16 @@ _DIGITS = re.compile(r"\d+")
 class ValueCounts:
     """A value that is neither common nor rare may come from a source with no sample."""
 
-    def __init__(self, columns: Iterable[Series] = ()) -> None:
-        self._columns = list(columns)
+    def __init__(self, columns: Sequence[Series] = ()) -> None:
+        self._texts = [column for column in columns if kind_of(column) == "text"]
+        self._numeric = [numbers_of(column) for column in columns if kind_of(column) == "number"]
 
     def is_common(self, text: str) -> bool:
         return text in self._levels[0] or _among(text, self._common_numbers)
 
     def is_rare(self, text: str) -> bool:
-        return self.is_rare_level(text) or (
-            _is_number(text)
-            and any(float(text) in numbers for numbers in self._numeric)
-            and not self.is_common(text)
-        )
+        held = _is_number(text) and any(float(text) in numbers for numbers in self._numeric)
+        return self.is_rare_level(text) or (held and not self.is_common(text))
 
     def is_rare_level(self, text: str) -> bool:
         return text in self._levels[1]
@@ -41,14 +39,10 @@ class ValueCounts:
     @cached_property
     def _levels(self) -> tuple[set[str], set[str]]:
         common, rare = set[str](), set[str]()
-        for column in (each for each in self._columns if kind_of(each) == "text"):
+        for column in self._texts:
             for level, count in column.value_counts(sort=False).items():
                 (common if count >= FEWEST_ROWS else rare).add(level.strip())
         return common, rare - common
-
-    @cached_property
-    def _numeric(self) -> list[Floats]:
-        return [numbers_of(column) for column in self._columns if kind_of(column) == "number"]
 
     @cached_property
     def _common_numbers(self) -> Floats:

@@ -111,7 +111,7 @@ def _public(study: Study, done: Rerun, trace: Trace, samples: Samples) -> Public
         *(each.rows for kind in (Source, Fit, Predict) for each in trace.all(kind)),  # type: ignore[attr-defined]
         *(len(source.columns) for source in sources),
     }
-    data = ValueCounts(column for source in sources for column in samples.whole(source.id))
+    data = ValueCounts([column for source in sources for column in samples.whole(source.id)])
     return Public("\n".join(code), names, sizes, data)
 
 

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from functools import cache
 
 from msgspec.structs import replace
 
 from replaudit.evidence import phrases
-from replaudit.evidence.related_rows.related import RelatedRows
 from replaudit.provenance import learned_steps
 from replaudit.provenance.rows import disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.corrected import score_methods
 from replaudit.rechecks.corrected.capsules import Capsules
-from replaudit.rechecks.corrected.metrics import METRICS, Metric
+from replaudit.rechecks.corrected.metrics import Metric
 from replaudit.rechecks.corrected.replayed_score import ReplayedScore
 from replaudit.rechecks.corrected.resampling import resampled
 from replaudit.rechecks.corrected.rescoring import realigned, refitted
@@ -45,7 +43,7 @@ def rechecked(
 class _Rechecker:
     def __init__(self, case: Case, capsules: Capsules) -> None:
         self._case, self._capsules = case, capsules
-        self._corrected = cache(self._correct)
+        self._corrected: dict[object, tuple[Estimate, str] | RecheckError] = {}
 
     def recheck(self, doubt: Doubt) -> Recheck:
         try:
@@ -82,21 +80,20 @@ class _Rechecker:
         return _ranked(_result(measure, estimates, f"{method} {_INTERVAL}"), metric, len(peers) + 1)
 
     def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
-        found = self._corrected(doubt.cause, doubt.relatives, scoring, metric.name)
-        if isinstance(found, RecheckError):
+        """Several findings may ask for one correction, so its failure is remembered too."""
+        key = doubt.cause, doubt.relatives, scoring, metric.name
+        if key not in self._corrected:
+            try:
+                if doubt.cause == "misaligned" or self._is_sound(doubt.cause, scoring):
+                    self._corrected[key] = realigned(self._case, scoring, metric)
+                else:
+                    replay = ReplayedScore(self._case, self._capsules, scoring, metric)
+                    self._corrected[key] = refitted(replay, scoring, doubt.relatives)
+            except RecheckError as error:
+                self._corrected[key] = error
+        if isinstance(found := self._corrected[key], RecheckError):
             raise found
         return found
-
-    def _correct(
-        self, cause: str, relatives: RelatedRows | None, scoring: Scoring, metric: str
-    ) -> tuple[Estimate, str] | RecheckError:
-        try:
-            if cause == "misaligned" or self._is_sound(cause, scoring):
-                return realigned(self._case, scoring, METRICS[metric])
-            replay = ReplayedScore(self._case, self._capsules, scoring, METRICS[metric])
-            return refitted(replay, scoring, relatives)
-        except RecheckError as error:
-            return error
 
     def _is_sound(self, cause: str, scoring: Scoring) -> bool:
         """A model beside the in-sample one may be tested as it should be."""

@@ -41,9 +41,8 @@ def record_keys(table: pd.DataFrame) -> Floats | None:
     keys = (hashes.sum(axis=0) >> np.uint64(12)).astype(np.float64)
     first = np.unique(keys, return_index=True)[1]
     records, repeats = values[:, first], len(keys) - len(first)
-    if _is_varied(columns, records) and not _is_crowded(
-        columns, records, hashes[:, first], repeats
-    ):
+    varied = _is_varied(columns, records)
+    if varied and not _is_crowded(columns, records, hashes[:, first], repeats):
         return np.where(table.isna().all(axis=1), np.nan, keys)
     # Many people write the same few words.
     long = [by_level(table[n], list(map(_is_long, levels_of(table[n])))) == 1 for n in prose]

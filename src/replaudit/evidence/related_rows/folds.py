@@ -36,7 +36,13 @@ class Folds:
 
     def fitted_relatives(self, keys: Floats, own: bool = True) -> Ids:
         """For each scored row, how many fitted rows have its key. Unless `own`, only other rows."""
-        return self._counts(pd.factorize(keys)[0], own)
+        codes, found = pd.factorize(keys)[0], []
+        for fitted, scored in self._folds:
+            counts = np.bincount(codes[fitted] + 1, minlength=codes.max() + 2)[codes[scored] + 1]
+            if not own:
+                counts -= np.bincount(fitted, minlength=len(codes))[scored]
+            found.append(np.where(codes[scored] < 0, 0, counts))
+        return np.concatenate(found)
 
     def share(self, counts: Ids) -> float:
         """Of scored rows with a fitted relative. Where a sample shows one, it stands for more."""
@@ -49,7 +55,7 @@ class Folds:
         sizes = np.bincount(codes[self.used] + 1, minlength=codes.max() + 2)
         others = np.where(codes[self._scored] < 0, 0, sizes[codes[self._scored] + 1] - 1)
         usual = np.mean([len(fitted) for fitted, _ in self._folds]) / len(self.used)
-        fitted = self._counts(codes)[others > 0] / others[others > 0]
+        fitted = self.fitted_relatives(keys)[others > 0] / others[others > 0]
         return bool(len(fitted) and fitted.mean() >= _LEAST_MIXED * usual)
 
     def scores_later(self, keys: Floats, times: Floats) -> bool:
@@ -93,12 +99,3 @@ class Folds:
                 and self.share(self.fitted_relatives(keys)) <= _MOST_CROSSING
             ):
                 yield len(sizes), keys
-
-    def _counts(self, codes: Ids, own: bool = True) -> Ids:
-        found = []
-        for fitted, scored in self._folds:
-            counts = np.bincount(codes[fitted] + 1, minlength=codes.max() + 2)[codes[scored] + 1]
-            if not own:
-                counts -= np.bincount(fitted, minlength=len(codes))[scored]
-            found.append(np.where(codes[scored] < 0, 0, counts))
-        return np.concatenate(found)

@@ -1,8 +1,8 @@
 """The probes of one split: for copies, for shared subjects and for neighbours in time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from replaudit.evidence.related_rows import copies, subjects, times
 from replaudit.evidence.related_rows.folds import Folds
 from replaudit.evidence.related_rows.neighbours import Neighbours
-from replaudit.evidence.related_rows.related import Dependence, Kind, RelatedRows, UndecidedError
+from replaudit.evidence.related_rows.related import Kind, RelatedRows, UndecidedError
 from replaudit.provenance.events import Fit
 from replaudit.provenance.rows import Ids, Mask, distinct
 from replaudit.provenance.samples import Floats, columns_of, numbers_of
@@ -58,24 +58,10 @@ class Probes:
         yield from self._subjects(named=False)
         yield from self._times()
 
-    def _found(
-        self,
-        kind: Kind,
-        names: tuple[str, ...],
-        keys: Floats,
-        at: Mask,
-        found: Dependence | None = None,
-    ) -> RelatedRows:
+    def _found(self, kind: Kind, names: tuple[str, ...], keys: Floats, at: Mask) -> RelatedRows:
         table, scored = self.roles.table, self.folds.scored
-        return RelatedRows(
-            kind,
-            names,
-            distinct(scored[at]),
-            distinct(scored),
-            lambda rows: table.taken(keys, rows),
-            table.coverage < 1,
-            found,
-        )
+        rows, taken = distinct(scored[at]), partial(table.taken, keys)
+        return RelatedRows(kind, names, rows, distinct(scored), taken, sampled=table.coverage < 1)
 
     def _copies(self, names: tuple[str, ...], shown: tuple[str, ...]) -> Iterator[RelatedRows]:
         if (keys := self.roles.record_keys(names)) is not None:
@@ -111,9 +97,8 @@ class Probes:
                 continue
             dependence = subjects.dependence(candidate, self._at_fit(keys), self._neighbours)
             if dependence and not self._is_forecast(keys):
-                found.append(
-                    self._found("subject", (candidate.name,), keys, counts > 0, dependence)
-                )
+                related = self._found("subject", (candidate.name,), keys, counts > 0)
+                found.append(replace(related, dependence=dependence))
         # A subject's own column has more values than one of its traits.
         yield from sorted(found, key=lambda each: -len(np.unique(each.keys(self.rows))))
 
@@ -165,14 +150,15 @@ class Probes:
             reach = _NEIGHBOURHOOD * len(known)
             width = max(reach / 2, 2) if line.sure else _WIDEST_RANDOM_GAP
             between = self.folds.enclosed(ranks, width)
-            if between.mean() < _LEAST_RELATED or not (line.sure or self._drifts()):
+            if between.mean() < _LEAST_RELATED:
+                continue
+            if not (line.sure or times.drifts(self._values, self.rows)):
                 continue
             found = self._neighbours.dependence(self._at_fit(ranks), reach)
             if found and (line.sure or subjects.is_abrupt(found)):
-                yield self._found("time", (line.name,), line.keys, between, found)
-
-    def _drifts(self) -> bool:
-        return times.drifts(self._values, np.argsort(self.rows[: len(self._values)], kind="stable"))
+                yield replace(
+                    self._found("time", (line.name,), line.keys, between), dependence=found
+                )
 
     @cached_property
     def _values(self) -> pd.DataFrame:

@@ -71,9 +71,10 @@ def may_count_periods(column: pd.Series) -> bool:
     return kind_of(column) != "text" and fewest <= column.nunique() < len(column)
 
 
-def drifts(fitted: pd.DataFrame, order: Ids) -> bool:
+def drifts(fitted: pd.DataFrame, rows: Ids) -> bool:
     """Whether the outcome and features wander from row to row, as series do. In a file that is
     merely sorted, one of them only rises, or they jump from block to block."""
+    order = np.argsort(rows[: len(fitted)], kind="stable")
     measured = (c for c in columns_of(fitted) if kind_of(c) == "number" and c.nunique() > 2)
     series = [numbers_of(c.iloc[order].dropna()) for c in measured if c.count() >= _FEWEST_TIMES]
     if any(_share_in_order(values) >= _SORTED for values in series):

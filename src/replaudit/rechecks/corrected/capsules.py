@@ -145,10 +145,8 @@ def _encoded(table: pd.DataFrame) -> dict[str, bytes]:
     columns = values.of_table(table)
     codes: dict[str | None, int] = {None: 0}
     numbers = [
-        [codes.setdefault(text, len(codes)) for text in column]
-        if values.is_text(column)
-        else column
-        for column in columns
+        [codes.setdefault(text, len(codes)) for text in each] if values.is_text(each) else each
+        for each in columns
     ]
     kinds = "".join("t" if values.is_text(column) else "n" for column in columns)
     texts = (kinds, *(text.replace("\0", " ") for text in codes if text is not None))

@@ -1,10 +1,11 @@
 """A corrected score with its interval."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.samples import Floats
@@ -40,9 +41,8 @@ def estimate(
     if rows < _FEWEST_ROWS or not np.isfinite(corrected):
         raise RecheckError("The rows that are left are too few, or too alike, to give this score.")
     rng = np.random.default_rng(0)
-    resampled = [_resampler(methods[0], test, rng) for test in tests]
     count = int(np.clip(_ROWS_RESAMPLED // rows // len(tests), *_RESAMPLES))
-    low, high = interval(np.array([[again() for _ in range(count)] for again in resampled]))
+    low, high = interval(np.array([[*_resampled(methods[0], t, rng, count)] for t in tests]))
     if any(abs(other - corrected) > (high - low) / 4 + 1e-9 for other in others):
         raise RecheckError(
             "Several ways of computing the score give the reported number, and they disagree on "
@@ -62,16 +62,11 @@ def interval(resampled: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _resampler(
-    method: ScoreMethod, test: ScoredRows, rng: np.random.Generator
-) -> Callable[[], float]:
+def _resampled(method: ScoreMethod, test: ScoredRows, rng: Generator, many: int) -> Iterator[float]:
     labels, predictions = method.sides(test.labels, test.output)
     distinct, cluster = np.unique(test.clusters, return_inverse=True)
-    count = len(distinct)
-
-    def again() -> float:
-        times = np.bincount(rng.integers(count, size=count), minlength=count)
+    size = len(distinct)
+    for _ in range(many):
+        times = np.bincount(rng.integers(size, size=size), minlength=size)
         at = np.repeat(np.arange(len(labels)), times[cluster])
-        return method.score(labels[at], predictions[at])
-
-    return again
+        yield method.score(labels[at], predictions[at])

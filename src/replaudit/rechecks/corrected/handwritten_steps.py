@@ -98,9 +98,8 @@ class StepInput:
                 yield partial(_filled_text, base), {name}
             elif not values.is_text(column) and _in_line(base[self.at], column):
                 fills = _FILLS if np.isnan(base).any() else (_NOTHING,)
-                for parts in product(
-                    fills, _CENTRES[::-1], _SCALES[::-1], (True, False)[: len(fills)]
-                ):
+                orders = (True, False)[: len(fills)]
+                for parts in product(fills, _CENTRES[::-1], _SCALES[::-1], orders):
                     yield partial(_filled_and_scaled, base, *parts), {name}
         if not values.is_text(column):
             yield from self._by_groups(column)

@@ -42,9 +42,6 @@ class ModelRows:
             values.of_column(outcome[0]), features, units, origins, np.arange(float(fit.rows))
         )
 
-    def __len__(self) -> int:
-        return len(self.units)
-
     def joined(self, added: pd.DataFrame, units: Ids, origins: Ids) -> "ModelRows":
         """`added` has the outcome, and then the features."""
         ours = [self.outcome, *values.of_table(self.features)]

@@ -35,7 +35,7 @@ class Relearning:
         data = replay.data
         # No step saw the rows that a sampler invented, and the plan has none of them.
         used = np.unique(np.concatenate([side for fold in plan.folds for side in fold]))
-        self._at = values.positions_in(used, np.arange(len(data)))
+        self._at = values.positions_in(used, np.arange(len(data.units)))
         self._features = self._wired(data.features.iloc[used], data.origins[used], self._steps)
         for step in self._steps:
             if self._key(step) not in self._replayed:

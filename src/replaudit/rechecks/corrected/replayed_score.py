@@ -164,7 +164,7 @@ class ReplayedScore:
     def _model_rows(self, part: Predicted) -> tuple[ModelRows, Fold]:
         data = ModelRows.of_fit(self.case, self.capsules, self.fit)
         units, fitted = self._units(self.scoring, part), self._fitted(part)
-        count = len(data)
+        count = len(data.units)
         train = np.arange(count) if np.array_equal(fitted, data.units) else None
         if self.predict.kind != "new":
             if train is not None and self.predict.rows == count:
@@ -183,7 +183,9 @@ class ReplayedScore:
         data = data.joined(
             values.beside([outcome], tables["features"].iloc[part.rows]), units, origins
         )
-        return data, Fold(data.at(fitted) if train is None else train, np.arange(count, len(data)))
+        return data, Fold(
+            data.at(fitted) if train is None else train, np.arange(count, len(data.units))
+        )
 
     def _outcome(self, data: ModelRows, units: Ids, part: Predicted) -> Values:
         """The outcome of some scored rows, coded as the fit's is."""

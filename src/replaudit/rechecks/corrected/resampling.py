@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from replaudit.evidence import phrases
 from replaudit.provenance.events import Derive, Draw, Fit, Value
-from replaudit.provenance.rows import Ids
+from replaudit.provenance.rows import Ids, disjoint
 from replaudit.provenance.samples import Floats
 from replaudit.rechecks.corrected import score_methods, values
 from replaudit.rechecks.corrected.capsules import Capsules
@@ -75,8 +76,8 @@ class _Loop:
             self._which = "of the resamples that the loop drew"
         else:
             rng, count = np.random.default_rng(0), max(passes, _MOST_REFITS // 2)
-            replace = draw.resample.replace or size == population
-            picks = np.array([rng.choice(population, size, replace) for _ in range(count)])
+            repeats = draw.resample.replace or size == population
+            picks = np.array([rng.choice(population, size, repeats) for _ in range(count)])
             self._which = "new seeded resamples"
         self._resamples = [row[row >= 0] for row in at[picks]]
 
@@ -130,13 +131,8 @@ def _optimism(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], 
     found, method = loop.each(optimism)
     shift, name = float(found.mean()), phrases.models([replay.scoring])
     plain = estimate(name, replay.reported, replay.methods, [apparent])
-    corrected = Estimate(
-        name=name,
-        reported=plain.reported,
-        corrected=plain.corrected - shift,
-        low=plain.low - shift,
-        high=plain.high - shift,
-    )
+    shifted = {field: getattr(plain, field) - shift for field in ("corrected", "low", "high")}
+    corrected = replace(plain, **shifted)
     method += (
         f" Their mean optimism is {shift:.3g}, with a standard error of "
         f"{found.std(ddof=1) / len(found) ** 0.5:.2g}, and is taken off the apparent score."
@@ -146,10 +142,8 @@ def _optimism(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], 
 
 def _score_spread(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], str]:
     test, scoring = replay.plan.folds[0].test, replay.scoring
-    own, fixed = (
-        scoring.in_fit == scoring.rows,
-        not np.isin(replay.data.units[test], replay.data.units[loop.rows]).any(),
-    )
+    own = scoring.in_fit == scoring.rows
+    fixed = disjoint(replay.data.units[test], replay.data.units[loop.rows])
 
     def score(resample: Ids, seed: int) -> list[float]:
         scored = test if fixed else resample if own else np.setdiff1d(loop.rows, resample)
@@ -179,14 +173,11 @@ def _coefficients(loop: _Loop) -> tuple[str, list[Estimate], str]:
         raise RecheckError(f"Fitting the {fit.model} again did not give the study's coefficients.")
     names = _term_names(loop, len(own))
     kept = [k for k, name in enumerate(names) if np.isfinite(own[k])]
-    kept = sorted(kept, key=lambda k: "intercept" in names[k].lower() or names[k] == "const")
-    found, method = loop.each(lambda rows, seed: refit(rows, seed)[kept[:_MOST_TERMS]])
+    kept.sort(key=lambda k: "intercept" in names[k].lower() or names[k] == "const")
+    kept = kept[:_MOST_TERMS]
+    found, method = loop.each(lambda rows, seed: refit(rows, seed)[kept])
     method += " Every pass of the study's loop gave the same coefficients."
-    return (
-        "bootstrap standard error",
-        _spreads([names[k] for k in kept[:_MOST_TERMS]], found),
-        method,
-    )
+    return "bootstrap standard error", _spreads([names[k] for k in kept], found), method
 
 
 def _term_names(loop: _Loop, count: int) -> list[str]:

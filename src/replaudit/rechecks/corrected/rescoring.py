@@ -1,6 +1,5 @@
 """A score again: against the right labels, or with the model fitted on the right rows."""
 
-import numpy as np
 import pandas as pd
 
 from replaudit.evidence import phrases
@@ -99,17 +98,13 @@ def _seeing_tests(replay: ReplayedScore, plan: FoldPlan) -> list[Learn]:
     steps = dict.fromkeys((*learned_steps.steps(provenance, replay.fit), *filter(None, given)))
     tested = replay.data.origins[plan.tested]
     for model in earlier_models(provenance, replay.fit):
-        if np.isin(tested, learned_steps.seen_rows(provenance, model)).any():
+        if not disjoint(tested, learned_steps.seen_rows(provenance, model)):
             raise RecheckError(
                 f"A feature comes from the {model.step} at {model.place}, which cannot be fitted "
                 "again without the scored rows."
             )
-    return [
-        step
-        for step in steps
-        if step.kind != "oversample"
-        and np.isin(tested, learned_steps.seen_rows(provenance, step)).any()
-    ]
+    learned = (step for step in steps if step.kind != "oversample")
+    return [s for s in learned if not disjoint(tested, learned_steps.seen_rows(provenance, s))]
 
 
 def _tuning(replay: ReplayedScore, plan: FoldPlan) -> Score | None:

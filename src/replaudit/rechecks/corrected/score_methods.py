@@ -198,9 +198,8 @@ def _readings(
     voted = [k for k in every if few and np.isin(column(k)(output), classes.all).all()]
     # A tree's chances may all be 0 or 1, so of several columns only the last is surely a vote.
     graded = [k for k in every if kind_of(output[k]) != "text"]
-    graded = (
-        graded if len(graded) < 3 else [k for k in graded if k not in voted[:1] or k < every[0]]
-    )
+    if len(graded) >= 3 and voted[:1] == [every[0]]:
+        graded = [k for k in graded if k != every[0]]
     several = few and len(classes.all) > 2 and set(range(len(classes.all))) <= set(graded)
     if metric.takes == "numbers":
         return [*map(column, graded or voted)]
