@@ -11,7 +11,7 @@ from replaudit.batch.job import AUDITS, PROGRESS, Conditions, Job, Outcome
 from replaudit.pipeline import audit_folder, crashes
 from replaudit.refusal import Refusal
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
-from replaudit.study.order.sequence import natural
+from replaudit.study.inputs.tree import natural
 
 _MARK = ".replaudit-batch"
 # Only a zip can be opened. The others are listed as refused, so that none is overlooked.

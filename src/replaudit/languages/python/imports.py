@@ -115,12 +115,9 @@ def imported(modules: Iterable[str], importer: str, code: Collection[str]) -> se
 
 def implied(lines: Sequence[str], statements: Iterable[Statement]) -> set[str]:
     """The distributions that a file needs, and does not import."""
-    needed = set(_installed(lines))
-    for statement in statements:
-        for word in statement.words:
-            if word.kind in ("call", "name", "keyword"):
-                needed.update(_UNSEEN.get(word.text, ()))
-    return needed
+    words = (word for statement in statements for word in statement.words)
+    used = {word.text for word in words if word.kind in ("call", "name", "keyword")}
+    return set(_installed(lines)).union(*(_UNSEEN[name] for name in used & _UNSEEN.keys()))
 
 
 def namesakes(modules: Iterable[str], code: Collection[str]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from replaudit.languages.language import Lines, Scan
 from replaudit.languages.tokens import CLOSING, OPENING, nesting
@@ -20,7 +21,7 @@ def tokens(text: str) -> list[str]:
 
 
 def scan(lines: Lines) -> Scan:
-    found = list(_statements(lines))
+    found = _statements(lines)
     only_defines, depth = True, 0
     for statement in found:
         if not depth and not _DEFINITION.match(" ".join(statement)):
@@ -53,20 +54,13 @@ def is_balanced(lines: Lines) -> bool:
 
 def is_complete(lines: Lines) -> bool:
     """Whether the next line would begin a new statement."""
-    return is_balanced(lines) and list(_statements([*lines, "x"]))[-1] == ["x"]
+    return is_balanced(lines) and _statements([*lines, "x"])[-1] == ["x"]
 
 
-def _statements(lines: Lines) -> Iterator[list[str]]:
+def _statements(lines: Lines) -> list[list[str]]:
     """Blocks are cut up too."""
-    current: list[str] = []
-    for token in _separated(lines):
-        if token != "\n":
-            current.append(token)
-        elif current:
-            yield current
-            current = []
-    if current:
-        yield current
+    runs = groupby(_separated(lines), lambda token: token == "\n")
+    return [list(run) for is_break, run in runs if not is_break]
 
 
 def _separated(lines: Lines, spaces: bool = False) -> Iterator[str]:

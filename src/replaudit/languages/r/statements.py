@@ -1,7 +1,6 @@
 """Read an R parse tree into statements and words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 from replaudit.languages.r.syntax import Node
@@ -27,44 +26,38 @@ def _add(node: Node, scope: Scope | None, outline: Outline) -> None:
             if child.children:
                 _add(child, scope, outline)
         return
-    head = _Head()
-    head.read(node, scope)
-    end_line = head.bodies[0][0].line if head.bodies else node.end_line
-    if head.bodies and head.bodies[0][0].token_at(0) != "'{'":
-        end_line = max(word.line for word in head.words) if head.words else node.line
-    outline.statements.append((Statement(node.line, end_line, tuple(head.words)), scope))
-    outline.scopes += head.scopes
-    for body, body_scope in head.bodies:
+    words, bodies = _head(node, scope, outline)
+    end_line = bodies[0][0].line if bodies else node.end_line
+    if bodies and bodies[0][0].token_at(0) != "'{'":
+        end_line = max((word.line for word in words), default=node.line)
+    outline.statements.append((Statement(node.line, end_line, tuple(words)), scope))
+    for body, body_scope in bodies:
         _add(body, body_scope, outline)
 
 
-@dataclass
-class _Head:
-    """A statement's own words, and the blocks and branches within it."""
+def _head(
+    statement: Node, scope: Scope | None, outline: Outline
+) -> tuple[list[Word], list[tuple[Node, Scope | None]]]:
+    """A statement's own words, and the blocks and branches within it.
 
-    words: list[Word] = field(default_factory=list)
-    bodies: list[tuple[Node, Scope | None]] = field(default_factory=list)
-    scopes: list[Scope] = field(default_factory=list)
-
-    def read(self, statement: Node, scope: Scope | None) -> None:
-        """A long formula is a very deep tree, so this does not recurse."""
-        waiting: list[tuple[Node, WordKind, Scope | None]] = [(statement, "name", scope)]
-        while waiting:
-            node, role, scope = waiting.pop()
-            if not node.children:
-                self.words += _word(node, role)
-            elif node.token_at(0) == "'{'" or _is_branch(node, statement):
-                self.bodies.append((node, scope))
-            else:
-                if defined := _defined_function(node):
-                    scope = defined
-                    self.scopes.append(scope)
-                waiting += reversed(
-                    [
-                        (child, _role(node, at, role), scope)
-                        for at, child in enumerate(node.children)
-                    ]
-                )
+    A long formula is a very deep tree, so this does not recurse.
+    """
+    words: list[Word] = []
+    bodies = []
+    waiting: list[tuple[Node, WordKind, Scope | None]] = [(statement, "name", scope)]
+    while waiting:
+        node, role, scope = waiting.pop()
+        if not node.children:
+            words += _word(node, role)
+        elif node.token_at(0) == "'{'" or _is_branch(node, statement):
+            bodies.append((node, scope))
+        else:
+            if defined := _defined_function(node):
+                scope = defined
+                outline.scopes.append(scope)
+            below = [(each, _role(node, at, role), scope) for at, each in enumerate(node.children)]
+            waiting += reversed(below)
+    return words, bodies
 
 
 def _is_branch(node: Node, statement: Node) -> bool:

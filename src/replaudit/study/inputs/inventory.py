@@ -11,7 +11,6 @@ from replaudit.refusal import Refusal
 from replaudit.study.documents import knitted, notebook
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
-from replaudit.study.order.sequence import natural
 from replaudit.study.source.script import LAUNCHERS, Source, is_document, language_of
 
 _READ = (*LANGUAGES, *LAUNCHERS)
@@ -29,7 +28,7 @@ class Inventory:
 
 
 def take_inventory(root: Path) -> Inventory:
-    files = tuple(sorted(_files(root), key=natural))
+    files = tuple(sorted(_files(root), key=tree.natural))
     sources, foreign = {}, {}
     for file in filter(is_code, files):
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in file):

@@ -35,7 +35,7 @@ def decode(raw: bytes) -> str:
     return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def head(path: Path, size: int) -> str:
+def head(path: Path, size: int = 16 * 2**20) -> str:
     """The start of a file that a study made, which may be of any size and any kind."""
     if not is_plain(path):
         return ""

@@ -1,6 +1,7 @@
 """The part of a folder that belongs to the study."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,6 +39,12 @@ def walk(root: Path, without: Path | None = None) -> Iterator[Path]:
                 f"{root} holds more than {MAX_FILES:,} files. Name the study's own folder."
             )
         yield from (here / name for name in (*folders, *sorted(files)))
+
+
+def natural(file: str) -> list[str | int]:
+    """A sort key under which 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", file.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def is_plain(path: Path) -> bool:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from replaudit.study.order.file_names import named_by
 from replaudit.study.order.makefiles import Makefile
@@ -92,20 +92,15 @@ def _only_from_root(word: str, folder: str, sources: Mapping[str, Source]) -> bo
     return word in sources and word.startswith(f"{folder}/") and there not in sources
 
 
-def _commands(line: str) -> Iterator[list[str]]:
+def _commands(line: str) -> list[list[str]]:
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
         found = list(lexer)
     except ValueError:
         found = [word.strip("\"'") for word in line.partition("#")[0].split()]
-    words: list[str] = []
-    for word in [*found, ";"]:
-        if word not in (";", "&&", "||", "|", "&", "(", ")"):
-            words.append(word)
-        elif words:
-            yield words
-            words = []
+    runs = groupby(found, lambda word: word in (";", "&&", "||", "|", "&", "(", ")"))
+    return [list(run) for separates, run in runs if not separates]
 
 
 def _started(words: list[str], folder: str, sources: Mapping[str, Source]) -> Iterator[Script]:
@@ -113,12 +108,8 @@ def _started(words: list[str], folder: str, sources: Mapping[str, Source]) -> It
         before = words[at - 1] if at else ""
         if before in (">", ">>", "-o", "--output"):
             continue
-        if word == "make":
-            folder = (
-                posixpath.join(folder, words[words.index("-C") + 1])
-                if "-C" in words[:-1]
-                else folder
-            )
+        if word == "make" and "-C" in words[:-1]:
+            folder = posixpath.join(folder, words[words.index("-C") + 1])
         names = _names(word, before, words[0])
         files = [file for name in names for file in named_by(name, folder, sources)]
         for file in files:

@@ -6,6 +6,8 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 
+import networkx as nx
+
 from replaudit.study.order import roles
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
@@ -20,12 +22,6 @@ _LIKELY_MASTER = re.compile(
 _NUMBERED = re.compile(r"(?:step|part)?[\W_]?(\d{1,3})(?!\d)", re.I)
 _SUPPLEMENT = re.compile(r"appendi|supplement", re.I)
 _ALIKE = 0.8
-
-
-def natural(file: str) -> list[str | int]:
-    """A sort key under which 2 comes before 10."""
-    parts = re.split(r"([0-9]+)", file.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def entries(graph: ScriptGraph, files: Collection[str]) -> list[Script]:
@@ -83,7 +79,7 @@ def _with_sequels(masters: Sequence[str], tops: Sequence[str], graph: ScriptGrap
     """Some masters only prepare the data, and leave the analysis to be started by hand."""
     others = (file for file in tops if not _is_master(file, graph))
     sequels = [file for file in others if any(_supplied(each, file, graph) for each in masters)]
-    return [*masters, *_writers_first(sequels, [], graph)] if sequels else list(masters)
+    return [*masters, *_writers_first(sequels, [], graph)]
 
 
 def _is_master(file: str, graph: ScriptGraph) -> bool:
@@ -157,16 +153,14 @@ def _writers_first(
     chosen: Sequence[str], steps: list[tuple[str, str]], graph: ScriptGraph
 ) -> list[str]:
     """The authors' numbers hold, and scripts that feed each other keep the order of their names."""
-    import networkx
-
-    before: networkx.DiGraph[str] = networkx.DiGraph(steps)
+    before: nx.DiGraph[str] = nx.DiGraph(steps)
     before.add_nodes_from(chosen)
     before.add_edges_from(
         (writer, file) for file in chosen for writer in _suppliers(file, chosen, graph)
     )
-    groups = networkx.condensation(before)
+    groups = nx.condensation(before)
     members = {group: sorted(groups.nodes[group]["members"], key=chosen.index) for group in groups}
-    ordered = networkx.lexicographical_topological_sort(
+    ordered = nx.lexicographical_topological_sort(
         groups, key=lambda group: chosen.index(members[group][0])
     )
     return [file for group in ordered for file in members[group]]

@@ -1,5 +1,6 @@
 """What a study declares about its environment. Only names and versions are ever taken from it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,8 +66,8 @@ def _files(study: Study) -> list[tuple[str, readers.Reader]]:
         if folder in above and path.is_file():
             found += [
                 (len(folder.parts), rank, name.as_posix(), reader)
-                for rank, (pattern, reader) in enumerate(readers.READERS)
-                if pattern.fullmatch(name.name)
+                for rank, (pattern, reader) in enumerate(readers.READERS.items())
+                if re.fullmatch(pattern, name.name, re.I)
             ]
     found.sort(key=lambda each: (each[:2], len(each[2])))
     return [(name, reader) for _, _, name, reader in found[:_MAX_FILES]]

@@ -20,7 +20,6 @@ _DATED = re.compile(
     r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
 )
 _SNAPSHOT = re.compile(r"\b(?:groundhog|checkpoint\().{0,200}?[\"'](20\d\d-\d\d-\d\d)[\"']")
-_MAX_BYTES = 16 * 2**20
 # Younger files may only have been copied or downloaded.
 _SETTLED = timedelta(days=180)
 
@@ -34,34 +33,30 @@ def era(study: Study) -> date | None:
     return None
 
 
-def _read(path: Path) -> str:
-    return head(path, _MAX_BYTES)
-
-
 def _lock(study: Study) -> Iterator[date | None]:
-    for version in _LOCKED_R.findall(_read(study.root / "renv.lock")):
+    for version in _LOCKED_R.findall(head(study.root / "renv.lock")):
         yield R.last_days.get(version)
 
 
 def _snapshots(study: Study) -> Iterator[date]:
     for script in study.scripts:
-        yield from map(date.fromisoformat, _SNAPSHOT.findall(_read(study.root / script.path)))
+        yield from map(date.fromisoformat, _SNAPSHOT.findall(head(study.root / script.path)))
 
 
 def _notebooks(study: Study) -> Iterator[date | None]:
     for script in study.scripts:
         if script.path.lower().endswith(".ipynb"):
-            for lexer, version in _NOTEBOOK.findall(_read(study.root / script.path)):
+            for lexer, version in _NOTEBOOK.findall(head(study.root / script.path)):
                 yield (R if lexer == "r" else PYTHON).last_days.get(version)
 
 
 def _history(study: Study) -> Iterator[date]:
     """git sees the study's objects only, since a repository's settings can name programs to run."""
     git = study.root / ".git"
-    revision = _read(git / "HEAD").strip().removeprefix("ref: ")
+    revision = head(git / "HEAD").strip().removeprefix("ref: ")
     if re.fullmatch(r"refs(/\w[\w.-]*)+", revision):
-        packed = re.search(rf"^(\w+) {re.escape(revision)}$", _read(git / "packed-refs"), re.M)
-        revision = _read(git / revision).strip() or (packed[1] if packed else "")
+        packed = re.search(rf"^(\w+) {re.escape(revision)}$", head(git / "packed-refs"), re.M)
+        revision = head(git / revision).strip() or (packed[1] if packed else "")
     if not re.fullmatch(r"[0-9a-f]{40}", revision):
         return
     with tempfile.TemporaryDirectory() as bare:
@@ -90,9 +85,9 @@ def _file_times(study: Study) -> Iterator[date]:
 
 def _text(study: Study) -> Iterator[date]:
     about = (p for p in study.root.iterdir() if p.name.lower().startswith(("readme", "licen")))
-    texts = [_read(path)[:5000] for path in about]
+    texts = [head(path)[:5000] for path in about]
     for script in study.scripts:
-        lines = _read(study.root / script.path).splitlines()[:40]
+        lines = head(study.root / script.path).splitlines()[:40]
         texts += [line[:200] for line in lines if line.startswith(("#", "date:", "Created"))]
     for text in texts:
         yield from (date(int(year), 12, 31) for year in _DATED.findall(text))

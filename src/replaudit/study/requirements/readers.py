@@ -178,17 +178,14 @@ def _description(text: str) -> Entries:
         yield Remark(message=f"A package's address {_UNTRUSTED}")
 
 
-READERS: tuple[tuple[re.Pattern[str], Reader], ...] = tuple(
-    (re.compile(pattern, re.IGNORECASE), reader)
-    for pattern, reader in (
-        (r"(uv|poetry)\.lock", _toml_lock),
-        (r"Pipfile\.lock", _pipfile_lock),
-        (r"renv\.lock", _renv),
-        (r"\.python-version|runtime\.txt", _python_version),
-        (r"(?!.*(dev|test|docs))(.*requirements?.*|constraints)\.txt", _pip),
-        (r"(environment.*|conda.*|env)\.ya?ml", _conda),
-        (r"pyproject\.toml", _pyproject),
-        (r"Pipfile", _pipfile),
-        (r"DESCRIPTION", _description),
-    )
-)
+READERS: dict[str, Reader] = {
+    r"(uv|poetry)\.lock": _toml_lock,
+    r"Pipfile\.lock": _pipfile_lock,
+    r"renv\.lock": _renv,
+    r"\.python-version|runtime\.txt": _python_version,
+    r"(?!.*(dev|test|docs))(.*requirements?.*|constraints)\.txt": _pip,
+    r"(environment.*|conda.*|env)\.ya?ml": _conda,
+    r"pyproject\.toml": _pyproject,
+    r"Pipfile": _pipfile,
+    r"DESCRIPTION": _description,
+}

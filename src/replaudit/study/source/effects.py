@@ -4,8 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Flag, auto
-from functools import cached_property
+from functools import cached_property, reduce
 
+import networkx as nx
+
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.study.source.survey import Survey
 
@@ -102,23 +105,17 @@ class Effects:
     @cached_property
     def bodies(self) -> dict[str, list[tuple[str, Statement]]]:
         """Each function's statements. Functions of one name are taken for one."""
-        bodies = defaultdict(list)
-        for file, statement in self._everything():
-            if name := self.defined(file, statement) or statement.function:
-                bodies[name].append((file, statement))
-        return dict(bodies)
+        bodies = grouped(self._everything(), lambda each: self.defined(*each) or each[1].function)
+        return {name: body for name, body in bodies.items() if name}
 
     @cached_property
     def functions(self) -> dict[str, Effect]:
-        effect, callees = {}, {}
+        own = {}
+        calls: nx.DiGraph[str] = nx.empty_graph(list(self.bodies), nx.DiGraph)
         for name, body in self.bodies.items():
-            effect[name] = _joined(self.own(*each) for each in body)
-            callees[name] = {callee for each in body for callee in self.functions_named(*each)}
-        while True:
-            wider = {name: _joined(effect[n] for n in (name, *callees[name])) for name in effect}
-            if wider == effect:
-                return effect
-            effect = wider
+            own[name] = _joined(self.own(*each) for each in body)
+            calls.add_edges_from((name, n) for each in body for n in self.functions_named(*each))
+        return {name: _joined(own[n] for n in nx.bfs_tree(calls, name)) for name in own}
 
     def parameters(self, function: str | None, file: str) -> set[str]:
         body = self.bodies.get(function or "", ())
@@ -190,7 +187,4 @@ class Effects:
 
 
 def _joined(kinds: Iterable[Effect]) -> Effect:
-    effect = Effect.NONE
-    for kind in kinds:
-        effect |= kind
-    return effect
+    return reduce(Effect.__or__, kinds, Effect.NONE)
