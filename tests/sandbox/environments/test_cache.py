@@ -121,7 +121,10 @@ def test_only_wheels_are_installed_and_nothing_in_them_runs(empty_cache, tmp_pat
 
 
 def test_a_package_that_conda_forge_lacks_leaves_the_rest(empty_cache):
-    made = conda.conda_environment("trial", ["tzdata"], ["libzlib", "r-not.a.package"], print)
+    wanted = ["libzlib", "r-not.a.package"]
+    made = conda.solved_environment(
+        "trial", wanted, lambda some: conda.solve_most(["tzdata"], some), print
+    )
     assert made.manifest.unavailable == {"r-not.a.package"}
     assert list(made.prefix.glob("lib/libz.*"))
 

@@ -89,6 +89,13 @@ def publish_channel(index, **needs):
         index.files[f"/{subdir}/repodata.json"] = json.dumps(repodata).encode()
 
 
+def conda_environment(wanted, progress):
+    def solution(some):
+        return conda.solve_most(["base"], sorted(some))
+
+    return conda.solved_environment("trial", wanted, solution, progress)
+
+
 def test_a_package_that_does_not_exist_is_no_refusal(index):
     found = cached_python(["absent"], print)
     assert (found.unavailable, found.refusals) == ({"absent"}, ())
@@ -121,7 +128,7 @@ def test_a_channel_that_refuses_what_is_required_is_named(index, part):
     publish_channel(index, base=[], extra=["base"])
     index.refused = {part: 403}
     with pytest.raises(Refusal) as refusal:
-        conda.conda_environment("trial", ["base"], ["extra"], print)
+        conda_environment(["extra"], print)
     assert_named(str(refusal.value), index, 403)
 
 
@@ -131,7 +138,7 @@ def test_one_lacking_file_leaves_the_rest_and_rebuilds_nothing(index, status):
     index.refused = {"/inner-1": status}
 
     def environment(progress):
-        return conda.conda_environment("trial", ["base"], ["fine", "outer"], progress)
+        return conda_environment(["fine", "outer"], progress)
 
     first, second = environment(print), environment(pytest.fail)
     assert (first.manifest.installed, first.prefix) == ({"base", "fine"}, second.prefix)

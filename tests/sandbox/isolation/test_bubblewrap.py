@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments.cache import Environment, Manifest, cache_folder
+from replaudit.sandbox.environments.cache import cache_folder
 from replaudit.sandbox.isolation import bubblewrap
 
 both_ways = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandboxed", "plain"])
@@ -111,8 +111,7 @@ def test_a_sandbox_that_cannot_start_is_a_refusal(tmp_path, monkeypatch):
     broken.write_text("#!/bin/sh\necho 'bwrap: no permission' >&2\nexit 1\n")
     broken.chmod(0o755)
     monkeypatch.setenv("PATH", str(broken.parent))
-    fetched = Environment(tmp_path, Manifest(frozenset()))
-    monkeypatch.setattr(bubblewrap, "conda_environment", lambda *_: fetched)
+    monkeypatch.setattr(bubblewrap.conda, "program", lambda *_: tmp_path)
     with pytest.raises(Refusal, match=r"bwrap: no permission.*--no-sandbox"):
         bubblewrap.find_bubblewrap(print)
 

@@ -1,7 +1,7 @@
 """The cache of environments.
 
 An environment counts only once its manifest is written, and never changes after that. So readers
-take no lock, and a folder without a manifest is what a killed install left behind.
+take no lock, and a folder without a whole manifest is what a killed install left behind.
 """
 
 import os
@@ -98,11 +98,11 @@ def _build(
     shelf.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(shelf / "lock")
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except filelock.Timeout:
         progress("Waiting for another audit to finish installing")
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         if found := _find(shelf, wanted):
             return found
         for unfinished in shelf.glob("*/"):
@@ -112,9 +112,5 @@ def _build(
         prefix = shelf / os.urandom(5).hex()
         prefix.mkdir()
         manifest = build(prefix)
-        draft = prefix / f"{_MANIFEST}.new"
-        draft.write_bytes(msgspec.json.encode(manifest))
-        draft.replace(prefix / _MANIFEST)
+        (prefix / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
         return Environment(prefix, manifest)
-    finally:
-        lock.release()

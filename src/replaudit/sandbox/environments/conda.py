@@ -4,11 +4,12 @@ import json
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from http.client import HTTPException
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Records: TypeAlias = "list[RepoDataRecord]"
+Solver = Callable[[Collection[str]], Records]
 Builds = dict[str, set[tuple[str, str]]]
 
 _CHANNEL = "conda-forge"
@@ -30,20 +32,13 @@ _SECONDS = 8
 _NOTE_LASTS = 24 * 3600
 
 
-def conda_environment(
-    kind: str, required: Sequence[str], wanted: Collection[str], progress: Progress
-) -> Environment:
-    """An environment with the `required` specs, and as many `wanted` packages as can be had."""
-    return solved_environment(
-        kind, wanted, lambda some: solve_most(required, sorted(some)), progress
-    )
+def program(kind: str, spec: str, progress: Progress) -> Path:
+    """The prefix of an environment that holds one program."""
+    return solved_environment(kind, (), lambda _: _solve([spec]), progress).prefix
 
 
 def solved_environment(
-    kind: str,
-    wanted: Collection[str],
-    solution: Callable[[Collection[str]], Records],
-    progress: Progress,
+    kind: str, wanted: Collection[str], solution: Solver, progress: Progress
 ) -> Environment:
     """`solution` is asked for only if the cache has no environment of this kind that will do."""
     title = kind.partition("-")[0]
@@ -52,9 +47,7 @@ def solved_environment(
         _check_again(kind, wanted)
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with refusing(f"Installing {title} from conda-forge"):
-            records = solution(wanted)
-            with _doing_without(kind, wanted, records, lambda: solution(())):
-                _run(_install(records, prefix))
+            records = _install(kind, wanted, solution, prefix)
         installed = frozenset(record.name.normalized for record in records)
         return Manifest(installed, frozenset(wanted) - installed)
 
@@ -75,14 +68,10 @@ def builds(names: Sequence[str]) -> Builds:
     import rattler
 
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
+    query = _gateway(cache.cache_folder()).query([_CHANNEL], platforms, names, recursive=False)
     found: Builds = {}
-    for records in _run(
-        _gateway(cache.cache_folder()).query([_CHANNEL], platforms, names, recursive=False)
-    ):
-        for record in records:
-            found.setdefault(record.name.normalized, set()).add(
-                (str(record.version), str(record.build))
-            )
+    for each in chain.from_iterable(_run(query)):
+        found.setdefault(each.name.normalized, set()).add((str(each.version), str(each.build)))
     return found
 
 
@@ -164,10 +153,13 @@ def _solve(
     return _run(solving)
 
 
-async def _install(records: Records, prefix: Path) -> None:
+def _install(kind: str, wanted: Collection[str], solution: Solver, prefix: Path) -> Records:
+    """A mirror may list a file and not give it. That is `Refused`, if it can be done without."""
     import rattler
+    from rattler.exceptions import InstallerError
 
-    await rattler.install(
+    records = solution(wanted)
+    installing = rattler.install(
         records,
         prefix,
         cache_dir=cache.cache_folder() / "conda" / "packages",
@@ -175,24 +167,12 @@ async def _install(records: Records, prefix: Path) -> None:
         execute_link_scripts=False,
         show_progress=False,
     )
-
-
-@contextmanager
-def _doing_without(
-    kind: str,
-    wanted: Collection[str],
-    records: Records,
-    required: Callable[[], Records],
-) -> Iterator[None]:
-    """A mirror may list a file and not give it. That is `Refused`, if it can be done without."""
-    from rattler.exceptions import InstallerError
-
     try:
-        yield
+        _run(installing)
     except InstallerError as error:
         answer = indexes.answer_in(str(error))
         lost = next((each for each in records if f"/{each.file_name}" in str(error)), None)
-        if not (answer and lost) or lost.name in [each.name for each in required()]:
+        if not (answer and lost) or lost.name in [each.name for each in solution(())]:
             raise
         if not (packages := _needing(lost.name.normalized, records) & set(wanted)):
             raise
@@ -200,6 +180,7 @@ def _doing_without(
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(json.dumps([lost.url, sorted(packages)]))
         raise indexes.Refused(packages, answer) from error
+    return records
 
 
 def _check_again(kind: str, wanted: Collection[str]) -> None:
@@ -219,13 +200,11 @@ def _note(kind: str, wanted: Collection[str]) -> Path:
 
 
 def _needing(name: str, records: Records) -> set[str]:
+    import networkx as nx
     from rattler import MatchSpec
 
-    needs = {
+    needs: dict[str, Iterable[str]] = {
         record.name.normalized: {MatchSpec(spec).name.normalized for spec in record.depends}
         for record in records
     }
-    found = {name}
-    while more := {each for each in needs.keys() - found if needs[each] & found}:
-        found |= more
-    return found
+    return {name, *nx.ancestors(nx.from_dict_of_lists(needs, nx.DiGraph), name)}

@@ -4,12 +4,11 @@ import base64
 import re
 import urllib.request
 from collections.abc import Collection
-from http import HTTPStatus
+from http.client import responses
 from urllib.parse import unquote, urlsplit
 
 _ADDRESS = re.compile(r"(\bhttps?://)(?:\S*@)?([^/?#\s)`'\"]+)[^\s)`'\"]*")
 _STATUS = re.compile(r"(?<![\w/:.=-])([45]\d\d) (?=[A-Z<])")
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Refused(Exception):
@@ -34,7 +33,7 @@ def without_secrets(text: str) -> str:
 
 def answered(address: str, status: int) -> str:
     host = without_secrets(address)
-    return f"The package index at {host} answered {status} {_PHRASES.get(status, '')}".strip()
+    return f"The package index at {host} answered {status} {responses.get(status, '')}".strip()
 
 
 def answer_in(error: str) -> str | None:

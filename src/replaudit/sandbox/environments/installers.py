@@ -25,7 +25,7 @@ class Installer(Protocol):
         """A cached interpreter that has as much of the request as can be had."""
 
     def with_recorder(
-        self, interpreter: Interpreter, bubblewrap: Path | None, progress: Progress
+        self, interpreter: Interpreter, /, bubblewrap: Path | None, progress: Progress
     ) -> Interpreter:
         """Compile the recorder ahead, which it cannot do itself in the read-only sandbox."""
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from replaudit.languages.language import Language
 from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import Progress
-from replaudit.sandbox.environments.conda import conda_environment
 
 MARK = "replaudit:"
 
@@ -40,7 +40,7 @@ def driver(language: str, progress: Progress) -> Interpreter:
     name = {"Shell": "bash", "Make": "make"}[language]
     if found := shutil.which(name, path="/usr/bin:/bin"):
         return Interpreter(Path(found), ())
-    prefix = conda_environment(name, [name], (), progress).prefix
+    prefix = conda.program(name, name, progress)
     return Interpreter(prefix / "bin" / name, (prefix,))
 
 

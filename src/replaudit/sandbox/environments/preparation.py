@@ -56,12 +56,10 @@ def prepare(
 
     def interpret(language: Language, arguments: Arguments, text: str) -> str:
         install = INSTALLERS[language].install
-        interpreter = chosen.get(language.name) or install(
-            Request(frozenset()), bubblewrap, progress
-        )
+        parser = chosen.get(language.name) or install(Request(frozenset()), bubblewrap, progress)
         with workspace.scratch() as temporary:
             isolation = Isolation(bubblewrap, {}, temporary, options.output)
-            return _run_parser(language, interpreter, isolation, arguments, text)
+            return _run_parser(language, parser, isolation, arguments, text)
 
     found = survey(study, lambda language: partial(interpret, language))
     drivers = [script for script in study.scripts if script.language in LAUNCHERS]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import Progress
-from replaudit.sandbox.environments.conda import conda_environment
 from replaudit.sandbox.environments.interpreters import Interpreter
 
 _SYSTEM = (
@@ -145,10 +145,10 @@ def find_bubblewrap(progress: Progress) -> Path:
         raise Refusal(f"The sandbox needs Linux, or WSL2 on Windows. {_WAY_OUT}")
     if (system := shutil.which("bwrap")) and not _trouble(Path(system).absolute()):
         return Path(system).absolute()
-    fetched = conda_environment("bubblewrap", ["bubblewrap >=0.8"], (), progress).prefix
-    if trouble := _trouble(fetched / "bin" / "bwrap"):
+    fetched = conda.program("bubblewrap", "bubblewrap >=0.8", progress) / "bin" / "bwrap"
+    if trouble := _trouble(fetched):
         raise Refusal(f"The sandbox cannot be set up ({trouble}). {cure(Path('/'))} {_WAY_OUT}")
-    return fetched / "bin" / "bwrap"
+    return fetched
 
 
 def cure(system: Path) -> str:

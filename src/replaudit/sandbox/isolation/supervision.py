@@ -163,10 +163,8 @@ def check_disk_space(ending: Ending, stderr: Path, folders: Iterable[Path], allo
 
     `allowance` is the room that the script was promised.
     """
-    if ending.exceeded == "disk":
-        raise DiskFull(stderr.parent)
     last = tail(stderr, _TAIL_BYTES) if ending.status else ""
-    if "Disk quota exceeded" in last:
+    if ending.exceeded == "disk" or "Disk quota exceeded" in last:
         raise DiskFull(stderr.parent)
     # A write that failed may have been undone since, so the disk need not look full any more.
     if "No space left on device" in last:

@@ -182,7 +182,7 @@ def _last_error(stderr: Path) -> str:
         )
         if re.match(r"Error\b", line) or (after_a_frame and lines[at - 1][0] == " "):
             start = at
-    return " ".join(" ".join(lines[start:]).split())
+    return " ".join(lines[start:])
 
 
 def _size(size: int) -> str:

@@ -3,7 +3,7 @@
 from recording import record
 
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.environments.r.installer import compiled_recorder, users_own
+from replaudit.sandbox.environments.r.installer import users_own, with_recorder
 from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
 
 STUDY = """
@@ -16,8 +16,8 @@ cat(any(startsWith(capture.output(.AutoloadEnv$.entered), "<bytecode")))
 def test_it_is_compiled_once_and_records_the_same(rscript, tmp_path, monkeypatch):
     r, bubblewrap = users_own(rscript), find_bubblewrap(print)
     monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
-    folder = compiled_recorder(r, bubblewrap, print)
-    assert compiled_recorder(r, bubblewrap, print) == folder
+    folder = with_recorder(r, bubblewrap, print).variables["REPLAUDIT_COMPILED_R"]
+    assert str(with_recorder(r, bubblewrap, print).needs[-1]) == folder
     (tmp_path / "main.R").write_text(STUDY)
     for chosen, compiled in ((folder, "TRUE"), (tmp_path, "FALSE")):
         monkeypatch.setenv("REPLAUDIT_COMPILED_R", str(chosen))
@@ -30,4 +30,5 @@ def test_an_r_that_cannot_compile_it_gets_the_sources(tmp_path, monkeypatch):
     failing = tmp_path / "Rscript"
     failing.write_text("#!/bin/sh\nexit 1\n")
     failing.chmod(0o755)
-    assert compiled_recorder(Interpreter(failing, ()), None, print) is None
+    r = Interpreter(failing, ())
+    assert with_recorder(r, None, print) == r

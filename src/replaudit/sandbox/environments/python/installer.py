@@ -16,9 +16,8 @@ from pathlib import Path
 
 from replaudit.languages.python.language import PYTHON
 from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import cache
+from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
-from replaudit.sandbox.environments.conda import conda_environment
 from replaudit.sandbox.environments.indexes import Refused
 from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
 from replaudit.sandbox.environments.python import bytecode, uv
@@ -115,9 +114,7 @@ def _wheel_environment(request: Request, progress: Progress) -> Environment:
                 raise Refused([name], answer)
         base = None
         if python != uv.OWN_VERSION:
-            base = conda_environment(
-                f"Python-{python}", [f"python {python}.*"], (), progress
-            ).prefix
+            base = conda.program(f"Python-{python}", f"python {python}.*", progress)
         _install_wheels(
             prefix, base / "bin" / "python" if base else uv.base_python(), python, versions
         )

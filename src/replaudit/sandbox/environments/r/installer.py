@@ -48,19 +48,10 @@ def wanted(imports: frozenset[str], declared: Declared) -> frozenset[str]:
     return imports | declared.listed
 
 
-def with_recorder(
-    interpreter: Interpreter, bubblewrap: Path | None, progress: Progress
-) -> Interpreter:
-    if not (folder := compiled_recorder(interpreter, bubblewrap, progress)):
-        return interpreter
-    variables = {**interpreter.variables, "REPLAUDIT_COMPILED_R": str(folder)}
-    return replace(interpreter, needs=(*interpreter.needs, folder), variables=variables)
+def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+    """The recorder's byte code is made once for each R and each version of it.
 
-
-def compiled_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Path | None:
-    """The folder of the recorder's byte code, made once for each R and each version of it.
-
-    Without one the recorder runs from its sources, more slowly.
+    Without it the recorder runs from its sources, more slowly.
     """
     stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
     for source in sorted(_RECORDER.glob("R/*.R")):
@@ -76,6 +67,8 @@ def compiled_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progres
         return Manifest(wanted)
 
     try:
-        return environment("R-recorder", wanted, build, progress).prefix
+        folder = environment("R-recorder", wanted, build, progress).prefix
     except (Refusal, subprocess.CalledProcessError):
-        return None
+        return r
+    variables = {**r.variables, "REPLAUDIT_COMPILED_R": str(folder)}
+    return replace(r, needs=(*r.needs, folder), variables=variables)
