@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from replaudit.exhibits.document import Cell, Grid
+from replaudit.exhibits.limits import MOST_COLUMNS
 from replaudit.exhibits.numbers import cell, counts_up, plain, table_comma, tidy
 
 Row = list[Cell]
@@ -32,24 +33,21 @@ def grid(rows: Iterable[Sequence[str | Cell]], *, comma: bool | None = None) -> 
     if label_columns:
         table[header_rows:] = [_heading_at_left(row) for row in table[header_rows:]]
     headings = {*range(header_rows), *_later_headings(table, header_rows, label_columns)}
-    return Grid(
-        tuple(
-            tuple(
-                replace(each, numbers=())
-                if each.numbers and (y in headings or x < label_columns)
-                else each
-                for x, each in enumerate(row)
-            )
-            for y, row in enumerate(table)
-        ),
-        header_rows,
-        label_columns,
-    )
+    for y, row in enumerate(table):
+        worded = slice(None if y in headings else label_columns)
+        row[worded] = [replace(each, numbers=()) if each.numbers else each for each in row[worded]]
+    return Grid(tuple(map(tuple, table)), header_rows, label_columns)
 
 
 def spanning(first: Cell) -> Row:
     """A cell and the empty ones that it covers."""
     return [first, *[Cell(span=0, line=first.line, page=first.page)] * (first.span - 1)]
+
+
+def span_of(count: str, most: int = MOST_COLUMNS) -> int:
+    """The columns or rows that a cell covers, from the count that its markup states."""
+    digits = re.match(r"\s*[0-9]{1,9}", count)
+    return max(1, min(int(digits[0]), most)) if digits else 1
 
 
 def is_panel(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from replaudit.exhibits.paper.preview import Preview, preview
+from replaudit.exhibits.paper.preview import preview
 from replaudit.exhibits.paper.reading import SUFFIXES
 
 _MOST_OPENED = 60
@@ -103,10 +103,9 @@ def _standing(path: PurePosixPath) -> int:
 
 def _candidate(root: Path, path: PurePosixPath) -> _Candidate | None:
     standing, seen = _standing(path), preview(root / path)
-    if seen and not seen.whole:
+    if not seen.whole:
         return None
     # A file that is named as the paper and cannot be read is kept, so that the cause gets told.
-    seen = seen or Preview("")
     if standing < 3:
         title = seen.text[:300]
         if _DOCUMENTATION.search(title) or not (seen.inputs or _is_prose(seen.text, standing)):

@@ -2,19 +2,16 @@
 
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import docx
-from docx.opc.exceptions import OpcError
 from docx.oxml.ns import qn
 
 from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.file_text import unpacked_size
-from replaudit.exhibits.layout import spanning
-from replaudit.exhibits.limits import MOST_COLUMNS, MOST_DOCUMENT_BYTES
+from replaudit.exhibits.layout import span_of, spanning
+from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.exhibits.numbers import is_numeric, raised, tidy
 from replaudit.exhibits.paper.nearby_captions import Element, with_captions
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
@@ -38,10 +35,9 @@ def read_word(content: bytes, file: str) -> RawDocument:
                 "Give a copy without the figures."
             )
         body = docx.Document(io.BytesIO(content)).element.body
-    except (
-        *(zipfile.BadZipFile, zlib.error, OpcError),
-        *(KeyError, ValueError, SyntaxError, RuntimeError, EOFError, AttributeError),
-    ) as error:
+    except Unreadable:
+        raise
+    except Exception as error:  # A damaged file raises all manner of errors.
         raise Unreadable(f"{file} is broken, or no docx file. Save it again in Word.") from error
     return with_captions(list(_blocks(body, file)))
 
@@ -64,18 +60,14 @@ def _setting(element: Any, *path: str) -> str:
     return "" if found is None else str(found.get(_VALUE, "true"))
 
 
-def _count(element: Any, *path: str) -> int:
-    value = _setting(element, *path)
-    return min(int(value), MOST_COLUMNS) if re.fullmatch("[0-9]{1,6}", value) else 0
-
-
 def _row(row: Any) -> list[Cell]:
-    cells = [Cell()] * _count(row, "w:trPr", "w:gridBefore")
+    before = _setting(row, "w:trPr", "w:gridBefore")
+    cells = [Cell()] * span_of(before) if before.strip("0") else []
     for element in row.iter(qn("w:tc")):
         lines = [tidy(each) for p in element.iter(qn("w:p")) for each in _text(p).split("\n")]
         # The bar keeps "12" above "345" from being read as one number in groups.
         joint = " | " if sum(map(is_numeric, lines)) > 1 and "(" not in "".join(lines) else " "
-        span = max(1, _count(element, "w:tcPr", "w:gridSpan"))
+        span = span_of(_setting(element, "w:tcPr", "w:gridSpan"))
         cells += spanning(Cell(joint.join(filter(None, lines)), span=span))
     return cells
 

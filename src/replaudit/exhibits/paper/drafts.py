@@ -17,7 +17,7 @@ Phrases = frozenset[tuple[str, ...]]
 def phrases(file: Path) -> Phrases:
     """The runs of words in a document's prose. Tables are left out, as true outputs share them."""
     seen = preview(file)
-    prose = re.sub(r"(?m)^.*[|&].*$|\\\w+", " ", seen.text if seen and seen.whole else "")
+    prose = re.sub(r"(?m)^.*[|&].*$|\\\w+", " ", seen.text if seen.whole else "")
     words = re.findall(r"[^\W\d_]+", prose.casefold())
     return frozenset(zip(*(words[k:] for k in range(_PHRASE)), strict=False))
 

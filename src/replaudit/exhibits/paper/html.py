@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.element import NavigableString
 
 from replaudit.exhibits.document import Cell, Unreadable
-from replaudit.exhibits.layout import spanning
-from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
+from replaudit.exhibits.layout import span_of, spanning
+from replaudit.exhibits.limits import MOST_CELLS
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.captions import caption
 from replaudit.exhibits.paper.latex.text import inline
@@ -94,11 +94,6 @@ def _text(tag: Tag) -> str:
     return _formulas("".join(each if isinstance(each, str) else " " for each in events))
 
 
-def _count(tag: Tag, attribute: str, limit: int) -> int:
-    value = re.match(r"[0-9]{1,6}", str(tag.get(attribute, "")).strip())
-    return max(1, min(int(value[0]), limit)) if value else 1
-
-
 def _table(tag: Tag, file: str, offset: int) -> RawTable:
     table = RawTable([], file, line=(tag.sourceline or 1) + offset)
     covered: dict[int, int] = {}
@@ -116,8 +111,8 @@ def _table(tag: Tag, file: str, offset: int) -> RawTable:
         row, y = table.rows[-1], len(table.rows)
         while covered.get(len(row), 0) >= y:
             row.append(Cell())
-        span = _count(part, "colspan", MOST_COLUMNS)
-        last = y + _count(part, "rowspan", MOST_CELLS) - 1
+        span = span_of(str(part.get("colspan")))
+        last = y + span_of(str(part.get("rowspan")), MOST_CELLS) - 1
         covered |= dict.fromkeys(range(len(row), len(row) + span), last)
         row += spanning(Cell(_text(part), span=span, line=line))
     return table

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,12 +25,12 @@ class Preview:
     inputs: frozenset[str] = frozenset()
 
 
-def preview(path: Path) -> Preview | None:
-    """None if the file cannot be opened."""
+def preview(path: Path) -> Preview:
+    """It has no text if the file cannot be opened."""
     suffix = path.suffix.lower()
     try:
         if not path.is_file() or path.stat().st_size > MOST_DOCUMENT_BYTES:
-            return None
+            return Preview("")
         if suffix == ".pdf":
             return _pdf(path)
         if suffix == ".docx":
@@ -40,7 +40,7 @@ def preview(path: Path) -> Preview | None:
         with path.open("rb") as file:
             source = decode(file.read(_BYTES))
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError):
-        return None
+        return Preview("")
     whole = not _SLIDES.search(source)
     if suffix in (".tex", ".ltx"):
         source = re.sub(r"(?<!\\)%[^\r\n]*", "", source)
@@ -51,10 +51,10 @@ def preview(path: Path) -> Preview | None:
     return Preview(source, whole)
 
 
-def _pdf(path: Path) -> Preview | None:
+def _pdf(path: Path) -> Preview:
     import pypdfium2  # type: ignore[import-untyped]
 
-    with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(path)) as document:
+    with closing(pypdfium2.PdfDocument(path)) as document:
         width, height = document.get_page_size(0)
         # A figure can take seconds to load, and is seldom taller than it is wide.
         if height < 1.2 * width:
@@ -64,4 +64,3 @@ def _pdf(path: Path) -> Preview | None:
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
                 texts.append(text.get_text_range())
         return Preview("\n".join(texts))
-    return None

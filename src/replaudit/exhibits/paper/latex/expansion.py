@@ -36,11 +36,7 @@ class _Macro:
     default: list[Token] | None = None
 
 
-def expand(source: str, file: str, inputs: Inputs | None, document: RawDocument) -> list[Token]:
-    return _Expansion(source, file, inputs, document).run()
-
-
-class _Expansion:
+class Expansion:
     def __init__(
         self, source: str, file: str, inputs: Inputs | None, document: RawDocument
     ) -> None:
@@ -84,6 +80,7 @@ class _Expansion:
             macro = self.macros.get(spelling(meaning))
             if not macro and spelling(meaning) not in _INPUT:
                 return
+            macro = macro or _Macro(meaning)
         elif token.text in _DEFINING:
             count = spelling(stream.optional() or [])
             default = stream.optional()
@@ -95,7 +92,6 @@ class _Expansion:
             macro = _Macro(stream.argument(), len(parameters))
             if any(each.text[0] != "#" for each in parameters):
                 return
-        macro = macro or _Macro(meaning)
         if name == "\\thetable":
             opening, closing = token._replace(text="{"), token._replace(text="}")
             self.out += [token._replace(text=NUMBERING), opening, *macro.body, closing]

@@ -1,14 +1,15 @@
 """A LaTeX document's floats, with their captions and notes, and its prose."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.numbers import tidy
 from replaudit.exhibits.paper.captions import caption, is_note
-from replaudit.exhibits.paper.latex.expansion import MISSING, expand
+from replaudit.exhibits.paper.latex.expansion import MISSING, Expansion
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.latex.numbering import Numbering
-from replaudit.exhibits.paper.latex.tabular import TABULARS, tabular
+from replaudit.exhibits.paper.latex.tabular import TABULARS, Tabular, tabular
 from replaudit.exhibits.paper.latex.text import OPENINGS, ligatures, printed, text
 from replaudit.exhibits.paper.latex.tokens import (
     PARAGRAPH,
@@ -32,7 +33,7 @@ _LONGEST_PANEL_HEADING = 120
 def read_latex(source: str, file: str, inputs: Inputs | None) -> RawDocument:
     reader = _Reader()
     try:
-        reader.read(expand(source, file, inputs, reader.document))
+        reader.read(Expansion(source, file, inputs, reader.document).run())
     except Malformed as error:
         message = f"{file} does not parse as LaTeX: {error}. Mend it, or give the paper as PDF."
         if not reader.document.tables:
@@ -56,7 +57,7 @@ class _Float:
     """The tabulars under one caption."""
 
     head: RawTable
-    parts: list[RawTable] = field(default_factory=list)
+    parts: list[Tabular] = field(default_factory=list)
     captioned: bool = False
     caption_first: bool = False
     broken: str = ""
@@ -116,26 +117,20 @@ class _Reader:
 
     def passage(self, tokens: list[Token], heading: bool = False) -> None:
         if tokens:
-            first = tokens[0]
-            self.document.passages.append(
-                Passage(text(tokens), first.file, first.line, None, heading)
-            )
+            passage = Passage(text(tokens), tokens[0].file, tokens[0].line, heading=heading)
+            self.document.passages.append(passage)
 
     def end_paragraph(self) -> str:
         """Line ends are put where the source has them, as comments and macros move them."""
         tokens, self.paragraph = self.paragraph, []
-        runs: list[tuple[Token, list[str]]] = []
-        line = 0
-        for token in tokens:
-            if not runs or runs[-1][0].file != token.file:
-                runs.append((token, []))
-                line = token.line
-            runs[-1][1].append("\n" * (token.line - line) + token.text.replace("\n", " "))
-            line = max(line, token.line)
         words = ""
-        for first, pieces in runs:
+        for file, (first, *rest) in groupby(tokens, lambda token: token.file):
+            pieces, line = [], first.line
+            for token in (first, *rest):
+                pieces.append("\n" * (token.line - line) + token.text.replace("\n", " "))
+                line = max(line, token.line)
             if (joined := ligatures("".join(pieces))).strip():
-                self.document.passages.append(Passage(joined, first.file, first.line))
+                self.document.passages.append(Passage(joined, file, first.line))
                 words = joined
         return words
 
@@ -230,7 +225,7 @@ class _Reader:
         if current.parts and all(sum(bool(c.span) for c in row) <= 1 for row in table.rows):
             current.head.notes += " ".join(["", *(row[0].text for row in table.rows)])
         else:
-            current.parts.append(RawTable(table.rows, opening.file))
+            current.parts.append(table)
             current.caption_first = current.caption_first or current.captioned
 
     def finish(self, current: _Float) -> None:
@@ -244,7 +239,4 @@ class _Reader:
             return
         if head.label and not current.parts:
             self.document.troubles.append(f"{head.place} holds no tabular. Compare it by hand.")
-        for part in current.parts:
-            part.label, part.caption, part.notes = head.label, head.caption, head.notes
-            part.file, part.line = head.file, head.line
-            self.document.tables.append(part)
+        self.document.tables += [replace(head, rows=part.rows) for part in current.parts]

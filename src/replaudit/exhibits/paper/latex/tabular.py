@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from replaudit.exhibits.document import Cell
-from replaudit.exhibits.layout import spanning
-from replaudit.exhibits.limits import MOST_CELLS, MOST_COLUMNS
+from replaudit.exhibits.layout import span_of, spanning
+from replaudit.exhibits.limits import MOST_CELLS
 from replaudit.exhibits.paper.latex.expansion import MISSING
 from replaudit.exhibits.paper.latex.text import OPENINGS, drop_spacing, text
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, environment, spelling
@@ -127,7 +127,7 @@ def _cells(row: list[Token]) -> list[Cell]:
         nested = any(environment(each) in TABULARS for each in tokens)
         if count and nested and count.start() > spelling(tokens).index("\\begin"):
             count = None
-        span = max(1, min(int(count[1]), MOST_COLUMNS)) if count else 1
+        span = span_of(count[1]) if count else 1
         line, file = (shown[-1].line, shown[-1].file) if shown else (None, "")
         cells += spanning(Cell(text(tokens), span=span, line=line, file=file))
     return cells

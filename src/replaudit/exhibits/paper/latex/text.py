@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from replaudit.exhibits.limits import MOST_NESTING
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.latex.tokens import (
     PARAGRAPH,
@@ -114,11 +113,10 @@ _DIMENSION = re.compile(r"\s*[-+]?[\d.]+\s*(?:pt|em|ex|cm|mm|in|bp)\s*|[\d.]*\\\
 _RULES = {"\\\\", "\\tabularnewline", "\\toprule", "\\midrule", "\\bottomrule", "\\addlinespace"}
 
 
-def text(tokens: Iterable[Token], depth: int = 0) -> str:
-    if depth > MOST_NESTING:
-        raise Malformed(f"braces are nested deeper than the limit of {MOST_NESTING}")
+def text(tokens: Iterable[Token]) -> str:
+    """The stream refuses an argument that nests too deep, which bounds the recursion."""
     stream = Stream(tokens)
-    return ligatures("".join(printed(token, stream, depth) for token in stream))
+    return ligatures("".join(printed(token, stream) for token in stream))
 
 
 def inline(source: str) -> str:
@@ -135,11 +133,11 @@ def ligatures(source: str) -> str:
     return source
 
 
-def printed(token: Token, stream: Stream, depth: int = 0) -> str:
+def printed(token: Token, stream: Stream) -> str:
     """What one token prints. Its arguments are taken off the stream."""
     name = token.text
     if name in _RAISING:
-        return raised(text(stream.argument(), depth + 1))
+        return raised(text(stream.argument()))
     if name in _RULES:
         drop_spacing(stream)
         return " "
@@ -148,21 +146,21 @@ def printed(token: Token, stream: Stream, depth: int = 0) -> str:
     if name[0] != "\\":
         return "\u2212" if name == "-" else name
     if name in _ACCENTS:
-        return text(stream.argument(), depth + 1) + _ACCENTS[name]
+        return text(stream.argument()) + _ACCENTS[name]
     if name in ("\\footnote", "\\tablefootnote", "\\thanks"):
         stream.drop("[{")
         return ""
     if _CITATION.fullmatch(name) or _REFERENCE.fullmatch(name):
         stream.drop("*[[{" if _CITATION.fullmatch(name) else "*{")
         return "[ref]"
-    return _command(token, stream, depth)
+    return _command(token, stream)
 
 
-def _command(token: Token, stream: Stream, depth: int) -> str:
+def _command(token: Token, stream: Stream) -> str:
     name = token.text
     if name in ("\\frac", "\\tfrac", "\\SI", "\\qty", "\\numrange"):
         stream.drop("[")
-        first, second = (text(stream.argument(), depth + 1) for _ in range(2))
+        first, second = (text(stream.argument()) for _ in range(2))
         return first + {"\\numrange": " to ", "\\SI": " ", "\\qty": " "}.get(name, "/") + second
     if name in ("\\hskip", "\\vskip", "\\kern", "\\tabcolsep"):
         stream.take("=")

@@ -8,6 +8,7 @@ from replaudit.exhibits.layout import is_panel
 from replaudit.exhibits.paper.captions import caption, is_figure_caption, is_note
 from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.pdf.lines import Line
+from replaudit.exhibits.paper.pdf.words import Word
 
 _WIDEST_GAP = 4.5
 _MOST_LOOSE_LINES = 3
@@ -25,8 +26,8 @@ class Extent:
     open: bool = False
 
     @property
-    def lines(self) -> list[Line]:
-        return [*self.title, *self.body, *self.notes]
+    def words(self) -> set[Word]:
+        return {word for line in (*self.title, *self.body, *self.notes) for word in line.words}
 
 
 def is_caption(lines: Sequence[Line], at: int) -> bool:
@@ -96,11 +97,8 @@ def _title_end(lines: Sequence[Line], at: int, described: bool) -> int:
 
 
 def _is_note(line: Line) -> bool:
-    return is_note(line.text) or ("*" in line.text.replace("\u2217", "*") and _is_legend(line))
-
-
-def _is_legend(line: Line) -> bool:
-    return not line.has_data and bool(legend(line.text))
+    starred = "*" in line.text.replace("\u2217", "*")
+    return is_note(line.text) or (starred and not line.has_data and bool(legend(line.text)))
 
 
 def _rows(lines: Sequence[Line]) -> list[Line]:

@@ -62,13 +62,13 @@ def _without_line_numbers(words: list[Word]) -> list[Word]:
     # A running head may reach into the margin.
     left = sorted(word.left for word in others)[2]
     right = sorted(word.right for word in others)[-3]
-    dropped: set[int] = set()
+    dropped: set[Word] = set()
     for margin in [w for w in counts if w.right < left], [w for w in counts if w.left > right]:
         margin.sort(key=lambda word: word.base)
         steps = Counter(int(after.text) - int(word.text) for word, after in pairwise(margin))
         if max(steps[1], steps[5]) >= max(_FEWEST_LINE_NUMBERS - 1, 0.8 * len(margin)):
-            dropped |= set(map(id, margin))
-    return [word for word in words if id(word) not in dropped]
+            dropped.update(margin)
+    return [word for word in words if word not in dropped]
 
 
 def _find_columns(page: Page) -> None:

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from replaudit.exhibits.paper.captions import is_figure_caption
 from replaudit.exhibits.paper.pdf.lines import Line, lines_of
 from replaudit.exhibits.paper.pdf.pages import Page
+from replaudit.exhibits.paper.pdf.words import Word
 from replaudit.exhibits.paper.raw_document import Passage
 from replaudit.exhibits.paper.sentences import REFERENCES
 
 _BACK_MATTER = re.compile(r"(?:[A-Z]\.? )?(?i:(?:online )?appendi|supplement|notes$)")
 
 
-def passages(page: Page, taken: set[int], file: str) -> Iterator[Passage]:
-    """`taken` holds the ids of the words that belong to tables."""
+def passages(page: Page, taken: set[Word], file: str) -> Iterator[Passage]:
+    """`taken` holds the words that belong to tables."""
     for lines in _in_reading_order(page, taken):
         paragraph: list[Line] = []
         for line in lines:
@@ -31,22 +32,21 @@ def passages(page: Page, taken: set[int], file: str) -> Iterator[Passage]:
         yield from _passage(paragraph, file, page.number)
 
 
-def _in_reading_order(page: Page, taken: set[int]) -> list[list[Line]]:
-    lines = page.lines
+def _in_reading_order(page: Page, taken: set[Word]) -> list[list[Line]]:
+    """The lines that cross the gutter, and then each column."""
     if not page.columns:
-        return [[line for line in lines if id(line.words[0]) not in taken]]
-    groups: list[list[Line]] = [[], [], []]
-    for line in lines:
-        if any(run.left < page.gutter - line.size and run.right > page.gutter for run in line.runs):
-            groups[0].append(line)
-    wide = {id(word) for line in groups[0] for word in line.words}
-    words = [
-        [word for line in group for word in line.words] for group in (groups[0], *page.columns)
+        return [[line for line in page.lines if line.words[0] not in taken]]
+    wide = [
+        line
+        for line in page.lines
+        if any(run.left < page.gutter - line.size and run.right > page.gutter for run in line.runs)
     ]
-    return [
-        lines_of(w for w in group if id(w) not in taken and (id(w) in wide) == (k == 0))
-        for k, group in enumerate(words)
-    ]
+    outside = taken.union(*(line.words for line in wide))
+    return [_without(wide, taken), *(_without(column, outside) for column in page.columns)]
+
+
+def _without(lines: Sequence[Line], words: set[Word]) -> list[Line]:
+    return lines_of(word for line in lines for word in line.words if word not in words)
 
 
 def _breaks(paragraph: Sequence[Line], line: Line) -> bool:

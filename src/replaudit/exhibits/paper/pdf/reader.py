@@ -35,7 +35,7 @@ def read_pdf(content: bytes, file: str) -> RawDocument:
     document = RawDocument()
     pages = pages_of(_texts(content, file, document))
     anchors = [anchor for page in pages for anchor in _anchors(page)]
-    taken: set[int] = set()
+    taken: set[Word] = set()
     chosen = _choose(anchors, taken)
     labels = {anchor.caption.label for anchor, extent in chosen if extent}
     for anchor, extent in chosen:
@@ -76,9 +76,8 @@ def _texts(content: bytes, file: str, document: RawDocument) -> list[tuple[int, 
                         scanned += 1
                         continue
                     if count <= MOST_PAGE_CHARACTERS:
-                        texts += [
-                            (number, each) for each in words_by_direction(text, count).values()
-                        ]
+                        directions = words_by_direction(text, count)
+                        texts += [(number, words) for words in directions.values()]
                         continue
                 cause = f"has more than {MOST_PAGE_CHARACTERS:,} characters, the limit"
             except pypdfium2.PdfiumError:
@@ -134,32 +133,28 @@ def _is_wide(anchor: _Anchor, line: Line, other: Sequence[Line]) -> bool:
     return len(level) >= 2 and len(level) > 0.7 * len(beside)
 
 
-def _ids(extent: Extent) -> set[int]:
-    return {id(word) for line in extent.lines for word in line.words}
-
-
-def _choose(anchors: list[_Anchor], taken: set[int]) -> list[tuple[_Anchor, Extent | None]]:
+def _choose(anchors: list[_Anchor], taken: set[Word]) -> list[tuple[_Anchor, Extent | None]]:
     """A caption between two tables follows the habit of the captions that leave no doubt."""
     habit = sum(bool(anchor.below) - bool(anchor.above) for anchor in anchors)
     chosen: dict[int, Extent] = {}
     for k, anchor in sorted(enumerate(anchors), key=lambda x: bool(x[1].below and x[1].above)):
-        options = [each for each in (anchor.below, anchor.above) if each and not _ids(each) & taken]
+        options = [each for each in (anchor.below, anchor.above) if each and not each.words & taken]
         if not habit:
             options.sort(key=lambda extent: extent.gap)
         if options:
             chosen[k] = options[-1 if habit < 0 else 0]
-            taken |= _ids(chosen[k])
+            taken |= chosen[k].words
     return [(anchor, chosen.get(k)) for k, anchor in enumerate(anchors)]
 
 
 def _read_table(
-    head: RawTable, extent: Extent, pages: Sequence[Page], taken: set[int], document: RawDocument
+    head: RawTable, extent: Extent, pages: Sequence[Page], taken: set[Word], document: RawDocument
 ) -> None:
     try:
         parts = [_part(head, extent, pages[0])]
         for page in pages[1:]:
             rest = starting(page.lines, []) if extent.open else None
-            if not rest or page.number - 1 != parts[-1].page or _ids(rest) & taken:
+            if not rest or page.number - 1 != parts[-1].page or rest.words & taken:
                 break
             part, extent = _part(replace(head, caption=""), rest, page), rest
             if len(part.rows[0]) != len(parts[0].rows[0]):
@@ -169,7 +164,7 @@ def _read_table(
                 )
                 break
             parts.append(part)
-            taken |= _ids(rest)
+            taken |= rest.words
     except Tangled as error:
         document.troubles.append(
             f"{head.place} was not read: {error}. Compare it by hand, or give the paper's source."

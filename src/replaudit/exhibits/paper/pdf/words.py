@@ -20,7 +20,7 @@ _AXES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _SLANT = 0.05
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Word:
     """`base` is the baseline, and grows down the page. All lengths are in points."""
 
