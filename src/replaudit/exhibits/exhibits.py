@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask, fold
+from replaudit.grouping import grouped
 from replaudit.provenance.events import (
     Draw,
     Event,
@@ -137,17 +139,15 @@ class Exhibits:
     @cached_property
     def _upstream(self) -> dict[int, set[int]]:
         """For each script, itself and the earlier ones whose files may have reached it."""
-        read: defaultdict[int, set[str]] = defaultdict(set)
-        written: defaultdict[int, set[str]] = defaultdict(set)
-        for process in self.trace.processes:
-            read[process.run] |= {e.name for e in process.events if isinstance(e, Source)}
-            written[process.run] |= {e.path for e in process.events if isinstance(e, Write)}
+        runs = self.trace.runs
+        read = {(runs[source.id], source.name) for source in self.trace.all(Source)}
+        written = {(runs[write.id], write.path) for write in self.trace.all(Write)}
         found: defaultdict[int, set[int]] = defaultdict(set)
-        for run in sorted(read):
+        for run in sorted({process.run for process in self.trace.processes}):
             feeding = [
                 found[earlier]
-                for earlier in list(found)
-                if any(p in read[run] or not _SEEN_IF_READ.search(p) for p in written[earlier])
+                for earlier, path in written
+                if earlier < run and ((run, path) in read or not _SEEN_IF_READ.search(path))
             ]
             found[run] = {run}.union(*feeding)
         return found
@@ -186,14 +186,15 @@ class Exhibits:
     @cached_property
     def _varying(self) -> dict[Output, Mask]:
         """For each output of the first rerun, the rows that came out otherwise in the second."""
-        twins = dict(_keyed([output for output in self.second or () if not output.shipped]))
-        varying = {}
-        for key, output in _keyed(self._rerun):
-            ours, twin = output.sheet.values, twins.get(key)
-            varying[output] = np.ones(len(ours), bool)
-            if twin and twin.sheet.values.shape == ours.shape:
-                same = np.isclose(ours, twin.sheet.values, rtol=1e-9, atol=0, equal_nan=True)
-                varying[output] = np.asarray(~same.all(axis=(1, 2)))
+        name = attrgetter("kind", "name", "section")
+        twins = grouped((output for output in self.second or () if not output.shipped), name)
+        varying = {output: np.ones(len(output.sheet.values), bool) for output in self._rerun}
+        for key, outputs in grouped(self._rerun, name).items():
+            for output, twin in zip(outputs, twins.get(key, ()), strict=False):
+                ours, theirs = output.sheet.values, twin.sheet.values
+                if ours.shape == theirs.shape:
+                    same = np.isclose(ours, theirs, rtol=1e-9, atol=0, equal_nan=True)
+                    varying[output] = np.asarray(~same.all(axis=(1, 2)))
         return varying
 
     @cached_property
@@ -203,12 +204,7 @@ class Exhibits:
     @cached_property
     def _draws(self) -> dict[int, int]:
         """The unseeded draws, each with the number of its script."""
-        return {
-            event.id: process.run
-            for process in self.trace.processes
-            for event in process.events
-            if isinstance(event, Draw) and not event.seeded
-        }
+        return {e.id: self.trace.runs[e.id] for e in self.trace.all(Draw) if not e.seeded}
 
 
 def _ends_in_failure(event: Event) -> bool:
@@ -216,11 +212,3 @@ def _ends_in_failure(event: Event) -> bool:
     if isinstance(event, Skip):
         return event.cause == "error" and any(not stretch.last for stretch in event.stretches)
     return isinstance(event, Failure)
-
-
-def _keyed(outputs: Sequence[Output]) -> Iterator[tuple[object, Output]]:
-    seen: Counter[object] = Counter()
-    for output in outputs:
-        name = output.kind, output.name, output.section
-        seen[name] += 1
-        yield (name, seen[name]), output

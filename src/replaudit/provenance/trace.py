@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from replaudit.grouping import grouped
 from replaudit.provenance.events import (
     AnyEvent,
     Event,
@@ -54,10 +55,12 @@ class Trace:
 
     @cached_property
     def _by_kind(self) -> dict[type, list[Any]]:
-        kinds: dict[type, list[Any]] = {}
-        for event in self.by_id.values():
-            kinds.setdefault(type(event), []).append(event)
-        return kinds
+        return grouped(self.by_id.values(), type)
+
+    @cached_property
+    def runs(self) -> dict[int, int]:
+        """The number of the script in which each event happened."""
+        return {event.id: process.run for process in self.processes for event in process.events}
 
     def all(self, kind: type[E]) -> list[E]:
         return self._by_kind.get(kind, [])

@@ -14,12 +14,11 @@ import numpy as np
 
 from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.output_index import Candidate
-from replaudit.exhibits.matching.paper_table import PaperTable, View
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable, View
 from replaudit.exhibits.sheet import Floats, Ints, Mask
 
 _MISS = 3.0
 _LABELLED = 0.5
-_MOST_HITS = 400
 _MOST_TIES = 20
 # Beyond this many records for each of the table's, an output has room for chance matches.
 _LONG = 4
@@ -53,6 +52,14 @@ class Block:
         records, fields = (each[self.cells].tolist() for each in self.exhibit.flat(self.view))
         return [(self.records[r], self.fields[f]) for r, f in zip(records, fields, strict=True)]
 
+    def counterparts(self, among: Mask) -> Iterator[tuple[int, Counterpart]]:
+        """For some of its `cells`."""
+        for k in np.flatnonzero(among):
+            yield int(self.cells[k]), self.counterpart(*self.spots[k])
+
+    def counterpart(self, record: int, field: int) -> Counterpart:
+        return Counterpart(self.candidate.output, self.source.index(record, field))
+
     @cached_property
     def matched(self) -> Mask:
         return self.exhibit.holds(self.cells, np.array([self.source.matrix[s] for s in self.spots]))
@@ -60,11 +67,9 @@ class Block:
 
 def best_block(exhibit: PaperTable, candidate: Candidate, active: Mask) -> Block | None:
     """Of the best ways to lay the `active` numbers over an output, the one that matches most."""
-    cells, flat = candidate.hits(exhibit, _MOST_HITS)
-    cells, flat = cells[active[cells]], flat[active[cells]]
+    cells, where = candidate.hits(exhibit, active)
     if not len(cells):
         return None
-    where = np.unravel_index(flat, candidate.output.sheet.values.shape)
     overlays = (
         _Overlay(exhibit, view, candidate, source, active, cells, *source.flat(*where))
         for view in exhibit.views
@@ -78,11 +83,10 @@ def best_block(exhibit: PaperTable, candidate: Candidate, active: Mask) -> Block
 
 def realigned(block: Block, decoy: PaperTable) -> float:
     """What another table gains on a block's output, with the freedom that the block had."""
-    cells, flat = block.candidate.hits(decoy, _MOST_HITS)
     active = np.isin(decoy.flat(block.view)[1], [*block.fields])
-    cells, flat = cells[active[cells]], flat[active[cells]]
-    where = block.source.flat(*np.unravel_index(flat, block.source.sheet.values.shape))
-    overlay = _Overlay(decoy, block.view, block.candidate, block.source, active, cells, *where)
+    cells, where = block.candidate.hits(decoy, active)
+    hits = cells, *block.source.flat(*where)
+    overlay = _Overlay(decoy, block.view, block.candidate, block.source, active, *hits)
     found = overlay.block() if len(cells) else None
     return max(found.gain, 0) if found else 0
 

@@ -17,7 +17,7 @@ from replaudit.exhibits.matching.alignment import Block
 from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.search import STRONG, Search
 from replaudit.exhibits.outputs.output import Output
-from replaudit.exhibits.sheet import Ints, Sheet
+from replaudit.exhibits.sheet import Sheet
 
 # A model says the most about where a number came from.
 _PREFERRED = ("model", "scores", "file", "printed")
@@ -36,22 +36,17 @@ class Counterparts:
         self._release_plain_errors()
         self._take_worked_out()
         for block in self._strong:
-            for cell, spot in implied_places.spots(block, self._strong, self._open()):
-                self._put(cell, block, spot)
+            self._take(implied_places.counterparts(block, self._strong, self._open()))
         self._release_plain_errors()
         self._take_weak([block for block in blocks if block.gain < STRONG])
         self._take_named(search)
         self._take_variants()
         self._take_freedom()
         self._take_worked_out()
-        self.found |= near_columns.columns(exhibit, self._strong, search.outputs, self._open())
+        self._take(near_columns.columns(exhibit, self._strong, search.outputs, self._open()))
 
     def holds(self, cell: int) -> bool:
         return cell in self.found and self.found[cell].holds(self._exhibit, cell)
-
-    def _put(self, cell: int, block: Block, spot: tuple[int, int]) -> None:
-        if np.isfinite(block.source.matrix[spot]):
-            self.found[int(cell)] = Counterpart(block.candidate.output, block.source.index(*spot))
 
     def _take_fields(self) -> None:
         """Each field goes to the block that misses least in it.
@@ -60,28 +55,20 @@ class Counterparts:
         model does not pass as matched.
         """
         fields = [
-            (block, np.flatnonzero(self._exhibit.flat(block.view)[1][block.cells] == field))
+            (block, self._exhibit.flat(block.view)[1][block.cells] == field)
             for block in self._strong
             for field in block.fields
         ]
-        for block, at in sorted(
-            fields, key=lambda each: 1 - each[0].matched[each[1]].mean() if len(each[1]) else 1
-        ):
-            self._take_from(block, at)
-
-    def _take_from(self, block: Block, at: Ints) -> None:
-        for k in at:
-            if block.cells[k] not in self.found:
-                self._put(block.cells[k], block, block.spots[k])
+        fields.sort(key=lambda each: 1 - each[0].matched[each[1]].mean() if each[1].any() else 1)
+        for block, among in fields:
+            self._take(block.counterparts(among))
 
     def _take_variants(self) -> None:
         wanting = {cell for cell in range(len(self._exhibit)) if not self.holds(cell)}
         terms = {
             cell: (each.output, each.index[0])
             for cell, each in self.found.items()
-            if each.output.kind == "model"
-            and each.index[1] == 0
-            and not labels.is_fit(each.output.sheet.rows[each.index[0]])
+            if each.output.kind == "model" and each.index[1] == 0 and not labels.is_fit(each.label)
         }
         self.found.update(inference_variants.variants(self._exhibit, terms, wanting))
 
@@ -103,7 +90,7 @@ class Counterparts:
             len(held) == len(self._exhibit) and sum(block.gain for block in blocks) >= STRONG / 2
         )
         for block in sorted(blocks, key=_rank) if self._strong or whole else ():
-            self._take_from(block, np.flatnonzero(block.matched))
+            self._take(block.counterparts(block.matched))
 
     def _release_plain_errors(self) -> None:
         """A model's own errors say nothing of robust ones, which equal some of them by chance.
@@ -139,9 +126,7 @@ class Counterparts:
             *label_matches.by_metric(exhibit, scores, self.found),
             *(label_matches.by_statistic(exhibit, shortlist) if self.found else ()),
         ]
-        pairs = [
-            (c, each) for one in proposals for c, each in one.items() if np.isfinite(each.value)
-        ]
+        pairs = [pair for proposal in proposals for pair in proposal.items()]
         self._take((cell, each) for cell, each in pairs if each.holds(exhibit, cell))
         self._take_worked_out()
         if len(self._open()) <= len(self.found):
@@ -150,7 +135,8 @@ class Counterparts:
 
     def _take(self, pairs: Iterable[tuple[int, Counterpart]]) -> None:
         for cell, counterpart in pairs:
-            self.found.setdefault(cell, counterpart)
+            if np.isfinite(counterpart.value):
+                self.found.setdefault(cell, counterpart)
 
     def _take_worked_out(self) -> None:
         known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}

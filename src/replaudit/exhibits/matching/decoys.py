@@ -1,6 +1,7 @@
 """The control: a source must fit the table clearly better than it fits tables that are false."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,16 +30,20 @@ def shifted(exhibit: PaperTable, random: np.random.Generator) -> PaperTable:
     """Small steps in the last digit keep each column's distribution, if none crosses zero."""
     steps = random.choice(_STEPS, len(exhibit))
     units = np.array([number.value / (2 * number.half) for number in exhibit.numbers])
-    return exhibit.shifted(np.where((units >= 0) == (units + steps >= 0), steps, -steps))
+    steps = np.where((units >= 0) == (units + steps >= 0), steps, -steps)
+    widths = exhibit.high - exhibit.low
+    move = np.where(np.isfinite(widths), widths, 0) * steps[:, None]
+    return replace(exhibit, low=exhibit.low + move, high=exhibit.high + move)
 
 
 def _decoys(block: Block) -> Iterator[PaperTable]:
-    random = np.random.default_rng(0)
-    fields = block.exhibit.flat(block.view)[1]
+    exhibit, random = block.exhibit, np.random.default_rng(0)
+    fields = exhibit.flat(block.view)[1]
     for _ in range(_DECOYS):
-        yield shifted(block.exhibit, random)
+        yield shifted(exhibit, random)
         if block.long and len(block.fields) > 1 and len(block.records) > 4:
             # The very same columns, with their rows torn apart.
             order = np.empty(len(fields), np.int64)
             order[np.argsort(fields)] = np.lexsort((random.random(len(fields)), fields))
-            yield block.exhibit.reordered(order)
+            low, high, bits = exhibit.low[order], exhibit.high[order], exhibit.bits[order]
+            yield replace(exhibit, low=low, high=high, bits=bits)

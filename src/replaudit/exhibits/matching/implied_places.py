@@ -6,12 +6,13 @@ import numpy as np
 
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.alignment import Block
+from replaudit.exhibits.matching.paper_table import Counterpart
 
 
-def spots(
+def counterparts(
     block: Block, strong: Sequence[Block], cells: Iterable[int]
-) -> Iterator[tuple[int, tuple[int, int]]]:
-    """The record and field in the output for some numbers. The other `strong` blocks give hints."""
+) -> Iterator[tuple[int, Counterpart]]:
+    """For some numbers, in the output of a block. The other `strong` blocks give hints."""
     records, fields = block.exhibit.flat(block.view)
     for cell in cells:
         record, field = int(records[cell]), int(fields[cell])
@@ -26,7 +27,7 @@ def spots(
         else:
             continue
         if row is not None and column is not None:
-            yield cell, (row, column)
+            yield cell, block.counterpart(row, column)
 
 
 def _row_for(block: Block, strong: Sequence[Block], record: int) -> int | None:

@@ -5,7 +5,6 @@ Some table packages take the normal distribution where the model takes Student's
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from statistics import NormalDist
 
 import numpy as np
 
@@ -54,23 +53,20 @@ def _by_offset(
         if cell in terms:
             last[row] = cell
         elif row in last:
-            offset = (
-                int(exhibit.columns[cell] - exhibit.columns[last[row]]),
-                int(exhibit.parts[cell]),
-            )
-            groups[offset][cell] = terms[last[row]]
+            across = int(exhibit.columns[cell] - exhibit.columns[last[row]])
+            groups[across, int(exhibit.parts[cell])][cell] = terms[last[row]]
     return groups
 
 
 def _ways(terms: list[Term]) -> Iterator[tuple[int, str, Floats]]:
-    from scipy.special import ndtr, stdtr, stdtrit  # Slow to import, and seldom needed.
+    from scipy.special import ndtr, ndtri, stdtr, stdtrit  # Slow to import, and seldom needed.
 
     estimate, error = np.array([output.sheet.values[row, :2, 0] for output, row in terms]).T
     freedom = np.array([_freedom(output) for output, _ in terms])
     reaches = {}
     for level in _LEVELS:
         share = (1 + level) / 2
-        reaches[f"a normal {level:.0%} interval"] = NormalDist().inv_cdf(share) * error
+        reaches[f"a normal {level:.0%} interval"] = ndtri(share) * error
         reaches[f"a {level:.0%} interval from Student's t"] = stdtrit(freedom, share) * error
     reaches["two standard errors from the estimate"] = 2 * error
     for note, reach in reaches.items():

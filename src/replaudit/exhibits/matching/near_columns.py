@@ -32,14 +32,12 @@ def distance(values: Floats, others: Floats) -> Floats:
 
 def columns(
     exhibit: PaperTable, strong: Sequence[Block], outputs: OutputIndex, cells: Sequence[int]
-) -> Pairs:
+) -> Iterator[tuple[int, Counterpart]]:
     """For the `cells` of each field of the table, the nearest field of an output."""
     numbers = np.array([cell for cell in cells if not exhibit.sizes[cell]], np.int64)
     fields = exhibit.fields[numbers]
-    found: Pairs = {}
     for own in (numbers[fields == field] for field in np.unique(fields)):
-        found |= _nearest(exhibit, own, _rivals(exhibit, own, strong, outputs))
-    return {cell: each for cell, each in found.items() if np.isfinite(each.value)}
+        yield from _nearest(exhibit, own, _rivals(exhibit, own, strong, outputs)).items()
 
 
 def _nearest(exhibit: PaperTable, cells: Ints, rivals: Iterator[_Rival]) -> Pairs:

@@ -11,9 +11,11 @@ from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.paper_table import PaperTable, View
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats, Ints, Mask
+from replaudit.grouping import grouped
 
 # An output with more numbers than this holds data or predictions, and not a table of results.
 SHORT = 5000
+_MOST_HITS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,31 +36,29 @@ class Candidate:
 
     @cached_property
     def rows_by_label(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, label in enumerate(self.output.sheet.rows):
-            if labels.is_worded(label):
-                rows.setdefault(labels.plain(label), []).append(row)
-        return rows
+        names = self.output.sheet.rows
+        worded = (row for row, name in enumerate(names) if labels.is_worded(name))
+        return grouped(worded, lambda row: labels.plain(names[row]))
 
-    def hits(self, exhibit: PaperTable, most: int) -> tuple[Ints, Ints]:
-        """Pairs of a number and the flat index of a value that it can stand for.
+    def hits(self, exhibit: PaperTable, active: Mask) -> tuple[Ints, tuple[Ints, ...]]:
+        """Pairs of an `active` number and the index of a value that it can stand for.
 
-        A number that occurs more than `most` times is sought only in rows with its own label.
+        A number that occurs very often is sought only in rows with its own label.
         """
         values, order = self._sorted
         first, last = _stretches(values, exhibit)
-        common = (last - first).sum(axis=1) > most
-        sizes = np.where(common[:, None], 0, last - first).ravel()
+        common = (last - first).sum(axis=1) > _MOST_HITS
+        sizes = np.where((active & ~common)[:, None], last - first, 0).ravel()
         at = np.repeat(last.ravel() - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
         cells, found = [np.repeat(np.arange(sizes.size) // first.shape[1], sizes)], [order[at]]
         sheet = self.output.sheet.values
-        for cell in np.flatnonzero(common):
+        for cell in np.flatnonzero(active & common):
             label = labels.plain(exhibit.sheet.rows[exhibit.rows[cell]])
-            for row in self.rows_by_label.get(label, ())[:most]:
+            for row in self.rows_by_label.get(label, ())[:_MOST_HITS]:
                 held = np.flatnonzero(exhibit.holds(np.array([cell]), sheet[row].reshape(1, -1)))
                 cells.append(np.full(len(held), cell))
                 found.append(row * sheet[row].size + held)
-        return np.concatenate(cells), np.concatenate(found)
+        return np.concatenate(cells), np.unravel_index(np.concatenate(found), sheet.shape)
 
 
 class OutputIndex:

@@ -1,7 +1,7 @@
 """A paper's table as a flat list of numbers, and the ways to lay it over an output."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -155,15 +155,6 @@ class PaperTable:
     def stands_for(self, cell: int, value: float) -> bool:
         return bool(((self.low[cell] <= value) & (value <= self.high[cell])).any())
 
-    def shifted(self, steps: Ints) -> "PaperTable":
-        """Each number moved by some units of its last digit."""
-        width = np.where(np.isfinite(self.high - self.low), self.high - self.low, 0)
-        move = width * steps[:, None]
-        return replace(self, low=self.low + move, high=self.high + move)
-
-    def reordered(self, order: Ints) -> "PaperTable":
-        return replace(self, low=self.low[order], high=self.high[order], bits=self.bits[order])
-
 
 @dataclass(frozen=True)
 class Counterpart:
@@ -181,6 +172,10 @@ class Counterpart:
     @property
     def value(self) -> float:
         return float(self.output.sheet.values[self.index] if self.variant is None else self.variant)
+
+    @property
+    def label(self) -> str:
+        return self.output.sheet.rows[self.index[0]]
 
     def holds(self, exhibit: PaperTable, cell: int) -> bool:
         return exhibit.stands_for(cell, self.value)

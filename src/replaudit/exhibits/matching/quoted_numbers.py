@@ -124,16 +124,11 @@ def _values(quantity: str | None, outputs: Iterable[Output]) -> Iterator[Counter
     for output in outputs:
         sheet = output.sheet
         if output.kind == "scores" and quantity in (None, sheet.columns[0]):
-            rows: Iterable[int] = range(len(sheet.rows))
+            yield from (Counterpart(output, (row, 0, 0)) for row in range(len(sheet.rows)))
         elif output.kind == "model":
-            rows = (
-                k
-                for k, row in enumerate(sheet.rows)
-                if quantity == (row if row in STATISTICS else "estimate")
-            )
-        else:
-            continue
-        yield from (Counterpart(output, (row, 0, 0)) for row in rows)
+            for row, name in enumerate(sheet.rows):
+                if quantity == (name if name in STATISTICS else "estimate"):
+                    yield Counterpart(output, (row, 0, 0))
 
 
 def _distance(counterpart: Counterpart, bounds: list[tuple[float, float]]) -> float:

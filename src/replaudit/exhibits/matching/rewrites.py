@@ -1,7 +1,6 @@
 """Shipped outputs against the same outputs as the rerun wrote them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Index, Ints, Mask, Sheet
+from replaudit.grouping import grouped
 
 # Machines and library versions differ in the last digits of an iterated estimate.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-10
@@ -41,21 +41,16 @@ class Rewrite:
         before, after = self.shipped.sheet, self.rerun.sheet
         if (new := (self.rows or {}).get(row)) is None or column >= len(after.columns):
             return None
-        same = (before.rows[row], before.columns[column]) == (
-            after.rows[new],
-            after.columns[column],
-        )
-        return (
-            (new, column, part) if same and np.isfinite(after.values[new, column, part]) else None
-        )
+        if before.rows[row] != after.rows[new] or before.columns[column] != after.columns[column]:
+            return None
+        return (new, column, part) if np.isfinite(after.values[new, column, part]) else None
 
 
 def rewrites(outputs: Sequence[Output]) -> Iterator[Rewrite]:
-    sections: defaultdict[tuple[str | None, bool], list[Output]] = defaultdict(list)
-    for output in outputs:
-        sections[output.path, output.shipped].append(output)
+    sections = grouped(outputs, lambda output: (output.path, output.shipped))
     for shipped in (output for output in outputs if output.shipped):
-        if rerun := _twin(shipped, sections[shipped.path, True], sections[shipped.path, False]):
+        before, after = sections[shipped.path, True], sections.get((shipped.path, False), ())
+        if rerun := _twin(shipped, before, after):
             yield _lines(shipped, rerun) if shipped.is_text else _table(shipped, rerun)
 
 
@@ -106,10 +101,8 @@ def _lines(shipped: Output, rerun: Output) -> Rewrite:
 
 
 def _by_wording(sheet: Sheet) -> dict[tuple[str, int], list[int]]:
-    rows: dict[tuple[str, int], list[int]] = {}
-    for row, count in enumerate(np.isfinite(sheet.values).sum(axis=(1, 2)).tolist()):
-        rows.setdefault((sheet.rows[row], count), []).append(row)
-    return rows
+    counts = np.isfinite(sheet.values).sum(axis=(1, 2)).tolist()
+    return grouped(range(len(counts)), lambda row: (sheet.rows[row], counts[row]))
 
 
 def _paired(shipped: Output, rerun: Output, ours: Ints, theirs: Ints) -> Rewrite:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from replaudit.exhibits.matching.judgement import Judgement
-from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, Pairs, PaperTable
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Index
 
@@ -26,28 +26,19 @@ def brought_in(exhibit: PaperTable, shipped: Iterable[Output]) -> Iterator[tuple
             spots = _in_reading_order(output)
             ours = [exhibit.numbers[cell].value for cell in cells]
             theirs = [float(output.sheet.values[spot]) for spot in spots]
-            runs = SequenceMatcher(
-                None, ours, theirs, autojunk=len(ours) > _MANY
-            ).get_matching_blocks()
+            matcher = SequenceMatcher(None, ours, theirs, autojunk=len(ours) > _MANY)
+            pairs = [(a + k, b + k) for a, b, n in matcher.get_matching_blocks() for k in range(n)]
             # A file of several tables has a few numbers of each in the others.
-            if 2 * sum(run.size for run in runs) > max(len(ours), len(theirs)):
-                for a, b, size in runs:
-                    yield from (
-                        (cells[a + k], Counterpart(output, spots[b + k])) for k in range(size)
-                    )
+            if 2 * len(pairs) > max(len(ours), len(theirs)):
+                yield from ((cells[a], Counterpart(output, spots[b])) for a, b in pairs)
 
 
-def typed(exhibit: PaperTable, judged: Sequence[Judgement]) -> Iterator[tuple[int, Counterpart]]:
+def typed(exhibit: PaperTable, judged: Sequence[Judgement]) -> Pairs:
     """The numbers of those columns that shipped files give nearly whole, as `judged` by them."""
     agrees = np.array([judgement.agrees for judgement in judged], bool)
     shares = np.bincount(exhibit.columns, agrees) / np.bincount(exhibit.columns).clip(1)
-    for cell, judgement in enumerate(judged):
-        if (
-            judgement.counterpart
-            and agrees[cell]
-            and shares[exhibit.columns[cell]] >= _NEARLY_WHOLE
-        ):
-            yield cell, judgement.counterpart
+    given = agrees & (shares[exhibit.columns] >= _NEARLY_WHOLE)
+    return {cell: j.counterpart for cell, j in enumerate(judged) if j.counterpart and given[cell]}
 
 
 def _in_reading_order(output: Output) -> list[Index]:

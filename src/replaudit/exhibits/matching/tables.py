@@ -83,7 +83,7 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
         shipped_search, shipped = _against(exhibit, outputs.shipped, outputs)
         nearest = nearest or shipped_search.nearest()
         counts = Counter(judgement.status for judgement in shipped)
-        typed = dict(shipped_copies.typed(exhibit, shipped))
+        typed = shipped_copies.typed(exhibit, shipped)
         for cell, old in typed.items():
             # Code that did not run may have written that file, from a model much like this one.
             unrun = not outputs.whole and old.output not in outputs.rewritten

@@ -57,7 +57,7 @@ def _is_stray(exhibit: PaperTable, judgements: Sequence[Judgement], cell: int) -
         return False
     if agrees and not _is_commonplace(exhibit, cell):
         return False
-    line = found.output.sheet.rows[found.index[0]]
+    line = found.label
     if any(labels.alike(name, line) or labels.mentions(line, name) for name in exhibit.names(cell)):
         return False
     lines = {
@@ -92,7 +92,7 @@ class _Ties:
         self._others = [other for other in paper if other.table is not exhibit.table]
         self._found = {c: j.counterpart for c, j in enumerate(judgements) if j.counterpart}
         self._agrees = np.array([judgement.agrees for judgement in judgements], bool)
-        self._misses = self._mask(self._found) & ~self._agrees
+        self._misses = np.array([bool(j.counterpart) for j in judgements], bool) & ~self._agrees
         self._panels = np.array(exhibit.sheet.panels)[exhibit.rows]
         self._given_by = cache(self._cells_given_by)
 
@@ -160,16 +160,14 @@ class _Ties:
     def _is_same_statistic(self, cell: int) -> bool:
         """Measures of fit have many definitions, and their order in an output says nothing."""
         exhibit, found = self._exhibit, self._found[cell]
-        theirs = found.output.sheet.rows[found.index[0]]
+        theirs = found.label
         if found.output.kind != "model" or not (exhibit.shared[cell] or labels.is_fit(theirs)):
             return True
         names = {name for name in exhibit.names(cell) if labels.is_worded(name)}
         peers = [
             bool(self._agrees[other])
             for other, each in self._found.items()
-            if other != cell
-            and each.output.sheet.rows[each.index[0]] == theirs
-            and not names.isdisjoint(exhibit.names(other))
+            if other != cell and each.label == theirs and not names.isdisjoint(exhibit.names(other))
         ]
         named = any(labels.plain(name) == theirs for name in exhibit.names(cell))
         agreed = theirs == "observations" or (not peers and theirs != "pseudo r2")
@@ -192,10 +190,8 @@ class _Ties:
         return next((each for each in choices if each.any()), cells)
 
     def _cells_given_by(self, output: Output) -> Mask:
-        return self._mask([cell for cell, each in self._found.items() if each.output is output])
-
-    def _mask(self, cells: Sequence[int] | dict[int, Counterpart]) -> Mask:
-        return np.isin(np.arange(len(self._exhibit)), list(cells))
+        cells = [cell for cell, each in self._found.items() if each.output is output]
+        return np.isin(np.arange(len(self._exhibit)), cells)
 
 
 def _has_line(table: PaperTable, values: Floats, lines: Ints) -> bool:

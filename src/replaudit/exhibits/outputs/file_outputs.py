@@ -133,11 +133,10 @@ def _saved(value: object) -> list[Section]:
 def _writes(trace: Trace) -> Mapping[tuple[int, str], Origin]:
     """The last write of each file in each script. One that knows its rows is the best witness."""
     last: dict[tuple[int, str], Write] = {}
-    for process in trace.processes:
-        for write in (event for event in process.events if isinstance(event, Write)):
-            earlier = last.get((process.run, write.path))
-            if not (earlier and earlier.data.strands and earlier.place == write.place):
-                last[process.run, write.path] = write
+    for write in trace.all(Write):
+        earlier = last.get(key := (trace.runs[write.id], write.path))
+        if not (earlier and earlier.data.strands and earlier.place == write.place):
+            last[key] = write
     return {key: Origin(w.place if w.file else None, w.id) for key, w in last.items()}
 
 

@@ -39,12 +39,11 @@ def _text(path: Path) -> str:
 
 def _plain_text(path: Path) -> Iterable[Section]:
     text = _text(path)
-    if any(latex_rows.spans(text[:_HEAD].splitlines())):
-        return printed_text.read(text)
-    try:
-        return delimited.read_if_regular(text) or printed_text.read(text)
-    except csv.Error:
-        return printed_text.read(text)
+    if not any(latex_rows.spans(text[:_HEAD].splitlines())):
+        with suppress(csv.Error):
+            if sections := delimited.read_if_regular(text):
+                return sections
+    return printed_text.read(text)
 
 
 def _log(path: Path) -> Iterable[Section]:

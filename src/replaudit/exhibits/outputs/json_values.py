@@ -1,7 +1,7 @@
 """JSON values: the tables among them, and their other numbers under the keys that lead there."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from replaudit.exhibits.outputs import printed_text
@@ -34,8 +34,13 @@ def _walk(value: Any, path: str, singles: list[list[Field]]) -> Iterator[Section
 
 def _rows(value: dict[str, Any] | list[Any]) -> list[list[Field]] | None:
     """A header and a body, if the value is laid out as a table."""
-    if isinstance(value, dict) and {"columns", "data"} <= value.keys() and _is_split(value):
-        return _table(value["columns"], value.get("index"), value["data"])
+    match value:
+        # The layout that pandas calls "split", in which saved objects also leave the sandbox.
+        case {"columns": list(columns), "data": list(data), **rest}:
+            index: Any = rest.get("index")
+            fits = index is None or (isinstance(index, list) and len(index) == len(data))
+            if fits and all(isinstance(row, list) for row in data):
+                return _table(columns, index, data)
     names = list(value) if isinstance(value, dict) else None
     items = list(value.values()) if isinstance(value, dict) else value
     if not names and len(items) > 1 and _is_flat(items):
@@ -51,17 +56,6 @@ def _rows(value: dict[str, Any] | list[Any]) -> list[list[Field]] | None:
             return _table(names, None, list(zip(*items, strict=True)))
         return _table([f"column {x}" for x in range(1, len(items[0]) + 1)], None, items)
     return None
-
-
-def _is_split(value: Mapping[str, Any]) -> bool:
-    """The layout that pandas calls "split", in which saved objects also leave the sandbox."""
-    columns, data, index = value["columns"], value["data"], value.get("index")
-    return (
-        isinstance(columns, list)
-        and isinstance(data, list)
-        and all(isinstance(row, list) for row in data)
-        and (index is None or (isinstance(index, list) and len(index) == len(data)))
-    )
 
 
 def _is_flat(value: object) -> bool:

@@ -11,10 +11,9 @@ from replaudit.provenance.trace import Trace
 
 
 def models(trace: Trace) -> Iterator[Output]:
-    for process in trace.processes:
-        for value in process.events:
-            if isinstance(value, Value) and (fit := trace.get(Fit, value.fit)) and not fit.search:
-                yield _output(value, fit, process.run)
+    for value in trace.all(Value):
+        if (fit := trace.get(Fit, value.fit)) and not fit.search:
+            yield _output(value, fit, trace.runs[value.id])
 
 
 def _name(fit: Fit) -> str:

@@ -3,13 +3,14 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.sheet import Sheet
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Place, Score
 from replaudit.provenance.provenance import Provenance
 
@@ -24,31 +25,29 @@ class _Row(NamedTuple):
 
 
 def scores(provenance: Provenance) -> Iterator[Output]:
-    runs = {e.id: p.run for p in provenance.trace.processes for e in p.events}
-    series: defaultdict[str, defaultdict[object, list[_Row]]]
-    series = defaultdict(lambda: defaultdict(list))
+    metrics: defaultdict[str, list[_Row]] = defaultdict(list)
     for scoring in provenance.scorings:
         score = scoring.score
         if not score.search:
             label = " ".join(dict.fromkeys(fit.model for fit in scoring.fits))
             for metric, value in _values(score).items():
-                series[metric][_series(score, label)].append(_Row(label, value, score))
-    yield from _confusions(provenance, runs)
-    for metric, found in series.items():
-        rows = [row for passes in found.values() for row in _summarised(passes)]
+                metrics[metric].append(_Row(label, value, score))
+    yield from _confusions(provenance)
+    for metric, found in metrics.items():
+        rows = [row for passes in grouped(found, _series).values() for row in _summarised(passes)]
         values = np.array([row.value for row in rows]).reshape(-1, 1, 1)
         origins = [Origin(row.score.place, row.score.id) for row in rows]
         yield Output(
             f"the {metric} scores",
             "scores",
             Sheet(values, [row.label for row in rows], (metric,)),
-            run=runs[rows[0].score.id],
+            run=provenance.trace.runs[rows[0].score.id],
             origin=origins[0],
             origins=origins,
         )
 
 
-def _confusions(provenance: Provenance, runs: Mapping[int, int]) -> Iterator[Output]:
+def _confusions(provenance: Provenance) -> Iterator[Output]:
     """The first confusion tables at each place, with the true classes as rows."""
     seen: Counter[Place] = Counter()
     for score in (scoring.score for scoring in provenance.scorings):
@@ -61,14 +60,15 @@ def _confusions(provenance: Provenance, runs: Mapping[int, int]) -> Iterator[Out
                 f"the confusion table at {score.place}",
                 "scores",
                 Sheet(np.array(table.counts, float).T[:, :, None], table.actual, table.predicted),
-                run=runs[score.id],
+                run=provenance.trace.runs[score.id],
                 origin=Origin(score.place, score.id),
             )
 
 
-def _series(score: Score, model: str) -> int | tuple[tuple[Place, ...], int, str, str]:
+def _series(row: _Row) -> Hashable:
     """What the passes of one run of the innermost loop share."""
-    return (score.site, score.passes[-1][0], score.metric, model) if score.passes else score.id
+    score = row.score
+    return (score.site, score.passes[-1][0], score.metric, row.label) if score.passes else score.id
 
 
 def _values(score: Score) -> dict[str, float]:

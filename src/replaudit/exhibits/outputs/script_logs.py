@@ -8,6 +8,7 @@ from itertools import accumulate
 from replaudit.exhibits.limits import MOST_LINES
 from replaudit.exhibits.outputs import printed_text
 from replaudit.exhibits.outputs.output import TEXT, Origin, Output
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Print
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark
@@ -17,19 +18,17 @@ _DOTS = re.compile(rb"\s\.\.\.\s+[-\d]")
 
 
 def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
+    prints = grouped(trace.all(Print), lambda mark: trace.runs[mark.id])
     for run, log in enumerate(done.printed, 1):
         script = done.runs[run - 1].script
         lines = log.read_bytes().splitlines(keepends=True)
-        if len(lines) >= MOST_LINES:
-            # Results come last, after whatever a long loop printed.
-            skipped = len(lines) - MOST_LINES + 1
+        # Results come last, after whatever a long loop printed.
+        if skipped := max(len(lines) - MOST_LINES + 1, 0):
             message = f"{script} printed {len(lines):,} lines, and only the last {MOST_LINES:,}"
             yield Remark(message=f"{message} were read.", file=script)
-        else:
-            skipped = 0
         # The end of a line says more than its start, which an earlier statement may have printed.
         ends = list(accumulate(map(len, lines)))[skipped:]
-        marks = _marks(trace, run)
+        marks = sorted(prints.get(run, ()), key=lambda mark: mark.offset)
         offsets = [mark.offset for mark in marks]
         origins = [Origin(), *(Origin(mark.place if mark.file else None) for mark in marks)]
         for section in printed_text.read(b"".join(lines[skipped:]).decode(errors="replace")):
@@ -49,8 +48,3 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
                 origins=rows,
                 abridged=any(_DOTS.search(lines[skipped + line - 1]) for line in section.lines),
             )
-
-
-def _marks(trace: Trace, run: int) -> list[Print]:
-    events = (event for each in trace.processes if each.run == run for event in each.events)
-    return sorted((e for e in events if isinstance(e, Print)), key=lambda mark: mark.offset)

@@ -1,6 +1,6 @@
 """Tables in fixed-width text, as R, pandas, Stata, SAS and Matlab print them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from replaudit.exhibits.outputs.fixed_width.aligned_rows import (
@@ -32,23 +32,20 @@ class TextTable:
     end: int
 
 
-def text_tables(lines: Lines) -> Iterator[TextTable]:
-    last: TextTable | None = None
-    floor = 0
+def text_tables(lines: Lines) -> list[TextTable]:
+    tables: list[TextTable] = []
     for run in aligned_rows(lines):
-        table = _table(lines, run, floor)
-        if table is None:
+        floor = tables[-1].end if tables else 0
+        if (table := _table(lines, run, floor)) is None:
             continue
-        if last and table.top - floor <= 1 and _wraps(last, table):
+        if tables and table.top - floor <= 1 and _wraps(last := tables[-1], table):
             last.headings += table.headings
             last.end = table.end
             for row, rest in zip(last.body, table.body, strict=True):
                 row += rest[1:]
         else:
-            yield from [last] if last else []
-            last = table
-        floor = table.end
-    yield from [last] if last else []
+            tables.append(table)
+    return tables
 
 
 def _wraps(left: TextTable, right: TextTable) -> bool:
