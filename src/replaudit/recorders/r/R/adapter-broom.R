@@ -20,7 +20,6 @@ note_augmented <- function(value, frame, seen) {
   if (!is.null(columns[[".resid"]])) {
     labels <- if (own && fit$rows == nrow(value)) fit$outcome else outcome_in(value, model)
     form <- if (own) "residual" else difference_form
-    errors <- c(merge_lineages(list(predictions, labels)), form = form)
-    set_tag(columns[[".resid"]], errors)
+    set_errors(columns[[".resid"]], list(predictions, labels), form)
   }
 }

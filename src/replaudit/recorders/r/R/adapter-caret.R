@@ -26,7 +26,9 @@ caret_hooks <- function() {
     postResample = metric_hook("pred", "obs", function(x) x[1L], classes = TRUE),
     RMSE = metric_hook("pred", "obs"),
     MAE = metric_hook("pred", "obs"),
-    R2 = metric_hook("pred", "obs", convention = caret_r2_convention),
+    R2 = metric_hook("pred", "obs", convention = function(result, frame) {
+      list(variant = if (frame$formula == "corr") "squared correlation" else "determination")
+    }),
     sensitivity.default = class_metric_hook("positive"),
     specificity.default = class_metric_hook("negative"),
     recall.default = class_metric_hook("relevant"),
@@ -36,8 +38,17 @@ caret_hooks <- function() {
   c(training_entries(), others)
 }
 
-class_metric_hook <- function(class) {
-  metric_hook("data", "reference", convention = caret_convention(class))
+# caret counts the first level, unless the argument `name` says otherwise. specificity() is told
+# the class that does not count.
+class_metric_hook <- function(name) {
+  metric_hook("data", "reference", convention = function(result, frame) {
+    classes <- levels(frame$reference)
+    named <- frame[[name]]
+    list(
+      positive = class_side(if (name == "negative") setdiff(classes, named) else named, classes),
+      changed_by = changed_arguments(frame, beta = 1)
+    )
+  })
 }
 
 # A dummy's name is that of its variable, followed by its level.

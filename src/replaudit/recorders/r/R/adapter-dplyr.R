@@ -16,7 +16,7 @@ dplyr_hooks <- function() {
       }),
       lag = shift_hook(-1L),
       lead = shift_hook(1L),
-      if_else = rowwise_hook(c("condition", "true", "false"), choose_elements),
+      if_else = rowwise_hook(c("condition", "true", "false"), elementwise),
       case_when = hook(when = from_study, after = function(value, frame, seen) {
         set_tag(value, elementwise(value, c(frame$conditions, frame$values), "case_when"))
       }),

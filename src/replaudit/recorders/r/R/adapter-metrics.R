@@ -25,7 +25,7 @@ modelr_hook <- function() {
     mark <- mark_of(frame)
     labels <- outcome_in(argument("data", frame), argument("model", frame))
     if (mark$name == "residuals") {
-      set_tag(value, c(merge_lineages(list(mark$prediction, labels)), form = difference_form))
+      set_errors(value, list(mark$prediction, labels))
     } else {
       emit_measure(mark$name, value, strand_length(labels), mark$prediction, labels)
     }

@@ -137,7 +137,7 @@ base_masks <- function() {
       xor = lineage_mask(function(value, arguments, name) {
         operate(name, value, arguments[[1L]], arguments[[2L]])
       }),
-      ifelse = lineage_mask(choose_elements, taken_branches),
+      ifelse = lineage_mask(elementwise, taken_branches),
       norm = lineage_mask(function(value, arguments, name) {
         euclidean <- isTRUE(toupper(arguments[-1L]) %in% c("2", "F", "E"))
         score_reduction(value, arguments[[1L]], if (euclidean) "length" else "norm")

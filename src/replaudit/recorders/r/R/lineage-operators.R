@@ -4,10 +4,10 @@ comparisons <- c("==", "!=", "<", "<=", ">", ">=")
 
 operators <- c("+", "-", "*", "/", "^", "%%", "%/%", "&", "|", comparisons)
 
-recycling_functions <- c("xor", "ifelse", "pmin", "pmax", "paste", "paste0")
+recycling_functions <- c("xor", "ifelse", "if_else", "pmin", "pmax", "paste", "paste0")
 
 # The lineage of a value that is computed element by element.
-elementwise <- function(value, arguments, name, word = operation_word(name, arguments, lineages)) {
+elementwise <- function(value, arguments, name) {
   n <- row_count(value)
   lineages <- lapply(arguments, function(x) {
     lineage <- if (is.list(x) && is.data.frame(x)) side_by_side(parts_of(x)) else tag_of(x)
@@ -45,7 +45,7 @@ elementwise <- function(value, arguments, name, word = operation_word(name, argu
     result$positions <- present[[1L]]$positions
   }
   if (has_predictions(result) && length(traced)) {
-    result <- with_operation(result, word, lineages)
+    result <- with_operation(result, operation_word(name, value, arguments, lineages), lineages)
   }
   if (name %in% c("+", "-", "<", ">") && length(present) > length(traced)) {
     result <- with_own_noise(result, value, arguments)
@@ -149,9 +149,4 @@ operate_on_table <- function(name, value, e1, e2) {
     set_tag(columns[[k]], operate(name, columns[[k]], side(e1, k), side(e2, k)))
   }
   NULL
-}
-
-# A lookup such as ifelse(test, yes, no) whose branches are given in `arguments[-1]`.
-choose_elements <- function(value, arguments, name) {
-  elementwise(value, arguments, "ifelse", choice_word(value, arguments))
 }

@@ -45,23 +45,6 @@ rocr_convention <- function(frame) {
   )
 }
 
-# caret counts the first level, unless the argument `name` says otherwise. specificity() is told
-# the class that does not count.
-caret_convention <- function(name) {
-  function(result, frame) {
-    classes <- levels(frame$reference)
-    named <- frame[[name]]
-    list(
-      positive = class_side(if (name == "negative") setdiff(classes, named) else named, classes),
-      changed_by = changed_arguments(frame, beta = 1)
-    )
-  }
-}
-
-caret_r2_convention <- function(result, frame) {
-  list(variant = if (frame$formula == "corr") "squared correlation" else "determination")
-}
-
 # ModelMetrics counts 1, or the second level, and cuts chances itself.
 model_metrics_convention <- function(result, frame) {
   actual <- argument("actual", frame)

@@ -24,6 +24,10 @@ log_form <- "prediction log"
 choice_form <- "data prediction prediction choose"
 longest_form <- 240L
 
+set_errors <- function(errors, sides, form = difference_form) {
+  set_tag(errors, c(merge_lineages(sides), form = form))
+}
+
 # Whether the values can no longer be predictions, as a rate times its exposure still is.
 is_error <- function(lineage) {
   !is.null(lineage$form) && grepl("subtract|equal|residual|and|log ", lineage$form)
@@ -56,7 +60,10 @@ operand_of <- function(lineage) {
   if (has_rows(lineage)) "prediction" else "unknown"
 }
 
-operation_word <- function(name, arguments, lineages) {
+operation_word <- function(name, value, arguments, lineages) {
+  if (name %in% c("ifelse", "if_else")) {
+    return(choice_word(value, arguments[[1L]], lineages))
+  }
   if (name == "^") {
     return(if (isTRUE(all(arguments[[2L]] == 2))) "square" else "other")
   }
@@ -72,11 +79,10 @@ operation_word <- function(name, arguments, lineages) {
 
 are_truths <- function(x) all(x[1L] %in% c(0, 1, NA)) && all(x %in% c(0, 1, NA))
 
-# The word for ifelse(test, yes, no), whose branches are given in `arguments[-1]`.
-choice_word <- function(value, arguments) {
-  lineages <- lapply(arguments, function(x) if (!is.null(x)) tag_of(x))
+# `lineages` are those of the test and of the branches that were taken.
+choice_word <- function(value, test, lineages) {
   if (is_compared(lineages[[1L]]) && !any(vapply(lineages[-1L], is_traced, NA))) {
-    agrees <- stats::na.omit(as.vector(value == arguments[[1L]]))
+    agrees <- stats::na.omit(as.vector(value == test))
     return(if (all(agrees)) "same" else if (!any(agrees) && all(value %in% 0:1)) "not" else "other")
   }
   chooses <- is_label(lineages[[1L]]) && sum(vapply(lineages[-1L], is_forecast, NA)) == 2L
