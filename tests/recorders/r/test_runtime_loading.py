@@ -16,3 +16,17 @@ def test_no_file_of_the_recorder_replaces_a_name_of_another():
     texts = [source.read_text(encoding="utf-8") for source in sources]
     names = Counter(name for text in texts for name in re.findall(r"(?m)^(\S+) <- ", text))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_every_function_that_the_recorder_calls_is_defined(rscript):
+    code = """
+    recorder <- new.env(parent = baseenv())
+    for (file in list.files(commandArgs(TRUE), full.names = TRUE)) sys.source(file, recorder)
+    own <- Filter(function(f) typeof(f) == "closure", as.list(recorder))
+    called <- unlist(lapply(own, function(f) codetools::findGlobals(f, FALSE)$functions))
+    cat(Filter(function(name) !exists(name, recorder), unique(called)))
+    """
+    folder = files("replaudit.recorders") / "r" / "R"
+    done = subprocess.run([rscript, "-e", code, str(folder)], capture_output=True, check=True)
+    # A worker's task finds `run` in an environment that is made for it.
+    assert set(done.stdout.decode().split()) <= {"run"}
