@@ -92,6 +92,8 @@ def test_two_sides_are_named_by_what_was_done_with_them(reduction, operations, e
         ("kappa", "cohen_kappa_score kap_vec Kappa"),
         ("brier", "brier_score_loss neg_brier_score brier_class_vec brier"),
         ("roc curve", "roc_curve roc_curve_vec RocCurveDisplay"),
+        ("auc weighted", "roc_auc_ovr_weighted"),
+        ("auc ovo", "roc_auc_ovo"),
         ("f1 macro", "f1_macro"),
     ],
 )

@@ -47,10 +47,7 @@ _OF_TWO = {"crosstab": "confusion matrix", "correlation": "correlation"}
 # What libraries call each metric, in lower case. Any other name stands as it is.
 _SYNONYMS = {
     "accuracy": "acc confusionmatrix",
-    "auc": "roc_auc roc_auc_ovr roc_aunp roc_aunu roc multiclass.roc roc.curve roc.glmnet colauc",
-    "auc ovo": "roc_auc_ovo",
-    "auc ovo weighted": "roc_auc_ovo_weighted",
-    "auc weighted": "roc_auc_ovr_weighted",
+    "auc": "roc_aunp roc_aunu roc multiclass.roc roc.curve roc.glmnet colauc",
     "balanced accuracy": "bal_accuracy",
     "break-even point": "prbe",
     "brier": "brier_score_loss brier_class",
@@ -82,7 +79,7 @@ _SYNONYMS = {
     "specificity": "spec tnr",
 }
 _NAMES = {other: name for name, others in _SYNONYMS.items() for other in others.split()}
-_AFFIXES = re.compile(r"^neg_|(_score|_vec|\.default|\.formula)$")
+_AFFIXES = re.compile(r"^neg_|^roc_(?=auc)|_ovr|(_score|_vec|\.default|\.formula)$")
 # What some functions always mean by a metric that has several meanings.
 _VARIANTS = {"r2": "determination", "r2_score": "determination", "rsq_trad_vec": "determination"}
 _VARIANTS |= {"rsq_vec": "squared correlation", "mape_vec": "percent", "roc_aunp_vec": "weighted"}
