@@ -165,8 +165,7 @@ def adopt_rows(lineage: Lineage, table: Tag, name: Any, exact: bool = False) -> 
     if host is None:
         return combine([lineage, Lineage(lost=table.whole.lost)])
     columns = names_of(lineage) or (str(name),)
-    rows = np.asarray(host.rows)
-    strand = Strand(rows, columns, host.via, host.inferred or not exact)
+    strand = Strand(host.rows, columns, host.via, host.inferred or not exact)
     return Lineage((strand,), lineage.draws, learned=lineage.learned)
 
 

@@ -50,8 +50,8 @@ def of_statsmodels(model: Model, results: Any) -> None:
                 columns[name] = getattr(own, attribute).T
         with suppress(Exception):
             columns["lower"], columns["upper"] = np.moveaxis(np.asarray(own.conf_int()), -1, 0)
-        statistics = {name: _number(getattr, own, key) for name, key in _STATISTICS.items()}
-        statistics["residual standard error"] = _number(lambda: own.mse_resid**0.5)
+        statistics = {name: finite(getattr, own, key) for name, key in _STATISTICS.items()}
+        statistics["residual standard error"] = finite(lambda: own.mse_resid**0.5)
         _record(model, terms, columns, statistics)
 
 
@@ -98,7 +98,7 @@ def _is_resampled(model: Model) -> bool:
     return len(set(first)) < len(first) or not np.diff(np.sort(rows)).all()
 
 
-def _number(compute: Callable[..., Any], *arguments: Any) -> float | None:
+def finite(compute: Callable[..., Any], *arguments: Any) -> float | None:
     try:
         value = float(compute(*arguments))
     except Exception:
@@ -114,7 +114,7 @@ def _record(
         fit=model.fit,
         terms=terms[:MOST_TERMS],
         columns={
-            name: [_number(float, value) for value in np.ravel(column)[:MOST_TERMS]]
+            name: [finite(float, value) for value in np.ravel(column)[:MOST_TERMS]]
             for name, column in columns.items()
         },
         statistics={name: value for name, value in statistics.items() if value is not None},

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from typing import Any
 
@@ -13,6 +12,7 @@ from ..recording import places
 from ..recording.data_kinds import np, shape
 from ..replay import capsules
 from . import models, score_forms
+from .fit_statistics import finite
 from .models import Model
 from .score_forms import is_error, operand
 
@@ -21,14 +21,6 @@ _REDUCTIONS = ("mean", "weighted mean", "sum", "median", "max", "norm", "length"
 _SPELLINGS = {"std": "sd", "var": "variance", "amax": "max", "len": "count"}
 
 selected_by: SideTable[Tag] = SideTable()
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number = float(np.asarray(value).item())
-    except (TypeError, ValueError):
-        return None
-    return number if math.isfinite(number) else None
 
 
 def _classes(values: Any) -> tuple[list[str], Any]:
@@ -75,7 +67,7 @@ def score(
         "measure",
         at,
         **{"function": function, "reduction": "metric", **fields},
-        value=_number(value),
+        value=finite(lambda: np.asarray(value).item()),
         rows=rows,
         values=encode(values),
         against=encode(against),

@@ -19,10 +19,8 @@ class _NoWarnings:
         filters: Any = warnings.filters
         if filters and filters[0] is _IGNORE_ALL:
             del filters[0]
-        else:
-            own = [position for position, entry in enumerate(filters) if entry is _IGNORE_ALL]
-            for position in own[:1]:
-                del filters[position]
+        elif own := [position for position, entry in enumerate(filters) if entry is _IGNORE_ALL]:
+            del filters[own[0]]
 
 
 no_warnings = _NoWarnings()

@@ -106,11 +106,8 @@ def _respelled(folder: str, parts: Sequence[str]) -> str:
     """Follow the parts down from a folder, in the letter case of whatever exists."""
     for part in parts:
         is_missing = os.path.isdir(folder) and not os.path.lexists(os.path.join(folder, part))
-        same = (
-            [name for name in os.listdir(folder) if _fold(name) == _fold(part)]
-            if is_missing
-            else []
-        )
+        names = os.listdir(folder) if is_missing else []
+        same = [name for name in names if _fold(name) == _fold(part)]
         folder = os.path.join(folder, same[0] if len(same) == 1 else part)
     return folder
 

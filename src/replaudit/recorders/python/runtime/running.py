@@ -8,6 +8,7 @@ import os
 import runpy
 import sys
 import threading
+import traceback
 from functools import lru_cache, partial
 from importlib import util
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -70,13 +71,11 @@ def _script(argv: list[str], scope: dict[str, Any]) -> None:
     name = os.path.join(name, "__main__.py") if os.path.isdir(name) else name
     path = os.path.abspath(name) if sys.version_info >= (3, 9) else name
     scope.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
-    sys.argv[:] = argv
     _start_in(os.path.dirname(os.path.realpath(path)))
     execute(path, scope)
 
 
 def _module(argv: list[str], scope: dict[str, Any]) -> None:
-    sys.argv[:] = argv
     _start_in(os.getcwd())
     if argv[0] == "pip" and {"install", "uninstall", "download"} & set(argv):
         trace.event("intervention", message="pip was not run, as the run has no network.")
@@ -93,7 +92,7 @@ def _module(argv: list[str], scope: dict[str, Any]) -> None:
 
 
 def _command(argv: list[str], scope: dict[str, Any]) -> None:
-    sys.argv[:] = ["-c", *argv[1:]]
+    sys.argv[0] = "-c"
     _start_in("")
     call_as_study(exec, argv[0], scope)
 
@@ -103,6 +102,7 @@ def run(mode: str, argv: list[str]) -> None:
     main = ModuleType("__main__")
     vars(main).update(__annotations__={}, __builtins__=builtins)
     sys.modules["__main__"] = main
+    sys.argv[:] = argv
     trace.open()
     install()
     atexit.register(ending.end, os.getpid())
@@ -115,7 +115,7 @@ def run(mode: str, argv: list[str]) -> None:
         if stop.code not in (None, 0):
             failures.record(stop, script)
             _leave_failed(script, stop.code)
-        skipped_lines.note_exit(stop.__traceback__)
+        skipped_lines.note_exit(traceback.walk_tb(stop.__traceback__))
     except ScriptEnded:
         pass
     except BaseException as error:

@@ -65,12 +65,8 @@ def _rests(frames: Iterable[tuple[FrameType, int]], optional: bool = False) -> l
     return rests[::-1]
 
 
-def note_exit(entry: TracebackType | None) -> None:
-    _note("exit", _rests(traceback.walk_tb(entry)))
-
-
-def note_sudden_exit() -> None:
-    _note("exit", _rests((frame, frame.f_lineno) for frame in places.study_frames()[::-1]))
+def note_exit(frames: Iterable[tuple[FrameType, int]]) -> None:
+    _note("exit", _rests(frames))
 
 
 def note_worker_failure(entry: TracebackType | None) -> None:

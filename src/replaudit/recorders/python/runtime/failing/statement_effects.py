@@ -34,11 +34,8 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 def _executed(node: ast.AST) -> Iterator[Any]:
     """The nodes that run with a statement, which the bodies of its functions do not."""
     yield node
-    if isinstance(node, _FUNCTIONS):
-        children: Iterable[ast.AST] = [node.args, *node.decorator_list]
-    else:
-        children = ast.iter_child_nodes(node)
-    for child in children:
+    head = [node.args, *node.decorator_list] if isinstance(node, _FUNCTIONS) else None
+    for child in head or ast.iter_child_nodes(node):
         yield from _executed(child)
 
 

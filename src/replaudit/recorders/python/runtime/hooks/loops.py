@@ -57,8 +57,7 @@ def _mark(value: Any, lineage: Lineage, start: int = 0) -> None:
             _mark(row, lineage)
         return
     own = tags.get(value)
-    has_rows = own is not None and own.has_rows
-    tags.put(value, own if has_rows else vector(length(value), lineage))
+    tags.put(value, own if own and own.has_rows else vector(length(value), lineage))
 
 
 class _UntracedPasses:

@@ -93,7 +93,7 @@ def replace_process(call: Call) -> None:
 
 @mends("posix nt os", "_exit")
 def leave_at_once(call: Call) -> None:
-    skipped_lines.note_sudden_exit()
+    skipped_lines.note_exit((frame, frame.f_lineno) for frame in places.study_frames()[::-1])
     ending.end(os.getpid())
 
 

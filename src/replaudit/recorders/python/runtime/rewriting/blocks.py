@@ -21,7 +21,8 @@ _COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "sc
 class BlockRewriter(AssignmentRewriter):
     def __init__(self, tree: ast.AST) -> None:
         super().__init__()
-        self._consumed = set(map(fast_path.eager_argument, ast.walk(tree)))
+        eager = map(fast_path.eager_argument, ast.walk(tree))
+        self._consumed = {node for node in eager if isinstance(node, ast.GeneratorExp)}
         self._compiled = {
             last_name(argument)
             for node in ast.walk(tree)
@@ -188,8 +189,6 @@ class BlockRewriter(AssignmentRewriter):
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 
     def _keep_written(self, site: LoopSite, node: Any, written: Any) -> None:
-        if not isinstance(node, (ast.ListComp, ast.GeneratorExp)):
-            return
         (traced,), (plain,) = node.generators, written.generators
         whole = ast.ListComp(written.elt, [plain])
         if self._may_turn(site, [plain.target, written.elt, *plain.ifs], whole):

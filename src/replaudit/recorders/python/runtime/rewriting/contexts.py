@@ -99,20 +99,11 @@ def _has_call(block: list[Any]) -> bool:
 class SkipMarker:
     """Returns and branches are marked only in code that runs about once, so they cost nothing."""
 
-    def __init__(self, file: str, rewriter: BlockRewriter) -> None:
-        self._file, self._rewriter = file, rewriter
-        self._called: set[str] = set()
-        self._named: set[str] = set()
-
-    def mark(self, tree: ast.Module) -> None:
-        self._named = names_in([tree])
-        top: Any
-        for top in tree.body:
-            for statement in top.body if is_main_guard(top) else [top]:
-                call = getattr(statement, "value", None)
-                if isinstance(call, ast.Call):
-                    self._called.add(last_name(call))
-        self._block(tree.body, None, once=True)
+    def __init__(self, file: str, rewriter: BlockRewriter, tree: Any) -> None:
+        self._file, self._rewriter, self._named = file, rewriter, names_in([tree])
+        tops = (each for top in tree.body for each in (top.body if is_main_guard(top) else [top]))
+        values = (getattr(statement, "value", None) for statement in tops)
+        self._called = {last_name(call) for call in values if isinstance(call, ast.Call)}
 
     def _marker(self, context: Any, at: Any) -> Any:
         return within(self._rewriter.constant(context), ast.copy_location(ast.Pass(), at))
@@ -125,18 +116,18 @@ class SkipMarker:
         takes_values = set(parameters_of(node)) - {"self"}
         return node.name in ("main", *self._called) or not (takes_values or may_be_plain)
 
-    def _block(self, block: list[Any], function: Any, once: bool, loop: Any = None) -> None:
+    def mark(self, block: list[Any], function: Any, once: bool, loop: Any = None) -> None:
         for node in list(block):
             if isinstance(node, _SCOPES):
                 if not self._rewriter.is_compiled(node):
-                    self._block(node.body, node, self._leads(node))
+                    self.mark(node.body, node, self._leads(node))
                 continue
             guarded = copy.deepcopy(node) if once and not function and _catches(node) else None
             clauses = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
             inner = [getattr(node, field, []) for field in ("body", "orelse", "finalbody")]
             for each in (*inner, *(clause.body for clause in clauses)):
                 around = node if isinstance(node, _LOOPS) else loop
-                self._block(each, function, once and not around, around)
+                self.mark(each, function, once and not around, around)
             if _catches(node) and (_has_call(node.body) or _passes_more(node)):
                 self._handlers(node, guarded, loop)
             elif once and isinstance(node, ast.If) and not is_main_guard(node):

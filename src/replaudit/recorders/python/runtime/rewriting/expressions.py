@@ -94,8 +94,7 @@ class ExpressionRewriter(SiteCallRewriter):
         return self._depending(node, [part.value for part in parts])
 
     def _depending(self, node: Any, operands: Sequence[Any]) -> Any:
-        result = Slot()
-        return self._arm(node, "mix", [self._slot(operand) for operand in operands], result)
+        return self._arm(node, "mix", [self._slot(operand) for operand in operands], Slot())
 
     def _arm(self, value: Any, step: str, conditions: Sequence[Slot], result: Slot) -> Any:
         site = self._site(step, [value], result)

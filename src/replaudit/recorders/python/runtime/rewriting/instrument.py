@@ -27,7 +27,7 @@ def instrument(
             tree = ast.parse(source, path)
             rewriter = BlockRewriter(tree)
             contexts.guard_figures(tree, rewriter.constant)
-            SkipMarker(places.relative(path), rewriter).mark(tree)
+            SkipMarker(places.relative(path), rewriter, tree).mark(tree.body, None, once=True)
             if unreadable is not None:
                 contexts.guard_script(tree, path, unreadable, rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))

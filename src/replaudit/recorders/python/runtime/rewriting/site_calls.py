@@ -40,11 +40,9 @@ class SiteCallRewriter(ast.NodeTransformer):
 
     def generic_visit(self, node: Any) -> Any:
         kept = {name: getattr(node, name) for name in _NOT_CODE if getattr(node, name, None)}
-        for name in kept:
-            setattr(node, name, None)
+        vars(node).update(dict.fromkeys(kept))
         super().generic_visit(node)
-        for name, value in kept.items():
-            setattr(node, name, value)
+        vars(node).update(kept)
         return node
 
     def _slot(self, node: Any) -> Slot:
