@@ -102,9 +102,8 @@ def select(call: Call) -> None:
         _values.put(call.result, _Table(outcome, features, weights, values.drawn))
 
 
-def _learned_from(call: Call, model: Model, kept: Any, drawn: tuple[int, ...]) -> Model:
+def _learned_from(call: Call, model: Model) -> Model:
     given = arguments.named(call)
-    model = models.weighted(model, kept, drawn)
     for name in CONTINUED:
         if given.get(name) is not None:
             earlier = models.table.get(given[name]) or files.saved_model(given[name])
@@ -125,7 +124,7 @@ def _fit(call: Call, data: Any, model: Model, rows: Any = None, **fields: Any) -
     kept = models.weighted_rows([] if weights is None else [weights[rows]])
     model = models.fit(
         name,
-        _learned_from(call, model, kept, drawn),
+        _learned_from(call, models.weighted(model, kept, drawn)),
         [each for each in (features, outcome, weights) if whole and each is not None],
         terms=terms,
         settings=models.digest_of(name, options, rounds, terms),
@@ -146,11 +145,6 @@ def _training_rows(call: Call) -> tuple[Any, Model | None]:
     return data, model
 
 
-def _histories(call: Call) -> Any:
-    kept = (getattr(each, "eval_result", None) for each in call.kwargs.get("callbacks") or ())
-    return call.kwargs.get("evals_result") or next(filter(None, kept), None)
-
-
 @follows(LIBRARIES, "train", always=True)
 def train(call: Call) -> None:
     data, given = _training_rows(call)
@@ -164,7 +158,9 @@ def train(call: Call) -> None:
         # xgboost stops by its last table, and lightgbm by any.
         deciding = tables[-1:] if call.owner == "xgboost" else tables
         early_stopping.record(model, deciding, early_stopping.metric_of(options))
-    early_stopping.keep_histories(_histories(call), model, tables, call.owner)
+    kept = (getattr(each, "eval_result", None) for each in call.kwargs.get("callbacks") or ())
+    histories = call.kwargs.get("evals_result") or next(filter(None, kept), None)
+    early_stopping.keep_histories(histories, model, tables, call.owner)
     models.table.put(call.result, model)
 
 

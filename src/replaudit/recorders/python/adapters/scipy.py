@@ -74,28 +74,22 @@ def correlate(call: Call) -> Tag | None:
     arithmetic.originate_simulated(call, *call.args[:2])
     left, right = map(call.rows, call.args[:2])
     scores.between("correlation", call.result[0], length(call.subject), left, right, None)
-    return _tested(call, call.args[:2])
+    return _tested(call, [left, right])
 
 
 @follows("scipy", "ttest_ind mannwhitneyu ranksums ks_2samp f_oneway kruskal")
 def compare_groups(call: Call) -> Tag | None:
-    return _tested(call, [value for value in call.args if is_data(value)])
+    """Groups of rows were parted by a column that the test does not see."""
+    parts = [vector(tag.size, tag.whole) for tag in map(call.upright, filter(is_data, call.args))]
+    if not parts:
+        return None
+    whole = concatenate(parts).whole
+    parted = tuple(sorted({name for part in parts for name in part.whole.parted_by}))
+    keys = [Lineage((strand._replace(columns=parted),)) for strand in whole.strands[:1]]
+    return _tested(call, [whole, *keys])
 
 
-def _tested(call: Call, values: Sequence[Any]) -> Tag | None:
-    """A test's result. Groups of rows were parted by a column that the test does not see."""
-    found = [call.upright(value) for value in values]
-    if call.name.endswith(("r", "tau")):
-        seen = [tag.whole for tag in found]
-    else:
-        parts = [vector(tag.size, tag.whole) for tag in found]
-        seen = [concatenate(parts).whole] if parts else []
-        parted = {name for value in values for name in call.rows(value).parted_by}
-        seen += [
-            Lineage((strand._replace(columns=tuple(sorted(parted))),))
-            for lineage in seen
-            for strand in lineage.strands[:1]
-        ]
+def _tested(call: Call, seen: Sequence[Lineage]) -> Tag | None:
     own = learning.of(call.name, seen, across=True)
     return learning.as_tag(length(call.result), own) if own else None
 
@@ -114,8 +108,7 @@ def bootstrap(call: Call) -> Follow | None:
             metrics.measure(Call("sklearn", statistic.__name__, statistic, data, {}))
         if len(data) == 1:
             scores.reduction(call.tag_or_empty(data[0]), getattr(statistic, "__name__", ""), None)
-        tag = arithmetic.summary(call)
-        return tag and tag.drawn(draws.draw("bootstrap", state))
+        return arithmetic.summary(call).drawn(draws.draw("bootstrap", state))
 
     return follow
 

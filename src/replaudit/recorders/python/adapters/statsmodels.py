@@ -204,7 +204,7 @@ def predict(call: Call) -> Tag | None:
     call.originate(*(features.values() if kind(features) == "dict" else [features]))
     lineage = call.rows(features)
     if model and model.formula and kind(features) in ("frame", "dict"):
-        lineage = variables(call, model.formula, features) or lineage
+        lineage = variables(call, model.formula, features)
     lineage = lineage if lineage.rooted else call.rows(features)
     if size == 1 and len(shape(features)) == 1 and call.tag_or_empty(features).size == 1:
         lineage = call.tag_or_empty(features).whole

@@ -68,14 +68,13 @@ def attribute(call: Call) -> Tag | None:
     return call.tag(array) if name in ("A", "real") else None
 
 
+@follows("numpy array sparse frame", "transpose")
 def transpose(call: Call) -> Tag | None:
     tag, dimensions = call.tag(call.subject), len(shape(call.subject))
     if tag and tag.has_rows and dimensions == 2:
         return tag._replace(across=not tag.across)
     return tag if dimensions < 2 else tag and call.lost()
 
-
-follows("numpy array sparse frame", "transpose")(transpose)
 
 _REARRANGING = (
     "reshape ravel flatten squeeze expand_dims atleast_1d atleast_2d swapaxes moveaxis flip flipud "
@@ -104,8 +103,8 @@ def rearrange(call: Call) -> Tag | None:
         return picked and picked.drawn(call.draws())
 
     def replay(cells: Any) -> Any:
-        function = getattr(cells, call.name) if call.is_method else call.function
-        return function(*([] if call.is_method else [cells]), *rest, **call.kwargs)
+        function = getattr(type(cells), call.name) if call.is_method else call.function
+        return function(cells, *rest, **call.kwargs)
 
     found = subscripts.rearranged(call, source, replay)
     return (found or vector(length(call.result), EMPTY)).drawn(call.draws())

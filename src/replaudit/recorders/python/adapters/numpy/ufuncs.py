@@ -39,10 +39,8 @@ _STEPS = {
 }
 
 
-@prepares("ufunc", "*")
+@prepares("ufunc", "*", if_traced=True)
 def ufunc(call: Call) -> Follow | None:
-    if not call.is_traced():
-        return None
     call.inputs()
     if call.name == "matmul":
         return arithmetic.product

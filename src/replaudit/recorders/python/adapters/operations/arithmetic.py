@@ -216,8 +216,7 @@ def statistic(call: Call, *values: Any, across: bool = False) -> Tag | None:
     """A summary that remembers the rows which it saw."""
     if across:
         originate_simulated(call, *values)
-    tag = summary(call)
-    return tag and learning.held(tag, summary_steps(call, *values, across=across))
+    return learning.held(summary(call), summary_steps(call, *values, across=across))
 
 
 def _is_statistic(call: Call, how: str) -> bool:
@@ -226,7 +225,7 @@ def _is_statistic(call: Call, how: str) -> bool:
     return how.replace("nan", "") in _STATISTICS.split() and not plain
 
 
-def summary(call: Call) -> Tag | None:
+def summary(call: Call) -> Tag:
     """Values computed from many rows belong to none of them."""
     lineage = lose(f"{call.name}()", [*call.inputs(), *call.cells.values()])
     if lineage.lost:
@@ -326,8 +325,6 @@ def through_unknown(call: Call) -> Tag | None:
     if call.inputs():
         return fallback.unknown(call)
     if kind(call.result) == "scalar" or any(cell.has_rows for cell in call.cells.values()):
-        cell = vector(
-            1, score_forms.apply("other", [cell.whole for cell in call.cells.values()], ())
-        )
-        return cell._replace(across=kind(call.result) != "scalar")
+        made = score_forms.apply("other", [cell.whole for cell in call.cells.values()], ())
+        return Tag(1, (made,), across=kind(call.result) != "scalar")
     return vector(length(call.result), Lineage(draws=call.draws()))

@@ -48,10 +48,8 @@ def operate(call: Call) -> Tag | None:
 follows("operator", "matmul imatmul")(arithmetic.product)
 
 
-@prepares("operator", " ".join(f"i{name}" for name in _ARITHMETIC.split()))
+@prepares("operator", " ".join(f"i{name}" for name in _ARITHMETIC.split()), if_traced=True)
 def operate_in_place(call: Call) -> Follow | None:
-    if not call.is_traced():
-        return None
     target = call.args[0]
     if kind(target) == "list":
         return grow(call, target, call.args[1]) if call.name == "iadd" else None

@@ -93,17 +93,12 @@ def calculate(call: Call) -> Tag | None:
     if call.name == "fillna" and kind(call.subject) == "frame" and kind(call.args[-1]) != "frame":
         return call.tag(call.subject)
     if call.name in ("fillna", "combine_first") and kind(call.args[-1]) == "series":
-        return _filled(call)
+        # A filler that was lost, such as a mean, does not make the filled column's rows unknown.
+        if call.tag_or_empty(call.args[-1]).has_rows:
+            return arithmetic.elementwise(call, "other")
+        return arithmetic.rowwise(call, call.subject)
     step = "same" if call.name == "fillna" else _STEPS.get(call.name, call.name)
     return arithmetic.elementwise(call, step, down=down)
-
-
-def _filled(call: Call) -> Tag | None:
-    """A filler that was lost, such as a mean, does not make the filled column's rows unknown."""
-    filler = call.tag(call.args[-1])
-    if filler and filler.has_rows:
-        return arithmetic.elementwise(call, "other")
-    return arithmetic.rowwise(call, call.subject)
 
 
 @method("eval", "frame")

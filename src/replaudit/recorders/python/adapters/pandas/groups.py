@@ -132,16 +132,16 @@ def aggregate(call: Call) -> Tag | None:
     grouped = _grouped.get(groups)
     if grouped is None or kind(result) not in PANDAS:
         return fallback.unknown(call)
+    tag = _columns(call, grouped)
     if call.name in ("mean", "sum"):
-        scores.reduction(_columns(call, grouped), call.name, None, by_group=True)
+        scores.reduction(tag, call.name, None, by_group=True)
     if grouped.tag.whole.predicted or any(key.predicted for key in grouped.keys):
-        values = () if call.name in ("size", "count") else _columns(call, grouped).columns
+        values = () if call.name in ("size", "count") else tag.columns
         tentative_scores.grouped(grouped.tag.size, grouped.keys, values)
     numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
     is_complete = numbers is not None and len(numbers) == len(grouped.table) > 0
     if not is_complete or numbers.max() + 1 != len(result):
         return call.lost(reordered=True)
-    tag = _columns(call, grouped)
     made = origins.group(tag, numbers, len(result))
     if call.name in ("size", "count", "nunique", "first", "last"):
         return made
@@ -174,13 +174,13 @@ def within(call: Call) -> Tag | None:
     grouped, result = _grouped.get(call.subject), call.result
     if grouped is None or kind(result) not in PANDAS:
         return fallback.unknown(call)
-    grouped = grouped._replace(tag=_from_later_rows(call, grouped))
+    function = call.argument(1, "func") if call.name == "transform" else None
+    grouped = grouped._replace(tag=_from_later_rows(call, grouped, function))
     table, tag = grouped.table, _columns(call, grouped)
     if not same_index(table.index, result.index):
         return arithmetic.altered(_relabelled(call, grouped))
     if callable(call.argument(1, "func")) and fallback.is_permutation(table, result):
         return call.lost(reordered=True)
-    function = call.argument(1, "func") if call.name == "transform" else None
     if function is not None and summarises(function) and hasattr(type(call.subject), "ngroup"):
         numbers = _numbers(call.subject)
         # A group's statistic is no value of the row's own.
@@ -192,7 +192,7 @@ def within(call: Call) -> Tag | None:
     return arithmetic.altered(tag)
 
 
-def _from_later_rows(call: Call, grouped: _Grouped) -> Tag:
+def _from_later_rows(call: Call, grouped: _Grouped, function: Any) -> Tag:
     groups, (table, tag) = call.subject, grouped[:2]
     if kind(groups) == "window":
         if not getattr(groups, "center", False) or groups.window == 1:
@@ -203,7 +203,6 @@ def _from_later_rows(call: Call, grouped: _Grouped) -> Tag:
         return tag
     if later_rows.fills_from_later(call.name, call.kwargs):
         return later_rows.filled(call.name, table, tag, _numbers(groups))
-    function = call.argument(1, "func") if call.name == "transform" else None
     return later_rows.by_function(function, table, tag, lambda: _numbers(groups))
 
 
@@ -251,8 +250,7 @@ def prepare_choice(call: Call) -> Follow | None:
         return fallback.unknown if call.is_traced() else None
     replay: dict[str, Any] = {}
     if call.name == "sample" and grouped.numbers is not None:
-        state = call.kwargs.get("random_state")
-        replay["random_state"] = draws.copy_of(state)
+        replay["random_state"] = draws.copy_of(call.kwargs.get("random_state"))
     if call.name == "filter":
         verdicts = replay["verdicts"] = []
         if grouped.numbers is not None and len(call.args) > 1:

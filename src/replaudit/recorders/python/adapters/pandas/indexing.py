@@ -89,7 +89,10 @@ def select(call: Call) -> Tag | None:
     if tag is None or not tag.has_rows:
         return subscripts.without_rows(call, tag, rows) if tag or call.is_traced() else None
     if tag.across:
-        return _select_across(call, table, tag)
+        if kind(table) == "frame":
+            return call.lost(reordered=True)
+        picked = subscripts.columns_at(tag, _locate(table.index, rows, style), len(table))
+        return picked._replace(across=is_data(result))
     if kind(columns) == "frame":
         return tag
     if callable(rows) or callable(columns):
@@ -103,14 +106,6 @@ def select(call: Call) -> Tag | None:
         return subscripts.conditioned(call, tag.take(at), at)
     row = elements.element(tag, int(at), result)
     return row.drawn(draws_of(subscripts.key_tags(call)))
-
-
-def _select_across(call: Call, table: Any, tag: Tag) -> Tag | None:
-    if kind(table) == "frame":
-        return call.lost(reordered=True)
-    _, key, style, _ = _keys(*call.args)
-    picked = subscripts.columns_at(tag, _locate(table.index, key, style), len(table))
-    return picked._replace(across=is_data(call.result))
 
 
 def _select_by_labels(call: Call, table: Any, tag: Tag) -> Tag | None:
@@ -132,7 +127,11 @@ def attribute(call: Call) -> Tag | None:
     if name == "T":
         return transpose(call)
     if name == "index":
-        return _index(tag, result)
+        # Tables share their index objects, so one only says which rows it labels while it is used.
+        if tag.across:
+            return None
+        drawn, label = Lineage(draws=draws_of([tag])), result.name or "index"
+        return vector(len(result), origins.adopt_rows(drawn, tag, label, exact=True))
     if name in ("values", "array", "codes", "_values") or kind(result) == "accessor":
         return tag
     labelled = table.columns if kind(table) == "frame" else getattr(table, "index", ())
@@ -142,16 +141,6 @@ def attribute(call: Call) -> Tag | None:
         at = _locate(labelled, name, "loc")
         return subscripts.columns_at(tag, at, len(labelled))._replace(across=False)
     return tag if kind(table) == "index" and length(result) == len(table) > 1 else None
-
-
-def _index(tag: Tag, index: Any) -> Tag | None:
-    """Tables share their index objects, so one only says which rows it labels while it is used."""
-    if tag.across:
-        return None
-    lineage = origins.adopt_rows(
-        Lineage(draws=draws_of([tag])), tag, index.name or "index", exact=True
-    )
-    return vector(len(index), lineage)
 
 
 @follows("frame", "get")

@@ -75,8 +75,7 @@ def merge(call: Call) -> Tag | None:
 
 def _side_by_side(call: Call, parts: Sequence[Any]) -> Tag | None:
     result = call.result
-    index = result.index
-    pieces = [column_of(call, part, index) for part in parts]
+    pieces = [column_of(call, part, result.index) for part in parts]
     origins.join(pieces, keyed=False)
     columns = [c for part, piece in zip(parts, pieces) for c in piece.spread(width(part))]
     tag = Tag(len(result), tuple(columns))
@@ -200,12 +199,10 @@ def pivot(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     keys = frame.set_index(_listed(index)).index if index is not None else frame.index
     used = [known[name] for name in _listed(values) or known]
-    across = _listed(call.argument(3, "columns")) if call.name == "pivot_table" else []
-    across = [name for name in across if kind(name) == "scalar" and name in known]
-    if call.name == "pivot_table":
-        tentative_scores.grouped(
-            len(frame), [known[name] for name in (*_listed(index), *across)], used
-        )
+    if call.name == "pivot":
+        return _widened(call, vector(len(frame), combine(used)), keys)
+    across = [n for n in _listed(call.argument(3, "columns")) if kind(n) == "scalar" and n in known]
+    tentative_scores.grouped(len(frame), [known[name] for name in (*_listed(index), *across)], used)
     # Rows with a missing key are left out, unless the result has a column for them.
     is_dropping = across and not call.result.columns.to_frame().isna().to_numpy().any()
     placed = frame[across].notna().all(axis=1).to_numpy() if is_dropping else True
@@ -239,6 +236,5 @@ def crosstab(call: Call) -> Tag | None:
         aligned = right.reindex(index) if kind(right) == "series" and index.is_unique else right  # type: ignore[union-attr]
         scores.between("crosstab", None, len(left), sides[0], sides[1], (left, aligned))
         own = learning.of(call.name, sides, across=True, only_picks=True)
-        counts = arithmetic.summary(call)
-        return counts and learning.held(counts, own)
+        return learning.held(arithmetic.summary(call), own)
     return arithmetic.summary(call)

@@ -23,13 +23,11 @@ _BY_LABELS = "drop reindex sort_index xs truncate take filter repeat asfreq firs
 def _replayed(call: Call) -> Any:
     """Where the result's rows were, found by running the method again on their numbers."""
     table = call.subject
-    kwargs = {k: v for k, v in call.kwargs.items() if k not in ("ignore_index", "columns")}
+    kwargs = {k: v for k, v in call.kwargs.items() if k != "ignore_index"}
     if call.name in _BY_LABELS.split():
-        kwargs.pop("fill_value", None)
+        kwargs = {k: v for k, v in kwargs.items() if k not in ("fill_value", "columns")}
         shadow = getattr(numbered(table.index), call.name)(*call.args[1:], **kwargs)
         return shadow.fillna(-1).to_numpy("int64")
-    if "columns" in call.kwargs:
-        kwargs["columns"] = call.kwargs["columns"]
     if call.name == "query":
         frame = places.study_frame()
         kwargs = {"local_dict": dict(frame.f_locals), "global_dict": frame.f_globals, **kwargs}

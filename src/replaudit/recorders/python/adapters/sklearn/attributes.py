@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ...lineage.algebra import Tag, vector
+from ...lineage.algebra import vector
 from ...lineage.calls import Call, Follow, prepares
 from ...lineage.steps import learning
 from ...lineage.tags import SideTable
@@ -34,16 +34,12 @@ def inner_validation(estimator: Any, model: Model, scored: bool) -> None:
     scores.of_fitted("cross-validated score", None, inner, "out-of-bag", search=True)
 
 
-def _left_out_values(estimator: Any, model: Model) -> Tag:
-    """Ridge regression keeps each row's squared error, or its prediction if it has a scorer."""
-    if estimator.scoring is None:
-        return models.residuals(model, "out-of-bag", "residual square")
-    return models.fitted(model, "out-of-bag")
-
-
 def _of_fit(estimator: Any, name: str, model: Model) -> Follow | None:
     if name in _LEFT_OUT and "alpha_" in vars(estimator):
-        return lambda call: _left_out_values(estimator, model)
+        # Ridge regression keeps each row's squared error, or its prediction if it has a scorer.
+        if estimator.scoring is None:
+            return lambda call: models.residuals(model, "out-of-bag", "residual square")
+        return lambda call: models.fitted(model, "out-of-bag")
     if name in (*_INNER_SCORES, *_CHOSEN) and candidates_of(estimator):
         return lambda call: inner_validation(estimator, model, name in _INNER_SCORES)
     if name in ("coef_", "intercept_"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Any, Mapping
 
 from ...lineage import files
 from ...lineage.algebra import EMPTY, combine, draws_of
@@ -56,17 +56,16 @@ class FitArguments:
         self.unknown = ""
         # A pipeline routes `step__name` to its step.
         self.options = {name.rpartition("__")[2]: value for name, value in options.items()}
-        self.watched = early_stopping.evaluation_sets(
-            call, estimators.inner_model(estimator), self.options
-        )
-        understood = _HARMLESS | early_stopping.arguments_of(estimators.inner_model(estimator))
+        inner = estimators.inner_model(estimator)
+        self.watched = early_stopping.evaluation_sets(call, inner, self.options)
+        understood = _HARMLESS | early_stopping.arguments_of(inner)
         for name, value in options.items():
             if value is not None and name.rpartition("__")[2] not in understood:
                 self._read_option(name, value)
         cloned = cloned or estimators.is_search(estimator)
         for part in estimators.parts_of(estimator):
             self._read_settings(part, cloned)
-        if ".semi_supervised" in type(estimators.inner_model(estimator)).__module__:
+        if ".semi_supervised" in type(inner).__module__:
             # Such a model takes -1 for an outcome that it is not to know.
             self.weights.append(np.asarray(call.argument(2, "y")) != -1)
         if not cloned:
@@ -162,8 +161,7 @@ def _keeps_what_it_learned(estimator: Any) -> bool:
 def split(given: Mapping[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     """A fit's features, its outcome, and the rest of its arguments."""
     rest = dict(given)
-    names: Sequence[str] = list(rest)
-    first = next((name for name in ("X", "x") if name in rest), names[0] if names else "")
+    first = next((name for name in ("X", "x") if name in rest), next(iter(rest), ""))
     features = rest.pop(first, None)
     other = (name for name in rest if name not in (*_WEIGHTS, *_HARMLESS) and is_data(rest[name]))
     second = next((name for name in ("y", "Y") if name in rest), next(other, ""))

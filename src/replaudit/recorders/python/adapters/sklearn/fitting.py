@@ -47,11 +47,11 @@ def prepare_fit(call: Call) -> Follow | None:
         named = named_in(call, features, {**settings, **options, "y": outcome})
         if named:
             options.update(named.weights)
-            return _Fit(call, named.model, named.features, named.outcome, options).follow
+            return _with_outcome(call, named.model, named.features, named.outcome, options)
     model = models.of_arguments(call, features, outcome)
     if predicts and is_data(outcome):
         reader = read_by(call, estimator, features, outcome)
-        return _Fit(call, model, features, outcome, options, reader).follow
+        return _with_outcome(call, model, features, outcome, options, reader)
     watch = own_transformers.StepWatcher(call, features, estimators.parts_of(estimator))
     return partial(_without_outcome, watch, model)
 
@@ -74,61 +74,55 @@ def _without_outcome(watch: own_transformers.StepWatcher, model: Model, call: Ca
     models.table.put(inner, with_steps(call, model))
 
 
-class _Fit:
-    def __init__(
-        self,
-        call: Call,
-        model: Model,
-        features: Any,
-        outcome: Any,
-        options: dict[str, Any],
-        reader: Callable[[], Any] | None = None,
-    ) -> None:
-        self.reader = reader
-        self.estimator, self.model = call.subject, model
-        self.features, self.outcome, self.options = features, outcome, options
-        self.given = FitArguments(call, self.estimator, options, model.rows)
-        self.position, self.earlier = draws.global_state(), models.last_fit
-        self.random = np.random.get_state(legacy=False) if capsules.WANTED else None
+def _with_outcome(
+    call: Call,
+    model: Model,
+    features: Any,
+    outcome: Any,
+    options: dict[str, Any],
+    reader: Callable[[], Any] | None = None,
+) -> Follow:
+    estimator = call.subject
+    given = FitArguments(call, estimator, options, model.rows)
+    position, earlier = draws.global_state(), models.last_fit
+    random = np.random.get_state(legacy=False) if capsules.WANTED else None
 
-    def follow(self, call: Call) -> None:
-        if models.last_fit != self.earlier and places.is_study(call.function):
+    def capsule() -> dict[str, Any]:
+        return {
+            "estimator": capsules.unfitted(estimator),
+            **capsules.fitted_data(features, outcome, options, given.kept),
+            "coefficients": capsules.coefficients(estimator),
+            "random": random,
+        }
+
+    def follow(call: Call) -> None:
+        if models.last_fit != earlier and places.is_study(call.function):
             return
-        estimator, given = self.estimator, self.given
-        read = self.reader() if self.reader else self.features
-        if read is not self.features:
-            self.model = self.model._replace(features=call.rows(read))
-        drew = draws.global_state() != self.position
-        drew = drew and randomness.can_matter(estimator, self.model.rows)
+        read = reader() if reader else features
+        handed = model if read is features else model._replace(features=call.rows(read))
+        drew = draws.global_state() != position and randomness.can_matter(estimator, model.rows)
         drawn = draws.draw(f"{type(estimator).__name__}.fit", None) if drew else ()
-        inner, terms = estimators.final_step(estimator), estimators.terms_of(self.features)
-        columns = terms or width(self.features)
-        settings = models.digest_of(estimators.settings_of(estimator), columns)
-        data = [self.features, self.outcome, *given.weights, *given.offsets]
-        model = models.fit(
+        inner, terms = estimators.final_step(estimator), estimators.terms_of(features)
+        settings = models.digest_of(estimators.settings_of(estimator), terms or width(features))
+        data = [features, outcome, *given.weights, *given.offsets]
+        made = models.fit(
             type(inner).__name__,
-            given.applied(self.model),
+            given.applied(handed),
             # A fit that goes on from the last is no repeat of it, even on the same rows.
-            [part for part in data if length(part) == self.model.rows and not given.earlier],
+            [part for part in data if length(part) == model.rows and not given.earlier],
             terms=terms,
             settings=settings,
             draws=drawn,
             candidates=estimators.candidates_of(estimator),
         )
-        models.table.put(inner, with_steps(call, model))
+        models.table.put(inner, with_steps(call, made))
         classes = estimators.is_classifier(estimator)
-        samples.of_fit(model.fit, type(inner).__name__, self.outcome, read, classes, given.kept)
-        if not (model.named or given.unknown or given.earlier):
-            capsules.of_fit(model.fit, settings, self._capsule)
-        fit_statistics.of_estimator(model, inner, terms if inner is estimator else None)
+        samples.of_fit(made.fit, type(inner).__name__, outcome, read, classes, given.kept)
+        if not (made.named or given.unknown or given.earlier):
+            capsules.of_fit(made.fit, settings, capsule)
+        fit_statistics.of_estimator(made, inner, terms if inner is estimator else None)
         early_stopping.of_estimator(
-            model, estimators.inner_model(inner), given.options, given.watched
+            made, estimators.inner_model(inner), given.options, given.watched
         )
 
-    def _capsule(self) -> dict[str, Any]:
-        return {
-            "estimator": capsules.unfitted(self.estimator),
-            **capsules.fitted_data(self.features, self.outcome, self.options, self.given.kept),
-            "coefficients": capsules.coefficients(self.estimator),
-            "random": self.random,
-        }
+    return follow

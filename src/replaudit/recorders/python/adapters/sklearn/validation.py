@@ -107,9 +107,8 @@ class _Validation:
         jobs = (vars(call.subject) if call.is_method else call.kwargs).get("n_jobs")
         drew = jobs not in (None, 1) or draws.global_state() != self.position
         if drew and randomness.draws_by_itself(self.estimator, self.data.size):
-            self.drawn = draws.draw(
-                f"{type(estimators.inner_model(self.estimator)).__name__}.fit", None
-            )
+            inner = estimators.inner_model(self.estimator)
+            self.drawn = draws.draw(f"{type(inner).__name__}.fit", None)
 
     def folds(self) -> list[tuple[Any, Any]]:
         splitter, size = self.listener.splitter, self.data.size
@@ -125,11 +124,11 @@ class _Validation:
 
     def fit(self, train: Any, variation: Any = None) -> Model:
         self.loop.advance(places.study_frame())
-        inner, given = estimators.inner_model(self.estimator), self.given
+        name, given = type(estimators.inner_model(self.estimator)).__name__, self.given
         outcome, features = self.data.take(train).columns
         settings = models.digest_of(self.settings, variation)
         model = models.fit(
-            type(inner).__name__,
+            name,
             given.applied(Model(len(train), outcome, features), train),
             terms=self.terms,
             settings=settings,
@@ -141,9 +140,7 @@ class _Validation:
         if not (self.search or given.unknown):
             train = train if given.kept is None else train[np.isin(train, given.kept)]
             classes = estimators.is_classifier(self.estimator)
-            samples.of_fit(
-                model.fit, type(inner).__name__, self.values[0], self.read, classes, train
-            )
+            samples.of_fit(model.fit, name, self.values[0], self.read, classes, train)
             if not given.earlier:
                 capsules.of_fit(model.fit, settings, lambda: self._capsule(train))
         return model

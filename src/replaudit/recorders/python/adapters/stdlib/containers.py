@@ -234,8 +234,7 @@ def ordered(call: Call) -> Tag | None:
     source = call.subject
     if tags.is_bare_list(source):
         return None
-    stream = elements.streams.get(source)
-    return call.lost(reordered=True) if stream else fallback.unknown(call)
+    return call.lost(reordered=True) if elements.streams.get(source) else fallback.unknown(call)
 
 
 _REDUCTIONS = {
@@ -262,7 +261,7 @@ def total(call: Call) -> Tag | None:
         tag = yielded.tag()
         if tag:
             scores.reduction(tag, how, call.result)
-        return tag and vector(1, lose("a sum", [tag])) if tag and not tag.across else tag
+        return vector(1, lose("a sum", [tag])) if tag and not tag.across else tag
     if isinstance(source, ValuesView):
         call.args[0] = list(source)
     if not call.is_traced() or kind(source) == "frame":

@@ -187,9 +187,8 @@ def split(call: Call) -> Follow | None:
 def _fields_of(call: Call, line: Lineage, names: Sequence[str]) -> Tag | None:
     if len(call.result) != len(names):
         return arithmetic.through_unknown(call)
-    whole = vector(1, line)
-    columns = tuple(whole.marked(columns=(name,)).whole for name in names)
-    return Tag(1, columns or (EMPTY,), across=True)
+    columns = tuple(vector(1, line).marked(columns=(name,)).whole for name in names)
+    return Tag(1, columns, across=True)
 
 
 def _note_text(call: Call, target: Any, mapping: Any = None) -> None:
