@@ -78,13 +78,8 @@ def _in_prose(name: str) -> str:
 
 
 def strings(result: object) -> Iterable[str]:
-    found: set[str] = set()
-
-    def note(text: str) -> str:
-        found.add(text)
-        return text
-
-    changed(result, note)
+    found: dict[str, str] = {}
+    changed(result, lambda text: found.setdefault(text, text))
     return sorted(found)
 
 

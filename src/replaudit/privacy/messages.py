@@ -133,7 +133,12 @@ def _sentences(text: str, public: Public) -> str:
 
 def _clause(pieces: list[Piece], public: Public, own: bool) -> Iterator[str]:
     words = [piece for piece in pieces if piece.lastgroup == "word"]
-    denied, quoted = set(_rare_runs(words, public)), set(_code_runs(words, public))
+    denied, quoted = set[Piece](), set[Piece]()
+    for run, text in runs(words):
+        if public.data.is_rare_level(text) and not public.in_code(text):
+            denied.update(run)
+        if len(run) == 2 and known_words.WORD.search(text) and public.in_code(text):
+            quoted.update(run)
     doubted = 0 if own else _first_doubted(pieces, denied, public)
     for piece in pieces:
         text, wary = piece[0], piece.start() >= doubted
@@ -176,18 +181,6 @@ def runs(words: list[Piece]) -> Iterator[tuple[list[Piece], str]]:
     for start, first in enumerate(words):
         for end in range(start + 1, min(start + _LONGEST_RUN, len(words)) + 1):
             yield words[start:end], first.string[first.start() : words[end - 1].end()]
-
-
-def _rare_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
-    for run, text in runs(words):
-        if public.data.is_rare_level(text) and not public.in_code(text):
-            yield from run
-
-
-def _code_runs(words: list[Piece], public: Public) -> Iterator[Piece]:
-    for run, text in runs(words):
-        if len(run) == 2 and known_words.WORD.search(text) and public.in_code(text):
-            yield from run
 
 
 def _word(text: str, public: Public, wary: bool, alone: bool) -> str:

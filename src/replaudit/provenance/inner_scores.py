@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from replaudit.provenance.events import Place
+from replaudit.grouping import grouped
 from replaudit.provenance.later_tests import later_tests
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, distinct, within
@@ -17,12 +17,11 @@ class InnerScores:
 
     def __init__(self, provenance: Provenance, reported: Sequence[Scoring]) -> None:
         self._provenance = provenance
-        self._held_out: dict[tuple[Place, ...], list[Scoring]] = defaultdict(list)
+        apart = (each for each in reported if each.in_fit == 0 and not each.mismatched)
+        self._held_out = grouped(apart, lambda each: each.score.site)
         self._settings: dict[tuple[object, ...], set[str | None]] = defaultdict(set)
         for scoring in reported:
             self._settings[scoring.score.site, scoring.fits[0].model].add(scoring.fits[0].settings)
-            if scoring.in_fit == 0 and not scoring.mismatched:
-                self._held_out[scoring.score.site].append(scoring)
 
     def is_inner(self, scoring: Scoring) -> bool:
         """A later score of the same data tests rows that this one neither fitted nor scored."""

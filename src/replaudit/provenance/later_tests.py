@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Place
+from replaudit.grouping import grouped
 from replaudit.provenance.rows import Ids, RowIndex, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 
@@ -37,11 +37,8 @@ def with_single_candidates_reported(scorings: list[Scoring], index: RowIndex) ->
     Where the model is later tested on other rows, that test is the result, and the resamples stay
     a search. Otherwise they are held-out scores like any others.
     """
-    first: dict[tuple[Place, ...], Scoring] = {}
-    for scoring in scorings:
-        if scoring.score.single and scoring.fits:
-            first.setdefault(scoring.score.site, scoring)
-    idle = {site for site, own in first.items() if not _has_own_test(own, scorings, index)}
+    singles = grouped((s for s in scorings if s.score.single and s.fits), lambda s: s.score.site)
+    idle = {site for site, own in singles.items() if not _has_own_test(own[0], scorings, index)}
     return [
         dataclasses.replace(each, score=replace(each.score, search=False))
         if each.score.single and each.score.site in idle

@@ -1,11 +1,12 @@
 """A score that a loop takes one row at a time is one score of all those rows."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Lineage, Score, Strand, Vector
 from replaudit.provenance.rows import RowIndex
 from replaudit.provenance.trace import Trace
@@ -16,9 +17,7 @@ _MEANS = frozenset({"accuracy", "error rate", "mse", "mae", "mape", "rate"})
 
 def whole_scores(trace: Trace, index: RowIndex) -> list[Score]:
     """The trace's scores, in order. Leave-one-out folds stay apart, as each has its own fit."""
-    runs: dict[Hashable, list[Score]] = defaultdict(list)
-    for score in trace.all(Score):
-        runs[_run(score, index)].append(score)
+    runs = grouped(trace.all(Score), lambda score: _run(score, index))
     return [_united(scores) if len(scores) > 1 else scores[0] for scores in runs.values()]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from replaudit.grouping import grouped
 from replaudit.provenance.events import (
     Fit,
     Group,
@@ -52,10 +53,8 @@ class Scoring:
     @property
     def members(self) -> list[Fit]:
         """The first fit of each model. Folds repeat one model, and an ensemble has several."""
-        first: dict[object, Fit] = {}
-        for fit in self.fits:
-            first.setdefault((fit.site, fit.model, fit.features.columns), fit)
-        return list(first.values())
+        models = grouped(self.fits, lambda fit: (fit.site, fit.model, fit.features.columns))
+        return [same[0] for same in models.values()]
 
 
 class Predicted(NamedTuple):
@@ -181,7 +180,7 @@ class Scorer:
         outcome, named = _folded(self._columns(fit.outcome.strands)), self._columns((label,))
         if not (outcome and named) or outcome & _folded(named):
             return True
-        sources = self._index.sources(self._index.source_rows(label))
+        sources = self._index.sources_of(label)
         if any(source.kind in ("generated", "made") for source in sources):
             return True
         elsewhere = not any(outcome & _folded(frozenset(s.columns)) for s in sources)
@@ -195,11 +194,8 @@ class Scorer:
         self, score: Score, labels: Lineage, parts: list[Predicted], fits: tuple[Fit, ...]
     ) -> Scoring:
         units = [self._index.units(strand.rows) for strand in labels.strands if not labels.lost]
-        wrong: list[Mask | None] = []
-        seen: list[Mask | None] = []
-        for part in parts:
-            wrong.append(self._mismatched(score, labels, units, part))
-            seen.append(self._seen(score, labels, part, wrong[-1]))
+        wrong = [self._mismatched(score, labels, units, part) for part in parts]
+        seen = [self._seen(score, labels, *pair) for pair in zip(parts, wrong, strict=True)]
         predictions = tuple({part.predict.id: part.predict for part in parts}.values())
         lineages = [
             *score.lineages, *(p.features for p in predictions), *(fit.outcome for fit in fits)

@@ -1,7 +1,7 @@
 """Give each finding that asks for it a recheck, gravest first, within the time budget."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from msgspec.structs import replace
@@ -74,7 +74,11 @@ class _Rechecker:
                 sound += [peer] * self._is_sound(doubt.cause, peer)
         if sound:
             method += f" No new fit was needed for {phrases.models(sound)}."
-        method += "".join(f" {sentence}" for sentence in _conventions(first))
+        # A reader would not expect these from the metric's name.
+        if (known := first.score.convention) and known.direction == "auto":
+            method += " As in the study, the curve's direction is chosen from the scored rows."
+        if known and known.swapped:
+            method += " As in the study, the predictions stand in the place of the true values."
         still = "in-sample " if doubt.cause == "misaligned" and first.in_fit else ""
         measure = still + phrases.spelt_metric(metric.name)
         return _ranked(_result(measure, estimates, f"{method} {_INTERVAL}"), metric, len(peers) + 1)
@@ -122,15 +126,6 @@ class _Rechecker:
             if model(scoring) not in peers and len(peers) < _MOST_MODELS and task(scoring) == own:
                 peers[model(scoring)] = scoring
         return list(peers.values())[1:]
-
-
-def _conventions(scoring: Scoring) -> Iterator[str]:
-    """What a reader would not expect from the metric's name."""
-    known = scoring.score.convention
-    if known and known.direction == "auto":
-        yield "As in the study, the curve's direction is chosen from the scored rows."
-    if known and known.swapped:
-        yield "As in the study, the predictions stand in the place of the true values."
 
 
 def _result(measure: str, estimates: Sequence[Estimate], method: str) -> Recheck:

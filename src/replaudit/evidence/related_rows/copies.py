@@ -1,4 +1,4 @@
-"""SourceTable that were entered more than once, as against rows of coarse data that look alike."""
+"""Records that were entered more than once, as against rows of coarse data that look alike."""
 
 from collections.abc import Sequence
 

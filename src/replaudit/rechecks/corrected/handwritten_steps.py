@@ -6,7 +6,7 @@ A transform is taken only if, on the rows that the step saw, it gives the study'
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -72,25 +72,23 @@ class StepInput:
     seen: Mask
     at: Ids
 
-    def transform(self, column: Values) -> tuple[Transform, set[str]] | None:
+    def transform(self, column: Values, may_rescale: bool) -> tuple[Transform, set[str]] | None:
         """With the names of the columns that it uses."""
-        for transform, names in self._candidates(column):
+        rescalings = self._rescalings(column) if may_rescale else ()
+        for transform, names in chain(self._candidates(column), rescalings):
             if values.same(transform(self.seen)[self.at], column):
                 return transform, names
         return None
 
-    def rescaling(self, column: Values) -> tuple[Transform, set[str]] | None:
+    def _rescalings(self, column: Values) -> Iterator[tuple[Transform, set[str]]]:
         """A standardised column needs no source: to do so again undoes the first time. That holds
         for one that hides no other step, as an indicator or simulated data do not."""
         if values.is_text(column) or (self.columns and len(np.unique(column)) > 2):
-            return None
+            return
         base = np.full(len(self.seen), np.nan)
         base[self.at] = column
         for scale in _SCALES[:2]:
-            transform = partial(_filled_and_scaled, base, _NOTHING, np.nanmean, scale, True)
-            if values.same(transform(self.seen)[self.at], column):
-                return transform, set()
-        return None
+            yield partial(_filled_and_scaled, base, _NOTHING, np.nanmean, scale, True), set()
 
     def _candidates(self, column: Values) -> Iterator[tuple[Transform, set[str]]]:
         for name, base in self.columns.items():

@@ -29,15 +29,15 @@ _ROWS_COMPARED = 8
 class Relearning:
     def __init__(self, replay: ReplayedScore, steps: Sequence[Learn], plan: FoldPlan) -> None:
         self._replay, self._case = replay, replay.case
-        self._steps = sorted(steps, key=lambda step: step.id)
+        steps = sorted(steps, key=lambda step: step.id)
         self._replayed: set[object] = set()
         self._key = cache(replay.capsules.identity)
         data = replay.data
         # No step saw the rows that a sampler invented, and the plan has none of them.
         used = np.unique(np.concatenate([side for fold in plan.folds for side in fold]))
         self._at = values.positions_in(used, np.arange(len(data.units)))
-        self._features = self._wired(data.features.iloc[used], data.origins[used], self._steps)
-        for step in self._steps:
+        self._features = self._wired(data.features.iloc[used], data.origins[used], steps)
+        for step in steps:
             if self._key(step) not in self._replayed:
                 raise RecheckError(
                     f"The step {step.step} at {step.place} cannot be replayed on the training "
@@ -126,11 +126,8 @@ class Relearning:
         before = len(free)
         for place in [place for place in free if place not in unchanged]:
             self._replay.capsules.check_time()
-            found = made.transform(free[place])
             # A column that a step made from others is more than a rescaling.
-            if not (found or any(step.across for step in steps)):
-                found = made.rescaling(free[place])
-            if found:
+            if found := made.transform(free[place], not any(step.across for step in steps)):
                 used |= found[1]
                 del free[place]
                 yield [place], _applied(found[0], made, every)
@@ -187,9 +184,7 @@ def _links(table: dict[int, Values], output: list[Values], exact: bool = False) 
     for place, column in table.items():
         # Columns mostly keep their order, so the search goes on from the last match.
         for k in np.roll(np.arange(len(output)), -start).tolist():
-            if matches(column, output[k], slice(_ROWS_COMPARED)) and matches(
-                column, output[k], slice(None)
-            ):
+            if all(matches(column, output[k], slice(end)) for end in (_ROWS_COMPARED, None)):
                 links[place], start = k, k + 1
                 break
     return links

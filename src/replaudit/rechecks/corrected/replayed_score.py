@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from replaudit.provenance.events import Convention, Fit, Learn, Lineage
+from replaudit.grouping import grouped
+from replaudit.provenance.events import Convention, Learn, Lineage
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Predicted, Scoring
 from replaudit.rechecks.corrected import score_methods, source_values, values
@@ -67,11 +68,8 @@ def passes_of(case: Case, scoring: Scoring) -> list[Scoring]:
         fit = each.fits[0]
         return each.score.site, each.score.metric, fit.site, fit.model, fit.settings
 
-    by_fit: dict[Fit, Scoring] = {}
-    for each in case.reported:
-        if way(each) == way(scoring) and score_methods.reported(each):
-            by_fit.setdefault(each.fits[0], each)
-    passes = list(by_fit.values())
+    alike = (s for s in case.reported if way(s) == way(scoring) and score_methods.reported(s))
+    passes = [same[0] for same in grouped(alike, lambda each: each.fits[0]).values()]
     return passes if scoring in passes and len(passes) > 1 else [scoring]
 
 
@@ -259,12 +257,11 @@ class ReplayedScore:
 
     def _reproducing(self) -> list[ScoreMethod]:
         tests = list(self._as_reported())
-        code = score_methods.ScoreCode.behind(self.case, self.scoring)
+        case, scoring, output = self.case, self.scoring, tests[0].output
         classes, known = Classes(self.data.outcome), self._convention(tests[0])
-        every = list(score_methods.possible(self.metric, classes, tests[0].output, code, known))
+        every = list(score_methods.possible(case, scoring, self.metric, classes, output, known))
         every = [method for method in every if self._runs_alike(method, tests[0])] or every
-        scores = np.array([mean_score(method, tests) for method in every])
-        found = [m for m, s in zip(every, scores, strict=True) if reproduces(s, self.reported)]
+        found = [each for each in every if reproduces(mean_score(each, tests), self.reported)]
         found = [method for method in found if self._classifies_alike(method, tests[0])]
         if found or not every:
             return found
@@ -272,7 +269,7 @@ class ReplayedScore:
         runs = [tests]
         for seed in _NOISE_SEEDS:
             runs.append(list(self._as_reported(seed)))
-            if runs[-1][0].output.equals(tests[0].output):
+            if runs[-1][0].output.equals(output):
                 return []
         spread = np.array([[mean_score(method, run) for run in runs] for method in every])
         return [

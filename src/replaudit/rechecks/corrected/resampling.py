@@ -109,12 +109,12 @@ def _population(case: Case, fit: Fit, data: ModelRows, count: int) -> Ids:
                 yield index.units(strand.rows)
         yield from (source.id + 1 + np.arange(source.rows) for source in index.sources(fitted))
 
-    found = (rows for rows in candidates() if len(rows) == count and np.isin(fitted, rows).all())
-    if (rows := next(found, None)) is None:
-        raise RecheckError(
-            "The loop does not draw the fit's rows, but something else, such as clusters."
-        )
-    return rows
+    for rows in candidates():
+        if len(rows) == count and np.isin(fitted, rows).all():
+            return rows
+    raise RecheckError(
+        "The loop does not draw the fit's rows, but something else, such as clusters."
+    )
 
 
 def _optimism(replay: ReplayedScore, loop: _Loop) -> tuple[str, list[Estimate], str]:

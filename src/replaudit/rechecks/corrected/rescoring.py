@@ -31,10 +31,10 @@ def realigned(case: Case, scoring: Scoring, metric: Metric) -> tuple[Estimate, s
         raise RecheckError("The predictions and labels of this score were not saved.")
     labels, output = pair[0], values.as_table(pair[1:])
     predicted = units_of(case, scoring.score.predictions)
-    code, known = score_methods.ScoreCode.behind(case, scoring), scoring.score.convention
+    classes, known = Classes(labels), scoring.score.convention
     methods = [
         method
-        for method in score_methods.possible(metric, Classes(labels), output, code, known)
+        for method in score_methods.possible(case, scoring, metric, classes, output, known)
         if reproduces(mean_score(method, [ScoredRows(labels, output, predicted)]), reported[1])
     ]
     if not methods:

@@ -50,7 +50,7 @@ def _accuracy(table: Confusion) -> float | None:
         return None
     classes = Classes(np.array(table.actual, object))
     predicted = classes.coded(np.array(table.predicted, object))
-    hits = predicted[:, None] == classes.coded(np.array(table.actual, object))
+    hits = predicted[:, None] == classes.of_rows
     return None if np.isnan(predicted).any() else float(counts[hits].sum() / counts.sum())
 
 
@@ -111,45 +111,39 @@ class ScoreMethod:
                 return np.nan
 
 
-@dataclass(frozen=True)
-class ScoreCode:
-    """The lines `near` a score from the prediction on, and the `script`.
+def _code_behind(case: Case, scoring: Scoring) -> tuple[str, str]:
+    """The lines near a score from the prediction on, and the whole script."""
+    score, predict = scoring.score, scoring.predictions[0]
+    lines, own = case.survey.lines(score.file), case.presentation.statement(score.place)
+    start, end = (own.line, own.end_line) if own else (score.line, score.line)
+    first = min(predict.line, start) if predict.file == score.file else start
+    return "\n".join(lines[max(first - 3, 0) : end]), "\n".join(lines)
 
-    A perfect score is the same at many cut-offs, so only the code can tell which was used.
-    """
 
-    near: str
-    script: str
-
-    @classmethod
-    def behind(cls, case: Case, scoring: Scoring) -> "ScoreCode":
-        score, predict = scoring.score, scoring.predictions[0]
-        lines, own = case.survey.lines(score.file), case.presentation.statement(score.place)
-        start, end = (own.line, own.end_line) if own else (score.line, score.line)
-        first = min(predict.line, start) if predict.file == score.file else start
-        return cls("\n".join(lines[max(first - 3, 0) : end]), "\n".join(lines))
-
-    def cut_offs(self) -> list[float]:
-        written = [float(a or b) for a, b in _CUT_OFF.findall(self.near)]
-        for name in _COMPARED_NAME.findall(self.near):
-            given = re.findall(rf"\b{re.escape(name)}\s*(?:=|<-)\s*(0?\.\d+)", self.script)
-            # If a cut-off that is not known matters, these will disagree.
-            written += map(float, given or (0.45, 0.5, 0.55))
-        return written or [0.5]
+def _cut_offs(near: str, script: str) -> list[float]:
+    """A perfect score is the same at many cut-offs, so only the code can tell which was used."""
+    written = [float(a or b) for a, b in _CUT_OFF.findall(near)]
+    for name in _COMPARED_NAME.findall(near):
+        given = re.findall(rf"\b{re.escape(name)}\s*(?:=|<-)\s*(0?\.\d+)", script)
+        # If a cut-off that is not known matters, these will disagree.
+        written += map(float, given or (0.45, 0.5, 0.55))
+    return written or [0.5]
 
 
 def possible(
+    case: Case,
+    scoring: Scoring,
     metric: Metric,
     classes: Classes,
     output: pd.DataFrame,
-    code: ScoreCode,
     known: Convention | None,
 ) -> Iterator[ScoreMethod]:
     """All that may have given the score, as far as the library's rules and the code tell."""
     if known and known.changed_by:
         raise RecheckError(f"A recheck cannot compute this score with {known.changed_by[0]}.")
-    raised = metric.takes == "numbers" and re.search(r"\bexp(m1)?\b", code.near)
-    cuts = code.cut_offs() if known is None or known.cutoff is None else [known.cutoff]
+    near, script = _code_behind(case, scoring)
+    raised = metric.takes == "numbers" and re.search(r"\bexp(m1)?\b", near)
+    cuts = _cut_offs(near, script) if known is None or known.cutoff is None else [known.cutoff]
     for reading, convention, scale in product(
         _readings(metric, classes, output, cuts),
         _conventions(metric, classes, known),
@@ -200,9 +194,8 @@ def _readings(
     graded = [k for k in every if kind_of(output[k]) != "text"]
     if len(graded) >= 3 and voted[:1] == [every[0]]:
         graded = [k for k in graded if k != every[0]]
-    several = few and len(classes.all) > 2 and set(range(len(classes.all))) <= set(graded)
-    if metric.takes == "numbers":
-        return [*map(column, graded or voted)]
+    of_classes = few and metric.takes != "numbers"
+    several = of_classes and len(classes.all) > 2 and set(range(len(classes.all))) <= set(graded)
     if metric.takes != "classes":
         return [chances] if several else [*map(column, graded or voted)]
     if several:

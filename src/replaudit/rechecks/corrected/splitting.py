@@ -1,6 +1,5 @@
 """The folds that a study should have used."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
 from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
-from replaudit.provenance.events import Draw, Learn
+from replaudit.provenance.events import Learn, Place
 from replaudit.provenance.learned_steps import oversampling
 from replaudit.provenance.rows import Ids
 from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
@@ -25,17 +24,18 @@ _MOST_STRATA = 20
 def corrected_folds(replay: ReplayedScore, relatives: RelatedRows | None) -> FoldPlan:
     """A split with any other fault that is known would give a wrong number in turn."""
     copying = list(oversampling(replay.case.provenance, replay.scoring))
+    sampler = next((step for step in copying if isinstance(step, Learn)), None)
     if replay.scoring.in_fit and not (copying or relatives):
         plan, rows = _held_out(replay), _distinct(replay)
     elif copying:
-        rows = _real(replay, copying)
+        rows = _real(replay, sampler)
         plan = _cross_validation(replay, rows, replay.data.units, "")
     else:
         plan = FoldPlan(replay.plan.scores, "fitted again on the study's own split")
         rows = _distinct(replay)
     if relatives := relatives or _relatives(replay, plan):
-        plan = _KEPT_APART[relatives.kind](replay, rows, relatives)
-    return _oversampled(replay, plan, rows, copying) if copying else plan
+        plan = _kept_apart(replay, rows, relatives)
+    return _oversampled(replay, plan, rows, sampler, copying[0].place) if copying else plan
 
 
 def _relatives(replay: ReplayedScore, plan: FoldPlan) -> RelatedRows | None:
@@ -125,19 +125,18 @@ def _keys(replay: ReplayedScore, relatives: RelatedRows) -> Ids:
     return np.where(np.isnan(keys), -1 - own, ranks)
 
 
-def _without_copies(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPlan:
+def _kept_apart(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPlan:
     keys = _keys(replay, relatives)
+    if relatives.kind == "time":
+        return _by_time(replay, rows, keys, relatives.columns[0])
+    if relatives.kind == "subject":
+        kept = f", with each {relatives.columns[0]} in one fold"
+        return _cross_validation(replay, rows, keys, kept)
     once = rows[~pd.Index(keys[rows]).duplicated()]
     return _cross_validation(replay, once, keys, ", with each record taken once")
 
 
-def _by_subject(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPlan:
-    kept = f", with each {relatives.columns[0]} in one fold"
-    return _cross_validation(replay, rows, _keys(replay, relatives), kept)
-
-
-def _by_time(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPlan:
-    keys, column = _keys(replay, relatives), relatives.columns[0]
+def _by_time(replay: ReplayedScore, rows: Ids, keys: Ids, column: str) -> FoldPlan:
     rows = rows[keys[rows] >= 0]
     times = np.unique(keys[rows])
     if (len(replay.plan.folds) > 1 or replay.scoring.in_fit) and len(times) > _FOLDS:
@@ -154,31 +153,25 @@ def _by_time(replay: ReplayedScore, rows: Ids, relatives: RelatedRows) -> FoldPl
     return FoldPlan([[fold] for fold in folds], method, keys // stretch)
 
 
-_KEPT_APART = {"copies": _without_copies, "subject": _by_subject, "time": _by_time}
-
-
-def _real(replay: ReplayedScore, copying: Sequence[Learn | Draw]) -> Ids:
+def _real(replay: ReplayedScore, sampler: Learn | None) -> Ids:
     """The rows as they were before the oversampling."""
     units = replay.data.units
     real = units > 0
-    if sampler := next((step for step in copying if isinstance(step, Learn)), None):
+    if sampler:
         real &= np.isin(units, replay.case.provenance.index.row_set(sampler.data))
     return np.flatnonzero(real & ~pd.Index(units).duplicated())
 
 
 def _oversampled(
-    replay: ReplayedScore, plan: FoldPlan, real: Ids, copying: Sequence[Learn | Draw]
+    replay: ReplayedScore, plan: FoldPlan, real: Ids, sampler: Learn | None, place: Place
 ) -> FoldPlan:
     """Only the training side of each fold is oversampled."""
     method = f"{plan.method}. Only real rows were split, and only training rows oversampled"
-    sampler = next((step for step in copying if isinstance(step, Learn)), None)
     if sampler and replay.capsules.has(sampler):
         return replace(plan, method=method, sampler=sampler)
     units = replay.data.units
     if not np.isin(units[units > 0], units[real]).all():
-        raise RecheckError(
-            f"The rows that were invented at {copying[0].place} cannot be made again."
-        )
+        raise RecheckError(f"The rows that were invented at {place} cannot be made again.")
     scores = [[Fold(_copied(replay, f.train), f.test) for f in folds] for folds in plan.scores]
     return replace(plan, scores=scores, method=method)
 
