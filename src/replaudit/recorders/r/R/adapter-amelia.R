@@ -18,7 +18,7 @@ note_amelia <- function(value, frame, mark) {
   lineages <- column_lineages(data)
   seen <- merge_lineages(lineages[setdiff(seq_along(lineages), aside)])
   draws <- own_draws("amelia", mark)
-  learned <- note_learned(NULL, NULL, "amelia", across = TRUE, seen = seen)
+  learned <- emit_learned("amelia", seen, across = TRUE)
   for (table in tables) {
     tag_imputed(table, data, learned, draws)
   }

@@ -8,10 +8,7 @@ note_simplified <- function(value, pieces) {
   if (!is_column(value)) {
     return()
   }
-  if (!is.matrix(value)) {
-    return(set_tag(value, end_to_end(pieces)))
-  }
-  if (is_reduction(tag_of(pieces[[1L]]))) {
+  if (!is.matrix(value) || is_reduction(tag_of(pieces[[1L]]))) {
     return(set_tag(value, end_to_end(pieces)))
   }
   if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))

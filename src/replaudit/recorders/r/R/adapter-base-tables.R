@@ -12,10 +12,7 @@ note_table_selection <- function(value, frame, x) {
   from <- column_tags(x)
   if (!any(vapply(from, is_traced, NA))) {
     caller <- mark_of(frame)$caller
-    if (!is_study(caller) && !from_index_mask(caller)) {
-      return()
-    }
-    if (!outside_models(frame, caller)) {
+    if (!is_study(caller) && !from_index_mask(caller) || !outside_models(frame, caller)) {
       return()
     }
     if (from_index_mask(caller)) {

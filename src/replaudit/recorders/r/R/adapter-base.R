@@ -11,7 +11,7 @@ base_hooks <- function() {
     merge.data.frame = hook(note_merge, source_joined_tables, c("x", "y"), outside_models),
     "is.na<-.default" = blanking,
     "is.na<-.factor" = blanking,
-    as.data.frame.matrix = copy_hook("x"),
+    as.data.frame.matrix = copy_hook(),
     rbind.data.frame = hook(when = not_from_mask, after = function(value, frame, seen) {
       bind_by_row(value, dots_of(frame))
     }),
@@ -64,19 +64,16 @@ base_hooks <- function() {
     }),
     system = prologue(launch_command),
     system2 = prologue(launch_command),
-    readRDS = hook(
-      needs = "file",
-      when = has_study_path,
-      before = path_of("file"),
-      after = function(value, frame, path) load_objects(list(value), path)
-    ),
-    saveRDS = hook(needs = "file", before = path_of("file"), after = function(value, frame, path) {
-      save_objects(list(frame$object), path)
+    readRDS = object_file_hook(when = has_study_path, function(value, frame, path) {
+      load_objects(list(value), path)
     }),
-    load = hook(needs = "file", before = path_of("file"), after = function(value, frame, path) {
+    saveRDS = object_file_hook(function(value, frame, path) save_objects(list(frame$object), path)),
+    load = object_file_hook(function(value, frame, path) {
       load_objects(mget(value, frame$envir), path)
     }),
-    save = hook(needs = "file", before = path_of("file"), after = note_save)
+    save = object_file_hook(function(value, frame, path) {
+      save_objects(mget(frame$list, frame$envir, inherits = TRUE), path)
+    })
   )
 }
 
@@ -86,7 +83,9 @@ has_study_path <- function(frame, caller) {
   !is.character(frame$file) || !any(grepl("/(Meta|help)/", frame$file))
 }
 
-path_of <- function(name) function(frame) file_path(frame[[name]])
+object_file_hook <- function(after, when = NULL) {
+  hook(after, function(frame) file_path(frame$file), "file", when)
+}
 
 may_be_scored <- function(frame, caller) {
   lineage <- gethash(state$tags, frame$x)
@@ -97,8 +96,4 @@ may_be_scored <- function(frame, caller) {
     !is.null(lineage$condition) ||
     !is.null(lineage$mixed) ||
     has_rows(lineage) && reduces_for_study(frame, caller)
-}
-
-note_save <- function(value, frame, path) {
-  save_objects(mget(frame$list, frame$envir, inherits = TRUE), path)
 }

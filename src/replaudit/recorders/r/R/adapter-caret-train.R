@@ -21,12 +21,8 @@ training_entries <- function() {
     if (!is.null(mark)) mark$model_drew <- has_drawn(before)
   })
   list(
-    train.formula = training_hook(collects = TRUE, function(model, frame, mark) {
-      called_design(frame, mark)
-    }),
-    train.default = training_hook(keeps = c("x", "y"), function(model, frame, mark) {
-      called_design(frame, mark, "x", "y")
-    }),
+    train.formula = training_hook(function(model, ...) called_design(...), collects = TRUE),
+    train.default = training_hook(function(model, ...) called_design(..., "x", "y"), c("x", "y")),
     train.recipe = training_hook(keeps = c("x", "data"), function(model, frame, mark) {
       design <- recipe_design(model$recipe, argument("data", frame))
       design$values <- NULL

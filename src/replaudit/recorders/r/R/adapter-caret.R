@@ -55,10 +55,7 @@ class_metric_hook <- function(name) {
 dummy_columns <- function(value, data) {
   own <- column_tags(data)
   side_by_side(lapply(gsub("`", "", colnames(value), fixed = TRUE), function(name) {
-    from <- lapply(strsplit(name, ":", fixed = TRUE)[[1L]], function(term) {
-      fitting <- names(own)[startsWith(term, names(own))]
-      if (length(fitting)) fitting[which.max(nchar(fitting))] else names(own)
-    })
+    from <- lapply(strsplit(name, ":", fixed = TRUE)[[1L]], named_origins, names(own))
     merge_lineages(own[unlist(from)])
   }))
 }
@@ -70,12 +67,13 @@ note_preprocessor <- function(value, frame, seen) {
   methods <- names(Filter(length, value$method))
   x <- traced_argument("x", frame)
   step <- reduction_step("preProcess", list(x), across = any(methods %in% mixing_methods))
-  if (!is.null(step) && is.data.frame(x)) {
+  if (is.null(step)) {
+    return()
+  }
+  if (is.data.frame(x)) {
     step$columns <- source_columns(column_tags(x)[setdiff(names(x), value$method$ignore)])
   }
-  if (!is.null(step)) {
-    step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
-  }
+  step$capsule <- step_capsule(frame, x, list(x = TRUE), value)
   remember_transformer(value$dim, step)
 }
 
@@ -101,16 +99,9 @@ balancing_hook <- function(name, grows) {
       unknown_at(take(lineage), is.na(positions))
     })
     seen <- merge_lineages(c(list(tag_of(y)), own))
-    id <- if (grows) note_learned(NULL, NULL, name, "oversample", TRUE, seen)
+    id <- if (grows) emit_learned(name, seen, across = TRUE, "oversample")
     set_column_tags(table, lapply(lineages, with_learned, id))
   })
-}
-
-unknown_at <- function(lineage, unknown) {
-  for (k in seq_along(lineage$strands)) {
-    lineage$strands[[k]]$rows[unknown] <- -1L
-  }
-  lineage
 }
 
 # rfe() and sbf() choose their final variables on all the rows that they are given.

@@ -11,8 +11,8 @@ format_packages <- function() {
   list(
     haven = c(
       each(haven_readers, reader_hook("file", list(skip = 0), as_tibble)),
-      each(c(zappers, "labelled"), relabelling_hook("x")),
-      each(c("as_factor.haven_labelled", "as_factor.data.frame"), relabelling_hook("x")),
+      each(c(zappers, "labelled"), relabelling_hook()),
+      each(c("as_factor.haven_labelled", "as_factor.data.frame"), relabelling_hook()),
       each(c("write_dta", "write_sav"), writer_hook("data", "path")),
       list(read_sas = reader_hook("data_file", list(skip = 0)))
     ),
@@ -42,12 +42,8 @@ format_packages <- function() {
 }
 
 # For a function that changes the labels of a column, or of each column of a table.
-relabelling_hook <- function(name) {
-  hook(
-    needs = name,
-    before = function(frame) column_tags(frame[[name]]),
-    after = function(value, frame, lineages) {
-      if (length(columns_of(value)) == length(lineages)) set_column_tags(value, lineages)
-    }
-  )
+relabelling_hook <- function() {
+  hook(needs = "x", before = function(frame) column_tags(frame$x), function(value, frame, tags) {
+    if (length(columns_of(value)) == length(tags)) set_column_tags(value, tags)
+  })
 }

@@ -30,13 +30,9 @@ watched_groups <- function(frame) {
   as.call(list(`{`, as.call(list(enter_j, frame, TRUE)), kept, after, quote(.j.value)))
 }
 
-enter_j <- function(frame, grouped = FALSE) {
-  if (!state$busy) guarded(tag_copies(frame, grouped))
-}
+enter_j <- function(frame, grouped = FALSE) guarded(tag_copies(frame, grouped))
 
-leave_j <- function(frame, value) {
-  if (!state$busy) guarded(keep_piece(mark_of(frame), value))
-}
+leave_j <- function(frame, value) guarded(keep_piece(mark_of(frame), value))
 
 tag_copies <- function(frame, grouped) {
   query <- mark_of(frame)

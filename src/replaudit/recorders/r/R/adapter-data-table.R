@@ -18,7 +18,7 @@ data_table_hooks <- function(package = "data.table") {
     "as.data.frame.data.table"
   )
   c(
-    each(copies, copy_hook("x")),
+    each(copies, copy_hook()),
     each(windows, smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))),
     each(c("setorderv", "setkeyv"), changing_hook(note_reordered)),
     list(
@@ -126,10 +126,7 @@ trace_query_columns <- function(value, name, env) {
     return()
   }
   old <- query$seen
-  rows <- query$frame$irows
-  if (length(query$frame$byval)) {
-    rows <- env$.I
-  }
+  rows <- if (length(query$frame$byval)) env$.I else query$frame$irows
   if (is.null(rows)) {
     return()
   }
@@ -242,12 +239,10 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
       next
     }
     lineage <- merge_lineages(used)
-    if (!is_traced(lineage)) {
-      next
-    }
     moved <- any(called_names(frame$jsub) %in% c("shift", "sample", "rev", "sort", "predict"))
-    lineage <- if (moved) lost_lineage(":=", used) else as_inferred(lineage)
-    set_tag(column, lineage)
+    if (is_traced(lineage)) {
+      set_tag(column, if (moved) lost_lineage(":=", used) else as_inferred(lineage))
+    }
   }
   adopt_rows(x)
   if (grouped) note_query_steps(frame, old, targets)

@@ -29,7 +29,7 @@ note_imputation <- function(imputed) {
   if (any(imputed$ignore)) {
     seen <- take_rows(seen, which(!imputed$ignore))
   }
-  note_learned(NULL, NULL, "mice", across = length(modelled) > 0L, seen = seen)
+  emit_learned("mice", seen, across = length(modelled) > 0L)
 }
 
 note_completion <- function(value, frame, seen) {

@@ -7,7 +7,11 @@ random_forest_hooks <- function(package = "randomForest") {
     fit_hook("randomForest", ..., also = note_forest_test, understands = understands)
   }
   roughfix <- hook(when = from_study, keeps = "object", after = function(value, frame, seen) {
-    if (!is_inside_model()) note_learned(value, traced_argument("object", frame), "na.roughfix")
+    if (!is_inside_model()) {
+      x <- traced_argument("object", frame)
+      learned <- emit_learned("na.roughfix", lineage_of(x))
+      apply_learned(value, x, learned)
+    }
   })
   list(
     randomForest.formula = forest(),
@@ -60,7 +64,7 @@ note_imputed <- function(value, frame, given) {
   if (length(lineages) != NCOL(value)) {
     return()
   }
-  id <- note_learned(NULL, NULL, "rfImpute", across = TRUE, seen = merge_lineages(lineages))
+  id <- emit_learned("rfImpute", merge_lineages(lineages), across = TRUE)
   columns <- plain_columns(given, Inf)
   capsule <- step_capsule(frame, list2DF(columns), list(x = -1L, y = 1L))
   if (!is.null(capsule)) {

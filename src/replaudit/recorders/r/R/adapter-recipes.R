@@ -78,7 +78,7 @@ note_prepared_step <- function(step, frame, seen) {
     }
     seen <- merge_lineages(column_tags(data)[intersect(used, names(data))])
     if (!selects) {
-      note_learned(NULL, NULL, class(step)[1L], learning$kind, learning$across, seen)
+      emit_learned(class(step)[1L], seen, learning$across, learning$kind)
     } else if (length(dropped_by(step))) {
       # The columns that it keeps are the study's own, so the choice is followed by name.
       note_evidence(new_step(class(step)[1L], list(seen), across = TRUE), "chosen")
@@ -116,10 +116,14 @@ note_baked_step <- function(value, frame, seen) {
   set_column_tags(value, lineages)
 }
 
-# A new column is named after its origin, as `site_b` is, or else mixes the step's columns.
-new_column_lineage <- function(name, from, terms) {
+# A new column is named after its origin, as `site_b` is, or else mixes all of `terms`.
+named_origins <- function(name, terms) {
   named <- terms[startsWith(name, terms)]
-  origins <- if (length(named)) named[which.max(nchar(named))] else terms
+  if (length(named)) named[which.max(nchar(named))] else terms
+}
+
+new_column_lineage <- function(name, from, terms) {
+  origins <- named_origins(name, terms)
   if (length(origins)) {
     return(merge_lineages(from[origins]))
   }

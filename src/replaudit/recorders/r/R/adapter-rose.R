@@ -23,7 +23,7 @@ note_balancing <- function(value, frame, mark) {
   copies <- frame$method != "under"
   name <- if (frame$method == "rose") "ROSE" else "ovun.sample"
   draw <- emit_draw(name, if (!is.null(mark$picks)) resample_of(mark$picks, nrow(input), copies))
-  learned <- if (copies) note_learned(NULL, input, name, "oversample", across = TRUE)
+  learned <- if (copies) emit_learned(name, lineage_of(input), across = TRUE, "oversample")
   if (is.null(mark$picks)) {
     set_column_tags(output, rep(list(draws_only(draw)), length(output)))
     new_source(output, "generated", name)

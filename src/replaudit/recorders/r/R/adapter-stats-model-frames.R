@@ -102,10 +102,9 @@ source_variables <- function(variables, codes, scope, n) {
     ensure_source(as_table(vectors[!duplicated(names(vectors))]), "formula")
   }
   for (k in seq_along(variables)) {
-    if (is_traced(tag_of(variables[[k]]))) {
-      next
+    if (!is_traced(tag_of(variables[[k]]))) {
+      set_tag(variables[[k]], as_inferred(merge_lineages(lapply(inputs[[k]], tag_of))))
     }
-    set_tag(variables[[k]], as_inferred(merge_lineages(lapply(inputs[[k]], tag_of))))
   }
   ensure_source(as_table(variables), "formula")
 }

@@ -3,8 +3,8 @@
 tibble_hooks <- function() {
   list(
     "[.tbl_df" = hook(note_tibble_selection, needs = "x", when = selects_rows),
-    as_tibble.data.frame = copy_hook("x"),
-    as_tibble.matrix = copy_hook("x"),
+    as_tibble.data.frame = copy_hook(),
+    as_tibble.matrix = copy_hook(),
     tibble = hook(when = from_study, after = function(value, frame, seen) {
       if (!any(vapply(column_tags(value), is_traced, NA))) {
         codes <- substitute(list(...), frame)
@@ -25,8 +25,8 @@ note_tibble_selection <- function(value, frame, x) {
 }
 
 # A hook for a function that returns its argument's columns as another kind of table.
-copy_hook <- function(name) {
-  hook(needs = name, after = function(value, frame, x) {
+copy_hook <- function() {
+  hook(needs = "x", after = function(value, frame, x) {
     if (is.list(x)) {
       return(match_columns(value, columns_of(x)))
     }

@@ -1,25 +1,17 @@
 # vctrs, through which the row operations of dplyr, tibble and tidyr go.
 
-holds_traced <- function(name) {
-  function(frame, caller) {
-    x <- frame[[name]]
-    if (!is.list(x)) {
-      return(!is.null(gethash(state$tags, x)))
-    }
-    length(traced_leaves(x, 2L)) > 0L
-  }
-}
+holds_traced <- function(frame, caller) length(traced_leaves(frame$x, 2L)) > 0L
 
 vctrs_hooks <- function() {
   list(
-    vec_slice = hook(when = holds_traced("x"), after = function(value, frame, seen) {
+    vec_slice = hook(when = holds_traced, after = function(value, frame, seen) {
       if (is.list(value) && !is.data.frame(value)) {
         return()
       }
       positions <- positions_in(row_count(frame$x), frame$i, names(frame$x))
       select_rows(value, column_tags(frame$x), positions, frame$i, frame$x)
     }),
-    vec_chop = hook(when = holds_traced("x"), after = function(value, frame, seen) {
+    vec_chop = hook(when = holds_traced, after = function(value, frame, seen) {
       if (is.list(frame$x) && !is.data.frame(frame$x) || is.null(frame$indices)) {
         return()
       }
@@ -33,7 +25,7 @@ vctrs_hooks <- function() {
     }),
     vec_rep = repeating_hook(rep),
     vec_rep_each = repeating_hook(function(rows, times) rep(rows, rep_len(times, length(rows)))),
-    list_unchop = hook(when = holds_traced("x"), after = note_unchop),
+    list_unchop = hook(when = holds_traced, after = note_unchop),
     vec_rbind = hook(after = function(value, frame, seen) bind_by_row(value, tidy_dots(frame))),
     vec_cbind = hook(after = function(value, frame, seen) {
       match_columns(value, unlist(lapply(tidy_dots(frame), columns_of), recursive = FALSE))
@@ -48,14 +40,14 @@ vctrs_hooks <- function() {
         pairs
       }
     }),
-    vec_cast = hook(when = holds_traced("x"), after = function(value, frame, seen) {
+    vec_cast = hook(when = holds_traced, after = function(value, frame, seen) {
       match_columns(value, columns_of(frame$x))
     })
   )
 }
 
 repeating_hook <- function(repeat_rows) {
-  hook(when = holds_traced("x"), after = function(value, frame, seen) {
+  hook(when = holds_traced, after = function(value, frame, seen) {
     if (is_column(value) || is.data.frame(value)) {
       positions <- repeat_rows(seq_len(row_count(frame$x)), frame$times)
       set_column_tags(value, lapply(column_tags(frame$x), taker(positions, selected = FALSE)))

@@ -32,12 +32,7 @@ model_kinds <- local({
   )
 })
 
-model_kind <- function(model) {
-  for (name in class(model)) {
-    if (!is.null(model_kinds[[name]])) return(model_kinds[[name]])
-  }
-  NULL
-}
+model_kind <- function(model) Find(length, model_kinds[class(model)])
 
 # Another ensemble's predictions for its own rows may be out of bag.
 own_kind <- function(model) {

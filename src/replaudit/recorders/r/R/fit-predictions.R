@@ -52,11 +52,7 @@ own_prediction <- function(fit, kind, n, ignored = NULL) {
   c(merge_lineages(list(lineage, outcome)), form = "residual")
 }
 
-lost_forecast <- function(what) {
-  lineage <- lost_lineage(what)
-  lineage$forecast <- TRUE
-  lineage
-}
+lost_forecast <- function(...) replace(lost_lineage(...), "forecast", TRUE)
 
 # The parts of what predict() returned that have an element for each of the `n` rows it was given.
 prediction_parts <- function(value, n) {

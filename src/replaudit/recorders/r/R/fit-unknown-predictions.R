@@ -18,8 +18,7 @@ mark_possible_predictions <- function(table, inputs, lineages, code) {
   is_data <- names(table) %in% c(given, source_columns(sides)) |
     grepl(observed_names, names(table), ignore.case = TRUE)
   for (k in which(!is_data)) {
-    lost <- lost_lineage(unfollowed_call(code), lineages)
-    lost$forecast <- TRUE
+    lost <- lost_forecast(unfollowed_call(code), lineages)
     lost$mixed <- if (grepl("resid", names(table)[k], ignore.case = TRUE)) TRUE
     tag_untagged(.subset2(table, k), lost)
   }

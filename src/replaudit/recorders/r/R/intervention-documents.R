@@ -67,9 +67,9 @@ render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
     return(invisible(path))
   }
   intervene(sprintf("The code of %s was run without rendering it.", relative_path(path)))
-  options <- as.list(substitute(list(...)))[-1L]
-  option <- function(name) if (name %in% names(options)) eval(options[[name]], caller)
+  options <- dot_codes(environment())
   caller <- parent.frame()
+  option <- function(name) eval(options[[name]], caller)
   begin_document(path, envir, params %||% option("execute_params"))
   before <- setwd(option("knit_root_dir") %||% dirname(path))
   on.exit(setwd(before))

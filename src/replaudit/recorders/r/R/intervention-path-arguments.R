@@ -33,13 +33,11 @@ map_argument <- function(frame, name, map) {
   }
   mapped <- paths
   for (k in seq_along(paths)) {
-    if (!is_mappable(paths[[k]])) {
+    path <- paths[[k]]
+    if (!is_mappable(path) || is_writable_as_given(path) && file.exists(path)) {
       next
     }
-    if (is_writable_as_given(paths[[k]]) && file.exists(paths[[k]])) {
-      next
-    }
-    if (!is.null(current_mark()) && !is_loading()) mapped[k] <- map(paths[[k]])
+    if (!is.null(current_mark()) && !is_loading()) mapped[k] <- map(path)
   }
   changed <- !identical(mapped, paths)
   if (changed) {

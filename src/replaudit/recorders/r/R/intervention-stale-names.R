@@ -148,7 +148,7 @@ named_paths <- function(code, env, calls) {
       if (is.call(part) && !all(called_names(part) %in% path_calls)) {
         return(if (!grepl(reading_calls, call_name(part))) files_mentioned(part))
       }
-      path <- tryCatch(eval(part, env), error = function(e) NULL)
+      path <- eval_quietly(part, env)
       if (is.character(path) && length(path) == 1L && is_mappable(path)) path
     })
   }

@@ -48,10 +48,9 @@ project_folder <- function() {
 
 load_each <- function(..., char = NULL, character.only = FALSE) { # nolint: object_name_linter.
   intervene("Its packages were loaded without installing any.")
-  codes <- as.list(substitute(list(...)))[-1L]
+  codes <- dot_codes(environment())
   codes <- codes[!nzchar(names(codes) %||% character(length(codes)))]
-  names <- char %||% if (character.only) ..1 else as.character(codes)
-  attach_all(names)
+  attach_all(char %||% if (character.only) ..1 else as.character(codes))
 }
 
 load_dated <- function(pkg, ...) {

@@ -89,17 +89,15 @@ attribute_setters <- c(
   "dim<-"
 )
 
-only_first <- function(frame) seq_len(eval(quote(...length()), frame)) == 1L
-
-first_three <- function(frame) seq_len(eval(quote(...length()), frame)) <= 3L
+first_dots <- function(n) function(frame) seq_len(eval(quote(...length()), frame)) <= n
 
 base_masks <- function() {
   c(
     each(c(operators, "!"), operator_mask),
     each(elementwise_functions, lineage_mask(map_elements)),
-    each(recoding_functions, lineage_mask(map_elements, only_first)),
+    each(recoding_functions, lineage_mask(map_elements, first_dots(1L))),
     each(c("sub", "gsub", "grepl", "sprintf"), lineage_mask(map_elements)),
-    each(c("cut", "findInterval", "sweep"), lineage_mask(recode_by, first_three)),
+    each(c("cut", "findInterval", "sweep"), lineage_mask(recode_by, first_dots(3L))),
     each(c("min", "max", "range", "tabulate"), lineage_mask(reduce_all)),
     each(c("which.max", "which.min"), lineage_mask(keep_steps)),
     each(c("%in%", "match"), lineage_mask(look_up)),

@@ -73,11 +73,10 @@ bind_by_row <- function(result, pieces) {
       sizes
     )
   })
-  if (is.data.frame(result)) {
-    set_column_tags(result, bound)
-  } else {
+  if (!is.data.frame(result)) {
     return(side_by_side(bound))
   }
+  set_column_tags(result, bound)
   NULL
 }
 

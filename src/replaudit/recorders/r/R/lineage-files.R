@@ -5,10 +5,7 @@ file_path <- function(file) {
   if (inherits(file, "connection")) {
     file <- summary(file)$description
   }
-  if (!is.character(file) || length(file) != 1L || nchar(file, "bytes") > 4000L) {
-    return(NULL)
-  }
-  file
+  if (is.character(file) && length(file) == 1L && nchar(file, "bytes") <= 4000L) file
 }
 
 is_file <- function(path) !is.null(path) && utils::file_test("-f", path)

@@ -55,11 +55,8 @@ find_row_variables <- function(code) {
     return(name[nzchar(name) && name != "..."])
   }
   name <- call_name(code)
-  if (!is.call(code) || name %in% summary_calls) {
-    return(NULL)
-  }
   embraced <- name == "{" && length(code) == 2L && call_name(code[[2L]]) == "{"
-  if (embraced || name %in% quoting_calls) {
+  if (!is.call(code) || name %in% summary_calls || name %in% quoting_calls || embraced) {
     return(NULL)
   }
   parts <- as.list(code)[-1L]
@@ -69,9 +66,7 @@ find_row_variables <- function(code) {
   if (name == "function") {
     return(setdiff(row_variables(code[[3L]]), names(code[[2L]])))
   }
-  unique(unlist(lapply(seq_along(parts), function(k) {
-    if (is.call(parts[[k]]) || is.symbol(parts[[k]])) row_variables(parts[[k]])
-  })))
+  unique(unlist(lapply(unname(parts[vapply(parts, is.language, NA)]), row_variables)))
 }
 
 # The values that `code` used. Of a table that it only used as `d$x`, that is the one column.
@@ -101,14 +96,9 @@ inputs_of <- function(code, env, depth = 2L) {
 
 used_part <- function(value, name, code) {
   uses <- Filter(function(use) identical(use[[2L]], as.symbol(name)), dollar_calls(code))
-  if (length(uses) < sum(all.names(code) == name)) {
-    return(value)
-  }
   fields <- vapply(uses, function(use) as.character(use[[3L]]), "")
-  if (!all(fields %in% names(value))) {
-    return(value)
-  }
-  .subset(value, unique(fields))
+  only_parts <- length(uses) >= sum(all.names(code) == name) && all(fields %in% names(value))
+  if (only_parts) .subset(value, unique(fields)) else value
 }
 
 dollar_calls <- function(code) if (is.call(code)) calls_named(code, "$")

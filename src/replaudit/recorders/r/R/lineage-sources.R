@@ -8,10 +8,7 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
     if (nzchar(own)) {
       return(own)
     }
-    if (is.list(x)) {
-      return(as.character(k))
-    }
-    colnames(column) %||% as.character(seq_len(NCOL(column)))
+    if (is.list(x)) as.character(k) else colnames(column) %||% as.character(seq_len(NCOL(column)))
   })
   id <- emit(
     "source",

@@ -103,6 +103,13 @@ change_strands <- function(lineage, ...) {
 
 as_inferred <- function(lineage) change_strands(lineage, inferred = TRUE)
 
+unknown_at <- function(lineage, unknown) {
+  for (k in seq_along(lineage$strands)) {
+    lineage$strands[[k]]$rows[unknown] <- -1L
+  }
+  lineage
+}
+
 # Which columns of a table an unknown function used is not known, and the outcome may be one.
 without_guessed_columns <- function(lineage, inputs) {
   if (!is.null(lineage$guess) && any(vapply(inputs, function(x) NCOL(x) > 1L, NA))) {
@@ -316,16 +323,14 @@ overwrite <- function(old, n, positions, value) {
     return(whole)
   }
   size <- strand_length(old)
-  index <- if (size) match(seq_len(n), seq_len(size)) else rep(NA_integer_, n)
+  index <- match(seq_len(n), seq_len(size))
   index[positions] <- size + seq_along(positions)
   kept <- if (size) old else NULL
   # Pooling must not make a stack of a column that is partly filled from its neighbour.
   columns <- unique(unlist(lapply(c(kept$strands, value$strands), `[[`, "columns")))
   unnamed <- lapply(list(kept, value), change_strands, columns = NULL)
   whole <- take_rows(concatenate(unnamed, c(size, length(positions))), index, old$draws)
-  for (k in if (absent_id(old) < 0L) seq_along(whole$strands)) {
-    whole$strands[[k]]$rows[-positions] <- -1L
-  }
+  if (absent_id(old) < 0L) whole <- unknown_at(whole, -positions)
   for (k in which(!predicted_strands(whole))) {
     whole$strands[[k]]["columns"] <- list(columns)
   }

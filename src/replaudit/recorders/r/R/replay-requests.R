@@ -204,8 +204,7 @@ answer_request <- function(stem, reply) {
   words <- scan(paste0(stem, ".request"), "", quiet = TRUE)
   tables <- do.call(paste0("replay_", words[1L]), as.list(c(stem, words[-1L])))
   for (name in names(compact(tables))) {
-    parts <- if (is.list(tables[[name]])) columns_of(tables[[name]]) else list(tables[[name]])
-    save_sample(paste0(reply, ".", name), plain_columns(parts, Inf))
+    save_sample(paste0(reply, ".", name), plain_columns(columns_of(tables[[name]]), Inf))
   }
   ""
 }

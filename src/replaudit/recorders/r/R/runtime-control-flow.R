@@ -14,11 +14,8 @@ make_function <- function(code, env) {
   code[[1L]] <- .Primitive("function")
   body <- code[[3L]]
   statement <- if (is.call(body)) gethash(state$statements, body)
-  if (is.null(statement)) {
-    return(eval(code, env))
-  }
-  made <- gethash(state$instrumented, body) %||%
-    guarded({
+  made <- if (!is.null(statement)) {
+    gethash(state$instrumented, body) %||% guarded({
       text <- deparse(eval(code, env))
       extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
       block <- instrument(body, statement, valued = TRUE)
@@ -28,6 +25,7 @@ make_function <- function(code, env) {
       made <- list(body = as.call(c(quote(`{`), entry, statements)), shown = shown)
       sethash(state$instrumented, body, made)
     })
+  }
   if (is.null(made)) {
     return(eval(code, env))
   }

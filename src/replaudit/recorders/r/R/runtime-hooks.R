@@ -82,9 +82,6 @@ patch <- function(package, name, change) {
     sethash(state$unpatched, patched, original)
   }
   for (env in c(namespace, holders_of(package))) {
-    if (!exists(name, env, inherits = FALSE)) {
-      next
-    }
     if (identical(env[[name]], original)) rebind(name, patched, env)
   }
 }

@@ -120,10 +120,9 @@ listeners <- function() {
     },
     .entered = function(key) {
       statement <- state$scripts[[key]]
-      if (is.null(statement)) {
-        return()
+      if (!is.null(statement)) {
+        begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
       }
-      begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
     .turned = note_skip_point,
     .replicate = run_replicate,

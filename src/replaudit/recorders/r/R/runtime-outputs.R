@@ -3,9 +3,7 @@
 watch_outputs <- function() {
   state$log_size <- log_size()
   state$unopened <- list()
-  for (name in c("file", "gzfile", "bzfile", "xzfile")) {
-    patch("base", name, hook(note_connection))
-  }
+  watch_package("base", each(c("file", "gzfile", "bzfile", "xzfile"), hook(note_connection)))
 }
 
 log_size <- function() file.size("/dev/stdout")

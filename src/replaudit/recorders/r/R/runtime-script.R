@@ -276,9 +276,7 @@ show_own_arguments <- function(command) {
   all <- all[seq_len(match("--args", all) - 1L)]
   all <- c(all[!startsWith(all, "--file=")], command$shown)
   own <- command$arguments
-  if (length(own)) {
-    all <- c(all, "--args", own)
-  }
+  all <- c(all, if (length(own)) "--args", own)
   shown <- base::commandArgs
   body(shown) <- call("if", quote(trailingOnly), own, all)
   rebind("commandArgs", shown, baseenv())

@@ -15,12 +15,9 @@ vapply <- base::vapply
 reset_state <- function() {
   state$busy <- FALSE
   state$observations <- 0
-  state$tags <- utils::hashtab("address")
-  state$models <- utils::hashtab("address")
-  state$statements <- utils::hashtab("address")
-  state$instrumented <- utils::hashtab("address")
-  state$plain_bodies <- utils::hashtab("address")
-  state$unpatched <- utils::hashtab("address")
+  for (name in c("tags", "models", "statements", "instrumented", "plain_bodies", "unpatched")) {
+    state[[name]] <- utils::hashtab("address")
+  }
   state$held <- state$kept <- state$slack <- 0
   state$top <- NULL
   state$recalled <- utils::hashtab("identical")

@@ -18,8 +18,7 @@ note_own_error <- function(model, fit) {
 
 # Taking a part of a list leaves no sign, so the script is asked whether it takes one of these.
 note_quoted_error <- function(model, fit) {
-  code <- current_mark()$statement$code
-  name <- if (!is.null(code)) assigned_name(code)
+  name <- assigned_name(current_mark()$statement$code)
   script <- current_mark()$statement$script
   if (!is.null(name) && is.null(innermost_loop())) {
     script$errors_of <- script$errors_of %||% list(quoted_models(script$code))

@@ -159,7 +159,7 @@ table_arguments <- c("data", "dat", ".data", "df", ".df", "DATA", "d", "x")
 eval_quietly <- function(code, env) tryCatch(eval(code, env), error = function(e) NULL)
 
 is_few_numbers <- function(value) {
-  parts <- if (is.list(value)) columns_of(value) else list(value)
+  parts <- columns_of(value)
   any(vapply(parts, is.numeric, NA)) && sum(lengths(parts)) <= most_metric_numbers
 }
 

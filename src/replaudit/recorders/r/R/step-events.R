@@ -13,21 +13,12 @@ with_learned <- function(lineage, ids) {
   lineage
 }
 
-# Records a step that saw the rows `seen` and made `output` of `input`, and returns the event's id.
-note_learned <- function(
-  output,
-  input,
-  step,
-  kind = "transform",
-  across = FALSE,
-  seen = lineage_of(input)
-) {
-  id <- if (is_traced(seen)) {
+# Records a step that saw the rows `seen`, and returns the event's id.
+emit_learned <- function(step, seen, across = FALSE, kind = "transform") {
+  if (is_traced(seen)) {
     data <- lineage_json(seen)
     emit("learn", list(step = step, kind = kind, data = data, across = if (across) TRUE))
   }
-  apply_learned(output, input, id)
-  id
 }
 
 # Marks the columns of `output` that the steps `ids` changed. One with no lineage yet is in the
