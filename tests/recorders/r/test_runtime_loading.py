@@ -1,13 +1,17 @@
+import os
 import re
 import subprocess
 from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 
 
 def test_the_recorders_own_tests_pass(rscript):
-    folder = files("replaudit.recorders") / "r" / "tests" / "testthat"
+    folder = Path(__file__).with_name("testthat")
+    sources = files("replaudit.recorders") / "r" / "R"
+    env = {**os.environ, "RECORDER_SOURCES": str(sources), "TESTTHAT_EDITION": "3"}
     command = [rscript, "-e", "testthat::test_dir(commandArgs(TRUE))", str(folder)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
