@@ -58,10 +58,10 @@ def write_study(folder: Path, files):
     return marks
 
 
-def audit_marked(scratch: Path, files, options, notes_of=None, whole=True, entries=()):
-    """Notes are compared only for the rule `notes_of`."""
+def audit_marked(scratch: Path, files, options, notes_of=None, whole=True, entries=(), blind=0):
+    """Notes are compared only for the rule `notes_of`. `blind` seconds allow blind reruns."""
     marks = write_study(scratch / "study", files)
-    options = dataclasses.replace(options, recheck=0)
+    options = dataclasses.replace(options, recheck=0, blind=blind)
     audit = run_audit(scratch / "study", scratch / "out", options, entries=entries)
     if whole:
         assert all(run.status == "ok" for run in audit.runs), audit.runs

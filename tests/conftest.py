@@ -20,6 +20,7 @@ R_PACKAGES = (
     *("haven", "foreign", "readxl", "openxlsx", "doParallel", "future.apply"),
     *("ranger", "xgboost", "gbm", "class", "nnet", "nlme", "lme4", "survival", "fixest"),
     *("rsample", "recipes", "parsnip", "workflows", "tune", "yardstick", "mice", "ROSE"),
+    *("forecast", "plyr", "reshape2", "ggplot2"),
 )
 PYTHON_PACKAGES = (
     "numpy",
@@ -32,6 +33,8 @@ PYTHON_PACKAGES = (
     "imbalanced-learn",
     "xgboost-cpu",
     "lightgbm",
+    "polars",
+    "pyarrow",
 )
 
 

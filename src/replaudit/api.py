@@ -25,6 +25,7 @@ def audit(
     memory: int | str | None = None,
     run: bool = True,
     recheck: bool = True,
+    blind: float | None = None,
     twice: bool = False,
     sandbox: bool = True,
     accept: bool = False,
@@ -60,12 +61,16 @@ def audit(
         run=run,
         twice=twice,
     )
+    if blind is not None:
+        if not blind >= 0:
+            raise Refusal("The seconds for blind reruns must be 0 or more.")
+        options = replace(options, blind=blind)
     share = options.memory // max(sharers, 1)
     options = replace(options, timeout=timeout or options.timeout, memory=memory or share)
     return run_audit(
         Path(folder),
         Path(out) if out else audit_folder.default(Path(folder)),
-        options if recheck else replace(options, recheck=0),
+        options if recheck else replace(options, recheck=0, blind=0),
         [entries] if isinstance(entries, str) else entries,
         progress,
         [Path(papers)] if isinstance(papers, str | PathLike) else list(map(Path, papers)),

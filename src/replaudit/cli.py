@@ -82,7 +82,17 @@ NoRun = Annotated[
     bool, typer.Option("--no-run", help="Only compare the paper with the shipped outputs.")
 ]
 NoRecheck = Annotated[
-    bool, typer.Option("--no-recheck", help="Do not work out what faulty numbers should be.")
+    bool,
+    typer.Option("--no-recheck", help="Skip the blind reruns, and the corrections of numbers."),
+]
+BlindSeconds = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        min=0,
+        help="Time for running again with test outcomes shuffled. 0 turns that off.",
+        show_default="600",
+    ),
 ]
 Twice = Annotated[
     bool,
@@ -153,6 +163,7 @@ def audit(
     memory: Memory = None,
     no_run: NoRun = False,
     no_recheck: NoRecheck = False,
+    blind: BlindSeconds = None,
     twice: Twice = False,
     accept: Accept = False,
     no_sandbox: Annotated[
@@ -182,6 +193,7 @@ def audit(
             memory=memory,
             run=not no_run,
             recheck=not no_recheck,
+            blind=blind,
             twice=twice,
             sandbox=not no_sandbox,
             accept=accept,
@@ -266,6 +278,7 @@ def batch(
     memory: Memory = None,
     no_run: NoRun = False,
     no_recheck: NoRecheck = False,
+    blind: BlindSeconds = None,
     twice: Twice = False,
     accept: Accept = False,
 ) -> None:
@@ -289,6 +302,7 @@ def batch(
         memory=memory,
         run=not no_run,
         recheck=not no_recheck,
+        blind=blind,
         twice=twice,
         accept=accept,
     )

@@ -106,6 +106,20 @@ class Recheck(Struct, frozen=True, kw_only=True):
     ranking_changes: bool | None = None
 
 
+class Blind(Struct, frozen=True, kw_only=True):
+    """A score's blind rerun: some scored rows had their outcomes `shuffled`, and it ran again.
+
+    Of the predictions that could be `compared`, so many `changed`. `reason` says why nothing is
+    shown, if so.
+    """
+
+    outcome: Literal["unchanged", "changed", "undecided"]
+    shuffled: int = 0
+    compared: int = 0
+    changed: int = 0
+    reason: str | None = None
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One fault. `path` holds the ids of the graph nodes that lead to it.
 
@@ -139,6 +153,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     picture: tuple[Band, ...] = ()
     path: tuple[str, ...] = ()
     recheck: Recheck | None = None
+    blind: Blind | None = None
 
 
 class Fit(Struct, frozen=True, kw_only=True):
@@ -172,6 +187,7 @@ class Score(Struct, frozen=True, kw_only=True):
     fitted: tuple[RowSet, ...] = ()
     scored: tuple[RowSet, ...] = ()
     labels: tuple[RowSet, ...] = ()
+    blind: Blind | None = None
 
 
 class Match(Struct, frozen=True, kw_only=True):

@@ -27,6 +27,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     memory: int | None = None
     run: bool = True
     recheck: bool = True
+    blind: float | None = None
     twice: bool = False
     accept: bool = False
 

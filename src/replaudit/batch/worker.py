@@ -39,6 +39,7 @@ def _audit(job: Job) -> Outcome:
             memory=given.memory,
             run=given.run,
             recheck=given.recheck,
+            blind=given.blind,
             twice=given.twice,
             accept=given.accept,
             sharers=job.sharers,

@@ -38,7 +38,8 @@ class Doubt:
 class Fault:
     """What a rule saw. `picture` maps roles, such as "fitted on", to source rows.
 
-    `table`, `subject` and `rests_on_paper` are as in `Finding`.
+    `outcomes_used` are the scores whose predictions it says to depend on their own outcomes, which
+    a blind rerun can put to the test. `table`, `subject` and `rests_on_paper` are as in `Finding`.
     """
 
     severity: Severity
@@ -52,3 +53,4 @@ class Fault:
     table: str | None = None
     subject: str | None = None
     rests_on_paper: bool = False
+    outcomes_used: Sequence[Scoring] = ()

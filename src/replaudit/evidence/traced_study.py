@@ -1,10 +1,11 @@
 """A study after its rerun, with the scores that it reports. All evidence is drawn from this."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from replaudit.evidence.blind_trials import Trial
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.related_rows.held_out import HeldOut, all_held_out, ends_in_themselves
 from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
@@ -37,6 +38,8 @@ class TracedStudy:
     settings: Settings
     left_out: tuple[str, ...] = ()
     """The scripts that were not run, if nothing else keeps the run from being whole."""
+    trials: dict[Scoring, Trial] = field(default_factory=dict)
+    """Filled in after the other rules have spoken, as their findings are put to the test too."""
 
     @cached_property
     def reported(self) -> list[Scoring]:

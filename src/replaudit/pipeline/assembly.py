@@ -2,9 +2,10 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,28 +20,32 @@ from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
 
-class Analysis(NamedTuple):
-    """`faults` stand in the order of the audit's findings."""
+@dataclass(frozen=True)
+class Analysis:
+    """`raised` has each finding with its fault. `lost` are the gaps that no rule tells of.
 
+    `dropped` tells of other attempts, which did no better.
+    """
+
+    study: Study
     done: Rerun
     case: Case
-    faults: Sequence[Fault]
-    audit: Audit
+    compared: Compared
+    raised: Sequence[tuple[Finding, Fault]]
+    lost: Sequence[Remark]
+    dropped: Sequence[Remark] = ()
 
     @property
     def folder(self) -> Path:
         return self.done.trace.parent
 
+    @cached_property
+    def audit(self) -> Audit:
+        return _assembled(self)
 
-def assembled(
-    study: Study,
-    done: Rerun,
-    case: Case,
-    compared: Compared,
-    raised: Sequence[tuple[Finding, Fault]],
-    lost: Sequence[Remark],
-) -> Analysis:
-    """`lost` are the gaps that were known before the rules ran."""
+
+def _assembled(analysis: Analysis) -> Audit:
+    study, done, case, compared = analysis.study, analysis.done, analysis.case, analysis.compared
     provenance, survey = case.provenance, case.survey
 
     def in_cells(remarks: Iterable[Remark]) -> tuple[Remark, ...]:
@@ -48,11 +53,11 @@ def assembled(
 
     found = tuple(
         replace(each, cell=survey.cell(each.file, each.line), related=in_cells(each.related))
-        for each, _ in raised
+        for each, _ in analysis.raised
     )
     tables = tuple(map(TableListing(provenance).table, compared.exhibits.tables))
     gaps = (
-        *lost,
+        *analysis.lost,
         *accounts.evidence_gaps(study, done, case, compared),
         *accounts.nothing_checked(case, found, tables),
     )
@@ -61,7 +66,9 @@ def assembled(
         *study.interventions,
         *done.interventions,
         *listing.interventions(provenance),
+        *analysis.dropped,
     )
+    blind = {scoring: trial.result for scoring, trial in case.trials.items()}
     audit = Audit(
         version=version("replaudit"),
         study=study.name,
@@ -71,7 +78,7 @@ def assembled(
         runs=tuple(replace(run, failures=in_cells(run.failures)) for run in done.runs),
         findings=found,
         fits=listing.fits(provenance),
-        scores=tuple(listing.scores(provenance)),
+        scores=tuple(listing.scores(provenance, blind)),
         papers=tuple(paper.file for paper in compared.exhibits.papers),
         tables=tables,
         gaps=in_cells(gaps),
@@ -80,8 +87,7 @@ def assembled(
         environments=listing.environments(provenance),
         graph=provenance.graph.drawing(cited(found, tables)),
     )
-    audit = study_settings.with_reasons(audit, study.settings)
-    return Analysis(done, case, [fault for _, fault in raised], audit)
+    return study_settings.with_reasons(audit, study.settings)
 
 
 def cited(found: Iterable[Finding], tables: Iterable[Table]) -> Iterator[str]:

@@ -1,9 +1,8 @@
 """Rerun a study, and again with more packages or those of its own time if that may go better."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from replaudit.pipeline.assembly import Analysis
 from replaudit.refusal import Refusal
@@ -59,8 +58,7 @@ def best(
     dropped = (
         Remark(message=f"Another run, which did no better and was dropped: {m}") for m in in_vain
     )
-    interventions = (*kept.audit.interventions, *dropped)
-    return kept._replace(audit=replace(kept.audit, interventions=interventions))
+    return replace(kept, dropped=tuple(dropped)) if in_vain else kept
 
 
 def _differences(audit: Audit) -> int:

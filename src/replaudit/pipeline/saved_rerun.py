@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from replaudit.privacy import key
 from replaudit.provenance import samples, trace
 from replaudit.result import Run
+from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
@@ -106,6 +107,8 @@ def keep(
 
 def _kept(done: Rerun) -> Pass:
     samples.discard(done.trace)
+    if done.pins:
+        workspace.remove(done.pins.folder)
     trace.pack(done.trace)
     folder = done.trace.parent
     files = (

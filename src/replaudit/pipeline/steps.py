@@ -1,5 +1,6 @@
 """The steps of an audit, in order. `audit` and `report` share `analyse`."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from replaudit.evidence.wording.tentative_scores import judge_tentative_scores
 from replaudit.exhibits import comparison
 from replaudit.pipeline import (
     accounts,
-    assembly,
     attempts,
     audit_folder,
     crashes,
@@ -27,7 +27,7 @@ from replaudit.provenance.samples import Samples
 from replaudit.refusal import Refusal
 from replaudit.report.exports import files
 from replaudit.result import Audit
-from replaudit.rules import registry
+from replaudit.rules import held_out_outcomes_used, registry
 from replaudit.rules.case import Case
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
 from replaudit.sandbox.options import Options
@@ -71,6 +71,7 @@ def run_audit(
             return analyse(study, rerun(study, place, conditions, progress), named, progress)
 
         best = attempts.best(attempt, study, draft, options, progress)
+        best = rerun_blind(best, progress)
         audit = study_settings.limits_lowered(recheck(best, progress), given, best.done)
         trace, samples = best.case.provenance.trace, best.case.samples
         audit, done = withhold(audit, study, best.done, trace, samples)
@@ -100,13 +101,26 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
         whole=accounts.is_whole(done.runs, lost),
         left_out=accounts.left_out(done.runs, lost),
     )
-    raised = registry.findings(case)
-    return assembly.assembled(study, done, case, compared, raised, lost)
+    return Analysis(study, done, case, compared, registry.findings(case), lost)
+
+
+def rerun_blind(analysis: Analysis, progress: Progress) -> Analysis:
+    """Run again with held-out outcomes shuffled. That may add, confirm or withdraw a finding."""
+    case, faults = analysis.case, [fault for _, fault in analysis.raised]
+    if not (analysis.done.pins and case.provenance.scorings):
+        return analysis
+    from replaudit.rechecks.blind import experiment, findings  # pandas is slow to import.
+
+    case.trials.update(experiment.trials(analysis.study, analysis.done, case, faults, progress))
+    raised = [*analysis.raised, *held_out_outcomes_used.RULE.findings(case)]
+    raised, withdrawn = findings.tested(raised, case.trials)
+    raised.sort(key=lambda pair: registry.gravest_first(pair[0]))
+    return dataclasses.replace(analysis, raised=raised, lost=(*analysis.lost, *withdrawn))
 
 
 def recheck(analysis: Analysis, progress: Progress) -> Audit:
     """Add what each faulty number should have been. A note claims no wrong number."""
-    doubts = [None if fault.severity == "note" else fault.doubt for fault in analysis.faults]
+    doubts = [None if fault.severity == "note" else fault.doubt for _, fault in analysis.raised]
     if not (analysis.done.options.recheck and any(doubts)):
         return analysis.audit
     progress("Working out what the numbers should have been")

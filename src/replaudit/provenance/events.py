@@ -157,6 +157,7 @@ class Source(Event, frozen=True, kw_only=True):
     variant: str | None = None
     rows: Count = 0
     columns: tuple[str, ...] = ()
+    shuffled: bool = False
 
 
 class Group(Event, frozen=True, kw_only=True):
@@ -228,6 +229,7 @@ class Predict(Event, frozen=True, kw_only=True):
     features: Lineage = Lineage()
     kind: Literal["new", "fitted", "out-of-bag", "left-out"] = "new"
     ignored: str | None = None
+    digest: str | None = None
 
 
 class Confusion(Struct, frozen=True):

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from replaudit import result
 from replaudit.provenance.events import End, Fit, Intervention, Kept, Source, Start
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.scoring import Scoring
 
 _FITS_NAMED = 3
 
@@ -19,7 +20,7 @@ def _fit(provenance: Provenance, fit: Fit) -> result.Fit:
     return result.Fit(model=fit.model, file=fit.file, line=fit.line, rows=fit.rows, node=node)
 
 
-def scores(provenance: Provenance) -> Iterator[result.Score]:
+def scores(provenance: Provenance, blind: Mapping[Scoring, result.Blind]) -> Iterator[result.Score]:
     described: set[frozenset[str]] = set()
     for scoring in provenance.scorings:
         score = scoring.score
@@ -45,6 +46,7 @@ def scores(provenance: Provenance) -> Iterator[result.Score]:
             node=node,
             called_from=str(score.callers[-1]) if score.callers else None,
             fits=tuple(_fit(provenance, fit) for fit in distinct[:_FITS_NAMED]),
+            blind=blind.get(scoring),
             **sets,
         )
 

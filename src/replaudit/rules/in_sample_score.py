@@ -259,6 +259,7 @@ def _fault(case: Case, scorings: list[Scoring], grade: _Grade) -> Fault:
         picture={"fitted on": provenance.fitted_rows(*first.fits), "scored": scored},
         doubt=Doubt("in-sample", scorings),
         rests_on_paper=grade.rests_on_paper,
+        outcomes_used=scorings,
     )
 
 

@@ -67,6 +67,7 @@ def check(case: Case) -> Iterator[Fault]:
                 "scored, and seen by the step": first.rows,
             },
             doubt=Doubt("leaky", [leaks[0].scoring for leaks in same]),
+            outcomes_used=[leaks[0].scoring for leaks in same if any(x.harm for x in leaks)],
         )
 
 

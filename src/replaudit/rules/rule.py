@@ -19,18 +19,23 @@ _WIDEST_LINE = 200
 
 @dataclass(frozen=True)
 class Rule:
-    """`difference` and `needs_whole_run` are as in `Finding`, and hold for all of its findings."""
+    """`difference` and `needs_whole_run` are as in `Finding`, and hold for all of its findings.
+
+    A rule that `needs_known_rows` gives no finding about a fit whose rows are in doubt.
+    """
 
     id: str
     check: Callable[[Case], Iterable[Fault]]
     difference: bool = False
     needs_whole_run: bool = False
+    needs_known_rows: bool = True
 
     def findings(self, case: Case) -> Iterator[tuple[Finding, Fault]]:
         for fault in self.check(case):
             spot, related = _spot(fault.at), _related(fault)
             events = [at for at in (fault.at, *dict(fault.related)) if isinstance(at, Event)]
-            if not case.in_doubt.isdisjoint([*events, *_fits_behind(fault)]):
+            doubtful = not case.in_doubt.isdisjoint([*events, *_fits_behind(fault)])
+            if doubtful and self.needs_known_rows:
                 continue
             places = [Place(s.file, s.line) for s in (spot, *dict(related)) if s.line]
             finding = Finding(

@@ -43,7 +43,8 @@ class Presentation:
 
         Where equally near words speak of both, the cue says both.
         """
-        return self._cue(scoring.score.site, scoring.predictions[0].place)
+        made = scoring.predictions[0] if scoring.predictions else scoring.score
+        return self._cue(scoring.score.site, made.place)
 
     def _statement_at(self, place: Place) -> Statement | None:
         """The narrowest statement at a place, and of several on one line the last."""

@@ -2,7 +2,8 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,9 +18,13 @@ from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import standins
 from replaudit.sandbox.running.causes import Cause, not_run
+from replaudit.sandbox.running.pins import FOLDER, Pins
 from replaudit.sandbox.running.runner import Runner, log_of
 from replaudit.study.folder import Study
 from replaudit.study.source.survey import Survey
+
+_PATIENCE = 5
+_GRACE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,8 @@ class Rerun:
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
     `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
-    `causes` are the failures of all runs, with their kinds.
+    `causes` are the failures of all runs, with their kinds. `prepared` and `pins` serve a blind
+    rerun, and are not saved.
     """
 
     runs: tuple[Run, ...]
@@ -42,6 +48,8 @@ class Rerun:
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
     causes: tuple[Cause, ...] = ()
+    prepared: Prepared | None = None
+    pins: Pins | None = None
     second: "Rerun | None" = None
 
     @property
@@ -55,7 +63,10 @@ def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Reru
     study = study if options.run else study.idle()
     bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
     prepared = prepare(study, bubblewrap, options, progress)
-    first = _once(study, out, out, prepared, options, progress)
+    pins = Pins(out.resolve() / FOLDER) if options.blind and study.scripts else None
+    if pins:
+        pins.folder.mkdir()
+    first = _once(study, out, out, prepared, options, progress, pins)
     if not (options.twice and study.scripts):
         return first
     (out / "second").mkdir()
@@ -65,8 +76,74 @@ def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Reru
     return replace(first, second=second)
 
 
+@contextmanager
+def blind_rerun(
+    study: Study, first: Rerun, plan: str, scripts: int, finished: Callable[[Path], bool]
+) -> Iterator[Path]:
+    """Run the first `scripts` again under a plan, until their trace is `finished`, and give that.
+
+    Nothing of this run is kept.
+    """
+    assert first.prepared and first.pins
+    audit = first.trace.parent
+    out = audit.resolve() / "blind"
+    out.mkdir()
+    try:
+        pins = replace(first.pins, plan=out / "plan")
+        (out / "plan").write_text(plan, encoding="ascii")
+        # Shuffled outcomes may keep a fit from converging.
+        slowest = max(run.seconds for run in first.runs[:scripts])
+        timeout = min(first.options.timeout, _PATIENCE * slowest + _GRACE_SECONDS)
+        options = replace(first.options, timeout=timeout, recheck=0)
+        with workspace.laid_out(out) as folders:
+            runner, _ = _set_up(
+                study, folders, audit, first.prepared, options, pins, lambda _: None
+            )
+            for number, script in enumerate(study.scripts[:scripts], 1):
+                runner.run(script, number, lambda: finished(folders.trace))
+        yield folders.trace
+    finally:
+        workspace.remove(out)
+
+
+def _set_up(
+    study: Study,
+    folders: workspace.Folders,
+    audit: Path,
+    prepared: Prepared,
+    options: Options,
+    pins: Pins | None,
+    progress: Progress,
+) -> tuple[Runner, dict[Path, int]]:
+    """Copy the study. Also gives the time of each file that came out of a zip."""
+    writable = {folders.copy: Path("/study"), folders.trace: Path("/trace")}
+    isolation = Isolation(
+        prepared.bubblewrap,
+        writable | (pins.writable if pins else {}),
+        folders.temporary,
+        min(options.output, options.memory),
+    )
+    workspace.copy_study(study.root, folders.copy, audit.resolve())
+    unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
+    workspace.write_twins(study.twins, folders.code)
+    standins.write(folders.commands, prepared.interpreters)
+    recording = {
+        each.name: installer.with_recorder(found, prepared.bubblewrap, progress)
+        for each, installer in INSTALLERS.items()
+        if (found := prepared.interpreters.get(each.name))
+    }
+    interpreters = {**prepared.interpreters, **recording}
+    return Runner(folders, isolation, interpreters, prepared.survey, options, pins), unpacked
+
+
 def _once(
-    study: Study, out: Path, audit: Path, prepared: Prepared, options: Options, progress: Progress
+    study: Study,
+    out: Path,
+    audit: Path,
+    prepared: Prepared,
+    options: Options,
+    progress: Progress,
+    pins: Pins | None = None,
 ) -> Rerun:
     """`audit` is the folder that holds `out`, and is left out of the copy."""
     runs, starts = [], []
@@ -76,23 +153,8 @@ def _once(
     survey, interpreters = prepared.survey, prepared.interpreters
     with workspace.laid_out(out.resolve()) as folders, importing_pandas_meanwhile(folders.trace):
         if study.scripts:
-            isolation = Isolation(
-                prepared.bubblewrap,
-                {folders.copy: Path("/study"), folders.trace: Path("/trace")},
-                folders.temporary,
-                min(options.output, options.memory),
-            )
             progress("Copying the study")
-            workspace.copy_study(study.root, folders.copy, audit.resolve())
-            unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
-            workspace.write_twins(study.twins, folders.code)
-            standins.write(folders.commands, interpreters)
-            recording = {
-                each.name: installer.with_recorder(found, prepared.bubblewrap, progress)
-                for each, installer in INSTALLERS.items()
-                if (found := interpreters.get(each.name))
-            }
-            runner = Runner(folders, isolation, {**interpreters, **recording}, survey, options)
+            runner, unpacked = _set_up(study, folders, audit, prepared, options, pins, progress)
             for number, script in enumerate(study.scripts, 1):
                 progress(f"Running {script.path} ({number} of {len(study.scripts)})")
                 starts.append(time.time_ns())
@@ -123,4 +185,6 @@ def _once(
         options=options,
         interventions=tuple(interventions),
         causes=tuple(causes),
+        prepared=prepared,
+        pins=pins,
     )

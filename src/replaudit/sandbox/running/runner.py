@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from replaudit.sandbox.isolation.supervision import Ending, check_disk_space, su
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import causes, standins
 from replaudit.sandbox.running.causes import Cause
+from replaudit.sandbox.running.pins import Pins
 from replaudit.study.order.workdir import working_directory
 from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
@@ -37,16 +38,21 @@ class Runner:
     interpreters: Mapping[str, Interpreter]
     survey: Survey
     options: Options
+    pins: Pins | None = None
     began: float = field(default_factory=time.time)
 
-    def run(self, script: Script, number: int) -> tuple[Run, list[Cause]]:
+    def run(
+        self, script: Script, number: int, dismissed: Callable[[], bool] = lambda: False
+    ) -> tuple[Run, list[Cause]]:
+        """The script is stopped once it is `dismissed`."""
         folders = self.folders
         stdout, stderr = (log_of(folders.logs, script, number, end) for end in ("stdout", "stderr"))
         ending = supervise(
             self._command(script, number),
             (stdout, stderr),
             self.options,
-            lambda: workspace.disk_use(folders.scratch, folders.trace, folders.temporary),
+            lambda: workspace.disk_use(*self.isolation.writable, folders.temporary),
+            dismissed,
         )
         check_disk_space(ending, stderr, (folders.out, folders.temporary), self.options.output)
         if usage := causes.wanted_arguments(stdout, stderr):
@@ -114,6 +120,10 @@ class Runner:
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
             **({"REPLAUDIT_CAPSULES": "1"} if self.options.recheck else {}),
         }
+        if pins := self.pins:
+            variables["REPLAUDIT_PINS"] = str(isolation.inside(pins.folder))
+            variables["PYTHONHASHSEED"] = str(pins.hash_seed)
+            variables |= {"REPLAUDIT_PLAN": str(pins.plan)} if pins.plan else {}
         # The stand-ins, and a recorder whose script starts another, read these.
         for name, each in LANGUAGES.items():
             variables[f"REPLAUDIT_LAUNCH_{name.upper()}"] = str(each.recorder)
@@ -126,7 +136,13 @@ class Runner:
             arguments,
             folder,
             [self.interpreters[name] for name in order],
-            [RECORDERS, standins.SHIMS, folders.commands, folders.code],
+            [
+                RECORDERS,
+                standins.SHIMS,
+                folders.commands,
+                folders.code,
+                *(pins.readable if pins else ()),
+            ],
             variables,
             first=[folders.commands],
         )

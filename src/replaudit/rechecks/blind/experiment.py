@@ -1,0 +1,137 @@
+"""Run the blind reruns that a study's scores call for, within the time allowed."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from replaudit.evidence.blind_trials import Trial
+from replaudit.evidence.fault import Fault
+from replaudit.evidence.traced_study import TracedStudy
+from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.samples import Samples
+from replaudit.provenance.scoring import Scoring
+from replaudit.rechecks.blind import accusing
+from replaudit.rechecks.blind.comparison import Comparison, Run, compare, first_changed_fit
+from replaudit.rechecks.blind.plans import Plan, plans
+from replaudit.rechecks.blind.stopping import Finish
+from replaudit.rechecks.blind.targets import Target, scores_to_test, targets
+from replaudit.rechecks.errors import RecheckError
+from replaudit.result import Blind
+from replaudit.sandbox.running.rerun import Rerun, blind_rerun
+from replaudit.study.folder import Study
+
+_MOST_PLANS = 6
+
+
+def trials(
+    study: Study,
+    done: Rerun,
+    traced: TracedStudy,
+    faults: Sequence[Fault],
+    progress: Callable[[str], None],
+) -> dict[Scoring, Trial]:
+    """For each score that is held out or accused, the trial of at least one of its passes."""
+    accused = {s for fault in faults if fault.severity != "note" for s in fault.outcomes_used}
+    found: dict[Scoring, Trial] = {}
+    wanted: list[Target] = []
+    experiment = _Experiment(study, done, traced)
+    for passes in scores_to_test(traced, accused):
+        with _undecided(found, passes[0]):
+            if accused.isdisjoint(passes) and passes[0].fits:
+                _refuse_inner(traced, passes[0])
+            own = targets(traced, passes)
+            experiment.refuse_slow(own)
+            wanted += own
+    moved: list[tuple[Plan, Target, Comparison]] = []
+    for number, plan in enumerate(plans(traced, wanted), 1):
+        with _undecided(found, *(target.scoring for target in plan.targets)):
+            if number > _MOST_PLANS:
+                raise RecheckError(f"Only the first {_MOST_PLANS} sets of test rows are shuffled.")
+            progress(f"Running again with {len(plan.rows):,} test outcomes shuffled")
+            with experiment.rerun(plan.text(), plan.targets) as second:
+                for target in plan.targets:
+                    with _undecided(found, target.scoring):
+                        result = compare(experiment.first, second, plan, target, shuffled=True)
+                        found[target.scoring] = _trial(
+                            experiment.first, second, plan, target, result
+                        )
+                        moved += [(plan, target, result)] if result.changed else []
+    suspects = []
+    for plan, target, result in moved:
+        if not accusing.is_explained(traced, faults, target):
+            with _undecided(found, target.scoring):
+                accusing.refuse_if_innocent(traced, found, target, result)
+                suspects.append((plan, target))
+    if suspects:
+        progress("Running again with nothing shuffled")
+        _control(experiment, suspects, found)
+    return found
+
+
+def _refuse_inner(traced: TracedStudy, scoring: Scoring) -> None:
+    if traced.inner_scores.is_inner(scoring):
+        raise RecheckError("It is made within the training rows of a later test.")
+
+
+def _trial(first: Run, second: Run, plan: Plan, target: Target, result: Comparison) -> Trial:
+    blind = Blind(
+        outcome="changed" if result.changed else "unchanged",
+        shuffled=len(plan.rows),
+        compared=result.compared,
+        changed=result.changed,
+    )
+    fit = first_changed_fit(first, second, plan, target) if result.changed else None
+    return Trial(blind, plan.rows, fit, continuous=result.continuous)
+
+
+def _control(
+    experiment: "_Experiment", suspects: Sequence[tuple[Plan, Target]], found: dict[Scoring, Trial]
+) -> None:
+    """Predictions that also move by themselves, as with the clock for a seed, show nothing."""
+    with (
+        _undecided(found, *(target.scoring for _, target in suspects)),
+        experiment.rerun("", [target for _, target in suspects]) as second,
+    ):
+        for plan, target in suspects:
+            with _undecided(found, target.scoring):
+                if compare(experiment.first, second, plan, target, shuffled=False).changed:
+                    raise RecheckError("Its predictions change from run to run by themselves.")
+                found[target.scoring] = found[target.scoring]._replace(unexplained=True)
+
+
+@contextmanager
+def _undecided(found: dict[Scoring, Trial], *scorings: Scoring) -> Iterator[None]:
+    try:
+        yield
+    except RecheckError as error:
+        found |= dict.fromkeys(scorings, Trial(Blind(outcome="undecided", reason=str(error))))
+
+
+class _Experiment:
+    def __init__(self, study: Study, done: Rerun, traced: TracedStudy) -> None:
+        self._study, self._done = study, done
+        self.first = Run(traced.provenance, traced.samples)
+        self._run_of = traced.provenance.trace.runs
+        self._began = time.monotonic()
+
+    def _scripts(self, wanted: Sequence[Target]) -> int:
+        return max(self._run_of[target.scoring.score.id] for target in wanted)
+
+    def refuse_slow(self, wanted: Sequence[Target]) -> None:
+        seconds = sum(run.seconds for run in self._done.runs[: self._scripts(wanted)])
+        if seconds > self._done.options.blind:
+            raise RecheckError(
+                f"The scripts that lead to it took {seconds:,.0f} s, and the limit for a blind "
+                f"rerun was {self._done.options.blind:,.0f} s."
+            )
+
+    @contextmanager
+    def rerun(self, plan: str, wanted: Sequence[Target]) -> Iterator[Run]:
+        # A finding should not be lost for want of its control.
+        if plan and time.monotonic() - self._began > self._done.options.blind:
+            raise RecheckError("Other scores used up the time for blind reruns.")
+        finish = Finish(self._done.trace, [target.scoring.score.id for target in wanted])
+        with blind_rerun(
+            self._study, self._done, plan, self._scripts(wanted), finish.reached
+        ) as trace:
+            yield Run(Provenance.read(trace), Samples(trace))

@@ -1,0 +1,76 @@
+"""Watch a blind rerun's trace as it grows, to stop the run after the last score that is wanted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from replaudit.study.inputs import tree
+
+_Place = tuple[str, str, int]
+"""The number of a script's run, a file and a line."""
+
+
+class _Heading(msgspec.Struct):
+    event: str
+    id: int
+    file: str = ""
+    line: int = 0
+
+
+class _Measures:
+    """The ids of the `measure` events at each place, read from where the last look ended."""
+
+    def __init__(self, trace: Path) -> None:
+        self._trace = trace
+        self._read: Counter[Path] = Counter()
+        self.at: dict[_Place, list[int]] = defaultdict(list)
+        self.processes: dict[_Place, set[Path]] = defaultdict(set)
+
+    def update(self) -> "_Measures":
+        for path in filter(tree.is_plain, self._trace.glob("*.jsonl")):
+            for line in self._new_lines(path):
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    if (event := msgspec.json.decode(line, type=_Heading)).event == "measure":
+                        place = path.name.partition("-")[0], event.file, event.line
+                        self.at[place].append(event.id)
+                        self.processes[place].add(path)
+        return self
+
+    def _new_lines(self, path: Path) -> Iterator[bytes]:
+        with suppress(OSError), path.open("rb") as lines:
+            lines.seek(self._read[path])
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    return
+                self._read[path] += len(line)
+                yield line
+
+
+class Finish:
+    def __init__(self, first_trace: Path, scores: Collection[int]) -> None:
+        first = _Measures(first_trace).update()
+        self._wanted: dict[_Place, tuple[int, bool]] = {}
+        self._seen: _Measures | None = None
+        for place, ids in first.at.items():
+            turns = [turn for turn, number in enumerate(ids, 1) if number in scores]
+            if turns:
+                # Workers deliver their passes in any order, so all of those are waited for.
+                last = turns[-1] if len(first.processes[place]) == 1 else len(ids)
+                self._wanted[place] = last, _is_saved(first_trace, ids[last - 1])
+
+    def reached(self, trace: Path) -> bool:
+        self._seen = seen = (self._seen or _Measures(trace)).update()
+        return all(
+            len(ids := seen.at[place]) >= last and (not saved or _is_saved(trace, ids[last - 1]))
+            for place, (last, saved) in self._wanted.items()
+        )
+
+
+def _is_saved(trace: Path, event: int) -> bool:
+    """A sample's columns are written after its values."""
+    with suppress(OSError):
+        return (trace / f"{event}.columns").stat().st_size > 0
+    return False

@@ -1,0 +1,27 @@
+"""What a first run keeps so that a blind rerun can hold all but the outcomes fixed."""
+
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FOLDER = "pins"
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Recorders fill the `folder` in a first run. With a `plan` to follow, they only read it.
+
+    `hash_seed` decides the order of Python's sets.
+    """
+
+    folder: Path
+    plan: Path | None = None
+    hash_seed: int = field(default_factory=lambda: secrets.randbits(32))
+
+    @property
+    def writable(self) -> dict[Path, Path]:
+        return {} if self.plan else {self.folder: Path("/", FOLDER)}
+
+    @property
+    def readable(self) -> list[Path]:
+        return [self.folder, self.plan] if self.plan else []
