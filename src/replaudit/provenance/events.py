@@ -228,6 +228,8 @@ class Predict(Event, frozen=True, kw_only=True):
     rows: Count = 0
     features: Lineage = Lineage()
     kind: Literal["new", "fitted", "out-of-bag", "left-out"] = "new"
+    period: Lineage = Lineage()
+    ahead: Vector | None = None
     ignored: str | None = None
     digest: str | None = None
 

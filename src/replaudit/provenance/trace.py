@@ -147,4 +147,4 @@ def _lengths(event: Event) -> Iterator[int]:
         case Stack():
             yield from (event.members.size, event.which.size, event.rows)
         case Predict():
-            yield event.rows
+            yield from (event.rows, event.ahead.size if event.ahead else event.rows)
