@@ -27,6 +27,7 @@ EXPECTED = {
     "output-differs": ("warning", {"r": 3, "python": 7}),
     "leaky-preprocessing": ("warning", {"r": 9, "python": 11}),
     "tuned-on-test": ("error", {"r": 6, "python": 11}),
+    "held-out-outcomes-used": ("error", {"r": 7, "python": 11}),
     "target-leakage": ("error", {"r": 7, "python": 10}),
     "duplicate-leakage": ("warning", {"r": 8, "python": 9}),
     "group-leakage": ("warning", {"r": 8, "python": 9}),

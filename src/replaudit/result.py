@@ -130,6 +130,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     about besides its line, such as a shipped file or a sentence of the paper. `rests_on_paper`
     says that another paper could change it, `difference` that reported numbers are not those of
     the rerun, and `needs_whole_run` that any script of the study may bear on it.
+    `by_experiment` says that only its `blind` rerun shows it.
     """
 
     rule: str
@@ -148,6 +149,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     rests_on_paper: bool = False
     difference: bool = False
     needs_whole_run: bool = False
+    by_experiment: bool = False
     related: tuple[Remark, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     picture: tuple[Band, ...] = ()

@@ -33,7 +33,7 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
             f"{unopened} Name an interpreter that opens it with --rscript or --python."
         )
     fresh = _renumbered(fresh, _same_nodes(earlier.graph, fresh.graph))
-    found = _findings(earlier.findings, fresh.findings)
+    found = _findings(earlier.findings, _without_withdrawn(fresh.findings, earlier))
     limits = _remarks(earlier.not_checked, fresh.not_checked)
     known = {finding.message for finding in earlier.findings}
     if any(
@@ -61,6 +61,17 @@ def _newly_unopened(earlier: Audit, fresh: Audit) -> Iterator[str]:
             yield remark.message
 
 
+def _without_withdrawn(fresh: Sequence[Finding], earlier: Audit) -> list[Finding]:
+    """The trace still accuses a score that a blind rerun cleared."""
+    cleared = {
+        (score.file, score.line)
+        for score in earlier.scores
+        if score.rows_in_fit and score.blind and score.blind.outcome == "unchanged"
+    }
+    cleared -= {(finding.file, finding.line) for finding in earlier.findings}
+    return [finding for finding in fresh if (finding.file, finding.line) not in cleared]
+
+
 def _findings(earlier: Sequence[Finding], fresh: Sequence[Finding]) -> tuple[Finding, ...]:
     """A place where the paper had or has a say is judged afresh, and keeps its recheck."""
 
@@ -70,7 +81,9 @@ def _findings(earlier: Sequence[Finding], fresh: Sequence[Finding]) -> tuple[Fin
     def with_recheck(finding: Finding) -> Finding:
         twins = [each for each in earlier if spot(each) == spot(finding)]
         twins = [each for each in twins if each.path == finding.path or len(twins) == 1]
-        return replace(finding, recheck=twins[0].recheck) if twins else finding
+        return (
+            replace(finding, recheck=twins[0].recheck, blind=twins[0].blind) if twins else finding
+        )
 
     reopened = {spot(finding) for finding in (*earlier, *fresh) if finding.rests_on_paper}
     standing = (each for each in earlier if spot(each) not in reopened)

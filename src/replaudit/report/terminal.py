@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from replaudit import result
-from replaudit.report import rounding, wording
+from replaudit.report import blind_reruns, rounding, wording
 from replaudit.result import Audit, Finding, Recheck, Remark
 from replaudit.words.grammar import counted
 
@@ -38,6 +38,7 @@ def summarise(audit: Audit, report: Path, console: Console) -> None:
         *_findings(wording.unaccepted(audit)),
         *_accepted(audit),
         *_tables(audit.tables),
+        *_remarks(blind_reruns.TITLE, blind_reruns.remarks(audit)),
     )
     for part in (*_rerun(audit), *found, *_limits(audit), *_verdict(audit)):
         console.print(part)
@@ -69,6 +70,8 @@ def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:
             ]
         )
         yield _item(finding.message)
+        if shown := blind_reruns.evidence(finding):
+            yield _item(shown)
         if finding.recheck:
             yield from _recheck(finding.recheck)
         if request := wording.request_to_accept(finding):

@@ -6,7 +6,6 @@ from replaudit.evidence import phrases
 from replaudit.grouping import grouped
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
-from replaudit.words.blind import blind_sentence
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -21,7 +20,7 @@ def check(case: Case) -> Iterator[Fault]:
             at=first.score,
             message=(
                 f"The predictions behind this {phrases.metric(first)} depend on the outcomes that "
-                f"they are scored against. {blind_sentence(trial.result)}{cause}"
+                f"they are scored against.{cause}"
             ),
             mend=(
                 "Keep the test rows' outcomes from every step before the score: fitting, stopping "
@@ -36,4 +35,4 @@ def check(case: Case) -> Iterator[Fault]:
         )
 
 
-RULE = Rule("held-out-outcomes-used", check, needs_known_rows=False)
+RULE = Rule("held-out-outcomes-used", check, by_experiment=True)

@@ -21,21 +21,21 @@ _WIDEST_LINE = 200
 class Rule:
     """`difference` and `needs_whole_run` are as in `Finding`, and hold for all of its findings.
 
-    A rule that `needs_known_rows` gives no finding about a fit whose rows are in doubt.
+    So is `by_experiment`. Only such a finding may be about a fit whose rows are in doubt.
     """
 
     id: str
     check: Callable[[Case], Iterable[Fault]]
     difference: bool = False
     needs_whole_run: bool = False
-    needs_known_rows: bool = True
+    by_experiment: bool = False
 
     def findings(self, case: Case) -> Iterator[tuple[Finding, Fault]]:
         for fault in self.check(case):
             spot, related = _spot(fault.at), _related(fault)
             events = [at for at in (fault.at, *dict(fault.related)) if isinstance(at, Event)]
             doubtful = not case.in_doubt.isdisjoint([*events, *_fits_behind(fault)])
-            if doubtful and self.needs_known_rows:
+            if doubtful and not self.by_experiment:
                 continue
             places = [Place(s.file, s.line) for s in (spot, *dict(related)) if s.line]
             finding = Finding(
@@ -50,6 +50,7 @@ class Rule:
                 rests_on_paper=fault.rests_on_paper,
                 difference=self.difference,
                 needs_whole_run=self.needs_whole_run,
+                by_experiment=self.by_experiment,
                 related=tuple(Remark(message=note, **at._asdict()) for at, note in related),
                 excerpts=_excerpts(case.survey, places),
                 picture=tuple(

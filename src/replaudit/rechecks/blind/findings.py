@@ -8,10 +8,9 @@ from replaudit.evidence.blind_trials import Trial
 from replaudit.evidence.fault import Fault
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Finding, Remark
-from replaudit.words.blind import blind_sentence
+from replaudit.words.blind import blind_sentence, most_telling
 
 _FEWEST_TO_WITHDRAW = 10
-_TELLING = ("changed", "unchanged", "undecided")
 
 Raised = list[tuple[Finding, Fault]]
 
@@ -21,8 +20,7 @@ def tested(raised: Raised, trials: Mapping[Scoring, Trial]) -> tuple[Raised, lis
     standing, gaps = [], []
     for finding, fault in raised:
         own = {each: trials[each] for each in fault.outcomes_used if each in trials}
-        results = (trial.result for trial in own.values())
-        blind = min(results, key=lambda each: _TELLING.index(each.outcome), default=None)
+        blind = most_telling(trial.result for trial in own.values())
         if blind and all(_refutes(*pair) for pair in own.items()):
             message = (
                 "The trace has these scored rows in the fit, and a blind rerun disagrees. "

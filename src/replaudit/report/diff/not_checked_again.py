@@ -80,6 +80,11 @@ def _of_scores(finding: Finding, old: Audit, new: Audit) -> Iterator[str]:
         had = any(each.file == finding.file for each in before)
         if had and not here and not elsewhere and (still_there or not now):
             yield f"No {noun} was seen in {finding.file}."
+    if finding.by_experiment:
+        near = [score for score in new.scores if score.file == finding.file or not still_there]
+        tested = {s.node for s in near if s.blind and s.blind.outcome != "undecided"}
+        if not tested or any(s.blind and s.node not in tested for s in near):
+            yield f"Not every held-out score of {finding.file} was tested by a blind rerun."
     for score in new.scores:
         if score.rows_in_fit is None and (score.file == finding.file or not still_there):
             untraced = any(s.file == score.file and s.rows_in_fit is None for s in old.scores)

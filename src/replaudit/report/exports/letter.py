@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from replaudit.report import wording
+from replaudit.report import blind_reruns, wording
 from replaudit.report.exports import aea_class
 from replaudit.result import Audit, Finding, Recheck, Remark, Run
 
@@ -38,6 +38,7 @@ def render(audit: Audit) -> str:
             "Findings that the package accepts", _numbered(map(_accepted, wording.accepted(audit)))
         ),
         *_section("Tables of the paper", "\n".join(_tables(audit))),
+        *_section(blind_reruns.TITLE, _blind_reruns(audit)),
         *_section("What we changed to run the code", _remarks(audit.interventions)),
         *_section("What was not checked", _remarks(_unchecked(audit))),
         *_section("Classification", "\n\n".join(_classification(audit))),
@@ -71,7 +72,12 @@ def _remarks(remarks: Iterable[Remark]) -> str:
 def _statement(finding: Finding) -> list[str]:
     kind = _text(f"{finding.severity}, {finding.rule}")
     opening = f"**{_text(wording.where(finding))}** ({kind}). {_text(finding.message)}"
-    return [opening, *map(_text, _recheck(finding.recheck) if finding.recheck else ())]
+    shown = filter(None, [blind_reruns.evidence(finding)])
+    return [
+        opening,
+        *map(_text, shown),
+        *map(_text, _recheck(finding.recheck) if finding.recheck else ()),
+    ]
 
 
 def _action(finding: Finding) -> list[str]:
@@ -104,6 +110,12 @@ def _recheck(recheck: Recheck) -> Iterator[str]:
         yield f"Method: {recheck.method}"
     if recheck.ranking:
         yield recheck.ranking
+
+
+def _blind_reruns(audit: Audit) -> str:
+    listed = _remarks(blind_reruns.remarks(audit))
+    ran = any(score.blind and score.blind.shuffled for score in audit.scores)
+    return f"{blind_reruns.IDEA}\n\n{listed}" if ran else listed
 
 
 def _tables(audit: Audit) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`report.html`: one page that needs no other file, makes no request and reads without scripts."""
 
+from replaudit.report import blind_reruns
 from replaudit.report.html import paper_table, recheck_plot, row_strips, score_lines
 from replaudit.report.html.graph import drawing, trails
 from replaudit.report.html.templating import environment, inlined
@@ -14,6 +15,7 @@ def render(audit: Audit) -> str:
     scores, fits = score_lines.score_lines(audit), score_lines.fit_lines(audit.fits)
     return templates.get_template("report.html").render(
         audit=audit,
+        blind_reruns=blind_reruns,
         **inlined(templates, style="report.css", script="report.js"),
         exhibits=paper_table.exhibits(audit.tables),
         scores=scores,

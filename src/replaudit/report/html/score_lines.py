@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from replaudit.grouping import grouped
+from replaudit.report import blind_reruns
 from replaudit.result import Audit, Finding, Fit, Score
+from replaudit.words.blind import blind_sentence
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class ScoreLine:
     inferred: bool
     findings: tuple[int, ...]
     notable: bool
+    blind: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ def _score_line(
         labels=_labels(scores),
         inferred=any(score.evidence == "inferred" for score in scores),
         findings=concerned,
+        blind=blind_sentence(blind) if (blind := blind_reruns.of_passes(scores)) else "",
         notable=bool(concerned) or any(None in (s.rows_in_fit, s.aligned) for s in scores),
     )
 
