@@ -221,6 +221,7 @@ class Fit(Event, frozen=True, kw_only=True):
     search: bool = False
     candidates: str | None = None
     weightless: Count = 0
+    chosen: tuple[int, ...] = ()
 
 
 class Predict(Event, frozen=True, kw_only=True):
@@ -231,6 +232,7 @@ class Predict(Event, frozen=True, kw_only=True):
     period: Lineage = Lineage()
     ahead: Vector | None = None
     ignored: str | None = None
+    chosen: tuple[int, ...] = ()
     digest: str | None = None
 
 
@@ -256,6 +258,7 @@ class Measured(Event, frozen=True, kw_only=True):
     convention: Convention | None = None
     search: bool = False
     single: bool = False
+    chosen: tuple[int, ...] = ()
 
 
 class Measure(Measured, frozen=True, kw_only=True):
@@ -277,6 +280,21 @@ class Score(Measured, frozen=True, kw_only=True):
     by_hand: bool = False
     unfamiliar: bool = False
     tentative: Tentative | None = None
+
+
+class Choose(Event, frozen=True, kw_only=True):
+    how: Literal["extreme", "order", "comparison", "threshold", "stop", "search"]
+    among: tuple[int, ...] = ()
+    by: Literal["score", "p-value", "criterion", "coefficient"] = "score"
+    candidates: Count = 0
+    side: Literal["greatest", "least"] | None = None
+    picked: tuple[int, ...] = ()
+
+
+class Show(Event, frozen=True, kw_only=True):
+    scores: tuple[int, ...] = ()
+    tests: tuple[int, ...] = ()
+    chosen: tuple[int, ...] = ()
 
 
 class Write(Event, frozen=True, kw_only=True):
@@ -303,6 +321,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
+    | Choose | Show
 )  # fmt: skip
 
 
