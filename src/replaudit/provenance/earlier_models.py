@@ -26,6 +26,6 @@ def earlier_models(provenance: Provenance, fit: Fit) -> Iterator[Learn]:
 
 def _is_stacked(provenance: Provenance, model: Fit, predict: Predict, fit: Fit) -> bool:
     """Stacking predicts the same outcome for each row by a model that left that row out."""
-    predicted = provenance.index.row_set(predict.features)
+    predicted = provenance.index.row_set(provenance.index.predicted_for(predict))
     left_out = predict.kind == "out-of-bag" or disjoint(predicted, provenance.fitted_rows(model))
     return left_out and (model.outcome.columns == fit.outcome.columns or bool(model.passes))

@@ -29,6 +29,8 @@ class Overlap:
 
     def by_features(self, fit: Fit, predict: Predict, rows: Ids) -> Mask | None:
         """Whether some rows of a prediction were made for rows of the fit; None if unknowable."""
+        if predict.ahead is not None:
+            return self.by_periods(fit, predict, rows) if fit.outcome.strands else None
         if predict.kind == "out-of-bag" and predict.rows == fit.rows:
             return copied_rows(fit)[rows]
         if predict.kind != "new":
@@ -37,6 +39,14 @@ class Overlap:
         if given is None or fitted is None or self._unrelatable(fitted, given):
             return None
         return np.isin(self._index.units(given.rows)[rows], self._index.units(fitted.rows))
+
+    def by_periods(self, fit: Fit, predict: Predict, rows: Ids) -> Mask:
+        """Whether some rows of a forecast are for periods of the series that was fitted."""
+        strands = [strand for strand in predict.period.strands if not strand.predicted]
+        if predict.ahead is None or not strands:
+            return np.zeros(len(rows), bool)
+        shared = [self._shared(strand, fit.outcome.strands, rows) for strand in strands]
+        return np.asarray(np.all(shared, axis=0) & (predict.ahead.values[rows] == 0))
 
     def _shared(self, label: Strand, outcomes: tuple[Strand, ...], at: Ids) -> Mask:
         fitted = [cells for outcome in outcomes for cells in self._index.cells(outcome)]

@@ -55,7 +55,8 @@ class Provenance:
         if len(scoring.fits) == 1:
             return self.scored_rows(scoring)
         if members := [part for part in scoring.pooled if part.fit is fit]:
-            return distinct(*(self._rows_at(p.predict.features, p.rows) for p in members))
+            made_for = self.index.predicted_for
+            return distinct(*(self._rows_at(made_for(p.predict), p.rows) for p in members))
         own = [
             at
             for strand in scoring.score.predictions.strands

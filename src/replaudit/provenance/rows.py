@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from replaudit.provenance.events import Group, Lineage, Predict, Source, Stack, Strand, Vector
+from replaudit.provenance.periods import Ids as Ids
+from replaudit.provenance.periods import Periods, periods_of_forecasts
 from replaudit.provenance.trace import Trace
 
-Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Owner = Source | Group | Stack | Predict
 
@@ -35,6 +36,7 @@ class RowIndex:
     """Resolves ids to source rows. A file that is read twice has the ids of its longest read."""
 
     def __init__(self, trace: Trace) -> None:
+        self._trace = trace
         owners: list[Owner] = [
             *trace.all(Source), *trace.all(Group), *trace.all(Stack), *trace.all(Predict)
         ]  # fmt: skip
@@ -48,7 +50,7 @@ class RowIndex:
             if source.key
         }
         self.cells = lru_cache(64)(self._strand_cells)
-        self.units = lru_cache(64)(lambda vector: self._units(as_ids(vector), _DEEPEST))
+        self.units = lru_cache(64)(lambda vector: self.units_of(as_ids(vector)))
         self._group_units = lru_cache(64)(self._units_of_groups)
         self._row_set = lru_cache(64)(lambda strand: distinct(self.source_rows(strand)))
         self.sources_of = lru_cache(64)(lambda strand: self.sources(self.source_rows(strand)))
@@ -109,6 +111,19 @@ class RowIndex:
         owners = (owner for strand in strands for owner, _, _ in self.owners_of(strand.rows))
         return (owner for owner in owners if isinstance(owner, Predict))
 
+    def units_of(self, ids: Ids) -> Ids:
+        return self._units(ids, _DEEPEST)
+
+    @cached_property
+    def forecasts(self) -> dict[int, Periods]:
+        """The periods of each prediction that has them, by its id."""
+        return periods_of_forecasts(self._trace, self._slots)
+
+    def predicted_for(self, predict: Predict) -> Lineage:
+        """The rows that predictions are about. Those of a forecast lie after its features."""
+        periods = self.forecasts.get(predict.id)
+        return periods.reached if periods else predict.features
+
     def _sole_owner(self, ids: Ids) -> Owner | None:
         """Nearly all vectors have one, which their extremes show."""
         slot = bisect_left(self._first_ids, int(ids.min())) if len(ids) else 0
@@ -149,7 +164,7 @@ class RowIndex:
             case Group():
                 into, members = members_of(owner, owned.rows)
                 yield Cells(owned.columns, owned.positions[into], members)
-            case Predict() if strand := self.main(owner.features):
+            case Predict() if strand := self.main(self.predicted_for(owner)):
                 yield Cells(frozenset(), owned.positions, as_ids(strand.rows)[owned.rows])
 
     def _units(self, ids: Ids, depth: int) -> Ids:
@@ -163,7 +178,7 @@ class RowIndex:
                     units[at] = self._units(as_ids(owner.members)[rows], depth - 1)
                 case Group():
                     units[at] = self._group_units(owner, depth - 1)[rows]
-                case Predict() if strand := self.main(owner.features):
+                case Predict() if strand := self.main(self.predicted_for(owner)):
                     units[at] = self._units(strand.rows.values[rows].astype(np.int64), depth - 1)
         return units
 

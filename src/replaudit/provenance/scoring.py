@@ -20,6 +20,7 @@ from replaudit.provenance.events import (
     Strand,
     Tentative,
 )
+from replaudit.provenance.forecast_pairing import ForecastPairing
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
 from replaudit.provenance.row_by_row_scores import whole_scores
@@ -72,6 +73,7 @@ class Scorer:
         self._trace = trace
         self._index = index
         self._pairing = Pairing(trace, index)
+        self._forecast_pairing = ForecastPairing(trace, index)
         self._overlap = Overlap(trace, index)
 
     def scorings(self) -> Iterator[Scoring]:
@@ -226,6 +228,8 @@ class Scorer:
         met = [unit[at] for unit in units]
         if fit is None or not met:
             return None
+        if group is None and (periods := self._index.forecasts.get(predict.id)):
+            return self._forecast_pairing.mismatched(periods, rows, labels.strands, at)
         if group is None:
             return self._pairing.mismatched(fit, predict, rows, met)
         # An average belongs with any label that shares one of its rows, or was joined to it.
@@ -255,7 +259,7 @@ class Scorer:
                 own = self._overlap.by_features(part.fit, part.predict, part.rows)
                 return None if own is None else seen & own
             if seen is not None:
-                return seen
+                return seen | self._overlap.by_periods(part.fit, part.predict, part.rows)
         return self._overlap.by_features(part.fit, part.predict, part.rows)
 
 

@@ -94,6 +94,13 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
     else:
         against = "the labels of other rows"
     predict = first.predictions[0]
+    subject = f"predictions for rows of {made_for}"
+    mend = "Predict for the very rows whose labels are scored, and keep both in one order."
+    if predict.ignored:
+        mend = "Pass the new rows as newdata."
+    elif predict.ahead is not None:
+        subject, against = "forecasts", against if shifted else "the outcomes of other periods"
+        mend = "Forecast from the end of the fitted series, and score the periods that follow it."
     why = (
         f" The argument {predict.ignored} is ignored at {predict.place}, so the predictions are "
         "the model's fitted values."
@@ -103,15 +110,11 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
         at=first.score,
         evidence=first.evidence,
         message=(
-            f"{count} predictions for rows of {made_for} were scored against {against}, so this "
+            f"{count} {subject} were scored against {against}, so this "
             f"{phrases.metric(first)} does not measure {phrases.models(scorings)}."
             f"{why if predict.ignored else ''}"
         ),
-        mend=(
-            "Pass the new rows as newdata."
-            if predict.ignored
-            else "Predict for the very rows whose labels are scored, and keep both in one order."
-        ),
+        mend=mend,
         related=list(phrases.steps(scorings)),
         picture={"predicted for": predicted, "labels from": labelled},
         doubt=Doubt("misaligned", scorings),

@@ -19,13 +19,14 @@ _INFERS = re.compile(
 
 
 def check(case: Case) -> Iterator[Fault]:
+    index = case.provenance.index
     for split in case.unused_splits:
         held, training = split.held_out, split.training
         instead = in_sample_instead(case, split)
         predicted = [
             predict
             for predict in case.provenance.trace.all(Predict)
-            if not disjoint(held.rows, case.provenance.index.row_set(predict.features))
+            if not disjoint(held.rows, index.row_set(index.predicted_for(predict)))
         ]
         # Predictions may be judged in a plot, or elsewhere once they are saved.
         scored = {predict for scoring in case.reported for predict in scoring.predictions}
@@ -71,7 +72,7 @@ def _saved(case: Case, split: Split) -> bool:
     index = case.provenance.index
     return any(
         isinstance(owner, Predict)
-        and not disjoint(index.row_set(owner.features), split.held_out.rows)
+        and not disjoint(index.row_set(index.predicted_for(owner)), split.held_out.rows)
         for write in case.provenance.trace.all(Write)
         for strand in write.data.strands
         for owner, _, _ in index.owners(as_ids(strand.rows))

@@ -66,7 +66,7 @@ class HeldOut:
         def predicted(scoring: Scoring, fit: Fit) -> Iterator[Ids]:
             for predict in scoring.predictions:
                 if predict.fit == fit.id and predict.kind == "new":
-                    yield index.source_rows(index.main(predict.features))
+                    yield index.source_rows(index.main(index.predicted_for(predict)))
 
         return [
             (index.source_rows(index.main(fit.features)), distinct(*predicted(scoring, fit)))

@@ -162,7 +162,11 @@ def looks_back(index: RowIndex, predict: Predict, columns: frozenset[str], rows:
     """The predictions whose features hold one of some cells, as a lagged outcome does."""
     holding = np.zeros(predict.rows, bool)
     for cells in _cells_of(index, [predict.features] if predict.kind == "new" else [], columns):
-        holding[cells.positions[np.isin(cells.rows, rows)]] = True
+        held = np.isin(cells.rows, rows)
+        if predict.ahead is not None and len(rows):
+            # A forecast's latest observation stands for all the earlier ones.
+            held = (rows.min() <= cells.rows) & (cells.rows <= rows.max())
+        holding[cells.positions[held]] = True
     return holding
 
 
