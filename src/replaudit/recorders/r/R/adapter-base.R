@@ -29,6 +29,7 @@ base_hooks <- function() {
     }),
     split.default = hook(needs = c("x", "f"), after = note_split, before = function(frame) {
       note_draws(all_draws(column_tags(frame$f)))
+      pin_split(frame)
       frame$f
     }),
     expand.grid = hook(note_grid, when = from_study),
@@ -51,10 +52,11 @@ base_hooks <- function() {
     vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
     apply = hook(note_applied, trace_applied_columns, c("FUN", "X"), from_study, keeps = "X"),
     tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
-    sample = hook(note_sample, function(frame) traced_argument("x", frame), "x", outside_models),
+    sample = hook(note_sample, begin_sample, "x", outside_models),
     sample.int = hook(when = outside_models, after = note_pick),
     set.seed = hook(when = from_study, after = function(value, frame, seen) {
       state$seeded <- !is.null(frame$seed)
+      state$seed <- frame$seed
       state$stale$.Random.seed <- state$taint
     }),
     attachNamespace = hook(function(value, frame, seen) {
@@ -70,6 +72,7 @@ base_hooks <- function() {
     saveRDS = object_file_hook(function(value, frame, path) save_objects(list(frame$object), path)),
     load = object_file_hook(function(value, frame, path) {
       load_objects(mget(value, frame$envir), path)
+      rebind_shuffled(value, list(frame$envir))
     }),
     save = object_file_hook(function(value, frame, path) {
       save_objects(mget(frame$list, frame$envir, inherits = TRUE), path)

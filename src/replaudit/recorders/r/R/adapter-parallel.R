@@ -15,9 +15,16 @@ parallel_hooks <- function() {
       mclapply = prologue(share_replicates("FUN")),
       parLapply = prologue(share_replicates("fun")),
       mcparallel = hook(before = function(frame) state$forked_at <- current_place()),
-      mcfork = hook(before = function(frame) share_loop())
+      mcfork = hook(begin_forked_task, function(frame) {
+        share_loop()
+        task_scope()
+      })
     )
   )
+}
+
+begin_forked_task <- function(process, frame, scope) {
+  if (state$pinning && inherits(process, "masterProcess")) open_pins(scope)
 }
 
 # mclapply() only warns when all the results of a core are lost.

@@ -36,4 +36,5 @@ note_data <- function(value, frame, seen) {
     path <- Find(has, dirname(frame$paths))
     if (!is.null(path)) note_bundled(x, basename(path), name)
   }
+  rebind_shuffled(value, list(frame$envir))
 }

@@ -11,6 +11,7 @@ model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE, under
     mark <- mark_of(frame)
     mark$collects <- collects
     mark$fitting <- TRUE
+    pin_random_state("fit")
     mark$random <- random_state()
     mark$others <- other_arguments(frame, mark$depth, mark$caller, c(keeps, understands))
     mark

@@ -4,7 +4,7 @@
 # compared: NA if it is not known. Scores of one candidate choose nothing.
 emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
   predictions <- predictions %||% emit_prediction(fit$id, held$rows, held$features, "new")
-  emit_measure(
+  id <- emit_measure(
     metric,
     value,
     held$rows,
@@ -13,6 +13,7 @@ emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
     search = if (!is.null(search)) TRUE,
     single = if (isTRUE(search == 1L)) TRUE
   )
+  sample_trial(id, metric, held)
   predictions
 }
 

@@ -8,7 +8,9 @@ predict_by_hand <- function(value, sides) {
   if (has_rows(sides[[2L]]) && strand_length(sides[[2L]]) != row_count(value)) {
     return(NULL)
   }
-  emit_prediction(sides[[1L]]$fit, row_count(value), sides[[2L]], "new")
+  lineage <- emit_prediction(sides[[1L]]$fit, row_count(value), sides[[2L]], "new")
+  sample_prediction(with_tag(value, lineage), lineage)
+  lineage
 }
 
 multiply_matrices <- function(value, arguments, name) {

@@ -6,12 +6,26 @@ pending_prediction <- function(fit, kind) {
   function() own_prediction(fit, kind, fit$rows)
 }
 
-emit_prediction <- function(fit, n, features, kind, ignored = NULL) {
+# `given` lists the values of the features, and is evaluated only if a blind rerun may need them.
+emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL) {
+  place <- current_place()
+  saved <- is_prediction_to_save(place, n)
   id <- emit(
     "predict",
     ids = n,
-    list(fit = fit, rows = n, features = lineage_json(features), kind = kind, ignored = ignored)
+    place = place,
+    list(
+      fit = fit,
+      rows = n,
+      features = lineage_json(features),
+      kind = kind,
+      ignored = ignored,
+      digest = if (saved) features_digest(given, features, n)
+    )
   )
+  if (saved) {
+    state$reported[[paste("unsaved", id)]] <- id
+  }
   for (mark in find_marks("statement")) {
     mark$predicted <- TRUE
   }
@@ -175,7 +189,8 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   } else if (is_librarys_own(data, mark)) {
     deferred_prediction(fit, n, data)
   } else if (!is.null(data)) {
-    emit_prediction(fit$id, n, predict_features(data, mark, n), "new")
+    features <- predict_features(data, mark, n)
+    emit_prediction(fit$id, n, features, "new", given = given_features(data, fit, mark$model_frame))
   } else if (!is.null(fit)) {
     own_prediction(fit, fit$own, n, inputs$ignored)
   } else {

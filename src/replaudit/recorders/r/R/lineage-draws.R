@@ -91,6 +91,11 @@ note_pick <- function(value, frame, seen) {
   set_tag(value, list(draws = id, positions = TRUE))
 }
 
+begin_sample <- function(frame) {
+  traced_argument("x", frame)
+  if (state$pinning) pin_population(frame)
+}
+
 note_sample <- function(value, frame, seen) {
   pick <- state$pick
   state$pick <- NULL

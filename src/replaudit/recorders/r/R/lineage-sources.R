@@ -10,6 +10,9 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
     }
     if (is.list(x)) as.character(k) else colnames(column) %||% as.character(seq_len(NCOL(column)))
   })
+  order <- planned_shuffle(kind, name, key, variant, n)
+  shuffled <- if (!is.null(order)) shuffled_columns(columns, names, order)
+  columns <- shuffled %||% columns
   id <- emit(
     "source",
     ids = n,
@@ -19,7 +22,8 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
       key = key,
       variant = variant,
       rows = n,
-      columns = as_array(first(unlist(names), 2000L))
+      columns = as_array(first(unlist(names), 2000L)),
+      shuffled = if (!is.null(shuffled)) TRUE
     )
   )
   sample_source(id, columns, n, made = !kind %in% c("file", "bundled"))
@@ -125,6 +129,7 @@ note_mentioned_data <- function(names) {
     for (name in intersect(names, names(sets))) {
       x <- if (package %in% names || !exists(name, globalenv(), inherits = FALSE)) sets[[name]]
       if (is.data.frame(x) || is.matrix(x)) note_bundled(x, package, name)
+      rebind_shuffled(name, c(sets, attached_copy(package)))
     }
   }
 }

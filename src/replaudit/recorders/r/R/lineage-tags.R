@@ -22,6 +22,7 @@ tag_of <- function(x) {
   if (!is.null(lineage$pending)) {
     lineage <- lineage$pending()
     set_tag(x, lineage)
+    sample_prediction(x, lineage)
   }
   lineage
 }

@@ -168,7 +168,7 @@ step_capsule <- function(frame, data, arguments, model = NULL) {
 }
 
 capsule_score <- function(id, metric, rows, predictions, labels) {
-  whole <- state$capsules && NCOL(labels) == 1L && row_count(predictions) == rows
+  whole <- state$saves_scores && NCOL(labels) == 1L && row_count(predictions) == rows
   if (whole && rows <= sample_limits$rows) {
     once_per_place(paste("score", metric), id, {
       save_sample(id, plain_columns(list(labels = labels, predictions), most_classes + 1L))

@@ -103,12 +103,15 @@ holders_of <- function(package) {
     asNamespace(name)[[".__S3MethodsTable__."]]
   })
   users <- if (package != "base") getNamespaceUsers(package)
-  attached <- intersect(paste0("package:", package), search())
   c(
     compact(tables),
-    lapply(attached, as.environment),
+    attached_copy(package),
     lapply(users, function(user) parent.env(asNamespace(user)))
   )
+}
+
+attached_copy <- function(package) {
+  lapply(intersect(paste0("package:", package), search()), as.environment)
 }
 
 # The function's own on.exit() must not displace the hook.
@@ -175,9 +178,17 @@ hook_exit <- function(hook) {
     value <- returnValue(state)
     if (!is.null(hook$after) && !identical(value, state)) {
       guarded(hook$after(value, mark$frame, mark$seen))
+      if (state$pinning) guarded(leave_blindly(value, mark))
     }
     state$top <- mark$below
+    if (!is.null(mark$answer)) do.call(return, mark$answer, quote = TRUE, envir = mark$frame)
   }
+}
+
+# Called from a hook's `after`, this makes the function return `value` instead.
+answer_with <- function(frame, value) {
+  mark <- mark_of(frame)
+  mark$answer <- list(value)
 }
 
 # The mark of the hooked function whose frame this is.

@@ -137,6 +137,9 @@ listeners <- function() {
         end_plain_write()
       }
       env <- parent.frame()
+      if (state$pinning && is_sampling(env, env)) {
+        guarded(pin_assignment(code, env))
+      }
       value <- get0(name, if (identical(code[[1L]], quote(`<<-`))) enclosing(env) else env)
       whole <- !is.call(code[[2L]])
       if (is.list(value) || whole && length(value) > 1L && !is.environment(value)) {

@@ -77,6 +77,10 @@ begin_statement <- function(statement, env, depth) {
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
   mark$arrived <- mark$evidence <- mark$scores <- mark$plain_write <- NULL
   mark$callback <- TRUE
+  if (state$pinning) {
+    mark$sampled_data <- NULL
+    pin_statement(statement)
+  }
   mark
 }
 

@@ -66,7 +66,7 @@ is_first_made <- function(n, width) {
 
 sample_source <- function(id, columns, n, made) {
   width <- min(sum(vapply(columns, NCOL, 0)), sample_limits$columns)
-  if (n > 0L && (!made || is_first_made(n, width))) {
+  if (n > 0L && !state$blind && (!made || is_first_made(n, width))) {
     rows <- chosen_rows(n, width)
     numbers <- if (!is.null(rows)) list(row = structure(rows, class = "row_numbers"))
     save_sample(id, c(numbers, plain_columns(columns, sample_limits$columns, rows)))
@@ -75,7 +75,7 @@ sample_source <- function(id, columns, n, made) {
 
 sample_fit <- function(id, kind, design, place) {
   key <- paste("sample", kind, place_key(place))
-  given <- design$given
+  given <- if (!state$blind) design$given
   if (!is.null(state$reported[[key]]) || is.null(given) || NCOL(given$outcome) != 1L) {
     return()
   }

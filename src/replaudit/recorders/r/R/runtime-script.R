@@ -14,6 +14,8 @@ record <- function(arguments) {
     show_own_arguments(command)
     follow_source()
     install_control()
+    # The adapters' hooks come later, and so run first.
+    if (state$pinning) begin_pins(arguments)
     install_hooks()
     watch_outputs()
     watch_catching()
@@ -286,6 +288,7 @@ emit_end <- function(state) {
   state$busy <- FALSE
   guarded(note_outputs())
   guarded(note_attached())
+  guarded(save_pins())
   guarded({
     names <- sort(loadedNamespaces())
     versions <- lapply(names, function(name) unname(getNamespaceVersion(name)))

@@ -44,6 +44,9 @@ reset_state <- function() {
   state$in_place <- FALSE
   state$capsules <- nzchar(Sys.getenv("REPLAUDIT_CAPSULES"))
   state$capsule_room <- 2^29
+  state$pinning <- nzchar(Sys.getenv("REPLAUDIT_PINS"))
+  state$blind <- nzchar(Sys.getenv("REPLAUDIT_PLAN"))
+  state$saves_scores <- state$capsules || state$pinning
 }
 
 # A recorder that was not compiled ahead is left to R's JIT, but only a long run earns that back.

@@ -105,6 +105,7 @@ task_context <- function() {
     files = state$files,
     statement = current_mark()$statement$id,
     loop = share_loop(),
+    scope = task_scope(),
     sealed = identical(find_mark("sealed")$sealed, "fully"),
     shared = mget(c("seeded", "taint", "aliases", "entry"), state, ifnotfound = list(NULL))
   )
@@ -125,14 +126,17 @@ begin_task <- function(context) {
   state$outer_passes <- context$loop$passes
   depth <- max(which(running_functions() %in% c("workCommand", "workLoop")))
   state$top <- NULL
+  if (state$pinning) open_pins(context$scope)
   mark <- begin_statement(state$scripts[[context$statement %||% "none"]], globalenv(), depth)
   mark$shared <- context$loop$id
   mark$sealed <- if (context$sealed) "fully"
+  pin_random_state("task start")
 }
 
 pack_message <- function(message, boxed = FALSE) {
   guarded(otherwise = message, {
     context <- if (!boxed && identical(message$type, "EXEC")) task_context()
+    if (is.null(context) && !is_main_process()) save_pins()
     contents <- describe_parcel(message, utils::hashtab("address"))
     if (boxed) {
       message <- list(message)
