@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..blinding import shuffling
 from ..lineage import draws, origins, tags
 from ..lineage.calls import Call, follows
 from ..recording.data_kinds import ARRAYS, is_data, items_of, kind, length
@@ -34,7 +35,7 @@ def from_sklearn(call: Call) -> None:
         return
     drawn = draws.draw(call.name, call.kwargs.get("random_state"))
     tables = _tables(call.result)
-    origins.share_source(tables, "generated", call.name)
+    origins.share_source(tables, "generated", call.name, variant=shuffling.variant_of_generated())
     for table in tables:
         tag = tags.get(table)
         tags.put(table, tag and tag.drawn(drawn))

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
+from ..blinding import pins
 from ..lineage import elements, files, origins, pandas_labels, tags
 from ..lineage.algebra import EMPTY, Tag, lost_rows, vector
 from ..lineage.calls import Call, Follow, follows, prepares
@@ -90,6 +91,8 @@ def _read_chunks(call: Call, path: str, options: dict[str, Any]) -> Tag:
         # A chunk that the study took by other means shows in the next one's index.
         rows = np.arange(ends[position] - chunks[position][0], ends[position])
         if np.array_equal(chunk.index, rows):
+            if pins.PLAN and values:  # Only the recorder's own copy was shuffled.
+                chunk._update_inplace(values[0].iloc[rows].astype(chunk.dtypes, errors="ignore"))
             return tag.take(rows)
         return vector(len(chunk), lost.whole)
 

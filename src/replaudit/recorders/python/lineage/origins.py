@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+from ..blinding import pins, shuffling
 from ..recording import places, samples
 from ..recording.data_kinds import is_data, kind, length, np, width
 from ..recording.writer import trace
@@ -49,6 +50,11 @@ def source(
     values: Sequence[Any] = (),
     **fields: Any,
 ) -> Tag:
+    """`values` must be the study's own objects, which a blind rerun changes in place."""
+    key, variant = fields.get("key"), fields.get("variant")
+    if pins.PLAN and (key or variant):
+        known_as = origin, key or name, variant or ""
+        fields["shuffled"] = shuffling.shuffle(known_as, size, columns, values) or None
     event = places.record(
         "source", kind=origin, name=name, rows=size, columns=columns[:2000], **fields
     )

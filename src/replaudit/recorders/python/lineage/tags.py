@@ -137,6 +137,11 @@ def put(value: Any, tag: Tag | None) -> None:
         _table.put(value, _Entry(tag, _sample(value)))
 
 
+def tagged() -> list[Any]:
+    """The arrays and tables that have a tag, oldest first."""
+    return _table.values()
+
+
 def check(value: Any) -> _Entry | None:
     """A value that has changed in place since it was last seen loses its rows."""
     entry = known.get(id(value))
@@ -201,7 +206,7 @@ def moved(value: Any, what: str) -> None:
     if kind(value) != "array":
         return
     _edited.drop(next(_buffers(value)))
-    for other in _table.values():
+    for other in tagged():
         if other is not value and kind(other) in ("array", *PANDAS) and _overlap(value, other):
             put(other, lost_rows(length(other), what, known[id(other)].tag))
 

@@ -6,6 +6,7 @@ import hashlib
 from collections import Counter, deque
 from typing import Any, NamedTuple, Sequence
 
+from ..blinding import predictions
 from ..lineage.algebra import (
     Lineage,
     Lost,
@@ -216,13 +217,28 @@ def predict(
     fit: int, rows: int, features: Lineage, how: str = "new", capsule: capsules.Parts | None = None
 ) -> Tag:
     uses[fit] += 1
+    is_compared = predictions.are_wanted()
     event = places.record(
-        "predict", fit=fit % UNSEEN or None, rows=rows, features=encode(features), kind=how
+        "predict",
+        fit=fit % UNSEEN or None,
+        rows=rows,
+        features=encode(features),
+        kind=how,
+        digest=predictions.digest(capsule) if is_compared and capsule else None,
     )
+    predictions.awaited.event, predictions.awaited.rows = event * is_compared, rows
     if capsule:
         capsules.of_prediction(event, fit, capsule)
     strand = Strand(new_ids(event, rows), via=(event,), predicted=True)
     return vector(rows, Lineage((strand,), features.draws, learned=features.learned))
+
+
+def save_predictions(tag: Tag | None, values: Any) -> None:
+    """Save a call's result for a blind rerun, if it is just the predictions that were last made."""
+    own = tag.whole if tag and not tag.across else Lineage()
+    if [strand.via for strand in own.strands] == [(predictions.awaited.event,)] and not own.form:
+        predictions.save(values)
+    predictions.awaited.event = 0
 
 
 def fitted(model: Model, how: str = "fitted") -> Tag:

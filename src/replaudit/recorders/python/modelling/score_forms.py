@@ -28,7 +28,7 @@ _BINARY = {"sub": "subtract", "mul": "multiply", "truediv": "divide", "eq": "equ
 _BINARY.update(ne="unequal", xor="unequal", lt="less", le="less", gt="greater", ge="greater")
 _BINARY.update({name: name for name in ("add", "and", "or")})
 # The two sides stay with these, for a confusion matrix or a recheck.
-_PAIRING = ("equal", "unequal", *(["subtract"] if capsules.WANTED else []))
+_PAIRING = ("equal", "unequal", *(["subtract"] if capsules.SCORES_WANTED else []))
 
 
 def meeting(left: Lineage, right: Lineage) -> bool:

@@ -39,17 +39,20 @@ job = _Job()
 class RemoteFunction:
     """A function of the recorder's, which loads the recorder wherever it is unpickled."""
 
-    def __init__(self, module: str, name: str) -> None:
-        self._module, self._name = module, name
+    def __init__(self, module: str, name: str, tracing: bool = True) -> None:
+        """Without `tracing`, only that module is loaded."""
+        self._module, self._name, self._tracing = module, name, tracing
 
     def __call__(self, *args: Any) -> Any:
         return getattr(sys.modules[self._module], self._name)(*args)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        loaded = f"__import__('sys').modules.get('{_PACKAGE}.runtime.running')"
-        load = f"__import__('runpy').run_path({LAUNCHER!r})['load']('runtime.running')"
+        first = "runtime.running" if self._tracing else "recording"
+        loaded = f"__import__('sys').modules.get('{_PACKAGE}.{first}')"
+        load = f"__import__('runpy').run_path({LAUNCHER!r})['load']({first!r})"
+        start = f"({loaded} or {load})" + (".install() or" if self._tracing else " and")
         module = f"__import__('importlib').import_module({self._module!r})"
-        return eval, (f"({loaded} or {load}).install() or {module}.{self._name}", {})
+        return eval, (f"{start} {module}.{self._name}", {})
 
 
 def relative(path: str) -> str:

@@ -13,11 +13,13 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, Callable, Hashable, Sequence
 
+from ..blinding import pins
 from ..recording import places, samples
 from ..recording.data_kinds import is_data, kind, length, np, width
 from ..recording.writer import trace
 
 WANTED = bool(os.environ.get("REPLAUDIT_CAPSULES"))
+SCORES_WANTED = WANTED or pins.WANTED
 
 _MOST_VALUES = 5_000_000
 _MOST_AT_A_PLACE = 24
@@ -126,7 +128,7 @@ def name_for(event: int, name: str) -> None:
 
 
 def of_score(event: int, metric: str, rows: int, predictions: Any, labels: Any) -> None:
-    if WANTED and length(predictions) == rows and _is_first(f"score {metric}", event):
+    if SCORES_WANTED and length(predictions) == rows and _is_first(f"score {metric}", event):
         samples.of_score(event, labels, predictions)
 
 

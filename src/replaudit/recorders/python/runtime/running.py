@@ -15,6 +15,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any, NoReturn
 
+from ..blinding import pins, random_states
 from ..lineage.calls import load
 from ..recording import failures, places
 from ..recording.writer import trace
@@ -50,6 +51,8 @@ def install() -> None:
     finders.insert(finders.index(PathFinder), StudyFinder)
     finders.extend([StrayFinder, StandInFinder])
     output_origins.watch()
+    if pins.WANTED:
+        random_states.pin_entropy()
     threading.excepthook = partial(_report_thread, threading.excepthook)
 
 
@@ -104,6 +107,8 @@ def run(mode: str, argv: list[str]) -> None:
     sys.modules["__main__"] = main
     sys.argv[:] = argv
     trace.open()
+    if pins.WANTED:
+        pins.begin(tuple(argv))
     install()
     atexit.register(ending.end, os.getpid())
     places.job.frame = sys._getframe()

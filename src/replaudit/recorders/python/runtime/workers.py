@@ -11,6 +11,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ..adapters.storage import apply_facts, facts_of
+from ..blinding import pins, random_states
 from ..lineage import draws, files, origins, scalar_tags, tags
 from ..lineage.algebra import Tag
 from ..modelling import models
@@ -85,6 +86,7 @@ class Job:
         self.call = function, tuple(args), dict(kwargs)
         self.place, self.stale_cause, self.process = place, places.stale_cause, os.getpid()
         self.slot = (0, 0)
+        self.moment = pins.moment("job")
         self.seeds = dict(draws.global_seeds)
         inside = list(_captured(function, {id(function): function}, by_value).values())
         values = [*self.call[1], *self.call[2].values(), *inside]
@@ -105,7 +107,10 @@ class Job:
         places.job.place, places.job.frame = self.place, sys._getframe()
         try:
             scalar_tags.result = None
-            result = site.call(function, *args, **kwargs)()
+            with pins.within(self.moment):
+                if away:
+                    random_states.hold()
+                result = site.call(function, *args, **kwargs)()
             cell = site.read(result) if kind(result) == "scalar" else None
             if cell and cell.whole.predicted and not self.slot[0]:
                 places.gap("A single prediction that a worker returns is not followed.")

@@ -231,6 +231,8 @@ def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:
     numbers = grouped.numbers
     if numbers is None or call.name in ("nlargest", "nsmallest"):
         return None
+    if call.name == "sample" and grouped.table.index.is_unique:
+        return None
     if call.name == "get_group":
         return call.subject.indices.get(call.argument(1, "name"))
     if call.name == "filter":

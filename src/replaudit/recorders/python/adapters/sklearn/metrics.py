@@ -12,7 +12,7 @@ from ..datasets import from_sklearn
 from ..operations import arithmetic, fallback
 from . import metric_conventions
 from .estimators import is_nested
-from .predicting import predictions, score
+from .predicting import predictions, prepare_score
 
 _NOT_SCORES = ("pairwise", "cluster", "_scorer")
 _OF_CLASSES = (
@@ -40,7 +40,7 @@ def other(call: Call) -> Follow | None:
     """Functions are told apart by their modules, so that each new one is known."""
     module = str(getattr(call.function, "__module__", ""))
     if call.name == "__call__" and hasattr(call.subject, "_score_func"):
-        return score
+        return prepare_score(call)
     if call.name in ("from_estimator", "from_predictions") and _is_of_metrics(module):
         return _from_estimator if call.name == "from_estimator" else measure
     if not call.is_method and not isinstance(call.function, type):

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+from functools import partial
 from typing import Any
 
+from ...blinding import pins
+from ...blinding import predictions as compared
 from ...lineage import elements, tags
 from ...lineage.algebra import Lineage, Tag, combine, lose, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow
@@ -11,11 +15,12 @@ from ...lineage.pandas_labels import by_name
 from ...lineage.steps import learning
 from ...modelling import arguments, models, scores
 from ...recording import places
-from ...recording.data_kinds import is_data, kind, length, package_of
+from ...recording.data_kinds import is_data, kind, length
+from ...recording.overhearing import Overheard
 from .. import imblearn
 from ..operations import arithmetic
 from . import metric_conventions
-from .estimators import DATA, final_step, is_nested, model_of, own_scoring, scored_metric, signed
+from .estimators import DATA, is_nested, model_of, own_scoring, scored_metric, signed
 from .fit_arguments import OFFSETS
 from .fitting import prepare_fit
 from .preprocessing import learned_by, prepare_transform, selected_columns
@@ -87,21 +92,6 @@ def leaves(call: Call) -> Tag | None:
     return tag and learning.apply_to(tag, own)
 
 
-def _predicted_again(estimator: Any, features: Any) -> Any:
-    """`score` does not return its predictions. They are made again where nothing could show."""
-    inner = final_step(estimator)
-    members = vars(inner)
-    harmless = package_of(type(inner)) == "sklearn" and not members.get("verbose")
-    if not harmless or members.get("strategy") in ("stratified", "uniform"):
-        return None
-    steps = [step for _, step in vars(estimator).get("steps", ())]
-    if any(package_of(type(step)) != "sklearn" or "func" in vars(step) for step in steps):
-        return None
-    repeat = places.RepeatCounter("table")
-    repeat.note(0)
-    return None if repeat.enough else estimator.predict(features)
-
-
 def _score_table(call: Call, names: tuple[str, ...], table: Any) -> None:
     table = next(iter(arguments.named(call).values())) if table is None else table
     made = predictions(call, call.subject, table) or vector(0, Lineage())
@@ -109,7 +99,18 @@ def _score_table(call: Call, names: tuple[str, ...], table: Any) -> None:
     scores.score("score", call.result, length(table), made.whole, actual)
 
 
-def score(call: Call) -> None:
+def prepare_score(call: Call) -> Follow:
+    """`score` does not return its predictions, which a confusion table or a blind rerun needs."""
+    repeat = places.RepeatCounter("table")
+    repeat.note(0)
+    scoring = call.subject if call.name == "__call__" else own_scoring(call.subject)
+    if repeat.enough or not (pins.WANTED or scored_metric(scoring).startswith("accuracy")):
+        return partial(_score, {})
+    call.function = hearing = Overheard(call.function)
+    return partial(_score, hearing.made)
+
+
+def _score(heard: dict[str, Any], call: Call) -> None:
     """`estimator.score(X, y)`, or `scorer(estimator, X, y)`."""
     is_scorer = call.name == "__call__"
     estimator = call.argument(1, "estimator") if is_scorer else call.subject
@@ -126,13 +127,24 @@ def score(call: Call) -> None:
     weights = call.argument(3 + is_scorer, "sample_weight")
     how = metric_conventions.of_scorer(metric, scoring, {"sample_weight": weights}, outcome)
     made = predictions(call, estimator, features, outcome=outcome) or vector(0, Lineage())
-    again = _predicted_again(estimator, features) if metric.startswith("accuracy") else None
-    pair = None if again is None else (again, outcome)
+    pair = scored_pair(heard, scoring, outcome)
     value = signed(scoring, call.result)
     sides = made.whole, call.rows(outcome)
-    scores.score(
-        metric, value, length(outcome), *sides, pair, weights, classes=True, convention=how
-    )
+    classes = metric.startswith("accuracy")
+    scores.score(metric, value, length(outcome), *sides, pair, weights, classes, convention=how)
+
+
+def scored_pair(heard: dict[str, Any], scoring: Any, outcome: Any) -> tuple[Any, Any] | None:
+    """The predictions that a scorer asked for, and the labels. It follows their `predict` event."""
+    if isinstance(scoring, str) and len(heard) > 1:
+        scoring = sys.modules["sklearn.metrics"].get_scorer(scoring)
+    asked = getattr(scoring, "_response_method", "predict")
+    names = [*([asked] if isinstance(asked, str) else asked), *heard]
+    made = next((heard[name] for name in names if name in heard), None)
+    if not is_data(made) or length(made) != length(outcome):
+        return None
+    compared.save(made)
+    return made, outcome
 
 
 _TRANSFORMING = ("transform", "fit_transform", "inverse_transform", "fit_predict", "score_samples")
@@ -142,7 +154,6 @@ _METHODS: dict[str, Follow] = {
     "staged_predict_proba": predict_by_stage,
     "staged_decision_function": predict_by_stage,
     "apply": leaves,
-    "score": score,
     "fit_resample": imblearn.resample,
     "fit_sample": imblearn.resample,
     "get_support": selected_columns,
@@ -153,7 +164,7 @@ _METHODS: dict[str, Follow] = {
 def recognise(call: Call) -> Follow | None:
     """Any object with a `fit` method is taken for an estimator."""
     follow = _METHODS.get(call.name) or (predict if call.name.startswith("predict_") else None)
-    if follow is None and call.name not in ("fit", "partial_fit", *_TRANSFORMING):
+    if follow is None and call.name not in ("fit", "partial_fit", "score", *_TRANSFORMING):
         return None
     if not call.is_method or call.owner == "statsmodels" or not hasattr(call.subject, "fit"):
         return None
@@ -162,7 +173,7 @@ def recognise(call: Call) -> Follow | None:
     # What the study's own methods do with rows is seen inside them.
     if places.is_study(call.function) and follow is not predict:
         return None
-    return follow or prepare_transform(call)
+    return prepare_score(call) if call.name == "score" else follow or prepare_transform(call)
 
 
 RECOGNISERS.append(recognise)

@@ -9,6 +9,8 @@ import weakref
 from functools import partial
 from typing import Any, Iterator, Sequence
 
+from ...blinding import folds as blind_folds
+from ...blinding import predictions
 from ...lineage import draws
 from ...lineage.algebra import EMPTY, Tag, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow, prepares
@@ -23,6 +25,7 @@ from . import attributes, early_stopping, estimators, metric_conventions, random
 from .fit_arguments import FitArguments, split
 from .fitting import prepare_fit
 from .named_columns import read_by
+from .predicting import scored_pair
 from .splitters import is_random
 
 _MOST_CANDIDATES = 20
@@ -95,6 +98,7 @@ class _Validation:
         self.given = FitArguments(call, estimator, options, self.data.size, cloned=True)
         self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
         self.listener = _listen()
+        self.heard = blind_folds.listen()
         self.loop = places.Loop()
         self.position = draws.global_state()
         self.drawn: tuple[int, ...] = ()
@@ -171,15 +175,21 @@ class _Validation:
         outcome, features = (capsules.rows_of(value, positions) for value in self.values)
         return {"outcome": outcome, "features": features}
 
-    def score(self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]]) -> None:
+    def score(
+        self, model: Model, rows: Any, values: Sequence[tuple[Any, Any]], turn: tuple[int, int]
+    ) -> None:
+        """`turn` is the number of the fold, and that of the candidate or of the curve's step."""
         made, actual = self.predict(model, rows).whole, self.data.take(rows).columns[0]
+        heard = self.heard.pop(turn, None)
+        labels = capsules.rows_of(self.values[0], rows) if heard else None
         for scoring, value in values:
             scoring = scoring or estimators.own_scoring(self.estimator)
             metric, value = estimators.scored_metric(scoring), estimators.signed(scoring, value)
             # The scores that only tune are many, and none is rechecked.
             how = self.search or metric_conventions.of_scorer(metric, scoring, {}, self.values[0])
             fields: dict[str, Any] = {"search" if self.search else "convention": how}
-            scores.score(metric, value, len(rows), made, actual, None, **fields)
+            pair = scored_pair(heard, scoring, labels) if heard else None
+            scores.score(metric, value, len(rows), made, actual, pair, **fields)
 
 
 def _scorings(scoring: Any) -> dict[str, Any]:
@@ -200,7 +210,8 @@ def _fold_scores(call: Call, run: _Validation) -> None:
     for number, (train, test) in enumerate(run.folds()):
         model = run.fit(train)
         tested = (name[5:] for name in results if name.startswith("test_"))
-        run.score(model, test, [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested])
+        values = [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested]
+        run.score(model, test, values, (number, 0))
         if "estimator" in results:
             models.table.put(estimators.final_step(results["estimator"][number]), model)
 
@@ -209,6 +220,8 @@ def _fold_predictions(call: Call, run: _Validation) -> Tag:
     lineage, size = EMPTY, run.data.size
     for train, test in run.folds():
         lineage = overwrite(lineage, size, test, run.predict(run.fit(train), test).whole)
+        if predictions.awaited.event and length(call.result) == size:
+            predictions.save(capsules.rows_of(call.result, test))
     return vector(size, lineage)
 
 
@@ -218,9 +231,9 @@ def _curve(call: Call, run: _Validation) -> None:
     # A shuffled learning curve fits unknown parts of each fold, so the whole fold is recorded.
     by_size = is_learning and not call.kwargs.get("shuffle")
     for step, values in enumerate(tested):
-        for (train, test), value in zip(folds, values):
+        for number, ((train, test), value) in enumerate(zip(folds, values)):
             model = run.fit(train[: call.result[0][step]] if by_size else train, step)
-            run.score(model, test, [(call.kwargs.get("scoring"), value)])
+            run.score(model, test, [(call.kwargs.get("scoring"), value)], (number, step))
 
 
 _VALIDATIONS = {
@@ -260,7 +273,7 @@ def _trials(search: Any, run: _Validation) -> None:
             model = run.fit(train, results["params"][candidate])
             columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
             values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
-            run.score(model, test, values)
+            run.score(model, test, values, (number, candidate))
     run.loop.frame = 0
 
 

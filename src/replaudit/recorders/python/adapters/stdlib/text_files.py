@@ -9,6 +9,7 @@ import csv
 from functools import cached_property
 from typing import Any, Sequence
 
+from ...blinding import pins
 from ...lineage import elements, files, tags
 from ...lineage.algebra import EMPTY, NO_ROW, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
@@ -22,8 +23,8 @@ _SEPARATORS = (",", "\t", ";", "|", None)
 _SNIFFED_LINES, _SNIFFED_BYTES = 10, 1 << 16
 _FARTHEST_SKIP = 100
 
-_names: dict[int, Sequence[str]] = {}
-"""The columns of the lines that passed each event."""
+_tables: dict[int, _Table] = {}
+"""The table of the lines that passed each event."""
 _texts: dict[str, tuple[str, Any]] = {}
 """The path and the encoding behind each text that was read whole, by what its loss is called."""
 _MAPPINGS = "json yaml ujson simplejson toml"
@@ -45,7 +46,15 @@ class _Table:
         self.names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
         self._rows, self._following = rows[has_header:], 0
         variant = "" if has_header else "header=None"
-        self.tag = files.read_table(path, len(self._rows), self.names, variant, [self._rows])
+        self._given = list(map(list, self._rows)) if pins.PLAN else self._rows
+        self.tag = files.read_table(path, len(self._rows), self.names, variant, [self._given])
+
+    def pass_on_shuffle(self, at: int, row: Any) -> None:
+        """Give a row of the study's the fields that a blind rerun changed in the copy."""
+        keys = list(row) if isinstance(row, dict) else range(len(row))
+        for key, read, given in zip(keys, self._rows[at], self._given[at]):
+            if read != given:
+                row[key] = row[key].replace(read, given, 1)
 
     def find(self, fields: list[str]) -> int | None:
         """The position of the next such row, as the study may skip some. -1 is no row of data."""
@@ -73,7 +82,11 @@ def read_rows(call: Call) -> Tag | None:
 
     def describe(_: int, row: Any) -> Tag | None:
         at = table.find(list(row.values() if isinstance(row, dict) else row))
-        return lost if at is None else None if at < 0 else elements.element(table.tag, at, row)
+        if at is None or at < 0:
+            return lost if at is None else None
+        if pins.PLAN:
+            table.pass_on_shuffle(at, row)
+        return elements.element(table.tag, at, row)
 
     elements.streams.put(call.result, elements.Stream(describe))
     return lost
@@ -117,7 +130,7 @@ class _Lines:
         """A line is of no column in particular until it is split."""
         tag = self._table.tag.blended().marked(columns=())
         for strand in tag.whole.strands[:1]:
-            _names[strand.via[0]] = self._table.names
+            _tables[strand.via[0]] = self._table
         return tag
 
     def of(self, lines: Sequence[str]) -> Tag:
@@ -180,13 +193,17 @@ def split(call: Call) -> Follow | None:
         path, encoding = _texts[own.lost.what]
         return lambda call: _Lines(path, encoding).of(call.result)
     is_line = own.strands and not own.strands[0].columns and own.strands[0].via
-    names = _names.get(own.strands[0].via[-1]) if is_line else None
-    return (lambda call: _fields_of(call, own, names)) if names else arithmetic.through_unknown
+    table = _tables.get(own.strands[0].via[-1]) if is_line else None
+    return (lambda call: _fields_of(call, own, table)) if table else arithmetic.through_unknown
 
 
-def _fields_of(call: Call, line: Lineage, names: Sequence[str]) -> Tag | None:
+def _fields_of(call: Call, line: Lineage, table: _Table) -> Tag | None:
+    names, strand = table.names, line.strands[0]
     if len(call.result) != len(names):
         return arithmetic.through_unknown(call)
+    at = int(strand.rows[0]) - strand.via[-1] - 1
+    if pins.PLAN and 0 <= at < table.tag.size:
+        table.pass_on_shuffle(at, call.result)
     columns = tuple(vector(1, line).marked(columns=(name,)).whole for name in names)
     return Tag(1, columns, across=True)
 

@@ -8,12 +8,14 @@ from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
 from ... import adapters
+from ...adapters import pinning
 from ...adapters.operations import arithmetic, fallback
+from ...blinding import pins, predictions
 from ...lineage import draws, scalar_tags, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
 from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
 from ...lineage.steps import applying, pending_steps
-from ...modelling import tentative_scores
+from ...modelling import models, tentative_scores
 from ...recording import places
 from ...recording.data_kinds import kind, length, package_of
 from ...recording.own_warnings import no_warnings
@@ -87,6 +89,8 @@ def _choose(call: Call) -> Follow | None:
 def prepare(call: Call) -> Follow | None:
     try:
         with no_warnings:
+            if pins.WANTED:
+                pinning.hold(call)
             return _choose(call) or (no_tag if _may_take_statistics(call) else None)
     except Exception as error:
         places.fault(error, f"{call.name}()")
@@ -112,6 +116,8 @@ def finish(call: Call, follow: Follow) -> Tag | None:
                 tentative_scores.crossing(call)
             held = pending_steps.in_arguments(call)
             tag = applying.carry(call, follow(call), held)
+            if predictions.awaited.event:
+                models.save_predictions(tag, call.result)
         if kind(call.result) == "scalar":
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))
         if tag is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from operator import methodcaller
 from typing import Any, Iterable, Iterator
 
+from ...blinding import pins
 from ...lineage import elements
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, Follow, follows, prepares
@@ -23,6 +24,7 @@ class _Batch:
         self._place, self._by_value = places.place(), by_value
         self._frame = id(getattr(items, "gi_frame", None))
         self._loop = 0
+        self._moment = pins.moment("batch")
         self._number = next(workers.batches) if returns_list else 0
         if returns_list:
             workers.cells[self._number] = {}
@@ -39,6 +41,8 @@ class _Batch:
             passes = [*self._place.get("passes", ()), [self._loop, position + 1]]
             job = Job(function, args, kwargs, {**self._place, "passes": passes}, self._by_value)
             job.slot = (self._number, position)
+            is_pinned = self._moment and position < pins.MOST_JOBS
+            job.moment = (self._moment, position) if is_pinned else None
             yield job
 
     def follow(self, call: Call) -> Tag | None:
