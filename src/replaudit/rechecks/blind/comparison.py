@@ -142,7 +142,7 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     if was is None or now is None:
         raise RecheckError("Its predictions could not be saved.")
 
-    own = _own(first, plan, scoring, at)
+    own = _own(first, plan, target, at)
     if not own.any():
         raise RecheckError("Each of its predictions has one of the shuffled outcomes as a feature.")
     digests = [
@@ -181,11 +181,19 @@ def _check_labels(was: pd.Series, now: pd.Series, only_reordered: bool) -> bool:
     return reordered
 
 
-def _own(first: Run, plan: Plan, scoring: Scoring, at: Ids) -> Mask:
-    """The elements whose features hold no shuffled cell."""
-    own = np.ones(len(at), bool)
-    for predict, among, rows in first.predictions(scoring, at):
-        own[among] &= ~looks_back(first.provenance.index, predict, plan.columns, plan.rows)[rows]
+def _own(first: Run, plan: Plan, target: Target, at: Ids) -> Mask:
+    """The elements whose features hold no shuffled cell.
+
+    A model is often handed whole rows, in which their own outcomes merely lie beside the features.
+    """
+    index, own = first.provenance.index, np.ones(len(at), bool)
+    labelled = np.zeros(target.at.max() + 1, np.int64)
+    if not (target.fit and target.fit.features.columns & plan.columns):
+        labelled[target.at] = target.rows
+    for predict, among, rows in first.predictions(target.scoring, at):
+        beside = np.zeros(predict.rows, np.int64)
+        beside[rows] = labelled[at[among]]
+        own[among] &= ~looks_back(index, predict, plan.columns, plan.rows, beside)[rows]
     return own
 
 

@@ -158,11 +158,16 @@ def rows_in(index: RowIndex, lineages: Iterable[Lineage], columns: frozenset[str
     return distinct(*(cells.rows for cells in _cells_of(index, lineages, columns)))
 
 
-def looks_back(index: RowIndex, predict: Predict, columns: frozenset[str], rows: Ids) -> Mask:
-    """The predictions whose features hold one of some cells, as a lagged outcome does."""
+def looks_back(
+    index: RowIndex, predict: Predict, columns: frozenset[str], rows: Ids, beside: Ids
+) -> Mask:
+    """The predictions whose features hold one of some cells, as a lagged outcome does.
+
+    `beside` gives for each prediction a row that does not count.
+    """
     holding = np.zeros(predict.rows, bool)
     for cells in _cells_of(index, [predict.features] if predict.kind == "new" else [], columns):
-        held = np.isin(cells.rows, rows)
+        held = np.isin(cells.rows, rows) & (cells.rows != beside[cells.positions])
         if predict.ahead is not None and len(rows):
             # A forecast's latest observation stands for all the earlier ones.
             held = (rows.min() <= cells.rows) & (cells.rows <= rows.max())
