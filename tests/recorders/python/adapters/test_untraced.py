@@ -16,9 +16,9 @@ STAND_INS = {
             def fit(self, x, y): pass
             def evaluate(self, x, y): return 0.5
         """,
-    "polars": """
-        class DataFrame: pass
-        def read_csv(path): return DataFrame()
+    "h2o": """
+        class Frame: pass
+        def import_file(path): return Frame()
         """,
     "meanmodel": """
         class Mean:
@@ -51,7 +51,7 @@ def with_stand_in(towns, python, tmp_path_factory, monkeypatch):
             "keras",
             "m = keras.Sequential()\nm.fit(df[['x']], df.won)\nm.evaluate(df[['x']], df.won)",
         ),
-        ("polars", "polars.read_csv('towns.csv')"),
+        ("h2o", "h2o.import_file('towns.csv')"),
     ],
 )
 def test_a_library_that_is_not_traced_is_named(with_stand_in, library, code):

@@ -8,7 +8,7 @@ from ..modelling import models
 from ..recording import places
 from ..recording.data_kinds import is_data, length
 
-_LIBRARIES = "torch keras tensorflow tf_keras jax flax polars pyspark dask h2o"
+_LIBRARIES = "torch keras tensorflow tf_keras jax flax pyspark dask h2o"
 _MODELLING = "fit fit_generator train_on_batch evaluate predict backward step train"
 _READING = ("read", "scan_", "import_file")
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, Iterator, Sequence
 from urllib.parse import unquote
 
-from ..recording.data_kinds import kind, np, width
+from ..recording.data_kinds import is_polars_frame, kind, np, width
 from ..recording.writer import trace
 from . import pins
 
@@ -65,6 +65,8 @@ def _columns(values: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
 
 def _is_writable(value: Any) -> bool:
     found = kind(value)
+    if found == "polars":
+        return is_polars_frame(value)
     return bool(value.flags.writeable) if found == "array" else found in ("frame", "series", "list")
 
 
@@ -77,6 +79,8 @@ def _taken(value: Any, at: Any, order: Any) -> Any:
         return [value[row][at : at + 1] for row in order]
     if kind(value) == "array":
         return _view(value, at)[order]
+    if kind(value) == "polars":
+        return value.to_series(at).gather(order)
     column = value.iloc[:, at] if kind(value) == "frame" else value
     moved = column.take(order)
     moved.index = column.index
@@ -89,6 +93,8 @@ def _put(value: Any, at: Any, cells: Any) -> None:
             row[at : at + 1] = cell
     elif kind(value) == "array":
         _view(value, at)[...] = cells
+    elif kind(value) == "polars":
+        value.replace_column(at, cells)
     elif kind(value) == "frame":
         value[value.columns[at]] = cells
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Sequence, Tuple, Union
 
-from ..recording.data_kinds import is_data, kind, length, shape
+from ..recording.data_kinds import is_data, is_polars_frame, kind, length, shape
 from . import tags
 from .algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from .splicing import concatenate
@@ -47,7 +47,7 @@ def stream_of(iterable: Any) -> Stream | None:
     if found is not None:
         return found
     tag = tags.get(iterable)
-    if tag is None or kind(iterable) in ("frame", "dict"):
+    if tag is None or kind(iterable) in ("frame", "dict") or is_polars_frame(iterable):
         return None
     size = length(iterable)
 

@@ -6,7 +6,7 @@ from typing import Any, Sequence
 
 from ..blinding import pins, shuffling
 from ..recording import places, samples
-from ..recording.data_kinds import is_data, kind, length, np, width
+from ..recording.data_kinds import has_named_columns, is_data, kind, length, np, width
 from ..recording.writer import trace
 from . import tags
 from .algebra import (
@@ -35,7 +35,7 @@ _FEWEST, _SAMPLED = 20, 1000
 
 
 def column_names(value: Any, first: int = 1) -> list[str]:
-    if kind(value) == "frame" and not all(isinstance(name, int) for name in value.columns):
+    if has_named_columns(value) and not all(isinstance(name, int) for name in value.columns):
         return [str(name) for name in value.columns]
     if kind(value) == "series" and isinstance(value.name, str):
         return [value.name]

@@ -23,9 +23,10 @@ class _Imported:
 
 np: Any = _Imported("numpy")
 pd: Any = _Imported("pandas")
+pl: Any = _Imported("polars")
 
 PANDAS = ("frame", "series")
-ARRAYS = ("array", "frame", "series", "index", "sparse")
+ARRAYS = ("array", "frame", "series", "index", "sparse", "polars")
 
 _SIZED = ("list", "dict", *PANDAS)
 _KINDS = {
@@ -51,6 +52,9 @@ _KINDS = {
     "pandas.StringMethods": "accessor",
     "pandas.Properties": "accessor",
     "pandas.CategoricalAccessor": "accessor",
+    "polars.DataFrame": "polars",
+    "polars.Series": "polars",
+    "polars.Expr": "expression",
     "scipy.spmatrix": "sparse",
     "scipy.sparray": "sparse",
 }
@@ -78,7 +82,15 @@ def kind(value: Any) -> str:
 
 def is_data(value: Any) -> bool:
     found = KINDS[type(value)]
-    return found == "list" or (found in ARRAYS and value.ndim > 0)
+    return found in ("list", "polars") or (found in ARRAYS and value.ndim > 0)
+
+
+def is_polars_frame(value: Any) -> bool:
+    return KINDS[type(value)] == "polars" and len(value.shape) == 2
+
+
+def has_named_columns(value: Any) -> bool:
+    return KINDS[type(value)] == "frame" or is_polars_frame(value)
 
 
 def shape(value: Any) -> tuple[int, ...]:
@@ -132,7 +144,10 @@ def is_constant(value: Any) -> bool:
 
 def dtype_kind(value: Any) -> str:
     """numpy's letter for the type of a vector's cells, or nothing for any other value."""
-    return str(getattr(getattr(value, "dtype", None), "kind", ""))
+    dtype = getattr(value, "dtype", None)
+    if dtype is not None and kind(value) == "polars":
+        return str(value.clear().to_numpy().dtype.kind)
+    return str(getattr(dtype, "kind", ""))
 
 
 def items_of(value: Any, most: int | None = None) -> list[Any]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, Iterable, Iterator, List, Sequence, Tuple
 
 from . import places
-from .data_kinds import kind, length, np, pd, width
+from .data_kinds import has_named_columns, is_polars_frame, kind, length, np, pd, width
 from .writer import trace
 
 _SOURCE_ROWS, _SOURCE_COLUMNS, _SOURCE_VALUES = 250_000, 500, 5_000_000
@@ -33,6 +33,8 @@ def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
     elif kind(value) == "frame":
         part = value.iloc[rows, :count]
         yield from (column for _, column in part.items())
+    elif is_polars_frame(value):
+        yield from (column.to_numpy()[rows] for column in value.get_columns()[:count])
     elif kind(value) == "sparse":
         yield from value.tocsr()[rows][:, :count].toarray().T
     else:
@@ -58,7 +60,7 @@ def _as_text(column: Any) -> Encoded:
 def _encoded(column: Any) -> Encoded:
     dtype, labelled = column.dtype, kind(column) in ("series", "index")
     if dtype.kind == "M":
-        times = np.asarray(column.values).astype("datetime64[ms]")
+        times = np.asarray(column.values if labelled else column).astype("datetime64[ms]")
         return "time", np.where(np.isnat(times), np.nan, times.astype("int64")), []
     if dtype.kind in "biuf" and labelled:
         return "number", column.astype("float64").to_numpy(), []
@@ -103,7 +105,7 @@ def write(stem: str, values: Sequence[Any]) -> None:
         for number, value in enumerate(values, 1)
         for name in (
             value.columns
-            if kind(value) == "frame"
+            if has_named_columns(value)
             else [f"{number}.{j + 1}" for j in range(width(value))]
         )
     )
@@ -170,5 +172,5 @@ def of_fit(
         yield (_as_text if classes else _encoded)(next(_columns(answers, 1, first)))
         yield from map(_encoded, _columns(features, _FIT_FEATURES, first))
 
-    terms = features.columns if kind(features) == "frame" else range(1, _FIT_FEATURES + 1)
+    terms = features.columns if has_named_columns(features) else range(1, _FIT_FEATURES + 1)
     _save(event, ["outcome", *terms[:_FIT_FEATURES]], columns())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...lineage import elements, tags
+from ...lineage import elements, recipes, tags
 from ...lineage.algebra import BLANK, Lineage, Tag, vector
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...lineage.splicing import concatenate
@@ -40,7 +40,13 @@ def _follow(call: Call, step: str) -> Tag | None:
     return arithmetic.elementwise(call, "invert" if step == "not" else step)
 
 
-@follows("operator", f"{_ARITHMETIC} eq ne lt le gt ge neg pos invert not")
+@prepares("operator", f"{_ARITHMETIC} eq ne lt le gt ge neg pos invert not")
+def prepare_operation(call: Call) -> Follow | None:
+    if "expression" in map(kind, call.args):
+        return recipes.note
+    return operate if call.is_traced() else None
+
+
 def operate(call: Call) -> Tag | None:
     return _follow(call, call.name)
 

@@ -6,7 +6,7 @@ from typing import Any, Iterator
 
 from ...modelling import arguments, models
 from ...recording import places
-from ...recording.data_kinds import attributes_of, items_of, kind, package_of
+from ...recording.data_kinds import attributes_of, has_named_columns, items_of, kind, package_of
 
 # By the class that defines `score`.
 _SCORED_AS_ASKED = ("BaseSearchCV", "LogisticRegressionCV", "RFECV")
@@ -147,7 +147,7 @@ def settings_of(value: Any) -> Any:
 
 
 def terms_of(features: Any) -> list[str] | None:
-    return list(map(str, features.columns.tolist()[:64])) if kind(features) == "frame" else None
+    return list(map(str, features.columns[:64])) if has_named_columns(features) else None
 
 
 def is_nested() -> bool:

@@ -8,10 +8,10 @@ from typing import Any, Callable, Mapping, NamedTuple
 from ...lineage import tags
 from ...lineage.algebra import EMPTY, Lineage, combine, names_of, same_rows
 from ...lineage.calls import Call
-from ...lineage.pandas_labels import by_name, columns_like, numbered
+from ...lineage.pandas_labels import by_name
 from ...modelling.models import Model
 from ...recording import places
-from ...recording.data_kinds import kind, np, package_of
+from ...recording.data_kinds import has_named_columns, kind, np, package_of
 from .estimators import first_step
 from .own_transformers import StepWatcher
 
@@ -55,7 +55,7 @@ def named_in(call: Call, table: Any, options: Mapping[str, Any]) -> NamedColumns
 def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[], Any]:
     """Gives, after the fit, the part of a table that got past the first step of a pipeline."""
     first = first_step(estimator)
-    if kind(table) != "frame" or not hasattr(first, "transform"):
+    if not (has_named_columns(table) and hasattr(first, "transform")):
         return lambda: table
     watch = StepWatcher(call, table, [] if first is estimator else [first], once=True)
     columns, tag = table.columns, call.tag_or_empty(table)
@@ -63,15 +63,19 @@ def read_by(call: Call, estimator: Any, table: Any, outcome: Any) -> Callable[[]
     def read() -> Any:
         watch.close()
         # The step may have added columns to the very table.
-        own = table if table.columns is columns else table.reindex(columns=columns)
-        used = _picked(first, own) if type(first).__name__ == "ColumnTransformer" else None
+        is_whole = kind(table) == "polars" or table.columns is columns
+        own = table if is_whole else table.reindex(columns=columns)
+        used = None
+        if type(first).__name__ == "ColumnTransformer":
+            used = _picked(first, own)
         if used is None and _may_pick(first):
             given = tag.spread(len(columns))
             used = _without_outcome(given, call.rows(outcome), watch.passed_on(first, given))
         if used is None or used.all() or not used.any():
             return table
-        part = own.loc[:, used]
-        tags.put(part, columns_like(own, tag, part))
+        at = np.flatnonzero(used).tolist()
+        part = own[:, at] if kind(own) == "polars" else own.iloc[:, at]
+        tags.put(part, tag.at(at) if len(tag.columns) == len(used) else tag.blended())
         return part
 
     return read
@@ -98,16 +102,23 @@ def _without_outcome(columns: list[Lineage], outcome: Lineage, passed: list[bool
     return used & ~np.array(is_outcome, bool)
 
 
+def _positions(names: list[Any], columns: Any) -> Any:
+    """A `ColumnTransformer` takes text for names, and a slice of names holds its last one."""
+    if isinstance(columns, slice):
+        start, stop = columns.start, columns.stop
+        first = names.index(start) if isinstance(start, str) else start
+        return slice(first, names.index(stop) + 1 if isinstance(stop, str) else stop, columns.step)
+    given = np.ravel(columns).tolist()
+    return [names.index(each) if isinstance(each, str) else each for each in given]
+
+
 def _picked(first: Any, table: Any) -> Any:
     used, dropped = np.zeros((2, table.shape[1]), bool)
-    numbers = numbered(table.columns)
     for _, step, columns in first.transformers:
         if places.is_study(columns):
             return None
         columns = columns(table) if callable(columns) else columns
-        named = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
-        by_name = any(isinstance(each, str) for each in named)
-        at = (numbers.loc if by_name else numbers.iloc)[columns]
+        at = _positions(list(table.columns), columns)
         (dropped if isinstance(step, str) and step == "drop" else used)[at] = True
     if not (isinstance(first.remainder, str) and first.remainder == "drop"):
         used |= ~dropped

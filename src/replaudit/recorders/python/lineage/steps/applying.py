@@ -6,7 +6,16 @@ from contextlib import suppress
 from typing import Any
 
 from ...recording import places
-from ...recording.data_kinds import ARRAYS, is_data, kind, length, np, shape, width
+from ...recording.data_kinds import (
+    ARRAYS,
+    has_named_columns,
+    is_data,
+    kind,
+    length,
+    np,
+    shape,
+    width,
+)
 from .. import pandas_labels, tags
 from ..algebra import EMPTY, Lineage, Tag, lost_rows, names_of, vector
 from ..calls import Call, axis_of
@@ -48,6 +57,8 @@ def of_formula(call: Call, formula: Any, features: Lineage) -> Lineage:
 
 def _picking(call: Call, held: list[LearnedStep]) -> list[LearnedStep]:
     """The steps behind a choice of columns. One that chooses rows passes nothing on."""
+    if kind(call.subject) == "polars" and call.name != "getitem":
+        return held if call.name in ("select", "drop") else []
     if call.name in _COLUMN_PICKERS:
         on_columns = "columns" in call.kwargs or axis_of(call, *_COLUMN_PICKERS[call.name]) == 1
         return held if on_columns else []
@@ -60,7 +71,7 @@ def _picking(call: Call, held: list[LearnedStep]) -> list[LearnedStep]:
         return pending_steps.held_in(
             [cells.holding(cells.columns[1:]) if cells else None, *pending_steps.tags_in(key[1])]
         )
-    by_names = kind(table) == "frame" and not isinstance(key, slice)
+    by_names = has_named_columns(table) and not isinstance(key, slice)
     return held if by_names and not pending_steps.is_mask(key) else []
 
 

@@ -26,7 +26,7 @@ class _FromLaterRows(LearnedStep):
         return bool((np.isin(takers, rows) & ~np.isin(self.rows, rows)).any())
 
 
-def _borrowed(step: str, column: Lineage, takers: Any, givers: Any, across: bool) -> Lineage:
+def borrowed(step: str, column: Lineage, takers: Any, givers: Any, across: bool) -> Lineage:
     """`takers` and `givers` are positions. The first cells of a lag have no row to take any."""
     if not column.strands or column.predicted:
         return column
@@ -35,9 +35,9 @@ def _borrowed(step: str, column: Lineage, takers: Any, givers: Any, across: bool
     if not wanted.any():
         return column
     whole = vector(len(own.rows), Lineage((own,)))
-    borrowed = _FromLaterRows(step, whole.take(givers[wanted]).columns, across=across)
-    borrowed.into = whole.take(takers[wanted]).whole
-    return learning.applied(column, [borrowed])
+    taken = _FromLaterRows(step, whole.take(givers[wanted]).columns, across=across)
+    taken.into = whole.take(takers[wanted]).whole
+    return learning.applied(column, [taken])
 
 
 def _positions(size: int, groups: Any) -> Any:
@@ -55,7 +55,7 @@ def filled(step: str, before: Any, tag: Tag, groups: Any = None) -> Tag:
     for at in np.flatnonzero(holes.any(axis=0))[:_MOST_COLUMNS]:
         following = positions.mask(holes[:, at]).groupby(groups).bfill().to_numpy()
         takers = np.flatnonzero(holes[:, at] & (following >= 0))
-        columns[at] = _borrowed(step, columns[at], takers, following[takers].astype(int), False)
+        columns[at] = borrowed(step, columns[at], takers, following[takers].astype(int), False)
     return tag.holding(columns)
 
 
@@ -74,7 +74,7 @@ def smoothed(step: str, tag: Tag, reach: int, groups: Any = None) -> Tag:
         givers.append(ahead[ahead >= 0])
     pairs = np.concatenate(takers), np.concatenate(givers)
     columns = tag.columns if len(tag.columns) <= _MOST_COLUMNS else [tag.whole]
-    return tag.holding(_borrowed(step, column, *pairs, True) for column in columns)
+    return tag.holding(borrowed(step, column, *pairs, True) for column in columns)
 
 
 def fills_from_later(name: str, kwargs: dict[str, Any]) -> bool:

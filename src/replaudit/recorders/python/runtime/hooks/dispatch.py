@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import lru_cache
+from importlib import import_module
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -65,6 +66,8 @@ def _draw(call: Call) -> None:
 
 def _choose(call: Call) -> Follow | None:
     table = ADAPTERS.get(call.owner, {})
+    if call.owner == "polars" and "numpy" not in sys.modules:
+        import_module("numpy")  # polars runs without it, and row ids do not.
     if "numpy" not in sys.modules and call.name not in _BEFORE_NUMPY:
         if call.owner == "random" and call.is_method and "state" not in call.name:
             return _draw

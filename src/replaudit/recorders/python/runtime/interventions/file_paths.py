@@ -97,6 +97,8 @@ _PATHS: tuple[tuple[str, str, int, _Finder], ...] = (
     ("numpy scipy joblib torch", "load fromfile load_npz loadmat", 0, _read),
     ("pyreadstat", "read_sas7bdat read_xport", 0, _read),
     ("polars pyarrow geopandas", "read_csv read_parquet read_table read_file scan_csv", 0, _read),
+    ("polars", "read_excel read_ipc read_json read_ndjson scan_parquet scan_ipc", 0, _read),
+    ("polars", "write_csv write_parquet write_excel write_ipc sink_csv sink_parquet", 1, _new),
     ("openpyxl xlrd matplotlib", "load_workbook open_workbook imread", 0, _read),
     ("pathlib", "read_text read_bytes", 0, _read),
     ("genericpath runpy", "getsize run_path", 0, _read),

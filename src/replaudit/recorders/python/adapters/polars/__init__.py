@@ -1,0 +1,1 @@
+"""polars: its tables, eager and lazy, and its expressions."""
