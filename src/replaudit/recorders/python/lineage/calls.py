@@ -15,6 +15,8 @@ from .algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
 class Call:
     """A call, operator, subscript or attribute read. A method's receiver is its first argument."""
 
+    keyword_slots: Any = None
+
     def __init__(
         self, owner: str, name: str, function: Any, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> None:
@@ -68,6 +70,11 @@ class Call:
 
     def tag_at(self, position: int) -> Tag | None:
         return self.cells.get(position) or self.tag(self.args[position])
+
+    def keyword_cell(self, name: str) -> Tag | None:
+        """The tag of a scalar that was passed by name."""
+        slot = self.keyword_slots and self.keyword_slots.get(name)
+        return slot.read(self.kwargs.get(name)) if slot else None
 
     def tag_or_empty(self, value: Any) -> Tag:
         return self.tag(value) or vector(length(value), EMPTY)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable
 
-from ...lineage import elements, origins, pandas_labels, tags
+from ...lineage import elements, entries, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...lineage.pandas_labels import columns_like
 from ...lineage.steps import later_rows
-from ...recording.data_kinds import PANDAS, is_data, kind, length, shape
+from ...recording.data_kinds import PANDAS, is_data, kind, length, pd, shape
 from ..operations import fallback
 
 TABLES = "frame series"
@@ -50,6 +51,9 @@ method("*")(fallback.unknown)
 
 def column_of(call: Call, value: Any, index: Any, cell: Tag | None = None) -> Tag:
     """The tag of a value that becomes one or more columns beside an index."""
+    column = entries.as_column(value) if kind(value) == "dict" else None
+    if column:
+        return _by_keys(value, column, index)
     tag = call.tag(value) if is_data(value) else None
     if tag is None:
         return vector(len(index), Lineage(draws=draws_of([cell])))
@@ -74,7 +78,23 @@ def fill_in_rows(call: Call, tag: Tag) -> Tag | None:
     return None
 
 
-@follows("pandas", "DataFrame Series Index Categorical array from_dict from_records", always=True)
+@prepares("pandas", "DataFrame from_records")
+def prepare_table(call: Call) -> Follow:
+    """The rows that a generator yields carry their own tags, so they must outlast the call."""
+    if not (call.args and elements.generators.get(call.args[0])):
+        return construct
+    generator = call.args[0]
+    rows: list[Any] = []
+    call.args[0] = map(partial(elements.pass_on, elements.Stream(lambda *_: None), rows), generator)
+
+    def follow(call: Call) -> Tag | None:
+        call.args[0] = generator if not rows or kind(rows[0]) == "scalar" else rows
+        return construct(call)
+
+    return follow
+
+
+@follows("pandas", "Series Index Categorical array from_dict", always=True)
 def construct(call: Call) -> Tag | None:
     data, result = call.argument(0, "data", "values"), call.result
     index = result.index if kind(result) in PANDAS else range(len(result))
@@ -82,6 +102,11 @@ def construct(call: Call) -> Tag | None:
         return None
     if kind(data) == "dict" and kind(result) == "frame":
         return _from_columns(call, data)
+    column = entries.as_column(data) if kind(data) == "dict" else None
+    if column:
+        return _by_keys(data, column, index)
+    if kind(result) == "frame" and kind(data) == "list" and (tag := _from_records(call, data)):
+        return fill_in_rows(call, tag)
     if kind(result) == "frame" and kind(data) == "array":
         call.originate(data)
     stream, yielded = elements.streams.get(data), elements.generators.get(data)
@@ -98,6 +123,27 @@ def construct(call: Call) -> Tag | None:
         tag = elements.upright(data, tag)
     tag = tag if tag.has_rows else tag._replace(size=len(result))
     return fill_in_rows(call, tag) if kind(result) == "frame" and not tag.across else tag
+
+
+def _by_keys(mapping: dict[Any, Any], column: Tag, index: Any) -> Tag:
+    """The tag of a dict's values, once pandas has lined their keys up with an index."""
+    return pandas_labels.aligned(pd.Series(0, index=pd.Index(list(mapping))), column, index)
+
+
+def _from_records(call: Call, rows: list[Any]) -> Tag | None:
+    """Follow columns by name, where the table need not have the rows' cells in their order."""
+    names = list(call.result.columns)
+    if len(rows) != len(call.result) or not tags.holds_tag(rows) or id(rows) in tags.known:
+        return None
+    if all(kind(row) == "dict" for row in rows):
+        records = all(tag.across for row in rows for tag in tags.pieces(row))
+        is_plain = records and all(list(row) == names for row in rows)
+        tag = None if is_plain else entries.as_table(rows, names)
+        return tag if tag and tag.has_rows else None
+    tag, fields = call.tag(rows), list(call.kwargs.get("columns", ()))
+    if call.name != "from_records" or not tag or len(tag.columns) in (1, len(names)):
+        return None
+    return tag.at(list(map(fields.index, names))) if set(names) <= set(fields) else tag.blended()
 
 
 def _from_columns(call: Call, data: dict[Any, Any]) -> Tag | None:

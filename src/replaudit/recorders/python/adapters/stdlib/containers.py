@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import ValuesView
+from functools import partial
 from typing import Any
 
-from ...lineage import elements, tags
+from ...lineage import elements, entries, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
-from ...lineage.calls import Call, Follow, follows, no_tag, prepares
+from ...lineage.calls import RECOGNISERS, Call, Follow, follows, no_tag, prepares
 from ...lineage.elements import Item, Stream
 from ...modelling import score_forms, scores
 from ...recording.data_kinds import is_data, is_integer, kind, length, np
@@ -91,7 +92,9 @@ def look_up(call: Call) -> Tag | None:
     tag = tags.get(mapping)
     if tag and tag.across and len(tag.columns) == len(mapping) and key in mapping:
         return elements.element(tag, list(mapping).index(key), call.result)
-    code = call.cells.get(1)
+    code, own = call.cells.get(1), entries.cell(mapping, key)
+    if own and (own.whole.predicted or not (code and code.has_rows)):
+        return own
     if tag and (tag.across or tag.whole.predicted or not (code and code.has_rows)):
         return vector(1, tag.whole)
     return arithmetic.altered(code)
@@ -101,7 +104,13 @@ def look_up(call: Call) -> Tag | None:
 def enter(call: Call) -> None:
     mapping, cell = call.args[0], call.cells.get(2)
     tag = tags.get(mapping)
-    if tag and tag.across:
+    entries.note(mapping, call.args[1], cell)
+    if tag and tag.across and cell and len(tag.columns) == len(mapping):
+        replaced = (
+            cell.whole if key == call.args[1] else c for key, c in zip(mapping, tag.columns)
+        )
+        tags.put(mapping, tag.holding(replaced))
+    elif tag and tag.across:
         cells = (*tag.columns, (cell or tag).whole)
         grew = len(cells) == len(mapping)
         tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
@@ -112,7 +121,41 @@ def enter(call: Call) -> None:
 @follows("dict", "values items copy")
 def view(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
+    cells = entries.cells(call.subject) if tag else None
+    if cells and call.name == "copy":
+        entries.filled(call.result, cells)
+    elif cells and any(cell and cell.has_rows for cell in cells):
+        values, is_pairs = list(call.subject.values()), call.name == "items"
+
+        def describe(position: int, value: Any) -> Item:
+            # A view may be gone through again, or only in part.
+            at = position % len(values)
+            is_in_turn = values[at] is (value[1] if is_pairs else value)
+            cell = cells[at] if is_in_turn else lost_rows(1, "a dict", tag)
+            return (None, cell) if is_pairs else cell
+
+        elements.streams.put(call.result, Stream(describe))
+        if tag and tag.across and not is_pairs:
+            return tag
     return tag and lost_rows(1, "a dict", tag)
+
+
+follows("list", "_asdict")(lambda call: tags.get(call.subject))
+
+
+def _named_tuple(call: Call) -> Tag | None:
+    named = map(call.keyword_cell, call.result._fields[len(call.args) :])
+    cells = [*map(call.cells.get, range(len(call.args))), *named]
+    return None if any(map(is_data, call.result)) else elements.record(cells)
+
+
+def _recognise_named_tuple(call: Call) -> Follow | None:
+    cls = call.function
+    is_named = isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
+    return _named_tuple if is_named and (call.cells or call.keyword_slots) else None
+
+
+RECOGNISERS.append(_recognise_named_tuple)
 
 
 follows("list", "index count")(no_tag)
@@ -182,6 +225,8 @@ def mapped(call: Call) -> Tag | None:
 
     def describe(_: int, value: Any) -> Item:
         item = _next(stream, value)
+        if call.args[0] in (tuple, list):
+            return item
         return item.blended() if isinstance(item, Tag) and kind(value) == "scalar" else None
 
     if source and source.across:
@@ -214,14 +259,34 @@ def listed(call: Call) -> Tag | None:
     return elements.drain(stream, result) if stream else None
 
 
-@follows("builtins", "dict")
-def paired(call: Call) -> Tag | None:
-    """`dict(zip(names, row))` is that row."""
-    stream, row = elements.streams.get(call.subject), call.result
-    if not (stream and len(row) == _zipped.get(call.subject)):
+def _tag_on_the_way(call: Call) -> list[Any]:
+    """Let what an iterator hands to a function be tagged, and be gathered in the list returned."""
+    stream = elements.streams.get(call.args[0]) if call.args else None
+    seen: list[Any] = []
+    if stream:
+        passing = map(partial(elements.pass_on, stream, seen), call.args[0])
+        tags.put(passing, tags.get(call.args[0]))
+        call.args[0] = passing
+    return seen
+
+
+@prepares("builtins", "dict")
+def paired(call: Call) -> Follow | None:
+    """`dict(zip(names, row))` is that row, and `dict(zip(keys, column))` holds that column."""
+    if not call.args and not any(map(is_data, call.kwargs.values())):
+        cells = list(map(call.keyword_cell, call.kwargs))
+        if any(cell and cell.has_rows for cell in cells):
+            return lambda call: elements.record(cells)
+    width, pairs = _zipped.get(call.subject), _tag_on_the_way(call)
+
+    def follow(call: Call) -> Tag | None:
+        cells = [tag and elements.element(tag, 1, None) for tag in map(tags.get, pairs)]
+        if len(cells) == len(call.result) == width:
+            return elements.record(cells)
+        entries.filled(call.result, cells)
         return fallback.unknown(call)
-    items: list[Any] = [stream.next(pair) for pair in row.items()]
-    return elements.record([item[1] for item in items])
+
+    return follow if call.is_traced() else None
 
 
 @follows("list", "copy")
@@ -229,12 +294,14 @@ def copied(call: Call) -> Tag | None:
     return tags.get(call.subject)
 
 
-@follows("builtins", "sorted")
-def ordered(call: Call) -> Tag | None:
-    source = call.subject
-    if tags.is_bare_list(source):
-        return None
-    return call.lost(reordered=True) if elements.streams.get(source) else fallback.unknown(call)
+@prepares("builtins", "sorted", if_traced=True)
+def ordered(call: Call) -> Follow | None:
+    if tags.is_bare_list(call.subject):
+        return no_tag
+    if elements.streams.get(call.subject) is None:
+        return fallback.unknown
+    rows = _tag_on_the_way(call)
+    return lambda call: None if rows and tags.get(rows[0]) else call.lost(reordered=True)
 
 
 _REDUCTIONS = {

@@ -15,7 +15,7 @@ from itertools import chain, islice
 from types import FrameType, GeneratorType
 from typing import Any, Iterable, Iterator, Mapping
 
-from ...lineage import draws, elements, tags
+from ...lineage import draws, elements, entries, tags
 from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, combine, pending_in, vector
 from ...lineage.elements import YieldedValues
 from ...recording import places
@@ -273,4 +273,6 @@ class ComprehensionSite(Site):
             shielded(_mark)(result, yielded.rest)
         elif yielded.cells:
             shielded(elements.collect)(yielded, result)
+            if type(result) is dict:
+                shielded(entries.filled)(result, map(yielded.cells.get, range(yielded.count)))
         return result

@@ -72,6 +72,7 @@ class Site(Slot):
     span = slice
     thread = _Thread()
     reach_of_function: Reach | None = None
+    keywords: dict[Any, Slot] | None = None
 
     def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
         super().__init__()
@@ -96,6 +97,8 @@ class Site(Slot):
         for position, (slot, value) in enumerate(zip(slots, call.args)):
             if slot.tag is not None and slot.value is value:
                 call.cells[position] = slot.tag
+        if call.kwargs and self.keywords:
+            call.keyword_slots = self.keywords
         if self.conditions and kind(call.args[-1]) == "scalar":
             self._add_conditions(call)
         if self.verdicts and call.is_method and len(call.args) == 2:

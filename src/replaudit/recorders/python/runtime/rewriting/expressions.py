@@ -7,8 +7,9 @@ from typing import Any, Sequence
 
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
+from ..hooks.unpacking import UnpackedSite, UnpackingSite
 from ..syntax import last_name
-from .site_calls import SiteCallRewriter, is_private
+from .site_calls import SiteCallRewriter, is_private, is_starred
 
 OPERATORS: dict[type, str] = {
     ast.Add: "add",
@@ -58,6 +59,7 @@ class ExpressionRewriter(SiteCallRewriter):
             site.verdicts = self._verdicts
         result = self._perform(site, "call", [function, *args], node)
         result.func.keywords = [self.visit(keyword) for keyword in node.keywords]
+        site.keywords = {each.arg: self._slot(each.value) for each in result.func.keywords}
         return self._date_from(result, function) if is_method else result
 
     def _operator(self, node: Any, name: str, operands: Sequence[Any]) -> Any:
@@ -124,9 +126,23 @@ class ExpressionRewriter(SiteCallRewriter):
         self.generic_visit(node)
         parts = node.values if isinstance(node, ast.Dict) else node.elts
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        stars = list(filter(is_starred, parts))
+        if isinstance(node, ast.Dict):
+            stars = [part for key, part in zip(node.keys, parts) if key is None]
+        if is_read and stars:
+            return self._unpacking(node, parts, stars)
         if not is_read or all(self._slot(part) is NOWHERE for part in parts):
             return node
         return self._hook(self._site("", parts), "display", [node], node)
+
+    def _unpacking(self, node: Any, parts: list[Any], stars: list[Any]) -> Any:
+        slots = [UnpackedSite() if part in stars else self._slot(part) for part in parts]
+        for position, (part, slot) in enumerate(zip(parts, slots)):
+            if isinstance(slot, UnpackedSite) and isinstance(part, ast.Starred):
+                part.value = self._hook(slot, "unpacked", [part.value], part.value)
+            elif isinstance(slot, UnpackedSite):
+                parts[position] = self._hook(slot, "unpacked", [part], part)
+        return self._hook(UnpackingSite("", slots), "display", [node], node)
 
     visit_List = visit_Tuple = visit_Dict = _display
 
