@@ -10,11 +10,13 @@ from ..lineage.calls import Call, Follow, follows, prepares
 from ..lineage.pandas_labels import numbered
 from ..lineage.steps import applying
 from ..modelling import arguments, fit_statistics, models, scores
+from ..modelling.forecasts import histories
 from ..modelling.models import Model
 from ..modelling.score_forms import DIFFERENCE
 from ..recording import places, samples
 from ..recording.data_kinds import PANDAS, is_data, kind, length, shape
 from ..replay import capsules
+from . import time_series
 from .formulas import kept_rows, size_of, variables
 from .operations import fallback
 from .sklearn.estimators import is_nested
@@ -82,8 +84,7 @@ def from_formula(call: Call) -> None:
 
 
 def _remember(results: Any, model: Model) -> None:
-    # Results come in a wrapper, whose methods belong to the object inside.
-    for holder in (results, vars(results).get("_results", results)):
+    for holder in (results, time_series.unwrapped(results)):
         models.table.put(holder, model)
 
 
@@ -93,6 +94,8 @@ def fit(call: Call) -> Follow | None:
     model, name = models.table.get(built), type(built).__name__
     if is_nested() and not (model and model.outcome.strands):
         return None
+    if histories.get(built):
+        return time_series.fit
     if model is None:
         if hasattr(built, "endog") and hasattr(built, "predict"):
             places.gap(f"The recorder did not see which rows this {name} was given.")
@@ -146,6 +149,8 @@ def attribute(call: Call) -> Follow | None:
     model = models.table.get(owner)
     if model is None:
         return part_of_prediction
+    if histories.get(owner) and (follow := time_series.attribute(owner, name)):
+        return follow
     if name in ("endog", "exog"):
         own = model.handed
         return lambda call: vector(own.rows, own.outcome if name == "endog" else own.features)
@@ -185,9 +190,13 @@ def _lost(call: Call) -> Tag:
     return vector(length(call.result), Lineage(lost=lost))
 
 
-@follows("statsmodels", "predict get_prediction forecast get_forecast", always=True)
+@follows(
+    "statsmodels", "predict get_prediction forecast get_forecast forecast_interval", always=True
+)
 def predict(call: Call) -> Tag | None:
     results, result = call.subject, call.result
+    if histories.get(results):
+        return time_series.predict(call)
     model, features = models.table.get(results), call.argument(1, "exog")
     if not hasattr(results, "params"):
         fit = call.tag_or_empty(call.argument(1, "params")).whole.fit
@@ -221,7 +230,7 @@ def _predicted_mean(prediction: Any) -> Any:
     return getattr(prediction, "predicted_mean", getattr(prediction, "predicted", None))
 
 
-@follows("statsmodels", "summary_frame conf_int")
+@follows("statsmodels", "summary_frame conf_int pred_int")
 def part_of_prediction(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
     is_part = tag and tag.whole.predicted and tag.size == length(call.result)
@@ -251,6 +260,8 @@ def measure(call: Call) -> None:
 @prepares("statsmodels", "*")
 def other(call: Call) -> Follow | None:
     cls = call.function
+    if time_series.is_model(cls):
+        return time_series.build
     is_model = isinstance(cls, type) and any(base.__name__ == "Model" for base in cls.__mro__)
     if is_model and is_data(call.argument(0, "endog")):
         return _from_arrays

@@ -214,7 +214,12 @@ def is_redrawn(fit: int, points: Any) -> bool:
 
 
 def predict(
-    fit: int, rows: int, features: Lineage, how: str = "new", capsule: capsules.Parts | None = None
+    fit: int,
+    rows: int,
+    features: Lineage,
+    how: str = "new",
+    capsule: capsules.Parts | None = None,
+    **fields: Any,
 ) -> Tag:
     uses[fit] += 1
     is_compared = predictions.are_wanted()
@@ -225,6 +230,7 @@ def predict(
         features=encode(features),
         kind=how,
         digest=predictions.digest(capsule) if is_compared and capsule else None,
+        **fields,
     )
     predictions.awaited.event, predictions.awaited.rows = event * is_compared, rows
     if capsule:

@@ -23,14 +23,15 @@ def _numbered(call: Call) -> list[tuple[Any, Tag]]:
     return given
 
 
-@prepares("sklearn", "train_test_split")
+@prepares("sklearn pmdarima", "train_test_split")
 def train_test_split(call: Call) -> Follow | None:
+    """pmdarima's is scikit-learn's without the shuffle."""
     given = _numbered(call)
 
     def follow(call: Call) -> None:
         test, train = call.result.pop(), call.result.pop()
         drawn: tuple[int, ...] = ()
-        if call.kwargs.get("shuffle", True):
+        if call.kwargs.get("shuffle", call.owner == "sklearn"):
             state, size = call.kwargs.get("random_state"), length(call.subject)
             drawn = draws.draw(call.name, state, train, population=size, replace=False)
         for side, (part, positions) in enumerate((("train", train), ("test", test))):
