@@ -36,14 +36,19 @@ def hold(call: Call) -> None:
     """Runs before the adapter of every call."""
     if call.owner in _GENERATORS and call.is_method:
         random_states.hold(call.args[:1], only=True)
-    elif call.owner == "torch" or "random_state" in call.kwargs or call.name in _RANDOM:
-        if call.owner in ("scalar", "accessor"):
-            return  # Text is split too.
+    elif _may_draw(call):
         folds.patch()
         random_states.hold(_generators(call))
     if call.name in _PICKING:
         with suppress(Exception):
             _restore_populations(call)
+
+
+def _may_draw(call: Call) -> bool:
+    if call.owner == "torch" and (isinstance(call.function, type) or "rand" in call.name):
+        return True  # Its layers draw their weights as they are made.
+    is_text = call.owner in ("scalar", "accessor")
+    return "random_state" in call.kwargs or (call.name in _RANDOM and not is_text)
 
 
 def _generators(call: Call) -> Iterator[Any]:

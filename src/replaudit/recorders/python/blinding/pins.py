@@ -37,7 +37,11 @@ _scope = _Scope()
 def begin(script: Hashable) -> None:
     _Scope.name = script
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: setattr(_Scope, "name", None))
+        os.register_at_fork(after_in_child=_leave_scope)
+
+
+def _leave_scope() -> None:
+    _Scope.name = _scope.name = None
 
 
 @contextmanager
