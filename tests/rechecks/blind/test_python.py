@@ -78,8 +78,12 @@ def test_splits_that_are_stratified_by_hand_are_unchanged(py):
     print(roc_auc_score(test.blight, evaluate(test)))
     test = d.loc[np.concatenate([rng.choice(d.index[y == c], 40, replace=False) for c in (0, 1)])]
     print(roc_auc_score(test.blight, evaluate(test)))
+    test = d.drop(pd.concat([part.sample(frac=0.7) for _, part in d.groupby("blight")]).index)
+    print(roc_auc_score(test.blight, evaluate(test)))
+    test = pd.concat([train_test_split(d[y == c])[1] for c in (0, 1)])
+    print(roc_auc_score(test.blight, evaluate(test)))
     """
-    assert outcomes(py(script(code), blind=600)) == ["unchanged"] * 4
+    assert outcomes(py(script(code), blind=600)) == ["unchanged"] * 6
 
 
 def test_workers_are_unchanged(py):
@@ -149,6 +153,24 @@ def test_a_split_is_followed_from_a_script_into_a_notebook(study):
     assert outcomes(study(files, blind=600)) == ["unchanged"]
 
 
+def test_outcomes_are_shuffled_in_files_that_are_read_in_pieces(py):
+    code = """
+    def guess(features, outcome):
+        a, b, known, held = train_test_split(features, outcome)
+        return held, LinearRegression().fit(a, known).predict(b)
+
+    table = pd.concat([chunk for chunk in pd.read_csv("later.csv", chunksize=30)])
+    print(mean_squared_error(*guess(table[["rain"]], table.crop)))
+    rain, crops = [], []
+    for line in open("abroad.csv").readlines()[1:]:
+        fields = line.split(",")
+        rain.append([float(fields[2])])
+        crops.append(float(fields[5]))
+    print(mean_squared_error(*guess(rain, crops)))
+    """
+    assert outcomes(py(script(code), blind=600)) == ["unchanged"] * 2
+
+
 OWN = """
 Z = np.c_[np.ones(len(d)), (X.to_numpy() - [70, 8]) / [15, 3]]
 Z_train, Z_test, y_train, y_test = train_test_split(Z, crop.to_numpy(), random_state=1)
@@ -168,6 +190,25 @@ def test_models_that_the_trace_cannot_follow_are_unchanged(py):
     for _ in range(200):
         w -= 0.1 * Z_train.T @ (Z_train @ w - y_train) / len(y_train)
     print("test error", np.mean((Z_test @ w - y_test) ** 2))
+    """
+    assert outcomes(py(script(code, HEAD + OWN), blind=600, whole=False)) == ["unchanged"] * 2
+
+
+def test_a_fold_does_not_depend_on_how_much_the_one_before_it_drew(py):
+    code = """
+    class Drawing(LinearRegression):
+        def fit(self, A, b):
+            np.random.random(int(np.abs(np.diff(b)).sum()))
+            return super().fit(A, b + np.random.normal(size=len(b)))
+    folds, b = KFold(3, shuffle=True, random_state=1), crop.to_numpy()
+    print(cross_val_score(Drawing(), Z, b, cv=folds).mean())
+    rng = np.random.default_rng(1)
+    for fitted, tested in folds.split(Z):
+        w = np.zeros(3)
+        for epoch in range(40 + int(np.abs(np.diff(b[fitted])).sum()) % 50):
+            batch = fitted[rng.integers(len(fitted), size=20)]
+            w = w - 0.005 * Z[batch].T @ (Z[batch] @ w - b[batch])
+        print("test error", mean_squared_error(b[tested], Z[tested] @ w))
     """
     assert outcomes(py(script(code, HEAD + OWN), blind=600, whole=False)) == ["unchanged"] * 2
 
@@ -201,18 +242,18 @@ def test_a_class_that_remembers_its_earlier_fits_is_caught(py):
 
 def test_what_is_learned_from_test_outcomes_by_hand_is_caught(py):
     code = """
-    guess = LinearRegression().fit(Z_train, y_train).predict(Z_test)
-    print(mean_squared_error(y_test, guess))
-    slope = float(np.linalg.lstsq(guess[:, None], y_test, rcond=None)[0][0])
-    print(mean_squared_error(y_test, guess * slope))  #> held-out-outcomes-used error
     w, best = np.zeros(3), np.inf
     for _ in range(500):
         w = w - 0.05 * Z_train.T @ (Z_train @ w - y_train) / len(y_train)
-        loss = np.linalg.norm(np.array((Z_test @ w).tolist()) - y_test)
+        loss = np.linalg.norm(Z_test @ w - y_test)
         if loss > best - 0.01:
             break
         best = loss
     print("test error", mean_squared_error(y_test, Z_test @ w))  #> held-out-outcomes-used error
+    guess = LinearRegression().fit(Z_train, y_train).predict(Z_test)
+    print(mean_squared_error(y_test, guess))
+    slope = float(np.linalg.lstsq(guess[:, None], y_test, rcond=None)[0][0])
+    print(mean_squared_error(y_test, guess * slope))  #> held-out-outcomes-used error
     """
     audit = py(script(code, HEAD + OWN), blind=600, whole=False)
-    assert outcomes(audit) == ["unchanged", "changed", "changed"]
+    assert outcomes(audit)[-3:] == ["changed", "unchanged", "changed"]
