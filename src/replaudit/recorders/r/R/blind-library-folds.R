@@ -23,32 +23,41 @@ offer_folds <- function(predicted) {
   NULL
 }
 
-sample_trial <- function(id, metric, held) {
+sample_trial <- function(id, metric, held, lineage, search) {
   mark <- if (state$pinning && !is.null(held$given)) find_mark("fold_predictions")
   if (is.null(mark)) {
     return()
   }
   loop <- find_mark("loop")
   fold <- if (isTRUE(loop$depth > mark$depth)) loop$loop$pass else 1L
-  if (fold <= saved_folds) {
-    labels <- rows_at(held$given$outcome, held$given$rows %||% TRUE)
-    # Without them the score is only undecided.
-    predictions <- tryCatch(mark$fold_predictions(fold, held), error = function(e) NULL)
-    capsule_score(id, metric, held$rows, predictions, labels)
+  # Without them the score is only undecided.
+  values <- if (fold <= saved_folds) {
+    tryCatch(mark$fold_predictions(fold, held), error = function(e) NULL)
+  }
+  if (row_count(values) != held$rows) {
+    return()
+  }
+  # Those of a search are not the ones that reached its score.
+  if (is.null(search) || isTRUE(search == 1L)) {
+    capsule_score(id, metric, held$rows, values, held_rows(held$given$outcome, held))
+  } else {
+    save_predicted(lineage, columns_of(values))
   }
 }
+
+held_rows <- function(x, held) rows_at(x, held$given$rows %||% TRUE)
 
 # `ask(frame, fold, held)` may use the variables that the library's function left behind.
 predicts_later <- function(ask) {
   prologue(function(frame, caller) offer_folds(function(fold, held) ask(frame, fold, held)))
 }
 
-held_features <- function(held) rows_at(held$given$features[[1L]], held$given$rows %||% TRUE)
+held_features <- function(held) held_rows(held$given$features[[1L]], held)
 
 # The common path of penalties starts from all outcomes, and each fold's own does not.
 glmnet_fold <- function(frame, fold, held) {
   model <- frame$outlist[[fold]]
-  offset <- if (model$offset) rows_at(frame$offset, held$given$rows)
+  offset <- if (model$offset) held_rows(frame$offset, held)
   links <- stats::predict(model, held_features(held), s = min(model$lambda), newoffset = offset)
   matrix(links, held$rows)
 }

@@ -7,18 +7,21 @@ is_prediction_to_save <- function(place, n) {
   count_visit(paste("prediction", place_key(place))) <= capsule_limits$at_a_place
 }
 
-# Saves the vectors in `value` that are the whole of the prediction whose `lineage` this is.
-sample_prediction <- function(value, lineage) {
-  key <- paste("unsaved", lineage$strands[1L][[1L]]$via[1L])
-  if (is.null(state$reported[[key]])) {
-    return()
-  }
-  is_whole_of <- function(x) identical(gethash(state$tags, x)$strands, lineage$strands)
-  parts <- Filter(is_whole_of, traced_leaves(value, 1L))
-  if (length(parts) && length(lineage$strands) == 1L) {
-    save_sample(state$reported[[key]], plain_columns(parts, most_classes))
+unsaved_key <- function(lineage) paste("unsaved", lineage$strands[1L][[1L]]$via[1L])
+
+# `columns` are evaluated only if the prediction whose `lineage` this is still waits for them.
+save_predicted <- function(lineage, columns) {
+  key <- unsaved_key(lineage)
+  if (!is.null(state$reported[[key]]) && length(lineage$strands) == 1L && length(columns)) {
+    save_sample(state$reported[[key]], plain_columns(columns, most_classes))
     rm(list = key, envir = state$reported)
   }
+}
+
+# Saves the vectors in `value` that hold the whole of a prediction.
+sample_prediction <- function(value, lineage) {
+  holds_all <- function(x) identical(gethash(state$tags, x)$strands, lineage$strands)
+  if (state$pinning) save_predicted(lineage, Filter(holds_all, traced_leaves(value, 1L)))
 }
 
 # What a model was given to predict from: its own model frame, or else those columns of `data` that

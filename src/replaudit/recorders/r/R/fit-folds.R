@@ -13,7 +13,7 @@ emit_trial <- function(fit, held, metric, value, search, predictions = NULL) {
     search = if (!is.null(search)) TRUE,
     single = if (isTRUE(search == 1L)) TRUE
   )
-  sample_trial(id, metric, held)
+  sample_trial(id, metric, held, predictions, search)
   predictions
 }
 

@@ -23,13 +23,13 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL
       digest = if (saved) features_digest(given, features, n)
     )
   )
-  if (saved) {
-    state$reported[[paste("unsaved", id)]] <- id
-  }
   for (mark in find_marks("statement")) {
     mark$predicted <- TRUE
   }
   lineage <- new_rows(id, n, predicted = TRUE)
+  if (saved) {
+    state$reported[[unsaved_key(lineage)]] <- id
+  }
   for (mark in find_marks("name")) {
     mark$prediction <- lineage
   }

@@ -105,7 +105,8 @@ operate <- function(name, value, e1, e2) {
   }
   result <- elementwise(value, operands, name)
   # The two sides stay with their comparison, for a confusion matrix or a recheck.
-  paired <- name %in% c("==", "!=", if (state$saves_scores) "-") && length(e1) == length(e2)
+  pairing <- c("==", "!=", if (state$saves_scores) c("-", if (sum(forecast) == 1L) c("*", "&")))
+  paired <- name %in% pairing && length(e1) == length(e2)
   if (paired && any(forecast) && is_error(result)) {
     result$pair <- if (forecast[1L]) operands else rev(operands)
   }

@@ -139,12 +139,14 @@ score_metric <- function(name, value, sides, classes = FALSE, reduction = "metri
   if (plain && length(unique(predictions)) == 1L) {
     return(NULL)
   }
+  counts <- if (classes) confusion(predictions, labels)
   if (row_count(predictions) == n && (anyNA(predictions) || anyNA(labels))) {
     complete <- which(stats::complete.cases(predictions, labels))
     lineages <- lapply(lineages, taker(complete))
     n <- length(complete)
+    predictions <- rows_at(predictions, complete)
+    labels <- rows_at(labels, complete)
   }
-  counts <- if (classes) confusion(predictions, labels)
   id <- emit_measure(name, value, n, lineages[[1L]], lineages[[2L]], reduction, table = counts, ...)
   capsule_score(id, name %||% reduction, n, predictions, labels)
   NULL
