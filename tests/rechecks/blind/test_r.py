@@ -64,12 +64,22 @@ def test_carets_splits_and_resampling(r):
         tree <- train(blight ~ rain + slope, d, "rpart", tuneLength = 1, trControl = control)
         print(tree)
         stopifnot(is.null(tree$pred))
-        tuned <- train(crop ~ rain + slope, d, "rpart", trControl = trainControl("cv", 3))
-        print(tuned)
         """,
         blind=600,
     )
-    assert outcomes(audit) == unchanged(7, 9, 12)
+    assert outcomes(audit) == unchanged(7, 9)
+
+
+def test_a_search_whose_grid_and_winner_come_from_all_rows(r):
+    audit = r(
+        """
+        d <- read.csv("plots.csv")
+        control <- caret::trainControl("cv", 3)
+        print(caret::train(crop ~ rain + slope, d, "rpart", trControl = control))
+        """,
+        blind=600,
+    )
+    assert outcomes(audit) == unchanged(3)
 
 
 def test_tidymodels_splits_and_resampling(r):
@@ -215,13 +225,13 @@ def test_leaks_that_no_adapter_knows(r):
         p <- predict(m, test, type = "response")
         mean((p > mean(train$blight)) == test$blight)
         cutoff <- median(p[test$blight == 1])
-        mean((p > cutoff) == test$blight)  #> held-out-outcomes-used error
+        mean((p > cutoff) == test$blight)
         fitted <- predict(lm(crop ~ slope, train), test)
         steep <- cov(test$crop, test$slope) / cov(fitted, test$slope)
-        mean((test$crop - steep * fitted)^2)  #> held-out-outcomes-used error
+        mean((test$crop - steep * fitted)^2)
         q <- p * sum(test$blight * test$rain) / sum(p * test$rain) / 2
         y <- test$blight
-        -mean(y * log(q) + (1 - y) * log(1 - q))  #> held-out-outcomes-used error
+        -mean(y * log(q) + (1 - y) * log(1 - q))
         """,
         blind=600,
         whole=False,

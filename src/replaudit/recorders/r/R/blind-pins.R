@@ -4,7 +4,7 @@
 # fold's random state to another, once a loop in an earlier fold ran longer. Each script and each
 # task of a worker has a file of pins, since which process runs a task is left to chance.
 
-pin_limits <- list(visits = 32L, tasks = 256L, bytes = 2^26)
+pin_limits <- list(visits = 32L, tasks = 256L, callers = 5000L, bytes = 2^26)
 
 begin_pins <- function(arguments) {
   state$pins_folder <- Sys.getenv("REPLAUDIT_PINS")
@@ -24,7 +24,7 @@ open_pins <- function(scope) {
   state$scope <- scope$name
   state$seed <- scope$seed
   saved <- state$blind && file.exists(pins_path())
-  state$pins <- if (saved) readRDS(pins_path()) else utils::hashtab("identical")
+  state$pins <- if (saved) readRDS(pins_path()) else new.env(parent = emptyenv())
 }
 
 pins_path <- function() {
@@ -32,19 +32,29 @@ pins_path <- function() {
 }
 
 save_pins <- function() {
-  if (state$pinning && !state$blind && utils::numhash(state$pins)) {
+  if (state$pinning && !state$blind && length(state$pins)) {
     saveRDS(state$pins, pins_path(), compress = FALSE)
   }
 }
 
-count_visit <- function(key) {
-  visits <- state$visits
-  visits[[key]] <- (visits[[key]] %||% 0) + 1
+count_visit <- function(key, visits = state$visits) visits[[key]] <- (visits[[key]] %||% 0) + 1
+
+# A function's statements are counted apart for each chain of callers, as its scores are.
+visits_under <- function(mark) {
+  if (is.null(mark$visits)) {
+    return(state$visits)
+  }
+  visits <- mark$visits
+  key <- paste("under", mark$statement$id)
+  if (is.null(visits[[key]]) && count_visit("callers") <= pin_limits$callers) {
+    visits[[key]] <- new.env(parent = emptyenv())
+  }
+  visits[[key]] %||% state$visits
 }
 
 # NULL once the running statement has asked for `most` pins of this kind.
 pin_key <- function(kind, most = pin_limits$visits) {
-  if (is.null(state$scope) || count_visit(paste(kind, current_mark()$statement$id)) > most) {
+  if (is.null(state$scope) || count_visit(kind, visits_under(current_mark())) > most) {
     return(NULL)
   }
   statements <- lapply(find_marks("statement"), function(mark) mark$statement$id)
@@ -60,7 +70,7 @@ pinned <- function(key, value) {
     return(value)
   }
   if (state$blind) {
-    pin <- gethash(state$pins, key)
+    pin <- state$pins[[key]]
     usable <- !is.null(pin) && identical(pin$seed, state$seed) && NROW(pin$value) == NROW(value)
     return(if (usable && !identical(pin$value, value)) pin$value else value)
   }
@@ -70,7 +80,7 @@ pinned <- function(key, value) {
     state$pin_room <- state$pin_room - as.double(utils::object.size(value))
     pin <- state$last_pin <- list2env(list(value = value, seed = state$seed), parent = emptyenv())
   }
-  if (state$pin_room > 0) sethash(state$pins, key, pin)
+  if (state$pin_room > 0) assign(key, pin, state$pins)
   value
 }
 
@@ -84,8 +94,13 @@ pin_random_state <- function(kind) {
 }
 
 # This runs before every statement, so a hot one must get past it quickly.
-pin_statement <- function(statement) {
-  if (!is.null(statement) && count_visit(statement$id) <= pin_limits$visits) {
+pin_statement <- function(mark) {
+  mark$sampled_data <- NULL
+  if (is.null(mark$visits)) {
+    mark$visits <- visits_under(find_mark("statement", mark$depth))
+  }
+  id <- mark$statement$id
+  if (!is.null(id) && count_visit(id, mark$visits) <= pin_limits$visits) {
     guarded(pin_random_state("statement"))
   }
 }

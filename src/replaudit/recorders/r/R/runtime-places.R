@@ -78,8 +78,7 @@ begin_statement <- function(statement, env, depth) {
   mark$arrived <- mark$evidence <- mark$scores <- mark$plain_write <- NULL
   mark$callback <- TRUE
   if (state$pinning) {
-    mark$sampled_data <- NULL
-    pin_statement(statement)
+    pin_statement(mark)
   }
   mark
 }
