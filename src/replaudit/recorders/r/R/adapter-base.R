@@ -72,6 +72,7 @@ base_hooks <- function() {
     saveRDS = object_file_hook(function(value, frame, path) save_objects(list(frame$object), path)),
     load = object_file_hook(function(value, frame, path) {
       load_objects(mget(value, frame$envir), path)
+      if (!is.null(path)) restore_named_bases(mget(value, frame$envir), path, frame$envir)
       rebind_shuffled(value, list(frame$envir))
     }),
     save = object_file_hook(function(value, frame, path) {

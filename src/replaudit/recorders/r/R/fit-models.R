@@ -92,6 +92,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
     list("settings", name, response, design$terms, settings),
     digest_text(c(name, if (!is.null(response)) deparse(response), design$terms, settings))
   )
+  state$rated <- TRUE
   place <- current_place()
   id <- emit(
     "fit",
@@ -106,6 +107,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
       digest = digest,
       draws = as_array(draws),
       search = search,
+      chosen = running_choices(design$terms),
       weightless = design$weightless
     )
   )

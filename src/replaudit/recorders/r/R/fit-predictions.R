@@ -20,6 +20,7 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL
       features = lineage_json(features),
       kind = kind,
       ignored = ignored,
+      chosen = running_choices(),
       digest = if (saved) features_digest(given, features, n)
     )
   )
@@ -181,6 +182,9 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   n <- row_count(parts[[1L]])
   type <- dots_of(frame, names(dot_codes(frame)) %in% "type")$type
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
+    if (type == "nonzero") {
+      yield_basis(emit_choice("threshold", as_keys(fit$id, "coefficient"), NULL))
+    }
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
   unknown <- unknown_to_predict(inputs, fit, n)

@@ -24,6 +24,15 @@ calls_named <- function(code, name) {
   recall_of_code(c("calls", name), code, find_calls(code, name))
 }
 
+# As `calls_named()`, but these very calls, and not equal ones from another statement.
+written_calls <- function(code, name) {
+  statement <- gethash(state$statements, code)
+  if (is.null(statement)) {
+    return(if (is.call(code)) find_calls(code, name))
+  }
+  recall(list("written", statement$id, name, code), find_calls(code, name))
+}
+
 find_calls <- function(code, name) {
   inner <- lapply(inner_calls(code), function(k) find_calls(code[[k]], name))
   c(if (call_name(code) == name) list(code), unlist(inner, recursive = FALSE))

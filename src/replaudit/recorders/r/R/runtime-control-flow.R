@@ -44,13 +44,13 @@ loop_mask <- function(keyword) {
     last <- length(code)
     statement <- if (is.call(code[[last]])) gethash(state$statements, code[[last]])
     callees <- if (!is.null(statement) && !state$lifted) guarded(plain_callees(code, env))
+    written <- code
     if (!is.null(callees)) {
-      written <- code
       on.exit(end_plain_loop(written, env))
       code <- guarded(begin_plain_loop(written, env, callees), written)
     } else {
       code[[1L]] <- primitive
-      if (!is.null(statement)) code <- counted_loop(code, statement, sys.nframe(), env)
+      if (!is.null(statement)) code <- counted_loop(code, written, statement, sys.nframe(), env)
     }
     # As a promise the loop runs in the study's frame, where return() still means the same.
     .Internal(delayedAssign("loop", code, env, environment()))
@@ -58,9 +58,10 @@ loop_mask <- function(keyword) {
   }
 }
 
-counted_loop <- function(code, statement, depth, env) {
+counted_loop <- function(code, written, statement, depth, env) {
   loop <- new_loop()
   loop$keyword <- TRUE
+  loop$code <- written
   outermost <- is.null(innermost_loop())
   mark <- mark_loop(depth, loop)
   mark$start <- find_mark("statement", depth)$statement
@@ -73,6 +74,14 @@ counted_loop <- function(code, statement, depth, env) {
   }
   watched <- if (last == 4L && has_models()) watch_loop_variable(code, env)
   code <- watched$code %||% code
+  if (last > 2L) {
+    head <- function(value) {
+      force(value)
+      if (state$rated && may_have_basis(statement)) guarded(note_loop_head(written, env))
+      value
+    }
+    code[[last - 1L]] <- as.call(list(head, code[[last - 1L]]))
+  }
   next_pass <- function() {
     loop$pass <- loop$pass + 1L
     if (!is.null(watched)) {

@@ -30,6 +30,7 @@ install_hooks <- function() {
     watch_package(formals(adapter)$package %||% sub("_hooks$", "", name), adapter)
   }
   watch_packages(c(other_models(), selector_packages(), metric_packages(), format_packages()))
+  watch_packages(statistic_packages())
 }
 
 watch_packages <- function(adapters) Map(watch_package, names(adapters), adapters)
@@ -177,7 +178,7 @@ hook_exit <- function(hook) {
     mark$open <- NULL
     value <- returnValue(state)
     if (!is.null(hook$after) && !identical(value, state)) {
-      guarded(hook$after(value, mark$frame, mark$seen))
+      guarded(after_hook(hook, value, mark))
       if (state$pinning) guarded(leave_blindly(value, mark))
     }
     state$top <- mark$below
@@ -189,6 +190,13 @@ hook_exit <- function(hook) {
 answer_with <- function(frame, value) {
   mark <- mark_of(frame)
   mark$answer <- list(value)
+}
+
+after_hook <- function(hook, value, mark) {
+  state$leaving <- TRUE
+  on.exit(state$leaving <- FALSE)
+  hook$after(value, mark$frame, mark$seen)
+  if (length(state$measured)) settle_measured(value)
 }
 
 # The mark of the hooked function whose frame this is.

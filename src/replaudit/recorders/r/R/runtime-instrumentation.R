@@ -58,7 +58,9 @@ instrument <- function(code, statement, valued, top = FALSE) {
     for (k in setdiff(inner_calls(code), 2L)) {
       code[[k]] <- instrument(code[[k]], statement, valued)
     }
-    code <- with_skip_points(code, written)
+    code <- with_skip_points(with_branch_points(code, written), written)
+  } else if (is_showing(code) || is_changing(code)) {
+    code <- through_listener(".finished", code)
   } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
     body <- instrument(code[[3L]], statement, valued = TRUE)
     code[[3L]] <- call("{", listener_call(".iterated", statement_key(statement)), body)
@@ -70,6 +72,18 @@ instrument <- function(code, statement, valued, top = FALSE) {
     code <- instrument_assignment(code, statement, valued, top)
   }
   code
+}
+
+# What an `if` assigns, and where it jumps to, may rest on a choice in its test.
+with_branch_points <- function(made, code) {
+  if (!any(c("<-", "=", "<<-", "break", "next", "return") %in% all.names(code))) {
+    return(made)
+  }
+  for (k in 3:4) {
+    taken <- if (k <= length(made)) made[[k]] else quote(invisible())
+    made[[k]] <- call("{", listener_call(".branched", call("quote", code), k), taken)
+  }
+  made
 }
 
 # `&&` is not masked, so its sides are shown one by one too.
@@ -122,7 +136,23 @@ listeners <- function() {
       statement <- state$scripts[[key]]
       if (!is.null(statement)) {
         begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
+        if (state$rated) note_entry_basis(statement)
       }
+    },
+    .branched = function(code, taken) {
+      if (concerns_choices(code)) {
+        env <- parent.frame()
+        guarded(note_branch(code, taken, env))
+      }
+    },
+    .finished = function(value) {
+      state$written_paths <- NULL
+      result <- withVisible(value)
+      if (concerns_choices(substitute(value)) || inherits(value, testing_classes)) {
+        env <- parent.frame()
+        guarded(note_finished(substitute(value), env, value))
+      }
+      if (result$visible) value else invisible(value)
     },
     .turned = note_skip_point,
     .replicate = run_replicate,
@@ -147,6 +177,9 @@ listeners <- function() {
       }
       if (state$weighing && may_hold_evidence(name, value, code)) {
         guarded(note_choice(name, value, code, env))
+      }
+      if (concerns_choices(code)) {
+        guarded(note_assigned_basis(name, code, env))
       }
     },
     .replacing = function(paths) {

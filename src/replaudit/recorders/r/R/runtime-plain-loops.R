@@ -139,6 +139,9 @@ end_plain_loop <- function(code, env) {
   if (length(state$summaries)) {
     guarded(pass_on_steps(state$summaries, code, env))
   }
+  if (concerns_choices(code[[length(code)]])) {
+    guarded(note_plain_loop_bases(code, env))
+  }
 }
 
 # The variables that `code` makes anew from its draws.

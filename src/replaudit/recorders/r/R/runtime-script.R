@@ -90,6 +90,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
       # Printing may fail or draw, as a plot's does, and that belongs to the statement too.
       begin_statement(script$statements[[k]], env, sys.nframe())
       autoprint(result$value)
+      guarded(note_printed(code, env, result$value))
     }
   })
   guarded(settle_statement(script, code, env, finished))
@@ -208,6 +209,7 @@ register_calls <- function(code, located, statement, until, once, loop = NULL) {
     inner <- statement
     if (!is.null(srcrefs)) {
       inner <- new_statement(statement$script, code[[k]], srcrefs[[k]], until)
+      inner$parent <- statement
     }
     register_calls(code[[k]], located[[k]], inner, until, once, loop)
   }

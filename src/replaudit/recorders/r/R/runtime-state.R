@@ -28,6 +28,7 @@ reset_state <- function() {
   state$reported <- new.env(parent = emptyenv())
   state$evidence <- new.env(parent = emptyenv())
   state$weighing <- FALSE
+  reset_bases()
   state$seeded <- FALSE
   state$failed <- state$caught <- state$entered <- FALSE
   state$turns <- new.env(parent = emptyenv())

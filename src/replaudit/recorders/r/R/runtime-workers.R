@@ -145,6 +145,7 @@ pack_message <- function(message, boxed = FALSE) {
       contents = contents,
       context = context,
       boxed = boxed,
+      ratings = take_unsent_ratings(),
       predicted = is.null(context) && isTRUE(current_mark()$predicted)
     )
     message
@@ -166,6 +167,7 @@ unpack_message <- function(message) {
       begin_task(label$context)
     }
     restore_parcel(message, label$contents, utils::hashtab("address"))
+    receive_ratings(label$ratings)
     mark <- current_mark()
     if (label$predicted && !is.null(mark)) mark$arrived <- c(mark$arrived, list(message))
   })

@@ -17,19 +17,24 @@ emit_measure <- function(name, value, rows, values, against = NULL, reduction = 
     mark$scores <- (mark$scores %||% 0L) + 1L
   }
   usable <- is.numeric(value) || is.logical(value)
-  value <- if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value))
-  emit(
+  chosen <- running_choices()
+  id <- emit(
     "measure",
     list(
       "function" = name,
       reduction = reduction,
-      value = value,
+      value = if (usable && length(value) == 1L && is.finite(value)) as.double(unclass(value)),
       rows = rows,
       values = lineage_json(without_empty_strands(values)),
       against = lineage_json(without_empty_strands(against)),
+      chosen = chosen,
       ...
     )
   )
+  if (reduction != "none") {
+    note_rating(id, name, value, rows, isTRUE(list(...)$search) && is.null(list(...)$single))
+  }
+  id
 }
 
 # The `table` of a score.

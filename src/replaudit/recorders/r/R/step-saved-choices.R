@@ -12,6 +12,7 @@ save_choices <- function(path, summaries = NULL) {
   if (is.null(mark)) {
     return()
   }
+  expect_basis(path)
   named <- if (state$weighing) named_evidence(mark$statement$code, mark$env)
   # A table of data bears the marks of its own choices.
   chosen <- compact(lapply(named, function(known) if (!isTRUE(known$data)) known$chosen))
@@ -29,6 +30,7 @@ saved_choices <- function(path) if (file.exists(choice_path(path))) readRDS(choi
 
 # The statement that reads the file depends on them.
 restore_choices <- function(path) {
+  yield_basis(saved_basis(path))
   saved <- saved_choices(path)
   for (step in c(unlist(saved$chosen), shared_steps(path)$chosen)) {
     note_evidence(step, "chosen")

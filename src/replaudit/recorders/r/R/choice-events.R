@@ -1,0 +1,239 @@
+# The calls that choose by ratings, and their `choose` events.
+
+extremes <- c(max = "greatest", which.max = "greatest", min = "least", which.min = "least")
+
+optimisers <- c("optim", "optimize", "optimise", "nlm", "nlminb", "optimx", "DEoptim")
+
+rankers <- c("rank", "frank", "min_rank", "dense_rank", "row_number")
+
+choices_per_place <- 2000L
+
+choosing_rules <- function() {
+  c(
+    each(names(extremes), of_extreme),
+    each(optimisers, of_optimum),
+    each(comparisons, of_comparison),
+    each(c("sort", "order", "sort.list", rankers), of_sorted),
+    each(c("arrange", "setorder", "setkey"), of_sorted_table),
+    each(c("slice_max", "slice_min", "top_n"), of_top_rows),
+    each(c("head", "first", "slice", "slice_head", "tail", "last", "slice_tail"), of_end),
+    list(coords = of_curve_point, rev = of_reversed)
+  )
+}
+
+# The basis of a choice among some ratings. `values` are the numbers that were compared, if known.
+emit_choice <- function(how, ratings, at, values = NULL, side = NULL) {
+  values <- if (is.list(values)) unlist(values, use.names = FALSE) else values
+  behind <- ratings_behind(values, ratings)
+  if (!length(ratings) || is.null(behind) && is_no_rating(values)) {
+    return(NULL)
+  }
+  picked <- if (!is.null(side) && length(behind)) {
+    finite <- values[is.finite(values)]
+    behind[[if (side == "least") which.min(finite) else which.max(finite)]]
+  }
+  ratings <- sort(unique(unlist(behind)) %||% ratings)
+  count <- if (length(values)) length(values) else if (length(ratings) == 1L) points_of(ratings)
+  kinds <- key_kinds[unique(ratings %% 8) + 1]
+  # A statement is looked at once for each of its events.
+  statement <- if (!is.null(at$written)) gethash(state$statements, at$written)
+  ids <- recall(list("choice", statement$id, at$written, how, side, ratings), vapply(kinds, function(kind) {
+    fields <- list(how = how, among = as_array(key_ids(ratings, kind)), by = kind, side = side)
+    write_choice(c(fields, list(candidates = count, picked = as_array(key_ids(picked, kind)))), at)
+  }, 0L, USE.NAMES = FALSE))
+  new_basis(as_keys(ids, "chosen"))
+}
+
+# Settings stand beside the ratings in a table of results, and are mostly names or whole numbers.
+is_no_rating <- function(values) {
+  finite <- if (is.numeric(values)) values[is.finite(values)]
+  !is.null(values) && (!is.numeric(values) || all(finite %% 1 == 0) && any(abs(finite) > 1))
+}
+
+write_choice <- function(fields, at = NULL) {
+  place <- current_place()
+  statement <- if (!is.null(at$written)) gethash(state$statements, at$written)
+  # An argument is looked at where it is used.
+  if (!is.null(statement) && !identical(statement, current_mark()$statement)) {
+    is_own <- function(caller) {
+      caller[[1L]] == statement$script$file && caller[[2L]] %in% statement$first:statement$last
+    }
+    outer <- place$callers[-seq_len(Position(is_own, place$callers, nomatch = 1L))]
+    place <- c(statement_place(statement), list(callers = outer))
+  }
+  key <- paste("choose", fields$how, fields$side, place_key(place))
+  seen <- state$reported[[key]] %||% c(0L, 0L)
+  if (seen[1L] < choices_per_place) {
+    seen <- state$reported[[key]] <- c(seen[1L] + 1L, emit("choose", fields, place = place))
+    about <- list(place = key, among = as_keys(as.vector(fields$among), fields$by))
+    sethash(state$keyed, as_keys(seen[2L], "chosen"), about)
+  }
+  seen[2L]
+}
+
+# `-x` and `desc(x)` turn an order round.
+is_turned <- function(code) call_name(code) %in% c("-", "desc") && length(code) == 2L
+
+unturned <- function(code) if (is_turned(code)) code[[2L]] else code
+
+side_of <- function(greatest) if (greatest) "greatest" else "least"
+
+take_extreme <- function(name, basis, code, at) {
+  side <- side_of(xor(extremes[[name]] == "greatest", is_turned(code)))
+  choice <- emit_choice("extreme", ratings_in(basis), at, value_of(unturned(code), at), side)
+  join_bases(if (startsWith(name, "which")) without_ratings(basis) else basis, choice)
+}
+
+of_extreme <- function(code, at) {
+  given <- arguments_of(code)
+  given$na.rm <- NULL
+  bases <- lapply(given, basis_of, at)
+  rated <- lengths(lapply(bases, ratings_in)) > 0L
+  # max(0, r2) only sets a bound.
+  if (sum(rated) < min(length(given), 2L)) {
+    return(merge_bases(bases))
+  }
+  numbers <- if (length(given) == 1L) given[[1L]] else as.call(c(quote(c), unname(given)))
+  take_extreme(call_name(code), merge_bases(bases), numbers, at)
+}
+
+of_optimum <- function(code, at) {
+  tried <- new_basis(all_keys(yield_of(at$written)))
+  choice <- emit_choice("extreme", ratings_in(tried), at)
+  join_bases(without_ratings(of_arguments(code, at)), tried, choice)
+}
+
+# pROC's best point, or the one at which a rate has a given value.
+of_curve_point <- function(code, at) {
+  curve <- basis_of(code[[2L]], at)
+  given <- lapply(arguments_of(code)[-1L], value_of, at)
+  words <- unlist(Filter(is.character, given[!names(given) %in% "ret" | is.null(names(given))]))
+  if (is.null(names(given))) {
+    words <- unlist(Filter(is.character, first(given, 2L)))
+  }
+  picks <- any(grepl("^(b(est)?|se(ns.*)?|sp(ec.*)?)$", words))
+  choice <- if (picks) emit_choice("extreme", ratings_in(curve), at)
+  join_bases(of_arguments(code, at), choice)
+}
+
+of_comparison <- function(code, at) {
+  sides <- arguments_of(code)
+  bases <- lapply(sides, basis_of, at)
+  basis <- merge_bases(bases)
+  if (isTRUE(basis$sorting$ranks)) {
+    return(without_ratings(take_end(basis, startsWith(call_name(code), ">"), at, ranks = TRUE)))
+  }
+  rated <- lengths(lapply(bases, ratings_in)) > 0L
+  left <- new_basis(without_ratings(basis)$keys)
+  if (!any(rated) || call_name(code) %in% c("==", "!=")) {
+    return(left)
+  }
+  values <- lapply(sides, value_of, at)
+  # A cut-off from a curve is applied to predictions, and chooses nothing more.
+  cuts <- any(vapply(values[!rated], function(x) has_predictions(gethash(state$tags, x)), NA))
+  if (cuts || any(c("predict", "fitted") %in% all.names(code))) {
+    return(left)
+  }
+  values <- if (all(lengths(values[rated]) > 0L)) values[rated]
+  how <- if (all(rated)) "comparison" else "threshold"
+  join_bases(left, emit_choice(how, ratings_in(basis), at, values))
+}
+
+# The order that the first key of a sort makes, if that is a rating.
+sorting_by <- function(key, at, decreasing = FALSE) {
+  ratings <- ratings_in(basis_of(key, at))
+  if (length(ratings)) {
+    values <- value_of(unturned(key), at)
+    list(ratings = ratings, values = values, falling = xor(isTRUE(decreasing), is_turned(key)))
+  }
+}
+
+of_sorted <- function(code, at) {
+  basis <- of_arguments(code, at)
+  if (call_name(code) != "sort") {
+    basis <- without_ratings(basis)
+  }
+  sorting <- sorting_by(code[[2L]], at, value_of(as.list(code)$decreasing, at))
+  basis$sorting <- if (length(sorting)) c(sorting, ranks = call_name(code) %in% rankers)
+  basis
+}
+
+of_sorted_table <- function(code, at) {
+  at <- within_table(code, at)
+  basis <- at$table
+  basis$sorting <- if (length(code) > 2L) sorting_by(code[[3L]], at)
+  basis
+}
+
+of_reversed <- function(code, at) {
+  basis <- of_arguments(code, at)
+  if (length(basis$sorting)) {
+    basis$sorting$falling <- !basis$sorting$falling
+  }
+  basis
+}
+
+of_top_rows <- function(code, at) {
+  at <- within_table(code, at)
+  given <- arguments_of(code)[-1L]
+  unnamed <- given[!nzchar(names(given) %||% character(length(given)))]
+  counts <- call_name(code) == "top_n"
+  key <- given[["order_by"]] %||% given[["wt"]] %||% rev(first(unnamed, 1L + counts))[1L][[1L]]
+  falling <- call_name(code) != "slice_min" && !(counts && is_turned(given[["n"]] %||% given[[1L]]))
+  basis <- at$table
+  # Without a key, top_n() takes the last column.
+  if (counts && !is.language(unturned(key)) && length(basis$columns)) {
+    key <- as.symbol(basis$columns[length(basis$columns)])
+  }
+  basis$sorting <- sorting_by(key, at, falling)
+  take_end(basis, FALSE, at)
+}
+
+of_end <- function(code, at) {
+  basis <- of_rows(code, at)
+  take_end(basis, grepl("tail|last", call_name(code)), at)
+}
+
+# Whether an index takes the first or the last few. A loop's counter goes through them all.
+is_end <- function(index) {
+  if (call_name(index) %in% c(":", "seq_len")) {
+    return(!call_name(index[[length(index)]]) %in% c("length", "nrow"))
+  }
+  is.numeric(index) || call_name(index) %in% c("length", "nrow") || identical(index, quote(.N))
+}
+
+take_end <- function(basis, last, at, ranks = FALSE) {
+  sorting <- basis$sorting
+  if (is.null(sorting) || isTRUE(sorting$ranks) != ranks) {
+    return(basis)
+  }
+  basis$sorting <- NULL
+  side <- side_of(xor(sorting$falling, last))
+  join_bases(basis, emit_choice("order", sorting$ratings, at, sorting$values, side))
+}
+
+# The `chosen` of an event: the choices behind the arguments of the study's call that is running.
+# A fit also uses the columns that its `terms` name.
+running_choices <- function(terms = NULL) {
+  is_concerned <- function(mark) may_have_basis(mark$statement)
+  running <- if (state$rated && !is.null(Find(is_concerned, find_marks("statement")))) running_call()
+  if (is.null(running) || !is_concerned(running$mark)) {
+    return(NULL)
+  }
+  at <- list(env = running$mark$env)
+  parts <- statement_columns(running$mark$statement$code, at)
+  free <- !vapply(as.character(names(parts)), is_variable, NA, at$env)
+  at$table <- if (any(free)) list(parts = parts[free], sealed = TRUE)
+  code <- running$call
+  piped <- Find(function(x) identical(x[[3L]], code), written_calls(running$mark$statement$code, "%>%"))
+  used <- list(parts = parts[names(parts) %in% unlist(strsplit(as.character(terms), "[^\\w.]+", perl = TRUE))])
+  basis <- join_bases(new_basis(all_keys(basis_of(piped %||% code, at))), used)
+  as_array(sort(key_ids(all_keys(basis), "chosen")))
+}
+
+# The columns with a basis that a statement can name, as in with() or summarise().
+statement_columns <- function(code, at) {
+  names <- intersect(all.vars(code), state$bearers)
+  made <- lapply(c(written_calls(code, "mutate"), written_calls(code, "transform")), of_record, at)
+  merge_bases(c(lapply(names, variable_basis, at$env), made))$parts
+}
