@@ -1,4 +1,4 @@
-"""Row operations in base R, dplyr and tidyr, and data.table."""
+"""Row operations in base R, dplyr and tidyr, plyr and reshape2, and data.table."""
 
 from chains.language import Dialect, Language
 
@@ -255,6 +255,43 @@ DATA_TABLE = {
     ],
 }
 
+PLYR = {
+    "filter": [
+        "d <- plyr::ddply(d, '<key>', subset, seq_along(k) <= <few>)",
+        "d <- plyr::ddply(d, '<group>', function(part) part[nrow(part), ])",
+    ],
+    "sort": [
+        "d <- plyr::arrange(d, <key>, plyr::desc(x))",
+        "d <- plyr::ddply(d, c('k', 'g'))",
+    ],
+    "join": [
+        "d <- plyr::join(d[c('g', 'k', 'x', 'y')], e[c('<key>', 'z')], match = 'first')",
+        "d <- plyr::join(d[c('g', 'k', 'x', 'y')], e[c('g', 'z')], 'g', type = 'inner')",
+        "d <- plyr::join(e[c('g', 'k', 'y')], d[c('g', 'k', 'x', 'z')], c('g', 'k'), 'full')",
+    ],
+    "bind": [
+        "d <- plyr::rbind.fill(e[c('z', 'g', 'k', 'y')], d)[columns]",
+        "d <- plyr::ldply(c(3, 1), function(i) d[d$k %in% i, ])",
+    ],
+    "group": [
+        "d <- plyr::ddply(d, c('g', 'k'), plyr::summarise, x = x[1], y = sum(y), z = sum(z))",
+        "d <- plyr::ddply(d, c('g', 'k'), function(p) c(x = 0.5, y = sum(p$z), z = sum(p$y)))",
+        "d <- plyr::ldply(plyr::dlply(d, '<group>', head, <few>))[columns]",
+    ],
+    "reshape": [
+        "d <- reshape2::melt(d, c('g', 'k', 'x'), c('y', 'z'), na.rm = <FLAG>); "
+        "d <- plyr::mutate(d, y = value, z = value)[columns]",
+        "w <- reshape2::dcast(d, g ~ k, sum, na.rm = TRUE, value.var = 'y'); "
+        + _FROM_WIDE.format("data.frame"),
+    ],
+    "in place": [
+        "d <- plyr::ddply(d, '<group>', transform, z = rev(y))",
+        "d <- plyr::ddply(d, '<group>', plyr::mutate, y = c(NA, z[-length(z)]))",
+        "d <- plyr::rename(d, c(y = 'z', z = 'y'))[columns]",
+    ],
+    "file": BASE["file"],
+}
+
 R = Language(
     script="chains.R",
     prelude=PRELUDE,
@@ -263,6 +300,7 @@ R = Language(
     dialects=(
         Dialect(BASE, weight=2),
         Dialect(TIDY),
+        Dialect(PLYR),
         Dialect(DATA_TABLE, enter="d <- as.data.table(d)", leave="d <- as.data.frame(d)"),
     ),
     attempt="if (wanted) try({{\n{body}\n}}, silent = TRUE)",

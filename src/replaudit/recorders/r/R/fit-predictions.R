@@ -126,7 +126,8 @@ predict_inputs <- function(model, frame) {
   formals <- if (!is.null(method)) names(formals(method))
   formals <- formals[formals != "..."]
   targets <- c(feature_arguments, "data", "x")
-  target <- c(targets[targets %in% formals[-1L]], "newdata")[1L]
+  own <- if (is_studys_function(method)) first(formals[-1L], 1L)
+  target <- c(targets[targets %in% formals[-1L]], own, "newdata")[1L]
   k <- match(TRUE, nzchar(names) & startsWith(target, names))
   if (is.na(k) && identical(formals[2L], target)) {
     k <- match("", names)
@@ -170,6 +171,10 @@ unknown_to_predict <- function(inputs, fit, n) {
 
 note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, frame)) {
   model <- argument("object", frame)
+  # A method of the study's own that hands on a library's predictions has been traced already.
+  if (is_studys_function(predict_method(model)) && has_predictions(lineage_of(value))) {
+    return()
+  }
   data <- inputs$data
   if (inherits(model, transformers)) {
     return(apply_transformer(value, data, model))

@@ -50,9 +50,12 @@ bind_by_row <- function(result, pieces) {
   parts <- lapply(pieces, function(piece) {
     if (is.list(piece)) column_tags(piece) else parts_of(piece)
   })
-  # A vector laid across the columns is a row only if it came from one.
+  # A vector laid across the columns is a row only if it came from one, or is a record.
   parts[flat] <- lapply(parts[flat], function(part) {
     lineage <- part[[1L]]
+    if (is_record(lineage, NCOL(result))) {
+      return(lapply(seq_len(NCOL(result)), element_of, lineage))
+    }
     if (has_rows(lineage)) {
       single <- all(vapply(lineage$strands, function(s) all(s$rows == s$rows[1L]), NA))
       lineage <- if (single) take_rows(lineage, 1L) else lost_lineage("rbind()", list(lineage))
@@ -78,6 +81,24 @@ bind_by_row <- function(result, pieces) {
   }
   set_column_tags(result, bound)
   NULL
+}
+
+# A short vector of predictions and data, as c(p, y) is.
+is_record <- function(lineage, width) {
+  width <= widest_record &&
+    strand_length(lineage) == width &&
+    has_predictions(lineage) &&
+    has_data(lineage) &&
+    is.null(lineage$form) &&
+    is.null(lineage$lost)
+}
+
+widest_record <- 16L
+
+element_of <- function(position, lineage) {
+  element <- take_rows(lineage, position)
+  element$strands <- Filter(function(strand) strand$rows != 0L, element$strands)
+  element
 }
 
 # Tags `result`, whose columns are those of `pieces` in turn.
