@@ -94,7 +94,7 @@ PICKS = {
           k <- j
         }""",
     "break": "for (k in 1:3) if (rmse(grow(k), valid) < 9) break",
-    "while": "k <- 1; while (rmse(grow(k), valid) > 9) k <- k + 1",
+    "while": "k <- 1; while (rmse(grow(k), valid) > 0.5 * k) k <- k + 1",
     "two": "k <- if (v[1] < v[2]) 1 else 2",
     "optimiser": "k <- round(optimize(function(j) rmse(grow(round(j)), valid), 1:2, tol = 1)[[1]])",
     "text file": 'writeLines(format(which.min(v)), "k.txt"); k <- as.integer(readLines("k.txt"))',
@@ -143,6 +143,8 @@ def test_what_is_only_shown_reaches_no_fit(run):
         sorted <- data.frame(j = 1:3, e)[order(e), ]
         for (j in sorted$j) grow(j) # all
         m <- grow(length(e)) # count
+        for (k in 1:2) if (rmse(grow(k), test) > 99) break
+        m <- grow(k) # guard
         k <- 2
         m <- grow(k) # overwritten
         saveRDS(list(best = which.min(e), planned = 2), "both.rds")
@@ -152,11 +154,12 @@ def test_what_is_only_shown_reaches_no_fit(run):
         with(test, mean((best - crop)^2)) # column
         """,
     )
-    quiet = ["beside", "all", "count", "overwritten", "part", "other column"]
+    quiet = ["beside", "all", "count", "guard", "overwritten", "part", "other column"]
     assert {label: study.choices(label) for label in quiet} == {label: [] for label in quiet}
     assert study.compared("column") == {151}
     (shown,) = study.at("printed", Show)
     assert (len(shown.scores), len(shown.chosen)) == (3, 1)
+    assert [each.chosen for each in study.at("beside", Show)] == [()]
     assert not study.at("plotted", Show, Choose)
 
 

@@ -81,7 +81,13 @@ side_of <- function(greatest) if (greatest) "greatest" else "least"
 take_extreme <- function(name, basis, code, at) {
   side <- side_of(xor(extremes[[name]] == "greatest", is_turned(code)))
   choice <- emit_choice("extreme", ratings_in(basis), at, value_of(unturned(code), at), side)
-  join_bases(if (startsWith(name, "which")) without_ratings(basis) else basis, choice)
+  if (startsWith(name, "which")) {
+    return(join_bases(without_ratings(basis), choice))
+  }
+  for (key in choice$keys) {
+    sethash(state$keyed, key, c(gethash(state$keyed, key)[c("place", "among")], bound = TRUE))
+  }
+  join_bases(basis, choice)
 }
 
 of_extreme <- function(code, at) {
@@ -106,14 +112,17 @@ of_optimum <- function(code, at) {
 # pROC's best point, or the one at which a rate has a given value.
 of_curve_point <- function(code, at) {
   curve <- basis_of(code[[2L]], at)
-  given <- lapply(arguments_of(code)[-1L], value_of, at)
-  words <- unlist(Filter(is.character, given[!names(given) %in% "ret" | is.null(names(given))]))
-  if (is.null(names(given))) {
-    words <- unlist(Filter(is.character, first(given, 2L)))
-  }
-  picks <- any(grepl("^(b(est)?|se(ns.*)?|sp(ec.*)?)$", words))
+  given <- as.list(match.call(function(roc, x, input, ret, ...) NULL, code))
+  asked <- lapply(given[c("x", "input", "ret")], value_of, at)
+  picks <- any(grepl("^(b(est)?|se(ns.*)?|sp(ec.*)?)$", unlist(asked[1:2])))
   choice <- if (picks) emit_choice("extreme", ratings_in(curve), at)
-  join_bases(of_arguments(code, at), choice)
+  join_bases(without_cutoffs(of_arguments(code, at), asked[[3L]]), choice)
+}
+
+# A curve's cut-offs are settings, and only its rates are ratings.
+without_cutoffs <- function(basis, names) {
+  cutoffs <- c("threshold", "thresholds", "alpha.values", "cutoffs")
+  if (length(names) && all(names %in% cutoffs)) without_ratings(basis) else basis
 }
 
 of_comparison <- function(code, at) {
@@ -134,9 +143,22 @@ of_comparison <- function(code, at) {
   if (cuts || any(c("predict", "fitted") %in% all.names(code))) {
     return(left)
   }
+  if (!all(rated) && is_idle_guard(code, values, at)) {
+    return(left)
+  }
   values <- if (all(lengths(values[rated]) > 0L)) values[rated]
   how <- if (all(rated)) "comparison" else "threshold"
   join_bases(left, emit_choice(how, ratings_in(basis), at, values))
+}
+
+# A test of one rating that has never held, as `if (error > 1e6) break`, has chosen nothing.
+is_idle_guard <- function(code, values, at) {
+  known <- all(lengths(values) == 1L, vapply(values, is.numeric, NA))
+  holds <- if (known) do.call(call_name(code), values, envir = baseenv())
+  if (!isFALSE(holds) && !identical(at$written, at$refuted)) {
+    sethash(state$passed, at$written, TRUE)
+  }
+  is.null(gethash(state$passed, at$written))
 }
 
 # The order that the first key of a sort makes, if that is a rating.
@@ -210,30 +232,4 @@ take_end <- function(basis, last, at, ranks = FALSE) {
   basis$sorting <- NULL
   side <- side_of(xor(sorting$falling, last))
   join_bases(basis, emit_choice("order", sorting$ratings, at, sorting$values, side))
-}
-
-# The `chosen` of an event: the choices behind the arguments of the study's call that is running.
-# A fit also uses the columns that its `terms` name.
-running_choices <- function(terms = NULL) {
-  is_concerned <- function(mark) may_have_basis(mark$statement)
-  running <- if (state$rated && !is.null(Find(is_concerned, find_marks("statement")))) running_call()
-  if (is.null(running) || !is_concerned(running$mark)) {
-    return(NULL)
-  }
-  at <- list(env = running$mark$env)
-  parts <- statement_columns(running$mark$statement$code, at)
-  free <- !vapply(as.character(names(parts)), is_variable, NA, at$env)
-  at$table <- if (any(free)) list(parts = parts[free], sealed = TRUE)
-  code <- running$call
-  piped <- Find(function(x) identical(x[[3L]], code), written_calls(running$mark$statement$code, "%>%"))
-  used <- list(parts = parts[names(parts) %in% unlist(strsplit(as.character(terms), "[^\\w.]+", perl = TRUE))])
-  basis <- join_bases(new_basis(all_keys(basis_of(piped %||% code, at))), used)
-  as_array(sort(key_ids(all_keys(basis), "chosen")))
-}
-
-# The columns with a basis that a statement can name, as in with() or summarise().
-statement_columns <- function(code, at) {
-  names <- intersect(all.vars(code), state$bearers)
-  made <- lapply(c(written_calls(code, "mutate"), written_calls(code, "transform")), of_record, at)
-  merge_bases(c(lapply(names, variable_basis, at$env), made))$parts
 }

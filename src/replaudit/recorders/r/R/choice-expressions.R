@@ -113,7 +113,7 @@ of_field <- function(code, at) {
   if (is.na(name)) {
     name <- as.character(code[[length(code)]])[1L]
   }
-  basis <- part_of(basis_of(code[[2L]], at), name)
+  basis <- without_cutoffs(part_of(basis_of(code[[2L]], at), name), name)
   if (!name %in% names(model_statistics)) {
     return(basis)
   }
@@ -139,6 +139,7 @@ of_elements <- function(code, at) {
   if (length(basis$parts)) {
     basis <- part_of(basis, indexed_names(indices, basis$columns, at))
   }
+  basis <- without_cutoffs(basis, unlist(Filter(is.character, indices)))
   merge_bases(c(list(basis), found[makes], lapply(found[!makes], without_ratings)))
 }
 
@@ -208,7 +209,7 @@ of_rows <- function(code, at) {
 # These change nothing, so code that has only them can be run again to see its value.
 repeatable_calls <- c(
   c("$", "@", "[", "[[", "(", "+", "-", "*", "/", ":", "c", "abs", "sqrt", "round"),
-  c("unlist", "as.numeric", "rowMeans", "colMeans", "length", "nrow")
+  c("unlist", "as.numeric", "rowMeans", "colMeans", "length", "nrow", "seq_along", "seq_len")
 )
 
 # The value that `code` had, or NULL if that cannot be known without side effects.

@@ -37,7 +37,7 @@ note_finished <- function(code, env, value) {
     name <- as.character(code[[2L]])
     return(set_basis(name, home_of(name, env), fitted_basis(basis, settled_variable(name, env))))
   }
-  emit_show(basis, value)
+  emit_shows(code, at, value)
   if (length(basis)) {
     given <- lapply(Filter(is.symbol, arguments_of(last_step(code))), value_of, at)
     open <- lapply(Filter(function(x) inherits(x, "file"), given), file_path)
@@ -48,10 +48,18 @@ note_finished <- function(code, env, value) {
 }
 
 note_printed <- function(code, env, value) {
-  if (!is_showing(code)) {
-    concerned <- if (is.call(code)) concerns_choices(code) else state$rated
-    emit_show(if (concerned) basis_of(code, list(env = env)), value)
+  concerned <- if (is.call(code)) concerns_choices(code) else state$rated
+  if (concerned && !is_showing(code)) emit_shows(code, list(env = env), value)
+}
+
+joining_calls <- c("cat", "message", "print", "writeLines", "paste", "paste0", "sprintf", "c")
+
+# What is printed side by side is shown apart.
+shown_pieces <- function(code) {
+  if (!call_name(code) %in% joining_calls || !is.null(yield_of(code))) {
+    return(list(code))
   }
+  unlist(lapply(Filter(is.language, arguments_of(code)), shown_pieces), recursive = FALSE)
 }
 
 plot_classes <- c("ggplot", "gg", "trellis", "grob", "htmlwidget", "recordedplot")
@@ -59,18 +67,36 @@ plot_classes <- c("ggplot", "gg", "trellis", "grob", "htmlwidget", "recordedplot
 # These models print their own p-values.
 testing_classes <- c("fixest", "coxph", "rms", "lm_robust")
 
-emit_show <- function(basis, value) {
-  keys <- all_keys(basis)
-  tests <- c(key_ids(keys, "p-value"), if (inherits(value, testing_classes)) model_of(value)$id)
+emit_shows <- function(code, at, value) {
+  if (inherits(value, plot_classes)) {
+    return()
+  }
+  own <- if (inherits(value, testing_classes)) as_keys(model_of(value)$id, "p-value")
+  for (piece in shown_pieces(code)) {
+    emit_show(unique(c(all_keys(basis_of(piece, at)), own)))
+  }
+}
+
+# Whether a choice was among the ratings that are shown. The least p-value is no model that won.
+singles_out <- function(choice, ratings) {
+  about <- gethash(state$keyed, choice)
+  is.null(about) ||
+    any(about$among %/% 8 %in% (ratings %/% 8)) &&
+      !(isTRUE(about$bound) && length(key_ids(about$among, "p-value")))
+}
+
+emit_show <- function(keys) {
+  tests <- key_ids(keys, "p-value")
   scores <- key_ids(keys, "score")
-  if (!length(c(scores, tests)) || inherits(value, plot_classes)) {
+  if (!length(c(scores, tests))) {
     return()
   }
   place <- current_place()
   key <- paste("show", place_key(place))
   state$reported[[key]] <- (state$reported[[key]] %||% 0L) + 1L
   if (state$reported[[key]] <= shows_per_place) {
-    ids <- list(scores = scores, tests = unique(tests), chosen = key_ids(keys, "chosen"))
+    chosen <- Filter(function(key) singles_out(key, keys[!is_choice(keys)]), keys[is_choice(keys)])
+    ids <- list(scores = scores, tests = tests, chosen = key_ids(chosen, "chosen"))
     emit("show", lapply(ids, function(x) as_array(sort(x))), place = place)
   }
 }

@@ -13,6 +13,7 @@ reset_bases <- function() {
   state$numbers <- new.env(parent = emptyenv())
   state$keyed <- utils::hashtab("identical")
   state$yields <- utils::hashtab("address")
+  state$passed <- utils::hashtab("address")
   state$verdicts <- utils::hashtab("address")
 }
 
@@ -133,7 +134,7 @@ impose_verdict <- function(verdict, assignments, at) {
 
 # The test of the `if` in `code` has sent the study to its part number `taken`.
 note_branch <- function(code, taken, env, changed = NULL) {
-  at <- list(env = env, changed = changed)
+  at <- list(env = env, changed = changed, refuted = if (taken == 4L) code[[2L]])
   names <- all.names(code)
   verdict <- new_basis(without_ratings(basis_of(code[[2L]], at))$keys)
   if (is.null(verdict)) {
@@ -190,12 +191,17 @@ note_plain_loop_bases <- function(code, env) {
     }
     for (branch in written_calls(code, "if")) {
       note_branch(branch, Inf, env, changed = TRUE)
-      if ("break" %in% all.names(branch)) {
+      if ("break" %in% all.names(branch) && !ran_to_its_end(code, env)) {
         at <- list(env = env, changed = TRUE)
         note_stop(without_ratings(basis_of(branch[[2L]], at)), code, at)
       }
     }
   }
+}
+
+ran_to_its_end <- function(loop, env) {
+  items <- if (call_name(loop) == "for") value_of(loop[[3L]], list(env = env))
+  length(items) && identical(items[[length(items)]], value_of(loop[[2L]], list(env = env)))
 }
 
 # On entry to a function of the study's, which is written in `statement`.
