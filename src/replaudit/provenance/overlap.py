@@ -27,6 +27,22 @@ class Overlap:
         absent = [strand.rows.values[at] == 0 for strand in labels.strands]
         return np.asarray(np.any(shared, axis=0) & np.all(np.logical_or(shared, absent), axis=0))
 
+    def by_typed_labels(
+        self, fit: Fit, predict: Predict, rows: Ids, labels: Lineage, at: Ids
+    ) -> Mask:
+        """Copies of rows may get their labels typed in, as by `np.ones`. Their features tell."""
+        outcome, scored = fit.outcome.strands[0].rows.values, labels.strands[0].rows.values[at]
+        given, fitted = self._index.main(predict.features), self._index.main(fit.features)
+        if (outcome.all() and scored.all()) or not (given and fitted) or predict.kind != "new":
+            return np.zeros(len(at), bool)
+        own, asked = fitted.rows.values, given.rows.values[rows]
+        # The features of a lookup table or of a lag are other rows than the outcome's.
+        pairs = (outcome, own), (scored, asked)
+        if not outcome.any() or any(((ids != other) & (ids != 0)).any() for ids, other in pairs):
+            return np.zeros(len(at), bool)
+        copied = np.where(scored == 0, np.isin(asked, own), np.isin(asked, own[outcome == 0]))
+        return np.asarray(copied & (asked > 0))
+
     def by_features(self, fit: Fit, predict: Predict, rows: Ids) -> Mask | None:
         """Whether some rows of a prediction were made for rows of the fit; None if unknowable."""
         if predict.ahead is not None:

@@ -259,7 +259,9 @@ class Scorer:
                 own = self._overlap.by_features(part.fit, part.predict, part.rows)
                 return None if own is None else seen & own
             if seen is not None:
-                return seen | self._overlap.by_periods(part.fit, part.predict, part.rows)
+                made = part.fit, part.predict, part.rows
+                copied = self._overlap.by_typed_labels(*made, labels, part.at)
+                return seen | copied | self._overlap.by_periods(*made)
         return self._overlap.by_features(part.fit, part.predict, part.rows)
 
 
