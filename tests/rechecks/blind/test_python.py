@@ -257,3 +257,15 @@ def test_what_is_learned_from_test_outcomes_by_hand_is_caught(py):
     """
     audit = py(script(code, HEAD + OWN), blind=600, whole=False)
     assert outcomes(audit)[-3:] == ["changed", "unchanged", "changed"]
+
+
+def test_a_polars_table_is_shuffled_whether_it_is_read_or_scanned(py):
+    head = "import polars as pl\nfrom sklearn.linear_model import LinearRegression\n"
+    code = """
+    for d in [pl.read_csv("plots.csv"), pl.scan_csv("plots.csv").drop_nulls().collect()]:
+        a, b = d.head(d.height - 40), d.tail(40)
+        model = LinearRegression().fit(a.select("rain", "slope"), a["crop"])
+        b = b.with_columns(p=model.predict(b.select("rain", "slope")))
+        print(b.select(((pl.col("p") - pl.col("crop")) ** 2).mean()))
+    """
+    assert outcomes(py(script(code, head), blind=600)) == ["unchanged"]

@@ -178,7 +178,7 @@ class Evaluation:
         if len(rows) == len(values) == 2 and score_forms.meeting(*rows) and not self.keys:
             values = [self._values(given) for given in recipe.operands]
         elif any(map(is_deferred, values[1:])):
-            values = [0.5]  # Any number but an exponent of 2.
+            values = [None] if name == "pow" else []
         is_same = name in _SAME or recipe.space == "ExprNameNameSpace"
         step = "same" if is_same else _STEPS.get(name, name)
         tentative_scores.meeting(len(self.frame), rows)
