@@ -15,6 +15,9 @@ from .algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
 class Call:
     """A call, operator, subscript or attribute read. A method's receiver is its first argument."""
 
+    overrules = False
+    """The adapter's tag holds for a scalar result, whatever the study's function returned."""
+
     keyword_slots: Any = None
 
     def __init__(

@@ -11,7 +11,7 @@ from ..lineage.tags import SideTable
 from ..recording import places
 from ..recording.data_kinds import np, shape
 from ..replay import capsules
-from . import models, score_forms
+from . import models, score_forms, training
 from .fit_statistics import finite
 from .models import Model
 from .score_forms import is_error, operand
@@ -57,6 +57,8 @@ def score(
     **fields: Any,
 ) -> None:
     """`pair` holds the two arguments, which are cross-tabulated if they are `classes`."""
+    if training.is_loss((values, against)):
+        return
     kept = models.weighted_rows([weights] if shape(weights) == (rows,) else [])
     if kept is not None:
         values, against = Tag(rows, (values, against)).take(kept).columns

@@ -89,10 +89,11 @@ def select(call: Call) -> Tag | None:
     if tag is None or not tag.has_rows:
         return subscripts.without_rows(call, tag, rows) if tag or call.is_traced() else None
     if tag.across:
-        if kind(table) == "frame":
-            return call.lost(reordered=True)
+        is_frame = kind(table) == "frame"
+        if is_frame and (callable(rows) or not is_everything(columns) or table.index.nlevels > 1):
+            return lost_rows(length(result), "a transposed table", tag)
         picked = subscripts.columns_at(tag, _locate(table.index, rows, style), len(table))
-        return picked._replace(across=is_data(result))
+        return picked._replace(across=kind(result) == "frame" if is_frame else is_data(result))
     if kind(columns) == "frame":
         return tag
     if callable(rows) or callable(columns):

@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 from ...lineage import draws
 from ...lineage.calls import Call, Follow
-from ...modelling import arguments, fit_statistics, models
+from ...modelling import arguments, fit_statistics, models, training
 from ...modelling.models import Model
 from ...recording import places, samples
 from ...recording.data_kinds import is_data, length, np, package_of, width
@@ -24,8 +24,11 @@ _CLUSTERS = ("labels_", "cluster_centers_", "components_", "means_", "decision_s
 def _is_predictor(estimator: Any) -> bool:
     if hasattr(estimator, "predict") or hasattr(estimator, "decision_function"):
         return True
-    is_foreign = "sklearn" not in estimators.packages_of(estimator)
-    return is_foreign and any(name.startswith("predict") for name in dir(type(estimator)))
+    packages = estimators.packages_of(estimator)
+    # CoxPHFitter gets its methods only when it is fitted.
+    if "lifelines" in packages:
+        return True
+    return "sklearn" not in packages and any(n.startswith("predict") for n in dir(type(estimator)))
 
 
 def prepare_fit(call: Call) -> Follow | None:
@@ -68,10 +71,22 @@ def _without_outcome(watch: own_transformers.StepWatcher, model: Model, call: Ca
     inner = estimators.final_step(call.subject)
     is_sklearn = "sklearn" in estimators.packages_of(inner)
     is_known = is_sklearn or any(hasattr(inner, name) for name in _CLUSTERS)
-    if not is_known and _is_predictor(inner) and not places.is_study(call.function):
+    if not is_known and _is_predictor(inner):
         what = f"{type(inner).__name__}.fit(), whose outcome is not known,"
         model = model._replace(outcome=models.unfollowed(what, predicted=True))
     models.table.put(inner, with_steps(call, model))
+
+
+def _note_wrapper(own: training.Training, given: FitArguments) -> None:
+    """A `score` that it inherits predicts out of sight, so it needs a fit to stand for them all."""
+    estimator, model = own.estimator, own.whole
+    inherits = hasattr(estimator, "score") and not places.is_study(estimator.score)
+    if model is None and inherits and not given.unknown:
+        model = models.fit(type(estimator).__name__, given.applied(own.handed))
+    if model:
+        training.wrapped.put(estimator, model)
+    else:
+        training.wrapped.drop(estimator)
 
 
 def _with_outcome(
@@ -84,7 +99,8 @@ def _with_outcome(
 ) -> Follow:
     estimator = call.subject
     given = FitArguments(call, estimator, options, model.rows)
-    position, earlier = draws.global_state(), models.last_fit
+    position = draws.global_state()
+    own = training.Training(estimator, model) if places.is_study(call.function) else None
     random = np.random.get_state(legacy=False) if capsules.WANTED else None
 
     def capsule() -> dict[str, Any]:
@@ -96,7 +112,8 @@ def _with_outcome(
         }
 
     def follow(call: Call) -> None:
-        if models.last_fit != earlier and places.is_study(call.function):
+        if own and own.close():
+            _note_wrapper(own, given)
             return
         read = reader() if reader else features
         handed = model if read is features else model._replace(features=call.rows(read))
@@ -116,6 +133,7 @@ def _with_outcome(
             candidates=estimators.candidates_of(estimator),
         )
         models.table.put(inner, with_steps(call, made))
+        training.note_fit(made)
         classes = estimators.is_classifier(estimator)
         samples.of_fit(made.fit, type(inner).__name__, outcome, read, classes, given.kept)
         if not (made.named or given.unknown or given.earlier):

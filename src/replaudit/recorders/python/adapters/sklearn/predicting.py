@@ -8,12 +8,12 @@ from typing import Any
 
 from ...blinding import pins
 from ...blinding import predictions as compared
-from ...lineage import elements, tags
+from ...lineage import elements, scalar_tags, tags
 from ...lineage.algebra import Lineage, Tag, combine, lose, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow
 from ...lineage.pandas_labels import by_name
 from ...lineage.steps import learning
-from ...modelling import arguments, models, scores
+from ...modelling import arguments, models, scores, training
 from ...recording import places
 from ...recording.data_kinds import is_data, kind, length
 from ...recording.overhearing import Overheard
@@ -21,7 +21,7 @@ from .. import imblearn
 from ..operations import arithmetic
 from . import metric_conventions
 from .estimators import DATA, is_nested, model_of, own_scoring, scored_metric, signed
-from .fit_arguments import OFFSETS
+from .fit_arguments import OFFSETS, split
 from .fitting import prepare_fit
 from .preprocessing import learned_by, prepare_transform, selected_columns
 
@@ -40,7 +40,7 @@ def _columns(call: Call, table: Any, names: tuple[str, ...], among: bool) -> Lin
 def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag | None:
     """`asked` is what else a capsule should know of the call."""
     call.originate(features)
-    model = model_of(estimator)
+    model = model_of(estimator) or training.wrapped.get(estimator)
     if model and not model.fit:
         if model.outcome.predicted:
             return vector(length(features), model.outcome)
@@ -54,6 +54,25 @@ def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag 
     )
 
 
+def _is_seen_inside(call: Call) -> bool:
+    """Whether what was traced inside the study's own method is all that there is to say of it."""
+    estimator, own = call.subject, tags.get_nested(call.result)
+    if training.is_running(estimator):
+        return True
+    if kind(call.result) == "scalar":
+        # The estimator's own `predict` goes through its rows, and stands for them all.
+        whole = getattr(getattr(estimator, "predict", None), "__code__", None)
+        if any(frame.f_code is whole for frame in places.study_frames()):
+            return True
+        own = scalar_tags.result
+    model = models.table.get(estimator)
+    if model and model.fit:
+        return False
+    if not (own and own.whole.predicted):
+        return not (hasattr(estimator, "fit") or training.wrapped.get(estimator))
+    return not (own.whole.lost and training.wrapped.get(estimator))
+
+
 def predict(call: Call) -> Tag | None:
     first, features = next(iter(arguments.named(call).items()), ("", None))
     if any(name in call.kwargs for name in ("X", "x")):
@@ -62,9 +81,13 @@ def predict(call: Call) -> Tag | None:
     result = call.result
     if not is_data(features) or is_nested():
         return None
-    own = tags.get_nested(result) if places.is_study(call.function) else None
-    if own and own.whole.predicted and not models.table.get(call.subject):
-        return None
+    if places.is_study(call.function):
+        if _is_seen_inside(call):
+            return None
+        model, row = model_of(call.subject), call.tag_or_empty(features)
+        if model and model.fit and kind(result) == "scalar" and elements.is_record(features, row):
+            call.overrules = True
+            return models.predict(model.fit, 1, row.whole)
     unknown = arguments.unknown_predictions(call, (first, *_OF_PREDICTIONS), length(features))
     if unknown:
         return unknown
@@ -92,11 +115,14 @@ def leaves(call: Call) -> Tag | None:
     return tag and learning.apply_to(tag, own)
 
 
-def _score_table(call: Call, names: tuple[str, ...], table: Any) -> None:
+def score_table(call: Call, table: Any, metric: str = "score") -> None:
+    """The score of a model that finds its outcome in the table by name."""
+    model = model_of(call.subject)
+    names = model.named if model else ()
     table = next(iter(arguments.named(call).values())) if table is None else table
     made = predictions(call, call.subject, table) or vector(0, Lineage())
     actual = _columns(call, table, names, among=True)
-    scores.score("score", call.result, length(table), made.whole, actual)
+    scores.score(metric, call.result, length(table), made.whole, actual)
 
 
 def prepare_score(call: Call) -> Follow:
@@ -118,7 +144,7 @@ def _score(heard: dict[str, Any], call: Call) -> None:
     outcome = call.argument(2 + is_scorer, "y", "y_true")
     model = model_of(estimator)
     if model and model.named and not is_data(outcome):
-        _score_table(call, model.named, features)
+        score_table(call, features)
     if not is_data(outcome) or is_nested() or (model and not model.fit):
         return
     call.originate(features, outcome)
@@ -148,6 +174,7 @@ def scored_pair(heard: dict[str, Any], scoring: Any, outcome: Any) -> tuple[Any,
 
 
 _TRANSFORMING = ("transform", "fit_transform", "inverse_transform", "fit_predict", "score_samples")
+_TRAINING = ("train", "learn", "train_model", "fit_model", "estimate")
 _METHODS: dict[str, Follow] = {
     **dict.fromkeys(("predict", "decision_function"), predict),
     "staged_predict": predict_by_stage,
@@ -161,12 +188,25 @@ _METHODS: dict[str, Follow] = {
 }
 
 
+def _trains(call: Call) -> bool:
+    """Whether this is the fit of one of the study's classes under another name."""
+    if not (call.is_method and places.is_study(call.function) and hasattr(call.subject, "predict")):
+        return False
+    features, outcome, _ = split(arguments.named(call))
+    is_pair = is_data(features) and is_data(outcome) and length(features) == length(outcome)
+    return is_pair and kind(outcome) != "frame" and not training.is_running(call.subject)
+
+
 def recognise(call: Call) -> Follow | None:
     """Any object with a `fit` method is taken for an estimator."""
     follow = _METHODS.get(call.name) or (predict if call.name.startswith("predict_") else None)
+    if call.name in _TRAINING and _trains(call):
+        return prepare_fit(call)
     if follow is None and call.name not in ("fit", "partial_fit", "score", *_TRANSFORMING):
         return None
-    if not call.is_method or call.owner == "statsmodels" or not hasattr(call.subject, "fit"):
+    if not call.is_method or call.owner == "statsmodels":
+        return None
+    if not (hasattr(call.subject, "fit") or (follow is predict and places.is_study(call.function))):
         return None
     if call.name in ("fit", "partial_fit"):
         return prepare_fit(call)

@@ -128,7 +128,7 @@ class Site(Slot):
     def _finish(self, call: Call, follow: Follow, result: Any) -> Any:
         call.result = result
         tag = dispatch.finish(call, follow)
-        self.hold(call.result, self.read(result) or tag)
+        self.hold(call.result, tag if call.overrules else self.read(result) or tag)
         return call.result
 
     def _operate(self, function: Any, *args: Any) -> Thunk:
