@@ -18,7 +18,7 @@ _TEXT = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 # These are codes, digests, and names from the code of the study or of a library.
 _HARMLESS = (
     b"event|file|kind|key|digest|settings|language|version|part|function|model|step|metric|what"
-    b"|operations|reduction|over"
+    b"|operations|reduction|over|how|by|side"
 )
 _FIELD = re.compile(
     rb'"packages":\s*\{[^{}\n]*\}|"event":\s*"failure"|"(?!(?:%b)")(\w+)":\s*(%b|\[%b(?:,\s*%b)*\])'

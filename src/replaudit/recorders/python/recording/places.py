@@ -31,6 +31,10 @@ class _Job(threading.local):
     """In a worker, the place that sent the current call."""
     frame: FrameType | None = None
     """The frame that started the study's code. A forked worker has its parent's below it."""
+    call: Any = None
+    """The innermost call that the study is making."""
+    basis: Any = None
+    """That of the value which the study's code has returned to the worker."""
 
 
 job = _Job()
@@ -194,7 +198,14 @@ def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> in
     """`at` is the present place, if the caller has it."""
     if stale_cause:
         fields.update(digest=None, table=None, resample=None, part=None)
-    return trace.event(event, **{**(at or place()), **fields})
+    is_called = event in ("fit", "predict", "measure") and job.call and not job.call.is_own
+    call = job.call if is_called else None
+    if call:
+        fields["chosen"] = call.chosen(fields.get("terms") or ())
+    number = trace.event(event, **{**(at or place()), **fields})
+    if call:
+        call.events += ((event, bool(fields.get("search")), number),)
+    return number
 
 
 class RepeatCounter:

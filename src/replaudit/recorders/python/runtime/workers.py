@@ -12,6 +12,7 @@ from typing import Any
 
 from ..adapters.storage import apply_facts, facts_of
 from ..blinding import pins, random_states
+from ..choices import ratings
 from ..lineage import draws, files, origins, scalar_tags, tags
 from ..lineage.algebra import Tag
 from ..modelling import models
@@ -62,14 +63,20 @@ def _originate(values: list[Any]) -> None:
 class TaggedValue:
     """Unpickles as the value itself, with what is known about it."""
 
-    def __init__(self, value: Any, slot: tuple[int, int] = (0, 0), cell: Tag | None = None) -> None:
-        self._contents = value, facts_of(value), slot, cell, set(models.outcomes)
+    def __init__(
+        self, value: Any, slot: tuple[int, int] = (0, 0), cell: Tag | None = None, basis: Any = None
+    ) -> None:
+        self._contents = value, facts_of(value), slot, cell, set(models.outcomes), basis
 
     def __reduce__(self) -> tuple[Any, ...]:
         return places.RemoteFunction(__name__, "unpack"), self._contents
 
 
-def unpack(value: Any, facts: Any, slot: tuple[int, int], cell: Any, outcomes: set[str]) -> Any:
+def unpack(
+    value: Any, facts: Any, slot: tuple[int, int], cell: Any, outcomes: set[str], basis: Any
+) -> Any:
+    if basis:
+        ratings.arrive(basis, value)
     apply_facts(facts, value)
     models.outcomes.update(outcomes)
     if cell and slot[0] in cells:
@@ -106,11 +113,12 @@ class Job:
         site, outer = Site(), vars(places.job).copy()
         places.job.place, places.job.frame = self.place, sys._getframe()
         try:
-            scalar_tags.result = None
+            scalar_tags.result = places.job.call = places.job.basis = None
             with pins.within(self.moment):
                 if away:
                     random_states.hold()
                 result = site.call(function, *args, **kwargs)()
+            basis = places.job.basis
             cell = site.read(result) if kind(result) == "scalar" else None
             if cell and cell.whole.predicted and not self.slot[0]:
                 places.gap("A single prediction that a worker returns is not followed.")
@@ -123,8 +131,8 @@ class Job:
             if away:
                 files.write_side_records()
         if away:
-            return TaggedValue(result, self.slot, cell)
-        return unpack(result, {}, self.slot, cell, set())
+            return TaggedValue(result, self.slot, cell, basis)
+        return unpack(result, {}, self.slot, cell, set(), basis)
 
 
 def blank_job() -> Job:

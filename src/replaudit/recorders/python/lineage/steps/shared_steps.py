@@ -16,12 +16,12 @@ from .learning import LearnedStep
 FOLDER = os.path.join(trace.folder, "files", "steps")
 
 
-def _stem(path: str) -> str:
+def stem_of(path: str) -> str:
     return os.path.join(FOLDER, places.relative(path).lstrip("/"))
 
 
 def write(path: str, pending: Iterable[LearnedStep]) -> None:
-    stem, shared = _stem(path), [each for each in pending if type(each) is LearnedStep]
+    stem, shared = stem_of(path), [each for each in pending if type(each) is LearnedStep]
     shared = [each for each in shared if each.groups is None]
     os.makedirs(os.path.dirname(stem), exist_ok=True)
     with open(f"{stem}.steps", "w", encoding="utf-8") as text, open(f"{stem}.rows", "wb") as rows:
@@ -36,7 +36,7 @@ def write(path: str, pending: Iterable[LearnedStep]) -> None:
 
 def read(path: str) -> tuple[LearnedStep, ...]:
     """Those of a file that R wrote. Python keeps a fuller record for itself."""
-    stem, found = _stem(path), []
+    stem, found = stem_of(path), []
     with suppress(OSError), open(f"{stem}.steps", encoding="utf-8") as text:
         language, *lines = text.read().splitlines()
         with open(f"{stem}.rows", "rb") as rows:

@@ -11,6 +11,7 @@ from ...recording.own_warnings import no_warnings
 from ..failing import skipped_lines
 from ..source_code import UnreadableStatement
 from . import contexts
+from .bases import BasisRewriter
 from .blocks import BlockRewriter
 from .contexts import SkipMarker
 
@@ -31,6 +32,8 @@ def instrument(
             if unreadable is not None:
                 contexts.guard_script(tree, path, unreadable, rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
+            BasisRewriter(rewriter, path).visit(tree)
+            ast.fix_missing_locations(tree)
             for site in rewriter.constants.values():
                 site.file = places.study_file(path)
             return _link(compile(tree, path, "exec", dont_inherit=True), rewriter.constants)

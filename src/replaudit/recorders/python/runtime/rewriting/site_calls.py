@@ -29,6 +29,14 @@ def is_starred(node: Any) -> bool:
     return isinstance(node, ast.Starred)
 
 
+def hook_call(holder: Any, hook: str, args: Sequence[Any], like: Any) -> Any:
+    method = ast.Attribute(holder, hook, ast.Load())
+    # The compiler dates a method call from the last line of its attribute.
+    method.lineno = method.end_lineno = like.lineno
+    method.col_offset = method.end_col_offset = like.col_offset
+    return ast.copy_location(ast.Call(method, list(args), []), like)
+
+
 class SiteCallRewriter(ast.NodeTransformer):
     def __init__(self) -> None:
         self.constants: dict[str, Any] = {}
@@ -68,11 +76,7 @@ class SiteCallRewriter(ast.NodeTransformer):
         return ast.Constant(key)
 
     def _hook(self, site: Site, hook: str, args: Sequence[Any], like: Any) -> Any:
-        method = ast.Attribute(self.constant(site), hook, ast.Load())
-        node: Any = ast.copy_location(ast.Call(method, list(args), []), like)
-        # The compiler dates a method call from the last line of its attribute.
-        method.lineno = method.end_lineno = like.lineno
-        method.col_offset = method.end_col_offset = like.col_offset
+        node = hook_call(self.constant(site), hook, args, like)
         node.slot = site
         return node
 
