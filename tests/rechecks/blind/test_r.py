@@ -44,10 +44,13 @@ def test_unseeded_models_on_splits_that_are_stratified_by_hand(r):
         test <- do.call(rbind, parts)
         m <- lm(blight ~ rain, d[!d$plot %in% test$plot, ])
         mean((test$blight - predict(m, test))^2)
+        table <- data.table::as.data.table(d)
+        held <- table[, .I[sample(.N, 45)], by = blight]$V1
+        mean((d$blight[held] - predict(lm(blight ~ slope, d[-held, ]), d[held, ]))^2)
         """,
         blind=600,
     )
-    assert outcomes(audit) == unchanged(7, 9, 17, 22)
+    assert outcomes(audit) == unchanged(7, 9, 17, 22, 25)
 
 
 def test_carets_splits_and_resampling(r):

@@ -83,7 +83,9 @@ pin_assignment <- function(code, env) {
     return()
   }
   dealt <- filled && call_name(code[[3L]]) == "sample" && isFALSE(current_mark()$sampled_data)
-  if (dealt || !is_traced(tag_of(x)) && !length(tag_of(x)$steps)) {
+  lineage <- tag_of(x)
+  names_rows <- !is_traced(lineage) || !has_predictions(lineage) && !anyDuplicated(x)
+  if (dealt || names_rows && !length(lineage$steps)) {
     first <- same_rows_pinned(key, x)
     if (!identical(first, x)) eval(call("<-", target, first), env)
   }
