@@ -48,7 +48,7 @@ def operand(call: Call, value: Any, cell: Tag | None = None) -> Operand:
 def of_call(call: Call) -> Recipe:
     receiver = type(call.subject).__name__ if call.is_method else ""
     return Recipe(
-        call.name,
+        call.name.rstrip("_"),  # As in `not_`, or the `date_` behind `pl.date`.
         [operand(call, value, call.cells.get(at)) for at, value in enumerate(call.args)],
         {name: operand(call, value) for name, value in call.kwargs.items()},
         call.is_method,

@@ -16,9 +16,9 @@ from .tables import flattened, is_deferred, matched
 
 _SAME = arguments.names("alias cast round lit name to_physical shrink_dtype set_sorted")
 # The step of a score that each of these is, if it is not its own name.
-_STEPS = {"sqrt": "root", "not_": "invert", "and_": "and", "or_": "or", "log1p": "other"}
+_STEPS = {"sqrt": "root", "not": "invert"}
 _BY_ROW = arguments.names(
-    "add sub mul truediv floordiv mod pow eq ne lt le gt ge neg and or xor invert not_ and_ or_ "
+    "add sub mul truediv floordiv mod pow eq ne lt le gt ge neg and or xor invert not "
     "abs sqrt cbrt log log1p log10 exp sin cos tan tanh arctan sign floor ceil clip cut replace "
     "replace_strict is_null is_not_null is_nan is_not_nan is_finite is_infinite is_between is_in "
     "fill_null fill_nan map_elements when then otherwise coalesce concat_str date datetime struct"

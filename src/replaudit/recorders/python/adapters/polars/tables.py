@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections import abc
 from functools import partial
 from typing import Any, Callable, Iterator, Sequence
 
-from ...lineage import origins, recipes, tags
+from ...lineage import elements, origins, recipes, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...recording.data_kinds import is_data, is_polars_frame, kind, length, np, pl
 from ..operations import arithmetic, fallback
+
+_TAKING_ITERATORS = (
+    *("select", "with_columns", "agg", "filter", "drop", "group_by", "sort", "concat", "coalesce"),
+    *(f"{how}_horizontal" for how in ("sum", "mean", "min", "max", "all", "any")),
+    *("select_seq", "with_columns_seq", "over", "concat_str", "struct"),
+)
 
 eager: tags.SideTable[Any] = tags.SideTable()
 """The collected table behind each lazy one."""
@@ -95,7 +102,21 @@ def lazily(follow: Follow, call: Call) -> Tag | None:
     return stand_for(call, step.result, follow(step))
 
 
-def _finish(follow: Follow, call: Call) -> Tag | None:
+def _prepare(follow: Follow, call: Call) -> Follow:
+    """What an iterator yields is kept as it passes, since polars uses it up."""
+    yielded: dict[int, list[Any]] = {}
+    for at in range(call.is_method, len(call.args)) if call.name in _TAKING_ITERATORS else ():
+        if isinstance(call.args[at], (abc.Iterator, abc.MappingView, set)):
+            keep = partial(
+                elements.pass_on, elements.Stream(lambda *_: None), yielded.setdefault(at, [])
+            )
+            call.args[at] = map(keep, call.args[at])
+    return partial(_finish, follow, yielded)
+
+
+def _finish(follow: Follow, yielded: dict[int, list[Any]], call: Call) -> Tag | None:
+    for at, values in yielded.items():
+        call.args[at] = values
     if is_deferred(call.result):
         recipes.note(call)
         return None
@@ -116,15 +137,12 @@ def method(names: str) -> Callable[[Follow], Follow]:
     """Register a function, or a method of eager and lazy tables. An expression only notes it."""
 
     def register(follow: Follow) -> Follow:
-        prepares("polars", names)(lambda call: partial(_finish, follow))
+        prepares("polars expression" if names == "*" else "polars", names)(
+            partial(_prepare, follow)
+        )
         return follow
 
     return register
-
-
-follows("expression", "*", always=True)(
-    lambda call: recipes.note(call) if is_deferred(call.result) else None
-)
 
 
 # What the study's function does with the table is seen inside it.
@@ -182,9 +200,21 @@ def _column(call: Call, value: Any, size: int) -> Lineage:
     )
 
 
-@follows("polars", "DataFrame LazyFrame from_dict", always=True)
+@follows("polars", "DataFrame LazyFrame from_dict from_dicts", always=True)
 def construct(call: Call) -> Tag | None:
     return lazily(_constructed, call)
+
+
+def _are_records(call: Call, data: Any) -> bool:
+    """Whether these are traced rows, each with the result's columns in their order."""
+    tag, own = call.tag(data), call.result.columns
+    if kind(data) != "list" or not (tag and tag.has_rows) or tag.across:
+        return False
+    if (tag.size, len(tag.columns)) != call.result.shape:
+        return False
+    return call.kwargs.get("orient") == "row" or all(
+        kind(r) == "dict" and list(r) == own for r in data
+    )
 
 
 def _constructed(call: Call) -> Tag | None:
@@ -198,6 +228,8 @@ def _constructed(call: Call) -> Tag | None:
     elif kind(data) != "list" and call.kwargs.get("orient") != "col" and is_data(data):
         call.originate(data)
         tag = arithmetic.rowwise(call, data)
+    elif _are_records(call, data):
+        tag = table_of(result, by_name(result, call.tag_or_empty(data)))
     else:
         tag = fallback.unknown(call)
     if not origins.is_new(tag):
