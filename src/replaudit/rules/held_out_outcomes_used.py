@@ -10,7 +10,8 @@ from replaudit.rules.rule import Fault, Rule
 
 def check(case: Case) -> Iterator[Fault]:
     unexplained = [scoring for scoring, trial in case.trials.items() if trial.unexplained]
-    for scorings in grouped(unexplained, lambda each: case.trials[each].first_changed).values():
+    causes = grouped(unexplained, lambda each: case.trials[each].first_changed or each.fits)
+    for scorings in causes.values():
         first = min(scorings, key=phrases.is_vague)
         trial = case.trials[first]
         fits = [trial.first_changed] if trial.first_changed else []

@@ -80,7 +80,8 @@ def _trial(first: Run, second: Run, plan: Plan, target: Target, result: Comparis
         compared=result.compared,
         changed=result.changed,
     )
-    fit = first_changed_fit(first, second, plan, target) if result.changed else None
+    traced = result.changed and target.fit
+    fit = first_changed_fit(first, second, plan, target) if traced else None
     return Trial(blind, plan.rows, fit, continuous=result.continuous)
 
 

@@ -89,8 +89,8 @@ def targets(study: TracedStudy, passes: list[Scoring]) -> list[Target]:
     chosen = next(later, first_fit)
     fold = [part for part in parts if part[1] is chosen]
     if chosen is None:
-        # With no fit to go by, passes on other rows are taken for folds.
-        fold = [next((p for p in fold if not _is_same(index, p, fold[0])), fold[0])]
+        # An untraced model may draw where no pin reaches, so that one fold upsets the next.
+        fold = fold[:1]
     rows = [_scored(index, scoring, at) for scoring, _, at in fold]
     same_rows = (
         part
@@ -121,10 +121,6 @@ def _parts(study: TracedStudy, scoring: Scoring) -> Iterator[Part]:
 
 def _scored(index: RowIndex, scoring: Scoring, at: Ids) -> Ids:
     return distinct(index.units(scoring.labels.strands[0].rows)[at])
-
-
-def _is_same(index: RowIndex, one: Part, other: Part) -> bool:
-    return np.array_equal(_scored(index, *one[::2]), _scored(index, *other[::2]))
 
 
 def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> Target:
