@@ -51,6 +51,15 @@ PICKS = {
     "sort": "k <- as.integer(names(sort(setNames(v, 1:3), decreasing = TRUE))[3])",
     "rank": "k <- which(rank(v) == 1)",
     "helper": "top <- function(x) { i <- which.min(x); return(i) }; k <- top(v)",
+    "on.exit": "top <- function(x) { on.exit(NULL); which.min(x) }; k <- top(v)",
+    "do.call": "k <- do.call(function(x) which.min(x), list(v))",
+    "piped": "top <- function(x) which.min(x); k <- v %>% top()",
+    "listed": "ways <- list(function(j) rmse(grow(j), valid)); k <- 1 + (ways[[1]](1) > v[2])",
+    "assign": 'assign(paste0("v", 1), v); k <- which.min(get("v1"))',
+    "extracted": """tried <- lapply(1:3, function(j) list(a = 2 * v[j], b = 2 * e[j]))
+        k <- which.min(sapply(tried, `[[`, "a"))""",
+    "list column": """fits <- tibble(j = 1:3) %>% mutate(m = lapply(j, grow))
+        k <- fits %>% mutate(s = sapply(m, rmse, valid)) %>% slice_min(s) %>% pull(j)""",
     "sourced": 'source("tools.R"); k <- lowest(sapply(1:3, function(j) rmse(grow(j), valid)))',
     "column": f"{RESULTS}; k <- results$k[which.min(results$valid)]",
     "row": f'{RESULTS}; top <- results[order(results[, "valid"]), ][1, ]; k <- top$k',
@@ -140,6 +149,8 @@ def test_what_is_only_shown_reaches_no_fit(run):
         cat("least", e[k], "\\n") # printed
         plot(e, ylim = c(min(e), max(e))) # plotted
         cat(k, rmse(grow(2), test), "\\n") # beside
+        fits <- dplyr::mutate(data.frame(k = 1:2), m = lapply(k, grow)) # shadowed
+        p <- predict(fits$m[[1]], test) # shadowed result
         sorted <- data.frame(j = 1:3, e)[order(e), ]
         for (j in sorted$j) grow(j) # all
         m <- grow(length(e)) # count
@@ -155,6 +166,7 @@ def test_what_is_only_shown_reaches_no_fit(run):
         """,
     )
     quiet = ["beside", "all", "count", "guard", "overwritten", "part", "other column"]
+    quiet += ["shadowed", "shadowed result"]
     assert {label: study.choices(label) for label in quiet} == {label: [] for label in quiet}
     assert study.compared("column") == {151}
     (shown,) = study.at("printed", Show)

@@ -35,12 +35,14 @@ emit_choice <- function(how, ratings, at, values = NULL, side = NULL) {
   ratings <- sort(unique(unlist(behind)) %||% ratings)
   count <- if (length(values)) length(values) else if (length(ratings) == 1L) points_of(ratings)
   kinds <- key_kinds[unique(ratings %% 8) + 1]
-  # A statement is looked at once for each of its events.
-  statement <- if (!is.null(at$written)) gethash(state$statements, at$written)
-  ids <- recall(list("choice", statement$id, at$written, how, side, ratings), vapply(kinds, function(kind) {
+  write <- function(kind) {
     fields <- list(how = how, among = as_array(key_ids(ratings, kind)), by = kind, side = side)
     write_choice(c(fields, list(candidates = count, picked = as_array(key_ids(picked, kind)))), at)
-  }, 0L, USE.NAMES = FALSE))
+  }
+  # A statement is looked at once for each of its events.
+  statement <- if (!is.null(at$written)) gethash(state$statements, at$written)
+  key <- list("choice", statement$id, at$written, how, side, ratings)
+  ids <- recall(key, vapply(kinds, write, 0L, USE.NAMES = FALSE))
   new_basis(as_keys(ids, "chosen"))
 }
 

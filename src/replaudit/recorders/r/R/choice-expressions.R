@@ -14,7 +14,7 @@ basis_rules <- function() {
   changes <- c("mutate", "transform", "transmute", "summarise", "summarize", "reframe", "add_row")
   c(
     each(c(sizes, "function", "quote", "::", "for", "while", "repeat"), function(code, at) NULL),
-    each(c(places, "%in%", "is.finite"), function(code, at) without_ratings(of_arguments(code, at))),
+    each(c(places, "%in%", "is.finite"), of_places),
     each(c("{", "<-", "=", "<<-"), function(code, at) basis_of(code[[length(code)]], at)),
     each(c("$", "@", "pull"), of_field),
     each(names(field_readers), of_field),
@@ -24,7 +24,8 @@ basis_rules <- function() {
     each(changes, of_changed_table),
     each(c("filter", "subset", "group_by", "distinct"), of_rows),
     choosing_rules(),
-    list("if" = of_branches, ifelse = of_branches, with = of_with)
+    list("if" = of_branches, ifelse = of_branches, with = of_with),
+    each(c("get", "mget"), of_named)
   )
 }
 
@@ -66,9 +67,24 @@ of_name <- function(name, at) {
     return(NULL)
   }
   own <- variable_basis(name, at$env)
+  if (length(own) && name %in% data_columns(at$data, at)) {
+    own <- NULL
+  }
   is_column <- !is.null(at$table) &&
     (name %in% c(names(at$table$parts), at$table$columns) || !is_variable(name, at$env))
   if (is_column) join_bases(own, part_of(at$table, name)) else own
+}
+
+# The columns of a table, or those that the steps of a pipe have named.
+data_columns <- function(code, at) {
+  if (is.symbol(code) || call_name(code) %in% c("$", "[[")) {
+    data <- value_of(code, at["env"])
+    return(if (is.list(data)) names(data))
+  }
+  if (is.call(code) && length(code) > 1L) {
+    code <- last_step(code)
+    c(names(code), data_columns(code[[2L]], at))
+  }
 }
 
 is_variable <- function(name, env) {
@@ -81,16 +97,22 @@ arguments_of <- function(code) as.list(code)[-1L]
 of_arguments <- function(code, at) {
   parts <- as.list(code)
   basis <- merge_bases(lapply(parts, basis_of, at))
-  if (is.null(basis)) {
-    return(NULL)
+  if (is.null(basis) || !grepl("apply|^map|^aggregate", call_name(code))) {
+    return(basis)
   }
-  # As in apply(errors, 1, which.min).
-  applied <- intersect(as.character(parts[-1L][vapply(parts[-1L], is.symbol, NA)]), names(extremes))
-  if (length(applied) && grepl("apply|^map|^aggregate", call_name(code))) {
-    return(take_extreme(applied[1L], basis, NULL, at))
-  }
-  basis
+  # As in sapply(records, `[[`, "error") and apply(errors, 1, which.min).
+  basis <- part_of(basis, unlist(Filter(is.character, parts)))
+  applied <- intersect(as.character(Filter(is.symbol, parts)), names(extremes))
+  if (length(applied)) take_extreme(applied[1L], basis, NULL, at) else basis
 }
+
+of_named <- function(code, at) {
+  names <- value_of(code[[2L]], at)
+  bases <- lapply(if (is.character(names)) names[nzchar(names)], variable_basis, at$env)
+  merge_bases(c(bases, list(of_places(code, at))))
+}
+
+of_places <- function(code, at) without_ratings(of_arguments(code, at))
 
 # Where the other arguments of a verb run.
 within_table <- function(code, at) {
@@ -129,7 +151,10 @@ of_elements <- function(code, at) {
   basis <- basis_of(code[[2L]], at)
   indices <- arguments_of(code)[-1L]
   indices <- indices[!(names(indices) %||% character(length(indices))) %in% c("drop", "exact")]
-  inside <- replace(at, c("table", "data"), list(basis %||% at$table, code[[2L]]))
+  inside <- at
+  if (may_be_data_table(code[[2L]], at)) {
+    inside[c("table", "data")] <- list(basis %||% at$table, code[[2L]])
+  }
   found <- lapply(indices, basis_of, inside)
   # data.table makes new columns in its second index.
   makes <- vapply(indices, call_name, "") %in% c(".", "list", ":=")
@@ -141,6 +166,14 @@ of_elements <- function(code, at) {
   }
   basis <- without_cutoffs(basis, unlist(Filter(is.character, indices)))
   merge_bases(c(list(basis), found[makes], lapply(found[!makes], without_ratings)))
+}
+
+may_be_data_table <- function(code, at) {
+  if (call_name(code) == "[") {
+    return(may_be_data_table(code[[2L]], at))
+  }
+  value <- if (state$in_place) value_of(code, at["env"])
+  state$in_place && (is.null(value) || inherits(value, "data.table"))
 }
 
 # The names that some indices ask for. The last may give the positions of `columns`.
@@ -204,38 +237,4 @@ of_rows <- function(code, at) {
   tests <- lapply(arguments_of(code)[-1L], function(test) without_ratings(basis_of(test, at)))
   numbered <- any(vapply(arguments_of(code)[-1L], function(x) "row_number" %in% all.names(x), NA))
   merge_bases(c(list(if (numbered) take_end(at$table, FALSE, at) else at$table), tests))
-}
-
-# These change nothing, so code that has only them can be run again to see its value.
-repeatable_calls <- c(
-  c("$", "@", "[", "[[", "(", "+", "-", "*", "/", ":", "c", "abs", "sqrt", "round"),
-  c("unlist", "as.numeric", "rowMeans", "colMeans", "length", "nrow", "seq_along", "seq_len")
-)
-
-# The value that `code` had, or NULL if that cannot be known without side effects.
-value_of <- function(code, at) {
-  if (!is.language(code) || isTRUE(at$changed)) {
-    return(if (!is.language(code)) code)
-  }
-  if (is.symbol(code)) {
-    name <- as.character(code)
-    data <- if (nzchar(name) && !is.null(at$data)) value_of(at$data, at[c("env", "changed")])
-    if (is.list(data) && name %in% names(data)) {
-      return(.subset2(data, name))
-    }
-    # A column of a table that is out of sight may be named like a variable.
-    hidden <- is.null(data) && !is.null(at$data) && name %in% names(at$table$parts)
-    return(if (nzchar(name) && !hidden && !name %in% at$changed) settled_variable(name, at$env))
-  }
-  name <- call_name(code)
-  if (!name %in% repeatable_calls) {
-    numbers <- if (grepl("^[lsv]apply$|^map", name)) gethash(state$yields, code)$numbers
-    return(if (!anyNA(numbers)) numbers)
-  }
-  given <- arguments_of(code)
-  valued <- nzchar(as.character(given)) & (seq_along(given) == 1L | !name %in% c("$", "@"))
-  given[valued] <- lapply(given[valued], value_of, at)
-  if (!any(vapply(given[valued], function(x) is.null(x) || is.language(x), NA))) {
-    tryCatch(do.call(name, given, envir = baseenv()), error = function(e) NULL)
-  }
 }

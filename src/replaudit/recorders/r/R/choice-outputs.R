@@ -19,8 +19,11 @@ is_showing <- function(code) {
     name == "capture.output" && "file" %in% names(code) && !"{" %in% all.names(code)
 }
 
-# data.table changes a variable without an assignment.
+# assign() and data.table change a variable without an assignment.
 is_changing <- function(code) {
+  if (call_name(code) == "assign") {
+    return(length(code) > 2L)
+  }
   call_name(code) %in% c(changing_calls, "[") &&
     length(code) > 2L &&
     is.symbol(code[[2L]]) &&
@@ -32,11 +35,10 @@ note_finished <- function(code, env, value) {
   paths <- state$written_paths
   state$written_paths <- NULL
   at <- list(env = env)
-  basis <- if (concerns_choices(code)) basis_of(code, at)
   if (is_changing(code)) {
-    name <- as.character(code[[2L]])
-    return(set_basis(name, home_of(name, env), fitted_basis(basis, settled_variable(name, env))))
+    return(note_changed(code, at))
   }
+  basis <- basis_of(code, at)
   emit_shows(code, at, value)
   if (length(basis)) {
     given <- lapply(Filter(is.symbol, arguments_of(last_step(code))), value_of, at)
@@ -44,6 +46,15 @@ note_finished <- function(code, env, value) {
     for (path in unique(c(paths, unlist(open)))) {
       save_basis(path, basis)
     }
+  }
+}
+
+note_changed <- function(code, at) {
+  assigns <- call_name(code) == "assign"
+  name <- if (assigns) value_of(code[[2L]], at) else as.character(code[[2L]])
+  if (is.character(name) && length(name) == 1L) {
+    basis <- basis_of(if (assigns) code[[3L]] else code, at)
+    set_basis(name, home_of(name, at$env), fitted_basis(basis, settled_variable(name, at$env)))
   }
 }
 

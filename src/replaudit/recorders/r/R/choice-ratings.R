@@ -1,7 +1,8 @@
-# Where ratings come from: measures, the statistics of fits, and libraries' searches. Each is
-# yielded to the call in the study's code that made it.
+# Where ratings come from: measures and libraries' searches. Each is yielded to the call in the
+# study's code that made it.
 
-# The innermost running call that is `written` in one of the study's statements, and its mark.
+# The innermost running call that is written in one of the study's statements, with that statement's
+# mark and the number of its own frame.
 running_call <- function(from = sys.nframe()) {
   marks <- find_marks("statement")
   parents <- sys.parents()
@@ -12,9 +13,9 @@ running_call <- function(from = sys.nframe()) {
     call <- sys.call(depth)
     name <- call_name(call)
     # An argument runs inside the function that it was given to.
-    for (mark in if (nzchar(name)) marks) {
+    for (mark in marks) {
       written <- if (mark$depth < depth) written_as(call, name, mark$statement$code)
-      if (!is.null(written)) return(list(call = written, mark = mark))
+      if (!is.null(written)) return(list(call = written, mark = mark, depth = depth))
     }
   }
   NULL
@@ -65,7 +66,9 @@ note_rating <- function(id, name, value, rows, searched) {
   rating <- list(key = key, place = current_mark()$statement$id, points = points)
   if (is.numeric(value) && length(value) <= most_ratings) {
     value <- as.double(unclass(value))
-    rating$numbers <- if (length(value) > 1L) value else c(value, sqrt(abs(value)), 1 - value, 100 * value)
+    # These forms of a score are often stored before any variable has held them.
+    forms <- if (length(value) == 1L) c(sqrt(abs(value)), 1 - value, 100 * value)
+    rating$numbers <- c(value, forms)
   }
   remember_rating(rating)
   if (!is_main_process()) {
@@ -115,130 +118,3 @@ settle_measured <- function(value) {
   }
   yield_basis(basis)
 }
-
-# The kind of statistic in a part of a model, or in a column or part of its summary.
-model_statistics <- c(aic = "criterion", deviance = "criterion", coeftable = "p-value")
-
-statistic_names <- c(
-  "p-value" = paste0(
-    "^(pr ?\\(|p$|p[._ -]?val|std[._ ]*err|se$|se\\(|robust se|[tzf][ .]?(value|stat|$)|statistic",
-    "|conf\\.(low|high)|lower|upper|cov\\.|vcov)"
-  ),
-  criterion = "^([ab]ic|(adj\\.)?r\\.sq|(null\\.)?deviance|loglik|sigma$|rss|concordance|cp$)"
-)
-
-# The basis of what a function said of some fits. Its `kind` holds if its parts' names tell nothing.
-statistic_basis <- function(value, fits, kind) {
-  basis <- named_statistics(value, fits) %||% new_basis(as_keys(fits, kind))
-  if (is.numeric(value) && is.null(basis$parts) && length(fits) == 1L) {
-    remember_number(first(as.vector(value), most_parts), basis$keys)
-  }
-  basis
-}
-
-named_statistics <- function(value, fits, depth = 2L) {
-  columns <- if (is.list(value) || is.matrix(value)) column_names(value)
-  if (!length(columns)) {
-    return(NULL)
-  }
-  kinds <- recall(list("statistics", columns), {
-    found <- lapply(statistic_names, grepl, tolower(columns))
-    ifelse(found[[1L]], names(found)[1L], ifelse(found[[2L]], names(found)[2L], ""))
-  })
-  parts <- lapply(seq_along(columns), function(k) {
-    part <- if (is.list(value)) .subset2(value, k) else if (nzchar(kinds[k])) unclass(value)[, k]
-    if (nzchar(kinds[k])) {
-      keys <- as_keys(fits, kinds[k])
-      remember_number(if (is.numeric(part) && is.null(dim(part))) first(part, most_parts), keys)
-      new_basis(keys)
-    } else if (depth > 1L && (is.matrix(part) || is.data.frame(part))) {
-      named_statistics(part, fits, depth - 1L)
-    }
-  })
-  parts <- compact(stats::setNames(parts, columns))
-  if (length(parts)) list(parts = parts, columns = columns)
-}
-
-# The functions that give the statistics of fits, by package.
-statistic_packages <- function() {
-  tests <- list(
-    base = "summary",
-    stats = c("anova", "drop1", "add1", "confint", "confint.default", "vcov", "summary.lm", "summary.glm"),
-    generics = c("tidy", "glance"),
-    lmtest = c("coeftest", "coefci", "waldtest", "lrtest"),
-    sandwich = c("vcovHC", "vcovCL", "vcovHAC", "NeweyWest"),
-    car = c("Anova", "linearHypothesis", "Confint", "S"),
-    MASS = c("dropterm", "addterm"),
-    fixest = c("etable", "coeftable", "pvalue", "se"),
-    stargazer = "stargazer",
-    texreg = c("texreg", "screenreg", "htmlreg"),
-    modelsummary = c("modelsummary", "msummary"),
-    xtable = "xtable",
-    sjPlot = "tab_model",
-    gtsummary = "tbl_regression",
-    jtools = c("summ", "export_summs"),
-    huxtable = "huxreg",
-    parameters = "model_parameters",
-    arm = "display"
-  )
-  hooks <- lapply(tests, each, statistic_hook("p-value"))
-  criteria <- c("AIC", "BIC", "logLik", "deviance", "extractAIC")
-  hooks$stats <- c(hooks$stats, each(criteria, statistic_hook("criterion")))
-  hooks
-}
-
-model_arguments <- c("object", "x", "l", "mod", "model", "models")
-
-statistic_hook <- function(kind) {
-  # sapply(fits, AIC) calls on the study's behalf.
-  asked <- function(frame, caller) {
-    state$weighing &&
-      (is_study(caller) || any(c("FUN", ".f") %in% names(caller)) && !is_inside_model())
-  }
-  hook(when = asked, keeps = model_arguments, after = function(value, frame, seen) {
-    given <- lapply(mark_of(frame)$arguments$names, function(name) {
-      if (name %in% names(mark_of(frame)$arguments$promises)) argument(name, frame)
-    })
-    takes_many <- is.null(unlist(lapply(given, is.object))) || mark_of(frame)$name == "anova"
-    if ((takes_many || !length(compact(given))) && "..." %in% names(frame)) {
-      given <- c(given, dots_of(frame, !nzchar(names(dot_codes(frame)) %||% "")))
-    }
-    listed <- unlist(Filter(function(x) is.list(x) && !is.object(x), given), recursive = FALSE)
-    fits <- unique(unlist(lapply(c(given, listed), function(x) model_of(x)$id)))
-    if (length(fits)) yield_basis(statistic_basis(value, fits, kind), value)
-  })
-}
-
-# The ratings that a number was made of. Tables of results are built in too many ways to follow each
-# cell, but a rating's digits are seldom another's.
-number_names <- function(numbers) sprintf("%.12g", numbers[is.finite(numbers)])
-
-remember_number <- function(numbers, keys) {
-  for (name in if (length(keys) && length(numbers)) number_names(unclass(numbers))) {
-    state$numbers[[name]] <- latest_keys(unique(c(state$numbers[[name]], keys)))
-  }
-}
-
-# Those of `ratings` that are behind each finite one of `values`. NULL unless that is known of all.
-ratings_behind <- function(values, ratings) {
-  if (!is.numeric(values) || length(values) > most_ratings || !any(is.finite(values))) {
-    return(NULL)
-  }
-  known <- mget(number_names(unclass(values)), state$numbers, ifnotfound = list(NULL))
-  keys <- unlist(known, use.names = FALSE)
-  owners <- rep(seq_along(known), lengths(known))[keys %in% ratings]
-  keys <- keys[keys %in% ratings]
-  if (length(unique(owners)) < length(known)) {
-    return(NULL)
-  }
-  # Accuracies on other rows may be equal by chance, but hardly all of them.
-  places <- key_places(keys)
-  complete <- vapply(split(owners, places), function(x) length(unique(x)) == length(known), NA)
-  kept <- !any(complete) | places %in% names(complete)[complete]
-  unname(split(keys[kept], owners[kept]))
-}
-
-key_places <- function(keys) vapply(keys, function(key) gethash(state$keyed, key)$place %||% "", "")
-
-# How many numbers one measure gave.
-points_of <- function(key) gethash(state$keyed, key)$points

@@ -1,4 +1,4 @@
-# The bases of the study's variables, through assignments, tests, loops and its own functions.
+# The bases of the study's variables, through assignments, tests and loops.
 #
 # A scope holds those of one environment. `state$bearers` names the variables of all scopes, so that
 # a statement which has none of them, and has yielded nothing, is passed over at once.
@@ -8,7 +8,7 @@ most_scopes <- 32L
 reset_bases <- function() {
   state$rated <- state$leaving <- FALSE
   state$scopes <- list()
-  state$bearers <- names(model_statistics)
+  state$bearers <- standing_bearers()
   state$basis_rules <- list2env(basis_rules())
   state$numbers <- new.env(parent = emptyenv())
   state$keyed <- utils::hashtab("identical")
@@ -16,6 +16,9 @@ reset_bases <- function() {
   state$passed <- utils::hashtab("address")
   state$verdicts <- utils::hashtab("address")
 }
+
+# These may give a basis although they are no variables.
+standing_bearers <- function() c(names(model_statistics), "get", "mget")
 
 may_have_basis <- function(statement) {
   if (is.null(statement)) {
@@ -49,7 +52,7 @@ open_scope <- function(env) {
 
 list_bearers <- function() {
   held <- lapply(state$scopes, function(scope) names(scope$bases))
-  state$bearers <- c(names(model_statistics), unlist(held))
+  state$bearers <- c(standing_bearers(), unlist(held))
 }
 
 home_of <- function(name, env) {
@@ -81,6 +84,11 @@ set_basis <- function(name, env, basis) {
 note_assigned_basis <- function(name, code, env, changed = name) {
   at <- list(env = env, changed = changed)
   basis <- join_bases(basis_of(code[[3L]], at), gethash(state$verdicts, code))
+  ratings <- if (is.call(code[[2L]]) && !isTRUE(changed)) ratings_in(basis)
+  stored <- if (length(ratings)) value_of(code[[2L]], list(env = env))
+  if (is.numeric(stored) && length(stored) == 1L) {
+    remember_number(stored, ratings)
+  }
   store_basis(name, code, basis, at)
 }
 
@@ -202,65 +210,4 @@ note_plain_loop_bases <- function(code, env) {
 ran_to_its_end <- function(loop, env) {
   items <- if (call_name(loop) == "for") value_of(loop[[3L]], list(env = env))
   length(items) && identical(items[[length(items)]], value_of(loop[[2L]], list(env = env)))
-}
-
-# On entry to a function of the study's, which is written in `statement`.
-note_entry_basis <- function(statement) {
-  mark <- state$top
-  if (may_have_basis(statement) || may_have_basis(find_mark("statement", mark$depth)$statement)) {
-    guarded(follow_function(mark))
-  }
-}
-
-# Gives a running function's arguments their bases, and its caller that of its result.
-follow_function <- function(mark) {
-  env <- mark$env
-  if (!is.null(mark$followed) || !identical(env, mark$frame)) {
-    return()
-  }
-  mark$followed <- TRUE
-  f <- sys.function(mark$depth)
-  if (!is_studys_function(f) || !identical(parent.env(env), environment(f))) {
-    return()
-  }
-  scope <- scope_of(env) %||% open_scope(env)
-  caller <- do.call(parent.frame, list(), envir = env)
-  library_call <- if (!is_study(caller)) running_call(mark$depth - 1L)
-  for (name in setdiff(names(formals(f)), names(scope$bases))) {
-    scope$bases[[name]] <- argument_basis(name, env, caller, library_call)
-  }
-  list_bearers()
-  leave <- function() guarded(leave_function(scope, plain_body(f), mark$depth, returnValue()))
-  do.call(on.exit, list(as.call(list(leave)), TRUE), envir = env)
-}
-
-# A function that gives the basis, as an argument may not have run yet. What a library passes to the
-# study's function comes from the arguments of the `library_call`.
-argument_basis <- function(name, env, caller, library_call) {
-  if (!is.null(library_call)) {
-    return(function() {
-      basis <- of_arguments(library_call$call, list(env = library_call$mark$env))
-      basis[!names(basis) %in% c("sorting", if (is.null(basis$sealed)) "columns")]
-    })
-  }
-  codes <- list(do.call(substitute, list(as.symbol(name), env)))
-  if (name == "...") {
-    # These are copies, and only the call itself has the code as it was written.
-    dots <- dot_codes(env)
-    written <- arguments_of(do.call(sys.call, list(), envir = env))
-    is_dot <- function(code) identical(code, quote(...)) || any(vapply(dots, identical, NA, code))
-    codes <- written[vapply(written, is_dot, NA)]
-  }
-  if (any(vapply(codes, is.language, NA)) && !identical(caller, env)) {
-    function() merge_bases(lapply(codes, basis_of, list(env = caller)))
-  }
-}
-
-leave_function <- function(scope, body, depth, value) {
-  returned <- Filter(function(x) length(x) > 1L, written_calls(body, "return"))
-  results <- lapply(c(list(body), returned), basis_of, list(env = scope$env))
-  basis <- fitted_basis(merge_bases(c(results, list(scope$verdict))), value)
-  state$scopes <- Filter(function(other) !identical(other, scope), state$scopes)
-  list_bearers()
-  yield_basis(basis, value, depth)
 }

@@ -59,6 +59,8 @@ instrument <- function(code, statement, valued, top = FALSE) {
       code[[k]] <- instrument(code[[k]], statement, valued)
     }
     code <- with_skip_points(with_branch_points(code, written), written)
+  } else if (name == "on.exit" && !valued) {
+    code <- call("{", code, listener_call(".exiting"))
   } else if (is_showing(code) || is_changing(code)) {
     code <- through_listener(".finished", code)
   } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
@@ -145,6 +147,7 @@ listeners <- function() {
         guarded(note_branch(code, taken, env))
       }
     },
+    .exiting = function() await_return(parent.frame()),
     .finished = function(value) {
       state$written_paths <- NULL
       result <- withVisible(value)
