@@ -10,7 +10,7 @@ from replaudit.provenance.samples import Samples
 
 @pytest.fixture
 def run(tmp_path, rscript, monkeypatch):
-    """Runs some code as a first run, or with a `plan` as a control run."""
+    """Runs some code as a first run, or as a blind rerun, whose `plan` starts out empty."""
     (tmp_path / "pins").mkdir()
     (tmp_path / "plan").touch()
 
@@ -65,6 +65,25 @@ def test_a_function_that_was_called_often_is_still_pinned_for_its_next_caller(ru
         main()
         """
     assert run(code).stdout == run(code, plan=True).stdout
+
+
+def test_a_plan_moves_values_and_leaves_their_attributes(run, tmp_path):
+    (tmp_path / "plan").write_text(
+        "bundled\tdatasets%3A%3ANile\t\tNile\t1,Nile\t1,2\t2,1\n"
+        "bundled\tdatasets%3A%3ASeatbelts\t\tSeatbelts\tfront\t1,2\t2,1\n"
+        "bundled\tdatasets%3A%3Airis\t\tiris\tSpecies\t1\t150\n"
+    )
+    code = """
+        data(Nile)
+        cat(Nile[1:3], class(Nile), tsp(Nile), "\\n")
+        cat(Seatbelts[1:2, c("front", "rear")], frequency(Seatbelts), "\\n")
+        cat(as.integer(datasets::iris$Species[c(1, 2, 150)]), levels(iris$Species)[1], "\\n")
+        """
+    assert [line.strip() for line in run(code, plan=True).stdout.splitlines()] == [
+        "1160 1120 963 ts 1871 1970 1",
+        "825 867 269 265 12",
+        "3 1 3 setosa",
+    ]
 
 
 def test_saving_the_folds_of_a_penalty_search_changes_no_result(run, tmp_path):

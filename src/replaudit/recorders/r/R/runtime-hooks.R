@@ -179,7 +179,9 @@ hook_exit <- function(hook) {
     value <- returnValue(state)
     if (!is.null(hook$after) && !identical(value, state)) {
       guarded(after_hook(hook, value, mark))
-      if (state$pinning) guarded(leave_blindly(value, mark))
+      if (state$pinning && !is.null(mark$prediction %||% state$shuffled)) {
+        guarded(leave_blindly(value, mark))
+      }
     }
     state$top <- mark$below
     if (!is.null(mark$answer)) do.call(return, mark$answer, quote = TRUE, envir = mark$frame)
