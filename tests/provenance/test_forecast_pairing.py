@@ -42,6 +42,8 @@ def ahead_of(trace, fitted, labels):
         ("1 3 5 7 9", "11 13 15", 0),  # Two series take turns.
         ("40 39 38 37 36", "35 34 33", 0),  # The newest row comes first.
         ("1-10", "31-34", 0),  # Another series of the same file.
+        ("1-5 0 6-20", "21 0 22 23", 0),  # Missing days were filled in.
+        ("1-5 5 6-20", "21 21 22 23", 0),
         ("1-20", "20-23", 4),
         ("1-20", "26-29", 4),
         ("1-40", "37-40", 4),
@@ -82,6 +84,14 @@ def test_a_change_belongs_to_the_later_of_its_periods(trace, series, scored, wro
 def test_one_step_predictions(trace, series, fitted, scored, expected):
     predictions = one_step(trace, fit(trace, series.rows(fitted)), series, "31-35")
     assert judged(trace, predictions, series.rows(scored)) == expected
+
+
+def test_a_level_that_adds_up_forecast_changes_is_for_the_last_of_them(trace, series):
+    origins = [series.rows(f"1-{last}") for last in (20, 21, 22)]
+    made = [forecast(trace, fit(trace, past), past, 2) for past in origins]
+    first, second = (made[0].rows([k]) + made[1].rows([k]) + made[2].rows([k]) for k in (1, 2))
+    assert judged(trace, first | second, series.rows("22-24")) == (0, 0)
+    assert judged(trace, first, series.rows("22-24")) == (0, 2)
 
 
 def test_fitted_periods_are_in_the_fit_whichever_file_gives_their_labels(trace, series):

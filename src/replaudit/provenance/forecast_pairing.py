@@ -1,13 +1,14 @@
 """Whether a forecast met the outcome of the period that it was made for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
-from replaudit.provenance.events import Derive, Strand
+from replaudit.provenance.events import Derive, Lineage, Strand
 from replaudit.provenance.periods import Periods
-from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids
+from replaudit.provenance.rows import Ids, Mask, RowIndex, as_ids, distinct
 from replaudit.provenance.trace import Trace
 
 _MOST_TABLES = 32
@@ -21,46 +22,57 @@ class ForecastPairing:
         self._index = index
 
     def mismatched(
-        self, periods: Periods, rows: Ids, labels: Sequence[Strand], at: Ids
+        self, periods: Periods, rows: Ids, scored: Lineage, labels: Lineage, at: Ids
     ) -> Mask | None:
-        """Which of a forecast's `rows` met another period's label, or None if we cannot tell."""
-        reached = self._index.units(periods.reached.strands[0].rows)[rows]
-        met = [self._index.units(label.rows)[at] for label in labels]
-        right = np.any([(units == reached) & (reached > 0) for units in met], axis=0)
-        right |= np.all([units == 0 for units in met], axis=0)
+        """Which of a forecast's `rows` met another period's label, or None if we cannot tell.
+
+        They stand `at` some elements of the `scored` values. A level that adds up several forecast
+        changes is for the period of the last, so any one of them may be the one that matches.
+        """
+        made = [self._index.units(each.rows)[at] for each in scored.strands]
+        met = [self._index.units(label.rows)[at] for label in labels.strands]
+        right = np.all([units == 0 for units in met], axis=0)
+        for reached, units in product(made, met):
+            right |= (units == reached) & (reached > 0)
         wrong = np.zeros_like(right)
-        for label in labels:
+        for label in labels.strands:
             if not right.all():
-                agrees, differs = self._by_tables(periods, rows, label, at)
-                right, wrong = right | agrees, wrong | differs
+                agrees, early, late = self._by_tables(periods, rows, label, at)
+                right, wrong = right | agrees, wrong | early | (late & (len(made) < 2))
         if (wrong & ~right).any() or right.all():
             return np.asarray(wrong & ~right)
-        ids = (as_ids(label.rows)[at] for label in labels)
-        in_step = any(_in_step(periods, rows, each) for each in ids)
+        in_step = any(_in_step(periods, rows, as_ids(each.rows)[at]) for each in labels.strands)
         return np.zeros_like(right) if in_step else None
 
-    def _by_tables(self, periods: Periods, rows: Ids, label: Strand, at: Ids) -> tuple[Mask, Mask]:
-        """The pairs that some table shows to be right, and those that one shows to be wrong."""
+    def _by_tables(
+        self, periods: Periods, rows: Ids, label: Strand, at: Ids
+    ) -> tuple[Mask, Mask, Mask]:
+        """The labels that some table shows to be of the right period, an earlier or a later one."""
         start, fitted = map(self._index.units_of, (periods.start[rows], periods.fitted))
         ahead, scored = periods.ahead[rows], self._index.units(label.rows)
         met, known = scored[at], (start > 0) & (scored[at] > 0)
-        right = known & (ahead == 0) & (met == start)
+        right, late = known & (ahead == 0) & (met == start), np.zeros_like(known)
+        # Periods that were filled in, with no row or with another's, upset any count of rows.
+        is_repeated = len(distinct(fitted[fitted > 0])) < np.count_nonzero(fitted > 0)
+        is_countable = not is_repeated and fitted.all() and scored.all()
         # Nothing that the model was fitted on lies after its last row.
-        wrong = np.isin(met, fitted) & np.where(ahead > 0, np.isin(start, fitted[-1:]), known)
-        known &= ~wrong
+        early = known & np.isin(met, fitted) & ((ahead == 0) | np.isin(start, fitted[-1:]))
+        early &= not is_repeated
+        known &= ~early
         for table in self._tables(periods.start[rows], periods.stride):
             first, last = _positions(table, start), _positions(table, met)
-            held, late = known & (first >= 0) & (last >= 0), last - first - ahead
-            right |= held & (late == 0)
+            held, shift = known & (first >= 0) & (last >= 0), last - first - ahead
+            right |= held & (shift == 0)
             if right.all():
                 break
-            if held.any() and _continues(table, fitted):
+            if is_countable and held.any() and _continues(table, fitted):
+                # Further off lies another series, which may well have the same periods.
+                held &= np.abs(shift) < len(fitted)
                 # A row that is passed over may be no period, such as a holiday with no value.
                 due = table[np.minimum(first + ahead, len(table) - 1)]
-                shifted = (late == late[0]).all() if len(at) > 1 else np.isin(due, scored)
-                # Further off lies another series, which may well have the same periods.
-                wrong |= held & (np.abs(late) < len(fitted)) & ((late < 0) | shifted)
-        return right, wrong
+                is_steady = (shift == shift[0]).all() if len(at) > 1 else np.isin(due, scored)
+                early, late = early | (held & (shift < 0)), late | (held & is_steady)
+        return right, early, late
 
     def _tables(self, ids: Ids, stride: int) -> Iterator[Ids]:
         """The tables that may say in which order a series runs."""
@@ -95,4 +107,4 @@ def _in_step(periods: Periods, rows: Ids, labels: Ids) -> bool:
     """Labels that no table relates to the series belong to it if both sides run the same way."""
     held = labels > 0
     steps = np.sign(np.diff(labels[held])) * np.sign(periods.stride)
-    return bool(held.any() and (steps == np.sign(np.diff(rows[held]))).all())
+    return bool(held.any() and (steps * np.diff(rows[held]) >= 0).all())

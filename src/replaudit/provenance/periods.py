@@ -22,7 +22,8 @@ class Periods:
     """Element i of a forecast is for the period `ahead[i]` after the id `start[i]`.
 
     `reached` is the row of that period if the series goes on by its usual `stride`, or 0 if its
-    table ends before. `fitted` holds the ids of the series that the model was fitted on.
+    table ends before. `fitted` holds the ids of the series that the model was fitted on,
+    with 0 for a period that was filled in.
     """
 
     start: Ids
@@ -66,7 +67,7 @@ def _series(fit: Fit | None, owners: Owners) -> tuple[Ids, int]:
     steps = np.diff(ids[ids > 0][-_LAST_STEPS:])
     stride = int(np.sort(steps)[len(steps) // 2]) if len(steps) else 1
     ids = ids if stride > 0 else _latest(fit.outcome, stride, owners)
-    return ids[ids > 0], stride
+    return ids, stride
 
 
 def _latest(series: Lineage, stride: int, owners: Owners) -> Ids:

@@ -229,7 +229,7 @@ class Scorer:
         if fit is None or not met:
             return None
         if group is None and (periods := self._index.forecasts.get(predict.id)):
-            return self._forecast_pairing.mismatched(periods, rows, labels.strands, at)
+            return self._forecast_pairing.mismatched(periods, rows, score.predictions, labels, at)
         if group is None:
             return self._pairing.mismatched(fit, predict, rows, met)
         # An average belongs with any label that shares one of its rows, or was joined to it.

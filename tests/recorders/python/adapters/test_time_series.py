@@ -88,6 +88,16 @@ HELD_OUT = {
             past = y.values[:t]
             made.append(past[-1] + ar(np.diff(past)).forecast()[0])
         mae(test, made)""",
+    "differences summed up in a loop": """
+        levels = [train.iloc[-1]]
+        for change in ar(train.diff().dropna()).forecast(12):
+            levels.append(levels[-1] + change)
+        mae(test, levels[1:])""",
+    "errors by horizon": """
+        errors = np.zeros((4, 3))
+        for k, t in enumerate(range(48, 60, 3)):
+            errors[k] = y.values[t : t + 3] - ar(y.values[:t]).forecast(3)
+        np.sqrt((errors**2).mean(axis=0))""",
     "history in a list": """
         history, made = [value for value in train], []
         for value in test:

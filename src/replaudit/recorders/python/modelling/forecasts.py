@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, Sequence
 
 from ..blinding import predictions
 from ..lineage import tags
-from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, vector
+from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, same_rows, vector
 from ..lineage.calls import Call
 from ..lineage.splicing import concatenate
 from ..lineage.tags import SideTable
 from ..recording import samples
 from ..recording.data_kinds import is_data, length, np, width
 from ..recording.writer import trace
-from . import models
+from . import models, scores
 from .models import Model
+from .score_forms import is_error
 
 
 class History(NamedTuple):
@@ -137,6 +138,14 @@ def residuals(fit: int, history: History, count: int) -> Tag:
     actual = history.part(np.arange(history.size - count, history.size)).series
     both = combine([actual, fitted(fit, history, count).whole])
     return vector(count, both._replace(form="residual"))
+
+
+def by_horizon(errors: Tag, how: str) -> None:
+    """Record the score of a matrix that has a line of errors for each origin."""
+    labels = [s.rows for line in errors.columns[:2] for s in line.strands if not s.predicted]
+    if len(labels) == 2 and not same_rows(*labels) and is_error(errors.columns[0]):
+        lines = [vector(errors.size, line) for line in errors.columns]
+        scores.reduction(concatenate(lines), how, None, by_group=True)
 
 
 def dynamic_from(first: int, dynamic: Any) -> int | None:

@@ -10,7 +10,7 @@ from ...lineage import elements, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ...lineage.calls import Call
 from ...lineage.steps import learning
-from ...modelling import leverage, models, score_forms, scores, tentative_scores
+from ...modelling import forecasts, leverage, models, score_forms, scores, tentative_scores
 from ...recording.data_kinds import (
     PANDAS,
     column_kinds,
@@ -247,6 +247,8 @@ def reduce(call: Call, how: str, axis: Any, variety: str = "") -> Tag | None:
         if axis % len(extent) != row_axis and (tag.has_rows or not row_axis):
             same = {column.form for column in tag.columns}
             form = same.pop() if len(same) == 1 and how in ("sum", "mean") else ""
+            if tag.across and form:
+                forecasts.by_horizon(tag, how)
             return Tag(extent[row_axis], (tag.whole._replace(form=form),), selected=tag.selected)
     if elements.is_record(value, tag):
         rows = elements.upright(value, tag) if tag.columns[0].form else None
