@@ -14,6 +14,14 @@ import numpy as np
 import pandas as pd
 warnings.simplefilter("ignore")
 
+class Probe:
+    def fit(self, X, y): pass
+    def predict(self, X): pass
+
+def probe(values):
+    Probe().fit(values, values)
+    return [int(v) if v == v else 0 for v in np.asarray(values, float).ravel().tolist()]
+
 def run(name, study):
     try:
         found = {"value": study(pd.read_csv("towns.csv"))}

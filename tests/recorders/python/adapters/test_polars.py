@@ -17,14 +17,6 @@ PRELUDE = """
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    class Probe:
-        def fit(self, X, y): pass
-        def predict(self, X): pass
-
-    def probe(values):
-        Probe().fit(values, values)
-        return [int(v) if v == v else 0 for v in np.asarray(values, float).ravel().tolist()]
-
     def scored(t, last=40):
         model = LinearRegression().fit(t[:last].select("x", "z"), t[:last]["spend"])
         return t[40:].with_columns(p=model.predict(t[40:].select("x", "z")))

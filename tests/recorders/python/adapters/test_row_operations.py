@@ -11,14 +11,6 @@ PRELUDE = """
     from sklearn.utils import resample, shuffle
     from scipy import ndimage, sparse
 
-    class Probe:
-        def fit(self, X, y): pass
-        def predict(self, X): pass
-
-    def probe(values):
-        Probe().fit(values, values)
-        return [int(v) if v == v else 0 for v in np.asarray(values, float).ravel().tolist()]
-
     def doubled(df):
         return pd.concat([df, df.iloc[::-1]])
 """
