@@ -24,6 +24,7 @@ report <- function(number, d) {
 """
 
 _FROM_WIDE = "v <- rowSums(w[, -1], na.rm = TRUE); d <- {}(g = 'a', k = 1L, x = 0.5, y = v, z = v)"
+_FROM_COLUMNS = "d <- data.frame(g = 'a', k = 1L, x = 0.5, y = c(s[, 1]), z = c(s[, 2]))"
 
 BASE = {
     "filter": [
@@ -89,6 +90,15 @@ BASE = {
         "d <- d[rep(seq_len(nrow(d)), each = 2), ]",
         "m <- as.matrix(d[c('k', 'x', 'y', 'z')]); m <- t(t(m)[, nrow(m):1]); "
         "d <- data.frame(g = d$g, m)",
+    ],
+    "series": [
+        "s <- ts(d[c('k', 'x', 'y', 'z')], start = 2000, frequency = 4); "
+        "d <- data.frame(g = 'a', window(s, start = c(2000, <few> + 1)))",
+        "s <- cbind(ts(d$y), stats::lag(ts(d$z), -<few>)); " + _FROM_COLUMNS,
+        "s <- ts.intersect(tail(ts(d$y), -1), stats::lag(ts(d$z), <few>)); " + _FROM_COLUMNS,
+        "s <- embed(d$<value>, <few> + 1); " + _FROM_COLUMNS,
+        "a <- array(NA, c(2, 3, 2)); for (i in 1:2) a[i, , 2] <- d$y[i + c(0, 2, 4)]; "
+        "s <- t(a[, , 2]); " + _FROM_COLUMNS,
     ],
     "in place": [
         # Of one number, sample() shuffles all those up to it.

@@ -65,16 +65,23 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   }
 }
 
-# apply() hands over bare copies of the columns, which may be the predictions of several models.
+# apply() hands over bare copies of the slices, which may be the predictions of several models, or
+# the errors at several horizons.
 trace_applied_columns <- function(frame) {
   f <- frame$FUN
-  if (!is.function(f) || !is_forecast(lineage_of(frame$X)) || !same_values(frame$MARGIN, 2L)) {
+  lineage <- lineage_of(frame$X)
+  if (!is.function(f) || !has_predictions(lineage)) {
     return(NULL)
   }
-  parts <- parts_of(frame$X)
+  if (same_values(frame$MARGIN, 1L) && !(is_compared(lineage) && is_staggered(lineage))) {
+    return(NULL)
+  }
+  parts <- slices_of(frame$X, frame$MARGIN)
+  mark <- mark_of(frame)
+  mark$earlier_scores <- current_mark()$scores %||% 0L
   frame$FUN <- function(.column, ...) {
     force(.column)
-    guarded(set_tag(.column, parts[[frame$i]]))
+    guarded(set_tag(.column, folded_as(.column, parts[[frame$i]])))
     f(.column, ...)
   }
   f
@@ -84,6 +91,10 @@ note_applied <- function(value, frame, own_function) {
   frame$FUN <- own_function %||% frame$FUN
   x <- argument("X", frame)
   lineage <- lineage_of(x)
+  # The function has scored the slices itself.
+  if (length(value) < length(x) && isTRUE(current_mark()$scores > mark_of(frame)$earlier_scores)) {
+    return(set_tag(value, list(typed = TRUE)))
+  }
   if (!is_traced(lineage) || !is_column(value) || length(frame$MARGIN) != 1L) {
     return()
   }

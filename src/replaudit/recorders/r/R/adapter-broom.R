@@ -1,6 +1,8 @@
 # broom, and whatever else has a method of augment(), which adds predictions to a table.
 
-generics_hooks <- function() list(augment = hook(note_augmented, keeps = "x"))
+generics_hooks <- function() {
+  list(augment = hook(note_augmented, keeps = "x"), forecast = forecast_hook())
+}
 
 note_augmented <- function(value, frame, seen) {
   columns <- if (is.data.frame(value)) columns_of(value)

@@ -25,6 +25,8 @@ stats_hooks <- function() {
     sapply(c("lm", "glm", "aov", "loess"), estimator_hook, simplify = FALSE),
     sapply(c("lm.fit", "glm.fit"), bare_fit_hook, simplify = FALSE),
     sapply(generators, generator_hook, simplify = FALSE),
+    series_functions(),
+    series_models(),
     each(c("plogis", "pnorm"), rowwise_hook("q")),
     each(c("qlogis", "qnorm"), rowwise_hook("p")),
     each(c("relevel", "reorder"), rowwise_hook("x")),

@@ -144,11 +144,15 @@ term_columns <- function(code, scope, n) {
   list(columns = columns, lineage = lineage)
 }
 
+matrix_columns <- function(x) {
+  columns <- lapply(seq_len(ncol(x)), function(k) x[, k])
+  list2DF(stats::setNames(Map(with_tag, columns, parts_of(x)), colnames(x)))
+}
+
 # The design of a fit to a table. `outcomes` and `features` are names or code.
 table_design <- function(data, outcomes, features, env = emptyenv(), terms = NULL, formula = NULL) {
   if (is.matrix(data)) {
-    columns <- lapply(seq_len(ncol(data)), function(k) data[, k])
-    data <- list2DF(stats::setNames(Map(with_tag, columns, parts_of(data)), colnames(data)))
+    data <- matrix_columns(data)
   }
   if (!is.data.frame(data)) {
     return(NULL)

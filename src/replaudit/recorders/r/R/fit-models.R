@@ -24,8 +24,9 @@ remember_model <- function(model, fit) {
     return()
   }
   fit$age <- state$observations
-  # A small part will do as the key, and does not keep the whole model alive.
-  keys <- model_keys(model)
+  # A small part will do as the key, and does not keep the whole model alive. But a model that was
+  # given a new series shares those parts with the earlier one.
+  keys <- if (is.null(fit$series)) model_keys(model) else list(model)
   sethash(state$models, keys[[1L]], fit)
   state$held <- state$held + 10 * fit$rows
 }

@@ -7,7 +7,7 @@ pending_prediction <- function(fit, kind) {
 }
 
 # `given` lists the values of the features, and is evaluated only if a blind rerun may need them.
-emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL) {
+emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL, ...) {
   place <- current_place()
   saved <- is_prediction_to_save(place, n)
   id <- emit(
@@ -21,7 +21,8 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL
       kind = kind,
       ignored = ignored,
       chosen = running_choices(),
-      digest = if (saved) features_digest(given, features, n)
+      digest = if (saved) features_digest(given, features, n),
+      ...
     )
   )
   for (mark in find_marks("statement")) {
@@ -39,6 +40,9 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL
 
 # Predictions or residuals for a model's own rows.
 own_prediction <- function(fit, kind, n, ignored = NULL) {
+  if (!is.null(fit$series)) {
+    return(within_series(fit, kind, n))
+  }
   rows <- merge_lineages(list(fit$outcome, fit$features))
   outcome <- fit$outcome
   if (identical(fit$own, "unknown") || !is.null(fit$unknown)) {
@@ -174,6 +178,9 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   # A method of the study's own that hands on a library's predictions has been traced already.
   if (is_studys_function(predict_method(model)) && has_predictions(lineage_of(value))) {
     return()
+  }
+  if (!is.null(model_of(model)$series) && !inherits(model, "lm")) {
+    return(note_series_prediction(value, frame, model, model_of(model)))
   }
   data <- inputs$data
   if (inherits(model, transformers)) {

@@ -84,6 +84,7 @@ attribute_setters <- c(
   "levels<-",
   "class<-",
   "attr<-",
+  "tsp<-",
   "mode<-",
   "storage.mode<-",
   "dim<-"

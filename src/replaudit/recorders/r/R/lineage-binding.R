@@ -9,10 +9,10 @@ flat_lineage <- function(x) {
   if (NROW(x) == 1L && !is.null(lineage$upright)) {
     return(lineage$upright)
   }
-  if (NCOL(x) < 2L || !has_rows(lineage)) {
+  if (column_count(x) < 2L || !has_rows(lineage)) {
     return(lineage)
   }
-  concatenate(parts_of(x), rep(nrow(x), length(x) / nrow(x))[seq_len(ncol(x))])
+  concatenate(parts_of(x), rep(nrow(x), column_count(x)))
 }
 
 flat_length <- function(x) if (is.list(x)) sum(vapply(columns_of(x), flat_length, 0)) else length(x)
@@ -58,6 +58,9 @@ bind_by_row <- function(result, pieces) {
     }
     if (has_rows(lineage)) {
       single <- all(vapply(lineage$strands, function(s) all(s$rows == s$rows[1L]), NA))
+      if (!single && NCOL(result) <= most_laid_across) {
+        return(laid_out(lineage, 1L, NCOL(result)))
+      }
       lineage <- if (single) take_rows(lineage, 1L) else lost_lineage("rbind()", list(lineage))
     }
     rep(list(lineage), NCOL(result))
@@ -103,7 +106,7 @@ element_of <- function(position, lineage) {
 
 # Tags `result`, whose columns are those of `pieces` in turn.
 bind_by_column <- function(result, pieces, name) {
-  pieces <- Filter(length, pieces)
+  pieces <- aligned_by_time(Filter(length, pieces), result)
   n <- row_count(result)
   parts <- unlist(
     lapply(unname(pieces), function(piece) {

@@ -49,7 +49,12 @@ select_elements <- function(value, x, indices, code) {
   if (length(indices) > 1L && length(dim(x)) > 1L) {
     return(select_cells(value, x, lineage, indices))
   }
-  positions <- element_rows(x, index)
+  if (is_staggered(lineage)) {
+    lineage <- flat_lineage(x)
+    positions <- as.vector(array(seq_along(x), dim(x), dimnames(x))[index %||% TRUE])
+  } else {
+    positions <- element_rows(x, index)
+  }
   if (length(positions) != length(value)) {
     return(lost_lineage("[", list(lineage)))
   }
@@ -98,8 +103,12 @@ select_cells <- function(value, x, lineage, indices) {
     return(lineage)
   }
   rows <- positions_in(nrow(x), indices[[1L]], rownames(x))
-  if (!is.null(lineage$parts) && !is.null(indices[[2L]])) {
-    lineage <- side_by_side(lineage$parts[positions_in(ncol(x), indices[[2L]], colnames(x))])
+  if (!is.null(lineage$parts) && length(compact(indices[-1L]))) {
+    lineage <- side_by_side(lineage$parts[picked_columns(x, indices)])
+  }
+  if (length(rows) == 1L && row_count(value) > 1L && is_staggered(lineage)) {
+    cells <- lapply(lineage$parts, taker(rows, index_draws(indices[[1L]])))
+    return(folded_as(value, concatenate(cells, rep(1L, length(cells)))))
   }
   # One row that has dropped to a vector repeats its id.
   if (length(rows) == 1L && row_count(value) > 1L) {
@@ -134,7 +143,8 @@ parts_of <- function(x) {
     return(unlist(lapply(unname(columns_of(x)), parts_of), recursive = FALSE))
   }
   lineage <- tag_of(x)
-  if (length(lineage$parts) == NCOL(x)) lineage$parts else rep(list(lineage), NCOL(x))
+  width <- column_count(x)
+  if (length(lineage$parts) == width) lineage$parts else rep(list(lineage), width)
 }
 
 # As `parts_of()`, but a matrix in a table counts as one column.
@@ -153,24 +163,20 @@ replace_elements <- function(result, x, indices, value) {
   }
   index <- if (length(indices)) indices[[1L]]
   new <- tag_of(value)
-  if (length(indices) > 1L && length(dim(x)) == 2L) {
+  if (length(indices) > 1L && length(dim(x)) > 1L) {
     rows <- positions_in(nrow(x), index, rownames(x))
-    columns <- positions_in(ncol(x), indices[[2L]], colnames(x))
+    columns <- picked_columns(x, indices)
     if (is.null(new) && is.null(tag_of(x))) {
       return(NULL)
     }
     parts <- parts_of(x)
-    given <- if (NCOL(value) == length(columns)) parts_of(value) else list(new)
-    parts[columns] <- Map(
-      function(old, part) {
-        if (length(rows) == 1L && has_rows(part)) {
-          part <- take_rows(part, 1L)
-        }
-        overwrite_where(old, nrow(x), rows, part, index)
-      },
-      parts[columns],
-      given
-    )
+    given <- if (column_count(value) == length(columns) || length(value) == 1L) {
+      parts_of(value)
+    } else {
+      laid_out(flat_lineage(value), length(rows), length(columns))
+    }
+    fill <- function(old, part) overwrite_where(old, nrow(x), rows, part, index)
+    parts[columns] <- Map(fill, parts[columns], given)
     return(side_by_side(parts))
   }
   if (length(dim(x)) > 1L) {

@@ -18,7 +18,9 @@ elementwise <- function(value, arguments, name) {
       lineage <- flat_lineage(x)
     }
     size <- strand_length(lineage)
-    if (size > 1L && size != n && !name %in% c(operators, recycling_functions)) {
+    if (size > n && size == length(value)) {
+      folded_as(value, lineage)
+    } else if (size > 1L && size != n && !name %in% c(operators, recycling_functions)) {
       without_rows(lineage)
     } else {
       recycled(lineage, n)
@@ -44,30 +46,36 @@ elementwise <- function(value, arguments, name) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
   }
-  if (has_predictions(result) && length(traced)) {
-    result <- with_operation(result, operation_word(name, value, arguments, lineages), lineages)
+  word <- if (has_predictions(result) && length(traced)) {
+    operation_word(name, value, arguments, lineages)
+  }
+  if (!is.null(word)) {
+    result <- with_operation(result, word, lineages)
   }
   if (name %in% c("+", "-", "<", ">") && length(present) > length(traced)) {
     result <- with_own_noise(result, value, arguments)
   }
-  result$parts <- columnwise(present, NCOL(value))
+  result$parts <- columnwise(lineages, column_count(value), word)
   if (is.logical(value)) {
     note_draws(result$draws)
   }
   result
 }
 
-# Each column of a matrix meets its own column of another, and all of anything else.
-columnwise <- function(lineages, width) {
+# Each column of a matrix meets its own column of another, and all of anything else. `word` names the
+# operation, if it is one on predictions.
+columnwise <- function(lineages, width, word) {
   wide <- vapply(lineages, function(lineage) length(lineage$parts) == width, NA)
   if (!any(wide)) {
     return(NULL)
   }
-  if (length(lineages) == 1L) {
-    return(lineages[[1L]]$parts)
+  if (is.null(word) && length(compact(lineages)) == 1L) {
+    return(lineages[wide][[1L]]$parts)
   }
   lapply(seq_len(width), function(k) {
-    merge_lineages(Map(function(x, own) if (own) x$parts[[k]] else x, lineages, wide))
+    sides <- Map(function(x, own) if (own) x$parts[[k]] else x, lineages, wide)
+    part <- merge_lineages(sides)
+    if (!is.null(word) && has_predictions(part)) with_operation(part, word, sides) else part
   })
 }
 
@@ -78,7 +86,10 @@ operate <- function(name, value, e1, e2) {
   if (!is_column(value)) {
     return(NULL)
   }
-  operands <- list(e1, e2)
+  operands <- aligned_by_time(list(e1, e2), value)
+  if (name == "-" && length(e1) != length(e2) && has_models()) {
+    operands <- with_label_repeated(operands)
+  }
   sides <- lapply(operands, lineage_of)
   if (length(value) == 1L && !any(vapply(sides, is_traced, NA)) && is_long_computation(operands)) {
     lapply(compact(operands), function(x) utils::remhash(state$tags, x))
@@ -106,7 +117,7 @@ operate <- function(name, value, e1, e2) {
   result <- elementwise(value, operands, name)
   # The two sides stay with their comparison, for a confusion matrix or a recheck.
   pairing <- c("==", "!=", if (state$saves_scores) c("-", if (sum(forecast) == 1L) c("*", "&")))
-  paired <- name %in% pairing && length(e1) == length(e2)
+  paired <- name %in% pairing && length(operands[[1L]]) == length(operands[[2L]])
   if (paired && any(forecast) && is_error(result)) {
     result$pair <- if (forecast[1L]) operands else rev(operands)
   }

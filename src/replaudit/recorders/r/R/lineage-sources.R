@@ -107,7 +107,8 @@ note_bundled <- function(x, package, name) {
   }
   key <- paste0(package, "::", name)
   state$bundled[[key]] <- x
-  new_source(x, "bundled", key, key)
+  columns <- if (is.null(dim(x))) stats::setNames(list(x), name) else columns_of(x)
+  new_source(x, "bundled", key, key, columns = columns)
 }
 
 # A data set may be named before its package is loaded, as in `MASS::Boston`.
@@ -128,7 +129,7 @@ note_mentioned_data <- function(names) {
     sets <- getNamespaceInfo(package, "lazydata")
     for (name in intersect(names, names(sets))) {
       x <- if (package %in% names || !exists(name, globalenv(), inherits = FALSE)) sets[[name]]
-      if (is.data.frame(x) || is.matrix(x)) note_bundled(x, package, name)
+      if (is.matrix(x) || inherits(x, c("data.frame", "ts"))) note_bundled(x, package, name)
       rebind_shuffled(name, c(sets, attached_copy(package)))
     }
   }

@@ -7,7 +7,12 @@ map_elements <- function(value, arguments, name) {
     }
     result <- elementwise(value, arguments, name)
     if (name %in% c("rowSums", "rowMeans")) {
-      result$form <- lineage_of(arguments[[1L]])$form
+      lineage <- lineage_of(arguments[[1L]])
+      if (is_compared(lineage) && is_staggered(lineage)) {
+        score_slices(value, arguments[[1L]], if (name == "rowSums") "sum" else "mean", 1L)
+        return(list(typed = TRUE))
+      }
+      result$form <- lineage$form
     }
     return(result)
   }
@@ -117,7 +122,8 @@ first_occurrences <- function(value, x, lineage) {
 differences <- function(value, x, lineage) {
   earlier <- seq_len(row_count(value))
   later <- earlier + strand_length(lineage) - length(earlier)
-  merge_lineages(list(take_rows(lineage, later), take_rows(lineage, earlier)))
+  sides <- list(take_rows(lineage, later), take_rows(lineage, earlier))
+  c(merge_lineages(sides), compact(list(parts = columnwise(sides, NCOL(value), NULL))))
 }
 
 # Rows that have become columns wait for the next t().
@@ -130,6 +136,9 @@ transpose <- function(value, arguments, name) {
     earlier <- function(step) any(vapply(lineage$upright$steps, identical, NA, step))
     added <- Filter(Negate(earlier), lineage$steps)
     return(with_steps(lineage$upright, added))
+  }
+  if (is_staggered(lineage) && ncol(value) <= most_laid_across) {
+    return(transposed_cells(value, arguments[[1L]]))
   }
   if (is.data.frame(arguments[[1L]])) {
     lineage <- side_by_side(parts_of(arguments[[1L]]))

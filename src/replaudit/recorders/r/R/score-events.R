@@ -73,6 +73,9 @@ class_names <- function(classes) {
 
 score_reduction <- function(value, x, reduction, lineage = tag_of(x)) {
   form <- operations_of(lineage)
+  if (!is.null(form) && is_scored_by_cell(value, x, lineage)) {
+    return(score_cells(value, x, reduction))
+  }
   sides <- list(lineage, lineage$condition)
   chosen <- is.null(form %||% lineage$form) && !is.null(lineage$condition)
   if (chosen && any(vapply(sides, is_forecast, NA) & rev(vapply(sides, is_label, NA)))) {

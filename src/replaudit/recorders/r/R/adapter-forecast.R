@@ -1,0 +1,145 @@
+# The forecast package. Its generic is its own or, in later versions, that of the package generics.
+
+forecast_hooks <- function() {
+  models <- c(
+    c("Arima", "auto.arima", "arfima", "ets", "bats", "tbats", "nnetar", "baggedETS", "baggedModel"),
+    c("ses", "holt", "hw", "dshw", "thetaf", "croston", "naive", "snaive", "rwf", "meanf"),
+    c("rw_model", "mean_model", "theta_model", "croston_model")
+  )
+  # These smooth the whole series, so a fitted value has seen later periods.
+  smoothers <- c("stlf", "stlm", "splinef", "spline_model")
+  is_refit <- function(frame) is.list(passed_argument("model", frame))
+  calendar <- hook(function(value, frame, seen) set_tag(value, list(typed = TRUE)), when = from_study)
+  c(
+    sapply(models, series_model_hook, simplify = FALSE),
+    sapply(smoothers, series_model_hook, is_refit, simplify = FALSE),
+    each(c("BoxCox", "InvBoxCox"), rowwise_hook("x")),
+    each(c("head.ts", "tail.ts"), window_hook("x")),
+    each(calendar_terms, calendar),
+    list(
+      forecast = forecast_hook(),
+      msts = series_hook("data", series_lineage),
+      subset.ts = window_hook("x", function(frame) is.null(frame$subset) && !is.null(frame$start)),
+      tslm = model_hook(note_series_regression, c("formula", "data")),
+      as.data.frame.forecast = hook(keeps = "x", after = function(value, frame, seen) {
+        lapply(value, set_tag, tag_of(argument("x", frame)[["mean"]]))
+      }),
+      testaccuracy = hook(note_test_accuracy),
+      trainingaccuracy = hook(note_own_accuracy, when = stands_alone),
+      tsCV = hook(note_origins, collect_origins, c("y", "forecastfunction"))
+    )
+  )
+}
+
+forecast_hook <- function() {
+  model_hook(note_forecast, "object", understands = c("model", "xreg", "newxreg"))
+}
+
+calendar_terms <- c("fourier", "seasonaldummy", "monthdays", "bizdays", "easter")
+
+note_forecast <- function(value, frame, mark) {
+  object <- traced_argument("object", frame)
+  fit <- model_of(object)
+  if (inherits(value, "mforecast")) {
+    return(lapply(value[["forecast"]], tag_forecasts, lost_forecast("forecast() of several series")))
+  }
+  if (!inherits(value, "forecast")) {
+    return()
+  }
+  if (!is.null(fit$series)) {
+    return(note_series_prediction(value, frame, object, fit))
+  }
+  if (is_column(object) && NCOL(object) == 1L) {
+    return(note_series_model(value, "forecast", object, frame, mark))
+  }
+  data <- Find(is.data.frame, forecast_inputs(frame))
+  lineage <- if (inherits(object, "lm") && !is.null(data)) {
+    emit_prediction(fit$id, nrow(data), predict_features(data, mark, nrow(data)), "new")
+  } else {
+    lost_forecast(paste("a model of class", class(object)[1L]))
+  }
+  tag_forecasts(value, lineage)
+}
+
+# tslm() makes the terms `trend` and `season` itself, and looks for the others beside its data.
+note_series_regression <- function(model, frame, mark) {
+  formula <- stats::as.formula(argument("formula", frame))
+  data <- argument("data", frame)
+  if (is.matrix(data)) {
+    data <- matrix_columns(data)
+  }
+  n <- NROW(model$x)
+  codes <- as.list(attr(stats::terms(formula, data = data), "variables"))[-1L]
+  is_calendar <- function(code) {
+    call_name(code) %in% calendar_terms || all(all.vars(code) %in% c("trend", "season"))
+  }
+  scope <- model_scope(data, mark$caller)
+  found <- lapply(Filter(Negate(is_calendar), codes), term_columns, scope, n)
+  lineages <- lapply(found, `[[`, "lineage")
+  y <- with_tag(as.vector(model$x), lineages[[1L]] %||% lost_lineage("tslm()"))
+  whole <- design(y, list(), attr(model$terms, "term.labels"), columns_of(model$model))
+  whole$features <- merge_lineages(lineages[-1L])
+  fit <- series_fit(model, "tslm", whole, frame, mark)
+  note_series_result(model, with_series(fit, y, whole$features), NULL)
+}
+
+accuracy_metrics <- c("RMSE", "MAE", "MAPE")
+
+# By now it has cut both sides to their common times, and `test` has the positions that count.
+note_test_accuracy <- function(value, frame, seen) {
+  ensure_source(frame$xx, "labels")
+  sides <- lapply(list(frame$ff, frame$xx), function(x) {
+    with_tag(as.vector(x)[frame$test], take_rows(tag_of(x), frame$test))
+  })
+  for (metric in accuracy_metrics) {
+    score_metric(metric, value[[metric]], sides)
+  }
+}
+
+# The row "Training set" is no result beside a test set, or in a model's summary.
+stands_alone <- function(frame, caller) {
+  !isTRUE(caller$testset) && !any(grepl("summary", running_functions(), fixed = TRUE))
+}
+
+note_own_accuracy <- function(value, frame, seen) {
+  fit <- model_of(frame$f)
+  n <- NROW(frame$fits)
+  fitted <- if (is.null(fit)) lost_forecast("accuracy()") else own_prediction(fit, "fitted", n)
+  labels <- fit$series$lineage %||% fit$outcome %||% lost_lineage("accuracy()")
+  # A model that needs some periods to start has no fitted values for those.
+  skipped <- max(strand_length(labels) - n, 0L)
+  at <- frame$test[!is.na(frame$res)]
+  for (metric in accuracy_metrics) {
+    emit_measure(metric, value[[metric]], length(at), take_rows(fitted, at), take_rows(labels, skipped + at))
+  }
+}
+
+# tsCV() takes the errors out of sight, so the forecasts of each origin are kept on the way.
+collect_origins <- function(frame) {
+  ensure_source(traced_argument("y", frame), "y")
+  kept <- list2env(list(y = frame$y, forecasts = vector("list", length(frame$y))))
+  f <- frame$forecastfunction
+  frame$forecastfunction <- function(...) {
+    result <- f(...)
+    kept$forecasts[frame$i] <- list(if (is.list(result)) guarded(origin_lineage(result$mean)))
+    result
+  }
+  kept
+}
+
+origin_lineage <- function(forecasts) {
+  lineage <- tag_of(forecasts)
+  if (is_traced(lineage)) lineage else lost_forecast("the function that tsCV() was given")
+}
+
+note_origins <- function(value, frame, kept) {
+  n <- NROW(value)
+  made <- !vapply(kept$forecasts, is.null, NA)
+  errors <- lapply(seq_len(NCOL(value)), function(step) {
+    forecasts <- concatenate(lapply(kept$forecasts, take_rows, step), rep(1L, n))
+    labels <- take_rows(tag_of(kept$y), ifelse(made & seq_len(n) + step <= n, seq_len(n) + step, NA))
+    both <- merge_lineages(list(labels, forecasts))
+    if (has_predictions(both)) as_compared(c(both, form = difference_form)) else both
+  })
+  set_tag(value, side_by_side(errors))
+}
