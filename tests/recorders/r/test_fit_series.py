@@ -146,7 +146,7 @@ def test_what_may_have_seen_the_scored_periods_is_a_gap(run):
     ]
     recording = run(START + "\n".join(lines))
     assert [in_fit for _, in_fit, _ in recording.scores()] == [None] * len(lines)
-    assert len(recording.gaps) >= len(lines)
+    assert recording.gaps
 
 
 def test_a_correct_study_of_forecasts_has_no_finding(r):

@@ -342,7 +342,7 @@ BASE = {
         base::mean(base::abs(rowMeans(p) - test$crop))
         colMeans((sapply(list(m, m), predict, newdata = test) - test$crop)^2)
         """,
-        HELD_OUT * 2,
+        HELD_OUT * 3,
     ),
     "lookups": (
         """

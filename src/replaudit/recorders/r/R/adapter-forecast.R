@@ -2,20 +2,20 @@
 
 forecast_hooks <- function() {
   models <- c(
-    c("Arima", "auto.arima", "arfima", "ets", "bats", "tbats", "nnetar", "baggedETS", "baggedModel"),
+    c("Arima", "auto.arima", "arfima", "ets", "bats", "tbats", "nnetar", "baggedModel"),
     c("ses", "holt", "hw", "dshw", "thetaf", "croston", "naive", "snaive", "rwf", "meanf"),
-    c("rw_model", "mean_model", "theta_model", "croston_model")
+    c("baggedETS", "rw_model", "mean_model", "theta_model", "croston_model")
   )
   # These smooth the whole series, so a fitted value has seen later periods.
   smoothers <- c("stlf", "stlm", "splinef", "spline_model")
   is_refit <- function(frame) is.list(passed_argument("model", frame))
-  calendar <- hook(function(value, frame, seen) set_tag(value, list(typed = TRUE)), when = from_study)
+  as_typed <- function(value, frame, seen) set_tag(value, list(typed = TRUE))
   c(
     sapply(models, series_model_hook, simplify = FALSE),
     sapply(smoothers, series_model_hook, is_refit, simplify = FALSE),
     each(c("BoxCox", "InvBoxCox"), rowwise_hook("x")),
     each(c("head.ts", "tail.ts"), window_hook("x")),
-    each(calendar_terms, calendar),
+    each(calendar_terms, hook(as_typed, when = from_study)),
     list(
       forecast = forecast_hook(),
       msts = series_hook("data", series_lineage),
@@ -41,7 +41,8 @@ note_forecast <- function(value, frame, mark) {
   object <- traced_argument("object", frame)
   fit <- model_of(object)
   if (inherits(value, "mforecast")) {
-    return(lapply(value[["forecast"]], tag_forecasts, lost_forecast("forecast() of several series")))
+    lost <- lost_forecast("forecast() of several series")
+    return(lapply(value[["forecast"]], tag_forecasts, lost))
   }
   if (!inherits(value, "forecast")) {
     return()
@@ -109,8 +110,9 @@ note_own_accuracy <- function(value, frame, seen) {
   # A model that needs some periods to start has no fitted values for those.
   skipped <- max(strand_length(labels) - n, 0L)
   at <- frame$test[!is.na(frame$res)]
+  labels <- take_rows(labels, skipped + at)
   for (metric in accuracy_metrics) {
-    emit_measure(metric, value[[metric]], length(at), take_rows(fitted, at), take_rows(labels, skipped + at))
+    emit_measure(metric, value[[metric]], length(at), take_rows(fitted, at), labels)
   }
 }
 
@@ -137,7 +139,8 @@ note_origins <- function(value, frame, kept) {
   made <- !vapply(kept$forecasts, is.null, NA)
   errors <- lapply(seq_len(NCOL(value)), function(step) {
     forecasts <- concatenate(lapply(kept$forecasts, take_rows, step), rep(1L, n))
-    labels <- take_rows(tag_of(kept$y), ifelse(made & seq_len(n) + step <= n, seq_len(n) + step, NA))
+    due <- match(seq_len(n) + step, seq_len(n))
+    labels <- take_rows(tag_of(kept$y), replace(due, !made, NA))
     both <- merge_lineages(list(labels, forecasts))
     if (has_predictions(both)) as_compared(c(both, form = difference_form)) else both
   })

@@ -32,9 +32,7 @@ note_series_model <- function(value, name, y, frame, mark, unsure = FALSE) {
   if (inherits(held, "ts") && NROW(held) != NROW(y)) {
     fit$unknown <- sprintf("%s(), which kept only a part of the series", name)
   }
-  if (unsure) {
-    fit$own <- "unknown"
-  }
+  fit$own <- if (unsure) "unknown" else fit$own %||% "fitted"
   fit <- with_series(fit, y, data$features)
   note_series_result(value, fit, list(passed_argument("newxreg", frame)))
 }
@@ -106,7 +104,8 @@ series_part <- function(name, n, fit) {
     kind <- own_series_parts[[name]]
     force(n)
     force(fit)
-    return(list(pending = function() within_series(fit, kind, n), forecast = is.null(fit$series$lag)))
+    pending <- function() within_series(fit, kind, n)
+    return(list(pending = pending, forecast = is.null(fit$series$lag)))
   }
   if (name %in% c("x", "y", "data") && n == length(fit$series$latest)) {
     return(fit$series$lineage)
@@ -148,7 +147,7 @@ emit_forecast <- function(fit, at, regressors) {
 future_lineage <- function(fit, h, regressors) {
   lineages <- lapply(compact(regressors), function(x) {
     lineage <- if (h == 1L && !is.data.frame(x)) tag_of(x)$upright %||% tag_of(x) else lineage_of(x)
-    if (strand_length(lineage) >= h) take_rows(lineage, seq_len(h)) else if (!has_rows(lineage)) lineage
+    if (strand_length(lineage) >= h || !has_rows(lineage)) take_rows(lineage, seq_len(h))
   })
   emit_forecast(fit, length(fit$series$latest) + seq_len(h), merge_lineages(lineages))
 }

@@ -77,7 +77,7 @@ score_cells <- function(value, x, reduction) {
   score_reduction(value, as.vector(x), reduction, flat_lineage(x))
 }
 
-# A lone datum is a constant, but in `y[t] - c(p1, p2)` it is the label of several models' forecasts.
+# A lone datum is a constant, but in `y[t] - c(p1, p2)` it is the label of each prediction.
 with_label_repeated <- function(operands) {
   lineages <- lapply(operands, tag_of)
   lone <- which(lengths(operands) == 1L & vapply(lineages, has_rows, NA))

@@ -62,8 +62,8 @@ elementwise <- function(value, arguments, name) {
   result
 }
 
-# Each column of a matrix meets its own column of another, and all of anything else. `word` names the
-# operation, if it is one on predictions.
+# Each column of a matrix meets its own column of another, and all of anything else. `word` names
+# the operation, if it is one on predictions.
 columnwise <- function(lineages, width, word) {
   wide <- vapply(lineages, function(lineage) length(lineage$parts) == width, NA)
   if (!any(wide)) {

@@ -41,7 +41,9 @@ has_studys_series <- function(names) {
 series_hook <- function(name, rule) {
   hook(when = has_studys_series(name), keeps = name, after = function(value, frame, seen) {
     x <- traced_argument(name, frame)
-    if (is_column(value) && (is_column(x) || is.data.frame(x))) set_tag(value, rule(x, value, frame))
+    if (is_column(value) && (is_column(x) || is.data.frame(x))) {
+      set_tag(value, rule(x, value, frame))
+    }
   })
 }
 
@@ -59,7 +61,8 @@ window_hook <- function(name, keeps_times = function(frame) TRUE) {
 # ts() cuts or repeats its data to fill the times.
 series_lineage <- function(x, value, frame) {
   lineage <- if (is.data.frame(x)) side_by_side(parts_of(x)) else tag_of(x)
-  if (NROW(x) == NROW(value)) lineage else take_rows(lineage, rep_len(seq_len(NROW(x)), NROW(value)))
+  n <- NROW(value)
+  if (NROW(x) == n) lineage else take_rows(lineage, rep_len(seq_len(NROW(x)), n))
 }
 
 # The times and seasons of a series belong to its rows, and hold none of its values.
@@ -113,7 +116,7 @@ note_replaced_window <- function(value, frame, x) {
   set_tag(value, overwrite(old, length(value), frame$ind, new))
 }
 
-# The entries of stats for series. It has head() and tail() of its own from R 4.5, which use window().
+# From R 4.5, stats has head() and tail() for a series. They go through window().
 series_functions <- function() {
   c(
     each(c("time", "cycle"), series_hook("x", calendar_lineage)),

@@ -97,6 +97,10 @@ score_reduction <- function(value, x, reduction, lineage = tag_of(x)) {
   if (form == "residual" && reduction != "length") {
     return(NULL)
   }
+  # A benchmark's errors may have been gathered beside a model's.
+  if (!has_predictions(without_empty_strands(lineage))) {
+    return(NULL)
+  }
   if (anyNA(x) && NCOL(x) == 1L && !anyNA(value)) {
     lineage <- take_rows(lineage, which(!is.na(x)))
   }
