@@ -50,7 +50,7 @@ bind_by_row <- function(result, pieces) {
   parts <- lapply(pieces, function(piece) {
     if (is.list(piece)) column_tags(piece) else parts_of(piece)
   })
-  # A vector laid across the columns is a row only if it came from one, or is a record.
+  # A vector laid across the columns is a record, or came from one row, or has a row for each cell.
   parts[flat] <- lapply(parts[flat], function(part) {
     lineage <- part[[1L]]
     if (is_record(lineage, NCOL(result))) {
