@@ -39,12 +39,15 @@ def refuse_if_innocent(
         raise RecheckError(
             "Its predictions changed, but so did the outcomes' overall mean or spread."
         )
+    if not target.fit and _is_baseline(study, target):
+        raise RecheckError("It sets the outcomes against themselves, as a baseline does.")
     # Whatever looks back, as a lag or a running rating does, leaves the earliest row alone.
+    all_changed = result.changed == result.compared > 1
     if not (
-        result.same_features or result.changed == result.compared > 1 or _cannot_look_back(target)
+        all_changed or (result.at_once and (result.model_changed or _cannot_look_back(target)))
     ):
         raise RecheckError(
-            "Some of its predictions changed, but their features may hold earlier rows' outcomes."
+            "Some of its predictions changed, but they may rest on earlier rows' outcomes."
         )
 
 
@@ -60,6 +63,13 @@ def _is_tested_apart(study: TracedStudy, found: Mapping[Scoring, Trial], target:
         and (other.score.id > scoring.score.id or other.fits == scoring.fits)
         and (other.score.site != scoring.score.site or other.fits == scoring.fits)
         for other, trial in found.items()
+    )
+
+
+def _is_baseline(study: TracedStudy, target: Target) -> bool:
+    score = target.scoring.score
+    return target.columns <= score.predictions.columns or study.presentation.mentions(
+        [score], "chance"
     )
 
 

@@ -21,6 +21,7 @@ from replaudit.rechecks.errors import RecheckError
 # Adding the same outcomes in another order changes their last bits, and a fit magnifies that.
 _TOLERANCE = 1e-5
 _FEWEST_CONTINUOUS = 10
+_PICKED_BY_LABEL = ("log loss", "rate", "count")
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,17 @@ class Comparison(NamedTuple):
     """How many predictions were `compared`, and how many of them `changed`.
 
     `permuted` says that the labels were only reordered, so that their mean and the like stayed.
-    `same_features` says that the model was given the very same values to predict from.
+    `at_once` says that each model predicted all the rows in one call, so it cannot have learned
+    from one on its way to the next. `model_changed` says that it answered otherwise to the very
+    same features.
     """
 
     compared: int
     changed: int
     continuous: bool
     permuted: bool
-    same_features: bool
+    at_once: bool
+    model_changed: bool
 
 
 def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool) -> Comparison:
@@ -132,13 +136,14 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     was, now = first.saved(scoring), second.saved(other)
     permuted = plan.is_permutation and len(scoring.labels.strands) == 1
     permuted &= plan.columns == scoring.labels.columns
+    made = first.made(scoring, at), second.made(other, places[at])
     if was is not None and now is not None:
         was, now = was.iloc[at], now.iloc[places[at]]
         if shuffled:
             permuted = _check_labels(was.iloc[:, 0], now.iloc[:, 0], permuted)
         was, now = was.iloc[:, 1:], now.iloc[:, 1:]
-    else:
-        was, now = first.made(scoring, at), second.made(other, places[at])
+    if was is None or now is None or _may_be_picked_by_label(scoring):
+        was, now = made
     if was is None or now is None:
         raise RecheckError("Its predictions could not be saved.")
 
@@ -149,13 +154,22 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
         [predict.digest for predict, _, _ in run.predictions(each, elements)]
         for run, each, elements in ((first, scoring, at), (second, other, places[at]))
     ]
+    same_features = digests[0] == digests[1] and all(digests[0])
+    answers = [table for table in made if table is not None]
     return Comparison(
         compared=int(own.sum()),
         changed=int(_differs(was, now)[own].sum()),
         continuous=_is_continuous(was[own]),
         permuted=permuted,
-        same_features=digests[0] == digests[1] and bool(digests[0]) and all(digests[0]),
+        at_once=len(digests[0]) <= len(scoring.score.predictions.strands),
+        model_changed=same_features and len(answers) == 2 and bool(_differs(*answers).any()),
     )
+
+
+def _may_be_picked_by_label(scoring: Scoring) -> bool:
+    """What reaches such a score may be the chance of the true class, which follows the label."""
+    score = scoring.score
+    return score.by_hand and (score.unfamiliar or score.metric in _PICKED_BY_LABEL)
 
 
 def _check_fitted_rows(first: Run, second: Run, target: Target, other: Scoring) -> None:

@@ -1,0 +1,102 @@
+"""What the experiment may conclude, and what it leaves behind."""
+
+import pytest
+from auditing import write_study
+from results import command
+from traces import TraceBuilder
+
+import replaudit
+from replaudit.evidence.blind_trials import Trial
+from replaudit.evidence.fault import Fault
+from replaudit.rechecks.blind import findings
+from replaudit.result import Blind, Finding
+
+
+def outcomes(audit):
+    return {score.line: score.blind.outcome for score in audit.scores if score.blind}
+
+
+def test_sound_ways_of_looking_at_test_outcomes_are_not_accused(py):
+    audit = py(
+        """
+        import numpy as np
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression, Ridge
+        from sklearn.metrics import mean_squared_error
+
+        d = pd.read_csv("plots.csv")
+        train, test, xs = d[:200], d[200:], ["rain", "slope"]
+        chances = LogisticRegression().fit(train[xs], train.blight).predict_proba(test[xs])
+        print("Test loss", -np.log(chances[np.arange(100), test.blight]).mean())
+        guess, bias, corrected = Ridge().fit(train[xs], train.crop).predict(test[xs]), 0.0, []
+        for each, truth in zip(guess.tolist(), test.crop.tolist()):
+            corrected.append(each + bias)
+            bias = 0.9 * bias + 0.1 * (truth - each)
+        print("Test MSE", mean_squared_error(test.crop, corrected))
+        print("Test MSE by chance", mean_squared_error(test.crop, np.roll(test.crop.tolist(), 7)))
+        """,
+        blind=600,
+        whole=False,
+    )
+    assert "changed" not in outcomes(audit).values()
+    assert outcomes(audit)[14] == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("options", "blind"),
+    [
+        ((), Blind(outcome="unchanged", shuffled=100, compared=100)),
+        (("--blind", 0), None),
+        (("--no-recheck",), None),
+    ],
+)
+def test_the_options_turn_it_off_and_nothing_of_it_is_kept(tmp_path, rscript, options, blind):
+    code = """
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ rain, d[1:200, ])
+        print(mean((predict(m, d[201:300, ]) - d$crop[201:300])^2))
+        Sys.sleep(if (nzchar(Sys.getenv("REPLAUDIT_PLAN"))) 3600 else 0)
+    """
+    write_study(tmp_path / "study", {"a.R": code})
+    out = tmp_path / "out"
+    done = command("audit", tmp_path / "study", "--out", out, "--rscript", rscript, *options)
+    assert (done.exit_code, replaudit.load(out).scores[0].blind) == (0, blind)
+    assert {path.name for path in out.iterdir() if path.is_dir()} == {"logs", "trace", "written"}
+
+
+def test_a_slow_study_gets_the_reason(r):
+    audit = r(
+        """
+        m <- lm(mpg ~ wt, mtcars[1:20, ])
+        print(mean((predict(m, mtcars[21:32, ]) - mtcars$mpg[21:32])^2))
+        """,
+        blind=0.001,
+    )
+    assert "the limit for a blind rerun" in audit.scores[0].blind.reason
+
+
+@pytest.mark.parametrize(
+    ("fitted", "outcome", "continuous", "stands"),
+    [
+        ("1-40", "unchanged", True, False),
+        ("1-40", "unchanged", False, True),
+        ("1-40", "changed", True, True),
+        ("1-40", "undecided", False, True),
+        ("1-20", "unchanged", True, True),
+    ],
+)
+def test_only_a_fit_that_ignores_its_outcomes_withdraws_a_finding(
+    fitted, outcome, continuous, stands
+):
+    trace = TraceBuilder()
+    data = trace.source(rows=40)
+    scoring = trace.scoring(trace.test(trace.fit(data.rows(fitted)), data.rows("21-40")))
+    common = {"severity": "error", "message": "", "mend": ""}
+    finding = Finding(rule="any", evidence="traced", file="study.R", line=4, **common)
+    fault = Fault(at=scoring.score, outcomes_used=[scoring], **common)
+    blind = Blind(outcome=outcome, shuffled=20, compared=20)
+    standing, gaps = findings.tested(
+        [(finding, fault)], {scoring: Trial(blind, continuous=continuous)}
+    )
+    assert [each.blind for each, _ in standing] == [blind] * stands
+    assert [gap.line for gap in gaps] == [4] * (not stands)
