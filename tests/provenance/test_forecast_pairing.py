@@ -94,6 +94,13 @@ def test_a_level_that_adds_up_forecast_changes_is_for_the_last_of_them(trace, se
     assert judged(trace, first, series.rows("22-24")) == (0, 2)
 
 
+def test_to_add_a_forecast_change_to_the_last_level_is_no_score(trace, series):
+    changes, levels = series.rows("1-19") | series.rows("2-20"), series.rows("1-20")
+    made = [forecast(trace, fit(trace, each), each, 1) for each in (changes, levels)]
+    _, doubtful = (trace.score(each, series.rows("20"), tentative="meeting") for each in made)
+    assert [each.score.id for each in trace.provenance.tentative] == [doubtful.id]
+
+
 def test_fitted_periods_are_in_the_fit_whichever_file_gives_their_labels(trace, series):
     predictions = one_step(trace, fit(trace, series), series, "31-40")
     assert judged(trace, predictions, trace.source("test.csv")["y"]) == (10, 0)

@@ -86,8 +86,9 @@ class Scorer:
                 score = replace(score, tentative=self._doubt(score, fits))
             if score.tentative:
                 labels = self._compared_outcome(score, parts, fits)
-                if labels.strands:
-                    yield self._scoring(score, labels, parts, fits)
+                scoring = self._scoring(score, labels, parts, fits) if labels.strands else None
+                if scoring and not _undoes_differences(scoring):
+                    yield scoring
                 continue
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
@@ -263,6 +264,16 @@ class Scorer:
                 copied = self._overlap.by_typed_labels(*made, labels, part.at)
                 return seen | copied | self._overlap.by_periods(*made)
         return self._overlap.by_features(part.fit, part.predict, part.rows)
+
+
+def _undoes_differences(scoring: Scoring) -> bool:
+    """A forecast change is added to an earlier level, which is no label of its own period."""
+    return (
+        scoring.score.tentative == "meeting"
+        and scoring.mismatched != 0
+        and bool(scoring.predictions)
+        and all(len(each.period.strands) > 1 for each in scoring.predictions)
+    )
 
 
 def _unpredicted(score: Score) -> int:
