@@ -151,6 +151,9 @@ def test_what_is_only_shown_reaches_no_fit(run):
         cat(k, rmse(grow(2), test), "\\n") # beside
         fits <- dplyr::mutate(data.frame(k = 1:2), m = lapply(k, grow)) # shadowed
         p <- predict(fits$m[[1]], test) # shadowed result
+        bigger <- function(a, b) { if (a > b) k <- 1 else k <- 2; k }
+        for (pair in list(e, 1:2)) k <- bigger(pair[1], pair[2])
+        m <- grow(bigger(3, 4)) # helper again
         sorted <- data.frame(j = 1:3, e)[order(e), ]
         for (j in sorted$j) grow(j) # all
         m <- grow(length(e)) # count
@@ -166,7 +169,7 @@ def test_what_is_only_shown_reaches_no_fit(run):
         """,
     )
     quiet = ["beside", "all", "count", "guard", "overwritten", "part", "other column"]
-    quiet += ["shadowed", "shadowed result"]
+    quiet += ["shadowed", "shadowed result", "helper again"]
     assert {label: study.choices(label) for label in quiet} == {label: [] for label in quiet}
     assert study.compared("column") == {151}
     (shown,) = study.at("printed", Show)

@@ -14,11 +14,17 @@ most_ratings <- 2000L
 most_choices <- 64L
 most_parts <- 64L
 
-as_keys <- function(ids, kind) ids * 8 + match(kind, key_kinds) - 1
+# A choice's key is negative, as that is quickly told.
+as_keys <- function(ids, kind) if (kind == "chosen") -1 * ids else 8 * ids + match(kind, key_kinds)
 
-key_ids <- function(keys, kind) as.integer(keys[keys %% 8 == match(kind, key_kinds) - 1] %/% 8)
+key_ids <- function(keys, kind) {
+  if (kind == "chosen") {
+    return(as.integer(-1 * keys[keys < 0]))
+  }
+  as.integer(keys[keys > 0 & keys %% 8 == match(kind, key_kinds)] %/% 8)
+}
 
-is_choice <- function(keys) keys %% 8 == 0
+is_choice <- function(keys) keys < 0
 
 new_basis <- function(keys) if (length(keys)) list(keys = keys)
 
@@ -47,8 +53,13 @@ merge_bases <- function(bases) {
   if (length(bases) < 2L) {
     return(if (length(bases)) bases[[1L]])
   }
+  fields <- all_fields(bases)
+  is_keys <- names(fields) == "keys"
+  merged <- new_basis(latest_keys(unique(unlist(fields[is_keys], use.names = FALSE))))
+  if (all(is_keys)) {
+    return(merged)
+  }
   field <- function(name) lapply(unname(bases), `[[`, name)
-  merged <- new_basis(latest_keys(unique(unlist(field("keys")))))
   merged$sorting <- Find(length, field("sorting"), right = TRUE)
   parted <- bases[lengths(field("parts")) > 0L]
   if (length(parted)) {
@@ -68,13 +79,13 @@ join_bases <- function(...) merge_bases(list(...))
 
 # A running best makes a choice in each pass, of which the latest speaks for the others.
 latest_keys <- function(keys) {
-  if (length(keys) <= most_choices) {
+  if (length(keys) <= most_ratings && sum(is_choice(keys)) <= most_choices) {
     return(keys)
   }
   choices <- keys[is_choice(keys)]
   ratings <- keys[!is_choice(keys)]
   if (length(choices) > most_choices) {
-    choices <- sort(choices)
+    choices <- sort(choices, decreasing = TRUE)
     choices <- choices[!duplicated(key_places(choices), fromLast = TRUE)]
   }
   if (length(ratings) > most_ratings) {

@@ -34,7 +34,7 @@ emit_choice <- function(how, ratings, at, values = NULL, side = NULL) {
   }
   ratings <- sort(unique(unlist(behind)) %||% ratings)
   count <- if (length(values)) length(values) else if (length(ratings) == 1L) points_of(ratings)
-  kinds <- key_kinds[unique(ratings %% 8) + 1]
+  kinds <- key_kinds[unique(ratings %% 8)]
   write <- function(kind) {
     fields <- list(how = how, among = as_array(key_ids(ratings, kind)), by = kind, side = side)
     write_choice(c(fields, list(candidates = count, picked = as_array(key_ids(picked, kind)))), at)
@@ -53,6 +53,7 @@ is_no_rating <- function(values) {
 }
 
 write_choice <- function(fields, at = NULL) {
+  state$choosing <- TRUE
   place <- current_place()
   statement <- if (!is.null(at$written)) gethash(state$statements, at$written)
   # An argument is looked at where it is used.
@@ -167,6 +168,7 @@ is_idle_guard <- function(code, values, at) {
 sorting_by <- function(key, at, decreasing = FALSE) {
   ratings <- ratings_in(basis_of(key, at))
   if (length(ratings)) {
+    state$choosing <- TRUE
     values <- value_of(unturned(key), at)
     list(ratings = ratings, values = values, falling = xor(isTRUE(decreasing), is_turned(key)))
   }

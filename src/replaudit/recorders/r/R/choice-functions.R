@@ -74,8 +74,11 @@ argument_basis <- function(name, env, caller) {
 leave_function <- function(scope, body, depth, value) {
   returned <- Filter(function(x) length(x) > 1L, written_calls(body, "return"))
   results <- lapply(c(list(body), returned), basis_of, list(env = scope$env))
-  basis <- fitted_basis(merge_bases(c(results, list(scope$verdict))), value)
+  basis <- fitted_basis(merge_bases(c(results, list(scope$returned))), value)
   state$scopes <- Filter(function(other) !identical(other, scope), state$scopes)
   list_bearers()
-  yield_basis(basis, value, depth)
+  # A call that yielded a basis last time must not keep it.
+  if (length(basis) || !is.null(find_mark("statement", depth)$statement$yields)) {
+    yield_basis(basis, value, depth, always = TRUE)
+  }
 }

@@ -132,6 +132,7 @@ saved_basis <- function(path) {
   if (!file.exists(shared_path(path, "basis"))) {
     return(NULL)
   }
+  state$choosing <- TRUE
   lines <- readLines(shared_path(path, "basis"))
   own <- if (file.exists(shared_path(path, "parts"))) readRDS(shared_path(path, "parts"))
   if (identical(own$lines, lines)) {

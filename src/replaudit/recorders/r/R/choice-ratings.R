@@ -30,8 +30,8 @@ written_as <- function(call, name, code) {
 
 yield_of <- function(code) gethash(state$yields, code)$basis
 
-yield_basis <- function(basis, value = NULL, from = sys.nframe()) {
-  running <- if (length(basis)) running_call(from)
+yield_basis <- function(basis, value = NULL, from = sys.nframe(), always = FALSE) {
+  running <- if (always || length(basis)) running_call(from)
   if (is.null(running)) {
     return()
   }
@@ -47,6 +47,9 @@ yield_basis <- function(basis, value = NULL, from = sys.nframe()) {
     mark$yielded <- c(mark$yielded, list(running$call))
   }
   sethash(state$yields, running$call, list(basis = basis, numbers = numbers))
+  if (is.null(basis)) {
+    return()
+  }
   statement <- gethash(state$statements, running$call)
   while (!is.null(statement) && is.null(statement$yields)) {
     statement$yields <- TRUE

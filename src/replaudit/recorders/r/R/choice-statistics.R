@@ -29,17 +29,13 @@ named_statistics <- function(value, fits, depth = 2L) {
     found <- lapply(statistic_names, grepl, tolower(columns))
     ifelse(found[[1L]], names(found)[1L], ifelse(found[[2L]], names(found)[2L], ""))
   })
-  parts <- lapply(seq_along(columns), function(k) {
-    part <- if (is.list(value)) .subset2(value, k) else if (nzchar(kinds[k])) unclass(value)[, k]
-    if (nzchar(kinds[k])) {
-      keys <- as_keys(fits, kinds[k])
-      remember_number(if (is.numeric(part) && is.null(dim(part))) first(part, most_parts), keys)
-      new_basis(keys)
-    } else if (depth > 1L && (is.matrix(part) || is.data.frame(part))) {
-      named_statistics(part, fits, depth - 1L)
-    }
-  })
-  parts <- compact(stats::setNames(parts, columns))
+  named <- nzchar(kinds)
+  parts <- lapply(kinds[named], function(kind) new_basis(as_keys(fits, kind)))
+  names(parts) <- columns[named]
+  if (depth > 1L && is.list(value)) {
+    tables <- Filter(function(x) length(dim(x)) == 2L, .subset(value, !named))
+    parts <- c(parts, compact(lapply(tables, named_statistics, fits, depth - 1L)))
+  }
   if (length(parts)) list(parts = parts, columns = columns)
 }
 

@@ -4,7 +4,11 @@
 # A fit also uses the columns that its `terms` name.
 running_choices <- function(terms = NULL) {
   is_concerned <- function(mark) may_have_basis(mark$statement)
-  running <- if (!is.null(Find(is_concerned, find_marks("statement")))) running_call()
+  # The first choice may be written in the call itself.
+  may_choose <- function(mark) {
+    is_concerned(mark) && (state$choosing || any(mark$statement$names %in% state$choosers))
+  }
+  running <- if (!is.null(Find(may_choose, find_marks("statement")))) running_call()
   if (is.null(running) || !is_concerned(running$mark)) {
     return(NULL)
   }

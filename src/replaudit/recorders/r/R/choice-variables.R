@@ -6,7 +6,9 @@
 most_scopes <- 32L
 
 reset_bases <- function() {
-  state$rated <- state$leaving <- FALSE
+  state$rated <- state$choosing <- state$leaving <- FALSE
+  state$choosers <- names(choosing_rules())
+  state$changes <- 0L
   state$scopes <- list()
   state$bearers <- standing_bearers()
   state$basis_rules <- list2env(basis_rules())
@@ -14,7 +16,6 @@ reset_bases <- function() {
   state$keyed <- utils::hashtab("identical")
   state$yields <- utils::hashtab("address")
   state$passed <- utils::hashtab("address")
-  state$verdicts <- utils::hashtab("address")
 }
 
 # These may give a basis although they are no variables.
@@ -24,10 +25,12 @@ may_have_basis <- function(statement) {
   if (is.null(statement)) {
     return(FALSE)
   }
-  if (is.null(statement$names)) {
-    statement$names <- all.names(statement$code, unique = TRUE)
+  if (!identical(statement$checked, state$changes)) {
+    statement$checked <- state$changes
+    statement$names <- statement$names %||% all.names(statement$code, unique = TRUE)
+    statement$bears <- any(match(statement$names, state$bearers, 0L))
   }
-  !is.null(statement$yields) || any(match(statement$names, state$bearers, 0L))
+  statement$bears || !is.null(statement$yields)
 }
 
 concerns_choices <- function(code) state$rated && may_have_basis(gethash(state$statements, code))
@@ -53,6 +56,7 @@ open_scope <- function(env) {
 list_bearers <- function() {
   held <- lapply(state$scopes, function(scope) names(scope$bases))
   state$bearers <- c(standing_bearers(), unlist(held))
+  state$changes <- state$changes + 1L
 }
 
 home_of <- function(name, env) {
@@ -83,7 +87,7 @@ set_basis <- function(name, env, basis) {
 # After the assignment `code` to the variable `name`.
 note_assigned_basis <- function(name, code, env, changed = name) {
   at <- list(env = env, changed = changed)
-  basis <- join_bases(basis_of(code[[3L]], at), gethash(state$verdicts, code))
+  basis <- join_bases(basis_of(code[[3L]], at), verdict_on(code, env))
   ratings <- if (is.call(code[[2L]]) && !isTRUE(changed)) ratings_in(basis)
   stored <- if (length(ratings)) value_of(code[[2L]], list(env = env))
   if (is.numeric(stored) && length(stored) == 1L) {
@@ -134,24 +138,40 @@ all_assignments <- function(code) {
 
 # The `assignments` depend on a test, also if it keeps them from running.
 impose_verdict <- function(verdict, assignments, at) {
+  scope <- scope_of(at$env) %||% if (length(verdict)) open_scope(at$env)
+  if (is.null(scope$verdicts) && is.null(verdict)) {
+    return()
+  }
+  scope$verdicts <- scope$verdicts %||% utils::hashtab("address")
   for (code in assignments) {
-    sethash(state$verdicts, code, verdict)
-    store_basis(assigned_name(code), code, verdict, at, adds = TRUE)
+    # An assignment may lie under several tests, each with its latest verdict.
+    tests <- as.list(gethash(scope$verdicts, code))
+    tests[[at$test]] <- verdict
+    sethash(scope$verdicts, code, tests)
+    if (length(verdict)) store_basis(assigned_name(code), code, verdict, at, adds = TRUE)
   }
 }
+
+verdict_on <- function(assignment, env) {
+  verdicts <- scope_of(env)$verdicts
+  if (!is.null(verdicts)) merge_bases(gethash(verdicts, assignment))
+}
+
+test_name <- function(code) recall(list("test", code[[2L]]), deparse1(code[[2L]]))
 
 # The test of the `if` in `code` has sent the study to its part number `taken`.
 note_branch <- function(code, taken, env, changed = NULL) {
   at <- list(env = env, changed = changed, refuted = if (taken == 4L) code[[2L]])
   names <- all.names(code)
   verdict <- new_basis(without_ratings(basis_of(code[[2L]], at))$keys)
+  at$test <- test_name(code)
+  impose_verdict(verdict, all_assignments(code), at)
   if (is.null(verdict)) {
     return()
   }
-  impose_verdict(verdict, all_assignments(code), at)
-  scope <- scope_of(env)
-  if ("return" %in% names && !is.null(scope)) {
-    scope$verdict <- verdict
+  if ("return" %in% names) {
+    scope <- scope_of(env)
+    scope$returned <- join_bases(scope$returned, verdict)
   }
   loop <- innermost_loop()$code
   if ("next" %in% names) {
@@ -184,7 +204,7 @@ note_loop_head <- function(code, env, changed = NULL) {
     set_basis(as.character(code[[2L]]), env, basis)
   } else {
     verdict <- new_basis(without_ratings(basis_of(code[[2L]], at))$keys)
-    if (length(verdict)) impose_verdict(verdict, all_assignments(code), at)
+    impose_verdict(verdict, all_assignments(code), c(at, test = test_name(code)))
   }
 }
 
