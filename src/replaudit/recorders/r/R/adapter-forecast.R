@@ -84,7 +84,11 @@ note_series_regression <- function(model, frame, mark) {
   note_series_result(model, with_series(fit, y, whole$features), NULL)
 }
 
-accuracy_metrics <- c("RMSE", "MAE", "MAPE")
+score_accuracy <- function(value, sides) {
+  for (metric in c("RMSE", "MAE", "MAPE")) {
+    score_metric(metric, value[[metric]], sides)
+  }
+}
 
 # By now it has cut both sides to their common times, and `test` has the positions that count.
 note_test_accuracy <- function(value, frame, seen) {
@@ -92,9 +96,7 @@ note_test_accuracy <- function(value, frame, seen) {
   sides <- lapply(list(frame$ff, frame$xx), function(x) {
     with_tag(as.vector(x)[frame$test], take_rows(tag_of(x), frame$test))
   })
-  for (metric in accuracy_metrics) {
-    score_metric(metric, value[[metric]], sides)
-  }
+  score_accuracy(value, sides)
 }
 
 # The row "Training set" is no result beside a test set, or in a model's summary.
@@ -109,11 +111,13 @@ note_own_accuracy <- function(value, frame, seen) {
   labels <- fit$series$lineage %||% fit$outcome %||% lost_lineage("accuracy()")
   # A model that needs some periods to start has no fitted values for those.
   skipped <- max(strand_length(labels) - n, 0L)
-  at <- frame$test[!is.na(frame$res)]
-  labels <- take_rows(labels, skipped + at)
-  for (metric in accuracy_metrics) {
-    emit_measure(metric, value[[metric]], length(at), take_rows(fitted, at), labels)
-  }
+  scored <- !is.na(frame$res)
+  at <- frame$test[scored]
+  sides <- list(
+    with_tag(as.vector(frame$fits)[at], take_rows(fitted, at)),
+    with_tag(as.vector(frame$dx)[scored], take_rows(labels, skipped + at))
+  )
+  score_accuracy(value, sides)
 }
 
 # tsCV() takes the errors out of sight, so the forecasts of each origin are kept on the way.

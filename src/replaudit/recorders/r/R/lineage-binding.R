@@ -50,16 +50,13 @@ bind_by_row <- function(result, pieces) {
   parts <- lapply(pieces, function(piece) {
     if (is.list(piece)) column_tags(piece) else parts_of(piece)
   })
-  # A vector laid across the columns is a record, or came from one row, or has a row for each cell.
+  # A vector laid across the columns came from one row, or has a row for each cell, as c(p, y) has.
   parts[flat] <- lapply(parts[flat], function(part) {
     lineage <- part[[1L]]
-    if (is_record(lineage, NCOL(result))) {
-      return(lapply(seq_len(NCOL(result)), element_of, lineage))
-    }
     if (has_rows(lineage)) {
       single <- all(vapply(lineage$strands, function(s) all(s$rows == s$rows[1L]), NA))
       if (!single && NCOL(result) <= most_laid_across) {
-        return(laid_out(lineage, 1L, NCOL(result)))
+        return(lapply(laid_out(lineage, 1L, NCOL(result)), without_empty_strands))
       }
       lineage <- if (single) take_rows(lineage, 1L) else lost_lineage("rbind()", list(lineage))
     }
@@ -84,24 +81,6 @@ bind_by_row <- function(result, pieces) {
   }
   set_column_tags(result, bound)
   NULL
-}
-
-# A short vector of predictions and data, as c(p, y) is.
-is_record <- function(lineage, width) {
-  width <= widest_record &&
-    strand_length(lineage) == width &&
-    has_predictions(lineage) &&
-    has_data(lineage) &&
-    is.null(lineage$form) &&
-    is.null(lineage$lost)
-}
-
-widest_record <- 16L
-
-element_of <- function(position, lineage) {
-  element <- take_rows(lineage, position)
-  element$strands <- Filter(function(strand) strand$rows != 0L, element$strands)
-  element
 }
 
 # Tags `result`, whose columns are those of `pieces` in turn.

@@ -33,7 +33,7 @@ aligned_by_time <- function(operands, value) {
 has_studys_series <- function(names) {
   function(frame, caller) {
     is_traced_argument <- function(name) is_given(name, frame) && is_tagged(name)(frame, caller)
-    is_study(caller) || outside_models(frame, caller) && length(Find(is_traced_argument, names))
+    is_study(caller) || length(Find(is_traced_argument, names)) && outside_models(frame, caller)
   }
 }
 
