@@ -1,4 +1,4 @@
-"""Lists, dicts, iterators, and other parts of the standard library."""
+"""Lists, tuples, iterators, and other parts of the standard library."""
 
 from __future__ import annotations
 
@@ -84,62 +84,6 @@ def field(call: Call) -> Tag | None:
     )
 
 
-@follows("dict", "getitem get pop")
-def look_up(call: Call) -> Tag | None:
-    mapping, key = call.args[:2]
-    if kind(call.result) != "scalar":
-        return None
-    tag = tags.get(mapping)
-    if tag and tag.across and len(tag.columns) == len(mapping) and key in mapping:
-        return elements.element(tag, list(mapping).index(key), call.result)
-    code, own = call.cells.get(1), entries.cell(mapping, key)
-    if own and (own.whole.predicted or not (code and code.has_rows)):
-        return own
-    if tag and (tag.across or tag.whole.predicted or not (code and code.has_rows)):
-        return vector(1, tag.whole)
-    return arithmetic.altered(code)
-
-
-@follows("dict", "setitem")
-def enter(call: Call) -> None:
-    mapping, cell = call.args[0], call.cells.get(2)
-    tag = tags.get(mapping)
-    entries.note(mapping, call.args[1], cell)
-    if tag and tag.across and cell and len(tag.columns) == len(mapping):
-        replaced = (
-            cell.whole if key == call.args[1] else c for key, c in zip(mapping, tag.columns)
-        )
-        tags.put(mapping, tag.holding(replaced))
-    elif tag and tag.across:
-        cells = (*tag.columns, (cell or tag).whole)
-        grew = len(cells) == len(mapping)
-        tags.put(mapping, tag.holding(cells) if grew else tag.holding(cells).blended())
-    elif cell and cell.whole.rooted:
-        tags.put(mapping, lost_rows(1, "a dict", cell, tag))
-
-
-@follows("dict", "values items copy")
-def view(call: Call) -> Tag | None:
-    tag = tags.get(call.subject)
-    cells = entries.cells(call.subject) if tag else None
-    if cells and call.name == "copy":
-        entries.filled(call.result, cells)
-    elif cells and any(cell and cell.has_rows for cell in cells):
-        values, is_pairs = list(call.subject.values()), call.name == "items"
-
-        def describe(position: int, value: Any) -> Item:
-            # A view may be gone through again, or only in part.
-            at = position % len(values)
-            is_in_turn = values[at] is (value[1] if is_pairs else value)
-            cell = cells[at] if is_in_turn else lost_rows(1, "a dict", tag)
-            return (None, cell) if is_pairs else cell
-
-        elements.streams.put(call.result, Stream(describe))
-        if tag and tag.across and not is_pairs:
-            return tag
-    return tag and lost_rows(1, "a dict", tag)
-
-
 follows("list", "_asdict")(lambda call: tags.get(call.subject))
 
 
@@ -159,7 +103,6 @@ RECOGNISERS.append(_recognise_named_tuple)
 
 
 follows("list", "index count")(no_tag)
-follows("dict", "keys update setdefault getattr")(no_tag)
 
 
 def _stream(call: Call, describe: Any) -> Tag | None:
