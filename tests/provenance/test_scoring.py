@@ -124,3 +124,11 @@ def test_an_unfamiliar_form_without_a_model_is_no_score(trace, test):
 
 def test_labels_without_names_may_be_the_outcome(trace, predicted, test):
     assert trace.scoring(trace.score(predicted, test[""], by_hand=True)).in_fit == 0
+
+
+@pytest.mark.parametrize(("same_model", "mismatched"), [(True, 0), (False, 3)])
+def test_a_prediction_may_be_smoothed_with_its_neighbours_only(trace, same_model, mismatched):
+    data = trace.source()
+    first, second = (trace.predict(trace.fit(data.rows("1-6")), data["x"]) for _ in range(2))
+    blend = first.rows("8-10") | (first if same_model else second).rows("7-9")
+    assert trace.scoring(trace.score(blend, data.rows("8-10")["y"])).mismatched == mismatched

@@ -216,7 +216,7 @@ class Scorer:
             fits=fits,
             rows=predicted if unpredicted else score.rows or predicted,
             in_fit=_count(parts, seen),
-            mismatched=_count(parts, wrong),
+            mismatched=_count(parts, _without_smoothing(parts, wrong)),
             evidence="inferred" if inferred else "traced",
             unpredicted=unpredicted,
             pooled=tuple(part for part in parts if part.group),
@@ -278,6 +278,20 @@ def _undoes_differences(scoring: Scoring) -> bool:
 
 def _unpredicted(score: Score) -> int:
     return int(np.all([s.rows.values == 0 for s in score.predictions.strands], axis=0).sum())
+
+
+def _without_smoothing(parts: list[Predicted], wrong: list[Mask | None]) -> list[Mask | None]:
+    """A model's prediction for the right row may be blended with its predictions for others."""
+    if len(parts) < 2 or any(mask is None for mask in wrong):
+        return wrong
+    pairs = [(part, mask) for part, mask in zip(parts, wrong, strict=True) if mask is not None]
+    if not any(mask.any() for _, mask in pairs):
+        return wrong
+    by_model = grouped(pairs, lambda pair: pair[0].fit and pair[0].fit.site)
+    right = {
+        model: distinct(*(part.at[~mask] for part, mask in own)) for model, own in by_model.items()
+    }
+    return [mask & ~np.isin(part.at, right[part.fit and part.fit.site]) for part, mask in pairs]
 
 
 def _count(parts: list[Predicted], masks: list[Mask | None]) -> int | None:

@@ -135,12 +135,16 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
 
     was, now = first.saved(scoring), second.saved(other)
     permuted = plan.is_permutation and len(scoring.labels.strands) == 1
-    permuted &= plan.columns == scoring.labels.columns
+    permuted &= plan.columns == scoring.labels.columns and len(distinct(target.at)) == len(
+        target.at
+    )
+    recoded = False
     made = first.made(scoring, at), second.made(other, places[at])
     if was is not None and now is not None:
         was, now = was.iloc[at], now.iloc[places[at]]
         if shuffled:
-            permuted = _check_labels(was.iloc[:, 0], now.iloc[:, 0], permuted)
+            reordered = _are_reordered(was.iloc[:, 0], now.iloc[:, 0])
+            recoded, permuted = permuted and not reordered, reordered
         was, now = was.iloc[:, 1:], now.iloc[:, 1:]
     if was is None or now is None or _may_be_picked_by_label(scoring):
         was, now = made
@@ -150,6 +154,9 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     own = _own(first, plan, target, at)
     if not own.any():
         raise RecheckError("Each of its predictions has one of the shuffled outcomes as a feature.")
+    changed = int(_differs(was, now)[own].sum())
+    if changed and recoded:
+        raise RecheckError("Its outcomes were coded otherwise in the second run.")
     digests = [
         [predict.digest for predict, _, _ in run.predictions(each, elements)]
         for run, each, elements in ((first, scoring, at), (second, other, places[at]))
@@ -158,7 +165,7 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     answers = [table for table in made if table is not None]
     return Comparison(
         compared=int(own.sum()),
-        changed=int(_differs(was, now)[own].sum()),
+        changed=changed,
         continuous=_is_continuous(was[own]),
         permuted=permuted,
         at_once=len(digests[0]) <= len(scoring.score.predictions.strands),
@@ -184,15 +191,12 @@ def _check_fitted_rows(first: Run, second: Run, target: Target, other: Scoring) 
         )
 
 
-def _check_labels(was: pd.Series, now: pd.Series, only_reordered: bool) -> bool:
+def _are_reordered(was: pd.Series, now: pd.Series) -> bool:
     """Whether the labels are the same ones in another order."""
     if not _differs(was.to_frame(), now.to_frame()).any():
         raise RecheckError("Shuffling its outcomes at their source did not change its labels.")
     before, after = (np.sort(_plain(labels).to_numpy()) for labels in (was, now))
-    reordered = not _differs(pd.DataFrame(before), pd.DataFrame(after)).any()
-    if only_reordered and not reordered:
-        raise RecheckError("Its outcomes were coded otherwise in the second run.")
-    return reordered
+    return not _differs(pd.DataFrame(before), pd.DataFrame(after)).any()
 
 
 def _own(first: Run, plan: Plan, target: Target, at: Ids) -> Mask:
