@@ -6,7 +6,7 @@ def test_a_score_with_its_rows_and_its_fit(trace, data):
     model = trace.fit(data.rows("1-6"))
     predicted = trace.predict(model, data.rows("5-8")["x"])
     trace.score(predicted, data.rows("7-10")["y"], value=0.25, callers=(Place("main.R", 3),))
-    [score] = listing.scores(trace.provenance)
+    [score] = listing.scores(trace.provenance, {})
     assert (score.metric, score.value, score.line, score.called_from) == (
         "mse",
         0.25,
@@ -22,13 +22,13 @@ def test_a_score_with_its_rows_and_its_fit(trace, data):
 
 def test_undecided_pairing_is_not_listed_as_misaligned(trace, data):
     trace.test(None, data)
-    assert [score.aligned for score in listing.scores(trace.provenance)] == [None]
+    assert [score.aligned for score in listing.scores(trace.provenance, {})] == [None]
 
 
 def test_only_the_first_pass_spells_its_rows(trace, data):
     for train, test in trace.loop([("1-5", "6-10"), ("6-10", "1-5")]):
         trace.test(trace.fit(data.rows(train)), data.rows(test))
-    scores = listing.scores(trace.provenance)
+    scores = listing.scores(trace.provenance, {})
     assert [(score.aligned, len(score.fitted)) for score in scores] == [(True, 1), (True, 0)]
 
 
