@@ -84,7 +84,6 @@ attribute_setters <- c(
   "levels<-",
   "class<-",
   "attr<-",
-  "tsp<-",
   "mode<-",
   "storage.mode<-",
   "dim<-"
