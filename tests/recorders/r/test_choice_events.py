@@ -58,6 +58,11 @@ PICKS = {
     "assign": 'assign(paste0("v", 1), v); k <- which.min(get("v1"))',
     "extracted": """tried <- lapply(1:3, function(j) list(a = 2 * v[j], b = 2 * e[j]))
         k <- which.min(sapply(tried, `[[`, "a"))""",
+    "bind_rows": """rows <- bind_rows(lapply(1:3, function(j) {
+          a <- rmse(grow(j), valid)
+          data.frame(j, a, b = rmse(grow(j), test))
+        }))
+        k <- rows$j[which.min(rows$a)]""",
     "list column": """fits <- tibble(j = 1:3) %>% mutate(m = lapply(j, grow))
         k <- fits %>% mutate(s = sapply(m, rmse, valid)) %>% slice_min(s) %>% pull(j)""",
     "sourced": 'source("tools.R"); k <- lowest(sapply(1:3, function(j) rmse(grow(j), valid)))',

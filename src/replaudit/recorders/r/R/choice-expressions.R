@@ -13,7 +13,7 @@ basis_rules <- function() {
   tables <- c("data.frame", "cbind", "tibble", "data.table", "data_frame", "save")
   changes <- c("mutate", "transform", "transmute", "summarise", "summarize", "reframe", "add_row")
   c(
-    each(c(sizes, "function", "quote", "::", "for", "while", "repeat"), function(code, at) NULL),
+    each(c(sizes, "quote", "::", "for", "while", "repeat"), function(code, at) NULL),
     each(c(places, "%in%", "is.finite"), of_places),
     each(c("{", "<-", "=", "<<-"), function(code, at) basis_of(code[[length(code)]], at)),
     each(c("$", "@", "pull"), of_field),
@@ -24,7 +24,7 @@ basis_rules <- function() {
     each(changes, of_changed_table),
     each(c("filter", "subset", "group_by", "distinct"), of_rows),
     choosing_rules(),
-    list("if" = of_branches, ifelse = of_branches, with = of_with),
+    list("if" = of_branches, ifelse = of_branches, with = of_with, "function" = of_function),
     each(c("get", "mget"), of_named)
   )
 }

@@ -75,10 +75,26 @@ leave_function <- function(scope, body, depth, value) {
   returned <- Filter(function(x) length(x) > 1L, written_calls(body, "return"))
   results <- lapply(c(list(body), returned), basis_of, list(env = scope$env))
   basis <- fitted_basis(merge_bases(c(results, list(scope$returned))), value)
-  state$scopes <- Filter(function(other) !identical(other, scope), state$scopes)
-  list_bearers()
+  close_scope(scope$env)
   # A call that yielded a basis last time must not keep it.
   if (length(basis) || !is.null(find_mark("statement", depth)$statement$yields)) {
     yield_basis(basis, value, depth, always = TRUE)
   }
+}
+
+# dplyr runs a copy of its arguments' code, so a function that is written there has no sibling
+# statements. Its calls have yielded all the same, and it is walked as a whole.
+of_function <- function(code, at) {
+  body <- code[[3L]]
+  if (!is.call(body) || !is.null(gethash(state$instrumented, body))) {
+    return(NULL)
+  }
+  assignments <- Filter(function(x) call_name(x) != "<<-", all_assignments(body))
+  locals <- c(names(code[[2L]]), vapply(assignments, assigned_name, ""))
+  at <- list(env = list2env(each(setdiff(locals, "..."), NULL), parent = at$env), changed = TRUE)
+  on.exit(close_scope(at$env))
+  for (assignment in assignments) {
+    note_assigned_basis(assigned_name(assignment), assignment, at$env, changed = TRUE)
+  }
+  basis_of(body, at)
 }

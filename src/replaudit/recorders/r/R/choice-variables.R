@@ -53,6 +53,11 @@ open_scope <- function(env) {
   scope
 }
 
+close_scope <- function(env) {
+  state$scopes <- Filter(function(scope) !identical(scope$env, env), state$scopes)
+  list_bearers()
+}
+
 list_bearers <- function() {
   held <- lapply(state$scopes, function(scope) names(scope$bases))
   state$bearers <- c(standing_bearers(), unlist(held))
