@@ -12,6 +12,7 @@ from replaudit.evidence.related_rows.related import RelatedRows, UndecidedError
 from replaudit.evidence.wording.presentation import Presentation
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.grouping import grouped
+from replaudit.provenance.choices import Choices
 from replaudit.provenance.events import Fit, Learn
 from replaudit.provenance.gaps import fits_in_doubt
 from replaudit.provenance.inner_scores import InnerScores
@@ -77,6 +78,10 @@ class TracedStudy:
             self.reported, lambda s: (s.score.site, s.in_fit == 0, frozenset(map(model, s.fits)))
         )
         return [scorings[0] for scorings in same.values()]
+
+    @cached_property
+    def choices(self) -> Choices:
+        return Choices(self.provenance.trace)
 
     @cached_property
     def inner_scores(self) -> InnerScores:

@@ -137,6 +137,7 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
                     mend="Take the cut-off from the training rows.",
                     related=[(step, "It sees the scored outcomes."), *phrases.steps([scoring])],
                     picture={"scored, and seen by the step": scored},
+                    outcomes_used=[scoring],
                 )
 
 

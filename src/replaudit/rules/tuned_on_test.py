@@ -1,13 +1,12 @@
 """A setting or a seed is chosen by a score on the rows that give the reported test score."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from replaudit.evidence import phrases
-from replaudit.evidence.choices import only_shown, picking
+from replaudit.evidence.choices.best_shown import Shown, best_shown
 from replaudit.evidence.choices.compared_scores import Trials, all_trials, is_many, rows_of
 from replaudit.evidence.choices.cutoffs import Cutoff, cutoffs
 from replaudit.evidence.choices.trials import (
@@ -19,24 +18,20 @@ from replaudit.evidence.choices.trials import (
     searches_anew,
     winners,
 )
-from replaudit.evidence.code import flow
 from replaudit.evidence.traced_study import TracedStudy
+from replaudit.provenance.events import Choose, places
 from replaudit.provenance.later_tests import later_tests
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
-from replaudit.words.lists import holds
 from replaudit.words.vocabulary import Says, prose_says
 
 # Fewer are often only shown side by side, so the later score must be of their winner alone.
 _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
-_THE_BEST = re.compile(r"(?<![\w.])(np\.)?(max|min)\([^,]*\)|best")
-_A_RANGE = re.compile(r"(?i)\bmin\(.*\bmax\(|\bmax\(.*\bmin\(|worst|[xy]lim")
-_OWN_BEST = re.compile(r"best_score_|\$results\b|getTrainPerf|min\(\w+\$cvm\)")
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -44,12 +39,13 @@ def check(case: Case) -> Iterator[Fault]:
     every = list(all_trials(case))
     for trials in every:
         # One choice may rest on a sensitivity and a specificity.
-        pair = tuple(trials.choices) if is_of_one_class(trials.first) else trials
+        pair = tuple(places(trials.choices)) if is_of_one_class(trials.first) else trials
         if (fault := _fault(trials, every)) and named.isdisjoint((fault.at, pair)):
             named |= {fault.at, pair}
             yield fault
-    for applied in cutoffs(case):
-        if (fault := _tuned_cutoff(case, applied)) and fault.at not in named:
+    for curves, applied in cutoffs(case):
+        fault = _tuned_cutoff(case, applied) if applied else _best_reported(curves)
+        if fault and fault.at not in named:
             named.add(fault.at)
             yield fault
 
@@ -65,7 +61,7 @@ def _tuned_cutoff(case: TracedStudy, applied: list[Cutoff]) -> Fault | None:
     return Fault(
         severity="error",
         at=first.final.score,
-        evidence="inferred",
+        evidence=first.final.evidence,
         message=(
             f"{np.isin(scored, used).sum():,} of the {len(scored):,} rows behind this "
             f"{phrases.metric(first.final)} were used to choose its cut-off, from the curve at "
@@ -74,10 +70,11 @@ def _tuned_cutoff(case: TracedStudy, applied: list[Cutoff]) -> Fault | None:
         mend="Choose the cut-off on the training rows or a validation set, and then apply it.",
         related=[
             (first.curve.score, "The cut-offs are compared."),
-            (first.choice, "One is chosen."),
+            (first.choice.place, "One is chosen."),
             *phrases.steps([first.final]),
         ],
         picture={"used to choose": used, "scored": scored},
+        outcomes_used=[first.final],
     )
 
 
@@ -104,13 +101,10 @@ def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
                 f"{np.isin(scored, rows_of(case, tried)).sum():,} of the {len(scored):,} rows "
                 f"behind this {phrases.metric(final)} were used to choose {phrases.models([final])}"
             )
-            return _found(trials, final, severity, what)
+            return _found(trials, final, severity, what, trials.leading_to(final))
     if tested_apart or trials.is_mixed:
         return None
-    fault = _best_reported(trials)
-    if not fault or _was_for_validation(trials, trials.scorings, rows_of(case, trials.scorings)):
-        return None
-    return None if any(_rivals(trials, every)) else fault
+    return None if any(_rivals(trials, every)) else _best_reported(trials)
 
 
 def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool:
@@ -119,22 +113,16 @@ def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool
 
 
 def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
-    """Scores of the same settings on other rows, which the same statements may have chosen by.
+    """Scores of the same settings on other rows, which the same choices may have gone by.
 
-    One table often holds both, and only its words show which of the columns was ranked.
+    One table often holds both, and a recorder cannot always tell which column was ranked.
     """
-    case, words = trials.study, (word.text for each in trials.choices for word in each.words)
-    if (
-        trials.first.score.search
-        or not trials.choices
-        or any(holds(w, "final_test") for w in words)
-    ):
-        return
-    for other in every:
+    case, own = trials.study, len(trials.compared & trials.by_id.keys())
+    for other in every if own and not trials.first.score.search else ():
         if (
             len(trials.settings) == len(other.settings)
             and not other.first.score.search
-            and set(trials.choices) <= set(other.choices)
+            and len(trials.compared & other.by_id.keys()) >= own
             and disjoint(rows_of(case, other.scorings), rows_of(case, trials.scorings))
             and disjoint(covered(case.provenance, other.first), rows_of(case, trials.scorings))
         ):
@@ -153,11 +141,9 @@ def _follows(trials: Trials, tried: list[Scoring], final: Scoring) -> Severity |
     case = trials.study
     if searches_anew(trials.first, final):
         return None
-    is_passed = trials.reaches(final.fits[0], trials.first.fits[0])
-    # A model that was fitted apart does not follow from the choice by being printed beside it.
-    if any(each.fits[0].site == final.fits[0].site for each in tried):
-        is_passed |= trials.reaches(final.score, trials.first.score)
-        is_passed |= tried[-1].fits[0] is final.fits[0] and trials.stops_the_fitting
+    # A library's search ends in a fit of its own.
+    is_own = trials.first.score.search and tried[-1].fits[0].site == final.fits[0].site
+    is_passed = is_own or bool(trials.leading_to(final))
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
     by_hand = not trials.first.score.search
@@ -199,44 +185,34 @@ def _are_candidates(tried: list[Scoring]) -> bool:
 
 def _best_reported(trials: Trials) -> Fault | None:
     """With no score of its own, the chosen setting's result is the best of the trials."""
-    case, first, script = trials.study, trials.first, trials.script
+    case, first, shown = trials.study, trials.first, best_shown(trials)
+    if not shown or _was_for_validation(trials, trials.scorings, rows_of(case, trials.scorings)):
+        return None
     if first.score.search:
-        quoted = any(_OWN_BEST.search(script.code(each)) for each in trials.chosen)
         what = f"The search reports its best {phrases.metric(first)} from the rows that it"
-        return _found(trials, first, "note", f"{what} chose the setting on") if quoted else None
-    one_set = all(_same_rows(case, first, each) for each in trials.scorings)
-    grid = is_grid(first)
-    if not one_set or (len(trials.scorings) < _FEWEST_TRIED and not grid):
+        return _found(trials, first, "note", f"{what} chose the setting on", [shown.choice])
+    are_several = len(trials.scorings) >= _FEWEST_TRIED and _are_candidates(trials.scorings)
+    if not (are_several or trials.within_curves or is_grid(first)):
         return None
-    picks = [each for each in trials.choices if picking.PICKS_ONE.search(script.code(each))]
-    if len({each.fits[0] for each in trials.scorings}) == 1:
-        picks += picking.one_extreme(script, trials.choices)
-    picked = {*picks, *flow.reached(script, picks)}
-    printed = [s for s in trials.chosen if s.texts("text") and not _A_RANGE.search(script.code(s))]
-    said = (text for each in printed if each in picked for text in each.texts("text"))
-    # To leave out one feature after another measures their importance.
-    same_features = len({each.fits[0].features.columns for each in trials.scorings}) == 1
-    as_test = [text for text in said if same_features and holds(text, "final_test")]
-    if len(trials.settings) >= _FEWEST_TRIED:
-        own = script.of(first.score)
-        made_by = map(script.code, (*own, *flow.reached(script, own)))
-        codes = only_shown.without_bounds([*map(script.code, printed)], first.score.metric, made_by)
-        best = bool(as_test) or any(map(_THE_BEST.search, codes))
-    else:
-        # A best cut-off may be shown without its score.
-        named = any(first.score.metric in text.lower() for text in as_test)
-        if picks and all(s.in_fit or s.score.site == first.score.site for s in case.distinct):
-            # The study has no other held-out score that these words could announce.
-            after = (text for each in script.after(picks[0]) for text in each.texts("text"))
-            as_test += [text for text in after if prose_says(text) == Says.HELD_OUT]
-            named = bool(as_test)
-        best = named and (grid or _are_candidates(trials.scorings))
-    if not best:
+    if not all(_same_rows(case, first, each) for each in trials.scorings):
         return None
-    events = [first.score, first.predictions[0]]
-    called_test = as_test or case.presentation.mentions(events, "final_test")
-    what = f"The best {phrases.metric(first)} is reported from the {first.rows:,} rows that were"
-    return _found(trials, first, "warning" if called_test else "note", f"{what} used to choose it")
+    best = "point of the" if trials.within_curves else ""
+    what = " ".join(filter(None, ("The best", best, phrases.metric(first))))
+    what += f" is reported from the {first.rows:,} rows that were used to choose it"
+    severity: Severity = "warning" if _is_called_a_test(trials, shown) else "note"
+    return _found(trials, first, severity, what, [shown.choice])
+
+
+def _is_called_a_test(trials: Trials, shown: Shown) -> bool:
+    case, first = trials.study, trials.first
+    if case.presentation.mentions([first.score, first.predictions[0], shown.show], "final_test"):
+        return True
+    # A heading between the choice and its display may announce the study's only held-out score.
+    start, end = shown.choice.site[-1], shown.show.site[-1]
+    between = (s for s in case.script(end.file).statements if start.line <= s.line <= end.line)
+    is_alone = all(s.in_fit or s.score.site == first.score.site for s in case.distinct)
+    texts = (text for each in between for text in each.texts("text"))
+    return is_alone and any(prose_says(text) == Says.HELD_OUT for text in texts)
 
 
 def _was_no_test(case: TracedStudy, scoring: Scoring, used: Ids) -> bool:
@@ -259,12 +235,16 @@ def _same_rows(case: TracedStudy, one: Scoring, other: Scoring) -> bool:
     return np.array_equal(case.provenance.scored_rows(one), case.provenance.scored_rows(other))
 
 
-def _found(trials: Trials, final: Scoring, severity: Severity, what: str) -> Fault:
-    first, script = trials.first, trials.script
+def _found(
+    trials: Trials, final: Scoring, severity: Severity, what: str, choices: list[Choose]
+) -> Fault:
+    """Without `choices`, a library's search made the fit, or else the best setting was typed in."""
+    first = trials.first
+    is_traced = bool(choices) or first.score.search
     return Fault(
         severity=severity,
         at=final.score,
-        evidence="inferred",
+        evidence=final.evidence if is_traced else "inferred",
         message=f"{what}, by the scores at {first.score.place}. So the result flatters the model.",
         mend=(
             "Choose on a validation set, or by cross-validation within the training rows, and "
@@ -272,13 +252,15 @@ def _found(trials: Trials, final: Scoring, severity: Severity, what: str) -> Fau
         ),
         related=[
             (first.score, "The settings are compared."),
-            *((script.place(choice), "One is chosen.") for choice in trials.choices[:1]),
+            *((choice.place, "One is chosen.") for choice in choices[:1]),
             *phrases.steps([final]),
         ],
         picture={
             "used to choose": rows_of(trials.study, trials.scorings),
             "scored": trials.study.provenance.scored_rows(final),
         },
+        # The predictions of a trial, or of a setting that was typed in, move with no outcome.
+        outcomes_used=[final] if is_traced and final not in trials.scorings else [],
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from replaudit.provenance.events import Choose
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, distinct
 from replaudit.provenance.scoring import Scoring
@@ -23,6 +24,22 @@ def is_grid(scoring: Scoring) -> bool:
     score = scoring.score
     is_vector = score.by_hand and score.value is None and not score.tentative
     return is_vector and len(scoring.fits) == len(scoring.labels.columns) == 1
+
+
+def is_on_a_curve(choice: Choose, scoring: Scoring) -> bool:
+    """A library may give a curve and its area as one object."""
+    metric = scoring.score.metric
+    return "curve" in metric or (metric == "auc" and choice.candidates > len(choice.among) == 1)
+
+
+def has_exploded(trials: Sequence[Scoring], stop: Choose) -> bool:
+    """A loop that is left at a score far worse than its best has a guard, and seeks nothing."""
+    values = [each.score.value for each in trials if each.score.id <= max(stop.among)]
+    if not values or values[-1] is None:
+        return True
+    if LOSSES.search(trials[0].score.metric):
+        return abs(values[-1]) > 2 * min(abs(each) for each in values if each is not None)
+    return values[-1] < -1
 
 
 def winners(trials: Sequence[Scoring]) -> set[str | None]:

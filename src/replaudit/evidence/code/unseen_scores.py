@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from replaudit.evidence.code import flow
 from replaudit.evidence.code.script import Script
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.languages.statement import Statement
@@ -23,7 +22,7 @@ def unseen_scores(study: TracedStudy) -> Iterator[Remark]:
         products = [each for each in script.statements if _PRODUCT.search(script.code(each))]
         written = [
             each
-            for each in dict.fromkeys((*products, *flow.reached(script, products)))
+            for each in _reached(script, products)
             if _is_held_out_score(script, each) and each.function in (None, *called)
         ]
         seen = _seen(study, script) if written else set()
@@ -51,5 +50,20 @@ def _is_held_out_score(script: Script, statement: Statement) -> bool:
 def _seen(study: TracedStudy, script: Script) -> set[Statement]:
     """The statements of the traced scores, and those that work on their results."""
     scores = {each.score.site: each.score for each in study.provenance.scorings}.values()
-    own = {s for score in scores for s in flow.statements_of(study, score, script.file)}
-    return {*own, *flow.reached(script, own)}
+    places = (place for score in scores for place in score.site if place.file == script.file)
+    return set(_reached(script, [*filter(None, map(study.presentation.statement, places))]))
+
+
+def _reached(script: Script, origins: list[Statement]) -> list[Statement]:
+    """Some statements, those that use what they made, and the functions that any of them call."""
+    found = set(origins)
+    names: set[str | None] = set()
+    # A second pass follows a value back to the earlier lines of a loop or a function.
+    for each in (*script.statements, *filter(script.indent, script.statements)) if found else ():
+        if each in found or not names.isdisjoint((*each.texts("name"), *each.texts("call"))):
+            found.add(each)
+            names.update(each.texts("target"), [each.function])
+        else:
+            names.difference_update(script.assigned(each))
+    called = {name for each in found - set(origins) for name in each.texts("call")}
+    return [each for each in script.statements if each in found or each.function in called]

@@ -1,0 +1,50 @@
+"""The best of some scores is singled out and shown. Their range, or their worst, is no result."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from replaudit.evidence.choices.compared_scores import Trials
+from replaudit.evidence.choices.trials import LOSSES
+from replaudit.provenance.events import Choose, Show
+
+
+class Shown(NamedTuple):
+    show: Show
+    choice: Choose
+
+
+def best_shown(trials: Trials) -> Shown | None:
+    ends = [(_end(trials, each), each) for each in _singled_out(trials)]
+    if any(end == "worst" for end, _ in ends):
+        return None
+    return next((each for end, each in ends if end == "best"), None)
+
+
+def _singled_out(trials: Trials) -> Iterator[Shown]:
+    choices, own = trials.study.choices, set(trials.choices)
+    for show in choices.shows(each.score for each in trials.scorings):
+        picks = (c for c in choices.of(show) if c in own and c.how not in ("threshold", "stop"))
+        yield from (Shown(show, choice) for choice in picks)
+
+
+def _end(trials: Trials, shown: Shown) -> str | None:
+    """Which end of the scores is shown, if it is one."""
+    show, choice = shown
+    # A distance to a curve's corner is best where it is least.
+    if trials.within_curves or choice.how == "search":
+        return "best"
+    sign = -1 if LOSSES.search(trials.first.score.metric) else 1
+    values = {n: sign * s.score.value for n, s in trials.by_id.items() if s.score.value is not None}
+    own = values.keys() & set(show.scores)
+    # The top of a sorted table comes with its other rows.
+    if choice.how == "order" and len(own) > 1 and not choice.picked:
+        return None
+    picked = {values[number] for number in own.intersection(choice.picked) or own}
+    ends = {min(values.values()): "worst", max(values.values()): "best"} if values else {}
+    if len(picked) == 1:
+        return ends.get(picked.pop())
+    if choice.picked and values:
+        return None
+    if choice.side is None:
+        return "best"
+    return "best" if (choice.side == "greatest") == (sign > 0) else "worst"

@@ -1,0 +1,50 @@
+"""The best score is reported as it was picked, and choices that only stand beside a score."""
+
+START = """
+import numpy as np, pandas as pd
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import auc, mean_squared_error, precision_recall_curve, roc_curve
+d = pd.read_csv("plots.csv")
+x, train, test = ["rain", "slope"], d[:200], d[200:]
+p = LogisticRegression().fit(train[x], train.blight).predict_proba(test[x])[:, 1]
+def error(model):
+    return mean_squared_error(test.crop, model.predict(test[x]))
+"""
+
+
+def test_guards_and_choices_that_are_only_shown_are_left_alone(py):
+    py(f"""{START}
+fpr, tpr, cuts = roc_curve(test.blight, p)
+print(f"test AUC {{auc(fpr, tpr):.2f}}, best cut-off {{cuts[np.argmax(tpr - fpr)]:.2f}}")
+for alpha in (1, 2, 3, 4, 5):
+    model = Ridge(alpha).fit(train[x], train.crop)
+    loss = error(model)
+    if not np.isfinite(loss) or loss > 1e6:
+        break
+print("test", model.score(test[x], test.crop))
+first = None
+for factor in (1, 1, 1, 1, 50, 100):
+    grown = Ridge().fit(train[x], train.crop * factor)
+    loss = error(grown)
+    first = first or loss
+    if loss > 10 * first:
+        break
+print("test", grown.score(test[x], test.crop))
+tried = {{a: error(Ridge(a).fit(train[x], train.crop)) for a in (1, 10, 100, 1000)}}
+notes = {{"best": min(tried, key=tried.get), "planned": 7}}
+print(notes["best"], Ridge(notes["planned"]).fit(train[x], train.crop).score(test[x], test.crop))
+for alpha, loss in sorted(tried.items(), key=lambda pair: pair[1]):
+    print("test MSE", alpha, loss)
+""")
+
+
+def test_the_best_point_of_a_curve_of_the_test_rows(py):
+    py(f"""{START}
+precision, recall, _ = precision_recall_curve(test.blight, p) #> tuned-on-test warning
+f1 = 2 * precision * recall / (precision + recall + 1e-9)
+print("test F1 %.2f" % f1.max())
+fpr, tpr, _ = roc_curve(test.blight, p) #> tuned-on-test warning
+youden = tpr - fpr
+at = youden.argmax()
+print("test Youden index", round(youden[at], 2))
+""")
