@@ -34,10 +34,6 @@ EXPECTED = {
     "temporal-leakage": ("warning", {"r": 8, "python": 9}),
     "post-selection-inference": ("warning", {"r": 5, "python": 8}),
 }
-READ_FROM_CODE = {
-    ("tuned-on-test", "r"),
-    ("tuned-on-test", "python"),
-}
 RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
 # The status of the faulty twin's table, and how many of its eight numbers have an equal source.
 TABLES = {"table-mismatch": ("differs", 7), "table-unmatched": ("no-source", 0)}
@@ -87,13 +83,12 @@ def test_fixed_twin_is_clean(audited, rule, language):
 def test_faulty_twin_raises_its_rule_and_no_other_fault(audited, rule, language):
     severity, lines = EXPECTED[rule]
     file = "paper.md" if rule in RAISED_IN_PAPER else SCRIPTS[language]
-    evidence = "inferred" if (rule, language) in READ_FROM_CODE else "traced"
     audit = audited(FIXTURES / rule / language / "faulty")
     assert [
         (finding.rule, finding.severity, finding.evidence, finding.file, finding.line)
         for finding in audit.findings
         if finding.rule == rule or finding.severity != "note"
-    ] == [(rule, severity, evidence, file, lines[language])]
+    ] == [(rule, severity, "traced", file, lines[language])]
     assert audit.verdict == ("clean" if severity == "note" else "faults")
     assert [(t.status, t.matched) for t in audit.tables] == (
         [TABLES[rule]] if rule in TABLES else []

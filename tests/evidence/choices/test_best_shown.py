@@ -48,3 +48,28 @@ youden = tpr - fpr
 at = youden.argmax()
 print("test Youden index", round(youden[at], 2))
 """)
+
+
+def test_folds_gates_and_choices_on_validation_rows_are_left_alone(py):
+    py(f"""{START}
+from sklearn.model_selection import KFold
+rows, top = [], None
+for alpha in (1, 10, 100, 1000):
+    inner = Ridge(alpha).fit(train[x][:100], train.crop[:100])
+    checked = mean_squared_error(train.crop[100:], inner.predict(train[x][100:]))
+    rows.append([alpha, checked, error(inner)])
+    if top is None or checked < top:
+        top, kept, its_error = checked, inner, rows[-1][2]
+print("test MSE", its_error, error(kept))
+table = pd.DataFrame(rows, columns=["alpha", "validation", "test"])
+print(table.sort_values("validation").iloc[0], table.sort_values("test"))
+folds = []
+for a, b in KFold(5).split(d):
+    folds.append(Ridge().fit(d[x].iloc[a], d.fire.iloc[a]).score(d[x].iloc[b], d.fire.iloc[b]))
+print("best test fold", max(folds))
+for alpha in (2, 20, 200, 2000):
+    each = Ridge(alpha).fit(train[x], train.crop)
+    if error(each) < 1e6:
+        guess = each.predict(test[x])
+        print("test MAE", np.mean(np.abs(guess - test.crop)))
+""")

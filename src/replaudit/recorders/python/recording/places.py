@@ -198,7 +198,8 @@ def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> in
     """`at` is the present place, if the caller has it."""
     if stale_cause:
         fields.update(digest=None, table=None, resample=None, part=None)
-    is_called = event in ("fit", "predict", "measure") and job.call and not job.call.is_own
+    # A measure that reduces nothing is an operator's, and no call's.
+    is_called = event in ("fit", "predict", "measure") and fields.get("reduction") != "none"
     call = job.call if is_called else None
     if call:
         fields["chosen"] = call.chosen(fields.get("terms") or ())

@@ -199,7 +199,10 @@ class RunningCall:
         search = picking.choose("search", tried.ratings)
         if self.call.name == "fit":
             self.call.function.add(search)
-        return united([made if self.is_own else made.unrated, scores, search])
+        # The operators in a function that a call runs, such as a sort's key, record events too.
+        if self.returned is not NONE and self.call.name != "fit" and not tried.ratings:
+            return made if self.call.effect else united([made, scores])
+        return united([made.unrated, scores, search])
 
     def _operands(self) -> list[Operand]:
         """The receiver, if the function is a method, and the positional arguments."""
