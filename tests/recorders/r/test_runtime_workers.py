@@ -2,7 +2,7 @@
 
 import pytest
 
-from replaudit.provenance.events import Draw, Fit
+from replaudit.provenance.events import Draw, Fit, Predict
 
 STUDY = """
 suppressMessages({library(parallel); library(doParallel); library(future.apply)})
@@ -52,6 +52,22 @@ def test_each_parallel_replicate_has_its_draw(recording):
     replicates = [fit for fit in trace.all(Fit) if fit.line == 15 and fit.passes]
     assert len(draws) == len(replicates) == 6
     assert {draw for fit in replicates for draw in fit.outcome.draws} == draws
+
+
+def test_predictions_whose_event_still_waits_come_back_with_their_rows(run):
+    recording = run("""
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ sun + soil, d[1:150, ])
+        at_zero <- function(model, data) NULL
+        body(at_zero) <- str2lang("predict(model, list2DF(list(sun = data$sun, soil = 0 * 1:50)))")
+        environment(at_zero) <- asNamespace("stats")
+        p <- parallel::mclapply(1:2, function(k) at_zero(m, d[151:200, ]), mc.cores = 2)
+        mean((p[[1]] - d$crop[151:200])^2)
+        fits <- parallel::mclapply(1:2, function(k) lm(crop ~ sun, d), mc.cores = 2)
+        mean((fits[[1]]$fitted.values - d$crop)^2)
+    """)
+    assert (recording.scores(), recording.gaps) == ([(50, 0, 0), (200, 200, 0)], [])
+    assert [event.line for event in recording.provenance.trace.all(Predict)] == [7, 9]
 
 
 def test_a_script_started_by_its_interpreters_path_is_traced(run):

@@ -76,7 +76,7 @@ tag_model_fields <- function(model, fit, fields = NULL) {
       next
     }
     # Most of these are never used, so their event waits for the first use.
-    set_tag(part, list(pending = pending_prediction(fit, fields[[name]]), forecast = TRUE))
+    set_tag(part, list(pending = list(fit = fit, kind = fields[[name]]), forecast = TRUE))
   }
   outcome <- .subset2(model, "y")
   if (row_count(outcome) == fit$rows && is.null(tag_of(outcome))) {

@@ -1,9 +1,11 @@
 # Predictions, fitted values and residuals.
 
-pending_prediction <- function(fit, kind) {
-  force(fit)
-  force(kind)
-  function() own_prediction(fit, kind, fit$rows)
+# A pending prediction is plain data, so that it can travel to and from a worker.
+emit_pending <- function(pending) {
+  if (is.null(pending$features)) {
+    return(own_prediction(pending$fit, pending$kind, pending$fit$rows))
+  }
+  emit_prediction(pending$id, pending$rows, pending$features, "new")
 }
 
 emit_prediction <- function(fit, n, features, kind, ignored = NULL) {
@@ -203,14 +205,7 @@ deferred_prediction <- function(fit, n, data) {
   if (!has_rows(features)) {
     return(lost_forecast("predict()"))
   }
-  list(pending = pending_new_prediction(fit$id, n, features), forecast = TRUE)
-}
-
-pending_new_prediction <- function(id, n, features) {
-  force(id)
-  force(n)
-  force(features)
-  function() emit_prediction(id, n, features, "new")
+  list(pending = list(id = fit$id, rows = n, features = features), forecast = TRUE)
 }
 
 # The model frame has the true rows, also where the formula looked past `newdata`.

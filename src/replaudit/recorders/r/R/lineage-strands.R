@@ -15,7 +15,7 @@
 #   mask        the lineage of the logical vector whose which() this is
 #   ranking     the lineage of the predictions whose order() this is
 #   upright     the lineage before t()
-#   pending     a function that gives the lineage when it is first needed
+#   pending     a prediction whose event is written when the lineage is first needed
 #   guess       the lineage that a lost value has if the unknown function kept the rows in place
 #
 # A strand of predictions is `compared` once it has been set against data. That outlasts the form.

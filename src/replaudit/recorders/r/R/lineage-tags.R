@@ -20,7 +20,7 @@ tag_of <- function(x) {
     return(lost_lineage("a change in place", list(lineage)))
   }
   if (!is.null(lineage$pending)) {
-    lineage <- lineage$pending()
+    lineage <- emit_pending(lineage$pending)
     set_tag(x, lineage)
   }
   lineage

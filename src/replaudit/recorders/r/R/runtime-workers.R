@@ -33,9 +33,7 @@ is_settled <- function(name, env) {
 
 describe_parcel <- function(x, seen, depth = parcel_depth) {
   lineage <- if (is_column(x)) gethash(state$tags, x)
-  if (!is.null(lineage$pending)) {
-    lineage$pending <- mget(c("fit", "kind"), environment(lineage$pending), ifnotfound = list(NULL))
-  } else if (!is.null(lineage)) {
+  if (!is.null(lineage) && is.null(lineage$pending)) {
     lineage <- tag_of(x)
   }
   own <- compact(list(lineage = lineage, fit = model_of(x)))
@@ -47,11 +45,7 @@ describe_parcel <- function(x, seen, depth = parcel_depth) {
 }
 
 restore_parcel <- function(x, description, seen, depth = parcel_depth) {
-  lineage <- description$lineage
-  if (!is.null(lineage$pending)) {
-    lineage$pending <- pending_prediction(lineage$pending$fit, lineage$pending$kind)
-  }
-  set_tag(x, lineage)
+  set_tag(x, description$lineage)
   remember_model(x, description$fit)
   if (state$worker && is_studys_function(x)) {
     register_received_code(body(x))
