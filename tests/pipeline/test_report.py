@@ -93,6 +93,11 @@ def test_a_paper_is_compared_afterwards_and_remembered(out):
     assert (mended.findings, mended.tables[0].status) == (before.findings, "matched")
 
 
+def test_a_slip_in_the_settings_is_refused(out):
+    (out.parent / "study/replaudit.toml").write_text("[[accept]]\nrule = 1\n")
+    assert command("report", out).exit_code == 2
+
+
 def test_a_finding_is_accepted_afterwards_and_stands_again_without(out):
     settings = out.parent / "study/replaudit.toml"
     settings.write_text(ACCEPT)

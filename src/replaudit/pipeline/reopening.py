@@ -64,7 +64,7 @@ def reopened(
             study = stack.enter_context(opened(Path(record.study), record.entries))
         except Refusal as refusal:
             # A slip in a new [[accept]] or in --study is the user's to mend.
-            if moved_to or str(refusal).startswith(settings.FILE):
+            if moved_to or isinstance(refusal, settings.BadSettings):
                 raise
             raise CannotReopen(f"The study has changed: {refusal}") from None
         if papers:

@@ -16,6 +16,10 @@ from replaudit.study.inputs.text import read_lines
 FILE = "replaudit.toml"
 
 
+class BadSettings(Refusal):
+    """The file itself has a slip in it."""
+
+
 def size(text: str) -> int:
     """The bytes in a size such as `8G`. Raises `ValueError`."""
     match = re.fullmatch(r"(\d{1,9}\.?\d*) ?([MGT])(?:I?B)?", text.strip().upper())
@@ -94,17 +98,17 @@ def read_settings(root: Path) -> Settings:
     try:
         settings = msgspec.toml.decode("\n".join(read_lines(root / FILE)), type=Settings)
     except msgspec.ValidationError as error:
-        raise Refusal(
+        raise BadSettings(
             f"{FILE}: {str(error).replace('`$.', '`')}. Its keys are "
             f"{', '.join(Settings.__struct_fields__)}, and those of [[accept]] are "
             f"{', '.join(Acceptance.__struct_fields__)}."
         ) from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise Refusal(f"{FILE} is not valid TOML: {error}. Mend it, or remove it.") from None
+        raise BadSettings(f"{FILE} is not valid TOML: {error}. Mend it, or remove it.") from None
     for paper in settings.papers:
         path = root / paper
         if "\0" in paper or not (path.resolve().is_relative_to(root) and path.is_file()):
-            raise Refusal(
+            raise BadSettings(
                 f"{FILE} names the paper {paper}, which is not a file inside the study. "
                 "Remove that line, and name the paper with --paper."
             )
