@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replaudit.languages.registry import SAVED_OBJECTS
-from replaudit.pipeline import study_settings
+from replaudit.pipeline import accounts, study_settings
 from replaudit.pipeline.assembly import Analysis, cited
 from replaudit.pipeline.reopening import CannotReopen
 from replaudit.privacy import key
@@ -23,6 +23,11 @@ from replaudit.rules.registry import gravest_first
 _NO_RETRY = Remark(
     message="Whether the paper's numbers come out under the package versions of the study's own "
     "time. This paper was compared after the rerun, so only a new audit can try that."
+)
+_NOT_WHOLE = Remark(
+    message="This release finds code that did not run, or rows that were lost, where the one that "
+    "saved the audit found none. So the comparison is incomplete. Audit the study again.",
+    about="paper",
 )
 
 
@@ -41,12 +46,15 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
         for finding in found
     ):
         limits = (_NO_RETRY, *(each for each in limits if each != _NO_RETRY))
+    # A run that is not whole excuses the paper's numbers, so some gap has to say that it is not.
+    seemed_whole = accounts.is_whole(earlier.runs, [g for g in earlier.gaps if g.about != "paper"])
+    excused = seemed_whole and not analysis.case.whole and (fresh.papers or earlier.gaps)
     audit = replace(
         earlier,
         findings=found,
         papers=fresh.papers,
         tables=fresh.tables,
-        gaps=_remarks(earlier.gaps, fresh.gaps),
+        gaps=_remarks(earlier.gaps, (*fresh.gaps, _NOT_WHOLE) if excused else fresh.gaps),
         not_checked=limits,
         graph=_joined(earlier.graph, fresh.graph, {*cited(found, fresh.tables)}),
     )
@@ -73,6 +81,10 @@ def _findings(earlier: Sequence[Finding], fresh: Sequence[Finding]) -> tuple[Fin
         return replace(finding, recheck=twins[0].recheck) if twins else finding
 
     reopened = {spot(finding) for finding in (*earlier, *fresh) if finding.rests_on_paper}
+    # One finding serves all scores of the same rows. Without its claim, another score may lead.
+    claimed = [(each.rule, each.picture) for each in earlier if each.rests_on_paper]
+    moved = {spot(each) for each in fresh if (each.rule, each.picture) in claimed}
+    reopened |= moved - set(map(spot, earlier))
     standing = (each for each in earlier if spot(each) not in reopened)
     judged = (with_recheck(each) for each in fresh if spot(each) in reopened)
     return tuple(sorted((*standing, *judged), key=gravest_first))
