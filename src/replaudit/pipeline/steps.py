@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.evidence.wording.tentative_scores import judge_tentative_scores
+from replaudit.evidence.wording.presented_scores import judge_tentative_scores
 from replaudit.exhibits import comparison
 from replaudit.pipeline import (
     accounts,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
-from replaudit.provenance.tentative_scores import fed_sites
+from replaudit.provenance.superseded_scores import fed_sites
 from replaudit.result import Remark
 from replaudit.words.lists import holds
 

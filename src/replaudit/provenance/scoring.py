@@ -24,7 +24,7 @@ from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
 from replaudit.provenance.row_by_row_scores import whole_scores
 from replaudit.provenance.rows import Ids, Mask, Owner, RowIndex, as_ids, distinct, members_of
-from replaudit.provenance.tentative_scores import fed_sites, without_superseded
+from replaudit.provenance.superseded_scores import fed_sites, without_superseded
 from replaudit.provenance.trace import Trace
 from replaudit.result import Evidence
 
