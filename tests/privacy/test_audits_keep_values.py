@@ -117,3 +117,26 @@ def test_a_later_paper_is_matched_to_withheld_terms(home):
     [table] = replaudit.load(home / "out").tables
     assert (table.status, table.matched) == ("matched", 6)
     assert leaks(home / "out") == []
+
+
+def test_a_later_paper_does_not_bring_out_a_part_that_is_named_for_a_value(tmp_path, python):
+    code = """
+        import json
+        import pandas as pd
+        d = pd.read_csv("staff.csv")
+        parts = {}
+        for post, pay in d.groupby("post").pay:
+            cells = {"Mean": pay.mean(), "SD": pay.std()}
+            parts[post] = {name: {"pay": x, "tax": x / 7} for name, x in cells.items()}
+        json.dump(parts, open("posts.json", "w"))
+        """
+    staff = "post,pay\nZyxdean,11.5\nZyxdean,14.25\nZyxdean,19.75\n" + "clerk,3\nclerk,4\n" * 6
+    write_study(tmp_path / "study", {"a.py": code, "staff.csv": staff})
+    replaudit.audit(tmp_path / "study", tmp_path / "out", python=python)
+    rows = "| Mean | 15.167 | 2.167 |\n| SD | 4.201 | 0.600 |\n"
+    (tmp_path / "paper.md").write_text(f"Table 1: Pay\n\n| | pay | tax |\n|---|---|---|\n{rows}")
+    for paper in (("--paper", tmp_path / "paper.md"), ()):
+        command("report", tmp_path / "out", *paper)
+        [table] = replaudit.load(tmp_path / "out").tables
+        assert (table.status, table.sources) == ("matched", ("posts.json ([withheld 1])",))
+        assert leaks(tmp_path / "out") == []

@@ -32,7 +32,10 @@ _NOT_WHOLE = Remark(
 
 
 def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
-    fresh = withhold_again(analysis.audit, analysis.case.survey, key.load(analysis.folder))
+    case = analysis.case
+    fresh = withhold_again(
+        analysis.audit, earlier, case.exhibits.outputs, case.survey, key.load(analysis.folder)
+    )
     if earlier.papers and (unopened := next(_newly_unopened(earlier, fresh), None)):
         raise CannotReopen(
             f"{unopened} Name an interpreter that opens it with --rscript or --python."
@@ -48,7 +51,7 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
         limits = (_NO_RETRY, *(each for each in limits if each != _NO_RETRY))
     # A run that is not whole excuses the paper's numbers, so some gap has to say that it is not.
     seemed_whole = accounts.is_whole(earlier.runs, [g for g in earlier.gaps if g.about != "paper"])
-    excused = seemed_whole and not analysis.case.whole and (fresh.papers or earlier.gaps)
+    excused = seemed_whole and not case.whole and (fresh.papers or earlier.gaps)
     audit = replace(
         earlier,
         findings=found,
@@ -58,7 +61,7 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
         not_checked=limits,
         graph=_joined(earlier.graph, fresh.graph, {*cited(found, fresh.tables)}),
     )
-    return study_settings.with_reasons(audit, analysis.case.settings)
+    return study_settings.with_reasons(audit, case.settings)
 
 
 def _newly_unopened(earlier: Audit, fresh: Audit) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Take the values out of a finished audit. The rules have seen them all, so no finding changes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace as changed_rerun
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from replaudit.exhibits.outputs.output import Output
 from replaudit.privacy import events, known_words, messages
 from replaudit.privacy.key import Key, changed, strings
 from replaudit.privacy.public import MARK, Public
@@ -57,9 +58,20 @@ def withhold(
     return replace(key.applied(audit), runs=runs), done
 
 
-def withhold_again(audit: Audit, survey: Survey, key: Key) -> Audit:
+def withhold_again(
+    audit: Audit, earlier: Audit, outputs: Iterable[Output], survey: Survey, key: Key
+) -> Audit:
     """For a later analysis, when the samples are gone and the key stands in for them."""
     public = Public("\n".join(_code(survey)), survey.sources)
+    # A sheet that only a new paper leads to may be named for a value, which the key then lacks.
+    shown = "\n".join(strings(earlier))
+    for output in outputs:
+        words = {word.lower() for word in known_words.WORD.findall(output.section)}
+        harmless = words <= known_words.own() or public.shows_name(output.section)
+        if not (harmless or key.applied(output.name) in shown):
+            key.name(
+                output.name, key.applied(output.name.replace(f"({output.section})", f"({MARK})"))
+            )
     settled = {*key.texts.values(), *strings(audit.runs)}
     return changed(
         key.applied(audit), lambda text: text if text in settled else messages.quoting(text, public)
