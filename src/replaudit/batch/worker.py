@@ -27,20 +27,12 @@ def main() -> None:
 
 
 def _audit(job: Job) -> Outcome:
-    given = job.conditions
     try:
         outcome = job.audited()
         api.audit(
             job.package,
             job.audit,
-            python=given.python,
-            rscript=given.rscript,
-            timeout=given.timeout,
-            memory=given.memory,
-            run=given.run,
-            recheck=given.recheck,
-            twice=given.twice,
-            accept=given.accept,
+            **msgspec.structs.asdict(job.conditions),
             sharers=job.sharers,
             progress=lambda step: print(ascii(step)[1:-1], flush=True),
         )

@@ -1,17 +1,24 @@
-"""The in-sample and bootstrap faults, read from code that could not run."""
+"""The plainest in-sample and bootstrap faults, read from code that could not run."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import takewhile
 
 from replaudit.evidence.code.script import Script
-from replaudit.evidence.code.unrun_fits import WrittenFit, fits_not_run, is_fit
 from replaudit.evidence.fault import Fault
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.evidence.wording.later_uses import uses
 from replaudit.languages.statement import Statement
+from replaudit.provenance.events import Place
 from replaudit.words.vocabulary import Says, name_says, prose_says
 
+_FITS = frozenset({
+    "lm", "glm", "rpart", "randomForest", "ranger", "glmnet", "svm", "gbm", "lda", "qda",
+    "naiveBayes", "multinom", "polr", "train", "fit",
+})  # fmt: skip
+# In statsmodels the model takes the data, and `fit` takes none.
+_MODEL_FIRST = frozenset({"OLS", "WLS", "GLM", "Logit", "Probit", "ols", "wls", "logit", "probit"})
 _PREDICTS = frozenset({"predict", "predict_proba", "decision_function", "fitted", "score"})
 _SCORES = re.compile(
     r"(?i)\w*(score|error|report)|confusion_?matrix|mean|table|roc|auc|prediction|rmse|postResample"
@@ -20,14 +27,45 @@ _REPLACING = re.compile(r"replace\s*=\s*(TRUE|True|T)\b|\bresample\(")
 _UNCONFIRMED = "Unconfirmed, as this code did not run:"
 
 
+@dataclass(frozen=True)
+class _WrittenFit:
+    """`data` are the variables that it is given."""
+
+    script: Script
+    statement: Statement
+    model: str | None
+    data: frozenset[str]
+
+    @property
+    def place(self) -> Place:
+        return self.script.place(self.statement)
+
+
+def _fits_not_run(study: TracedStudy, script: Script) -> Iterator[_WrittenFit]:
+    """Where a fit ran, the trace has the last word."""
+    if study.whole:
+        return
+    ran = {place for fit in study.provenance.fits for place in fit.site}
+    for statement in script.statements:
+        lines = range(statement.line, statement.end_line + 1)
+        if _is_fit(statement) and not any(Place(script.file, line) in ran for line in lines):
+            model = next(iter(script.assigned(statement) or statement.texts("name")), None)
+            data = script.variables(statement, _FITS | _MODEL_FIRST) - {model}
+            yield _WrittenFit(script, statement, model, frozenset(data))
+
+
+def _is_fit(statement: Statement) -> bool:
+    return not _FITS.isdisjoint(statement.texts("call"))
+
+
 def in_sample_scores(study: TracedStudy) -> Iterator[Fault]:
     for script in study.scripts:
-        for fit in fits_not_run(study, script):
+        for fit in _fits_not_run(study, script):
             if fit.data and all(script.takes_whole(fit.statement, name) for name in fit.data):
                 yield from list(_scored_in_sample(fit))[:1]
 
 
-def _scored_in_sample(fit: WrittenFit) -> Iterator[Fault]:
+def _scored_in_sample(fit: _WrittenFit) -> Iterator[Fault]:
     script, own = fit.script, {fit.model, *fit.data}
     for predict in takewhile(
         lambda s: own.isdisjoint(script.assigned(s)), script.after(fit.statement)
@@ -50,7 +88,7 @@ def _scored_in_sample(fit: WrittenFit) -> Iterator[Fault]:
             )
 
 
-def _overlap(fit: WrittenFit, predict: Statement, score: Statement) -> str | None:
+def _overlap(fit: _WrittenFit, predict: Statement, score: Statement) -> str | None:
     script = fit.script
     given = script.variables(predict, _PREDICTS) - {fit.model}
     for name in sorted(name for name in given - fit.data if name_says(name) == Says.HELD_OUT):
@@ -75,7 +113,7 @@ def _overlap(fit: WrittenFit, predict: Statement, score: Statement) -> str | Non
 
 def unused_resamples(study: TracedStudy) -> Iterator[Fault]:
     for script in study.scripts:
-        fits = {fit.statement: fit for fit in fits_not_run(study, script)}
+        fits = {fit.statement: fit for fit in _fits_not_run(study, script)}
         for draw in script.statements if fits else ():
             if _REPLACING.search(script.code(draw)) and (body := _rest_of_loop(script, draw)):
                 yield from _fits_that_ignore(script, draw, body, fits)
@@ -94,12 +132,12 @@ def _rest_of_loop(script: Script, statement: Statement) -> list[Statement]:
 
 
 def _fits_that_ignore(
-    script: Script, draw: Statement, body: list[Statement], fits: dict[Statement, WrittenFit]
+    script: Script, draw: Statement, body: list[Statement], fits: dict[Statement, _WrittenFit]
 ) -> Iterator[Fault]:
     drawn, drawn_from = set(draw.texts("target")), script.variables(draw)
     for statement in body:
         if drawn.intersection(statement.texts("name")):
-            if is_fit(statement):
+            if _is_fit(statement):
                 return
             drawn.update(statement.texts("target"))
     ignoring = [fits[s] for s in body if s in fits and fits[s].data & drawn_from]

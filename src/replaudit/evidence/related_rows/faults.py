@@ -26,9 +26,8 @@ def faults(study: TracedStudy, kind: str, relation: str, mend: str) -> Iterator[
     ]
 
     def cause(pair: tuple[HeldOut, RelatedRows]) -> object:
-        return () if kind == "copies" else pair[1].columns, *provenance.index.sources(
-            pair[1].scored
-        )
+        columns = () if kind == "copies" else pair[1].columns
+        return columns, *provenance.index.sources(pair[1].scored)
 
     for same in grouped(related, cause).values():
         scorings, relatives = [held_out.scorings[0] for held_out, _ in same], same[0][1]
