@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replaudit.languages.registry import SAVED_OBJECTS
-from replaudit.pipeline import study_settings
+from replaudit.pipeline import accounts, study_settings
 from replaudit.pipeline.assembly import Analysis, cited
 from replaudit.pipeline.reopening import CannotReopen
 from replaudit.privacy import key
@@ -24,10 +24,18 @@ _NO_RETRY = Remark(
     message="Whether the paper's numbers come out under the package versions of the study's own "
     "time. This paper was compared after the rerun, so only a new audit can try that."
 )
+_NOT_WHOLE = Remark(
+    message="This release finds code that did not run, or rows that were lost, where the one that "
+    "saved the audit found none. So the comparison is incomplete. Audit the study again.",
+    about="paper",
+)
 
 
 def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
-    fresh = withhold_again(analysis.audit, analysis.case.survey, key.load(analysis.folder))
+    case = analysis.case
+    fresh = withhold_again(
+        analysis.audit, earlier, case.exhibits.outputs, case.survey, key.load(analysis.folder)
+    )
     if earlier.papers and (unopened := next(_newly_unopened(earlier, fresh), None)):
         raise CannotReopen(
             f"{unopened} Name an interpreter that opens it with --rscript or --python."
@@ -41,16 +49,19 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
         for finding in found
     ):
         limits = (_NO_RETRY, *(each for each in limits if each != _NO_RETRY))
+    # A run that is not whole excuses the paper's numbers, so some gap has to say that it is not.
+    seemed_whole = accounts.is_whole(earlier.runs, [g for g in earlier.gaps if g.about != "paper"])
+    excused = seemed_whole and not case.whole and (fresh.papers or earlier.gaps)
     audit = replace(
         earlier,
         findings=found,
         papers=fresh.papers,
         tables=fresh.tables,
-        gaps=_remarks(earlier.gaps, fresh.gaps),
+        gaps=_remarks(earlier.gaps, (*fresh.gaps, _NOT_WHOLE) if excused else fresh.gaps),
         not_checked=limits,
         graph=_joined(earlier.graph, fresh.graph, {*cited(found, fresh.tables)}),
     )
-    return study_settings.with_reasons(audit, analysis.case.settings)
+    return study_settings.with_reasons(audit, case.settings)
 
 
 def _newly_unopened(earlier: Audit, fresh: Audit) -> Iterator[str]:
@@ -86,6 +97,10 @@ def _findings(earlier: Sequence[Finding], fresh: Sequence[Finding]) -> tuple[Fin
         )
 
     reopened = {spot(finding) for finding in (*earlier, *fresh) if finding.rests_on_paper}
+    # One finding serves all scores of the same rows. Without its claim, another score may lead.
+    claimed = [(each.rule, each.picture) for each in earlier if each.rests_on_paper]
+    moved = {spot(each) for each in fresh if (each.rule, each.picture) in claimed}
+    reopened |= moved - set(map(spot, earlier))
     standing = (each for each in earlier if spot(each) not in reopened)
     judged = (with_recheck(each) for each in fresh if spot(each) in reopened)
     return tuple(sorted((*standing, *judged), key=gravest_first))
