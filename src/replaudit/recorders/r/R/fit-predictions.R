@@ -2,6 +2,9 @@
 
 # A pending prediction is plain data, so that it can travel to and from a worker.
 emit_pending <- function(pending) {
+  if (!is.null(pending$periods)) {
+    return(within_series(pending$fit, pending$kind, pending$periods))
+  }
   if (is.null(pending$features)) {
     return(own_prediction(pending$fit, pending$kind, pending$fit$rows))
   }

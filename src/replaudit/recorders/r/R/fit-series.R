@@ -104,7 +104,7 @@ series_part <- function(name, n, fit) {
     kind <- own_series_parts[[name]]
     force(n)
     force(fit)
-    pending <- function() within_series(fit, kind, n)
+    pending <- list(fit = fit, kind = kind, periods = n)
     return(list(pending = pending, forecast = is.null(fit$series$lag)))
   }
   if (name %in% c("x", "y", "data") && n == length(fit$series$latest)) {
