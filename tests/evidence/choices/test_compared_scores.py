@@ -76,3 +76,15 @@ def test_a_choice_on_validation_rows_shares_its_helper_with_a_later_table(r):
         shown <- sapply(1:4, function(p) rmse(lm(crop ~ poly(rain, p), train), test))
         cat("Largest test RMSE", max(shown))
     """)
+
+
+def test_one_line_scores_the_validation_rows_that_choose_and_the_test_rows(py):
+    py(f"""{START}
+    best = None
+    for alpha in (0.01, 0.1, 1, 10, 100):
+        m = Lasso(alpha).fit(X[:100], y[:100])
+        checked, tested = m.score(X[100:200], y[100:200]), m.score(X_test, y_test)
+        if best is None or checked > best:
+            best, kept = checked, m
+    print("test R2", kept.score(X_test, y_test))
+    """)

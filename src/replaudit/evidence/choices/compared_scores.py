@@ -8,7 +8,7 @@ from replaudit.evidence.choices.trials import has_exploded, is_grid, is_on_a_cur
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Choose
-from replaudit.provenance.rows import Ids, distinct
+from replaudit.provenance.rows import Ids, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 
 
@@ -70,7 +70,8 @@ def all_trials(study: TracedStudy) -> Iterator[Trials]:
         s for s in study.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
     ]
     singles = []
-    for same in grouped(held_out, lambda s: (s.score.site, s.score.metric)).values():
+    sites = grouped(held_out, lambda s: (s.score.site, s.score.metric)).values()
+    for same in (own for site in sites for own in _columns(study, site)):
         kinds = grouped(same, lambda s: s.fits[0].model).values()
         yield from (Trials(study, own) for own in kinds if len(own) > 1 or is_many(own[0]))
         if len(kinds) > 1 and not same[0].score.search:
@@ -85,6 +86,19 @@ def all_trials(study: TracedStudy) -> Iterator[Trials]:
         for places in dict.fromkeys(met):
             if len({each.first.fits[0] for each in places}) > 1:
                 yield Trials(study, [each.first for each in places], places)
+
+
+def _columns(study: TracedStudy, scorings: list[Scoring]) -> list[list[Scoring]]:
+    """One line may give validation scores, which are ranked, and test scores, which are not."""
+    choices = study.choices.among(each.score for each in scorings)
+    # A running best compares its scores two at a time.
+    for same in grouped(choices, lambda choice: choice.site).values():
+        among = {number for choice in same for number in choice.among}
+        sides = [[s for s in scorings if (s.score.id in among) == side] for side in (True, False)]
+        is_halved = len(sides[0]) == len(sides[1]) > 1
+        if is_halved and disjoint(*(rows_of(study, side) for side in sides)):
+            return sides
+    return [scorings]
 
 
 def is_many(scoring: Scoring) -> bool:

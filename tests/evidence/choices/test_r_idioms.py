@@ -1,0 +1,58 @@
+"""The usual ways in which an R study picks, or only seems to."""
+
+START = """
+        suppressMessages(library(dplyr))
+        d <- read.csv("plots.csv")
+        train <- d[1:100, ]
+        valid <- d[101:200, ]
+        test <- d[201:300, ]
+        grow <- function(k) lm(crop ~ poly(rain, k), train)
+        rmse <- function(m, rows) sqrt(mean((predict(m, rows) - rows$crop)^2))
+        results <- bind_rows(lapply(1:5, function(k) {
+          m <- grow(k)
+          data.frame(k, a = rmse(m, valid), b = rmse(m, test))
+        }))"""
+
+
+def test_a_table_that_is_ranked_by_its_validation_scores_is_left_alone(r):
+    r(f"""{START}
+        print(arrange(results, b))
+        plot(results$k, results$b)
+        abline(v = which.min(results$b))
+        best <- results %>% slice_min(a) %>% pull(k)
+        cat("Test MAE", mean(abs(predict(grow(best), test) - test$crop)))
+    """)
+
+
+def test_a_table_that_is_ranked_by_its_test_scores(r):
+    r(f"""{START}
+        best <- results %>% arrange(b) %>% head(1)
+        guess <- predict(grow(best$k), test)
+        cat("Test MAE", mean(abs(guess - test$crop))) #> tuned-on-test error
+    """)
+
+
+def test_p_values_that_are_printed_by_hand_after_an_elimination(r):
+    r("""
+        d <- read.csv("plots.csv")
+        kept <- c("rain", "slope", "fire", "plot")
+        repeat {
+          m <- lm(reformulate(kept, "crop"), d) #> post-selection-inference warning
+          p <- coef(summary(m))[-1, 4]
+          if (max(p) < 0.01) break
+          kept <- setdiff(kept, names(which.max(p)))
+        }
+        cat(sprintf("%s %.3f\\n", kept, p))
+    """)
+
+
+def test_the_best_threshold_of_a_test_curve_by_its_own_rates(r):
+    r("""
+        d <- read.csv("plots.csv")
+        test <- d[201:300, ]
+        p <- predict(glm(blight ~ rain, binomial, d[1:200, ]), test, type = "response")
+        curve <- pROC::roc(test$blight, p, quiet = TRUE)
+        cut <- curve$thresholds[which.max(curve$sensitivities + curve$specificities)]
+        print(mean((p > 0.5) == test$blight))
+        print(mean((p > cut) == test$blight)) #> tuned-on-test error
+    """)
