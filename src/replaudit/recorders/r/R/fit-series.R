@@ -102,8 +102,6 @@ remember_series_model <- function(model, fit) {
 series_part <- function(name, n, fit) {
   if (name %in% names(own_series_parts)) {
     kind <- own_series_parts[[name]]
-    force(n)
-    force(fit)
     pending <- list(fit = fit, kind = kind, periods = n)
     return(list(pending = pending, forecast = is.null(fit$series$lag)))
   }
