@@ -42,6 +42,48 @@ def test_sound_ways_of_looking_at_test_outcomes_are_not_accused(py):
     assert outcomes(audit)[14] == "undecided"
 
 
+def test_new_codes_and_a_common_scale_are_no_leak(py):
+    audit = py(
+        """
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import accuracy_score, roc_auc_score
+        from sklearn.model_selection import KFold, cross_val_predict
+
+        d = pd.read_csv("plots.csv").sort_values("crop", ignore_index=True)
+        X, test = d[["rain", "slope"]], d.index % 4 == 0
+        y = pd.factorize(pd.qcut(d.crop, 3).astype(str))[0]
+        model = LogisticRegression(max_iter=500).fit(X[~test], y[~test])
+        print("Test accuracy", accuracy_score(y[test], model.predict(X[test])))
+        folds = KFold(4, shuffle=True, random_state=1)
+        oof = cross_val_predict(model, X, d.blight, cv=folds, method="decision_function")
+        print("CV AUC", roc_auc_score(d.blight, oof / oof.std()))
+        """,
+        blind=600,
+        whole=False,
+    )
+    assert outcomes(audit) == {10: "undecided", 13: "undecided"}
+
+
+def test_a_later_check_on_the_training_rows_excuses_no_leak(r):
+    r(
+        """
+        d <- read.csv("plots.csv")
+        d$grade <- ifelse(d$plot == 250, NA, ifelse(d$crop > 33, "high", "low"))
+        train <- d[1:200, ]
+        test <- d[201:300, ]
+        raw <- predict(lm(crop ~ rain, train), test)
+        guess <- raw * drop(crossprod(raw, test$crop) / crossprod(raw))
+        print(mean((guess - test$crop)^2)) #> held-out-outcomes-used error
+        inner <- lm(crop ~ rain, train[1:150, ])
+        print(mean((predict(inner, train[151:200, ]) - train$crop[151:200])^2))
+        tree <- rpart::rpart(grade ~ rain + slope, train)
+        print(mean(predict(tree, test, type = "class") == test$grade, na.rm = TRUE))
+        """,
+        blind=600,
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "blind"),
     [

@@ -1,7 +1,7 @@
 """Which cells a blind rerun shuffles, on traces made by hand."""
 
 import pytest
-from traces import TraceBuilder
+from traces import UNTRACED, TraceBuilder
 
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.provenance.samples import Samples
@@ -83,6 +83,13 @@ def test_an_outcome_that_a_training_row_has_as_its_lag_stays_in_place(trace, pla
     model = trace.fit(y.rows("2 3 5 6"), y.rows("1 2 4 5"))
     trace.score(trace.predict(model, y.rows("3 6 7")), y.rows("4 7 8"))
     assert [trace.numbers(plan.rows) for plan in planned()] == [[7, 8]]
+
+
+def test_an_accused_score_with_untraced_labels_gets_a_reason(trace, planned):
+    data = trace.source()
+    score = trace.score(trace.predict(trace.fit(data), data["x"]), UNTRACED)
+    with pytest.raises(RecheckError, match="does not know the rows"):
+        planned([score])
 
 
 def test_out_of_bag_predictions_are_left_to_the_trace(trace, planned):

@@ -39,10 +39,14 @@ def refuse_if_innocent(
         raise RecheckError(
             "Its predictions changed, but so did the outcomes' overall mean or spread."
         )
+    if result.changed == 1:
+        raise RecheckError(
+            "A single prediction changed, as one on the edge of a class may by chance."
+        )
     if not target.fit and _is_baseline(study, target):
         raise RecheckError("It sets the outcomes against themselves, as a baseline does.")
     # Whatever looks back, as a lag or a running rating does, leaves the earliest row alone.
-    all_changed = result.changed == result.compared > 1
+    all_changed = result.changed == result.compared
     if not (
         all_changed or (result.at_once and (result.model_changed or _cannot_look_back(target)))
     ):
@@ -54,7 +58,7 @@ def refuse_if_innocent(
 def _is_tested_apart(study: TracedStudy, found: Mapping[Scoring, Trial], target: Target) -> bool:
     """Rows that stop a fit early or choose its settings are a validation set if others test it."""
     index, scoring = study.provenance.index, target.scoring
-    own = index.row_set(scoring.labels)
+    own = distinct(index.row_set(scoring.labels), study.provenance.fitted_rows(*scoring.fits))
     return any(
         trial.result.outcome != "changed"
         and not other.in_fit

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import islice
 
 from replaudit.evidence.blind_trials import Trial
 from replaudit.evidence.fault import Fault
@@ -11,11 +12,13 @@ from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.samples import Samples
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.blind import accusing
-from replaudit.rechecks.blind.comparison import Comparison, Run, compare, first_changed_fit
+from replaudit.rechecks.blind.comparison import Comparison, compare, first_changed_fit
 from replaudit.rechecks.blind.plans import Plan, plans
+from replaudit.rechecks.blind.runs import Run
 from replaudit.rechecks.blind.stopping import Finish
 from replaudit.rechecks.blind.targets import Target, scores_to_test, targets
 from replaudit.rechecks.errors import RecheckError
+from replaudit.refusal import Refusal
 from replaudit.result import Blind
 from replaudit.sandbox.running.rerun import Rerun, blind_rerun
 from replaudit.study.folder import Study
@@ -43,10 +46,10 @@ def trials(
             experiment.refuse_slow(own)
             wanted += own
     moved: list[tuple[Plan, Target, Comparison]] = []
-    for number, plan in enumerate(plans(traced, wanted), 1):
+    left_over = f"Only the first {_MOST_PLANS} sets of test rows are shuffled."
+    found |= {each.scoring: Trial(Blind(outcome="undecided", reason=left_over)) for each in wanted}
+    for plan in islice(plans(traced, wanted), _MOST_PLANS):
         with _undecided(found, *(target.scoring for target in plan.targets)):
-            if number > _MOST_PLANS:
-                raise RecheckError(f"Only the first {_MOST_PLANS} sets of test rows are shuffled.")
             progress(f"Running again with {len(plan.rows):,} test outcomes shuffled")
             with experiment.rerun(plan.text(), plan.targets) as second:
                 for target in plan.targets:
@@ -132,7 +135,11 @@ class _Experiment:
         if plan and time.monotonic() - self._began > self._done.options.blind:
             raise RecheckError("Other scores used up the time for blind reruns.")
         finish = Finish(self._done.trace, [target.scoring.score.id for target in wanted])
-        with blind_rerun(
-            self._study, self._done, plan, self._scripts(wanted), finish.reached
-        ) as trace:
+        again = blind_rerun(self._study, self._done, plan, self._scripts(wanted), finish.reached)
+        with ExitStack() as stack:
+            try:
+                trace = stack.enter_context(again)
+            except (Refusal, OSError):
+                # The first run is worth a report all the same.
+                raise RecheckError("A second copy of the study could not be run.") from None
             yield Run(Provenance.read(trace), Samples(trace))

@@ -1,13 +1,17 @@
 """Watch a blind rerun's trace as it grows, to stop the run after the last score that is wanted."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from replaudit.study.inputs import tree
+
+_BYTES_A_LOOK = 4 * 2**20
+_UNBLOCKED = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 _Place = tuple[str, str, int]
 """The number of a script's run, a file and a line."""
@@ -29,9 +33,9 @@ class _Measures:
         self.at: dict[_Place, list[int]] = defaultdict(list)
         self.processes: dict[_Place, set[Path]] = defaultdict(set)
 
-    def update(self) -> "_Measures":
+    def update(self, most: int = -1) -> "_Measures":
         for path in filter(tree.is_plain, self._trace.glob("*.jsonl")):
-            for line in self._new_lines(path):
+            for line in self._new_lines(path, most):
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
                     if (event := msgspec.json.decode(line, type=_Heading)).event == "measure":
                         place = path.name.partition("-")[0], event.file, event.line
@@ -39,14 +43,14 @@ class _Measures:
                         self.processes[place].add(path)
         return self
 
-    def _new_lines(self, path: Path) -> Iterator[bytes]:
-        with suppress(OSError), path.open("rb") as lines:
-            lines.seek(self._read[path])
-            for line in lines:
-                if not line.endswith(b"\n"):
-                    return
-                self._read[path] += len(line)
-                yield line
+    def _new_lines(self, path: Path, most: int) -> list[bytes]:
+        """The study may swap the file for a pipe or a link at any time, or write without end."""
+        with suppress(OSError), open(os.open(path, _UNBLOCKED), "rb") as file:
+            file.seek(self._read[path])
+            *lines, rest = file.read(most).split(b"\n")
+            self._read[path] = file.tell() - len(rest)
+            return lines
+        return []
 
 
 class Finish:
@@ -62,7 +66,7 @@ class Finish:
                 self._wanted[place] = last, _is_saved(first_trace, ids[last - 1])
 
     def reached(self, trace: Path) -> bool:
-        self._seen = seen = (self._seen or _Measures(trace)).update()
+        self._seen = seen = (self._seen or _Measures(trace)).update(_BYTES_A_LOOK)
         return all(
             len(ids := seen.at[place]) >= last and (not saved or _is_saved(trace, ids[last - 1]))
             for place, (last, saved) in self._wanted.items()

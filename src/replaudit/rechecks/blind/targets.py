@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -78,7 +79,9 @@ def targets(study: TracedStudy, passes: list[Scoring]) -> list[Target]:
             "Out-of-bag and leave-one-out shortcuts come from a fit on all rows, so only the trace "
             "can judge them."
         )
-    parts = [part for scoring in passes[:_SAVED_PASSES] for part in _parts(study, scoring)]
+    labelled = (scoring for scoring in passes[:_SAVED_PASSES] if scoring.labels.strands)
+    if not (parts := [part for scoring in labelled for part in _parts(study, scoring)]):
+        raise RecheckError("The trace does not know the rows that its outcomes came from.")
     first_fit = parts[0][1]
     first_rows = _scored(index, *parts[0][::2])
     later = (
@@ -135,12 +138,18 @@ def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> T
     ]
     if not blocks:
         raise RecheckError("The trace does not know the columns that its outcomes came from.")
+    held = [fit.features, *(() if scoring.in_fit else (fit.outcome,))] if fit else []
+    features = (fit.features if fit else scoring.score.predictions).columns
+    wanted = np.zeros(scoring.labels.strands[0].rows.size, bool)
+    wanted[at] = True
+    in_the_fit = cache(partial(rows_in, index, held))
     found = []
     for number, cells, source in blocks:
         # Of a rate, the count is shuffled and a size that is also a feature is not.
-        columns = (cells.columns - fit.features.columns if fit else None) or cells.columns
-        held = [fit.features, *(() if scoring.in_fit else (fit.outcome,))] if fit else []
-        free = np.isin(cells.positions, at) & ~np.isin(cells.rows, rows_in(index, held, columns))
+        columns = cells.columns - features or cells.columns
+        taken = in_the_fit(columns)
+        first, last = np.searchsorted(taken, [source.id, source.id + source.rows + 1])
+        free = wanted[cells.positions] & ~np.isin(cells.rows, taken[first:last])
         kept = cells.positions[free], cells.rows[free]
         found.append(Target(scoring, fit, source, columns, number, *kept))
     best = max(found, key=lambda target: (len(target.rows), target.rows.max(initial=0)))

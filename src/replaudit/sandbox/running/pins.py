@@ -11,12 +11,14 @@ FOLDER = "pins"
 class Pins:
     """Recorders fill the `folder` in a first run. With a `plan` to follow, they only read it.
 
-    `hash_seed` decides the order of Python's sets.
+    `hash_seed` decides the order of Python's sets. `salt` keeps the digest of a row's features from
+    giving them away.
     """
 
     folder: Path
     plan: Path | None = None
     hash_seed: int = field(default_factory=lambda: secrets.randbits(32))
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @property
     def writable(self) -> dict[Path, Path]:

@@ -122,6 +122,7 @@ class Runner:
         }
         if pins := self.pins:
             variables["REPLAUDIT_PINS"] = str(isolation.inside(pins.folder))
+            variables["REPLAUDIT_SALT"] = pins.salt
             variables["PYTHONHASHSEED"] = str(pins.hash_seed)
             variables |= {"REPLAUDIT_PLAN": str(pins.plan)} if pins.plan else {}
         # The stand-ins, and a recorder whose script starts another, read these.

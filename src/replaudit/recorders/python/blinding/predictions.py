@@ -51,7 +51,7 @@ def digest(given: Callable[[], dict[str, Any]]) -> str | None:
     """`given` has the `features` of a prediction, and maybe `options` such as an offset."""
     with suppress(Exception):
         parts = given()
-        found = hashlib.sha1()
+        found = hashlib.sha1(os.environ.get("REPLAUDIT_SALT", "").encode())
         for value in (parts["features"], *filter(is_data, parts.get("options", {}).values())):
             found.update(_bytes(value))
         return found.hexdigest()[:16]

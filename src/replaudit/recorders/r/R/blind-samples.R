@@ -47,6 +47,7 @@ features_digest <- function(columns, features, n) {
   whole <- length(columns) && all(vapply(columns, function(x) is_column(x) && NROW(x) == n, NA))
   if (whole && sum(lengths(columns)) <= sample_limits$values) {
     rows <- if (strand_length(features) == n) features$strands[[1L]]$rows else seq_len(n)
-    digest_rows(c(columns, list(rank(rows, ties.method = "first"))), n)
+    salt <- rep(text_number(Sys.getenv("REPLAUDIT_SALT")) / 2^30, n)
+    digest_rows(c(columns, list(rank(rows, ties.method = "first"), salt)), n)
   }
 }
