@@ -31,6 +31,9 @@ error  forecast.R:8  misaligned-score
 note  forecast.R:11  unseeded-result
   The folds are drawn with no seed.
 
+Blind reruns
+- No blind rerun was made of the 1 held-out score.
+
 Gaps in the trace
 - forecast.R:16: Rows were lost in reshape().
 
@@ -44,6 +47,9 @@ Report: out/report.html
 
 CLEAN = """\
 onsets: forecast.R ran to the end. 4 fits and 3 scores were recorded.
+
+Blind reruns
+- No blind rerun was made of the 1 held-out score.
 
 Not checked
 - No paper was given.

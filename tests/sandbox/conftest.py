@@ -29,7 +29,7 @@ class Bench:
     def rerun(self, files: dict[str, str | bytes], entries=(), **options) -> Rerun:
         self.write(files)
         self.out.mkdir(parents=True, exist_ok=True)
-        return rerun(open_study(self.root, entries), self.out, Options(**options), print)
+        return rerun(open_study(self.root, entries), self.out, Options(blind=0, **options), print)
 
     def printed(self) -> str:
         return "".join(log.read_text() for log in sorted(self.out.glob("logs/*.stdout")))

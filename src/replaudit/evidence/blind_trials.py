@@ -11,11 +11,12 @@ class Trial(NamedTuple):
     """`rows` had their outcomes shuffled, and `first_changed` is the first fit that this changed.
 
     `unexplained` says that predictions changed, for no cause that a rule names, and did not in a
-    run with nothing shuffled. `continuous` predictions would show the slightest change of a fit.
+    run with nothing shuffled. `must_change` says that the trace has the shuffled cells among the
+    outcomes of the fit, and that the predictions would show the slightest change in it.
     """
 
     result: Blind
     rows: Ids = NO_IDS
     first_changed: Fit | None = None
     unexplained: bool = False
-    continuous: bool = False
+    must_change: bool = False

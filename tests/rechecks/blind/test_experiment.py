@@ -138,7 +138,7 @@ def test_only_a_fit_that_ignores_its_outcomes_withdraws_a_finding(
     fault = Fault(at=scoring.score, outcomes_used=[scoring], **common)
     blind = Blind(outcome=outcome, shuffled=20, compared=20)
     standing, gaps = findings.tested(
-        [(finding, fault)], {scoring: Trial(blind, continuous=continuous)}
+        [(finding, fault)], {scoring: Trial(blind, must_change=continuous)}
     )
     assert [each.blind for each, _ in standing] == [blind] * stands
     assert [gap.line for gap in gaps] == [4] * (not stands)

@@ -92,6 +92,13 @@ def test_an_accused_score_with_untraced_labels_gets_a_reason(trace, planned):
         planned([score])
 
 
+def test_the_labels_of_other_rows_show_nothing_about_a_fit(trace, planned):
+    past, later = trace.source("past.csv"), trace.source("later.csv", rows=4)
+    score = trace.score(trace.fitted(trace.fit(past)).rows("2 5 7 9"), later["y"])
+    with pytest.raises(RecheckError, match="not the outcomes of the rows"):
+        planned([score])
+
+
 def test_out_of_bag_predictions_are_left_to_the_trace(trace, planned):
     data = trace.source()
     trace.score(trace.fitted(trace.fit(data), "out-of-bag"), data["y"])

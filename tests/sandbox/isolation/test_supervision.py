@@ -93,7 +93,7 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import rerun
 from replaudit.study.folder import open_study
 signal.signal(signal.SIGINT, signal.default_int_handler)
-options = Options(sandboxed=sys.argv[3] == "True")
+options = Options(sandboxed=sys.argv[3] == "True", blind=0)
 with exiting_on_signals():
     rerun(open_study(Path(sys.argv[1])), Path(sys.argv[2]), options, print)
 """

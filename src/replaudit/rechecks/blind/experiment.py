@@ -9,6 +9,7 @@ from replaudit.evidence.blind_trials import Trial
 from replaudit.evidence.fault import Fault
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import within
 from replaudit.provenance.samples import Samples
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.blind import accusing
@@ -16,7 +17,7 @@ from replaudit.rechecks.blind.comparison import Comparison, compare, first_chang
 from replaudit.rechecks.blind.plans import Plan, plans
 from replaudit.rechecks.blind.runs import Run
 from replaudit.rechecks.blind.stopping import Finish
-from replaudit.rechecks.blind.targets import Target, scores_to_test, targets
+from replaudit.rechecks.blind.targets import Target, rows_in, scores_to_test, targets
 from replaudit.rechecks.errors import RecheckError
 from replaudit.refusal import Refusal
 from replaudit.result import Blind
@@ -85,7 +86,9 @@ def _trial(first: Run, second: Run, plan: Plan, target: Target, result: Comparis
     )
     traced = result.changed and target.fit
     fit = first_changed_fit(first, second, plan, target) if traced else None
-    return Trial(blind, plan.rows, fit, continuous=result.continuous)
+    outcomes = [target.fit.outcome] if target.fit else []
+    fitted = within(plan.rows, rows_in(first.provenance.index, outcomes, plan.columns))
+    return Trial(blind, plan.rows, fit, must_change=result.continuous and fitted)
 
 
 def _control(

@@ -34,6 +34,6 @@ def tested(raised: Raised, trials: Mapping[Scoring, Trial]) -> tuple[Raised, lis
 
 def _refutes(scoring: Scoring, trial: Trial) -> bool:
     """A choice of variables or settings may come out the same by chance, but a fit cannot."""
-    unchanged = trial.result.outcome == "unchanged" and trial.continuous
+    unchanged = trial.result.outcome == "unchanged" and trial.must_change
     all_fitted = scoring.in_fit == scoring.rows
     return unchanged and all_fitted and trial.result.compared >= _FEWEST_TO_WITHDRAW

@@ -79,6 +79,8 @@ def targets(study: TracedStudy, passes: list[Scoring]) -> list[Target]:
             "Out-of-bag and leave-one-out shortcuts come from a fit on all rows, so only the trace "
             "can judge them."
         )
+    if passes[0].mismatched:
+        raise RecheckError("Its labels are not the outcomes of the rows that were predicted.")
     labelled = (scoring for scoring in passes[:_SAVED_PASSES] if scoring.labels.strands)
     if not (parts := [part for scoring in labelled for part in _parts(study, scoring)]):
         raise RecheckError("The trace does not know the rows that its outcomes came from.")
