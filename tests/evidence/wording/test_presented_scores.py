@@ -105,7 +105,7 @@ def test_scores_of_any_form_in_r(r):
         ("signed error", 100, 100),
         ("table by group", 100, 100),
         ("pairwise comparison", 100, 100),
-        ("count", 100, 100),
+        ("confusion matrix", 100, 100),
         ("calibration line", 100, 100),
         ("comparison", 100, 100),
         ("score", 100, 100),

@@ -87,7 +87,7 @@ UNKNOWN = [
     "miss <- function(a) mean((a - test$good)^2); miss(stats::runmed(p, 3))",
     "mean(mapply(identical, unname(p), test$good))",
     "table(stats::approx(d$sun[1:150], d$good[1:150], test$sun, 'constant')$y, test$good)",
-    "lm(V1 ~ V2, as.data.frame(stats::toeplitz(d$good)))",
+    "lm(V1 ~ V2, as.data.frame(stats::toeplitz(d$good)[-1, 9:10]))",
     "mean((p - stats::runmed(test$good, 3))^2)",
     "lm(good ~ site, unserialize(serialize(d[c('good', 'site')], NULL)))",
     "with(unserialize(serialize(cbind(test, q = round(p)), NULL)), mean(q == good))",

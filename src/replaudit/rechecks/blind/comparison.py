@@ -60,16 +60,17 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     scored = saved and (saved[0].iloc[at, 1:], saved[1].iloc[places[at], 1:])
     if not (predictions := scored or made):
         raise RecheckError("Its predictions could not be saved.")
-    changed = int(_differs(*predictions)[own].sum())
+    moved = _differs(*predictions) & own
+    changed = int(moved.sum())
     answered_otherwise = bool(made and _differs(*made).any())
-    if changed and shuffled and not answered_otherwise:
-        _check_later_steps(target)
 
     permuted = _only_reorders(plan, target)
     if saved and shuffled:
         was, now = saved[0].iloc[:, :1], saved[1].iloc[places, :1]
-        if not _differs(was, now).any():
+        if not (relabelled := _differs(was, now)).any():
             raise RecheckError("Shuffling its outcomes at their source did not change its labels.")
+        if changed and not answered_otherwise:
+            _check_later_steps(target, only_with_label=bool(relabelled[at][moved].all()))
         if changed and permuted and not _moved_as_planned(plan, target, was, now):
             raise RecheckError("Its outcomes were coded otherwise in the second run.")
     digests = [
@@ -92,10 +93,10 @@ def _both(
     return None if was is None or now is None else (was, now)
 
 
-def _check_later_steps(target: Target) -> None:
+def _check_later_steps(target: Target, only_with_label: bool) -> None:
     """The model answered as before, so the change came on the way from there to the score."""
     score = target.scoring.score
-    if score.by_hand and (score.unfamiliar or score.metric in _PICKED_BY_LABEL):
+    if only_with_label and score.by_hand and (score.unfamiliar or score.metric in _PICKED_BY_LABEL):
         raise RecheckError("What it scores may be picked by the label, as the true class's chance.")
     if len(distinct(target.at)) < target.scoring.rows and len(target.scoring.fits) > 1:
         raise RecheckError(

@@ -135,8 +135,7 @@ predict_inputs <- function(model, frame) {
   formals <- if (!is.null(method)) names(formals(method))
   formals <- formals[formals != "..."]
   targets <- c(feature_arguments, "data", "x")
-  own <- if (is_studys_function(method)) first(formals[-1L], 1L)
-  target <- c(targets[targets %in% formals[-1L]], own, "newdata")[1L]
+  target <- c(targets[targets %in% formals[-1L]], "newdata")[1L]
   k <- match(TRUE, nzchar(names) & startsWith(target, names))
   if (is.na(k) && identical(formals[2L], target)) {
     k <- match("", names)
