@@ -220,7 +220,7 @@ def test_a_model_that_is_seeded_by_the_clock_is_undecided(py):
     print(mean_squared_error(y_test, forest.predict(Z_test)))
     """
     audit = py(script(code, HEAD + OWN), blind=600)
-    assert outcomes(audit) == ["Its predictions change from run to run by themselves."]
+    assert outcomes(audit) == ["Its model's settings or seed change from run to run by themselves."]
 
 
 def test_a_class_that_remembers_its_earlier_fits_is_caught(py):
