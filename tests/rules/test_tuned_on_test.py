@@ -159,3 +159,22 @@ far = pd.read_csv("abroad.csv")
 X_far, y_far = far[["rain", "slope"]], far.blight
 print(Neighbours().fit(X_far[:200], y_far[:200]).score(X_far[200:], y_far[200:]))
 """)
+
+
+def test_the_best_of_a_measure_that_is_built_from_counts(py):
+    py("""
+        import numpy as np
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression
+
+        d, xs = pd.read_csv("plots.csv"), ["rain", "slope"]
+        train, test = d[:200], d[200:]
+        chance = LogisticRegression().fit(train[xs], train.blight).predict_proba(test[xs])[:, 1]
+        sick = test.blight.to_numpy() == 1
+
+        def f1(cut):
+            found = np.sum((chance >= cut) & sick) #> tuned-on-test warning
+            return 2 * found / ((chance >= cut).sum() + sick.sum())
+
+        print("Test F1:", max(f1(cut) for cut in np.linspace(0.05, 0.95, 19)))
+    """)

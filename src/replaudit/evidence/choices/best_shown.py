@@ -33,6 +33,9 @@ def _end(trials: Trials, shown: Shown) -> str | None:
     # A distance to a curve's corner is best where it is least.
     if trials.within_curves or choice.how == "search":
         return "best"
+    # A count of hits goes into an F1 or a cost, whose best need not be at an end of the counts.
+    if choice.how == "extreme" and trials.first.score.metric == "count":
+        return "best"
     sign = -1 if LOSSES.search(trials.first.score.metric) else 1
     values = {n: sign * s.score.value for n, s in trials.by_id.items() if s.score.value is not None}
     own = values.keys() & set(show.scores)
