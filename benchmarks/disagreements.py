@@ -12,19 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import replaudit
-from replaudit.grouping import grouped
 from replaudit.report import blind_reruns, wording
-from replaudit.result import Audit, Blind, Score
+from replaudit.result import Audit
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-def held_out(audit: Audit) -> Iterator[tuple[Score, Blind]]:
-    """One for each place and model, whatever the number of its folds."""
-    models = grouped(audit.scores, lambda s: (s.node, frozenset(fit.node for fit in s.fits)))
-    for passes in models.values():
-        if (blind := blind_reruns.of_passes(passes)) and not passes[0].rows_in_fit:
-            yield passes[0], blind
 
 
 def disagreements(audit: Audit) -> Iterator[str]:
@@ -55,9 +46,10 @@ def main() -> None:
             else:
                 out = Path(args.out or scratch, str(number))
                 audit = replaudit.audit(study, out, timeout=args.timeout)
-            for _, blind in held_out(audit):
-                outcomes[blind.outcome] += 1
-                reasons[blind.reason] += 1
+            for score, blind in blind_reruns.tested_scores(audit):
+                if not score.rows_in_fit:
+                    outcomes[blind.outcome] += 1
+                    reasons[blind.reason] += 1
             for line in disagreements(audit):
                 print(f"{study}  {line}", flush=True)
     decided = outcomes.total() - outcomes["undecided"]

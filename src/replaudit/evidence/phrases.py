@@ -9,10 +9,9 @@ from replaudit.provenance.events import Event, Fit
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids
 from replaudit.provenance.scoring import Scoring
-from replaudit.words.grammar import counted, joined
+from replaudit.words.grammar import counted, shortened
 
 _INITIALISMS = frozenset({"auc", "mse", "rmse", "mae", "mape", "sse", "sae", "r2", "f1", "roc"})
-_MOST_LISTED = 4
 _LONGEST_SENTENCE = 300
 
 
@@ -22,10 +21,7 @@ def plural(metric: str) -> str:
 
 
 def listed(words: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(words))
-    if len(distinct) > _MOST_LISTED:
-        distinct[_MOST_LISTED - 1 :] = [f"{len(distinct) - _MOST_LISTED + 1} others"]
-    return joined(distinct)
+    return shortened(words, "others")
 
 
 def metric(scoring: Scoring) -> str:

@@ -5,14 +5,19 @@ from collections.abc import Iterable
 from replaudit.grouping import grouped
 from replaudit.result import Audit, Blind, Finding, Remark, Score
 from replaudit.words.blind import blind_sentence, most_telling
-from replaudit.words.grammar import counted, joined
+from replaudit.words.grammar import counted, shortened
 
 TITLE = "Blind reruns"
 IDEA = (
     "A prediction that is out of sample cannot depend on the outcome of its own row. So the study "
     "was run again with the scored rows' outcomes shuffled, to see whether the predictions change."
 )
-_MOST_PLACES = 4
+
+
+def by_model(audit: Audit) -> list[list[Score]]:
+    """The passes of each score, with those of each model apart."""
+    same = grouped(audit.scores, lambda s: (s.node, frozenset(fit.node for fit in s.fits)))
+    return list(same.values())
 
 
 def of_passes(scores: Iterable[Score]) -> Blind | None:
@@ -20,10 +25,13 @@ def of_passes(scores: Iterable[Score]) -> Blind | None:
     return most_telling(score.blind for score in scores if score.blind)
 
 
+def tested_scores(audit: Audit) -> list[tuple[Score, Blind]]:
+    return [(passes[0], blind) for passes in by_model(audit) if (blind := of_passes(passes))]
+
+
 def remarks(audit: Audit) -> list[Remark]:
     """One for all the scores that came out alike, with the changed ones first."""
-    models = grouped(audit.scores, lambda s: (s.node, frozenset(fit.node for fit in s.fits)))
-    tested = [(passes[0], blind) for passes in models.values() if (blind := of_passes(passes))]
+    tested = tested_scores(audit)
     if not tested:
         held_out = {score.node for score in audit.scores if score.rows_in_fit == 0}
         message = f"No blind rerun was made of the {counted(len(held_out), 'held-out score')}."
@@ -36,12 +44,8 @@ def remarks(audit: Audit) -> list[Remark]:
 
 
 def _named(scores: Iterable[Score]) -> str:
-    names = list(
-        dict.fromkeys(f"{s.metric} at {s.called_from or f'{s.file}:{s.line}'}" for s in scores)
-    )
-    if len(names) > _MOST_PLACES:
-        names[_MOST_PLACES - 1 :] = [f"{len(names) - _MOST_PLACES + 1} more"]
-    return f"The {joined(names)}"
+    names = (f"{s.metric} at {s.called_from or f'{s.file}:{s.line}'}" for s in scores)
+    return f"The {shortened(names, 'more')}"
 
 
 def evidence(finding: Finding) -> str | None:

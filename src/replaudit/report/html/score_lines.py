@@ -44,7 +44,7 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
         models[score.node].update(score.fits)
     return [
         _score_line(scores, audit.findings, models[scores[0].node])
-        for scores in grouped(audit.scores, _nodes).values()
+        for scores in blind_reruns.by_model(audit)
     ]
 
 
@@ -81,10 +81,6 @@ def _concerns(finding: Finding, score: Score, models: set[Fit]) -> bool:
     places = {(finding.file, finding.line), *((r.file, r.line) for r in finding.related)}
     named = {fit for fit in models if (fit.file, fit.line) in places}
     return not named or not named.isdisjoint(score.fits)
-
-
-def _nodes(score: Score) -> frozenset[str]:
-    return frozenset([score.node, *(fit.node for fit in score.fits)])
 
 
 def _labels(scores: Sequence[Score]) -> str:
