@@ -29,7 +29,8 @@ class Bench:
     def rerun(self, files: dict[str, str | bytes], entries=(), **options) -> Rerun:
         self.write(files)
         self.out.mkdir(parents=True, exist_ok=True)
-        return rerun(open_study(self.root, entries), self.out, Options(blind=0, **options), print)
+        chosen = Options(**{"blind": 0, **options})
+        return rerun(open_study(self.root, entries), self.out, chosen, print)
 
     def printed(self) -> str:
         return "".join(log.read_text() for log in sorted(self.out.glob("logs/*.stdout")))
