@@ -84,6 +84,23 @@ def test_a_later_check_on_the_training_rows_excuses_no_leak(r):
     )
 
 
+def test_a_score_within_the_training_rows_is_tested_and_never_accused(r):
+    audit = r(
+        """
+        d <- read.csv("plots.csv")
+        check <- d[151:200, ]
+        raw <- predict(lm(crop ~ rain, d[1:150, ]), check)
+        print(mean((raw - check$crop)^2))
+        guess <- raw * drop(crossprod(raw, check$crop) / crossprod(raw))
+        print(mean((guess - check$crop)^2))
+        final <- lm(crop ~ rain, d[1:200, ])
+        print(mean((predict(final, d[201:300, ]) - d$crop[201:300])^2))
+        """,
+        blind=600,
+    )
+    assert [outcomes(audit)[line] for line in (4, 6, 8)] == ["unchanged", "undecided", "unchanged"]
+
+
 @pytest.mark.parametrize(
     ("options", "blind"),
     [

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 from replaudit.evidence.blind_trials import Trial
 from replaudit.evidence.fault import Fault
@@ -38,18 +38,20 @@ def trials(
     accused = {s for fault in faults if fault.severity != "note" for s in fault.outcomes_used}
     found: dict[Scoring, Trial] = {}
     wanted: list[Target] = []
+    inner: list[Target] = []
     experiment = _Experiment(study, done, traced)
     for passes in scores_to_test(traced, accused):
         with _undecided(found, passes[0]):
-            if accused.isdisjoint(passes) and passes[0].fits:
-                _refuse_inner(traced, passes[0])
             own = targets(traced, passes)
             experiment.refuse_slow(own)
-            wanted += own
+            is_own_test = not (accused.isdisjoint(passes) and _is_inner(traced, passes[0]))
+            (wanted if is_own_test else inner).extend(own)
     moved: list[tuple[Plan, Target, Comparison]] = []
     left_over = f"Only the first {_MOST_PLANS} sets of test rows are shuffled."
-    found |= {each.scoring: Trial(Blind(outcome="undecided", reason=left_over)) for each in wanted}
-    for plan in islice(plans(traced, wanted), _MOST_PLANS):
+    untested = Trial(Blind(outcome="undecided", reason=left_over))
+    found |= {each.scoring: untested for each in (*wanted, *inner)}
+    # The scores that a paper reports come first, in case time runs out.
+    for plan in islice(chain(plans(traced, wanted), plans(traced, inner)), _MOST_PLANS):
         with _undecided(found, *(target.scoring for target in plan.targets)):
             progress(f"Running again with {len(plan.rows):,} test outcomes shuffled")
             with experiment.rerun(plan.text(), plan.targets) as second:
@@ -64,6 +66,8 @@ def trials(
     for plan, target, result in moved:
         if not accusing.is_explained(traced, faults, target):
             with _undecided(found, target.scoring):
+                if target in inner:
+                    raise RecheckError("It is made within the training rows of a later test.")
                 accusing.refuse_if_innocent(traced, found, target, result)
                 suspects.append((plan, target))
     if suspects:
@@ -72,9 +76,8 @@ def trials(
     return found
 
 
-def _refuse_inner(traced: TracedStudy, scoring: Scoring) -> None:
-    if traced.inner_scores.is_inner(scoring):
-        raise RecheckError("It is made within the training rows of a later test.")
+def _is_inner(traced: TracedStudy, scoring: Scoring) -> bool:
+    return bool(scoring.fits) and traced.inner_scores.is_inner(scoring)
 
 
 def _trial(first: Run, second: Run, plan: Plan, target: Target, result: Comparison) -> Trial:
