@@ -68,3 +68,23 @@ def test_a_label_reaches_a_score_through_a_table_of_results(py):
             return model.fit(X, y).score(X, y) #> in-sample-score error
         x = oos_r2(LinearRegression())
     """)
+
+
+def test_a_call_that_makes_two_scores_labels_only_the_one_that_is_shown(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LinearRegression, Ridge
+        d = pd.read_csv("plots.csv")
+        X, y = d[["rain"]].values, d.crop.values
+        def both():
+            m = LinearRegression().fit(X[:200], y[:200])
+            train_r2 = m.score(X[:200], y[:200])
+            return train_r2, m.score(X[200:], y[200:])
+        def tuned():
+            print(Ridge().fit(X[:200], y[:200]).score(X[200:], y[200:]))
+            return Ridge().fit(X, y).score(X, y) #> in-sample-score error
+        _, test_r2 = both()
+        print("Test R2", test_r2)
+        result = tuned()
+        print("Out-of-sample R2", result)
+    """)

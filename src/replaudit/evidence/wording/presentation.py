@@ -9,7 +9,7 @@ from operator import or_
 from replaudit.evidence.wording.headings import comment_over, printed_over
 from replaudit.evidence.wording.later_uses import Use, uses
 from replaudit.languages.statement import Statement, Word
-from replaudit.provenance.events import Event, Place, Source
+from replaudit.provenance.events import Event, Place, Show, Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 from replaudit.study.source.survey import Survey
@@ -81,6 +81,9 @@ class Presentation:
         for depth, statement in found:
             if statement is None:
                 continue
+            if depth and self._serves_another_test(site, depth):
+                yield from self._where_shown(site)
+                continue
             for tier in self._own_tiers(site[depth].file, statement):
                 cues = list(tier)
                 if any(cue.says for cue in cues) and site[: depth + 1] in self._also_held_out:
@@ -96,6 +99,20 @@ class Presentation:
             name = (statement.function if (statement := self.statement(place)) else None) or ""
             if holds(name, "held_out"):
                 yield [Cue(name_says(name), "name", name, place)]
+
+    def _serves_another_test(self, site: tuple[Place, ...], depth: int) -> bool:
+        """The call also makes a truly held-out score, so its words may be meant for that one."""
+        return any(other[depth - len(site) :] == site[depth:] for other in self._tests - {site})
+
+    def _where_shown(self, site: tuple[Place, ...]) -> Iterator[Iterable[Cue]]:
+        """The words of the statements that print or write this score, and no held-out one."""
+        sites = {s.score.id: s.score.site for s in self._provenance.scorings}
+        for show in self._provenance.trace.all(Show):
+            shown = {sites.get(number) for number in show.scores}
+            own = site in shown and shown.isdisjoint(self._tests - {site})
+            if own and (statement := self.statement(show.place)):
+                title = self._direct_title(show.file, statement)
+                yield self._words(show.file, (*statement.words, *title), "text", "name")
 
     def _headings(self, file: str, statement: Statement) -> Iterator[Iterable[Cue]]:
         """A heading over a truly held-out score says nothing of other scores below it."""
@@ -174,11 +191,15 @@ class Presentation:
                 yield Cue(name_says(word.text), "name", word.text, place)
 
     @cached_property
+    def _tests(self) -> set[tuple[Place, ...]]:
+        """The sites of the scores that are truly held out."""
+        scorings = self._provenance.scorings
+        return {s.score.site for s in scorings if s.in_fit == 0 and not s.mismatched}
+
+    @cached_property
     def _also_held_out(self) -> set[tuple[Place, ...]]:
         """The code that gives a truly held-out score, as each first part of that score's site."""
-        scorings = self._provenance.scorings
-        sites = {s.score.site for s in scorings if s.in_fit == 0 and not s.mismatched}
-        return {site[:depth] for site in sites for depth in range(1, len(site) + 1)}
+        return {site[:depth] for site in self._tests for depth in range(1, len(site) + 1)}
 
     @cached_property
     def _columns(self) -> frozenset[str]:
