@@ -16,6 +16,8 @@ exist = False
 """Until the first rating, every basis is empty and no hook has anything to do."""
 from_workers: list[Basis] = []
 """The bases of the results that workers have sent, until the call that waits for them ends."""
+of_tasks: tags.SideTable[Basis] = tags.SideTable()
+"""The arguments' bases of each task that joblib's `delayed` has made."""
 _by_value: dict[float, frozenset[Rating]] = {}
 
 
@@ -67,8 +69,6 @@ def behind(numbers: list[Any], basis: Basis) -> frozenset[Rating] | None:
 def numbers_in(value: Any) -> list[Any]:
     """The numbers by which a value is compared or sorted. Predictions are no ratings."""
     tag = tags.get(value) if id(value) in tags.known else None
-    if tag and tag.columns[0].predicted:
-        return []
     if kind(value) in ("array", "series", "frame"):
         values = np.asarray(value).ravel()[:MOST_RATINGS]
         value = values.tolist() if dtype_kind(values) in tuple("fiuO") else []
@@ -76,7 +76,11 @@ def numbers_in(value: Any) -> list[Any]:
         value = [value]
     members = islice(value, MOST_RATINGS)
     firsts = (each[0] if kind(each) == "list" and each else each for each in members)
-    return [each for each in firsts if is_number(each) and each == each]
+    numbers = [each for each in firsts if is_number(each) and each == each]
+    # A total that a loop has added up still has the rows of its terms.
+    if tag and tag.columns[0].predicted and not all(each in _by_value for each in numbers):
+        return []
+    return numbers
 
 
 def among(numbers: list[Any], basis: Basis) -> frozenset[Rating]:

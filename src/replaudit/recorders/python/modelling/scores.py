@@ -55,10 +55,10 @@ def score(
     classes: bool = False,
     at: dict[str, Any] | None = None,
     **fields: Any,
-) -> None:
+) -> int | None:
     """`pair` holds the two arguments, which are cross-tabulated if they are `classes`."""
     if training.is_loss((values, against)):
-        return
+        return None
     kept = models.weighted_rows([weights] if shape(weights) == (rows,) else [])
     if kept is not None:
         values, against = Tag(rows, (values, against)).take(kept).columns
@@ -77,6 +77,7 @@ def score(
     )
     if pair is not None:
         capsules.of_score(event, function or fields["reduction"], rows, *pair)
+    return event
 
 
 def of_fitted(function: str, value: Any, model: Model, how: str = "fitted", **fields: Any) -> None:
@@ -92,7 +93,7 @@ def between(how: str, value: Any, rows: int, left: Lineage, right: Lineage, pair
         score("", value, rows, left, right, pair, classes=True, reduction=how, operations=words)
 
 
-def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any) -> None:
+def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any) -> int | None:
     """Record a reduction, if predictions have met data in its values."""
     form, lost = score_forms.operations(lineage), lineage.lost
     if lineage.given and not form:
@@ -107,7 +108,8 @@ def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any)
     if form and rows and not is_idle and (how in _REDUCTIONS or how in _SPELLINGS):
         fields.update(reduction=_SPELLINGS.get(how, how), operations=form.split())
         classes = how == "mean" and "equal" in form
-        score("", value, rows, lineage, EMPTY, lineage.pair, classes=classes, **fields)
+        return score("", value, rows, lineage, EMPTY, lineage.pair, classes=classes, **fields)
+    return None
 
 
 def reduction(tag: Tag, how: str, values: Any, by_group: bool = False) -> None:
@@ -125,7 +127,7 @@ def count(selection: Any) -> None:
         reduction(mask, "len", len(selection))
 
 
-def tally(key: Any, cell: Tag, value: Any) -> None:
+def tally(key: Any, cell: Tag, value: Any, term: Any) -> None:
     """Add one row to a sum, or with no `value` to a crosstab. It is recorded when the loop ends."""
     loops = places.running_loops(places.study_frames())
     if not loops:
@@ -135,26 +137,33 @@ def tally(key: Any, cell: Tag, value: Any) -> None:
         place = places.place()
         loop.tallies[key] = []
         weakref.finalize(loop, _close, loop.tallies[key], {**place, "passes": place["passes"][:-1]})
-    loop.tallies[key].append((cell, value))
+    loop.tallies[key].append((cell, value, term))
 
 
-def cross_count(key: Any, cells: list[Tag]) -> None:
+def cross_count(key: Any, cells: list[Tag], term: Any) -> None:
     """Add one row to a table of counts, if a prediction and a label chose its cell."""
     sides = [cell.whole for cell in cells]
     # A test that itself sets the two against each other is tallied where it stands.
     if any(map(is_error, sides)):
         return
     if any(score_forms.meeting(left, right) for left in sides for right in sides):
-        tally(key, vector(1, combine(sides)), None)
+        tally(key, vector(1, combine(sides)), None, term)
 
 
 @places.shielded
-def _close(parts: list[tuple[Tag, Any]], place: dict[str, Any]) -> None:
-    cells, values = zip(*parts)
+def _close(parts: list[tuple[Tag, Any, Any]], place: dict[str, Any]) -> None:
+    cells, values, added = zip(*parts)
+    terms = set(filter(None, added))
+    fields: Any = {"at": place, "chosen": sorted({n for each in terms for n in each.chosen()})}
+    total = None if values[0] is None else sum(values)
     tag = concatenate(cells)
     rows, whole = tag.size, tag.whole
-    if values[0] is None:
+    if total is None:
         words = ["prediction", "data"]
-        score("", None, rows, whole, whole, at=place, reduction="crosstab", operations=words)
+        event = score(
+            "", None, rows, whole, whole, reduction="crosstab", operations=words, **fields
+        )
     else:
-        _summed_up(whole, rows, "sum", sum(values), at=place)
+        event = _summed_up(whole, rows, "sum", total, **fields)
+    for each in terms if event else ():
+        each.rate(event, total)

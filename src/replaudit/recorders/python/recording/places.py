@@ -33,8 +33,6 @@ class _Job(threading.local):
     """The frame that started the study's code. A forked worker has its parent's below it."""
     call: Any = None
     """The innermost call that the study is making."""
-    basis: Any = None
-    """That of the value which the study's code has returned to the worker."""
 
 
 job = _Job()
@@ -202,7 +200,9 @@ def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> in
     is_called = event in ("fit", "predict", "measure") and fields.get("reduction") != "none"
     call = job.call if is_called else None
     if call:
-        fields["chosen"] = call.chosen(fields.get("terms") or ())
+        fields["chosen"] = sorted(
+            {*fields.get("chosen", ()), *call.chosen(fields.get("terms") or ())}
+        )
     number = trace.event(event, **{**(at or place()), **fields})
     if call:
         call.events += ((event, bool(fields.get("search")), number),)

@@ -13,6 +13,7 @@ from typing import Any
 from ..adapters.storage import apply_facts, facts_of
 from ..blinding import pins, random_states
 from ..choices import ratings
+from ..choices.basis import NONE, Basis
 from ..lineage import draws, files, origins, scalar_tags, tags
 from ..lineage.algebra import Tag
 from ..modelling import models
@@ -20,6 +21,7 @@ from ..recording import failures, places
 from ..recording.data_kinds import ARRAYS, is_data, kind, length
 from ..recording.writer import trace
 from .failing import skipped_lines
+from .hooks import sent_bases
 from .hooks.sites import Site
 from .scripts import execute
 from .syntax import closure_of, names_in_code
@@ -88,8 +90,15 @@ class Job:
     """One call of a function, made wherever it is sent."""
 
     def __init__(
-        self, function: Any, args: Any, kwargs: Any, place: dict[str, Any], by_value: bool = False
+        self,
+        function: Any,
+        args: Any,
+        kwargs: Any,
+        place: dict[str, Any],
+        sent: Basis,
+        by_value: bool = False,
     ) -> None:
+        self.sent, self.is_rated = sent, ratings.exist
         self.call = function, tuple(args), dict(kwargs)
         self.place, self.stale_cause, self.process = place, places.stale_cause, os.getpid()
         self.slot = (0, 0)
@@ -108,17 +117,18 @@ class Job:
         function, args, kwargs = self.call
         away = os.getpid() != self.process
         if away:
+            ratings.exist = ratings.exist or self.is_rated
             trace.is_worker, places.stale_cause = False, self.stale_cause
             draws.global_seeds.update({**self.seeds, **draws.global_seeds})
         site, outer = Site(), vars(places.job).copy()
         places.job.place, places.job.frame = self.place, sys._getframe()
         try:
-            scalar_tags.result = places.job.call = places.job.basis = None
+            scalar_tags.result = places.job.call = None
             with pins.within(self.moment):
                 if away:
                     random_states.hold()
-                result = site.call(function, *args, **kwargs)()
-            basis = places.job.basis
+                result, made = sent_bases.perform(self.sent, site.call, function, args, kwargs)
+            basis = None if made is NONE else made
             cell = site.read(result) if kind(result) == "scalar" else None
             if cell and cell.whole.predicted and not self.slot[0]:
                 places.gap("A single prediction that a worker returns is not followed.")

@@ -7,7 +7,7 @@ from io import IOBase
 from types import FunctionType, MethodType
 from typing import Any, Callable, Sequence
 
-from ...choices import picking, ratings, showing
+from ...choices import list_entries, picking, ratings, showing
 from ...choices.basis import MOST_RATINGS, NONE, Basis, record, singled_out, united
 from ...choices.picking import Candidates, Operand, Order
 from ...recording import places
@@ -39,7 +39,10 @@ _NAMES = {
 }
 _EFFECTS = {name: effect for effect, names in _NAMES.items() for name in names.split()}
 # Their results hold their arguments' records as they were.
-_KEEPS_RECORDS = ("list", "tuple", "copy", "deepcopy", "dict", "zip", "enumerate", "next", "pop")
+_KEEPS_RECORDS = (
+    *("list", "tuple", "copy", "deepcopy", "dict", "zip", "enumerate", "next", "pop"),
+    *("open", "load", "loads", "dumps", "read", "read_text"),
+)
 # These give two rates, and then the cut-offs, which are no ratings.
 _CURVES = ("roc_curve", "precision_recall_curve", "det_curve")
 # A call without a name is one such as `Parallel()(jobs)`.
@@ -69,6 +72,14 @@ class CallBasis(Expression):
         return self.made
 
     given = Expression.basis
+
+    def as_record(self, skipped: int = 0) -> Basis:
+        """The arguments by position and by name. The record itself has the function's basis."""
+        if "*" in self.keywords:
+            return self.given().flat
+        functions = (each.basis().flat for each in (self.function, *self.arguments[:skipped]))
+        given = [*enumerate(self.arguments[skipped:]), *self.keywords.items()]
+        return united([*functions, record({key: each.basis() for key, each in given})])
 
     def before_operation(
         self, hook: Callable[..., Any], function: Any, /, *args: Any, **kwargs: Any
@@ -160,6 +171,8 @@ class RunningCall:
     def finish(self, result: Any) -> Basis:
         while ratings.from_workers and self.call.name in _WAITING and not job.place:
             self.receive(ratings.from_workers.pop(), None)
+        if getattr(self.call.function, "name", "") == "delayed" and type(result) is tuple:
+            ratings.of_tasks.put(result, self.call.as_record())
         if self.is_own:
             made = united([self.returned, self.instance.basis()])
         else:
@@ -280,8 +293,14 @@ class RunningCall:
         added = [each.basis() for each in (*self.call.arguments, *self.call.keywords.values())]
         if len(added) == 1 == len(self.values[1]) and added[0] is not NONE:
             added = [ratings.narrowed(added[0], self.values[1][0])]
+        elif self.call.name == "update" and not (self.call.arguments or "*" in self.call.keywords):
+            added = [record(dict(zip(self.call.keywords, added)))]
         target = self.call.arguments[0] if self.call.name == "heappush" else self.call.function
-        target.add(united([*added, self.call.tests.choices()]))
+        own, items = united([*added, self.call.tests.choices()]), self._named_values()[0]
+        if self.call.name == "append" and type(items) is list and type(target) is Variable:
+            list_entries.append(target.cell, items, own)
+        else:
+            target.add(own)
         return NONE if result is None else given
 
     def _named_values(self) -> list[Any]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Sequence
 
-from ...choices import picking, ratings, showing
+from ...choices import list_entries, picking, ratings, showing
 from ...choices.basis import MOST_PARTS, NONE, Basis, record, singled_out, united
 from ...choices.picking import Operand
 from ...modelling import models
@@ -68,14 +68,22 @@ CONSTANT.operands = ()
 
 class Variable(Expression):
     def __init__(self) -> None:
-        self.cell = [NONE]
-        """Variables that name one object share this list."""
+        self.cell: list[Any] = [NONE]
+        """Variables that name one object share this list. A short list's `Entries` may follow."""
 
     def basis(self) -> Basis:
-        return self.cell[0]
+        return self.cell[0]  # type: ignore[no-any-return]
 
     def add(self, basis: Basis) -> None:
-        self.cell[0] = united([self.cell[0], basis])
+        self.cell[:] = [united([self.cell[0], basis])]
+
+
+class Listed(Expression):
+    """A list that is written out."""
+
+    def __init__(self, members: Sequence[Expression]) -> None:
+        super().__init__(members)
+        self.members = members
 
 
 class Record(Expression):
@@ -124,11 +132,13 @@ def statistic_of(by: str, values: Sequence[Any]) -> Basis:
 class Picked(Expression):
     """Any other subscript. `end` says if it takes the `first` or the `last`, or `turns` round."""
 
-    def __init__(self, owner: Expression, key: Expression, end: str) -> None:
-        self.owner, self.key, self.end = owner, key, end
+    def __init__(self, owner: Expression, key: Expression, end: str, at: int | None) -> None:
+        self.owner, self.key, self.end, self.at = owner, key, end, at
 
     def basis(self) -> Basis:
-        held = self.owner.basis()
+        held, owner = self.owner.basis(), self.owner
+        if held is not NONE and self.at is not None and type(owner) is Variable and owner.cell[1:]:
+            held = owner.cell[1].at(self.at) or held
         if held is not NONE and self.end:
             is_turned = self.end == "turns"
             held = picking.turned(held) if is_turned else picking.end_of(held, self.end == "first")
@@ -230,6 +240,12 @@ class Assignment(Expression):
             own = source.basis()
             own = own if own is NONE else ratings.narrowed(own, value)
             variable.cell = [own if under is NONE else singled_out(own, under)]
+            if own is not NONE and type(value) in (list, tuple):
+                members = [each.basis() for each in getattr(source, "members", ())]
+                members = members or own.unpacked(len(value) if type(value) is tuple else 0)
+                list_entries.keep_apart(
+                    variable.cell, value, [singled_out(each, under) for each in members]
+                )
         return value
 
     def on_break(self) -> None:
@@ -311,9 +327,7 @@ class Result(Expression):
         own, call = singled_out(ratings.narrowed(own, value), under), job.call
         while call is not None and call.entered is not self.function:
             call = call.outer
-        if job.call is None:
-            job.basis = own
-        elif call or not job.call.is_own:
+        if call or (job.call and not job.call.is_own):
             (call or job.call).receive(own, value)
 
     def on_show(self, value: Any) -> Any:

@@ -73,6 +73,8 @@ class Site(Slot):
     thread = _Thread()
     reach_of_function: Reach | None = None
     keywords: dict[Any, Slot] | None = None
+    term: Any = None
+    """Knows the variables that hold the sum which this site adds to."""
 
     def __init__(self, name: str = "", operands: Sequence[Slot] = (), target: Any = None) -> None:
         super().__init__()
@@ -303,7 +305,7 @@ class Site(Slot):
         """A step of a counter, which the operands chose as conditions or as subscripts."""
         cells = [slot.tag for slot in self.operands if slot.tag]
         if len(cells) > 1:
-            shielded(scores.cross_count)((self.target or self, "table"), cells)
+            shielded(scores.cross_count)((self.target or self, "table"), cells, self.term)
         return value
 
     def tally(self, value: Any) -> Any:
@@ -311,7 +313,7 @@ class Site(Slot):
         tag = self.left.read(value)
         self.hold(value, tag)
         if tag and score_forms.operations(tag.columns[0]):
-            shielded(scores.tally)(self, tag, value)
+            shielded(scores.tally)(self, tag, value, self.term)
         return value
 
 

@@ -14,6 +14,7 @@ from ...lineage import tags
 from ...lineage.calls import ADAPTERS, Call, Follow, follows, prepares
 from ...recording import places
 from ...recording.data_kinds import package_of
+from ..hooks import global_bases
 from ..hooks.sites import call_as_study
 from ..rewriting.instrument import instrument
 from ..scripts import run_path, with_study_loader
@@ -46,28 +47,40 @@ def _may_model(code: CodeType) -> bool:
 
 
 @prepares("builtins", "exec eval")
-def evaluate(call: Call) -> None:
+def evaluate(call: Call) -> Follow | None:
     source = call.subject
     if not call.args or not isinstance(source, (str, bytes, CodeType)):
-        return
+        return None
     script = _script_holding(source) if call.name == "exec" else None
     # Code that does not compile raises its own error in the study.
     with suppress(SyntaxError, ValueError):
         if script and not isinstance(source, CodeType):
-            call.args[0] = instrument(Path(script).read_bytes(), script)
-            return
+            return _run_traced(call, script)
         code = source if isinstance(source, CodeType) else compile(source.strip(), "", "exec")
         if _may_model(code):
             places.gap(f"The code in this {call.name}() may fit or score, and is not traced.")
+    return None
+
+
+def _run_traced(call: Call, script: str) -> Follow | None:
+    frame, scope, running = places.study_frame(), call.argument(1, "globals"), places.job.call
+    is_shared = scope is None or scope is frame.f_globals
+    if is_shared:
+        global_bases.share(script, frame.f_code.co_filename)
+    call.args[0] = instrument(Path(script).read_bytes(), script)
+    if is_shared or not running or len(running.call.arguments) < 2:
+        return None
+    return lambda _: running.call.arguments[1].add(global_bases.as_record(script))
 
 
 @prepares("runpy", "run_path")
-def run_script(call: Call) -> None:
+def run_script(call: Call) -> Follow | None:
     path = call.argument(0, "path_name")
     if isinstance(path, (str, Path)) and places.study_file(os.path.abspath(path)):
-        call.function = run_path
-    else:
-        places.gap("The code that run_path() runs is not traced.")
+        call.function, running = run_path, places.job.call
+        return running and (lambda _: running.receive(global_bases.as_record(str(path)), None))
+    places.gap("The code that run_path() runs is not traced.")
+    return None
 
 
 @follows("importlib frozen_importlib_external", "spec_from_file_location", always=True)

@@ -15,6 +15,7 @@ from typing import Any, Callable
 from ...lineage.calls import Call
 from ...recording import places
 from .. import path_search, scripts
+from ..hooks import global_bases
 from ..hooks.mending import log, mends, replace
 from ..hooks.sites import call_as_study
 from ..source_code import source_of
@@ -64,7 +65,9 @@ def _run(rest: str) -> None:
     path = os.path.abspath(name if os.path.isfile(name) else path_search.find_file(name) or name)
     outer, sys.argv = sys.argv, [name, *arguments]
     try:
-        scripts.execute(path, places.study_frame().f_globals)
+        frame = places.study_frame()
+        global_bases.share(path, frame.f_code.co_filename)
+        scripts.execute(path, frame.f_globals)
     except SystemExit as stop:
         if stop.code:
             raise

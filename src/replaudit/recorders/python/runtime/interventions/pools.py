@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from operator import methodcaller
-from typing import Any, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
 from ...blinding import pins
+from ...choices.basis import Basis
 from ...lineage import elements
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...recording import places
 from ...recording.writer import trace
 from .. import ending, workers
+from ..hooks import sent_bases
 from ..workers import Job
 
 _PERFORM = methodcaller("__call__")
@@ -23,7 +25,7 @@ class _Batch:
     def __init__(self, items: Any, returns_list: bool, by_value: bool = False) -> None:
         self._place, self._by_value = places.place(), by_value
         self._frame = id(getattr(items, "gi_frame", None))
-        self._loop = 0
+        self._loop, self._sender = 0, places.job.call
         self._moment = pins.moment("batch")
         self._number = next(workers.batches) if returns_list else 0
         if returns_list:
@@ -35,11 +37,13 @@ class _Batch:
         loop.id = loop.id or trace.event("loop", **self._place)
         return loop.id
 
-    def jobs(self, calls: Iterable[Any]) -> Iterator[Job]:
-        for position, (function, args, kwargs) in enumerate(calls):
+    def jobs(self, calls: Iterable[Any], bases: Callable[[Any, Any], Basis]) -> Iterator[Job]:
+        for position, task in enumerate(calls):
+            function, args, kwargs = task
             self._loop = self._loop or self._loop_id()
             passes = [*self._place.get("passes", ()), [self._loop, position + 1]]
-            job = Job(function, args, kwargs, {**self._place, "passes": passes}, self._by_value)
+            place, sent = {**self._place, "passes": passes}, bases(self._sender, task)
+            job = Job(function, args, kwargs, place, sent, self._by_value)
             job.slot = (self._number, position)
             is_pinned = self._moment and position < pins.MOST_JOBS
             job.moment = (self._moment, position) if is_pinned else None
@@ -68,7 +72,7 @@ def run_parallel(call: Call) -> Follow | None:
         return None
     tasks = call.args[1]
     batch = _Batch(tasks, not getattr(call.subject, "return_generator", False), by_value=True)
-    jobs: Iterator[Any] = ((job, (), {}) for job in batch.jobs(tasks))
+    jobs: Iterator[Any] = ((job, (), {}) for job in batch.jobs(tasks, sent_bases.of_task))
     call.args[1] = list(jobs) if hasattr(tasks, "__len__") else jobs
     return batch.follow
 
@@ -78,7 +82,8 @@ def map_in_pool(call: Call) -> Follow:
     function, items = _take(call, "func", "iterable")
     batch = _Batch(items, call.name in ("map", "starmap"))
     spread = call.name.startswith("star")
-    jobs = batch.jobs((function, item if spread else (item,), {}) for item in items)
+    calls: Iterator[Any] = ((function, tuple(item) if spread else (item,), {}) for item in items)
+    jobs = batch.jobs(calls, sent_bases.of_packed if spread else sent_bases.of_following)
     call.args[1:1] = [_PERFORM, zip(jobs) if spread else jobs]
     return _watch_task if call.name.endswith("_async") else batch.follow
 
@@ -88,20 +93,25 @@ def map_in_executor(call: Call) -> None:
     if len(call.args) > 2:
         function, *columns = call.args[1:]
         calls: Iterator[Any] = ((function, args, {}) for args in zip(*columns))
-        call.args[1:] = [_PERFORM, _Batch(columns[0], returns_list=False).jobs(calls)]
+        call.args[1:] = [
+            _PERFORM,
+            _Batch(columns[0], returns_list=False).jobs(calls, sent_bases.of_following),
+        ]
 
 
 @prepares("multiprocessing", "apply apply_async")
 def apply_in_pool(call: Call) -> Follow | None:
     function, args, kwargs = _take(call, "func", "args", "kwds")
-    call.args[1:1] = [Job(function, args, kwargs, places.place()), (), {}]
+    sent = sent_bases.of_packed(places.job.call, (function, tuple(args), kwargs))
+    call.args[1:1] = [Job(function, args, kwargs, places.place(), sent), (), {}]
     return _watch_task if call.name == "apply_async" else None
 
 
 @prepares("concurrent", "submit")
 def submit(call: Call) -> None:
     if len(call.args) > 1:
-        call.args[1:] = [Job(call.args[1], call.args[2:], call.kwargs, places.place())]
+        sent = sent_bases.of_following(places.job.call)
+        call.args[1:] = [Job(call.args[1], call.args[2:], call.kwargs, places.place(), sent)]
         call.kwargs = {}
 
 
@@ -110,7 +120,9 @@ def open_pool(call: Call) -> None:
     workers.trace_new_interpreters()
     if call.kwargs.get("initializer") and "initargs" in call.kwargs:
         function, args = call.kwargs["initializer"], call.kwargs.pop("initargs")
-        call.kwargs["initializer"] = Job(function, args, {}, places.place())
+        call.kwargs["initializer"] = Job(
+            function, args, {}, places.place(), sent_bases.of_all(places.job.call)
+        )
 
 
 @prepares("multiprocessing", "start")
@@ -121,7 +133,11 @@ def start_process(call: Call) -> None:
         # Python kills a daemon at the end, which gives it a negative exit code.
         ending.watch_child(lambda: getattr(process, "exitcode", 0) in range(256))
     if getattr(process, "_target", None):
-        process._target = Job(process._target, process._args, process._kwargs, places.place())
+        task, sent = (
+            (process._target, process._args, process._kwargs),
+            sent_bases.of_all(places.job.call),
+        )
+        process._target = Job(*task, places.place(), sent)
         process._args, process._kwargs = (), {}
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-import os
-from collections import ChainMap, defaultdict
-from typing import Any, Iterator, Sequence
+from collections import ChainMap
+from typing import Any, Sequence
 
+from ..hooks import global_bases
 from ..hooks.call_bases import CallBasis
 from ..hooks.expression_bases import (
     CONSTANT,
@@ -17,6 +17,7 @@ from ..hooks.expression_bases import (
     Expression,
     Function,
     Gathered,
+    Listed,
     Named,
     Picked,
     Record,
@@ -24,15 +25,12 @@ from ..hooks.expression_bases import (
     Store,
     Variable,
 )
-from ..syntax import last_name
+from ..hooks.sum_bases import Term, add_total
 from .blocks import BlockRewriter
+from .node_shapes import end_taken, in_scope, is_held_owner, is_written, literal, position_of
 from .site_calls import hook_call
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
-
-_modules: defaultdict[str, defaultdict[str, Variable]] = defaultdict(lambda: defaultdict(Variable))
-"""The global variables of each module, by the last part of its name."""
 
 
 def _mixed(operands: Sequence[Expression]) -> Expression:
@@ -43,44 +41,12 @@ def _mixed(operands: Sequence[Expression]) -> Expression:
     return Expression(found) if len(found) > 1 else found[0] if found else CONSTANT
 
 
-def _in_scope(node: Any) -> Iterator[Any]:
-    for child in ast.iter_child_nodes(node):
-        yield child
-        if not isinstance(child, (*_SCOPES, ast.comprehension)):
-            yield from _in_scope(child)
-
-
-def _is_written(node: Any) -> bool:
-    """Whether this is the test that leads to a copy of the code as it was written."""
-    test = getattr(node.test, "func", node.test)
-    is_hook = isinstance(test, ast.Attribute) and test.attr == "written"
-    return is_hook and isinstance(getattr(test.value, "value", test.value), (ast.Constant, str))
-
-
-def _literal(node: Any) -> Any:
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        return -1
-    return node.value if isinstance(node, ast.Constant) else node
-
-
-def _end(key: Any) -> str:
-    """Which end of a sorted value a subscript takes."""
-    key = key.elts[0] if isinstance(key, ast.Tuple) and key.elts else key
-    if isinstance(key, ast.Call) and last_name(key.func) == "span":
-        lower, upper, step = map(_literal, key.args)
-        if lower is None and upper is None:
-            return "turns" if step == -1 else ""
-        return "first" if lower in (None, 0) else "last"
-    return {0: "first", -1: "last"}.get(_literal(key), "")
-
-
 class BasisRewriter:
     """Each method changes a node in place, and those for expressions give its `Expression`."""
 
     def __init__(self, sites: BlockRewriter, path: str) -> None:
-        stem, suffix = os.path.splitext(os.path.basename(path))
-        self._sites, self._is_notebook = sites, suffix != ".py"
-        self._globals = _modules[stem]
+        self._sites, self._is_notebook = sites, not path.endswith(".py")
+        self._globals = global_bases.of_file(path)
         self._locals: ChainMap[str, Any] = ChainMap()
         self._imported: dict[str, str] = {}
         self._tests: tuple[Expression, ...] = ()
@@ -148,9 +114,15 @@ class BasisRewriter:
 
     def _on_ImportFrom(self, node: Any) -> None:
         self._on_Import(node)
+        module = global_bases.of_module[(node.module or "").rpartition(".")[2]]
         for alias in node.names:
-            module = _modules[(node.module or "").rpartition(".")[2]]
+            if alias.name == "*":
+                global_bases.import_all(module, self._globals, self._tree)
             self._globals.setdefault(alias.asname or alias.name, module[alias.name])
+
+    def _on_Module(self, node: Any) -> None:
+        self._tree = node
+        self._block(node.body)
 
     def _on_Tuple(self, node: Any) -> Expression:
         members = [self.visit(each) for each in node.elts]
@@ -159,16 +131,24 @@ class BasisRewriter:
             return _mixed(members)
         return CONSTANT if _mixed(members) is CONSTANT else Record(dict(enumerate(members)))
 
+    def _on_List(self, node: Any) -> Expression:
+        members = [self.visit(each) for each in node.elts]
+        is_fixed = not any(isinstance(each, ast.Starred) for each in node.elts)
+        return Listed(members) if is_fixed and _mixed(members) is not CONSTANT else _mixed(members)
+
     def _on_Dict(self, node: Any) -> Expression:
-        keys = [key and _literal(key) for key in node.keys]
+        keys = [key and literal(key) for key in node.keys]
         if not all(type(key) is str for key in keys):
             return self._children(node)
         return Record(dict(zip(keys, map(self.visit, node.values))))
 
     def _on_IfExp(self, node: Any) -> Expression:
-        return self.visit(node.orelse) if _is_written(node) else self._children(node)
+        return self.visit(node.orelse) if is_written(node) else self._children(node)
 
     def _on_Call(self, node: Any) -> Expression:
+        if getattr(node.func, "attr", "") in ("tally", "counted") and (summing := self._site(node)):
+            summing.term = Term([self._children(node)])
+            return summing.term  # type: ignore[no-any-return]
         site = self._site(node.func)
         hook = node.func.func.attr if site else ""
         args = node.func.args if site else []
@@ -181,11 +161,14 @@ class BasisRewriter:
             return made
         if hook == "store":
             value, owner, key = map(self.visit, args)
+            add_total(
+                owner, _mixed([value, *self._tests]), is_updated=any(map(is_held_owner, args))
+            )
             store, inner = Store(value, owner, key, _mixed(self._tests)), node.func
             args.insert(0, inner.func)
             inner.func = self._hook(store, "before_operation", [], inner).func
             return CONSTANT
-        if hook == "attribute" and str(_literal(args[1])).endswith("_"):
+        if hook == "attribute" and str(literal(args[1])).endswith("_"):
             # To read what an estimator has fitted may record the search that it made.
             read = CallBasis(args[1].value, self._part(args), [], {}, CONSTANT)
             self._wrap(node, read)
@@ -200,21 +183,21 @@ class BasisRewriter:
         if any(isinstance(each, ast.Starred) for each in args):
             arguments, keywords["*"] = [], _mixed([*arguments, keywords.get("*", CONSTANT)])
         name = function.attr if is_method else getattr(function, "id", "")
-        if name == "get" and args and type(key := _literal(args[0])) is str:
+        if name == "get" and args and type(key := literal(args[0])) is str:
             receiver = Named(receiver, key)
         made = CallBasis(name, receiver, arguments, keywords, _mixed(self._tests))
         self._wrap(node, made)
         return made
 
     def _part(self, args: list[Any]) -> Expression:
-        owner, key = self.visit(args[0]), _literal(args[1])
+        owner, key = self.visit(args[0]), literal(args[1])
         if type(key) is not str:
-            last = _literal(key.elts[-1]) if isinstance(key, ast.Tuple) and key.elts else None
+            last = literal(key.elts[-1]) if isinstance(key, ast.Tuple) and key.elts else None
             owner = Named(owner, last) if type(last) is str else owner
-            return Picked(owner, self.visit(args[1]), _end(args[1]))
+            return Picked(owner, self.visit(args[1]), end_taken(args[1]), position_of(args[1]))
         module = self._imported.get(getattr(args[0], "id", ""))
         if module and args[0].id not in self._locals and key not in STATISTICS:
-            return _mixed([_modules[module][key], Named(owner, key)])
+            return _mixed([global_bases.of_module[module][key], Named(owner, key)])
         named = Named(owner, key)
         if key in STATISTICS:
             args[0] = self._hook(named, "on_read", [args[0]], args[0])
@@ -228,7 +211,14 @@ class BasisRewriter:
         return [pair for each in zip(parts, members) for pair in self._targets(*each)]
 
     def _assigned(self, target: Any, value: Any) -> Any:
-        targets = self._targets(target, self.visit(value))
+        source = self.visit(value)
+        targets = self._targets(target, source)
+        for variable, _ in targets:
+            add_total(
+                variable,
+                _mixed([source, *self._tests]),
+                variable in (source, *getattr(source, "operands", ())),
+            )
         return self._hook(Assignment(targets, _mixed(self._tests)), "on_assign", [value], value)
 
     def _on_Assign(self, node: Any) -> None:
@@ -252,7 +242,7 @@ class BasisRewriter:
             node.value = self._hook(Result(value), "on_show", [node.value], node.value)
 
     def _on_If(self, node: Any) -> None:
-        if _is_written(node):
+        if is_written(node):
             self._block(node.orelse)
             return
         test = self.visit(node.test)
@@ -295,7 +285,7 @@ class BasisRewriter:
         field = "value" if isinstance(node, ast.DictComp) else "elt"
         key = self.visit(node.key) if field == "value" else CONSTANT
         holder = node
-        if isinstance(getattr(node, field), ast.IfExp) and _is_written(getattr(node, field)):
+        if isinstance(getattr(node, field), ast.IfExp) and is_written(getattr(node, field)):
             holder, field = getattr(node, field), "orelse"
         element, first = getattr(holder, field), node.generators[0]
         made = Gathered(self.visit(element), _mixed([*tests, key]))
@@ -318,7 +308,7 @@ class BasisRewriter:
     def _scope(self, node: Any) -> None:
         if self._sites.is_compiled(node):
             return
-        inside = list(_in_scope(node))
+        inside = list(in_scope(node))
         own = {n.id for n in inside if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         shared = (n.names for n in inside if isinstance(n, (ast.Global, ast.Nonlocal)))
         own = own.difference(*shared) | {n.arg for n in inside if isinstance(n, ast.arg)}
@@ -342,7 +332,7 @@ class BasisRewriter:
             getattr(node, "name", ""), parameters, len(args.posonlyargs) + len(args.args)
         )
         if isinstance(node, ast.Lambda):
-            is_either = isinstance(node.body, ast.IfExp) and _is_written(node.body)
+            is_either = isinstance(node.body, ast.IfExp) and is_written(node.body)
             holder, field = (node.body, "orelse") if is_either else (node, "body")
             steps = [
                 self._hook(function, "on_entry", [], node),
@@ -354,7 +344,7 @@ class BasisRewriter:
         last, start = node.body[-1], int(ast.get_docstring(node) is not None)
         body, start = (
             (last.orelse, 0)
-            if isinstance(last, ast.If) and _is_written(last)
+            if isinstance(last, ast.If) and is_written(last)
             else (node.body, start)
         )
         body.insert(start, self._statement(function, "on_entry", node))
