@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from replaudit.evidence import phrases
-from replaudit.evidence.choices.best_shown import Shown, best_shown
+from replaudit.evidence.choices.best_shown import Shown, are_side_by_side, best_shown
 from replaudit.evidence.choices.compared_scores import Trials, all_trials, is_many, rows_of
 from replaudit.evidence.choices.cutoffs import Cutoff, cutoffs
 from replaudit.evidence.choices.trials import (
@@ -199,7 +199,8 @@ def _best_reported(trials: Trials) -> Fault | None:
     best = "point of the" if trials.within_curves else ""
     what = " ".join(filter(None, ("The best", best, phrases.metric(first))))
     what += f" is reported from the {first.rows:,} rows that were used to choose it"
-    severity: Severity = "warning" if _is_called_a_test(trials, shown) else "note"
+    is_claimed = _is_called_a_test(trials, shown) and not are_side_by_side(trials)
+    severity: Severity = "warning" if is_claimed else "note"
     return _found(trials, first, severity, what, [shown.choice])
 
 

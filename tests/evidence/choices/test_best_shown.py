@@ -73,3 +73,21 @@ for alpha in (2, 20, 200, 2000):
         guess = each.predict(test[x])
         print("test MAE", np.mean(np.abs(guess - test.crop)))
 """)
+
+
+def test_the_best_of_a_few_models_may_be_named_beside_the_others(py):
+    py(f"""{START}
+def score(terms, rows):
+    model = Ridge().fit(train[terms], train.crop)
+    return mean_squared_error(rows.crop, model.predict(rows[terms]))
+models = {{"wet": ["rain"], "steep": ["slope"], "both": x, "full": [*x, "fire"]}}
+errors = {{name: score(terms, test) for name, terms in models.items()}}
+for name, value in errors.items():
+    print(name, "test MSE", value)
+print("best test MSE", min(errors.values()))
+hidden = []
+for terms in models.values():
+    model = Ridge().fit(train[terms], train.crop)
+    hidden.append(model.score(test[terms], test.crop)) #> tuned-on-test warning
+print("best test R2", max(hidden))
+""")

@@ -7,6 +7,8 @@ from replaudit.evidence.choices.compared_scores import Trials
 from replaudit.evidence.choices.trials import LOSSES
 from replaudit.provenance.events import Choose, Show
 
+_MOST_MODELS = 8
+
 
 class Shown(NamedTuple):
     show: Show
@@ -18,6 +20,25 @@ def best_shown(trials: Trials) -> Shown | None:
     if any(end == "worst" for end, _ in ends):
         return None
     return next((each for end, each in ends if end == "best"), None)
+
+
+def are_side_by_side(trials: Trials) -> bool:
+    """A few models, each with features of its own, whose scores are all shown as well as the best.
+
+    Fits that differ only in a setting are a search, however openly it is printed.
+    """
+    fits = [each.fits[0] for each in trials.scorings]
+    if (
+        not 1
+        < len({(fit.terms, fit.features.columns) for fit in fits})
+        == len(fits)
+        <= _MOST_MODELS
+    ):
+        return False
+    choices = trials.study.choices
+    shows = choices.shows(each.score for each in trials.scorings)
+    shown = {n for show in shows if not show.chosen for n in show.scores}
+    return trials.by_id.keys() <= shown
 
 
 def _singled_out(trials: Trials) -> Iterator[Shown]:
