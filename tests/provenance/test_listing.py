@@ -60,3 +60,22 @@ def test_the_scripts_of_one_interpreter_are_one_environment(trace):
         ("R", ["a", "b"]),
         ("Python", []),
     ]
+
+
+def test_a_line_that_is_only_drawn_is_no_fit(py):
+    audit = py("""
+        import matplotlib.pyplot as plt, numpy as np, pandas as pd
+        from scipy.stats import linregress
+        d = pd.read_csv("plots.csv")
+        plt.plot(d.rain, np.poly1d(np.polyfit(d.rain, d.crop, 1))(d.rain))
+        slope, intercept = np.polyfit(d.rain, d.crop, 1)
+        grid = np.linspace(0, 100, 9)
+        plt.gca().plot(grid, slope * grid + intercept)
+        line = linregress(d.slope, d.crop)
+        plt.plot(d.slope, line.intercept + line.slope * d.slope)
+        print(np.polyfit(d.rain, d.fire, 2))
+        guess = np.polyval(np.polyfit(d.rain[:200], d.crop[:200], 1), d.rain[200:])
+        plt.plot(d.rain[200:], guess)
+        print(np.mean((guess - d.crop[200:]) ** 2))
+    """)
+    assert [(fit.model, fit.rows) for fit in audit.fits] == [("polyfit", 300), ("polyfit", 200)]

@@ -297,6 +297,10 @@ class Show(Event, frozen=True, kw_only=True):
     chosen: tuple[int, ...] = ()
 
 
+class Plot(Event, frozen=True, kw_only=True):
+    drawn: tuple[int, ...] = ()
+
+
 class Write(Event, frozen=True, kw_only=True):
     path: str
     data: Lineage = Lineage()
@@ -321,7 +325,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
-    | Choose | Show
+    | Choose | Show | Plot
 )  # fmt: skip
 
 

@@ -4,15 +4,30 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 from replaudit import result
-from replaudit.provenance.events import End, Fit, Intervention, Kept, Source, Start
+from replaudit.provenance.events import End, Fit, Intervention, Kept, Plot, Predict, Source, Start
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 
 _FITS_NAMED = 3
+_LINES = ("polyfit", "linregress")
 
 
 def fits(provenance: Provenance) -> tuple[result.Fit, ...]:
-    return tuple(_fit(provenance, fit) for fit in provenance.fits)
+    lines = _trend_lines(provenance)
+    return tuple(_fit(provenance, fit) for fit in provenance.fits if fit.id not in lines)
+
+
+def _trend_lines(provenance: Provenance) -> set[int]:
+    """The ids of the lines that are drawn, and that no score or other fit rests on."""
+    trace = provenance.trace
+    drawn = {number for plot in trace.all(Plot) for number in plot.drawn}
+    drawn |= {each.fit for each in trace.all(Predict) if each.id in drawn and each.fit}
+    lines = {fit.id for fit in provenance.fits if fit.id in drawn and fit.model in _LINES}
+    if not lines:
+        return lines
+    strands = [s for fit in provenance.fits for s in (*fit.features.strands, *fit.outcome.strands)]
+    used = {each.fit for each in provenance.index.predictions(strands)}
+    return lines - used - {fit.id for scoring in provenance.scorings for fit in scoring.fits}
 
 
 def _fit(provenance: Provenance, fit: Fit) -> result.Fit:

@@ -97,6 +97,16 @@ def curve(call: Call) -> Tag | None:
     return None
 
 
+@follows("matplotlib seaborn", "plot axline lineplot")
+def draw_line(call: Call) -> Tag | None:
+    drawn = [tag.whole for tag in (*call.inputs(), *call.cells.values())]
+    predictions = (n for each in drawn for s in each.strands if s.predicted for n in s.via)
+    events = sorted({*predictions, *(each.fit % models.UNSEEN for each in drawn)} - {0})
+    if events:
+        places.record("plot", drawn=events)
+    return fallback.unknown(call)
+
+
 def recognise(call: Call) -> Follow | None:
     """A fitted function predicts when it is called with the parameters that were found."""
     if not _curves or not any(call.function is function for function in _curves):
