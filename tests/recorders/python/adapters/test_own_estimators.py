@@ -91,3 +91,35 @@ def test_only_a_model_whose_outcome_is_not_known_leaves_a_gap(outcome):
 @pytest.mark.parametrize("study", STUDIES)
 def test_the_one_score_has_the_rows_that_were_fitted(outcome, study):
     assert [score[1:] for score in outcome(study).scores] == [(20, 5, 0)]
+
+
+HOLDING = """
+    class Holding:
+        def fit(self, X, y):
+            self.w = np.linalg.solve(X[:45].T @ X[:45], X[:45].T @ y[:45])
+            return self
+        def predict(self, X):
+            return X @ self.w
+
+    class Splitting(Holding):
+        def fit(self, X, y):
+            from sklearn.model_selection import train_test_split
+            a, self.new, b, self.actual = train_test_split(X, y)
+            self.w = np.linalg.solve(a.T @ a, a.T @ b)
+            return self
+"""
+
+
+def test_a_class_that_holds_rows_out_itself_is_not_said_to_have_fitted_them(run_studies):
+    studies = {
+        "tail": "mean_squared_error(y[45:], Holding().fit(X, y).predict(X[45:]))",
+        "split": "m = Splitting().fit(X, y); mean_squared_error(m.actual, m.predict(m.new))",
+        "outside": "mean_squared_error(y[50:], Holding().fit(X[:50], y[:50]).predict(X[50:]))",
+        "inside": "mean_squared_error(y[:20], Holding().fit(X, y).predict(X[:20]))",
+    }
+    outcome = run_studies({name: START + code for name, code in studies.items()}, PRELUDE + HOLDING)
+    in_fit = {name: [score[2] for score in outcome(name).scores] for name in studies}
+    assert in_fit == {"tail": [None], "split": [None], "outside": [0], "inside": [20]}
+    gaps = outcome("tail").recording.gaps
+    assert len(gaps) == 2
+    assert all("may hold out some of its rows" in gap for gap in gaps)

@@ -46,6 +46,9 @@ def predictions(call: Call, estimator: Any, features: Any, **asked: Any) -> Tag 
             return vector(length(features), model.outcome)
         tag = arithmetic.rowwise(call, features, blend=True)
         return tag and learning.apply_to(tag, learned_by(estimator))
+    if training.may_have_held_out(estimator, call.rows(features)):
+        what = f"{type(estimator).__name__}.fit(), which may hold out some of its rows,"
+        return vector(length(features), models.unfollowed(what, predicted=True))
     return models.predict(
         model.fit if model else 0,
         length(features),

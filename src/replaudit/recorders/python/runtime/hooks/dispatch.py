@@ -16,7 +16,7 @@ from ...lineage import draws, scalar_tags, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
 from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
 from ...lineage.steps import applying, pending_steps
-from ...modelling import models, tentative_scores
+from ...modelling import models, tentative_scores, training
 from ...recording import places
 from ...recording.data_kinds import kind, length, package_of
 from ...recording.own_warnings import no_warnings
@@ -90,6 +90,7 @@ def _choose(call: Call) -> Follow | None:
 
 
 def prepare(call: Call) -> Follow | None:
+    call.is_pending = True
     try:
         with no_warnings:
             if pins.WANTED:
@@ -113,6 +114,7 @@ def _give_up(call: Call) -> Tag | None:
 
 def finish(call: Call, follow: Follow) -> Tag | None:
     """Tag the result. A scalar's tag is returned, for its slot to hold."""
+    call.is_pending = False
     try:
         with no_warnings:
             if call.name in tentative_scores.CROSSING:
@@ -125,6 +127,8 @@ def finish(call: Call, follow: Follow) -> Tag | None:
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))
         if tag is not None:
             tags.put(call.result, tag)
+        if call.name in training.DIVIDING:
+            training.note_parts(call.result)
     except Exception as error:
         places.fault(error, f"{call.name}()")
         tags.put(call.result, _give_up(call))
