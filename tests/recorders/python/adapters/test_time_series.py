@@ -76,6 +76,11 @@ HELD_OUT = {
         hidden = y.copy()
         hidden.iloc[48:] = np.nan
         mae(test, space(hidden).fit(disp=0).predict(48))""",
+    "errors of each origin by apply": """
+        made = pd.concat({t: ar(y[:t]).forecast(3) for t in (48, 51, 54, 57)}, axis=1)
+        errors = made.apply(lambda column: y - column).reindex(made.index)
+        by_horizon = errors.apply(lambda column: column.dropna().reset_index(drop=True))
+        (by_horizon**2).mean(axis=1) ** 0.5""",
     "own differences": """
         model = sm.tsa.SARIMAX(train, order=(1, 1, 0), simple_differencing=True).fit(disp=0)
         mae(y.diff()[48:], model.forecast(12))""",

@@ -11,6 +11,7 @@ from ..modelling.forecasts import histories
 from ..recording import places
 from ..recording.data_kinds import is_integer, kind, length
 from .operations import fallback
+from .time_series import note_search
 
 _REGRESSORS = ("X", "exogenous")
 _UNDERSTOOD = arguments.names("y X exogenous start_params")
@@ -37,9 +38,10 @@ def _fit(call: Call) -> Tag | None:
     unknown = arguments.unknown(given, _UNDERSTOOD, max(history.size, 20))
     history = history.unknown(f"the argument {unknown}") if unknown else history
     settings = [getattr(model, name, None) for name in ("order", "seasonal_order")]
-    forecasts.remember(
-        model, forecasts.fit(type(model).__name__, history, series, settings), history
-    )
+    fitted = forecasts.fit(type(model).__name__, history, series, settings)
+    forecasts.remember(model, fitted, history)
+    if call.name == "auto_arima":
+        note_search(fitted)
     return predict(call) if call.name == "fit_predict" else None
 
 

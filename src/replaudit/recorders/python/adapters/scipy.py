@@ -9,7 +9,7 @@ from ..lineage import draws, tags
 from ..lineage.algebra import Lineage, Tag, vector
 from ..lineage.calls import Call, Follow, follows, prepares
 from ..lineage.splicing import concatenate
-from ..lineage.steps import later_rows, learning
+from ..lineage.steps import later_rows, learning, pending_steps
 from ..modelling import scores
 from ..recording import places
 from ..recording.data_kinds import is_data, kind, length, np, package_of, shape
@@ -52,8 +52,16 @@ def transform(call: Call) -> Tag | None:
     values = call.result[0] if isinstance(call.result, tuple) else call.result
     tag = arithmetic.altered(call.tag(call.subject))
     own = arithmetic.summary_steps(call, call.subject) if values is not call.result else ()
-    tags.put(values, tag and learning.apply_to(tag, own))
+    if own:
+        pending_steps.remember(call.result[1], learning.as_tag(1, own))
+    given = learning.of_all_rows(pending_steps.in_arguments(call)) if values is call.result else ()
+    tags.put(values, tag and learning.apply_to(tag, (*own, *given)))
     return None
+
+
+@follows("scipy", "boxcox_normmax yeojohnson_normmax")
+def find_power(call: Call) -> Tag | None:
+    return arithmetic.statistic(call, call.subject)
 
 
 @follows("scipy", "cdf sf pdf pmf ppf logpdf logpmf logcdf")

@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from ..blinding import predictions
+from ..choices import picking, ratings
 from ..lineage import tags
 from ..lineage.algebra import Tag, vector
-from ..lineage.calls import Call, Follow, prepares
+from ..lineage.calls import Call, Follow, follows, prepares
 from ..modelling import arguments, fit_statistics, forecasts, models
 from ..modelling.forecasts import History, histories
 from ..modelling.models import Model
+from ..recording import places
 from ..recording.data_kinds import is_data, is_integer, kind, length, np
 from .operations import fallback
 
@@ -91,6 +93,13 @@ def _fit(built: Any, history: History, results: Any, options: Any = ()) -> Model
     return model
 
 
+def note_search(model: Model) -> None:
+    """The present call has chosen an order by this fit, and its result may hand that on."""
+    choice = picking.choose("search", ratings.of("criterion", [model.fit]).ratings)
+    if places.job.call:
+        places.job.call.receive(choice, None)
+
+
 def fit(call: Call) -> Tag | None:
     built, results, given = call.subject, call.result, arguments.named(call)
     history: Any = histories.get(built)
@@ -104,6 +113,8 @@ def fit(call: Call) -> Tag | None:
     history = history.unknown(f"the argument {unknown}") if unknown else history
     options = [value for value in call.operands[1:] if kind(value) == "scalar"]
     model = _fit(built, history, results, options)
+    if given.get("ic"):
+        note_search(model)
     if is_data(results):
         return models.coefficients(model, length(results))
     _remember(results, model, history)
@@ -113,6 +124,18 @@ def fit(call: Call) -> Tag | None:
     elif kind(parameters) == "dict" and given.get("smoothing_level") is None:
         _estimated.add(parameters.get("smoothing_level"))
     return None
+
+
+@follows(
+    "statsmodels",
+    "select_order ar_select_order ardl_select_order arma_order_select_ic",
+    always=True,
+)
+def search_for_order(call: Call) -> None:
+    history = histories.get(call.subject) or forecasts.history_of(call, call.subject)
+    if history.series.strands:
+        seen = Model(history.size, history.series, history.regressors)
+        note_search(models.fit(call.name, seen, search=True))
 
 
 def _run_with(call: Call, parameters: Any) -> None:

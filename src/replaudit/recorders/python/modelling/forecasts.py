@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple, Sequence
 
 from ..blinding import predictions
 from ..lineage import tags
-from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, same_rows, vector
+from ..lineage.algebra import EMPTY, Lineage, Tag, after_steps, combine, encode, same_rows, vector
 from ..lineage.calls import Call
 from ..lineage.splicing import concatenate
+from ..lineage.steps import learning
 from ..lineage.tags import SideTable
 from ..recording import samples
 from ..recording.data_kinds import is_data, length, np, width
@@ -16,6 +18,8 @@ from ..recording.writer import trace
 from . import models, scores
 from .models import Model
 from .score_forms import is_error
+
+_POWER = re.compile("boxcox|yeojohnson|PowerTransformer", re.IGNORECASE)
 
 
 class History(NamedTuple):
@@ -77,7 +81,12 @@ def regressors_of(call: Call, regressors: Sequence[Any], periods: int) -> Lineag
 
 def fit(name: str, history: History, series: Any, settings: Any) -> Model:
     kept = None if history.observed.all() else np.flatnonzero(history.observed)
-    model = Model(history.size, history.series, history.regressors)
+    # The series is the model's feature too, so the shape that was found for it has taught it.
+    learned = history.series.learned
+    powers = tuple(
+        n for n in learned for each in learning.of_events([n]) if _POWER.search(each.name)
+    )
+    model = Model(history.size, history.series, after_steps(history.regressors, powers))
     model = model if kept is None else model.part(kept)
     whole = is_data(series) and length(series) == history.size
     # The digest is of the outcome alone, so it would take two fits with other regressors for one.

@@ -247,7 +247,7 @@ def reduce(call: Call, how: str, axis: Any, variety: str = "") -> Tag | None:
         if axis % len(extent) != row_axis and (tag.has_rows or not row_axis):
             same = {column.form for column in tag.columns}
             form = same.pop() if len(same) == 1 and how in ("sum", "mean") else ""
-            if tag.across and form:
+            if form:
                 forecasts.by_horizon(tag, how)
             return Tag(extent[row_axis], (tag.whole._replace(form=form),), selected=tag.selected)
     if elements.is_record(value, tag):

@@ -29,11 +29,13 @@ def apply_function(call: Call) -> Follow | None:
     """A function that uses a model on each row in turn makes predictions for those rows."""
     before, function = models.uses.copy(), call.args[1:2]
     returned = _watch_rows(call)
-    _hand_columns(call)
+    columns = _hand_columns(call)
     rated = list(screening.last)
 
     def follow(call: Call) -> Tag | None:
         call.args[1:2] = function
+        if made := _of_columns(call, columns):
+            return made
         tag, used = apply(call), list(models.uses - before)
         found = {cell.whole.form if cell else "" for cell in returned}
         if tag and len(found) == 1 and not used:
@@ -42,8 +44,8 @@ def apply_function(call: Call) -> Follow | None:
             return learning.held(tag, filter(screening.of, screening.last))
         if not (used and tag and tag.has_rows):
             return tag
-        made = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
-        return vector(tag.size, combine(made))
+        sides = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
+        return vector(tag.size, combine(sides))
 
     return follow
 
@@ -70,14 +72,31 @@ def _watch_rows(call: Call) -> list[Tag | None]:
     return returned
 
 
-def _hand_columns(call: Call) -> None:
+def _hand_columns(call: Call) -> list[Any]:
     """A function of columns may score each model's predictions, or test each column, in turn."""
     table, tag = call.subject, call.tag(call.subject)
     by_column = kind(table) == "frame" and axis_of(call, 2, 0) == 0 and len(call.args) > 1
     words = getattr(getattr(call.argument(1), "__code__", None), "co_names", ())
     rates = any(word in _RATINGS.split() for word in words)
+    returned: list[Any] = []
     if by_column and tag and (tag.whole.predicted or rates) and not tag.across:
-        call.args[1] = tagging_argument(call.args[1], partial(columns_like, table, tag))
+        keep = returned.append if tag.whole.predicted else None
+        call.args[1] = tagging_argument(call.args[1], partial(columns_like, table, tag), keep)
+    return returned
+
+
+def _of_columns(call: Call, returned: list[Any]) -> Tag | None:
+    """The table of the series that a function made of each column, such as an origin's errors."""
+    table = call.result
+    if (
+        kind(table) != "frame"
+        or len(returned) != table.shape[1]
+        or len(set(map(id, returned))) < len(returned)
+    ):
+        return None
+    if not returned or not all(kind(each) == "series" and call.tag(each) for each in returned):
+        return None
+    return Tag(len(table), tuple(column_of(call, each, table.index).whole for each in returned))
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:
