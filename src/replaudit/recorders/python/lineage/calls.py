@@ -19,6 +19,8 @@ class Call:
     """The adapter's tag holds for a scalar result, whatever the study's function returned."""
 
     keyword_slots: Any = None
+    is_pending = False
+    """The operation has not been performed yet."""
 
     def __init__(
         self, owner: str, name: str, function: Any, args: Sequence[Any], kwargs: dict[str, Any]
