@@ -39,6 +39,11 @@ def refuse_if_innocent(
         raise RecheckError(
             "Its predictions changed, but so did the outcomes' overall mean or spread."
         )
+    if target.source.kind in ("generated", "made") and not result.same_features:
+        raise RecheckError(
+            "Its predictions changed, but the script made the outcomes itself, and may have made "
+            "the features from them."
+        )
     if result.changed == 1:
         raise RecheckError(
             "A single prediction changed, as one on the edge of a class may by chance."
@@ -47,9 +52,8 @@ def refuse_if_innocent(
         raise RecheckError("It sets the outcomes against themselves, as a baseline does.")
     # Whatever looks back, as a lag or a running rating does, leaves the earliest row alone.
     all_changed = result.changed == result.compared
-    if not (
-        all_changed or (result.at_once and (result.model_changed or _cannot_look_back(target)))
-    ):
+    model_changed = result.same_features and result.answered_otherwise
+    if not (all_changed or (result.at_once and (model_changed or _cannot_look_back(target)))):
         raise RecheckError(
             "Some of its predictions changed, but they may rest on earlier rows' outcomes."
         )

@@ -26,8 +26,8 @@ class Comparison(NamedTuple):
 
     `permuted` says that the labels were only reordered, so that their mean and the like stayed.
     `at_once` says that each model predicted all the rows in one call, so it cannot have learned
-    from one on its way to the next. `model_changed` says that it answered otherwise to the very
-    same features.
+    from one on its way to the next. `same_features` says that it is known to have been given the
+    very same features, and `answered_otherwise` that the change was already in its answers.
     """
 
     compared: int
@@ -35,7 +35,8 @@ class Comparison(NamedTuple):
     continuous: bool
     permuted: bool
     at_once: bool
-    model_changed: bool
+    same_features: bool
+    answered_otherwise: bool
 
 
 def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool) -> Comparison:
@@ -83,7 +84,8 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
         continuous=_is_continuous(predictions[0][own]),
         permuted=permuted,
         at_once=len(digests[0]) <= len(scoring.score.predictions.strands),
-        model_changed=answered_otherwise and digests[0] == digests[1] and all(digests[0]),
+        same_features=bool(digests[0]) and digests[0] == digests[1] and all(digests[0]),
+        answered_otherwise=answered_otherwise,
     )
 
 
