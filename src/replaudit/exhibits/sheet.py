@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from replaudit.exhibits.document import Cell, Grid
+from replaudit.exhibits.document import Grid
 
 Index = tuple[int, int, int]
 Floats = NDArray[np.float64]
@@ -38,14 +38,18 @@ def fold(grid: Grid) -> Sheet:
     labels: list[str] = []
     panels: list[str] = []
     origins: dict[Index, Index] = {}
-    panel, lines, counts = "", 0, [0]
+    panel, lines, counts, ranges = "", 0, [0], False
     for y, row in enumerate(grid.rows[grid.header_rows :], grid.header_rows):
         label = " ".join(cell.text for cell in row[: grid.label_columns] if cell.text)
         body = row[grid.label_columns :]
         if not any(cell.numbers for cell in body):
             panel, lines = (f"{y} {label}", 0) if label else (panel, lines)
             continue
-        if not (0 < lines < _MOST_LINES and _continues(label, labels[-1], body)):
+        bracketed = all(number.bracketed for cell in body for number in cell.numbers)
+        # Where the very first entry is in brackets, they hold ranges, and not another row's errors.
+        ranges = ranges if labels else bracketed and bool(label)
+        follows = (bracketed and not ranges) or (not label and any(labels[-1:]))
+        if not (0 < lines < _MOST_LINES and follows):
             labels.append(label)
             panels.append(panel)
             lines, counts = 0, [0] * len(body)
@@ -61,12 +65,6 @@ def fold(grid: Grid) -> Sheet:
         number = grid.rows[y][x].numbers[k]
         values[index], halves[index] = number.value, number.half
     return Sheet(values, labels, columns, halves, origins, panels)
-
-
-def _continues(label: str, above: str, body: Sequence[Cell]) -> bool:
-    if all(number.bracketed for cell in body for number in cell.numbers):
-        return True
-    return bool(above) and not label
 
 
 def _headings(grid: Grid) -> list[str]:
