@@ -281,3 +281,15 @@ def test_a_model_that_is_seeded_by_the_clock_is_undecided(r):
         blind=600,
     )
     assert outcomes(audit) == {6: {"Its predictions change from run to run by themselves."}}
+
+
+def test_the_rows_that_gbm_watches(r):
+    audit = r(
+        """
+        d <- read.csv("plots.csv")
+        watching <- gbm::gbm(crop ~ rain, "gaussian", d, n.trees = 9, train.fraction = 0.7)
+        print(watching$valid.error[9])
+        """,
+        blind=600,
+    )
+    assert outcomes(audit) == unchanged(2)

@@ -14,6 +14,7 @@ gbm_hooks <- function() {
     gbmCrossVal = hook(after = function(value, frame, seen) {
       mark <- find_mark("fitting")
       mark$folds <- frame$cv.group
+      mark$fold_models <- frame$cv.models
     }),
     # A worker's fit of one fold is recorded with the whole.
     gbmDoFold = hook(sealed = "fully"),
@@ -22,10 +23,18 @@ gbm_hooks <- function() {
     gbm.perf = hook(after = function(value, frame, seen) {
       fit <- model_of(frame$object)
       if (frame$method == "test" && !is.null(fit$watched)) {
+        offer_boosted(mark_of(frame), list(frame$object))
         emit_trial(fit, fit$watched, "deviance", frame$object$valid.error[value], NA)
       }
     })
   )
+}
+
+# For the blind rerun. A model keeps what all its trees predict, and the watched rows come last.
+offer_boosted <- function(mark, models) {
+  mark$fold_predictions <- function(fold, held) {
+    rows_at(models[[fold]]$fit, NROW(models[[fold]]$fit) - held$rows + seq_len(held$rows))
+  }
 }
 
 note_gbm <- function(model, frame, mark, design) {
@@ -37,12 +46,14 @@ note_gbm <- function(model, frame, mark, design) {
   }
   draws <- own_draws("gbm", mark, model)
   if (!is.null(mark$folds) && !ranks) {
+    offer_boosted(mark, mark$fold_models)
     note_numbered_folds("gbm", design, mark$folds, "deviance", list(model$cv.fitted), draws = draws)
   }
   fit <- note_called_fit(model, "gbm", only_rows(design, seq_len(model$nTrain)), frame, draws)
   if (length(rest) && !ranks) {
-    fit$watched <- take_design(design, rest, NULL)[c("rows", "outcome", "features")]
+    fit$watched <- take_design(design, rest, NULL)[c("rows", "outcome", "features", "given")]
     remember_model(model, fit)
+    offer_boosted(mark, list(model))
     emit_trial(fit, fit$watched, "deviance", utils::tail(model$valid.error, 1L), 1L)
   }
 }
