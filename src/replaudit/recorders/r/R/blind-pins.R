@@ -91,17 +91,21 @@ pin_random_state <- function(kind) {
     if (is.null(random_state())) set.seed(NULL)
     list2env(list(.Random.seed = pinned(key, random_state())), globalenv())
   }
+  invisible(key)
 }
 
 # This runs before every statement, so a hot one must get past it quickly.
 pin_statement <- function(mark) {
-  mark$sampled_data <- NULL
+  mark$sampled_data <- mark$pin <- mark$made <- NULL
   if (is.null(mark$visits)) {
     mark$visits <- visits_under(find_mark("statement", mark$depth))
   }
   id <- mark$statement$id
   if (!is.null(id) && count_visit(id, mark$visits) <= pin_limits$visits) {
-    guarded(pin_random_state("statement"))
+    guarded({
+      mark$pin <- pin_random_state("statement")
+      if (state$blind) shuffle_holders(mark)
+    })
   }
 }
 

@@ -16,8 +16,7 @@ planned_shuffle <- function(kind, name, key, variant, n) {
     own <- if (is.null(key)) same(order$name, name) else same(order$key, key)
     own && order$kind == kind && same(order$variant, variant) && max(order$rows, order$donors) <= n
   }
-  # Other sources get their ids only after the study has seen their values.
-  if (kind %in% c("file", "bundled")) Find(is_meant, state$plan)
+  if (!is.null(key %||% variant) || !is_made(kind)) Find(is_meant, state$plan)
 }
 
 # R cannot change a vector in place. So the shuffled copies wait in `state$shuffled`, until the
@@ -43,6 +42,9 @@ with_donated_rows <- function(x, wanted, order) {
 }
 
 with_shuffled <- function(x) {
+  if (is.null(state$shuffled)) {
+    return(x)
+  }
   if (typeof(x) != "list") {
     return(gethash(state$shuffled, x, x))
   }
@@ -67,14 +69,17 @@ leave_blindly <- function(value, mark) {
   }
 }
 
-# For data that arrive as variables, in each of the environments `homes` that has them.
+# For data that arrive as variables, in each of the environments `homes` that has them. Without
+# `names`, all variables are searched.
 rebind_shuffled <- function(names, homes) {
   if (is.null(state$shuffled)) {
     return(invisible())
   }
   for (home in homes) {
-    for (name in intersect(names, names(home))) {
-      rebind(name, with_shuffled(home[[name]]), home)
+    own <- names %||% Filter(function(name) name != "..." && is_settled(name, home), names(home))
+    for (name in intersect(own, names(home))) {
+      value <- with_shuffled(home[[name]])
+      if (!identical(value, home[[name]])) rebind(name, value, home)
     }
   }
   state$bundled <- lapply(state$bundled, with_shuffled)

@@ -38,7 +38,8 @@ note_assignment <- function(name, value, code, env) {
     recover_value(value, code[[3L]], env, replaced_column(code))
   }
   if (is.data.frame(value)) {
-    ensure_source(value, name)
+    ensure_source(value, name, unused = TRUE)
+    replace_originals()
   }
   if (!is.call(code[[2L]])) name_selection(value, name)
 }

@@ -81,7 +81,8 @@ generator_hook <- function(name) {
     own <- Filter(function(x) length(x) == length(value) && is_label(tag_of(x)), parameters)
     summaries <- Filter(is_reduction, lapply(compact(parameters), tag_of))
     lineage <- merge_lineages(c(lapply(own, tag_of), summaries, list(lineage)))
-    set_tag(value, as_drawn_afresh(lineage, length(value)))
+    lineage <- as_drawn_afresh(lineage, length(value), if (is.null(dim(value))) value)
+    set_tag(with_shuffled(value), lineage)
   })
 }
 

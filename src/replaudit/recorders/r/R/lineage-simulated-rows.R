@@ -1,15 +1,16 @@
 # Outcomes that are drawn afresh for repeated rows are distinct observations, so they get a strand
 # of their own beside those of their parameters.
 
-as_drawn_afresh <- function(lineage, n) {
+# A blind rerun can shuffle the `value`, if a hooked function is about to return it.
+as_drawn_afresh <- function(lineage, n, value = NULL) {
   repeated <- function(strand) !strand$predicted && anyDuplicated(strand$rows, incomparables = 0L)
   if (!has_rows(lineage) || strand_length(lineage) != n) {
     return(lineage)
   }
   if (all(vapply(lineage$strands, repeated, NA))) {
-    drawn <- with_tag(numeric(n), draws_only(lineage$draws))
-    new_source(drawn, "generated", "draws", columns = list(draws = drawn))
-    lineage$strands <- c(lineage$strands, tag_of(drawn)$strands)
+    drawn <- with_tag(value %||% numeric(n), draws_only(lineage$draws))
+    new_source(drawn, "generated", "draws", columns = list(draws = drawn), unused = !is.null(value))
+    lineage$strands <- c(lineage$strands, tag_of(with_shuffled(drawn))$strands)
   }
   lineage
 }

@@ -1,6 +1,17 @@
 # Where rows get their identity.
 
-new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = columns_of(x)) {
+is_made <- function(kind) !kind %in% c("file", "bundled")
+
+# `unused` says that the study has not seen the values yet, and that the caller can replace them.
+new_source <- function(
+  x,
+  kind,
+  name,
+  key = NULL,
+  variant = NULL,
+  columns = columns_of(x),
+  unused = !is_made(kind)
+) {
   n <- row_count(x)
   names <- lapply(seq_along(columns), function(k) {
     column <- columns[[k]]
@@ -10,8 +21,13 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
     }
     if (is.list(x)) as.character(k) else colnames(column) %||% as.character(seq_len(NCOL(column)))
   })
+  if (state$pinning && is_made(kind)) {
+    variant <- made_variant()
+    if (!unused && !state$blind && !is.null(variant)) pin_holders(columns, names, variant)
+  }
   order <- planned_shuffle(kind, name, key, variant, n)
-  shuffled <- if (!is.null(order)) shuffled_columns(columns, names, order)
+  shuffled <- if (!is.null(order)) shuffled_source(columns, names, order, unused)
+  earlier <- if (is_made(kind)) lapply(columns, tag_of)
   columns <- shuffled %||% columns
   id <- emit(
     "source",
@@ -26,14 +42,14 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
       shuffled = if (!is.null(shuffled)) TRUE
     )
   )
-  sample_source(id, columns, n, made = !kind %in% c("file", "bundled"))
+  sample_source(id, columns, n, made = is_made(kind))
   rows <- new_rows(id, n)
   for (k in seq_along(columns)) {
-    draws <- if (kind == "generated") tag_of(columns[[k]])$draws
+    draws <- if (kind == "generated") earlier[[k]]$draws
     lineage <- change_strands(rows, columns = first(names[[k]], 64L))
     lineage$draws <- draws
-    if (kind %in% c("generated", "made")) {
-      lineage$learned <- learned_behind(tag_of(columns[[k]]))
+    if (is_made(kind)) {
+      lineage$learned <- learned_behind(earlier[[k]])
     }
     if (length(names[[k]]) > 1L) {
       lineage$parts <- lapply(names[[k]], function(name) change_strands(lineage, columns = name))
@@ -43,7 +59,7 @@ new_source <- function(x, kind, name, key = NULL, variant = NULL, columns = colu
 }
 
 # Makes a source of the columns that have no traced ancestry.
-ensure_source <- function(x, name) {
+ensure_source <- function(x, name, unused = FALSE) {
   if (!is.data.frame(x) && !is_column(x) || !row_count(x)) {
     return(invisible())
   }
@@ -69,7 +85,7 @@ ensure_source <- function(x, name) {
   if (!is.list(x) && is.null(dim(x))) {
     names(columns) <- name
   }
-  new_source(x, kind, name, columns = columns[bare])
+  new_source(x, kind, name, columns = columns[bare], unused = unused)
 }
 
 # A row of a frequency table stands for as many observations as one of its columns counts.
