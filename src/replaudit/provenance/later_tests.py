@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from replaudit.grouping import grouped
+from replaudit.provenance.events import Choose
 from replaudit.provenance.rows import Ids, RowIndex, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 
@@ -31,20 +32,34 @@ def later_tests(
             yield later
 
 
-def with_single_candidates_reported(scorings: list[Scoring], index: RowIndex) -> list[Scoring]:
+def with_single_candidates_reported(
+    scorings: list[Scoring], index: RowIndex, choices: Iterable[Choose]
+) -> list[Scoring]:
     """A search of one candidate chooses nothing: a library resamples whether asked to or not.
 
     Where the model is later tested on other rows, that test is the result, and the resamples stay
-    a search. Otherwise they are held-out scores like any others.
+    a search. So they do where the study picks among the rounds of one candidate's log. Otherwise
+    they are held-out scores like any others.
     """
     singles = grouped((s for s in scorings if s.score.single and s.fits), lambda s: s.score.site)
-    idle = {site for site, own in singles.items() if not _has_own_test(own[0], scorings, index)}
+    picks = [each for each in choices if singles and each.how in ("extreme", "order")]
+    idle = {
+        site
+        for site, own in singles.items()
+        if not (_picks_a_round(own, picks) or _has_own_test(own[0], scorings, index))
+    }
     return [
         dataclasses.replace(each, score=replace(each.score, search=False))
         if each.score.single and each.score.site in idle
         else each
         for each in scorings
     ]
+
+
+def _picks_a_round(folds: list[Scoring], picks: list[Choose]) -> bool:
+    """Folds that have no value of their own stand for a whole log."""
+    logged = {each.score.id for each in folds if each.score.value is None}
+    return any(not logged.isdisjoint(pick.among) for pick in picks)
 
 
 def _has_own_test(search: Scoring, scorings: list[Scoring], index: RowIndex) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from replaudit.provenance.events import Fit, Lineage, Predict, Source
+from replaudit.provenance.events import Choose, Fit, Lineage, Predict, Source
 from replaudit.provenance.graph import ProvenanceGraph
 from replaudit.provenance.later_tests import with_single_candidates_reported
 from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, distinct
@@ -24,7 +24,8 @@ class Provenance:
         self.index = RowIndex(trace)
         self.fits = trace.all(Fit)
         self.scorer = Scorer(trace, self.index)
-        found = with_single_candidates_reported(list(self.scorer.scorings()), self.index)
+        scorings = list(self.scorer.scorings())
+        found = with_single_candidates_reported(scorings, self.index, trace.all(Choose))
         self.scorings = [each for each in found if not each.score.tentative]
         self.tentative = [each for each in found if each.score.tentative]
         self.undecided: list[Scoring] = []

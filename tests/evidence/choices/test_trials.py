@@ -93,3 +93,24 @@ def test_r_a_forecast_is_tuned_at_each_origin_on_its_past(r, fitted, tried, mark
         }}
         print(mean((pooled - d$crop[151:300])^2)) {mark}
     """)
+
+
+def test_scores_that_are_counted_row_by_row_choose(r):
+    r(
+        """
+        d <- read.csv("plots.csv")
+        test <- d[251:300, ]
+        classes <- function(k) {
+          m <- glm(blight ~ poly(rain, k), binomial, d[1:250, ])
+          as.integer(predict(m, test) > 0)
+        }
+        hits <- numeric(4)
+        for (k in 1:4) {
+          p <- classes(k)
+          for (i in 1:50) {
+            if (p[i] == test$blight[i]) hits[k] <- hits[k] + 1
+          }
+        }
+        cat("Test accuracy", mean(classes(which.max(hits)) == test$blight))  #> tuned-on-test error
+        """
+    )

@@ -159,8 +159,6 @@ note_boosted_folds <- function(value, frame, mark) {
   sampling <- is_sampling_booster(as.list(frame$params))
   drawn <- is.null(argument("folds", frame))
   draws <- if (sampling || drawn) own_draws("xgb.cv", mark)
-  # Its log has a score for each round, by which the study may pick the count of rounds.
-  picks <- !is.null(frame$early_stopping_rounds) || script_calls(c("which.min", "which.max"))
   predictions <- note_folds(
     "xgboost",
     design,
@@ -168,7 +166,7 @@ note_boosted_folds <- function(value, frame, mark) {
     test,
     metric,
     draws = if (drawn) draws,
-    search = if (picks) NA else 1L,
+    search = if (is.null(frame$early_stopping_rounds)) 1L else NA,
     own = if (sampling) draws
   )
   tag_out_of_fold(value[["cv_predict"]]$pred %||% value[["pred"]], predictions, test)

@@ -5,6 +5,7 @@
 #   keys     ids of events, each folded with its kind into one number. They hold for the whole value
 #   parts    a basis for each column or element that has one of its own, by name
 #   columns  the names of all the value's columns or elements, in order
+#   entries  the bases of elements that have no names, by position. `keys` has all theirs too
 #   sealed   its parts count only where they are named, as the columns of a table of data do
 #   sorting  the ratings that put it in order. They choose once an end is taken
 

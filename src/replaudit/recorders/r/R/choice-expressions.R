@@ -25,7 +25,7 @@ basis_rules <- function() {
     each(c("filter", "subset", "group_by", "distinct"), of_rows),
     choosing_rules(),
     list("if" = of_branches, ifelse = of_branches, with = of_with, "function" = of_function),
-    each(c("get", "mget"), of_named)
+    list(get = of_named, mget = of_named, eval = of_evaluated)
   )
 }
 
@@ -44,7 +44,8 @@ basis_of <- function(code, at) {
   }
   name <- call_name(code)
   rule <- if (nzchar(name) && length(code) > 1L) state$basis_rules[[name]]
-  basis <- (rule %||% of_arguments)(code, at)
+  rule <- rule %||% if (is_followed_call(name, at)) of_own_call else of_arguments
+  basis <- rule(code, at)
   if (is.null(yielded) || name %in% optimisers) {
     return(basis)
   }
@@ -108,8 +109,13 @@ of_arguments <- function(code, at) {
 
 of_named <- function(code, at) {
   names <- value_of(code[[2L]], at)
-  bases <- lapply(if (is.character(names)) names[nzchar(names)], variable_basis, at$env)
+  env <- named_environment(arguments_of(code)[-1L], at)
+  bases <- lapply(if (is.character(names)) names[nzchar(names)], variable_basis, env)
   merge_bases(c(bases, list(of_places(code, at))))
+}
+
+named_environment <- function(given, at) {
+  Find(is.environment, lapply(given, value_of, at)) %||% at$env
 }
 
 of_places <- function(code, at) without_ratings(of_arguments(code, at))
@@ -128,14 +134,22 @@ of_branches <- function(code, at) {
   merge_bases(c(list(without_ratings(bases[[1L]])), bases[-1L]))
 }
 
-field_readers <- c(coef = "coefficients", coefficients = "coefficients", getTrainPerf = "results")
+field_readers <- c(
+  coef = "coefficients",
+  coefficients = "coefficients",
+  getTrainPerf = "results",
+  arimaorder = "arma"
+)
 
 of_field <- function(code, at) {
   name <- field_readers[call_name(code)]
   if (is.na(name)) {
     name <- as.character(code[[length(code)]])[1L]
   }
-  basis <- without_cutoffs(part_of(basis_of(code[[2L]], at), name), name)
+  holder <- if (name %in% state$bearers) value_of(code[[2L]], at)
+  shared <- if (is.environment(holder)) scope_of(holder)$bases[[name]]
+  basis <- if (is.list(shared)) shared else part_of(basis_of(code[[2L]], at), name)
+  basis <- without_cutoffs(basis, name)
   if (!name %in% names(model_statistics)) {
     return(basis)
   }
@@ -163,6 +177,9 @@ of_elements <- function(code, at) {
   }
   if (length(basis$parts)) {
     basis <- part_of(basis, indexed_names(indices, basis$columns, at))
+  }
+  if (length(basis$entries)) {
+    basis <- taken_entries(basis, code[[2L]], indices, at)
   }
   basis <- without_cutoffs(basis, unlist(Filter(is.character, indices)))
   merge_bases(c(list(basis), found[makes], lapply(found[!makes], without_ratings)))
@@ -199,6 +216,10 @@ of_record <- function(code, at, names_symbols = FALSE) {
   }
   names <- names(given) %||% character(length(given))
   bases <- lapply(given, basis_of, at)
+  if (call_name(code) %in% c("c", "list") && !any(nzchar(names))) {
+    is_listed <- identical(code, at$listed$code)
+    return(joined_entries(bases, if (is_listed) at$listed$value else value_of(code, at)))
+  }
   for (k in which(lengths(bases) > 0L)) {
     name <- names[k]
     # A table among the arguments brings its own columns.

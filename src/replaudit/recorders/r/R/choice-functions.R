@@ -24,13 +24,16 @@ follow_function <- function(mark) {
   direct <- is_study(caller) &&
     !identical(sys.function(mark$depth - 1L), do.call) &&
     !"." %in% all.names(sys.call(mark$depth)[2L])
-  passed <- if (!direct) passed_basis(running_call(mark$depth))
+  passed <- if (!direct) passed_basis(running_call(mark$depth)) %||% state$received$passed
   for (name in setdiff(names(formals(f)), names(scope$bases))) {
     scope$bases[[name]] <- if (direct) argument_basis(name, env, caller) else passed
   }
   list_bearers()
   scope$leave <- function() {
-    if (!is.null(scope_of(env))) {
+    # If the function is followed late, an eval() in its frame may get the on.exit() instead.
+    if (sys.nframe() > mark$depth + 1L) {
+      mark$followed <- NULL
+    } else if (!is.null(scope_of(env))) {
       guarded(leave_function(scope, plain_body(f), mark$depth, returnValue()))
     }
   }
@@ -72,14 +75,51 @@ argument_basis <- function(name, env, caller) {
 }
 
 leave_function <- function(scope, body, depth, value) {
+  note_last_assignment(body, scope$env)
   returned <- Filter(function(x) length(x) > 1L, written_calls(body, "return"))
   results <- lapply(c(list(body), returned), basis_of, list(env = scope$env))
   basis <- fitted_basis(merge_bases(c(results, list(scope$returned))), value)
-  close_scope(scope$env)
+  if (encloses(value, scope$env)) keep_scope(scope) else close_scope(scope$env)
+  keep_task_result(basis, depth)
   # A call that yielded a basis last time must not keep it.
   if (length(basis) || !is.null(find_mark("statement", depth)$statement$yields)) {
     yield_basis(basis, value, depth, always = TRUE)
   }
+}
+
+# No sibling statement follows it, as it gives the function's value.
+note_last_assignment <- function(body, env) {
+  last <- if (call_name(body) == "{") body[[length(body)]] else body
+  if (!is.null(assigned_name(last)) && (is.call(last[[2L]]) || call_name(last) == "<<-")) {
+    if (concerns_choices(last)) note_assigned_basis(assigned_name(last), last, env)
+  }
+}
+
+encloses <- function(value, env) {
+  is_own <- function(x) identical(if (is.function(x)) environment(x) else x, env)
+  parts <- if (typeof(value) == "list") first(columns_of(value), most_parts) else list(value)
+  any(vapply(parts, is_own, NA))
+}
+
+# A closure has the values that its maker was given, whatever becomes of the caller's variables.
+keep_scope <- function(scope) {
+  scope$bases <- compact(sapply(names(scope$bases), variable_basis, scope$env, simplify = FALSE))
+  if (length(scope$bases)) list_bearers() else close_scope(scope$env)
+}
+
+# A function of the study's yields the basis of those entries of a list that it used.
+of_own_call <- function(code, at) {
+  bases <- lapply(as.list(code), basis_of, at)
+  merge_bases(lapply(bases, function(basis) {
+    if (is.null(basis$entries)) {
+      basis[!has_choice(basis["parts"]) | names(basis) %in% c("keys", "sorting")]
+    }
+  }))
+}
+
+is_followed_call <- function(name, at) {
+  f <- if (state$choosing && nzchar(name) && !isTRUE(at$changed)) settled_variable(name, at$env)
+  typeof(f) == "closure" && !is.null(gethash(state$plain_bodies, body(f)))
 }
 
 # dplyr runs a copy of its arguments' code, so a function that is written there has no sibling

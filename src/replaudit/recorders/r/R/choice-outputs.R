@@ -19,10 +19,10 @@ is_showing <- function(code) {
     name == "capture.output" && "file" %in% names(code) && !"{" %in% all.names(code)
 }
 
-# assign() and data.table change a variable without an assignment.
+# assign(), eval() and data.table change a variable without an assignment.
 is_changing <- function(code) {
-  if (call_name(code) == "assign") {
-    return(length(code) > 2L)
+  if (call_name(code) %in% c("assign", "eval")) {
+    return(if (call_name(code) == "eval") length(code) == 2L else length(code) > 2L)
   }
   call_name(code) %in% c(changing_calls, "[") &&
     length(code) > 2L &&
@@ -50,11 +50,15 @@ note_finished <- function(code, env, value) {
 }
 
 note_changed <- function(code, at) {
+  if (call_name(code) == "eval") {
+    return(note_evaluated(code, at))
+  }
   assigns <- call_name(code) == "assign"
   name <- if (assigns) value_of(code[[2L]], at) else as.character(code[[2L]])
   if (is.character(name) && length(name) == 1L) {
     basis <- basis_of(if (assigns) code[[3L]] else code, at)
-    set_basis(name, home_of(name, at$env), fitted_basis(basis, settled_variable(name, at$env)))
+    env <- named_environment(if (assigns) arguments_of(code)[-(1:2)], at)
+    set_basis(name, home_of(name, env), fitted_basis(basis, settled_variable(name, env)))
   }
 }
 

@@ -41,7 +41,7 @@ yield_basis <- function(basis, value = NULL, from = sys.nframe(), always = FALSE
   # An apply call gathers what each of its passes gives.
   if (any(vapply(mark$yielded, identical, NA, running$call))) {
     earlier <- gethash(state$yields, running$call)
-    basis <- join_bases(earlier$basis, basis)
+    basis <- if (identical(earlier$basis, basis)) basis else join_bases(earlier$basis, basis)
     numbers <- if (length(earlier$numbers) < most_ratings) c(earlier$numbers, numbers) else NA
   } else {
     mark$yielded <- c(mark$yielded, list(running$call))
@@ -74,8 +74,9 @@ note_rating <- function(id, name, value, rows, searched) {
     rating$numbers <- c(value, forms)
   }
   remember_rating(rating)
+  state$last_rating <- key
   if (!is_main_process()) {
-    state$unsent <- c(state$unsent, list(rating))
+    state$unsent_ratings <- c(state$unsent_ratings, list(rating))
   }
   if (state$leaving) {
     state$measured <- c(state$measured, key)
@@ -90,15 +91,32 @@ remember_rating <- function(rating) {
   remember_number(rating$numbers, rating$key)
 }
 
-# What a worker has measured since its last message is behind that message.
-take_unsent_ratings <- function() {
-  on.exit(state$unsent <- NULL)
-  state$unsent
+# In `if (p == y) hits <- hits + 1`, the counter holds the scores of the test's rows.
+note_counted_test <- function(value, test, env) {
+  state$last_rating <- NULL
+  note_decision(value)
+  code <- current_mark()$statement$code
+  if (is.null(state$last_rating) || is.null(code)) {
+    return()
+  }
+  at <- list(env = env, changed = TRUE)
+  for (counter in recall(list("counters", code, test), counters_under(test, code))) {
+    store_basis(assigned_name(counter), counter, new_basis(state$last_rating), at, adds = TRUE)
+  }
 }
 
-receive_ratings <- function(ratings) {
-  lapply(ratings, remember_rating)
-  yield_basis(new_basis(unlist(lapply(ratings, `[[`, "key"))))
+counters_under <- function(test, code) {
+  has_test <- function(x) any(vapply(c(x[[2L]], as.list(x[[2L]])), identical, NA, test))
+  branches <- Filter(has_test, written_calls(code, "if"))
+  Filter(adds_to_itself, unlist(lapply(branches, all_assignments)))
+}
+
+# A library chose a setting by how well the model `fit` suits its own rows. The setting is its
+# result, or else in the `fields` of that.
+note_criterion_search <- function(fit, fields = NULL) {
+  id <- write_choice(list(how = "search", among = as_array(fit$id), by = "criterion"))
+  basis <- new_basis(as_keys(id, "chosen"))
+  yield_basis(if (is.null(fields)) basis else list(parts = each(fields, basis), sealed = TRUE))
 }
 
 # The parts of a model, or of the result of a search, that hold its scores.

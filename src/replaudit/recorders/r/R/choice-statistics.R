@@ -1,7 +1,10 @@
 # The p-values and criteria of fits, as the study takes them from a model or its summary.
 
 # The kind of statistic in a part of a model, or in a column or part of its summary.
-model_statistics <- c(aic = "criterion", deviance = "criterion", coeftable = "p-value")
+model_statistics <- c(
+  stats::setNames(rep("criterion", 4L), c("aic", "aicc", "bic", "deviance")),
+  coeftable = "p-value"
+)
 
 statistic_names <- c(
   "p-value" = paste0(
@@ -75,7 +78,7 @@ model_arguments <- c("object", "x", "l", "mod", "model", "models")
 statistic_hook <- function(kind) {
   # sapply(fits, AIC) calls on the study's behalf.
   asked <- function(frame, caller) {
-    state$weighing &&
+    (state$weighing || kind == "criterion") &&
       (is_study(caller) || any(c("FUN", ".f") %in% names(caller)) && !is_inside_model())
   }
   hook(when = asked, keeps = model_arguments, after = function(value, frame, seen) {

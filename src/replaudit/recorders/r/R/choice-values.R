@@ -4,7 +4,7 @@
 repeatable_calls <- c(
   c("$", "@", "[", "[[", "(", "+", "-", "*", "/", ":", "c", "abs", "sqrt", "round"),
   c("unlist", "as.numeric", "rowMeans", "colMeans", "length", "nrow", "seq_along", "seq_len"),
-  c("paste", "paste0")
+  c("paste", "paste0", "sprintf")
 )
 
 # The value that `code` had, or NULL if that cannot be known without side effects.

@@ -4,6 +4,8 @@
 # a statement which has none of them, and has yielded nothing, is passed over at once.
 
 most_scopes <- 32L
+# Closures and environments outlive the call that made them, so the latest are kept too.
+lasting_scopes <- 16L
 
 reset_bases <- function() {
   state$rated <- state$choosing <- state$leaving <- FALSE
@@ -19,7 +21,7 @@ reset_bases <- function() {
 }
 
 # These may give a basis although they are no variables.
-standing_bearers <- function() c(names(model_statistics), "get", "mget")
+standing_bearers <- function() c(names(model_statistics), "get", "mget", "eval")
 
 may_have_basis <- function(statement) {
   if (is.null(statement)) {
@@ -46,7 +48,8 @@ open_scope <- function(env) {
   if (length(state$scopes) >= most_scopes) {
     running <- c(globalenv(), sys.frames())
     is_running <- function(scope) any(vapply(running, identical, NA, scope$env))
-    state$scopes <- Filter(is_running, state$scopes)
+    ended <- !vapply(state$scopes, is_running, NA)
+    state$scopes <- state$scopes[!ended | cumsum(ended) <= lasting_scopes]
   }
   scope <- list2env(list(env = env, bases = list()), parent = emptyenv())
   state$scopes <- c(scope, state$scopes)
@@ -60,7 +63,7 @@ close_scope <- function(env) {
 
 list_bearers <- function() {
   held <- lapply(state$scopes, function(scope) names(scope$bases))
-  state$bearers <- c(standing_bearers(), unlist(held))
+  state$bearers <- c(standing_bearers(), unlist(held), names(state$received$named))
   state$changes <- state$changes + 1L
 }
 
@@ -75,7 +78,11 @@ home_of <- function(name, env) {
 }
 
 variable_basis <- function(name, env) {
-  basis <- if (name %in% state$bearers) scope_of(home_of(name, env))$bases[[name]]
+  if (!name %in% state$bearers) {
+    return(NULL)
+  }
+  home <- home_of(name, env)
+  basis <- scope_of(home)$bases[[name]] %||% received_basis(name, home)
   if (is.function(basis)) basis() else basis
 }
 
@@ -92,6 +99,9 @@ set_basis <- function(name, env, basis) {
 # After the assignment `code` to the variable `name`.
 note_assigned_basis <- function(name, code, env, changed = name) {
   at <- list(env = env, changed = changed)
+  if (call_name(code[[3L]]) == "list" && is.symbol(code[[2L]]) && !isTRUE(changed)) {
+    at$listed <- list(code = code[[3L]], value = settled_variable(name, env))
+  }
   basis <- join_bases(basis_of(code[[3L]], at), verdict_on(code, env))
   ratings <- if (is.call(code[[2L]]) && !isTRUE(changed)) ratings_in(basis)
   stored <- if (length(ratings)) value_of(code[[2L]], list(env = env))
@@ -125,13 +135,19 @@ store_basis <- function(name, code, basis, at, adds = FALSE) {
     intersect(indexed_names(indices, column_names(value), at), column_names(value))
   }
   if (length(part) != 1L) {
-    return(set_basis(name, home, fitted_basis(join_bases(old, basis), value)))
+    is_entry <- !adds && call_name(target) %in% c("[", "[[")
+    entered <- if (is_entry) with_entry(old, basis, target, value, at)
+    return(set_basis(name, home, fitted_basis(entered %||% join_bases(old, basis), value)))
   }
   if (is.list(value) && !is.matrix(value)) {
     basis <- fitted_basis(basis, .subset2(value, part))
   }
   if (adds || call_name(target) == "[") {
     basis <- join_bases(old$parts[[part]], basis)
+  }
+  # Other variables may hold the same environment.
+  if (is.environment(value)) {
+    set_basis(part, value, basis)
   }
   set_basis(name, home, fitted_basis(with_part(old, part, basis), value))
 }

@@ -199,7 +199,8 @@ listeners <- function() {
     },
     .tested = function(value) {
       if (!is.null(gethash(state$tags, value))) {
-        guarded(note_decision(value))
+        env <- parent.frame()
+        guarded(note_counted_test(value, substitute(value), env))
       }
       if (state$weighing && may_hold_evidence("", value, substitute(value))) {
         env <- parent.frame()

@@ -76,6 +76,7 @@ begin_statement <- function(statement, env, depth) {
   mark$env <- env
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
   mark$arrived <- mark$evidence <- mark$scores <- mark$plain_write <- mark$yielded <- NULL
+  mark$task_bases <- NULL
   mark$callback <- TRUE
   if (state$pinning) {
     pin_statement(mark)

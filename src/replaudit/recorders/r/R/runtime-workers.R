@@ -20,15 +20,15 @@ contents_of <- function(x, seen) {
   }
   sethash(seen, x, TRUE)
   names <- sort(setdiff(ls(x, all.names = TRUE, sorted = FALSE), "..."), method = "radix")
-  values <- lapply(names, function(name) {
-    if (!bindingIsActive(name, x) && is_settled(name, x)) peek_variable(name, x)
-  })
+  values <- lapply(names, function(name) if (is_settled(name, x)) peek_variable(name, x))
   c(values, list(parent.env(x)))
 }
 
 # Looking at an argument that is still a promise would evaluate it ahead of its time.
 is_settled <- function(name, env) {
-  !is_open_argument(name, env) && !eval(as.call(list(missing, as.symbol(name))), env)
+  !bindingIsActive(name, env) &&
+    !is_open_argument(name, env) &&
+    !eval(as.call(list(missing, as.symbol(name))), env)
 }
 
 describe_parcel <- function(x, seen, depth = parcel_depth) {
@@ -100,6 +100,7 @@ task_context <- function() {
     statement = current_mark()$statement$id,
     loop = share_loop(),
     scope = task_scope(),
+    bases = task_bases(),
     sealed = identical(find_mark("sealed")$sealed, "fully"),
     shared = mget(c("seeded", "taint", "aliases", "entry"), state, ifnotfound = list(NULL))
   )
@@ -120,6 +121,7 @@ begin_task <- function(context) {
   state$outer_passes <- context$loop$passes
   depth <- max(which(running_functions() %in% c("workCommand", "workLoop")))
   state$top <- NULL
+  receive_bases(context$bases)
   if (state$pinning) open_pins(context$scope)
   mark <- begin_statement(state$scripts[[context$statement %||% "none"]], globalenv(), depth)
   mark$shared <- context$loop$id
@@ -139,7 +141,7 @@ pack_message <- function(message, boxed = FALSE) {
       contents = contents,
       context = context,
       boxed = boxed,
-      ratings = take_unsent_ratings(),
+      result = take_unsent(),
       predicted = is.null(context) && isTRUE(current_mark()$predicted)
     )
     message
@@ -161,7 +163,7 @@ unpack_message <- function(message) {
       begin_task(label$context)
     }
     restore_parcel(message, label$contents, utils::hashtab("address"))
-    receive_ratings(label$ratings)
+    receive_result(label$result)
     mark <- current_mark()
     if (label$predicted && !is.null(mark)) mark$arrived <- c(mark$arrived, list(message))
   })
