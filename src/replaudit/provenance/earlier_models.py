@@ -1,7 +1,8 @@
-"""A model whose predictions are another's features is a step that learned from its own rows."""
+"""A model that gives another its features or its settings is a step that learned from rows."""
 
 from collections.abc import Iterator
 
+from replaudit.provenance.choices import Choices
 from replaudit.provenance.events import Fit, Learn, Lineage, Predict
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import disjoint
@@ -20,6 +21,24 @@ def earlier_models(provenance: Provenance, fit: Fit) -> Iterator[Learn]:
                 callers=model.callers,
                 step=model.model,
                 data=Lineage((*model.outcome.strands, *model.features.strands)),
+                across=True,
+            )
+
+
+def setting_searches(provenance: Provenance, fit: Fit, predict: Predict) -> Iterator[Learn]:
+    """The fits by whose criteria a forecast's order or transformation was chosen."""
+    for choice in Choices(provenance.trace).of(fit):
+        tried = [each for number in choice.among if (each := provenance.trace.get(Fit, number))]
+        # A choice among other models' variables is a recorded step already.
+        if tried and (choice.how == "search" or predict.ahead is not None):
+            strands = (strand for each in tried for strand in each.outcome.strands)
+            yield Learn(
+                id=tried[-1].id,
+                file=choice.file,
+                line=choice.line,
+                callers=choice.callers,
+                step=tried[0].model if choice.how == "search" else f"choice of {tried[0].model}",
+                data=Lineage(tuple(dict.fromkeys(strands))),
                 across=True,
             )
 

@@ -7,7 +7,7 @@ from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
-from replaudit.provenance.earlier_models import earlier_models
+from replaudit.provenance.earlier_models import earlier_models, setting_searches
 from replaudit.provenance.events import Draw, Fit, Learn
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import Ids, disjoint, within
@@ -92,6 +92,7 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
     # Out-of-bag rows are the fit's own, so no step could have been kept from them.
     out_of_bag = predict.kind == "out-of-bag"
     own = [*learned_steps.steps(provenance, fit), *earlier_models(provenance, fit)]
+    own += setting_searches(provenance, fit, predict)
     tested = provenance.tested_rows(scoring, fit)
     given = (provenance.trace.get(Learn, i) for i in predict.features.learned)
     for step in dict.fromkeys((*own, *filter(None, given))):

@@ -14,6 +14,8 @@ forecast_hooks <- function() {
     sapply(models, series_model_hook, simplify = FALSE),
     sapply(smoothers, series_model_hook, is_refit, simplify = FALSE),
     each(c("BoxCox", "InvBoxCox"), rowwise_hook("x")),
+    each(c("BoxCox.lambda", "ndiffs", "nsdiffs"), setting_search_hook("x")),
+    each(c("accuracy.default", "accuracy.forecast"), hook(note_accuracy_table)),
     each(c("head.ts", "tail.ts"), window_hook("x")),
     each(calendar_terms, hook(as_typed, when = from_study)),
     list(
@@ -25,11 +27,13 @@ forecast_hooks <- function() {
         lapply(value, set_tag, tag_of(argument("x", frame)[["mean"]]))
       }),
       testaccuracy = hook(note_test_accuracy),
-      trainingaccuracy = hook(note_own_accuracy, when = stands_alone),
+      trainingaccuracy = hook(note_own_accuracy, when = outside_summary),
       tsCV = hook(note_origins, collect_origins, c("y", "forecastfunction"))
     )
   )
 }
+
+vars_hooks <- function() list(VARselect = setting_search_hook("y"))
 
 forecast_hook <- function() {
   model_hook(note_forecast, "object", understands = c("model", "xreg", "newxreg"))
@@ -85,7 +89,7 @@ note_series_regression <- function(model, frame, mark) {
 }
 
 score_accuracy <- function(value, sides) {
-  for (metric in c("RMSE", "MAE", "MAPE")) {
+  for (metric in intersect(c("RMSE", "MAE", "MAPE"), names(value))) {
     score_metric(metric, value[[metric]], sides)
   }
 }
@@ -99,12 +103,39 @@ note_test_accuracy <- function(value, frame, seen) {
   score_accuracy(value, sides)
 }
 
-# The row "Training set" is no result beside a test set, or in a model's summary.
-stands_alone <- function(frame, caller) {
-  !isTRUE(caller$testset) && !any(grepl("summary", running_functions(), fixed = TRUE))
+outside_summary <- function(frame, caller) !any(grepl("summary", running_functions(), fixed = TRUE))
+
+# Beside a test set, the row "Training set" is a result only once the study takes it out.
+note_own_accuracy <- function(value, frame, seen) {
+  caller <- mark_of(frame)$caller
+  table <- mark_of(caller)
+  if (!isTRUE(caller$testset)) {
+    score_own_accuracy(value, frame)
+  } else if (!is.null(table)) {
+    table$training_row <- mget(c("f", "fits", "res", "test", "dx"), frame)
+  }
 }
 
-note_own_accuracy <- function(value, frame, seen) {
+note_accuracy_table <- function(value, frame, seen) {
+  row <- mark_of(frame)$training_row
+  if (!is.null(row)) {
+    key <- paste("training row", Sys.getpid(), state$observations)
+    state$training_rows <- utils::tail(replace(as.list(state$training_rows), key, list(row)), 64L)
+    set_tag(value, list(training_row = key))
+  }
+}
+
+select_accuracy <- function(table, indices, key) {
+  indices[vapply(indices, is.null, NA)] <- TRUE
+  cells <- do.call(`[`, c(list(array(seq_along(table), dim(table), dimnames(table))), indices))
+  kept <- state$training_rows[[key]]
+  if (!is.null(kept) && isTRUE(all(row(table)[c(cells)] == 1L))) {
+    score_own_accuracy(table[1L, ][col(table)[c(cells)]], kept)
+  }
+  NULL
+}
+
+score_own_accuracy <- function(value, frame) {
   fit <- model_of(frame$f)
   n <- NROW(frame$fits)
   fitted <- if (is.null(fit)) lost_forecast("accuracy()") else own_prediction(fit, "fitted", n)

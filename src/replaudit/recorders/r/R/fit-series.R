@@ -32,9 +32,34 @@ note_series_model <- function(value, name, y, frame, mark, unsure = FALSE) {
   if (inherits(held, "ts") && NROW(held) != NROW(y)) {
     fit$unknown <- sprintf("%s(), which kept only a part of the series", name)
   }
+  fields <- if (isTRUE(fit$series$estimated)) searched_fields(name, frame, mark)
+  if (length(fields)) {
+    note_criterion_search(fit, fields)
+  }
   fit$own <- if (unsure) "unknown" else fit$own %||% "fitted"
   fit <- with_series(fit, y, data$features)
   note_series_result(value, fit, list(passed_argument("newxreg", frame)))
+}
+
+# The parts of a model that hold what it chose by itself, which the study may give to another.
+searched_fields <- function(name, frame, mark) {
+  c(
+    if (name == "auto.arima") "arma",
+    if (grepl("^ar($|\\.)", name) && isTRUE(frame$aic)) "order",
+    if (name == "ets" && any(grepl("Z", passed_argument("model", frame) %||% "Z"))) "components",
+    if (identical(call_arguments(mark)[["lambda"]], "auto")) "lambda"
+  )
+}
+
+# A hook for a function that gives only a setting, which it chose by the series in its argument.
+setting_search_hook <- function(name) {
+  hook(keeps = name, when = from_study, sealed = TRUE, after = function(value, frame, seen) {
+    y <- traced_argument(name, frame)
+    if (has_rows(lineage_of(y))) {
+      data <- design(y, list(), NULL, NULL)
+      note_criterion_search(emit_fit(mark_of(frame)$name, data, search = TRUE))
+    }
+  })
 }
 
 with_series <- function(fit, y, regressors = NULL) {

@@ -30,6 +30,9 @@ select_elements <- function(value, x, indices, code) {
   if (!is.null(lineage$fit)) {
     return(lineage)
   }
+  if (!is.null(lineage$training_row)) {
+    return(select_accuracy(x, indices, lineage$training_row))
+  }
   if (!is_traced(lineage)) {
     # c("no", "yes")[class] is a recoding of its index.
     recodes <- !is.logical(index) && length(index) == length(value) && length(x) < length(index)

@@ -1,0 +1,59 @@
+"""Forecasts whose order or transformation was chosen on a series, and the rows of accuracy()."""
+
+START = """\
+library(forecast)
+y <- ts(read.csv("plots.csv")$crop[1:100] + 20 + cumsum(rep(0.2, 100)))
+train <- window(y, end = 80)
+test <- window(y, start = 81)
+"""
+
+
+def study_of(code):
+    return START + "\n".join(line.strip() for line in code.strip().splitlines())
+
+
+def test_settings_from_the_training_periods_and_fixed_parameters_are_sound(r):
+    code = """
+        whole <- auto.arima(y, max.p = 1, max.q = 1)
+        print(forecast(whole, h = 2))
+        fit <- Arima(train, order = arimaorder(auto.arima(train, max.p = 1, max.q = 1)))
+        table <- accuracy(forecast(fit, h = 20), test)
+        cat("Training RMSE", table[1, "RMSE"], "\\n")
+        cat("Test RMSE", table[2, "RMSE"], "\\n")
+        print(data.frame(train = table[1, 2], test = table[2, 2]))
+        print(table[1, ])
+        print(table[, "MAE"])
+        own <- Arima(window(whole$x, end = 80), c(1, 1, 0), lambda = BoxCox.lambda(train))
+        print(accuracy(forecast(own, h = 20), test))
+        cat("Test RMSE", accuracy(Arima(test, model = fit))[, "RMSE"], "\\n")
+        smooth <- ets(train, "ANN")
+        again <- ets(test, model = smooth)
+        cat("Test RMSE", accuracy(again)["Training set", "RMSE"], "\\n")
+        cat("Test MSE", mean((test - fitted(again))^2), "\\n")
+        """
+    r(study_of(code), blind=600)
+
+
+def test_settings_from_the_whole_series_leak(r):
+    code = """
+        order <- arimaorder(auto.arima(y, max.p = 1, max.q = 1))
+        accuracy(forecast(Arima(train, order), h = 20), test)  #> leaky-preprocessing error
+        criteria <- sapply(1:3, function(p) AIC(arima(y, c(p, 1, 0))))
+        fit <- arima(train, c(which.min(criteria), 1, 0))
+        mean((test - predict(fit, 20)$pred)^2)  #> leaky-preprocessing error
+        lambda <- BoxCox.lambda(y)
+        fit <- Arima(train, c(0, 1, 1), lambda = lambda)
+        accuracy(forecast(fit, h = 20), test)  #> leaky-preprocessing error
+        lags <- ar(y)$order
+        fit <- Arima(train, c(lags, 0, 0), method = "CSS")
+        mean(abs(test - forecast(fit, h = 20)$mean))  #> leaky-preprocessing error
+        """
+    r(study_of(code))
+
+
+def test_the_training_row_is_given_as_the_test_result(r):
+    code = """
+        table <- accuracy(forecast(Arima(train, c(1, 1, 0)), h = 20), test)
+        cat("Test RMSE", table[1, "RMSE"], "\\n")  #> in-sample-score error
+        """
+    r(study_of(code))
