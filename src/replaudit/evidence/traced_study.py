@@ -25,6 +25,7 @@ from replaudit.study.source.survey import Survey
 
 if TYPE_CHECKING:
     from replaudit.evidence.related_rows.search import RelatedRowSearch
+    from replaudit.provenance.saved_values import SavedValues
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,19 @@ class TracedStudy:
         return InnerScores(self.provenance, self.reported)
 
     @cached_property
+    def values(self) -> "SavedValues":
+        from replaudit.provenance.saved_values import SavedValues  # It imports pandas.
+
+        return SavedValues(self.provenance, self.samples)
+
+    @cached_property
     def related_search(self) -> "RelatedRowSearch":
         return self._search_with(self.settings)
 
     def _search_with(self, settings: Settings) -> "RelatedRowSearch":
         from replaudit.evidence.related_rows.search import RelatedRowSearch  # It imports pandas.
 
-        return RelatedRowSearch(self.provenance, self.samples, settings)
+        return RelatedRowSearch(self.provenance, self.values, settings)
 
     @cached_property
     def related(self) -> Mapping[HeldOut, RelatedRows | UndecidedError | None]:

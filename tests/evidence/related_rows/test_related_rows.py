@@ -9,6 +9,7 @@ from recording import record
 from replaudit.evidence.related_rows.held_out import all_held_out
 from replaudit.evidence.related_rows.search import RelatedRowSearch
 from replaudit.provenance.samples import Samples
+from replaudit.provenance.saved_values import SavedValues
 from replaudit.study.inputs.settings import Settings
 
 OPENING = """\
@@ -48,9 +49,8 @@ def probed(tmp_path, python, rscript):
         done = record(tmp_path, script, interpreter, tmp_path / "trace")
         assert (done.status, done.gaps) == (0, []), done.stderr
         provenance = done.provenance
-        related_search = RelatedRowSearch(
-            provenance, Samples(tmp_path / "trace"), settings or Settings()
-        )
+        values = SavedValues(provenance, Samples(tmp_path / "trace"))
+        related_search = RelatedRowSearch(provenance, values, settings or Settings())
         found = {}
         every = all_held_out(provenance, [s for s in provenance.scorings if s.fits])
         for held_out, each in related_search.of_all(every).items():
@@ -232,6 +232,62 @@ def test_copies_across_files_folds_and_texts(probed, rng):
         d[:120].to_csv("early.csv", index=False), d[40:].to_csv("late.csv", index=False)
         d = pd.concat([read("early"), read("late")])
         cross_val_score(Ridge(), d[xs], d.y, cv=mixed) # copies
+        """,
+    )
+
+
+def test_rows_without_a_value_are_not_one_subject(probed, rng):
+    left = np.arange(400) % 3 == 0
+    table = {
+        "a": rng.normal(left * 2.0).round(3),
+        "b": rng.normal(size=400).round(3),
+        "y": left * 1,
+    }
+    desks = labels(rng.integers(0, 90, 400))
+    who, visits = panel(rng)
+    probed(
+        {"some": {"bench": np.where(who < 15, "", labels(who)), **visits}}
+        | {
+            name: {**table, "desk": np.where(left, desks, none), "c": np.arange(400)}
+            for name, none in {"blank": " ", "worded": "still here"}.items()
+        },
+        """
+        cv("blank") # nothing
+        cv("worded") # nothing
+        cv("some") # subject bench
+        """,
+    )
+
+
+def test_copies_among_coarse_records(probed, rng):
+    def ticked(boxes, y):
+        return {**{f"q{k}": column for k, column in enumerate(boxes.T)}, "y": y}
+
+    kinds = rng.integers(0, 2, (12, 40))
+    # Each kind's pattern with one box changed, so that the records miss each other narrowly.
+    kind, box = np.divmod(np.arange(96), 8)
+    forms = kinds[kind] ^ (np.arange(40) == box[:, None])
+    often = np.repeat(np.arange(96), rng.integers(4, 12, 96))
+    drawn = rng.integers(0, 12, 800)
+    switches = rng.integers(0, 2, (2000, 7))
+    shapes = rng.normal(size=(2, 150)).round(3)[:, rng.integers(0, 150, 300)]
+    probed(
+        {
+            "drawn": ticked(kinds[drawn] ^ (rng.random((800, 40)) < 0.02), drawn),
+            "switches": ticked(switches, switches.sum(axis=1)),
+            "counted": ticked(forms[often], rng.random(len(often)) < kind[often] / 12),
+            "alike": {"a": shapes[0], "b": shapes[1], "y": rng.normal(shapes[0], 0.1).round(3)},
+            "often": ticked(forms[often], kind[often]),
+            "once": ticked(forms[::4], kind[::4]),
+        },
+        """
+        qs = [f"q{k}" for k in range(40)]
+        cv("drawn", qs) # nothing
+        cv("switches", qs[:7]) # nothing
+        cv("counted", qs) # nothing
+        cv("alike") # nothing
+        cv("often", qs) # copies
+        apart(read("often"), read("once"), qs) # copies
         """,
     )
 

@@ -23,6 +23,8 @@ _FEWEST_STEPS = 10
 _FEWEST_WORDS = 4
 # With more rows than this to each of its texts, a column holds the long names of categories.
 _MOST_ROWS_A_TEXT = 8
+_FEWEST_MULTIPLIED = 50
+_MOST_SINGLE = 0.1
 
 
 def record_keys(table: pd.DataFrame) -> Floats | None:
@@ -35,18 +37,39 @@ def record_keys(table: pd.DataFrame) -> Floats | None:
         return None
     columns = columns_of(table)
     prose = [name for name, column in table.items() if is_prose(column)]
-    compared = [_wording(each) if each.name in prose else numbers_of(each) for each in columns]
-    values = np.nan_to_num(np.array(compared), nan=np.pi) + 0.0
+    values = _cells(
+        [_wording(each) if each.name in prose else numbers_of(each) for each in columns]
+    )
     hashes = _hashed(values)
-    keys = (hashes.sum(axis=0) >> np.uint64(12)).astype(np.float64)
+    keys = _keys(hashes)
     first = np.unique(keys, return_index=True)[1]
     records, repeats = values[:, first], len(keys) - len(first)
-    varied = _is_varied(columns, records)
+    varied = _has_fine_measurement(columns, len(first)) and _is_varied(records, len(keys))
     if varied and not _is_crowded(columns, records, hashes[:, first], repeats):
         return np.where(table.isna().all(axis=1), np.nan, keys)
     # Many people write the same few words.
     long = [by_level(table[n], list(map(_is_long, levels_of(table[n])))) == 1 for n in prose]
     return np.where(np.any(long, axis=0), keys, np.nan) if prose else None
+
+
+def multiplied_keys(table: pd.DataFrame) -> Floats | None:
+    """A key for each row of a table that holds nearly every record several times, however coarse.
+
+    Chance repeats the common patterns and leaves many rare ones single, until it has drawn all the
+    patterns that there are. So the columns must allow far more patterns than the table has rows.
+    """
+    if table.empty:
+        return None
+    values = _cells([numbers_of(each) for each in columns_of(table)])
+    keys = _keys(_hashed(values))
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    repeated = len(first) >= _FEWEST_MULTIPLIED and np.mean(counts == 1) <= _MOST_SINGLE
+    return keys if repeated and _is_varied(values[:, first], len(keys)) else None
+
+
+def plain_keys(table: pd.DataFrame) -> Floats:
+    """A key for each row, equal for equal rows, whether or not that is by chance."""
+    return _keys(_hashed(_cells([numbers_of(each) for each in columns_of(table)])))
 
 
 def is_identifier(column: pd.Series) -> bool:
@@ -60,6 +83,15 @@ def is_prose(column: pd.Series) -> bool:
         return False
     some = levels_of(column)[:: len(levels_of(column)) // 200 + 1]
     return 2 * sum(map(_is_long, some)) >= len(some)
+
+
+def _cells(columns: Sequence[Floats]) -> Floats:
+    """Equal values get equal bits, also where they are missing or zero."""
+    return np.asarray(np.nan_to_num(np.array(columns), nan=np.pi) + 0.0)
+
+
+def _keys(hashes: NDArray[np.uint64]) -> Floats:
+    return np.asarray(hashes.sum(axis=0) >> np.uint64(12), np.float64)
 
 
 def _hashed(values: Floats) -> NDArray[np.uint64]:
@@ -81,12 +113,14 @@ def _wording(column: pd.Series) -> Floats:
     return by_level(column, plain.factorize()[0])
 
 
-def _is_varied(columns: Sequence[pd.Series], records: Floats) -> bool:
-    fine = max(_FEWEST_VALUES, min(records.shape[1] / 10, 10 * _FEWEST_VALUES))
-    if not any(kind_of(column) == "number" and column.nunique() >= fine for column in columns):
-        return False
+def _has_fine_measurement(columns: Sequence[pd.Series], records: int) -> bool:
+    fine = max(_FEWEST_VALUES, min(records / 10, 10 * _FEWEST_VALUES))
+    return any(kind_of(column) == "number" and column.nunique() >= fine for column in columns)
+
+
+def _is_varied(records: Floats, rows: int) -> bool:
     shares = (np.unique(column, return_counts=True)[1] / len(column) for column in records)
-    by_chance = len(columns[0]) * np.prod([(share**2).sum() for share in shares])
+    by_chance = rows * np.prod([(share**2).sum() for share in shares])
     return bool(by_chance <= _MOST_BY_CHANCE)
 
 

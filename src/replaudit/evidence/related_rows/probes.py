@@ -19,7 +19,7 @@ from replaudit.study.inputs.settings import Settings
 
 _FEWEST_COPIES = 5
 _LEAST_COPIED = 0.05
-_LEAST_AGREEMENT = 0.7
+_LEAST_AGREEMENT, _FULL_AGREEMENT = 0.7, 0.99
 _LEAST_RELATED = 0.2
 # The share of the time line that counts as a row's neighbourhood, on each side.
 _NEIGHBOURHOOD = 0.05
@@ -39,6 +39,10 @@ class ColumnRoles:
             name for name in table.shared if not all(copies.is_identifier(p[name]) for p in parts)
         )
 
+    @cached_property
+    def multiplied_keys(self) -> Floats | None:
+        return copies.multiplied_keys(self.table.frame[list(self.compared)])
+
 
 @dataclass(eq=False)
 class Probes:
@@ -52,9 +56,10 @@ class Probes:
 
     def findings(self) -> Iterator[RelatedRows]:
         """The most specific come first: copies are also one subject, and often of one date."""
-        yield from self._copies(self.roles.compared, ())
+        yield from self._copies(self.roles.record_keys(self.roles.compared))
         yield from self._subjects(named=True)
         yield from self._copies_for_the_model()
+        yield from self._multiplied_records()
         yield from self._subjects(named=False)
         yield from self._times()
 
@@ -63,8 +68,8 @@ class Probes:
         rows, taken = distinct(scored[at]), partial(table.taken, keys)
         return RelatedRows(kind, names, rows, distinct(scored), taken, sampled=table.coverage < 1)
 
-    def _copies(self, names: tuple[str, ...], shown: tuple[str, ...]) -> Iterator[RelatedRows]:
-        if (keys := self.roles.record_keys(names)) is not None:
+    def _copies(self, keys: Floats | None, shown: tuple[str, ...] = ()) -> Iterator[RelatedRows]:
+        if keys is not None:
             # A row can be on both sides with other outcomes, and is then no copy of itself.
             counts = self.folds.fitted_relatives(keys, own=False)
             enough = len(distinct(self.folds.scored[counts > 0])) >= _FEWEST_COPIES
@@ -74,17 +79,32 @@ class Probes:
     def _copies_for_the_model(self) -> Iterator[RelatedRows]:
         """Copies may differ in what the model never sees, such as the date of an extract. Equal
         features with other outcomes are no copies, but repeated measurements."""
-        frame, used = self.roles.table.frame, self.fit.features.columns - self.fit.outcome.columns
-        outcome = [name for name in self.fit.outcome.columns if name in frame]
-        names = tuple(name for name in self.roles.compared if name in used)
+        frame, names = self.roles.table.frame, self._features
         texts = [(name,) for name in names if copies.is_prose(frame[name])]
-        if not outcome or any(each.named and each.name in used for each in self._repeating):
+        if any(each.named and each.name in self.fit.features.columns for each in self._repeating):
             return
-        alike = Neighbours(frame[outcome])
         for each in dict.fromkeys([names, *texts]):
             keys = self.roles.record_keys(each)
-            if keys is not None and alike.resemblance(keys) >= _LEAST_AGREEMENT:
-                yield from self._copies(each, each)
+            if keys is not None and self._agreement(keys) >= _LEAST_AGREEMENT:
+                yield from self._copies(keys, each)
+
+    def _multiplied_records(self) -> Iterator[RelatedRows]:
+        """People who share all their traits, as in a table of counts, differ in their outcomes."""
+        if self._features and (keys := self.roles.multiplied_keys) is not None:
+            features = copies.plain_keys(self.roles.table.frame[list(self._features)])
+            if self._agreement(features) >= _FULL_AGREEMENT:
+                yield from self._copies(keys)
+
+    @cached_property
+    def _features(self) -> tuple[str, ...]:
+        used = self.fit.features.columns - self.fit.outcome.columns
+        return tuple(name for name in self.roles.compared if name in used)
+
+    def _agreement(self, keys: Floats) -> float:
+        """How far rows of one key have the very same outcome. Any good model gets close ones."""
+        frame = self.roles.table.frame
+        outcome = [name for name in self.fit.outcome.columns if name in frame]
+        return Neighbours(frame[outcome].astype("category")).resemblance(keys) if outcome else 0
 
     def _subjects(self, named: bool) -> Iterator[RelatedRows]:
         found = []

@@ -28,6 +28,8 @@ _LEAST_SKILL_LOST = 0.25
 _LEAST_BORDER = 0.25
 _NEAR_IN_ORDER = 0.06
 _WIDEST_AREA = 0.25
+# A value with this share of the rows, and this many times the rows of any other, says "none".
+_PLACEHOLDER = (0.2, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +60,23 @@ def candidates(table: SourceTable, declared: Collection[str]) -> list[Candidate]
         fewest = 2 if name in declared else _FEWEST_NAMED if named else None
         ruled_out = lists.is_one(name, "stratum") or times.is_calendar(column)
         if name in declared or (is_whole(column) and (named or not ruled_out)):
-            found.append(
-                Candidate(name, numbers_of(column), named, fewest, kind_of(column) == "number")
-            )
+            keys = numbers_of(column)
+            own = keys if name in declared else _without_placeholder(keys)
+            found.append(Candidate(name, own, named, fewest, kind_of(column) == "number"))
             stems = [re.sub(r"[-_. /][^-_. /]+$", "", level) for level in levels_of(column)]
             if len(set(stems)) < len(stems):
                 keys = by_level(column, np.unique(stems, return_inverse=True)[1])
-                found.append(Candidate(name, keys, named, fewest))
+                found.append(Candidate(name, _without_placeholder(keys), named, fewest))
     return sorted(found, key=lambda candidate: not candidate.named)
+
+
+def _without_placeholder(keys: Floats) -> Floats:
+    """Rows that have 0 or "unknown" in the place of a value are not one subject's."""
+    values, sizes = np.unique(keys[np.isfinite(keys)], return_counts=True)
+    share, times_larger = _PLACEHOLDER
+    if len(sizes) < 2 or sizes.max() < max(share * len(keys), times_larger * np.sort(sizes)[-2]):
+        return keys
+    return np.where(keys == values[sizes.argmax()], np.nan, keys)
 
 
 def _of_files(table: SourceTable) -> Iterator[Candidate]:
