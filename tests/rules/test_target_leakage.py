@@ -1,3 +1,7 @@
+import numpy as np
+import pytest
+
+
 def test_ratios_change_scores_and_lags_are_left_alone(r):
     r("""
         d <- read.csv("plots.csv")
@@ -65,3 +69,79 @@ def test_a_lag_of_a_centred_window_holds_the_outcome(py):
     third = Lasso().fit(lagged[:150], y[:150])
     print(third.score(lagged[200:], y_test)) #> target-leakage error
     """)
+
+
+@pytest.fixture
+def shipped():
+    rng = np.random.default_rng(0)
+    a, b, c = rng.uniform(5, 90, (3, 400)).round(1)
+    left = rng.random(400) < 0.4
+    columns = {
+        "a": a,
+        "b": b,
+        "c": c,
+        "total": (a + b).round(1),
+        "average": ((a + b + c) / 3).round(2),
+        "area": (a * b).round(2),
+        "close": rng.normal(a + b, 0.5).round(1),
+        "law": 0.3 * a - 2 * b,
+        "tax": (0.07 * a).round(3),
+        "left": left * 1,
+        "apart": rng.normal(10 * left).round(2),
+        "status": np.where(left, rng.choice(["quit", "retired"], 400), "here"),
+        "exit": np.where(left, rng.integers(1, 20, 400).astype(str), ""),
+    }
+    rows = zip(*(column.astype(str) for column in columns.values()), strict=True)
+    return {"staff.csv": "\n".join(map(",".join, [columns, *rows])) + "\n"}
+
+
+PYTHON = """\
+import numpy as np, pandas as pd
+from sklearn.linear_model import Ridge
+d = pd.read_csv("staff.csv")
+def fit(X, y): return Ridge().fit(X[:300], y[:300]), X[300:], y[300:]
+X = d[["a", "b", "c"]]
+m, A, y = fit(X, d.close); print(m.score(A, y))
+m, A, y = fit(X // 20, d.total); print(m.score(A, y))
+m, A, y = fit(d[["a", "apart"]], d.left); print(m.score(A, y))
+m, A, y = fit(X, d.law); print(m.score(A, y)) #> target-leakage note
+m, A, y = fit(X / 100, np.log(d.total)); print(m.score(A, y)) #> target-leakage warning
+m, A, y = fit(X, d.average); print(m.score(A, y)) #> target-leakage warning
+m, A, y = fit(d[["area", "b", "c"]], d.a); print(m.score(A, y)) #> target-leakage warning
+m, A, y = fit(d[["tax", "b", "c"]], d.a); print(m.score(A, y)) #> target-leakage warning
+m, A, y = fit(d[["a", "exit"]].fillna(0), d.left); print(m.score(A, y)) #> target-leakage warning
+"""
+
+R = """\
+d <- read.csv("staff.csv", stringsAsFactors = TRUE)
+d$stay <- ifelse(is.na(d$exit), 20, d$exit) - d$c
+i <- 1:300
+mean((predict(lm(close ~ a + b, d[i, ]), d[-i, ]) - d$close[-i])^2)
+mean((predict(lm(a ~ total + b + c, d[i, ]), d[-i, ]) - d$a[-i])^2) #> target-leakage warning
+mean((predict(lm(left ~ status + a, d[i, ]), d[-i, ]) - d$left[-i])^2) #> target-leakage warning
+mean((predict(lm(left ~ stay, d[i, ]), d[-i, ]) - d$left[-i])^2) #> target-leakage note
+"""
+
+
+def said(audit):
+    found = sorted(audit.findings, key=lambda finding: finding.line)
+    return [each.message.partition("staff.csv, ")[2].partition(". ")[0] for each in found]
+
+
+def test_identities_count_and_close_fits_do_not(study, shipped):
+    assert said(study({"study.py": PYTHON, **shipped})) == [
+        "law is an exact formula of a and b",
+        "total is just a and b added, subtracted or averaged",
+        "average is just a, b and c added, subtracted or averaged",
+        "a is just area and b multiplied or divided",
+        "tax is a in other units or words",
+        "exit is missing exactly where left is of one class",
+    ]
+
+
+def test_a_column_that_marks_a_class(study, shipped):
+    assert said(study({"study.R": R, **shipped})) == [
+        "a is just total and b added, subtracted or averaged",
+        "status has one value exactly where left is of one class",
+        "exit is missing exactly where left is of one class",
+    ]

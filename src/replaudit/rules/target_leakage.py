@@ -1,6 +1,6 @@
 """In a scored model, a feature comes from the same row's outcome, or the outcome from a feature."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,18 +10,29 @@ from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Draw, Fit, Learn, Strand
 from replaudit.provenance.pairing import pair_keys
 from replaudit.provenance.samples import kind_of, numbers_of
+from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _NEARLY_DETERMINES = 0.98
+_GIVEAWAYS = {
+    "sum": "{outcome} is just {columns} added, subtracted or averaged",
+    "product": "{outcome} is just {columns} multiplied or divided",
+    "formula": "{outcome} is an exact formula of {columns}",
+    "recoding": "{columns} is {outcome} in other units or words",
+    "mark": "{columns} has one value exactly where {outcome} is of one class",
+    "absence": "{columns} is missing exactly where {outcome} is of one class",
+}
 
 
 def check(case: Case) -> Iterator[Fault]:
     # A model that is only described may relate a variable to its own parts on purpose.
     held_out = (scoring for scoring in case.distinct if scoring.in_fit == 0)
     members = ((scoring, fit) for scoring in held_out for fit in scoring.members)
-    for shared, same in grouped(members, lambda pair: _shared_columns(case, pair[1])).items():
+    observed = (pair for pair in members if _is_observed(case, pair[1]))
+    for shared, same in grouped(observed, lambda pair: _shared_columns(case, pair[1])).items():
         if not shared:
+            yield from _shipped_giveaways(case, same)
             continue
         scorings, fits = zip(*same, strict=True)
         first, names = scorings[0], phrases.listed(sorted(shared))
@@ -40,12 +51,45 @@ def check(case: Case) -> Iterator[Fault]:
         )
 
 
-def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
-    """The source columns whose cells stand on both sides of a fit and give its answer away."""
+def _shipped_giveaways(case: Case, members: Sequence[tuple[Scoring, Fit]]) -> Iterator[Fault]:
+    from replaudit.evidence.giveaways import giveaway  # It imports pandas.
+
+    found = {fit: giveaway(case, fit) for fit in {fit for _, fit in members}}
+    for given, same in grouped(members, lambda pair: found[pair[1]]).items():
+        if not given:
+            continue
+        scorings, fits = zip(*same, strict=True)
+        first, names = scorings[0], phrases.listed(given.columns)
+        relation = _GIVEAWAYS[given.how].format(outcome=min(fits[0].outcome.columns), columns=names)
+        source = phrases.sources(case.provenance, case.provenance.fitted_rows(fits[0]))
+        yield Fault(
+            severity="warning" if given.sure else "note",
+            at=first.score,
+            evidence=first.evidence,
+            message=(
+                f"In the fitted rows of {source}, {relation}. The features of "
+                f"{phrases.fits(fits)} draw on {names}, so this {phrases.metric(first)} "
+                f"{'measures' if given.sure else 'may measure'} how well the model reads back its "
+                "own answer."
+            ),
+            mend="Leave out of the features whatever is known only once the outcome is.",
+            related=list(phrases.steps(scorings)),
+        )
+
+
+def _is_observed(case: Case, fit: Fit) -> bool:
+    """A simulation makes its outcome from the features on purpose."""
     provenance = case.provenance
     noise = (
         provenance.trace.get(Draw, i) for i in set(fit.outcome.draws) - set(fit.features.draws)
     )
+    sources = provenance.index.sources(provenance.fitted_rows(fit))
+    return not (any(noise) or any(source.kind in ("generated", "made") for source in sources))
+
+
+def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
+    """The source columns whose cells stand on both sides of a fit and give its answer away."""
+    provenance = case.provenance
     encoded = any(
         learned_steps.saw_outcome(step, fit)
         and step.kind != "select"
@@ -53,8 +97,7 @@ def _shared_columns(case: Case, fit: Fit) -> frozenset[str]:
         and (step.across or step.data.columns == fit.outcome.columns)
         for step in learned_steps.steps(provenance, fit)
     )
-    sources = provenance.index.sources(provenance.fitted_rows(fit))
-    if any(noise) or encoded or any(source.kind in ("generated", "made") for source in sources):
+    if encoded:
         return frozenset()
     if any(_hands_back(case, step, fit) for step in learned_steps.steps(provenance, fit)):
         return fit.outcome.columns
