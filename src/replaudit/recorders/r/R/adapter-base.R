@@ -35,6 +35,9 @@ base_hooks <- function() {
     expand.grid = hook(note_grid, when = from_study),
     unsplit = hook(after = note_unsplit),
     mean.default = reduction_hook("mean"),
+    summary.default = hook(needs = "object", when = from_study, after = function(value, frame, x) {
+      if (is.numeric(x)) note_reduction(value, "summary", x)
+    }),
     table = hook(when = from_study, after = function(value, frame, seen) {
       given <- traced_dots(frame, mark_of(frame)$caller)
       score_pair("crosstab", NULL, given)

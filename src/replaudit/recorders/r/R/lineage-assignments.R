@@ -1,13 +1,17 @@
 # What an assignment tells: the net sees its value, and a selection of rows gets a name.
 
-# After `d <- unknown(d)`, the net needs the `d` that went in.
+# After `d <- unknown(d)` or `d$x <- unknown(d$x)`, the net needs the `d` that went in.
 needs_overwritten <- function(code, name) {
   name %in% row_variables(code) && !all(called_names(code) %in% c(names(state$masks), "(", "$"))
 }
 
-keep_overwritten <- function(name, env) {
+# Of the values that are `partly` replaced, only tables go through the net.
+keep_overwritten <- function(name, env, partly) {
   mark <- current_mark()
   if (!is.null(mark) && exists(name, env)) {
+    if (partly && !is.data.frame(settled_variable(name, env))) {
+      return()
+    }
     mark$former <- share_bindings(name, env, new.env(parent = env))
   }
 }
@@ -23,11 +27,6 @@ former_scope <- function(name, env) {
   former
 }
 
-# The column that `d$x <- unknown(d$x)` replaced.
-replaced_column <- function(code) {
-  if (any(vapply(dollar_calls(code[[3L]]), identical, NA, code[[2L]]))) current_mark()$originals
-}
-
 note_assignment <- function(name, value, code, env) {
   env <- former_scope(name, env)
   if (!is.null(model_of(value))) {
@@ -35,7 +34,7 @@ note_assignment <- function(name, value, code, env) {
   }
   # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
   if ((!is.call(code[[2L]]) || is.data.frame(value)) && length(untagged_leaves(value))) {
-    recover_value(value, code[[3L]], env, replaced_column(code))
+    recover_value(value, code[[3L]], env)
   }
   if (is.data.frame(value)) {
     ensure_source(value, name, unused = TRUE)

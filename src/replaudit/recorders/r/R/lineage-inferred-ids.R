@@ -49,8 +49,8 @@ recover_column <- function(column, leaves, lost, callee, draws) {
     }
   }
   aligned <- Filter(function(leaf) row_count(leaf) == row_count(column), leaves)
-  guess <- merge_lineages(c(lapply(aligned, tag_of), list(draws_only(draws))))
-  if (!has_rows(guess) || !is.null(guess$lost)) {
+  guess <- joint_guess(c(lapply(aligned, tag_of), list(draws_only(draws))))
+  if (is.null(guess)) {
     return(lost)
   }
   if (callee %in% rowwise_calls) {
@@ -60,6 +60,12 @@ recover_column <- function(column, leaves, lost, callee, draws) {
     lost$guess <- guess
   }
   lost
+}
+
+# The lineage of values side by side, if the unknown functions behind them kept the rows in place.
+joint_guess <- function(lineages) {
+  guess <- merge_lineages(lapply(lineages, function(lineage) lineage$guess %||% lineage))
+  if (has_rows(guess) && is.null(guess$lost)) guess
 }
 
 is_reordering <- function(x, y) {

@@ -46,6 +46,9 @@ elementwise <- function(value, arguments, name) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
   }
+  if (!is.null(result$lost) && length(present) > 1L && !has_predictions(result)) {
+    result$guess <- joint_guess(present)
+  }
   word <- if (has_predictions(result) && length(traced)) {
     operation_word(name, value, arguments, lineages)
   }

@@ -15,6 +15,9 @@ traced_value <- function(value, code, env) {
   if (state$in_place && is.symbol(code)) {
     trace_query_columns(value, as.character(code), env)
   }
+  if (is.list(value) && is.call(code) && is.data.frame(value) && !is_path(code)) {
+    if (length(untagged_leaves(value))) recover_value(value, code, env)
+  }
   lineage <- tag_of(value)
   if (!is.null(lineage) || !is_column(value) || length(value) < 2L) {
     return(lineage)
@@ -81,8 +84,8 @@ recover_unnamed <- function(table) {
   }
 }
 
-recover_value <- function(value, code, env, replaced = NULL) {
-  inputs <- c(inputs_of(code, env), replaced)
+recover_value <- function(value, code, env) {
+  inputs <- inputs_of(code, env)
   leaves <- traced_leaves(inputs, 4L)
   lineages <- lapply(leaves, function(leaf) gethash(state$tags, leaf))
   traced <- vapply(lineages, is_traced, NA)
@@ -107,10 +110,11 @@ recover_value <- function(value, code, env, replaced = NULL) {
     steps <- if (length(draws) || any(mixing_calls %in% all.names(code))) all_steps(lineages)
     return(tag_untagged(value, with_steps(draws_only(draws), steps)))
   }
-  if (is.data.frame(value)) {
-    for (input in inputs) {
-      if (is.data.frame(input)) recover_table(value, input, draws)
-    }
+  doubtful <- forecast || is.data.frame(value) && may_predict(inputs, lineages[traced])
+  if (!doubtful) {
+    recover_tables(value, inputs, code, draws)
+  } else if (is.data.frame(value)) {
+    lapply(Filter(is.data.frame, inputs), recover_table, result = value, draws = draws)
   }
   lost <- lost_lineage(unfollowed_call(code), lineages[traced])
   lost$draws <- latest_draws(lost$draws, draws)
@@ -125,7 +129,7 @@ recover_value <- function(value, code, env, replaced = NULL) {
   columns <- untagged_leaves(value)
   for (column in columns) {
     lineage <- recover_column(column, leaves[traced], lost, call_name(code), draws)
-    if (rebuilt) {
+    if (rebuilt || doubtful) {
       lineage$guess <- NULL
     }
     lineage <- with_unknown_step(lineage, column, leaves[traced | length(columns) == 1L], code)

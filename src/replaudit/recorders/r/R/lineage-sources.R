@@ -63,8 +63,9 @@ ensure_source <- function(x, name, unused = FALSE) {
   if (!is.data.frame(x) && !is_column(x) || !row_count(x)) {
     return(invisible())
   }
-  if (all(vapply(column_tags(x), is_traced, NA))) {
-    return(invisible())
+  lineages <- column_tags(x)
+  if (all(vapply(lineages, is_traced, NA))) {
+    return(if (is.data.frame(x) && "guess" %in% names(all_fields(lineages))) adopt_rows(x))
   }
   if (is.data.frame(x)) {
     recover_unnamed(x)
@@ -155,7 +156,8 @@ note_mentioned_data <- function(names) {
 adopt_rows <- function(x) {
   columns <- columns_of(x)
   lineages <- lapply(columns, tag_of)
-  open <- which(!vapply(lineages, has_rows, NA) & vapply(columns, is_column, NA))
+  is_open <- function(lineage) !has_rows(lineage) || !is.null(lineage$guess)
+  open <- which(vapply(lineages, is_open, NA) & vapply(columns, is_column, NA))
   if (!length(open)) {
     return(invisible())
   }

@@ -107,8 +107,9 @@ instrument_assignment <- function(code, statement, valued, top) {
     listener_call(".aiming", target, all.vars(code[[2L]])[-1L])
   } else if (length(paths)) {
     listener_call(".replacing", paths)
-  } else if (needs_overwritten(code[[3L]], target)) {
-    listener_call(".overwriting", target)
+  }
+  if (needs_overwritten(code[[3L]], target)) {
+    before <- c(before, listener_call(".overwriting", target, length(paths) > 0L))
   }
   after <- listener_call(".assigned", target, call("quote", code))
   if (valued) {
@@ -194,8 +195,8 @@ listeners <- function() {
       begin_plain_write(is.atomic(value) && is.null(gethash(state$tags, value)))
       value
     },
-    .overwriting = function(name) {
-      if (state$held > 0) keep_overwritten(name, parent.frame())
+    .overwriting = function(name, partly = FALSE) {
+      if (state$held > 0) keep_overwritten(name, parent.frame(), partly)
     },
     .tested = function(value) {
       if (!is.null(gethash(state$tags, value))) {

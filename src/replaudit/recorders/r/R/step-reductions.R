@@ -7,6 +7,7 @@
 #   behind     the `learned` and `steps` that the data which it saw depended on
 #   windows    the rows of its first results, if they are windows. It then has no event
 #   into       for each of its rows, the one row that took a value from it
+#   kind       "unknown", if its function may have learned nothing
 #   crossed    its results are on overlapping rows that are no windows
 
 reducers <- c(
@@ -74,6 +75,9 @@ with_steps <- function(lineage, steps) {
     return(lineage)
   }
   lineage$steps <- latest_steps(lineage$steps, steps)
+  if (!is.null(lineage$guess)) {
+    lineage$guess <- with_steps(lineage$guess, steps)
+  }
   if (!is.null(lineage$parts)) {
     lineage$parts <- lapply(lineage$parts, with_steps, steps)
   }
@@ -120,7 +124,7 @@ pooled_step <- function(steps) {
   changed_step(one, rows = rows, groups = unlist(groups))
 }
 
-emit_step <- function(step, kind = "transform", rows = step$rows) {
+emit_step <- function(step, kind = step$kind %||% "transform", rows = step$rows) {
   strand <- new_strand(rows, first(step$columns, 64L), inferred = step$inferred)
   data <- lineage_json(list(strands = list(strand)))
   fields <- list(step = step$name, kind = kind, data = data, across = if (step$across) TRUE)

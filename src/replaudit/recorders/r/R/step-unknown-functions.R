@@ -28,16 +28,99 @@ with_unknown_step <- function(lineage, column, inputs, code) {
   step <- if (length(mixing)) {
     # Which columns it was given is not known, so it is not said to have mixed in the outcome.
     if (!picks_rows(code)) reduction_step(mixing, first(inputs, 1L))
-  } else if (is.null(dim(column))) {
-    inputs <- Filter(function(x) is.null(dim(x)) && length(x) == length(column), inputs)
+  } else if (NCOL(column) == 1L) {
+    inputs <- Filter(function(x) NCOL(x) == 1L && length(x) == length(column), inputs)
     imputing_step(column, inputs, code) %||% rescaling_step(column, inputs, code)
   }
-  steps <- c(step, all_steps(rowless))
-  if (length(steps) && !is.null(lineage$guess)) {
-    lineage$guess <- with_steps(lineage$guess, steps)
+  if (is.null(step) && (has_rows(lineage) || !is.null(lineage$guess))) {
+    step <- doubtful_step(column, lineage$guess %||% lineage, inputs, code)
   }
-  with_steps(lineage, steps)
+  with_steps(lineage, c(step, all_steps(rowless)))
 }
+
+# Their functions work on each row alone, or on the rows before it, or have adapters.
+fixed_packages <- c(
+  c("base", "utils", "methods", "stats", "splines", "Matrix", "magrittr", "rlang", "glue"),
+  c("dplyr", "tidyr", "tibble", "tidyselect", "purrr", "plyr", "data.table", "reshape2", "readr"),
+  c("stringr", "stringi", "forcats", "lubridate", "hms", "janitor", "haven", "labelled"),
+  c("TTR", "xts", "quantmod", "tsibble", "geosphere")
+)
+
+# The exceptions in stats.
+smoothing_calls <- c(
+  c("mahalanobis", "lowess", "smooth", "runmed", "ksmooth", "supsmu", "spline", "smooth.spline"),
+  c("decompose", "stl", "fft", "dist", "density")
+)
+
+# The first function in `code`, or in a function of the study's that it calls, that may learn.
+foreign_call <- function(code, depth = 1L) {
+  qualified <- lapply(calls_named(code, "::"), as.character)
+  packages <- stats::setNames(vapply(qualified, `[`, "", 2L), vapply(qualified, `[`, "", 3L))
+  # A function may also be handed to another, as in lapply(d, f).
+  applied <- unlist(lapply(c("lapply", "sapply", "apply"), calls_named, code = code))
+  handed <- lapply(applied, function(call) as.character(Filter(is.symbol, as.list(call)[-(1:2)])))
+  for (name in setdiff(c(called_names(code), names(packages), unlist(handed)), c("", reducers))) {
+    f <- if (!name %in% names(state$masks)) get0(name, globalenv(), mode = "function")
+    home <- if (name %in% names(packages)) {
+      packages[[name]]
+    } else if (typeof(f) == "closure") {
+      environmentName(topenv(environment(f)))
+    }
+    found <- if (identical(home, "R_GlobalEnv")) {
+      if (depth > 0L && is.call(plain_body(f))) foreign_call(plain_body(f), depth - 1L)
+    } else if (length(home) && (!home %in% fixed_packages || name %in% smoothing_calls)) {
+      name
+    }
+    if (length(found)) return(found)
+  }
+}
+
+# Another package's function may have learned from the rows of `lineage`, or may be a fixed rule.
+doubtful_step <- function(column, lineage, inputs, code) {
+  name <- foreign_call(code)
+  if (is.null(name) || is_inside_model() || is_recoding(column, first(inputs, 1L))) {
+    return(NULL)
+  }
+  step <- new_step(name, list(lineage))
+  if (!is.null(step)) changed_step(step, kind = "unknown")
+}
+
+# Texts and dates are recodings, as are codes that come from codes, unless they fill gaps.
+is_recoding <- function(column, origins) {
+  count <- function(x) length(unique(as.vector(x)))
+  is_measured <- function(x) is.numeric(x) && count(x) > most_codes
+  if (isS4(column) || any(vapply(origins, is_filled, NA, column = column))) {
+    return(FALSE)
+  }
+  if (is.character(column) || is_date(column) || count(column) < 2L) {
+    return(TRUE)
+  }
+  !(is.numeric(column) && has_fractions(column)) && !any(vapply(origins, is_measured, NA))
+}
+
+most_codes <- 12L
+
+# A library's function that makes one value of a column, or one of each column, has summed it up.
+note_unknown_summary <- function(name, value, x) {
+  if (is.null(tag_of(value)) && is_summary_of(value, x) && !has_predictions(lineage_of(x))) {
+    set_tag(value, reduction_lineage(name, list(x)))
+  }
+}
+
+is_summary_of <- function(value, x) {
+  if (!is.data.frame(x) && !is.atomic(x) || NROW(x) < smallest_source || length(value) != NCOL(x)) {
+    return(FALSE)
+  }
+  # It may only have picked the first or the last value.
+  ends <- unlist(lapply(columns_of(x), function(column) as.vector(column)[c(1L, length(column))]))
+  !all(value %in% ends) || is.null(dim(x)) && sum(x %in% value) > 1L && !is.double(x)
+}
+
+is_short_result <- function(value) {
+  is.atomic(value) && !is.logical(value) && length(value) %in% seq_len(most_metric_numbers)
+}
+
+is_date <- function(x) inherits(x, c("Date", "POSIXt", "yearmon", "yearqtr"))
 
 # The inputs of `f(d[i, ])` are all the rows of `d`, of which `f` saw only some.
 picks_rows <- function(code) {
@@ -66,7 +149,7 @@ imputing_step <- function(column, inputs, code) {
 }
 
 is_filled <- function(column, old) {
-  anyNA(old) && !all(is.na(column[is.na(old)])) && {
+  length(column) == length(old) && anyNA(old) && !all(is.na(column[is.na(old)])) && {
     same_values(column[!is.na(old)], old[!is.na(old)])
   }
 }
