@@ -31,7 +31,7 @@ typical <- function(x) mean(x, na.rm = TRUE, trim = 0.1)
 opening <- function(x) x[1]
 smote <- function(x, y) {
   k <- which(y == 1)
-  grown <- list2DF(Map(c, x, (x[k, ] + 2 * x[rev(k), ]) / 3))
+  grown <- list2DF(Map(c, x, (x[k, ] + 2 * x[c(k[-1], k[1]), ]) / 3))
   grown$class <- as.character(c(y, y[k]))
   list(data = grown)
 }
