@@ -195,3 +195,28 @@ def test_rows_and_models_pass_through_modules_and_from_script_to_script(towns, p
     traced = record(towns, "second.py", python, towns / "trace")
     assert (traced.scores(), traced.gaps) == ([(25, 5, 0)], [])
     assert [str(place) for place in traced.provenance.fits[0].site] == ["steps.py:4", "first.py:5"]
+
+
+def test_the_rewriting_relies_on_no_default_that_python_3_8_lacks(tmp_path, python):
+    write(
+        tmp_path,
+        study="""
+        import ast
+        for node in vars(ast).values():
+            for field in getattr(node, "_fields", ()):
+                if vars(node).get(field, 0) is None:
+                    delattr(node, field)
+        import drawing
+        """,
+        drawing="""
+        def draw(plt):
+            try:
+                plt.show()
+            except OSError:
+                pass
+        for row in [value * 2 for value in range(3)]:
+            total = row
+        """,
+    )
+    recording = record(tmp_path, "study.py", python)
+    assert (recording.status, recording.gaps) == (0, [])

@@ -128,7 +128,9 @@ class BlockRewriter(AssignmentRewriter):
         return found is not None
 
     def _rest(self, site: LoopSite, written: Any) -> list[Any]:
-        within: Any = ast.With([ast.withitem(self._hook(site, "written", [], written))], [written])
+        within: Any = ast.With(
+            [ast.withitem(self._hook(site, "written", [], written), None)], [written]
+        )
         test = self._hook(site, "written", [], written)
         return [ast.copy_location(ast.If(test, [within], []), written)]
 
@@ -157,7 +159,7 @@ class BlockRewriter(AssignmentRewriter):
         if self._may_turn(site, [written], written):
             node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])
             node.orelse = self._rest(site, written)
-        return ast.copy_location(ast.With([ast.withitem(self.constant(site))], [node]), node)
+        return ast.copy_location(ast.With([ast.withitem(self.constant(site), None)], [node]), node)
 
     def _comprehension(self, node: Any) -> Any:
         if any(generator.is_async for generator in node.generators):

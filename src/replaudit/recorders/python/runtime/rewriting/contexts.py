@@ -35,7 +35,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def within(context: Any, statement: ast.stmt) -> ast.stmt:
-    return ast.copy_location(ast.With([ast.withitem(context)], [statement]), statement)
+    return ast.copy_location(ast.With([ast.withitem(context, None)], [statement]), statement)
 
 
 def is_main_guard(node: ast.stmt) -> bool:
@@ -148,7 +148,9 @@ class SkipMarker:
             handler.body.insert(0, self._marker(CaughtError(last, guarded), handler))
         if isinstance(node, ast.With):
             node.items.append(
-                ast.withitem(self._rewriter.constant(SuppressedError(node.end_lineno, guarded)))
+                ast.withitem(
+                    self._rewriter.constant(SuppressedError(node.end_lineno, guarded)), None
+                )
             )
 
     def _branches(self, node: Any) -> None:
