@@ -42,6 +42,7 @@ class Strand(Struct, frozen=True, gc=False):
     via: tuple[int, ...] = ()
     inferred: bool = False
     predicted: bool = False
+    crossed: bool = False
 
 
 class Loss(Struct, frozen=True):

@@ -119,7 +119,8 @@ def score_of(measure: Measure) -> Score | None:
     shared["convention"] = convention
     if measure.value and measure.reduction == "length":
         shared["value"] *= measure.value
-    if metric.tentative or metric.name not in _TABULATED:
+    crossed = any(strand.crossed for strand in values.strands)
+    if crossed or metric.tentative or metric.name not in _TABULATED:
         shared["table"] = None
     return Score(
         **shared,

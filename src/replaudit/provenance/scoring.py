@@ -52,6 +52,11 @@ class Scoring:
     """The predictions that were averaged by group on their way to the score."""
 
     @property
+    def crossed(self) -> bool:
+        """Whether each prediction met the labels of all the rows."""
+        return _is_crossed(self.score)
+
+    @property
     def members(self) -> list[Fit]:
         """The first fit of each model. Folds repeat one model, and an ensemble has several."""
         models = grouped(self.fits, lambda fit: (fit.site, fit.model, fit.features.columns))
@@ -80,6 +85,8 @@ class Scorer:
         """Those whose score is `tentative` may yet be part of an estimator."""
         recorded = whole_scores(self._trace, self._index)
         for score in without_superseded(recorded, self._trace, self._index):
+            if self._is_training_loss(score):
+                continue
             parts = self.parts(score)
             fits = tuple(dict.fromkeys(part.fit for part in parts if part.fit))
             if score.unfamiliar or score.tentative:
@@ -93,6 +100,21 @@ class Scorer:
             labels = self._outcome_strands(score, fits[0]) if fits else score.labels
             if labels.strands or labels.lost or not (score.by_hand and score.labels.strands):
                 yield self._scoring(score, labels, parts, fits)
+
+    def _is_training_loss(self, score: Score) -> bool:
+        """A function that fits by hand measures its own rows, with weights that are not final."""
+        if score.predictions.strands or not (score.predictions.lost and score.labels.strands):
+            return False
+        callers = (score.callers[start:] for start in range(len(score.callers)))
+        return any(
+            np.array_equal(fit.outcome.strands[0].rows.values, score.labels.strands[0].rows.values)
+            for site in callers
+            for fit in self._fits_by_site.get(site, ())
+        )
+
+    @cached_property
+    def _fits_by_site(self) -> dict[tuple[Place, ...], list[Fit]]:
+        return grouped((f for f in self._trace.all(Fit) if f.outcome.strands), lambda f: f.site)
 
     def parts(self, score: Score) -> list[Predicted]:
         """Which prediction made each element of a score."""
@@ -216,7 +238,9 @@ class Scorer:
             fits=fits,
             rows=predicted if unpredicted else score.rows or predicted,
             in_fit=_count(parts, seen),
-            mismatched=_count(parts, _without_smoothing(parts, wrong)),
+            mismatched=(
+                predicted if _is_crossed(score) else _count(parts, _without_smoothing(parts, wrong))
+            ),
             evidence="inferred" if inferred else "traced",
             unpredicted=unpredicted,
             pooled=tuple(part for part in parts if part.group),
@@ -264,6 +288,10 @@ class Scorer:
                 copied = self._overlap.by_typed_labels(*made, labels, part.at)
                 return seen | copied | self._overlap.by_periods(*made)
         return self._overlap.by_features(part.fit, part.predict, part.rows)
+
+
+def _is_crossed(score: Score) -> bool:
+    return any(strand.crossed for strand in score.predictions.strands)
 
 
 def _undoes_differences(scoring: Scoring) -> bool:

@@ -17,7 +17,9 @@ _FEWEST_PERMUTATIONS = 5
 
 def check(case: Case) -> Iterator[Fault]:
     aligned = {s.fits[0].site for s in case.reported if s.mismatched == 0}
-    mismatched = (scoring for scoring in case.reported if scoring.mismatched)
+    mismatched = (
+        scoring for scoring in case.reported if scoring.mismatched and not scoring.crossed
+    )
     faulty = [
         scoring
         for passes in grouped(mismatched, lambda s: s.score.site).values()
@@ -26,6 +28,39 @@ def check(case: Case) -> Iterator[Fault]:
     ]
     for scorings in _with_subgroups(case, case.by_cause(faulty)):
         yield _fault(case, sorted(scorings, key=phrases.is_vague))
+    crossed = [s for s in case.reported if s.crossed and s.fits and not _is_chance_level(case, s)]
+    for scorings in grouped(crossed, lambda s: s.score.place).values():
+        yield _crossed_fault(scorings)
+
+
+def _is_chance_level(case: Case, scoring: Scoring) -> bool:
+    """The error over all pairs is what a model without skill would get, as in the .632+ rule."""
+    rows = case.provenance.scored_rows
+    return case.presentation.mentions([scoring.score], "chance") or any(
+        (other.fits, other.score.metric) == (scoring.fits, scoring.score.metric)
+        and other.score.by_hand
+        and other.mismatched == 0
+        and np.array_equal(rows(other), rows(scoring))
+        for other in case.reported
+    )
+
+
+def _crossed_fault(scorings: list[Scoring]) -> Fault:
+    first = scorings[0]
+    rows = first.rows
+    return Fault(
+        severity="error",
+        at=first.score,
+        evidence=first.evidence,
+        message=(
+            f"Each of {rows:,} predictions was scored against all {rows:,} labels, so this "
+            f"{phrases.metric(first)} does not measure {phrases.models(scorings)}. One array has "
+            f"the shape ({rows},) and the other ({rows}, 1), which broadcast to ({rows}, {rows})."
+        ),
+        mend="Give the predictions and the labels one shape, for example with ravel().",
+        related=list(phrases.steps(scorings)),
+        doubt=Doubt("misaligned", scorings),
+    )
 
 
 def _with_subgroups(case: Case, causes: list[list[Scoring]]) -> list[list[Scoring]]:

@@ -1,5 +1,6 @@
 """A score again: against the right labels, or with the model fitted on the right rows."""
 
+import numpy as np
 import pandas as pd
 
 from replaudit.evidence import phrases
@@ -22,6 +23,7 @@ from replaudit.result import Estimate
 from replaudit.rules.case import Case
 
 _ALIKE_SHARES = 0.1
+_MOST_PAIRS = 10_000_000
 
 
 def realigned(case: Case, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
@@ -32,10 +34,12 @@ def realigned(case: Case, scoring: Scoring, metric: Metric) -> tuple[Estimate, s
     labels, output = pair[0], values.as_table(pair[1:])
     predicted = units_of(case, scoring.score.predictions)
     classes, known = Classes(labels), scoring.score.convention
+    scored = ScoredRows(labels, output, predicted)
+    as_scored = _all_pairs(scored) if scoring.crossed else scored
     methods = [
         method
         for method in score_methods.possible(case, scoring, metric, classes, output, known)
-        if reproduces(mean_score(method, [ScoredRows(labels, output, predicted)]), reported[1])
+        if reproduces(mean_score(method, [as_scored]), reported[1])
     ]
     if not methods:
         raise RecheckError("The saved predictions did not give the reported number again.")
@@ -48,6 +52,14 @@ def realigned(case: Case, scoring: Scoring, metric: Metric) -> tuple[Estimate, s
         method += " The model was fitted on such rows, so the corrected number is in-sample."
         name += " (in-sample)"
     return estimate(name, reported[1], methods, [test]), method
+
+
+def _all_pairs(scored: ScoredRows) -> ScoredRows:
+    count = len(scored.labels)
+    if count**2 > _MOST_PAIRS:
+        raise RecheckError("There are too many pairs to compute the reported number again.")
+    own, other = np.indices((count, count)).reshape(2, -1)
+    return ScoredRows(scored.labels[other], scored.output.iloc[own], scored.clusters[own])
 
 
 def refitted(

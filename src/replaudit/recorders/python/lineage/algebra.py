@@ -27,6 +27,8 @@ class Strand(NamedTuple):
     predicted: bool = False
     compared: bool = False
     """These predictions have been set against data. It outlasts the lineage's `form`."""
+    crossed: bool = False
+    """Broadcasting has set each of these predictions against the labels of all the rows."""
 
 
 class Lost(NamedTuple):
@@ -36,6 +38,8 @@ class Lost(NamedTuple):
     columns: tuple[str, ...] = ()
     predicted: bool = False
     reordered: bool = False
+    maker: tuple[int, int] | None = None
+    """The call of a study's function that gave these as weights: see own_functions.py."""
 
 
 class Lineage(NamedTuple):
@@ -262,9 +266,17 @@ def same_rows(left: Any, right: Any) -> bool:
 
 
 def united(strands: Sequence[Strand], rows: Any) -> Strand:
-    _, columns, via, inferred, predicted, compared = zip(*strands)
+    _, columns, via, inferred, predicted, compared, crossed = zip(*strands)
     names = tuple(dict.fromkeys(chain(*columns)))[:64]
-    return Strand(rows, names, latest(chain(*via), 4), any(inferred), predicted[0], any(compared))
+    marks = any(inferred), predicted[0], any(compared), any(crossed)
+    return Strand(rows, names, latest(chain(*via), 4), *marks)
+
+
+def _foremost(losses: Sequence[Lost]) -> Lost:
+    """Weights that meet other lost values may have been trained further."""
+    lost = max(losses, key=lambda each: each.predicted)
+    is_mixed = lost.maker and any(each.maker != lost.maker for each in losses)
+    return lost._replace(maker=None) if is_mixed else lost
 
 
 def with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage:
@@ -273,7 +285,7 @@ def with_strands(strands: Iterable[Strand], parts: Sequence[Lineage]) -> Lineage
     return Lineage(
         kept,
         latest(chain(*draws)),
-        max(filter(None, lost), key=lambda each: each.predicted) if any(lost) else None,
+        _foremost([*filter(None, lost)]) if any(lost) else None,
         fit=max(fits),
         learned=latest(chain(*learned), 16) if any(learned) else (),
         pending=() if kept else pending_in(parts),
@@ -315,6 +327,7 @@ def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Li
         tuple(dict.fromkeys(name for column in columns[:64] for name in names_of(column)))[:64],
         any(column.predicted for column in columns),
         reordered or any(lost.reordered for lost in earlier),
+        _foremost(earlier).maker if earlier and not followed else None,
     )
     return rowless._replace(lost=lost)
 
@@ -337,6 +350,7 @@ def encode(lineage: Lineage) -> dict[str, Any]:
             via=s.via,
             inferred=s.inferred,
             predicted=s.predicted,
+            crossed=s.crossed,
         )
         for s in lineage.strands
     ]

@@ -168,8 +168,11 @@ def _digest_rows(data: Sequence[Any], rows: int) -> str:
     return f"{int(hashes.sum()):x}"
 
 
-def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Model:
-    """Record a fit. `data` are its features, outcome and weights, for the digest."""
+def fit(name: str, model: Model, data: Sequence[Any] = (), at: Any = None, **fields: Any) -> Model:
+    """Record a fit. `data` are its features, outcome and weights, for the digest.
+
+    `at` is its place, if it is recorded only later.
+    """
     global last_fit
     outcomes.update(names_of(model.outcome))
     repeat = places.RepeatCounter("fit")
@@ -177,7 +180,7 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), **fields: Any) -> Mod
         fields["digest"] = _digest_rows(data, model.handed.rows)
     if model.weightless:
         fields["weightless"] = model.weightless
-    place = places.place()
+    place = at or places.place()
     last_fit = places.record(
         "fit",
         place,

@@ -76,6 +76,8 @@ def apply(
     keeps_form = step == "same" or (only and only.form == PICKED and step != "log")
     if only and (keeps_form or (step == "neg" and only.form == _LOG)):
         return only._replace(draws=united.draws, learned=united.learned)
+    if united.lost and united.lost.maker:  # It may have been a gradient, and no model's weights.
+        united = united._replace(lost=united.lost._replace(maker=None))
     form, pair, strands = "", None, united.strands
     if united.predicted:
         word = _word(step, lineages, values)

@@ -85,6 +85,10 @@ def is_running(estimator: Any) -> bool:
     return any(each.estimator is estimator for each in _running)
 
 
+def is_any_running() -> bool:
+    return bool(_running)
+
+
 def is_loss(sides: Sequence[Lineage]) -> bool:
     """Whether a fit measures itself on its own rows, with coefficients that it is still finding."""
     strands = [strand for side in sides for strand in side.strands] if _running else []

@@ -10,7 +10,15 @@ from ...lineage import elements, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ...lineage.calls import Call
 from ...lineage.steps import learning
-from ...modelling import forecasts, leverage, models, score_forms, scores, tentative_scores
+from ...modelling import (
+    forecasts,
+    leverage,
+    models,
+    own_functions,
+    score_forms,
+    scores,
+    tentative_scores,
+)
 from ...recording.data_kinds import (
     PANDAS,
     column_kinds,
@@ -22,7 +30,7 @@ from ...recording.data_kinds import (
     np,
     shape,
 )
-from . import fallback
+from . import crossed_pairs, fallback
 
 _MODELLING = ("sklearn", "statsmodels", "xgboost", "lightgbm")
 _STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm idxmax"
@@ -102,6 +110,9 @@ def elementwise(
         left_out = leverage.left_out_errors(found[0][1], *found[1])
         if left_out:
             return left_out
+    square = crossed_pairs.square(call, step, found)
+    if square:
+        return square
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
     tag = _broadcast(call, operate, operands)
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
@@ -290,6 +301,9 @@ def product(call: Call) -> Tag | None:
         size = tag.size if tag.has_rows else length(call.result)
         return models.predict(weights.fit, size, tag.whole)
     tag = call.tag_or_empty(left)
+    made = own_functions.by_weights(tag, call.tag_or_empty(right), call.result)
+    if made:
+        return made
     if shape(call.result) in ((), (1, 1)) and tag.size > 1:
         lineage = score_forms.apply("mul", [tag.whole, weights], (left, right))
         scores.reduction(vector(tag.size, lineage), "sum", call.result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from functools import lru_cache
 from importlib import import_module
-from types import BuiltinFunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ... import adapters
@@ -16,7 +16,7 @@ from ...lineage import draws, scalar_tags, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
 from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
 from ...lineage.steps import applying, pending_steps
-from ...modelling import models, tentative_scores, training
+from ...modelling import models, own_functions, tentative_scores, training
 from ...recording import places
 from ...recording.data_kinds import kind, length, package_of
 from ...recording.own_warnings import no_warnings
@@ -39,7 +39,19 @@ def _package_with_adapters(cls: type) -> str:
     return next((package for package in packages if package in ADAPTERS), packages[0])
 
 
+def _as_method(function: FunctionType) -> Any:
+    """Before 1.1, scikit-learn binds the methods of pipelines and searches in a closure."""
+    if function.__code__.co_freevars != ("obj", "self"):
+        return function
+    cells: Any = function.__closure__
+    unbound: Any = getattr(cells[1].cell_contents, "fn", None)
+    is_bound = unbound is not None and getattr(function, "__wrapped__", None) is unbound
+    return MethodType(unbound, cells[0].cell_contents) if is_bound else function
+
+
 def identify(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    if type(function) is FunctionType:
+        function = _as_method(function)
     cls = type(function)
     if cls in (MethodType, BuiltinFunctionType) or cls.__name__ == "method-wrapper":
         receiver = function.__self__
@@ -80,7 +92,9 @@ def _choose(call: Call) -> Follow | None:
             return follow
     if places.is_study(call.function):
         scalar_tags.offer(call.function, call.cells)
-        return arithmetic.through_function if call.is_traced() else None
+        return (
+            own_functions.prepare(call, arithmetic.through_function) if call.is_traced() else None
+        )
     if "*" in table:
         return table["*"](call)
     if not call.is_traced():

@@ -1,0 +1,238 @@
+"""Models that a study writes as plain functions, known by what goes into them and what comes out.
+
+A function that gets features and their outcome may be a fit, or a gradient, or a rating of columns.
+So it is recorded as a fit only once its result has turned other features into predictions.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from typing import Any, ClassVar, Iterator, NamedTuple
+from weakref import WeakSet
+
+from ..lineage import elements, tags
+from ..lineage.algebra import Lineage, Lost, Tag, names_of, same_rows
+from ..lineage.calls import Call, Follow
+from ..lineage.tags import SideTable
+from ..recording import places, samples
+from ..recording.data_kinds import KINDS, is_data, items_of, kind, np, shape
+from . import arguments, models, training
+from .models import Model
+
+_FEWEST_ROWS = 8
+_MOST_KEPT = 64
+_MOST_PARTS = 16
+
+
+class _Rows(NamedTuple):
+    """An argument that has traced rows."""
+
+    value: Any
+    tag: Tag
+
+    @property
+    def is_table(self) -> bool:
+        return math.prod(shape(self.value)) > self.tag.size
+
+    @property
+    def ids(self) -> Any:
+        return self.tag.whole.strands[0].rows
+
+    def upright(self) -> Any:
+        return np.asarray(self.value).T if self.tag.across else self.value
+
+
+class PossibleFit:
+    """One call that was handed features and their outcome."""
+
+    def __init__(self, call: Call, features: _Rows, outcome: _Rows, others: list[Any]) -> None:
+        self.name, self.features, self.outcome = call.name, features, outcome
+        self.place = places.place()
+        plain = [each for each in others if kind(each) == "scalar"]
+        self.settings = models.digest_of(call.name, names_of(features.tag.whole), plain)
+        self.fit = 0
+
+    def repeats(self, other: PossibleFit) -> bool:
+        same = self.features.value is other.features.value and self.settings == other.settings
+        return same and same_rows(self.outcome.ids, other.outcome.ids)
+
+    def predict(self, rows: Tag) -> Tag | None:
+        """None for a part of its own rows, which it may have kept out, and for more than those."""
+        features, own = rows.whole, self.features.ids
+        if features.predicted or not features.strands:
+            return None
+        ids = features.strands[0].rows
+        if not same_rows(ids, own) and (np.isin(ids, own).all() or np.isin(own, ids).all()):
+            return None
+        return models.predict(self.fit or self._record(), rows.size, features)
+
+    def _record(self) -> int:
+        features, outcome = self.features, self.outcome
+        model = Model(outcome.tag.size, outcome.tag.whole, features.tag.whole)
+        self.fit = models.fit(self.name, model, at=self.place, settings=self.settings).fit
+        labels = np.asarray(outcome.value).ravel()
+        classes = labels.dtype.kind not in "iuf" or len(np.unique(labels)) <= 2
+        samples.of_fit(self.fit, self.name, labels, features.upright(), classes)
+        return self.fit
+
+
+_running: WeakSet[PossibleFit] = WeakSet()
+_numbered: dict[tuple[int, int], PossibleFit] = {}
+"""The latest ones, by what the weights that they gave carry as `Lost.maker`."""
+_numbers = itertools.count()
+_makers: SideTable[PossibleFit] = SideTable()
+"""What made a tree, or any other result that holds no array of weights."""
+_last: list[PossibleFit] = []
+
+
+def _maker_of(weights: Lineage) -> PossibleFit | None:
+    return _numbered.get(weights.lost.maker) if weights.lost and weights.lost.maker else None
+
+
+def _parts(value: Any, depth: int = 2) -> Iterator[Any]:
+    if kind(value) != "scalar":
+        yield value
+        for item in items_of(value, _MOST_PARTS) if depth and id(value) not in tags.known else ():
+            yield from _parts(item, depth - 1)
+
+
+def _makers_in(values: list[Any]) -> set[PossibleFit]:
+    whole = set(filter(None, map(_makers.get, values)))
+    if whole:
+        return whole
+    parts = [part for value in values for part in _parts(value)]
+    weights = (piece.whole for part in parts for piece in tags.pieces(part)[:1])
+    return set(filter(None, [*map(_makers.get, parts), *map(_maker_of, weights)]))
+
+
+def _mark(result: Any, possible: PossibleFit) -> None:
+    parts = [(part, tags.get(part)) for part in _parts(result)]
+    if any(tag and tag.has_rows and tag.size > 1 for _, tag in parts):
+        return
+    number = (os.getpid(), next(_numbers))
+    _numbered[number] = possible
+    if len(_numbered) > _MOST_KEPT:
+        del _numbered[next(iter(_numbered))]
+    for part, tag in parts:
+        own = tag.whole.lost if tag and KINDS[type(part)] in ("array", "series") else None
+        if tag and own and not own.maker:
+            lost = Lost(*own[:4], reordered=True, maker=number)
+            tags.put(part, tag.holding(c._replace(lost=lost) for c in tag.columns))
+    is_inner = any(tag and tag.whole.lost and tag.whole.lost.maker for _, tag in parts)
+    if kind(result) in ("dict", "list", "other") and not is_inner:
+        _makers.put(result, possible)
+
+
+def _predictions(call: Call, possible: PossibleFit, asked: _Rows) -> Tag | None:
+    """The result is predictions if it has one value for each row that was asked about."""
+    result, inside = call.result, tags.get_nested(call.result)
+    if inside and any(strand.predicted for strand in inside.whole.strands):
+        return None
+    if kind(result) == "scalar":
+        fits = elements.is_record(asked.value, asked.tag)
+    else:
+        extent = shape(result) if is_data(result) else (0,)
+        fits = math.prod(extent) == max(extent) == asked.tag.size
+    same = names_of(asked.tag.whole) == names_of(possible.features.tag.whole)
+    made = possible.predict(asked.tag) if fits and same else None
+    if made is None:
+        return None
+    call.overrules = True
+    made = made.after_steps(inside.whole.learned) if inside else made
+    return made._replace(across=len(shape(result)) == 2 and shape(result)[0] == 1 < made.size)
+
+
+class _Use:
+    """Follows a call that is handed what a fit gave, and some features."""
+
+    running: ClassVar[WeakSet[_Use]] = WeakSet()
+
+    def __init__(self, possible: PossibleFit, asked: _Rows, otherwise: Follow) -> None:
+        self.possible, self.asked, self.otherwise = possible, asked, otherwise
+        # The outermost call stands for its rows, its tree's branches and its forest's trees.
+        self.is_part = bool(self.running)
+        self.running.add(self)
+
+    def __call__(self, call: Call) -> Tag | None:
+        self.running.discard(self)
+        made = None if self.is_part else _predictions(call, self.possible, self.asked)
+        return made or self.otherwise(call)
+
+
+def _pair(rowed: list[_Rows]) -> tuple[_Rows, _Rows] | None:
+    """The features and the outcome, if just one column stands beside a table of its own length."""
+    columns = [each for each in rowed if not each.is_table and each.tag.size >= _FEWEST_ROWS]
+    if len(columns) != 1:
+        return None
+    outcome = columns[0]
+    tables = [each for each in rowed if each.is_table and each.tag.size == outcome.tag.size]
+    tables = [each for each in tables if len(tables) == 1 or same_rows(each.ids, outcome.ids)]
+    if not tables or any(each.tag.whole.predicted for each in rowed):
+        return None
+    # It would have to leave that column out, and whether it does is not seen.
+    holds_outcome = set(names_of(outcome.tag.whole)) & set(names_of(tables[0].tag.whole))
+    return None if holds_outcome else (tables[0], outcome)
+
+
+def _is_fresh(others: list[Any], rows: int) -> bool:
+    """Nothing else picks rows, and no weights bring in rows that were seen before."""
+    if any(map(is_data, others)) and places.running_loops(places.study_frames()):
+        return False  # It may take one step, on one batch, from the weights that it is handed.
+    held = (piece for value in others for part in _parts(value) for piece in tags.pieces(part))
+    return not any(tag.whole.rooted for tag in held) and not any(
+        arguments.may_change_rows(value, rows) for value in others
+    )
+
+
+def prepare(call: Call, otherwise: Follow) -> Follow:
+    """`otherwise` follows a call that neither fits nor predicts."""
+    given = [value for value in call.operands if is_data(value) and id(value) in tags.known]
+    if not given or len(call.operands) < 2 or training.is_any_running():
+        return otherwise
+    found = [(value, call.tag(value)) for value in given]
+    rowed = [_Rows(value, tag) for value, tag in found if tag and tag.has_rows]
+    if not any(each.is_table for each in rowed):
+        return otherwise
+    others = [v for v in call.operands if not any(v is each.value for each in rowed)]
+    pair = _pair(rowed)
+    if pair is None:
+        makers = _makers_in(others) if len(rowed) == 1 and _numbered else set()
+        return _Use(makers.pop(), rowed[0], otherwise) if len(makers) == 1 else otherwise
+    asked = [each for each in rowed if each is not pair[0] and each is not pair[1]]
+    is_inner = any(same_rows(each.outcome.ids, pair[1].ids) for each in _running)
+    if is_inner or len(asked) > 1 or not _is_fresh(others, pair[1].tag.size):
+        return otherwise
+    return _following(PossibleFit(call, *pair, others), asked, otherwise)
+
+
+def _following(possible: PossibleFit, asked: list[_Rows], otherwise: Follow) -> Follow:
+    earlier = models.last_fit
+    _running.add(possible)
+
+    def follow(call: Call) -> Tag | None:
+        _running.discard(possible)
+        if models.last_fit != earlier:
+            return otherwise(call)
+        if not asked:
+            _mark(call.result, possible)
+            return otherwise(call)
+        # Nearest neighbours get the same training rows again for each row that they predict.
+        if not (_last and _last[0].repeats(possible)):
+            _last[:] = [possible]
+        # Given its own rows, such a function may leave each out in turn.
+        is_own = same_rows(asked[0].ids, possible.features.ids)
+        return (None if is_own else _predictions(call, _last[0], asked[0])) or otherwise(call)
+
+    return follow
+
+
+def by_weights(left: Tag, right: Tag, result: Any) -> Tag | None:
+    """The predictions in a product of features and weights, if it has one value for each row."""
+    features, weights = (left, right) if left.has_rows else (right, left)
+    possible, extent = _maker_of(weights.whole), shape(result)
+    if possible is None or not features.has_rows or math.prod(extent) != features.size:
+        return None
+    made = possible.predict(features)
+    return made and made._replace(across=extent[:-1] == (1,))
