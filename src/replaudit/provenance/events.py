@@ -210,6 +210,12 @@ class Learn(Event, frozen=True, kw_only=True):
     common: tuple[str, ...] = ()
 
 
+class Subset(Event, frozen=True, kw_only=True):
+    step: str
+    data: Lineage = Lineage()
+    columns: tuple[str, ...] = ()
+
+
 class Fit(Event, frozen=True, kw_only=True):
     model: str
     rows: Count = 0
@@ -326,7 +332,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
-    | Choose | Show | Plot
+    | Choose | Show | Subset | Plot
 )  # fmt: skip
 
 
