@@ -1,10 +1,11 @@
 """A learned step that feeds the model saw the scored rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
+from replaudit.evidence.typed_selections import typed_selection
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models, setting_searches
@@ -35,6 +36,7 @@ class _Leak:
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
     searches = [same[0] for same in grouped(case.searches, lambda s: s.score.site).values()]
+    yield from _typed_selections(case, [*case.distinct, *searches])
     found = [leaks for each in (*case.distinct, *searches) if (leaks := _all(case, each))]
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
@@ -103,6 +105,39 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
             yield _Leak(scoring, fit, step, rows, " It used their outcome.")
         elif step in own and not out_of_bag:
             yield _Leak(scoring, fit, step, rows)
+
+
+def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault]:
+    held_out = (each for each in scorings if each.in_fit == 0 and not each.mismatched)
+    found = [
+        (scoring, fit, subset)
+        for scoring in held_out
+        for fit in {fit.site: fit for fit in reversed(scoring.members)}.values()
+        if (subset := typed_selection(case, scoring, fit))
+        and not case.inner_scores.is_inner(scoring)
+    ]
+    for same in grouped(found, lambda each: each[2].site).values():
+        scoring, fit, subset = same[0]
+        yield Fault(
+            severity="warning",
+            at=scoring.score,
+            evidence="inferred",
+            message=(
+                f"The {len(fit.features.columns)} variables of {phrases.fits([fit])} are the very "
+                f"ones that {subset.step} at {subset.place} had selected, on rows that include "
+                f"those behind this {phrases.metric(scoring)}. If they were taken from there, the "
+                "result flatters the model."
+            ),
+            mend="Split first, and select the variables on the training rows alone, in each fold.",
+            related=[
+                (subset.place, "The variables are selected."),
+                *phrases.steps([each[0] for each in same]),
+            ],
+            picture={
+                "seen by the selection": case.provenance.index.row_set(subset.data),
+                "scored": case.provenance.scored_rows(scoring),
+            },
+        )
 
 
 def _learned_cutoffs(case: Case) -> Iterator[Fault]:

@@ -114,6 +114,7 @@ selector_hook <- function(name) {
     }
     step$wide <- length(step$columns) >= 64L
     note_evidence(step, "chosen")
+    note_subsets(step, value, traced_argument("x", frame))
     design$features <- with_learned(design$features, choice_id(step))
     remember_model(value, c(emit_fit(name, design), own = "fitted"))
   })

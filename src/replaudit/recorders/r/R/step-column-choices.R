@@ -278,6 +278,7 @@ stepwise_hook <- function(name) {
     }
     step <- new_step(name, list(fit$outcome, fit$features, start$features), TRUE)
     note_evidence(step, "chosen")
+    emit_subsets(step, list(source_columns(list(fit$features))))
     data <- .subset2(model, "model")
     chosen <- if (is.data.frame(data)) frame_design(data) else list(rows = fit$rows)
     chosen$left_out <- fit$left_out

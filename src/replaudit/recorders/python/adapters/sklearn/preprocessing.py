@@ -44,6 +44,10 @@ def with_steps(call: Call, model: Model) -> Model:
         learned[path] = (*earlier[-_MOST_BATCHES:], *learned.get(path, ()))
     own = [each for part in learned.values() for each in part]
     capsules.of_step(estimator, features, call.argument(2, "y"), own)
+    if own and transformers.is_selector(estimator) and transformers.uses_outcome(estimator):
+        support = estimator.get_support()
+        if len(support) == len(columns):
+            own[-1].offered([column for column, is_kept in zip(columns, support) if is_kept])
     return model._replace(steps=learned)
 
 

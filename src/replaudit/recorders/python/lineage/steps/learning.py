@@ -81,6 +81,12 @@ class LearnedStep:
             self.uses += [s.rows for s in to.strands if not any(s.rows is u for u in self.uses)]
         return self.events[kind]
 
+    def offered(self, kept: Sequence[Lineage]) -> None:
+        """A selector kept these columns. The study may read them off and type them in."""
+        data = encode(combine(self.seen)._replace(learned=()))
+        names = {name for column in kept for strand in column.strands for name in strand.columns}
+        trace.event("subset", **self.place, step=self.name, data=data, columns=sorted(names))
+
     def reaches(self, rows: Any) -> bool:
         """Whether these rows' values may hold anything that was learned from other rows."""
         if self.uses and not any(np.isin(rows, used).any() for used in self.uses):
