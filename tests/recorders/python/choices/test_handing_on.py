@@ -36,18 +36,25 @@ with open("kept.json", "w") as file: json.dump({"planned": 7, "best": best}, fil
 with open("kept.json") as file: kept = json.load(file)
 pd.DataFrame([{"planned": 7, "best": best}]).to_csv("kept.csv", index=False)
 table = pd.read_csv("kept.csv")
-squares, hits, shares, sizes = [], [], {}, []
+top = None
 for a in grid:
-    total = right = seen = 0
+    score = rate(a)
+    if top is None or score > top:
+        top, unbeaten = score, a
+squares, hits, shares, sizes, spelt = [], [], {}, [], []
+for a in grid:
+    total = right = seen = errors = 0
     shares[a] = 0
     for p, actual in zip(fit(a).predict(X[40:]), y[40:]):
         total += (p - actual) ** 2
         shares[a] += abs(p - actual) / 20
+        errors = errors + abs(p - actual)
         seen += 1
         if (p > 0) == (actual > 0):
             right += 1
     squares.append(total / 20)
     hits.append(right)
+    spelt.append(errors)
     sizes.append(seen / 2)
 """
 PICKS = "picked, typed = max(grid, key=rate), 7\n"
@@ -85,6 +92,8 @@ FITS = {
     "fit(table.best[0])": True,
     "fit(grid[np.argmin(squares)])": True,
     "fit(grid[np.argmax(hits)])": True,
+    "fit(grid[np.argmin(spelt)])": True,
+    "fit(unbeaten)": True,
     "fit(min(shares, key=shares.get))": True,
 }
 END = """\

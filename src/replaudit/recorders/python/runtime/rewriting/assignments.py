@@ -24,6 +24,17 @@ def _is_store(node: Any) -> bool:
     return isinstance(node, (ast.Subscript, ast.Attribute)) and not is_private(node)
 
 
+def term_of(node: Any) -> Any:
+    """What a statement adds, as `total += term` and `total = total + term` do, or else None."""
+    if not isinstance(node, ast.Assign):
+        return node.value if isinstance(node, ast.AugAssign) else None
+    target: Any = node.targets[0]
+    value: Any = node.value
+    is_sum = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add)
+    is_own = is_sum and isinstance(target, ast.Name) and getattr(value.left, "id", "") == target.id
+    return value.right if is_own else None
+
+
 class AssignmentRewriter(ExpressionRewriter):
     def _store(self, target: Any, parts: Sequence[Any], value: Any, like: Any) -> Any:
         name = "setitem" if isinstance(target, ast.Subscript) else "setattr"
@@ -62,8 +73,12 @@ class AssignmentRewriter(ExpressionRewriter):
             statements += self._assignment(part, located(name, like), like, depth + 1)
         return [*statements, _forget(names, like)]
 
+    def _summed(self, node: Any) -> Any:
+        total, term = self.visit(node.value.left), self.visit(node.value.right)
+        return self._operator(node.value, "add", [total, self._added(term, [])])
+
     def visit_Assign(self, node: Any) -> Any:
-        value = self.visit(node.value)
+        value = self._summed(node) if term_of(node) else self.visit(node.value)
         if len(node.targets) == 1:
             return self._assignment(node.targets[0], value, node)
         if self._in_class:

@@ -25,7 +25,7 @@ from ..hooks.expression_bases import (
     Store,
     Variable,
 )
-from ..hooks.sum_bases import Term, add_total
+from ..hooks.loop_bases import Kept, Term, add_total
 from .blocks import BlockRewriter
 from .node_shapes import end_taken, in_scope, is_held_owner, is_written, literal, position_of
 from .site_calls import hook_call
@@ -52,6 +52,8 @@ class BasisRewriter:
         self._tests: tuple[Expression, ...] = ()
         self._returns: tuple[Expression, ...] = ()
         """The tests of earlier returns, on which the later ones depend too."""
+        self._set: list[Expression] = []
+        """The variables and named entries that the statements so far assign."""
         self._within: Function | None = None
         self._loop: tuple[int, list[tuple[Variable, Expression]]] = (0, [])
 
@@ -164,6 +166,8 @@ class BasisRewriter:
             add_total(
                 owner, _mixed([value, *self._tests]), is_updated=any(map(is_held_owner, args))
             )
+            if type(name := literal(args[2])) is str:
+                self._set.append(Named(owner, name))
             store, inner = Store(value, owner, key, _mixed(self._tests)), node.func
             args.insert(0, inner.func)
             inner.func = self._hook(store, "before_operation", [], inner).func
@@ -214,6 +218,7 @@ class BasisRewriter:
         source = self.visit(value)
         targets = self._targets(target, source)
         for variable, _ in targets:
+            self._set.append(variable)
             add_total(
                 variable,
                 _mixed([source, *self._tests]),
@@ -246,8 +251,12 @@ class BasisRewriter:
             self._block(node.orelse)
             return
         test = self.visit(node.test)
+        first = len(self._set)
         self._block(node.body, test)
+        kept = Kept(self._set[first:], test)
         self._block(node.orelse, test)
+        if kept.matters:
+            node.orelse.insert(0, self._statement(kept, "on_else", node.test))
         if isinstance(node.body[-1], ast.Continue):
             self._tests += (test,)
         elif isinstance(node.body[-1], ast.Return):

@@ -11,7 +11,7 @@ from ..hooks.loops import ComprehensionSite, LoopSite
 from ..hooks.sites import Site
 from ..hooks.slots import NOWHERE, Slot
 from ..syntax import last_name, names_in
-from .assignments import AssignmentRewriter
+from .assignments import AssignmentRewriter, term_of
 from .site_calls import load
 
 # These compile a function's bytecode, which must therefore stay as it was written.
@@ -98,7 +98,7 @@ class BlockRewriter(AssignmentRewriter):
 
     def visit_If(self, node: Any) -> Any:
         node.test = self.visit(node.test)
-        added = (each.value for each in node.body if isinstance(each, ast.AugAssign))
+        added = (term_of(each) for each in node.body)
         if any(isinstance(value, ast.Constant) for value in added):
             node.test = self._tally(node.test)
         outer, guards = self._conditions, self._guards
