@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, Iterator, Sequence
 from urllib.parse import unquote
 
-from ..recording.data_kinds import is_polars_frame, kind, np, width
+from ..recording.data_kinds import is_polars_frame, kind, np, same_values, width
 from ..recording.writer import trace
 from . import pins
 
@@ -57,6 +57,15 @@ def shuffle(
     return True
 
 
+def follow(array: Any, column: Any) -> bool:
+    """Keep an array like the table's column that was copied from it, and say if it is."""
+    if not same_values(array, np.asarray(column)):
+        if not array.flags.writeable:
+            return False
+        array[...] = np.asarray(column)
+    return True
+
+
 def _columns(values: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     for value in values:
         fields = value.dtype.names if kind(value) == "array" else None
@@ -67,7 +76,13 @@ def _is_writable(value: Any) -> bool:
     found = kind(value)
     if found == "polars":
         return is_polars_frame(value)
-    return bool(value.flags.writeable) if found == "array" else found in ("frame", "series", "list")
+    if found == "list":
+        return type(value) is list and (_is_flat(value) or all(type(row) is list for row in value))
+    return bool(value.flags.writeable) if found == "array" else found in ("frame", "series")
+
+
+def _is_flat(value: list[Any]) -> bool:
+    return kind(value[0]) == "scalar"
 
 
 def _view(array: Any, at: Any) -> Any:
@@ -76,7 +91,7 @@ def _view(array: Any, at: Any) -> Any:
 
 def _taken(value: Any, at: Any, order: Any) -> Any:
     if kind(value) == "list":
-        return [value[row][at : at + 1] for row in order]
+        return [value[row] if _is_flat(value) else value[row][at : at + 1] for row in order]
     if kind(value) == "array":
         return _view(value, at)[order]
     if kind(value) == "polars":
@@ -88,7 +103,9 @@ def _taken(value: Any, at: Any, order: Any) -> Any:
 
 
 def _put(value: Any, at: Any, cells: Any) -> None:
-    if kind(value) == "list":
+    if kind(value) == "list" and _is_flat(value):
+        value[:] = cells
+    elif kind(value) == "list":
         for row, cell in zip(value, cells):
             row[at : at + 1] = cell
     elif kind(value) == "array":

@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Callable, Optional, Sequence
 
+from ..blinding import pins
 from ..recording.data_kinds import is_data, kind, length
 from . import elements, origins, tags
 from .algebra import EMPTY, Lineage, Tag, draws_of, lose, vector
@@ -95,7 +96,11 @@ class Call:
         fresh = [value for value in values if is_data(value) and origins.is_new(self.tag(value))]
         if fresh:
             names = (label for label, arg in zip(self.labels, self.args) if arg is fresh[0])
-            origins.originate(fresh, next(names, "") or self.name)
+            is_subscript = self.name == "getitem" and not self.is_pending
+            is_unused = self.is_pending or all(value is self.result for value in fresh)
+            origins.originate(fresh, next(names, "") or self.name, is_unused or is_subscript)
+            if is_subscript and pins.PLAN:
+                self.result = self.function(*self.args)  # Its outcomes may have moved since.
             for value in fresh:
                 self._before.pop(id(value), None)
 

@@ -70,10 +70,10 @@ def share_source(values: Sequence[Any], origin: str, name: str, **fields: Any) -
     names: list[str] = []
     for value in values:
         names += column_names(value, len(names) + 1)
+    before = list(map(tags.get, values))
     columns = list(source(origin, name, length(values[0]), names, values, **fields).columns)
-    for value in values:
+    for value, earlier in zip(values, before):
         own, columns = columns[: width(value)], columns[width(value) :]
-        earlier = tags.get(value)
         tag = Tag(length(value), tuple(own) or (EMPTY,))
         tags.put(
             value, tag.drawn(earlier.whole.draws).after_steps(_learned(earlier)) if earlier else tag
@@ -95,8 +95,11 @@ def is_scaffolding(tag: Tag | None) -> bool:
     return tag is not None and tag.columns[0].form in (POSITIONS, BLANK)
 
 
-def originate(values: Sequence[Any], name: str) -> None:
-    """Give ids to those of the values that have no traced ancestry."""
+def originate(values: Sequence[Any], name: str, is_unused: bool = True) -> None:
+    """Give ids to those of the values that have no traced ancestry.
+
+    A blind rerun can shuffle them only if the present operation has yet to use them.
+    """
     distinct = {id(value): value for value in values if is_data(value) and length(value)}
     fresh = [value for value in distinct.values() if is_new(tags.get_nested(value))]
     if fresh and (trace.is_worker or places.calling_packages() & _DATA_LIBRARIES):
@@ -106,7 +109,8 @@ def originate(values: Sequence[Any], name: str) -> None:
     for size in dict.fromkeys(map(length, fresh)):
         together = [value for value in fresh if length(value) == size]
         drawn = any(tag and tag.whole.draws for tag in map(tags.get_nested, together))
-        share_source(together, "generated" if drawn else "made", name)
+        variant = shuffling.variant_of_generated() if pins.WANTED and is_unused else None
+        share_source(together, "generated" if drawn else "made", name, variant=variant)
 
 
 def derive(tag: Tag, **fields: Any) -> Tag:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable
 
+from ...blinding import pins, shuffling
 from ...lineage import elements, entries, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
@@ -81,6 +82,8 @@ def fill_in_rows(call: Call, tag: Tag) -> Tag | None:
 @prepares("pandas", "DataFrame from_records")
 def prepare_table(call: Call) -> Follow:
     """The rows that a generator yields carry their own tags, so they must outlast the call."""
+    if kind(data := call.argument(0, "data")) == "array":
+        call.originate(data)
     if not (call.args and elements.generators.get(call.args[0])):
         return construct
     generator = call.args[0]
@@ -107,8 +110,6 @@ def construct(call: Call) -> Tag | None:
         return _by_keys(data, column, index)
     if kind(result) == "frame" and kind(data) == "list" and (tag := _from_records(call, data)):
         return fill_in_rows(call, tag)
-    if kind(result) == "frame" and kind(data) == "array":
-        call.originate(data)
     stream, yielded = elements.streams.get(data), elements.generators.get(data)
     tag = yielded.tag() if yielded else call.tag(data)
     if stream and kind(result) == "frame":
@@ -160,5 +161,7 @@ def _from_columns(call: Call, data: dict[Any, Any]) -> Tag | None:
     for position, value in enumerate(values):
         # The study may go on using the arrays, which are the same rows as the table's.
         if made and any(value is array for array in arrays):
-            tags.put(value, made.holding([made.column(position)]))
+            is_alike = not pins.PLAN or shuffling.follow(value, result.iloc[:, position])
+            own = made.holding([made.column(position)])
+            tags.put(value, own if is_alike else lost_rows(len(result), "the shuffle", own))
     return tag
