@@ -49,6 +49,7 @@ stats_hooks <- function() {
       }),
       approx = hook(note_interpolation, when = from_study, keeps = c("x", "y", "xout")),
       nls = model_hook(note_nonlinear, collects = TRUE, understands = c(frame_arguments, bounds)),
+      smooth.spline = model_hook(note_spline, c("x", "y")),
       kmeans = hook(note_clusters, when = from_study, keeps = "x"),
       step = stepwise_hook("step"),
       t.test.default = test_hook("t.test"),
@@ -107,6 +108,14 @@ note_nonlinear <- function(model, frame, mark) {
   design <- table_design(data, sides[[1L]], sides[[2L]])
   design <- with_weights(design, data[["(weights)"]])
   note_fit(model, "nls", design, c(deparse1(formula), call_settings(frame)), NULL)
+}
+
+# It keeps its own rows sorted, and without repeats.
+note_spline <- function(model, frame, mark) {
+  design <- given_design("x", "y", frame)
+  if (!is.null(design)) {
+    note_fit(model, "smooth.spline", design, call_settings(frame), NULL, "unknown")
+  }
 }
 
 # A hook for a function whose result has an element for each element of its arguments `names`.

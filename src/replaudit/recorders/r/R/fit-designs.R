@@ -36,6 +36,10 @@ note_fit <- function(model, name, design, settings, draws, own = "fitted", summa
     emit_gap(sprintf("The rows of this %s fit are not known.", name))
     return(NULL)
   }
+  library <- if (!has_known_rows(design)) fitting_library()
+  if (!is.null(library)) {
+    return(remember_unfollowed(model, library, design))
+  }
   fit <- emit_fit(name, design, settings, draws)
   if (is.null(state$taint)) {
     summary(model, fit)

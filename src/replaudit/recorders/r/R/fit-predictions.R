@@ -48,6 +48,9 @@ own_prediction <- function(fit, kind, n, ignored = NULL) {
   if (!is.null(fit$series)) {
     return(within_series(fit, kind, n))
   }
+  if (kind != "residual" && strand_length(fit$tested) == n) {
+    return(fit$tested)
+  }
   rows <- merge_lineages(list(fit$outcome, fit$features))
   outcome <- fit$outcome
   if (identical(fit$own, "unknown") || !is.null(fit$unknown)) {
@@ -84,6 +87,10 @@ prediction_parts <- function(value, n) {
     return(if (is_column(value)) c(list(value), attached_predictions(value)))
   }
   parts <- Filter(is_column, columns_of(value))
+  table <- Find(function(part) is.data.frame(part) && nrow(part) == n, columns_of(value))
+  if (!is.null(table) && !n %in% vapply(parts, row_count, 0)) {
+    return(named_predictions(table))
+  }
   sizes <- vapply(parts, row_count, 0)
   parts[sizes == (if (n > 1L && n %in% sizes) n else max(sizes, 0)) & !names(parts) %in% side_parts]
 }
@@ -95,7 +102,7 @@ attached_predictions <- function(value) {
 }
 
 side_parts <- c(
-  c("se.fit", "df", "residual.scale"),
+  c("se.fit", "df", "residual.scale", "x"),
   c("num.trees", "num.independent.variables", "num.samples", "treetype", "unique.death.times")
 )
 
@@ -114,14 +121,25 @@ bases <- c("poly", "ns", "bs")
 transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", bases)
 
 # The method that predict() chose.
-predict_method <- function(model) {
+predict_method <- function(model) s4_method("predict", model) %||% s3_method("predict", model)
+
+s3_method <- function(generic, model) {
   registered <- environment(stats::predict)$.__S3MethodsTable__.
   for (class in .class2(model)) {
-    name <- paste0("predict.", class)
+    name <- paste0(generic, ".", class)
     method <- get0(name, globalenv(), "function") %||% registered[[name]]
     if (!is.null(method)) return(method)
   }
   NULL
+}
+
+# A method with more arguments than its generic keeps them in the function `.local`.
+s4_method <- function(generic, model) {
+  known <- isS4(model) && methods::isGeneric(generic)
+  method <- if (known) methods::selectMethod(generic, class(model), optional = TRUE)
+  if (!is.null(method) && !inherits(method, "derivedDefaultMethod")) {
+    methods::unRematchDefinition(method)
+  }
 }
 
 # The data that a call of predict() used, and the name of an argument that it passed over.
@@ -135,7 +153,8 @@ predict_inputs <- function(model, frame) {
   formals <- if (!is.null(method)) names(formals(method))
   formals <- formals[formals != "..."]
   targets <- c(feature_arguments, "data", "x")
-  target <- c(targets[targets %in% formals[-1L]], "newdata")[1L]
+  own <- grep(test_arguments, formals[-1L], ignore.case = TRUE, value = TRUE)
+  target <- c(targets[targets %in% formals[-1L]], own, "newdata")[1L]
   k <- match(TRUE, nzchar(names) & startsWith(target, names))
   if (is.na(k) && identical(formals[2L], target)) {
     k <- match("", names)
@@ -194,7 +213,7 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   if (!length(parts)) {
     return()
   }
-  fit <- model_of(model)
+  fit <- model_of(model) %||% wrapped_fit(model)
   n <- row_count(parts[[1L]])
   type <- dots_of(frame, names(dot_codes(frame)) %in% "type")$type
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
@@ -203,14 +222,17 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
     }
     return(set_tag(value, if (!is.null(fit)) list(fit = fit$id)))
   }
+  # Its scores may be made out of sight too.
+  if (!is.null(fit$unfollowed) && !is_study(mark$caller)) {
+    emit_gap(sprintf("The rows of the model that predicts here were lost in %s.", fit$unknown))
+  }
   unknown <- unknown_to_predict(inputs, fit, n)
   lineage <- if (!is.null(unknown)) {
     lost_forecast(unknown)
   } else if (is_librarys_own(data, mark)) {
     deferred_prediction(fit, n, data)
   } else if (!is.null(data)) {
-    features <- predict_features(data, mark, n)
-    emit_prediction(fit$id, n, features, "new", given = given_features(data, fit, mark$model_frame))
+    new_prediction(fit, data, mark, n)
   } else if (!is.null(fit)) {
     own_prediction(fit, fit$own, n, inputs$ignored)
   } else {
@@ -220,6 +242,14 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   for (part in parts) {
     set_tag(part, lineage)
   }
+}
+
+new_prediction <- function(fit, data, mark, n) {
+  if (!is.null(fit$unfollowed)) {
+    return(lost_forecast(fit$unknown))
+  }
+  features <- predict_features(data, mark, n)
+  emit_prediction(fit$id, n, features, "new", given = given_features(data, fit, mark$model_frame))
 }
 
 # A library that asks for predictions on values of its own making is exploring the model, as for a
@@ -268,9 +298,11 @@ predict_features <- function(data, mark, n) {
   lost_lineage("predict()", list(lineage))
 }
 
-# A package that makes predict() an S4 generic dispatches through its own, unhooked copy.
+# A package that makes predict() an S4 generic goes on to S3 methods through its own copy of it.
 came_through_predict <- function(frame, caller) {
-  is_own <- function(mark) mark$name == "predict" && identical(mark$caller, caller)
+  is_own <- function(mark) {
+    mark$name == "predict" && identical(mark$caller, caller) && !identical(mark$frame, frame)
+  }
   exists(".Generic", frame, inherits = FALSE) && !is.null(Find(is_own, find_marks("name")))
 }
 

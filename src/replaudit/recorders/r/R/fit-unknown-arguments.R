@@ -6,8 +6,14 @@
 other_arguments <- function(frame, depth, caller, understood) {
   codes <- as.list(match.call(sys.function(depth), sys.call(depth), FALSE, caller))[-1L]
   names <- names(codes)[!vapply(codes, is_plain_setting, NA)]
-  promises <- share_bindings(names[!names %in% c(understood, "...")], frame)
-  list(frame = frame, promises = promises, understood = understood, dots = "..." %in% names(codes))
+  names <- names[!names %in% c(understood, "...")]
+  list(
+    frame = frame,
+    names = names,
+    promises = share_bindings(names, frame),
+    understood = understood,
+    dots = "..." %in% names(codes)
+  )
 }
 
 is_plain_setting <- function(code) {
@@ -39,7 +45,7 @@ other_dots <- function(frame, understood, taken = NULL, data = NULL) {
 other_values <- function(others) {
   frame <- others$frame
   delayedAssign("data", if (is_given("data", frame)) argument_value(function() frame$data, NULL))
-  named <- lapply(stats::setNames(nm = names(others$promises)), function(name) {
+  named <- lapply(stats::setNames(nm = others$names), function(name) {
     code <- do.call(substitute, list(as.symbol(name), others$promises))
     argument_value(function() others$promises[[name]], code, data)
   })

@@ -67,10 +67,11 @@ while_unlocked <- function(name, env, change) {
 patch <- function(package, name, change) {
   namespace <- asNamespace(package)
   original <- get0(name, namespace, inherits = FALSE)
-  if (!is.function(original) || is.primitive(original) || isS4(original)) {
+  foreign <- isS4(original) && !inherits(original, "standardGeneric")
+  if (!is.function(original) || is.primitive(original) || foreign) {
     return(invisible())
   }
-  patched <- original
+  patched <- asS4(original, FALSE, FALSE)
   if (is.list(change) && !is.null(change$replacement)) {
     patched <- change$replacement
   } else {
@@ -80,6 +81,7 @@ patch <- function(package, name, change) {
       hooked_body(body(original), c(change, name = name))
     }
     attributes(patched) <- attributes(original)
+    patched <- asS4(patched, isS4(original), FALSE)
     sethash(state$unpatched, patched, original)
   }
   for (env in c(namespace, holders_of(package))) {

@@ -164,7 +164,7 @@ load_script <- function(path, code = NULL, lines = NULL) {
   script$code <- code %||% if (count) parse(text = lines, n = count, keep.source = FALSE)
   guarded({
     tokens <- utils::getParseData(located$code)
-    called <- tokens$token == "SYMBOL_FUNCTION_CALL"
+    called <- tokens$token %in% c("SYMBOL_FUNCTION_CALL", "SPECIAL")
     script$calls <- list(name = tokens$text[called], line = tokens$line1[called])
     script$statements <- lapply(seq_len(count), function(k) {
       statement <- new_statement(script, script$code[[k]], attr(located$code, "srcref")[[k]], 0L)

@@ -1,5 +1,5 @@
 # Metrics that have no adapter. A library's function that the script names is watched, and is a
-# metric if it sums up predictions and labels.
+# metric if it sums up predictions and labels. It may also turn out to fit or to apply a model.
 
 most_metric_numbers <- 32L
 
@@ -55,13 +55,22 @@ watch_metrics <- function(package, names) {
 }
 
 watch_methods <- function(namespace, metric) {
-  methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame")
+  methods <- c("", ".default", ".numeric", ".factor", ".formula", ".data.frame", ".matrix")
   lapply(paste0(metric, methods), watch_metric, namespace, metric)
 }
 
+# A package may make S4 generics of these, which then hide those of stats.
+model_generics <- c("predict", "fitted", "residuals", "coef")
+
 watch_metric <- function(name, namespace, metric) {
   f <- get0(name, namespace, inherits = FALSE)
-  if (typeof(f) != "closure" || !identical(environment(f), namespace) || is_hooked(f)) {
+  if (typeof(f) != "closure" || is_hooked(f)) {
+    return()
+  }
+  if (isS4(f) && name %in% model_generics) {
+    return(patch(getNamespaceName(namespace), name, stats_hooks()[[name]]))
+  }
+  if (!identical(environment(f), namespace) && !inherits(f, "standardGeneric")) {
     return()
   }
   arguments <- setdiff(names(formals(f)), "...")
@@ -85,10 +94,16 @@ unknown_metric_hook <- function(metric, arguments) {
         since <<- state$watches
         idle <<- 0L
       }
-      idle < most_idle_calls && has_models() && is_study(caller)
+      idle < most_idle_calls && is_study(caller)
     },
-    before = function(frame) current_mark()$scores %||% 0L,
-    after = function(value, frame, scores) {
+    before = function(frame) list(scores = current_mark()$scores %||% 0L, random = random_state()),
+    after = function(value, frame, seen) {
+      modelled <- note_unknown_call(value, frame, metric, seen$random)
+      if (modelled || !has_models()) {
+        idle <<- if (modelled) 0L else idle + 1L
+        return()
+      }
+      scores <- seen$scores
       unscored <- identical(current_mark()$scores %||% 0L, scores)
       plain <- unscored && is.null(model_of(value)) && !inherits(value, c("gg", "trellis"))
       given <- if (plain) given_columns(arguments, frame, is_few_numbers(value))
