@@ -59,6 +59,7 @@ _CARET_METHODS = {
 }
 # What a package only suggests, and loads when a certain function is called.
 _UNSEEN = {
+    "ARIMA": ("feasts", "urca"),
     "Boot": ("boot",),
     "GenMatch": ("rgenoud",),
     "confusionMatrix": ("e1071",),
@@ -68,6 +69,8 @@ _UNSEEN = {
     "multiClassSummary": ("MLmetrics",),
     "prSummary": ("MLmetrics",),
     "stat_smooth": ("mgcv",),
+    "unitroot_kpss": ("urca",),
+    "unitroot_ndiffs": ("urca",),
 }
 
 

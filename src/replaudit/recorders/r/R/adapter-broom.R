@@ -6,10 +6,11 @@ generics_hooks <- function() {
 
 note_augmented <- function(value, frame, seen) {
   columns <- if (is.data.frame(value)) columns_of(value)
-  if (is.null(columns[[".fitted"]])) {
+  model <- argument("x", frame)
+  # The methods of fabletools have adapters of their own.
+  if (is.null(columns[[".fitted"]]) || inherits(model, c("mdl_df", "mdl_ts"))) {
     return()
   }
-  model <- argument("x", frame)
   fit <- model_of(model)
   predictions <- mark_of(frame)$prediction
   # Residuals for the fit's own rows are diagnostics until the study makes a score of them.

@@ -37,6 +37,7 @@ outcome_in <- function(data, model) {
   if (inherits(data, "resample")) {
     return(take_rows(outcome_in(data$data, model), data$idx, tag_of(data$idx)$draws))
   }
-  outcome <- intersect(all.vars(stats::formula(model)[[2L]]), names(data))
-  joint_lineage(columns_of(data)[outcome])
+  response <- tryCatch(stats::formula(model)[[2L]], error = function(e) NULL)
+  outcome <- intersect(all.vars(response), names(data))
+  joint_lineage(columns_of(data)[outcome]) %||% lost_lineage("a model with no formula")
 }
