@@ -78,6 +78,7 @@ def test_steps_learned_from_training_rows_are_left_alone(py):
             from sklearn.impute import SimpleImputer
             whole = df[[*xs, "frost"]].fillna(df[[*xs, "frost"]].median())[xs]
             whole["rain"] = whole.rain.fillna(whole.rain.mean())
+            whole.fillna(whole.median(), inplace=True)
             cross_val_score(LinearRegression(), SimpleImputer().fit_transform(whole), df.crop, cv=2)
             """,
             """

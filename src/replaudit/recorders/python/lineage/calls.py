@@ -22,6 +22,8 @@ class Call:
     keyword_slots: Any = None
     is_pending = False
     """The operation has not been performed yet."""
+    holes: Any = None
+    """Which columns had missing values before the call filled them in place."""
 
     def __init__(
         self, owner: str, name: str, function: Any, args: Sequence[Any], kwargs: dict[str, Any]

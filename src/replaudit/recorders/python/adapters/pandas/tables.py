@@ -31,6 +31,8 @@ def _prepare(call: Call, follow: Follow) -> Follow:
     if not call.kwargs.get("inplace"):
         return follow
     table = call.subject
+    if call.name == "fillna":
+        call.holes = table.isna().any()
     # Which cells were holes must outlast their filling.
     before = table.copy(deep=later_rows.fills_from_later(call.name, call.kwargs))
     tags.put(before, tags.get(table))

@@ -113,8 +113,8 @@ def _looked_up(call: Call, held: list[LearnedStep]) -> tuple[LearnedStep, ...]:
 
 
 def _filled(call: Call) -> Any:
-    """The columns that `fillna` changed. In place, it leaves no sign of which had holes."""
-    holes = np.atleast_1d(call.subject.isna().any()) | bool(call.kwargs.get("inplace"))
+    """The columns that `fillna` changed."""
+    holes = np.atleast_1d(call.subject.isna().any() if call.holes is None else call.holes)
     named: Any = call.argument(1, "value")
     if kind(call.subject) == "frame" and kind(named) in ("dict", "series"):
         return holes & np.array([name in named for name in call.subject.columns], bool)
