@@ -21,7 +21,9 @@ column_judge_hook <- function(name, kind, arguments = c("x", "y")) {
     given <- if (is.null(arguments)) data else lapply(arguments, traced_argument, frame)
     lineages <- lapply(rev(columns_of(given)), function(x) side_by_side(parts_of(x)))
     lineages <- Filter(has_rows, lineages)
-    if (length(lineages)) note_evidence(new_step(name, lineages, across = TRUE), kind)
+    step <- if (length(lineages)) new_step(name, lineages, across = TRUE)
+    note_evidence(step, kind)
+    note_subsets(step, value, if (is.null(arguments)) data else given[[1L]])
     if (is_unknown_model(value)) {
       design <- if (is.null(arguments)) frame_design(data) else given_design("x", "y", frame)
       note_fit(value, name, design, call_settings(frame), NULL, summary = emit_estimates)
