@@ -103,6 +103,19 @@ def test_tidymodels_splits_and_resampling(r):
     assert outcomes(audit) == unchanged(4, 9)
 
 
+def test_resampling_of_a_library_that_can_also_watch_rows_itself(r):
+    audit = r(
+        """
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        trees <- parsnip::set_engine(parsnip::boost_tree("regression", trees = 3), "xgboost")
+        results <- tune::fit_resamples(trees, crop ~ rain + slope, rsample::vfold_cv(d, 2))
+        """,
+        blind=600,
+    )
+    assert outcomes(audit) == unchanged(4)
+
+
 def test_the_cross_validations_of_other_libraries(r):
     audit = r(
         """

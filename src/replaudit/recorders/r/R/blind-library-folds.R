@@ -17,9 +17,12 @@ fold_watchers <- function() {
   )
 }
 
-offer_folds <- function(predicted) {
+# The `resampler`'s own offer displaces any that the model of one of its folds has made.
+offer_folds <- function(predicted, resampler = FALSE) {
   mark <- find_mark("sealed")
-  if (!is.null(mark)) mark$fold_predictions <- mark$fold_predictions %||% predicted
+  if (!is.null(mark) && (resampler || is.null(mark$fold_predictions))) {
+    mark$fold_predictions <- predicted
+  }
   NULL
 }
 
@@ -102,7 +105,7 @@ ask_for_caret_folds <- function(frame) {
 }
 
 keep_caret_folds <- function(value, frame, asked) {
-  offer_folds(function(fold, held) {
+  offer_folds(resampler = TRUE, function(fold, held) {
     saved <- value$predictions
     if (!is.null(saved$Resample)) {
       saved <- saved[saved$Resample == names(frame$ctrl$index)[fold], ]
@@ -119,7 +122,7 @@ ask_for_tune_folds <- function(frame) {
 }
 
 keep_tune_folds <- function(value, frame, asked) {
-  offer_folds(function(fold, held) {
+  offer_folds(resampler = TRUE, function(fold, held) {
     saved <- .subset2(value, ".predictions")[[fold]]
     first_candidate(saved[startsWith(names(saved), ".pred")], saved$.row, held)
   })
