@@ -143,3 +143,32 @@ def test_misaligned_subgroups_add_no_finding(r):
         print(mean((p - new$crop)[new$soil == "clay"]^2))
     """)
     assert len(audit.findings) == 1
+
+
+def test_labels_made_from_the_predictions_in_r(r):
+    r("""
+        d <- read.csv("plots.csv"); new <- read.csv("later.csv")
+        m <- glm(blight ~ rain, binomial, d)
+        p <- predict(m, new, type = "response")
+        other <- predict(glm(blight ~ slope, binomial, d), new, type = "response")
+        pROC::roc(new$blight, p, quiet = TRUE)$auc
+        caret::confusionMatrix(factor(p > 0.5), factor(other > 0.5))$table
+        new$truth <- ifelse(p > 0.5, "sick", "well")
+        pROC::roc(factor(new$truth), p, quiet = TRUE)$auc #> misaligned-score error
+    """)
+
+
+def test_labels_made_from_the_predictions_in_python(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import accuracy_score, roc_auc_score
+        d, new, x = pd.read_csv("plots.csv"), pd.read_csv("later.csv"), ["rain", "slope"]
+        m = LogisticRegression().fit(d[x], d.blight)
+        print("same again", accuracy_score(m.predict(new[x]), m.predict(new[x])))
+        chances = m.predict_proba(new[x])[:, 1]
+        print(roc_auc_score(m.predict(new[x]), chances)) #> misaligned-score error
+        guess = LogisticRegression(C=0.1).fit(d[x], d.blight).predict(new[x])
+        new["blight"] = guess
+        print(accuracy_score(new.blight, guess)) #> misaligned-score error
+    """)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from replaudit.provenance.circular_scores import is_circular, may_be_perfect
 from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
@@ -93,6 +94,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
         return "its model was not fitted in this run"
     if cause := _loss(provenance, scoring.labels, "its labels"):
         return cause
+    if is_circular(scoring, provenance.index) and not may_be_perfect(scoring):
+        return "the trace shows only the model's own predictions among its labels"
     for predict in scoring.predictions if scoring.mismatched is None else ():
         if predict.features.lost:
             return _loss(provenance, predict.features, "the rows that were predicted")

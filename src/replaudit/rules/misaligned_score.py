@@ -1,4 +1,4 @@
-"""Predictions and labels belong to different rows."""
+"""Predictions and labels belong to different rows, or the labels are no outcomes at all."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from replaudit.evidence import phrases
 from replaudit.grouping import grouped
+from replaudit.provenance.circular_scores import is_circular, may_be_perfect
 from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
@@ -16,10 +17,10 @@ _FEWEST_PERMUTATIONS = 5
 
 
 def check(case: Case) -> Iterator[Fault]:
+    circular = [s for s in case.reported if is_circular(s, case.provenance.index)]
+    yield from map(_circular_fault, case.by_cause(filter(may_be_perfect, circular)))
     aligned = {s.fits[0].site for s in case.reported if s.mismatched == 0}
-    mismatched = (
-        scoring for scoring in case.reported if scoring.mismatched and not scoring.crossed
-    )
+    mismatched = (s for s in case.reported if s.mismatched and not s.crossed and s not in circular)
     faulty = [
         scoring
         for passes in grouped(mismatched, lambda s: s.score.site).values()
@@ -60,6 +61,21 @@ def _crossed_fault(scorings: list[Scoring]) -> Fault:
         mend="Give the predictions and the labels one shape, for example with ravel().",
         related=list(phrases.steps(scorings)),
         doubt=Doubt("misaligned", scorings),
+    )
+
+
+def _circular_fault(scorings: list[Scoring]) -> Fault:
+    first = scorings[0]
+    return Fault(
+        severity="error",
+        at=first.score,
+        evidence=first.evidence,
+        message=(
+            f"The true values of this {phrases.metric(first)} were made from the predictions of "
+            f"{phrases.models(scorings)}, so it is perfect whatever the model predicts."
+        ),
+        mend="Score the predictions against the observed outcomes of the same rows.",
+        related=list(phrases.steps(scorings)),
     )
 
 
