@@ -92,10 +92,8 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
         return f"no model predicted {scoring.unpredicted:,} of the {total:,} values that it scores"
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
-    if cause := _loss(provenance, scoring.labels, "its labels"):
+    if cause := _label_gap(provenance, scoring):
         return cause
-    if is_circular(scoring, provenance.index) and not may_be_perfect(scoring):
-        return "the trace shows only the model's own predictions among its labels"
     for predict in scoring.predictions if scoring.mismatched is None else ():
         if predict.features.lost:
             return _loss(provenance, predict.features, "the rows that were predicted")
@@ -109,6 +107,12 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if undecided and not (scoring.score.search or _is_permuted_control(provenance, scoring)):
         return "the trace cannot tell whether each prediction met its own label"
     return None
+
+
+def _label_gap(provenance: Provenance, scoring: Scoring) -> str | None:
+    if is_circular(scoring, provenance.index) and not may_be_perfect(scoring):
+        return "the trace shows only the model's own predictions among its labels"
+    return _loss(provenance, scoring.labels, "its labels")
 
 
 def _is_stacked_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
