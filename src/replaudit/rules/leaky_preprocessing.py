@@ -103,8 +103,14 @@ def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak
             continue
         if learned_steps.used_outcome(step, fit):
             yield _Leak(scoring, fit, step, rows, " It used their outcome.")
-        elif step in own and not out_of_bag:
+        elif not out_of_bag and (step in own or _scales_lags(step, fit, rows, tested)):
             yield _Leak(scoring, fit, step, rows)
+
+
+def _scales_lags(step: Learn, fit: Fit, seen: Ids, tested: Ids) -> bool:
+    """Test rows may be scaled by themselves, but a series then tells its own future range."""
+    has_lags = learned_steps.saw_outcome(step, fit) and fit.outcome.columns <= fit.features.columns
+    return has_lags and 2 * len(seen) > len(tested) > 1
 
 
 def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault]:
