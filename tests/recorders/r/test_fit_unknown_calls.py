@@ -65,6 +65,7 @@ FOLLOWED = [
     "cbind(1, test$sun) %*% coef(shrink(crop ~ sun, train))",
     "predict(grow(x, y), z)",
     "predict(rpart::rpart(crop ~ sun, train), test)",
+    "predict(nnet::nnet(x, nnet::class.ind(y > 5), size = 1, trace = FALSE), z)[, 2]",
     "predict(smooth.spline(train$sun, y), test$sun)$y",
 ]
 LOST = ["predict(unused, test)", "cross_predict(m, test)"]
@@ -80,7 +81,8 @@ def recording(run, rscript, tmp_path_factory):
     install = [rscript.with_name("R"), "CMD", "INSTALL", "--no-test-load", "-l", library, source]
     subprocess.run(install, check=True, capture_output=True)
     scores = (f"p <- {code}; mean((p - test$crop)^2)" for code in FOLLOWED + LOST)
-    return run(f'library(farm, lib.loc = "{library}")' + START + "\n".join(scores), compare=True)
+    start = f'set.seed(1); library(farm, lib.loc = "{library}")' + START
+    return run(start + "\n".join(scores), compare=True)
 
 
 def test_only_predictions_of_unknown_rows_are_gaps(recording):

@@ -9,6 +9,7 @@ from replaudit.sandbox.running.causes import explained
 def test_the_engine_that_a_model_asks_for_is_installed_for_a_retry():
     r = {"R": Interpreter(Path("Rscript"), ())}
     assert explained("Package install is required for kknn.", r).package == "kknn"
+    assert explained("Please install the kknn package to use this engine.", r).package == "kknn"
 
 
 @pytest.mark.parametrize(

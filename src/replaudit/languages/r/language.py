@@ -29,7 +29,8 @@ _ERRORS = Errors(
     missing_package=r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:)"
     r" \W?([\w.]+)|install is required for (\w+(?:\.\w+)*)"
     r"|[Pp]ackages? [^\w\s]([\w.]+)\W (?:is |are )?(?:required|needed|must be installed)"
-    r"|(?:[Ii]nstall|requires) (?:the )?(?:package )?[^\w\s]([\w.]+)\W (?:package|first)",
+    r"|(?:[Ii]nstall|requires) (?:the )?(?:package )?[^\w\s]([\w.]+)\W (?:package|first)"
+    r"|[Ii]nstall the ([\w.]+) package",
     # require() only warns of a missing package.
     maybe_missing_package=r"^could not find function",
     no_memory=r"cannot allocate (vector|memory)",

@@ -25,6 +25,7 @@ other_models <- function() {
       knn.cv = hook(note_other_neighbours, keeps = c("train", "cl"), sealed = TRUE)
     ),
     nnet = list(
+      class.ind = rowwise_hook("cl"),
       multinom = estimator_hook("multinom"),
       nnet.formula = fit_hook("nnet", understands = "mask"),
       nnet.default = fit_hook("nnet", "x", "y", understands = c("mask", "subset"))
