@@ -159,6 +159,12 @@ class Source(Event, frozen=True, kw_only=True):
     rows: Count = 0
     columns: tuple[str, ...] = ()
     shuffled: bool = False
+    ready_made: bool = False
+
+    @property
+    def is_simulated(self) -> bool:
+        """The script made these values, and may have used some before they became a source."""
+        return self.kind in ("generated", "made") and not self.ready_made
 
 
 class Group(Event, frozen=True, kw_only=True):

@@ -65,6 +65,32 @@ def test_new_codes_and_a_common_scale_are_no_leak(py):
     assert outcomes(audit) == {10: "undecided", 13: "undecided"}
 
 
+def test_an_untraced_model_is_tested_on_a_librarys_simulation_and_not_on_the_scripts(py):
+    audit = py(
+        """
+        import numpy as np
+        from sklearn.datasets import make_regression
+        from sklearn.metrics import mean_squared_error
+        from sklearn.model_selection import train_test_split
+
+        def weighed(rows, weights):
+            return np.array([sum(a * b for a, b in zip(row, weights)) for row in rows.tolist()])
+
+        X = np.random.default_rng(1).normal(size=(200, 2))
+        y = X @ [1.0, 2.0] + np.random.default_rng(2).normal(size=200)
+        weights = (X.T @ y / 200).tolist()
+        _, X_test, _, y_test = train_test_split(X, y, random_state=1)
+        print("Test MSE", mean_squared_error(y_test, weighed(X_test, weights)))
+        X, y = make_regression(200, 2, random_state=1)
+        _, X_test, _, y_test = train_test_split(X, y, random_state=1)
+        print("Test MSE", mean_squared_error(y_test, weighed(X_test, [1.0, 2.0])))
+        """,
+        blind=600,
+        whole=False,
+    )
+    assert outcomes(audit) == {13: "undecided", 16: "unchanged"}
+
+
 def test_a_later_check_on_the_training_rows_excuses_no_leak(r):
     r(
         """

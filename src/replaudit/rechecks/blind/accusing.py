@@ -39,7 +39,7 @@ def refuse_if_innocent(
         raise RecheckError(
             "Its predictions changed, but so did the outcomes' overall mean or spread."
         )
-    if target.source.kind in ("generated", "made") and not result.same_features:
+    if target.source.is_simulated and not result.same_features:
         raise RecheckError(
             "Its predictions changed, but the script made the outcomes itself, and may have made "
             "the features from them."

@@ -157,6 +157,10 @@ def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> T
     best = max(found, key=lambda target: (len(target.rows), target.rows.max(initial=0)))
     if not len(best.rows):
         raise RecheckError("Its outcomes are also among the values that the model was fitted on.")
+    if best.source.is_simulated and not fit:
+        raise RecheckError(
+            "The script made the outcomes itself, and may have used them before the shuffle."
+        )
     return best
 
 

@@ -35,7 +35,8 @@ def from_sklearn(call: Call) -> None:
         return
     drawn = draws.draw(call.name, call.kwargs.get("random_state"))
     tables = _tables(call.result)
-    origins.share_source(tables, "generated", call.name, variant=shuffling.variant_of_generated())
+    variant = shuffling.variant_of_generated()
+    origins.share_source(tables, "generated", call.name, variant=variant, ready_made=True)
     for table in tables:
         tag = tags.get(table)
         tags.put(table, tag and tag.drawn(drawn))
