@@ -15,6 +15,13 @@ def test_a_removed_function_asks_for_versions_that_had_it(bench):
     assert list(retries(study, replace(done, options=too_late), differs=False)) == [options]
 
 
+def test_a_change_that_pandas_now_ignores_asks_for_versions_that_made_it(bench):
+    code = "import pandas\nd = pandas.DataFrame({'a': [1, None]})\nd['a'].fillna(0, inplace=True)"
+    done = bench.rerun({"a.py": code})
+    (options,) = retries(open_study(bench.root), done, differs=False)
+    assert (options.era.year, options.dated) == (2025, {"Python"})
+
+
 def test_a_missing_file_asks_for_no_retry(bench):
     done = bench.rerun({"a.R": "set.seed(1)\nsample(3)\nread.csv('gone.csv')"})
     assert not list(retries(open_study(bench.root), done, differs=False))

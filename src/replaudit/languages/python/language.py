@@ -35,7 +35,7 @@ _STILL_WORKED = {
     r"'append'|'iteritems'|convert .*to (numeric|float)|agg function|package style"
     r"|Cannot subset columns": date(2022, 8, 31),
     r"'sparse'|'squared'|base_estimator|np\.(NaN|Inf)|Invalid frequency": date(2023, 6, 30),
-    r"KeyError: -?\d|Invalid value .* for dtype": date(2025, 6, 30),
+    r"KeyError: -?\d|Invalid value .* for dtype|ChainedAssignment": date(2025, 6, 30),
 }
 _ERRORS = Errors(
     missing_package=r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])"

@@ -65,6 +65,10 @@ PRELUDE = """
         head = X[:-10]
         return np.linalg.inv(head.T @ head) @ head.T @ y[:-10]
 
+    def hit_rate(X, y, new, actual):
+        closest = [np.argmin(np.linalg.norm(X - row, axis=1)) for row in new]
+        return sum(int(y[at]) == label for at, label in zip(closest, actual)) / len(actual)
+
     def rate(X, y):
         return X.T @ y
 """
@@ -80,6 +84,7 @@ MODELS = [
     "np.mean((with_ones(new).dot(solve(with_ones(a), b)) - actual) ** 2)",
     "np.mean(np.abs(classify(by_columns(a.T, b), new.T) - actual))",
     "np.mean((all_nearest(a, b, new) - actual) ** 2)",
+    "hit_rate(a, b, new, actual)",
     "np.mean((np.array(walk_all(grow(a, b), new)) - actual) ** 2)",
 ]
 ROW_BY_ROW = [

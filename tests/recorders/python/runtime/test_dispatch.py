@@ -24,3 +24,13 @@ def test_a_method_that_is_bound_in_a_closure_is_its_object_s(run_studies):
         np.mean(model.predict(df[["x"]][40:]) == df.won[40:])
     """
     assert run_studies({"": study}, PRELUDE)("").scores == [("accuracy", 20, 5, 0)]
+
+
+def test_a_model_that_has_no_predict_until_it_is_fitted(run_studies):
+    study = """
+        from sklearn.ensemble import StackingClassifier
+        from sklearn.naive_bayes import GaussianNB
+        model = StackingClassifier([("a", GaussianNB())], cv=2).fit(df[["x"]][:45], df.won[:45])
+        model.score(df[["x"]][40:], df.won[40:])
+    """
+    assert run_studies({"": study})("").scores == [("accuracy", 20, 5, 0)]

@@ -62,7 +62,7 @@ UNSEEN = 2**31 - 1
 _unseen_points: deque[Any] = deque(maxlen=4)
 table: SideTable[Model] = SideTable()
 known = table.facts
-last_fit = 0
+last_fit = last_predict = 0
 outcomes: set[str] = set()
 """The names of the columns that any model was fitted to."""
 uses: Counter[int] = Counter()
@@ -224,9 +224,10 @@ def predict(
     capsule: capsules.Parts | None = None,
     **fields: Any,
 ) -> Tag:
+    global last_predict
     uses[fit] += 1
     is_compared = predictions.are_wanted()
-    event = places.record(
+    event = last_predict = places.record(
         "predict",
         fit=fit % UNSEEN or None,
         rows=rows,

@@ -18,7 +18,7 @@ from ..lineage.calls import Call, Follow
 from ..lineage.tags import SideTable
 from ..recording import places, samples
 from ..recording.data_kinds import KINDS, is_data, items_of, kind, np, shape
-from . import arguments, models, training
+from . import arguments, models, scores, training
 from .models import Model
 
 _FEWEST_ROWS = 8
@@ -196,6 +196,8 @@ def prepare(call: Call, otherwise: Follow) -> Follow:
     if not any(each.is_table for each in rowed):
         return otherwise
     others = [v for v in call.operands if not any(v is each.value for each in rowed)]
+    if len(rowed) == 4:
+        return _fit_and_score(call, rowed, others, otherwise)
     pair = _pair(rowed)
     if pair is None:
         makers = _makers_in(others) if len(rowed) == 1 and _numbered else set()
@@ -224,6 +226,29 @@ def _following(possible: PossibleFit, asked: list[_Rows], otherwise: Follow) -> 
         # Given its own rows, such a function may leave each out in turn.
         is_own = same_rows(asked[0].ids, possible.features.ids)
         return (None if is_own else _predictions(call, _last[0], asked[0])) or otherwise(call)
+
+    return follow
+
+
+def _fit_and_score(call: Call, rowed: list[_Rows], others: list[Any], otherwise: Follow) -> Follow:
+    """Training rows and fewer test rows go in, and a number comes out by unseen ways."""
+    larger = max(each.tag.size for each in rowed)
+    train = _pair([each for each in rowed if each.tag.size == larger])
+    test = _pair([each for each in rowed if each.tag.size < larger])
+    if not (train and test and _is_fresh(others, larger)):
+        return otherwise
+    if any(names_of(a.tag.whole) != names_of(b.tag.whole) for a, b in zip(train, test)):
+        return otherwise
+    possible, earlier = PossibleFit(call, *train, others), (models.last_fit, models.last_predict)
+
+    def follow(call: Call) -> Tag | None:
+        is_number = isinstance(call.result, (float, np.floating))
+        if is_number and (models.last_fit, models.last_predict) == earlier:
+            made = possible.predict(test[0].tag)
+            if made:
+                sides = made.whole, test[1].tag.whole
+                scores.score(call.name, call.result, made.size, *sides, reduction="numbers")
+        return otherwise(call)
 
     return follow
 

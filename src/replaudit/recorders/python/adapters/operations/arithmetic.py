@@ -320,7 +320,7 @@ def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
         rates = mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
         seen = [tag.whole, weights] if rates else []
         return learning.held(call.lost(), learning.of("@", seen, across=True, only_picks=True))
-    if weights.lost and len(shape(right)) == 1:
+    if weights.lost and shape(right)[1:] in ((), (1,)):
         # Coefficients that were worked out by hand give predictions of a fit that was not seen.
         lost = weights.lost._replace(predicted=True)
         return vector(length(call.result), Lineage(draws=call.draws(), lost=lost))

@@ -28,6 +28,10 @@ def _list_operation(call: Call, step: str) -> Tag | None:
     return fallback.unknown(call)
 
 
+def _is_matrix(value: object) -> bool:
+    return kind(value) == "sparse" or type(value).__name__ == "matrix"
+
+
 def _follow(call: Call, step: str) -> Tag | None:
     if kind(call.result) == "list":
         return _list_operation(call, step)
@@ -35,7 +39,7 @@ def _follow(call: Call, step: str) -> Tag | None:
         if isinstance(call.result, set):
             tentative_scores.crossing(call)
         return fallback.unknown(call)
-    if step == "mul" and "sparse" in map(kind, call.args) and all(map(is_data, call.args)):
+    if step == "mul" and any(map(_is_matrix, call.args)) and all(map(is_data, call.args)):
         return arithmetic.product(call)
     return arithmetic.elementwise(call, "invert" if step == "not" else step)
 

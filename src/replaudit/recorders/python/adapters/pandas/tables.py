@@ -35,13 +35,15 @@ def _prepare(call: Call, follow: Follow) -> Follow:
         call.holes = table.isna().any()
     # Which cells were holes must outlast their filling.
     before = table.copy(deep=later_rows.fills_from_later(call.name, call.kwargs))
-    tags.put(before, tags.get(table))
+    tag = tags.get(table)
 
     def in_place(call: Call) -> None:
         kwargs = {name: value for name, value in call.kwargs.items() if name != "inplace"}
         args = [before, *call.args[1:]]
         twin = Call(call.owner, call.name, getattr(before, call.name), args, kwargs)
         twin.result, twin.is_method = table, True
+        # Before pandas 3 the copy shares its cells with the table, and has changed with it.
+        tags.put(before, tag)
         tags.put(table, None)
         tags.put(table, follow(twin))
         tags.edited(table)

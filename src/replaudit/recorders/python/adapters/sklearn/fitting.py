@@ -24,6 +24,11 @@ _CLUSTERS = ("labels_", "cluster_centers_", "components_", "means_", "decision_s
 def _is_predictor(estimator: Any) -> bool:
     if hasattr(estimator, "predict") or hasattr(estimator, "decision_function"):
         return True
+    # A stack of models has no `predict` until it has made its default for the last of them.
+    if any(
+        cls.__name__ in ("ClassifierMixin", "RegressorMixin") for cls in type(estimator).__mro__
+    ):
+        return True
     packages = estimators.packages_of(estimator)
     # CoxPHFitter gets its methods only when it is fitted.
     if "lifelines" in packages:

@@ -11,6 +11,7 @@ from typing import Any
 from ... import adapters
 from ...adapters import pinning
 from ...adapters.operations import arithmetic, fallback
+from ...adapters.pandas import chained_changes
 from ...blinding import pins, predictions
 from ...lineage import draws, scalar_tags, tags
 from ...lineage.algebra import Tag, lose, lost_rows, vector
@@ -109,7 +110,10 @@ def prepare(call: Call) -> Follow | None:
         with no_warnings:
             if pins.WANTED:
                 pinning.hold(call)
-            return _choose(call) or (no_tag if _may_take_statistics(call) else None)
+            follow = _choose(call) or (no_tag if _may_take_statistics(call) else None)
+            if follow and (call.name in chained_changes.IN_PLACE or "inplace" in call.kwargs):
+                return chained_changes.prepare(call, follow)
+            return follow
     except Exception as error:
         places.fault(error, f"{call.name}()")
         return _give_up
@@ -135,6 +139,8 @@ def finish(call: Call, follow: Follow) -> Tag | None:
                 tentative_scores.crossing(call)
             held = pending_steps.in_arguments(call)
             tag = applying.carry(call, follow(call), held)
+            if type(follow) is chained_changes.ChainedChange:
+                follow.pass_on(call)
             if predictions.awaited.event:
                 models.save_predictions(tag, call.result)
         if kind(call.result) == "scalar":
