@@ -31,7 +31,9 @@ def unknown_steps(provenance: Provenance, scorings: Iterable[Scoring]) -> Iterat
     unknown = {step.id: step for step in provenance.trace.all(Learn) if step.kind == "unknown"}
     for scoring in (each for each in scorings if unknown and each.in_fit == 0):
         fit = scoring.fits[0]
-        for step in filter(None, map(unknown.get, fit.features.learned)):
+        # A series is its own feature.
+        given = fit.features if fit.features.strands else fit.outcome
+        for step in filter(None, map(unknown.get, given.learned)):
             if len(leaked_rows(provenance, step, fit, scoring)):
                 yield step.remark(
                     f"{step.step}() was given held-out rows, and its result feeds the model at "

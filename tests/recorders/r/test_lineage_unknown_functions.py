@@ -7,6 +7,7 @@ import pytest
 
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
+from replaudit.provenance.gaps import gaps
 
 # A package of the test's own, whose functions copy their columns out of the recorder's sight.
 PACKAGE = """
@@ -52,6 +53,20 @@ STUDIES = {
     "dummies": ("d <- indicators(d)", set()),
     "trailing": ("d$z <- TTR::SMA(d$sun, 3)", set()),
     "rebased": ("d$sun <- d$sun / opening(d$sun)", set()),
+    "split_text": ("d$z <- stringr::str_split_fixed(paste(d$site, d$good), ' ', 2)[, 1]", set()),
+    "across": (
+        "d <- dplyr::mutate(d, dplyr::across(where(is.double) & !crop, scales::rescale))",
+        {("rescale", "transform", 200, False)},
+    ),
+    "applied": (
+        "d[2:3] <- apply(d[2:3], 2, scales::rescale)",
+        {("rescale", "transform", 200, False)},
+    ),
+    "mapped": ("d[4] <- sapply(d[4], impute)", {("impute", "transform", 200, False)}),
+    "in_place": (
+        "d <- data.table::as.data.table(d); d[, sun := scales::rescale(sun)]",
+        {("rescale", "transform", 200, False)},
+    ),
     "replaced": ("d$sun <- scales::rescale(d$sun)", {("rescale", "transform", 200, False)}),
     "filled": ("d$rain <- as.numeric(impute(d$rain))", {("impute", "transform", 200, False)}),
     "matrix": ("d <- as.data.frame(centred(d[-1]))", {("centred", "transform", 200, False)}),
@@ -90,6 +105,20 @@ OTHERS = {
         test <- seq_len(nrow(d)) %% 4 == 0
         m <- glm(factor(class) ~ ., binomial, d[!test, ])
         mean((predict(m, d[test, ]) > 0) == (d$class[test] == "1"))
+    """,
+    "series": """
+        y <- ts(d$crop, frequency = 12)
+        level <- y - decompose(y)$seasonal
+        m <- arima(window(level, end = 15), c(1, 0, 0))
+        mean((predict(m, 31)$pred - window(level, start = c(15, 2)))^2)
+    """,
+    "held_out": "d$z <- oddness(d[2:3])"
+    + FIT
+    + "\nmean((predict(m, d[121:129, ]) - d$crop[121:129])^2)",
+    "apart": """
+        train <- mend(d[1:150, ])
+        test <- mend(d[151:200, ])
+        mean((predict(lm(crop ~ ., train), test) - test$crop)^2)
     """,
     "split_first": """
         train <- smote(d[1:150, c("sun", "soil")], d$good[1:150])$data
@@ -153,3 +182,13 @@ def test_an_oversampler_saw_the_rows_that_it_gave_back(recording, name, leaks):
     (scoring,) = (each for each in provenance.scorings if each.score.file == f"{name}.R")
     assert (scoring.in_fit, scoring.mismatched) == (0, 0)
     assert [step.step for step in learned_steps.oversampling(provenance, scoring)] == leaks
+
+
+@pytest.mark.parametrize(
+    ("name", "doubted"), [("apart", None), ("held_out", "oddness()"), ("series", "decompose()")]
+)
+def test_a_function_that_may_learn_is_a_gap_if_it_saw_held_out_rows(recording, name, doubted):
+    provenance = recording.provenance
+    assert [each.in_fit for each in provenance.scorings if each.score.file == f"{name}.R"] == [0]
+    named = [gap.message.split()[0] for gap in gaps(provenance) if gap.file == f"{name}.R"]
+    assert named == ([doubted] if doubted else [])

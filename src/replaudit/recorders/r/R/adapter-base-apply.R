@@ -55,7 +55,7 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   }
   if (is.data.frame(x) && identical(dim(x), dim(value))) {
     same <- vapply(seq_along(x), function(k) !is_reordering(x[[k]], value[, k]), NA)
-    if (all(same)) set_tag(value, as_inferred(side_by_side(parts_of(x))))
+    if (all(same)) set_tag(value, mapped_columns(value, x, frame))
   } else if (
     is_column(x) &&
       length(x) == length(value) &&
@@ -107,7 +107,11 @@ note_applied <- function(value, frame, own_function) {
   } else if (identical(dim(value), dim(x))) {
     same <- vapply(seq_len(ncol(x)), function(k) !is_reordering(x[, k], value[, k]), NA)
     steps <- column_function_steps(frame$FUN, x)
-    if (all(same)) set_tag(value, with_steps(as_inferred(side_by_side(parts_of(x))), steps))
+    if (all(same) && length(steps)) {
+      set_tag(value, with_steps(as_inferred(side_by_side(parts_of(x))), steps))
+    } else if (all(same)) {
+      set_tag(value, mapped_columns(value, x, frame))
+    }
   } else if (is.null(dim(value)) && !is.null(lineage$form)) {
     kind <- if (identical(frame$FUN, mean)) "mean" else "sum"
     score_reduction(value, x, kind)

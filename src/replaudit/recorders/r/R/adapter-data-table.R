@@ -241,7 +241,9 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
     lineage <- merge_lineages(used)
     moved <- any(called_names(frame$jsub) %in% c("shift", "sample", "rev", "sort", "predict"))
     if (is_traced(lineage)) {
-      set_tag(column, if (moved) lost_lineage(":=", used) else as_inferred(lineage))
+      inputs <- Map(with_tag, lapply(old$columns[names(used)], c), used)
+      kept <- with_unknown_step(as_inferred(lineage), column, inputs, frame$jsub)
+      set_tag(column, if (moved) lost_lineage(":=", used) else kept)
     }
   }
   adopt_rows(x)

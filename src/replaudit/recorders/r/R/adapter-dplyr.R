@@ -45,17 +45,27 @@ shift_hook <- function(direction) {
 note_mutation <- function(value, frame, seen) {
   code <- unclass(frame$dot)[[2L]]
   scope <- model_scope(frame$data, attr(frame$dot, ".Environment"))
-  for (result in frame$quosures_results) {
-    column <- result$result
+  for (k in seq_along(frame$quosures_results)) {
+    column <- frame$quosures_results[[k]]$result
     if (!is_column(column) || !is.null(tag_of(column))) {
       next
     }
     earlier <- Filter(function(x) is_column(x) && !identical(x, column), as.list(value))
-    recover_value(column, code, list2env(earlier, parent = scope))
+    own <- across_one(code, attr(frame$quosures[[k]], "dplyr:::data")$column)
+    recover_value(column, own, list2env(earlier, parent = scope))
     guess <- tag_of(column)$guess
     if (has_rows(guess)) set_tag(column, as_inferred(guess))
   }
   note_verb_reductions(frame, lapply(frame$quosures_results, `[[`, "result"), frame$data)
+}
+
+# The selection of an across() names other columns than the one that its function was given.
+across_one <- function(code, column) {
+  if (call_name(code) != "across" || is.null(column)) {
+    return(code)
+  }
+  code <- match.call(function(.cols, .fns, ...) NULL, code)
+  as.call(c(code[[1L]], as.symbol(column), as.list(code)[-1L][names(code)[-1L] != ".cols"]))
 }
 
 note_summary <- function(value, frame, seen) {

@@ -106,7 +106,10 @@ path_arguments <- function() {
         source = prologue(begin_source),
         setwd = prologue(function(frame, caller) {
           dir <- frame$dir
-          if (is.character(dir) && length(dir) == 1L && is_mappable(dir)) {
+          # Authors blank their own folder before they publish.
+          if (identical(dir, "")) {
+            frame$dir <- "."
+          } else if (is.character(dir) && length(dir) == 1L && is_mappable(dir)) {
             frame$dir <- working_folder(dir)
           }
         }),

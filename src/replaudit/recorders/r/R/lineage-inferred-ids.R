@@ -56,6 +56,11 @@ recover_column <- function(column, leaves, lost, callee, draws) {
   if (callee %in% rowwise_calls) {
     return(guess)
   }
+  # The times of a series say where each value belongs.
+  times <- lapply(c(list(column), aligned), function(x) round(as.numeric(attr(x, "tsp")), 5L))
+  if (!lost$forecast && length(times[[1L]]) && length(unique(times)) == 1L) {
+    return(as_inferred(guess))
+  }
   if (!lost$forecast && !any(vapply(aligned, is_reordering, NA, column))) {
     lost$guess <- guess
   }

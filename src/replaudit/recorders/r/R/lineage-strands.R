@@ -217,7 +217,8 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
     if (!is.null(lineage$condition)) {
       lineage$condition <- take(lineage$condition)
     }
-    lineage$guess <- lineage$upright <- NULL
+    lineage$guess <- if (!selected && !is.null(lineage$guess)) take(lineage$guess)
+    lineage$upright <- NULL
     if (selected) {
       lineage$selected <- TRUE
     }

@@ -80,7 +80,7 @@ kept_rows <- function(to, from) {
   if (!any_pair(is_reordering) && any_pair(follows_from)) seq_along(to[[1L]])
 }
 
-# Where `old` has values, `new` is a recoding of them, or rises with them. Chance does neither.
+# Where `old` has values, `new` recodes them, is cut out of them or rises with them.
 follows_from <- function(new, old) {
   known <- !is.na(old) & !is.na(new)
   new <- as.vector(new)[known]
@@ -91,7 +91,10 @@ follows_from <- function(new, old) {
   if (length(unique(old)) <= length(old) / 2) {
     return(identical(new[match(old, old)], new))
   }
-  identical(new, old) || is.numeric(new) && is.numeric(old) && !is.unsorted(new[order(old)])
+  if (is.character(new) && is.character(old)) {
+    return(all(mapply(grepl, first(new, 200L), first(old, 200L), fixed = TRUE, useBytes = TRUE)))
+  }
+  is.numeric(new) && is.numeric(old) && !is.unsorted(new[order(old)])
 }
 
 # The lineage of a column that a function changed, or added to the columns `from`.

@@ -17,7 +17,7 @@ mixing_calls <- c(
 # The lineage that the net gave `column`, with the step that made it of some of `inputs`, and with
 # the summaries among those.
 with_unknown_step <- function(lineage, column, inputs, code) {
-  if (!is.call(code) || isTRUE(lineage$forecast)) {
+  if (!is.call(code) || has_predictions(lineage)) {
     return(lineage)
   }
   inputs <- first(inputs, 64L)
@@ -25,6 +25,9 @@ with_unknown_step <- function(lineage, column, inputs, code) {
   rowless <- Filter(Negate(has_rows), lineages)
   inputs <- inputs[vapply(lineages, has_rows, NA)]
   mixing <- first(intersect(called_names(code), mixing_calls), 1L)
+  # A dplyr verb keeps the steps of its columns until it is done.
+  verb <- find_mark("reductions")
+  waiting <- length(verb$reductions)
   step <- if (length(mixing)) {
     # Which columns it was given is not known, so it is not said to have mixed in the outcome.
     if (!picks_rows(code)) reduction_step(mixing, first(inputs, 1L))
@@ -32,7 +35,8 @@ with_unknown_step <- function(lineage, column, inputs, code) {
     inputs <- Filter(function(x) NCOL(x) == 1L && length(x) == length(column), inputs)
     imputing_step(column, inputs, code) %||% rescaling_step(column, inputs, code)
   }
-  if (is.null(step) && (has_rows(lineage) || !is.null(lineage$guess))) {
+  known <- !is.null(step) || length(verb$reductions) > waiting
+  if (!known && (has_rows(lineage) || !is.null(lineage$guess))) {
     step <- doubtful_step(column, lineage$guess %||% lineage, inputs, code)
   }
   with_steps(lineage, c(step, all_steps(rowless)))
@@ -57,7 +61,7 @@ foreign_call <- function(code, depth = 1L) {
   qualified <- lapply(calls_named(code, "::"), as.character)
   packages <- stats::setNames(vapply(qualified, `[`, "", 2L), vapply(qualified, `[`, "", 3L))
   # A function may also be handed to another, as in lapply(d, f).
-  applied <- unlist(lapply(c("lapply", "sapply", "apply"), calls_named, code = code))
+  applied <- unlist(lapply(mapping_calls, calls_named, code = code))
   handed <- lapply(applied, function(call) as.character(Filter(is.symbol, as.list(call)[-(1:2)])))
   for (name in setdiff(c(called_names(code), names(packages), unlist(handed)), c("", reducers))) {
     f <- if (!name %in% names(state$masks)) get0(name, globalenv(), mode = "function")
@@ -101,8 +105,13 @@ is_recoding <- function(column, origins) {
 most_codes <- 12L
 
 # A library's function that makes one value of a column, or one of each column, has summed it up.
-note_unknown_summary <- function(name, value, x) {
-  if (is.null(tag_of(value)) && is_summary_of(value, x) && !has_predictions(lineage_of(x))) {
+note_unknown_summary <- function(value, frame, name) {
+  data <- mark_of(frame)$arguments$names[1L]
+  if (!is_short_result(value) || !is.null(tag_of(value)) || !length(data) || is.na(data)) {
+    return()
+  }
+  x <- harmless_argument(data, frame)
+  if (is_summary_of(value, x) && !has_predictions(lineage_of(x))) {
     set_tag(value, reduction_lineage(name, list(x)))
   }
 }
@@ -179,8 +188,19 @@ is_standardised <- function(x) {
   isTRUE(abs(mean(x, na.rm = TRUE)) < 1e-12 * diff(ends)) || identical(ends, c(0, 1))
 }
 
-# across() and its kin only call the function that matters.
+# These only call the function that matters.
+mapping_calls <- c("across", "lapply", "sapply", "apply", "map", "map_df", "map_dfc", "%>%")
+
 step_name <- function(code) {
-  name <- sub("()", "", unfollowed_call(code), fixed = TRUE)
-  if (name %in% c("across", "lapply", "sapply")) "a function of each column" else name
+  name <- foreign_call(code) %||% sub("()", "", unfollowed_call(code), fixed = TRUE)
+  if (name %in% mapping_calls || make.names(name) != name) "a function of each column" else name
+}
+
+# The lineage of the matrix that an apply call made of `x`, column by column.
+mapped_columns <- function(value, x, frame) {
+  code <- sys.call(mark_of(frame)$depth)
+  side_by_side(Map(parts_of(x), seq_len(ncol(x)), f = function(lineage, k) {
+    old <- with_tag(column_at(x, k), lineage)
+    with_unknown_step(as_inferred(lineage), value[, k], list(old), code)
+  }))
 }
