@@ -35,11 +35,12 @@ def test_calls_for_a_network_or_a_person_are_harmless(run):
         memory.limit(4000)
         answer <- readline("Go on?")
         setwd(dirname(rstudioapi::getActiveDocumentContext()$path))
+        setwd("")
         cat(exists("rpart"), file.exists(here::here("plots.csv")))
         """
     )
     assert (recording.status, recording.stdout) == (0, "TRUE TRUE")
-    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 7, 8]
+    assert lines(recording, Intervention) == [1, 2, 3, 4, 5, 6, 7, 8, 9]
 
 
 def test_a_rendered_document_runs_under_its_own_name(run, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ import pytest
 
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
-from replaudit.provenance.gaps import gaps
 
 # A package of the test's own, whose functions copy their columns out of the recorder's sight.
 PACKAGE = """
@@ -82,6 +81,14 @@ STUDIES = {
     "imputed_beside": (
         "d <- cbind(impute_all(d[2:4])$filled, crop = d$crop)",
         {("impute_all", "transform", 200, False)},
+    ),
+    "one_number": (
+        "d$rain[is.na(d$rain)] <- typical(d$rain)",
+        {("typical", "transform", 200, False)},
+    ),
+    "training_number": (
+        "usual <- typical(d$rain[21:120]); d$rain[is.na(d$rain)] <- usual",
+        {("typical", "transform", 100, False)},
     ),
     "whiskers": (
         "ends <- boxplot.stats(d$sun)$stats; d$sun[d$sun < ends[2]] <- ends[2]",
@@ -190,5 +197,6 @@ def test_an_oversampler_saw_the_rows_that_it_gave_back(recording, name, leaks):
 def test_a_function_that_may_learn_is_a_gap_if_it_saw_held_out_rows(recording, name, doubted):
     provenance = recording.provenance
     assert [each.in_fit for each in provenance.scorings if each.score.file == f"{name}.R"] == [0]
-    named = [gap.message.split()[0] for gap in gaps(provenance) if gap.file == f"{name}.R"]
+    gaps = learned_steps.unknown_steps(provenance, provenance.scorings)
+    named = [gap.message.split()[0] for gap in gaps if gap.file == f"{name}.R"]
     assert named == ([doubted] if doubted else [])

@@ -57,6 +57,23 @@ _CARET_METHODS = {
     "xgbLinear": ("xgboost",),
     "xgbTree": ("xgboost", "plyr"),
 }
+# The engines of parsnip and its kin that need a package of their own.
+_ENGINES = {
+    **{name: name for name in ("earth", "glmnet", "kernlab", "kknn", "klaR", "LiblineaR", "MASS")},
+    **{name: name for name in ("lightgbm", "mda", "mgcv", "naivebayes", "nnet", "partykit")},
+    **{name: name for name in ("prophet", "randomForest", "ranger", "rpart", "xgboost", "Cubist")},
+    "C5.0": "C50",
+    "glmer": "lme4",
+    "lmer": "lme4",
+}
+_DEFAULT_ENGINES = {
+    "boost_tree": "xgboost",
+    "decision_tree": "rpart",
+    "nearest_neighbor": "kknn",
+    "rand_forest": "ranger",
+    "svm_poly": "kernlab",
+    "svm_rbf": "kernlab",
+}
 # What a package only suggests, and loads when a certain function is called.
 _UNSEEN = {
     "ARIMA": ("feasts", "urca"),
@@ -88,7 +105,7 @@ def packages(root: Node) -> set[str]:
                 names.add(loaded)
             else:
                 computed.append(loaded)
-    names.update(_strings(computed, root))
+    names.update(_strings(computed, root), _engines(root))
     return {name for name in names if _NAME.fullmatch(name)} - BASE
 
 
@@ -123,6 +140,20 @@ def _caret_back_ends(call: Node, root: Node) -> Iterator[str]:
         methods = {"rf"}
     for method in methods:
         yield from _CARET_METHODS[method]
+
+
+def _engines(root: Node) -> set[str]:
+    """A study that names no engine gets the default of each kind of model."""
+    calls = [(name, node) for node in root.walk() if (name := node.callee())]
+    named = [
+        value
+        for name, call in calls
+        if name == "set_engine" or name in _DEFAULT_ENGINES
+        for keyword, value in call.arguments()
+        if keyword == "engine" or (name == "set_engine" and keyword is None)
+    ]
+    defaults = {_DEFAULT_ENGINES[name] for name, _ in calls if name in _DEFAULT_ENGINES}
+    return {_ENGINES[e] for e in _strings(named, root) & _ENGINES.keys()} if named else defaults
 
 
 def _strings(expressions: list[Node], root: Node) -> set[str]:

@@ -108,7 +108,7 @@ path_arguments <- function() {
           dir <- frame$dir
           # Authors blank their own folder before they publish.
           if (identical(dir, "")) {
-            frame$dir <- "."
+            frame$dir <- settle_path(dir, getwd())
           } else if (is.character(dir) && length(dir) == 1L && is_mappable(dir)) {
             frame$dir <- working_folder(dir)
           }

@@ -99,6 +99,9 @@ unknown_metric_hook <- function(metric, arguments) {
     before = function(frame) list(scores = current_mark()$scores %||% 0L, random = random_state()),
     after = function(value, frame, seen) {
       modelled <- note_unknown_call(value, frame, metric, seen$random)
+      if (!modelled) {
+        note_unknown_summary(value, frame, metric)
+      }
       if (modelled || !has_models()) {
         idle <<- if (modelled) 0L else idle + 1L
         return()
