@@ -65,6 +65,7 @@ def test_old_pins_get_a_python_and_partners_of_their_time():
 def test_an_era_gets_the_versions_of_its_day():
     python, versions = python_versions.solve(Request(frozenset({"pandas"}), era=date(2020, 6, 1)))
     assert (python, versions["pandas"]) == ("3.8", "1.0.4")
+    assert int(versions["setuptools"].partition(".")[0]) < 81
 
 
 def test_a_lock_chooses_r_and_its_packages():

@@ -25,6 +25,7 @@ _PYTHONS = {
     "3.14": 2026,
 }
 _FIRST_DAY = date(2019, 12, 31)
+_WITH_PKG_RESOURCES = "<81"
 # These are built against each other, and their old releases do not say how new a partner may be.
 _COUPLED = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
 # The first releases of those after each year, for an index that gives no upload times.
@@ -40,6 +41,15 @@ _CAPS = {
 
 def solve(request: Request) -> Solution:
     """A version of Python, and the versions of as many of the packages as can be had."""
+    python, versions = _solve(request)
+    # Until Python 3.12 every environment had `pkg_resources`, so old packages do not ask for it.
+    if request.era and Version(python) < Version("3.12"):
+        held = Terms(python, {"setuptools": _WITH_PKG_RESOURCES})
+        versions = {**(resolve(["setuptools"], held) or {}), **versions}
+    return python, versions
+
+
+def _solve(request: Request) -> Solution:
     wanted = sorted(request.packages)
     pythons = _pythons(request)
     if found := _first(wanted, pythons, request.pins, request.era):
