@@ -218,7 +218,9 @@ class _Repeats:
             return None
         if any(not ids.isdisjoint((*f.outcome.draws, *f.features.draws)) for f in self.fits):
             return self._without_effect(draws) if self._alike and self._same_results else None
-        return "ignored" if self._is_meant_for_fit(first) else None
+        # A library may draw its own folds or subsets while it fits.
+        own = any(not ids.isdisjoint(fit.draws) for fit in self.fits)
+        return "ignored" if not own and self._is_meant_for_fit(first) else None
 
     def _without_effect(self, draws: list[Draw]) -> Cause | None:
         """Why draws that reach the fits do not change them."""

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from replaudit.provenance.events import Draw
+
 PACKAGE = """
 slope <- function(x, y) unname(qr.solve(cbind(1, as.numeric(as.matrix(x)[, 1])), as.numeric(y)))
 line <- function(b, x) b[1] + b[2] * as.numeric(as.matrix(x)[, 1])
@@ -31,6 +33,14 @@ shrink <- function(formula, data) {
   rows <- model.frame(formula, data)
   structure(list(b = slope(rows[2], rows[[1]])), class = "shrunk")
 }
+fold <- function(formula, data) {
+  rows <- model.frame(formula, data)
+  half <- sample(nrow(rows)) %% 2
+  lines <- sapply(0:1, function(k) {
+    line(slope(rows[[2]][half != k], rows[[1]][half != k]), rows[[2]])
+  })
+  structure(list(validation = list(pred = ifelse(half, lines[, 2], lines[, 1]))), class = "sown")
+}
 coef.shrunk <- function(object, ...) object$b
 setClass("Grown", representation(b = "numeric"))
 setGeneric("grow", function(x, ...) standardGeneric("grow"))
@@ -40,6 +50,7 @@ setMethod("predict", "Grown", function(object, newdata) line(object@b, newdata))
 NAMESPACE = """
 import(methods, stats)
 export(sow, sow_matrix, sow_named, compute, cross_predict, thin, reap, wrap, drifts, shrink)
+export(fold)
 exportMethods(grow, predict)
 S3method(predict, sown)
 S3method(predict, wrapped)
@@ -72,7 +83,8 @@ LOST = ["predict(unused, test)", "cross_predict(m, test)"]
 
 
 @pytest.fixture(scope="module")
-def recording(run, rscript, tmp_path_factory):
+def attach(rscript, tmp_path_factory):
+    """Installs the package, and gives the code that attaches it."""
     source, library = tmp_path_factory.mktemp("farm"), tmp_path_factory.mktemp("library")
     (source / "R").mkdir()
     (source / "R/farm.R").write_text(PACKAGE)
@@ -80,9 +92,24 @@ def recording(run, rscript, tmp_path_factory):
     (source / "DESCRIPTION").write_text("Package: farm\nVersion: 1.0\nImports: methods, stats\n")
     install = [rscript.with_name("R"), "CMD", "INSTALL", "--no-test-load", "-l", library, source]
     subprocess.run(install, check=True, capture_output=True)
+    return f'set.seed(1); library(farm, lib.loc = "{library}")'
+
+
+@pytest.fixture(scope="module")
+def recording(run, attach):
     scores = (f"p <- {code}; mean((p - test$crop)^2)" for code in FOLLOWED + LOST)
-    start = f'set.seed(1); library(farm, lib.loc = "{library}")' + START
-    return run(start + "\n".join(scores), compare=True)
+    return run(attach + START + "\n".join(scores), compare=True)
+
+
+def test_the_folds_that_a_model_draws_are_its_own(run, attach):
+    recording = run(f"""
+        {attach}; d <- read.csv("plots.csv")
+        m <- fold(crop ~ sun, d); mean((m$validation$pred - d$crop)^2)
+    """)
+    [fit] = recording.provenance.fits
+    [folds] = (draw for draw in recording.provenance.trace.all(Draw) if draw.resample)
+    assert folds.id in fit.draws
+    assert (recording.scores(), recording.gaps) == ([(200, 0, 0)], [])
 
 
 def test_only_predictions_of_unknown_rows_are_gaps(recording):

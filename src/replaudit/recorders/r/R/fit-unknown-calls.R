@@ -9,8 +9,8 @@ test_arguments <- "^(new[._]?(data|x)|(x[._]?)?test([._]?(data|x|set))?)$"
 predicting_names <- "predict|compute|classif|infer"
 predicted_names <- "pred|fitted|result|class|prob|hat|score|posterior|response|vote|^CL$"
 
-# Whether the call in `frame` fitted or predicted. `random` is the generator's state on entry.
-note_unknown_call <- function(value, frame, name, random) {
+# Whether the call in `frame` fitted or predicted. `chance` is `chance_so_far()` on entry.
+note_unknown_call <- function(value, frame, name, chance) {
   mark <- mark_of(frame)
   watched <- Find(function(watch) identical(watch$frame, frame), current_mark()$watches)
   if (!is.null(watched) || !is.null(model_of(value)) || came_through_predict(frame, mark$caller)) {
@@ -21,12 +21,12 @@ note_unknown_call <- function(value, frame, name, random) {
   if (is_unknown_model(value) || tested) {
     found <- design_among(call_values(frame), mark$caller)
     if (!is.null(found$design)) {
-      watch <- list2env(list(frame = frame, depth = mark$depth, random = random, quiet = TRUE))
+      watch <- list2env(c(list(frame = frame, depth = mark$depth, quiet = TRUE), chance))
       note_unknown_fit(value, found$design, found$others, watch)
       return(TRUE)
     }
   }
-  has_models() && note_applied_model(value, frame, name, has_drawn(random))
+  has_models() && note_applied_model(value, frame, name, has_drawn(chance$random))
 }
 
 # The arguments in the order of the function's own, with those in `...` last.

@@ -15,7 +15,7 @@ watch_unknown_model <- function(data, depth) {
     frame <- sys.frame(k)
     watch <- Find(function(watch) identical(watch$frame, frame), statement$watches)
     if (is.null(watch)) {
-      watch <- list2env(list(frame = frame, depth = k, data = data, random = random_state()))
+      watch <- list2env(c(list(frame = frame, depth = k, data = data), chance_so_far()))
       watch$others <- guess_arguments(frame, k, data)
       statement$watches <- c(Filter(function(other) other$depth < k, statement$watches), watch)
       do.call(on.exit, list(as.call(list(leave_unknown_model, watch)), TRUE), envir = frame)
@@ -24,6 +24,9 @@ watch_unknown_model <- function(data, depth) {
     watch$sizes <- union(watch$sizes, nrow(data))
   }
 }
+
+# Whatever is drawn after this, and before the function returns, is its own.
+chance_so_far <- function() list(random = random_state(), draws = current_mark()$draws)
 
 # By R's conventions these group the rows that are fitted, or start the search for the estimates.
 conventional_arguments <- c(
@@ -113,7 +116,9 @@ note_unknown_fit <- function(model, design, others, watch) {
   settings <- c(names(options), vapply(options, setting_text, "", caller))
   # Without drawing, it cannot have left rows out of a bag.
   own <- if (has_drawn(watch$random) || !is.null(test)) own_kind(model) else "fitted"
-  draws <- own_draws(name, watch)
+  earlier <- c(watch$draws, design$outcome$draws, design$features$draws)
+  draws <- setdiff(current_mark()$draws, earlier)
+  draws <- c(draws, own_draws(name, watch))
   fit <- note_fit(model, name, if (!uneven) design, settings, draws, own, emit_estimates)
   if (is.null(fit)) {
     return()
@@ -123,7 +128,18 @@ note_unknown_fit <- function(model, design, others, watch) {
   } else if (own != "unknown") {
     tag_model_fields(model, fit)
   }
+  note_validated_predictions(model, fit)
   lose_own_predictions(model, fit$rows, name)
+}
+
+# A model that has cross-validated itself may keep each row's prediction by the other folds.
+note_validated_predictions <- function(model, fit) {
+  validation <- if (is.list(model)) .subset2(model, "validation")
+  predictions <- if (is.list(validation)) .subset2(validation, "pred")
+  if (row_count(predictions) == fit$rows) {
+    fit$own <- "out-of-bag"
+    set_tag(predictions, list(pending = list(fit = fit, kind = "out-of-bag"), forecast = TRUE))
+  }
 }
 
 # Such a model may give the same predictions again, when it is asked for its fitted values.

@@ -96,9 +96,9 @@ unknown_metric_hook <- function(metric, arguments) {
       }
       idle < most_idle_calls && is_study(caller)
     },
-    before = function(frame) list(scores = current_mark()$scores %||% 0L, random = random_state()),
+    before = function(frame) c(list(scores = current_mark()$scores %||% 0L), chance_so_far()),
     after = function(value, frame, seen) {
-      modelled <- note_unknown_call(value, frame, metric, seen$random)
+      modelled <- note_unknown_call(value, frame, metric, seen[names(seen) != "scores"])
       if (!modelled) {
         note_unknown_summary(value, frame, metric)
       }
