@@ -18,6 +18,8 @@ Owner = Source | Group | Stack | Predict
 
 NO_IDS: Ids = np.empty(0, np.int64)
 UNKNOWN = -1
+# A lineage names no more columns, so one with this many may have all of a table's.
+MOST_NAMED = 64
 # A forecast may feed on its own forecasts without end; rows this far back say nothing new.
 _DEEPEST = 8
 _FIRST_GROUP_UNIT = 2**32

@@ -279,6 +279,7 @@ def test_copies_among_coarse_records(probed, rng):
             "alike": {"a": shapes[0], "b": shapes[1], "y": rng.normal(shapes[0], 0.1).round(3)},
             "often": ticked(forms[often], kind[often]),
             "once": ticked(forms[::4], kind[::4]),
+            "wide": ticked(np.pad(forms[often], ((0, 0), (64, 0))), kind[often]),
         },
         """
         qs = [f"q{k}" for k in range(40)]
@@ -288,6 +289,7 @@ def test_copies_among_coarse_records(probed, rng):
         cv("alike") # nothing
         cv("often", qs) # copies
         apart(read("often"), read("once"), qs) # copies
+        cv("wide", [f"q{k}" for k in range(104)]) # copies
         """,
     )
 

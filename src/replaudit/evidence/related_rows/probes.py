@@ -12,7 +12,7 @@ from replaudit.evidence.related_rows.folds import Folds
 from replaudit.evidence.related_rows.neighbours import Neighbours
 from replaudit.evidence.related_rows.related import Kind, RelatedRows, UndecidedError
 from replaudit.provenance.events import Fit
-from replaudit.provenance.rows import Ids, Mask, distinct
+from replaudit.provenance.rows import MOST_NAMED, Ids, Mask, distinct
 from replaudit.provenance.samples import Floats, columns_of, numbers_of
 from replaudit.provenance.source_table import SourceTable
 from replaudit.study.inputs.settings import Settings
@@ -90,8 +90,11 @@ class Probes:
 
     def _multiplied_records(self) -> Iterator[RelatedRows]:
         """People who share all their traits, as in a table of counts, differ in their outcomes."""
-        if self._features and (keys := self.roles.multiplied_keys) is not None:
-            features = copies.plain_keys(self.roles.table.frame[list(self._features)])
+        names = list(self._features)
+        if len(self.fit.features.columns) >= MOST_NAMED:
+            names = [name for name in self.roles.compared if name not in self.fit.outcome.columns]
+        if names and (keys := self.roles.multiplied_keys) is not None:
+            features = copies.plain_keys(self.roles.table.frame[names])
             if self._agreement(features) >= _FULL_AGREEMENT:
                 yield from self._copies(keys)
 

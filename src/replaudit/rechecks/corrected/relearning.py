@@ -11,7 +11,7 @@ import pandas as pd
 
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
-from replaudit.provenance.rows import Ids, Mask
+from replaudit.provenance.rows import MOST_NAMED, Ids, Mask
 from replaudit.rechecks.corrected import source_values, values
 from replaudit.rechecks.corrected.handwritten_steps import StepInput
 from replaudit.rechecks.corrected.replayed_score import Fold, FoldPlan, ReplayedScore
@@ -22,7 +22,6 @@ from replaudit.rechecks.errors import RecheckError
 Edit = Callable[[Ids], list[Values]]
 """Some columns as they should be, given the rows that may be learned from."""
 
-_MOST_NAMED = 64
 _ROWS_COMPARED = 8
 
 
@@ -110,7 +109,7 @@ class Relearning:
         seen = learned_steps.seen_rows(self._case.provenance, steps[0])
         every = np.union1d(seen, rows)
         columns = source_values.columns_at(self._case, every)
-        if all(len(step.data.columns) < _MOST_NAMED for step in steps):
+        if all(len(step.data.columns) < MOST_NAMED for step in steps):
             named = frozenset[str]().union(*(step.data.columns for step in steps))
             columns = {name: column for name, column in columns.items() if name in named}
         return StepInput(columns, np.isin(every, seen), np.searchsorted(every, rows)), every
