@@ -30,3 +30,15 @@ def test_a_column_against_a_vector_is_an_error(py):
         ("mape", 0, False),
     ]
     assert "the shape (100,) and the other (100, 1)" in audit.findings[0].message
+
+
+def test_a_step_before_the_split_is_found_too(py):
+    py("""
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.preprocessing import StandardScaler
+        d = pd.read_csv("plots.csv")
+        X, y = StandardScaler().fit_transform(d[["rain"]]), d[["crop"]].values
+        errors = (y[200:] - Ridge().fit(X[:200], d.crop[:200]).predict(X[200:])) ** 2
+        print(errors.mean()) #> misaligned-score error #> leaky-preprocessing warning
+    """)

@@ -83,7 +83,7 @@ def _all(case: Case, scoring: Scoring) -> list[_Leak]:
 
 
 def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak]:
-    if scoring.in_fit in (None, scoring.rows) or scoring.mismatched:
+    if scoring.in_fit in (None, scoring.rows) or (scoring.mismatched and not scoring.crossed):
         return
     scored = provenance.scored_rows(scoring)
     for made in learned_steps.oversampling_for(provenance, scoring, fit):

@@ -37,6 +37,21 @@ PRELUDE = """
         chance = 1 / (1 + np.exp(-(np.dot(found["w"].T, X) + found["b"])))
         return (chance > 0.5).astype(int)
 
+    def classify_each(found, X):
+        chance, classes = np.dot(found["w"].T, X), np.zeros((1, X.shape[1]))
+        for at in range(X.shape[1]):
+            if chance[0, at] > 0:
+                classes[0, at] = 1
+            else:
+                classes[0, at] = 0
+        return classes
+
+    def row_by_row(X, y):
+        w = np.zeros(X.shape[1])
+        for at in range(len(y)):
+            w += 0.01 * (y[at] - X[at].dot(w)) * X[at]
+        return w
+
     def nearest(X, y, row, k=3):
         return np.mean(y[np.argsort(((X - row) ** 2).sum(axis=1))[:k]])
 
@@ -84,6 +99,8 @@ MODELS = [
     "np.mean((with_ones(new).dot(solve(with_ones(a), b)) - actual) ** 2)",
     "np.mean(np.abs(classify(by_columns(a.T, b), new.T) - actual))",
     "np.mean((all_nearest(a, b, new) - actual) ** 2)",
+    "np.mean(np.abs(classify_each(by_columns(a.T, b), new.T) - actual))",
+    "np.mean((new @ row_by_row(a, b) > 0.5) == actual)",
     "hit_rate(a, b, new, actual)",
     "np.mean((np.array(walk_all(grow(a, b), new)) - actual) ** 2)",
 ]
@@ -107,6 +124,12 @@ OTHERS = {
         X = (X - X.mean(axis=0)) / X.std(axis=0)
         np.mean((X[45:] @ solve(X[:45], y[:45]) - y[45:]) ** 2)
     """,
+    "no function": """
+        w = np.zeros(2)
+        for at in range(45):
+            w += 0.01 * (b[at] - a[at].dot(w)) * a[at]
+        np.mean((new @ w - actual) ** 2)
+    """,
     "inner part": "np.mean((X[-10:] @ without_last(X, y) - y[-10:]) ** 2)",
     "trained on": """
         w = solve(a, b)
@@ -125,6 +148,10 @@ def outcome(run_studies):
 @pytest.mark.parametrize("study", NO_MODELS)
 def test_no_fit_is_claimed_where_its_rows_are_not_certain(outcome, study):
     assert not outcome(study).fits
+
+
+def test_weights_that_no_function_gave_leave_a_score_of_lost_predictions(outcome):
+    assert outcome("no function").scores == [("mse", 20, None, None)]
 
 
 def test_weights_that_are_trained_further_are_not_the_fit_s(outcome):

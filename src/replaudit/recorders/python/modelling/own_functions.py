@@ -13,11 +13,11 @@ from typing import Any, ClassVar, Iterator, NamedTuple
 from weakref import WeakSet
 
 from ..lineage import elements, tags
-from ..lineage.algebra import Lineage, Lost, Tag, names_of, same_rows
+from ..lineage.algebra import Lineage, Lost, Tag, lost_rows, names_of, same_rows
 from ..lineage.calls import Call, Follow
 from ..lineage.tags import SideTable
 from ..recording import places, samples
-from ..recording.data_kinds import KINDS, is_data, items_of, kind, np, shape
+from ..recording.data_kinds import KINDS, is_data, items_of, kind, length, np, shape
 from . import arguments, models, scores, training
 from .models import Model
 
@@ -115,7 +115,11 @@ def _mark(result: Any, possible: PossibleFit) -> None:
     _numbered[number] = possible
     if len(_numbered) > _MOST_KEPT:
         del _numbered[next(iter(_numbered))]
+    outcome = set(names_of(possible.outcome.tag.whole))
     for part, tag in parts:
+        if tag and tag.has_rows and not outcome.isdisjoint(names_of(tag.whole)):
+            # Weights that were corrected by one row after another hold the last of those rows.
+            tag = lost_rows(length(part), f"{possible.name}()", tag)
         own = tag.whole.lost if tag and KINDS[type(part)] in ("array", "series") else None
         if tag and own and not own.maker:
             lost = Lost(*own[:4], reordered=True, maker=number)
@@ -128,7 +132,8 @@ def _mark(result: Any, possible: PossibleFit) -> None:
 def _predictions(call: Call, possible: PossibleFit, asked: _Rows) -> Tag | None:
     """The result is predictions if it has one value for each row that was asked about."""
     result, inside = call.result, tags.get_nested(call.result)
-    if inside and any(strand.predicted for strand in inside.whole.strands):
+    strands = inside.whole.strands if inside and inside.size == asked.tag.size else ()
+    if any(strand.predicted for strand in strands):
         return None
     if kind(result) == "scalar":
         fits = elements.is_record(asked.value, asked.tag)

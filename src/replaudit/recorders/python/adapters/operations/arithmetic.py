@@ -320,6 +320,8 @@ def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
         rates = mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
         seen = [tag.whole, weights] if rates else []
         return learning.held(call.lost(), learning.of("@", seen, across=True, only_picks=True))
+    if len(weights.strands) > 2:  # They were corrected by one row after another.
+        weights = lose(f"{call.name}()", [call.tag(right)])
     if weights.lost and shape(right)[1:] in ((), (1,)):
         # Coefficients that were worked out by hand give predictions of a fit that was not seen.
         lost = weights.lost._replace(predicted=True)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Callable
 
 from ...lineage import elements, origins, scalar_tags, tags
-from ...lineage.algebra import Tag, combine, vector
+from ...lineage.algebra import Tag, combine, names_of, vector
 from ...lineage.calls import Call, Follow, axis_of, prepares
 from ...lineage.pandas_labels import by_name, columns_like, same_index
 from ...lineage.steps import later_rows, learning, screening
@@ -16,7 +16,7 @@ from ...recording.data_kinds import PANDAS, is_data, kind
 from ..operations import arithmetic, fallback
 from .tables import TABLES, column_of, method
 
-_WATCHED_ROWS = 8
+_WATCHED_ROWS = _MOST_SUMMARIES = 8
 _RATINGS = (
     "corr corrcoef pearsonr spearmanr kendalltau pointbiserialr linregress ttest_ind mannwhitneyu "
     "ranksums ks_2samp f_oneway kruskal crosstab roc_auc_score pvalues"
@@ -30,6 +30,7 @@ def apply_function(call: Call) -> Follow | None:
     before, function = models.uses.copy(), call.args[1:2]
     returned = _watch_rows(call)
     columns = _hand_columns(call)
+    summaries = _watch_summaries(call)
     rated = list(screening.last)
 
     def follow(call: Call) -> Tag | None:
@@ -42,6 +43,8 @@ def apply_function(call: Call) -> Follow | None:
             return tag.holding([tag.whole._replace(form=found.pop())])
         if tag and not tag.has_rows and screening.last != rated:
             return learning.held(tag, filter(screening.of, screening.last))
+        if tag and tag.has_rows and 0 < len(summaries) <= _MOST_SUMMARIES:
+            tag = learning.apply_to(tag, list(summaries.values()))
         if not (used and tag and tag.has_rows):
             return tag
         sides = [models.predict(fit, tag.size, tag.whole).whole for fit in used[:16]]
@@ -70,6 +73,33 @@ def _watch_rows(call: Call) -> list[Tag | None]:
 
     call.args[1] = watched
     return returned
+
+
+def _watch_summaries(call: Call) -> dict[Any, learning.LearnedStep]:
+    """Those that a function of single rows works out and returns, as when it fills holes.
+
+    Many different ones are windows, each for its own row.
+    """
+    function = call.argument(1)
+    found: dict[Any, learning.LearnedStep] = {}
+    by_row = kind(call.subject) == "series" or axis_of(call, 2, 0) == 1
+    if not (by_row and places.is_study(function) and summarises(function)):
+        return found
+
+    @places.shielded
+    def keep(cell: Tag) -> None:
+        for step in cell.whole.pending if not cell.has_rows else ():
+            found.setdefault((step.name, names_of(combine(step.seen)), step.rows.tobytes()), step)
+
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        scalar_tags.result = None
+        result = function(*args, **kwargs)
+        if scalar_tags.result and len(found) <= _MOST_SUMMARIES:
+            keep(scalar_tags.result)
+        return result
+
+    call.args[1] = watched
+    return found
 
 
 def _hand_columns(call: Call) -> list[Any]:

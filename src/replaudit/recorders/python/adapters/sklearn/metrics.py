@@ -44,6 +44,8 @@ def other(call: Call) -> Follow | None:
     if call.name in ("from_estimator", "from_predictions") and _is_of_metrics(module):
         return _from_estimator if call.name == "from_estimator" else measure
     if not call.is_method and not isinstance(call.function, type):
+        if call.name.startswith("plot_") and _is_of_metrics(module):
+            return _from_estimator  # Its name before scikit-learn 1.2.
         is_metric = _is_of_metrics(module) and call.name != "auc"
         if is_metric and not any(part in module for part in _NOT_SCORES):
             return measure
