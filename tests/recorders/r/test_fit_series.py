@@ -1,6 +1,7 @@
 """Time series, their models and their forecasts."""
 
 from replaudit.provenance.events import Predict
+from replaudit.provenance.learned_steps import unknown_steps
 
 START = """
 suppressMessages(library(forecast)); d <- read.csv("plots.csv")
@@ -145,8 +146,11 @@ def test_what_may_have_seen_the_scored_periods_is_a_gap(run):
         "a <- seasadj(decompose(y)); mse(test - forecast(Arima(head(a, 80), o), 16)$mean)",
     ]
     recording = run(START + "\n".join(lines))
-    assert [in_fit for _, in_fit, _ in recording.scores()] == [None] * len(lines)
+    assert [in_fit for _, in_fit, _ in recording.scores()] == [None, None, None, 0]
     assert recording.gaps
+    provenance = recording.provenance
+    (doubt,) = unknown_steps(provenance, provenance.scorings)
+    assert doubt.message.startswith("seasadj() was given held-out rows")
 
 
 def test_a_correct_study_of_forecasts_has_no_finding(r):

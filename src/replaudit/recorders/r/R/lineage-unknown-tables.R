@@ -3,7 +3,9 @@
 
 oversampling_calls <- "smote|smogn|adasyn|^(ADAS|ANS|R?SLS)$|over_?sampl|upsampl|mwmote"
 
-is_table <- function(x) is.data.frame(x) || is.matrix(x) && is.atomic(x) && !is.null(colnames(x))
+has_named_columns <- function(x) {
+  is.data.frame(x) || is.matrix(x) && is.atomic(x) && !is.null(colnames(x))
+}
 
 # The plain columns of a table or matrix by name, each with its lineage.
 named_columns <- function(x) {
@@ -17,10 +19,10 @@ named_columns <- function(x) {
 
 # `value` is a table, or a list that holds some, as the results of imputers do.
 recover_tables <- function(value, inputs, code, draws) {
-  inputs <- Filter(function(x) is_table(x) && has_rows(lineage_of(x)), inputs)
+  inputs <- Filter(function(x) has_named_columns(x) && has_rows(lineage_of(x)), inputs)
   results <- if (is.data.frame(value) || !is.list(value)) list(value) else columns_of(value)
   sampler <- first(grep(oversampling_calls, called_names(code), TRUE, value = TRUE), 1L)
-  for (result in Filter(is_table, first(results, 32L))) {
+  for (result in Filter(has_named_columns, first(results, 32L))) {
     for (input in inputs) {
       if (!length(untagged_leaves(result)) || max(ncol(result), ncol(input)) > 2000L) {
         next
