@@ -17,6 +17,10 @@ def test_sound_r_code_is_left_alone(r):
         cat("training MSE", mean((predict(a) - train$y)^2))
         f <- randomForest::randomForest(y ~ x, d)
         cat("out-of-sample MSE", mean((predict(f) - d$y)^2))
+        kept <- runif(nrow(d)) < 0.7
+        test_rows <- !kept
+        h <- lm(mpg ~ wt, mtcars[kept, ])
+        cat("test MSE", mean((predict(h, mtcars[test_rows, ]) - mtcars$mpg[test_rows])^2))
         for (k in 1:100) {
           rows <- sample(nrow(d), replace = TRUE)
           again <- d[rows, ]

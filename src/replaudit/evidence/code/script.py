@@ -47,14 +47,12 @@ class Script:
         return [] if re.search(r"[$\[]", left) else statement.texts("target")
 
     def takes_whole(self, statement: Statement, variable: str) -> bool:
-        """No rows are picked from the variable, though columns may be."""
-        picked = (
-            rf"\b{re.escape(variable)}(\[(?!\s*[,\[\"'])|\.(i?loc|sample|head|tail|query|drop)\b)"
-        )
-        code = self.code(statement)
-        return not re.search(
-            rf"{picked}|\b(subset|filter|slice\w*|head|tail|sample_\w+|weights)\b", code
-        )
+        """No rows are picked from the variable or by it, though columns may be."""
+        name = rf"\b{re.escape(variable)}\b"
+        picked = rf"{name}(\[(?!\s*[,\[\"'])|\.(i?loc|sample|head|tail|query|drop)\b)"
+        picks = rf"\[[^\],]*{name}"
+        verbs = r"\b(subset|filter|slice\w*|head|tail|sample_\w+|weights)\b"
+        return not re.search(f"{picked}|{picks}|{verbs}", self.code(statement))
 
 
 def _arguments(code: str, calls: Collection[str]) -> Iterator[str]:
