@@ -399,7 +399,7 @@ def test_what_cannot_be_followed_is_a_gap(run, rscript, tmp_path):
         library(keras, lib.loc = "{library}")
         network <- keras_model_sequential()
         d <- read.csv("plots.csv")
-        m <- ppr(crop ~ sun + soil, data = d, nterms = 1)
+        m <- caret::avNNet(crop ~ sun, d, repeats = 1, size = 1, linout = TRUE, trace = FALSE)
         mean((predict(m) - d$crop)^2)
         m <- ranger::ranger(rev(crop) ~ sun, d, num.trees = 5)
     """)
