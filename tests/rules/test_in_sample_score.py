@@ -344,3 +344,12 @@ def test_visits_that_share_one_outcome(r):
         cat("Test MSE", mean((predict(m, d[-i, ]) - d$crop[-i])^2)) #> in-sample-score error
     """)
     assert "Their features are new" in audit.findings[0].message
+
+
+def test_a_test_of_correlation_is_no_test_set(r):
+    r("""
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ rain, d)
+        # Spearman correlation test
+        cor.test(fitted(m), d$crop, method = "spearman", exact = FALSE) #> in-sample-score note
+    """)
