@@ -1,6 +1,8 @@
 import json
 from dataclasses import replace
 
+from msgspec.structs import replace as changed
+
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
 
@@ -11,6 +13,8 @@ def test_a_removed_function_asks_for_versions_that_had_it(bench):
     (options,) = retries(study, done, differs=False)
     assert (options.era.year, options.dated) == (2022, {"Python"})
     assert not list(retries(study, replace(done, options=options), differs=False))
+    stopped = replace(done, runs=tuple(changed(run, status="timeout") for run in done.runs))
+    assert list(retries(study, stopped, differs=False)) == [options]
     too_late = replace(options, era=options.era.replace(year=2024))
     assert list(retries(study, replace(done, options=too_late), differs=False)) == [options]
 

@@ -33,6 +33,8 @@ def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
     """Best first. `differs` says that the study's tables or shipped outputs came out otherwise."""
     options = done.options
     failed = any(run.status == "failed" for run in done.runs)
+    # A script goes on after a failure, and may then run out of time with nothing left to check.
+    failed = failed or any(cause.kind == "changed_api" for cause in done.causes)
     if not (failed or differs):
         return
     if extras := set(_extras(study, done)) - options.extras:
