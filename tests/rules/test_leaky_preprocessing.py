@@ -622,3 +622,14 @@ def test_only_a_series_may_not_be_scaled_by_its_own_test_period(r):
     test <- lagged(unit(d$crop[201:300]))
     mean((predict(m, test) - test$y)^2) #> leaky-preprocessing warning
     """)
+
+
+def test_a_run_that_breaks_off_may_have_had_its_test_to_come(py):
+    body = """
+            train, test = train_test_split(df, random_state=0)
+            cross_val_score(LinearRegression(), train[xs] - train[xs].mean(), train.crop, cv=2)
+            X = df[xs] / df[xs].std()
+            cross_val_score(LinearRegression(), X, df.crop, cv=2) #> leaky-preprocessing warning
+            LinearRegression().fit(train[["absent"]], train.crop).score(test[xs], test.crop)
+            """
+    assert py(parts(body), whole=False).runs[0].status == "failed"

@@ -79,7 +79,15 @@ def _all(case: Case, scoring: Scoring) -> list[_Leak]:
     if not leaks or case.inner_scores.only_tunes(scoring):
         return []
     inner = scoring.score.search or case.inner_scores.is_inner(scoring)
-    return [leak for leak in leaks if leak.harm or not inner]
+    return [leak for leak in leaks if leak.harm or not (inner or _awaits_test(case, leak))]
+
+
+def _awaits_test(case: Case, leak: _Leak) -> bool:
+    """The step and the score kept to the training rows, and the code that is missing may test."""
+    if case.whole or case.left_out or not isinstance(leak.step, Learn):
+        return False
+    seen = learned_steps.seen_rows(case.provenance, leak.step)
+    return any(split.named and within(seen, split.training.rows) for split in case.splits.all)
 
 
 def _leaks(provenance: Provenance, scoring: Scoring, fit: Fit) -> Iterator[_Leak]:
