@@ -56,3 +56,16 @@ def test_the_best_threshold_of_a_test_curve_by_its_own_rates(r):
         print(mean((p > 0.5) == test$blight))
         print(mean((p > cut) == test$blight)) #> tuned-on-test error
     """)
+
+
+def test_scores_that_were_stored_as_text_still_choose(r):
+    r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ]
+        error <- function(k) mean((predict(lm(crop ~ poly(rain, k), train), test) - test$crop)^2)
+        results <- matrix(NA, 3, 2, dimnames = list(NULL, c("model", "mse")))
+        for (k in 1:3) results[k, ] <- c(paste("degree", k), error(k))
+        m <- lm(crop ~ poly(rain, which.min(results[, "mse"])), train)
+        print(mean((predict(m, test) - test$crop)^2)) #> tuned-on-test error
+    """)

@@ -24,6 +24,8 @@ choosing_rules <- function() {
 # The basis of a choice among some ratings. `values` are the numbers that were compared, if known.
 emit_choice <- function(how, ratings, at, values = NULL, side = NULL) {
   values <- if (is.list(values)) unlist(values, use.names = FALSE) else values
+  # A row of results that begins with a name has its numbers as text.
+  if (is.character(values)) values <- utils::type.convert(as.vector(values), as.is = TRUE)
   behind <- ratings_behind(values, ratings)
   if (!length(ratings) || is.null(behind) && is_no_rating(values)) {
     return(NULL)
