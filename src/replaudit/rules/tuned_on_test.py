@@ -32,6 +32,8 @@ from replaudit.words.vocabulary import Says, prose_says
 _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
+# A longer lag or a further variable costs a candidate a few of the rows.
+_NEARLY_ALL = 0.9
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -194,7 +196,8 @@ def _best_reported(trials: Trials) -> Fault | None:
     are_several = len(trials.scorings) >= _FEWEST_TRIED and _are_candidates(trials.scorings)
     if not (are_several or trials.within_curves or is_grid(first)):
         return None
-    if not all(_same_rows(case, first, each) for each in trials.scorings):
+    fewest = min(len(case.provenance.scored_rows(each)) for each in trials.scorings)
+    if fewest < _NEARLY_ALL * len(rows_of(case, trials.scorings)):
         return None
     best = "point of the" if trials.within_curves else ""
     what = " ".join(filter(None, ("The best", best, phrases.metric(first))))

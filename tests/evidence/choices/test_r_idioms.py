@@ -69,3 +69,16 @@ def test_scores_that_were_stored_as_text_still_choose(r):
         m <- lm(crop ~ poly(rain, which.min(results[, "mse"])), train)
         print(mean((predict(m, test) - test$crop)^2)) #> tuned-on-test error
     """)
+
+
+def test_candidates_may_lose_a_few_test_rows(r):
+    r("""
+        d <- read.csv("plots.csv")
+        errors <- numeric(5)
+        for (k in 1:5) {
+          test <- d[(200 + k):300, ]
+          guess <- predict(lm(crop ~ poly(rain, k), d[1:200, ]), test)
+          errors[k] <- mean((guess - test$crop)^2) #> tuned-on-test warning
+        }
+        cat("Test MSE", min(errors))
+    """)
