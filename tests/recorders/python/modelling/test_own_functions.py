@@ -80,6 +80,10 @@ PRELUDE = """
         head = X[:-10]
         return np.linalg.inv(head.T @ head) @ head.T @ y[:-10]
 
+    def all_but(X, y, at):
+        rest = np.delete(X, at, 0)
+        return np.linalg.solve(rest.T @ rest, rest.T @ np.delete(y, at))
+
     def hit_rate(X, y, new, actual):
         closest = [np.argmin(np.linalg.norm(X - row, axis=1)) for row in new]
         return sum(int(y[at]) == label for at, label in zip(closest, actual)) / len(actual)
@@ -111,6 +115,8 @@ ROW_BY_ROW = [
 NO_MODELS = [
     "X[:, np.argsort(rate(X, y))[-1:]]",
     "w = first_rows(X, y); np.mean((X[-10:] @ w - y[-10:]) ** 2)",
+    "p = X @ first_rows(X, y); np.mean((p[-10:] - y[-10:]) ** 2)",
+    "p = np.array([(X @ all_but(X, y, at))[at] for at in range(60)]); np.mean((p - y) ** 2)",
     "np.mean((all_nearest(X, y, X) - y) ** 2)",
     """
     w = np.zeros(2)
@@ -130,6 +136,7 @@ OTHERS = {
             w += 0.01 * (b[at] - a[at].dot(w)) * a[at]
         np.mean((new @ w - actual) ** 2)
     """,
+    "own rows": "np.mean((X @ solve(X, y) - y) ** 2)",
     "inner part": "np.mean((X[-10:] @ without_last(X, y) - y[-10:]) ** 2)",
     "trained on": """
         w = solve(a, b)
@@ -168,6 +175,10 @@ def test_the_rows_that_went_in_and_out_are_known(outcome, study):
 def test_single_rows_are_predicted_by_one_fit(outcome, study):
     assert [fit.rows for fit in outcome(study).fits] == [45]
     assert outcome(study).scores == [("mse", 15, 0, 0)]
+
+
+def test_a_function_that_keeps_every_row_is_scored_in_sample(outcome):
+    assert outcome("own rows").scores == [("mse", 60, 60, 0)]
 
 
 def test_the_innermost_function_says_which_rows_were_fitted(outcome):

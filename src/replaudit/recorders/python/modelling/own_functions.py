@@ -53,18 +53,20 @@ class PossibleFit:
         plain = [each for each in others if kind(each) == "scalar"]
         self.settings = models.digest_of(call.name, names_of(features.tag.whole), plain)
         self.fit = 0
+        self.may_hold_out = False
 
     def repeats(self, other: PossibleFit) -> bool:
         same = self.features.value is other.features.value and self.settings == other.settings
         return same and same_rows(self.outcome.ids, other.outcome.ids)
 
     def predict(self, rows: Tag) -> Tag | None:
-        """None for a part of its own rows, which it may have kept out, and for more than those."""
+        """None for rows of its own that it may have kept out, and for more than its own."""
         features, own = rows.whole, self.features.ids
         if features.predicted or not features.strands:
             return None
         ids = features.strands[0].rows
-        if not same_rows(ids, own) and (np.isin(ids, own).all() or np.isin(own, ids).all()):
+        is_certain = same_rows(ids, own) and not self.may_hold_out
+        if not is_certain and (np.isin(ids, own).all() or np.isin(own, ids).all()):
             return None
         return models.predict(self.fit or self._record(), rows.size, features)
 
@@ -217,9 +219,11 @@ def prepare(call: Call, otherwise: Follow) -> Follow:
 def _following(possible: PossibleFit, asked: list[_Rows], otherwise: Follow) -> Follow:
     earlier = models.last_fit
     _running.add(possible)
+    division = training.Division(possible.outcome.tag.whole)
 
     def follow(call: Call) -> Tag | None:
         _running.discard(possible)
+        possible.may_hold_out = len(division.close()) > 0
         if models.last_fit != earlier:
             return otherwise(call)
         if not asked:

@@ -13,6 +13,33 @@ from . import models
 from .models import Model
 
 
+class Division:
+    """The parts that a running fit takes of its outcome. It may be holding the other rows out."""
+
+    def __init__(self, outcome: Lineage) -> None:
+        self.whole = outcome.strands[0] if outcome.strands else None
+        self.parts: dict[bytes, Any] = {}
+        _dividing.add(self)
+
+    def note(self, value: Any) -> None:
+        whole = self.whole
+        if not whole or len(self.parts) > _MOST_PARTS or not is_data(value):
+            return
+        tag = tags.get(value) if 1 < length(value) < len(whole.rows) else None
+        for strand in tag.whole.strands if tag else ():
+            if strand.columns == whole.columns and not strand.predicted:
+                rows = np.unique(strand.rows)
+                self.parts[rows.tobytes()] = rows
+
+    def close(self) -> Any:
+        """The rows beside its largest part. Batches and the branches of a tree are many parts."""
+        _dividing.discard(self)
+        if not (self.whole and 0 < len(self.parts) <= _MOST_PARTS):
+            return ()
+        largest, rows = max(self.parts.values(), key=len), self.whole.rows
+        return np.setdiff1d(rows, largest) if 2 * len(largest) >= len(rows) else ()
+
+
 class Training:
     """One fit, which runs until it is closed or, after an error, until nothing holds it."""
 
@@ -21,28 +48,21 @@ class Training:
         self.earlier = models.last_fit
         self.whole: Model | None = None
         """A model that was fitted inside it to all the rows that it was handed."""
-        self.parts: dict[bytes, Any] = {}
-        """The rows of each distinct part that it took of its outcome."""
+        self.division = Division(handed.outcome)
         _running.add(self)
 
     def close(self) -> bool:
         """Says whether any model was fitted inside it."""
         _running.discard(self)
-        _held_back.put(self.estimator, self._left_out())
+        _held_back.put(self.estimator, self.division.close())
         return models.last_fit != self.earlier
 
-    def _left_out(self) -> Any:
-        """The rows beside its largest part. Batches and the branches of a tree are many parts."""
-        largest = max(self.parts.values(), key=len, default=())
-        if len(self.parts) > _MOST_PARTS or 2 * len(largest) < self.handed.rows or not len(largest):
-            return ()
-        return np.setdiff1d(self.handed.outcome.strands[0].rows, largest)
 
-
-DIVIDING = ("getitem", "take", "train_test_split")
+DIVIDING = ("getitem", "take", "delete", "drop", "train_test_split")
 _MOST_PARTS = 3
 
 _held_back: SideTable[Any] = SideTable()
+_dividing: WeakSet[Division] = WeakSet()
 _running: WeakSet[Training] = WeakSet()
 wrapped: SideTable[Model] = SideTable()
 """What stands for an estimator that holds other models, where their predictions are not seen."""
@@ -55,21 +75,11 @@ def note_fit(model: Model) -> None:
 
 
 def note_parts(result: Any) -> None:
-    """A fit that divides its outcome may be holding some rows out."""
-    for each in _running if len(_running) else ():
-        if len(each.parts) > _MOST_PARTS or not each.handed.outcome.strands:
-            continue
-        whole = each.handed.outcome.strands[0]
-        for value in (
-            result[:8] if type(result) is list and result and is_data(result[0]) else [result]
-        ):
-            tag = (
-                tags.get(value) if is_data(value) and 1 < length(value) < len(whole.rows) else None
-            )
-            for strand in tag.whole.strands if tag else ():
-                if strand.columns == whole.columns and not strand.predicted:
-                    rows = np.unique(strand.rows)
-                    each.parts[rows.tobytes()] = rows
+    if len(_dividing):
+        is_split = type(result) is list and result and is_data(result[0])
+        for each in _dividing:
+            for value in result[:8] if is_split else [result]:
+                each.note(value)
 
 
 def may_have_held_out(estimator: Any, features: Lineage) -> bool:
