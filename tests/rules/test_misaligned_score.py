@@ -160,13 +160,14 @@ def test_labels_made_from_the_predictions_in_r(r):
 
 def test_labels_made_from_the_predictions_in_python(py):
     py("""
-        import pandas as pd
+        import numpy as np, pandas as pd
         from sklearn.linear_model import LogisticRegression
-        from sklearn.metrics import accuracy_score, roc_auc_score
+        from sklearn.metrics import accuracy_score, roc_auc_score, roc_curve
         d, new, x = pd.read_csv("plots.csv"), pd.read_csv("later.csv"), ["rain", "slope"]
         m = LogisticRegression().fit(d[x], d.blight)
         print("same again", accuracy_score(m.predict(new[x]), m.predict(new[x])))
         chances = m.predict_proba(new[x])[:, 1]
+        expected = roc_curve(np.random.default_rng(0).binomial(1, chances), chances)
         print(roc_auc_score(m.predict(new[x]), chances)) #> misaligned-score error
         guess = LogisticRegression(C=0.1).fit(d[x], d.blight).predict(new[x])
         new["blight"] = guess

@@ -16,6 +16,9 @@ def is_circular(scoring: Scoring, index: RowIndex) -> bool:
     labels = scoring.labels
     if labels.lost or not labels.strands or not all(each.predicted for each in labels.strands):
         return False
+    # Outcomes may be simulated from the model's own chances.
+    if set(labels.draws) - set(scoring.score.predictions.draws):
+        return False
     made = list(index.predictions(labels.strands))
     if scoring.score.metric in _OF_RANKS:
         own = {fit.id for fit in scoring.fits}
