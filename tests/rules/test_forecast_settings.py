@@ -21,6 +21,9 @@ def test_settings_from_the_training_periods_and_fixed_parameters_are_sound(r):
         cat("Training RMSE", table[1, "RMSE"], "\\n")
         cat("Test RMSE", table[2, "RMSE"], "\\n")
         print(data.frame(train = table[1, 2], test = table[2, 2]))
+        cat("Test RMSE", round(table, 3)[2, 2], as.data.frame(table)[2, 2], table[, "MAE"][2])
+        print(ndiffs(y))
+        print(tseries::adf.test(diff(y)))
         print(table[1, ])
         print(table[, "MAE"])
         own <- Arima(window(whole$x, end = 80), c(1, 1, 0), lambda = BoxCox.lambda(train))
@@ -44,6 +47,12 @@ def test_settings_from_the_whole_series_leak(r):
         lambda <- BoxCox.lambda(y)
         fit <- Arima(train, c(0, 1, 1), lambda = lambda)
         accuracy(forecast(fit, h = 20), test)  #> leaky-preprocessing error
+        fit <- Arima(train, c(0, ndiffs(y), 1))
+        mean((test - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
+        fit <- ets(train, paste(ets(y, "ZNN")$components[1:3], collapse = ""))
+        mean((test - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
+        fit <- Arima(train, c(0, 1, 1), lambda = Arima(y, c(0, 1, 1), lambda = "auto")$lambda)
+        mean((test - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
         lags <- ar(y)$order
         fit <- Arima(train, c(lags, 0, 0), method = "CSS")
         mean(abs(test - forecast(fit, h = 20)$mean))  #> leaky-preprocessing error
@@ -55,5 +64,39 @@ def test_the_training_row_is_given_as_the_test_result(r):
     code = """
         table <- accuracy(forecast(Arima(train, c(1, 1, 0)), h = 20), test)
         cat("Test RMSE", table[1, "RMSE"], "\\n")  #> in-sample-score error
+        """
+    r(study_of(code))
+
+
+def test_the_training_row_is_known_in_a_rounded_or_converted_table(r):
+    code = """
+        fit <- function(p) forecast(Arima(train, c(p, 1, 0)), h = 20)
+        rounded <- round(accuracy(fit(1), test), 2)
+        cat("Test RMSE", rounded[1, "RMSE"], "\\n")  #> in-sample-score error
+        table <- as.data.frame(accuracy(forecast(ets(train, "ANN"), h = 20), test))
+        cat("Test MAE", table$MAE[1], "\\n")  #> in-sample-score error
+        table <- data.frame(model = "mean", accuracy(meanf(train, h = 20), test))
+        cat("Test MAPE", table[1, "MAPE"], "\\n")  #> in-sample-score error
+        """
+    r(study_of(code))
+
+
+def test_a_decomposition_leaks_only_if_it_saw_the_test_periods(r):
+    code = """
+        y <- ts(y, frequency = 4)
+        train <- head(y, 80); test <- tail(y, 20)
+        ahead <- function(series) forecast(Arima(series, c(0, 1, 0)), h = 20)$mean
+        whole <- decompose(y)
+        print(accuracy(Arima(na.omit(whole$random), c(1, 0, 0))))
+        mean((test - ahead(head(whole$x, 80)))^2)
+        own <- decompose(train)
+        made <- ahead(seasadj(own)) + as.numeric(tail(own$seasonal, 20))
+        mean((test - made)^2)
+        fit <- Arima(head(y - whole$seasonal, 80), c(0, 1, 0))
+        made <- forecast(fit, h = 20)$mean + tail(whole$seasonal, 20)
+        mean((test - made)^2)  #> leaky-preprocessing error
+        adjusted <- seasadj(stl(y, "periodic"))
+        fit <- Arima(head(adjusted, 80), c(0, 1, 0))
+        mean((tail(adjusted, 20) - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
         """
     r(study_of(code))

@@ -44,6 +44,11 @@ MODELS = {
     "mse(test - snaive(train, 16)$mean) + mse(test - fitted(naive(y)))": [],
     "q <- aggregate(y, 1); mse(tail(q, 4) - ses(head(q, 20), 4)$mean)": [(4, 0, 0)],
     "saveRDS(m, 'm.rds'); mse(test - forecast(readRDS('m.rds'), 16)$mean)": HELD_OUT,
+    "mse(test - forecast(stl(train, 'periodic'), h = 16)$mean)": HELD_OUT,
+    "mse(test - forecast(mstl(train), h = 16)$mean)": HELD_OUT,
+    "mse(test - forecast(Arima(tsclean(train), o), 16)$mean)": HELD_OUT,
+    "mse(test - forecast(fracdiff::fracdiff(train), h = 16)$mean)": HELD_OUT,
+    "mse(test - fitted(tseries::arma(y, c(1, 0))))": IN_FIT,
     "mse(test - fitted(whole))": IN_FIT,
     "mse(subset(whole$residuals, start = 81))": IN_FIT,
     "mse(test - fitted(Arima(test, model = whole)))": IN_FIT,
@@ -142,8 +147,7 @@ def test_what_may_have_seen_the_scored_periods_is_a_gap(run):
     lines = [
         "mse(test - fitted(StructTS(y, 'level'))[, 1])",
         "mse(test - fitted(ses(y, alpha = 0.3)))",
-        "mse(test - forecast(stl(train, 'periodic'), h = 16)$mean)",
-        "a <- seasadj(decompose(y)); mse(test - forecast(Arima(head(a, 80), o), 16)$mean)",
+        "mse(c(test) - predict(tseries::garch(train, trace = FALSE))[65:80, 1])",
     ]
     recording = run(START + "\n".join(lines))
     assert [in_fit for _, in_fit, _ in recording.scores()] == [None, None, None, 0]

@@ -11,6 +11,11 @@ note_table_selection <- function(value, frame, x) {
   }
   from <- column_tags(x)
   if (!any(vapply(from, is_traced, NA))) {
+    key <- unlist(lapply(from, `[[`, "training_row"))[1L]
+    if (!is.null(key)) {
+      numbers <- unlist(Filter(is.numeric, as.list(value)))
+      return(tag_untagged(value, select_accuracy(numbers, key)))
+    }
     caller <- mark_of(frame)$caller
     if (!is_study(caller) && !from_index_mask(caller) || !outside_models(frame, caller)) {
       return()

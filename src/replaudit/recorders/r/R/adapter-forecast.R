@@ -17,9 +17,13 @@ forecast_hooks <- function() {
     each(c("BoxCox.lambda", "ndiffs", "nsdiffs"), setting_search_hook("x")),
     each(c("accuracy.default", "accuracy.forecast"), hook(note_accuracy_table)),
     each(c("head.ts", "tail.ts"), window_hook("x")),
+    each(c("seasadj", "seasonal", "trendcycle", "remainder"), component_hook()),
+    each(c("tsclean", "na.interp"), cleaning_hook()),
     each(calendar_terms, hook(as_typed, when = from_study)),
     list(
       forecast = forecast_hook(),
+      mstl = decomposition_hook(),
+      tsoutliers = hook(when = from_study, sealed = TRUE),
       msts = series_hook("data", series_lineage),
       subset.ts = window_hook("x", function(frame) is.null(frame$subset) && !is.null(frame$start)),
       tslm = model_hook(note_series_regression, c("formula", "data")),
@@ -33,7 +37,9 @@ forecast_hooks <- function() {
   )
 }
 
-vars_hooks <- function() list(VARselect = setting_search_hook("y"))
+vars_hooks <- function() {
+  list(VAR = series_model_hook("VAR"), VARselect = setting_search_hook("y"))
+}
 
 forecast_hook <- function() {
   model_hook(note_forecast, "object", understands = c("model", "xreg", "newxreg"))
@@ -44,6 +50,9 @@ calendar_terms <- c("fourier", "seasonaldummy", "monthdays", "bizdays", "easter"
 note_forecast <- function(value, frame, mark) {
   object <- traced_argument("object", frame)
   fit <- model_of(object)
+  if (!is.null(fit$series$times) || !is.null(fit$series) && inherits(object, "varest")) {
+    return(note_series_prediction(value, frame, object, fit))
+  }
   if (inherits(value, "mforecast")) {
     lost <- lost_forecast("forecast() of several series")
     return(lapply(value[["forecast"]], tag_forecasts, lost))
@@ -53,6 +62,9 @@ note_forecast <- function(value, frame, mark) {
   }
   if (!is.null(fit$series)) {
     return(note_series_prediction(value, frame, object, fit))
+  }
+  if (inherits(object, c("stl", "mstl"))) {
+    object <- with_tag(c(value[["x"]]), component_lineage(object))
   }
   if (is_column(object) && NCOL(object) == 1L) {
     return(note_series_model(value, "forecast", object, frame, mark))
@@ -88,8 +100,10 @@ note_series_regression <- function(model, frame, mark) {
   note_series_result(model, with_series(fit, y, whole$features), NULL)
 }
 
+accuracy_metrics <- c("RMSE", "MAE", "MAPE")
+
 score_accuracy <- function(value, sides) {
-  for (metric in intersect(c("RMSE", "MAE", "MAPE"), names(value))) {
+  for (metric in intersect(accuracy_metrics, names(value))) {
     score_metric(metric, value[[metric]], sides)
   }
 }
@@ -119,18 +133,26 @@ note_own_accuracy <- function(value, frame, seen) {
 note_accuracy_table <- function(value, frame, seen) {
   row <- mark_of(frame)$training_row
   if (!is.null(row)) {
+    row$table <- value[, intersect(accuracy_metrics, colnames(value)), drop = FALSE]
     key <- paste("training row", Sys.getpid(), state$observations)
     state$training_rows <- utils::tail(replace(as.list(state$training_rows), key, list(row)), 64L)
     set_tag(value, list(training_row = key))
   }
 }
 
-select_accuracy <- function(table, indices, key) {
-  indices[vapply(indices, is.null, NA)] <- TRUE
-  cells <- do.call(`[`, c(list(array(seq_along(table), dim(table), dimnames(table))), indices))
+# The table may have been rounded or reshaped, so the numbers that were taken out of it say which
+# row they are of. Gives the tag of a `value` that still has both.
+select_accuracy <- function(value, key) {
   kept <- state$training_rows[[key]]
-  if (!is.null(kept) && isTRUE(all(row(table)[c(cells)] == 1L))) {
-    score_own_accuracy(table[1L, ][col(table)[c(cells)]], kept)
+  if (is.null(kept) || !is.numeric(value)) {
+    return(NULL)
+  }
+  forms <- function(x) setdiff(c(x, round(x, 0:6), signif(x, 2:6)), 0)
+  taken <- apply(kept$table, 1:2, function(x) is.finite(x) && any(forms(x) %in% value))
+  if (any(taken[1L, ]) && !any(taken[2L, ])) {
+    score_own_accuracy(kept$table[1L, ][taken[1L, ]], kept)
+  } else if (any(taken[1L, ])) {
+    return(list(training_row = key))
   }
   NULL
 }

@@ -3,6 +3,7 @@
 #   lineage, regressors  those of the series, and of its regressors
 #   latest               for each period, the last one up to it that has an observation
 #   estimated            the parameters were estimated on this very series
+#   times                its `tsp`, if the model has no adapter
 #   lag                  the model only repeats the value of so many periods before
 
 series_arguments <- c("x", "y", "object")
@@ -208,6 +209,9 @@ forecast_inputs <- function(frame) {
 
 note_series_prediction <- function(value, frame, model, fit) {
   inputs <- forecast_inputs(frame)
+  if (!is.null(fit$series$times)) {
+    return(note_timed_forecasts(value, fit, inputs))
+  }
   # An autoregression keeps no series. It is given one, or looks its own up by name.
   if (inherits(model, "ar")) {
     y <- if (length(inputs)) inputs[[1L]] else peek_variable(model$series, mark_of(frame)$caller)
@@ -220,8 +224,12 @@ note_series_prediction <- function(value, frame, model, fit) {
   if (inherits(value, "forecast")) {
     return(note_series_result(value, fit, inputs))
   }
-  h <- NROW(if (is.list(value)) value[["pred"]] else value)
-  tag_forecasts(value, future_lineage(fit, h, inputs))
+  # A vector autoregression gives a result for each of its series.
+  results <- if (is.list(value)) value[["fcst"]] %||% value[["forecast"]]
+  results <- results %||% list(value)
+  one <- results[[1L]]
+  h <- NROW(if (is.list(one)) one[["pred"]] %||% one[["mean"]] else one)
+  lapply(results, tag_forecasts, future_lineage(fit, h, inputs))
 }
 
 # Smoothing by weights that the study gave has learned them elsewhere, or not at all.

@@ -26,7 +26,8 @@ note_unknown_call <- function(value, frame, name, chance) {
       return(TRUE)
     }
   }
-  has_models() && note_applied_model(value, frame, name, has_drawn(chance$random))
+  note_unknown_series(value, frame, name, chance) ||
+    has_models() && note_applied_model(value, frame, name, has_drawn(chance$random))
 }
 
 # The arguments in the order of the function's own, with those in `...` last.

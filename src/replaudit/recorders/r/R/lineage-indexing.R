@@ -31,7 +31,7 @@ select_elements <- function(value, x, indices, code) {
     return(lineage)
   }
   if (!is.null(lineage$training_row)) {
-    return(select_accuracy(x, indices, lineage$training_row))
+    return(select_accuracy(value, lineage$training_row))
   }
   if (!is_traced(lineage)) {
     # c("no", "yes")[class] is a recoding of its index.

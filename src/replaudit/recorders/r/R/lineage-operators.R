@@ -32,7 +32,8 @@ elementwise <- function(value, arguments, name) {
   }
   traced <- present[vapply(present, is_traced, NA)]
   result <- merge_lineages(present)
-  if (length(traced) > 1L && has_predictions(result) && name != "sprintf") {
+  meets <- length(traced) > 1L && has_predictions(result) && name != "sprintf"
+  if (meets && !restores_component(name, traced)) {
     # What an unknown function made of a model may as well be a weight or a flag for outliers.
     note_meeting(if (name %in% c("-", comparisons)) traced else Filter(has_rows, traced))
   } else if (name == "cumsum" && !is.null(present[[1L]]$condition)) {
@@ -45,6 +46,7 @@ elementwise <- function(value, arguments, name) {
   } else if (!length(traced)) {
     result$fit <- unlist(lapply(present, `[[`, "fit"))[1L]
     result$positions <- present[[1L]]$positions
+    if (name %in% c("round", "signif")) result$training_row <- present[[1L]]$training_row
   }
   if (!is.null(result$lost) && length(present) > 1L && !has_predictions(result)) {
     result$guess <- joint_guess(present)

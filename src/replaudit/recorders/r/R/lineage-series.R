@@ -120,6 +120,7 @@ note_replaced_window <- function(value, frame, x) {
 series_functions <- function() {
   c(
     each(c("time", "cycle"), series_hook("x", calendar_lineage)),
+    each(c("decompose", "stl"), decomposition_hook()),
     each(c("ts.union", "ts.intersect"), hook(note_united_series, when = from_study)),
     list(
       ts = series_hook("data", series_lineage),

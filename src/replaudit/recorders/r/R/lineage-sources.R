@@ -67,6 +67,10 @@ ensure_source <- function(x, name, unused = FALSE) {
   if (all(vapply(lineages, is_traced, NA))) {
     return(if (is.data.frame(x) && "guess" %in% names(all_fields(lineages))) adopt_rows(x))
   }
+  # The table of accuracy() holds scores, and no rows of data.
+  if (row_count(x) == 2L && "training_row" %in% names(all_fields(lineages))) {
+    return(invisible())
+  }
   if (is.data.frame(x)) {
     recover_unnamed(x)
   }
