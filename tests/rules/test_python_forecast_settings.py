@@ -48,3 +48,19 @@ def test_settings_from_the_whole_series_leak(py):
     print(mae(test, special.inv_boxcox(made, power)))  #> leaky-preprocessing warning
     """
     py(START + dedent(code))
+
+
+def test_a_decomposition_leaks_only_if_it_saw_the_test_periods(py):
+    code = """
+    from statsmodels.tsa.seasonal import STL, seasonal_decompose
+    whole = seasonal_decompose(y, period=4)
+    print(mae(test, forecast(whole.observed[:80])))
+    own = seasonal_decompose(train, period=4)
+    print(mae(test, forecast(train - own.seasonal) + own.seasonal[-20:].values))
+    adjusted = y - whole.seasonal
+    made = AutoReg(adjusted[:80], 1).fit().forecast(20)
+    print(mae(adjusted[80:], made))  #> leaky-preprocessing error
+    trend = STL(y, period=4).fit().trend
+    print(mae(test, AutoReg(trend[:80], 1).fit().forecast(20)))  #> leaky-preprocessing error
+    """
+    py(START + dedent(code))

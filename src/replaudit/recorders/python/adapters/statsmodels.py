@@ -16,7 +16,7 @@ from ..modelling.score_forms import DIFFERENCE
 from ..recording import places, samples
 from ..recording.data_kinds import PANDAS, is_data, kind, length, shape
 from ..replay import capsules
-from . import time_series
+from . import decompositions, time_series
 from .formulas import kept_rows, size_of, variables
 from .operations import fallback
 from .sklearn.estimators import is_nested
@@ -96,6 +96,8 @@ def fit(call: Call) -> Follow | None:
         return None
     if histories.get(built):
         return time_series.fit
+    if decompositions.unfitted.get(built):
+        return decompositions.fit
     if model is None:
         if hasattr(built, "endog") and hasattr(built, "predict"):
             places.gap(f"The recorder did not see which rows this {name} was given.")

@@ -131,6 +131,7 @@ def fit(call: Call) -> Tag | None:
     "select_order ar_select_order ardl_select_order arma_order_select_ic",
     always=True,
 )
+@follows("pmdarima", "ndiffs nsdiffs", always=True)
 def search_for_order(call: Call) -> None:
     history = histories.get(call.subject) or forecasts.history_of(call, call.subject)
     if history.series.strands:

@@ -13,6 +13,7 @@ from typing import Any, Iterable, Sequence
 from ..lineage import pandas_labels
 from ..lineage.algebra import Lineage, Tag, combine, names_of
 from ..lineage.calls import Call
+from ..lineage.steps import learning
 from ..recording import places
 from ..recording.data_kinds import is_data, kind, length, np, shape
 from . import models, score_forms, scores
@@ -20,6 +21,7 @@ from .score_forms import is_compared, is_label
 
 # A place that has shown this many has nothing new to show. Single rows add up to one score.
 _MOST_ROWS, _MOST_VECTORS = 500, 50
+DECOMPOSITIONS = ("seasonal_decompose", "STL", "MSTL")
 _FEW = 32
 _ONLY_SHOWING = "builtins logging matplotlib seaborn plotly plotnine altair bokeh tabulate IPython"
 _SHOWING = re.compile(r"plot|scatter|^hist$|^line$|^barh?$|^to_|save|dump|write")
@@ -51,6 +53,14 @@ def meeting(rows: int, lineages: Sequence[Lineage]) -> None:
     """The operands of one operation, unless their predictions have met data before."""
     if len(lineages) > 1 and any(each.predicted for each in lineages):
         note(rows, [each for each in lineages if not is_compared(each)])
+
+
+def restores_component(operation: str, operands: Sequence[Sequence[Lineage]]) -> bool:
+    """A forecast of an adjusted series gets its seasons back, which sets it against no outcome."""
+    if operation not in ("add", "mul"):
+        return False
+    steps = [learning.of_events(each[0].learned) for each in operands if not each[0].predicted]
+    return bool(steps) and all(any(s.name in DECOMPOSITIONS for s in each) for each in steps)
 
 
 def grouped(rows: int, keys: Sequence[Lineage], values: Sequence[Lineage]) -> None:

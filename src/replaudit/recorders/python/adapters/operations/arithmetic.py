@@ -114,7 +114,7 @@ def elementwise(
     if square:
         return square
     operands = [_place(value, tag, result, down) for value, tag in found if tag]
-    tag = _broadcast(call, operate, operands)
+    tag = _broadcast(call, step, operate, operands)
     if tag and step in ("add", "sub", "lt", "gt") and tag.has_rows and tag.columns[0].draws:
         tag = origins.with_own_noise(tag, result, found)
     fit = max((o.tag.whole.fit for o in operands if not o.tag.has_rows), default=0)
@@ -134,7 +134,9 @@ def _are_features(product: Tag, operands: Sequence[_Operand], fit: int) -> bool:
     return bool(own.lost) and not (own.pending or own.fit or models.is_redrawn(fit, points))
 
 
-def _broadcast(call: Call, operate: Callable[..., Lineage], operands: list[_Operand]) -> Tag | None:
+def _broadcast(
+    call: Call, step: str, operate: Callable[..., Lineage], operands: list[_Operand]
+) -> Tag | None:
     extent = shape(call.result)
     axis = _row_axis(operands, extent)
     if axis == -1:
@@ -154,7 +156,7 @@ def _broadcast(call: Call, operate: Callable[..., Lineage], operands: list[_Oper
     wide = len(extent) == 2 and any(len(o.tag.columns) > 1 for o in operands)
     shares = [_share(o, axis, size, extent[1 - axis] if wide else 1) for o in operands]
     columns = tuple(map(operate, zip(*shares)))
-    if columns[0].predicted:
+    if columns[0].predicted and not tentative_scores.restores_component(step, shares):
         tentative_scores.meeting(size, [s[0] for s, o in zip(shares, operands) if is_data(o.value)])
     return Tag(size, columns, bool(axis), records[0].tag.selected)
 
