@@ -614,7 +614,7 @@ def test_only_a_series_may_not_be_scaled_by_its_own_test_period(r):
     unit <- function(x) (x - min(x)) / (max(x) - min(x))
     alone <- function(rows) data.frame(y = d$crop[rows], x = unit(d$rain[rows]))
     test <- alone(201:300)
-    mean((predict(lm(y ~ x, alone(1:200)), test) - test$y)^2)
+    mean((predict(lm(y ~ x, alone(1:200)), test) - test$y)^2) #> leaky-preprocessing note
     lagged <- function(s) data.frame(y = s[-1], x = s[-length(s)])
     m <- lm(y ~ x, lagged(unit(d$crop[1:200])))
     test <- lagged(d$crop[201:300] / max(d$crop[1:200]))

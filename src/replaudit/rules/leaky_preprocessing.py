@@ -1,7 +1,9 @@
 """A learned step that feeds the model saw the scored rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
@@ -38,6 +40,7 @@ def check(case: Case) -> Iterator[Fault]:
     searches = [same[0] for same in grouped(case.searches, lambda s: s.score.site).values()]
     yield from _typed_selections(case, [*case.distinct, *searches])
     found = [leaks for each in (*case.distinct, *searches) if (leaks := _all(case, each))]
+    yield from _learned_anew(case, {leak.step.site for leaks in found for leak in leaks})
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
         leaks = sorted(same[0], key=lambda leak: not leak.harm)
         first, scoring = leaks[0], leaks[0].scoring
@@ -119,6 +122,36 @@ def _scales_lags(step: Learn, fit: Fit, seen: Ids, tested: Ids) -> bool:
     """Test rows may be scaled by themselves, but a series then tells its own future range."""
     has_lags = learned_steps.saw_outcome(step, fit) and fit.outcome.columns <= fit.features.columns
     return has_lags and 2 * len(seen) > len(tested) > 1
+
+
+def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
+    """The held-out rows are put on a scale of their own, which the model has never seen."""
+    provenance = case.provenance
+    found = [
+        (step, scoring)
+        for scoring in case.distinct
+        if scoring.in_fit == 0 and not scoring.mismatched
+        for number in scoring.predictions[0].features.learned
+        if (step := provenance.trace.get(Learn, number))
+        and step.kind == "transform"
+        and not (step.groups or step.into.strands or step.site in named)
+        and np.array_equal(
+            learned_steps.seen_rows(provenance, step), provenance.scored_rows(scoring)
+        )
+    ]
+    for step, scoring in found[:1]:
+        yield Fault(
+            severity="note",
+            at=scoring.score,
+            evidence=scoring.evidence,
+            message=(
+                f"The step {step.step} at {step.place} learned from the {scoring.rows:,} rows "
+                f"behind this {phrases.metric(scoring)} alone. So each prediction depends on the "
+                "other test rows, and a single new row could not be treated alike."
+            ),
+            mend="Apply the step as it was learned from the training rows.",
+            related=[(step, "It learns from the scored rows."), *phrases.steps([scoring])],
+        )
 
 
 def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault]:
