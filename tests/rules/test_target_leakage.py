@@ -76,6 +76,7 @@ def shipped():
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(5, 90, (3, 400)).round(1)
     left = rng.random(400) < 0.4
+    count = 9000 + np.cumsum(np.random.default_rng(1).integers(49, 52, 401))
     columns = {
         "a": a,
         "b": b,
@@ -86,6 +87,8 @@ def shipped():
         "close": rng.normal(a + b, 0.5).round(1),
         "law": 0.3 * a - 2 * b,
         "tax": (0.07 * a).round(3),
+        "count": count[1:],
+        "before": count[:-1],
         "left": left * 1,
         "apart": rng.normal(10 * left).round(2),
         "status": np.where(left, rng.choice(["quit", "retired"], 400), "here"),
@@ -102,6 +105,7 @@ d = pd.read_csv("staff.csv")
 def fit(X, y): return Ridge().fit(X[:300], y[:300]), X[300:], y[300:]
 X = d[["a", "b", "c"]]
 m, A, y = fit(X, d.close); print(m.score(A, y))
+m, A, y = fit(d[["before", "a"]], d["count"]); print(m.score(A, y))
 m, A, y = fit(X // 20, d.total); print(m.score(A, y))
 m, A, y = fit(d[["a", "apart"]], d.left); print(m.score(A, y))
 m, A, y = fit(X, d.law); print(m.score(A, y)) #> target-leakage note

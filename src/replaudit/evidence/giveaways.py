@@ -102,6 +102,9 @@ def _exact_weights(
     digits = np.array([_last_digit(table[:, at]) for at in (0, *used)])
     slack = (digits / (table[:, [0, *used]] if in_logs else 1)) @ np.append(1, abs(weights))
     rounded = errors.std() <= _ROUNDED and (abs(errors) * spreads[0] <= slack).all()
+    # A copy with the same digits needs no rounding, but last year's value of a steady series would.
+    if len(used) == 1 and digits[0] == digits[1] and abs(weights[0] - 1) <= _NEARLY_ONE:
+        rounded = False
     exact = errors.std() <= _EXACT or rounded
     return dict(zip((used - 1).tolist(), weights.tolist(), strict=True)) if exact else {}
 
