@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from replaudit.provenance.events import Learn
+from replaudit.provenance.events import Gap, Learn
 
 PRELUDE = """
     def cost(X, y, w):
@@ -136,6 +136,7 @@ OTHERS = {
             w += 0.01 * (b[at] - a[at].dot(w)) * a[at]
         np.mean((new @ w - actual) ** 2)
     """,
+    "few first": "hit_rate(X[:10], y[:10], new, actual)",
     "own rows": "np.mean((X @ solve(X, y) - y) ** 2)",
     "inner part": "np.mean((X[-10:] @ without_last(X, y) - y[-10:]) ** 2)",
     "trained on": """
@@ -179,6 +180,12 @@ def test_single_rows_are_predicted_by_one_fit(outcome, study):
 
 def test_a_function_that_keeps_every_row_is_scored_in_sample(outcome):
     assert outcome("own rows").scores == [("mse", 60, 60, 0)]
+
+
+def test_a_small_first_table_is_not_taken_for_the_test_rows(outcome):
+    assert not outcome("few first").fits
+    (gap,) = outcome("few first").events(Gap)
+    assert "which of its two tables" in gap.message
 
 
 def test_the_innermost_function_says_which_rows_were_fitted(outcome):

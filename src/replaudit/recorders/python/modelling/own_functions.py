@@ -253,8 +253,13 @@ def _fit_and_score(call: Call, rowed: list[_Rows], others: list[Any], otherwise:
     def follow(call: Call) -> Tag | None:
         is_number = isinstance(call.result, (float, np.floating))
         if is_number and (models.last_fit, models.last_predict) == earlier:
-            made = possible.predict(test[0].tag)
-            if made:
+            # If the fewer rows come first, they may be the training rows, as in a learning curve.
+            if rowed[0].tag.size < larger:
+                places.gap(
+                    f"{call.name}() may fit and score a model, but the trace cannot tell on which "
+                    "of its two tables it trains. Check its rows by hand."
+                )
+            elif made := possible.predict(test[0].tag):
                 sides = made.whole, test[1].tag.whole
                 scores.score(call.name, call.result, made.size, *sides, reduction="numbers")
         return otherwise(call)
