@@ -150,11 +150,25 @@ select_accuracy <- function(value, key) {
   forms <- function(x) setdiff(c(x, round(x, 0:6), signif(x, 2:6)), 0)
   taken <- apply(kept$table, 1:2, function(x) is.finite(x) && any(forms(x) %in% value))
   if (any(taken[1L, ]) && !any(taken[2L, ])) {
-    score_own_accuracy(kept$table[1L, ][taken[1L, ]], kept)
+    if (!tells_rows_apart()) score_own_accuracy(kept$table[1L, ][taken[1L, ]], kept)
   } else if (any(taken[1L, ])) {
     return(list(training_row = key))
   }
   NULL
+}
+
+# The running statement asks for the training row by name, or its script takes the test row of the
+# same table too, be it only later.
+tells_rows_apart <- function() {
+  statement <- current_mark()$statement
+  picks <- function(code) if (is.call(code)) calls_named(code, "[")
+  row_of <- function(call) deparse(call[[3L]], nlines = 1L)
+  table_of <- function(call) first(all.vars(call[[2L]]), 1L)
+  own <- picks(statement$code)
+  every <- unlist(lapply(statement$script$code, picks))
+  tests <- Filter(function(call) grepl("^(2L?|-1L?|.Test set.)$", row_of(call)), every)
+  any(grepl("Training set", vapply(own, row_of, ""), fixed = TRUE)) ||
+    any(unlist(lapply(own, table_of)) %in% unlist(lapply(tests, table_of)))
 }
 
 score_own_accuracy <- function(value, frame) {
