@@ -55,6 +55,8 @@ def test_a_decomposition_leaks_only_if_it_saw_the_test_periods(py):
     from statsmodels.tsa.seasonal import STL, seasonal_decompose
     whole = seasonal_decompose(y, period=4)
     print(mae(test, forecast(whole.observed[:80])))
+    trailing = seasonal_decompose(y, period=4, two_sided=False).trend
+    print(mae(test, forecast(trailing[4:80].values)))
     own = seasonal_decompose(train, period=4)
     print(mae(test, forecast(train - own.seasonal) + own.seasonal[-20:].values))
     adjusted = y - whole.seasonal

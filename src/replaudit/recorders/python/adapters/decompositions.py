@@ -31,6 +31,9 @@ def decompose(call: Call) -> Tag | None:
     learned = learning.apply_to(arithmetic.altered(tag) or tag, step)
     if call.name == "seasonal_decompose":
         _tag_components(call.result, tag, learned)
+        # Such a trend is a trailing mean, which has seen no later period.
+        if call.argument(4, "two_sided") is False:
+            tags.put(call.result.trend, arithmetic.altered(tag))
     else:
         unfitted.put(call.result, (tag, learned))
     return fallback.unknown(call)
