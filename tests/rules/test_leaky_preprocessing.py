@@ -633,3 +633,15 @@ def test_a_run_that_breaks_off_may_have_had_its_test_to_come(py):
             LinearRegression().fit(train[["absent"]], train.crop).score(test[xs], test.crop)
             """
     assert py(parts(body), whole=False).runs[0].status == "failed"
+
+
+def test_a_selection_among_many_columns_is_still_known_to_use_the_outcome(py):
+    py("""
+        from sklearn.datasets import make_regression
+        from sklearn.feature_selection import SelectKBest, f_regression
+        from sklearn.linear_model import LinearRegression
+        from sklearn.model_selection import cross_val_score
+        X, y = make_regression(60, 80, random_state=1)
+        X = SelectKBest(f_regression, k=5).fit_transform(X, y)
+        cross_val_score(LinearRegression(), X, y, cv=2) #> leaky-preprocessing error
+    """)

@@ -64,9 +64,15 @@ class LearnedStep:
         """The study has looked for the best among values that hold this step."""
         self.is_ranked = True
 
+    def _data(self) -> dict[str, Any]:
+        """Only 64 names are kept, and the outcome comes last, so it is moved forward."""
+        seen = self.seen
+        seen = [seen[0], seen[-1], *list(seen)[1:-1]] if len(seen) > 64 else seen
+        return encode(combine(seen)._replace(learned=()))
+
     def applied(self, kind: str, to: Lineage | None = None) -> int:
         if kind not in self.events:
-            data = encode(combine(self.seen)._replace(learned=()))
+            data = self._data()
             self.events[kind] = trace.event(
                 "learn", **self.place, step=self.name, kind=kind, data=data, **self.fields()
             )
@@ -83,7 +89,7 @@ class LearnedStep:
 
     def offered(self, kept: Sequence[Lineage]) -> None:
         """A selector kept these columns. The study may read them off and type them in."""
-        data = encode(combine(self.seen)._replace(learned=()))
+        data = self._data()
         names = {name for column in kept for strand in column.strands for name in strand.columns}
         trace.event("subset", **self.place, step=self.name, data=data, columns=sorted(names))
 
