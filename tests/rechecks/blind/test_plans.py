@@ -46,6 +46,14 @@ def test_one_rerun_serves_all_scores_on_the_same_rows(trace, planned):
     assert (first.donors != first.rows).all()
 
 
+def test_one_resample_of_the_test_rows_speaks_for_all(trace, planned):
+    data = trace.source(rows=60)
+    fit = trace.fit(data.rows("1-20"))
+    for rows in ("21-35", "30-45", "33-60"):
+        trace.test(fit, data.rows(rows), line=9)
+    assert [trace.numbers(plan.rows) for plan in planned()] == [list(range(21, 36))]
+
+
 def test_the_second_fold_is_shuffled(trace, planned):
     data = trace.source(rows=9)
     for fitted, tested in trace.loop([("4-9", "1-3"), ("1-3 7-9", "4-6"), ("1-6", "7-9")]):

@@ -10,7 +10,7 @@ from replaudit.evidence.related_rows.held_out import ends_in_themselves
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Fit, Lineage, Predict, Source
-from replaudit.provenance.rows import Cells, Ids, Mask, RowIndex, distinct
+from replaudit.provenance.rows import Cells, Ids, Mask, RowIndex, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.errors import RecheckError
 from replaudit.words.vocabulary import Says
@@ -96,7 +96,11 @@ def targets(study: TracedStudy, passes: list[Scoring]) -> list[Target]:
     if chosen is None:
         # An untraced model may draw where no pin reaches, so that one fold upsets the next.
         fold = fold[:1]
-    rows = [_scored(index, scoring, at) for scoring, _, at in fold]
+    rows: list[Ids] = []
+    for scoring, _, at in fold:
+        # The first resample of the test rows speaks for the others.
+        own = _scored(index, scoring, at)
+        rows += [own] if all(disjoint(own, each) for each in rows) else []
     same_rows = (
         part
         for part in parts
