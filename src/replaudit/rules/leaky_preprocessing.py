@@ -139,7 +139,7 @@ def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
             learned_steps.seen_rows(provenance, step), provenance.scored_rows(scoring)
         )
     ]
-    for step, scoring in found[:1]:
+    for (step, scoring), *_ in grouped(found, lambda pair: pair[0].file).values():
         yield Fault(
             severity="note",
             at=scoring.score,
