@@ -173,3 +173,30 @@ def test_labels_made_from_the_predictions_in_python(py):
         new["blight"] = guess
         print(accuracy_score(new.blight, guess)) #> misaligned-score error
     """)
+
+
+def test_a_check_that_two_classifications_agree_is_only_noted(r):
+    audit = r("""
+        d <- read.csv("plots.csv"); new <- read.csv("later.csv")
+        p <- predict(MASS::lda(blight ~ rain, d), new)
+        print(mean(p$class == new$blight))
+        cut_at <- function(k) factor(as.integer(p$posterior[, 2] > k), 0:1)
+        caret::confusionMatrix(cut_at(0.5), p$class)$table #> misaligned-score note
+        caret::confusionMatrix(cut_at(0.2), p$class)$table
+    """)
+    assert audit.verdict == "clean"
+
+
+def test_rows_of_one_class_may_be_scored_against_a_constant(py):
+    audit = py("""
+        import numpy as np, pandas as pd
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import accuracy_score
+        d, new, x = pd.read_csv("plots.csv"), pd.read_csv("later.csv"), ["rain", "slope"]
+        m = LogisticRegression().fit(d[x], d.blight)
+        p = m.predict(new[new.blight == 1][x])
+        print("test recall", accuracy_score(np.ones_like(p), p))
+        p = m.predict(d[d.blight == 1][x])
+        print("test recall", accuracy_score(np.ones_like(p), p)) #> in-sample-score error
+    """)
+    assert not audit.gaps

@@ -1,5 +1,7 @@
 """Scores whose true values were made from the predictions that they judge."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from replaudit.provenance.rows import RowIndex
@@ -24,6 +26,20 @@ def is_circular(scoring: Scoring, index: RowIndex) -> bool:
         own = {fit.id for fit in scoring.fits}
         return bool(made) and all(each.fit in own for each in made)
     return bool(made) and {each.id for each in made} <= {each.id for each in scoring.predictions}
+
+
+def checks_agreement(scoring: Scoring, others: Iterable[Scoring], index: RowIndex) -> bool:
+    """Two classifications by a model are compared, and it is also scored against real outcomes.
+
+    A curve of a model's own classes has no such use.
+    """
+    return scoring.score.metric not in _OF_RANKS and any(
+        other.fits == scoring.fits
+        and other.mismatched == 0
+        and other.in_fit == scoring.in_fit
+        and not is_circular(other, index)
+        for other in others
+    )
 
 
 def may_be_perfect(scoring: Scoring) -> bool:

@@ -271,6 +271,7 @@ class Measured(Event, frozen=True, kw_only=True):
     convention: Convention | None = None
     search: bool = False
     single: bool = False
+    one_label: bool = False
     chosen: tuple[int, ...] = ()
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from replaudit.provenance.circular_scores import is_circular, may_be_perfect
+from replaudit.provenance.circular_scores import checks_agreement, is_circular, may_be_perfect
 from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
@@ -110,7 +110,10 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
 
 
 def _label_gap(provenance: Provenance, scoring: Scoring) -> str | None:
-    if is_circular(scoring, provenance.index) and not may_be_perfect(scoring):
+    index = provenance.index
+    if is_circular(scoring, index) and not may_be_perfect(scoring):
+        if checks_agreement(scoring, provenance.scorings, index):
+            return None
         return "the trace shows only the model's own predictions among its labels"
     return _loss(provenance, scoring.labels, "its labels")
 

@@ -250,6 +250,8 @@ class Scorer:
         self, score: Score, labels: Lineage, units: list[Ids], part: Predicted
     ) -> Mask | None:
         predict, fit, at, rows, group = part
+        if fit and score.one_label:
+            return np.zeros(len(at), bool)
         met = [unit[at] for unit in units]
         if fit is None or not met:
             return None
@@ -277,7 +279,8 @@ class Scorer:
     ) -> Mask | None:
         if part.fit is None:
             return None
-        if part.predict.kind != "out-of-bag" and (wrong is None or not wrong.any()):
+        is_labelled = part.predict.kind != "out-of-bag" and not score.one_label
+        if is_labelled and (wrong is None or not wrong.any()):
             seen = self._overlap.by_labels(part.fit, score, labels, part.at)
             # The label of a group covers other rows than the one that a member was made for.
             if seen is not None and part.group and seen.any():

@@ -6,7 +6,7 @@ import numpy as np
 
 from replaudit.evidence import phrases
 from replaudit.grouping import grouped
-from replaudit.provenance.circular_scores import is_circular, may_be_perfect
+from replaudit.provenance.circular_scores import checks_agreement, is_circular, may_be_perfect
 from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
@@ -18,7 +18,8 @@ _FEWEST_PERMUTATIONS = 5
 
 def check(case: Case) -> Iterator[Fault]:
     circular = [s for s in case.reported if is_circular(s, case.provenance.index)]
-    yield from map(_circular_fault, case.by_cause(filter(may_be_perfect, circular)))
+    for scorings in case.by_cause(filter(may_be_perfect, circular)):
+        yield _circular_fault(case, scorings)
     aligned = {s.fits[0].site for s in case.reported if s.mismatched == 0}
     mismatched = (s for s in case.reported if s.mismatched and not s.crossed and s not in circular)
     faulty = [
@@ -64,15 +65,22 @@ def _crossed_fault(scorings: list[Scoring]) -> Fault:
     )
 
 
-def _circular_fault(scorings: list[Scoring]) -> Fault:
-    first = scorings[0]
+def _circular_fault(case: Case, scorings: list[Scoring]) -> Fault:
+    provenance = case.provenance
+    grave = [s for s in scorings if not checks_agreement(s, provenance.scorings, provenance.index)]
+    first = (grave or scorings)[0]
+    meaning = (
+        "it is perfect whatever the model predicts"
+        if grave
+        else "it shows that they agree, and not how well the model predicts"
+    )
     return Fault(
-        severity="error",
+        severity="error" if grave else "note",
         at=first.score,
         evidence=first.evidence,
         message=(
             f"The true values of this {phrases.metric(first)} were made from the predictions of "
-            f"{phrases.models(scorings)}, so it is perfect whatever the model predicts."
+            f"{phrases.models(scorings)}, so {meaning}."
         ),
         mend="Score the predictions against the observed outcomes of the same rows.",
         related=list(phrases.steps(scorings)),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...lineage import origins
 from ...lineage.algebra import Lineage, Tag, vector
 from ...lineage.calls import Call, Follow, prepares
@@ -65,13 +67,16 @@ def measure(call: Call) -> Tag | None:
         return None
     if origins.is_new(call.tag(predicted)) and is_constant(predicted):
         return None  # A constant baseline was made for no rows in particular.
+    # Rows that are all of one class may be scored against a constant, in any order.
+    one_label = origins.is_new(call.tag(actual)) and length(actual) > 1 and is_constant(actual)
     call.originate(actual, predicted)
     name = type(call.result).__name__ if call.name == "from_predictions" else call.name
     sides = call.rows(predicted), call.rows(actual)
     how = metric_conventions.of_metric(name, call.kwargs, actual)
     pair, weights = (predicted, actual), call.kwargs.get("sample_weight")
-    classes = name in _OF_CLASSES.split()
-    scores.score(name, call.result, length(actual), *sides, pair, weights, classes, convention=how)
+    classes = name in _OF_CLASSES.split() and not one_label
+    fields: dict[str, Any] = {"convention": how, "one_label": one_label or None}
+    scores.score(name, call.result, length(actual), *sides, pair, weights, classes, **fields)
     # A column that is scored as it stands is rated, as by a correlation.
     own = learning.of(call.name, sides, across=True, only_picks=True)
     is_rating = own and kind(call.result) == "scalar"
