@@ -15,6 +15,7 @@ def test_pairs_that_are_asked_for_are_left_alone(py):
     print("test MSE", np.mean((y - p) ** 2), np.mean((column - p[:, None]) ** 2))
     print("gamma", np.mean((column - p) ** 2))
     print("energy", np.abs(y[:, None] - p).mean(), np.abs(y[:, None] - p[None, :]).mean())
+    print("spread", np.abs(y.reshape(-1, 1) - p).mean(), np.abs(y - np.expand_dims(p, 1)).mean())
     print("C", ((p[:, None] > p) & (column > y)).sum() / (column > y).sum())
     print("AUC", (p[y > y.mean()].reshape(-1, 1) > p[y <= y.mean()]).mean())
     """, whole=False)  # fmt: skip
@@ -30,6 +31,16 @@ def test_a_column_against_a_vector_is_an_error(py):
         ("mape", 0, False),
     ]
     assert "the shape (100,) and the other (100, 1)" in audit.findings[0].message
+
+
+def test_a_column_that_was_made_elsewhere_is_an_error(py):
+    py(START + """
+    def outputs():
+        return p.reshape(-1, 1)
+    stored = y.reshape(-1, 1)
+    print("test MSE", np.mean((stored - p) ** 2)) #> misaligned-score error
+    print("test MAE", np.mean(np.abs(outputs() - y))) #> misaligned-score error
+    """)  # fmt: skip
 
 
 def test_a_step_before_the_split_is_found_too(py):

@@ -8,7 +8,7 @@ from ...lineage import elements, tags
 from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, lose, vector
 from ...lineage.calls import Call, Follow, axis_of, follows, no_tag, prepares
 from ...recording.data_kinds import is_data, kind, length, np, same_values, shape, width
-from ..operations import arithmetic, fallback, subscripts
+from ..operations import arithmetic, crossed_pairs, fallback, subscripts
 
 
 @follows("array sparse index", "getitem", always=True)
@@ -92,6 +92,7 @@ def rearrange(call: Call) -> Tag | None:
     tag, before, after = call.tag(source), shape(source), shape(call.result)
     keeps_rows = call.name in ("reshape", "ravel", "flatten", "squeeze", "expand_dims")
     if tag and keeps_rows and not tag.across and before[:1] == after[:1] and length(source) > 1:
+        crossed_pairs.note_column(call)
         return tag if before == after else tag.blended()
     if call.name == "compress" and not call.is_method:
         if len(call.args) < 2:

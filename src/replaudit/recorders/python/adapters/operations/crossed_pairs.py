@@ -7,18 +7,31 @@ from typing import Any, Sequence
 
 from ...lineage.algebra import Tag, vector
 from ...lineage.calls import Call
+from ...lineage.tags import SideTable
 from ...modelling import score_forms
+from ...recording import places
 from ...recording.data_kinds import kind, shape
 
 _COMPARING = ("sub", "eq", "ne", "and", "mul")
 
+_stood_up: SideTable[int] = SideTable()
+"""The frame of the study's code that made each column of a vector."""
+
+
+def note_column(call: Call) -> None:
+    if len(shape(call.subject)) == 1 and shape(call.result)[1:] == (1,):
+        _stood_up.put(call.result, id(places.study_frame()))
+
 
 def _is_meant(call: Call, position: int) -> bool:
-    """`y[:, None] - p` is how all pairs are asked for."""
+    """All pairs are asked for by making a column on the spot, as in `y[:, None] - p`.
+
+    A column that comes from a variable, a table or a model may have that shape unnoticed.
+    """
     value = call.args[position]
     is_named = position < len(call.labels) and call.labels[position]
     has_new_axis = kind(value) == "array" and 0 in value.strides
-    return has_new_axis and not is_named
+    return not is_named and (has_new_axis or _stood_up.get(value) == id(places.study_frame()))
 
 
 def _is_crossed(tag: Tag) -> bool:
