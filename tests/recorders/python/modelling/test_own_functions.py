@@ -88,6 +88,34 @@ PRELUDE = """
         closest = [np.argmin(np.linalg.norm(X - row, axis=1)) for row in new]
         return sum(int(y[at]) == label for at, label in zip(closest, actual)) / len(actual)
 
+    def describe(X, y):
+        return {"width": X.shape[1], "classes": sorted(set(y.tolist()))}
+
+    def by_rule(X, facts):
+        return np.array([facts["classes"][int(row[0] > 0)] for row in X])
+
+    def in_batches(X, y, at, size=5):
+        w = np.zeros(X.shape[1])
+        for _ in range(6):
+            for start in range(0, len(at), size):
+                batch = at[start : start + size]
+                w = w - 0.01 * X[batch].T @ (X[batch] @ w - y[batch])
+        return w
+
+    def first_in_batches(X, y):
+        return in_batches(X, y, np.arange(45))
+
+    def split_in_batches(X, y):
+        watched = y[45:]
+        return in_batches(X[:45], y[:45], np.arange(45))
+
+    def watched_in_batches(X, y):
+        watched = y[45:]
+        return in_batches(X, y, np.arange(45))
+
+    def all_in_batches(X, y):
+        return in_batches(X, y, np.arange(60), 7)
+
     def rate(X, y):
         return X.T @ y
 """
@@ -118,6 +146,10 @@ NO_MODELS = [
     "p = X @ first_rows(X, y); np.mean((p[-10:] - y[-10:]) ** 2)",
     "p = np.array([(X @ all_but(X, y, at))[at] for at in range(60)]); np.mean((p - y) ** 2)",
     "np.mean((all_nearest(X, y, X) - y) ** 2)",
+    "np.mean(by_rule(X, describe(X, y)) == y)",
+    "p = X @ first_in_batches(X, y); np.mean((p[45:] - y[45:]) ** 2)",
+    "p = X @ split_in_batches(X, y); np.mean((p[45:] - y[45:]) ** 2)",
+    "p = X @ watched_in_batches(X, y); np.mean((p[45:] - y[45:]) ** 2)",
     """
     w = np.zeros(2)
     for start in (0, 20, 40):
@@ -138,6 +170,14 @@ OTHERS = {
     """,
     "few first": "hit_rate(X[:10], y[:10], new, actual)",
     "own rows": "np.mean((X @ solve(X, y) - y) ** 2)",
+    "own rows in batches": "np.mean((X @ all_in_batches(X, y) - y) ** 2)",
+    "own rows of a tree": "np.mean((np.array(walk_all(grow(X, y), X)) - y) ** 2)",
+    "optimised": """
+        from scipy.optimize import minimize
+        from sklearn.metrics import mean_squared_error
+        found = minimize(lambda w: ((a @ w - b) ** 2).sum(), np.zeros(2))
+        mean_squared_error(actual, new @ found.x)
+    """,
     "inner part": "np.mean((X[-10:] @ without_last(X, y) - y[-10:]) ** 2)",
     "trained on": """
         w = solve(a, b)
@@ -178,8 +218,13 @@ def test_single_rows_are_predicted_by_one_fit(outcome, study):
     assert outcome(study).scores == [("mse", 15, 0, 0)]
 
 
-def test_a_function_that_keeps_every_row_is_scored_in_sample(outcome):
-    assert outcome("own rows").scores == [("mse", 60, 60, 0)]
+def test_weights_from_an_optimiser_are_no_benchmark(outcome):
+    assert outcome("optimised").scorings[-1].score.predictions.lost
+
+
+@pytest.mark.parametrize("study", ["own rows", "own rows in batches", "own rows of a tree"])
+def test_a_function_that_keeps_every_row_is_scored_in_sample(outcome, study):
+    assert outcome(study).scores == [("mse", 60, 60, 0)]
 
 
 def test_a_small_first_table_is_not_taken_for_the_test_rows(outcome):

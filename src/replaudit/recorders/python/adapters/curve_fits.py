@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..lineage import tags
-from ..lineage.algebra import Tag, draws_of
+from ..lineage.algebra import Tag, draws_of, lost_rows
 from ..lineage.calls import RECOGNISERS, Call, Follow, follows
 from ..modelling import models, score_forms, scores
 from ..modelling.models import Model
@@ -14,6 +14,10 @@ from ..recording.data_kinds import is_data, kind, length, np, shape, width
 from .operations import arithmetic, fallback
 
 _REMEMBERED = 256
+_OPTIMISERS = (
+    "minimize least_squares leastsq lsq_linear nnls root fsolve differential_evolution "
+    "basinhopping dual_annealing fmin fmin_bfgs fmin_cg fmin_ncg fmin_tnc fmin_l_bfgs_b fmin_powell"
+)
 
 _curves: dict[Any, dict[tuple[float, ...], int]] = {}
 """The fits of each function, by the parameters that they found."""
@@ -45,6 +49,16 @@ def least_squares(call: Call) -> Tag | None:
     coefficients = call.result[0] if isinstance(call.result, tuple) else call.result
     tags.put(coefficients, models.coefficients(model, length(coefficients)))
     return None
+
+
+@follows("scipy", _OPTIMISERS, always=True)
+def optimise(call: Call) -> Tag | None:
+    """Which rows its objective read is not seen."""
+    found = call.result[0] if isinstance(call.result, tuple) else call.result
+    found = found.get("x") if isinstance(found, dict) else found
+    if kind(found) == "array":
+        arithmetic.optimised.put(found, lost_rows(length(found), f"{call.name}()"))
+    return fallback.unknown(call) if call.is_traced() else None
 
 
 @follows("numpy", "polyval")

@@ -54,6 +54,8 @@ class PossibleFit:
         self.settings = models.digest_of(call.name, names_of(features.tag.whole), plain)
         self.fit = 0
         self.may_hold_out = False
+        self.has_learned = False
+        """Whether the features met the outcome. If not, it may only have described them."""
 
     def repeats(self, other: PossibleFit) -> bool:
         same = self.features.value is other.features.value and self.settings == other.settings
@@ -65,7 +67,7 @@ class PossibleFit:
         if features.predicted or not features.strands:
             return None
         ids = features.strands[0].rows
-        is_certain = same_rows(ids, own) and not self.may_hold_out
+        is_certain = same_rows(ids, own) and self.has_learned and not self.may_hold_out
         if not is_certain and (np.isin(ids, own).all() or np.isin(own, ids).all()):
             return None
         return models.predict(self.fit or self._record(), rows.size, features)
@@ -87,6 +89,19 @@ _numbers = itertools.count()
 _makers: SideTable[PossibleFit] = SideTable()
 """What made a tree, or any other result that holds no array of weights."""
 _last: list[PossibleFit] = []
+
+
+def note_operation(call: Call) -> None:
+    waiting = [each for each in _running if not each.has_learned] if len(_running) else ()
+    if waiting:
+        given = {name for tag in (*call.inputs(), *call.cells.values()) for name in _names(tag)}
+        for each in waiting:
+            sides = _names(each.features.tag), _names(each.outcome.tag)
+            each.has_learned = all(not side or not given.isdisjoint(side) for side in sides)
+
+
+def _names(tag: Tag) -> tuple[str, ...]:
+    return names_of(tag.whole)
 
 
 def _maker_of(weights: Lineage) -> PossibleFit | None:

@@ -18,26 +18,38 @@ class Division:
 
     def __init__(self, outcome: Lineage) -> None:
         self.whole = outcome.strands[0] if outcome.strands else None
-        self.parts: dict[bytes, Any] = {}
+        self.parts: list[Any] = []
+        self.room = _MOST_EPOCHS * len(self.whole.rows) if self.whole else 0
         _dividing.add(self)
 
     def note(self, value: Any) -> None:
         whole = self.whole
-        if not whole or len(self.parts) > _MOST_PARTS or not is_data(value):
+        if not whole or self.room <= 0 or not is_data(value):
             return
         tag = tags.get(value) if 1 < length(value) < len(whole.rows) else None
         for strand in tag.whole.strands if tag else ():
             if strand.columns == whole.columns and not strand.predicted:
-                rows = np.unique(strand.rows)
-                self.parts[rows.tobytes()] = rows
+                self.parts.append(strand.rows)
+                self.room -= len(strand.rows)
 
     def close(self) -> Any:
-        """The rows beside its largest part. Batches and the branches of a tree are many parts."""
+        """The rows that it kept apart. Batches and the branches of a tree go through all rows."""
         _dividing.discard(self)
-        if not (self.whole and 0 < len(self.parts) <= _MOST_PARTS):
+        if not (self.whole and self.parts):
             return ()
-        largest, rows = max(self.parts.values(), key=len), self.whole.rows
-        return np.setdiff1d(rows, largest) if 2 * len(largest) >= len(rows) else ()
+        rows, sizes = self.whole.rows, sorted(map(len, self.parts))
+        largest = max(self.parts, key=len)
+        if 2 * len(largest) >= len(rows):
+            rest = np.setdiff1d(rows, largest)
+            distinct = {np.unique(part).tobytes(): part for part in self.parts}.values()
+            others = (part for part in distinct if len(part) != len(rest))
+            is_divided = any(np.isin(part, rest).any() for part in others)
+            return () if is_divided and len(distinct) > _MOST_PARTS else rest
+        unused = np.setdiff1d(rows, np.concatenate(self.parts))
+        if len(unused) >= _LEAST_SHARE * len(rows):
+            return unused
+        # One part that is larger than the batches is no batch.
+        return largest if len(sizes) > _MOST_PARTS and sizes[-2] == sizes[-3] < sizes[-1] else ()
 
 
 class Training:
@@ -60,6 +72,9 @@ class Training:
 
 DIVIDING = ("getitem", "take", "delete", "drop", "train_test_split")
 _MOST_PARTS = 3
+_MOST_EPOCHS = 4
+_LEAST_SHARE = 0.05
+"""Batches that are drawn at random miss fewer rows than this in as many epochs."""
 
 _held_back: SideTable[Any] = SideTable()
 _dividing: WeakSet[Division] = WeakSet()

@@ -35,6 +35,9 @@ from . import crossed_pairs, fallback
 _MODELLING = ("sklearn", "statsmodels", "xgboost", "lightgbm")
 _STATISTICS = "sum mean median mode std var sem min max amin amax ptp quantile norm idxmax"
 
+optimised: tags.SideTable[Tag] = tags.SideTable()
+"""What optimisers found. It may be settings, so it is lost only where it serves as weights."""
+
 
 class _Operand(NamedTuple):
     value: Any
@@ -322,6 +325,9 @@ def _weighted(call: Call, left: Any, right: Any) -> Tag | None:
         rates = mixes_rows and tag.has_rows and tag.size == call.tag_or_empty(right).size
         seen = [tag.whole, weights] if rates else []
         return learning.held(call.lost(), learning.of("@", seen, across=True, only_picks=True))
+    found = optimised.get(right) or optimised.get(getattr(right, "base", None))
+    if found and not tag.whole.predicted:
+        weights = found.whole
     if len(weights.strands) > 2:  # They were corrected by one row after another.
         weights = lose(f"{call.name}()", [call.tag(right)])
     if weights.lost and shape(right)[1:] in ((), (1,)):

@@ -143,6 +143,7 @@ def finish(call: Call, follow: Follow) -> Tag | None:
                 follow.pass_on(call)
             if predictions.awaited.event:
                 models.save_predictions(tag, call.result)
+            own_functions.note_operation(call)
         if kind(call.result) == "scalar":
             return tag if tag is None or tag.size == 1 else vector(1, lose(call.name, [tag]))
         if tag is not None:
