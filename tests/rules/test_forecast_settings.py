@@ -54,7 +54,7 @@ def test_settings_from_the_whole_series_leak(r):
         fit <- Arima(train, c(0, 1, 1), lambda = lambda)
         accuracy(forecast(fit, h = 20), test)  #> leaky-preprocessing error
         fit <- Arima(train, c(0, ndiffs(y), 1))
-        mean((test - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
+        mean((test - forecast(fit, h = 20)$mean)^2)
         fit <- ets(train, paste(ets(y, "ZNN")$components[1:3], collapse = ""))
         mean((test - forecast(fit, h = 20)$mean)^2)  #> leaky-preprocessing error
         fit <- Arima(train, c(0, 1, 1), lambda = Arima(y, c(0, 1, 1), lambda = "auto")$lambda)
@@ -63,7 +63,8 @@ def test_settings_from_the_whole_series_leak(r):
         fit <- Arima(train, c(lags, 0, 0), method = "CSS")
         mean(abs(test - forecast(fit, h = 20)$mean))  #> leaky-preprocessing error
         """
-    r(study_of(code))
+    notes = [each for each in r(study_of(code)).findings if each.severity == "note"]
+    assert any("The step ndiffs" in note.message for note in notes)
 
 
 def test_the_training_row_is_given_as_the_test_result(r):

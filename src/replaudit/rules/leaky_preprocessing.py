@@ -19,6 +19,9 @@ from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Doubt, Fault, Rule
 
+# They take one small count from a series, which the test periods seldom change.
+_UNIT_ROOT_TESTS = ("ndiffs", "nsdiffs")
+
 
 @dataclass(frozen=True)
 class _Leak:
@@ -34,6 +37,10 @@ class _Leak:
     def name(self) -> str:
         return self.step.step if isinstance(self.step, Learn) else self.step.function
 
+    @property
+    def is_slight(self) -> bool:
+        return self.name in _UNIT_ROOT_TESTS
+
 
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
@@ -42,15 +49,16 @@ def check(case: Case) -> Iterator[Fault]:
     found = [leaks for each in (*case.distinct, *searches) if (leaks := _all(case, each))]
     yield from _learned_anew(case, {leak.step.site for leaks in found for leak in leaks})
     for same in grouped(found, lambda leaks: frozenset(leak.step.site for leak in leaks)).values():
-        leaks = sorted(same[0], key=lambda leak: not leak.harm)
+        leaks = sorted(same[0], key=lambda leak: (leak.is_slight, not leak.harm))
         first, scoring = leaks[0], leaks[0].scoring
         scored = case.provenance.scored_rows(scoring)
         share = "all" if len(first.rows) == len(scored) else f"{len(first.rows):,} of the"
         _, *rest = dict.fromkeys(f"{leak.name} at {leak.step.place}" for leak in leaks)
         others = phrases.listed(rest)
         fed = phrases.fits(leak.fit for leak in leaks if leak.step.site == first.step.site)
+        is_grave = first.harm and not scoring.score.search
         yield Fault(
-            severity="error" if first.harm and not scoring.score.search else "warning",
+            severity="note" if first.is_slight else "error" if is_grave else "warning",
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
