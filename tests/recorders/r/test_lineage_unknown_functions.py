@@ -29,6 +29,19 @@ by_sun <- function(d) copied(d[order(d$sun), ])
 scrambled <- function(d) list2DF(lapply(d, function(x) rev(x) + 0.5))
 typical <- function(x) mean(x, na.rm = TRUE, trim = 0.1)
 opening <- function(x) x[1]
+middle <- function(x) x[length(x) %/% 2]
+largest <- function(x) max(x)
+bend <- function(x, by = 1) 1 / (1 + exp(-by * x))
+highest <- function(m) apply(m, 1, max)
+capped <- function(x) pmin(x, mean(x) + 2 * sd(x))
+logged <- function(x) {
+  cat("call\\n", file = "calls.txt", append = TRUE)
+  exp(x)
+}
+noisy <- function(x) {
+  print("bending")
+  exp(x)
+}
 smote <- function(x, y) {
   k <- which(y == 1)
   grown <- list2DF(Map(c, x, (x[k, ] + 2 * x[c(k[-1], k[1]), ]) / 3))
@@ -52,6 +65,25 @@ STUDIES = {
     "dummies": ("d <- indicators(d)", set()),
     "trailing": ("d$z <- TTR::SMA(d$sun, 3)", set()),
     "rebased": ("d$sun <- d$sun / opening(d$sun)", set()),
+    "picked": ("d$sun <- d$sun / middle(d$sun)", set()),
+    "extreme": ("d$sun <- d$sun / largest(d$sun)", {("largest", "transform", 200, False)}),
+    "fixed": ("d$z <- bend(d$sun, 2); d$w <- highest(as.matrix(d[2:3]))", set()),
+    "fixed_range": ("d$z <- scales::rescale(d$sun, from = c(-9, 9))", set()),
+    "squished": ("d <- dplyr::mutate(d, z = scales::squish(sun, c(-1, 1)))", set()),
+    "printing": ("d$z <- noisy(d$sun)", set()),
+    "writing": ("d$z <- logged(d$sun)", {("logged", "unknown", 200, False)}),
+    "handed": (
+        "put <- function(d, z) { d$z <- z; d }; d <- put(d, capped(d$sun))",
+        {("capped", "unknown", 200, False)},
+    ),
+    "capping": ("d$z <- capped(d$sun)", {("capped", "unknown", 200, False)}),
+    "learned_setting": ("d$z <- bend(d$sun, sd(d$sun))", {("sd", "transform", 200, False)}),
+    "learned_inside": ("d$z <- bend(d$sun - mean(d$sun))", {("mean", "transform", 200, False)}),
+    "by_row": ("d$z <- t(apply(as.matrix(d[2:3]), 1, sort))[, 1]", set()),
+    "power": (
+        "d$z <- predict(caret::BoxCoxTrans(exp(d$sun)), exp(d$sun))",
+        {("BoxCoxTrans", "transform", 200, False)},
+    ),
     "split_text": ("d$z <- stringr::str_split_fixed(paste(d$site, d$good), ' ', 2)[, 1]", set()),
     "across": (
         "d <- dplyr::mutate(d, dplyr::across(where(is.double) & !crop, scales::rescale))",
@@ -177,6 +209,10 @@ def test_the_rows_outlast_a_split_and_the_steps_are_known(recording, name):
     } == STUDIES[name][1]
 
 
+def test_a_second_call_prints_nothing(recording):
+    assert recording.stdout.count("bending") == 1
+
+
 def test_rows_that_moved_are_found_or_lost(recording):
     assert recording.numbers(fit_of(recording, "sorted").features) != [1, 2, 3]
     assert recording.numbers(fit_of(recording, "filtered").features) == [1, 2, 3, 5, 6]
@@ -192,7 +228,7 @@ def test_an_oversampler_saw_the_rows_that_it_gave_back(recording, name, leaks):
 
 
 @pytest.mark.parametrize(
-    ("name", "doubted"), [("apart", None), ("held_out", "oddness()"), ("series", "decompose()")]
+    ("name", "doubted"), [("apart", None), ("held_out", "oddness()"), ("series", None)]
 )
 def test_a_function_that_may_learn_is_a_gap_if_it_saw_held_out_rows(recording, name, doubted):
     provenance = recording.provenance

@@ -103,7 +103,13 @@ note_applied <- function(value, frame, own_function) {
     if (is_studys_function(frame$FUN) && any(c("[", "[[") %in% all.names(body(frame$FUN)))) {
       lineage <- change_strands(lineage, columns = NULL)
     }
-    if (is.null(dim(value))) set_tag(value, merge_lineages(list(lineage)))
+    if (is.null(dim(value))) {
+      set_tag(value, merge_lineages(list(lineage)))
+    } else if (identical(ncol(value), nrow(x)) && !has_predictions(lineage)) {
+      # Each row's results fill a column, and which of its values went into each is not known.
+      upright <- change_strands(merge_lineages(list(lineage)), columns = NULL)
+      set_tag(value, c(lost_lineage("apply()", list(lineage)), list(upright = upright)))
+    }
   } else if (identical(dim(value), dim(x))) {
     same <- vapply(seq_len(ncol(x)), function(k) !is_reordering(x[, k], value[, k]), NA)
     steps <- column_function_steps(frame$FUN, x)

@@ -46,7 +46,7 @@ note_polynomial <- function(value, frame, seen) {
 remember_transformer <- function(part, step) set_tag(part, with_steps(NULL, c(step)))
 
 transformer_steps <- function(model) {
-  all_steps(lapply(.subset(model, intersect(c("sdev", "dim"), names(model))), tag_of))
+  all_steps(lapply(.subset(model, intersect(c("sdev", "dim", "lambda"), names(model))), tag_of))
 }
 
 # What predict() made of `data`. A basis such as poly() or ns() has only to keep its rows.
@@ -94,4 +94,14 @@ note_mixing_step <- function(name, x, parts, result) {
 column_function_steps <- function(f, x) {
   name <- reducer_in(f)
   if (length(name) && name != "cor") c(reduction_step(name, list(x)))
+}
+
+# A function that finds the power which makes the columns of its argument `name` most normal.
+power_hook <- function(step, name) {
+  hook(keeps = name, when = from_study, sealed = TRUE, after = function(value, frame, seen) {
+    learned <- reduction_step(step, list(traced_argument(name, frame)))
+    for (part in Filter(is.numeric, value[c("lambda", "roundlam")])) {
+      remember_transformer(part, learned)
+    }
+  })
 }

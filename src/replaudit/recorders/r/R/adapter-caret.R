@@ -8,6 +8,9 @@ caret_hooks <- function() {
   })
   others <- list(
     preProcess.default = hook(note_preprocessor, when = from_study, keeps = "x", sealed = TRUE),
+    BoxCoxTrans.default = power_hook("BoxCoxTrans", "y"),
+    extractPrediction = extraction_hook(),
+    extractProb = extraction_hook(),
     upSample = balancing_hook("upSample", grows = TRUE),
     downSample = balancing_hook("downSample", grows = FALSE),
     filterVarImp = column_judge_hook("filterVarImp", "seen"),
@@ -36,6 +39,30 @@ caret_hooks <- function() {
     F_meas.default = class_metric_hook("relevant")
   )
   c(training_entries(), others)
+}
+
+# For each model, their table has the first model's training rows, and then the test rows.
+extraction_hook <- function() {
+  keeps <- c("models", "testX", "testY")
+  hook(keeps = keeps, when = from_study, sealed = "fully", after = function(value, frame, seen) {
+    fits <- lapply(unname(argument("models", frame)), model_of)
+    x <- traced_argument("testX", frame)
+    y <- traced_argument("testY", frame)
+    training <- fits[[1L]]
+    sizes <- rep(c(training$rows, length(y)), length(fits))
+    if (!all(lengths(fits)) || !is.null(training$unknown) || sum(sizes) != nrow(value)) {
+      return()
+    }
+    stacked <- function(sides) concatenate(do.call(c, lapply(fits, sides)), sizes)
+    set_tag(value$obs, stacked(function(fit) list(training$outcome, tag_of(y))))
+    predicted <- stacked(function(fit) {
+      own <- emit_prediction(fit$id, training$rows, training$features, "new")
+      list(own, if (length(y)) new_prediction(fit, x, NULL, length(y)))
+    })
+    labels <- c("model", "dataType", "object")
+    lapply(value[labels], set_tag, list(typed = TRUE))
+    lapply(value[setdiff(names(value), c("obs", labels))], set_tag, predicted)
+  })
 }
 
 # caret counts the first level, unless the argument `name` says otherwise. specificity() is told

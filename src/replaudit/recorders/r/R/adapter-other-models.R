@@ -15,6 +15,7 @@ other_models <- function() {
       sapply(c("polr", "glm.nb"), estimator_hook, simplify = FALSE),
       list(rlm.formula = estimator_hook("rlm", "init"), stepAIC = stepwise_hook("stepAIC"))
     ),
+    car = list(powerTransform.default = power_hook("powerTransform", "object")),
     mgcv = list(gam = estimator_hook("gam", c("knots", "sp", "paraPen", "H", "in.out"))),
     quantreg = list(rq = estimator_hook("rq", "tau")),
     lme4 = sapply(c("lmer", "glmer", "glmer.nb"), mixed, simplify = FALSE),

@@ -34,7 +34,7 @@ stats_hooks <- function() {
     each(c("fitted", "fitted.values"), own_rows_hook(NULL)),
     each(c("residuals", "resid"), own_rows_hook("residual")),
     list(
-      predict = hook(note_prediction, collect_model_frame, keeps = "object", sealed = TRUE),
+      predict = hook(note_predictions, collect_model_frame, keeps = "object", sealed = TRUE),
       predict.lm = predict_method_hook(),
       predict.glm = predict_method_hook(),
       ave = hook(note_ave, when = from_study, keeps = "x"),
@@ -50,6 +50,7 @@ stats_hooks <- function() {
       approx = hook(note_interpolation, when = from_study, keeps = c("x", "y", "xout")),
       nls = model_hook(note_nonlinear, collects = TRUE, understands = c(frame_arguments, bounds)),
       smooth.spline = model_hook(note_spline, c("x", "y")),
+      ppr.default = bare_fit_hook("ppr", "ww"),
       kmeans = hook(note_clusters, when = from_study, keeps = "x"),
       step = stepwise_hook("step"),
       t.test.default = test_hook("t.test"),
@@ -94,8 +95,8 @@ stats_hooks <- function() {
 }
 
 # Many libraries call these for ends of their own.
-bare_fit_hook <- function(name) {
-  fitting <- estimator_hook(name, "offset", x = "x", y = "y")
+bare_fit_hook <- function(name, understands = "offset") {
+  fitting <- estimator_hook(name, understands, x = "x", y = "y")
   fitting$when <- from_study
   fitting
 }

@@ -13,8 +13,24 @@ predict_by_hand <- function(value, sides) {
   lineage
 }
 
+# X'y is how normal equations see an outcome.
+note_summed_rows <- function(value, right) {
+  lineage <- tag_of(right)
+  if (NCOL(right) == 1L && has_rows(lineage) && length(value) > 1L && NROW(value) < NROW(right)) {
+    state$summed_rows <- first(unique(c(list(lineage$strands[[1L]]$rows), state$summed_rows)), 8L)
+  }
+}
+
+# Coefficients that were worked out by hand predict. For their own rows they serve inference.
+is_prediction_by_algebra <- function(value, features, weights) {
+  is_estimate <- !is.null(weights$lost) && !has_rows(weights) && NCOL(value) == 1L
+  length(state$summed_rows) && is_estimate && has_rows(features) &&
+    !any(vapply(state$summed_rows, identical, NA, features$strands[[1L]]$rows))
+}
+
 multiply_matrices <- function(value, arguments, name) {
   left <- arguments[[1L]]
+  note_summed_rows(value, arguments[[length(arguments)]])
   if (name == "crossprod" || length(value) == 1L && length(left) > 1L && is.null(dim(left))) {
     sides <- list(left, arguments[[length(arguments)]])
     if (length(value) > 1L) {
@@ -25,6 +41,9 @@ multiply_matrices <- function(value, arguments, name) {
     return(NULL)
   }
   sides <- lapply(arguments, tag_of)
+  if (is_prediction_by_algebra(value, sides[[1L]], sides[[2L]])) {
+    return(lost_forecast("%*%"))
+  }
   if (is_traced(sides[[2L]])) {
     # A product over rows, such as X'y, is an estimate that the recorder has no model for.
     return(if (strand_length(sides[[2L]]) == row_count(value)) lost_lineage("%*%", sides))

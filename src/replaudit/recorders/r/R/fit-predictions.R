@@ -118,7 +118,7 @@ prediction_settings <- c(
 
 # Their predict() methods transform features.
 bases <- c("poly", "ns", "bs")
-transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", bases)
+transformers <- c("preProcess", "prcomp", "princomp", "dummyVars", "BoxCoxTrans", bases)
 
 # The method that predict() chose.
 predict_method <- function(model) s4_method("predict", model) %||% s3_method("predict", model)
@@ -196,8 +196,28 @@ unknown_to_predict <- function(inputs, fit, n) {
   unknown_argument(Filter(Negate(is_known), inputs$others), design)
 }
 
-note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, frame)) {
-  model <- argument("object", frame)
+# caret's method for a plain list lets each of its models predict.
+note_predictions <- function(value, frame, mark) {
+  models <- argument("object", frame)
+  is_list <- function(x) is.list(x) && !is.object(x) && length(x) == length(models)
+  if (!is_list(models) || !is_list(value) || any(vapply(lapply(models, model_of), is.null, NA))) {
+    return(note_prediction(value, frame, mark))
+  }
+  # It is of only one of them.
+  mark$model_frame <- NULL
+  for (k in seq_along(models)) {
+    note_prediction(value[[k]], frame, mark, model = models[[k]])
+  }
+}
+
+note_prediction <- function(
+  value,
+  frame,
+  mark,
+  inputs = predict_inputs(model, frame),
+  model = argument("object", frame)
+) {
+  is_alone <- missing(model)
   # A method of the study's own that hands on a library's predictions has been traced already.
   if (is_studys_function(predict_method(model)) && has_predictions(lineage_of(value))) {
     return()
@@ -238,7 +258,9 @@ note_prediction <- function(value, frame, mark, inputs = predict_inputs(model, f
   } else {
     emit_prediction(NULL, n, NULL, "fitted", inputs$ignored)
   }
-  save_prediction(lineage, fit, prediction_capsule(frame, inputs))
+  if (is_alone) {
+    save_prediction(lineage, fit, prediction_capsule(frame, inputs))
+  }
   for (part in parts) {
     set_tag(part, lineage)
   }

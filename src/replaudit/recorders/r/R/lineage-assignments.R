@@ -32,6 +32,10 @@ note_assignment <- function(name, value, code, env) {
   if (!is.null(model_of(value))) {
     return(invisible())
   }
+  # An argument has not been through the net yet.
+  if (is.call(code[[2L]]) && is.symbol(code[[3L]]) && is.data.frame(value)) {
+    traced_value(peek_variable(as.character(code[[3L]]), env), code[[3L]], env)
+  }
   # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
   if ((!is.call(code[[2L]]) || is.data.frame(value)) && length(untagged_leaves(value))) {
     recover_value(value, code[[3L]], env)

@@ -96,11 +96,14 @@ unknown_metric_hook <- function(metric, arguments) {
       }
       idle < most_idle_calls && is_study(caller)
     },
-    before = function(frame) c(list(scores = current_mark()$scores %||% 0L), chance_so_far()),
+    before = function(frame) {
+      c(list(scores = current_mark()$scores %||% 0L, time = proc.time()[[3L]]), chance_so_far())
+    },
     after = function(value, frame, seen) {
-      modelled <- note_unknown_call(value, frame, metric, seen[names(seen) != "scores"])
+      modelled <- note_unknown_call(value, frame, metric, seen[c("random", "draws")])
       if (!modelled) {
-        note_unknown_summary(value, frame, metric)
+        note_unknown_summary(value, frame, metric, seen)
+        note_fixed_rule(value, frame, seen)
       }
       if (modelled || !has_models()) {
         idle <<- if (modelled) 0L else idle + 1L

@@ -105,13 +105,14 @@ is_recoding <- function(column, origins) {
 most_codes <- 12L
 
 # A library's function that makes one value of a column, or one of each column, has summed it up.
-note_unknown_summary <- function(value, frame, name) {
+note_unknown_summary <- function(value, frame, name, seen) {
   data <- mark_of(frame)$arguments$names[1L]
   if (!is_short_result(value) || !is.null(tag_of(value)) || !length(data) || is.na(data)) {
     return()
   }
   x <- harmless_argument(data, frame)
-  if (is_summary_of(value, x) && !has_predictions(lineage_of(x))) {
+  sums_up <- is_summary_of(value, x) && !has_predictions(lineage_of(x))
+  if (sums_up && !is_picked_by_place(value, x, frame, seen)) {
     set_tag(value, reduction_lineage(name, list(x)))
   }
 }
