@@ -227,7 +227,13 @@ def _was_no_test(case: TracedStudy, scoring: Scoring, used: Ids) -> bool:
         fitted = case.provenance.fitted_rows(later.fits[0])
         return within(used, fitted) and disjoint(rows_of(case, passes), used)
 
-    held_out = (each for each in case.distinct if each.in_fit == 0)
+    # A test on a third part shows what the rows were for, even if another fault spoils it.
+    fitted = case.provenance.fitted_rows(*scoring.fits)
+    held_out = (
+        each
+        for each in case.distinct
+        if each.in_fit == 0 or disjoint(case.provenance.scored_rows(each), fitted)
+    )
     tested = partial(covered, case.provenance)
     return any(
         later.fits[0].model == scoring.fits[0].model or trains_on_them(later)

@@ -82,3 +82,16 @@ def test_candidates_may_lose_a_few_test_rows(r):
         }
         cat("Test MSE", min(errors))
     """)
+
+
+def test_a_spoilt_test_does_not_turn_the_validation_rows_into_one(r):
+    r("""
+        d <- read.csv("plots.csv")
+        check <- d[151:220, ]
+        test <- d[221:300, ]
+        grow <- function(k, rows) lm(crop ~ poly(rain, k), d[rows, ])
+        errors <- sapply(1:4, function(k) mean((predict(grow(k, 1:150), check) - check$crop)^2))
+        best <- which.min(errors)
+        print(mean(abs(predict(grow(best, 1:150), check) - check$crop)))
+        print(mean((predict(grow(best, 1:300), test) - test$crop)^2)) #> in-sample-score error
+    """)
