@@ -168,6 +168,10 @@ OTHERS = {
             w += 0.01 * (b[at] - a[at].dot(w)) * a[at]
         np.mean((new @ w - actual) ** 2)
     """,
+    "two outcomes": """
+        X, y = df[["x", "z", "year"]].values, df[["won", "spend"]].values
+        np.mean((X[40:] @ solve(X[:45], y[:45]) - y[40:]) ** 2)
+    """,
     "few first": "hit_rate(X[:10], y[:10], new, actual)",
     "own rows": "np.mean((X @ solve(X, y) - y) ** 2)",
     "own rows in batches": "np.mean((X @ all_in_batches(X, y) - y) ** 2)",
@@ -216,6 +220,10 @@ def test_the_rows_that_went_in_and_out_are_known(outcome, study):
 def test_single_rows_are_predicted_by_one_fit(outcome, study):
     assert [fit.rows for fit in outcome(study).fits] == [45]
     assert outcome(study).scores == [("mse", 15, 0, 0)]
+
+
+def test_a_function_may_fit_several_outcomes_at_once(outcome):
+    assert outcome("two outcomes").scores == [("mse", 20, 5, 0)] * 2
 
 
 def test_weights_from_an_optimiser_are_no_benchmark(outcome):

@@ -22,7 +22,8 @@ from . import arguments, models, scores, training
 from .models import Model
 
 _FEWEST_ROWS = 8
-_MOST_KEPT = 64
+_MOST_KEPT, _MOST_ON_SAME_ROWS = 64, 1024
+_MOST_OUTCOMES = 4
 _MOST_PARTS = 16
 
 
@@ -35,6 +36,10 @@ class _Rows(NamedTuple):
     @property
     def is_table(self) -> bool:
         return math.prod(shape(self.value)) > self.tag.size
+
+    @property
+    def width(self) -> int:
+        return math.prod(shape(self.value)) // max(self.tag.size, 1)
 
     @property
     def ids(self) -> Any:
@@ -76,6 +81,8 @@ class PossibleFit:
         features, outcome = self.features, self.outcome
         model = Model(outcome.tag.size, outcome.tag.whole, features.tag.whole)
         self.fit = models.fit(self.name, model, at=self.place, settings=self.settings).fit
+        if outcome.is_table:
+            return self.fit
         labels = np.asarray(outcome.value).ravel()
         classes = labels.dtype.kind not in "iuf" or len(np.unique(labels)) <= 2
         samples.of_fit(self.fit, self.name, labels, features.upright(), classes)
@@ -130,7 +137,9 @@ def _mark(result: Any, possible: PossibleFit) -> None:
         return
     number = (os.getpid(), next(_numbers))
     _numbered[number] = possible
-    if len(_numbered) > _MOST_KEPT:
+    # The candidates of a search share their data, so they cost little to keep.
+    is_search = next(iter(_numbered.values())).features.value is possible.features.value
+    if len(_numbered) > (_MOST_ON_SAME_ROWS if is_search else _MOST_KEPT):
         del _numbered[next(iter(_numbered))]
     outcome = set(names_of(possible.outcome.tag.whole))
     for part, tag in parts:
@@ -183,9 +192,17 @@ class _Use:
         return made or self.otherwise(call)
 
 
+def _are_outcomes(table: _Rows, features: _Rows) -> bool:
+    """A few columns that stand after more columns of the same rows."""
+    is_few = table.width <= _MOST_OUTCOMES and table.width < features.width
+    return is_few and table.tag.size >= _FEWEST_ROWS and same_rows(table.ids, features.ids)
+
+
 def _pair(rowed: list[_Rows]) -> tuple[_Rows, _Rows] | None:
-    """The features and the outcome, if just one column stands beside a table of its own length."""
+    """The features and the outcome, if one column or a few stand beside a table as long."""
     columns = [each for each in rowed if not each.is_table and each.tag.size >= _FEWEST_ROWS]
+    if not columns and len(rowed) == 2 and _are_outcomes(rowed[1], rowed[0]):
+        columns, rowed = rowed[1:], rowed[:1]
     if len(columns) != 1:
         return None
     outcome = columns[0]
@@ -283,10 +300,12 @@ def _fit_and_score(call: Call, rowed: list[_Rows], others: list[Any], otherwise:
 
 
 def by_weights(left: Tag, right: Tag, result: Any) -> Tag | None:
-    """The predictions in a product of features and weights, if it has one value for each row."""
+    """The predictions in a product of features and weights, if it has one for each outcome."""
     features, weights = (left, right) if left.has_rows else (right, left)
     possible, extent = _maker_of(weights.whole), shape(result)
-    if possible is None or not features.has_rows or math.prod(extent) != features.size:
+    if possible is None or not features.has_rows:
+        return None
+    if math.prod(extent) != features.size * possible.outcome.width:
         return None
     made = possible.predict(features)
-    return made and made._replace(across=extent[:-1] == (1,))
+    return made and made._replace(across=len(extent) == 2 and extent[0] == possible.outcome.width)
