@@ -6,11 +6,22 @@ from functools import partial
 from typing import Any
 
 from ...lineage import elements, origins, pandas_labels, tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, lost_rows, vector
+from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, lost_rows, names_of, vector
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...lineage.pandas_labels import columns_like, numbered, positions_of, same_index
 from ...lineage.splicing import concatenate
-from ...recording.data_kinds import PANDAS, is_data, is_integer, kind, length, np, pd, shape, width
+from ...recording.data_kinds import (
+    PANDAS,
+    column_values,
+    is_data,
+    is_integer,
+    kind,
+    length,
+    np,
+    pd,
+    shape,
+    width,
+)
 from ..numpy.shapes import transpose
 from ..operations import fallback, subscripts
 from ..operations.subscripts import EVERYTHING, is_everything
@@ -182,6 +193,7 @@ def store(call: Call) -> Follow | None:
     tag = call.tag_or_empty(table)
     call.inputs()
     names = pandas_labels.names(table)
+    tag = _without_placeholder(call, tag)
 
     def follow(call: Call) -> None:
         if tag.across and tag.has_rows:
@@ -193,6 +205,41 @@ def store(call: Call) -> Follow | None:
         tags.put(table, after)
 
     return follow
+
+
+def _without_placeholder(call: Call, tag: Tag) -> Tag:
+    """A column of one value, which is about to be filled under a mask, comes from no column."""
+    table, rows, _, name = _keys(*call.args[:2])
+    mask = call.tag(rows) if subscripts.is_mask(rows) and not tag.across else None
+    if not (mask and mask.has_rows and mask.size == tag.size and kind(call.args[2]) == "scalar"):
+        return tag
+    names = pandas_labels.names(table)
+    name = name[0] if type(name) is list and len(name) == 1 else name
+    if kind(table) == "frame" and not (kind(name) == "scalar" and names.count(name) == 1):
+        return tag
+    at = names.index(name) if kind(table) == "frame" else 0
+    column, lineages = column_values(table, at), tag.spread(len(names))
+    if lineages[at].predicted or len(pd.unique(column[:64])) > 1 or len(pd.unique(column)) > 1:
+        return tag
+    lineages[at] = vector(tag.size, lineages[at]).marked(columns=()).whole
+    return tag.holding(lineages)
+
+
+def _deciding(table: Any, tag: Tag, picked: Any, at: Any, mask: Tag) -> Tag:
+    """A mask without the columns whose values did not go into the cells that it changes.
+
+    To blank whole rows, or to fill a column where another is missing, recodes neither.
+    """
+    if kind(table) != "frame" or not mask.has_rows or mask.whole.predicted:
+        return mask
+    if not all(names_of(tag.column(int(position))) for position in at):
+        return mask
+    if len(at) == width(table) > 1 or not len(picked):
+        return mask.marked(columns=())
+    used = names_of(mask.whole)
+    if len(used) == 1 and pandas_labels.names(table).count(used[0]) == 1:
+        return mask.marked(columns=()) if table[used[0]].iloc[picked].isna().all() else mask
+    return mask
 
 
 def _grown(tag: Tag, table: Any, names: Any) -> Tag:
@@ -230,7 +277,8 @@ def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
         )
     else:
         new = subscripts.incoming(call, value, tag, picked, names[at[0]] if len(at) else "")
-    keys = [t for t in subscripts.key_tags(call) if subscripts.is_mask(rows)]
+    masks = subscripts.key_tags(call) if subscripts.is_mask(rows) else []
+    keys = [_deciding(table, tag, picked, at, mask) for mask in masks]
     after = subscripts.stored(tag, len(names), picked, at, new, keys)
     return after.holding(
         origins.adopt_rows(lineage, tag, name, exact=True) if position >= old_width else lineage

@@ -1,0 +1,42 @@
+"""The source columns behind values that are stored under conditions."""
+
+import pytest
+
+from replaudit.provenance.events import Gap
+
+LOW, HIGH = "df.loc[df.x <= 0, 'c'] = ", "df.loc[df.x > 0, 'c'] = "
+COLUMNS = {
+    "df['c'] = df.z; df.loc[df.gap.isna(), 'c'] = 0": {"z"},
+    "df['c'] = df.z; df.loc[df.x > 99, 'c'] = 0": {"z"},
+    "df['c'] = df.z; df.loc[df.c > 1, 'c'] = 1": {"z"},
+    "df['c'] = df.z; df = df[['c', 'x']].copy(); df[df.x > 1] = np.nan": {"z"},
+    f"df['c'] = df.z; {HIGH}0": {"x", "z"},
+    f"df['c'] = ''; {LOW}'low'; {HIGH}'high'": {"x"},
+    f"df['c'] = np.nan; {LOW}0; {HIGH}1": {"x"},
+    f"df['c'] = None; {LOW}0; {HIGH}1": {"x"},
+    f"df['c'] = 0; df = df.dropna().copy(); {HIGH}1": {"x"},
+    f"{LOW}0; {HIGH}1": {"x"},
+    "df['c'] = 0; df.loc[df.x > 0, ['c']] = 1": {"x"},
+    "df['c'] = 0; df.loc[df.gap.isna(), 'c'] = 1": {"gap"},
+    "c = np.zeros(60); c[df.x > 0] = 1; df['c'] = c": {"x"},
+    "c = pd.Series(0, index=df.index); c[df.x > 0] = 1; df['c'] = c": {"x"},
+    "df['c'] = np.select([df.x < 0, df.x < 1], ['a', 'b'], 'c')": {"x"},
+    "df['c'] = np.where(df.x < 0, 'a', np.where(df.x < 1, 'b', 'c'))": {"x"},
+    "df['c'] = np.digitize(df.x, [0, 1])": {"x"},
+    "df['c'] = pd.cut(df.x, [-9, 0, 9], labels=['a', 'b'])": {"x"},
+    "df['c'] = (df.x > 0).map({True: 'a', False: 'b'})": {"x"},
+    "df['c'] = df.x.apply(lambda x: 'a' if x > 0 else 'b')": {"x"},
+    "df['c'] = df.apply(lambda r: 'a' if r['x'] > 0 else 'b', axis=1)": {"x"},
+    "df['c'] = ['a' if x > 0 else 'b' for x in df.x]": {"x"},
+}
+
+
+@pytest.fixture(scope="module")
+def outcome(run_studies):
+    return run_studies({code: f"{code}; Probe().fit(df[['x']], df.c)" for code in COLUMNS})
+
+
+@pytest.mark.parametrize("study", COLUMNS)
+def test_a_column_comes_from_what_decided_its_values(outcome, study):
+    assert not outcome(study).events(Gap)
+    assert outcome(study).fits[0].outcome.columns == COLUMNS[study]
