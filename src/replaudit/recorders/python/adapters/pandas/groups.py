@@ -30,6 +30,8 @@ class _Grouped(NamedTuple):
     keys: tuple[Lineage, ...] = ()
     within: Any = None
     """The groups that a centred window stays in."""
+    times: Any = None
+    """What a resampler bins the rows by."""
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
@@ -39,7 +41,7 @@ def _remember(call: Call, grouped: _Grouped) -> Tag:
     groups = call.result
     if kind(groups) == "groupby":
         if grouped.numbers is None and not grouped.table.index.is_unique:
-            grouped = grouped._replace(numbers=_numbers(groups))
+            grouped = grouped._replace(numbers=_bins(groups, grouped.times))
         stream = elements.Stream(lambda number, pair: (None, _group(grouped, pair[1], number)))
         elements.streams.put(groups, stream)
     _grouped.put(groups, grouped)
@@ -69,7 +71,19 @@ def group(call: Call) -> Tag | None:
     if tag is None or not tag.has_rows or tag.across or not by_rows:
         return call.lost(reordered=True)
     _note_tabulation(call, tag)
-    return _remember(call, _Grouped(call.subject.copy(deep=False), tag, keys=_keys(call, tag)))
+    table = call.subject.copy(deep=False)
+    return _remember(call, _Grouped(table, tag, keys=_keys(call, tag), times=_times(call)))
+
+
+def _times(call: Call) -> Any:
+    table, by = call.subject, call.argument(1, "by")
+    if call.name == "resample":
+        on, level = call.kwargs.get("on"), call.kwargs.get("level")
+    elif isinstance(by, pd.Grouper) and by.freq is not None:
+        on, level = by.key, by.level
+    else:
+        return None
+    return pd.Index(table[on]) if on is not None else table.index.get_level_values(level or 0)
 
 
 def _keys(call: Call, tag: Tag) -> tuple[Lineage, ...]:
@@ -138,7 +152,7 @@ def aggregate(call: Call) -> Tag | None:
     if grouped.tag.whole.predicted or any(key.predicted for key in grouped.keys):
         values = () if call.name in ("size", "count") else tag.columns
         tentative_scores.grouped(grouped.tag.size, grouped.keys, values)
-    numbers = _bins(groups, result) if not hasattr(type(groups), "ngroup") else _numbers(groups)
+    numbers = _bins(groups, grouped.times)
     is_complete = numbers is not None and len(numbers) == len(grouped.table) > 0
     if not is_complete or numbers.max() + 1 != len(result):
         return call.lost(reordered=True)
@@ -156,12 +170,17 @@ def _group_steps(call: Call, grouped: _Grouped, column: Lineage, numbers: Any) -
     return learning.of(step, seen, groups=numbers, across=True) if column.strands else ()
 
 
-def _bins(resampler: Any, result: Any) -> Any:
-    """A resampler's rows fall into its bins in order, if the table is sorted by time."""
-    index = resampler.obj.index
-    if not index.is_monotonic_increasing or not isinstance(index, pd.DatetimeIndex):
+def _bins(groups: Any, times: Any) -> Any:
+    """Each row's group. Rows fall into bins of time in the order of their times."""
+    if times is None:
+        return _numbers(groups) if hasattr(type(groups), "ngroup") else None
+    sizes = groups.size()
+    known = np.flatnonzero(times.notna())
+    if kind(sizes) != "series" or sizes.sum() != len(known):
         return None
-    return np.repeat(np.arange(len(result)), resampler.size().to_numpy())
+    numbers = np.full(len(times), -1)
+    numbers[known[times[known].argsort()]] = np.repeat(np.arange(len(sizes)), sizes.to_numpy(int))
+    return numbers
 
 
 _WITHIN = "transform cumsum cumprod cummax cummin cumcount ngroup rank ffill bfill fillna"
