@@ -269,3 +269,14 @@ def test_a_polars_table_is_shuffled_whether_it_is_read_or_scanned(py):
         print(b.select(((pl.col("p") - pl.col("crop")) ** 2).mean()))
     """
     assert outcomes(py(script(code, head), blind=600)) == ["unchanged"]
+
+
+def test_outcomes_that_serve_other_rows_as_a_baseline_stay_in_place(py):
+    code = """
+    d["field"] = np.arange(300) // 10
+    first = d[::10][["field", "crop"]].rename(columns={"crop": "first"})
+    d = d.merge(first, on="field")
+    X = d[["rain", "first"]]
+    print(LinearRegression().fit(X[:200], d.crop[:200]).score(X[200:], d.crop[200:]))
+    """
+    assert outcomes(py(script(code), blind=600)) == ["unchanged"]

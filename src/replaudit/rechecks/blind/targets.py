@@ -156,6 +156,11 @@ def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> T
         taken = in_the_fit(columns)
         first, last = np.searchsorted(taken, [source.id, source.id + source.rows + 1])
         free = wanted[cells.positions] & ~np.isin(cells.rows, taken[first:last])
+        if columns & features:
+            # A few outcomes, such as those of first visits, may be features of the other rows.
+            given = (each.features for each in scoring.predictions if each.kind == "new")
+            unused = free & ~np.isin(cells.rows, rows_in(index, given, columns))
+            free = unused if 2 * unused.sum() > free.sum() else free
         kept = cells.positions[free], cells.rows[free]
         found.append(Target(scoring, fit, source, columns, number, *kept))
     best = max(found, key=lambda target: (len(target.rows), target.rows.max(initial=0)))
