@@ -144,3 +144,20 @@ def test_folds_that_divide_the_training_rows_are_no_unused_split(py):
         for part in (train, test):
             print(model.score(part[["rain"]], part.crop))
     """)
+
+
+@pytest.mark.parametrize(
+    ("use", "severity"),
+    [("print(judge(X_val, y_val))", "note"), ("print(X_val.shape, len(y_val))", "warning")],
+)
+def test_a_part_that_goes_into_an_untraced_computation_makes_only_a_note(py, use, severity):
+    py(f"""
+        import numpy as np, pandas as pd
+        def judge(X, y):
+            return np.abs(2 * X.rain - y).mean()
+        d = pd.read_csv("plots.csv")
+        X_train, y_train = d[["rain"]][:200], d.crop[:200]
+        X_val, y_val = d[["rain"]][200:], d.crop[200:] #> unused-holdout {severity}
+        print(np.polyfit(X_train.rain, y_train, 1))
+        {use}
+    """)

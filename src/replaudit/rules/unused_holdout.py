@@ -16,6 +16,9 @@ _INFERS = re.compile(
     r"\b(\w+\.test|t_test|ttest_\w+|mannwhitneyu|wilcoxon|kruskal|f_oneway|chi2_contingency"
     r"|fisher_exact|pearsonr|spearmanr)\("
 )
+_SIZES = re.compile(r"\w+\.(shape|size)\b|\b(len|length|nrow|ncol|dim|shape)\([\w.]+\)")
+_PRODUCT = re.compile(r"@|%\*%|\bdot\(")
+_LOOKS = {"print", "display", "cat", "format", "head", "summary", "str", "info", "len"}
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -33,13 +36,15 @@ def check(case: Case) -> Iterator[Fault]:
         elsewhere = (set(predicted) - scored and not instead) or _saved(case, split)
         if not instead and _serves_inference(case, split):
             continue
+        unseen = None if instead or predicted else _handed_on(case, split)
         name = f", {held.table.name}," if held.table.name else ""
         yield Fault(
-            severity="note" if elsewhere else "warning",
+            severity="note" if elsewhere or unseen else "warning",
             at=held.table,
             message=(
                 f"The split holds out {counted(len(held.rows), 'row')} of "
                 f"{phrases.sources(case.provenance, held.rows)}{name} but no score comes from them."
+                + (f" Line {unseen} may score them in a way that was not traced." if unseen else "")
             ),
             mend=(
                 "Fit on the training part and score the held-out part. If no such test is meant, "
@@ -66,6 +71,23 @@ def _serves_inference(case: Case, split: Split) -> bool:
             if sorted_into_leaves or _INFERS.search(code):
                 return True
     return False
+
+
+def _handed_on(case: Case, split: Split) -> int | None:
+    """The line at which the part goes into a computation that may hold a score."""
+    held = {table.name for table in split.held_out.tables if table.name}
+    script = case.script(split.held_out.table.place.file)
+    own = {statement.function for statement in script.statements}
+    for statement in script.statements:
+        named = held.intersection(statement.texts("name"))
+        if not named or held.intersection(statement.texts("target")):
+            continue
+        code, calls = _SIZES.sub("", script.code(statement)), set(statement.texts("call"))
+        read = [name for name in named if re.search(rf"\b{re.escape(name)}\b", code)]
+        features_meet_outcomes = len(read) > 1 and calls - _LOOKS
+        if features_meet_outcomes or (read and (calls & own or _PRODUCT.search(code))):
+            return statement.line
+    return None
 
 
 def _saved(case: Case, split: Split) -> bool:
