@@ -149,3 +149,37 @@ def test_a_column_that_marks_a_class(study, shipped):
         "status has one value exactly where left is of one class",
         "exit is missing exactly where left is of one class",
     ]
+
+
+def test_classes_that_a_loop_cuts_from_a_feature(py):
+    audit = py("""
+        import pandas as pd
+        from sklearn.tree import DecisionTreeClassifier
+        d = pd.read_csv("plots.csv")
+        grades = []
+        for crop in d.crop:
+            if crop > 33:
+                grades.append("rich")
+            else:
+                grades.append("poor")
+        d["grade"] = grades
+        X = d[["rain", "crop"]]
+        model = DecisionTreeClassifier(random_state=0).fit(X[:200], d.grade[:200])
+        print(model.score(X[200:], d.grade[200:])) #> target-leakage error
+    """)
+    assert "both come from crop" in audit.findings[0].message
+
+
+@pytest.mark.parametrize(("apart", "mark"), [(3, ""), (0, "#> target-leakage warning")])
+def test_shipped_classes_are_bands_of_a_feature_only_if_they_touch(study, apart, mark):
+    points = np.random.default_rng(0).normal(size=(300, 2))
+    rows = "".join(f"{a + apart * (a > 0):.4f},{b:.4f},{int(a > 0)}\n" for a, b in points)
+    code = f"""
+        import pandas as pd
+        from sklearn.linear_model import LogisticRegression
+        d = pd.read_csv("marks.csv")
+        X = d[["points", "hours"]]
+        model = LogisticRegression().fit(X[:200], d.passed[:200])
+        print(model.score(X[200:], d.passed[200:])) {mark}
+    """
+    study({"study.py": code, "marks.csv": "points,hours,passed\n" + rows})

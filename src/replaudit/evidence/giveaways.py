@@ -26,13 +26,16 @@ _NEARLY_ONE = 0.01
 # The small tables of textbooks have traits that define a class.
 _FEWEST_CLASSIFIED, _FEWEST_OF_A_CLASS = 100, 20
 _MARKS = 0.95
+_MOST_BANDS, _FEWEST_IN_BANDS = 10, 3
+# The widest gap between two bands that touch, as a share of the column's standard deviation.
+_TOUCHING = 0.1
 
 
 @dataclass(frozen=True)
 class Giveaway:
     """How some source `columns` give the outcome. Unless it is `sure`, that may be meant."""
 
-    how: Literal["sum", "product", "formula", "recoding", "mark", "absence"]
+    how: Literal["sum", "product", "formula", "recoding", "bands", "mark", "absence"]
     columns: tuple[str, ...]
     sure: bool
 
@@ -48,9 +51,13 @@ def giveaway(study: TracedStudy, fit: Fit) -> Giveaway | None:
     outcome = next((each.iloc[rows] for each in study.values.behind([strand])), None)
     behind = study.values.behind_features(fit, strand.rows.size)
     columns = [each.iloc[rows] for each in behind if each.name not in fit.outcome.columns]
-    if outcome is None or not columns:
+    # Classes that the script made in a way that was not followed are in no source.
+    if not columns or (outcome is None and not strand.inferred):
         return None
-    found = [*_of_classes(target, columns, features)]
+    found = [*_bands(target, columns, features)]
+    if outcome is None:
+        return next(iter(found), None)
+    found += _of_classes(target, columns, features)
     if _is_measured(outcome) and _follows(numbers_of(target), numbers_of(outcome)):
         found += _identities(outcome, columns, features)
     return max(found, key=lambda each: each.sure, default=None)
@@ -178,6 +185,29 @@ def _of_classes(
             # What is made of such a column may hide the mark, as a length of service does.
             kept = any(_is_marked(side, each) for each in features)
             yield Giveaway("absence" if codes[side][0] < 0 else "mark", names, kept)
+
+
+def _bands(
+    target: pd.Series, columns: Sequence[pd.Series], features: Sequence[pd.Series]
+) -> Iterator[Giveaway]:
+    """Classes that nature keeps apart leave a gap between them, and those that were cut do not."""
+    classes = target.factorize()[0]
+    if len(classes) < _FEWEST_CLASSIFIED or classes.min() < 0:
+        return
+    sizes = np.sort(np.bincount(classes))
+    if not 2 <= len(sizes) <= _MOST_BANDS or sizes[-2] < _FEWEST_OF_A_CLASS:
+        return
+    for column in (each for each in columns if kind_of(each) == "number" and not each.hasnans):
+        order = np.argsort(numbers_of(column), kind="stable")
+        steps, cuts = np.diff(numbers_of(column)[order]), np.diff(classes[order]) != 0
+        if cuts.sum() != len(sizes) - 1 or not steps[cuts].all():
+            continue
+        if np.count_nonzero(steps) < _FEWEST_IN_BANDS * len(sizes) - 1:
+            continue
+        usual = np.median(steps[steps > 0]) * (1 + _NEARLY_ONE)
+        touch = np.median(steps[cuts]) <= max(usual, _TOUCHING * column.std())
+        if touch and _is_seen(column, features):
+            yield Giveaway("bands", (column.name,), True)
 
 
 def _is_marked(side: Mask, feature: pd.Series) -> bool:

@@ -20,6 +20,7 @@ _GIVEAWAYS = {
     "product": "{outcome} is just {columns} multiplied or divided",
     "formula": "{outcome} is an exact formula of {columns}",
     "recoding": "{columns} is {outcome} in other units or words",
+    "bands": "{outcome} is just {columns} cut into bands",
     "mark": "{columns} has one value exactly where {outcome} is of one class",
     "absence": "{columns} is missing exactly where {outcome} is of one class",
 }
