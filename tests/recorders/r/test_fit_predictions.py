@@ -19,6 +19,7 @@ SCORES = {
     "purrr::map2_dbl(list(m), list(modelr::resample(d, 131:200)), modelr::rmse)": (70, 20),
     "apply(cbind(predict(m, test)), 2, function(p) mean((p - test$crop)^2))": (60, 10),
     "e <- modelr::gather_predictions(test, m); mean((e$crop - e$pred)^2)": (60, 10),
+    "mean(abs(survival:::predict.coxph(cox, test, type = 'risk') - test$good))": (60, 10),
     "mean((predict(curve, test) - test$crop)^2)": (60, 20),
     "mean((cbind(1, test$sun) %*% bare$coefficients - test$crop)^2)": (60, 10),
     "glmnet::Cindex(predict(cox, test), Surv(test$crop, test$good))": (60, 10),

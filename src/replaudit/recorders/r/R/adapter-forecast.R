@@ -41,8 +41,8 @@ vars_hooks <- function() {
   list(VAR = series_model_hook("VAR"), VARselect = setting_search_hook("y"))
 }
 
-forecast_hook <- function() {
-  model_hook(note_forecast, "object", understands = c("model", "xreg", "newxreg"))
+forecast_hook <- function(inputs = NULL) {
+  model_hook(note_forecast, c("object", inputs), understands = c("model", "xreg", "newxreg"))
 }
 
 calendar_terms <- c("fourier", "seasonaldummy", "monthdays", "bizdays", "easter")

@@ -142,6 +142,13 @@ s4_method <- function(generic, model) {
   }
 }
 
+# Which of a method's arguments takes the rows to predict.
+data_argument <- function(formals) {
+  targets <- c(feature_arguments, "data", "x")
+  own <- grep(test_arguments, formals[-1L], ignore.case = TRUE, value = TRUE)
+  c(targets[targets %in% formals[-1L]], own, "newdata")[1L]
+}
+
 # The data that a call of predict() used, and the name of an argument that it passed over.
 predict_inputs <- function(model, frame) {
   codes <- dot_codes(frame)
@@ -152,9 +159,7 @@ predict_inputs <- function(model, frame) {
   method <- predict_method(model)
   formals <- if (!is.null(method)) names(formals(method))
   formals <- formals[formals != "..."]
-  targets <- c(feature_arguments, "data", "x")
-  own <- grep(test_arguments, formals[-1L], ignore.case = TRUE, value = TRUE)
-  target <- c(targets[targets %in% formals[-1L]], own, "newdata")[1L]
+  target <- data_argument(formals)
   k <- match(TRUE, nzchar(names) & startsWith(target, names))
   if (is.na(k) && identical(formals[2L], target)) {
     k <- match("", names)
@@ -217,7 +222,7 @@ note_prediction <- function(
   inputs = predict_inputs(model, frame),
   model = argument("object", frame)
 ) {
-  is_alone <- missing(model)
+  is_alone <- missing(model) || !missing(inputs)
   # A method of the study's own that hands on a library's predictions has been traced already.
   if (is_studys_function(predict_method(model)) && has_predictions(lineage_of(value))) {
     return()
@@ -235,7 +240,7 @@ note_prediction <- function(
   }
   fit <- model_of(model) %||% wrapped_fit(model)
   n <- row_count(parts[[1L]])
-  type <- dots_of(frame, names(dot_codes(frame)) %in% "type")$type
+  type <- passed_argument("type", frame)
   if (isTRUE(type %in% c("coefficients", "coef", "nonzero"))) {
     if (type == "nonzero") {
       yield_basis(emit_choice("threshold", as_keys(fit$id, "coefficient"), NULL))
@@ -318,27 +323,6 @@ predict_features <- function(data, mark, n) {
     return(take_rows(lineage, 1L))
   }
   lost_lineage("predict()", list(lineage))
-}
-
-# A package that makes predict() an S4 generic goes on to S3 methods through its own copy of it.
-came_through_predict <- function(frame, caller) {
-  is_own <- function(mark) {
-    mark$name == "predict" && identical(mark$caller, caller) && !identical(mark$frame, frame)
-  }
-  exists(".Generic", frame, inherits = FALSE) && !is.null(Find(is_own, find_marks("name")))
-}
-
-# For a method that the study reaches without predict(), as in predict.glm(m, test).
-predict_method_hook <- function() {
-  hook(
-    keeps = c("object", "newdata"),
-    sealed = TRUE,
-    when = function(frame, caller) is_study(caller) && !came_through_predict(frame, caller),
-    before = collect_model_frame,
-    after = function(value, frame, mark) {
-      note_prediction(value, frame, mark, list(data = traced_argument("newdata", frame)))
-    }
-  )
 }
 
 own_rows_hook <- function(kind) {

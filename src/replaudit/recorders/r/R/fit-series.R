@@ -199,11 +199,17 @@ within_series <- function(fit, kind, n) {
   if (own) c(errors, form = "residual") else as_compared(c(errors, form = difference_form))
 }
 
+is_forecast_input <- function(names) names == "xreg" | startsWith(names, "new")
+
 # The data among the arguments of predict() or forecast().
 forecast_inputs <- function(frame) {
   names <- names(dot_codes(frame)) %||% character(length(dot_codes(frame)))
-  wanted <- names %in% c("", "xreg") | startsWith(names, "new")
-  given <- traced_dots(frame, mark_of(frame)$caller, wanted)
+  mark <- mark_of(frame)
+  own <- Filter(is_forecast_input, mark$arguments$names)
+  given <- c(
+    lapply(own, traced_argument, frame),
+    traced_dots(frame, mark$caller, !nzchar(names) | is_forecast_input(names))
+  )
   Filter(function(x) length(x) > 1L || is_traced(lineage_of(x)), given)
 }
 

@@ -14,10 +14,12 @@ harmless_calls <- c("(", "$", ":", "predict", "fitted", "plogis", "qlogis", "rel
 # `names` are those of a statement, in their order.
 watch_for_metrics <- function(names) {
   state$watches <- (state$watches %||% 0L) + 1L
-  for (at in which(names == "::")) {
+  for (at in which(names %in% c("::", ":::"))) {
     watch_qualified_metric(names[at + 1L], names[at + 2L])
   }
+  methods <- grep(method_names, names, value = TRUE)
   for (package in intersect(.packages(), loadedNamespaces())) {
+    if (length(methods)) watch_named_methods(package, methods)
     watch_metrics(package, names)
   }
   for (name in if (has_models()) intersect(own_metrics, state$names)) {
@@ -29,10 +31,14 @@ densities <- c("dbinom", "dnorm", "dpois")
 own_metrics <- c(densities, "rowsum", "all.equal", "cov", "ftable", "mcnemar.test", "ks.test")
 
 watch_qualified_metric <- function(package, name) {
-  if (anyNA(c(package, name)) || isNamespaceLoaded(package)) {
-    return(if (!is.na(name)) watch_metrics(package, name))
+  watch <- function() {
+    watch_named_methods(package, name)
+    watch_metrics(package, name)
   }
-  setHook(packageEvent(package, "onLoad"), function(...) guarded(watch_metrics(package, name)))
+  if (anyNA(c(package, name)) || isNamespaceLoaded(package)) {
+    return(if (!is.na(name)) watch())
+  }
+  setHook(packageEvent(package, "onLoad"), function(...) guarded(watch()))
 }
 
 own_packages <- c("base", "stats", "utils", "graphics", "grDevices", "methods", "datasets")
