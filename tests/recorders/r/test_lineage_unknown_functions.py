@@ -102,6 +102,10 @@ STUDIES = {
     "filled": ("d$rain <- as.numeric(impute(d$rain))", {("impute", "transform", 200, False)}),
     "matrix": ("d <- as.data.frame(centred(d[-1]))", {("centred", "transform", 200, False)}),
     "imputed": ("r <- impute_all(d); d <- r$filled", {("impute_all", "transform", 200, True)}),
+    "imputed_hole": (
+        "d$rain[seq(20, 200, 10)] <- 9; d <- impute_all(d)$filled",
+        {("impute_all", "transform", 200, True)},
+    ),
     "imputed_part": (
         "d <- impute_all(d[1:150, ])$filled",
         {("impute_all", "transform", 150, True)},

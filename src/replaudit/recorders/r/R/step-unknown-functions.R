@@ -147,7 +147,8 @@ imputing_step <- function(column, inputs, code) {
     return(NULL)
   }
   fill <- unique(column[is.na(old)])
-  if (length(name) && length(fill) > 1L) {
+  # In a table, a column with one hole was filled in the same way as the others.
+  if (length(name) && (length(fill) > 1L || sum(is.na(old)) == 1L && length(inputs) > 1L)) {
     return(reduction_step(name, c(list(old), inputs), across = length(inputs) > 1L))
   }
   usual <- if (is.numeric(old)) c(mean(old, na.rm = TRUE), stats::median(old, na.rm = TRUE))
