@@ -47,6 +47,11 @@ MODELS = {
     "mse(test - forecast(mstl(train), h = 16)$mean)": HELD_OUT,
     "mse(test - forecast(Arima(tsclean(train), o), 16)$mean)": HELD_OUT,
     "mse(test - forecast(fracdiff::fracdiff(train), h = 16)$mean)": HELD_OUT,
+    "mse(test - stats:::predict.Arima(arima(train, o), n.ahead = 16)$pred)": HELD_OUT,
+    "mse(test - forecast:::forecast.HoltWinters(HoltWinters(train), h = 16)$mean)": HELD_OUT,
+    "k <- Arima(y[1:80], o, xreg = x[1:80, ]); "
+    "mse(y[81:96] - forecast:::forecast.Arima(k, xreg = x[81:96, ])$mean)": HELD_OUT,
+    "mse(test - forecast:::fitted.Arima(whole))": IN_FIT,
     "mse(test - fitted(tseries::arma(y, c(1, 0))))": IN_FIT,
     "mse(test - fitted(whole))": IN_FIT,
     "mse(subset(whole$residuals, start = 81))": IN_FIT,
@@ -100,6 +105,27 @@ SERIES = {
     "head(EuStockMarkets[, 'DAX'], 3)": [1, 2, 3],
 }
 
+INDEXED_START = """
+suppressMessages({library(forecast); library(xts)}); d <- read.csv("plots.csv")[1:96, ]
+days <- as.Date("2020-01-01") + 0:95; mse <- function(e) mean(e^2, na.rm = TRUE)
+x <- xts(d$crop, days); z <- zoo(d$crop, days); w <- xts(d[c("sun", "crop")], days)
+ahead <- function(y) as.numeric(forecast(Arima(y, c(1, 0, 0)), h = 16)$mean)
+"""
+INDEXED = {
+    "mse(as.numeric(x[81:96]) - ahead(x[1:80]))": HELD_OUT,
+    "mse(x['2020-03-21/'] - ahead(x['/2020-03-20']))": HELD_OUT,
+    "mse(coredata(window(z, start = days[81])) - ahead(window(z, end = days[80])))": HELD_OUT,
+    "mse(tail(w$crop, 16) - ahead(head(w$crop, 80)))": HELD_OUT,
+    "mse(w[index(w) > days[80], 'crop'] - ahead(w[index(w) <= days[80], 2]))": HELD_OUT,
+    "mse(last(x, 16) - ahead(as.ts(first(x, 80))))": HELD_OUT,
+    "r <- na.omit(diff(log(x + 20))); mse(r[80:95] - ahead(r[1:79]))": HELD_OUT,
+    "back <- xts(d$crop, rev(days)); mse(d$crop[16:1] - ahead(back[1:80]))": HELD_OUT,
+    "mse(x - xts(ahead(x[1:80]), days[81:96]))": HELD_OUT,
+    "k <- as.data.frame(na.omit(merge(w, lag(w$crop)))); "
+    "mse(k$crop[80:95] - predict(lm(crop ~ ., k[1:79, ]), k[80:95, ]))": HELD_OUT,
+    "mse(x[81:96] - fitted(Arima(x, c(1, 0, 0)))[81:96])": IN_FIT,
+}
+
 
 def scores_by_line(run, start, lines):
     recording = run(start + "\n".join(lines), compare=True)
@@ -116,6 +142,10 @@ def scores_by_line(run, start, lines):
 
 def test_forecasts_are_held_out_and_fitted_values_are_not(run):
     assert scores_by_line(run, START, MODELS) == MODELS
+
+
+def test_series_of_zoo_and_xts_keep_the_rows_of_their_times(run):
+    assert scores_by_line(run, INDEXED_START, INDEXED) == INDEXED
 
 
 def test_errors_of_many_origins_keep_their_cells(run):

@@ -4,6 +4,7 @@ zoo_hooks <- function() {
   windows <- paste0(c("rollmean", "rollsum", "rollmedian", "rollmax"), ".default")
   carrying <- refilling_hook("object", function(frame) frame$fromLast)
   c(
+    indexed_series_functions(),
     each(c("na.approx.default", "na.spline.default"), refilling_hook("object")),
     each(c("na.locf.default", "na.locf0"), carrying),
     each(windows, smoothing_hook("x", function(frame) window_reach(frame$k, frame$align))),

@@ -95,6 +95,7 @@ remember_rating <- function(rating) {
 note_counted_test <- function(value, test, env) {
   state$last_rating <- NULL
   note_decision(value)
+  note_coding_test(value, test, env)
   code <- current_mark()$statement$code
   if (is.null(state$last_rating) || is.null(code)) {
     return()

@@ -49,6 +49,9 @@ select_elements <- function(value, x, indices, code) {
     ensure_source(x, as.character(code))
     lineage <- tag_of(x)
   }
+  if (inherits(x, "zoo") && inherits(value, "zoo")) {
+    return(with_draws(indexed_part(x, value) %||% lost_lineage("[", list(lineage)), chooser$draws))
+  }
   if (length(indices) > 1L && length(dim(x)) > 1L) {
     return(select_cells(value, x, lineage, indices))
   }
@@ -240,9 +243,14 @@ overwrite_where <- function(old, n, positions, new, index) {
     old <- NULL
   }
   result <- overwrite(old, n, positions, new)
-  decides <- has_predictions(mask) || !has_rows(old) || isTRUE(old$filler)
-  if (!has_rows(new) && decides && (strand_length(mask) == n || !is.null(mask$lost))) {
-    return(merge_lineages(list(result, mask)))
+  if (!has_rows(new) && (strand_length(mask) == n || !is.null(mask$lost))) {
+    if (!has_rows(old) || isTRUE(old$filler) || isTRUE(old$coded) && !is_blanking()) {
+      return(coded_by(result, old, mask))
+    }
+    if (has_predictions(mask)) return(merge_lineages(list(result, mask)))
+  }
+  if (!is.null(result)) {
+    result$coded <- if (is.null(new)) old$coded
   }
   if (length(chooser$draws)) with_draws(result, chooser$draws) else result
 }

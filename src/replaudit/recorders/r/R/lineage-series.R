@@ -18,6 +18,9 @@ lineage_at_times <- function(x, value) {
 # `operands` as they went into `value`.
 aligned_by_time <- function(operands, value) {
   is_series <- function(x) inherits(x, "ts")
+  if (inherits(value, "zoo")) {
+    return(lapply(operands, aligned_by_index, value))
+  }
   if (!is_series(value)) {
     return(operands)
   }
@@ -38,8 +41,9 @@ has_studys_series <- function(names) {
 }
 
 # A hook for a function whose result has the lineage `rule(x, value, frame)` of the series `name`.
-series_hook <- function(name, rule) {
-  hook(when = has_studys_series(name), keeps = name, after = function(value, frame, seen) {
+series_hook <- function(name, rule, others = NULL) {
+  keeps <- c(name, others)
+  hook(when = has_studys_series(name), keeps = keeps, after = function(value, frame, seen) {
     x <- traced_argument(name, frame)
     if (is_column(value) && (is_column(x) || is.data.frame(x))) {
       set_tag(value, rule(x, value, frame))
@@ -50,6 +54,9 @@ series_hook <- function(name, rule) {
 # For a function that keeps some times of a series, if `keeps_times(frame)`.
 window_hook <- function(name, keeps_times = function(frame) TRUE) {
   series_hook(name, function(x, value, frame) {
+    if (inherits(value, "zoo")) {
+      return(indexed_part(x, value))
+    }
     if (is.null(attr(value, "tsp")) || !keeps_times(frame)) {
       return(NULL)
     }

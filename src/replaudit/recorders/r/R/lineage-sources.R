@@ -175,7 +175,8 @@ adopt_rows <- function(x) {
     if (is.null(own$lost)) {
       strand <- hosts[[1L]]
       strand["columns"] <- list(names(columns)[k])
-      filler <- if (length(unique(columns[[k]])) == 1L) TRUE
+      values <- unique(columns[[k]])
+      filler <- if (length(values) - (length(values) > 1L && anyNA(values)) == 1L) TRUE
       set_tag(columns[[k]], c(list(strands = list(strand), filler = filler), without_rows(own)))
     } else if (has_rows(own$guess)) {
       fits <- vapply(hosts, function(host) identical(host$rows, own$guess$strands[[1L]]$rows), NA)

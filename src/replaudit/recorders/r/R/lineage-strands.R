@@ -11,6 +11,7 @@
 #   mixed       what was lost held both predictions and data
 #   typed       the net has seen it, and it has no traced ancestry
 #   filler      a constant column that waits to be filled
+#   coded       it holds only constants, which were stored under masks
 #   positions   its values are row numbers, and not data
 #   mask        the lineage of the logical vector whose which() this is
 #   ranking     the lineage of the predictions whose order() this is
