@@ -194,10 +194,11 @@ class Tag(NamedTuple):
 
     def marked(self, **fields: Any) -> Tag:
         """Set fields of every strand."""
-        tag = self._replace(columns=tuple(self.columns)) if "columns" in fields else self
-        return tag._each(
-            lambda c: c._replace(strands=tuple(s._replace(**fields) for s in c.strands))
-        )
+
+        def mark(column: Lineage) -> Lineage:
+            return column._replace(strands=tuple(s._replace(**fields) for s in column.strands))
+
+        return self.holding(map(mark, self.columns)) if "columns" in fields else self._each(mark)
 
     def at(self, positions: Sequence[int]) -> Tag:
         """Select columns."""

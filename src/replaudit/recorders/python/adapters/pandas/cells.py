@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ...lineage import origins, tags
@@ -25,16 +26,25 @@ def same_cells(call: Call) -> Tag | None:
     return call.tag(call.subject)
 
 
+_MISSING = ("isna", "isnull", "notna", "notnull")
 _RECODINGS = (
     "replace isin isna isnull notna notnull between rank cumsum cumprod cummax cummin interpolate "
     "ffill bfill pad backfill applymap map duplicated get_level_values strftime"
 )
 
 
+def _nameless(column: Lineage) -> Lineage:
+    return vector(1, column).marked(columns=()).whole
+
+
 @method(_RECODINGS, "frame series index")
 def recode(call: Call) -> Tag | None:
     table, mapping = call.subject, call.argument(1, "arg", "func")
     tag = arithmetic.rowwise(call, table)
+    if tag and call.name in _MISSING and kind(table) == "frame" and not tag.across:
+        # A count of a row's holes owes nothing to the columns that have none.
+        pairs = zip(tag.spread(width(table)), table.isna().any())
+        return arithmetic.altered(tag.holding(c if holes else _nameless(c) for c, holes in pairs))
     looked_up = call.tag(mapping) if call.name == "map" and is_data(mapping) else None
     if tag and looked_up and looked_up.has_rows and mapping.index.is_unique:
         found = learning.looked_up(looked_up.take(mapping.index.get_indexer(table)), tag)
@@ -106,7 +116,14 @@ def evaluate(call: Call) -> Tag | None:
     tag = call.tag(call.subject)
     if tag is None or length(call.result) != tag.size or "@" in str(call.argument(1, "expr")):
         return fallback.unknown(call)
-    return columns_like(call.subject, tag, call.result)
+    table, result, text = call.subject, call.result, str(call.argument(1, "expr"))
+    known = by_name(table, tag)
+    words = {*re.findall(r"\w+", text), *re.findall(r"`(.*?)`", text)}
+    read = combine([known[name] for name in known if name in words] or [tag.whole])
+    if kind(result) != "frame":
+        return vector(tag.size, read)
+    assigned = re.findall(r"^\s*`?([\w ]+?)`?\s*=(?!=)", text, re.M)
+    return tag.holding(read if n in assigned else known.get(n, read) for n in result.columns)
 
 
 @method("select_dtypes reset_index set_index", "frame series")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Callable
+from types import CodeType, FunctionType
+from typing import Any, Callable, Iterable, Iterator
 
 from ...lineage import elements, origins, scalar_tags, tags
 from ...lineage.algebra import Tag, combine, names_of, vector
@@ -12,11 +13,14 @@ from ...lineage.pandas_labels import by_name, columns_like, same_index
 from ...lineage.steps import later_rows, learning, screening
 from ...modelling import models
 from ...recording import places
-from ...recording.data_kinds import PANDAS, is_data, kind
+from ...recording.data_kinds import PANDAS, is_data, kind, same_values
 from ..operations import arithmetic, fallback
 from .tables import TABLES, column_of, method
 
 _WATCHED_ROWS = _MOST_SUMMARIES = 8
+_MOST_WORDS = 200
+# A table of so few columns was cut out for the function that it is handed to.
+_FEW_COLUMNS = 3
 _RATINGS = (
     "corr corrcoef pearsonr spearmanr kendalltau pointbiserialr linregress ttest_ind mannwhitneyu "
     "ranksums ks_2samp f_oneway kruskal crosstab roc_auc_score pvalues"
@@ -130,11 +134,45 @@ def _of_columns(call: Call, returned: list[Any]) -> Tag | None:
 
 
 def _columns_read(call: Call, tag: Tag) -> Tag:
-    """The columns that a function of rows names, or all if it names none."""
-    code = getattr(call.argument(1, "func"), "__code__", None)
-    words = (*code.co_names, *(c for c in code.co_consts if isinstance(c, str))) if code else ()
-    known = by_name(call.subject, tag) if kind(call.subject) == "frame" else {}
-    return tag.holding([known[word] for word in words if word in known] or tag.columns)
+    """The columns that a function of rows names, or all if it sums up the whole row."""
+    table = call.subject
+    if kind(table) != "frame":
+        return tag
+    known, words = by_name(table, tag), list(_words([*call.args[1:], *call.kwargs.values()]))
+    named = [known[word] for word in words if word in known]
+    if named:
+        return tag.holding(named)
+    # A function that picks cells by their positions, or by keys that it works out, reads only some.
+    picks = places.is_study(call.argument(1, "func")) and _LEARNERS.isdisjoint(words)
+    return tag.marked(columns=()) if picks and len(known) > _FEW_COLUMNS else tag
+
+
+def _words(values: Iterable[Any], depth: int = 3) -> Iterator[Any]:
+    """The texts among some values, and those that the study's functions among them can reach."""
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, (list, tuple)):
+            yield from _words(value[:_MOST_WORDS], depth - 1) if depth else ()
+        elif isinstance(value, CodeType):
+            yield from value.co_names
+            yield from _words(value.co_consts, depth)
+        elif depth and isinstance(value, FunctionType) and places.is_study(value):
+            own = list(_words([value.__code__, value.__defaults__], depth))
+            yield from own
+            yield from _words(map(value.__globals__.get, own), depth - 1)
+
+
+def _by_row(call: Call, tag: Tag) -> Tag:
+    """A function that gives its row back leaves most columns as they were."""
+    table, result, read = call.subject, call.result, _columns_read(call, tag).blended()
+    if kind(table) != "frame" or kind(result) != "frame":
+        return read
+    known = by_name(table, tag)
+    return tag.holding(
+        known[name] if name in known and same_values(table[name], result[name]) else read.whole
+        for name in result.columns
+    )
 
 
 @method("transform agg aggregate")
@@ -145,7 +183,7 @@ def apply(call: Call) -> Tag | None:
         is_statistic = axis_of(call, 2, 0) == 0 and summarises(call.argument(1, "func"))
         return arithmetic.statistic(call, *([table] if is_statistic else []))
     if kind(table) == "series" or axis_of(call, 2, 0) == 1:
-        return arithmetic.altered(_columns_read(call, tag).blended())
+        return arithmetic.altered(_by_row(call, tag))
     if kind(result) != "frame" or fallback.is_permutation(table, result):
         return call.lost(reordered=True)
     own = arithmetic.summary_steps(call, table) if summarises(call.argument(1, "func")) else ()

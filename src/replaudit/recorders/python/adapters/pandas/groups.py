@@ -198,6 +198,8 @@ def within(call: Call) -> Tag | None:
     table, tag = grouped.table, _columns(call, grouped)
     if not same_index(table.index, result.index):
         return arithmetic.altered(_relabelled(call, grouped))
+    if call.name in ("cumcount", "ngroup") or function in ("count", "size", len):
+        return arithmetic.altered(tag.marked(columns=()))  # No value goes into a count of rows.
     if callable(call.argument(1, "func")) and fallback.is_permutation(table, result):
         return call.lost(reordered=True)
     if function is not None and summarises(function) and hasattr(type(call.subject), "ngroup"):

@@ -225,16 +225,16 @@ def _without_placeholder(call: Call, tag: Tag) -> Tag:
     return tag.holding(lineages)
 
 
-def _deciding(table: Any, tag: Tag, picked: Any, at: Any, mask: Tag) -> Tag:
+def _deciding(table: Any, tag: Tag, picked: Any, at: Any, mask: Tag, blanks: bool) -> Tag:
     """A mask without the columns whose values did not go into the cells that it changes.
 
-    To blank whole rows, or to fill a column where another is missing, recodes neither.
+    To blank cells or whole rows, or to fill a column where another is missing, recodes nothing.
     """
     if kind(table) != "frame" or not mask.has_rows or mask.whole.predicted:
         return mask
     if not all(names_of(tag.column(int(position))) for position in at):
         return mask
-    if len(at) == width(table) > 1 or not len(picked):
+    if len(at) == width(table) > 1 or blanks or not len(picked):
         return mask.marked(columns=())
     used = names_of(mask.whole)
     if len(used) == 1 and pandas_labels.names(table).count(used[0]) == 1:
@@ -278,7 +278,8 @@ def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
     else:
         new = subscripts.incoming(call, value, tag, picked, names[at[0]] if len(at) else "")
     masks = subscripts.key_tags(call) if subscripts.is_mask(rows) else []
-    keys = [_deciding(table, tag, picked, at, mask) for mask in masks]
+    blanks = kind(value) == "scalar" and pd.isna(value) is True
+    keys = [_deciding(table, tag, picked, at, mask, blanks) for mask in masks]
     after = subscripts.stored(tag, len(names), picked, at, new, keys)
     return after.holding(
         origins.adopt_rows(lineage, tag, name, exact=True) if position >= old_width else lineage

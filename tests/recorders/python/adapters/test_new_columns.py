@@ -1,9 +1,19 @@
-"""The source columns behind values that are stored under conditions."""
+"""The source columns behind values that are stored under masks, or computed from whole rows."""
 
 import pytest
 
 from replaudit.provenance.events import Gap
 
+PRELUDE = """
+    PARTS = ["x", "z"]
+
+    def ratio(row):
+        return row["x"] / row["z"]
+
+    def doubled(row):
+        row["x"] *= 2
+        return row
+"""
 LOW, HIGH = "df.loc[df.x <= 0, 'c'] = ", "df.loc[df.x > 0, 'c'] = "
 COLUMNS = {
     "df['c'] = df.z; df.loc[df.gap.isna(), 'c'] = 0": {"z"},
@@ -27,13 +37,24 @@ COLUMNS = {
     "df['c'] = (df.x > 0).map({True: 'a', False: 'b'})": {"x"},
     "df['c'] = df.x.apply(lambda x: 'a' if x > 0 else 'b')": {"x"},
     "df['c'] = df.apply(lambda r: 'a' if r['x'] > 0 else 'b', axis=1)": {"x"},
+    "df['c'] = df.z; df.loc[df.x > 1, 'c'] = np.nan": {"z"},
+    "df['c'] = df.apply(lambda r: ratio(r), axis=1)": {"x", "z"},
+    "df['c'] = df.apply(lambda r: sum(r[c] for c in PARTS), axis=1)": {"x", "z"},
+    "df['c'] = df.apply(lambda r, c: r[c] > 0, axis=1, args=('z',))": {"z"},
+    "df['c'] = df.apply(lambda r: r.iloc[2] > 0, axis=1)": set(),
+    "df['c'] = df.spend; df = df.apply(doubled, axis=1)": {"spend"},
+    "df['c'] = df.eval('x * z')": {"x", "z"},
+    "df = df.eval('c = x > z')": {"x", "z"},
+    "df['c'] = df.isna().sum(axis=1)": {"gap"},
+    "df['c'] = df.groupby('region').spend.transform('count')": set(),
+    "df['c'] = df.groupby('region').cumcount()": set(),
     "df['c'] = ['a' if x > 0 else 'b' for x in df.x]": {"x"},
 }
 
 
 @pytest.fixture(scope="module")
 def outcome(run_studies):
-    return run_studies({code: f"{code}; Probe().fit(df[['x']], df.c)" for code in COLUMNS})
+    return run_studies({code: f"{code}; Probe().fit(df[['x']], df.c)" for code in COLUMNS}, PRELUDE)
 
 
 @pytest.mark.parametrize("study", COLUMNS)
