@@ -306,3 +306,17 @@ def test_the_rows_that_gbm_watches(r):
         blind=600,
     )
     assert outcomes(audit) == unchanged(2)
+
+
+def test_an_outcome_that_came_back_from_an_unknown_function(r):
+    audit = r(
+        """
+        d <- read.csv("plots.csv")
+        d <- unserialize(serialize(d, NULL))
+        m <- lm(crop ~ rain, d[1:200, ])
+        mean((d$crop[201:300] - predict(m, d[201:300, ]))^2)
+        """,
+        blind=600,
+    )
+    assert [score.evidence for score in audit.scores] == ["inferred"]
+    assert outcomes(audit) == unchanged(4)

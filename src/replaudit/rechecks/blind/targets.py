@@ -1,7 +1,7 @@
 """The scores that a blind rerun should test, and the source cells behind their labels."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from replaudit.evidence.related_rows.held_out import ends_in_themselves
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.grouping import grouped
-from replaudit.provenance.events import Fit, Lineage, Predict, Source
+from replaudit.provenance.events import Fit, Lineage, Predict, Source, Strand
 from replaudit.provenance.rows import Cells, Ids, Mask, RowIndex, disjoint, distinct
 from replaudit.provenance.scoring import Scoring
 from replaudit.rechecks.errors import RecheckError
@@ -132,13 +132,22 @@ def _scored(index: RowIndex, scoring: Scoring, at: Ids) -> Ids:
     return distinct(index.units(scoring.labels.strands[0].rows)[at])
 
 
+def _label_cells(index: RowIndex, strand: Strand, fit: Fit | None) -> Iterator[Cells]:
+    """An inferred column is believed if it is the model's one outcome, and none of its features."""
+    named = frozenset(strand.columns)
+    believed = fit and len(named) == 1 and named == fit.outcome.columns - fit.features.columns
+    for cells in index.cells(strand):
+        shipped = all(named <= set(source.columns) for source in index.sources(cells.rows[:1]))
+        yield replace(cells, columns=named) if strand.inferred and believed and shipped else cells
+
+
 def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> Target:
     """Of all the cells behind the labels, the largest block that the fit does not hold."""
     index = study.provenance.index
     blocks = [
         (number, cells, source)
         for number, strand in enumerate(() if scoring.labels.lost else scoring.labels.strands)
-        for cells in index.cells(strand)
+        for cells in _label_cells(index, strand, fit)
         for source in index.sources(cells.rows[:1])
         if cells.columns
     ]
