@@ -1,3 +1,6 @@
+import numpy as np
+
+
 def test_matched_and_counted_rows_are_no_copies(r):
     r("""
     set.seed(1)
@@ -32,3 +35,24 @@ def test_a_row_is_not_out_of_bag_while_its_copy_is_in(r):
     m <- randomForest(blight ~ rain + slope, twice, ntree = 30)
     print(mean(predict(m) == twice$blight)) #> duplicate-leakage warning
     """)
+
+
+def test_rounded_measurements_together_tell_copies_from_chance(study):
+    rng = np.random.default_rng(0)
+    once = np.column_stack([rng.integers(0, 90, (2000, 4)), rng.integers(0, 2, 2000)])
+    tables = {"once.csv": once, "again.csv": np.vstack([once, once[:500]])}
+    files = {
+        name: "a,b,c,d,y\n" + "".join(",".join(map(str, row)) + "\n" for row in table)
+        for name, table in tables.items()
+    }
+    code = """\
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import ShuffleSplit, cross_val_score
+folds = ShuffleSplit(1, test_size=0.2, random_state=0)
+d = pd.read_csv("once.csv")
+print(cross_val_score(Ridge(), d.drop(columns="y"), d.y, cv=folds))
+d = pd.read_csv("again.csv")
+print(cross_val_score(Ridge(), d.drop(columns="y"), d.y, cv=folds)) #> duplicate-leakage warning
+"""
+    study({"study.py": code, **files})

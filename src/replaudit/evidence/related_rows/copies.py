@@ -25,6 +25,7 @@ _FEWEST_WORDS = 4
 _MOST_ROWS_A_TEXT = 8
 _FEWEST_MULTIPLIED = 50
 _MOST_SINGLE = 0.1
+_LEAST_TOLD_APART = 0.8
 
 
 def record_keys(table: pd.DataFrame) -> Floats | None:
@@ -114,8 +115,13 @@ def _wording(column: pd.Series) -> Floats:
 
 
 def _has_fine_measurement(columns: Sequence[pd.Series], records: int) -> bool:
+    """Several rounded measurements are as good as a fine one if they tell the records apart."""
     fine = max(_FEWEST_VALUES, min(records / 10, 10 * _FEWEST_VALUES))
-    return any(kind_of(column) == "number" and column.nunique() >= fine for column in columns)
+    measured = [c for c in columns if kind_of(c) == "number" and c.nunique() >= _FEWEST_VALUES]
+    if not measured or any(column.nunique() >= fine for column in measured):
+        return bool(measured)
+    told_apart = len(np.unique(plain_keys(pd.concat(measured, axis=1))))
+    return told_apart >= max(_LEAST_TOLD_APART * records, len(measured[0]) / 2)
 
 
 def _is_varied(records: Floats, rows: int) -> bool:
