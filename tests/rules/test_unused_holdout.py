@@ -161,3 +161,19 @@ def test_a_part_that_goes_into_an_untraced_computation_makes_only_a_note(py, use
         print(np.polyfit(X_train.rain, y_train, 1))
         {use}
     """)
+
+
+def test_the_end_of_a_series_is_held_out_without_a_table_of_its_own(r):
+    r("""
+        library(forecast)
+        plots <- read.csv("plots.csv")
+        first <- arima(airquality$Temp[1:100], c(1, 0, 0))
+        print(forecast(first, 5))
+        print(accuracy(first))
+        drawn <- arima(plots$slope[1:290], c(1, 0, 0))
+        plot(forecast(drawn, 10))
+        m <- arima(plots$crop[1:295], c(1, 0, 0))
+        print(forecast(m, 5)) #> unused-holdout warning
+        print(tail(plots$crop, 5))
+        print(accuracy(m)) #> in-sample-score warning
+    """)

@@ -2,17 +2,17 @@
 
 import re
 from bisect import bisect
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.grouping import grouped
-from replaudit.provenance.events import Write
+from replaudit.provenance.events import Derive, Fit, Predict, Write
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.provenance.splits import Split
+from replaudit.provenance.splits import Part, Split
 
 _ONLY_SHOWN = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".tex", ".html", ".log"})
 
@@ -22,7 +22,7 @@ def unused_splits(study: TracedStudy) -> list[Split]:
     if not (study.whole or study.left_out):
         return []
     unused: list[Split] = []
-    for made_together in grouped(study.splits.all, _origin).values():
+    for made_together in grouped([*study.splits.all, *_ends_left_out(study)], _origin).values():
         # A study may take one of a splitter's folds and leave the others.
         if any(_is_used(study, split) for split in made_together):
             continue
@@ -32,6 +32,35 @@ def unused_splits(study: TracedStudy) -> list[Split]:
                 unused.append(split)
                 break
     return unused
+
+
+def _ends_left_out(study: TracedStudy) -> Iterator[Split]:
+    """A model that is scored in sample forecasts just the last rows, which its fit left out.
+
+    They need no table of their own. Rows that stop short of the end may be another series.
+    """
+    provenance, index = study.provenance, study.provenance.index
+    scored = {fit for scoring in study.reported if scoring.in_fit for fit in scoring.fits}
+    compared = {predict.fit for each in provenance.tentative for predict in each.predictions}
+    for number, periods in index.forecasts.items():
+        predict = provenance.trace.get(Predict, number)
+        fit = provenance.trace.get(Fit, predict.fit) if predict else None
+        if not (predict and fit in scored) or not fit or fit.id in compared or predict.passes:
+            continue
+        fitted, held = provenance.fitted_rows(fit), index.row_set(periods.reached)
+        sources = index.sources(held)
+        if not (1 < len(held) == predict.rows < len(fitted) and disjoint(fitted, held)):
+            continue
+        if index.numbers(held).max() != sources[-1].rows or index.sources(fitted) != sources:
+            continue
+        # A file may list the periods to come, without their values.
+        values = next(study.values.behind(periods.reached.strands), None)
+        if values is not None and values.notna().all() and values.nunique() > 1:
+            tables = (
+                Derive(id=event.id, file=event.file, line=event.line, data=data)
+                for event, data in ((fit, fit.outcome), (predict, periods.reached))
+            )
+            yield Split(*(Part(index.row_set(t.data), (t,), sources) for t in tables))
 
 
 def _may_be_used_elsewhere(study: TracedStudy, split: Split) -> bool:
