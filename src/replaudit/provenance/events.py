@@ -220,6 +220,9 @@ class Subset(Event, frozen=True, kw_only=True):
     step: str
     data: Lineage = Lineage()
     columns: tuple[str, ...] = ()
+    by: Literal["selector", "order", "correlation", "importance", "lasso"] = "selector"
+    terms: tuple[str, ...] = ()
+    order: tuple[int, ...] = ()
 
 
 class Fit(Event, frozen=True, kw_only=True):
@@ -234,6 +237,7 @@ class Fit(Event, frozen=True, kw_only=True):
     search: bool = False
     candidates: str | None = None
     weightless: Count = 0
+    order: tuple[int, ...] = ()
     chosen: tuple[int, ...] = ()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
-from replaudit.evidence.typed_selections import typed_selection
+from replaudit.evidence.choices.typed_selections import typed_selection
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models, setting_searches
@@ -165,31 +165,31 @@ def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
 def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault]:
     held_out = (each for each in scorings if each.in_fit == 0 and not each.mismatched)
     found = [
-        (scoring, fit, subset)
+        (scoring, fit, typed)
         for scoring in held_out
         for fit in {fit.site: fit for fit in reversed(scoring.members)}.values()
-        if (subset := typed_selection(case, scoring, fit))
+        if (typed := typed_selection(case, scoring, fit))
         and not case.inner_scores.is_inner(scoring)
     ]
-    for same in grouped(found, lambda each: each[2].site).values():
-        scoring, fit, subset = same[0]
+    for same in grouped(found, lambda each: each[2].offer.event.site).values():
+        scoring, _, typed = max(same, key=lambda each: each[2].is_firm)
+        offer = typed.offer
         yield Fault(
-            severity="warning",
+            severity="warning" if typed.is_firm else "note",
             at=scoring.score,
             evidence="inferred",
             message=(
-                f"The {len(fit.features.columns)} variables of {phrases.fits([fit])} are the very "
-                f"ones that {subset.step} at {subset.place} had selected, on rows that include "
-                f"those behind this {phrases.metric(scoring)}. If they were taken from there, the "
-                "result flatters the model."
+                f"{typed.account}, on rows that include those behind this "
+                f"{phrases.metric(scoring)}. If the choice was taken from there, the result "
+                "flatters the model."
             ),
-            mend="Split first, and select the variables on the training rows alone, in each fold.",
+            mend="Split first, and make the choice on the training rows alone, in each fold.",
             related=[
-                (subset.place, "The variables are selected."),
+                (offer.event.place, "The choice is offered."),
                 *phrases.steps([each[0] for each in same]),
             ],
             picture={
-                "seen by the selection": case.provenance.index.row_set(subset.data),
+                "seen by the selection": case.provenance.index.row_set(offer.data),
                 "scored": case.provenance.scored_rows(scoring),
             },
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..lineage.algebra import Tag, vector
 from ..lineage.calls import Call, Follow, follows, prepares
+from ..lineage.steps import offers
 from ..modelling import arguments, forecasts, models
 from ..modelling.forecasts import histories
 from ..recording import places
@@ -38,10 +39,12 @@ def _fit(call: Call) -> Tag | None:
     unknown = arguments.unknown(given, _UNDERSTOOD, max(history.size, 20))
     history = history.unknown(f"the argument {unknown}") if unknown else history
     settings = [getattr(model, name, None) for name in ("order", "seasonal_order")]
-    fitted = forecasts.fit(type(model).__name__, history, series, settings)
+    order = forecasts.order_of(model)
+    fitted = forecasts.fit(type(model).__name__, history, series, settings, order)
     forecasts.remember(model, fitted, history)
     if call.name == "auto_arima":
         note_search(fitted)
+        offers.note(call.name, [fitted.outcome], "order", order=order)
     return predict(call) if call.name == "fit_predict" else None
 
 

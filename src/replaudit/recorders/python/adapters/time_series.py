@@ -88,7 +88,9 @@ def _fit(built: Any, history: History, results: Any, options: Any = ()) -> Model
     own = [vars(built).get(name) for name in _SETTINGS]
     settings = [[each for each in own if kind(each) in ("scalar", "list")], options]
     series = getattr(built, "endog", None)
-    model = forecasts.fit(type(built).__name__, history, series, settings)
+    model = forecasts.fit(
+        type(built).__name__, history, series, settings, forecasts.order_of(built)
+    )
     fit_statistics.of_statsmodels(model, results)
     return model
 

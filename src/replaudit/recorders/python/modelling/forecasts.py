@@ -13,7 +13,7 @@ from ..lineage.splicing import concatenate
 from ..lineage.steps import learning
 from ..lineage.tags import SideTable
 from ..recording import samples
-from ..recording.data_kinds import is_data, length, np, width
+from ..recording.data_kinds import is_data, is_integer, kind, length, np, width
 from ..recording.writer import trace
 from . import models, scores
 from .models import Model
@@ -79,7 +79,9 @@ def regressors_of(call: Call, regressors: Sequence[Any], periods: int) -> Lineag
     return _as_data(combine(found))
 
 
-def fit(name: str, history: History, series: Any, settings: Any) -> Model:
+def fit(
+    name: str, history: History, series: Any, settings: Any, order: Sequence[int] = ()
+) -> Model:
     kept = None if history.observed.all() else np.flatnonzero(history.observed)
     # The series is the model's feature too, so the shape that was found for it has taught it.
     learned = history.series.learned
@@ -91,10 +93,19 @@ def fit(name: str, history: History, series: Any, settings: Any) -> Model:
     whole = is_data(series) and length(series) == history.size
     # The digest is of the outcome alone, so it would take two fits with other regressors for one.
     data = [series] if whole and kept is None and not history.regressors.rooted else []
-    fitted = models.fit(name, model, data, settings=models.digest_of(name, settings))
+    fitted = models.fit(name, model, data, settings=models.digest_of(name, settings), order=order)
     if whole and width(series) == 1:
         samples.of_fit(fitted.fit, name, series, np.empty((history.size, 0)), False, kept)
     return fitted
+
+
+def order_of(model: Any) -> list[int]:
+    """An ARIMA's p, d, q, P, D and Q. Other models have none, nor has one with a list of lags."""
+    plain, seasonal = (vars(model).get(name) for name in ("order", "seasonal_order"))
+    if kind(plain) != "list" or kind(seasonal) != "list":
+        return []
+    order = [*plain, *seasonal[:3]]
+    return list(map(int, order)) if len(order) == 6 and all(map(is_integer, order)) else []
 
 
 def remember(holder: Any, model: Model, history: History) -> None:

@@ -9,6 +9,7 @@ glmnet_hooks <- function() {
   list(
     glmnet = fit_hook("glmnet", "x", "y", understands = understands),
     cv.glmnet = model_hook(note_penalty_search, c("x", "y", "weights"), understands = understands),
+    coef.glmnet = weights_hook("object", "lasso"),
     assess.glmnet = assessing_hook(),
     confusion.glmnet = assessing_hook(),
     roc.glmnet = assessing_hook()

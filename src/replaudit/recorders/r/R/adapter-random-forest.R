@@ -17,6 +17,7 @@ random_forest_hooks <- function(package = "randomForest") {
     randomForest.formula = forest(),
     randomForest.default = forest("x", "y"),
     print.randomForest = forest_printing_hook(),
+    importance.randomForest = weights_hook("x", "importance"),
     rfcv = model_hook(note_forest_folds, c("trainx", "trainy"), understands = understands),
     na.roughfix.data.frame = roughfix,
     na.roughfix.default = roughfix,

@@ -137,7 +137,9 @@ note_correlation <- function(value, frame, seen) {
   if (length(value) == 1L && is_study(mark_of(frame)$caller)) {
     score_pair("correlation", value, given)
   } else {
-    note_meeting(unlist(lapply(given, parts_of), recursive = FALSE))
+    parts <- unlist(lapply(given, parts_of), recursive = FALSE)
+    note_meeting(parts)
+    if (length(value) > 1L) emit_ranking("cor", Filter(has_rows, parts), "correlation")
   }
   # Simulated columns may be chosen by this, before anything else has given their rows ids.
   if (length(given) == 2L && length(value) > 1L && is_study(mark_of(frame)$caller)) {

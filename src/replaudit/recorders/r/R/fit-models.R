@@ -109,7 +109,8 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
       draws = as_array(draws),
       search = search,
       chosen = running_choices(design$terms),
-      weightless = design$weightless
+      weightless = design$weightless,
+      order = as_array(design$arima_order)
     )
   )
   sample_fit(id, paste(name, search, final), design, place)

@@ -94,11 +94,20 @@ series_fit <- function(value, name, data, frame, mark) {
   data <- leave_out(data, !stats::complete.cases(data$given$outcome))
   settings <- call_settings(frame)
   settings <- settings[!grepl("^(object|xreg|newxreg) ", settings)]
+  data$arima_order <- arima_order(model)
   fit <- emit_fit(name, data, settings, own_draws(name, mark, model))
+  if (name == "auto.arima") {
+    emit_offer(new_step(name, list(data$outcome)), "order", order = as_array(data$arima_order))
+  }
   if (is.null(state$taint)) {
     emit_summary(model, fit)
   }
   c(fit, list(own = if (complete) "unknown" else "fitted", series = list(estimated = TRUE)))
+}
+
+# p, d, q, P, D and Q.
+arima_order <- function(model) {
+  if (inherits(model, c("Arima", "arima0"))) as.integer(model[["arma"]][c(1L, 6L, 2L, 3L, 7L, 4L)])
 }
 
 forecast_parts <- c("mean", "lower", "upper", "pred", "se")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...lineage import origins
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, axis_of
+from ...lineage.steps import offers
 from ...modelling import scores, tentative_scores
 from ...recording.data_kinds import kind, shape, width
 from ..operations import arithmetic
@@ -54,10 +55,13 @@ def correlate(call: Call) -> Tag | None:
         scores.between("correlation", call.result.iloc[0, 1], len(table), left, right, None)
     else:
         tentative_scores.meeting(tag.size, tag.columns)
+        offers.note_correlations(call.name, tag.columns)
     return arithmetic.statistic(call, table, other, across=True)
 
 
 @method("corrwith")
 def correlate_columns(call: Call) -> Tag | None:
-    tentative_scores.meeting(len(call.subject), [c for tag in call.inputs() for c in tag.columns])
+    columns = [column for tag in call.inputs() for column in tag.columns]
+    tentative_scores.meeting(len(call.subject), columns)
+    offers.note_correlations(call.name, columns)
     return arithmetic.statistic(call, call.subject, call.argument(1, "other"), across=True)

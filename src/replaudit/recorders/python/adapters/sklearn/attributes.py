@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ...lineage.algebra import vector
+from ...lineage.algebra import Tag, vector
 from ...lineage.calls import Call, Follow, prepares
-from ...lineage.steps import learning
+from ...lineage.steps import learning, offers
 from ...lineage.tags import SideTable
 from ...modelling import models, scores
 from ...modelling.models import Model
@@ -15,6 +15,7 @@ from .estimators import candidates_of, own_scoring, scored_metric
 from .preprocessing import learned_by
 
 _WEIGHTS = ("feature_importances_", "scores_", "pvalues_", "support_", "ranking_", "variances_")
+_OFFERING = {"feature_importances_": "importance", "coef_": "lasso"}
 _LEFT_OUT = ("cv_values_", "cv_results_")
 _INNER_SCORES = (*_LEFT_OUT, "best_score_", "mse_path_", "scores_", "grid_scores_")
 _CHOSEN = ("alpha_", "C_", "l1_ratio_", "best_params_", "best_threshold_", "n_nonzero_coefs_")
@@ -70,5 +71,14 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: learning.apply_to(made, learned_by(estimator))
     if follow is None and name in _WEIGHTS:
         own = learned_by(estimator) or (models.weights(model, name) if model.fit else ())
-        return lambda call: learning.as_tag(length(call.result), own)
-    return follow
+        return _offering(lambda call: learning.as_tag(length(call.result), own), name, model)
+    return follow and _offering(follow, name, model)
+
+
+def _offering(follow: Follow, name: str, model: Model) -> Follow:
+    def noted(call: Call) -> Tag | None:
+        by = _OFFERING[name]
+        offers.note_weights(call.args[0], call.result, model.features, model.outcome, by)
+        return follow(call)
+
+    return noted if name in _OFFERING and model.fit else follow
