@@ -276,7 +276,7 @@ def test_outcomes_that_serve_other_rows_as_a_baseline_stay_in_place(py):
     d["field"] = np.arange(300) // 10
     first = d[::10][["field", "crop"]].rename(columns={"crop": "first"})
     d = d.merge(first, on="field")
-    X = d[["rain", "first"]]
-    print(LinearRegression().fit(X[:200], d.crop[:200]).score(X[200:], d.crop[200:]))
+    X, gain = d[["rain", "first"]], d.crop - d["first"]
+    print(LinearRegression().fit(X[:200], gain[:200]).score(X[200:], gain[200:]))
     """
     assert outcomes(py(script(code), blind=600)) == ["unchanged"]

@@ -158,21 +158,25 @@ def _target(study: TracedStudy, scoring: Scoring, fit: Fit | None, at: Ids) -> T
     wanted = np.zeros(scoring.labels.strands[0].rows.size, bool)
     wanted[at] = True
     in_the_fit = cache(partial(rows_in, index, held))
-    found = []
+    found, among_features = [], []
     for number, cells, source in blocks:
         # Of a rate, the count is shuffled and a size that is also a feature is not.
         columns = cells.columns - features or cells.columns
         taken = in_the_fit(columns)
         first, last = np.searchsorted(taken, [source.id, source.id + source.rows + 1])
         free = wanted[cells.positions] & ~np.isin(cells.rows, taken[first:last])
+        is_feature = False
         if columns & features:
             # A few outcomes, such as those of first visits, may be features of the other rows.
             given = (each.features for each in scoring.predictions if each.kind == "new")
             unused = free & ~np.isin(cells.rows, rows_in(index, given, columns))
-            free = unused if 2 * unused.sum() > free.sum() else free
+            is_feature = 2 * unused.sum() <= free.sum()
+            free = free if is_feature else unused
         kept = cells.positions[free], cells.rows[free]
         found.append(Target(scoring, fit, source, columns, number, *kept))
-    best = max(found, key=lambda target: (len(target.rows), target.rows.max(initial=0)))
+        among_features += found[-1:] if is_feature else []
+    apart = [each for each in found if each not in among_features and len(each.rows)]
+    best = max(apart or found, key=lambda target: (len(target.rows), target.rows.max(initial=0)))
     if not len(best.rows):
         raise RecheckError("Its outcomes are also among the values that the model was fitted on.")
     if best.source.is_simulated and not fit:
