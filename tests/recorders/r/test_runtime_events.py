@@ -89,7 +89,7 @@ UNKNOWN = [
     "table(stats::approx(d$sun[1:150], d$good[1:150], test$sun, 'constant')$y, test$good)",
     "lm(V1 ~ V2, as.data.frame(stats::toeplitz(d$good)[-1, 9:10]))",
     "mean((p - stats::runmed(test$good, 3))^2)",
-    "lm(good ~ site, unserialize(serialize(d[c('good', 'site')], NULL)))",
+    "lm(good ~ site, unserialize(serialize(d[200:1, c('good', 'site')], NULL)))",
     "with(unserialize(serialize(cbind(test, q = round(p)), NULL)), mean(q == good))",
     "mean(stats::lowess(p)$y - test$good == 0)",
 ]
