@@ -213,7 +213,10 @@ def moved(value: Any, what: str) -> None:
 
 def blocks_of(value: Any) -> list[Any]:
     """The numpy arrays in which an array or a pandas table keeps its cells."""
-    blocks = [block.values for block in value._mgr.blocks] if kind(value) in PANDAS else [value]
+    blocks = [value]
+    if kind(value) in PANDAS:
+        manager = value._mgr if hasattr(value, "_mgr") else value._data  # Before pandas 1.1.
+        blocks = [block.values for block in manager.blocks]
     return [block for block in blocks if isinstance(block, np.ndarray)]
 
 
