@@ -17,6 +17,11 @@ def test_sound_r_code_is_left_alone(r):
         cat("training MSE", mean((predict(a) - train$y)^2))
         f <- randomForest::randomForest(y ~ x, d)
         cat("out-of-sample MSE", mean((predict(f) - d$y)^2))
+        test_rest <- d[!(d$id %in% train$id), ]
+        test_grid <- data.frame(x = mean(train$x), y = 0)
+        j <- lm(y ~ x, train)
+        print(mean((predict(j, test_rest) - test_rest$y)^2))
+        print(mean((predict(j, test_grid) - test_grid$y)^2))
         kept <- runif(nrow(d)) < 0.7
         test_rows <- !kept
         h <- lm(mpg ~ wt, mtcars[kept, ])

@@ -95,7 +95,7 @@ def _overlap(fit: _WrittenFit, predict: Statement, score: Statement) -> str | No
         made = [
             s for s in script.statements if s.line < predict.line and name in script.assigned(s)
         ]
-        parents = script.variables(made[-1]) & fit.data
+        parents = _cut_from(script, made[-1]) & fit.data
         between = (s for s in script.statements if made[-1].line <= s.line < fit.statement.line)
         if parents and not any(parents.intersection(script.assigned(s)) for s in between):
             return f"is fitted on all of {min(parents)}, and scored on its part {name}"
@@ -109,6 +109,13 @@ def _overlap(fit: _WrittenFit, predict: Statement, score: Statement) -> str | No
         if set(filter(None, said)) == {Says.HELD_OUT}:
             return "is scored on the data that it was fitted on, and the score is called held out"
     return None
+
+
+def _cut_from(script: Script, statement: Statement) -> set[str]:
+    """The table of which a statement takes rows. Others that it names may be what it leaves out."""
+    first = statement.texts("name")[:1]
+    splits = any("split" in call for call in statement.texts("call"))
+    return {name for name in first if splits or not script.takes_whole(statement, name)}
 
 
 def unused_resamples(study: TracedStudy) -> Iterator[Fault]:
