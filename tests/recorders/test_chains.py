@@ -26,11 +26,9 @@ def test_a_group_with_lost_members_is_not_known_in_r(rscript):
         v <- rowSums(reshape(d, direction = 'wide', idvar = 'g', timevar = 'k')[-1], na.rm = TRUE)
         d <- data.frame(y = v, z = v)""",
     ]
-    written = [
-        f"d <- unserialize(serialize(d4, NULL))\n{mixture}\n{grouping}"
-        for mixture in mixtures
-        for grouping in groupings
-    ]
+    # The copy is made from text, so that nothing ties its values to the rows.
+    lose = "d <- eval(parse(text = deparse(d4[nrow(d4):1, ])))"
+    written = [f"{lose}\n{mixture}\n{grouping}" for mixture in mixtures for grouping in groupings]
     results = compare(R, rscript, "test", len(written), written)
     assert [str(result) for result in results if result.grade != LOST] == []
 
