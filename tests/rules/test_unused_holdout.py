@@ -115,8 +115,10 @@ def test_splitting_again_after_the_fit_is_one_fault(py):
         ('d[200:].to_csv("rest.csv")', "print(1 + 1)", ""),
         ("", "import fitting", ""),
         ("", "print(len(test))", ""),
+        ("", "test = test[1:]", ""),
+        ("", "# test data\ntest = [1]\nprint(len(test))", "#> unused-holdout warning"),
     ],
-    ids=["unrelated", "saved", "imported", "shared variable"],
+    ids=["unrelated", "saved", "imported", "shared variable", "changed variable", "own variable"],
 )
 def test_one_entry_is_judged_if_no_other_script_can_get_the_part(study, saving, other, mark):
     code = f"""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -71,10 +71,28 @@ def _may_be_used_elsewhere(study: TracedStudy, split: Split) -> bool:
     if any(path.suffix.lower() not in _ONLY_SHOWN for path in written):
         return True
     tables = split.held_out.tables
-    names = {PurePosixPath(place.file).stem for table in tables for place in table.site}
-    names |= {table.name for table in tables if table.name}
-    mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, names))})\b(?!\()")
-    return any(mention.search(line) for file in study.left_out for line in study.survey.lines(file))
+    stems = {PurePosixPath(place.file).stem for table in tables for place in table.site}
+    names = {table.name for table in tables if table.name}
+    return any(
+        any(_mention(stem).search(line) for stem in stems for line in lines)
+        or any(_takes_over(name, lines) for name in names)
+        for lines in map(study.survey.lines, study.left_out)
+    )
+
+
+def _mention(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.]){re.escape(name)}\b(?!\()")
+
+
+def _takes_over(name: str, lines: Iterable[str]) -> bool:
+    """A script that first assigns the name, from something else, has a variable of its own."""
+    mention = _mention(name)
+    code = (line for line in lines if not line.lstrip().startswith("#"))
+    first = next(filter(mention.search, code), None)
+    if first is None:
+        return False
+    assigned = re.match(rf"{re.escape(name)}\s*(<-|=(?!=))", first)
+    return not assigned or bool(mention.search(first, assigned.end()))
 
 
 def _origin(split: Split) -> Hashable:
