@@ -90,10 +90,22 @@ named_evidence <- function(code, env) {
       named[[name]] <- used_evidence(known, name, code)
     }
   }
-  if (!length(named) || any(term_calls %in% all.names(code))) {
+  if (!length(named) || any(term_calls %in% all.names(code)) || is_model_frame(code, env)) {
     return(named)
   }
   lapply(named, function(known) if (is.null(model_of(known$value))) known else known["fitted"])
+}
+
+# `m$model` and `model.frame(m)` hold just the columns that the model kept.
+is_model_frame <- function(code, env) {
+  if (!is.call(code) || length(code) < 2L || !call_name(code) %in% c("$", "model.frame")) {
+    return(FALSE)
+  }
+  owner <- code[[2L]]
+  forms <- list(call("$", owner, quote(model)), call("model.frame", owner))
+  is.symbol(owner) &&
+    any(vapply(forms, identical, NA, code)) &&
+    !is.null(model_of(settled_variable(as.character(owner), env)))
 }
 
 # data.table writes `..keep` for the variable `keep`. The body of a function has its own statements.
@@ -142,6 +154,7 @@ note_choice <- function(name, value, code, env) {
     if ((chose || length(unlist(evidence))) && is_rows_of_data(value, evidence)) {
       tables <- gathered_evidence(Filter(function(known) isTRUE(known$data), named))
       narrowed <- any(c("bake", "juice") %in% all.names(code)) ||
+        is.symbol(code[[2L]]) && is_model_frame(code[[3L]], env) ||
         !is.call(code[[2L]]) && is_narrowed(name, value, code[[3L]], env, evidence)
       evidence <- list(chosen = if (narrowed) evidence$chosen else tables$chosen)
       evidence$data <- if (length(evidence$chosen)) TRUE
