@@ -204,6 +204,46 @@ def test_python_cutoff_is_the_share_of_the_held_out_outcomes(py):
     """)
 
 
+def test_r_predictions_are_turned_back_by_the_held_out_outcomes(r):
+    r("""
+        d <- read.csv("plots.csv")
+        train <- d[1:200, ]
+        test <- d[201:300, ]
+        y <- test$crop
+        low <- min(train$crop)
+        span <- max(train$crop) - low
+        train$unit <- (train$crop - low) / span
+        unit <- predict(lm(unit ~ rain, train), test)
+        p <- unit * span + low
+        print(mean(((p - y) / (max(y) - min(y)))^2))
+        print(sqrt(mean((p - y)^2)) / diff(range(y)))
+        print(mean((p / sd(y) - y / sd(y))^2))
+        print(1 - sum((p - y)^2) / sum((y - mean(y))^2))
+        print(mean((mean(y) - y)^2))
+        back <- unit * diff(range(y)) + min(y)
+        print(mean(abs(back - y))) #> leaky-preprocessing warning
+    """)
+
+
+def test_the_frame_of_a_stepwise_model_holds_its_selection(r):
+    r("""
+        d <- read.csv("plots.csv")
+        d$wave <- sin(d$rain * 1000)
+        fair <- step(lm(crop ~ rain + wave, d[1:200, ]), trace = 0)
+        own <- fair$model
+        print(mean((predict(lm(crop ~ ., own), d[201:300, ]) - d$crop[201:300])^2))
+        chosen <- step(lm(crop ~ rain + wave, d), trace = 0)
+        test_error <- function(x) {
+          m <- lm(crop ~ . - fold, x[x$fold != 1, ])
+          held <- x[x$fold == 1, ]
+          mean((predict(m, held) - held$crop)^2) #> leaky-preprocessing error
+        }
+        kept <- chosen$model
+        kept$fold <- rep_len(1:3, nrow(kept))
+        print(test_error(kept))
+    """)
+
+
 def test_a_model_behind_the_features_must_not_have_seen_the_scored_rows(tmp_path, rscript):
     study = """
         d <- read.csv("plots.csv")

@@ -8,6 +8,7 @@ import numpy as np
 from replaudit.evidence import phrases
 from replaudit.evidence.choices.cutoffs import takes_classes
 from replaudit.evidence.choices.typed_selections import typed_selection
+from replaudit.evidence.rescaled_predictions import rescaling_steps
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
 from replaudit.provenance.earlier_models import earlier_models, setting_searches
@@ -44,6 +45,7 @@ class _Leak:
 
 def check(case: Case) -> Iterator[Fault]:
     yield from _learned_cutoffs(case)
+    yield from _learned_scales(case)
     searches = [same[0] for same in grouped(case.searches, lambda s: s.score.site).values()]
     yield from _typed_selections(case, [*case.distinct, *searches])
     found = [leaks for each in (*case.distinct, *searches) if (leaks := _all(case, each))]
@@ -230,6 +232,35 @@ def _learned_cutoffs(case: Case) -> Iterator[Fault]:
                     picture={"scored, and seen by the step": scored},
                     outcomes_used=[scoring],
                 )
+
+
+def _learned_scales(case: Case) -> Iterator[Fault]:
+    """A shuffle leaves a range or a mean as it was, so the blind rerun cannot show this."""
+    found = [
+        (steps, scoring)
+        for scoring in case.distinct
+        if scoring.in_fit == 0 and not scoring.mismatched
+        if (steps := rescaling_steps(case.provenance, scoring))
+    ]
+    for same in grouped(found, lambda pair: pair[0][0].site).values():
+        steps, scoring = same[0]
+        names = phrases.listed(list(dict.fromkeys(f"{s.step} at {s.place}" for s in steps)))
+        yield Fault(
+            severity="warning",
+            at=scoring.score,
+            evidence=scoring.evidence,
+            message=(
+                f"The predictions behind this {phrases.metric(scoring)} were rescaled by the "
+                f"scored rows' own outcome, through the {names}."
+            ),
+            mend="Turn the predictions back with the numbers that scaled the training outcome.",
+            related=[
+                *((step, "It sees the scored outcomes.") for step in steps),
+                *phrases.steps([each for _, each in same]),
+            ],
+            picture={"scored, and seen by the step": case.provenance.scored_rows(scoring)},
+            outcomes_used=[each for _, each in same],
+        )
 
 
 RULE = Rule("leaky-preprocessing", check)
