@@ -26,6 +26,14 @@ def test_a_change_that_pandas_now_ignores_asks_for_versions_that_made_it(bench):
     assert (options.era.year, options.dated) == (2025, {"Python"})
 
 
+def test_arguments_that_no_longer_go_together_ask_for_versions_that_took_them(bench):
+    done = bench.rerun(
+        {"a.py": "import pandas\npandas.DataFrame({'a': [1]}).drop(columns='a', axis=1)"}
+    )
+    (options,) = retries(open_study(bench.root), done, differs=False)
+    assert (options.era.year, options.dated) == (2025, {"Python"})
+
+
 def test_a_missing_file_asks_for_no_retry(bench):
     done = bench.rerun({"a.R": "set.seed(1)\nsample(3)\nread.csv('gone.csv')"})
     assert not list(retries(open_study(bench.root), done, differs=False))

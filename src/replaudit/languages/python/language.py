@@ -35,7 +35,8 @@ _STILL_WORKED = {
     r"'append'|'iteritems'|convert .*to (numeric|float)|agg function|package style"
     r"|Cannot subset columns": date(2022, 8, 31),
     r"'sparse'|'squared'|base_estimator|np\.(NaN|Inf)|Invalid frequency": date(2023, 6, 30),
-    r"KeyError: -?\d|Invalid value .* for dtype|ChainedAssignment": date(2025, 6, 30),
+    r"KeyError: -?\d|Invalid value .* for dtype|ChainedAssignment"
+    r"|specify both 'axis'": date(2025, 6, 30),
 }
 _ERRORS = Errors(
     missing_package=r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])"
@@ -48,7 +49,7 @@ _ERRORS = Errors(
     r"|InvalidParameterError|is not a valid package style|dtype size changed|Invalid frequency"
     r"|numeric_only|[Cc]ould not convert .*to (numeric|float)|agg function failed"
     r"|Invalid value .* for dtype|Cannot perform reduction|does not support (operation|reduction)"
-    r"|Cannot subset columns with|^KeyError: (0|-?1)$",
+    r"|Cannot subset columns with|[Cc]annot (specify|pass|use) both|^KeyError: (0|-?1)$",
     still_worked=_STILL_WORKED,
     out_of_reach=r"sklearn\.(cross_validation|grid_search)",
     follows=r"^NameError: name|CalledProcessError",
