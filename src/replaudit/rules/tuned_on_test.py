@@ -32,6 +32,8 @@ from replaudit.words.vocabulary import Says, prose_says
 _FEWEST_TRIED = 4
 # A setting that was typed in is the best of this many by chance less than one time in eight.
 _FEWEST_FOR_TYPED = 9
+# Fewer fits of different kinds are a comparison of models, though some may share a class.
+_FEWEST_ACROSS_KINDS = 9
 # A longer lag or a further variable costs a candidate a few of the rows.
 _NEARLY_ALL = 0.9
 
@@ -104,9 +106,23 @@ def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
                 f"behind this {phrases.metric(final)} were used to choose {phrases.models([final])}"
             )
             return _found(trials, final, severity, what, trials.leading_to(final))
-    if tested_apart or trials.is_mixed:
+    if tested_apart or (trials.is_mixed and not _is_one_search(trials, every)):
         return None
     return None if any(_rivals(trials, every)) else _best_reported(trials)
+
+
+def _is_one_search(trials: Trials, every: list[Trials]) -> bool:
+    """Several kinds of model are each tried in many ways, and one try of them all is picked.
+
+    A choice among means, or within each of several outcomes, only compares the kinds.
+    """
+    shown = None if trials.places else best_shown(trials)
+    if not shown or not shown.choice.candidates >= len(trials.scorings) >= _FEWEST_ACROSS_KINDS:
+        return False
+    kinds = [t for t in every if not t.is_mixed and t.first.score.id in trials.by_id]
+    is_searched = any(len({s.fits[0] for s in t.scorings}) >= _FEWEST_TRIED for t in kinds)
+    # A kind's own finding would name the same line.
+    return is_searched and not any(_fault(kind, every) for kind in kinds)
 
 
 def _was_for_validation(trials: Trials, tried: list[Scoring], used: Ids) -> bool:

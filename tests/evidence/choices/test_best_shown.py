@@ -91,3 +91,27 @@ for terms in models.values():
     hidden.append(model.score(test[terms], test.crop)) #> tuned-on-test warning
 print("best test R2", max(hidden))
 """)
+
+
+def test_the_ranges_of_groups_do_not_excuse_the_best_of_all(py):
+    py(f"""{START}
+from sklearn.linear_model import Lasso
+for kind in (Ridge, Lasso):
+    own = [error(kind(a).fit(train[x], train.crop)) for a in (0.01, 0.1, 1)]
+    print("test MSE from", min(own), "to", max(own))
+kinds = [error(kind().fit(train[x], train.crop)) for kind in (Ridge, Lasso)]
+print("test MSE", kinds, "best", min(kinds))
+means = []
+for kind in (Ridge, Lasso):
+    means.append(np.mean([error(kind().fit(train[x][n:], train.crop[n:])) for n in range(5)]))
+print("best test MSE", min(means))
+tried = []
+for kind in (Ridge, Lasso):
+    for alpha in (0.002, 0.02, 0.1, 0.2, 2):
+        model = kind(alpha).fit(train[x], train.crop)
+        tried.append(model.score(test[x], test.crop)) #> tuned-on-test warning
+print("best test R2", max(tried))
+for start in (0, 5):
+    part = tried[start : start + 5]
+    print("test R2 from", min(part), "to", max(part))
+""")

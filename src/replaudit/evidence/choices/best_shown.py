@@ -16,10 +16,18 @@ class Shown(NamedTuple):
 
 
 def best_shown(trials: Trials) -> Shown | None:
+    """The range of each group of scores does not excuse a best that is taken across groups."""
     ends = [(_end(trials, each), each) for each in _singled_out(trials)]
-    if any(end == "worst" for end, _ in ends):
+
+    def compared(shown: Shown) -> frozenset[int]:
+        return frozenset(trials.by_id.keys() & shown.choice.among)
+
+    ranges = {compared(each) for end, each in ends if end == "worst"}
+    # A worst with no other end beside it may be a running one, which compares two at a time.
+    if not ranges <= {compared(each) for end, each in ends if end != "worst"}:
         return None
-    return next((each for end, each in ends if end == "best"), None)
+    bests = (each for end, each in ends if end == "best")
+    return next((each for each in bests if all(part < compared(each) for part in ranges)), None)
 
 
 def are_side_by_side(trials: Trials) -> bool:
