@@ -58,7 +58,9 @@ def _locate(index: Any, key: Any, style: str) -> Any:
     if style == "iloc" or is_everything(key):
         return key % len(index) if is_integer(key) else subscripts.positions(key, len(index))
     if subscripts.is_mask(key) and (kind(key) != "series" or same_index(key.index, index)):
-        return np.flatnonzero(key.to_numpy(bool, na_value=False) if kind(key) == "series" else key)
+        # Only a nullable mask needs filling, and pandas before 1.0 has no `na_value`.
+        nullable = kind(key) == "series" and key.dtype != bool
+        return np.flatnonzero(key.to_numpy(bool, na_value=False) if nullable else np.asarray(key))
     if type(key) is list and set(map(type, key)) == {str}:
         found = list(map(index.get_loc, key))
         if set(map(type, found)) <= {int, np.int64}:
