@@ -1,4 +1,4 @@
-"""Held-out scores of a model that is written by hand in matrix algebra, which no trace shows."""
+"""Held-out scores of a model that is written by hand, in ways that no trace shows."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,8 @@ from replaudit.result import Remark
 from replaudit.words.lists import spelt
 from replaudit.words.vocabulary import Says, name_says
 
-_METRIC = re.compile(r"\b(acc|accuracy|accuracies|r?msp?es?|map?es?|brier|err|errors?)\b")
+_PLAIN_METRIC = re.compile(r"\b(accuracy|accuracies|r?msp?es?|map?es?|brier)\b")
+_METRIC = re.compile(rf"{_PLAIN_METRIC.pattern}|\b(acc|err|errors?)\b")
 _COMPARES = re.compile(r"==|!=|(\^|\*\*) ?2|\babs\(")
 _PRODUCT = re.compile(r"%\*%| @ |\bdot\(")
 
@@ -25,6 +26,8 @@ def unseen_scores(study: TracedStudy) -> Iterator[Remark]:
             for each in _reached(script, products)
             if _is_held_out_score(script, each) and each.function in (None, *called)
         ]
+        if not (written or study.provenance.scorings):
+            written = _announced(script, called)[:1]
         seen = _seen(study, script) if written else set()
         for statement in (each for each in written if each not in seen):
             yield Remark(
@@ -35,6 +38,23 @@ def unseen_scores(study: TracedStudy) -> Iterator[Remark]:
                 file=script.file,
                 line=statement.line,
             )
+
+
+def _announced(script: Script, called: set[str]) -> list[Statement]:
+    """The statements that name a metric, in a script that has rows to test and predicts them."""
+    live = [each for each in script.statements if each.function in (None, *called)]
+    names = {name for each in live for name in each.texts("target")}
+    predicts = any("pred" in spelt(name) for name in names | called)
+    if not (predicts and any(name_says(name) == Says.HELD_OUT for name in names)):
+        return []
+    return [
+        each
+        for each in live
+        if not each.handles
+        and any(
+            _PLAIN_METRIC.search(spelt(w)) for w in (*each.texts("target"), *each.texts("text"))
+        )
+    ]
 
 
 def _is_held_out_score(script: Script, statement: Statement) -> bool:
