@@ -259,7 +259,6 @@ def _learned_scales(case: Case) -> Iterator[Fault]:
                 *phrases.steps([each for _, each in same]),
             ],
             picture={"scored, and seen by the step": case.provenance.scored_rows(scoring)},
-            outcomes_used=[each for _, each in same],
         )
 
 

@@ -242,9 +242,9 @@ def test_leaks_that_no_adapter_knows(r):
         mean((p > mean(train$blight)) == test$blight)
         cutoff <- median(p[test$blight == 1])
         mean((p > cutoff) == test$blight)  #> held-out-outcomes-used error
-        fitted <- predict(lm(crop ~ slope, train), test)
-        steep <- cov(test$crop, test$slope) / cov(fitted, test$slope)
-        mean((test$crop - steep * fitted)^2)  #> held-out-outcomes-used error
+        f <- predict(lm(crop ~ slope, train), test)
+        g <- f * cov(test$crop, test$slope) / cov(f, test$slope)
+        mean((test$crop - g)^2) #> held-out-outcomes-used error #> leaky-preprocessing warning
         q <- p * sum(test$blight * test$rain) / sum(p * test$rain) / 2
         y <- test$blight
         -mean(y * log(q) + (1 - y) * log(1 - q))
