@@ -162,8 +162,8 @@ def test_what_is_out_of_sight_is_not_called_clean(py):
     assert sorted(gap.line for gap in py(source, whole=False).gaps) == lines
 
 
-def test_a_table_of_predictions_from_a_function_with_no_adapter(r):
-    audit = r(
+def test_a_librarys_table_of_predictions_keeps_its_rows(r):
+    r(
         """
         d <- read.csv("plots.csv")
         none <- caret::trainControl("none")
@@ -172,11 +172,9 @@ def test_a_table_of_predictions_from_a_function_with_no_adapter(r):
         print(mean(ranks$Overall))
         both <- caret::extractPrediction(list(m), d[, c("rain", "slope")], d$crop)
         part <- both[both$dataType == "Test", ]
-        print(sqrt(mean((part$pred - part$obs)^2)))
-        """,
-        whole=False,
+        print(sqrt(mean((part$pred - part$obs)^2))) #> in-sample-score warning
+        """
     )
-    assert [gap.line for gap in audit.gaps] == [8], audit.gaps
 
 
 READ = """

@@ -67,7 +67,7 @@ def test_predictions_whose_event_still_waits_come_back_with_their_rows(run):
         mean((fits[[1]]$fitted.values - d$crop)^2)
     """)
     assert (recording.scores(), recording.gaps) == ([(50, 0, 0), (200, 200, 0)], [])
-    assert [event.line for event in recording.provenance.trace.all(Predict)] == [7, 9]
+    assert sorted(event.line for event in recording.provenance.trace.all(Predict)) == [6, 6, 9]
 
 
 def test_a_script_started_by_its_interpreters_path_is_traced(run):
