@@ -17,7 +17,7 @@ class InnerScores:
 
     def __init__(self, provenance: Provenance, reported: Sequence[Scoring]) -> None:
         self._provenance = provenance
-        apart = (each for each in reported if each.in_fit == 0 and not each.mismatched)
+        apart = (each for each in reported if each.is_held_out)
         self._held_out = grouped(apart, lambda each: each.score.site)
         self._settings: dict[tuple[object, ...], set[str | None]] = defaultdict(set)
         for scoring in reported:

@@ -52,6 +52,11 @@ class Scoring:
     """The predictions that were averaged by group on their way to the score."""
 
     @property
+    def is_held_out(self) -> bool:
+        """No scored row was in the fit, and none is known to have met another row's label."""
+        return self.in_fit == 0 and not self.mismatched
+
+    @property
     def crossed(self) -> bool:
         """Whether each prediction met the labels of all the rows."""
         return _is_crossed(self.score)

@@ -140,7 +140,7 @@ def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
     found = [
         (step, scoring)
         for scoring in case.distinct
-        if scoring.in_fit == 0 and not scoring.mismatched
+        if scoring.is_held_out
         for number in scoring.predictions[0].features.learned
         if (step := provenance.trace.get(Learn, number))
         and step.kind == "transform"
@@ -165,7 +165,7 @@ def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
 
 
 def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault]:
-    held_out = (each for each in scorings if each.in_fit == 0 and not each.mismatched)
+    held_out = (each for each in scorings if each.is_held_out)
     found = [
         (scoring, fit, typed)
         for scoring in held_out
@@ -200,7 +200,7 @@ def _typed_selections(case: Case, scorings: Sequence[Scoring]) -> Iterator[Fault
 def _learned_cutoffs(case: Case) -> Iterator[Fault]:
     """A classifier's chances are cut at a summary of the scored rows' outcome, such as its mean."""
     provenance, named = case.provenance, set()
-    for scoring in (each for each in case.distinct if each.in_fit == 0 and not each.mismatched):
+    for scoring in (each for each in case.distinct if each.is_held_out):
         fit, scored = scoring.fits[0], provenance.scored_rows(scoring)
         later = set(scoring.score.predictions.learned) - {*scoring.predictions[0].features.learned}
         sample = case.samples.whole(fit.id) if later else []
@@ -239,7 +239,7 @@ def _learned_scales(case: Case) -> Iterator[Fault]:
     found = [
         (steps, scoring)
         for scoring in case.distinct
-        if scoring.in_fit == 0 and not scoring.mismatched
+        if scoring.is_held_out
         if (steps := rescaling_steps(case.provenance, scoring))
     ]
     for same in grouped(found, lambda pair: pair[0][0].site).values():

@@ -66,9 +66,7 @@ class Trials:
 
 
 def all_trials(study: TracedStudy) -> Iterator[Trials]:
-    held_out = [
-        s for s in study.provenance.scorings if s.fits and s.in_fit == 0 and not s.mismatched
-    ]
+    held_out = [s for s in study.provenance.scorings if s.fits and s.is_held_out]
     singles = []
     sites = grouped(held_out, lambda s: (s.score.site, s.score.metric)).values()
     for same in (own for site in sites for own in _columns(study, site)):

@@ -33,7 +33,7 @@ def takes_classes(scoring: Scoring) -> bool:
 
 def cutoffs(study: TracedStudy) -> Iterator[tuple[Trials, list[Cutoff]]]:
     """The held-out curves of each place that a point is picked from, and the scores that use it."""
-    held_out = [s for s in study.reported if s.in_fit == 0 and not s.mismatched]
+    held_out = [s for s in study.reported if s.is_held_out]
     of_classes = grouped(filter(takes_classes, held_out), lambda s: s.score.site).values()
     for same in grouped(held_out, lambda s: s.score.site).values():
         curves = Trials(study, same, within_curves=True)

@@ -194,7 +194,7 @@ class Presentation:
     def _tests(self) -> set[tuple[Place, ...]]:
         """The sites of the scores that are truly held out."""
         scorings = self._provenance.scorings
-        return {s.score.site for s in scorings if s.in_fit == 0 and not s.mismatched}
+        return {s.score.site for s in scorings if s.is_held_out}
 
     @cached_property
     def _also_held_out(self) -> set[tuple[Place, ...]]:
