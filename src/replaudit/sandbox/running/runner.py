@@ -10,6 +10,7 @@ from pathlib import Path
 from replaudit.languages.language import RECORDERS
 from replaudit.languages.registry import LANGUAGES
 from replaudit.result import Run, RunStatus
+from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Command, Isolation
@@ -40,6 +41,7 @@ class Runner:
     options: Options
     pins: Pins | None = None
     began: float = field(default_factory=time.time)
+    progress: Progress = lambda step: None
 
     def run(
         self, script: Script, number: int, dismissed: Callable[[], bool] = lambda: False
