@@ -27,6 +27,8 @@ def audit(
     recheck: bool = True,
     blind: float | None = None,
     twice: bool = False,
+    retry: bool = True,
+    resume: bool = False,
     sandbox: bool = True,
     accept: bool = False,
     sharers: int = 1,
@@ -37,6 +39,7 @@ def audit(
     The arguments are the options of `replaudit audit`. `memory` is bytes, or a size such as "8G".
     Without it, each of `sharers` audits that run at once gets its share of the default.
     Raises `Refusal` if the audit cannot start or the disk is full. Faults raise nothing.
+    After Ctrl-C or SIGTERM, the audit of what ran is written, and the interruption is raised again.
     """
     from dataclasses import replace
 
@@ -60,6 +63,7 @@ def audit(
         sandboxed=sandbox,
         run=run,
         twice=twice,
+        retry=retry,
     )
     if blind is not None:
         if not blind >= 0:
@@ -76,6 +80,7 @@ def audit(
         [Path(papers)] if isinstance(papers, str | PathLike) else list(map(Path, papers)),
         [name for name, limit in limits.items() if limit],
         accept,
+        resume,
     )
 
 

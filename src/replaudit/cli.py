@@ -26,11 +26,13 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
-        except (typer.Exit, KeyboardInterrupt):
+        except typer.Exit:
             raise
-        except SystemExit as ending:
+        except (KeyboardInterrupt, SystemExit) as ending:
+            for note in getattr(ending, "__notes__", ()):
+                crashes.announce(note)
             # This is how rich ends when its reader has gone.
-            if ending.code != 1:
+            if getattr(ending, "code", None) != 1:
                 raise
             crashes.announce("Its output was closed before the end. Send it to a file instead.")
         except BaseException as error:
@@ -97,6 +99,9 @@ BlindSeconds = Annotated[
 Twice = Annotated[
     bool,
     typer.Option("--twice", help="Run the study twice, to tell unseeded noise from differences."),
+]
+NoRetry = Annotated[
+    bool, typer.Option("--no-retry", help="Never try again with other packages or R's old sampler.")
 ]
 Accept = Annotated[
     bool,
@@ -165,6 +170,10 @@ def audit(
     no_recheck: NoRecheck = False,
     blind: BlindSeconds = None,
     twice: Twice = False,
+    no_retry: NoRetry = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the first script that had not ended.")
+    ] = False,
     accept: Accept = False,
     no_sandbox: Annotated[
         bool,
@@ -195,6 +204,8 @@ def audit(
             recheck=not no_recheck,
             blind=blind,
             twice=twice,
+            retry=not no_retry,
+            resume=resume,
             sandbox=not no_sandbox,
             accept=accept,
             progress=progress,
@@ -280,6 +291,7 @@ def batch(
     no_recheck: NoRecheck = False,
     blind: BlindSeconds = None,
     twice: Twice = False,
+    no_retry: NoRetry = False,
     accept: Accept = False,
 ) -> None:
     """Audit every package in a folder, and write an index. Run it again to resume.
@@ -304,6 +316,7 @@ def batch(
         recheck=not no_recheck,
         blind=blind,
         twice=twice,
+        retry=not no_retry,
         accept=accept,
     )
     out = out or audit_folder.default(folder)

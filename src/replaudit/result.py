@@ -9,7 +9,7 @@ FORMAT = 1
 Verdict = Literal["clean", "faults", "incomplete"]
 Severity = Literal["error", "warning", "note"]
 Evidence = Literal["traced", "inferred", "static"]
-RunStatus = Literal["ok", "failed", "timeout", "skipped"]
+RunStatus = Literal["ok", "failed", "timeout", "interrupted", "skipped"]
 TableStatus = Literal["matched", "close", "differs", "no-source", "inconclusive"]
 CellStatus = Literal["matched", "close", "differs", "shipped", "unmatched"]
 NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
@@ -271,7 +271,7 @@ class Environment(Struct, frozen=True, kw_only=True):
 
 
 class Audit(Struct, frozen=True, kw_only=True):
-    """A whole audit. Findings come gravest first."""
+    """A whole audit. Findings come gravest first. An `interrupted` one was stopped by its user."""
 
     format: int = FORMAT
     version: str
@@ -279,6 +279,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     date: str
     sandboxed: bool
     verdict: Verdict
+    interrupted: bool = False
     runs: tuple[Run, ...] = ()
     findings: tuple[Finding, ...] = ()
     fits: tuple[Fit, ...] = ()

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 from auditing import write_study
 
 from replaudit.pipeline.steps import run_audit
@@ -46,6 +49,40 @@ def test_the_old_sampler_is_kept_when_it_gives_the_shipped_output(tmp_path, rscr
     found = audit(tmp_path, {"a.R": script, "rows.csv": "row\n3\n4\n5\n7\n2"}, rscript=rscript)
     assert found.verdict == "clean"
     assert any("sampler" in change.message for change in found.interventions)
+
+
+def running(folder, out, **options):
+    """The audit, and each script that was started for it."""
+    steps = []
+    found = run_audit(folder, out, Options(**options), progress=steps.append)
+    return found, [step.split()[1] for step in steps if re.match(r"Running \S+ \(\d", step)]
+
+
+def test_a_table_with_no_source_is_no_reason_to_run_again(tmp_path, rscript):
+    example = Path(__file__).parents[2] / "audits/civil-war"
+    found, scripts = running(example, tmp_path, rscript=rscript, recheck=0, blind=0)
+    assert (found.tables[0].status, scripts) == ("no-source", ["onset.R"])
+
+
+def test_a_retry_takes_over_the_scripts_that_it_cannot_change(tmp_path, rscript):
+    files = {
+        "1.R": 'write.csv(read.csv("plots.csv")[1:200, ], "kept.csv", row.names = FALSE)',
+        "2.R": """
+            set.seed(1)
+            write.csv(data.frame(row = sample(10, 5)), "rows.csv", row.names = FALSE)
+            d <- read.csv("kept.csv")
+            i <- sample(200, 150)
+            m <- lm(crop ~ rain, d[i, ])
+            cat("Test MSE", mean((predict(m, d[-i, ]) - d$crop[-i])^2))
+        """,
+        "rows.csv": "row\n3\n4\n5\n7\n2",
+    }
+    write_study(tmp_path / "study", files)
+    found, scripts = running(tmp_path / "study", tmp_path / "out", rscript=rscript)
+    assert (found.verdict, scripts) == ("clean", ["1.R", "2.R", "2.R"])
+    (score,) = found.scores
+    assert (score.scored[0].source, score.blind.outcome) == ("plots.csv", "unchanged")
+    assert any("retry began at 2.R" in change.message for change in found.interventions)
 
 
 def test_an_accepted_finding_keeps_its_reason_and_still_counts(tmp_path, rscript):

@@ -29,6 +29,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     recheck: bool = True
     blind: float | None = None
     twice: bool = False
+    retry: bool = True
     accept: bool = False
 
 

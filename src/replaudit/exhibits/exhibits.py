@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
@@ -173,6 +173,18 @@ class Exhibits:
         if isinstance(event, Fit | Score):
             return not self._draws.keys().isdisjoint(event.all_draws)
         return not self._behind(output).isdisjoint(self._drawing)
+
+    def draws_behind(self, rows: Iterable[tuple[Output, int]]) -> set[int]:
+        """The draws on which some rows of outputs may rest, told as in `unseeded`."""
+        draws: set[int] = set()
+        scripts: set[int] = set()
+        for output, row in rows:
+            event = self.trace.by_id.get(output.origin_of(row).event or 0)
+            if isinstance(event, Fit | Score):
+                draws |= event.all_draws
+            else:
+                scripts |= self._behind(output)
+        return draws | {e.id for e in self.trace.all(Draw) if self.trace.runs[e.id] in scripts}
 
     @cached_property
     def _drawing(self) -> set[int]:

@@ -34,6 +34,7 @@ class Analysis:
     raised: Sequence[tuple[Finding, Fault]]
     lost: Sequence[Remark]
     dropped: Sequence[Remark] = ()
+    interrupted: bool = False
 
     @property
     def folder(self) -> Path:
@@ -75,6 +76,7 @@ def _assembled(analysis: Analysis) -> Audit:
         date=datetime.date.today().isoformat(),
         sandboxed=done.options.sandboxed,
         verdict="incomplete",
+        interrupted=analysis.interrupted,
         runs=tuple(replace(run, failures=in_cells(run.failures)) for run in done.runs),
         findings=found,
         fits=listing.fits(provenance),

@@ -1,64 +1,64 @@
 """Rerun a study, and again with more packages or those of its own time if that may go better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from replaudit.pipeline import differences
 from replaudit.pipeline.assembly import Analysis
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Remark
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.running.rerun import Start
 from replaudit.sandbox.running.retries import retries
-from replaudit.study.folder import Study
 
 _MAX_RETRIES = 4
 
 
-def best(
-    attempt: Callable[[Path, Options], Analysis],
-    study: Study,
+def improving(
+    attempt: Callable[[Path, Options, Start], Analysis],
     scratch: Path,
+    store: Path,
     options: Options,
     progress: Callable[[str], None],
-) -> Analysis:
-    """Each attempt fills a folder of its own in `scratch`."""
+) -> Iterator[Analysis]:
+    """The best attempt so far, after each. Each fills a folder of its own in `scratch`."""
     used: list[Options] = []
 
-    def tried(conditions: Options) -> Analysis:
+    def tried(conditions: Options, start: Start) -> Analysis:
         folder = scratch / f"attempt-{len(used)}"
         folder.mkdir()
         used.append(conditions)
-        return attempt(folder, conditions)
+        return attempt(folder, conditions, start)
 
-    kept = tried(options)
+    yield (kept := tried(options, Start(store)))
     in_vain = []
     for _ in range(_MAX_RETRIES):
-        offers = retries(study, kept.done, _differences(kept.audit) > 0)
-        conditions = next((each for each in offers if each not in used), None)
-        if conditions is None:
+        draws = differences.draws_behind(kept.case) if _differences(kept.audit) else set()
+        offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws)
+        retry = next((each for each in offers if each.options not in used), None)
+        if retry is None:
             break
-        more_packages = conditions.extras != kept.done.options.extras
+        more_packages = retry.options.extras != kept.done.options.extras
         progress(
             "Trying again with the packages that it asked for"
             if more_packages
             else "Trying again under the conditions of the study's own time"
         )
         try:
-            other = tried(conditions)
+            other = tried(retry.options, Start(store, kept.done, retry.kept))
         except Refusal as refusal:
             in_vain.append(str(refusal))
-            continue
-        now, before = _trouble(other.audit), _trouble(kept.audit)
-        # With a missing package in place, a script may get only as far as its next failure.
-        if now < before or (more_packages and now == before):
-            kept = other
         else:
-            changes = other.done.interventions
-            in_vain += [each.message for each in changes if each not in kept.done.interventions]
-    dropped = (
-        Remark(message=f"Another run, which did no better and was dropped: {m}") for m in in_vain
-    )
-    return replace(kept, dropped=tuple(dropped)) if in_vain else kept
+            now, before = _trouble(other.audit), _trouble(kept.audit)
+            # With a missing package in place, a script may get only as far as its next failure.
+            if now < before or (more_packages and now == before):
+                kept = other
+            else:
+                changes = other.done.interventions
+                in_vain += [each.message for each in changes if each not in kept.done.interventions]
+        dropped = (f"Another run, which did no better and was dropped: {m}" for m in in_vain)
+        yield replace(kept, dropped=tuple(Remark(message=message) for message in dropped))
 
 
 def _differences(audit: Audit) -> int:

@@ -12,6 +12,8 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox.isolation.workspace import remove
 from replaudit.study.inputs.digests import digest
 
+INTERRUPTED = "interrupted"
+
 _MARK = ".replaudit"
 _DRAFT = ".draft"
 _LETTER = "letter.md"
@@ -68,6 +70,17 @@ def publish(finished: Path, out: Path) -> None:
         if part.name in earlier:
             remove(part)
     _move(finished, out, [])
+
+
+def publish_beside(finished: Path, out: Path) -> None:
+    """Put an interrupted audit in a folder of the earlier one, with which it goes in its turn."""
+    earlier, holder = _listed(out) or list(_ALWAYS_OURS), out / _DRAFT / "beside"
+    (holder / INTERRUPTED).mkdir(parents=True)
+    _move(finished, holder / INTERRUPTED, [])
+    _spare(holder, out, earlier)
+    remove(out / INTERRUPTED)
+    (out / _MARK).write_text("\n".join(dict.fromkeys((*earlier, INTERRUPTED))))
+    (holder / INTERRUPTED).rename(out / INTERRUPTED)
 
 
 def amend(files: Path, out: Path) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from replaudit.pipeline import (
     saved_audit,
     saved_rerun,
     study_settings,
+    unfinished,
 )
 from replaudit.pipeline.assembly import Analysis
 from replaudit.pipeline.carrying_over import carried_over
@@ -31,7 +33,7 @@ from replaudit.rules import held_out_outcomes_used, registry
 from replaudit.rules.case import Case
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running.rerun import Rerun, rerun
+from replaudit.sandbox.running.rerun import Rerun, Start, rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.digests import contents
 from replaudit.study.inputs.opening import opened
@@ -48,11 +50,13 @@ def run_audit(
     papers: Sequence[Path] = (),
     fixed: Collection[str] = (),
     accept: bool = False,
+    resume: bool = False,
 ) -> Audit:
     """Audit `folder` and fill `out`. Raises `Refusal` if the audit cannot start.
 
     `fixed` names the limits that the user set. The study's settings may lower the others.
-    `accept` lets the study's own acceptances clear its findings.
+    `accept` lets the study's own acceptances clear its findings. `resume` goes on with an
+    unfinished audit in `out`. An interruption is raised again once what ran has been reported.
     """
     # The draft holds the study's values, and must go however the audit ends.
     with (
@@ -66,22 +70,42 @@ def run_audit(
         options = study_settings.limited(given, study, fixed)
         named = study_settings.papers(study, papers)
         digests = contents(study.root)
+        reached = unfinished.Reached()
 
-        def attempt(place: Path, conditions: Options) -> Analysis:
-            return analyse(study, rerun(study, place, conditions, progress), named, progress)
+        def attempt(place: Path, conditions: Options, start: Start) -> Analysis:
+            done = rerun(study, place, conditions, progress, start, reached.ran)
+            return analyse(study, done, named, progress)
 
-        best = attempts.best(attempt, study, draft, options, progress)
-        best = rerun_blind(best, progress)
-        audit = study_settings.limits_lowered(recheck(best, progress), given, best.done)
-        trace, samples = best.case.provenance.trace, best.case.samples
-        audit, done = withhold(audit, study, best.done, trace, samples)
-        audit = study_settings.accepting(audit, accept)
-        progress("Writing the report")
-        saved_rerun.keep(done, shipped, folder, digests, entries, named if papers else ())
-        saved_audit.save(audit, best.folder)
-        files.write(audit, best.folder)
-        audit_folder.publish(best.folder, out)
-    return audit
+        def write(best: Analysis, audit: Audit) -> tuple[Audit, Path]:
+            audit = study_settings.limits_lowered(audit, given, best.done)
+            trace, samples = best.case.provenance.trace, best.case.samples
+            audit, done = withhold(audit, study, best.done, trace, samples)
+            audit = study_settings.accepting(audit, accept)
+            saved_rerun.keep(done, shipped, folder, digests, entries, named if papers else ())
+            saved_audit.save(audit, best.folder)
+            files.write(audit, best.folder)
+            return audit, unfinished.publish(best, out)
+
+        prints = unfinished.fingerprint(study, digests, options)
+        with unfinished.storing(out, prints, resume, progress) as store:
+            try:
+                for best in attempts.improving(attempt, draft, store, options, progress):
+                    reached.best = best
+                reached.settled = True
+                best = reached.best = rerun_blind(best, progress)
+                audit = recheck(best, progress)
+                progress("Withholding the data's values, and writing the report")
+            except (KeyboardInterrupt, SystemExit) as ending:
+                if reached.done is None:
+                    raise
+                # The terminal may be what has gone.
+                with suppress(OSError, SystemExit):
+                    progress("Writing the audit of what ran. Interrupt again to go without it")
+                best = reached.salvaged(lambda done: analyse(study, done, named, lambda _: None))
+                ending.add_note(unfinished.parting_words(*write(best, best.audit)))
+                raise
+            with unfinished.holding_signals():
+                return write(best, audit)[0]
 
 
 def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progress) -> Analysis:
@@ -91,6 +115,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
     unrun = accounts.code_gaps(study, done, provenance)
     judge_tentative_scores(provenance, done.survey)
     lost = (*unrun, *accounts.trace_gaps(done, provenance))
+    progress("Comparing the paper with the outputs")
     compared = comparison.compare(study, done, provenance, papers, all_ran=not unrun)
     case = Case(
         provenance=provenance,
@@ -101,7 +126,12 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
         whole=accounts.is_whole(done.runs, lost),
         left_out=accounts.left_out(done.runs, lost),
     )
-    return Analysis(study, done, case, compared, registry.findings(case), lost)
+    progress("Applying the rules")
+    # An interrupted study may have left an output half written, or have yet to replace it.
+    raised = [
+        pair for pair in registry.findings(case) if not (done.interrupted and pair[0].difference)
+    ]
+    return Analysis(study, done, case, compared, raised, lost)
 
 
 def rerun_blind(analysis: Analysis, progress: Progress) -> Analysis:

@@ -31,6 +31,7 @@ OUTCOMES: dict[RunStatus, str] = {
     "ok": "ran to the end",
     "failed": "failed",
     "timeout": "ran out of time",
+    "interrupted": "was interrupted",
     "skipped": "did not run",
 }
 MARKS: dict[CellStatus, str] = {

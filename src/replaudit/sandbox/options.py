@@ -21,7 +21,7 @@ class Options:
     again on a fresh copy. `era` asks for the package versions of that day in the `dated`
     languages, and `old_sampler` for the `sample()` of R before 3.6. `extras` are packages that no
     import names, each after its language. `recheck` is the seconds for all rechecks, or 0 for none.
-    `blind` is the same for blind reruns.
+    `blind` is the same for blind reruns. `retry` allows tries under other conditions.
     """
 
     python: Path | None = None
@@ -33,6 +33,7 @@ class Options:
     printed: int = 64 * 2**20
     run: bool = True
     twice: bool = False
+    retry: bool = True
     recheck: float = 120
     blind: float = 600
     era: datetime.date | None = None

@@ -33,7 +33,7 @@ def test_recheck_agrees_with_the_mended_twin(audited, rule, language):
     assert {path.suffix for path in (out / "trace").iterdir()} == {"", ".jsonl", ".rows"}
 
 
-def test_no_capsule_outlives_a_terminated_audit(tmp_path, python):
+def test_a_terminated_audit_keeps_capsules_only_for_resuming(tmp_path, python):
     code = (
         "import os, pathlib, signal, sys, replaudit\n"
         "def stop(step):\n"
@@ -44,4 +44,7 @@ def test_no_capsule_outlives_a_terminated_audit(tmp_path, python):
     study = FIXTURES / "in-sample-score/python/faulty"
     ended = subprocess.run([sys.executable, "-c", code, study, python], cwd=tmp_path, check=False)
     assert ended.returncode == 128 + signal.SIGTERM
-    assert not any((tmp_path / "out").rglob("*.capsule"))
+    out = tmp_path / "out"
+    assert {path.relative_to(out).parts[:2] for path in out.rglob("*.capsule")} == {
+        ("logs", "resume")
+    }

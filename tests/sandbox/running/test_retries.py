@@ -3,26 +3,35 @@ from dataclasses import replace
 
 from msgspec.structs import replace as changed
 
+from replaudit.provenance.events import Draw
+from replaudit.provenance.trace import read_trace
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
+
+
+def offers(study, done, differs):
+    """With `differs`, a number that came out otherwise rests on every draw."""
+    trace = read_trace(done.trace)
+    draws = {draw.id for draw in trace.all(Draw) if differs}
+    return [retry.options for retry in retries(study, done, trace, draws)]
 
 
 def test_a_removed_function_asks_for_versions_that_had_it(bench):
     done = bench.rerun({"a.py": "import pandas\npandas.DataFrame().append({})", "b.R": "1"})
     study = open_study(bench.root)
-    (options,) = retries(study, done, differs=False)
+    (options,) = offers(study, done, differs=False)
     assert (options.era.year, options.dated) == (2022, {"Python"})
-    assert not list(retries(study, replace(done, options=options), differs=False))
+    assert not offers(study, replace(done, options=options), differs=False)
     stopped = replace(done, runs=tuple(changed(run, status="timeout") for run in done.runs))
-    assert list(retries(study, stopped, differs=False)) == [options]
+    assert offers(study, stopped, differs=False) == [options]
     too_late = replace(options, era=options.era.replace(year=2024))
-    assert list(retries(study, replace(done, options=too_late), differs=False)) == [options]
+    assert offers(study, replace(done, options=too_late), differs=False) == [options]
 
 
 def test_a_change_that_pandas_now_ignores_asks_for_versions_that_made_it(bench):
     code = "import pandas\nd = pandas.DataFrame({'a': [1, None]})\nd['a'].fillna(0, inplace=True)"
     done = bench.rerun({"a.py": code})
-    (options,) = retries(open_study(bench.root), done, differs=False)
+    (options,) = offers(open_study(bench.root), done, differs=False)
     assert (options.era.year, options.dated) == (2025, {"Python"})
 
 
@@ -30,31 +39,52 @@ def test_arguments_that_no_longer_go_together_ask_for_versions_that_took_them(be
     done = bench.rerun(
         {"a.py": "import pandas\npandas.DataFrame({'a': [1]}).drop(columns='a', axis=1)"}
     )
-    (options,) = retries(open_study(bench.root), done, differs=False)
+    (options,) = offers(open_study(bench.root), done, differs=False)
     assert (options.era.year, options.dated) == (2025, {"Python"})
 
 
 def test_a_missing_file_asks_for_no_retry(bench):
     done = bench.rerun({"a.R": "set.seed(1)\nsample(3)\nread.csv('gone.csv')"})
-    assert not list(retries(open_study(bench.root), done, differs=False))
+    assert not offers(open_study(bench.root), done, differs=False)
 
 
 def test_an_old_study_that_differs_gets_the_old_sampler(bench, tmp_path):
     done = bench.rerun({"a.R": "# Date: May 2016\nset.seed(1)\ncat(sample(10, 3))"})
-    assert not list(retries(open_study(bench.root), done, differs=False))
-    (options,) = retries(open_study(bench.root), done, differs=True)
+    assert not offers(open_study(bench.root), done, differs=False)
+    (options,) = offers(open_study(bench.root), done, differs=True)
     bench.out = tmp_path / "again"
     again = bench.rerun({}, **vars(options))
     assert bench.printed() == "3 4 5"
     assert "old sampler" in again.interventions[0].message
 
     bench.write({"renv.lock": json.dumps({"R": {"Version": "4.3.1"}})})
-    assert not list(retries(open_study(bench.root), done, differs=True))
+    assert not offers(open_study(bench.root), done, differs=True)
 
 
 def test_any_unexplained_error_of_an_old_study_asks_for_its_versions(bench):
     done = bench.rerun({"a.py": "[][1]"})
-    assert not list(retries(open_study(bench.root), done, differs=False))
+    assert not offers(open_study(bench.root), done, differs=False)
     bench.write({"README.md": "Created in 2021"})
-    (options,) = retries(open_study(bench.root), done, differs=False)
+    (options,) = offers(open_study(bench.root), done, differs=False)
     assert options.era.year == 2021
+
+
+def test_a_retry_starts_at_the_first_script_that_it_can_change(bench):
+    done = bench.rerun(
+        {
+            "1.R": "set.seed(1)\nx <- rnorm(5)\ny <- read.csv('gone.csv')",
+            "2.R": "set.seed(1)\ncat(sample(10, 3))",
+            "3.py": "print(1)",
+            "4.py": "import pandas\npandas.DataFrame().append({})",
+        }
+    )
+    study, trace = open_study(bench.root), read_trace(done.trace)
+    normal, picked = trace.all(Draw)
+
+    def starts(done, draw):
+        return [(r.options.old_sampler, r.kept) for r in retries(study, done, trace, {draw.id})]
+
+    assert starts(done, normal) == [(False, 3)]
+    assert starts(done, picked) == [(False, 3), (True, 1)]
+    assert starts(replace(done, writers={"model.pkl": 3, "d.rds": 1}), normal) == [(False, 2)]
+    assert starts(replace(done, options=replace(done.options, retry=False)), picked) == []

@@ -2,10 +2,11 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from replaudit.provenance.samples import importing_pandas_meanwhile
 from replaudit.result import Remark, Run
@@ -16,15 +17,26 @@ from replaudit.sandbox.environments.preparation import Prepared, prepare
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import standins
-from replaudit.sandbox.running.causes import Cause, not_run
+from replaudit.sandbox.running import checkpoints, standins
+from replaudit.sandbox.running.causes import Cause, failures, not_run
+from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
 from replaudit.sandbox.running.runner import Runner, log_of
 from replaudit.study.folder import Study
+from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
 
 _PATIENCE = 5
 _GRACE_SECONDS = 60
+_INTERRUPTED = "The audit was interrupted before this script had ended."
+_NOT_REACHED = "The audit was interrupted before this script's turn."
+
+
+class Conditions(NamedTuple):
+    """What a script ran under."""
+
+    prepared: Prepared
+    options: Options
 
 
 @dataclass(frozen=True)
@@ -34,8 +46,9 @@ class Rerun:
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
     `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
-    `causes` are the failures of all runs, with their kinds. `prepared` and `pins` serve a blind
-    rerun, and are not saved.
+    `causes` are the failures of all runs, with their kinds. `conditions` has each script's, which
+    differ where a retry went on from an earlier try. They and `pins` serve a blind rerun, and
+    `checkpoints` a retry. None of these is saved.
     """
 
     runs: tuple[Run, ...]
@@ -48,7 +61,8 @@ class Rerun:
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
     causes: tuple[Cause, ...] = ()
-    prepared: Prepared | None = None
+    conditions: tuple[Conditions, ...] = ()
+    checkpoints: tuple[Checkpoint, ...] = ()
     pins: Pins | None = None
     second: "Rerun | None" = None
 
@@ -57,34 +71,73 @@ class Rerun:
         """The paths that the rerun wrote, also where the bytes came out as shipped."""
         return frozenset(self.writers)
 
+    @property
+    def interrupted(self) -> bool:
+        return any(run.status == "interrupted" for run in self.runs)
 
-def rerun(study: Study, out: Path, options: Options, progress: Progress) -> Rerun:
-    """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked."""
-    study = study if options.run else study.idle()
+
+@dataclass(frozen=True)
+class Start:
+    """Where a rerun starts: after the scripts that have checkpoints in the `store`.
+
+    A retry also takes over the first scripts of an `earlier` try, as many as are `kept`.
+    """
+
+    store: Path | None = None
+    earlier: Rerun | None = None
+    kept: int = 0
+
+
+def rerun(
+    study: Study,
+    out: Path,
+    options: Options,
+    progress: Progress,
+    start: Start | None = None,
+    reached: Callable[[Rerun], None] = lambda done: None,
+) -> Rerun:
+    """Fill the empty folder `out` with `trace`, `logs` and `written`, and `second` if asked.
+
+    `reached` is given what has run, also when an interruption is on its way out.
+    """
+    study, start = study if options.run else study.idle(), start or Start()
     bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
-    prepared = prepare(study, bubblewrap, options, progress)
+    conditions = Conditions(prepare(study, bubblewrap, options, progress), options)
     pins = Pins(out.resolve() / FOLDER) if options.blind and study.scripts else None
     if pins:
         pins.folder.mkdir()
-    first = _once(study, out, out, prepared, options, progress, pins)
+    first = _Pass(study, out, out, conditions, start, progress, pins).run(reached)
     if not (options.twice and study.scripts):
         return first
     (out / "second").mkdir()
-    second = _once(
-        study, out / "second", out, prepared, options, lambda step: progress(f"{step} again")
+    start = replace(start, earlier=start.earlier.second if start.earlier else None)
+    again = _Pass(
+        study, out / "second", out, conditions, start, lambda step: progress(f"Second run: {step}")
     )
-    return replace(first, second=second)
+    try:
+        both = replace(first, second=again.run(lambda done: None))
+    except BaseException:
+        # No value would be withheld from half a second run.
+        workspace.remove(out / "second")
+        raise
+    reached(both)
+    return both
 
 
 @contextmanager
 def blind_rerun(
-    study: Study, first: Rerun, plan: str, scripts: int, finished: Callable[[Path], bool]
+    study: Study,
+    first: Rerun,
+    plan: str,
+    scripts: int,
+    finished: Callable[[Path], bool],
+    progress: Progress = lambda step: None,
 ) -> Iterator[Path]:
     """Run the first `scripts` again under a plan, until their trace is `finished`, and give that.
 
     Nothing of this run is kept.
     """
-    assert first.prepared and first.pins
+    assert first.conditions and first.pins
     audit = first.trace.parent
     out = audit.resolve() / "blind"
     out.mkdir()
@@ -94,28 +147,39 @@ def blind_rerun(
         # Shuffled outcomes may keep a fit from converging.
         slowest = max(run.seconds for run in first.runs[:scripts])
         timeout = min(first.options.timeout, _PATIENCE * slowest + _GRACE_SECONDS)
-        options = replace(first.options, timeout=timeout, recheck=0)
         with workspace.laid_out(out) as folders:
-            runner, _ = _set_up(
-                study, folders, audit, first.prepared, options, pins, lambda _: None
-            )
+            _copy(study, folders, audit, first.interpreters)
+            began = time.time()
             for number, script in enumerate(study.scripts[:scripts], 1):
+                # Under other conditions, predictions would change with no help from the outcomes.
+                prepared, options = first.conditions[number - 1]
+                same = Conditions(prepared, replace(options, timeout=timeout, recheck=0))
+                runner = _runner(folders, same, pins, began, progress)
                 runner.run(script, number, lambda: finished(folders.trace))
         yield folders.trace
     finally:
         workspace.remove(out)
 
 
-def _set_up(
-    study: Study,
+def _copy(
+    study: Study, folders: workspace.Folders, audit: Path, languages: Collection[str]
+) -> dict[str, int]:
+    """Copy the study, and give the time of each file that came out of a zip."""
+    workspace.copy_study(study.root, folders.copy, audit.resolve())
+    unpacked = list(study.zipped.unpack(folders.copy))
+    workspace.write_twins(study.twins, folders.code)
+    standins.write(folders.commands, languages)
+    return {file.relative_to(folders.copy).as_posix(): file.stat().st_mtime_ns for file in unpacked}
+
+
+def _runner(
     folders: workspace.Folders,
-    audit: Path,
-    prepared: Prepared,
-    options: Options,
+    conditions: Conditions,
     pins: Pins | None,
+    began: float,
     progress: Progress,
-) -> tuple[Runner, dict[Path, int]]:
-    """Copy the study. Also gives the time of each file that came out of a zip."""
+) -> Runner:
+    prepared, options = conditions
     writable = {folders.copy: Path("/study"), folders.trace: Path("/trace")}
     isolation = Isolation(
         prepared.bubblewrap,
@@ -123,68 +187,151 @@ def _set_up(
         folders.temporary,
         min(options.output, options.memory),
     )
-    workspace.copy_study(study.root, folders.copy, audit.resolve())
-    unpacked = {file: file.stat().st_mtime_ns for file in study.zipped.unpack(folders.copy)}
-    workspace.write_twins(study.twins, folders.code)
-    standins.write(folders.commands, prepared.interpreters)
     recording = {
         each.name: installer.with_recorder(found, prepared.bubblewrap, progress)
         for each, installer in INSTALLERS.items()
         if (found := prepared.interpreters.get(each.name))
     }
     interpreters = {**prepared.interpreters, **recording}
-    return Runner(folders, isolation, interpreters, prepared.survey, options, pins), unpacked
+    return Runner(folders, isolation, interpreters, prepared.survey, options, pins, began, progress)
 
 
-def _once(
-    study: Study,
-    out: Path,
-    audit: Path,
-    prepared: Prepared,
-    options: Options,
-    progress: Progress,
-    pins: Pins | None = None,
-) -> Rerun:
-    """`audit` is the folder that holds `out`, and is left out of the copy."""
-    runs, starts = [], []
-    causes: list[Cause] = []
-    changed: dict[str, int] = {}
-    interventions = list(prepared.interventions)
-    survey, interpreters = prepared.survey, prepared.interpreters
-    with workspace.laid_out(out.resolve()) as folders, importing_pandas_meanwhile(folders.trace):
-        if study.scripts:
-            progress("Copying the study")
-            runner, unpacked = _set_up(study, folders, audit, prepared, options, pins, progress)
-            for number, script in enumerate(study.scripts, 1):
-                progress(f"Running {script.path} ({number} of {len(study.scripts)})")
-                starts.append(time.time_ns())
+@dataclass
+class _Pass:
+    """One run through the scripts. `audit` holds `out`, and is left out of the copy."""
+
+    study: Study
+    out: Path
+    audit: Path
+    conditions: Conditions
+    start: Start
+    progress: Progress
+    pins: Pins | None = None
+    finished: list[Finished] = field(default_factory=list)
+    made: list[Checkpoint] = field(default_factory=list)
+
+    def run(self, reached: Callable[[Rerun], None]) -> Rerun:
+        study, options = self.study, self.conditions.options
+        changed: dict[str, int] = {}
+        ending = None
+        with (
+            workspace.laid_out(self.out.resolve()) as folders,
+            importing_pandas_meanwhile(folders.trace),
+        ):
+            if study.scripts:
+                origin, keeper = self._set_up(folders)
+                runner = _runner(folders, self.conditions, self.pins, origin.began, self.progress)
+                ending = self._run_scripts(runner, origin, keeper)
+                unpacked = {folders.copy / name: at for name, at in origin.unpacked.items()}
+                changed = workspace.keep_written(
+                    study.root, folders.copy, folders.written, options.output, unpacked
+                )
+            done = self._evidence(changed)
+        reached(done)
+        if ending:
+            raise ending
+        return done
+
+    @property
+    def _inherited(self) -> tuple[Checkpoint, ...]:
+        return self.start.earlier.checkpoints[: self.start.kept] if self.start.earlier else ()
+
+    def _set_up(self, folders: workspace.Folders) -> tuple[Origin, Keeper | None]:
+        """Bring the folders to where the next script finds them."""
+        (prepared, options), store = self.conditions, self.start.store
+        self.progress("Copying the study")
+        unpacked = _copy(self.study, folders, self.audit, prepared.interpreters)
+        pinned = (self.pins.hash_seed, self.pins.salt) if self.pins else None
+        origin = Origin(began=time.time(), unpacked=unpacked, pinned=pinned)
+        if store is None:
+            return origin, None
+        place = checkpoints.place(store, prepared, options, second=self.out != self.audit)
+        rest = range(len(self._inherited) + 1, len(self.study.scripts) + 1)
+        self.made += (*self._inherited, *checkpoints.saved(place, rest, options))
+        parts = [folders.copy, folders.trace, folders.logs]
+        parts += [self.pins.folder] if self.pins else []
+        if self.made:
+            self.progress(f"Taking over the run up to {self.made[-1].record.finished.run.script}")
+            origin = self.made[0].record.origin
+            checkpoints.redate(folders.copy, unpacked, origin.unpacked)
+            checkpoints.restore(self.made, folders, parts)
+            self.finished += (each.record.finished for each in self.made)
+            if self.pins and origin.pinned:
+                self.pins = Pins(self.pins.folder, None, *origin.pinned)
+        return origin, Keeper(place, folders.out, parts, self.made, options.output)
+
+    def _run_scripts(
+        self, runner: Runner, origin: Origin, keeper: Keeper | None
+    ) -> BaseException | None:
+        """Gives the interruption that cut them short, if any."""
+        scripts, first = self.study.scripts, len(self.finished)
+        limits = runner.options.timeout, runner.options.memory
+        started = time.time_ns()
+        try:
+            for number, script in enumerate(scripts[first:], first + 1):
+                self.progress(f"Running {script.path} ({number} of {len(scripts)})")
                 run, failed = runner.run(script, number)
-                runs.append(run)
-                causes += failed
-                interventions += standins.interventions(folders.trace, number, script.path)
-            changed = workspace.keep_written(
-                study.root, folders.copy, folders.written, options.output, unpacked
-            )
-    skipped = [
-        Run(
-            script=each.path,
-            language=each.language,
-            status="skipped",
-            cause=not_run(each, options),
+                ended = Finished(run=run, causes=tuple(failed), started=started, limits=limits)
+                self.finished.append(ended)
+                if keeper:
+                    keeper.keep(origin, ended)
+                started = time.time_ns()
+        except (KeyboardInterrupt, SystemExit) as ending:
+            if (count := len(self.finished)) < len(scripts):
+                run = _interrupted(runner, scripts[count], count + 1, started)
+                self.finished.append(Finished(run=run, causes=(), started=started, limits=limits))
+            return ending
+        return None
+
+    def _evidence(self, changed: Mapping[str, int]) -> Rerun:
+        study, out, (prepared, options) = self.study, self.out, self.conditions
+        ran = list(enumerate(study.scripts[: len(self.finished)], 1))
+        left = [(each, _NOT_REACHED) for each in study.scripts[len(ran) :]]
+        left += [(each, not_run(each, options)) for each in study.not_run]
+        skipped = [
+            Run(script=each.path, language=each.language, status="skipped", cause=cause)
+            for each, cause in left
+        ]
+        interventions = list(prepared.interventions)
+        earlier = (
+            self.start.earlier.conditions[: len(self._inherited)] if self.start.earlier else ()
         )
-        for each in study.not_run
-    ]
-    return Rerun(
-        runs=(*runs, *skipped),
-        trace=out / "trace",
-        survey=survey,
-        files=out / "written",
-        writers={path: max(bisect_right(starts, at), 1) for path, at in changed.items()},
-        printed=tuple(log_of(out / "logs", s, n, "stdout") for n, s in enumerate(study.scripts, 1)),
-        interpreters=interpreters,
-        options=options,
-        interventions=tuple(interventions),
-        causes=tuple(causes),
-        prepared=prepared,
-        pins=pins,
+        if earlier:
+            message = (
+                f"The retry began at {study.scripts[len(earlier)].path}. The scripts before it "
+                "were not run again, and keep the results and the conditions of an earlier try."
+            )
+            interventions.append(Remark(message=message))
+        for number, script in ran:
+            interventions += standins.interventions(out / "trace", number, script.path)
+        starts = [each.started for each in self.finished]
+        return Rerun(
+            runs=(*(each.run for each in self.finished), *skipped),
+            trace=out / "trace",
+            survey=prepared.survey,
+            files=out / "written",
+            writers={path: max(bisect_right(starts, at), 1) for path, at in changed.items()},
+            printed=tuple(log_of(out / "logs", script, n, "stdout") for n, script in ran),
+            interpreters=prepared.interpreters,
+            options=options,
+            interventions=tuple(interventions),
+            causes=tuple(cause for each in self.finished for cause in each.causes),
+            conditions=(*earlier, *[self.conditions] * (len(ran) - len(earlier))),
+            checkpoints=tuple(self.made),
+            pins=self.pins,
+        )
+
+
+def _interrupted(runner: Runner, script: Script, number: int, started: int) -> Run:
+    folders = runner.folders
+    log = log_of(folders.logs, script, number, "stdout")
+    log.touch()
+    return Run(
+        script=script.path,
+        language=script.language,
+        status="interrupted",
+        seconds=round((time.time_ns() - started) / 1e9, 2),
+        cause=_INTERRUPTED,
+        log=log.relative_to(folders.out).as_posix(),
+        failures=tuple(c.remark() for c in failures(folders.trace, number, runner.interpreters)),
     )

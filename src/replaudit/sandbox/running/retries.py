@@ -1,12 +1,15 @@
-"""Which other conditions are worth another whole rerun."""
+"""Which other conditions are worth another try, and from which script."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from replaudit.languages.r.language import R
-from replaudit.languages.registry import LANGUAGES
+from replaudit.languages.registry import LANGUAGES, SAVED_OBJECTS
+from replaudit.provenance.events import Draw, Start
+from replaudit.provenance.trace import Trace
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.causes import Cause
 from replaudit.sandbox.running.rerun import Rerun
@@ -21,7 +24,7 @@ _RECENT = timedelta(days=90)
 _AGED = timedelta(days=365)
 # R 3.6 came out in April 2019, and people take a while to update.
 _LAST_OLD_SAMPLER = date(2020, 6, 30)
-_SEEDS = re.compile(r"\bset\.seed\b")
+# These call sample(), which the trace does not show inside a fit.
 _SAMPLES = re.compile(
     r"\b(sample(\.int|\.split|_n|_frac)?|create(DataPartition|Folds|Resample)|boot|train|mice"
     r"|cv\.\w+|tune)\s*\("
@@ -29,47 +32,70 @@ _SAMPLES = re.compile(
 _CHOOSES_SAMPLER = re.compile(r"sample\.kind|RNGversion")
 
 
-def retries(study: Study, done: Rerun, differs: bool) -> Iterator[Options]:
-    """Best first. `differs` says that the study's tables or shipped outputs came out otherwise."""
+class Retry(NamedTuple):
+    """The first scripts, as many as are `kept`, cannot be changed by these options."""
+
+    options: Options
+    kept: int
+
+
+def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> Iterator[Retry]:
+    """Best first. `draws` are those on which a number rests that came out otherwise."""
     options = done.options
     failed = any(run.status == "failed" for run in done.runs)
     # A script goes on after a failure, and may then run out of time with nothing left to check.
     failed = failed or any(cause.kind == "changed_api" for cause in done.causes)
-    if not (failed or differs):
+    if not (options.retry and (failed or draws)):
         return
-    if extras := set(_extras(study, done)) - options.extras:
-        yield replace(options, extras=options.extras | extras)
+    extras = {c: extra for c, extra in _extras(study, done) if extra not in options.extras}
+    if extras:
+        more = replace(options, extras=options.extras.union(extras.values()))
+        yield Retry(more, _before(done, extras))
     written = era(study)
-    # No older version and no stream of random numbers brings back a file or a package.
-    unexplained = any(cause.kind == "unexplained" for cause in done.causes)
+    # No older version brings back a file or a package.
     aged = written is not None and written < date.today() - _AGED
-    changed = [cause.message for cause in done.causes if cause.kind == "changed_api"]
-    changed = [message for message in changed if not _OUT_OF_REACH.search(message)]
-    if (changed or (unexplained and aged)) and (languages := _failing_languages(study, done)):
-        day = _day(written, changed)
+    changed = [cause for cause in done.causes if cause.kind == "changed_api"]
+    changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
+    curable = [*changed, *(each for each in done.causes if aged and each.kind == "unexplained")]
+    if curable and (languages := _failing_languages(study, done, curable)):
+        day = _day(written, [cause.message for cause in changed])
         if not options.era or day < options.era:
-            yield replace(options, era=day, dated=options.dated | languages)
-    old = not written or written <= _LAST_OLD_SAMPLER
-    if (differs or unexplained) and old and not options.old_sampler and _samples(done):
-        yield replace(options, old_sampler=True)
+            older = replace(options, era=day, dated=options.dated | languages)
+            yield Retry(older, min([_before(done, curable), *_before_pickles(done, older.dated)]))
+    if draws and (not written or written <= _LAST_OLD_SAMPLER) and not options.old_sampler:
+        sampled = dict(_sampled(done, trace))
+        if not sampled.keys().isdisjoint(draws):
+            yield Retry(replace(options, old_sampler=True), min(sampled.values()) - 1)
 
 
-def _failing_languages(study: Study, done: Rerun) -> set[str]:
+def _before(done: Rerun, causes: Iterable[Cause]) -> int:
+    """How many scripts ran before the first of these failures."""
+    remarks = {cause.remark() for cause in causes}
+    return next((at for at, run in enumerate(done.runs) if remarks.intersection(run.failures)), 0)
+
+
+def _before_pickles(done: Rerun, dated: Collection[str]) -> Iterator[int]:
+    """Older packages may not open what newer ones pickled. R's saved objects are plain data."""
+    endings = tuple(end for end, each in SAVED_OBJECTS.items() if each != R and each.name in dated)
+    return (number - 1 for path, number in done.writers.items() if path.lower().endswith(endings))
+
+
+def _failing_languages(study: Study, done: Rerun, causes: Iterable[Cause]) -> set[str]:
     """Those whose versions can be chosen. A launcher's failure may lie in either."""
     installed = {name for name, each in done.interpreters.items() if not each.users_own}
     installed &= LANGUAGES.keys()
-    failing = {_language(study, cause) for cause in done.causes}
+    failing = {_language(study, cause) for cause in causes}
     return installed & failing if failing <= LANGUAGES.keys() else installed
 
 
-def _extras(study: Study, done: Rerun) -> Iterator[tuple[str, str]]:
+def _extras(study: Study, done: Rerun) -> Iterator[tuple[Cause, tuple[str, str]]]:
     """The packages that other packages load only when a certain function is called."""
     for cause in done.causes:
         language = LANGUAGES.get(_language(study, cause))
         if cause.package and language and language.name in done.interpreters:
             package = language.package_of(cause.package)
             if package and not language.own_files(cause.package, "", study.code):
-                yield language.name, package
+                yield cause, (language.name, package)
 
 
 def _language(study: Study, cause: Cause) -> str:
@@ -86,8 +112,20 @@ def _day(written: date | None, errors: list[str]) -> date:
     return min(days, default=date(date.today().year - _UNDATED_AGE, 12, 31))
 
 
-def _samples(done: Rerun) -> bool:
-    if R.name not in done.interpreters:
-        return False
-    code = "\n".join(line for lines in done.survey.sources.values() for line in lines)
-    return bool(_SEEDS.search(code) and _SAMPLES.search(code) and not _CHOOSES_SAMPLER.search(code))
+def _sampled(done: Rerun, trace: Trace) -> Iterator[tuple[int, int]]:
+    """The seeded draws that R's old sampler would change, each with the number of its script.
+
+    It uses up fewer random numbers, so it also changes the draws that follow a call of sample().
+    """
+    sources = done.survey.sources
+    if any(_CHOOSES_SAMPLER.search(line) for lines in sources.values() for line in lines):
+        return
+    for process in trace.processes:
+        if not any(isinstance(e, Start) and e.language == R.name for e in process.events[:1]):
+            continue
+        shifted = False
+        for draw in (each for each in process.events if isinstance(each, Draw) and each.seeded):
+            line = sources.get(draw.file, ())[draw.line - 1 : draw.line]
+            code = " ".join((f"{draw.function}(", *line))
+            if shifted := shifted or bool(draw.resample or _SAMPLES.search(code)):
+                yield draw.id, process.run

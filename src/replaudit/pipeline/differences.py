@@ -1,0 +1,43 @@
+"""The random draws behind the reported numbers that the rerun did not give."""
+
+from collections.abc import Iterator
+
+from replaudit.evidence import phrases
+from replaudit.exhibits.matching.tables import Comparison
+from replaudit.exhibits.outputs.output import Output
+from replaudit.provenance.events import Draw, Score
+from replaudit.rules.case import Case
+
+
+def draws_behind(case: Case) -> set[int]:
+    """The ids of the draws on which a differing number may rest."""
+    exhibits, trace = case.exhibits, case.provenance.trace
+    if not trace.all(Draw):
+        return set()
+    found = exhibits.draws_behind(_differing_rows(case))
+    # A table with no source points to no output, but may name the score that it reports.
+    words = " ".join(_words(table) for table in exhibits.tables if table.sourceless.any())
+    for score in trace.all(Score) if words else ():
+        if phrases.spelt_metric(score.metric).lower() in words:
+            found |= score.all_draws
+    return found
+
+
+def _differing_rows(case: Case) -> Iterator[tuple[Output, int]]:
+    exhibits = case.exhibits
+    for table in exhibits.tables:
+        # The missing part of a table may be made beside the part that was found.
+        partly = table.sourceless.any()
+        for judgement in table.judgements:
+            if (found := judgement.counterpart) and (partly or judgement.status == "differs"):
+                yield found.output, found.index[0]
+    for rewrite in exhibits.rewrites:
+        yield rewrite.rerun, 0
+    for quote in exhibits.quoted_numbers:
+        if quote.nearest and not (quote.found or quote.foreign):
+            yield quote.nearest.output, quote.nearest.index[0]
+
+
+def _words(table: Comparison) -> str:
+    sheet = table.exhibit.sheet
+    return " ".join((table.table.caption, *sheet.rows, *sheet.columns)).lower()
