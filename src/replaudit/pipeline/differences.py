@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from replaudit.evidence import phrases
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.exhibits.outputs.output import Output
 from replaudit.provenance.events import Draw, Score
@@ -18,7 +17,7 @@ def draws_behind(case: Case) -> set[int]:
     # A table with no source points to no output, but may name the score that it reports.
     words = " ".join(_words(table) for table in exhibits.tables if table.sourceless.any())
     for score in trace.all(Score) if words else ():
-        if phrases.spelt_metric(score.metric).lower() in words:
+        if score.metric.lower() in words:
             found |= score.all_draws
     return found
 

@@ -39,7 +39,7 @@ def trials(
     found: dict[Scoring, Trial] = {}
     wanted: list[Target] = []
     inner: list[Target] = []
-    experiment = _Experiment(study, done, traced)
+    experiment = _Experiment(study, done, traced, progress)
     for passes in scores_to_test(traced, accused):
         with _undecided(found, passes[0]):
             own = targets(traced, passes)
@@ -118,8 +118,11 @@ def _undecided(found: dict[Scoring, Trial], *scorings: Scoring) -> Iterator[None
 
 
 class _Experiment:
-    def __init__(self, study: Study, done: Rerun, traced: TracedStudy) -> None:
+    def __init__(
+        self, study: Study, done: Rerun, traced: TracedStudy, progress: Callable[[str], None]
+    ) -> None:
         self._study, self._done = study, done
+        self._progress = lambda step: progress(f"Blind rerun: {step}")
         self.first = Run(traced.provenance, traced.samples)
         self._run_of = traced.provenance.trace.runs
         self._began = time.monotonic()
@@ -141,7 +144,9 @@ class _Experiment:
         if plan and time.monotonic() - self._began > self._done.options.blind:
             raise RecheckError("Other scores used up the time for blind reruns.")
         finish = Finish(self._done.trace, [target.scoring.score.id for target in wanted])
-        again = blind_rerun(self._study, self._done, plan, self._scripts(wanted), finish.reached)
+        again = blind_rerun(
+            self._study, self._done, plan, self._scripts(wanted), finish.reached, self._progress
+        )
         with ExitStack() as stack:
             try:
                 trace = stack.enter_context(again)

@@ -25,6 +25,8 @@ class Suggestion(NamedTuple):
 def suggest(audit: Audit) -> Suggestion:
     if not wording.ran(audit):
         return Suggestion(None, "No script was run.")
+    if audit.interrupted:
+        return Suggestion(None, "The audit was interrupted.")
     total = sum(table.cells for table in audit.tables)
     if caveat := _why_unjudged(audit):
         # What has no source may have one in the part that was not checked.

@@ -131,7 +131,7 @@ def blind_rerun(
     plan: str,
     scripts: int,
     finished: Callable[[Path], bool],
-    progress: Progress = lambda step: None,
+    progress: Progress,
 ) -> Iterator[Path]:
     """Run the first `scripts` again under a plan, until their trace is `finished`, and give that.
 
