@@ -1,7 +1,8 @@
 """Audit the packages that have no finished audit, and keep the index up to date."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, as_completed
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,12 +12,15 @@ from replaudit.batch.job import AUDITS, PROGRESS, Conditions, Job, Outcome
 from replaudit.pipeline import audit_folder, crashes
 from replaudit.refusal import Refusal
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.study.inputs.text import tail
 from replaudit.study.inputs.tree import natural
 
 _MARK = ".replaudit-batch"
 # Only a zip can be opened. The others are listed as refused, so that none is overlooked.
 _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 _NO_PACKAGES = ("replaudit-out", "__MACOSX")
+_PAUSE_SECONDS = 10
+_STEP_BYTES = 4096
 
 
 def run_batch(
@@ -44,13 +48,36 @@ def run_batch(
         index.write(root.name, list(rows.values()), draft, out)
         progress(f"{len(waiting):,} to audit, {len(todo) - len(waiting):,} done earlier")
         sharers = min(pool.width, len(todo))
+        for job in waiting:
+            job.file("log").unlink(missing_ok=True)
         futures = {pool.submit(replace(job, sharers=sharers)): job for job in waiting}
-        for number, future in enumerate(as_completed(futures), 1):
+        for number, future in enumerate(_as_completed(futures, progress), 1):
             job = futures[future]
             rows[job] = index.row(job, _outcome(future))
             index.write(root.name, list(rows.values()), draft, out)
             progress(f"{job.name}: {rows[job].status} ({number:,} of {len(waiting):,})")
     return list(rows.values())
+
+
+def _as_completed(
+    futures: Mapping[Future[Outcome], Job], progress: Callable[[str], None]
+) -> Iterator[Future[Outcome]]:
+    """Whenever no audit has ended for a while, pass on the latest step of each that is running."""
+    waiting = set(futures)
+    told: dict[Job, str] = {}
+    while waiting:
+        ended, waiting = wait(waiting, _PAUSE_SECONDS, FIRST_COMPLETED)
+        yield from ended
+        for job in () if ended else (futures[each] for each in futures if each in waiting):
+            if (step := _latest_step(job)) != told.get(job, ""):
+                told[job] = step
+                progress(f"{job.name}: {step}")
+
+
+def _latest_step(job: Job) -> str:
+    with suppress(OSError):
+        return tail(job.file("log"), _STEP_BYTES).rstrip().rpartition("\n")[2]
+    return ""
 
 
 def _in(folder: Path) -> list[Path]:

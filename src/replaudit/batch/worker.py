@@ -13,6 +13,7 @@ from replaudit import api
 from replaudit.batch.job import Job, Outcome
 from replaudit.pipeline import crashes
 from replaudit.refusal import DiskFull, Refusal
+from replaudit.report.progress import Steps
 from replaudit.sandbox.isolation.supervision import exiting_on_signals
 
 
@@ -29,12 +30,13 @@ def main() -> None:
 def _audit(job: Job) -> Outcome:
     try:
         outcome = job.audited()
+        steps = Steps()
         api.audit(
             job.package,
             job.audit,
             **msgspec.structs.asdict(job.conditions),
             sharers=job.sharers,
-            progress=lambda step: print(ascii(step)[1:-1], flush=True),
+            progress=lambda step: print(ascii(steps.timed(step))[1:-1], flush=True),
         )
     except Exception as error:
         refused = isinstance(error, Refusal) and not isinstance(error, DiskFull)

@@ -13,6 +13,7 @@ from replaudit.exhibits.paper.reading import read_document
 from replaudit.provenance.provenance import Provenance
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
+from replaudit.sandbox.isolation.long_logs import cut_of
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
@@ -58,6 +59,7 @@ def compare(
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
     unread = any(trouble.file in done.written for trouble in gathered.troubles)
+    unread = unread or any(map(cut_of, done.printed))
     whole = all_ran and all(run.status == "ok" for run in done.runs) and not unread
     second = None
     if again := done.second:

@@ -180,3 +180,19 @@ def test_the_measures_of_a_confusion_table():
     table = Confusion(("FALSE", "TRUE"), ("no", "yes"), ((50, 10), (20, 20)))
     expected = {"accuracy": 0.7, "sensitivity": 2 / 3, "specificity": 5 / 7, "precision": 0.5}
     assert measures(table) == pytest.approx(expected | {"f1": 4 / 7, "kappa": 0.16 / 0.46})
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("a.py", "print('a', 1.5)\nprint('text\\n' * 10**6)\nprint('b', 2.5)\nprint('c', 3.5)"),
+        (
+            "a.R",
+            "cat('a 1.5\\n')\ncat(strrep('text\\n', 1e6))\ncat('b 2.5\\n')\ncat('c 3.5\\n')",
+        ),
+    ],
+)
+def test_a_cut_log_keeps_the_lines_that_printed_its_numbers(gathered, script, code):
+    found = gathered({script: code}, printed=2**12)
+    assert printed_at(found) == {1.5: 1, 2.5: 3, 3.5: 4}
+    assert ["printed too much" in each.message for each in found.troubles] == [True]

@@ -51,11 +51,15 @@ def test_a_memory_hog(bench, script, code):
 
 @pytest.mark.parametrize(
     ("script", "code"),
-    [("a.py", "while True: print('x' * 9999)"), ("a.R", "repeat message(strrep('x', 9999))")],
+    [
+        ("a.py", "for i in range(2000): print('x' * 9999)\nprint('done')"),
+        ("a.R", "for (i in 1:2000) message(strrep('x', 9999))\ncat('done\\n')"),
+    ],
 )
 def test_a_flood_of_text(bench, script, code):
-    (run,) = bench.run({script: code}, printed=MIB, timeout=60)
-    assert "printing more than 1 MiB" in run.cause
+    (run,) = bench.run({script: code}, printed=MIB, output=8 * MIB)
+    assert run.status == "ok"
+    assert bench.printed().endswith("done\n")
     assert max(log.stat().st_size for log in bench.out.glob("logs/*")) <= MIB
 
 

@@ -12,6 +12,7 @@ from replaudit.grouping import grouped
 from replaudit.provenance.events import Print
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark
+from replaudit.sandbox.isolation.long_logs import cut_of
 from replaudit.sandbox.running.rerun import Rerun
 
 _DOTS = re.compile(rb"\s\.\.\.\s+[-\d]")
@@ -22,6 +23,9 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
     for run, log in enumerate(done.printed, 1):
         script = done.runs[run - 1].script
         lines = log.read_bytes().splitlines(keepends=True)
+        if cut := cut_of(log):
+            message = f"{script} printed too much, and {cut.end - cut.start:,} bytes"
+            yield Remark(message=f"{message} in the middle of its log were not kept.", file=script)
         # Results come last, after whatever a long loop printed.
         if skipped := max(len(lines) - MOST_LINES + 1, 0):
             message = f"{script} printed {len(lines):,} lines, and only the last {MOST_LINES:,}"
@@ -29,7 +33,7 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
         # The end of a line says more than its start, which an earlier statement may have printed.
         ends = list(accumulate(map(len, lines)))[skipped:]
         marks = sorted(prints.get(run, ()), key=lambda mark: mark.offset)
-        offsets = [mark.offset for mark in marks]
+        offsets = [cut.moved(mark.offset) if cut else mark.offset for mark in marks]
         origins = [Origin(), *(Origin(mark.place if mark.file else None) for mark in marks)]
         for section in printed_text.read(b"".join(lines[skipped:]).decode(errors="replace")):
             last = (ends[line - 1] - len(lines[skipped + line - 1][-2:]) for line in section.lines)

@@ -16,6 +16,7 @@ from typing import Literal
 import psutil
 
 from replaudit.refusal import DiskFull
+from replaudit.sandbox.isolation import long_logs
 from replaudit.sandbox.isolation.bubblewrap import Command
 from replaudit.sandbox.options import Options
 from replaudit.study.inputs.text import tail
@@ -44,8 +45,12 @@ def supervise(
     options: Options,
     disk_use: Callable[[], int],
     dismissed: Callable[[], bool] = lambda: False,
+    meanwhile: Callable[[float], None] = lambda seconds: None,
 ) -> Ending:
-    """`logs` get the standard output and error. `disk_use` measures where the command writes."""
+    """`logs` get the standard output and error. `disk_use` measures where the command writes.
+
+    `meanwhile` is called many times a second, with the time that has passed.
+    """
     watch = _Watch(logs, options, disk_use)
     with logs[0].open("ab") as stdout, logs[1].open("ab") as stderr:
         process = psutil.Popen(
@@ -61,6 +66,7 @@ def supervise(
     status = exceeded = None
     try:
         while status is None and exceeded is None and not dismissed():
+            meanwhile(time.monotonic() - watch.start)
             with suppress(psutil.TimeoutExpired):
                 status = process.wait(_POLL_SECONDS)
             family = {each for each in family if _alive(each)} | _descendants(process)
@@ -68,7 +74,7 @@ def supervise(
     finally:
         _end(process, family)
         for log in logs:
-            os.truncate(log, min(log.stat().st_size, options.printed))
+            long_logs.shorten(log, options.printed)
     return Ending(-1 if status is None else int(status), time.monotonic() - watch.start, exceeded)
 
 
@@ -102,20 +108,24 @@ class _Watch:
         # Resident sizes are quick to read, but count the pages that forked workers share twice.
         if all(sum(map(size, processes)) > self.options.memory for size in (_resident, _own_share)):
             return "memory"
+        if self._floods_disk():
+            return "printed"
         if shutil.disk_usage(self.logs[0].parent).free < DISK_RESERVE:
             return "disk"
         if now < self.next_disk_check:
-            return self._printed()
+            return None
         limit = self.overflowed()
         self.next_disk_check = now + (time.monotonic() - now) / _DISK_SHARE
         return limit
 
     def overflowed(self) -> Limit | None:
-        return "output" if self.disk_use() > self.disk_limit else self._printed()
+        return "output" if self.disk_use() > self.disk_limit else None
 
-    def _printed(self) -> Limit | None:
-        printed = sum(log.stat().st_size for log in self.logs)
-        return "printed" if printed > self.options.printed else None
+    def _floods_disk(self) -> bool:
+        """Only a log that cannot be cut as it grows may stop a script."""
+        taken = sum(map(long_logs.room_taken, self.logs))
+        freed = [long_logs.free_middle(log, self.options.printed) for log in self.logs]
+        return not all(freed) and taken > self.options.output
 
 
 def _resident(process: psutil.Process) -> int:

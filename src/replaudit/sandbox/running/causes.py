@@ -18,6 +18,7 @@ from replaudit.result import Remark
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation.supervision import MAX_PROCESSES, Ending, Limit
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.running.whereabouts import Sighting
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import head, tail
 from replaudit.study.source.script import Script
@@ -85,16 +86,28 @@ def not_run(script: Script, options: Options) -> str:
     return f"{script.language} code is not run: only R and Python scripts are."
 
 
+def timed_out(script: str, options: Options, seen: Sighting | None) -> Cause:
+    stop = f"It was stopped at the time limit of {options.timeout:g} s"
+    cure = "Raise the limit with --timeout."
+    if seen is None:
+        return Cause(f"{stop}. {cure}", "time")
+    tracing = min(seen.tracing, options.timeout)
+    message = (
+        f"{stop}, and was last seen at {seen.place(script)}. About {tracing:.0f} s of that time "
+        f"({tracing / options.timeout:.0%}) went on replaudit's tracing. {cure}"
+    )
+    return Cause(message, "time", line=seen.line if seen.file == script else None)
+
+
 def stopped(ending: Ending, options: Options) -> Cause | None:
-    """The limit or the crash that cut a script short."""
+    """The crash, or the limit other than time, that cut a script short."""
     if ending.exceeded:
         message = {
-            "time": f"It was stopped at the time limit of {options.timeout:g} s. "
-            "Raise the limit with --timeout.",
             "memory": f"It was stopped at the memory limit of {_size(options.memory)}. "
             "Raise the limit with --memory.",
             "processes": f"It was stopped for running more than {MAX_PROCESSES} processes.",
-            "printed": f"It was stopped for printing more than {_size(options.printed)} of output.",
+            "printed": f"It was stopped for printing more than {_size(options.output)}, as its log "
+            "cannot be cut on this disk. Choose another with --out.",
             "output": f"It was stopped for writing more than {_size(options.output)} of output.",
         }[ending.exceeded]
         return Cause(message, ending.exceeded)

@@ -19,12 +19,14 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import causes, standins
 from replaudit.sandbox.running.causes import Cause
 from replaudit.sandbox.running.pins import Pins
+from replaudit.sandbox.running.whereabouts import Bulletins, Sighting, Whereabouts
 from replaudit.study.order.workdir import working_directory
 from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
 
 _DRIVERS = {"Shell": (), "Make": ("--always-make", "--keep-going", "--file")}
 _CAPSULE_FOLDERS = ("code", "data", "results")
+_WHEREABOUTS = "whereabouts"
 
 
 def log_of(logs: Path, script: Script, number: int, stream: str) -> Path:
@@ -49,18 +51,24 @@ class Runner:
         """The script is stopped once it is `dismissed`."""
         folders = self.folders
         stdout, stderr = (log_of(folders.logs, script, number, end) for end in ("stdout", "stderr"))
+        whereabouts = Whereabouts(folders.trace / _WHEREABOUTS, self.survey.sources)
+        # An earlier script has left its notes there, and may have locked the folder.
+        folders.trace.chmod(0o755)
+        workspace.remove(whereabouts.folder)
+        whereabouts.folder.mkdir()
         ending = supervise(
             self._command(script, number),
             (stdout, stderr),
             self.options,
             lambda: workspace.disk_use(*self.isolation.writable, folders.temporary),
             dismissed,
+            Bulletins(script.path, stdout, whereabouts, self.progress),
         )
         check_disk_space(ending, stderr, (folders.out, folders.temporary), self.options.output)
         if usage := causes.wanted_arguments(stdout, stderr):
             failed = [replace(usage, file=script.path)]
         else:
-            failed = self._failures(script, number, ending, stderr)
+            failed = self._failures(script, number, ending, stderr, whereabouts.latest())
         status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if failed else "ok"
         log = stderr if failed and stderr.stat().st_size else stdout
         cause = line = None
@@ -81,11 +89,15 @@ class Runner:
         )
         return run, failed
 
-    def _failures(self, script: Script, number: int, ending: Ending, stderr: Path) -> list[Cause]:
+    def _failures(
+        self, script: Script, number: int, ending: Ending, stderr: Path, seen: Sighting | None
+    ) -> list[Cause]:
         trace = self.folders.trace
         found = causes.failures(trace, number, self.interpreters)
         others = causes.missing_programs(stderr) if script.language in _DRIVERS else []
-        if stopped := causes.stopped(ending, self.options):
+        if ending.exceeded == "time":
+            others.append(causes.timed_out(script.path, self.options, seen))
+        elif stopped := causes.stopped(ending, self.options):
             others.append(stopped)
         if not (found or others):
             others = [
@@ -115,6 +127,7 @@ class Runner:
         variables = {
             "REPLAUDIT_ROOT": str(isolation.inside(copy)),
             "REPLAUDIT_TRACE": str(isolation.inside(folders.trace)),
+            "REPLAUDIT_WHEREABOUTS": str(isolation.inside(folders.trace / _WHEREABOUTS)),
             "REPLAUDIT_RUN": str(number),
             "REPLAUDIT_SCRIPT": script.path,
             "REPLAUDIT_BEGAN": str(self.began),

@@ -19,7 +19,7 @@ from ..blinding import pins, random_states
 from ..lineage.calls import load
 from ..recording import failures, places
 from ..recording.writer import trace
-from . import ending, interventions, output_origins, path_search
+from . import ending, interventions, output_origins, path_search, whereabouts
 from .failing import skipped_lines
 from .failing.statements import ScriptEnded
 from .hooks.mending import log
@@ -110,6 +110,7 @@ def run(mode: str, argv: list[str]) -> None:
     if pins.WANTED:
         pins.begin(tuple(argv))
     install()
+    whereabouts.watch()
     atexit.register(ending.end, os.getpid())
     places.job.frame = sys._getframe()
     skipped_lines.awaits_script = mode != "-c"

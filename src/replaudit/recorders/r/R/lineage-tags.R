@@ -112,6 +112,10 @@ has_traced_leaf <- function(x) {
 peek_variable <- function(name, env) {
   busy <- state$busy
   state$busy <- FALSE
-  on.exit(state$busy <- busy)
+  began <- .Internal(Sys.time())
+  on.exit({
+    state$busy <- busy
+    if (busy) state$tracing <- state$tracing - (.Internal(Sys.time()) - began)
+  })
   tryCatch(get0(name, env), error = function(e) NULL)
 }

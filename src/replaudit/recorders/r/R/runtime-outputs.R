@@ -13,7 +13,7 @@ note_outputs <- function(statement = NULL) {
   size <- log_size()
   last <- state$printing
   if (isTRUE(size > state$log_size) && !is.null(last)) {
-    fields <- c(statement_place(last), list(offset = as.integer(state$log_size)))
+    fields <- c(statement_place(last), list(offset = verbatim(sprintf("%.0f", state$log_size))))
     write_event("print", claim_ids(1L), fields)
   }
   state$log_size <- size

@@ -71,6 +71,9 @@ begin_statement <- function(statement, env, depth) {
   if (state$writing) {
     end_plain_write()
   }
+  if (.Internal(Sys.time()) > (statement$note_due %||% Inf)) {
+    note_whereabouts(statement)
+  }
   mark <- mark_at(depth) %||% new_mark(depth)
   mark$statement <- statement
   mark$env <- env

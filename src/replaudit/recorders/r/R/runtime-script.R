@@ -10,6 +10,7 @@ record <- function(arguments) {
   state$entry <- if (is.null(command$lines)) relative_path(arguments[1L]) else "-e"
   guarded({
     open_trace()
+    watch_whereabouts()
     reg.finalizer(state, emit_end, onexit = TRUE)
     show_own_arguments(command)
     follow_source()
@@ -180,7 +181,7 @@ load_script <- function(path, code = NULL, lines = NULL) {
 new_statement <- function(script, code, srcref, until) {
   id <- paste(script$file, srcref[1L], srcref[2L])
   fields <- list(script = script, code = code, id = id, first = srcref[1L], last = srcref[3L])
-  list2env(c(fields, until = until))
+  list2env(c(fields, until = until, note_due = 0))
 }
 
 # `once` says that the code is in no loop, and in no function that takes arguments. `loop` is
@@ -291,6 +292,7 @@ emit_end <- function(state) {
   guarded(note_outputs())
   guarded(note_attached())
   guarded(save_pins())
+  note_whereabouts(NULL)
   guarded({
     names <- sort(loadedNamespaces())
     versions <- lapply(names, function(name) unname(getNamespaceVersion(name)))

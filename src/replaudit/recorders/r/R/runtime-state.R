@@ -14,7 +14,7 @@ vapply <- base::vapply
 
 reset_state <- function() {
   state$busy <- FALSE
-  state$observations <- 0
+  state$observations <- state$tracing <- state$note_due <- 0
   for (name in c("tags", "models", "statements", "instrumented", "plain_bodies", "unpatched")) {
     state[[name]] <- utils::hashtab("address")
   }
@@ -60,7 +60,13 @@ guarded <- function(work, otherwise = NULL) {
   }
   state$busy <- TRUE
   state$observations <- state$observations + 1
-  on.exit(state$busy <- FALSE)
+  began <- .Internal(Sys.time())
+  on.exit({
+    state$busy <- FALSE
+    now <- .Internal(Sys.time())
+    state$tracing <- state$tracing + (now - began)
+    if (now > state$note_due) note_running_statement()
+  })
   if (state$observations < observations_before_compiling) {
     level <- .Internal(enableJIT(0L))
     on.exit(.Internal(enableJIT(level)), add = TRUE)
