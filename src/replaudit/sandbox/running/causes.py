@@ -93,10 +93,10 @@ def timed_out(script: str, options: Options, seen: Sighting | None) -> Cause:
         return Cause(f"{stop}. {cure}", "time")
     tracing = min(seen.tracing, options.timeout)
     message = (
-        f"{stop}, and was last seen at {seen.place(script)}. About {tracing:.0f} s of that time "
-        f"({tracing / options.timeout:.0%}) went on replaudit's tracing. {cure}"
+        f"{stop}, and was last seen at {seen.place(script)}. By replaudit's estimate, at least "
+        f"{tracing:.0f} s of that time ({tracing / options.timeout:.0%}) went on its tracing."
     )
-    return Cause(message, "time", line=seen.line if seen.file == script else None)
+    return Cause(f"{message} {cure}", "time", line=seen.line if seen.file == script else None)
 
 
 def stopped(ending: Ending, options: Options) -> Cause | None:
