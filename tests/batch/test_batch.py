@@ -18,6 +18,8 @@ from distributed import LocalCluster
 from filelock import FileLock
 from results import command
 
+from replaudit.batch import running
+
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
@@ -112,6 +114,12 @@ def test_the_status_is_that_of_the_worst_package(archive, python):
         shutil.copytree(FIXTURES / "in-sample-score/python" / kind, archive.folder / kind)
         assert archive.batch("--python", python, "--no-recheck").exit_code == status
     assert archive.statuses() == {"faulty": "faults", "fixed": "clean"}
+
+
+def test_a_batch_passes_on_the_steps_of_a_long_audit(archive, monkeypatch):
+    monkeypatch.setattr(running, "_PAUSE_SECONDS", 0.05)
+    archive.add("a", "import time\nprint(1)\ntime.sleep(4)")
+    assert "a.py is at line 3 after 0:00:02. Log: " in archive.batch().stderr
 
 
 def test_a_killed_audit_stops_no_other_and_is_tried_again(archive):

@@ -40,8 +40,10 @@ WAITING = {
 
 
 @pytest.mark.parametrize("script", WAITING)
-def test_a_time_out_names_the_line_and_does_not_take_waiting_for_tracing(bench, script):
+def test_a_time_out_names_the_line_and_does_not_take_waiting_for_tracing(bench, capsys, script):
     (run,) = bench.run({script: WAITING[script]}, timeout=6)
     assert (run.status, run.line) == ("timeout", 3)
     assert "last seen at line 3" in run.cause
     assert int(re.search(r"(\d+)%", run.cause)[1]) < 50
+    log = re.search(rf"{script} is at line 3 after 0:00:0\d. Log: (.*)", capsys.readouterr().out)
+    assert Path(log[1]).is_file()
