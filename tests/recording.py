@@ -38,8 +38,11 @@ class Recording:
         return index.numbers(index.units(index.main(lineage).rows)).tolist()
 
 
-def record(folder, script, interpreter, trace=None):
-    """Pass one `trace` folder to several calls to follow rows from script to script."""
+def record(folder, script, interpreter, trace=None, allowance=None):
+    """Pass one `trace` folder to several calls to follow rows from script to script.
+
+    An `allowance` of 0 lets go of loops as early as is permitted, and `math.inf` never does.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         trace = Path(trace or scratch)
         trace.mkdir(exist_ok=True)
@@ -49,6 +52,8 @@ def record(folder, script, interpreter, trace=None):
             "REPLAUDIT_TRACE": str(trace.resolve()),
             "REPLAUDIT_RUN": str(len(list(trace.glob("*.jsonl"))) + 1),
         }
+        if allowance is not None:
+            variables["REPLAUDIT_ALLOWANCE"] = str(allowance)
         done = subprocess.run(
             [interpreter, str(launcher), script],
             cwd=folder,

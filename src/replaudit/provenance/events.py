@@ -151,6 +151,14 @@ class Loop(Event, frozen=True, kw_only=True):
     pass
 
 
+class Untraced(Event, frozen=True, kw_only=True):
+    """A run of a loop has ended, and only `traced` of its `total` passes left events."""
+
+    loop: Count
+    total: Count
+    traced: Count
+
+
 class Source(Event, frozen=True, kw_only=True):
     kind: Literal["file", "bundled", "generated", "made"]
     name: str = ""
@@ -245,7 +253,8 @@ class Predict(Event, frozen=True, kw_only=True):
     fit: int | None = None
     rows: Count = 0
     features: Lineage = Lineage()
-    kind: Literal["new", "fitted", "out-of-bag", "left-out"] = "new"
+    kind: Literal["new", "fitted", "out-of-bag", "left-out", "untraced"] = "new"
+    like: int | None = None
     period: Lineage = Lineage()
     ahead: Vector | None = None
     ignored: str | None = None
@@ -343,7 +352,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
-    | Choose | Show | Subset | Plot
+    | Choose | Show | Subset | Plot | Untraced
 )  # fmt: skip
 
 
