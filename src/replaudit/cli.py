@@ -29,8 +29,7 @@ class _Commands(TyperGroup):
         except typer.Exit:
             raise
         except (KeyboardInterrupt, SystemExit) as ending:
-            for note in getattr(ending, "__notes__", ()):
-                crashes.announce(note)
+            _announce_notes(ending)
             # This is how rich ends when its reader has gone.
             if getattr(ending, "code", None) != 1:
                 raise
@@ -40,7 +39,15 @@ class _Commands(TyperGroup):
             if hasattr(error, "format_message"):
                 raise
             crashes.announce(crashes.explained(error))
+            _announce_notes(error)
         raise typer.Exit(crashes.STATUS)
+
+
+def _announce_notes(ending: BaseException) -> None:
+    """A library's notes may quote the study's data."""
+    for note in getattr(ending, "__notes__", ()):
+        if isinstance(note, crashes.Advice):
+            crashes.announce(note)
 
 
 app = typer.Typer(

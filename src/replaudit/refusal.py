@@ -5,6 +5,10 @@ class Refusal(Exception):
     """The audit cannot start. The message names the cause and the next step."""
 
 
+class CannotResume(Refusal):
+    """The unfinished audit in a folder is of another study, or was made with other options."""
+
+
 class DiskFull(Refusal):
     """The auditor's disk has no room, which says nothing about the study."""
 

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from distributed import LocalCluster
 from filelock import FileLock
 from results import command
 
+import replaudit
 from replaudit.batch import running
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -165,6 +167,26 @@ def test_an_interrupted_batch_leaves_nothing_running_and_resumes(archive, python
     archive.batch(*options)
     assert archive.statuses() == {"a": "incomplete", "b": "incomplete"}
     assert archive.written("a") == before
+
+
+@pytest.mark.parametrize(("edited", "scripts"), [(False, ["b.py"]), (True, ["a.py", "b.py"])])
+def test_an_interrupted_package_goes_on_unless_it_has_changed(archive, python, edited, scripts):
+    def interrupt(step):
+        if step.startswith("Running b.py"):
+            raise KeyboardInterrupt
+
+    archive.add("a")
+    (archive.folder / "a/b.py").write_text("print(2)")
+    with pytest.raises(KeyboardInterrupt):
+        replaudit.audit(
+            archive.folder / "a", archive.out / "audits/a", python=python, progress=interrupt
+        )
+    (archive.out / ".replaudit-batch").touch()
+    if edited:
+        archive.add("a", "print(3)")
+    assert archive.batch("--python", python).exit_code == 3
+    assert re.findall(r"Running (\S+)", (archive.out / "progress/a.log").read_text()) == scripts
+    assert [run.status for run in replaudit.load(archive.out / "audits/a").runs] == ["ok"] * 2
 
 
 def test_a_cluster_finishes_the_batch_when_a_worker_is_killed(archive):

@@ -1,10 +1,14 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from auditing import write_study
 
 from replaudit.pipeline.steps import run_audit
+from replaudit.rechecks.corrected import capsules
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.running import rerun
 
 MEANS = "mean\n" + "".join(f"{value}\n" for value in (70.123, 8.456))
 WRITES_MEANS = """
@@ -83,6 +87,84 @@ def test_a_retry_takes_over_the_scripts_that_it_cannot_change(tmp_path, rscript)
     (score,) = found.scores
     assert (score.scored[0].source, score.blind.outcome) == ("plots.csv", "unchanged")
     assert any("retry began at 2.R" in change.message for change in found.interventions)
+
+
+# Each has the code, and the table that it gives with the old sampler, which draws 3, 4, 5, 7, 2.
+REDRAWN = {
+    "labels": (
+        'cat(paste(c("North", "South", "East", "West", "Coast"), v, "\\n"), 1:20)',
+        ("North | 27.113", "South | 81.451", "East | 244.692", "West | 2208.348", "Coast | 9.025"),
+    ),
+    "shape": (
+        'write.csv(data.frame(v), "v.csv", row.names = FALSE)',
+        ("North | 27.113", "South | 81.451", "East | 244.692", "West | 2208.348", "Coast | 9.025"),
+    ),
+    "model": (
+        "m <- lm(y ~ x, data.frame(x = 1:10, y = exp(1:10 * 1.1))[i, ])",
+        ("Baseline | -1276.68 (657.53)", "Dose | 426.38 (144.87)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("likeness", REDRAWN)
+def test_a_table_with_no_source_gets_the_old_sampler_if_an_output_is_like_it(
+    tmp_path, rscript, likeness
+):
+    code, rows = REDRAWN[likeness]
+    table = "".join(f"| {row} |\n" for row in rows)
+    steady = 'print(lm(crop ~ rain, read.csv("plots.csv")))'
+    drawn = "set.seed(1)\ni <- sample(10, 5)\nv <- exp(i * 1.1) * (sum(i) - 20)"
+    files = {
+        "a.R": f"{steady}\n{drawn}\n{code}",
+        "paper.md": f"Table 1: Results\n\n| Item | Result |\n|---|---|\n{table}",
+        "replaudit.toml": 'paper = ["paper.md"]',
+    }
+    forbidden = audit(tmp_path, files, rscript=rscript, retry=False)
+    assert forbidden.tables[0].status == "no-source"
+    assert any("--no-retry" in change.message for change in forbidden.interventions)
+    found = audit(tmp_path, files, rscript=rscript)
+    assert (found.verdict, found.tables[0].status) == ("clean", "matched")
+
+
+def test_older_packages_begin_at_their_failure_and_leave_the_rechecks_before_it(
+    tmp_path, python, monkeypatch
+):
+    """The older packages are the same ones here, and only a variable tells them apart."""
+    prepare, replaying, replayed = rerun.prepare, capsules.replaying, []
+
+    def prepared(study, bubblewrap, options, progress):
+        found = prepare(study, bubblewrap, replace(options, era=None, dated=frozenset()), progress)
+        new = found.interpreters["Python"]
+        old = replace(new, variables={**new.variables, "OLDER": "1"})
+        return replace(found, interpreters={"Python": old}) if options.era else found
+
+    def watched(done, language, interpreter, seconds):
+        replayed.append("OLDER" in interpreter.variables)
+        return replaying(done, language, interpreter, seconds)
+
+    monkeypatch.setattr(rerun, "prepare", prepared)
+    monkeypatch.setattr(capsules, "replaying", watched)
+    files = {
+        "1.py": """
+            import pandas as pd
+            from sklearn.linear_model import LinearRegression
+            d = pd.read_csv("plots.csv")
+            d[:200].to_csv("kept.csv", index=False)
+            m = LinearRegression().fit(d[["rain"]], d.crop)
+            print("Test R2", m.score(d[["rain"]], d.crop))
+        """,
+        "2.py": """
+            import os, pandas as pd
+            d = pd.read_csv("kept.csv")
+            if "OLDER" not in os.environ:
+                d.append({})
+        """,
+    }
+    write_study(tmp_path / "study", files)
+    found, scripts = running(tmp_path / "study", tmp_path / "out", blind=0)
+    assert (scripts, [run.status for run in found.runs]) == (["1.py", "2.py", "2.py"], ["ok"] * 2)
+    assert replayed == [False]
+    assert 0 < found.findings[0].recheck.corrected < found.findings[0].recheck.reported
 
 
 def test_an_accepted_finding_keeps_its_reason_and_still_counts(tmp_path, rscript):

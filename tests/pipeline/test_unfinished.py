@@ -1,14 +1,20 @@
+import errno
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+import zipfile
+from unittest.mock import Mock
 
 import pytest
+import results
 from auditing import write_study
 
 import replaudit
-from replaudit.pipeline.unfinished import holding_signals
+from replaudit.pipeline.steps import run_report
+from replaudit.report.exports import files
 
 # The second script waits for as long as the test's gate exists, and has by then done damage.
 STUDY = {
@@ -106,18 +112,98 @@ def test_a_killed_audit_is_resumed(tmp_path, rscript):
     assert [score.blind.outcome for score in found.scores] == ["changed", "unchanged"]
 
 
-def test_a_signal_waits_until_the_audit_is_written():
-    written = []
+def interrupting(words):
+    """Progress that stands for Ctrl-C at the first step which starts with some words."""
 
-    def write():
-        with holding_signals():
-            signal.raise_signal(signal.SIGINT)
-            written.append(True)
+    def progress(step):
+        if step.startswith(words):
+            raise KeyboardInterrupt
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            write()
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert written
+    return progress
+
+
+def interrupted(study, out, words, **options):
+    with pytest.raises(KeyboardInterrupt):
+        replaudit.audit(study, out, progress=interrupting(words), **options)
+    return replaudit.load(out)
+
+
+def resumed(study, out, **options):
+    """The audit, and the steps that started a script."""
+    steps = []
+    found = replaudit.audit(study, out, resume=True, progress=steps.append, **options)
+    return found, [step.partition(" (")[0] for step in steps if re.search(r"\(\d+ of \d+\)", step)]
+
+
+def test_a_finding_that_a_pending_run_may_take_back_is_only_a_note(tmp_path, rscript):
+    study, out = tmp_path / "study", tmp_path / "out"
+    unreached = """
+        d <- read.csv("plots.csv")
+        m <- lm(crop ~ slope, d)
+        p <- predict(m, d)
+        cat("Test MSE", mean((p - d$crop)^2))
+    """
+    write_study(study, {"1.R": STUDY["1.R"], "2.R": unreached})
+    for words, kinds, verdict in (
+        ("Running 2.R", [("traced", "note"), ("static", "note")], "incomplete"),
+        ("Running again", [("traced", "note")] * 2, "incomplete"),
+        ("Working out", [("traced", "error")] * 2, "faults"),
+    ):
+        part = interrupted(study, out, words, rscript=rscript, resume=True)
+        assert [(each.evidence, each.severity) for each in part.findings] == kinds
+        assert (part.verdict, run_report(out)[0].findings) == (verdict, part.findings)
+
+
+def test_a_difference_waits_for_the_retry_that_may_explain_it(tmp_path, rscript):
+    study, out = tmp_path / "study", tmp_path / "out"
+    script = """
+        set.seed(1)
+        drawn <- sample(10, 5)
+        print(data.frame(share = drawn / 7 + c(1, 2, 3, 4, 5) * 10, row.names = letters[1:5]))
+        print(lm(crop ~ rain, read.csv("plots.csv")))
+    """
+    old = (10.4286, 20.5714, 30.7143, 41.0, 50.2857)
+    rows = "".join(f"| {name} | {share:.4f} |\n" for name, share in zip("abcde", old, strict=True))
+    paper = f"Table 1: Shares\n\n| Case | Share |\n|---|---|\n{rows}"
+    write_study(study, {"a.R": script, "paper.md": paper})
+    options = {"rscript": rscript, "papers": "paper.md"}
+    part = interrupted(study, out, "Trying again", **options)
+    for each in (part, run_report(out)[0], run_report(out, [study / "paper.md"])[0]):
+        assert (each.verdict, each.findings) == ("incomplete", ())
+        assert each.tables[0].status == "inconclusive"
+    whole, scripts = resumed(study, out, **options)
+    assert (whole.verdict, whole.tables[0].status) == ("clean", "matched")
+    assert scripts == ["Running a.R"]
+
+
+def test_a_second_run_and_zipped_data_are_resumed(tmp_path, rscript):
+    study, out = tmp_path / "study", tmp_path / "out"
+    first = 'write.csv(read.csv("plots.csv")[1:200, ], "kept.csv", row.names = FALSE)'
+    write_study(study, {"1.R": first, "3.R": STUDY["3.R"]})
+    with zipfile.ZipFile(study / "plots.csv.zip", "w") as packed:
+        packed.write(study / "plots.csv", "plots.csv")
+    (study / "plots.csv").unlink()
+    options = {"rscript": rscript, "twice": True, "recheck": False}
+    interrupted(study, out, "Running 3.R", **options)
+    interrupted(study, out, "Second run: Running 3.R", resume=True, **options)
+    assert not (out / "second").exists()
+    whole, scripts = resumed(study, out, **options)
+    assert (whole.verdict, scripts) == ("clean", ["Second run: Running 3.R"])
+    assert whole.scores[0].scored[0].source == "plots.csv"
+    for each in (out, out / "second"):
+        assert [path.name for path in (each / "written").iterdir()] == ["kept.csv"]
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError(), OSError(errno.ENOSPC, "No space")])
+def test_a_crash_keeps_what_ran(tmp_path, python, monkeypatch, error):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"a.py": "open('made.txt', 'w').write('1')"})
+    error.add_note("a value of the data")
+    with monkeypatch.context() as patched:
+        patched.setattr(files, "write", Mock(side_effect=error))
+        ended = results.command("audit", study, "--out", out, "--python", python)
+    assert (ended.exit_code, "--resume" in ended.stderr) == (2, True)
+    assert "a value" not in ended.stderr
+    assert (out / "logs/resume").stat().st_mode & 0o077 == 0
+    assert resumed(study, out, python=python)[1] == []
+    assert (out / "written/made.txt").read_text() == "1"

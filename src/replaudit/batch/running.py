@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from replaudit.batch import index, pools
 from replaudit.batch.job import AUDITS, PROGRESS, Conditions, Job, Outcome
 from replaudit.pipeline import audit_folder, crashes
 from replaudit.refusal import Refusal
-from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.sandbox.isolation.signals import exiting_on_signals
 from replaudit.study.inputs.text import tail
 from replaudit.study.inputs.tree import natural
 
@@ -37,6 +37,7 @@ def run_batch(
     audit_folder.check(out, root, _MARK, "batch")
     with (
         exiting_on_signals(),
+        _advising(),
         pools.cluster(scheduler) if scheduler else pools.local(jobs) as pool,
         audit_folder.locked(out, _MARK) as draft,
     ):
@@ -57,6 +58,15 @@ def run_batch(
             index.write(root.name, list(rows.values()), draft, out)
             progress(f"{job.name}: {rows[job].status} ({number:,} of {len(waiting):,})")
     return list(rows.values())
+
+
+@contextmanager
+def _advising() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit) as ending:
+        ending.add_note(crashes.Advice("The batch was interrupted. The same command resumes it."))
+        raise
 
 
 def _as_completed(

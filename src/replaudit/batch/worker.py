@@ -5,16 +5,17 @@ import os
 import signal
 import sys
 import threading
+from functools import partial
 
 import msgspec
 from filelock import FileLock
 
 from replaudit import api
 from replaudit.batch.job import Job, Outcome
-from replaudit.pipeline import crashes
-from replaudit.refusal import DiskFull, Refusal
+from replaudit.pipeline import crashes, unfinished
+from replaudit.refusal import CannotResume, DiskFull, Refusal
 from replaudit.report.progress import Steps
-from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.sandbox.isolation.signals import exiting_on_signals
 
 
 def main() -> None:
@@ -31,13 +32,18 @@ def _audit(job: Job) -> Outcome:
     try:
         outcome = job.audited()
         steps = Steps()
-        api.audit(
+        audit = partial(
+            api.audit,
             job.package,
             job.audit,
             **msgspec.structs.asdict(job.conditions),
             sharers=job.sharers,
             progress=lambda step: print(ascii(steps.timed(step))[1:-1], flush=True),
         )
+        try:
+            audit(resume=unfinished.is_resumable(job.audit))
+        except CannotResume:
+            audit()
     except Exception as error:
         refused = isinstance(error, Refusal) and not isinstance(error, DiskFull)
         return Outcome(status="refused" if refused else "crashed", reason=crashes.explained(error))

@@ -13,17 +13,17 @@ from replaudit.exhibits.paper.reading import read_document
 from replaudit.provenance.provenance import Provenance
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
-from replaudit.sandbox.isolation.long_logs import cut_of
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
+from replaudit.words.grammar import joined
 
 _MANY_TABLES = 5
 
 
 @dataclass(frozen=True)
 class Compared:
-    """`gaps` are the papers that could not be read."""
+    """`gaps` are the papers that could not be read, and the numbers that could not be judged."""
 
     exhibits: Exhibits
     gaps: tuple[Remark, ...]
@@ -58,9 +58,8 @@ def compare(
         limits.append(Remark(message="Tables of the paper that have no numbered caption."))
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
-    unread = any(trouble.file in done.written for trouble in gathered.troubles)
-    unread = unread or any(map(cut_of, done.printed))
-    whole = all_ran and all(run.status == "ok" for run in done.runs) and not unread
+    all_ran = all_ran and all(run.status == "ok" for run in done.runs)
+    whole = all_ran and not gathered.missed
     second = None
     if again := done.second:
         second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)
@@ -74,6 +73,13 @@ def compare(
         )
         gaps.append(Remark(message=message, file=papers[0].file))
         exhibits = replace(exhibits, papers=())
+    if all_ran and gathered.missed and (spared := exhibits.spared()):
+        message = (
+            f"The source of some numbers in {joined(spared)} may lie in output that was not read, "
+            f"so they could not be checked. {gathered.missed[0].message} Have the study write "
+            "those numbers to a small file, or print less."
+        )
+        gaps.append(Remark(message=message, file=gathered.missed[0].file))
     return Compared(exhibits, tuple(gaps), (*limits, *gathered.troubles))
 
 

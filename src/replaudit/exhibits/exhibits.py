@@ -10,7 +10,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from replaudit.exhibits.document import Document
+from replaudit.exhibits.document import Document, Table
 from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.paper_table import PaperTable
@@ -61,13 +61,29 @@ class Exhibits:
     @cached_property
     def tables(self) -> list[Comparison]:
         """The captioned tables that hold numbers."""
+        return [self._excused(compare(table, self._sources)) for table in self._captioned]
+
+    def spared(self) -> list[str]:
+        """The parts of the paper that would be faulted, if only the run were known to be whole."""
+        labels = []
+        for each in self.tables:
+            if each.status != "differs" and (each.counts["unmatched"] or each.counts["shipped"]):
+                strict = self._excused(compare(each.table, replace(self._sources, whole=True)))
+                labels += [each.table.label] * (strict.status in ("differs", "no-source"))
+        doubted = (each for each in self.quoted_numbers if each.quantity and each.nearest)
+        in_prose = any(not (each.found or each.foreign) for each in doubted)
+        return [*filter(None, labels), *["the paper's text"] * in_prose]
+
+    @cached_property
+    def _captioned(self) -> list[Table]:
         tables = (table for paper in self.papers for table in paper.tables)
-        captioned = [table for table in tables if table.label and fold(table.grid).origins]
-        if not captioned:
-            return []
+        return [table for table in tables if table.label and fold(table.grid).origins]
+
+    @cached_property
+    def _sources(self) -> Outputs:
         # A file that the paper brings in would only match itself.
         own = {file for paper in self.papers for file in paper.files}
-        outputs = Outputs(
+        return Outputs(
             rerun=OutputIndex(self._rerun),
             shipped=OutputIndex(
                 [each for each in self.outputs if each.shipped and each.path not in own]
@@ -75,10 +91,9 @@ class Exhibits:
             whole=self.whole,
             unseeded=self.unseeded,
             any_unseeded=self._any_unseeded(),
-            paper=[PaperTable.of(table) for table in captioned],
+            paper=[PaperTable.of(table) for table in self._captioned],
             rewritten={each.shipped: each for each in self._twins},
         )
-        return [self._excused(compare(table, outputs)) for table in captioned]
 
     @cached_property
     def quoted_numbers(self) -> list[QuotedNumber]:

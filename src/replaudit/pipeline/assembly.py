@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -19,12 +20,18 @@ from replaudit.rules.rule import Fault
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
+# The scripts with their retries and their second run, and the blind reruns.
+Pending = Literal["reruns", "blind"]
+
+_PENDING = "The audit was interrupted, and a run that it had yet to make may give them."
+
 
 @dataclass(frozen=True)
 class Analysis:
     """`raised` has each finding with its fault. `lost` are the gaps that no rule tells of.
 
-    `dropped` tells of other attempts, which did no better.
+    `dropped` tells of other attempts, which did no better. An `interrupted` audit may have runs
+    `pending`.
     """
 
     study: Study
@@ -35,6 +42,7 @@ class Analysis:
     lost: Sequence[Remark]
     dropped: Sequence[Remark] = ()
     interrupted: bool = False
+    pending: tuple[Pending, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -56,7 +64,10 @@ def _assembled(analysis: Analysis) -> Audit:
         replace(each, cell=survey.cell(each.file, each.line), related=in_cells(each.related))
         for each, _ in analysis.raised
     )
-    tables = tuple(map(TableListing(provenance).table, compared.exhibits.tables))
+    comparisons = compared.exhibits.tables
+    if "reruns" in analysis.pending:
+        comparisons = [each.excused(_PENDING) for each in comparisons]
+    tables = tuple(map(TableListing(provenance).table, comparisons))
     gaps = (
         *analysis.lost,
         *accounts.evidence_gaps(study, done, case, compared),

@@ -13,6 +13,10 @@ from replaudit.sandbox.running.rerun import Start
 from replaudit.sandbox.running.retries import retries
 
 _MAX_RETRIES = 4
+_FORBIDDEN = Remark(
+    message="Other packages or R's old sampler may cure a failure or a differing number of this "
+    "run. They were not tried, because of --no-retry."
+)
 
 
 def improving(
@@ -38,6 +42,9 @@ def improving(
         offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws)
         retry = next((each for each in offers if each.options not in used), None)
         if retry is None:
+            break
+        if not options.retry:
+            yield replace(kept, dropped=(_FORBIDDEN,))
             break
         more_packages = retry.options.extras != kept.done.options.extras
         progress(

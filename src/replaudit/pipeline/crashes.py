@@ -17,12 +17,18 @@ _LONGEST = 300
 _PACKAGE = Path(__file__).parents[1]
 
 
+class Advice(str):
+    """A note that replaudit adds to an exception, to say what was kept and how to go on."""
+
+
 @contextmanager
 def refusing_full_disk() -> Iterator[None]:
     try:
         yield
     except (OSError, Refusal) as error:
-        raise _full_disk(error) or error from error.__cause__
+        told = _full_disk(error) or error
+        told.__notes__ = getattr(error, "__notes__", [])
+        raise told from error.__cause__
 
 
 def explained(error: BaseException) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaudit.exhibits.matching.tables import Comparison
+from replaudit.exhibits.matching.lookalikes import lookalikes
 from replaudit.exhibits.outputs.output import Output
 from replaudit.provenance.events import Draw, Score
 from replaudit.rules.case import Case
@@ -15,7 +15,8 @@ def draws_behind(case: Case) -> set[int]:
         return set()
     found = exhibits.draws_behind(_differing_rows(case))
     # A table with no source points to no output, but may name the score that it reports.
-    words = " ".join(_words(table) for table in exhibits.tables if table.sourceless.any())
+    sheets = [(t.table.caption, t.exhibit.sheet) for t in exhibits.tables if t.sourceless.any()]
+    words = " ".join(" ".join((caption, *s.rows, *s.columns)) for caption, s in sheets).lower()
     for score in trace.all(Score) if words else ():
         if score.metric.lower() in words:
             found |= score.all_draws
@@ -30,13 +31,10 @@ def _differing_rows(case: Case) -> Iterator[tuple[Output, int]]:
         for judgement in table.judgements:
             if (found := judgement.counterpart) and (partly or judgement.status == "differs"):
                 yield found.output, found.index[0]
+        if partly:
+            yield from lookalikes(table.exhibit, table.sourceless, exhibits.outputs)
     for rewrite in exhibits.rewrites:
         yield rewrite.rerun, 0
     for quote in exhibits.quoted_numbers:
         if quote.nearest and not (quote.found or quote.foreign):
             yield quote.nearest.output, quote.nearest.index[0]
-
-
-def _words(table: Comparison) -> str:
-    sheet = table.exhibit.sheet
-    return " ".join((table.table.caption, *sheet.rows, *sheet.columns)).lower()

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from replaudit.pipeline.assembly import Pending
 from replaudit.privacy import key
 from replaudit.provenance import samples, trace
 from replaudit.result import Run
@@ -46,7 +47,10 @@ class Pass(Struct, frozen=True, kw_only=True):
 
 
 class Record(Struct, frozen=True, kw_only=True):
-    """`papers` were named by the user: relative to the study if inside it, and else absolute."""
+    """`papers` were named by the user: relative to the study if inside it, and else absolute.
+
+    `pending` are the runs that an interruption prevented.
+    """
 
     format: Literal[1] = 1
     study: str
@@ -57,6 +61,7 @@ class Record(Struct, frozen=True, kw_only=True):
     survey: Survey
     first: Pass
     second: Pass | None = None
+    pending: tuple[Pending, ...] = ()
 
     def lost(self, folder: Path) -> str | None:
         """The first piece of evidence that is no longer as the rerun left it."""
@@ -90,6 +95,7 @@ def keep(
     contents: dict[str, str],
     entries: Sequence[str],
     papers: Sequence[Path],
+    pending: tuple[Pending, ...],
 ) -> None:
     """Delete the data's values from a finished rerun, and save its record beside it."""
     record = Record(
@@ -101,6 +107,7 @@ def keep(
         survey=done.survey,
         first=_kept(done),
         second=_kept(done.second) if done.second else None,
+        pending=pending,
     )
     save(record, done.trace.parent, key.load(done.trace.parent))
 

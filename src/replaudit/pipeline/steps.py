@@ -31,7 +31,7 @@ from replaudit.report.exports import files
 from replaudit.result import Audit
 from replaudit.rules import held_out_outcomes_used, registry
 from replaudit.rules.case import Case
-from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.sandbox.isolation.signals import exiting_on_signals, holding_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun, Start, rerun
 from replaudit.study.folder import Study
@@ -70,7 +70,7 @@ def run_audit(
         options = study_settings.limited(given, study, fixed)
         named = study_settings.papers(study, papers)
         digests = contents(study.root)
-        reached = unfinished.Reached()
+        reached = unfinished.Reached(pending=("reruns", "blind") if options.blind else ("reruns",))
 
         def attempt(place: Path, conditions: Options, start: Start) -> Analysis:
             done = rerun(study, place, conditions, progress, start, reached.ran)
@@ -81,18 +81,21 @@ def run_audit(
             trace, samples = best.case.provenance.trace, best.case.samples
             audit, done = withhold(audit, study, best.done, trace, samples)
             audit = study_settings.accepting(audit, accept)
-            saved_rerun.keep(done, shipped, folder, digests, entries, named if papers else ())
+            chosen = named if papers else ()
+            saved_rerun.keep(done, shipped, folder, digests, entries, chosen, best.pending)
             saved_audit.save(audit, best.folder)
             files.write(audit, best.folder)
-            return audit, unfinished.publish(best, out)
+            with holding_signals():
+                return audit, unfinished.publish(best, out)
 
         prints = unfinished.fingerprint(study, digests, options)
         with unfinished.storing(out, prints, resume, progress) as store:
             try:
                 for best in attempts.improving(attempt, draft, store, options, progress):
                     reached.best = best
-                reached.settled = True
+                reached.passed("reruns")
                 best = reached.best = rerun_blind(best, progress)
+                reached.passed("blind")
                 audit = recheck(best, progress)
                 progress("Withholding the data's values, and writing the report")
             except (KeyboardInterrupt, SystemExit) as ending:
@@ -104,7 +107,7 @@ def run_audit(
                 best = reached.salvaged(lambda done: analyse(study, done, named, lambda _: None))
                 ending.add_note(unfinished.parting_words(*write(best, best.audit)))
                 raise
-            with unfinished.holding_signals():
+            with holding_signals():
                 return write(best, audit)[0]
 
 
@@ -127,11 +130,7 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
         left_out=accounts.left_out(done.runs, lost),
     )
     progress("Applying the rules")
-    # An interrupted study may have left an output half written, or have yet to replace it.
-    raised = [
-        pair for pair in registry.findings(case) if not (done.interrupted and pair[0].difference)
-    ]
-    return Analysis(study, done, case, compared, raised, lost)
+    return Analysis(study, done, case, compared, registry.findings(case), lost)
 
 
 def rerun_blind(analysis: Analysis, progress: Progress) -> Analysis:
@@ -180,7 +179,9 @@ def run_report(
             with reopened(folder, earlier, study, papers) as saved:
                 audit = study_settings.with_reasons(earlier, saved.study.settings)
                 done = saved.rerun(options or Options())
-                audit = carried_over(earlier, analyse(saved.study, done, saved.papers(), progress))
+                fresh = analyse(saved.study, done, saved.papers(), progress)
+                pending = saved.record.pending or (("reruns",) if done.interrupted else ())
+                audit = carried_over(earlier, unfinished.provisional(fresh, pending))
                 saved_rerun.save(saved.record, draft, key.load(folder))
         except CannotReopen as error:
             obstacle = str(error)

@@ -2,21 +2,25 @@
 
 import hashlib
 import json
-import signal
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from msgspec import structs
+
 from replaudit.pipeline import audit_folder, saved_audit
-from replaudit.pipeline.assembly import Analysis
-from replaudit.refusal import Refusal
+from replaudit.pipeline.assembly import Analysis, Pending
+from replaudit.pipeline.crashes import Advice
+from replaudit.rechecks.blind.findings import may_be_withdrawn
+from replaudit.refusal import CannotResume, Refusal
 from replaudit.report.exports.files import REPORT
-from replaudit.result import Audit, Remark
+from replaudit.result import Audit, Finding, Remark
+from replaudit.rules.registry import gravest_first
 from replaudit.sandbox.isolation.workspace import remove
 from replaudit.sandbox.options import Options
+from replaudit.sandbox.running import checkpoints
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
@@ -32,27 +36,51 @@ _AFTER_SCRIPTS = (
     "The audit was interrupted after the scripts had ended, so a further run or a recheck may be "
     "missing, which could add or withdraw a finding. Add --resume to its command to go on."
 )
+_GO_ON = "Add --resume to the same command to go on."
+_BEFORE_BLIND = "Unconfirmed, as the audit was interrupted before its blind rerun."
+_BEFORE_CODE = "The audit was interrupted, and may yet run this code."
 
 
 @dataclass
 class Reached:
-    """The latest rerun, and the best analysis so far. It is `settled` once no retry remains."""
+    """The latest rerun, the best analysis so far, and the runs that may still have to be made."""
 
     done: Rerun | None = None
     best: Analysis | None = None
-    settled: bool = False
+    pending: tuple[Pending, ...] = ()
 
     def ran(self, done: Rerun) -> None:
         self.done = done
+
+    def passed(self, step: Pending) -> None:
+        self.pending = tuple(each for each in self.pending if each != step)
 
     def salvaged(self, analyse: Callable[[Rerun], Analysis]) -> Analysis:
         """A retry that was cut short gives way to the try before it."""
         assert self.done
         best = self.best or analyse(self.done)
         gap = Remark(message=_IN_SCRIPTS if best.done.interrupted else _AFTER_SCRIPTS)
-        # A retry or a second run may yet have explained a difference.
-        raised = [pair for pair in best.raised if self.settled or not pair[0].difference]
-        return replace(best, raised=raised, lost=(gap, *best.lost), interrupted=True)
+        return provisional(replace(best, lost=(gap, *best.lost), interrupted=True), self.pending)
+
+
+def provisional(analysis: Analysis, pending: tuple[Pending, ...]) -> Analysis:
+    """Hold nothing against the study that a run which is still pending may take back."""
+    raised = []
+    for finding, fault in analysis.raised:
+        if "reruns" in pending and finding.difference:
+            continue
+        if "reruns" in pending and finding.evidence == "static":
+            raised.append((_as_note(finding, _BEFORE_CODE), fault))
+        elif "blind" in pending and may_be_withdrawn(fault):
+            raised.append((_as_note(finding, _BEFORE_BLIND), fault))
+        else:
+            raised.append((finding, fault))
+    raised.sort(key=lambda pair: gravest_first(pair[0]))
+    return replace(analysis, raised=raised, pending=pending)
+
+
+def _as_note(finding: Finding, reason: str) -> Finding:
+    return structs.replace(finding, severity="note", message=f"{finding.message} {reason}")
 
 
 def fingerprint(study: Study, digests: Mapping[str, str], options: Options) -> dict[str, str]:
@@ -73,7 +101,7 @@ def fingerprint(study: Study, digests: Mapping[str, str], options: Options) -> d
 def storing(
     out: Path, prints: Mapping[str, str], resume: bool, progress: Callable[[str], None]
 ) -> Iterator[Path]:
-    """The folder for checkpoints. It outlasts an interruption or a kill, but no other ending."""
+    """The folder for checkpoints. They outlast any ending but a complete audit."""
     store = out.resolve() / STORE
     earlier = _stored(store) if resume else None
     if earlier is None:
@@ -83,23 +111,23 @@ def storing(
         store.mkdir(parents=True, mode=0o700)
         (store / _FINGERPRINT).write_text(json.dumps(prints), encoding="ascii")
     elif changed := [name for name in prints if earlier.get(name) != prints[name]]:
-        raise Refusal(
+        raise CannotResume(
             f"The audit in {out} cannot go on, because of a change in {' and '.join(changed)}. "
             "Undo the change, or leave out --resume to start again."
         )
     try:
         yield store
-    except Exception as error:
-        # What an earlier command saved is not lost over a slip in this one.
-        if earlier is None and not _follows_interruption(error):
+    except BaseException as error:
+        if not checkpoints.any_in(store):
             _clear(store)
+        elif not any(isinstance(note, Advice) for note in getattr(error, "__notes__", ())):
+            kept = f"The scripts that had ended are kept in {out / STORE}, with the study's data."
+            error.add_note(Advice(f"{kept} {_GO_ON}"))
         raise
 
 
-def _follows_interruption(error: BaseException | None) -> bool:
-    while error and not isinstance(error, KeyboardInterrupt | SystemExit):
-        error = error.__context__
-    return error is not None
+def is_resumable(out: Path) -> bool:
+    return checkpoints.any_in(out / STORE)
 
 
 def publish(best: Analysis, out: Path) -> Path:
@@ -117,37 +145,11 @@ def publish(best: Analysis, out: Path) -> Path:
     return out
 
 
-def parting_words(audit: Audit, folder: Path) -> str:
-    return (
+def parting_words(audit: Audit, folder: Path) -> Advice:
+    return Advice(
         f"The audit was interrupted. Its verdict so far is {audit.verdict}, and its report is "
-        f"{folder / REPORT}. Add --resume to the same command to go on."
+        f"{folder / REPORT}. {_GO_ON}"
     )
-
-
-@contextmanager
-def holding_signals() -> Iterator[None]:
-    """An audit that only remains to be written is finished first, unless a second signal comes."""
-    main = threading.current_thread() is threading.main_thread()
-    handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM) if main}
-    handlers = {number: handler for number, handler in handlers.items() if callable(handler)}
-    held: list[int] = []
-
-    def release() -> None:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-    def hold(number: int, _: object) -> None:
-        held.append(number)
-        release()
-
-    for number in handlers:
-        signal.signal(number, hold)
-    try:
-        yield
-    finally:
-        release()
-    if held:
-        signal.raise_signal(held[0])
 
 
 def _holds_complete_audit(out: Path) -> bool:

@@ -45,6 +45,7 @@ def withhold(folder: Path, public: Public, key: Key) -> None:
     for path in folder.glob("*.notes"):
         notes = (line.partition("\t") for line in path.read_text(errors="replace").splitlines())
         shown = (f"{k}\t{key.text(c, messages.recorded(c, public))}\n" for k, _, c in notes)
+        path.unlink()  # A checkpoint may share the file.
         path.write_text("".join(shown), encoding="utf-8")
 
 

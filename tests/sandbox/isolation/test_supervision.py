@@ -92,7 +92,7 @@ def test_no_process_outlives_its_script(bench, marker, sandboxed, detached):
 AUDIT = """
 import signal, sys
 from pathlib import Path
-from replaudit.sandbox.isolation.supervision import exiting_on_signals
+from replaudit.sandbox.isolation.signals import exiting_on_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import rerun
 from replaudit.study.folder import open_study

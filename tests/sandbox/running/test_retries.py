@@ -87,4 +87,3 @@ def test_a_retry_starts_at_the_first_script_that_it_can_change(bench):
     assert starts(done, normal) == [(False, 3)]
     assert starts(done, picked) == [(False, 3), (True, 1)]
     assert starts(replace(done, writers={"model.pkl": 3, "d.rds": 1}), normal) == [(False, 2)]
-    assert starts(replace(done, options=replace(done.options, retry=False)), picked) == []

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,6 +70,14 @@ class Comparison:
         if counts["unmatched"]:
             return "inconclusive"
         return "close" if counts["close"] else "matched"
+
+    def excused(self, excuse: str) -> "Comparison":
+        """With no number held against the table."""
+        judgements = [
+            Judgement("unmatched") if each.status == "differs" else each for each in self.judgements
+        ]
+        nothing = self.sourceless & False
+        return replace(self, judgements=judgements, sourceless=nothing, excuse=excuse)
 
 
 def compare(table: Table, outputs: Outputs) -> Comparison:

@@ -16,10 +16,11 @@ from replaudit.study.folder import Study
 
 @dataclass(frozen=True)
 class Gathered:
-    """`troubles` name the files that were not read."""
+    """`troubles` name the files and logs that were not read, and `missed` those of the rerun."""
 
     outputs: tuple[Output, ...]
     troubles: tuple[Remark, ...]
+    missed: tuple[Remark, ...]
 
 
 def gather(
@@ -36,8 +37,11 @@ def gather(
     found: list[Output | Remark] = []
     if not only_rewritten:
         found += [*models(trace), *scores(provenance), *printed(done, trace)]
+    of_logs = [each for each in found if isinstance(each, Remark)]
     found += file_outputs(result_files(study, done, trace, without, only_rewritten), done, trace)
+    troubles = tuple(each for each in found if isinstance(each, Remark))
     return Gathered(
         tuple(each for each in found if isinstance(each, Output)),
-        tuple(each for each in found if isinstance(each, Remark)),
+        troubles,
+        tuple(each for each in troubles if each in of_logs or each.file in done.writers),
     )

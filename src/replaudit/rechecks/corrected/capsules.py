@@ -33,7 +33,7 @@ class Capsules:
     def __init__(self, done: Rerun, trace: Trace) -> None:
         self._done, self._trace = done, trace
         self._end = self._deadline = time.monotonic() + done.options.recheck
-        self._replayers: dict[str, tuple[Replayer, ExitStack]] = {}
+        self._replayers: dict[object, tuple[Replayer, ExitStack]] = {}
         self.described = cache(self._describe)
 
     def close(self) -> None:
@@ -108,19 +108,22 @@ class Capsules:
     def _ask(self, event: Fit | Predict | Learn, words: list[object], sent: Tables) -> Tables:
         self.check_time()
         language = self._trace.language(event)
-        if language not in self._done.interpreters:
+        interpreter = self._done.interpreters_of(self._trace.runs[event.id]).get(language)
+        if interpreter is None:
             raise RecheckError(f"{_named(event)} cannot be replayed in its language.")
-        if language not in self._replayers:
+        # A capsule may open only with the packages that made it.
+        key = language, frozenset(interpreter.versions.items()), interpreter.executable
+        if key not in self._replayers:
             running = ExitStack()
-            started = replaying(self._done, language, self._end - time.monotonic())
-            self._replayers[language] = running.enter_context(started), running
+            started = replaying(self._done, language, interpreter, self._end - time.monotonic())
+            self._replayers[key] = running.enter_context(started), running
         files = {
             f"{name}.{end}": data for name in sent for end, data in _encoded(sent[name]).items()
         }
         try:
-            reply = self._replayers[language][0].ask(words, files, self._deadline)
+            reply = self._replayers[key][0].ask(words, files, self._deadline)
         except Ended:
-            self._replayers.pop(language)[1].close()
+            self._replayers.pop(key)[1].close()
             self.check_time()
             raise RecheckError(
                 f"{_named(event)} crashed, or passed a limit, in the replay."

@@ -5,10 +5,9 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -76,21 +75,6 @@ def supervise(
         for log in logs:
             long_logs.shorten(log, options.printed)
     return Ending(-1 if status is None else int(status), time.monotonic() - watch.start, exceeded)
-
-
-@contextmanager
-def exiting_on_signals() -> Iterator[None]:
-    """Let a termination or a closed terminal unwind the stack, as Ctrl-C does."""
-    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in unhandled:
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
-    try:
-        yield
-    finally:
-        for number in unhandled:
-            signal.signal(number, signal.SIG_DFL)
 
 
 class _Watch:

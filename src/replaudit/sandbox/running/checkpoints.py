@@ -1,8 +1,11 @@
 """What each finished script left, kept so that a later rerun can go on from the next one.
 
-A checkpoint is a folder. It has a copy of whatever its script changed in the study's copy, the
-trace, the logs and the pins. Laid over a fresh copy in their order, checkpoints give back the files
-as they stood between two scripts.
+A checkpoint is a folder. It has whatever its script changed in the study's copy, the trace, the
+logs and the pins. Laid over a fresh copy in their order, checkpoints give back the files as they
+stood between two scripts.
+
+What would take long to copy is kept as a hard link, which costs nothing. A later script may write
+over such a file, so each is checked before it is used.
 """
 
 import hashlib
@@ -13,6 +16,7 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -25,8 +29,19 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.causes import Cause
 
 _RECORD = "script.json"
+# Copying gets a few hundredths of a script's time. Each file takes as long as so many more bytes.
+_ALWAYS_COPIED = 2**23
+_COPIED_EACH_SECOND = 2**24
+_EACH_FILE = 2**16
+_MOST_COPIED = 2**30
 
-_Listing = dict[str, tuple[int, ...]]
+
+class _Entry(NamedTuple):
+    """A file, a link or a folder. The last has only its `mode`."""
+
+    mode: int
+    size: int = 0
+    modified: int = 0
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -47,14 +62,22 @@ class Finished(Struct, frozen=True, kw_only=True):
 
 
 class _Record(Struct, frozen=True, kw_only=True):
+    """`follows` is the start of the run before it. Each file is named by its place in `changed`."""
+
     origin: Origin
     finished: Finished
+    follows: int | None
+    changed: dict[str, _Entry]
     removed: tuple[str, ...]
 
 
 class Checkpoint(Struct, frozen=True):
     folder: Path
     record: _Record
+
+    def files(self) -> Iterator[tuple[str, _Entry, Path]]:
+        for at, (name, entry) in enumerate(self.record.changed.items()):
+            yield name, entry, self.folder / str(at)
 
 
 def place(store: Path, prepared: Prepared, options: Options, second: bool) -> Path:
@@ -65,18 +88,37 @@ def place(store: Path, prepared: Prepared, options: Options, second: bool) -> Pa
     return store / hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def saved(folder: Path, numbers: range, options: Options) -> Iterator[Checkpoint]:
-    """Up to the first script that has none, or that met a limit which has since been changed."""
-    for number in numbers:
-        try:
-            content = json.loads((folder / str(number) / _RECORD).read_bytes())
-            record = msgspec.convert(content, _Record)
-        except (OSError, ValueError, msgspec.ValidationError):
-            return
-        limited = any(cause.kind in ("time", "memory") for cause in record.finished.causes)
-        if limited and record.finished.limits != (options.timeout, options.memory):
-            return
-        yield Checkpoint(folder / str(number), record)
+def any_in(store: Path) -> bool:
+    return any(store.glob(f"*/*/{_RECORD}"))
+
+
+def continued(first: Sequence[Checkpoint], folder: Path, options: Options) -> list[Checkpoint]:
+    """The `first`, and those in the folder that go on from them.
+
+    They end before a script that met a limit which has since been changed.
+    """
+    found = list(first)
+    with suppress(OSError, ValueError, msgspec.ValidationError):
+        while True:
+            own = folder / str(len(found) + 1)
+            record = msgspec.convert(json.loads((own / _RECORD).read_bytes()), _Record)
+            limited = any(cause.kind in ("time", "memory") for cause in record.finished.causes)
+            lifted = limited and record.finished.limits != (options.timeout, options.memory)
+            if lifted or record.follows != _last_start(found):
+                break
+            found.append(Checkpoint(own, record))
+    return intact(found)
+
+
+def intact(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    """Up to the last at which all the files can still be given back."""
+    spoilt: set[str] = set()
+    count = 0
+    for number, checkpoint in enumerate(checkpoints, 1):
+        spoilt.difference_update(checkpoint.record.removed, checkpoint.record.changed)
+        spoilt.update(name for name, entry, kept in checkpoint.files() if not _holds(kept, entry))
+        count = count if spoilt else number
+    return list(checkpoints[:count])
 
 
 def restore(checkpoints: Sequence[Checkpoint], folders: Folders, parts: Sequence[Path]) -> None:
@@ -85,17 +127,21 @@ def restore(checkpoints: Sequence[Checkpoint], folders: Folders, parts: Sequence
     An audit's folder may come from anyone, so no link is followed and only the `parts` are changed.
     """
     out = folders.out
+    latest: dict[str, tuple[_Entry, Path]] = {}
     for checkpoint in checkpoints:
         for name in checkpoint.record.removed:
+            latest.pop(name, None)
             if _is_inside(out / name, parts):
                 workspace.remove(out / name)
-        files = checkpoint.folder / "files"
-        for name, (mode, *_) in _listing(files, os.listdir(files)).items():
-            target = out / name
-            there = stat.S_ISDIR(mode) and target.is_dir() and not target.is_symlink()
-            if not there and _is_inside(target, [folders.copy] if stat.S_ISLNK(mode) else parts):
-                workspace.remove(target)
-                _copy(files / name, target, mode)
+        latest |= {name: (entry, kept) for name, entry, kept in checkpoint.files()}
+    for name, (entry, kept) in sorted(latest.items()):
+        target = out / name
+        if _is_inside(target, [folders.copy] if stat.S_ISLNK(entry.mode) else parts):
+            workspace.remove(target)
+            if stat.S_ISDIR(entry.mode):
+                target.mkdir()
+            else:
+                _copy(kept, target, entry)
 
 
 def redate(copy: Path, now: Mapping[str, int], before: Mapping[str, int]) -> None:
@@ -105,17 +151,16 @@ def redate(copy: Path, now: Mapping[str, int], before: Mapping[str, int]) -> Non
 
 
 class Keeper:
-    """Adds a checkpoint to `made` after each script, until one finds no room.
-
-    It watches the `parts` of `out`, and a checkpoint may take `room` bytes.
-    """
+    """Adds a checkpoint to `made` after each script, until that fails. It watches `parts`."""
 
     def __init__(
-        self, folder: Path, out: Path, parts: Sequence[Path], made: list[Checkpoint], room: int
+        self, folder: Path, out: Path, parts: Sequence[Path], made: list[Checkpoint]
     ) -> None:
-        self._folder, self._out, self._made, self._room = folder, out, made, room
+        self._folder, self._out, self._made = folder, out, made
         self._parts = [part.relative_to(out).as_posix() for part in parts]
-        self._before: _Listing | None = None
+        self._room = min(_MOST_COPIED, shutil.disk_usage(out).free // 4)
+        self._linked: dict[str, Path] = {}
+        self._before: dict[str, tuple[_Entry, int]] | None = None
         with suppress(OSError):
             # These rest on a run of the next script, which is now made again.
             for stale in folder.glob("*"):
@@ -123,54 +168,95 @@ class Keeper:
                     workspace.remove(stale)
             self._before = _listing(out, self._parts)
 
-    def keep(self, origin: Origin, finished: Finished) -> None:
+    def keep(self, origin: Origin, finished: Finished, last: bool = False) -> None:
+        """No script will write over what the `last` one left."""
         before, self._before = self._before, None
         if before is None:
             return
         folder = self._folder / str(len(self._made) + 1)
+        allowed = 0 if last else _ALWAYS_COPIED + finished.run.seconds * _COPIED_EACH_SECOND
         try:
             now = _listing(self._out, self._parts)
-            changed = {name: each for name, each in now.items() if before.get(name) != each}
-            size = sum(size for _, size, *_ in changed.values())
-            if size > min(self._room, shutil.disk_usage(self._out).free // 4):
-                return
-            (folder / "files").mkdir(parents=True)
-            for name, (mode, *_) in changed.items():
-                _copy(self._out / name, folder / "files" / name, mode)
-            removed = tuple(sorted(before.keys() - now.keys()))
-            record = _Record(origin=origin, finished=finished, removed=removed)
+            changed = [(name, each[0]) for name, each in now.items() if before.get(name) != each]
+            record = _Record(
+                origin=origin,
+                finished=finished,
+                follows=_last_start(self._made),
+                changed=dict(sorted(changed, key=lambda pair: pair[1].size)),
+                removed=tuple(sorted(before.keys() - now.keys())),
+            )
+            checkpoint = Checkpoint(folder, record)
+            linked = self._fill(checkpoint, allowed)
+            # Making a link counts as a change to its file.
+            now |= _listing(self._out, list(linked))
             # This comes last, so a checkpoint that a kill cut short does not count.
             (folder / _RECORD).write_text(json.dumps(msgspec.to_builtins(record)), encoding="ascii")
         except OSError:
             # A study may leave a file that cannot be read. The audit goes on without checkpoints.
             workspace.remove(folder)
             return
-        self._made.append(Checkpoint(folder, record))
+        # A link to a file that the study has replaced would hold on to its room.
+        for name in self._linked.keys() & {*record.changed, *record.removed}:
+            self._linked.pop(name).unlink(missing_ok=True)
+        self._linked |= linked
+        self._made.append(checkpoint)
         self._before = now
 
+    def _fill(self, checkpoint: Checkpoint, allowed: float) -> dict[str, Path]:
+        """Copy the `allowed` bytes, and give the files that were linked instead."""
+        checkpoint.folder.mkdir(parents=True)
+        linked = {}
+        for name, entry, kept in checkpoint.files():
+            if stat.S_ISDIR(entry.mode):
+                continue
+            allowed -= entry.size + _EACH_FILE
+            if stat.S_ISREG(entry.mode) and (allowed < 0 or entry.size > self._room):
+                try:
+                    os.link(self._out / name, kept)
+                except OSError:
+                    # Some disks have no hard links.
+                    if entry.size > self._room:
+                        raise
+                else:
+                    linked[name] = kept
+                    continue
+            self._room -= entry.size
+            _copy(self._out / name, kept, entry)
+        return linked
 
-def _listing(top: Path, parts: Sequence[str]) -> _Listing:
-    """The mode, size and times of each file and link, and each folder before its content."""
-    found: _Listing = {}
-    waiting = list(parts)
+
+def _last_start(checkpoints: Sequence[Checkpoint]) -> int | None:
+    return checkpoints[-1].record.finished.started if checkpoints else None
+
+
+def _listing(top: Path, names: Sequence[str]) -> dict[str, tuple[_Entry, int]]:
+    """Everything at or below some names, each with the time of its last change of any kind."""
+    found = {}
+    waiting, prefix = list(names), f"{top}/"
     while waiting:
         name = waiting.pop()
-        path = os.path.join(top, name)
-        status = os.lstat(path)
-        if stat.S_ISDIR(status.st_mode):
-            found[name] = (stat.S_IFDIR, 0)
-            waiting += [f"{name}/{each}" for each in os.listdir(path)]
-        elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-            found[name] = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        status = os.lstat(prefix + name)
+        if stat.S_ISDIR(mode := status.st_mode):
+            found[name] = _Entry(stat.S_IFDIR), 0
+            waiting += [f"{name}/{each}" for each in os.listdir(prefix + name)]
+        elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+            found[name] = _Entry(mode, status.st_size, status.st_mtime_ns), status.st_ctime_ns
     return found
 
 
-def _copy(source: Path, target: Path, mode: int) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if stat.S_ISDIR(mode):
-        target.mkdir()
-    else:
-        shutil.copy2(source, target, follow_symlinks=False)
+def _holds(kept: Path, entry: _Entry) -> bool:
+    with suppress(OSError):
+        status = kept.lstat()
+        found = stat.S_IFMT(status.st_mode), status.st_size, status.st_mtime_ns
+        return found == (stat.S_IFMT(entry.mode), entry.size, entry.modified)
+    return stat.S_ISDIR(entry.mode)
+
+
+def _copy(source: Path, target: Path, entry: _Entry) -> None:
+    shutil.copyfile(source, target, follow_symlinks=False)
+    if stat.S_ISREG(entry.mode):
+        target.chmod(entry.mode & 0o777)
+    os.utime(target, ns=(entry.modified, entry.modified), follow_symlinks=False)
 
 
 def _is_inside(path: Path, tops: Sequence[Path]) -> bool:

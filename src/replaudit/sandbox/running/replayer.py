@@ -10,6 +10,7 @@ from pathlib import Path
 
 from replaudit.languages.language import RECORDERS
 from replaudit.languages.registry import LANGUAGES
+from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.isolation.supervision import supervise
@@ -60,9 +61,11 @@ def _taken(path: Path) -> bytes:
 
 
 @contextmanager
-def replaying(done: Rerun, language: str, seconds: float) -> Iterator[Replayer]:
+def replaying(
+    done: Rerun, language: str, interpreter: Interpreter, seconds: float
+) -> Iterator[Replayer]:
     """It sees the trace and the study's packages, and nothing else of the study."""
-    options, interpreter = replace(done.options, timeout=seconds), done.interpreters[language]
+    options = replace(done.options, timeout=seconds)
     bubblewrap = find_bubblewrap(lambda step: None) if options.sandboxed else None
     with workspace.scratch() as scratch:
         requests, replies, temporary = (scratch / name for name in ("requests", "replies", "tmp"))

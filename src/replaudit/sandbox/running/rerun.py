@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.preparation import Prepared, prepare
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import checkpoints, standins
 from replaudit.sandbox.running.causes import Cause, failures, not_run
@@ -74,6 +75,11 @@ class Rerun:
     @property
     def interrupted(self) -> bool:
         return any(run.status == "interrupted" for run in self.runs)
+
+    def interpreters_of(self, number: int) -> Mapping[str, Interpreter]:
+        """A script that a retry took over ran with the packages of an earlier try."""
+        own = self.conditions[number - 1 : number]
+        return own[0].prepared.interpreters if own else self.interpreters
 
 
 @dataclass(frozen=True)
@@ -209,32 +215,30 @@ class _Pass:
     pins: Pins | None = None
     finished: list[Finished] = field(default_factory=list)
     made: list[Checkpoint] = field(default_factory=list)
+    inherited: int = 0
 
     def run(self, reached: Callable[[Rerun], None]) -> Rerun:
         study, options = self.study, self.conditions.options
         changed: dict[str, int] = {}
         ending = None
-        with (
-            workspace.laid_out(self.out.resolve()) as folders,
-            importing_pandas_meanwhile(folders.trace),
-        ):
-            if study.scripts:
-                origin, keeper = self._set_up(folders)
-                runner = _runner(folders, self.conditions, self.pins, origin.began, self.progress)
-                ending = self._run_scripts(runner, origin, keeper)
-                unpacked = {folders.copy / name: at for name, at in origin.unpacked.items()}
-                changed = workspace.keep_written(
-                    study.root, folders.copy, folders.written, options.output, unpacked
-                )
-            done = self._evidence(changed)
-        reached(done)
+        with ExitStack() as until_reached:
+            with (
+                workspace.laid_out(self.out.resolve()) as folders,
+                importing_pandas_meanwhile(folders.trace),
+            ):
+                if study.scripts:
+                    origin, keeper = self._set_up(folders)
+                    ending = self._run_scripts(folders, origin, keeper)
+                    if not ending:
+                        until_reached.enter_context(holding_signals())
+                    unpacked = {folders.copy / name: at for name, at in origin.unpacked.items()}
+                    changed = workspace.keep_written(
+                        study.root, folders.copy, folders.written, options.output, unpacked
+                    )
+            reached(done := self._evidence(changed))
         if ending:
             raise ending
         return done
-
-    @property
-    def _inherited(self) -> tuple[Checkpoint, ...]:
-        return self.start.earlier.checkpoints[: self.start.kept] if self.start.earlier else ()
 
     def _set_up(self, folders: workspace.Folders) -> tuple[Origin, Keeper | None]:
         """Bring the folders to where the next script finds them."""
@@ -246,8 +250,9 @@ class _Pass:
         if store is None:
             return origin, None
         place = checkpoints.place(store, prepared, options, second=self.out != self.audit)
-        rest = range(len(self._inherited) + 1, len(self.study.scripts) + 1)
-        self.made += (*self._inherited, *checkpoints.saved(place, rest, options))
+        offered = self.start.earlier.checkpoints[: self.start.kept] if self.start.earlier else ()
+        self.inherited = len(inherited := checkpoints.intact(offered))
+        self.made += checkpoints.continued(inherited, place, options)[: len(self.study.scripts)]
         parts = [folders.copy, folders.trace, folders.logs]
         parts += [self.pins.folder] if self.pins else []
         if self.made:
@@ -258,13 +263,14 @@ class _Pass:
             self.finished += (each.record.finished for each in self.made)
             if self.pins and origin.pinned:
                 self.pins = Pins(self.pins.folder, None, *origin.pinned)
-        return origin, Keeper(place, folders.out, parts, self.made, options.output)
+        return origin, Keeper(place, folders.out, parts, self.made)
 
     def _run_scripts(
-        self, runner: Runner, origin: Origin, keeper: Keeper | None
+        self, folders: workspace.Folders, origin: Origin, keeper: Keeper | None
     ) -> BaseException | None:
         """Gives the interruption that cut them short, if any."""
         scripts, first = self.study.scripts, len(self.finished)
+        runner = _runner(folders, self.conditions, self.pins, origin.began, self.progress)
         limits = runner.options.timeout, runner.options.memory
         started = time.time_ns()
         try:
@@ -272,10 +278,11 @@ class _Pass:
                 self.progress(f"Running {script.path} ({number} of {len(scripts)})")
                 run, failed = runner.run(script, number)
                 ended = Finished(run=run, causes=tuple(failed), started=started, limits=limits)
-                self.finished.append(ended)
-                if keeper:
-                    keeper.keep(origin, ended)
-                started = time.time_ns()
+                with holding_signals():
+                    self.finished.append(ended)
+                    if keeper:
+                        keeper.keep(origin, ended, last=number == len(scripts))
+                    started = time.time_ns()
         except (KeyboardInterrupt, SystemExit) as ending:
             if (count := len(self.finished)) < len(scripts):
                 run = _interrupted(runner, scripts[count], count + 1, started)
@@ -293,9 +300,7 @@ class _Pass:
             for each, cause in left
         ]
         interventions = list(prepared.interventions)
-        earlier = (
-            self.start.earlier.conditions[: len(self._inherited)] if self.start.earlier else ()
-        )
+        earlier = self.start.earlier.conditions[: self.inherited] if self.start.earlier else ()
         if earlier:
             message = (
                 f"The retry began at {study.scripts[len(earlier)].path}. The scripts before it "

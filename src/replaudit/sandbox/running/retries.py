@@ -45,7 +45,7 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
     failed = any(run.status == "failed" for run in done.runs)
     # A script goes on after a failure, and may then run out of time with nothing left to check.
     failed = failed or any(cause.kind == "changed_api" for cause in done.causes)
-    if not (options.retry and (failed or draws)):
+    if not (failed or draws):
         return
     extras = {c: extra for c, extra in _extras(study, done) if extra not in options.extras}
     if extras:
