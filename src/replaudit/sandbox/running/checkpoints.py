@@ -29,6 +29,7 @@ from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.causes import Cause
 
 _RECORD = "script.json"
+_LONGEST_ENDING = 16
 # Copying gets a few hundredths of a script's time. Each file takes as long as so many more bytes.
 _ALWAYS_COPIED = 2**23
 _COPIED_EACH_SECOND = 2**24
@@ -62,7 +63,7 @@ class Finished(Struct, frozen=True, kw_only=True):
 
 
 class _Record(Struct, frozen=True, kw_only=True):
-    """`follows` is the start of the run before it. Each file is named by its place in `changed`."""
+    """`follows` is the start of the run before it. A file is numbered by its place in `changed`."""
 
     origin: Origin
     finished: Finished
@@ -77,7 +78,7 @@ class Checkpoint(Struct, frozen=True):
 
     def files(self) -> Iterator[tuple[str, _Entry, Path]]:
         for at, (name, entry) in enumerate(self.record.changed.items()):
-            yield name, entry, self.folder / str(at)
+            yield name, entry, self.folder / f"{at}{os.path.splitext(name)[1][:_LONGEST_ENDING]}"
 
 
 def place(store: Path, prepared: Prepared, options: Options, second: bool) -> Path:
