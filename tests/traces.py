@@ -99,13 +99,27 @@ class TraceBuilder:
         self._provenance = None
         return event
 
-    def loop(self, items):
-        """Each pass goes over the same lines."""
-        loop, outer = self.add(events.Loop), self._passes
-        for number, item in enumerate(items, 1):
+    def loop(self, items, traced=None):
+        """Each pass goes over the same lines. Given `traced`, only those passes do."""
+        loop, outer, items = self.add(events.Loop), self._passes, list(items)
+        numbers = range(1, len(items) + 1) if traced is None else numbered(traced)
+        for number in numbers:
             self._line, self._passes = loop.line, (*outer, (loop.id, number))
-            yield item
+            yield items[number - 1]
         self._passes = outer
+        if len(numbers) < len(items):
+            counts = {"total": len(items), "traced": len(numbers)}
+            self.add(events.Untraced, line=loop.line, loop=loop.id, **counts)
+            self._line -= 1
+
+    def collect(self, predict, items, traced=None):
+        """A loop fills a vector with the one prediction that `predict` gives for each item."""
+        made = {item: predict(item).ids[0] for item in self.loop(items, traced)}
+        if rest := [item for item in items if item not in made]:
+            fields = {"kind": "untraced", "like": min(made.values()) - 1, "rows": len(rest)}
+            made |= zip(rest, _rows_of(self.add(events.Predict, **fields)).ids, strict=True)
+            self._line -= 1
+        return Values(Lineage((Strand(vector([made[item] for item in items])),)))
 
     def source(self, name="d.csv", rows=10, columns="x y", kind="file", **fields):
         """Files of one name have the same bytes, unless they are given a `key`."""
@@ -163,7 +177,7 @@ class TraceBuilder:
         fields |= {"metric": metric, "predictions": predictions, "labels": labels}
         return self.add(events.Score, rows=len(predictions) or len(labels), **fields)
 
-    def test(self, fit, table, **fields):
+    def test(self, fit, table, /, **fields):
         """Predict from a table's x, and score against its y."""
         return self.score(self.predict(fit, table["x"]), table["y"], **fields)
 

@@ -172,7 +172,8 @@ class Score(Struct, frozen=True, kw_only=True):
     """One score computed once. None stands for what could not be traced.
 
     Only the first score of each model at a `node` spells out its three row sets. `called_from` is
-    the outermost call, for a score inside one of the study's functions.
+    the outermost call, for a score inside one of the study's functions. `rows_untraced` were
+    predicted in passes that were not traced, and are not among the `rows`.
     """
 
     metric: str
@@ -190,6 +191,20 @@ class Score(Struct, frozen=True, kw_only=True):
     scored: tuple[RowSet, ...] = ()
     labels: tuple[RowSet, ...] = ()
     blind: Blind | None = None
+    rows_untraced: int = 0
+
+
+class Loop(Struct, frozen=True, kw_only=True):
+    """A loop that fits, predicts or scores, and was not traced in every pass.
+
+    `passes` and `traced` add up the `runs` of the loop in which that was so.
+    """
+
+    file: str
+    line: int
+    runs: int
+    passes: int
+    traced: int
 
 
 class Match(Struct, frozen=True, kw_only=True):
@@ -284,6 +299,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     fits: tuple[Fit, ...] = ()
     scores: tuple[Score, ...] = ()
+    loops: tuple[Loop, ...] = ()
     papers: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
     gaps: tuple[Remark, ...] = ()

@@ -111,3 +111,12 @@ def test_a_script_that_was_loaded_and_fitted_nothing(trace, gaps, called):
         fit_at(trace, 2, "step.py")
     said = "step.py:None This script was loaded, but its run() fitted nothing. Call it."
     assert gaps("import step", step=f"def run():\n    {FIT}") == [said] * (not called)
+
+
+@pytest.mark.parametrize(("failures", "is_gap"), [(64, False), (512, True)])
+def test_failures_are_set_against_all_passes_and_not_the_traced_ones(trace, gaps, failures, is_gap):
+    for _ in trace.loop(range(1000), traced="1-100"):
+        fit_at(trace, 3)
+    skip(trace, "error", 3, 3, repeated=True, times=failures)
+    lines = "for _ in range(1000):", "    try:", f"        {FIT}", "    except:", "        pass"
+    assert bool(gaps(*lines)) == is_gap

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -38,6 +38,7 @@ class IdleLoop:
 
     loop: Loop
     fits: list[Fit]
+    passes: int
     cause: Cause
     scorings: list[Scoring]
     drawn: Draw | Place | None = None
@@ -85,6 +86,12 @@ def _has_same_data(fits: list[Fit], loop: Loop, passes: int) -> bool:
     return enough and all(digests == known[0] for digests in known)
 
 
+def _is_cut_short(draws: list[Draw]) -> bool:
+    """A recorder stopped writing them, or went on to write only those of some later passes."""
+    last = draws[-1].passes[-1][1] if draws[-1].passes else 0
+    return len(draws) == _RECORDED_DRAWS or len(draws) < last
+
+
 def _serves(study: TracedStudy, constant: Fit, varying: Fit) -> bool:
     """The constant fit gives the other its outcome, or is the point of comparison for it."""
     provenance = study.provenance
@@ -114,22 +121,25 @@ class _Repeats:
     def idle(self, inside: list[Draw]) -> IdleLoop | None:
         if self._alike and self._estimates_differ():
             return None
+        found = partial(IdleLoop, self.loop, self.fits, self._passes)
         for draws in (*grouped(inside, lambda draw: draw.site).values(), *self._drawn_before()):
             if cause := self._cause(draws):
-                pick = self._one_pick(draws[0])
-                return IdleLoop(self.loop, self.fits, cause, self.scorings, draws[0], pick)
+                return found(cause, self.scorings, draws[0], self._one_pick(draws[0]))
         if not (self._alike and self._same_results):
             return None
         if (place := self._unevaluated_draw()) and self._is_deliberate(None):
-            return IdleLoop(self.loop, self.fits, "unevaluated", self.scorings, place)
+            return found("unevaluated", self.scorings, place)
         named = self.study.presentation.mentions([self.loop], "bootstrap")
         if named and not inside and self._passes >= _MANY_PASSES and not self._is_predicted:
-            return IdleLoop(self.loop, self.fits, "undrawn", self.scorings)
+            return found("undrawn", self.scorings)
         return None
 
     @cached_property
     def _passes(self) -> int:
-        return len(_by_pass(self.fits, self.loop))
+        """Those that fit the model, with their share of the passes that were not traced."""
+        traced = len(_by_pass(self.fits, self.loop))
+        run = self.study.provenance.untraced.of(self.loop.id)
+        return round(traced * run.total / run.traced) if run else traced
 
     @cached_property
     def _alike(self) -> bool:
@@ -195,7 +205,9 @@ class _Repeats:
             earlier, lambda d: (d.site, d.passes[:shared], [*d.passes[shared:], (0, 0)][0][0])
         ).values():
             count, first = len(draws), draws[0]
-            one_each = count == self._passes or _RECORDED_DRAWS == count < self._passes
+            one_each = count == self._passes or (
+                _RECORDED_DRAWS <= count < self._passes and _is_cut_short(draws)
+            )
             if one_each or (count == 1 and self._one_pick(first) not in (first, None)):
                 ids = {draw.id for draw in draws}
                 others = (fit for fit in provenance.fits if not self._is_inside(fit))

@@ -48,6 +48,11 @@ def quoted(sentence: str) -> str:
     return f'"{textwrap.shorten(sentence, _LONGEST_SENTENCE, placeholder=" …")}"'
 
 
+def traced(scoring: Scoring, noun: str = "rows") -> str:
+    """What a score's counts are of."""
+    return f"traced {noun}" if scoring.untraced else noun
+
+
 def sources(provenance: Provenance, rows: Ids) -> str:
     return listed(map(provenance.name, provenance.index.sources(rows)))
 

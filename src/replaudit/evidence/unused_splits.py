@@ -126,7 +126,8 @@ def _is_used(study: TracedStudy, split: Split) -> bool:
 
     def scores_it(scoring: Scoring) -> bool:
         sides = [provenance.index.row_set(lineage) for lineage in scoring.score.lineages]
-        pooled_folds = scoring.in_fit == 0 and within(held_out, sides[0])
+        sampled = bool(scoring.untraced) and not disjoint(held_out, sides[0])
+        pooled_folds = scoring.in_fit == 0 and (sampled or within(held_out, sides[0]))
         # A score that mixes them with fitted rows is for in-sample-score to report.
         mixed = 0 < (scoring.in_fit or 0) < scoring.rows and not disjoint(held_out, sides[0])
         mixed = mixed and disjoint(held_out, provenance.fitted_rows(*scoring.fits))

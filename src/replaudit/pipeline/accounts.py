@@ -16,6 +16,7 @@ from replaudit.provenance.learned_steps import unknown_steps
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import Trace
 from replaudit.result import Finding, Remark, Run, Table
+from replaudit.rules import no_better_than_baseline, tuned_on_test
 from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
@@ -64,6 +65,8 @@ def evidence_gaps(study: Study, done: Rerun, case: Case, compared: Compared) -> 
     yield from _about_paper(study_settings.papers_left_out(study, done, compared.exhibits.papers))
     yield from study_settings.steps_left_out(study)
     yield from unsearched_scores(case)
+    yield from dict.fromkeys(tuned_on_test.undecided(case))
+    yield from no_better_than_baseline.undecided(case)
     yield from dict.fromkeys(unknown_steps(case.provenance, case.distinct))
 
 

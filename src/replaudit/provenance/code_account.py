@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from replaudit.grouping import grouped
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import (
     End,
@@ -23,6 +24,7 @@ from replaudit.provenance.events import (
     Write,
 )
 from replaudit.provenance.trace import Process, Trace
+from replaudit.provenance.untraced_passes import UntracedPasses
 from replaudit.result import Remark, Run
 from replaudit.study.source.effects import Effect, Effects
 from replaudit.study.source.survey import Survey
@@ -243,14 +245,19 @@ class CodeAccount:
         return any(p.file == stretch.file and stretch.first <= p.line <= stretch.last for p in site)
 
     def _count(self, file: str, statement: Statement) -> int:
-        """How often the statement was seen at work."""
+        """How often the statement was at work, reckoning with the passes that were not traced."""
         lines = range(statement.line, statement.end_line + 1)
         return max(counts[Place(file, line)] for counts in self._counts for line in lines)
 
     @cached_property
     def _counts(self) -> list[Counter[Place]]:
         kinds: tuple[type[Event], ...] = (Fit, Predict, Score, Write)
-        return [Counter(p for e in self._trace.all(kind) for p in set(e.site)) for kind in kinds]
+        passes = UntracedPasses(self._trace)
+        counts: list[Counter[Place]] = [Counter() for _ in kinds]
+        for kind, count in zip(kinds, counts, strict=True):
+            for site, events in grouped(self._trace.all(kind), lambda event: event.site).items():
+                count.update(dict.fromkeys(site, round(passes.scaled(events))))
+        return counts
 
     @cached_property
     def _visited(self) -> set[Place]:

@@ -85,6 +85,11 @@ class Event(
         """The place with the calls that led to it, which tells a helper's uses apart."""
         return (self.place, *self.callers)
 
+    @property
+    def turn(self) -> tuple[int, ...]:
+        """The numbers of its passes, which are the same in another run of the study."""
+        return tuple(number for _, number in self.passes)
+
     def remark(self, message: str) -> Remark:
         return Remark(message=message, file=self.file or None, line=self.line or None)
 
@@ -299,9 +304,13 @@ class Measure(Measured, frozen=True, kw_only=True):
 
 
 class Score(Measured, frozen=True, kw_only=True):
-    """A `Measure` with its metric and its roles. Earlier recorders wrote these themselves."""
+    """A `Measure` with its metric and its roles. Earlier recorders wrote these themselves.
+
+    Where a loop scores one row at a time, `untraced` counts the rows that no event tells of.
+    """
 
     metric: str
+    untraced: Count = 0
     predictions: Lineage = Lineage()
     labels: Lineage = Lineage()
     by_hand: bool = False

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 
 from replaudit.provenance.circular_scores import checks_agreement, is_circular, may_be_perfect
-from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Predict, Score
+from replaudit.provenance.events import Draw, Fit, Gap, Lineage, Place, Predict, Score
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.rows import Mask
 from replaudit.provenance.scoring import Scoring
 from replaudit.provenance.superseded_scores import fed_sites
 from replaudit.result import Remark
 from replaudit.words.lists import holds
 
 _AGREEMENT = re.compile(r"kappa|rand|mutual info")
+_ALL = slice(None)
+_ALL_UNTRACED = "all its predictions come from passes of a loop that were not traced"
 
 
 def gaps(provenance: Provenance) -> tuple[Remark, ...]:
@@ -68,12 +71,14 @@ def limits(provenance: Provenance) -> tuple[Remark, ...]:
     return (*found, *dict.fromkeys(_unscored(provenance)))
 
 
-def _loss(provenance: Provenance, lineage: Lineage, subject: str) -> str | None:
-    """Why a lineage does not give every element's row."""
+def _loss(
+    provenance: Provenance, lineage: Lineage, subject: str, judged: Mask | slice = _ALL
+) -> str | None:
+    """Why a lineage does not give the row of every element that is `judged`."""
     if lost := lineage.lost:
         return f"the trace lost {subject} in {lost.what} at {lost.file}:{lost.line}"
     main = provenance.index.main(lineage)
-    if main is None or provenance.index.untraced(main).any():
+    if main is None or provenance.index.untraced(main)[judged].any():
         return f"the trace does not know where {subject} came from"
     return None
 
@@ -86,9 +91,9 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     if cause := _loss(provenance, scoring.score.predictions, "its predictions"):
         return None if _is_stacked_benchmark(provenance, scoring) else cause
     if not scoring.predictions:
-        return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
+        return _gap_without_predictions(provenance, scoring)
     if scoring.unpredicted and not _passes_over_missing(scoring.score):
-        total = scoring.rows + scoring.unpredicted
+        total = scoring.all_rows + scoring.unpredicted
         return f"no model predicted {scoring.unpredicted:,} of the {total:,} values that it scores"
     if any(provenance.trace.get(Fit, predict.fit) is None for predict in scoring.predictions):
         return "its model was not fitted in this run"
@@ -109,13 +114,31 @@ def _score_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     return None
 
 
+def _gap_without_predictions(provenance: Provenance, scoring: Scoring) -> str | None:
+    if scoring.is_untraced:
+        return None if _is_scored_elsewhere(provenance, scoring) else _ALL_UNTRACED
+    return None if _is_benchmark(provenance, scoring) else _unmodelled(provenance, scoring)
+
+
 def _label_gap(provenance: Provenance, scoring: Scoring) -> str | None:
     index = provenance.index
     if is_circular(scoring, index) and not may_be_perfect(scoring):
         if checks_agreement(scoring, provenance.scorings, index):
             return None
         return "the trace shows only the model's own predictions among its labels"
-    return _loss(provenance, scoring.labels, "its labels")
+    traced = ~provenance.scorer.untraced(scoring.score) if scoring.untraced else _ALL
+    return _loss(provenance, scoring.labels, "its labels", traced)
+
+
+def _is_scored_elsewhere(provenance: Provenance, scoring: Scoring) -> bool:
+    """Traced predictions from the same places were judged in another score."""
+    own = provenance.index.predictions(scoring.score.predictions.strands)
+    sites = {predict.site for predict in own}
+    return bool(sites) and sites <= _scored_sites(provenance)
+
+
+def _scored_sites(provenance: Provenance) -> set[tuple[Place, ...]]:
+    return {predict.site for scoring in provenance.scorings for predict in scoring.predictions}
 
 
 def _is_stacked_benchmark(provenance: Provenance, scoring: Scoring) -> bool:
@@ -183,6 +206,9 @@ def _source_names(provenance: Provenance, lineage: Lineage) -> set[str]:
 
 def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
     metric = scoring.score.metric
+    if scoring.is_untraced:
+        yield f"This {metric} was not judged by itself, as {_ALL_UNTRACED}."
+        return
     if not scoring.predictions:
         names = _source_names(provenance, scoring.score.predictions)
         origin = " and ".join(sorted(names)) or "simulated data"
@@ -201,10 +227,9 @@ def _score_limits(provenance: Provenance, scoring: Scoring) -> Iterator[str]:
 
 def _unscored(provenance: Provenance) -> Iterator[Remark]:
     """Predictions that are only drawn, saved or put into an estimator."""
-    scored = {predict.site for scoring in provenance.scorings for predict in scoring.predictions}
-    used = scored | fed_sites(provenance.trace, provenance.index)
+    used = _scored_sites(provenance) | fed_sites(provenance.trace, provenance.index)
     for predict in provenance.trace.all(Predict):
-        if predict.site not in used and predict.kind != "left-out":
+        if predict.site not in used and predict.kind not in ("left-out", "untraced"):
             yield predict.remark(
                 "These predictions reached no score, so their use was not checked."
             )

@@ -48,6 +48,10 @@ class ProvenanceGraph:
         return pruned(self._nodes.values(), self._graph.edges, also)
 
     def _add(self, event: Event) -> None:
+        if isinstance(event, events.Predict) and event.kind == "untraced":
+            if event.like in self._by_event:
+                self._by_event[event.id] = self._by_event[event.like]
+            return
         if isinstance(event, events.Source):
             source = self._index.canonical(event)
             key: object = source.id if source.key else (event.site, event.name)

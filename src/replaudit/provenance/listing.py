@@ -1,10 +1,21 @@
 """The fits, scores and run facts that audit.json lists."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
 from replaudit import result
-from replaudit.provenance.events import End, Fit, Intervention, Kept, Plot, Predict, Source, Start
+from replaudit.grouping import grouped
+from replaudit.provenance.events import (
+    End,
+    Fit,
+    Intervention,
+    Kept,
+    Plot,
+    Predict,
+    Source,
+    Start,
+    Untraced,
+)
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.scoring import Scoring
 
@@ -62,8 +73,22 @@ def scores(provenance: Provenance, blind: Mapping[Scoring, result.Blind]) -> Ite
             called_from=str(score.callers[-1]) if score.callers else None,
             fits=tuple(_fit(provenance, fit) for fit in distinct[:_FITS_NAMED]),
             blind=blind.get(scoring),
+            rows_untraced=scoring.untraced,
             **sets,
         )
+
+
+def loops(runs: Iterable[Untraced]) -> tuple[result.Loop, ...]:
+    return tuple(
+        result.Loop(
+            file=place.file,
+            line=place.line,
+            runs=len(same),
+            passes=sum(run.total for run in same),
+            traced=sum(run.traced for run in same),
+        )
+        for place, same in grouped(runs, lambda run: run.place).items()
+    )
 
 
 def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:

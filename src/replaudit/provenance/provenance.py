@@ -12,6 +12,7 @@ from replaudit.provenance.later_tests import with_single_candidates_reported
 from replaudit.provenance.rows import NO_IDS, Ids, RowIndex, distinct
 from replaudit.provenance.scoring import Scorer, Scoring
 from replaudit.provenance.trace import Trace, read_trace
+from replaudit.provenance.untraced_passes import UntracedPasses
 from replaudit.result import RowSet
 
 _RANGES_SPELT = 6
@@ -22,6 +23,7 @@ class Provenance:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.index = RowIndex(trace)
+        self.untraced = UntracedPasses(trace)
         self.fits = trace.all(Fit)
         self.scorer = Scorer(trace, self.index)
         scorings = list(self.scorer.scorings())
@@ -50,6 +52,11 @@ class Provenance:
     def scored_rows(self, scoring: Scoring) -> Ids:
         """The distinct source rows that the predictions were made for."""
         return self.index.row_set(self._scored_side(scoring))
+
+    def scored_count(self, scoring: Scoring) -> int:
+        """How many those are, with the ones that untraced passes leave unknown."""
+        known = len(self.scored_rows(scoring))
+        return max(known, scoring.all_rows) if scoring.untraced else known
 
     def tested_rows(self, scoring: Scoring, fit: Fit) -> Ids:
         """The scored rows of one fit alone. A score of several folds has others too."""

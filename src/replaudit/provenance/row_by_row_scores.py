@@ -10,6 +10,7 @@ from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Lineage, Score, Strand, Vector
 from replaudit.provenance.rows import RowIndex
 from replaudit.provenance.trace import Trace
+from replaudit.provenance.untraced_passes import UntracedPasses
 
 _SUMS = frozenset({"hits", "misses", "sse", "sae", "count"})
 _MEANS = frozenset({"accuracy", "error rate", "mse", "mae", "mape", "rate"})
@@ -18,7 +19,8 @@ _MEANS = frozenset({"accuracy", "error rate", "mse", "mae", "mape", "rate"})
 def whole_scores(trace: Trace, index: RowIndex) -> list[Score]:
     """The trace's scores, in order. Leave-one-out folds stay apart, as each has its own fit."""
     runs = grouped(trace.all(Score), lambda score: _run(score, index))
-    return [_united(scores) if len(scores) > 1 else scores[0] for scores in runs.values()]
+    passes = UntracedPasses(trace)
+    return [_united(scores, passes) if scores[1:] else scores[0] for scores in runs.values()]
 
 
 def _run(score: Score, index: RowIndex) -> Hashable:
@@ -30,17 +32,20 @@ def _run(score: Score, index: RowIndex) -> Hashable:
     return score.site, score.metric, score.passes[:-1], score.passes[-1][0], fits, columns
 
 
-def _united(scores: Sequence[Score]) -> Score:
+def _united(scores: Sequence[Score], passes: UntracedPasses) -> Score:
     first = scores[0]
+    run = passes.of(first.passes[-1][0])
+    untraced = round(len(scores) * (run.total / run.traced - 1)) if run else 0
     values = [score.value for score in scores if score.value is not None]
     total = None
-    if len(values) == len(scores) and first.metric in _SUMS | _MEANS:
+    if len(values) == len(scores) + untraced and first.metric in _SUMS | _MEANS:
         total = sum(values) / (len(values) if first.metric in _MEANS else 1)
     tables = [score.table for score in scores if score.table]
     return replace(
         scores[-1],
         passes=first.passes[:-1],
         rows=len(scores),
+        untraced=untraced,
         value=total,
         predictions=_end_to_end([score.predictions for score in scores]),
         labels=_end_to_end([score.labels for score in scores]),

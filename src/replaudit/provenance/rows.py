@@ -39,9 +39,10 @@ class RowIndex:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        owners: list[Owner] = [
-            *trace.all(Source), *trace.all(Group), *trace.all(Stack), *trace.all(Predict)
-        ]  # fmt: skip
+        predictions = trace.all(Predict)
+        self.has_untraced = any(each.kind == "untraced" for each in predictions)
+        owners: list[Owner] = [*trace.all(Source), *trace.all(Group), *trace.all(Stack)]
+        owners += predictions
         self._owners = sorted(owners, key=lambda owner: owner.id)
         self._starts = np.array([0, *(owner.id for owner in self._owners)], np.int64)
         self._ends = np.array([0, *(owner.id + owner.rows for owner in self._owners)], np.int64)
@@ -109,9 +110,12 @@ class RowIndex:
         return self.sources_of(self.main(lineage))
 
     def predictions(self, strands: Iterable[Strand]) -> Iterator[Predict]:
-        """The predictions whose values some strands hold."""
+        """The predictions whose values some strands hold. A traced one stands for the untraced."""
         owners = (owner for strand in strands for owner, _, _ in self.owners_of(strand.rows))
-        return (owner for owner in owners if isinstance(owner, Predict))
+        return (self.standing_for(owner) for owner in owners if isinstance(owner, Predict))
+
+    def standing_for(self, predict: Predict) -> Predict:
+        return self._trace.get(Predict, predict.like) or predict
 
     def units_of(self, ids: Ids) -> Ids:
         return self._units(ids, _DEEPEST)
@@ -139,7 +143,14 @@ class RowIndex:
     def _main_strand(self, strands: tuple[Strand, ...]) -> Strand:
         if len(strands) == 1:
             return strands[0]
-        return max(strands, key=lambda s: np.count_nonzero(distinct(as_ids(s.rows)) > 0))
+        return max(strands, key=self._known_ids)
+
+    def _known_ids(self, strand: Strand) -> int:
+        """The ids of untraced predictions lead to no row."""
+        ids = distinct(as_ids(strand.rows))
+        owners = self.owners(ids) if self.has_untraced else ()
+        rowless = (at for o, at, _ in owners if isinstance(o, Predict) and o.kind == "untraced")
+        return int(np.count_nonzero(ids > 0)) - sum(map(len, rowless))
 
     def _strand_cells(self, strand: Strand) -> tuple[Cells, ...]:
         ids = as_ids(strand.rows)

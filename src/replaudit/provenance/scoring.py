@@ -27,6 +27,7 @@ from replaudit.provenance.row_by_row_scores import whole_scores
 from replaudit.provenance.rows import Ids, Mask, Owner, RowIndex, as_ids, distinct, members_of
 from replaudit.provenance.superseded_scores import fed_sites, without_superseded
 from replaudit.provenance.trace import Trace
+from replaudit.provenance.untraced_passes import untraced_elements, with_unknown_rows
 from replaudit.result import Evidence
 
 
@@ -36,7 +37,8 @@ class Scoring:
 
     `labels` holds only the strands that are the outcome. A score with no `predictions` was
     computed from data alone, or from values whose trace was lost. `unpredicted` counts the elements
-    that held no prediction, such as slots that were never filled. They are not among the `rows`.
+    that held no prediction, such as slots that were never filled. They are not among the `rows`,
+    and neither are those that were predicted in `untraced` passes of a loop.
     """
 
     score: Score
@@ -48,6 +50,7 @@ class Scoring:
     mismatched: int | None
     evidence: Evidence
     unpredicted: int = 0
+    untraced: int = 0
     pooled: tuple["Predicted", ...] = ()
     """The predictions that were averaged by group on their way to the score."""
 
@@ -55,6 +58,14 @@ class Scoring:
     def is_held_out(self) -> bool:
         """No scored row was in the fit, and none is known to have met another row's label."""
         return self.in_fit == 0 and not self.mismatched
+
+    @property
+    def all_rows(self) -> int:
+        return self.rows + self.untraced
+
+    @property
+    def is_untraced(self) -> bool:
+        return bool(self.untraced) and not self.rows
 
     @property
     def crossed(self) -> bool:
@@ -122,13 +133,21 @@ class Scorer:
         return grouped((f for f in self._trace.all(Fit) if f.outcome.strands), lambda f: f.site)
 
     def parts(self, score: Score) -> list[Predicted]:
-        """Which prediction made each element of a score."""
-        return [
+        """Which prediction made each element of a score, as far as the passes were traced."""
+        parts = [
             part
             for strand in score.predictions.strands
             for owner, at, rows in self._index.owners_of(strand.rows)
             for part in self._parts(owner, at, rows)
+            if part.predict.kind != "untraced"
         ]
+        if not (untraced := self.untraced(score)).any():
+            return parts
+        kept = ((part, ~untraced[part.at]) for part in parts)
+        return [p._replace(at=p.at[own], rows=p.rows[own]) for p, own in kept if own.any()]
+
+    def untraced(self, score: Score) -> Mask:
+        return untraced_elements(score.predictions, self._index)
 
     def _parts(self, owner: Owner, at: Ids, rows: Ids) -> Iterator[Predicted]:
         """The predictions behind some rows of a prediction, a shortcut or an average by group."""
@@ -223,6 +242,8 @@ class Scorer:
     def _scoring(
         self, score: Score, labels: Lineage, parts: list[Predicted], fits: tuple[Fit, ...]
     ) -> Scoring:
+        if (untraced := self.untraced(score)).any():
+            labels = with_unknown_rows(labels, untraced)
         units = [self._index.units(strand.rows) for strand in labels.strands if not labels.lost]
         wrong = [self._mismatched(score, labels, units, part) for part in parts]
         seen = [self._seen(score, labels, *pair) for pair in zip(parts, wrong, strict=True)]
@@ -241,13 +262,14 @@ class Scorer:
             labels=labels,
             predictions=predictions,
             fits=fits,
-            rows=predicted if unpredicted else score.rows or predicted,
+            rows=predicted if unpredicted or untraced.any() else score.rows or predicted,
             in_fit=_count(parts, seen),
             mismatched=(
                 predicted if _is_crossed(score) else _count(parts, _without_smoothing(parts, wrong))
             ),
             evidence="inferred" if inferred else "traced",
             unpredicted=unpredicted,
+            untraced=score.untraced + int(untraced.sum()),
             pooled=tuple(part for part in parts if part.group),
         )
 

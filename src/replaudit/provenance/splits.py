@@ -46,18 +46,22 @@ class Splits:
     def __init__(self, provenance: Provenance) -> None:
         self._provenance = provenance
 
-    def held_out_part(self, rows: Ids) -> Part | None:
-        """The part, held out by a split or by its name, that some scored rows amount to."""
+    def held_out_part(self, rows: Ids, count: int = 0) -> Part | None:
+        """The part, held out by a split or by its name, that some scored rows amount to.
+
+        Where the `rows` are only those of traced passes, `count` says how many there are in all.
+        """
+        count = max(count, len(rows))
         held = [split.held_out for split in self.all]
         held += [part for part in self._parts if part.says == Says.HELD_OUT]
         # Rows with missing values drop out on the way to a score.
-        near = (p for p in held if 2 * len(rows) > len(p.rows) and within(rows, p.rows))
+        near = (p for p in held if 2 * count > len(p.rows) and within(rows, p.rows))
         return next(near, None)
 
-    def set_apart(self, scored: Ids, fitted: Ids) -> Part | None:
+    def set_apart(self, scored: Ids, fitted: Ids, count: int = 0) -> Part | None:
         """The part that some scored rows amount to, if the other fitted rows were set apart too."""
         for part in self._parts:
-            if 2 * len(scored) > len(part.rows) and within(scored, part.rows):
+            if 2 * max(count, len(scored)) > len(part.rows) and within(scored, part.rows):
                 others = [each.rows for each in self._parts if disjoint(each.rows, part.rows)]
                 if not within(fitted, part.rows) and within(fitted, distinct(part.rows, *others)):
                     return part

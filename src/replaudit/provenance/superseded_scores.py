@@ -55,7 +55,7 @@ def without_superseded(scores: Sequence[Score], trace: Trace, index: RowIndex) -
 def fed_sites(trace: Trace, index: RowIndex) -> set[tuple[Place, ...]]:
     """Where the predictions were made that a later model was fitted on, as a first stage's are."""
     return {
-        owner.site
+        (index.standing_for(owner) if isinstance(owner, Predict) else owner).site
         for fit in trace.all(Fit)
         for lineage in fit.lineages
         for strand in lineage.strands

@@ -85,6 +85,11 @@ class _Rechecker:
 
     def _usable(self, doubt: Doubt, scoring: Scoring, metric: Metric) -> tuple[Estimate, str]:
         """Several findings may ask for one correction, so its failure is remembered too."""
+        if scoring.untraced:
+            raise RecheckError(
+                f"Only {scoring.rows:,} of the {scoring.all_rows:,} predictions behind this score "
+                "were traced, and a number from those alone would be another score."
+            )
         key = doubt.cause, doubt.relatives, scoring, metric.name
         if key not in self._corrected:
             try:

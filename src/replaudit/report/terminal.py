@@ -57,6 +57,7 @@ def _rerun(audit: Audit) -> Iterator[RenderableType]:
     later = [failure for run in audit.runs for failure in run.failures[1:]]
     yield from _remarks("Later failures", later)
     yield from _remarks("Interventions", audit.interventions)
+    yield from _remarks(wording.LOOPS, wording.loop_remarks(audit))
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[RenderableType]:

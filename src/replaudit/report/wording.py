@@ -11,6 +11,7 @@ from replaudit.result import (
     CellStatus,
     Estimate,
     Finding,
+    Loop,
     Recheck,
     Remark,
     Run,
@@ -55,6 +56,11 @@ _SHIPPED_STATUSES: dict[TableStatus, str] = _TABLE_STATUSES | {
 }
 NOTHING_RERUN = "Nothing was rerun"
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+LOOPS = "Long loops"
+LOOPS_IDEA = (
+    "A long loop is traced in its first passes, in some later ones, and in any that takes a new "
+    "branch. The counts of fits, scores and predicted rows in this report are of the traced passes."
+)
 UNSANDBOXED = "The study ran without the sandbox, so it could reach the user's files and network."
 
 # Control codes steer a terminal, direction marks reorder what a reader sees, and a lone
@@ -220,6 +226,15 @@ def rerun(audit: Audit) -> str:
         return outcome
     fits, scores = counted(len(audit.fits), "fit"), counted(len(audit.scores), "score")
     return f"{outcome} {fits} and {scores} were recorded."
+
+
+def loop_remarks(audit: Audit) -> list[Remark]:
+    return [Remark(message=_traced(loop), file=loop.file, line=loop.line) for loop in audit.loops]
+
+
+def _traced(loop: Loop) -> str:
+    runs = f" in {loop.runs:,} runs of this loop" if loop.runs > 1 else ""
+    return f"{loop.traced:,} of {loop.passes:,} passes{runs} were traced, and they were alike."
 
 
 def without_rerun(audit: Audit) -> str:

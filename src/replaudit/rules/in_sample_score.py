@@ -97,9 +97,11 @@ class _Grader:
         cue = self._case.presentation.cue(scoring)
         if cue and cue.kind == "comment" and cue.says == Says.HELD_OUT and self._is_refit(scoring):
             cue = None
-        part = self._case.splits.held_out_part(self._case.provenance.scored_rows(scoring))
+        provenance = self._case.provenance
+        scored, count = provenance.scored_rows(scoring), provenance.scored_count(scoring)
+        part = self._case.splits.held_out_part(scored, count)
         # A stray name, such as that of a trained model, does not outweigh the study's own split.
-        outweighed = cue and cue.kind == "name" and part and scoring.rows < scoring.fits[0].rows
+        outweighed = cue and cue.kind == "name" and part and scoring.all_rows < scoring.fits[0].rows
         if (cue and cue.says == Says.TRAINING and not outweighed) or self._is_optimism(scoring):
             return None
         if cue and cue.says == Says.HELD_OUT:
@@ -157,9 +159,10 @@ class _Grader:
         """
         provenance, fit = self._case.provenance, scoring.fits[0]
         scored, fitted = provenance.scored_rows(scoring), provenance.fitted_rows(fit)
-        if len(scored) > _LARGEST_HOLDOUT * len(fitted):
+        count = provenance.scored_count(scoring)
+        if count > _LARGEST_HOLDOUT * len(fitted):
             return None
-        if (part := self._case.splits.set_apart(scored, fitted)) is None:
+        if (part := self._case.splits.set_apart(scored, fitted, count)) is None:
             return None
         statement = self._case.presentation.statement(part.table.place)
         said = {name_says(word.text) for word in statement.words} if statement else set()
@@ -231,7 +234,9 @@ def _fault(case: Case, scorings: list[Scoring], grade: _Grade) -> Fault:
     first, provenance = scorings[0], case.provenance
     scored = provenance.scored_rows(first)
     share = "All" if first.in_fit == first.rows else f"{first.in_fit:,} of the"
-    rows = "The one row" if first.rows == 1 else f"{share} {first.rows:,} rows"
+    rows = (
+        "The one row" if first.all_rows == 1 else f"{share} {first.rows:,} {phrases.traced(first)}"
+    )
     passes = sum(scoring.score.site == first.score.site for scoring in scorings)
     again = f" Fitted rows are scored here {passes:,} times." if passes > 1 else ""
     no_new_data = any(predict.kind == "fitted" for predict in first.predictions)
@@ -251,7 +256,7 @@ def _fault(case: Case, scorings: list[Scoring], grade: _Grade) -> Fault:
         evidence=first.evidence,
         message=(
             f"{rows} of {phrases.sources(provenance, scored)} behind {these} "
-            f"{'was' if first.rows == 1 else 'were'} used to fit "
+            f"{'was' if first.all_rows == 1 else 'were'} used to fit "
             f"{phrases.models(scorings)}. {grade.reason}{why}{again}"
         ),
         mend=mend,

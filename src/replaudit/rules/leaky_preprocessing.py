@@ -155,7 +155,7 @@ def _learned_anew(case: Case, named: Collection[Hashable]) -> Iterator[Fault]:
             at=scoring.score,
             evidence=scoring.evidence,
             message=(
-                f"The step {step.step} at {step.place} learned from the {scoring.rows:,} rows "
+                f"The step {step.step} at {step.place} learned from the {scoring.all_rows:,} rows "
                 f"behind this {phrases.metric(scoring)} alone. So each prediction depends on the "
                 "other test rows, and a single new row could not be treated alike."
             ),

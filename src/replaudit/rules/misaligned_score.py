@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from replaudit.evidence import phrases
 from replaudit.grouping import grouped
 from replaudit.provenance.circular_scores import checks_agreement, is_circular, may_be_perfect
+from replaudit.provenance.events import Lineage, Vector
 from replaudit.provenance.rows import NO_IDS, Ids, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.rules.case import Case
@@ -49,7 +51,7 @@ def _is_chance_level(case: Case, scoring: Scoring) -> bool:
 
 def _crossed_fault(scorings: list[Scoring]) -> Fault:
     first = scorings[0]
-    rows = first.rows
+    rows = first.all_rows
     return Fault(
         severity="error",
         at=first.score,
@@ -102,10 +104,24 @@ def _with_subgroups(case: Case, causes: list[list[Scoring]]) -> list[list[Scorin
 
 
 def _sides(case: Case, scoring: Scoring) -> tuple[Ids, Ids]:
-    """The source rows of the predictions and of the labels, element by element."""
-    index = case.provenance.index
-    predicted, labelled = scoring.score.predictions, scoring.labels
-    return index.source_rows(index.main(predicted)), index.source_rows(index.main(labelled))
+    """The source rows of the predictions and of the labels, for each element that was traced."""
+    index, untraced = case.provenance.index, case.provenance.scorer.untraced(scoring.score)
+
+    def rows(side: Lineage) -> Ids:
+        strand = index.main(side)
+        if strand and untraced.any():
+            strand = replace(strand, rows=Vector(strand.rows.values[~untraced]))
+        return index.source_rows(strand)
+
+    return rows(scoring.score.predictions), rows(scoring.labels)
+
+
+def _is_reordered(case: Case, scoring: Scoring) -> bool:
+    """The labels are those of the predicted rows, in whatever order."""
+    predicted, labelled = _sides(case, scoring)
+    if scoring.untraced:
+        return within(predicted, case.provenance.index.row_set(scoring.labels))
+    return np.array_equal(np.sort(predicted), np.sort(labelled))
 
 
 def _shuffles(scoring: Scoring) -> frozenset[int]:
@@ -130,7 +146,7 @@ def _is_permutation_test(case: Case, passes: list[Scoring], also_aligned: bool) 
         return True
     one_model = [scoring for scoring in passes if scoring.fits == first.fits]
     repeated = len({_shuffles(scoring) for scoring in one_model}) >= _FEWEST_PERMUTATIONS
-    return (repeated or also_aligned) and np.array_equal(np.sort(predicted), np.sort(labelled))
+    return (repeated or also_aligned) and _is_reordered(case, first)
 
 
 def _fault(case: Case, scorings: list[Scoring]) -> Fault:
@@ -142,13 +158,13 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
     )
     shifts = np.unique(labelled - predicted) if len(labelled) == len(predicted) else NO_IDS
     # Scoring against the next period's outcome can be meant.
-    shifted = made_for == taken_from and len(shifts) == 1 and abs(shifts[0]) * 10 <= first.rows
+    shifted = made_for == taken_from and len(shifts) == 1 and abs(shifts[0]) * 10 <= first.all_rows
     if made_for != taken_from:
         against = f"labels from {taken_from}"
     elif shifted:
         way = "further down" if shifts[0] > 0 else "further up"
         against = f"the labels {counted(abs(int(shifts[0])), 'row')} {way}"
-    elif np.array_equal(np.sort(predicted), np.sort(labelled)):
+    elif _is_reordered(case, first):
         against = "the labels of the same rows in another order"
     else:
         against = "the labels of other rows"
@@ -169,7 +185,7 @@ def _fault(case: Case, scorings: list[Scoring]) -> Fault:
         at=first.score,
         evidence=first.evidence,
         message=(
-            f"{count} {subject} were scored against {against}, so this "
+            f"{count} {phrases.traced(first, subject)} were scored against {against}, so this "
             f"{phrases.metric(first)} does not measure {phrases.models(scorings)}."
             f"{why if predict.ignored else ''}"
         ),

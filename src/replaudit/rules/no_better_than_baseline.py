@@ -8,6 +8,7 @@ from replaudit.evidence import phrases
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Fit
 from replaudit.provenance.scoring import Scoring
+from replaudit.result import Remark
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
@@ -37,12 +38,8 @@ class _Tally:
 
 def check(case: Case) -> Iterator[Fault]:
     tallies: dict[Scoring, _Tally] = {}
-    tabled = (s for s in case.reported if s.score.table and not s.mismatched)
-    for passes in grouped(
-        tabled, lambda s: (s.score.site, s.fits[0].site, s.fits[0].model)
-    ).values():
-        tally = _tally(passes)
-        if tally.beaten and not _is_a_baseline(passes[0].fits[0]):
+    for passes, tally in _beaten(case):
+        if not _is_of_some_rows(case, passes):
             tallies |= dict.fromkeys(passes, tally)
     for scorings in case.by_cause(tallies):
         scorings.sort(key=lambda scoring: not tallies[scoring].one_class)
@@ -65,6 +62,33 @@ def check(case: Case) -> Iterator[Fault]:
             ),
             related=list(phrases.steps(scorings)),
         )
+
+
+def undecided(case: Case) -> Iterator[Remark]:
+    for passes, tally in _beaten(case) if case.provenance.untraced.runs else ():
+        if tally.one_class and _is_of_some_rows(case, passes):
+            yield passes[0].score.remark(
+                f"One class is predicted for all {tally.rows:,} rows that were traced here, by "
+                f"{phrases.models(passes[:1])}. The loop scores more rows than that, so check by "
+                "hand whether its accuracy beats always answering with the commonest class."
+            )
+
+
+def _beaten(case: Case) -> Iterator[tuple[list[Scoring], _Tally]]:
+    tabled = (s for s in case.reported if s.score.table and not s.mismatched)
+    for passes in grouped(
+        tabled, lambda s: (s.score.site, s.fits[0].site, s.fits[0].model)
+    ).values():
+        tally = _tally(passes)
+        if tally.beaten and not _is_a_baseline(passes[0].fits[0]):
+            yield passes, tally
+
+
+def _is_of_some_rows(case: Case, passes: list[Scoring]) -> bool:
+    """Each pass scores too few rows to be a test, and the untraced ones may hold another class."""
+    first = passes[0]
+    is_small = first.all_rows < _FEWEST_ROWS
+    return bool(first.score.untraced or (is_small and case.provenance.untraced.around(first.score)))
 
 
 def _is_a_baseline(fit: Fit) -> bool:

@@ -20,6 +20,8 @@ def check(case: Case) -> Iterator[Fault]:
         number, nearest, sentence = quote.number, quote.nearest, quote.sentence
         if quote.found or quote.foreign or not quote.quantity or number.text in seen:
             continue
+        if case.exhibits.untraced_scores.may_give(number, quote.quantity):
+            continue
         seen.add(number.text)
         sure = nearest and not case.exhibits.unseeded(nearest.output, nearest.index[0])
         rough = quote.quantity == "estimate" and _may_be_rescaled(quote)

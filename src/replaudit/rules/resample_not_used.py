@@ -44,7 +44,6 @@ def check(case: Case) -> Iterator[Fault]:
     for same in grouped(case.idle_loops, _where_drawn).values():
         idle = same[0]
         fit, rows = idle.fits[0], case.provenance.fitted_rows(idle.fits[0])
-        passes = len({dict(fit.passes)[idle.loop.id] for fit in idle.fits})
         cause, mend = _CAUSES[idle.cause]
         drawn = "The resample is drawn." if isinstance(idle.drawn, Draw) else "This never runs."
         yield Fault(
@@ -52,8 +51,8 @@ def check(case: Case) -> Iterator[Fault]:
             at=fit,
             evidence="traced" if isinstance(idle.drawn, Draw) else "inferred",
             message=(
-                f"In all {passes:,} passes of the loop at {idle.loop.place}, the {fit.model} is "
-                f"fitted on the same {counted(len(rows), 'row')} of "
+                f"In all {idle.passes:,} passes of the loop at {idle.loop.place}, the {fit.model} "
+                f"is fitted on the same {counted(len(rows), 'row')} of "
                 f"{phrases.sources(case.provenance, rows)}. {cause.format(draw=_where_drawn(idle))}"
             ),
             mend=f"{mend} As it is, the loop says nothing about how the model varies.",

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from replaudit.evidence.fault import Doubt, Fault, Spot, Where
+from replaudit.provenance import listing
 from replaudit.provenance.events import Event, Fit, Place
 from replaudit.result import Band, Excerpt, Finding, Remark
 from replaudit.rules.case import Case
 from replaudit.study.source.survey import Survey
+from replaudit.words.grammar import joined
 
 __all__ = ["Doubt", "Fault", "Rule", "Spot", "Where"]
 
@@ -43,7 +45,7 @@ class Rule:
                 severity=fault.severity,
                 evidence=fault.evidence,
                 **spot._asdict(),
-                message=fault.message,
+                message=fault.message + _untraced_passes(case, events),
                 mend=fault.mend,
                 table=fault.table,
                 subject=fault.subject,
@@ -61,6 +63,13 @@ class Rule:
                 path=case.provenance.graph.path(events),
             )
             yield finding, fault
+
+
+def _untraced_passes(case: Case, events: list[Event]) -> str:
+    """A finding that lies in a loop may count rows or passes, and then counts the traced ones."""
+    loops = listing.loops(case.provenance.untraced.around(*events))
+    shares = [f"{n.traced:,} of {n.passes:,} passes at {n.file}:{n.line}" for n in loops]
+    return f" This was seen in the traced passes: {joined(shares)}." if loops else ""
 
 
 def _fits_behind(fault: Fault) -> list[Fit]:

@@ -23,7 +23,7 @@ from replaudit.provenance.events import Choose, places
 from replaudit.provenance.later_tests import later_tests
 from replaudit.provenance.rows import Ids, disjoint, within
 from replaudit.provenance.scoring import Scoring
-from replaudit.result import Severity
+from replaudit.result import Remark, Severity
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 from replaudit.words.vocabulary import Says, prose_says
@@ -52,6 +52,36 @@ def check(case: Case) -> Iterator[Fault]:
         if fault and fault.at not in named:
             named.add(fault.at)
             yield fault
+
+
+def undecided(case: Case) -> Iterator[Remark]:
+    """A setting that was typed in beats all the traced trials, and may be the best of them all."""
+    for trials in all_trials(case) if case.provenance.untraced.runs else ():
+        if not trials.are_partial or trials.is_mixed or len(trials.settings) < len(trials.scorings):
+            continue
+        first = trials.first
+        for final in case.distinct:
+            tried = before(trials.scorings, final) if _is_a_further_trial(trials, final) else []
+            wins = tried and winners([*tried, final]) == {final.fits[0].settings}
+            if wins and not _was_for_validation(trials, tried, rows_of(case, tried)):
+                yield final.score.remark(
+                    f"This {phrases.metric(final)} beats that of every traced setting at "
+                    f"{first.score.place}, on the same rows. Not all settings were traced, so "
+                    "check by hand whether its own was taken from those scores."
+                )
+
+
+def _is_a_further_trial(trials: Trials, final: Scoring) -> bool:
+    """The same kind of model is scored in the same way, with a setting that no choice gave it."""
+    first, fit = trials.first, final.fits[0]
+    return (
+        (fit.model, final.score.metric, final.in_fit)
+        == (first.fits[0].model, first.score.metric, 0)
+        and fit.features.columns == first.fits[0].features.columns
+        and fit.settings not in trials.settings
+        and not trials.study.choices.behind(final)
+        and _same_rows(trials.study, first, final)
+    )
 
 
 def _tuned_cutoff(case: TracedStudy, applied: list[Cutoff]) -> Fault | None:
@@ -97,6 +127,8 @@ def _fault(trials: Trials, every: list[Trials]) -> Fault | None:
         tested_apart |= not shared
         # A sensitivity is of one class alone, which may be the rarer one.
         mostly = 2 * shared > len(tested) or (is_of_one_class(tried[0]) and within(used, tested))
+        if tried[0].untraced and within(used, tested):
+            mostly |= 2 * case.provenance.scored_count(tried[0]) > len(tested)
         if mostly and not _was_for_validation(trials, tried, used):
             if any(_may_have_chosen(rival, trials, final) for rival in _rivals(trials, every)):
                 return None
@@ -137,10 +169,12 @@ def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
     """
     case, own = trials.study, len(trials.compared & trials.by_id.keys())
     for other in every if own and not trials.first.score.search else ():
+        ranked = len(trials.compared & other.by_id.keys())
+        as_many = len(trials.settings) == len(other.settings) and ranked >= own
         if (
-            len(trials.settings) == len(other.settings)
+            # Two loops are let go at different passes.
+            (as_many or (ranked and (trials.are_partial or other.are_partial)))
             and not other.first.score.search
-            and len(trials.compared & other.by_id.keys()) >= own
             and disjoint(rows_of(case, other.scorings), rows_of(case, trials.scorings))
             and disjoint(covered(case.provenance, other.first), rows_of(case, trials.scorings))
         ):
@@ -150,7 +184,9 @@ def _rivals(trials: Trials, every: list[Trials]) -> Iterator[Trials]:
 def _may_have_chosen(rival: Trials, trials: Trials, final: Scoring) -> bool:
     """The two try their settings in the same order."""
     won, own = winners(rival.scorings), final.fits[0].settings
-    pairs = zip(trials.settings, rival.settings, strict=True)
+    pairs = zip(trials.settings, rival.settings, strict=False)
+    if trials.settings != rival.settings and (trials.are_partial or rival.are_partial):
+        return own in won or own not in rival.settings
     return all(twin in won for settings, twin in pairs if settings == own)
 
 
@@ -217,7 +253,7 @@ def _best_reported(trials: Trials) -> Fault | None:
         return None
     best = "point of the" if trials.within_curves else ""
     what = " ".join(filter(None, ("The best", best, phrases.metric(first))))
-    what += f" is reported from the {first.rows:,} rows that were used to choose it"
+    what += f" is reported from the {first.all_rows:,} rows that were used to choose it"
     is_claimed = _is_called_a_test(trials, shown) and not are_side_by_side(trials)
     severity: Severity = "warning" if is_claimed else "note"
     return _found(trials, first, severity, what, [shown.choice])

@@ -73,9 +73,10 @@ def _end(trials: Trials, shown: Shown) -> str | None:
         return None
     picked = {values[number] for number in own.intersection(choice.picked) or own}
     ends = {min(values.values()): "worst", max(values.values()): "best"} if values else {}
-    if len(picked) == 1:
+    # The winner of an untraced pass has the basis of others, which need not lie at an end.
+    if len(picked) == 1 and not (trials.are_partial and picked.isdisjoint(ends)):
         return ends.get(picked.pop())
-    if choice.picked and values:
+    if choice.picked and values and not trials.are_partial:
         return None
     if choice.side is None:
         return "best"

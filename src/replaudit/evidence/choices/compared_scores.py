@@ -35,6 +35,11 @@ class Trials:
         return list(dict.fromkeys(each.fits[0].settings for each in self.scorings))
 
     @cached_property
+    def are_partial(self) -> bool:
+        """Further scores were made in passes that were not traced, and any of them may have won."""
+        return bool(self.study.provenance.untraced.around(*(each.score for each in self.scorings)))
+
+    @cached_property
     def is_mixed(self) -> bool:
         return bool(self.places) or len({each.fits[0].model for each in self.scorings}) > 1
 

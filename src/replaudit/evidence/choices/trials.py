@@ -22,7 +22,7 @@ def before(trials: Iterable[Scoring], final: Scoring) -> list[Scoring]:
 def is_grid(scoring: Scoring) -> bool:
     """One sum over a matrix of a model's predictions gives a score for each setting at once."""
     score = scoring.score
-    is_vector = score.by_hand and score.value is None and not score.tentative
+    is_vector = score.by_hand and score.value is None and not (score.tentative or score.untraced)
     return is_vector and len(scoring.fits) == len(scoring.labels.columns) == 1
 
 

@@ -43,7 +43,10 @@ def _is_said(provenance: Provenance, words: Presentation, splits: Splits, scorin
         weak = ("comment", "name") if scoring.score.tentative == "meeting" else ("comment",)
         if not (own and cue.kind in weak):
             return True
-    return splits.held_out_part(provenance.scored_rows(scoring)) is not None
+    return (
+        splits.held_out_part(provenance.scored_rows(scoring), provenance.scored_count(scoring))
+        is not None
+    )
 
 
 def _kind(

@@ -24,10 +24,14 @@ STATISTICS = (
 
 @dataclass(frozen=True)
 class Origin:
-    """The line that made some numbers, and the `fit`, `score` or `write` event behind them."""
+    """The line that made some numbers, and the `fit`, `score` or `write` event behind them.
+
+    A score's `turn` finds it again in another run.
+    """
 
     place: Place | None = None
     event: int | None = None
+    turn: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

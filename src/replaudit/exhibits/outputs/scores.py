@@ -13,6 +13,7 @@ from replaudit.exhibits.sheet import Sheet
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Confusion, Place, Score
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.untraced_passes import UntracedPasses
 
 _SAME_CLASS = {"false": "0", "true": "1", "0.0": "0", "1.0": "1"}
 _MOST_PASSES = 50
@@ -30,13 +31,14 @@ def scores(provenance: Provenance) -> Iterator[Output]:
         score = scoring.score
         if not score.search:
             label = " ".join(dict.fromkeys(fit.model for fit in scoring.fits))
-            for metric, value in _values(score).items():
+            for metric, value in values_of(score).items():
                 metrics[metric].append(_Row(label, value, score))
     yield from _confusions(provenance)
     for metric, found in metrics.items():
-        rows = [row for passes in grouped(found, _series).values() for row in _summarised(passes)]
+        series = grouped(found, _series).values()
+        rows = [row for passes in series for row in _summarised(passes, provenance.untraced)]
         values = np.array([row.value for row in rows]).reshape(-1, 1, 1)
-        origins = [Origin(row.score.place, row.score.id) for row in rows]
+        origins = [Origin(row.score.place, row.score.id, row.score.turn) for row in rows]
         yield Output(
             f"the {metric} scores",
             "scores",
@@ -52,7 +54,12 @@ def _confusions(provenance: Provenance) -> Iterator[Output]:
     seen: Counter[Place] = Counter()
     for score in (scoring.score for scoring in provenance.scorings):
         table = score.table
-        if not table or score.search or {*map(len, table.counts)} != {len(table.actual)}:
+        if (
+            not table
+            or score.search
+            or score.untraced
+            or {*map(len, table.counts)} != {len(table.actual)}
+        ):
             continue
         seen[score.place] += 1
         if seen[score.place] <= _MOST_PASSES and len(table.counts) == len(table.predicted):
@@ -71,8 +78,8 @@ def _series(row: _Row) -> Hashable:
     return (score.site, score.passes[-1][0], score.metric, row.label) if score.passes else score.id
 
 
-def _values(score: Score) -> dict[str, float]:
-    found = measures(score.table) if score.table else {}
+def values_of(score: Score) -> dict[str, float]:
+    found = measures(score.table) if score.table and not score.untraced else {}
     if score.value is not None:
         found[score.metric] = score.value
     if found.get("mse", -1) >= 0:
@@ -83,9 +90,10 @@ def _values(score: Score) -> dict[str, float]:
     return found
 
 
-def _summarised(passes: Sequence[_Row]) -> Iterator[_Row]:
+def _summarised(passes: Sequence[_Row], untraced: UntracedPasses) -> Iterator[_Row]:
+    """The mean of only the traced passes is no number of the study's."""
     yield from passes[:_MOST_PASSES]
-    if len(passes) > 1:
+    if len(passes) > 1 and not untraced.of(passes[0].score.passes[-1][0]):
         first, values = passes[0], [row.value for row in passes]
         # R's sd() divides by n - 1, and NumPy's std() by n.
         for name, summary in (

@@ -45,13 +45,17 @@ def compare(first: Run, second: Run, plan: Plan, target: Target, shuffled: bool)
     if shuffled and not any(each.shuffled for each in second.provenance.trace.all(Source)):
         name = first.provenance.name(plan.source)
         raise RecheckError(f"The outcomes in {name} cannot be shuffled.")
-    other = second.counterpart(first, target)
+    other, places = second.counterpart(first, target)
     _check_fitted_rows(first, second, target, other)
-    if not shuffled and [f.settings for f in scoring.fits] != [f.settings for f in other.fits]:
+    settings = [[fit.settings for fit in each.fits] for each in (scoring, other)]
+    if scoring.untraced or other.untraced:
+        settings = [each[:1] for each in settings]
+    if not shuffled and settings[0] != settings[1]:
         raise RecheckError("Its model's settings or seed change from run to run by themselves.")
     at = distinct(target.at[np.isin(target.rows, plan.rows)])
-    places = np.empty(scoring.labels.strands[target.strand].rows.size, np.int64)
-    places[first.ordered(scoring, target)[1]] = second.ordered(other, target)[1]
+    if scoring.untraced:
+        # Nothing shows whether the features of the others held a shuffled outcome.
+        at = at[~first.provenance.scorer.untraced(scoring.score)[at]]
     own = _own(first, plan, target, at)
     if not own.any():
         raise RecheckError("Each of its predictions has one of the shuffled outcomes as a feature.")
@@ -100,7 +104,7 @@ def _check_later_steps(target: Target, only_with_label: bool) -> None:
     score = target.scoring.score
     if only_with_label and score.by_hand and (score.unfamiliar or score.metric in _PICKED_BY_LABEL):
         raise RecheckError("What it scores may be picked by the label, as the true class's chance.")
-    if len(distinct(target.at)) < target.scoring.rows and len(target.scoring.fits) > 1:
+    if len(distinct(target.at)) < target.scoring.all_rows and len(target.scoring.fits) > 1:
         raise RecheckError(
             "Its folds share a scale, and the other folds rightly learn from these rows."
         )
@@ -173,10 +177,11 @@ def _is_continuous(predictions: pd.DataFrame) -> bool:
 
 def first_changed_fit(first: Run, second: Run, plan: Plan, target: Target) -> Fit | None:
     """The first fit before the score that was given shuffled outcomes, or came out otherwise."""
-    again = {
-        site: iter(fits) for site, fits in grouped(second.provenance.fits, lambda f: f.site).items()
-    }
-    for fit in (each for each in first.provenance.fits if each.id < target.scoring.score.id):
+    sites = grouped(second.fits_shared_with(first), lambda fit: fit.site)
+    again = {site: iter(fits) for site, fits in sites.items()}
+    for fit in (
+        each for each in first.fits_shared_with(second) if each.id < target.scoring.score.id
+    ):
         other = next(again.get(fit.site, iter(())), None)
         outcomes = rows_in(first.provenance.index, [fit.outcome], plan.columns)
         if other is None or other.settings != fit.settings or np.isin(outcomes, plan.rows).any():

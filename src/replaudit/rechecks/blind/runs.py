@@ -29,28 +29,57 @@ class Run:
         every = {s.score.id: s for s in (*self.provenance.tentative, *self.provenance.scorings)}
         return grouped((every[number] for number in sorted(every)), _moment)
 
-    def counterpart(self, first: "Run", target: Target) -> Scoring:
-        """The same score on the same rows. Workers may deliver their passes in any order."""
+    def counterpart(self, first: "Run", target: Target) -> tuple[Scoring, Ids]:
+        """The same score on the same rows, and where each of the target's elements stands in it.
 
-        def on_its_rows(run: Run) -> Iterator[Scoring]:
-            same = run._passes.get(_moment(target.scoring), [])
-            alike = (each for each in same if each.rows == target.scoring.rows)
-            return (each for each in alike if np.array_equal(run.ordered(each, target)[0], rows))
+        Workers may deliver their passes in any order, and two runs let go at different passes.
+        """
+        own = target.scoring
+        by_number = _lets_go(first, self)
 
-        rows = first.ordered(target.scoring, target)[0]
-        if _moment(target.scoring) not in self._passes:
+        def on_its_rows(run: Run) -> Iterator[tuple[Scoring, Ids]]:
+            for each in run._passes.get(_moment(own), []):
+                in_turn = not by_number or each.score.turn == own.score.turn
+                if in_turn and (places := run._places(first, target, each)) is not None:
+                    yield each, places
+
+        if _moment(own) not in self._passes:
             raise RecheckError("The second run did not reach this score.")
-        for was, now in zip(on_its_rows(first), on_its_rows(self), strict=False):
-            if was.score.id == target.scoring.score.id:
+        for (was, _), now in zip(on_its_rows(first), on_its_rows(self), strict=False):
+            if was.score.id == own.score.id:
                 return now
+        if own.score.untraced or any(each.score.untraced for each in self._passes[_moment(own)]):
+            raise RecheckError("It is added up row by row, and the two runs traced other rows.")
         raise RecheckError("Other rows were scored in the second run.")
 
-    def ordered(self, scoring: Scoring, target: Target) -> tuple[Ids, Ids]:
-        """The number of a source row behind each label, rising, and the labels' positions."""
-        strands = scoring.labels.strands[target.strand : target.strand + 1]
-        numbers = self.numbers(Lineage(strands))
-        order = np.argsort(numbers, kind="stable")
-        return numbers[order], order
+    def _places(self, first: "Run", target: Target, scoring: Scoring) -> Ids | None:
+        """Where each of the target's elements stands in a score, if that is of the same rows."""
+        if scoring.all_rows != target.scoring.all_rows:
+            return None
+        was, now = first._labelled(target.scoring, target), self._labelled(scoring, target)
+        if len(was) != len(now):
+            return None
+        if scoring.untraced or target.scoring.untraced:
+            # Each run may know the rows of other labels, so they cannot be sorted by those.
+            agree = (was == now) | (was == 0) | (now == 0)
+            return np.arange(len(was)) if agree.all() else None
+        places = np.empty(len(was), np.int64)
+        places[np.argsort(was, kind="stable")] = np.argsort(now, kind="stable")
+        return places if np.array_equal(was, now[places]) else None
+
+    def _labelled(self, scoring: Scoring, target: Target) -> Ids:
+        """The number of a source row behind each label."""
+        return self.numbers(Lineage(scoring.labels.strands[target.strand : target.strand + 1]))
+
+    def fits_shared_with(self, other: "Run") -> list[Fit]:
+        """Without those of the passes that only one of the two runs traced."""
+        fits, untraced = self.provenance.fits, self.provenance.untraced
+        if not _lets_go(self, other):
+            return fits
+        theirs = {(fit.site, fit.turn) for fit in other.provenance.fits}
+        partial = {f.site for f in other.provenance.fits if other.provenance.untraced.around(f)}
+        partial |= {fit.site for fit in fits if untraced.around(fit)}
+        return [fit for fit in fits if fit.site not in partial or (fit.site, fit.turn) in theirs]
 
     def numbers(self, lineage: Lineage) -> Ids:
         """Ids differ between runs, and the rows' numbers in their sources do not."""
@@ -91,6 +120,10 @@ class Run:
             for owner, among, rows in self.provenance.index.owners(as_ids(strand.rows)[at]):
                 if isinstance(owner, Predict):
                     yield owner, among, rows
+
+
+def _lets_go(*runs: Run) -> bool:
+    return any(run.provenance.untraced.runs for run in runs)
 
 
 def _moment(scoring: Scoring) -> Hashable:

@@ -31,13 +31,17 @@ class _Measures:
         self._trace = trace
         self._read: Counter[Path] = Counter()
         self.at: dict[_Place, list[int]] = defaultdict(list)
+        self.untraced: list[int] = []
         self.processes: dict[_Place, set[Path]] = defaultdict(set)
 
     def update(self, most: int = -1) -> "_Measures":
         for path in filter(tree.is_plain, self._trace.glob("*.jsonl")):
             for line in self._new_lines(path, most):
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                    if (event := msgspec.json.decode(line, type=_Heading)).event == "measure":
+                    event = msgspec.json.decode(line, type=_Heading)
+                    if event.event == "untraced":
+                        self.untraced.append(event.id)
+                    elif event.event == "measure":
                         place = path.name.partition("-")[0], event.file, event.line
                         self.at[place].append(event.id)
                         self.processes[place].add(path)
@@ -57,6 +61,7 @@ class Finish:
     def __init__(self, first_trace: Path, scores: Collection[int]) -> None:
         first = _Measures(first_trace).update()
         self._wanted: dict[_Place, tuple[int, bool]] = {}
+        self._is_countable = True
         self._seen: _Measures | None = None
         for place, ids in first.at.items():
             turns = [turn for turn, number in enumerate(ids, 1) if number in scores]
@@ -64,8 +69,12 @@ class Finish:
                 # Workers deliver their passes in any order, so all of those are waited for.
                 last = turns[-1] if len(first.processes[place]) == 1 else len(ids)
                 self._wanted[place] = last, _is_saved(first_trace, ids[last - 1])
+                # The rerun may trace more of the passes in between, so no count says when to stop.
+                self._is_countable &= not any(ids[0] < n < ids[last - 1] for n in first.untraced)
 
     def reached(self, trace: Path) -> bool:
+        if not self._is_countable:
+            return False
         self._seen = seen = (self._seen or _Measures(trace)).update(_BYTES_A_LOOK)
         return all(
             len(ids := seen.at[place]) >= last and (not saved or _is_saved(trace, ids[last - 1]))

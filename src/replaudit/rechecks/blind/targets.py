@@ -53,7 +53,7 @@ def scores_to_test(study: TracedStudy, accused: Collection[Scoring]) -> list[lis
 
 def _is_held_out(study: TracedStudy, scoring: Scoring) -> bool:
     """Where the trace cannot follow the model, the study's own word or split must say so."""
-    if scoring.mismatched or not scoring.labels.strands:
+    if scoring.mismatched or not scoring.labels.strands or scoring.is_untraced:
         return False
     if scoring.in_fit is not None and study.in_doubt.isdisjoint(scoring.fits):
         return scoring.in_fit == 0
@@ -123,7 +123,8 @@ def _parts(study: TracedStudy, scoring: Scoring) -> Iterator[Part]:
     owned = [
         part for part in provenance.index.owners_of(strand.rows) if isinstance(part[0], Predict)
     ]
-    by_fit = grouped(owned, lambda part: getattr(part[0], "fit", None))
+    traced = (part for part in owned if getattr(part[0], "kind", None) != "untraced")
+    by_fit = grouped(traced, lambda part: getattr(part[0], "fit", None))
     for number, parts in list(by_fit.items())[:_SAVED_PASSES]:
         yield scoring, provenance.trace.get(Fit, number), distinct(*(at for _, at, _ in parts))
 

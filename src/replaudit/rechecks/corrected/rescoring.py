@@ -96,7 +96,8 @@ def refitted(
             "scored rows. Hold each number against that share."
         )
     if (passes := replay.all_passes) > 1:
-        count, every = len(replay.passes), f"{passes:,} passes"
+        traced = "traced " * bool(replay.case.provenance.untraced.around(scoring.score))
+        count, every = len(replay.passes), f"{passes:,} {traced}passes"
         part = f"all {every}" if count == passes else f"only the first {count} of {every}"
         sentences.append(f"The reported number here is the mean of {part}.")
     found = estimate(phrases.models([scoring]), replay.reported, replay.methods, tests)
