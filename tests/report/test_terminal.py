@@ -6,7 +6,7 @@ from rich.console import Console
 
 from replaudit.report.html.page import render
 from replaudit.report.terminal import summarise
-from replaudit.result import Remark
+from replaudit.result import Loop, Remark
 
 
 def summary(audit, report="out/report.html", **settings):
@@ -216,3 +216,12 @@ def test_recheck_with_a_reason_prints_no_number(rechecked):
     text = summary(rechecked((1, 0.74, 0.66, 0.82), reason="It ran out of time."))
     assert "No corrected number. It ran out of time." in text
     assert "0.74" not in text
+
+
+def test_the_summary_and_the_page_say_how_many_passes_were_traced(clean):
+    loop = Loop(file="forecast.R", line=4, runs=2, passes=5000, traced=212)
+    audit = replace(clean, loops=(loop,))
+    said = "212 of 5,000 passes in 2 runs of this loop were traced, and they were alike."
+    assert f"Long loops\n- forecast.R:4: {said}\n" in summary(audit, width=200)
+    assert said in render(audit)
+    assert "Long loops" not in summary(clean) + render(clean)

@@ -17,6 +17,7 @@ from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
+from replaudit.exhibits.matching.untraced_scores import UntracedScores
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask, fold
 from replaudit.grouping import grouped
@@ -71,8 +72,13 @@ class Exhibits:
                 strict = self._excused(compare(each.table, replace(self._sources, whole=True)))
                 labels += [each.table.label] * (strict.status in ("differs", "no-source"))
         doubted = (each for each in self.quoted_numbers if each.quantity and each.nearest)
-        in_prose = any(not (each.found or each.foreign) for each in doubted)
+        in_prose = any(map(self.is_missing, doubted))
         return [*filter(None, labels), *["the paper's text"] * in_prose]
+
+    def is_missing(self, quote: QuotedNumber) -> bool:
+        """Whether the rerun should have given a number of the prose, and did not."""
+        untraced = self.untraced_scores.may_give(quote.number, quote.quantity)
+        return not (quote.found or quote.foreign or untraced)
 
     @cached_property
     def _captioned(self) -> list[Table]:
@@ -121,10 +127,15 @@ class Exhibits:
             else each
             for each in comparison.judgements
         ]
+        comparison = self.untraced_scores.excusing(replace(comparison, judgements=judgements))
         if self.unlabelled:
             nothing = comparison.sourceless & False
             comparison = replace(comparison, sourceless=nothing, excuse=_UNLABELLED)
-        return replace(comparison, judgements=judgements)
+        return comparison
+
+    @cached_property
+    def untraced_scores(self) -> UntracedScores:
+        return UntracedScores(self.trace)
 
     def _lacks_labels(self, output: Output) -> bool:
         return bool(self.unlabelled) and not self.unlabelled.isdisjoint(self._behind(output))
@@ -184,6 +195,9 @@ class Exhibits:
         """
         if self.second is not None and not output.shipped:
             return bool(self._varying[output][row])
+        return self._rests_on_unseeded(output, row)
+
+    def _rests_on_unseeded(self, output: Output, row: int) -> bool:
         event = self.trace.by_id.get(output.origin_of(row).event or 0)
         if isinstance(event, Fit | Score):
             return not self._draws.keys().isdisjoint(event.all_draws)
@@ -219,9 +233,26 @@ class Exhibits:
         for key, outputs in grouped(self._rerun, name).items():
             for output, twin in zip(outputs, twins.get(key, ()), strict=False):
                 ours, theirs = output.sheet.values, twin.sheet.values
-                if ours.shape == theirs.shape:
+                if output.kind == "scores" and output.origins:
+                    varying[output] = self._varying_scores(output, twin)
+                elif ours.shape == theirs.shape:
                     same = np.isclose(ours, theirs, rtol=1e-9, atol=0, equal_nan=True)
                     varying[output] = np.asarray(~same.all(axis=(1, 2)))
+        return varying
+
+    def _varying_scores(self, output: Output, twin: Output) -> Mask:
+        """Two reruns trace other passes of a long loop. Of one that has no twin, the draws tell."""
+
+        def by_pass(each: Output) -> dict[object, list[int]]:
+            rows = zip(each.origins, each.sheet.rows, strict=True)
+            keys = [(origin.place, origin.turn, label) for origin, label in rows]
+            return grouped(range(len(keys)), keys.__getitem__)
+
+        ours, theirs, twins = output.sheet.values.ravel(), twin.sheet.values.ravel(), by_pass(twin)
+        varying = np.array([self._rests_on_unseeded(output, row) for row in range(len(ours))])
+        for key, rows in by_pass(output).items():
+            for row, other in zip(rows, twins.get(key, ()), strict=False):
+                varying[row] = not np.isclose(ours[row], theirs[other], 1e-9, 0, equal_nan=True)
         return varying
 
     @cached_property

@@ -36,5 +36,5 @@ def _differing_rows(case: Case) -> Iterator[tuple[Output, int]]:
     for rewrite in exhibits.rewrites:
         yield rewrite.rerun, 0
     for quote in exhibits.quoted_numbers:
-        if quote.nearest and not (quote.found or quote.foreign):
+        if quote.nearest and exhibits.is_missing(quote):
             yield quote.nearest.output, quote.nearest.index[0]

@@ -18,9 +18,7 @@ def check(case: Case) -> Iterator[Fault]:
     seen = set()
     for quote in case.exhibits.quoted_numbers:
         number, nearest, sentence = quote.number, quote.nearest, quote.sentence
-        if quote.found or quote.foreign or not quote.quantity or number.text in seen:
-            continue
-        if case.exhibits.untraced_scores.may_give(number, quote.quantity):
+        if not (quote.quantity and case.exhibits.is_missing(quote)) or number.text in seen:
             continue
         seen.add(number.text)
         sure = nearest and not case.exhibits.unseeded(nearest.output, nearest.index[0])

@@ -1,10 +1,14 @@
 """The numbers of a paper that may sum up scores of a loop, not all of which were traced."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from replaudit.exhibits.document import Number
 from replaudit.exhibits.matching import label_matches
+from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.tables import Comparison
 from replaudit.exhibits.outputs.scores import values_of
 from replaudit.exhibits.sheet import Mask
 from replaudit.grouping import grouped
@@ -12,7 +16,7 @@ from replaudit.provenance.events import Score
 from replaudit.provenance.trace import Trace
 from replaudit.provenance.untraced_passes import UntracedPasses
 
-EXCUSE = (
+_EXCUSE = (
     "They may sum up the scores of a loop whose passes were not all traced. "
     "Have the code print them."
 )
@@ -44,7 +48,25 @@ class UntracedScores:
             for scale in (1, 100)
         )
 
-    def cells(self, exhibit: PaperTable) -> Mask:
+    def excusing(self, comparison: Comparison) -> Comparison:
+        """What the study printed or wrote is whole, so a number may still differ from that."""
+        if not (self._metrics or self._by_row):
+            return comparison
+        cells, judgements = self._cells(comparison.exhibit), list(comparison.judgements)
+        for cell in np.flatnonzero(cells).tolist():
+            found = judgements[cell].counterpart
+            if judgements[cell].status == "differs" and found and found.output.kind == "scores":
+                judgements[cell] = Judgement("unmatched")
+        absent = np.array([each.status in ("unmatched", "shipped") for each in judgements], bool)
+        excuse = _EXCUSE if (cells & absent).any() else None
+        return replace(
+            comparison,
+            judgements=judgements,
+            sourceless=comparison.sourceless & ~cells,
+            excuse=comparison.excuse or excuse,
+        )
+
+    def _cells(self, exhibit: PaperTable) -> Mask:
         """A number in brackets goes with the one that leads its entry."""
         entries = list(zip(exhibit.rows.tolist(), exhibit.columns.tolist(), strict=True))
         named = {entries[cell]: name for cell, name in label_matches.metrics(exhibit).items()}
