@@ -21,6 +21,8 @@
 #
 # A strand of predictions is `compared` once it has been set against data. That outlasts the form.
 
+most_strands <- 16L
+
 new_strand <- function(rows, columns = NULL, via = NULL, predicted = FALSE, inferred = FALSE) {
   list(rows = rows, columns = columns, via = via, predicted = predicted, inferred = inferred)
 }
@@ -154,7 +156,7 @@ merge_lineages <- function(lineages) {
 # Strands of the same rows become one.
 merge_strands <- function(strands) {
   merged <- list()
-  while (length(strands) && length(merged) < 16L) {
+  while (length(strands) && length(merged) < most_strands) {
     if (length(strands) == 1L) {
       return(c(merged, strands))
     }
@@ -188,7 +190,7 @@ united_strand <- function(strands) {
 # A function that takes `positions` from lineages. A missing position has no row. The columns of a
 # table share their ids, so each distinct vector of them is subset once.
 taker <- function(positions, draws = NULL, selected = TRUE) {
-  taken <- utils::hashtab("address")
+  sources <- taken <- list()
   gaps <- anyNA(positions)
   take <- function(lineage) {
     if (is.null(lineage)) {
@@ -196,15 +198,17 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
     }
     for (k in seq_along(lineage$strands)) {
       from <- lineage$strands[[k]]$rows
-      rows <- gethash(taken, from)
-      if (is.null(rows)) {
+      at <- position_of(from, sources)
+      if (at == 0L) {
         rows <- from[positions]
         if (gaps) {
           rows[is.na(rows)] <- 0L
         }
-        sethash(taken, from, rows)
+        at <- min(length(sources), most_strands) + 1L
+        sources[[at]] <<- from
+        taken[[at]] <<- rows
       }
-      lineage$strands[[k]]$rows <- rows
+      lineage$strands[[k]]$rows <- taken[[at]]
     }
     if (length(draws)) {
       lineage$draws <- if (is.null(lineage$draws)) draws else latest_draws(lineage$draws, draws)

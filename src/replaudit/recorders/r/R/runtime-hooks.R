@@ -75,11 +75,12 @@ patch <- function(package, name, change) {
   if (is.list(change) && !is.null(change$replacement)) {
     patched <- change$replacement
   } else {
-    body(patched) <- if (is.function(change)) {
+    code <- if (is.function(change)) {
       change(body(original))
     } else {
       hooked_body(body(original), c(change, name = name))
     }
+    patched <- with_body(patched, code)
     attributes(patched) <- attributes(original)
     patched <- asS4(patched, isS4(original), FALSE)
     sethash(state$unpatched, patched, original)

@@ -99,7 +99,20 @@ recall <- function(key, value) {
 
 first <- function(x, n) if (length(x) > n) x[seq_len(n)] else x
 
-compact <- function(x) x[!vapply(x, is.null, NA)]
+compact <- function(x) {
+  for (part in x) {
+    if (is.null(part)) return(x[!vapply(x, is.null, NA)])
+  }
+  x
+}
+
+# The place of `x` among a few `values`, or 0.
+position_of <- function(x, values) {
+  for (k in seq_along(values)) {
+    if (identical(x, values[[k]])) return(k)
+  }
+  0L
+}
 
 is_main_process <- function() !state$worker && Sys.getpid() == state$main_pid
 
