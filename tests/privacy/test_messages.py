@@ -4,12 +4,12 @@ import random
 import string
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from replaudit.privacy import messages
 from replaudit.privacy.public import Public
 from replaudit.privacy.value_counts import ValueCounts, is_a_row
+from replaudit.provenance.samples import SavedColumn
 
 CODE = """
 d <- read.csv(file.path("raw", paste0("wave", i, ".csv")))  # see the notes
@@ -21,7 +21,8 @@ BLIND = Public(CODE, NAMES, {120})
 
 
 def levels(name, **counts):
-    return pd.Series(np.repeat(list(counts), list(counts.values())), name=name, dtype="category")
+    codes = np.repeat(np.arange(len(counts)) + 1.0, list(counts.values()))
+    return SavedColumn(name, "text", tuple(counts), codes.view)
 
 
 @pytest.mark.parametrize(

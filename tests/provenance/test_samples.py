@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -54,15 +52,3 @@ def test_some_rows_of_a_large_source_are_not_the_whole(tmp_path):
 )
 def test_a_sample_that_does_not_add_up_is_none(tmp_path, first):
     assert saved(tmp_path, first, ("b", "number", [1, 2])).of(1).shape == (0, 0)
-
-
-@pytest.mark.parametrize("name, imported", [("1.values", "True"), ("1.rows", "False")])
-def test_only_a_sample_starts_the_import_of_pandas(tmp_path, name, imported):
-    (tmp_path / name).touch()
-    code = (
-        "import pathlib, sys; from replaudit.provenance import samples\n"
-        "with samples.importing_pandas_meanwhile(pathlib.Path()): pass\n"
-        "print('pandas' in sys.modules)"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
-    assert printed.strip() == imported

@@ -123,7 +123,7 @@ def _public(study: Study, done: Rerun, trace: Trace, samples: Samples) -> Public
         *(each.rows for kind in (Source, Fit, Predict) for each in trace.all(kind)),  # type: ignore[attr-defined]
         *(len(source.columns) for source in sources),
     }
-    data = ValueCounts([column for source in sources for column in samples.whole(source.id)])
+    data = ValueCounts([column for source in sources for column in samples.saved_whole(source.id)])
     return Public("\n".join(code), names, sizes, data)
 
 
@@ -137,7 +137,7 @@ def _header(source: Source, done: Rerun, samples: Samples) -> Iterator[str]:
     shipped = source.kind == "file" and source.name not in done.writers
     if source.kind == "bundled":
         yield from (source.name, *source.columns)
-    elif shipped and not is_a_row(source.columns, samples.whole(source.id)):
+    elif shipped and not is_a_row(source.columns, samples.saved_whole(source.id)):
         yield from source.columns
     for at, name in enumerate(source.columns):
         if name.lstrip("VX") in (str(at), str(at + 1)):

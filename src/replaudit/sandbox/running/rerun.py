@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from replaudit.provenance.samples import importing_pandas_meanwhile
 from replaudit.result import Remark, Run
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.installers import INSTALLERS
@@ -222,10 +221,7 @@ class _Pass:
         changed: dict[str, int] = {}
         ending = None
         with ExitStack() as until_reached:
-            with (
-                workspace.laid_out(self.out.resolve()) as folders,
-                importing_pandas_meanwhile(folders.trace),
-            ):
+            with workspace.laid_out(self.out.resolve()) as folders:
                 if study.scripts:
                     origin, keeper = self._set_up(folders)
                     ending = self._run_scripts(folders, origin, keeper)

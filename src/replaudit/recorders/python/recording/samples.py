@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
+import threading
 import zlib
 from collections import Counter
 from contextlib import suppress
@@ -12,6 +14,8 @@ from typing import Any, Iterable, Iterator, List, Sequence, Tuple
 from . import places
 from .data_kinds import has_named_columns, is_polars_frame, kind, length, np, pd, width
 from .writer import trace
+
+FEWEST_SHARED_BYTES = 16_000
 
 _SOURCE_ROWS, _SOURCE_COLUMNS, _SOURCE_VALUES = 250_000, 500, 5_000_000
 _FIT_ROWS, _FIT_FEATURES = 20_000, 200
@@ -54,7 +58,8 @@ def _as_text(column: Any) -> Encoded:
     else:
         levels, codes = np.unique(column.astype(str), return_inverse=True)
         codes[np.isin(levels, ("nan", "None", ""))[codes]] = -1
-    return "text", np.where(codes < 0, np.nan, codes + 1), list(map(str, levels))
+    texts = list(map(str, np.asarray(levels, object)))
+    return "text", np.where(codes < 0, np.nan, codes + 1), texts
 
 
 def _encoded(column: Any) -> Encoded:
@@ -70,14 +75,40 @@ def _encoded(column: Any) -> Encoded:
     return _as_text(column)
 
 
-def _write(stem: str, names: Iterable[Any], columns: Iterable[Encoded]) -> int:
-    named = list(zip(names, columns))
-    headings = [{"name": str(n), "kind": c[0], "levels": c[2]} for n, c in named]
-    values = np.array([column[1] for _, column in named], "<f8")
-    values.tofile(f"{stem}.values")
+def share(content: Any) -> str:
+    """Samples and capsules hold the same values again and again. So many of them go into a file
+    that is named for its content, and this gives the name."""
+    name = hashlib.sha1(content).hexdigest()
+    path = shared_path(trace.folder, name)
+    if not os.path.exists(path):
+        draft = shared_path(trace.folder, f"draft-{os.getpid()}-{threading.get_ident()}")
+        with open(draft, "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    return name
+
+
+def shared_path(folder: str, name: str) -> str:
+    return os.path.join(folder, f"{name}.shared")
+
+
+def _write(
+    stem: str, names: Iterable[Any], columns: Iterable[Encoded], shares: bool = False
+) -> int:
+    headings, own, count = [], [], 0
+    for name, (form, values, levels) in zip(names, columns):
+        numbers = np.ascontiguousarray(values, "<f8")
+        count += numbers.size
+        headings.append({"name": str(name), "kind": form, "levels": levels})
+        if shares and numbers.nbytes >= FEWEST_SHARED_BYTES:
+            headings[-1]["shared"] = share(numbers)
+        else:
+            own.append(numbers)
+    if own or not headings:
+        np.array(own, "<f8").tofile(f"{stem}.values")
     with open(f"{stem}.columns", "w", encoding="utf-8") as file:
-        json.dump(headings, file)
-    return int(values.size)
+        file.write(json.dumps(headings))
+    return count
 
 
 def _shortened(text: str) -> str:
@@ -95,7 +126,7 @@ def _save(event: int, names: Sequence[Any], columns: Iterable[Encoded]) -> None:
         return
     with suppress(Exception):
         shortened = ((c[0], c[1], list(map(_shortened, c[2]))) for c in columns)
-        _room -= _write(os.path.join(trace.folder, str(event)), names, shortened)
+        _room -= _write(os.path.join(trace.folder, str(event)), names, shortened, shares=True)
 
 
 def write(stem: str, values: Sequence[Any]) -> None:

@@ -11,6 +11,8 @@ import pickle
 import sys
 from collections import Counter
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Callable, Hashable, Sequence
 
 from ..blinding import pins
@@ -56,11 +58,26 @@ def _save(name: object, parts: Parts) -> bool:
         capsule = parts()
         features = capsule["features"]
         if _room > 0 and (features is None or length(features) * width(features) <= _MOST_VALUES):
-            data = pickle.dumps(capsule)
+            buffers: list[pickle.PickleBuffer] = []
+            data = pickle.dumps(capsule, 5, buffer_callback=partial(_stays_inside, buffers))
+            shared = [samples.share(each.raw()) for each in buffers]
             with open(_path(name), "wb") as file:
-                _room -= file.write(data)
+                _room -= file.write(pickle.dumps((data, shared)))
+            _room -= sum(each.raw().nbytes for each in buffers)
             return True
     return False
+
+
+def _stays_inside(others: list[pickle.PickleBuffer], buffer: pickle.PickleBuffer) -> bool:
+    small = buffer.raw().nbytes < samples.FEWEST_SHARED_BYTES
+    others += [] if small else [buffer]
+    return small
+
+
+def load(folder: str, event: str) -> dict[str, Any]:
+    data, shared = pickle.loads(Path(folder, f"{event}.capsule").read_bytes())
+    buffers = (bytearray(Path(samples.shared_path(folder, name)).read_bytes()) for name in shared)
+    return dict(pickle.loads(data, buffers=buffers))
 
 
 def rows_of(value: Any, positions: Any) -> Any:

@@ -9,7 +9,6 @@ import copy
 import importlib
 import itertools
 import os
-import pickle
 import sys
 import time
 import traceback
@@ -25,8 +24,7 @@ _METHODS = ("predict_proba", "decision_function", "predict")
 
 @lru_cache(maxsize=8)
 def _capsule(event: str) -> dict[str, Any]:
-    with open(os.path.join(os.environ["REPLAUDIT_TRACE"], f"{event}.capsule"), "rb") as file:
-        return dict(pickle.load(file))
+    return capsules.load(os.environ["REPLAUDIT_TRACE"], event)
 
 
 def _read(stem: str) -> list[Any]:

@@ -16,6 +16,21 @@ once_per_place <- function(what, variety, save) {
   taken[[variety]]
 }
 
+# A capsule with `change` applied to each column of its data.
+with_columns <- function(capsule, change) {
+  fields <- intersect(c("features", "outcome", "data", "variables"), names(capsule))
+  capsule[fields] <- rapply(capsule[fields], change, how = "replace")
+  capsule
+}
+
+shared_reference <- function(x) {
+  is_number <- typeof(x) %in% c("double", "integer", "logical") && !isS4(x)
+  if (!is_number || length(unclass(x)) < sample_limits$shared) {
+    return(x)
+  }
+  structure(share_column(x), class = "shared_column", type = typeof(x), own = attributes(x))
+}
+
 # A formula would take its whole frame along, so environments are left out.
 save_capsule <- function(id, capsule) {
   if (is.null(id) || is.null(capsule)) {
@@ -23,6 +38,7 @@ save_capsule <- function(id, capsule) {
   }
   size <- utils::object.size(capsule)
   if (size <= min(capsule_limits$bytes, state$capsule_room)) {
+    capsule <- with_columns(capsule, shared_reference)
     append_to(paste0(id, ".capsule"), serialize(capsule, NULL, refhook = function(env) ""))
     state$capsule_room <- state$capsule_room - size
     id
@@ -52,7 +68,14 @@ call_capsule <- function(mark, data) {
 capsule_fit <- function(fit, design, model) {
   mark <- if (state$capsules) find_mark("fitting")
   if (!is.null(mark$name) && !is.null(design$values)) {
-    once_per_place("fit", fit$settings, save_capsule(fit$id, fit_capsule(mark, design, model)))
+    once_per_place("fit", fit$settings, {
+      capsule <- fit_capsule(mark, design, model)
+      if (!is.null(capsule$terms$variables)) {
+        read <- c(all.vars(capsule$terms$variables), names(design$values))
+        state$reported[[paste("variables", fit$id)]] <- read
+      }
+      save_capsule(fit$id, capsule)
+    })
   }
 }
 
@@ -130,8 +153,20 @@ save_prediction <- function(lineage, fit, capsule) {
   if (!is.null(fit$capsule) && has_rows(lineage)) {
     id <- lineage$strands[[1L]]$via
     variety <- if (fit$capsule == fit$id) id else fit$capsule
-    once_per_place("predict", variety, save_capsule(id, capsule))
+    once_per_place("predict", variety, save_capsule(id, with_variables_of(fit$capsule, capsule)))
   }
+}
+
+# Of the table that a formula's model predicts for, a replay reads only the formula's variables.
+with_variables_of <- function(fit, capsule) {
+  read <- state$reported[[paste("variables", fit)]]
+  data <- capsule$data
+  if (is.data.frame(data) && any(names(data) %in% read)) {
+    rows <- .set_row_names(.row_names_info(data, 2L))
+    kept <- .subset(data, names(data) %in% read)
+    capsule$data <- structure(kept, class = "data.frame", row.names = rows)
+  }
+  capsule
 }
 
 # knn() leaves no model, so its call waits for the rows to predict for.

@@ -8,6 +8,7 @@ open_capsule <- function(event) {
   if (is.null(state$opened[[event]])) {
     path <- file.path(Sys.getenv("REPLAUDIT_TRACE"), paste0(event, ".capsule"))
     capsule <- unserialize(readBin(path, "raw", file.size(path)), function(name) globalenv())
+    capsule <- with_columns(capsule, column_referred_to)
     if (!is.null(capsule$search)) {
       capsule <- c(open_capsule(as.character(capsule$start)), capsule["search"])
       capsule$coefficients <- NULL
@@ -19,6 +20,15 @@ open_capsule <- function(event) {
     state$opened[[event]] <- capsule
   }
   state$opened[[event]]
+}
+
+column_referred_to <- function(x) {
+  if (!inherits(x, "shared_column")) {
+    return(x)
+  }
+  path <- file.path(Sys.getenv("REPLAUDIT_TRACE"), paste0(x, ".shared"))
+  column <- readBin(path, "double", file.size(path) / 8, endian = "little")
+  `attributes<-`(as.vector(column, attr(x, "type")), attr(x, "own"))
 }
 
 read_columns <- function(stem) {

@@ -1,6 +1,8 @@
 # The values of sources and fits that some rules need, in the format of docs/contributing/trace.md.
 
-sample_limits <- list(rows = 250000L, values = 5e6, columns = 500L, fitted = 2e4, features = 200L)
+sample_limits <- list(
+  rows = 250000L, values = 5e6, columns = 500L, fitted = 2e4, features = 200L, shared = 2000L
+)
 
 # The first `most` columns of some tables, matrices and vectors, at `rows`.
 plain_columns <- function(values, most, rows = NULL) {
@@ -35,14 +37,32 @@ coded_column <- function(x, name) {
   list(name = name, kind = kind, levels = if (is.factor(x)) levels(x), values = unclass(x))
 }
 
-save_sample <- function(id, columns) {
-  connection <- file(trace_path(paste0(id, ".values")), "wb")
-  on.exit(close(connection))
+# Samples and capsules hold the same columns again and again. So a long one goes into a file that is
+# named for its content, and this gives the name.
+share_column <- function(x) {
+  draft <- trace_path(sprintf("draft-%d.shared", Sys.getpid()))
+  writeBin(as.double(unclass(x)), draft, endian = "little")
+  name <- unname(tools::md5sum(draft))
+  path <- trace_path(paste0(name, ".shared"))
+  if (file.exists(path)) file.remove(draft) else file.rename(draft, path)
+  name
+}
+
+save_sample <- function(id, columns, shares = FALSE) {
+  shares <- shares && length(columns) && length(columns[[1L]]) >= sample_limits$shared
+  if (!shares) {
+    connection <- file(trace_path(paste0(id, ".values")), "wb")
+    on.exit(close(connection))
+  }
   described <- lapply(seq_along(columns), function(k) {
     coded <- coded_column(columns[[k]], names(columns)[k])
-    values <- as.double(coded$values)
-    writeBin(replace(values, is.na(values), NaN), connection, endian = "little")
-    list(name = coded$name, kind = coded$kind, levels = as_array(coded$levels))
+    if (!shares) writeBin(as.double(coded$values), connection, endian = "little")
+    list(
+      name = coded$name,
+      kind = coded$kind,
+      levels = as_array(coded$levels),
+      shared = if (shares) share_column(coded$values)
+    )
   })
   append_to(paste0(id, ".columns"), charToRaw(to_json(described)))
 }
@@ -69,7 +89,7 @@ sample_source <- function(id, columns, n, made) {
   if (n > 0L && !state$blind && (!made || is_first_made(n, width))) {
     rows <- chosen_rows(n, width)
     numbers <- if (!is.null(rows)) list(row = structure(rows, class = "row_numbers"))
-    save_sample(id, c(numbers, plain_columns(columns, sample_limits$columns, rows)))
+    save_sample(id, c(numbers, plain_columns(columns, sample_limits$columns, rows)), shares = TRUE)
   }
 }
 
@@ -89,5 +109,6 @@ sample_fit <- function(id, kind, design, place) {
   if (length(unique(outcome[[1L]])) == 2L) {
     outcome[[1L]] <- as.character(outcome[[1L]])
   }
-  save_sample(id, c(outcome, plain_columns(given$features, sample_limits$features, rows)))
+  features <- plain_columns(given$features, sample_limits$features, rows)
+  save_sample(id, c(outcome, features), shares = TRUE)
 }
