@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-import networkx as nx
-
+from replaudit.grouping import reached
 from replaudit.languages import tokens
 from replaudit.study.order import references
 from replaudit.study.order.file_names import as_pattern
@@ -88,7 +87,7 @@ class ScriptGraph:
         self.sources = sources
         self.launches: dict[str, Launch] = {}
         self.started: dict[str, list[str]] = {}
-        self.uses: nx.DiGraph[str] = nx.empty_graph(list(sources), nx.DiGraph)
+        self.uses: dict[str, set[str]] = {}
         self._data_files: dict[str, DataFiles] = {}
         for file, source in sources.items():
             if source.language in LAUNCHERS:
@@ -97,15 +96,14 @@ class ScriptGraph:
             else:
                 named = references.started(file, sources)
             self.started[file] = named
-            used = {*named, *references.imported(file, sources)} - {file}
-            self.uses.add_edges_from((file, other) for other in used)
+            self.uses[file] = {*named, *references.imported(file, sources)} - {file}
 
     def script(self, file: str) -> Script:
         found = self.launches.get(file)
         return found.script if found else Script(file, self.sources[file].language)
 
     def reached(self, starts: Iterable[str]) -> set[str]:
-        return {file for layer in nx.bfs_layers(self.uses, list(starts)) for file in layer}
+        return set(reached(starts, lambda file: self.uses.get(file, ())))
 
     def reached_by(self, scripts: Sequence[Script]) -> set[str]:
         """What a Makefile reaches depends on its goals."""

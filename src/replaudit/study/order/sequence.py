@@ -6,8 +6,6 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 
-import networkx as nx
-
 from replaudit.study.order import roles
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
@@ -153,11 +151,13 @@ def _writers_first(
     chosen: Sequence[str], steps: list[tuple[str, str]], graph: ScriptGraph
 ) -> list[str]:
     """The authors' numbers hold, and scripts that feed each other keep the order of their names."""
-    before: nx.DiGraph[str] = nx.DiGraph(steps)
+    feeding = [(writer, file) for file in chosen for writer in _suppliers(file, chosen, graph)]
+    if all(chosen.index(first) <= chosen.index(then) for first, then in (*steps, *feeding)):
+        return list(chosen)
+    import networkx as nx  # It would hold up the first script, and most studies are in order.
+
+    before: nx.DiGraph[str] = nx.DiGraph([*steps, *feeding])
     before.add_nodes_from(chosen)
-    before.add_edges_from(
-        (writer, file) for file in chosen for writer in _suppliers(file, chosen, graph)
-    )
     groups = nx.condensation(before)
     members = {group: sorted(groups.nodes[group]["members"], key=chosen.index) for group in groups}
     ordered = nx.lexicographical_topological_sort(

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 from functools import cached_property, reduce
 
-import networkx as nx
-
-from replaudit.grouping import grouped
+from replaudit.grouping import grouped, reached
 from replaudit.languages.statement import Statement
 from replaudit.study.source.survey import Survey
 
@@ -110,12 +108,11 @@ class Effects:
 
     @cached_property
     def functions(self) -> dict[str, Effect]:
-        own = {}
-        calls: nx.DiGraph[str] = nx.empty_graph(list(self.bodies), nx.DiGraph)
+        own, calls = {}, {}
         for name, body in self.bodies.items():
             own[name] = _joined(self.own(*each) for each in body)
-            calls.add_edges_from((name, n) for each in body for n in self.functions_named(*each))
-        return {name: _joined(own[n] for n in nx.bfs_tree(calls, name)) for name in own}
+            calls[name] = [n for each in body for n in self.functions_named(*each)]
+        return {name: _joined(own[n] for n in reached([name], calls.__getitem__)) for name in own}
 
     def parameters(self, function: str | None, file: str) -> set[str]:
         body = self.bodies.get(function or "", ())
