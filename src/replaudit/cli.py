@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from replaudit.pipeline import crashes
+from replaudit.pipeline.garbage import collect_seldom
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -24,6 +25,7 @@ class _Commands(TyperGroup):
     """Status 1 means faults, and it is also what Python gives for any exception."""
 
     def invoke(self, ctx: Any) -> Any:
+        collect_seldom()
         try:
             return super().invoke(ctx)
         except typer.Exit:

@@ -9,7 +9,7 @@ from results import command
 
 import replaudit
 from replaudit.pipeline import saved_audit, saved_rerun
-from replaudit.pipeline.steps import analyse
+from replaudit.pipeline.judging import analyse
 from replaudit.report.diff.changes import compare
 from replaudit.report.exports import files
 from replaudit.result import Recheck, Remark

@@ -13,12 +13,14 @@ from filelock import FileLock
 from replaudit import api
 from replaudit.batch.job import Job, Outcome
 from replaudit.pipeline import crashes, unfinished
+from replaudit.pipeline.garbage import collect_seldom
 from replaudit.refusal import CannotResume, DiskFull, Refusal
 from replaudit.report.progress import Steps
 from replaudit.sandbox.isolation.signals import exiting_on_signals
 
 
 def main() -> None:
+    collect_seldom()
     job = msgspec.convert(json.loads(sys.stdin.readline()), Job)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # The worker of an interrupted batch may still be at this package, and may even finish it.

@@ -1,7 +1,8 @@
 """Read the paper, and gather the outputs that it and the shipped files are compared with."""
 
-import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,14 +12,15 @@ from replaudit.exhibits.outputs.gathering import gather
 from replaudit.exhibits.paper.discovery import find_papers
 from replaudit.exhibits.paper.reading import read_document
 from replaudit.provenance.provenance import Provenance
-from replaudit.refusal import Refusal
 from replaudit.result import Remark
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
+from replaudit.study.inputs.settings import FILE
 from replaudit.words.grammar import joined
 
 _MANY_TABLES = 5
+_DECIMAL = re.compile(r"[.,]\d+")
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,6 @@ class Compared:
     exhibits: Exhibits
     gaps: tuple[Remark, ...]
     not_checked: tuple[Remark, ...]
-
-
-def named_papers(study: Study, names: Sequence[Path]) -> list[Path]:
-    """A name is relative to the working directory, or else to the study."""
-    paths = []
-    for name in names:
-        if not (path := next(filter(os.path.isfile, (name, study.root / name)), None)):
-            raise Refusal(f"--paper {name} is not a file. Check its path.")
-        paths.append(path.resolve())
-    return paths
 
 
 def compare(
@@ -102,3 +94,27 @@ def found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:
     if not found.papers:
         limits.insert(0, Remark(message="No paper was compared. Name one with --paper."))
     return [study.root / file for file in found.papers], limits
+
+
+def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:
+    """The papers that an audit would have found by itself, if they have other tables."""
+    if not study.settings.papers:
+        return
+    known = set[str]().union(*map(_decimals, compared))
+    for path in found_papers(study, done)[0]:
+        file = path.relative_to(study.root).as_posix()
+        if file in study.settings.papers:
+            continue
+        with suppress(Unreadable):
+            if _decimals(read_document(path, study.root)) <= known:
+                continue
+        message = (
+            f"This looks like part of the paper, and was not compared because {FILE} names "
+            f"{', '.join(study.settings.papers)} instead. Name the right files with --paper."
+        )
+        yield Remark(message=message, file=file)
+
+
+def _decimals(paper: Document) -> set[str]:
+    cells = (cell for table in paper.tables for row in table.grid.rows for cell in row)
+    return {digits[1:] for cell in cells for digits in _DECIMAL.findall(cell.text)}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from replaudit.evidence.code.unseen_scores import unseen_scores
 from replaudit.evidence.related_rows.faults import unsearched_scores
-from replaudit.exhibits.comparison import Compared
+from replaudit.exhibits.comparison import Compared, papers_left_out
 from replaudit.pipeline import study_settings
 from replaudit.provenance.code_account import CodeAccount
 from replaudit.provenance.events import End, Source
@@ -62,7 +62,7 @@ def evidence_gaps(study: Study, done: Rerun, case: Case, compared: Compared) -> 
     """The questions that the paper, the settings or the rules leave open."""
     yield from _about_paper(compared.gaps)
     yield from unseen_scores(case)
-    yield from _about_paper(study_settings.papers_left_out(study, done, compared.exhibits.papers))
+    yield from _about_paper(papers_left_out(study, done, compared.exhibits.papers))
     yield from study_settings.steps_left_out(study)
     yield from unsearched_scores(case)
     yield from dict.fromkeys(tuned_on_test.undecided(case))

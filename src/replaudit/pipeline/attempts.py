@@ -1,16 +1,19 @@
 """Rerun a study, and again with more packages or those of its own time if that may go better."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from replaudit.pipeline import differences
-from replaudit.pipeline.assembly import Analysis
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Remark
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Start
-from replaudit.sandbox.running.retries import retries
+
+if TYPE_CHECKING:
+    from replaudit.pipeline.assembly import Analysis
 
 _MAX_RETRIES = 4
 _FORBIDDEN = Remark(
@@ -36,6 +39,10 @@ def improving(
         return attempt(folder, conditions, start)
 
     yield (kept := tried(options, Start(store)))
+    # These need the analysis, which loads while the first attempt runs.
+    from replaudit.pipeline import differences
+    from replaudit.sandbox.running.retries import retries
+
     in_vain = []
     for _ in range(_MAX_RETRIES):
         draws = differences.draws_behind(kept.case) if _differences(kept.audit) else set()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.exhibits import comparison
 from replaudit.pipeline import saved_rerun, study_settings
 from replaudit.pipeline.saved_rerun import Record
 from replaudit.refusal import Refusal
@@ -68,7 +67,7 @@ def reopened(
                 raise
             raise CannotReopen(f"The study has changed: {refusal}") from None
         if papers:
-            named = comparison.named_papers(study, papers)
+            named = study_settings.named_papers(study, papers)
             record = replace(record, papers=saved_rerun.paper_names(named, study.root))
         record = replace(record, contents=_unchanged_contents(study, record, audit))
         study = study_settings.overruled(study, record.entries, record.papers)

@@ -1,42 +1,34 @@
-"""The steps of an audit, in order. `audit` and `report` share `analyse`."""
+"""The steps of an audit, in order.
 
-import dataclasses
+Those that follow the rerun are imported late, so that they can load while the study runs.
+"""
+
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from replaudit.evidence.wording.presented_scores import judge_tentative_scores
-from replaudit.exhibits import comparison
 from replaudit.pipeline import (
-    accounts,
     attempts,
     audit_folder,
     crashes,
     saved_audit,
-    saved_rerun,
     study_settings,
     unfinished,
 )
-from replaudit.pipeline.assembly import Analysis
-from replaudit.pipeline.carrying_over import carried_over
-from replaudit.pipeline.reopening import CannotReopen, reopened
-from replaudit.privacy import key
-from replaudit.privacy.withholding import withhold
-from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.samples import Samples
+from replaudit.pipeline.preloading import preloading
 from replaudit.refusal import Refusal
-from replaudit.report.exports import files
 from replaudit.result import Audit
-from replaudit.rules import held_out_outcomes_used, registry
-from replaudit.rules.case import Case
 from replaudit.sandbox.isolation.signals import exiting_on_signals, holding_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun, Start, rerun
-from replaudit.study.folder import Study
 from replaudit.study.inputs.digests import contents
 from replaudit.study.inputs.opening import opened
+
+if TYPE_CHECKING:
+    from replaudit.pipeline.assembly import Analysis
 
 Progress = Callable[[str], None]
 
@@ -73,10 +65,20 @@ def run_audit(
         reached = unfinished.Reached(pending=("reruns", "blind") if options.blind else ("reruns",))
 
         def attempt(place: Path, conditions: Options, start: Start) -> Analysis:
-            done = rerun(study, place, conditions, progress, start, reached.ran)
+            with preloading(place / "trace"):
+                done = rerun(study, place, conditions, progress, start, reached.ran)
+            return analysed(done, progress)
+
+        def analysed(done: Rerun, progress: Progress = lambda step: None) -> Analysis:
+            from replaudit.pipeline.judging import analyse
+
             return analyse(study, done, named, progress)
 
         def write(best: Analysis, audit: Audit) -> tuple[Audit, Path]:
+            from replaudit.pipeline import saved_rerun
+            from replaudit.privacy.withholding import withhold
+            from replaudit.report.exports import files
+
             audit = study_settings.limits_lowered(audit, given, best.done)
             trace, samples = best.case.provenance.trace, best.case.samples
             audit, done = withhold(audit, study, best.done, trace, samples)
@@ -94,6 +96,8 @@ def run_audit(
                 for best in attempts.improving(attempt, draft, store, options, progress):
                     reached.best = best
                 reached.passed("reruns")
+                from replaudit.pipeline.judging import recheck, rerun_blind
+
                 best = reached.best = rerun_blind(best, progress)
                 reached.passed("blind")
                 audit = recheck(best, progress)
@@ -104,59 +108,11 @@ def run_audit(
                 # The terminal may be what has gone.
                 with suppress(OSError, SystemExit):
                     progress("Writing the audit of what ran. Interrupt again to go without it")
-                best = reached.salvaged(lambda done: analyse(study, done, named, lambda _: None))
+                best = reached.salvaged(analysed)
                 ending.add_note(unfinished.parting_words(*write(best, best.audit)))
                 raise
             with holding_signals():
                 return write(best, audit)[0]
-
-
-def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progress) -> Analysis:
-    """From the trace to the provenance, the paper's exhibits, the rules and the verdict."""
-    progress("Following the rows")
-    provenance = Provenance.read(done.trace)
-    unrun = accounts.code_gaps(study, done, provenance)
-    judge_tentative_scores(provenance, done.survey)
-    lost = (*unrun, *accounts.trace_gaps(done, provenance))
-    progress("Comparing the paper with the outputs")
-    compared = comparison.compare(study, done, provenance, papers, all_ran=not unrun)
-    case = Case(
-        provenance=provenance,
-        survey=done.survey,
-        exhibits=compared.exhibits,
-        samples=Samples(done.trace),
-        settings=study.settings,
-        whole=accounts.is_whole(done.runs, lost),
-        left_out=accounts.left_out(done.runs, lost),
-    )
-    progress("Applying the rules")
-    return Analysis(study, done, case, compared, registry.findings(case), lost)
-
-
-def rerun_blind(analysis: Analysis, progress: Progress) -> Analysis:
-    """Run again with held-out outcomes shuffled. That may add, confirm or withdraw a finding."""
-    case, faults = analysis.case, [fault for _, fault in analysis.raised]
-    if not (analysis.done.pins and case.provenance.scorings):
-        return analysis
-    from replaudit.rechecks.blind import experiment, findings  # pandas is slow to import.
-
-    case.trials.update(experiment.trials(analysis.study, analysis.done, case, faults, progress))
-    raised = [*analysis.raised, *held_out_outcomes_used.RULE.findings(case)]
-    raised, withdrawn = findings.tested(raised, case.trials)
-    raised.sort(key=lambda pair: registry.gravest_first(pair[0]))
-    return dataclasses.replace(analysis, raised=raised, lost=(*analysis.lost, *withdrawn))
-
-
-def recheck(analysis: Analysis, progress: Progress) -> Audit:
-    """Add what each faulty number should have been. A note claims no wrong number."""
-    doubts = [None if fault.severity == "note" else fault.doubt for _, fault in analysis.raised]
-    if not (analysis.done.options.recheck and any(doubts)):
-        return analysis.audit
-    progress("Working out what the numbers should have been")
-    from replaudit.rechecks.rechecking import rechecked  # scikit-learn takes a second to import.
-
-    found = rechecked(analysis.audit.findings, doubts, analysis.case, analysis.done)
-    return replace(analysis.audit, findings=found)
 
 
 def run_report(
@@ -171,6 +127,13 @@ def run_report(
 
     Also gives the reason, if the report could only be redrawn from audit.json.
     """
+    from replaudit.pipeline import saved_rerun
+    from replaudit.pipeline.carrying_over import carried_over
+    from replaudit.pipeline.judging import analyse
+    from replaudit.pipeline.reopening import CannotReopen, reopened
+    from replaudit.privacy import key
+    from replaudit.report.exports import files
+
     saved_audit.load(folder / saved_audit.FILE)  # Only an audit's folder is locked and marked.
     with exiting_on_signals(), audit_folder.locked(folder) as draft:
         audit = earlier = saved_audit.load(folder)

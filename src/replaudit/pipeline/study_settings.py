@@ -1,17 +1,14 @@
 """What a study's own `replaudit.toml` does to its audit. It must never earn the verdict."""
 
-import re
+import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace as changed
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.exhibits import comparison
-from replaudit.exhibits.document import Document, Unreadable
-from replaudit.exhibits.paper.reading import read_document
 from replaudit.pipeline import verdict
+from replaudit.refusal import Refusal
 from replaudit.result import Audit, Finding, Remark
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
@@ -20,8 +17,6 @@ from replaudit.study.inputs.inventory import take_inventory
 from replaudit.study.inputs.settings import FILE, Settings
 from replaudit.study.order import sequence
 from replaudit.study.order.dependencies import ScriptGraph
-
-_DECIMAL = re.compile(r"[.,]\d+")
 
 
 def overruled(study: Study, entries: Sequence[object], papers: Sequence[object]) -> Study:
@@ -44,7 +39,17 @@ def limited(options: Options, study: Study, fixed: Collection[str]) -> Options:
 def papers(study: Study, named: Sequence[Path]) -> list[Path]:
     """Those that the user named, or else those that the study does."""
     own = [study.root / paper for paper in study.settings.papers]
-    return comparison.named_papers(study, named or own)
+    return named_papers(study, named or own)
+
+
+def named_papers(study: Study, names: Sequence[Path]) -> list[Path]:
+    """A name is relative to the working directory, or else to the study."""
+    paths = []
+    for name in names:
+        if not (path := next(filter(os.path.isfile, (name, study.root / name)), None)):
+            raise Refusal(f"--paper {name} is not a file. Check its path.")
+        paths.append(path.resolve())
+    return paths
 
 
 def with_reasons(audit: Audit, asked: Settings) -> Audit:
@@ -65,30 +70,6 @@ def accepting(audit: Audit, accept: bool) -> Audit:
         return replace(finding, reason_given=reason, accepted=reason if accept else None)
 
     return verdict.judged(replace(audit, findings=tuple(map(cleared, audit.findings))))
-
-
-def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:
-    """The papers that an audit would have found by itself, if they have other tables."""
-    if not study.settings.papers:
-        return
-    known = set[str]().union(*map(_decimals, compared))
-    for path in comparison.found_papers(study, done)[0]:
-        file = path.relative_to(study.root).as_posix()
-        if file in study.settings.papers:
-            continue
-        with suppress(Unreadable):
-            if _decimals(read_document(path, study.root)) <= known:
-                continue
-        message = (
-            f"This looks like part of the paper, and was not compared because {FILE} names "
-            f"{', '.join(study.settings.papers)} instead. Name the right files with --paper."
-        )
-        yield Remark(message=message, file=file)
-
-
-def _decimals(paper: Document) -> set[str]:
-    cells = (cell for table in paper.tables for row in table.grid.rows for cell in row)
-    return {digits[1:] for cell in cells for digits in _DECIMAL.findall(cell.text)}
 
 
 def steps_left_out(study: Study) -> Iterator[Remark]:

@@ -1,5 +1,7 @@
 """An audit that does not get to its end: what it can still report, and what `--resume` needs."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -7,22 +9,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from replaudit.pipeline import audit_folder, saved_audit
-from replaudit.pipeline.assembly import Analysis, Pending
 from replaudit.pipeline.crashes import Advice
-from replaudit.rechecks.blind.findings import may_be_withdrawn
 from replaudit.refusal import CannotResume, Refusal
-from replaudit.report.exports.files import REPORT
 from replaudit.result import Audit, Finding, Remark
-from replaudit.rules.registry import gravest_first
 from replaudit.sandbox.isolation.workspace import remove
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import checkpoints
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
+
+if TYPE_CHECKING:
+    from replaudit.pipeline.assembly import Analysis, Pending
 
 # Checkpoints hold the study's values, so they lie where an audit is known to hold those.
 STORE = Path("logs", "resume")
@@ -65,6 +67,9 @@ class Reached:
 
 def provisional(analysis: Analysis, pending: tuple[Pending, ...]) -> Analysis:
     """Hold nothing against the study that a run which is still pending may take back."""
+    from replaudit.rechecks.blind.findings import may_be_withdrawn
+    from replaudit.rules.registry import gravest_first
+
     raised = []
     for finding, fault in analysis.raised:
         if "reruns" in pending and finding.difference:
@@ -146,6 +151,8 @@ def publish(best: Analysis, out: Path) -> Path:
 
 
 def parting_words(audit: Audit, folder: Path) -> Advice:
+    from replaudit.report.exports.files import REPORT
+
     return Advice(
         f"The audit was interrupted. Its verdict so far is {audit.verdict}, and its report is "
         f"{folder / REPORT}. {_GO_ON}"

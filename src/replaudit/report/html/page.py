@@ -1,5 +1,9 @@
 """`report.html`: one page that needs no other file, makes no request and reads without scripts."""
 
+from functools import cache
+
+from jinja2 import Environment
+
 from replaudit.report import blind_reruns
 from replaudit.report.html import paper_table, recheck_plot, row_strips, score_lines
 from replaudit.report.html.graph import drawing, trails
@@ -7,9 +11,17 @@ from replaudit.report.html.templating import environment, inlined
 from replaudit.result import Audit
 
 
-def render(audit: Audit) -> str:
+@cache
+def load_templates() -> Environment:
     templates = environment()
     templates.globals |= {"panels": row_strips.panels, "plots": recheck_plot.plots}
+    for name in templates.list_templates():
+        templates.get_template(name)
+    return templates
+
+
+def render(audit: Audit) -> str:
+    templates = load_templates()
     graph = drawing.draw(audit)
     numbers = {node: step.number for node, step in graph.steps.items()}
     scores, fits = score_lines.score_lines(audit), score_lines.fit_lines(audit.fits)

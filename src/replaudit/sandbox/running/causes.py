@@ -1,5 +1,7 @@
 """Say in plain words why a statement failed, or a script did not run to its end."""
 
+from __future__ import annotations
+
 import re
 import signal
 from collections import Counter
@@ -7,13 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from replaudit.languages.language import Language
 from replaudit.languages.registry import LANGUAGES
-from replaudit.provenance.events import Failure
 from replaudit.result import Remark
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation.supervision import MAX_PROCESSES, Ending, Limit
@@ -22,6 +23,9 @@ from replaudit.sandbox.running.whereabouts import Sighting
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import head, tail
 from replaudit.study.source.script import Script
+
+if TYPE_CHECKING:
+    from replaudit.provenance.events import Failure
 
 Kind = Limit | Literal["unforeseen_package", "changed_api", "unexplained", "other"]
 
@@ -239,6 +243,8 @@ def _with_followers(message: str, count: int) -> str:
 
 def _events(trace: Path, number: int) -> Iterator[Failure]:
     """Only these lines are decoded, as the whole trace may be large."""
+    from replaudit.provenance.events import Failure  # numpy would hold up the first script.
+
     for path in trace.glob(f"{number}-*.jsonl"):
         if not tree.is_plain(path):
             continue

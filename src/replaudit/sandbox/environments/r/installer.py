@@ -15,6 +15,8 @@ from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation
 from replaudit.study.requirements.declared import Declared
 
+# Attaching the usual packages takes most of the time that R needs to start.
+_BARE = "--default-packages=NULL"
 _QUESTION = (
     f"writeLines(paste0('{MARK}', c(format(getRversion()), R.home(), R.home('share'),"
     " R.home('doc'), R.home('include'), .libPaths())))"
@@ -26,7 +28,7 @@ _ROOM = 2**26
 
 
 def users_own(command: Path) -> Interpreter:
-    home, share, doc, include, *libraries = ask(R, command, "-e", _QUESTION)
+    home, share, doc, include, *libraries = ask(R, command, _BARE, "-e", _QUESTION)
     # renv fills a library with links into its cache, and Debian links R's settings to /etc.
     linked = [
         entry.resolve()
