@@ -1,4 +1,4 @@
-"""pandas takes a third of a second to import, so only the reading of a sample may do so."""
+"""pandas takes a third of a second to import, so only the scores of predictions may call for it."""
 
 import subprocess
 import sys
@@ -25,13 +25,13 @@ def test_help_needs_no_pandas():
     assert not imports_pandas("--help")
 
 
-def test_only_an_audit_of_saved_values_needs_pandas(tmp_path, python):
+def test_an_audit_without_predictions_needs_no_pandas(tmp_path, python):
     def audit(name, code):
         write_study(tmp_path / name, {"study.py": code})
         return "audit", tmp_path / name, "--out", tmp_path / "out", "--python", python
 
     assert not imports_pandas(*audit("sum", "print(1 + 1)"))
-    assert imports_pandas(
+    assert not imports_pandas(
         *audit("table", "import pandas as pd\nprint(pd.read_csv('plots.csv').shape)")
     )
     assert not imports_pandas("report", tmp_path / "out")
