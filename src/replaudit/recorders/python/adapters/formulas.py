@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Mapping
 
 from ..lineage import tags
 from ..lineage.algebra import EMPTY, Lineage, Tag, combine, lose, vector
@@ -18,7 +18,7 @@ _VARIABLE = re.compile(r"""Q\(\s*(['"])(.*?)\1\s*\)|([^\W\d]\w*)(?:\.(\w+)|\[['"
 
 def variables(call: Call, terms: str, data: Any) -> Lineage:
     """The lineage of the variables in one side of a formula, from the data or the study's own."""
-    known: dict[Any, Lineage] = {}
+    known: Mapping[Any, Lineage] = {}
     if kind(data) in PANDAS:
         known = by_name(data, call.tag_or_empty(data))
     elif kind(data) == "dict":

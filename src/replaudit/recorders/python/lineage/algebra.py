@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from itertools import chain
-from typing import Any, Callable, Iterable, Iterator, NamedTuple, Sequence
+from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from ..recording import places
 from ..recording.data_kinds import np
 from ..recording.writer import trace
+from .wide_columns import WIDE, Blocks, Deferred, WideColumns
 
 NO_ROW = 0
 UNKNOWN_ROW = -1
@@ -75,7 +76,7 @@ class Lineage(NamedTuple):
 EMPTY = Lineage()
 
 
-class AlikeColumns(Sequence[Lineage]):
+class AlikeColumns(WideColumns):
     """Several columns that differ only in their one strand's names, and so are moved as one."""
 
     def __init__(self, common: Lineage, names: Sequence[tuple[str, ...]]) -> None:
@@ -83,7 +84,9 @@ class AlikeColumns(Sequence[Lineage]):
 
     @classmethod
     def of(cls, columns: Sequence[Lineage]) -> Sequence[Lineage]:
-        if type(columns) is AlikeColumns or len(columns) < 2 or len(columns[0].strands) != 1:
+        if type(columns) in (AlikeColumns, Deferred) or len(columns) < 2:
+            return columns
+        if len(columns[0].strands) != 1:
             return columns
         first = columns[0]
         rows, rest, marks = first.strands[0].rows, first[1:], first.strands[0][2:]
@@ -98,6 +101,10 @@ class AlikeColumns(Sequence[Lineage]):
         strand = self.common.strands[0]
         return Lineage((Strand(strand.rows, names, *strand[2:]),), *self.common[1:])
 
+    def _combined(self, combine: Any) -> Lineage:
+        whole = self.named(_first_names(self.names))
+        return whole._replace(form="", pending=()) if whole.form or whole.pending else whole
+
     def __len__(self) -> int:
         return len(self.names)
 
@@ -107,6 +114,9 @@ class AlikeColumns(Sequence[Lineage]):
     def __getitem__(self, at: Any) -> Any:
         names: Any = self.names[at]
         return tuple(map(self.named, names)) if isinstance(at, slice) else self.named(names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AlikeColumns, (self.common, self.names)
 
 
 class Tag(NamedTuple):
@@ -127,21 +137,48 @@ class Tag(NamedTuple):
 
     @property
     def whole(self) -> Lineage:
-        return combine(self.columns)
+        columns = self.columns
+        return columns[0] if len(columns) == 1 else combine(columns)
 
     @property
     def has_rows(self) -> bool:
-        return type(self.columns) is AlikeColumns or any(column.strands for column in self.columns)
+        columns = self.columns
+        if type(columns) is AlikeColumns or (columns and columns[0].strands):
+            return True
+        return len(columns) > 1 and any(column.strands for column in columns)
 
     def holding(self, columns: Iterable[Lineage]) -> Tag:
-        kept = columns if type(columns) is AlikeColumns else tuple(columns) or (EMPTY,)
+        kept: Any = columns
+        if type(kept) not in _SHARING:
+            kept = tuple(kept) or (EMPTY,)
+            kept = Blocks.of(kept) if len(kept) > WIDE else kept
         return Tag(self.size, kept, self.across, self.selected)
+
+    def widened(self, width: int) -> Tag:
+        """The same, with a lineage for each column."""
+        return self if len(self.columns) == width else self.holding([self.whole] * width)
+
+    def replacing(self, changes: Mapping[int, Lineage]) -> Tag:
+        """Change some columns, or add some after the last."""
+        if len(self.columns) > WIDE and 4 * len(changes) < len(self.columns):
+            return self.holding(Blocks.of(self.columns).replacing(changes))
+        columns = {**dict(enumerate(self.columns)), **changes}
+        return self.holding(map(columns.__getitem__, range(len(columns))))
+
+    def mapped(self, change: Callable[[Lineage], Lineage]) -> Tag:
+        """Change each column. That may happen later, so the change must depend on nothing else."""
+        columns = self.columns
+        return self.holding(
+            Deferred(columns, change) if len(columns) > WIDE else map(change, columns)
+        )
 
     def blended(self) -> Tag:
         return self.holding([self.whole])
 
     def take(self, positions: Any) -> Tag:
         """Select rows. A negative position makes an element that has no row."""
+        if len(self.columns) > WIDE:
+            positions = positions.copy()  # The study may shuffle them before they are used.
         missing = positions < 0
         gaps = missing if np.count_nonzero(missing) else None
 
@@ -163,18 +200,18 @@ class Tag(NamedTuple):
         return Tag(1, self._moved(lambda rows: rows[part], part))
 
     def _moved(self, pick: Callable[[Any], Any], key: Any) -> Sequence[Lineage]:
-        done: dict[int, Any] = {}
+        done: dict[int, tuple[Any, Any]] = {}
         moves = not isinstance(key, slice)
 
         def moved(rows: Any) -> Any:
             if id(rows) not in done:
-                done[id(rows)] = pick(rows)
-            return done[id(rows)]
+                done[id(rows)] = rows, pick(rows)
+            return done[id(rows)][1]
 
         def move(strands: tuple[Strand, ...]) -> tuple[Strand, ...]:
             return _occupied([Strand(moved(s.rows), *s[1:]) for s in strands])
 
-        return self._each(
+        return self.each(
             lambda c: Lineage(
                 move(c.strands),
                 c.draws,
@@ -187,10 +224,10 @@ class Tag(NamedTuple):
         ).columns
 
     def drawn(self, draws: tuple[int, ...]) -> Tag:
-        return self._each(lambda c: c._replace(draws=latest(c.draws + draws))) if draws else self
+        return self.each(lambda c: c._replace(draws=latest(c.draws + draws))) if draws else self
 
     def after_steps(self, learned: tuple[int, ...]) -> Tag:
-        return self._each(lambda c: after_steps(c, learned)) if learned else self
+        return self.each(lambda c: after_steps(c, learned)) if learned else self
 
     def marked(self, **fields: Any) -> Tag:
         """Set fields of every strand."""
@@ -198,7 +235,7 @@ class Tag(NamedTuple):
         def mark(column: Lineage) -> Lineage:
             return column._replace(strands=tuple(s._replace(**fields) for s in column.strands))
 
-        return self.holding(map(mark, self.columns)) if "columns" in fields else self._each(mark)
+        return self.mapped(mark) if "columns" in fields else self.each(mark)
 
     def at(self, positions: Sequence[int]) -> Tag:
         """Select columns."""
@@ -209,12 +246,26 @@ class Tag(NamedTuple):
             )
         return self.holding([columns[at] for at in positions])
 
-    def _each(self, change: Callable[[Lineage], Lineage]) -> Tag:
+    def each(self, change: Callable[[Lineage], Lineage]) -> Tag:
         """The change must not depend on a column's names."""
         columns = AlikeColumns.of(self.columns)
         if type(columns) is AlikeColumns:
             return self.holding(AlikeColumns(change(columns.common), columns.names))
-        return self.holding(map(change, columns))
+        return self.mapped(change)
+
+
+_SHARING = frozenset((AlikeColumns, Blocks, Deferred))
+
+
+def _first_names(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """The first 64 that differ."""
+    names: dict[str, None] = {}
+    for group in groups:
+        for name in group:
+            names[name] = None
+        if len(names) >= 64:
+            break
+    return tuple(names)[:64]
 
 
 def _reordered(lost: Lost | None) -> Lost | None:
@@ -244,7 +295,14 @@ def pending_in(parts: Iterable[Lineage]) -> tuple[Any, ...]:
 
 
 def draws_of(tags: Iterable[Tag | None]) -> tuple[int, ...]:
-    return latest(draw for tag in tags if tag for column in tag.columns for draw in column.draws)
+    return latest([draw for tag in tags if tag for c in _in_brief(tag) for draw in c.draws])
+
+
+def _in_brief(tag: Tag) -> Sequence[Lineage]:
+    """A tag's columns, or one that stands for them where they are many and all were followed."""
+    if len(tag.columns) > WIDE and tag.has_rows and not (whole := tag.whole).lost:
+        return (whole,)
+    return tag.columns
 
 
 def names_of(lineage: Lineage) -> tuple[str, ...]:
@@ -268,7 +326,7 @@ def same_rows(left: Any, right: Any) -> bool:
 
 def united(strands: Sequence[Strand], rows: Any) -> Strand:
     _, columns, via, inferred, predicted, compared, crossed = zip(*strands)
-    names = tuple(dict.fromkeys(chain(*columns)))[:64]
+    names = _first_names(columns)
     marks = any(inferred), predicted[0], any(compared), any(crossed)
     return Strand(rows, names, latest(chain(*via), 4), *marks)
 
@@ -298,9 +356,8 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
     """The lineage of values that were computed, row by row, from all of these."""
     if len(lineages) == 1:
         return lineages[0]
-    if type(lineages) is AlikeColumns:
-        whole = lineages.named(tuple(dict.fromkeys(chain(*lineages.names)))[:64])
-        return whole._replace(form="", pending=()) if whole.form or whole.pending else whole
+    if type(lineages) in _SHARING:
+        return lineages.whole(combine)  # type: ignore[attr-defined,no-any-return]
     alike: list[list[Strand]] = []
     for strand in (strand for lineage in lineages for strand in lineage.strands):
         for group in alike:
@@ -315,7 +372,7 @@ def combine(lineages: Sequence[Lineage]) -> Lineage:
 
 
 def lose(what: str, inputs: Iterable[Tag | None], reordered: bool = False) -> Lineage:
-    columns = [column for tag in inputs if tag for column in tag.columns]
+    columns = [column for tag in inputs if tag for column in _in_brief(tag)]
     draws = latest(draw for column in columns for draw in column.draws)
     learned = latest((event for column in columns for event in column.learned), 16)
     rowless = Lineage(draws=draws, learned=learned, pending=pending_in(columns))

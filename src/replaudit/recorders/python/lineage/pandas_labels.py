@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 from ..recording.data_kinds import PANDAS, kind, np, pd
-from .algebra import EMPTY, Lineage, Tag, combine, lost_rows
+from .algebra import Lineage, Tag, combine, lost_rows
+from .tags import SideTable
+from .wide_columns import WIDE
 
 
 def numbered(index: Any) -> Any:
     """A shadow of a table's rows, on which an operation can be replayed to see where they go."""
     return pd.Series(np.arange(len(index)), index=index)
+
+
+def as_positions(numbers: Any) -> Any:
+    """The row numbers in a shadow after an operation, with -1 where they are missing."""
+    return (numbers if numbers.dtype == "int64" else numbers.fillna(-1)).to_numpy("int64")
 
 
 def same_index(left: Any, right: Any) -> bool:
@@ -34,11 +41,56 @@ def aligned(value: Any, tag: Tag, index: Any) -> Tag:
     return tag.take(positions)._replace(selected=tag.selected)
 
 
+_positions: SideTable[dict[Any, int]] = SideTable()
+"""The position of each label in the column index of a wide table."""
+
+
+def _listed(index: Any) -> list[Any]:
+    # An index of texts is slow to go through, as it converts them one by one.
+    return list(np.asarray(index) if str(index.dtype).startswith("str") else index)
+
+
 def names(value: Any) -> Sequence[Any]:
-    return list(value.columns) if kind(value) == "frame" else [getattr(value, "name", None)]
+    return _listed(value.columns) if kind(value) == "frame" else [getattr(value, "name", None)]
 
 
-def by_name(value: Any, tag: Tag) -> dict[Any, Lineage]:
+def name_at(value: Any, position: int) -> Any:
+    return value.columns[position] if kind(value) == "frame" else value.name
+
+
+def column_positions(value: Any) -> dict[Any, int]:
+    """The position of each column by its name. Of those that share a name, it has the last."""
+    if kind(value) != "frame":
+        return {names(value)[0]: 0}
+    found = _positions.get(value.columns)
+    if found is None:
+        found = dict(zip(names(value), range(len(value.columns))))
+        if len(found) > WIDE:
+            _positions.put(value.columns, found)
+    return found
+
+
+class _NamedColumns(Mapping[Any, Lineage]):
+    def __init__(self, positions: dict[Any, int], tag: Tag) -> None:
+        self._positions, self._columns = positions, tag.widened(len(positions)).columns
+
+    def __getitem__(self, name: Any) -> Lineage:
+        return self._columns[self._positions[name]]
+
+    def __contains__(self, name: Any) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+
+def by_name(value: Any, tag: Tag) -> Mapping[Any, Lineage]:
+    positions = column_positions(value)
+    if kind(value) != "frame" or len(positions) == len(value.columns):
+        return _NamedColumns(positions, tag)
     found: dict[Any, Lineage] = {}
     labels = names(value)
     for name, lineage in zip(labels, tag.spread(len(labels))):
@@ -52,7 +104,9 @@ def columns_like(before: Any, tag: Tag, after: Any, new: Lineage | None = None) 
         return tag.blended()
     if kind(after) == "frame" and same_index(before.columns, after.columns):
         return tag
-    known = by_name(before, tag)
-    wanted = names(after)
-    other = EMPTY if all(name in known for name in wanted) else new or tag.whole
-    return tag.holding(known.get(name, other) for name in wanted)
+    positions, wanted = column_positions(before), names(after)
+    at: list[Any] = list(map(positions.get, wanted))
+    if None not in at and len(positions) == len(before.columns):
+        return tag.widened(len(positions)).at(at)
+    known, other = by_name(before, tag), new or tag.whole
+    return tag.holding([known.get(name, other) for name in wanted])

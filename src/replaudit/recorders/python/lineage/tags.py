@@ -11,6 +11,7 @@ from typing import Any, Generic, Iterator, TypeVar
 from ..recording.data_kinds import ARRAYS, KINDS, PANDAS, is_data, items_of, kind, length, np, shape
 from .algebra import EMPTY, Tag, lose, lost_rows, vector
 from .splicing import concatenate
+from .wide_columns import WIDE
 
 T = TypeVar("T")
 SPOTS = 8
@@ -62,7 +63,7 @@ class _Entry:
     __slots__ = ("appended", "checked", "sample", "tag")
 
     def __init__(self, tag: Tag, sample: Any) -> None:
-        self.tag = tag
+        self.tag = tag.holding(tag.columns) if len(tag.columns) > WIDE else tag
         self.sample = sample
         self.checked = next(_clock)
         self.appended: list[Tag] = []
@@ -70,6 +71,8 @@ class _Entry:
 
 _table: SideTable[_Entry] = SideTable()
 _edited: SideTable[int] = SideTable()
+_arrow_samples: SideTable[list[str]] = SideTable()
+"""Arrow's arrays are slow to read, and never change."""
 _clock = itertools.count(1)
 known = _table.facts
 
@@ -120,7 +123,11 @@ def _sample(value: Any) -> Any:
 def _sample_slowly(array: Any, spots: Any) -> Any:
     if isinstance(array, np.ndarray):
         return np.asarray(array)[spots].tobytes()
-    return [str(array[spot]) for spot in spots[::3].tolist()]
+    arrow = getattr(array, "_pa_array", None)
+    found = _arrow_samples.get(arrow) or [str(array[spot]) for spot in spots[::3].tolist()]
+    if arrow is not None:
+        _arrow_samples.put(arrow, found)
+    return found
 
 
 def _buffers(value: Any) -> Iterator[Any]:

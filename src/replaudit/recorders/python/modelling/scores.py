@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from itertools import repeat
 from typing import Any
 
 from ..lineage.algebra import EMPTY, Lineage, Tag, combine, encode, vector
@@ -114,8 +115,7 @@ def _summed_up(lineage: Lineage, rows: int, how: str, value: Any, **fields: Any)
 
 def reduction(tag: Tag, how: str, values: Any, by_group: bool = False) -> None:
     several = len(tag.columns) > 1 and np.shape(values) == (len(tag.columns),)
-    for position, column in enumerate(tag.columns):
-        value = np.asarray(values)[position] if several else values
+    for column, value in zip(tag.columns, np.asarray(values) if several else repeat(values)):
         _summed_up(column, tag.size, how, value, grouped=by_group)
 
 

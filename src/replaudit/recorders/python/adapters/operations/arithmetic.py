@@ -10,6 +10,7 @@ from ...lineage import elements, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, lose, vector
 from ...lineage.calls import Call
 from ...lineage.steps import learning
+from ...lineage.wide_columns import WIDE
 from ...modelling import (
     forecasts,
     leverage,
@@ -156,12 +157,38 @@ def _broadcast(
         wholes = [o.tag.whole if is_data(o.value) else _without_loss(o.tag) for o in operands]
         return vector(extent[0], operate(wholes)) if wholes else None
     size = extent[axis]
+    alike = _alike_in_all_columns(step, operands, axis, extent)
+    if alike:
+        return Tag(size, alike.columns, bool(axis), records[0].tag.selected)
     wide = len(extent) == 2 and any(len(o.tag.columns) > 1 for o in operands)
     shares = [_share(o, axis, size, extent[1 - axis] if wide else 1) for o in operands]
     columns = tuple(map(operate, zip(*shares)))
     if columns[0].predicted and not tentative_scores.restores_component(step, shares):
         tentative_scores.meeting(size, [s[0] for s, o in zip(shares, operands) if is_data(o.value)])
     return Tag(size, columns, bool(axis), records[0].tag.selected)
+
+
+def _alike_in_all_columns(
+    step: str, operands: list[_Operand], axis: int, extent: tuple[int, ...]
+) -> Tag | None:
+    """A wide table of data that meets only single columns or summaries changes as a whole."""
+    wide = [o for o in operands if len(o.tag.columns) > 1 and o.axis == axis]
+    if not wide or len(extent) != 2 or not WIDE < len(wide[0].tag.columns) == extent[1 - axis]:
+        return None
+    table = wide[0].tag
+    if any(o.tag.columns is not table.columns for o in wide):
+        return None
+    if any(o.tag.whole.predicted for o in operands) or extent[axis] == 1:
+        return None
+    shares = [
+        None if any(o is each for each in wide) else _share(o, axis, extent[axis], 1)[0]
+        for o in operands
+    ]
+
+    def change(column: Lineage) -> Lineage:
+        return score_forms.apply(step, [share or column for share in shares], ())
+
+    return table.mapped(change) if any(s and s.strands for s in shares) else table.each(change)
 
 
 def _without_loss(tag: Tag) -> Lineage:
@@ -189,13 +216,14 @@ def altered(tag: Tag | None) -> Tag | None:
     for column in tag.columns if tag and len(tag.columns) == 1 else ():
         if tag and column.given:  # Sorted by predictions, and now cumulated as for a gains curve.
             tentative_scores.meeting(tag.size, [column._replace(given=()), Lineage(column.given)])
-    return tag and tag.holding(c._replace(form="", pair=None, given=()) for c in tag.columns)
+    return tag and tag.each(lambda c: c._replace(form="", pair=None, given=()))
 
 
 def summary_steps(call: Call, *values: Any, across: bool = False) -> Sequence[learning.LearnedStep]:
     """The step that sees all the rows of some arguments."""
     found = [tag for tag in map(call.tag, values) if tag and tag.size > 1]
-    seen = [column for tag in found if tag.size == found[0].size for column in tag.columns]
+    parts = [tag.columns for tag in found if tag.size == found[0].size]
+    seen = parts[0] if len(parts) == 1 else [column for part in parts for column in part]
     return learning.of(call.name, seen, across=across)
 
 

@@ -21,6 +21,7 @@ from ...lineage.algebra import (
 )
 from ...lineage.calls import Call
 from ...lineage.splicing import concatenate, overwrite, stack
+from ...lineage.wide_columns import Blocks
 from ...modelling import score_forms, scores, tentative_scores
 from ...recording.data_kinds import (
     dtype_kind,
@@ -87,7 +88,8 @@ def conditioned(call: Call, picked: Tag, at: Any) -> Tag:
 
 def one_column(tag: Tag, rows: Any, columns: Any) -> Lineage:
     """The lineage of a column whose element i is the cell (rows[i], columns[i])."""
-    used, which = np.unique(columns, return_inverse=True)
+    is_used = np.bincount(columns) > 0
+    used, which = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[columns]
     parts = [vector(tag.size, tag.column(int(position))) for position in used]
     if len(parts) > 1 and not _are_same_rows(parts):
         pieces = [part.take(rows[which == number]) for number, part in enumerate(parts)]
@@ -162,7 +164,7 @@ def _two_keys(key: Any, dimensions: int) -> tuple[Any, Any] | None:
 def columns_at(tag: Tag, key: Any, count: int) -> Tag:
     if is_everything(key) or len(tag.columns) == 1:
         return tag
-    return tag.at([key] if type(key) is int else positions(key, count).tolist())
+    return tag.at([int(key)] if is_integer(key) else positions(key, count).tolist())
 
 
 def _is_lookup(call: Call, tag: Tag | None) -> bool:
@@ -261,10 +263,12 @@ def stored(
 
     Where `new` has no rows, the values are recoded in their rows, by the `conditions` in the key.
     """
-    lineages = tag.spread(count)
+    tag = tag.widened(count)
+    lineages: dict[int, Lineage] = {}
     masks = [c.whole for c in conditions if c.size == tag.size or not c.has_rows]
     for column, lineage in zip(columns, new.spread(len(columns))):
-        old = lineages[column]
+        column = int(column)
+        old = lineages.get(column) or tag.columns[column]
         if lineage.rooted:
             if tag.size > _LONGEST_FILLED_SINGLY and len(rows) == 1:
                 lineages[column] = lose("filling a long array one by one", [tag, new], True)
@@ -273,7 +277,7 @@ def stored(
         elif masks or lineage.draws:
             kept = [old] if old.form != BLANK else []
             lineages[column] = score_forms.apply("same", [*kept, *masks, lineage], ())
-    return tag.holding(lineages)
+    return tag.replacing(lineages)
 
 
 def incoming(call: Call, value: Any, target: Tag, rows: Any, name: Any) -> Tag:
@@ -316,9 +320,18 @@ def store(call: Call) -> None:
     _settle(container, tag, stored(tag, count, rows, columns, new, masks))
 
 
+def _same_strands(old: Lineage, new: Lineage) -> bool:
+    pairs = zip(old.strands, new.strands)
+    return len(old.strands) == len(new.strands) and all(same_rows(a.rows, b.rows) for a, b in pairs)
+
+
 def same_ids(before: Tag, after: Tag) -> bool:
-    old, new = before.whole.strands, after.whole.strands
-    return len(old) == len(new) and all(same_rows(a.rows, b.rows) for a, b in zip(old, new))
+    old, new = before.columns, after.columns
+    if isinstance(old, Blocks) and isinstance(new, Blocks) and len(old) <= len(new):
+        changes = new.changes_since(old)
+        if all(_same_strands(earlier or old[0], later) for earlier, later in changes):
+            return True
+    return _same_strands(before.whole, after.whole)
 
 
 def _settle(container: Any, before: Tag, after: Tag) -> None:

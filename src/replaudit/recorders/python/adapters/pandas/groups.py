@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ...lineage import draws, elements, origins, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
-from ...lineage.pandas_labels import by_name, columns_like, positions_of, same_index
+from ...lineage.pandas_labels import as_positions, by_name, columns_like, positions_of, same_index
 from ...lineage.splicing import concatenate
 from ...lineage.steps import later_rows, learning
+from ...lineage.wide_columns import WIDE
 from ...modelling import scores, tentative_scores
 from ...recording import places
-from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values
+from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values, width
 from ..operations import arithmetic, fallback
 from .functions import summarises, tagging_argument
 from .rows import lagged
@@ -32,9 +33,33 @@ class _Grouped(NamedTuple):
     """The groups that a centred window stays in."""
     times: Any = None
     """What a resampler bins the rows by."""
+    index: Any = None
+    """Set while `table` is the study's own, which it may change. A wide one is slow to copy."""
 
 
 _grouped: tags.SideTable[_Grouped] = tags.SideTable()
+
+
+def _as_now(grouped: _Grouped) -> _Grouped:
+    if grouped.index is None:
+        return grouped
+    table, tag = grouped.table, tags.get(grouped.table)
+    if not (tag and same_index(grouped.index, table.index)):
+        tag = lost_rows(len(table), "groupby()", grouped.tag)
+    return grouped._replace(tag=tag, index=None)
+
+
+def _copied(grouped: _Grouped) -> _Grouped:
+    if grouped.index is None:
+        return grouped
+    return _as_now(grouped)._replace(table=grouped.table.copy(deep=False))
+
+
+def _behind(groups: Any) -> _Grouped | None:
+    grouped = _grouped.get(groups)
+    if grouped and grouped.index is not None:
+        _grouped.put(groups, grouped := _copied(grouped))
+    return grouped
 
 
 def _remember(call: Call, grouped: _Grouped) -> Tag:
@@ -42,7 +67,10 @@ def _remember(call: Call, grouped: _Grouped) -> Tag:
     if kind(groups) == "groupby":
         if grouped.numbers is None and not grouped.table.index.is_unique:
             grouped = grouped._replace(numbers=_bins(groups, grouped.times))
-        stream = elements.Stream(lambda number, pair: (None, _group(grouped, pair[1], number)))
+        fixed = lru_cache(partial(_copied, grouped)) if grouped.index is not None else None
+        stream = elements.Stream(
+            lambda number, pair: (None, _group(fixed() if fixed else grouped, pair[1], number))
+        )
         elements.streams.put(groups, stream)
     _grouped.put(groups, grouped)
     return vector(1, call.lost(reordered=True).whole)
@@ -71,8 +99,9 @@ def group(call: Call) -> Tag | None:
     if tag is None or not tag.has_rows or tag.across or not by_rows:
         return call.lost(reordered=True)
     _note_tabulation(call, tag)
-    table = call.subject.copy(deep=False)
-    return _remember(call, _Grouped(table, tag, keys=_keys(call, tag), times=_times(call)))
+    table = call.subject
+    grouped = _Grouped(table, tag, keys=_keys(call, tag), times=_times(call), index=table.index)
+    return _remember(call, grouped if width(table) > WIDE else _copied(grouped))
 
 
 def _times(call: Call) -> Any:
@@ -111,8 +140,8 @@ def narrow(call: Call) -> Tag | None:
     grouped = _grouped.get(call.subject)
     if grouped is None or kind(call.result) not in ("groupby", "window"):
         return None if kind(call.result) == "scalar" else fallback.unknown(call)
-    table, tag = grouped[:2]
-    if call.name in ("getitem", "getattr") and kind(table) == "frame":
+    if call.name in ("getitem", "getattr") and kind(grouped.table) == "frame":
+        table, tag = (grouped := _as_now(grouped))[:2]
         part = table[call.args[1]]
         grouped = grouped._replace(table=part, tag=columns_like(table, tag, part))
     if call.kwargs.get("center") and hasattr(type(call.subject), "ngroup"):
@@ -122,7 +151,7 @@ def narrow(call: Call) -> Tag | None:
 
 def _numbers(groups: Any) -> Any:
     """Each row's group, in the order of an aggregate's rows, or -1."""
-    return groups.ngroup().fillna(-1).to_numpy("int64")
+    return as_positions(groups.ngroup())
 
 
 def _columns(call: Call, grouped: _Grouped) -> Tag:
@@ -143,7 +172,7 @@ def _columns(call: Call, grouped: _Grouped) -> Tag:
 @follows("groupby", "*")
 def aggregate(call: Call) -> Tag | None:
     groups, result = call.subject, call.result
-    grouped = _grouped.get(groups)
+    grouped = _behind(groups)
     if grouped is None or kind(result) not in PANDAS:
         return fallback.unknown(call)
     tag = _columns(call, grouped)
@@ -159,15 +188,18 @@ def aggregate(call: Call) -> Tag | None:
     made = origins.group(tag, numbers, len(result))
     if call.name in ("size", "count", "nunique", "first", "last"):
         return made
-    return made.holding(
-        new._replace(pending=_group_steps(call, grouped, old, numbers))
-        for old, new in zip(tag.columns, made.columns)
-    )
+    steps = _group_steps(call, grouped, tag, numbers)
+    return made.holding(new._replace(pending=own) for new, own in zip(made.columns, steps))
 
 
-def _group_steps(call: Call, grouped: _Grouped, column: Lineage, numbers: Any) -> tuple[Any, ...]:
-    step, seen = f"groupby().{call.name}", (column, *grouped.keys)
-    return learning.of(step, seen, groups=numbers, across=True) if column.strands else ()
+def _group_steps(call: Call, grouped: _Grouped, tag: Tag, numbers: Any) -> list[tuple[Any, ...]]:
+    """What was learned from each column."""
+    step = f"groupby().{call.name}"
+    options = {"groups": numbers, "across": True, "place": places.place()}
+    return [
+        learning.of(step, (column, *grouped.keys), **options) if column.strands else ()
+        for column in tag.columns
+    ]
 
 
 def _bins(groups: Any, times: Any) -> Any:
@@ -190,7 +222,7 @@ _WITHIN = "transform cumsum cumprod cummax cummin cumcount ngroup rank ffill bfi
 @follows("window", "*")
 def within(call: Call) -> Tag | None:
     """A value computed over a row's group or window belongs to that row."""
-    grouped, result = _grouped.get(call.subject), call.result
+    grouped, result = _behind(call.subject), call.result
     if grouped is None or kind(result) not in PANDAS:
         return fallback.unknown(call)
     function = call.argument(1, "func") if call.name == "transform" else None
@@ -206,10 +238,8 @@ def within(call: Call) -> Tag | None:
         numbers = _numbers(call.subject)
         # A group's statistic is no value of the row's own.
         made = tag if places.is_study(function) else tag.marked(columns=())
-        tag = tag.holding(
-            learning.applied(new, _group_steps(call, grouped, old, numbers))
-            for old, new in zip(tag.columns, made.columns)
-        )
+        steps = _group_steps(call, grouped, tag, numbers)
+        tag = tag.holding(map(learning.applied, made.columns, steps))
     return arithmetic.altered(tag)
 
 
@@ -239,7 +269,7 @@ def _relabelled(call: Call, grouped: _Grouped) -> Tag:
 
 @follows("groupby", "shift diff pct_change")
 def lag(call: Call) -> Tag | None:
-    grouped, periods = _grouped.get(call.subject), call.argument(1, "periods", default=1)
+    grouped, periods = _behind(call.subject), call.argument(1, "periods", default=1)
     if grouped is None or call.kwargs.get("freq") or is_data(periods):
         return fallback.unknown(call)
     numbers = _numbers(call.subject)
@@ -268,7 +298,7 @@ def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:
 @prepares("groupby", "head tail filter get_group sample nth nlargest nsmallest")
 def prepare_choice(call: Call) -> Follow | None:
     """Keep what it takes to repeat the choice: a copy of the generator, or a filter's verdicts."""
-    grouped = _grouped.get(call.subject)
+    grouped = _behind(call.subject)
     if grouped is None:
         return fallback.unknown if call.is_traced() else None
     replay: dict[str, Any] = {}
@@ -309,7 +339,7 @@ def _choose_rows(grouped: _Grouped, replay: dict[str, Any], call: Call) -> Tag |
 
 @prepares("groupby", "apply")
 def apply(call: Call) -> Follow | None:
-    grouped = _grouped.get(call.subject)
+    grouped = _behind(call.subject)
     if grouped is None or len(call.args) < 2:
         return fallback.unknown if call.is_traced() else None
     loop, frame = places.Loop(), places.study_frame()

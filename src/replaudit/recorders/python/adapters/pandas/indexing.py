@@ -8,8 +8,9 @@ from typing import Any
 from ...lineage import elements, origins, pandas_labels, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, draws_of, lose, lost_rows, names_of, vector
 from ...lineage.calls import Call, Follow, follows, prepares
-from ...lineage.pandas_labels import columns_like, numbered, positions_of, same_index
+from ...lineage.pandas_labels import columns_like, name_at, numbered, positions_of, same_index
 from ...lineage.splicing import concatenate
+from ...lineage.wide_columns import WIDE
 from ...recording.data_kinds import (
     PANDAS,
     column_values,
@@ -62,6 +63,8 @@ def _locate(index: Any, key: Any, style: str) -> Any:
         nullable = kind(key) == "series" and key.dtype != bool
         return np.flatnonzero(key.to_numpy(bool, na_value=False) if nullable else np.asarray(key))
     if type(key) is list and set(map(type, key)) == {str}:
+        if len(key) > WIDE and index.inferred_type == "string" and index.is_unique:
+            return index.get_indexer(key)
         found = list(map(index.get_loc, key))
         if set(map(type, found)) <= {int, np.int64}:
             return np.array(found)
@@ -181,7 +184,8 @@ def change_columns(call: Call) -> Follow | None:
 
 def _new_columns(call: Call, frame: Any, tag: Tag, value: Any) -> Tag:
     new = column_of(call, value, frame.index, call.cells.get(2))
-    origins.join([tag, new], keyed=False) if tag.size == new.size else None
+    if tag.size == new.size and not subscripts.same_ids(tag.holding([tag.column(0)]), new):
+        origins.join([tag, new], keyed=False)
     return new
 
 
@@ -194,14 +198,14 @@ def store(call: Call) -> Follow | None:
         return None
     tag = call.tag_or_empty(table)
     call.inputs()
-    names = pandas_labels.names(table)
+    old_width = width(table)
     tag = _without_placeholder(call, tag)
 
     def follow(call: Call) -> None:
         if tag.across and tag.has_rows:
             tags.put(table, tag.blended() if kind(table) == "series" else call.lost())
             return
-        after = _stored(call, _grown(tag, table, names), len(names))
+        after = _stored(call, _grown(tag, table, old_width), old_width)
         if subscripts.same_ids(tag, after):
             tags.edited(table)
         tags.put(table, after)
@@ -215,16 +219,21 @@ def _without_placeholder(call: Call, tag: Tag) -> Tag:
     mask = call.tag(rows) if subscripts.is_mask(rows) and not tag.across else None
     if not (mask and mask.has_rows and mask.size == tag.size and kind(call.args[2]) == "scalar"):
         return tag
-    names = pandas_labels.names(table)
     name = name[0] if type(name) is list and len(name) == 1 else name
-    if kind(table) == "frame" and not (kind(name) == "scalar" and names.count(name) == 1):
+    at = _only_position(table, name) if kind(table) == "frame" else 0
+    if at is None:
         return tag
-    at = names.index(name) if kind(table) == "frame" else 0
-    column, lineages = column_values(table, at), tag.spread(len(names))
-    if lineages[at].predicted or len(pd.unique(column[:64])) > 1 or len(pd.unique(column)) > 1:
+    column, each = column_values(table, at), tag.widened(width(table))
+    if each.column(at).predicted or len(pd.unique(column[:64])) > 1 or len(pd.unique(column)) > 1:
         return tag
-    lineages[at] = vector(tag.size, lineages[at]).marked(columns=()).whole
-    return tag.holding(lineages)
+    return each.replacing({at: vector(tag.size, each.column(at)).marked(columns=()).whole})
+
+
+def _only_position(frame: Any, name: Any) -> int | None:
+    """That of the column with this name, if there is just one."""
+    at = pandas_labels.column_positions(frame).get(name) if kind(name) == "scalar" else None
+    is_only = frame.columns.is_unique or pandas_labels.names(frame).count(name) == 1
+    return at if is_only else None
 
 
 def _deciding(table: Any, tag: Tag, picked: Any, at: Any, mask: Tag, blanks: bool) -> Tag:
@@ -239,14 +248,15 @@ def _deciding(table: Any, tag: Tag, picked: Any, at: Any, mask: Tag, blanks: boo
     if len(at) == width(table) > 1 or blanks or not len(picked):
         return mask.marked(columns=())
     used = names_of(mask.whole)
-    if len(used) == 1 and pandas_labels.names(table).count(used[0]) == 1:
+    if len(used) == 1 and _only_position(table, used[0]) is not None:
         return mask.marked(columns=()) if table[used[0]].iloc[picked].isna().all() else mask
     return mask
 
 
-def _grown(tag: Tag, table: Any, names: Any) -> Tag:
+def _grown(tag: Tag, table: Any, old_width: int) -> Tag:
     """The table's old tag, with room for the rows and columns that were added."""
-    tag = tag.holding([*tag.spread(len(names)), *[EMPTY] * (width(table) - len(names))])
+    tag, added = tag.widened(old_width), range(old_width, width(table))
+    tag = tag.replacing(dict.fromkeys(added, EMPTY)) if added else tag
     if len(table) > tag.size:
         tag = concatenate([tag, vector(len(table) - tag.size, EMPTY)])._replace(selected=False)
     return tag
@@ -260,32 +270,34 @@ def _stored(call: Call, tag: Tag, old_width: int) -> Tag:
         return vector(len(table), lose(what, call.inputs())) if is_data(value) else tag
     if not len(table):
         return tag
-    names = pandas_labels.names(table)
-    at = np.atleast_1d(
-        _locate(pd.Index(names) if kind(table) == "series" else table.columns, columns, style)
-    )
+    labels = pd.Index([table.name]) if kind(table) == "series" else table.columns
+    at = np.atleast_1d(_locate(labels, columns, style)).tolist()
     if is_everything(rows):
-        lineages = tag.spread(len(names))
-        for position, lineage in zip(at, _new_columns(call, table, tag, value).spread(len(at))):
-            lineages[position] = origins.adopt_rows(
-                lineage, tag, names[position], not is_data(value)
-            )
-        return _sourced(table, tag.holding(lineages))
+        given = zip(at, _new_columns(call, table, tag, value).spread(len(at)))
+        changes = {
+            position: lineage
+            if lineage.strands
+            else origins.adopt_rows(lineage, tag, name_at(table, position), not is_data(value))
+            for position, lineage in given
+        }
+        return _sourced(table, tag.widened(width(table)).replacing(changes))
+    name = name_at(table, at[0]) if at else ""
     picked = np.atleast_1d(_locate(table.index, rows, style))
     if kind(value) in PANDAS and style != "iloc" and not call.tag_or_empty(value).across:
         new = column_of(call, value, table.index[picked])
-        new = new.holding(
-            origins.adopt_rows(c, tag.take(picked), names[at[0]]) for c in new.columns
-        )
+        host = tag.take(picked)
+        new = new.holding(origins.adopt_rows(column, host, name) for column in new.columns)
     else:
-        new = subscripts.incoming(call, value, tag, picked, names[at[0]] if len(at) else "")
+        new = subscripts.incoming(call, value, tag, picked, name)
     masks = subscripts.key_tags(call) if subscripts.is_mask(rows) else []
     blanks = kind(value) == "scalar" and pd.isna(value) is True
     keys = [_deciding(table, tag, picked, at, mask, blanks) for mask in masks]
-    after = subscripts.stored(tag, len(names), picked, at, new, keys)
-    return after.holding(
-        origins.adopt_rows(lineage, tag, name, exact=True) if position >= old_width else lineage
-        for position, (name, lineage) in enumerate(zip(names, after.columns))
+    after = subscripts.stored(tag, width(table), picked, at, new, keys)
+    return after.replacing(
+        {
+            added: origins.adopt_rows(after.column(added), tag, name_at(table, added), exact=True)
+            for added in range(old_width, width(table))
+        }
     )
 
 

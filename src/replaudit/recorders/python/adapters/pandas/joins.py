@@ -9,7 +9,13 @@ from typing import Any, Sequence
 from ...lineage import elements, origins
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, draws_of, vector
 from ...lineage.calls import Call, Follow, axis_of, follows, prepares
-from ...lineage.pandas_labels import by_name, columns_like, positions_of, same_index
+from ...lineage.pandas_labels import (
+    by_name,
+    column_positions,
+    columns_like,
+    positions_of,
+    same_index,
+)
 from ...lineage.splicing import concatenate
 from ...lineage.steps import learning
 from ...modelling import scores, tentative_scores
@@ -35,10 +41,14 @@ def _shadow(table: Any, keys: Sequence[Any] | None, marker: str) -> Any:
     return shadow
 
 
-def _key_names(call: Call) -> list[Any] | None:
+def _key_names(call: Call, left: Any, right: Any) -> list[Any] | None:
     options = ("on", "left_on", "right_on", "by", "left_by", "right_by")
     named = [key for option in options for key in _listed(call.kwargs.get(option))]
     by_index = call.name == "join" or call.kwargs.get("left_index")
+    if call.name == "merge" and len(call.args) <= 6:
+        named += [key for keys in call.args[3:] for key in _listed(keys)]
+        # With no keys, the tables are joined on the columns that they share.
+        return named or list(column_positions(left).keys() & column_positions(right))
     return named if len(call.args) <= 2 and (named or by_index) else None
 
 
@@ -49,7 +59,7 @@ def merge(call: Call) -> Tag | None:
         return _side_by_side(call, [left, *right])
     call.originate(left)
     call.originate(right)
-    keys = _key_names(call)
+    keys = _key_names(call, left, right)
     options = {k: v for k, v in call.kwargs.items() if k not in ("left", "right", "other")}
     function = getattr(pd.DataFrame if call.is_method else pd, call.name)
     shadows = _shadow(left, keys, _LEFT), _shadow(right, keys, _RIGHT)

@@ -7,17 +7,23 @@ from typing import Any
 from ...lineage import draws, elements, tags
 from ...lineage.algebra import EMPTY, Tag, combine, draws_of
 from ...lineage.calls import Call, Follow, axis_of, prepares
-from ...lineage.pandas_labels import columns_like, numbered, positions_of
+from ...lineage.pandas_labels import as_positions, columns_like, numbered, positions_of
 from ...lineage.steps import learning
 from ...modelling import tentative_scores
 from ...recording import places
-from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values, shape, width
+from ...recording.data_kinds import PANDAS, is_data, kind, length, pd, same_values, shape, width
 from ..operations import arithmetic, fallback
 from .tables import TABLES, method
 
 _RANKING = ("sort_values", "nlargest", "nsmallest", "query")
 _BY_VALUES = "dropna sort_values drop_duplicates query nlargest nsmallest explode head tail"
 _BY_LABELS = "drop reindex sort_index xs truncate take filter repeat asfreq first last"
+_KEYS: dict[str, tuple[Any, ...]] = {
+    "sort_values": (1, "by"),
+    "drop_duplicates": (1, "subset"),
+    "dropna": (99, "subset"),
+}
+"""The position and the name of the argument that lists the columns which a method goes by."""
 
 
 def _replayed(call: Call) -> Any:
@@ -27,16 +33,26 @@ def _replayed(call: Call) -> Any:
     if call.name in _BY_LABELS.split():
         kwargs = {k: v for k, v in kwargs.items() if k not in ("fill_value", "columns")}
         shadow = getattr(numbered(table.index), call.name)(*call.args[1:], **kwargs)
-        return shadow.fillna(-1).to_numpy("int64")
+        return as_positions(shadow)
     if call.name == "query":
         frame = places.study_frame()
         kwargs = {"local_dict": dict(frame.f_locals), "global_dict": frame.f_globals, **kwargs}
-    shadow = table.copy(deep=False)
-    levels = [table.index.get_level_values(n) for n in range(table.index.nlevels)]
-    named = [level for level in levels if level.name is not None]
-    shadow.index = pd.MultiIndex.from_arrays([*named, np.arange(len(table))])
+    shadow, numbers = _keys_alone(call).copy(deep=False), pd.RangeIndex(len(table))
+    levels = (n for n, name in enumerate(table.index.names) if name is not None)
+    named = [table.index.get_level_values(n) for n in levels]
+    shadow.index = pd.MultiIndex.from_arrays([*named, numbers]) if named else numbers
     picked = getattr(shadow, call.name)(*call.args[1:], **kwargs)
     return picked.index.get_level_values(-1).to_numpy("int64")
+
+
+def _keys_alone(call: Call) -> Any:
+    """The table without the columns that have no say in which rows a method picks."""
+    table, where = call.subject, _KEYS.get(call.name)
+    keys = call.argument(*where) if where and kind(table) == "frame" else None
+    keys = [keys] if isinstance(keys, str) else keys
+    if type(keys) is not list or not keys or table.columns.nlevels > 1:
+        return table
+    return table.loc[:, table.columns.isin(keys)]
 
 
 def _on_columns(call: Call) -> bool:
@@ -108,7 +124,7 @@ def _resampled(call: Call, twin: Any) -> Any:
 
 def lagged(call: Call, tag: Tag, earlier: Any) -> Tag:
     """`shift` moves rows. `diff` and `pct_change` set each row against an earlier one."""
-    moved = tag.take(earlier.fillna(-1).to_numpy("int64"))._replace(selected=tag.selected)
+    moved = tag.take(as_positions(earlier))._replace(selected=tag.selected)
     if call.name == "shift":
         return moved
     return tag.holding(combine(pair)._replace(form="") for pair in zip(tag.columns, moved.columns))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...lineage import origins
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, axis_of
 from ...lineage.steps import offers
 from ...modelling import scores, tentative_scores
-from ...recording.data_kinds import kind, shape, width
+from ...recording.data_kinds import kind, np, pd, shape, width
 from ..operations import arithmetic
 from .tables import column_of, method
 
@@ -35,12 +37,20 @@ def count_values(call: Call) -> Tag | None:
         else:
             scores.reduction(tag, "mean" if call.kwargs.get("normalize") else "sum", None)
         if tag.has_rows and not tag.across and not tag.whole.predicted:
-            groups = call.result.index.get_indexer(call.subject)
+            groups = _positions_in(call.result.index, call.subject)
             return origins.group(tag, groups, len(call.result))
     elif tag and tag.whole.predicted:
         named = tentative_scores.named_columns(call.subject, tag, call.operands[1:])
         tentative_scores.note(tag.size, named or tag.columns, "crosstab")
     return arithmetic.summary(call)
+
+
+def _positions_in(index: Any, values: Any) -> Any:
+    """Each distinct value is looked up once, as that is slow for texts."""
+    codes, distinct = pd.factorize(values)
+    holes = np.flatnonzero(codes < 0)[:1]
+    missing = index.get_indexer(values.iloc[holes]) if len(holes) else [-1]
+    return np.append(index.get_indexer(distinct), missing)[codes]
 
 
 @method("corr")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Callable, NamedTuple, Sequence
 
 from ...lineage import recipes
@@ -49,12 +50,12 @@ class Evaluation:
         self, frame: Any, known: dict[str, Lineage], keys: Sequence[Any] = (), order: Any = None
     ) -> None:
         self.frame, self.known, self.keys, self.order = frame, known, keys, order or {}
-        self.groups: Any = None
-        self.by: list[Lineage] = []
-        if keys:
-            self.by = [c.lineage for key in keys for c in Evaluation(frame, known).of(key)]
-            table = frame.select(keys)
-            self.groups = matched(table, table.unique(maintain_order=True))
+        self.by = [c.lineage for key in keys for c in Evaluation(frame, known).of(key)]
+
+    @cached_property
+    def groups(self) -> Any:
+        table = self.frame.select(self.keys)
+        return matched(table, table.unique(maintain_order=True))
 
     def of(self, expression: Any) -> list[Column]:
         """The outputs of an argument in which text names columns."""
@@ -187,7 +188,7 @@ class Evaluation:
         return Column(learning.applied(made, [s for s in steps if is_used and not s.only_picks]))
 
     def _steps(self, name: str, seen: Sequence[Lineage]) -> tuple[LearnedStep, ...]:
-        if self.groups is None:
+        if not self.keys:
             return learning.of(name, seen, across=len(seen) > 1)
         return learning.of(f"group_by().{name}", (*seen, *self.by), groups=self.groups, across=True)
 

@@ -39,12 +39,12 @@ def _positions(replayed: Any, result: Any, markers: Sequence[str]) -> list[Any] 
     values = replayed.drop(markers)
     if values.equals(result):
         return numbers
-    ours, theirs = (table.hash_rows().to_numpy() for table in (values, result))
-    order, wanted = np.argsort(ours), np.argsort(theirs)
     # Rows that are alike cannot be told apart.
-    if not np.array_equal(ours[order], theirs[wanted]) or len(np.unique(ours)) < len(ours):
+    if values.hash_rows().n_unique() < len(values):
         return None
-    return [each[order][np.argsort(wanted)] for each in numbers]
+    at = matched(result, values)
+    is_permutation = (at >= 0).all() and np.bincount(at).max() == 1
+    return [each[at] for each in numbers] if is_permutation else None
 
 
 def _choosers(call: Call) -> Lineage:

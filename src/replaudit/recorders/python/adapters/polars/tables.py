@@ -59,10 +59,13 @@ def matched(rows: Any, among: Any) -> Any:
     """Where each row of a table is in another, whose rows all differ, or -1."""
     if not len(among):
         return np.full(len(rows), -1)
-    wanted, known = (table.hash_rows().to_numpy() for table in (rows, among))
-    order = np.argsort(known)
-    found = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
-    return np.where(known[found] == wanted, found, -1)
+    wanted, known = (
+        numbered(table.hash_rows().alias("hash"), name)
+        for table, name in ((rows, "row"), (among, "match"))
+    )
+    pairs, found = wanted.join(known, on="hash"), np.full(len(rows), -1)
+    found[pairs["row"].to_numpy()] = pairs["match"].to_numpy()
+    return found
 
 
 def _is_lazy(value: Any) -> bool:

@@ -148,8 +148,8 @@ def _usable(held: list[LearnedStep], rows: int, of: int = 0) -> list[LearnedStep
 
 
 def _apply_to_some(tag: Tag, changed: Any, held: list[LearnedStep]) -> Tag:
-    columns = zip(tag.spread(len(changed)), changed)
-    return tag.holding(learning.applied(c, held) if is_changed else c for c, is_changed in columns)
+    tag, at = tag.widened(len(changed)), np.flatnonzero(changed).tolist()
+    return tag.replacing({each: learning.applied(tag.columns[each], held) for each in at})
 
 
 def _stored(call: Call, table: Any, tag: Tag) -> Tag:
@@ -203,7 +203,7 @@ def _parted(call: Call, tag: Tag) -> Tag:
     names = names_of(entry.tag.columns[0])
     if len(names) != 1:
         return tag
-    return tag.holding(c._replace(parted_by=(*c.parted_by[-3:], *names)) for c in tag.columns)
+    return tag.each(lambda c: c._replace(parted_by=(*c.parted_by[-3:], *names)))
 
 
 def _carried(call: Call, tag: Tag | None, held: list[LearnedStep]) -> Tag | None:

@@ -11,6 +11,7 @@ from ...recording.writer import trace
 from ...replay import capsules
 from ..algebra import Lineage, Tag, after_steps, combine, encode, pending_in, same_rows, vector
 from ..splicing import concatenate
+from ..wide_columns import WIDE
 
 _REMEMBERED = 256
 _MOST_USES = 8
@@ -124,7 +125,8 @@ def of(
     name: str, seen: Sequence[Lineage], make: type[LearnedStep] = LearnedStep, **options: Any
 ) -> tuple[LearnedStep, ...]:
     """A step, if the values have known rows. A summary of predictions is a score, and none."""
-    if not any(column.strands for column in seen) or any(column.predicted for column in seen):
+    brief = [combine(seen)] if len(seen) > WIDE else seen
+    if not any(column.strands for column in brief) or any(column.predicted for column in brief):
         return ()
     return (make(name, seen, **options),)
 
