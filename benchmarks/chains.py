@@ -12,8 +12,10 @@ from pathlib import Path
 # Ahead of this folder, where this file would hide the package of the same name.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from chains.comparison import EXACT, GRADES, WRONG, compare
+from chains.comparison import EXACT, GRADES, WRONG, WRONG_IN_FULL, compare
+from chains.python_loops import PYTHON_LOOPS
 from chains.python_steps import PYTHON
+from chains.r_loops import R_LOOPS
 from chains.r_steps import R
 from conftest import PYTHON_PACKAGES, R_PACKAGES
 
@@ -21,6 +23,7 @@ from replaudit.sandbox.environments.python.installer import cached_python
 from replaudit.sandbox.environments.r.library import cached_r
 
 LANGUAGES = {"R": R, "Python": PYTHON}
+LOOPS = {"R": R_LOOPS, "Python": PYTHON_LOOPS}
 CHAINS_A_SCRIPT = 500
 
 
@@ -37,16 +40,18 @@ def summary(name, counts):
 
 def measure(name, args):
     interpreter, counts = interpreter_for(name, args), Counter()
+    language = (LOOPS if args.loops else LANGUAGES)[name]
     for done in range(0, args.chains, CHAINS_A_SCRIPT):
         count = min(CHAINS_A_SCRIPT, args.chains - done)
-        for result in compare(LANGUAGES[name], interpreter, f"{args.seed}-{done}", count):
+        seed = f"{args.seed}-{done}"
+        for result in compare(language, interpreter, seed, count, allowance=args.allowance):
             counts[result.grade] += 1
-            if result.grade == WRONG or (args.verbose and result.grade != EXACT):
+            if result.grade in (WRONG, WRONG_IN_FULL) or (args.verbose and result.grade != EXACT):
                 print(result, flush=True)
         if counts.total() < args.chains:
             print("so far,", summary(name, counts), file=sys.stderr)
     print(summary(name, counts), flush=True)
-    return counts[WRONG]
+    return counts[WRONG] + counts[WRONG_IN_FULL]
 
 
 def main():
@@ -54,6 +59,8 @@ def main():
     parser.add_argument("--chains", type=int, default=1000, help="for each language")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--language", choices=LANGUAGES, help="by default, both")
+    parser.add_argument("--loops", action="store_true", help="chains of loops over rows and groups")
+    parser.add_argument("--allowance", default="0", help="seconds of tracing in loops, or inf")
     parser.add_argument("--rscript", help="by default, that of the tests")
     parser.add_argument("--python", help="by default, that of the tests")
     parser.add_argument("--verbose", action="store_true", help="show each chain that is not exact")

@@ -1,9 +1,10 @@
 """Run chains plainly and under a recorder, and judge the traced ids by the true ones."""
 
+import math
 import random
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,31 +12,36 @@ from recording import record
 
 from chains.generator import draw_chain, plain_script, traced_script, written_chain
 from chains.tables import SCALE, write_tables
-from replaudit.provenance.events import Source
+from replaudit.provenance.events import Learn, Source
 
-EXACT, INFERRED, LOST, WRONG = GRADES = ("exact", "inferred and right", "lost", "wrong")
+GRADES = ("exact", "inferred and right", "lost", "wrong in a full trace too", "wrong")
+EXACT, INFERRED, LOST, WRONG_IN_FULL, WRONG = GRADES
 KEYS = {"g", "k", "x"}
 
 
 @dataclass(frozen=True)
 class Result:
+    """`off` holds the elements of y and z whose ids are wrong."""
+
     grade: str
-    reason: str
-    code: str
+    reason: str = ""
+    off: frozenset[tuple[int, int]] = frozenset()
+    code: str = ""
 
     def __str__(self):
         return f"{self.grade}: {self.reason}\n{self.code}\n"
 
 
-def compare(language, interpreter, seed, count, written=()):
+def compare(language, interpreter, seed, count, written=(), allowance=None):
     """The results of `count` chains. One that fails or ends empty in the plain run is replaced.
 
-    They are drawn at random, unless their code is `written`.
+    They are drawn at random, unless their code is `written`. Given an `allowance`, a chain with
+    wrong ids is also traced in full, to tell whether letting go of a loop is the cause.
     """
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory() as traced, tempfile.TemporaryDirectory() as plain:
         traced, plain = Path(traced), Path(plain)
-        ids = write_tables(chance, traced, plain)
+        ids = write_tables(chance, language.tables, traced, plain)
         drawn = [written_chain(code, number) for number, code in enumerate(written)] or [
             draw_chain(chance, language, number) for number in range(count * 3 // 2 + 20)
         ]
@@ -45,24 +51,37 @@ def compare(language, interpreter, seed, count, written=()):
         )
         truths = _reports(done.stdout)
         assert len(truths) == count, done.stderr
-        chains = [drawn[number] for number in truths]
-        script, ends = traced_script(language, chains)
-        (traced / language.script).write_text(script)
-        recording = record(traced, language.script, interpreter)
+
+        def graded(numbers, allowance):
+            script, ends = traced_script(language, [drawn[number] for number in numbers])
+            (traced / language.script).write_text(script)
+            recording = record(traced, language.script, interpreter, allowance=allowance)
+            return _results(recording, ends, ids, truths)
+
+        results = graded(truths, allowance)
+        wrong = [number for number, result in results.items() if result.grade == WRONG]
+        if wrong and allowance is not None:
+            full = results if float(allowance) == math.inf else graded(wrong, math.inf)
+            for number in wrong:
+                if results[number].off and results[number].off <= full[number].off:
+                    results[number] = replace(results[number], grade=WRONG_IN_FULL)
+    return [replace(result, code=drawn[number].traced) for number, result in results.items()]
+
+
+def _results(recording, ends, ids, truths):
     provenance, shown = recording.provenance, _reports(recording.stdout)
     fits = {ends[p.line]: fit for fit in provenance.fits for p in fit.site if p.line in ends}
     true_ids = _true_ids(provenance, ids)
-    results = []
-    for chain in chains:
-        truth, values = np.divmod(truths[chain.number], SCALE)
-        if chain.number not in fits or not np.array_equal(values, shown.get(chain.number)):
-            grade, reason = WRONG, "the traced run failed, or gave other values"
-        else:
-            fit = fits[chain.number]
-            sides = zip((fit.outcome, fit.features), truth, strict=True)
-            graded = [_grade(provenance.index, true_ids, *side) for side in sides]
-            grade, reason = max(graded, key=lambda pair: GRADES.index(pair[0]))
-        results.append(Result(grade, reason, chain.traced))
+    results = {}
+    for number in ends.values():
+        truth, values = np.divmod(truths[number], SCALE)
+        if number not in fits or not np.array_equal(values, shown.get(number)):
+            results[number] = Result(WRONG, "the traced run failed, or gave other values")
+            continue
+        sides = zip(fits[number].lineages, truth, (0, 1), strict=True)
+        graded = [_grade(provenance, true_ids, *side) for side in sides]
+        worst = max(graded, key=lambda result: GRADES.index(result.grade))
+        results[number] = replace(worst, off=graded[0].off | graded[1].off)
     return results
 
 
@@ -81,22 +100,40 @@ def _true_ids(provenance, ids):
     }
 
 
-def _grade(index, true_ids, lineage, truth):
-    """Each strand must name an element's true rows or none, and some strand must name them."""
-    named = truth == 0
+def _grade(provenance, true_ids, lineage, truth, side):
+    """Each strand must name an element's true rows or none, and some strand must name them.
+
+    One that also holds a key may name the row whose key picked the true one.
+    """
+    index, named = provenance.index, truth == 0
+    claims = []
     # The result of a lookup also names the rows of its keys, which have no true ids here.
     for strand in (s for s in lineage.strands if not s.columns or set(s.columns) - KEYS):
         if len(strand.rows.values) != len(truth):
-            return WRONG, f"{len(strand.rows.values)} ids for {len(truth)} rows"
+            return Result(WRONG, f"{len(strand.rows.values)} ids for {len(truth)} rows")
         claimed = np.zeros(len(truth))
         for cells in index.cells(strand):
             np.add.at(claimed, cells.positions, [true_ids.get(row, np.nan) for row in cells.rows])
-        if ((claimed != 0) & (claimed != truth)).any():
-            kind = "inferred" if strand.inferred else "traced"
-            return WRONG, f"{kind} {claimed.tolist()}, true {truth.tolist()}"
-        named |= claimed != 0
+        claims.append((strand, claimed))
+        named |= claimed == truth
+
+    def wrong(reason, elements):
+        at = np.flatnonzero(elements)
+        off = frozenset((side, each) for each in at.tolist())
+        return Result(WRONG, f"{reason}: {len(at)} of {'yz'[side]}, at {at[:9] + 1}", off)
+
+    off = np.zeros(len(truth), bool)
+    for strand, claimed in claims:
+        is_keyed = not KEYS.isdisjoint(strand.columns)
+        off |= (claimed != 0) & (claimed != truth) & ~(named & is_keyed)
+    inferred = any(strand.inferred for strand in lineage.strands)
+    if off.any():
+        return wrong(f"other rows were {'inferred' if inferred else 'traced'}", off)
     if lineage.lost or any(index.untraced(strand).any() for strand in lineage.strands):
-        return LOST, lineage.lost.what if lineage.lost else "unknown ids"
-    if not named.all():
-        return WRONG, "rows have no id, and are not marked as lost"
-    return (INFERRED if any(strand.inferred for strand in lineage.strands) else EXACT), ""
+        return Result(LOST, lineage.lost.what if lineage.lost else "unknown ids")
+    if named.all():
+        return Result(INFERRED if inferred else EXACT)
+    steps = (provenance.trace.get(Learn, number) for number in lineage.learned)
+    if any(step and step.kind == "unknown" for step in steps):
+        return Result(LOST, "read from rows that are not known")
+    return wrong("rows have no id, and are not marked as lost", ~named)

@@ -6,7 +6,6 @@ from textwrap import dedent, indent
 
 from chains.tables import PAIRS, SCALE
 
-MOST_STEPS = 4
 CHOICES = {
     "key": ("g", "k", "x"),
     "group": ("g", "k"),
@@ -34,14 +33,15 @@ class Chain:
 def draw_chain(chance, language, number):
     start = language.start.format(pair=chance.randrange(PAIRS), seed=chance.randrange(10**6))
     steps, dialect = [(start, start)], None
-    for _ in range(chance.randint(2, MOST_STEPS)):
+    for _ in range(chance.randint(*language.lengths)):
         if dialect is None or chance.random() < 0.3:
             (other,) = chance.choices(language.dialects, [d.weight for d in language.dialects])
             if other is not dialect:
                 steps += [(dialect.leave,) * 2] if dialect else []
                 steps.append((other.enter,) * 2)
             dialect = other
-        steps.append(_filled(chance, chance.choice(chance.choice(list(dialect.steps.values())))))
+        step = chance.choice(chance.choice(list(dialect.steps.values())))
+        steps.append(_filled(chance, step, CHOICES | language.parts))
     steps += [(dialect.leave,) * 2, (f"report({number}, d)",) * 2]
     traced, plain = ("\n".join(filter(None, side)) for side in zip(*steps, strict=True))
     return Chain(number, traced.replace("; ", "\n"), plain.replace("; ", "\n"))
@@ -52,10 +52,13 @@ def written_chain(code, number):
     return Chain(number, code, code)
 
 
-def _filled(chance, step):
-    chosen = {name: chance.choice(options) for name, options in CHOICES.items()}
-    pair = (step, step) if isinstance(step, str) else step
-    return tuple(re.sub(r"<(\w+)>", lambda match: chosen[match[1]], code) for code in pair)
+def _filled(chance, step, choices):
+    chosen = {name: chance.choice(options) for name, options in choices.items()}
+
+    def fill(code):
+        return re.sub(r"<(\w+)>", lambda match: fill(chosen[match[1]]), code)
+
+    return tuple(map(fill, (step, step) if isinstance(step, str) else step))
 
 
 def _opening(language, wanted, fitting):

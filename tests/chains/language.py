@@ -1,6 +1,8 @@
 """What the generator needs to know about a language."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from chains.tables import SHORT, Shape
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,8 @@ class Language:
     """Runs `{body}` if more chains are wanted, and survives its failure."""
     function: str
     """Runs `{body}` in a function."""
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    """Further choices for a `<name>`, which may hold such names themselves."""
+    lengths: tuple[int, int] = (2, 4)
+    """The fewest and the most steps of a chain."""
+    tables: Shape = SHORT

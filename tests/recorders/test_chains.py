@@ -2,10 +2,13 @@
 
 import pytest
 from chains.comparison import EXACT, LOST, WRONG, compare
+from chains.python_loops import PYTHON_LOOPS
 from chains.python_steps import PYTHON
+from chains.r_loops import R_LOOPS
 from chains.r_steps import R
 
 CHAINS = 200
+CHAINS_OF_LOOPS = 60
 
 
 @pytest.mark.parametrize(
@@ -16,6 +19,18 @@ def test_no_id_is_wrong_and_nearly_all_are_exact(request, language, interpreter)
     assert [str(result) for result in results if result.grade == WRONG] == []
     inexact = [str(result) for result in results if result.grade != EXACT]
     assert len(inexact) <= 0.05 * CHAINS, "\n".join(inexact)
+
+
+@pytest.mark.parametrize(
+    ("language", "interpreter"),
+    [(R_LOOPS, "rscript"), (PYTHON_LOOPS, "python")],
+    ids=["R", "Python"],
+)
+def test_letting_go_of_loops_makes_no_id_wrong(request, language, interpreter):
+    interpreter = request.getfixturevalue(interpreter)
+    results = compare(language, interpreter, "test", CHAINS_OF_LOOPS, allowance=0)
+    assert [str(result) for result in results if result.grade == WRONG] == []
+    assert sum(result.grade == EXACT for result in results) >= CHAINS_OF_LOOPS / 2
 
 
 def test_a_group_with_lost_members_is_not_known_in_r(rscript):
