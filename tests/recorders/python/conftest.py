@@ -81,7 +81,7 @@ def towns(tmp_path):
 def run_studies(python, tmp_path_factory):
     """Each study is the body of a function of `df`, the table of towns."""
 
-    def run(studies, prelude=""):
+    def run(studies, prelude="", allowance=None):
         folder = tmp_path_factory.mktemp("studies")
         write_towns(folder)
         script, lines = PRELUDE + dedent(prelude), {}
@@ -91,7 +91,7 @@ def run_studies(python, tmp_path_factory):
             lines[name] = range(first, script.count("\n") + 1)
             script += f"run({name!r}, study)\n"
         (folder / "study.py").write_text(script)
-        recording = record(folder, "study.py", python)
+        recording = record(folder, "study.py", python, allowance=allowance)
         assert recording.status == 0, recording.stderr
         reports = [json.loads(line) for line in recording.stdout.splitlines() if line[:1] == "{"]
 

@@ -96,7 +96,7 @@ def _read_chunks(call: Call, path: str, options: dict[str, Any]) -> Tag:
             return tag.take(rows)
         return vector(len(chunk), lost.whole)
 
-    elements.streams.put(call.result, elements.Stream(describe))
+    elements.streams.put(call.result, elements.Stream(describe, None))
     return lost
 
 

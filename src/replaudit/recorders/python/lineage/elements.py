@@ -6,7 +6,7 @@ from typing import Any, Callable, Sequence, Tuple, Union
 
 from ..recording.data_kinds import is_data, is_polars_frame, kind, length, shape
 from . import tags
-from .algebra import EMPTY, Lineage, Tag, lost_rows, vector
+from .algebra import EMPTY, Tag, lost_rows, vector
 from .splicing import concatenate
 from .tags import SideTable
 
@@ -19,9 +19,19 @@ Item = Union[Tag, Tuple[Any, ...], None]
 class Stream:
     """Describes each value that an iterator yields, in turn."""
 
-    def __init__(self, describe: Callable[[int, Any], Item]) -> None:
-        self._describe = describe
+    def __init__(self, describe: Callable[[int, Any], Item], inner: Sequence[Any] | None = ()):
+        """`inner` has what it draws on, each with its own `skip`. It is None if that is unknown."""
+        self._describe, self._inner = describe, [each for each in inner or () if each]
         self._position = -1
+        self.can_skip: bool = inner is not None and all(each.can_skip for each in self._inner)
+
+    def skip(self, count: int) -> None:
+        """Some values have gone by unseen."""
+        self._position += count
+        for each in self._inner:
+            each.skip(count)
+        if not self.can_skip:
+            self._describe = lambda _, value: lost_rows(1, "an iterator that was partly untraced")
 
     def next(self, value: Any) -> Item:
         self._position += 1
@@ -29,6 +39,8 @@ class Stream:
 
 
 streams: SideTable[Stream] = SideTable()
+made_from: SideTable[tuple[str, Sequence[Any]]] = SideTable()
+"""The function that made an iterator and what it was given, which tell all that it will yield."""
 
 
 def element(tag: Tag, position: int, value: Any) -> Tag:
@@ -136,15 +148,24 @@ class YieldedValues:
         """The tags of the first values that are no scalars."""
         self.count = 0
         self.from_record = False
-        self.rest: Lineage | None = None
-        """The lineage of all its values, if it went on as it was written."""
+        self.stretches: dict[int, Tag] = {}
+        """The tags of the scalars that untraced passes made, by the position of the first."""
+        self.watcher: Any = None
 
     def tag(self) -> Tag | None:
-        if self.rest is not None:
-            return None if self.rest == EMPTY else vector(self.count, self.rest)
+        if self.stretches:
+            return self._with_stretches()
         if self.from_record:
             return record([self.cells.get(position) for position in range(self.count)])
         return gather(self.cells, self.count)
+
+    def _with_stretches(self) -> Tag | None:
+        parts, position, nothing = [], 0, vector(1, EMPTY)
+        while position < self.count:
+            parts.append(self.stretches.get(position) or self.cells.get(position) or nothing)
+            position += parts[-1].size
+        is_empty = not any(part.has_rows or part.whole != EMPTY for part in parts)
+        return None if is_empty else concatenate(parts)
 
 
 generators: SideTable[YieldedValues] = SideTable()
@@ -152,7 +173,7 @@ generators: SideTable[YieldedValues] = SideTable()
 
 def collect(yielded: YieldedValues, result: Any) -> None:
     tag = yielded.tag()
-    if not isinstance(result, list) or yielded.count != len(result):
+    if tag and (not isinstance(result, list) or yielded.count != len(result)):
         tag = lost_rows(len(result), "a comprehension", tag)
     tags.put(result, tag)
 

@@ -28,6 +28,10 @@ def filled(mapping: dict[Any, Any], cells: Iterable[Tag | None]) -> None:
         note(mapping, key, cell)
 
 
+def forget(mapping: Any) -> None:
+    _entries.pop(id(mapping), None)
+
+
 def cell(mapping: dict[Any, Any], key: Any) -> Tag | None:
     """The tag of a value that was entered, if it has not been replaced since."""
     value, tag = _entries.get(id(mapping), {}).get(key, (None, None))

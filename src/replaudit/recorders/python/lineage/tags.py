@@ -60,13 +60,14 @@ class SideTable(Generic[T]):
 
 
 class _Entry:
-    __slots__ = ("appended", "checked", "sample", "tag")
+    __slots__ = ("appended", "checked", "is_of_records", "sample", "tag")
 
     def __init__(self, tag: Tag, sample: Any) -> None:
         self.tag = tag.holding(tag.columns) if len(tag.columns) > WIDE else tag
         self.sample = sample
         self.checked = next(_clock)
         self.appended: list[Tag] = []
+        self.is_of_records = False
 
 
 _table: SideTable[_Entry] = SideTable()
@@ -181,8 +182,33 @@ def pieces(value: Any) -> list[Tag]:
     return [] if entry is None else [entry.tag, *entry.appended]
 
 
+def put_records(rows: list[Any], table: Tag) -> None:
+    """One tag stands for those of a list's many records, until they are wanted apart."""
+    put(rows, table._replace(selected=False))
+    known[id(rows)].is_of_records = True
+
+
+def is_table_of_records(value: Any) -> bool:
+    return id(value) in known and known[id(value)].is_of_records
+
+
+def part_records(value: Any) -> None:
+    """Give each record its own tag, and the list none."""
+    table = get(value) if is_table_of_records(value) else None
+    if table and table.has_rows and table.size == len(value):
+        put(value, None)
+        for position, row in enumerate(value):
+            if id(row) not in known:
+                put(row, table.row(position)._replace(across=True))
+
+
+def has_changed(value: Any) -> bool:
+    return bool(_sample(value) != known[id(value)].sample)
+
+
 def is_bare_list(value: Any) -> bool:
     """A list of rows needs no tag, as each row has its own."""
+    part_records(value)
     return KINDS[type(value)] == "list" and id(value) not in known
 
 

@@ -63,6 +63,8 @@ _unseen_points: deque[Any] = deque(maxlen=4)
 table: SideTable[Model] = SideTable()
 known = table.facts
 last_fit = last_predict = 0
+last_rows = Lineage()
+"""The features of the latest fit or prediction."""
 outcomes: set[str] = set()
 """The names of the columns that any model was fitted to."""
 uses: Counter[int] = Counter()
@@ -173,7 +175,8 @@ def fit(name: str, model: Model, data: Sequence[Any] = (), at: Any = None, **fie
 
     `at` is its place, if it is recorded only later.
     """
-    global last_fit
+    global last_fit, last_rows
+    last_rows = model.features
     outcomes.update(names_of(model.outcome))
     repeat = places.RepeatCounter("fit")
     if data and model.rows and model.outcome.strands and repeat.in_loop and not repeat.enough:
@@ -224,7 +227,8 @@ def predict(
     capsule: capsules.Parts | None = None,
     **fields: Any,
 ) -> Tag:
-    global last_predict
+    global last_predict, last_rows
+    last_rows = features
     uses[fit] += 1
     is_compared = predictions.are_wanted()
     event = last_predict = places.record(

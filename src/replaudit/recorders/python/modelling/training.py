@@ -97,6 +97,11 @@ def note_parts(result: Any) -> None:
                 each.note(value)
 
 
+def is_dividing() -> bool:
+    """Whether a running fit takes its rows in parts, and has yet to show if it takes them all."""
+    return any(each.parts and each.room > 0 for each in _dividing)
+
+
 def may_have_held_out(estimator: Any, features: Lineage) -> bool:
     """Whether the features are of just the rows that its fit set apart, or of all those."""
     apart = _held_back.get(estimator)

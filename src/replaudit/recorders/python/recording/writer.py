@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import weakref
-from typing import Any
+from typing import Any, Callable
 
 BLOCK = 4096
 LARGEST_BLOCK = 2**22
@@ -24,6 +24,8 @@ class Trace:
     def __init__(self) -> None:
         self.folder = os.path.abspath(os.environ.get("REPLAUDIT_TRACE", "."))
         self.run = os.environ.get("REPLAUDIT_RUN", "1")
+        self.listeners: list[Callable[[str, int, dict[str, Any]], None]] = []
+        """Each is told of every event, with its id and its fields."""
         self._reset()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reset)
@@ -82,6 +84,8 @@ class Trace:
             }
             line = _to_json({"event": event, "id": identity, **present})
             _write(self._events, line.encode() + b"\n")
+            for listener in self.listeners:
+                listener(event, identity, fields)
             return identity
 
     def vector(self, integers: Any) -> list[int]:

@@ -22,9 +22,9 @@ from ..recording.writer import trace
 from . import ending, interventions, output_origins, path_search, whereabouts
 from .failing import skipped_lines
 from .failing.statements import ScriptEnded
-from .hooks.mending import log
 from .hooks.sites import call_as_study
 from .interventions.missing_packages import StandInFinder, importer, is_optional
+from .mending import log
 from .scripts import StudyFinder, execute, with_study_loader
 
 load(interventions)

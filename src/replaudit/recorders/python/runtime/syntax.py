@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 import ast
+import sys
+from collections import ChainMap
 from contextlib import suppress
-from types import CodeType
-from typing import Any, Iterable, Iterator
+from inspect import CO_OPTIMIZED
+from types import CodeType, FrameType
+from typing import Any, Iterable, Iterator, Mapping
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+
+
+def in_scope(node: Any) -> Iterator[Any]:
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, (*_SCOPES, ast.comprehension)):
+            yield from in_scope(child)
 
 
 def last_name(node: Any) -> str:
@@ -53,3 +65,16 @@ def closure_of(function: Any) -> dict[str, Any]:
         with suppress(ValueError):
             found[name] = cell.cell_contents
     return found
+
+
+def variables_of(frame: FrameType) -> Any:
+    """Before Python 3.13, a function's frame keeps the copy, and with it the values alive."""
+    code, kept = frame.f_code, frame.f_locals
+    if type(kept) is not dict or not code.co_flags & CO_OPTIMIZED or sys.getrefcount(kept) > 3:
+        return kept
+    names = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+    return {name: kept.pop(name) for name in names if name in kept}
+
+
+def scope_of(frame: FrameType) -> Mapping[str, Any]:
+    return ChainMap(variables_of(frame), frame.f_globals, frame.f_builtins)

@@ -13,7 +13,7 @@ from ...lineage.splicing import concatenate
 from ...lineage.steps import later_rows, learning
 from ...lineage.wide_columns import WIDE
 from ...modelling import scores, tentative_scores
-from ...recording import places
+from ...recording import budget, places
 from ...recording.data_kinds import PANDAS, is_data, kind, length, np, pd, same_values, width
 from ..operations import arithmetic, fallback
 from .functions import summarises, tagging_argument
@@ -343,11 +343,12 @@ def apply(call: Call) -> Follow | None:
     if grouped is None or len(call.args) < 2:
         return fallback.unknown if call.is_traced() else None
     loop, frame = places.Loop(), places.study_frame()
+    places.note_loop_of_call(loop)
     returned: list[Any] = []
 
-    def tag_of(part: Any) -> Tag:
+    def tag_of(part: Any) -> Tag | None:
         loop.advance(frame)
-        return _group(grouped, part, loop.passes - 1)
+        return None if budget.switch.endings else _group(grouped, part, loop.passes - 1)
 
     call.args[1] = tagging_argument(call.args[1], tag_of, returned.append)
 

@@ -145,9 +145,11 @@ def lag(call: Call) -> Tag | None:
 @method("iterrows itertuples items", TABLES)
 def iterate(call: Call) -> Tag | None:
     table, tag = call.subject, call.tag(call.subject)
+    has_index = call.name == "itertuples" and bool(call.argument(1, "index", default=True))
+    elements.made_from.put(call.result, (call.name, (table, has_index)))
     if tag is None:
         return None
-    if call.name == "itertuples" and call.argument(1, "index", default=True):
+    if has_index:
         tag = tag.holding([EMPTY, *tag.spread(width(table))])
 
     def describe(position: int, value: Any) -> elements.Item:

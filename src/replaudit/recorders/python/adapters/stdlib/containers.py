@@ -53,6 +53,7 @@ def extend(call: Call) -> Follow | None:
 @prepares("list", "sort reverse insert remove pop clear delitem")
 def change(call: Call) -> Follow | None:
     items = call.args[0]
+    tags.part_records(items)
     tag = tags.get(items)
     if tag is None:
         return None
@@ -105,9 +106,9 @@ RECOGNISERS.append(_recognise_named_tuple)
 follows("list", "index count")(no_tag)
 
 
-def _stream(call: Call, describe: Any) -> Tag | None:
+def _stream(call: Call, describe: Any, inner: Any = None) -> Tag | None:
     """An iterator is followed where it is looped over or listed, and lost anywhere else."""
-    elements.streams.put(call.result, Stream(describe))
+    elements.streams.put(call.result, Stream(describe, inner))
     return call.lost(reordered=True) if call.inputs() else None
 
 
@@ -117,27 +118,34 @@ def _next(stream: Stream | None, value: Any) -> Item:
 
 @follows("builtins", "zip", always=True)
 def zipped(call: Call) -> Tag | None:
+    elements.made_from.put(call.result, ("zip", call.args))
     streams = list(map(elements.stream_of, call.args))
     if not any(streams):
         return None
     row = tags.get(call.args[-1]) if len(call.args) == 2 else None
     if row and elements.is_record(call.args[1], row):
         _zipped.put(call.result, length(call.args[1]))
-    return _stream(call, lambda _, values: tuple(map(_next, streams, values)))
+    return _stream(call, lambda _, values: tuple(map(_next, streams, values)), streams)
 
 
 @follows("builtins", "enumerate", always=True)
 def enumerated(call: Call) -> Tag | None:
+    start = call.argument(1, "start", default=0)
+    elements.made_from.put(call.result, ("enumerate", (call.subject, start)))
     stream = elements.stream_of(call.subject)
-    return _stream(call, lambda _, pair: (None, _next(stream, pair[1]))) if stream else None
+    if stream is None:
+        return None
+    return _stream(call, lambda _, pair: (None, _next(stream, pair[1])), [stream])
 
 
 @follows("builtins tqdm", "iter tqdm", always=True)
 def iterated(call: Call) -> Tag | None:
     stream = elements.stream_of(call.subject)
+    if call.name == "tqdm" and call.subject is not None:
+        elements.made_from.put(call.result, (call.name, [call.subject]))
     if stream is None or call.result is call.subject:
         return None
-    return _stream(call, lambda _, value: _next(stream, value))
+    return _stream(call, lambda _, value: _next(stream, value), [stream])
 
 
 @follows("builtins", "reversed")

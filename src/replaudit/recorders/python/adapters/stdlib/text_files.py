@@ -41,6 +41,9 @@ def _is_number(text: str) -> bool:
 class _Table:
     """The recorder's own copy of a file's rows, against which those of the study are checked."""
 
+    is_even = False
+    """Whether the study gets all its rows, and nothing between them."""
+
     def __init__(self, path: str, rows: list[list[str]], named: bool = False) -> None:
         has_header = named or not any(map(_is_number, rows[0]))
         self.names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
@@ -48,6 +51,17 @@ class _Table:
         variant = "" if has_header else "header=None"
         self._given = list(map(list, self._rows)) if pins.PLAN else self._rows
         self.tag = files.read_table(path, len(self._rows), self.names, variant, [self._given])
+
+    @property
+    def can_skip(self) -> bool:
+        return self.is_even and not pins.PLAN
+
+    @property
+    def position(self) -> int:
+        return self._following
+
+    def skip(self, count: int) -> None:
+        self._following += count
 
     def pass_on_shuffle(self, at: int, row: Any) -> None:
         """Give a row of the study's the fields that a blind rerun changed in the copy."""
@@ -74,7 +88,8 @@ def read_rows(call: Call) -> Tag | None:
         return None
     reader = getattr(call.result, "reader", call.result)
     with open(path, newline="", encoding=file.encoding, errors="replace") as copy:
-        rows = [row for row in csv.reader(copy, reader.dialect) if row]
+        lines = list(csv.reader(copy, reader.dialect))
+    rows = list(filter(None, lines))
     if not rows or call.tag(file):
         return call.tag(file)
     table = _Table(path, rows, call.name == "DictReader" and call.argument(1, "fieldnames") is None)
@@ -88,7 +103,9 @@ def read_rows(call: Call) -> Tag | None:
             table.pass_on_shuffle(at, row)
         return elements.element(table.tag, at, row)
 
-    elements.streams.put(call.result, elements.Stream(describe))
+    table.is_even = call.name == "DictReader" or all(lines[: len(rows)])
+    elements.streams.put(call.result, elements.Stream(describe, [table]))
+    elements.made_from.put(call.result, ("reader", [table]))
     return lost
 
 
@@ -155,7 +172,7 @@ def open_file(call: Call) -> Tag | None:
     pending = files.pending_tag(path)
     if pending is None and hasattr(file, "encoding"):
         _open.put(file, _Lines(path, file.encoding))
-        elements.streams.put(file, elements.Stream(_open.facts[id(file)].describe))
+        elements.streams.put(file, elements.Stream(_open.facts[id(file)].describe, None))
     return pending
 
 

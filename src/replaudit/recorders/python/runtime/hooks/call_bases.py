@@ -103,6 +103,8 @@ class CallBasis(Expression):
         if running is None:
             return result
         job.call = running.outer
+        if running.callbacks:
+            running.callbacks.close()
         if ratings.exist or running.events or self.effect in _AT_ANY_TIME:
             try:
                 self.made = running.finish(result)
@@ -124,6 +126,12 @@ class RunningCall:
     events: tuple[tuple[str, bool, int], ...] = ()
     """Those that it has recorded, each with whether it is a search's, and its id."""
     is_own = False
+    callbacks: Any = None
+    """Counts the calls that a library makes back to the study's functions."""
+    loop: places.Loop | None = None
+    """The passes of those calls, if its adapter counts them."""
+    sums_up_rows = False
+    """Its adapter can tell the rows of results that were not traced."""
     instance = CONSTANT
     returned = NONE
     numbers: tuple[Any, ...] = ()

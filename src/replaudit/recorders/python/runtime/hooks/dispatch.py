@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from functools import lru_cache
 from importlib import import_module
+from time import perf_counter
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -19,6 +20,7 @@ from ...lineage.calls import ADAPTERS, RECOGNISERS, Call, Follow, load, no_tag
 from ...lineage.steps import applying, pending_steps
 from ...modelling import models, own_functions, tentative_scores, training
 from ...recording import places
+from ...recording.budget import account
 from ...recording.data_kinds import kind, length, package_of
 from ...recording.own_warnings import no_warnings
 
@@ -105,7 +107,7 @@ def _choose(call: Call) -> Follow | None:
 
 
 def prepare(call: Call) -> Follow | None:
-    call.is_pending = True
+    call.is_pending, began = True, perf_counter()
     try:
         with no_warnings:
             if pins.WANTED:
@@ -117,6 +119,8 @@ def prepare(call: Call) -> Follow | None:
     except Exception as error:
         places.fault(error, f"{call.name}()")
         return _give_up
+    finally:
+        account.adapters += perf_counter() - began
 
 
 def _may_take_statistics(call: Call) -> bool:
@@ -132,7 +136,7 @@ def _give_up(call: Call) -> Tag | None:
 
 def finish(call: Call, follow: Follow) -> Tag | None:
     """Tag the result. A scalar's tag is returned, for its slot to hold."""
-    call.is_pending = False
+    call.is_pending, began = False, perf_counter()
     try:
         with no_warnings:
             if call.name in tentative_scores.CROSSING:
@@ -153,4 +157,6 @@ def finish(call: Call, follow: Follow) -> Tag | None:
     except Exception as error:
         places.fault(error, f"{call.name}()")
         tags.put(call.result, _give_up(call))
+    finally:
+        account.adapters += perf_counter() - began
     return None

@@ -1,136 +1,36 @@
-"""The hooks of loops and comprehensions.
-
-A loop's first passes are always traced, which records its draws and gives ids to what needs them.
-If it can then reach only plain values, it turns to a copy of itself as it was written. At its end,
-the values that it made get the lineage of the draws and the other values that they depend on.
-"""
+"""The hooks of loops and comprehensions, which go by stretches of traced and untraced passes."""
 
 from __future__ import annotations
 
+import ast
 import sys
-from collections import ChainMap
 from functools import partial
-from inspect import CO_OPTIMIZED
-from itertools import chain, islice
-from types import FrameType, GeneratorType
-from typing import Any, Iterable, Iterator, Mapping
+from itertools import chain, repeat
+from operator import length_hint, not_
+from types import GeneratorType
+from typing import Any, Iterator, Mapping
 
-from ...lineage import draws, elements, entries, tags
-from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, combine, pending_in, vector
+from ...lineage import elements, entries, tags
+from ...lineage.algebra import Lineage, pending_in, vector
 from ...lineage.elements import YieldedValues
-from ...recording import places
-from ...recording.data_kinds import is_data, kind, length
+from ...recording import budget, places
+from ...recording.data_kinds import kind
 from ...recording.places import shielded
-from . import fast_path
-from .fast_path import NotPlainError, Reach, can_iterate, is_plain_tag
+from ..letting_go import liveness, marks, views
+from ..letting_go.collected import Collected
+from ..letting_go.flows import Flow
+from ..letting_go.reach import Reach
+from ..letting_go.runs import Run
+from ..letting_go.statements import StatementReader, read_pass
+from ..letting_go.watching import Watch, is_only_thread
+from ..slots import NOWHERE, Slot, bind
 from .sites import Site, Thunk
-from .slots import NOWHERE, Slot, bind
 
 # A lineage keeps no more strands than this.
 _MOST_VECTORS = 16
 
 
-def _locals(frame: FrameType) -> Any:
-    """Before Python 3.13, a function's frame keeps the copy, and with it the values alive."""
-    code, kept = frame.f_code, frame.f_locals
-    if type(kept) is not dict or not code.co_flags & CO_OPTIMIZED or sys.getrefcount(kept) > 3:
-        return kept
-    names = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
-    return {name: kept.pop(name) for name in names if name in kept}
-
-
-def _scope(frame: FrameType) -> Mapping[str, Any]:
-    scopes = [_locals(frame)]
-    # A comprehension has a frame of its own, and its iterable was made in the one before.
-    while ".0" in frame.f_code.co_varnames and frame.f_back:
-        frame = frame.f_back
-        scopes.append(_locals(frame))
-    return ChainMap(*scopes, frame.f_globals, frame.f_builtins)
-
-
-def _mark(value: Any, lineage: Lineage, start: int = 0) -> None:
-    """A list of rows needs no tag, as each row has its own. Those before `start` have it."""
-    if lineage == EMPTY or not is_data(value):
-        return
-    if type(value) is list and value and is_data(value[-1]):
-        for row in value[start:]:
-            _mark(row, lineage)
-        return
-    own = tags.get(value)
-    tags.put(value, own if own and own.has_rows else vector(length(value), lineage))
-
-
-class _UntracedPasses:
-    """The part of a loop's run that goes as it was written."""
-
-    def __init__(self, site: LoopSite, reach: Reach, frame: FrameType, run: places.Loop) -> None:
-        self.site, self._reach = site, reach
-        self.rest: Iterator[Any] = iter(())
-        self._tags: dict[str, Tag | None] = {}
-        self._lengths: dict[int, tuple[Any, int]] = {}
-        self._inputs: dict[str, Lineage] = {}
-        scope = _scope(frame)
-        for name, values in fast_path.PlainValues().names(reach, scope).items():
-            value = scope.get(name)
-            cell = site.variables.get(name, NOWHERE).read(value)
-            inside = combine([_lineage_of(each, run) for each in values])
-            # Which elements of a summary a loop takes decides what they have learned.
-            is_summary = name not in reach.sources and (inside.lost or inside.pending)
-            if is_summary or (cell and not is_plain_tag(cell)):
-                raise NotPlainError
-            self._tags[name] = cell or tags.get(value)
-            self._lengths[id(value)] = value, length(value)
-            self._inputs[name] = cell.whole if cell else inside
-
-    def lineage(self, own: Tag | None, names: Iterable[str] | None = None) -> Lineage:
-        """That of a value's traced passes, with the draws and steps of some names, or of all."""
-        before = own.whole if own else EMPTY
-        joined = combine([before, *(self._inputs[name] for name in names or self._inputs)])
-        form = "" if before.form == BLANK and joined.draws else before.form
-        return joined._replace(form=form, lost=before.lost)
-
-    def __enter__(self) -> None:
-        Site.thread.written = self
-
-    def __exit__(self, *_: object) -> None:
-        Site.thread.written = None
-        frame = sys._getframe(1)
-        del self.site.turned[id(frame)]
-        self._settle(frame)
-
-    @shielded
-    def _settle(self: Any, frame: FrameType) -> None:
-        scope = _scope(frame)
-        for name, sources in self._reach.sources.items():
-            value = scope.get(name)
-            lineage = self.lineage(self._tags.get(name), sources)
-            if kind(value) != "scalar":
-                _, before = self._lengths.get(id(value), (None, 0))
-                _mark(value, lineage, before if before < length(value) else 0)
-            elif name in self.site.variables:
-                tag = None if lineage == EMPTY else vector(1, lineage)
-                self.site.variables[name].hold(value, tag)
-
-
-def _lineage_of(value: Any, run: places.Loop) -> Lineage:
-    if kind(value) not in ("generator", "random"):
-        tag = tags.get(value)
-        return tag.whole if tag else EMPTY
-    # A loop's id comes before those of its events. Until a draw is among them, it stays traced.
-    event = draws.latest.get(value) or 0
-    if not 0 < run.id < event:
-        raise NotPlainError
-    return Lineage(draws=(event,))
-
-
-class _LoopRun(places.Loop):
-    def __init__(self, site: LoopSite, stream: elements.Stream | None = None) -> None:
-        super().__init__()
-        self.site, self.stream = site, stream
-        self._yielded = site.collector.yielded if site.collector else None
-        self.traced = 1 if site.has_turned else places.REPEATS
-        """The count of passes after which the loop next tries to turn."""
-
+class _LoopRun(Run):
     def step(self, value: Any) -> Any:
         self.advance(sys._getframe(1))
         pattern = self.site.target
@@ -146,95 +46,182 @@ class _LoopRun(places.Loop):
             item = None
         return bind(pattern, value, item)
 
-    def turn(self, reach: Reach, frame: FrameType) -> _UntracedPasses | None:
-        self.traced *= 2
-        self.site.has_turned = False
-        try:
-            written = _UntracedPasses(self.site, reach, frame, self)
-            if self._yielded:
-                self._yielded.rest = written.lineage(self._yielded.tag())
-            else:
-                self.site.turned[id(frame)] = written
-        except NotPlainError:
-            return None
-        except Exception as error:
-            places.fault(error)
-            return None
-        self.site.has_turned = True
-        return written
+    def item(self, reader: StatementReader, total: int | None) -> Flow:
+        reach = reader.reach
+        return views.Items(total, reach.tracks, set(reach.changed)).of(self.iterable)
 
-    def stretches(self, iterator: Iterator[Any], reach: Reach) -> Iterator[Iterator[Any]]:
-        """The loop draws on these itself, so that no frame of the recorder's stands between."""
-        written = None
-        while written is None:
-            yield map(self.step, islice(iterator, self.traced - self.passes))
-            if self.passes < self.traced:
-                return
-            written = self.turn(reach, sys._getframe(1))
-        if self.site.collector is None:
-            written.rest = iterator
-            return
-        Site.thread.written = written
+    def read(self, scope: Mapping[str, Any], total: int | None) -> Reach:
+        node = self.site.written_as
+
+        def read(reader: StatementReader) -> None:
+            reader.at = reader.at._replace(line=node.lineno)
+            if isinstance(node, ast.For):
+                reader.assign(node.target, self.item(reader, total))
+            else:
+                reader.at = reader.at._replace(test=reader.read(node.test)._replace(sure=None))
+            reader.body(node.body)
+
+        parts: Any = [node.target if isinstance(node, ast.For) else node.test, *node.body]
+        whole = ast.Module(parts, [])
+        # `+=` changes a list or an array in place, and its variable stays as it is.
+        kept = {name for name in marks.only_added_to(whole) if kind(scope.get(name)) in _MUTABLE}
+        return read_pass(marks.assigned_in([whole]) - kept, scope, self.since, read)
+
+
+_MUTABLE = ("list", "array", "series", "frame")
+
+
+class _ComprehensionRun(_LoopRun):
+    collected: Collected | None = None
+
+    def read(self, scope: Mapping[str, Any], total: int | None) -> Reach:
+        if not is_only_thread():
+            raise marks.TracingNeededError("other threads")
+        node = self.site.written_as
+        return read_pass(
+            set(), scope, self.since, lambda r: r.element_of(node, self.item(r, total))
+        )
+
+    def watched(self, reach: Reach) -> Watch:
+        watch, node = Watch(reach, {}, None), self.site.written_as
+        is_even = len(node.generators) == 1 and not node.generators[0].ifs
+        self.collected = Collected(
+            self.yielded, watch.evidence, type(node) is ast.ListComp, is_even
+        )
+        watch.summaries.append(self.collected)
+        self.yielded.watcher = self.collected
+        return watch
+
+    def can_resume(self, watch: Watch) -> bool:
+        """Its variables end with it, so only fits and scores are worth checking."""
+        return watch.evidence.scores and super().can_resume(watch)
+
+    def stretches(self, yielded: YieldedValues) -> Iterator[Iterator[Any]]:
+        """The comprehension draws on these itself, so no frame of the recorder's stands between."""
+        self.yielded = yielded
         try:
-            yield iterator
+            while self.next_stretch(sys._getframe(1)):
+                if self.is_untraced:
+                    yield self._untraced_items()
+                    self._stop_writing()
+                else:
+                    yield map(self.step, self.taken())
         finally:
-            if Site.thread.written is written:
-                Site.thread.written = None
+            self._leave()
+
+    def _untraced_items(self) -> Iterator[Any]:
+        found, site, collected = self.taken(), self.site, self.collected
+        assert collected is not None
+        collected.end, site.counter = self.end, None
+        if collected.kept is not None:
+            noted = map(collected.kept.append, map(length_hint, repeat(self.ticks)))
+            site.counter = map(not_, noted).__next__
+        site.written = True
+        budget.switch.endings.append(self._leave)
+        return found
+
+    def _stop_writing(self) -> None:
+        self.site.written = False
+        if self._leave in budget.switch.endings:
+            budget.switch.endings.remove(self._leave)
+
+    def _leave(self) -> None:
+        """An exception or a short cut may have ended it."""
+        if not self.is_over:
+            if self.is_untraced:
+                self._stop_writing()
+            self.end_stretch(places.study_frame(), False)
+            self.close()
 
 
 class LoopSite(Site):
+    takes_whole_rows = False
+    """It is a comprehension's only loop, so a row that it goes through stays one."""
+
     def __init__(self, target: Any = None, collector: ComprehensionSite | None = None) -> None:
         super().__init__(target=target)
         self.collector = collector
-        self.body: Reach | None = None
-        self.whole: Reach | None = None
-        """The reach of the body together with the iterable."""
+        self.written_as: Any = None
+        """The loop's own syntax tree, if it has a copy that runs as it was written."""
+        self.scope: Any = None
         self.variables: dict[str, Slot] = {}
-        self.has_turned = False
+        self.was_let_go, self.refusals = False, 0
         self.runs: dict[int, _LoopRun] = {}
-        self.turned: dict[int, _UntracedPasses] = {}
-        """These two go by the identity of the loop's frame."""
+        """By the identity of the loop's frame."""
+        self.written, self.counter = False, None  # type: bool, Any
+        """These two are a comprehension's, while it is let go."""
+        self._read_after: tuple[set[str], bool] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "runs": {}, "turned": {}}
+        return {**super().__getstate__(), "runs": {}, "written": False, "counter": None}
+
+    def needed(self, reach: Reach) -> set[str]:
+        self._read_after = self._read_after or liveness.read_after(self.written_as, self.scope)
+        names, is_inner = self._read_after
+        return names | {getattr(each, "name", "") for each in reach.taken_over if is_inner}
 
     def loop(self, iterable: Any) -> Thunk:
-        stream, reach = None, None
+        stream = None
         try:
             stream, tag = elements.stream_of(iterable), tags.get(iterable)
-            if stream and tag and self.collector:
+            if stream and tag and self.collector and self.takes_whole_rows:
                 self.collector.yielded.from_record = elements.is_record(iterable, tag)
-            if type(iterable) is range:
-                reach = self.body
-            elif can_iterate(iterable) and (tag is None or is_plain_tag(tag)):
-                reach = self.whole
         except Exception as error:
             places.fault(error)
-        run = _LoopRun(self, stream)
-        if reach is None:
-            return partial(map, run.step, iterable)
-        return partial(chain.from_iterable, run.stretches(iter(iterable), reach))
+        if self.written_as is None:
+            return partial(map, _LoopRun(self, stream).step, iterable)
+        if self.collector is None:
+            return map(
+                partial(self._begun, _LoopRun(self, stream), iterable), map(iter, [iterable])
+            ).__next__
+        start = partial(self._collecting, _ComprehensionRun(self, stream), iterable)
+        return map(start, map(iter, [iterable])).__next__
 
-    def written(self) -> _UntracedPasses | None:
-        """What remains of the loop, if its traced passes ended in a turn."""
-        return self.turned.get(id(sys._getframe(1))) if self.turned else None
+    def _begun(self, run: _LoopRun, iterable: Any, iterator: Iterator[Any]) -> LoopSite:
+        self.runs[id(sys._getframe(1))] = run
+        run.iterable, run.iterator = iterable, iterator
+        return self
+
+    def _collecting(self, run: _ComprehensionRun, iterable: Any, iterator: Iterator[Any]) -> Any:
+        run.iterable, run.iterator = iterable, iterator
+        assert self.collector is not None
+        return chain.from_iterable(run.stretches(self.collector.yielded))
 
     def __enter__(self) -> None:
-        self.runs[id(sys._getframe(1))] = _LoopRun(self)
-
-    def stays(self) -> bool:
-        """Whether a while loop's next pass is traced."""
-        frame = sys._getframe(1)
-        run = self.runs[id(frame)]
-        return not (self.body and run.passes >= run.traced and run.turn(self.body, frame))
-
-    def repeat(self) -> None:
-        """Begin a pass of a while loop."""
-        frame = sys._getframe(1)
-        self.runs[id(frame)].advance(frame)
+        key = id(sys._getframe(1))
+        if self.target is None:
+            self.runs[key] = _LoopRun(self)
 
     def __exit__(self, *_: object) -> None:
-        self.runs.pop(id(sys._getframe(1)), None)
+        frame = sys._getframe(1)
+        run = self.runs.pop(id(frame), None)
+        if run and not run.is_over:
+            run.end_stretch(frame, False)
+            run.close()
+
+    def has_stretch(self) -> bool:
+        frame = sys._getframe(1)
+        if self.runs[id(frame)].next_stretch(frame):
+            return True
+        del self.runs[id(frame)]
+        return False
+
+    def is_let_go(self) -> bool:
+        return self.runs[id(sys._getframe(1))].is_untraced
+
+    def stretch(self) -> Iterator[Any]:
+        run = self.runs[id(sys._getframe(1))]
+        return run.taken() if run.is_untraced else map(run.step, run.taken())
+
+    def stays(self) -> bool:
+        """Whether a while loop's traced stretch goes on."""
+        run = self.runs[id(sys._getframe(1))]
+        return run.passes < run.end
+
+    def on_pass(self) -> None:
+        """Begin a traced pass of a while loop."""
+        frame = sys._getframe(1)
+        self.runs[id(frame)].advance(frame)
 
 
 class ComprehensionSite(Site):
@@ -246,7 +233,8 @@ class ComprehensionSite(Site):
         return {**super().__getstate__(), "yielded": YieldedValues()}
 
     def begin(self) -> YieldedValues:
-        self.thread.written = None
+        if budget.switch.endings:
+            budget.switch.end_all()
         self.yielded = YieldedValues()
         return self.yielded
 
@@ -263,16 +251,20 @@ class ComprehensionSite(Site):
             own = yielded.cells.get(yielded.count)
             if found and not (own and own.has_rows):
                 yielded.cells[yielded.count] = vector(1, Lineage(pending=found))
+        if yielded.watcher:
+            shielded(yielded.watcher.add)(value, yielded.cells.get(yielded.count))
         yielded.count += 1
         return value
 
     def collect(self, yielded: YieldedValues, result: Any) -> Any:
         if isinstance(result, GeneratorType):
             elements.generators.put(result, yielded)
-        elif yielded.rest is not None:
-            shielded(_mark)(result, yielded.rest)
-        elif yielded.cells:
+            return result
+        if yielded.cells or yielded.stretches:
             shielded(elements.collect)(yielded, result)
-            if type(result) is dict:
+            if type(result) is dict and not yielded.stretches:
                 shielded(entries.filled)(result, map(yielded.cells.get, range(yielded.count)))
+        if yielded.watcher:
+            shielded(yielded.watcher.tag_objects)(result)
+            yielded.watcher = None
         return result

@@ -10,7 +10,6 @@ import builtins
 import math
 import operator
 import sys
-import threading
 from functools import partial
 from itertools import starmap
 from types import BuiltinFunctionType, FunctionType, MethodType
@@ -21,13 +20,12 @@ from ...lineage.algebra import Tag, vector
 from ...lineage.calls import Call, Follow
 from ...lineage.steps import pending_steps, screening
 from ...modelling import models, score_forms, scores
-from ...recording import places
+from ...recording import budget, places
 from ...recording.data_kinds import KINDS, is_data, kind
 from ...recording.places import shielded
+from ..mending import MENDS
+from ..slots import NOWHERE, Slot, bind
 from . import dispatch
-from .fast_path import Reach
-from .mending import MENDS
-from .slots import NOWHERE, Slot, bind
 
 Thunk = Callable[[], Any]
 
@@ -63,15 +61,8 @@ _callers: dict[int, Slot] = {}
 """The site that last called each function, by the identity of the function's code."""
 
 
-class _Thread(threading.local):
-    written: Any = None
-    """Set while a loop runs as it was written, and the functions that it calls do so too."""
-
-
 class Site(Slot):
     span = slice
-    thread = _Thread()
-    reach_of_function: Reach | None = None
     keywords: dict[Any, Slot] | None = None
     term: Any = None
     """Knows the variables that hold the sum which this site adds to."""
@@ -155,8 +146,8 @@ class Site(Slot):
         return owner is math or (owner is builtins and function not in (exec, eval))
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Thunk:
-        # An exception may have ended a comprehension that ran as it was written.
-        self.thread.written = None
+        if budget.switch.endings:
+            budget.switch.end_all()
         if not callable(function):
             return function  # type: ignore[no-any-return]
         if isinstance(function, _NAMED) and _needs_mending(function):

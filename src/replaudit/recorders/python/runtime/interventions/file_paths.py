@@ -14,8 +14,8 @@ from ...lineage.calls import Call
 from ...recording import places
 from ...recording.data_kinds import pd
 from .. import path_search, shipped_files
-from ..hooks.mending import answer, log, mends, refuse, replace
 from ..hooks.sites import call_as_study
+from ..mending import answer, log, mends, refuse, replace
 from . import dataverse
 
 PATH_KEYWORDS = (

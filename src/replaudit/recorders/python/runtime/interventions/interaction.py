@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ...lineage.calls import Call
 from ...recording import places
-from ..hooks.mending import answer, log, mends, replace
+from ..mending import answer, log, mends, replace
 
 _SCREENS = ("tk", "qt", "gtk", "wx", "macosx", "nbagg", "webagg", "notebook", "inline", "module:")
 _MOST_ANSWERS = 20

@@ -16,8 +16,8 @@ from ...lineage.calls import Call
 from ...recording import places
 from .. import path_search, scripts
 from ..hooks import global_bases
-from ..hooks.mending import log, mends, replace
 from ..hooks.sites import call_as_study
+from ..mending import log, mends, replace
 from ..source_code import source_of
 from . import programs
 

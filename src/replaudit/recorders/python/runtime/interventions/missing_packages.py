@@ -11,7 +11,7 @@ from typing import Any, Iterator
 
 from ...recording import failures, places
 from .. import source_code
-from ..hooks.mending import log
+from ..mending import log
 from ..rewriting.contexts import PLOTTING
 from . import ipython
 

@@ -12,7 +12,7 @@ from ...lineage.calls import Call, follows
 from ...recording import places
 from .. import ending
 from ..failing import skipped_lines
-from ..hooks.mending import answer, log, mends
+from ..mending import answer, log, mends
 
 _PREFIX = r"""\s*(sudo\s+)?["']?(\S*/)?"""
 _INSTALLER = re.compile(

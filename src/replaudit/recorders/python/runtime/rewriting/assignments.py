@@ -6,7 +6,7 @@ import ast
 from typing import Any, Sequence
 
 from ..hooks.sites import Site
-from ..hooks.slots import Slot
+from ..slots import Slot
 from .expressions import OPERATORS, ExpressionRewriter
 from .site_calls import is_private, is_starred, load, located
 

@@ -26,8 +26,9 @@ from ..hooks.expression_bases import (
     Variable,
 )
 from ..hooks.loop_bases import Kept, Term, add_total
+from ..syntax import in_scope
 from .blocks import BlockRewriter
-from .node_shapes import end_taken, in_scope, is_held_owner, is_written, literal, position_of
+from .node_shapes import end_taken, is_held_owner, is_written, literal, position_of
 from .site_calls import hook_call
 
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
@@ -273,9 +274,21 @@ class BasisRewriter:
         return Element(_mixed(list(found.parts.values())) if type(found) is Record else found)
 
     def _on_For(self, node: Any) -> None:
-        targets = self._targets(node.target, self._iterated(node.iter))
+        targets = self._targets(
+            node.target, getattr(node, "items", None) or self._iterated(node.iter)
+        )
         self._repeated(node, targets)
         node.body.insert(0, self._statement(Assignment(targets), "on_assign", node.iter))
+
+    def _on_With(self, node: Any) -> None:
+        stretches = node.body[0]
+        if not hasattr(stretches, "loop"):
+            self._children(node)
+            return
+        if isinstance(stretches.loop, ast.For):
+            vars(stretches.loop)["items"] = self._iterated(node.items[0].context_expr)
+        self.visit(stretches.loop)
+        self._block(stretches.orelse)
 
     def _on_While(self, node: Any) -> None:
         self._repeated(node, [], self.visit(node.test))

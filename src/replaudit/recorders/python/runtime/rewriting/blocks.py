@@ -1,39 +1,55 @@
-"""Rewrite functions, branches and loops. Those that may be plain keep a copy as written."""
+"""Rewrite functions, branches and loops. Each keeps a copy as written, for when it is let go."""
 
 from __future__ import annotations
 
 import ast
-import copy
 from typing import Any, Sequence
 
-from ..hooks import fast_path
 from ..hooks.loops import ComprehensionSite, LoopSite
-from ..hooks.sites import Site
-from ..hooks.slots import NOWHERE, Slot
-from ..syntax import last_name, names_in
+from ..slots import NOWHERE, Slot
+from ..syntax import in_scope, last_name, names_in
 from .assignments import AssignmentRewriter, term_of
-from .site_calls import load
+from .site_calls import hook_call, load
+from .written_copies import start_of, switched
 
 # These compile a function's bytecode, which must therefore stay as it was written.
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "script"}
+# These run through a generator before anything else can happen.
+_CONSUMERS = "sum fsum mean fmean min max any all list tuple set sorted join fromiter Counter dict"
+_PAUSES = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
+# Python allows 20 blocks within one another, and a loop that can be let go takes three.
+_MOST_BLOCKS = 14
+
+
+def _depth(node: Any) -> int:
+    """How many blocks stand within one another in a statement, as it was written."""
+    inner = max(map(_depth, ast.iter_child_nodes(node)), default=0) if _has_block(node) else 0
+    return inner + 2 * isinstance(node, (ast.For, ast.While, ast.With, ast.Try))
+
+
+def _has_block(node: Any) -> bool:
+    return isinstance(node, (ast.stmt, ast.ExceptHandler)) and not hasattr(node, "decorator_list")
 
 
 class BlockRewriter(AssignmentRewriter):
     def __init__(self, tree: ast.AST) -> None:
         super().__init__()
-        eager = map(fast_path.eager_argument, ast.walk(tree))
-        self._consumed = {node for node in eager if isinstance(node, ast.GeneratorExp)}
+        calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+        eager = (call for call in calls if call.args and last_name(call) in _CONSUMERS.split())
+        self._consumed = {
+            call.args[0] for call in eager if not call.keywords or len(call.args) == 1
+        }
         self._compiled = {
             last_name(argument)
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Call) and last_name(node.func) in ("jit", "njit")
-            for argument in node.args
+            for call in calls
+            if last_name(call) in ("jit", "njit")
+            for argument in call.args
         }
+        self._within: Any = tree
+        self._blocks = 0
 
-    def _is_written(self, site: Site) -> Any:
-        """The test of whether this thread is in a loop that runs as it was written."""
-        thread = ast.Attribute(self.constant(site), "thread", ast.Load())
-        return ast.Attribute(thread, "written", ast.Load())
+    def _flag(self, holder: Any, name: str = "written") -> Any:
+        return ast.Attribute(self.constant(holder), name, ast.Load())
 
     def is_compiled(self, node: Any) -> bool:
         names = {last_name(decorator) for decorator in getattr(node, "decorator_list", ())}
@@ -43,30 +59,27 @@ class BlockRewriter(AssignmentRewriter):
         if self.is_compiled(node):
             return node
         outer = self._variables, self._conditions, self._guards, self._in_class
+        around, self._within, self._blocks = (self._within, self._blocks), node, 0
         self._variables, self._conditions, self._guards = {}, (), ()
-        is_nested_in_class, self._in_class = self._in_class, isinstance(node, ast.ClassDef)
-        may_be_plain = isinstance(node, (ast.FunctionDef, ast.Lambda)) and not is_nested_in_class
-        found = fast_path.of_function(node) if may_be_plain else None
-        written = copy.deepcopy(node.body) if found else None
+        self._in_class = isinstance(node, ast.ClassDef)
         self.generic_visit(node)
         if isinstance(node, ast.Lambda):
             node.body = self._returned(node.body)
         if not self._in_class:
             self._receive(node)
-        if found:
-            self._keep_body(node, written, found)
+        if hasattr(node, "written"):
+            self._keep_body(node, node.written)
         self._variables, self._conditions, self._guards, self._in_class = outer
+        self._within, self._blocks = around
         return node
 
-    def _keep_body(self, node: Any, written: Any, found: fast_path.Reach) -> None:
-        site = Site()
-        site.reach_of_function = found
+    def _keep_body(self, node: Any, written: Any) -> None:
+        called = hook_call(self.constant(written.source), "on_called", [], node)
+        test = ast.BoolOp(ast.Or(), [self._flag(written.source), called])
         if isinstance(node, ast.Lambda):
-            node.body = ast.IfExp(self._is_written(site), written, node.body)
-            return
-        start = int(ast.get_docstring(node) is not None)
-        either = ast.If(self._is_written(site), written, node.body[start:])
-        node.body[start:] = [ast.copy_location(either, node)]
+            node.body = switched(test, written.body, node.body, node)
+        elif written.body[(start := start_of(node)) :]:
+            node.body[start:] = [switched(test, written.body[start:], node.body[start:], node)]
 
     def _receive(self, node: Any) -> None:
         names = [load(parameter.arg) for parameter in (*node.args.posonlyargs, *node.args.args)]
@@ -76,7 +89,7 @@ class BlockRewriter(AssignmentRewriter):
         if isinstance(node, ast.Lambda):
             node.body = ast.BoolOp(ast.Or(), [entered, node.body])
         else:
-            node.body.insert(int(ast.get_docstring(node) is not None), ast.Expr(entered))
+            node.body.insert(start_of(node), ast.Expr(entered))
 
     def _returned(self, value: Any) -> Any:
         tests = (*self._guards, *self._conditions)
@@ -111,60 +124,77 @@ class BlockRewriter(AssignmentRewriter):
         leaves = isinstance(node.body[-1], ast.Return)
         self._conditions = outer
         self._guards = (*guards, self._slot(node.test)) if leaves else guards
+        return self._marked(node, node.body, node.orelse)
+
+    def visit_ExceptHandler(self, node: Any) -> Any:
+        return self._marked(self.generic_visit(node), node.body)
+
+    def _marked(self, node: Any, *blocks: list[Any]) -> Any:
+        for side, block in enumerate(blocks):
+            like = block[0] if block and hasattr(block[0], "lineno") else node
+            block.insert(0, ast.copy_location(ast.Expr(self._taken(node, side, like)), like))
         return node
 
-    def _iterate(self, node: Any, collector: ComprehensionSite | None = None) -> LoopSite:
-        site = LoopSite(self._pattern(node.target), collector)
-        node.iter = self._perform(site, "loop", [node.iter], node.iter)
-        return site
+    def _can_let_go(self, site: LoopSite, node: Any) -> bool:
+        written = node.written
+        is_deep = self._blocks + 3 + _depth(written) > _MOST_BLOCKS
+        if (
+            self._in_class
+            or is_deep
+            or any(isinstance(each, _PAUSES) for each in in_scope(written))
+        ):
+            return False
+        site.written_as, site.scope = written, getattr(self._within, "written", written)
+        site.variables = {name: self._slot(load(name)) for name in names_in([written])}
+        return True
 
-    def _may_turn(self, site: LoopSite, body: Sequence[Any], whole: Any) -> bool:
-        if not self._in_class and not getattr(whole, "orelse", None):
-            site.body = fast_path.of_loop(body)
-            site.whole = fast_path.of_loop([whole])
-        found = site.whole or site.body
-        names = [name for name, *_ in found.paths if name] if found else []
-        site.variables = {name: self._slot(load(name)) for name in names}
-        return found is not None
-
-    def _rest(self, site: LoopSite, written: Any) -> list[Any]:
-        within: Any = ast.With(
-            [ast.withitem(self._hook(site, "written", [], written), None)], [written]
-        )
-        test = self._hook(site, "written", [], written)
-        return [ast.copy_location(ast.If(test, [within], []), written)]
-
-    def _loop_body(self, node: Any) -> Any:
+    def _loop_body(self, node: Any, blocks: int) -> Any:
         """A test before a `continue` or a `break` has no say after its loop."""
-        verdicts = self._verdicts
+        verdicts, self._blocks = self._verdicts, self._blocks + blocks
         self.generic_visit(node)
-        self._verdicts = verdicts
-        return node
+        self._verdicts, self._blocks = verdicts, self._blocks - blocks
+        return self._marked(node, node.body)
+
+    def _by_stretches(self, site: LoopSite, context: Any, node: Any, written: Any) -> Any:
+        """A stretch that ends by itself leads to the next, and a `break` leaves them all."""
+        otherwise, node.orelse = node.orelse, [ast.Continue()]
+        written.orelse.append(ast.Continue())
+        test, has_more = (self._hook(site, name, [], node) for name in ("is_let_go", "has_stretch"))
+        body = [switched(test, [ast.copy_location(written, node)], [node], node), ast.Break()]
+        stretches: Any = ast.copy_location(ast.While(has_more, body, otherwise), node)
+        stretches.loop = node
+        return ast.copy_location(ast.With([ast.withitem(context, None)], [stretches]), node)
 
     def visit_For(self, node: Any) -> Any:
-        written = copy.deepcopy(node)
+        site = LoopSite(self._pattern(node.target))
+        can_let_go = self._can_let_go(site, node)
         outer, self._conditions = self._conditions, ()
-        site = self._iterate(self._loop_body(node))
+        self._loop_body(node, 3 if can_let_go else 1)
         self._conditions = outer
         node.body[:0] = self._starred(node.target, site.target)
-        if self._may_turn(site, [written.target, *written.body], written):
-            written.iter = ast.Attribute(self._hook(site, "written", [], node), "rest", ast.Load())
-            node.orelse = self._rest(site, written)
-        return node
+        node.iter = begun = self._perform(site, "loop", [node.iter], node.iter)
+        if not can_let_go:
+            return node
+        node.iter = self._hook(site, "stretch", [], begun)
+        written = ast.For(node.written.target, node.iter, node.written.body, [])
+        return self._by_stretches(site, begun, node, written)
 
     def visit_While(self, node: Any) -> Any:
-        site, written = LoopSite(), copy.deepcopy(node)
-        self._loop_body(node)
-        node.body.insert(0, ast.Expr(self._hook(site, "repeat", [], node)))
-        if self._may_turn(site, [written], written):
-            node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])
-            node.orelse = self._rest(site, written)
-        return ast.copy_location(ast.With([ast.withitem(self.constant(site), None)], [node]), node)
+        site = LoopSite()
+        can_let_go = self._can_let_go(site, node)
+        self._loop_body(node, 3 if can_let_go else 2)
+        node.body.insert(0, ast.Expr(self._hook(site, "on_pass", [], node)))
+        if not can_let_go:
+            return ast.copy_location(
+                ast.With([ast.withitem(self.constant(site), None)], [node]), node
+            )
+        node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])
+        written = ast.While(node.written.test, node.written.body, [])
+        return self._by_stretches(site, self.constant(site), node, written)
 
     def _comprehension(self, node: Any) -> Any:
         if any(generator.is_async for generator in node.generators):
             return node
-        written = copy.deepcopy(node)
         first = self.visit(node.generators[0].iter)
         node.generators[0].iter = ast.Constant(None)
         outer = self._variables
@@ -175,14 +205,17 @@ class BlockRewriter(AssignmentRewriter):
         made = getattr(node, field)
         tests = [test for generator in node.generators for test in generator.ifs]
         site = ComprehensionSite("", [self._slot(part) for part in (made, *tests)])
-        setattr(node, field, self._hook(site, "element", [made], made))
-        is_single = len(node.generators) == 1
+        element = self._hook(site, "element", [made], made)
+        setattr(node, field, ast.BoolOp(ast.Or(), [self._taken(node, 0, made), element]))
+        loops: list[LoopSite] = []
         for generator in node.generators:
-            loop = self._iterate(generator, site if is_single else None)
+            loops.append(LoopSite(self._pattern(generator.target), None if loops else site))
+            generator.iter = self._perform(loops[-1], "loop", [generator.iter], generator.iter)
             if isinstance(made, ast.Constant):
                 generator.ifs = [self._tally(test) for test in generator.ifs]
-        if is_single and (isinstance(node, ast.ListComp) or node in self._consumed):
-            self._keep_written(loop, node, written)
+        loops[0].takes_whole_rows = len(loops) == 1
+        if not isinstance(node, ast.GeneratorExp) or node in self._consumed:
+            self._keep_written(loops[0], node, node.written)
         self._variables = outer
         result = self._hook(site, "collect", [self._hook(site, "begin", [], node), node], node)
         result.slot = NOWHERE
@@ -191,9 +224,26 @@ class BlockRewriter(AssignmentRewriter):
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 
     def _keep_written(self, site: LoopSite, node: Any, written: Any) -> None:
-        (traced,), (plain,) = node.generators, written.generators
-        whole = ast.ListComp(written.elt, [plain])
-        if self._may_turn(site, [plain.target, written.elt, *plain.ifs], whole):
-            node.elt = ast.IfExp(self._is_written(site), written.elt, node.elt)
-            pairs = zip(plain.ifs, traced.ifs)
-            traced.ifs = [ast.IfExp(self._is_written(site), *pair) for pair in pairs]
+        if self._in_class or any(
+            isinstance(e, (ast.NamedExpr, *_PAUSES)) for e in ast.walk(written)
+        ):
+            return
+        site.written_as = written
+        pairs = list(zip(node.generators, written.generators))
+        for name in ("key", "value") if isinstance(node, ast.DictComp) else ("elt",):
+            sides = getattr(written, name), getattr(node, name)
+            setattr(node, name, switched(self._flag(site), *sides, sides[0]))
+        for traced, plain in pairs:
+            traced.ifs = [
+                switched(self._flag(site), a, b, a) for a, b in zip(plain.ifs, traced.ifs)
+            ]
+        for traced, plain in pairs[1:]:
+            traced.iter = switched(self._flag(site), plain.iter, traced.iter, plain.iter)
+        if len(pairs) > 1 or written.generators[0].ifs:
+            is_uncounted = ast.UnaryOp(ast.Not(), self._flag(site, "counter"))
+            counted = ast.BoolOp(
+                ast.Or(), [is_uncounted, ast.Call(self._flag(site, "counter"), [], [])]
+            )
+            node.generators[-1].ifs.append(
+                switched(self._flag(site), counted, ast.Constant(True), node)
+            )

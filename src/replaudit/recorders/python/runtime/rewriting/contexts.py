@@ -13,7 +13,6 @@ from typing import Any, Callable
 from ..failing.skipped_lines import CaughtError, PassedOver, SuppressedError
 from ..failing.statement_effects import StatementChanges
 from ..failing.statements import FigureGuard, StatementGuard
-from ..hooks import fast_path
 from ..source_code import UnreadableStatement
 from ..syntax import called_in, first_name, last_name, names_in, parameters_of
 from .blocks import BlockRewriter
@@ -31,6 +30,7 @@ _AXES = ("ax", "axs", "axes", "ax1", "ax2", "fig")
 _DRAWING = ("plot", "hist", "boxplot")
 _RUNS_CODE = (ast.Call, ast.Import, ast.ImportFrom)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -92,6 +92,12 @@ def guard_figures(tree: ast.AST, constant: Callable[[Any], Any]) -> None:
     visit(tree)
 
 
+def _only_computes(function: Any) -> bool:
+    """Whether each of its ways out gives a value, as those of a script's steps do not."""
+    exits = [each for each in ast.walk(function) if isinstance(each, ast.Return)]
+    return bool(exits) and all(each.value for each in exits)
+
+
 def _has_call(block: list[Any]) -> bool:
     return any(isinstance(node, _RUNS_CODE) for part in block for node in ast.walk(part))
 
@@ -100,7 +106,11 @@ class SkipMarker:
     """Returns and branches are marked only in code that runs about once, so they cost nothing."""
 
     def __init__(self, file: str, rewriter: BlockRewriter, tree: Any) -> None:
-        self._file, self._rewriter, self._named = file, rewriter, names_in([tree])
+        self._file, self._rewriter = file, rewriter
+        loops = (each for each in ast.walk(tree) if isinstance(each, (*_LOOPS, *_COMPREHENSIONS)))
+        called = names_in(loops)
+        functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef))
+        self._repeated = {f.name for f in functions if f.name in called and _only_computes(f)}
         tops = (each for top in tree.body for each in (top.body if is_main_guard(top) else [top]))
         values = (getattr(statement, "value", None) for statement in tops)
         self._called = {last_name(call) for call in values if isinstance(call, ast.Call)}
@@ -111,10 +121,10 @@ class SkipMarker:
     def _leads(self, node: Any) -> bool:
         if isinstance(node, ast.ClassDef):
             return False
-        # A marker would keep a loop that calls the function from running as it was written.
-        may_be_plain = node.name in self._named and fast_path.of_function(node)
+        # A marker would slow down a loop that calls the function.
+        may_be_hot = node.name in self._repeated
         takes_values = set(parameters_of(node)) - {"self"}
-        return node.name in ("main", *self._called) or not (takes_values or may_be_plain)
+        return node.name in ("main", *self._called) or not (takes_values or may_be_hot)
 
     def mark(self, block: list[Any], function: Any, once: bool, loop: Any = None) -> None:
         for node in list(block):

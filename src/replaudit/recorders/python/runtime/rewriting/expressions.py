@@ -6,8 +6,8 @@ import ast
 from typing import Any, Sequence
 
 from ..hooks.sites import Site
-from ..hooks.slots import NOWHERE, Slot
 from ..hooks.unpacking import UnpackedSite, UnpackingSite
+from ..slots import NOWHERE, Slot
 from ..syntax import last_name
 from .site_calls import SiteCallRewriter, is_private, is_starred
 
@@ -108,8 +108,12 @@ class ExpressionRewriter(SiteCallRewriter):
     def visit_IfExp(self, node: Any) -> Any:
         self.generic_visit(node)
         node.slot, tests = Slot(), [self._slot(node.test)]
-        node.body = self._arm(node.body, "mix", tests, node.slot)
-        node.orelse = self._arm(node.orelse, "mix", tests, node.slot)
+        node.body, node.orelse = (
+            ast.BoolOp(
+                ast.Or(), [self._taken(node, at, arm), self._arm(arm, "mix", tests, node.slot)]
+            )
+            for at, arm in enumerate((node.body, node.orelse))
+        )
         return node
 
     def visit_BoolOp(self, node: Any) -> Any:

@@ -10,7 +10,7 @@ from ...recording import places
 from ...recording.own_warnings import no_warnings
 from ..failing import skipped_lines
 from ..source_code import UnreadableStatement
-from . import contexts
+from . import contexts, written_copies
 from .bases import BasisRewriter
 from .blocks import BlockRewriter
 from .contexts import SkipMarker
@@ -26,11 +26,13 @@ def instrument(
     try:
         with no_warnings:
             tree = ast.parse(source, path)
+            written_copies.gather_declarations(tree)
             rewriter = BlockRewriter(tree)
             contexts.guard_figures(tree, rewriter.constant)
             SkipMarker(places.relative(path), rewriter, tree).mark(tree.body, None, once=True)
             if unreadable is not None:
                 contexts.guard_script(tree, path, unreadable, rewriter.constant)
+            written_copies.copied(ast.fix_missing_locations(tree))
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             BasisRewriter(rewriter, path).visit(tree)
             ast.fix_missing_locations(tree)

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import ast
-from typing import Any, Iterator
+from typing import Any
 
 from ..syntax import last_name
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-
-
-def in_scope(node: Any) -> Iterator[Any]:
-    for child in ast.iter_child_nodes(node):
-        yield child
-        if not isinstance(child, (*_SCOPES, ast.comprehension)):
-            yield from in_scope(child)
-
 
 def is_written(node: Any) -> bool:
-    """Whether this is the test that leads to a copy of the code as it was written."""
-    test = getattr(node.test, "func", node.test)
-    is_hook = isinstance(test, ast.Attribute) and test.attr == "written"
-    return is_hook and isinstance(getattr(test.value, "value", test.value), (ast.Constant, str))
+    """Whether this is the choice that leads to a copy of the code as it was written."""
+    return hasattr(node, "is_switch")
 
 
 def literal(node: Any) -> Any:

@@ -7,7 +7,7 @@ import sys
 from typing import Any, Sequence
 
 from ..hooks.sites import Site
-from ..hooks.slots import NOWHERE, Slot, StarredSlot
+from ..slots import NOWHERE, Slot, StarredSlot
 
 _NOT_CODE = ("annotation", "returns", "pattern", "type_params")
 
@@ -79,6 +79,10 @@ class SiteCallRewriter(ast.NodeTransformer):
         node = hook_call(self.constant(site), hook, args, like)
         node.slot = site
         return node
+
+    def _taken(self, node: Any, side: int, like: Any) -> Any:
+        """The call that notes that a branch has been traced."""
+        return hook_call(self.constant(node.written.sides[side]), "on_taken", [], like)
 
     def _perform(self, site: Site, hook: str, args: Sequence[Any], like: Any) -> Any:
         node: Any = ast.copy_location(ast.Call(self._hook(site, hook, args, like), [], []), like)

@@ -173,7 +173,7 @@ def outcome(run_studies):
         name: COUNTED.format(body=indent(dedent(body).strip(), "    "))
         for name, body in PLAIN.items()
     }
-    return run_studies({**counted, **STUDIES}, PRELUDE)
+    return run_studies({**counted, **STUDIES}, PRELUDE, allowance=0)
 
 
 def seeds(study):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...lineage import elements, origins, tags
-from ...lineage.algebra import Tag
-from ...lineage.elements import Item
-from ...lineage.steps import pending_steps
-from ...recording import places
-from ...recording.data_kinds import is_data, package_of
+from ..lineage import elements, origins, tags
+from ..lineage.algebra import Tag
+from ..lineage.elements import Item
+from ..lineage.steps import pending_steps
+from ..recording import places
+from ..recording.data_kinds import is_data, package_of
 
 
 class Slot:

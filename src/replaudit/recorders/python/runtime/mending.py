@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable
 
-from ...lineage.calls import Call
-from ...recording import places
+from ..lineage.calls import Call
+from ..recording import places
 
 Mend = Callable[[Call], object]
 """Runs before a call, and may replace its function or its arguments."""

@@ -1,0 +1,60 @@
+"""The time that tracing may take in hot code, and whether such code has been let go."""
+
+from __future__ import annotations
+
+import os
+from time import perf_counter
+from typing import Callable
+
+_FIXED = float(os.environ.get("REPLAUDIT_ALLOWANCE") or "nan")
+_BASE_SECONDS, _SHARE = 0.3, 0.1
+# Hooks on single numbers are too quick to time, so this much of each pass is put down to them.
+_HOOKS_SECONDS = 0.001
+
+IS_NIL = _FIXED == 0
+IS_ENDLESS = float("inf") == _FIXED
+
+
+class Account:
+    def __init__(self) -> None:
+        self._began = perf_counter()
+        self.adapters = 0.0
+        """The seconds that adapters have taken anywhere."""
+        self.hot = 0.0
+        """The seconds that tracing has taken in hot code, those of adapters included."""
+        self._both = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.adapters + self.hot - self._both
+
+    def reading(self) -> tuple[float, float, float, float]:
+        return perf_counter(), self.adapters, self.hot, self._both
+
+    def charge(self, since: tuple[float, float, float, float], passes: int) -> float:
+        """Book some traced passes, whose inner loops have booked their own. Gives their cost."""
+        began, adapters, hot, both = since
+        adapters = self.adapters - adapters
+        cost = max(adapters, min(perf_counter() - began, passes * _HOOKS_SECONDS))
+        self.hot, self._both = max(self.hot, hot + cost), both + adapters
+        return self.hot - hot
+
+    def is_spent(self) -> bool:
+        if _FIXED == _FIXED:
+            return self.hot >= _FIXED
+        return self.hot >= _BASE_SECONDS + _SHARE * (perf_counter() - self._began - self.total)
+
+
+class _Switch:
+    def __init__(self) -> None:
+        self.endings: list[Callable[[], None]] = []
+        """What ends each stretch of untraced passes that has no statement around it."""
+
+    def end_all(self) -> None:
+        """Traced code is running again, so an exception has ended them."""
+        while self.endings:
+            self.endings.pop()()
+
+
+account = Account()
+switch = _Switch()

@@ -1,0 +1,164 @@
+"""Let go of a function of the study's that one call of a library's runs many times."""
+
+from __future__ import annotations
+
+import builtins
+import opcode
+import sys
+import weakref
+from collections import ChainMap
+from types import FrameType
+from typing import Any
+
+from ...choices.basis import NONE
+from ...lineage import scalar_tags, tags
+from ...lineage.steps import screening
+from ...recording import budget, places
+from ...recording.budget import account
+from ...recording.places import job
+from ..syntax import variables_of
+from . import marks
+from .flows import NOTHING, VARYING, Flow, Lookup
+from .marks import Source, TracingNeededError
+from .reach import Scope
+from .statements import StatementReader, read_pass
+from .summaries import Stretch
+from .watching import COMPUTING_PASSES, SCORING_PASSES, Watch
+
+# The adapters of these sum up a call from outside, and need nothing from its later passes.
+_CALLERS = ("", "pandas", "numpy", "scipy", "statsmodels", "tqdm", "re", "heapq", "emcee")
+_LONGEST_UNTIMED = 32
+
+
+class FunctionSite(Source):
+    def on_called(self) -> bool:
+        """Whether this very call is the first to be let go."""
+        frame, call = sys._getframe(1), job.call
+        self.note_entry(frame)
+        if call is None or call.is_own or getattr(call.function, "__code__", 0) is frame.f_code:
+            return False
+        run = call.callbacks
+        if run is None:
+            call.callbacks = _Callbacks(self)
+        elif run.passes + 1 < run.due:
+            run.passes += 1
+        elif run.source is self or not run.is_followed:
+            run.advance(self, frame, call)
+        return self.written
+
+
+class _Callbacks:
+    """The calls back within one call of the study's."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.since = source, marks.tick()
+        self.passes, self.due = 1, 3
+        self._timed, self._reading = 0, account.reading()
+        self._watch: Watch | None = None
+        self._result: Any = None
+        self._retry = 0
+        self._is_free = False
+        self._loop: places.Loop | None = None
+
+    @property
+    def is_followed(self) -> bool:
+        return self._watch is not None
+
+    def entered(self, code: int, values: Any) -> None:
+        """Arguments need no watching."""
+
+    def returned(self, code: int, value: Any) -> None:
+        self._result = value
+
+    def advance(self, source: Source, frame: FrameType, call: Any) -> None:
+        account.charge(self._reading, self.passes - self._timed)
+        self._timed, self._reading = self.passes, account.reading()
+        self.passes += 1
+        self.due = self.passes + (1 if self._watch else min(self.passes, _LONGEST_UNTIMED))
+        try:
+            if self._watch:
+                self._observe(self._watch, frame, call)
+            elif account.is_spent() and self.passes >= self._retry:
+                self._start(source, frame)
+        except Exception as error:
+            # Whatever goes wrong here, to stay traced is right.
+            marks.note_objection(error)
+            self._give_up()
+
+    def _give_up(self) -> None:
+        self._retry = 8 * self.passes
+        self.close()
+
+    def _start(self, source: Source, frame: FrameType) -> None:
+        self._library = _library_behind(frame)
+        if (
+            self._library not in _CALLERS
+            or scalar_tags.watched.get(id(frame.f_code), lambda: None)()
+        ):
+            raise TracingNeededError("a library whose calls are all followed")
+        own = variables_of(frame)
+        outside = {name: own[name] for name in frame.f_code.co_freevars if name in own}
+        scope = ChainMap(outside, frame.f_globals, vars(builtins))
+        given = (own.get(name) for name in source.own_names)
+        picked = Flow(varies=True, lookups=frozenset([Lookup(None, "")]), sure=NOTHING)
+        anything = picked if any(map(tags.holds_tag, given)) else VARYING
+
+        def read(reader: StatementReader) -> Flow:
+            return reader.enter(source, Scope(scope, source.own_names), [], {"**": anything}, {})
+
+        self._watch = Watch(read_pass(set(), scope, self.since, read), {}, None)
+        self.source, self.due, self._code = source, self.passes + 1, id(frame.f_code)
+        scalar_tags.watched[self._code] = weakref.ref(self)
+
+    def _observe(self, watch: Watch, frame: FrameType, call: Any) -> None:
+        watch.observe(self.passes - 2, {})
+        result, self._result = self._result, None
+        found = [each for each in (tags.get_nested(result), scalar_tags.result) if each]
+        if tags.holds_tag(result) and found and found[0].has_rows and not call.sums_up_rows:
+            raise TracingNeededError("a result with rows")
+        if any(screening.of(step) for each in found for step in each.whole.pending):
+            raise TracingNeededError("ratings of columns")
+        evidence = watch.evidence
+        # pandas' adapter records the predictions that a function of rows makes, for all rows.
+        only_predicts = self._library == "pandas" and not (evidence.fits or evidence.measures)
+        # An objective's later values add nothing to the choice that its optimiser makes.
+        is_objective = self._library == "scipy" and not evidence.fits
+        if evidence.scores and not (only_predicts or is_objective or call.loop):
+            raise TracingNeededError("fits or scores in passes that cannot be counted")
+        if call.returned is not NONE and not (is_objective or call.loop):
+            raise TracingNeededError("a choice by ratings")
+        least = SCORING_PASSES if evidence.scores else COMPUTING_PASSES
+        is_due = self.passes > least and watch.is_due()
+        if is_due and watch.is_ready({}, ends_traced=False):
+            self._is_free, self._loop = True, call.loop if evidence.scores else None
+            watch.begin({}, call.loop)
+            budget.switch.endings.append(self.resume)
+
+    def resume(self) -> None:
+        if self._is_free and self._watch:
+            self._is_free = False
+            if self.resume in budget.switch.endings:
+                budget.switch.endings.remove(self.resume)
+            self._reading = account.reading()
+            places.shielded(self._watch.settle)(Stretch(self.passes, None, False, {}))
+
+    def close(self) -> None:
+        self.resume()
+        loop, self._loop = self._loop, None
+        if loop and loop.id and loop.passes >= self.passes:
+            places.record("untraced", loop=loop.id, total=loop.passes, traced=self.passes - 1)
+        if self._watch:
+            self._watch.close()
+            scalar_tags.watched.pop(self._code, None)
+        self._watch = None
+
+
+def _library_behind(frame: FrameType) -> str | None:
+    """The package that the study has called, or None if it is not making a call."""
+    package, caller = "", frame.f_back
+    while caller is not None and not places.file_of(caller.f_code):
+        if not caller.f_code.co_filename.startswith(places.RECORDER):
+            package = str(caller.f_globals.get("__name__")).partition(".")[0]
+        caller = caller.f_back
+    is_call = caller and "CALL" in opcode.opname[caller.f_code.co_code[caller.f_lasti]]
+    return package if is_call else None

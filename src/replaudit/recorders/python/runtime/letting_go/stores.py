@@ -1,0 +1,168 @@
+"""Bring the tag of an array, a table or a list up to date after untraced passes stored into it."""
+
+from __future__ import annotations
+
+from operator import is_not
+from typing import Any, Iterator, Mapping, Sequence
+
+from ...adapters.operations import subscripts
+from ...lineage import tags
+from ...lineage.algebra import EMPTY, Lineage, Strand, Tag, lost_rows, vector
+from ...recording.data_kinds import column_values, kind, length, np, shape, width
+from .evidence import Evidence
+from .flows import Flow, Read, Tracks
+from .marks import TracingNeededError
+from .patterns import Pattern
+from .reach import Change
+from .summaries import UNTRACED, Stretch, Summary, flow_of, without_rows
+
+_MOST_COLUMNS = 64
+
+
+def _cells(container: Any, column: int) -> Any:
+    if kind(container) == "list":
+        return list(container)
+    return np.array(column_values(container, column))
+
+
+def _differing(old: Any, new: Any) -> Any:
+    if type(old) is list:
+        return np.fromiter(map(is_not, old, new), bool, len(old))
+    if old.dtype == new.dtype and old.dtype.kind != "O":
+        return (old != new) & ((old == old) | (new == new))
+    return old.astype(str) != new.astype(str)
+
+
+class _Column:
+    """The stores into one column. They are at the pass's own position, or else at unknown ones."""
+
+    def __init__(self, position: int, changes: Sequence[Change], evidence: Evidence) -> None:
+        self.position, self._evidence = position, evidence
+        self._flow, self._changes = flow_of(changes, evidence), changes
+        first = changes[0].rows
+        is_keyed = all(each.rows and first and each.rows.name == first.name for each in changes)
+        self.rows = first if is_keyed else None
+        self.pattern = Pattern(self._flow, evidence)
+        self._fills = False
+        self.before: Any = None
+
+    def learn(self, tag: Tag, earlier: Tag | None, watched: Sequence[int]) -> None:
+        own = vector(tag.size, tag.column(self.position))
+        if self.rows and self._flow.sure:
+            passes = np.array([at for at in watched if self.rows.vector[at] >= 0], int)
+            seen = own.take(self.rows.vector[passes]).whole
+            self.pattern = Pattern(self._flow, self._evidence)
+        else:
+            self.rows, passes, seen = None, np.arange(tag.size), own.whole
+            self.pattern = self._aligned(earlier if earlier and earlier.size == tag.size else None)
+        self.pattern.observe(seen, passes)
+        self.pattern.check()
+        is_full = bool(seen.strands) and all((each.rows > 0).all() for each in seen.strands[:1])
+        is_blank = not any((each.rows > 0).all() for each in own.whole.strands)
+        self._fills = any(each.is_certain for each in self._changes) or (is_full and is_blank)
+
+    def _aligned(self, own: Tag | None) -> Pattern:
+        """Cells that one key picks from two tables, or that are recoded, keep their places."""
+        keys = {each.key for each in self._changes}
+        found = [each.tag for each in self._flow.lookups if each.tag and {each.key} == keys]
+        if own and (not self._flow.reads or self._changes[0].rows is None):
+            found.append(own)
+        size, tracks = length(self._changes[0].container), Tracks()
+        strands = (s for tag in found if tag.size == size for s in tag.whole.strands)
+        reads = frozenset(Read(tracks.number(each.rows), Strand(None)) for each in strands)
+        flow = self._flow._replace(reads=reads, sure=frozenset(each.track for each in reads))
+        return Pattern(flow, self._evidence, tracks)
+
+    def begin(self, container: Any) -> None:
+        is_known = (self.rows and self._fills) or not self.pattern.has_rows
+        self.before = None if is_known else _cells(container, self.position)
+
+    def stored(self, container: Any, tag: Tag, count: int, stretch: Stretch) -> Tag:
+        if not self.pattern.has_rows:
+            more = self._evidence.behind(self._flow)
+            columns = tag.spread(count)
+            columns[self.position] = vector(1, columns[self.position]).drawn(more.draws).whole
+            return tag.holding(columns)
+        changed = None
+        if self.before is not None:
+            changed, self.before = _differing(self.before, _cells(container, self.position)), None
+        if self.rows and stretch.end is not None:
+            passes = np.arange(
+                stretch.first, stretch.end - (changed is None and not stretch.is_complete)
+            )
+            at = self.rows.vector[passes]
+            kept = at >= 0 if changed is None else (at >= 0) & changed[at]
+            passes, at = passes[kept], at[kept]
+        else:
+            passes = at = np.flatnonzero(changed)
+        if not len(at):
+            return tag
+        new = vector(len(at), self.pattern.make(passes, len(at)))
+        return subscripts.stored(tag, count, at, [self.position], new, [])
+
+
+class FilledTable(Summary):
+    def __init__(self, container: Any, changes: Sequence[Change], evidence: Evidence) -> None:
+        self._container, self._changes, self._evidence = container, changes, evidence
+        self._flow: Flow = flow_of(changes, evidence)
+        self._earlier = self._tag = tags.get(container)
+        self._shape = shape(container)
+        self._watched: list[int] = []
+        self._columns: list[_Column] = []
+
+    def observe(self, at: int, scope: Mapping[str, Any]) -> None:
+        self._watched.append(at)
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (each.pattern for each in self._columns)
+
+    def check(self) -> None:
+        container, tag = self._container, tags.get(self._container)
+        if tag is None or not tag.has_rows:
+            # Until a branch stores rows, only its reads can tell that it would.
+            self._columns = [_Column(0, self._changes, self._evidence)] if self._flow.reads else []
+            return
+        if tag.across or len(shape(container)) > 2 or length(container) != self._shape[0]:
+            raise TracingNeededError("a table that grows, or whose rows run across")
+        by_column: dict[int, list[Change]] = {}
+        for change in self._changes:
+            for position in self._positions(change.column):
+                by_column.setdefault(position, []).append(change)
+        self._columns = [_Column(at, each, self._evidence) for at, each in by_column.items()]
+        for column in self._columns:
+            column.learn(tag, self._earlier, self._watched)
+
+    def _positions(self, label: Any) -> Sequence[int]:
+        container, count = self._container, width(self._container)
+        names = list(container.columns if kind(container) == "frame" else range(count))
+        if label is None and count <= _MOST_COLUMNS:
+            return range(count)
+        if names.count(label) != 1:
+            raise TracingNeededError("a store into columns that are not known")
+        return [names.index(label)]
+
+    def begin(self, scope: Mapping[str, Any]) -> None:
+        self._tag, self._shape = tags.get(self._container), shape(self._container)
+        for column in self._columns:
+            column.begin(self._container)
+
+    def settle(self, stretch: Stretch) -> None:
+        container, before = self._container, self._tag
+        if before is None or not before.has_rows:
+            made: Lineage = without_rows(
+                [before] if before else [], self._evidence.behind(self._flow)
+            )
+            if made != EMPTY:
+                tags.put(container, vector(length(container), made))
+                tags.edited(container)
+            return
+        tag = before
+        if shape(container) != self._shape:
+            tag = lost_rows(length(container), UNTRACED, before)
+        for column in self._columns if tag is before else ():
+            tag = column.stored(container, tag, width(container), stretch)
+        if subscripts.same_ids(before, tag):
+            tags.edited(container)
+        else:
+            tags.moved(container, "a store through a view")
+        tags.put(container, tag)
