@@ -127,8 +127,29 @@ note_applied <- function(value, frame, own_function) {
 }
 
 note_tapply <- function(value, frame, seen) {
+  note_listed_results(value, frame)
   if (is_column(value) && length(dim(value)) == 1L && is_traced(tag_of(frame$X))) {
     keys <- column_tags(argument("INDEX", frame))
     note_groups(value, list(x = frame$X), as.integer(frame$group), list("x"), keys)
   }
 }
+
+tapplies_untraced <- function(frame) {
+  keys <- frame$INDEX
+  if (is.null(frame$FUN) || !is.atomic(frame$X) || !applies_untraced(frame, frame$X, keys)) {
+    return(FALSE)
+  }
+  mark <- mark_of(frame)
+  rows <- rows_by(keys, length(frame$X))
+  mark$term <- grouped_term(piece_call(frame, "FUN"), mark$caller, list(.piece = frame$X), rows)
+  !is.null(mark$term)
+}
+
+by_runs_untraced <- function(frame) {
+  keys <- frame$INDICES
+  code <- piece_call(frame, "FUN")
+  !is.language(keys) &&
+    pieces_run_untraced(frame, code, ".piece", frame$data, rows_by(keys, nrow(frame$data)))
+}
+
+rows_by <- function(keys, n) unname(split(seq_len(n), keys, drop = TRUE))

@@ -102,9 +102,7 @@ note_split <- function(value, frame, groups) {
   }
   rows <- split(seq_along(frame$x), frame$f)
   lineage <- lineage %||% list(positions = TRUE, ranking = ranking)
-  for (k in seq_along(value)) {
-    set_tag(value[[k]], take_rows(lineage, rows[[k]], draws))
-  }
+  tag_each_piece(value, list(lineage), rows, draws)
 }
 
 note_unsplit <- function(value, frame, seen) {

@@ -54,7 +54,14 @@ base_hooks <- function() {
     ),
     vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
     apply = hook(note_applied, trace_applied_columns, c("FUN", "X"), from_study, keeps = "X"),
-    tapply = hook(note_tapply, when = from_study, keeps = "INDEX"),
+    tapply = grouped_hook(
+      hook(note_tapply, needs = c("FUN", "INDEX", "X"), when = from_study, keeps = "INDEX"),
+      tapplies_untraced
+    ),
+    by.data.frame = grouped_hook(
+      hook(note_listed_results, needs = c("data", "INDICES", "FUN"), when = from_study),
+      by_runs_untraced
+    ),
     sample = hook(note_sample, begin_sample, "x", outside_models),
     sample.int = hook(when = outside_models, after = note_pick),
     set.seed = hook(when = from_study, after = function(value, frame, seen) {

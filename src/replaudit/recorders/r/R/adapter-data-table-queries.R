@@ -12,7 +12,8 @@ watch_j <- function(code) {
   if (call_name(code) == ".Call" && identical(code[[2L]], quote(Cdogroups))) {
     slot <- Position(function(part) identical(part, quote(jsub)), as.list(code))
     code[[slot]] <- as.call(list(watched_groups, quote(environment())))
-    return(code)
+    test <- as.call(list(query_runs_untraced, quote(environment())))
+    return(as.call(list(run_groups, test, code)))
   }
   for (k in inner_calls(code)) {
     if (any(c("jval", "Cdogroups") %in% all.names(code[[k]]))) code[[k]] <- watch_j(code[[k]])
@@ -28,6 +29,50 @@ watched_groups <- function(frame) {
   kept <- as.call(list(`<-`, quote(.j.value), code))
   after <- as.call(list(leave_j, frame, quote(.j.value)))
   as.call(list(`{`, as.call(list(enter_j, frame, TRUE)), kept, after, quote(.j.value)))
+}
+
+query_runs_untraced <- function(frame) {
+  guarded(has_many_groups(length(frame$len__)) && !frame$byjoin && follow_query(frame), FALSE)
+}
+
+# Works out the lineages of what `j` gives in all groups, as one piece, or says that it cannot.
+follow_query <- function(frame) {
+  query <- mark_of(frame)
+  code <- with_plain_means(frame$jsub)
+  columns <- query$seen$columns
+  if (is.null(query) || is.null(computed_from(code, frame$SDenv, columns))) {
+    return(FALSE)
+  }
+  sizes <- frame$len__
+  rows <- sequence(sizes, frame$f__)
+  if (length(frame$o__)) {
+    rows <- frame$o__[rows]
+  }
+  tables <- if (".SD" %in% all.names(code)) list(.SD = columns[names(frame$SDenv$.SD)])
+  term <- grouped_term(code, frame$SDenv, columns, split_by_sizes(rows, sizes), tables)
+  if (is.null(frame$lhs)) {
+    sizes <- term$sizes %||% 1L
+  }
+  lineages <- lapply(term$columns %||% compact(list(term)), lineage_in, sizes)
+  piece <- list(rows = rows, size = sum(sizes), lineages = lineages)
+  query$pieces <- if (length(lineages)) list(piece)
+  length(lineages) > 0L
+}
+
+split_by_sizes <- function(x, sizes) {
+  groups <- rep.int(seq_along(sizes), sizes)
+  unname(split(x, structure(groups, levels = as.character(seq_along(sizes)), class = "factor")))
+}
+
+# data.table has swapped mean() for a copy in C.
+with_plain_means <- function(code) {
+  if (call_name(code) == ".External" && identical(code[[2L]], quote(Cfastmean))) {
+    return(call("mean", code[[3L]], na.rm = code[[4L]]))
+  }
+  if (".External" %in% all.names(code)) {
+    for (k in inner_calls(code)) code[[k]] <- with_plain_means(code[[k]])
+  }
+  code
 }
 
 enter_j <- function(frame, grouped = FALSE) guarded(tag_copies(frame, grouped))

@@ -1,6 +1,7 @@
 # dplyr. Its verbs reach rows through vctrs, which leaves summaries, joins and vector functions.
 
 dplyr_hooks <- function() {
+  watch_data_mask(asNamespace("dplyr")$DataMask)
   ranks <- c("ntile", "min_rank", "dense_rank", "percent_rank", "cume_dist")
   c(
     each(c("summarise.data.frame", "summarise.grouped_df"), hook(after = note_summary)),
@@ -10,6 +11,15 @@ dplyr_hooks <- function() {
     each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
       mutate_col = hook(note_mutation, collect_reductions),
+      group_modify.grouped_df = grouped_hook(
+        hook(note_grouped_results, needs = c(".data", ".f")),
+        modifies_untraced
+      ),
+      do.grouped_df = grouped_hook(hook(note_grouped_results, needs = ".data"), function(frame) {
+        codes <- dot_codes(frame)
+        length(codes) == 1L && is.null(names(codes)) &&
+          pieces_run_untraced(frame, codes[[1L]], ".", frame$.data, rows_of_groups(frame$.data))
+      }),
       join_mutate = hook(note_keyed_join, source_joined_tables, c("x", "y")),
       bind_cols = hook(after = function(value, frame, seen) {
         note_join(value, lapply(frame$dots, lineage_of), keyed = FALSE)
@@ -47,6 +57,7 @@ note_mutation <- function(value, frame, seen) {
   scope <- model_scope(frame$data, attr(frame$dot, ".Environment"))
   for (k in seq_along(frame$quosures_results)) {
     column <- frame$quosures_results[[k]]$result
+    set_tag(column, mark_of(frame)$lineages[k][[1L]])
     if (!is_column(column) || !is.null(tag_of(column))) {
       next
     }
@@ -56,8 +67,18 @@ note_mutation <- function(value, frame, seen) {
     guess <- tag_of(column)$guess
     if (has_rows(guess)) set_tag(column, as_inferred(guess))
   }
-  note_verb_reductions(frame, lapply(frame$quosures_results, `[[`, "result"), frame$data)
+  results <- lapply(frame$quosures_results, `[[`, "result")
+  rowless <- vapply(results, function(x) is_column(x) && !is_traced(tag_of(x)), NA)
+  note_verb_reductions(frame, results, frame$data)
+  # dplyr has recycled each group's value out of sight, and a later expression may use that.
+  if (length(frame$rows) > 1L && is.null(mark_of(frame)$lineages)) {
+    for (made in frame$quosures_results[rowless]) {
+      lapply(made$chunks, tag_untagged, rowless_lineage(made$result))
+    }
+  }
 }
+
+rowless_lineage <- function(x) c(without_rows(tag_of(x)), list(typed = TRUE))
 
 # The selection of an across() names other columns than the one that its function was given.
 across_one <- function(code, column) {
@@ -88,4 +109,86 @@ note_summary <- function(value, frame, seen) {
     }
   })
   note_groups(value, data, groups, origins)
+}
+
+# Each verb evaluates the study's code on all groups through one of these methods of its mask.
+watch_data_mask <- function(class) {
+  for (name in grep("^eval_all", names(class$public_methods), value = TRUE)) {
+    method <- class$public_methods[[name]]
+    test <- as.call(list(mask_runs_untraced, quote(environment()), name == "eval_all_mutate"))
+    class$public_methods[[name]] <- with_body(method, as.call(list(run_groups, test, body(method))))
+  }
+}
+
+mask_runs_untraced <- function(frame, mutating) {
+  mask <- parent.env(frame)$private
+  count <- length(mask$rows)
+  count >= fewest_untraced_groups && guarded(otherwise = FALSE, {
+    # What the verb's earlier expressions did: `traced`, or left the pieces of `bare` untagged.
+    past <- attr(mask, "replaudit") %||% list(data = mask$current_data)
+    code <- frame$quo %||% as.call(c(quote(list), frame$quos))
+    open <- has_many_groups(count) && (mutating || is.null(past$traced))
+    read <- if (open) computed_from(code, baseenv(), mask$current_data)
+    untraced <- !is.null(read) && (!mutating || follow_mutation(code, mask, read))
+    if (!untraced && !is.null(past$bare)) {
+      tag_mask_pieces(mask, past)
+    }
+    past$bare <- if (untraced) c(past$bare, read)
+    past$traced <- if (!untraced) TRUE
+    attr(mask, "replaudit") <- past
+    untraced
+  })
+}
+
+tag_mask_pieces <- function(mask, past) {
+  for (name in names(mask$current_data)) {
+    column <- mask$current_data[[name]]
+    touched <- name %in% past$bare || !identical(column, past$data[[name]])
+    if (touched && row_count(column) == mask$size) {
+      from <- lapply(column_tags(column), `%||%`, list(typed = TRUE))
+      tag_each_piece(mask$chops[[name]], from, mask$rows, selected = FALSE)
+    }
+  }
+}
+
+# Works out the new column's lineage for `note_mutation()`, or says that it cannot.
+follow_mutation <- function(code, mask, read) {
+  rows <- unclass(mask$rows)
+  verb <- find_mark("reductions")
+  if (all(lengths(rows) <= 1L) && !any(picking_calls %in% all.names(code))) {
+    # Whatever is computed from a single row is of that row.
+    lineage <- merge_lineages(lapply(mask$current_data[read], lineage_of))
+    outside <- lapply(inputs_of(unclass(code)[[2L]], attr(code, ".Environment")), lineage_of)
+    lineage <- with_steps(lineage, all_steps(outside[!names(outside) %in% read]))
+    known <- !any(vapply(outside[!names(outside) %in% read], is_traced, NA))
+  } else {
+    term <- grouped_term(code, NULL, mask$current_data, rows)
+    known <- !is.null(term) || all(lengths(rows) <= 1L)
+    lineage <- take_rows(lineage_in(term, lengths(rows)), order(unlist(rows)), selected = FALSE)
+  }
+  if (known && !is.null(verb)) {
+    verb$lineages <- replace(as.list(verb$lineages), verb$frame$k, list(lineage))
+  }
+  known
+}
+
+rows_of_groups <- function(data) columns_of(attr(data, "groups")$.rows)
+
+keys_of_groups <- function(data) columns_of(data)[names(data) %in% names(attr(data, "groups"))]
+
+note_grouped_results <- function(value, frame, data) {
+  note_bound_results(value, frame, keys_of_groups(data))
+}
+
+modifies_untraced <- function(frame) {
+  data <- frame$.data
+  piece <- columns_of(data)[isTRUE(frame$.keep) | !names(data) %in% names(keys_of_groups(data))]
+  f <- frame$.f
+  rows <- rows_of_groups(data)
+  if (inherits(f, "formula")) {
+    return(pieces_run_untraced(frame, f[[2L]], c(".", ".x"), piece, rows, environment(f)))
+  }
+  # The second argument, which holds the keys, is not followed.
+  is_studys_function(f) && !any(names(formals(f))[-1L] %in% all.names(plain_body(f))) &&
+    pieces_run_untraced(frame, as.call(list(f, quote(.x))), ".x", piece, rows)
 }

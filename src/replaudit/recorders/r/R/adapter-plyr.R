@@ -17,6 +17,15 @@ plyr_hooks <- function() {
       }),
       llply = hook(before = call_verb_as_study, needs = ".fun"),
       ddply = hook(note_piece_summary, function(frame) ensure_source(frame$.data, "x"), ".data"),
+      ldply = grouped_hook(hook(note_plyr_results, needs = c(".data", ".fun")), function(frame) {
+        verb <- find_mark("name", mark_of(frame)$depth)
+        if (!identical(verb$name, "ddply")) {
+          return(FALSE)
+        }
+        rows <- unname(.subset2(frame$.data, "index"))
+        code <- piece_call(verb$frame, ".fun")
+        pieces_run_untraced(frame, code, ".piece", verb$frame$.data, rows, verb$caller)
+      }),
       join = hook(note_keyed_join, source_joined_tables, c("x", "y"), outside_models),
       arrange = choosing_hook(),
       count = hook(needs = "df", when = from_study, after = function(value, frame, table) {
@@ -91,4 +100,11 @@ names_behind <- function(name, code) {
     return(all.names(code[[name]]))
   }
   unlist(lapply(as.list(code)[inner_calls(code)], names_behind, name = name))
+}
+
+note_plyr_results <- function(value, frame, pieces) {
+  if (!is.null(mark_of(frame)$term)) {
+    data <- .subset2(pieces, "env")$data
+    note_bound_results(value, frame, data[names(data) %in% names(attr(pieces, "split_labels"))])
+  }
 }

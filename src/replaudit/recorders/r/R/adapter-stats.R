@@ -37,7 +37,10 @@ stats_hooks <- function() {
       predict = hook(note_predictions, collect_model_frame, keeps = "object", sealed = TRUE),
       predict.lm = predict_method_hook(),
       predict.glm = predict_method_hook(),
-      ave = hook(note_ave, when = from_study, keeps = "x"),
+      ave = grouped_hook(
+        hook(note_ave, needs = c("...", "x", "FUN"), when = from_study, keeps = "x"),
+        function(frame) applies_untraced(frame, frame$x, dots_of(frame), NULL)
+      ),
       poly = hook(note_polynomial, when = from_study, keeps = c("x", "coefs")),
       prcomp.default = components_hook("prcomp", "x"),
       prcomp.formula = components_hook("prcomp", "x"),
@@ -71,7 +74,10 @@ stats_hooks <- function() {
         set_tag(value, tag_of(.subset2(frame$data, 1L)))
       }),
       na.omit.default = hook(note_omitted, needs = "object", when = is_tagged("object")),
-      aggregate.data.frame = hook(note_aggregate, keeps = c("x", "by")),
+      aggregate.data.frame = grouped_hook(
+        hook(note_aggregate, needs = c("x", "FUN", "by"), keeps = c("x", "by")),
+        function(frame) is.list(frame$by) && applies_untraced(frame, frame$x, frame$by)
+      ),
       reshape = hook(note_reshape, keeps = "data"),
       cor = hook(note_correlation, when = correlates_for_study, keeps = c("x", "y")),
       cor.test.default = hook(keeps = c("x", "y"), after = function(value, frame, seen) {

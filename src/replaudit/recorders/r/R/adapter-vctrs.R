@@ -15,13 +15,7 @@ vctrs_hooks <- function() {
       if (is.list(frame$x) && !is.data.frame(frame$x) || is.null(frame$indices)) {
         return()
       }
-      from <- column_tags(frame$x)
-      for (k in seq_along(value)) {
-        set_column_tags(
-          value[[k]],
-          lapply(from, taker(.subset2(frame$indices, k), selected = FALSE))
-        )
-      }
+      tag_each_piece(value, column_tags(frame$x), frame$indices, selected = FALSE)
     }),
     vec_rep = repeating_hook(rep),
     vec_rep_each = repeating_hook(function(rows, times) rep(rows, rep_len(times, length(rows)))),

@@ -302,3 +302,10 @@ select_rows <- function(result, from, positions, index, table = NULL) {
   set_column_tags(result, lapply(from, take))
   if (!whole) note_expansion(result, table, positions)
 }
+
+# Gives the columns of each of the `pieces` the lineages `from`, at that piece's `rows`.
+tag_each_piece <- function(pieces, from, rows, ...) {
+  for (k in seq_along(pieces)) {
+    set_column_tags(.subset2(pieces, k), lapply(from, taker(.subset2(rows, k), ...)))
+  }
+}

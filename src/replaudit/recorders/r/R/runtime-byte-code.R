@@ -26,7 +26,8 @@ ending_in_byte_code <- function(code, f) {
     compiled <- .Internal(bodyCode(f))
     return(if (typeof(compiled) == "bytecode") compiled)
   }
-  last <- if (call_name(code) == "{" && length(code) > 1L) {
+  is_wrapper <- call_name(code) == "{" || is.call(code) && identical(code[[1L]], run_groups)
+  last <- if (is_wrapper && length(code) > 1L) {
     ending_in_byte_code(code[[length(code)]], f)
   }
   if (!is.null(last)) as.call(c(as.list(code)[-length(code)], list(last)))

@@ -93,7 +93,8 @@ patch <- function(package, name, change) {
 hooked_body <- function(code, hook) {
   leave <- as.call(list(hook_exit(hook)))
   exit <- call("on.exit", leave, add = TRUE)
-  code <- call("{", call("if", as.call(list(hook_entry(hook))), exit), keep_exit(code, leave))
+  code <- (hook$around %||% identity)(keep_exit(code, leave))
+  code <- call("{", call("if", as.call(list(hook_entry(hook))), exit), code)
   if (is.null(hook$prologue)) code else hook$prologue(code)
 }
 

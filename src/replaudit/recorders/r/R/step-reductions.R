@@ -192,7 +192,11 @@ with_step_ids <- function(lineage, beside = NULL, chosen = NULL) {
 
 # The step of a reduction of `values`, unless it is part of a model or of a grouped query.
 reduction_step <- function(name, values, across = FALSE) {
-  lineages <- lapply(values, function(x) side_by_side(parts_of(x)))
+  step_of_lineages(name, lapply(values, function(x) side_by_side(parts_of(x))), across)
+}
+
+# With `groups`, it stands for one reduction of each group.
+step_of_lineages <- function(name, lineages, across = FALSE, groups = NULL) {
   lineages <- Filter(has_rows, lineages)
   if (!length(lineages) || strand_length(lineages[[1L]]) < 2L || is_inside_model()) {
     return(NULL)
@@ -207,11 +211,16 @@ reduction_step <- function(name, values, across = FALSE) {
     across <- TRUE
   }
   verb <- find_mark("reductions")
-  if (is.null(verb)) {
-    return(new_step(name, lineages, across))
+  if (!is.null(verb)) {
+    verb$place <- verb$place %||% current_place()
   }
-  verb$place <- verb$place %||% current_place()
-  step <- new_step(name, lineages, across, place = verb$place)
+  step <- new_step(name, lineages, across, groups, verb$place %||% current_place())
+  if (length(step$groups) && anyDuplicated(step$rows)) {
+    step <- overlapping_step(list(step))
+  }
+  if (is.null(verb)) {
+    return(step)
+  }
   verb$reductions <- c(verb$reductions, step)
   NULL
 }
