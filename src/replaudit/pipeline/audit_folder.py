@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from replaudit.refusal import Refusal
+from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.isolation.workspace import remove
 from replaudit.study.inputs.digests import digest
 
@@ -57,9 +58,11 @@ def locked(out: Path, mark: str = _MARK) -> Iterator[Path]:
         draft.mkdir()
         yield draft
     finally:
-        remove(draft)
-        lock.release()
-        Path(lock.lock_file).unlink(missing_ok=True)
+        # The draft holds the study's values, outside the folders that are known to.
+        with holding_signals():
+            remove(draft)
+            lock.release()
+            Path(lock.lock_file).unlink(missing_ok=True)
 
 
 def publish(finished: Path, out: Path) -> None:

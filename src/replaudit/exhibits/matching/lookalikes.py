@@ -35,7 +35,8 @@ def lookalikes(
         if (output.kind == "model" and has_errors) or any(_names(output, s) for s in sides):
             yield output, 0
         for part in _parts(output):
-            values = output.sheet.values[part]
+            # Of a model, only the estimates count.
+            values = output.sheet.values[part, : 1 if output.kind == "model" else None]
             if _resembles(values[np.isfinite(values)], wanted):
                 yield output, part[0]
 
