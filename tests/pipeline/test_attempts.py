@@ -135,7 +135,7 @@ def test_older_packages_begin_at_their_failure_and_leave_the_rechecks_before_it(
     def prepared(study, bubblewrap, options, progress):
         found = prepare(study, bubblewrap, replace(options, era=None, dated=frozenset()), progress)
         new = found.interpreters["Python"]
-        old = replace(new, variables={**new.variables, "OLDER": "1"})
+        old = replace(new, variables={**new.variables, "OLDER": "1"}, versions={"pandas": "1"})
         return replace(found, interpreters={"Python": old}) if options.era else found
 
     def watched(done, language, interpreter, seconds):
@@ -165,6 +165,21 @@ def test_older_packages_begin_at_their_failure_and_leave_the_rechecks_before_it(
     assert (scripts, [run.status for run in found.runs]) == (["1.py", "2.py", "2.py"], ["ok"] * 2)
     assert replayed == [False]
     assert 0 < found.findings[0].recheck.corrected < found.findings[0].recheck.reported
+
+
+def test_no_script_runs_again_if_no_other_packages_can_be_had(tmp_path, python, monkeypatch):
+    prepare = rerun.prepare
+
+    def prepared(study, bubblewrap, options, progress):
+        found = prepare(study, bubblewrap, replace(options, python=python), progress)
+        installed = replace(found.interpreters["Python"], users_own=False)
+        return replace(found, interpreters={"Python": installed})
+
+    monkeypatch.setattr(rerun, "prepare", prepared)
+    write_study(tmp_path / "study", {"a.py": "__import__('ab' + 'sent')"})
+    found, scripts = running(tmp_path / "study", tmp_path / "out")
+    assert (found.verdict, scripts) == ("incomplete", ["a.py"])
+    assert any("No other packages" in change.message for change in found.interventions)
 
 
 def test_an_accepted_finding_keeps_its_reason_and_still_counts(tmp_path, rscript):

@@ -13,6 +13,7 @@ import results
 from auditing import write_study
 
 import replaudit
+from replaudit.pipeline import judging
 from replaudit.pipeline.steps import run_report
 from replaudit.report.exports import files
 
@@ -154,6 +155,55 @@ def test_a_finding_that_a_pending_run_may_take_back_is_only_a_note(tmp_path, rsc
         assert (part.verdict, run_report(out)[0].findings) == (verdict, part.findings)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            """
+            error <- function(k) mean((predict(fit(k), b) - b$crop)^2)
+            best <- which.min(sapply(1:5, error))
+            m <- fit(best)
+            cat("MSE", mean((predict(m, b) - b$crop)^2))
+            """,
+            'cat("Test MSE", mean((predict(m, d[251:300, ]) - d$crop[251:300])^2))',
+        ),
+        (
+            """
+            m <- fit(1)
+            # Error on the test set, and before it
+            print(mean((predict(m, a) - a$crop)^2))
+            """,
+            "print(mean((predict(m, b) - b$crop)^2))",
+        ),
+    ],
+    ids=["validation", "heading"],
+)
+def test_a_script_is_not_accused_for_what_its_rest_would_clear(tmp_path, rscript, before, after):
+    study, out = tmp_path / "study", tmp_path / "out"
+    start = """
+        d <- read.csv("plots.csv"); a <- d[1:150, ]; b <- d[151:250, ]
+        fit <- function(k) lm(crop ~ poly(rain, k), a)
+    """
+    wait = 'cat("\\nwaiting\\n"); while (file.exists("GATE")) Sys.sleep(0.05)'
+    lines = (line.strip() for line in f"{start}{before}{wait}\n{after}".splitlines())
+    gate = tmp_path / "gate"
+    write_study(study, {"a.R": "\n".join(lines).replace("GATE", str(gate))})
+    options = {"rscript": rscript, "sandbox": False, "recheck": False}
+
+    def progress(step):
+        logs = out.glob(".draft/*/logs/*.stdout")
+        if gate.exists() and any("waiting" in log.read_text() for log in logs):
+            gate.unlink()
+            raise KeyboardInterrupt
+
+    gate.touch()
+    with pytest.raises(KeyboardInterrupt):
+        replaudit.audit(study, out, progress=progress, **options)
+    part = replaudit.load(out)
+    assert (part.verdict, "Unconfirmed" in part.findings[0].message) == ("incomplete", True)
+    assert replaudit.audit(study, out, **options).verdict == "clean"
+
+
 def test_a_difference_waits_for_the_retry_that_may_explain_it(tmp_path, rscript):
     study, out = tmp_path / "study", tmp_path / "out"
     script = """
@@ -207,3 +257,29 @@ def test_a_crash_keeps_what_ran(tmp_path, python, monkeypatch, error):
     assert (out / "logs/resume").stat().st_mode & 0o077 == 0
     assert resumed(study, out, python=python)[1] == []
     assert (out / "written/made.txt").read_text() == "1"
+
+
+def test_a_crash_in_a_recheck_can_be_resumed_without_them(tmp_path, rscript, monkeypatch):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"1.R": STUDY["1.R"]})
+    monkeypatch.setattr(judging, "rerun_blind", Mock(side_effect=ZeroDivisionError))
+    with pytest.raises(ZeroDivisionError):
+        replaudit.audit(study, out, rscript=rscript)
+    monkeypatch.undo()
+    options = {"rscript": rscript, "resume": True}
+    interrupted(study, out, "Following", recheck=False, **options)
+    with pytest.raises(replaudit.Refusal, match="change in the choice of --no-recheck"):
+        replaudit.audit(study, out, **options)
+    whole, scripts = resumed(study, out, rscript=rscript, recheck=False)
+    assert (whole.verdict, scripts) == ("faults", [])
+    assert not {path.suffix for path in out.rglob("*")} & {".capsule", ".columns"}
+
+
+def test_forgetting_to_resume_loses_nothing(tmp_path, python):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {f"{n}.py": f"open('order.txt', 'a').write('{n}')" for n in (1, 2, 3)})
+    interrupted(study, out, "Running 3.py", python=python)
+    afresh = interrupted(study, out, "Running 2.py", python=python)
+    assert [run.status for run in afresh.runs] == ["ok", "interrupted", "skipped"]
+    assert resumed(study, out, python=python)[1] == ["Running 3.py"]
+    assert (out / "written/order.txt").read_text() == "123"

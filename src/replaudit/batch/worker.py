@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from replaudit import api
 from replaudit.batch.job import Job, Outcome
-from replaudit.pipeline import crashes, unfinished
+from replaudit.pipeline import crashes, resuming
 from replaudit.pipeline.garbage import collect_seldom
 from replaudit.refusal import CannotResume, DiskFull, Refusal
 from replaudit.report.progress import Steps
@@ -43,7 +43,7 @@ def _audit(job: Job) -> Outcome:
             progress=lambda step: print(ascii(steps.timed(step))[1:-1], flush=True),
         )
         try:
-            audit(resume=unfinished.is_resumable(job.audit))
+            audit(resume=resuming.is_resumable(job.audit))
         except CannotResume:
             audit()
     except Exception as error:

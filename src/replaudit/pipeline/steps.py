@@ -14,6 +14,7 @@ from replaudit.pipeline import (
     attempts,
     audit_folder,
     crashes,
+    resuming,
     saved_audit,
     study_settings,
     unfinished,
@@ -90,8 +91,8 @@ def run_audit(
             with holding_signals():
                 return audit, unfinished.publish(best, out)
 
-        prints = unfinished.fingerprint(study, digests, options)
-        with unfinished.storing(out, prints, resume, progress) as store:
+        prints = resuming.fingerprint(study, digests, options)
+        with resuming.storing(out, prints, resume, progress) as store:
             try:
                 for best in attempts.improving(attempt, draft, store, options, progress):
                     reached.best = best
@@ -107,7 +108,7 @@ def run_audit(
                     raise
                 # The terminal may be what has gone.
                 with suppress(OSError, SystemExit):
-                    progress("Writing the audit of what ran. Interrupt again to go without it")
+                    progress("Writing the audit of what ran. Press Ctrl-C to go without it")
                 best = reached.salvaged(analysed)
                 ending.add_note(unfinished.parting_words(*write(best, best.audit)))
                 raise

@@ -1,35 +1,24 @@
-"""An audit that does not get to its end: what it can still report, and what `--resume` needs."""
+"""What an audit that does not get to its end can still report."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from replaudit.pipeline import audit_folder, saved_audit
+from replaudit.pipeline import audit_folder, resuming, saved_audit
 from replaudit.pipeline.crashes import Advice
-from replaudit.refusal import CannotResume, Refusal
+from replaudit.refusal import Refusal
 from replaudit.result import Audit, Finding, Remark
-from replaudit.sandbox.isolation.workspace import remove
-from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import checkpoints
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.study.folder import Study
 
 if TYPE_CHECKING:
+    from replaudit.evidence.fault import Fault
     from replaudit.pipeline.assembly import Analysis, Pending
 
-# Checkpoints hold the study's values, so they lie where an audit is known to hold those.
-STORE = Path("logs", "resume")
-
-_FINGERPRINT = "fingerprint.json"
 _IN_SCRIPTS = (
     "The audit was interrupted before the scripts had ended, so no number that differs is held "
     "against the study. Add --resume to its command to go on."
@@ -38,9 +27,19 @@ _AFTER_SCRIPTS = (
     "The audit was interrupted after the scripts had ended, so a further run or a recheck may be "
     "missing, which could add or withdraw a finding. Add --resume to its command to go on."
 )
-_GO_ON = "Add --resume to the same command to go on."
 _BEFORE_BLIND = "Unconfirmed, as the audit was interrupted before its blind rerun."
 _BEFORE_CODE = "The audit was interrupted, and may yet run this code."
+_BEFORE_REST = "Unconfirmed, as the audit was interrupted, and the code that follows may clear it."
+
+# The rest of a script may show that a label was another score's, or that a loop did not end so.
+_CLEARED_IN_SCRIPT = (
+    "in-sample-score",
+    "no-better-than-baseline",
+    "post-selection-inference",
+    "resample-not-used",
+)
+# A test on other rows, in any script, shows that the earlier rows were for validation.
+_CLEARED_IN_STUDY = ("tuned-on-test",)
 
 
 @dataclass
@@ -76,6 +75,8 @@ def provisional(analysis: Analysis, pending: tuple[Pending, ...]) -> Analysis:
             continue
         if "reruns" in pending and finding.evidence == "static":
             raised.append((_as_note(finding, _BEFORE_CODE), fault))
+        elif "reruns" in pending and _awaits_code(analysis, finding, fault):
+            raised.append((_as_note(finding, _BEFORE_REST), fault))
         elif "blind" in pending and may_be_withdrawn(fault):
             raised.append((_as_note(finding, _BEFORE_BLIND), fault))
         else:
@@ -84,68 +85,31 @@ def provisional(analysis: Analysis, pending: tuple[Pending, ...]) -> Analysis:
     return replace(analysis, raised=raised, pending=pending)
 
 
+def _awaits_code(analysis: Analysis, finding: Finding, fault: Fault) -> bool:
+    from replaudit.provenance.events import Event
+
+    unended = {n for n, run in enumerate(analysis.done.runs, 1) if run.status != "ok"}
+    if finding.rule in _CLEARED_IN_SCRIPT and isinstance(fault.at, Event):
+        return analysis.case.provenance.trace.runs[fault.at.id] in unended
+    return bool(unended) and finding.rule in (*_CLEARED_IN_SCRIPT, *_CLEARED_IN_STUDY)
+
+
 def _as_note(finding: Finding, reason: str) -> Finding:
+    if finding.severity == "note":
+        return finding
     return structs.replace(finding, severity="note", message=f"{finding.message} {reason}")
-
-
-def fingerprint(study: Study, digests: Mapping[str, str], options: Options) -> dict[str, str]:
-    """What must be the same for an audit to go on, each under its name in a message."""
-    interpreters = options.python, options.rscript
-    parts = {
-        "the study's files": sorted(digests.items()),
-        "the scripts to run": [(script.path, script.arguments) for script in study.scripts],
-        "the choice of --python or --rscript": interpreters,
-        "the choice of --no-run or --no-sandbox": (options.run, options.sandboxed),
-        "the choice of --no-recheck or --blind 0": (bool(options.recheck), bool(options.blind)),
-        "replaudit's version": version("replaudit"),
-    }
-    return {name: hashlib.sha256(ascii(part).encode()).hexdigest() for name, part in parts.items()}
-
-
-@contextmanager
-def storing(
-    out: Path, prints: Mapping[str, str], resume: bool, progress: Callable[[str], None]
-) -> Iterator[Path]:
-    """The folder for checkpoints. They outlast any ending but a complete audit."""
-    store = out.resolve() / STORE
-    earlier = _stored(store) if resume else None
-    if earlier is None:
-        if resume:
-            progress(f"{out} holds no unfinished audit, so this one starts at the first script")
-        remove(store)
-        store.mkdir(parents=True, mode=0o700)
-        (store / _FINGERPRINT).write_text(json.dumps(prints), encoding="ascii")
-    elif changed := [name for name in prints if earlier.get(name) != prints[name]]:
-        raise CannotResume(
-            f"The audit in {out} cannot go on, because of a change in {' and '.join(changed)}. "
-            "Undo the change, or leave out --resume to start again."
-        )
-    try:
-        yield store
-    except BaseException as error:
-        if not checkpoints.any_in(store):
-            _clear(store)
-        elif not any(isinstance(note, Advice) for note in getattr(error, "__notes__", ())):
-            kept = f"The scripts that had ended are kept in {out / STORE}, with the study's data."
-            error.add_note(Advice(f"{kept} {_GO_ON}"))
-        raise
-
-
-def is_resumable(out: Path) -> bool:
-    return checkpoints.any_in(out / STORE)
 
 
 def publish(best: Analysis, out: Path) -> Path:
     """Put an audit in its place, and give that. An interrupted one replaces no complete one."""
-    store = out / STORE
     if not best.interrupted:
-        _clear(store)
+        resuming.clear(out)
     elif _holds_complete_audit(out):
         audit_folder.publish_beside(best.folder, out)
         return out / audit_folder.INTERRUPTED
     else:
-        store.rename(best.folder / STORE)
-        _clear(store)
+        (out / resuming.STORES).rename(best.folder / resuming.STORES)
+        resuming.clear(out)
     audit_folder.publish(best.folder, out)
     return out
 
@@ -155,7 +119,7 @@ def parting_words(audit: Audit, folder: Path) -> Advice:
 
     return Advice(
         f"The audit was interrupted. Its verdict so far is {audit.verdict}, and its report is "
-        f"{folder / REPORT}. {_GO_ON}"
+        f"{folder / REPORT}. {resuming.GO_ON}"
     )
 
 
@@ -165,16 +129,3 @@ def _holds_complete_audit(out: Path) -> bool:
     except Refusal:
         # One that this release cannot read may still be complete.
         return (out / saved_audit.FILE).exists()
-
-
-def _stored(store: Path) -> dict[str, str] | None:
-    try:
-        return dict(json.loads((store / _FINGERPRINT).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return None
-
-
-def _clear(store: Path) -> None:
-    remove(store)
-    with suppress(OSError):
-        store.parent.rmdir()

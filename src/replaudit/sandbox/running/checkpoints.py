@@ -89,8 +89,8 @@ def place(store: Path, prepared: Prepared, options: Options, second: bool) -> Pa
     return store / hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def any_in(store: Path) -> bool:
-    return any(store.glob(f"*/*/{_RECORD}"))
+def count_in(store: Path) -> int:
+    return len(list(store.glob(f"*/*/{_RECORD}")))
 
 
 def continued(first: Sequence[Checkpoint], folder: Path, options: Options) -> list[Checkpoint]:

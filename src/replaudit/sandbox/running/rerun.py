@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from replaudit.refusal import Refusal
 from replaudit.result import Remark, Run
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.installers import INSTALLERS
@@ -108,6 +109,8 @@ def rerun(
     study, start = study if options.run else study.idle(), start or Start()
     bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
     conditions = Conditions(prepare(study, bubblewrap, options, progress), options)
+    if start.earlier and _is_as_before(conditions, start.earlier):
+        raise Refusal("No other packages could be had, so no script was run again.")
     pins = Pins(out.resolve() / FOLDER) if options.blind and study.scripts else None
     if pins:
         pins.folder.mkdir()
@@ -127,6 +130,15 @@ def rerun(
         raise
     reached(both)
     return both
+
+
+def _is_as_before(conditions: Conditions, earlier: Rerun) -> bool:
+    """Whether a retry got none of what it asked for."""
+    now, before = (
+        {name: (each.version, each.versions) for name, each in interpreters.items()}
+        for interpreters in (conditions.prepared.interpreters, earlier.interpreters)
+    )
+    return now == before and conditions.options.old_sampler == earlier.options.old_sampler
 
 
 @contextmanager
