@@ -3,7 +3,7 @@
 import pytest
 from auditing import write_study
 
-from replaudit.exhibits.outputs import file_outputs, script_logs
+from replaudit.exhibits.outputs import excerpts, file_outputs
 from replaudit.pipeline.steps import run_audit, run_report
 from replaudit.sandbox.options import Options
 
@@ -31,7 +31,7 @@ def test_unread_output_hides_no_fault_and_makes_none(tmp_path, python, monkeypat
     write_study(study, {"a.py": SCRIPT.replace("HIDE", hide)})
     monkeypatch.setattr(file_outputs, "MOST_FILE_BYTES", 10)
     if limit == "lines":
-        monkeypatch.setattr(script_logs, "MOST_LINES", 1000)
+        monkeypatch.setattr(excerpts, "MOST_LINES", 100)
     printed = 2**12 if limit == "bytes" else Options.printed
     paper = tmp_path / "paper.md"
 

@@ -18,3 +18,7 @@ MOST_TOTAL_BYTES = 256 * 2**20
 MOST_WORKBOOK_BYTES = 256 * 2**20
 MOST_WORKBOOK_CELLS = 5_000_000
 MOST_LINES = 200_000
+MOST_PRINTED_BYTES = 4 * 2**20
+# So many shipped data files of this size, side by side, are the raw data of as many subjects.
+FEWEST_RAW_FILES = 100
+FEWEST_RAW_BYTES = 16 * 2**10

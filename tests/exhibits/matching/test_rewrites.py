@@ -43,11 +43,16 @@ def test_the_statistic_of_an_estimate_that_is_zero_is_no_difference():
 
 def logs(shipped, rerun):
     outputs = [
-        Output(section.name, "file", section.sheet, flag, "run.log", section.name)
+        Output(part.name, "file", part.sheet, flag, "run.log", part.name, partial=part.partial)
         for text, flag in ((shipped, True), (rerun, False))
-        for section in printed_text.read(text)
+        for part in printed_text.read(text)
     ]
     return [len(rewrite.different) for rewrite in rewrites(outputs) if rewrite.differs]
+
+
+def test_two_excerpts_of_a_long_log_are_not_compared(monkeypatch):
+    monkeypatch.setattr(printed_text, "MOST_LINES", 0)
+    assert logs("slope 0.317\n", "slope 0.371\n") == []
 
 
 def test_a_log_may_gain_messages_and_tables():

@@ -98,7 +98,7 @@ def test_a_notebook_gives_its_stored_outputs_and_not_its_code(read):
         ("a.json", b'{"auc": ', "not valid JSON"),
         ("a.json", b"[" * 100_000, "not valid JSON"),
         ("a.csv", b"\x1f\x8b\x08\x00", "not text"),
-        ("a.log", b"1\n" * 200_001, "more than 200,000 lines"),
+        ("a.log", b"1 " * 2**21 + b"1", "too long"),
     ],
     ids=range(5),
 )

@@ -146,6 +146,19 @@ def test_a_file_over_a_limit_is_a_trouble(gathered, monkeypatch):
     assert [(t.file, "larger than" in t.message) for t in found.troubles] == [("big.csv", True)]
 
 
+def test_a_data_file_for_each_subject_is_not_an_output(gathered, monkeypatch):
+    monkeypatch.setattr(file_outputs, "FEWEST_RAW_FILES", 3)
+    trials = "trial,time\n" + "1,0.25\n" * 3000
+    raw = {f"raw/subject{k}/trials.csv": trials for k in range(3)}
+    results = {f"tables/{k}.csv": POINTS for k in range(3)} | {"draws.csv": trials}
+    found = gathered({"a.do": "regress y x", **raw, **results})
+    assert versions(found) == {(path, True) for path in results}
+    assert [(t.file, "raw data, as do 2 more" in t.message) for t in found.troubles] == [
+        ("raw/subject0/trials.csv", True)
+    ]
+    assert not found.missed
+
+
 class Maker:
     """Loading its pickle makes a folder."""
 

@@ -47,30 +47,37 @@ class Rewrite:
 
 
 def rewrites(outputs: Sequence[Output]) -> Iterator[Rewrite]:
-    sections = grouped(outputs, lambda output: (output.path, output.shipped))
-    for shipped in (output for output in outputs if output.shipped):
-        before, after = sections[shipped.path, True], sections.get((shipped.path, False), ())
-        if rerun := _twin(shipped, before, after):
-            yield _lines(shipped, rerun) if shipped.is_text else _table(shipped, rerun)
+    """Two excerpts of a long file need not hold the same lines, so they are not compared."""
+    files = grouped(outputs, lambda output: (output.path, output.shipped))
+    for (path, is_shipped), before in files.items():
+        after = files.get((path, False), ()) if is_shipped else ()
+        if after and not any(each.partial for each in (*before, *after)):
+            twins = _twins(before, after)
+            for shipped in before:
+                if rerun := twins.get(shipped):
+                    yield _lines(shipped, rerun) if shipped.is_text else _table(shipped, rerun)
 
 
-def _twin(shipped: Output, before: Sequence[Output], after: Sequence[Output]) -> Output | None:
+def _twins(before: Sequence[Output], after: Sequence[Output]) -> dict[Output, Output | None]:
     """Where a log has gained or lost a table, the others have new numbers and their old labels."""
-    if shipped.is_text or _tables(before) == _tables(after):
-        return next((each for each in after if each.section == shipped.section), None)
-    ours, theirs = (
-        [each for each in sections if _labels(each) == _labels(shipped)]
-        for sections in (before, after)
-    )
-    return theirs[ours.index(shipped)] if len(ours) == len(theirs) else None
+    named = {each.section: each for each in reversed(after)}
+    twins = {each: named.get(each.section) for each in before}
+    if _tables(before) != _tables(after):
+        labelled = grouped(after, _labels)
+        for labels, ours in grouped(before, _labels).items():
+            theirs = labelled.get(labels, [])
+            for at, each in enumerate(ours):
+                if not each.is_text:
+                    twins[each] = theirs[at] if len(ours) == len(theirs) else None
+    return twins
 
 
 def _tables(sections: Sequence[Output]) -> set[str]:
     return {each.section for each in sections if not each.is_text}
 
 
-def _labels(output: Output) -> tuple[list[str], list[str]]:
-    return list(output.sheet.rows), list(output.sheet.columns)
+def _labels(output: Output) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return tuple(output.sheet.rows), tuple(output.sheet.columns)
 
 
 def _table(shipped: Output, rerun: Output) -> Rewrite:

@@ -7,11 +7,18 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from replaudit.exhibits.document import Unreadable
-from replaudit.exhibits.limits import MOST_FILE_BYTES, MOST_FILES, MOST_TOTAL_BYTES
+from replaudit.exhibits.limits import (
+    FEWEST_RAW_BYTES,
+    FEWEST_RAW_FILES,
+    MOST_FILE_BYTES,
+    MOST_FILES,
+    MOST_TOTAL_BYTES,
+)
 from replaudit.exhibits.outputs import formats, json_values
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.outputs.section import Section, with_numbers
 from replaudit.exhibits.paper import drafts
+from replaudit.grouping import grouped
 from replaudit.languages.registry import SAVED_OBJECTS
 from replaudit.provenance.events import Source, Write
 from replaudit.provenance.trace import Trace
@@ -26,6 +33,7 @@ _ABOUT_THE_CODE = re.compile(
     r"|requirements|codebook|package(?:-lock)?\.json|~\$)[^/]*$|(?:renv|packrat)/)"
 )
 _DRAFTS = (*drafts.ENDINGS, ".log", ".out", ".txt")
+_DATA = (".csv", ".tsv", ".json", ".xlsx")
 
 
 class ResultFile(NamedTuple):
@@ -81,6 +89,8 @@ def file_outputs(
         except Unreadable as error:
             yield _trouble(each, str(error))
             continue
+        if any(section.partial for section in sections):
+            yield _trouble(each, "it is too long", " in full")
         run = None if each.shipped else done.writers[each.path]
         origin = writes.get((run or 0, each.path), Origin())
         for section in sections:
@@ -95,6 +105,7 @@ def file_outputs(
                 run=run,
                 origin=origin,
                 lines=section.lines,
+                partial=section.partial,
             )
 
 
@@ -104,6 +115,11 @@ def _within_limits(
     """What the rerun wrote comes first, then the smallest."""
     sizes = {each: each.file.stat().st_size for each in found if each.file.is_file()}
     troubles = [_trouble(e, "the rerun wrote too much to keep") for e in found if e not in sizes]
+    for raw in _raw_data(sizes, done):
+        cause = f"it looks like raw data, as do {len(raw) - 1:,} more files beside it"
+        troubles.append(_trouble(min(raw), cause))
+        for each in raw:
+            del sizes[each]
     chosen: list[ResultFile] = []
     room, left = MOST_TOTAL_BYTES, []
     for each in sorted(sizes, key=lambda each: (each.path not in done.writers, sizes[each])):
@@ -119,6 +135,23 @@ def _within_limits(
         limit = f"{MOST_FILES:,} files and {MOST_TOTAL_BYTES // 2**20} MiB"
         troubles.append(_trouble(left[0], f"the limit is {limit} in all{more}"))
     return chosen, troubles
+
+
+def _raw_data(sizes: Mapping[ResultFile, int], done: Rerun) -> list[list[ResultFile]]:
+    """Sets of shipped files, as with one for each subject. Their folders may be numbered."""
+
+    def family(each: ResultFile) -> tuple[str, str]:
+        path = PurePosixPath(each.path)
+        return re.sub(r"\d+", "", path.parent.as_posix()), path.suffix
+
+    data = (
+        each
+        for each, size in sizes.items()
+        if size >= FEWEST_RAW_BYTES
+        and each.path.lower().endswith(_DATA)
+        and each.path not in done.writers
+    )
+    return [files for files in grouped(data, family).values() if len(files) >= FEWEST_RAW_FILES]
 
 
 def _saved(value: object) -> list[Section]:
@@ -140,7 +173,7 @@ def _writes(trace: Trace) -> Mapping[tuple[int, str], Origin]:
     return {key: Origin(w.place if w.file else None, w.id) for key, w in last.items()}
 
 
-def _trouble(each: ResultFile, cause: str) -> Remark:
+def _trouble(each: ResultFile, cause: str, how: str = "") -> Remark:
     whose = "The shipped" if each.shipped else "The rerun's"
-    message = f"{whose} {each.path} was not read: {cause.rstrip('.')}."
+    message = f"{whose} {each.path} was not read{how}: {cause.rstrip('.')}."
     return Remark(message=message, file=each.path, unread=True)

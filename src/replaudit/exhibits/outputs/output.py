@@ -41,7 +41,8 @@ class Output:
     `path` is the file that holds it, relative to the study, and `section` tells a file's outputs
     apart. `shipped` means as found in the folder, and not as the rerun made it. `run` is the number
     of the script that made it. Where rows differ in origin, `origins` has each row's, and `lines`
-    has each row's line in `path`. `abridged` says that dots stand for columns left unprinted.
+    has each row's line in `path`. `abridged` says that dots stand for columns left unprinted,
+    and `partial` that only an excerpt of its file was read.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Output:
     origins: Sequence[Origin] = ()
     lines: Sequence[int] = ()
     abridged: bool = False
+    partial: bool = False
 
     @property
     def is_text(self) -> bool:

@@ -1,5 +1,6 @@
 """Printed text: its tables, and in one more section every number that they leave out."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,10 +8,11 @@ from functools import lru_cache
 
 from replaudit.exhibits.document import Cell, Grid, Unreadable
 from replaudit.exhibits.file_text import as_lines
-from replaudit.exhibits.limits import MOST_LINES
+from replaudit.exhibits.limits import MOST_LINES, MOST_PRINTED_BYTES
 from replaudit.exhibits.numbers import cell, counts_up
 from replaudit.exhibits.outputs import embedded_tables, loose_numbers
 from replaudit.exhibits.outputs.data_tables import plain
+from replaudit.exhibits.outputs.excerpts import excerpt
 from replaudit.exhibits.outputs.fixed_width.tables import TextTable, text_tables
 from replaudit.exhibits.outputs.fixed_width.tokens import Token, tokens
 from replaudit.exhibits.outputs.section import Section, of_grid, with_numbers
@@ -22,9 +24,21 @@ _COUNTER = re.compile(r"^(?:\d+:?|\[\d+,\])(?: +|$)")
 
 
 def read(text: str) -> list[Section]:
-    lines = as_lines(text).expandtabs().split("\n", MOST_LINES)
-    if len(lines) > MOST_LINES:
-        raise Unreadable(f"it has more than {MOST_LINES:,} lines")
+    """Of a long text, only an excerpt is read."""
+    text = as_lines(text)
+    if len(text) <= MOST_PRINTED_BYTES and text.count("\n") <= MOST_LINES:
+        return read_all(text)
+    part = excerpt(io.BytesIO(text.encode(errors="replace")))
+    if not (sections := read_all(part.text)):
+        raise Unreadable("it is too long")
+    return [
+        each._replace(lines=[part.numbers[line - 1] for line in each.lines], partial=True)
+        for each in sections
+    ]
+
+
+def read_all(text: str) -> list[Section]:
+    lines = as_lines(text).expandtabs().split("\n")
     found = list(embedded_tables.tables(lines))
     hidden = {at for span, _ in found for at in span}
     cut: list[list[Token] | None] = [

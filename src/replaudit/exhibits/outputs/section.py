@@ -10,11 +10,15 @@ from replaudit.exhibits.sheet import Sheet, fold
 
 
 class Section(NamedTuple):
-    """`name` tells it from the file's other sections. `lines` has each row's line, if known."""
+    """`name` tells it from the file's other sections. `lines` has each row's line, if known.
+
+    It is `partial` if it comes from a long text, of which only an excerpt was read.
+    """
 
     name: str
     sheet: Sheet
     lines: Sequence[int] = ()
+    partial: bool = False
 
 
 def of_grid(name: str, grid: Grid) -> Section:
@@ -32,4 +36,4 @@ def with_numbers(sections: Iterable[Section]) -> list[Section]:
 
 def within(name: str, sections: Iterable[Section]) -> list[Section]:
     """The sections of a text that lies inside a file, whose lines are not the file's."""
-    return [Section(f"{name}, {section.name}".strip(", "), section.sheet) for section in sections]
+    return [each._replace(name=f"{name}, {each.name}".strip(", "), lines=()) for each in sections]
