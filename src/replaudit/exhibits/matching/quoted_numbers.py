@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -32,6 +34,8 @@ _CIRCUMSTANCE = re.compile(r"\b(on|in|for|with|using|into|a|an|the|holding out) 
 _POOLED = re.compile(r"\b(over|across) (\w+ ){0,2}(models|methods|classifiers|data ?sets)\b")
 _REACH = 60
 
+Bounds = Sequence[tuple[float, float]]
+
 
 @dataclass(frozen=True)
 class QuotedNumber:
@@ -52,32 +56,49 @@ class QuotedNumber:
     foreign: bool
 
 
+class _Values:
+    """The rerun's values of one quantity."""
+
+    def __init__(self, places: Sequence[Counterpart]) -> None:
+        self._places = places
+        self._values = np.array([each.value for each in places], float)
+        self._scores = np.array([each.output.kind == "scores" for each in places], bool)
+        self.are_scores = bool(places and self._scores.all())
+
+    def scores_within(self, bounds: Bounds) -> tuple[Counterpart, ...]:
+        within = [(low <= self._values) & (self._values <= high) for low, high in bounds]
+        return tuple(compress(self._places, self._scores & np.any(within, axis=0)))
+
+    def nearest(self, bounds: Bounds) -> Counterpart | None:
+        apart = np.min([abs(self._values - low) for low, _ in bounds], axis=0)
+        apart = np.nan_to_num(apart, nan=np.inf)
+        return self._places[int(apart.argmin())] if self._places else None
+
+
 def quoted_numbers(papers: Sequence[Document], outputs: Sequence[Output]) -> Iterator[QuotedNumber]:
     sheets = [each.sheet for each in outputs if each.is_text or each.sheet.values.size <= SHORT]
     sheets += [fold(table.grid) for paper in papers for table in paper.tables]
     everything = _magnitudes(sheets)
     # A coefficient that happens to equal a quoted score is not its source.
     but_coefficients = _magnitudes(sheet for sheet in sheets if not _has_coefficients(sheet))
+    values_of = cache(lambda quantity: _Values(list(_values(quantity, outputs))))
     for sentence in (sentence for paper in papers for sentence in paper.sentences):
         for number, clause, quantity in _results(sentence):
-            bounds = rounding.readings(number, clause)
-            values = list(_values(quantity, outputs))
-            scored = quantity and values and all(each.output.kind == "scores" for each in values)
-            known = but_coefficients if scored else everything
-            unsigned = [sorted(map(abs, pair)) for pair in bounds if pair[0] <= pair[1]]
+            bounds = [(low, high) for low, high in rounding.readings(number, clause) if low <= high]
+            values = values_of(quantity)
+            known = but_coefficients if quantity and values.are_scores else everything
+            unsigned = (sorted(map(abs, pair)) for pair in bounds)
             yield QuotedNumber(
                 sentence,
                 number,
                 clause,
                 quantity or "",
-                scores=tuple(
-                    each
-                    for each in values
-                    if each.output.kind == "scores"
-                    and any(low <= each.value <= high for low, high in bounds)
+                scores=values.scores_within(bounds),
+                nearest=values.nearest(bounds),
+                found=any(
+                    known.searchsorted(low) < known.searchsorted(high, "right")
+                    for low, high in unsigned
                 ),
-                nearest=min(values, key=lambda each: _distance(each, bounds), default=None),
-                found=any(((low <= known) & (known <= high)).any() for low, high in unsigned),
                 foreign=quantities.is_foreign(sentence.text) or quantities.is_benchmark(clause),
             )
 
@@ -112,7 +133,7 @@ def _named_after(words: str) -> list[str]:
 
 
 def _magnitudes(sheets: Iterable[Sheet]) -> Floats:
-    return np.concatenate([np.empty(0), *(abs(sheet.values).ravel() for sheet in sheets)])
+    return np.sort(np.concatenate([np.empty(0), *(abs(each.values).ravel() for each in sheets)]))
 
 
 def _has_coefficients(sheet: Sheet) -> bool:
@@ -129,8 +150,3 @@ def _values(quantity: str | None, outputs: Iterable[Output]) -> Iterator[Counter
             for row, name in enumerate(sheet.rows):
                 if quantity == (name if name in STATISTICS else "estimate"):
                     yield Counterpart(output, (row, 0, 0))
-
-
-def _distance(counterpart: Counterpart, bounds: list[tuple[float, float]]) -> float:
-    apart = (abs(counterpart.value - low) for low, high in bounds if low <= high)
-    return float(np.nan_to_num(min(apart), nan=np.inf))

@@ -4,6 +4,7 @@ Models on the same data share their labels and sample sizes, and resemble each o
 standard errors and their fit. So none of those shows that a column came from one of them.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
@@ -95,6 +96,7 @@ class _Ties:
         self._misses = np.array([bool(j.counterpart) for j in judgements], bool) & ~self._agrees
         self._panels = np.array(exhibit.sheet.panels)[exhibit.rows]
         self._given_by = cache(self._cells_given_by)
+        self._is_spoken_for = cache(self._other_line_has)
 
     def stands(self, cell: int) -> bool:
         if (found := self._found.get(cell)) is None:
@@ -104,16 +106,20 @@ class _Ties:
         tie = self._tie(cell, found)
         if tie < (Tie.LOOSE if self._whole else Tie.FIRM) or not self._is_same_statistic(cell):
             return False
-        column = self._column(cell, found.output)
-        own = self._own(column) & self._given_by(found.output)
-        values = np.array([self._found[c].value for c in np.flatnonzero(own).tolist()])
         # Tables do repeat a model, and with all the code run a slip in the repeat is no other one.
-        others = () if self._whole and tie == Tie.FIRM else self._others
-        exhibit = self._exhibit
+        elsewhere = not (self._whole and tie == Tie.FIRM)
+        column = self._column(cell, found.output).tobytes()
+        return not self._is_spoken_for(column, found.output, elsewhere)
+
+    def _other_line_has(self, cells: bytes, output: Output, elsewhere: bool) -> bool:
+        """Whether another line prints what an output gives for a column, `elsewhere` or here."""
+        exhibit, column = self._exhibit, np.frombuffer(cells, bool)
+        own = self._own(column) & self._given_by(output)
+        values = np.array([self._found[c].value for c in np.flatnonzero(own).tolist()])
+        others = self._others if elsewhere else ()
         parallel = exhibit.rows if np.ptp(exhibit.columns[column]) else exhibit.columns
-        return not (
-            _has_line(exhibit, values, np.where(column, -1, parallel))
-            or any(_has_line(t, values, lines) for t in others for lines in (t.columns, t.rows))
+        return _has_line(exhibit, values, np.where(column, -1, parallel)) or any(
+            _has_line(t, values, lines) for t in others for lines in (t.columns, t.rows)
         )
 
     def _tie(self, cell: int, found: Counterpart) -> Tie:
@@ -200,6 +206,11 @@ def _has_line(table: PaperTable, values: Floats, lines: Ints) -> bool:
     `lines` has each number's column or row, or -1 to leave it out.
     """
     cells = np.flatnonzero((lines >= 0) & table.exact)
-    at, which = np.nonzero(table.holds(cells, np.broadcast_to(values, (len(cells), len(values)))))
-    pairs = np.unique(np.column_stack([lines[cells[at]], which]), axis=0)
-    return bool(np.bincount(pairs[:, 0]).max(initial=0) >= max(2, _NEARLY_ALL * len(values)))
+    ordered = np.sort(values)
+    first = np.searchsorted(ordered, table.low[cells])
+    last = np.searchsorted(ordered, table.high[cells], side="right")
+    at, reading = np.nonzero(last > first)
+    held: defaultdict[int, set[int]] = defaultdict(set)
+    for line, *stretch in zip(lines[cells[at]], first[at, reading], last[at, reading], strict=True):
+        held[line].update(range(*stretch))
+    return max(map(len, held.values()), default=0) >= max(2, _NEARLY_ALL * len(values))
