@@ -51,13 +51,18 @@ def _load(trace: Path, over: threading.Event) -> None:
 
 
 def _load_analysis() -> None:
+    from replaudit.privacy import known_words
     from replaudit.report.html import page
     from replaudit.rules.registry import all_rules
+    from replaudit.words.vocabulary import name_says, prose_says
 
     for name in _AFTERWARDS:
         import_module(f"replaudit.{name}")
     all_rules()
     page.load_templates()
+    known_words.own()
+    name_says("")
+    prose_says("")
 
 
 def _has_predicted(events: Path, read: dict[Path, int]) -> bool:
