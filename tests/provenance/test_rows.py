@@ -3,7 +3,7 @@ import pytest
 from traces import Values, vector
 
 from replaudit.provenance.events import Lineage, Strand
-from replaudit.provenance.rows import UNKNOWN, disjoint, distinct, within
+from replaudit.provenance.rows import UNKNOWN, Cells, disjoint, distinct, within
 
 
 def row_set(trace, values):
@@ -109,3 +109,13 @@ def test_set_arithmetic():
     assert distinct(few, many).tolist() == [1, 3, 5]
     assert [within(few, many), within(many, few), within(none, many)] == [True, False, False]
     assert [disjoint(few, many), disjoint(few, few + 1)] == [False, True]
+
+
+@pytest.mark.parametrize("positions", [[0, 1, 2], [4, 1, 4], []])
+def test_cells_give_the_rows_of_some_elements(positions):
+    rows, asked = np.arange(30, 30 - len(positions), -1), [4, 1, 0, 1]
+    cells = Cells(frozenset(), np.array(positions, int), rows)
+    pairs = list(zip(positions, rows, strict=True))
+    expected = [(k, row) for k, one in enumerate(asked) for at, row in pairs if at == one]
+    assert list(zip(*cells.at(np.array(asked)), strict=True)) == expected
+    assert np.flatnonzero(cells.holds(np.arange(40))).tolist() == sorted(rows)

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 
+from replaudit.provenance import vectors
 from replaudit.provenance.gaps import gaps
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.trace import pack
@@ -74,3 +75,19 @@ def test_a_long_trace_is_packed_and_damage_to_it_is_a_gap(tmp_path):
     assert (len(provenance.fitted_rows(*provenance.fits)), gaps(provenance)) == (3, ())
     packed.write_bytes(packed.read_bytes()[:-20])
     assert "could not be read" in gaps(Provenance.read(tmp_path))[0].message
+
+
+def test_a_large_file_of_vectors_is_read_as_needed_even_once_it_is_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "_MOST_LOADED", 2)
+    provenance, _ = read(tmp_path, [SOURCE, fit([1, 3]), fit([2, 3])], integers=(2, 5, 3, 4))
+    (tmp_path / "1-7.rows").unlink()
+    [only] = provenance.fits
+    assert only.outcome.strands[0].rows.values.tolist() == [5, 3, 4]
+
+
+def test_the_passes_of_a_loop_share_their_names(tmp_path):
+    outcome = {"strands": [{"rows": [0, 4], "columns": ["crop", "rain"]}]}
+    provenance, _ = read(tmp_path, [fit(None) | {"id": k, "outcome": outcome} for k in (8, 9)])
+    first, second = (each.outcome.strands[0].columns for each in provenance.fits)
+    assert first == ("crop", "rain")
+    assert first is second

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from operator import is_
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -89,12 +90,18 @@ def changed(result: T, change: Callable[[str], str]) -> T:
 
     def walk(value: Any) -> Any:
         if isinstance(value, str):
-            return once(value)
+            return value if (text := once(value)) == value else text
+        # What does not change is not copied, as an audit may list a great many scores.
         if type(value) is tuple:
-            return tuple(map(walk, value))
+            items = tuple(map(walk, value))
+            return value if all(map(is_, items, value)) else items
         if isinstance(value, msgspec.Struct):
-            fields = {name: walk(getattr(value, name)) for name in _open_fields(type(value))}
-            return msgspec.structs.replace(value, **fields)
+            fields = {
+                name: new
+                for name in _open_fields(type(value))
+                if (old := getattr(value, name)) and (new := walk(old)) is not old
+            }
+            return msgspec.structs.replace(value, **fields) if fields else value
         return value
 
     return walk(result)  # type: ignore[no-any-return]

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Literal, NamedTuple
 
-import numpy as np
 from msgspec import Meta, Struct, structs
-from numpy.typing import NDArray
 
+from replaudit.provenance.vectors import Vector as Vector
 from replaudit.result import Remark
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -20,20 +19,6 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
-
-
-class Vector:
-    """Stored integers, or a run of them. Each has one object, so it can key a cache."""
-
-    __slots__ = ("_held", "size")
-
-    def __init__(self, values: NDArray[np.int32] | range) -> None:
-        self._held, self.size = values, len(values)
-
-    @property
-    def values(self) -> NDArray[np.int32]:
-        held = self._held
-        return np.arange(held.start, held.stop, dtype=np.int32) if isinstance(held, range) else held
 
 
 class Strand(Struct, frozen=True, gc=False):

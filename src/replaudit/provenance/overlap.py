@@ -24,18 +24,18 @@ class Overlap:
         # Strands are compared in their roles: a change from t to t + 1 is not the next change.
         roles = [outcomes[k : k + 1] or outcomes for k in range(len(labels.strands))]
         shared = [self._shared(s, role, at) for s, role in zip(labels.strands, roles, strict=True)]
-        absent = [strand.rows.values[at] == 0 for strand in labels.strands]
+        absent = [strand.rows.at(at) == 0 for strand in labels.strands]
         return np.asarray(np.any(shared, axis=0) & np.all(np.logical_or(shared, absent), axis=0))
 
     def by_typed_labels(
         self, fit: Fit, predict: Predict, rows: Ids, labels: Lineage, at: Ids
     ) -> Mask:
         """Copies of rows may get their labels typed in, as by `np.ones`. Their features tell."""
-        outcome, scored = fit.outcome.strands[0].rows.values, labels.strands[0].rows.values[at]
+        outcomes, scored = fit.outcome.strands[0].rows, labels.strands[0].rows.at(at)
         given, fitted = self._index.main(predict.features), self._index.main(fit.features)
-        if (outcome.all() and scored.all()) or not (given and fitted) or predict.kind != "new":
+        if (outcomes.is_full and scored.all()) or not (given and fitted) or predict.kind != "new":
             return np.zeros(len(at), bool)
-        own, asked = fitted.rows.values, given.rows.values[rows]
+        outcome, own, asked = outcomes.values, fitted.rows.values, given.rows.values[rows]
         # The features of a lookup table or of a lag are other rows than the outcome's.
         pairs = (outcome, own), (scored, asked)
         if not outcome.any() or any(((ids != other) & (ids != 0)).any() for ids, other in pairs):
@@ -66,15 +66,13 @@ class Overlap:
 
     def _shared(self, label: Strand, outcomes: tuple[Strand, ...], at: Ids) -> Mask:
         fitted = [cells for outcome in outcomes for cells in self._index.cells(outcome)]
-        wanted = np.zeros(label.rows.size, bool)
-        wanted[at] = True
-        shared = np.zeros_like(wanted)
+        shared = np.zeros(len(at), bool)
         for cells in self._index.cells(label):
-            positions, rows = (a[wanted[cells.positions]] for a in (cells.positions, cells.rows))
+            which, rows = cells.at(at)
             for other in fitted:
                 if may_share_columns(cells.columns, other.columns):
-                    shared[positions[np.isin(rows, other.rows)]] = True
-        return shared[at]
+                    shared[which[other.holds(rows)]] = True
+        return shared
 
     def _unrelatable(self, fitted: Strand, scored: Strand) -> bool:
         """Rows of no known origin may be copies of any others."""

@@ -23,6 +23,7 @@ MOST_NAMED = 64
 # A forecast may feed on its own forecasts without end; rows this far back say nothing new.
 _DEEPEST = 8
 _FIRST_GROUP_UNIT = 2**32
+_FEW = 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,34 @@ class Cells:
     columns: frozenset[str]
     positions: Ids
     rows: Ids
+
+    def at(self, positions: Ids) -> tuple[Ids, Ids]:
+        """All rows of some elements: which of the `positions` has each, and its id."""
+        if self._order is None:
+            which = np.flatnonzero(positions < len(self.rows))
+            return which, self.rows[positions[which]]
+        order, keys = self._order
+        which, places = _places_of(keys, positions)
+        return which, self.rows[order[places]]
+
+    def holds(self, rows: Ids) -> Mask:
+        """A loop may ask about one row at a time, and must not go through all of these for each."""
+        if len(rows) > _FEW or not len(self.rows):
+            return np.isin(rows, self.rows)
+        held = self._sorted_rows
+        return np.asarray(held.take(held.searchsorted(rows), mode="clip") == rows)
+
+    @cached_property
+    def _order(self) -> tuple[Ids, Ids] | None:
+        """None if the positions count up from 0, as they nearly always do."""
+        if np.array_equal(self.positions, np.arange(len(self.rows))):
+            return None
+        order = np.argsort(self.positions, kind="stable")
+        return order, self.positions[order]
+
+    @cached_property
+    def _sorted_rows(self) -> Ids:
+        return np.sort(self.rows)
 
 
 class RowIndex:
@@ -209,10 +238,16 @@ class RowIndex:
 def members_of(group: Group, rows: Ids) -> tuple[Ids, Ids]:
     """All members of some of a group's rows: which of the `rows` each went into, and its id."""
     order = np.argsort(group.groups.values, kind="stable")
-    first, last = np.searchsorted(group.groups.values[order], [rows + 1, rows + 2])
+    which, at = _places_of(group.groups.values[order], rows + 1)
+    return which, as_ids(group.members)[order[at]]
+
+
+def _places_of(keys: NDArray[np.integer], wanted: Ids) -> tuple[Ids, Ids]:
+    """Each place in the sorted `keys` that holds one of the `wanted`: which one, and the place."""
+    first, last = np.searchsorted(keys, [wanted, wanted + 1])
     sizes = last - first
     at = np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-    return np.repeat(np.arange(len(rows)), sizes), as_ids(group.members)[order[at]]
+    return np.repeat(np.arange(len(wanted)), sizes), at
 
 
 def as_ids(vector: Vector) -> Ids:

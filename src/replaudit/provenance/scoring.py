@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from itertools import product
 from typing import NamedTuple
 
@@ -122,15 +123,12 @@ class Scorer:
         if score.predictions.strands or not (score.predictions.lost and score.labels.strands):
             return False
         callers = (score.callers[start:] for start in range(len(score.callers)))
-        return any(
-            np.array_equal(fit.outcome.strands[0].rows.values, score.labels.strands[0].rows.values)
-            for site in callers
-            for fit in self._fits_by_site.get(site, ())
-        )
+        labels = _digest(score.labels)
+        return any((site, labels) in self._fitted for site in callers)
 
     @cached_property
-    def _fits_by_site(self) -> dict[tuple[Place, ...], list[Fit]]:
-        return grouped((f for f in self._trace.all(Fit) if f.outcome.strands), lambda f: f.site)
+    def _fitted(self) -> set[tuple[tuple[Place, ...], bytes]]:
+        return {(f.site, _digest(f.outcome)) for f in self._trace.all(Fit) if f.outcome.strands}
 
     def parts(self, score: Score) -> list[Predicted]:
         """Which prediction made each element of a score, as far as the passes were traced."""
@@ -318,6 +316,10 @@ class Scorer:
                 copied = self._overlap.by_typed_labels(*made, labels, part.at)
                 return seen | copied | self._overlap.by_periods(*made)
         return self._overlap.by_features(part.fit, part.predict, part.rows)
+
+
+def _digest(lineage: Lineage) -> bytes:
+    return blake2b(lineage.strands[0].rows.values.tobytes(), digest_size=16).digest()
 
 
 def _is_crossed(score: Score) -> bool:

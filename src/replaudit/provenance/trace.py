@@ -4,14 +4,14 @@ import gzip
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
+from msgspec.structs import force_setattr
 
 from replaudit.grouping import grouped
 from replaudit.provenance.events import (
@@ -22,17 +22,18 @@ from replaudit.provenance.events import (
     Predict,
     Stack,
     Start,
-    Vector,
     Write,
 )
 from replaudit.provenance.measures import score_of
+from replaudit.provenance.vectors import vectors_in
 from replaudit.study.inputs import tree
 
 E = TypeVar("E", bound=Event)
 
 _EVENT_FILE = re.compile(r"(\d+)-(.+)\.jsonl(\.gz)?")
 _LARGEST_PLAIN = 8 * 2**20
-_LONGEST_RUN = 2**28
+_REPEATED = ("file", "callers", "passes", "terms")
+_LATELY = 2**12
 
 
 @dataclass(frozen=True)
@@ -108,18 +109,10 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 def _read_process(run: int, path: Path) -> Process:
     store = path.with_name(path.name.removesuffix(".gz")).with_suffix(".rows")
-    integers = np.fromfile(store, dtype="<i4") if tree.is_plain(store) else np.empty(0, "<i4")
-
-    @cache
-    def vector(offset: int, length: int) -> Vector:
-        if offset < 0 and 0 <= length <= _LONGEST_RUN and length - offset <= 2**31:
-            return Vector(range(-offset, length - offset))
-        if not 0 <= offset <= offset + length <= len(integers):
-            raise ValueError("a vector lies outside its file")
-        return Vector(integers[offset : offset + length])
-
+    vector = vectors_in(store)
     decoder = msgspec.json.Decoder(AnyEvent, dec_hook=lambda _, stretch: vector(*stretch))
     events, unreadable = [], []
+    first_seen = lru_cache(_LATELY)(lambda value: value)
     whole = (originals(path.parent) / f"{store.stem}.jsonl{end}" for end in ("", ".gz"))
     for line in _lines(next(filter(tree.is_plain, whole), path)):
         try:
@@ -127,6 +120,7 @@ def _read_process(run: int, path: Path) -> Process:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             unreadable.append(str(error))
             continue
+        _share(event, first_seen)
         if len(set(_lengths(event))) > 1:
             unreadable.append(f"the vectors at {event.place} differ in length")
         elif not isinstance(event, Measure):
@@ -134,6 +128,16 @@ def _read_process(run: int, path: Path) -> Process:
         elif score := score_of(event):
             events.append(score)
     return Process(run, tuple(events), tuple(unreadable))
+
+
+def _share(event: Event, first_seen: Callable[[Any], Any]) -> None:
+    """The passes of a loop repeat their places and their columns' names, which are held once."""
+    for name in _REPEATED:
+        if value := getattr(event, name, None):
+            force_setattr(event, name, first_seen(value))
+    for lineage in event.lineages:
+        for strand in lineage.strands:
+            force_setattr(strand, "columns", first_seen(strand.columns))
 
 
 def _lengths(event: Event) -> Iterator[int]:
