@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from replaudit.pipeline import crashes
-from replaudit.pipeline.garbage import collect_seldom
+from replaudit.pipeline import crashes, own_process
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -21,11 +20,16 @@ if TYPE_CHECKING:
 EXIT_STATUS = {"clean": 0, "faults": 1, "refused": crashes.STATUS, "incomplete": 3}
 
 
+class _Program(typer.Typer):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        own_process.set_up()
+        return super().__call__(*args, **kwargs)
+
+
 class _Commands(TyperGroup):
     """Status 1 means faults, and it is also what Python gives for any exception."""
 
     def invoke(self, ctx: Any) -> Any:
-        collect_seldom()
         try:
             return super().invoke(ctx)
         except typer.Exit:
@@ -52,7 +56,7 @@ def _announce_notes(ending: BaseException) -> None:
             crashes.announce(note)
 
 
-app = typer.Typer(
+app = _Program(
     cls=_Commands,
     help="Rerun a study in a sandbox, and trace the rows behind each fit, prediction and score.",
     no_args_is_help=True,

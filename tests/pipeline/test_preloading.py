@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-SLOW = ("numpy", "pandas", "networkx", "jinja2")
+SLOW = ("numpy", "pandas", "networkx", "jinja2", "bs4")
 
 
 def loaded(code, folder):

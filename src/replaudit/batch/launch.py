@@ -14,8 +14,9 @@ _POLL_SECONDS = 0.1
 
 
 def launch(job: Job, stop: Event | None = None) -> Outcome:
+    bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
     # With -P, no package in the working directory can stand in for a module.
-    command = [sys.executable, "-P", "-m", "replaudit.batch.worker"]
+    command = [sys.executable, *bytecode, "-P", "-m", "replaudit.batch.worker"]
     with (
         job.file("log").open("wb") as log,
         subprocess.Popen(

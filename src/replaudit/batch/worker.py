@@ -12,15 +12,14 @@ from filelock import FileLock
 
 from replaudit import api
 from replaudit.batch.job import Job, Outcome
-from replaudit.pipeline import crashes, resuming
-from replaudit.pipeline.garbage import collect_seldom
+from replaudit.pipeline import crashes, own_process, resuming
 from replaudit.refusal import CannotResume, DiskFull, Refusal
 from replaudit.report.progress import Steps
 from replaudit.sandbox.isolation.signals import exiting_on_signals
 
 
 def main() -> None:
-    collect_seldom()
+    own_process.set_up()
     job = msgspec.convert(json.loads(sys.stdin.readline()), Job)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # The worker of an interrupted batch may still be at this package, and may even finish it.

@@ -1,9 +1,8 @@
 """A script's lines, however its author's editor saved them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
-
-from bs4.dammit import UnicodeDammit
 
 from replaudit.refusal import Refusal
 from replaudit.study.inputs.tree import is_plain
@@ -32,6 +31,10 @@ def split_lines(text: str) -> tuple[str, ...]:
 
 
 def decode(raw: bytes) -> str:
+    with suppress(UnicodeDecodeError):
+        return raw.decode("utf-8-sig")
+    from bs4.dammit import UnicodeDammit  # It would hold up the first script.
+
     return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
