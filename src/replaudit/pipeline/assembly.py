@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -20,9 +19,6 @@ from replaudit.rules.rule import Fault
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
-# The scripts with their retries and their second run, and the blind reruns.
-Pending = Literal["reruns", "blind"]
-
 _PENDING = "The audit was interrupted, and a run that it had yet to make may give them."
 
 
@@ -30,8 +26,8 @@ _PENDING = "The audit was interrupted, and a run that it had yet to make may giv
 class Analysis:
     """`raised` has each finding with its fault. `lost` are the gaps that no rule tells of.
 
-    `dropped` tells of other attempts, which did no better. An `interrupted` audit may have runs
-    `pending`.
+    `dropped` tells of other attempts, which did no better. An `interrupted` audit may have
+    scripts or retries `pending`.
     """
 
     study: Study
@@ -42,7 +38,7 @@ class Analysis:
     lost: Sequence[Remark]
     dropped: Sequence[Remark] = ()
     interrupted: bool = False
-    pending: tuple[Pending, ...] = ()
+    pending: bool = False
 
     @property
     def folder(self) -> Path:
@@ -65,7 +61,7 @@ def _assembled(analysis: Analysis) -> Audit:
         for each, _ in analysis.raised
     )
     comparisons = compared.exhibits.tables
-    if "reruns" in analysis.pending:
+    if analysis.pending:
         comparisons = [each.excused(_PENDING) for each in comparisons]
     tables = tuple(map(TableListing(provenance).table, comparisons))
     gaps = (

@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from replaudit.pipeline.assembly import Pending
 from replaudit.privacy import key
 from replaudit.provenance import samples, trace
 from replaudit.result import Run
@@ -49,7 +48,7 @@ class Pass(Struct, frozen=True, kw_only=True):
 class Record(Struct, frozen=True, kw_only=True):
     """`papers` were named by the user: relative to the study if inside it, and else absolute.
 
-    `pending` are the runs that an interruption prevented.
+    `pending` says that an interruption prevented scripts or retries.
     """
 
     format: Literal[1] = 1
@@ -61,7 +60,7 @@ class Record(Struct, frozen=True, kw_only=True):
     survey: Survey
     first: Pass
     second: Pass | None = None
-    pending: tuple[Pending, ...] = ()
+    pending: bool = False
 
     def lost(self, folder: Path) -> str | None:
         """The first piece of evidence that is no longer as the rerun left it."""
@@ -95,7 +94,7 @@ def keep(
     contents: dict[str, str],
     entries: Sequence[str],
     papers: Sequence[Path],
-    pending: tuple[Pending, ...],
+    pending: bool,
 ) -> None:
     """Delete the data's values from a finished rerun, and save its record beside it."""
     record = Record(

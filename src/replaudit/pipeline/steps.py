@@ -63,7 +63,7 @@ def run_audit(
         options = study_settings.limited(given, study, fixed)
         named = study_settings.papers(study, papers)
         digests = contents(study.root)
-        reached = unfinished.Reached(pending=("reruns", "blind") if options.blind else ("reruns",))
+        reached = unfinished.Reached()
 
         def attempt(place: Path, conditions: Options, start: Start) -> Analysis:
             with preloading(place / "trace"):
@@ -96,11 +96,10 @@ def run_audit(
             try:
                 for best in attempts.improving(attempt, draft, store, options, progress):
                     reached.best = best
-                reached.passed("reruns")
+                reached.pending = False
                 from replaudit.pipeline.judging import recheck, rerun_blind
 
                 best = reached.best = rerun_blind(best, progress)
-                reached.passed("blind")
                 audit = recheck(best, progress)
                 progress("Withholding the data's values, and writing the report")
             except (KeyboardInterrupt, SystemExit) as ending:
@@ -144,8 +143,9 @@ def run_report(
                 audit = study_settings.with_reasons(earlier, saved.study.settings)
                 done = saved.rerun(options or Options())
                 fresh = analyse(saved.study, done, saved.papers(), progress)
-                pending = saved.record.pending or (("reruns",) if done.interrupted else ())
-                audit = carried_over(earlier, unfinished.provisional(fresh, pending))
+                if saved.record.pending or done.interrupted:
+                    fresh = unfinished.provisional(fresh)
+                audit = carried_over(earlier, fresh)
                 saved_rerun.save(saved.record, draft, key.load(folder))
         except CannotReopen as error:
             obstacle = str(error)

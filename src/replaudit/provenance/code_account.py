@@ -15,6 +15,7 @@ from replaudit.provenance.events import (
     End,
     Enter,
     Event,
+    Failure,
     Fit,
     Place,
     Predict,
@@ -73,6 +74,23 @@ class CodeAccount:
         processes = [process for process in self._trace.processes if process.run in sound]
         found = (*self._unstarted(), *self._unfinished(processes), *self._passed_over(processes))
         return tuple(dict.fromkeys(found))
+
+    def has_unreached_models(self, run: int) -> bool:
+        """Whether a script, or one that it entered, would go on to fit, predict or score."""
+        entered = (each for each in self._trace.all(Enter) if self._trace.runs[each.id] == run)
+        return any(
+            self._effects.of(file, each) & Effect.MODELS and not self._count(file, each)
+            for file in {self._runs[run - 1].script, *(each.file for each in entered)}
+            for each in self._survey.statements(file)
+        )
+
+    def failed_models(self) -> Iterator[Failure]:
+        """The failures of statements that fit, predict or score."""
+        for failure in self._trace.all(Failure):
+            statements = self._survey.statements(failure.file)
+            own = (each for each in statements if each.line <= failure.line <= each.end_line)
+            if any(self._effects.of(failure.file, each) & Effect.MODELS for each in own):
+                yield failure
 
     def _unstarted(self) -> Iterator[Remark]:
         started = {event.file for event in self._trace.all(Enter)} | self._active

@@ -32,15 +32,8 @@ def tested(raised: Raised, trials: Mapping[Scoring, Trial]) -> tuple[Raised, lis
     return standing, gaps
 
 
-def may_be_withdrawn(fault: Fault) -> bool:
-    return any(map(_is_all_fitted, fault.outcomes_used))
-
-
-def _is_all_fitted(scoring: Scoring) -> bool:
-    return scoring.in_fit == scoring.rows and scoring.rows >= _FEWEST_TO_WITHDRAW
-
-
 def _refutes(scoring: Scoring, trial: Trial) -> bool:
     """A choice of variables or settings may come out the same by chance, but a fit cannot."""
     unchanged = trial.result.outcome == "unchanged" and trial.must_change
-    return unchanged and _is_all_fitted(scoring) and trial.result.compared >= _FEWEST_TO_WITHDRAW
+    all_fitted = scoring.in_fit == scoring.rows >= _FEWEST_TO_WITHDRAW
+    return unchanged and all_fitted and trial.result.compared >= _FEWEST_TO_WITHDRAW
