@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..recording.data_kinds import PANDAS, kind, np, pd
+from ..recording.data_kinds import PANDAS, is_integer, kind, np, pd
 from .algebra import Lineage, Tag, combine, lost_rows
 from .tags import SideTable
 from .wide_columns import WIDE
@@ -70,7 +70,12 @@ def column_positions(value: Any) -> dict[Any, int]:
     return found
 
 
-class _NamedColumns(Mapping[Any, Lineage]):
+def positions_named(frame: Any, name: Any) -> list[int]:
+    at = frame.columns.get_loc(name)
+    return [int(at)] if is_integer(at) else np.arange(len(frame.columns))[at].tolist()
+
+
+class NamedColumns(Mapping[Any, Lineage]):
     def __init__(self, positions: dict[Any, int], tag: Tag) -> None:
         self._positions, self._columns = positions, tag.widened(len(positions)).columns
 
@@ -90,7 +95,7 @@ class _NamedColumns(Mapping[Any, Lineage]):
 def by_name(value: Any, tag: Tag) -> Mapping[Any, Lineage]:
     positions = column_positions(value)
     if kind(value) != "frame" or len(positions) == len(value.columns):
-        return _NamedColumns(positions, tag)
+        return NamedColumns(positions, tag)
     found: dict[Any, Lineage] = {}
     labels = names(value)
     for name, lineage in zip(labels, tag.spread(len(labels))):

@@ -100,6 +100,13 @@ def _some_columns(frame: Any) -> list[Any]:
     return [values[at] if values.ndim == 2 else values for values, at in parts]
 
 
+def column_of(frame: Any, position: int) -> Any:
+    """A column's cells, read in the same way."""
+    manager = frame._mgr
+    values = manager.blocks[manager.blknos[position]].values
+    return values[manager.blklocs[position]] if values.ndim == 2 else values
+
+
 def _arrays(value: Any) -> list[Any]:
     found = kind(value)
     if found == "frame":

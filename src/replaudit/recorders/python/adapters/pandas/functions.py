@@ -9,11 +9,11 @@ from typing import Any, Callable, Iterable, Iterator
 from ...lineage import elements, origins, scalar_tags, tags
 from ...lineage.algebra import Tag, combine, names_of, vector
 from ...lineage.calls import Call, Follow, axis_of, prepares
-from ...lineage.pandas_labels import by_name, columns_like, same_index
+from ...lineage.pandas_labels import by_name, columns_like, positions_named, same_index
 from ...lineage.steps import later_rows, learning, screening
 from ...modelling import models
 from ...recording import places
-from ...recording.data_kinds import PANDAS, is_data, kind, same_values
+from ...recording.data_kinds import PANDAS, is_data, kind, same_values, width
 from ..operations import arithmetic, fallback
 from .tables import TABLES, column_of, method
 
@@ -232,18 +232,18 @@ def tagging_argument(function: Any, tag_of: Callable[[Any], Tag | None], keep: A
 def assign(call: Call) -> Follow | None:
     frame = call.subject
     tag = call.tag_or_empty(frame)
-    known = by_name(frame, tag)
     computed: dict[str, list[Any]] = {name: [] for name in call.kwargs}
     given = dict(call.kwargs)
 
     def current(table: Any) -> Tag:
-        columns = dict(known)
+        changes = {added: tag.whole for added in range(width(frame), width(table))}
         for name, value in given.items():
             if name in table.columns and (computed[name] or not callable(value)):
                 value = computed[name][0] if computed[name] else value
                 lineage = column_of(call, value, frame.index).whole
-                columns[name] = origins.adopt_rows(lineage, tag, name, exact=not is_data(value))
-        return tag.holding(columns.get(name, tag.whole) for name in table.columns)
+                lineage = origins.adopt_rows(lineage, tag, name, exact=not is_data(value))
+                changes.update(dict.fromkeys(positions_named(table, name), lineage))
+        return tag.widened(width(frame)).replacing(changes)
 
     def keep(name: str, result: Any) -> None:
         # Its tag is read now, as older pandas goes on to write over what it is a view of.

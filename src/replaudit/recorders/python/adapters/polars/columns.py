@@ -9,6 +9,7 @@ from ...lineage.algebra import Lineage, Tag, lose, lost_rows, vector
 from ...lineage.calls import Call, Follow, prepares
 from ...lineage.recipes import Operand
 from ...lineage.steps import pending_steps
+from ...lineage.wide_columns import WIDE
 from ...modelling import scores, tentative_scores
 from ...recording.data_kinds import is_polars_frame, kind, length, np
 from ..operations import fallback
@@ -55,10 +56,17 @@ def compute(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     evaluation = evaluation_of(call, call.subject)
     made = _finished(call, evaluation, outputs_of(call, evaluation))
-    selected = call.tag_or_empty(call.subject).selected
-    if call.name.startswith("with_"):
-        return table_of(call.result, {**evaluation.known, **made}, selected)
-    return table_of(call.result, made, selected)
+    tag, result = call.upright(call.subject), call.result
+    if not call.name.startswith("with_"):
+        return table_of(result, made, tag.selected)
+    count = call.subject.width
+    if count > WIDE and tag.has_rows and tag.size == len(result):
+        changes = {
+            result.get_column_index(name): origins.adopt_rows(lineage, tag, name)
+            for name, lineage in made.items()
+        }
+        return tag.widened(count).replacing(changes)
+    return table_of(result, {**evaluation.known, **made}, tag.selected)
 
 
 @method("*")

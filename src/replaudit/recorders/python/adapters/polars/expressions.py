@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 from ...lineage import recipes
 from ...lineage.algebra import EMPTY, Lineage, Tag, combine, lose, pending_in, vector
 from ...lineage.recipes import Operand, Recipe
 from ...lineage.steps import later_rows, learning
 from ...lineage.steps.learning import LearnedStep
+from ...lineage.wide_columns import WIDE
 from ...modelling import arguments, score_forms, scores, tentative_scores
 from ...recording.data_kinds import is_data, is_polars_frame, kind, np, pl
 from .tables import flattened, is_deferred, matched
@@ -47,7 +48,7 @@ class Evaluation:
     """`keys` are the expressions that part the rows into groups, and `order` sorts each group."""
 
     def __init__(
-        self, frame: Any, known: dict[str, Lineage], keys: Sequence[Any] = (), order: Any = None
+        self, frame: Any, known: Mapping[str, Lineage], keys: Sequence[Any] = (), order: Any = None
     ) -> None:
         self.frame, self.known, self.keys, self.order = frame, known, keys, order or {}
         self.by = [c.lineage for key in keys for c in Evaluation(frame, known).of(key)]
@@ -56,6 +57,16 @@ class Evaluation:
     def groups(self) -> Any:
         table = self.frame.select(self.keys)
         return matched(table, table.unique(maintain_order=True))
+
+    def _narrowed(self, expression: Any) -> Any:
+        """The table with just the columns that an expression reads, as a query visits them all."""
+        if kind(expression) != "expression" or len(self.known) <= WIDE:
+            return self.frame
+        roots = dict.fromkeys(expression.meta.root_names())
+        is_named = not expression.meta.has_multiple_outputs() and roots.keys() <= self.known.keys()
+        if not (roots and is_named):
+            return self.frame
+        return pl.DataFrame([self.frame.get_column(name) for name in roots])
 
     def of(self, expression: Any) -> list[Column]:
         """The outputs of an argument in which text names columns."""
@@ -87,7 +98,7 @@ class Evaluation:
         meta = value.meta
         if not getattr(meta, "is_column_selection", meta.is_column)():
             return []
-        return [Column(self.known[name]) for name in self.frame.clear().select(value).columns]
+        return [Column(self.known[name]) for name in self._names(value)]
 
     def _lost(self, value: Any) -> list[Column]:
         roots = value.meta.root_names() if kind(value) == "expression" else []
@@ -201,7 +212,7 @@ class Evaluation:
     def _column_of(self, given: Operand, own: Lineage) -> Any:
         """The values of the one output that has this lineage, as far as that can be told."""
         value = given.value
-        table = self.frame.select(value) if kind(value) == "expression" else value
+        table = self._narrowed(value).select(value) if kind(value) == "expression" else value
         if not is_polars_frame(table):
             return table
         named = [name for name in table.columns if self.known.get(name) is own]
@@ -297,7 +308,7 @@ class Evaluation:
         return found
 
     def _names(self, value: Any) -> list[str]:
-        query = self.frame.clear().lazy().select(value)
+        query = self._narrowed(value).lazy().select(value)
         return list(query.collect_schema() if hasattr(query, "collect_schema") else query.schema)
 
 

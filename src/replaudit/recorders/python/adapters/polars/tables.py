@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import abc
 from functools import partial
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from ...lineage import elements, origins, recipes, tags
 from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
 from ...lineage.calls import Call, Follow, follows, prepares
+from ...lineage.pandas_labels import NamedColumns
 from ...recording.data_kinds import is_data, is_polars_frame, kind, length, np, pl
 from ..operations import arithmetic, fallback
 
@@ -30,16 +31,16 @@ def as_frame(table: Any) -> Any:
     return table if is_polars_frame(table) else table.to_frame()
 
 
-def by_name(table: Any, tag: Tag) -> dict[str, Lineage]:
+def by_name(table: Any, tag: Tag) -> Mapping[str, Lineage]:
     own = names(table)
-    return dict(zip(own, tag.spread(len(own))))
+    return NamedColumns(dict(zip(own, range(len(own)))), tag)
 
 
-def columns_of(call: Call, table: Any) -> dict[str, Lineage]:
+def columns_of(call: Call, table: Any) -> Mapping[str, Lineage]:
     return by_name(table, call.upright(table))
 
 
-def table_of(result: Any, known: dict[str, Lineage], selected: bool = False) -> Tag:
+def table_of(result: Any, known: Mapping[str, Lineage], selected: bool = False) -> Tag:
     """A result's tag. Columns that have no rows take those of the others, where that is safe."""
     own = names(result)
     tag = Tag(
@@ -186,7 +187,7 @@ def some_columns(call: Call) -> Tag | None:
 
 @method("with_row_index with_row_count to_dummies")
 def more_columns(call: Call) -> Tag | None:
-    known, separator = columns_of(call, call.subject), call.kwargs.get("separator", "_")
+    known, separator = dict(columns_of(call, call.subject)), call.kwargs.get("separator", "_")
     for name in names(call.result) if call.name == "to_dummies" else ():
         stems = [stem for stem in known if name.startswith(stem + separator)]
         if stems and name not in known:

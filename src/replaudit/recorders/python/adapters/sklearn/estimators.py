@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
+from ...lineage import pandas_labels
 from ...modelling import arguments, models
 from ...recording import places
 from ...recording.data_kinds import attributes_of, has_named_columns, items_of, kind, package_of
@@ -147,7 +148,10 @@ def settings_of(value: Any) -> Any:
 
 
 def terms_of(features: Any) -> list[str] | None:
-    return list(map(str, features.columns[:64])) if has_named_columns(features) else None
+    if not has_named_columns(features):
+        return None
+    own = pandas_labels.names(features) if kind(features) == "frame" else features.columns
+    return list(map(str, own[:64]))
 
 
 def is_nested() -> bool:
