@@ -27,6 +27,7 @@ from ..lineage.steps import learning
 from ..lineage.tags import SideTable
 from ..recording import places
 from ..recording.data_kinds import column_values, kind, length, np, same_values, width
+from ..recording.writer import trace
 from ..replay import capsules
 
 
@@ -245,6 +246,12 @@ def predict(
         capsules.of_prediction(event, fit, capsule)
     strand = Strand(new_ids(event, rows), via=(event,), predicted=True)
     return vector(rows, Lineage((strand,), features.draws, learned=features.learned))
+
+
+def untraced_predictions(like: int, count: int, place: dict[str, Any]) -> Strand:
+    """Ids for what untraced passes predicted, as the traced `predict` event `like` did."""
+    event = trace.event("predict", **place, kind="untraced", rows=count, like=like)
+    return Strand(new_ids(event, count), via=(event,), predicted=True)
 
 
 def save_predictions(tag: Tag | None, values: Any) -> None:

@@ -39,10 +39,17 @@ class Account:
         self.hot, self._both = max(self.hot, hot + cost), both + adapters
         return self.hot - hot
 
-    def is_spent(self) -> bool:
+    def takes(self, seconds: float) -> bool:
+        """Book some work that is about to be done, if the allowance covers it."""
+        fits = not self.is_spent(seconds)
+        self.hot, self._both = self.hot + seconds * fits, self._both + seconds * fits
+        return fits
+
+    def is_spent(self, more: float = 0.0) -> bool:
+        hot = self.hot + more
         if _FIXED == _FIXED:
-            return self.hot >= _FIXED
-        return self.hot >= _BASE_SECONDS + _SHARE * (perf_counter() - self._began - self.total)
+            return hot >= _FIXED
+        return hot >= _BASE_SECONDS + _SHARE * (perf_counter() - self._began - self.total)
 
 
 class _Switch:

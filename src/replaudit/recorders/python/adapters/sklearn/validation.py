@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-import sys
-import threading
 import weakref
 from functools import partial
 from typing import Any, Iterator, Sequence
@@ -12,7 +9,7 @@ from typing import Any, Iterator, Sequence
 from ...blinding import folds as blind_folds
 from ...blinding import predictions
 from ...lineage import draws
-from ...lineage.algebra import EMPTY, Tag, vector
+from ...lineage.algebra import EMPTY, Lineage, Tag, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow, prepares
 from ...lineage.splicing import overwrite
 from ...modelling import arguments, models, scores
@@ -21,7 +18,7 @@ from ...recording import places, samples
 from ...recording.data_kinds import is_data, kind, length, np, width
 from ...replay import capsules
 from ..operations import subscripts
-from . import attributes, early_stopping, estimators, metric_conventions, randomness
+from . import attributes, early_stopping, estimators, folds, metric_conventions, randomness
 from .fit_arguments import FitArguments, split
 from .fitting import prepare_fit
 from .named_columns import read_by
@@ -29,57 +26,6 @@ from .predicting import scored_pair
 from .splitters import is_random
 
 _MOST_CANDIDATES = 20
-
-
-class _Folds:
-    """Stands in for a splitter inside scikit-learn, and keeps the first folds that it yields.
-
-    Folds are made in the calling process, so this sees them at any `n_jobs`.
-    """
-
-    def __init__(self) -> None:
-        self.splitter: Any = None
-        self.folds: list[tuple[Any, Any]] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.splitter, name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return operator.itemgetter(0), ((self.splitter,),)
-
-    def split(self, *args: Any, **kwargs: Any) -> Iterator[tuple[Any, Any]]:
-        is_first = not self.folds
-        for fold in self.splitter.split(*args, **kwargs):
-            if is_first:
-                self.folds.append(fold)
-            yield fold
-
-
-_waiting = threading.local()
-
-
-def _listen() -> _Folds:
-    for name in ("_validation", "_search"):
-        module: Any = sys.modules.get(f"sklearn.model_selection.{name}")
-        if module and not hasattr(module.check_cv, "original"):
-            module.check_cv = _listening(module.check_cv)
-    folds = _Folds()
-    # Weakly, so that a call which fails early does not leave its listener to the next one.
-    _waiting.folds = weakref.ref(folds)
-    return folds
-
-
-def _listening(original: Any) -> Any:
-    def check_cv(*args: Any, **kwargs: Any) -> Any:
-        splitter = original(*args, **kwargs)
-        folds = vars(_waiting).pop("folds", lambda: None)()
-        if folds is None:
-            return splitter
-        folds.splitter = splitter
-        return folds
-
-    check_cv.original = original  # type: ignore[attr-defined]
-    return check_cv
 
 
 class _Validation:
@@ -97,7 +43,7 @@ class _Validation:
         self.method = call.kwargs.get("method", "predict") if "predict" in call.name else None
         self.given = FitArguments(call, estimator, options, self.data.size, cloned=True)
         self.candidates = estimators.candidates_of(call.argument(0, "estimator"))
-        self.listener = _listen()
+        self.listener = folds.listen(self.data, not call.kwargs.get("return_estimator"))
         self.heard = blind_folds.listen()
         self.loop = places.Loop()
         self.position = draws.global_state()
@@ -114,20 +60,27 @@ class _Validation:
             inner = estimators.inner_model(self.estimator)
             self.drawn = draws.draw(f"{type(inner).__name__}.fit", None)
 
-    def folds(self) -> list[tuple[Any, Any]]:
+    def folds(self, rounds: int = 1) -> Iterator[tuple[int, int, Any, Any]]:
+        """Each recorded fold of each round, with the numbers of both, as the passes of a loop."""
         splitter, size = self.listener.splitter, self.data.size
         if splitter is None:
             places.gap("The recorder did not see the folds of this cross-validation.")
         elif is_random(splitter):
             drawn = draws.draw(type(splitter).__name__, getattr(splitter, "random_state", None))
             self.data = self.data.drawn(drawn)
-        return [
-            (subscripts.positions(train, size), subscripts.positions(test, size))
-            for train, test in self.listener.folds
-        ]
+        recorded, total = self.listener.recorded(rounds), self.listener.count
+        for turn in range(rounds):
+            for number, fold in recorded.items():
+                self.loop.passes = turn * total + number
+                self.loop.advance(places.study_frame())
+                train, test = (subscripts.positions(rows, size) for rows in fold)
+                yield turn, number, train, test
+        self.loop.frame = 0
+        if len(recorded) < total:
+            traced = rounds * len(recorded)
+            places.record("untraced", loop=self.loop.id, total=rounds * total, traced=traced)
 
     def fit(self, train: Any, variation: Any = None) -> Model:
-        self.loop.advance(places.study_frame())
         name, given = type(estimators.inner_model(self.estimator)).__name__, self.given
         outcome, features = self.data.take(train).columns
         settings = models.digest_of(self.settings, variation)
@@ -205,9 +158,9 @@ def _fold_scores(call: Call, run: _Validation) -> None:
     results, scoring = call.result, call.kwargs.get("scoring")
     if call.name != "cross_validate":
         is_test = call.name == "permutation_test_score"
-        results = {"test_score": [None] * len(run.listener.folds) if is_test else results}
+        results = {"test_score": [None] * run.listener.count if is_test else results}
     scorings = _scorings(scoring)
-    for number, (train, test) in enumerate(run.folds()):
+    for _, number, train, test in run.folds():
         model = run.fit(train)
         tested = (name[5:] for name in results if name.startswith("test_"))
         values = [(scorings.get(n, n), results[f"test_{n}"][number]) for n in tested]
@@ -218,22 +171,27 @@ def _fold_scores(call: Call, run: _Validation) -> None:
 
 def _fold_predictions(call: Call, run: _Validation) -> Tag:
     lineage, size = EMPTY, run.data.size
-    for train, test in run.folds():
+    untraced = np.ones(size, bool)
+    for _, _, train, test in run.folds():
+        untraced[test] = False
         lineage = overwrite(lineage, size, test, run.predict(run.fit(train), test).whole)
         if predictions.awaited.event and length(call.result) == size:
             predictions.save(capsules.rows_of(call.result, test))
+    if lineage.strands and untraced.any():
+        rest = np.flatnonzero(untraced)
+        made = models.untraced_predictions(models.last_predict, len(rest), places.place())
+        lineage = overwrite(lineage, size, rest, Lineage((made,)))
     return vector(size, lineage)
 
 
 def _curve(call: Call, run: _Validation) -> None:
     is_learning = call.name == "learning_curve"
-    tested, folds = call.result[2 if is_learning else 1], run.folds()
+    tested = call.result[2 if is_learning else 1]
     # A shuffled learning curve fits unknown parts of each fold, so the whole fold is recorded.
     by_size = is_learning and not call.kwargs.get("shuffle")
-    for step, values in enumerate(tested):
-        for number, ((train, test), value) in enumerate(zip(folds, values)):
-            model = run.fit(train[: call.result[0][step]] if by_size else train, step)
-            run.score(model, test, [(call.kwargs.get("scoring"), value)], (number, step))
+    for step, number, train, test in run.folds(len(tested)):
+        model = run.fit(train[: call.result[0][step]] if by_size else train, step)
+        run.score(model, test, [(call.kwargs.get("scoring"), tested[step][number])], (number, step))
 
 
 _VALIDATIONS = {
@@ -258,23 +216,22 @@ def validate(call: Call) -> Follow | None:
     def follow(call: Call) -> Tag | None:
         run.finished(call)
         tag: Any = _VALIDATIONS[call.name](call, run)
-        run.loop.frame = 0
         return tag if isinstance(tag, Tag) else None
 
     return follow
 
 
 def _trials(search: Any, run: _Validation) -> None:
-    results, folds = search.cv_results_, run.folds()
+    results = search.cv_results_
     # All candidates get the same rows, so a large search is recorded by its first and best.
     count = min(len(results["params"]), _MOST_CANDIDATES)
-    for candidate in sorted({*range(count), int(getattr(search, "best_index_", 0))}):
-        for number, (train, test) in enumerate(folds):
-            model = run.fit(train, results["params"][candidate])
-            columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
-            values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
-            run.score(model, test, values, (number, candidate))
-    run.loop.frame = 0
+    candidates = sorted({*range(count), int(getattr(search, "best_index_", 0))})
+    for turn, number, train, test in run.folds(len(candidates)):
+        candidate = candidates[turn]
+        model = run.fit(train, results["params"][candidate])
+        columns = {f"split{number}_test_{n}": s for n, s in _scorings(search.scoring).items()}
+        values = [(s, results[c][candidate]) for c, s in columns.items() if c in results]
+        run.score(model, test, values, (number, candidate))
 
 
 def _halving(refit: Follow, call: Call) -> None:

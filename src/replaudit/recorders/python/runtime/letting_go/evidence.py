@@ -5,11 +5,10 @@ from __future__ import annotations
 from bisect import bisect
 from typing import Any, Callable
 
-from ...lineage.algebra import EMPTY, Lineage, Strand, combine, new_ids, same_rows
+from ...lineage.algebra import EMPTY, Lineage, Strand, combine, same_rows
 from ...modelling import models
 from ...recording import places
 from ...recording.data_kinds import np
-from ...recording.writer import trace
 from . import marks
 from .flows import Flow
 from .marks import TracingNeededError
@@ -99,9 +98,7 @@ class Evidence:
         return self.predictions[at - 1] if at else 0
 
     def untraced(self, like: int, count: int) -> Strand:
-        fields = {**places.place(), **self.place}
-        event = trace.event("predict", **fields, kind="untraced", rows=count, like=like)
-        return Strand(new_ids(event, count), via=(event,), predicted=True)
+        return models.untraced_predictions(like, count, {**places.place(), **self.place})
 
 
 def _columns(lineage: Lineage) -> set[str]:
