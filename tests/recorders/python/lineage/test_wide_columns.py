@@ -5,17 +5,19 @@ import pytest
 from replaudit.provenance.events import Gap
 
 PRELUDE = """
-    import sys
+    import gc, sys
+    import polars as pl
 
     def widened(df, count=100):
         return pd.concat([df, *(df.row.rename(f"v{j}") for j in range(count))], axis=1).copy()
 
     def recorder_calls(work, table):
         work(table)
+        gc.collect()
         calls = []
-        sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code))
+        sys.settrace(lambda frame, *_: calls.append(frame.f_code))
         work(table)
-        sys.setprofile(None)
+        sys.settrace(None)
         return sum("recorders" in code.co_filename for code in calls)
 """
 
@@ -29,6 +31,8 @@ FOLLOWED = [
     "d['v1'] = d.v1.values[::-1]; (d.filter(like='v') * 1).v1",
     "d['v1'] = d.v1.values[::-1]; at = np.arange(60); e = d.iloc[at]; at[:] = 0; e.v1",
     "g = d.groupby('region'); d['late'] = d.v1.values[::-1]; g['late'].shift()",
+    "p = pl.from_pandas(d).with_columns(pl.col('v1').shift(2), new='v2'); p['v1']",
+    "p = pl.from_pandas(d).with_columns(new=pl.col('v1').shift(2)); p[9:]['new']",
     "a = d.filter(like='v').to_numpy().copy(); a[:, 50] = a[::-1, 2].copy(); a[5:, 50]",
 ]
 ONE_COLUMN = [
@@ -36,6 +40,7 @@ ONE_COLUMN = [
     "d.loc[d['v7'] > 50, 'v7'] = 0",
     "d['v7'] = d['v7'].fillna(d['v7'].median())",
     "d['v7'] = d.groupby('region')['v7'].transform('mean')",
+    "d.assign(v7=d['v7'] * 2)",
     "d[d.won == 1]['v7'].mean()",
 ]
 

@@ -65,7 +65,10 @@ class Lineage(NamedTuple):
 
     @property
     def predicted(self) -> bool:
-        return any(s.predicted for s in self.strands) or bool(self.lost and self.lost.predicted)
+        for strand in self.strands:
+            if strand.predicted:
+                return True
+        return bool(self.lost and self.lost.predicted)
 
     @property
     def rooted(self) -> bool:

@@ -236,7 +236,8 @@ def assign(call: Call) -> Follow | None:
     given = dict(call.kwargs)
 
     def current(table: Any) -> Tag:
-        changes = {added: tag.whole for added in range(width(frame), width(table))}
+        added = range(width(frame), width(table))
+        changes = dict.fromkeys(added, tag.whole) if added else {}
         for name, value in given.items():
             if name in table.columns and (computed[name] or not callable(value)):
                 value = computed[name][0] if computed[name] else value

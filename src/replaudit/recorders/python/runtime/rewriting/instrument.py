@@ -12,7 +12,7 @@ from ..failing import skipped_lines
 from ..source_code import UnreadableStatement
 from . import contexts, written_copies
 from .bases import BasisRewriter
-from .blocks import BlockRewriter
+from .column_statements import ColumnRewriter
 from .contexts import SkipMarker
 
 
@@ -27,7 +27,7 @@ def instrument(
         with no_warnings:
             tree = ast.parse(source, path)
             written_copies.gather_declarations(tree)
-            rewriter = BlockRewriter(tree)
+            rewriter = ColumnRewriter(tree)
             contexts.guard_figures(tree, rewriter.constant)
             SkipMarker(places.relative(path), rewriter, tree).mark(tree.body, None, once=True)
             if unreadable is not None:
@@ -35,6 +35,7 @@ def instrument(
             written_copies.copied(ast.fix_missing_locations(tree))
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             BasisRewriter(rewriter, path).visit(tree)
+            rewriter.keep_column_statements(tree)
             ast.fix_missing_locations(tree)
             for site in rewriter.constants.values():
                 site.file = places.study_file(path)
