@@ -24,6 +24,8 @@ MOST_NAMED = 64
 _DEEPEST = 8
 _FIRST_GROUP_UNIT = 2**32
 _FEW = 1000
+# The fewer rows a table has, the more of its resolved strands are kept.
+_IDS_KEPT, _FEWEST_KEPT, _MOST_KEPT = 2**21, 4, 64
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,17 @@ class RowIndex:
             for source in sorted(trace.all(Source), key=lambda source: -source.rows)[::-1]
             if source.key
         }
-        self.cells = lru_cache(64)(self._strand_cells)
-        self.units = lru_cache(64)(lambda vector: self.units_of(as_ids(vector)))
-        self._group_units = lru_cache(64)(self._units_of_groups)
-        self._row_set = lru_cache(64)(lambda strand: distinct(self.source_rows(strand)))
-        self.sources_of = lru_cache(64)(lambda strand: self.sources(self.source_rows(strand)))
-        self.owners_of = lru_cache(64)(lambda vector: list(self.owners(as_ids(vector))))
-        self._main = lru_cache(64)(self._main_strand)
+        longest = max((owner.rows for owner in owners), default=0)
+        kept = min(max(_IDS_KEPT // (longest + 1), _FEWEST_KEPT), _MOST_KEPT)
+        self.cells = lru_cache(kept)(self._strand_cells)
+        self.units = lru_cache(kept)(lambda vector: self.units_of(as_ids(vector)))
+        self._group_units = lru_cache(kept)(self._units_of_groups)
+        self._row_set = lru_cache(kept)(lambda strand: distinct(self.source_rows(strand)))
+        self.sources_of = lru_cache(_MOST_KEPT)(
+            lambda strand: self.sources(self.source_rows(strand))
+        )
+        self.owners_of = lru_cache(kept)(lambda vector: list(self.owners(as_ids(vector))))
+        self._main = lru_cache(_MOST_KEPT)(self._main_strand)
 
     def canonical(self, source: Source) -> Source:
         return self._longest.get((source.key or "", source.variant or ""), source)
