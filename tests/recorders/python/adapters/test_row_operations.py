@@ -33,6 +33,7 @@ FOLLOWED = [
     "df.set_index(['region', 'year']).loc['b'].row",
     "df.set_index(['region', 'year']).xs(2003, level='year').row",
     "df.nlargest(7, 'x').row",
+    "e = df.iloc[np.arange(12000) % 60].reset_index(drop=True); e[e.row > 2].dropna().row",
     "df.reindex([3, 99, 1]).row",
     "df.select_dtypes('number').filter(like='row').squeeze()",
     "df.set_index('row').sort_values('x').reset_index().row",

@@ -5,7 +5,7 @@ import pytest
 from replaudit.provenance.events import Gap
 
 PRELUDE = """
-    import gc, sys
+    import cProfile, gc, pstats
     import polars as pl
 
     def widened(df, count=100):
@@ -14,11 +14,10 @@ PRELUDE = """
     def recorder_calls(work, table):
         work(table)
         gc.collect()
-        calls = []
-        sys.settrace(lambda frame, *_: calls.append(frame.f_code))
-        work(table)
-        sys.settrace(None)
-        return sum("recorders" in code.co_filename for code in calls)
+        with cProfile.Profile() as profile:
+            work(table)
+        counts = pstats.Stats(profile).stats.items()
+        return sum(count for (file, _, _), (count, *_) in counts if "recorders" in file)
 """
 
 FOLLOWED = [

@@ -7,7 +7,7 @@ import pytest
 from replaudit.provenance.events import Gap, Learn
 
 PRELUDE = """
-    import sys
+    import cProfile, pstats
     from scipy.stats import zscore
 
     def widened(df):
@@ -17,17 +17,17 @@ PRELUDE = """
         return df, list(made)
 
     def recorder_calls(work, *values):
-        calls = []
-        sys.settrace(lambda frame, *_: calls.append(frame.f_code))
-        result = work(*values)
-        sys.settrace(None)
-        return sum(code.co_name == "finish" for code in calls), result
+        with cProfile.Profile() as profile:
+            result = work(*values)
+        counts = pstats.Stats(profile).stats.items()
+        return sum(count for (_, _, name), (count, *_) in counts if name == "finish"), result
 """
 STUDY = """
     import io
     d, names = widened(df)
     d = pd.read_csv(io.StringIO(d.to_csv(index=False)))
     def work(d, train, X, weight):
+        kept = {{}}
         for j, c in enumerate(names):
             {}
         return d, X
@@ -51,6 +51,11 @@ LET_GO = [
     "own = d[c] * 1.0; m = own.mean(); d[c] = own - m; print(end=''); d['last'] = d.x - m",
     "d[c] = d[c] * 1.0; print(end=''); d.loc[d[c] > 1, c] = d[c].mean()",
     "d[c] = d[c] * 1.0; print(end=''); d.loc[d[c] > 50, c] = np.nan",
+    "d = pd.DataFrame({'won': d.won, **{n: d[n] - d[n].mean() for n in names}}); break",
+    "if (d[c] * 1.0).std() > 0: kept[c] = (d[c] * 1.0).rank() / d[c].count()",
+    "m = (d[c] * 2.0).mean(); d = d.assign(v79=d.v79 - m) if j == 60 else d",
+    "d = d[[n for n in names if not d[n].corr(d.won) > 2] + ['won']]; break",
+    "d = d[[n for n in names if d[n].corr(d.x) > 0.9 or n > 'v6'] + ['won']]; break",
     "X[:, j] = (X[:, j] - np.nanmean(X[:, j])) / 2",
     "d[c] = d[c].rank(); print(end=''); d[c] = d[c] / d[c].max()",
 ]
@@ -80,7 +85,7 @@ def account(study):
     def step(event):
         passes = [number for _, number in event.passes]
         groups = event.groups and event.groups.values.tolist()
-        return event.step, event.kind, event.line, passes, groups, data(event.data)
+        return event.step, event.kind, event.line, passes, groups, data(event.data), event.common
 
     fits = [
         (data(fit.features), [step(trace.get(Learn, each)) for each in fit.features.learned])
@@ -107,6 +112,6 @@ def test_most_columns_run_as_written(outcomes, body):
 def test_a_late_column_has_the_step_that_saw_it(outcomes):
     study = outcomes[0](LET_GO[4])
     _, fits = account(study)
-    (columns, rows), ((name, _, _, passes, _, seen),) = fits[11]
+    (columns, rows), ((name, _, _, passes, _, seen, _),) = fits[11]
     assert (columns, rows) == (["v79"], list(range(1, 61)))
     assert (name, passes, seen) == ("mean", [80], (["v79"], list(range(1, 41))))

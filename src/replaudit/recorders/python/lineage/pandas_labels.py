@@ -9,6 +9,8 @@ from .algebra import Lineage, Tag, combine, lost_rows
 from .tags import SideTable
 from .wide_columns import WIDE
 
+_LONG = 10_000
+
 
 def numbered(index: Any) -> Any:
     """A shadow of a table's rows, on which an operation can be replayed to see where they go."""
@@ -26,9 +28,27 @@ def same_index(left: Any, right: Any) -> bool:
 
 def positions_of(index: Any, wanted: Any) -> Any:
     """Where each wanted label is, or -1. None if labels do not tell the rows apart."""
+    if len(index) > _LONG and (found := _numbers_among(index, wanted)) is not None:
+        return found
     if not index.is_unique or index.nlevels != wanted.nlevels:
         return None
     return index.get_indexer(wanted)
+
+
+def _numbers_among(index: Any, wanted: Any) -> Any:
+    """Labels that were once row numbers need no hash table, which is slow and stays in memory."""
+    if isinstance(index, pd.RangeIndex) or not (
+        index.dtype == wanted.dtype == "int64" and len(wanted)
+    ):
+        return None
+    own, asked = np.asarray(index), np.asarray(wanted)
+    last = max(own.max(), asked.max())
+    if min(own.min(), asked.min()) < 0 or last > 8 * len(own):
+        return None
+    positions = np.full(last + 1, -1, "int32")
+    positions[own] = np.arange(len(own))
+    is_unique = np.count_nonzero(positions >= 0) == len(own)
+    return positions[asked].astype("intp") if is_unique else None
 
 
 def aligned(value: Any, tag: Tag, index: Any) -> Tag:

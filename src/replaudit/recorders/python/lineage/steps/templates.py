@@ -1,4 +1,4 @@
-"""What some statements did to one column, kept so that it can be said of another.
+"""What some code did to one column, kept so that it can be said of another.
 
 Two runs are alike if their lineages differ only in *labels*: the names of columns, and the ids of
 learned steps. A template then gives the very lineages and events that tracing would have given.
@@ -10,6 +10,7 @@ from typing import Any, Hashable, Sequence
 
 from ...recording import places
 from ..algebra import Lineage, Strand, same_rows
+from . import screening
 from .learning import LearnedStep
 
 
@@ -56,10 +57,10 @@ class Outline:
         )
 
     def of_step(self, step: LearnedStep) -> Hashable:
-        if type(step) is not LearnedStep or step.screen or step.capsule:
+        if type(step) is not LearnedStep or step.capsule:
             raise UnlikeError
         number = self.steps.setdefault(step, len(self.steps))
-        return number, step.name, step.place.get("line"), *map(self.of, step.seen)
+        return number, step.name, step.place.get("line"), step.is_ranked, *map(self.of, step.seen)
 
 
 class Template:
@@ -70,12 +71,17 @@ class Template:
         results: Sequence[Lineage],
     ) -> None:
         """`before` has described the inputs. `events` are the ids, kinds and steps of `learn`s."""
-        self._labels, self._events, self._results = list(before.labels), events, results
+        self._labels = list(before.labels)
         for identity, _, _ in events:
             before.label(identity)
         before.is_closed = True
         steps = [(kind, before.of_step(step)) for _, kind, step in events]
         self.outline = steps, list(map(before.of, results))
+        # The steps are copied, as what the study goes on to do with them changes them.
+        kept = _Renaming({label: label for label in before.labels})
+        self._events = [(identity, kind, kept.step(step)) for identity, kind, step in events]
+        self._results = list(map(kept.lineage, results))
+        self._ratings = [new for old, new in kept.steps.items() if old.screen]
 
     def filled(self, inputs: Outline) -> list[Lineage]:
         """Write the events for other inputs, and give the lineages of their results."""
@@ -84,13 +90,15 @@ class Template:
             own = renaming.step(step)
             renaming.labels[identity] = own.applied(kind)
             own.uses = step.uses and step.uses.copy()
+        for rating in self._ratings:
+            screening.note(renaming.step(rating))
         return list(map(renaming.lineage, self._results))
 
 
 class _Renaming:
     def __init__(self, labels: dict[Any, Any]) -> None:
         self.labels = labels
-        self._steps: dict[LearnedStep, LearnedStep] = {}
+        self.steps: dict[LearnedStep, LearnedStep] = {}
         self._passes: Any = None
 
     def lineage(self, old: Lineage) -> Lineage:
@@ -106,10 +114,11 @@ class _Renaming:
         )
 
     def step(self, old: LearnedStep) -> LearnedStep:
-        if old not in self._steps:
+        if old not in self.steps:
             self._passes = self._passes or places.place()["passes"]
             seen, place = list(map(self.lineage, old.seen)), {**old.place, "passes": self._passes}
             new = LearnedStep(old.name, seen, old.across, old.only_picks, old.groups, place)
             new.extent, new.is_ranked = old.extent, old.is_ranked
-            self._steps[old] = new
-        return self._steps[old]
+            new.uses = old.uses and old.uses.copy()
+            self.steps[old] = new
+        return self.steps[old]

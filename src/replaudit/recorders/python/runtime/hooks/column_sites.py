@@ -1,4 +1,4 @@
-"""Run statements on one column after another as written, once a template stands for them."""
+"""Run code on one column after another as it was written, once a template stands for it."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Any, Hashable, NamedTuple, Sequence
 from ...adapters.operations.subscripts import same_ids
 from ...choices import ratings
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows
+from ...lineage.algebra import Lineage, Tag, lost_rows
 from ...lineage.steps import learning, pending_steps
 from ...lineage.steps.templates import Outline, Template, UnlikeError
 from ...recording import budget, places
-from ...recording.data_kinds import KINDS, is_integer, package_of, pd, width
+from ...recording.data_kinds import KINDS, is_integer, length, package_of, pd, width
 from ...recording.writer import trace
 from ..slots import Slot
 from .sites import Site
@@ -69,6 +69,7 @@ class _Run:
         self.tags: dict[int, Tag] = {}
         self.events: list[tuple[str, int, Any]] = []
         self.key: Hashable = None
+        self.is_written = False
 
     def hear(self, event: str, identity: int, fields: dict[str, Any]) -> None:
         if event != "loop" and len(self.events) <= _MOST_LABELS:
@@ -176,6 +177,7 @@ class ColumnSite(Site):
         if alike and alike.runs < alike.next_traced:
             alike.runs += 1
             loop.untraced += 1
+            run.is_written = True
             return True
         trace.listeners.append(run.hear)
         self._miss(loop)
@@ -197,6 +199,12 @@ class ColumnSite(Site):
             run.read_variable(value, not any(column.is_masked for column in self.columns))
         run.key = tuple(run.parts)
         return run
+
+    def evaluated(self, value: Any) -> Any:
+        """The code is an expression, whose own slot is the target."""
+        if self._run and _is_main_thread():
+            self.written(value) if self._run.is_written else self.traced(value)
+        return value
 
     def traced(self, *assigned: Any) -> None:
         loop, run = self._loop, self._run and _is_main_thread() and self._end_run()
@@ -227,14 +235,15 @@ class ColumnSite(Site):
             if not same_ids(run.tags[id(table)], tags.known[id(table)].tag):
                 raise UnlikeError
         held = [slot.read(value) or tags.get(value) for slot, value in zip(self.target, assigned)]
-        for tag in filter(None, held):
-            (lineage,) = tag.columns
-            results.append(lineage)
+        for tag, value in zip(held, assigned):
+            if tag and (len(tag.columns), tag.size) != (1, length(value)):
+                raise UnlikeError
+            results += tag.columns if tag else ()
         steps = learning.of_events(identity for _, identity, _ in run.events)
         if len(steps) < len(run.events) or len(run.inputs.labels) + len(steps) > _MOST_LABELS:
             raise UnlikeError
         events = [(identity, kind, step) for (_, identity, kind), step in zip(run.events, steps)]
-        holders = [tag and tag.holding([EMPTY]) for tag in held]
+        holders = [tag and tag._replace(size=0, columns=()) for tag in held]
         return _Alike(Template(run.inputs, events, results), holders, run.indexes)
 
     def __enter__(self) -> None:
@@ -258,6 +267,9 @@ class ColumnSite(Site):
             tags.edited(table)
             tags.put(table, run.tags[id(table)].replacing(columns))
         for slot, value, holder in zip(self.target, assigned, alike.holders):
-            tag = holder and holder.holding([next(results)])
+            tag = holder and Tag(length(value), (next(results),), *holder[2:])
             slot.hold(value, tag if KINDS[type(value)] == "scalar" else None)
-            tags.put(value, tag) if tag else None
+            if tag:
+                tags.put(value, tag)
+            if tag and tag.columns[0].pending and type(value) is float:
+                pending_steps.remember(value, tag)

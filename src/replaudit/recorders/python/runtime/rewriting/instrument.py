@@ -35,7 +35,7 @@ def instrument(
             written_copies.copied(ast.fix_missing_locations(tree))
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             BasisRewriter(rewriter, path).visit(tree)
-            rewriter.keep_column_statements(tree)
+            rewriter.keep_column_code(tree)
             ast.fix_missing_locations(tree)
             for site in rewriter.constants.values():
                 site.file = places.study_file(path)
