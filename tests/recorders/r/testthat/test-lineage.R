@@ -20,3 +20,11 @@ test_that("a tag on one comparison does not spread to every TRUE", {
   expect_false(is.null(tag_of(tagged)))
   expect_null(tag_of(2 == 2))
 })
+
+test_that("rows are matched by all their columns, whatever their types", {
+  days <- as.Date("2020-01-01") + c(0, 1, 0, 0)
+  table <- list(factor(c("a", "b", "b", "a")), c(1L, NA, 2L, 1L), days)
+  sought <- list(c("b", "b", "a", "c"), c(2, NA, 2, 1), days[c(1L, 2L, 1L, 1L)])
+  expect_identical(match_rows(sought, table), c(3L, 2L, NA, NA))
+  expect_identical(has_twin(table), c(TRUE, FALSE, FALSE, TRUE))
+})

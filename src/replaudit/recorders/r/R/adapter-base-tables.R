@@ -9,9 +9,11 @@ note_table_selection <- function(value, frame, x) {
   if (frame$Narg < 3L) {
     return()
   }
-  from <- column_tags(x)
-  if (!any(vapply(from, is_traced, NA))) {
-    key <- unlist(lapply(from, `[[`, "training_row"))[1L]
+  picked <- if (frame$has.j) frame$sxx %||% positions_in(length(x), frame$j, names(x))
+  picked_tags <- function() column_tags(if (frame$has.j) .subset(x, picked) else x)
+  from <- picked_tags()
+  if (is.null(Find(is_traced, from)) && is.null(Find(is_traced, column_tags(x)))) {
+    key <- unlist(lapply(column_tags(x), `[[`, "training_row"))[1L]
     if (!is.null(key)) {
       numbers <- unlist(Filter(is.numeric, as.list(value)))
       return(tag_untagged(value, select_accuracy(numbers, key)))
@@ -24,10 +26,7 @@ note_table_selection <- function(value, frame, x) {
       recover_value(x, substitute(x, caller), current_mark()$env)
     }
     ensure_source(x, "table")
-    from <- column_tags(x)
-  }
-  if (frame$has.j) {
-    from <- from[frame$sxx %||% positions_in(length(from), frame$j, names(from))]
+    from <- picked_tags()
   }
   positions <- positions_in(row_count(x), frame$i)
   select_rows(value, from, positions, frame$i, x)
@@ -53,11 +52,24 @@ column_hook <- function(name) {
   after <- function(result, frame, seen) {
     target <- frame[[name]]
     if (length(target) == 1L && !is_given("j", frame)) {
-      set_tag(.subset2(result, target), recycled(tag_of(seen$value), row_count(result)))
-      note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
+      lineage <- recycled(tag_of(seen$value), row_count(result))
+      set_tag(.subset2(result, target), lineage)
+      if (!brings_no_rows(lineage, seen$x)) {
+        note_join(result, list(lineage_of(seen$x)), keyed = FALSE)
+      }
     }
   }
   hook(after, before, c("x", "value"), is_tagged("value"))
+}
+
+# Whether a table's first or last column has all the rows of `lineage` already.
+brings_no_rows <- function(lineage, table) {
+  ends <- if (length(table)) .subset(table, c(1L, length(table)))
+  held <- lapply(c(tag_of(ends[[1L]])$strands, tag_of(ends[[2L]])$strands), `[[`, "rows")
+  for (strand in lineage$strands) {
+    if (!strand$predicted && position_of(strand$rows, held) == 0L) return(FALSE)
+  }
+  TRUE
 }
 
 same_rows_hook <- function(data, made) {
@@ -106,7 +118,7 @@ note_split <- function(value, frame, groups) {
 }
 
 note_unsplit <- function(value, frame, seen) {
-  positions <- order(unlist(split(seq_len(row_count(value)), frame$f, drop = frame$drop)))
+  positions <- order(unlist(rows_by(frame$f, row_count(value))))
   if (length(positions) != row_count(value)) {
     return()
   }

@@ -115,9 +115,10 @@ balancing_hook <- function(name, grows) {
     }
     own <- stats::setNames(parts_of(x), colnames(x))
     shared <- names(table)[-length(table)]
-    keys <- row_keys(c(columns_of(as.data.frame(x))[shared], list(y)))
-    found <- row_keys(columns_of(table))
-    positions <- match(found, keys)
+    given <- c(columns_of(as.data.frame(x))[shared], list(y))
+    positions <- match_rows(columns_of(table), given)
+    keys <- as.character(match_rows(given))
+    found <- as.character(positions)
     # Of rows that look alike, upSample() keeps each once, in order. Which it copied is not known.
     alike <- found %in% keys[duplicated(keys)]
     positions[alike] <- if (grows) match(make.unique(found), make.unique(keys))[alike] else NA

@@ -33,7 +33,10 @@ data_table_hooks <- function(package = "data.table") {
       "[<-.data.table" = changing_hook(function(value, frame, old) {
         if (exists("newnames", frame, inherits = FALSE)) note_set(value, frame, old)
       }),
-      set = changing_hook(note_set),
+      set = hook(note_set, needs = c("x", "j"), before = function(frame) {
+        j <- frame$j
+        list(lineages = column_tags(.subset(frame$x, if (is.character(j)) j else as.integer(j))))
+      }),
       rbindlist = hook(after = function(value, frame, seen) bind_by_row(value, frame$l)),
       na.omit.data.table = hook(after = function(value, frame, seen) {
         tag_checked_rows(value, table_before(frame, "object"), which(frame$ix == frame$invert))

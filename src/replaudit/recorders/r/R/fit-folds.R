@@ -31,7 +31,13 @@ note_folds <- function(
   search = NA,
   own = NULL
 ) {
-  each_pass(length(train), function(k) {
+  traced <- traced_folds(design, train, test, drawn = length(draws) > 0L)
+  loop <- NULL
+  predictions <- each_pass(length(train), function(k) {
+    if (!traced[k]) {
+      return(NULL)
+    }
+    loop <<- innermost_loop()
     picked <- if (length(draws)) {
       emit_draw(name, resample_of(train[[k]], design$rows, replace))
     } else {
@@ -41,6 +47,35 @@ note_folds <- function(
     fit <- emit_fit(name, fitted, draws = own, search = if (!is.null(search)) TRUE)
     emit_trial(fit, take_design(design, test[[k]], picked), metric, values[k], search)
   })
+  if (all(traced)) {
+    return(predictions)
+  }
+  emit("untraced", list(loop = loop$id, total = length(traced), traced = sum(traced)))
+  sizes <- lengths(test)[!traced]
+  like <- predictions[[1L]]$strands[[1L]]$via
+  id <- emit("predict", list(rows = sum(sizes), kind = "untraced", like = like), ids = sum(sizes))
+  whole <- new_rows(id, sum(sizes), predicted = TRUE)
+  rest <- lapply(split_by_sizes(seq_len(sum(sizes)), sizes), take_rows, lineage = whole)
+  replace(predictions, !traced, rest)
+}
+
+first_traced_folds <- 100L
+later_traced_folds <- 10L
+seconds_to_trace_a_fold <- 3e-3
+
+# Which folds get events. They are all alike if they come from one rule of the library's, and no
+# row is in the data twice.
+traced_folds <- function(design, train, test, drawn) {
+  count <- length(train)
+  dear <- count > first_traced_folds + later_traced_folds &&
+    !is_affordable(count * seconds_to_trace_a_fold)
+  leaves_one_out <- function(k) {
+    length(test[[k]]) == 1L && length(train[[k]]) == design$rows - 1L && !test[[k]] %in% train[[k]]
+  }
+  alike <- dear && has_known_rows(design) && !anyDuplicated(design$outcome$strands[[1L]]$rows) &&
+    all(lengths(test)) && (drawn || all(vapply(seq_len(count), leaves_one_out, NA)))
+  spread <- round(seq(first_traced_folds, count, length.out = later_traced_folds + 1L))
+  !alike | seq_len(count) %in% c(seq_len(first_traced_folds), spread)
 }
 
 # As `note_folds()`, where `folds` gives each row's fold. `filled` lists the vectors in which the

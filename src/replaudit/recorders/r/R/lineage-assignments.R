@@ -36,6 +36,13 @@ note_assignment <- function(name, value, code, env) {
   if (is.call(code[[2L]]) && is.symbol(code[[3L]]) && is.data.frame(value)) {
     traced_value(peek_variable(as.character(code[[3L]]), env), code[[3L]], env)
   }
+  if (!is.call(code[[2L]]) || !is.data.frame(value) || !settles_narrowly(name, value, code, env)) {
+    settle_assigned(name, value, code, env)
+  }
+  if (!is.call(code[[2L]])) name_selection(value, name)
+}
+
+settle_assigned <- function(name, value, code, env) {
   # After `x$a <- v` the rest of `x` is as it was, and only a table's new column needs rows.
   if ((!is.call(code[[2L]]) || is.data.frame(value)) && length(untagged_leaves(value))) {
     recover_value(value, code[[3L]], env)
@@ -44,7 +51,42 @@ note_assignment <- function(name, value, code, env) {
     ensure_source(value, name, unused = TRUE)
     replace_originals()
   }
-  if (!is.call(code[[2L]])) name_selection(value, name)
+}
+
+narrowest_wide_table <- 32L
+columns_at_an_end <- 2L
+
+# A table of the columns `at`, and of those at both ends, which show whose rows it holds.
+narrowed <- function(table, at) {
+  ends <- seq_len(min(columns_at_an_end, length(table)))
+  columns <- .subset(table, unique(c(ends, at, length(table) + 1L - rev(ends))))
+  structure(columns, class = "data.frame", row.names = c(NA, -nrow(table)))
+}
+
+# Whether it was enough to look at the columns that an assignment changed in a wide table.
+settles_narrowly <- function(name, table, code, env) {
+  replaced <- state$replaced
+  state$replaced <- NULL
+  target <- code[[2L]]
+  while (is.call(target[[2L]])) {
+    target <- target[[2L]]
+  }
+  at <- if (call_name(target) == "$") {
+    match(as.character(target[[3L]]), names(table), 0L)
+  } else if (identical(replaced$table, table)) {
+    replaced$at
+  }
+  is_settled <- function(k) {
+    lineage <- tag_of(.subset2(table, k))
+    has_rows(lineage) && is.null(lineage$guess)
+  }
+  if (length(table) < narrowest_wide_table || !length(at) || !is_settled(1L) || any(at == 0L)) {
+    return(FALSE)
+  }
+  all(vapply(at, is_settled, NA)) || {
+    settle_assigned(name, narrowed(table, at), code, env)
+    all(vapply(at, is_settled, NA))
+  }
 }
 
 name_selection <- function(value, name) {

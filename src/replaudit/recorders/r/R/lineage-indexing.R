@@ -256,13 +256,11 @@ overwrite_where <- function(old, n, positions, new, index) {
 }
 
 replace_cells <- function(result, x, indices, value) {
-  old <- column_tags(x)
-  columns <- columns_of(result)
   n <- row_count(result)
   by_row <- length(indices) > 1L
   index <- if (by_row) indices[[1L]]
   chosen <- if (length(indices)) indices[[length(indices)]]
-  changed <- if (!is.matrix(chosen)) positions_in(length(columns), chosen, names(columns))
+  changed <- if (!is.matrix(chosen)) positions_in(length(result), chosen, names(result))
   given <- if (is.list(value)) {
     column_tags(value)
   } else if (is.matrix(value)) {
@@ -270,23 +268,30 @@ replace_cells <- function(result, x, indices, value) {
   }
   given <- rep_len(given %||% list(tag_of(value)), length(changed))
   rows <- positions_in(n, index, row.names(result))
-  for (k in seq_along(columns)) {
-    if (!is.null(tag_of(columns[[k]])) || is.null(value)) {
+  # The other columns are the vectors that they were, unless the table has grown.
+  touched <- if (is.matrix(chosen) || n != row_count(x)) seq_along(result) else changed
+  touched <- if (!is.null(value)) touched[!is.na(touched)]
+  state$replaced <- list(table = result, at = touched)
+  turns <- match(touched, changed)
+  for (j in seq_along(touched)) {
+    k <- touched[j]
+    column <- .subset2(result, k)
+    if (!is.null(tag_of(column))) {
       next
     }
-    lineage <- if (k <= length(old)) old[[k]]
+    lineage <- if (k <= length(x)) tag_of(.subset2(x, k))
     if (is.matrix(chosen)) {
       lineage <- with_steps(lineage, tag_of(value)$steps)
     }
-    if (k %in% changed) {
-      new <- given[[match(k, changed)]]
+    if (!is.na(turns[j])) {
+      new <- given[[turns[j]]]
       lineage <- if (is.null(index)) {
         recycled(new, n)
       } else {
         overwrite_where(lineage, n, rows, new, index)
       }
     }
-    set_tag(columns[[k]], lineage)
+    set_tag(column, lineage)
   }
   NULL
 }

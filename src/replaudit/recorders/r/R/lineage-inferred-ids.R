@@ -98,9 +98,8 @@ recover_table <- function(result, input, draws = NULL) {
   if (!telling || !length(untagged_leaves(to[shared]))) {
     return(invisible())
   }
-  keys <- row_keys(from[shared])
-  positions <- match(row_keys(to[shared]), keys)
-  if (anyNA(positions) || any(keys[positions] %in% keys[duplicated(keys)])) {
+  positions <- match_rows(to[shared], from[shared])
+  if (anyNA(positions) || any(has_twin(from[shared])[positions])) {
     return(invisible())
   }
   take <- taker(positions, draws)
@@ -113,11 +112,14 @@ recover_table <- function(result, input, draws = NULL) {
 match_columns <- function(result, candidates, lineages = lapply(candidates, tag_of)) {
   columns <- columns_of(result)
   known <- which(!vapply(lineages, is.null, NA))
+  names <- as.character(names(candidates)[known])
+  delayedAssign("namesakes", split(known, match(names, unique(names))))
+  kinds <- match(names(columns), unique(names))
   for (k in seq_along(columns)) {
     if (!is_column(columns[[k]]) || !is.null(tag_of(columns[[k]]))) {
       next
     }
-    named <- known[names(candidates)[known] %in% names(columns)[k]]
+    named <- if (!is.na(kinds[k])) namesakes[[kinds[k]]]
     same <- Find(function(j) same_values(candidates[[j]], columns[[k]]), named)
     if (is.null(same)) {
       same <- Filter(function(j) same_values(candidates[[j]], columns[[k]]), known)
@@ -130,7 +132,10 @@ same_values <- function(x, y) {
   if (length(x) != length(y) || !is.atomic(x) || !is.atomic(y)) {
     return(FALSE)
   }
+  agree <- function(x, y) identical(is.na(x), is.na(y)) && all(x == y, na.rm = TRUE)
+  # Most pairs differ at once, and to compare numbers with text is slow.
+  few <- seq_len(min(length(x), 8L))
   identical(x, y) ||
-    identical(is.na(as.vector(x)), is.na(as.vector(y))) &&
-      isTRUE(all(as.vector(x) == as.vector(y), na.rm = TRUE))
+    agree(as.vector(.subset(x, few)), as.vector(.subset(y, few))) &&
+      agree(as.vector(x), as.vector(y))
 }

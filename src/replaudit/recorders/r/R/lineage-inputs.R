@@ -73,13 +73,14 @@ find_row_variables <- function(code) {
   unique(unlist(lapply(unname(parts[vapply(parts, is.language, NA)]), row_variables)))
 }
 
-# The values that `code` used. Of a table that it only used as `d$x`, that is the one column.
+# The values that `code` used. Of a table that it only used as `d$x`, `d[[k]]` or `d[, k]`, that
+# is those columns.
 inputs_of <- function(code, env, depth = 2L) {
   inputs <- list()
   for (name in row_variables(code)) {
     value <- peek_variable(name, env)
     if (is.list(value)) {
-      value <- used_part(value, name, code)
+      value <- used_part(value, name, code, env)
     }
     if (is.list(value) || is_column(value)) inputs[[name]] <- value
   }
@@ -98,11 +99,31 @@ inputs_of <- function(code, env, depth = 2L) {
   inputs
 }
 
-used_part <- function(value, name, code) {
-  uses <- Filter(function(use) identical(use[[2L]], as.symbol(name)), dollar_calls(code))
-  fields <- vapply(uses, function(use) as.character(use[[3L]]), "")
-  only_parts <- length(uses) >= sum(all.names(code) == name) && all(fields %in% names(value))
-  if (only_parts) .subset(value, unique(fields)) else value
+used_part <- function(value, name, code, env) {
+  uses <- if (is.call(code)) unlist(lapply(c("$", "[[", "["), calls_named, code = code))
+  uses <- Filter(function(use) identical(use[[2L]], as.symbol(name)), uses)
+  fields <- lapply(uses, used_field, value, code, env)
+  only_parts <- sum(lengths(fields)) >= sum(all.names(code) == name) &&
+    all(unlist(fields) %in% names(value))
+  if (only_parts) .subset(value, unique(unlist(fields))) else value
+}
+
+used_field <- function(use, value, code, env) {
+  key <- if (length(use) == 3L + (call_name(use) == "[")) as.list(use)[length(use)]
+  if (call_name(use) == "$") {
+    return(as.character(key[[1L]]))
+  }
+  whole_rows <- call_name(use) == "[[" ||
+    length(key) && !inherits(value, "data.table") && !nzchar(deparse(use[[3L]], nlines = 1L))
+  # A function or a loop in the code may give the key other values.
+  if (!is.data.frame(value) || !whole_rows || any(c("function", "for") %in% all.names(code))) {
+    return(NULL)
+  }
+  name <- if (is.symbol(key[[1L]])) as.character(key)
+  key <- if (is.null(name)) key[[1L]] else if (nzchar(name)) settled_variable(name, env)
+  if (length(key) == 1L && (is.character(key) || is.numeric(key) && key > 0)) {
+    if (is.character(key)) key else names(value)[key]
+  }
 }
 
 dollar_calls <- function(code) if (is.call(code)) calls_named(code, "$")

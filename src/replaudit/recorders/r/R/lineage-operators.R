@@ -84,7 +84,26 @@ columnwise <- function(lineages, width, word) {
   })
 }
 
+# The commonest operation by far is of a vector of data and one number. NULL for any other.
+with_constant <- function(value, x, constant) {
+  lineage <- tag_of(x)
+  other <- tag_of(constant)
+  plain <- length(constant) == 1L && length(value) > 1L && is.null(dim(value)) &&
+    !is.object(value) && strand_length(lineage) == length(value) && !has_predictions(lineage) &&
+    all(names(lineage) %in% plain_fields, names(other) %in% c("steps", "age", "spot"))
+  if (plain && is.logical(value)) {
+    note_draws(lineage$draws)
+  }
+  if (plain) with_steps(lineage, other$steps)
+}
+
+plain_fields <- c("strands", "draws", "learned", "steps", "selected", "age", "spot")
+
 operate <- function(name, value, e1, e2) {
+  plain <- if (length(e2) == 1L) with_constant(value, e1, e2) else with_constant(value, e2, e1)
+  if (!is.null(plain)) {
+    return(plain)
+  }
   if (is.data.frame(value)) {
     return(operate_on_table(name, value, e1, e2))
   }

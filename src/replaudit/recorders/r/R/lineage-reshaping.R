@@ -18,7 +18,7 @@ note_lengthened <- function(result, input, positions, cells = NULL) {
   }
   measures <- from[if (is.null(cells)) setdiff(names(from), kept) else unique(cells)]
   turn <- if (is.null(cells)) {
-    stats::ave(positions, positions, FUN = seq_along)
+    replace(positions, order(positions), sequence(tabulate(positions)))
   } else {
     match(cells, names(measures))
   }
@@ -40,7 +40,7 @@ note_lengthened <- function(result, input, positions, cells = NULL) {
       origins
     )
     whole <- concatenate(pieces, lengths(turns))
-    set_tag(to[[name]], take_rows(whole, order(unlist(turns)), selected = FALSE))
+    set_tag(to[[name]], take_rows(whole, order(order(turn)), selected = FALSE))
   }
 }
 
@@ -72,7 +72,8 @@ note_widened <- function(result, input, keys, spread = NULL) {
       return(spread[[name]])
     }
     values <- .subset2(result, name)
-    holders <- Filter(function(k) all(values[!is.na(values)] %in% from[[k]]), measures)
+    holds <- function(k) all(values[!is.na(values)] %in% from[[k]])
+    holders <- if (length(measures) > 1L) Filter(holds, measures)
     if (length(holders)) holders else measures
   })
   if (length(keys)) note_groups_by_key(result, input, from[keys], origins)

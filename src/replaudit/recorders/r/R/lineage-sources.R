@@ -243,22 +243,42 @@ note_groups <- function(result, input, groups, origins, keys = list()) {
   }
 }
 
-row_keys <- function(columns) {
-  texts <- lapply(unname(columns), function(x) {
-    if (is.double(x) && !is.object(x)) sprintf("%.17g", x) else as.character(x)
-  })
-  do.call(paste, c(texts, sep = "\r"))
+# As match(), for the rows of two lists of columns.
+match_rows <- function(columns, table = columns) {
+  found <- own <- NULL
+  for (k in seq_along(table)) {
+    known <- comparable(table[[k]])
+    codes <- match(known, known)
+    sought <- if (missing(table)) codes else match(comparable(columns[[k]]), known)
+    if (k > 1L) {
+      pairs <- own * (length(known) + 1) + codes
+      sought <- match(found * (length(known) + 1) + sought, pairs)
+      codes <- match(pairs, pairs)
+    }
+    found <- sought
+    own <- codes
+  }
+  found
+}
+
+# match() would turn dates into text, which is slow.
+comparable <- function(x) if (is.object(x) && is.double(x)) as.vector(unclass(x)) else x
+
+# The rows of a list of columns that another of its rows is equal to.
+has_twin <- function(columns) {
+  codes <- match_rows(columns)
+  tabulate(codes, length(codes))[codes] > 1L
 }
 
 # As `note_groups()`, where the result has one row for each value of the input's `keys`.
 note_groups_by_key <- function(result, input, keys, origins) {
   groups <- rep(1L, row_count(input))
   if (length(keys)) {
-    found <- row_keys(columns_of(result)[names(keys)])
-    if (anyDuplicated(found)) {
+    found <- columns_of(result)[names(keys)]
+    if (any(has_twin(found))) {
       return(invisible())
     }
-    groups <- match(row_keys(keys), found)
+    groups <- match_rows(keys, found)
   } else if (row_count(result) != 1L) {
     return(invisible())
   }

@@ -131,9 +131,8 @@ recover_oversampled <- function(result, input, name) {
   if (!is.data.frame(result) || !length(shared)) {
     return()
   }
-  keys <- row_keys(from[shared])
-  keys[keys %in% keys[duplicated(keys)]] <- NA
-  positions <- match(row_keys(to[shared]), keys)
+  positions <- match_rows(to[shared], from[shared])
+  positions[which(has_twin(from[shared])[positions])] <- NA
   kept <- which(!is.na(positions))
   if (length(unique(positions[kept])) < smallest_source) {
     return()

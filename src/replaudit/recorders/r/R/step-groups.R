@@ -5,12 +5,12 @@ group_step <- function(name, lineage, keys, rows = NULL, key_lineages = lapply(k
   if (!is.null(rows)) {
     lineage <- take_rows(lineage, rows)
   }
-  groups <- if (length(keys)) row_keys(keys)
+  groups <- if (length(keys)) match_rows(keys)
   if (length(keys) && length(groups) != strand_length(lineage)) {
     return(NULL)
   }
   lineages <- c(list(lineage), Filter(is_label, key_lineages))
-  new_step(name, lineages, length(keys) > 0L, if (length(keys)) match(groups, groups))
+  new_step(name, lineages, length(keys) > 0L, groups)
 }
 
 # The reduced column is in a learned step's `data`, and not among the columns of its result.

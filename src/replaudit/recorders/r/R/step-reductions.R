@@ -50,8 +50,10 @@ new_step <- function(name, lineages, across = FALSE, groups = NULL, place = curr
     behind = list(learned = lineages[[1L]]$learned, steps = lineages[[1L]]$steps)
   )
   # An iteration would keep all its earlier steps alive.
-  fields$behind$steps <- Filter(function(step) !length(step$behind$steps), fields$behind$steps)
-  list2env(fields, parent = emptyenv())
+  if (length(fields$behind$steps)) {
+    fields$behind$steps <- Filter(function(step) !length(step$behind$steps), fields$behind$steps)
+  }
+  list2env(fields, parent = emptyenv(), hash = FALSE)
 }
 
 changed_step <- function(step, ...) {
@@ -59,12 +61,19 @@ changed_step <- function(step, ...) {
 }
 
 source_columns <- function(lineages) {
+  lone <- if (length(lineages) == 1L) lineages[[1L]]
+  if (length(lone$strands) == 1L && is.null(lone$parts)) {
+    return(lone$strands[[1L]]$columns)
+  }
   parts <- unlist(lapply(lineages, function(x) x$parts %||% list(x)), recursive = FALSE)
   unique(unlist(lapply(parts, function(part) lapply(part$strands, `[[`, "columns"))))
 }
 
 latest_steps <- function(...) {
-  steps <- unique(c(...))
+  steps <- c(...)
+  if (length(steps) > 1L) {
+    steps <- unique.default(steps)
+  }
   if (length(steps) > most_steps) utils::tail(steps, most_steps) else steps
 }
 
@@ -192,12 +201,13 @@ with_step_ids <- function(lineage, beside = NULL, chosen = NULL) {
 
 # The step of a reduction of `values`, unless it is part of a model or of a grouped query.
 reduction_step <- function(name, values, across = FALSE) {
-  step_of_lineages(name, lapply(values, function(x) side_by_side(parts_of(x))), across)
+  whole <- function(x) if (is.atomic(x) && is.null(dim(x))) tag_of(x) else side_by_side(parts_of(x))
+  step_of_lineages(name, lapply(values, whole), across)
 }
 
 # With `groups`, it stands for one reduction of each group.
 step_of_lineages <- function(name, lineages, across = FALSE, groups = NULL) {
-  lineages <- Filter(has_rows, lineages)
+  lineages <- lineages[vapply(lineages, has_rows, NA)]
   if (!length(lineages) || strand_length(lineages[[1L]]) < 2L || is_inside_model()) {
     return(NULL)
   }

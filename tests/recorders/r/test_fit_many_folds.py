@@ -1,0 +1,21 @@
+"""Of a library's very many folds, only some get events."""
+
+from replaudit.provenance.events import Fit, Untraced
+
+FOLDS = """
+d <- read.csv("plots.csv")
+print(boot::cv.glm(d, glm(crop ~ sun, data = d))$delta)
+twice <- d[c(1:199, 150), ]
+print(boot::cv.glm(twice, glm(crop ~ sun, data = twice))$delta)
+"""
+
+
+def test_folds_are_left_out_only_if_they_are_alike(run, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_ALLOWANCE", "0")
+    recording = run(FOLDS, compare=True)
+    trace = recording.provenance.trace
+    assert [(run.line, run.total, run.traced) for run in trace.all(Untraced)] == [(2, 200, 110)]
+    assert sum(fit.line == 2 for fit in trace.all(Fit)) == 111
+    assert set(recording.scores(2)) == {(1, 0, 0)}
+    assert recording.scores(4).count((1, 1, 0)) == 2
+    assert recording.gaps == []
