@@ -181,7 +181,8 @@ TIDY = {
         "d <- complete(d, g, k)",
     ],
     "in place": [
-        "d <- mutate(d, <value> = sample(<value>))",
+        # Of a single number, sample() would shuffle all that are below it.
+        "stopifnot(nrow(d) > 1); d <- mutate(d, <value> = sample(<value>))",
         "d <- mutate(d, z = lead(y, <few>))",
         "d <- mutate(d, y = rev(y), .by = <group>)",
         "d <- rename(d, y = z, z = y)",
@@ -249,7 +250,7 @@ DATA_TABLE = {
         "d <- d[rep(seq_len(.N), 2)]",
     ],
     "in place": [
-        "d[, <value> := sample(<value>)]",
+        "stopifnot(nrow(d) > 1); d[, <value> := sample(<value>)]",
         "d[, z := shift(y, <few>, type = 'lead')]",
         "d[k == <few>, y := z]",
         "d[, c('y', 'z') := .(rev(z), y)]",
