@@ -19,6 +19,18 @@ for k in ks:
 """)
 
 
+def test_a_forests_printed_error_chooses_nothing(r):
+    r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        new <- read.csv("later.csv")
+        forest <- randomForest::randomForest(factor(blight) ~ rain + slope, d, ntree = 30)
+        print(forest)
+        print(pROC::auc(d$blight, predict(forest, type = "prob")[, 2]))
+        print(mean(predict(forest, new) == new$blight))
+    """)
+
+
 def test_the_range_of_the_folds_is_no_choice(py):
     py(f"""{START.partition("X_train")[0]}
 scores = []

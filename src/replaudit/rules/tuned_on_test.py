@@ -195,8 +195,9 @@ def _follows(trials: Trials, tried: list[Scoring], final: Scoring) -> Severity |
     case = trials.study
     if searches_anew(trials.first, final):
         return None
-    # A library's search ends in a fit of its own.
-    is_own = trials.first.score.search and tried[-1].fits[0].site == final.fits[0].site
+    # A library's search ends in a fit of its own, which is no choice if it had one candidate.
+    chooses = trials.first.score.search and not trials.first.score.single
+    is_own = chooses and tried[-1].fits[0].site == final.fits[0].site
     is_passed = is_own or bool(trials.leading_to(final))
     settings = {each.fits[0].settings for each in tried}
     # One model on changing rows is a cross-validation, unless one pass is singled out.
