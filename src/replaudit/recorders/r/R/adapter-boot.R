@@ -14,7 +14,9 @@ follow_replicates <- function(frame) {
   mark$callback <- TRUE
   frame$lapply <- function(replicates, run) {
     each_pass(length(replicates), function(pass) {
-      mark$pass_draw <- guarded(emit_draw("boot", replicate_picks(frame, pass)))
+      if (!is_between_untraced_calls()) {
+        mark$pass_draw <- guarded(emit_draw("boot", replicate_picks(frame, pass)))
+      }
       run(replicates[[pass]])
     })
   }

@@ -1,4 +1,4 @@
-# purrr. Its lambdas are not the study's functions, so its own counter gives the pass.
+# purrr. It also maps functions that are not the study's, so its own counter gives the pass.
 
 purrr_hooks <- function() {
   c(
@@ -22,6 +22,7 @@ purrr_hooks <- function() {
       call_with_cleanup = hook(before = function(frame) {
         mark <- find_mark("loop")
         if (identical(mark$frame, mark_of(frame)$caller)) {
+          trace_lambda(mark$frame)
           mark$kept <- collect_results(".f")(mark$frame)
           vectors <- mget(c(".x", ".y", ".l"), mark$frame, ifnotfound = list(NULL))
           trace_elements(mark$frame, traced_leaves(vectors))
@@ -29,6 +30,18 @@ purrr_hooks <- function() {
       })
     )
   )
+}
+
+# A formula becomes a function out of the masks' reach.
+trace_lambda <- function(frame) {
+  f <- frame$.f
+  if (inherits(f, "rlang_lambda_function") && is_studys_function(f)) {
+    formulas <- written_calls(current_mark()$statement$code, "~")
+    written <- Find(function(formula) identical(formula[[2L]], body(f)), formulas)
+    if (!is.null(written)) {
+      frame$.f <- make_function(call("function", formals(f), written[[2L]]), environment(f))
+    }
+  }
 }
 
 is_called_for_study <- function(frame, caller) {

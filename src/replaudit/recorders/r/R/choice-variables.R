@@ -228,27 +228,3 @@ note_loop_head <- function(code, env, changed = NULL) {
     impose_verdict(verdict, all_assignments(code), c(at, test = test_name(code)))
   }
 }
-
-# A plain loop ran unwatched. A later line feeds an earlier one, so it is gone through twice.
-note_plain_loop_bases <- function(code, env) {
-  for (round in 1:2) {
-    for (loop in c(written_calls(code, "for"), written_calls(code, "while"))) {
-      note_loop_head(loop, env, changed = TRUE)
-    }
-    for (assignment in all_assignments(code)) {
-      note_assigned_basis(assigned_name(assignment), assignment, env, changed = TRUE)
-    }
-    for (branch in written_calls(code, "if")) {
-      note_branch(branch, Inf, env, changed = TRUE)
-      if ("break" %in% all.names(branch) && !ran_to_its_end(code, env)) {
-        at <- list(env = env, changed = TRUE)
-        note_stop(without_ratings(basis_of(branch[[2L]], at)), code, at)
-      }
-    }
-  }
-}
-
-ran_to_its_end <- function(loop, env) {
-  items <- if (call_name(loop) == "for") value_of(loop[[3L]], list(env = env))
-  length(items) && identical(items[[length(items)]], value_of(loop[[2L]], list(env = env)))
-}

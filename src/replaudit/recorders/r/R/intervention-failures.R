@@ -23,6 +23,7 @@ report_failure <- function(condition) {
   if (!is_fatal(sys.nframe())) {
     return()
   }
+  end_stretches()
   condition <- as_studys_own(condition) %||% condition
   note_failure(condition)
   is_last <- is.null(findRestart("next_statement"))

@@ -18,6 +18,7 @@ flat_lineage <- function(x) {
 flat_length <- function(x) if (is.list(x)) sum(vapply(columns_of(x), flat_length, 0)) else length(x)
 
 end_to_end <- function(pieces) {
+  pieces <- with_stand_ins(pieces)
   lineages <- lapply(pieces, flat_lineage)
   if (all(vapply(lineages, is.null, NA))) {
     return(NULL)
@@ -31,7 +32,7 @@ end_to_end <- function(pieces) {
 
 # Tags `result`, whose rows are those of `pieces` in turn.
 bind_by_row <- function(result, pieces) {
-  pieces <- Filter(length, pieces)
+  pieces <- Filter(length, with_stand_ins(pieces, by_row = TRUE))
   if (!length(traced_leaves(pieces))) {
     return(NULL)
   }

@@ -65,13 +65,7 @@ is_draw_to_record <- function(frame, caller) {
 }
 
 generator_hook <- function(name) {
-  when <- function(frame, caller) {
-    if (state$lifted) {
-      unhook_generator(name)
-    }
-    is_draw_to_record(frame, caller)
-  }
-  hook(when = when, after = function(value, frame, seen) {
+  hook(when = is_draw_to_record, after = function(value, frame, seen) {
     lineage <- draws_only(emit_draw(name))
     if (length(value) < 2L) {
       return()

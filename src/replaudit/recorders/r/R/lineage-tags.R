@@ -19,6 +19,9 @@ tag_of <- function(x) {
   if (!is.null(lineage$spot) && !identical(lineage$spot, spot_values(x))) {
     return(lost_lineage("a change in place", list(lineage)))
   }
+  if (!is.null(lineage$bundle)) {
+    return(unbundled(x, lineage$bundle))
+  }
   if (!is.null(lineage$pending)) {
     lineage <- emit_pending(lineage$pending)
     set_tag(x, lineage)

@@ -135,7 +135,7 @@ keep_exit <- function(code, leave) {
 
 hook_entry <- function(hook) {
   function() {
-    if (state$busy) {
+    if (state$busy || state$plain) {
       return(FALSE)
     }
     frame <- parent.frame()

@@ -12,8 +12,7 @@ transparent_calls <- c(
   "invisible",
   "withCallingHandlers",
   "capture.output",
-  "switch",
-  "%do%"
+  "switch"
 )
 
 # A function that is saved, or sent to a worker, must still run where there is no recorder.
@@ -23,9 +22,10 @@ listener_call <- function(what, ...) {
 }
 
 # As `listener_call()`, for a listener that is shown a value and gives it back.
-through_listener <- function(what, code) {
+through_listener <- function(what, code, ...) {
   listener <- call("$", quote(.AutoloadEnv), as.symbol(what))
-  as.call(list(call("if", call("is.function", listener), listener, quote(identity)), code))
+  passing <- if (...length()) quote(function(value, ...) value) else quote(identity)
+  as.call(list(call("if", call("is.function", listener), listener, passing), code, ...))
 }
 
 statement_key <- function(statement) {
@@ -66,10 +66,15 @@ instrument <- function(code, statement, valued, top = FALSE) {
   } else if (name %in% c("%dopar%", "%dorng%", "%dofuture%")) {
     body <- instrument(code[[3L]], statement, valued = TRUE)
     code[[3L]] <- call("{", listener_call(".iterated", statement_key(statement)), body)
+  } else if (name == "%do%" && is.call(code[[3L]])) {
+    made <- gethash(state$instrumented, code[[3L]]) %||% register_pass(code[[3L]], NULL, statement)
+    passed <- listener_call(".passed", statement_key(statement), made$key)
+    code[[3L]] <- as.call(c(as.list(passed), made$block))
   } else if (name %in% transparent_calls) {
     for (k in setdiff(inner_calls(code), 1L)) {
       code[[k]] <- instrument(code[[k]], statement, TRUE)
     }
+    if (name == "switch") code <- with_branch_points(code, written)
   } else if (!is.null(assigned_name(code))) {
     code <- instrument_assignment(code, statement, valued, top)
   }
@@ -78,12 +83,10 @@ instrument <- function(code, statement, valued, top = FALSE) {
 
 # What an `if` assigns, and where it jumps to, may rest on a choice in its test.
 with_branch_points <- function(made, code) {
-  if (!any(c("<-", "=", "<<-", "break", "next", "return") %in% all.names(code))) {
-    return(made)
-  }
-  for (k in 3:4) {
+  decides <- call_name(code) == "if" && any(c("<-", "=", "<<-", jumps) %in% all.names(code))
+  for (k in arms_of(code)) {
     taken <- if (k <= length(made)) made[[k]] else quote(invisible())
-    made[[k]] <- call("{", listener_call(".branched", call("quote", code), k), taken)
+    made[[k]] <- call("{", listener_call(".branched", call("quote", code), k, decides), taken)
   }
   made
 }
@@ -120,8 +123,12 @@ instrument_assignment <- function(code, statement, valued, top) {
     }
     after <- if (!is.null(result)) list(after, result)
   }
+  written <- code
   if (is.call(code[[3L]])) {
     code[[3L]] <- instrument(code[[3L]], statement, valued = TRUE)
+  }
+  if (!top && (is.call(code[[2L]]) || is_growth(written))) {
+    code[[3L]] <- through_listener(".stored", code[[3L]], call("quote", written))
   }
   if (cell) {
     code[[3L]] <- through_listener(".written", code[[3L]])
@@ -135,18 +142,30 @@ listeners <- function() {
       statement <- state$scripts[[key]]
       if (!is.null(statement)) begin_statement(statement, parent.frame(), sys.nframe() - 1L)
     },
-    .entered = function(key) {
-      statement <- state$scripts[[key]]
-      if (!is.null(statement)) {
-        begin_function(statement, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
-        if (state$rated) note_entry_basis(statement)
-      }
+    .entered = function(id, key) {
+      statement <- state$scripts[[id]]
+      !is.null(statement) &&
+        enter_function(statement, key, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
-    .branched = function(code, taken) {
-      if (concerns_choices(code)) {
+    .passed = run_inline_pass,
+    .branched = function(code, taken, decides) {
+      runs <- watching_runs()
+      if (length(runs)) {
+        watch_arm(code, taken, runs)
+      }
+      if (decides && concerns_choices(code)) {
         env <- parent.frame()
         guarded(note_branch(code, taken, env))
       }
+    },
+    .stored = function(value, code) {
+      force(value)
+      runs <- watching_runs()
+      if (length(runs)) {
+        env <- parent.frame()
+        guarded(watch_store(code, value, env, runs))
+      }
+      value
     },
     .exiting = function() await_return(parent.frame()),
     .finished = function(value) {
@@ -185,6 +204,8 @@ listeners <- function() {
       if (concerns_choices(code)) {
         guarded(note_assigned_basis(name, code, env))
       }
+      runs <- if (whole) watching_runs()
+      if (length(runs)) guarded(watch_store(code, value, env, runs, is_done = TRUE))
     },
     .replacing = function(paths) {
       if (state$held > 0) keep_originals(paths, parent.frame())

@@ -79,7 +79,8 @@ begin_statement <- function(statement, env, depth) {
   mark$env <- env
   mark$draws <- mark$callbacks <- mark$predicted <- mark$originals <- mark$shared <- NULL
   mark$arrived <- mark$evidence <- mark$scores <- mark$plain_write <- mark$yielded <- NULL
-  mark$task_bases <- NULL
+  mark$task_bases <- mark$runs <- NULL
+  state$tracing <- state$tracing + statement_seconds
   mark$callback <- TRUE
   if (state$pinning) {
     pin_statement(mark)
@@ -102,7 +103,10 @@ begin_function <- function(statement, env, depth, caller) {
     outer$callbacks[[statement$id]] <- mark$loop
   }
   begin_statement(statement, env, depth)
-  if (called_back) sweep_if_due()
+  if (called_back) {
+    sweep_if_due()
+  }
+  mark
 }
 
 running_functions <- function() vapply(sys.calls(), call_name, "")

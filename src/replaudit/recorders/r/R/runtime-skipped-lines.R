@@ -127,7 +127,9 @@ watch_catching <- function() {
 catch_watchers <- function(count, depth) {
   force(depth)
   watcher <- function(condition) {
-    if (inherits(condition, c("error", "warning"))) guarded(note_caught(depth))
+    if (inherits(condition, c("error", "warning")) && is_sampled_failure()) {
+      guarded(note_caught(depth))
+    }
   }
   rep(list(watcher), count)
 }

@@ -12,10 +12,12 @@ vapply <- base::vapply
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
 
+code_tables <- c("instrumented", "plain_bodies", "blocks")
+
 reset_state <- function() {
   state$busy <- FALSE
   state$observations <- state$tracing <- state$note_due <- 0
-  for (name in c("tags", "models", "statements", "instrumented", "plain_bodies", "unpatched")) {
+  for (name in c("tags", "models", "statements", "unpatched", code_tables)) {
     state[[name]] <- utils::hashtab("address")
   }
   state$held <- state$kept <- state$slack <- 0
@@ -29,6 +31,8 @@ reset_state <- function() {
   state$evidence <- new.env(parent = emptyenv())
   state$weighing <- FALSE
   reset_bases()
+  reset_stretches()
+  open_budget()
   state$seeded <- FALSE
   state$failed <- state$caught <- state$entered <- FALSE
   state$turns <- new.env(parent = emptyenv())

@@ -89,7 +89,9 @@ write_event <- function(event, id, fields) {
 # Writes an event at the study's current place, and returns its id. `ids` more are kept for rows.
 emit <- function(event, fields = list(), ids = 0L, place = current_place()) {
   fields <- c(place, list(passes = current_passes(place)), fields)
-  write_event(event, claim_ids(ids + 1L), fields)
+  id <- write_event(event, claim_ids(ids + 1L), fields)
+  note_run_event(event, id, fields)
+  id
 }
 
 emit_once <- function(event, message, kind = NULL, fields = NULL) {

@@ -1,0 +1,279 @@
+# Patterns: how the lineage of a stored value follows from the probes, in all the sightings of a
+# site. Untraced passes log those probes, and their lineages are made from the logs.
+#
+# A pattern has a `template` lineage and an `origin` for each of its strands:
+#   sources    probes and vectors of ids. All explain the sightings, and they must agree later too
+#   same       the ids never change
+#   predicted  the pass made these predictions, `like` a traced one
+#   made       the pass made these rows
+# A strand with none of these is not explained, and is lost.
+
+shifts <- c(0L, -1L, 1L, -2L, 2L, -3L, 3L)
+
+explain_site <- function(site, run) {
+  site$is_placed <- site$kind == "result"
+  site$is_same <- length(unique(lapply(site$sightings, function(seen) lapply(seen$parts, part_rows)))) == 1L
+  is_objective <- is_handed_on(site, run) && site$size == 1L
+  if (site$kind == "other" || is_objective || site$kind == "whole" && !needs_last_value(site, run)) {
+    site$is_explained <- site$is_logged <- FALSE
+    return()
+  }
+  was_logged <- site$is_logged
+  site$patterns <- site_patterns(site$sightings, site, run)
+  site$arms <- NULL
+  is_exact <- function(pattern) pattern$is_explained && !pattern$has_gaps && !pattern$is_carried
+  arms <- vapply(site$sightings, `[[`, "", "arm")
+  if (!all(vapply(site$patterns, is_exact, NA)) && length(unique(arms)) > 1L) {
+    site$arms <- lapply(split(site$sightings, arms), site_patterns, site, run)
+  }
+  patterns <- if (length(site$arms)) unlist(unname(site$arms), FALSE) else site$patterns
+  was_explained <- isTRUE(site$is_explained)
+  site$is_explained <- all(vapply(patterns, `[[`, NA, "is_explained")) && !isTRUE(site$is_ragged)
+  used <- unlist(lapply(c(patterns, site$patterns), probes_used))
+  site$copies <- first(Reduce(intersect, lapply(site$sightings, `[[`, "copied")), 1L)
+  if (length(site$copies) && !identical(site$probes[[site$copies]]$written, site$rows$written)) {
+    list2env(list(is_explained = TRUE, arms = NULL), site)
+    used <- site$copies
+  } else {
+    site$copies <- NULL
+  }
+  if (was_explained && was_logged && !site$is_explained && run$untraced > 0) {
+    run$refuted <- c(run$refuted, site)
+  }
+  site$used <- sort(unique(used))
+  site$coarse <- coarse_lineage(site)
+  site$is_explained <- site$is_explained || !is.null(site$coarse)
+  site$is_logged <- (site$has_rows || length(used) > 0L) && is.null(site$coarse) && !is_idle(site, run)
+  if (site$kind == "whole") {
+    site$is_logged <- site$is_explained && all(vapply(patterns, is_exact, NA))
+  }
+  codes <- lapply(c(site$probes[site$used], list(site$rows, site$columns)), `[[`, "code")
+  site$logged_code <- as.call(c(quote(list), codes, if (length(site$arms)) call("$", switches, quote(arm))))
+}
+
+# A variable that each pass makes anew needs no log, if only a traced pass leaves it for later use.
+needs_last_value <- function(site, run) {
+  if (!site$has_rows || !site$lasts || site$is_passing || is_steady(site, run)) {
+    return(FALSE)
+  }
+  stores <- own_assignments(site$scope)
+  k <- match(site$name, vapply(stores, assigned_name, ""))
+  read <- unlist(lapply(stores[seq_len(max(k, 0L, na.rm = TRUE))], function(store) all.vars(store[[3L]])))
+  is_needed <- site$name %in% read || !is_renewed(site, run) && is_used_later(site$name, run)
+  is_needed && length(whole_sites(site$name, run)) == 1L
+}
+
+probes_used <- function(pattern) {
+  origins <- c(pattern$origins, pattern$step_origins, list(pattern$columns))
+  unlist(lapply(origins, function(origin) lapply(origin$sources, `[[`, "probe")))
+}
+
+# Whether a source picks the very rows that its site writes to.
+is_own_row <- function(source, site) {
+  source$shift == 0L && identical(site$probes[[source$probe]]$written, site$rows$written)
+}
+
+# It leaves the rows of its cells as they were, and so needs no log.
+is_idle <- function(site, run) {
+  if (site$kind != "cells" || !site$is_explained || any(lengths(lapply(site$patterns, `[[`, "step_origins")))) {
+    return(FALSE)
+  }
+  # Each pass goes through the same cells, as a sampler does.
+  is_repeated <- site$passes > 1L && length(site$first_cells) == 1L && !site$name %in% run$watch$unsteady
+  origins <- site$patterns[1L][[1L]]$origins
+  if (is_repeated || length(site$patterns) != 1L || length(origins) != 1L || is.language(site$columns$code)) {
+    return(is_repeated)
+  }
+  x <- probed(site$container, site$home)
+  strands <- tag_of(if (is.data.frame(x)) x[[site$columns$code]] else x)$strands
+  is_there <- function(source) is_own_row(source, site) && identical(source$base, strands[[1L]]$rows)
+  length(strands) == 1L && length(origins[[1L]]$sources) && all(vapply(origins[[1L]]$sources, is_there, NA))
+}
+
+# A wide matrix that is filled cell by cell, as one of distances is, has one lineage for all its
+# columns: that of the rows whose numbers are its own.
+coarse_lineage <- function(site) {
+  x <- if (site$kind == "cells" && !site$has_predictions) probed(site$container, site$home)
+  if (!is.matrix(x) || ncol(x) <= most_parts_watched || length(site$patterns) != 1L) {
+    return(NULL)
+  }
+  pattern <- site$patterns[[1L]]
+  for (k in seq_along(pattern$origins)) {
+    own <- Find(function(source) is_own_row(source, site), pattern$origins[[k]]$sources)
+    if (length(own$base) == nrow(x)) {
+      strand <- new_strand(own$base, pattern$template$strands[[k]]$columns, inferred = TRUE)
+      return(c(list(strands = list(strand)), without_rows(pattern$template)))
+    }
+  }
+}
+
+# A pattern for each part of the site's value. A value with other parts, such as NULL or NA for a
+# pass that failed, must have no rows.
+site_patterns <- function(sightings, site, run) {
+  counts <- lengths(lapply(sightings, `[[`, "parts"))
+  full <- counts == max(counts, 0L)
+  are_alike <- !any(vapply(sightings[!full], function(seen) holds_rows(seen$parts), NA))
+  sightings <- sightings[full]
+  found <- lapply(seq_along(site$probes), function(k) {
+    values <- lapply(sightings, function(seen) seen$values[k][[1L]])
+    probed_positions(site$probes[[k]], values)
+  })
+  known <- utils::hashtab("identical")
+  lapply(seq_len(max(counts, 0L)), function(k) {
+    parts <- lapply(sightings, function(seen) seen$parts[[k]])
+    at <- list(site = site, run = run, found = found, sightings = sightings, known = known)
+    at$sizes <- vapply(parts, `[[`, 0, "n")
+    pattern <- part_pattern(lapply(parts, `[[`, "lineage"), at)
+    pattern$is_explained <- pattern$is_explained && are_alike
+    pattern
+  })
+}
+
+part_pattern <- function(lineages, at) {
+  counts <- lengths(lapply(lineages, `[[`, "strands"))
+  fullest <- lineages[[max(which(counts == max(counts)))]]
+  kept <- c("strands", "draws", "learned", "steps", "lost", "forecast", "form", "positions", "typed")
+  template <- fullest[names(fullest) %in% c(kept, "selected", "filler")]
+  template$lost <- template$lost %||% Find(length, lapply(lineages, `[[`, "lost"))
+  pattern <- list(template = template, has_gaps = any(counts == 0L) && any(counts > 0L), is_carried = FALSE)
+  by_column <- at$site$kind == "cells" && is.language(at$site$columns$code)
+  are_alike <- all(counts %in% c(0L, max(counts)))
+  pattern$origins <- lapply(seq_len(max(counts)), function(k) {
+    if (are_alike) strand_origin(lapply(lineages, function(x) x$strands[k][[1L]]), at)
+  })
+  for (k in seq_len(max(counts))) {
+    named <- lapply(lineages[counts == max(counts)], function(x) x$strands[[k]]$columns)
+    # Each column of the container keeps the names that it has.
+    named <- if (!by_column || length(unique(named)) == 1L) named
+    pattern$template$strands[[k]]["columns"] <- list(first(unique(unlist(named)), 64L))
+  }
+  pattern$columns <- column_origin(lineages, at)
+  pattern$step_origins <- step_origins(lineages, template$steps, at)
+  pattern$is_explained <- all(lengths(pattern$origins) > 0L) && is_choice_explained(pattern, at$site)
+  # Another column in each pass, of which only the first few have been seen.
+  columns <- unique(lapply(lineages[counts > 0L], function(x) source_columns(list(x))))
+  if (!by_column && is.null(pattern$columns) && length(columns) > 3L && length(columns) == sum(counts > 0L)) {
+    pattern$is_explained <- FALSE
+  }
+  if (!pattern$is_explained) carried_pattern(pattern, lineages, at) %||% pattern else pattern
+}
+
+# ifelse() picks by the data, and with no branch that a wire could stand for.
+is_choice_explained <- function(pattern, site) {
+  picks <- unlist(lapply(Filter(is.call, site$behind), calls_named, "ifelse"))
+  sides <- unlist(lapply(picks, function(pick) as.list(pick)[-(1:2)]))
+  subscripts <- unlist(lapply(Filter(is.call, sides), calls_named, "["))
+  indices <- unique(lapply(subscripts, function(subscript) deparse(subscript[[3L]])))
+  length(indices) < 2L || length(pattern$origins) >= length(indices)
+}
+
+strand_origin <- function(strands, at) {
+  rows <- lapply(strands, `[[`, "rows")
+  present <- lengths(rows) > 0L
+  predicted <- unique(unlist(lapply(strands, `[[`, "predicted")))
+  if (length(predicted) > 1L || any(lengths(rows)[present] != at$sizes[present])) {
+    return(NULL)
+  }
+  rows[!present] <- lapply(at$sizes[!present], integer)
+  ids <- unlist(rows)
+  layouts <- unique(lapply(rows[present], `!=`, 0L))
+  origin <- list(layout = if (length(layouts) == 1L && !all(layouts[[1L]])) layouts[[1L]])
+  is_new <- all(ids[ids != 0L] >= at$run$first_id)
+  if (predicted && is_new && !is.null(at$run$predicts)) {
+    like <- at$run$predicts[at$run$predicts < max(ids)][1L]
+    return(if (!is.na(like)) c(origin, like = like))
+  }
+  is_made <- function(ids, seen) is_run(ids) && (ids[1L] - 1L) %in% seen$made
+  if (is_new && all(mapply(is_made, rows[present], at$sightings[present]))) {
+    return(c(origin, made = TRUE))
+  }
+  key <- list(ids, at$sizes)
+  fits <- function(expected) !anyNA(expected[ids != 0L]) && all(expected[ids != 0L] == ids[ids != 0L])
+  sources <- gethash(at$known, key) %||% sethash(at$known, key, fitting_sources(at, at$sizes, fits))
+  if (length(sources)) {
+    return(c(origin, list(sources = sources)))
+  }
+  is_same <- sum(present) > 1L && length(unique(rows[present])) == 1L && all(at$sizes[present] > 1L)
+  if (is_same) c(origin, list(same = rows[present][[1L]]))
+}
+
+# The sources whose ids, laid out for `sizes`, pass the test `fits`.
+fitting_sources <- function(at, sizes, fits, tried = if (any(sizes > 1L)) shifts else 0L) {
+  probes <- at$site$probes
+  for (shift in tried) {
+    sources <- lapply(seq_along(probes), function(k) {
+      lapply(probes[[k]]$bases, function(base) list(probe = k, base = base, shift = shift))
+    })
+    sources <- Filter(
+      function(source) fits(source_ids(source, at$found[[source$probe]], sizes)),
+      unlist(sources, recursive = FALSE)
+    )
+    if (length(sources)) return(sources)
+  }
+  list()
+}
+
+# A running total counts as its own row's, as in cumsum(). It takes no columns from the earlier rows.
+carried_pattern <- function(pattern, lineages, at) {
+  site <- at$site
+  if (!isTRUE(site$are_all) || any(at$sizes != 1L) || site$has_predictions || !is_carrying(site)) {
+    return(NULL)
+  }
+  rows <- lapply(lineages, function(x) unlist(lapply(x$strands, `[[`, "rows")))
+  if (all(lengths(rows) < 2L)) {
+    return(NULL)
+  }
+  latest <- vapply(rows, function(ids) max(ids, 0L), 0L)
+  fits <- function(expected) isTRUE(all(expected >= latest))
+  sources <- Filter(function(source) all(unlist(rows) %in% c(0L, source$base)), fitting_sources(at, at$sizes, fits))
+  own <- Filter(function(source) is_own_row(source, site), sources)
+  source <- c(own, sources)[1L][[1L]]
+  if (is.null(source)) {
+    return(NULL)
+  }
+  ids <- source_ids(source, at$found[[source$probe]], at$sizes)
+  strands <- unlist(Map(function(x, id) Filter(function(s) s$rows == id, x$strands), lineages, ids), FALSE)
+  strand <- new_strand(NULL, unique(unlist(lapply(strands, `[[`, "columns"))), inferred = TRUE)
+  pattern$template$strands <- list(strand)
+  pattern$origins <- list(list(sources = list(source)))
+  replace(pattern, c("is_explained", "is_carried"), TRUE)
+}
+
+# Its value is made of something that is made of its own earlier value.
+is_carrying <- function(site) {
+  read <- unlist(lapply(site$behind, all.vars))
+  is_kept <- function(store) assigned_name(store) %in% intersect(read, all.vars(store[[3L]]))
+  any(vapply(own_assignments(site$scope), is_kept, NA))
+}
+
+# In a loop over columns, each value has the columns of the piece that it was made of.
+column_origin <- function(lineages, at) {
+  columns <- lapply(lineages, function(x) source_columns(list(x)) %||% x$steps[1L][[1L]]$columns)
+  is_origin <- function(k) {
+    pieces <- lapply(at$sightings, function(seen) seen$values[k][[1L]])
+    at$site$probes[[k]]$kind == "piece" && identical(lapply(pieces, piece_columns), columns)
+  }
+  k <- if (length(unique(columns)) > 1L) Find(is_origin, seq_along(at$site$probes))
+  if (!is.null(k)) list(sources = list(list(probe = k)))
+}
+
+piece_columns <- function(lineage) source_columns(list(resolved(lineage)))
+
+# The origins of the steps that each pass takes on a group of rows. Of any other step, those of the
+# traced passes stand for the rest.
+step_origins <- function(lineages, steps, at) {
+  compact(lapply(steps, function(step) {
+    is_twin <- function(other) other$name == step$name && identical(other$place, step$place)
+    twins <- lapply(lineages, function(x) Filter(is_twin, x$steps))
+    # What has grown has pooled the latest step with the earlier ones.
+    latest <- function(x) if (is.null(x$groups)) x$rows else x$rows[x$groups == x$groups[length(x$groups)]]
+    rows <- lapply(twins, function(found) if (length(found)) latest(found[[length(found)]]))
+    is_nested <- !is.null(step$groups) && at$site$kind != "growth"
+    groups <- unique(rows)
+    if (length(groups) < 2L || anyDuplicated(unlist(groups)) || is_nested || !is.null(step$into)) {
+      return(NULL)
+    }
+    sources <- fitting_sources(at, lengths(rows), function(ids) identical(ids, unlist(rows)), 0L)
+    if (length(sources)) list(step = step, sources = sources[1L])
+  }))
+}

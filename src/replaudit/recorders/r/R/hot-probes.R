@@ -1,0 +1,227 @@
+# Probes: what must be known of a pass to say which rows it took.
+#
+# A probe has `code` that is quick and changes nothing. Its `kind` says how that value gives rows:
+#   index  it is a subscript of a vector or table
+#   key    it is compared with the `keys`, a column
+#   names  it is the row names of a part of a table
+#   piece  it is the lineage of a value that was made before, such as a part of split()
+# Nothing here needs to be right. A probe counts only if it explains what traced passes stored.
+
+pure_calls <- c(
+  c("(", "[", "[[", "$", ":", "!", "c", "seq", "seq_len", "seq_along", "length", "nrow", "ncol"),
+  c("which", "which.max", "which.min", "match", "%in%", "is.na", "max", "min", "abs", "order"),
+  c("rev", "head", "tail", "floor", "ceiling", "round", "as.character", "as.integer", "as.numeric"),
+  c("paste", "paste0", "names", "setdiff", "ifelse", "+", "-", "*", "/", "%%", "%/%", "&", "|"),
+  c("==", "!=", "<", "<=", ">", ">=")
+)
+
+most_probes <- 12L
+
+is_pure <- function(code) !is.call(code) || all(called_names(code) %in% pure_calls)
+
+is_empty_argument <- function(code, k) is.symbol(code[[k]]) && !nzchar(as.character(code[[k]]))
+
+# The code in `scope` whose values may reach that of `code`, itself included.
+code_behind <- function(code, scope) {
+  stores <- own_assignments(scope)
+  targets <- vapply(stores, assigned_name, "")
+  is_whole <- vapply(stores, function(store) !is.call(store[[2L]]), NA)
+  # A variable that the pass does not make anew is read by subscripts, which are probed.
+  open <- targets %in% targets[is_whole]
+  found <- list(code)
+  repeat {
+    reached <- open & targets %in% unlist(lapply(found, all.vars))
+    if (!any(reached)) {
+      return(found)
+    }
+    found <- c(found, lapply(stores[reached], `[[`, 3L))
+    open <- open & !reached
+  }
+}
+
+# The subscripts in `code`, also those that a function of the study's makes of its arguments.
+subscripts_in <- function(code, env, depth = 2L) {
+  if (!is.call(code)) {
+    return(NULL)
+  }
+  name <- call_name(code)
+  found <- lapply(as.list(code)[inner_calls(code)], subscripts_in, env, depth)
+  f <- if (nzchar(name) && depth > 0L && !is_open_argument(name, env)) get0(name, env, "function")
+  own <- if (name %in% c("[", "[[") && length(code) > 2L) {
+    list(code)
+  } else if (name %in% c("subset", "filter") && length(code) == 3L && is.symbol(code[[2L]])) {
+    table <- settled_variable(as.character(code[[2L]]), env)
+    columns <- sapply(names(table), function(x) call("$", code[[2L]], as.symbol(x)))
+    if (is.data.frame(table)) list(call("[", code[[2L]], substituted(code[[3L]], columns), TRUE))
+  } else if (is_studys_function(f) && length(function_key(plain_body(f)))) {
+    given <- as.list(tryCatch(match.call(f, code), error = function(e) code[1L]))[-1L]
+    hidden <- c(setdiff(names(formals(f)), names(given)), assigned_names(plain_body(f)))
+    inner <- subscripts_in(plain_body(f), env, depth - 1L)
+    lapply(inner, substituted, c(each(hidden, quote(stop())), given[!names(given) %in% hidden]))
+  }
+  c(own, unlist(unname(found), recursive = FALSE))
+}
+
+substituted <- function(code, values) do.call(substitute, list(code, as.list(values)))
+
+# The value of pure code, or NULL.
+probed <- function(code, env, escape = return(NULL)) {
+  leave <- function(condition) escape
+  .Internal(.addCondHands(c("error", "warning"), list(leave, leave), baseenv(), NULL, TRUE))
+  eval(code, env)
+}
+
+# The probes for the value of `code`, each with the `bases`, the vectors of ids that it picks from.
+probes_for <- function(code, scope, env, run) {
+  behind <- code_behind(code, scope)
+  subscripts <- unique(unlist(lapply(behind, subscripts_in, env), recursive = FALSE))
+  readable <- vapply(subscripts, is_pure, NA)
+  probes <- lapply(subscripts[readable], function(subscript) {
+    base <- probed(subscript[[2L]], env)
+    is_column_pick <- length(subscript) == 4L && is_empty_argument(subscript, 3L)
+    if (is.list(base) && (call_name(subscript) == "[[" && length(subscript) == 3L || is_column_pick)) {
+      return(piece_probe(subscript))
+    }
+    has_column <- length(subscript) == 4L && !is_empty_argument(subscript, 4L)
+    picked <- column_code(subscript[[2L]], if (has_column) subscript[[4L]])
+    bases <- id_vectors(probed(picked, env))
+    if (length(bases) && !is_empty_argument(subscript, 3L)) {
+      c(index_probe(subscript[[3L]], base, env), list(bases = bases, base = picked))
+    }
+  })
+  names <- unique(unlist(lapply(behind, all.vars)))
+  made <- intersect(names, c(assigned_names(scope, whole = TRUE), run$variable))
+  tables <- Filter(function(name) is.data.frame(settled_variable(name, env)), made)
+  given <- setdiff(intersect(names, run$variable), if (run$is_in_place) assigned_names(scope))
+  given <- Filter(function(name) holds_rows(parts_in(settled_variable(name, env))), given)
+  pieces <- lapply(given, function(name) piece_probe(as.symbol(name), run))
+  probes <- c(unique(compact(probes)), pieces, unlist(lapply(tables, name_probes, run), FALSE))
+  list(probes = first(probes, most_probes), are_all = all(readable), behind = behind)
+}
+
+# The code for a column of `base`, if the subscript `column` names one outright.
+column_code <- function(base, column) {
+  if (is.character(column) || is.numeric(column)) bquote(.(base)[, .(column)]) else base
+}
+
+id_vectors <- function(x) {
+  lineage <- if (is.data.frame(x)) joint_lineage(first(columns_of(x), 200L)) else tag_of(x)
+  lapply(first(lineage$strands, 4L), `[[`, "rows")
+}
+
+# `axis` says which subscript of `base` the code is.
+index_probe <- function(code, base, env, axis = 1L) {
+  is_flat <- is.null(dim(base))
+  probe <- list(
+    kind = "index",
+    code = code,
+    written = code,
+    n = if (is_flat) length(base) else dim(base)[axis],
+    names = if (is_flat) names(base) else if (is.character(probed(code, env))) dimnames(base)[[axis]]
+  )
+  test <- if (call_name(code) == "which" && length(code) == 2L) code[[2L]] else code
+  if (call_name(test) %in% c("==", "%in%", "match") && length(test) == 3L) {
+    sides <- lapply(as.list(test)[2:3], probed, env)
+    long <- match(probe$n, lengths(sides))
+    is_key <- !is.na(long) && length(sides[[3L - long]]) == 1L && is.atomic(sides[[long]])
+    if (is_key && (long == 2L || call_name(test) != "match")) {
+      keyed <- list(kind = "key", code = test[[4L - long]], keys = sides[[long]])
+      keyed[c("key_code", "is_first")] <- list(test[[long + 1L]], call_name(test) == "match")
+      return(replace(probe, names(keyed), keyed))
+    }
+  }
+  if (is.logical(probed(code, env))) {
+    probe$code <- call("which", code)
+  }
+  probe
+}
+
+# A function may assign to its argument, so that is taken as the pass begins.
+piece_probe <- function(code, run = NULL) {
+  is_argument <- !is.null(run) && !run$is_in_place
+  taken <- if (is_argument) call("$", switches, quote(piece)) else switch_call("first_tag", code)
+  list(kind = "piece", code = taken, bases = list(NULL), is_argument = is_argument)
+}
+
+first_tag <- function(x) {
+  x <- if (is.list(x) && length(x)) .subset2(x, 1L) else x
+  lineage <- gethash(state$tags, x)
+  if (is.null(lineage$bundle)) lineage else list(stubbed = x)
+}
+
+resolved <- function(piece) if (is.null(piece$stubbed)) piece else tag_of(piece$stubbed)
+
+# A selection of rows keeps their names, however it was made and sorted.
+name_probes <- function(name, run) {
+  around <- c(settled_variables(run$env), if (!identical(run$env, globalenv())) settled_variables(globalenv()))
+  tables <- Filter(function(x) is.data.frame(x) && is.integer(.row_names_info(x, 0L)), around)
+  tables <- first(tables[order(-vapply(tables, nrow, 0L))], 3L)
+  unique(lapply(tables, function(table) {
+    code <- call("attr", as.symbol(name), "row.names")
+    list(kind = "names", code = code, names = attr(table, "row.names"), bases = id_vectors(table))
+  }))
+}
+
+probe_value <- function(probe, env) {
+  if (probe$kind != "key" || identical(probed(probe$key_code, env), probe$keys)) {
+    probed(probe$code, env)
+  }
+}
+
+# A probe is of no use for ids that its base no longer has, as passes have moved its rows.
+with_lasting_bases <- function(probe, env) {
+  if (!is.null(probe[["base"]])) {
+    now <- id_vectors(probed(probe$base, env))
+    probe$bases <- Filter(function(ids) position_of(ids, now) > 0L, probe$bases)
+  }
+  probe
+}
+
+# The positions that a probe's `values` stand for, end to end, and how many there are for each.
+probed_positions <- function(probe, values) {
+  sizes <- lengths(values)
+  flat <- unlist(values, use.names = FALSE)
+  if (probe$kind == "index" && is.numeric(flat) && isTRUE(all(flat >= 1))) {
+    return(list(at = as.integer(flat), sizes = sizes))
+  }
+  if (probe$kind == "names") {
+    return(list(at = match(flat, probe$names), sizes = sizes))
+  }
+  found <- if (probe$kind == "key") {
+    keyed_positions(probe, values, flat, sizes)
+  } else if (probe$kind == "piece") {
+    lapply(values, function(lineage) resolved(lineage)$strands[1L][[1L]]$rows)
+  } else {
+    lapply(values, function(index) if (!is.null(index)) positions_in(probe$n, index, probe$names))
+  }
+  list(at = unlist(found, use.names = FALSE), sizes = lengths(found))
+}
+
+keyed_positions <- function(probe, values, flat, sizes) {
+  found <- vector("list", length(values))
+  wanted <- unique(as.vector(flat))
+  groups <- match(as.vector(probe$keys), wanted, incomparables = NA)
+  if (probe$is_first) {
+    groups[duplicated(groups)] <- NA
+  }
+  groups <- structure(groups, levels = as.character(seq_along(wanted)), class = "factor")
+  is_one <- sizes == 1L
+  keys <- as.vector(flat)[cumsum(sizes)[is_one]]
+  found[is_one] <- unname(split.default(seq_along(groups), groups))[match(keys, wanted)]
+  found
+}
+
+# The ids that a `source` gives for some values of its probe, laid out for values of `sizes`. A
+# `shift` moves them within each value, as a lag does. Where they do not fit, they are NA.
+source_ids <- function(source, found, sizes) {
+  ids <- if (is.null(source$base)) found$at else source$base[found$at]
+  own <- rep(found$sizes, sizes)
+  within <- sequence(sizes)
+  within[own == 1L & source$shift == 0L] <- 1L
+  within <- within + source$shift
+  is_outside <- within < 1L | within > own
+  ids <- as.integer(ids)[rep(cumsum(found$sizes) - found$sizes, sizes) + pmax(within, 1L)]
+  ids[is_outside] <- 0L
+  ids[own != 1L & own != rep(sizes, sizes)] <- NA
+  ids
+}

@@ -1,0 +1,134 @@
+# One run of hot code, and which of its passes are traced.
+#
+# The first passes are. Once the rest would cost too much, some more are watched. If a plan can then
+# be made, untraced stretches follow, with a watched check after each.
+
+watched_passes <- 8L
+scoring_passes <- 100L
+# Fewer passes must do once they have cost this many seconds.
+dear_watch <- 0.1
+dear_scoring <- 0.5
+# A run whose values could not be summed up stays traced if that costs no more seconds than this.
+patience <- 1
+checks <- 3L
+
+scoring_events <- c("fit", "predict", "measure")
+
+# `code` is that of one pass. `env` holds the variables that last from pass to pass.
+new_run <- function(code, env, loop, total = NA) {
+  fields <- list(code = code, env = env, loop = loop, total = total, reading = account_reading())
+  counts <- list(passes = 0, timed = 0, untraced = 0, cost = 0, retry = 0, scored = 0, events = 0)
+  list2env(c(fields, counts, due = 2, first_id = state$next_id), parent = emptyenv())
+}
+
+# Before the next pass, if that is `due`. Gives the last pass of the untraced stretch that may begin.
+pace <- function(run) {
+  count <- max(run$passes - run$timed, 1)
+  spent <- book_since(run$reading)
+  run$cost <- run$cost + spent[["cost"]]
+  left <- if (isTRUE(run$total >= run$passes)) run$total - run$passes else 2 * run$passes
+  ahead <- spent / count * left
+  run$timed <- run$passes
+  run$due <- run$passes + 1
+  last <- NULL
+  is_worth <- left > 2 && is_worth_letting_go(ahead[["cost"]], ahead[["own"]])
+  if (!is.null(run$watch)) {
+    watch_boundary(run)
+    if ((is_worth || left > 2 && run$untraced > 0) && is_watched_enough(run)) {
+      last <- plan_stretch(run, is_patient = max(ahead[["cost"]], run$cost) < patience)
+    }
+  } else if (is_worth && run$passes >= run$retry && is.null(run$refused)) {
+    begin_watch(run)
+  } else {
+    run$due <- run$passes + min(run$passes, 16)
+  }
+  run$reading <- account_reading()
+  last
+}
+
+is_watched_enough <- function(run) {
+  watch <- run$watch
+  traced <- run$passes - run$untraced
+  is_dear <- run$cost - watch$cost > dear_watch && watch$passes >= 2L
+  # A blind rerun pins the first visits of each statement, and must find them traced in both runs.
+  if (state$pinning) {
+    return(traced > scoring_passes && watch$passes >= watched_passes)
+  }
+  has_scored <- run$scored %in% c(0, scoring_passes:max(traced, scoring_passes)) ||
+    run$cost > dear_scoring && run$scored >= 3L && run$events >= scoring_passes / 2
+  run$untraced > 0 || has_scored && (watch$passes >= watched_passes || is_dear)
+}
+
+plan_stretch <- function(run, is_patient) {
+  # Whatever goes wrong here, to stay traced is right.
+  run$refused <- run$refused %||% "the plan failed"
+  plan <- if (run$refused == "the plan failed") new_plan(run)
+  if (is.null(plan) || !is.null(plan$objection) || is_patient && plan$loses && !run$untraced) {
+    run$refused <- if (is.null(plan)) run$refused
+    run$retry <- 2 * run$passes
+    return(end_watch(run))
+  }
+  run$refused <- NULL
+  run$plan <- plan
+  next_check(run) - 1
+}
+
+next_check <- function(run) {
+  if (!isTRUE(run$total > run$passes)) {
+    return(16 * run$passes)
+  }
+  due <- c(floor(run$total * seq_len(checks) / (checks + 1L)), run$total)
+  # A check is a whole traced pass, which may be dear.
+  is_dear <- run$cost / (run$passes - run$untraced) > dear_watch
+  min(due[due > run$passes + 2 & !is_dear], run$total)
+}
+
+# Called for each event, with its id. The runs around it learn what their passes do.
+note_run_event <- function(event, id, fields) {
+  scores <- any(event == scoring_events)
+  is_made <- event == "source" && is_made(fields$kind)
+  refuses <- !is_made && any(event == c("source", "write")) || !is.null(fields[["path"]])
+  for (mark in if (scores || is_made || refuses) find_marks("run")) {
+    run <- mark$run
+    if (refuses) {
+      run$refused <- "it reads or writes files"
+    } else if (is_made) {
+      run$made <- c(first(run$made, 64L), id)
+      run$made <- run$made[c(length(run$made), seq_len(length(run$made) - 1L))]
+    } else {
+      note_scoring(run, event, id, fields)
+    }
+  }
+}
+
+note_scoring <- function(run, event, id, fields) {
+  kind <- paste(event, fields$file, fields$line)
+  if (!any(run$kinds == kind)) {
+    run$kinds <- c(run$kinds, kind)
+    if (run$untraced > 0 || !is.null(run$stretch)) run$refused <- "its passes differ"
+  }
+  run$events <- run$events + 1
+  if (!identical(run$scored_pass, run$passes)) {
+    run$scored_pass <- run$passes
+    run$scored <- run$scored + 1
+  }
+  if (event == "predict") {
+    run$predicts <- c(id, first(run$predicts, 255L))
+  } else if (event == "measure") {
+    run$measures <- TRUE
+    run$scores_rows <- isTRUE(run$scores_rows) || isTRUE(fields$rows == 1L)
+  }
+}
+
+# A callback's run may end more than once, as it is not known whether the library will call again.
+end_run <- function(run) {
+  if (run$untraced > 0) {
+    lose_refuted(run)
+  }
+  if (run$untraced > 0 && run$scored > 0 && !is.null(run$loop$id)) {
+    counts <- list(total = as.integer(run$passes), traced = as.integer(run$passes - run$untraced))
+    place <- statement_place(run$statement)
+    write_event("untraced", claim_ids(1L), c(place, list(loop = run$loop$id), counts))
+  }
+  end_watch(run)
+}

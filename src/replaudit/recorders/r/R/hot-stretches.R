@@ -1,0 +1,168 @@
+# The switch between traced code and code that runs as it was written.
+
+# Plain code holds this environment, and calls the functions in it.
+#   held     tracing has been taken up again in the middle of plain code
+#   stop     a loop over a range pauses at this item
+#   arm      the branch that was taken last
+switches <- new.env(parent = emptyenv())
+
+reset_stretches <- function() {
+  state$plain <- FALSE
+  state$released <- state$numbered <- list()
+  state$functions <- new.env(parent = emptyenv())
+  state$code_numbers <- utils::hashtab("address")
+  list2env(list(held = TRUE, traced = run_traced, wired = run_wired, first_tag = first_tag), switches)
+}
+
+# Plain code names the study's code by number, since the compiler merges equal constants.
+number_of <- function(code) {
+  gethash(state$code_numbers, code) %||% {
+    state$numbered[[length(state$numbered) + 1L]] <- code
+    sethash(state$code_numbers, code, length(state$numbered))
+  }
+}
+
+begin_stretch <- function(run) {
+  if (state$writing) {
+    end_plain_write()
+  }
+  run$stretch <- list(from = run$passes, before = remember_variables(run), swapped = list())
+  open_logs(run)
+  if (!length(state$released)) {
+    lift_masks()
+    standing <- list(.entered = enter_while_released, .statement = resume_tracing)
+    list2env(c(standing, .passed = run_inline_pass), .AutoloadEnv)
+  }
+  state$released <- c(state$released, run)
+  run$stretch$swapped <- lapply(run$plan$callees, swap_in)
+  switches$held <- FALSE
+  TRUE
+}
+
+# Ends all stretches. The pass that is running, if it was `tripped`, goes on traced.
+end_stretches <- function(tripped = FALSE) {
+  runs <- state$released
+  if (!length(runs)) {
+    return(invisible())
+  }
+  state$released <- list()
+  state$plain <- FALSE
+  switches$held <- TRUE
+  switches$stop <- -Inf
+  restore_masks()
+  for (run in rev(runs)) {
+    lapply(run$stretch$swapped, swap_back)
+    guarded(end_stretch(run, tripped))
+    run$stretch <- NULL
+  }
+}
+
+end_stretch <- function(run, tripped) {
+  run$passes <- run$count()
+  count <- max(run$passes - run$stretch$from - tripped, 0)
+  if (run$is_own_loop) {
+    run$loop$pass <- as.integer(run$passes)
+  }
+  run$untraced <- run$untraced + count
+  run$timed <- run$passes - tripped
+  for (mark in if (isTRUE(run$measures)) find_marks("statement")) {
+    mark$scores <- (mark$scores %||% 0L) + count
+  }
+  # The numbers that an apply call has gathered are no longer all known.
+  for (call in run$outer$yielded) {
+    sethash(state$yields, call, list(basis = yield_of(call), numbers = NA))
+  }
+  settle_variables(run, tripped)
+  run$reading <- account_reading()
+}
+
+# A library's function has displaced the exit handler that would have ended the stretch.
+resume_tracing <- function(key) {
+  if (!state$plain) {
+    end_stretches()
+    begin_statement(state$scripts[[key]], parent.frame(), sys.nframe() - 1L)
+  }
+}
+
+# The binding may be an argument's promise, which an import keeps as it is.
+swap_in <- function(callee) {
+  if (identical(get0(callee$name, callee$home, inherits = FALSE), callee$f)) {
+    callee$kept <- share_bindings(callee$name, callee$home)
+    rebind(callee$name, callee$plain, callee$home)
+    callee
+  }
+}
+
+swap_back <- function(callee) {
+  name <- callee$name
+  if (!is.null(callee) && identical(get0(name, callee$home, inherits = FALSE), callee$plain)) {
+    while_unlocked(name, callee$home, share_bindings(name, callee$kept, callee$home))
+  }
+}
+
+# The function that is running in `frame` gives the value of `code`, and not that of its own body.
+divert <- function(code, frame) {
+  .Internal(delayedAssign(".diverted", code, frame, .AutoloadEnv))
+  TRUE
+}
+
+# Plain code has come to a branch that no watched pass took. `arm` is its place in the `if`.
+run_wired <- function(number, arm, valued, ...) {
+  env <- parent.frame()
+  code <- state$numbered[[number]]
+  if (length(state$released)) {
+    tripped <- state$released
+    end_stretches(tripped = TRUE)
+    state$tripped <- list(runs = tripped, frames = list())
+    for (run in tripped) {
+      run$plan_before <- run$plan
+      run$plan <- NULL
+      run$due <- run$passes
+    }
+  }
+  guarded(adopt_frame(env, paste(number, arm)))
+  made <- instrument(code, gethash(state$statements, code), valued)
+  taken <- call("{", statement_call(code), made[[arm]])
+  .Internal(delayedAssign("rest", taken, env, environment()))
+  rest
+}
+
+# A statement that follows such a branch. If a `value` is given, it is that of an assignment's right
+# side. The dots hold a `break`, for which the compiler then keeps its loop within reach.
+run_traced <- function(number, valued, ..., value) {
+  env <- parent.frame()
+  code <- written <- state$numbered[[number]]
+  guarded(adopt_frame(env, as.character(number)))
+  if (!missing(value)) {
+    code[[3L]] <- call("quote", guarded(tripped_value(value, written), value))
+  } else if (call_name(code) == "for" && isTRUE(switches$within)) {
+    switches$within <- FALSE
+    code[[3L]] <- call("quote", remaining_items(code, env))
+  }
+  made <- instrument(code, gethash(state$statements, written), valued)
+  taken <- call("{", statement_call(written), made)
+  .Internal(delayedAssign("rest", taken, env, environment()))
+  rest
+}
+
+statement_call <- function(code) {
+  listener_call(".statement", statement_key(gethash(state$statements, code)))
+}
+
+# Of an inner loop whose sequence can be worked out again, from its present pass on.
+remaining_items <- function(loop, env) {
+  items <- eval(loop[[3L]], env)
+  items[match(env[[as.character(loop[[2L]])]], items):length(items)]
+}
+
+# Failures are set against the fits of the traced passes, so as small a share of them is recorded.
+is_sampled_failure <- function() {
+  if (!state$plain) {
+    return(TRUE)
+  }
+  run <- state$released[[1L]]
+  share <- (run$stretch$from - run$untraced) / max(run$total, run$count(), na.rm = TRUE)
+  before <- run$failures %||% 0
+  run$failures <- before + share
+  floor(run$failures) > floor(before)
+}
