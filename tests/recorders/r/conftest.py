@@ -24,13 +24,13 @@ def write_plots(folder):
 def run(rscript, tmp_path_factory):
     """Records `main.R` in a new folder. With `compare`, checks it against a plain run too."""
 
-    def run(main, others=None, compare=False):
+    def run(main, others=None, compare=False, allowance=None):
         folder = tmp_path_factory.mktemp("study")
         write_plots(folder)
         for name, code in {"main.R": main, **(others or {})}.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(dedent(code).lstrip("\n"))
-        recording = record(folder, "main.R", rscript)
+        recording = record(folder, "main.R", rscript, allowance=allowance)
         if compare:
             plain = subprocess.run(
                 [rscript, "main.R"], cwd=folder, capture_output=True, text=True, check=False
