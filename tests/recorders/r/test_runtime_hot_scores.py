@@ -2,7 +2,7 @@
 
 import pytest
 
-from replaudit.provenance.events import Choose, Draw, Fit, Predict, Untraced
+from replaudit.provenance.events import Choose, Fit, Predict, Untraced
 
 STUDY = {
     "left_out": """p <- numeric(200)
@@ -26,6 +26,9 @@ STUDY = {
         mean((predict(models[[120]], d[161:200, ]) - d$crop[161:200])^2)""",
     "row_scores": """p <- predict(lm(crop ~ sun, d[115:120, ]), d); total <- 0
         for (i in 1:140) total <- total + (p[i] - d$crop[i])^2""",
+    "drift": """for (b in 1:140) {
+          m <- lm(crop ~ sun, d[b + 0:4, ]); e <- mean((predict(m, d[120:122, ]) - d$crop[120:122])^2)
+        }""",
     "boot": """statistic <- function(t, i) coef(lm(crop ~ sun, t[i, ]))
         boot::boot(d, statistic, R = 140)$t[138:140, ]""",
     "chosen": """errors <- sapply(1:140, function(k) {
@@ -84,9 +87,15 @@ def test_rows_of_earlier_predictions_are_all_scored(recording):
     assert sum(in_fit for _, in_fit, _ in scores(recording, "row_scores")) == 6
 
 
-def test_replicates_that_are_let_go_draw_nothing(recording):
+def test_the_replicates_of_boot_are_let_go(recording):
     [run] = events(recording, Untraced, "boot")
-    assert (run.total, run.traced) == (140, len(events(recording, Draw, "boot")))
+    replicates = [fit for fit in events(recording, Fit, "boot") if run.loop in dict(fit.passes)]
+    assert (run.total, run.traced) == (140, len(replicates))
+    assert run.traced < 105
+
+
+def test_a_window_that_nears_the_test_rows_stays_traced(recording):
+    assert max(in_fit for _, in_fit, _ in scores(recording, "drift")) == 3
 
 
 def test_a_choice_among_untraced_scores_names_no_winner(recording):

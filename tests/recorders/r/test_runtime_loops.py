@@ -15,23 +15,25 @@ SAMPLER = """
 """
 
 
-def test_a_scalar_sampler_has_one_draw_for_each_generator(run):
-    recording = run(f"{SAMPLER}    set.seed(1); walk(weight, 400); runif(2)", compare=True)
+def test_a_scalar_sampler_has_a_few_draws_for_each_generator(run):
+    main = f"{SAMPLER}    set.seed(1); walk(weight, 400); runif(2)"
+    recording = run(main, compare=True, allowance=0)
     draws = recording.provenance.trace.all(Draw)
-    assert [(draw.function, draw.line, draw.seeded) for draw in draws] == [
+    assert {(draw.function, draw.line, draw.seeded) for draw in draws} == {
         ("rnorm", 5, True),
         ("runif", 6, True),
         ("runif", 10, True),
-    ]
+    }
+    assert len(draws) < 30
     assert recording.gaps == []
 
 
-def test_a_late_draw_in_a_plain_loop_is_recorded_as_unseeded(run):
-    trace = run("for (k in 1:500) if (k == 499) x <- rexp(1)").provenance.trace
+def test_a_late_draw_in_an_untraced_pass_is_recorded_as_unseeded(run):
+    trace = run("for (k in 1:500) if (k == 499) x <- rexp(1)", allowance=0).provenance.trace
     assert [(draw.function, draw.seeded) for draw in trace.all(Draw)] == [("rexp", False)]
 
 
-def test_what_a_plain_loop_draws_is_a_generated_source(run):
+def test_what_a_loop_draws_is_a_generated_source(run):
     trace = run(
         """
         x <- c(); fixed <- c()
@@ -43,7 +45,7 @@ def test_what_a_plain_loop_draws_is_a_generated_source(run):
     assert [source.kind for source in trace.all(Source)] == ["generated", "made"]
 
 
-def test_a_function_is_traced_again_after_a_plain_loop_that_failed(run):
+def test_a_function_is_traced_again_after_an_untraced_pass_that_failed(run):
     recording = run(
         """
         miss <- function(a, b) (a - b)^2
@@ -53,6 +55,7 @@ def test_a_function_is_traced_again_after_a_plain_loop_that_failed(run):
         mean(miss(predict(m, d[101:200, ]), d$crop[101:200]))
         """,
         compare=True,
+        allowance=0,
     )
     assert (recording.scores(), recording.gaps) == ([(100, 50, 0)], [])
 

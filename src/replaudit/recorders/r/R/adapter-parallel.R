@@ -46,14 +46,6 @@ future_hooks <- function() {
   list(getGlobalsAndPackages = function(code) as.call(list(unmasked, code)))
 }
 
-unmasked <- function(work) {
-  if (!state$lifted) {
-    lift_masks()
-    on.exit(restore_masks())
-  }
-  work
-}
-
 # An Rscript that is named by its path passes the shims on PATH by, so it is given the launcher.
 launch_command <- function(frame, caller) {
   command <- frame$command

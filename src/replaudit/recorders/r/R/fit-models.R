@@ -113,6 +113,7 @@ emit_fit <- function(name, design, settings = NULL, draws = NULL, search = NULL,
       order = as_array(design$arima_order)
     )
   )
+  note_run_rows(design$outcome, predicts = FALSE)
   sample_fit(id, paste(name, search, final), design, place)
   if (is.null(search)) {
     note_model_evidence(name, design, place)

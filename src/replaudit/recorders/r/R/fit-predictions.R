@@ -30,6 +30,7 @@ emit_prediction <- function(fit, n, features, kind, ignored = NULL, given = NULL
       ...
     )
   )
+  note_run_rows(features, predicts = TRUE)
   for (mark in find_marks("statement")) {
     mark$predicted <- TRUE
   }

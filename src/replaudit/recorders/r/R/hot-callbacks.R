@@ -71,6 +71,10 @@ is_released <- function(run, depth) {
 }
 
 release_callback <- function(run, depth) {
+  if (identical(run$last, run$passes)) {
+    list2env(list(last = 0, due = run$passes + 1), run)
+    return(FALSE)
+  }
   is_open <- !is.null(run$plan) && run$passes < run$last && is_live(run$host)
   if (!is_open) {
     find_host(run, depth)
@@ -120,7 +124,7 @@ count_of_calls <- function(frame, name) {
 }
 
 watch_result <- function(run, value, frame) {
-  if (is.null(run$watch)) {
+  if (is.null(run$watch) || is.null(run$host)) {
     return()
   }
   if (is.null(run$watch$sites$result)) {
@@ -159,24 +163,15 @@ run_inline_pass <- function(id, key) {
   value
 }
 
-# It combines the results that it has so far, so those must have their tags.
-foreach_hooks <- function() {
-  list(callCombine = prologue(function(frame, caller) {
-    if (!state$plain && any(vapply(state$released, function(run) is_kept(run$watch$sites$result), NA))) {
-      frame$eval <- function(expr, envir) {
-        end_stretches()
-        eval(expr, envir)
-      }
-    }
-  }))
-}
-
 is_kept <- function(site) {
   !is.null(site) && (site$is_logged || site$size > 1L && any(lengths(lapply(site$patterns, `[[`, "template"))))
 }
 
 # The listener for a function's entry, during a stretch.
 enter_while_released <- function(id, key) {
+  if (state$busy) {
+    return(FALSE)
+  }
   for (run in state$released) {
     if (state$plain) {
       body <- run$plan$bodies[[key]]

@@ -24,7 +24,11 @@ new_log <- function(keeps, counts) {
   function(value, entry, escape = return(value)) {
     k <- count <<- if (counts) count + 1L else 1L
     sizes[k] <<- if (is.null(attributes(value))) length(value) else NROW(value)
-    if (keeps) values[k] <<- list(value)
+    if (keeps) {
+      # A lone number has an address only once it is in a list.
+      values[k] <<- list(value)
+      value <- values[[k]]
+    }
     # A probe may fail in a pass that does not use it.
     leave <- function(condition) escape
     .Internal(.addCondHands(c("error", "warning"), list(leave, leave), baseenv(), NULL, TRUE))
@@ -82,14 +86,18 @@ logged_lineages <- function(log, taken, sizes) {
 }
 
 built_lineages <- function(patterns, log, taken, sizes) {
-  at <- list2env(list(log = log, taken = taken, sizes = sizes, ids = utils::hashtab("identical")))
+  at <- list2env(list(log = log, taken = taken, sizes = sizes), parent = emptyenv())
   lapply(patterns, function(pattern) {
     lineage <- pattern$template
     for (k in seq_along(lineage$strands)) {
       origin <- if (pattern$is_explained) pattern$origins[[k]]
       # The columns of a table share their ids, but each holds predictions of its own.
-      known <- if (is.null(origin$like)) gethash(at$ids, origin)
-      lineage$strands[[k]]$rows <- known %||% sethash(at$ids, origin, origin_ids(origin, at))
+      known <- if (is.null(origin$like)) position_of(origin, at$origins) else 0L
+      if (!known) {
+        at$origins <- c(list(origin), at$origins)
+        at$ids <- c(list(origin_ids(origin, at)), at$ids)
+      }
+      lineage$strands[[k]]$rows <- at$ids[[max(known, 1L)]]
       if (!is.null(origin$like) || !is.null(origin$made)) {
         lineage$strands[[k]]$via <- max(lineage$strands[[k]]$rows, 0L) - sum(sizes)
       }
@@ -125,9 +133,12 @@ origin_ids <- function(origin, at) {
     replace(origin$same[sequence(sizes)], rep(sizes != length(origin$same), sizes), NA)
   } else {
     votes <- lapply(origin$sources, function(x) source_ids(x, logged_positions(at, x$probe), sizes))
-    Reduce(function(a, b) replace(replace(a, is.na(a), b[is.na(a)]), which(a != b), -1L), votes)
+    agreed <- function(a, b) replace(replace(a, is.na(a), b[is.na(a)]), which(a != b), -1L)
+    if (length(votes) > 1L) Reduce(agreed, votes) else votes[[1L]]
   }
-  ids[is.na(ids)] <- -1L
+  if (anyNA(ids)) {
+    ids[is.na(ids)] <- -1L
+  }
   if (!is.null(origin$layout)) {
     ids[which(rep(sizes == length(origin$layout), sizes) & !origin$layout[sequence(sizes)])] <- 0L
   }

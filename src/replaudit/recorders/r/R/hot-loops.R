@@ -199,5 +199,8 @@ leave_loop <- function(run) {
     end_stretches()
   }
   book_since(run$reading)
+  if (length(run$draws)) {
+    guarded(tag_drawn_variables(run$code, run$env, run$draws))
+  }
   if (!is.null(run$watch) || run$untraced > 0) guarded(end_run(run))
 }

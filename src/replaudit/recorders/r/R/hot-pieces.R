@@ -12,6 +12,7 @@ tag_pieces <- function(pieces, taken, log) {
   stub <- list(bundle = bundle, lost = log$lost, age = state$observations)
   stub$forecast <- any(vapply(templates, has_predictions, NA))
   stub$pending <- TRUE
+  stub$number <- state$bundles <- (state$bundles %||% 0L) + 1L
   leaves <- leaves_of(bundle$pieces)
   tags <- state$tags
   for (leaf in leaves) {
@@ -44,6 +45,10 @@ tag_alike <- function(pieces, site) {
 tag_piece <- function(x, log, k) {
   leaves <- function(x, depth) {
     if (is_column(x)) list(x) else unlist(lapply(inner_values(x, depth), leaves, depth - 1L), FALSE)
+  }
+  if (is_column(x) && length(log$patterns) == 1L) {
+    utils::remhash(state$tags, x)
+    return(set_tag(x, logged_lineages(log, k, row_count(x))[[1L]]))
   }
   leaves <- leaves(x, 2L)
   sizes <- vapply(leaves, row_count, 0)
@@ -86,15 +91,20 @@ with_stand_ins <- function(pieces, by_row = FALSE) {
   is_plain <- is_plain & lengths(pieces) > 0L
   firsts <- if (by_row) replace(pieces, is_plain, lapply(pieces[is_plain], .subset2, 1L)) else pieces
   tags <- lapply(firsts, gethash, h = state$tags)
-  stubs <- lapply(tags, `[[`, "bundle")
+  numbers <- lapply(tags, `[[`, "number")
   is_bare <- is_plain & !by_row & !lengths(tags) | !lengths(pieces)
-  kinds <- ifelse(is_plain & lengths(stubs) > 0L, 1L, ifelse(is_bare, 2L, 0L))
+  is_stubbed <- is_plain & lengths(numbers) > 0L
+  kinds <- replace(-is_bare, is_stubbed, unlist(numbers[is_stubbed]))
   filled <- which(lengths(pieces) > 0L)
   runs <- rle(kinds[filled])
   ends <- cumsum(runs$lengths)
   joined <- lapply(seq_along(ends), function(k) {
     at <- filled[ends[k] - runs$lengths[k] + seq_len(runs$lengths[k])]
-    stand_in <- switch(runs$values[k], joined_bundle(pieces[at], stubs[[at[1L]]], by_row), raw(sum(lengths(pieces[at]))))
+    stand_in <- if (runs$values[k] > 0L) {
+      joined_bundle(pieces[at], tags[[at[1L]]]$bundle, by_row)
+    } else if (runs$values[k] < 0L) {
+      raw(sum(lengths(pieces[at])))
+    }
     if (is.null(stand_in)) pieces[at] else list(stand_in)
   })
   unlist(joined, recursive = FALSE)

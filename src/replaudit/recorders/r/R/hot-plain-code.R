@@ -242,7 +242,21 @@ named_callees <- function(run) {
     names <- if (is.call(unit$written)) setdiff(called_names(unit$written), c("", passed))
     lapply(setdiff(names, names(unit$formals)), named_callee, unit$home, run)
   })
-  unique(compact(unlist(unname(found), recursive = FALSE)))
+  names <- unlist(lapply(units, function(unit) all.names(unit$written)))
+  # Between a library's calls its own work is traced, and needs base R's hooks.
+  c(unique(compact(unlist(unname(found), recursive = FALSE))), if (!is.null(run$keyword)) base_callees(names))
+}
+
+# A hook that is off still costs a call, and may make R copy a column that it would change in place.
+base_callees <- function(names) {
+  hooked <- recall("base hooks", names(base_hooks()))
+  wanted <- hooked[sub("(<-)?[.](default|data.frame|int)$", "", hooked) %in% names]
+  callee <- function(name, home) {
+    f <- home[[name]]
+    plain <- if (is.function(f) && is_hooked(f)) gethash(state$unpatched, f)
+    if (!is.null(plain)) list(name = name, home = home, f = f, plain = plain)
+  }
+  compact(c(lapply(wanted, callee, baseenv()), lapply(wanted, callee, .__S3MethodsTable__.)))
 }
 
 named_callee <- function(name, env, run) {

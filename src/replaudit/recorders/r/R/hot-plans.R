@@ -31,6 +31,9 @@ new_plan <- function(run) {
   if (any(calls %in% unreadable_calls) || isTRUE(watch$decides)) {
     plan$objection <- "code that must be seen"
   }
+  if (is_drifting(watch)) {
+    plan$objection <- "fitted rows that draw nearer to the predicted ones"
+  }
   if (isTRUE(run$scores_rows) && is.null(run$predicts)) {
     plan$objection <- "a score that is added up row by row"
   }

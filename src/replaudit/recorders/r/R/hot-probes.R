@@ -93,7 +93,10 @@ probes_for <- function(code, scope, env, run) {
   made <- intersect(names, c(assigned_names(scope, whole = TRUE), run$variable))
   tables <- Filter(function(name) is.data.frame(settled_variable(name, env)), made)
   given <- setdiff(intersect(names, run$variable), if (run$is_in_place) assigned_names(scope))
-  given <- Filter(function(name) holds_rows(parts_in(settled_variable(name, env))), given)
+  is_piece <- function(name) {
+    has_rows(resolved(if (run$is_in_place) first_tag(env[[name]]) else switches$piece))
+  }
+  given <- Filter(is_piece, given)
   pieces <- lapply(given, function(name) piece_probe(as.symbol(name), run))
   probes <- c(unique(compact(probes)), pieces, unlist(lapply(tables, name_probes, run), FALSE))
   list(probes = first(probes, most_probes), are_all = all(readable), behind = behind)
@@ -105,7 +108,7 @@ column_code <- function(base, column) {
 }
 
 id_vectors <- function(x) {
-  lineage <- if (is.data.frame(x)) joint_lineage(first(columns_of(x), 200L)) else tag_of(x)
+  lineage <- if (is.data.frame(x)) joint_lineage(first_columns(x)) else tag_of(x)
   lapply(first(lineage$strands, 4L), `[[`, "rows")
 }
 
@@ -180,7 +183,7 @@ with_lasting_bases <- function(probe, env) {
 # The positions that a probe's `values` stand for, end to end, and how many there are for each.
 probed_positions <- function(probe, values) {
   sizes <- lengths(values)
-  flat <- unlist(values, use.names = FALSE)
+  flat <- if (probe$kind != "piece") unlist(values, use.names = FALSE)
   if (probe$kind == "index" && is.numeric(flat) && isTRUE(all(flat >= 1))) {
     return(list(at = as.integer(flat), sizes = sizes))
   }
@@ -194,7 +197,7 @@ probed_positions <- function(probe, values) {
   } else {
     lapply(values, function(index) if (!is.null(index)) positions_in(probe$n, index, probe$names))
   }
-  list(at = unlist(found, use.names = FALSE), sizes = lengths(found))
+  list(at = if (length(found) == 1L) found[[1L]] else unlist(found, use.names = FALSE), sizes = lengths(found))
 }
 
 keyed_positions <- function(probe, values, flat, sizes) {
@@ -215,6 +218,9 @@ keyed_positions <- function(probe, values, flat, sizes) {
 # `shift` moves them within each value, as a lag does. Where they do not fit, they are NA.
 source_ids <- function(source, found, sizes) {
   ids <- if (is.null(source$base)) found$at else source$base[found$at]
+  if (source$shift == 0L && all(found$sizes == sizes)) {
+    return(as.integer(ids))
+  }
   own <- rep(found$sizes, sizes)
   within <- sequence(sizes)
   within[own == 1L & source$shift == 0L] <- 1L

@@ -88,9 +88,11 @@ note_run_event <- function(event, id, fields) {
   scores <- any(event == scoring_events)
   is_made <- event == "source" && is_made(fields$kind)
   refuses <- !is_made && any(event == c("source", "write")) || !is.null(fields[["path"]])
-  for (mark in if (scores || is_made || refuses) find_marks("run")) {
+  for (mark in if (scores || is_made || refuses || event == "draw") find_marks("run")) {
     run <- mark$run
-    if (refuses) {
+    if (event == "draw") {
+      run$draws <- latest_draws(run$draws, id)
+    } else if (refuses) {
       run$refused <- "it reads or writes files"
     } else if (is_made) {
       run$made <- c(first(run$made, 64L), id)
@@ -119,6 +121,24 @@ note_scoring <- function(run, event, id, fields) {
     run$scores_rows <- isTRUE(run$scores_rows) || isTRUE(fields$rows == 1L)
   }
 }
+
+# Notes the rows that a pass has fitted, and how far from them it first `predicts`.
+note_run_rows <- function(lineage, predicts) {
+  rows <- if (has_rows(lineage) && !length(lineage$draws)) lineage$strands[[1L]]$rows
+  for (run in if (length(rows)) watching_runs()) {
+    watch <- run$watch
+    if (!predicts) {
+      watch$fitted <- range(rows)
+    } else if (!is.null(watch$fitted) && !identical(watch$measured_pass, run$passes)) {
+      watch$measured_pass <- run$passes
+      distance <- max(min(rows) - watch$fitted[2L], watch$fitted[1L] - max(rows), 0L)
+      watch$distances <- utils::tail(c(watch$distances, distance), 4L)
+    }
+  }
+}
+
+# A window that moves towards the test rows may overlap them between two checks.
+is_drifting <- function(watch) length(watch$distances) > 2L && all(diff(watch$distances) < 0L)
 
 # A callback's run may end more than once, as it is not known whether the library will call again.
 end_run <- function(run) {

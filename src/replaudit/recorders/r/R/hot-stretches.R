@@ -78,7 +78,7 @@ end_stretch <- function(run, tripped) {
 
 # A library's function has displaced the exit handler that would have ended the stretch.
 resume_tracing <- function(key) {
-  if (!state$plain) {
+  if (!state$plain && !state$busy) {
     end_stretches()
     begin_statement(state$scripts[[key]], parent.frame(), sys.nframe() - 1L)
   }
@@ -87,7 +87,7 @@ resume_tracing <- function(key) {
 # The binding may be an argument's promise, which an import keeps as it is.
 swap_in <- function(callee) {
   if (identical(get0(callee$name, callee$home, inherits = FALSE), callee$f)) {
-    callee$kept <- share_bindings(callee$name, callee$home)
+    callee$kept <- if (is_study(callee$home)) share_bindings(callee$name, callee$home)
     rebind(callee$name, callee$plain, callee$home)
     callee
   }
@@ -95,64 +95,19 @@ swap_in <- function(callee) {
 
 swap_back <- function(callee) {
   name <- callee$name
-  if (!is.null(callee) && identical(get0(name, callee$home, inherits = FALSE), callee$plain)) {
-    while_unlocked(name, callee$home, share_bindings(name, callee$kept, callee$home))
+  if (is.null(callee) || !identical(get0(name, callee$home, inherits = FALSE), callee$plain)) {
+    return()
   }
+  if (is.null(callee$kept)) {
+    return(rebind(name, callee$f, callee$home))
+  }
+  while_unlocked(name, callee$home, share_bindings(name, callee$kept, callee$home))
 }
 
 # The function that is running in `frame` gives the value of `code`, and not that of its own body.
 divert <- function(code, frame) {
   .Internal(delayedAssign(".diverted", code, frame, .AutoloadEnv))
   TRUE
-}
-
-# Plain code has come to a branch that no watched pass took. `arm` is its place in the `if`.
-run_wired <- function(number, arm, valued, ...) {
-  env <- parent.frame()
-  code <- state$numbered[[number]]
-  if (length(state$released)) {
-    tripped <- state$released
-    end_stretches(tripped = TRUE)
-    state$tripped <- list(runs = tripped, frames = list())
-    for (run in tripped) {
-      run$plan_before <- run$plan
-      run$plan <- NULL
-      run$due <- run$passes
-    }
-  }
-  guarded(adopt_frame(env, paste(number, arm)))
-  made <- instrument(code, gethash(state$statements, code), valued)
-  taken <- call("{", statement_call(code), made[[arm]])
-  .Internal(delayedAssign("rest", taken, env, environment()))
-  rest
-}
-
-# A statement that follows such a branch. If a `value` is given, it is that of an assignment's right
-# side. The dots hold a `break`, for which the compiler then keeps its loop within reach.
-run_traced <- function(number, valued, ..., value) {
-  env <- parent.frame()
-  code <- written <- state$numbered[[number]]
-  guarded(adopt_frame(env, as.character(number)))
-  if (!missing(value)) {
-    code[[3L]] <- call("quote", guarded(tripped_value(value, written), value))
-  } else if (call_name(code) == "for" && isTRUE(switches$within)) {
-    switches$within <- FALSE
-    code[[3L]] <- call("quote", remaining_items(code, env))
-  }
-  made <- instrument(code, gethash(state$statements, written), valued)
-  taken <- call("{", statement_call(written), made)
-  .Internal(delayedAssign("rest", taken, env, environment()))
-  rest
-}
-
-statement_call <- function(code) {
-  listener_call(".statement", statement_key(gethash(state$statements, code)))
-}
-
-# Of an inner loop whose sequence can be worked out again, from its present pass on.
-remaining_items <- function(loop, env) {
-  items <- eval(loop[[3L]], env)
-  items[match(env[[as.character(loop[[2L]])]], items):length(items)]
 }
 
 # Failures are set against the fits of the traced passes, so as small a share of them is recorded.

@@ -122,3 +122,24 @@ splitter_hook <- function(name, data, replace = FALSE) {
 }
 
 random_state <- function() get0(".Random.seed", globalenv(), inherits = FALSE)
+
+# A lone draw has no tag, so the variables that a loop makes of such draws are told from its code.
+tag_drawn_variables <- function(code, env, draws) {
+  for (name in recall(list("drawn", code), drawn_variables(code))) {
+    tag_untagged(settled_variable(name, env), draws_only(draws))
+  }
+}
+
+drawn_variables <- function(code) {
+  assignments <- Filter(function(assignment) is.symbol(assignment[[2L]]), own_assignments(code))
+  inputs <- lapply(assignments, function(assignment) names_reached(assignment[[3L]]))
+  drawn <- NULL
+  repeat {
+    uses <- vapply(inputs, function(names) any(names %in% c(generators, drawn)), NA)
+    made <- unique(vapply(assignments[uses], assigned_name, ""))
+    if (length(made) == length(drawn)) {
+      return(made)
+    }
+    drawn <- made
+  }
+}

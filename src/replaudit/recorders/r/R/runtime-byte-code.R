@@ -11,19 +11,14 @@ with_body <- function(f, code) {
   if (is.null(running) && length(all.names(code)) <= most_names_to_compile) {
     return(`body<-`(f, value = code))
   }
-  .Internal(bcClose(formals(f), uncompiled(code, running %||% code), environment(f)))
-}
-
-# Byte code that shows as `code` and evaluates `running`, which R then leaves as it is.
-uncompiled <- function(code, running = code) {
   # The template's first constant is what body() shows. Its second is the call that it makes.
   template <- recall("template", {
     .Internal(disassemble(compiler::compile(quote({
       on.exit()
     }), options = list(optimize = 3L))))
   })
-  constants <- replace(template[[3L]], 1:2, list(code, call("{", running)))
-  .Internal(mkCode(template[[2L]], constants))
+  constants <- replace(template[[3L]], 1:2, list(code, call("{", running %||% code)))
+  .Internal(bcClose(formals(f), .Internal(mkCode(template[[2L]], constants)), environment(f)))
 }
 
 ending_in_byte_code <- function(code, f) {

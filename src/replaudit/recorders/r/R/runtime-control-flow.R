@@ -20,9 +20,7 @@ make_function <- function(code, env) {
   if (is.null(made)) {
     return(eval(code, env))
   }
-  f <- .Internal(bcClose(code[[2L]], made$body, env))
-  attr(f, "srcref") <- made$shown
-  f
+  eval(as.call(list(code[[1L]], code[[2L]], made$body, made$shown)), env)
 }
 
 instrument_function <- function(code, statement, env) {
@@ -30,10 +28,8 @@ instrument_function <- function(code, statement, env) {
   text <- deparse(eval(code, env))
   extent <- c(1L, 1L, length(text), nchar(text[length(text)], "bytes"))
   made <- register_pass(written, code[[2L]], statement)
-  body <- divertible(statement, made$key, made$block)
-  sethash(state$plain_bodies, body, written)
-  # R would compile it while the masks are away, and so leave them out for good.
-  made$body <- uncompiled(body)
+  made$body <- divertible(statement, made$key, made$block)
+  sethash(state$plain_bodies, made$body, written)
   made$shown <- srcref(srcfilecopy("", text), extent)
   sethash(state$instrumented, written, made)
 }
@@ -49,7 +45,10 @@ register_pass <- function(written, formals, statement) {
 # The entry of a function may divert it to its plain form.
 divertible <- function(statement, key, block) {
   entry <- listener_call(".entered", statement_key(statement), key)
-  call("{", call("if", call("&&", entry[[2L]], entry[[3L]]), quote(.AutoloadEnv$.diverted), block))
+  entered <- call("&&", entry[[2L]], entry[[3L]])
+  # R might compile it while the masks are away, and so leave them out for good. It never compiles a
+  # function that may call browser().
+  call("{", quote(if (FALSE) browser()), call("if", entered, quote(.AutoloadEnv$.diverted), block))
 }
 
 # The body of a study's function, as it was written.

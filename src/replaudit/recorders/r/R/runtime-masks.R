@@ -11,14 +11,23 @@ set_mask <- function(name, mask) {
 
 is_mask <- function(f) any(vapply(state$masks, identical, NA, f))
 
+# They come back once each who has lifted them has restored them.
 lift_masks <- function() {
-  state$lifted <- TRUE
-  rm(list = c(names(state$masks), names(state$listeners)), envir = .AutoloadEnv)
+  if (!state$lifts) {
+    rm(list = c(names(state$masks), names(state$listeners)), envir = .AutoloadEnv)
+  }
+  state$lifts <- state$lifts + 1L
 }
 
 restore_masks <- function() {
-  list2env(c(state$masks, state$listeners), .AutoloadEnv)
-  state$lifted <- FALSE
+  state$lifts <- state$lifts - 1L
+  if (!state$lifts) list2env(c(state$masks, state$listeners), .AutoloadEnv)
+}
+
+unmasked <- function(work) {
+  lift_masks()
+  on.exit(restore_masks())
+  work
 }
 
 # Masking costs time, so only the names that a script mentions are masked.

@@ -43,7 +43,7 @@ reset_state <- function() {
   state$began <- run_began()
   state$aliases <- list()
   state$twins <- utils::hashtab("identical")
-  state$lifted <- FALSE
+  state$lifts <- 0L
   state$writing <- FALSE
   state$warned <- FALSE
   state$in_place <- FALSE

@@ -5,7 +5,7 @@ fewest_untraced_groups <- 4L
 seconds_to_trace_a_group <- 5e-4
 
 has_many_groups <- function(count) {
-  count >= fewest_untraced_groups && !is_affordable(count * seconds_to_trace_a_group)
+  count >= fewest_untraced_groups && allowance_is_spent(count * seconds_to_trace_a_group)
 }
 
 computing_packages <- c(
