@@ -27,13 +27,14 @@ STUDY = {
     "row_scores": """p <- predict(lm(crop ~ sun, d[115:120, ]), d); total <- 0
         for (i in 1:140) total <- total + (p[i] - d$crop[i])^2""",
     "drift": """for (b in 1:140) {
-          m <- lm(crop ~ sun, d[b + 0:4, ]); e <- mean((predict(m, d[120:122, ]) - d$crop[120:122])^2)
+          m <- lm(crop ~ sun, d[b + 0:4, ])
+          e <- mean((predict(m, d[120:122, ]) - d$crop[120:122])^2)
         }""",
     "boot": """statistic <- function(t, i) coef(lm(crop ~ sun, t[i, ]))
         boot::boot(d, statistic, R = 140)$t[138:140, ]""",
     "chosen": """errors <- sapply(1:140, function(k) {
-          mean((predict(lm(crop ~ sun, d[1:(k + 5), ]), d[151:200, ]) - d$crop[151:200])^2) })
-        best <- lm(crop ~ sun, d[1:(which.min(errors) + 5), ])""",
+          mean((predict(lm(crop ~ sun, d[k:150, ]), d[151:200, ]) - d$crop[151:200])^2) })
+        best <- lm(crop ~ sun, d[which.min(errors):150, ])""",
 }
 
 

@@ -4,6 +4,8 @@ base_allowance <- 0.3
 allowed_share <- 0.1
 # Sibling statements and masks on single numbers are too quick to time, and cost about this much.
 statement_seconds <- 1e-5
+# A tag keeps its vector alive, which costs about this much for each element.
+holding_seconds <- 1e-8
 # To let go of a run takes about this long, most of it for the compiler.
 letting_go_seconds <- 0.05
 
@@ -13,14 +15,18 @@ open_budget <- function() {
   state$hot <- 0
 }
 
-account_reading <- function() list(time = .Internal(Sys.time()), tracing = state$tracing, hot = state$hot)
+account_reading <- function() {
+  list(time = .Internal(Sys.time()), tracing = state$tracing, held = state$held, hot = state$hot)
+}
 
 # Books the tracing since a reading, of which inner runs have booked some. Gives its seconds, and
 # those that the study took itself.
 book_since <- function(reading) {
   cost <- state$tracing - reading$tracing
+  own <- max(.Internal(Sys.time()) - reading$time - cost, 0)
+  cost <- cost + holding_seconds * max(state$held - reading$held, 0)
   state$hot <- max(state$hot, reading$hot + cost)
-  c(cost = cost, own = max(.Internal(Sys.time()) - reading$time - cost, 0))
+  c(cost = cost, own = own)
 }
 
 # Whether the allowance is spent, or would be after more tracing at some `cost`, beside `own` time.

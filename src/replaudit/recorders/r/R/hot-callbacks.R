@@ -16,16 +16,20 @@ enter_function <- function(statement, key, frame, depth, caller) {
     return(call_plainly(run, frame))
   }
   begin_pass(run, key, begin_function(statement, frame, depth, caller))
-  if (!is.null(run$watch)) {
-    piece <- if (length(run$variable) && isTRUE(run$collects)) first_tag(frame[[run$variable]])
+  if (!is.null(run$watch) || !is.null(run) && !isFALSE(run$collects)) {
+    piece <- if (!is.null(run$watch) && length(run$variable) && isTRUE(run$collects)) {
+      first_tag(frame[[run$variable]])
+    }
     leave <- function() {
       switches$piece <- piece
       value <- returnValue(state)
-      if (!identical(value, state)) guarded(watch_result(run, value, frame))
+      if (!identical(value, state)) note_result(run, value, frame)
     }
     do.call(on.exit, list(as.call(list(leave)), TRUE), envir = frame)
   }
-  if (state$rated) note_entry_basis(statement)
+  if (state$rated) {
+    note_entry_basis(statement)
+  }
   FALSE
 }
 
@@ -55,7 +59,6 @@ callback_run <- function(key, statement, depth, env, is_in_place = FALSE) {
     list2env(list(key = key, outer = outer, is_in_place = is_in_place), run)
     run$statement <- find_mark("statement")$statement %||% statement
     run$variable <- setdiff(names(made$formals)[1L], c("...", NA))
-    run$count <- function() run$passes
     # Its own exit handler would displace the recorder's.
     if (any(c("on.exit", "UseMethod", "NextMethod") %in% all.names(made$written))) run$due <- Inf
   }
@@ -81,7 +84,49 @@ release_callback <- function(run, depth) {
     run$last <- pace(run) %||% 0
     run$due <- if (run$last > 0) run$passes else run$due
   }
-  run$passes < run$last && !is.null(run$host) && begin_stretch(run)
+  if (run$passes >= run$last || is.null(run$host)) {
+    return(FALSE)
+  }
+  f <- sys.function(depth)
+  is_direct <- plan_call(run, f)
+  direct <- if (is_direct) {
+    .Internal(bcClose(formals(f), as_byte_code(run$plan$call), environment(f)))
+  }
+  begin_stretch(
+    run,
+    if (is_direct) list(name = "FUN", home = run$host$frame, f = f, plain = direct)
+  )
+  TRUE
+}
+
+# Makes the code of an untraced call. lapply() and apply() count their calls and do nothing between
+# them, so they can be handed that code as their function. This says whether they are.
+plan_call <- function(run, f) {
+  site <- run$watch$sites$result
+  host <- run$host$frame
+  is_direct <- identical(parent.env(host), .BaseNamespaceEnv) &&
+    is_list_apply(host) &&
+    identical(host$FUN, f)
+  before <- if (is_direct) run$passes + 1 - host$i
+  run$count <- function() if (is_direct) host$i + before else run$passes
+  takes_piece <- any(vapply(site$probes[site$used], function(x) isTRUE(x$is_argument), NA))
+  taking <- if (takes_piece) {
+    call("$<-", switches, quote(piece), switch_call("first_tag", as.symbol(run$variable)))
+  }
+  logging <- if (is_kept(site)) switch_call(site$log_name, quote(returnValue()), site$logged_code)
+  leaving <- if (!is_direct) {
+    call("$<-", state, quote(plain), FALSE)
+  } else if (is_kept(site) || run$scored > 0 || length(run$watch$variables)) {
+    call(
+      "if",
+      call(">=", call("$", host, quote(i)), run$last - before),
+      as.call(list(end_stretches))
+    )
+  }
+  exit <- if (!is.null(leaving)) call("on.exit", as.call(c(quote(`{`), logging, leaving)))
+  body <- run$plan$bodies[[run$key]]
+  run$plan$call <- if (is.null(exit)) body else as.call(c(quote(`{`), exit, taking, list(body)))
+  is_direct
 }
 
 # The host is the library's innermost frame that lasts from one call to the next.
@@ -93,7 +138,9 @@ find_host <- function(run, depth) {
   inner <- seq.int(run$outer$depth + 1L, length.out = max(depth - run$outer$depth - 1L, 0L))
   frames <- lapply(inner, sys.frame)
   is_lasting <- function(k) {
-    identical(frames[[k]], run$frames[k][[1L]]) && typeof(sys.function(inner[k])) == "closure" && !is_study(frames[[k]])
+    identical(frames[[k]], run$frames[k][[1L]]) &&
+      typeof(sys.function(inner[k])) == "closure" &&
+      !is_study(frames[[k]])
   }
   k <- Find(is_lasting, seq_along(inner), right = TRUE)
   run$frames <- if (is.null(k)) frames
@@ -107,7 +154,11 @@ find_host <- function(run, depth) {
   run$host <- list(frame = frame, depth = inner[k])
   called <- vapply(inner[seq_len(k)], function(depth) call_name(sys.call(depth)), "")
   run$collects <- is_list_apply(frame) || called[k] %in% collecting_calls || run$is_in_place
-  run$total <- count_of_calls(frame, called[k]) + if (is_list_apply(frame)) run$passes + 1 - frame$i else 0
+  if (run$is_own_loop) {
+    run$loop$hands_on <- !run$collects
+  }
+  run$total <- count_of_calls(frame, called[k]) +
+    if (is_list_apply(frame)) run$passes + 1 - frame$i else 0
   leave <- function() {
     end_stretches()
     guarded(end_run(run))
@@ -118,9 +169,21 @@ find_host <- function(run, depth) {
 is_list_apply <- function(frame) all(c("X", "FUN", "i") %in% names(frame))
 
 count_of_calls <- function(frame, name) {
-  counts <- list(apply = quote(d2), mapply = quote(max(lengths(dots))), call_with_cleanup = quote(..4))
+  counts <- list(
+    apply = quote(d2),
+    mapply = quote(max(lengths(dots))),
+    call_with_cleanup = quote(..4)
+  )
   count <- probed(counts[[name]] %||% if (is_list_apply(frame)) quote(length(X)), frame)
   if (is.numeric(count) && length(count) == 1L) count else NA
+}
+
+# The sweep cannot see what the library has collected so far.
+note_result <- function(run, value, frame) {
+  if (!isFALSE(run$collects) && (is.list(value) || !is.null(gethash(state$tags, value)))) {
+    run$traced_results[length(run$traced_results) + 1L] <- list(value)
+  }
+  if (!is.null(run$watch)) guarded(watch_result(run, value, frame))
 }
 
 watch_result <- function(run, value, frame) {
@@ -159,12 +222,15 @@ run_inline_pass <- function(id, key) {
   }
   .Internal(delayedAssign("value", code, env, environment()))
   force(value)
-  if (!state$plain) guarded(watch_result(run, value, env))
+  if (!state$plain && !is.null(run)) {
+    note_result(run, value, env)
+  }
   value
 }
 
 is_kept <- function(site) {
-  !is.null(site) && (site$is_logged || site$size > 1L && any(lengths(lapply(site$patterns, `[[`, "template"))))
+  !is.null(site) &&
+    (site$is_logged || site$size > 1L && any(lengths(lapply(site$patterns, `[[`, "template"))))
 }
 
 # The listener for a function's entry, during a stretch.
@@ -181,6 +247,7 @@ enter_while_released <- function(id, key) {
     }
   }
   if (state$plain) {
+    guarded(note_unwatched(key))
     return(FALSE)
   }
   end_stretches()
@@ -189,28 +256,20 @@ enter_while_released <- function(id, key) {
     enter_function(statement, key, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
 }
 
-call_plainly <- function(run, frame) {
-  run$passes <- run$passes + 1
-  plan <- run$plan
-  if (is.null(plan$call)) {
-    plan_call(plan, run)
+# No branch led to it, as when it is picked from a list or handles an error.
+note_unwatched <- function(key) {
+  written <- state$functions[[key]]$written
+  if (
+    recall(list("calls out", key), calls_out(written) && has_modelling_names(all.names(written)))
+  ) {
+    emit_gap("A function that may fit or score first ran in an untraced pass of this loop.")
   }
-  if (plan$takes_piece) {
-    switches$piece <- first_tag(frame[[run$variable]])
-  }
-  state$plain <- TRUE
-  .Internal(delayedAssign(".diverted", plan$call, frame, .AutoloadEnv))
-  TRUE
 }
 
-plan_call <- function(plan, run) {
-  site <- run$watch$sites$result
-  plan$takes_piece <- any(vapply(site$probes[site$used], function(x) isTRUE(x$is_argument), NA))
-  leave <- call("$<-", state, quote(plain), FALSE)
-  if (is_kept(site)) {
-    leave <- call("{", leave, switch_call(site$log_name, quote(returnValue()), site$logged_code))
-  }
-  plan$call <- call("{", call("on.exit", leave), plan$bodies[[run$key]])
+call_plainly <- function(run, frame) {
+  run$passes <- run$passes + 1
+  state$plain <- TRUE
+  divert(run$plan$call, frame)
 }
 
 settle_results <- function(site, log, run) {

@@ -22,10 +22,18 @@ settle_cells <- function(sites, logs, before, run) {
       sizes <- ifelse(duplicated(log$sizes), 0L, log$sizes - starts)
       list(at = sequence(sizes, starts + 1L), sizes = sizes)
     } else {
-      probed_positions(replace(site$rows, "names", list(if (is.character(log$rows[[1L]])) dimension_names(x))), log$rows)
+      probed_positions(
+        replace(site$rows, "names", list(if (is.character(log$rows[[1L]])) dimension_names(x))),
+        log$rows
+      )
     }
     if (length(site$copies)) {
-      copy_logged(probed(column_code(site$container, site$columns$written), site$home), rows, log, site$copies)
+      copy_logged(
+        probed(column_code(site$container, site$columns$written), site$home),
+        rows,
+        log,
+        site$copies
+      )
     } else {
       store_logged(x, rows, logged_columns(site, log, x), log, written)
     }

@@ -32,7 +32,9 @@ new_log <- function(keeps, counts) {
     # A probe may fail in a pass that does not use it.
     leave <- function(condition) escape
     .Internal(.addCondHands(c("error", "warning"), list(leave, leave), baseenv(), NULL, TRUE))
-    if (!counts) entries <<- list()
+    if (!counts) {
+      entries <<- list()
+    }
     entries[[k]] <<- entry
     value
   }
@@ -42,7 +44,11 @@ new_log <- function(keeps, counts) {
 close_log <- function(site, run) {
   logged <- environment(site$log)
   site$log <- NULL
-  switches[[site$log_name]] <- function(value, entry) value
+  switches[[site$log_name]] <- if (site$kind == "result") {
+    tripped_result(run)
+  } else {
+    function(value, entry) value
+  }
   count <- length(logged$sizes)
   width <- length(site$logged_code) - 1L
   entries <- logged$entries[seq_len(count)]
@@ -78,7 +84,9 @@ logged_lineages <- function(log, taken, sizes) {
     whole <- concatenate(lapply(parts, change_strands, columns = NULL), totals)
     whole <- take_rows(whole, back, selected = FALSE)
     for (j in which(!predicted_strands(whole))) {
-      named <- lapply(parts, function(x) x$strands[!predicted_strands(x)][j - sum(predicted_strands(whole))][[1L]]$columns)
+      named <- lapply(parts, function(x) {
+        x$strands[!predicted_strands(x)][j - sum(predicted_strands(whole))][[1L]]$columns
+      })
       whole$strands[[j]]["columns"] <- list(unique(unlist(named)))
     }
     whole
@@ -107,7 +115,10 @@ built_lineages <- function(patterns, log, taken, sizes) {
       lineage$forecast <- has_predictions(lineage)
     }
     if (!is.null(pattern$columns)) {
-      lineage <- with_piece_columns(lineage, log$values[[pattern$columns$sources[[1L]]$probe]][taken])
+      lineage <- with_piece_columns(
+        lineage,
+        log$values[[pattern$columns$sources[[1L]]$probe]][taken]
+      )
     }
     for (origin in pattern$step_origins) {
       is_own <- vapply(lineage$steps, identical, NA, origin$step)

@@ -34,6 +34,7 @@ begin_loop <- function(code, keyword, statement, depth, env) {
   loop <- new_loop()
   loop$keyword <- TRUE
   loop$code <- code
+  loop$env <- env
   last <- length(code)
   run <- new_run(code[[last]], env, loop)
   run$is_outermost <- is.null(innermost_loop())
@@ -54,10 +55,16 @@ begin_loop <- function(code, keyword, statement, depth, env) {
   }
   head <- function(value) {
     force(value)
-    if (state$rated && may_have_basis(statement)) guarded(note_loop_head(code, env))
+    if (state$rated && may_have_basis(statement)) {
+      guarded(note_loop_head(code, env))
+    }
     value
   }
-  run$head <- if (last > 2L) as.call(list(head, (run$watched$code %||% code)[[last - 1L]])) else TRUE
+  run$head <- if (last > 2L) {
+    as.call(list(head, (run$watched$code %||% code)[[last - 1L]]))
+  } else {
+    TRUE
+  }
   run
 }
 
@@ -104,7 +111,12 @@ traced_stretch <- function(run) {
     return(as.call(list(.Primitive("while"), call("if", pause, FALSE, run$head), body)))
   }
   items <- call("quote", items_between(run, run$passes + 1, run$total))
-  as.call(list(.Primitive("for"), as.symbol(run$variable), items, call("if", pause, quote(break), body)))
+  as.call(list(
+    .Primitive("for"),
+    as.symbol(run$variable),
+    items,
+    call("if", pause, quote(break), body)
+  ))
 }
 
 # The code of the next stretch, or NULL if the loop is over.
@@ -179,8 +191,13 @@ plain_loop <- function(run, body, at) {
     "counted"
   }
   own <- function(name) as.call(list(call("[[", switches, paste(name, number_of(run$code)))))
-  pauses <- switch(plan$kind,
-    range = call("&&", call(">=", as.symbol(run$variable), call("$", switches, quote(stop))), own("pause")),
+  pauses <- switch(
+    plan$kind,
+    range = call(
+      "&&",
+      call(">=", as.symbol(run$variable), call("$", switches, quote(stop))),
+      own("pause")
+    ),
     open = call("&&", is_held(), own("pause")),
     counted = own("pauses")
   )
@@ -191,7 +208,10 @@ plain_loop <- function(run, body, at) {
     call("while", call("if", pauses, FALSE, if (run$keyword == "while") head else TRUE), body)
   }
   # Only in an argument does a compiled return() leave the study's function.
-  call("{", byte_compiled(if ("return" %in% names) bquote(base::identity(.(code))) else code, run$env))
+  call(
+    "{",
+    byte_compiled(if ("return" %in% names) bquote(base::identity(.(code))) else code, run$env)
+  )
 }
 
 leave_loop <- function(run) {

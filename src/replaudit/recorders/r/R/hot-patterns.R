@@ -12,9 +12,14 @@ shifts <- c(0L, -1L, 1L, -2L, 2L, -3L, 3L)
 
 explain_site <- function(site, run) {
   site$is_placed <- site$kind == "result"
-  site$is_same <- length(unique(lapply(site$sightings, function(seen) lapply(seen$parts, part_rows)))) == 1L
+  site$is_same <- length(unique(lapply(site$sightings, function(seen) {
+    lapply(seen$parts, part_rows)
+  }))) ==
+    1L
   is_objective <- is_handed_on(site, run) && site$size == 1L
-  if (site$kind == "other" || is_objective || site$kind == "whole" && !needs_last_value(site, run)) {
+  if (
+    site$kind == "other" || is_objective || site$kind == "whole" && !needs_last_value(site, run)
+  ) {
     site$is_explained <- site$is_logged <- FALSE
     return()
   }
@@ -43,12 +48,18 @@ explain_site <- function(site, run) {
   site$used <- sort(unique(used))
   site$coarse <- coarse_lineage(site)
   site$is_explained <- site$is_explained || !is.null(site$coarse)
-  site$is_logged <- (site$has_rows || length(used) > 0L) && is.null(site$coarse) && !is_idle(site, run)
+  site$is_logged <- (site$has_rows || length(used) > 0L) &&
+    is.null(site$coarse) &&
+    !is_idle(site, run)
   if (site$kind == "whole") {
     site$is_logged <- site$is_explained && all(vapply(patterns, is_exact, NA))
   }
   codes <- lapply(c(site$probes[site$used], list(site$rows, site$columns)), `[[`, "code")
-  site$logged_code <- as.call(c(quote(list), codes, if (length(site$arms)) call("$", switches, quote(arm))))
+  site$logged_code <- as.call(c(
+    quote(list),
+    codes,
+    if (length(site$arms)) call("$", switches, quote(arm))
+  ))
 }
 
 # A variable that each pass makes anew needs no log, if only a traced pass leaves it for later use.
@@ -58,7 +69,9 @@ needs_last_value <- function(site, run) {
   }
   stores <- own_assignments(site$scope)
   k <- match(site$name, vapply(stores, assigned_name, ""))
-  read <- unlist(lapply(stores[seq_len(max(k, 0L, na.rm = TRUE))], function(store) all.vars(store[[3L]])))
+  read <- unlist(lapply(stores[seq_len(max(k, 0L, na.rm = TRUE))], function(store) {
+    all.vars(store[[3L]])
+  }))
   is_needed <- site$name %in% read || !is_renewed(site, run) && is_used_later(site$name, run)
   is_needed && length(whole_sites(site$name, run)) == 1L
 }
@@ -75,19 +88,34 @@ is_own_row <- function(source, site) {
 
 # It leaves the rows of its cells as they were, and so needs no log.
 is_idle <- function(site, run) {
-  if (site$kind != "cells" || !site$is_explained || any(lengths(lapply(site$patterns, `[[`, "step_origins")))) {
+  if (
+    site$kind != "cells" ||
+      !site$is_explained ||
+      any(lengths(lapply(site$patterns, `[[`, "step_origins")))
+  ) {
     return(FALSE)
   }
   # Each pass goes through the same cells, as a sampler does.
-  is_repeated <- site$passes > 1L && length(site$first_cells) == 1L && !site$name %in% run$watch$unsteady
+  is_repeated <- site$passes > 1L &&
+    length(site$first_cells) == 1L &&
+    !site$name %in% run$watch$unsteady
   origins <- site$patterns[1L][[1L]]$origins
-  if (is_repeated || length(site$patterns) != 1L || length(origins) != 1L || is.language(site$columns$code)) {
+  if (
+    is_repeated ||
+      length(site$patterns) != 1L ||
+      length(origins) != 1L ||
+      is.language(site$columns$code)
+  ) {
     return(is_repeated)
   }
   x <- probed(site$container, site$home)
   strands <- tag_of(if (is.data.frame(x)) x[[site$columns$code]] else x)$strands
-  is_there <- function(source) is_own_row(source, site) && identical(source$base, strands[[1L]]$rows)
-  length(strands) == 1L && length(origins[[1L]]$sources) && all(vapply(origins[[1L]]$sources, is_there, NA))
+  is_there <- function(source) {
+    is_own_row(source, site) && identical(source$base, strands[[1L]]$rows)
+  }
+  length(strands) == 1L &&
+    length(origins[[1L]]$sources) &&
+    all(vapply(origins[[1L]]$sources, is_there, NA))
 }
 
 # A wide matrix that is filled cell by cell, as one of distances is, has one lineage for all its
@@ -132,14 +160,29 @@ site_patterns <- function(sightings, site, run) {
 part_pattern <- function(lineages, at) {
   counts <- lengths(lapply(lineages, `[[`, "strands"))
   fullest <- lineages[[max(which(counts == max(counts)))]]
-  kept <- c("strands", "draws", "learned", "steps", "lost", "forecast", "form", "positions", "typed")
+  # Strands of the same rows have become one, as those of x[i] and x[j] do if i is j.
+  strand_of <- function(x, k) x$strands[min(k, max(length(x$strands), 1L))][[1L]]
+  kept <- c(
+    "strands",
+    "draws",
+    "learned",
+    "steps",
+    "lost",
+    "forecast",
+    "form",
+    "positions",
+    "typed"
+  )
   template <- fullest[names(fullest) %in% c(kept, "selected", "filler")]
   template$lost <- template$lost %||% Find(length, lapply(lineages, `[[`, "lost"))
-  pattern <- list(template = template, has_gaps = any(counts == 0L) && any(counts > 0L), is_carried = FALSE)
+  pattern <- list(
+    template = template,
+    has_gaps = any(counts == 0L) && any(counts > 0L),
+    is_carried = FALSE
+  )
   by_column <- at$site$kind == "cells" && is.language(at$site$columns$code)
-  are_alike <- all(counts %in% c(0L, max(counts)))
   pattern$origins <- lapply(seq_len(max(counts)), function(k) {
-    if (are_alike) strand_origin(lapply(lineages, function(x) x$strands[k][[1L]]), at)
+    strand_origin(lapply(lineages, strand_of, k), at)
   })
   for (k in seq_len(max(counts))) {
     named <- lapply(lineages[counts == max(counts)], function(x) x$strands[[k]]$columns)
@@ -149,22 +192,45 @@ part_pattern <- function(lineages, at) {
   }
   pattern$columns <- column_origin(lineages, at)
   pattern$step_origins <- step_origins(lineages, template$steps, at)
-  pattern$is_explained <- all(lengths(pattern$origins) > 0L) && is_choice_explained(pattern, at$site)
+  pattern$is_explained <- all(lengths(pattern$origins) > 0L) &&
+    is_choice_explained(pattern, at$site)
   # Another column in each pass, of which only the first few have been seen.
   columns <- unique(lapply(lineages[counts > 0L], function(x) source_columns(list(x))))
-  if (!by_column && is.null(pattern$columns) && length(columns) > 3L && length(columns) == sum(counts > 0L)) {
+  if (
+    !by_column &&
+      is.null(pattern$columns) &&
+      length(columns) > 3L &&
+      length(columns) == sum(counts > 0L)
+  ) {
     pattern$is_explained <- FALSE
   }
   if (!pattern$is_explained) carried_pattern(pattern, lineages, at) %||% pattern else pattern
 }
 
-# ifelse() picks by the data, and with no branch that a wire could stand for.
+# ifelse() picks by the data, and so does an `if` inside a call. No wire can stand for their sides,
+# so all that differ must have been seen.
 is_choice_explained <- function(pattern, site) {
-  picks <- unlist(lapply(Filter(is.call, site$behind), calls_named, "ifelse"))
-  sides <- unlist(lapply(picks, function(pick) as.list(pick)[-(1:2)]))
-  subscripts <- unlist(lapply(Filter(is.call, sides), calls_named, "["))
-  indices <- unique(lapply(subscripts, function(subscript) deparse(subscript[[3L]])))
-  length(indices) < 2L || length(pattern$origins) >= length(indices)
+  picks <- unlist(lapply(site$behind, hidden_choices))
+  kinds <- vapply(
+    picks,
+    function(pick) {
+      sides <- lapply(as.list(pick)[-(1:2)], code_behind, site$scope)
+      indices <- lapply(sides, function(side) unique(unlist(lapply(side, indices_in))))
+      length(unique(compact(indices)))
+    },
+    0L
+  )
+  all(kinds <= max(length(pattern$origins), 1L))
+}
+
+hidden_choices <- function(code, is_hidden = FALSE) {
+  name <- call_name(code)
+  is_open <- name %in% c("{", "if", "<-", "=", loop_keywords, transparent_calls)
+  inner <- if (is.call(code)) {
+    lapply(as.list(code)[inner_calls(code)], hidden_choices, is_hidden || !is_open)
+  }
+  is_choice <- name %in% c("ifelse", "if_else") || is_hidden && name %in% c("if", "switch")
+  c(if (is_choice) list(code), unlist(unname(inner)))
 }
 
 strand_origin <- function(strands, at) {
@@ -188,7 +254,9 @@ strand_origin <- function(strands, at) {
     return(c(origin, made = TRUE))
   }
   key <- list(ids, at$sizes)
-  fits <- function(expected) !anyNA(expected[ids != 0L]) && all(expected[ids != 0L] == ids[ids != 0L])
+  fits <- function(expected) {
+    !anyNA(expected[ids != 0L]) && all(expected[ids != 0L] == ids[ids != 0L])
+  }
   sources <- gethash(at$known, key) %||% sethash(at$known, key, fitting_sources(at, at$sizes, fits))
   if (length(sources)) {
     return(c(origin, list(sources = sources)))
@@ -213,7 +281,7 @@ fitting_sources <- function(at, sizes, fits, tried = if (any(sizes > 1L)) shifts
   list()
 }
 
-# A running total counts as its own row's, as in cumsum(). It takes no columns from the earlier rows.
+# A running total counts as its own row's, as in cumsum(). It takes no columns from earlier rows.
 carried_pattern <- function(pattern, lineages, at) {
   site <- at$site
   if (!isTRUE(site$are_all) || any(at$sizes != 1L) || site$has_predictions || !is_carrying(site)) {
@@ -225,14 +293,20 @@ carried_pattern <- function(pattern, lineages, at) {
   }
   latest <- vapply(rows, function(ids) max(ids, 0L), 0L)
   fits <- function(expected) isTRUE(all(expected >= latest))
-  sources <- Filter(function(source) all(unlist(rows) %in% c(0L, source$base)), fitting_sources(at, at$sizes, fits))
+  sources <- Filter(
+    function(source) all(unlist(rows) %in% c(0L, source$base)),
+    fitting_sources(at, at$sizes, fits)
+  )
   own <- Filter(function(source) is_own_row(source, site), sources)
   source <- c(own, sources)[1L][[1L]]
   if (is.null(source)) {
     return(NULL)
   }
   ids <- source_ids(source, at$found[[source$probe]], at$sizes)
-  strands <- unlist(Map(function(x, id) Filter(function(s) s$rows == id, x$strands), lineages, ids), FALSE)
+  strands <- unlist(
+    Map(function(x, id) Filter(function(s) s$rows == id, x$strands), lineages, ids),
+    FALSE
+  )
   strand <- new_strand(NULL, unique(unlist(lapply(strands, `[[`, "columns"))), inferred = TRUE)
   pattern$template$strands <- list(strand)
   pattern$origins <- list(list(sources = list(source)))
@@ -266,7 +340,9 @@ step_origins <- function(lineages, steps, at) {
     is_twin <- function(other) other$name == step$name && identical(other$place, step$place)
     twins <- lapply(lineages, function(x) Filter(is_twin, x$steps))
     # What has grown has pooled the latest step with the earlier ones.
-    latest <- function(x) if (is.null(x$groups)) x$rows else x$rows[x$groups == x$groups[length(x$groups)]]
+    latest <- function(x) {
+      if (is.null(x$groups)) x$rows else x$rows[x$groups == x$groups[length(x$groups)]]
+    }
     rows <- lapply(twins, function(found) if (length(found)) latest(found[[length(found)]]))
     is_nested <- !is.null(step$groups) && at$site$kind != "growth"
     groups <- unique(rows)

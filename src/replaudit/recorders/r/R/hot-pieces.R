@@ -16,17 +16,27 @@ tag_pieces <- function(pieces, taken, log) {
   leaves <- leaves_of(bundle$pieces)
   tags <- state$tags
   for (leaf in leaves) {
-    if (is.null(gethash(tags, leaf)) && !(is.logical(leaf) && !is.null(gethash(shared_logicals, leaf)))) {
+    if (
+      is.null(gethash(tags, leaf)) &&
+        !(is.logical(leaf) && !is.null(gethash(shared_logicals, leaf)))
+    ) {
       sethash(tags, leaf, stub)
     }
   }
   state$held <- state$held + sum(lengths(leaves)) + length(leaves)
 }
 
+are_vectors <- function(pieces) is.atomic(unlist(pieces, FALSE, FALSE))
+
 leaves_of <- function(pieces) {
+  if (are_vectors(pieces)) {
+    return(pieces[lengths(pieces) > 0L])
+  }
   for (depth in 1:3) {
     is_list <- vapply(pieces, is.list, NA)
-    if (!any(is_list)) break
+    if (!any(is_list)) {
+      break
+    }
     pieces <- c(pieces[!is_list], unlist(lapply(pieces[is_list], unclass), FALSE, FALSE))
   }
   pieces[vapply(pieces, is.atomic, NA) & lengths(pieces) > 0L]
@@ -58,7 +68,11 @@ tag_piece <- function(x, log, k) {
   for (j in seq_along(leaves)) {
     own <- built[[as.character(sizes[j])]][sum(widths[seq_len(j - 1L)]) + seq_len(widths[j])]
     is_alike <- sum(widths) == length(log$patterns)
-    lineage <- if (is_alike) side_by_side(own) else if (length(leaves[[j]]) > 1L) list(lost = log$lost)
+    lineage <- if (is_alike) {
+      side_by_side(own)
+    } else if (length(leaves[[j]]) > 1L) {
+      list(lost = log$lost)
+    }
     utils::remhash(state$tags, leaves[[j]])
     set_tag(leaves[[j]], lineage)
   }
@@ -70,7 +84,9 @@ unbundled <- function(x, bundle) {
     bundle$places <- utils::hashtab("address")
     for (k in seq_along(bundle$pieces)) {
       piece <- bundle$pieces[k]
-      for (leaf in if (is.list(piece[[1L]])) leaves_of(piece) else piece) sethash(bundle$places, leaf, k)
+      for (leaf in if (is.list(piece[[1L]])) leaves_of(piece) else piece) {
+        sethash(bundle$places, leaf, k)
+      }
     }
   }
   k <- gethash(bundle$places, x)
@@ -87,9 +103,19 @@ with_stand_ins <- function(pieces, by_row = FALSE) {
   if (length(pieces) < fewest_to_join) {
     return(pieces)
   }
-  is_plain <- if (by_row) vapply(pieces, is.data.frame, NA) else !vapply(pieces, is.list, NA)
+  is_plain <- if (by_row) {
+    vapply(pieces, is.data.frame, NA)
+  } else if (are_vectors(pieces)) {
+    TRUE
+  } else {
+    !vapply(pieces, is.list, NA)
+  }
   is_plain <- is_plain & lengths(pieces) > 0L
-  firsts <- if (by_row) replace(pieces, is_plain, lapply(pieces[is_plain], .subset2, 1L)) else pieces
+  firsts <- if (by_row) {
+    replace(pieces, is_plain, lapply(pieces[is_plain], .subset2, 1L))
+  } else {
+    pieces
+  }
   tags <- lapply(firsts, gethash, h = state$tags)
   numbers <- lapply(tags, `[[`, "number")
   is_bare <- is_plain & !by_row & !lengths(tags) | !lengths(pieces)

@@ -8,7 +8,7 @@ jumps <- c("break", "next", "return")
 
 # What they do cannot be read from the code, or must be seen each time.
 unreadable_calls <- c(
-  c("assign", "delayedAssign", "makeActiveBinding", "list2env", "attach", "detach", "parse"),
+  c("assign", "delayedAssign", "makeActiveBinding", "list2env", "attach", "detach", "eval"),
   c("source", "sys.source", "load", "library", "require", "data", "quit", "q", "system", "system2"),
   c(":=", "set", "setattr", "setorder", "setkey", "setnames", "setDT", "setDF"),
   c("mclapply", "mcmapply", "mcparallel", "parLapply", "parSapply", "clusterApply", "future"),
@@ -41,7 +41,7 @@ plain_form <- function(code, at, valued = FALSE) {
   } else if (!is.null(assigned_name(code))) {
     plain_assignment(code, at, valued)
   } else if (name == "function") {
-    inner <- list2env(list(plan = at$plan, run = at$run, own = FALSE))
+    inner <- list2env(list(plan = at$plan, run = at$run, own = FALSE, body = code[[3L]]))
     code[3L] <- list(plain_form(code[[3L]], inner, TRUE))
     code
   } else if (name %in% c(transparent_calls, applying_calls, "%do%")) {
@@ -86,12 +86,15 @@ plain_branches <- function(code, at, valued) {
   for (k in arms_of(code)) {
     at$settled <- before
     arm <- arm_key(code, k)
-    if (is.null(at$run$watch$arms[[arm]]) && needs_wire(code, k, at)) {
+    if (is.null(at$run$watch$arms[[arm]]) && needs_wire(code, k, at, valued)) {
       at$plan$settled[[arm]] <- before
       made[[k]] <- switch_call("wired", number_of(code), k, valued, quote(break))
     } else {
       taken <- if (k <= length(code)) plain_form(code[[k]], at, valued) else quote(invisible())
-      if (at$plan$by_arm) {
+      passed <- if (k > length(code)) decided_logs(code[[3L]], at)
+      if (length(passed)) {
+        made[[k]] <- as.call(c(quote(`{`), passed, taken))
+      } else if (at$plan$by_arm) {
         made[[k]] <- call("{", call("$<-", switches, quote(arm), arm), taken)
       } else if (k <= length(code)) {
         made[k] <- list(taken)
@@ -103,44 +106,19 @@ plain_branches <- function(code, at, valued) {
   made
 }
 
+# In `if (p[i] > 0.5) class[i] <- 1`, the cells that are passed over are decided as well.
+decided_logs <- function(arm, at) {
+  sites <- lapply(own_assignments(arm), site_of, at$run)
+  lapply(Filter(function(site) isTRUE(site$decided) && site$is_logged, sites), function(site) {
+    switch_call(site$log_name, 0, site$logged_code)
+  })
+}
+
 arms_of <- function(code) {
   if (call_name(code) == "if") 3:4 else setdiff(which(nzchar(as.character(code))), 1:2)
 }
 
 arm_key <- function(code, k) paste(number_of(code), k)
-
-# It changes nothing that is followed, whatever it is given.
-quiet_calls <- c("{", "cat", "message", "warning", "stop", "flush.console", "setTxtProgressBar")
-
-needs_wire <- function(code, k, at) {
-  run <- at$run
-  if (k > length(code)) {
-    # A variable keeps the value of an earlier pass.
-    return(at$own && any(assigned_names(code[[3L]], whole = TRUE) %in% run$watch$with_rows))
-  }
-  arm <- code[[k]]
-  names <- all.names(arm)
-  calls <- if (is.call(arm)) called_names(arm)
-  is_foreign <- !all(calls %in% c(names(baseenv()), quiet_calls))
-  followed <- Filter(function(name) is_followed(settled_variable(name, run$env)), all.vars(arm))
-  if (!at$own) {
-    reaches_out <- is_foreign || length(followed) || any(c("<<-", "[", "[[") %in% names)
-    is_pass <- identical(at$body, run$code)
-    return(reaches_out || is_pass && any(names %in% run$watch$with_rows))
-  }
-  touches <- is_foreign || length(followed)
-  if (run$scored == 0) {
-    return(touches || any(c("<-", "=", "<<-", jumps) %in% names))
-  }
-  # The rest of such a pass would need a model or predictions that were not traced.
-  varies <- any(all.vars(code[[2L]]) %in% at$plan$changing)
-  if (touches && varies && any(names(at$settled) %in% run$watch$with_models)) {
-    at$plan$objection <- "a branch that has not been taken"
-  }
-  touches || any(jumps %in% names) || concerns_choices(code) && length(assigned_names(arm))
-}
-
-is_followed <- function(value) !is.null(model_of(value)) || holds_rows(parts_in(value))
 
 plain_inner_loop <- function(code, at) {
   last <- length(code)
@@ -175,10 +153,10 @@ plain_assignment <- function(code, at, valued) {
   made <- code
   value <- plain_form(code[[3L]], at, TRUE)
   trips <- may_trip(value, at)
-  site <- at$run$watch$sites[[as.character(number_of(code))]]
+  site <- site_of(code, at$run)
   if (trips) {
     kept <- call("$", switches, quote(value))
-    traced <- traced_call(code, at, valued, value = kept)
+    traced <- traced_call(code, at, valued, given = kept)
     keep <- call("[[<-", switches, "value", value)
     value <- kept
   }
@@ -205,7 +183,7 @@ byte_compiled <- function(code, env) {
 plan_functions <- function(plan, run) {
   bodies <- run$watch$functions
   form <- function(made) {
-    at <- list2env(list(plan = plan, run = run, body = made$written))
+    at <- list2env(list(plan = plan, run = run, body = made$written, formals = names(made$formals)))
     at$own <- run$is_in_place && identical(made$written, run$code)
     plain_form(made$written, at, TRUE)
   }
@@ -215,7 +193,9 @@ plan_functions <- function(plan, run) {
     forms <- eapply(bodies, form)
     wired <- names(Filter(function(made) may_trip(made, list(plan = plan)), forms))
     names <- vapply(Filter(function(callee) any(callee$key == wired), callees), `[[`, "", "name")
-    if (all(names %in% plan$wired_callees)) break
+    if (all(names %in% plan$wired_callees)) {
+      break
+    }
     plan$wired_callees <- unique(names)
   }
   makers <- Map(
@@ -244,7 +224,10 @@ named_callees <- function(run) {
   })
   names <- unlist(lapply(units, function(unit) all.names(unit$written)))
   # Between a library's calls its own work is traced, and needs base R's hooks.
-  c(unique(compact(unlist(unname(found), recursive = FALSE))), if (!is.null(run$keyword)) base_callees(names))
+  c(
+    unique(compact(unlist(unname(found), recursive = FALSE))),
+    if (!is.null(run$keyword)) base_callees(names)
+  )
 }
 
 # A hook that is off still costs a call, and may make R copy a column that it would change in place.

@@ -22,14 +22,20 @@ new_plan <- function(run) {
     if (site$has_predictions || site$has_model && may_predict_later(run)) {
       plan$objection <- "models or predictions that are kept"
     }
-    plan$loses <- plan$loses || site$has_rows
+    plan$loses <- plan$loses || site$has_rows && may_need_rows(run)
   }
   result <- watch$sites$result
   if (!is.null(result) && is_handed_on(result, run) && result$size > 1L && !result$is_same) {
     plan$objection <- "results that the library goes on with"
   }
-  if (any(calls %in% unreadable_calls) || isTRUE(watch$decides)) {
+  if (any(calls %in% unreadable_calls)) {
     plan$objection <- "code that must be seen"
+  }
+  if (is.atomic(run$items) && length(run$items) && has_rows(first_tag(run$env[[run$variable]]))) {
+    plan$objection <- "items that are predictions"
+  }
+  if (run$scored > 0 && picks_functions(run)) {
+    plan$objection <- "another function in each pass"
   }
   if (is_drifting(watch)) {
     plan$objection <- "fitted rows that draw nearer to the predicted ones"
@@ -38,6 +44,13 @@ new_plan <- function(run) {
     plan$objection <- "a score that is added up row by row"
   }
   plan
+}
+
+picks_functions <- function(run) {
+  picked <- function(code) {
+    call_name(code[[1L]]) == "[[" || any(vapply(as.list(code)[inner_calls(code)], picked, NA))
+  }
+  is.call(run$code) && (picked(run$code) || any(c(run$variable, "get") %in% called_names(run$code)))
 }
 
 is_beyond_summary <- function(site, run) {
@@ -65,6 +78,13 @@ is_renewed <- function(site, run) {
 is_used_later <- function(name, run) {
   is.null(name) || sum(script_names(run) == name) > sum(all.names(run$code) == name)
 }
+
+may_need_rows <- function(run) {
+  names <- c(state$names, script_names(run))
+  has_modelling_names(names) || any(grepl("write|save|export|source|net$|boost|[fF]orest", names))
+}
+
+has_modelling_names <- function(names) any(grepl(paste0("^~$|fit|train|", predicting_calls), names))
 
 may_predict_later <- function(run) {
   count <- function(names) sum(grepl(predicting_calls, names))

@@ -44,6 +44,9 @@ subscripts_in <- function(code, env, depth = 2L) {
   if (!is.call(code)) {
     return(NULL)
   }
+  if (call_name(code) == "%>%" && is.call(code[[3L]])) {
+    code <- as.call(append(as.list(code[[3L]]), code[[2L]], 1L))
+  }
   name <- call_name(code)
   found <- lapply(as.list(code)[inner_calls(code)], subscripts_in, env, depth)
   f <- if (nzchar(name) && depth > 0L && !is_open_argument(name, env)) get0(name, env, "function")
@@ -76,10 +79,15 @@ probes_for <- function(code, scope, env, run) {
   behind <- code_behind(code, scope)
   subscripts <- unique(unlist(lapply(behind, subscripts_in, env), recursive = FALSE))
   readable <- vapply(subscripts, is_pure, NA)
-  probes <- lapply(subscripts[readable], function(subscript) {
+  is_traced_base <- function(x) is_pure(x[[2L]]) && length(id_vectors(probed(x[[2L]], env))) > 0L
+  # If one of them cannot be probed, another might seem to explain its rows.
+  are_all <- !any(vapply(subscripts[!readable], is_traced_base, NA))
+  probes <- lapply(subscripts[readable & are_all], function(subscript) {
     base <- probed(subscript[[2L]], env)
     is_column_pick <- length(subscript) == 4L && is_empty_argument(subscript, 3L)
-    if (is.list(base) && (call_name(subscript) == "[[" && length(subscript) == 3L || is_column_pick)) {
+    if (
+      is.list(base) && (call_name(subscript) == "[[" && length(subscript) == 3L || is_column_pick)
+    ) {
       return(piece_probe(subscript))
     }
     has_column <- length(subscript) == 4L && !is_empty_argument(subscript, 4L)
@@ -99,7 +107,7 @@ probes_for <- function(code, scope, env, run) {
   given <- Filter(is_piece, given)
   pieces <- lapply(given, function(name) piece_probe(as.symbol(name), run))
   probes <- c(unique(compact(probes)), pieces, unlist(lapply(tables, name_probes, run), FALSE))
-  list(probes = first(probes, most_probes), are_all = all(readable), behind = behind)
+  list(probes = first(probes, most_probes), are_all = are_all, behind = behind)
 }
 
 # The code for a column of `base`, if the subscript `column` names one outright.
@@ -120,7 +128,11 @@ index_probe <- function(code, base, env, axis = 1L) {
     code = code,
     written = code,
     n = if (is_flat) length(base) else dim(base)[axis],
-    names = if (is_flat) names(base) else if (is.character(probed(code, env))) dimnames(base)[[axis]]
+    names = if (is_flat) {
+      names(base)
+    } else if (is.character(probed(code, env))) {
+      dimnames(base)[[axis]]
+    }
   )
   test <- if (call_name(code) == "which" && length(code) == 2L) code[[2L]] else code
   if (call_name(test) %in% c("==", "%in%", "match") && length(test) == 3L) {
@@ -156,7 +168,10 @@ resolved <- function(piece) if (is.null(piece$stubbed)) piece else tag_of(piece$
 
 # A selection of rows keeps their names, however it was made and sorted.
 name_probes <- function(name, run) {
-  around <- c(settled_variables(run$env), if (!identical(run$env, globalenv())) settled_variables(globalenv()))
+  around <- c(
+    settled_variables(run$env),
+    if (!identical(run$env, globalenv())) settled_variables(globalenv())
+  )
   tables <- Filter(function(x) is.data.frame(x) && is.integer(.row_names_info(x, 0L)), around)
   tables <- first(tables[order(-vapply(tables, nrow, 0L))], 3L)
   unique(lapply(tables, function(table) {
@@ -197,7 +212,10 @@ probed_positions <- function(probe, values) {
   } else {
     lapply(values, function(index) if (!is.null(index)) positions_in(probe$n, index, probe$names))
   }
-  list(at = if (length(found) == 1L) found[[1L]] else unlist(found, use.names = FALSE), sizes = lengths(found))
+  list(
+    at = if (length(found) == 1L) found[[1L]] else unlist(found, use.names = FALSE),
+    sizes = lengths(found)
+  )
 }
 
 keyed_positions <- function(probe, values, flat, sizes) {

@@ -7,8 +7,8 @@ watched_passes <- 8L
 scoring_passes <- 100L
 # Fewer passes must do once they have cost this many seconds.
 dear_watch <- 0.1
-dear_scoring <- 0.5
-# A run whose values could not be summed up stays traced if that costs no more seconds than this.
+dear_scoring <- 1
+# A run whose values would be lost stays traced, if that costs this many seconds and its own time.
 patience <- 1
 checks <- 3L
 
@@ -21,7 +21,7 @@ new_run <- function(code, env, loop, total = NA) {
   list2env(c(fields, counts, due = 2, first_id = state$next_id), parent = emptyenv())
 }
 
-# Before the next pass, if that is `due`. Gives the last pass of the untraced stretch that may begin.
+# Before the next pass, if that is `due`. If a stretch may begin, this gives its last pass.
 pace <- function(run) {
   count <- max(run$passes - run$timed, 1)
   spent <- book_since(run$reading)
@@ -35,7 +35,8 @@ pace <- function(run) {
   if (!is.null(run$watch)) {
     watch_boundary(run)
     if ((is_worth || left > 2 && run$untraced > 0) && is_watched_enough(run)) {
-      last <- plan_stretch(run, is_patient = max(ahead[["cost"]], run$cost) < patience)
+      is_patient <- max(ahead[["cost"]], run$cost) < patience + ahead[["own"]]
+      last <- plan_stretch(run, is_patient)
     }
   } else if (is_worth && run$passes >= run$retry && is.null(run$refused)) {
     begin_watch(run)
@@ -54,9 +55,16 @@ is_watched_enough <- function(run) {
   if (state$pinning) {
     return(traced > scoring_passes && watch$passes >= watched_passes)
   }
-  has_scored <- run$scored %in% c(0, scoring_passes:max(traced, scoring_passes)) ||
-    run$cost > dear_scoring && run$scored >= 3L && run$events >= scoring_passes / 2
-  run$untraced > 0 || has_scored && (watch$passes >= watched_passes || is_dear)
+  is_too_dear <- is.na(state$allowance) &&
+    run$cost > dear_scoring &&
+    run$events >= scoring_passes / 2
+  has_scored <- run$scored == 0 || run$scored >= if (is_too_dear) 3L else scoring_passes
+  # Quick passes are watched for longer, as each branch that they miss needs a new plan.
+  is_ample <- watch$passes >= watched_passes &&
+    (run$cost - watch$cost > letting_go_seconds / 2 ||
+      run$is_again ||
+      identical(state$allowance, 0))
+  run$passes >= run$retry && (run$untraced > 0 || has_scored && (is_ample || is_dear))
 }
 
 plan_stretch <- function(run, is_patient) {
@@ -70,6 +78,7 @@ plan_stretch <- function(run, is_patient) {
   }
   run$refused <- NULL
   run$plan <- plan
+  sethash(state$let_go, run$code, TRUE)
   next_check(run) - 1
 }
 
@@ -79,8 +88,8 @@ next_check <- function(run) {
   }
   due <- c(floor(run$total * seq_len(checks) / (checks + 1L)), run$total)
   # A check is a whole traced pass, which may be dear.
-  is_dear <- run$cost / (run$passes - run$untraced) > dear_watch
-  min(due[due > run$passes + 2 & !is_dear], run$total)
+  is_dear <- run$cost / (run$passes - run$untraced) > dear_watch / 2
+  min(due[due > run$passes + 2 & !is_dear & !run$is_again], run$total)
 }
 
 # Called for each event, with its id. The runs around it learn what their passes do.
@@ -93,7 +102,8 @@ note_run_event <- function(event, id, fields) {
     if (event == "draw") {
       run$draws <- latest_draws(run$draws, id)
     } else if (refuses) {
-      run$refused <- "it reads or writes files"
+      # A log that each pass adds to is written down once.
+      if (run$passes > 1) run$refused <- "it reads or writes files"
     } else if (is_made) {
       run$made <- c(first(run$made, 64L), id)
       run$made <- run$made[c(length(run$made), seq_len(length(run$made) - 1L))]

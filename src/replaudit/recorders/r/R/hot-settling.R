@@ -41,7 +41,7 @@ as_before <- function(old, x) {
   if (length(lineage)) lineage
 }
 
-# It is another value than before. A lone datum is of a row that is not known, and a `total` of none.
+# It is another value now. A lone datum is of a row that is not known, and a `total` is of none.
 as_changed <- function(run, had_rows, total) {
   function(old, x) {
     lineage <- old$lineage
@@ -49,9 +49,18 @@ as_changed <- function(run, had_rows, total) {
       return(as_before(old, x))
     }
     if (length(x) == 1L && !has_predictions(lineage)) {
-      return(if (total || !has_rows(lineage)) without_rows(lineage) else unknown_at(as_before(old, x), 1L))
+      return(
+        if (total || !has_rows(lineage)) {
+          without_rows(lineage)
+        } else {
+          unknown_at(as_before(old, x), 1L)
+        }
+      )
     }
-    c(without_rows(lineage), list(lost = lineage$lost %||% lost_in(run), forecast = has_predictions(lineage)))
+    c(
+      without_rows(lineage),
+      list(lost = lineage$lost %||% lost_in(run), forecast = has_predictions(lineage))
+    )
   }
 }
 
@@ -76,19 +85,26 @@ settle_variables <- function(run, tripped) {
 
 # The sites whose values are whole vectors or tables. In `midway` of a pass nothing is steady.
 settle_whole <- function(site, log, before, run, midway) {
-  x <- probed(site$container %||% if (site$kind == "other") as.symbol(site$name) else site$target, site$home)
+  x <- probed(
+    site$container %||% if (site$kind == "other") as.symbol(site$name) else site$target,
+    site$home
+  )
   is_astray <- site$kind == "other" || site$is_logged && !site$is_placed
   if (site$is_passing) {
     return()
   }
   if (is_astray && site$has_rows) {
     lose_all(x, site, run)
-  } else if (site$kind == "whole" && isTRUE(log$count > 0L) && !midway && identical(log$sizes, row_count(x))) {
+  } else if (
+    site$kind == "whole" && isTRUE(log$count > 0L) && !midway && identical(log$sizes, row_count(x))
+  ) {
     tag_piece(x, log, 1L)
   } else if (site$kind == "whole") {
     is_same <- is_steady(site, run) && !midway
     changed <- as_changed(run, site$has_rows && !is_same, site$name %in% all.vars(site$value))
-    renew <- function(old, x) if (is_same && identical(old$n, row_count(x))) as_before(old, x) else changed(old, x)
+    renew <- function(old, x) {
+      if (is_same && identical(old$n, row_count(x))) as_before(old, x) else changed(old, x)
+    }
     retag(x, tags_at(before, site$target), renew)
   } else if (!is.null(site$coarse)) {
     set_tag(x, site$coarse)
@@ -106,7 +122,9 @@ settle_pieces <- function(site, log, run) {
 lose_all <- function(x, site, run, depth = 2L) {
   lost <- list(lost = lost_in(run), forecast = site$has_predictions)
   if (is.list(x) && depth > 0L) {
-    for (value in columns_of(x)) lose_all(value, site, run, depth - 1L)
+    for (value in columns_of(x)) {
+      lose_all(value, site, run, depth - 1L)
+    }
   } else if (is.null(gethash(state$tags, x))) {
     set_tag(x, lost)
   }
@@ -142,7 +160,11 @@ lose_refuted <- function(run) {
     lapply(Filter(function(site) site$is_logged, as.list(run$watch$sites)), explain_site, run)
   }
   for (site in run$refuted) {
-    x <- if (site$kind == "result") run$results else probed(site$container %||% site$target, site$home)
+    x <- if (site$kind == "result") {
+      run$results
+    } else {
+      probed(site$container %||% site$target, site$home)
+    }
     if (is.data.frame(x) && is.character(site$columns$code)) {
       x <- .subset(x, site$columns$code)
     }

@@ -16,7 +16,8 @@ growing_calls <- c("c", "append", "rbind", "bind_rows", "rbind.fill")
 # The assignment `code` is about to store `value`. A whole variable is seen afterwards instead, once
 # the safety net has been over it.
 watch_store <- function(code, value, env, runs, is_done = FALSE) {
-  if (is_done != (is.symbol(code[[2L]]) && !is_growth(code))) {
+  is_written <- !is.null(gethash(state$statements, code))
+  if (!is_written || is_done != (is.symbol(code[[2L]]) && !is_growth(code))) {
     return()
   }
   key <- as.character(number_of(code))
@@ -26,9 +27,14 @@ watch_store <- function(code, value, env, runs, is_done = FALSE) {
   }
 }
 
+site_of <- function(code, run) run$watch$sites[[as.character(number_of(code))]]
+
 is_growth <- function(code) {
   value <- code[[3L]]
-  call_name(value) %in% growing_calls && length(value) > 2L && identical(value[[2L]], code[[2L]]) &&
+  call_name(value) %in%
+    growing_calls &&
+    length(value) > 2L &&
+    identical(value[[2L]], code[[2L]]) &&
     !"after" %in% names(value)
 }
 
@@ -66,8 +72,17 @@ is_made_anew <- function(name, run) {
 
 blank_site <- function(value, scope, key) {
   flags <- each(c("has_rows", "has_predictions", "has_model", "is_logged", "is_passing"), FALSE)
-  fields <- list(value = value, scope = scope, log_name = paste0("log", key), passes = 0L, size = 0L)
-  list2env(c(fields, flags, list(sightings = list(), logged_code = quote(list(NULL, NULL)))), parent = emptyenv())
+  fields <- list(
+    value = value,
+    scope = scope,
+    log_name = paste0("log", key),
+    passes = 0L,
+    size = 0L
+  )
+  list2env(
+    c(fields, flags, list(sightings = list(), logged_code = quote(list(NULL, NULL)))),
+    parent = emptyenv()
+  )
 }
 
 is_within <- function(env, home) {
@@ -75,9 +90,8 @@ is_within <- function(env, home) {
 }
 
 is_fixed_path <- function(code) {
-  is.symbol(code) ||
-    (call_name(code) == "$" || call_name(code) == "[[" && length(code) == 3L && is.atomic(code[[3L]])) &&
-      is_fixed_path(code[[2L]])
+  is_named <- call_name(code) == "[[" && length(code) == 3L && is.atomic(code[[3L]])
+  is.symbol(code) || (call_name(code) == "$" || is_named) && is_fixed_path(code[[2L]])
 }
 
 # Where the `target` of an assignment lies: in which `container`, and at which rows and columns.
@@ -92,7 +106,9 @@ destination <- function(target, env) {
   if (!name %in% c("[", "[[", "$") || !inner %in% c("", "[", "[[", "$")) {
     return(list(kind = "whole", is_passing = TRUE))
   }
-  given <- lapply(seq_along(target)[-(1:2)], function(k) if (!is_empty_argument(target, k)) target[[k]])
+  given <- lapply(seq_along(target)[-(1:2)], function(k) {
+    if (!is_empty_argument(target, k)) target[[k]]
+  })
   if (name == "$") {
     given <- list(if (length(container) == 4L) container[[3L]], as.character(target[[3L]]))
   } else if (inner == "[[" && !is_fixed_path(container) && length(given) == 1L) {
@@ -116,7 +132,9 @@ destination <- function(target, env) {
     return(list(kind = "other"))
   }
   found$rows <- index_probe(given[[1L]] %||% call(":", 1L, NROW(x)), x, env)
-  found$columns <- if (length(given) == 2L) index_probe(given[[2L]] %||% call(":", 1L, NCOL(x)), x, env, 2L)
+  found$columns <- if (length(given) == 2L) {
+    index_probe(given[[2L]] %||% call(":", 1L, NCOL(x)), x, env, 2L)
+  }
   found
 }
 
@@ -142,14 +160,22 @@ see_value <- function(site, value, env, run) {
   site$has_model <- site$has_model || holds_model(value)
   watch <- run$watch
   watch$with_rows <- union(watch$with_rows, if (site$has_rows) site$name)
-  watch$with_models <- union(watch$with_models, if (site$has_model || site$has_predictions) site$name)
-  watch$decides <- isTRUE(watch$decides) || !is.null(live_decision())
+  watch$with_models <- union(
+    watch$with_models,
+    if (site$has_model || site$has_predictions) site$name
+  )
   has_steps <- site$kind != "whole" && length(all_steps(lineages)) > 0L
   if (is.null(site$probes) && (site$has_rows || has_steps)) {
-    list2env(probes_for(site$value, site$scope, env, run), site)
+    tests <- if (!is.null(site$decided)) lapply(calls_named(site$scope, "if"), `[[`, 2L)
+    code <- if (length(tests)) as.call(c(quote(c), site$value, tests)) else site$value
+    list2env(probes_for(code, site$scope, env, run), site)
     site$index_names <- unlist(lapply(site$probes, function(probe) all.vars(probe$code)))
   }
-  site$probes <- if (length(site$probes)) lapply(site$probes, with_lasting_bases, env) else site$probes
+  site$probes <- if (length(site$probes)) {
+    lapply(site$probes, with_lasting_bases, env)
+  } else {
+    site$probes
+  }
   sighting$values <- lapply(site$probes, probe_value, env)
   sighting$made <- run$made
   sighting$copied <- if (site$kind == "cells" && site$has_rows) copied_cells(site, sighting, env)
@@ -161,16 +187,28 @@ see_value <- function(site, value, env, run) {
 # The probes that show the value to be that of another cell of the very vector that it goes into.
 copied_cells <- function(site, sighting, env) {
   own <- probed(column_code(site$container, site$columns$written), env)
-  if (!is.atomic(own) || !is.null(dim(own)) || !is.null(dim(probed(site$container, env))) && is.matrix(probed(site$container, env))) {
+  if (
+    !is.atomic(own) ||
+      !is.null(dim(own)) ||
+      !is.null(dim(probed(site$container, env))) && is.matrix(probed(site$container, env))
+  ) {
     return(NULL)
   }
-  which(vapply(seq_along(site$probes), function(k) {
-    probe <- site$probes[[k]]
-    at <- sighting$values[[k]]
-    is_cell <- probe$kind == "index" && is.numeric(at) && length(at) == 1L && NCOL(own) == 1L
-    is_cell && identical(probe[["base"]], column_code(site$container, site$columns$written)) &&
-      identical(part_rows(list(lineage = without_empty_rows(take_rows(tag_of(own), at)))), part_rows(sighting$parts[[1L]]))
-  }, NA))
+  which(vapply(
+    seq_along(site$probes),
+    function(k) {
+      probe <- site$probes[[k]]
+      at <- sighting$values[[k]]
+      is_cell <- probe$kind == "index" && is.numeric(at) && length(at) == 1L && NCOL(own) == 1L
+      is_cell &&
+        identical(probe[["base"]], column_code(site$container, site$columns$written)) &&
+        identical(
+          part_rows(list(lineage = without_empty_rows(take_rows(tag_of(own), at)))),
+          part_rows(sighting$parts[[1L]])
+        )
+    },
+    NA
+  ))
 }
 
 stored_parts <- function(site, value, env) {
@@ -183,7 +221,10 @@ stored_parts <- function(site, value, env) {
     }
     added <- seq_len(max(row_count(value) - before, 0L)) + before
     return(lapply(column_lineages(value), function(lineage) {
-      list(lineage = without_empty_rows(take_rows(lineage, added, selected = FALSE)), n = length(added))
+      list(
+        lineage = without_empty_rows(take_rows(lineage, added, selected = FALSE)),
+        n = length(added)
+      )
     }))
   }
   if (site$kind != "cells") {
@@ -192,14 +233,19 @@ stored_parts <- function(site, value, env) {
   count <- function(probe) probed_positions(probe, list(probed(probe$code, env)))$sizes
   n <- count(site$rows)
   width <- if (is.null(site$columns)) 1L else count(site$columns)
-  lineages <- if (is.list(value)) {
+  lineages <- if (n == 1L && is.null(tag_of(value)) && !is.null(live_decision())) {
+    site$decided <- TRUE
+    list(as_inferred(live_decision()))
+  } else if (is.list(value)) {
     column_tags(value)
   } else if (width > 1L && length(value) == n * width && is_traced(tag_of(value))) {
     if (is.matrix(value)) parts_of(value) else laid_out(tag_of(value), n, width)
   } else {
     list(flat_lineage(value))
   }
-  lapply(unname(lineages), function(lineage) list(lineage = without_empty_rows(recycled(lineage, n)), n = n))
+  lapply(unname(lineages), function(lineage) {
+    list(lineage = without_empty_rows(recycled(lineage, n)), n = n)
+  })
 }
 
 without_empty_rows <- function(lineage) {

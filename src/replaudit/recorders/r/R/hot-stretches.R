@@ -11,18 +11,23 @@ reset_stretches <- function() {
   state$released <- state$numbered <- list()
   state$functions <- new.env(parent = emptyenv())
   state$code_numbers <- utils::hashtab("address")
-  list2env(list(held = TRUE, traced = run_traced, wired = run_wired, first_tag = first_tag), switches)
+  state$let_go <- utils::hashtab("address")
+  list2env(
+    list(held = TRUE, traced = run_traced, wired = run_wired, first_tag = first_tag),
+    switches
+  )
 }
 
 # Plain code names the study's code by number, since the compiler merges equal constants.
 number_of <- function(code) {
-  gethash(state$code_numbers, code) %||% {
+  if (is.null(gethash(state$code_numbers, code))) {
     state$numbered[[length(state$numbered) + 1L]] <- code
     sethash(state$code_numbers, code, length(state$numbered))
   }
+  gethash(state$code_numbers, code)
 }
 
-begin_stretch <- function(run) {
+begin_stretch <- function(run, callee = NULL) {
   if (state$writing) {
     end_plain_write()
   }
@@ -34,9 +39,8 @@ begin_stretch <- function(run) {
     list2env(c(standing, .passed = run_inline_pass), .AutoloadEnv)
   }
   state$released <- c(state$released, run)
-  run$stretch$swapped <- lapply(run$plan$callees, swap_in)
+  run$stretch$swapped <- lapply(c(run$plan$callees, compact(list(callee))), swap_in)
   switches$held <- FALSE
-  TRUE
 }
 
 # Ends all stretches. The pass that is running, if it was `tripped`, goes on traced.

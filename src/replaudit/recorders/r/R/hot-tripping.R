@@ -5,30 +5,48 @@ run_wired <- function(number, arm, valued, ...) {
   env <- parent.frame()
   code <- state$numbered[[number]]
   if (length(state$released)) {
-    tripped <- state$released
-    end_stretches(tripped = TRUE)
-    state$tripped <- list(runs = tripped, frames = list())
-    for (run in tripped) {
-      run$plan_before <- run$plan
-      run$plan <- NULL
-      run$due <- run$passes
-    }
+    trip(code, env)
   }
-  guarded(adopt_frame(env, paste(number, arm)))
+  depth <- sys.nframe()
+  guarded(resume_in(env, paste(number, arm), depth))
   made <- instrument(code, gethash(state$statements, code), valued)
   taken <- call("{", statement_call(code), made[[arm]])
   .Internal(delayedAssign("rest", taken, env, environment()))
   rest
 }
 
-# A statement that follows such a branch. If a `value` is given, it is that of an assignment's right
+trip <- function(code, env) {
+  runs <- state$released
+  end_stretches(tripped = TRUE)
+  state$tripped <- list(runs = runs, frames = list())
+  for (run in runs) {
+    # What a helper's branch gives cannot be followed to the store, so it does not count as seen.
+    run$is_astray <- !any(vapply(written_calls(run$code, call_name(code)), identical, NA, code))
+    run$trips <- (run$trips %||% 0L) + 1L
+    list2env(list(plan_before = run$plan, plan = NULL, due = run$passes), run)
+    run$retry <- run$passes + if (run$is_astray) 2^run$trips else 0
+    run$astray_pass <- if (run$is_astray) run$passes
+  }
+}
+
+# A callback's pass began with no mark.
+resume_in <- function(env, key, depth) {
+  run <- state$tripped$runs[1L][[1L]]
+  if (!is.null(run$key) && !is.null(run$watch) && !position_of(run, watching_runs())) {
+    list2env(list(run = run, body = run$code), new_mark(depth))
+  }
+  adopt_frame(env, key)
+}
+
+# A statement that follows such a branch. If a value is `given`, it is that of an assignment's right
 # side. The dots hold a `break`, for which the compiler then keeps its loop within reach.
-run_traced <- function(number, valued, ..., value) {
+run_traced <- function(number, valued, ..., given) {
   env <- parent.frame()
   code <- written <- state$numbered[[number]]
-  guarded(adopt_frame(env, as.character(number)))
-  if (!missing(value)) {
-    code[[3L]] <- call("quote", guarded(tripped_value(value, written), value))
+  depth <- sys.nframe()
+  guarded(resume_in(env, as.character(number), depth))
+  if (!missing(given)) {
+    code[[3L]] <- call("quote", guarded(tripped_value(given, written, env), given))
   } else if (call_name(code) == "for" && isTRUE(switches$within)) {
     switches$within <- FALSE
     code[[3L]] <- call("quote", remaining_items(code, env))
@@ -75,7 +93,14 @@ adopt_value <- function(x, site, env, run) {
   }
   values <- lapply(site$probes, function(probe) list(probe_value(probe, env)))
   patterns <- site_patterns(site$sightings, site, run)
-  log <- list(patterns = patterns, probes = site$probes, values = values, lost = lost_in(run), run = run, name = site$name)
+  log <- list(
+    patterns = patterns,
+    probes = site$probes,
+    values = values,
+    lost = lost_in(run),
+    run = run,
+    name = site$name
+  )
   # A running total has been settled as a constant.
   if (all(vapply(patterns, function(pattern) pattern$is_explained && !pattern$is_carried, NA))) {
     tag_piece(x, log, 1L)
@@ -84,14 +109,39 @@ adopt_value <- function(x, site, env, run) {
   }
 }
 
-# The right side of an assignment, in which a wire was tripped. A part of it was not traced.
-tripped_value <- function(value, code) {
+# The right side of an assignment, in which a wire was tripped.
+tripped_value <- function(value, code, env) {
   for (run in state$tripped$runs) {
-    site <- run$watch$sites[[as.character(number_of(code))]]
-    if (isTRUE(site$has_rows) && !call_name(code[[3L]]) %in% c("if", "switch", "{")) {
-      value <- if (is_shared(value)) c(value) else value
-      lose_all(value, site, run)
-    }
+    value <- with_lost_rows(value, site_of(code, run), run)
+  }
+  watch_store(
+    code,
+    value,
+    env,
+    watching_runs(),
+    is_done = is.symbol(code[[2L]]) && !is_growth(code)
+  )
+  value
+}
+
+# The result of a callback in which a wire was tripped.
+tripped_result <- function(run) {
+  function(value, entry) {
+    force(value)
+    env <- parent.frame()
+    guarded({
+      with_lost_rows(value, run$watch$sites$result, run)
+      if (!run$is_astray) watch_result(run, value, env)
+    })
+    value
+  }
+}
+
+# After a wire in a helper, the code around its call has run untraced.
+with_lost_rows <- function(value, site, run) {
+  if (isTRUE(site$has_rows) && run$is_astray) {
+    value <- if (is_shared(value)) c(value) else value
+    lose_all(value, site, run)
   }
   value
 }

@@ -2,6 +2,8 @@
 
 begin_watch <- function(run) {
   fields <- list(passes = 0L, cost = run$cost, variables = list(), unsteady = character())
+  # An inner loop that was let go before needs less watching.
+  run$is_again <- !is.null(gethash(state$let_go, run$code)) && is.na(state$allowance)
   run$watch <- list2env(fields, parent = emptyenv())
   for (name in c("arms", "sites", "functions")) {
     run$watch[[name]] <- new.env(parent = emptyenv())
@@ -21,7 +23,9 @@ watching_runs <- function() {
   runs <- NULL
   mark <- find_mark("run")
   while (!is.null(mark)) {
-    if (!is.null(mark$run$watch)) runs <- c(runs, mark$run)
+    if (!is.null(mark$run$watch) && !identical(mark$run$astray_pass, mark$run$passes)) {
+      runs <- c(runs, mark$run)
+    }
     mark <- mark$below
   }
   runs

@@ -7,6 +7,7 @@ long_loop_allowance <- 1e6
 entry_weight <- 200
 
 recent_observations <- 200
+latest_observations <- 5
 
 sweep_if_due <- function(allowance = sweep_allowance) {
   if (state$held - state$kept > max(allowance, state$slack)) guarded(sweep_tags())
@@ -19,7 +20,7 @@ sweep_tags <- function() {
   models <- utils::hashtab("address")
   held <- 0
   utils::maphash(state$tags, function(x, lineage) {
-    if (is.null(gethash(found, x)) && !stays(lineage$age, any(predicted_strands(lineage)))) {
+    if (is.null(gethash(found, x)) && !stays(lineage$age, is_precious(lineage))) {
       return()
     }
     sethash(tags, x, lineage)
@@ -35,6 +36,8 @@ sweep_tags <- function() {
   state$slack <- max(held / 4, entry_weight * utils::numhash(found))
 }
 
+is_precious <- function(lineage) !is.null(lineage$bundle) || any(predicted_strands(lineage))
+
 # In the middle of a statement, a value may be on its way to a call, or among the results that
 # lapply() has so far. Gives the test of whether an entry could be such a one, and worth keeping.
 in_transit_test <- function() {
@@ -44,9 +47,17 @@ in_transit_test <- function() {
   }
   began <- loops[[length(loops)]]$age
   collecting <- length(loops) > 1L || is.null(loops[[1L]]$keyword)
+  recent <- if (is_between_passes(loops)) latest_observations else recent_observations
   function(age, precious) {
-    age <= began || age > state$observations - recent_observations || collecting && precious
+    age <= began || age > state$observations - recent || collecting && precious
   }
+}
+
+# Of loops that lie directly in one another, or of a library that keeps no results.
+is_between_passes <- function(loops) {
+  places <- unique(lapply(loops, `[[`, "env"))
+  length(places) == 1L && !is.null(places[[1L]]) ||
+    length(loops) == 1L && isTRUE(loops[[1L]]$hands_on)
 }
 
 reachable_values <- function() {
@@ -78,6 +89,9 @@ reachable_values <- function() {
   })
   for (mark in find_marks("statement")) {
     visit(mark$env, 8L)
+  }
+  for (run in unlist(lapply(find_marks("runs"), `[[`, "runs"))) {
+    visit(run$traced_results, 8L)
   }
   found
 }

@@ -11,14 +11,22 @@ with_body <- function(f, code) {
   if (is.null(running) && length(all.names(code)) <= most_names_to_compile) {
     return(`body<-`(f, value = code))
   }
+  .Internal(bcClose(formals(f), as_byte_code(code, running %||% code), environment(f)))
+}
+
+# Byte code that shows as `code` and evaluates `running`, and that R will not compile.
+as_byte_code <- function(code, running = code) {
+  if (typeof(code) == "bytecode") {
+    return(code)
+  }
   # The template's first constant is what body() shows. Its second is the call that it makes.
   template <- recall("template", {
     .Internal(disassemble(compiler::compile(quote({
       on.exit()
     }), options = list(optimize = 3L))))
   })
-  constants <- replace(template[[3L]], 1:2, list(code, call("{", running %||% code)))
-  .Internal(bcClose(formals(f), .Internal(mkCode(template[[2L]], constants)), environment(f)))
+  constants <- replace(template[[3L]], 1:2, list(code, call("{", running)))
+  .Internal(mkCode(template[[2L]], constants))
 }
 
 ending_in_byte_code <- function(code, f) {
