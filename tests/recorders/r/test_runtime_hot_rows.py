@@ -19,6 +19,8 @@ IDIOMS = {
         for (i in 2:n) { if (d$sun[i] > 0) v <- d$soil[i] else v <- d$soil[i - 1]; z[i] <- v }""",
     "an index that changes late": """at <- c(1:110, 130:111, 131:n); z <- numeric(n)
         for (i in 1:n) z[i] <- d$sun[at[i]]""",
+    "an index of the data": """late <- d$id %in% 111:115; z <- numeric(n)
+        for (i in 1:n) z[i] <- d$sun[i - late[i]]""",
     "a drawn index": "z <- numeric(n); for (i in 1:n) { j <- sample(n, 1); z[i] <- d$sun[j] }",
     "a late branch": """z <- numeric(n)
         for (i in 1:n) { if (i == 77) z[i] <- d$sun[1] else z[i] <- d$sun[i] }""",
@@ -114,8 +116,7 @@ OTHERS = {
         for (i in 1:n) z <- c(z, if (i == 77) d$sun[1] else d$sun[i])""",
     "running total": "z <- d$sun; for (i in 2:n) z[i] <- z[i - 1] + d$sun[i]",
     "classes": """p <- predict(lm(crop ~ sun, d[1:100, ]), d); z <- rep(0, n)
-        for (i in 1:n) if (p[i] > 5) z[i] <- 1
-        mean(z == d$good)""",
+        for (i in 1:n) if (p[i] > 5) z[i] <- 1""",
 }
 
 ROWS = range(1, 201)
@@ -135,6 +136,7 @@ MOVED = {
     "a lag within groups": LAG_IN_GROUP,
     "lags by group": LAG_IN_GROUP,
     "an index that changes late": but({row: 241 - row for row in range(111, 131)}),
+    "an index of the data": but({row: row - 1 for row in range(111, 116)}),
     "a late branch": but({77: 1}),
     "a late branch on a row": but({77: 3}),
     "a late side of a value": but({77: 1}),
@@ -227,7 +229,9 @@ def test_a_running_total_counts_as_its_own_row(recording):
 
 
 def test_classes_that_are_cut_row_by_row_keep_their_predictions(recording):
-    assert recording.scores() == [(200, 100, 0)]
+    [strand] = features(recording, "classes").strands
+    assert strand.predicted
+    assert (strand.rows.values - strand.rows.values[0] + 1).tolist() == list(ROWS)
     assert numbers(recording.stderr, "classes") != [0]
 
 

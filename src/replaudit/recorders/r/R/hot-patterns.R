@@ -259,6 +259,11 @@ strand_origin <- function(strands, at) {
   }
   sources <- gethash(at$known, key) %||% sethash(at$known, key, fitting_sources(at, at$sizes, fits))
   if (length(sources)) {
+    # In x[i - late[i]], the subscript of `late` may seem to fit as well.
+    columns <- unlist(lapply(strands, `[[`, "columns"))
+    named <- Filter(function(x) any(at$site$probes[[x$probe]]$columns %in% columns), sources)
+    is_other <- function(x) !is.null(at$site$probes[[x$probe]]$columns)
+    sources <- if (length(named)) c(named, Filter(Negate(is_other), sources)) else sources
     return(c(origin, list(sources = sources)))
   }
   is_same <- sum(present) > 1L && length(unique(rows[present])) == 1L && all(at$sizes[present] > 1L)

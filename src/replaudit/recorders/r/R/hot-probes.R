@@ -94,7 +94,10 @@ probes_for <- function(code, scope, env, run) {
     picked <- column_code(subscript[[2L]], if (has_column) subscript[[4L]])
     bases <- id_vectors(probed(picked, env))
     if (length(bases) && !is_empty_argument(subscript, 3L)) {
-      c(index_probe(subscript[[3L]], base, env), list(bases = bases, base = picked))
+      c(
+        index_probe(subscript[[3L]], base, env),
+        list(bases = bases, base = picked, columns = base_columns(probed(picked, env)))
+      )
     }
   })
   names <- unique(unlist(lapply(behind, all.vars)))
@@ -115,10 +118,11 @@ column_code <- function(base, column) {
   if (is.character(column) || is.numeric(column)) bquote(.(base)[, .(column)]) else base
 }
 
-id_vectors <- function(x) {
-  lineage <- if (is.data.frame(x)) joint_lineage(first_columns(x)) else tag_of(x)
-  lapply(first(lineage$strands, 4L), `[[`, "rows")
-}
+base_lineage <- function(x) if (is.data.frame(x)) joint_lineage(first_columns(x)) else tag_of(x)
+
+base_columns <- function(x) source_columns(list(base_lineage(x)))
+
+id_vectors <- function(x) lapply(first(base_lineage(x)$strands, 4L), `[[`, "rows")
 
 # `axis` says which subscript of `base` the code is.
 index_probe <- function(code, base, env, axis = 1L) {
