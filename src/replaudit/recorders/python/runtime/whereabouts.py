@@ -17,9 +17,10 @@ from types import FrameType
 from ..recording import places
 
 _SAMPLE_SECONDS = 0.1
+_MOST_HOOK_EVENTS = 200
 _RECORDER, _RUNTIME = __name__.rsplit(".", 2)[0], __name__.rsplit(".", 1)[0]
 # These never make the study's own calls, so a library that runs under them works for the recorder.
-_CALLING_FOR_ITSELF = (f"{_RUNTIME}.hooks", f"{_RUNTIME}.rewriting")
+_CALLING_FOR_ITSELF = (f"{_RUNTIME}.hooks", f"{_RUNTIME}.letting_go", f"{_RUNTIME}.rewriting")
 _CALLING_FOR_STUDY = f"{_RUNTIME}.interventions"
 
 
@@ -30,9 +31,11 @@ def watch() -> None:
     with suppress(OSError, RuntimeError):
         name = f"{time.time() * 1000:.0f}-{os.getpid()}"
         sampler = _Sampler(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT, 0o644))
-        # A study may list and join the threads of `threading`, so this is not one of them.
-        _thread.start_new_thread(sampler.run, ())
+        sampler.start()
         atexit.register(sampler.end)
+        # Python 3.12 warns of a fork in a process that has other threads.
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=sampler.pause, after_in_parent=sampler.resume)
 
 
 class _Sampler:
@@ -41,12 +44,47 @@ class _Sampler:
         self._process, self._thread = os.getpid(), _thread.get_ident()
         self._tracing = 0.0
         self._has_ended = False
+        self._awake: _thread.LockType | None = None
+        self._native = 0
 
-    def run(self) -> None:
-        before = time.monotonic()
+    def start(self) -> None:
+        if self._awake is None and os.getpid() == self._process:
+            self._awake, self._native = _thread.allocate_lock(), 0
+            self._awake.acquire()
+            # A study may list and join the threads of `threading`, so this is not one of them.
+            with suppress(RuntimeError):
+                _thread.start_new_thread(self._run, (self._awake,))
+
+    def pause(self) -> None:
+        """End the thread, and wait until the system no longer counts it."""
+        awake, self._awake = self._awake, None
+        if awake is None:
+            return
+        awake.release()
+        deadline = time.monotonic() + _SAMPLE_SECONDS
+        while not self._native or os.path.exists(f"/proc/self/task/{self._native}"):
+            time.sleep(0.0001)
+            if time.monotonic() > deadline:
+                return
+
+    def resume(self) -> None:
+        """Python 3.13 counts the threads after the hooks of a fork, so this waits for them all."""
+        if sys.getprofile():
+            self.start()
+            return
+        forking, events = sys._getframe().f_back, iter(range(_MOST_HOOK_EVENTS))
+
+        def wake(frame: FrameType, *_: object) -> None:
+            if frame is forking or next(events, None) is None:
+                sys.setprofile(None)
+                self.start()
+
+        sys.setprofile(wake)
+
+    def _run(self, awake: _thread.LockType) -> None:
+        before, self._native = time.monotonic(), _thread.get_native_id()
         with suppress(Exception):
-            while not self._has_ended:
-                time.sleep(_SAMPLE_SECONDS)
+            while not (awake.acquire(timeout=_SAMPLE_SECONDS) or self._has_ended):
                 file, line, is_tracing = self._sample()
                 now = time.monotonic()
                 self._tracing += (now - before) * is_tracing
