@@ -42,7 +42,9 @@ def _columns(value: Any, count: int, rows: Any = slice(None)) -> Iterator[Any]:
     elif kind(value) == "sparse":
         yield from value.tocsr()[rows][:, :count].toarray().T
     else:
-        array = np.asarray(value)[rows]
+        # As an array of text, each field would take as much room as the longest.
+        is_text = kind(value) == "list" == kind(value[0]) and set(map(type, value[0])) == {str}
+        array = np.asarray(value, object if is_text else None)[rows]
         if array.dtype.names:
             yield from (array[name] for name in array.dtype.names[:count])
         else:
@@ -56,8 +58,10 @@ def _as_text(column: Any) -> Encoded:
         except TypeError:  # Cells that hold lists or dicts.
             codes, levels = pd.factorize(column.astype(str))
     else:
-        levels, codes = np.unique(column.astype(str), return_inverse=True)
-        codes[np.isin(levels, ("nan", "None", ""))[codes]] = -1
+        cells = list(map(str, column.tolist() if column.dtype.kind in "OU" else column.astype(str)))
+        levels = sorted(set(cells))
+        numbers = {**dict(zip(levels, range(len(levels)))), "nan": -1, "None": -1, "": -1}
+        codes = np.fromiter(map(numbers.__getitem__, cells), int, len(cells))
     texts = list(map(str, np.asarray(levels, object)))
     return "text", np.where(codes < 0, np.nan, codes + 1), texts
 
