@@ -11,7 +11,7 @@ from ..lineage.calls import Call, Follow, follows, prepares
 from ..lineage.splicing import concatenate
 from ..lineage.steps import later_rows, learning, pending_steps
 from ..modelling import scores
-from ..recording import places
+from ..recording import budget, places
 from ..recording.data_kinds import is_data, kind, length, np, package_of, shape
 from .operations import arithmetic, fallback
 from .sklearn import metrics
@@ -144,6 +144,9 @@ def _numbered(call: Call, data: Any, statistic: Any, state: Any) -> Follow:
         loop.frame = 0
         if is_resample:
             loop.advance(frame)
+        if budget.switch.endings:
+            return
+        if is_resample:
             drawn = draws.draw("bootstrap", state, rows, population=size, replace=True)
         for part, tag in zip(parts, before):
             taken = tag.take(rows) if tag.has_rows else tag.scattered(len(rows))
@@ -156,6 +159,8 @@ def _numbered(call: Call, data: Any, statistic: Any, state: Any) -> Follow:
         return statistic(*parts)
 
     call.args[:2] = (np.arange(size),), handed
+    if places.job.call:
+        places.job.call.loop = loop
 
     def follow(call: Call) -> None:
         loop.frame = 0

@@ -199,8 +199,10 @@ class Tag(NamedTuple):
         return vector(size, whole._replace(lost=_reordered(whole.lost)))
 
     def row(self, position: int) -> Tag:
-        part = slice(position, position + 1 or None)
-        return Tag(1, self._moved(lambda rows: rows[part], part))
+        return self.rows(slice(position, position + 1 or None), 1)
+
+    def rows(self, part: slice, size: int) -> Tag:
+        return Tag(size, self._moved(lambda rows: rows[part], part))
 
     def _moved(self, pick: Callable[[Any], Any], key: Any) -> Sequence[Lineage]:
         done: dict[int, tuple[Any, Any]] = {}

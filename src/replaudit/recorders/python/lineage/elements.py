@@ -22,13 +22,16 @@ class Stream:
     def __init__(self, describe: Callable[[int, Any], Item], inner: Sequence[Any] | None = ()):
         """`inner` has what it draws on, each with its own `skip`. It is None if that is unknown."""
         self._describe, self._inner = describe, [each for each in inner or () if each]
-        self._position = -1
-        self.can_skip: bool = inner is not None and all(each.can_skip for each in self._inner)
+        self._position, self._is_known = -1, inner is not None
+
+    @property
+    def can_skip(self) -> bool:
+        return self._is_known and all(each.can_skip for each in self._inner)
 
     def skip(self, count: int) -> None:
         """Some values have gone by unseen."""
         self._position += count
-        for each in self._inner:
+        for each in self._inner if self.can_skip else ():
             each.skip(count)
         if not self.can_skip:
             self._describe = lambda _, value: lost_rows(1, "an iterator that was partly untraced")

@@ -15,6 +15,8 @@ from .wide_columns import WIDE
 
 T = TypeVar("T")
 SPOTS = 8
+MOST_APART = 5000
+"""A longer list of records has one tag for them all."""
 
 
 class SideTable(Generic[T]):
@@ -209,6 +211,17 @@ def part_records(value: Any) -> None:
                 put(row, table.row(position)._replace(across=True))
 
 
+def _has_changed_record(rows: list[Any]) -> bool:
+    """Those that were taken out have tags of their own, which later stores have kept up to date."""
+    table = known[id(rows)].tag
+
+    def brief(tag: Tag) -> list[Any]:
+        return [([(s.columns, s.rows.tolist()) for s in c.strands], c.learned) for c in tag.columns]
+
+    own = ((at, known[id(row)].tag) for at, row in enumerate(rows) if id(row) in known)
+    return any(at < table.size and brief(tag) != brief(table.row(at)) for at, tag in own)
+
+
 def has_changed(value: Any) -> bool:
     return bool(_sample(value) != known[id(value)].sample)
 
@@ -280,6 +293,8 @@ def holds_tag(value: Any, depth: int = 2) -> bool:
 
 def get_nested(value: Any) -> Tag | None:
     """The tag of a value, or of the table that a list of rows or of columns amounts to."""
+    if is_table_of_records(value) and _has_changed_record(value):
+        part_records(value)
     if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not holds_tag(value):
         return get(value)
     items = items_of(value)

@@ -10,8 +10,9 @@ _FIXED = float(os.environ.get("REPLAUDIT_ALLOWANCE") or "nan")
 _BASE_SECONDS, _SHARE = 0.3, 0.1
 # Hooks on single numbers are too quick to time, so this much of each pass is put down to them.
 _HOOKS_SECONDS = 0.001
+_BEARABLE_SHARE = 0.25
 
-IS_NIL = _FIXED == 0
+IS_NIL = _FIXED <= 0
 IS_ENDLESS = float("inf") == _FIXED
 
 
@@ -50,6 +51,16 @@ class Account:
         if _FIXED == _FIXED:
             return hot >= _FIXED
         return hot >= _BASE_SECONDS + _SHARE * (perf_counter() - self._began - self.total)
+
+
+def stake(cost: float, seconds: float, done: int, left: int) -> float:
+    """What tracing the rest of some hot code would cost, if that would slow it down much.
+
+    A fixed allowance sets this aside, and one below nil makes it endless.
+    """
+    if _FIXED == _FIXED:
+        return float("inf") if _FIXED < 0 else 0.0
+    return cost * left / done if cost > _BEARABLE_SHARE * seconds else 0.0
 
 
 class _Switch:

@@ -186,12 +186,6 @@ def place() -> dict[str, Any]:
     return {"file": file, "line": line, "callers": callers, "passes": passes}
 
 
-def note_loop_of_call(loop: Loop) -> None:
-    """The library's present call makes these passes through one of the study's functions."""
-    if job.call:
-        job.call.loop = loop
-
-
 def loop_in(frame: int) -> Loop | None:
     """The only loop that runs in the frame of this identity."""
     loops = [loop for loop in (ref() for ref in list(_loops)) if loop and loop.frame == frame]

@@ -35,7 +35,9 @@ from ...recording.data_kinds import (
 )
 
 EVERYTHING = slice(None)
-_LONGEST_FILLED_SINGLY = 100_000
+_LONG = 100_000
+_single_stores = iter(range(2000))
+"""Each store into a long array copies all its ids, so only so many are followed."""
 
 
 def is_everything(key: Any) -> bool:
@@ -270,7 +272,7 @@ def stored(
         column = int(column)
         old = lineages.get(column) or tag.columns[column]
         if lineage.rooted:
-            if tag.size > _LONGEST_FILLED_SINGLY and len(rows) == 1:
+            if tag.size > _LONG and len(rows) == 1 and next(_single_stores, None) is None:
                 lineages[column] = lose("filling a long array one by one", [tag, new], True)
             else:
                 lineages[column] = overwrite(old, tag.size, rows, lineage)

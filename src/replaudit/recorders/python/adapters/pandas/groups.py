@@ -72,6 +72,7 @@ def _remember(call: Call, grouped: _Grouped) -> Tag:
             lambda number, pair: (None, _group(fixed() if fixed else grouped, pair[1], number))
         )
         elements.streams.put(groups, stream)
+        elements.made_from.put(groups, ("groups", grouped[:2]))
     _grouped.put(groups, grouped)
     return vector(1, call.lost(reordered=True).whole)
 
@@ -343,7 +344,9 @@ def apply(call: Call) -> Follow | None:
     if grouped is None or len(call.args) < 2:
         return fallback.unknown if call.is_traced() else None
     loop, frame = places.Loop(), places.study_frame()
-    places.note_loop_of_call(loop)
+    running = places.job.call
+    if running:
+        running.loop, running.grouped = loop, grouped[:2]
     returned: list[Any] = []
 
     def tag_of(part: Any) -> Tag | None:
@@ -354,6 +357,8 @@ def apply(call: Call) -> Follow | None:
 
     def follow(call: Call) -> Tag | None:
         loop.frame = 0
+        if running and running.origin and kind(call.result) in PANDAS:
+            return fill_in_rows(call, running.origin.tag([call.result]))
         pieces = [(piece, tags.get(piece)) for piece in returned]
         if pieces and all(tag and tag.has_rows and kind(p) in PANDAS for p, tag in pieces):
             return _reassembled(call, pieces)

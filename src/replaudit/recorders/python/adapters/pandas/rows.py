@@ -173,9 +173,10 @@ def to_mapping(call: Call) -> Tag | None:
 @method("to_dict", "frame")
 def to_dict(call: Call) -> Tag | None:
     tag, orient = call.tag(call.subject), call.argument(1, "orient")
-    if tag and orient == "records":
-        for position, row in enumerate(call.result):
-            tags.put(row, elements.element(tag, position, row))
+    if tag and tag.has_rows and not tag.across and orient == "records":
+        tags.put_records(call.result, tag)
+        if len(call.result) <= tags.MOST_APART:
+            tags.part_records(call.result)
         return None
     if tag and orient in ("list", "series"):
         for position, column in enumerate(call.result.values()):

@@ -11,7 +11,7 @@ from ...lineage.algebra import Tag, lose, lost_rows, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow, follows, no_tag, prepares
 from ...lineage.elements import Item, Stream
 from ...modelling import score_forms, scores
-from ...recording.data_kinds import is_data, is_integer, kind, length, np
+from ...recording.data_kinds import KINDS, is_data, is_integer, kind, length, np
 from ..operations import arithmetic, fallback, subscripts
 from ..operations.operators import grow
 
@@ -19,6 +19,8 @@ follows("list", "getitem", always=True)(subscripts.select)
 
 _zipped: tags.SideTable[int] = tags.SideTable()
 """The width of each row that is zipped with names."""
+_mapped: tags.SideTable[Tag] = tags.SideTable()
+"""The tag of the numbers that each `map` over a vector gives."""
 
 
 @prepares("list array", "setitem")
@@ -183,6 +185,8 @@ def mapped(call: Call) -> Tag | None:
     if source and source.across:
         _stream(call, lambda position, value: elements.element(source, position, value))
         return source
+    if source and source.has_rows and kind(call.args[1]) in ("list", "array", "series"):
+        _mapped.put(call.result, source.blended())
     return _stream(call, describe)
 
 
@@ -203,6 +207,18 @@ def listed(call: Call) -> Tag | None:
     yielded = elements.generators.get(source)
     if yielded:
         return yielded.tag() if yielded.count == len(result) else None
+    how, operands = elements.made_from.get(source) or ("", ())
+    is_long = how == "reader" and len(result) > tags.MOST_APART and kind(result[0]) != "scalar"
+    if is_long and len(set(map(len, result))) == 1 and (rows := operands[0].rest(len(result))):
+        tags.put_records(result, rows)
+        return None
+    whole = _mapped.get(source)
+    if (
+        whole
+        and whole.size == len(result)
+        and {KINDS[cls] for cls in set(map(type, result))} == {"scalar"}
+    ):
+        return whole
     nested = bool(result) and is_data(result[0])
     if tag and (tag.across or not elements.streams.get(source)) and not nested:
         return tag if tag.has_rows else vector(len(result), tag.whole)

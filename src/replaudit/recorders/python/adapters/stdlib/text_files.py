@@ -44,12 +44,12 @@ class _Table:
     is_even = False
     """Whether the study gets all its rows, and nothing between them."""
 
-    def __init__(self, path: str, rows: list[list[str]], named: bool = False) -> None:
+    def __init__(self, path: str, rows: Sequence[Sequence[str]], named: bool = False) -> None:
         has_header = named or not any(map(_is_number, rows[0]))
-        self.names = rows[0] if has_header else [str(j + 1) for j in range(len(rows[0]))]
+        self.names = list(rows[0] if has_header else map(str, range(1, len(rows[0]) + 1)))
         self._rows, self._following = rows[has_header:], 0
         variant = "" if has_header else "header=None"
-        self._given = list(map(list, self._rows)) if pins.PLAN else self._rows
+        self._given: Any = list(map(list, self._rows)) if pins.PLAN else self._rows
         self.tag = files.read_table(path, len(self._rows), self.names, variant, [self._given])
 
     @property
@@ -63,6 +63,13 @@ class _Table:
     def skip(self, count: int) -> None:
         self._following += count
 
+    def rest(self, count: int) -> Tag | None:
+        """The tag of the rows that are left, if those are so many and come as they are."""
+        if not self.can_skip or self._following + count != self.tag.size:
+            return None
+        self.skip(count)
+        return self.tag.rows(slice(self.tag.size - count, None), count)
+
     def pass_on_shuffle(self, at: int, row: Any) -> None:
         """Give a row of the study's the fields that a blind rerun changed in the copy."""
         keys = list(row) if isinstance(row, dict) else range(len(row))
@@ -75,7 +82,7 @@ class _Table:
         if not fields or (self._following == 0 and fields == self.names):
             return -1
         for at in range(self._following, min(self._following + _FARTHEST_SKIP, len(self._rows))):
-            if self._rows[at] == fields[: len(self._rows[at])]:
+            if list(self._rows[at]) == fields[: len(self._rows[at])]:
                 self._following = at + 1
                 return at
         return None
@@ -88,7 +95,8 @@ def read_rows(call: Call) -> Tag | None:
         return None
     reader = getattr(call.result, "reader", call.result)
     with open(path, newline="", encoding=file.encoding, errors="replace") as copy:
-        lines = list(csv.reader(copy, reader.dialect))
+        # The garbage collector soon ceases to go through tuples.
+        lines = list(map(tuple, csv.reader(copy, reader.dialect)))
     rows = list(filter(None, lines))
     if not rows or call.tag(file):
         return call.tag(file)
@@ -114,6 +122,8 @@ class _Lines:
 
     def __init__(self, path: str, encoding: Any) -> None:
         self._path, self._encoding = path, encoding
+
+    names = None
 
     def _read(self, size: int = -1) -> list[str]:
         with open(self._path, encoding=self._encoding, errors="replace") as copy:
@@ -143,7 +153,27 @@ class _Lines:
         return _Table(self._path, list(map(self._fields, self._read())))
 
     @cached_property
-    def _tag(self) -> Tag:
+    def is_even(self) -> bool:
+        """Whether each line, but for a header and blank ones at the end, is a row."""
+        if not self.is_table:
+            return False
+        with open(self._path, encoding=self._encoding, errors="replace") as copy:
+            return all(map(str.strip, copy.read().rstrip().split("\n")))
+
+    @property
+    def can_skip(self) -> bool:
+        return not self.is_table or (self.is_even and not pins.PLAN)
+
+    @property
+    def position(self) -> int:
+        return self._table.position
+
+    def skip(self, count: int) -> None:
+        if self.is_table:
+            self._table.skip(count)
+
+    @cached_property
+    def tag(self) -> Tag:
         """A line is of no column in particular until it is split."""
         tag = self._table.tag.blended().marked(columns=())
         for strand in tag.whole.strands[:1]:
@@ -153,8 +183,8 @@ class _Lines:
     def of(self, lines: Sequence[str]) -> Tag:
         found = [self._table.find(self._fields(line)) for line in lines]
         if None in found:
-            return lost_rows(len(lines), "the reading of lines", self._tag)
-        return self._tag.take(np.array(found, int))._replace(selected=False)
+            return lost_rows(len(lines), "the reading of lines", self.tag)
+        return self.tag.take(np.array(found, int))._replace(selected=False)
 
     def describe(self, _: int, line: str) -> Tag | None:
         tag = self.of([line]) if self.is_table else None
@@ -171,8 +201,9 @@ def open_file(call: Call) -> Tag | None:
         return None
     pending = files.pending_tag(path)
     if pending is None and hasattr(file, "encoding"):
-        _open.put(file, _Lines(path, file.encoding))
-        elements.streams.put(file, elements.Stream(_open.facts[id(file)].describe, None))
+        _open.put(file, lines := _Lines(path, file.encoding))
+        elements.streams.put(file, elements.Stream(lines.describe, [lines]))
+        elements.made_from.put(file, ("reader", [lines]))
     return pending
 
 

@@ -130,8 +130,10 @@ class RunningCall:
     """Counts the calls that a library makes back to the study's functions."""
     loop: places.Loop | None = None
     """The passes of those calls, if its adapter counts them."""
-    sums_up_rows = False
-    """Its adapter can tell the rows of results that were not traced."""
+    grouped: Any = None
+    """The table whose groups those calls get, with its tag."""
+    origin: Any = None
+    """Tells the rows of the tables that untraced calls have made of those groups."""
     instance = CONSTANT
     returned = NONE
     numbers: tuple[Any, ...] = ()

@@ -14,13 +14,13 @@ from ...lineage import elements, entries, tags
 from ...lineage.algebra import Lineage, pending_in, vector
 from ...lineage.elements import YieldedValues
 from ...recording import budget, places
-from ...recording.data_kinds import kind
+from ...recording.data_kinds import kind, length
 from ...recording.places import shielded
 from ..letting_go import liveness, marks, views
 from ..letting_go.collected import Collected
 from ..letting_go.flows import Flow
-from ..letting_go.reach import Reach
-from ..letting_go.runs import Run
+from ..letting_go.reach import Member, Reach
+from ..letting_go.runs import ENDLESS_PASSES, Run
 from ..letting_go.statements import StatementReader, read_pass
 from ..letting_go.watching import Watch, is_only_thread
 from ..slots import NOWHERE, Slot, bind
@@ -47,14 +47,19 @@ class _LoopRun(Run):
         return bind(pattern, value, item)
 
     def item(self, reader: StatementReader, total: int | None) -> Flow:
-        reach = reader.reach
-        return views.Items(total, reach.tracks, set(reach.changed)).of(self.iterable)
+        return views.Items(total, reader.reach).of(self.iterable)
 
     def read(self, scope: Mapping[str, Any], total: int | None) -> Reach:
         node = self.site.written_as
+        steps = {n: s for n, s in marks.counters_in(node).items() if type(scope.get(n)) is int}
+        # A counter can pick no more rows than the longest table has.
+        count = total or self.passes + max(map(length, tags.tagged()), default=0) + 2
 
         def read(reader: StatementReader) -> None:
             reader.at = reader.at._replace(line=node.lineno)
+            for name, step in steps.items():
+                made = views.counted(scope[name] - step * self.passes, step, count)
+                reader.scope.flows[name] = made._replace(carried=frozenset([Member(0, name)]))
             if isinstance(node, ast.For):
                 reader.assign(node.target, self.item(reader, total))
             else:
@@ -65,7 +70,11 @@ class _LoopRun(Run):
         whole = ast.Module(parts, [])
         # `+=` changes a list or an array in place, and its variable stays as it is.
         kept = {name for name in marks.only_added_to(whole) if kind(scope.get(name)) in _MUTABLE}
-        return read_pass(marks.assigned_in([whole]) - kept, scope, self.since, read)
+        reach = read_pass(marks.assigned_in([whole]) - kept, scope, self.since, read)
+        reach.totals = {marks.added_to(each)[0] for each in ast.walk(whole)}
+        if not total and (reach.tracks.rows or any(each.rows for each in reach.changes)):
+            reach.horizon = count
+        return reach
 
 
 _MUTABLE = ("list", "array", "series", "frame")
@@ -85,9 +94,7 @@ class _ComprehensionRun(_LoopRun):
     def watched(self, reach: Reach) -> Watch:
         watch, node = Watch(reach, {}, None), self.site.written_as
         is_even = len(node.generators) == 1 and not node.generators[0].ifs
-        self.collected = Collected(
-            self.yielded, watch.evidence, type(node) is ast.ListComp, is_even
-        )
+        self.collected = Collected(self.yielded, watch.evidence, type(node), is_even)
         watch.summaries.append(self.collected)
         self.yielded.watcher = self.collected
         return watch
@@ -191,6 +198,7 @@ class LoopSite(Site):
         key = id(sys._getframe(1))
         if self.target is None:
             self.runs[key] = _LoopRun(self)
+            self.runs[key].iterable = ENDLESS_PASSES
 
     def __exit__(self, *_: object) -> None:
         frame = sys._getframe(1)
@@ -217,6 +225,10 @@ class LoopSite(Site):
         """Whether a while loop's traced stretch goes on."""
         run = self.runs[id(sys._getframe(1))]
         return run.passes < run.end
+
+    def stop(self) -> None:
+        """The test of a while loop has failed in an untraced stretch."""
+        self.runs[id(sys._getframe(1))].stop()
 
     def on_pass(self) -> None:
         """Begin a traced pass of a while loop."""

@@ -233,6 +233,11 @@ class Site(Slot):
                     slot.hold(part, self._passed(part, slot.read(part)))
         return value
 
+    def spread(self, items: Any) -> Any:
+        """A list whose records become a call's arguments."""
+        shielded(tags.part_records)(items)
+        return items
+
     def starred(self, items: list[Any]) -> None:
         shielded(self.target.filled)(items)
 

@@ -7,35 +7,48 @@ import opcode
 import sys
 import weakref
 from collections import ChainMap
+from time import perf_counter
 from types import FrameType
 from typing import Any
 
 from ...choices.basis import NONE
 from ...lineage import scalar_tags, tags
+from ...lineage.algebra import Tag
 from ...lineage.steps import screening
 from ...recording import budget, places
 from ...recording.budget import account
+from ...recording.data_kinds import PANDAS, kind
 from ...recording.places import job
 from ..syntax import variables_of
 from . import marks
+from .evidence import Evidence
 from .flows import NOTHING, VARYING, Flow, Lookup
-from .marks import Source, TracingNeededError
+from .marks import LossError, Source, TracingNeededError
+from .parts import TablePart
 from .reach import Scope
 from .statements import StatementReader, read_pass
 from .summaries import Stretch
-from .watching import COMPUTING_PASSES, SCORING_PASSES, Watch
+from .watching import Watch
 
 # The adapters of these sum up a call from outside, and need nothing from its later passes.
 _CALLERS = ("", "pandas", "numpy", "scipy", "statsmodels", "tqdm", "re", "heapq", "emcee")
+_SORTING = ("sorted", "sort", "min", "max")
 _LONGEST_UNTIMED = 32
 
 
 class FunctionSite(Source):
+    catches = False
+    """It has a handler, so that calls which it made earlier may never have ended."""
+
     def on_called(self) -> bool:
         """Whether this very call is the first to be let go."""
         frame, call = sys._getframe(1), job.call
         self.note_entry(frame)
-        if call is None or call.is_own or getattr(call.function, "__code__", 0) is frame.f_code:
+        if call is None or getattr(call.function, "__code__", 0) is frame.f_code:
+            return False
+        if self.catches and call.callbacks is None:
+            call = job.call = _without_failed(call, frame)
+        if call is None or call.is_own:
             return False
         run = call.callbacks
         if run is None:
@@ -58,6 +71,8 @@ class _Callbacks:
         self._result: Any = None
         self._retry = 0
         self._is_free = False
+        self._cost, self._began = 0.0, perf_counter()
+        self._part: TablePart | None = None
         self._loop: places.Loop | None = None
 
     @property
@@ -71,11 +86,13 @@ class _Callbacks:
         self._result = value
 
     def advance(self, source: Source, frame: FrameType, call: Any) -> None:
-        account.charge(self._reading, self.passes - self._timed)
+        self._cost += account.charge(self._reading, self.passes - self._timed)
         self._timed, self._reading = self.passes, account.reading()
         self.passes += 1
         self.due = self.passes + (1 if self._watch else min(self.passes, _LONGEST_UNTIMED))
         try:
+            if self._watch and self._watch.is_outdated(self.passes):
+                self.close()
             if self._watch:
                 self._observe(self._watch, frame, call)
             elif account.is_spent() and self.passes >= self._retry:
@@ -83,11 +100,8 @@ class _Callbacks:
         except Exception as error:
             # Whatever goes wrong here, to stay traced is right.
             marks.note_objection(error)
-            self._give_up()
-
-    def _give_up(self) -> None:
-        self._retry = 8 * self.passes
-        self.close()
+            self._retry = (2 if isinstance(error, LossError) else 8) * self.passes
+            self.close()
 
     def _start(self, source: Source, frame: FrameType) -> None:
         self._library = _library_behind(frame)
@@ -114,8 +128,8 @@ class _Callbacks:
         watch.observe(self.passes - 2, {})
         result, self._result = self._result, None
         found = [each for each in (tags.get_nested(result), scalar_tags.result) if each]
-        if tags.holds_tag(result) and found and found[0].has_rows and not call.sums_up_rows:
-            raise TracingNeededError("a result with rows")
+        if tags.holds_tag(result) and found and found[0].has_rows:
+            self._observe_rows(watch, result, found[0], call)
         if any(screening.of(step) for each in found for step in each.whole.pending):
             raise TracingNeededError("ratings of columns")
         evidence = watch.evidence
@@ -127,12 +141,40 @@ class _Callbacks:
             raise TracingNeededError("fits or scores in passes that cannot be counted")
         if call.returned is not NONE and not (is_objective or call.loop):
             raise TracingNeededError("a choice by ratings")
-        least = SCORING_PASSES if evidence.scores else COMPUTING_PASSES
-        is_due = self.passes > least and watch.is_due()
-        if is_due and watch.is_ready({}, ends_traced=False):
+        seconds = perf_counter() - self._began
+        # A library does not say how many calls are to come.
+        evidence.weigh(self._cost, budget.stake(self._cost, seconds, self.passes, 4 * self.passes))
+        if (
+            self.passes > watch.least_passes
+            and watch.is_due()
+            and watch.is_ready({}, ends_traced=False)
+        ):
+            call.origin = self._origin(evidence)
             self._is_free, self._loop = True, call.loop if evidence.scores else None
             watch.begin({}, call.loop)
             budget.switch.endings.append(self.resume)
+
+    def _observe_rows(self, watch: Watch, result: Any, tag: Tag, call: Any) -> None:
+        """Most adapters tell the rows of a call's result from its arguments alone."""
+        is_kept = self._library in ("", "tqdm") and call.call.name not in _SORTING
+        if (
+            is_kept
+            or call.call.name in ("assign", "pipe")
+            or (tag.whole.predicted and self._library == "pandas")
+        ):
+            raise TracingNeededError("a result with rows")
+        if call.grouped and kind(result) in PANDAS and not tag.across:
+            watch.reach.tables.setdefault(id(call.grouped[0]), call.grouped)
+            self._part = self._part or TablePart(watch.reach.result, watch.evidence)
+            self._part.observe(result, tag)
+
+    def _origin(self, evidence: Evidence) -> Any:
+        origin = self._part and self._part.origin
+        if self._part and not origin:
+            evidence.accept_loss("groups' tables whose rows cannot be told", is_table=True)
+        for column in origin.columns if origin else ():
+            column.check()
+        return origin
 
     def resume(self) -> None:
         if self._is_free and self._watch:
@@ -140,7 +182,7 @@ class _Callbacks:
             if self.resume in budget.switch.endings:
                 budget.switch.endings.remove(self.resume)
             self._reading = account.reading()
-            places.shielded(self._watch.settle)(Stretch(self.passes, None, False, {}))
+            places.shielded(self._watch.settle)(Stretch(self.passes, self.passes, False, {}))
 
     def close(self) -> None:
         self.resume()
@@ -150,7 +192,18 @@ class _Callbacks:
         if self._watch:
             self._watch.close()
             scalar_tags.watched.pop(self._code, None)
-        self._watch = None
+        self._watch = self._part = None
+
+
+def _without_failed(call: Any, frame: FrameType) -> Any:
+    """The innermost call that was not made by an earlier run of a function which is starting."""
+    if [each.f_code for each in places.study_frames()].count(frame.f_code) > 1:
+        return call
+    found = call
+    while call is not None:
+        found = call.outer if call.call in frame.f_code.co_consts else found
+        call = call.outer
+    return found
 
 
 def _library_behind(frame: FrameType) -> str | None:
@@ -160,5 +213,7 @@ def _library_behind(frame: FrameType) -> str | None:
         if not caller.f_code.co_filename.startswith(places.RECORDER):
             package = str(caller.f_globals.get("__name__")).partition(".")[0]
         caller = caller.f_back
-    is_call = caller and "CALL" in opcode.opname[caller.f_code.co_code[caller.f_lasti]]
-    return package if is_call else None
+    # A running instruction may point into the cache entries that follow it.
+    done = caller.f_code.co_code[caller.f_lasti :: -2] if caller else b""
+    name = next((opcode.opname[each] for each in done if each), "")
+    return package if "CALL" in name else None

@@ -36,12 +36,15 @@ _NEVER = re.compile(
 )
 # Only some modules' functions of these names need an intervention.
 _COMMON_NAMES = ("append", "insert", "copy", "move", "run", "call", "use", "main", "trange")
+_WRITING = ("write", "writelines", "writerow", "writerows")
 _RANDOM = ("random", "numpy.random")
-_MODELLING = re.compile(
+# These may write an event.
+_TELLING = re.compile(
     r"fit|predict|score|forecast|lstsq|linregress|cross_val|train|seed|rng|rand|sample|choice"
-    r"|shuffle|permut|rvs"
+    r"|shuffle|permut|rvs|write"
 )
 _PURE = "len range isinstance int float str bool abs min max round enumerate zip"
+_SUMMARIES = "mean median std var nanmean nanmedian nanstd average quantile percentile"
 _SAME_OBJECT = "get setdefault pop values items asarray ravel reshape view squeeze next iter"
 _LISTING = "zip enumerate list tuple sorted reversed tqdm dict"
 _DEEPEST = 12
@@ -76,10 +79,14 @@ class CallReader(ExpressionReader):
         flow, branches = self.kept(flow), self.at.branches
         is_certain = not (branches or self.may_skip)
         self.risk(only_if_scoring=True) if flow.varies else None
+        self.risk() if how in ("update", "move") and target.lookups else None
         own = target.view.container if target.view and not target.view.rows else target.value
         for container in target.within:
             is_own = container is own or kind(container) == "array"
             details = fields if container is own else {}
+            if target.view and target.view.rows and container is target.view.container:
+                details = {"rows": target.view.rows, "flow": computed([flow, target])}
+                details = details if kind(container) == "list" else {}
             found = Change(how if is_own else "inside", container, flow, branches, is_certain)
             self.reach.changes.append(found._replace(**details))
         while isinstance(node, (ast.Subscript, ast.Attribute, ast.Call)):
@@ -88,7 +95,12 @@ class CallReader(ExpressionReader):
             before = self.variable(node.id)
             if node.id in scope.own and before.value is UNKNOWN:
                 made = flows.holding([before, flow])
-                scope.flows[node.id] = made._replace(like=before.like, within=before.within)
+                # A row is still that row, if it gets only values of its own.
+                is_own = {e.track for e in flow.reads} <= {e.track for e in before.reads}
+                view = before.view if is_own and before.reads and not flow.lookups else None
+                view = view if kind(view and view.container) == "list" else None
+                made = made._replace(like=before.like, within=before.within, view=view)
+                scope.flows[node.id] = made
 
     def _on_Lambda(self, node: Any) -> Flow:
         return Flow(varies=True, functions=(Closure(node.source, self.scope),))
@@ -116,6 +128,8 @@ class CallReader(ExpressionReader):
         is_method = is_method and not isinstance(receiver.value, ModuleType)
         self._check(name, receiver, function, args)
         given = [*args, *keywords.values()]
+        if any(each.view and each.lookups for each in (receiver, *given)):
+            self.risk()
         made = computed([receiver, function, *given, *self._called_back(receiver, given)])
         made = made._replace(
             varies=made.varies or name not in _PURE.split(), lines=made.lines | {node.lineno}
@@ -129,6 +143,8 @@ class CallReader(ExpressionReader):
         return found if found.value is not UNKNOWN or found.functions else CONSTANT
 
     def _result(self, name: str, receiver: Flow, args: list[Flow], made: Flow) -> Flow:
+        if name in _SUMMARIES.split() and not made.reads:
+            return made._replace(sure=None)
         if name == "int" and len(args) == 1:
             return made._replace(keys=args[0].keys)
         if name not in _SAME_OBJECT.split() and name not in _LISTING.split():
@@ -145,8 +161,8 @@ class CallReader(ExpressionReader):
         if is_shared or _acts_outside(name, receiver.value, function.value):
             raise TracingNeededError(f"{name}()")
         draws = kind(receiver.value) in ("generator", "random")
-        if draws or _MODELLING.search(name) or getattr(receiver.value, "__name__", "") in _RANDOM:
-            self.risk()
+        if draws or _TELLING.search(name) or getattr(receiver.value, "__name__", "") in _RANDOM:
+            self.risk(is_call=True)
         elif name == "print" and any(each.varies and not each.keys for each in args):
             self.risk(only_if_scoring=True)
 
@@ -266,12 +282,8 @@ def _acts_outside(name: str, receiver: Any, function: Any) -> bool:
     if name in _COMMON_NAMES:
         module = receiver.__name__ if isinstance(receiver, ModuleType) else package_of(function)
         return receiver is sys.path or module in set(MENDS.get(name, ())) - {"tqdm"}
-    if name == "write":
-        return (
-            receiver is not sys.stdout
-            and receiver is not sys.stderr
-            and not isinstance(receiver, type)
-        )
+    if name in _WRITING:
+        return receiver is UNKNOWN  # The watched passes have marked a file that stays open.
     if name == "eval":
         return function is builtins.eval
     return name in MENDS or bool(_NEVER.fullmatch(name))

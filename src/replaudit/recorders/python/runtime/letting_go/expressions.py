@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, Sequence
 
@@ -13,7 +14,18 @@ from ...lineage.steps import pending_steps
 from ...recording import places
 from ...recording.data_kinds import PANDAS, is_integer, kind, np
 from . import flows, views
-from .flows import CONSTANT, NOTHING, UNKNOWN, VARYING, Flow, Keys, Lookup, computed, either
+from .flows import (
+    CONSTANT,
+    NOTHING,
+    UNKNOWN,
+    VARYING,
+    ColumnLookup,
+    Flow,
+    Keys,
+    Lookup,
+    computed,
+    either,
+)
 from .marks import Branch, TracingNeededError
 from .reach import Member, Position, Reach, Risk, Scope
 from .views import View
@@ -42,18 +54,27 @@ class ExpressionReader:
             raise TracingNeededError(type(node).__name__)
         return method(node)  # type: ignore[no-any-return]
 
-    def _children(self, node: Any) -> Flow:
-        parts = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
-        return computed(map(self.read, parts))
+    def _on_Compare(self, node: Any) -> Flow:
+        sides = [self.read(each) for each in (node.left, *node.comparators)]
+        if isinstance(node.ops[0], (ast.Eq, ast.NotEq)) and any(each.varies for each in sides):
+            self.reach.has_missing_keys |= any(views.has_missing(each.view) for each in sides)
+        return computed(sides)
 
-    _on_Compare = _on_JoinedStr = _on_FormattedValue = _children
+    def _on_FormattedValue(self, node: Any) -> Flow:
+        found = self.read(node.value)
+        is_plain = node.format_spec is None and node.conversion == -1
+        return found if is_plain else computed([found])
+
+    def _on_JoinedStr(self, node: Any) -> Flow:
+        return _text(list(map(self.read, node.values)))
 
     def _on_BoolOp(self, node: Any) -> Flow:
-        return flows.holding(map(self.read, node.values))
+        parts = list(map(self.read, node.values))
+        return flows.holding(parts)._replace(sure=either(parts).sure)
 
-    def risk(self, only_if_scoring: bool = False, name: str = "") -> None:
+    def risk(self, **fields: Any) -> None:
         if self.at.branches:
-            self.reach.risks.append(Risk(self.at.branches, self.at.line, only_if_scoring, name))
+            self.reach.risks.append(Risk(self.at.branches, self.at.line, **fields))
 
     def fixed(self, value: Any) -> Flow:
         """The flow of an object that all passes share."""
@@ -61,6 +82,8 @@ class ExpressionReader:
             return Flow(value)
         if id(value) not in self._fixed:
             view = views.view_of(value)
+            if view and view.tag and kind(value) in PANDAS:
+                self.reach.tables[id(value)] = value, view.tag
             found = views.whole(view) if view else Flow(within=(value,))
             if not found.lookups and any(each.has_rows for each in pending_steps.tags_in(value)):
                 found = found._replace(lookups=frozenset([Lookup(tags.get(value))]))
@@ -144,6 +167,8 @@ class ExpressionReader:
     def operated(self, operation: Any, left: Flow, right: Flow) -> Flow:
         made, apply = computed([left, right]), _OPERATORS.get(type(operation))
         sides = [each.keys or each.value for each in (left, right)]
+        if apply is operator.add and str in map(type, sides):
+            return _text([left, right])
         if not (apply and all(type(each) in (Keys, int) for each in sides)):
             return made
         if not made.varies:
@@ -158,7 +183,7 @@ class ExpressionReader:
     def _on_Tuple(self, node: Any) -> Flow:
         parts = tuple(map(self.read, node.elts))
         is_fixed = not any(isinstance(each, ast.Starred) for each in node.elts)
-        return flows.holding(parts)._replace(parts=parts if is_fixed else None)
+        return flows.record(parts)._replace(parts=parts if is_fixed else None)
 
     def _on_List(self, node: Any) -> Flow:
         made = self._on_Tuple(node)
@@ -171,7 +196,8 @@ class ExpressionReader:
     _on_Set = _on_List
 
     def _on_Dict(self, node: Any) -> Flow:
-        return flows.holding(self.read(each) for each in (*node.keys, *node.values) if each)
+        keys = [self.read(each) for each in node.keys if each]
+        return flows.holding([flows.record(list(map(self.read, node.values))), *keys])
 
     def _on_Starred(self, node: Any) -> Flow:
         return self.element(self.read(node.value))
@@ -219,6 +245,7 @@ class ExpressionReader:
             return made
         nameless = {each._replace(strand=each.strand._replace(columns=())) for each in test.reads}
         joined = computed([made, test._replace(reads=frozenset(nameless))])
+        joined = joined if made.sure is None else joined._replace(sure=made.sure)
         return joined._replace(within=made.within, functions=made.functions, like=made.like)
 
     def _on_Attribute(self, node: Any) -> Flow:
@@ -345,8 +372,14 @@ class ExpressionReader:
                 return owner.parts[0]
             label -= 1
         if kind(label) != "scalar":
-            return None
+            return self._any_cell(view, key) if key.varies and not key.is_inner else None
         return self._cell(view, view.at(label, owner.like is tuple))
+
+    def _any_cell(self, view: View, key: Flow) -> Flow:
+        """The watched passes may not show all the columns that it comes from."""
+        self.risk()
+        found = Flow(varies=True, lookups=frozenset([Lookup(view.tag, "?")]), sure=NOTHING)
+        return computed([found, _without_rows(key)]) if view.tag else computed([key])
 
     def split(self, view: View, key: Flow) -> tuple[Flow, Flow]:
         """A subscript as its keys for rows and for columns."""
@@ -374,8 +407,12 @@ class ExpressionReader:
             rows.keys and view.names is None and view.container is not None
         ):
             return None
-        if columns.keys or (rows is EVERYTHING and columns.varies and columns.sure is None):
-            raise TracingNeededError("another column in each pass")
+        if rows is EVERYTHING and columns.varies and columns.sure is None:
+            self.risk()
+            lookups = frozenset([ColumnLookup(view, columns.keys)] * bool(view.tag))
+            return Flow(varies=True, lookups=lookups, within=owner.within, lines=key.lines)
+        if columns.varies and not columns.is_inner and rows is not EVERYTHING:
+            return self._any_cell(view, key)
         if kind(columns.value) == "scalar":
             column = view.at(columns.value, not view.by_label)
             if column and rows is EVERYTHING:
@@ -413,6 +450,20 @@ class ExpressionReader:
         inner, container = rows.keys, view.container
         keys = Keys((id(container), inner.name), lambda: np.asarray(container)[inner.vector])
         return computed([self.element(owner), rows])._replace(keys=keys)
+
+
+def _text(parts: list[Flow]) -> Flow:
+    """Text that is put together from constants and from keys is a key too."""
+    made, sides = computed(parts), [each.keys or each.value for each in parts]
+    if not all(type(each) in (Keys, str) for each in sides) or Keys not in map(type, sides):
+        return made
+
+    def make() -> Any:
+        pieces = (repeat(each) if type(each) is str else map(str, each.vector) for each in sides)
+        return np.array(list(map("".join, zip(*pieces))), object)
+
+    name = "text", *(getattr(each, "name", each) for each in sides)
+    return made._replace(keys=Keys(name, make))
 
 
 def row_key(subscript: Any) -> str:

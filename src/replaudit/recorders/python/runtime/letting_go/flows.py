@@ -56,6 +56,14 @@ class Lookup:
         """`key` names the subscript. Without one, the value was used as a whole."""
 
 
+class ColumnLookup(Lookup):
+    """A whole column, which is another one in each pass."""
+
+    def __init__(self, view: Any, keys: Keys | None) -> None:
+        super().__init__(view.tag)
+        self.view, self.keys = view, keys
+
+
 class Flow(NamedTuple):
     value: Any = UNKNOWN
     """The object itself, if it is the same in all passes."""
@@ -67,6 +75,8 @@ class Flow(NamedTuple):
     reads: frozenset[Read] = NOTHING
     sure: frozenset[int] | None = None
     """The tracks that it holds whichever branches are taken, or None if it has no single rows."""
+    unsure: frozenset[int] = NOTHING
+    """The positions of a record's fields that may hold other rows than those."""
     lookups: frozenset[Lookup] = NOTHING
     carried: frozenset[Any] = NOTHING
     """The variables whose values from the pass before went into it."""
@@ -74,6 +84,8 @@ class Flow(NamedTuple):
     """The lines that had a part in it."""
     is_rated: bool = False
     """It was picked from ratings of columns, by which the study may choose among those."""
+    is_inner: bool = False
+    """It varies only within a pass, and takes the same values in each."""
     within: tuple[Any, ...] = ()
     """The objects that outlast a pass, and that it may be or be a part of."""
     like: Any = UNKNOWN
@@ -81,21 +93,27 @@ class Flow(NamedTuple):
     functions: tuple[Any, ...] = ()
     """The study's functions that it may be, if they are made in the pass."""
 
+    @property
+    def columns(self) -> list[ColumnLookup]:
+        return [each for each in self.lookups if isinstance(each, ColumnLookup)]
+
 
 CONSTANT = Flow()
 VARYING = Flow(varies=True)
 
 
 def _joined(flows: Sequence[Flow], sure: frozenset[int] | None) -> Flow:
-    _, varies, _, _, _, reads, _, lookups, carried, lines, rated, *_ = zip(CONSTANT, *flows)
+    _, varies, _, _, _, reads, _, unsure, lookups, carried, lines, rated, *_ = zip(CONSTANT, *flows)
     return Flow(
         varies=any(varies),
         reads=NOTHING.union(*reads),
         sure=sure,
+        unsure=NOTHING.union(*unsure),
         lookups=NOTHING.union(*lookups),
         carried=NOTHING.union(*carried),
         lines=NOTHING.union(*lines),
         is_rated=any(rated),
+        is_inner=any(varies) and all(each.is_inner for each in flows if each.varies),
     )
 
 
@@ -112,19 +130,34 @@ def holding(flows: Iterable[Flow]) -> Flow:
     return _with_objects(computed(flows), flows)
 
 
+def record(fields: Sequence[Flow]) -> Flow:
+    made = holding(fields)
+    unsure = {at for at, each in enumerate(fields) if each.sure == NOTHING}
+    return made._replace(unsure=made.unsure | unsure)
+
+
 def either(flows: Sequence[Flow]) -> Flow:
     if all(flow is flows[0] for flow in flows):
         return flows[0]
     sure = [flow.sure for flow in flows if flow.sure is not None]
     joined = _joined(flows, sure[0].intersection(*sure) if sure else None)
     like = next((flow.like for flow in flows if flow.like is not UNKNOWN), UNKNOWN)
-    return _with_objects(joined, flows)._replace(varies=True, like=like)
+    return _with_objects(joined, flows)._replace(varies=True, like=like, is_inner=False)
 
 
 def _with_objects(made: Flow, flows: Sequence[Flow]) -> Flow:
     within = {id(each): each for flow in flows for each in flow.within}
     functions = {id(each): each for flow in flows for each in flow.functions}
     return made._replace(within=tuple(within.values()), functions=tuple(functions.values()))
+
+
+def along(flow: Flow, tags: Iterable[Tag]) -> tuple[Flow, Tracks]:
+    """The flow of values that each lie in some tables' row of the same number."""
+    tracks, strands = Tracks(), (strand for tag in tags for strand in tag.whole.strands)
+    reads = frozenset(
+        Read(tracks.number(each.rows), Strand(None, each.columns)) for each in strands
+    )
+    return flow._replace(reads=reads, sure=frozenset(each.track for each in reads)), tracks
 
 
 def under(flow: Flow, test: Flow, branches: frozenset[Branch], line: int) -> Flow:

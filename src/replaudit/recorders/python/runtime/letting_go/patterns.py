@@ -6,31 +6,28 @@ the traced passes have shown that the row gets there.
 
 from __future__ import annotations
 
-from types import FunctionType
-from typing import Any, Iterator, Sequence
+from typing import Any, Iterator
 
-from ...lineage import tags
 from ...lineage.algebra import (
     BLANK,
     EMPTY,
     UNKNOWN_ROW,
     Lineage,
+    Lost,
     Strand,
-    Tag,
     combine,
     same_rows,
     united,
 )
 from ...lineage.steps import learning, screening
-from ...modelling import models
 from ...recording import places
-from ...recording.data_kinds import attributes_of, kind, length, np, package_of
+from ...recording.data_kinds import np
 from .evidence import Evidence
-from .flows import Flow, Tracks
-from .marks import TracingNeededError, were_taken
+from .flows import Flow, Read, Tracks
+from .marks import Branch, TracingNeededError, were_taken
 
 _MOST_STRANDS = 16
-_MOST_MEMBERS = 32
+UNTRACED = "the passes that were not traced"
 _PREDICTED, _STRAY = "predicted", "stray"
 
 
@@ -46,11 +43,34 @@ class Pattern:
         self._steady: list[Strand] | None = None
         self._rest, self._forms = EMPTY, set()  # type: Lineage, set[str]
         self._like = 0
-        self.is_vague = self._is_saturated = False
+        self._screens: dict[screening.Screen, int] = {}
+        """How many columns each had rated when it was first seen."""
+        self._ties: set[frozenset[int]] = set()
+        """Tracks that had the same rows, so that a strand may have lain on any of them."""
+        self._is_vague = self._is_saturated = self._has_weights = False
+
+    @classmethod
+    def of_any_track(cls, evidence: Evidence) -> Pattern:
+        """For a value that the reading has not followed, and that lies in rows which it has."""
+        every = frozenset(range(len(evidence.reach.tracks.rows)))
+        reads = frozenset(Read(each, Strand(None)) for each in every)
+        return cls(Flow(reads=reads, sure=every), evidence)
 
     @property
     def has_rows(self) -> bool:
-        return bool(self._found)
+        return bool(self._found or self._ties)
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether the pass does not settle its rows."""
+        return self._is_vague or any(each.isdisjoint(self._found) for each in self._ties)
+
+    def blur(self) -> None:
+        self._is_vague = True
+
+    @property
+    def tracks(self) -> list[Any]:
+        return [self._tracks[each] for each in self._found if type(each) is int]
 
     @property
     def is_predicted(self) -> bool:
@@ -61,6 +81,9 @@ class Pattern:
         rest = lineage._replace(strands=(), pair=None, given=(), form="")
         if rest != EMPTY and rest != self._rest:
             self._rest = combine([self._rest, rest])
+        for screen in filter(None, map(screening.of, lineage.pending)):
+            self._screens.setdefault(screen, screen.size)
+        self._has_weights |= bool(lineage.lost and lineage.lost.maker)
         if lineage.rooted or lineage.form not in ("", BLANK):
             self._forms.add(lineage.form)
         strands = [each for each in lineage.strands if not self._is_new_prediction(each)]
@@ -86,26 +109,41 @@ class Pattern:
         if strands:
             self._note(_STRAY, strands[0])
         if (before is not None and not is_same) or (strands and is_picked):
-            self.is_vague = True
+            self.blur()
+
+    def _tracks_of(self, strand: Strand) -> set[int]:
+        """Those that it may lie on. A read of other columns cannot have given it."""
+        own = set(strand.columns)
+        named = {e.track for e in self.flow.reads if not own.isdisjoint(e.strand.columns)}
+        nameless = {each.track for each in self.flow.reads if not each.strand.columns}
+        return named | nameless if named else self._candidates
 
     def _match(self, strands: list[Strand], passes: Any, is_saturated: bool) -> None:
         held = covered = np.zeros(len(passes), bool)
         for strand in strands:
             left = strand.rows > 0
             held = held | left
-            for track in self._candidates:
-                hit = left & (self._tracks[track][passes] == strand.rows)
-                if hit.any():
+            hits = {
+                t: left & (self._tracks[t][passes] == strand.rows) for t in self._tracks_of(strand)
+            }
+            hits = {track: hit for track, hit in hits.items() if hit.any()}
+            counts = sum(hit.astype(int) for hit in hits.values())
+            for track, hit in hits.items():
+                if (hit & (counts == 1)).any():
                     self._note(track, strand)
-                    left = left & ~hit
-                    covered = covered | hit if track in (self.flow.sure or ()) else covered
-            if left.any():
+                else:
+                    self._ties.add(frozenset(t for t, own in hits.items() if (own & hit).any()))
+                covered = covered | hit if track in (self.flow.sure or ()) else covered
+            is_unknown = (strand.rows == UNKNOWN_ROW).any()
+            if is_unknown or (left & (counts == 0)).any():
                 self._note(_STRAY, strand)
+            if is_unknown and not self._candidates:
+                self.blur()
         if is_saturated and self.flow.sure and self.flow.carried:
             # A running total keeps only its first rows. Like a `cumsum`, it belongs to its last.
             self._is_saturated = True
         elif (held & ~covered).any():
-            self.is_vague = True
+            self.blur()
 
     def _note(self, track: Any, strand: Strand) -> None:
         before = self._found.get(track)
@@ -115,16 +153,20 @@ class Pattern:
     def check(self) -> None:
         """Raise unless it can be carried on. Labels beside new predictions need no ids."""
         if self.is_vague and not self.evidence.predictions:
-            raise TracingNeededError("rows that the pass does not settle")
-        if any(map(screening.of, self._rest.pending)) or (
-            self._rest.lost and self._rest.lost.maker
-        ):
-            raise TracingNeededError("ratings of columns, or a model's weights")
+            self.evidence.accept_loss(
+                "rows that the pass does not settle", self._steady is not None
+            )
+        if any(screen.size > size for screen, size in self._screens.items()):
+            raise TracingNeededError("ratings of columns")
+        if self._has_weights:
+            self.evidence.accept_loss("the weights of a model of the study's own")
 
-    def is_ready(self) -> bool:
-        """Whether no branch is still to be seen that would bring in other rows."""
+    def awaited(self) -> Iterator[frozenset[Branch]]:
+        """The branches that no watched pass has taken, and that would bring in other rows."""
         unseen = (e for e in self.flow.reads if not were_taken(e.branches, self.evidence.since))
-        return all(each.track in self._found or not each.strand.via for each in unseen)
+        return (
+            each.branches for each in unseen if each.track not in self._found and each.strand.via
+        )
 
     def make(self, passes: Any, size: int) -> Lineage:
         found = dict(self._found)
@@ -145,6 +187,9 @@ class Pattern:
             form=next(iter(self._forms)) if len(self._forms) == 1 else "",
             pending=() if strands else rest.pending,
         )
+        if self.is_vague and not self.evidence.predictions:
+            names = {name: None for strand in found.values() for name in strand.columns}
+            return made._replace(lost=Lost(UNTRACED, *places.here(), tuple(names), reordered=True))
         if _STRAY in found and not self.is_vague and self._steady is None:
             tables = (each.tag for each in self.flow.lookups if each.tag and each.key is not None)
             steps = (learning.of("a lookup", [t.whole], learning.UnseenStep) for t in tables)
@@ -156,8 +201,8 @@ class Pattern:
             made = self.predict(passes, size)
             return [strand._replace(rows=made.rows, via=made.via)]
         if self.is_vague:
-            unknown = strand._replace(rows=np.full(size, UNKNOWN_ROW, "int32"))
-            return [unknown] if track == _STRAY else []
+            is_first = track == next(each for each in self._found if each != _PREDICTED)
+            return [strand._replace(rows=np.full(size, UNKNOWN_ROW, "int32"))] * is_first
         if track == _STRAY:
             return [each for each in self._steady or () if len(each.rows) == size]
         return [strand._replace(rows=self._tracks[track][passes])]
@@ -165,108 +210,3 @@ class Pattern:
     def predict(self, passes: Any, size: int) -> Strand:
         known = self.evidence.predict_again(self._like, passes) if self._steady is None else None
         return known or self.evidence.untraced(self._like, size)
-
-
-class Shape:
-    """The tags of a value that each pass makes afresh, and of the values inside it."""
-
-    def __init__(self, flow: Flow, evidence: Evidence) -> None:
-        self._flow, self._evidence = flow, evidence
-        self.columns: list[Pattern] = []
-        self.members: dict[Any, Shape] = {}
-        self.is_record = self._across = False
-        """Whether it is a single row."""
-        self.objection = ""
-
-    def observe(self, value: Any, at: int, cell: Tag | None = None, depth: int = 2) -> None:
-        tag = cell or (tags.get(value) if kind(value) != "scalar" else None)
-        if id(value) in models.known or type(value) is FunctionType:
-            self.objection = "a model or a function that outlives its pass"
-        elif tag:
-            self._observe_tag(tag, at)
-        for key, member in _members(value) if depth and not (tag and tag.has_rows) else ():
-            if key not in self.members and len(self.members) < _MOST_MEMBERS:
-                self.members[key] = Shape(self._flow, self._evidence)
-            self.members.get(key, self).observe(member, at, None, depth - 1)
-
-    def _observe_tag(self, tag: Tag, at: int) -> None:
-        columns = tag.columns if len(tag.columns) <= 2 * _MOST_MEMBERS else [tag.whole]
-        if not self.has_rows and len(columns) != len(self.columns):
-            if self.columns and not tag.has_rows:
-                columns = [tag.whole] * len(self.columns)
-            else:
-                self.columns = [Pattern(self._flow, self._evidence) for _ in columns]
-        if len(columns) != len(self.columns):
-            self.objection = "tables of different widths" if tag.has_rows else self.objection
-            return
-        self._across = tag.across
-        self.is_record = tag.across and tag.size == 1
-        is_whole = tag.has_rows and tag.size != 1
-        if tag.has_rows and tag.across and is_whole:
-            self.objection = "a transposed table"
-        for pattern, column in zip(self.columns, columns):
-            pattern.observe(column, [at], is_whole)
-
-    def patterns(self) -> Iterator[Pattern]:
-        yield from self.columns
-        for member in self.members.values():
-            yield from member.patterns()
-
-    @property
-    def has_rows(self) -> bool:
-        return any(each.has_rows for each in self.patterns())
-
-    def check(self) -> None:
-        if self.objection:
-            raise TracingNeededError(self.objection)
-        for each in (*self.columns, *self.members.values()):
-            each.check()  # type: ignore[attr-defined]
-
-    def table(self, passes: Any, size: int) -> Tag:
-        columns = self.columns or [Pattern(self._flow, self._evidence)]
-        return Tag(size, tuple(self._unattributed(each.make(passes, size)) for each in columns))
-
-    def _unattributed(self, lineage: Lineage) -> Lineage:
-        """Coefficients of an untraced fit must not be taken for those of a traced one."""
-        return (
-            lineage._replace(fit=models.UNSEEN) if self._evidence.is_fresh(lineage.fit) else lineage
-        )
-
-    def tag(self, value: Any, at: int | None) -> Tag | None:
-        size = 1 if self.is_record else length(value)
-        if self.has_rows and at is None and size == 1:
-            raise TracingNeededError("a pass that is not known")
-        made = self.table([at or 0] * size, size)._replace(across=self._across)
-        return made if any(column != EMPTY for column in made.columns) else None
-
-    def put(self, values: Sequence[Any], passes: Sequence[int | None]) -> None:
-        """Tag values that untraced passes made. Older ones keep the tags that they have."""
-        shared: dict[int, Tag | None] = {}
-        is_alike = not any(each.has_rows for each in self.columns)
-        for value, at in zip(values, passes):
-            if kind(value) == "scalar" or id(value) in tags.known:
-                continue
-            inside = list(_members(value)) if self.members else []
-            for key, member in inside:
-                if key in self.members:
-                    self.members[key].put([member], [at])
-            if (inside and not self.columns) or kind(value) in ("other", "generator", "random"):
-                continue
-            size = length(value)
-            if size not in shared or not is_alike:
-                shared[size] = self.tag(value, at)
-            tags.put(value, shared[size]) if shared[size] else None
-
-
-def _members(value: Any) -> Iterator[tuple[Any, Any]]:
-    """The parts of a container, or of an object of the study's, that are no scalars."""
-    found: Any = ()
-    if kind(value) == "list":
-        found = enumerate(value[:_MOST_MEMBERS])
-    elif kind(value) == "dict":
-        found = value.items()
-    elif kind(value) == "other" and (places.is_study(type(value)) or package_of(value) == "types"):
-        found = attributes_of(value).items()
-    for _, (key, member) in zip(range(_MOST_MEMBERS), found):
-        if kind(member) != "scalar":
-            yield key, member

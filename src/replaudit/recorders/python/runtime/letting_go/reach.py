@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from typing import Any, Mapping, NamedTuple
 
-from .flows import CONSTANT, NOTHING, Flow, Keys, Tracks
+from .flows import CONSTANT, NOTHING, ColumnLookup, Flow, Keys, Tracks
 from .marks import Branch, Source
 
 
@@ -22,7 +22,11 @@ class Change(NamedTuple):
     rows: Keys | None = None
     key: Any = None
     """The name of the subscript for rows."""
+    is_masked: bool = False
+    """That subscript was worked out from many rows, as a mask or a part's labels are."""
     column: Any = None
+    columns: ColumnLookup | None = None
+    """The whole column that it replaces, if that is another one in each pass."""
 
 
 class Risk(NamedTuple):
@@ -33,6 +37,8 @@ class Risk(NamedTuple):
     only_if_scoring: bool = False
     name: str = ""
     """It is no risk if this variable turns out to hold no rows."""
+    is_call: bool = False
+    """It may write an event, and not only move rows."""
 
 
 class Member(NamedTuple):
@@ -57,6 +63,17 @@ class Reach:
         self.result = CONSTANT
         self.returned: set[str] = set()
         self.may_stop = False
+        self.tables: dict[int, tuple[Any, Any]] = {}
+        """The pandas tables with rows that it reads, each with its tag."""
+        self.has_unknown_items = False
+        """The loop takes rows from its iterable, and the reading cannot tell which."""
+        self.closed_branches: set[Branch] = set()
+        """Those that no pass has taken, and whose rows the reading has therefore left out."""
+        self.has_missing_keys = False
+        """It picks rows by comparing a column that has missing values, which equal nothing."""
+        self.totals: set[str] = set()
+        self.horizon = 0
+        """The pass at which its tracks end, if the loop may go on beyond them."""
         self.changed: dict[int, list[Change]] = {}
         """What an earlier reading found changed, by each container's identity."""
         self.before: dict[Member, Flow] = dict(earlier.members) if earlier else {}

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from itertools import compress, islice, repeat
 from operator import length_hint, not_
+from time import perf_counter
 from types import FrameType
 from typing import Any, Iterator, Mapping
 
@@ -17,14 +18,16 @@ from ...recording import budget, places
 from ...recording.budget import account
 from ..syntax import scope_of
 from . import marks, views
-from .marks import TracingNeededError
+from .marks import LossError, TracingNeededError
 from .reach import Reach
 from .summaries import GrownList, Stretch
-from .watching import COMPUTING_PASSES, SCORING_PASSES, Watch
+from .watching import COMPUTING_PASSES, Watch
 
 _LONGEST_UNTIMED = 32
 _CHECKS = 3
 _ENDLESS = 2**62
+ENDLESS_PASSES = range(_ENDLESS)
+"""What a while loop goes through."""
 # A loop that was let go before needs fewer passes to show that it still does the same.
 _PASSES_AGAIN = 4
 _WORTH_READING_SECONDS = 0.01
@@ -41,7 +44,7 @@ class Run(places.Loop):
         self._first = self.end = 0
         """The present stretch's passes, from 0."""
         self._total: int | None = None
-        self._reading = account.reading()
+        self._reading, self._began = account.reading(), perf_counter()
         self._cost, self._untraced, self._retry = 0.0, 0, 0
         self._is_scoring = False
         self.ticks: Iterator[Any] = iter(())
@@ -71,18 +74,21 @@ class Run(places.Loop):
             self._cost += account.charge(self._reading, self.passes - self._first)
             return
         self.is_untraced = False
-        if self.iterable is not None:
-            self.passes = self.end - length_hint(self.ticks)
+        self.passes = self.end - length_hint(self.ticks)
         self._untraced += self.passes - self._first
         self._settle(frame, is_complete)
         self._first, self._reading = self.passes, account.reading()
 
     @places.shielded
     def _settle(self: Any, frame: FrameType, is_complete: bool) -> None:
-        end = None if self.iterable is None else self.passes
-        self.watch.settle(Stretch(self._first, end, is_complete, scope_of(frame)))
+        self.watch.settle(Stretch(self._first, self.passes, is_complete, scope_of(frame)))
         if self.stream:
             self.stream.skip(self.passes - self._first)
+
+    def stop(self: Any) -> None:
+        """End an untraced stretch before the pass that it has just begun."""
+        ticks, self.ticks = self.ticks, repeat(True, length_hint(self.ticks) + 1)
+        ticks.__setstate__(_ENDLESS)
 
     def close(self) -> None:
         self._stop_watching()
@@ -98,6 +104,8 @@ class Run(places.Loop):
 
     def _consider(self, frame: FrameType) -> None:
         try:
+            if self.watch and self.watch.is_outdated(self.passes):
+                self._stop_watching()
             if self.watch:
                 self._observe(self.watch, scope_of(frame))
             elif self.passes >= self._retry and not budget.IS_ENDLESS:
@@ -106,7 +114,9 @@ class Run(places.Loop):
             # Whatever goes wrong here, to stay traced is right.
             marks.note_objection(error)
             self._stop_watching()
-            self._retry = _ENDLESS if self._is_scoring else 8 * max(self.passes, COMPUTING_PASSES)
+            is_soon = isinstance(error, LossError) or self.passes < COMPUTING_PASSES
+            wait = max((2 if is_soon else 8) * self.passes, COMPUTING_PASSES)
+            self._retry = _ENDLESS if self._is_scoring else wait
             self.site.refusals += 1
             self.site.was_let_go = False
 
@@ -114,7 +124,7 @@ class Run(places.Loop):
         if pins.PLAN and self.stream and not self.stream.can_skip:
             raise TracingNeededError("rows that a blind rerun shuffles as they are read")
         if not self._retry:
-            self._total = None if self.iterable is None else self.count()
+            self._total = None if self.iterable is ENDLESS_PASSES else self.count()
         self._retry = self.passes + 1
         left = self.passes if self._total is None else self._total - self.passes
         least = _PASSES_AGAIN if self.site.was_let_go else COMPUTING_PASSES
@@ -136,27 +146,31 @@ class Run(places.Loop):
     def _observe(self, watch: Watch, scope: Mapping[str, Any]) -> None:
         watch.observe(self.passes - 1, scope)
         self._is_scoring = self._is_scoring or watch.evidence.scores
-        if self.tallies:
-            raise TracingNeededError("a score that is added up pass by pass")
-        if self._is_scoring and self.iterable is None:
-            raise TracingNeededError("fits or scores in passes that cannot be counted")
+        watch.add_totals(self.tallies, scope)
+        watch.evidence.weigh(self._cost, self._stake())
         is_again = self.site.was_let_go and not self._is_scoring
-        least = SCORING_PASSES if self._is_scoring else COMPUTING_PASSES
-        if self.passes < (_PASSES_AGAIN if is_again else least):
+        if self.passes < (_PASSES_AGAIN if is_again else watch.least_passes):
             return
         if self._total is not None and self.passes + 1 >= self._total:
             return
-        can_resume = self.can_resume(watch)
-        ends_traced = can_resume and self._total is not None
+        ends_traced = self.can_resume(watch) and self._total is not None
         if watch.is_due(is_again) and watch.is_ready(scope, ends_traced):
-            self.end = self._next_check(is_again) if self.can_resume(watch) else _ENDLESS
+            end = self._next_check(is_again) if self.can_resume(watch) else _ENDLESS
+            self.end = min(end, watch.reach.horizon or end)
             watch.begin(scope, self)
             self.is_untraced = True
             self.site.was_let_go = True
 
+    def _stake(self) -> float:
+        traced = self.passes - self._untraced
+        left = traced if self._total is None else self._total - self.passes
+        return budget.stake(
+            self._cost, 0 if self._untraced else perf_counter() - self._began, traced, left
+        )
+
     def can_resume(self, watch: Watch) -> bool:
         can_skip = self.stream is None or self.stream.can_skip
-        return self.iterable is not None and can_skip and watch.can_resume
+        return can_skip and watch.can_resume
 
     def _next_check(self, is_again: bool) -> int:
         if self._total is None:

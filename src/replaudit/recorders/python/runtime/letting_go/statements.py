@@ -11,9 +11,9 @@ from ...recording.data_kinds import kind
 from . import flows, marks
 from .calls import CallReader, Closure
 from .expressions import EVERYTHING, row_key
-from .flows import CONSTANT, NOTHING, UNKNOWN, VARYING, Flow, computed, either
-from .marks import TracingNeededError
-from .reach import Member, Reach, Scope
+from .flows import CONSTANT, NOTHING, UNKNOWN, VARYING, ColumnLookup, Flow, computed, either
+from .marks import Branch, TracingNeededError
+from .reach import Member, Position, Reach, Risk, Scope
 
 
 class StatementReader(CallReader):
@@ -26,6 +26,8 @@ class StatementReader(CallReader):
 
     def body(self, statements: Sequence[Any]) -> bool:
         for statement in statements:
+            if hasattr(statement, "is_guard"):
+                continue
             self.at = self.at._replace(line=statement.lineno)
             if self.read(statement) is False:  # type: ignore[comparison-overlap]
                 return False
@@ -57,7 +59,11 @@ class StatementReader(CallReader):
         for branch, test, run in ways:
             self._restore(before)
             self.at = self.inside(branch, test) if branch else outer
-            if run():
+            counts = len(self.reach.risks), len(self.reach.changes), len(self.scope.results)
+            goes_on = run()
+            if branch and branch.is_guarded and branch.taken < self.since:
+                self._close(branch, outer, before, *counts)
+            if goes_on:
                 states.append(self._state())
                 open_ways.append(self.at)
             self.at = outer
@@ -65,6 +71,19 @@ class StatementReader(CallReader):
         if len(open_ways) == 1 < len(ways):
             self.at = open_ways[0]  # What follows an early exit stands under its test.
         return bool(states)
+
+    def _close(self, branch: Branch, outer: Position, before: Any, *counts: int) -> None:
+        """A way that looks rows up must be awaited anyway, so it need not blur the other ways."""
+        reach, (risks, changes, results) = self.reach, counts
+        if all(each.only_if_scoring or each.name for each in reach.risks[risks:]):
+            return
+        reach.closed_branches.add(branch)
+        reach.risks.append(Risk(outer.branches | {branch}, outer.line))
+        reach.changes[changes:] = [e._replace(flow=VARYING) for e in reach.changes[changes:]]
+        del self.scope.results[results:]
+        state: Any = self.scope.flows, reach.members
+        for own, earlier in zip(state, before):
+            own.update({key: VARYING for key, flow in own.items() if flow is not earlier.get(key)})
 
     def _on_If(self, node: Any) -> bool:
         test, blocks = self.read(node.test), (node.body, node.orelse)
@@ -116,7 +135,7 @@ class StatementReader(CallReader):
         found = self.element(iterable)
         if found.is_rated:
             raise TracingNeededError("a choice by ratings")
-        return found._replace(varies=True)
+        return found._replace(varies=True, is_inner=iterable.is_inner or not iterable.varies)
 
     def _on_For(self, node: Any) -> bool:
         iterable = self.read(node.iter)
@@ -208,7 +227,7 @@ class StatementReader(CallReader):
         self.read(node.test)
 
     def _on_Import(self, node: Any) -> None:
-        self.risk()
+        self.risk(is_call=True)
 
     _on_ImportFrom = _on_Import
 
@@ -243,8 +262,8 @@ class StatementReader(CallReader):
             return
         if kind(before.like) in ("list", "array") and isinstance(target, ast.Name):
             self.change("update", before, value)
-        made = computed([before, value])._replace(within=before.within, like=before.like)
-        self.assign(target, made._replace(varies=True))
+        made = self.operated(node.op, before, value)._replace(value=UNKNOWN, varies=True)
+        self.assign(target, made._replace(within=before.within, like=before.like))
 
     def bind(self, name: str, flow: Flow) -> None:
         self.risk(only_if_scoring=True) if flow.varies and not flow.carried else None
@@ -301,17 +320,19 @@ class StatementReader(CallReader):
         if view.column is not None:
             raise TracingNeededError("a store into a column that was taken out")
         rows, columns = self.split(view, key)
-        if kind(view.container) == "frame" and rows is EVERYTHING:
-            if columns.varies:
-                raise TracingNeededError("another column in each pass")
-            self.change("update", owner, flow, target)
-            return
         column = columns.value if kind(columns.value) == "scalar" else None
+        if rows is EVERYTHING and columns.varies:
+            self.change("update", owner, flow, target, columns=ColumnLookup(view, columns.keys))
+            return
+        if kind(view.container) == "frame" and rows is EVERYTHING:
+            self.change("update", owner, flow, target, column=column if view.by_label else None)
+            return
         known = None if column is None else view.at(column, not view.by_label)
         # Keys are only worked out where ids are at stake.
         at = self.rows_of(view, rows) if view.tag or flow.sure is not None or flow.lookups else None
         label = known.column if known else column
-        self.change("store", owner, flow, target, rows=at, key=row_key(target.slice), column=label)
+        fields = {"key": row_key(target.slice), "is_masked": bool(rows.lookups), "column": label}
+        self.change("store", owner, flow, target, rows=at, **fields)
 
 
 def read_pass(

@@ -2,33 +2,48 @@
 
 from __future__ import annotations
 
-import sys
 from array import array
 from itertools import chain
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from ...lineage import entries, tags
-from ...lineage.algebra import BLANK, EMPTY, Lineage, Tag, combine, lost_rows, same_rows, vector
+from ...lineage.algebra import (
+    BLANK,
+    EMPTY,
+    UNKNOWN_ROW,
+    Lineage,
+    Strand,
+    Tag,
+    combine,
+    lose,
+    lost_rows,
+    names_of,
+    same_rows,
+    vector,
+)
+from ...lineage.pandas_labels import column_positions
 from ...lineage.splicing import concatenate
 from ...modelling import models
-from ...recording.data_kinds import KINDS, is_data, kind, length, np
+from ...recording.data_kinds import KINDS, PANDAS, is_data, kind, length, np, width
 from ..slots import Slot
+from . import marks
 from .evidence import Evidence
 from .flows import Flow, either
 from .marks import TracingNeededError
-from .patterns import Pattern, Shape
+from .patterns import UNTRACED, Pattern
 from .reach import Change
+from .shapes import Shape
 
-UNTRACED = "the passes that were not traced"
-_MOST_TAGGED_SINGLY = 5000
+_MOST_TAGGED_SINGLY = 500
 _SAMPLED = 16
+_DEEPEST = 3
 
 
 class Stretch(NamedTuple):
-    """Some untraced passes, counted from 0. Their end is not known in every kind of loop."""
+    """Some untraced passes, counted from 0."""
 
     first: int
-    end: int | None
+    end: int
     is_complete: bool
     """Its last pass ran to its end."""
     scope: Mapping[str, Any]
@@ -41,6 +56,10 @@ class Summary:
     """Later passes use it, and do not make it afresh."""
     is_always_made = False
     """Any traced pass gives it its true tag again."""
+    is_final = False
+    """No traced pass may follow its untraced ones."""
+    value: Any = None
+    """The object that it sums up, unless it is a variable."""
 
     def observe(self, at: int, scope: Mapping[str, Any]) -> None:
         """A watched pass has ended."""
@@ -73,9 +92,10 @@ def without_rows(found: Iterable[Tag], more: Lineage) -> Lineage:
 
 class GrownList(Summary):
     def __init__(self, items: list[Any], changes: Sequence[Change], evidence: Evidence) -> None:
-        self.items, self._evidence, self._size = items, evidence, len(items)
+        self.value = self.items = items
+        self._evidence, self._size = evidence, len(items)
         self._flow = flow_of(changes, evidence)
-        self.cells, self.shape = Pattern(self._flow, evidence), Shape(self._flow, evidence)
+        self.cells, self.shape = Pattern(self._flow, evidence), Shape(self._flow, evidence, True)
         self._is_regular = len(changes) == 1 and changes[0].is_certain
         self._has_scalars = self._has_objects = False
         self.lengths: Any = None
@@ -137,10 +157,10 @@ class GrownList(Summary):
     def tag_added(self, passes: Any) -> None:
         items, before = self.items, self._size
         count, pieces = len(items) - before, tags.pieces(items)
-        is_long = count > _MOST_TAGGED_SINGLY
+        is_long = count > tags.MOST_APART
         if kind(items[-1]) != "scalar" and not self._has_scalars:
             are_records = self.shape.has_rows and self.shape.is_record and not self.shape.members
-            if are_records and (is_long or tags.is_table_of_records(items)):
+            if are_records and (count > _MOST_TAGGED_SINGLY or tags.is_table_of_records(items)):
                 return self._tag_records(passes)
             if self.shape.has_rows or not is_long:
                 self.shape.put(items[before:], [None] * count if passes is None else passes)
@@ -157,7 +177,9 @@ class GrownList(Summary):
         items, before = self.items, self._size
         made = self.shape.table(passes, len(passes))
         fields = tuple if kind(items[-1]) == "dict" else len
-        earlier = tags.get(items) if id(items) in tags.known else tags.get_nested(items[:before])
+        # The list has grown unseen, so a check would take its rows for lost.
+        pieces = tags.pieces(items)
+        earlier = concatenate(pieces) if pieces else tags.get_nested(items[:before])
         if earlier is None or earlier.size != before or earlier.across:
             earlier = lost_rows(before, UNTRACED) if earlier else vector(before, EMPTY)
         is_even = len(set(map(type, items))) == 1 and len(set(map(fields, items))) == 1
@@ -165,37 +187,84 @@ class GrownList(Summary):
         tags.put_records(items, table if is_even else table.blended())
 
 
+class ChangedRecords(GrownList):
+    """A list of records, each of which its own pass changes."""
+
+    is_final = True
+
+    def observe(self, at: int, scope: Mapping[str, Any]) -> None:
+        self._has_objects = True
+        self.shape.observe(self.items[at], at)
+
+    def check(self) -> None:
+        super().check()
+        if not (self.shape.is_record and self.shape.has_rows) or self.shape.members:
+            raise TracingNeededError("records that are no rows")
+
+    def begin(self, scope: Mapping[str, Any]) -> None:
+        """The list keeps its length."""
+
+    def settle(self, stretch: Stretch) -> None:
+        items, self._size = self.items, stretch.first
+        if stretch.end < len(items):
+            return lose_rows(items, tags.get(items[0]))
+        # Other lists may hold the records that have tags of their own.
+        were_apart = not tags.is_table_of_records(items)
+        tags.put(items, None)
+        self._tag_records(np.arange(stretch.first, len(items)))
+        for record in items[stretch.first :] if were_apart else items:
+            tags.put(record, None)
+        return tags.part_records(items) if were_apart else None
+
+
 class Variable(Summary):
     """One that the passes assign: in the loop's own scope, as a global or as an attribute."""
 
-    def __init__(self, name: str, space: Any, slot: Slot, flow: Flow, evidence: Evidence):
+    def __init__(
+        self, name: str, space: Any, slot: Slot, flow: Flow, evidence: Evidence, is_carried: bool
+    ):
         self.name, self._space, self._slot = name, space, slot
-        self._shape = Shape(evidence.reach.closed(flow), evidence)
+        self._shape = Shape(evidence.reach.closed(flow), evidence, is_carried)
+        self.is_carried, self._is_total = is_carried, name in evidence.reach.totals
         self._before: Any = None
-        self._is_steady = not flow.reads
+        self._is_steady, self._is_of_columns = not flow.reads, bool(flow.columns)
 
-    def value(self, scope: Mapping[str, Any]) -> Any:
+    def held(self, scope: Mapping[str, Any]) -> Any:
         return (scope if self._space is None else self._space).get(self.name)
 
     def observe(self, at: int, scope: Mapping[str, Any]) -> None:
-        value = self.value(scope)
-        if not self.is_lost:
-            self._shape.observe(value, at, self._slot.read(value))
-            self.is_lost = bool(self._shape.objection) or any(
-                each.is_vague or each.is_predicted for each in self._shape.patterns()
-            )
+        value, shape = self.held(scope), self._shape
+        if not self.is_lost or (self.is_carried and kind(value) in PANDAS):
+            shape.observe(value, at, self._slot.read(value))
+
+    def check(self) -> None:
+        shape = self._shape
+        if shape.is_located and not shape.objection:
+            shape.check()
+        is_vague = not shape.is_located and any(each.is_vague for each in shape.patterns())
+        is_predicted = any(each.is_predicted for each in shape.patterns())
+        is_misnamed = self._is_of_columns and shape.has_rows
+        self.is_lost = bool(shape.objection) or is_vague or is_predicted or is_misnamed
 
     def begin(self, scope: Mapping[str, Any]) -> None:
-        value = self.value(scope)
+        value = self.held(scope)
         self._before = id(value), self._slot.read(value) or tags.get(value)
 
+    def _lost_cell(self, before: Tag | None) -> Tag:
+        """A total is lost as any sum is. Any other number may be the value of a single row."""
+        made = lost_rows(1, UNTRACED, before)
+        if self._is_total or not (before and before.has_rows) or before.whole.predicted:
+            return made
+        strand = Strand(np.full(1, UNKNOWN_ROW, "int32"), names_of(before.whole))
+        return vector(1, made.whole._replace(strands=(strand,)))
+
     def settle(self, stretch: Stretch) -> None:
-        value, (identity, before) = self.value(stretch.scope), self._before
-        is_known = stretch.end is not None and stretch.is_complete
-        is_lost = self.is_lost or (self._shape.has_rows and not (is_known or self._is_steady))
-        at = stretch.end - 1 if stretch.end else 0
+        value, (identity, before) = self.held(stretch.scope), self._before
+        is_known = stretch.is_complete or self._is_steady or self._shape.is_located
+        is_lost = self.is_lost or (self._shape.has_rows and not is_known)
+        at = max(stretch.end - 1, 0)
         if kind(value) == "scalar":
-            made = lost_rows(1, UNTRACED, before) if is_lost else self._shape.tag(value, at)
+            made = self._lost_cell(before) if is_lost else self._shape.tag(value, at)
             self._slot.hold(value, made)
         elif id(value) in tags.known and (id(value) != identity or not tags.has_changed(value)):
             return
@@ -216,14 +285,16 @@ class ChangedObject(Summary):
         self._members = Shape(self._flow._replace(reads=frozenset(), sure=None), evidence)
         self._is_inside = any(each.how == "inside" for each in changes)
         self._is_update = all(each.how == "update" for each in changes)
+        self.is_always_made = any(each.is_certain for each in changes)
+        self._labels = {each.column for each in changes}
+        """The columns that it replaces, if it changes a table in no other way."""
+        if not (self._is_update and kind(value) == "frame") or None in self._labels:
+            self._labels = set()
+        elif all(each.is_certain for each in changes):
+            self.is_carried = False
         self._tag = tags.get(value)
         self._gathered: dict[int, Tag] = {}
         self._sizes: dict[int, int] = {}
-
-    def _inner(self) -> list[Any]:
-        value = self.value
-        found = value.values() if kind(value) == "dict" else value if kind(value) == "list" else ()
-        return [each for each in found if KINDS[type(each)] != "scalar"]
 
     def observe(self, at: int, scope: Mapping[str, Any]) -> None:
         before, self._tag = self._tag, tags.get(self.value)
@@ -236,31 +307,39 @@ class ChangedObject(Summary):
             raise TracingNeededError("predictions in a dict")
 
     def check(self) -> None:
-        inner = self._inner()
+        inner = inside(self.value)
         for each in inner[:_SAMPLED] + inner[-_SAMPLED:]:
             tag = tags.get(each)
             if not (tag and tag.has_rows):
                 self._members.observe(each, 0)
             elif self._flow.sure is not None or self._flow.lookups:
-                if tag.whole.predicted or kind(each) != "list" or tag.across or _may_hold_out():
-                    raise TracingNeededError("rows in a container of containers")
+                if tag.whole.predicted:
+                    raise TracingNeededError("predictions in a container of containers")
+                # Values that are gathered by group are summed up next, and lose their rows anyway.
+                is_gathered = kind(each) == "list" and not tag.across
+                if marks.may_hold_out or not is_gathered:
+                    is_table = tag.across or len(tag.columns) > 1
+                    self._evidence.accept_loss("rows in a container of containers", is_table)
                 self._gathered[id(each)] = tag
         self._members.check()
         if self._members.has_rows and (self._flow.sure is not None or self._flow.lookups):
-            raise TracingNeededError("rows in a container of containers")
+            self._evidence.accept_loss("rows in a container of containers", is_table=True)
+            self.is_lost = True
 
     def begin(self, scope: Mapping[str, Any]) -> None:
         self._tag = tags.get(self.value)
-        self._sizes = {id(each): length(each) for each in self._inner()}
+        self._sizes = {id(each): length(each) for each in inside(self.value)}
 
     def settle(self, stretch: Stretch) -> None:
         value, tag = self.value, self._tag
         more = self._evidence.behind(self._flow)
         if id(value) in models.known:
             models.table.drop(value)
+        elif self.is_lost and tag and self._labels and len(tag.columns) == width(value):
+            at = map(column_positions(value).__getitem__, self._labels)
+            tags.put(value, tag.replacing({j: lose(UNTRACED, [tag.at([j])], True) for j in at}))
         elif self.is_lost:
-            tags.moved(value, UNTRACED)
-            tags.put(value, lost_rows(length(value), UNTRACED, tag))
+            return lose_rows(value, tag)
         elif tag and tag.has_rows and kind(value) != "dict":
             tags.put(value, tag.drawn(more.draws))
             tags.edited(value)
@@ -270,15 +349,19 @@ class ChangedObject(Summary):
             tags.put(value, vector(length(value), made)) if tag or is_data(value) else None
             tags.edited(value)
         entries.forget(value)
-        self._settle_inner()
+        return self._settle_inner()
+
+    def _may_have_changed(self, member: Any) -> bool:
+        """Only a list that has grown is sure to show it."""
+        if id(member) not in tags.known or tags.has_changed(member):
+            return True
+        return bool(self._gathered) and (kind(member) != "list" or tags.pieces(member)[0].across)
 
     def _settle_inner(self) -> None:
-        inner = self._inner()
+        inner = inside(self.value)
         changed = [each for each in inner if self._sizes.get(id(each)) != length(each)]
         if self._is_inside:
-            changed = [
-                each for each in inner if id(each) not in tags.known or tags.has_changed(each)
-            ]
+            changed = [each for each in inner if self._may_have_changed(each)]
         for each in changed:
             tags.put(each, None) if id(each) in self._sizes else None
         if not self._gathered:
@@ -294,6 +377,29 @@ def _same_rows(one: Tag | None, other: Tag) -> bool:
     return len(old) == len(new) and all(same_rows(a.rows, b.rows) for a, b in zip(old, new))
 
 
-def _may_hold_out() -> bool:
-    """What a study gathers by group may encode its outcome, which matters once it predicts."""
-    return "sklearn" in sys.modules or bool(models.last_predict)
+class LostObject(Summary):
+    """Stands in for a summary that the passes have proved wrong."""
+
+    is_lost = True
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def settle(self, stretch: Stretch) -> None:
+        lose_rows(self.value, *tags.pieces(self.value)[:1])
+
+
+def lose_rows(value: Any, *earlier: Tag | None) -> None:
+    """Mark an object as lost, with all that it holds, lest any of it be taken for new data."""
+    lost, waiting = lost_rows(1, UNTRACED, *earlier), [value]
+    tags.moved(value, UNTRACED)
+    for _ in range(_DEEPEST):
+        for each in waiting:
+            tags.put(each, lost._replace(size=length(each)))
+            entries.forget(each)
+        waiting = [member for each in waiting for member in inside(each)]
+
+
+def inside(value: Any) -> list[Any]:
+    found = value.values() if kind(value) == "dict" else value if kind(value) == "list" else ()
+    return [each for each in found if KINDS[type(each)] != "scalar"]

@@ -11,6 +11,7 @@ from ...recording import places
 from ...recording.data_kinds import ARRAYS, PANDAS, is_data, kind, length, np, package_of, shape
 from .flows import NOTHING, UNKNOWN, VARYING, Flow, Keys, Lookup, Read, Tracks, holding
 from .marks import TracingNeededError
+from .reach import Reach
 
 _MOST_ROWS = 50_000_000
 
@@ -90,6 +91,19 @@ def whole(view: View) -> Flow:
     return Flow(view=view, lookups=lookups, within=(view.container,))
 
 
+def has_missing(view: View | None) -> bool:
+    if view is None or view.names or view.rows or kind(view.container) not in ("array", *PANDAS):
+        return False
+    cells = _cells_of(view)
+    return bool((cells.isna() if kind(cells) == "series" else cells != cells).any(axis=None))
+
+
+def _cells_of(view: View) -> Any:
+    container, column = view.container, view.column
+    cells = container[column] if kind(container) == "frame" else container
+    return cells[:, column] if column is not None and kind(cells) == "array" else cells
+
+
 def positions(view: View, keys: Keys) -> Keys | None:
     """Where some keys point, with -1 for a pass in which they point nowhere."""
     count = len(view.container)
@@ -131,13 +145,9 @@ def _values(view: View, rows: Keys) -> Keys | None:
     container, column = view.container, view.column
     if container is None or (column is not None and kind(container) == "list"):
         return None
-
-    def make() -> Any:
-        cells = container[column] if kind(container) == "frame" else container
-        cells = cells[:, column] if column is not None and kind(cells) == "array" else cells
-        return np.asarray(cells)[rows.vector]
-
-    return Keys((id(container), column, rows.name), make)
+    return Keys(
+        (id(container), column, rows.name), lambda: np.asarray(_cells_of(view))[rows.vector]
+    )
 
 
 def part_of(container: Any, key: Any = "") -> Flow:
@@ -165,6 +175,8 @@ def count_of(iterable: Any, passes: int) -> int | None:
     if how == "zip":
         counts = [count_of(each, passes) for each in operands]
         return None if None in counts else min(counts, default=0)  # type: ignore[type-var]
+    if how == "groups":
+        return None if iterable.dropna and iterable.ngroups < 2 else int(iterable.ngroups)
     if how == "items" and kind(operands[0]) == "frame":
         return None
     if how in ("iterrows", "itertuples"):
@@ -173,10 +185,12 @@ def count_of(iterable: Any, passes: int) -> int | None:
         return count_of(operands[0], passes) if how != "reader" else _rows_read(operands[0], passes)
     if isinstance(iterable, (range, set, type({}.items()), type({}.keys()), type({}.values()))):
         return len(iterable)
-    if kind(iterable) == "groupby":
-        return None if iterable.dropna and iterable.ngroups < 2 else int(iterable.ngroups)
     is_sized = is_data(iterable) or kind(iterable) == "dict"
-    return length(iterable) if is_sized and kind(iterable) != "frame" else None
+    return length(_gone_through(iterable)) if is_sized else None
+
+
+def _gone_through(iterable: Any) -> Any:
+    return iterable.columns if kind(iterable) == "frame" else iterable
 
 
 def _rows_read(table: Any, passes: int) -> int | None:
@@ -184,11 +198,19 @@ def _rows_read(table: Any, passes: int) -> int | None:
     return table.tag.size - table.position + passes if table.is_even else None
 
 
+def counted(first: Any, step: int, count: int | None) -> Flow:
+    if count is None or count > _MOST_ROWS or type(first) is not int:
+        return VARYING
+    keys = Keys(("count", first, step), lambda: first + step * np.arange(count))
+    return Flow(varies=True, keys=keys)
+
+
 class Items:
     """Tells what a loop takes from its iterable in each pass."""
 
-    def __init__(self, count: int | None, tracks: Tracks, changed: set[int]) -> None:
-        self._count, self._tracks, self._changed = count, tracks, changed
+    def __init__(self, count: int | None, reach: Reach) -> None:
+        self._count, self._tracks, self._changed = count, reach.tracks, set(reach.changed)
+        self._reach = reach
 
     def _passes(self, first: int = 0) -> Keys:
         count = self._count or 0
@@ -201,25 +223,20 @@ class Items:
         if how == "zip":
             return _tuple(*map(self.of, operands))
         if how == "enumerate":
-            return _tuple(self._counted(operands[1], 1), self.of(operands[0]))
+            return _tuple(counted(operands[1], 1, self._count), self.of(operands[0]))
         if how in ("iter", "tqdm"):
             return self.of(operands[0])
         if type(iterable) is range:
-            return self._counted(iterable.start, iterable.step)
-        if self._count is None:
+            return counted(iterable.start, iterable.step, self._count)
+        if how == "groups":
+            self._reach.tables[id(operands[0])] = operands[0], operands[1]
+        if self._count is None or how == "groups":
             return self._unknown(iterable)
         if how == "reader":
             table = operands[0]
             view = View(None, table.tag, table.names)
             return read(view, self._passes(table.tag.size - self._count), self._tracks)
-        return self._rows(how, *operands) if how else self._cells(iterable)
-
-    def _counted(self, first: Any, step: int) -> Flow:
-        count = self._count
-        if count is None or count > _MOST_ROWS or type(first) is not int:
-            return VARYING
-        keys = Keys(("count", first, step), lambda: first + step * np.arange(count))
-        return Flow(varies=True, keys=keys)
+        return self._rows(how, *operands) if how else self._cells(_gone_through(iterable))
 
     def _unknown(self, iterable: Any) -> Flow:
         if kind(iterable) in ("list", "dict", *ARRAYS):
@@ -227,6 +244,7 @@ class Items:
         found = Flow(varies=True)
         if elements.streams.get(iterable) or tags.holds_tag(iterable):
             found = found._replace(lookups=frozenset([Lookup(None, "")]), sure=NOTHING)
+            self._reach.has_unknown_items = True
         tag = tags.get(iterable)
         steps = tag.whole.pending if tag else ()
         is_rated = any(step.across and step.groups is None for step in steps)
@@ -261,6 +279,8 @@ class Items:
         view = view_of(table)
         if view is None:
             return self._unknown(table)
+        if view.tag:
+            self._reach.tables[id(table)] = table, view.tag
         label = Flow(varies=True, keys=self._labels(table.index))
         row = read(view, self._passes(), self._tracks)
         if how != "itertuples":

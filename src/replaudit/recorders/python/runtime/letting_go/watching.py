@@ -3,24 +3,38 @@
 from __future__ import annotations
 
 import threading
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
+from ...lineage import tags
 from ...lineage.algebra import Lineage, Strand, same_rows
-from ...lineage.steps import pending_steps
+from ...lineage.steps import pending_steps, screening
 from ...modelling import models, training
 from ...recording import places
-from ...recording.data_kinds import is_data, kind
+from ...recording.data_kinds import PANDAS, is_data, kind, np
 from ...recording.writer import trace
 from ..slots import Slot
+from . import marks
+from .columns import TableOfColumns
 from .evidence import Evidence
-from .flows import UNKNOWN, Flow, Read
-from .marks import TracingNeededError, were_taken
+from .flows import UNKNOWN
+from .marks import Branch, TracingNeededError, were_taken
 from .patterns import Pattern
 from .reach import Change, Reach, Risk
 from .stores import FilledTable
-from .summaries import ChangedObject, GrownList, Stretch, Summary, Variable
+from .summaries import (
+    ChangedObject,
+    ChangedRecords,
+    GrownList,
+    LostObject,
+    Stretch,
+    Summary,
+    Variable,
+    flow_of,
+    inside,
+)
+from .totals import Total
 
-COMPUTING_PASSES, SCORING_PASSES = 20, 100
+COMPUTING_PASSES, _SCORING_PASSES = 20, 100
 _LEAST_WATCHED = 10
 
 
@@ -40,11 +54,22 @@ class Watch:
         for member, flow in reach.members.items():
             space = reach.spaces.get(member.space)
             slot = slots.get(member.name, Slot()) if space is None else Slot()
-            variable = Variable(member.name, space, slot, flow, evidence)
-            variable.is_carried = member in reach.taken_over
+            variable = Variable(
+                member.name, space, slot, flow, evidence, member in reach.taken_over
+            )
             variable.is_always_made = member not in flow.carried
             self.summaries.append(variable)
         self._asked: _AskedRows | None = None
+        self._awaited: list[list[Branch]] = []
+        """The ways that no watched pass has taken, and that the summaries take to be closed."""
+        self._is_refuted = False
+        self._totals: dict[Any, Total] = {}
+        self._by_column = [
+            summary
+            for summary, changes in zip(self.summaries, by_container.values())
+            if flow_of(changes, evidence).columns and type(summary) is not TableOfColumns
+        ]
+        self._rating = list(screening.last)
         trace.listeners.append(evidence.hear)
 
     def close(self) -> None:
@@ -61,6 +86,20 @@ class Watch:
         for summary in self.summaries:
             summary.observe(at, scope)
 
+    def add_totals(self, tallies: Mapping[Any, Any], scope: Mapping[str, Any]) -> None:
+        for key in tallies.keys() - self._totals.keys():
+            self._totals[key] = Total(tallies[key], self.evidence, scope)
+            self.summaries.append(self._totals[key])
+
+    @property
+    def least_passes(self) -> int:
+        evidence = self.evidence
+        return _SCORING_PASSES if evidence.scores and not evidence.is_dear else COMPUTING_PASSES
+
+    def is_outdated(self, passes: int) -> bool:
+        is_open = any(each.taken >= self.evidence.since for each in self.reach.closed_branches)
+        return self._is_refuted or is_open or 0 < self.reach.horizon <= passes + 1
+
     def is_due(self, is_again: bool = False) -> bool:
         """Whether to ask again if it is ready, which is done ever more seldom."""
         if self.passes < max(self._due, 2 if is_again else _LEAST_WATCHED):
@@ -72,35 +111,65 @@ class Watch:
         """Whether the next passes may go untraced. Raises if no later ones may either."""
         if self.reach.called and not is_only_thread():
             raise TracingNeededError("other threads")
-        if training.is_dividing():
+        # What a recheck or a rule would make of these is worth some time.
+        is_telling = self.evidence.tunes or (self._totals and not self.evidence.predictions)
+        if training.is_dividing() or (is_telling and not self.evidence.has_waited):
             return False
-        unseen = (r for r in self.reach.risks if not were_taken(r.branches, self.evidence.since))
-        if not all(self._is_harmless(risk, scope) for risk in unseen):
+        if self.evidence.may_overlap_later():
+            return False
+        self._check_columns()
+        since = self.evidence.since
+        unseen = (each for each in self.reach.risks if not were_taken(each.branches, since))
+        risks = [each for each in unseen if not self._is_harmless(each, scope)]
+        if any(each.is_call for each in risks) or not self._can_await(e.branches for e in risks):
             return False
         for summary in self.summaries:
             summary.check()
+        summed = {name for each in self._totals.values() for name in each.sums}
+        for variable in (each for each in self.summaries if isinstance(each, Variable)):
+            variable.is_carried &= variable.name not in summed
         ends_traced = ends_traced and self.can_resume and not self.reach.may_stop
         for summary in (each for each in self.summaries if each.is_lost):
             is_restored = ends_traced and summary.is_always_made
             if summary.is_carried and self.evidence.scores:
                 raise TracingNeededError("rows that one pass hands to the next")
             if not is_restored and self._is_needed(summary, scope):
-                raise TracingNeededError("rows or a model that are used after the loop")
-        return all(each.is_ready() for summary in self.summaries for each in summary.patterns())
+                value = summary.held(scope) if isinstance(summary, Variable) else summary.value
+                self.evidence.accept_loss(
+                    "rows that are used after the loop", kind(value) in PANDAS
+                )
+        found = (way for each in self.summaries for own in each.patterns() for way in own.awaited())
+        return self._can_await([*(each.branches for each in risks), *found])
+
+    def _check_columns(self) -> None:
+        """Only a table's own columns keep their names. Other values have those of watched ones."""
+        flows = (*self.reach.members.values(), *(each.flow for each in self.reach.changes))
+        if screening.last != self._rating and any(e.columns for e in (*flows, self.reach.result)):
+            raise TracingNeededError("ratings of columns")
+        if self._by_column or self.reach.result.columns:
+            values = (v for each in self._by_column for v in (each.value, *inside(each.value)[:8]))
+            has_rows = any(tag.has_rows for value in values for tag in tags.pieces(value))
+            has_rows |= any(p.has_rows for each in self.summaries for p in each.patterns())
+            if has_rows or (marks.may_hold_out and not self.evidence.scores):
+                raise TracingNeededError("values of another column in each pass")
+
+    def _can_await(self, ways: Iterable[frozenset[Branch]]) -> bool:
+        """Whether the passes may go untraced, though some ways through them are still unknown."""
+        since = self.evidence.since
+        self._awaited = [[b for b in way if b.is_guarded and b.taken < since] for way in ways]
+        return not self._awaited or (self.evidence.has_waited and all(self._awaited))
 
     @property
     def can_resume(self) -> bool:
         """A traced pass must not begin with values whose rows were lost."""
-        return not any(each.is_lost and each.is_carried for each in self.summaries)
+        return not any(e.is_final or (e.is_lost and e.is_carried) for e in self.summaries)
 
     def _is_needed(self, summary: Summary, scope: Mapping[str, Any]) -> bool:
         names = None if self._needed is None else self._needed | self.reach.returned
         if isinstance(summary, Variable):
             is_own = summary.name in self._slots and names is not None
-            return kind(summary.value(scope)) != "scalar" and (not is_own or summary.name in names)  # type: ignore[operator]
-        own = {
-            name for name in self._slots if scope.get(name) is getattr(summary, "value", UNKNOWN)
-        }
+            return kind(summary.held(scope)) != "scalar" and (not is_own or summary.name in names)  # type: ignore[operator]
+        own = {name for name in self._slots if scope.get(name) is summary.value}
         return names is None or not own or not own.isdisjoint(names)
 
     def _is_harmless(self, risk: Risk, scope: Mapping[str, Any]) -> bool:
@@ -124,6 +193,8 @@ class Watch:
             if kind_of_event.startswith("draw"):
                 self.evidence.add(line, Lineage(draws=(event,)))
         self._due = 0
+        for branch in (branch for way in self._awaited for branch in way):
+            branch.was_entered = False
         for summary in self.summaries:
             summary.begin(scope)
         for source in self.reach.called:
@@ -133,8 +204,11 @@ class Watch:
         for source in self.reach.called:
             source.written = False
         trace.listeners.remove(self.evidence.hear)
+        self._is_refuted = any(all(each.was_entered for each in way) for way in self._awaited)
         for summary in self.summaries:
-            summary.settle(stretch)
+            summary.is_lost |= self._is_refuted
+            is_object = self._is_refuted and summary.value is not None
+            (LostObject(summary.value) if is_object else summary).settle(stretch)
         trace.listeners.append(self.evidence.hear)
 
 
@@ -142,9 +216,7 @@ class _AskedRows:
     """The rows about which the passes ask a model that was fitted before them."""
 
     def __init__(self, evidence: Evidence) -> None:
-        every = frozenset(range(len(evidence.reach.tracks.rows)))
-        flow = Flow(reads=frozenset(Read(each, Strand(None)) for each in every), sure=every)
-        self._features, self._evidence = Pattern(flow, evidence), evidence
+        self._features, self._evidence = Pattern.of_any_track(evidence), evidence
         self._fits: set[int] = set()
         self._earlier: Any = None
 
@@ -181,14 +253,17 @@ def _summary(changes: list[Change], evidence: Evidence) -> Summary:
         and not _is_collection(container)
     ):
         return _Unseen(changes)
+    if any(each.columns for each in changes):
+        return TableOfColumns(changes, evidence)
     if type(container) is list and hows == {"grow"}:
         return GrownList(container, changes, evidence)
+    in_turn = (e.rows and np.array_equal(e.rows.vector, np.arange(len(container))) for e in changes)
+    if type(container) is list and hows == {"inside"} and all(in_turn):
+        return ChangedRecords(container, changes, evidence)
     holds_objects = type(container) is list and container and kind(container[0]) != "scalar"
     if hows == {"store"} and is_data(container) and not holds_objects:
         return FilledTable(container, changes, evidence)
-    made = ChangedObject(container, changes, evidence)
-    made.is_always_made = any(each.is_certain for each in changes)
-    return made
+    return ChangedObject(container, changes, evidence)
 
 
 def _is_collection(value: Any) -> bool:

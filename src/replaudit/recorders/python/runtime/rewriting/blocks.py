@@ -189,7 +189,12 @@ class BlockRewriter(AssignmentRewriter):
                 ast.With([ast.withitem(self.constant(site), None)], [node]), node
             )
         node.test = ast.BoolOp(ast.And(), [self._hook(site, "stays", [], node), node.test])
-        written = ast.While(node.written.test, node.written.body, [])
+        # The untraced passes are counted as those of a `for` loop are.
+        stop = [ast.Expr(self._hook(site, "stop", [], node)), ast.Continue()]
+        test = ast.copy_location(ast.If(node.written.test, [ast.Pass()], stop), node)
+        tick = ast.Attribute(self.constant(site), "tick", ast.Store())
+        ticks = self._hook(site, "stretch", [], node)
+        written = ast.For(tick, ticks, [test, *node.written.body], [])
         return self._by_stretches(site, self.constant(site), node, written)
 
     def _comprehension(self, node: Any) -> Any:

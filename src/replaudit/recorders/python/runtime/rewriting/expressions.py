@@ -51,6 +51,8 @@ class ExpressionRewriter(SiteCallRewriter):
         else:
             function = self.visit(function)
         args = [self.visit(argument) for argument in node.args]
+        for starred in filter(is_starred, args):
+            starred.value = self._hook(self._site(), "spread", [starred.value], starred.value)
         plain = [] if any(isinstance(argument, ast.Starred) for argument in args) else args
         site = self._site("", [function.value if is_method else None, *plain])
         if last_name(function) == "append":

@@ -9,6 +9,7 @@ from typing import Any
 from ...recording import places
 from ...recording.own_warnings import no_warnings
 from ..failing import skipped_lines
+from ..letting_go import marks
 from ..source_code import UnreadableStatement
 from . import contexts, written_copies
 from .bases import BasisRewriter
@@ -26,13 +27,14 @@ def instrument(
     try:
         with no_warnings:
             tree = ast.parse(source, path)
+            marks.note_source(tree)
             written_copies.gather_declarations(tree)
             rewriter = ColumnRewriter(tree)
             contexts.guard_figures(tree, rewriter.constant)
             SkipMarker(places.relative(path), rewriter, tree).mark(tree.body, None, once=True)
             if unreadable is not None:
                 contexts.guard_script(tree, path, unreadable, rewriter.constant)
-            written_copies.copied(ast.fix_missing_locations(tree))
+            written_copies.copied(ast.fix_missing_locations(tree), rewriter.constant)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             BasisRewriter(rewriter, path).visit(tree)
             rewriter.keep_column_code(tree)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from typing import Any, Callable
 
 from ..letting_go.callbacks import FunctionSite
 from ..letting_go.marks import Branch
@@ -16,22 +16,36 @@ _SIDES = {ast.If: 2, ast.IfExp: 2, ast.For: 1, ast.While: 1, ast.ExceptHandler: 
 _SIDES.update(dict.fromkeys(_COMPREHENSIONS, 1))
 
 
-def copied(node: Any) -> Any:
+def copied(node: Any, constant: Callable[[Any], Any]) -> Any:
     """Each node that branches or can be let go gets its copy as `written`."""
     made: Any = ast.AST.__new__(type(node))
     for name, value in vars(node).items():
         if isinstance(value, list):
-            value = [copied(each) if isinstance(each, ast.AST) else each for each in value]
+            value = [copied(e, constant) if isinstance(e, ast.AST) else e for e in value]
         elif isinstance(value, ast.AST) and value._fields:
-            value = copied(value)
+            value = copied(value, constant)
         setattr(made, name, value)
     if type(node) in _SIDES:
         made.sides = [Branch() for _ in range(_SIDES[type(node)])]
+        if isinstance(node, (ast.If, ast.ExceptHandler)):
+            _guard(made, constant)
     elif isinstance(node, (ast.FunctionDef, ast.Lambda)):
         made.source = FunctionSite(made)
+        made.source.catches = any(isinstance(each, ast.Try) for each in in_scope(made))
     if hasattr(made, "sides") or hasattr(made, "source") or isinstance(node, ast.Module):
         node.written = made
     return made
+
+
+def _guard(node: Any, constant: Callable[[Any], Any]) -> None:
+    """Let each side tell that an untraced pass took it. A store is the quickest way."""
+    leaves = isinstance(node.body[-1], (ast.Continue, ast.Break, ast.Return))
+    for side, block in zip(node.sides, (node.body, getattr(node, "orelse", []))):
+        if block or leaves:
+            flag = ast.Attribute(constant(side), "was_entered", ast.Store())
+            guard: Any = ast.Assign([flag], ast.Constant(True))
+            guard.is_guard = side.is_guarded = True
+            block.insert(0, ast.copy_location(guard, block[0] if block else node))
 
 
 def gather_declarations(tree: Any) -> None:
