@@ -4,7 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from replaudit.provenance.events import Choose, Gap, Learn, Untraced
+from replaudit.provenance.events import Choose, Gap, Untraced
 
 PRELUDE = """
 import cProfile
@@ -27,8 +27,6 @@ def traced_passes(work):
     hooks = ("step", "on_pass", "entered")
     return sum(e.callcount for e in stats if e.code.co_name in hooks), result
 
-def widened(d):
-    return pd.concat([d, pd.DataFrame({f"v{j}": d.row.shift(0) for j in range(100)})], axis=1)
 """
 
 # Each leaves values in `made` that are their own row numbers, after 100 passes or more.
@@ -123,21 +121,9 @@ FOLLOWED = {
                 file.write(str(r.x))
                 made.append(r.row)
     """,
-    "columns": """
-        for j in range(100):
-            wide[f'v{j}_lag'] = wide[f'v{j}'].shift()
-        made = wide.v60_lag[1:]
-    """,
 }
 
 STUDIES = {
-    "scaled columns": """
-        for name in wide:
-            if name.startswith('v') and name != 'v61':
-                wide[name] = wide[name] - wide[name].mean()
-        Ridge().fit(wide[['v60']], d.y), Ridge().fit(wide[['v61']], d.y)
-        made = d.row
-    """,
     "sum of errors": """
         X, y, total = d[['x']].values, d.y.values, 0
         for i in range(150, 300):
@@ -223,9 +209,8 @@ DEAR["late branch"] = DEAR["closed branch"].replace("i > 1000", "i == 333")
 
 def wrapped(studies):
     def wrap(body):
-        opening = "wide = widened(pd.read_csv('long.csv'))\n" * ("wide" in body)
         work = f"def work(d):\n{indent(dedent(body).strip(), '    ')}\n    return made\n"
-        return f"{opening}{work}count, made = traced_passes(work)\nreturn count, probe(made)"
+        return f"{work}count, made = traced_passes(work)\nreturn count, probe(made)"
 
     return {name: wrap(body) for name, body in studies.items()}
 
@@ -250,14 +235,6 @@ def assert_true_rows(study):
 def test_untraced_passes_keep_their_rows(outcome, name):
     assert_true_rows(outcome(name))
     assert 0 < outcome(name).value[0] < 70
-
-
-def test_only_the_columns_that_were_scaled_have_the_step(outcome):
-    study = outcome("scaled columns")
-    scaled, spared, _ = study.fits
-    steps = {step.id: step.step for step in study.events(Learn)}
-    assert [steps[each] for each in scaled.features.learned] == ["mean"]
-    assert (spared.features.learned, study.value[0] < 70) == ((), True)
 
 
 def test_a_sum_of_errors_counts_its_untraced_passes(outcome):

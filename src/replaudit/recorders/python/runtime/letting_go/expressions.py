@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import operator
-from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, Sequence
 
@@ -19,7 +18,6 @@ from .flows import (
     NOTHING,
     UNKNOWN,
     VARYING,
-    ColumnLookup,
     Flow,
     Keys,
     Lookup,
@@ -60,13 +58,11 @@ class ExpressionReader:
             self.reach.has_missing_keys |= any(views.has_missing(each.view) for each in sides)
         return computed(sides)
 
-    def _on_FormattedValue(self, node: Any) -> Flow:
-        found = self.read(node.value)
-        is_plain = node.format_spec is None and node.conversion == -1
-        return found if is_plain else computed([found])
-
     def _on_JoinedStr(self, node: Any) -> Flow:
-        return _text(list(map(self.read, node.values)))
+        parts = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+        return computed(map(self.read, parts))
+
+    _on_FormattedValue = _on_JoinedStr
 
     def _on_BoolOp(self, node: Any) -> Flow:
         parts = list(map(self.read, node.values))
@@ -167,8 +163,6 @@ class ExpressionReader:
     def operated(self, operation: Any, left: Flow, right: Flow) -> Flow:
         made, apply = computed([left, right]), _OPERATORS.get(type(operation))
         sides = [each.keys or each.value for each in (left, right)]
-        if apply is operator.add and str in map(type, sides):
-            return _text([left, right])
         if not (apply and all(type(each) in (Keys, int) for each in sides)):
             return made
         if not made.varies:
@@ -408,9 +402,10 @@ class ExpressionReader:
         ):
             return None
         if rows is EVERYTHING and columns.varies and columns.sure is None:
+            if not columns.is_inner:
+                raise TracingNeededError("another column in each pass")
             self.risk()
-            lookups = frozenset([ColumnLookup(view, columns.keys)] * bool(view.tag))
-            return Flow(varies=True, lookups=lookups, within=owner.within, lines=key.lines)
+            return owner._replace(value=UNKNOWN, view=None)
         if columns.varies and not columns.is_inner and rows is not EVERYTHING:
             return self._any_cell(view, key)
         if kind(columns.value) == "scalar":
@@ -450,20 +445,6 @@ class ExpressionReader:
         inner, container = rows.keys, view.container
         keys = Keys((id(container), inner.name), lambda: np.asarray(container)[inner.vector])
         return computed([self.element(owner), rows])._replace(keys=keys)
-
-
-def _text(parts: list[Flow]) -> Flow:
-    """Text that is put together from constants and from keys is a key too."""
-    made, sides = computed(parts), [each.keys or each.value for each in parts]
-    if not all(type(each) in (Keys, str) for each in sides) or Keys not in map(type, sides):
-        return made
-
-    def make() -> Any:
-        pieces = (repeat(each) if type(each) is str else map(str, each.vector) for each in sides)
-        return np.array(list(map("".join, zip(*pieces))), object)
-
-    name = "text", *(getattr(each, "name", each) for each in sides)
-    return made._replace(keys=Keys(name, make))
 
 
 def row_key(subscript: Any) -> str:

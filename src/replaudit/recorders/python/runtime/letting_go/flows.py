@@ -56,14 +56,6 @@ class Lookup:
         """`key` names the subscript. Without one, the value was used as a whole."""
 
 
-class ColumnLookup(Lookup):
-    """A whole column, which is another one in each pass."""
-
-    def __init__(self, view: Any, keys: Keys | None) -> None:
-        super().__init__(view.tag)
-        self.view, self.keys = view, keys
-
-
 class Flow(NamedTuple):
     value: Any = UNKNOWN
     """The object itself, if it is the same in all passes."""
@@ -92,10 +84,6 @@ class Flow(NamedTuple):
     """An object of its kind, or the study's class that made it."""
     functions: tuple[Any, ...] = ()
     """The study's functions that it may be, if they are made in the pass."""
-
-    @property
-    def columns(self) -> list[ColumnLookup]:
-        return [each for each in self.lookups if isinstance(each, ColumnLookup)]
 
 
 CONSTANT = Flow()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from typing import Any, Mapping, NamedTuple
 
-from .flows import CONSTANT, NOTHING, ColumnLookup, Flow, Keys, Tracks
+from .flows import CONSTANT, NOTHING, Flow, Keys, Tracks
 from .marks import Branch, Source
 
 
@@ -25,8 +25,6 @@ class Change(NamedTuple):
     is_masked: bool = False
     """That subscript was worked out from many rows, as a mask or a part's labels are."""
     column: Any = None
-    columns: ColumnLookup | None = None
-    """The whole column that it replaces, if that is another one in each pass."""
 
 
 class Risk(NamedTuple):

@@ -11,7 +11,7 @@ from ...recording.data_kinds import kind
 from . import flows, marks
 from .calls import CallReader, Closure
 from .expressions import EVERYTHING, row_key
-from .flows import CONSTANT, NOTHING, UNKNOWN, VARYING, ColumnLookup, Flow, computed, either
+from .flows import CONSTANT, NOTHING, UNKNOWN, VARYING, Flow, computed, either
 from .marks import Branch, TracingNeededError
 from .reach import Member, Position, Reach, Risk, Scope
 
@@ -321,9 +321,8 @@ class StatementReader(CallReader):
             raise TracingNeededError("a store into a column that was taken out")
         rows, columns = self.split(view, key)
         column = columns.value if kind(columns.value) == "scalar" else None
-        if rows is EVERYTHING and columns.varies:
-            self.change("update", owner, flow, target, columns=ColumnLookup(view, columns.keys))
-            return
+        if rows is EVERYTHING and columns.varies and not columns.is_inner:
+            raise TracingNeededError("another column in each pass")
         if kind(view.container) == "frame" and rows is EVERYTHING:
             self.change("update", owner, flow, target, column=column if view.by_label else None)
             return

@@ -227,7 +227,7 @@ class Variable(Summary):
         self._shape = Shape(evidence.reach.closed(flow), evidence, is_carried)
         self.is_carried, self._is_total = is_carried, name in evidence.reach.totals
         self._before: Any = None
-        self._is_steady, self._is_of_columns = not flow.reads, bool(flow.columns)
+        self._is_steady = not flow.reads
 
     def held(self, scope: Mapping[str, Any]) -> Any:
         return (scope if self._space is None else self._space).get(self.name)
@@ -243,8 +243,7 @@ class Variable(Summary):
             shape.check()
         is_vague = not shape.is_located and any(each.is_vague for each in shape.patterns())
         is_predicted = any(each.is_predicted for each in shape.patterns())
-        is_misnamed = self._is_of_columns and shape.has_rows
-        self.is_lost = bool(shape.objection) or is_vague or is_predicted or is_misnamed
+        self.is_lost = bool(shape.objection) or is_vague or is_predicted
 
     def begin(self, scope: Mapping[str, Any]) -> None:
         value = self.held(scope)

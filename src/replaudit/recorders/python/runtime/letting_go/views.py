@@ -186,11 +186,7 @@ def count_of(iterable: Any, passes: int) -> int | None:
     if isinstance(iterable, (range, set, type({}.items()), type({}.keys()), type({}.values()))):
         return len(iterable)
     is_sized = is_data(iterable) or kind(iterable) == "dict"
-    return length(_gone_through(iterable)) if is_sized else None
-
-
-def _gone_through(iterable: Any) -> Any:
-    return iterable.columns if kind(iterable) == "frame" else iterable
+    return length(iterable) if is_sized and kind(iterable) != "frame" else None
 
 
 def _rows_read(table: Any, passes: int) -> int | None:
@@ -236,7 +232,7 @@ class Items:
             table = operands[0]
             view = View(None, table.tag, table.names)
             return read(view, self._passes(table.tag.size - self._count), self._tracks)
-        return self._rows(how, *operands) if how else self._cells(_gone_through(iterable))
+        return self._rows(how, *operands) if how else self._cells(iterable)
 
     def _unknown(self, iterable: Any) -> Flow:
         if kind(iterable) in ("list", "dict", *ARRAYS):

@@ -5,16 +5,13 @@ from __future__ import annotations
 import threading
 from typing import Any, Iterable, Mapping, Sequence
 
-from ...lineage import tags
 from ...lineage.algebra import Lineage, Strand, same_rows
-from ...lineage.steps import pending_steps, screening
+from ...lineage.steps import pending_steps
 from ...modelling import models, training
 from ...recording import places
 from ...recording.data_kinds import PANDAS, is_data, kind, np
 from ...recording.writer import trace
 from ..slots import Slot
-from . import marks
-from .columns import TableOfColumns
 from .evidence import Evidence
 from .flows import UNKNOWN
 from .marks import Branch, TracingNeededError, were_taken
@@ -29,8 +26,6 @@ from .summaries import (
     Stretch,
     Summary,
     Variable,
-    flow_of,
-    inside,
 )
 from .totals import Total
 
@@ -64,12 +59,6 @@ class Watch:
         """The ways that no watched pass has taken, and that the summaries take to be closed."""
         self._is_refuted = False
         self._totals: dict[Any, Total] = {}
-        self._by_column = [
-            summary
-            for summary, changes in zip(self.summaries, by_container.values())
-            if flow_of(changes, evidence).columns and type(summary) is not TableOfColumns
-        ]
-        self._rating = list(screening.last)
         trace.listeners.append(evidence.hear)
 
     def close(self) -> None:
@@ -117,7 +106,6 @@ class Watch:
             return False
         if self.evidence.may_overlap_later():
             return False
-        self._check_columns()
         since = self.evidence.since
         unseen = (each for each in self.reach.risks if not were_taken(each.branches, since))
         risks = [each for each in unseen if not self._is_harmless(each, scope)]
@@ -140,18 +128,6 @@ class Watch:
                 )
         found = (way for each in self.summaries for own in each.patterns() for way in own.awaited())
         return self._can_await([*(each.branches for each in risks), *found])
-
-    def _check_columns(self) -> None:
-        """Only a table's own columns keep their names. Other values have those of watched ones."""
-        flows = (*self.reach.members.values(), *(each.flow for each in self.reach.changes))
-        if screening.last != self._rating and any(e.columns for e in (*flows, self.reach.result)):
-            raise TracingNeededError("ratings of columns")
-        if self._by_column or self.reach.result.columns:
-            values = (v for each in self._by_column for v in (each.value, *inside(each.value)[:8]))
-            has_rows = any(tag.has_rows for value in values for tag in tags.pieces(value))
-            has_rows |= any(p.has_rows for each in self.summaries for p in each.patterns())
-            if has_rows or (marks.may_hold_out and not self.evidence.scores):
-                raise TracingNeededError("values of another column in each pass")
 
     def _can_await(self, ways: Iterable[frozenset[Branch]]) -> bool:
         """Whether the passes may go untraced, though some ways through them are still unknown."""
@@ -253,8 +229,6 @@ def _summary(changes: list[Change], evidence: Evidence) -> Summary:
         and not _is_collection(container)
     ):
         return _Unseen(changes)
-    if any(each.columns for each in changes):
-        return TableOfColumns(changes, evidence)
     if type(container) is list and hows == {"grow"}:
         return GrownList(container, changes, evidence)
     in_turn = (e.rows and np.array_equal(e.rows.vector, np.arange(len(container))) for e in changes)
