@@ -46,6 +46,7 @@ class _Sampler:
         self._has_ended = False
         self._awake: _thread.LockType | None = None
         self._native = 0
+        self._wake: object = None
 
     def start(self) -> None:
         if self._awake is None and os.getpid() == self._process:
@@ -57,6 +58,8 @@ class _Sampler:
 
     def pause(self) -> None:
         """End the thread, and wait until the system no longer counts it."""
+        if self._wake and sys.getprofile() is self._wake:
+            sys.setprofile(None)
         awake, self._awake = self._awake, None
         if awake is None:
             return
@@ -79,6 +82,7 @@ class _Sampler:
                 sys.setprofile(None)
                 self.start()
 
+        self._wake = wake
         sys.setprofile(wake)
 
     def _run(self, awake: _thread.LockType) -> None:

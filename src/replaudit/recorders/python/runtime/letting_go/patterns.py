@@ -24,7 +24,7 @@ from ...recording import places
 from ...recording.data_kinds import np
 from .evidence import Evidence
 from .flows import Flow, Read, Tracks
-from .marks import Branch, TracingNeededError, were_taken
+from .marks import Branch, LossError, TracingNeededError, were_taken
 
 _MOST_STRANDS = 16
 UNTRACED = "the passes that were not traced"
@@ -158,8 +158,8 @@ class Pattern:
             )
         if any(screen.size > size for screen, size in self._screens.items()):
             raise TracingNeededError("ratings of columns")
-        if self._has_weights:
-            self.evidence.accept_loss("the weights of a model of the study's own")
+        if self._has_weights and not self.evidence.has_waited:
+            raise LossError("the weights of a model of the study's own")
 
     def awaited(self) -> Iterator[frozenset[Branch]]:
         """The branches that no watched pass has taken, and that would bring in other rows."""

@@ -6,6 +6,7 @@ are watched. If a summary can then stand for the rest, only a few checks and the
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import compress, islice, repeat
 from operator import length_hint, not_
 from time import perf_counter
@@ -30,7 +31,7 @@ ENDLESS_PASSES = range(_ENDLESS)
 """What a while loop goes through."""
 # A loop that was let go before needs fewer passes to show that it still does the same.
 _PASSES_AGAIN = 4
-_WORTH_READING_SECONDS = 0.01
+_WORTH_READING_SECONDS, _TELLING_SECONDS = 0.01, 0.05
 
 
 class Run(places.Loop):
@@ -46,7 +47,7 @@ class Run(places.Loop):
         self._total: int | None = None
         self._reading, self._began = account.reading(), perf_counter()
         self._cost, self._untraced, self._retry = 0.0, 0, 0
-        self._is_scoring = False
+        self._is_scoring = self._is_counted = False
         self.ticks: Iterator[Any] = iter(())
         """It has one element left for each pass that the untraced stretch has yet to begin."""
 
@@ -61,7 +62,7 @@ class Run(places.Loop):
             self.close()
             return False
         self._first = self.passes
-        if self.passes and was_traced and (self.watch or account.is_spent()):
+        if self.passes and was_traced and (self.watch or account.is_spent(self._to_come())):
             self._consider(frame)
         if not self.is_untraced:
             is_timed = self.watch or not self.passes
@@ -123,8 +124,7 @@ class Run(places.Loop):
     def _start(self, frame: FrameType) -> None:
         if pins.PLAN and self.stream and not self.stream.can_skip:
             raise TracingNeededError("rows that a blind rerun shuffles as they are read")
-        if not self._retry:
-            self._total = None if self.iterable is ENDLESS_PASSES else self.count()
+        self._count()
         self._retry = self.passes + 1
         left = self.passes if self._total is None else self._total - self.passes
         least = _PASSES_AGAIN if self.site.was_let_go else COMPUTING_PASSES
@@ -137,8 +137,18 @@ class Run(places.Loop):
         scope = scope_of(frame)
         self.watch = self.watched(self.read(scope, self._total))
 
-    def count(self) -> int | None:
-        return views.count_of(self.iterable, self.passes)
+    def _count(self) -> None:
+        if not self._is_counted and self.iterable is not ENDLESS_PASSES:
+            self._is_counted = True
+            with suppress(Exception):
+                self._total = views.count_of(self.iterable, self.passes)
+
+    def _to_come(self) -> float:
+        """What tracing the other passes would cost, once the first have shown that."""
+        if self._cost < _TELLING_SECONDS or self.passes < COMPUTING_PASSES:
+            return 0.0
+        self._count()
+        return self._cost * ((self._total or self.passes) - self.passes) / self.passes
 
     def watched(self, reach: Reach) -> Watch:
         return Watch(reach, self.site.variables, self.site.needed(reach))
