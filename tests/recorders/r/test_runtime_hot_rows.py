@@ -86,6 +86,7 @@ IDIOMS = {
     "apply": "z <- apply(as.matrix(d[c('sun', 'soil')]), 1, function(row) sum(row^2))",
     "pieces": """z <- do.call(rbind, lapply(split(d, d$g), function(s) {
           s$z <- s$sun - mean(s$sun); s }))$z""",
+    "a reducer of pieces": "z <- d$sun - unname(sapply(split(d$soil, d$g), mean))[d$g + 1]",
     "a callback that assigns": """z <- numeric(n)
         invisible(lapply(1:n, function(i) z[i] <<- d$sun[i]))""",
     "an objective": """fit <- optim(c(0, 0), function(p) {

@@ -14,6 +14,24 @@ note_simplified <- function(value, pieces) {
   if (length(pieces) == ncol(value)) set_tag(value, side_by_side(lapply(pieces, tag_of)))
 }
 
+reduces_many_pieces <- function(frame, caller) {
+  f <- if (is_study(caller) || identical(mark_of(caller)$name, "sapply")) frame$FUN
+  is_librarys <- is.function(f) && (!is_studys_function(f) || is_mask(f))
+  is_librarys && !is.null(reducer_in(f)) && is.list(frame$X) && length(frame$X) >= fewest_to_join
+}
+
+# In sapply(split(x, g), mean), a function of the study's that calls the reducer can be let go.
+reduce_as_study <- function(frame) {
+  is_dear <- allowance_is_spent(length(frame$X) * seconds_to_trace_a_group)
+  if (is_dear && is_label(tag_of(.subset2(frame$X, 1L)))) {
+    statement <- current_mark()$statement
+    name <- reducer_in(frame$FUN)
+    body <- recall(list("reducer", name, statement$id), call(name, quote(x), quote(...)))
+    sethash(state$statements, body, statement)
+    frame$FUN <- make_function(call("function", formals(function(x, ...) NULL), body), globalenv())
+  }
+}
+
 # mapply() and its kin take each element with `[[` in their own frame, out of the masks' reach.
 trace_elements <- function(frame, vectors) {
   if (any(vapply(vectors, function(x) has_predictions(gethash(state$tags, x)), NA))) {

@@ -46,6 +46,7 @@ base_hooks <- function() {
     simplify2array = hook(needs = "x", when = has_tagged_parts, function(value, frame, pieces) {
       note_simplified(value, pieces)
     }),
+    lapply = hook(before = reduce_as_study, when = reduces_many_pieces),
     sapply = hook(when = from_study, after = note_mapped),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),

@@ -8,6 +8,7 @@ sethash <- utils::sethash
 # The recorder's own calls of these need not pass the hooks that they get.
 file <- base::file
 tryCatch <- base::tryCatch # nolint: object_name_linter.
+lapply <- base::lapply
 vapply <- base::vapply
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
