@@ -100,6 +100,13 @@ IDIOMS = {
     "plyr": "z <- unlist(plyr::llply(1:n, function(i) d$sun[i], .inform = TRUE))",
     "a copy of the cell before": """z <- d$sun; z[-seq(1, n, 3)] <- NA
         for (i in 2:n) if (is.na(z[i])) z[i] <- z[i - 1]""",
+    "a value carried forward": """z <- d$sun; z[-seq(1, n, 3)] <- NA
+        for (i in 1:n) { if (is.na(z[i])) z[i] <- last else last <- z[i] }""",
+    "the value of the pass before": """z <- numeric(n); last <- 0
+        for (i in 1:n) { z[i] <- last; last <- d$sun[i] }""",
+    "cells by name": """for (k in unique(d$g)) {
+          s <- d[d$g == k, ]; s <- s[order(s$soil), ]; d[rownames(s), "z"] <- s$sun }
+        z <- d$z""",
     "the last of its kind": """for (i in 1:n) if (i %% 7 == 3) last <- d$sun[i]
         z <- d$soil; z[1] <- last""",
     "distances": """m <- matrix(0, n, 40)
@@ -115,7 +122,11 @@ OTHERS = {
         for (i in 1:n) z[i] <- d$sun[if (i %in% 60:70) sample(n, 1) else i] + 0 * nrow(d[i, ])""",
     "hidden choice": """z <- c()
         for (i in 1:n) z <- c(z, if (i == 77) d$sun[1] else d$sun[i])""",
+    "swaps": """z <- d$sun
+        for (i in 1:n) if (i %in% c(60, 90, 120)) { s <- z[i]; z[i] <- z[3]; z[3] <- s }""",
     "running total": "z <- d$sun; for (i in 2:n) z[i] <- z[i - 1] + d$sun[i]",
+    "stacked": """m <- matrix(NA, n, 2)
+        for (i in 1:n) m[i, ] <- c(d$crop[i], d$sun[i]); z <- m[, 2]""",
     "classes": """p <- predict(lm(crop ~ sun, d[1:100, ]), d); z <- rep(0, n)
         for (i in 1:n) if (p[i] > 5) z[i] <- 1""",
 }
@@ -152,6 +163,8 @@ MOVED = {
     "vapply": BACKWARDS,
     "one of lapply's": [*range(77, 201), *range(1, 77)],
     "a copy of the cell before": [row - (row - 1) % 3 for row in ROWS],
+    "a value carried forward": [row - (row - 1) % 3 for row in ROWS],
+    "the value of the pass before": list(range(200)),
     "the last of its kind": but({1: 199}),
 }
 # These copy values of `sun` or `soil`, which tell their rows.
@@ -220,6 +233,19 @@ def test_each_column_keeps_its_own_name(recording, name):
 def test_rows_that_cannot_be_explained_are_traced_while_that_is_cheap(recording, name):
     assert recording.numbers(features(recording, name)) == numbers(recording.stdout, name)
     assert numbers(recording.stderr, name) == [0]
+
+
+def test_rows_that_the_loop_has_moved_are_never_taken_for_others(recording):
+    lineage = features(recording, "swaps")
+    assert lineage.lost or recording.numbers(lineage) == but({3: 120, 60: 3, 90: 60, 120: 90})
+
+
+def test_columns_of_one_row_that_are_put_end_to_end_stay_apart(recording):
+    [strand] = features(recording, "stacked").strands
+    cells = list(recording.provenance.index.cells(strand))
+    assert {column for each in cells for column in each.columns} == {"sun"}
+    assert recording.numbers(features(recording, "stacked")) == list(ROWS)
+    assert numbers(recording.stderr, "stacked") != [0]
 
 
 def test_a_running_total_counts_as_its_own_row(recording):

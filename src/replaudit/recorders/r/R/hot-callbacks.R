@@ -42,6 +42,9 @@ begin_pass <- function(run, key, mark) {
     run$is_own_loop <- !is.null(mark$loop)
     mark$run <- run
   }
+  if (!is.null(run$watch) && isFALSE(run$collects)) {
+    sweep_if_due(watched_allowance)
+  }
   for (watching in if (!is.null(made)) watching_runs()) {
     watching$watch$functions[[key]] <- c(made, home = parent.env(mark$env))
   }

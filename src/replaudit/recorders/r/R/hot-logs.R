@@ -3,6 +3,9 @@
 # An entry has the values of the probes in use, then the rows and the columns that were written to,
 # and then the branch if that matters.
 open_logs <- function(run) {
+  for (name in run$plan$held) {
+    switches[[paste("id of", name)]] <- 0L
+  }
   for (site in as.list(run$watch$sites)) {
     if (site$is_logged || site$kind == "result") {
       site$log <- new_log(site$kind == "result", site$kind != "whole" && !is_handed_on(site, run))
@@ -106,6 +109,10 @@ built_lineages <- function(patterns, log, taken, sizes) {
         at$ids <- c(list(origin_ids(origin, at)), at$ids)
       }
       lineage$strands[[k]]$rows <- at$ids[[max(known, 1L)]]
+      if (!is.null(origin$labels)) {
+        labels <- origin$labels[pmin(sequence(sizes), length(origin$labels))]
+        lineage$strands[[k]] <- stack_strand(lineage$strands[[k]], labels)
+      }
       if (!is.null(origin$like) || !is.null(origin$made)) {
         lineage$strands[[k]]$via <- max(lineage$strands[[k]]$rows, 0L) - sum(sizes)
       }

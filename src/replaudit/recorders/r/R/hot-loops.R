@@ -100,6 +100,9 @@ traced_stretch <- function(run) {
       run$watched$tag(loop$pass)
     }
     long <- run$is_outermost && loop$pass > events_per_place
+    if (run$is_outermost && !is.null(run$watch)) {
+      sweep_if_due(watched_allowance)
+    }
     sweep_if_due(if (long) long_loop_allowance else sweep_allowance)
   }
   # After a stretch comes a check, whatever the budget says.

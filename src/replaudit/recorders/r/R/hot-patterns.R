@@ -11,55 +11,58 @@
 shifts <- c(0L, -1L, 1L, -2L, 2L, -3L, 3L)
 
 explain_site <- function(site, run) {
+  rows <- lapply(site$sightings, function(seen) lapply(seen$parts, part_rows))
+  site$is_same <- length(unique(rows)) == 1L
   site$is_placed <- site$kind == "result"
-  site$is_same <- length(unique(lapply(site$sightings, function(seen) {
-    lapply(seen$parts, part_rows)
-  }))) ==
-    1L
+  check_bases(site, run)
+  was_trusted <- isTRUE(site$is_explained) && site$is_logged && run$untraced > 0
+  site$is_explained <- site$is_logged <- FALSE
   is_objective <- is_handed_on(site, run) && site$size == 1L
-  if (
-    site$kind == "other" || is_objective || site$kind == "whole" && !needs_last_value(site, run)
-  ) {
-    site$is_explained <- site$is_logged <- FALSE
+  is_skipped <- site$kind == "whole" && !needs_last_value(site, run)
+  if (site$kind == "other" || is_objective || is_skipped) {
     return()
   }
-  was_logged <- site$is_logged
-  site$patterns <- site_patterns(site$sightings, site, run)
-  site$arms <- NULL
-  is_exact <- function(pattern) pattern$is_explained && !pattern$has_gaps && !pattern$is_carried
-  arms <- vapply(site$sightings, `[[`, "", "arm")
-  if (!all(vapply(site$patterns, is_exact, NA)) && length(unique(arms)) > 1L) {
-    site$arms <- lapply(split(site$sightings, arms), site_patterns, site, run)
-  }
-  patterns <- if (length(site$arms)) unlist(unname(site$arms), FALSE) else site$patterns
-  was_explained <- isTRUE(site$is_explained)
-  site$is_explained <- all(vapply(patterns, `[[`, NA, "is_explained")) && !isTRUE(site$is_ragged)
+  patterns <- find_patterns(site, run)
   used <- unlist(lapply(c(patterns, site$patterns), probes_used))
-  site$copies <- first(Reduce(intersect, lapply(site$sightings, `[[`, "copied")), 1L)
-  if (length(site$copies) && !identical(site$probes[[site$copies]]$written, site$rows$written)) {
-    list2env(list(is_explained = TRUE, arms = NULL), site)
-    used <- site$copies
-  } else {
-    site$copies <- NULL
-  }
-  if (was_explained && was_logged && !site$is_explained && run$untraced > 0) {
+  site$copies <- copying_probe(site)
+  site$coarse <- coarse_lineage(site)
+  site$is_explained <- length(site$copies) > 0L ||
+    !is.null(site$coarse) ||
+    all(vapply(patterns, `[[`, NA, "is_explained")) && !isTRUE(site$is_ragged)
+  if (was_trusted && !site$is_explained) {
     run$refuted <- c(run$refuted, site)
   }
-  site$used <- sort(unique(used))
-  site$coarse <- coarse_lineage(site)
-  site$is_explained <- site$is_explained || !is.null(site$coarse)
-  site$is_logged <- (site$has_rows || length(used) > 0L) &&
-    is.null(site$coarse) &&
-    !is_idle(site, run)
-  if (site$kind == "whole") {
-    site$is_logged <- site$is_explained && all(vapply(patterns, is_exact, NA))
+  site$used <- site$copies %||% sort(unique(used))
+  site$is_logged <- if (site$kind == "whole") {
+    site$is_explained && all(vapply(patterns, is_exact, NA))
+  } else {
+    (site$has_rows || length(used) > 0L) && is.null(site$coarse) && !is_idle(site, run)
   }
   codes <- lapply(c(site$probes[site$used], list(site$rows, site$columns)), `[[`, "code")
-  site$logged_code <- as.call(c(
-    quote(list),
-    codes,
-    if (length(site$arms)) call("$", switches, quote(arm))
-  ))
+  arm <- if (length(site$arms)) call("$", switches, quote(arm))
+  site$logged_code <- as.call(c(quote(list), codes, arm))
+}
+
+is_exact <- function(pattern) pattern$is_explained && !pattern$has_gaps && !pattern$is_carried
+
+# Gives the patterns that count: those of all sightings, or else those of each branch.
+find_patterns <- function(site, run) {
+  site$patterns <- site_patterns(site$sightings, site, run)
+  kinds <- lapply(site$probes[unlist(lapply(site$patterns, probes_used))], `[[`, "kind")
+  arms <- vapply(site$sightings, `[[`, "", "arm")
+  is_plain <- all(vapply(site$patterns, is_exact, NA)) && !"held" %in% kinds
+  site$arms <- if (!is_plain && length(unique(arms)) > 1L) {
+    lapply(split(site$sightings, arms), site_patterns, site, run)
+  }
+  if (length(site$arms)) unlist(unname(site$arms), FALSE) else site$patterns
+}
+
+# The probe for the cell that each stored value is a copy of.
+copying_probe <- function(site) {
+  k <- first(Reduce(intersect, lapply(site$sightings, `[[`, "copied")), 1L)
+  probe <- site$probes[k][1L][[1L]]
+  is_neighbour <- any(all.vars(probe$written) %in% all.vars(site$rows$written))
+  if (is_neighbour && !identical(probe$written, site$rows$written)) k
 }
 
 # A variable that each pass makes anew needs no log, if only a traced pass leaves it for later use.
@@ -72,8 +75,31 @@ needs_last_value <- function(site, run) {
   read <- unlist(lapply(stores[seq_len(max(k, 0L, na.rm = TRUE))], function(store) {
     all.vars(store[[3L]])
   }))
+  branches <- if (is.call(site$scope)) calls_named(site$scope, "if")
+  # So may a value of an earlier pass be read, if it is assigned only under a condition.
+  read <- c(read, if (site$size == 1L) unlist(lapply(branches, assigned_names, whole = TRUE)))
   is_needed <- site$name %in% read || !is_renewed(site, run) && is_used_later(site$name, run)
   is_needed && length(whole_sites(site$name, run)) == 1L
+}
+
+# The code that gives the id of the lone value which an assignment has just stored.
+stored_id <- function(site, run) {
+  if (!isTRUE(site$has_rows)) {
+    return(0L)
+  }
+  patterns <- site_patterns(site$sightings, site, run)
+  is_simple <- length(patterns) == 1L && patterns[[1L]]$is_explained && !patterns[[1L]]$is_carried
+  sources <- if (is_simple && length(patterns[[1L]]$origins) == 1L) {
+    patterns[[1L]]$origins[[1L]]$sources
+  }
+  sources <- Filter(function(source) site$probes[[source$probe]]$kind == "index", sources)
+  probe <- if (length(sources) == 1L) site$probes[[sources[[1L]]$probe]]
+  if (is.null(probe) || !is.null(probe$names)) {
+    return(NA_integer_)
+  }
+  key <- paste("ids for", site$log_name)
+  switches[[key]] <- sources[[1L]]$base
+  call("[", call("[[", switches, key), probe$code)
 }
 
 probes_used <- function(pattern) {
@@ -237,13 +263,19 @@ strand_origin <- function(strands, at) {
   rows <- lapply(strands, `[[`, "rows")
   present <- lengths(rows) > 0L
   predicted <- unique(unlist(lapply(strands, `[[`, "predicted")))
-  if (length(predicted) > 1L || any(lengths(rows)[present] != at$sizes[present])) {
+  labels <- unique(lapply(strands[present], `[[`, "labels"))
+  if (
+    length(predicted) > 1L ||
+      length(labels) > 1L ||
+      any(lengths(rows)[present] != at$sizes[present])
+  ) {
     return(NULL)
   }
   rows[!present] <- lapply(at$sizes[!present], integer)
   ids <- unlist(rows)
   layouts <- unique(lapply(rows[present], `!=`, 0L))
   origin <- list(layout = if (length(layouts) == 1L && !all(layouts[[1L]])) layouts[[1L]])
+  origin$labels <- labels[1L][[1L]]
   is_new <- all(ids[ids != 0L] >= at$run$first_id)
   if (predicted && is_new && !is.null(at$run$predicts)) {
     like <- at$run$predicts[at$run$predicts < max(ids)][1L]
@@ -259,15 +291,20 @@ strand_origin <- function(strands, at) {
   }
   sources <- gethash(at$known, key) %||% sethash(at$known, key, fitting_sources(at, at$sizes, fits))
   if (length(sources)) {
-    # In x[i - late[i]], the subscript of `late` may seem to fit as well.
-    columns <- unlist(lapply(strands, `[[`, "columns"))
-    named <- Filter(function(x) any(at$site$probes[[x$probe]]$columns %in% columns), sources)
-    is_other <- function(x) !is.null(at$site$probes[[x$probe]]$columns)
-    sources <- if (length(named)) c(named, Filter(Negate(is_other), sources)) else sources
-    return(c(origin, list(sources = sources)))
+    return(c(origin, list(sources = likeliest(sources, strands, at$site$probes))))
   }
   is_same <- sum(present) > 1L && length(unique(rows[present])) == 1L && all(at$sizes[present] > 1L)
   if (is_same) c(origin, list(same = rows[present][[1L]]))
+}
+
+# In x[i - late[i]], the subscript of `late` may seem to fit as well.
+likeliest <- function(sources, strands, probes) {
+  columns <- unlist(lapply(strands, `[[`, "columns"))
+  probes <- probes[vapply(sources, `[[`, 0L, "probe")]
+  is_named <- vapply(probes, function(probe) any(probe$columns %in% columns), NA)
+  is_held <- vapply(probes, function(probe) probe$kind == "held", NA)
+  is_nameless <- !lengths(lapply(probes, `[[`, "columns"))
+  sources[(is_named | is_nameless | !any(is_named)) & (!is_held | all(is_held))]
 }
 
 # The sources whose ids, laid out for `sizes`, pass the test `fits`.

@@ -166,6 +166,9 @@ plain_assignment <- function(code, at, valued) {
   }
   made[3L] <- list(value)
   name <- assigned_name(code)
+  if (at$own && !valued && name %in% at$plan$held) {
+    made <- call("{", made, call("[[<-", switches, paste("id of", name), stored_id(site, at$run)))
+  }
   for (earlier in names(at$settled)) {
     indices <- at$run$watch$sites[[as.character(at$settled[[earlier]])]]$index_names
     if (name %in% indices) at$settled[[earlier]] <- NA

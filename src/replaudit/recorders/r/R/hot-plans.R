@@ -13,6 +13,8 @@ new_plan <- function(run) {
   sites <- as.list(watch$sites)
   lapply(sites, explain_site, run)
   plan$by_arm <- any(vapply(sites, function(site) site$is_logged && length(site$arms) > 0L, NA))
+  used <- unlist(lapply(unname(sites), function(site) site$probes[site$used]), FALSE)
+  plan$held <- unlist(lapply(used, `[[`, "name"))
   plan_functions(plan, run)
   if (!is.null(run$plain_loop)) {
     at <- list2env(list(plan = plan, run = run, own = TRUE))

@@ -5,13 +5,33 @@
 #   key    it is compared with the `keys`, a column
 #   names  it is the row names of a part of a table
 #   piece  it is the lineage of a value that was made before, such as a part of split()
+#   held   it is the id of a lone value that a variable may keep from an earlier pass
 # Nothing here needs to be right. A probe counts only if it explains what traced passes stored.
 
 pure_calls <- c(
   c("(", "[", "[[", "$", ":", "!", "c", "seq", "seq_len", "seq_along", "length", "nrow", "ncol"),
   c("which", "which.max", "which.min", "match", "%in%", "is.na", "max", "min", "abs", "order"),
   c("rev", "head", "tail", "floor", "ceiling", "round", "as.character", "as.integer", "as.numeric"),
-  c("paste", "paste0", "names", "setdiff", "ifelse", "+", "-", "*", "/", "%%", "%/%", "&", "|"),
+  c(
+    "paste",
+    "paste0",
+    "names",
+    "setdiff",
+    "rownames",
+    "row.names",
+    "unique",
+    "sort",
+    "rep",
+    "ifelse",
+    "+",
+    "-",
+    "*",
+    "/",
+    "%%",
+    "%/%",
+    "&",
+    "|"
+  ),
   c("==", "!=", "<", "<=", ">", ">=")
 )
 
@@ -79,38 +99,63 @@ probes_for <- function(code, scope, env, run) {
   behind <- code_behind(code, scope)
   subscripts <- unique(unlist(lapply(behind, subscripts_in, env), recursive = FALSE))
   readable <- vapply(subscripts, is_pure, NA)
-  is_traced_base <- function(x) is_pure(x[[2L]]) && length(id_vectors(probed(x[[2L]], env))) > 0L
+  is_traced_base <- function(x) is_pure(x[[2L]]) && has_rows(base_lineage(probed(x[[2L]], env)))
   # If one of them cannot be probed, another might seem to explain its rows.
   are_all <- !any(vapply(subscripts[!readable], is_traced_base, NA))
-  probes <- lapply(subscripts[readable & are_all], function(subscript) {
-    base <- probed(subscript[[2L]], env)
-    is_column_pick <- length(subscript) == 4L && is_empty_argument(subscript, 3L)
-    if (
-      is.list(base) && (call_name(subscript) == "[[" && length(subscript) == 3L || is_column_pick)
-    ) {
-      return(piece_probe(subscript))
-    }
-    has_column <- length(subscript) == 4L && !is_empty_argument(subscript, 4L)
-    picked <- column_code(subscript[[2L]], if (has_column) subscript[[4L]])
-    bases <- id_vectors(probed(picked, env))
-    if (length(bases) && !is_empty_argument(subscript, 3L)) {
-      c(
-        index_probe(subscript[[3L]], base, env),
-        list(bases = bases, base = picked, columns = base_columns(probed(picked, env)))
-      )
-    }
-  })
+  probes <- unique(compact(lapply(subscripts[readable & are_all], subscript_probe, env)))
   names <- unique(unlist(lapply(behind, all.vars)))
   made <- intersect(names, c(assigned_names(scope, whole = TRUE), run$variable))
   tables <- Filter(function(name) is.data.frame(settled_variable(name, env)), made)
-  given <- setdiff(intersect(names, run$variable), if (run$is_in_place) assigned_names(scope))
-  is_piece <- function(name) {
-    has_rows(resolved(if (run$is_in_place) first_tag(env[[name]]) else switches$piece))
+  probes <- c(
+    probes,
+    item_probes(names, scope, env, run),
+    unlist(lapply(tables, name_probes, run), FALSE)
+  )
+  if (run$is_in_place && identical(scope, run$code)) {
+    is_lone <- function(name) is.atomic(env[[name]]) && length(env[[name]]) == 1L
+    probes <- c(probes, lapply(Filter(is_lone, setdiff(made, run$variable)), held_probe))
   }
-  given <- Filter(is_piece, given)
-  pieces <- lapply(given, function(name) piece_probe(as.symbol(name), run))
-  probes <- c(unique(compact(probes)), pieces, unlist(lapply(tables, name_probes, run), FALSE))
   list(probes = first(probes, most_probes), are_all = are_all, behind = behind)
+}
+
+subscript_probe <- function(subscript, env) {
+  base <- probed(subscript[[2L]], env)
+  is_by_row <- !is_empty_argument(subscript, 3L)
+  picks_piece <- if (length(subscript) == 3L) call_name(subscript) == "[[" else !is_by_row
+  if (is.list(base) && picks_piece) {
+    return(piece_probe(subscript))
+  }
+  has_column <- length(subscript) == 4L && !is_empty_argument(subscript, 4L)
+  picked <- column_code(subscript[[2L]], if (has_column) subscript[[4L]])
+  lineage <- base_lineage(probed(picked, env))
+  if (has_rows(lineage) && is_by_row) {
+    about <- list(
+      bases = id_vectors(lineage),
+      base = picked,
+      columns = source_columns(list(lineage))
+    )
+    c(index_probe(subscript[[3L]], base, env), about)
+  }
+}
+
+# The item of a loop, or the first argument of a callback, if that is a traced value.
+item_probes <- function(names, scope, env, run) {
+  item <- setdiff(intersect(names, run$variable), if (run$is_in_place) assigned_names(scope))
+  piece <- if (length(item)) {
+    if (run$is_in_place) first_tag(env[[item]]) else switches$piece
+  }
+  if (has_rows(resolved(piece))) list(piece_probe(as.symbol(item), run))
+}
+
+held_probe <- function(name) {
+  code <- switch_call("held_id", as.symbol(name), paste("id of", name))
+  list(kind = "held", code = code, name = name, bases = list(NULL))
+}
+
+# Untraced passes leave the id among the switches, as they assign the variable.
+held_id <- function(x, key) {
+  ids <- gethash(state$tags, x)$strands[1L][[1L]]$rows
+  ids %||% if (switches$held) 0L else switches[[key]] %||% 0L
 }
 
 # The code for a column of `base`, if the subscript `column` names one outright.
@@ -120,9 +165,7 @@ column_code <- function(base, column) {
 
 base_lineage <- function(x) if (is.data.frame(x)) joint_lineage(first_columns(x)) else tag_of(x)
 
-base_columns <- function(x) source_columns(list(base_lineage(x)))
-
-id_vectors <- function(x) lapply(first(base_lineage(x)$strands, 4L), `[[`, "rows")
+id_vectors <- function(lineage) lapply(first(lineage$strands, 4L), `[[`, "rows")
 
 # `axis` says which subscript of `base` the code is.
 index_probe <- function(code, base, env, axis = 1L) {
@@ -180,7 +223,12 @@ name_probes <- function(name, run) {
   tables <- first(tables[order(-vapply(tables, nrow, 0L))], 3L)
   unique(lapply(tables, function(table) {
     code <- call("attr", as.symbol(name), "row.names")
-    list(kind = "names", code = code, names = attr(table, "row.names"), bases = id_vectors(table))
+    list(
+      kind = "names",
+      code = code,
+      names = attr(table, "row.names"),
+      bases = id_vectors(base_lineage(table))
+    )
   }))
 }
 
@@ -191,12 +239,35 @@ probe_value <- function(probe, env) {
 }
 
 # A probe is of no use for ids that its base no longer has, as passes have moved its rows.
-with_lasting_bases <- function(probe, env) {
-  if (!is.null(probe[["base"]])) {
-    now <- id_vectors(probed(probe$base, env))
+with_lasting_bases <- function(probe, env, run) {
+  if (!is.null(probe[["base"]]) && !reads_before_writing(probe, run)) {
+    now <- id_vectors(base_lineage(probed(probe$base, env)))
     probe$bases <- Filter(function(ids) position_of(ids, now) > 0L, probe$bases)
   }
   probe
+}
+
+# The run may have moved them since the site was last seen.
+check_bases <- function(site, run) {
+  for (k in seq_along(site$probes)) {
+    name <- all.vars(site$probes[[k]][["base"]])[1L]
+    if (name %in% names(run$watch$variables)) {
+      site$probes[[k]] <- with_lasting_bases(site$probes[[k]], run$watch$variables[[name]], run)
+    }
+  }
+}
+
+# Each pass reads and writes only its own row, which no pass before it has touched.
+reads_before_writing <- function(probe, run) {
+  is_item <- function(code) is.null(code) || identical(code, as.symbol(run$variable))
+  is_own <- function(site) site$kind != "other" && is_item(site$rows$written)
+  identical(run$keyword, "for") &&
+    is_range(run$loop$code[[3L]]) &&
+    !run$variable %in% assigned_names(run$code) &&
+    is_item(probe$written) &&
+    !length(whole_sites(all.vars(probe$base)[1L], run)) &&
+    !any(vapply(own_assignments(run$code), function(x) identical(x[[2L]], probe$base), NA)) &&
+    all(unlist(eapply(run$watch$sites, is_own)))
 }
 
 # The positions that a probe's `values` stand for, end to end, and how many there are for each.
@@ -206,7 +277,10 @@ probed_positions <- function(probe, values) {
   if (probe$kind == "index" && is.numeric(flat) && isTRUE(all(flat >= 1))) {
     return(list(at = as.integer(flat), sizes = sizes))
   }
-  if (probe$kind == "names") {
+  if (probe$kind == "held") {
+    return(list(at = flat, sizes = sizes))
+  }
+  if (probe$kind == "names" || probe$kind == "index" && is.character(flat)) {
     return(list(at = match(flat, probe$names), sizes = sizes))
   }
   found <- if (probe$kind == "key") {

@@ -101,7 +101,7 @@ settle_whole <- function(site, log, before, run, midway) {
     tag_piece(x, log, 1L)
   } else if (site$kind == "whole") {
     is_same <- is_steady(site, run) && !midway
-    changed <- as_changed(run, site$has_rows && !is_same, site$name %in% all.vars(site$value))
+    changed <- as_changed(run, site$has_rows && !is_same, is_total(site$name, run))
     renew <- function(old, x) {
       if (is_same && identical(old$n, row_count(x))) as_before(old, x) else changed(old, x)
     }
@@ -117,6 +117,10 @@ settle_pieces <- function(site, log, run) {
   } else if ((site$kind == "slot" || isTRUE(site$is_list)) && (site$is_placed || !site$is_logged)) {
     settle_slots(site, log, probed(site$container %||% site$target, site$home))
   }
+}
+
+is_total <- function(name, run) {
+  any(vapply(whole_sites(name, run), function(site) name %in% all.vars(site$value), NA))
 }
 
 lose_all <- function(x, site, run, depth = 2L) {

@@ -152,7 +152,7 @@ see_value <- function(site, value, env, run) {
     return()
   }
   site$recent <- c(site$recent, arm)
-  sighting <- list(arm = arm, parts = stored_parts(site, value, env))
+  sighting <- list(arm = arm, parts = lapply(stored_parts(site, value, env), unstacked))
   lineages <- lapply(sighting$parts, `[[`, "lineage")
   site$size <- max(site$size, row_count(value), if (is.list(value)) 2L)
   site$has_rows <- site$has_rows || holds_rows(sighting$parts)
@@ -172,7 +172,7 @@ see_value <- function(site, value, env, run) {
     site$index_names <- unlist(lapply(site$probes, function(probe) all.vars(probe$code)))
   }
   site$probes <- if (length(site$probes)) {
-    lapply(site$probes, with_lasting_bases, env)
+    lapply(site$probes, with_lasting_bases, env, run)
   } else {
     site$probes
   }
@@ -246,6 +246,22 @@ stored_parts <- function(site, value, env) {
   lapply(unname(lineages), function(lineage) {
     list(lineage = without_empty_rows(recycled(lineage, n)), n = n)
   })
+}
+
+# c(x[i], y[i]) has ids of its own. A pattern is of the rows behind them, and has their `labels`.
+unstacked <- function(part) {
+  if (has_rows(part$lineage)) {
+    part$lineage$strands <- lapply(part$lineage$strands, function(strand) {
+      stack <- Find(function(x) all((strand$rows - x$id) %in% seq_along(x$rows)), state$stacks)
+      at <- strand$rows - stack$id
+      if (is.null(stack)) {
+        strand
+      } else {
+        replace(strand, c("rows", "labels"), list(stack$rows[at], stack$labels[at]))
+      }
+    })
+  }
+  part
 }
 
 without_empty_rows <- function(lineage) {

@@ -13,7 +13,13 @@ reset_stretches <- function() {
   state$code_numbers <- utils::hashtab("address")
   state$let_go <- utils::hashtab("address")
   list2env(
-    list(held = TRUE, traced = run_traced, wired = run_wired, first_tag = first_tag),
+    list(
+      held = TRUE,
+      traced = run_traced,
+      wired = run_wired,
+      first_tag = first_tag,
+      held_id = held_id
+    ),
     switches
   )
 }

@@ -306,6 +306,10 @@ stack_strand <- function(strand, labels) {
       which = store_vector(match(labels, columns))
     )
   )
+  if (n <= most_parts_watched) {
+    stack <- list(id = id, rows = strand$rows, labels = labels)
+    state$stacks <- c(list(stack), first(state$stacks, 7L))
+  }
   rows <- replace(id + seq_len(n), strand$rows < 0L, -1L)
   new_strand(rows, strand$columns, id, inferred = strand$inferred)
 }

@@ -4,6 +4,8 @@
 # is inside no other, so it comes sooner there.
 sweep_allowance <- 5e6
 long_loop_allowance <- 1e6
+# What watched passes leave would stay through the whole stretch, and slow R's own collector.
+watched_allowance <- 2e5
 entry_weight <- 200
 
 recent_observations <- 200
