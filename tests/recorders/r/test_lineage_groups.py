@@ -54,6 +54,7 @@ CASES = {
     "ddply-function": f"plyr::ddply(d, 'g', function(s) {CENTRED})",
     "ddply-summary": "plyr::ddply(d, 'g', plyr::summarise, crop = mean(crop), x = sd(sun))",
     "by": f"do.call(rbind, by(d, d$g, function(s) {CENTRED}))",
+    "split": "rename(do.call(rbind, split(d, d$g)), x = sun)",
     "ave": "transform(d, x = ave(sun, g, FUN = function(v) v - mean(v)))",
     "tapply": "transform(d, x = tapply(d$sun, d$g, function(v) mean(v^2))[as.character(g)])",
     "tapply-list": "transform(d, x = unsplit(tapply(d$sun, d$g, function(v) rev(v)), d$g))",

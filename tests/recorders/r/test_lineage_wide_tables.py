@@ -22,6 +22,8 @@ CHANGES = {
     "k <- 'sun'; d[['v40']] <- asinh(d[, k])": {"sun"},
     "d[[k]] <- seq_len(200)": {"v40"},
     "d[c('v39', k)] <- lapply(d[c('soil', 'sun')], function(x) x * 100)": {"sun"},
+    "d <- data.table::as.data.table(d); d[, (k) := sun * 2]": {"sun"},
+    "d <- data.table::as.data.table(d); d[, (k) := d[['sun']] * 2]": {"sun"},
     "d <- data.table::as.data.table(d); data.table::set(d, 1:5, k, 0)": {"soil"},
     "d <- data.table::as.data.table(d); data.table::set(d, j = 47, value = -d$sun)": {"sun"},
 }

@@ -131,3 +131,22 @@ note_unsplit <- function(value, frame, seen) {
     })
   )
 }
+
+# Groups that were drawn, or that predictions made, are left to the hook of split.default().
+table_splitting_hook <- function() {
+  after <- function(value, frame, x) {
+    if (isTRUE(mark_of(frame)$untraced)) {
+      rows <- split(seq_len(nrow(x)), frame$f, drop = frame$drop)
+      tag_each_piece(value, column_tags(x), rows, statement_draws())
+    }
+  }
+  grouped_hook(hook(after, needs = c("x", "f", "drop"), when = from_study), function(frame) {
+    keys <- columns_of(frame$f)
+    lineages <- column_tags(frame$x)
+    mark <- mark_of(frame)
+    mark$untraced <- all(vapply(keys, is.atomic, NA)) && !length(dot_codes(frame)) &&
+      has_many_groups(count_of_groups(keys)) && !state$pinning &&
+      all(vapply(lineages, has_rows, NA)) && !bears_on_scores(list(frame$x, keys)) &&
+      !length(all_draws(column_tags(keys)))
+  })
+}

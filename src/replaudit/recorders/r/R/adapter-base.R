@@ -32,6 +32,7 @@ base_hooks <- function() {
       pin_split(frame)
       frame$f
     }),
+    split.data.frame = table_splitting_hook(),
     expand.grid = hook(note_grid, when = from_study),
     unsplit = hook(after = note_unsplit),
     mean.default = reduction_hook("mean"),

@@ -76,9 +76,18 @@ melted_columns <- function(frame) {
   }
 }
 
-table_before <- function(frame, name = "x") {
-  x <- frame[[name]]
-  list(columns = columns_of(x), lineages = column_tags(x), rows = row_count(x))
+table_before <- function(frame, name = "x", columns = columns_of(frame[[name]])) {
+  list(columns = columns, lineages = column_tags(columns), rows = row_count(frame[[name]]))
+}
+
+# An assignment to whole columns reads only the columns that it names, unless it has other ways.
+queried_columns <- function(frame) {
+  columns <- columns_of(frame$x)
+  code <- substitute(j, frame)
+  whole <- call_name(code) == ":=" && !any(vapply(c("i", "by", "keyby"), is_given, NA, frame))
+  names <- all.names(code)
+  open <- any(c(".SD", "get", "mget", "eval") %in% names) || is_given("env", frame)
+  if (whole && !open) columns[names(columns) %in% names] else columns
 }
 
 # A hook for a function that may change `x` in place. `after` sees the table as it was.
@@ -90,7 +99,7 @@ note_set <- function(value, frame, old) {
 
 # With `by`, data.table swaps mean() for a copy in C. A local no-op keeps the mean in sight.
 begin_query <- function(frame) {
-  old <- table_before(frame)
+  old <- table_before(frame, columns = queried_columns(frame))
   mark <- mark_of(frame)
   mark$query <- TRUE
   if (any(vapply(old$lineages, has_predictions, NA))) {
@@ -249,7 +258,8 @@ note_assigned_columns <- function(frame, old, rows, grouped) {
       set_tag(column, if (moved) lost_lineage(":=", used) else kept)
     }
   }
-  adopt_rows(x)
+  at <- which(names(x) %in% targets)
+  if (!all(vapply(at, has_settled_rows, NA, x))) adopt_rows(x)
   if (grouped) note_query_steps(frame, old, targets)
 }
 

@@ -55,7 +55,7 @@ note_model_frame <- function(value, frame, seen) {
   }
   # A predict() method may have rebuilt its data by now, and then its argument has the rows.
   predicting <- collected && startsWith(owner$name, "predict")
-  if (is.data.frame(data) && !predicting) {
+  if (is.data.frame(data) && !predicting && length(untagged_leaves(variables))) {
     recover_unnamed(data)
   }
   n <- row_count(variables[[1L]])

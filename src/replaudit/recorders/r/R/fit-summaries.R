@@ -95,6 +95,8 @@ fixest_summary <- function(model) {
 linear_summary <- function(model) {
   general <- inherits(model, "glm")
   own <- if (!general) {
+    # It would spell out the name of each row.
+    names(model$fitted.values) <- NULL
     stats::summary.lm(model)
   } else {
     stats::summary.glm(model, dispersion = if (inherits(model, "negbin")) 1)

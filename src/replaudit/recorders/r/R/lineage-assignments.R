@@ -63,6 +63,11 @@ narrowed <- function(table, at) {
   structure(columns, class = "data.frame", row.names = c(NA, -nrow(table)))
 }
 
+has_settled_rows <- function(k, table) {
+  lineage <- tag_of(.subset2(table, k))
+  has_rows(lineage) && is.null(lineage$guess)
+}
+
 # Whether it was enough to look at the columns that an assignment changed in a wide table.
 settles_narrowly <- function(name, table, code, env) {
   replaced <- state$replaced
@@ -76,10 +81,7 @@ settles_narrowly <- function(name, table, code, env) {
   } else if (identical(replaced$table, table)) {
     replaced$at
   }
-  is_settled <- function(k) {
-    lineage <- tag_of(.subset2(table, k))
-    has_rows(lineage) && is.null(lineage$guess)
-  }
+  is_settled <- function(k) has_settled_rows(k, table)
   if (length(table) < narrowest_wide_table || !length(at) || !is_settled(1L) || any(at == 0L)) {
     return(FALSE)
   }

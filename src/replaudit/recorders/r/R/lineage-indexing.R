@@ -310,7 +310,22 @@ select_rows <- function(result, from, positions, index, table = NULL) {
 
 # Gives the columns of each of the `pieces` the lineages `from`, at that piece's `rows`.
 tag_each_piece <- function(pieces, from, rows, ...) {
-  for (k in seq_along(pieces)) {
-    set_column_tags(.subset2(pieces, k), lapply(from, taker(.subset2(rows, k), ...)))
+  pieces <- columns_of(pieces)
+  rows <- columns_of(rows)
+  is_plain <- function(x) length(x$strands) == 1L && all(names(x) %in% plain_fields)
+  if (!all(vapply(from, is_plain, NA)) || anyNA(rows, recursive = TRUE)) {
+    return(Map(function(x, at) set_column_tags(x, lapply(from, taker(at, ...))), pieces, rows))
+  }
+  source <- NULL
+  for (j in seq_along(from)) {
+    if (!identical(source, from[[j]]$strands[[1L]]$rows)) {
+      source <- from[[j]]$strands[[1L]]$rows
+      ids <- lapply(rows, function(at) source[at])
+    }
+    lineage <- take_rows(from[[j]], integer(), ...)
+    for (k in seq_along(pieces)) {
+      lineage$strands[[1L]]$rows <- ids[[k]]
+      set_tag(if (is.list(pieces[[k]])) .subset2(pieces[[k]], j) else pieces[[k]], lineage)
+    }
   }
 }

@@ -260,24 +260,47 @@ concatenate <- function(lineages, sizes) {
   if (length(lineages) == 1L) {
     return(present[[1L]])
   }
-  whole <- merge_lineages(lapply(present, function(lineage) {
-    lineage[names(lineage) %in% c("draws", "learned", "lost", "forecast")]
-  }))
-  whole$steps <- pool_steps(unlist(lapply(unname(present), `[[`, "steps")))
-  absent <- vapply(lineages, absent_id, 0L)
-  for (predicted in c(TRUE, FALSE)) {
-    sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])
-    for (k in seq_len(max(lengths(sides)))) {
-      pieces <- lapply(sides, function(strands) if (k <= length(strands)) strands[[k]])
-      whole$strands <- c(whole$strands, list(join_strands(pieces, sizes, absent)))
-    }
+  fields <- all_fields(present)
+  names <- names(fields)
+  whole <- merge_lineages(list(fields[names %in% c("draws", "learned", "lost", "forecast")]))
+  whole$steps <- pool_steps(unlist(fields[names == "steps"], use.names = FALSE))
+  strands <- joined_alike(lineages) %||% joined_strands(lineages, sizes)
+  if (length(strands)) {
+    whole$strands <- strands
   }
-  forms <- unique(lapply(Filter(has_rows, present), `[[`, "form"))
+  forms <- if (any(names == "form")) unique(lapply(Filter(has_rows, present), `[[`, "form"))
   if (length(forms) == 1L) {
     whole$form <- forms[[1L]]
   }
   whole$selected <- TRUE
   whole
+}
+
+# The pieces of one column, of which there may be very many, differ in their rows alone.
+joined_alike <- function(lineages) {
+  strands <- lapply(lineages, `[[`, "strands")
+  if (any(lengths(strands) != 1L)) {
+    return(NULL)
+  }
+  strand <- strands[[1L]][[1L]]
+  fields <- all_fields(all_fields(strands))
+  rows <- names(fields) == "rows"
+  if (identical(fields[!rows], rep(strand[names(strand) != "rows"], length(strands)))) {
+    list(replace(strand, "rows", list(unlist(fields[rows], use.names = FALSE))))
+  }
+}
+
+joined_strands <- function(lineages, sizes) {
+  strands <- NULL
+  absent <- vapply(lineages, absent_id, 0L)
+  for (predicted in c(TRUE, FALSE)) {
+    sides <- lapply(lineages, function(x) x$strands[predicted_strands(x) == predicted])
+    for (k in seq_len(max(lengths(sides)))) {
+      pieces <- lapply(sides, function(strands) if (k <= length(strands)) strands[[k]])
+      strands <- c(strands, list(join_strands(pieces, sizes, absent)))
+    }
+  }
+  strands
 }
 
 join_strands <- function(pieces, sizes, absent) {

@@ -8,6 +8,12 @@ has_many_groups <- function(count) {
   count >= fewest_untraced_groups && allowance_is_spent(count * seconds_to_trace_a_group)
 }
 
+# At most so many groups do some keys make.
+count_of_groups <- function(keys) {
+  keys <- Filter(is.atomic, columns_of(keys))
+  min(prod(vapply(keys, function(key) length(unique(key)), 0L)), lengths(keys))
+}
+
 computing_packages <- c(
   c("base", "dplyr", "tidyr", "tibble", "vctrs", "purrr", "data.table", "plyr", "magrittr"),
   c("stringr", "stringi", "forcats", "lubridate")
@@ -200,11 +206,9 @@ run_groups <- function(untraced, work) {
 
 # Whether the `FUN` in `frame` may run untraced on the groups that `keys` make of `columns`.
 applies_untraced <- function(frame, columns, keys, options = dot_codes(frame)) {
-  keys <- Filter(is.atomic, columns_of(keys))
   f <- frame$FUN
   code <- as.call(c(list(if (is.character(f)) as.symbol(f) else f), options))
-  count <- min(prod(vapply(keys, function(key) length(unique(key)), 0L)), lengths(keys))
-  has_many_groups(count) && !bears_on_scores(columns) &&
+  has_many_groups(count_of_groups(keys)) && !bears_on_scores(columns) &&
     !is.null(computed_from(as.call(c(quote(c), as.list(code))), mark_of(frame)$caller))
 }
 

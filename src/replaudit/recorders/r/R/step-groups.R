@@ -54,7 +54,7 @@ note_verb_reductions <- function(frame, results, data) {
     return()
   }
   subjects <- vapply(steps, function(step) paste(step$columns, collapse = " "), "")
-  keyed <- source_columns(Filter(is_label, column_tags(data)[names(frame$mask$get_keys())]))
+  keyed <- source_columns(Filter(is_label, column_tags(columns_of(data)[names(frame$mask$get_keys())])))
   steps <- lapply(unname(split(steps, subjects)), function(same) {
     lapply(pool_steps(same), function(step) {
       across <- step$across || length(keyed) > 0L
@@ -62,14 +62,16 @@ note_verb_reductions <- function(frame, results, data) {
     })
   })
   results <- Filter(is_column, results)
-  host <- Find(is_label, column_tags(data))
+  host <- tag_of(Find(function(column) is_label(tag_of(column)), columns_of(data)))
+  steps <- unlist(steps)
+  firsts <- vapply(steps, function(step) c(step$columns, "")[1L], "")
   for (column in results) {
     lineage <- tag_of(column)
     if (!is_traced(lineage) && strand_length(host) == row_count(column)) {
       lineage <- list(strands = first(with_column_names(host, NULL)$strands, 1L))
     }
     own <- source_columns(list(lineage))
-    mine <- Filter(function(x) length(results) == 1L || x$columns[1L] %in% own, unlist(steps))
+    mine <- steps[length(results) == 1L | firsts %in% own]
     set_tag(column, with_steps(lineage, mine))
   }
 }
