@@ -3,7 +3,13 @@
 boot_hooks <- function() {
   list(
     boot = hook(before = follow_replicates),
-    cv.glm = hook(sealed = "fully", after = note_cross_validation)
+    cv.glm = grouped_hook(
+      hook(note_cross_validation, needs = c("data", "K", "glmfit", "cost"), sealed = "fully"),
+      function(frame) {
+        folds <- argument("K", frame) %||% nrow(frame$data)
+        has_many_groups(folds) && !state$pinning && !is_given("cost", frame)
+      }
+    )
   )
 }
 

@@ -83,7 +83,7 @@ table_before <- function(frame, name = "x", columns = columns_of(frame[[name]]))
 # An assignment to whole columns reads only the columns that it names, unless it has other ways.
 queried_columns <- function(frame) {
   columns <- columns_of(frame$x)
-  code <- substitute(j, frame)
+  code <- if (is_given("j", frame)) substitute(j, frame)
   whole <- call_name(code) == ":=" && !any(vapply(c("i", "by", "keyby"), is_given, NA, frame))
   names <- all.names(code)
   open <- any(c(".SD", "get", "mget", "eval") %in% names) || is_given("env", frame)

@@ -68,7 +68,7 @@ seconds_to_trace_a_fold <- 3e-3
 traced_folds <- function(design, train, test, drawn) {
   count <- length(train)
   dear <- count > first_traced_folds + later_traced_folds &&
-    !is_affordable(count * seconds_to_trace_a_fold)
+    allowance_is_spent(count * seconds_to_trace_a_fold)
   leaves_one_out <- function(k) {
     length(test[[k]]) == 1L && length(train[[k]]) == design$rows - 1L && !test[[k]] %in% train[[k]]
   }

@@ -7,8 +7,10 @@ is_column <- function(x) is.atomic(x) && !is.null(x) || isS4(x) && inherits(x, "
 
 row_count <- function(x) if (is.object(x) || is.array(x)) NROW(x) else length(x)
 
+spots <- 0:7 / 7
+
 spot_values <- function(x) {
-  if (!isS4(x)) as.vector(.subset(x, 1 + (0:7 * (length(x) - 1)) %/% 7))
+  if (!isS4(x)) `attributes<-`(.subset(x, 1.5 + spots * (length(x) - 1)), NULL)
 }
 
 tag_of <- function(x) {

@@ -32,7 +32,7 @@ unmasked <- function(work) {
 
 # Masking costs time, so only the names that a script mentions are masked.
 install_masks <- function(names) {
-  makers <- base_masks()
+  makers <- recall("masks", base_masks())
   wanted <- c(names, paste0(names, "<-"))
   if (any(c("parse", "str2lang", "as.formula", "formula", "reformulate") %in% names)) {
     wanted <- names(makers)
@@ -57,7 +57,7 @@ qualified_mask <- function(pkg, name) {
 # Packages such as Matrix attach generic versions of base functions, ahead of the masks. The
 # attached copy is one that only the study sees, so it can be masked where it is.
 mask_generics <- function() {
-  makers <- base_masks()
+  makers <- recall("masks", base_masks())
   for (env in lapply(grep("^package:", utils::head(search(), -1L)), as.environment)) {
     for (name in intersect(intersect(names(state$masks), names(makers)), names(env))) {
       if (isS4(env[[name]])) rebind(name, forceAndCall(2L, makers[[name]], name, env[[name]]), env)

@@ -54,7 +54,8 @@ note_verb_reductions <- function(frame, results, data) {
     return()
   }
   subjects <- vapply(steps, function(step) paste(step$columns, collapse = " "), "")
-  keyed <- source_columns(Filter(is_label, column_tags(columns_of(data)[names(frame$mask$get_keys())])))
+  keys <- columns_of(data)[names(frame$mask$get_keys())]
+  keyed <- source_columns(Filter(is_label, column_tags(keys)))
   steps <- lapply(unname(split(steps, subjects)), function(same) {
     lapply(pool_steps(same), function(step) {
       across <- step$across || length(keyed) > 0L
