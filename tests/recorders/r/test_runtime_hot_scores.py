@@ -30,6 +30,17 @@ STUDY = {
           m <- lm(crop ~ sun, d[b + 0:4, ])
           e <- mean((predict(m, d[120:122, ]) - d$crop[120:122])^2)
         }""",
+    "fallback": """for (i in 1:130) {
+          m <- tryCatch(lm(crop ~ sun, d[-i, ], weights = rep(1, 199 + (i %in% 120))),
+            error = function(e) lm(crop ~ sun, d))
+          e <- mean((predict(m, d[i, ]) - d$crop[i])^2)
+        }""",
+    "features": """for (name in c(rep("sun", 119), "soil", rep("sun", 10))) {
+          p <- predict(lm(reformulate(name, "crop"), d[1:100, ]), d[101:200, ])
+        }""",
+    "keys": """key <- replace(d$id, 120, 0)
+        for (i in 1:130) {
+          e <- mean((predict(lm(crop ~ sun, d[key != i, ]), d[i, ]) - d$crop[i])^2) }""",
     "boot": """statistic <- function(t, i) coef(lm(crop ~ sun, t[i, ]))
         boot::boot(d, statistic, R = 140)$t[138:140, ]""",
     "chosen": """errors <- sapply(1:140, function(k) {
@@ -78,6 +89,15 @@ def test_a_pass_that_takes_a_new_branch_is_traced(recording):
 
 def test_a_branch_that_may_need_a_model_keeps_the_passes_traced(recording):
     assert scores(recording, "late_score") == [(200, 199, 0)]
+
+
+@pytest.mark.parametrize("name", ["fallback", "keys"])
+def test_one_late_pass_that_fits_its_own_row_is_seen(recording, name):
+    assert sum(in_fit for _, in_fit, _ in scores(recording, name)) == 1
+
+
+def test_formulas_that_are_built_of_the_items_are_all_traced(recording):
+    assert [fit.terms for fit in events(recording, Fit, "features")].count(("soil",)) == 1
 
 
 def test_models_that_predict_later_are_all_traced(recording):

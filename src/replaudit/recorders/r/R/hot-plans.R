@@ -9,7 +9,6 @@ new_plan <- function(run) {
   plan <- list2env(list(loses = FALSE, settled = list()), parent = emptyenv())
   units <- c(list(run$code), lapply(as.list(watch$functions), `[[`, "written"))
   plan$changing <- c(run$variable, unlist(lapply(units, assigned_names)))
-  calls <- unlist(lapply(Filter(is.call, units), called_names))
   sites <- as.list(watch$sites)
   lapply(sites, explain_site, run)
   plan$by_arm <- any(vapply(sites, function(site) site$is_logged && length(site$arms) > 0L, NA))
@@ -26,33 +25,10 @@ new_plan <- function(run) {
     }
     plan$loses <- plan$loses || site$has_rows && may_need_rows(run)
   }
-  result <- watch$sites$result
-  if (!is.null(result) && is_handed_on(result, run) && result$size > 1L && !result$is_same) {
-    plan$objection <- "results that the library goes on with"
-  }
-  if (any(calls %in% unreadable_calls)) {
-    plan$objection <- "code that must be seen"
-  }
-  if (is.atomic(run$items) && length(run$items) && has_rows(first_tag(run$env[[run$variable]]))) {
-    plan$objection <- "items that are predictions"
-  }
-  if (run$scored > 0 && picks_functions(run)) {
-    plan$objection <- "another function in each pass"
-  }
-  if (is_drifting(watch)) {
-    plan$objection <- "fitted rows that draw nearer to the predicted ones"
-  }
-  if (isTRUE(run$scores_rows) && is.null(run$predicts)) {
-    plan$objection <- "a score that is added up row by row"
+  for (objection in names(objections)) {
+    if (objections[[objection]](run, Filter(is.call, units))) plan$objection <- objection
   }
   plan
-}
-
-picks_functions <- function(run) {
-  picked <- function(code) {
-    call_name(code[[1L]]) == "[[" || any(vapply(as.list(code)[inner_calls(code)], picked, NA))
-  }
-  is.call(run$code) && (picked(run$code) || any(c(run$variable, "get") %in% called_names(run$code)))
 }
 
 is_beyond_summary <- function(site, run) {

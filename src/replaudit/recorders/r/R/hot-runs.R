@@ -18,7 +18,10 @@ scoring_events <- c("fit", "predict", "measure")
 new_run <- function(code, env, loop, total = NA) {
   fields <- list(code = code, env = env, loop = loop, total = total, reading = account_reading())
   counts <- list(passes = 0, timed = 0, untraced = 0, cost = 0, retry = 0, scored = 0, events = 0)
-  list2env(c(fields, counts, due = 2, first_id = state$next_id), parent = emptyenv())
+  list2env(
+    c(fields, counts, list(terms = list()), due = 2, first_id = state$next_id),
+    parent = emptyenv()
+  )
 }
 
 # Before the next pass, if that is `due`. If a stretch may begin, this gives its last pass.
@@ -124,7 +127,11 @@ note_scoring <- function(run, event, id, fields) {
     run$scored_pass <- run$passes
     run$scored <- run$scored + 1
   }
-  if (event == "predict") {
+  if (event == "fit") {
+    key <- paste(c(kind, unlist(fields$callers)), collapse = " ")
+    run$terms[[key]] <- run$terms[[key]] %||% list(fields$terms)
+    run$terms_differ <- isTRUE(run$terms_differ) || !identical(run$terms[[key]], list(fields$terms))
+  } else if (event == "predict") {
     run$predicts <- c(id, first(run$predicts, 255L))
   } else if (event == "measure") {
     run$measures <- TRUE

@@ -24,6 +24,8 @@ _QUESTION = (
 
 install = complete_r
 _RECORDER = R.recorder.parent
+# R's first heap, with room for the recorder. Without it R collects garbage more often.
+_HEAP = {"R_VSIZE": "96M", "R_NSIZE": "1200k"}
 _ROOM = 2**26
 
 
@@ -72,5 +74,5 @@ def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -
         folder = environment("R-recorder", wanted, build, progress).prefix
     except (Refusal, subprocess.CalledProcessError):
         return r
-    variables = {**r.variables, "REPLAUDIT_COMPILED_R": str(folder)}
+    variables = {**_HEAP, **r.variables, "REPLAUDIT_COMPILED_R": str(folder)}
     return replace(r, needs=(*r.needs, folder), variables=variables)
