@@ -19,3 +19,18 @@ def test_folds_are_left_out_only_if_they_are_alike(run, monkeypatch):
     assert set(recording.scores(2)) == {(1, 0, 0)}
     assert recording.scores(4).count((1, 1, 0)) == 2
     assert recording.gaps == []
+
+
+def test_later_repeats_of_a_cross_validation_show_three_folds(run, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_ALLOWANCE", "0")
+    code = """
+    d <- read.csv("plots.csv")
+    m <- glm(crop ~ sun, data = d)
+    set.seed(1)
+    for (r in 1:12) print(boot::cv.glm(d, m, K = 10)$delta)
+    """
+    recording = run(code, compare=True)
+    runs = recording.provenance.trace.all(Untraced)
+    assert [(run.total, run.traced) for run in runs] == [(10, 3), (10, 3)]
+    assert set(recording.scores()) == {(20, 0, 0)}
+    assert recording.gaps == []

@@ -67,15 +67,21 @@ seconds_to_trace_a_fold <- 3e-3
 # row is in the data twice.
 traced_folds <- function(design, train, test, drawn) {
   count <- length(train)
-  dear <- count > first_traced_folds + later_traced_folds &&
-    allowance_is_spent(count * seconds_to_trace_a_fold)
+  # A statement that repeats its cross-validation has shown its folds in the first repeats.
+  statement <- current_mark()$statement
+  earlier <- statement$folds %||% 0
+  statement$folds <- earlier + count
+  repeated <- earlier >= first_traced_folds
+  leading <- if (repeated) 2L else first_traced_folds
+  later <- if (repeated) 1L else later_traced_folds
+  dear <- count > leading + later && allowance_is_spent(count * seconds_to_trace_a_fold)
   leaves_one_out <- function(k) {
     length(test[[k]]) == 1L && length(train[[k]]) == design$rows - 1L && !test[[k]] %in% train[[k]]
   }
   alike <- dear && has_known_rows(design) && !anyDuplicated(design$outcome$strands[[1L]]$rows) &&
     all(lengths(test)) && (drawn || all(vapply(seq_len(count), leaves_one_out, NA)))
-  spread <- round(seq(first_traced_folds, count, length.out = later_traced_folds + 1L))
-  !alike | seq_len(count) %in% c(seq_len(first_traced_folds), spread)
+  spread <- round(seq(leading, count, length.out = later + 1L))
+  !alike | seq_len(count) %in% c(seq_len(leading), spread)
 }
 
 # As `note_folds()`, where `folds` gives each row's fold. `filled` lists the vectors in which the
