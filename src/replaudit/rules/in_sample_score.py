@@ -11,7 +11,7 @@ from replaudit.evidence.unused_splits import in_sample_instead
 from replaudit.evidence.wording.paper_claims import claims
 from replaudit.grouping import grouped
 from replaudit.provenance import learned_steps
-from replaudit.provenance.events import Derive
+from replaudit.provenance.events import Derive, Predict
 from replaudit.provenance.rows import disjoint, distinct, within
 from replaudit.provenance.scoring import Scoring
 from replaudit.result import Severity
@@ -177,7 +177,9 @@ class _Grader:
         if any(s.score.passes != s.fits[0].passes for s in passes) or all(s.in_fit for s in passes):
             return False
         folds = (s for s in passes if s.in_fit and s.rows < s.fits[0].rows)
-        return len({self._case.provenance.scored_rows(s).tobytes() for s in folds}) > 1
+        stuck = len({self._case.provenance.scored_rows(s).tobytes() for s in folds})
+        # One fitted fold beside one or two held out may be a comparison of the two ways.
+        return stuck > 1 or (stuck == 1 and sum(s.in_fit == 0 for s in passes) >= _FEWEST_FOLDS)
 
     def _is_unfolded(self, scoring: Scoring) -> bool:
         """Each pass fits on the same rows and predicts for another part of them, as for a fold."""
@@ -270,9 +272,14 @@ def _fault(case: Case, scorings: list[Scoring], grade: _Grade) -> Fault:
 
 def _shares_only_outcomes(case: Case, scoring: Scoring) -> bool:
     """As when a subject's one outcome is joined to each visit, and the visits are split."""
-    sides = scoring.predictions[0].features, scoring.fits[0].features
-    given, fitted = map(case.provenance.index.row_set, sides)
-    return bool(len(given) and len(fitted)) and disjoint(given, fitted)
+    row_set, fits = case.provenance.index.row_set, {fit.id: fit for fit in scoring.fits}
+
+    def are_new(predict: Predict) -> bool:
+        fit = fits.get(predict.fit or 0, scoring.fits[0])
+        given, fitted = row_set(predict.features), row_set(fit.features)
+        return bool(len(given) and len(fitted)) and disjoint(given, fitted)
+
+    return all(map(are_new, scoring.predictions))
 
 
 RULE = Rule("in-sample-score", check)
