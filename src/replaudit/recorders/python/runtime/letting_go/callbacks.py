@@ -34,6 +34,8 @@ from .watching import Watch
 _CALLERS = ("", "pandas", "numpy", "scipy", "statsmodels", "tqdm", "re", "heapq", "emcee")
 _SORTING = ("sorted", "sort", "min", "max")
 _LONGEST_UNTIMED = 32
+# A library does not say how many calls are to come. This is a guess, for each call so far.
+_MORE_CALLS = 4
 
 
 class FunctionSite(Source):
@@ -95,7 +97,7 @@ class _Callbacks:
                 self.close()
             if self._watch:
                 self._observe(self._watch, frame, call)
-            elif account.is_spent() and self.passes >= self._retry:
+            elif account.is_spent(_MORE_CALLS * self._cost) and self.passes >= self._retry:
                 self._start(source, frame)
         except Exception as error:
             # Whatever goes wrong here, to stay traced is right.
@@ -142,8 +144,9 @@ class _Callbacks:
         if call.returned is not NONE and not (is_objective or call.loop):
             raise TracingNeededError("a choice by ratings")
         seconds = perf_counter() - self._began
-        # A library does not say how many calls are to come.
-        evidence.weigh(self._cost, budget.stake(self._cost, seconds, self.passes, 4 * self.passes))
+        evidence.weigh(
+            self._cost, budget.stake(self._cost, seconds, self.passes, _MORE_CALLS * self.passes)
+        )
         if (
             self.passes > watch.least_passes
             and watch.is_due()
