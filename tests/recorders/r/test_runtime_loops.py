@@ -1,5 +1,7 @@
 """What the recorder leaves out of long loops, and what it must still record."""
 
+import math
+
 from replaudit.provenance.events import Draw, Fit, Predict, Source
 
 SAMPLER = """
@@ -100,3 +102,14 @@ def test_each_prediction_keeps_its_rows_when_the_table_is_swept(run):
     )
     predictions = recording.provenance.trace.all(Predict)
     assert [recording.numbers(p.features)[0] for p in predictions] == [2] + [1] * 39
+
+
+def test_a_list_of_formals_does_not_stop_the_sweep(run):
+    recording = run(
+        """
+        kept <- alist(x = ); d <- read.csv("plots.csv")[rep(1:200, 100), ]
+        for (k in 1:40) part <- d[-k, ]
+        """,
+        allowance=math.inf,
+    )
+    assert recording.gaps == []

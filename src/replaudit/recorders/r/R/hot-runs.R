@@ -63,10 +63,9 @@ is_watched_enough <- function(run) {
     run$events >= scoring_passes / 2
   has_scored <- run$scored == 0 || run$scored >= if (is_too_dear) 3L else scoring_passes
   # Quick passes are watched for longer, as each branch that they miss needs a new plan.
-  is_ample <- watch$passes >= watched_passes &&
-    (run$cost - watch$cost > letting_go_seconds / 2 ||
-      run$is_again ||
-      identical(state$allowance, 0))
+  is_hurried <- run$is_again || identical(state$allowance, 0)
+  is_long <- run$cost - watch$cost > letting_go_seconds / 2
+  is_ample <- watch$passes >= watched_passes && (is_long || is_hurried)
   run$passes >= run$retry && (run$untraced > 0 || has_scored && (is_ample || is_dear))
 }
 

@@ -76,9 +76,8 @@ reachable_values <- function() {
       x <- if (is_study(x)) settled_variables(x)
     }
     if (is.list(x) && depth > 0L) {
-      for (part in columns_of(x)) {
-        visit(part, depth - 1L)
-      }
+      # A loop could not hold the empty symbol, which formals() and alist() give.
+      lapply(columns_of(x), visit, depth - 1L)
     }
   }
   for (position in grep("^package:|^Autoloads$", search(), invert = TRUE)) {
