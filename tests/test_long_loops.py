@@ -247,6 +247,7 @@ def test_findings_and_output_do_not_depend_on_the_allowance(
         monkeypatch.setenv("REPLAUDIT_ALLOWANCE", allowance)
         audit = audit_marked(tmp_path / allowance, script(suffix, code), options)
         assert (audit.verdict, bool(audit.loops)) == (verdict, allowance == "0")
+        assert all(loop.alike for loop in audit.loops) == (verdict == "clean" or not audit.loops)
         assert not any("features are new" in finding.message for finding in audit.findings)
         printed += [log.read_text() for log in (tmp_path / allowance).glob("out/logs/*.stdout")]
     assert printed == [printed[0]] * 2

@@ -197,7 +197,8 @@ class Score(Struct, frozen=True, kw_only=True):
 class Loop(Struct, frozen=True, kw_only=True):
     """A loop that fits, predicts or scores, and was not traced in every pass.
 
-    `passes` and `traced` add up the `runs` of the loop in which that was so.
+    `passes` and `traced` add up the `runs` of the loop in which that was so. It is not `alike` if
+    only some of the traced passes scored fitted rows, or the labels of other rows.
     """
 
     file: str
@@ -205,6 +206,7 @@ class Loop(Struct, frozen=True, kw_only=True):
     runs: int
     passes: int
     traced: int
+    alike: bool = True
 
 
 class Match(Struct, frozen=True, kw_only=True):

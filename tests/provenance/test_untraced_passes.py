@@ -109,3 +109,13 @@ def test_the_graph_and_the_listing_fold_the_untraced_passes_in(trace, data):
     assert [(s.rows, s.rows_untraced) for s in listing.scores(provenance, {})] == [(5, 5)] * 2
     [loop] = listing.loops(provenance.untraced.runs)
     assert (loop.line, loop.runs, loop.passes, loop.traced) == (3, 2, 20, 10)
+
+
+@pytest.mark.parametrize(("fitted", "alike"), [("1-5", True), ("1-10", True), ("1-6", False)])
+def test_passes_are_not_alike_if_only_some_score_fitted_rows(trace, data, fitted, alike):
+    model = trace.fit(data.rows(fitted))
+    for row in trace.loop(range(6, 11), "1-2 5"):
+        trace.test(model, data.rows([row]))
+    provenance = trace.provenance
+    [loop] = listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance))
+    assert loop.alike == alike

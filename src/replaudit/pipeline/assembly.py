@@ -88,7 +88,7 @@ def _assembled(analysis: Analysis) -> Audit:
         findings=found,
         fits=listing.fits(provenance),
         scores=tuple(listing.scores(provenance, blind)),
-        loops=listing.loops(provenance.untraced.runs),
+        loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
         papers=tuple(paper.file for paper in compared.exhibits.papers),
         tables=tables,
         gaps=in_cells(gaps),

@@ -1,6 +1,6 @@
 """The fits, scores and run facts that audit.json lists."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from types import MappingProxyType
 
 from replaudit import result
@@ -78,7 +78,7 @@ def scores(provenance: Provenance, blind: Mapping[Scoring, result.Blind]) -> Ite
         )
 
 
-def loops(runs: Iterable[Untraced]) -> tuple[result.Loop, ...]:
+def loops(runs: Iterable[Untraced], unlike: Container[int] = ()) -> tuple[result.Loop, ...]:
     return tuple(
         result.Loop(
             file=place.file,
@@ -86,9 +86,24 @@ def loops(runs: Iterable[Untraced]) -> tuple[result.Loop, ...]:
             runs=len(same),
             passes=sum(run.total for run in same),
             traced=sum(run.traced for run in same),
+            alike=not any(run.loop in unlike for run in same),
         )
         for place, same in grouped(runs, lambda run: run.place).items()
     )
+
+
+def unlike_loops(provenance: Provenance) -> set[int]:
+    """Those in which only some of the traced predictions are of fitted rows, or are misaligned."""
+    found: set[int] = set()
+    scorings = provenance.scorings if provenance.untraced.runs else []
+    for same in grouped(scorings, lambda each: each.score.site).values():
+        faults = {(bool(each.in_fit), bool(each.mismatched)) for each in same}
+        for each in same:
+            if len(faults) > 1:
+                found.update(loop for loop, _ in each.score.passes)
+            if each.untraced and {each.in_fit, each.mismatched} - {None, 0, each.rows}:
+                found.update(run.loop for run in provenance.untraced.around(*each.predictions))
+    return found
 
 
 def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:

@@ -234,7 +234,8 @@ def loop_remarks(audit: Audit) -> list[Remark]:
 
 def _traced(loop: Loop) -> str:
     runs = f" in {loop.runs:,} runs of this loop" if loop.runs > 1 else ""
-    return f"{loop.traced:,} of {loop.passes:,} passes{runs} were traced, and they were alike."
+    how = "and they were alike" if loop.alike else "but they were not all alike"
+    return f"{loop.traced:,} of {loop.passes:,} passes{runs} were traced, {how}."
 
 
 def without_rerun(audit: Audit) -> str:
