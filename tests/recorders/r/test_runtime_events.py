@@ -58,6 +58,13 @@ def test_digests_tell_resamples_from_reorderings(run):
     assert not any(draw.seeded for draw in recording.provenance.trace.all(Draw))
 
 
+def test_a_package_that_draws_as_it_loads_leaves_the_study_seeded(run):
+    recording = run("library(caret)\nset.seed(1)\nk <- sample(20, 1)")
+    assert [(draw.line, draw.seeded) for draw in recording.provenance.trace.all(Draw)] == [
+        (3, True)
+    ]
+
+
 def test_draws_reach_the_parts_of_a_split(run):
     picks = [
         "d[-sample(200, 50), ]",

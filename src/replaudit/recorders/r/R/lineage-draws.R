@@ -81,6 +81,10 @@ generator_hook <- function(name) {
 }
 
 note_pick <- function(value, frame, seen) {
+  # Some packages pick a port or an id as they load, which no result rests on.
+  if (!state$seeded && length(value) == 1L && is_loading()) {
+    return()
+  }
   id <- emit_draw("sample", resample_of(value, frame$n, frame$replace))
   state$pick <- list(positions = value, draw = id)
   set_tag(value, list(draws = id, positions = TRUE))
