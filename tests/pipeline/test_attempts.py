@@ -62,6 +62,26 @@ def running(folder, out, **options):
     return found, [step.split()[1] for step in steps if re.match(r"Running \S+ \(\d", step)]
 
 
+@pytest.mark.parametrize(
+    ("before", "is_told"),
+    [("runif(3)", False), ('cat("Test MSE", mean((fitted(lm(crop ~ rain, d)) - d$crop)^2))', True)],
+    ids=["unseeded", "faulty"],
+)
+def test_a_shipped_output_is_not_worth_a_run_that_cannot_change_the_verdict(
+    tmp_path, rscript, before, is_told
+):
+    script = f"""
+        d <- read.csv("plots.csv")
+        {before}
+        set.seed(1)
+        write.csv(data.frame(row = sample(10, 5)), "rows.csv", row.names = FALSE)
+    """
+    write_study(tmp_path / "study", {"a.R": script, "rows.csv": "row\n3\n4\n5\n7\n2"})
+    found, scripts = running(tmp_path / "study", tmp_path / "out", rscript=rscript, blind=0)
+    assert scripts == ["a.R"]
+    assert any("before 3.6" in change.message for change in found.interventions) == is_told
+
+
 def test_a_table_with_no_source_is_no_reason_to_run_again(tmp_path, rscript):
     example = Path(__file__).parents[2] / "audits/civil-war"
     found, scripts = running(example, tmp_path, rscript=rscript, recheck=0, blind=0)

@@ -20,6 +20,10 @@ _FORBIDDEN = Remark(
     message="Other packages or R's old sampler may cure a failure or a differing number of this "
     "run. They were not tried, because of --no-retry."
 )
+_NO_USE = Remark(
+    message="The sample() of R before 3.6 may explain why a shipped output differs. It was not "
+    "tried, as the study has errors that it would not change, and must be run again anyway."
+)
 
 
 def improving(
@@ -41,14 +45,20 @@ def improving(
     yield (kept := tried(options, Start(store)))
     # These need the analysis, which loads while the first attempt runs.
     from replaudit.pipeline import differences
-    from replaudit.sandbox.running.retries import retries
+    from replaudit.sandbox.running.retries import Retry, retries
+
+    def untried(draws: set[int]) -> Retry | None:
+        offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws)
+        return next((each for each in offers if each.options not in used), None)
 
     in_vain = []
     for _ in range(_MAX_RETRIES):
-        draws = differences.draws_behind(kept.case) if _differences(kept.audit) else set()
-        offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws)
-        retry = next((each for each in offers if each.options not in used), None)
+        reported = differences.behind_paper(kept.case) if _differences(kept.audit) else set()
+        retry = untried(reported | differences.behind_shipped_outputs(kept.case))
         if retry is None:
+            break
+        if _must_be_mended(kept.audit) and untried(reported) is None:
+            yield replace(kept, dropped=(*kept.dropped, _NO_USE))
             break
         if not options.retry:
             yield replace(kept, dropped=(_FORBIDDEN,))
@@ -73,6 +83,10 @@ def improving(
                 in_vain += [each.message for each in changes if each not in kept.done.interventions]
         dropped = (f"Another run, which did no better and was dropped: {m}" for m in in_vain)
         yield replace(kept, dropped=tuple(Remark(message=message) for message in dropped))
+
+
+def _must_be_mended(audit: Audit) -> bool:
+    return any(each.severity == "error" and not each.difference for each in audit.findings)
 
 
 def _differences(audit: Audit) -> int:

@@ -8,8 +8,15 @@ from replaudit.provenance.events import Draw, Score
 from replaudit.rules.case import Case
 
 
-def draws_behind(case: Case) -> set[int]:
-    """The ids of the draws on which a differing number may rest."""
+def behind_shipped_outputs(case: Case) -> set[int]:
+    """The ids of the draws on which a differing file may rest, unless it differs in every run."""
+    exhibits = case.exhibits
+    rows = ((rewrite.rerun, 0) for rewrite in exhibits.rewrites)
+    return exhibits.draws_behind(each for each in rows if not exhibits.unseeded(*each))
+
+
+def behind_paper(case: Case) -> set[int]:
+    """The ids of the draws on which a differing number of the paper may rest."""
     exhibits, trace = case.exhibits, case.provenance.trace
     if not trace.all(Draw):
         return set()
@@ -33,8 +40,6 @@ def _differing_rows(case: Case) -> Iterator[tuple[Output, int]]:
                 yield found.output, found.index[0]
         if partly:
             yield from lookalikes(table.exhibit, table.sourceless, exhibits.outputs)
-    for rewrite in exhibits.rewrites:
-        yield rewrite.rerun, 0
     for quote in exhibits.quoted_numbers:
         if quote.nearest and exhibits.is_missing(quote):
             yield quote.nearest.output, quote.nearest.index[0]
