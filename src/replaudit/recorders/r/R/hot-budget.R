@@ -12,11 +12,13 @@ letting_go_seconds <- 0.05
 open_budget <- function() {
   state$allowance <- suppressWarnings(as.numeric(Sys.getenv("REPLAUDIT_ALLOWANCE")))
   state$started <- .Internal(Sys.time())
-  state$hot <- 0
+  state$hot <- state$swept <- 0
 }
 
+ever_held <- function() state$held + state$swept
+
 account_reading <- function() {
-  list(time = .Internal(Sys.time()), tracing = state$tracing, held = state$held, hot = state$hot)
+  list(time = .Internal(Sys.time()), tracing = state$tracing, held = ever_held(), hot = state$hot)
 }
 
 # Books the tracing since a reading, of which inner runs have booked some. Gives its seconds, and
@@ -24,7 +26,7 @@ account_reading <- function() {
 book_since <- function(reading) {
   cost <- state$tracing - reading$tracing
   own <- max(.Internal(Sys.time()) - reading$time - cost, 0)
-  cost <- cost + holding_seconds * max(state$held - reading$held, 0)
+  cost <- cost + holding_seconds * (ever_held() - reading$held)
   state$hot <- max(state$hot, reading$hot + cost)
   c(cost = cost, own = own)
 }

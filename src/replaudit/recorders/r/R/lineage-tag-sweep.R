@@ -33,6 +33,7 @@ sweep_tags <- function() {
   })
   state$tags <- tags
   state$models <- models
+  state$swept <- state$swept + state$held - held
   state$held <- state$kept <- held
   # A large workspace takes long to search, and is searched less often.
   state$slack <- max(held / 4, entry_weight * utils::numhash(found))
