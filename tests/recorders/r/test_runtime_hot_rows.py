@@ -124,6 +124,15 @@ OTHERS = {
         for (i in 1:n) z <- c(z, if (i == 77) d$sun[1] else d$sun[i])""",
     "swaps": """z <- d$sun
         for (i in 1:n) if (i %in% c(60, 90, 120)) { s <- z[i]; z[i] <- z[3]; z[3] <- s }""",
+    "late side": """d$z <- NA
+        for (i in 1:n) d$z[i] <- ifelse(d$id[i] %in% 111:115, d$soil[i], d$sun[i]); z <- d$z""",
+    "unused side": """d$z <- NA
+        for (i in 1:n) d$z[i] <- ifelse(d$id[i] < 0, d$soil[i], d$sun[i]); z <- d$z""",
+    "late column": """d$z <- NA; names <- ifelse(1:n %in% 111:115, "soil", "sun")
+        for (i in 1:n) d$z[i] <- d[i, names[i]]; z <- d$z""",
+    "holes": """w <- as.data.frame(rep(d["sun"], 80)); w[[70]] <- d$rain
+        for (k in names(w)) w[[k]][is.na(w[[k]])] <- mean(w[[k]], na.rm = TRUE); z <- w[[70]]""",
+    "elements": "z <- unlist(Map(function(a, i) if (i == 77) d$sun[1] else a, d$sun, 1:n))",
     "running total": "z <- d$sun; for (i in 2:n) z[i] <- z[i - 1] + d$sun[i]",
     "stacked": """m <- matrix(NA, n, 2)
         for (i in 1:n) m[i, ] <- c(d$crop[i], d$sun[i]); z <- m[, 2]""",
@@ -238,6 +247,23 @@ def test_rows_that_cannot_be_explained_are_traced_while_that_is_cheap(recording,
 def test_rows_that_the_loop_has_moved_are_never_taken_for_others(recording):
     lineage = features(recording, "swaps")
     assert lineage.lost or recording.numbers(lineage) == but({3: 120, 60: 3, 90: 60, 120: 90})
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read"), [("late side", True), ("unused side", False), ("late column", True)]
+)
+def test_a_column_is_named_if_any_pass_read_it(recording, name, is_read):
+    assert ("soil" in features(recording, name).strands[0].columns) == is_read
+    assert numbers(recording.stderr, name) != [0]
+
+
+def test_a_late_column_with_holes_keeps_the_mean_that_filled_them(recording):
+    [step] = features(recording, "holes").learned
+    assert recording.provenance.trace.get(Learn, step).step == "mean"
+
+
+def test_results_that_may_be_bare_elements_are_lost(recording):
+    assert features(recording, "elements").lost.what == "mapply()"
 
 
 def test_columns_of_one_row_that_are_put_end_to_end_stay_apart(recording):

@@ -39,6 +39,26 @@ trace_elements <- function(frame, vectors) {
   }
 }
 
+# The elements of data reach the function with no tags. So where only some results have rows, the
+# others may be of such elements.
+lose_bare_results <- function(value, vectors) {
+  given <- lapply(vectors, gethash, h = state$tags)
+  given <- Filter(function(x) is_label(x) && !has_predictions(x), given)
+  if (!length(given)) {
+    return()
+  }
+  if (!is.list(value)) {
+    lineage <- tag_of(value)
+    bare <- Reduce(`&`, lapply(lineage$strands, function(strand) strand$rows == 0L))
+    return(if (any(bare)) set_tag(value, unknown_at(lineage, bare)))
+  }
+  tags <- lapply(value, gethash, h = state$tags)
+  is_bare <- vapply(tags, function(x) !is_traced(x) || length(x$bundle$log$by_arm) > 0L, NA)
+  if (any(vapply(tags, is_traced, NA))) {
+    mark_lost(Filter(is.atomic, value[is_bare]), "mapply()", given)
+  }
+}
+
 # vapply() and its kin copy each result out of sight, so the results are kept on the way.
 collect_results <- function(name) {
   function(frame) {

@@ -52,7 +52,8 @@ base_hooks <- function() {
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
       needs = c("FUN", "..."),
-      before = function(frame) trace_elements(frame, dots_of(frame))
+      before = function(frame) trace_elements(frame, dots_of(frame)),
+      after = function(value, frame, seen) lose_bare_results(value, dots_of(frame))
     ),
     vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
     apply = hook(note_applied, trace_applied_columns, c("FUN", "X"), from_study, keeps = "X"),

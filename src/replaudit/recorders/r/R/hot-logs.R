@@ -109,6 +109,7 @@ built_lineages <- function(patterns, log, taken, sizes) {
         at$ids <- c(list(origin_ids(origin, at)), at$ids)
       }
       lineage$strands[[k]]$rows <- at$ids[[max(known, 1L)]]
+      lineage$strands[[k]] <- with_read_columns(lineage$strands[[k]], origin, at)
       if (!is.null(origin$labels)) {
         labels <- origin$labels[pmin(sequence(sizes), length(origin$labels))]
         lineage$strands[[k]] <- stack_strand(lineage$strands[[k]], labels)
@@ -133,6 +134,18 @@ built_lineages <- function(patterns, log, taken, sizes) {
     }
     if (length(lineage)) lineage
   })
+}
+
+with_read_columns <- function(strand, origin, at) {
+  probes <- at$log$probes
+  indices <- lapply(origin$sources, function(source) probes[[source$probe]]$written)
+  for (k in seq_along(probes)) {
+    if (probes[[k]]$kind == "column" && position_of(probes[[k]]$written, indices)) {
+      read <- probes[[k]]$read(at$log$values[k][[1L]][at$taken])
+      strand["columns"] <- list(first(unique(c(strand$columns, read)), 64L))
+    }
+  }
+  strand
 }
 
 logged_positions <- function(at, k) {

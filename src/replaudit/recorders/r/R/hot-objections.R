@@ -27,6 +27,9 @@ objections <- list(
       (isTRUE(run$terms_differ) || length(run$items) && is_built || is_listed)
   },
   "a key that leaves no row out" = function(run, units) !is.null(run$predicts) && misses_a_key(run),
+  "a step for each column, or a store into no cell" = function(run, units) {
+    any(unlist(eapply(run$watch$sites, is_half_seen)))
+  },
   "a handler that has not run" = function(run, units) {
     attempts <- unlist(lapply(units, calls_named, "tryCatch"))
     any(vapply(
@@ -37,6 +40,15 @@ objections <- list(
     ))
   }
 )
+
+# As in `d[[k]][is.na(d[[k]])] <- mean(d[[k]], na.rm = TRUE)`, where few columns have holes.
+is_half_seen <- function(site) {
+  parts <- unlist(lapply(site$sightings, `[[`, "parts"), FALSE)
+  has_steps <- length(all_steps(lapply(parts, `[[`, "lineage"))) > 0L
+  is_empty <- all(vapply(parts, `[[`, 0, "n") == 0)
+  by_column <- is.language(site$columns$code) && is.data.frame(probed(site$container, site$home))
+  site$kind == "cells" && has_steps && (is_empty || by_column && !site$has_rows)
+}
 
 # As in `d[d$id != i, ]`, with an `i` that no row has.
 misses_a_key <- function(run) {

@@ -24,6 +24,8 @@ explain_site <- function(site, run) {
   }
   patterns <- find_patterns(site, run)
   used <- unlist(lapply(c(patterns, site$patterns), probes_used))
+  is_unseen <- function(probe) probe$kind == "column" && !is.language(site$columns$code)
+  used <- c(used, if (length(used)) which(vapply(site$probes, is_unseen, NA)))
   site$copies <- copying_probe(site)
   site$coarse <- coarse_lineage(site)
   site$is_explained <- length(site$copies) > 0L ||
@@ -125,6 +127,9 @@ is_idle <- function(site, run) {
   is_repeated <- site$passes > 1L &&
     length(site$first_cells) == 1L &&
     !site$name %in% run$watch$unsteady
+  if (!is_repeated && "column" %in% lapply(site$probes[site$used], `[[`, "kind")) {
+    return(FALSE)
+  }
   origins <- site$patterns[1L][[1L]]$origins
   if (
     is_repeated ||

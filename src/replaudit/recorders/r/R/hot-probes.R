@@ -6,6 +6,7 @@
 #   names  it is the row names of a part of a table
 #   piece  it is the lineage of a value that was made before, such as a part of split()
 #   held   it is the id of a lone value that a variable may keep from an earlier pass
+#   column it gives no rows, but says which columns the subscript `written` has read
 # Nothing here needs to be right. A probe counts only if it explains what traced passes stored.
 
 pure_calls <- c(
@@ -115,7 +116,11 @@ probes_for <- function(code, scope, env, run) {
     is_lone <- function(name) is.atomic(env[[name]]) && length(env[[name]]) == 1L
     probes <- c(probes, lapply(Filter(is_lone, setdiff(made, run$variable)), held_probe))
   }
-  list(probes = first(probes, most_probes), are_all = are_all, behind = behind)
+  list(
+    probes = c(first(probes, most_probes), column_probes(subscripts[readable], behind, env)),
+    are_all = are_all,
+    behind = behind
+  )
 }
 
 subscript_probe <- function(subscript, env) {
@@ -145,6 +150,37 @@ item_probes <- function(names, scope, env, run) {
     if (run$is_in_place) first_tag(env[[item]]) else switches$piece
   }
   if (has_rows(resolved(piece))) list(piece_probe(as.symbol(item), run))
+}
+
+# A late pass may read another column: by a subscript that varies, or on the other side of ifelse().
+column_probes <- function(subscripts, behind, env) {
+  probe <- function(code, subscript, read) {
+    list(kind = "column", code = code, written = subscript[[3L]], read = read)
+  }
+  varying <- lapply(subscripts, function(x) {
+    table <- if (length(x) == 4L && is.language(x[[4L]]) && all(nzchar(as.character(x)))) {
+      probed(x[[2L]], env)
+    }
+    if (is.data.frame(table)) {
+      tags <- column_tags(table)
+      probe(x[[4L]], x, function(values) source_columns(tags[unique(unlist(values))]))
+    }
+  })
+  choices <- Filter(
+    function(x) call_name(x) == "ifelse" && length(x) == 4L,
+    unlist(lapply(behind, hidden_choices))
+  )
+  sides <- lapply(choices, function(choice) {
+    test <- if (is_pure(choice[[2L]])) choice[[2L]] else c(TRUE, FALSE)
+    lapply(3:4, function(k) {
+      lapply(Filter(is_pure, subscripts_in(choice[[k]], env)), function(x) {
+        columns <- subscript_probe(x, env)$columns
+        is_taken <- function(values) (k == 3L) %in% unlist(values)
+        if (length(columns)) probe(test, x, function(values) if (is_taken(values)) columns)
+      })
+    })
+  })
+  compact(c(varying, unlist(unlist(sides, FALSE), FALSE)))
 }
 
 held_probe <- function(name) {
@@ -272,6 +308,9 @@ reads_before_writing <- function(probe, run) {
 
 # The positions that a probe's `values` stand for, end to end, and how many there are for each.
 probed_positions <- function(probe, values) {
+  if (probe$kind == "column") {
+    return(NULL)
+  }
   sizes <- lengths(values)
   flat <- if (probe$kind != "piece") unlist(values, use.names = FALSE)
   if (probe$kind == "index" && is.numeric(flat) && isTRUE(all(flat >= 1))) {
