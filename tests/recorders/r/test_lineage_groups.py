@@ -22,6 +22,9 @@ COLUMNS = {
     "change": "c(NA, diff(sun))",
     "matched": "sun[match(id - 60, id)]",
     "reversed": "rev(sun)",
+    "sorted": "sort(sun, decreasing = TRUE)",
+    "repeated": "rep(unique(sun)[2], n())",
+    "picked": "sun[which.max(soil)]",
     "from-first": "sun - sun[1] + soil[which.max(id)]",
     "of-some": "sun - mean(sun[id < 150])",
     "of-class": "sun - sum(sun[good == 1])",
@@ -68,7 +71,7 @@ CASES = {
 
 # Some expression of each must be traced in every group.
 TRACED = {
-    "then-traced": "mutate(d, m = sun * 2, x = sort(m) + soil, .by = g)",
+    "then-traced": "mutate(d, m = sun * 2, x = sort(m, method = 'radix') + soil, .by = g)",
     "drawn": "mutate(d, x = sample(sun), .by = g)",
     "late-fit": "mutate(d, x = if (g[1] == 0) fitted(lm(soil ~ sun)) else sun, .by = g)",
 }

@@ -132,7 +132,6 @@ OTHERS = {
         for (i in 1:n) d$z[i] <- d[i, names[i]]; z <- d$z""",
     "holes": """w <- as.data.frame(rep(d["sun"], 80)); w[[70]] <- d$rain
         for (k in names(w)) w[[k]][is.na(w[[k]])] <- mean(w[[k]], na.rm = TRUE); z <- w[[70]]""",
-    "elements": "z <- unlist(Map(function(a, i) if (i == 77) d$sun[1] else a, d$sun, 1:n))",
     "running total": "z <- d$sun; for (i in 2:n) z[i] <- z[i - 1] + d$sun[i]",
     "stacked": """m <- matrix(NA, n, 2)
         for (i in 1:n) m[i, ] <- c(d$crop[i], d$sun[i]); z <- m[, 2]""",
@@ -260,10 +259,6 @@ def test_a_column_is_named_if_any_pass_read_it(recording, name, is_read):
 def test_a_late_column_with_holes_keeps_the_mean_that_filled_them(recording):
     [step] = features(recording, "holes").learned
     assert recording.provenance.trace.get(Learn, step).step == "mean"
-
-
-def test_results_that_may_be_bare_elements_are_lost(recording):
-    assert features(recording, "elements").lost.what == "mapply()"
 
 
 def test_columns_of_one_row_that_are_put_end_to_end_stay_apart(recording):

@@ -33,29 +33,9 @@ reduce_as_study <- function(frame) {
 }
 
 # mapply() and its kin take each element with `[[` in their own frame, out of the masks' reach.
-trace_elements <- function(frame, vectors) {
-  if (any(vapply(vectors, function(x) has_predictions(gethash(state$tags, x)), NA))) {
+trace_elements <- function(frame, vectors, is_needed = FALSE) {
+  if (is_needed || any(vapply(vectors, function(x) has_predictions(gethash(state$tags, x)), NA))) {
     assign("[[", element_mask("[[", `[[`), frame)
-  }
-}
-
-# The elements of data reach the function with no tags. So where only some results have rows, the
-# others may be of such elements.
-lose_bare_results <- function(value, vectors) {
-  given <- lapply(vectors, gethash, h = state$tags)
-  given <- Filter(function(x) is_label(x) && !has_predictions(x), given)
-  if (!length(given)) {
-    return()
-  }
-  if (!is.list(value)) {
-    lineage <- tag_of(value)
-    bare <- Reduce(`&`, lapply(lineage$strands, function(strand) strand$rows == 0L))
-    return(if (any(bare)) set_tag(value, unknown_at(lineage, bare)))
-  }
-  tags <- lapply(value, gethash, h = state$tags)
-  is_bare <- vapply(tags, function(x) !is_traced(x) || length(x$bundle$log$by_arm) > 0L, NA)
-  if (any(vapply(tags, is_traced, NA))) {
-    mark_lost(Filter(is.atomic, value[is_bare]), "mapply()", given)
   }
 }
 
@@ -81,9 +61,11 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   if (!is_column(value)) {
     return()
   }
-  if (length(traced_leaves(kept$results))) {
+  if (mark_of(frame)$name != "sapply" && length(traced_leaves(kept$results))) {
     note_simplified(value, kept$results)
   }
+  own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
+  set_tag(value, with_own_rows(results_lineage(value, kept$results), own, value))
   if (!is.null(tag_of(value))) {
     return()
   }
@@ -99,7 +81,25 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
       length(x) == length(value) &&
       (!isTRUE(current_mark()$predicted) || has_predictions(tag_of(x)))
   ) {
-    set_tag(value, merge_lineages(list(if (is_traced(tag_of(x))) tag_of(x))))
+    set_tag(value, rows_given(if (is_traced(tag_of(x))) tag_of(x), frame))
+  }
+}
+
+# apply() joins the results with unlist() in its own frame, and keeps only what that gives.
+begin_apply <- function(frame) {
+  mark <- mark_of(frame)
+  frame$unlist <- function(x, ...) unlist(mark$results <- x, ...)
+  trace_applied_columns(frame) %||% unmask_row_function(frame)
+}
+
+# In apply(d, 1, max), a mask would look at each row and find no tag.
+unmask_row_function <- function(frame) {
+  f <- frame$FUN
+  name <- names(Filter(function(mask) identical(mask, f), state$masks))
+  is_alone <- all(vapply(dot_codes(frame), is.atomic, NA))
+  if (length(name) && is_alone && same_values(frame$MARGIN, 1L)) {
+    frame$FUN <- get(name, baseenv())
+    f
   }
 }
 
@@ -142,7 +142,7 @@ note_applied <- function(value, frame, own_function) {
       lineage <- change_strands(lineage, columns = NULL)
     }
     if (is.null(dim(value))) {
-      set_tag(value, merge_lineages(list(lineage)))
+      set_tag(value, applied_rows(value, lineage, frame))
     } else if (identical(ncol(value), nrow(x)) && !has_predictions(lineage)) {
       # Each row's results fill a column, and which of its values went into each is not known.
       upright <- change_strands(merge_lineages(list(lineage)), columns = NULL)

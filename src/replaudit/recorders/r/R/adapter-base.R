@@ -34,6 +34,7 @@ base_hooks <- function() {
     }),
     split.data.frame = table_splitting_hook(),
     expand.grid = hook(note_grid, when = from_study),
+    "split<-.default" = ave_results_hook(),
     unsplit = hook(after = note_unsplit),
     mean.default = reduction_hook("mean"),
     summary.default = hook(needs = "object", when = from_study, after = function(value, frame, x) {
@@ -48,15 +49,17 @@ base_hooks <- function() {
       note_simplified(value, pieces)
     }),
     lapply = hook(before = reduce_as_study, when = reduces_many_pieces),
-    sapply = hook(when = from_study, after = note_mapped),
+    sapply = hook(when = from_study, after = function(value, frame, seen) {
+      note_mapped(value, frame, list(results = frame$answer))
+    }),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
       needs = c("FUN", "..."),
-      before = function(frame) trace_elements(frame, dots_of(frame)),
-      after = function(value, frame, seen) lose_bare_results(value, dots_of(frame))
+      before = begin_mapply,
+      after = note_mapplied
     ),
     vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
-    apply = hook(note_applied, trace_applied_columns, c("FUN", "X"), from_study, keeps = "X"),
+    apply = hook(note_applied, begin_apply, c("FUN", "X"), from_study, keeps = "X"),
     tapply = grouped_hook(
       hook(note_tapply, needs = c("FUN", "INDEX", "X"), when = from_study, keeps = "INDEX"),
       tapplies_untraced

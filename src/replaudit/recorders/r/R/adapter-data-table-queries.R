@@ -53,7 +53,7 @@ follow_query <- function(frame) {
   if (is.null(frame$lhs)) {
     sizes <- term$sizes %||% 1L
   }
-  lineages <- lapply(term$columns %||% compact(list(term)), lineage_in, sizes)
+  lineages <- lapply(term$columns %||% compact(list(term)), spread_in, sizes)
   piece <- list(rows = rows, size = sum(sizes), lineages = lineages)
   query$pieces <- if (length(lineages)) list(piece)
   length(lineages) > 0L
@@ -130,7 +130,8 @@ picked_lineages <- function(frame) {
   pieces <- Filter(function(piece) piece$size > 0L, mark_of(frame)$pieces)
   sizes <- vapply(pieces, function(x) if (is.null(frame$lhs)) x$size else length(x$rows), 0L)
   lapply(seq_along(if (length(pieces)) pieces[[1L]]$lineages), function(k) {
-    parts <- Map(function(piece, n) recycled(piece$lineages[[k]], n), pieces, sizes)
+    fill <- if (length(frame$byval)) spread else recycled
+    parts <- Map(function(piece, n) fill(piece$lineages[[k]], n), pieces, sizes)
     if (all(vapply(parts, is_traced, NA))) concatenate(parts, sizes)
   })
 }

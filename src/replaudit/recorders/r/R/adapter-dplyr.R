@@ -6,7 +6,7 @@ dplyr_hooks <- function() {
   c(
     each(c("summarise.data.frame", "summarise.grouped_df"), hook(after = note_summary)),
     each(c("recode", "recode_factor", "case_match"), rowwise_hook(".x")),
-    each(c("between", "na_if"), rowwise_hook("x")),
+    each(c("between", "na_if", "cummean"), rowwise_hook("x")),
     each(ranks, rowwise_hook("x", rank_lineage)),
     each(paste0(c("arrange", "filter", "slice_max", "slice_min"), ".data.frame"), choosing_hook()),
     list(
@@ -115,12 +115,38 @@ note_summary <- function(value, frame, seen) {
 watch_data_mask <- function(class) {
   for (name in grep("^eval_all", names(class$public_methods), value = TRUE)) {
     method <- class$public_methods[[name]]
-    test <- as.call(list(mask_runs_untraced, quote(environment()), name == "eval_all_mutate"))
+    choice <- if (name == "eval_all_mutate") mutation_runs_untraced else mask_runs_untraced
+    test <- as.call(list(choice, quote(environment())))
     class$public_methods[[name]] <- with_body(method, as.call(list(run_groups, test, body(method))))
   }
 }
 
-mask_runs_untraced <- function(frame, mutating) {
+mutation_runs_untraced <- function(frame) {
+  untraced <- mask_runs_untraced(frame, mutating = TRUE)
+  sizes <- lengths(unclass(parent.env(frame)$private$rows))
+  if (!untraced && length(sizes) > 1L && any(sizes > 1L)) guarded(spread_lone_values(frame, sizes))
+  untraced
+}
+
+# dplyr would recycle `y[1]` out of sight. The study's code gains no frame, which errors would name.
+spread_lone_values <- function(frame, sizes) {
+  group <- new.env(parent = emptyenv())
+  group$number <- 0L
+  filled <- function() {
+    value <- group$value
+    n <- sizes[group$number <- group$number + 1L]
+    if (length(value) != 1L || n < 2L || !has_rows(gethash(state$tags, value))) {
+      return(value)
+    }
+    recycle <- asNamespace("vctrs")$vec_recycle
+    guarded(with_tag(recycle(value, n), spread(tag_of(value), n)), value)
+  }
+  kept <- as.call(list(`$<-`, group, quote(value), unclass(frame$quo)[[2L]]))
+  code <- as.call(list(`{`, kept, as.call(list(filled))))
+  frame$quo <- asNamespace("rlang")$quo_set_expr(frame$quo, code)
+}
+
+mask_runs_untraced <- function(frame, mutating = FALSE) {
   mask <- parent.env(frame)$private
   count <- length(mask$rows)
   count >= fewest_untraced_groups && guarded(otherwise = FALSE, {
@@ -164,7 +190,7 @@ follow_mutation <- function(code, mask, read) {
   } else {
     term <- grouped_term(code, NULL, mask$current_data, rows)
     known <- !is.null(term) || all(lengths(rows) <= 1L)
-    lineage <- take_rows(lineage_in(term, lengths(rows)), order(unlist(rows)), selected = FALSE)
+    lineage <- take_rows(spread_in(term, lengths(rows)), order(unlist(rows)), selected = FALSE)
   }
   if (known && !is.null(verb)) {
     verb$lineages <- replace(as.list(verb$lineages), verb$frame$k, list(lineage))

@@ -37,10 +37,7 @@ stats_hooks <- function() {
       predict = hook(note_predictions, collect_model_frame, keeps = "object", sealed = TRUE),
       predict.lm = predict_method_hook(),
       predict.glm = predict_method_hook(),
-      ave = grouped_hook(
-        hook(note_ave, needs = c("...", "x", "FUN"), when = from_study, keeps = "x"),
-        function(frame) applies_untraced(frame, frame$x, dots_of(frame), NULL)
-      ),
+      ave = ave_hook(),
       poly = hook(note_polynomial, when = from_study, keeps = c("x", "coefs")),
       prcomp.default = components_hook("prcomp", "x"),
       prcomp.formula = components_hook("prcomp", "x"),

@@ -26,6 +26,20 @@ tag_pieces <- function(pieces, taken, log) {
   state$held <- state$held + sum(lengths(leaves)) + length(leaves)
 }
 
+# Gives each of some lone values its element of `lineage`, as if a log had their positions.
+tag_in_turn <- function(pieces, lineage, what) {
+  origins <- lapply(lineage$strands, function(strand) {
+    list(sources = list(list(probe = 1L, base = strand$rows, shift = 0L)))
+  })
+  log <- list(
+    patterns = list(list(template = lineage, origins = origins, is_explained = TRUE)),
+    probes = list(list(kind = "index")),
+    values = list(seq_along(pieces)),
+    lost = lost_lineage(what)$lost
+  )
+  tag_pieces(pieces, seq_along(pieces), log)
+}
+
 are_vectors <- function(pieces) is.atomic(unlist(pieces, FALSE, FALSE))
 
 leaves_of <- function(pieces) {

@@ -34,8 +34,22 @@ resume_in <- function(env, key, depth) {
   run <- state$tripped$runs[1L][[1L]]
   if (!is.null(run$key) && !is.null(run$watch) && !position_of(run, watching_runs())) {
     list2env(list(run = run, body = run$code), new_mark(depth))
+    if (!run$is_in_place && !is_kept(run$watch$sites$result)) watch_unlogged_result(run, env)
   }
   adopt_frame(env, key)
+}
+
+# No result had rows so far, so none is logged. But that of the new branch may have some.
+watch_unlogged_result <- function(run, env) {
+  if (run$is_astray || identical(run$result_pass, run$passes)) {
+    return()
+  }
+  run$result_pass <- run$passes
+  leave <- function() {
+    value <- returnValue(state)
+    if (!identical(value, state)) note_result(run, value, env)
+  }
+  do.call(on.exit, list(as.call(list(leave)), TRUE), envir = env)
 }
 
 # A statement that follows such a branch. If a value is `given`, it is that of an assignment's right

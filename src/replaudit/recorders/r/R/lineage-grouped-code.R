@@ -92,7 +92,8 @@ grouped_rules <- function() {
   recodings <- c("if_else", "case_when", "coalesce", "replace_na", "between", "na_if", "recode")
   rowwise <- c(
     c(operators, recycling_functions, elementwise_functions, recodings, "(", "!", "&&", "||"),
-    c("factor", "sub", "gsub", "grepl", "sprintf", "fifelse", "replace", "suppressWarnings")
+    c("factor", "sub", "gsub", "grepl", "sprintf", "fifelse", "replace", "suppressWarnings"),
+    "cummean"
   )
   counts <- c("length", "NROW", "any", "all", "anyNA", "n_distinct", "uniqueN", "seq_along", ":")
   places <- c("seq_len", "which", "which.max", "which.min", "order", "isTRUE", "is.null")
@@ -100,13 +101,13 @@ grouped_rules <- function() {
   summaries <- setdiff(reducers, c(ranks, "table", "frank", "cor"))
   c(
     each(setdiff(rowwise, "ifelse"), from_arguments(rowwise_term)),
-    each(c(counts, places), from_arguments(function(terms, ...) list())),
+    each(c(counts, places, "duplicated"), from_arguments(function(terms, ...) list())),
     each(c("%in%", "match", "[<-"), from_arguments(first_rows_term)),
     each(summaries, from_arguments(reduced_term)),
     each(ranks, from_arguments(ranked_term)),
-    each(c("rev", "head", "tail"), function(code, scope, name, f) {
+    each(c("rev", "rep", "head", "tail"), function(code, scope, name, f) {
       terms <- lapply(as.list(code)[-1L], term_of, scope)
-      if (name == "rev" && is_table_term(terms[[1L]])) give_up()
+      if (name %in% c("rev", "rep") && is_table_term(terms[[1L]])) give_up()
       moved_term(terms, scope, name, f)
     }),
     table_rules(),
@@ -116,6 +117,8 @@ grouped_rules <- function() {
     list(
       "[" = indexed_term,
       c = from_arguments(joined_term),
+      unique = from_arguments(distinct_term),
+      sort = from_arguments(sorted_term),
       diff = from_arguments(differenced_term),
       "{" = block_term,
       "if" = branching_term,
@@ -163,6 +166,15 @@ lineage_in <- function(term, sizes) {
   if (any(term$sizes != sizes & term$sizes > 1L)) give_up()
   places <- sequence(sizes, starts_of(term$sizes) + 1L)
   take_rows(term$lineage, replace(places, rep(term$sizes != sizes, sizes), NA), selected = FALSE)
+}
+
+# As `lineage_in()`, for a term that fills a column. A group's lone value then keeps its row.
+spread_in <- function(term, sizes) {
+  if (!any(term$sizes == 1L & sizes > 1L) || any(term$sizes != sizes & term$sizes != 1L)) {
+    return(lineage_in(term, sizes))
+  }
+  places <- sequence(sizes, starts_of(term$sizes) + 1L, as.integer(term$sizes > 1L))
+  take_rows(term$lineage, places, selected = FALSE)
 }
 
 rowwise_term <- function(terms, ...) {
@@ -225,7 +237,13 @@ moved_term <- function(terms, scope, name, f) {
     if (!is.null(index$sizes) || is_table_term(x)) give_up()
     return(new_term(in_each_group(f, terms), x$lineage))
   }
-  within <- in_each_group(f, c(list(new_term(lapply(x$sizes, seq_len))), terms[-1L]))
+  # With the same options, all groups of one size move alike.
+  are_alike <- all(vapply(terms[-1L], function(term) length(term$values()) == 1L, NA))
+  tried <- if (are_alike) unique(x$sizes) else x$sizes
+  within <- in_each_group(f, c(list(new_term(lapply(tried, seq_len))), terms[-1L]))
+  if (are_alike) {
+    within <- within[match(x$sizes, tried)]
+  }
   sizes <- lengths(within)
   places <- unlist(within, use.names = FALSE) + rep(starts_of(x$sizes), sizes)
   take <- taker(places, selected = FALSE)
@@ -238,6 +256,18 @@ moved_term <- function(terms, scope, name, f) {
     new_term(Map(`[`, column$values(), within), lineage, sizes)
   }
   if (is_table_term(x)) table_term(lapply(x$columns, moved), sizes) else moved(x)
+}
+
+distinct_term <- function(terms, scope, name, f) {
+  if (length(terms) > 1L) give_up()
+  twins <- new_term(in_each_group(duplicated, terms))
+  moved_term(c(terms, list(twins)), scope, name, function(x, is_twin) x[!is_twin])
+}
+
+sorted_term <- function(terms, scope, name, f) {
+  if (length(terms) > 1L && !identical(names(terms)[-1L], "decreasing")) give_up()
+  places <- new_term(in_each_group(function(...) order(..., na.last = NA), terms))
+  moved_term(list(terms[[1L]], places), scope, name, `[`)
 }
 
 end_term <- function(terms, scope, name, f) {

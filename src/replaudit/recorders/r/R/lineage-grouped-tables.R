@@ -109,9 +109,9 @@ pieces_run_untraced <- function(frame, code, name, data, rows, env = mark$caller
 }
 
 # The call of the function in `frame`'s argument `name` on `.piece`, with the frame's `...`.
-piece_call <- function(frame, name) {
+piece_call <- function(frame, name, options = dot_codes(frame)) {
   f <- frame[[name]]
-  as.call(c(list(if (is.character(f)) as.symbol(f) else f, quote(.piece)), dot_codes(frame)))
+  as.call(c(list(if (is.character(f)) as.symbol(f) else f, quote(.piece)), options))
 }
 
 # Tags the table `value`, which holds the results of all groups. `keys` are what made the groups.

@@ -192,7 +192,12 @@ replace_elements <- function(result, x, indices, value) {
   if (is.null(new) && length(positions) == 1L && !is.null(live_decision())) {
     return(overwrite_by_decision(tag_of(x), length(result), positions))
   }
-  overwrite_where(tag_of(x), length(result), positions, new, index)
+  lineage <- overwrite_where(tag_of(x), length(result), positions, new, index)
+  # `d$z[1] <- v` fills a new column with `v`.
+  if (is.null(x) && strand_length(lineage) == 1L) {
+    lineage$first_cell <- TRUE
+  }
+  lineage
 }
 
 # In `if (p[i] > 0.5) class[i] <- 1`, the element depends on the prediction that was tested.

@@ -15,6 +15,7 @@
 #   positions   its values are row numbers, and not data
 #   mask        the lineage of the logical vector whose which() this is
 #   ranking     the lineage of the predictions whose order() this is
+#   first_cell  it is the first element that was stored in a vector which did not exist
 #   upright     the lineage before t()
 #   pending     a prediction whose event is written when the lineage is first needed
 #   guess       the lineage that a lost value has if the unknown function kept the rows in place
@@ -223,7 +224,7 @@ taker <- function(positions, draws = NULL, selected = TRUE) {
       lineage$condition <- take(lineage$condition)
     }
     lineage$guess <- if (!selected && !is.null(lineage$guess)) take(lineage$guess)
-    lineage$upright <- NULL
+    lineage$upright <- lineage$first_cell <- NULL
     if (selected) {
       lineage$selected <- TRUE
     }
@@ -236,15 +237,21 @@ take_rows <- function(lineage, positions, ...) taker(positions, ...)(lineage)
 
 # The lineage that a value of `n` rows has, once R has recycled it. A lone datum is a constant.
 recycled <- function(lineage, n) {
+  is_lone <- n != 1L && strand_length(lineage) == 1L && is.null(lineage$first_cell)
+  if (is_lone && !has_predictions(lineage)) without_rows(lineage) else spread(lineage, n)
+}
+
+# As `recycled()`, but a lone datum keeps its row.
+spread <- function(lineage, n) {
   size <- strand_length(lineage)
   if (size == 0L || size == n) {
     return(lineage)
   }
-  if (size == 1L && !has_predictions(lineage)) {
-    return(without_rows(lineage))
-  }
   take_rows(lineage, rep_len(seq_len(size), n), selected = FALSE)
 }
+
+# Whether each element has an id in some strand.
+has_ids <- function(lineage) Reduce(`|`, lapply(lineage$strands, function(x) x$rows != 0L))
 
 # The id of an element that no strand speaks for: it has no row, or one that is not known.
 absent_id <- function(lineage) if (is.null(lineage$lost) || has_rows(lineage)) 0L else -1L

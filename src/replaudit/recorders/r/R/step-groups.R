@@ -18,18 +18,6 @@ with_column_names <- function(lineage, columns) {
   change_strands(merge_lineages(list(lineage)), columns = columns)
 }
 
-note_ave <- function(value, frame, seen) {
-  x <- traced_argument("x", frame)
-  lineage <- elementwise(value, list(x), "ave")
-  if (!is.null(reducer_in(frame$FUN)) && !is_inside_model()) {
-    keys <- traced_dots(frame, mark_of(frame)$caller)
-    keys <- unlist(lapply(keys, columns_of), recursive = FALSE)
-    note_meeting(column_tags(c(list(x), keys)))
-    lineage <- with_steps(lineage, c(group_step("ave", tag_of(x), keys)))
-  }
-  set_tag(value, lineage)
-}
-
 # The step behind a column of an aggregate, whose rows are those of the event `id`.
 aggregate_step <- function(lineage, keys, groups, id) {
   name <- sub("[.].*", "", find_mark("name")$name %||% "aggregate")

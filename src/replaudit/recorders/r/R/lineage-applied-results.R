@@ -1,0 +1,124 @@
+# The rows of what an apply call gathers. Its function is given elements or rows with no tags, since
+# tags would be dear. A result has the rows that it was traced to, or else those that it was given.
+
+# Tracing each element is dear, and needless if it is plain which rows a result can come from.
+begin_mapply <- function(frame) {
+  vectors <- dots_of(frame)
+  own <- merge_lineages(lapply(vectors, function(x) if (is.atomic(x)) tag_of(x)))
+  f <- frame$FUN
+  if (!has_rows(own) || has_predictions(own) || !is_studys_function(f) || is_mask(f)) {
+    trace_elements(frame, vectors)
+    return(NULL)
+  }
+  picks <- length(own$strands) > 1L && any(c("if", "switch") %in% names_reached(plain_body(f)))
+  term <- if (picks) elements_term(frame, vectors, own)
+  is_needed <- picks && is.null(term) || carries_argument(f)
+  trace_elements(frame, vectors, is_needed)
+  if (!is_needed) list(term = term)
+}
+
+# Each call is a group of one row. `own` is the lineage of all the `vectors`.
+elements_term <- function(frame, vectors, own) {
+  is_simple <- all(vapply(vectors, is.atomic, NA)) && length(unique(lengths(vectors))) == 1L
+  if (!is_simple || is_given("MoreArgs", frame)) {
+    return(NULL)
+  }
+  # Cells of several columns that fill one must not make a stack.
+  columns <- lapply(vectors, function(x) {
+    with_tag(x[seq_along(x)], change_strands(tag_of(x), columns = NULL))
+  })
+  names(columns) <- paste0(".piece", seq_along(vectors))
+  code <- as.call(c(frame$FUN, stats::setNames(lapply(names(columns), as.symbol), names(vectors))))
+  term <- grouped_term(code, mark_of(frame)$caller, columns, as.list(seq_along(vectors[[1L]])))
+  for (k in seq_along(term$lineage$strands)) {
+    rows <- term$lineage$strands[[k]]$rows
+    used <- Filter(function(strand) any(strand$rows == rows & rows > 0L), own$strands)
+    term$lineage$strands[[k]]["columns"] <- list(source_columns(list(list(strands = used))))
+  }
+  term
+}
+
+# Whether `f` keeps what it is given for a later call, other than in a running total.
+carries_argument <- function(f) {
+  code <- if (is_studys_function(f)) plain_body(f)
+  is_carrier <- function(store) {
+    read <- all.vars(store[[3L]])
+    name <- assigned_name(store)
+    is.symbol(store[[2L]]) && any(names(formals(f)) %in% read) && !name %in% read &&
+      sum(all.names(code) == name) > 1L
+  }
+  "<<-" %in% all.names(code) && any(vapply(calls_named(code, "<<-"), is_carrier, NA))
+}
+
+note_mapplied <- function(value, frame, seen) {
+  results <- frame$answer
+  is_listed <- is.list(value) && length(seen) && are_plain_scalars(value)
+  flat <- if (is_listed) unlist(value, use.names = FALSE) else value
+  if (!is_column(flat) || !is.null(dim(flat)) || length(flat) != length(results)) {
+    return()
+  }
+  is_read <- has_rows(seen$term$lineage)
+  traced <- if (is_read) seen$term$lineage else results_lineage(flat, results)
+  given <- Filter(function(x) is.atomic(x) && length(x) == length(flat), frame$dots)
+  lineage <- with_own_rows(traced, if (length(seen)) joint_lineage(given), flat)
+  if (!is_listed) {
+    set_tag(value, lineage)
+  } else if (is_read || !identical(lineage, traced)) {
+    # A result may be a constant of the code, which all calls share.
+    copies <- lapply(value, c)
+    tag_in_turn(copies, lineage, "mapply()")
+    answer_with(frame, copies)
+  }
+}
+
+are_plain_scalars <- function(x) {
+  all(lengths(x) == 1L) && are_vectors(x) && !isTRUE(current_mark()$predicted) &&
+    all(names(all_fields(lapply(x, attributes))) == "names")
+}
+
+# The lineage of the vector `value`, if some of the `results` that it joins were traced to rows.
+results_lineage <- function(value, results) {
+  if (!is.list(results) || length(results) != length(value) || !is.null(dim(value))) {
+    return(NULL)
+  }
+  lineage <- tag_of(value)
+  if (is.null(lineage) && any(lengths(lapply(results, gethash, h = state$tags)))) {
+    lineage <- end_to_end(results)
+  }
+  if (is_traced(lineage)) lineage
+}
+
+# The function was given elements with no tags, whose rows are in `own`. So a result that was traced
+# to no other row is of these.
+with_own_rows <- function(traced, own, value) {
+  if (!has_rows(traced) || has_predictions(traced) || strand_length(own) != length(value)) {
+    return(traced)
+  }
+  is_own <- !has_ids(traced) & !is.na(value)
+  if (!any(is_own)) {
+    return(traced)
+  }
+  kept <- take_rows(own, replace(seq_along(value), !is_own, NA), selected = FALSE)
+  merge_lineages(list(traced, as_inferred(kept)))
+}
+
+# The lineage of results that were traced to no rows, when each call was given one of `own`.
+rows_given <- function(own, frame) {
+  if (!is.null(own) && carries_argument(frame$FUN)) {
+    return(lost_lineage(paste0(mark_of(frame)$name, "()"), list(own)))
+  }
+  merge_lineages(list(own))
+}
+
+# If every result is from elsewhere, the row was its key, which a lookup names too.
+applied_rows <- function(value, own, frame) {
+  traced <- if (!has_predictions(own)) results_lineage(value, mark_of(frame)$results)
+  if (is.null(traced)) {
+    return(rows_given(own, frame))
+  }
+  is_lookup <- has_rows(traced) && !has_predictions(traced) && all(has_ids(traced) | is.na(value))
+  if (is_lookup) {
+    return(merge_lineages(list(as_inferred(own), traced)))
+  }
+  with_own_rows(traced, own, value)
+}
