@@ -21,6 +21,8 @@ IDIOMS = {
         for (i in 1:n) z[i] <- d$sun[at[i]]""",
     "an index of the data": """late <- d$id %in% 111:115; z <- numeric(n)
         for (i in 1:n) z[i] <- d$sun[i - late[i]]""",
+    "an index inside with": """late <- d$id %in% 111:115; z <- numeric(n)
+        for (i in 1:n) z[i] <- with(d, sun[i - late[i]])""",
     "a drawn index": "z <- numeric(n); for (i in 1:n) { j <- sample(n, 1); z[i] <- d$sun[j] }",
     "a late branch": """z <- numeric(n)
         for (i in 1:n) { if (i == 77) z[i] <- d$sun[1] else z[i] <- d$sun[i] }""",
@@ -157,6 +159,7 @@ MOVED = {
     "lags by group": LAG_IN_GROUP,
     "an index that changes late": but({row: 241 - row for row in range(111, 131)}),
     "an index of the data": but({row: row - 1 for row in range(111, 116)}),
+    "an index inside with": but({row: row - 1 for row in range(111, 116)}),
     "a late branch": but({77: 1}),
     "a late branch on a row": but({77: 3}),
     "a late side of a value": but({77: 1}),

@@ -69,14 +69,17 @@ subscripts_in <- function(code, env, depth = 2L) {
     code <- as.call(append(as.list(code[[3L]]), code[[2L]], 1L))
   }
   name <- call_name(code)
+  within <- if (name == "with") with_columns_named(code, env)
+  if (!is.null(within)) {
+    return(subscripts_in(within, env, depth))
+  }
   found <- lapply(as.list(code)[inner_calls(code)], subscripts_in, env, depth)
   f <- if (nzchar(name) && depth > 0L && !is_open_argument(name, env)) get0(name, env, "function")
   own <- if (name %in% c("[", "[[") && length(code) > 2L) {
     list(code)
-  } else if (name %in% c("subset", "filter") && length(code) == 3L && is.symbol(code[[2L]])) {
-    table <- settled_variable(as.character(code[[2L]]), env)
-    columns <- sapply(names(table), function(x) call("$", code[[2L]], as.symbol(x)))
-    if (is.data.frame(table)) list(call("[", code[[2L]], substituted(code[[3L]], columns), TRUE))
+  } else if (name %in% c("subset", "filter")) {
+    test <- with_columns_named(code, env)
+    if (!is.null(test)) list(call("[", code[[2L]], test, TRUE))
   } else if (is_studys_function(f) && length(function_key(plain_body(f)))) {
     given <- as.list(tryCatch(match.call(f, code), error = function(e) code[1L]))[-1L]
     hidden <- c(setdiff(names(formals(f)), names(given)), assigned_names(plain_body(f)))
@@ -84,6 +87,16 @@ subscripts_in <- function(code, env, depth = 2L) {
     lapply(inner, substituted, c(each(hidden, quote(stop())), given[!names(given) %in% hidden]))
   }
   c(own, unlist(unname(found), recursive = FALSE))
+}
+
+# The `code` in `verb(d, code)`, with `d$x` for each column `x`. NULL for any other call.
+with_columns_named <- function(code, env) {
+  is_named <- length(code) == 3L && is.symbol(code[[2L]])
+  table <- if (is_named) settled_variable(as.character(code[[2L]]), env)
+  if (is.data.frame(table)) {
+    columns <- sapply(names(table), function(x) call("$", code[[2L]], as.symbol(x)))
+    substituted(code[[3L]], columns)
+  }
 }
 
 substituted <- function(code, values) do.call(substitute, list(code, as.list(values)))
