@@ -66,6 +66,12 @@ def test_cannot_read_environment_variables(bench, monkeypatch, script, code):
     assert "dear diary" not in bench.printed()
 
 
+def test_the_request_to_explain_reaches_the_recorder(bench, monkeypatch):
+    monkeypatch.setenv("REPLAUDIT_EXPLAIN", "1")
+    bench.run({"a.py": "import os\nprint(os.environ['REPLAUDIT_EXPLAIN'])"})
+    assert bench.printed().strip() == "1"
+
+
 @both_ways
 @pytest.mark.parametrize(
     ("script", "code"),

@@ -36,8 +36,14 @@ _VARIABLES = {
     "USER": "replicator",
 }
 # These describe the machine, not the user: OpenBLAS misjudges some processors, and Windows
-# programs do not start without their root. The allowance is for tests of the recorders.
-_PASSED_ON = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "REPLAUDIT_ALLOWANCE")
+# programs do not start without their root. The last two are for work on the recorders.
+_PASSED_ON = (
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "SYSTEMROOT",
+    "REPLAUDIT_ALLOWANCE",
+    "REPLAUDIT_EXPLAIN",
+)
 _WAY_OUT = "For code that you trust, --no-sandbox runs without it."
 # A setting of the machine, the value at which it blocks the sandbox, and the cure.
 _OBSTACLES = (
