@@ -22,6 +22,8 @@ class Call:
     keyword_slots: Any = None
     is_pending = False
     """The operation has not been performed yet."""
+    mapped: Any = None
+    """The study's function that the call maps, if a wrapper has taken its place."""
     holes: Any = None
     """Which columns had missing values before the call filled them in place."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from typing import Any, Sequence
 
 from ..blinding import pins, shuffling
@@ -129,6 +130,15 @@ def name_selection(value: Any, name: str) -> None:
             entry.tag = derive(tag, name=name)._replace(selected=False)
 
 
+_aggregates: list[int] = []
+"""The ids after which those of each aggregate begin and end."""
+
+
+def is_aggregate(tag: Tag) -> bool:
+    strands = tag.whole.strands
+    return bool(strands) and bisect(_aggregates, strands[0].rows.max(initial=0) - 1) % 2 == 1
+
+
 def group(tag: Tag, groups: Any, count: int) -> Tag:
     """Aggregate rows: row i goes into new row groups[i], from 0, or into none if negative."""
     done: list[tuple[Any, int, Any]] = []
@@ -145,6 +155,7 @@ def group(tag: Tag, groups: Any, count: int) -> Tag:
             groups=trace.vector(groups[used] + 1),
         )
         rows = new_ids(event, count)
+        _aggregates.extend((event, event + count))
         # A group is known only if all its members are.
         rows[groups[used & (strand.rows == UNKNOWN_ROW)]] = UNKNOWN_ROW
         done.append((strand.rows, event, rows))

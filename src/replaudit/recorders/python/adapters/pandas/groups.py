@@ -244,6 +244,27 @@ def within(call: Call) -> Tag | None:
     return arithmetic.altered(tag)
 
 
+def window_cell(cell: int, call: Call) -> Tag | None:
+    """A function that returns one cell of each window moves rows, as `shift` does."""
+    window, grouped = call.subject, _behind(call.subject)
+    is_plain = type(window).__name__ in ("Rolling", "Expanding") and window.on is None
+    if cell == -1 and not getattr(window, "center", False) and not getattr(window, "closed", None):
+        return within(call)
+    if not (grouped and is_plain and same_index(grouped.table.index, call.result.index)):
+        return call.lost(reordered=True)
+    shadow = pd.Series(np.arange(len(grouped.table)), grouped.table.index)
+    if type(window).__name__ == "Rolling":
+        windows = shadow.rolling(window.window, 1, window.center, closed=window.closed)
+    else:
+        windows = shadow.expanding()
+    first, last = windows.min(), windows.max()
+    at = first + cell if cell >= 0 else last + cell + 1
+    # A window that is too short gives no value, so it names no row.
+    is_given = pd.DataFrame(call.result).notna().any(axis=1).to_numpy()
+    at = at.where((first <= at) & (at <= last) & is_given)
+    return _columns(call, grouped).take(as_positions(at))._replace(selected=False)
+
+
 def _from_later_rows(call: Call, grouped: _Grouped, function: Any) -> Tag:
     groups, (table, tag) = call.subject, grouped[:2]
     if kind(groups) == "window":

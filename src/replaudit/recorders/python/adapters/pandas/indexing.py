@@ -166,6 +166,17 @@ def get_column(call: Call) -> Tag | None:
     return columns_like(call.subject, tag, call.result) if tag else None
 
 
+@follows("series", "get")
+def get_cell(call: Call) -> Tag | None:
+    series, key, tag = call.subject, call.argument(1, "key"), call.tag(call.subject)
+    if not (tag and tag.has_rows and kind(key) == "scalar" == kind(call.result)):
+        return fallback.unknown(call)
+    if key in series.index:
+        return elements.element(tag, int(_locate(series.index, key, "loc")), call.result)
+    is_default = call.result is call.argument(2, "default")
+    return call.cells.get(2) if is_default else fallback.unknown(call)
+
+
 @prepares("frame", "pop delitem insert", if_traced=True)
 def change_columns(call: Call) -> Follow | None:
     frame = call.subject

@@ -19,7 +19,7 @@ follows("list", "getitem", always=True)(subscripts.select)
 
 _zipped: tags.SideTable[int] = tags.SideTable()
 """The width of each row that is zipped with names."""
-_mapped: tags.SideTable[Tag] = tags.SideTable()
+mapped_rows: tags.SideTable[Tag] = tags.SideTable()
 """The tag of the numbers that each `map` over a vector gives."""
 
 
@@ -186,7 +186,7 @@ def mapped(call: Call) -> Tag | None:
         _stream(call, lambda position, value: elements.element(source, position, value))
         return source
     if source and source.has_rows and kind(call.args[1]) in ("list", "array", "series"):
-        _mapped.put(call.result, source.blended())
+        mapped_rows.put(call.result, source.blended())
     return _stream(call, describe)
 
 
@@ -212,7 +212,7 @@ def listed(call: Call) -> Tag | None:
     if is_long and len(set(map(len, result))) == 1 and (rows := operands[0].rest(len(result))):
         tags.put_records(result, rows)
         return None
-    whole = _mapped.get(source)
+    whole = mapped_rows.get(source)
     if (
         whole
         and whole.size == len(result)

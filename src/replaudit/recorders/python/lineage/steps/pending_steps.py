@@ -56,8 +56,9 @@ def in_arguments(call: Call) -> list[LearnedStep]:
     if not LearnedStep.exist:
         return []
     found = [tag for value in call.operands for tag in tags_in(value)]
-    if call.name in ("apply", "map", "applymap") and places.is_study(call.argument(1, "func")):
-        found += _used_by(call.argument(1, "func"))
+    if call.name in ("apply", "map", "applymap"):
+        function = call.mapped or call.argument(1, "func")
+        found += _used_by(function) if places.is_study(function) else ()
     if ranks_by_key(call):
         found += _keys(call.kwargs["key"])
     return held_in([*found, *call.cells.values(), *_fillers(call)]) if found or call.cells else []

@@ -23,6 +23,7 @@ from ...recording import places
 from ...recording.budget import account
 from ...recording.data_kinds import kind, length, package_of
 from ...recording.own_warnings import no_warnings
+from . import mapping
 
 load(adapters)
 
@@ -112,7 +113,8 @@ def prepare(call: Call) -> Follow | None:
         with no_warnings:
             if pins.WANTED:
                 pinning.hold(call)
-            follow = _choose(call) or (no_tag if _may_take_statistics(call) else None)
+            follow = mapping.prepare(call, _choose) if call.name in mapping.NAMES else _choose(call)
+            follow = follow or (no_tag if _may_take_statistics(call) else None)
             if follow and (call.name in chained_changes.IN_PLACE or "inplace" in call.kwargs):
                 return chained_changes.prepare(call, follow)
             return follow

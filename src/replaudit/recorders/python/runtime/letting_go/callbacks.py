@@ -20,7 +20,7 @@ from ...recording.budget import account
 from ...recording.data_kinds import PANDAS, kind
 from ...recording.places import job
 from ..syntax import variables_of
-from . import marks
+from . import mapped, marks
 from .evidence import Evidence
 from .flows import NOTHING, VARYING, Flow, Lookup
 from .marks import LossError, Source, TracingNeededError
@@ -30,7 +30,7 @@ from .statements import StatementReader, read_pass
 from .summaries import Stretch
 from .watching import Watch
 
-# The adapters of these sum up a call from outside, and need nothing from its later passes.
+# The adapters of these sum up a call from outside, unless mapped.py follows its passes.
 _CALLERS = ("", "pandas", "numpy", "scipy", "statsmodels", "tqdm", "re", "heapq", "emcee")
 _SORTING = ("sorted", "sort", "min", "max")
 _LONGEST_UNTIMED = 32
@@ -118,11 +118,15 @@ class _Callbacks:
         given = (own.get(name) for name in source.own_names)
         picked = Flow(varies=True, lookups=frozenset([Lookup(None, "")]), sure=NOTHING)
         anything = picked if any(map(tags.holds_tag, given)) else VARYING
+        calls = mapped.running.get(id(frame.f_code))
 
         def read(reader: StatementReader) -> Flow:
             return reader.enter(source, Scope(scope, source.own_names), [], {"**": anything}, {})
 
-        self._watch = Watch(read_pass(set(), scope, self.since, read), {}, None)
+        reach = read_pass(set(), scope, self.since, calls.read if calls else read)
+        self._watch = Watch(reach, {}, None)
+        if calls:
+            self._watch.summaries.append(mapped.Returned(calls, self._watch.evidence))
         self.source, self.due, self._code = source, self.passes + 1, id(frame.f_code)
         scalar_tags.watched[self._code] = weakref.ref(self)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Sequence
 
 from ...modelling import models
 from ...recording import places
-from ...recording.data_kinds import kind, package_of
+from ...recording.data_kinds import kind, np, package_of
 from ..mending import MENDS
 from ..syntax import closure_of, last_name
 from . import flows, marks
@@ -147,6 +147,16 @@ class CallReader(ExpressionReader):
             return made._replace(sure=None)
         if name == "int" and len(args) == 1:
             return made._replace(keys=args[0].keys)
+        if name in ("min", "max") and receiver is CONSTANT and len(args) == 2:
+            is_bound = any(type(each.value) is int for each in args) and any(e.keys for e in args)
+            if is_bound:
+                bounded = self.keyed(np.minimum if name == "min" else np.maximum, *args)
+                return made._replace(keys=bounded.keys)
+        view = receiver.view if name == "get" and args and not receiver.varies else None
+        if view and view.tag and view.by_label and view.names is None and not view.rows:
+            at = self.rows_of(view, args[0])
+            if at and not any(each.sure is not None for each in args[1:]):
+                return self.picked(view, at)._replace(keys=None, lines=made.lines)
         if name not in _SAME_OBJECT.split() and name not in _LISTING.split():
             return made
         parts = [self.element(each) for each in (receiver, *args) if each.within]

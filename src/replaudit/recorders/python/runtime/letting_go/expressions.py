@@ -161,7 +161,11 @@ class ExpressionReader:
         return self.operated(node.op, self.read(node.left), self.read(node.right))
 
     def operated(self, operation: Any, left: Flow, right: Flow) -> Flow:
-        made, apply = computed([left, right]), _OPERATORS.get(type(operation))
+        return self.keyed(_OPERATORS.get(type(operation)), left, right)
+
+    def keyed(self, apply: Any, left: Flow, right: Flow) -> Flow:
+        """The result of an operation, which is known for every pass if its operands are."""
+        made = computed([left, right])
         sides = [each.keys or each.value for each in (left, right)]
         if not (apply and all(type(each) in (Keys, int) for each in sides)):
             return made
@@ -290,6 +294,8 @@ class ExpressionReader:
         if view.rows:
             if name == "Index" and owner.parts:
                 return owner.parts[0]
+            if name == "name" and view.label:
+                return Flow(varies=True, keys=view.label)
             is_named = name != "name" or owner.like is tuple
             return self._cell(view, view.at(name)) if is_named else None
         if kind(view.container) not in PANDAS:

@@ -26,7 +26,7 @@ from .evidence import Evidence
 from .flows import Flow, Read, Tracks
 from .marks import Branch, LossError, TracingNeededError, were_taken
 
-_MOST_STRANDS = 16
+MOST_STRANDS = 16
 UNTRACED = "the passes that were not traced"
 _PREDICTED, _STRAY = "predicted", "stray"
 
@@ -90,7 +90,7 @@ class Pattern:
         if is_whole:
             self._observe_whole(strands)
         elif strands:
-            self._match(strands, passes, len(lineage.strands) >= _MOST_STRANDS)
+            self._match(strands, passes, len(lineage.strands) >= MOST_STRANDS)
 
     def _is_new_prediction(self, strand: Strand) -> bool:
         like = strand.predicted and self.evidence.prediction_of(int(strand.rows.max(initial=0)))

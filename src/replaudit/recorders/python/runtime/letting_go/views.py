@@ -27,6 +27,8 @@ class View(NamedTuple):
     """The label of the one column of its container that it is."""
     rows: Keys | None = None
     """For a single row, its position in each pass."""
+    label: Keys | None = None
+    """And its `name`, where that is known."""
 
     def at(self, label: Any, by_position: bool = False) -> View | None:
         """One of its columns."""
@@ -270,6 +272,11 @@ class Items:
     def _labels(self, index: Any) -> Keys:
         count = self._count
         return Keys(("labels", id(index)), lambda: index[:count], _if(len(index) == count, index))
+
+    def row_of(self, frame: Any) -> Flow:
+        """What `apply` hands to a function of rows."""
+        label, row = self._rows("iterrows", frame).parts or (VARYING, self._unknown(frame))
+        return row._replace(view=row.view and row.view._replace(label=label.keys))
 
     def _rows(self, how: str, table: Any, has_index: bool = False) -> Flow:
         view = view_of(table)
