@@ -3,6 +3,8 @@
 from textwrap import dedent, indent
 
 import pytest
+from chains.comparison import EXACT, LOST, compare
+from chains.python_loops import PYTHON_LOOPS
 
 from replaudit.provenance.events import Choose, Gap, Untraced
 
@@ -291,3 +293,19 @@ def test_a_long_search_keeps_its_choice(dear):
     assert run.traced < run.total == 150
     assert set(study.fits[-2].chosen) <= {each.id for each in study.events(Choose)}
     assert study.fits[-2].chosen
+
+
+def test_a_cell_that_an_untraced_pass_skips_takes_no_row(python):
+    code = """
+        d = d2.copy()
+        n, v, lagged = len(d), d.y.to_numpy(copy=True), {}
+        for i in range(n):
+            lagged[i] = d.y.iloc[i - 1]
+        d["z"] = pd.Series(lagged)
+        for i in range(n):
+            if i == n - 11:
+                continue
+            d.loc[max(i - 1, 0), "z"] = v[i]
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade in (EXACT, LOST), str(result)

@@ -60,6 +60,10 @@ class _Column:
         self.pattern.observe(seen, passes)
         is_full = bool(seen.strands) and all((each.rows > 0).all() for each in seen.strands[:1])
         is_blank = not any((each.rows > 0).all() for each in own.whole.strands)
+        if self.rows and is_blank:
+            # A cell that a later pass skips must not have had a row, known or not.
+            later = self.rows.vector[watched[-1] + 1 :]
+            is_blank = not any(each.rows[later[later >= 0]].any() for each in own.whole.strands)
         self._fills = any(each.is_certain for each in self._changes) or (is_full and is_blank)
         if self._hides_stores(own, watched[-1] + 1):
             self.pattern.blur()
