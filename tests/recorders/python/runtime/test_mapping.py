@@ -47,6 +47,10 @@ FOLLOWED = [
     "made = pd.DataFrame(zip(d.g, map(lambda at: v[at], d.other)))[1]",
     "made = d.row.rolling(3).apply(lambda w: w.iloc[0])",
     "made = d.row.expanding().apply(lambda w: w[0], raw=True)",
+    "made = d.groupby('g').row.transform(lambda s: s.shift())",
+    "k = 1; made = d.groupby('g')[['row']].transform(lambda s: s.shift(-k).rolling(1).mean())",
+    "made = d.groupby('g').row.transform('shift', 2)",
+    "made = d[['row']].apply(lambda s: s.shift(periods=3))",
     "made = np.apply_along_axis(lambda r: r[1], 1, np.column_stack([v, v[::-1]]))",
 ]
 # These keep their own rows, with the steps that are listed.
@@ -59,6 +63,7 @@ ORDINARY = {
     "made = d.apply(lambda r: r.row + e.zero[e.g == r.g].iloc[0], axis=1)": ["a lookup"],
     "sizes = d.groupby('g').size(); made = d.apply(lambda r: r.row + sizes[r.g] - 4, axis=1)": [],
     "made = d.row.map(lambda row: row + 0 * d.x.mean())": [],
+    "made = d.row.map(lambda row: row / d.row.iloc[0])": [],
     "made = d.row.map(lambda row: d.row[d.row <= row].max())": [],
     "made = d.apply(lambda r: r.row + 0 * d.g[: r.name + 1].mode()[0], axis=1)": [],
     "made = d.row.rolling(3).apply(lambda w: w.max() + 0 * np.polyfit(d.x[w.index], w, 1)[0])": [],

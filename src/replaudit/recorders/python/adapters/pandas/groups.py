@@ -227,6 +227,9 @@ def within(call: Call) -> Tag | None:
     if grouped is None or kind(result) not in PANDAS:
         return fallback.unknown(call)
     function = call.argument(1, "func") if call.name == "transform" else None
+    if type(function) is str and function == "shift":
+        call.name, call.args = "shift", [call.subject, *call.args[2:]]
+        return lag(call)
     grouped = grouped._replace(tag=_from_later_rows(call, grouped, function))
     table, tag = grouped.table, _columns(call, grouped)
     if not same_index(table.index, result.index):
@@ -294,9 +297,15 @@ def lag(call: Call) -> Tag | None:
     grouped, periods = _behind(call.subject), call.argument(1, "periods", default=1)
     if grouped is None or call.kwargs.get("freq") or is_data(periods):
         return fallback.unknown(call)
-    numbers = _numbers(call.subject)
+    earlier = earlier_rows(call.subject, grouped.tag.size, periods)
+    return lagged(call, _columns(call, grouped), pd.Series(earlier))
+
+
+def earlier_rows(shifted: Any, size: int, periods: int) -> Any:
+    """The position that a shift of a table or of its groups brings to each row, or -1."""
+    numbers = _numbers(shifted) if kind(shifted) == "groupby" else np.zeros(size, int)
     earlier = pd.Series(np.arange(len(numbers))).groupby(numbers).shift(periods)
-    return lagged(call, _columns(call, grouped), earlier.where(numbers >= 0))
+    return as_positions(earlier.where(numbers >= 0))
 
 
 def _expected(call: Call, grouped: _Grouped, replay: dict[str, Any]) -> Any:

@@ -19,8 +19,9 @@ from ...lineage.steps import learning
 from ...recording.data_kinds import PANDAS, is_data, length, np, width
 from ..letting_go.mapped import MappedCalls
 from ..letting_go.picks import Callee, Picks, picks_of
+from . import lagging
 
-NAMES = ("apply", "map", "applymap", "apply_along_axis", "__call__")
+NAMES = ("apply", "map", "transform", "applymap", "apply_along_axis", "__call__")
 _OPTIONS = ("func", "arg", "mapper", "args", "axis", "raw", "result_type", "na_action")
 _MOST_STEPS = 4
 
@@ -40,6 +41,8 @@ def _parts(call: Call) -> tuple[Any, Sequence[Any]]:
 
 def prepare(call: Call, choose: Prepare) -> Follow | None:
     """`choose` prepares the call's own adapter."""
+    if lagging.takes_columns(call):
+        return lagging.prepare(call, choose)
     function, given = _parts(call)
     keywords = {name: value for name, value in call.kwargs.items() if name not in _OPTIONS}
     callee = Callee.of(function, call.kwargs.get("args") or (), keywords) if given else None

@@ -14,12 +14,12 @@ from ...lineage import tags
 from ...lineage.algebra import Tag
 from ...recording.data_kinds import kind
 from ..syntax import body_of, names_in
-from .flows import NOTHING, Flow, Lookup, computed
+from .flows import CONSTANT, NOTHING, Flow, Lookup, computed
 from .marks import Source, TracingNeededError, source_of
 from .reach import Reach, Scope
 from .statements import StatementReader
 
-_REDUCTIONS = (
+REDUCTIONS = (
     "mean median mode std var sem sum prod min max count size nunique any all quantile percentile "
     "average nanmean nanmedian nanstd nansum nanmin nanmax describe value_counts corr cov "
     "corrcoef pearsonr spearmanr kendalltau ttest_ind linregress polyfit lstsq fit"
@@ -122,11 +122,17 @@ class _PickReader(StatementReader):
             return found._replace(lookups=frozenset(Lookup(each, "") for each in held))
         return found
 
+    def operated(self, operation: Any, left: Flow, right: Flow) -> Flow:
+        """One cell that all rows meet, as in `x / d.x[0]`, adds no row, just as for a column."""
+        if _ARGUMENT in left.lines | right.lines:
+            left, right = (e if e.varies or e.sure is None else CONSTANT for e in (left, right))
+        return super().operated(operation, left, right)
+
     def _check(self, *_: Any) -> None:
         """Files and interventions bring in no rows that can be told beforehand."""
 
     def _result(self, name: str, receiver: Flow, args: list[Flow], made: Flow) -> Flow:
-        is_reduced = name in _REDUCTIONS.split() and (name not in ("min", "max") or len(args) < 2)
+        is_reduced = name in REDUCTIONS.split() and (name not in ("min", "max") or len(args) < 2)
         if is_reduced:
             return made._replace(sure=None, lookups=NOTHING, carried=NOTHING)
         return super()._result(name, receiver, args, made)
