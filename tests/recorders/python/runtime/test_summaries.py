@@ -309,3 +309,14 @@ def test_a_cell_that_an_untraced_pass_skips_takes_no_row(python):
     """
     (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
     assert result.grade in (EXACT, LOST), str(result)
+
+
+def test_the_tables_of_untraced_groups_keep_a_late_value_from_another_row(python):
+    code = """
+        d = d3.assign(g=np.arange(len(d3)) // 2)
+        is_late = d.k * 0 + np.arange(len(d)) == len(d) - 9
+        d["z"] = [b if late else a for a, b, late in zip(d.y, d.z[::-1], is_late)]
+        d = pd.concat([part[part.k > 0] for _, part in d.groupby("g")])
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade in (EXACT, LOST), str(result)

@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from ...lineage import tags
-from ...lineage.algebra import NO_ROW, Tag, lost_rows
-from ...lineage.pandas_labels import names
+from ...lineage.algebra import NO_ROW, Lineage, Tag, lost_rows, same_rows
+from ...lineage.pandas_labels import by_name, names
 from ...recording.data_kinds import kind, np, pd, same_values
 from .evidence import Evidence
 from .flows import NOTHING, Flow, Lookup, along
@@ -40,6 +40,7 @@ class _Origin:
         self._keeps_labels = table.index.is_unique
         self._has_shown_labels = self._has_shown_order = False
         self._hashes: Any = None
+        self._was_seen = np.zeros(tag.size, bool)
 
     def observe(self, part: Any, tag: Tag) -> bool:
         """Whether this part has come from it too."""
@@ -49,6 +50,7 @@ class _Origin:
         at = next((each for each in found if (each >= 0).all()), None)
         if at is None or (self._ids[at] == NO_ROW).any():
             return False
+        self._was_seen[at] = True
         self._keeps_labels = self._keeps_labels and self._table.index[at].equals(part.index)
         # Labels that count from 0 may have been made anew.
         self._has_shown_labels |= not part.index.equals(pd.RangeIndex(len(part)))
@@ -92,8 +94,19 @@ class _Origin:
             at = self._hashes.get_indexer(self._hashed(pd.concat(parts)))
         if (at < 0).any():
             return lost_rows(size, UNTRACED, self._tag)
-        made = Tag(size, tuple(each.make(at, size) for each in self.columns))
+        known = by_name(self._table, self._tag)
+        columns = zip(self.columns, map(known.get, self.names))
+        made = Tag(size, tuple(self._column_at(*each, at) for each in columns))
         return made if self.by_label else made.marked(inferred=True)
+
+    def _column_at(self, pattern: Pattern, own: Lineage | None, at: Any) -> Lineage:
+        """A column that was kept also keeps a strand that had no rows in the watched parts."""
+        made, strands = pattern.make(at, len(at)), own.strands if own else ()
+        if len(strands) < 2 or not any(same_rows(strands[0].rows, e) for e in pattern.tracks):
+            return made
+        unseen = (each for each in strands[1:] if not each.rows[self._was_seen].any())
+        late = [each._replace(rows=each.rows[at]) for each in unseen]
+        return made._replace(strands=(*made.strands, *(each for each in late if each.rows.any())))
 
 
 class TablePart:
