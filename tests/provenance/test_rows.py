@@ -58,6 +58,14 @@ def test_a_long_table_knows_the_column_of_each_row(trace, data):
     assert units(trace, long) == data.rows("4 7 4 7").ids.tolist()
 
 
+def test_rows_are_known_behind_any_number_of_stacks(trace, data):
+    long = data.rows("4 7")
+    for _ in range(1500):
+        long = trace.stack(long, "x")
+    assert cells(trace, long) == [(0, 4, "x"), (1, 7, "x")]
+    assert units(trace, long) == data.rows("4 7").ids.tolist()
+
+
 def test_a_prediction_stands_for_the_row_that_it_was_made_for(trace, data):
     predicted = trace.predict(trace.fit(data), data.rows("9 3 5")["x"])
     assert cells(trace, predicted.rows("3 1")) == [(0, 5), (1, 9)]

@@ -1,6 +1,7 @@
 """What the ids in a strand stand for."""
 
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -193,13 +194,27 @@ class RowIndex:
         return tuple(self._cells(Cells(columns, np.arange(len(ids)), ids), _DEEPEST))
 
     def _cells(self, cells: Cells, depth: int) -> Iterator[Cells]:
-        for owner, at, rows in self.owners(cells.rows):
-            owned = Cells(cells.columns, cells.positions[at], rows)
-            if isinstance(owner, Source):
-                yield Cells(owned.columns, owned.positions, self.canonical(owner).id + 1 + rows)
-            elif depth:
-                for behind in self._behind(owner, owned):
-                    yield from self._cells(behind, depth - 1)
+        for part in self._unstacked(cells):
+            for owner, at, rows in self.owners(part.rows):
+                owned = Cells(part.columns, part.positions[at], rows)
+                if isinstance(owner, Source):
+                    yield Cells(owned.columns, owned.positions, self.canonical(owner).id + 1 + rows)
+                elif depth:
+                    for behind in self._behind(owner, owned):
+                        yield from self._cells(behind, depth - 1)
+
+    def _unstacked(self, cells: Cells) -> Iterator[Cells]:
+        """The same cells, behind all their stacks. A loop that appends makes one in each pass."""
+        waiting = deque([(cells, len(self._trace.all(Stack)))])
+        while waiting:
+            part, left = waiting.popleft()
+            bare = np.ones(len(part.rows), bool)
+            for owner, at, rows in self.owners(part.rows) if left else ():
+                if isinstance(owner, Stack):
+                    bare[at] = False
+                    owned = Cells(part.columns, part.positions[at], rows)
+                    waiting.extend((each, left - 1) for each in self._behind(owner, owned))
+            yield part if bare.all() else Cells(part.columns, part.positions[bare], part.rows[bare])
 
     def _behind(self, owner: Group | Stack | Predict, owned: Cells) -> Iterator[Cells]:
         """One step back from some of an owner's rows."""
@@ -217,13 +232,18 @@ class RowIndex:
 
     def _units(self, ids: Ids, depth: int) -> Ids:
         """One number an element, equal for two elements if they describe the same row or group."""
+        for _ in self._trace.all(Stack):
+            stacks = [(o, at, rows) for o, at, rows in self.owners(ids) if isinstance(o, Stack)]
+            if not stacks:
+                break
+            ids = ids.copy()
+            for stack, at, rows in stacks:
+                ids[at] = as_ids(stack.members)[rows]
         units = np.where(ids == 0, 0, UNKNOWN)
         for owner, at, rows in self.owners(ids) if depth else ():
             match owner:
                 case Source():
                     units[at] = self.canonical(owner).id + 1 + rows
-                case Stack():
-                    units[at] = self._units(as_ids(owner.members)[rows], depth - 1)
                 case Group():
                     units[at] = self._group_units(owner, depth - 1)[rows]
                 case Predict() if strand := self.main(self.predicted_for(owner)):
