@@ -16,7 +16,7 @@ from replaudit.provenance.events import Learn, Source
 
 GRADES = ("exact", "inferred and right", "lost", "wrong in a full trace too", "wrong")
 EXACT, INFERRED, LOST, WRONG_IN_FULL, WRONG = GRADES
-KEYS = {"g", "k", "x"}
+KEYS = {"g", "k", "x", "index"}
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,6 @@ import sys
 
 import platformdirs
 
-from replaudit.sandbox.environments.cache import cache_folder
-
 _ALLOCATIONS = 100_000
 
 
@@ -26,8 +24,12 @@ def _collect_seldom() -> None:
 def _keep_bytecode() -> None:
     """Some installers compile nothing. If Python may not write beside the libraries either, it
     compiles them for each audit, which takes seconds."""
-    folder = str(cache_folder() / "compiled")
     cached = platformdirs.__spec__.cached if platformdirs.__spec__ else None
     lacking = sys.pycache_prefix is None and cached and not os.path.exists(cached)
+    if not (lacking or sys.pycache_prefix):
+        return
+    from replaudit.sandbox.environments.cache import cache_folder
+
+    folder = str(cache_folder() / "compiled")
     if lacking or sys.pycache_prefix == folder:
         sys.pycache_prefix, sys.dont_write_bytecode = folder, False

@@ -8,6 +8,7 @@ from datetime import date
 
 import pytest
 
+from replaudit.provenance.provenance import Provenance
 from replaudit.sandbox.environments.python import bytecode
 from replaudit.sandbox.environments.python import versions as python_versions
 from replaudit.sandbox.environments.r import cran
@@ -129,7 +130,8 @@ def test_a_silent_repository_is_asked_once(tmp_path, monkeypatch):
 def test_a_package_that_no_import_names_is_installed_for_a_second_run(bench, index, tmp_path):
     code = "__import__('in' + 'ner')\n__import__('own')"
     done = bench.rerun({"a.py": code, "lib/own.py": "def f(): ..."})
-    (options,) = retries(open_study(bench.root), done, differs=False)
+    (retry,) = retries(open_study(bench.root), done, Provenance.read(done.trace).trace, ())
+    options = retry.options
     assert options.extras == {("Python", "inner")}
     bench.out = tmp_path / "again"
     bench.rerun({}, **vars(options))
