@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from replaudit.provenance.samples import Samples, kind_of, numbers_of
+from replaudit.provenance.samples import Samples, has_values, kind_of, numbers_of
 
 NAN = np.nan
 
@@ -52,3 +52,10 @@ def test_some_rows_of_a_large_source_are_not_the_whole(tmp_path):
 )
 def test_a_sample_that_does_not_add_up_is_none(tmp_path, first):
     assert saved(tmp_path, first, ("b", "number", [1, 2])).of(1).shape == (0, 0)
+
+
+def test_distinct_values_are_counted_beyond_the_first_rows():
+    late = pd.Series([0.0] * 1000 + [np.nan, 1.0, 2.0])
+    assert has_values(late, 3)
+    assert not has_values(late, 4)
+    assert has_values(late[::-1], 3)

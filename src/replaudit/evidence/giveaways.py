@@ -48,9 +48,9 @@ def giveaway(study: TracedStudy, fit: Fit) -> Giveaway | None:
         return None
     rows = np.arange(0, len(given), len(given) // _MOST_ROWS + 1)
     target, *features = columns_of(given.iloc[rows])
-    outcome = next((each.iloc[rows] for each in study.values.behind([strand])), None)
-    behind = study.values.behind_features(fit, strand.rows.size)
-    columns = [each.iloc[rows] for each in behind if each.name not in fit.outcome.columns]
+    outcome = next(study.values.behind([strand], rows), None)
+    behind = study.values.behind_features(fit, strand.rows.size, rows)
+    columns = [each for each in behind if each.name not in fit.outcome.columns]
     # Classes that the script made in a way that was not followed are in no source.
     if not columns or (outcome is None and not strand.inferred):
         return None

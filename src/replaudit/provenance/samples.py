@@ -28,6 +28,7 @@ PARTS = ("columns", "values")
 
 _SHARED = "shared"
 _FRAMES_KEPT = 32
+_FIRST_ROWS = 50
 
 
 class _Heading(msgspec.Struct, frozen=True):
@@ -166,6 +167,12 @@ def numbers_of(column: Series) -> Floats:
     if kind_of(column) == "text":
         return by_level(column, np.arange(len(column.array.categories)) + 1)
     return np.asarray(column, float)
+
+
+def has_values(column: Series, fewest: float) -> bool:
+    """Whether it has so many distinct values. Its first rows mostly show that, and far sooner."""
+    first = column.iloc[: int(_FIRST_ROWS * fewest)]
+    return bool(first.nunique() >= fewest or column.nunique() >= fewest)
 
 
 def is_whole(column: Series) -> bool:

@@ -14,6 +14,7 @@ from replaudit.provenance.samples import Samples, columns_of, kind_of, levels_of
 from replaudit.provenance.source_table import SourceTable
 
 _MOST_FEATURES = 200
+_ALL = slice(None)
 
 
 class SavedValues:
@@ -60,16 +61,16 @@ class SavedValues:
             outcome = own.iloc[:, 0]
         return pd.concat([outcome, *features], axis=1)
 
-    def behind_features(self, fit: Fit, size: int) -> list[pd.Series]:
+    def behind_features(self, fit: Fit, size: int, at: Ids | slice = _ALL) -> list[pd.Series]:
         strands = [strand for strand in fit.features.strands if strand.rows.size == size]
-        return list(islice(self.behind(strands), _MOST_FEATURES))
+        return list(islice(self.behind(strands, at), _MOST_FEATURES))
 
-    def behind(self, strands: Sequence[Strand]) -> Iterator[pd.Series]:
-        """The source columns that some strands came from, with a value for each element."""
+    def behind(self, strands: Sequence[Strand], at: Ids | slice = _ALL) -> Iterator[pd.Series]:
+        """The source columns that some strands came from, with a value for each element `at`."""
         for strand in strands:
             frame = self.table(tuple(self._index.sources_of(strand))).frame
             names = [name for name in strand.columns if name in frame][:_MOST_FEATURES]
-            taken = frame[names].reindex(self.representatives(strand))
+            taken = frame[names].reindex(self.representatives(strand)[at])
             yield from columns_of(taken.reset_index(drop=True))
 
 

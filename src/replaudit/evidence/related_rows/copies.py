@@ -1,6 +1,8 @@
 """Records that were entered more than once, as against rows of coarse data that look alike."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from replaudit.provenance.samples import (
     Floats,
     by_level,
     columns_of,
+    has_values,
     is_whole,
     kind_of,
     levels_of,
@@ -117,8 +120,8 @@ def _wording(column: pd.Series) -> Floats:
 def _has_fine_measurement(columns: Sequence[pd.Series], records: int) -> bool:
     """Several rounded measurements are as good as a fine one if they tell the records apart."""
     fine = max(_FEWEST_VALUES, min(records / 10, 10 * _FEWEST_VALUES))
-    measured = [c for c in columns if kind_of(c) == "number" and c.nunique() >= _FEWEST_VALUES]
-    if not measured or any(column.nunique() >= fine for column in measured):
+    measured = [c for c in columns if kind_of(c) == "number" and has_values(c, _FEWEST_VALUES)]
+    if not measured or any(has_values(column, fine) for column in measured):
         return bool(measured)
     told_apart = len(np.unique(plain_keys(pd.concat(measured, axis=1))))
     return told_apart >= max(_LEAST_TOLD_APART * records, len(measured[0]) / 2)
@@ -126,8 +129,8 @@ def _has_fine_measurement(columns: Sequence[pd.Series], records: int) -> bool:
 
 def _is_varied(records: Floats, rows: int) -> bool:
     shares = (np.unique(column, return_counts=True)[1] / len(column) for column in records)
-    by_chance = rows * np.prod([(share**2).sum() for share in shares])
-    return bool(by_chance <= _MOST_BY_CHANCE)
+    by_chance = accumulate(((share**2).sum() for share in shares), mul, initial=rows)
+    return any(each <= _MOST_BY_CHANCE for each in by_chance)
 
 
 def _is_crowded(
@@ -139,7 +142,7 @@ def _is_crowded(
     for column, values, own in zip(columns, records, hashes, strict=True) if repeats else ():
         order = np.lexsort((values, whole - own))
         near = np.diff((whole - own)[order]) == 0
-        if column.nunique() >= _FEWEST_STEPS:
+        if has_values(column, _FEWEST_STEPS):
             if kind_of(column) != "number":
                 continue
             digit = np.diff(np.unique(column.dropna())).min()

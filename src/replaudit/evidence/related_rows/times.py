@@ -12,6 +12,7 @@ from replaudit.provenance.samples import (
     Floats,
     by_level,
     columns_of,
+    has_values,
     is_whole,
     kind_of,
     levels_of,
@@ -46,7 +47,7 @@ class TimeLine:
 def lines(table: pd.DataFrame, declared: Collection[str]) -> list[TimeLine]:
     found = [*_of_parts(table)]
     for name, column in table.items():
-        if name not in declared and column.nunique() < _FEWEST_TIMES:
+        if name not in declared and not has_values(column, _FEWEST_TIMES):
             continue
         if kind_of(column) == "text":
             if _holds_dates(column) and (dates := _as_dates(levels_of(column))) is not None:
@@ -74,9 +75,10 @@ def may_count_periods(column: pd.Series) -> bool:
 def drifts(fitted: pd.DataFrame, rows: Ids) -> bool:
     """Whether the outcome and features wander from row to row, as series do. In a file that is
     merely sorted, one of them only rises, or they jump from block to block."""
-    order = np.argsort(rows[: len(fitted)], kind="stable")
-    measured = (c for c in columns_of(fitted) if kind_of(c) == "number" and c.nunique() > 2)
-    series = [numbers_of(c.iloc[order].dropna()) for c in measured if c.count() >= _FEWEST_TIMES]
+    saved = np.flatnonzero(fitted.notna().any(axis=1))
+    in_order = fitted.iloc[saved[np.argsort(rows[saved], kind="stable")]]
+    measured = (c for c in columns_of(in_order) if kind_of(c) == "number" and has_values(c, 3))
+    series = [numbers_of(c.dropna()) for c in measured if c.count() >= _FEWEST_TIMES]
     if any(_share_in_order(values) >= _SORTED for values in series):
         return False
     return 2 * sum(map(_wanders, series)) >= max(len(series), 1)
