@@ -179,3 +179,17 @@ def test_the_end_of_a_series_is_held_out_without_a_table_of_its_own(r):
         print(tail(plots$crop, 5))
         print(accuracy(m)) #> in-sample-score warning
     """)
+
+
+@pytest.mark.parametrize("fitting", ["model = Ridge().fit", "model = Ridge(); model.fit"])
+def test_a_part_on_which_the_model_is_explained_makes_only_a_note(py, fitting):
+    py(f"""
+        import pandas as pd
+        from sklearn.inspection import permutation_importance
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import train_test_split as split
+        train, test = split(pd.read_csv("plots.csv"), random_state=0) #> unused-holdout note
+        {fitting}(train[["rain"]], train.crop)
+        found = permutation_importance(model, test[["rain"]], test.crop, random_state=0)
+        print(found.importances_mean)
+    """)

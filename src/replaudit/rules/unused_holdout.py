@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from replaudit.evidence import phrases
 from replaudit.evidence.unused_splits import in_sample_instead
-from replaudit.provenance.events import Predict, Write
+from replaudit.provenance.events import Fit, Predict, Write
 from replaudit.provenance.rows import as_ids, disjoint
 from replaudit.provenance.splits import Split
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
+from replaudit.study.source.script import Script
 from replaudit.words.grammar import counted
 
 _INFERS = re.compile(
@@ -78,16 +79,31 @@ def _handed_on(case: Case, split: Split) -> int | None:
     held = {table.name for table in split.held_out.tables if table.name}
     script = case.script(split.held_out.table.place.file)
     own = {statement.function for statement in script.statements}
+    models = _names_of_models(case, script, split.held_out.table.place.file)
     for statement in script.statements:
         named = held.intersection(statement.texts("name"))
         if not named or held.intersection(statement.texts("target")):
             continue
         code, calls = _SIZES.sub("", script.code(statement)), set(statement.texts("call"))
         read = [name for name in named if re.search(rf"\b{re.escape(name)}\b", code)]
-        features_meet_outcomes = len(read) > 1 and calls - _LOOKS
-        if features_meet_outcomes or (read and (calls & own or _PRODUCT.search(code))):
+        features_meet_outcomes = len(read) > 1
+        meets_a_model = read and models.intersection(statement.texts("name"))
+        if (features_meet_outcomes or meets_a_model) and calls - _LOOKS:
+            return statement.line
+        if read and (calls & own or _PRODUCT.search(code)):
             return statement.line
     return None
+
+
+def _names_of_models(case: Case, script: Script, file: str) -> set[str]:
+    """What a statement with a fit assigns to, or else the name that it starts with."""
+    lines = {fit.place.line for fit in case.provenance.trace.all(Fit) if fit.place.file == file}
+    return {
+        name
+        for statement in script.statements
+        if lines.intersection(range(statement.line, statement.end_line + 1))
+        for name in statement.texts("target") or statement.texts("name")[:1]
+    }
 
 
 def _saved(case: Case, split: Split) -> bool:
