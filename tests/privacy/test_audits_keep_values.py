@@ -140,3 +140,27 @@ def test_a_later_paper_does_not_bring_out_a_part_that_is_named_for_a_value(tmp_p
         [table] = replaudit.load(tmp_path / "out").tables
         assert (table.status, table.sources) == ("matched", ("posts.json ([withheld 1])",))
         assert leaks(tmp_path / "out") == []
+
+
+def test_the_last_column_of_a_wide_file_keeps_its_name(tmp_path, python, rscript):
+    header = ",".join(f"gene{number}" for number in range(1, 2502))
+    rng = random.Random(1)
+    rows = (",".join(f"{rng.random():.3f}" for _ in range(2501)) for _ in range(12))
+    files = {
+        "genes.csv": "\n".join([header, *rows]),
+        "a.R": """
+            d <- read.csv("genes.csv")
+            print(lm(gene1 ~ ., d[c(1, ncol(d))]))
+            """,
+        "b.py": """
+            import pandas as pd
+            from sklearn.linear_model import Ridge
+            d = pd.read_csv("genes.csv")
+            print(Ridge().fit(d.iloc[:, -1:], d.gene1).coef_)
+            """,
+    }
+    write_study(tmp_path / "study", files)
+    replaudit.audit(tmp_path / "study", tmp_path / "out", python=python, rscript=rscript)
+    traces = [text for name, text in shared(tmp_path / "out").items() if ".jsonl" in name]
+    fits = [line for text in traces for line in text.splitlines() if '"event":"fit"' in line]
+    assert ['"gene2501"' in fit for fit in fits] == [True, True]

@@ -56,9 +56,7 @@ def source(
     if pins.PLAN and (key or variant):
         known_as = origin, key or name, variant or ""
         fields["shuffled"] = shuffling.shuffle(known_as, size, columns, values) or None
-    event = places.record(
-        "source", kind=origin, name=name, rows=size, columns=columns[:2000], **fields
-    )
+    event = places.record("source", kind=origin, name=name, rows=size, columns=columns, **fields)
     if values:
         samples.of_source(event, columns, values, made=origin not in ("file", "bundled"))
     rows = new_ids(event, size)

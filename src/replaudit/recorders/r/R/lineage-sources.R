@@ -38,7 +38,7 @@ new_source <- function(
       key = key,
       variant = variant,
       rows = n,
-      columns = as_array(first(unlist(names), 2000L)),
+      columns = as_array(unlist(names)),
       shuffled = if (!is.null(shuffled)) TRUE
     )
   )
