@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -20,7 +21,7 @@ from filelock import FileLock
 from results import command
 
 import replaudit
-from replaudit.batch import running
+from replaudit.batch import launch, running
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -122,6 +123,29 @@ def test_a_batch_passes_on_the_steps_of_a_long_audit(archive, monkeypatch):
     monkeypatch.setattr(running, "_PAUSE_SECONDS", 0.05)
     archive.add("a", "import time\nprint(1)\ntime.sleep(4)")
     assert "a.py is at line 3 after 0:00:02. Log: " in archive.batch().stderr
+
+
+@pytest.mark.parametrize(
+    ("cores", "jobs", "own", "threads"),
+    [
+        (6, 2, {}, "3 None"),
+        (1, 2, {}, "1 None"),
+        (64, 2, {}, "4 None"),
+        (6, 1, {}, "None None"),
+        (6, 2, {"OMP_NUM_THREADS": "5", "OPENBLAS_NUM_THREADS": "2"}, "5 2"),
+    ],
+)
+def test_audits_share_the_cores_unless_the_user_sets_the_threads(
+    archive, monkeypatch, python, cores, jobs, own, threads
+):
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    others = {name: value for name, value in os.environ.items() if name not in names}
+    monkeypatch.setattr(launch, "cores", lambda: cores)
+    archive.add("a", f"import os\nprint(*map(os.getenv, {names}))")
+    (archive.folder / "b.zip").touch()
+    with patch.dict(os.environ, others | own, clear=True):
+        archive.batch("--python", python, "--jobs", jobs)
+    assert (archive.out / "audits/a/logs/1-a.py.stdout").read_text().strip() == threads
 
 
 def test_a_killed_audit_stops_no_other_and_is_tried_again(archive):

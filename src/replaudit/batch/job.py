@@ -45,7 +45,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """Paths are absolute. `sharers` is the number of audits that share a machine's memory."""
+    """Paths are absolute. `sharers` is the number of audits that share a machine."""
 
     package: str
     out: str

@@ -1,6 +1,5 @@
 """Where a batch's audits run: on this machine's cores, or on a Dask cluster."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from replaudit.batch.job import Job, Outcome
-from replaudit.batch.launch import launch
+from replaudit.batch.launch import cores, launch
 from replaudit.refusal import Refusal
 
 
@@ -24,8 +23,7 @@ class Pool(NamedTuple):
 
 @contextmanager
 def local(jobs: int | None) -> Iterator[Pool]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    width, stop = jobs or cores or 1, Event()
+    width, stop = jobs or cores(), Event()
     threads = ThreadPoolExecutor(width)
     try:
         yield Pool(lambda job: threads.submit(launch, job, stop), width)

@@ -66,9 +66,12 @@ def test_cannot_read_environment_variables(bench, monkeypatch, script, code):
     assert "dear diary" not in bench.printed()
 
 
-def test_the_request_to_explain_reaches_the_recorder(bench, monkeypatch):
-    monkeypatch.setenv("REPLAUDIT_EXPLAIN", "1")
-    bench.run({"a.py": "import os\nprint(os.environ['REPLAUDIT_EXPLAIN'])"})
+@pytest.mark.parametrize(
+    "name", ["REPLAUDIT_EXPLAIN", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
+)
+def test_a_setting_for_the_run_reaches_it(bench, monkeypatch, name):
+    monkeypatch.setenv(name, "1")
+    bench.run({"a.py": f"import os\nprint(os.environ['{name}'])"})
     assert bench.printed().strip() == "1"
 
 

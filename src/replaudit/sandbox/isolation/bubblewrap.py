@@ -36,13 +36,12 @@ _VARIABLES = {
     "USER": "replicator",
 }
 # These describe the machine, not the user: OpenBLAS misjudges some processors, and Windows
-# programs do not start without their root. The last two are for work on the recorders.
+# programs do not start without their root. The next say how much of it a study may take, and the
+# last two are for work on the recorders.
 _PASSED_ON = (
-    "OPENBLAS_CORETYPE",
-    "OPENBLAS_L2_SIZE",
-    "SYSTEMROOT",
-    "REPLAUDIT_ALLOWANCE",
-    "REPLAUDIT_EXPLAIN",
+    *("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT"),
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_WAIT_POLICY"),
+    *("REPLAUDIT_ALLOWANCE", "REPLAUDIT_EXPLAIN"),
 )
 _WAY_OUT = "For code that you trust, --no-sandbox runs without it."
 # A setting of the machine, the value at which it blocks the sandbox, and the cure.
