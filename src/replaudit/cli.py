@@ -46,6 +46,8 @@ class _Commands(TyperGroup):
                 raise
             crashes.announce(crashes.explained(error))
             _announce_notes(error)
+        finally:
+            crashes.flush(sys.stderr)
         raise typer.Exit(crashes.STATUS)
 
 

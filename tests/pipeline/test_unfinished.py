@@ -1,5 +1,6 @@
 import errno
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -92,6 +93,33 @@ def test_an_interrupted_audit_is_written_and_resumed(tmp_path, rscript):
     gate.unlink()
     assert replaudit.audit(study, out, resume=True, **options).scores == whole.scores
     assert not (out / "interrupted").exists()
+
+
+@pytest.mark.parametrize(("hang_up", "status"), [(True, 128 + signal.SIGHUP), (False, 3)])
+def test_a_closed_terminal_is_no_crash(tmp_path, python, hang_up, status):
+    study, out, gate = tmp_path / "study", tmp_path / "out", tmp_path / "gate"
+    waiting = f"import os, time\nwhile os.path.exists({str(gate)!r}):\n    time.sleep(0.05)"
+    write_study(study, {"a.py": waiting})
+    gate.touch()
+    command = [sys.executable, "-m", "replaudit", "audit", study, "--out", out]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*command, "--python", python, "--no-sandbox"],
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as audit:
+        os.close(terminal)
+        shown = b""
+        while b"a.py is" not in shown:
+            shown += os.read(screen, 4096)
+        os.close(screen)
+        if hang_up:
+            audit.send_signal(signal.SIGHUP)
+        else:
+            gate.unlink()
+    assert (audit.returncode, replaudit.load(out).interrupted) == (status, hang_up)
 
 
 def test_a_killed_audit_is_resumed(tmp_path, rscript):

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from replaudit.refusal import DiskFull, Refusal
 
@@ -64,14 +65,19 @@ def _without_values(error: BaseException) -> str:
 
 def announce(words: str) -> None:
     """Write to the terminal, even if it is the terminal that failed."""
-    for stream, text in ((sys.stdout, ""), (sys.stderr, f"replaudit: {words}\n")):
-        try:
-            stream.write(text)
-            stream.flush()
-        except (OSError, ValueError):
-            # Python flushes once more as it ends, and would change the status if that failed.
-            with suppress(OSError, ValueError):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    flush(sys.stdout)
+    flush(sys.stderr, f"replaudit: {words}\n")
+
+
+def flush(stream: TextIO, text: str = "") -> None:
+    """Write out what is waiting and the `text`, or drop both if the stream has failed."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except (OSError, ValueError):
+        # Python flushes once more as it ends, and would change the status if that failed.
+        with suppress(OSError, ValueError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _full_disk(error: BaseException | None) -> DiskFull | None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from rich.console import Console
@@ -39,5 +39,11 @@ def showing_progress(console: Console) -> Iterator[Callable[[str], None]]:
         nonlocal latest
         latest = step
 
-    with Live(console=console, get_renderable=drawn, refresh_per_second=8, transient=True):
+    live = Live(console=console, get_renderable=drawn, refresh_per_second=8, transient=True)
+    try:
+        live.start(refresh=True)
         yield show
+    finally:
+        # A terminal that was closed has no line to clear, and must not hide how the audit ended.
+        with suppress(OSError):
+            live.stop()
