@@ -23,6 +23,7 @@ from replaudit.refusal import Refusal
 from replaudit.result import Blind
 from replaudit.sandbox.running.rerun import Rerun, blind_rerun
 from replaudit.study.folder import Study
+from replaudit.words.grammar import counted
 
 _MOST_PLANS = 6
 
@@ -53,7 +54,7 @@ def trials(
     # The scores that a paper reports come first, in case time runs out.
     for plan in islice(chain(plans(traced, wanted), plans(traced, inner)), _MOST_PLANS):
         with _undecided(found, *(target.scoring for target in plan.targets)):
-            progress(f"Running again with {len(plan.rows):,} test outcomes shuffled")
+            progress(f"Running again with {counted(len(plan.rows), 'test outcome')} shuffled")
             with experiment.rerun(plan.text(), plan.targets) as second:
                 for target in plan.targets:
                     with _undecided(found, target.scoring):

@@ -16,8 +16,10 @@ cat(any(startsWith(capture.output(.AutoloadEnv$.entered), "<bytecode")))
 def test_it_is_compiled_once_and_records_the_same(rscript, tmp_path, monkeypatch):
     r, bubblewrap = users_own(rscript), find_bubblewrap(print)
     monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
-    folder = with_recorder(r, bubblewrap, print).variables["REPLAUDIT_COMPILED_R"]
-    assert str(with_recorder(r, bubblewrap, print).needs[-1]) == folder
+    steps = []
+    folder = with_recorder(r, bubblewrap, steps.append).variables["REPLAUDIT_COMPILED_R"]
+    assert str(with_recorder(r, bubblewrap, steps.append).needs[-1]) == folder
+    assert steps == ["Compiling the R recorder, which later audits will reuse"]
     (tmp_path / "main.R").write_text(STUDY)
     for chosen, compiled in ((folder, "TRUE"), (tmp_path, "FALSE")):
         monkeypatch.setenv("REPLAUDIT_COMPILED_R", str(chosen))

@@ -63,6 +63,7 @@ def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -
     wanted = frozenset([stamp.hexdigest()])
 
     def build(prefix: Path) -> Manifest:
+        progress("Compiling the R recorder, which later audits will reuse")
         with workspace.scratch() as temporary:
             isolation = Isolation(bubblewrap, {prefix: Path("/compiled")}, temporary, _ROOM)
             start = (r.executable, "--vanilla", _RECORDER / "compile.R")
