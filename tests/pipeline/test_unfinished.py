@@ -164,6 +164,25 @@ def resumed(study, out, **options):
     return found, [step.partition(" (")[0] for step in steps if re.search(r"\(\d+ of \d+\)", step)]
 
 
+def test_an_interrupted_script_is_shown_with_its_line_and_its_failure(tmp_path, python):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"a.py": "import time\nfloat('Quill'[::-1])\ntime.sleep(600)"})
+    (run,) = interrupted(study, out, "a.py is at line 3", python=python).runs
+    assert (run.line, run.log) == (3, "logs/1-a.py.stderr")
+    assert run.cause.endswith("It was last seen at line 3.")
+    assert "lliuQ" in (out / run.log).read_text()
+    shown = results.command("report", out).stdout
+    assert ("a.py:2: " in shown, "lliuQ" in shown) == (True, False)
+    assert "1 other failure" in (out / "report.html").read_text()
+
+
+def test_a_script_that_had_not_started_has_no_line(tmp_path, python):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"1.py": "import time\ntime.sleep(600)", "2.py": "print(1)"})
+    first, second = interrupted(study, out, "Running 2.py", python=python, timeout=4).runs
+    assert (first.line, "last seen" in second.cause) == (2, False)
+
+
 def test_a_finding_that_a_pending_run_may_take_back_is_only_a_note(tmp_path, rscript):
     study, out = tmp_path / "study", tmp_path / "out"
     unreached = """

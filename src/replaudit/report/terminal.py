@@ -54,8 +54,8 @@ def _rerun(audit: Audit) -> Iterator[RenderableType]:
         yield plain_line(wording.UNSANDBOXED, "yellow")
     stopped = [wording.stop_remark(run) for run in audit.runs if run.status != "ok"]
     yield from _remarks("Did not finish" if ran else "Not run", stopped)
-    later = [failure for run in audit.runs for failure in run.failures[1:]]
-    yield from _remarks("Later failures", later)
+    others = [failure for run in audit.runs for failure in wording.other_failures(run)]
+    yield from _remarks("Other failures", others)
     yield from _remarks("Interventions", audit.interventions)
     yield from _remarks(wording.LOOPS, wording.loop_remarks(audit))
 

@@ -166,6 +166,11 @@ def stop_remark(run: Run) -> Remark:
     return Remark(message=message, file=run.script, line=run.line, cell=cell)
 
 
+def other_failures(run: Run) -> tuple[Remark, ...]:
+    """Those that the run's cause does not tell. An interruption is no failure."""
+    return run.failures if run.status == "interrupted" else run.failures[1:]
+
+
 def ran(audit: Audit) -> bool:
     return any(run.status != "skipped" for run in audit.runs)
 

@@ -19,17 +19,15 @@ from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import checkpoints, standins
-from replaudit.sandbox.running.causes import Cause, failures, not_run
+from replaudit.sandbox.running.causes import Cause, not_run
 from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
 from replaudit.sandbox.running.runner import Runner, log_of
 from replaudit.study.folder import Study
-from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
 
 _PATIENCE = 5
 _GRACE_SECONDS = 60
-_INTERRUPTED = "The audit was interrupted before this script had ended."
 _NOT_REACHED = "The audit was interrupted before this script's turn."
 
 
@@ -293,7 +291,8 @@ class _Pass:
                     started = time.time_ns()
         except (KeyboardInterrupt, SystemExit) as ending:
             if (count := len(self.finished)) < len(scripts):
-                run = _interrupted(runner, scripts[count], count + 1, started)
+                seconds = (time.time_ns() - started) / 1e9
+                run = runner.interrupted(scripts[count], count + 1, seconds)
                 self.finished.append(Finished(run=run, causes=(), started=started, limits=limits))
             return ending
         return None
@@ -333,18 +332,3 @@ class _Pass:
             checkpoints=tuple(self.made),
             pins=self.pins,
         )
-
-
-def _interrupted(runner: Runner, script: Script, number: int, started: int) -> Run:
-    folders = runner.folders
-    log = log_of(folders.logs, script, number, "stdout")
-    log.touch()
-    return Run(
-        script=script.path,
-        language=script.language,
-        status="interrupted",
-        seconds=round((time.time_ns() - started) / 1e9, 2),
-        cause=_INTERRUPTED,
-        log=log.relative_to(folders.out).as_posix(),
-        failures=tuple(c.remark() for c in failures(folders.trace, number, runner.interpreters)),
-    )

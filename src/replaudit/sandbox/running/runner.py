@@ -26,7 +26,9 @@ from replaudit.study.source.survey import Survey
 
 _DRIVERS = {"Shell": (), "Make": ("--always-make", "--keep-going", "--file")}
 _CAPSULE_FOLDERS = ("code", "data", "results")
+_STREAMS = ("stdout", "stderr")
 _WHEREABOUTS = "whereabouts"
+_INTERRUPTED = "The audit was interrupted before this script had ended"
 
 
 def log_of(logs: Path, script: Script, number: int, stream: str) -> Path:
@@ -50,8 +52,8 @@ class Runner:
     ) -> tuple[Run, list[Cause]]:
         """The script is stopped once it is `dismissed`."""
         folders = self.folders
-        stdout, stderr = (log_of(folders.logs, script, number, end) for end in ("stdout", "stderr"))
-        whereabouts = Whereabouts(folders.trace / _WHEREABOUTS, self.survey.sources)
+        stdout, stderr = (log_of(folders.logs, script, number, end) for end in _STREAMS)
+        whereabouts = self._whereabouts()
         # An earlier script has left its notes there, and may have locked the folder.
         folders.trace.chmod(0o755)
         workspace.remove(whereabouts.folder)
@@ -70,7 +72,6 @@ class Runner:
         else:
             failed = self._failures(script, number, ending, stderr, whereabouts.latest())
         status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if failed else "ok"
-        log = stderr if failed and stderr.stat().st_size else stdout
         cause = line = None
         if failed:
             first = failed[0]
@@ -84,10 +85,37 @@ class Runner:
             seconds=round(ending.seconds, 2),
             cause=cause,
             line=line,
-            log=log.relative_to(folders.out).as_posix(),
+            log=self._telling_log(script, number, bool(failed)),
             failures=tuple(each.remark() for each in failed),
         )
         return run, failed
+
+    def interrupted(self, script: Script, number: int, seconds: float) -> Run:
+        """How far a script had got, which may not even have started."""
+        stdout = log_of(self.folders.logs, script, number, "stdout")
+        # Until a script starts, the notes are those of the one before.
+        seen = self._whereabouts().latest() if stdout.exists() else None
+        stdout.touch()
+        failed = causes.failures(self.folders.trace, number, self.interpreters)
+        place = f". It was last seen at {seen.place(script.path)}" if seen else ""
+        return Run(
+            script=script.path,
+            language=script.language,
+            status="interrupted",
+            seconds=round(seconds, 2),
+            cause=f"{_INTERRUPTED}{place}.",
+            line=seen.line if seen and seen.file == script.path else None,
+            log=self._telling_log(script, number, bool(failed)),
+            failures=tuple(each.remark() for each in failed),
+        )
+
+    def _whereabouts(self) -> Whereabouts:
+        return Whereabouts(self.folders.trace / _WHEREABOUTS, self.survey.sources)
+
+    def _telling_log(self, script: Script, number: int, failed: bool) -> str:
+        stdout, stderr = (log_of(self.folders.logs, script, number, end) for end in _STREAMS)
+        log = stderr if failed and stderr.stat().st_size else stdout
+        return log.relative_to(self.folders.out).as_posix()
 
     def _failures(
         self, script: Script, number: int, ending: Ending, stderr: Path, seen: Sighting | None
