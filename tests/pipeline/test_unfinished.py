@@ -256,6 +256,21 @@ def test_a_crash_keeps_what_ran(tmp_path, python, monkeypatch, error):
     assert (out / "written/made.txt").read_text() == "1"
 
 
+def test_an_interruption_that_comes_too_late_says_that_the_audit_is_whole(tmp_path, monkeypatch):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"a.py": "print(1)"})
+    write = files.write
+
+    def terminated(*arguments):
+        signal.raise_signal(signal.SIGTERM)
+        write(*arguments)
+
+    monkeypatch.setattr(files, "write", terminated)
+    ended = results.command("audit", study, "--out", out, "--no-run")
+    assert (ended.exit_code, replaudit.load(out).interrupted) == (128 + signal.SIGTERM, False)
+    assert ("got to its end" in ended.stderr, "--resume" in ended.stderr) == (True, False)
+
+
 def test_a_crash_in_a_recheck_can_be_resumed_without_them(tmp_path, rscript, monkeypatch):
     study, out = tmp_path / "study", tmp_path / "out"
     write_study(study, {"1.R": STUDY["1.R"]})

@@ -55,6 +55,7 @@ def run_audit(
     with (
         crashes.refusing_full_disk(),
         exiting_on_signals(),
+        unfinished.reaching(out) as reached,
         opened(folder, entries) as shipped,
         audit_folder.drafting(out, shipped.root) as draft,
     ):
@@ -63,7 +64,6 @@ def run_audit(
         options = study_settings.limited(given, study, fixed)
         named = study_settings.papers(study, papers)
         digests = contents(study.root)
-        reached = unfinished.Reached()
 
         def attempt(place: Path, conditions: Options, start: Start) -> Analysis:
             with preloading(place / "trace"):
@@ -112,7 +112,8 @@ def run_audit(
                 ending.add_note(unfinished.parting_words(*write(best, best.audit)))
                 raise
             with holding_signals():
-                return write(best, audit)[0]
+                reached.complete = write(best, audit)[0]
+                return reached.complete
 
 
 def run_report(

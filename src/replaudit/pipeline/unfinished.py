@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,11 +30,15 @@ _BEFORE_CODE = "The audit was interrupted, and may yet run this code."
 
 @dataclass
 class Reached:
-    """The latest rerun and the best analysis so far. Scripts or retries may be `pending`."""
+    """The latest rerun and the best analysis so far. Scripts or retries may be `pending`.
+
+    `complete` is the whole audit, once it has been written.
+    """
 
     done: Rerun | None = None
     best: Analysis | None = None
     pending: bool = True
+    complete: Audit | None = None
 
     def ran(self, done: Rerun) -> None:
         self.done = done
@@ -45,6 +50,23 @@ class Reached:
         gap = Remark(message=_IN_SCRIPTS if best.done.interrupted else _AFTER_SCRIPTS)
         best = replace(best, lost=(gap, *best.lost), interrupted=True)
         return provisional(best) if self.pending else best
+
+
+@contextmanager
+def reaching(out: Path) -> Iterator[Reached]:
+    """An interruption that came too late to stop the audit says so, or it would be run again."""
+    reached = Reached()
+    try:
+        yield reached
+    except (KeyboardInterrupt, SystemExit) as ending:
+        if reached.complete:
+            from replaudit.report.exports.files import REPORT
+
+            verdict = (
+                f"Its verdict is {reached.complete.verdict}, and its report is {out / REPORT}."
+            )
+            ending.add_note(Advice(f"The audit got to its end all the same. {verdict}"))
+        raise
 
 
 def provisional(analysis: Analysis) -> Analysis:
