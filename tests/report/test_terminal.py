@@ -225,3 +225,10 @@ def test_the_summary_and_the_page_say_how_many_passes_were_traced(clean):
     assert f"Long loops\n- forecast.R:4: {said}\n" in summary(audit, width=200)
     assert said in render(audit)
     assert "Long loops" not in summary(clean) + render(clean)
+
+
+def test_a_clean_verdict_says_that_some_passes_were_not_traced(clean):
+    audit = replace(clean, loops=(Loop(file="loo.R", line=5, runs=1, passes=400, traced=104),))
+    for text in (summary(audit, width=400), render(audit)):
+        assert "Of 1 long loop, only 104 of 400 passes were traced, and a fault" in text
+        assert "The rows of every" not in text

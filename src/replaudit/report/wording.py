@@ -278,6 +278,13 @@ def _rows(audit: Audit) -> str:
         return "No fit or score was recorded, so there were no rows to check."
     if untraced := sum(score.rows_in_fit is None for score in audit.scores):
         return f"{counted(untraced, 'score')} could not be tied to a fit's rows."
+    if audit.loops:
+        traced = sum(loop.traced for loop in audit.loops)
+        passes = sum(loop.passes for loop in audit.loops)
+        return (
+            f"Of {counted(len(audit.loops), 'long loop')}, only {traced:,} of {passes:,} passes "
+            "were traced, and a fault that lies only in the others can go unseen."
+        )
     return "The rows of every recorded fit and score were traced."
 
 
