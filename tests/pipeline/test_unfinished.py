@@ -1,5 +1,6 @@
 import errno
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -94,6 +95,33 @@ def test_an_interrupted_audit_is_written_and_resumed(tmp_path, rscript):
     assert not (out / "interrupted").exists()
 
 
+@pytest.mark.parametrize(("hang_up", "status"), [(True, 128 + signal.SIGHUP), (False, 3)])
+def test_a_closed_terminal_is_no_crash(tmp_path, python, hang_up, status):
+    study, out, gate = tmp_path / "study", tmp_path / "out", tmp_path / "gate"
+    waiting = f"import os, time\nwhile os.path.exists({str(gate)!r}):\n    time.sleep(0.05)"
+    write_study(study, {"a.py": waiting})
+    gate.touch()
+    command = [sys.executable, "-m", "replaudit", "audit", study, "--out", out]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*command, "--python", python, "--no-sandbox"],
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as audit:
+        os.close(terminal)
+        shown = b""
+        while b"a.py is" not in shown:
+            shown += os.read(screen, 4096)
+        os.close(screen)
+        if hang_up:
+            audit.send_signal(signal.SIGHUP)
+        else:
+            gate.unlink()
+    assert (audit.returncode, replaudit.load(out).interrupted) == (status, hang_up)
+
+
 def test_a_killed_audit_is_resumed(tmp_path, rscript):
     study, out = tmp_path / "study", tmp_path / "out"
     write_study(study, {name: STUDY[name] for name in ("1.R", "3.R")})
@@ -134,6 +162,25 @@ def resumed(study, out, **options):
     steps = []
     found = replaudit.audit(study, out, resume=True, progress=steps.append, **options)
     return found, [step.partition(" (")[0] for step in steps if re.search(r"\(\d+ of \d+\)", step)]
+
+
+def test_an_interrupted_script_is_shown_with_its_line_and_its_failure(tmp_path, python):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"a.py": "import time\nfloat('Quill'[::-1])\ntime.sleep(600)"})
+    (run,) = interrupted(study, out, "a.py is at line 3", python=python).runs
+    assert (run.line, run.log) == (3, "logs/1-a.py.stderr")
+    assert run.cause.endswith("It was last seen at line 3.")
+    assert "lliuQ" in (out / run.log).read_text()
+    shown = results.command("report", out).stdout
+    assert ("a.py:2: " in shown, "lliuQ" in shown) == (True, False)
+    assert "1 other failure" in (out / "report.html").read_text()
+
+
+def test_a_script_that_had_not_started_has_no_line(tmp_path, python):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"1.py": "import time\ntime.sleep(600)", "2.py": "print(1)"})
+    first, second = interrupted(study, out, "Running 2.py", python=python, timeout=4).runs
+    assert (first.line, "last seen" in second.cause) == (2, False)
 
 
 def test_a_finding_that_a_pending_run_may_take_back_is_only_a_note(tmp_path, rscript):
@@ -207,6 +254,21 @@ def test_a_crash_keeps_what_ran(tmp_path, python, monkeypatch, error):
     assert (out / "logs/resume").stat().st_mode & 0o077 == 0
     assert resumed(study, out, python=python)[1] == []
     assert (out / "written/made.txt").read_text() == "1"
+
+
+def test_an_interruption_that_comes_too_late_says_that_the_audit_is_whole(tmp_path, monkeypatch):
+    study, out = tmp_path / "study", tmp_path / "out"
+    write_study(study, {"a.py": "print(1)"})
+    write = files.write
+
+    def terminated(*arguments):
+        signal.raise_signal(signal.SIGTERM)
+        write(*arguments)
+
+    monkeypatch.setattr(files, "write", terminated)
+    ended = results.command("audit", study, "--out", out, "--no-run")
+    assert (ended.exit_code, replaudit.load(out).interrupted) == (128 + signal.SIGTERM, False)
+    assert ("got to its end" in ended.stderr, "--resume" in ended.stderr) == (True, False)
 
 
 def test_a_crash_in_a_recheck_can_be_resumed_without_them(tmp_path, rscript, monkeypatch):
