@@ -200,3 +200,19 @@ def test_rows_of_one_class_may_be_scored_against_a_constant(py):
         print("test recall", accuracy_score(np.ones_like(p), p)) #> in-sample-score error
     """)
     assert not audit.gaps
+
+
+def test_scores_that_replicate_gathers_are_no_lost_predictions(r):
+    audit = r("""
+        set.seed(1)
+        d <- read.csv("plots.csv")
+        new <- read.csv("later.csv")
+        error <- function(part) mean((predict(lm(crop ~ rain, part), new) - new$crop)^2)
+        observed <- error(d)
+        null <- replicate(8, {
+          d$crop <- sample(d$crop)
+          mean((predict(lm(crop ~ rain, d), new) - new$crop)^2)
+        })
+        cat("Test MSE", observed, "p", mean(null <= observed))
+    """)
+    assert audit.verdict == "clean"

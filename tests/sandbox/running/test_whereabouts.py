@@ -47,3 +47,10 @@ def test_a_time_out_names_the_line_and_does_not_take_waiting_for_tracing(bench, 
     assert int(re.search(r"(\d+)%", run.cause)[1]) < 50
     log = re.search(rf"{script} is at line 3 after 0:00:0\d. Log: (.*)", capsys.readouterr().out)
     assert Path(log[1]).is_file()
+
+
+def test_a_time_out_does_not_take_printing_for_tracing(bench):
+    flood = "import itertools\nfor _ in itertools.count():\n    print('x' * 50_000)"
+    (run,) = bench.run({"a.py": flood}, timeout=4)
+    assert run.status == "timeout"
+    assert int(re.search(r"(\d+)%", run.cause)[1]) < 50

@@ -25,7 +25,7 @@ def watch() -> None:
         stream: Any = sys.stdout
         # Only an unbuffered file's size says where the next text will stand.
         if stream.write_through and stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-            stream.write = _Printer(stream).write
+            stream.write = _Printer(stream).write_as_study
 
 
 def written_by(script: str) -> set[str]:
@@ -39,7 +39,7 @@ class _Printer:
         self._spot = ("", 0)
         self._stretches = 0
 
-    def write(self, text: str) -> Any:
+    def write_as_study(self, text: str) -> Any:
         if self._stretches <= MOST_STRETCHES:
             with suppress(Exception):
                 self._note(places.here())

@@ -22,6 +22,7 @@ _RECORDER, _RUNTIME = __name__.rsplit(".", 2)[0], __name__.rsplit(".", 1)[0]
 # These never make the study's own calls, so a library that runs under them works for the recorder.
 _CALLING_FOR_ITSELF = (f"{_RUNTIME}.hooks", f"{_RUNTIME}.letting_go", f"{_RUNTIME}.rewriting")
 _CALLING_FOR_STUDY = f"{_RUNTIME}.interventions"
+_AS_STUDY = ("call_as_study", "write_as_study")
 
 
 def watch() -> None:
@@ -127,7 +128,7 @@ def _read_stack(innermost: FrameType) -> tuple[str, int, bool]:
         if not module.startswith(_RECORDER):
             if file := places.file_of(code):
                 return file, frame.f_lineno or 0, is_tracing
-        elif code.co_name != "call_as_study" and not module.startswith(_CALLING_FOR_STUDY):
+        elif code.co_name not in _AS_STUDY and not module.startswith(_CALLING_FOR_STUDY):
             is_tracing |= frame is innermost or module.startswith(_CALLING_FOR_ITSELF)
         frame = frame.f_back
     return "", 0, is_tracing

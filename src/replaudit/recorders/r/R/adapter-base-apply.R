@@ -57,6 +57,12 @@ collect_results <- function(name) {
   }
 }
 
+# If each call gave a score, the results are no predictions.
+note_scores <- function(value, ...) {
+  are_scores <- is.double(value) && isTRUE(current_mark()$scores >= length(value))
+  if (are_scores && is.null(tag_of(value))) set_tag(value, list(typed = TRUE))
+}
+
 note_mapped <- function(value, frame, kept, x = frame$X) {
   if (!is_column(value)) {
     return()
@@ -66,12 +72,9 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   }
   own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
   set_tag(value, with_own_rows(results_lineage(value, kept$results), own, value))
+  note_scores(value)
   if (!is.null(tag_of(value))) {
     return()
-  }
-  # Each call gave a score, so these are no predictions.
-  if (is.double(value) && isTRUE(current_mark()$scores >= length(value))) {
-    return(set_tag(value, list(typed = TRUE)))
   }
   if (is.data.frame(x) && identical(dim(x), dim(value))) {
     same <- vapply(seq_along(x), function(k) !is_reordering(x[[k]], value[, k]), NA)

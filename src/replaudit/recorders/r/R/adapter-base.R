@@ -52,6 +52,7 @@ base_hooks <- function() {
     sapply = hook(when = from_study, after = function(value, frame, seen) {
       note_mapped(value, frame, list(results = frame$answer))
     }),
+    replicate = hook(note_scores, when = from_study),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
       needs = c("FUN", "..."),
