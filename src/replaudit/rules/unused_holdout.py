@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
+from replaudit.evidence.code.script import Script
 from replaudit.evidence.unused_splits import in_sample_instead
 from replaudit.provenance.events import Fit, Predict, Write
 from replaudit.provenance.rows import as_ids, disjoint
 from replaudit.provenance.splits import Split
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
-from replaudit.study.source.script import Script
 from replaudit.words.grammar import counted
 
 _INFERS = re.compile(
