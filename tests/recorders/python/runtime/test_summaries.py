@@ -320,3 +320,14 @@ def test_the_tables_of_untraced_groups_keep_a_late_value_from_another_row(python
     """
     (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
     assert result.grade in (EXACT, LOST), str(result)
+
+
+def test_rows_that_only_one_arm_adds_are_not_carried_on_to_the_other(python):
+    code = """
+        d = d4.copy()
+        w = d.z.to_numpy()[::-1]
+        d["z"] = [d.y[i] + w[i] if i < 60 else d.y[i] for i in range(len(d))]
+        d = d[60:]
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)

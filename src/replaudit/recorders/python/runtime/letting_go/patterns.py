@@ -119,7 +119,9 @@ class Pattern:
         return named | nameless if named else self._candidates
 
     def _match(self, strands: list[Strand], passes: Any, is_saturated: bool) -> None:
-        held = covered = np.zeros(len(passes), bool)
+        """A track that only some branches hold cannot be carried on, as a pass may lack it."""
+        sure = self.flow.sure or ()
+        held = covered = optional = np.zeros(len(passes), bool)
         for strand in strands:
             left = strand.rows > 0
             held = held | left
@@ -133,7 +135,8 @@ class Pattern:
                     self._note(track, strand)
                 else:
                     self._ties.add(frozenset(t for t, own in hits.items() if (own & hit).any()))
-                covered = covered | hit if track in (self.flow.sure or ()) else covered
+                covered = covered | hit if track in sure else covered
+                optional = optional if track in sure else optional | (hit & (counts == 1))
             is_unknown = (strand.rows == UNKNOWN_ROW).any()
             if is_unknown or (left & (counts == 0)).any():
                 self._note(_STRAY, strand)
@@ -142,7 +145,7 @@ class Pattern:
         if is_saturated and self.flow.sure and self.flow.carried:
             # A running total keeps only its first rows. Like a `cumsum`, it belongs to its last.
             self._is_saturated = True
-        elif (held & ~covered).any():
+        elif (held & ~covered).any() or optional.any():
             self.blur()
 
     def _note(self, track: Any, strand: Strand) -> None:
