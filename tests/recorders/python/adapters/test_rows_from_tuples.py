@@ -2,6 +2,8 @@
 
 import pytest
 
+from replaudit.provenance.events import Gap
+
 PRELUDE = """
 import collections, itertools, operator
 from sklearn.linear_model import LinearRegression
@@ -15,6 +17,9 @@ TABLES = {
     "listed zip": "Table(list(zip(i, x, y)), columns=NAMES)",
     "zipped arrays": "Table(np.array(list(zip(i, x, y))), columns=NAMES)",
     "starred zip": "Table(list(zip(*[df[name] for name in NAMES])), columns=NAMES)",
+    "starred names": "df[['spend', *df.columns[:3]]]",
+    "starred frame": "df[['spend', *df[['row', 'x']]]]",
+    "starred frame first": "df[[*df[['row', 'x']], 'spend']]",
     "itertuples": "Table(df[NAMES].itertuples(index=False))",
     "listed itertuples": "Table(list(df.itertuples()))",
     "fields": "Table([(r.row, r.x, r.spend) for r in df.itertuples() if r.z > -1], columns=NAMES)",
@@ -64,6 +69,7 @@ def outcome(run_studies):
 def test_each_cell_keeps_its_row_and_its_column(outcome, name):
     found = outcome(name)
     [fit] = found.fits
+    assert not found.events(Gap)
     assert (fit.outcome.lost, fit.outcome.columns, fit.features.columns) == (None, {"spend"}, {"x"})
     assert [each.kind for each in found.recording.provenance.index.origins(fit.outcome)] == ["file"]
     assert found.recording.numbers(fit.outcome) == found.value

@@ -20,7 +20,8 @@ class UnpackedSite(Site):
         return {**super().__getstate__(), "whole": None}
 
     def unpacked(self, value: Any) -> Any:
-        self.whole = value if id(value) in tags.known else None
+        """A frame unpacks into the names of its columns, which are of no row."""
+        self.whole = value if id(value) in tags.known and kind(value) != "frame" else None
         return value
 
 
