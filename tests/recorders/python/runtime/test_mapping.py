@@ -45,6 +45,10 @@ FOLLOWED = [
     "made = pd.Series(map(lambda at: v[at], d.other))",
     "made = [each for each in map(lambda at: v[at], d.other)]",
     "made = pd.DataFrame(zip(d.g, map(lambda at: v[at], d.other)))[1]",
+    "made = list(map(d.row.get, range(299, -1, -1)))",
+    "made = [each for each in map(d.row.get, d.other + 5)]",
+    "made = list(map(d.row.tolist().__getitem__, d.other))",
+    "made = d.other.apply(d.row.get)",
     "made = d.row.rolling(3).apply(lambda w: w.iloc[0])",
     "made = d.row.expanding().apply(lambda w: w[0], raw=True)",
     "made = d.groupby('g').row.transform(lambda s: s.shift())",
@@ -71,12 +75,30 @@ ORDINARY = {
     "made = d.row.rolling(3).apply(lambda w: w.max())": [],
     "made = d.row.rolling(3).apply(lambda w: w.iloc[-1] + 0 * w.iloc[0])": [],
     "made = list(map(lambda row: row + 0 * d.x.mean(), d.row))": [],
+    "made = d.groupby('g').row.transform(lambda s: s + 0 * np.sort(s.values)[-1])": [],
+    "made = d.groupby('g').row.transform(lambda s: s[::-1].cummin()[::-1])": [],
+    "made = d.groupby('g').row.transform(lambda s: s.values + 0 * s.values.argsort())": [],
+    "made = d[['row']].apply(lambda s: s.map({k: k for k in sorted(s.unique())}))": [],
 }
+# The values of `g` are equal within its groups, so they do not show that they have moved.
+LOST = [
+    "made = d.groupby('g').g.transform(lambda s: s.to_numpy()[::-1])",
+    "made = d.groupby('g').g.transform(lambda s: np.roll(s, 1) + 1)",
+    "made = d.groupby('g').g.transform(lambda s: s.sample(frac=1).values)",
+    "def f(s):\n    at = np.random.permutation(len(s))\n    return s.values[at]\n"
+    "made = d.groupby('g').g.transform(f)",
+    "def f(s):\n    own = list(s)\n    own.reverse()\n    return own\n"
+    "made = d.groupby('g').g.transform(f)",
+    "made = d[['row']].apply(lambda s: np.r_[0, s.values[:-1]])",
+    "d['z'] = list(map(d.row.get, iter(range(299, -1, -1)))); made = d.z",
+    "d['z'] = list(map(dict(zip(range(300), d.row)).get, range(299, -1, -1))); made = d.z",
+]
 
 
 @pytest.fixture(scope="module", params=[math.inf, 0], ids=["in full", "let go"])
 def outcome(run_studies, request):
-    studies = {code: f"{START}{code}\nreturn probe(made)" for code in (*FOLLOWED, *ORDINARY)}
+    codes = (*FOLLOWED, *ORDINARY, *LOST)
+    studies = {code: f"{START}{code}\nreturn probe(made)" for code in codes}
     return run_studies(studies, PRELUDE, request.param)
 
 
@@ -102,6 +124,13 @@ def test_an_ordinary_function_keeps_its_rows(outcome, study, steps):
     features = found.fits[0].features
     assert len(features.strands) == 1
     assert [step.step for step in found.events(Learn) if step.id in features.learned] == steps
+
+
+@pytest.mark.parametrize("study", LOST)
+def test_values_that_move_out_of_sight_are_lost(outcome, study):
+    features = outcome(study).fits[0].features
+    assert features.lost
+    assert not features.strands
 
 
 @pytest.fixture(scope="module")

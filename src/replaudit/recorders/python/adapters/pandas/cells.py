@@ -47,13 +47,18 @@ def recode(call: Call) -> Tag | None:
         return arithmetic.altered(tag.holding(c if holes else _nameless(c) for c, holes in pairs))
     looked_up = call.tag(mapping) if call.name == "map" and is_data(mapping) else None
     if tag and looked_up and looked_up.has_rows and mapping.index.is_unique:
-        found = learning.looked_up(looked_up.take(mapping.index.get_indexer(table)), tag)
-        origins.join([tag, found], keyed=True)
-        tag = tag.holding([combine([found.whole, tag.whole])])
+        tag = beside_keys(looked_up.take(mapping.index.get_indexer(table)), tag)
     elif tag and call.name == "map" and any(t.whole.predicted for t in call.inputs()[1:]):
         return call.lost(reordered=True)
     tag = arithmetic.altered(tag) or vector(length(call.result), EMPTY)
     return _from_later_rows(call, tag).drawn(call.draws())
+
+
+def beside_keys(found: Tag, keys: Tag) -> Tag:
+    """Values that were looked up have their own rows, and those of their keys."""
+    found = learning.looked_up(found, keys)
+    origins.join([keys, found], keyed=True)
+    return keys.holding([combine([found.whole, keys.whole])])
 
 
 def _from_later_rows(call: Call, tag: Tag) -> Tag:

@@ -16,6 +16,7 @@ from ...lineage.calls import Call, Follow, Prepare, axis_of
 from ...recording.data_kinds import PANDAS, is_integer
 from ..letting_go.picks import REDUCTIONS, Callee
 from ..syntax import body_of, called_in, closure_of, last_name
+from .reordering import moves_values
 
 _MOST_LAGS = 8
 
@@ -32,6 +33,8 @@ def prepare(call: Call, choose: Prepare) -> Follow | None:
     follow = choose(call)
     if not (follow and callee and callee.source.node.args.args) or callee.before:
         return follow
+    if moves_values(callee.source.node):
+        return partial(_moved, follow)
     if "shift" not in called_in(callee.source.node):
         return follow
     try:
@@ -39,6 +42,11 @@ def prepare(call: Call, choose: Prepare) -> Follow | None:
     except (ValueError, TypeError):
         return lambda call: call.lost(reordered=True)
     return partial(_lagged, lags[:_MOST_LAGS], follow) if any(lags) else follow
+
+
+def _moved(follow: Follow, call: Call) -> Tag | None:
+    tag = follow(call)
+    return call.lost(reordered=True) if tag and tag.has_rows else tag
 
 
 def _lagged(lags: list[int], follow: Follow, call: Call) -> Tag | None:

@@ -8,15 +8,18 @@ If it may pick others of the argument's own rows, or predictions, its calls are 
 from __future__ import annotations
 
 from functools import partial
+from types import BuiltinMethodType, MethodType, MethodWrapperType
 from typing import Any, Sequence
 
+from ...adapters.operations import arithmetic, subscripts
 from ...adapters.pandas import groups
+from ...adapters.pandas.cells import beside_keys
 from ...adapters.stdlib.containers import mapped_rows
 from ...lineage import elements, origins, tags
 from ...lineage.algebra import Tag, lost_rows, same_rows
 from ...lineage.calls import Call, Follow, Prepare, axis_of, no_tag
 from ...lineage.steps import learning
-from ...recording.data_kinds import PANDAS, is_data, length, np, width
+from ...recording.data_kinds import PANDAS, is_data, kind, length, np, shape, width
 from ..letting_go.mapped import MappedCalls
 from ..letting_go.picks import Callee, Picks, picks_of
 from . import lagging
@@ -47,6 +50,8 @@ def prepare(call: Call, choose: Prepare) -> Follow | None:
     keywords = {name: value for name, value in call.kwargs.items() if name not in _OPTIONS}
     callee = Callee.of(function, call.kwargs.get("args") or (), keywords) if given else None
     follow = choose(call)
+    if len(given) == 1 and call.owner in ("builtins", "series", "index") and _is_getter(function):
+        return partial(_follow_getter, function.__self__, given[0], follow or no_tag)
     if callee is None or not tags.known:
         return follow
     if call.owner == "window":
@@ -64,6 +69,48 @@ def prepare(call: Call, choose: Prepare) -> Follow | None:
         if _goes_by_rows(call):
             return _trace_rows(call, callee, picks, follow or no_tag)
     return follow and partial(_follow_lookups, picks, own, follow)
+
+
+def _is_getter(function: Any) -> bool:
+    """Whether it is a traced value's own method for single elements, as in `map(s.get, keys)`."""
+    is_bound = isinstance(function, (MethodType, BuiltinMethodType, MethodWrapperType))
+    if not (is_bound and function.__name__ in ("get", "__getitem__")):
+        return False
+    tag = tags.get(function.__self__)
+    return bool(tag and tag.whole.rooted)
+
+
+def _follow_getter(table: Any, keys: Any, follow: Follow, call: Call) -> Tag | None:
+    usual, tag, own = follow(call), call.tag_or_empty(table), call.tag_or_empty(keys)
+    if kind(table) == "dict" and own.has_rows and not tag.whole.predicted:
+        return usual  # A dict only recodes its keys, as it does in a subscript.
+    at = _positions(table, keys) if tag.has_rows and not (tag.across or own.across) else None
+    lost = lost_rows(length(call.result), f"{call.name}()", tag, own)
+    if at is None:
+        made: Tag | None = lost._replace(size=length(keys))
+    else:
+        found = tag.take(at).drawn(own.whole.draws)
+        made = arithmetic.altered(beside_keys(found, own)) if own.has_rows else found
+    if call.owner != "builtins" or made is None:
+        return made
+    mapped_rows.put(call.result, made)
+    elements.streams.put(call.result, elements.Stream(partial(elements.element, made)))
+    return lost
+
+
+def _positions(table: Any, keys: Any) -> Any:
+    """Where each key points in a vector, with -1 for a label that it lacks. None if not known."""
+    if len(shape(table)) != 1 or not (type(keys) is range or len(shape(keys)) == 1):
+        return None
+    are_numbers = np.asarray(keys).dtype.kind in "iu"
+    if kind(table) in ("list", "array"):
+        at = subscripts.positions(keys, len(table)) if are_numbers else None
+        return at if at is not None and (at < len(table)).all() else None
+    if kind(table) != "series" or not table.index.is_unique or table.index.nlevels > 1:
+        return None
+    # pandas may take a whole number for a position, if the labels are of another kind.
+    is_clear = not are_numbers or table.index.dtype.kind in "iuf"
+    return table.index.get_indexer(list(keys)) if is_clear else None
 
 
 def _is_rival(table: Tag, own: Tag) -> bool:
