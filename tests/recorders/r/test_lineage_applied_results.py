@@ -11,6 +11,7 @@ FIRST = [{row - (row - 1) % 4} for row in ROWS]
 LAST = [{row + 3 - (row - 1) % 4} for row in ROWS]
 LAGGED = [set() if row % 4 == 1 else {row - 1} for row in ROWS]
 REVERSED = [{row + 3 - 2 * ((row - 1) % 4)} for row in ROWS]
+BACKWARDS = [{201 - row} for row in ROWS]
 
 
 def but(changes, others=OWN):
@@ -33,7 +34,7 @@ EXACT = {
     "first": (ave("v[1]"), FIRST),
     "repeated first": (ave("rep(v[1], length(v))"), FIRST),
     "first distinct": (ave("unique(v)[1]"), FIRST),
-    "no groups": ("z <- ave(d$sun, FUN = rev)", [{201 - row} for row in ROWS]),
+    "no groups": ("z <- ave(d$sun, FUN = rev)", BACKWARDS),
     "missing key": (ave("v[1]", "replace(d$g, 2, NA)"), but({2: 2}, FIRST)),
     "dates": ("z <- as.numeric(ave(as.Date('2020-01-01') + d$id, d$g, FUN = rev))", REVERSED),
     "by position": ("z <- ave(1:200, d$g, FUN = function(i) d$sun[rev(i)])", REVERSED),
@@ -64,6 +65,9 @@ EXACT = {
         "z <- d$sun; z[5] <- l[[1]]",
         but({5: 200}),
     ),
+    "listed elements": ("z <- unlist(lapply(d$sun, function(a) a * 2))", OWN),
+    "listed constants": ("z <- unlist(lapply(d$sun, function(a) if (a > 5) 1 else 0))", OWN),
+    "list in reverse": ("l <- lapply(d$sun, abs); z <- unlist(rev(l))", BACKWARDS),
     "greatest": ("z <- apply(d[c('sun', 'soil')], 1, max)", OWN),
     "new column": ("for (i in 1:200) d$z[i] <- d$crop[i] * 2; z <- d$z", OWN),
     "new column with a hole": (
@@ -86,6 +90,11 @@ INFERRED = {
         but({77: 1}),
     ),
     "sapply": ("z <- sapply(d$id, function(i) if (i == 77) d$sun[1] else i)", but({77: 1})),
+    "mapped list in reverse": ("l <- Map(function(a) a, d$sun); z <- unlist(rev(l))", BACKWARDS),
+    "listed element or another": (
+        "z <- unlist(lapply(d$id, function(i) if (i == 77) d$sun[1] else i))",
+        but({77: 1}),
+    ),
     "unknown function": (ave("runmed(v, 3)"), OWN),
 }
 CASES = EXACT | INFERRED

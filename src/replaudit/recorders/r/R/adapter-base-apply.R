@@ -20,8 +20,17 @@ reduces_many_pieces <- function(frame, caller) {
   is_librarys && !is.null(reducer_in(f)) && is.list(frame$X) && length(frame$X) >= fewest_to_join
 }
 
+maps_rows_or_reduces <- function(frame, caller) {
+  reduces_many_pieces(frame, caller) ||
+    is_study(caller) && is.atomic(frame$X) && !is.null(gethash(state$tags, frame$X))
+}
+
 # In sapply(split(x, g), mean), a function of the study's that calls the reducer can be let go.
-reduce_as_study <- function(frame) {
+# A vector is given back as it is, since lapply() makes a list of one that has a class.
+begin_lapply <- function(frame) {
+  if (is.atomic(frame$X)) {
+    return(frame$X)
+  }
   is_dear <- allowance_is_spent(length(frame$X) * seconds_to_trace_a_group)
   if (is_dear && is_label(tag_of(.subset2(frame$X, 1L)))) {
     statement <- current_mark()$statement
@@ -30,6 +39,7 @@ reduce_as_study <- function(frame) {
     sethash(state$statements, body, statement)
     frame$FUN <- make_function(call("function", formals(function(x, ...) NULL), body), globalenv())
   }
+  NULL
 }
 
 # mapply() and its kin take each element with `[[` in their own frame, out of the masks' reach.

@@ -48,7 +48,7 @@ base_hooks <- function() {
     simplify2array = hook(needs = "x", when = has_tagged_parts, function(value, frame, pieces) {
       note_simplified(value, pieces)
     }),
-    lapply = hook(before = reduce_as_study, when = reduces_many_pieces),
+    lapply = hook(note_lapplied, begin_lapply, when = maps_rows_or_reduces),
     sapply = hook(when = from_study, after = function(value, frame, seen) {
       note_mapped(value, frame, list(results = frame$answer))
     }),

@@ -60,16 +60,43 @@ note_mapplied <- function(value, frame, seen) {
   is_read <- has_rows(seen$term$lineage)
   traced <- if (is_read) seen$term$lineage else results_lineage(flat, results)
   given <- Filter(function(x) is.atomic(x) && length(x) == length(flat), frame$dots)
-  lineage <- with_own_rows(traced, if (length(seen)) joint_lineage(given), flat)
+  own <- if (length(seen)) joint_lineage(given)
+  is_bare <- is_listed && is.null(traced) && has_rows(own) && !any(are_tagged(results))
+  lineage <- if (is_bare) as_inferred(own) else with_own_rows(traced, own, flat)
   if (!is_listed) {
     set_tag(value, lineage)
   } else if (is_read || !identical(lineage, traced)) {
-    # A result may be a constant of the code, which all calls share.
-    copies <- lapply(value, c)
-    tag_in_turn(copies, lineage, "mapply()")
-    answer_with(frame, copies)
+    answer_in_turn(frame, value, lineage, "mapply()")
   }
 }
+
+# Lone values with no tags would pass for new data, however the list is rearranged later.
+note_lapplied <- function(value, frame, x) {
+  own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
+  is_scored <- isTRUE(current_mark()$scores >= length(value))
+  if (!has_rows(own) || is_scored || length(value) < 2L || !are_plain_scalars(value)) {
+    return()
+  }
+  is_tagged <- are_tagged(value)
+  if (all(is_tagged)) {
+    return()
+  }
+  flat <- unlist(value, use.names = FALSE)
+  traced <- if (any(is_tagged)) results_lineage(flat, value)
+  lineage <- if (any(is_tagged)) with_own_rows(traced, own, flat) else rows_given(own, frame)
+  if (!identical(lineage, traced)) {
+    answer_in_turn(frame, value, lineage, "lapply()")
+  }
+}
+
+# A result may be a constant of the code, which all calls share. So copies get the tags.
+answer_in_turn <- function(frame, results, lineage, what) {
+  copies <- lapply(results, c)
+  tag_in_turn(copies, lineage, what)
+  answer_with(frame, copies)
+}
+
+are_tagged <- function(values) lengths(lapply(values, gethash, h = state$tags)) > 0L
 
 are_plain_scalars <- function(x) {
   all(lengths(x) == 1L) && are_vectors(x) && !isTRUE(current_mark()$predicted) &&
@@ -82,7 +109,7 @@ results_lineage <- function(value, results) {
     return(NULL)
   }
   lineage <- tag_of(value)
-  if (is.null(lineage) && any(lengths(lapply(results, gethash, h = state$tags)))) {
+  if (is.null(lineage) && any(are_tagged(results))) {
     lineage <- end_to_end(results)
   }
   if (is_traced(lineage)) lineage
