@@ -150,7 +150,8 @@ LOOPS = {
         "d['z'] = d.groupby('g', group_keys=False).y.apply(lambda own: own.shift(len(own) % 2))",
         "d = d.groupby('g').filter(lambda p: len(p) != 7)",
         "d['z'] = d.groupby('g').y.shift(<few>)",
-        "d = d.groupby(['g', 'k'], as_index=False).agg(lambda own: own.sum())",
+        # A missing cell cannot carry its true id, so a sum that skips it would not show its row.
+        "d = d.groupby(['g', 'k'], as_index=False).agg(lambda own: own.sum(skipna=False))",
     ],
 }
 

@@ -61,3 +61,16 @@ def outcome(run_studies):
 def test_a_column_comes_from_what_decided_its_values(outcome, study):
     assert not outcome(study).events(Gap)
     assert outcome(study).fits[0].outcome.columns == COLUMNS[study]
+
+
+def test_a_row_with_a_blanked_cell_stays_in_its_group(run_studies):
+    """A label whose group lacked that row would pass for another group's than its prediction."""
+    study = """
+        from sklearn.linear_model import LinearRegression
+        df.loc[58, "spend"] = np.nan
+        years = df.groupby("year")[["x", "spend"]].mean()
+        model = LinearRegression().fit(years[["x"]][:15], years.spend[:15])
+        return model.score(years[["x"]][15:], years.spend[15:])
+    """
+    [scoring] = run_studies({"blanked": study})("blanked").scorings
+    assert (scoring.rows, scoring.in_fit, scoring.mismatched) == (5, 0, 0)
