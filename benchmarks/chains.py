@@ -12,7 +12,7 @@ from pathlib import Path
 # Ahead of this folder, where this file would hide the package of the same name.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from chains.comparison import EXACT, GRADES, WRONG, WRONG_IN_FULL, compare
+from chains.comparison import EXACT, GRADES, WRONG, compare
 from chains.python_loops import PYTHON_LOOPS
 from chains.python_steps import PYTHON
 from chains.r_loops import R_LOOPS
@@ -46,12 +46,12 @@ def measure(name, args):
         seed = f"{args.seed}-{done}"
         for result in compare(language, interpreter, seed, count, allowance=args.allowance):
             counts[result.grade] += 1
-            if result.grade in (WRONG, WRONG_IN_FULL) or (args.verbose and result.grade != EXACT):
+            if result.grade == WRONG or (args.verbose and result.grade != EXACT):
                 print(result, flush=True)
         if counts.total() < args.chains:
             print("so far,", summary(name, counts), file=sys.stderr)
     print(summary(name, counts), flush=True)
-    return counts[WRONG] + counts[WRONG_IN_FULL]
+    return counts[WRONG]
 
 
 def main():

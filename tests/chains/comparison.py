@@ -1,6 +1,5 @@
 """Run chains plainly and under a recorder, and judge the traced ids by the true ones."""
 
-import math
 import random
 import subprocess
 import tempfile
@@ -14,18 +13,15 @@ from chains.generator import draw_chain, plain_script, traced_script, written_ch
 from chains.tables import SCALE, write_tables
 from replaudit.provenance.events import Learn, Source
 
-GRADES = ("exact", "inferred and right", "lost", "wrong in a full trace too", "wrong")
-EXACT, INFERRED, LOST, WRONG_IN_FULL, WRONG = GRADES
+GRADES = ("exact", "inferred and right", "lost", "wrong")
+EXACT, INFERRED, LOST, WRONG = GRADES
 KEYS = {"g", "k", "x", "index"}
 
 
 @dataclass(frozen=True)
 class Result:
-    """`off` holds the elements of y and z whose ids are wrong."""
-
     grade: str
     reason: str = ""
-    off: frozenset[tuple[int, int]] = frozenset()
     code: str = ""
 
     def __str__(self):
@@ -35,8 +31,7 @@ class Result:
 def compare(language, interpreter, seed, count, written=(), allowance=None):
     """The results of `count` chains. One that fails or ends empty in the plain run is replaced.
 
-    They are drawn at random, unless their code is `written`. Given an `allowance`, a chain with
-    wrong ids is also traced in full, to tell whether letting go of a loop is the cause.
+    They are drawn at random, unless their code is `written`.
     """
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory() as traced, tempfile.TemporaryDirectory() as plain:
@@ -51,20 +46,10 @@ def compare(language, interpreter, seed, count, written=(), allowance=None):
         )
         truths = _reports(done.stdout)
         assert len(truths) == count, done.stderr
-
-        def graded(numbers, allowance):
-            script, ends = traced_script(language, [drawn[number] for number in numbers])
-            (traced / language.script).write_text(script)
-            recording = record(traced, language.script, interpreter, allowance=allowance)
-            return _results(recording, ends, ids, truths)
-
-        results = graded(truths, allowance)
-        wrong = [number for number, result in results.items() if result.grade == WRONG]
-        if wrong and allowance is not None:
-            full = results if float(allowance) == math.inf else graded(wrong, math.inf)
-            for number in wrong:
-                if results[number].off and results[number].off <= full[number].off:
-                    results[number] = replace(results[number], grade=WRONG_IN_FULL)
+        script, ends = traced_script(language, [drawn[number] for number in truths])
+        (traced / language.script).write_text(script)
+        recording = record(traced, language.script, interpreter, allowance=allowance)
+        results = _results(recording, ends, ids, truths)
     return [replace(result, code=drawn[number].traced) for number, result in results.items()]
 
 
@@ -78,10 +63,9 @@ def _results(recording, ends, ids, truths):
         if number not in fits or not np.array_equal(values, shown.get(number)):
             results[number] = Result(WRONG, "the traced run failed, or gave other values")
             continue
-        sides = zip(fits[number].lineages, truth, (0, 1), strict=True)
+        sides = zip(fits[number].lineages, truth, "yz", strict=True)
         graded = [_grade(provenance, true_ids, *side) for side in sides]
-        worst = max(graded, key=lambda result: GRADES.index(result.grade))
-        results[number] = replace(worst, off=graded[0].off | graded[1].off)
+        results[number] = max(graded, key=lambda result: GRADES.index(result.grade))
     return results
 
 
@@ -119,8 +103,7 @@ def _grade(provenance, true_ids, lineage, truth, side):
 
     def wrong(reason, elements):
         at = np.flatnonzero(elements)
-        off = frozenset((side, each) for each in at.tolist())
-        return Result(WRONG, f"{reason}: {len(at)} of {'yz'[side]}, at {at[:9] + 1}", off)
+        return Result(WRONG, f"{reason}: {len(at)} of {side}, at {at[:9] + 1}")
 
     off = np.zeros(len(truth), bool)
     for strand, claimed in claims:
