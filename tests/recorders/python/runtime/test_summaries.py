@@ -331,3 +331,49 @@ def test_rows_that_only_one_arm_adds_are_not_carried_on_to_the_other(python):
     """
     (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
     assert result.grade == EXACT, str(result)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "[b if late else a for a, b, late in zip(d.y, d.z, is_late)]",
+        "[d.z[i] if is_late[i] else d.y[i] for i in range(len(d))]",
+        "[lost.iloc[i] if is_late[i] else d.y[i] for i in range(len(d))]",
+    ],
+)
+def test_a_lost_value_takes_no_row_from_its_test_or_the_other_arm(python, made):
+    code = f"""
+        d = d1.assign(z=np.rot90(d1[["y", "z"]].to_numpy(), 2)[:, 0])
+        is_late, lost = (d.x == 9.5).tolist(), d.z.copy()
+        d["z"] = {made}
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == LOST, str(result)
+
+
+def test_a_store_of_an_equal_value_replaces_each_strand_of_its_cell(python):
+    code = """
+        d = d1.copy()
+        is_late = (d.x == 9.5).tolist()
+        d["z"] = [np.nan if is_late[i] else d.y.iloc[i - 1] for i in range(len(d))]
+        for i, each in enumerate(d.y):
+            if is_late[i]:
+                break
+            d.at[i, "z"] = each
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "d['z'] = [v[i - 1] if k[i] == k[i - 1] else np.nan for i in range(n)]",
+        "d['z'] = [v[i - 1] if k[i] == k[i - 1] else np.nan for i in range(n) if n > 1]",
+    ],
+)
+def test_the_rows_of_a_test_do_not_keep_a_loop_traced(python, code):
+    """With an allowance of -1, rows that cannot be carried on are lost."""
+    code = f"d = d4.copy(); v, k, n = d.y.to_numpy(), d.k.to_numpy(), len(d)\n{code}"
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=-1)
+    assert result.grade == EXACT, str(result)

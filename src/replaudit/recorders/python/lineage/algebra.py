@@ -75,6 +75,12 @@ class Lineage(NamedTuple):
         """Whether the values come from traced data, followed or not."""
         return bool(self.strands or self.lost)
 
+    @property
+    def is_astray(self) -> bool:
+        """Whether the values may be those of any rows, and are no summary."""
+        is_moved = self.lost and self.lost.reordered
+        return bool(is_moved and not (self.strands or self.pending or self.fit))
+
 
 EMPTY = Lineage()
 

@@ -271,6 +271,9 @@ class Site(Slot):
     @shielded
     def _merge(self: Any, value: Any, cells: list[Tag], own: Tag | None) -> None:
         lineages = [cell.whole for cell in [*cells, own] if cell]
+        if own and lineages[-1].is_astray and not any(each.predicted for each in lineages):
+            # The test's rows would pass for those of the value.
+            lineages = [each._replace(strands=()) for each in lineages]
         step = self.operation if len(lineages) > 1 else "same"
         tag = vector(1, score_forms.apply(step, lineages, ()))
         self.target.hold(value, tag)

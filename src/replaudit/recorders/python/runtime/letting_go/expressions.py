@@ -336,7 +336,8 @@ class ExpressionReader:
         """Any part of a value."""
         if kind(owner.value) in ("list", "dict") or (owner.view and owner.value is not UNKNOWN):
             return views.part_of(owner.value)._replace(carried=owner.carried)
-        sure = NOTHING if owner.lookups and owner.sure is None else owner.sure
+        is_lost = owner.view and views.is_lost(tags.get(owner.view.container))
+        sure = NOTHING if (owner.lookups or is_lost) and owner.sure is None else owner.sure
         return owner._replace(value=UNKNOWN, keys=None, view=None, parts=None, sure=sure)
 
     def _on_Subscript(self, node: Any) -> Flow:

@@ -31,6 +31,14 @@ UNTRACED = "the passes that were not traced"
 _PREDICTED, _STRAY = "predicted", "stray"
 
 
+def _only_in_branches(flow: Flow) -> set[int]:
+    """The tracks that cannot be carried on, as a pass may lack them. A test's own are in all."""
+    ways = [each.branches for each in flow.reads]
+    common = ways[0].intersection(*ways) if ways else None
+    held = {each.track for each in flow.reads if each.branches == common}
+    return {each.track for each in flow.reads} - held - (flow.sure or set())
+
+
 class Pattern:
     """The lineage of one column, whose element for each pass lies on some tracks."""
 
@@ -38,6 +46,7 @@ class Pattern:
         self.flow, self.evidence = flow, evidence
         self._tracks = (tracks or evidence.reach.tracks).rows
         self._candidates = {each.track for each in flow.reads}
+        self._optional = _only_in_branches(flow)
         self._found: dict[Any, Strand] = {}
         """By track, in the order of the strands."""
         self._steady: list[Strand] | None = None
@@ -119,7 +128,6 @@ class Pattern:
         return named | nameless if named else self._candidates
 
     def _match(self, strands: list[Strand], passes: Any, is_saturated: bool) -> None:
-        """A track that only some branches hold cannot be carried on, as a pass may lack it."""
         sure = self.flow.sure or ()
         held = covered = optional = np.zeros(len(passes), bool)
         for strand in strands:
@@ -136,7 +144,8 @@ class Pattern:
                 else:
                     self._ties.add(frozenset(t for t, own in hits.items() if (own & hit).any()))
                 covered = covered | hit if track in sure else covered
-                optional = optional if track in sure else optional | (hit & (counts == 1))
+                if track in self._optional:
+                    optional = optional | (hit & (counts == 1))
             is_unknown = (strand.rows == UNKNOWN_ROW).any()
             if is_unknown or (left & (counts == 0)).any():
                 self._note(_STRAY, strand)

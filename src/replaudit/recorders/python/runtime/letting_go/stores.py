@@ -7,7 +7,7 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from ...adapters.operations import subscripts
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
+from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, same_rows, vector
 from ...recording.data_kinds import column_values, kind, length, np, shape, width
 from .evidence import Evidence
 from .flows import Flow, along
@@ -113,8 +113,9 @@ class _Column:
             return False
         passes = done + np.flatnonzero(self.rows.vector[done:] >= 0)
         at = self.rows.vector[passes]
-        ids = own.whole.strands[0].rows[at]
-        if not len(at) or any((each[passes] == ids).all() for each in self.pattern.tracks):
+        held = (each.rows[at] for each in own.whole.strands)
+        tracks = [each[passes] for each in self.pattern.tracks]
+        if not len(at) or all(any(same_rows(each, ids) for each in tracks) for ids in held):
             return False
         cells = np.asarray(_cells(self._changes[0].container, self.position))[at]
         return bool(_differing(cells[1:], cells[:-1]).any())

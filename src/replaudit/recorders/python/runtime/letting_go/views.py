@@ -134,12 +134,17 @@ def read(view: View, rows: Keys, tracks: Tracks) -> Flow:
         ids = np.where(at < 0, NO_ROW, strand.rows[at])
         named = strand._replace(rows=None, columns=() if view.names else strand.columns)
         reads.add(Read(tracks.number(ids.astype("int32", copy=False)), named))
-    sure = frozenset(each.track for each in reads) or None
+    sure = frozenset(each.track for each in reads) if reads or is_lost(view.tag) else None
     made = Flow(varies=True, reads=frozenset(reads), sure=sure)
     if view.names is None:
         return made._replace(keys=_values(view, rows))
     is_shared = kind(view.container) in ("list", "array")
     return made._replace(view=view._replace(rows=rows), within=(view.container,) * is_shared)
+
+
+def is_lost(tag: Tag | None) -> bool:
+    """Such values must not pass for constants, which take the rows of those beside them."""
+    return bool(tag and tag.whole.is_astray)
 
 
 def _values(view: View, rows: Keys) -> Keys | None:
@@ -164,7 +169,7 @@ def part_of(container: Any, key: Any = "") -> Flow:
     return Flow(
         varies=True,
         lookups=frozenset([Lookup(tag, key)]) if has_rows else NOTHING,
-        sure=NOTHING if has_rows else None,
+        sure=NOTHING if has_rows or is_lost(tag) else None,
         is_rated=any(step.across and step.groups is None for step in steps),
         within=(container,) * is_shared,
         like=like,
