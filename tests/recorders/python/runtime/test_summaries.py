@@ -377,3 +377,35 @@ def test_the_rows_of_a_test_do_not_keep_a_loop_traced(python, code):
     code = f"d = d4.copy(); v, k, n = d.y.to_numpy(), d.k.to_numpy(), len(d)\n{code}"
     (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=-1)
     assert result.grade == EXACT, str(result)
+
+
+LATE_TWISTS = {
+    "skipped blank": """
+        out = np.zeros(n)
+        for i in range(2, n - 2):
+            if is_late[i]: continue
+            out[i] = v[i]
+        d["z"] = out""",
+    "stored lost value": """
+        lost = np.rot90(d[["y", "z"]].to_numpy(), 2)
+        d.loc[5, "z"] = lost[5, 0]""",
+}
+
+
+@pytest.mark.parametrize("name", LATE_TWISTS)
+def test_a_cell_whose_row_is_in_doubt_is_lost(python, name):
+    start = "d = d4.copy(); n, v, is_late = len(d), d.y.to_numpy(), (d.x == 9.5).tolist()"
+    code = start + dedent(LATE_TWISTS[name])
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade in (EXACT, LOST), str(result)
+
+
+def test_a_late_group_that_reverses_a_column_is_traced(python):
+    """An early group of one row takes that branch too, and shows nothing of what it does."""
+    code = """
+        d = d4.assign(g=np.minimum(np.arange(len(d4)) // 2, 50), z=d4.y).drop(30)
+        turn = lambda p: p.assign(z=p.y.to_numpy()[::-1]) if len(p) != 2 else p
+        d = d.groupby("g")[columns].apply(turn)
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)

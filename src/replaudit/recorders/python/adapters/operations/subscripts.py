@@ -289,6 +289,8 @@ def incoming(call: Call, value: Any, target: Tag, rows: Any, name: Any) -> Tag:
         tag = elements.upright(value, tag) if length(value) == len(rows) else tag
     if tag.has_rows and tag.size == len(rows):
         return tag
+    if len(rows) == 1 == tag.size and not is_data(value) and tag.whole.is_astray:
+        return tag
     if not is_data(value) or tag.has_rows or length(value) != len(rows):
         return vector(len(rows), Lineage(draws=draws_of([tag])))
     if not tag.whole.lost and (not target.has_rows or is_constant(value)):

@@ -15,8 +15,8 @@ from ...lineage.algebra import Tag, combine
 from ...lineage.calls import Call, Follow, Prepare, axis_of
 from ...recording.data_kinds import PANDAS, is_integer
 from ..letting_go.picks import REDUCTIONS, Callee
+from ..letting_go.reordering import moves_values
 from ..syntax import body_of, called_in, closure_of, last_name
-from .reordering import moves_values
 
 _MOST_LAGS = 8
 

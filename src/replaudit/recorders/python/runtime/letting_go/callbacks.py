@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import opcode
 import sys
@@ -26,6 +27,7 @@ from .flows import NOTHING, VARYING, Flow, Lookup
 from .marks import LossError, Source, TracingNeededError
 from .parts import TablePart
 from .reach import Scope
+from .reordering import moves_values
 from .statements import StatementReader, read_pass
 from .summaries import Stretch
 from .watching import Watch
@@ -177,6 +179,11 @@ class _Callbacks:
 
     def _origin(self, evidence: Evidence) -> Any:
         origin = self._part and self._part.origin
+        # Short groups may take a branch that reorders values, and show nothing of what it does.
+        node = self.source.node
+        has_branches = any(isinstance(each, (ast.If, ast.IfExp)) for each in ast.walk(node))
+        if origin and has_branches and node.args.args and moves_values(node):
+            origin = None
         if self._part and not origin:
             evidence.accept_loss("groups' tables whose rows cannot be told", is_table=True)
         for column in origin.columns if origin else ():

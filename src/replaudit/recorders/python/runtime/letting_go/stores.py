@@ -7,7 +7,16 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from ...adapters.operations import subscripts
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, same_rows, vector
+from ...lineage.algebra import (
+    EMPTY,
+    UNKNOWN_ROW,
+    Lineage,
+    Strand,
+    Tag,
+    lost_rows,
+    same_rows,
+    vector,
+)
 from ...recording.data_kinds import column_values, kind, length, np, shape, width
 from .evidence import Evidence
 from .flows import Flow, along
@@ -121,7 +130,8 @@ class _Column:
         return bool(_differing(cells[1:], cells[:-1]).any())
 
     def begin(self, container: Any) -> None:
-        is_known = (self.rows and self._fills) or not self.pattern.has_rows
+        is_sure = self.pattern.is_predicted or any(each.is_certain for each in self._changes)
+        is_known = (self.rows and self._fills and is_sure) or not self.pattern.has_rows
         self.before = None if is_known else _cells(container, self.position)
 
     def stored(self, container: Any, tag: Tag, count: int, stretch: Stretch) -> Tag:
@@ -139,6 +149,8 @@ class _Column:
             )
             at = self.rows.vector[passes]
             kept = at >= 0 if changed is None else (at >= 0) & changed[at]
+            if self._fills and changed is not None:
+                tag = self._doubted(tag, count, at[(at >= 0) & ~kept])
             passes, at = passes[kept], at[kept]
         else:
             passes = at = np.flatnonzero(changed)
@@ -146,6 +158,13 @@ class _Column:
             return tag
         new = vector(len(at), self.pattern.make(passes, len(at)))
         return subscripts.stored(tag, count, at, [self.position], new, [])
+
+    def _doubted(self, tag: Tag, count: int, at: Any) -> Tag:
+        """A blank cell that looks the same may have been skipped, or been given an equal value."""
+        if not len(at):
+            return tag
+        unknown = Lineage((Strand(np.full(len(at), UNKNOWN_ROW, "int32")),))
+        return subscripts.stored(tag, count, at, [self.position], vector(len(at), unknown), [])
 
 
 class FilledTable(Summary):

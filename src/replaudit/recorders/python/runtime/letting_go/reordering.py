@@ -8,8 +8,8 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from ..letting_go.picks import REDUCTIONS
 from ..syntax import body_of, in_scope, last_name
+from .picks import REDUCTIONS
 
 # pandas puts moved values back by their labels, unless they are bare of those.
 _OWN, _MOVED, _BARE = 1, 2, 4
