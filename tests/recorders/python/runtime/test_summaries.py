@@ -320,3 +320,92 @@ def test_the_tables_of_untraced_groups_keep_a_late_value_from_another_row(python
     """
     (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
     assert result.grade in (EXACT, LOST), str(result)
+
+
+def test_rows_that_only_one_arm_adds_are_not_carried_on_to_the_other(python):
+    code = """
+        d = d4.copy()
+        w = d.z.to_numpy()[::-1]
+        d["z"] = [d.y[i] + w[i] if i < 60 else d.y[i] for i in range(len(d))]
+        d = d[60:]
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "[b if late else a for a, b, late in zip(d.y, d.z, is_late)]",
+        "[d.z[i] if is_late[i] else d.y[i] for i in range(len(d))]",
+        "[lost.iloc[i] if is_late[i] else d.y[i] for i in range(len(d))]",
+    ],
+)
+def test_a_lost_value_takes_no_row_from_its_test_or_the_other_arm(python, made):
+    code = f"""
+        d = d1.assign(z=np.rot90(d1[["y", "z"]].to_numpy(), 2)[:, 0])
+        is_late, lost = (d.x == 9.5).tolist(), d.z.copy()
+        d["z"] = {made}
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == LOST, str(result)
+
+
+def test_a_store_of_an_equal_value_replaces_each_strand_of_its_cell(python):
+    code = """
+        d = d1.copy()
+        is_late = (d.x == 9.5).tolist()
+        d["z"] = [np.nan if is_late[i] else d.y.iloc[i - 1] for i in range(len(d))]
+        for i, each in enumerate(d.y):
+            if is_late[i]:
+                break
+            d.at[i, "z"] = each
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "d['z'] = [v[i - 1] if k[i] == k[i - 1] else np.nan for i in range(n)]",
+        "d['z'] = [v[i - 1] if k[i] == k[i - 1] else np.nan for i in range(n) if n > 1]",
+    ],
+)
+def test_the_rows_of_a_test_do_not_keep_a_loop_traced(python, code):
+    """With an allowance of -1, rows that cannot be carried on are lost."""
+    code = f"d = d4.copy(); v, k, n = d.y.to_numpy(), d.k.to_numpy(), len(d)\n{code}"
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=-1)
+    assert result.grade == EXACT, str(result)
+
+
+LATE_TWISTS = {
+    "skipped blank": """
+        out = np.zeros(n)
+        for i in range(2, n - 2):
+            if is_late[i]: continue
+            out[i] = v[i]
+        d["z"] = out""",
+    "stored lost value": """
+        lost = np.rot90(d[["y", "z"]].to_numpy(), 2)
+        d.loc[5, "z"] = lost[5, 0]""",
+}
+
+
+@pytest.mark.parametrize("name", LATE_TWISTS)
+def test_a_cell_whose_row_is_in_doubt_is_lost(python, name):
+    start = "d = d4.copy(); n, v, is_late = len(d), d.y.to_numpy(), (d.x == 9.5).tolist()"
+    code = start + dedent(LATE_TWISTS[name])
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade in (EXACT, LOST), str(result)
+
+
+def test_a_late_group_that_reverses_a_column_is_traced(python):
+    """An early group of one row takes that branch too, and shows nothing of what it does."""
+    code = """
+        d = d4.assign(g=np.minimum(np.arange(len(d4)) // 2, 50), z=d4.y).drop(30)
+        turn = lambda p: p.assign(z=p.y.to_numpy()[::-1]) if len(p) != 2 else p
+        d = d.groupby("g")[columns].apply(turn)
+    """
+    (result,) = compare(PYTHON_LOOPS, python, "test", 1, [code], allowance=0)
+    assert result.grade == EXACT, str(result)

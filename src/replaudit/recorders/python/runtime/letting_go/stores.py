@@ -7,7 +7,16 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from ...adapters.operations import subscripts
 from ...lineage import tags
-from ...lineage.algebra import EMPTY, Lineage, Tag, lost_rows, vector
+from ...lineage.algebra import (
+    EMPTY,
+    UNKNOWN_ROW,
+    Lineage,
+    Strand,
+    Tag,
+    lost_rows,
+    same_rows,
+    vector,
+)
 from ...recording.data_kinds import column_values, kind, length, np, shape, width
 from .evidence import Evidence
 from .flows import Flow, along
@@ -113,14 +122,16 @@ class _Column:
             return False
         passes = done + np.flatnonzero(self.rows.vector[done:] >= 0)
         at = self.rows.vector[passes]
-        ids = own.whole.strands[0].rows[at]
-        if not len(at) or any((each[passes] == ids).all() for each in self.pattern.tracks):
+        held = (each.rows[at] for each in own.whole.strands)
+        tracks = [each[passes] for each in self.pattern.tracks]
+        if not len(at) or all(any(same_rows(each, ids) for each in tracks) for ids in held):
             return False
         cells = np.asarray(_cells(self._changes[0].container, self.position))[at]
         return bool(_differing(cells[1:], cells[:-1]).any())
 
     def begin(self, container: Any) -> None:
-        is_known = (self.rows and self._fills) or not self.pattern.has_rows
+        is_sure = self.pattern.is_predicted or any(each.is_certain for each in self._changes)
+        is_known = (self.rows and self._fills and is_sure) or not self.pattern.has_rows
         self.before = None if is_known else _cells(container, self.position)
 
     def stored(self, container: Any, tag: Tag, count: int, stretch: Stretch) -> Tag:
@@ -138,6 +149,8 @@ class _Column:
             )
             at = self.rows.vector[passes]
             kept = at >= 0 if changed is None else (at >= 0) & changed[at]
+            if self._fills and changed is not None:
+                tag = self._doubted(tag, count, at[(at >= 0) & ~kept])
             passes, at = passes[kept], at[kept]
         else:
             passes = at = np.flatnonzero(changed)
@@ -145,6 +158,13 @@ class _Column:
             return tag
         new = vector(len(at), self.pattern.make(passes, len(at)))
         return subscripts.stored(tag, count, at, [self.position], new, [])
+
+    def _doubted(self, tag: Tag, count: int, at: Any) -> Tag:
+        """A blank cell that looks the same may have been skipped, or been given an equal value."""
+        if not len(at):
+            return tag
+        unknown = Lineage((Strand(np.full(len(at), UNKNOWN_ROW, "int32")),))
+        return subscripts.stored(tag, count, at, [self.position], vector(len(at), unknown), [])
 
 
 class FilledTable(Summary):
