@@ -124,3 +124,11 @@ def test_the_training_outcomes_are_not_parallel_to_the_tests_features(trace):
     model = trace.fit(y, x)
     assert mismatched(trace, model, x, y) == 0
     assert mismatched(trace, model, trace.source("new.csv", columns="x"), y) == 10
+
+
+@pytest.mark.parametrize(("groups", "wrong"), [([1, 1, 2], 0), ([2, 2, 1], 2)])
+def test_a_group_that_lacks_one_outcome_is_still_the_group(trace, data, groups, wrong):
+    fitted = [trace.group(data.rows("1-6")[name], [1, 1, 2, 2, 3, 3]) for name in "yx"]
+    features = trace.group(data.rows("7-10")["x"], [1, 1, 2, 2])
+    labels = trace.group(data.rows("7-9")["y"], groups)
+    assert mismatched(trace, trace.fit(*fitted), features, labels) == wrong

@@ -23,7 +23,7 @@ UNKNOWN = -1
 MOST_NAMED = 64
 # A forecast may feed on its own forecasts without end; rows this far back say nothing new.
 _DEEPEST = 8
-_FIRST_GROUP_UNIT = 2**32
+FIRST_GROUP_UNIT = 2**32
 _FEW = 1000
 # The fewer rows a table has, the more of its resolved strands are kept.
 _IDS_KEPT, _FEWEST_KEPT, _MOST_KEPT = 2**21, 4, 64
@@ -258,7 +258,7 @@ class RowIndex:
             mixed ^= mixed >> np.uint64(31)
         sums = np.zeros(group.rows + 2, np.uint64)
         np.add.at(sums, np.clip(group.groups.values, 0, group.rows + 1), mixed)
-        return (sums[1:-1] >> np.uint64(2)).astype(np.int64) + _FIRST_GROUP_UNIT
+        return (sums[1:-1] >> np.uint64(2)).astype(np.int64) + FIRST_GROUP_UNIT
 
 
 def members_of(group: Group, rows: Ids) -> tuple[Ids, Ids]:

@@ -25,7 +25,16 @@ from replaudit.provenance.forecast_pairing import ForecastPairing
 from replaudit.provenance.overlap import Overlap
 from replaudit.provenance.pairing import Pairing
 from replaudit.provenance.row_by_row_scores import whole_scores
-from replaudit.provenance.rows import Ids, Mask, Owner, RowIndex, as_ids, distinct, members_of
+from replaudit.provenance.rows import (
+    FIRST_GROUP_UNIT,
+    Ids,
+    Mask,
+    Owner,
+    RowIndex,
+    as_ids,
+    distinct,
+    members_of,
+)
 from replaudit.provenance.superseded_scores import fed_sites, without_superseded
 from replaudit.provenance.trace import Trace
 from replaudit.provenance.untraced_passes import untraced_elements, with_unknown_rows
@@ -283,7 +292,15 @@ class Scorer:
         if group is None and (periods := self._index.forecasts.get(predict.id)):
             return self._forecast_pairing.mismatched(periods, rows, score.predictions, labels, at)
         if group is None:
-            return self._pairing.mismatched(fit, predict, rows, met)
+            wrong = self._pairing.mismatched(fit, predict, rows, met)
+            # A group's columns have other members where a value is missing from one of them.
+            of_groups = np.any([unit >= FIRST_GROUP_UNIT for unit in met], axis=0)
+            if wrong is not None and (wrong & of_groups).any():
+                for strand in score.predictions.strands:
+                    wrong &= ~(
+                        of_groups & self._pairing.sharing_rows(strand, labels.strands, 0)[at]
+                    )
+            return wrong
         # An average belongs with any label that shares one of its rows, or was joined to it.
         wrong, lag = np.ones(len(at), bool), self._pairing.lag(fit)
         for strand in score.predictions.strands:
