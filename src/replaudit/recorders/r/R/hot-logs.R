@@ -118,6 +118,9 @@ built_lineages <- function(patterns, log, taken, sizes) {
         lineage$strands[[k]]$via <- max(lineage$strands[[k]]$rows, 0L) - sum(sizes)
       }
     }
+    if (isTRUE(pattern$is_lone) && any(sizes > 1L)) {
+      lineage <- without_longer_values(lineage, pattern, sizes)
+    }
     if (!pattern$is_explained) {
       lineage$lost <- lineage$lost %||% log$lost
       lineage$forecast <- has_predictions(lineage)
@@ -134,6 +137,20 @@ built_lineages <- function(patterns, log, taken, sizes) {
     }
     if (length(lineage)) lineage
   })
+}
+
+# One row is the same reversed, sorted or repeated. New ids, as of predictions, have no order.
+without_longer_values <- function(lineage, pattern, sizes) {
+  if (!has_rows(lineage)) {
+    lineage$strands <- list(new_strand(integer(sum(sizes)), NULL))
+  }
+  for (k in seq_along(lineage$strands)) {
+    origin <- pattern$origins[k][[1L]]
+    if (is.null(origin$like) && is.null(origin$made)) {
+      lineage$strands[[k]]$rows[rep(sizes > 1L, sizes)] <- -1L
+    }
+  }
+  lineage
 }
 
 with_read_columns <- function(strand, origin, at) {

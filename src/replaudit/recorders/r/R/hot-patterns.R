@@ -6,16 +6,26 @@
 #   same       the ids never change
 #   predicted  the pass made these predictions, `like` a traced one
 #   made       the pass made these rows
-# A strand with none of these is not explained, and is lost.
+# A strand with none of these is not explained, and is lost. A pattern that `is_lone` was seen only
+# in values of one row, and says nothing of longer ones.
 
 shifts <- c(0L, -1L, 1L, -2L, 2L, -3L, 3L)
+
+# They may leave the watched groups in order, and not a later one.
+sorting_calls <- c("sort", "order", "arrange")
+
+# Of lone numbers they make a lone number.
+counting_calls <- c("", "(", "+", "-", "*", "/", "%%", "%/%", "min", "max", "nrow", "length")
 
 explain_site <- function(site, run) {
   rows <- lapply(site$sightings, function(seen) lapply(seen$parts, part_rows))
   site$is_same <- length(unique(rows)) == 1L
   site$is_placed <- site$kind == "result"
   check_bases(site, run)
-  was_trusted <- isTRUE(site$is_explained) && site$is_logged && run$untraced > 0
+  was_trusted <- is_trusted(site, run)
+  # After a wire a site may need a log for the new branch alone.
+  needed_no_log <- !site$is_logged && identical(site$trips, run$trips)
+  site$trips <- run$trips
   site$is_explained <- site$is_logged <- FALSE
   is_objective <- is_handed_on(site, run) && site$size == 1L
   is_skipped <- site$kind == "whole" && !needs_last_value(site, run)
@@ -31,19 +41,37 @@ explain_site <- function(site, run) {
   site$is_explained <- length(site$copies) > 0L ||
     !is.null(site$coarse) ||
     all(vapply(patterns, `[[`, NA, "is_explained")) && !isTRUE(site$is_ragged)
-  if (was_trusted && !site$is_explained) {
-    run$refuted <- c(run$refuted, site)
-  }
   site$used <- site$copies %||% sort(unique(used))
   site$is_logged <- if (site$kind == "whole") {
     site$is_explained && all(vapply(patterns, is_exact, NA))
   } else {
-    (site$has_rows || length(used) > 0L) && is.null(site$coarse) && !is_idle(site, run)
+    is_telling <- site$has_rows || length(used) > 0L || may_widen(site, run)
+    is_telling && is.null(site$coarse) && !is_idle(site, run)
+  }
+  if (was_trusted && (!site$is_explained || needed_no_log && site$is_logged && site$has_rows)) {
+    run$refuted <- c(run$refuted, site)
   }
   codes <- lapply(c(site$probes[site$used], list(site$rows, site$columns)), `[[`, "code")
   arm <- if (length(site$arms)) call("$", switches, quote(arm))
   site$logged_code <- as.call(c(quote(list), codes, arm))
 }
+
+# Untraced passes have relied on its pattern, be it only in keeping no log.
+is_trusted <- function(site, run) {
+  isTRUE(site$is_explained) && (site$is_logged || site$kind != "whole") && run$untraced > 0
+}
+
+# It has stored one row at a time, but its subscript may pick more, as that of a group does.
+may_widen <- function(site, run) {
+  if (site$kind != "cells" || !isTRUE(site$is_moving) || !all(is_lone(site$patterns))) {
+    return(FALSE)
+  }
+  behind <- Filter(is.call, code_behind(site$rows$written, site$scope))
+  called <- unlist(lapply(behind, called_names))
+  is.list(run$items %||% run$host$frame$X) || !all(called %in% counting_calls)
+}
+
+is_lone <- function(patterns) vapply(patterns, function(pattern) isTRUE(pattern$is_lone), NA)
 
 is_exact <- function(pattern) pattern$is_explained && !pattern$has_gaps && !pattern$is_carried
 
@@ -119,6 +147,7 @@ is_idle <- function(site, run) {
   if (
     site$kind != "cells" ||
       !site$is_explained ||
+      may_widen(site, run) ||
       any(lengths(lapply(site$patterns, `[[`, "step_origins")))
   ) {
     return(FALSE)
@@ -209,7 +238,8 @@ part_pattern <- function(lineages, at) {
   pattern <- list(
     template = template,
     has_gaps = any(counts == 0L) && any(counts > 0L),
-    is_carried = FALSE
+    is_carried = FALSE,
+    is_lone = all(at$sizes <= 1L) && (any(counts > 0L) || isTRUE(at$site$is_moving))
   )
   by_column <- at$site$kind == "cells" && is.language(at$site$columns$code)
   pattern$origins <- lapply(seq_len(max(counts)), function(k) {
@@ -295,21 +325,57 @@ strand_origin <- function(strands, at) {
     !anyNA(expected[ids != 0L]) && all(expected[ids != 0L] == ids[ids != 0L])
   }
   sources <- gethash(at$known, key) %||% sethash(at$known, key, fitting_sources(at, at$sizes, fits))
+  if (any(at$sizes > 1L)) {
+    sources <- Filter(function(source) follows_sorting(source, at$site), sources)
+  }
   if (length(sources)) {
-    return(c(origin, list(sources = likeliest(sources, strands, at$site$probes))))
+    sources <- likeliest(sources, strands, at$site)
+    return(c(origin, list(sources = c(sources, rival_sources(sources, at, fits)))))
   }
   is_same <- sum(present) > 1L && length(unique(rows[present])) == 1L && all(at$sizes[present] > 1L)
-  if (is_same) c(origin, list(same = rows[present][[1L]]))
+  if (is_same && !isFALSE(at$site$are_all)) c(origin, list(same = rows[present][[1L]]))
+}
+
+# Row names are sorted with their rows. A subscript must itself be made by each sort.
+follows_sorting <- function(source, site) {
+  sorts <- function(codes) {
+    unlist(lapply(Filter(is.call, codes), function(x) lapply(sorting_calls, calls_named, code = x)))
+  }
+  probe <- site$probes[[source$probe]]
+  probe$kind == "names" ||
+    all(sorts(site$behind) %in% sorts(code_behind(probe$written, site$scope)))
+}
+
+# A subscript of unknown ids may be the true one, if it has so far picked the same positions as one
+# of the `sources`. Where the two part, the rows are not known.
+rival_sources <- function(sources, at, fits) {
+  probes <- at$site$probes
+  source <- Find(function(source) !is.null(source$base), sources)
+  taken <- lapply(sources, function(source) probes[[source$probe]]$code)
+  is_baseless <- function(probe) {
+    probe$kind == "index" && !length(probe$bases) && !position_of(probe$code, taken)
+  }
+  rivals <- lapply(if (!is.null(source)) which(vapply(probes, is_baseless, NA)), function(k) {
+    replace(source, "probe", k)
+  })
+  Filter(function(rival) fits(source_ids(rival, at$found[[rival$probe]], at$sizes)), rivals)
 }
 
 # In x[i - late[i]], the subscript of `late` may seem to fit as well.
-likeliest <- function(sources, strands, probes) {
+likeliest <- function(sources, strands, site) {
   columns <- unlist(lapply(strands, `[[`, "columns"))
-  probes <- probes[vapply(sources, `[[`, 0L, "probe")]
+  probes <- site$probes[vapply(sources, `[[`, 0L, "probe")]
   is_named <- vapply(probes, function(probe) any(probe$columns %in% columns), NA)
-  is_held <- vapply(probes, function(probe) probe$kind == "held", NA)
+  is_spare <- vapply(probes, function(x) x$kind == "held" && is_set_before(x$name, site), NA)
   is_nameless <- !lengths(lapply(probes, `[[`, "columns"))
-  sources[(is_named | is_nameless | !any(is_named)) & (!is_held | all(is_held))]
+  sources[(is_named | is_nameless | !any(is_named)) & (!is_spare | all(is_spare))]
+}
+
+# If not, its value is of an earlier pass, and this pass's subscripts fit it only by chance.
+is_set_before <- function(name, site) {
+  stores <- own_assignments(site$scope)
+  own <- position_of(site$value, lapply(stores, `[[`, 3L))
+  !own || name %in% vapply(stores[seq_len(own - 1L)], assigned_name, "")
 }
 
 # The sources whose ids, laid out for `sizes`, pass the test `fits`.

@@ -7,6 +7,7 @@
 #   piece  it is the lineage of a value that was made before, such as a part of split()
 #   held   it is the id of a lone value that a variable may keep from an earlier pass
 #   column it gives no rows, but says which columns the subscript `written` has read
+# An index with no `bases`, as in `log(x)[j]`, explains nothing but may contradict another probe.
 # Nothing here needs to be right. A probe counts only if it explains what traced passes stored.
 
 pure_calls <- c(
@@ -117,6 +118,10 @@ probes_for <- function(code, scope, env, run) {
   # If one of them cannot be probed, another might seem to explain its rows.
   are_all <- !any(vapply(subscripts[!readable], is_traced_base, NA))
   probes <- unique(compact(lapply(subscripts[readable & are_all], subscript_probe, env)))
+  # If some must go, it is those whose subscript another has too.
+  if (length(probes) > most_probes) {
+    probes <- probes[order(duplicated(lapply(probes, `[[`, "code")))]
+  }
   names <- unique(unlist(lapply(behind, all.vars)))
   made <- intersect(names, c(assigned_names(scope, whole = TRUE), run$variable))
   tables <- Filter(function(name) is.data.frame(settled_variable(name, env)), made)
@@ -130,10 +135,54 @@ probes_for <- function(code, scope, env, run) {
     probes <- c(probes, lapply(Filter(is_lone, setdiff(made, run$variable)), held_probe))
   }
   list(
-    probes = c(first(probes, most_probes), column_probes(subscripts[readable], behind, env)),
+    probes = c(
+      first(probes, most_probes),
+      baseless_probes(subscripts, probes, env),
+      column_probes(subscripts[readable], behind, env)
+    ),
     are_all = are_all,
     behind = behind
   )
+}
+
+# The subscripts that pick rows, by more than a constant, from what may have some.
+row_subscripts <- function(subscripts, env) {
+  picks_rows <- function(x) {
+    !is_empty_argument(x, 3L) && length(all.vars(x[[3L]])) && may_have_rows(x[[2L]], env)
+  }
+  Filter(picks_rows, subscripts)
+}
+
+# A value that is computed for a probe has no tag, so its variables are asked.
+may_have_rows <- function(code, env) {
+  has_some <- function(name) {
+    value <- settled_variable(name, env)
+    holds_rows(parts_in(if (is.data.frame(value)) first_columns(value) else value))
+  }
+  any(vapply(all.vars(code), has_some, NA))
+}
+
+baseless_probes <- function(subscripts, probes, env) {
+  indices <- unique(lapply(row_subscripts(subscripts, env), `[[`, 3L))
+  is_new <- function(code) {
+    is_pure(code) &&
+      is.numeric(probed(code, env)) &&
+      !position_of(code, lapply(first(probes, most_probes), `[[`, "written"))
+  }
+  lapply(Filter(is_new, indices), function(code) {
+    list(kind = "index", code = code, written = code, n = 0L)
+  })
+}
+
+# Whether another pass may read other rows for this site, however alike the watched ones are.
+reads_moving_rows <- function(site, env, run) {
+  subscripts <- unlist(lapply(code_behind(site$value, site$scope), subscripts_in, env), FALSE)
+  changing <- c(run$variable, assigned_names(run$code), assigned_names(site$scope))
+  moves <- function(x) {
+    is_column <- length(x) == 3L && is_pure(x[[2L]]) && is.data.frame(probed(x[[2L]], env))
+    !is_column && (!is_pure(x[[3L]]) || any(all.vars(x[[3L]]) %in% changing))
+  }
+  any(vapply(row_subscripts(subscripts, env), moves, NA))
 }
 
 subscript_probe <- function(subscript, env) {
@@ -145,7 +194,7 @@ subscript_probe <- function(subscript, env) {
   }
   has_column <- length(subscript) == 4L && !is_empty_argument(subscript, 4L)
   picked <- column_code(subscript[[2L]], if (has_column) subscript[[4L]])
-  lineage <- base_lineage(probed(picked, env))
+  lineage <- picked_lineage(picked, env)
   if (has_rows(lineage) && is_by_row) {
     about <- list(
       bases = id_vectors(lineage),
@@ -210,6 +259,16 @@ held_id <- function(x, key) {
 # The code for a column of `base`, if the subscript `column` names one outright.
 column_code <- function(base, column) {
   if (is.character(column) || is.numeric(column)) bquote(.(base)[, .(column)]) else base
+}
+
+# A column of a matrix is a new vector, which has no tag.
+picked_lineage <- function(code, env) {
+  is_column_code <- call_name(code) == "[" && length(code) == 4L && is_empty_argument(code, 3L)
+  x <- if (is_column_code) probed(code[[2L]], env)
+  if (!is.matrix(x)) {
+    return(base_lineage(probed(code, env)))
+  }
+  side_by_side(parts_of(x)[positions_in(ncol(x), probed(code[[4L]], env), colnames(x))])
 }
 
 base_lineage <- function(x) if (is.data.frame(x)) joint_lineage(first_columns(x)) else tag_of(x)
@@ -290,7 +349,7 @@ probe_value <- function(probe, env) {
 # A probe is of no use for ids that its base no longer has, as passes have moved its rows.
 with_lasting_bases <- function(probe, env, run) {
   if (!is.null(probe[["base"]]) && !reads_before_writing(probe, run)) {
-    now <- id_vectors(base_lineage(probed(probe$base, env)))
+    now <- id_vectors(picked_lineage(probe$base, env))
     probe$bases <- Filter(function(ids) position_of(ids, now) > 0L, probe$bases)
   }
   probe

@@ -161,7 +161,8 @@ settle_slots <- function(site, log, x) {
 # A check has shown that a pattern which stood for untraced passes does not always hold.
 lose_refuted <- function(run) {
   if (!is.null(run$watch)) {
-    lapply(Filter(function(site) site$is_logged, as.list(run$watch$sites)), explain_site, run)
+    trusted <- Filter(function(site) is_trusted(site, run), as.list(run$watch$sites))
+    lapply(trusted, explain_site, run)
   }
   for (site in run$refuted) {
     x <- if (site$kind == "result") {

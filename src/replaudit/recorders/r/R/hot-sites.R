@@ -164,6 +164,11 @@ see_value <- function(site, value, env, run) {
     watch$with_models,
     if (site$has_model || site$has_predictions) site$name
   )
+  if (is.null(site$is_moving) && (site$has_rows || site$kind == "cells")) {
+    site$is_moving <- reads_moving_rows(site, env, run)
+    is_variable <- site$kind == "whole" && is.symbol(site$target) && site$lasts
+    watch$unsteady <- union(watch$unsteady, if (site$is_moving && is_variable) site$name)
+  }
   has_steps <- site$kind != "whole" && length(all_steps(lineages)) > 0L
   if (is.null(site$probes) && (site$has_rows || has_steps)) {
     tests <- if (!is.null(site$decided)) lapply(calls_named(site$scope, "if"), `[[`, 2L)

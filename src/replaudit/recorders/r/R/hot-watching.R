@@ -31,7 +31,8 @@ watching_runs <- function() {
   runs
 }
 
-# Between two passes. A variable is steady if it always has the same rows then.
+# Between two passes. A variable is steady if it always has the same rows then, and no subscript
+# could give it others.
 watch_boundary <- function(run, counts = TRUE) {
   watch <- run$watch
   watch$passes <- watch$passes + counts
@@ -54,7 +55,10 @@ first_columns <- function(table) {
 part_rows <- function(part) lapply(part$lineage$strands, `[[`, "rows")
 
 is_steady <- function(site, run) {
-  if (is.symbol(site$target)) !site$name %in% run$watch$unsteady else isTRUE(site$is_same)
+  if (is.symbol(site$target)) {
+    return(!site$name %in% run$watch$unsteady)
+  }
+  isTRUE(site$is_same) && !isTRUE(site$is_moving)
 }
 
 watch_arm <- function(code, k, runs) {
