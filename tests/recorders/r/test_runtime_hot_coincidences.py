@@ -11,6 +11,9 @@ OPENING = """d <- plots; n <- 200; v <- d$sun; m <- cbind(d$sun, d$soil)
 # Each leaves copies of `sun` in `z`, which tell their rows.
 KNOWN = {
     "a column of a matrix": "for (i in 1:n) z[i] <- m[i - (d$id[i] %in% 111:115), 1]",
+    "hidden sides of the same rows": """z <- c()
+        for (i in 1:n) z <- c(z, if (i == 111) d$sun[i] else v[i])""",
+    "a hidden side that is a constant": "for (i in 1:n) z[i] <- ifelse(i == 111, 0, v[i])",
     "a sorted subscript": """for (k in unique(d$h)) {
           at <- which(d$h == k); by <- at[order(d$time[at])]; z[at] <- v[by] }""",
 }
@@ -36,6 +39,14 @@ DOUBTFUL = {
         z <- unlist(lapply(split(v, g), function(own) rev(own)))""",
     "one group out of order": """for (k in unique(d$h)) {
           at <- d$h == k; own <- v[at]; z[at] <- own[order(d$time[at])] }""",
+    "a hidden side that reverses": """s <- NULL
+        for (k in unique(d$h)) {
+          p <- d[d$h == k, ]; s <- rbind(s, if (k == 28) transform(p, z = rev(sun)) else p) }
+        z <- s$z""",
+    "a hidden side of other rows": """z <- c(); w <- rev(v)
+        for (i in 1:n) z <- c(z, if (i == 111) w[i] else v[i])""",
+    "a hidden side with no subscript": """z <- c(); w <- v[7]
+        for (i in 1:n) z <- c(z, if (i == 111) w else v[i])""",
     "values that have no rows at first": """w <- c(rep(0, 30), v)
         for (i in 1:n) d$z[i] <- w[i]; z <- d$z""",
 }

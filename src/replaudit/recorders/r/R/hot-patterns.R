@@ -271,17 +271,38 @@ part_pattern <- function(lineages, at) {
 # ifelse() picks by the data, and so does an `if` inside a call. No wire can stand for their sides,
 # so all that differ must have been seen.
 is_choice_explained <- function(pattern, site) {
-  picks <- unlist(lapply(site$behind, hidden_choices))
-  kinds <- vapply(
-    picks,
-    function(pick) {
-      sides <- lapply(as.list(pick)[-(1:2)], code_behind, site$scope)
-      indices <- lapply(sides, function(side) unique(unlist(lapply(side, indices_in))))
-      length(unique(compact(indices)))
-    },
-    0L
-  )
+  kinds <- vapply(site$choices, `[[`, 0L, if (pattern$is_lone) "reading" else "arranging")
   all(kinds <= max(length(pattern$origins), 1L))
+}
+
+# How many of the sides of a `choice` differ in the rows that they are reading, and how many in that
+# or in how they may be arranging them.
+count_sides <- function(choice, scope, env, run) {
+  made <- c(run$variable, assigned_names(scope))
+  reading <- function(side) {
+    behind <- code_behind(side, scope)
+    subscripts <- unlist(lapply(behind, subscripts_in, env), FALSE)
+    probes <- lapply(Filter(is_pure, subscripts), subscript_probe, env)
+    picked <- unlist(lapply(subscripts, all.vars))
+    whole <- setdiff(unlist(lapply(behind, all.vars)), c(made, picked))
+    read <- list(
+      unique(unlist(lapply(behind, indices_in))),
+      unique(unlist(lapply(probes, `[[`, "bases"), FALSE)),
+      Filter(function(name) may_have_rows(as.symbol(name), env), whole)
+    )
+    Filter(length, read)
+  }
+  arranging <- function(side) {
+    if (is.call(side) && call_name(choice) %in% c("if", "switch")) {
+      setdiff(called_names(side), c("(", "{", "$", operators, elementwise_functions))
+    }
+  }
+  sides <- as.list(choice)[-(1:2)]
+  sides <- sides[nzchar(as.character(sides))]
+  read <- lapply(sides, reading)
+  have_rows <- lengths(read) > 0L | vapply(sides, may_have_rows, NA, env)
+  arranged <- Map(c, read, lapply(sides, arranging))[have_rows]
+  c(reading = length(unique(read[lengths(read) > 0L])), arranging = length(unique(arranged)))
 }
 
 hidden_choices <- function(code, is_hidden = FALSE) {

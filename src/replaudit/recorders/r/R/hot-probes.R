@@ -141,6 +141,7 @@ probes_for <- function(code, scope, env, run) {
       column_probes(subscripts[readable], behind, env)
     ),
     are_all = are_all,
+    choices = lapply(unlist(lapply(behind, hidden_choices)), count_sides, scope, env, run),
     behind = behind
   )
 }
