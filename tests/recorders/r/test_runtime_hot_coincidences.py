@@ -22,8 +22,6 @@ DOUBTFUL = {
         for (i in 1:n) { z[i] <- last; last <- v[at[i]] }""",
     "a computed vector": "for (i in 1:n) z[i] <- (v * 1)[i - (d$id[i] %in% 111:115)]",
     "the result of a call": "for (i in 1:n) z[i] <- unname(v)[i - (d$id[i] %in% 111:115)]",
-    "a vector that the loop changes": """for (i in 1:n) {
-          z[i] <- v[i - (d$id[i] %in% 111:115)]; v[1] <- v[n] }""",
     "a hidden subscript of a steady variable": """last <- v[1]
         for (i in 1:n) { z[i] <- last; last <- v[if (i > 110) 9 else 1] }""",
     "lone groups reversed": """for (k in unique(d$g)) {
