@@ -68,6 +68,35 @@ EXACT = {
     "listed elements": ("z <- unlist(lapply(d$sun, function(a) a * 2))", OWN),
     "listed constants": ("z <- unlist(lapply(d$sun, function(a) if (a > 5) 1 else 0))", OWN),
     "list in reverse": ("l <- lapply(d$sun, abs); z <- unlist(rev(l))", BACKWARDS),
+    "list of a column": ("l <- as.list(d$sun); z <- unlist(l[200:1])", BACKWARDS),
+    "list of flags": ("l <- as.list(d$sun > 5); z <- as.numeric(unlist(rev(l)))", BACKWARDS),
+    "list of dates": (
+        "l <- as.list(as.Date('2020-01-01') + d$id); z <- as.numeric(do.call(c, rev(l)))",
+        BACKWARDS,
+    ),
+    "equal values in reverse": ("z <- unlist(rev(lapply(d$sun, length)))", BACKWARDS),
+    "two lists": (
+        "l <- c(as.list(d$sun)[1:100], rev(as.list(d$sun))[101:200]); z <- unlist(l)",
+        OWN[:100] + BACKWARDS[100:],
+    ),
+    "changed list": ("l <- as.list(d$sun); l[[5]] <- d$sun[9]; z <- unlist(l)", but({5: 9})),
+    "bound list": ("z <- do.call(rbind, rev(as.list(d$sun)))[, 1]", BACKWARDS),
+    "list mapped again": ("l <- rev(lapply(d$sun, abs)); z <- sapply(l, nchar)", BACKWARDS),
+    "list listed again": ("z <- unlist(rev(lapply(as.list(d$sun), round, 1)))", BACKWARDS),
+    "list in vapply": ("z <- vapply(rev(as.list(d$sun)), function(a) a + 1, 0)", BACKWARDS),
+    "list in purrr": ("z <- unlist(rev(purrr::map(as.list(d$sun), ~ .x + 1)))", BACKWARDS),
+    "filtered list": ("z <- unlist(Filter(is.numeric, rev(as.list(d$sun))))", BACKWARDS),
+    "last of one group": (
+        "z <- mutate(group_by(d, k = 1), z = last(sun))$z",
+        [{200}] * 200,
+    ),
+    "last of a table": ("z <- mutate(d, z = sun[200])$z", [{200}] * 200),
+    "one cell": ("z <- apply(cbind(d$sun, rev(d$soil)), 1, function(r) 2 * r[2])", BACKWARDS),
+    "one of two cells": (
+        "d$b <- rev(d$soil); "
+        "z <- apply(d[c('id', 'sun', 'b')], 1, function(r) if (r['id'] == 77) r['b'] else r[2])",
+        but({77: 124}),
+    ),
     "greatest": ("z <- apply(d[c('sun', 'soil')], 1, max)", OWN),
     "new column": ("for (i in 1:200) d$z[i] <- d$crop[i] * 2; z <- d$z", OWN),
     "new column with a hole": (
@@ -94,6 +123,10 @@ INFERRED = {
     "listed element or another": (
         "z <- unlist(lapply(d$id, function(i) if (i == 77) d$sun[1] else i))",
         but({77: 1}),
+    ),
+    "computed cell": (
+        "z <- apply(cbind(d$id, rev(d$id) + 0.5), 1, function(r) r[1 + (r[1] == 77)])",
+        but({77: 124}),
     ),
     "unknown function": (ave("runmed(v, 3)"), OWN),
 }

@@ -22,14 +22,31 @@ reduces_many_pieces <- function(frame, caller) {
 
 maps_rows_or_reduces <- function(frame, caller) {
   reduces_many_pieces(frame, caller) ||
-    is_study(caller) && is.atomic(frame$X) && !is.null(gethash(state$tags, frame$X))
+    is_study(caller) && is.atomic(frame$X) && !is.null(gethash(state$tags, frame$X)) ||
+    is_lone_list(frame$X)
 }
+
+untag_elements <- function(frame) {
+  untag_argument(frame, "X", frame$FUN)
+  if (!is.null(mark_of(frame)$vector)) unmask_function(frame)
+  mark_of(frame)$vector
+}
+
+begin_vapply <- function(frame) {
+  untag_elements(frame)
+  collect_results("FUN")(frame)
+}
+
+reduces_lone_values <- function(frame, caller) is_study(caller) && is_lone_list(frame$x)
 
 # In sapply(split(x, g), mean), a function of the study's that calls the reducer can be let go.
 # A vector is given back as it is, since lapply() makes a list of one that has a class.
 begin_lapply <- function(frame) {
   if (is.atomic(frame$X)) {
     return(frame$X)
+  }
+  if (is_lone_list(frame$X)) {
+    return(untag_elements(frame))
   }
   is_dear <- allowance_is_spent(length(frame$X) * seconds_to_trace_a_group)
   if (is_dear && is_label(tag_of(.subset2(frame$X, 1L)))) {
@@ -56,14 +73,14 @@ collect_results <- function(name) {
     if (!is.function(f)) {
       return(NULL)
     }
-    kept <- new.env(parent = emptyenv())
-    kept$results <- list()
+    # A variable of the closure grows in place, where a field would be copied each time.
+    results <- list()
     frame[[name]] <- function(...) {
       result <- f(...)
-      kept$results[length(kept$results) + 1L] <- list(result)
+      results[length(results) + 1L] <<- list(result)
       result
     }
-    kept
+    environment()
   }
 }
 
@@ -74,8 +91,10 @@ note_scores <- function(value, ...) {
 }
 
 note_mapped <- function(value, frame, kept, x = frame$X) {
+  on.exit(lose_untagged(value, frame))
+  x <- mark_of(frame)$vector %||% x
   if (!is_column(value)) {
-    return()
+    return(if (is.list(value)) note_lapplied(value, frame, x))
   }
   if (mark_of(frame)$name != "sapply" && length(traced_leaves(kept$results))) {
     note_simplified(value, kept$results)
@@ -102,15 +121,15 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
 begin_apply <- function(frame) {
   mark <- mark_of(frame)
   frame$unlist <- function(x, ...) unlist(mark$results <- x, ...)
-  trace_applied_columns(frame) %||% unmask_row_function(frame)
+  trace_applied_columns(frame) %||% if (same_values(frame$MARGIN, 1L)) unmask_function(frame)
 }
 
 # In apply(d, 1, max), a mask would look at each row and find no tag.
-unmask_row_function <- function(frame) {
+unmask_function <- function(frame) {
   f <- frame$FUN
   name <- names(Filter(function(mask) identical(mask, f), state$masks))
   is_alone <- all(vapply(dot_codes(frame), is.atomic, NA))
-  if (length(name) && is_alone && same_values(frame$MARGIN, 1L)) {
+  if (length(name) && is_alone) {
     frame$FUN <- get(name, baseenv())
     f
   }
@@ -150,6 +169,8 @@ note_applied <- function(value, frame, own_function) {
     return()
   }
   if (frame$MARGIN == 1L) {
+    picked <- if (is.null(dim(value))) picked_cells(value, x, frame)
+    lineage <- picked %||% lineage
     # A function that picks from its row uses columns that are not known.
     if (is_studys_function(frame$FUN) && any(c("[", "[[") %in% all.names(body(frame$FUN)))) {
       lineage <- change_strands(lineage, columns = NULL)

@@ -49,9 +49,17 @@ base_hooks <- function() {
       note_simplified(value, pieces)
     }),
     lapply = hook(note_lapplied, begin_lapply, when = maps_rows_or_reduces),
-    sapply = hook(when = from_study, after = function(value, frame, seen) {
-      note_mapped(value, frame, list(results = frame$answer))
-    }),
+    sapply = hook(
+      when = from_study,
+      needs = c("FUN", "X"),
+      before = untag_elements,
+      after = function(value, frame, seen) note_mapped(value, frame, list(results = frame$answer))
+    ),
+    Reduce = hook(
+      when = reduces_lone_values,
+      before = function(frame) untag_argument(frame, "x", frame$f),
+      after = function(value, frame, seen) lose_untagged(value, frame)
+    ),
     replicate = hook(note_scores, when = from_study),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),
@@ -59,7 +67,7 @@ base_hooks <- function() {
       before = begin_mapply,
       after = note_mapplied
     ),
-    vapply = hook(note_mapped, collect_results("FUN"), "FUN", from_study),
+    vapply = hook(note_mapped, begin_vapply, c("FUN", "X"), from_study),
     apply = hook(note_applied, begin_apply, c("FUN", "X"), from_study, keeps = "X"),
     tapply = grouped_hook(
       hook(note_tapply, needs = c("FUN", "INDEX", "X"), when = from_study, keeps = "INDEX"),

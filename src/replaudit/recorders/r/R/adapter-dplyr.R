@@ -124,7 +124,7 @@ watch_data_mask <- function(class) {
 mutation_runs_untraced <- function(frame) {
   untraced <- mask_runs_untraced(frame, mutating = TRUE)
   sizes <- lengths(unclass(parent.env(frame)$private$rows))
-  if (!untraced && length(sizes) > 1L && any(sizes > 1L)) guarded(spread_lone_values(frame, sizes))
+  if (!untraced && any(sizes > 1L)) guarded(spread_lone_values(frame, sizes))
   untraced
 }
 

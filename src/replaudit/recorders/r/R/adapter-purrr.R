@@ -23,6 +23,7 @@ purrr_hooks <- function() {
         mark <- find_mark("loop")
         if (identical(mark$frame, mark_of(frame)$caller)) {
           trace_lambda(mark$frame)
+          if (mark$name == "map_") untag_argument(mark$frame, ".x", mark$frame$.f)
           mark$kept <- collect_results(".f")(mark$frame)
           vectors <- mget(c(".x", ".y", ".l"), mark$frame, ifnotfound = list(NULL))
           trace_elements(mark$frame, traced_leaves(vectors))

@@ -3,24 +3,32 @@
 
 # Tracing each element is dear, and needless if it is plain which rows a result can come from.
 begin_mapply <- function(frame) {
-  vectors <- dots_of(frame)
+  mark <- mark_of(frame)
+  # A function that may pick one of its arguments needs their tags.
+  may_pick <- length(dot_codes(frame)) > 1L && branches(frame$FUN)
+  vectors <- if (may_pick) dots_of(frame) else untag_dots(frame, frame$FUN)
+  mark$given <- vectors
   own <- merge_lineages(lapply(vectors, function(x) if (is.atomic(x)) tag_of(x)))
   f <- frame$FUN
   if (!has_rows(own) || has_predictions(own) || !is_studys_function(f) || is_mask(f)) {
     trace_elements(frame, vectors)
-    return(NULL)
+    return(if (!is.null(mark$vector)) list(term = NULL))
   }
-  picks <- length(own$strands) > 1L && any(c("if", "switch") %in% names_reached(plain_body(f)))
+  picks <- length(own$strands) > 1L && branches(f)
   term <- if (picks) elements_term(frame, vectors, own)
   is_needed <- picks && is.null(term) || carries_argument(f)
   trace_elements(frame, vectors, is_needed)
   if (!is_needed) list(term = term)
 }
 
+branches <- function(f) {
+  is_studys_function(f) && !is_mask(f) && any(c("if", "switch") %in% names_reached(plain_body(f)))
+}
+
 # Each call is a group of one row. `own` is the lineage of all the `vectors`.
-elements_term <- function(frame, vectors, own) {
+elements_term <- function(frame, vectors, own, f = frame$FUN) {
   is_simple <- all(vapply(vectors, is.atomic, NA)) && length(unique(lengths(vectors))) == 1L
-  if (!is_simple || is_given("MoreArgs", frame)) {
+  if (!is_simple || !is.null(frame$MoreArgs)) {
     return(NULL)
   }
   # Cells of several columns that fill one must not make a stack.
@@ -28,7 +36,7 @@ elements_term <- function(frame, vectors, own) {
     with_tag(x[seq_along(x)], change_strands(tag_of(x), columns = NULL))
   })
   names(columns) <- paste0(".piece", seq_along(vectors))
-  code <- as.call(c(frame$FUN, stats::setNames(lapply(names(columns), as.symbol), names(vectors))))
+  code <- as.call(c(f, stats::setNames(lapply(names(columns), as.symbol), names(vectors))))
   term <- grouped_term(code, mark_of(frame)$caller, columns, as.list(seq_along(vectors[[1L]])))
   for (k in seq_along(term$lineage$strands)) {
     rows <- term$lineage$strands[[k]]$rows
@@ -51,6 +59,7 @@ carries_argument <- function(f) {
 }
 
 note_mapplied <- function(value, frame, seen) {
+  on.exit(lose_untagged(value, frame))
   results <- frame$answer
   is_listed <- is.list(value) && length(seen) && are_plain_scalars(value)
   flat <- if (is_listed) unlist(value, use.names = FALSE) else value
@@ -59,19 +68,20 @@ note_mapplied <- function(value, frame, seen) {
   }
   is_read <- has_rows(seen$term$lineage)
   traced <- if (is_read) seen$term$lineage else results_lineage(flat, results)
-  given <- Filter(function(x) is.atomic(x) && length(x) == length(flat), frame$dots)
+  given <- Filter(function(x) is.atomic(x) && length(x) == length(flat), mark_of(frame)$given)
   own <- if (length(seen)) joint_lineage(given)
   is_bare <- is_listed && is.null(traced) && has_rows(own) && !any(are_tagged(results))
   lineage <- if (is_bare) as_inferred(own) else with_own_rows(traced, own, flat)
   if (!is_listed) {
-    set_tag(value, lineage)
+    set_tag(value, lineage %||% if (!is.null(mark_of(frame)$vector)) as_inferred(own))
   } else if (is_read || !identical(lineage, traced)) {
-    answer_in_turn(frame, value, lineage, "mapply()")
+    answer_with(frame, listed_in_turn(value, lineage, "mapply()"))
   }
 }
 
 # Lone values with no tags would pass for new data, however the list is rearranged later.
 note_lapplied <- function(value, frame, x) {
+  on.exit(lose_untagged(value, frame))
   own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
   is_scored <- isTRUE(current_mark()$scores >= length(value))
   if (!has_rows(own) || is_scored || length(value) < 2L || !are_plain_scalars(value)) {
@@ -85,15 +95,8 @@ note_lapplied <- function(value, frame, x) {
   traced <- if (any(is_tagged)) results_lineage(flat, value)
   lineage <- if (any(is_tagged)) with_own_rows(traced, own, flat) else rows_given(own, frame)
   if (!identical(lineage, traced)) {
-    answer_in_turn(frame, value, lineage, "lapply()")
+    answer_with(frame, listed_in_turn(value, lineage, "lapply()"))
   }
-}
-
-# A result may be a constant of the code, which all calls share. So copies get the tags.
-answer_in_turn <- function(frame, results, lineage, what) {
-  copies <- lapply(results, c)
-  tag_in_turn(copies, lineage, what)
-  answer_with(frame, copies)
 }
 
 are_tagged <- function(values) lengths(lapply(values, gethash, h = state$tags)) > 0L

@@ -108,6 +108,10 @@ base_masks <- function() {
         if (!is_column(value)) {
           return(NULL)
         }
+        lone <- lone_dots(parent.frame())
+        if (length(lone) == length(value) && length(lone)) {
+          return(lone_lineage(lone))
+        }
         if (length(arguments) == 1L && !is.list(arguments[[1L]]) && NCOL(arguments[[1L]]) == 1L) {
           return(tag_of(arguments[[1L]]))
         }
@@ -131,6 +135,7 @@ base_masks <- function() {
       scale = lineage_mask(scale_columns),
       rank = lineage_mask(rank_lineage),
       names = names_mask,
+      as.list = listing_mask,
       colMeans = lineage_mask(reduce_by("mean")),
       xor = lineage_mask(function(value, arguments, name) {
         operate(name, value, arguments[[1L]], arguments[[2L]])
@@ -148,6 +153,10 @@ base_masks <- function() {
       matrix = lineage_mask(fold_into_matrix),
       replace = lineage_mask(replace_by_call),
       rbind = lineage_mask(function(value, arguments, name) {
+        lone <- lone_dots(parent.frame())
+        if (length(lone) == NROW(value) && length(lone)) {
+          return(lone_lineage(lone))
+        }
         bind_by_row(value, without_options(arguments, rbind.data.frame))
       }),
       sys.nframe = frame_count_mask

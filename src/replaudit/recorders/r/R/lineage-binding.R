@@ -3,7 +3,7 @@
 # The lineage of a value's elements, column after column.
 flat_lineage <- function(x) {
   if (is.list(x)) {
-    return(end_to_end(columns_of(x)))
+    return(end_to_end(if (is.object(x)) columns_of(x) else x))
   }
   lineage <- tag_of(x)
   if (NROW(x) == 1L && !is.null(lineage$upright)) {
@@ -15,9 +15,14 @@ flat_lineage <- function(x) {
   concatenate(parts_of(x), rep(nrow(x), column_count(x)))
 }
 
-flat_length <- function(x) if (is.list(x)) sum(vapply(columns_of(x), flat_length, 0)) else length(x)
+flat_length <- function(x) {
+  if (!is.list(x) || is_lone_list(x)) length(x) else sum(vapply(columns_of(x), flat_length, 0))
+}
 
 end_to_end <- function(pieces) {
+  if (is_lone_list(pieces)) {
+    return(lone_lineage(pieces))
+  }
   pieces <- with_stand_ins(pieces)
   lineages <- lapply(pieces, flat_lineage)
   if (all(vapply(lineages, is.null, NA))) {
