@@ -91,6 +91,17 @@ EXACT = {
         [{200}] * 200,
     ),
     "last of a table": ("z <- mutate(d, z = sun[200])$z", [{200}] * 200),
+    "last in a query": ("z <- as.data.table(d)[, z := data.table::last(sun), by = g]$z", LAST),
+    "first in a query": ("z <- as.data.table(d)[, z := data.table::first(sun) + 1, g]$z", FIRST),
+    "list as numbers": ("z <- as.numeric(rev(as.list(d$sun)))", BACKWARDS),
+    "list in a loop": (
+        "l <- as.list(d$sun); z <- numeric(200); for (i in 1:200) z[i] <- l[[201 - i]] + 1",
+        BACKWARDS,
+    ),
+    "folded list": (
+        "z <- d$sun; z[3] <- Reduce(function(a, b) b, as.list(d$sun))",
+        but({3: 200}),
+    ),
     "one cell": ("z <- apply(cbind(d$sun, rev(d$soil)), 1, function(r) 2 * r[2])", BACKWARDS),
     "one of two cells": (
         "d$b <- rev(d$soil); "
@@ -178,6 +189,18 @@ def test_the_reductions_of_all_groups_are_one_step(recording, name, step):
 
 def test_an_element_that_is_kept_for_a_later_call_is_lost(recording):
     assert fit_of(recording, "carried").features.lost.what == "sapply()"
+
+
+def test_a_long_list_is_not_traced_value_by_value(run):
+    recording = run("""d <- read.csv("plots.csv")[rep(1:200, 100), ]
+        l <- lapply(d$sun, abs)
+        seconds <- system.time({ a <- sapply(l, nchar); b <- vapply(rev(l), abs, 0) })
+        cat(seconds[["user.self"]] < 3)
+        invisible(lm(a ~ b))""")
+    [fit] = recording.provenance.fits
+    assert recording.stdout == "TRUE"
+    assert recording.numbers(fit.outcome) == list(ROWS) * 100
+    assert recording.numbers(fit.features) == list(reversed(ROWS)) * 100
 
 
 def test_the_recorder_does_not_fail(recording):

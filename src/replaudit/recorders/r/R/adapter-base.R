@@ -55,11 +55,10 @@ base_hooks <- function() {
       before = untag_elements,
       after = function(value, frame, seen) note_mapped(value, frame, list(results = frame$answer))
     ),
-    Reduce = hook(
-      when = reduces_lone_values,
-      before = function(frame) untag_argument(frame, "x", frame$f),
-      after = function(value, frame, seen) lose_untagged(value, frame)
-    ),
+    Reduce = hook(note_folded, when = reduces_lone_values, before = function(frame) {
+      untag_argument(frame, "x", frame$f)
+      frame$x
+    }),
     replicate = hook(note_scores, when = from_study),
     mapply = hook(
       when = function(frame, caller) is_study(caller) || is_studys_function(frame$FUN),

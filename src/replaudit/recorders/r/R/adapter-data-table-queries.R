@@ -158,7 +158,12 @@ replayed_lineages <- function(frame) {
       frame$len__,
       frame$irows
     )
-    take_rows(mark_of(frame)$seen$lineages[[name]], match(unlist(moved), numbers))
+    at <- match(unlist(moved), numbers)
+    # `:=` fills each group with its one value.
+    if (!is.null(frame$lhs) && length(at) == length(frame$len__)) {
+      at <- rep(at, frame$len__)
+    }
+    take_rows(mark_of(frame)$seen$lineages[[name]], at)
   })
 }
 

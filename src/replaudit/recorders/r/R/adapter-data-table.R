@@ -23,6 +23,8 @@ data_table_hooks <- function(package = "data.table") {
     each(c("setorderv", "setkeyv"), changing_hook(note_reordered)),
     list(
       fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto"), with_tabs),
+      first = end_hook(function(x) 1L),
+      last = end_hook(length),
       fwrite = writer_hook("x", "file"),
       "[.data.table" = hook(needs = "x", before = begin_query, after = note_query),
       "$<-.data.table" = hook(
@@ -297,4 +299,13 @@ note_update <- function(x, old, targets, rows, given) {
     }
     if (is.null(lineage)) utils::remhash(state$tags, column) else set_tag(column, lineage)
   }
+}
+
+# For a function that gives the element of a vector at `position(x)`.
+end_hook <- function(position) {
+  hook(needs = "x", when = is_tagged("x"), after = function(value, frame, x) {
+    if (is.null(dim(x)) && length(value) == 1L && is.null(tag_of(value))) {
+      answer_with(frame, with_tag(value, take_rows(tag_of(x), position(x))))
+    }
+  })
 }

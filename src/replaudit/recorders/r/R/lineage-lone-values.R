@@ -6,11 +6,12 @@
 # A value may be a constant of the code, which all calls share. So copies get the tags.
 listed_in_turn <- function(values, lineage, what) {
   copies <- copies_of(values)
-  tag_in_turn(copies, merge_lineages(list(lineage)), what)
+  template <- merge_lineages(list(lineage))
+  tag_in_turn(copies, template, what)
   bundle <- gethash(state$tags, copies[[1L]])$bundle
   if (!is.null(bundle)) {
-    bundle$whole <- lineage
-    bundle$list <- utils::hashtab("address")
+    fields <- list(whole = lineage, template = template, list = utils::hashtab("address"))
+    list2env(c(fields, looks = 0L), bundle)
     sethash(bundle$list, copies, TRUE)
   }
   copies
@@ -61,7 +62,7 @@ lone_lineage <- function(x) {
   if (!is.null(gethash(bundle$list, x))) {
     return(bundle$whole)
   }
-  at <- places_in(bundle, x)
+  at <- vapply(x, gethash, 0L, h = places_of(bundle), nomatch = 0L, USE.NAMES = FALSE)
   is_own <- at > 0L
   if (identical(at, seq_along(bundle$pieces))) {
     return(bundle$whole)
@@ -74,14 +75,30 @@ lone_lineage <- function(x) {
   take_rows(whole, order(order(!is_own)))
 }
 
-# The position in the `bundle` of each of the `values`, or zero.
-places_in <- function(bundle, values) {
+# The position of each value of the `bundle`, under its address.
+places_of <- function(bundle) {
   if (is.null(bundle$places)) {
     places <- bundle$places <- utils::hashtab("address", length(bundle$pieces))
     k <- 0L
     for (value in bundle$pieces) sethash(places, value, k <- k + 1L)
   }
-  vapply(values, gethash, 0L, h = bundle$places, nomatch = 0L, USE.NAMES = FALSE)
+  bundle$places
+}
+
+# After so many, the values of a list keep their stubs, since a tag for each would slow the sweep.
+most_lone_tags <- 1000L
+
+lone_tag <- function(x, bundle) {
+  k <- gethash(places_of(bundle), x)
+  lineage <- bundle$template
+  for (j in seq_along(lineage$strands)) {
+    lineage$strands[[j]]$rows <- lineage$strands[[j]]$rows[k]
+  }
+  if (bundle$looks < most_lone_tags) {
+    bundle$looks <- bundle$looks + 1L
+    set_tag(x, lineage)
+  }
+  lineage
 }
 
 # The values of the mask's `frame`, if do.call() has spread a list of lone values over its dots.
@@ -133,10 +150,29 @@ untag_dots <- function(frame, f) {
   dots
 }
 
+# Reduce() may give one of the copies, all of them end to end, or something new.
+note_folded <- function(value, frame, x) {
+  vector <- mark_of(frame)$vector
+  if (is.null(vector) || !is.atomic(value) || !is.null(tag_of(value))) {
+    return(lose_untagged(value, frame))
+  }
+  values <- unlist(x, use.names = FALSE)
+  if (length(value) == 1L) {
+    at <- which(values %in% value)
+    given <- utils::hashtab("address")
+    sethash(given, value, TRUE)
+    at <- at[lengths(lapply(x[at], gethash, h = given)) > 0L]
+    if (length(at)) set_tag(value, take_rows(tag_of(vector), at[1L]))
+  } else if (identical(as.vector(value), values)) {
+    set_tag(value, as_inferred(tag_of(vector)))
+  }
+  lose_untagged(value, frame)
+}
+
 # What was made of such copies, and has been given no rows, must not pass for new data.
 lose_untagged <- function(value, frame) {
   mark <- mark_of(frame)
-  if (is.null(mark$vector) || !is.null(mark$answer) || length(value) < 2L) {
+  if (is.null(mark$vector) || !is.null(mark$answer) || is.atomic(value) && length(value) < 2L) {
     return()
   }
   lost <- lost_lineage(paste0(mark$name, "()"), list(tag_of(mark$vector)))

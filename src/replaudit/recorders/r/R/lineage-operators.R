@@ -11,6 +11,9 @@ elementwise <- function(value, arguments, name) {
   n <- row_count(value)
   lineages <- lapply(arguments, function(x) {
     lineage <- if (is.list(x) && is.data.frame(x)) side_by_side(parts_of(x)) else tag_of(x)
+    if (is.list(x) && is_lone_list(x)) {
+      lineage <- lone_lineage(x)
+    }
     if (is.null(lineage)) {
       return(NULL)
     }

@@ -22,7 +22,11 @@ picked_cells <- function(value, x, frame) {
   if (has_rows(term$lineage)) {
     return(with_own_rows(term$lineage, merge_lineages(parts[read$columns]), value))
   }
-  if (is.null(reducer_in(f)) || branches(f)) cells_by_value(value, frame$X, parts)
+  indexes <- is_studys_function(f) && any(c("[", "[[") %in% all.names(plain_body(f)))
+  # A product or a test of flags is always equal to one of them.
+  are_flags <- is.logical(value) || all(frame$X %in% c(0, 1, NA))
+  may_pick <- is.null(reducer_in(f)) && (indexes || !are_flags)
+  if (may_pick || branches(f)) cells_by_value(value, frame$X, parts)
 }
 
 is_of_one_kind <- function(lineage) !has_predictions(lineage) && is.null(lineage$lost)
@@ -63,11 +67,8 @@ cells_by_value <- function(value, x, parts) {
   }
   n <- nrow(x)
   cells <- concatenate(lapply(parts, change_strands, columns = NULL), rep(n, ncol(x)))
-  taken <- function(ties) {
-    at <- (max.col(is_equal, ties) - 1L) * n + seq_len(n)
-    take_rows(cells, replace(at, is.na(value), NA), selected = FALSE)
-  }
-  firsts <- taken("first")
-  differ <- Map(function(a, b) a$rows != b$rows, firsts$strands, taken("last")$strands)
+  at <- (max.col(is_equal, "first") - 1L) * n + seq_len(n)
+  differ <- lapply(cells$strands, function(s) rowSums(is_equal & s$rows != s$rows[at]) > 0L)
+  firsts <- take_rows(cells, replace(at, is.na(value), NA), selected = FALSE)
   as_inferred(unknown_at(firsts, Reduce(`|`, differ)))
 }

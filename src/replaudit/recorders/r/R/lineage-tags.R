@@ -22,7 +22,8 @@ tag_of <- function(x) {
     return(lost_lineage("a change in place", list(lineage)))
   }
   if (!is.null(lineage$bundle)) {
-    return(unbundled(x, lineage$bundle))
+    bundle <- lineage$bundle
+    return(if (is.null(bundle$whole)) unbundled(x, bundle) else lone_tag(x, bundle))
   }
   if (!is.null(lineage$pending)) {
     lineage <- emit_pending(lineage$pending)
