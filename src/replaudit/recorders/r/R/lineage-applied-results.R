@@ -94,9 +94,18 @@ note_lapplied <- function(value, frame, x) {
   flat <- unlist(value, use.names = FALSE)
   traced <- if (any(is_tagged)) results_lineage(flat, value)
   lineage <- if (any(is_tagged)) with_own_rows(traced, own, flat) else rows_given(own, frame)
-  if (!identical(lineage, traced)) {
+  if (is_unlisted_at_once(mark_of(frame)$depth)) {
+    answer_with(frame, with_tag(unlist(value), lineage))
+  } else if (!identical(lineage, traced)) {
     answer_with(frame, listed_in_turn(value, lineage, "lapply()"))
   }
+}
+
+# In unlist(lapply(x, f)) nothing else sees the list, so one vector can stand in for it.
+is_unlisted_at_once <- function(depth) {
+  depth > 2L && identical(sys.function(depth - 1L), unlist) &&
+    identical(sys.function(depth - 2L), state$masks$unlist) &&
+    identical(as.list(sys.call(depth - 2L))[-1L], list(sys.call(depth)))
 }
 
 are_tagged <- function(values) lengths(lapply(values, gethash, h = state$tags)) > 0L

@@ -76,7 +76,9 @@ reachable_values <- function() {
     if (is.environment(x)) {
       x <- if (is_study(x)) settled_variables(x)
     }
-    if (is.list(x) && depth > 0L) {
+    if (depth > 0L && is_lone_list(x)) {
+      for (value in x) sethash(found, value, TRUE)
+    } else if (is.list(x) && depth > 0L) {
       # A loop could not hold the empty symbol, which formals() and alist() give.
       lapply(columns_of(x), visit, depth - 1L)
     }
