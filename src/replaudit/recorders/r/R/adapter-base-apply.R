@@ -23,7 +23,12 @@ reduces_many_pieces <- function(frame, caller) {
 maps_rows_or_reduces <- function(frame, caller) {
   reduces_many_pieces(frame, caller) ||
     is_study(caller) && is.atomic(frame$X) && !is.null(gethash(state$tags, frame$X)) ||
-    is_lone_list(frame$X)
+    (is_study(caller) || is_filter(caller)) && is_lone_list(frame$X)
+}
+
+# Filter() calls lapply() with the study's list. Other libraries' arguments are left unevaluated.
+is_filter <- function(frame) {
+  identical(parent.env(frame), .BaseNamespaceEnv) && all(c("f", "x") %in% names(frame))
 }
 
 untag_elements <- function(frame) {
