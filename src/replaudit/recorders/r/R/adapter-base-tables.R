@@ -79,6 +79,8 @@ same_rows_hook <- function(data, made) {
 }
 
 source_joined_tables <- function(frame) {
+  mark <- mark_of(frame)
+  mark$joining <- TRUE
   ensure_source(frame$x, "x")
   ensure_source(frame$y, "y")
   list(frame$x, frame$y)

@@ -93,9 +93,11 @@ ensure_source <- function(x, name, unused = FALSE) {
   new_source(x, kind, name, columns = columns[bare], unused = unused)
 }
 
-# A row of a frequency table stands for as many observations as one of its columns counts.
+# A row of a frequency table stands for as many observations as one of its columns counts. A join
+# repeats a row for each of its matches, whose number may equal a column by chance.
 note_expansion <- function(result, table, positions) {
-  repeats <- isFALSE(is.unsorted(positions)) && is.unsorted(positions, strictly = TRUE)
+  repeats <- isFALSE(is.unsorted(positions)) && is.unsorted(positions, strictly = TRUE) &&
+    is.null(find_mark("joining"))
   if (repeats && is.data.frame(result) && is_frequency_table(table, positions)) {
     new_source(result, "made", "counts")
   }
