@@ -16,7 +16,7 @@ note_simplified <- function(value, pieces) {
 
 reduces_many_pieces <- function(frame, caller) {
   f <- if (is_study(caller) || identical(mark_of(caller)$name, "sapply")) frame$FUN
-  is_librarys <- is.function(f) && (!is_studys_function(f) || is_mask(f))
+  is_librarys <- is.function(f) && !is_written_by_study(f)
   is_librarys && !is.null(reducer_in(f)) && is.list(frame$X) && length(frame$X) >= fewest_to_join
 }
 
@@ -91,7 +91,7 @@ collect_results <- function(name) {
 
 # If each call gave a score, the results are no predictions.
 note_scores <- function(value, ...) {
-  are_scores <- is.double(value) && isTRUE(current_mark()$scores >= length(value))
+  are_scores <- is.double(value) && each_call_scored(value)
   if (are_scores && is.null(tag_of(value))) set_tag(value, list(typed = TRUE))
 }
 
@@ -104,7 +104,7 @@ note_mapped <- function(value, frame, kept, x = frame$X) {
   if (mark_of(frame)$name != "sapply" && length(traced_leaves(kept$results))) {
     note_simplified(value, kept$results)
   }
-  own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
+  own <- vector_lineage(x)
   set_tag(value, with_own_rows(results_lineage(value, kept$results), own, value))
   note_scores(value)
   if (!is.null(tag_of(value))) {

@@ -20,7 +20,7 @@ aves_untraced <- function(frame) {
     (is_plain_reducer(frame$FUN) || follow_ave(frame, frame$x))
 }
 
-is_plain_reducer <- function(f) (!is_studys_function(f) || is_mask(f)) && !is.null(reducer_in(f))
+is_plain_reducer <- function(f) !is_written_by_study(f) && !is.null(reducer_in(f))
 
 # Works out the `term` of the results from the function's text, or says that it cannot.
 follow_ave <- function(frame, x) {

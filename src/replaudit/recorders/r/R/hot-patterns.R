@@ -63,7 +63,7 @@ is_trusted <- function(site, run) {
 
 # It has stored one row at a time, but its subscript may pick more, as that of a group does.
 may_widen <- function(site, run) {
-  if (site$kind != "cells" || !isTRUE(site$is_moving) || !all(is_lone(site$patterns))) {
+  if (site$kind != "cells" || !isTRUE(site$is_moving) || !are_lone(site$patterns)) {
     return(FALSE)
   }
   behind <- Filter(is.call, code_behind(site$rows$written, site$scope))
@@ -71,7 +71,7 @@ may_widen <- function(site, run) {
   is.list(run$items %||% run$host$frame$X) || !all(called %in% counting_calls)
 }
 
-is_lone <- function(patterns) vapply(patterns, function(pattern) isTRUE(pattern$is_lone), NA)
+are_lone <- function(patterns) all(vapply(patterns, function(pattern) isTRUE(pattern$is_lone), NA))
 
 is_exact <- function(pattern) pattern$is_explained && !pattern$has_gaps && !pattern$is_carried
 

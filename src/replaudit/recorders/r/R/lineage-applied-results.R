@@ -10,7 +10,7 @@ begin_mapply <- function(frame) {
   mark$given <- vectors
   own <- merge_lineages(lapply(vectors, function(x) if (is.atomic(x)) tag_of(x)))
   f <- frame$FUN
-  if (!has_rows(own) || has_predictions(own) || !is_studys_function(f) || is_mask(f)) {
+  if (!has_rows(own) || has_predictions(own) || !is_written_by_study(f)) {
     trace_elements(frame, vectors)
     return(if (!is.null(mark$vector)) list(term = NULL))
   }
@@ -22,7 +22,7 @@ begin_mapply <- function(frame) {
 }
 
 branches <- function(f) {
-  is_studys_function(f) && !is_mask(f) && any(c("if", "switch") %in% names_reached(plain_body(f)))
+  is_written_by_study(f) && any(c("if", "switch") %in% names_reached(plain_body(f)))
 }
 
 # Each call is a group of one row. `own` is the lineage of all the `vectors`.
@@ -82,8 +82,8 @@ note_mapplied <- function(value, frame, seen) {
 # Lone values with no tags would pass for new data, however the list is rearranged later.
 note_lapplied <- function(value, frame, x) {
   on.exit(lose_untagged(value, frame))
-  own <- if (is_column(x) && is.null(dim(x))) tag_of(x)
-  is_scored <- isTRUE(current_mark()$scores >= length(value))
+  own <- vector_lineage(x)
+  is_scored <- each_call_scored(value)
   if (!has_rows(own) || is_scored || length(value) < 2L || !are_plain_scalars(value)) {
     return()
   }
@@ -107,6 +107,10 @@ is_unlisted_at_once <- function(depth) {
     identical(sys.function(depth - 2L), state$masks$unlist) &&
     identical(as.list(sys.call(depth - 2L))[-1L], list(sys.call(depth)))
 }
+
+vector_lineage <- function(x) if (is_column(x) && is.null(dim(x))) tag_of(x)
+
+each_call_scored <- function(results) isTRUE(current_mark()$scores >= length(results))
 
 are_tagged <- function(values) lengths(lapply(values, gethash, h = state$tags)) > 0L
 

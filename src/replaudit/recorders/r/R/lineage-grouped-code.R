@@ -75,7 +75,7 @@ call_term <- function(code, scope) {
     f <- eval(code[[1L]], scope$env)
     code[[1L]] <- f
   }
-  if (is_studys_function(f) && !is_mask(f)) {
+  if (is_written_by_study(f)) {
     return(inlined_term(f, code, scope))
   }
   name <- if (is.function(code[[1L]])) function_name(f) else call_name(code)

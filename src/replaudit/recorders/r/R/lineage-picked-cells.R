@@ -11,16 +11,17 @@ picked_cells <- function(value, x, frame) {
   if (length(parts) != ncol(frame$X) || !all(vapply(parts, is_of_one_kind, NA))) {
     return(NULL)
   }
-  read <- if (is_studys_function(f) && !is_mask(f)) with_cells_named(f, frame$X)
-  if (length(read$columns) && !branches(f)) {
-    return(rows_given(merge_lineages(parts[read$columns]), frame))
-  }
-  term <- if (length(read$columns)) {
+  read <- if (is_written_by_study(f)) with_cells_named(f, frame$X)
+  if (length(read$columns)) {
+    own <- merge_lineages(parts[read$columns])
+    if (!branches(f)) {
+      return(rows_given(own, frame))
+    }
     columns <- lapply(read$columns, function(k) with_tag(unname(frame$X[, k]), parts[[k]]))
-    elements_term(frame, columns, merge_lineages(parts[read$columns]), read$f)
-  }
-  if (has_rows(term$lineage)) {
-    return(with_own_rows(term$lineage, merge_lineages(parts[read$columns]), value))
+    term <- elements_term(frame, columns, own, read$f)
+    if (has_rows(term$lineage)) {
+      return(with_own_rows(term$lineage, own, value))
+    }
   }
   indexes <- is_studys_function(f) && any(c("[", "[[") %in% all.names(plain_body(f)))
   # A product or a test of flags is always equal to one of them.

@@ -124,3 +124,6 @@ is_main_process <- function() !state$worker && Sys.getpid() == state$main_pid
 is_study <- function(env) identical(topenv(env, NULL), globalenv())
 
 is_studys_function <- function(f) typeof(f) == "closure" && is_study(environment(f))
+
+# A mask also passes for a function of the study's.
+is_written_by_study <- function(f) is_studys_function(f) && !is_mask(f)

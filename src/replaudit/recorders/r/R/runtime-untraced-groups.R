@@ -129,7 +129,7 @@ function_computes <- function(f, name, walk) {
   if (!is.function(f)) {
     return(FALSE)
   }
-  if (!is_studys_function(f) || is_mask(f)) {
+  if (!is_written_by_study(f)) {
     home <- if (is.primitive(f) || is_mask(f)) "base" else environmentName(topenv(environment(f)))
     if (isS4(f)) {
       home <- f@package

@@ -259,7 +259,7 @@ note_reduction <- function(value, name, x) {
 
 # The name of a reducer that `f` is, or that it calls on its own argument.
 reducer_in <- function(f) {
-  if (!is_studys_function(f) || is_mask(f)) {
+  if (!is_written_by_study(f)) {
     return(Find(function(name) identical(f, get0(name, globalenv(), mode = "function")), reducers))
   }
   first(names(reduced_names(plain_body(f), names(formals(f))[1L])), 1L)
