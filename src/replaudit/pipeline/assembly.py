@@ -9,8 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from replaudit.evidence.checklist.listing import checklist
 from replaudit.exhibits.comparison import Compared
+from replaudit.exhibits.figures.listing import figures
 from replaudit.exhibits.matching.table_listing import TableListing
+from replaudit.exhibits.text.listing import text_results
 from replaudit.pipeline import accounts, study_settings
 from replaudit.provenance import listing
 from replaudit.result import Audit, Finding, Remark, Table
@@ -91,6 +94,9 @@ def _assembled(analysis: Analysis) -> Audit:
         loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
         papers=tuple(paper.file for paper in compared.exhibits.papers),
         tables=tables,
+        text_results=text_results(compared.exhibits, provenance),
+        figures=figures(study, done, compared.exhibits),
+        checklist=checklist(study, done, provenance),
         gaps=in_cells(gaps),
         not_checked=in_cells(accounts.not_checked(provenance, compared, tables)),
         interventions=in_cells(interventions),

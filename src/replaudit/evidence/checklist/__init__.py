@@ -1,0 +1,1 @@
+"""The facts about a package that data editors ask for."""

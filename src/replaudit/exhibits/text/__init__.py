@@ -1,0 +1,1 @@
+"""The results that the paper gives in its sentences."""

@@ -1,0 +1,45 @@
+"""The whole of `audit.json`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from replaudit.result.checklist import Checklist
+from replaudit.result.figures import Figure
+from replaudit.result.findings import Finding
+from replaudit.result.models import Fit, Graph, Loop, Score
+from replaudit.result.remarks import Remark
+from replaudit.result.runs import Environment, Run
+from replaudit.result.tables import Table
+from replaudit.result.text_results import TextResult
+
+FORMAT = 1
+
+Verdict = Literal["clean", "faults", "incomplete"]
+
+
+class Audit(Struct, frozen=True, kw_only=True):
+    """A whole audit. Findings come gravest first. An `interrupted` one was stopped by its user."""
+
+    format: int = FORMAT
+    version: str
+    study: str
+    date: str
+    sandboxed: bool
+    verdict: Verdict
+    interrupted: bool = False
+    runs: tuple[Run, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    fits: tuple[Fit, ...] = ()
+    scores: tuple[Score, ...] = ()
+    loops: tuple[Loop, ...] = ()
+    papers: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
+    text_results: tuple[TextResult, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    checklist: Checklist | None = None
+    gaps: tuple[Remark, ...] = ()
+    not_checked: tuple[Remark, ...] = ()
+    interventions: tuple[Remark, ...] = ()
+    environments: tuple[Environment, ...] = ()
+    graph: Graph = Graph()
