@@ -25,7 +25,7 @@ _FIELD = re.compile(
     % (_HARMLESS, _TEXT, _TEXT, _TEXT)
 )
 _FAILURE = re.compile(rb'"event":\s*"failure"')
-_VALUE = re.compile(rb'"event":\s*"value"')
+_VALUE = re.compile(rb'"event":\s*"(?:value|errors)"')
 _ESTIMATES = re.compile(rb'"columns":\s*\{[^{}]*\}')
 _POSITION = re.compile(r"(?:[xXVf]|PC|pca|Comp\.|Column_)?(\d{1,6})")
 _DIGEST = re.compile(r"[0-9a-f]{16,}")

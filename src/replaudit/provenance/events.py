@@ -11,6 +11,7 @@ from replaudit.result import Remark
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Tentative = Literal["sum", "table", "meeting"]
+ErrorKind = Literal["plain", "robust", "clustered", "hac", "bootstrap", "design"]
 
 
 class Place(NamedTuple):
@@ -337,6 +338,15 @@ class Value(Event, frozen=True, kw_only=True):
     terms: tuple[str, ...] = ()
     columns: dict[str, tuple[float | None, ...]] = {}
     statistics: dict[str, float | None] = {}
+    kind: ErrorKind | None = None
+    clusters: tuple[str, ...] = ()
+    weighted: bool | None = None
+
+
+class Errors(Value, frozen=True, kw_only=True):
+    """Other standard errors than the fit's own, which `function` worked out later."""
+
+    function: str = ""
 
 
 class Print(Event, frozen=True, kw_only=True):
@@ -346,7 +356,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
-    | Choose | Show | Subset | Plot | Untraced
+    | Choose | Show | Subset | Plot | Untraced | Errors
 )  # fmt: skip
 
 

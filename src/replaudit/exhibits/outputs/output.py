@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from replaudit.exhibits.sheet import Sheet
-from replaudit.provenance.events import Place
+from replaudit.provenance.events import ErrorKind, Place
 
 # The name of the section that holds the numbers outside a text's tables.
 TEXT = "text"
@@ -34,6 +34,20 @@ class Origin:
     turn: tuple[int, ...] = ()
 
 
+@dataclass(frozen=True)
+class Method:
+    """How a model's standard errors came about, and whether its fit is weighted. None is unknown.
+
+    `clusters` names what they are clustered by, if that is known. `later` is the line that worked
+    them out, if they are not the fit's own.
+    """
+
+    errors: ErrorKind | None = None
+    clusters: tuple[str, ...] = ()
+    weighted: bool | None = None
+    later: Place | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Output:
     """`name` reads in a sentence: "results/main.csv", "the glm at fit.R:3".
@@ -42,7 +56,8 @@ class Output:
     apart. `shipped` means as found in the folder, and not as the rerun made it. `run` is the number
     of the script that made it. Where rows differ in origin, `origins` has each row's, and `lines`
     has each row's line in `path`. `abridged` says that dots stand for columns left unprinted,
-    and `partial` that only an excerpt of its file was read.
+    and `partial` that only an excerpt of its file was read. A fit gives one `model` for each
+    set of standard errors. These share their `origin`, and differ in their `method`.
     """
 
     name: str
@@ -57,6 +72,7 @@ class Output:
     lines: Sequence[int] = ()
     abridged: bool = False
     partial: bool = False
+    method: Method = Method()
 
     @property
     def is_text(self) -> bool:
