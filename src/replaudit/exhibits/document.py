@@ -50,7 +50,8 @@ class Grid:
 class Table:
     """`label` is "Table 2", or empty without a caption. `legend` maps a count of stars to its p.
 
-    `line` or `page` is the caption's, in `file`.
+    `line` or `page` is the caption's, in `file`. A table of LaTeX that is not `numbered` is
+    labelled by its place, as "Table at paper.tex:40".
     """
 
     label: str
@@ -61,6 +62,7 @@ class Table:
     page: int | None = None
     notes: str = ""
     legend: Mapping[int, float] = field(default_factory=dict)
+    numbered: bool = True
 
 
 @dataclass(frozen=True)

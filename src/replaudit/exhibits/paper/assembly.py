@@ -50,9 +50,10 @@ def assemble(document: RawDocument, file: str) -> Document:
 
 def _table(raw: RawTable, comma: bool | None) -> Table:
     rows = [row for row in raw.rows if any(tidy(each.text) for each in row)]
-    label, title = raw.label, raw.caption
-    if rows and not label and len(_texts(rows[0])) == 1 and (own := caption(_texts(rows[0])[0])):
-        label, title, rows = own.label, own.title, rows[1:]
+    label, title, numbered = raw.label, raw.caption, raw.numbered
+    heading = _texts(rows[0]) if rows and not (label and numbered) else []
+    if len(heading) == 1 and (own := caption(heading[0])):
+        label, title, numbered, rows = own.label, own.title, True, rows[1:]
     end = _body_end(rows)
     notes = tidy(" ".join([*(" ".join(_texts(row)) for row in rows[end:]), raw.notes]))
     return Table(
@@ -64,6 +65,7 @@ def _table(raw: RawTable, comma: bool | None) -> Table:
         raw.page,
         notes,
         legend(notes) or legend(title),
+        numbered,
     )
 
 

@@ -7,6 +7,8 @@ from replaudit.exhibits.document import Cell
 
 @dataclass
 class RawTable:
+    """`floats` says that LaTeX was told it is a table, where a bare tabular may be mere layout."""
+
     rows: list[list[Cell]]
     file: str
     label: str = ""
@@ -14,6 +16,8 @@ class RawTable:
     notes: str = ""
     line: int | None = None
     page: int | None = None
+    floats: bool = False
+    numbered: bool = True
 
     @property
     def place(self) -> str:

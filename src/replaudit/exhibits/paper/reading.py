@@ -8,6 +8,7 @@ from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.exhibits.paper.assembly import assemble
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.raw_document import RawDocument
+from replaudit.exhibits.paper.unnumbered_tables import label_by_place
 
 _LATEX = (".tex", ".ltx")
 _MARKDOWN = (".md", ".markdown")
@@ -27,6 +28,8 @@ def read_document(path: Path, root: Path) -> Document:
         document = read_word(content(path, file, MOST_DOCUMENT_BYTES), file)
     elif suffix in SUFFIXES:
         document = _markup(text_of(path, file), suffix, file, Inputs(path, root))
+        if suffix in _LATEX:
+            label_by_place(document.tables)
     else:
         raise Unreadable(
             f"{file} is in a format that cannot be read. "

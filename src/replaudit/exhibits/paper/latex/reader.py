@@ -1,5 +1,6 @@
 """A LaTeX document's floats, with their captions and notes, and its prose."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -19,10 +20,12 @@ from replaudit.exhibits.paper.latex.tokens import (
     environment,
     spelling,
 )
+from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _FLOATS = {"table", "table*", "sidewaystable", "sidewaystable*", "wraptable"}
-_NOT_PROSE = {"figure", "sidewaysfigure", "wrapfigure", "tikzpicture", "thebibliography"} | {
+_FIGURES = {"figure", "sidewaysfigure", "wrapfigure"}
+_NOT_PROSE = {"tikzpicture", "thebibliography"} | {
     *("equation", "align", "eqnarray", "gather", "multline", "displaymath", "algorithm"),
     *("CSLReferences", "cslreferences"),
 }
@@ -61,6 +64,7 @@ class _Float:
     captioned: bool = False
     caption_first: bool = False
     broken: str = ""
+    starred: str = ""
 
 
 class _Reader:
@@ -70,6 +74,8 @@ class _Reader:
         self.paragraph: list[Token] = []
         self.pending: RawTable | None = None
         self.broken = False
+        self.on_title_page = False
+        self.just_read: list[RawTable] = []
 
     def read(self, tokens: list[Token]) -> None:
         stream = Stream(tokens)
@@ -93,14 +99,19 @@ class _Reader:
 
     def step(self, token: Token, stream: Stream) -> None:
         name, opened = token.text, environment(token)
+        if name in ("\\begin{titlepage}", "\\end{titlepage}"):
+            self.on_title_page = bool(opened)
         if opened in _FLOATS or opened in TABULARS:
             self.exhibit(token, stream)
+        elif opened.rstrip("*") in _FIGURES:
+            self.beside_figure(token, stream.body(opened))
         elif opened.rstrip("*") in _NOT_PROSE:
             stream.body(opened)
         elif name == "\\[":
             next((each for each in stream if each.text in ("\\]", PARAGRAPH)), None)
         elif name in _HEADINGS:
             self.end_paragraph()
+            self.just_read = []
             if not stream.take("*"):
                 self.numbering.step(name[1:])
             stream.drop("[")
@@ -129,22 +140,46 @@ class _Reader:
             for token in (first, *rest):
                 pieces.append("\n" * (token.line - line) + token.text.replace("\n", " "))
                 line = max(line, token.line)
-            if (joined := ligatures("".join(pieces))).strip():
+            if (joined := ligatures("".join(pieces))).strip() and not self.annotates(joined):
                 self.document.passages.append(Passage(joined, file, first.line))
                 words = joined
         return words
 
+    def annotates(self, paragraph: str) -> bool:
+        """The note of a tabular that is in no float is the paragraph after it."""
+        tables, self.just_read = self.just_read, []
+        if not (tables and is_note(paragraph)):
+            return False
+        for table in tables:
+            table.notes += " " + paragraph
+        return True
+
+    def beside_figure(self, opening: Token, body: list[Token]) -> None:
+        """A table may share a figure's float, under `\\captionof{table}`."""
+        stream, kept = Stream(body), []
+        for token in stream:
+            if token.text == "\\caption":
+                stream.drop("*[{")
+            else:
+                kept.append(token)
+        if re.search(r"\\captionof\*?\s*\{table\}", spelling(kept)):
+            start, end = (opening._replace(text=f"\\{side}{{table}}") for side in ("begin", "end"))
+            self.exhibit(start, Stream([*kept, end]))
+
     def loose_caption(self, token: Token, stream: Stream) -> None:
+        starred = stream.take("*")
         kind = spelling(stream.argument())
         stream.drop("[")
         title = text(stream.argument())
-        if kind != "table":
+        if kind != "table" or (starred and self.annotates(title)):
             return
-        head = RawTable([], token.file, self.numbering.next_label(), title, line=token.line)
+        labelled = _Float(head := RawTable([], token.file, floats=True))
+        self.title(labelled, token, title, numbered=not starred)
         last = self.document.tables[-1] if self.document.tables else None
         end = max((each.line or 0 for row in last.rows for each in row), default=0) if last else 0
         if last and not last.label and last.file == token.file and token.line - end <= 5:
-            last.label, last.caption, last.line = head.label, title, token.line
+            last.label, last.caption, last.line = head.label, head.caption, token.line
+            last.floats = True
         else:
             self.pending = head
 
@@ -154,6 +189,7 @@ class _Reader:
         if typed := caption(self.end_paragraph()):
             self.document.passages.pop()
             head.label, head.caption = typed.label, typed.title
+        head.floats |= name in _FLOATS
         floats, self.pending, left = [_Float(head)], None, len(stream)
         try:
             if name in TABULARS:
@@ -166,8 +202,12 @@ class _Reader:
             floats[-1].broken = str(error)
             if len(stream) == left:
                 _skip_rows(stream)
+        if self.on_title_page and not head.floats:
+            return
+        count = len(self.document.tables)
         for each in floats:
             self.finish(each)
+        self.just_read = self.document.tables[count:] if name in TABULARS else []
 
     def contents(self, stream: Stream, floats: list[_Float]) -> None:
         loose, in_panel = "", False
@@ -182,17 +222,32 @@ class _Reader:
                     floats.append(current := _Float(RawTable([], token.file, line=token.line)))
                 self.part(token, stream, current, tidy(ligatures(loose)))
                 loose = ""
-            elif name in ("\\caption", "\\tbl") and not in_panel and not stream.take("*"):
-                stream.drop("[")
-                if current.captioned:
-                    current.head.notes, loose = f"{current.head.notes} {loose}", ""
-                    floats.append(current := _Float(RawTable([], token.file)))
-                self.title(current, token, text(stream.argument()), numbered=True)
+            elif name in ("\\caption", "\\tbl", "\\captionof") and not in_panel:
+                loose = self.float_caption(token, stream, floats, loose)
             elif name == MISSING:
                 current.broken = "a file with its rows could not be brought in"
             else:
                 loose += printed(token, stream)
         floats[-1].head.notes += " " + ligatures(loose)
+
+    def float_caption(self, token: Token, stream: Stream, floats: list[_Float], loose: str) -> str:
+        """Gives the float's loose text. A starred caption is a title only where no other is."""
+        current, starred = floats[-1], stream.take("*")
+        kind = spelling(stream.argument()) if token.text == "\\captionof" else "table"
+        stream.drop("[")
+        title = text(stream.argument())
+        if kind != "table":
+            return loose
+        if starred and (current.captioned or current.starred or is_note(title) or legend(title)):
+            return f"{loose} {title}"
+        if starred:
+            current.starred = title
+            return loose
+        if current.captioned:
+            current.head.notes, loose = f"{current.head.notes} {loose}", ""
+            floats.append(current := _Float(RawTable([], token.file)))
+        self.title(current, token, title, numbered=True)
+        return loose
 
     def title(self, current: _Float, token: Token, title: str, numbered: bool) -> None:
         head = current.head
@@ -230,6 +285,12 @@ class _Reader:
 
     def finish(self, current: _Float) -> None:
         head = current.head
+        if current.captioned or head.label:
+            head.notes = f"{current.starred} {head.notes}"
+        elif typed := caption(current.starred):
+            head.label, head.caption = typed.label, typed.title
+        else:
+            head.caption = head.caption or current.starred
         if current.broken:
             self.broken = True
             self.document.troubles.append(
