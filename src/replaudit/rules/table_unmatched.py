@@ -25,7 +25,8 @@ def check(case: Case) -> Iterator[Fault]:
         nearest = comparison.nearest[0].output if comparison.nearest and whole else None
         place = nearest.origin.place if nearest else None
         yield Fault(
-            severity="warning",
+            # A tabular without a number may be a worked example or a list of assumptions.
+            severity="warning" if table.numbered else "note",
             at=Spot(table.file, table.line, table.page),
             message=" ".join(
                 [f"{subject} has no source in the rerun.", *table_listing.absences(comparison)]
