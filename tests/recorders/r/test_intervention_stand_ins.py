@@ -76,3 +76,45 @@ def test_dated_loaders_load_what_is_installed(run):
         """
     )
     assert (recording.status, recording.stdout) == (0, "TRUE TRUE TRUE")
+
+
+def test_a_script_finds_itself_in_each_of_the_usual_ways(run):
+    asking = """
+        here <- c(
+          parent.frame(2)$ofile,
+          tail(unlist(lapply(sys.frames(), function(frame) frame$ofile)), 1),
+          this.path::this.path(),
+          rstudioapi::getSourceEditorContext()$path,
+          file.path(getSrcDirectory(function() 1), getSrcFilename(function() 1))
+        )
+        stopifnot(length(here) == 5, file.exists(here))
+        cat(unique(basename(here)), basename(sys.frame(1)$ofile), "")
+        """
+    recording = run(
+        asking + 'source(file.path(dirname(sys.frames()[[1]]$ofile), "code/step.R"))',
+        {"code/step.R": asking},
+    )
+    assert (recording.status, recording.stdout) == (0, "main.R main.R step.R main.R ")
+
+
+def test_the_first_frame_is_that_of_source_under_a_master_that_does_not_ask(run):
+    recording = run(
+        """
+        cat(is.null(sys.frames()[[1]]$ofile), "")
+        cat(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)), "")
+        source("code/step.R")
+        """,
+        {"code/step.R": "cat(basename(dirname(sys.frame(1)$ofile)))"},
+    )
+    assert (recording.status, recording.stdout) == (0, "TRUE main.R code")
+
+
+def test_calls_that_only_windows_has(run):
+    recording = run(
+        """
+        shell("cls")
+        bar <- winProgressBar(max = 3); setWinProgressBar(bar, 1); close(bar)
+        cat(shell("echo said", intern = TRUE))
+        """
+    )
+    assert (recording.status, recording.stdout) == (0, "said")

@@ -30,20 +30,18 @@ file_chooser <- function(...) {
   )
 }
 
-running_script <- function() {
-  intervene("RStudio is not running, so the script's own place was given in its stead.")
-  file.path(state$root, current_mark()$statement$script$file)
+# Windows' shell() runs a command as system() does, and a few commands only serve its console.
+windows_shell <- function(cmd, ..., intern = FALSE, wait = TRUE) {
+  if (grepl("^\\s*(cls|pause|start)\\b", cmd, ignore.case = TRUE)) {
+    return(skipping_stand_in("shell", "its command is for the console of Windows", 0L)())
+  }
+  intervene("shell() is for Windows, so its command was given to system().")
+  system(cmd, intern = intern, wait = wait)
 }
 
-project_folder <- function() {
-  folder <- dirname(file.path(state$root, state$entry))
-  while (is_inside(folder) && folder != state$root) {
-    if (length(list.files(folder, "[.](Rproj|here)$", all.files = TRUE))) {
-      return(folder)
-    }
-    folder <- dirname(folder)
-  }
-  state$root
+silent_progress_bar <- function(...) {
+  intervene("A progress bar of Windows was not shown.")
+  utils::txtProgressBar(char = " ", width = 1L, file = stderr())
 }
 
 load_each <- function(..., char = NULL, character.only = FALSE) { # nolint: object_name_linter.
@@ -65,7 +63,6 @@ attach_all <- function(packages) for (name in packages) library(name, character.
 stand_ins <- function() {
   sources <- paste0("install_", c("github", "gitlab", "bitbucket", "git", "url", "local"))
   remote <- installers(sources, "install_version", "install_cran", "install_deps", "install_bioc")
-  contexts <- c("getActiveDocumentContext", "getSourceEditorContext")
   list(
     base = c(prompts("readline", value = ""), list(file.choose = file_chooser)),
     utils = c(
@@ -87,44 +84,34 @@ stand_ins <- function() {
     ),
     checkpoint = installers("checkpoint"),
     librarian = list(shelf = load_each),
-    here = list(
-      here = function(...) file.path(project_folder(), ...),
-      i_am = function(...) invisible(project_folder())
-    ),
-    rstudioapi = c(
-      each(contexts, function(...) list(path = running_script())),
-      each(c("selectFile", "selectDirectory"), file_chooser),
-      list(
-        documentPath = function(...) running_script(),
-        getActiveProject = function() {
-          intervene("RStudio is not running, so the study's folder was given as its project.")
-          project_folder()
-        }
-      )
-    ),
     rmarkdown = list(render = render_document),
     quarto = list(quarto_render = render_document),
     knitr = c(each(c("knit", "knit2pdf", "knit2html"), render_document), knit_exit = leave_document)
   )
 }
 
-# What a document needs of a package that is not installed.
+# What a study needs of a package that is not installed.
 spare_packages <- function() {
-  list(knitr = list(
-    opts_chunk = option_store(),
-    opts_knit = option_store(),
-    kable = function(x, ...) x,
-    include_graphics = function(...) invisible()
-  ))
+  list(
+    knitr = list(
+      opts_chunk = option_store(),
+      opts_knit = option_store(),
+      kable = function(x, ...) x,
+      include_graphics = function(...) invisible()
+    ),
+    rstudioapi = each(c("isAvailable", "hasFun"), function(...) FALSE)
+  )
 }
 
 # Names that no package has on this platform, or that cannot be patched.
 loose_stand_ins <- function() {
   c(
-    skip_all(c("windowsFonts", "windowsFont"), "it is for Windows"),
-    prompts("browser"),
-    list(.chunk_runs = chunk_runs),
-    each(c("windows", "win.graph"), screen_device),
+    skip_all(c("windowsFonts", "windowsFont", "windows.options"), "it is for Windows"),
+    skip_all(c("setInternet2", "writeClipboard"), "it is for Windows"),
+    prompts("browser", "shell.exec", "bringToTop"),
+    list(.chunk_runs = chunk_runs, shell = windows_shell),
+    list(winProgressBar = silent_progress_bar, setWinProgressBar = function(...) invisible()),
+    each(c("windows", "win.graph", "win.metafile"), screen_device),
     each(c("choose.files", "choose.dir"), file_chooser)
   )
 }
@@ -138,11 +125,15 @@ spare_package <- function(package) {
 }
 
 install_stand_ins <- function() {
-  table <- stand_ins()
+  table <- utils::modifyList(stand_ins(), place_finders())
   state$spares <- utils::modifyList(table, spare_packages())
   watch_packages(lapply(table, lapply, function(f) list(replacement = f)))
   loose <- loose_stand_ins()
   Map(set_mask, names(loose), loose)
+  patch("utils", "getSrcDirectory", source_reference_hook(function(path, frame) dirname(path)))
+  patch("utils", "getSrcFilename", source_reference_hook(function(path, frame) {
+    if (frame$full.names) path else basename(path)
+  }))
   patch("base", "library", prologue(begin_library))
   patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
 }

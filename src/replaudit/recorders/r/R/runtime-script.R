@@ -78,6 +78,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   if (isTRUE(script$statements[[k]]$first <= script$skipped_lines)) {
     return(invisible())
   }
+  if (isTRUE(state$seeks_ofile)) offer_ofile(script, environment())
   outer <- state$taint
   on.exit(state$taint <- outer)
   state$taint <- outer %||% guarded(stale_input(code, env))
@@ -172,7 +173,10 @@ load_script <- function(path, code = NULL, lines = NULL) {
       register_calls(script$code[[k]], located$code[[k]], statement, 0L, once = TRUE)
       statement
     })
-    install_masks(c(all.names(script$code), gsub("[\"'`]", "", tokens$text)))
+    names <- c(all.names(script$code), gsub("[\"'`]", "", tokens$text))
+    script$seeks_ofile <- seeks_ofile(names)
+    if (script$seeks_ofile) state$seeks_ofile <- TRUE
+    install_masks(names)
   })
   script
 }
