@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from replaudit.refusal import Refusal
 from replaudit.result import Audit, Remark
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running.rerun import Start
+from replaudit.sandbox.running.rerun import Rerun, Start
 
 if TYPE_CHECKING:
     from replaudit.pipeline.assembly import Analysis
@@ -75,14 +75,27 @@ def improving(
             in_vain.append(str(refusal))
         else:
             now, before = _trouble(other.audit), _trouble(kept.audit)
+            if lost := _lost_packages(kept.done, other.done):
+                in_vain.append(f"Its environment lacked {', '.join(sorted(lost))}.")
             # With a missing package in place, a script may get only as far as its next failure.
-            if now < before or (more_packages and now == before):
+            elif now < before or (more_packages and now == before):
                 kept = other
             else:
                 changes = other.done.interventions
                 in_vain += [each.message for each in changes if each not in kept.done.interventions]
         dropped = (f"Another run, which did no better and was dropped: {m}" for m in in_vain)
         yield replace(kept, dropped=tuple(Remark(message=message) for message in dropped))
+
+
+def _lost_packages(before: Rerun, after: Rerun) -> set[str]:
+    """Those that a script missed in the later run, and that the earlier one had."""
+    missed = {cause.package for cause in after.causes}
+    return {
+        package
+        for language, had in before.interpreters.items()
+        for package in after.interpreters[language].unavailable - had.unavailable
+        if package in missed and package.lower() in had.versions
+    }
 
 
 def _must_be_mended(audit: Audit) -> bool:

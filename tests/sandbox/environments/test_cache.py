@@ -136,3 +136,13 @@ def test_a_failed_install_is_refused_and_not_cached(empty_cache, tmp_path, monke
         cached_python([], print)
     monkeypatch.delenv("UV_CONFIG_FILE")
     assert cached_python([], print).executable.exists()
+
+
+def test_a_package_that_others_crowded_out_is_not_missing_for_another_study():
+    asked = frozenset({"new", "aged", "nowhere"})
+    manifest = cache.Manifest(
+        frozenset({"new"}), asked - {"new"}, crowded_out=frozenset({"aged"}), asked=asked
+    )
+    assert manifest.satisfies(asked)
+    assert manifest.satisfies({"new", "nowhere"})
+    assert not manifest.satisfies({"aged"})

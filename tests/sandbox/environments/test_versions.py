@@ -75,6 +75,18 @@ def test_a_lock_chooses_r_and_its_packages():
     assert (chosen["r-base"][:3], chosen["r-dplyr"]) == ("4.2", "1.1.2")
 
 
+@pytest.mark.parametrize(("era", "chosen"), [(None, "4.5"), (date(2021, 1, 1), "4.4")])
+def test_r_is_of_the_version_that_has_the_most_packages(monkeypatch, era, chosen):
+    series = {"recommended": "2345", "aged": "2", "tables": "345", "errors": "45"}
+    builds = {f"r-{n}": {(f"4.{k}", f"r4{k}_0") for k in minors} for n, minors in series.items()}
+    monkeypatch.setattr(r_versions.conda, "builds", lambda names: builds)
+    monkeypatch.setattr(
+        r_versions.conda, "solve", lambda specs, *_: [] if "r-aged" in specs else specs
+    )
+    specs = r_versions.solve(Request(frozenset({"aged", "tables", "errors"}), era=era))
+    assert specs == [f"r-base {chosen}.*", "r-recommended", "r-errors", "r-tables"]
+
+
 def publish(folder, name, version, code, imports=""):
     description = (
         f"Package: {name}\nVersion: {version}\nTitle: T\nDescription: D.\nLicense: MIT\n"

@@ -25,7 +25,8 @@ _RETRY_UNAVAILABLE_AFTER = 7 * 24 * 3600
 class Manifest(msgspec.Struct, frozen=True):
     """The packages in an environment, and those that were asked for and could not be had.
 
-    `base` is the environment that holds its interpreter, if that is another.
+    `base` is the environment that holds its interpreter, if that is another. `crowded_out` are
+    those of the `unavailable` that could be had alone, but not with the rest of what was `asked`.
     """
 
     installed: frozenset[str]
@@ -33,8 +34,12 @@ class Manifest(msgspec.Struct, frozen=True):
     made: float = msgspec.field(default_factory=time.time)
     versions: dict[str, str] = {}
     base: str | None = None
+    crowded_out: frozenset[str] = frozenset()
+    asked: frozenset[str] = frozenset()
 
     def satisfies(self, wanted: Collection[str]) -> bool:
+        if self.crowded_out.intersection(wanted) and self.asked != set(wanted):
+            return False
         recent = time.time() - self.made < _RETRY_UNAVAILABLE_AFTER
         return set(wanted) <= (self.installed | self.unavailable if recent else self.installed)
 

@@ -48,14 +48,21 @@ def solved_environment(
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with refusing(f"Installing {title} from conda-forge"):
             records = _install(kind, wanted, solution, prefix)
-        installed = frozenset(record.name.normalized for record in records)
-        return Manifest(installed, frozenset(wanted) - installed)
+            installed = _names(records)
+            missing = frozenset(wanted) - installed
+            listed = builds(sorted(missing)) if missing else {}
+            alone = frozenset(name for name in listed if name in _names(solution([name])))
+        return Manifest(installed, missing, crowded_out=alone, asked=frozenset(wanted))
 
     try:
         return cache.environment(kind, wanted, build, progress)
     except indexes.Refused as refused:
         rest = set(wanted) - refused.packages
         return solved_environment(kind, rest, solution, progress).lacking(refused.remark)
+
+
+def _names(records: Records) -> frozenset[str]:
+    return frozenset(record.name.normalized for record in records)
 
 
 def versions(prefix: Path) -> dict[str, str]:

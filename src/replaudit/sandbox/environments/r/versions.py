@@ -30,8 +30,8 @@ def newest() -> str:
 
 def solve(request: Request) -> Records:
     wanted = sorted(map(conda_name, request.packages))
-    if not request.terms:
-        return conda.solve_most(_SPECS, wanted)
+    if not request.terms and (records := conda.solve([*_SPECS, *wanted])):
+        return records
     pins = {conda_name(name): pin for name, pin in request.pins.items()}
     builds = conda.builds(["r-recommended", *pins, *wanted])
     r = _r_version(request, pins, builds)
@@ -63,13 +63,19 @@ def _days(era: date | None) -> Iterator[date | None]:
 
 
 def _r_version(request: Request, pins: Mapping[str, str], builds: conda.Builds) -> Version:
-    """The newest R that fits the declaration and the era, and has the most pinned versions."""
+    """The newest R that fits the declaration and the era, and has the most pinned versions.
+
+    conda-forge skips some versions of R for some packages, and lacking a package does more harm
+    than being of the wrong year.
+    """
     offered = sorted({comparable(version) for version, _ in builds["r-recommended"]})
     offered = [r for r in offered if r.release >= R.oldest]
     fitting = [r for r in offered if allows(request.interpreter, str(r))]
     if not fitting:
         return comparable(_nearest(request.interpreter, [str(r) for r in offered]))
+    held = {r: sum(bool(_built_for(r, each)) for each in builds.values()) for r in fitting}
     if era := request.era:
+        fitting = [r for r in fitting if held[r] == max(held.values())]
         fitting = [r for r in fitting if date(2020 + r.minor, 9, 1) <= era] or fitting[:1]
 
     def honoured(r: Version) -> int:
@@ -79,7 +85,7 @@ def _r_version(request: Request, pins: Mapping[str, str], builds: conda.Builds) 
             if name in builds
         )
 
-    return max(fitting, key=lambda r: (honoured(r), r))
+    return max(fitting, key=lambda r: (honoured(r), held[r], r))
 
 
 def _built_for(r: Version, builds: set[tuple[str, str]]) -> list[str]:
