@@ -143,7 +143,9 @@ def narrow(call: Call) -> Tag | None:
         return None if kind(call.result) == "scalar" else fallback.unknown(call)
     if call.name in ("getitem", "getattr") and kind(grouped.table) == "frame":
         table, tag = (grouped := _as_now(grouped))[:2]
-        part = table[call.args[1]]
+        key = call.args[1]
+        # Before pandas 2, several columns could be named without a list.
+        part = table[list(key) if isinstance(key, tuple) and key not in table else key]
         grouped = grouped._replace(table=part, tag=columns_like(table, tag, part))
     if call.kwargs.get("center") and hasattr(type(call.subject), "ngroup"):
         grouped = grouped._replace(within=_numbers(call.subject))
