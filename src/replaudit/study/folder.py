@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
-from replaudit.study.inputs import settings
+from replaudit.study.inputs import line_ends, settings
 from replaudit.study.inputs.inventory import Inventory, take_inventory
 from replaudit.study.inputs.settings import Entry, Settings
 from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
-from replaudit.study.order import r_sessions, roles, sequence
+from replaudit.study.order import r_sessions, roles, sequence, versions
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.source.script import LAUNCHERS, Script, Source, is_document
 
@@ -24,7 +25,8 @@ class Study:
     `code` is every file of R or Python, documents too, and `reached` those that the scripts run.
     `sources` has their text, and that of the launchers.
     `twins` has the code to run in place of a file: a document's chunks, or a script that first
-    sources the rest of its session, as `interventions` say.
+    sources the rest of its session, as `interventions` say. `reasons` says why some of `not_run`
+    were passed over on purpose. `crlf` has the launchers that were saved on Windows.
     """
 
     root: Path
@@ -38,13 +40,17 @@ class Study:
     reached: frozenset[str] = frozenset()
     interventions: tuple[Remark, ...] = ()
     zipped: ZippedData = field(default_factory=ZippedData)
+    crlf: tuple[str, ...] = ()
+    reasons: Mapping[str, str] = field(default_factory=dict)
 
     def idle(self) -> "Study":
         """The same study with nothing to run."""
         code = (Script(file, self.sources[file].language) for file in self.code)
         scripts = (replace(script, arguments=()) for script in self.scripts)
         everything = tuple(dict.fromkeys((*scripts, *code, *self.not_run)))
-        return replace(self, scripts=(), not_run=everything, reached=frozenset(), interventions=())
+        return replace(
+            self, scripts=(), not_run=everything, reached=frozenset(), interventions=(), reasons={}
+        )
 
 
 def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None) -> Study:
@@ -72,19 +78,40 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
     twins = {file: "".join(f"{t}\n" for t in found.sources[file].lines) for file in documents}
     twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
     zipped = zipped_data(root, found.files, reached, graph)
+    crlf = line_ends.from_windows(root, sorted(reached & graph.launches.keys()))
+    not_run = tuple(_left_out(found, reached))
     return Study(
         root=root,
         name=name or root.name,
         scripts=tuple(scripts),
         code=tuple(code),
-        not_run=tuple(_left_out(found, reached)),
+        not_run=not_run,
         twins=twins,
-        interventions=(*zipped.remarks(), *(each.remark() for each in shared)),
+        interventions=(
+            *zipped.remarks(),
+            *map(line_ends.remark, crlf),
+            *(each.remark() for each in shared),
+        ),
+        crlf=crlf,
         zipped=zipped,
         settings=asked,
         sources=found.sources,
         reached=frozenset(reached),
+        reasons={} if named else dict(_reasons(not_run, scripts, graph)),
     )
+
+
+def _reasons(
+    not_run: Sequence[Script], scripts: Sequence[Script], graph: ScriptGraph
+) -> Iterator[tuple[str, str]]:
+    left = [each.path for each in not_run if each.language in LANGUAGES]
+    ran = [each.path for each in scripts if each.language in LANGUAGES]
+    later = versions.superseded([*ran, *left], graph) if left else {}
+    for file in left:
+        if shelf := roles.shelf_of(file):
+            yield file, f"It lies in {shelf}/, which is taken to hold earlier work."
+        elif later.get(file) in ran:
+            yield file, f"It is taken for an earlier version of {later[file]}, which was run."
 
 
 def _left_out(found: Inventory, reached: set[str]) -> Iterator[Script]:

@@ -24,6 +24,7 @@ from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, 
 from replaudit.sandbox.running.pins import FOLDER, Pins
 from replaudit.sandbox.running.runner import Runner, log_of
 from replaudit.study.folder import Study
+from replaudit.study.inputs import line_ends
 from replaudit.study.source.survey import Survey
 
 _PATIENCE = 5
@@ -179,9 +180,9 @@ def blind_rerun(
 def _copy(
     study: Study, folders: workspace.Folders, audit: Path, languages: Collection[str]
 ) -> dict[str, int]:
-    """Copy the study, and give the time of each file that came out of a zip."""
+    """Copy the study, and give the time of each file that came out of a zip or was mended."""
     workspace.copy_study(study.root, folders.copy, audit.resolve())
-    unpacked = list(study.zipped.unpack(folders.copy))
+    unpacked = [*study.zipped.unpack(folders.copy), *line_ends.mend(folders.copy, study.crlf)]
     workspace.write_twins(study.twins, folders.code)
     standins.write(folders.commands, languages)
     return {file.relative_to(folders.copy).as_posix(): file.stat().st_mtime_ns for file in unpacked}
@@ -301,7 +302,9 @@ class _Pass:
         study, out, (prepared, options) = self.study, self.out, self.conditions
         ran = list(enumerate(study.scripts[: len(self.finished)], 1))
         left = [(each, _NOT_REACHED) for each in study.scripts[len(ran) :]]
-        left += [(each, not_run(each, options)) for each in study.not_run]
+        left += [
+            (each, study.reasons.get(each.path) or not_run(each, options)) for each in study.not_run
+        ]
         skipped = [
             Run(script=each.path, language=each.language, status="skipped", cause=cause)
             for each, cause in left

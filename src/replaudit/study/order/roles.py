@@ -4,13 +4,13 @@ import re
 from pathlib import PurePosixPath
 
 from replaudit.study.source.script import LAUNCHERS, Source, is_document
+from replaudit.words.lists import pattern, spelt
 
 _PACKAGING = re.compile(
     r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$"
 )
-_SHELVED = re.compile(
-    r"_*(old|archived?|attic|deprecated|obsolete|backups?|unused|junk|trash|scratch|drafts?)", re.I
-)
+# After other words, as in "replication archive", this is the package itself.
+_ARCHIVE = re.compile(r"^(?:[xz]+ |\d+ )?archives?\b")
 _TEST_NAME = re.compile(r"(^|/)(tests?/|test[^/]*$)|_test\.py$", re.I)
 _TESTING = re.compile(r"\b(pytest|unittest|testthat|test_that)\b")
 _SERVING = re.compile(
@@ -32,8 +32,17 @@ def is_spare(file: str, source: Source) -> bool:
 
 def is_set_aside(file: str, source: Source) -> bool:
     """Old versions, and servers that would wait until the time limit."""
-    folders = PurePosixPath(file).parts[:-1]
-    return any(map(_SHELVED.fullmatch, folders)) or bool(_SERVING.search(source.bare))
+    return bool(shelf_of(file) or _SERVING.search(source.bare))
+
+
+def shelf_of(file: str) -> str | None:
+    """The folder above a file whose name says that it holds what is no longer in use."""
+    for folder in reversed(PurePosixPath(file).parents[:-1]):
+        words = spelt(folder.name)
+        rest = pattern("shelved").sub("", _ARCHIVE.sub("", words))
+        if rest != words and not pattern("holdings").sub("", rest).strip():
+            return folder.as_posix()
+    return None
 
 
 def has_main(source: Source) -> bool:

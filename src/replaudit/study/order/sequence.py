@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 
-from replaudit.study.order import roles
+from replaudit.study.order import roles, versions
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
 from replaudit.study.order.references import starts_code
@@ -33,6 +33,8 @@ def entries(graph: ScriptGraph, files: Collection[str]) -> list[Script]:
     tops = _without_copies(tops, graph)
     if launched := _launched(graph, tops):
         return launched
+    earlier = versions.superseded(tops, graph)
+    tops, candidates = ([f for f in each if f not in earlier] for each in (tops, candidates))
     masters = _masters(tops, graph)
     scripts = _with_sequels(masters, tops, graph) or _in_order(tops, candidates, graph, files)
     return [graph.script(file) for file in scripts]
