@@ -16,7 +16,7 @@ def test_a_score_with_its_rows_and_its_fit(trace, data):
     assert (score.rows, score.rows_in_fit, score.aligned) == (4, 2, False)
     sets = (*score.fitted, *score.scored, *score.labels)
     assert [each.ranges for each in sets] == ["1-6", "5-8", "7-10"]
-    assert score.fits == listing.fits(trace.provenance)
+    assert [fit.node for fit in score.fits] == [fit.node for fit in listing.fits(trace.provenance)]
     assert [(fit.model, fit.line, fit.rows) for fit in score.fits] == [("lm", 2, 6)]
 
 

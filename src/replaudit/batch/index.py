@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from replaudit.batch.job import AUDITS, Job, Outcome
-from replaudit.pipeline import saved_audit
+from replaudit.pipeline import audit_folder, saved_audit
 from replaudit.refusal import Refusal
 from replaudit.report import wording
 from replaudit.report.exports import aea_class, spreadsheet
@@ -15,7 +15,7 @@ from replaudit.report.html.templating import environment, inlined
 from replaudit.result import Verdict
 from replaudit.words.grammar import counted, joined
 
-PAGE, SHEET = "index.html", "index.csv"
+PAGE, SHEET = audit_folder.BATCH_INDEX, "index.csv"
 STATUSES = {
     "faults": "with faults",
     "incomplete": "incomplete",

@@ -10,12 +10,12 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from replaudit.pipeline import saved_audit
+from replaudit.pipeline import audit_folder, saved_audit
 from replaudit.refusal import Refusal
 from replaudit.study.inputs import tree
 from replaudit.study.inputs.digests import contents, digest
 
-AUDITS, PROGRESS = "audits", "progress"
+AUDITS, PROGRESS = audit_folder.BATCH_AUDITS, "progress"
 
 
 class Conditions(Struct, frozen=True, kw_only=True):

@@ -15,7 +15,6 @@ from replaudit.sandbox.isolation.signals import exiting_on_signals
 from replaudit.study.inputs.text import tail
 from replaudit.study.inputs.tree import natural
 
-_MARK = ".replaudit-batch"
 # Only a zip can be opened. The others are listed as refused, so that none is overlooked.
 _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 _NO_PACKAGES = ("replaudit-out", "__MACOSX")
@@ -34,12 +33,12 @@ def run_batch(
     """Raises `Refusal` only if the batch as a whole cannot start."""
     root = folder.resolve()
     todo = [Job(package=str(p), out=str(out.resolve()), conditions=conditions) for p in _in(folder)]
-    audit_folder.check(out, root, _MARK, "batch")
+    audit_folder.check(out, root, audit_folder.BATCH_MARK, "batch")
     with (
         exiting_on_signals(),
         _advising(),
         pools.cluster(scheduler) if scheduler else pools.local(jobs) as pool,
-        audit_folder.locked(out, _MARK) as draft,
+        audit_folder.locked(out, audit_folder.BATCH_MARK) as draft,
     ):
         for part in (AUDITS, PROGRESS):
             (out / part).mkdir(exist_ok=True)

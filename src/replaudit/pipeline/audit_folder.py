@@ -14,6 +14,7 @@ from replaudit.sandbox.isolation.workspace import remove
 from replaudit.study.inputs.digests import digest
 
 INTERRUPTED = "interrupted"
+BATCH_MARK, BATCH_AUDITS, BATCH_INDEX = ".replaudit-batch", "audits", "index.html"
 
 _MARK = ".replaudit"
 _DRAFT = ".draft"
@@ -29,6 +30,14 @@ def default(study: Path) -> Path:
         return Path("replaudit-out", root.stem.strip(".") or "study")
     base = root.parent if Path.cwd().resolve().is_relative_to(root) else Path()
     return base / "replaudit-out" / root.name
+
+
+def batch_index(out: Path) -> str | None:
+    """The address of the index from an audit's folder, if that lies in a batch."""
+    audits = out.resolve().parent
+    parts = (audits.parent / name for name in (BATCH_MARK, BATCH_INDEX))
+    is_listed = audits.name == BATCH_AUDITS and all(map(os.path.isfile, parts))
+    return f"../../{BATCH_INDEX}" if is_listed else None
 
 
 @contextmanager

@@ -30,6 +30,7 @@ class ProvenanceGraph:
         self._nodes: dict[str, result.Node] = {}
         self._by_key: dict[object, str] = {}
         self._by_event: dict[int, str] = {}
+        self._first: dict[str, Event] = {}
         scored = {score.id: score for score in scores}
         for event in trace.by_id.values():
             if not isinstance(event, events.Score) or event.id in scored:
@@ -38,6 +39,12 @@ class ProvenanceGraph:
 
     def node(self, event: Event) -> str:
         return self._by_event[event.id]
+
+    def first_pass(self, node: str) -> Event | None:
+        return self._first.get(node)
+
+    def label(self, event: Event) -> str:
+        return self._nodes[self.node(event)].label if event.id in self._by_event else ""
 
     def path(self, ends: Iterable[Event]) -> tuple[str, ...]:
         """The nodes of some events and all that leads to them."""
@@ -62,6 +69,7 @@ class ProvenanceGraph:
         inputs = [self._by_event[i] for i in self._inputs(event) if i in self._by_event]
         inputs += [self._lost(lineage.lost) for lineage in event.lineages if lineage.lost]
         node = self._by_event[event.id] = self._fold(key, step)
+        self._first.setdefault(node, event)
         for earlier in dict.fromkeys(inputs):
             # A pass that feeds the next one would close a cycle.
             known = self._graph.has_edge(earlier, node)

@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from types import MappingProxyType
 
+from msgspec.structs import replace
+
 from replaudit import result
 from replaudit.grouping import grouped
 from replaudit.provenance.events import (
@@ -13,19 +15,36 @@ from replaudit.provenance.events import (
     Plot,
     Predict,
     Source,
+    Stack,
     Start,
     Untraced,
 )
 from replaudit.provenance.provenance import Provenance
+from replaudit.provenance.row_changes import RowChanges
 from replaudit.provenance.scoring import Scoring
 
 _FITS_NAMED = 3
 _LINES = ("polyfit", "linregress")
 
 
-def fits(provenance: Provenance) -> tuple[result.Fit, ...]:
-    lines = _trend_lines(provenance)
-    return tuple(_fit(provenance, fit) for fit in provenance.fits if fit.id not in lines)
+def fits(provenance: Provenance, changes: RowChanges | None = None) -> tuple[result.Fit, ...]:
+    changes, lines = changes or RowChanges(provenance), _trend_lines(provenance)
+    listed = {fit: _fit(provenance, fit) for fit in provenance.fits if fit.id not in lines}
+    for same in grouped(listed, lambda fit: (listed[fit].node, listed[fit].outcome)).values():
+        for fit in {same[0], min(same, key=lambda each: each.rows)}:
+            listed[fit] = replace(listed[fit], change=changes.of(fit))
+    return tuple(listed.values())
+
+
+def graph(provenance: Provenance, changes: RowChanges, also: Iterable[str] = ()) -> result.Graph:
+    """The graph, with the reason for each change in the count of rows."""
+
+    def explained(node: result.Node) -> result.Node:
+        event = provenance.graph.first_pass(node.id)
+        return replace(node, change=changes.of(event)) if event else node
+
+    drawing = provenance.graph.drawing(also)
+    return replace(drawing, nodes=tuple(map(explained, drawing.nodes)))
 
 
 def _trend_lines(provenance: Provenance) -> set[int]:
@@ -42,8 +61,26 @@ def _trend_lines(provenance: Provenance) -> set[int]:
 
 
 def _fit(provenance: Provenance, fit: Fit) -> result.Fit:
-    node = provenance.graph.node(fit)
-    return result.Fit(model=fit.model, file=fit.file, line=fit.line, rows=fit.rows, node=node)
+    return result.Fit(
+        model=fit.model,
+        file=fit.file,
+        line=fit.line,
+        rows=fit.rows,
+        node=provenance.graph.node(fit),
+        outcome=_outcome(provenance, fit),
+        callers=tuple(map(str, fit.callers)),
+    )
+
+
+def _outcome(provenance: Provenance, fit: Fit) -> tuple[str, ...]:
+    """After a reshape to long, only the rows say which columns the values came from."""
+    strands = [strand for strand in fit.outcome.strands if not strand.inferred]
+    if provenance.trace.all(Stack):
+        cells = (each for strand in strands for each in provenance.index.cells(strand))
+        names = {name for each in cells if len(each.rows) for name in each.columns}
+    else:
+        names = {name for strand in strands for name in strand.columns}
+    return tuple(sorted(names))
 
 
 def scores(provenance: Provenance, blind: Mapping[Scoring, result.Blind]) -> Iterator[result.Score]:
@@ -74,6 +111,7 @@ def scores(provenance: Provenance, blind: Mapping[Scoring, result.Blind]) -> Ite
             fits=tuple(_fit(provenance, fit) for fit in distinct[:_FITS_NAMED]),
             blind=blind.get(scoring),
             rows_untraced=scoring.untraced,
+            rows_unpredicted=scoring.unpredicted,
             **sets,
         )
 

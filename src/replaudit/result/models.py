@@ -10,14 +10,45 @@ from replaudit.result.rows import RowSet
 NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
 
 
+class RowChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Why a step has `after` rows, where its `origins` had `before`, in so many `parts`.
+
+    Some were `dropped` and some `repeated`. Those `added` stand for no row of the origins, and the
+    `untraced` ones come from passes that were not traced. Of the dropped, some are `weightless`,
+    and some are `missing` a value, in these `columns` or in others that may not be named.
+    `by` says what kind of step made the change.
+    """
+
+    origins: tuple[str, ...]
+    before: int
+    after: int
+    by: Literal["filter", "join", "draw", "split", "fit", "aggregate", "stack"]
+    parts: int = 1
+    dropped: int = 0
+    missing: int = 0
+    columns: tuple[str, ...] = ()
+    weightless: int = 0
+    repeated: int = 0
+    added: int = 0
+    untraced: int = 0
+
+
 class Fit(Struct, frozen=True, kw_only=True):
-    """One model fitted once. A loop gives many, which share a `node` in the graph."""
+    """One model fitted once. A loop gives many, which share a `node` in the graph.
+
+    `outcome` has the source's columns that the outcome was made from. `callers` are the calls in
+    the study that led here, innermost first. Of the fits of one outcome at a node, only the first
+    and the smallest have their `change`.
+    """
 
     model: str
     file: str
     line: int
     rows: int
     node: str
+    outcome: tuple[str, ...] = ()
+    callers: tuple[str, ...] = ()
+    change: RowChange | None = None
 
 
 class Score(Struct, frozen=True, kw_only=True):
@@ -25,7 +56,8 @@ class Score(Struct, frozen=True, kw_only=True):
 
     Only the first score of each model at a `node` spells out its three row sets. `called_from` is
     the outermost call, for a score inside one of the study's functions. `rows_untraced` were
-    predicted in passes that were not traced, and are not among the `rows`.
+    predicted in passes that were not traced, and are not among the `rows`. Nor are the
+    `rows_unpredicted`, which held no prediction.
     """
 
     metric: str
@@ -44,6 +76,7 @@ class Score(Struct, frozen=True, kw_only=True):
     labels: tuple[RowSet, ...] = ()
     blind: Blind | None = None
     rows_untraced: int = 0
+    rows_unpredicted: int = 0
 
 
 class Loop(Struct, frozen=True, kw_only=True):
@@ -62,7 +95,10 @@ class Loop(Struct, frozen=True, kw_only=True):
 
 
 class Node(Struct, frozen=True, kw_only=True):
-    """A step in the provenance graph. All passes of a loop fold into one, counted in `times`."""
+    """A step in the provenance graph. All passes of a loop fold into one, counted in `times`.
+
+    `rows` and `change` are those of the first pass.
+    """
 
     id: str
     kind: NodeKind
@@ -71,6 +107,7 @@ class Node(Struct, frozen=True, kw_only=True):
     line: int | None = None
     rows: int | None = None
     times: int = 1
+    change: RowChange | None = None
 
 
 class Graph(Struct, frozen=True, kw_only=True):

@@ -74,7 +74,7 @@ def test_pdf_holds_what_is_folded_on_the_screen_and_nothing_leaves_the_page(show
     text = " ".join(" ".join(sheet.get_text_range() for sheet in sheets).split())
     for words in ("0.66 to 0.82", "1-150, 601", "reshape() (gap)", f"Page 1 of {len(sheets)}"):
         assert words in text
-    assert text.count("Decade 12") == 3
+    assert text.count("Decade 12") == 4
     assert "Show the path of" not in text
     assert max(s.get_rect(n)[2] for s in sheets for n in range(s.count_rects())) < 555
     assert page.locator("details:not([open])").count() == folded > 0

@@ -260,8 +260,8 @@ def test_keyboard_can_skip_a_table_s_numbers(show, with_paper):
 @pytest.mark.parametrize("width", [360, 960])
 def test_wide_table_scrolls_under_its_labels(show, clean, wide, width):
     page = show(replace(clean, tables=(wide(columns=20),)), width)
-    page.locator(".sheet .mark").last.focus()
-    for each in (".sheet tbody tr:last-child th", ":focus", ":focus .trace"):
+    page.locator(".sheet:not(.part) .mark").last.focus()
+    for each in (".sheet:not(.part) tbody tr:last-child th", ":focus", ":focus .trace"):
         box = page.locator(each).bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= width
         assert 0 <= box["y"] < box["y"] + box["height"] <= 800
@@ -299,7 +299,7 @@ def test_long_paper_unfolds_only_the_tables_to_look_into(show, with_paper, wide)
 
 def test_paper_s_words_stay_text(show, with_paper):
     elements = "all => all.map(e => [e.tagName, ...e.getAttributeNames()])"
-    plain = show(with_paper()).locator("*").evaluate_all(elements)
+    plain = show(with_paper("x" * len(MARKUP))).locator("*").evaluate_all(elements)
     page = show(with_paper(MARKUP))
     assert page.locator("*").evaluate_all(elements) == plain
     assert page.inner_text("#table-1 .caption") == f"Logits of onset{MARKUP}"

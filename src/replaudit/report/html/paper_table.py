@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import count
 from math import isfinite
 
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from replaudit.result import CellStatus, Match, Table, TableCell
 
 # Beyond this many tables, those with nothing to look into start folded.
 MOST_UNFOLDED = 3
+# A longer word is no number, and may be broken to fit the page.
+LONGEST_WORD = 28
 _TIED = ("matched", "close", "differs")
 # A whole number with the brackets and stars that touch it, so that its mark comes after them.
 _DRESSED = r"[(\[]?(?<![\d.]){}(?!\.?\d)[%*\u2217]*[)\]]?"
@@ -20,9 +23,13 @@ _DRESSED = r"[(\[]?(?<![\d.]){}(?!\.?\d)[%*\u2217]*[)\]]?"
 
 @dataclass(frozen=True)
 class Number:
-    """`value` is the output's, spelled out, and `origin` says whose value that is."""
+    """`value` is the output's, spelled out, and `origin` says whose value that is.
+
+    `anchor` is its id in the page.
+    """
 
     match: Match
+    anchor: str
     address: str
     origin: str
     value: str | None
@@ -42,6 +49,15 @@ class Cell:
     span: int
     heading: bool
 
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
+
+    @property
+    def is_long(self) -> bool:
+        marked = (piece.text for piece in self.pieces if piece.number)
+        return any(len(word) > LONGEST_WORD for word in (*self.text.split(), *marked))
+
 
 @dataclass(frozen=True)
 class Exhibit:
@@ -51,16 +67,19 @@ class Exhibit:
     """
 
     table: Table
+    anchor: str
     head: tuple[tuple[Cell, ...], ...]
     body: tuple[tuple[Cell, ...], ...]
     departures: tuple[Number, ...]
+    differing: tuple[Number, ...]
     shipped: Counter[str]
     counts: Counter[CellStatus]
     unfolded: bool
 
 
 def exhibits(tables: Sequence[Table]) -> list[Exhibit]:
-    return [_exhibit(table, len(tables) <= MOST_UNFOLDED) for table in tables]
+    few = len(tables) <= MOST_UNFOLDED
+    return [_exhibit(table, f"table-{number}", few) for number, table in enumerate(tables, 1)]
 
 
 def spelled(value: float, printed: str) -> str:
@@ -74,15 +93,17 @@ def spelled(value: float, printed: str) -> str:
     return f"{value:.{max(shown, min(places, needed))}f}"
 
 
-def _exhibit(table: Table, few: bool) -> Exhibit:
-    rows = tuple(_rows(table))
+def _exhibit(table: Table, anchor: str, few: bool) -> Exhibit:
+    rows = tuple(_rows(table, (f"{anchor}-number-{number}" for number in count(1))))
     numbers = tuple(p.number for row in rows for cell in row for p in cell.pieces if p.number)
     departures = sorted(filter(_departs, numbers), key=lambda n: n.match.status != "differs")
     return Exhibit(
         table=table,
+        anchor=anchor,
         head=rows[: table.header_rows],
         body=rows[table.header_rows :],
         departures=tuple(departures),
+        differing=tuple(number for number in numbers if number.match.status == "differs"),
         shipped=Counter(
             n.match.output for n in numbers if n.match.status == "shipped" and n.match.output
         ),
@@ -98,7 +119,7 @@ def _departs(number: Number) -> bool:
     return match.status != "matched" and bool(number.value or match.note)
 
 
-def _rows(table: Table) -> Iterator[tuple[Cell, ...]]:
+def _rows(table: Table, anchors: Iterator[str]) -> Iterator[tuple[Cell, ...]]:
     statuses = {match.status for row in table.rows for cell in row for match in cell.matches}
     all_shipped = table.status in _TIED and not table.reproduced and "shipped" not in statuses
     titles = _column_titles(table.rows[: table.header_rows])
@@ -110,7 +131,10 @@ def _rows(table: Table) -> Iterator[tuple[Cell, ...]]:
         cells, column = [], 0
         for cell in row:
             address = ", ".join(filter(None, [label, titles.get(column)]))
-            numbers = [_number(m, address, table.reproduced, all_shipped) for m in cell.matches]
+            numbers = [
+                _number(match, next(anchors), address, table.reproduced, all_shipped)
+                for match in cell.matches
+            ]
             heading = cell.heading or (column == 0 and not cell.matches)
             cells.append(Cell(_pieces(cell.text, numbers), cell.span, heading))
             column += cell.span
@@ -125,7 +149,7 @@ def _column_titles(head: Sequence[Sequence[TableCell]]) -> dict[int, str]:
     return titles
 
 
-def _number(match: Match, address: str, reproduced: bool, all_shipped: bool) -> Number:
+def _number(match: Match, anchor: str, address: str, reproduced: bool, all_shipped: bool) -> Number:
     if all_shipped and match.status == "matched":
         match = replace(match, status="shipped")
     if all_shipped or match.status == "shipped":
@@ -133,7 +157,7 @@ def _number(match: Match, address: str, reproduced: bool, all_shipped: bool) -> 
     else:
         origin = "Rerun value" if reproduced or match.status == "matched" else "Output value"
     value = None if match.value is None else spelled(match.value, match.text)
-    return Number(match, address, origin, value)
+    return Number(match, anchor, address, origin, value)
 
 
 def _pieces(text: str, numbers: Sequence[Number]) -> tuple[Piece, ...]:

@@ -1,13 +1,17 @@
 """The lists of scores and of fits, with the passes of a loop folded into one line."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from replaudit.grouping import grouped
 from replaudit.report import blind_reruns
+from replaudit.report.html import fit_names
 from replaudit.result import Audit, Finding, Fit, Score
+from replaudit.result.models import RowChange
 from replaudit.words.blind import blind_sentence
+
+_Callers = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,14 @@ class ScoreLine:
 
 @dataclass(frozen=True)
 class FitLine:
+    """The fits of one node, or those of them that have one outcome."""
+
     first: Fit
     times: int
     rows: str
+    outcome: str
+    callers: tuple[str, ...]
+    changes: tuple[RowChange, ...]
 
 
 def score_lines(audit: Audit) -> list[ScoreLine]:
@@ -42,21 +51,23 @@ def score_lines(audit: Audit) -> list[ScoreLine]:
     models: defaultdict[str, set[Fit]] = defaultdict(set)
     for score in audit.scores:
         models[score.node].update(score.fits)
+    callers = fit_names.callers(audit.fits)
     return [
-        _score_line(scores, audit.findings, models[scores[0].node])
+        _score_line(scores, audit.findings, models[scores[0].node], callers)
         for scores in blind_reruns.by_model(audit)
     ]
 
 
 def _score_line(
-    scores: Sequence[Score], findings: Sequence[Finding], models: set[Fit]
+    scores: Sequence[Score], findings: Sequence[Finding], models: set[Fit], callers: _Callers
 ) -> ScoreLine:
     concerned = tuple(n for n, each in enumerate(findings, 1) if _concerns(each, scores[0], models))
+    by_node = grouped((fit for score in scores for fit in score.fits), lambda fit: fit.node)
     return ScoreLine(
         first=scores[0],
         times=len(scores),
         values=_span([score.value for score in scores], "no single value"),
-        models=fit_lines(fit for score in scores for fit in score.fits),
+        models=tuple(_fit_line(same, callers) for same in by_node.values()),
         rows=_span([score.rows for score in scores]),
         rows_in_fit=_span([score.rows_in_fit for score in scores]),
         labels=_labels(scores),
@@ -67,10 +78,20 @@ def _score_line(
     )
 
 
-def fit_lines(fits: Iterable[Fit]) -> tuple[FitLine, ...]:
-    return tuple(
-        FitLine(first=same[0], times=len(same), rows=_span([fit.rows for fit in same]))
-        for same in grouped(fits, lambda fit: fit.node).values()
+def fit_lines(fits: Sequence[Fit]) -> tuple[FitLine, ...]:
+    """A loop over outcomes keeps a line for each."""
+    callers, alike = fit_names.callers(fits), grouped(fits, lambda fit: (fit.node, fit.outcome))
+    return tuple(_fit_line(same, callers) for same in alike.values())
+
+
+def _fit_line(fits: Sequence[Fit], callers: _Callers) -> FitLine:
+    return FitLine(
+        first=fits[0],
+        times=len(fits),
+        rows=_span([fit.rows for fit in fits]),
+        outcome=fit_names.outcome(fits),
+        callers=callers.get(fits[0].node, ()),
+        changes=tuple(fit.change for fit in fits if fit.change),
     )
 
 

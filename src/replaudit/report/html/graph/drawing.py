@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
@@ -11,35 +11,52 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from replaudit.grouping import grouped
 from replaudit.report import wording
+from replaudit.report.html import fit_names
 from replaudit.report.html.graph.layout import Layout, Point, arrange
 from replaudit.report.html.graph.like_steps import groups
-from replaudit.result import Audit, Finding, Node
+from replaudit.result import Audit, Finding, Fit, Node
 from replaudit.words.grammar import counted
 
-_BOX_HEIGHT, _PADDING, _MARGIN = 58, 9, 10
+_BOX_HEIGHT, _LINE_HEIGHT, _PADDING, _MARGIN = 58, 14, 9, 10
 _ACROSS, _DOWN, _ARROWHEAD = 40, 20, 7
-_LABEL_LETTERS, _PLACE_LETTERS = 24, 20
+_LABEL_LETTERS, _PLACE_LETTERS, _CALLER_LETTERS = 24, 20, 17
 # Beyond this width, a graph that is shrunk to the page can no longer be read.
 _SHEET = 1250
 # The width of a letter in each line of a caption, as graph.css sets them.
-_LETTER_WIDTHS = (5.7, 7.3, 6.4)
+_LETTER_WIDTHS = (5.7, 7.3, 6.4, 6.4, 6.4)
 
 _Edge = tuple[str, str]
+_Fits = Mapping[str, Sequence[Fit]]
+_Callers = Mapping[str, tuple[str, ...]]
 
 
 class Caption(NamedTuple):
+    """The lines of a box. Only a fit has the last two."""
+
     facts: str
     label: str
     place: str
+    outcome: str = ""
+    caller: str = ""
+
+    @property
+    def height(self) -> int:
+        return _BOX_HEIGHT + _LINE_HEIGHT * (2 if self.caller else 1 if self.outcome else 0)
 
 
 @dataclass(frozen=True)
 class Step:
-    """A node of the graph. Steps are numbered from 1, each after its `inputs`."""
+    """A node of the graph. Steps are numbered from 1, each after its `inputs`.
+
+    `outcome` and `callers` are a fit's.
+    """
 
     number: int
     node: Node
+    outcome: str
+    callers: tuple[str, ...]
     caption: Caption
     inputs: tuple[int, ...]
     faulty: bool
@@ -102,10 +119,15 @@ def draw(audit: Audit) -> Drawing:
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(nodes)
     graph.add_edges_from(edges)
-    steps = _steps(graph, nodes, marks)
+    fits, callers = grouped(audit.fits, lambda fit: fit.node), fit_names.callers(audit.fits)
+    steps = _steps(graph, nodes, marks, fits, callers)
     members = groups(graph, nodes, marks.nodes)
     box_of = {node: box for box, group in members.items() for node in group}
-    captions = {box: _caption([nodes[node] for node in group]) for box, group in members.items()}
+    captions = {
+        box: _caption([nodes[node] for node in group], fits, callers)
+        for box, group in members.items()
+    }
+    pitch = max((caption.height for caption in captions.values()), default=0) + _DOWN
     layout = arrange(list(members), [(box_of[tail], box_of[head]) for tail, head in edges])
     # A box takes the caption of one of its steps when a chosen path leads through that step alone.
     columns = _columns(
@@ -115,9 +137,9 @@ def draw(audit: Audit) -> Drawing:
         Box(
             steps=tuple(steps[node] for node in members[box]),
             x=columns[point.column].left,
-            y=_middle(point) - _BOX_HEIGHT // 2,
+            y=_middle(point, pitch) - captions[box].height // 2,
             width=columns[point.column].right - columns[point.column].left,
-            height=_BOX_HEIGHT,
+            height=captions[box].height,
             caption=captions[box],
             findings=tuple(sorted({n for node in members[box] for n in marks.ends[node]})),
         )
@@ -126,12 +148,12 @@ def draw(audit: Audit) -> Drawing:
     faulty = {(box_of[tail], box_of[head]) for tail, head in marks.edges}
     first = {box: steps[group[0]].number for box, group in members.items()}
     arrows = (
-        Arrow(first[tail], first[head], _outline(route, columns), (tail, head) in faulty)
+        Arrow(first[tail], first[head], _outline(route, columns, pitch), (tail, head) in faulty)
         for (tail, head), route in layout.routes.items()
     )
     return Drawing(
         width=max((column.right for column in columns), default=0) + _MARGIN,
-        height=round(layout.depth * (_BOX_HEIGHT + _DOWN)) + _MARGIN,
+        height=round(layout.depth * pitch) + _MARGIN,
         steps=steps,
         boxes=tuple(sorted(boxes, key=lambda box: (box.x, box.y))),
         arrows=tuple(sorted(arrows, key=lambda arrow: arrow.faulty)),
@@ -139,7 +161,9 @@ def draw(audit: Audit) -> Drawing:
     )
 
 
-def _steps(graph: nx.DiGraph[str], nodes: dict[str, Node], marks: _Marks) -> dict[str, Step]:
+def _steps(
+    graph: nx.DiGraph[str], nodes: dict[str, Node], marks: _Marks, fits: _Fits, callers: _Callers
+) -> dict[str, Step]:
     given = {node: index for index, node in enumerate(nodes)}
     order = nx.lexicographical_topological_sort(graph, key=given.__getitem__)
     numbers = {node: number for number, node in enumerate(order, 1)}
@@ -147,7 +171,9 @@ def _steps(graph: nx.DiGraph[str], nodes: dict[str, Node], marks: _Marks) -> dic
         node: Step(
             number=number,
             node=nodes[node],
-            caption=_caption([nodes[node]]),
+            outcome=fit_names.outcome(fits.get(node, ())),
+            callers=callers.get(node, ()),
+            caption=_caption([nodes[node]], fits, callers),
             inputs=tuple(sorted(numbers[tail] for tail in graph.pred[node])),
             faulty=node in marks.nodes,
             findings=tuple(marks.ends[node]),
@@ -182,7 +208,7 @@ def _marks(findings: Iterable[Finding], nodes: dict[str, Node], edges: Sequence[
     return marks
 
 
-def _caption(nodes: Sequence[Node]) -> Caption:
+def _caption(nodes: Sequence[Node], fits: _Fits, callers: _Callers) -> Caption:
     node = nodes[0]
     sizes = {each.rows for each in nodes}
     rows = "" if node.rows is None or len(sizes) > 1 else f" · {counted(node.rows, 'row')}"
@@ -193,10 +219,15 @@ def _caption(nodes: Sequence[Node]) -> Caption:
         kind = f"{node.kind}{times}"
     others = len({each.label for each in nodes}) - 1
     more = f" +{others:,} more" if others else ""
+    outcome = fit_names.outcome(fit for each in nodes for fit in fits.get(each.id, ()))
+    calls = list({callers[each.id][-1] for each in nodes if callers.get(each.id)})
+    caller = counted(len(calls), "call") if calls[1:] else "".join(calls)
     return Caption(
         facts=f"{kind}{rows}",
         label=_shortened(node.label, _LABEL_LETTERS - len(more)) + more,
         place=_shortened(_place(nodes), _PLACE_LETTERS),
+        outcome=outcome and f"of {_shortened(outcome, _PLACE_LETTERS)}",
+        caller=caller and f"from {_shortened(caller, _CALLER_LETTERS)}",
     )
 
 
@@ -241,17 +272,16 @@ def _sheets(columns: Sequence[_Column]) -> tuple[tuple[int, int], ...]:
     return (*sheets, (start, columns[-1].right + _MARGIN - start)) if columns else ()
 
 
-def _middle(point: Point) -> int:
-    return round(_MARGIN / 2 + point.depth * (_BOX_HEIGHT + _DOWN))
+def _middle(point: Point, pitch: int) -> int:
+    return round(_MARGIN / 2 + point.depth * pitch)
 
 
-def _outline(route: list[Point], columns: list[_Column]) -> str:
+def _outline(route: list[Point], columns: list[_Column], pitch: int) -> str:
     """Level through the columns and curved between them, so that no arrow crosses a box."""
-    steps = [f"M{columns[route[0].column].right} {_middle(route[0])}"]
+    steps = [f"M{columns[route[0].column].right} {_middle(route[0], pitch)}"]
     for tail, head in pairwise(route):
         start, end = columns[tail.column].right, columns[head.column].left - _ARROWHEAD
         bend = (start + end) // 2
-        steps.append(
-            f"H{start}C{bend} {_middle(tail)} {bend} {_middle(head)} {end} {_middle(head)}"
-        )
+        level, next_level = _middle(tail, pitch), _middle(head, pitch)
+        steps.append(f"H{start}C{bend} {level} {bend} {next_level} {end} {next_level}")
     return "".join(steps)

@@ -48,7 +48,7 @@ def trails(
 
 
 def _told_apart(some: dict[str, Trail]) -> dict[str, Trail]:
-    """A function that is called three times fits three models at one line."""
+    """Two models of one outcome may be fitted in one line."""
     namesakes = grouped(some, lambda key: some[key].title)
     return some | {
         key: replace(some[key], title=f"{title} ({number} of {len(keys)})")
@@ -83,7 +83,11 @@ def _scores(lines: Sequence[ScoreLine], numbers: Mapping[str, int]) -> list[Trai
 
 
 def _model(line: FitLine) -> str:
-    return f"{line.first.model} at {wording.place(line.first.file, line.first.line)}"
+    outcome = f" of {line.outcome}" if line.outcome else ""
+    callers = f" (called from {', from '.join(line.callers)})" if line.callers else ""
+    return (
+        f"{line.first.model}{outcome} at {wording.place(line.first.file, line.first.line)}{callers}"
+    )
 
 
 def _numbered(nodes: Sequence[str], numbers: Mapping[str, int]) -> tuple[int, ...]:

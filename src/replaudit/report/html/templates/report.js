@@ -50,7 +50,8 @@ function explore() {
     lines: all(":scope > text", element).map((text) => [text, text.textContent]),
   }));
   const boxOf = new Map(boxes.flatMap((box) => box.steps.map((number) => [number, box.steps[0]])));
-  let origin = null;
+  const cells = all("a[data-cell]");
+  let origin = null, shown = "";
 
   function markBox({ element, steps, lines }, path) {
     const here = steps.filter((number) => path.has(number));
@@ -58,7 +59,7 @@ function explore() {
     element.classList.toggle("chosen", here.length > 0);
     element.classList.toggle("single", single);
     for (const [text, words] of lines) {
-      text.textContent = single ? step(here[0]).dataset[text.classList[0]] : words;
+      text.textContent = single ? step(here[0]).dataset[text.classList[0]] ?? "" : words;
     }
     if (here.length > 1 && here.length < steps.length) {
       lines[0][0].textContent = `${here.length} of ${lines[0][1].split(" · ")[0]}`;
@@ -84,6 +85,7 @@ function explore() {
       const from = inputs(number).map((input) => position.get(input)).filter(Boolean).reverse();
       item.append(step(number).querySelector(".step").cloneNode(true));
       if (from.length) item.append(`, from step${from.length > 1 ? "s" : ""} ${from.join(", ")}`);
+      item.append(...all(".change", step(number)).map((change) => change.cloneNode(true)));
       return item;
     });
     byId("route").replaceChildren(...items);
@@ -105,21 +107,50 @@ function explore() {
     other.hidden = other.disabled = option !== other;
   }
 
-  // A graph that scrolls sideways is brought to the end of the path.
+  // The graph is scrolled to the middle of the path or, where it has no room for all, to its end.
   function reveal() {
-    const end = boxes.findLast(({ element }) => element.classList.contains("chosen"));
-    if (end) graph.scrollLeft += end.face.getBoundingClientRect().right - graph.getBoundingClientRect().right + 16;
+    const faces = all(".box.chosen > rect:last-of-type").map((face) => face.getBoundingClientRect());
+    if (!faces.length) return;
+    const frame = graph.getBoundingClientRect(), end = faces.at(-1);
+    const shift = (from, to, room) => {
+      const low = Math.min(...faces.map((face) => face[from])), high = Math.max(...faces.map((face) => face[to]));
+      const centred = (low + high - room) / 2;
+      return Math.min(Math.max(centred, end[to] + 16 - room), end[from] - 16) - frame[from];
+    };
+    graph.scrollBy(shift("left", "right", graph.clientWidth), shift("top", "bottom", graph.clientHeight));
   }
 
-  function choose(key, facts) {
-    chooser.value = key;
-    show(facts);
+  // A path's key is that of an option in the list, or "box-N" or "number-N" for the Nth of those.
+  function choose(key) {
+    const [, kind, index] = key.match(/^(box|number)-(\d+)$/) ?? [];
+    const box = kind === "box" && boxes[index - 1], cell = kind === "number" && cells[index - 1];
+    other.text = box ? box.title : cell ? cell.dataset.cell : "";
+    other.dataset.ends = box ? box.steps.join(" ") : cell ? cell.hash.split("-")[1] : "";
+    chooser.value = box || cell ? other.value : key;
+    if (chooser.selectedIndex < 0) chooser.value = "";
+    shown = chooser.value && key;
+    show(cell && cell.querySelector(".trace"));
   }
 
-  function chooseSteps(title, ends, facts) {
-    other.text = title;
-    other.dataset.ends = ends.join(" ");
-    choose(other.value, facts);
+  // The address names the path, and so does each later entry of the history, to be found on reload.
+  const addressed = () => location.hash.match(/^#path-(.+)/)?.[1];
+
+  function visit(key) {
+    choose(key);
+    history.replaceState(shown, "", shown ? `#path-${shown}` : "#provenance");
+  }
+
+  function bringIntoView() {
+    reveal();
+    byId("explorer").scrollIntoView();
+  }
+
+  function restore() {
+    const key = addressed() ?? history.state ?? shown;
+    if (key !== shown) choose(key);
+    history.replaceState(shown, "");
+    if (addressed() && shown) requestAnimationFrame(bringIntoView);
+    else reveal();
   }
 
   function neighbour(box, [across, down]) {
@@ -135,8 +166,8 @@ function explore() {
   // The boxes are one stop for Tab, and the arrow keys move among them.
   const directions = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   graph.removeAttribute("tabindex");
-  for (const box of boxes) {
-    const pick = () => chooseSteps(box.title, box.steps);
+  for (const [index, box] of boxes.entries()) {
+    const pick = () => visit(`box-${index + 1}`);
     box.face.setAttribute("role", "button");
     box.face.setAttribute("aria-label", box.title);
     box.face.tabIndex = box === boxes[0] ? 0 : -1;
@@ -158,28 +189,33 @@ function explore() {
     if (!link) return;
     event.preventDefault();
     origin = link;
-    if (link.dataset.trail) choose(link.dataset.trail);
-    else chooseSteps(link.dataset.cell, [link.hash.split("-")[1]], link.querySelector(".trace"));
-    reveal();
-    byId("explorer").scrollIntoView();
+    // Back must return to this link, and an address that names a path would lead to the graph.
+    if (addressed()) history.pushState(shown, "", location.pathname);
+    choose(link.dataset.trail ?? `number-${cells.indexOf(link) + 1}`);
+    history.pushState(shown, "", `#path-${shown}`);
+    bringIntoView();
     chooser.focus({ preventScroll: true });
   });
   chooser.onchange = () => {
-    show();
-    reveal();
+    if (chooser.value !== other.value) visit(chooser.value);
+    bringIntoView();
   };
   byId("clear").onclick = () => {
-    choose("");
+    visit("");
     chooser.focus();
   };
   byId("back").onclick = () => origin.focus();
   byId("explorer").onkeydown = (event) => {
     if (event.key !== "Escape") return;
     if (event.target.closest("#clear, #route")) chooser.focus();
-    choose("");
+    visit("");
   };
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", () => {
+    choose(shown);
+    restore();
+  });
   byId("chooser").hidden = false;
-  choose("");
 }
 
 unfoldForPrint();

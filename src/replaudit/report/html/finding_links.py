@@ -1,0 +1,34 @@
+"""The table, and the numbers in it, that each finding is about."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from replaudit.report.html.paper_table import Exhibit, Number
+from replaudit.result import Finding
+
+
+class Link(NamedTuple):
+    exhibit: Exhibit
+    numbers: tuple[Number, ...]
+
+
+def links(findings: Sequence[Finding], exhibits: Sequence[Exhibit]) -> dict[int, Link]:
+    """By the finding's number, from 1."""
+    return {
+        number: Link(exhibit, exhibit.differing if finding.rule == "table-mismatch" else ())
+        for number, finding in enumerate(findings, 1)
+        if (exhibit := _exhibit(finding, exhibits))
+    }
+
+
+def _exhibit(finding: Finding, exhibits: Sequence[Exhibit]) -> Exhibit | None:
+    """A paper and its supplement may each have a Table 1. The finding lies in or near its own."""
+
+    def distance(exhibit: Exhibit) -> tuple[bool, bool, int]:
+        table = exhibit.table
+        away = (finding.line or finding.page or 0) - (table.line or table.page or 0)
+        agrees = finding.rule == "table-mismatch" and not exhibit.differing
+        return agrees, table.file != finding.file, abs(away)
+
+    named = (each for each in exhibits if each.table.label == finding.table)
+    return min(named, key=distance, default=None)

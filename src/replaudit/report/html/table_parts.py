@@ -1,0 +1,92 @@
+"""Cuts a table that is wider than a printed page into parts, each with the row labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+
+from replaudit.report.html.paper_table import LONGEST_WORD, Cell, Exhibit
+
+Rows = Sequence[Sequence[Cell]]
+
+# In ems of the printed table, as tables.css sets it on A4, for a wide and bold font.
+_PAGE, _LETTER, _SIGN, _PADDING = 72, 0.7, 1.3, 0.7
+_LABEL_LETTERS = 20
+_MOST_LABELS = 2
+
+
+@dataclass(frozen=True)
+class Part:
+    head: Rows
+    body: Rows
+
+
+def parts(exhibit: Exhibit) -> list[Part]:
+    """None, if the table fits as it is."""
+    widths = _widths([*exhibit.head, *exhibit.body])
+    labels = _label_columns(exhibit.body)
+    if labels:
+        longest = max((len(row[0].text) for row in exhibit.body if row), default=0)
+        widths[0] = max(widths[0], min(longest, _LABEL_LETTERS) * _LETTER)
+    stretches = list(_stretches(widths, labels))
+    return [
+        Part(*(_columns(rows, [*range(labels), *stretch]) for rows in (exhibit.head, exhibit.body)))
+        for stretch in (stretches if stretches[1:] else ())
+    ]
+
+
+def _placed(row: Sequence[Cell]) -> Iterator[tuple[range, Cell]]:
+    column = 0
+    for cell in row:
+        yield range(column, column + cell.span), cell
+        column += cell.span
+
+
+def _widths(rows: Rows) -> list[float]:
+    """The least room that each column needs, if lines break only between words and numbers."""
+    widths = [0.0] * max((sum(cell.span for cell in row) for row in rows), default=0)
+    for row in rows:
+        for columns, cell in _placed(row):
+            for column in columns:
+                widths[column] = max(widths[column], _width(cell) / cell.span + _PADDING)
+    return widths
+
+
+def _width(cell: Cell) -> float:
+    signs = sum(piece.number is not None for piece in cell.pieces)
+    words = [*cell.text.split(), *(piece.text for piece in cell.pieces if piece.number)]
+    return min(max(map(len, words), default=0), LONGEST_WORD) * _LETTER + min(signs, 2) * _SIGN
+
+
+def _label_columns(body: Rows) -> int:
+    """A panel's title spans the table, and so says nothing of where the labels end."""
+    counts = (
+        next((columns.start for columns, cell in _placed(row) if not cell.heading), _MOST_LABELS)
+        for row in body
+        if row[1:]
+    )
+    return min(min(counts, default=0), _MOST_LABELS)
+
+
+def _stretches(widths: Sequence[float], labels: int) -> Iterator[range]:
+    """Stretches of about equal width, so that no column is left alone in the last."""
+    room, total = _PAGE - sum(widths[:labels]), sum(widths[labels:])
+    even = total / max(ceil(total / room), 1)
+    start, used = labels, 0.0
+    for column in range(labels, len(widths)):
+        if column > start and (used >= even or used + widths[column] > room):
+            yield range(start, column)
+            start, used = column, 0.0
+        used += widths[column]
+    yield range(start, len(widths))
+
+
+def _columns(rows: Rows, wanted: Sequence[int]) -> Rows:
+    """A cell that spans the cut stands in both parts."""
+    return [
+        [
+            replace(cell, span=span)
+            for columns, cell in _placed(row)
+            if (span := sum(column in columns for column in wanted))
+        ]
+        for row in rows
+    ]
