@@ -326,6 +326,7 @@ class Plot(Event, frozen=True, kw_only=True):
 class Write(Event, frozen=True, kw_only=True):
     path: str
     data: Lineage = Lineage()
+    stale: bool | None = None
 
 
 class Kept(Event, frozen=True, kw_only=True):
@@ -351,6 +352,7 @@ class Errors(Value, frozen=True, kw_only=True):
 
 class Print(Event, frozen=True, kw_only=True):
     offset: Count = 0
+    stale: bool | None = None
 
 
 AnyEvent = (
