@@ -9,8 +9,9 @@ from pathlib import Path
 from replaudit.exhibits.document import Document, Unreadable
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.exhibits.outputs.gathering import gather
-from replaudit.exhibits.paper.discovery import find_papers
+from replaudit.exhibits.paper.choice.discovery import Found, find_papers
 from replaudit.exhibits.paper.reading import read_document
+from replaudit.exhibits.unrelated_papers import is_unrelated
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Remark
 from replaudit.sandbox.running.rerun import Rerun
@@ -19,7 +20,6 @@ from replaudit.study.inputs import tree
 from replaudit.study.inputs.settings import FILE
 from replaudit.words.grammar import joined
 
-_MANY_TABLES = 5
 _DECIMAL = re.compile(r"[.,]\d+")
 
 
@@ -36,7 +36,9 @@ def compare(
     study: Study, done: Rerun, provenance: Provenance, named: Sequence[Path], all_ran: bool
 ) -> Compared:
     """`all_ran` says that the scripts passed over no work, however they ended."""
-    paths, limits = (named, []) if named else found_papers(study, done)
+    found = None if named else _found(study, done)
+    paths = [study.root / file for file in found.papers] if found else named
+    limits = list(_of_the_choice(found)) if found else []
     papers: list[Document] = []
     gaps = []
     for path in paths:
@@ -46,7 +48,7 @@ def compare(
             limits += [Remark(message=text, file=file, unread=True) for text in troubles]
         except Unreadable as error:
             gaps.append(Remark(message=str(error)))
-    if papers:
+    if not all(paper.file.lower().endswith((".tex", ".ltx")) for paper in papers):
         limits.append(Remark(message="Tables of the paper that have no numbered caption."))
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
@@ -58,10 +60,11 @@ def compare(
     exhibits = Exhibits(
         papers, gathered.outputs, provenance.trace, whole, second.outputs if second else None
     )
-    if not named and _is_unrelated(exhibits):
+    if found and papers and is_unrelated(exhibits, found.tied):
+        tables = len(exhibits.tables)
         message = (
-            f"None of its {len(exhibits.tables)} tables has a source, so it may not be this code's "
-            "paper. If it is, name it with --paper."
+            f"None of its {f'{tables} tables' if tables > 1 else 'results'} has a source, so it "
+            "may not be this code's paper. If it is, name it with --paper."
         )
         gaps.append(Remark(message=message, file=papers[0].file))
         exhibits = replace(exhibits, papers=())
@@ -75,25 +78,23 @@ def compare(
     return Compared(exhibits, tuple(gaps), (*limits, *gathered.troubles))
 
 
-def _is_unrelated(exhibits: Exhibits) -> bool:
-    """Folders also hold the papers that their authors replicate or build on."""
-    statuses = [table.status for table in exhibits.tables]
-    only_missing = set(statuses) <= {"no-source", "inconclusive"}
-    return only_missing and statuses.count("no-source") >= _MANY_TABLES
+def _found(study: Study, done: Rerun) -> Found:
+    files = [path.relative_to(study.root).as_posix() for path in tree.walk(study.root)]
+    return find_papers(study.root, files, done.written)
 
 
-def found_papers(study: Study, done: Rerun) -> tuple[list[Path], list[Remark]]:
-    files = (path.relative_to(study.root).as_posix() for path in tree.walk(study.root))
-    found = find_papers(study.root, [file for file in files if file not in done.writers])
-    limits = [
-        Remark(
-            message="This may be a paper too. To have it compared, name it with --paper.", file=file
-        )
-        for file in found.passed_over
-    ]
-    if not found.papers:
-        limits.insert(0, Remark(message="No paper was compared. Name one with --paper."))
-    return [study.root / file for file in found.papers], limits
+def _of_the_choice(found: Found) -> Iterator[Remark]:
+    if found.unrendered:
+        message = "No paper was compared, as this manuscript is shipped without its rendering."
+        yield Remark(message=f"{message} Name that with --paper.", file=found.unrendered)
+    elif not found.papers:
+        yield Remark(message="No paper was compared. Name one with --paper.")
+    if found.versions > 1:
+        message = f"Of {found.versions} versions of the paper, this was taken for the final one."
+        yield Remark(message=f"{message} Name another with --paper.", file=found.papers[0])
+    for file in found.passed_over:
+        message = "This may be a paper too. To have it compared, name it with --paper."
+        yield Remark(message=message, file=file)
 
 
 def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:
@@ -101,12 +102,11 @@ def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> 
     if not study.settings.papers:
         return
     known = set[str]().union(*map(_decimals, compared))
-    for path in found_papers(study, done)[0]:
-        file = path.relative_to(study.root).as_posix()
+    for file in _found(study, done).papers:
         if file in study.settings.papers:
             continue
         with suppress(Unreadable):
-            if _decimals(read_document(path, study.root)) <= known:
+            if _decimals(read_document(study.root / file, study.root)) <= known:
                 continue
         message = (
             f"This looks like part of the paper, and was not compared because {FILE} names "

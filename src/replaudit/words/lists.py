@@ -2,7 +2,7 @@
 
 Each entry of a list is a regular expression for whole words of `spelt` text, in which `<name>`
 stands for any entry of another list. Authors mix languages, as in "accuracy de prueba", so a list
-always holds the entries of all of them.
+always holds the entries of all of them. A list in `topics/` has all languages in one file.
 """
 
 import re
@@ -10,6 +10,7 @@ import tomllib
 import unicodedata
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 _PLACEHOLDER = re.compile(r"%[-+0-9.]*[a-z]|\{[^}]*\}|\\[nt]")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -42,7 +43,17 @@ def pattern(name: str) -> re.Pattern[str]:
 @cache
 def languages() -> dict[str, dict[str, list[str]]]:
     """Each language's lists, by the name of its file."""
-    found = (file for file in files(__package__).iterdir() if file.name.endswith(".toml"))
+    return _lists_in(files(__package__))
+
+
+@cache
+def topics() -> dict[str, dict[str, list[str]]]:
+    """Each topic's lists, by the name of its file."""
+    return _lists_in(files(__package__) / "topics")
+
+
+def _lists_in(folder: Traversable) -> dict[str, dict[str, list[str]]]:
+    found = (file for file in folder.iterdir() if file.name.endswith(".toml"))
     return {
         file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8"))
         for file in sorted(found, key=lambda file: file.name)
@@ -51,5 +62,6 @@ def languages() -> dict[str, dict[str, list[str]]]:
 
 @cache
 def _alternatives(name: str) -> str:
-    entries = dict.fromkeys(entry for lists in languages().values() for entry in lists[name])
+    holders = [lists for lists in topics().values() if name in lists] or languages().values()
+    entries = dict.fromkeys(entry for lists in holders for entry in lists[name])
     return _REFERENCE.sub(lambda other: _alternatives(other[1]), f"(?:{'|'.join(entries)})")

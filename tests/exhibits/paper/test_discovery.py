@@ -1,15 +1,38 @@
+import random
+from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
 from papers import PROSE, Pages
 
-from replaudit.exhibits.paper.discovery import Found, find_papers
+from replaudit.exhibits.paper.choice.discovery import Found, find_papers
 
-ARTICLE = "Abstract\n\nIntroduction\n\n" + f"{PROSE}\n" * 20
+TITLE = "Parish clerks and the keeping of town lists"
+WORDS = PROSE.rstrip(".").lower().split()
 
 
-def pdf() -> bytes:
+def prose(seed: int, lines: int = 25) -> str:
+    """Texts of different seeds share hardly a phrase."""
+    draw = random.Random(seed)
+    return "\n".join(" ".join(draw.sample(WORDS, 12)) + "." for _ in range(lines))
+
+
+def article(seed: int = 0, title: str = TITLE) -> str:
+    cited = "As in Ames (2004), Bell (2005), Cole (2006) and Dunn et al."
+    return f"{title}\nAbstract\n{prose(seed)}\nIntroduction\n{cited}\n"
+
+
+def latex(body: str, title: str = TITLE) -> str:
+    return f"\\documentclass{{article}}\\title{{{title}}}\n\n\\begin{{document}}\n{body}"
+
+
+ARTICLE = article()
+
+
+def pdf(text: str = ARTICLE, year: int = 2020) -> bytes:
     pages = Pages()
-    pages.lines(80, *ARTICLE.splitlines())
+    pages.set_creation_date(datetime(year, 1, 1, tzinfo=UTC))
+    pages.lines(80, *text.splitlines())
     return pages.content()
 
 
@@ -36,26 +59,88 @@ def test_what_is_never_the_paper(tmp_path: Path) -> None:
     assert find(tmp_path, files) == Found()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Chair: {prose(1)}",
+        f'Response to the reviewers of "{TITLE}"\n{ARTICLE}',
+        f"{TITLE}\nDear Professor Ames,\n{prose(1)}\nResults\nAmes (2004), " * 4,
+        f"{TITLE}: a pre-analysis plan\nIntroduction\n{prose(1)}\nMethods\n",
+        "Introduction\n"
+        + "We will visit each town, and its lists will be copied.\n" * 30
+        + "Methods",
+        f"Codebook of the town lists\nIntroduction\n{prose(1)}\nMethods\n",
+    ],
+    ids=["transcript", "response", "letter", "plan", "untitled plan", "codebook"],
+)
+def test_its_own_words_show_that_a_document_is_no_paper(tmp_path: Path, text: str) -> None:
+    assert find(tmp_path, {"docs/towns.pdf": pdf(text)}) == Found()
+
+
+def test_literature_is_not_offered(tmp_path: Path) -> None:
+    names = "Ames", "Bell", "Cole"
+    files: dict[str, str | bytes] = {
+        f"docs/{name}.pdf": pdf(article(k, f"{name} on mills")) for k, name in enumerate(names, 1)
+    }
+    files["lit/paper.pdf"] = pdf(article(4, "On bridges"))
+    assert find(tmp_path, files) == Found()
+    files |= {"docs/Dunn.pdf": pdf(), "README.md": f"# {TITLE}"}
+    assert find(tmp_path, files) == Found(("docs/Dunn.pdf",), tied=True)
+
+
 def test_the_source_and_its_appendix_are_chosen(tmp_path: Path) -> None:
     files: dict[str, str | bytes] = {
-        "paper/main.pdf": pdf(),
-        "paper/main.tex": r"\begin{document}\input{appendix_a}",
-        "paper/appendix_a.tex": ARTICLE,
-        "paper/supplement.pdf": pdf(),
-        "literature/paper.pdf": pdf(),
+        "doc/towns.pdf": pdf(),
+        "doc/towns.tex": latex(r"\input{body}"),
+        "doc/body.tex": ARTICLE,
+        "doc/extra.pdf": pdf(f"Online appendix\n{prose(1)}"),
+        "doc/old/supplement.pdf": pdf(f"Supplement to {TITLE}\n{prose(2)}"),
+        "Ames 2004.pdf": pdf(article(3, "On mills")),
     }
-    assert find(tmp_path, files) == Found(
-        ("paper/main.tex", "paper/supplement.pdf"), ("literature/paper.pdf",)
-    )
+    assert find(tmp_path, files) == Found(("doc/towns.tex", "doc/extra.pdf"), tied=True)
+
+
+def test_latex_that_lacks_its_tables_gives_way_to_its_pdf(tmp_path: Path) -> None:
+    files: dict[str, str | bytes] = {"ms.pdf": pdf(), "ms.tex": latex(ARTICLE + r"\input{one}")}
+    assert find(tmp_path, files).papers == ("ms.pdf",)
 
 
 def test_a_lone_article_is_the_paper(tmp_path: Path) -> None:
-    assert find(tmp_path, {"Ames 2004.pdf": pdf()}).papers == ("Ames 2004.pdf",)
+    assert find(tmp_path, {"Ames 2004.pdf": pdf()}) == Found(("Ames 2004.pdf",), tied=False)
 
 
-def test_between_equals_none_is_chosen(tmp_path: Path) -> None:
-    found = find(tmp_path, {"paper_v1.md": ARTICLE, "paper_v2.md": ARTICLE})
-    assert found == Found((), ("paper_v1.md", "paper_v2.md"))
+@pytest.mark.parametrize(
+    "years",
+    [
+        {"paper_v10": 2020, "paper_v2": 2020},
+        {"towns_final": 2020, "towns": 2020, "towns_revised": 2020},
+        {"towns": 2022, "first/towns_revised": 2019},
+        {"towns": 2020, "towns_tracked_changes": 2021, "old/paper": 2021, "paper_anon": 2021},
+    ],
+)
+def test_of_several_versions_the_final_one_is_chosen(tmp_path: Path, years: dict[str, int]) -> None:
+    found = find(tmp_path, {f"{name}.pdf": pdf(year=year) for name, year in years.items()})
+    assert found == Found((f"{next(iter(years))}.pdf",), versions=len(years))
+
+
+def test_between_equal_works_none_is_chosen(tmp_path: Path) -> None:
+    found = find(tmp_path, {"a/paper.md": ARTICLE, "b/paper.md": article(1, "On mills")})
+    assert found == Found((), ("a/paper.md", "b/paper.md"))
+
+
+def test_a_knitted_manuscript_counts_by_its_rendering(tmp_path: Path) -> None:
+    source = f"---\ntitle: {TITLE}\nabstract: Lists.\n---\n{prose(0)} [@a; @b; @c; @d]"
+    files: dict[str, str | bytes] = {"towns.Rmd": source}
+    assert find(tmp_path, files) == Found(unrendered="towns.Rmd")
+    find(tmp_path, {"towns.pdf": pdf()})
+    written = frozenset({"towns.pdf"})
+    assert find_papers(tmp_path, ["towns.Rmd", "towns.pdf"], written).papers == ("towns.pdf",)
+    assert find_papers(tmp_path, ["towns.pdf"], written) == Found()
+
+
+def test_a_knitted_analysis_is_no_paper(tmp_path: Path) -> None:
+    text = f"# Introduction\n{prose(0)}\n# Results\n"
+    assert find(tmp_path, {"towns.Rmd": text, "towns.md": text}) == Found()
 
 
 def test_a_broken_paper_is_kept_so_that_its_cause_is_told(tmp_path: Path) -> None:

@@ -3,26 +3,34 @@
 import re
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.study.inputs.text import decode
 
+LATEX = (".tex", ".ltx", ".rnw")
 _BYTES = 4 * 2**20
-_PAGES = 3
-_SLIDES = re.compile(r"\\documentclass[^{]*\{(?:beamer|letter|standalone)|<slides?\b|reveal\.js")
-_INPUT = re.compile(r"\\(?:input|include|subfile) *\{([^{}]+)\}")
+_PAGES = 4
+_SLIDES = re.compile(
+    r"\\documentclass[^{]*\{(?:beamer|letter|standalone|\w*poster)|<slides?\b|reveal\.?js"
+    r"|\b(?:beamer|ioslides|slidy)_presentation|xaringan::"
+)
 
 
 @dataclass(frozen=True)
 class Preview:
-    """`whole` is false for a fragment or slides. `inputs` are the stems that LaTeX brings in."""
+    """`whole` is false for a fragment or slides. `share` is the part of the file that `text` is.
+
+    `saved` is the day that the file itself records, since copying a package resets its times.
+    """
 
     text: str
     whole: bool = True
-    inputs: frozenset[str] = frozenset()
+    share: float = 1
+    saved: date | None = None
 
 
 def preview(path: Path) -> Preview:
@@ -34,21 +42,36 @@ def preview(path: Path) -> Preview:
         if suffix == ".pdf":
             return _pdf(path)
         if suffix == ".docx":
-            with zipfile.ZipFile(path) as archive, archive.open("word/document.xml") as member:
-                markup = decode(member.read(_BYTES)).replace("</w:p>", "\n")
-            return Preview(re.sub(r"<[^<>]*>", "", markup))
+            return _docx(path)
         with path.open("rb") as file:
             source = decode(file.read(_BYTES))
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError):
         return Preview("")
+    if suffix in LATEX:
+        source = uncommented(source)
+        return Preview(source, not _SLIDES.search(source) and "\\begin{document}" in source)
     whole = not _SLIDES.search(source)
-    if suffix in (".tex", ".ltx"):
-        source = re.sub(r"(?<!\\)%[^\r\n]*", "", source)
-        inputs = frozenset(Path(name).stem for name in _INPUT.findall(source))
-        return Preview(source, whole and "\\begin{document}" in source, inputs)
     if "htm" in suffix:
-        source = re.sub(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>", " ", source)
+        source = re.sub(r"(?i)</?(?:h\d|p|div)\b[^<>]*>", "\n", source)
+        source = re.sub(r"(?is)<(script|style|pre)\b.*?(?:</\1>|\Z)|<[^<>]*>", " ", source)
     return Preview(source, whole)
+
+
+def uncommented(latex: str) -> str:
+    return re.sub(r"(?<!\\)%[^\r\n]*", "", latex)
+
+
+def _docx(path: Path) -> Preview:
+    with zipfile.ZipFile(path) as archive:
+        with archive.open("word/document.xml") as member:
+            markup = decode(member.read(_BYTES))
+        saved = None
+        with suppress(KeyError), archive.open("docProps/core.xml") as member:
+            saved = _day(decode(member.read(_BYTES)).partition("<dcterms:modified")[2])
+    # Pandoc marks the abstract by its style alone.
+    markup = re.sub(r'<w:pStyle w:val="(Abstract)"[^<>]*>', "\\1\n", markup)
+    markup = re.sub(r"</w:p>|<w:br\b[^<>]*>|<w:instrText\b[^<]*|<wp:posOffset>[^<]*", "\n", markup)
+    return Preview(re.sub(r"<[^<>]*>", "", markup), saved=saved)
 
 
 def _pdf(path: Path) -> Preview:
@@ -62,5 +85,14 @@ def _pdf(path: Path) -> Preview:
         texts = []
         for number in range(min(len(document), _PAGES)):
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
-                texts.append(text.get_text_range())
-        return Preview("\n".join(texts))
+                texts.append(text.get_text_range().replace("\ufffe", ""))
+        saved = _day(document.get_metadata_value("CreationDate"))
+        return Preview("\n".join(texts), share=len(texts) / len(document), saved=saved)
+
+
+def _day(text: str) -> date | None:
+    found = re.search(r"\d{4}-?\d\d-?\d\d", text)
+    try:
+        return date.fromisoformat(found[0]) if found else None
+    except ValueError:
+        return None

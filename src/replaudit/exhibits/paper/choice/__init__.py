@@ -1,0 +1,1 @@
+"""Which of a package's documents are its paper and appendices."""
