@@ -6,7 +6,7 @@ from rich.console import Console
 
 from replaudit.report.html.page import render
 from replaudit.report.terminal import summarise
-from replaudit.result import Loop, Remark
+from replaudit.result import Failure, Loop
 
 
 def summary(audit, report="out/report.html", **settings):
@@ -16,10 +16,11 @@ def summary(audit, report="out/report.html", **settings):
 
 
 FAULTY = """\
-onsets: 1 of 2 scripts ran to the end. 4 fits and 5 scores were recorded.
+onsets: 1 of 2 scripts ran to the end and 1 failed. 4 fits and 5 scores were
+recorded.
 
-Did not finish
-- maps.py:2: No module named 'shapes'
+Failures
+- maps.py:2: No module named 'shapes'.
 
 Interventions
 - forecast.R:1: setwd() was mapped to the folder.
@@ -187,11 +188,11 @@ def test_an_accepted_finding_is_shown_with_its_reason_and_cell(faulty):
 
 
 def test_many_failures_are_folded(faulty):
-    failures = tuple(Remark(message=f"Cause {n}.", file="maps.py", line=n) for n in range(2, 12))
+    failures = tuple(Failure(message=f"Cause {n}.", file="maps.py", line=n) for n in range(2, 12))
     audit = replace(faulty, runs=(replace(faulty.runs[-1], failures=failures),))
     assert "maps.py:3: Cause 3." in summary(audit)
     assert "Cause 11." not in summary(audit)
-    assert "Cause 11." in render(audit).partition('id="failures"')[2].partition("<details>")[2]
+    assert "Cause 11." in render(audit).partition('id="failures"')[2]
 
 
 def test_recheck_follows_its_finding(rechecked):

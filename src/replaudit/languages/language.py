@@ -47,6 +47,10 @@ class Errors:
     no_memory: str
     no_network: str
     no_file: str
+    no_facility: str
+    """What a machine may lack besides files and packages, such as a library or a screen."""
+    undefined: str
+    """A name has no value. One of its groups holds the name."""
     changed_api: str
     still_worked: Mapping[str, date]
     """For some changes of an API, a day on which the old code still worked."""

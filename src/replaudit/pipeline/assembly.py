@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from replaudit.evidence import used_versions
 from replaudit.evidence.checklist.listing import checklist
+from replaudit.evidence.failure_owners import owned_runs
+from replaudit.evidence.script_outcomes import script_outcomes
 from replaudit.exhibits.comparison import Compared
 from replaudit.exhibits.figures.listing import figures
 from replaudit.exhibits.matching.table_listing import TableListing
@@ -21,6 +25,8 @@ from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
+
+Placed = TypeVar("Placed", bound=Remark)
 
 _PENDING = "The audit was interrupted, and a run that it had yet to make may give them."
 
@@ -56,7 +62,7 @@ def _assembled(analysis: Analysis) -> Audit:
     study, done, case, compared = analysis.study, analysis.done, analysis.case, analysis.compared
     provenance, survey = case.provenance, case.survey
 
-    def in_cells(remarks: Iterable[Remark]) -> tuple[Remark, ...]:
+    def in_cells(remarks: Iterable[Placed]) -> tuple[Placed, ...]:
         return tuple(replace(r, cell=survey.cell(r.file or "", r.line)) for r in remarks)
 
     found = tuple(
@@ -80,6 +86,8 @@ def _assembled(analysis: Analysis) -> Audit:
         *analysis.dropped,
     )
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
+    facts = checklist(study, done, provenance)
+    runs = owned_runs(study, done, provenance.trace, facts.absent if facts else ())
     audit = Audit(
         version=version("replaudit"),
         study=study.name,
@@ -87,7 +95,8 @@ def _assembled(analysis: Analysis) -> Audit:
         sandboxed=done.options.sandboxed,
         verdict="incomplete",
         interrupted=analysis.interrupted,
-        runs=tuple(replace(run, failures=in_cells(run.failures)) for run in done.runs),
+        runs=tuple(replace(run, failures=in_cells(run.failures)) for run in runs),
+        scripts=tuple(script_outcomes(study, done, provenance.trace)),
         findings=found,
         fits=listing.fits(provenance),
         scores=tuple(listing.scores(provenance, blind)),
@@ -96,11 +105,12 @@ def _assembled(analysis: Analysis) -> Audit:
         tables=tables,
         text_results=text_results(compared.exhibits, provenance),
         figures=figures(study, done, compared.exhibits),
-        checklist=checklist(study, done, provenance),
+        checklist=facts,
         gaps=in_cells(gaps),
         not_checked=in_cells(accounts.not_checked(provenance, compared, tables)),
         interventions=in_cells(interventions),
-        environments=listing.environments(provenance),
+        environments=used_versions.environments(done, provenance),
+        machine=used_versions.machine(),
         graph=provenance.graph.drawing(cited(found, tables)),
     )
     return study_settings.with_reasons(audit, study.settings)

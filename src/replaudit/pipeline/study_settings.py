@@ -87,9 +87,10 @@ def steps_left_out(study: Study) -> Iterator[Remark]:
             if (step.arguments or others) and (step.path, step.arguments) not in ran:
                 message = (
                     f"It runs `{' '.join((step.path, *step.arguments))}`, which the entries of "
-                    f"{FILE} leave out. Name what to run with --entry."
+                    f"{FILE} leave out."
                 )
-                yield Remark(message=message, file=launcher.path)
+                advice = "Name what to run with --entry."
+                yield Remark(message=message, advice=advice, file=launcher.path)
 
 
 def limits_lowered(audit: Audit, given: Options, done: Rerun) -> Audit:
@@ -97,8 +98,8 @@ def limits_lowered(audit: Audit, given: Options, done: Rerun) -> Audit:
     kinds = {cause.kind for cause in done.causes}
     lowered = [
         Remark(
-            message=f"The study itself lowers the `{name}` that stopped a script. "
-            f"Give --{name} to overrule it.",
+            message=f"The study itself lowers the `{name}` that stopped a script.",
+            advice=f"Give --{name} to overrule it.",
             file=FILE,
         )
         for name, kind in (("timeout", "time"), ("memory", "memory"))

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 _IN_SCRIPTS = (
     "The audit was interrupted before the scripts had ended, so no number that differs is held "
-    "against the study. Add --resume to its command to go on."
+    "against the study."
 )
 _AFTER_SCRIPTS = (
     "The audit was interrupted after the scripts had ended, so a further run or a recheck may be "
-    "missing, which could add or withdraw a finding. Add --resume to its command to go on."
+    "missing, which could add or withdraw a finding."
 )
 _BEFORE_CODE = "The audit was interrupted, and may yet run this code."
 
@@ -47,7 +47,10 @@ class Reached:
         """A retry that was cut short gives way to the try before it."""
         assert self.done
         best = self.best or analyse(self.done)
-        gap = Remark(message=_IN_SCRIPTS if best.done.interrupted else _AFTER_SCRIPTS)
+        gap = Remark(
+            message=_IN_SCRIPTS if best.done.interrupted else _AFTER_SCRIPTS,
+            advice="Add --resume to its command to go on.",
+        )
         best = replace(best, lost=(gap, *best.lost), interrupted=True)
         return provisional(best) if self.pending else best
 

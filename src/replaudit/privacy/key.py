@@ -21,7 +21,17 @@ FILE = "logs/withheld.json"
 # The study's code, its paper and its settings are quoted as they are. The rest are our own codes.
 _VERBATIM = frozenset(
     {"excerpts", "text", "caption", "notes", "accepted", "reason_given", "study", "script", "log"}
-    | {"environments", "rule", "severity", "evidence", "status", "kind", "verdict", "about"}
+    | {
+        "environments",
+        "rule",
+        "severity",
+        "evidence",
+        "status",
+        "kind",
+        "verdict",
+        "about",
+        "owner",
+    }
     | {"id", "node", "path", "edges", "ranges", "date", "version", "language", "papers"}
 )
 _SHORTEST_IN_PROSE = 3

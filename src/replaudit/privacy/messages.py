@@ -20,7 +20,6 @@ _FOREIGN = re.compile(
     r"(?:It failed with|It printed|failed here|(?:R|Python) says): |it is not valid \w+ (?=\()"
     r"|\b(?=\w+(?:Error|Exception): )"
 )
-_OURS_AGAIN = re.compile(r"\.? \d+ later statements? failed in its wake\.$")
 _KIND = re.compile(
     r"(?:[\w.]*(?:Error|Exception|Warning|Exit|Interrupt|Iteration|\.error)|(?:[a-z_]+\.)+[A-Z]\w+)"
     r"(?:: |$)"
@@ -93,8 +92,7 @@ def quoting(message: str, public: Public) -> str:
     """One of the analysis's sentences, which may end in a foreign one."""
     if not (start := _FOREIGN.search(message)):
         return message
-    end = ours.start() if (ours := _OURS_AGAIN.search(message, start.end())) else len(message)
-    return message[: start.end()] + foreign(message[start.end() : end], public) + message[end:]
+    return message[: start.end()] + foreign(message[start.end() :], public)
 
 
 def recorded(message: str, public: Public) -> str:

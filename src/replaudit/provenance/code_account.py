@@ -50,7 +50,7 @@ _BRANCHES = ("branch", "else")
 _SUBJECT = re.compile(r"""if\W+(?:not +)?([\w.$]+(?:\[[\w"']+\])*)(?![\w.(])""")
 _ABANDONED = (
     "The script failed here, and {} caught the error and went on. The rest of the script did not "
-    "run. Name it with --entry to see the error."
+    "run."
 )
 _COMMENTED_CALL = re.compile(r"\s*#+\s*(?:[\w.]+\s*(?:=|<-)\s*)?([\w.]+)\(.*\)\s*")
 
@@ -101,11 +101,11 @@ class CodeAccount:
                 if any(
                     self._effects.of(file, each) & (Effect.MODELS | Effect.WRITES) for each in top
                 ):
-                    message = (
-                        "The study names this script, but it was not seen to start. "
-                        "Switch it on, or name it with --entry."
+                    yield Remark(
+                        message="The study names this script, but it was not seen to start.",
+                        advice="Switch it on, or name it with --entry.",
+                        file=file,
                     )
-                    yield Remark(message=message, file=file)
             elif file not in self._active and (name := self._uncalled(file)):
                 message = f"This script was loaded, but its {name}() fitted nothing. Call it."
                 yield Remark(message=message, file=file)
@@ -146,9 +146,10 @@ class CodeAccount:
             if file != script:
                 message = (
                     f"This script was started, but had not ended when {script} did. "
-                    "It was killed or not waited for. Wait for it, or name it with --entry."
+                    "It was killed or not waited for."
                 )
-                yield Remark(message=message, file=file or script)
+                advice = "Wait for it, or name it with --entry."
+                yield Remark(message=message, advice=advice, file=file or script)
 
     def _passed_over(self, processes: Sequence[Process]) -> Iterator[Remark]:
         same: dict[object, dict[int, tuple[Skip, Process]]] = defaultdict(dict)
@@ -165,7 +166,8 @@ class CodeAccount:
         stretches = skip.stretches
         if skip.cause == "error" and (left := next((s for s in stretches if not s.last), None)):
             message = _ABANDONED.format(stretches[-1].file)
-            return Remark(message=message, file=left.file, line=left.first)
+            advice = "Name it with --entry to see the error."
+            return Remark(message=message, advice=advice, file=left.file, line=left.first)
         missed = list(self._work_in(skip))
         counts = [self._count(file, statement) for file, statement in missed]
         if skip.cause == "exit":

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from replaudit import result
-from replaudit.report import blind_reruns, rounding, wording
+from replaudit.report import blind_reruns, failures, rounding, todo, wording
 from replaudit.result import Audit, Finding, Recheck, Remark
 from replaudit.words.grammar import counted
 
@@ -52,10 +52,9 @@ def _rerun(audit: Audit) -> Iterator[RenderableType]:
     yield plain_line(f"{audit.study}:", "bold") + " " + opening
     if ran and not audit.sandboxed:
         yield plain_line(wording.UNSANDBOXED, "yellow")
-    stopped = [wording.stop_remark(run) for run in audit.runs if run.status != "ok"]
-    yield from _remarks("Did not finish" if ran else "Not run", stopped)
-    others = [failure for run in audit.runs for failure in wording.other_failures(run)]
-    yield from _remarks("Other failures", others)
+    for title, remarks in failures.by_owner(audit).items():
+        yield from _remarks(title, remarks)
+    yield from _remarks("Did not finish" if audit.interrupted else "Not run", [*todo.unrun(audit)])
     yield from _remarks("Interventions", audit.interventions)
     yield from _remarks(wording.LOOPS, wording.loop_remarks(audit))
 

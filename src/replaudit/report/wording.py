@@ -21,7 +21,7 @@ from replaudit.result import (
     TableStatus,
     Verdict,
 )
-from replaudit.words.grammar import counted, joined
+from replaudit.words.grammar import counted, joined, size
 
 HEADLINES: dict[Verdict, str] = {
     "clean": "No faults were found in what was checked",
@@ -54,6 +54,7 @@ _SHIPPED_STATUSES: dict[TableStatus, str] = _TABLE_STATUSES | {
     "close": "not reproduced: close to shipped files",
     "differs": "not reproduced: differs from its source",
 }
+_MINUTES_FROM = 120
 NOTHING_RERUN = "Nothing was rerun"
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 LOOPS = "Long loops"
@@ -87,9 +88,25 @@ def where(item: Finding | Remark) -> str:
     return place(item.file, item.line, item.page, item.cell)
 
 
+def sentence(words: str) -> str:
+    """A library's error seldom ends in a full stop."""
+    return words if words.endswith((".", "…", "?", "!")) else f"{words}."
+
+
+def told(remark: Remark) -> str:
+    """Its message, and what the auditor can do about it."""
+    return f"{sentence(remark.message)} {remark.advice}" if remark.advice else remark.message
+
+
 def placed(remark: Remark) -> str:
-    """Its message, after its place if it has one."""
-    return ": ".join(filter(None, (where(remark), remark.message)))
+    """That, after its place if it has one."""
+    return ": ".join(filter(None, (where(remark), told(remark))))
+
+
+def duration(seconds: float) -> str:
+    if seconds < _MINUTES_FROM:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 60 * _MINUTES_FROM else f"{seconds / 3600:.1f} h"
 
 
 def unaccepted(audit: Audit) -> list[Finding]:
@@ -166,9 +183,23 @@ def stop_remark(run: Run) -> Remark:
     return Remark(message=message, file=run.script, line=run.line, cell=cell)
 
 
-def other_failures(run: Run) -> tuple[Remark, ...]:
-    """Those that the run's cause does not tell. An interruption is no failure."""
-    return run.failures if run.status == "interrupted" else run.failures[1:]
+def outcome(run: Run) -> str:
+    """A run that goes on after a failure did not fail "at" its line."""
+    went_on = run.status == "failed" and any(each.went_on for each in run.failures)
+    return (
+        f"went on after {counted(len(run.failures), 'failure')}"
+        if went_on
+        else OUTCOMES[run.status]
+    )
+
+
+def memory(run: Run) -> str:
+    return size(run.peak_memory) if run.peak_memory else ""
+
+
+def statuses(audit: Audit) -> list[RunStatus]:
+    """Of all scripts. Audits of earlier releases list only those that were started directly."""
+    return [each.status for each in audit.scripts or audit.runs]
 
 
 def ran(audit: Audit) -> bool:
@@ -205,32 +236,36 @@ def verdict(audit: Audit) -> str:
 def _verdict(audit: Audit) -> str:
     severities = Counter(finding.severity for finding in unaccepted(audit))
     found = joined([counted(severities[each], each) for each in SEVERITIES if severities[each]])
-    shortfall = _shortfall(audit)
+    short = shortfall(audit)
     if audit.verdict == "faults":
-        rest = f" There may be more, because {shortfall}." if shortfall else ""
+        rest = f" There may be more, because {short}." if short else ""
         return f"The audit reports {found}.{rest}"
     notes = f" The audit reports {found}." if found else ""
     if audit.verdict == "incomplete":
         other = "other " if accepted(audit) else ""
-        cause = shortfall or "not all of the study could be checked"
+        cause = short or "not all of the study could be checked"
         return f"No {other}fault was found, but that does not clear the study: {cause}.{notes}"
-    return f"{_tables(audit.tables)}{_rows(audit)}{notes}"
+    return f"{tables(audit.tables)} {_rows(audit)}{notes}".lstrip()
+
+
+def scripts(audit: Audit) -> str:
+    """Did it run."""
+    if not ran(audit):
+        return f"{NOTHING_RERUN}. {without_rerun(audit)}"
+    if len(every := statuses(audit)) == 1:
+        return f"{audit.runs[0].script} {outcome(audit.runs[0])}."
+    counts = Counter(every)
+    others = [f"{counts[s]:,} {OUTCOMES[s]}" for s in OUTCOMES if s != "ok" and counts[s]]
+    ended = f"{counts['ok']:,} of {len(every):,} scripts ran to the end"
+    return f"{joined([ended, *others])}."
 
 
 def rerun(audit: Audit) -> str:
     """Did it run, and what did it compute."""
-    if not ran(audit):
-        return f"{NOTHING_RERUN}. {without_rerun(audit)}"
-    match audit.runs:
-        case (only,):
-            outcome = f"{only.script} {OUTCOMES[only.status]}."
-        case runs:
-            finished = sum(run.status == "ok" for run in runs)
-            outcome = f"{finished} of {len(runs)} scripts ran to the end."
-    if audit.tables and not audit.fits and not audit.scores:
-        return outcome
+    if not ran(audit) or (audit.tables and not audit.fits and not audit.scores):
+        return scripts(audit)
     fits, scores = counted(len(audit.fits), "fit"), counted(len(audit.scores), "score")
-    return f"{outcome} {fits} and {scores} were recorded."
+    return f"{scripts(audit)} {fits} and {scores} were recorded."
 
 
 def loop_remarks(audit: Audit) -> list[Remark]:
@@ -253,10 +288,10 @@ def without_rerun(audit: Audit) -> str:
     )
 
 
-def _tables(tables: Sequence[Table]) -> str:
-    if not tables:
+def tables(every: Sequence[Table]) -> str:
+    if not every:
         return ""
-    kinds = Counter(map(table_kind, tables))
+    kinds = Counter(map(table_kind, every))
     states = {
         "matched": "matched the rerun",
         "close": "came close to the rerun",
@@ -265,10 +300,10 @@ def _tables(tables: Sequence[Table]) -> str:
         "no-source": "had no source",
         "inconclusive": "could not be judged",
     }
-    if len(tables) == 1:
-        return f"The paper's one table {states[table_kind(tables[0])]}. "
+    if len(every) == 1:
+        return f"The paper's one table {states[table_kind(every[0])]}."
     parts = [f"{kinds[kind]:,} {state}" for kind, state in states.items() if kinds[kind]]
-    return f"Of the paper's {len(tables):,} tables, {joined(parts)}. "
+    return f"Of the paper's {len(every):,} tables, {joined(parts)}."
 
 
 def _rows(audit: Audit) -> str:
@@ -288,9 +323,9 @@ def _rows(audit: Audit) -> str:
     return "The rows of every recorded fit and score were traced."
 
 
-def _shortfall(audit: Audit) -> str:
-    statuses = Counter(run.status for run in audit.runs if run.status != "ok")
-    causes = [f"{counted(n, 'script')} {OUTCOMES[status]}" for status, n in statuses.items()]
+def shortfall(audit: Audit) -> str:
+    counts = Counter(status for status in statuses(audit) if status != "ok")
+    causes = [f"{counted(n, 'script')} {OUTCOMES[status]}" for status, n in counts.items()]
     if not ran(audit):
         causes = ["no script was run"]
     elif shipped := sum(table_kind(table) == "shipped" for table in audit.tables):
@@ -298,3 +333,7 @@ def _shortfall(audit: Audit) -> str:
     if audit.gaps:
         causes.append(f"the trace has {counted(len(audit.gaps), 'gap')}")
     return joined(causes)
+
+
+def other_failures(run: Run) -> tuple[Remark, ...]:
+    return run.failures if run.status == "interrupted" else run.failures[1:]

@@ -5,7 +5,15 @@ from replaudit.result.findings import Blind, Estimate, Evidence, Excerpt, Findin
 from replaudit.result.models import Fit, Graph, Loop, Node, NodeKind, Score
 from replaudit.result.remarks import Remark
 from replaudit.result.rows import Band, RowSet
-from replaudit.result.runs import Environment, Run, RunStatus
+from replaudit.result.runs import (
+    Environment,
+    Failure,
+    FailureKind,
+    Owner,
+    Run,
+    RunStatus,
+    ScriptOutcome,
+)
 from replaudit.result.tables import CellStatus, Match, Table, TableCell, TableStatus
 
 __all__ = [
@@ -18,6 +26,8 @@ __all__ = [
     "Estimate",
     "Evidence",
     "Excerpt",
+    "Failure",
+    "FailureKind",
     "Finding",
     "Fit",
     "Graph",
@@ -25,12 +35,14 @@ __all__ = [
     "Match",
     "Node",
     "NodeKind",
+    "Owner",
     "Recheck",
     "Remark",
     "RowSet",
     "Run",
     "RunStatus",
     "Score",
+    "ScriptOutcome",
     "Severity",
     "Table",
     "TableCell",

@@ -9,7 +9,7 @@ from replaudit.result.figures import Figure
 from replaudit.result.findings import Finding
 from replaudit.result.models import Fit, Graph, Loop, Score
 from replaudit.result.remarks import Remark
-from replaudit.result.runs import Environment, Run
+from replaudit.result.runs import Environment, Run, ScriptOutcome
 from replaudit.result.tables import Table
 from replaudit.result.text_results import TextResult
 
@@ -29,6 +29,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     interrupted: bool = False
     runs: tuple[Run, ...] = ()
+    scripts: tuple[ScriptOutcome, ...] = ()
     findings: tuple[Finding, ...] = ()
     fits: tuple[Fit, ...] = ()
     scores: tuple[Score, ...] = ()
@@ -42,4 +43,5 @@ class Audit(Struct, frozen=True, kw_only=True):
     not_checked: tuple[Remark, ...] = ()
     interventions: tuple[Remark, ...] = ()
     environments: tuple[Environment, ...] = ()
+    machine: str | None = None
     graph: Graph = Graph()

@@ -10,6 +10,7 @@ class Remark(Struct, frozen=True, kw_only=True):
 
     `about` marks one that depends on the paper or on the study's acceptances, not on the run alone.
     `unread` marks one that tells of a file, or a part of the paper, that could not be read.
+    `advice` tells the auditor what to do about it, and is not for the authors.
     """
 
     message: str
@@ -19,3 +20,4 @@ class Remark(Struct, frozen=True, kw_only=True):
     cell: int | None = None
     about: Literal["paper", "settings"] | None = None
     unread: bool = False
+    advice: str | None = None

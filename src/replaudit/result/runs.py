@@ -7,22 +7,58 @@ from msgspec import Struct
 from replaudit.result.remarks import Remark
 
 RunStatus = Literal["ok", "failed", "timeout", "interrupted", "skipped"]
+Owner = Literal["authors", "auditor", "earlier"]
+FailureKind = Literal[
+    "file", "package", "program", "network", "arguments", "machine", "version", "session",
+    "time", "memory", "limit", "exit", "error",
+]  # fmt: skip
+
+
+class Failure(Remark, frozen=True, kw_only=True):
+    """A statement that failed, or a limit that stopped a script.
+
+    `subject` names the package, program or file that is missing.
+    `followers` are the places that failed in its wake, and `went_on` says that later code was seen
+    to run. One that is owned by an `earlier` failure `follows` from the one at that place.
+    Audits of earlier releases have no `owner`.
+    """
+
+    kind: FailureKind = "error"
+    owner: Owner | None = None
+    subject: str | None = None
+    followers: tuple[str, ...] = ()
+    follows: str | None = None
+    went_on: bool = False
+
+    @property
+    def package(self) -> str | None:
+        return self.subject if self.kind == "package" else None
 
 
 class Run(Struct, frozen=True, kw_only=True):
     """One script's rerun. `cause` says why it is not `ok`; `log` is relative to the audit.
 
-    `failures` has each cause of failed statements, the first of which gives `cause` and `line`.
+    `failures` has each cause of failed statements. `cause` and `line` are those of the limit that
+    stopped it, or else of the first failure. `peak_memory` is in bytes, with all its processes.
     """
 
     script: str
     language: str
     status: RunStatus
     seconds: float = 0.0
+    peak_memory: int | None = None
     cause: str | None = None
     line: int | None = None
     log: str | None = None
-    failures: tuple[Remark, ...] = ()
+    failures: tuple[Failure, ...] = ()
+
+
+class ScriptOutcome(Struct, frozen=True, kw_only=True):
+    """How one of the study's scripts fared, whether it was started by itself or by another."""
+
+    script: str
+    status: RunStatus
+    started_by: str | None = None
 
 
 class Environment(Struct, frozen=True, kw_only=True):

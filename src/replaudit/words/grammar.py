@@ -19,3 +19,8 @@ def shortened(words: Iterable[str], rest: str) -> str:
     if len(distinct) > _MOST_LISTED:
         distinct[_MOST_LISTED - 1 :] = [f"{len(distinct) - _MOST_LISTED + 1} {rest}"]
     return joined(distinct)
+
+
+def size(count: int) -> str:
+    """Of bytes."""
+    return f"{count / 2**30:.3g} GiB" if count >= 1000 * 2**20 else f"{count / 2**20:.3g} MiB"

@@ -1,12 +1,17 @@
+import re
+from itertools import takewhile
+
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from results import audit, finding, run, table
 
-from replaudit.report.exports import aea_class, letter
-from replaudit.result import Estimate, Recheck, Remark
+from replaudit.report.exports import aea_class, letter, todo_list
+from replaudit.result import Environment, Estimate, Failure, Recheck, Remark
+from replaudit.result.checklist import AbsentFile, Checklist, Mention
 
 PIECES = [*"\\`*_[]()<>#+-=|~!&;:. \na1", "&amp;", "<b>", "1. ", "](x)", "```", "---"]
 
@@ -17,7 +22,18 @@ def page(result):
 
 
 def section(result, title):
-    return page(result).find("h2", string=title).find_next_sibling().get_text()
+    parts = page(result).find("h2", string=title).find_next_siblings()
+    return " ".join(part.get_text() for part in takewhile(lambda part: part.name != "h2", parts))
+
+
+def failed(script, *failures):
+    placed = (replace(each, file=script, line=n) for n, each in enumerate(failures, 1))
+    return run(script, "failed", failures=tuple(placed))
+
+
+def no_package(name):
+    message, advice = f"It needs the package {name}.", "Name an R that has it with --rscript."
+    return Failure(message=message, advice=advice, kind="package", subject=name, owner="auditor")
 
 
 def test_each_finding_stands_under_the_action_that_it_calls_for():
@@ -25,17 +41,74 @@ def test_each_finding_stands_under_the_action_that_it_calls_for():
         finding(message="Grave."),
         finding(message="Slight.", severity="note"),
         finding(message="Known.", accepted="It is labelled."),
-        runs=(run(), run("b.R", "failed", cause="No x."), run("c.do", "skipped", cause="Stata.")),
+        runs=(
+            run(),
+            failed("b.R", Failure(message="No x.", owner="authors", went_on=True)),
+            run("c.do", "skipped", "Stata", cause="Stata."),
+        ),
         gaps=(Remark(message="Rows were lost."),),
         not_checked=(Remark(message="Figures."),),
     )
     required = section(result, "Required actions")
-    assert all(words in required for words in ("Grave.", "Hold rows out.", "b.R failed", "No x."))
+    assert all(w in required for w in ("Grave.", "Hold rows out.", "b.R:1: No x. The run went on."))
     assert not any(words in required for words in ("Slight.", "Known.", "c.do"))
     assert "Slight." in section(result, "Suggested actions")
     assert "It is labelled." in section(result, "Findings that the package accepts")
     unchecked = section(result, "What was not checked")
-    assert all(words in unchecked for words in ("b.R", "c.do", "Rows were lost.", "Figures."))
+    assert all(words in unchecked for words in ("c.do", "Rows were lost.", "Figures."))
+
+
+def test_what_the_auditor_must_do_is_kept_out_of_the_letter():
+    result = audit(
+        runs=(
+            failed("a.R", no_package("maps"), no_package("lfe")),
+            run("b.R", "skipped", cause="Name it with --entry to run it."),
+        ),
+        gaps=(Remark(message="It did not start.", advice="Name it with --entry.", file="c.R"),),
+    )
+    assert section(result, "Required actions") == "None, in what was checked."
+    assert "the packages maps and lfe" in section(result, "What was not checked")
+    assert "ask nothing of you" in letter.render(result)
+    assert not re.search(r"--\w", letter.render(result))
+    todo = todo_list.render(result)
+    assert (todo.count("--rscript"), todo.count("--entry")) == (1, 2)
+
+
+def test_repeats_are_folded_and_no_place_is_lost():
+    notes = [finding(message=f"Note {n}.", severity="note", line=n) for n in range(1, 14)]
+    errors = [finding(message=f"Error {n}.", line=n) for n in range(21, 25)]
+    mapped = [
+        Remark(message=f'"D:/d{n}.csv" was mapped to d{n}.csv.', file="a.R", line=n) for n in (1, 2)
+    ]
+    result = audit(*errors, *notes, interventions=tuple(mapped))
+    suggested, required = (section(result, f"{kind} actions") for kind in ("Suggested", "Required"))
+    assert (suggested.count("Note "), suggested.count("Hold rows out.")) == (2, 1)
+    assert re.findall(r"a\.R:(\d+)", suggested) == [str(n) for n in range(1, 14)]
+    assert (required.count("Error "), required.count("Hold rows out.")) == (4, 1)
+    changed = section(result, "What we changed to run the code")
+    assert (changed.count("was mapped"), "a.R:2" in changed) == (1, True)
+
+
+def test_a_file_that_is_named_and_missed_is_asked_for_once():
+    missed = Failure(message="No such file.", kind="file", subject="raw.csv", owner="authors")
+    named = (Mention(file="a.R", line=1),)
+    absent = tuple(
+        AbsentFile(name=name, status=status, named=named)
+        for name, status in [("raw.csv", "lacking"), ("b.dta", "lacking"), ("c.csv", "restricted")]
+    )
+    result = audit(runs=(failed("a.R", missed),), checklist=Checklist(absent=absent))
+    required = section(result, "Required actions")
+    assert [required.count(name) for name in ("raw.csv", "b.dta", "c.csv")] == [1, 1, 0]
+    assert "Add a README" in required
+
+
+def test_the_letter_gives_the_computing_requirements():
+    result = audit(
+        runs=(run(seconds=300, peak_memory=2**31), run("b.R", seconds=60, peak_memory=2**27)),
+        environments=(Environment(language="R", version="4.4.1", packages={"lfe": "3.0"}),),
+    )
+    needs = section(result, "Computing requirements")
+    assert all(w in needs for w in ("6 min", "at most 2 GiB", "128 MiB", "R 4.4.1, with lfe 3.0"))
 
 
 def test_a_recheck_gives_its_figures_or_its_reason():
@@ -60,7 +133,7 @@ def test_the_study_s_text_stays_text(text):
     def shown(words):
         return page(
             audit(
-                finding(message=words, mend=words),
+                finding(message=words, mend=words, file=words),
                 study=words,
                 tables=(table(label=words),),
                 not_checked=(Remark(message=words),),
@@ -69,7 +142,7 @@ def test_the_study_s_text_stays_text(text):
 
     odd, plain = shown(text), shown("plain")
     assert [tag.name for tag in odd.find_all()] == [tag.name for tag in plain.find_all()]
-    assert odd.td.get_text() == odd.ul.li.get_text() == " ".join(text.split())
+    assert odd.td.get_text() == odd.find_all("li")[-1].get_text() == " ".join(text.split())
 
 
 @pytest.mark.parametrize(

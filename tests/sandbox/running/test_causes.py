@@ -15,13 +15,17 @@ def test_the_engine_that_a_model_asks_for_is_installed_for_a_retry():
 @pytest.mark.parametrize(
     ("error", "kind", "start"),
     [
-        ("ModuleNotFoundError: No module named 'lime'", "unforeseen_package", "It needs"),
-        ("there is no package called 'gone'", "other", "It needs the package gone"),
-        ('could not find function "f"', "other", "It may need a package"),
-        ("unused argument (k = 1)", "changed_api", "It uses something"),
-        ("KeyError: 0", "changed_api", "It uses something"),
-        ("cannot open the connection", "other", "A data file"),
-        ("'NoneType' object has no attribute 'a'", "unexplained", "It failed with"),
+        ("ModuleNotFoundError: No module named 'lime'", "package", "It needs"),
+        ("there is no package called 'gone'", "package", "It needs the package gone"),
+        ('could not find function "f"', "package", "It may need a package"),
+        ("unused argument (k = 1)", "version", "It uses something"),
+        ("KeyError: 0", "version", "It uses something"),
+        ("cannot open the connection", "file", "A data file"),
+        ("Failed to open 'https://example.org/a.csv'", "network", "It tried to use the network"),
+        ("pandoc version 1.12.3 or higher is required", "machine", "It needs something"),
+        ("libGL.so.1: cannot open shared object file: No such file", "machine", "It needs some"),
+        ("KeyError: 'display_name'", "error", "It failed with"),
+        ("'NoneType' object has no attribute 'a'", "error", "It failed with"),
     ],
 )
 def test_an_error_gets_its_kind(error, kind, start):

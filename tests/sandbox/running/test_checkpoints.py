@@ -4,11 +4,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from replaudit.result import Run
+from replaudit.result import Failure, Run
 from replaudit.sandbox.isolation.workspace import Folders
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import checkpoints
-from replaudit.sandbox.running.causes import Cause
 from replaudit.sandbox.running.checkpoints import Finished, Keeper, Origin, continued, restore
 
 OPTIONS = Options(timeout=10, memory=2**30)
@@ -114,6 +113,6 @@ def test_a_checkpoint_goes_on_only_from_the_run_that_it_followed(tmp_path, study
 def test_a_script_that_met_a_limit_runs_again_under_another(tmp_path, study):
     _, keeper = study
     keeper.keep(ORIGIN, finished())
-    keeper.keep(ORIGIN, finished(Cause("Too slow.", "time")))
+    keeper.keep(ORIGIN, finished(Failure(message="Too slow.", kind="time")))
     for options, count in ((OPTIONS, 2), (Options(timeout=20, memory=2**30), 1)):
         assert len(saved(tmp_path, options)) == count

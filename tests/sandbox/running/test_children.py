@@ -69,7 +69,7 @@ def test_errors_that_merely_follow_are_folded_under_their_cause(bench):
     data, api = run.failures
     assert (run.line, run.cause, api.line) == (1, data.message, 4)
     assert data.message.startswith("A data file")
-    assert "2 later statements" in data.message
+    assert data.followers == ("a.R:2", "a.R:3")
     assert "removed or changed" in api.message
 
 
@@ -96,4 +96,4 @@ def test_a_script_that_only_prints_its_usage_has_not_run(bench):
     }
     runs = bench.run(files)
     assert [run.status for run in runs] == ["failed", "failed", "ok"]
-    assert all("--entry" in run.cause for run in runs[:2])
+    assert all("--entry" in run.failures[0].advice for run in runs[:2])

@@ -42,7 +42,9 @@ _ERRORS = Errors(
     missing_package=r"(?:No module named|Missing optional dependency) \W(\w+)(?![\w.])"
     r"|`Import (\w+)` failed",
     no_memory=r"MemoryError",
-    no_network=r"URLError|ConnectionError|NLTK Downloader",
+    no_network=r"URLError|ConnectionError|ConnectError|NLTK Downloader|Max retries exceeded",
+    no_facility=r"TclError|ExecutableNotFound|CUDA|Failed to process string with tex|[Kk]aleido",
+    undefined=r"NameError: name '(\w+)' is not defined",
     no_file=r"FileNotFoundError",
     changed_api=r"cannot import name|No module named \W\w+\.|module \S+ has no attribute"
     r"|object has no (attribute|property)|unexpected keyword argument|positional arguments? but"

@@ -34,7 +34,10 @@ _ERRORS = Errors(
     # require() only warns of a missing package.
     maybe_missing_package=r"^could not find function",
     no_memory=r"cannot allocate (vector|memory)",
-    no_network=r"open the connection to .(http|ftp)|resolve host|cannot open URL",
+    no_network=r"open the connection to .(http|ftp)|cannot open URL|download failed|[Ii]nternet",
+    no_facility=r"namespace load failed|unable to load shared object|failed in loadNamespace"
+    r"|invalid font|RStudio not running|no TeX installation|limit of \d+ connections",
+    undefined=r"(?:object|could not find function) \W([\w.]+)\W",
     no_file=r"cannot open (the connection|(compressed )?file)|does not exist in current"
     r"|unable to open file|\.\w+' does not exist",
     changed_api=r"defunct|not an exported object|unused argument|condition has length > 1"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from replaudit.report.exports import exhibits_csv, letter, prov_json, sarif, schema
+from replaudit.report.exports import exhibits_csv, letter, prov_json, sarif, schema, todo_list
 from replaudit.report.html import page
 from replaudit.result import Audit
 
@@ -12,6 +12,7 @@ REPORT = "report.html"
 _RENDERERS: dict[str, Callable[[Audit], str]] = {
     REPORT: page.render,
     "letter.md": letter.render,
+    "todo.md": todo_list.render,
     "exhibits.csv": exhibits_csv.render,
     "audit.sarif": sarif.render,
     "provenance.json": prov_json.render,

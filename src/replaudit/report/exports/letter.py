@@ -1,144 +1,139 @@
 """`letter.md`: a draft of the replicator's letter to the authors."""
 
-import html
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from replaudit.report import blind_reruns, wording
+from replaudit.grouping import grouped
+from replaudit.report import actions, blind_reruns, failures, wording
+from replaudit.report.actions import Action, Point
 from replaudit.report.exports import aea_class
-from replaudit.result import Audit, Finding, Recheck, Remark, Run
+from replaudit.report.exports.markdown import bullets, document, item, section, table, text
+from replaudit.report.folding import folded
+from replaudit.result import Audit, Finding, Remark, Table
+from replaudit.words.grammar import counted, joined, shortened, size
 
-# An underscore inside a word does nothing, and file names are full of them.
-_MARKUP = re.compile(
-    r"[\\`*\[\]|~#$@{}^]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]",
-    re.IGNORECASE,
-)
-_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
+_LONGEST_SCRIPTS = 10
 
 
 def render(audit: Audit) -> str:
-    standing = wording.unaccepted(audit)
-    stopped = [run for run in audit.runs if run.status in ("failed", "timeout")]
-    required = [*(_action(f) for f in standing if f.severity != "note"), *map(_repair, stopped)]
-    suggested = [_action(finding) for finding in standing if finding.severity == "note"]
-    blocks = [
-        f"# Replication report: {_text(audit.study)}",
+    required, suggested = actions.required(audit), actions.suggested(audit)
+    return document([
+        f"# Replication report: {text(audit.study)}",
         "*Draft. A person must check it, and sign it, before it is sent.*",
         "Dear authors,",
-        f"We examined your replication package on {_text(audit.date)} with replaudit "
-        f"{_text(audit.version)}. {_text(wording.rerun(audit))}",
-        f"**{_text(wording.headline(audit))}.** {_text(wording.verdict(audit))}",
-        "This letter describes what the code and the files did in our audit. If we have misread "
-        "something, please tell us.",
-        *_section("Required actions", _numbered(required) or "None, in what was checked."),
-        *_section("Suggested actions", _numbered(suggested)),
-        *_section(
-            "Findings that the package accepts", _numbered(map(_accepted, wording.accepted(audit)))
+        f"We examined your replication package on {text(audit.date)} with replaudit "
+        f"{text(audit.version)}. {text(_summary(audit))}",
+        f"{_requests(len(required), len(suggested))} This letter describes what the code and the "
+        "files did in our audit. If we have misread something, please tell us.",
+        section("Required actions", _numbered(required) or "None, in what was checked."),
+        section("Suggested actions", _numbered(suggested)),
+        section(
+            "Findings that the package accepts",
+            *(item("-", _accepted(each)) for each in wording.accepted(audit)),
         ),
-        *_section("Tables of the paper", "\n".join(_tables(audit))),
-        *_section(blind_reruns.TITLE, _blind_reruns(audit)),
-        *_section("What we changed to run the code", _remarks(audit.interventions)),
-        *_section("What was not checked", _remarks(_unchecked(audit))),
-        *_section("Classification", "\n\n".join(_classification(audit))),
+        section("Tables of the paper", _tables(audit)),
+        section(blind_reruns.TITLE, *_blind_reruns(audit)),
+        section("Computing requirements", *_requirements(audit)),
+        section("What we changed to run the code", _remarks(audit.interventions)),
+        section("What was not checked", _unchecked(audit)),
+        section("Classification", *_classification(audit)),
         "Sincerely,",
         "(Name of the replicator, and date)",
-    ]
-    return "\n\n".join(blocks) + "\n"
+    ])  # fmt: skip
 
 
-def _text(words: str) -> str:
-    """One line that Markdown reads as nothing but these words."""
-    line = html.escape(" ".join(wording.printable(words).split()), quote=False)
-    return _LIST_NUMBER.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", line))
+def _summary(audit: Audit) -> str:
+    owners = {each.first.owner for each in failures.troubles(audit)}
+    ours = "auditor" in owners and owners <= {"auditor", "earlier"}
+    sentences = (
+        wording.scripts(audit),
+        "The failures come from limits on our side, and ask nothing of you." * ours,
+        wording.tables(audit.tables),
+        "Our check is not complete, and we say below what is missing."
+        * (audit.verdict == "incomplete" or bool(wording.shortfall(audit))),
+    )
+    return " ".join(filter(None, sentences))
 
 
-def _section(title: str, body: str) -> tuple[str, ...]:
-    return (f"## {title}", body) if body else ()
+def _requests(required: int, suggested: int) -> str:
+    asked = f"We ask for {counted(required, 'change')}" if required else "We ask for no change"
+    return f"**{asked}{f', and suggest {suggested:,}' if suggested else ''}.**"
 
 
-def _numbered(items: Iterable[list[str]]) -> str:
+def _numbered(every: Iterable[Action]) -> str:
     return "\n\n".join(
-        f"{number}. " + f"\n\n{' ' * len(f'{number}. ')}".join(paragraphs)
-        for number, paragraphs in enumerate(items, 1)
+        item(f"{number}.", [f"**{text(each.request)}**", *map(_point, each.points)])
+        for number, each in enumerate(every, 1)
     )
 
 
-def _remarks(remarks: Iterable[Remark]) -> str:
-    return "\n".join(f"- {_text(wording.placed(each))}" for each in remarks)
+def _point(point: Point) -> str:
+    return item("-", _paragraphs(point))
 
 
-def _statement(finding: Finding) -> list[str]:
-    kind = _text(f"{finding.severity}, {finding.rule}")
-    opening = f"**{_text(wording.where(finding))}** ({kind}). {_text(finding.message)}"
-    shown = filter(None, [blind_reruns.evidence(finding)])
-    return [
-        opening,
-        *map(_text, shown),
-        *map(_text, _recheck(finding.recheck) if finding.recheck else ()),
-    ]
-
-
-def _action(finding: Finding) -> list[str]:
-    request = map(_text, filter(None, [wording.request_to_accept(finding)]))
-    return [*_statement(finding), *request, f"Action: {_text(finding.mend)}"]
+def _paragraphs(point: Point) -> list[str]:
+    first, *rest = map(text, point.paragraphs)
+    return [f"*{text(point.place)}*: {first}" if point.place else first, *rest]
 
 
 def _accepted(finding: Finding) -> list[str]:
-    return [*_statement(finding), f"Reason given: {_text(finding.accepted or '')}"]
+    return [*_paragraphs(actions.point(finding)), f"Reason given: {text(finding.accepted or '')}"]
 
 
-def _repair(run: Run) -> list[str]:
-    stop = wording.stop_remark(run)
-    return [
-        f"**{_text(wording.where(stop))}** {wording.OUTCOMES[run.status]} in our rerun. "
-        + _text(run.cause or ""),
-        "Action: Make the script run from a fresh copy of the package, or tell us what it needs.",
-    ]
+def _remarks(remarks: Iterable[Remark]) -> str:
+    return bullets(wording.placed(replace(each, advice=None)) for each in folded(remarks))
 
 
-def _recheck(recheck: Recheck) -> Iterator[str]:
-    estimates = wording.estimates(recheck)
-    if not estimates:
-        yield f"Recheck: {wording.correction(recheck)}"
-        return
-    for each in estimates:
-        title = f"Recheck of {each.name}" if each.name else "Recheck"
-        yield f"{title}: {wording.correction(replace(recheck, estimates=(each,)))}"
-    if recheck.method:
-        yield f"Method: {recheck.method}"
-    if recheck.ranking:
-        yield recheck.ranking
-
-
-def _blind_reruns(audit: Audit) -> str:
-    listed = _remarks(blind_reruns.remarks(audit))
+def _blind_reruns(audit: Audit) -> tuple[str, str]:
     ran = any(score.blind and score.blind.shuffled for score in audit.scores)
-    return f"{blind_reruns.IDEA}\n\n{listed}" if ran else listed
+    return blind_reruns.IDEA * ran, bullets(map(wording.placed, blind_reruns.remarks(audit)))
 
 
-def _tables(audit: Audit) -> Iterator[str]:
-    if audit.tables:
-        yield "| Table | Status | Numbers found | Source |\n|---|---|---|---|"
-    for table in audit.tables:
-        found = f"{table.matched:,} of {table.cells:,}"
-        cells = (
-            table.label,
-            wording.table_status(table),
-            found,
-            "; ".join(table.sources) or "none",
-        )
-        yield f"| {' | '.join(map(_text, cells))} |"
+def _tables(audit: Audit) -> str:
+    def row(each: Table) -> tuple[str, ...]:
+        found = f"{each.matched:,} of {each.cells:,}"
+        sources = shortened(each.sources, "other outputs") or "none"
+        return each.label, wording.table_status(each), found, sources
+
+    return table(("Table", "Status", "Numbers found", "Source"), list(map(row, audit.tables)))
 
 
-def _unchecked(audit: Audit) -> Iterator[Remark]:
-    for run in audit.runs:
-        if run.status == "skipped":
-            yield wording.stop_remark(run)
-        elif run.status != "ok":
-            yield Remark(message="Whatever depends on the part that did not run.", file=run.script)
-    yield from (*audit.gaps, *audit.not_checked)
+def _requirements(audit: Audit) -> Iterator[str]:
+    ran = [run for run in audit.runs if run.status != "skipped"]
+    if not ran:
+        return
+    peak = max(run.peak_memory or 0 for run in ran)
+    whole = all(run.status == "ok" for run in ran)
+    yield text(
+        f"Our rerun took {wording.duration(sum(run.seconds for run in ran))}"
+        f"{f' and at most {size(peak)} of memory' if peak else ''}"
+        f"{f', on {audit.machine}' if audit.machine else ''}. That includes our tracing."
+        f"{'' if whole else ' A run without failures may need more.'}"
+    )
+    longest = sorted(ran, key=lambda run: -run.seconds)[:_LONGEST_SCRIPTS] if ran[1:] else []
+    rows = [(run.script, wording.duration(run.seconds), wording.memory(run)) for run in longest]
+    yield table(("Longest scripts", "Time", "Memory"), rows)
+    yield bullets(
+        f"{each.language} {each.version}"
+        + (f", with {joined([f'{n} {v}' for n, v in each.packages.items()])}" * bool(each.packages))
+        for each in audit.environments
+    )
+
+
+def _unchecked(audit: Audit) -> str:
+    theirs = failures.owned_by("authors", audit)
+    others = [each for each in failures.troubles(audit) if each not in theirs]
+    remarks = (*(each.remark() for each in others), *_unrun(audit), *audit.gaps, *audit.not_checked)
+    return _remarks(remarks)
+
+
+def _unrun(audit: Audit) -> Iterator[Remark]:
+    every = (run for run in audit.runs if run.status in ("skipped", "interrupted"))
+    for (language, status), runs in grouped(every, lambda r: (r.language, r.status)).items():
+        scripts = shortened((run.script for run in runs), "other scripts")
+        verb = "run" if status == "skipped" else "finish"
+        yield Remark(message=f"We did not {verb} the {language} code in {scripts}.")
 
 
 def _classification(audit: Audit) -> Iterator[str]:

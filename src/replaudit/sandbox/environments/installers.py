@@ -24,6 +24,9 @@ class Installer(Protocol):
     def install(self, request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
         """A cached interpreter that has as much of the request as can be had."""
 
+    def version_of(self, interpreter: Interpreter, /, package: str) -> str | None:
+        """That of an installed package, read without starting the interpreter."""
+
     def with_recorder(
         self, interpreter: Interpreter, /, bubblewrap: Path | None, progress: Progress
     ) -> Interpreter:

@@ -28,14 +28,18 @@ _POLL_SECONDS = 0.05
 DISK_RESERVE = 128 * 2**20
 # Measuring a folder of many files is slow, so it gets at most this share of the time.
 _DISK_SHARE = 0.05
+_GROWTH = 1.03
 _TAIL_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class Ending:
+    """`peak_memory` is the most bytes that its processes were seen to hold together."""
+
     status: int
     seconds: float
     exceeded: Limit | None
+    peak_memory: int = 0
 
 
 def supervise(
@@ -74,7 +78,8 @@ def supervise(
         _end(process, family)
         for log in logs:
             long_logs.shorten(log, options.printed)
-    return Ending(-1 if status is None else int(status), time.monotonic() - watch.start, exceeded)
+    seconds = time.monotonic() - watch.start
+    return Ending(-1 if status is None else int(status), seconds, exceeded, watch.peak)
 
 
 class _Watch:
@@ -82,6 +87,7 @@ class _Watch:
         self.logs, self.options, self.disk_use = logs, options, disk_use
         self.disk_limit = disk_use() + options.output
         self.start = self.next_disk_check = time.monotonic()
+        self.peak = self._most_resident = 0
 
     def exceeded(self, processes: Sequence[psutil.Process]) -> Limit | None:
         now = time.monotonic()
@@ -89,8 +95,7 @@ class _Watch:
             return "time"
         if len(processes) > MAX_PROCESSES:
             return "processes"
-        # Resident sizes are quick to read, but count the pages that forked workers share twice.
-        if all(sum(map(size, processes)) > self.options.memory for size in (_resident, _own_share)):
+        if self._memory(processes) > self.options.memory:
             return "memory"
         if self._floods_disk():
             return "printed"
@@ -101,6 +106,15 @@ class _Watch:
         limit = self.overflowed()
         self.next_disk_check = now + (time.monotonic() - now) / _DISK_SHARE
         return limit
+
+    def _memory(self, processes: Sequence[psutil.Process]) -> int:
+        """The peak so far. Resident sizes are quick to read, but count the pages that forked
+        workers share twice. So the slow measure is taken, but only where it may be a new peak."""
+        resident = sum(map(_resident, processes))
+        if resident > min(self._most_resident * _GROWTH, self.options.memory):
+            self._most_resident = resident
+            self.peak = max(self.peak, sum(map(_own_share, processes)))
+        return self.peak
 
     def overflowed(self) -> Limit | None:
         return "output" if self.disk_use() > self.disk_limit else None

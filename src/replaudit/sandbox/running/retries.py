@@ -10,8 +10,8 @@ from replaudit.languages.r.language import R
 from replaudit.languages.registry import LANGUAGES, SAVED_OBJECTS
 from replaudit.provenance.events import Draw, Start
 from replaudit.provenance.trace import Trace
+from replaudit.result import Failure
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running.causes import Cause
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.requirements.era import era
@@ -29,6 +29,7 @@ _SAMPLES = re.compile(
     r"\b(sample(\.int|\.split|_n|_frac)?|create(DataPartition|Folds|Resample)|boot|train|mice"
     r"|cv\.\w+|tune)\s*\("
 )
+_PACKAGE = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
 _CHOOSES_SAMPLER = re.compile(r"sample\.kind|RNGversion")
 
 
@@ -44,7 +45,7 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
     options = done.options
     failed = any(run.status == "failed" for run in done.runs)
     # A script goes on after a failure, and may then run out of time with nothing left to check.
-    failed = failed or any(cause.kind == "changed_api" for cause in done.causes)
+    failed = failed or any(cause.kind == "version" for cause in done.causes)
     if not (failed or draws):
         return
     extras = {c: extra for c, extra in _extras(study, done) if extra not in options.extras}
@@ -54,9 +55,9 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
     written = era(study)
     # No older version brings back a file or a package.
     aged = written is not None and written < date.today() - _AGED
-    changed = [cause for cause in done.causes if cause.kind == "changed_api"]
+    changed = [cause for cause in done.causes if cause.kind == "version"]
     changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
-    curable = [*changed, *(each for each in done.causes if aged and each.kind == "unexplained")]
+    curable = [*changed, *(each for each in done.causes if aged and each.kind == "error")]
     if curable and (languages := _failing_languages(study, done, curable)):
         day = _day(written, [cause.message for cause in changed])
         if not options.era or day < options.era:
@@ -68,10 +69,10 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
             yield Retry(replace(options, old_sampler=True), min(sampled.values()) - 1)
 
 
-def _before(done: Rerun, causes: Iterable[Cause]) -> int:
+def _before(done: Rerun, causes: Iterable[Failure]) -> int:
     """How many scripts ran before the first of these failures."""
-    remarks = {cause.remark() for cause in causes}
-    return next((at for at, run in enumerate(done.runs) if remarks.intersection(run.failures)), 0)
+    failures = set(causes)
+    return next((at for at, run in enumerate(done.runs) if failures.intersection(run.failures)), 0)
 
 
 def _before_pickles(done: Rerun, dated: Collection[str]) -> Iterator[int]:
@@ -80,7 +81,7 @@ def _before_pickles(done: Rerun, dated: Collection[str]) -> Iterator[int]:
     return (number - 1 for path, number in done.writers.items() if path.lower().endswith(endings))
 
 
-def _failing_languages(study: Study, done: Rerun, causes: Iterable[Cause]) -> set[str]:
+def _failing_languages(study: Study, done: Rerun, causes: Iterable[Failure]) -> set[str]:
     """Those whose versions can be chosen. A launcher's failure may lie in either."""
     installed = {name for name, each in done.interpreters.items() if not each.users_own}
     installed &= LANGUAGES.keys()
@@ -88,17 +89,22 @@ def _failing_languages(study: Study, done: Rerun, causes: Iterable[Cause]) -> se
     return installed & failing if failing <= LANGUAGES.keys() else installed
 
 
-def _extras(study: Study, done: Rerun) -> Iterator[tuple[Cause, tuple[str, str]]]:
+def _extras(study: Study, done: Rerun) -> Iterator[tuple[Failure, tuple[str, str]]]:
     """The packages that other packages load only when a certain function is called."""
     for cause in done.causes:
         language = LANGUAGES.get(_language(study, cause))
-        if cause.package and language and language.name in done.interpreters:
-            package = language.package_of(cause.package)
-            if package and not language.own_files(cause.package, "", study.code):
-                yield cause, (language.name, package)
+        interpreter = done.interpreters.get(language.name) if language else None
+        # The name comes from the study's own output, and goes on to an installer.
+        name = cause.package
+        if not (language and interpreter and name and _PACKAGE.fullmatch(name)):
+            continue
+        package = language.package_of(name)
+        tried = interpreter.users_own or interpreter.unavailable & {name, package}
+        if package and not tried and not language.own_files(name, "", study.code):
+            yield cause, (language.name, package)
 
 
-def _language(study: Study, cause: Cause) -> str:
+def _language(study: Study, cause: Failure) -> str:
     source = study.sources.get(cause.file or "")
     return source.language if source else ""
 

@@ -7,17 +7,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from replaudit.languages.language import RECORDERS
 from replaudit.languages.registry import LANGUAGES
-from replaudit.result import Run, RunStatus
+from replaudit.result import Failure, Run, RunStatus
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Command, Isolation
 from replaudit.sandbox.isolation.supervision import Ending, check_disk_space, supervise
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import causes, standins
-from replaudit.sandbox.running.causes import Cause
+from replaudit.sandbox.running import causes, failures, standins
 from replaudit.sandbox.running.pins import Pins
 from replaudit.sandbox.running.whereabouts import Bulletins, Sighting, Whereabouts
 from replaudit.study.order.workdir import working_directory
@@ -49,7 +50,7 @@ class Runner:
 
     def run(
         self, script: Script, number: int, dismissed: Callable[[], bool] = lambda: False
-    ) -> tuple[Run, list[Cause]]:
+    ) -> tuple[Run, list[Failure]]:
         """The script is stopped once it is `dismissed`."""
         folders = self.folders
         stdout, stderr = (log_of(folders.logs, script, number, end) for end in _STREAMS)
@@ -68,25 +69,26 @@ class Runner:
         )
         check_disk_space(ending, stderr, (folders.out, folders.temporary), self.options.output)
         if usage := causes.wanted_arguments(stdout, stderr):
-            failed = [replace(usage, file=script.path)]
+            failed = [structs.replace(usage, file=script.path)]
         else:
             failed = self._failures(script, number, ending, stderr, whereabouts.latest())
         status: RunStatus = "timeout" if ending.exceeded == "time" else "failed" if failed else "ok"
         cause = line = None
         if failed:
-            first = failed[0]
-            elsewhere = first.file not in (script.path, None)
-            cause = f"{first.file}:{first.line}: {first.message}" if elsewhere else first.message
-            line = None if elsewhere else first.line
+            chief = failed[-1 if ending.exceeded else 0]
+            elsewhere = chief.file not in (script.path, None)
+            cause = f"{chief.file}:{chief.line}: {chief.message}" if elsewhere else chief.message
+            line = None if elsewhere else chief.line
         run = Run(
             script=script.path,
             language=script.language,
             status=status,
             seconds=round(ending.seconds, 2),
+            peak_memory=ending.peak_memory or None,
             cause=cause,
             line=line,
             log=self._telling_log(script, number, bool(failed)),
-            failures=tuple(each.remark() for each in failed),
+            failures=tuple(failed),
         )
         return run, failed
 
@@ -96,7 +98,7 @@ class Runner:
         # Until a script starts, the notes are those of the one before.
         seen = self._whereabouts().latest() if stdout.exists() else None
         stdout.touch()
-        failed = causes.failures(self.folders.trace, number, self.interpreters)
+        failed = failures.recorded(self.folders.trace, number, self.interpreters, self.survey)
         place = f". It was last seen at {seen.place(script.path)}" if seen else ""
         return Run(
             script=script.path,
@@ -106,7 +108,7 @@ class Runner:
             cause=f"{_INTERRUPTED}{place}.",
             line=seen.line if seen and seen.file == script.path else None,
             log=self._telling_log(script, number, bool(failed)),
-            failures=tuple(each.remark() for each in failed),
+            failures=tuple(failed),
         )
 
     def _whereabouts(self) -> Whereabouts:
@@ -119,22 +121,19 @@ class Runner:
 
     def _failures(
         self, script: Script, number: int, ending: Ending, stderr: Path, seen: Sighting | None
-    ) -> list[Cause]:
+    ) -> list[Failure]:
         trace = self.folders.trace
-        found = causes.failures(trace, number, self.interpreters)
+        found = failures.recorded(trace, number, self.interpreters, self.survey)
         others = causes.missing_programs(stderr) if script.language in _DRIVERS else []
         if ending.exceeded == "time":
             others.append(causes.timed_out(script.path, self.options, seen))
         elif stopped := causes.stopped(ending, self.options):
             others.append(stopped)
         if not (found or others):
-            others = [
-                Cause(f"It started {child}, which failed.")
-                for child in standins.failed_children(trace, number)
-            ]
+            others = list(map(causes.failed_child, standins.failed_children(trace, number)))
             if ending.status and not others:
                 others = [causes.last_words(ending, stderr, self.interpreters)]
-        return [*found, *(replace(cause, file=script.path) for cause in others)]
+        return [*found, *(structs.replace(cause, file=script.path) for cause in others)]
 
     def _command(self, script: Script, number: int) -> Command:
         folders, isolation = self.folders, self.isolation

@@ -12,6 +12,7 @@ import sys
 import sysconfig
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
 from replaudit.languages.python.language import PYTHON
@@ -58,6 +59,11 @@ def wanted(imports: frozenset[str], declared: Declared) -> frozenset[str]:
     listed = listed if len(listed) <= _HAND_WRITTEN else set()
     listed = {"scikit-learn" if name == "sklearn" else name for name in listed}
     return frozenset(_as_declared(name, declared) for name in imports) | listed
+
+
+def version_of(python: Interpreter, package: str) -> str | None:
+    found = metadata.distributions(name=package, path=list(map(str, python.needs)))
+    return python.versions.get(package.lower()) or next((each.version for each in found), None)
 
 
 def install(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:

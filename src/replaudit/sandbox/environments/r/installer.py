@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, 
 from replaudit.sandbox.environments.r.library import complete_r
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.bubblewrap import Isolation
+from replaudit.study.inputs.text import head
 from replaudit.study.requirements.declared import Declared
 
 # Attaching the usual packages takes most of the time that R needs to start.
@@ -26,6 +28,8 @@ install = complete_r
 _RECORDER = R.recorder.parent
 # R's first heap, with room for the recorder. Without it R collects garbage more often.
 _HEAP = {"R_VSIZE": "96M", "R_NSIZE": "1200k"}
+_VERSION = re.compile(r"^Version: *([\d.-]+)", re.M)
+_DESCRIPTION_BYTES = 2**16
 _ROOM = 2**26
 
 
@@ -50,6 +54,14 @@ def users_own(command: Path) -> Interpreter:
 
 def wanted(imports: frozenset[str], declared: Declared) -> frozenset[str]:
     return imports | declared.listed
+
+
+def version_of(r: Interpreter, package: str) -> str | None:
+    descriptions = (
+        head(library / package / "DESCRIPTION", _DESCRIPTION_BYTES) for library in r.needs
+    )
+    found = next(filter(None, map(_VERSION.search, descriptions)), None)
+    return r.versions.get(package.lower()) or (found[1] if found else None)
 
 
 def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Interpreter:

@@ -42,7 +42,7 @@ def _note_untraced(command: str) -> None:
         if not (_CHORE.match(part) or _OWN_PYTHON.match(part) or (shims and _SHIMMED.match(part))):
             places.gap(
                 f"The program {part.split()[0]} is not traced. "
-                "If it runs one of the study's scripts, name that with --entry."
+                "If it runs one of the study's scripts, that was not checked."
             )
 
 

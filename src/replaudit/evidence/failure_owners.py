@@ -1,0 +1,168 @@
+"""Whose failure each is: the authors', the auditor's machine's, or an earlier failure's.
+
+A failure is the authors' only if nothing else may explain it, as the letter asks them to mend it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from replaudit.languages.registry import LANGUAGES
+from replaudit.provenance import events
+from replaudit.provenance.trace import Trace
+from replaudit.result import Failure, Run
+from replaudit.result.checklist import AbsentFile
+from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.folder import Study
+from replaudit.study.inputs import tree
+from replaudit.study.order.dependencies import DataFiles, ScriptGraph
+
+_UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.values()))
+_NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
+# Only code that runs writes these, and not a recorder that is closing its trace.
+_WORK = (
+    events.Failure, events.Enter, events.Print, events.Source, events.Fit, events.Draw,
+    events.Write, events.Derive,
+)  # fmt: skip
+_ACCOUNTED_FOR = {
+    "restricted": "The package says that this file cannot be shared.",
+    "download": "The package says that this file must be downloaded.",
+    "left-out": "MANIFEST.TXT says that the repository left this file out of the download.",
+}
+
+
+def owned_runs(
+    study: Study, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
+) -> Iterator[Run]:
+    """The rerun's runs, with an owner for each failure."""
+    owners = _Owners(study, done, trace, absent)
+    for number, run in enumerate(done.runs, 1):
+        failures = (owners.owned(number, at) for at in range(len(run.failures)))
+        yield replace(run, failures=tuple(failures))
+
+
+def _place(failure: Failure) -> str:
+    return f"{failure.file}:{failure.line}" if failure.line else failure.file or ""
+
+
+def _following(failure: Failure, earlier: Failure) -> Failure:
+    return replace(failure, owner="earlier", follows=_place(earlier), advice=None)
+
+
+def _ours(failure: Failure, fact: str, advice: str) -> Failure:
+    return replace(failure, owner="auditor", message=f"{fact} {failure.message}", advice=advice)
+
+
+class _Owners:
+    def __init__(
+        self, study: Study, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
+    ) -> None:
+        self._study, self._done, self._trace, self._absent = study, done, trace, absent
+
+    def owned(self, number: int, at: int) -> Failure:
+        run = self._done.runs[number - 1]
+        failure = replace(run.failures[at], went_on=self._went_on(number, run.failures[at]))
+        before = run.failures[:at]
+        if failure.kind == "file":
+            return self._missing_file(failure, number, before)
+        if failure.kind in ("error", "version", "exit") and (root := self._root(number, before)):
+            return _following(failure, root)
+        if failure.kind == "error":
+            return self._of_another_script(failure) or replace(failure, owner="authors")
+        return replace(failure, owner="auditor")
+
+    def _root(self, number: int, before: Sequence[Failure]) -> Failure | None:
+        """A package that is missing changes what later calls mean, and so does a file that a
+        failed script rewrote."""
+        if package := next((each for each in before if each.kind in ("package", "program")), None):
+            return package
+        reads = self._files(self._done.runs[number - 1].script).reads
+        for path, writer in self._done.writers.items():
+            fed = DataFiles(writes={PurePosixPath(path).name.lower()}).feeds(DataFiles(reads))
+            if fed and writer < number and (failures := self._done.runs[writer - 1].failures):
+                return failures[0]
+        return None
+
+    def _of_another_script(self, failure: Failure) -> Failure | None:
+        """Authors often run their scripts in one session, and each is run in its own here."""
+        found, survey = _UNDEFINED.search(failure.message), self._done.survey
+        name = found[found.lastindex or 0] if found else None
+        for file in sorted(survey.parsed.keys() - {failure.file}) if name else ():
+            top = (each for each in survey.statements(file) if each.function is None)
+            if any(each.texts("target")[:1] == [name] for each in top):
+                return _ours(
+                    replace(failure, kind="session"),
+                    f"It uses a name that {file} defines, so they may be meant for one session.",
+                    "Write a script that runs them in their order, and name it with --entry.",
+                )
+        return None
+
+    def _missing_file(self, failure: Failure, number: int, before: Sequence[Failure]) -> Failure:
+        said = failure.message.partition("It failed with:")[2]
+        names = {name.strip().lower() for name in _NAMED_FILE.findall(said)}
+        names = {name for each in names for name in (each, each.rpartition(" ")[2])}
+        absent = self._absent_at(failure, names)
+        if absent and absent.status in _ACCOUNTED_FOR:
+            advice = f"Get {absent.name}, and put it in a copy of the package."
+            return _ours(failure, _ACCOUNTED_FOR[absent.status], advice)
+        if absent and absent.status == "lacking":
+            return replace(failure, owner="authors", subject=absent.name)
+        if names & self._shipped:
+            fact = "The package has a file of this name, which was not found from here."
+            return _ours(failure, fact, "See whether the path or the rerun is at fault.")
+        if made := self._made_elsewhere(failure, number, before, names):
+            return made
+        downloads = [each for each in before if each.kind == "network"]
+        if downloads or (before and not names):
+            return _following(failure, (downloads or before)[-1])
+        return replace(failure, owner="authors")
+
+    def _made_elsewhere(
+        self, failure: Failure, number: int, before: Sequence[Failure], names: set[str]
+    ) -> Failure | None:
+        """The study's own code would have written the file."""
+        for other, run in enumerate(self._done.runs, 1):
+            if not self._files(run.script).feeds(DataFiles(names)):
+                continue
+            if failures := before if other == number else run.failures * (other < number):
+                return _following(failure, failures[0])
+            if other > number:
+                fact = f"{run.script} writes this file, and had not been run."
+                return _ours(failure, fact, "Name the scripts in their order with --entry.")
+        return None
+
+    def _absent_at(self, failure: Failure, names: set[str]) -> AbsentFile | None:
+        """By the name in the error, or else by the place, as many errors name no file."""
+        place = failure.file, failure.line
+        named = (e for e in self._absent if PurePosixPath(e.name).name.lower() in names)
+        placed = (e for e in self._absent if any((m.file, m.line) == place for m in e.named))
+        return next(named, None) or next(placed, None)
+
+    def _went_on(self, number: int, failure: Failure) -> bool:
+        place, work = (failure.file, failure.line), self._work.get(number, [])
+        failed = (e.id for e in work if isinstance(e, events.Failure) and e.place == place)
+        first = min(failed, default=None)
+        return first is not None and any(e.id > first and e.line and e.place != place for e in work)
+
+    @cached_property
+    def _work(self) -> dict[int, list[events.Event]]:
+        found: dict[int, list[events.Event]] = {}
+        for process in self._trace.processes:
+            found.setdefault(process.run, []).extend(
+                each for each in process.events if isinstance(each, _WORK)
+            )
+        return found
+
+    def _files(self, script: str) -> DataFiles:
+        return self._graph.data_files(script) if script in self._study.sources else DataFiles()
+
+    @cached_property
+    def _graph(self) -> ScriptGraph:
+        return ScriptGraph(self._study.sources)
+
+    @cached_property
+    def _shipped(self) -> set[str]:
+        return {path.name.lower() for path in tree.walk(self._study.root)}

@@ -1,0 +1,64 @@
+"""What is left to the auditor, which the letter to the authors leaves out."""
+
+from collections.abc import Iterator
+
+from replaudit.grouping import grouped
+from replaudit.report import failures, wording
+from replaudit.report.folding import folded
+from replaudit.result import Audit, Remark
+from replaudit.words.grammar import counted, shortened
+
+
+def parts(audit: Audit) -> dict[str, list[Remark]]:
+    """Under titles, in the order in which to do it."""
+    every = {
+        "Get the rest of the code to run": [*_failures(audit), *unrun(audit)],
+        "Judge before you sign": list(_judgements(audit)),
+        "Read the code where the trace has a gap": folded(audit.gaps),
+        "Check by hand": folded(audit.not_checked),
+    }
+    return {title: remarks for title, remarks in every.items() if remarks}
+
+
+def unrun(audit: Audit) -> Iterator[Remark]:
+    """The scripts that were not started or were interrupted, together if the cause is one."""
+    left = (run for run in audit.runs if run.status in ("skipped", "interrupted"))
+    for first, *others in grouped(left, lambda run: run.cause).values():
+        stop = wording.stop_remark(first)
+        scripts = shortened((run.script for run in others), "other scripts")
+        rest = f" The same goes for {scripts}." if others else ""
+        yield Remark(message=stop.message + rest, file=stop.file, line=stop.line)
+
+
+def _failures(audit: Audit) -> Iterator[Remark]:
+    yield from (each.remark() for each in failures.owned_by("auditor", audit))
+    for each in failures.owned_by(None, audit):
+        told = each.remark()
+        advice = "This audit does not say whose failure it is. Decide that, or audit again."
+        yield Remark(message=told.message, advice=advice, file=told.file, line=told.line)
+    if later := failures.owned_by("earlier", audit):
+        places = [place for each in later for place in each.places]
+        yield Remark(
+            message=f"{counted(len(places), 'failure')} may follow from others, at "
+            f"{shortened(places, 'other places')}.",
+            advice="If one remains when those are mended, it is the authors' to mend.",
+        )
+
+
+def _judgements(audit: Audit) -> Iterator[Remark]:
+    standing = wording.unaccepted(audit)
+    doubtful = (f for f in standing if f.severity == "warning" or f.reason_given is not None)
+    for rule, findings in grouped(doubtful, lambda finding: finding.rule).items():
+        places = shortened(map(wording.where, findings), "other places")
+        yield Remark(
+            message=f"The letter tells of {rule} at {places}.",
+            advice="Read it against the code and the paper, and strike it if it does not matter.",
+        )
+    for each in failures.owned_by("authors", audit):
+        if each.first.kind == "error":
+            yield Remark(
+                message="The letter asks the authors to mend this error.",
+                advice="Read the log, and strike it if other versions of the software explain it.",
+                file=each.first.file,
+                line=each.first.line,
+            )

@@ -1,0 +1,94 @@
+import pytest
+from auditing import write_study
+
+from replaudit.pipeline.steps import run_audit
+from replaudit.report import wording
+from replaudit.sandbox.options import Options
+
+
+@pytest.fixture
+def audited(tmp_path, python, rscript):
+    def audit(files, entries=(), **settings):
+        write_study(tmp_path / "study", files)
+        quick = Options(python=python, rscript=rscript, recheck=0, blind=0, retry=False, **settings)
+        return run_audit(tmp_path / "study", tmp_path / "out", quick, entries=entries)
+
+    return audit
+
+
+def owners(audit):
+    return [(f"{f.file}:{f.line}", f.kind, f.owner) for run in audit.runs for f in run.failures]
+
+
+def test_each_failure_has_its_owner_and_its_own_followers(audited):
+    audit = audited({
+        "a.R": """
+            raw <- read.csv("not_shipped.csv")
+            total <- 1 + "one"
+            (function() stop("cannot open URL 'https://example.invalid/map.csv'"))()
+            map <- read.csv("map.csv")
+            fit <- lm(y ~ x, raw)
+            print(total * 2)
+            print("done")
+        """
+    })  # fmt: skip
+    assert owners(audit) == [
+        ("a.R:1", "file", "authors"),
+        ("a.R:2", "error", "authors"),
+        ("a.R:3", "network", "auditor"),
+        ("a.R:4", "file", "earlier"),
+    ]
+    raw, total, *_ = audit.runs[0].failures
+    assert (raw.followers, total.followers) == (("a.R:5",), ("a.R:6",))
+    assert wording.scripts(audit) == "a.R went on after 4 failures."
+
+
+def test_an_error_after_a_missing_package_is_not_held_against_the_authors(audited):
+    audit = audited({"a.py": "import no_such_package_here\nprint([].tidy())\n{}['k']"})
+    assert owners(audit) == [
+        ("a.py:1", "package", "auditor"),
+        ("a.py:2", "version", "earlier"),
+        ("a.py:3", "error", "earlier"),
+    ]
+    assert [f.went_on for f in audit.runs[0].failures] == [True, True, False]
+
+
+def test_a_file_that_other_code_would_have_written_is_not_asked_of_the_authors(audited):
+    files = {
+        "clean.py": "rows = 1 / 0\nif rows:\n    open('tidy.csv', 'w').close()",
+        "fit.py": "open('tidy.csv').read()\nopen('final.csv').read()",
+        "last.py": "open('final.csv', 'w').close()",
+    }
+    audit = audited(files, entries=list(files))
+    assert owners(audit) == [
+        ("clean.py:1", "error", "authors"),
+        ("fit.py:1", "file", "earlier"),
+        ("fit.py:2", "file", "auditor"),
+    ]
+    assert audit.runs[1].failures[0].follows == "clean.py:1"
+
+
+def test_a_name_of_another_script_points_to_a_shared_session(audited):
+    audit = audited({"a.py": "shared = 1\nprint(1)", "b.py": "print(shared)"})
+    assert owners(audit) == [("b.py:1", "session", "auditor")]
+
+
+def test_a_time_out_is_its_own_cause_and_keeps_the_versions(audited):
+    code = "import no_such_package_here\nimport numpy, time\ntime.sleep(60)"
+    audit = audited({"a.py": code}, timeout=4)
+    (run,) = audit.runs
+    assert (run.status, run.line) == ("timeout", 3)
+    assert run.cause.startswith("It was stopped at the time limit")
+    assert run.peak_memory > 2**24
+    assert audit.environments[0].packages["numpy"][0].isdigit()
+
+
+def test_scripts_that_a_master_starts_are_counted(audited):
+    audit = audited({
+        "main.R": "source('tools.R')\nsource('a.R')\nsource('b.R')\nquit()\nsource('c.R')",
+        "tools.R": "twice <- function(x) 2 * x",
+        "a.R": "print(twice(1))",
+        "b.R": "print(twice('a'))",
+        "c.R": "print(3)",
+    })  # fmt: skip
+    assert wording.scripts(audit) == "1 of 4 scripts ran to the end, 2 failed and 1 did not run."
