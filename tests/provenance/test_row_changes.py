@@ -64,6 +64,19 @@ def test_a_column_that_few_rows_lack_is_not_named(trace, people, told):
     assert told(y=range(1, 10))["lm"].endswith(": 9 are left out with missing values.")
 
 
+def test_only_the_columns_that_ten_rows_lack_are_named(trace, people, told):
+    trace.fit(people.rows("12-100"))
+    assert told(x=[11], y=range(1, 11))["lm"].endswith("missing values in y and 1 other column.")
+
+
+def test_a_fold_is_a_split(trace, people, told):
+    trace.test(trace.fit(people.rows("21-100")), people.rows("1-20"))
+    assert told(x=range(1, 11)) == {
+        "lm": "80 rows, from the 100 of people.csv: 20 are left out by a split.",
+        "predictions": "20 rows, from the 100 of people.csv: 80 are left out by a split.",
+    }
+
+
 def test_a_fit_may_lose_rows_for_several_reasons(trace, people, told):
     trace.fit(people.rows("31-100"), weightless=5)
     assert told(y=range(1, 11))["lm"].endswith(
@@ -96,9 +109,8 @@ def test_a_join_repeats_rows(trace, people, told):
 
 def test_rows_that_a_join_left_without_values(trace, people, told):
     regions = trace.source("regions.csv", 5, "w").rows([0] * 20 + [1, 2, 3, 4] * 20)
-    both = trace.table("both", trace.join(people, regions)).rows("21-100")
-    kept = type(both)(type(both.lineage)(both.lineage.strands[:1]))
-    trace.fit(kept["y"], both["w"])
+    trace.join(people, regions)
+    trace.fit(people.rows("21-100")["y"], regions.rows("21-100"))
     assert told()["lm"].endswith(": 20 are left out with missing values in w.")
 
 

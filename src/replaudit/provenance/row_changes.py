@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from replaudit.grouping import grouped
 from replaudit.provenance.events import (
     Derive,
     Draw,
     Event,
     Fit,
     Group,
+    Join,
     Lineage,
     Predict,
     Score,
@@ -25,10 +27,11 @@ from replaudit.provenance.events import (
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.rows import MOST_NAMED, Ids, Mask, as_ids
 from replaudit.provenance.samples import Samples
-from replaudit.result.models import RowChange
+from replaudit.result.models import Changer, RowChange
 
 # To name a column that fewer rows lack would tell something of those rows.
 _FEWEST_LACKING = 10
+_MOST_PREDICTIONS = 4
 
 
 class _Origin(NamedTuple):
@@ -46,6 +49,12 @@ class RowChanges:
         self._provenance, self._samples = provenance, samples
         self.of = cache(self._of)
         self._holes = cache(self._holes_of)
+        trace = provenance.trace
+        self._predictions = grouped(trace.all(Predict), lambda each: each.fit)
+        self._tables = grouped(
+            (table for table in trace.all(Derive) if table.data.strands),
+            lambda table: table.data.strands[0].rows,
+        )
 
     def _of(self, event: Event) -> RowChange | None:
         """None if it has just the rows of its origin, or if its rows are not known."""
@@ -64,7 +73,9 @@ class RowChanges:
             origins=tuple(dict.fromkeys(self._provenance.graph.label(o.event) for o in origins)),
             before=len(earlier),
             after=getattr(event, "rows", 0) or len(ids),
-            by=self._kind(event, lineage, origins),
+            by="split"
+            if self._is_half(event, ids, earlier)
+            else self._kind(event, lineage, origins),
             parts=len(origins),
             dropped=len(earlier) - kept,
             weightless=min(getattr(event, "weightless", 0), len(earlier) - kept),
@@ -92,7 +103,11 @@ class RowChanges:
             case Score():
                 return event.predictions
             case Group() | Stack():
-                return Lineage((Strand(event.members),))
+                # These events name no table, but equal vectors are one object.
+                same = [
+                    each.id for each in self._tables.get(event.members, ()) if each.id < event.id
+                ]
+                return Lineage((Strand(event.members, via=tuple(same[-1:])),))
         return Lineage()
 
     def _origins(self, strand: Strand) -> list[_Origin]:
@@ -120,9 +135,21 @@ class RowChanges:
             theirs = max([theirs, *others], key=lambda each: int(np.isin(ids, each).sum()))
         return _Origin(event, event.data, theirs)
 
-    def _kind(
-        self, event: Event, lineage: Lineage, origins: Sequence[_Origin]
-    ) -> Literal["filter", "join", "draw", "split", "fit", "aggregate", "stack"]:
+    def _is_half(self, event: Event, ids: Ids, earlier: Ids) -> bool:
+        """Whether a fit and its predictions share out the rows, as in a cross-validation."""
+        others: Sequence[Event | None] = ()
+        if isinstance(event, Fit):
+            others = self._predictions.get(event.id, [])[:_MOST_PREDICTIONS]
+        elif isinstance(event, Predict):
+            others = [self._provenance.trace.get(Fit, event.fit)]
+        strands = (self._provenance.index.main(self._lineage(other)) for other in others if other)
+        return any(
+            _shared(np.concatenate([ids, as_ids(strand.rows)]), earlier) == len(earlier)
+            for strand in strands
+            if strand and strand.rows.size + len(ids) == len(earlier)
+        )
+
+    def _kind(self, event: Event, lineage: Lineage, origins: Sequence[_Origin]) -> Changer:
         if isinstance(event, Group | Stack):
             return "aggregate" if isinstance(event, Group) else "stack"
         if isinstance(event, Derive) and event.part:
@@ -131,8 +158,8 @@ class RowChanges:
         draws = (self._provenance.trace.get(Draw, number) for number in new)
         if not isinstance(event, Score) and any(draw and draw.resample for draw in draws):
             return "draw"
-        if isinstance(event, Fit):
-            return "fit"
+        if isinstance(event, Fit | Score):
+            return "call"
         widened = len(lineage.strands) > max(len(each.lineage.strands) for each in origins)
         return "join" if widened and isinstance(event, Derive) else "filter"
 
@@ -145,8 +172,10 @@ class RowChanges:
         columns must account for them all. A model drops rows for its own variables only.
         """
         is_fit = isinstance(event, Fit)
-        if not is_fit and change.by != "filter":
+        if change.by == "split" or not (is_fit or change.by == "filter"):
             return change
+        if is_fit and not origin.lineage.strands[1:] and len(_vectors(event)) > 1:
+            origin = self._joined(origin, event)
         kept = np.isin(origin.ids, ids)
         used = frozenset[str]().union(*(each.columns for each in event.lineages))
         lacking = {
@@ -162,8 +191,16 @@ class RowChanges:
         missing = min(int(covered.sum()), change.dropped - change.weightless)
         if not missing or not (is_fit or missing == change.dropped):
             return change
-        nameable = all(lacking[name].sum() >= _FEWEST_LACKING for name in names)
-        return replace(change, missing=missing, columns=tuple(names) if nameable else ())
+        named = tuple(name for name in names if lacking[name].sum() >= _FEWEST_LACKING)
+        return replace(change, missing=missing, columns=named, unnamed=len(names) - len(named))
+
+    def _joined(self, origin: _Origin, fit: Event) -> _Origin:
+        """A join that keeps a table's rows as they are need not make a step of its own."""
+        for join in reversed(self._provenance.trace.all(Join)):
+            alike = (s.rows for s in join.data.strands if s.rows.size == len(origin.ids))
+            if join.id < fit.id and any(np.array_equal(v.values, origin.ids) for v in alike):
+                return origin._replace(lineage=join.data)
+        return origin
 
     def _lacking(self, origin: _Origin, names: frozenset[str] | None) -> Iterator[tuple[str, Mask]]:
         """For the sources' columns, the table's rows that have no value. A join may leave some."""
@@ -187,6 +224,10 @@ class RowChanges:
 def _owned(owner: Source | Group | Stack | Predict) -> _Origin:
     rows = Vector(range(owner.id + 1, owner.id + 1 + owner.rows))
     return _Origin(owner, Lineage((Strand(rows),)), as_ids(rows))
+
+
+def _vectors(event: Event) -> set[Vector]:
+    return {strand.rows for lineage in event.lineages for strand in lineage.strands}
 
 
 def _is_untraced(event: Event) -> bool:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from replaudit.result.findings import Blind, Evidence
 from replaudit.result.rows import RowSet
 
+Changer = Literal["filter", "join", "draw", "split", "call", "aggregate", "stack"]
 NodeKind = Literal["source", "table", "file", "draw", "fit", "prediction", "score", "gap"]
 
 
@@ -15,18 +16,19 @@ class RowChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     Some were `dropped` and some `repeated`. Those `added` stand for no row of the origins, and the
     `untraced` ones come from passes that were not traced. Of the dropped, some are `weightless`,
-    and some are `missing` a value, in these `columns` or in others that may not be named.
-    `by` says what kind of step made the change.
+    and some are `missing` a value, in these `columns` or in so many `unnamed` ones. `by` says
+    what made the change. A `call` that fits or scores may select rows, or drop incomplete ones.
     """
 
     origins: tuple[str, ...]
     before: int
     after: int
-    by: Literal["filter", "join", "draw", "split", "fit", "aggregate", "stack"]
+    by: Changer
     parts: int = 1
     dropped: int = 0
     missing: int = 0
     columns: tuple[str, ...] = ()
+    unnamed: int = 0
     weightless: int = 0
     repeated: int = 0
     added: int = 0

@@ -14,8 +14,9 @@ _LEFT_OUT = {
     "join": "by a join or a filter",
     "draw": "by a random draw",
     "split": "by a split",
-    "fit": "by a selection or for values that became missing",
+    "call": "by a selection or for values that became missing",
 }
+_MOST_NAMED = 4
 _DATA = ("table", "file")
 
 
@@ -46,14 +47,14 @@ class RowCounts:
         inputs = reached(scores, lambda step: self._inputs(step, "prediction", *_DATA))
         made = [s for s in inputs if s.node.kind == "prediction" and models.intersection(s.inputs)]
         sentences = [
-            f"{'Scored' if step in scores else 'Predicted'}: {self.sentence(step)}"
+            f"{'Score' if step in scores else 'Predictions'}: {self.sentence(step)}"
             for step in (*made, *scores)
             if step.node.change
         ]
         return Account(sentences, self._tables_behind(made or scores))
 
     def sentence(self, step: Step) -> str:
-        opening = "The first pass has " if step.node.times > 1 else ""
+        opening = f"The first of {step.node.times:,} has " if step.node.times > 1 else ""
         return opening + explanation(step.node.change) if step.node.change else ""
 
     def _steps(self, node: str) -> list[Step]:
@@ -89,7 +90,10 @@ def explanation(change: RowChange) -> str:
 
 def _reasons(change: RowChange) -> Iterator[str]:
     if change.missing:
-        where = f" in {shortened(change.columns, 'other columns')}" if change.columns else ""
+        named = change.columns[:_MOST_NAMED]
+        others = len(change.columns) - len(named) + change.unnamed
+        rest_of_columns = [counted(others, "other column")] if others else []
+        where = f" in {joined([*named, *rest_of_columns])}" if named else ""
         yield f"{_some(change.missing)} left out with missing values{where}"
     if change.weightless:
         yield f"{_some(change.weightless)} given no weight"
