@@ -18,7 +18,8 @@ BATCH_MARK, BATCH_AUDITS, BATCH_INDEX = ".replaudit-batch", "audits", "index.htm
 
 _MARK = ".replaudit"
 _DRAFT = ".draft"
-_LETTER = "letter.md"
+# Users edit these, so each is known by its digest.
+_EDITED = ("letter.md", "todo.md")
 # A copy of an audit may have lost its hidden mark.
 _ALWAYS_OURS = ("audit.json", "report.html", "rerun.json", "trace", "logs", "written")
 
@@ -124,7 +125,7 @@ def _spare(finished: Path, out: Path, earlier: list[str]) -> None:
     """Give another name to what is in the way and is the user's work, such as an edited letter."""
     for new in finished.iterdir():
         part = out / new.name
-        ours = (_signature(part) if part.name == _LETTER else part.name) in earlier
+        ours = (_signature(part) if part.name in _EDITED else part.name) in earlier
         if os.path.lexists(part) and not ours and not (part.is_file() and _same(part, new)):
             names = (part.with_stem(f"{part.stem}.kept-{number}") for number in count(1))
             part.rename(next(name for name in names if not os.path.lexists(name)))
@@ -134,14 +135,14 @@ def _same(one: Path, other: Path) -> bool:
     return other.is_file() and digest(one) == digest(other)
 
 
-def _signature(letter: Path) -> str:
-    return f"{_LETTER}/{digest(letter) if letter.is_file() else ''}"
+def _signature(file: Path) -> str:
+    return f"{file.name}/{digest(file) if file.is_file() else ''}"
 
 
 def _move(finished: Path, out: Path, staying: list[str]) -> None:
     names = [part.name for part in finished.iterdir()]
-    kept = (name for name in staying if not name.startswith(f"{_LETTER}/"))
-    listed = dict.fromkeys((*kept, *names, _signature(finished / _LETTER)))
+    kept = (name for name in staying if "/" not in name)
+    listed = dict.fromkeys((*kept, *names, *(_signature(finished / name) for name in _EDITED)))
     (finished / _MARK).write_text("\n".join(listed))
     for name in (_MARK, *names):
         (finished / name).replace(out / name)

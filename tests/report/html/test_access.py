@@ -83,5 +83,5 @@ def test_pdf_holds_what_is_folded_on_the_screen_and_nothing_leaves_the_page(show
 def test_exports_are_linked(show, faulty):
     links = show(faulty).locator(".exports a").evaluate_all("all => all.map(a => a.pathname)")
     assert [link.rpartition("/")[2] for link in links] == [
-        *("letter.md", "exhibits.csv", "audit.sarif", "provenance.json", "audit.json")
+        *("letter.md", "todo.md", "exhibits.csv", "audit.sarif", "provenance.json", "audit.json")
     ]

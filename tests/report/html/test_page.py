@@ -23,7 +23,8 @@ def test_first_screen_says_what_was_found_and_what_was_not_checked(show, faulty)
     for fact in (
         "Faults were found",
         "1 of 2 scripts ran to the end",
-        "maps.py:2 failed. No module named 'shapes'",
+        "maps.py:2",
+        "No module named 'shapes'",
         "without the sandbox",
         "forecast.R:1 setwd() was mapped",
         "forecast.R:8 300 predictions for rows of data/past.csv",

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment
 
-from replaudit.report import blind_reruns
+from replaudit.report import blind_reruns, failures, todo
 from replaudit.report.html import (
     finding_links,
     paper_table,
@@ -42,6 +42,8 @@ def render(audit: Audit, index: str | None = None) -> str:
     return templates.get_template("report.html").render(
         audit=audit,
         blind_reruns=blind_reruns,
+        failures=failures,
+        todo=todo,
         **inlined(templates, style="report.css", script="report.js"),
         exhibits=exhibits,
         links=finding_links.links(audit.findings, exhibits),
