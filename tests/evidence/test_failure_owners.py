@@ -40,7 +40,7 @@ def test_each_failure_has_its_owner_and_its_own_followers(audited):
     ]
     raw, total, *_ = audit.runs[0].failures
     assert (raw.followers, total.followers) == (("a.R:5",), ("a.R:6",))
-    assert wording.scripts(audit) == "a.R went on after 4 failures."
+    assert wording.scripts(audit) == "a.R had 4 failures, and went on."
 
 
 def test_an_error_after_a_missing_package_is_not_held_against_the_authors(audited):

@@ -72,7 +72,7 @@ def _by_mend(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
 def _some(notes: Sequence[Finding]) -> list[Point]:
     shown, rest = notes[:_NOTES_SPELT_OUT], notes[_NOTES_SPELT_OUT:]
     places = joined(list(dict.fromkeys(map(wording.where, rest))))
-    return [*map(point, shown), *([Point("", [f"The like holds at {places}."])] if rest else ())]
+    return [*map(point, shown), *([Point("", [f"The same goes for {places}."])] if rest else ())]
 
 
 def _in_paper(finding: Finding) -> Iterator[str]:

@@ -46,7 +46,7 @@ class Trouble(NamedTuple):
         others, followers = self.places[1:], self.followers
         sentences = (
             self.first.follows and f"It may follow from the failure at {self.first.follows}.",
-            others and f"It is also met at {shortened(others, 'other places')}.",
+            others and f"The same goes for {shortened(others, 'other places')}.",
             any(each.went_on for each in self.alike) and "The run went on.",
             followers and f"{counted(len(followers), 'later statement')} failed in its wake.",
         )
@@ -61,7 +61,8 @@ class Trouble(NamedTuple):
 
 def troubles(audit: Audit) -> list[Trouble]:
     def cause(failure: Failure) -> tuple[object, ...]:
-        what = "" if failure.package else failure.subject or failure.message
+        whole = failure.package or failure.kind == "network"
+        what = "" if whole else failure.subject or failure.message
         return failure.owner, failure.kind, what
 
     return [Trouble(alike[0], alike) for alike in grouped(_every(audit), cause).values()]

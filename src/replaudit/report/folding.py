@@ -19,8 +19,8 @@ def folded(remarks: Iterable[Remark]) -> list[Remark]:
     found = []
     for first, *others in grouped(remarks, lambda r: _PARTICULARS.sub("#", r.message)).values():
         places = [at for at in map(wording.where, others) if at != wording.where(first)]
-        at = f", at {shortened(places, 'other places')}" if places and all(places) else ""
-        rest = f" The like holds in {counted(len(others), 'more case')}{at}." if others else ""
-        message = wording.sentence(first.message) + rest if others else first.message
-        found.append(replace(first, message=message))
+        more = counted(len(others), "more case")
+        which = shortened(places, "other places") if places and all(places) else more
+        message = f"{wording.sentence(first.message)} The same goes for {which}."
+        found.append(replace(first, message=message) if others else first)
     return found

@@ -185,12 +185,9 @@ def stop_remark(run: Run) -> Remark:
 
 def outcome(run: Run) -> str:
     """A run that goes on after a failure did not fail "at" its line."""
-    went_on = run.status == "failed" and any(each.went_on for each in run.failures)
-    return (
-        f"went on after {counted(len(run.failures), 'failure')}"
-        if went_on
-        else OUTCOMES[run.status]
-    )
+    if run.status == "failed" and any(each.went_on for each in run.failures):
+        return f"had {counted(len(run.failures), 'failure')}, and went on"
+    return OUTCOMES[run.status]
 
 
 def memory(run: Run) -> str:

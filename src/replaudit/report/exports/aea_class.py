@@ -51,8 +51,8 @@ def suggest(audit: Audit) -> Suggestion:
 
 
 def _why_unjudged(audit: Audit) -> str | None:
-    if unfinished := sum(run.status != "ok" for run in audit.runs):
-        return f"{counted(unfinished, 'script')} did not run to the end in our rerun."
+    if unfinished := sum(status != "ok" for status in wording.statuses(audit)):
+        return f"{counted(unfinished, 'script')} failed or did not run in our rerun."
     if not audit.tables:
         return "No table of the paper was compared with the rerun."
     kinds = (wording.table_kind(table) for table in audit.tables)

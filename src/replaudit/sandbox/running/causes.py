@@ -27,7 +27,7 @@ _MISSING_PROGRAM = re.compile(
 )
 # A script may pass on the error of a child in another language, so every language's words count.
 _ERRORS = [language.errors for language in LANGUAGES.values()]
-_OWN_INTERPRETER = "Name an interpreter that has it with --python or --rscript."
+_OWN_INTERPRETER = "Name an interpreter that has what is missing with --python or --rscript."
 _READ_LOG = "Read its log for the cause."
 _HINTS: tuple[tuple[list[str], Failure], ...] = (
     (
