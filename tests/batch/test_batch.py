@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
+from urllib.parse import unquote
 
 import psutil
 import pytest
@@ -94,6 +95,25 @@ def test_each_package_gets_a_row_and_a_bad_one_stops_no_other(archive):
         "zipped.zip": "audits/zipped.zip/report.html",
     }
     assert (archive.out / "audits" / odd / "report.html").exists()
+
+
+def links_out(audit):
+    """The files that an audit's report links to."""
+    page = BeautifulSoup((audit / "report.html").read_text(encoding="utf-8"), "html.parser")
+    addresses = (link["href"] for link in page.select("a[href]:not([href^='#'])"))
+    return {(audit / unquote(address)).resolve() for address in addresses}
+
+
+def test_a_report_links_to_the_index_only_while_it_lies_in_the_batch(archive, tmp_path):
+    archive.add("a")
+    archive.batch("--no-run")
+    audit, index = archive.out / "audits/a", archive.out / "index.html"
+    assert index in links_out(audit)
+    alone = shutil.copytree(audit, tmp_path / "elsewhere/audits/a")
+    for folder in (audit, alone):
+        command("report", folder)
+        assert all(target.is_file() for target in links_out(folder))
+    assert index in links_out(audit)
 
 
 def test_only_what_changed_is_audited_again(archive):

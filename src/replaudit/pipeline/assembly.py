@@ -20,6 +20,7 @@ from replaudit.exhibits.matching.table_listing import TableListing
 from replaudit.exhibits.text.listing import text_results
 from replaudit.pipeline import accounts, study_settings
 from replaudit.provenance import listing
+from replaudit.provenance.row_changes import RowChanges
 from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault
@@ -88,6 +89,7 @@ def _assembled(analysis: Analysis) -> Audit:
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
     facts = checklist(study, done, provenance)
     runs = owned_runs(study, done, provenance.trace, facts.absent if facts else ())
+    changes = RowChanges(provenance, case.samples)
     audit = Audit(
         version=version("replaudit"),
         study=study.name,
@@ -98,7 +100,7 @@ def _assembled(analysis: Analysis) -> Audit:
         runs=tuple(replace(run, failures=in_cells(run.failures)) for run in runs),
         scripts=tuple(script_outcomes(study, done, provenance.trace)),
         findings=found,
-        fits=listing.fits(provenance),
+        fits=listing.fits(provenance, changes),
         scores=tuple(listing.scores(provenance, blind)),
         loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
         papers=tuple(paper.file for paper in compared.exhibits.papers),
@@ -111,7 +113,7 @@ def _assembled(analysis: Analysis) -> Audit:
         interventions=in_cells(interventions),
         environments=used_versions.environments(done, provenance),
         machine=used_versions.machine(),
-        graph=provenance.graph.drawing(cited(found, tables)),
+        graph=listing.graph(provenance, changes, cited(found, tables)),
     )
     return study_settings.with_reasons(audit, study.settings)
 

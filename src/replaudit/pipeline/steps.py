@@ -87,7 +87,9 @@ def run_audit(
             chosen = named if papers else ()
             saved_rerun.keep(done, shipped, folder, digests, entries, chosen, best.pending)
             saved_audit.save(audit, best.folder)
-            files.write(audit, best.folder)
+            # An interrupted audit may be put in a folder below, and is in no index.
+            index = None if audit.interrupted else audit_folder.batch_index(out)
+            files.write(audit, best.folder, index)
             with holding_signals():
                 return audit, unfinished.publish(best, out)
 
@@ -154,7 +156,7 @@ def run_report(
                 raise Refusal(f"The paper cannot be compared with this audit. {error}") from None
         audit = study_settings.accepting(audit, accept)
         progress("Writing the report")
-        files.write(audit, draft)
+        files.write(audit, draft, audit_folder.batch_index(folder))
         if audit != earlier:
             saved_audit.save(audit, draft)
         audit_folder.amend(draft, folder)

@@ -1,6 +1,7 @@
 """The files that are drawn from an audit."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from replaudit.report.exports import exhibits_csv, letter, prov_json, sarif, schema, todo_list
@@ -10,7 +11,6 @@ from replaudit.result import Audit
 REPORT = "report.html"
 
 _RENDERERS: dict[str, Callable[[Audit], str]] = {
-    REPORT: page.render,
     "letter.md": letter.render,
     "todo.md": todo_list.render,
     "exhibits.csv": exhibits_csv.render,
@@ -20,6 +20,7 @@ _RENDERERS: dict[str, Callable[[Audit], str]] = {
 }
 
 
-def write(audit: Audit, folder: Path) -> None:
-    for name, render in _RENDERERS.items():
+def write(audit: Audit, folder: Path, index: str | None = None) -> None:
+    """`index` is the address of the batch's index, if the audit belongs to one."""
+    for name, render in {REPORT: partial(page.render, index=index), **_RENDERERS}.items():
         (folder / name).write_text(render(audit), encoding="utf-8", newline="")
