@@ -89,6 +89,6 @@ def test_scripts_that_a_master_starts_are_counted(audited):
         "tools.R": "twice <- function(x) 2 * x",
         "a.R": "print(twice(1))",
         "b.R": "print(twice('a'))",
-        "c.R": "print(3)",
+        "c.R": "print(lm(dist ~ speed, cars))",
     })  # fmt: skip
     assert wording.scripts(audit) == "1 of 4 scripts ran to the end, 2 failed and 1 did not run."

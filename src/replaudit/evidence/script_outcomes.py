@@ -1,16 +1,19 @@
 """How each of the study's scripts fared, also those that another script started."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from replaudit.provenance.events import Enter, Failure
 from replaudit.provenance.trace import Trace
-from replaudit.result import RunStatus, ScriptOutcome
+from replaudit.result import Remark, RunStatus, ScriptOutcome
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
 
-def script_outcomes(study: Study, done: Rerun, trace: Trace) -> Iterator[ScriptOutcome]:
-    """A file that only defines functions is no script. One that ran twice counts once."""
+def script_outcomes(
+    study: Study, done: Rerun, trace: Trace, gaps: Iterable[Remark]
+) -> Iterator[ScriptOutcome]:
+    """A file that only defines functions is no script. One that ran twice counts once, and
+    one that was never started only if that is among the `gaps`."""
     yield from (ScriptOutcome(script=run.script, status=run.status) for run in done.runs)
     own = {run.script for run in done.runs}
     others = {
@@ -25,6 +28,5 @@ def script_outcomes(study: Study, done: Rerun, trace: Trace) -> Iterator[ScriptO
         if run.status in ("timeout", "interrupted") and event is last[trace.runs[event.id]]:
             status = run.status
         yield ScriptOutcome(script=file, status=status, started_by=run.script)
-    # The trace of an earlier release does not say which scripts began.
-    for file in sorted(others & study.reached - entered.keys()) if trace.all(Enter) else ():
+    for file in sorted(others.intersection(gap.file for gap in gaps) - entered.keys()):
         yield ScriptOutcome(script=file, status="skipped")

@@ -98,7 +98,7 @@ def _assembled(analysis: Analysis) -> Audit:
         verdict="incomplete",
         interrupted=analysis.interrupted,
         runs=tuple(replace(run, failures=in_cells(run.failures)) for run in runs),
-        scripts=tuple(script_outcomes(study, done, provenance.trace)),
+        scripts=tuple(script_outcomes(study, done, provenance.trace, analysis.lost)),
         findings=found,
         fits=listing.fits(provenance, changes),
         scores=tuple(listing.scores(provenance, blind)),

@@ -22,5 +22,6 @@ _RENDERERS: dict[str, Callable[[Audit], str]] = {
 
 def write(audit: Audit, folder: Path, index: str | None = None) -> None:
     """`index` is the address of the batch's index, if the audit belongs to one."""
-    for name, render in {REPORT: partial(page.render, index=index), **_RENDERERS}.items():
+    report: Callable[[Audit], str] = partial(page.render, index=index)
+    for name, render in {REPORT: report, **_RENDERERS}.items():
         (folder / name).write_text(render(audit), encoding="utf-8", newline="")
