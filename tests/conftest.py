@@ -21,6 +21,7 @@ R_PACKAGES = (
     *("ranger", "xgboost", "gbm", "class", "nnet", "nlme", "lme4", "survival", "fixest"),
     *("rsample", "recipes", "parsnip", "workflows", "tune", "yardstick", "mice", "ROSE"),
     *("forecast", "plyr", "reshape2", "ggplot2"),
+    *("sandwich", "lmtest", "lfe", "plm", "estimatr", "AER", "survey"),
 )
 PYTHON_PACKAGES = (
     "numpy",
@@ -28,6 +29,7 @@ PYTHON_PACKAGES = (
     "scipy",
     "scikit-learn",
     "statsmodels",
+    "linearmodels",
     "matplotlib",
     "joblib",
     "imbalanced-learn",

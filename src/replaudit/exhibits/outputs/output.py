@@ -18,7 +18,7 @@ MODEL_COLUMNS = ("estimate", "standard error", "statistic", "p-value", "lower", 
 STATISTICS = (
     *("observations", "r2", "adjusted r2", "pseudo r2", "log likelihood", "aic", "bic"),
     *("deviance", "null deviance", "residual standard error", "f statistic", "residual df"),
-    "model df",
+    *("model df", "within r2"),
 )
 
 

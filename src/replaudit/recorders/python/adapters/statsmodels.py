@@ -40,6 +40,11 @@ _CRITERIA = arguments.names(
     "aic bic bic_llf llf deviance rsquared rsquared_adj prsquared fvalue f_pvalue llr llr_pvalue"
 )
 _LEFT_OUT = {"resid_press": DIFFERENCE, "ess_press": f"{DIFFERENCE} square"}
+_COVARIANCES = (
+    "cov_hc0 cov_hc1 cov_hc2 cov_hc3 cov_white_simple cov_cluster cov_cluster_2groups cov_hac "
+    "cov_hac_simple cov_nw_panel cov_nw_groupsum"
+)
+_ROBUST_PARTS = {form.format(k): f"cov_HC{k}" for form in ("HC{}_se", "cov_HC{}") for k in range(4)}
 _OF_FORMULAS = ("formula", "design_info", "model_spec", "missing_idx")
 
 
@@ -122,7 +127,8 @@ def fit(call: Call) -> Follow | None:
         kept = models.weighted_rows([each for each in data[2:5] if model.given and is_data(each)])
         samples.of_fit(fitted.fit, name, data[1], data[0], classes, kept)
         capsules.of_fit(fitted.fit, settings, lambda: _capsule(call, kept))
-        fit_statistics.of_statsmodels(fitted, call.result)
+        groups = (call.kwargs.get("cov_kwds") or {}).get("groups")
+        fit_statistics.of_statsmodels(fitted, call.result, groups)
 
     return follow
 
@@ -162,6 +168,10 @@ def attribute(call: Call) -> Follow | None:
         return lambda call: models.importances(model, "p-values", length(call.result))
     if model.fit and name in _CRITERIA:
         return lambda call: models.importances(model, name, 1)
+    if model.fit and (matrix := _ROBUST_PARTS.get(name)):
+        return lambda call: fit_statistics.of_covariance(
+            model, owner, matrix, getattr(owner, matrix), None
+        )
     if model.fit and name in _LEFT_OUT:
         return lambda call: _left_out(call, model, name)
     if type(owner).__name__.endswith("Influence") and name != "resid":
@@ -244,6 +254,17 @@ def same_fit(call: Call) -> None:
     model = models.table.get(call.subject)
     if model:
         _remember(call.result, model)
+        fit_statistics.of_later_results(model, call.result, call.name, call.kwargs.get("groups"))
+
+
+@follows("statsmodels", _COVARIANCES, always=True)
+def covariance(call: Call) -> None:
+    """Two-way clustering also gives the matrix of each way alone."""
+    model = models.table.get(call.subject)
+    matrix = call.result[0] if type(call.result) is tuple else call.result
+    if model:
+        groups = call.argument(1, "group") if call.name == "cov_cluster" else None
+        fit_statistics.of_covariance(model, call.subject, call.name, matrix, groups)
 
 
 @follows("statsmodels", "pred_table", always=True)

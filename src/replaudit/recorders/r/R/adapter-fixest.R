@@ -8,7 +8,16 @@ fixest_hooks <- function() {
   )
   c(
     each(fits, model_hook(note_fixest, "data", sealed = "fully", understands = understands)),
-    list("[[.fixest_multi" = accept_passed_index)
+    list(
+      "[[.fixest_multi" = accept_passed_index,
+      # predict() frames the fit's own data here, and that frame must not pass for the new rows.
+      fixest_model_matrix_extra = hook(before = collect_model_frame),
+      # etable(), se(), confint() and the others all come through one of these two.
+      summary.fixest = hook(function(value, frame, seen) {
+        emit_errors(value, "summary", function(own) fixest_errors(value))
+      }),
+      vcov.fixest = hook(note_fixest_covariance, keeps = "object")
+    )
   )
 }
 
@@ -32,17 +41,66 @@ note_fixest <- function(value, frame, mark) {
   models <- if (inherits(value, "fixest_multi")) columns_of(value) else list(value)
   for (model in Filter(function(model) inherits(model, "fixest"), models)) {
     design <- fixest_design(model, data, mark$caller)
-    note_called_fit(model, model$method, with_weights(design, model[["weights"]]), frame)
+    # A lean model has forgotten its weights, though none of them was zero.
+    weights <- model[["weights"]] %||% if (!is.null(model$call$weights)) rep(1, model$nobs)
+    note_called_fit(model, model$method, with_weights(design, weights), frame)
   }
 }
 
 fixest_design <- function(model, data, env) {
-  if (isTRUE(model$lean) || !identical(NROW(data), as.integer(model$nobs_origin))) {
+  if (!identical(NROW(data), as.integer(model$nobs_origin))) {
     return(NULL)
   }
   parts <- model$fml_all
   more <- unlist(lapply(compact(parts[c("fixef", "iv")]), function(part) as.list(part)[-1L]))
   more <- lapply(unique(unlist(lapply(more, all.vars))), as.symbol)
+  model$lean <- NULL
   rows <- fixest::obs(model)
   if (length(rows) == model$nobs) kept_design(formula_design(parts$linear, data, env, more), rows)
+}
+
+fixest_summary <- function(model) {
+  statistics <- list(observations = model$nobs)
+  if (model$method == "feols") {
+    shares <- as.list(fixest::r2(model, c("r2", "ar2", "wr2")))
+    statistics[c("r2", "adjusted r2", "within r2")] <- shares
+  } else {
+    statistics$`pseudo r2` <- model[["pseudo_r2"]]
+  }
+  # Before version 0.13, a fit may leave its default errors to summary().
+  summarised <- if (isTRUE(model[["summary"]])) model else summary(model)
+  c(fixest_errors(summarised), list(statistics = c(statistics, likelihood_statistics(model))))
+}
+
+fixest_errors <- function(model) {
+  table <- model$coeftable
+  freedom <- if (colnames(table)[3L] == "t value") attr(model$cov.scaled, "df.t")
+  c(table_errors(table, freedom), list(p = table[, 4L]), fixest_kind(fixest_label(table)))
+}
+
+note_fixest_covariance <- function(value, frame, seen) {
+  if (identical(topenv(mark_of(frame)$caller), topenv(frame)) && !is.null(fixest_label(value))) {
+    return()
+  }
+  emit_errors(argument("object", frame), "vcov", function(own) {
+    how <- fixest_kind(fixest_label(value) %||% frame$vcov_select$vcov_label)
+    matrix_errors(value, own, how$kind, how$clusters, attr(value, "df.t"))
+  })
+}
+
+fixest_label <- function(x) attr(x, "vcov_type", TRUE) %||% attr(x, "type", TRUE)
+
+fixest_kinds <- c(
+  plain = "^(IID|Standard)$",
+  robust = "^(Heteroskedasticity|HC[0-9])",
+  clustered = "^(Clustered|(Two|Three|Four)-way)",
+  hac = "^(Newey-West|Driscoll-Kraay|Conley)"
+)
+
+# A label reads like "Clustered (firm & year)".
+fixest_kind <- function(label) {
+  kind <- names(Filter(function(pattern) isTRUE(grepl(pattern, label)), fixest_kinds))
+  named <- identical(kind, "clustered") && grepl("(", label, fixed = TRUE)
+  clusters <- if (named) strsplit(sub("^[^(]*[(](.*)[)]$", "\\1", label), " & ")[[1L]]
+  list(kind = if (length(kind)) kind, clusters = clusters)
 }

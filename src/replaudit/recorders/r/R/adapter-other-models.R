@@ -17,6 +17,8 @@ other_models <- function() {
     ),
     car = list(powerTransform.default = power_hook("powerTransform", "object")),
     mgcv = list(gam = estimator_hook("gam", c("knots", "sp", "paraPen", "H", "in.out"))),
+    AER = list(ivreg = estimator_hook("ivreg", "instruments")),
+    ivreg = list(ivreg = estimator_hook("ivreg", "instruments")),
     quantreg = list(rq = estimator_hook("rq", "tau")),
     lme4 = sapply(c("lmer", "glmer", "glmer.nb"), mixed, simplify = FALSE),
     lmerTest = list(lmer = mixed("lmer")),

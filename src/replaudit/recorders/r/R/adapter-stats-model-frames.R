@@ -28,7 +28,9 @@ is_model_na_action <- function(caller) {
 frame_collector <- function(mark) {
   if (is.null(mark$collector)) {
     owner <- find_mark("collects")
-    waits <- !is.null(owner) && is.null(owner$model_frame) && !is_in_argument(owner, mark$depth)
+    wanting <- is.null(owner$model_frame) ||
+      identical(owner$collects, "outcome") && !has_response(owner$model_frame)
+    waits <- !is.null(owner) && wanting && !is_in_argument(owner, mark$depth)
     mark$collector <- list(if (waits) owner)
   }
   mark$collector[[1L]]

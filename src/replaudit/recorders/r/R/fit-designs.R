@@ -2,6 +2,7 @@
 
 # A hook for a fitting function whose `note(value, frame, mark)` records the fit. Beside those that
 # it `keeps`, it `understands` some arguments: it follows them, or knows that they change no rows.
+# It `collects` the first model frame that the function makes, or the first with an "outcome".
 model_hook <- function(note, keeps = NULL, collects = NULL, sealed = TRUE, understands = NULL) {
   after <- function(value, frame, mark) {
     mark$noting <- TRUE
@@ -42,7 +43,7 @@ note_fit <- function(model, name, design, settings, draws, own = "fitted", summa
   }
   fit <- emit_fit(name, design, settings, draws)
   if (is.null(state$taint)) {
-    summary(model, fit)
+    summary(model, c(fit, list(weighted = is_weighted(design))))
   }
   fit$capsule <- if (is.null(fit$unknown)) capsule_fit(fit, fitted_design(design), model)
   fit$own <- own

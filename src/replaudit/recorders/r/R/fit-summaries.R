@@ -3,9 +3,12 @@
 summaries_per_place <- 100L
 most_terms <- 500L
 
-# A fault here loses no rows, so it is not a gap.
-emit_summary <- function(model, fit, summarise = known_summary) {
-  tryCatch(suppressMessages(summarise_fit(model, fit, summarise)), error = function(e) NULL)
+# A fault here loses no rows, so it is not a gap. `variant` tells the fits of one model apart.
+emit_summary <- function(model, fit, summarise = known_summary, variant = NULL) {
+  tryCatch(
+    suppressMessages(summarise_fit(model, fit, summarise, variant)),
+    error = function(e) NULL
+  )
 }
 
 # An unknown model's methods may do any of those things.
@@ -19,7 +22,10 @@ emit_estimates <- function(model, fit) {
   }
 }
 
-summarise_fit <- function(model, fit, summarise) {
+# The parts in which models hold errors that their estimates do not determine.
+error_parts <- c("se", "cse", "std.error", "var", "cov.unscaled")
+
+summarise_fit <- function(model, fit, summarise, variant) {
   if (inherits(model, "train")) {
     model <- model$finalModel
   }
@@ -34,18 +40,34 @@ summarise_fit <- function(model, fit, summarise) {
     return()
   }
   estimates <- if (mixed) lme4::fixef(model) else stats::coef(model)
-  if (!is.numeric(estimates) || any(vapply(seen, identical, NA, estimates))) {
+  if (!is.numeric(estimates)) {
     return()
   }
-  state$reported[[key]] <- c(seen, list(estimates))
+  numbers <- list(estimates, variant, if (!mixed) .subset(model, error_parts))
+  twin <- Find(function(log) identical(log$numbers, numbers), seen)
+  if (!is.null(twin)) {
+    return(keep_error_log(fit, twin))
+  }
+  log <- list2env(list(fit = fit$id, numbers = numbers), parent = emptyenv())
+  state$reported[[key]] <- c(seen, log)
   found <- summarise(model, estimates)
-  fields <- list(
-    fit = fit$id,
+  found$kind <- found$kind %||% own_error_kind(model)
+  found$p <- wald_columns(found)$`p-value`
+  log$sets <- list(found)
+  keep_error_log(fit, log)
+  # A model that is not known may have taken weights in a way of its own.
+  weighted <- if (isTRUE(fit$weighted) || !is.null(found$kind)) fit$weighted
+  emit("value", c(list(fit = fit$id, weighted = weighted), summary_fields(found)), place = place)
+}
+
+summary_fields <- function(found) {
+  list(
     terms = as_array(first(found$terms, most_terms)),
     columns = lapply(wald_columns(found), function(x) as_array(first(as.double(x), most_terms))),
-    statistics = Filter(function(x) length(x) == 1L && is.finite(x), found$statistics)
+    statistics = Filter(function(x) length(x) == 1L && is.finite(x), found$statistics),
+    kind = found$kind,
+    clusters = as_array(found$clusters)
   )
-  emit("value", fields, place = place)
 }
 
 is_resampled <- function(fit) {
@@ -61,6 +83,12 @@ known_summary <- function(model, estimates) {
     mixed_summary(model, estimates)
   } else if (inherits(model, "fixest")) {
     fixest_summary(model)
+  } else if (inherits(model, "plm")) {
+    panel_summary(model, estimates)
+  } else if (inherits(model, c("lm_robust", "iv_robust", "difference_in_means"))) {
+    estimatr_summary(model, estimates)
+  } else if (inherits(model, "ivreg")) {
+    instrumented_summary(model, estimates)
   } else if (inherits(model, "lm") && !inherits(model, c("mlm", "rlm"))) {
     linear_summary(model)
   } else {
@@ -79,16 +107,25 @@ mixed_summary <- function(model, estimates) {
   )
 }
 
-# The table holds the standard errors that the call asked for, clustered or not.
-fixest_summary <- function(model) {
-  table <- model$coeftable
-  tested <- colnames(table)[3L] == "t value"
+instrumented_summary <- function(model, estimates) {
+  weights <- model[["weights"]] %||% rep(1, length(model$residuals))
+  outcome <- model$fitted.values + model$residuals
+  constant <- attr(model$terms$regressors, "intercept")
+  centre <- if (constant) stats::weighted.mean(outcome, weights) else 0
+  unexplained <- sum(weights * model$residuals^2) / sum(weights * (outcome - centre)^2)
+  estimates <- estimates[!is.na(estimates)]
   list(
-    terms = rownames(table),
-    estimates = table[, 1L],
-    errors = table[, 2L],
-    freedom = if (tested) fixest::degrees_freedom(model, "t"),
-    statistics = c(list(observations = model$nobs), likelihood_statistics(model))
+    terms = names(estimates),
+    estimates = estimates,
+    errors = sqrt(diag(stats::vcov(model)))[names(estimates)],
+    freedom = model$df.residual,
+    statistics = list(
+      observations = model$nobs,
+      r2 = 1 - unexplained,
+      `adjusted r2` = 1 - unexplained * (length(outcome) - constant) / model$df.residual,
+      `residual standard error` = model$sigma,
+      `residual df` = model$df.residual
+    )
   )
 }
 
@@ -171,9 +208,9 @@ wald_columns <- function(found) {
     estimate = found$estimates,
     `standard error` = found$errors,
     statistic = ratio,
-    `p-value` = 2 * stats::pt(-abs(ratio), freedom),
+    `p-value` = found[["p"]] %||% (2 * stats::pt(-abs(ratio), freedom)),
     lower = found$estimates - reach,
     upper = found$estimates + reach
   )
-  if (is.na(freedom)) columns[1:3] else columns
+  if (all(is.na(freedom))) columns[1:3] else columns
 }
