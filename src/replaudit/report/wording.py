@@ -330,7 +330,3 @@ def shortfall(audit: Audit) -> str:
     if audit.gaps:
         causes.append(f"the trace has {counted(len(audit.gaps), 'gap')}")
     return joined(causes)
-
-
-def other_failures(run: Run) -> tuple[Remark, ...]:
-    return run.failures if run.status == "interrupted" else run.failures[1:]

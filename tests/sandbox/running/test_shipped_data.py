@@ -56,4 +56,4 @@ def test_a_renamed_file_is_found_and_another_file_is_not(bench, script, code):
 )
 def test_an_error_on_what_a_missing_file_left_is_no_cause_of_its_own(bench, script, code):
     [failure] = bench.run({script: code})[0].failures
-    assert "1 later statement" in failure.message
+    assert failure.followers == (f"{script}:3",)
