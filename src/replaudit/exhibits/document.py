@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 
@@ -66,6 +67,36 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """The paper gives a file's `name`, to be sought in `folders` too, or embeds its `content`.
+
+    `title` is its alternative text.
+    """
+
+    name: str = ""
+    folders: tuple[str, ...] = ()
+    content: bytes = field(default=b"", repr=False)
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Labelled and placed as a table is. One of a PDF has no `pictures`, as they are its page's.
+
+    `opening` is then the start of its caption as printed, by which it is found on that page.
+    """
+
+    label: str
+    caption: str
+    file: str
+    line: int | None = None
+    page: int | None = None
+    pictures: tuple[Picture, ...] = ()
+    numbered: bool = True
+    opening: str = ""
+
+
+@dataclass(frozen=True)
 class Sentence:
     """Prose with numbers in it. Each number comes with its offset in `text`.
 
@@ -82,13 +113,18 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Document:
-    """`files` are all that were read for it. `troubles` name the parts that could not be read."""
+    """`files` are all that were read for it. `troubles` name the parts that could not be read.
+
+    `path` is where it lies, which may be outside the study.
+    """
 
     file: str
     files: tuple[str, ...]
     tables: tuple[Table, ...] = ()
     sentences: tuple[Sentence, ...] = ()
     troubles: tuple[str, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    path: Path | None = field(default=None, compare=False)
 
 
 class Unreadable(Exception):

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from replaudit.exhibits.figures import previews
 from replaudit.privacy import key
 from replaudit.provenance import samples, trace
 from replaudit.result import Run
@@ -121,6 +122,7 @@ def _kept(done: Rerun) -> Pass:
         Path(parent, name)
         for part in _EVIDENCE
         for parent, _, names in os.walk(folder / part)
+        if Path(parent) != done.files / previews.FOLDER
         for name in names
     )
     return Pass(

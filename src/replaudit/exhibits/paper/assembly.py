@@ -45,6 +45,7 @@ def assemble(document: RawDocument, file: str) -> Document:
         tuple(_told_apart(tables)),
         tuple(sentences(document.passages, bool(comma))),
         tuple(troubles),
+        tuple(document.figures),
     )
 
 

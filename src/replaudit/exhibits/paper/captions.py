@@ -1,22 +1,27 @@
 """Captions and notes, told apart from prose that mentions a table."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from replaudit.exhibits.numbers import plain, tidy
 
 _SUPPLEMENT = r"(?i:(?:online |web )?(?:supplementa(?:ry|l)|appendix|extended data) )"
 _NUMBER = r"(?:[A-Z]{1,3}[-. ]?)?\d+(?:[.-]\d+)*[A-Za-z]?|[IVX]+|[A-Z](?:\.[IVX]+)?"
-_CAPTION = re.compile(
-    rf"(?P<kind>{_SUPPLEMENT}?e?)"
-    r"(?:T(?i:able(?:au)?|ab\.|abelle|abla|abell?a|abel)|T A B L E|T ABLE)"
-    rf"(?: |(?=\d))(?P<number>(?>{_NUMBER}))(?![\w])"
-    r"(?P<mark> ?[:.|\u2013\u2014-]+)? ?(?P<title>.*)"
-)
+_NOUNS = {
+    "Table": r"T(?i:able(?:au)?|ab\.|abelle|abla|abell?a|abel)|T A B L E|T ABLE",
+    "Figure": r"F(?i:igur[ea]|ig\.?)|A(?i:bbildung|bb\.)|F I G U R E|F IGURE",
+}
+_CAPTIONS = {
+    noun: re.compile(
+        rf"(?P<kind>{_SUPPLEMENT}?e?)(?:{spellings})"
+        rf"(?: |(?=\d))(?P<number>(?>{_NUMBER}))(?![\w])"
+        r"(?P<mark> ?[:.|\u2013\u2014-]+)? ?(?P<title>.*)"
+    )
+    for noun, spellings in _NOUNS.items()
+}
 _CONTINUED = re.compile(
     r"(?i)(?:^\W*|[(\[,:-] ?)(?:continued|cont['\u2019]?d|cont|fortsetzung|suite)\W*$"
 )
-_FIGURE = re.compile(r"(?:F(?i:igure|ig\.|igura)|Abbildung) ?[A-Z]?\.?[\dIVX]+ ?(?:[:.|]|$| [A-Z])")
 _NOTE = re.compile(
     r"(?i)(?:notes?|sources?|anmerkung(?:en)?|quelle|notas?|abbreviations?) ?[:.-]"
     r"|signif\. codes|[*†+]+ ?[:,]? ?(?:p\b|signif|\*+.*signif|denotes|indicates)"
@@ -29,10 +34,12 @@ class Caption:
     label: str
     title: str
     continued: bool = False
+    mark: str = field(default="", compare=False)
+    """What parts the label from the title."""
 
 
-def caption(text: str) -> Caption | None:
-    found = _CAPTION.fullmatch(tidy(text))
+def caption(text: str, noun: str = "Table") -> Caption | None:
+    found = _CAPTIONS[noun].fullmatch(tidy(text))
     if not found:
         return None
     title = found["title"]
@@ -40,7 +47,8 @@ def caption(text: str) -> Caption | None:
     if title and not (found["mark"] or continued or title[0].isupper()):
         return None
     kind = found["kind"] if found["kind"] == "e" else found["kind"].title()
-    return Caption(f"{kind}Table {found['number'].replace(' ', '')}", title, continued)
+    label = f"{kind}{noun} {found['number'].replace(' ', '')}"
+    return Caption(label, title, continued, (found["mark"] or "").strip())
 
 
 def is_continued(title: str) -> bool:
@@ -48,7 +56,7 @@ def is_continued(title: str) -> bool:
 
 
 def is_figure_caption(text: str) -> bool:
-    return _FIGURE.match(text) is not None
+    return caption(text, "Figure") is not None
 
 
 def is_note(text: str) -> bool:

@@ -2,18 +2,19 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import docx
 from docx.oxml.ns import qn
 
-from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.document import Cell, Picture, Unreadable
 from replaudit.exhibits.file_text import unpacked_size
 from replaudit.exhibits.layout import span_of, spanning
 from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.exhibits.numbers import is_numeric, raised, tidy
 from replaudit.exhibits.paper.nearby_captions import Element, with_captions
+from replaudit.exhibits.paper.nearby_pictures import has_numbers
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -34,25 +35,40 @@ def read_word(content: bytes, file: str) -> RawDocument:
                 f"{file} unpacks to more than {MOST_DOCUMENT_BYTES // 2**20} MiB, the limit. "
                 "Give a copy without the figures."
             )
-        body = docx.Document(io.BytesIO(content)).element.body
+        document = docx.Document(io.BytesIO(content))
     except Unreadable:
         raise
     except Exception as error:  # A damaged file raises all manner of errors.
         raise Unreadable(f"{file} is broken, or no docx file. Save it again in Word.") from error
-    return with_captions(list(_blocks(body, file)))
+    return with_captions(list(_blocks(document.element.body, file, document.part.related_parts)))
 
 
-def _blocks(parent: Any, file: str) -> Iterator[Element]:
+def _blocks(parent: Any, file: str, parts: Mapping[str, Any]) -> Iterator[Element]:
     for element in parent:
         if element.tag == qn("w:p"):
             heading = _setting(element, "w:pPr", "w:pStyle").lower().startswith("heading")
-            yield Passage(_text(element), file, heading=heading)
+            pictures = tuple(_pictures(element, parts))
+            yield Passage(_text(element), file, heading=heading, pictures=pictures)
             for box in element.findall(f".//{qn('w:txbxContent')}")[:1]:
-                yield from _blocks(box, file)
+                yield from _blocks(box, file, parts)
         elif element.tag == qn("w:tbl") and element.find(f".//{qn('w:tbl')}") is None:
-            yield RawTable([_row(row) for row in element.iter(qn("w:tr"))], file)
+            rows = [_row(row) for row in element.iter(qn("w:tr"))]
+            if any(_pictures(element, parts)) and not has_numbers(rows):
+                yield from _blocks(element, file, parts)
+            else:
+                yield RawTable(rows, file)
         else:
-            yield from _blocks(element, file)
+            yield from _blocks(element, file, parts)
+
+
+def _pictures(element: Any, parts: Mapping[str, Any]) -> Iterator[Picture]:
+    """Pandoc keeps a picture's path as its description, and Word the file's name as its name."""
+    for blip in element.iter(qn("a:blip")):
+        if part := parts.get(blip.get(qn("r:embed"))):
+            about = blip.find(f"../../{qn('pic:nvPicPr')}/{qn('pic:cNvPr')}")
+            texts = () if about is None else (about.get("descr", ""), about.get("name", ""))
+            name = next((text for text in texts if re.search(r"\w\.[a-zA-Z]{3,4}$", text)), "")
+            yield Picture(name, content=part.blob)
 
 
 def _setting(element: Any, *path: str) -> str:

@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.element import NavigableString
 
-from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.document import Cell, Picture, Unreadable
 from replaudit.exhibits.layout import span_of, spanning
 from replaudit.exhibits.limits import MOST_CELLS
 from replaudit.exhibits.numbers import raised
 from replaudit.exhibits.paper.captions import caption
 from replaudit.exhibits.paper.latex.text import inline
 from replaudit.exhibits.paper.nearby_captions import Element, with_captions
+from replaudit.exhibits.paper.nearby_pictures import has_numbers, linked
 from replaudit.exhibits.paper.oversized_tables import without_oversized
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _UNSEEN = {"script", "style", "head", "pre", "nav", "svg", "template", "annotation", "del", "s"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HEADINGS | {"p", "div", "li", "dd", "dt", "blockquote", "figcaption", "section", "hr"}
+_BLOCKS |= {"figure"}
 _TABLE_PARTS = {"table", "tr", "td", "th", "caption"}
+_PICTURES = {"img", "embed", "object"}
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _FORMULA = re.compile(r"\\\((.{1,200}?)\\\)")
 
@@ -40,17 +43,30 @@ def html_blocks(source: str, file: str, first_line: int) -> list[Element]:
         raise Unreadable(f"{file} does not parse as HTML. Give the paper as PDF.") from error
     blocks: list[Element] = []
     words, line, heading = "", first_line, False
+    pictures: list[Picture] = []
     for event in _walk(soup, tables=False):
         if isinstance(event, str):
             words += event
             continue
-        blocks.append(Passage(_formulas(words), file, line, heading=heading))
         tag, opens = event
+        if tag.name in _PICTURES:
+            pictures += _pictures(tag)
+            continue
+        blocks.append(Passage(_formulas(words), file, line, None, heading, tuple(pictures)))
+        pictures = []
         line = (tag.sourceline or 1) + first_line - 1 if opens else line + words.count("\n")
         words, heading = "", opens and tag.name in _HEADINGS
         if tag.name == "table":
             blocks.append(_table(tag, file, first_line - 1))
-    return [*blocks, Passage(_formulas(words), file, line)]
+    return [*blocks, Passage(_formulas(words), file, line, pictures=tuple(pictures))]
+
+
+def _pictures(tag: Tag) -> list[Picture]:
+    """The caption of a `figure` stands in for a picture's alternative text."""
+    holder = tag.find_parent("figure")
+    title = holder.find("figcaption") if holder else None
+    text = _text(title) if isinstance(title, Tag) else str(tag.get("alt", ""))
+    return linked(str(tag.get("src") or tag.get("data") or ""), text)
 
 
 def _walk(root: Tag, tables: bool) -> Iterator[str | tuple[Tag, bool]]:
@@ -73,12 +89,18 @@ def _walk(root: Tag, tables: bool) -> Iterator[str | tuple[Tag, bool]]:
             return
         elif node.name in ("sup", "br"):
             yield raised(node.get_text()) if node.name == "sup" else " "
-        elif node.name == "table" and not node.find("table"):
+        elif node.name in _PICTURES:
+            yield "" if tables else (node, True)
+        elif node.name == "table" and not node.find("table") and not _is_gallery(node):
             yield node, True
         else:
             if node.name in _BLOCKS:
                 yield node, True
             stack.append((node, iter(node.children)))
+
+
+def _is_gallery(table: Tag) -> bool:
+    return table.find("img") is not None and not has_numbers(_table(table, "", 0).rows)
 
 
 def _is_hidden(tag: Tag) -> bool:

@@ -1,20 +1,22 @@
 """Markdown as a run of paragraphs and tables, with pandoc's captions and ruled tables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from replaudit.exhibits.document import Cell, Unreadable
+from replaudit.exhibits.document import Cell, Picture, Unreadable
 from replaudit.exhibits.numbers import raised
-from replaudit.exhibits.paper.captions import caption
+from replaudit.exhibits.paper.captions import caption, is_figure_caption
 from replaudit.exhibits.paper.html import html_blocks
 from replaudit.exhibits.paper.latex.reader import read_latex
 from replaudit.exhibits.paper.latex.text import inline
 from replaudit.exhibits.paper.nearby_captions import Element, with_captions
+from replaudit.exhibits.paper.nearby_pictures import linked
 from replaudit.exhibits.paper.oversized_tables import blanked, without_oversized
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
@@ -43,9 +45,10 @@ def read_markdown(source: str, file: str) -> RawDocument:
             line = source.count("\n", 0, found.start()) + 1
             blocks += _foreign(found, file, line, troubles)
         source = pattern.sub(blanked, source)
-    blocks += _blocks(_BLOCKS.parse(source), file)
+    references: dict[str, Any] = {}
+    blocks += _blocks(_BLOCKS.parse(source, references), file, references)
     blocks.sort(key=lambda block: block.line or 0)
-    return with_captions(list(_numbered(blocks)), troubles)
+    return with_captions(list(_numbered_figures(_numbered(blocks))), troubles)
 
 
 def _evened(found: re.Match[str]) -> str:
@@ -87,7 +90,7 @@ def _is_rule(line: str) -> bool:
     return re.fullmatch(r"[-=:+ ]+", line) is not None
 
 
-def _blocks(tokens: list[Token], file: str) -> Iterator[Element]:
+def _blocks(tokens: list[Token], file: str, references: dict[str, Any]) -> Iterator[Element]:
     table: RawTable | None = None
     line, bullet = 1, ""
     for before, token in pairwise([Token("", "", 0), *tokens]):
@@ -102,7 +105,8 @@ def _blocks(tokens: list[Token], file: str) -> Iterator[Element]:
             text = _text(token.content)
             # A legend that opens with one star is parsed as a list.
             text = bullet + text if re.match("[pP] ?<", text) else text
-            yield Passage(text, file, line, heading=before.type == "heading_open")
+            pictures = tuple(_pictures(token.content, file, references))
+            yield Passage(text, file, line, None, before.type == "heading_open", pictures)
         elif table and token.type == "tr_open":
             table.rows.append([])
         elif table and token.type == "inline":
@@ -110,6 +114,18 @@ def _blocks(tokens: list[Token], file: str) -> Iterator[Element]:
         elif table and token.type == "table_close":
             yield from _with_caption_split_off(table)
             table = None
+
+
+def _pictures(source: str, file: str, references: dict[str, Any]) -> Iterator[Picture]:
+    if "![" not in source and "<img" not in source:
+        return
+    for piece in _INLINE.parseInline(source, references)[0].children or []:
+        if piece.type == "image":
+            title = re.sub(r"^\(#fig:[^)]*\) ?", "", _text(piece.content))
+            yield from linked(str(piece.attrs["src"]), title)
+        elif piece.type == "html_inline" and piece.content.startswith("<img"):
+            passages = (b for b in html_blocks(piece.content, file, 1) if isinstance(b, Passage))
+            yield from (picture for each in passages for picture in each.pictures)
 
 
 def _with_caption_split_off(table: RawTable) -> Iterator[Element]:
@@ -144,6 +160,20 @@ def _piece(token: Token) -> str:
     if token.type == "html_inline":
         return " " if token.content.startswith("<br") else "\n" * token.content.count("\n")
     return "" if token.type == "image" else token.content
+
+
+def _numbered_figures(blocks: Iterable[Element]) -> Iterator[Element]:
+    """To pandoc, a picture that is a paragraph by itself is a figure, and its text the caption."""
+    count = 0
+    for block in blocks:
+        if isinstance(block, Passage) and len(block.pictures) == 1 and block.pictures[0].title:
+            (picture,) = block.pictures
+            if re.fullmatch(r"\s*(?:\{.*\}\s*)?", block.text):
+                count += 1
+                if not is_figure_caption(picture.title):
+                    picture = replace(picture, title=f"Figure {count}: {picture.title}")
+                block = replace(block, text="", pictures=(picture,))
+        yield block
 
 
 def _numbered(blocks: list[Element]) -> Iterator[Element]:

@@ -7,6 +7,7 @@ from replaudit.exhibits.layout import is_panel
 from replaudit.exhibits.numbers import tidy
 from replaudit.exhibits.paper.captions import caption, is_note
 from replaudit.exhibits.paper.legend import legend
+from replaudit.exhibits.paper.nearby_pictures import figures_among
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 Element = Passage | RawTable
@@ -16,6 +17,7 @@ _LONGEST_TITLE = 300
 
 
 def with_captions(blocks: Sequence[Element], troubles: Sequence[str] = ()) -> RawDocument:
+    figures = list(figures_among(blocks))
     blocks = [each for each in blocks if isinstance(each, RawTable) or tidy(each.text)]
     tables = {at: each for at, each in enumerate(blocks) if isinstance(each, RawTable)}
     bare = [at for at, table in tables.items() if not table.label]
@@ -29,7 +31,7 @@ def with_captions(blocks: Sequence[Element], troubles: Sequence[str] = ()) -> Ra
     for at, table in tables.items():
         _continue(table, blocks, at, used)
         _annotate(table, blocks, at, used)
-    document = RawDocument(list(tables.values()), troubles=list(troubles))
+    document = RawDocument(list(tables.values()), troubles=list(troubles), figures=figures)
     labels = {table.label for table in document.tables}
     for at, block in enumerate(blocks):
         if isinstance(block, RawTable) or at in used:

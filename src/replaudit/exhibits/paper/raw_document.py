@@ -1,8 +1,9 @@
 """What a format's reader hands over: text in place, with no number parsed yet."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from replaudit.exhibits.document import Cell
+from replaudit.exhibits.document import Cell, Figure, Picture
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Passage:
     line: int | None = None
     page: int | None = None
     heading: bool = False
+    pictures: tuple[Picture, ...] = ()
 
 
 @dataclass
@@ -42,3 +44,9 @@ class RawDocument:
     passages: list[Passage] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+
+
+def unnumbered(caption: str, file: str, line: int | None, pictures: Iterable[Picture]) -> Figure:
+    label = f"Figure at {file}:{line}"
+    return Figure(label, caption, file, line, pictures=tuple(pictures), numbered=False)

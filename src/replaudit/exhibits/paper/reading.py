@@ -1,5 +1,6 @@
 """A file of any supported format, read into a document."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from replaudit.exhibits.document import Document, Unreadable
@@ -35,7 +36,7 @@ def read_document(path: Path, root: Path) -> Document:
             f"{file} is in a format that cannot be read. "
             "Give the paper as PDF, LaTeX, docx, Markdown or HTML."
         )
-    return assemble(document, file)
+    return replace(assemble(document, file), path=path)
 
 
 def read_text(text: str, suffix: str, file: str) -> Document:

@@ -9,7 +9,7 @@ from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, spelling, tokenize
 from replaudit.exhibits.paper.raw_document import RawDocument
 
-NUMBERING = "\\@tablenumbering"
+NUMBERING = "\\@numbering"
 MISSING = "\\@missinginput"
 _DEFINING = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand"}
 _INPUT = {"\\input", "\\include", "\\subfile", "\\@@input", "\\primitiveinput", "\\expandableinput"}
@@ -24,7 +24,7 @@ _UNUSED = {
 # A paper may restyle these, but they keep their meaning.
 _FIXED = re.compile(
     r"\\(?:sym|tnote|caption|(?:sub)*section|chapter|paragraph|appendix|footnote|cite\w*|ref|par"
-    r"|input|include|multicolumn|maketitle|\\|.*@.*)"
+    r"|input|include(?:graphics)?|multicolumn|maketitle|\\|.*@.*)"
 )
 _NOT_CONDITIONAL = {"\\ifthenelse", "\\iff", "\\iftoggle", "\\ifdef", "\\ifbool"}
 
@@ -92,9 +92,10 @@ class Expansion:
             macro = _Macro(stream.argument(), len(parameters))
             if any(each.text[0] != "#" for each in parameters):
                 return
-        if name == "\\thetable":
+        if name in ("\\thetable", "\\thefigure"):
             opening, closing = token._replace(text="{"), token._replace(text="}")
-            self.out += [token._replace(text=NUMBERING), opening, *macro.body, closing]
+            counter = [opening, token._replace(text=name.removeprefix("\\the")), closing]
+            self.out += [token._replace(text=NUMBERING), *counter, opening, *macro.body, closing]
         elif not _FIXED.fullmatch(name) and all(each.text != name for each in macro.body):
             self.macros[name] = macro
 

@@ -1,4 +1,4 @@
-"""The numbers that LaTeX gives to tables."""
+"""The numbers that LaTeX gives to tables or figures."""
 
 import re
 
@@ -9,16 +9,18 @@ _ROMAN = (("C", 100), ("XC", 90), ("L", 50), ("XL", 40), ("X", 10), ("IX", 9), (
 
 
 class Numbering:
-    def __init__(self) -> None:
-        self._counts = {"table": 0, "section": 0, "chapter": 0}
-        self._format = "\\arabic{table}"
+    def __init__(self, counter: str = "table") -> None:
+        self._counter = counter
+        self._counts = {counter: 0, "section": 0, "chapter": 0}
+        self._format = self._plain = f"\\arabic{{{counter}}}"
         self._within = ""
         self._appendix = False
 
     def follow(self, name: str, stream: Stream) -> bool:
         """Whether `name` is a command that only affects numbering. Its arguments are taken."""
         if name == NUMBERING:
-            self._format = spelling(stream.argument())
+            counter, style = spelling(stream.argument()), spelling(stream.argument())
+            self._format = style if counter == self._counter else self._format
         elif name in ("\\setcounter", "\\addtocounter"):
             counter, value = spelling(stream.argument()), spelling(stream.argument())
             if counter in self._counts and re.fullmatch(r"-?[0-9]{1,4}", value):
@@ -26,35 +28,36 @@ class Numbering:
                 self._counts[counter] = start + int(value)
         elif name in ("\\numberwithin", "\\counterwithin", "\\counterwithout"):
             counter, outer = spelling(stream.argument()), spelling(stream.argument())
-            if counter == "table":
+            if counter == self._counter:
                 self._number_within("" if name == "\\counterwithout" else outer)
         elif name in ("\\appendix", "\\begin{appendices}"):
             self._appendix = True
             self._counts |= {"section": 0, "chapter": 0}
         elif name == "\\ContinuedFloat":
-            self._counts["table"] -= 1
+            self._counts[self._counter] -= 1
         else:
             return False
         return True
 
     def step(self, counter: str) -> None:
-        if counter == "chapter" and self._format == "\\arabic{table}" and not self._counts[counter]:
+        if counter == "chapter" and self._format == self._plain and not self._counts[counter]:
             self._number_within(counter)
         if counter in self._counts:
             self._counts[counter] += 1
         if counter == self._within:
-            self._counts["table"] = 0
+            self._counts[self._counter] = 0
 
     def next_label(self) -> str:
-        self.step("table")
+        self.step(self._counter)
         style = "Alph" if self._appendix else "arabic"
         number = re.sub(r"\\the(section|chapter)\s*", rf"\\{style}{{\1}}", self._format)
-        number = re.sub(r"\\@?(\w+?)\s*(?:\{|\\c@)(table|section|chapter)", self._counted, number)
-        return "Table " + re.sub(r"\\[a-zA-Z]+|[{}\s~]", "", number)
+        counted = rf"\\@?(\w+?)\s*(?:\{{|\\c@)({'|'.join(self._counts)})"
+        number = re.sub(counted, self._counted, number)
+        return f"{self._counter.title()} " + re.sub(r"\\[a-zA-Z]+|[{}\s~]", "", number)
 
     def _number_within(self, outer: str) -> None:
         self._within = outer
-        self._format = f"\\the{outer}.\\arabic{{table}}" if outer else "\\arabic{table}"
+        self._format = f"\\the{outer}.{self._plain}" if outer else self._plain
 
     def _counted(self, found: re.Match[str]) -> str:
         style, count = found[1], self._counts[found[2]]

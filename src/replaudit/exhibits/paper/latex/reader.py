@@ -8,6 +8,7 @@ from replaudit.exhibits.document import Cell, Unreadable
 from replaudit.exhibits.numbers import tidy
 from replaudit.exhibits.paper.captions import caption, is_note
 from replaudit.exhibits.paper.latex.expansion import MISSING, Expansion
+from replaudit.exhibits.paper.latex.figures import FIGURES, figures
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.latex.numbering import Numbering
 from replaudit.exhibits.paper.latex.tabular import TABULARS, Tabular, tabular
@@ -24,7 +25,6 @@ from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
 
 _FLOATS = {"table", "table*", "sidewaystable", "sidewaystable*", "wraptable"}
-_FIGURES = {"figure", "sidewaysfigure", "wrapfigure"}
 _NOT_PROSE = {"tikzpicture", "thebibliography"} | {
     *("equation", "align", "eqnarray", "gather", "multline", "displaymath", "algorithm"),
     *("CSLReferences", "cslreferences"),
@@ -36,7 +36,10 @@ _LONGEST_PANEL_HEADING = 120
 def read_latex(source: str, file: str, inputs: Inputs | None) -> RawDocument:
     reader = _Reader()
     try:
-        reader.read(Expansion(source, file, inputs, reader.document).run())
+        tokens = Expansion(source, file, inputs, reader.document).run()
+        if inputs:
+            reader.document.figures += figures(tokens)
+        reader.read(tokens)
     except Malformed as error:
         message = f"{file} does not parse as LaTeX: {error}. Mend it, or give the paper as PDF."
         if not reader.document.tables:
@@ -103,7 +106,7 @@ class _Reader:
             self.on_title_page = bool(opened)
         if opened in _FLOATS or opened in TABULARS:
             self.exhibit(token, stream)
-        elif opened.rstrip("*") in _FIGURES:
+        elif opened.rstrip("*") in FIGURES:
             self.beside_figure(token, stream.body(opened))
         elif opened.rstrip("*") in _NOT_PROSE:
             stream.body(opened)

@@ -30,10 +30,10 @@ class Extent:
         return {word for line in (*self.title, *self.body, *self.notes) for word in line.words}
 
 
-def is_caption(lines: Sequence[Line], at: int) -> bool:
+def is_caption(lines: Sequence[Line], at: int, noun: str = "Table") -> bool:
     """Not a sentence whose last words, "Table 2.", happen to open a line, nor a list of tables."""
     line = lines[at]
-    if not caption(line.text) or re.search(r"(?:\. ?){4}", line.text):
+    if not caption(line.text, noun) or re.search(r"(?:\. ?){4}", line.text):
         return False
     before = lines[at - 1] if at else None
     return not (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
-from replaudit.exhibits.paper.captions import caption
+from replaudit.exhibits.paper.captions import caption, is_figure_caption
 from replaudit.exhibits.paper.pdf.lines import Line, lines_of
 from replaudit.exhibits.paper.pdf.words import Word
 
@@ -32,7 +32,8 @@ def pages_of(texts: list[tuple[int, list[Word]]]) -> list[Page]:
         for _ in range(2):
             for line in list(_outermost(page.lines)):
                 folio = re.fullmatch(r"(?i)(?:page |- )?\d{1,4}(?: of \d+| -)?", line.text)
-                worded = re.search(r"[^\W\d]{3}", line.text) and not caption(line.text)
+                titled = caption(line.text) or is_figure_caption(line.text)
+                worded = re.search(r"[^\W\d]{3}", line.text) and not titled
                 if folio or (worded and repeats[_shape(line)] >= 3 and len(line.runs) <= 3):
                     page.lines.remove(line)
         _find_columns(page)

@@ -13,6 +13,7 @@ from replaudit.exhibits.numbers import is_numeric
 from replaudit.exhibits.paper.captions import Caption, caption, is_figure_caption
 from replaudit.exhibits.paper.pdf.columns import Tangled, rows_of
 from replaudit.exhibits.paper.pdf.extent import Extent, above, below, is_caption, starting
+from replaudit.exhibits.paper.pdf.figures import figures
 from replaudit.exhibits.paper.pdf.lines import Line
 from replaudit.exhibits.paper.pdf.pages import Page, pages_of
 from replaudit.exhibits.paper.pdf.prose import passages
@@ -50,6 +51,7 @@ def read_pdf(content: bytes, file: str) -> RawDocument:
                 f"{head.place} has no rows of text beside its caption; it may be a picture. "
                 "Compare it by hand, or give the paper's source."
             )
+    document.figures = figures(pages, file)
     document.passages = [each for page in pages for each in passages(page, taken, file)]
     return document
 

@@ -4,6 +4,7 @@ watch_outputs <- function() {
   state$log_size <- log_size()
   state$unopened <- list()
   watch_package("base", each(c("file", "gzfile", "bzfile", "xzfile"), hook(note_connection)))
+  watch_pictures()
 }
 
 log_size <- function() file.size("/dev/stdout")
@@ -18,7 +19,7 @@ note_outputs <- function(statement = NULL) {
   }
   state$log_size <- size
   state$printing <- statement
-  if (is.null(statement)) settle_unopened()
+  if (is.null(statement)) settle_unopened() else follow_chunks(statement)
 }
 
 note_connection <- function(connection, frame, seen) {

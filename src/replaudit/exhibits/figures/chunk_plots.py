@@ -1,0 +1,99 @@
+"""The chunks of R Markdown, Quarto and Sweave that draw a paper's figures."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from replaudit.exhibits.figures.picture_files import CHUNK_PLOTS, stem
+from replaudit.provenance.events import Place
+from replaudit.study.documents.chunks import chunks
+from replaudit.study.folder import Study
+from replaudit.study.inputs.text import read_lines
+from replaudit.words.lists import spelt
+
+_KNITTED = re.compile(r"(.+?)(?:(?:-output)?-(\d{1,3}))?")
+_FEWEST_CAPTION_WORDS, _MOST_CAPTION_WORDS = 3, 25
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`place` is the chunk's first fence, and `number` counts the chunk's plots."""
+
+    place: Place
+    number: int = 1
+
+    @property
+    def file(self) -> str:
+        """Where the R recorder puts it."""
+        return f"{CHUNK_PLOTS}/{self.place.file}/{self.place.line}-{self.number}.pdf"
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    place: Place
+    label: str
+    caption: str
+
+
+class ChunkPlots:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    def of_file(self, file: str, paper: str) -> Plot | None:
+        """knitr names a plot after its chunk, and the folder often after the document."""
+        if not (named := _KNITTED.fullmatch(stem(file))):
+            return None
+        # Sweave puts the document's name first, and neither it nor an old knitr counts the plots.
+        names = spelt(named[1]), spelt(named[1].removeprefix(f"{_name(paper)}-"))
+        fitting = [each for each in self._chunks if spelt(each.label.lower()) in names]
+        if not named[2]:
+            fitting = [each for each in fitting if each.caption or names[0] != names[1]]
+        holder = re.search(r"([^/]+)_files/", file)
+        if holder or named[1].startswith("unnamed-chunk"):
+            document = holder[1].lower() if holder else _name(paper)
+            fitting = [each for each in fitting if _name(each.place.file) == document]
+        return self._only(fitting, paper, int(named[2] or 1))
+
+    def of_caption(self, caption: str, paper: str) -> Plot | None:
+        words = _opening(caption)
+        fitting = [each for each in self._chunks if each.caption == words]
+        return (
+            self._only(fitting, paper, 1) if words.count(" ") + 1 >= _FEWEST_CAPTION_WORDS else None
+        )
+
+    def _only(self, fitting: list[_Chunk], paper: str, number: int) -> Plot | None:
+        """Drafts of a paper have the same chunks."""
+
+        def nearness(chunk: _Chunk) -> tuple[bool, bool, bool]:
+            file = chunk.place.file
+            beside = posixpath.dirname(file) == posixpath.dirname(paper)
+            return _name(file) == _name(paper), beside, file in self._study.reached
+
+        best = [each for each in fitting if nearness(each) == max(map(nearness, fitting))]
+        return Plot(best[0].place, number) if len(best) == 1 else None
+
+    @cached_property
+    def _chunks(self) -> list[_Chunk]:
+        documents = (f for f in self._study.code if f.lower().endswith((".rmd", ".qmd", ".rnw")))
+        return [chunk for file in documents for chunk in self._chunks_of(file)]
+
+    def _chunks_of(self, file: str) -> Iterator[_Chunk]:
+        unnamed = count(1)
+        for chunk in chunks(read_lines(self._study.root / file), file.lower().endswith(".rnw")):
+            label = chunk.options.get("label", "").strip("\"'") or f"unnamed-chunk-{next(unnamed)}"
+            # Such a chunk only shows a picture that was made elsewhere.
+            if not any("include_graphics" in line for line in chunk.body):
+                caption = _opening(" ".join(chunk.texts("fig.cap")))
+                yield _Chunk(Place(file, chunk.start + 1), label, caption)
+
+
+def _name(file: str) -> str:
+    return posixpath.splitext(posixpath.basename(file))[0].lower()
+
+
+def _opening(caption: str) -> str:
+    plain = re.sub(r"\\+label\{[^}]*\}|\\+[a-zA-Z]+|[{}]", "", caption)
+    return " ".join(spelt(plain).split()[:_MOST_CAPTION_WORDS])
