@@ -29,10 +29,10 @@ def differing(table, *columns):
 def test_finding_leads_to_each_differing_number(show, faulty, wide, width):
     table = differing(wide(rows=40, columns=21), 1, 21)
     page = show(replace(faulty, tables=(table,), findings=(about(faulty, "Table 2"),)), width)
-    links = page.locator("#finding-1 .in-paper li a")
-    assert links.all_inner_texts() == [
-        "39.00 (Decade 40, Region 1)",
-        "41.86 (Decade 40, Region 21)",
+    links = page.locator("#finding-1 .differences a")
+    assert [row.split("\t") for row in page.locator(".differences tbody tr").all_inner_texts()] == [
+        ["Decade 40, Region 1", "39.00", "39.00"],
+        ["Decade 40, Region 21", "41.86", "41.8571"],
     ]
     for link, text in reversed(list(zip(links.all(), ("39.00", "41.86"), strict=True))):
         link.click()

@@ -37,10 +37,19 @@ def test_first_screen_says_what_was_found_and_what_was_not_checked(show, faulty)
 
 
 def test_long_lists_are_cut_on_the_first_screen_and_whole_below(show, faulty):
-    page = show(replace(faulty, findings=faulty.findings * 10, gaps=faulty.gaps * 30))
+    gaps = tuple(replace(faulty.gaps[0], message=f"Rows were lost in f{n}().") for n in range(30))
+    page = show(replace(faulty, findings=faulty.findings * 10, gaps=gaps))
     assert texts(page.locator("#summary a", has_text="more")) == ["and 16 more", "and 26 more"]
     assert page.locator(".finding").count() == 20
     assert page.locator("#gaps ~ ul").first.locator("li").count() == 30
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_what_is_said_of_many_places_is_said_once_and_keeps_them_all(show, faulty, count):
+    lines = range(1, count + 1)
+    page = show(replace(faulty, gaps=tuple(replace(faulty.gaps[0], line=n) for n in lines)))
+    assert page.text_content("#limits").count("Rows were lost") == 1
+    assert page.locator("#limits .place").all_text_contents() == [f"forecast.R:{n}" for n in lines]
 
 
 def test_study_that_was_not_run_is_not_cleared(show, empty):
@@ -279,12 +288,10 @@ def test_print_gives_the_source_of_numbers_that_did_not_match(show, with_paper, 
     audit = with_paper()
     page = show(replace(audit, tables=(audit.tables[0], wide(columns=16, reproduced=False))), 670)
     page.emulate_media(media="print")
-    differs, close, shipped = shown(page.locator(".departures li"))
+    source, differs, close, shipped = shown(page.locator(".departures li"))
+    assert source == "Output summary of glm Line forecast.R:4 Model glm Data data/past.csv"
     assert differs.startswith("0.731 Income, Onset Long Rerun value 0.37120")
-    assert close == (
-        "0.118 Income, Onset Long Rerun value 0.1204 Output summary of glm Line forecast.R:4 "
-        "Model glm Data data/past.csv"
-    )
+    assert close == "(0.118) Income, Onset Long Rerun value 0.1204"
     assert shipped == "192 numbers found only in the shipped out/means.csv"
     assert page.evaluate("document.documentElement.scrollWidth") <= 670
 

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from dataclasses import replace as changed
 from decimal import Decimal
 from itertools import count
 from math import isfinite
 
 from msgspec.structs import replace
 
+from replaudit.grouping import grouped
 from replaudit.result import CellStatus, Match, Table, TableCell
 
 # Beyond this many tables, those with nothing to look into start folded.
@@ -25,7 +27,7 @@ _DRESSED = r"[(\[]?(?<![\d.]){}(?!\.?\d)[%*\u2217]*[)\]]?"
 class Number:
     """`value` is the output's, spelled out, and `origin` says whose value that is.
 
-    `anchor` is its id in the page.
+    `anchor` is its id in the page, and `printed` its text with the brackets and stars around it.
     """
 
     match: Match
@@ -33,6 +35,7 @@ class Number:
     address: str
     origin: str
     value: str | None
+    printed: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`departures` are the numbers that depart from the rerun in a way of their own.
+    """`departures` are the numbers that depart from the rerun in a way of their own, by source.
 
     `shipped` counts, by file, the numbers that only a shipped file holds.
     """
@@ -70,7 +73,7 @@ class Exhibit:
     anchor: str
     head: tuple[tuple[Cell, ...], ...]
     body: tuple[tuple[Cell, ...], ...]
-    departures: tuple[Number, ...]
+    departures: tuple[tuple[Number, ...], ...]
     differing: tuple[Number, ...]
     shipped: Counter[str]
     counts: Counter[CellStatus]
@@ -95,14 +98,15 @@ def spelled(value: float, printed: str) -> str:
 
 def _exhibit(table: Table, anchor: str, few: bool) -> Exhibit:
     rows = tuple(_rows(table, (f"{anchor}-number-{number}" for number in count(1))))
-    numbers = tuple(p.number for row in rows for cell in row for p in cell.pieces if p.number)
+    pieces = (piece for row in rows for cell in row for piece in cell.pieces)
+    numbers = tuple(changed(each.number, printed=each.text) for each in pieces if each.number)
     departures = sorted(filter(_departs, numbers), key=lambda n: n.match.status != "differs")
     return Exhibit(
         table=table,
         anchor=anchor,
         head=rows[: table.header_rows],
         body=rows[table.header_rows :],
-        departures=tuple(departures),
+        departures=tuple(map(tuple, grouped(departures, _source).values())),
         differing=tuple(number for number in numbers if number.match.status == "differs"),
         shipped=Counter(
             n.match.output for n in numbers if n.match.status == "shipped" and n.match.output
@@ -110,6 +114,11 @@ def _exhibit(table: Table, anchor: str, few: bool) -> Exhibit:
         counts=Counter(number.match.status for number in numbers),
         unfolded=few or table.status in ("close", "differs", "no-source"),
     )
+
+
+def _source(number: Number) -> tuple[object, ...]:
+    match = number.match
+    return match.output, match.file, match.line, match.model, match.data
 
 
 def _departs(number: Number) -> bool:

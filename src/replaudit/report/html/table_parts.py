@@ -9,8 +9,9 @@ from replaudit.report.html.paper_table import LONGEST_WORD, Cell, Exhibit
 Rows = Sequence[Sequence[Cell]]
 
 # In ems of the printed table, as tables.css sets it on A4, for a wide and bold font.
-_PAGE, _LETTER, _SIGN, _PADDING = 72, 0.7, 1.3, 0.7
-_LABEL_LETTERS = 20
+_PAGE, _LETTER, _NARROW_LETTER, _SIGN, _PADDING = 72, 0.7, 0.46, 1.3, 0.7
+_NARROW = frozenset(".,:;()[]-")
+_LABEL_LETTERS = 16
 _MOST_LABELS = 2
 
 
@@ -54,7 +55,12 @@ def _widths(rows: Rows) -> list[float]:
 def _width(cell: Cell) -> float:
     signs = sum(piece.number is not None for piece in cell.pieces)
     words = [*cell.text.split(), *(piece.text for piece in cell.pieces if piece.number)]
-    return min(max(map(len, words), default=0), LONGEST_WORD) * _LETTER + min(signs, 2) * _SIGN
+    widest = max(map(_word_width, words), default=0)
+    return min(widest, LONGEST_WORD * _LETTER) + min(signs, 2) * _SIGN
+
+
+def _word_width(word: str) -> float:
+    return sum(_NARROW_LETTER if letter in _NARROW else _LETTER for letter in word)
 
 
 def _label_columns(body: Rows) -> int:

@@ -13,6 +13,7 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
+from replaudit.grouping import grouped
 from replaudit.report import wording
 from replaudit.words.grammar import counted
 
@@ -29,6 +30,7 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "thousands": "{:,}".format}
+    templates.filters["by_message"] = lambda remarks: list(grouped(remarks, wording.told).values())
     templates.globals["wording"] = wording
     return templates
 
