@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from replaudit.report.html.paper_table import exhibits, spelled
+from replaudit.report.html.table_parts import parts
 from replaudit.result import Match, TableCell
 
 
@@ -35,3 +36,11 @@ def test_every_number_of_a_cell_gets_its_mark(wide, text, numbers, expected):
     (exhibit,) = exhibits([replace(wide(), header_rows=0, rows=((cell,),))])
     pieces = exhibit.body[0][0].pieces
     assert "".join(f"<{p.text}>" if p.number else p.text for p in pieces) == expected
+
+
+@pytest.mark.parametrize("columns", range(10, 40, 3))
+def test_wide_table_is_cut_evenly_and_loses_no_column(wide, columns):
+    (exhibit,) = exhibits([wide(columns=columns)])
+    heads = [[cell.text for cell in part.head[0][1:]] for part in parts(exhibit) or [exhibit]]
+    assert [text for head in heads for text in head] == [f"Region {n + 1}" for n in range(columns)]
+    assert min(map(len, heads)) > max(map(len, heads)) / 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from itertools import pairwise
 
 from replaudit.report.html.paper_table import LONGEST_WORD, Cell, Exhibit
 
@@ -28,7 +28,7 @@ def parts(exhibit: Exhibit) -> list[Part]:
     if labels:
         longest = max((len(row[0].text) for row in exhibit.body if row), default=0)
         widths[0] = max(widths[0], min(longest, _LABEL_LETTERS) * _LETTER)
-    stretches = list(_stretches(widths, labels))
+    stretches = _stretches(widths, labels)
     return [
         Part(*(_columns(rows, [*range(labels), *stretch]) for rows in (exhibit.head, exhibit.body)))
         for stretch in (stretches if stretches[1:] else ())
@@ -73,17 +73,22 @@ def _label_columns(body: Rows) -> int:
     return min(min(counts, default=0), _MOST_LABELS)
 
 
-def _stretches(widths: Sequence[float], labels: int) -> Iterator[range]:
-    """Stretches of about equal width, so that no column is left alone in the last."""
-    room, total = _PAGE - sum(widths[:labels]), sum(widths[labels:])
-    even = total / max(ceil(total / room), 1)
-    start, used = labels, 0.0
-    for column in range(labels, len(widths)):
-        if column > start and (used >= even or used + widths[column] > room):
-            yield range(start, column)
-            start, used = column, 0.0
-        used += widths[column]
-    yield range(start, len(widths))
+def _stretches(widths: Sequence[float], labels: int) -> list[range]:
+    """As few as fit, of about equal width, so that no column is left alone in the last."""
+    room = _PAGE - sum(widths[:labels])
+
+    def filled(most: float) -> list[range]:
+        starts, used = [labels], 0.0
+        for column in range(labels, len(widths)):
+            if used and used + widths[column] > most:
+                starts.append(column)
+                used = 0.0
+            used += widths[column]
+        return [range(*ends) for ends in pairwise([*starts, len(widths)])]
+
+    fewest = filled(room)
+    narrower = (filled(most) for most in range(int(room)))
+    return next((each for each in narrower if len(each) == len(fewest)), fewest)
 
 
 def _columns(rows: Rows, wanted: Sequence[int]) -> Rows:
