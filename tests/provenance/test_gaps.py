@@ -37,6 +37,13 @@ def test_a_lost_outcome_is_one_gap_for_all_passes_and_their_scores(trace, data, 
     assert len(fits_in_doubt(trace.provenance)) == 3
 
 
+def test_a_smoother_of_lost_rows_is_a_gap_only_once_it_is_scored(trace, data, test):
+    trace.predict(trace.fit(data["y"].lost(), data["x"], model="loess"), test["x"])
+    scored = trace.fit(data["y"].lost(), data["x"], model="loess")
+    trace.test(scored, test)
+    assert [gap.line for gap in gaps(trace.provenance)] == [scored.line]
+
+
 def test_a_recorders_own_gap_puts_the_fit_at_its_place_in_doubt(trace, data, model):
     trace.add(Gap, message="Not followed: its weights.", line=model.line)
     trace.fit(data)

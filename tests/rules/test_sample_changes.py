@@ -4,6 +4,11 @@ def test_subgroups_and_other_outcomes_are_left_alone(r):
         lm(crop ~ rain, d)
         lm(crop ~ rain, d[d$soil != "clay", ])
         lm(slope ~ frost, d)
+        lm(crop ~ rain + slope, subset(d, rain > quantile(rain, 0.2)))
+        lm(crop ~ rain + slope, d)
+        d$sun <- replace(d$rain^2, 1:2, NA)
+        lm(rain ~ slope, d)
+        lm(rain ~ slope + sun, d)
     """)
 
 
@@ -25,5 +30,8 @@ def test_a_variable_with_missing_values_changes_the_sample(r):
         d <- read.csv("plots.csv")
         short <- lm(crop ~ rain, d)
         long <- lm(crop ~ rain + frost, d) #> sample-changes note
+        lm(slope ~ rain, d)
+        lm(slope ~ rain + frost, d)
     """)
+    assert [each.line for each in audit.findings[0].related] == [2, 5]
     assert audit.findings[0].message.startswith("This lm uses 270 rows of plots.csv")

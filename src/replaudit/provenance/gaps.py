@@ -13,6 +13,7 @@ from replaudit.result import Remark
 from replaudit.words.lists import holds
 
 _AGREEMENT = re.compile(r"kappa|rand|mutual info")
+_SMOOTHERS = ("loess", "smooth.spline")
 _ALL = slice(None)
 _ALL_UNTRACED = "all its predictions come from passes of a loop that were not traced"
 
@@ -26,8 +27,9 @@ def gaps(provenance: Provenance) -> tuple[Remark, ...]:
     ]
     found += [gap.remark(gap.message) for gap in provenance.trace.all(Gap)]
     first: dict[object, Remark] = {}
+    drawn = _drawn_smoothers(provenance)
     for fit in provenance.fits:
-        if fit.site not in first and (cause := _fit_gap(provenance, fit)):
+        if fit.site not in first and fit.site not in drawn and (cause := _fit_gap(provenance, fit)):
             first[fit.site] = fit.remark(
                 f"The rows of this {fit.model} fit are not known: {cause}."
             )
@@ -38,6 +40,16 @@ def gaps(provenance: Provenance) -> tuple[Remark, ...]:
             first[score.site] = score.remark(f"This {score.metric} could not be checked: {cause}.")
     undecided = (each.score.remark(_undecided(each)) for each in provenance.undecided)
     return tuple(dict.fromkeys([*found, *first.values(), *undecided]))
+
+
+def _drawn_smoothers(provenance: Provenance) -> set[tuple[Place, ...]]:
+    """Curves that reach no score and no other model. No rule needs to know their rows."""
+    smoothers = {fit.id: fit.site for fit in provenance.fits if fit.model in _SMOOTHERS}
+    if not smoothers:
+        return set()
+    used = _scored_sites(provenance) | fed_sites(provenance.trace, provenance.index)
+    fits = {predict.fit for predict in provenance.trace.all(Predict) if predict.site in used}
+    return set(smoothers.values()) - {site for fit, site in smoothers.items() if fit in fits}
 
 
 def fits_in_doubt(provenance: Provenance) -> set[Fit]:

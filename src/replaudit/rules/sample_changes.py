@@ -2,53 +2,94 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from replaudit.evidence import phrases
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Fit
-from replaudit.provenance.rows import within
+from replaudit.provenance.rows import disjoint, within
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule
 
 _MOST_COMPARED = 50
+# Under half the rows are a subgroup, and a few rows move no estimate.
+_LEAST_KEPT, _MOST_KEPT = 0.5, 0.98
 
 
 def check(case: Case) -> Iterator[Fault]:
     provenance = case.provenance
+    pairs = [pair for pair in _narrowed(case) if not _counts_are_given(case, pair)]
+    # It is one habit, however many of a script's tables show it.
+    for (fewer, widest), *others in grouped(pairs, lambda pair: pair[0].site[-1].file).values():
+        rows = provenance.fitted_rows(widest)
+        yield Fault(
+            severity="note",
+            at=fewer,
+            message=(
+                f"This {fewer.model} uses {fewer.rows:,} rows of "
+                f"{phrases.sources(provenance, rows)}, and the {widest.model} of the same "
+                f"outcome at {widest.place} uses {widest.rows:,}. Their results may differ "
+                "because of the rows, and not only the variables."
+            ),
+            mend="Fit the models on the rows that they share, or report each one's count.",
+            related=[
+                (widest, f"Fitted on {widest.rows:,} rows."),
+                *(
+                    (fit, f"Fitted on {fit.rows:,} rows, against {wider.rows:,} at {wider.place}.")
+                    for fit, wider in others
+                    if fit.site != fewer.site
+                ),
+            ],
+            picture={"larger sample": rows, "this sample": provenance.fitted_rows(fewer)},
+        )
+
+
+def _narrowed(case: Case) -> Iterator[tuple[Fit, Fit]]:
+    """Each model that lost rows to an added variable, with the one that has the most."""
 
     def data(fit: Fit) -> tuple[object, ...]:
         """Fits of one outcome that were given one table."""
         return fit.outcome.draws, *((s.columns, s.via) for s in fit.outcome.strands)
 
-    fits = (fit for fit in provenance.fits if fit.outcome.strands and not fit.search)
-    named: set[object] = set()
+    fits = (fit for fit in case.provenance.fits if fit.outcome.strands and not fit.search)
     for same in grouped(fits, data).values():
-        models = list({fit.features.columns: fit for fit in same}.values())[:_MOST_COMPARED]
+        alike = grouped(same, lambda fit: (fit.features.columns, fit.rows)).values()
+        models = [each[0] for each in alike][:_MOST_COMPARED]
         widest = max(models, key=lambda fit: fit.rows)
-        rows = provenance.fitted_rows(widest)
-        fewer = [
-            fit
-            for fit in models
-            # Under half the rows are a subgroup, and not what missing values leave.
-            if widest.rows / 2 < fit.rows < widest.rows
-            and not fit.features.columns <= widest.features.columns
-            and within(provenance.fitted_rows(fit), rows)
-            and (fit.passes == widest.passes or not _is_a_fold(fit, same))
-        ]
-        if fewer and fewer[0].site not in named:
-            named.add(fewer[0].site)
-            yield Fault(
-                severity="note",
-                at=fewer[0],
-                message=(
-                    f"This {fewer[0].model} uses {fewer[0].rows:,} rows of "
-                    f"{phrases.sources(provenance, rows)}, and the {widest.model} of the same "
-                    f"outcome at {widest.place} uses {widest.rows:,}. Their results may differ "
-                    "because of the rows, and not only the variables."
-                ),
-                mend="Fit the models on the rows that they share, or report each one's count.",
-                related=[(f, f"Fitted on {f.rows:,} rows.") for f in (widest, *fewer[1:])],
-                picture={"larger sample": rows, "this sample": provenance.fitted_rows(fewer[0])},
-            )
+        for fit in models:
+            if (
+                _LEAST_KEPT < fit.rows / max(widest.rows, 1) < _MOST_KEPT
+                and (fit.passes == widest.passes or not _is_a_fold(fit, same))
+                and _lacks_values(case, fit, widest, models)
+            ):
+                yield fit, widest
+
+
+def _lacks_values(case: Case, fit: Fit, widest: Fit, models: list[Fit]) -> bool:
+    """Whether an added variable is what lost the rows, and no choice of the authors' did.
+
+    Then no model with that variable has them, and no model without the added ones leaves them out.
+    """
+    rows_of = case.provenance.fitted_rows
+    rows, added = rows_of(fit), fit.features.columns - widest.features.columns
+    if not added or not within(rows, rows_of(widest)):
+        return False
+    plain = (each for each in models if added.isdisjoint(each.features.columns))
+    if any(np.array_equal(rows_of(each), rows) for each in plain):
+        return False
+    lost = np.setdiff1d(rows_of(widest), rows)
+    with_all = (each for each in models if added <= each.features.columns)
+    return all(disjoint(lost, rows_of(each)) for each in with_all)
+
+
+def _counts_are_given(case: Case, fits: tuple[Fit, Fit]) -> bool:
+    """A table of the paper shows both counts, which is all that the note would ask for."""
+    counts = {fit.rows for fit in fits}
+    return any(
+        counts <= {n.value for row in table.grid.rows for cell in row for n in cell.numbers}
+        for paper in case.exhibits.papers
+        for table in paper.tables
+    )
 
 
 def _is_a_fold(fit: Fit, others: list[Fit]) -> bool:
