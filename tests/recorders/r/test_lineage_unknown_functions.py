@@ -138,6 +138,8 @@ STUDIES = {
     "new_measure": ("d$z <- oddness(d[2:3])", {("oddness", "unknown", 200, False)}),
 }
 OTHERS = {
+    "index": 'd$e <- resid(lm(crop ~ sun, d)); items <- c("sun", "soil")\n'
+    "d$a <- oddness(d[items]); d$b <- highest(d[, 2:3]); m <- lm(a ~ b, d)",
     "sorted": "d <- by_sun(d); m <- lm(crop ~ sun, d[1:3, ])",
     "scrambled": "d <- scrambled(d[-1])" + FIT,
     "filtered": PAIRED
@@ -211,6 +213,11 @@ def test_the_rows_outlast_a_split_and_the_steps_are_known(recording, name):
         )
         for step in steps
     } == STUDIES[name][1]
+
+
+def test_residuals_in_a_table_cast_no_doubt_on_an_index_of_its_other_columns(recording):
+    fit = fit_of(recording, "index")
+    assert recording.numbers(fit.outcome) == recording.numbers(fit.features) == [*range(1, 201)]
 
 
 def test_a_second_call_prints_nothing(recording):

@@ -60,8 +60,10 @@ columns_at_an_end <- 2L
 narrowed <- function(table, at) {
   ends <- seq_len(min(columns_at_an_end, length(table)))
   columns <- .subset(table, unique(c(ends, at, length(table) + 1L - rev(ends))))
-  structure(columns, class = "data.frame", row.names = c(NA, -nrow(table)))
+  as_table(columns, nrow(table))
 }
+
+as_table <- function(columns, n) structure(columns, class = "data.frame", row.names = c(NA, -n))
 
 has_settled_rows <- function(k, table) {
   lineage <- tag_of(.subset2(table, k))

@@ -73,8 +73,8 @@ find_row_variables <- function(code) {
   unique(unlist(lapply(unname(parts[vapply(parts, is.language, NA)]), row_variables)))
 }
 
-# The values that `code` used. Of a table that it only used as `d$x`, `d[[k]]` or `d[, k]`, that
-# is those columns.
+# The values that `code` used. Of a table that it only used as `d$x`, `d[[k]]`, `d[k]` or `d[, k]`,
+# that is those columns.
 inputs_of <- function(code, env, depth = 2L) {
   inputs <- list()
   for (name in row_variables(code)) {
@@ -99,30 +99,51 @@ inputs_of <- function(code, env, depth = 2L) {
   inputs
 }
 
-used_part <- function(value, name, code, env) {
+used_part <- function(value, name, code, env = NULL) {
   uses <- if (is.call(code)) unlist(lapply(c("$", "[[", "["), calls_named, code = code))
   uses <- Filter(function(use) identical(use[[2L]], as.symbol(name)), uses)
   fields <- lapply(uses, used_field, value, code, env)
-  only_parts <- sum(lengths(fields)) >= sum(all.names(code) == name) &&
+  only_parts <- sum(lengths(fields) > 0L) >= sum(all.names(code) == name) &&
     all(unlist(fields) %in% names(value))
-  if (only_parts) .subset(value, unique(unlist(fields))) else value
+  if (!only_parts) {
+    return(value)
+  }
+  part <- .subset(value, unique(unlist(fields)))
+  takes_table <- vapply(uses, function(use) call_name(use) == "[" && length(use) == 3L, NA)
+  if (any(takes_table, lengths(fields) > 1L)) as_table(part, nrow(value)) else part
 }
 
 used_field <- function(use, value, code, env) {
-  key <- if (length(use) == 3L + (call_name(use) == "[")) as.list(use)[length(use)]
+  key <- as.list(use)[length(use)]
   if (call_name(use) == "$") {
     return(as.character(key[[1L]]))
   }
-  whole_rows <- call_name(use) == "[[" ||
-    length(key) && !inherits(value, "data.table") && !nzchar(deparse(use[[3L]], nlines = 1L))
+  whole_rows <- if (call_name(use) == "[[") {
+    length(use) == 3L
+  } else {
+    !inherits(value, "data.table") &&
+      (length(use) == 3L || length(use) == 4L && !nzchar(deparse(use[[3L]], nlines = 1L)))
+  }
   # A function or a loop in the code may give the key other values.
   if (!is.data.frame(value) || !whole_rows || any(c("function", "for") %in% all.names(code))) {
     return(NULL)
   }
-  name <- if (is.symbol(key[[1L]])) as.character(key)
-  key <- if (is.null(name)) key[[1L]] else if (nzchar(name)) settled_variable(name, env)
-  if (length(key) == 1L && (is.character(key) || is.numeric(key) && key > 0)) {
-    if (is.character(key)) key else names(value)[key]
+  if (!identical(as.character(key), "")) keyed_columns(plain_key(key[[1L]], env), value)
+}
+
+# A variable, a constant, or constants that are put together by c() and `:`.
+plain_key <- function(code, env) {
+  if (is.symbol(code)) {
+    return(if (!is.null(env)) settled_variable(as.character(code), env))
+  }
+  if (all(all.names(code) %in% c("c", ":"))) eval(code, baseenv())
+}
+
+keyed_columns <- function(key, table) {
+  if (is.character(key) && is.null(dim(key))) {
+    key
+  } else if (is.numeric(key) && is.null(dim(key)) && isTRUE(all(key > 0))) {
+    names(table)[key]
   }
 }
 
