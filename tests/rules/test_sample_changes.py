@@ -6,6 +6,7 @@ def test_subgroups_and_other_outcomes_are_left_alone(r):
         lm(slope ~ frost, d)
         lm(crop ~ rain + slope, subset(d, rain > quantile(rain, 0.2)))
         lm(crop ~ rain + slope, d)
+        lm(crop ~ rain + soil, d[d$slope > quantile(d$slope, 0.3), ])
         d$sun <- replace(d$rain^2, 1:2, NA)
         lm(rain ~ slope, d)
         lm(rain ~ slope + sun, d)

@@ -61,6 +61,7 @@ def _narrowed(case: Case) -> Iterator[tuple[Fit, Fit]]:
                 _LEAST_KEPT < fit.rows / max(widest.rows, 1) < _MOST_KEPT
                 and (fit.passes == widest.passes or not _is_a_fold(fit, same))
                 and _lacks_values(case, fit, widest, models)
+                and not _picks_rows(case, fit)
             ):
                 yield fit, widest
 
@@ -80,6 +81,18 @@ def _lacks_values(case: Case, fit: Fit, widest: Fit, models: list[Fit]) -> bool:
     lost = np.setdiff1d(rows_of(widest), rows)
     with_all = (each for each in models if added <= each.features.columns)
     return all(disjoint(lost, rows_of(each)) for each in with_all)
+
+
+def _picks_rows(case: Case, fit: Fit) -> bool:
+    """Rows that are picked within a call get no name, so the trace takes them for the table."""
+    return any(
+        not script.takes_whole(statement, name)
+        for place in fit.site
+        for script in [case.script(place.file)]
+        for statement in script.statements
+        if statement.line <= place.line <= statement.end_line
+        for name in statement.texts("name")
+    )
 
 
 def _counts_are_given(case: Case, fits: tuple[Fit, Fit]) -> bool:

@@ -1,5 +1,7 @@
 """A study runs unedited, though it was written for another machine."""
 
+from r_packages import install_r_package
+
 from replaudit.provenance.events import Fit, Intervention
 
 
@@ -118,3 +120,24 @@ def test_calls_that_only_windows_has(run):
         """
     )
     assert (recording.status, recording.stdout) == (0, "said")
+
+
+def test_stargazer_takes_more_names_than_fit_on_a_line(run, rscript, tmp_path):
+    like_stargazer = """
+        stargazer <- function(..., type = "latex") return(.stargazer.wrap(..., type = type))
+        .stargazer.wrap <- function(..., type) {
+          text <- deparse(substitute(list(...)))
+          if (!is.na(text)) cat(text, sum(unlist(list(...))), type, "")
+        }
+        """
+    library = install_r_package(rscript, tmp_path, "stargazer", like_stargazer)
+    recording = run(
+        f"""
+        library(stargazer, lib.loc = "{library}")
+        a <- a_long_name <- 1
+        stargazer(a, a)
+        stargazer({"a_long_name, " * 9} type = "text")
+        """
+    )
+    assert (recording.status, recording.stdout) == (0, "list(a, a) 2 latex list(list(...)) 9 text ")
+    assert lines(recording, Intervention) == [4]

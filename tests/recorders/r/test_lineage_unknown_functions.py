@@ -1,9 +1,7 @@
 """What functions with no adapter do to the rows of a table, and what they learn from them."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
+from r_packages import install_r_package
 
 from replaudit.provenance import learned_steps
 from replaudit.provenance.events import Learn
@@ -175,13 +173,7 @@ OTHERS = {
 
 @pytest.fixture(scope="module")
 def recording(run, rscript, tmp_path_factory):
-    source, library = tmp_path_factory.mktemp("unheard"), tmp_path_factory.mktemp("library")
-    (source / "R").mkdir()
-    (source / "R" / "all.R").write_text(PACKAGE)
-    (source / "DESCRIPTION").write_text("Package: unheard\nVersion: 1.0\n")
-    (source / "NAMESPACE").write_text('exportPattern(".")\n')
-    install = ["CMD", "INSTALL", "--no-byte-compile", "--no-test-load", "-l", library, source]
-    subprocess.run([Path(rscript).with_name("R"), *install], check=True, capture_output=True)
+    library = install_r_package(rscript, tmp_path_factory.mktemp("library"), "unheard", PACKAGE)
     studies = {name: code + FIT for name, (code, _) in STUDIES.items()} | OTHERS
     files = {f"{name}.R": START + code for name, code in studies.items()}
     sourced = "".join(f'source("{file}")\n' for file in files)

@@ -134,6 +134,7 @@ install_stand_ins <- function() {
   patch("utils", "getSrcFilename", source_reference_hook(function(path, frame) {
     if (frame$full.names) path else basename(path)
   }))
+  watch_package("stargazer", list(stargazer = shorten_long_calls))
   patch("base", "library", prologue(begin_library))
   patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
 }
