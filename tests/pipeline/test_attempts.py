@@ -1,12 +1,15 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from auditing import write_study
 
+from replaudit.pipeline.attempts import _lost_packages
 from replaudit.pipeline.steps import run_audit
 from replaudit.rechecks.corrected import capsules
+from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import rerun
 
@@ -141,7 +144,7 @@ def test_a_table_with_no_source_gets_the_old_sampler_if_an_output_is_like_it(
     }
     forbidden = audit(tmp_path, files, rscript=rscript, retry=False)
     assert forbidden.tables[0].status == "no-source"
-    assert any("--no-retry" in change.message for change in forbidden.interventions)
+    assert any("--no-retry" in (change.advice or "") for change in forbidden.interventions)
     found = audit(tmp_path, files, rscript=rscript)
     assert (found.verdict, found.tables[0].status) == ("clean", "matched")
 
@@ -215,3 +218,15 @@ def test_an_output_that_follows_a_failed_statement_is_not_called_different(tmp_p
     script = WRITES_MEANS.replace("shown <- d[sample(300, 5), ]", "d <- absent::clean(d)")
     found = audit(tmp_path, {"a.R": script.format(rows="d"), "means.csv": MEANS}, rscript=rscript)
     assert (found.verdict, found.findings) == ("incomplete", ())
+
+
+def test_a_retry_lost_the_packages_that_it_missed_and_the_run_before_had():
+    def run(had, lacked, missed):
+        versions = dict.fromkeys(had, "1.0")
+        r = Interpreter(Path(), (), unavailable=frozenset(lacked), versions=versions)
+        causes = [SimpleNamespace(package=name) for name in missed]
+        return SimpleNamespace(interpreters={"R": r}, causes=causes)
+
+    before = run(["tables", "idle"], ["nowhere"], ["nowhere"])
+    after = run([], ["Tables", "idle", "nowhere", "extra"], ["Tables", "nowhere", "extra"])
+    assert _lost_packages(before, after) == {"Tables"}

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _MAX_RETRIES = 4
 _FORBIDDEN = Remark(
     message="Other packages or R's old sampler may cure a failure or a differing number of this "
-    "run. They were not tried, because of --no-retry."
+    "run. They were not tried.",
+    advice="To have them tried, leave out --no-retry.",
 )
 _NO_USE = Remark(
     message="The sample() of R before 3.6 may explain why a shipped output differs. It was not "

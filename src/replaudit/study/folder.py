@@ -107,7 +107,7 @@ def _reasons(
     left = [each.path for each in not_run if each.language in LANGUAGES]
     ran = [each.path for each in scripts if each.language in LANGUAGES]
     later = versions.superseded([*ran, *left], graph) if left else {}
-    for file in left:
+    for file in (each.path for each in not_run):
         if shelf := roles.shelf_of(file):
             yield file, f"It lies in {shelf}/, which is taken to hold earlier work."
         elif later.get(file) in ran:

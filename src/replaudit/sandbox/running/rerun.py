@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replaudit.refusal import Refusal
-from replaudit.result import Remark, Run
+from replaudit.result import Failure, Remark, Run
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
@@ -19,7 +19,7 @@ from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
 from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running import checkpoints, standins
-from replaudit.sandbox.running.causes import Cause, not_run
+from replaudit.sandbox.running.causes import not_run
 from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
 from replaudit.sandbox.running.runner import Runner, log_of
@@ -60,7 +60,7 @@ class Rerun:
     interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
-    causes: tuple[Cause, ...] = ()
+    causes: tuple[Failure, ...] = ()
     conditions: tuple[Conditions, ...] = ()
     checkpoints: tuple[Checkpoint, ...] = ()
     pins: Pins | None = None
