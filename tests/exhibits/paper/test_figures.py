@@ -105,3 +105,11 @@ def test_a_pdfs_sentence_that_opens_with_a_figure_is_no_caption(read):
     pages.text(70, 400, "Figure 1: Lists by town")
     (figure,) = read("p.pdf", bytes(pages.output())).figures
     assert (figure.label, figure.caption, figure.page) == ("Figure 1", "Lists by town", 1)
+
+
+def test_an_appendix_may_rename_its_figures_and_tables(read):
+    names = r"\renewcommand{\figurename}{Supplementary Fig.}\def\tablename{Appendix Table}"
+    table = r"\begin{table}\caption{T}\begin{tabular}{lc}Age & 4.5\end{tabular}\end{table}"
+    document = read("p.tex", latex(floated("a") + table, names))
+    assert document.figures[0].label == "Supplementary Figure 1"
+    assert document.tables[0].label == "Appendix Table 1"

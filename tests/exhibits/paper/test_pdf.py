@@ -146,3 +146,28 @@ def test_a_label_that_touches_its_first_number(read) -> None:
     pages.text(194 - pages.get_string_width(label), y + 12, label + "9.25")
     (table,) = read("paper.pdf", pages.content()).tables
     assert texts(table) == [HEADER, [label, "9.25", "9.75"], *TOWNS]
+
+
+def test_column_numbers_that_miss_their_figures_make_no_columns(read):
+    pages = Pages()
+    pages.lines(100, f"Table 1: {TITLE}")
+    rows = [["Rain", "0.1", "0.2"], ["Frost", "0.3", "0.4"], ["Hail", "0.5", "0.6"]]
+    for k in 0, 1:
+        pages.text(176 + 60 * k, 118, f"({k + 1})")
+    pages.rows(130, rows)
+    (table,) = read("paper.pdf", pages.content()).tables
+    assert texts(table) == [["", "(1)", "(2)"], *rows]
+
+
+def test_a_shrunk_table_has_its_note_though_that_is_in_larger_type(read):
+    pages = Pages()
+    pages.set_font_size(12)
+    pages.lines(100, f"Table 1: {TITLE}")
+    pages.set_font_size(7)
+    for y, row in enumerate([["Rain", "0.1", "0.2"], ["Frost", "0.3", "0.4"]]):
+        for x, cell in enumerate(row):
+            pages.text(72 + 80 * x, 120 + 9 * y, cell)
+    pages.set_font_size(9)
+    pages.lines(150, PROSE)
+    (table,) = read("paper.pdf", pages.content()).tables
+    assert table.notes == PROSE

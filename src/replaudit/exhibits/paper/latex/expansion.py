@@ -10,6 +10,7 @@ from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, spel
 from replaudit.exhibits.paper.raw_document import RawDocument
 
 NUMBERING = "\\@numbering"
+_NUMBERING_PARTS = {"\\thetable", "\\thefigure", "\\tablename", "\\figurename"}
 MISSING = "\\@missinginput"
 _DEFINING = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand"}
 _INPUT = {"\\input", "\\include", "\\subfile", "\\@@input", "\\primitiveinput", "\\expandableinput"}
@@ -92,10 +93,10 @@ class Expansion:
             macro = _Macro(stream.argument(), len(parameters))
             if any(each.text[0] != "#" for each in parameters):
                 return
-        if name in ("\\thetable", "\\thefigure"):
+        if name in _NUMBERING_PARTS:
             opening, closing = token._replace(text="{"), token._replace(text="}")
-            counter = [opening, token._replace(text=name.removeprefix("\\the")), closing]
-            self.out += [token._replace(text=NUMBERING), *counter, opening, *macro.body, closing]
+            part = [opening, token._replace(text=name[1:]), closing]
+            self.out += [token._replace(text=NUMBERING), *part, opening, *macro.body, closing]
         elif not _FIXED.fullmatch(name) and all(each.text != name for each in macro.body):
             self.macros[name] = macro
 

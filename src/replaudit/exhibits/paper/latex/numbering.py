@@ -2,8 +2,11 @@
 
 import re
 
+from replaudit.exhibits.numbers import tidy
+from replaudit.exhibits.paper.captions import caption
 from replaudit.exhibits.paper.latex.expansion import NUMBERING
-from replaudit.exhibits.paper.latex.tokens import Stream, spelling
+from replaudit.exhibits.paper.latex.text import text
+from replaudit.exhibits.paper.latex.tokens import Stream, Token, spelling
 
 _ROMAN = (("C", 100), ("XC", 90), ("L", 50), ("XL", 40), ("X", 10), ("IX", 9), ("V", 5), ("IV", 4))
 
@@ -13,14 +16,14 @@ class Numbering:
         self._counter = counter
         self._counts = {counter: 0, "section": 0, "chapter": 0}
         self._format = self._plain = f"\\arabic{{{counter}}}"
+        self._name = counter.title()
         self._within = ""
         self._appendix = False
 
     def follow(self, name: str, stream: Stream) -> bool:
         """Whether `name` is a command that only affects numbering. Its arguments are taken."""
         if name == NUMBERING:
-            counter, style = spelling(stream.argument()), spelling(stream.argument())
-            self._format = style if counter == self._counter else self._format
+            self._restyle(spelling(stream.argument()), stream.argument())
         elif name in ("\\setcounter", "\\addtocounter"):
             counter, value = spelling(stream.argument()), spelling(stream.argument())
             if counter in self._counts and re.fullmatch(r"-?[0-9]{1,4}", value):
@@ -53,7 +56,15 @@ class Numbering:
         number = re.sub(r"\\the(section|chapter)\s*", rf"\\{style}{{\1}}", self._format)
         counted = rf"\\@?(\w+?)\s*(?:\{{|\\c@)({'|'.join(self._counts)})"
         number = re.sub(counted, self._counted, number)
-        return f"{self._counter.title()} " + re.sub(r"\\[a-zA-Z]+|[{}\s~]", "", number)
+        return f"{self._name} " + re.sub(r"\\[a-zA-Z]+|[{}\s~]", "", number)
+
+    def _restyle(self, part: str, body: list[Token]) -> None:
+        """A name such as "Supplementary Table" tells an appendix's tables from the paper's."""
+        if part == f"the{self._counter}":
+            self._format = spelling(body)
+        elif part == f"{self._counter}name":
+            named = caption(f"{tidy(text(body))} 1", self._counter.title())
+            self._name = named.label.removesuffix(" 1") if named else self._counter.title()
 
     def _number_within(self, outer: str) -> None:
         self._within = outer

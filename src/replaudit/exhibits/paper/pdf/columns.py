@@ -31,8 +31,21 @@ def rows_of(lines: Sequence[Line], page: int) -> list[list[Cell]]:
     data = [line for line in lines if line.has_data]
     columns = _columns(data or [line for line in lines if line.tabular])
     first = lines.index(data[0]) if data else 0
+    if len(data) > 1 and _counts_columns(data[0]):
+        # Such numbers are centred, and may miss figures that are set flush right.
+        own = _columns(data[1:])
+        if len(columns) > len(own) == len(data[0].runs) + 1:
+            columns = [own[0], *map(_widened, own[1:], data[0].runs)]
     rows = [_row(line, columns, page, heading=y < first) for y, line in enumerate(lines)]
     return _unwrapped(rows, lines) if data else rows
+
+
+def _counts_columns(line: Line) -> bool:
+    return [run.text for run in line.runs] == [f"({k + 1})" for k in range(len(line.runs))]
+
+
+def _widened(column: _Column, run: Run) -> _Column:
+    return replace(column, left=min(column.left, run.left), right=max(column.right, run.right))
 
 
 def _columns(lines: Sequence[Line]) -> list[_Column]:

@@ -61,10 +61,11 @@ def starting(lines: Sequence[Line], title: Sequence[Line]) -> Extent | None:
     gap = body[0].base - title[-1].base if title else 0
     if gap > 2 * _WIDEST_GAP * body[0].size:
         return None
-    notes = _notes(lines[len(body) :], body[-1])
+    notes = _notes(lines[len(body) :], body[-1], max(line.size for line in (body[-1], *title)))
     rest = lines[len(body) + len(notes) :]
     is_open = all(line.size < 0.95 * body[-1].size for line in rest) and not (rest and notes)
-    return Extent(title, body, notes, gap, is_open)
+    shrunk = any(line.size > 1.1 * body[-1].size for line in notes)
+    return Extent(title, body, notes, gap, is_open and not shrunk)
 
 
 def above(lines: Sequence[Line], at: int) -> Extent | None:
@@ -147,14 +148,15 @@ def _ends_label(line: Line, last: Line) -> bool:
     return close and len(last.runs) > 1 and line.right < last.runs[1].left
 
 
-def _notes(lines: Sequence[Line], last: Line) -> list[Line]:
+def _notes(lines: Sequence[Line], last: Line, size: float) -> list[Line]:
+    """A table that was shrunk to fit may have smaller type than its note, but its caption not."""
     notes: list[Line] = []
     for line in lines:
         gap = (line.base - (notes[-1] if notes else last).base) / line.size
         if caption(line.text) or is_figure_caption(line.text) or gap > _WIDEST_GAP:
             break
         runs_on = gap < 1.5 and line.size <= 1.02 * notes[-1].size if notes else gap < 1.9
-        if not (_is_note(line) or runs_on or (gap < 3 and line.size < 0.93 * last.size)):
+        if not (_is_note(line) or runs_on or (gap < 3 and line.size < 0.93 * size)):
             break
         notes.append(line)
     return notes
