@@ -28,13 +28,18 @@ def models(trace: Trace) -> Iterator[Output]:
             yield _output(value, own.get(fit.id, value), fit, trace.runs[value.id])
 
 
-def _name(fit: Fit, method: Method) -> str:
+def fit_name(fit: Fit) -> str:
     called = f", called from {fit.callers[-1]}" if fit.callers else ""
     turn = f" (pass {fit.passes[-1][1]})" if fit.passes else ""
-    name = f"the {fit.model} at {fit.place}{called}{turn}"
-    if method.later:
-        return f"{name} with the {ERROR_NAMES[method.errors]} errors of {method.later}"
-    return name
+    return f"the {fit.model} at {fit.place}{called}{turn}"
+
+
+def _name(fit: Fit, method: Method) -> str:
+    if not method.later:
+        return fit_name(fit)
+    errors = f"{ERROR_NAMES[method.errors]} errors"
+    which = f"its {errors}" if method.later == fit.place else f"the {errors} of {method.later}"
+    return f"{fit_name(fit)} with {which}"
 
 
 def _output(value: Value, own: Value, fit: Fit, run: int) -> Output:

@@ -1,0 +1,1 @@
+"""What a table says of its standard errors and weights, and what its models really have."""
