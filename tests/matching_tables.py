@@ -28,17 +28,21 @@ def model(terms, observations, **statistics):
     return Output("the lm", "model", Sheet(values, [*terms, *statistics], MODEL_COLUMNS))
 
 
-def table(text, caption=""):
+def table(text, caption="", notes=""):
     rows = [[cell.strip() for cell in line.split("|")] for line in text.strip().splitlines()]
-    return Table("Table 1", caption, grid(rows), "p.md", legend=LEGEND)
+    return Table("Table 1", caption, grid(rows), "p.md", notes=notes, legend=LEGEND)
 
 
-def compared(text, *outputs, caption="", whole=True, unseeded=False, paper=()):
+def compared(text, *outputs, caption="", notes="", whole=True, unseeded=False, paper=()):
     """`paper` holds the other tables."""
     indexes = (OutputIndex([o for o in outputs if o.shipped == s]) for s in (False, True))
     others = [PaperTable.of(table(each)) for each in paper]
     against = Outputs(*indexes, whole, lambda *_: unseeded, unseeded, others)
-    return compare(table(text, caption), against)
+    return compare(table(text, caption, notes), against)
+
+
+def starred(comparison):
+    return {comparison.exhibit.numbers[cell].text: s.note for cell, s in comparison.stars.items()}
 
 
 def off(comparison):

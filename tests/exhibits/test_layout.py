@@ -24,3 +24,27 @@ def test_a_header_of_numbers_holds_no_data(header: list[str]) -> None:
 def test_stars_in_their_own_column_join_the_number() -> None:
     table = grid([["", "b", "", ""], ["Age", "0.5", "**", ""], ["Rain", "0.1", "", ""]])
     assert [each.text for each in table.rows[1]] == ["Age", "0.5**"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["", "Crop", "", ""], ["", "12", "13", "All"], ["", "(1)", "(2)", "(3)"]],
+        [
+            ["", "Crop", "Crop", "Crop"],
+            ["Bandwidth", "0.5", "1.5", "2.5"],
+            ["", "(1)", "(2)", "(3)"],
+        ],
+        [["", "(1)", "(2)", "(3)"], ["", "5%", "10%", "25%"]],
+        [["", "Dry", "Dry", "Wet"], ["Year", "2004", "2008", "2012"]],
+    ],
+)
+def test_years_and_thresholds_over_the_columns_are_no_results(header: list[list[str]]) -> None:
+    body = [
+        ["Rain", "0.3*", "0.4", "0.6"],
+        ["", "(1)", "(2)", "(4)"],
+        ["N", "2001", "2002", "2003"],
+    ]
+    table = grid([*header, *body])
+    assert table.header_rows == len(header)
+    assert sum(len(each.numbers) for row in table.rows for each in row) == 9

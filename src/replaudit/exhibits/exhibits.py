@@ -1,9 +1,7 @@
 """Everything that is compared: the paper's tables and prose, and the shipped outputs."""
 
 import math
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
@@ -11,7 +9,6 @@ from operator import attrgetter
 import numpy as np
 
 from replaudit.exhibits.document import Document, Table
-from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
@@ -20,25 +17,10 @@ from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
 from replaudit.exhibits.matching.untraced_scores import UntracedScores
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask, fold
+from replaudit.exhibits.staleness import Staleness
 from replaudit.grouping import grouped
-from replaudit.provenance.events import (
-    Draw,
-    Event,
-    Failure,
-    Fit,
-    Intervention,
-    Score,
-    Skip,
-    Source,
-    Write,
-)
+from replaudit.provenance.events import Draw, Fit, Intervention, Print, Score
 from replaudit.provenance.trace import Trace
-
-# These are made for readers, or else are read as tables, which the trace shows.
-_SEEN_IF_READ = re.compile(
-    r"(?i)\.(pdf|png|jpe?g|svg|e?ps|tiff?|tex|html?|md|docx|rtf|log|[ct]sv|xlsx)$"
-)
-
 
 _UNLABELLED = (
     "The rerun read Dataverse's .tab, which has lost the value labels of the authors' file. "
@@ -99,6 +81,7 @@ class Exhibits:
             any_unseeded=self._any_unseeded(),
             paper=[PaperTable.of(table) for table in self._captioned],
             rewritten={each.shipped: each for each in self._twins},
+            unsound=self._is_unsound,
         )
 
     @cached_property
@@ -107,27 +90,20 @@ class Exhibits:
 
     @cached_property
     def rewrites(self) -> list[Rewrite]:
-        differing = (e for e in self._twins if e.differs and not self._lacks_labels(e.rerun))
-        return [each for each in differing if not self._is_stale(each.rerun, 0)]
+        return [
+            each
+            for each in self._twins
+            if each.differs and not self._is_unsound(each.rerun, 0)
+            if each.different or not self._staleness.may_be_cut_short(each.rerun)
+        ]
 
     @cached_property
     def _twins(self) -> list[Rewrite]:
         return list(rewrites(self.outputs))
 
     def _excused(self, comparison: Comparison) -> Comparison:
-        """A number is not held against a value that a failed statement may have left stale.
-
-        And data that lost their value labels give other numbers, through no fault of the authors.
-        """
-        judgements = [
-            Judgement("unmatched")
-            if each.status == "differs"
-            and (found := each.counterpart)
-            and (self._is_stale(found.output, found.index[0]) or self._lacks_labels(found.output))
-            else each
-            for each in comparison.judgements
-        ]
-        comparison = self.untraced_scores.excusing(replace(comparison, judgements=judgements))
+        """Data that lost their value labels give other numbers, through no fault of the authors."""
+        comparison = self.untraced_scores.excusing(comparison)
         if self.unlabelled:
             nothing = comparison.sourceless & False
             comparison = replace(comparison, sourceless=nothing, excuse=_UNLABELLED)
@@ -137,57 +113,18 @@ class Exhibits:
     def untraced_scores(self) -> UntracedScores:
         return UntracedScores(self.trace)
 
-    def _lacks_labels(self, output: Output) -> bool:
-        return bool(self.unlabelled) and not self.unlabelled.isdisjoint(self._behind(output))
+    def _is_unsound(self, output: Output, row: int) -> bool:
+        lacks_labels = not self.unlabelled.isdisjoint(self._staleness.behind(output))
+        return lacks_labels or self._staleness.touches(output, row)
 
     @cached_property
     def unlabelled(self) -> set[int]:
         """The scripts that read data without the value labels that their authors had."""
-        return self._runs_with(lambda event: isinstance(event, Intervention) and event.unlabelled)
-
-    def _runs_with(self, test: Callable[[Event], bool]) -> set[int]:
-        return {process.run for process in self.trace.processes if any(map(test, process.events))}
-
-    def _is_stale(self, output: Output, row: int) -> bool:
-        """The recorders mark what a failure touched in a fit or a score, but not in text."""
-        event = self.trace.by_id.get(output.origin_of(row).event or 0)
-        if isinstance(event, Fit | Score):
-            return any(lineage.lost for lineage in event.lineages) and bool(self._failed)
-        behind = self._behind(output)
-        return not (self._failed.isdisjoint(behind) and self._after_failures.isdisjoint(behind))
-
-    def _behind(self, output: Output) -> set[int]:
-        """The scripts that may have shaped an output."""
-        if output.shipped:
-            return set()
-        return self._upstream[output.run] if output.run else set(self._upstream)
+        return {self.trace.runs[e.id] for e in self.trace.all(Intervention) if e.unlabelled}
 
     @cached_property
-    def _upstream(self) -> dict[int, set[int]]:
-        """For each script, itself and the earlier ones whose files may have reached it."""
-        runs = self.trace.runs
-        read = {(runs[source.id], source.name) for source in self.trace.all(Source)}
-        written = {(runs[write.id], write.path) for write in self.trace.all(Write)}
-        found: defaultdict[int, set[int]] = defaultdict(set)
-        for run in sorted({process.run for process in self.trace.processes}):
-            feeding = [
-                found[earlier]
-                for earlier, path in written
-                if earlier < run and ((run, path) in read or not _SEEN_IF_READ.search(path))
-            ]
-            found[run] = {run}.union(*feeding)
-        return found
-
-    @cached_property
-    def _after_failures(self) -> set[int]:
-        """Scripts that lost track of some rows, perhaps in a file that a failure left stale."""
-        first = min(self._failed, default=math.inf)
-        losing = self._runs_with(lambda event: any(lineage.lost for lineage in event.lineages))
-        return {run for run in losing if run > first}
-
-    @cached_property
-    def _failed(self) -> set[int]:
-        return self._runs_with(_ends_in_failure)
+    def _staleness(self) -> Staleness:
+        return Staleness(self.trace)
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or
@@ -201,7 +138,11 @@ class Exhibits:
         event = self.trace.by_id.get(output.origin_of(row).event or 0)
         if isinstance(event, Fit | Score):
             return not self._draws.keys().isdisjoint(event.all_draws)
-        return not self._behind(output).isdisjoint(self._drawing)
+        # Traces that mark no staleness do not date their printing exactly either.
+        is_dated = isinstance(event, Print) and event.stale is not None
+        end = event.id if event and is_dated else math.inf
+        scripts = self._staleness.behind(output) & self._first_draws.keys()
+        return any(run != output.run or self._first_draws[run] < end for run in scripts)
 
     def draws_behind(self, rows: Iterable[tuple[Output, int]]) -> set[int]:
         """The draws on which some rows of outputs may rest, told as in `unseeded`."""
@@ -212,12 +153,13 @@ class Exhibits:
             if isinstance(event, Fit | Score):
                 draws |= event.all_draws
             else:
-                scripts |= self._behind(output)
+                scripts |= self._staleness.behind(output)
         return draws | {e.id for e in self.trace.all(Draw) if self.trace.runs[e.id] in scripts}
 
     @cached_property
-    def _drawing(self) -> set[int]:
-        return set(self._draws.values())
+    def _first_draws(self) -> dict[int, int]:
+        """For each script that has one, its first unseeded draw."""
+        return {run: draw for draw, run in sorted(self._draws.items(), reverse=True)}
 
     def _any_unseeded(self) -> bool:
         if self.second is not None:
@@ -263,10 +205,3 @@ class Exhibits:
     def _draws(self) -> dict[int, int]:
         """The unseeded draws, each with the number of its script."""
         return {e.id: self.trace.runs[e.id] for e in self.trace.all(Draw) if not e.seeded}
-
-
-def _ends_in_failure(event: Event) -> bool:
-    """A failed statement, or a script that failed under another's `try`."""
-    if isinstance(event, Skip):
-        return event.cause == "error" and any(not stretch.last for stretch in event.stretches)
-    return isinstance(event, Failure)

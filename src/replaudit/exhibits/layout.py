@@ -7,6 +7,7 @@ from dataclasses import replace
 from replaudit.exhibits.document import Cell, Grid
 from replaudit.exhibits.limits import MOST_COLUMNS
 from replaudit.exhibits.numbers import cell, counts_up, plain, table_comma, tidy
+from replaudit.words.lists import is_one
 
 Row = list[Cell]
 
@@ -88,10 +89,51 @@ def _header_rows(rows: list[Row]) -> int:
     first = next((y for y, row in enumerate(rows) if _holds_data(row, y, rows)), None)
     if first is None:
         return min(1, len(rows) - 1)
-    count = min(first, _MOST_HEADER_ROWS)
+    count = min(_past_model_numbers(rows, first), _MOST_HEADER_ROWS)
     while count > 1 and _opens_body(rows[count - 1]):
         count -= 1
     return count
+
+
+def _past_model_numbers(rows: list[Row], first: int) -> int:
+    """Years, waves or thresholds may stand above the row that numbers the models, or just under."""
+    top = rows[: min(_MOST_HEADER_ROWS, len(rows) - 1)]
+    numbered = next((y for y, row in enumerate(top) if _first_model(row[1:]) == 1), None)
+    if numbered is None or not all(map(_is_bare, rows[first:numbered])):
+        return first
+    if first < numbered and sum(bool(row[0].text) for row in rows[first:numbered]) > 1:
+        return first
+    y = max(first, numbered + 1)
+    while y < len(top) and (not _holds_data(rows[y], y, rows) or _is_a_subheading(rows, y)):
+        y += 1
+    return y
+
+
+def _first_model(cells: Row) -> int | None:
+    """Where cells count up as "(1)", "(2)" do, the first number."""
+    texts = [each.text for each in cells if each.text]
+    models = [int(text[1:-1]) for text in texts if re.fullmatch(r"\(\d{1,2}\)", text)]
+    counts = len(models) == len(texts) > 1 and models[-1] - models[0] == len(models) - 1
+    return models[0] if counts else None
+
+
+def _is_bare(row: Row) -> bool:
+    return not any(number.stars or number.bracketed for each in row for number in each.numbers)
+
+
+def _is_a_subheading(rows: list[Row], y: int) -> bool:
+    """Numbers with no label, above labelled rows and with no errors of their own."""
+    below = rows[y + 1]
+    return (
+        not rows[y][0].text and _is_bare(rows[y]) and bool(below[0].text) and not below[0].numbers
+    )
+
+
+def _names_years(row: Row) -> bool:
+    """Counts may lie in the range of years, but are seldom in order."""
+    texts = [each.text for each in row[1:] if each.numbers]
+    rising = len(texts) > 1 and texts == sorted(set(texts)) and all(map(_YEAR.fullmatch, texts))
+    return rising and (not row[0].text or is_panel(row[0].text) or is_one(row[0].text, "period"))
 
 
 def _later_headings(rows: list[Row], header_rows: int, label_columns: int) -> Iterator[int]:
@@ -99,10 +141,9 @@ def _later_headings(rows: list[Row], header_rows: int, label_columns: int) -> It
     header = [[each.text for each in row[label_columns:]] for row in rows[:header_rows]]
     for y, row in enumerate(rows[header_rows:], header_rows):
         texts = [each.text for each in row[label_columns:]]
-        models = [int(text[1:-1]) for text in texts if re.fullmatch(r"\(\d{1,2}\)", text)]
-        numbered = len(models) == len(texts) > 1 and models[-1] - models[0] == len(models) - 1
+        model = _first_model(row[label_columns:]) if all(texts) else None
         follows_data = any(each.numbers for each in rows[y - 1][label_columns:])
-        if texts in header or (numbered and (not follows_data or models[0] == 1)):
+        if texts in header or (model and (not follows_data or model == 1)) or _names_years(row):
             yield y
 
 
@@ -134,6 +175,8 @@ def _heads_columns(row: Row, body: Row, numeric: Row, y: int, rows: list[Row]) -
     if all(_MODEL_NUMBER.fullmatch(text) for text in texts):
         return True
     if all(re.match(r"(?i)\(? ?n ?=", text) for text in texts):
+        return True
+    if _names_years(row):
         return True
     if _COUNT_LABEL.search(row[0].text) and y:
         return False

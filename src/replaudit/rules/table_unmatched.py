@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from replaudit.evidence import phrases
 from replaudit.exhibits.matching import table_listing
+from replaudit.exhibits.matching.tables import Comparison
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
+from replaudit.words.lists import holds
 
 
 def check(case: Case) -> Iterator[Fault]:
@@ -13,7 +15,7 @@ def check(case: Case) -> Iterator[Fault]:
         if not comparison.sourceless.any():
             continue
         table, exhibit = comparison.table, comparison.exhibit
-        whole = comparison.status == "no-source"
+        whole = comparison.status_of_numbers == "no-source"
         rows = [exhibit.sheet.rows[row] for row in exhibit.rows[comparison.sourceless]]
         columns = [
             exhibit.sheet.columns[column] for column in exhibit.columns[comparison.sourceless]
@@ -25,8 +27,7 @@ def check(case: Case) -> Iterator[Fault]:
         nearest = comparison.nearest[0].output if comparison.nearest and whole else None
         place = nearest.origin.place if nearest else None
         yield Fault(
-            # A tabular without a number may be a worked example or a list of assumptions.
-            severity="warning" if table.numbered else "note",
+            severity="note" if _may_be_by_hand(comparison) else "warning",
             at=Spot(table.file, table.line, table.page),
             message=" ".join(
                 [f"{subject} has no source in the rerun.", *table_listing.absences(comparison)]
@@ -39,6 +40,17 @@ def check(case: Case) -> Iterator[Fault]:
             table=table.label,
             rests_on_paper=True,
         )
+
+
+def _may_be_by_hand(comparison: Comparison) -> bool:
+    """Authors read descriptive numbers off the console, and add them to tables of estimates.
+
+    A tabular without a number may be a worked example or a list of assumptions.
+    """
+    table, tested = comparison.table, comparison.exhibit.tested
+    describes = holds(table.caption, "descriptive_table") and not holds(table.caption, "regression")
+    added = tested.any() and not (tested & comparison.sourceless).any()
+    return not table.numbered or describes or bool(added)
 
 
 RULE = Rule("table-unmatched", check, difference=True, needs_whole_run=True)

@@ -77,7 +77,6 @@ def test_percentages_and_odds_ratios():
         ("270", "300", None),
         ("0.294*", "0.317*", None),
         ("-0.872", "0.872", "the sign differs"),
-        ("0.294*", "0.294**", "has **, but p = 0.07 earns * by the table's legend"),
     ],
 )
 def test_one_changed_number_is_found(old, new, note):
@@ -254,3 +253,41 @@ def test_a_shipped_file_that_gives_only_some_of_a_table_contradicts_nothing():
         "\n".join(["| a | b | c", *rows]), file(values, shipped=True), whole=False
     )
     assert comparison.status == "inconclusive"
+
+
+LISTED = "| Low | High\nPears | 431.75 | 388.29\nPlums | 276.43 | 514.68\nFigs | 655.12 | 702.96"
+
+
+def test_a_table_of_definitions_needs_no_source():
+    assert compared(LISTED, SHORT, caption="Prices").status == "no-source"
+    assert compared(LISTED, SHORT, caption="Variable definitions").status == "inconclusive"
+    rows = (f"Item | How much do you like it? | {mean}" for mean in (31.75, 76.43, 55.12, 88.29))
+    assert compared("\n".join(["| Asked | Points", *rows]), SHORT).status == "inconclusive"
+
+
+def test_magnitudes_are_no_wrong_signs():
+    sizes = [(0.587, 0.492), (0.609, -0.655), (0.245, -0.185), (0.738, -0.286), (0.898, 0.662)]
+    text = "\n".join(["| Mean | d", *(f"Task | {mean} | {abs(d)}" for mean, d in sizes)])
+    output = file(sizes)
+    assert set(off(compared(text, output)).values()) == {"close"}
+    assert off(compared(text.replace("0.185", "-0.185").replace("0.286", "-0.286"), output)) == {
+        "0.655": "differs"
+    }
+
+
+def test_an_outcome_that_is_a_number_of_things_is_no_sample_size():
+    text = "| Number of pods\nRain | 0.412 (0.101)\nNo. of weeds | 2.000 (0.163)\nN | 312"
+    assert compared(text).exhibit.sizes.tolist() == [False] * 4 + [True]
+
+
+def test_an_estimate_with_its_error_is_one_slip_even_if_other_code_failed():
+    terms = {
+        "rain": (0.4121, 0.1013, 0),
+        "slope": (-0.2183, 0.1204, 0),
+        "wind": (1.3318, 0.2476, 0),
+    }
+    text = "| (1)\nRain | 0.412 (0.101)\nSlope | -0.251 (0.134)\nWind | 1.332 (0.248)"
+    assert off(compared(text, model(terms, 312), whole=False)) == {
+        "-0.251": "differs",
+        "0.134": "differs",
+    }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from matching_tables import compared, file, model, off
+from matching_tables import compared, file, model, off, starred
 
 from replaudit.exhibits.outputs import printed_text
 from replaudit.exhibits.outputs.output import Output
@@ -137,8 +137,8 @@ def test_profile_intervals_are_not_held_against_walds():
 
 def test_stars_are_checked_only_beside_the_models_own_errors():
     text = "| B | SE\nConstant | 2.315** | {}\nRain | 0.317*** | {}\nSlope | -0.872** | {}"
-    assert compared(text.format(0.398, 0.101, 0.244), CROP, whole=False).status == "inconclusive"
-    assert off(compared(text.format(0.412, 0.146, 0.209), CROP)) == {"0.317": "differs"}
+    assert compared(text.format(0.998, 0.101, 0.384), CROP, whole=False).status == "inconclusive"
+    assert [*starred(compared(text.format(0.412, 0.146, 0.209), CROP))] == ["0.317"]
 
 
 def test_degrees_of_freedom_are_the_models():
@@ -153,3 +153,9 @@ def test_a_column_of_a_shipped_file_that_was_not_written_again_is_that_files():
     text, shipped = PRINTED.replace("0.317", "0.324"), file(values, shipped=True)
     assert off(compared(text, CROP, shipped, whole=False)) == {"0.324": "shipped"}
     assert off(compared(text, CROP, shipped)) == {"0.324": "differs"}
+
+
+def test_an_intercept_that_is_near_ties_no_column_to_a_model():
+    fitted = model({"(Intercept)": (0.7711, 0.0312, 0), "dose": (0.3, 0.1, 0)}, 300, r2=0.0209)
+    text = "| (1)\nFrost | -0.112\nConstant | 0.720\nR-squared | 0.022"
+    assert "differs" not in off(compared(text, fitted)).values()

@@ -27,7 +27,7 @@ class Counterparts:
     """The steps go from the surest to the least sure, and each fills only what is still open."""
 
     def __init__(self, exhibit: PaperTable, search: Search) -> None:
-        blocks = search.blocks()
+        blocks = search.blocks
         self._exhibit = exhibit
         self._strong = sorted((block for block in blocks if block.gain >= STRONG), key=_rank)
         self.found: dict[int, Counterpart] = {}
@@ -103,7 +103,8 @@ class Counterparts:
         plain = [c for c, each in self.found.items() if _is_inference(each)]
         missed = [cell for cell in plain if not self.holds(cell)]
         if len(missed) == 1 < len(plain) - 1:
-            ratio = self._exhibit.numbers[missed[0]].value / (self.found[missed[0]].value or np.inf)
+            given = self._exhibit.as_printed(missed[0], self.found[missed[0]].value)
+            ratio = self._exhibit.numbers[missed[0]].value / (given or np.inf)
             if abs(ratio - 1) > 2 * near_columns.NEAR:
                 return
         for field in {fields[cell] for cell in missed}:

@@ -13,6 +13,7 @@ from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.exhibits.matching.search import Search
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats, Mask
+from replaudit.words.lists import holds
 
 # With fewer bits than this, even the true source could not be told from chance.
 _TELLING = 24
@@ -34,6 +35,8 @@ def excuse(exhibit: PaperTable, judgements: Sequence[Judgement], search: Search)
         return "They are given as a benchmark, or as the results of other work."
     if quantities.lists_settings(exhibit.table):
         return "They are given as settings, and not as results."
+    if _is_typed_in(exhibit):
+        return "They stand in a table of definitions, wording or design, and not of results."
     if any(each.counterpart and each.counterpart.output.abridged for each in judgements):
         return "Their source was printed with columns left out. Print or write it in full."
     found = np.array([judgement.agrees for judgement in judgements], bool) & ~exhibit.shared
@@ -52,6 +55,18 @@ def excuse(exhibit: PaperTable, judgements: Sequence[Judgement], search: Search)
     if search.scattered(own & ~exhibit.shared if (own & ~exhibit.shared).any() else own):
         return "Most occur somewhere in the outputs, but in no pattern that ties them to one."
     return None
+
+
+def _is_typed_in(exhibit: PaperTable) -> bool:
+    """Its caption says so, or most of its cells are sentences."""
+    grid = exhibit.table.grid
+    if exhibit.tested.any() or label_matches.metrics(exhibit):
+        return False
+    body = (cell for row in grid.rows[grid.header_rows :] for cell in row[1:])
+    worded = sum(len(cell.text.split()) > 2 and not cell.numbers for cell in body)
+    caption = exhibit.table.caption
+    named = holds(caption, "typed_table") and not holds(caption, "regression")
+    return named or worded >= len(exhibit)
 
 
 def may_be_redrawn(

@@ -1,24 +1,21 @@
 """Judge one printed number against its counterpart."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from replaudit.exhibits.matching import quantities, rounding
 from replaudit.exhibits.matching.near_columns import NEAR
 from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
-from replaudit.exhibits.matching.search import STRONG
 from replaudit.exhibits.outputs.output import MODEL_COLUMNS, Output
+from replaudit.exhibits.sheet import Mask
 from replaudit.result import CellStatus
 
-_ESTIMATE, _ERROR, _P = map(MODEL_COLUMNS.index, ("estimate", "standard error", "p-value"))
+_ESTIMATE = MODEL_COLUMNS.index("estimate")
 _ENDS = tuple(map(MODEL_COLUMNS.index, ("lower", "upper")))
-# Programs differ this much in a p-value, by using a t or a normal distribution.
-_P_SLACK = 1.1
 _FEWEST_CUT_OFF = 3
+_FEWEST_UNSIGNED = 3
 # Another draw does not give this many bits of a column again.
 _STEADY = 16
 
@@ -47,15 +44,32 @@ def judge(
     judgements = [Judgement("unmatched")] * len(exhibit)
     for cell, counterpart in found.items():
         if held[cell]:
-            judgements[cell] = _matched(exhibit, cell, found)
+            note = counterpart.note or exhibit.conversion(cell, counterpart.value)
+            judgements[cell] = Judgement("matched", counterpart, note)
         elif cut_off:
             judgements[cell] = Judgement("close", counterpart, "cut off, and not rounded")
+        elif _has_lost_its_signs(exhibit, cell, found, held):
+            judgements[cell] = Judgement(
+                "close", counterpart, "its column is printed without signs"
+            )
         else:
             noisy = unseeded(counterpart.output, counterpart.index[0])
             column = exhibit.fields == exhibit.fields[cell]
             steady = held[column].mean() >= 0.5 and exhibit.bits[held & column].sum() >= _STEADY
             judgements[cell] = _different(exhibit, cell, counterpart, noisy, bool(steady))
     return judgements
+
+
+def _has_lost_its_signs(
+    exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart], held: Mask
+) -> bool:
+    """Effect sizes are often given as magnitudes. The sign of an estimate with an error matters."""
+    column = exhibit.fields == exhibit.fields[cell]
+    off = [each for each in np.flatnonzero(column & ~held).tolist() if each in found]
+    if len(off) < _FEWEST_UNSIGNED or (exhibit.values[column] < 0).any():
+        return False
+    alone = len(exhibit.entry(cell)) == 1
+    return alone and all(exhibit.stands_for(each, -found[each].value) for each in off)
 
 
 def _apart(exhibit: PaperTable, cell: int, counterpart: Counterpart) -> float:
@@ -75,9 +89,11 @@ def _different(
     number, units = exhibit.numbers[cell], abs(_apart(exhibit, cell, counterpart))
     halves = counterpart.output.sheet.halves
     coarse = 0 if halves is None or counterpart.value % 1 == 0 else halves[counterpart.index]
+    given = exhibit.as_printed(cell, counterpart.value)
+    coarse = abs(exhibit.as_printed(cell, counterpart.value + coarse) - given)
     if units <= 0.55:
         return Judgement("close", counterpart, "rounded twice")
-    if coarse > number.half and abs(counterpart.value - number.value) <= coarse:
+    if coarse > 1.01 * number.half and abs(given - number.value) <= coarse * (1 + 1e-6):
         return Judgement("close", counterpart, "the output has fewer digits")
     # The end of an interval may lie near zero, and still moves as much as the other.
     size = np.nanmax(abs(exhibit.sheet.values[exhibit.rows[cell], exhibit.columns[cell]]))
@@ -89,7 +105,8 @@ def _different(
     flipped = exhibit.stands_for(cell, -counterpart.value)
     if flipped and number.bracketed and number.value > 0:
         return Judgement("matched", counterpart, "printed without its sign")
-    return Judgement("differs", counterpart, "the sign differs" if flipped else None)
+    rescaled = exhibit.conversion(cell, counterpart.value) if exhibit.scales[cell] != 1 else None
+    return Judgement("differs", counterpart, "the sign differs" if flipped else rescaled)
 
 
 def _may_be_profiled(counterpart: Counterpart, exhibit: PaperTable, cell: int) -> bool:
@@ -100,55 +117,3 @@ def _may_be_profiled(counterpart: Counterpart, exhibit: PaperTable, cell: int) -
     reach = NEAR * abs(counterpart.value - sheet.values[row, _ESTIMATE, 0])
     low, high = exhibit.low[cell] - reach, exhibit.high[cell] + reach
     return bool(((low <= counterpart.value) & (counterpart.value <= high)).any())
-
-
-def _matched(exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart]) -> Judgement:
-    counterpart = found[cell]
-    if wrong := _wrong_stars(exhibit, cell, found):
-        return Judgement("differs", counterpart, wrong)
-    note = counterpart.note or rounding.READINGS[exhibit.reading(cell, counterpart.value)]
-    return Judgement("matched", counterpart, note)
-
-
-def _wrong_stars(exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart]) -> str | None:
-    """Stars are checked only where the entry shows that the paper uses the model's own errors."""
-    output, (row, column, _) = found[cell].output, found[cell].index
-    table = exhibit.table
-    if output.kind != "model" or column != _ESTIMATE or not table.legend:
-        return None
-    if re.search(r"one.(tailed|sided)|bonferroni|holm|\bfdr\b|adjusted p", table.notes, re.I):
-        return None
-    p = float(output.sheet.values[row, _P, 0])
-    if (
-        math.isnan(p)
-        or quantities.corrects_errors(table)
-        or not any(n.stars for n in exhibit.numbers)
-    ):
-        return None
-    printed = sum(number.stars for number in exhibit.entry(cell))
-    earned = [_stars(table.legend, p * slack) for slack in (1, _P_SLACK, 1 / _P_SLACK)]
-    if printed in earned or (printed and printed not in table.legend):
-        return None
-    if not _prints_own_errors(exhibit, cell, found):
-        return None
-    return f"has {_spelt(printed)}, but p = {p:.3g} earns {_spelt(earned[0])} by the table's legend"
-
-
-def _prints_own_errors(exhibit: PaperTable, cell: int, found: Mapping[int, Counterpart]) -> bool:
-    """Robust errors of few digits equal some of the plain ones by chance."""
-    own = {
-        other: each
-        for other, each in found.items()
-        if each.output.kind == "model" and each.index[1] >= _ERROR and each.holds(exhibit, other)
-    }
-    term = found[cell].output, found[cell].index[0]
-    beside = any((each.output, each.index[0]) == term for each in own.values())
-    return beside and bool(exhibit.bits[list(own)].sum() >= STRONG)
-
-
-def _stars(legend: Mapping[int, float], p: float) -> int:
-    return max((stars for stars, level in legend.items() if p < level), default=0)
-
-
-def _spelt(stars: int) -> str:
-    return "*" * stars or "no star"

@@ -28,6 +28,7 @@ _SIZE = re.compile(
 _FIT = re.compile(
     r"(.+ )?(r ?(2|squared?|sq)|log likelihood|aicc?|bic|deviance)( .+)?"
     r"|((wald|lr) )?(chi|χ) ?(2|squared?|sq)|f statistic|residual standard error|rmse|root mse"
+    r"|df|degrees of freedom"
 )
 _LONGEST_NAME = 4
 _SHORTEST_STEM = 3
@@ -51,7 +52,11 @@ def is_size(label: str) -> bool:
 
 def is_fit(label: str) -> bool:
     """Whether it speaks of a model as a whole: the size of its sample, or how well it fits."""
-    return is_size(label) or bool(_FIT.fullmatch(plain(label)))
+    return is_size(label) or is_measure_of_fit(label)
+
+
+def is_measure_of_fit(label: str) -> bool:
+    return bool(_FIT.fullmatch(plain(label)))
 
 
 def mentions(line: str, label: str) -> bool:

@@ -55,7 +55,7 @@ def _parts(output: Output) -> Iterator[list[int]]:
     rows = range(len(output.sheet.values))
     yield list(rows)
     if output.origins:
-        yield from grouped(rows, lambda row: output.origins[row]).values()
+        yield from grouped(rows, lambda row: output.origins[row].place).values()
 
 
 def _resembles(values: Floats, wanted: Floats) -> bool:

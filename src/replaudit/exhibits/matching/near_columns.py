@@ -48,7 +48,7 @@ def _nearest(exhibit: PaperTable, cells: Ints, rivals: Iterator[_Rival]) -> Pair
         if 2 * len(known) <= len(cells) or len(known) < 2:
             continue
         values = source.matrix[list(known.values())]
-        wanted = np.array([[exhibit.numbers[cell].value] for cell in known])
+        wanted = np.array([[exhibit.values[cell] / exhibit.scales[cell]] for cell in known])
         distances = np.median(np.nan_to_num(distance(values, wanted), nan=1), axis=0)
         distances[list(used)] = 1
         if output.kind == "model" and quantities.corrects_errors(exhibit.table):

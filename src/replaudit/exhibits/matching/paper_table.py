@@ -1,7 +1,7 @@
 """A paper's table as a flat list of numbers, and the ways to lay it over an output."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,7 +48,8 @@ class View:
 class PaperTable:
     """Number `n` stands at `rows[n]`, `columns[n]`, `parts[n]` of the sheet.
 
-    `low` and `high` bound each of its readings. `bits` is how much a hit on it shows.
+    `low` and `high` bound each of its readings. `bits` is how much a hit on it shows. `scales`
+    is the factor by which it is larger than its source.
     """
 
     table: Table
@@ -60,6 +61,7 @@ class PaperTable:
     low: Floats
     high: Floats
     bits: Floats
+    scales: Floats
 
     @classmethod
     def of(cls, table: Table) -> "PaperTable":
@@ -74,7 +76,15 @@ class PaperTable:
             sheet.values, initial=np.inf
         )
         bits = -np.log2(rounding.chances(numbers, 2 * spread[columns, parts]))
-        return cls(table, sheet, numbers, rows, columns, parts, low, high, bits)
+        return cls(table, sheet, numbers, rows, columns, parts, low, high, bits, np.ones(len(bits)))
+
+    def rescaled(self, scales: Floats) -> "PaperTable":
+        """A number with a factor of its own is not also read as a percentage or an exponent."""
+        changed = (scales != self.scales)[:, None]
+        other = changed & np.isin(np.arange(self.low.shape[1]), rounding.CONVERTING)
+        low, high = (each * (self.scales / scales)[:, None] for each in (self.low, self.high))
+        low, high = np.where(other, np.inf, low), np.where(other, -np.inf, high)
+        return replace(self, low=low, high=high, scales=scales)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -96,16 +106,34 @@ class PaperTable:
         return np.asarray(rows[self.rows] | columns[self.columns])
 
     @cached_property
+    def values(self) -> Floats:
+        return np.array([number.value for number in self.numbers])
+
+    @cached_property
+    def halves(self) -> Floats:
+        return np.array([number.half for number in self.numbers])
+
+    @cached_property
     def sizes(self) -> Mask:
-        return self.labelled(labels.is_size)
+        """A mean or an estimate may be labelled "Number of children" too."""
+        whole = np.nan_to_num(self.sheet.values % 1).sum(axis=2) == 0
+        return np.asarray(self.labelled(labels.is_size) & whole[self.rows, self.columns])
+
+    @cached_property
+    def tested(self) -> Mask:
+        """The numbers of entries that have stars, or an error or an interval in brackets."""
+        pairs = zip(self.numbers, self.parts.tolist(), strict=True)
+        marked = [bool(n.stars or (part and n.bracketed and not n.percent)) for n, part in pairs]
+        entries = self.rows * len(self.sheet.columns) + self.columns
+        return np.isin(entries, entries[marked])
 
     @cached_property
     def shared(self) -> Mask:
         """Sample sizes, measures of fit and labels, in which different results agree."""
-        return self.labelled(labels.is_fit) | self._keys
+        return self.labelled(labels.is_measure_of_fit) | self.sizes | self.keys
 
     @property
-    def _keys(self) -> Mask:
+    def keys(self) -> Mask:
         """Numbers that name the rows, as deciles or thresholds do: most rise in equal steps."""
         steps = np.diff(self.sheet.values[:, 0, 0]).round(9)
         unlabelled = not any(self.sheet.rows) and len(self.sheet.columns) > 1
@@ -120,12 +148,20 @@ class PaperTable:
     def reading(self, number: int, value: float) -> int:
         """The reading under which a value comes nearest to the printed number."""
         possible = np.flatnonzero(self.low[number] <= self.high[number]).tolist()
-        printed = abs(self.numbers[number].value)
+        printed = abs(self.numbers[number].value / self.scales[number])
         return int(min(possible, key=lambda k: abs(abs(rounding.as_printed(value, k)) - printed)))
 
     def as_printed(self, number: int, value: float) -> float:
         """An output's value, on the scale on which the paper prints the number."""
-        return rounding.as_printed(value, self.reading(number, value))
+        return rounding.as_printed(value, self.reading(number, value)) * float(self.scales[number])
+
+    def conversion(self, number: int, value: float) -> str | None:
+        """How an output's value becomes the printed number, if it is not simply rounded."""
+        if (scale := self.scales[number]) == 1:
+            return rounding.READINGS[self.reading(number, value)]
+        return (
+            f"printed times {scale:,.0f}" if scale > 1 else f"printed in units of {1 / scale:,.0f}"
+        )
 
     @cached_property
     def views(self) -> tuple[View, ...]:

@@ -10,6 +10,7 @@ from replaudit.exhibits.document import Number
 from replaudit.exhibits.sheet import Floats
 
 READINGS = (None, "printed as a percentage", "printed as its exponent", "printed without its sign")
+CONVERTING = (1, 2)
 _RATIOS = re.compile(r"odds|ratios?\b|exp\w* ?\(|exponentiat|\b(OR|HR|IRR|RR)s?\b|Odds|Ratio")
 _SLACK = 1 + 1e-6
 
@@ -23,7 +24,7 @@ def readings(number: Number, context: str) -> list[tuple[float, float]]:
         low, high = number.value, math.inf
     said = number.percent or "%" in context or "percent" in context.casefold()
     percent = said or (1 <= abs(number.value) <= 100 and number.half < 0.5)
-    exponent = low > 0 and bool(_RATIOS.search(context))
+    exponent = low > 0 and speaks_of_ratios(context)
     unsigned = low > 0 and number.bracketed and "absolute" in context.casefold()
     return [
         (low, high),
@@ -31,6 +32,10 @@ def readings(number: Number, context: str) -> list[tuple[float, float]]:
         (math.log(low), math.log(high)) if exponent else (math.inf, -math.inf),
         (-high, -low) if unsigned else (math.inf, -math.inf),
     ]
+
+
+def speaks_of_ratios(words: str) -> bool:
+    return bool(_RATIOS.search(words))
 
 
 def as_printed(value: float, reading: int) -> float:

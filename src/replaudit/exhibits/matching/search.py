@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,15 +23,16 @@ _SHORTLIST = 24
 
 class Search:
     def __init__(self, exhibit: PaperTable, outputs: OutputIndex) -> None:
-        self._exhibit, self.outputs = exhibit, outputs
+        self.exhibit, self.outputs = exhibit, outputs
         self._present = outputs.presence(exhibit)
         self._choosing = math.log2(2 * max(len(outputs.candidates), 1))
 
+    @cached_property
     def blocks(self) -> list[Block]:
         """Each block's `gain` is what is left after the decoys and the choice among outputs."""
         found: list[Block] = []
         tried: set[int] = set()
-        unexplained = np.ones(len(self._exhibit), bool)
+        unexplained = np.ones(len(self.exhibit), bool)
         for number in self._promising(unexplained):
             if number not in tried:
                 tried.add(number)
@@ -47,7 +49,7 @@ class Search:
         counts = self._present.sum(axis=0)
         if not counts.any():
             return None
-        width = len(self._exhibit.sheet.columns)
+        width = len(self.exhibit.sheet.columns)
         number = min(
             np.flatnonzero(counts >= 0.9 * counts.max()),
             key=lambda n: abs(len(self.outputs.candidates[n].output.sheet.columns) - width),
@@ -66,20 +68,20 @@ class Search:
 
     def shortlist(self) -> list[Candidate]:
         """The short outputs that hold the most of the table."""
-        bits = (self._exhibit.bits @ self._present) * (self.outputs.sizes <= SHORT)
+        bits = (self.exhibit.bits @ self._present) * (self.outputs.sizes <= SHORT)
         best = np.argsort(-bits, kind="stable")[:_SHORTLIST]
         return [self.outputs.candidates[number] for number in best if bits[number]]
 
     def scattered(self, cells: Mask) -> bool:
         """Whether short outputs hold most of some numbers, and clearly more than of false ones."""
         short = self.outputs.sizes <= SHORT
-        decoy = self.outputs.presence(decoys.shifted(self._exhibit, np.random.default_rng(0)))
+        decoy = self.outputs.presence(decoys.shifted(self.exhibit, np.random.default_rng(0)))
         true, false = (p[cells][:, short].any(axis=1).mean() for p in (self._present, decoy))
         return bool(true >= 0.6 and true - false >= 0.25)
 
     def _promising(self, unexplained: Mask) -> Iterator[int]:
         """Outputs that hold the telling numbers of the table, a column or a row, models first."""
-        exhibit, sizes = self._exhibit, np.maximum(self.outputs.sizes, 1)
+        exhibit, sizes = self.exhibit, np.maximum(self.outputs.sizes, 1)
         expected = np.outer(2.0**-exhibit.bits, sizes).astype(np.float32)
         # A number that is there counts as far as chance would not put it there.
         telling = np.where(self._present, -np.log2(-np.expm1(-expected)), np.float32(-_ABSENT))
@@ -107,9 +109,9 @@ class Search:
 
     def _blocks_in(self, candidate: Candidate) -> Iterator[Block]:
         """A long-form output can give several columns, each from rows of its own."""
-        active = np.ones(len(self._exhibit), bool)
+        active = np.ones(len(self.exhibit), bool)
         while (
-            block := best_block(self._exhibit, candidate, active)
+            block := best_block(self.exhibit, candidate, active)
         ) and block.gain > self._choosing:
             if (gain := decoys.advantage(block) - self._choosing) <= 0:
                 return

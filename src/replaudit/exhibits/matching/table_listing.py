@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from msgspec.structs import replace
+
 from replaudit import result
 from replaudit.exhibits.matching import labels
 from replaudit.exhibits.matching.disclosure import Disclosure
@@ -12,6 +14,7 @@ from replaudit.exhibits.outputs.output import Output
 from replaudit.provenance.events import Event, Fit, Score, Write
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import CellStatus
+from replaudit.words.grammar import counted
 
 _SOURCES_NAMED = 6
 _WITHHELD = "not shown, as it may be a value of one row of the data"
@@ -25,10 +28,14 @@ class TableListing:
         self._behind = cache(self._model_and_data)
 
     def table(self, comparison: Comparison) -> result.Table:
-        table, counts = comparison.table, comparison.counts
+        table = comparison.table
+        equal = ("matched",) if comparison.sourceless.any() else ("matched", "shipped")
         matches: defaultdict[tuple[int, int], list[result.Match]] = defaultdict(list)
         for cell, (y, x, _) in enumerate(comparison.exhibit.sheet.origins.values()):
-            matches[y, x].append(self._match(comparison, cell))
+            match = self._match(comparison, cell)
+            if stars := comparison.stars.get(cell):
+                match = replace(match, status="differs", note=stars.note)
+            matches[y, x].append(match)
         rows = tuple(
             tuple(
                 result.TableCell(
@@ -51,7 +58,7 @@ class TableListing:
             page=table.page,
             status=comparison.status,
             cells=len(comparison.judgements),
-            matched=counts["matched"] + (0 if comparison.sourceless.any() else counts["shipped"]),
+            matched=sum(match.status in equal for each in matches.values() for match in each),
             reproduced=bool(outputs) and not any(output.shipped for output in outputs),
             sources=tuple(dict.fromkeys(output.name for output in outputs))[:_SOURCES_NAMED],
             reason=" ".join(reasons(comparison)) or None,
@@ -117,6 +124,8 @@ def reasons(comparison: Comparison) -> Iterator[str]:
     """Why a table is not plainly reproduced."""
     if comparison.counts["differs"]:
         yield f"{_some(comparison, 'differs', 'differs', 'differ')} from the source."
+    if comparison.stars:
+        yield f"The stars of {counted(len(comparison.stars), 'estimate')} contradict its legend."
     if comparison.counts["close"]:
         notes = dict.fromkeys(j.note or "" for j in comparison.judgements if j.status == "close")
         yield f"{_some(comparison, 'close', 'is', 'are')} close to the source ({'; '.join(notes)})."

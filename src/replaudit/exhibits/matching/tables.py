@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from replaudit.exhibits.document import Table
-from replaudit.exhibits.matching import inconclusive, shipped_copies, ties
+from replaudit.exhibits.matching import inconclusive, scales, shipped_copies, ties
 from replaudit.exhibits.matching.counterparts import Counterparts
 from replaudit.exhibits.matching.judgement import Judgement, judge
 from replaudit.exhibits.matching.output_index import Candidate, OutputIndex
 from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite
 from replaudit.exhibits.matching.search import Search
+from replaudit.exhibits.matching.stars.check import wrong_stars
+from replaudit.exhibits.matching.stars.significance import WrongStars
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask
 from replaudit.result import TableStatus
@@ -26,6 +28,7 @@ class Outputs:
 
     `whole` says that all code ran, so that a number which no output has was not computed.
     `paper` has all the tables, and `rewritten` the shipped outputs that the rerun wrote again.
+    `unsound` says whether a row of an output may be off through no fault of the authors.
     """
 
     rerun: OutputIndex
@@ -35,6 +38,7 @@ class Outputs:
     any_unseeded: bool
     paper: Sequence[PaperTable] = ()
     rewritten: Mapping[Output, Rewrite] = field(default_factory=dict)
+    unsound: Callable[[Output, int], bool] = lambda output, row: False
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,7 @@ class Comparison:
     `excuse` says why unmatched numbers are not among them.
 
     `in_shipped` holds the shipped output that has each number which the rerun does not.
+    `stars` has the estimates whose stars are wrong, whatever became of their digits.
     """
 
     exhibit: PaperTable
@@ -51,6 +56,7 @@ class Comparison:
     excuse: str | None
     in_shipped: dict[int, Output]
     nearest: tuple[Candidate, int] | None
+    stars: Mapping[int, WrongStars] = field(default_factory=dict)
 
     @property
     def table(self) -> Table:
@@ -62,6 +68,10 @@ class Comparison:
 
     @property
     def status(self) -> TableStatus:
+        return "differs" if self.stars else self.status_of_numbers
+
+    @property
+    def status_of_numbers(self) -> TableStatus:
         counts = self.counts
         if counts["differs"]:
             return "differs"
@@ -82,44 +92,63 @@ class Comparison:
 
 def compare(table: Table, outputs: Outputs) -> Comparison:
     exhibit = PaperTable.of(table)
-    search, judgements = _against(exhibit, outputs.rerun, outputs)
+    search, judgements = _against(exhibit, outputs.rerun, outputs, np.ones(len(exhibit), bool))
+    exhibit = search.exhibit
     in_shipped: dict[int, Output] = {}
     copied = dict(shipped_copies.brought_in(exhibit, outputs.rewritten))
     _renew(exhibit, judgements, copied, outputs, surely=True)
     nearest = search.nearest()
     if any(judgement.status != "matched" for judgement in judgements):
-        shipped_search, shipped = _against(exhibit, outputs.shipped, outputs)
+        absent = np.array([each.status == "unmatched" for each in judgements], bool)
+        shipped_search, shipped = _against(exhibit, outputs.shipped, outputs, absent)
+        exhibit = shipped_search.exhibit
         nearest = nearest or shipped_search.nearest()
         counts = Counter(judgement.status for judgement in shipped)
         typed = shipped_copies.typed(exhibit, shipped)
         for cell, old in typed.items():
             # Code that did not run may have written that file, from a model much like this one.
-            unrun = not outputs.whole and old.output not in outputs.rewritten
+            # And a column that is only near another is better explained by a file that has it.
+            found = judgements[cell].counterpart
+            sure = outputs.whole and found and found.firm
+            unrun = not sure and old.output not in outputs.rewritten
             if unrun and cell not in copied and judgements[cell].status == "differs":
                 judgements[cell] = Judgement("unmatched")
         _renew(exhibit, judgements, typed, outputs, surely=False)
         # A file that nothing ties to this run must give nearly all of a table to contradict it.
         trusted = counts["differs"] <= max(2, counts["matched"] / 6)
-        for cell, found in enumerate(shipped):
-            if found.counterpart and found.status == "matched":
-                in_shipped[cell] = found.counterpart.output
-                found = Judgement("shipped", found.counterpart, found.note)
+        for cell, each in enumerate(shipped):
+            if each.counterpart and each.status == "matched":
+                in_shipped[cell] = each.counterpart.output
+                each = Judgement("shipped", each.counterpart, each.note)
             # What the rerun computed outranks a file of unknown age.
-            firm = trusted and found.counterpart and found.counterpart.firm
+            firm = trusted and each.counterpart and each.counterpart.firm
             if judgements[cell].status == "unmatched" and firm:
-                judgements[cell] = found
+                judgements[cell] = each
     excuse = _excuse(exhibit, judgements, search, outputs)
     statuses = np.array([judgement.status for judgement in judgements])
     sourceless = (statuses == "shipped") & outputs.whole
     if excuse is None:
         sourceless |= (statuses == "unmatched") & ~inconclusive.benchmarks(exhibit)
-    return Comparison(exhibit, judgements, sourceless, excuse, in_shipped, nearest)
+    sourceless &= ~exhibit.keys
+    judgements = [_unless_unsound(each, outputs) for each in judgements]
+    stars = wrong_stars(exhibit, judgements, (outputs.rerun, outputs.shipped), outputs.whole)
+    return Comparison(exhibit, judgements, sourceless, excuse, in_shipped, nearest, stars)
+
+
+def _unless_unsound(judgement: Judgement, outputs: Outputs) -> Judgement:
+    found = judgement.counterpart
+    if judgement.status == "differs" and found and outputs.unsound(found.output, found.index[0]):
+        return Judgement("unmatched")
+    return judgement
 
 
 def _against(
-    exhibit: PaperTable, index: OutputIndex, outputs: Outputs
+    exhibit: PaperTable, index: OutputIndex, outputs: Outputs, absent: Mask
 ) -> tuple[Search, list[Judgement]]:
+    """The numbers that are still `absent` may turn out to be on another scale."""
     search = Search(exhibit, index)
+    if (rescaled := scales.rescaled(search, absent)) is not exhibit:
+        exhibit, search = rescaled, Search(rescaled, index)
     judgements = judge(exhibit, Counterparts(exhibit, search).found, outputs.unseeded)
     return search, ties.tied(exhibit, judgements, outputs.paper, outputs.whole)
 

@@ -4,7 +4,7 @@ Models on the same data share their labels and sample sizes, and resemble each o
 standard errors and their fit. So none of those shows that a column came from one of them.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
@@ -140,13 +140,22 @@ class _Ties:
         return Tie.LOOSE if self._is_near(own, found.output) else Tie.NONE
 
     def _few_miss(self, cells: Mask, fewest: int) -> bool:
+        """An estimate and its error that are both off are one slip."""
+        exhibit, missed = self._exhibit, cells & self._misses
         agreeing = (self._own(cells) & self._agrees).sum()
-        return bool((cells & self._misses).sum() <= max(fewest, agreeing / _AGREEING_FOR_A_SLIP))
+        if missed.sum() <= max(fewest, agreeing / _AGREEING_FOR_A_SLIP):
+            return True
+        one_entry = not (np.ptp(exhibit.rows[missed]) or np.ptp(exhibit.columns[missed]))
+        return one_entry and bool(agreeing >= _AGREEING_FOR_A_SLIP)
 
     def _is_near(self, own: Mask, output: Output) -> bool:
-        """The estimates decide, where there are any: all standard errors are near each other."""
+        """The estimates decide, where there are any: all standard errors are near each other.
+
+        So are the intercepts of all models of one outcome.
+        """
         exhibit = self._exhibit
         leading = own & (exhibit.parts == 0) if (exhibit.parts[own] == 0).any() else own
+        leading = leading & ~exhibit.labelled(lambda name: labels.plain(name) == "intercept")
         cells = np.flatnonzero(leading & self._given_by(output)).tolist()
         printed = np.array([exhibit.numbers[cell].value for cell in cells])
         values = np.array([exhibit.as_printed(cell, self._found[cell].value) for cell in cells])
@@ -213,4 +222,7 @@ def _has_line(table: PaperTable, values: Floats, lines: Ints) -> bool:
     held: defaultdict[int, set[int]] = defaultdict(set)
     for line, *stretch in zip(lines[cells[at]], first[at, reading], last[at, reading], strict=True):
         held[line].update(range(*stretch))
-    return max(map(len, held.values()), default=0) >= max(2, _NEARLY_ALL * len(values))
+    # A lone "0" stands for any number of small values, and prints only one.
+    printing = Counter(lines[cells[np.unique(at)]].tolist())
+    most = max((min(len(each), printing[line]) for line, each in held.items()), default=0)
+    return most >= max(2, _NEARLY_ALL * len(values))

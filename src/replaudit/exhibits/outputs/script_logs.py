@@ -32,7 +32,7 @@ def printed(done: Rerun, trace: Trace) -> Iterator[Output | Remark]:
             yield Remark(message=f"{message} were not read.", file=script)
         marks = sorted(prints.get(run, ()), key=lambda mark: mark.offset)
         offsets = [cut.moved(mark.offset) if cut else mark.offset for mark in marks]
-        origins = [Origin(), *(Origin(mark.place if mark.file else None) for mark in marks)]
+        origins = [Origin(), *(Origin(m.place if m.file else None, m.id) for m in marks)]
         for section in printed_text.read_all(part.text):
             # A line's end says more than its start, which an earlier statement may have printed.
             last = (part.ends[line - 1] - len(lines[line - 1][-2:]) for line in section.lines)

@@ -192,6 +192,7 @@ def _restore(stem: str, size: int, names: Sequence[str], file: str) -> Tag:
         header, *lines = (line.rstrip("\r\n").split("\t") for line in text)
     write, rows, count = map(int, header[:3])
     if rows != size:
+        places.has_stale_file |= rows == _STALE or os.path.exists(f"{stem}.stale")
         return lost_rows(size, _LOSSES.get(rows, "reading part of {}").format(file))
     lost = Lost(f"a step before {file} was written", *places.here(), reordered=True)
     stored = np.fromfile(f"{stem}.rows", "<i4") if os.path.exists(f"{stem}.rows") else None

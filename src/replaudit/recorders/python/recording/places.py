@@ -24,6 +24,10 @@ originals: dict[str, str] = {}
 
 stale_cause: tuple[str, int] | None = None
 """The place of a failure, while a statement runs that uses what the failure left stale."""
+has_drawn = False
+"""Whether a draw was made that no seed fixes."""
+has_stale_file = False
+"""Whether a stale file was read. Only its rows are followed, so any later output may rest on it."""
 
 
 class _Job(threading.local):
@@ -192,10 +196,18 @@ def loop_in(frame: int) -> Loop | None:
     return loops[0] if len(loops) == 1 else None
 
 
+def is_stale() -> bool:
+    return bool(stale_cause) or has_stale_file
+
+
 def record(event: str, at: dict[str, Any] | None = None, /, **fields: Any) -> int:
     """`at` is the present place, if the caller has it."""
+    global has_drawn
+    has_drawn |= event == "draw" and not fields.get("seeded")
     if stale_cause:
         fields.update(digest=None, table=None, resample=None, part=None)
+    if event == "write":
+        fields["stale"] = is_stale()
     # A measure that reduces nothing is an operator's, and no call's.
     is_called = event in ("fit", "predict", "measure") and fields.get("reduction") != "none"
     call = job.call if is_called else None

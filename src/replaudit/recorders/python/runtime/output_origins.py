@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import sys
@@ -14,7 +15,7 @@ from . import shipped_files
 
 MOST_STRETCHES = 20_000
 
-_written: set[tuple[str, tuple[str, int]]] = set()
+_written: set[tuple[str, tuple[str, int], bool]] = set()
 opened: set[str] = set()
 """The files that the current top-level statement has opened for writing."""
 
@@ -28,15 +29,25 @@ def watch() -> None:
             stream.write = _Printer(stream).write_as_study
 
 
+def note_open_files(scope: dict[str, Any]) -> None:
+    """A stale statement may write to a file that a sound one opened."""
+    for value in (sys.stdout, *scope.values()):
+        if type(value) is io.TextIOWrapper and not value.closed and value.writable():
+            name = getattr(value, "name", None)
+            path = places.relative(os.path.realpath(name)) if isinstance(name, str) else ""
+            if any(path == written for written, _, _ in _written):
+                _note_writing(path, places.here())
+
+
 def written_by(script: str) -> set[str]:
-    return {os.path.join(places.ROOT, path) for path, spot in _written if spot[0] == script}
+    return {os.path.join(places.ROOT, path) for path, spot, _ in _written if spot[0] == script}
 
 
 class _Printer:
     def __init__(self, stream: Any) -> None:
         self._write = stream.write
         self._descriptor = stream.fileno()
-        self._spot = ("", 0)
+        self._last = ("", 0), False, False
         self._stretches = 0
 
     def write_as_study(self, text: str) -> Any:
@@ -46,11 +57,14 @@ class _Printer:
         return self._write(text)
 
     def _note(self, spot: tuple[str, int]) -> None:
-        if spot != self._spot:
-            self._spot = spot
+        stale = places.is_stale()
+        # What a line prints after the first unseeded draw must not be dated before it.
+        if (spot, stale, places.has_drawn) != self._last:
+            self._last = spot, stale, places.has_drawn
             self._stretches += 1
             file, line = spot if self._stretches <= MOST_STRETCHES else ("", 0)
-            trace.event("print", file=file, line=line, offset=os.fstat(self._descriptor).st_size)
+            offset = os.fstat(self._descriptor).st_size
+            trace.event("print", file=file, line=line, offset=offset, stale=stale)
 
 
 def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
@@ -71,6 +85,11 @@ def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
         if not os.path.isabs(path):
             opened.add(real)
             shipped_files.back_up(real)
-        if spot[0] and not os.path.isabs(path) and (path, spot) not in _written:
-            _written.add((path, spot))
-            places.record("write", path=path)
+            _note_writing(path, spot)
+
+
+def _note_writing(path: str, spot: tuple[str, int]) -> None:
+    key = path, spot, places.is_stale()
+    if spot[0] and key not in _written:
+        _written.add(key)
+        places.record("write", path=path)

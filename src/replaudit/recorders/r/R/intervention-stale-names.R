@@ -101,6 +101,7 @@ failure_cause <- function() c(list(what = "a statement that failed"), state$fail
 settle_statement <- function(script, code, env, finished) {
   if (length(state$backups)) settle_backups(script, code, finished && !state$caught)
   state$caught <- FALSE
+  if (!is.null(state$taint)) note_stale_output()
   cause <- if (finished) state$taint else failure_cause()
   if (is.null(cause)) {
     if (length(state$stale)) state$stale[renewed_names(code)] <- NULL
@@ -122,6 +123,27 @@ settle_statement <- function(script, code, env, finished) {
   }
   mark_stale(names, cause, env)
   lose_files(reached, env, finished = finished)
+}
+
+# A stale statement may print, or write to a file that a sound one opened, as after `sink()`.
+note_stale_output <- function() {
+  state$stale_log_end <- log_size()
+  settle_unopened()
+  for (number in setdiff(getAllConnections(), 0:2)) {
+    about <- summary(getConnection(number))
+    is_written <- about$opened == "opened" && about[["can write"]] == "yes"
+    if (is_written && is_file(about$description)) {
+      emit_write(about$description, statement_place(state$printing))
+    }
+  }
+}
+
+# A `print` event follows its statement, whose taint is gone by then.
+staleness_of <- function(event) {
+  switch(event,
+    write = list(stale = !is.null(state$taint)),
+    print = list(stale = isTRUE(state$log_size < state$stale_log_end))
+  )
 }
 
 holds_path <- function(value) {

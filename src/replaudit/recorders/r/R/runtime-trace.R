@@ -81,7 +81,7 @@ vector_offset <- function(values) {
 }
 
 write_event <- function(event, id, fields) {
-  line <- json_object(c(list(event = event, id = id), fields))
+  line <- json_object(c(list(event = event, id = id), fields, staleness_of(event)))
   append_to(paste0(state$process, ".jsonl"), charToRaw(paste0(line, "\n")))
   id
 }

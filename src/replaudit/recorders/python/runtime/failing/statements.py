@@ -107,6 +107,9 @@ class StatementGuard:
                 places.stale_cause = min(_stale.values())
 
     def __exit__(self, _: object, error: BaseException | None, entry: TracebackType | None) -> bool:
+        if places.stale_cause:
+            with suppress(Exception):
+                output_origins.note_open_files(sys._getframe(1).f_globals)
         cause, places.stale_cause = places.stale_cause, self._outer
         if isinstance(error, SystemExit) or (not self._unreadable and self._is_guard(entry)):
             with suppress(Exception):

@@ -1,0 +1,1 @@
+"""Stars, held by a table's legend against the p-values of outputs and its own numbers."""
