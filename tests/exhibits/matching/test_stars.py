@@ -83,6 +83,23 @@ def test_stars_on_means_may_mark_a_difference_between_groups():
     assert alone("\n".join(rows)) == {}
 
 
+def test_the_p_value_of_a_difference_is_not_that_of_the_means():
+    rows = [
+        (41.21, 1.31, 47.93, 1.42, 6.72, 1.93, 0.0005),
+        (12.14, 0.63, 12.42, 0.71, 0.28, 0.95, 0.77),
+    ]
+    output = file(rows, columns=["dry", "se", "wet", "se", "gap", "se", "p"])
+    text = "| Dry | Wet | Gap\nHeight | 41.21 (1.31) | 47.93 (1.42) | 6.72*** (1.93)\n"
+    text += "Leaves | 12.14 (0.63) | 12.42 (0.71) | 0.28 (0.95)"
+    assert compared(text, output).status == "matched"
+    assert [*starred(compared(text.replace("***", "*"), output))] == ["6.72"]
+
+
+def test_adjusted_p_values_beside_the_errors_need_not_give_the_stars():
+    text = "| b | SE | FWER p\nRain | 0.927*** | 0.344 | 0.013\nWind | 6.041*** | 0.950 | 0.000"
+    assert alone(text) == {}
+
+
 def test_the_stars_of_a_coefficient_may_stand_on_its_odds_ratio():
     rows = "Rain | 0.41 | 0.10 | 1.51***\nSlope | -0.05 | 0.09 | 0.95\nWind | 0.02 | 0.11 | 1.02"
     assert alone(f"| b | SE | OR\n{rows}", caption="Logit") == {}

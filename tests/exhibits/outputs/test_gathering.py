@@ -209,3 +209,9 @@ def test_a_cut_log_keeps_the_lines_that_printed_its_numbers(gathered, script, co
     found = gathered({script: code}, printed=2**12)
     assert printed_at(found) == {1.5: 1, 2.5: 3, 3.5: 4}
     assert ["printed too much" in each.message for each in found.troubles] == [True]
+
+
+def test_slides_are_no_output(gathered):
+    table = "\\begin{tabular}{lr} Pears & 4.31 \\\\ Plums & 2.76 \\end{tabular}"
+    files = {"a.py": "", "talk.tex": "\\documentclass{beamer}\n" + table, "prices.tex": table}
+    assert [output.path for output in gathered(files, run=False).outputs] == ["prices.tex"]

@@ -205,7 +205,13 @@ class _Ties:
         return next((each for each in choices if each.any()), cells)
 
     def _cells_given_by(self, output: Output) -> Mask:
-        cells = [cell for cell, each in self._found.items() if each.output is output]
+        """A fit is one source, with however many kinds of standard error."""
+        fit = output.origin.event if output.kind == "model" else None
+        cells = [
+            cell
+            for cell, each in self._found.items()
+            if each.output is output or (fit and each.output.origin.event == fit)
+        ]
         return np.isin(np.arange(len(self._exhibit)), cells)
 
 

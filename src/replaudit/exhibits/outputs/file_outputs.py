@@ -33,6 +33,7 @@ _ABOUT_THE_CODE = re.compile(
     r"|requirements|codebook|package(?:-lock)?\.json|~\$)[^/]*$|(?:renv|packrat)/)"
 )
 _DRAFTS = (*drafts.ENDINGS, ".log", ".out", ".txt")
+_PREAMBLE_BYTES = 4096
 _DATA = (".csv", ".tsv", ".json", ".xlsx")
 
 
@@ -64,11 +65,20 @@ def result_files(
             or path in inputs
             or _ABOUT_THE_CODE.search(path)
             or drafts.is_draft(file, papers)
+            or _is_a_talk(file)
         ):
             shipped.add(path)
             yield ResultFile(path, file, True)
     for path in sorted(written & shipped if only_rewritten else written):
         yield ResultFile(path, done.files / path, False)
+
+
+def _is_a_talk(file: Path) -> bool:
+    """Slides copy the paper's tables, and are no source of them."""
+    if file.suffix.lower() != ".tex":
+        return False
+    with file.open("rb") as text:
+        return b"{beamer}" in text.read(_PREAMBLE_BYTES)
 
 
 def file_outputs(

@@ -47,6 +47,8 @@ class _Reading:
 
 
 def wrong_stars(tests: Tests, estimates: Sequence[Estimate]) -> dict[int, WrongStars]:
+    if tests.are_of_another_kind:
+        return {}
     readings = list(_readings(tests, estimates))
     most = max((len(each.tests) for each in readings), default=0)
     readings = [each for each in readings if 2 * len(each.tests) > most]
@@ -111,8 +113,6 @@ def _readings(tests: Tests, estimates: Sequence[Estimate]) -> Iterator[_Reading]
         first = next(each.beside[slot] for each in estimates if slot in each.beside)
         headed = kind_of(exhibit.names(first)[1]) if slot[0] else None
         for kind in [headed] if headed in _KINDS else _KINDS:
-            if tests.are_of_another_kind and kind != "p_value":
-                continue
             found = [
                 test
                 for column, own in columns.items()
@@ -129,7 +129,7 @@ def _is_stated(tests: Tests, kind: str) -> bool:
     if kind != "p_value":
         return tests.says(kind)
     clauses = re.split(r"[.;*]", tests.words)
-    return not tests.are_of_another_kind and any(
+    return any(
         holds(each, kind) and holds(each, "in_brackets") and not holds(each, "standard_error")
         for each in clauses
     )

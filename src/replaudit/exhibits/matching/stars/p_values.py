@@ -15,20 +15,27 @@ from replaudit.exhibits.matching.stars.estimates import Estimate, by_column
 from replaudit.exhibits.matching.stars.significance import Tests, WrongStars
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats
+from replaudit.grouping import grouped
 from replaudit.words.lists import holds
 
 # Programs differ this much in a p-value, by their degrees of freedom.
 _SLACK = 1.1
 _NEARLY_ALL = 0.8
+# Beyond this ratio, outputs print a bound in place of the p-value.
+_DECISIVE = 4.0
 
 
 @dataclass(frozen=True)
 class _Witness:
-    """A p-value in a row of an output that has an estimate and all that stands beside it."""
+    """A p-value in a row of an output that has an estimate and all that stands beside it.
+
+    `follows` says that it follows from those numbers, and so is not that of some other test.
+    """
 
     found: Counterpart
     low: float
     high: float
+    follows: bool
 
 
 class PValues:
@@ -51,6 +58,10 @@ class PValues:
         """None for stars that some p-value earns. Those of which nothing is known are left out."""
         tests, exhibit = self._tests, self._exhibit
         known = {each: found for each in estimates if (found := list(self._witnesses(each)))}
+        # Two means and their difference share a row with one p-value, which the last one owns.
+        sharing = grouped(known, lambda each: known[each][0].found).values()
+        owners = {max(reversed(same), key=lambda each: each.stars) for same in sharing}
+        known = {each: found for each, found in known.items() if each in owners}
         wrong = {
             each: found[0]
             for each, found in known.items()
@@ -92,11 +103,12 @@ class PValues:
         if len(found) < _NEARLY_ALL * sum(self._is_found(each.cell) for each in column):
             return False
         errors = [cell for each in known for cell in each.beside.values()]
+        borne_out = len(wrong) <= (1 - _NEARLY_ALL) * len(known) + 1e-9
         if not any(e.stars for e in column) and sum(e in wrong for e in column) > 1:
             return False
         if any(each.beside for each in found):
-            return bool(self._exhibit.bits[errors].sum() >= STRONG)
-        borne_out = len(wrong) <= (1 - _NEARLY_ALL) * len(known) + 1e-9
+            follow = all(known[each][0].follows for each in found)
+            return (follow or borne_out) and bool(self._exhibit.bits[errors].sum() >= STRONG)
         return self._whole and not self._corrected and borne_out
 
     def _is_found(self, cell: int) -> bool:
@@ -134,7 +146,9 @@ class PValues:
                 half = 0 if sheet.halves is None else float(sheet.halves[row, column, 0])
                 given = values[held.argmax(axis=1)]
                 low, high = self._widened(estimate, output, given, p - half, p + half)
-                yield _Witness(Counterpart(output, (row, column, 0)), low / _SLACK, high * _SLACK)
+                found = Counterpart(output, (row, column, 0))
+                follows = output.kind == "model" or _follows(p, half, given)
+                yield _Witness(found, low / _SLACK, high * _SLACK, follows)
 
     def _widened(
         self, estimate: Estimate, output: Output, given: Floats, low: float, high: float
@@ -154,6 +168,18 @@ class PValues:
         reach = min(1 + 2 * half / max(size - half, 1e-300), 1e6)
         ratios = ndtri(np.clip([low, high], 1e-300, 1) / 2) * [reach, 1 / reach]
         return float(2 * ndtr(ratios[0])), float(2 * ndtr(ratios[1]))
+
+
+def _follows(p: float, half: float, given: Floats) -> bool:
+    """Whether the numbers beside an estimate are this p-value, or its statistic or its error."""
+    from scipy.special import ndtri  # Slow to import.
+
+    with np.errstate(all="ignore"):
+        ratios = np.minimum(abs(np.append(given[1:], given[0] / given[1:])), _DECISIVE)
+    low, high = np.minimum(-ndtri(np.clip([p + half, p - half], 0, 1) / 2), _DECISIVE)
+    return p in given[1:] or bool(
+        ((0.8 * low - 0.1 <= ratios) & (ratios <= 1.5 * high + 0.1)).any()
+    )
 
 
 def _p_columns(output: Output) -> list[int]:
