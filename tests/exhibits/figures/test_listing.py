@@ -5,9 +5,11 @@ from itertools import count
 
 import docx
 import pytest
+from auditing import write_study
 from papers import PROSE, Pages
 from pictures import draw, plot, vector_plot
 
+import replaudit
 from replaudit.exhibits.exhibits import Exhibits
 from replaudit.exhibits.figures import viewing
 from replaudit.exhibits.figures.listing import figures
@@ -210,3 +212,27 @@ def test_a_picture_beyond_a_limit_is_listed_without_a_preview(listed, monkeypatc
     (figure,) = listed({"p.tex": latex("a"), "a.png": plot(71)}, {"a.png": plot(72)})
     assert figure.status == "written"
     assert figure.parts[0].new.cause.startswith("The time for previews was used up.")
+
+
+def test_r_that_was_never_parsed_still_shows_its_lines(tmp_path):
+    code = 'keep <- function(n) {\n  ggsave(paste0(n, ".png"))\n}\npdf("a.pdf")\nkeep("rain")'
+    sweave = "\\begin{figure}\n<<>>=\nplot(1)\n@\n\\caption{Frost by the month}\n\\end{figure}"
+    paper = latex("a.pdf", "rain.png") + r"\begin{figure}\caption{Frost by the month}\end{figure}"
+    write_study(tmp_path / "study", {"plots.R": code, "p.Rnw": sweave, "p.tex": paper})
+    audit = replaudit.audit(
+        tmp_path / "study", out=tmp_path / "out", papers=[tmp_path / "study/p.tex"], run=False
+    )
+    assert ties(audit.figures) == [
+        [("a.pdf", "path", 4)],
+        [("rain.png", "path", 5)],
+        [(None, "chunk", 2)],
+    ]
+    assert {each.status for each in audit.figures} == {"not-written"}
+
+
+def test_a_relative_path_means_the_file_nearest_to_its_script(listed):
+    shipped = {"ms/p.tex": latex("art/a.png"), "ms/art/a.png": plot(1), "talk/art/a.png": plot(2)}
+    shipped |= {"run.py": "\n" + saving("ms/art/a.png"), "talk/code/b.py": saving("art/a.png")}
+    assert ties(listed(shipped)) == [[("ms/art/a.png", "path", 2)]]
+    del shipped["run.py"]
+    assert ties(listed(shipped)) == [[("talk/art/a.png", "same-name", 1)]]

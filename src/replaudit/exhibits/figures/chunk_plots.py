@@ -2,19 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 from replaudit.exhibits.figures.picture_files import CHUNK_PLOTS, stem
 from replaudit.provenance.events import Place
-from replaudit.study.documents.chunks import chunks
+from replaudit.study.documents.chunks import Chunk, chunks
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import read_lines
 from replaudit.words.lists import spelt
 
 _KNITTED = re.compile(r"(.+?)(?:(?:-output)?-(\d{1,3}))?")
+_CAPTION = re.compile(r"\\caption(?:\[[^]]*\])?\{((?:[^{}]|\{[^{}]*\})*)")
+_FARTHEST_LINE = 8
 _FEWEST_CAPTION_WORDS, _MOST_CAPTION_WORDS = 3, 25
 
 
@@ -82,12 +84,24 @@ class ChunkPlots:
 
     def _chunks_of(self, file: str) -> Iterator[_Chunk]:
         unnamed = count(1)
-        for chunk in chunks(read_lines(self._study.root / file), file.lower().endswith(".rnw")):
+        lines = read_lines(self._study.root / file)
+        for chunk in chunks(lines, file.lower().endswith(".rnw")):
             label = chunk.options.get("label", "").strip("\"'") or f"unnamed-chunk-{next(unnamed)}"
             # Such a chunk only shows a picture that was made elsewhere.
             if not any("include_graphics" in line for line in chunk.body):
-                caption = _opening(" ".join(chunk.texts("fig.cap")))
+                caption = _opening(" ".join(chunk.texts("fig.cap")) or _float_caption(lines, chunk))
                 yield _Chunk(Place(file, chunk.start + 1), label, caption)
+
+
+def _float_caption(lines: Sequence[str], chunk: Chunk) -> str:
+    """Of the figure that Sweave's authors wrap around a chunk."""
+    below = " ".join(lines[chunk.end + 1 : chunk.end + 1 + _FARTHEST_LINE])
+    above = " ".join(lines[max(chunk.start - _FARTHEST_LINE, 0) : chunk.start])
+    _, opened, before = above.rpartition("\\begin{figure")
+    if not opened or "\\end{figure" in before:
+        return ""
+    found = _CAPTION.search(before + below.partition("\\end{figure")[0])
+    return found[1] if found else ""
 
 
 def _name(file: str) -> str:

@@ -45,7 +45,7 @@ class Ties:
     def __init__(
         self, study: Study, done: Rerun, trace: Trace, papers: Sequence[Document], scratch: Path
     ) -> None:
-        self._study, self._done, self._papers, self._scratch = study, done, papers, scratch
+        self._papers, self._scratch = papers, scratch
         self.files = PictureFiles(study, done, [paper.file for paper in papers])
         self.viewer = Viewer()
         self._chunks = ChunkPlots(study)
@@ -229,7 +229,7 @@ class Ties:
 
     @cached_property
     def _sections(self) -> dict[Number, list[numbered_names.Section]]:
-        return grouped(numbered_names.under_comments(self._done.survey), lambda each: each[0])
+        return grouped(numbered_names.under_comments(self._source.survey), lambda each: each[0])
 
 
 def _without_shared_namesakes(found: dict[Figure, list[Tie]]) -> dict[Figure, list[Tie]]:

@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
 
 from replaudit.exhibits.figures.picture_files import is_picture, stem
 from replaudit.grouping import grouped, reached
+from replaudit.languages.r.language import R
+from replaudit.languages.r.rough_statements import rough_statements
 from replaudit.languages.statement import Statement
 from replaudit.provenance.events import Place, Write
 from replaudit.provenance.trace import Trace
@@ -20,6 +22,7 @@ from replaudit.study.folder import Study
 from replaudit.study.inputs.text import read_lines
 from replaudit.study.order.file_names import as_pattern, named_by
 from replaudit.study.source.effects import Effects
+from replaudit.study.source.survey import Survey
 
 _SAVERS = re.compile(
     r"(?:agg_|cairo_|Cairo)?(?i:pdf|png|jpeg|tiff|bmp|svg|ps)|Cairo|postscript|svglite|tikz"
@@ -51,7 +54,8 @@ class Writers:
         self._study, self._done, self._trace = study, done, trace
         self._by_stem = grouped(files, stem)
         self._files = set(files)
-        self._effects = Effects(done.survey)
+        self.survey = _with_all_r(study, done.survey)
+        self._effects = Effects(self.survey)
 
     @cached_property
     def all(self) -> dict[str, Writer]:
@@ -81,7 +85,7 @@ class Writers:
 
     def _caller(self, write: Write) -> Place | None:
         """A script that only sources the one which draws tells nothing."""
-        statements = self._done.survey.statements(write.file)
+        statements = self.survey.statements(write.file)
         inside = any(s.function and s.line <= write.line <= s.end_line for s in statements)
         return write.callers[0] if inside and write.callers else None
 
@@ -122,7 +126,7 @@ class Writers:
 
     def _saving(self) -> Iterator[tuple[Place, list[str]]]:
         """Each statement that saves a picture, with its strings and those of a named path."""
-        for script, statements in self._done.survey.parsed.items():
+        for script, statements in self.survey.parsed.items():
             paths: dict[str, list[str]] = {}
             for statement in statements:
                 texts = statement.texts("text")
@@ -150,12 +154,16 @@ class Writers:
         return []
 
     def _meant(self, path: str, script: str, known: list[str]) -> list[str]:
-        """A path with a folder of its own is not taken for a file of that name in another."""
+        """A path with a folder of its own is not taken for a file of that name in another.
+
+        Of several that end alike, the script means those that lie nearest to it.
+        """
         found = named_by(path, posixpath.dirname(script), known)
         folder = posixpath.basename(posixpath.dirname(path)).lower()
         if folder not in ("", ".."):
             found = [file for file in found if f"/{file.lower()}".rsplit("/", 2)[-2] == folder]
-        return found or [path]
+        near = grouped(found, lambda file: posixpath.commonpath([file.lstrip("/"), script]))
+        return near[max(near, key=len)] if near else [path]
 
     def _pieced(self, texts: list[str]) -> Iterator[tuple[int, str]]:
         """The files whose names a statement may put together, each with the letters that fit."""
@@ -178,6 +186,13 @@ class Writers:
                         path = re.sub(r".*[$][^/]*/", "", path.replace("\\", "/"))
                         for file in self._meant(path, script, self._by_stem.get(stem(path), [])):
                             yield file, Writer(Place(script, line))
+
+
+def _with_all_r(study: Study, survey: Survey) -> Survey:
+    """R is started to parse only where some R is to run."""
+    unread = (f for f in study.code if study.sources[f].language == R.name)
+    rough = {f: rough_statements(survey.lines(f)) for f in unread if not survey.statements(f)}
+    return replace(survey, parsed={**survey.parsed, **rough})
 
 
 def _is_folder(text: str) -> bool:

@@ -13,7 +13,7 @@ from replaudit.exhibits.paper.latex.text import text
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, environment, spelling
 from replaudit.exhibits.paper.raw_document import unnumbered
 
-FIGURES = {"figure", "sidewaysfigure", "wrapfigure", "SCfigure", "marginfigure"}
+FIGURES = {"figure", "sidewaysfigure", "wrapfigure", "SCfigure", "marginfigure", "teaserfigure"}
 _INCLUDING = {"\\includegraphics", "\\includesvg", "\\epsfbox", "\\epsffile", "\\begin{overpic}"}
 _BY_KEY = {"\\epsfig", "\\psfig"}
 _DRAWINGS = {"tikzpicture", "pgfpicture"}
@@ -52,6 +52,8 @@ class _Reader:
             elif opened.rstrip("*") in FIGURES:
                 self.found += self.uncaptioned()
                 self.found += self.floated(token, Stream(stream.body(opened)))
+            elif name == "\\teaser":
+                self.found += self.floated(token, Stream(stream.argument()))
             elif name == "\\captionof" and (head := self.head(token, stream)):
                 self.loose_caption(head)
             elif picture := self.picture(token, stream):
