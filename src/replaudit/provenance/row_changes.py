@@ -25,7 +25,7 @@ from replaudit.provenance.events import (
     Write,
 )
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.rows import MOST_NAMED, Ids, Mask, as_ids
+from replaudit.provenance.rows import MOST_NAMED, Ids, Mask, as_ids, distinct
 from replaudit.provenance.samples import Samples
 from replaudit.result.models import Changer, RowChange
 
@@ -236,6 +236,8 @@ def _is_untraced(event: Event) -> bool:
 
 def _shared(ids: Ids, others: Ids) -> int:
     """How many elements can be paired off with an equal one of the `others`."""
+    if len(distinct(ids)) == len(ids):
+        return int(np.isin(ids, others).sum())
     (own, counts), (theirs, their_counts) = (
         np.unique(each, return_counts=True) for each in (ids, others)
     )
