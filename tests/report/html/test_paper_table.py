@@ -44,3 +44,13 @@ def test_wide_table_is_cut_evenly_and_loses_no_column(wide, columns):
     heads = [[cell.text for cell in part.head[0][1:]] for part in parts(exhibit) or [exhibit]]
     assert [text for head in heads for text in head] == [f"Region {n + 1}" for n in range(columns)]
     assert min(map(len, heads)) > max(map(len, heads)) / 2
+
+
+def test_number_is_addressed_by_all_the_labels_of_its_row(wide):
+    def row(*labels):
+        number = TableCell(text="1", matches=(Match(text="1", status="differs"),))
+        return (*(TableCell(text=text, heading=True) for text in labels), number)
+
+    rows = (row("Soil", "Sand"), row("", "Clay"), row("", ""))
+    (exhibit,) = exhibits([replace(wide(), header_rows=0, rows=rows)])
+    assert [number.address for number in exhibit.differing] == ["Soil Sand", "Clay", "Clay"]

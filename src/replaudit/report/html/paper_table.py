@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
 from decimal import Decimal
-from itertools import count
+from itertools import count, takewhile
 from math import isfinite
 
 from msgspec.structs import replace
@@ -135,8 +135,8 @@ def _rows(table: Table, anchors: Iterator[str]) -> Iterator[tuple[Cell, ...]]:
     label = ""
     for row in table.rows:
         # A row of standard errors has no label, and belongs to the row above.
-        if row and row[0].text and not row[0].matches:
-            label = row[0].text
+        headings = [*row[:1], *takewhile(lambda cell: cell.heading, row[1:])]
+        label = " ".join(c.text for c in headings if c.text and not c.matches) or label
         cells, column = [], 0
         for cell in row:
             address = ", ".join(filter(None, [label, titles.get(column)]))
