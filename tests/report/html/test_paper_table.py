@@ -28,7 +28,8 @@ def test_value_is_spelled_so_that_rounding_can_be_checked(value, printed, expect
         ("15.5 (5.5)", ["5.5"], "15.5 <(5.5)>"),
         ("(2, 2)", ["2", "2"], "<(2>, <2)>"),
         ("- 0.3", ["-0.3"], "<- 0.3>"),
-        ("1 to .5", ["1", "0.5"], "<1> to .5 <0.5>"),
+        ("1 to .5", ["1", "0.5"], "<1> to <.5>"),
+        ("(\u22120.3, 0.9)", ["-0.3", "0.9"], "<(\u22120.3>, <0.9)>"),
     ],
 )
 def test_every_number_of_a_cell_gets_its_mark(wide, text, numbers, expected):

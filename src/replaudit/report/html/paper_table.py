@@ -21,6 +21,8 @@ LONGEST_WORD = 28
 _TIED = ("matched", "close", "differs")
 # A whole number with the brackets and stars that touch it, so that its mark comes after them.
 _DRESSED = r"[(\[]?(?<![\d.]){}(?!\.?\d)[%*\u2217]*[)\]]?"
+_FIGURES = re.compile(_DRESSED.format(r"-?\.?\d+(?:[.,]\d+)*"))
+_DASHES = str.maketrans(dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-"))
 
 
 @dataclass(frozen=True)
@@ -170,17 +172,17 @@ def _number(match: Match, anchor: str, address: str, reproduced: bool, all_shipp
 
 
 def _pieces(text: str, numbers: Sequence[Number]) -> tuple[Piece, ...]:
-    """Cut the text at its numbers. One that is spelled otherwise there is added at the end."""
+    """Cut the text at its numbers. One that is spelled otherwise there takes the next figures."""
     if len(numbers) == 1 and not re.search(r"\s", text):
         return (Piece(text or numbers[0].match.text, numbers[0]),)
-    pieces, astray, start = [], [], 0
+    pieces, start, searched = [], 0, text.translate(_DASHES)
     for number in numbers:
         pattern = re.compile(_DRESSED.format(re.escape(number.match.text)))
-        if number.match.text and (found := pattern.search(text, start)):
-            pieces += [Piece(text[start : found.start()]), Piece(found[0], number)]
-            start = found.end()
-        elif len(numbers) == 1:
+        found = pattern.search(searched, start) if number.match.text else None
+        if not found and len(numbers) == 1:
             return (Piece(text, number),)
-        else:
-            astray += [Piece(" "), Piece(number.match.text, number)]
-    return (*pieces, Piece(text[start:]), *astray)
+        found = found or _FIGURES.search(searched, start)
+        first, last = found.span() if found else (start, start)
+        pieces += [Piece(text[start:first]), Piece(text[first:last], number)]
+        start = last
+    return (*pieces, Piece(text[start:]))
