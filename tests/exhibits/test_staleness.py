@@ -5,7 +5,7 @@ import pytest
 from replaudit.exhibits.outputs.output import Origin, Output
 from replaudit.exhibits.sheet import Sheet
 from replaudit.exhibits.staleness import Staleness
-from replaudit.provenance.events import Failure, Print, Source, Write
+from replaudit.provenance.events import Draw, Failure, Print, Source, Write
 from replaudit.provenance.trace import Process, Trace
 
 FAILURE = Failure(id=2)
@@ -25,6 +25,8 @@ def is_touched(*scripts):
         ([(FAILURE, Print(id=9, stale=False))], False),
         ([(FAILURE, Write(id=3, path="a.csv", stale=True)), (Print(id=9, stale=False),)], False),
         ([(Write(id=1, path="a.bin", stale=False), FAILURE), (Print(id=9, stale=False),)], False),
+        ([(Draw(id=1, seeded=True), FAILURE, Print(id=9, stale=False))], False),
+        ([(FAILURE, Draw(id=3, seeded=True), Print(id=9, stale=False))], True),
         ([(FAILURE, Print(id=9))], True),
         ([(FAILURE, Print(id=9, stale=True))], True),
         ([(FAILURE, Write(id=3, path="a", stale=True), Write(id=9, path="a", stale=False))], True),

@@ -8,6 +8,7 @@ from functools import cached_property
 from replaudit.exhibits.outputs.output import Output
 from replaudit.grouping import grouped
 from replaudit.provenance.events import (
+    Draw,
     End,
     Event,
     Failure,
@@ -70,9 +71,17 @@ class Staleness:
         moment = self._moment(event)
         if not isinstance(event, Print | Write) or event.stale is None:
             return self._follows_a_failure(*moment)
-        return event.stale or any(
-            (moment[0], 0) < self._moment(each) < moment for each in self._abandoned
-        )
+        return event.stale or self._spoilt_from.get(moment[0], math.inf) < event.id
+
+    @cached_property
+    def _spoilt_from(self) -> dict[int, int]:
+        """For some scripts, the event after which no output is sure, whatever it was made from.
+
+        A failed statement may have used up random numbers, so later draws are not the authors'.
+        """
+        runs = self._trace.runs
+        drawn = (e for e in self._trace.all(Draw) if self._failed.get(runs[e.id], math.inf) < e.id)
+        return dict(sorted(map(self._moment, (*self._abandoned, *drawn)), reverse=True))
 
     def _follows_a_failure(self, run: int, before: float) -> bool:
         """Rows that a script lost track of may be those of a file that a failure left stale."""

@@ -80,7 +80,7 @@ def test_stars_on_means_may_mark_a_difference_between_groups():
         "Roots | 8.3 (0.4) | 9.6** (0.4)",
         "Pods | 21.7 (1.1) | 22.0 (1.2)",
     ]
-    assert alone("\n".join(rows)) == {}
+    assert alone("\n".join(rows)) == alone("\n".join(rows), caption="Effect of water") == {}
 
 
 def test_the_p_value_of_a_difference_is_not_that_of_the_means():
@@ -111,6 +111,12 @@ def test_stars_are_held_against_the_tables_own_errors_without_any_output():
         "0.731": "has no star, but its own standard error of 0.142 earns *** by the table's legend",
         "0.084": "has **, but its own standard error of 0.155 earns no star by the table's legend",
     }
+
+
+def test_a_long_table_shows_by_itself_that_its_brackets_hold_errors():
+    entries = ["0.91***", "-0.82***", "0.25**", "0.64***", "-0.55***", "0.12", "0.05", "-0.02"]
+    rows = (f"Term | {entry} (0.11)" for entry in (*entries, "0.08", "0.03**"))
+    assert [*alone("\n".join(["| Crop", *rows]), "")] == ["0.03"]
 
 
 def test_two_sided_tests_excuse_no_star_that_only_one_side_earns():

@@ -23,10 +23,11 @@ _FEWEST_DF, _FEWEST_DF_IN_GROUPS = 15, 5
 # How far a ratio may be off, where an estimate was rounded before it was tested, or converted.
 _SLACK, _SLACK_IF_CONVERTED = 1.02, 1.25
 _FEWEST_ORDERED = 6
+_FAR_FROM_ZERO = 3
 _KINDS = ("standard_error", "test_statistic", "p_value")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Test:
     """The least and the greatest p-value that the printed numbers allow."""
 
@@ -59,7 +60,7 @@ def wrong_stars(tests: Tests, estimates: Sequence[Estimate]) -> dict[int, WrongS
         return {}
     # With two errors under each estimate, the stars may follow either.
     rivals = (each for each in readings if each.stated and each is not best)
-    cleared = {t.estimate for each in rivals for t in each.tests if t not in each.wrong}
+    cleared = {t.estimate for each in rivals for t in set(each.tests) - set(each.wrong)}
     return {
         t.estimate.cell: WrongStars(tests.note(t.estimate, t.evidence, t.low, t.high))
         for t in best.wrong
@@ -78,7 +79,8 @@ def _explains(tests: Tests, reading: _Reading) -> bool:
 def _is_borne_out(tests: Tests, reading: _Reading) -> bool:
     """Stars on means may mark a difference between groups, and then follow no ratio at all."""
     count, wrong = len(reading.tests), len(reading.wrong)
-    starred = sum(t.estimate.stars > 0 for t in reading.tests if t not in reading.wrong)
+    right = set(reading.tests) - set(reading.wrong)
+    starred = sum(test.estimate.stars > 0 for test in right)
     if _is_ordered(reading.tests) and (reading.stated or starred):
         return True
     # A beta is often standardised, and its error is not.
@@ -86,11 +88,14 @@ def _is_borne_out(tests: Tests, reading: _Reading) -> bool:
         "β" in heading or "beta" in heading.casefold() for heading in tests.exhibit.sheet.columns
     ):
         return starred > 2 and wrong <= count / 10
-    if not reading.stated:
-        return _is_a_regression(tests) and starred > 2 and wrong <= count / 4
-    if _is_a_regression(tests):
+    # Means lie far from zero, all of them.
+    some_small = any(test.strength < _FAR_FROM_ZERO for test in reading.tests)
+    is_regression = tests.has_rows_of_a_model or (some_small and tests.says("regression"))
+    if reading.stated and is_regression:
         return wrong <= max(3, count / 3)
-    return starred > 1 and wrong <= count / 4
+    if reading.stated or is_regression:
+        return starred > 1 and wrong <= max(count / 4, is_regression)
+    return starred > 4 and len(right) - starred > 2 and wrong <= count / 10
 
 
 def _is_ordered(found: Sequence[_Test]) -> bool:
@@ -99,10 +104,6 @@ def _is_ordered(found: Sequence[_Test]) -> bool:
     ranges = [[test.strength for test in levels[stars]] for stars in sorted(levels)]
     rising = all(max(low) <= min(high) for low, high in pairwise(ranges))
     return rising and len(found) >= _FEWEST_ORDERED and sum(len(r) > 1 for r in ranges) > 1
-
-
-def _is_a_regression(tests: Tests) -> bool:
-    return tests.says("regression") or any(holds(r, "regression") for r in tests.exhibit.sheet.rows)
 
 
 def _readings(tests: Tests, estimates: Sequence[Estimate]) -> Iterator[_Reading]:
@@ -150,7 +151,7 @@ def _where_stars_are_used(tests: Tests, found: list[_Test]) -> list[_Test]:
             for line in lines.values()
             if any(test.estimate.stars for test in line)
             or (
-                len(_wrong(tests, line)) <= _is_a_regression(tests)
+                len(_wrong(tests, line)) <= (tests.has_rows_of_a_model or tests.says("regression"))
                 and not holds(exhibit.names(line[0].estimate.cell)[side], "untested")
             )
             for test in line

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.stars.estimates import Estimate
-from replaudit.words.lists import holds
+from replaudit.words.lists import holds, pattern, spelt
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,15 @@ class Tests:
         return ". ".join([table.caption, table.notes, *sheet.columns])
 
     def says(self, name: str) -> bool:
-        return holds(self.words, name)
+        return bool(pattern(name).search(self._spelt))
+
+    @cached_property
+    def _spelt(self) -> str:
+        return spelt(self.words)
+
+    @cached_property
+    def has_rows_of_a_model(self) -> bool:
+        return any(holds(row, "regression") for row in self.exhibit.sheet.rows)
 
     @cached_property
     def are_of_another_kind(self) -> bool:
@@ -67,13 +75,13 @@ class Tests:
     def note(self, estimate: Estimate, evidence: str, low: float, high: float) -> str:
         legend = self.exhibit.table.legend
         counts = dict.fromkeys(earned(legend, p) for p in (high, low))
-        due = " or ".join(map(_spelt, counts))
-        return f"has {_spelt(estimate.stars)}, but {evidence} earns {due} by the table's legend"
+        due = " or ".join(map(_in_words, counts))
+        return f"has {_in_words(estimate.stars)}, but {evidence} earns {due} by the table's legend"
 
 
 def earned(legend: Mapping[int, float], p: float) -> int:
     return max((stars for stars, level in legend.items() if p < level), default=0)
 
 
-def _spelt(stars: int) -> str:
+def _in_words(stars: int) -> str:
     return "*" * stars or "no star"
