@@ -25,7 +25,7 @@ from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.source.script import is_document
 
 _STANDING_LIMITS = (
-    "Figures.",
+    "What the figures show. Two pictures that are not identical are left to the eye.",
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
     "Whether a feature would be known at the time of a prediction, and whether the test rows are "
     "like those that the claim is about.",

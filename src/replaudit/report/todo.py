@@ -6,7 +6,13 @@ from replaudit.grouping import grouped
 from replaudit.report import failures, wording
 from replaudit.report.folding import folded
 from replaudit.result import Audit, Remark
-from replaudit.words.grammar import counted, shortened
+from replaudit.result.figures import FigureStatus
+from replaudit.words.grammar import counted, joined, shortened
+
+_FIGURES: dict[FigureStatus, str] = {
+    "written": "The report shows both pictures.",
+    "no-code": "If it shows data, find its code, or ask the authors for that.",
+}
 
 
 def parts(audit: Audit) -> dict[str, list[Remark]]:
@@ -15,7 +21,7 @@ def parts(audit: Audit) -> dict[str, list[Remark]]:
         "Get the rest of the code to run": [*_failures(audit), *unrun(audit)],
         "Judge before you sign": list(_judgements(audit)),
         "Read the code where the trace has a gap": folded(audit.gaps),
-        "Check by hand": folded(audit.not_checked),
+        "Check by hand": [*_exhibits(audit), *folded(audit.not_checked)],
     }
     return {title: remarks for title, remarks in every.items() if remarks}
 
@@ -62,3 +68,16 @@ def _judgements(audit: Audit) -> Iterator[Remark]:
                 file=each.first.file,
                 line=each.first.line,
             )
+
+
+def _exhibits(audit: Audit) -> Iterator[Remark]:
+    for status, figures in grouped(audit.figures, lambda figure: figure.status).items():
+        if status != "identical":
+            labels = joined([each.label for each in figures])
+            yield Remark(message=f"{labels}: {figures[0].outcome}.", advice=_FIGURES.get(status))
+    numbers = (number for each in audit.text_results for number in each.numbers)
+    if left := sum(number.status in ("possible", "unmatched", "unchecked") for number in numbers):
+        yield Remark(
+            message=f"No sure source was found for {counted(left, 'number')} in the paper's text.",
+            advice="The report lists them.",
+        )

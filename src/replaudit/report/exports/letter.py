@@ -10,7 +10,8 @@ from replaudit.report.actions import Action, Point
 from replaudit.report.exports import aea_class
 from replaudit.report.exports.markdown import bullets, document, item, section, table, text
 from replaudit.report.folding import folded
-from replaudit.result import Audit, Finding, Remark, Table
+from replaudit.report.standings import standings
+from replaudit.result import Audit, Environment, Finding, Remark
 from replaudit.words.grammar import counted, joined, shortened, size
 
 _LONGEST_SCRIPTS = 10
@@ -32,7 +33,7 @@ def render(audit: Audit) -> str:
             "Findings that the package accepts",
             *(item("-", _accepted(each)) for each in wording.accepted(audit)),
         ),
-        section("Tables of the paper", _tables(audit)),
+        section("Exhibits of the paper", _exhibits(audit)),
         section(blind_reruns.TITLE, *_blind_reruns(audit)),
         section("Computing requirements", *_requirements(audit)),
         section("What we changed to run the code", _remarks(audit.interventions)),
@@ -90,13 +91,9 @@ def _blind_reruns(audit: Audit) -> tuple[str, str]:
     return blind_reruns.IDEA * ran, bullets(map(wording.placed, blind_reruns.remarks(audit)))
 
 
-def _tables(audit: Audit) -> str:
-    def row(each: Table) -> tuple[str, ...]:
-        found = f"{each.matched:,} of {each.cells:,}"
-        sources = shortened(each.sources, "other outputs") or "none"
-        return each.label, wording.table_status(each), found, sources
-
-    return table(("Table", "Status", "Numbers found", "Source"), list(map(row, audit.tables)))
+def _exhibits(audit: Audit) -> str:
+    rows = [(each.label, each.status, each.found, each.source) for each in standings(audit)]
+    return table(("Exhibit", "Status", "Numbers found", "Source"), rows)
 
 
 def _requirements(audit: Audit) -> Iterator[str]:
@@ -114,11 +111,17 @@ def _requirements(audit: Audit) -> Iterator[str]:
     longest = sorted(ran, key=lambda run: -run.seconds)[:_LONGEST_SCRIPTS] if ran[1:] else []
     rows = [(run.script, wording.duration(run.seconds), wording.memory(run)) for run in longest]
     yield table(("Longest scripts", "Time", "Memory"), rows)
-    yield bullets(
-        f"{each.language} {each.version}"
-        + (f", with {joined([f'{n} {v}' for n, v in each.packages.items()])}" * bool(each.packages))
-        for each in audit.environments
-    )
+    yield bullets(_software(each, audit) for each in audit.environments)
+
+
+def _software(environment: Environment, audit: Audit) -> str:
+    """With the packages that the study names, and not all that those load in turn."""
+    versions = audit.checklist.versions if audit.checklist else ()
+    named = {e.package: e.used for e in versions if e.language == environment.language and e.used}
+    used = [
+        f"{name} {version}" for name, version in (named or environment.packages).items() if name
+    ]
+    return f"{environment.language} {environment.version}{f', with {joined(used)}' if used else ''}"
 
 
 def _unchecked(audit: Audit) -> str:

@@ -1,0 +1,70 @@
+"""A row for each exhibit of the paper, as the first screen and the letter give it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from replaudit.report import wording
+from replaudit.result import Audit
+from replaudit.result.figures import Figure, FigureStatus
+from replaudit.result.text_results import TextResult
+from replaudit.words.grammar import counted
+
+_MOST_SOURCES = 2
+_FIGURE_KINDS: dict[FigureStatus, str] = {"identical": "matched", "written": "close"}
+
+
+class Standing(NamedTuple):
+    """`anchor` leads to it in the report, and `kind` is the name under which it is styled."""
+
+    label: str
+    anchor: str
+    kind: str
+    status: str
+    found: str
+    source: str
+
+
+def standings(audit: Audit) -> list[Standing]:
+    tables = (
+        Standing(
+            each.label,
+            f"table-{number}",
+            wording.table_kind(each),
+            wording.table_status(each),
+            f"{each.matched:,} of {each.cells:,}",
+            _sources(each.sources) or "no source",
+        )
+        for number, each in enumerate(audit.tables, 1)
+    )
+    figures = map(_figure, audit.figures, range(1, len(audit.figures) + 1))
+    return [*tables, *figures, *_text(audit.text_results)]
+
+
+def _sources(names: Sequence[str]) -> str:
+    rest = [f"{len(names) - _MOST_SOURCES:,} more"] if names[_MOST_SOURCES:] else []
+    return "; ".join([*names[:_MOST_SOURCES], *rest])
+
+
+def _figure(figure: Figure, number: int) -> Standing:
+    lines = (line for part in figure.parts if (line := part.caller or part.writer))
+    places = dict.fromkeys(wording.place(each.file, each.line, cell=each.cell) for each in lines)
+    kind = _FIGURE_KINDS.get(figure.status, "inconclusive")
+    return Standing(figure.label, f"figure-{number}", kind, figure.outcome, "", _sources([*places]))
+
+
+def _text(results: Sequence[TextResult]) -> Iterator[Standing]:
+    numbers = Counter(number.status for each in results for number in each.numbers)
+    if total := numbers.total():
+        found = numbers["matched"] + numbers["table"] + numbers["shipped"]
+        kind = "matched" if numbers["matched"] == total else "inconclusive"
+        status = "all have a source" if found == total else "some are left to check"
+        sources = {"matched": "the rerun", "table": "its tables", "shipped": "shipped files"}
+        used = "; ".join(name for key, name in sources.items() if key in numbers)
+        yield Standing("Text", "text", kind, status, f"{found:,} of {total:,}", used or "no source")
+    tests = Counter(test.status for each in results for test in each.tests)
+    if total := tests.total():
+        wrong, right = tests["inconsistent"], tests["consistent"]
+        status = f"{counted(wrong, 'p-value')} inconsistent" if wrong else "none is inconsistent"
+        kind = "differs" if wrong else "matched" if right == total else "inconclusive"
+        yield Standing("Tests", "text", kind, status, f"{right:,} of {total:,}", "recomputed")
