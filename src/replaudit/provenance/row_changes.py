@@ -217,7 +217,8 @@ class RowChanges:
     def _holes_of(self, source: Source) -> dict[str, Mask]:
         """The columns that have missing values, with the rows that do."""
         columns = self._samples.saved_whole(source.id) if self._samples else []
-        masks = ((column.name, np.isnan(column.values)) for column in columns)
+        # Only a name that the trace has is judged for privacy.
+        masks = ((c.name, np.isnan(c.values)) for c in columns if c.name in source.columns)
         return {name: mask for name, mask in masks if len(mask) == source.rows and mask.any()}
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment
 
-from replaudit.report import blind_reruns, failures, todo
+from replaudit.report import blind_reruns, failures, standings, todo
 from replaudit.report.html import (
     finding_links,
     paper_table,
@@ -44,6 +44,7 @@ def render(audit: Audit, index: str | None = None) -> str:
         blind_reruns=blind_reruns,
         failures=failures,
         todo=todo,
+        standings=standings.standings,
         **inlined(templates, style="report.css", script="report.js"),
         exhibits=exhibits,
         links=finding_links.links(audit.findings, exhibits),
