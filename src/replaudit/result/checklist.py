@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Topic = Literal["availability", "requirements", "instructions", "exhibits", "run-time"]
-Absence = Literal["lacking", "restricted", "download", "left-out", "unsure"]
+Absence = Literal["lacking", "restricted", "download", "left-out", "converted", "unsure"]
 
 
 class Mention(Struct, frozen=True, kw_only=True):
@@ -37,7 +37,8 @@ class AbsentFile(Struct, frozen=True, kw_only=True):
     """A file that is named and is not in the package. Only one that is `lacking` is a fault.
 
     The README, or the code, accounts for one that is `restricted` or a `download`, and the
-    repository's manifest for one that is `left-out`. `explained` is the place where it does.
+    repository's manifest for one that is `left-out`. Dataverse gave one that is `converted` in a
+    format of its own. `explained` is the place that shows this.
     One that is `unsure` may not be needed, or may be made in a way that cannot be followed.
     """
 
@@ -48,21 +49,20 @@ class AbsentFile(Struct, frozen=True, kw_only=True):
 
 
 class DataFile(Struct, frozen=True, kw_only=True):
-    """A shipped file of data, of `size` bytes. `rows` are known where the rerun read it.
+    """A file of data, of `size` bytes. `rows` are known where the rerun read it.
 
-    `named` has places that may read it, as they name it or list its folder. A file that is
-    `rewritten` was written by the rerun. A row with a `count` above 1 stands for like files of
-    one folder, and its `path` has a star.
+    `named` has places that may read it, as they name it or list its folder. One that is not
+    `shipped` was made by the rerun. With a `count` above 1, `file` is a pattern for like files.
     """
 
-    path: str
+    file: str
     size: int
     count: int = 1
     rows: int | None = None
     read: tuple[Mention, ...] = ()
     written: tuple[Mention, ...] = ()
     named: tuple[Mention, ...] = ()
-    rewritten: bool = False
+    shipped: bool = True
 
 
 class Version(Struct, frozen=True, kw_only=True):
