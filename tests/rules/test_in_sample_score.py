@@ -174,7 +174,7 @@ def test_a_file_read_twice_is_the_same_rows(r):
 
 
 def test_words_about_an_honest_test_do_not_accuse_its_neighbours(py):
-    py("""
+    audit = py("""
         import pandas as pd
         from sklearn.linear_model import Lasso
         plots = pd.read_csv("plots.csv")
@@ -185,8 +185,9 @@ def test_words_about_an_honest_test_do_not_accuse_its_neighbours(py):
         print("Drop on the test set:", before - after)
         # The test error is acceptable, so use every plot
         model.fit(plots[["rain"]], plots.crop)
-        print(model.score(plots[["rain"]], plots.crop)) #> in-sample-score note
+        print(model.score(plots[["rain"]], plots.crop))
     """)
+    assert audit.findings[0].related[0].line == 11
 
 
 def test_a_loop_that_always_leaves_out_the_same_fold(r):

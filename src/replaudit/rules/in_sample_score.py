@@ -1,7 +1,7 @@
 """Scored rows were in the fit."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -70,8 +70,17 @@ def check(case: Case) -> Iterator[Fault]:
             return first
         return first.score.metric, case.provenance.scored_rows(first).tobytes()
 
-    for alike in grouped(causes, topic).values():
-        yield _fault(case, [scoring for each in alike for scoring in each], grades[alike[0][0]])
+    topics = [[s for each in alike for s in each] for alike in grouped(causes, topic).values()]
+
+    def telling(scorings: list[Scoring]) -> Hashable:
+        """A script gets one note, which points to its other descriptions of a fit."""
+        first = scorings[0]
+        return first.score.site[-1].file if grades[first].severity == "note" else first
+
+    for scorings, *others in grouped(topics, telling).values():
+        fault = _fault(case, scorings, grades[scorings[0]])
+        alike = [(each[0].score, "This score is of fitted rows too.") for each in others]
+        yield replace(fault, related=[*alike, *fault.related])
 
 
 class _Grader:

@@ -18,9 +18,9 @@ _LEAST_KEPT, _MOST_KEPT = 0.5, 0.98
 
 def check(case: Case) -> Iterator[Fault]:
     provenance = case.provenance
-    pairs = [pair for pair in _narrowed(case) if not _counts_are_given(case, pair)]
     # It is one habit, however many of a script's tables show it.
-    for (fewer, widest), *others in grouped(pairs, lambda pair: pair[0].site[-1].file).values():
+    scripts = grouped(_narrowed(case), lambda pair: pair[0].site[-1].file)
+    for (fewer, widest), *others in scripts.values():
         rows = provenance.fitted_rows(widest)
         yield Fault(
             severity="note",
@@ -92,16 +92,6 @@ def _picks_rows(case: Case, fit: Fit) -> bool:
         for statement in script.statements
         if statement.line <= place.line <= statement.end_line
         for name in statement.texts("name")
-    )
-
-
-def _counts_are_given(case: Case, fits: tuple[Fit, Fit]) -> bool:
-    """A table of the paper shows both counts, which is all that the note would ask for."""
-    counts = {fit.rows for fit in fits}
-    return any(
-        counts <= {n.value for row in table.grid.rows for cell in row for n in cell.numbers}
-        for paper in case.exhibits.papers
-        for table in paper.tables
     )
 
 
