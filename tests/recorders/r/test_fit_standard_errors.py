@@ -46,6 +46,7 @@ TABLES = {
     "coeftest(p <- plm(crop ~ rain, panel), vcovHC(p, method = 'white1'))": ("robust", (), False),
     "coeftest(plm(crop ~ soil, panel), vcovSCC)": ("hac", (), False),
     "coef(summary(lm_robust(crop ~ sun, d, area, clusters = farm)))": ("clustered", FARM, True),
+    "coef(summary(commarobust(m, clusters = d$site[d$id %% 10 > 0])))": ("clustered", (), False),
     "coef(summary(iv_robust(crop ~ sun | soil, d)))": ("robust", (), False),
     "coef(summary(ivreg(crop ~ sun | soil, data = d), vcov = sandwich))": ("robust", (), False),
     "coef(summary(svyglm(crop ~ sun, drawn)))": ("design", (), True),
@@ -149,6 +150,10 @@ def test_errors_of_a_repeated_fit_go_to_the_first(recording):
     (value,) = events(recording, Value, REPEATS)
     found = [(each.fit, each.clusters) for each in events(recording, Errors, REPEATS)]
     assert found == [(value.fit, FARM), (value.fit, ("year",))]
+
+
+def test_a_bare_clustered_matrix_has_no_p_values(recording):
+    assert not any("p-value" in each.columns for each in events(recording, Errors, REPEATS))
 
 
 def test_resamples_have_no_errors_recorded(recording):

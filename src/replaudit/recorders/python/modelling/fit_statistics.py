@@ -73,7 +73,8 @@ def of_later_results(model: Model, results: Any, function: str, groups: Any) -> 
     with suppress(Exception), np.errstate(all="ignore"):
         if _has_room(model):
             own = _copy_of(results)
-            _record_errors(model, own, function, error_kinds.of_statsmodels(own), groups)
+            kind = error_kinds.of_statsmodels(own)
+            _record_errors(model, own, _columns(own), function, kind, groups)
 
 
 def of_covariance(model: Model, results: Any, function: str, matrix: Any, groups: Any) -> None:
@@ -82,7 +83,11 @@ def of_covariance(model: Model, results: Any, function: str, matrix: Any, groups
         if _has_room(model):
             own = _copy_of(results)
             own._cache, own.cov_params_default = {}, np.asarray(matrix)
-            _record_errors(model, own, function, error_kinds.named(function[4:]), groups)
+            kind, columns = error_kinds.named(function[4:]), _columns(own)
+            # Tests of clustered errors have no agreed degrees of freedom.
+            for name in ("p-value", "lower", "upper") if kind == "clustered" else ():
+                columns.pop(name, None)
+            _record_errors(model, own, columns, function, kind, groups)
 
 
 def of_linearmodels(model: Model, results: Any, weights: Any, **method: Any) -> None:
@@ -143,12 +148,14 @@ def _has_room(model: Model) -> bool:
     return model.fit in _summaries and len(_summaries[model.fit].errors) < MOST_ERRORS
 
 
-def _record_errors(model: Model, own: Any, function: str, kind: str | None, groups: Any) -> None:
-    key = np.asarray(own.pvalues).tobytes() + np.asarray(own.bse).tobytes()
+def _record_errors(
+    model: Model, own: Any, columns: dict[str, Any], function: str, kind: str | None, groups: Any
+) -> None:
+    key = b"".join(np.asarray(column).tobytes() for column in columns.values())
     if key not in _summaries[model.fit].errors:
         _summaries[model.fit].errors.add(key)
         method = {"kind": kind, "clusters": error_kinds.cluster_names(groups)}
-        _record(model, _terms(own), _columns(own), {}, "errors", function=function, **method)
+        _record(model, _terms(own), columns, {}, "errors", function=function, **method)
 
 
 def of_estimator(model: Model, estimator: Any, names: Sequence[str] | None) -> None:

@@ -3,7 +3,15 @@
 estimatr_hooks <- function() {
   understands <- c(frame_arguments, "clusters", "fixed_effects", "covariates", "blocks")
   fits <- c("lm_robust", "iv_robust", "lm_lin", "difference_in_means")
-  each(fits, model_hook(note_robust_fit, collects = "outcome", understands = understands))
+  c(
+    each(fits, model_hook(note_robust_fit, collects = "outcome", understands = understands)),
+    # starprep() calls this for each of its models.
+    list(commarobust = hook(keeps = "model", after = function(value, frame, seen) {
+      emit_errors(argument("model", frame), "commarobust", function(own) {
+        replace(estimatr_summary(value, value$coefficients), "statistics", NULL)
+      })
+    }))
+  )
 }
 
 note_robust_fit <- function(model, frame, mark) {

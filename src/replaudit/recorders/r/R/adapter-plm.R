@@ -18,9 +18,9 @@ plm_hooks <- function() {
         lineage <- recycled(tag_of(argument("value", frame)), row_count(result))
         if (!is.null(lineage)) set_tag(.subset2(result, frame$name), lineage)
       }),
-      lag.pseries = shift_hook("lag.pseries", "k"),
-      lead.pseries = shift_hook("lead.pseries", "k"),
-      diff.pseries = shift_hook("lag.pseries", "lag", with_own = TRUE),
+      lag.pseries = panel_shift_hook("lag.pseries", "k"),
+      lead.pseries = panel_shift_hook("lead.pseries", "k"),
+      diff.pseries = panel_shift_hook("lag.pseries", "lag", with_own = TRUE),
       vcovG.plm = covariance_hook("x", panel_error_kind),
       vcovDC = covariance_hook("x", function(frame) {
         list(kind = "clustered", clusters = first(panel_index(argument("x", frame)), 2L))
@@ -63,7 +63,7 @@ note_panel <- function(value, frame, seen) {
 }
 
 # Shifting the rows' numbers in the same way shows which row each value came from.
-shift_hook <- function(shift, by, with_own = FALSE) {
+panel_shift_hook <- function(shift, by, with_own = FALSE) {
   hook(keeps = "x", after = function(value, frame, seen) {
     x <- argument("x", frame)
     own <- tag_of(x)

@@ -68,12 +68,16 @@ inherited_kind <- function(same, sets, found) {
   if (length(same)) same[[length(same)]] else Find(is_multiple, sets, right = TRUE) %||% list()
 }
 
-# The errors in a covariance matrix, which may leave out terms or have more than the fit.
+# The errors in a covariance matrix, which may leave out terms or have more than the fit. Tests
+# of clustered or resampled errors have no agreed degrees of freedom, and so no p-values here.
 matrix_errors <- function(covariance, own, kind, clusters = NULL, freedom = NULL) {
   errors <- sqrt(diag(as.matrix(covariance), names = FALSE))
   terms <- rownames(covariance) %||% own$terms
   at <- if (identical(terms, own$terms)) seq_along(terms) else match(own$terms, terms)
   known <- !is.na(at) & length(terms) == length(errors)
+  if (is.null(freedom) && isTRUE(kind %in% c("clustered", "bootstrap"))) {
+    freedom <- NA_real_
+  }
   list(
     terms = own$terms[known],
     estimates = own$estimates[known],
