@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -87,29 +87,27 @@ def _rows(trace: Trace) -> dict[str, int]:
 
 def _in_source(package: Package) -> Iterator[tuple[str, str, Mention]]:
     by_stem = grouped(package.files, stem)
-    fitting = cache(lambda path: package.meant_by(path, ""))
-    done = set()
-    for use in package.uses:
-        path, verb = use.path, use.verb
-        if verb == "lists" and "*" not in use.name:
-            path = f"{path.rstrip('/')}/*"
-        if use.is_remote or (path, verb, use.file) in done:
-            continue
+    computed: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for use in (each for each in package.uses if not each.is_remote):
+        verb: str = use.verb if use.verb in ("reads", "writes") else "names"
+        path = (
+            f"{use.path.rstrip('/')}/*" if use.verb == "lists" and "*" not in use.name else use.path
+        )
         if "*" in posixpath.basename(path):
-            done.add((path, verb, use.file))
-            # A name with nothing but its ending fixed says too little, unless its folder is known.
+            # A name with only its ending fixed says little, and nothing unless its folder is known.
             has_folder = posixpath.basename(posixpath.dirname(path)).strip(".*")
-            if stem(path) or has_folder or (verb == "lists" and ending(path)):
-                place = package.mention(use.file, use.line)
-                sure = verb in ("reads", "writes") and stem(path)
-                if sure or verb != "writes":
-                    yield from ((verb if sure else "names", file, place) for file in fitting(path))
+            if stem(path):
+                computed[verb, path].setdefault(use.file, use.line)
+            elif verb != "writes" and (has_folder or (use.verb == "lists" and ending(path))):
+                computed["names", path].setdefault(use.file, use.line)
             continue
         files = package.meant_by(path, use.file)
         if not files and (verb == "reads" or "." not in use.name):
             files, verb = by_stem.get(stem(path), []), "names"
-        verb = verb if verb in ("reads", "writes") else "names"
         yield from ((verb, file, package.mention(use.file, use.line)) for file in files)
+    for (verb, path), lines in computed.items():
+        places = [package.mention(*place) for place in islice(lines.items(), _MOST_PLACES)]
+        yield from ((verb, file, at) for file in package.meant_by(path, "") for at in places)
 
 
 def _in_folder(file: str) -> str:

@@ -37,6 +37,7 @@ class Explanation(NamedTuple):
 class Explanations:
     def __init__(self, package: Package, sentences: Sequence[Sentence]) -> None:
         self._package, self._sentences = package, sentences
+        self._whole_text = " ".join(sentence.squeezed for sentence in sentences)
         self.in_passage = grouped(sentences, lambda sentence: sentence.passage)
 
     def named(self, name: str, reads: Sequence[FileUse]) -> Explanation | None:
@@ -100,7 +101,8 @@ class Explanations:
 
     def _naming(self, name: str) -> Iterator[Sentence]:
         """A long name is also known without its ending."""
-        own = stem(name)
+        if (own := stem(name)) not in self._whole_text:
+            return
         whole = re.compile(rf"(?<![^\W_]){re.escape(name)}", re.I)
         telling = len(own) >= _SHORTEST_STEM and not name.partition(".")[0].isalpha()
         for sentence in self._sentences:

@@ -73,15 +73,18 @@ class OtherOrigins:
         return False
 
     def _fitting(self, name: str) -> list[FileUse]:
-        return [use for glob, use in self._patterns if fnmatchcase(name.lower(), glob)]
+        name = name.lower()
+        near = (use for end in range(len(name)) for use in self._patterns.get(name[:end], ()))
+        return [use for use in near if fnmatchcase(name, as_glob(use.name.lower()))]
 
     @cached_property
-    def _patterns(self) -> list[tuple[str, FileUse]]:
+    def _patterns(self) -> dict[str, list[FileUse]]:
+        """The computed names, by what comes before their first star."""
         uses = (
             use for verb in ("writes", "names", "downloads") for use in self._uses.get(verb, ())
         )
         distinct = {(use.verb, use.folder, use.name): use for use in uses if "*" in use.name}
-        return [(as_glob(use.name.lower()), use) for use in distinct.values()]
+        return grouped(distinct.values(), lambda use: use.name.lower().partition("*")[0])
 
     @cached_property
     def _named(self) -> set[tuple[str, str]]:

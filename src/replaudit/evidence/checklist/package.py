@@ -59,6 +59,7 @@ class Package:
         found = (path for path in tree.walk(study.root) if path.is_file())
         self.files = [str(path)[start:] for path in found]
         self._by_name = grouped(self.files, lambda file: posixpath.basename(file).lower())
+        self._joined_names = "\n".join(self._by_name)
 
     def mention(
         self, file: str, line: int | None = None, page: int | None = None, traced: bool = False
@@ -135,6 +136,8 @@ class Package:
                 return namesakes
             return named_by(path, posixpath.dirname(script), dict.fromkeys(namesakes))
         longest = max(name.split("*"), key=len)
+        if longest not in self._joined_names:
+            return []
         names = fitting((each for each in self._by_name if longest in each), as_glob(name))
         files = [file for each in names for file in self._by_name[each]]
         folder = posixpath.basename(posixpath.dirname(path)).lower()
