@@ -14,6 +14,7 @@ class Match(Struct, frozen=True, kw_only=True):
     `value` is the output's. `shipped` means that only a file which the rerun did not write has the
     number. `note` says how the two were reconciled, or how they differ. `in_output` says that
     `file` and `line` are a place in the output itself, as no code is known to have written it.
+    `differs_in` is given where the stars are wrong, and says whether the digits are too.
     """
 
     text: str
@@ -27,6 +28,7 @@ class Match(Struct, frozen=True, kw_only=True):
     node: str | None = None
     note: str | None = None
     in_output: bool = False
+    differs_in: tuple[Literal["digits", "stars"], ...] = ()
 
 
 class TableCell(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -155,7 +155,8 @@ def test_a_column_of_a_shipped_file_that_was_not_written_again_is_that_files():
     assert off(compared(text, CROP, shipped)) == {"0.324": "differs"}
 
 
-def test_an_intercept_that_is_near_ties_no_column_to_a_model():
+def test_an_intercept_or_one_estimate_that_is_near_ties_no_column_to_a_model():
     fitted = model({"(Intercept)": (0.7711, 0.0312, 0), "dose": (0.3, 0.1, 0)}, 300, r2=0.0209)
     text = "| (1)\nFrost | -0.112\nConstant | 0.720\nR-squared | 0.022"
-    assert "differs" not in off(compared(text, fitted)).values()
+    for each in (text, text.replace("Frost | -0.112", "Dose | 0.288")):
+        assert "differs" not in off(compared(each, fitted)).values()

@@ -34,7 +34,8 @@ class TableListing:
         for cell, (y, x, _) in enumerate(comparison.exhibit.sheet.origins.values()):
             match = self._match(comparison, cell)
             if stars := comparison.stars.get(cell):
-                match = replace(match, status="differs", note=stars.note)
+                parts = ("digits", "stars") if match.status == "differs" else ("stars",)
+                match = replace(match, status="differs", note=stars.note, differs_in=parts)
             matches[y, x].append(match)
         rows = tuple(
             tuple(

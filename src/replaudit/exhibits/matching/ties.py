@@ -151,7 +151,7 @@ class _Ties:
     def _is_near(self, own: Mask, output: Output) -> bool:
         """The estimates decide, where there are any: all standard errors are near each other.
 
-        So are the intercepts of all models of one outcome.
+        So are the intercepts of all models of one outcome, and some model is near any one estimate.
         """
         exhibit = self._exhibit
         leading = own & (exhibit.parts == 0) if (exhibit.parts[own] == 0).any() else own
@@ -159,7 +159,7 @@ class _Ties:
         cells = np.flatnonzero(leading & self._given_by(output)).tolist()
         printed = np.array([exhibit.numbers[cell].value for cell in cells])
         values = np.array([exhibit.as_printed(cell, self._found[cell].value) for cell in cells])
-        return bool(cells) and bool(np.median(distance(values, printed)) <= NEAR)
+        return len(cells) > 1 and bool(np.median(distance(values, printed)) <= NEAR)
 
     def _is_in_company(self, cell: int, output: Output) -> bool:
         """Among estimates that are not found, an equal number is chance, or a shared sample."""

@@ -31,7 +31,9 @@ def _link(finding: Finding, exhibit: Exhibit) -> Link:
         return Link(exhibit, (), finding.related)
     paper = (finding.file, exhibit.table.file)
     elsewhere = (remark for remark in finding.related if remark.file not in paper)
-    return Link(exhibit, exhibit.differing, tuple(elsewhere))
+    part = "stars" if finding.subject == "stars" else "digits"
+    own = (each for each in exhibit.differing if part in (each.match.differs_in or ["digits"]))
+    return Link(exhibit, tuple(own), tuple(elsewhere))
 
 
 def _exhibit(finding: Finding, exhibits: Sequence[Exhibit]) -> Exhibit | None:
