@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from operator import is_
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -119,4 +119,10 @@ def changed(result: T, change: Callable[[str], str]) -> T:
 
 @cache
 def _open_fields(kind: Any) -> list[str]:
-    return [name for name in kind.__struct_fields__ if name not in _VERBATIM]
+    fields = (field for field in msgspec.structs.fields(kind) if field.name not in _VERBATIM)
+    return [field.name for field in fields if not _is_code(field.type)]
+
+
+def _is_code(annotation: Any) -> bool:
+    """One of a fixed set of our own words, which a value of the data may equal by chance."""
+    return get_origin(annotation) is Literal or any(map(_is_code, get_args(annotation)))
