@@ -30,6 +30,7 @@ _WORK = (
 _ACCOUNTED_FOR = {
     "restricted": "The package says that this file cannot be shared.",
     "download": "The package says that this file must be downloaded.",
+    "converted": "The repository gave this file in another format than the authors' own.",
     "left-out": "MANIFEST.TXT says that the repository left this file out of the download.",
 }
 

@@ -88,7 +88,7 @@ def _assembled(analysis: Analysis) -> Audit:
     )
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
     facts = checklist(study, done, provenance)
-    runs = owned_runs(study, done, provenance.trace, facts.absent if facts else ())
+    runs = owned_runs(study, done, provenance.trace, facts.absent)
     changes = RowChanges(provenance, case.samples)
     audit = Audit(
         version=version("replaudit"),

@@ -59,6 +59,7 @@ def carried_over(earlier: Audit, analysis: Analysis) -> Audit:
         tables=fresh.tables,
         text_results=fresh.text_results,
         figures=fresh.figures,
+        checklist=earlier.checklist or fresh.checklist,
         gaps=_remarks(earlier.gaps, (*fresh.gaps, _NOT_WHOLE) if excused else fresh.gaps),
         not_checked=limits,
         graph=_joined(earlier.graph, fresh.graph, {*cited(found, fresh.tables)}),

@@ -21,18 +21,8 @@ FILE = "logs/withheld.json"
 # The study's code, its paper and its settings are quoted as they are. The rest are our own codes.
 _VERBATIM = frozenset(
     {"excerpts", "text", "caption", "notes", "accepted", "reason_given", "study", "script", "log"}
-    | {
-        "environments",
-        "rule",
-        "severity",
-        "evidence",
-        "status",
-        "kind",
-        "verdict",
-        "about",
-        "owner",
-    }
-    | {"id", "node", "path", "edges", "ranges", "date", "version", "language", "papers"}
+    | {"environments", "rule", "kind", "id", "node", "path", "edges", "ranges", "date", "version"}
+    | {"language", "papers", "machine"}
 )
 _SHORTEST_IN_PROSE = 3
 

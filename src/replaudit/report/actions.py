@@ -106,8 +106,8 @@ def _missing_files(audit: Audit) -> Iterator[Action]:
     points += [_failed(each) for each in met if each.first.subject not in known]
     if points:
         yield Action(
-            f"Add {'these files' if points[1:] else 'this file'} to the package. If one cannot be "
-            "shared, say in the README how to get it.",
+            f"Add {'these files' if points[1:] else 'this file'} to the package, or correct the "
+            "name. If one cannot be shared, say in the README how to get it.",
             points,
         )
 
