@@ -22,8 +22,10 @@ EXPECTED = {
     "unseeded-result": ("note", {"r": 1, "python": 7}),
     "sample-changes": ("note", {"r": 4, "python": 8}),
     "table-mismatch": ("error", {"r": 8, "python": 8}),
+    "method-differs": ("warning", {"r": 3, "python": 3}),
     "table-unmatched": ("warning", {"r": 3, "python": 3}),
     "number-unmatched": ("warning", {"r": 5, "python": 5}),
+    "test-inconsistent": ("warning", {"r": 5, "python": 5}),
     "output-differs": ("warning", {"r": 3, "python": 7}),
     "leaky-preprocessing": ("warning", {"r": 9, "python": 11}),
     "tuned-on-test": ("error", {"r": 6, "python": 11}),
@@ -34,9 +36,19 @@ EXPECTED = {
     "temporal-leakage": ("warning", {"r": 8, "python": 9}),
     "post-selection-inference": ("warning", {"r": 5, "python": 8}),
 }
-RAISED_IN_PAPER = {"table-mismatch", "table-unmatched", "number-unmatched"}
+RAISED_IN_PAPER = {
+    "method-differs",
+    "test-inconsistent",
+    "table-mismatch",
+    "table-unmatched",
+    "number-unmatched",
+}
 # The status of the faulty twin's table, and how many of its eight numbers have an equal source.
-TABLES = {"table-mismatch": ("differs", 7), "table-unmatched": ("no-source", 0)}
+TABLES = {
+    "table-mismatch": ("differs", 7),
+    "table-unmatched": ("no-source", 0),
+    "method-differs": ("matched", 8),
+}
 
 # The seed makes two runs of an unseeded twin comparable, and the end prints the random state.
 WRAPPERS = {

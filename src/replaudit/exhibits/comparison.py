@@ -64,9 +64,10 @@ def compare(
         tables = len(exhibits.tables)
         message = (
             f"None of its {f'{tables} tables' if tables > 1 else 'results'} has a source, so it "
-            "may not be this code's paper. If it is, name it with --paper."
+            "may not be this code's paper."
         )
-        gaps.append(Remark(message=message, file=papers[0].file))
+        advice = "If it is, name it with --paper."
+        gaps.append(Remark(message=message, advice=advice, file=papers[0].file))
         exhibits = replace(exhibits, papers=())
     if all_ran and gathered.missed and (spared := exhibits.spared()):
         message = (
@@ -86,15 +87,15 @@ def _found(study: Study, done: Rerun) -> Found:
 def _of_the_choice(found: Found) -> Iterator[Remark]:
     if found.unrendered:
         message = "No paper was compared, as this manuscript is shipped without its rendering."
-        yield Remark(message=f"{message} Name that with --paper.", file=found.unrendered)
+        yield Remark(message=message, advice="Name that with --paper.", file=found.unrendered)
     elif not found.papers:
-        yield Remark(message="No paper was compared. Name one with --paper.")
+        yield Remark(message="No paper was compared.", advice="Name one with --paper.")
     if found.versions > 1:
         message = f"Of {found.versions} versions of the paper, this was taken for the final one."
-        yield Remark(message=f"{message} Name another with --paper.", file=found.papers[0])
+        yield Remark(message=message, advice="Name another with --paper.", file=found.papers[0])
     for file in found.passed_over:
-        message = "This may be a paper too. To have it compared, name it with --paper."
-        yield Remark(message=message, file=file)
+        advice = "To have it compared, name it with --paper."
+        yield Remark(message="This may be a paper too.", advice=advice, file=file)
 
 
 def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> Iterator[Remark]:
@@ -110,9 +111,9 @@ def papers_left_out(study: Study, done: Rerun, compared: Sequence[Document]) -> 
                 continue
         message = (
             f"This looks like part of the paper, and was not compared because {FILE} names "
-            f"{', '.join(study.settings.papers)} instead. Name the right files with --paper."
+            f"{', '.join(study.settings.papers)} instead."
         )
-        yield Remark(message=message, file=file)
+        yield Remark(message=message, advice="Name the right files with --paper.", file=file)
 
 
 def _decimals(paper: Document) -> set[str]:

@@ -19,7 +19,7 @@ def is_unrelated(exhibits: Exhibits, tied: bool) -> bool:
 
     `tied` says that its source, its files or the README show it to be the package's own.
     """
-    statuses = [table.status for table in exhibits.tables]
+    statuses = [table.status_of_numbers for table in exhibits.tables]
     if not set(statuses) <= {"no-source", "inconclusive"}:
         return False
     missing, paper = statuses.count("no-source"), exhibits.papers[0]

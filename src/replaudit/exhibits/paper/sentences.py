@@ -1,4 +1,7 @@
-"""The sentences of a document that hold numbers, without those that only point somewhere."""
+"""The sentences of a document that hold numbers, or say how its tests were done.
+
+Numbers that only point somewhere are left out.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from replaudit.exhibits.document import Number, Sentence
 from replaudit.exhibits.numbers import number, pattern, plain, tidy
 from replaudit.exhibits.paper.raw_document import Passage
+from replaudit.words.lists import holds
 
 REFERENCES = re.compile(
     r"(?i)(?:[\dIVX]+\.? )?(?:references?(?: cited| and notes)?|bibliogra\w+|works cited"
@@ -57,8 +61,10 @@ def _split(passage: Passage, comma: bool) -> Iterator[Sentence]:
     for end in [*ends, len(source)]:
         piece = source[start:end]
         text = tidy(piece)
-        is_prose = len(text) <= _LONGEST_SENTENCE and re.search(r"[^\W\d]{2}", text)
-        if is_prose and not _CODE.search(text) and (numbers := tuple(_results(text, comma))):
+        is_worded = len(text) <= _LONGEST_SENTENCE and re.search(r"[^\W\d]{2}", text)
+        is_prose = is_worded and not _CODE.search(text)
+        numbers = tuple(_results(text, comma)) if is_prose else ()
+        if numbers or (is_prose and holds(text, "test_convention")):
             blank = piece[: len(piece) - len(piece.lstrip())].count("\n")
             first = None if line is None else line + blank
             yield Sentence(text, numbers, passage.file, first, passage.page, previous)

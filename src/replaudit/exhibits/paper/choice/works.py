@@ -77,12 +77,13 @@ class Work:
         kept = [each for each in versions if not _is_set_aside(each)] or versions
         dated = [each for each in kept if each.saved]
         newest = max((each.saved for each in dated if each.saved), default=date.min)
+        sources = {str(e.path.with_suffix("")) for e in self.files if e.suffix in LATEX + KNITTED}
 
         def is_recent(each: Version) -> bool:
-            """A source that is typeset under another name has no date, and is as new as any."""
+            """A source has no date, but may have been typeset under another name."""
             if each.saved:
                 return (newest - each.saved).days <= _SAME_ROUND_DAYS
-            return not any(each.is_latex == other.is_latex for other in dated)
+            return not dated or any(is_recent(e) and e.name not in sources for e in dated)
 
         def rank(each: Version) -> tuple[object, ...]:
             points = (
