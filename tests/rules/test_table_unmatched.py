@@ -2,6 +2,7 @@ SCRIPT = """
     import pandas as pd
     means = {"height": [12.37, 18.52, 9.81], "girth": [1.46, 2.73, 0.94]}
     pd.DataFrame(means, index=["oak", "elm", "ash"]).to_csv("trees.csv")
+    unprinted = pd.DataFrame(means).describe()
 """
 TABLES = """
 Table 1: Trees

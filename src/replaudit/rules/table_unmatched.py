@@ -7,6 +7,8 @@ from replaudit.exhibits.matching import table_listing
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
+from replaudit.study.source.effects import Effect, Effects
+from replaudit.study.source.survey import Survey
 from replaudit.words.lists import holds
 
 
@@ -27,7 +29,7 @@ def check(case: Case) -> Iterator[Fault]:
         nearest = comparison.nearest[0].output if comparison.nearest and whole else None
         place = nearest.origin.place if nearest else None
         yield Fault(
-            severity="note" if _may_be_by_hand(comparison) else "warning",
+            severity="note" if _may_be_by_hand(comparison, case.survey) else "warning",
             at=Spot(table.file, table.line, table.page),
             message=" ".join(
                 [f"{subject} has no source in the rerun.", *table_listing.absences(comparison)]
@@ -42,7 +44,7 @@ def check(case: Case) -> Iterator[Fault]:
         )
 
 
-def _may_be_by_hand(comparison: Comparison) -> bool:
+def _may_be_by_hand(comparison: Comparison, survey: Survey) -> bool:
     """Authors read descriptive numbers off the console, and add them to tables of estimates.
 
     A tabular without a number may be a worked example or a list of assumptions.
@@ -50,7 +52,17 @@ def _may_be_by_hand(comparison: Comparison) -> bool:
     table, tested = comparison.table, comparison.exhibit.tested
     describes = holds(table.caption, "descriptive_table") and not holds(table.caption, "regression")
     added = tested.any() and not (tested & comparison.sourceless).any()
-    return not table.numbered or describes or bool(added)
+    return not table.numbered or bool(added) or (describes and _sums_up(survey))
+
+
+def _sums_up(survey: Survey) -> bool:
+    """Whether any code works out means, counts or the like."""
+    effects = Effects(survey)
+    return any(
+        effects.of(file, each) & Effect.REPORTS
+        for file in survey.parsed
+        for each in survey.statements(file)
+    )
 
 
 RULE = Rule("table-unmatched", check, difference=True, needs_whole_run=True)
