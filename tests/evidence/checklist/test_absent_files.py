@@ -71,6 +71,7 @@ UNSURE = {
     "an archive that is downloaded": {"a.R": f"unzip(fetched)\n{READ}"},
     "data in general": {"a.R": READ, "README": "The raw data cannot be shared."},
     "a link to an archive": {"a.R": READ, "README.md": "[Data](https://osf.io/abc)"},
+    "a pointer": {"a.R": READ, "README.md": "For the raw data, see https://example.org/a"},
     "marked in a table": {"a.R": READ, "README.md": "| File | Provided |\n| soil.csv | No |"},
     "an unreadable README": {"a.R": READ, "README.doc": b"\xd0\xcf"},
     "made, by the README": {"a.R": "1", "README.md": "This creates soil.csv."},

@@ -49,6 +49,19 @@ def test_each_format_gives_all_parts(tmp_path, name, content):
     assert [each.file for each in parts.values()] == [name] * 5
 
 
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("The dataset can be found at the agency's site.", "availability"),
+        ("Make sure that you have Stata installed.", "requirements"),
+        ("Run the files in each folder.", "instructions"),
+        ("fit.R generates all the figures.", "exhibits"),
+    ],
+)
+def test_a_part_in_other_words(tmp_path, text, topic):
+    assert list(found(tmp_path, {"README.md": text})) == [topic]
+
+
 def test_a_heading_is_cited_before_a_sentence(tmp_path):
     parts = found(tmp_path, {"README.md": "Install the packages.\n\nSoftware\n--------\n"})
     assert parts["requirements"].line == 3

@@ -89,7 +89,7 @@ class Explanations:
     @cached_property
     def _reasons(self) -> dict[Sentence, Explanation]:
         found = {each: _reason(each.holds, each.place) for each in self._sentences}
-        found |= {s: _unsure(s) for s in found if not found[s] and _NOT_PROVIDED.search(s.text)}
+        found |= {each: _unsure(each) for each in found if not found[each] and _hints(each)}
         return {sentence: reason for sentence, reason in found.items() if reason}
 
     @cached_property
@@ -122,6 +122,12 @@ class Explanations:
                 if found or ADDRESS.search(comment[1]):
                     return found if found and adjoins else Explanation("unsure", place)
         return None
+
+
+def _hints(sentence: Sentence) -> bool:
+    """A table marks it as not provided, or it sends the reader to an address for data."""
+    points = ADDRESS.search(sentence.text) and sentence.holds("pointer_to_data")
+    return bool(points or _NOT_PROVIDED.search(sentence.text))
 
 
 def _unsure(sentence: Sentence) -> Explanation:
