@@ -1,28 +1,36 @@
 """A result that the paper's prose quotes is in no output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from replaudit.evidence import phrases
-from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
+from replaudit.exhibits.matching import labels
+from replaudit.exhibits.outputs.output import Output
+from replaudit.exhibits.text.quoted_numbers import QuotedNumber
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault, Rule, Spot
 
 _UNITS_OF_THREE_DIGITS = 100
+_MOST_SLIPS = 3
+_NEAR = 0.25
+_EVERYDAY = {"accuracy", "error rate", "precision", "sensitivity", "specificity", "mse"}
 _RESCALED = re.compile(r"\b(per|each|every|standardi[sz]ed|deviation|implie[sd]|average)\b", re.I)
 
 
 def check(case: Case) -> Iterator[Fault]:
     if not case.exhibits.whole or case.exhibits.unlabelled:
         return
-    seen = set()
-    for quote in case.exhibits.quoted_numbers:
+    exhibits = case.exhibits
+    named = [each for each in exhibits.quoted_numbers if _names_a_result(each)]
+    missing = {each.number.text: each for each in reversed(named) if exhibits.is_missing(each)}
+    # So many slips are less likely than a source that was not recorded.
+    many = len(missing) > _MOST_SLIPS
+    for quote in reversed(missing.values()):
         number, nearest, sentence = quote.number, quote.nearest, quote.sentence
-        if not (quote.quantity and case.exhibits.is_missing(quote)) or number.text in seen:
-            continue
-        seen.add(number.text)
-        sure = nearest and not case.exhibits.unseeded(nearest.output, nearest.index[0])
-        rough = quote.quantity == "estimate" and _may_be_rescaled(quote)
+        sure = nearest and not (many or exhibits.unseeded(nearest.output, nearest.index[0]))
+        rough = not _is_of_its_model(quote, exhibits.outputs) or (
+            quote.quantity == "estimate" and _may_be_rescaled(quote)
+        )
         name = phrases.spelt_metric(quote.quantity)
         given = f"The rerun gives no {name} that was recorded."
         place = nearest.output.origin_of(nearest.index[0]).place if nearest else None
@@ -43,6 +51,28 @@ def check(case: Case) -> Iterator[Fault]:
             subject=phrases.quoted(sentence.text),
             rests_on_paper=True,
         )
+
+
+def _names_a_result(quote: QuotedNumber) -> bool:
+    """People have an accuracy and a recall too, so those need a score of that name."""
+    return bool(quote.quantity) and bool(quote.nearest or quote.quantity not in _EVERYDAY)
+
+
+def _is_of_its_model(quote: QuotedNumber, outputs: Sequence[Output]) -> bool:
+    """Whether something shows that the sentence speaks of a model that was recorded.
+
+    An estimate must name one of the terms. A measure of fit has many definitions, so it must be
+    near.
+    """
+    nearest = quote.nearest
+    if nearest is None or nearest.output.kind != "model":
+        return True
+    if quote.quantity != "estimate":
+        return abs(nearest.value - quote.number.value) <= _NEAR * abs(nearest.value)
+    terms = {row for each in outputs if each.kind == "model" for row in each.sheet.rows}
+    return any(
+        labels.alike(term, quote.sentence.text) for term in terms if not labels.is_statistic(term)
+    )
 
 
 def _may_be_rescaled(quote: QuotedNumber) -> bool:

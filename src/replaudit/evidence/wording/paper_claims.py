@@ -8,8 +8,8 @@ from replaudit.evidence.fault import Spot
 from replaudit.evidence.traced_study import TracedStudy
 from replaudit.exhibits.matching import quantities
 from replaudit.exhibits.matching.paper_table import Counterpart
-from replaudit.exhibits.matching.quoted_numbers import QuotedNumber
 from replaudit.exhibits.matching.tables import Comparison
+from replaudit.exhibits.text.quoted_numbers import QuotedNumber
 from replaudit.provenance.events import Place
 from replaudit.words.lists import holds, pattern, spelt
 from replaudit.words.vocabulary import Says, claim_says

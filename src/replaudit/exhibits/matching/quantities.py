@@ -13,7 +13,7 @@ _QUANTITIES = {
     "mse": r"\bMSE\b|(?<!root.)mean.squared? error|Brier",
     "mae": r"\bMAE\b|mean absolute error",
     "r2": r"\bR ?[\^]?[2²]\b|R.squared",
-    "f1": r"\bF.?1\b",
+    "f1": r"\bF[-_ ]?1\b(?!,\d| ?\(\d)",
     "precision": r"\bprecision\b",
     "sensitivity": r"\b(sensitivity|recall)\b",
     "specificity": r"\bspecificity\b",
