@@ -37,6 +37,11 @@ def test_the_trace_gives_rows_and_the_readers_of_computed_names(tmp_path):
     assert places(new.written) == ["study.R:8"]
 
 
+def test_a_name_that_is_not_utf_8_can_be_saved(tmp_path):
+    (found,) = checklist_of(tmp_path, {"a.R": "1", "caf\udce9.csv": ""}).data
+    assert found.file == "caf?.csv"
+
+
 def test_like_files_are_folded(tmp_path):
     files = {f"raw/s{n}/trials.csv": "12" for n in range(30)}
     files |= {"a.py": 'pd.read_csv(f"raw/{s}/trials*.csv")', "raw/key.csv": ""}

@@ -50,15 +50,10 @@ class Explanations:
                 return Explanation("download", sentence.place)
         if language_of(name):
             return None
-        for sentence in naming:
-            near = (
-                s
-                for p in (sentence.passage, sentence.passage.lead)
-                if p
-                for s in self.in_passage[p]
-            )
-            if found := next((self._open[each] for each in near if each in self._open), None):
-                return found
+        passages = dict.fromkeys(p for s in naming for p in (s.passage, s.passage.lead) if p)
+        for sentence in (each for passage in passages for each in self.in_passage[passage]):
+            if sentence in self._open:
+                return self._open[sentence]
         folders = {f"{use.folder}/" for use in reads if not self._package.has_data_in(use.folder)}
         for sentence, found in self._open.items():
             if any(folder in sentence.text.lower() for folder in folders - {"/", "./", "../"}):

@@ -1,5 +1,9 @@
 """The checklist, as `audit.json` holds it."""
 
+import json
+
+import msgspec
+
 from replaudit.evidence.checklist.absent_files import absent_files
 from replaudit.evidence.checklist.data_files import data_files
 from replaudit.evidence.checklist.package import Package
@@ -20,10 +24,13 @@ def checklist(study: Study, done: Rerun, provenance: Provenance) -> Checklist:
     files = readme_files(package)
     texts = read_readmes(package, files)
     read = {source.name for source in trace.all(Source) if source.kind == "file"}
-    return Checklist(
+    found = Checklist(
         readme=readme(files, texts),
         absent=absent_files(package, texts, read | done.written),
         data=data_files(package, done, trace),
         versions=versions(package, texts, environments(done, provenance)),
         seeds=seeds(package, done, trace),
     )
+    # A file's name need not be UTF-8, as all of audit.json must.
+    text = json.dumps(msgspec.to_builtins(found), ensure_ascii=False)
+    return msgspec.json.decode(text.encode(errors="replace"), type=Checklist)

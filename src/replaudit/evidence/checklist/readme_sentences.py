@@ -11,7 +11,7 @@ from replaudit.result.checklist import Mention
 from replaudit.study.source.script import language_of
 from replaudit.words.lists import pattern, spelt
 
-ADDRESS = re.compile(r"(?:\w+://|www\.|doi\.org)\S+")
+ADDRESS = re.compile(r"(?:\b\w{2,10}://|www\.|doi\.org)\S+")
 
 _LINK = re.compile(rf"\[[^\[\]]*\]\(\w+://[^)]*\)|{ADDRESS.pattern}")
 _NAME = re.compile(r"(?<![\w.*>}\]$%-])\w[\w.-]*\.[A-Za-z]\w{0,7}(?![\w(-]|\.\w)")

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from replaudit.evidence.checklist.package import Package, ending
@@ -58,7 +59,11 @@ class Passage:
 
     def place(self, offset: int = 0) -> Mention:
         """Of a character of its text."""
-        return self.lines[self.text.count("\n", 0, offset)][0]
+        return self.lines[bisect_right(self._ends, offset)][0]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(accumulate(len(text) + 1 for _, text in self.lines))
 
 
 def readme_files(package: Package) -> list[str]:

@@ -22,7 +22,7 @@ from replaudit.study.source.expressions import walk
 
 _SESSION_FILE = re.compile(r"(r[-_.]?)?session[-_. ]?info.*\.(txt|md|log|out)", re.I)
 _STATED = re.compile(
-    r"(?<![\w./-])(?P<name>[A-Za-z][\w.-]*?)(?:_|[\s`*'\"|:,(\[{}=-]+(?:(?:package|language)\s+)?\(?"
+    r"(?<![\w./-])(?P<name>[A-Za-z][\w.-]{0,40}?)(?:_|[\s`*'\"|:,(\[{}=-]{1,40}+(?:(?:package|language)\s+)?\(?"
     r"(?:[Vv]ersion:?\s*|[Vv]er\.\s*|[Vv]\.?\s?)?|(?=[>≥]))(?P<least>(?:>=?|≥)\s*)?`?"
     r"(?P<number>\d{1,4}(?:[.-]\d{1,4}){1,3})(?![\d%]|\.\d)"
     r"(?P<more>\+|`?\)? (?:or|and) (?:later|higher|newer|above|greater))?"
