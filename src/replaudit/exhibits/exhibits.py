@@ -11,13 +11,13 @@ import numpy as np
 from replaudit.exhibits.document import Document, Table
 from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.paper_table import PaperTable
-from replaudit.exhibits.matching.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
 from replaudit.exhibits.matching.untraced_scores import UntracedScores
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask, fold
 from replaudit.exhibits.staleness import Staleness
+from replaudit.exhibits.text.quoted_numbers import QuotedNumber, quoted_numbers
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Draw, Fit, Intervention, Print, Score
 from replaudit.provenance.trace import Trace
