@@ -47,8 +47,9 @@ def test_r_devices_and_chunks(tmp_path, rscript):
         x <- 1
         ```
         ```{r}
-        plot(1:3)
-        lines(1:3)
+        grid::pushViewport(grid::viewport())
+        grid::grid.newpage()
+        grid::grid.circle(r = 0.2)
         ```
         """
     chunks = "paper_files/figure-latex/stops-2", "paper_files/figure-latex/unnamed-chunk-2-1.pdf"
@@ -65,7 +66,7 @@ def test_r_devices_and_chunks(tmp_path, rscript):
     ]
     assert audit.runs[1].status == "ok"
     assert len({figure.parts[0].new.path for figure in audit.figures}) == 6
-    assert len(list((tmp_path / "out/written/.chunk-plots/paper.Rmd").iterdir())) == 3
+    assert len(list((tmp_path / "out/written/.chunk-plots/paper.Rmd").iterdir())) == 4
 
 
 def test_previews_are_private_and_a_report_makes_them_again(tmp_path, python):

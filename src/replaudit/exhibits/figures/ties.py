@@ -154,6 +154,12 @@ class Ties:
         return Tie(file, shipped, output, self._writers.get(output), (evidence,))
 
     def _of_chunk(self, tie: Tie, plot: Plot) -> Tie:
+        """grid may leave a blank page before a plot, which knitr does not count."""
+        pages = (Plot(plot.place, number) for number in range(1, 2 * plot.number + 1))
+        kept = {path: page for page in pages if (path := self.files.written.get(page.file))}
+        views = self.viewer.views("whole", list(kept))
+        drawn = [page for path, page in kept.items() if not views[path].blank]
+        plot = drawn[plot.number - 1] if len(drawn) >= plot.number else plot
         writer = Writer(plot.place, recorded=plot.file in self.files.written)
         return replace(tie, output=plot.file, writer=writer, evidence=("chunk",))
 
