@@ -65,6 +65,8 @@ UNSURE = {
     "captured": {"a.do": "capture import delimited soil"},
     "an old script": {"a.R": "1", "old/b.R": READ},
     "given to a function": {"a.R": f'keep(d, "soil")\n{READ}'},
+    "given to an ado file": {"a.R": READ, "b.do": "dump soil", "ado/dump.ado": ""},
+    "given to a program": {"a.R": READ, "b.do": "program define dump\nend\nqui dump soil"},
     "made by a shell": {"a.R": READ, "run.sh": "sort a > data/soil.csv"},
     "any name in its folder": {"a.R": f'write.csv(d, paste0("data/", n, ".csv"))\n{READ}'},
     "an archive that is not listed": {"a.R": READ, "data.7z": ""},
@@ -130,9 +132,15 @@ def test_what_dataverse_left_out_or_converted(tmp_path):
     }
 
 
+def test_a_long_download_may_have_stopped_before_the_file(tmp_path):
+    manifest = "".join(f"fit{n}.R (type/x-r-syntax) 9 bytes.\n" for n in range(12))
+    files = {"a.R": f'{READ}read.csv("clay.csv")', "MANIFEST.TXT": manifest}
+    assert statuses(tmp_path, files) == {"soil.csv": "unsure", "clay.csv": "lacking"}
+
+
 def test_code_that_was_left_out_may_have_made_the_file(tmp_path):
     manifest = "make.R (type/x-r-syntax)  skipped because the total size was too large."
-    assert statuses(tmp_path, {"a.R": READ, "MANIFEST.TXT": manifest})["soil.csv"] == "unsure"
+    assert statuses(tmp_path, {"a.R": READ, "MANIFEST (2).TXT": manifest})["soil.csv"] == "unsure"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from replaudit.study.source.script import is_document, language_of
 _LEFT_OUT = re.compile(
     r"(.+?) +(?:\([^()]*\) +)?(?:skipped because|IS (?:RESTRICTED|EMBARGOED) AND CANNOT BE)"
 )
+_MANY_FILES = 10
 _LIBRARY = re.compile(r"[\w.]+[_-]\d+\.\d[\d.-]*\.tar\.gz")
 _UNLISTED_ARCHIVES = ("7z", "rar", "tar", "tgz", "gz", "z01")
 
@@ -34,10 +35,20 @@ class OtherOrigins:
         """The names that Dataverse did not put in the download."""
         return {
             skipped[1]: Mention(file=file, line=line)
-            for file in self._package.meant_by("manifest.txt", "")
-            for line, text in enumerate(self._package.lines(file), 1)
+            for file, lines in self._manifests.items()
+            for line, text in enumerate(lines, 1)
             if (skipped := _LEFT_OUT.match(text))
         }
+
+    @cached_property
+    def _manifests(self) -> dict[str, tuple[str, ...]]:
+        files = self._package.meant_by("manifest*.txt", "")
+        return {file: self._package.lines(file) for file in files}
+
+    def _is_past_the_download(self, name: str) -> bool:
+        """A large download may stop part of the way through the alphabet, and not say so."""
+        long = (lines for lines in self._manifests.values() if len(lines) >= _MANY_FILES)
+        return any(name.lower() > max(map(str.lower, lines)) for lines in long)
 
     def converted(self, name: str) -> Mention | None:
         """Dataverse turns tables into `.tab` files, unless the original format is asked for."""
@@ -58,6 +69,8 @@ class OtherOrigins:
         """Whether it may be there in another form, or be made by code that does not spell it."""
         twins = self._by_stem.get(stem(name), ())
         if identity(name) in self._named or (stem(name), "") in self._named:
+            return True
+        if self._is_past_the_download(name):
             return True
         if language_of(name):
             return any(map(is_document, twins))

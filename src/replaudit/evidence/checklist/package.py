@@ -94,9 +94,11 @@ class Package:
     @cached_property
     def uses(self) -> list[FileUse]:
         found, macros = list(file_calls.file_uses(self.code)), dict[str, str]()
+        own = {name.removesuffix(".ado") for name in self._by_name if name.endswith(".ado")}
+        own.update(name for code in self.stata.values() for name in stata.programs(code))
         for file in self.files:
             if file in self.stata:
-                found += stata.file_uses(file, self.stata[file], macros)
+                found += stata.file_uses(file, self.stata[file], macros, own)
             elif language_of(file) not in (None, "Stata") and file not in self.code:
                 found += other_code.file_uses(file, self.lines(file)) if is_code(file) else ()
         return list(dict.fromkeys(found))

@@ -1,7 +1,7 @@
 """Stata's commands, and the files that they plainly read and write. The code is never run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from replaudit.study.source.file_use import FileUse, Verb, names_in
@@ -15,6 +15,7 @@ _PREFIX = re.compile(r"(?:(?:qui\w*|n|noi\w*|cap\w*|else|frame \w+ ?(?=:))(?:\s*
 _MACRO = re.compile(r"\$\{(\w+)\}|\$(\w+)|`(\w+)'|`[^`']*'")
 _DEFINITION = re.compile(r"(?:gl\w*|loc\w*)\s+(\w+)\s*=?\s*(.*)")
 _TEMPORARY = re.compile(r"tempfile\s+(.*)")
+_PROGRAM = re.compile(r"pr(?:og\w*)? (?:de\w* )?(\w+)")
 _USING = re.compile(r"\busing\b\s*(.*)")
 _OPTION = re.compile(r"\b(sav\w*|keep|data\w*|coor\w*|out\w*|file\w*)\(([^()]+)\)")
 _FILE = re.compile(r'"([^"]*)"|([^\s,"]+)|(,)')
@@ -62,8 +63,17 @@ def commands(lines: Sequence[str]) -> Iterator[Command]:
         line += piece.count("\n")
 
 
-def file_uses(file: str, code: Sequence[Command], macros: dict[str, str]) -> Iterator[FileUse]:
-    """`macros` gains the paths that are defined here, for the files that follow."""
+def programs(code: Sequence[Command]) -> Iterator[str]:
+    return (found[1] for _, text in code if (found := _PROGRAM.match(text)))
+
+
+def file_uses(
+    file: str, code: Sequence[Command], macros: dict[str, str], own: Container[str]
+) -> Iterator[FileUse]:
+    """`macros` gains the paths that are defined here, for the files that follow.
+
+    The study's `own` commands may make a file's name of any word that they are given.
+    """
     guards: list[bool] = []
     for line, command in code:
         guarded = any(guards) or bool(_GUARD.match(command))
@@ -75,6 +85,8 @@ def file_uses(file: str, code: Sequence[Command], macros: dict[str, str]) -> Ite
         elif defined := _DEFINITION.match(text):
             # Only a server's address is kept, as a loop or a master may give any other value.
             macros[defined[1]] = defined[2].strip('"')[:_LONGEST] if "://" in defined[2] else "*"
+        if (words := re.findall(r"\w+", text)) and words[0] in own:
+            yield from (FileUse("names", word, file, line) for word in words[1:])
         yield from (FileUse(verb, path, file, line, guarded) for verb, path in _uses(text))
 
 
