@@ -21,7 +21,7 @@ R_PACKAGES = (
     *("ranger", "xgboost", "gbm", "class", "nnet", "nlme", "lme4", "survival", "fixest"),
     *("rsample", "recipes", "parsnip", "workflows", "tune", "yardstick", "mice", "ROSE"),
     *("forecast", "plyr", "reshape2", "ggplot2"),
-    *("sandwich", "lmtest", "lfe", "plm", "estimatr", "AER", "survey"),
+    *("sandwich", "lmtest", "lfe", "plm", "estimatr", "AER", "survey", "rms"),
 )
 PYTHON_PACKAGES = (
     "numpy",

@@ -104,3 +104,13 @@ def test_these_may_speak_of_some_columns(notes, grid):
 def test_a_caption_claims_too():
     (claim,) = made("", "Yields, with bootstrap confidence intervals")
     assert (claim.kind, claim.of_intervals) == ("bootstrap", True)
+
+
+def test_a_claim_is_quoted_without_the_legend_before_it():
+    (claim,) = made("Note: *p<0.1; **p<0.05 Robust s.e. in parentheses. N is 90.")
+    assert claim.words == "Robust s.e. in parentheses"
+
+
+def test_a_note_in_the_last_row_claims_too():
+    (claim,) = made("", grid=f"{GRID}\nRobust SEs. | |")
+    assert (claim.kind, claim.of_all) == ("robust", True)

@@ -19,6 +19,11 @@ m <- lm(crop ~ rain + sun, d)
 panel <- pdata.frame(d, c("farm", "year"))
 drawn <- svydesign(~farm, weights = ~area, data = d)
 by_farm <- c("farm", "year")
+rms_table <- function(fit) {
+  errors <- sqrt(diag(vcov(fit)))
+  cbind(0, errors, 0, 2 * pnorm(-abs(coef(fit) / errors)))
+}
+logit <- rms::lrm(good ~ sun, d, x = TRUE, y = TRUE)
 """
 
 FARM = ("farm",)
@@ -50,6 +55,7 @@ TABLES = {
     "coef(summary(iv_robust(crop ~ sun | soil, d)))": ("robust", (), False),
     "coef(summary(ivreg(crop ~ sun | soil, data = d), vcov = sandwich))": ("robust", (), False),
     "coef(summary(svyglm(crop ~ sun, drawn)))": ("design", (), True),
+    "rms::robcov(logit, d$farm) -> r; t <- rms_table(r)": ("clustered", FARM, False),
     "coeftable(feols(crop ~ sun | year, d, cluster = ~farm))": ("clustered", FARM, False),
     "coeftable(feols(crop ~ sun, d, weights = ~area), vcov = 'hetero')": ("robust", (), True),
     "coeftable(fepois(good ~ sun, d), cluster = by_farm)": ("clustered", ("farm", "year"), False),
@@ -68,6 +74,7 @@ FITS = {
     "ivreg(crop ~ sun | soil, data = d, subset = id > 50)": (range(51, 201), "soil sun"),
     "tobit(crop ~ rain, left = 4, data = d)": (COMPLETE, "rain"),
     "svyglm(crop ~ sun, subset(drawn, id > 50))": (range(51, 201), "sun"),
+    "rms::ols(crop ~ rain, d, subset = id > 100)": (COMPLETE[90:], "rain"),
     "feols(crop ~ rain, d, lean = TRUE)": (COMPLETE, "rain"),
 }
 

@@ -11,7 +11,10 @@ from replaudit.words.lists import holds
 Kind = Literal["bootstrap", "clustered", "robust", "weighted"]
 
 _BROKEN_WORD = re.compile(r"(?<=[a-z])- (?=[a-z])")
-_CLAUSE_END = re.compile(r"^Notes?[:.]|;|(?<=\w{3})\.(?= [A-Z*∗†+]|$)|(?<=[\d)\]])\.(?= |$)")  # noqa: RUF001
+# A stop may end an abbreviation, and a legend of stars often has none.
+_CLAUSE_END = re.compile(
+    r"^Notes?[:.]|;|(?<=\w{3})\.(?= [^a-z(]|$)|(?<=[\d)\]])\.(?= |$)|(?<=\.\d\d) (?=[A-Z])"
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,12 @@ class Claim:
 
 def claims(table: Table) -> list[Claim]:
     """The first claim of each kind that is made with no negation or reservation."""
-    texts = [_BROKEN_WORD.sub("", text) for text in (table.caption, table.notes)]
+    rows = [[cell for cell in row if cell.text] for row in table.grid.rows]
+    # A short note in a table's last rows may have been read as a part of it.
+    feet = []
+    while rows and len(rows[-1]) == 1 and not rows[-1][0].numbers:
+        feet.append(rows.pop()[0].text)
+    texts = [_BROKEN_WORD.sub("", text) for text in (table.caption, *feet, table.notes)]
     clauses = [clause.strip() for text in texts for clause in _CLAUSE_END.split(text)]
     said = {
         kind: [clause for clause in clauses if holds(clause, f"says_{kind}")]
@@ -37,7 +45,7 @@ def claims(table: Table) -> list[Claim]:
     }
     if not any(said.values()):
         return []
-    labels = (cell.text for row in table.grid.rows for cell in row if not cell.numbers)
+    labels = (cell.text for row in rows for cell in row if not cell.numbers)
     doubted = [clause for clause in clauses if holds(clause, "method_doubt")]
     mixed = (
         any(holds(text, "method_scope") for text in texts)

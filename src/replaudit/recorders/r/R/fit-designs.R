@@ -131,7 +131,7 @@ rowwise_terms <- c(
   c("I", "c", "cbind", "log", "log1p", "log2", "log10", "exp", "sqrt", "abs", "asinh", "ifelse"),
   c("factor", "as.factor", "ordered", "relevel", "as.numeric", "as.integer", "cut", "scale"),
   c("round", "pmin", "pmax", "is.na", "poly", "ns", "bs", "s", "offset", "Surv", "strata"),
-  c("(", ":", "!", "%in%", "i", "sunab")
+  c("(", ":", "!", "%in%", "i", "sunab", "::", "rcs", "pol", "lsp", "strat")
 )
 
 # The columns behind a formula's variable, found without running it again, and their lineage.
