@@ -191,3 +191,9 @@ def test_a_restricted_sample_and_a_library_s_source_excuse_nothing(tmp_path):
 def test_a_readme_that_says_all_data_are_included_excuses_none(tmp_path):
     readme = "The data were downloaded in May.\n\nAll data are included."
     assert statuses(tmp_path, {"a.R": READ, "README.md": readme}) == {"soil.csv": "lacking"}
+
+
+def test_sections_about_the_code_of_others(tmp_path):
+    readme = "# Ours\nRun fit.R and tabs.R.\n# Theirs\none.sas, two.sas, six.sas\n# More\nten.sas"
+    found = checklist_of(tmp_path, {"fit.R": "1", "README.md": readme})
+    assert ([each.name for each in found.lacking], len(found.absent)) == (["tabs.R"], 5)

@@ -56,7 +56,6 @@ class _Search:
     ) -> None:
         self._package, self._sentences = package, list(sentences(texts))
         self._said = Explanations(package, self._sentences)
-        self._sections = grouped(self._sentences, lambda sentence: sentence.section)
         self._origins = OtherOrigins(package, seen)
         self._main = next(iter(texts), "")
         self._unread = bool(texts) and not texts[self._main]
@@ -133,7 +132,7 @@ class _Search:
     def _is_needed(self, wanted: _Wanted) -> bool:
         if wanted.reads:
             return not all(use.guarded or self._is_aside(use.file) for use in wanted.reads)
-        if self._is_misnamed(wanted.name) or self._in_other_work(wanted):
+        if self._is_misnamed(wanted.name) or {s.section for s in wanted.told} <= self._other_work:
             return False
         words = ("file_elsewhere",) if language_of(wanted.name) else ("file_elsewhere", "file_made")
         leads = (self._said.in_passage[s.passage.lead][-1] for s in wanted.told if s.passage.lead)
@@ -153,14 +152,15 @@ class _Search:
         rest = sorted(set(map(identity, self._package.names)) - told)
         return {end: [own for own, _ in keys] for end, keys in grouped(rest, itemgetter(1)).items()}
 
-    def _in_other_work(self, wanted: _Wanted) -> bool:
-        """A section that names several scripts, and none that is here, is about others' code."""
-        for section in {sentence.section for sentence in wanted.told}:
-            names = {name for each in self._sections[section] for name in each.files}
-            scripts = list(filter(language_of, names))
-            if len(scripts) < _SEVERAL or any(map(self._package.holds, scripts)):
-                return False
-        return True
+    @cached_property
+    def _other_work(self) -> set[tuple[str, int]]:
+        """Sections that name several scripts, and none that is here, are about others' code."""
+        scripts = {
+            section: {name for each in own for name in each.files if language_of(name)}
+            for section, own in grouped(self._sentences, lambda each: each.section).items()
+        }
+        foreign = {s: n for s, n in scripts.items() if n and not any(map(self._package.holds, n))}
+        return set(foreign) if len(set[str]().union(*foreign.values())) >= _SEVERAL else set()
 
     def _is_aside(self, file: str) -> bool:
         source = self._package.study.sources.get(file)
