@@ -145,3 +145,7 @@ def test_a_knitted_analysis_is_no_paper(tmp_path: Path) -> None:
 
 def test_a_broken_paper_is_kept_so_that_its_cause_is_told(tmp_path: Path) -> None:
     assert find(tmp_path, {"paper.pdf": b"%PDF", "roc.pdf": b"%PDF"}) == Found(("paper.pdf",))
+
+
+def test_front_matter_that_never_ends_is_read_at_once(tmp_path: Path) -> None:
+    assert find(tmp_path, {"notes2.md": "---\n" + " \n" * 100_000}) == Found()

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.paper.latex.inputs import Inputs
 from replaudit.exhibits.paper.preview import LATEX, preview, uncommented
+from replaudit.study.documents import front_matter
 
 _MOST_INPUTS = 100
 _MOST_CHARACTERS = 300_000
@@ -24,7 +25,6 @@ _LATEX_MARKUP = re.compile(
     r"(?:\{[^{}]*\})+|\\[A-Za-z]+|[{}]"
 )
 _LATEX_CITATION = re.compile(r"\\[a-z]*cite[A-Za-z]*")
-_FRONT_MATTER = re.compile(r"\s*---\s*\n(.*?)\n(?:---|\.\.\.)\s*\n", re.S)
 _YAML_TITLE = re.compile(r"(?m)^title *:(.*(?:\n +.*)*)")
 _YAML_ABSTRACT = re.compile(r"(?m)^abstract *:(.*(?:\n +.*)*)")
 _CHUNK = re.compile(r"(?ms)^(?:```|<<).*?(?:^```|^@|\Z)")
@@ -87,8 +87,10 @@ def _of_latex(source: str) -> str:
 
 
 def _of_markdown(source: str) -> str:
-    if not (front := _FRONT_MATTER.match(source)):
+    lines = source.splitlines()
+    if not (end := front_matter.length(lines)):
         return source
-    title = "".join(_YAML_TITLE.findall(front[1])[:1])
-    abstract = "".join(f"Abstract\n{text}" for text in _YAML_ABSTRACT.findall(front[1]))
-    return f"{title}\n{abstract}\n{source[front.end() :]}"
+    front = "\n".join(lines[:end])
+    title = "".join(_YAML_TITLE.findall(front)[:1])
+    abstract = "".join(f"Abstract\n{text}" for text in _YAML_ABSTRACT.findall(front))
+    return "\n".join([title, abstract, *lines[end:]])
