@@ -79,6 +79,6 @@ def test_the_other_statuses():
 def test_what_is_no_result():
     text = (
         "On a scale from 1 to 7, under Rule 1244, at the 5% level (alpha = .05), in 3 waves, "
-        "48 respondents gave t(147) = 2.20, p < .05."
+        "48 respondents gave t(147) = 2.20, p < .05 (Ames, 1996, 112- 115)."
     )
     assert [*statuses(text)] == ["48", "2.20"]

@@ -33,7 +33,7 @@ _POINTER = re.compile(
     r"|(?<=[.!?] )\d{1,2}(?:\.$| (?=[A-Z]))|(?<=#)\d+"
     r"|(?<![\d.,])(?<!= )(?<!=)(?:1[6-9]|20)\d\d(?![.,]?\d)"
     r"(?! (?:obs|cases|rows|resp|partic|subj|patients))"
-    r"(?:[a-z]\b)?(?:[-/]+\d{2,4}\b|[:,] ?\d{1,4}(?:-+\d+)?(?=[);]))?"
+    r"(?:[a-z]\b)?(?:[-/]+\d{2,4}\b|[:,] ?\d{1,4}(?:-+ ?\d+)?(?=[);]))?"
 )
 _CODE = re.compile(r" <- |(?:^| )## |%>%")
 _LEVEL_NAME = re.compile(r"9[059] ?% ?(?:C[rI]|confidence|credible)")
