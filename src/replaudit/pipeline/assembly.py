@@ -105,7 +105,7 @@ def _assembled(analysis: Analysis) -> Audit:
         loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
         papers=tuple(paper.file for paper in compared.exhibits.papers),
         tables=tables,
-        text_results=text_results(compared.exhibits, provenance),
+        text_results=text_results(compared.exhibits),
         figures=figures(study, done, compared.exhibits),
         checklist=facts,
         gaps=in_cells(gaps),
