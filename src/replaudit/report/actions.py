@@ -1,20 +1,21 @@
 """What the letter asks of the authors: all of it, with like things asked for once."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from replaudit.grouping import grouped
-from replaudit.report import blind_reruns, failures, wording
+from replaudit.report import blind_reruns, failures, finding_links, paper_table, wording
 from replaudit.result import Audit, Finding, Recheck
 from replaudit.result.checklist import AbsentFile, Checklist, Topic
 from replaudit.words.grammar import joined, shortened
 
-_NOTES_SPELT_OUT = 2
+_SPELT_OUT = 2
 _TOPICS: dict[Topic, str] = {
     "availability": "where the data come from",
-    "requirements": "the software that is needed",
+    "requirements": "what software is needed",
     "instructions": "how to run the code",
     "exhibits": "which code makes which table and figure",
     "run-time": "how long the code runs",
@@ -22,10 +23,14 @@ _TOPICS: dict[Topic, str] = {
 
 
 class Point(NamedTuple):
-    """A fact about a place. Its first paragraph follows the place."""
+    """A fact about a place. Its first paragraph follows the place.
+
+    Each of its `numbers` has a place in a table of the paper, its text there, and what is right.
+    """
 
     place: str
     paragraphs: Sequence[str]
+    numbers: Sequence[tuple[str, str, str]] = ()
 
 
 class Action(NamedTuple):
@@ -37,9 +42,14 @@ class Action(NamedTuple):
 
 def required(audit: Audit) -> list[Action]:
     grave = [each for each in wording.unaccepted(audit) if each.severity != "note"]
+    links = finding_links.links(grave, paper_table.exhibits(audit.tables))
+    points = (
+        point(each)._replace(numbers=_numbers(links.get(n))) for n, each in enumerate(grave, 1)
+    )
+    by_mend = grouped(zip(grave, points, strict=True), lambda pair: pair[0].mend)
     checklist = audit.checklist
     return [
-        *(Action(mend, list(map(point, alike))) for mend, alike in _by_mend(grave).items()),
+        *(Action(mend, [each for _, each in alike]) for mend, alike in by_mend.items()),
         *_missing_files(audit),
         *_errors(audit),
         *(_readme() if checklist and checklist.readme is None else ()),
@@ -49,7 +59,8 @@ def required(audit: Audit) -> list[Action]:
 def suggested(audit: Audit) -> list[Action]:
     notes = [each for each in wording.unaccepted(audit) if each.severity == "note"]
     return [
-        *(Action(mend, _some(alike)) for mend, alike in _by_mend(notes).items()),
+        *(Action(mend, _some(alike)) for mend, alike in grouped(notes, attrgetter("mend")).items()),
+        *_named_files(audit),
         *(_documentation(audit.checklist) if audit.checklist else ()),
     ]
 
@@ -59,27 +70,24 @@ def point(finding: Finding) -> Point:
         finding.message,
         blind_reruns.evidence(finding),
         *(_recheck(finding.recheck) if finding.recheck else ()),
-        *_in_paper(finding),
         wording.request_to_accept(finding),
     )
     return Point(wording.where(finding), list(filter(None, paragraphs)))
 
 
-def _by_mend(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
-    return grouped(findings, lambda finding: finding.mend)
-
-
 def _some(notes: Sequence[Finding]) -> list[Point]:
-    shown, rest = notes[:_NOTES_SPELT_OUT], notes[_NOTES_SPELT_OUT:]
+    shown, rest = notes[:_SPELT_OUT], notes[_SPELT_OUT:]
     places = joined(list(dict.fromkeys(map(wording.where, rest))))
     return [*map(point, shown), *([Point("", [f"The same goes for {places}."])] if rest else ())]
 
 
-def _in_paper(finding: Finding) -> Iterator[str]:
-    """The further numbers of a table that its message has no room for."""
-    further = (each.message for each in finding.related if each.file == finding.file)
-    if finding.table and (rest := [each for each in further if each not in finding.message]):
-        yield " ".join(rest)
+def _numbers(link: finding_links.Link | None) -> list[tuple[str, str, str]]:
+    """All that differ, where the finding's message has no room for them."""
+    numbers = link.numbers if link and link.numbers[_SPELT_OUT:] else ()
+    return [
+        (each.address, each.printed, "; ".join(filter(None, (each.value, each.match.note))))
+        for each in numbers
+    ]
 
 
 def _recheck(recheck: Recheck) -> Iterator[str]:
@@ -97,27 +105,26 @@ def _recheck(recheck: Recheck) -> Iterator[str]:
 
 
 def _missing_files(audit: Audit) -> Iterator[Action]:
-    """Those that the rerun missed, and those that only the code or the README names."""
     met = [each for each in failures.owned_by("authors", audit) if each.first.kind == "file"]
-    lacking = audit.checklist.lacking if audit.checklist else ()
-    known = {each.name for each in lacking}
-    failed = {each.first.subject: each for each in met}
-    points = [_lacking(each, failed.get(each.name)) for each in lacking]
-    points += [_failed(each) for each in met if each.first.subject not in known]
-    if points:
+    if met:
         yield Action(
-            f"Add {'these files' if points[1:] else 'this file'} to the package, or correct the "
+            f"Add {'these files' if met[1:] else 'this file'} to the package, or correct the "
             "name. If one cannot be shared, say in the README how to get it.",
-            points,
+            list(map(_failed, met)),
         )
 
 
-def _lacking(file: AbsentFile, trouble: failures.Trouble | None) -> Point:
+def _named_files(audit: Audit) -> Iterator[Action]:
+    """Until a rerun fails for want of a file, it may be made in a way that reading cannot show."""
+    missed = {each.first.subject for each in failures.troubles(audit)}
+    lacking = audit.checklist.lacking if audit.checklist else ()
+    if points := [_lacking(each) for each in lacking if each.name not in missed]:
+        yield Action("Check the files that are named, and that we did not find.", points)
+
+
+def _lacking(file: AbsentFile) -> Point:
     places = (wording.place(each.file, each.line, each.page, each.cell) for each in file.named)
-    said = f"is named at {shortened(places, 'other places')}, and is not in the package."
-    if trouble:
-        said += f" Our rerun failed for want of it at {trouble.places[0]}. {trouble.aftermath}"
-    return Point(file.name, [said.strip()])
+    return Point(file.name, [f"It is named at {shortened(places, 'other places')}."])
 
 
 def _failed(trouble: failures.Trouble) -> Point:
@@ -143,7 +150,7 @@ def _documentation(checklist: Checklist) -> Iterator[Action]:
     if not checklist.readme:
         return
     if unfound := [_TOPICS[part.topic] for part in checklist.readme.parts if not part.found]:
-        missed = f"In it we did not find {joined(unfound)}."
+        missed = f"We did not find that it says {', nor '.join(unfound)}."
         yield Action("Complete the README.", [Point(checklist.readme.files[0], [missed])])
     used = [each for each in checklist.versions if each.used]
     if unstated := [each.package or each.language for each in used if not each.stated]:

@@ -1,14 +1,18 @@
 """What the page, the terminal and the letter say of failures: each cause once, with its owner."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from replaudit.grouping import grouped
 from replaudit.report import wording
 from replaudit.result import Audit, Failure, Owner, Remark
 from replaudit.words.grammar import counted, joined, shortened
 
-OWNERS: dict[Owner | None, str] = {
+_BRIEF_LETTERS = 130
+_OWNERS: dict[Owner | None, str] = {
     "authors": "For the authors to mend",
     "auditor": "Down to this machine, not the authors",
     "earlier": "May follow from another failure",
@@ -38,14 +42,17 @@ class Trouble(NamedTuple):
     def cause(self) -> str:
         if self.first.kind == "package" and self.subjects[1:]:
             return f"It needs the packages {joined(self.subjects)}, which are missing here."
+        if self.first.kind == "file" and self.first.subject:
+            return f"It reads {self.first.subject}, which is not in the package."
         return wording.sentence(self.first.message)
 
     @property
     def aftermath(self) -> str:
         """What came of it."""
-        others, followers = self.places[1:], self.followers
+        first, followers = self.first, self.followers
+        others = [] if first.package else self.places[1:]
         sentences = (
-            self.first.follows and f"It may follow from the failure at {self.first.follows}.",
+            first.follows and f"It may follow from the failure at {first.follows}.",
             others and f"The same goes for {shortened(others, 'other places')}.",
             any(each.went_on for each in self.alike) and "The run went on.",
             followers and f"{counted(len(followers), 'later statement')} failed in its wake.",
@@ -57,6 +64,12 @@ class Trouble(NamedTuple):
         return Remark(
             message=message, advice=first.advice, file=first.file, line=first.line, cell=first.cell
         )
+
+    def brief(self) -> Remark:
+        """For the first screen."""
+        went_on = " The run went on." * any(each.went_on for each in self.alike)
+        cause = shorten(self.cause, _BRIEF_LETTERS, placeholder="…")
+        return replace(self.remark(), message=cause + went_on, advice=None)
 
 
 def troubles(audit: Audit) -> list[Trouble]:
@@ -72,14 +85,14 @@ def owned_by(owner: Owner | None, audit: Audit) -> list[Trouble]:
     return [each for each in troubles(audit) if each.first.owner == owner]
 
 
-def by_owner(audit: Audit) -> dict[str, list[Remark]]:
+def by_owner(audit: Audit) -> dict[str, list[Trouble]]:
     """Under a title for each owner that has any, the authors first."""
     found = grouped(troubles(audit), lambda each: each.first.owner)
-    return {
-        title: [each.remark() for each in found[owner]]
-        for owner, title in OWNERS.items()
-        if owner in found
-    }
+    return {title: found[owner] for owner, title in _OWNERS.items() if owner in found}
+
+
+def briefly(every: Sequence[Trouble]) -> list[Remark]:
+    return [each.brief() for each in every]
 
 
 def _every(audit: Audit) -> Iterator[Failure]:

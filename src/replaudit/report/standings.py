@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from replaudit.report import wording
-from replaudit.result import Audit
+from replaudit.result import Audit, Table
 from replaudit.result.figures import Figure, FigureStatus
 from replaudit.result.text_results import TextResult
 from replaudit.words.grammar import counted
@@ -26,19 +27,28 @@ class Standing(NamedTuple):
 
 
 def standings(audit: Audit) -> list[Standing]:
-    tables = (
-        Standing(
-            each.label,
-            f"table-{number}",
-            wording.table_kind(each),
-            wording.table_status(each),
-            f"{each.matched:,} of {each.cells:,}",
-            _sources(each.sources) or "no source",
-        )
-        for number, each in enumerate(audit.tables, 1)
-    )
+    tables = (_table(each, number, audit) for number, each in enumerate(audit.tables, 1))
     figures = map(_figure, audit.figures, range(1, len(audit.figures) + 1))
     return [*tables, *figures, *_text(audit.text_results)]
+
+
+def _table(table: Table, number: int, audit: Audit) -> Standing:
+    matches = [match for row in table.rows for cell in row for match in cell.matches]
+    differing = [each.differs_in for each in matches if each.status == "differs"]
+    starred = differing.count(("stars",))
+    status = "its stars differ" if 0 < starred == len(differing) else wording.table_status(table)
+    faulted = (f for f in wording.unaccepted(audit) if f.severity != "note")
+    if table.status in ("matched", "close") and any(f.table == table.label for f in faulted):
+        status += ", but see the findings"
+    namesakes = any(each.label == table.label and each is not table for each in audit.tables)
+    return Standing(
+        f"{table.label} ({PurePosixPath(table.file).name})" if namesakes else table.label,
+        f"table-{number}",
+        wording.table_kind(table),
+        status,
+        f"{table.matched + starred:,} of {table.cells:,}",
+        _sources(table.sources) or "no source",
+    )
 
 
 def _sources(names: Sequence[str]) -> str:

@@ -52,8 +52,8 @@ def _rerun(audit: Audit) -> Iterator[RenderableType]:
     yield plain_line(f"{audit.study}:", "bold") + " " + opening
     if ran and not audit.sandboxed:
         yield plain_line(wording.UNSANDBOXED, "yellow")
-    for title, remarks in failures.by_owner(audit).items():
-        yield from _remarks(title, remarks)
+    for title, troubles in failures.by_owner(audit).items():
+        yield from _remarks(title, [each.remark() for each in troubles])
     yield from _remarks("Did not finish" if audit.interrupted else "Not run", [*todo.unrun(audit)])
     yield from _remarks("Interventions", audit.interventions)
     yield from _remarks(wording.LOOPS, wording.loop_remarks(audit))

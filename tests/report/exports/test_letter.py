@@ -89,7 +89,7 @@ def test_repeats_are_folded_and_no_place_is_lost():
     assert (changed.count("was mapped"), "a.R:2" in changed) == (1, True)
 
 
-def test_a_file_that_is_named_and_missed_is_asked_for_once():
+def test_a_file_is_required_only_if_the_rerun_missed_it():
     missed = Failure(message="No such file.", kind="file", subject="raw.csv", owner="authors")
     named = (Mention(file="a.R", line=1),)
     absent = tuple(
@@ -97,9 +97,17 @@ def test_a_file_that_is_named_and_missed_is_asked_for_once():
         for name, status in [("raw.csv", "lacking"), ("b.dta", "lacking"), ("c.csv", "restricted")]
     )
     result = audit(runs=(failed("a.R", missed),), checklist=Checklist(absent=absent))
-    required = section(result, "Required actions")
-    assert [required.count(name) for name in ("raw.csv", "b.dta", "c.csv")] == [1, 1, 0]
+    suggested, required = (section(result, f"{kind} actions") for kind in ("Suggested", "Required"))
+    assert [required.count(name) for name in ("raw.csv", "b.dta", "c.csv")] == [1, 0, 0]
+    assert [suggested.count(name) for name in ("raw.csv", "b.dta", "c.csv")] == [0, 1, 0]
     assert "Add a README" in required
+
+
+def test_every_number_that_differs_is_listed():
+    differs = finding(rule="table-mismatch", file="paper.md", table="Table 1")
+    result = audit(differs, tables=(table("differs", 3),))
+    listed = page(result).select("ol table tbody tr td:nth-child(2)")
+    assert [cell.get_text() for cell in listed] == ["2.5"] * 5
 
 
 def test_the_letter_gives_the_computing_requirements():

@@ -1,7 +1,7 @@
 from msgspec.structs import replace
-
 from replaudit.report.html.finding_links import links
-from replaudit.report.html.paper_table import exhibits
+
+from replaudit.report.paper_table import exhibits
 from replaudit.result import Match, TableCell
 
 

@@ -15,10 +15,8 @@ ORIGIN = Origin(began=1.0, unpacked={}, pinned=None)
 
 
 def finished(*causes, started=1):
-    run = Run(script="a.R", language="R", status="ok")
-    return Finished(
-        run=run, causes=causes, started=started, limits=(OPTIONS.timeout, OPTIONS.memory)
-    )
+    run = Run(script="a.R", language="R", status="ok", failures=causes)
+    return Finished(run=run, started=started, limits=(OPTIONS.timeout, OPTIONS.memory))
 
 
 def fresh(out):

@@ -15,6 +15,7 @@ from replaudit.result import Audit, Environment, Finding, Remark
 from replaudit.words.grammar import counted, joined, shortened, size
 
 _LONGEST_SCRIPTS = 10
+_MOST_NUMBERS = 20
 
 
 def render(audit: Audit) -> str:
@@ -70,7 +71,10 @@ def _numbered(every: Iterable[Action]) -> str:
 
 
 def _point(point: Point) -> str:
-    return item("-", _paragraphs(point))
+    shown, rest = point.numbers[:_MOST_NUMBERS], len(point.numbers) - _MOST_NUMBERS
+    numbers = table(("Number", "In the paper", "In our check"), shown)
+    more = f"The report lists {rest:,} more." * (rest > 0)
+    return item("-", filter(None, [*_paragraphs(point), numbers, more]))
 
 
 def _paragraphs(point: Point) -> list[str]:

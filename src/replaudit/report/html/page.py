@@ -4,10 +4,16 @@ from functools import cache
 
 from jinja2 import Environment
 
-from replaudit.report import blind_reruns, failures, standings, todo
-from replaudit.report.html import (
+from replaudit.report import (
+    blind_reruns,
+    failures,
     finding_links,
+    folding,
     paper_table,
+    standings,
+    todo,
+)
+from replaudit.report.html import (
     recheck_plot,
     row_counts,
     row_strips,
@@ -43,6 +49,7 @@ def render(audit: Audit, index: str | None = None) -> str:
         audit=audit,
         blind_reruns=blind_reruns,
         failures=failures,
+        folded=folding.folded,
         todo=todo,
         standings=standings.standings,
         **inlined(templates, style="report.css", script="report.js"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from replaudit.report.html.paper_table import LONGEST_WORD, Cell, Exhibit
+from replaudit.report.paper_table import LONGEST_WORD, Cell, Exhibit
 
 Rows = Sequence[Sequence[Cell]]
 

@@ -16,8 +16,6 @@ from replaudit.study.inputs.text import head, tail
 from replaudit.study.source.script import Script
 from replaudit.words.grammar import size
 
-Cause = Failure
-
 _TAIL_BYTES = 8192
 _MAX_QUOTED = 400
 _MAX_USAGE_BYTES = 2048

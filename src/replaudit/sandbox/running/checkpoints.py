@@ -26,7 +26,6 @@ from replaudit.sandbox.environments.preparation import Prepared
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.workspace import Folders
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running.causes import Cause
 
 _RECORD = "script.json"
 _LONGEST_ENDING = 16
@@ -57,7 +56,6 @@ class Finished(Struct, frozen=True, kw_only=True):
     """How a script ended. `started` is in nanoseconds, and `limits` are of time and memory."""
 
     run: Run
-    causes: tuple[Cause, ...]
     started: int
     limits: tuple[float, int]
 
@@ -103,7 +101,7 @@ def continued(first: Sequence[Checkpoint], folder: Path, options: Options) -> li
         while True:
             own = folder / str(len(found) + 1)
             record = msgspec.convert(json.loads((own / _RECORD).read_bytes()), _Record)
-            limited = any(cause.kind in ("time", "memory") for cause in record.finished.causes)
+            limited = any(each.kind in ("time", "memory") for each in record.finished.run.failures)
             lifted = limited and record.finished.limits != (options.timeout, options.memory)
             if lifted or record.follows != _last_start(found):
                 break

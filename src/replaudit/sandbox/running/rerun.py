@@ -46,9 +46,8 @@ class Rerun:
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
     `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
-    `causes` are the failures of all runs, with their kinds. `conditions` has each script's, which
-    differ where a retry went on from an earlier try. They and `pins` serve a blind rerun, and
-    `checkpoints` a retry. None of these is saved.
+    `conditions` has each script's, which differ where a retry went on from an earlier try. They
+    and `pins` serve a blind rerun, and `checkpoints` a retry. None of these is saved.
     """
 
     runs: tuple[Run, ...]
@@ -60,7 +59,6 @@ class Rerun:
     interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
-    causes: tuple[Failure, ...] = ()
     conditions: tuple[Conditions, ...] = ()
     checkpoints: tuple[Checkpoint, ...] = ()
     pins: Pins | None = None
@@ -70,6 +68,10 @@ class Rerun:
     def written(self) -> frozenset[str]:
         """The paths that the rerun wrote, also where the bytes came out as shipped."""
         return frozenset(self.writers)
+
+    @property
+    def causes(self) -> list[Failure]:
+        return [failure for run in self.runs for failure in run.failures]
 
     @property
     def interrupted(self) -> bool:
@@ -283,8 +285,8 @@ class _Pass:
         try:
             for number, script in enumerate(scripts[first:], first + 1):
                 self.progress(f"Running {script.path} ({number} of {len(scripts)})")
-                run, failed = runner.run(script, number)
-                ended = Finished(run=run, causes=tuple(failed), started=started, limits=limits)
+                run = runner.run(script, number)
+                ended = Finished(run=run, started=started, limits=limits)
                 with holding_signals():
                     self.finished.append(ended)
                     if keeper:
@@ -294,7 +296,7 @@ class _Pass:
             if (count := len(self.finished)) < len(scripts):
                 seconds = (time.time_ns() - started) / 1e9
                 run = runner.interrupted(scripts[count], count + 1, seconds)
-                self.finished.append(Finished(run=run, causes=(), started=started, limits=limits))
+                self.finished.append(Finished(run=run, started=started, limits=limits))
             return ending
         return None
 
@@ -330,7 +332,6 @@ class _Pass:
             interpreters=prepared.interpreters,
             options=options,
             interventions=tuple(interventions),
-            causes=tuple(cause for each in self.finished for cause in each.causes),
             conditions=(*earlier, *[self.conditions] * (len(ran) - len(earlier))),
             checkpoints=tuple(self.made),
             pins=self.pins,

@@ -50,7 +50,7 @@ class Runner:
 
     def run(
         self, script: Script, number: int, dismissed: Callable[[], bool] = lambda: False
-    ) -> tuple[Run, list[Failure]]:
+    ) -> Run:
         """The script is stopped once it is `dismissed`."""
         folders = self.folders
         stdout, stderr = (log_of(folders.logs, script, number, end) for end in _STREAMS)
@@ -79,7 +79,7 @@ class Runner:
             elsewhere = chief.file not in (script.path, None)
             cause = f"{chief.file}:{chief.line}: {chief.message}" if elsewhere else chief.message
             line = None if elsewhere else chief.line
-        run = Run(
+        return Run(
             script=script.path,
             language=script.language,
             status=status,
@@ -90,7 +90,6 @@ class Runner:
             log=self._telling_log(script, number, bool(failed)),
             failures=tuple(failed),
         )
-        return run, failed
 
     def interrupted(self, script: Script, number: int, seconds: float) -> Run:
         """How far a script had got, which may not even have started."""

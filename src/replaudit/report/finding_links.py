@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from replaudit.report.html.paper_table import Exhibit, Number
+from replaudit.report.paper_table import Exhibit, Number
 from replaudit.result import Finding, Remark
 
 _OF_NUMBERS = "table-mismatch"

@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from replaudit.report.html.paper_table import exhibits, spelled
 from replaudit.report.html.table_parts import parts
+from replaudit.report.paper_table import exhibits, spelled
 from replaudit.result import Match, TableCell
 
 
