@@ -26,7 +26,9 @@ _INLINE = MarkdownIt("commonmark")
 _FENCED = re.compile(r"(?ms)^ {0,3}(```+|~~~+)(?!\{=).*?^ {0,3}\1|\A---\n(?=\w+:).*?\n---$")
 _LATEX = re.compile(r"(?ms)^\\begin\{(table\*?|longtable|tabular)\}.*?\\end\{\1\}")
 _HTML = re.compile(r"(?is)<table\b.*?(?:</table>|\Z)")
-_RULED = re.compile(r"(?m)^(?:[^\n|]*\w[^\n|]*\n)? *-{2,}(?: +-{2,})+ *\n(?:[^\n]*\S[^\n]*\n?)+")
+_RULED = re.compile(
+    r"(?m)^(?:(?=[^\n|]*\w)[^\n|]*\n)? *-{2,}(?: +-{2,})+ *\n(?:[^\n]*\S[^\n]*\n?)+"
+)
 _ABSOLUTE = re.compile(r"(?:(?<=>)|(?<=> ))\|([tz])\|")
 _HEADER = re.compile(r"(?m)^(\|.*)\n\|[-:| ]*-[-:| ]*$")
 _GRID = re.compile(r"(?m)^\+(?:[-=:]+\+)+ *\n(?:[|+].*\n?)+")

@@ -22,7 +22,7 @@ _FOREIGN = "The sentence may speak of other work."
 _SHORT = "Equal values occur, but no more than chance would give."
 
 
-def text_results(exhibits: Exhibits, provenance: object = None) -> tuple[TextResult, ...]:
+def text_results(exhibits: Exhibits) -> tuple[TextResult, ...]:
     if not exhibits.papers:
         return ()
     listing = _Listing(exhibits)
