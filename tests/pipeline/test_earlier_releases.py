@@ -42,11 +42,13 @@ def out(request, tmp_path):
     return shutil.copytree(STUDY.with_name(request.param), tmp_path / "out")
 
 
-def test_a_new_analysis_changes_nothing(out):
+def test_a_new_analysis_only_adds_the_checklist(out):
     before = replaudit.load(out)
     done = command("report", out, "--study", STUDY)
     assert (done.exit_code, "Redrawn" in done.stdout) == (1, False)
-    assert replaudit.load(out) == before
+    after = replaudit.load(out)
+    assert replace(after, checklist=None) == before
+    assert after.checklist.seeds
 
 
 def steps_behind_the_tables(audit):

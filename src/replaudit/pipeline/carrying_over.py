@@ -17,6 +17,7 @@ from replaudit.pipeline.reopening import CannotReopen
 from replaudit.privacy import key
 from replaudit.privacy.withholding import withhold_again
 from replaudit.provenance.graph import pruned
+from replaudit.report import wording
 from replaudit.result import Audit, Finding, Graph, Node, Remark, Table
 from replaudit.rules.registry import gravest_first
 
@@ -110,8 +111,11 @@ def _findings(earlier: Sequence[Finding], fresh: Sequence[Finding]) -> tuple[Fin
 
 
 def _remarks(earlier: Sequence[Remark], fresh: Sequence[Remark]) -> tuple[Remark, ...]:
+    def as_read(remarks: Sequence[Remark]) -> list[tuple[str, bool]]:
+        return [(wording.placed(each), each.unread) for each in remarks if each.about == "paper"]
+
     ours = [remark for remark in fresh if remark.about == "paper"]
-    if ours == [remark for remark in earlier if remark.about == "paper"]:
+    if as_read(ours) == as_read(earlier):
         return tuple(earlier)
     return (*ours, *(remark for remark in earlier if remark.about != "paper"))
 
