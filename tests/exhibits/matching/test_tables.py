@@ -291,3 +291,23 @@ def test_an_estimate_with_its_error_is_one_slip_even_if_other_code_failed():
         "-0.251": "differs",
         "0.134": "differs",
     }
+
+
+def test_an_error_that_was_not_computed_is_not_set_against_its_estimate():
+    fit = model(
+        {
+            "(Intercept)": (1.9836, 0.4478, 0.0002),
+            "x1": (0.2941, 0.1512, 0.07),
+            "x2": (-0.8716, 0.2093, 0.0004),
+            "slope": (0.0041, 0.0093, 0.6),
+        },
+        270,
+    )
+    text = """
+        | (1)
+        Constant | 1.984 (0.913)
+        Rainfall | 0.294 (0.377)
+        Frost | -0.872 (0.655)
+        Slope | 0.004 (0.004)
+    """
+    assert compared(text, fit).counts["differs"] == 0

@@ -136,8 +136,16 @@ class Counterparts:
 
     def _take(self, pairs: Iterable[tuple[int, Counterpart]]) -> None:
         for cell, counterpart in pairs:
-            if np.isfinite(counterpart.value):
+            if np.isfinite(counterpart.value) and not self._is_spoken_for(cell, counterpart):
                 self.found.setdefault(cell, counterpart)
+
+    def _is_spoken_for(self, cell: int, counterpart: Counterpart) -> bool:
+        """The value that an estimate has says nothing against the number in its brackets."""
+        leading = cell - int(self._exhibit.parts[cell])
+        if leading == cell or not self.holds(leading) or counterpart.holds(self._exhibit, cell):
+            return False
+        taken = self.found[leading]
+        return taken.output is counterpart.output and taken.index == counterpart.index
 
     def _take_worked_out(self) -> None:
         known = {cell: each.value for cell, each in self.found.items() if self.holds(cell)}

@@ -163,14 +163,20 @@ def metrics(exhibit: PaperTable) -> dict[int, str]:
 def _column(
     exhibit: PaperTable, column: int, output: Output, view: View, rows: dict[int, int]
 ) -> Iterator[tuple[int, Counterpart]]:
-    """Each part of the entries takes the field that gives most of it, if that is half."""
+    """Each part of the entries takes the field that gives most of it, if that is half.
+
+    Two parts never take one field, though a small error may equal its estimate.
+    """
+    taken: list[int] = []
     here = (exhibit.columns == column) & np.isin(exhibit.rows, [*rows])
     for part in np.unique(exhibit.parts[here]):
         cells = np.flatnonzero(here & (exhibit.parts == part))
         records = [rows[row] for row in exhibit.rows[cells].tolist()]
         held = exhibit.holds(cells, view.matrix[records])
+        held[:, taken] = False
         field = int((exhibit.bits[cells] @ held).argmax())
         if 2 * held[:, field].sum() >= len(cells):
+            taken.append(field)
             for cell, record in zip(cells.tolist(), records, strict=True):
                 yield cell, Counterpart(output, view.index(record, field))
 
