@@ -141,3 +141,13 @@ def test_one_broken_table_loses_no_other(read) -> None:
 def test_refusals_name_their_cause(read, source: str, cause: str) -> None:
     with pytest.raises(Unreadable, match=cause):
         read("paper.tex", source)
+
+
+def test_a_patch_to_a_command_is_not_carried_out() -> None:
+    patch = r"\apptocmd{\endlongtable}{\addtocounter{table}{-1}}{}{}"
+    assert only(patch + floated()).label == "Table 1"
+
+
+def test_a_caption_that_is_set_above_its_table() -> None:
+    table = only(floated().replace(r"\caption", r"\topcaption"))
+    assert (table.label, table.caption) == ("Table 1", "Towns")

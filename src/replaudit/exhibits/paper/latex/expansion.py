@@ -21,7 +21,11 @@ _UNUSED = {
     "\\newcolumntype": "{[{",
     "\\NewDocumentCommand": "{{{",
     "\\RenewDocumentCommand": "{{{",
+    "\\patchcmd": "[{{{{{",
+    "\\apptocmd": "{{{{",
+    "\\pretocmd": "{{{{",
 }
+_CAPTIONS = {"\\topcaption", "\\bottomcaption", "\\captionabove", "\\captionbelow"}
 # A paper may restyle these, but they keep their meaning.
 _FIXED = re.compile(
     r"\\(?:sym|tnote|caption|(?:sub)*section|chapter|paragraph|appendix|footnote|cite\w*|ref|par"
@@ -66,6 +70,8 @@ class Expansion:
             self.define(token)
         elif name in _INPUT or name in _IMPORT:
             self.bring_in(token)
+        elif name in _CAPTIONS:
+            self.out.append(token._replace(text="\\caption"))
         elif name in _UNUSED:
             self.stream.drop(_UNUSED[name])
         elif not self.conditional(name):
