@@ -1,12 +1,14 @@
 """How each of the study's scripts fared, also those that another script started."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from replaudit.provenance.events import Enter, Failure
+from replaudit.provenance.events import Enter, Failure, Place, Skip
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark, RunStatus, ScriptOutcome
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
+from replaudit.study.source.survey import Survey
 
 
 def script_outcomes(
@@ -20,7 +22,7 @@ def script_outcomes(
         file for file in study.code if file not in own and not study.sources[file].scan.only_defines
     }
     entered = {event.file: event for event in trace.all(Enter) if event.file in others}
-    failed = {place.file for event in trace.all(Failure) for place in event.site}
+    failed = set(_failed(done.survey, trace))
     last = {trace.runs[event.id]: event for event in entered.values()}
     for file, event in entered.items():
         run = done.runs[trace.runs[event.id] - 1]
@@ -30,3 +32,21 @@ def script_outcomes(
         yield ScriptOutcome(script=file, status=status, started_by=run.script)
     for file in sorted(others.intersection(gap.file for gap in gaps) - entered.keys()):
         yield ScriptOutcome(script=file, status="skipped")
+
+
+def _failed(survey: Survey, trace: Trace) -> Iterator[str]:
+    """A set-up file that several scripts source fails by itself, if they went on after it."""
+    uses = Counter(event.file for event in trace.all(Enter))
+    for event in trace.all(Failure):
+        in_set_up = uses[event.file] > 1 and not any(
+            each.function and each.line <= event.line <= each.end_line
+            for each in survey.statements(event.file)
+        )
+        alone = in_set_up and event.callers and _went_past(event.callers[0], event, trace)
+        yield from [event.file] if alone else (place.file for place in event.site)
+
+
+def _went_past(call: Place, failure: Failure, trace: Trace) -> bool:
+    later = (e for process in trace.processes for e in process.events if e.id > failure.id)
+    places = (place for each in later if not isinstance(each, Skip) for place in each.site)
+    return any(place.file == call.file and place.line > call.line for place in places)
