@@ -197,3 +197,10 @@ def test_sections_about_the_code_of_others(tmp_path):
     readme = "# Ours\nRun fit.R and tabs.R.\n# Theirs\none.sas, two.sas, six.sas\n# More\nten.sas"
     found = checklist_of(tmp_path, {"fit.R": "1", "README.md": readme})
     assert ([each.name for each in found.lacking], len(found.absent)) == (["tabs.R"], 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("private_schools", "lacking"), ("raw_confidential", "restricted")]
+)
+def test_a_folder_may_be_named_for_data_that_cannot_be_shared(tmp_path, name, status):
+    assert statuses(tmp_path, {"a.R": READ.replace("data", name)}) == {"soil.csv": status}

@@ -58,7 +58,14 @@ class Explanations:
         for sentence, found in self._open.items():
             if any(folder in sentence.text.lower() for folder in folders - {"/", "./", "../"}):
                 return found
-        return next(filter(None, map(self._commented, reads)), None)
+        comment = next(filter(None, map(self._commented, reads)), None)
+        return next(filter(None, map(self._locked_away, reads)), comment)
+
+    def _locked_away(self, read: FileUse) -> Explanation | None:
+        """Its folder is named for data that cannot be shared, and none of them is shipped."""
+        if holds(read.folder, "restricted_folder") and not self._package.has_data_in(read.folder):
+            return Explanation("restricted", self._package.mention(read.file, read.line))
+        return None
 
     def in_section(self, name: str) -> Explanation | None:
         sections = {sentence.section for sentence in self._naming(name)}
