@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from replaudit.pipeline import saved_rerun, study_settings
+from replaudit.pipeline import paper_sources, saved_rerun, study_settings
 from replaudit.pipeline.saved_rerun import Record
 from replaudit.refusal import Refusal
 from replaudit.result import Audit
@@ -60,7 +60,8 @@ def reopened(
         raise CannotReopen(f"The study is no longer at {record.study}. Name it with --study.")
     with ExitStack() as stack:
         try:
-            study = stack.enter_context(opened(Path(record.study), record.entries))
+            find = paper_sources.finder(record.papers)
+            study = stack.enter_context(opened(Path(record.study), record.entries, find))
         except Refusal as refusal:
             # A slip in a new [[accept]] or in --study is the user's to mend.
             if moved_to or isinstance(refusal, settings.BadSettings):

@@ -14,6 +14,7 @@ from replaudit.pipeline import (
     attempts,
     audit_folder,
     crashes,
+    paper_sources,
     resuming,
     saved_audit,
     study_settings,
@@ -56,7 +57,7 @@ def run_audit(
         crashes.refusing_full_disk(),
         exiting_on_signals(),
         unfinished.reaching(out) as reached,
-        opened(folder, entries) as shipped,
+        opened(folder, entries, paper_sources.finder(papers)) as shipped,
         audit_folder.drafting(out, shipped.root) as draft,
     ):
         study = study_settings.overruled(shipped, entries, papers)

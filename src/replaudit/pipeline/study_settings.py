@@ -15,7 +15,7 @@ from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.inventory import take_inventory
 from replaudit.study.inputs.settings import FILE, Settings
-from replaudit.study.order import sequence
+from replaudit.study.order import sequence, versions
 from replaudit.study.order.dependencies import ScriptGraph
 
 
@@ -79,7 +79,7 @@ def steps_left_out(study: Study) -> Iterator[Remark]:
     found = take_inventory(study.root)
     graph = ScriptGraph(found.sources)
     ran = {(script.path, script.arguments) for script in study.scripts}
-    for launcher in sequence.entries(graph, found.files):
+    for launcher in sequence.entries(graph, found.files, versions.Manuscripts()):
         if launcher.path not in graph.launches or launcher.path in study.reached:
             continue
         for step in graph.launches[launcher.path].steps:

@@ -53,7 +53,12 @@ class Study:
         )
 
 
-def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None) -> Study:
+def open_study(
+    path: Path,
+    entries: Sequence[str] = (),
+    name: str | None = None,
+    find_manuscripts: versions.FindManuscripts | None = None,
+) -> Study:
     """Open a folder. `name` is what the user calls it, if it is a temporary one."""
     root = Path(os.path.realpath(path))
     if not os.path.exists(root):
@@ -71,7 +76,11 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
     graph = ScriptGraph(found.sources)
     origin = "--entry" if entries else f"{settings.FILE}: the entry"
     named = [_entry(entry, origin, root, found, graph) for entry in entries or asked.entries]
-    scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files)
+    paper = versions.Manuscripts()
+    scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files, paper)
+    if find_manuscripts and not named and _has_choice_of_documents(scripts, graph):
+        paper = find_manuscripts(root, found.files, asked.papers).among(found.sources)
+        scripts = sequence.entries(graph, found.files, paper)
     scripts, shared = r_sessions.joined(scripts, graph)
     reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
     documents = filter(is_document, found.sources)
@@ -97,19 +106,29 @@ def open_study(path: Path, entries: Sequence[str] = (), name: str | None = None)
         settings=asked,
         sources=found.sources,
         reached=frozenset(reached),
-        reasons={} if named else dict(_reasons(not_run, scripts, graph)),
+        reasons={} if named else dict(_reasons(not_run, scripts, graph, paper)),
     )
 
 
+def _has_choice_of_documents(scripts: Sequence[Script], graph: ScriptGraph) -> bool:
+    knitted = {file for file in graph.sources if is_document(file) and not file.endswith(".ipynb")}
+    return len(knitted) > 1 or not knitted <= graph.reached_by(scripts)
+
+
 def _reasons(
-    not_run: Sequence[Script], scripts: Sequence[Script], graph: ScriptGraph
+    not_run: Sequence[Script],
+    scripts: Sequence[Script],
+    graph: ScriptGraph,
+    paper: versions.Manuscripts,
 ) -> Iterator[tuple[str, str]]:
     left = [each.path for each in not_run if each.language in LANGUAGES]
     ran = [each.path for each in scripts if each.language in LANGUAGES]
-    later = versions.superseded([*ran, *left], graph) if left else {}
+    later = versions.superseded([*ran, *left], graph, paper) if left else {}
     for file in (each.path for each in not_run):
         if shelf := roles.shelf_of(file):
             yield file, f"It lies in {shelf}/, which is taken to hold earlier work."
+        elif file in later and file in paper.other:
+            yield file, f"It is another version of {later[file]}, which made the paper."
         elif later.get(file) in ran:
             yield file, f"It is taken for an earlier version of {later[file]}, which was run."
 

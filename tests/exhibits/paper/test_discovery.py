@@ -149,3 +149,14 @@ def test_a_broken_paper_is_kept_so_that_its_cause_is_told(tmp_path: Path) -> Non
 
 def test_front_matter_that_never_ends_is_read_at_once(tmp_path: Path) -> None:
     assert find(tmp_path, {"notes2.md": "---\n" + " \n" * 100_000}) == Found()
+
+
+def test_a_paper_that_was_written_anew_goes_before_its_forerunner(tmp_path: Path) -> None:
+    files: dict[str, str | bytes] = {
+        "paper/thesis.tex": latex(ARTICLE),
+        "paper/thesis.pdf": pdf(year=2019),
+        "paper/mills_paper.pdf": pdf(article(1, "Millers and their ledgers"), year=2022),
+    }
+    assert find(tmp_path, files).papers == ("paper/thesis.tex",)
+    files["paper/mills_paper.lyx"] = ""
+    assert find(tmp_path, files).papers == ("paper/mills_paper.pdf",)

@@ -26,3 +26,9 @@ def test_a_script_that_reworks_an_object_stays_in_the_chain(folder):
 def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
     study = open_study(folder({"1.R": FIT, "2.R": code}))
     assert (len(study.scripts), study.twins) == (2, {})
+
+
+@pytest.mark.parametrize(("reader", "twice"), [("2.R", True), ("4.R", False)])
+def test_a_guest_runs_alone_too_only_for_an_earlier_reader(folder, reader, twice):
+    files = {"1.R": FIT + "saveRDS(m, 'm.rds')", "3.R": "plot(d$x)", reader: "readRDS('m.rds')"}
+    assert ("1.R" in [script.path for script in open_study(folder(files)).scripts]) == twice

@@ -75,9 +75,11 @@ def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script],
                 groups |= {member: merged for member in merged if member in files}
     sessions = [Session(f, tuple(g[:-1])) for f, g in groups.items() if g[1:] and g[-1] == f]
     guests = {guest for session in sessions for guest in session.guests}
-    others = [each.path for each in scripts if not groups.get(each.path, [])[1:]]
-    # A guest whose files another script reads must still write them in its own turn.
-    guests -= {g for g in guests for o in others if graph.data_files(g).feeds(graph.data_files(o))}
+    # A guest whose files a script reads before the session must still write them in its own turn.
+    for session in sessions:
+        before = takewhile(session.host.__ne__, (each.path for each in scripts))
+        readers = [graph.data_files(file) for file in before if not groups.get(file, [])[1:]]
+        guests -= {g for g in session.guests if any(map(graph.data_files(g).feeds, readers))}
     return [each for each in scripts if each.path not in guests], sessions
 
 

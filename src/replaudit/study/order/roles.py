@@ -7,7 +7,7 @@ from replaudit.study.source.script import LAUNCHERS, Source, is_document
 from replaudit.words.lists import pattern, spelt
 
 _PACKAGING = re.compile(
-    r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$"
+    r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$|(^|/)_extensions/"
 )
 # After other words, as in "replication archive", this is the package itself.
 _ARCHIVE = re.compile(r"^(?:[xz]+ |\d+ )?archives?\b")

@@ -22,7 +22,21 @@ _SUPPLEMENT = re.compile(r"appendi|supplement", re.I)
 _ALIKE = 0.8
 
 
-def entries(graph: ScriptGraph, files: Collection[str]) -> list[Script]:
+def entries(
+    graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts
+) -> list[Script]:
+    """The analysis, and then the paper's sources, which a master often leaves to be knitted."""
+    scripts = _analysis(graph, files, paper)
+    reached = graph.reached_by(scripts)
+    ran = [roles.substance(graph.sources[file]) for file in reached]
+    left = (file for file in paper.sources if file not in reached)
+    own = (f for f in left if not any(roles.substance(graph.sources[f]) <= code for code in ran))
+    return [*scripts, *map(graph.script, own)]
+
+
+def _analysis(
+    graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts
+) -> list[Script]:
     """A launcher, or else a master script, or else the scripts themselves."""
     code = [file for file, source in graph.sources.items() if source.language not in LAUNCHERS]
     working = [file for file in code if not roles.is_spare(file, graph.sources[file])]
@@ -33,7 +47,7 @@ def entries(graph: ScriptGraph, files: Collection[str]) -> list[Script]:
     tops = _without_copies(tops, graph)
     if launched := _launched(graph, tops):
         return launched
-    earlier = versions.superseded(tops, graph)
+    earlier = versions.superseded(tops, graph, paper)
     tops, candidates = ([f for f in each if f not in earlier] for each in (tops, candidates))
     masters = _masters(tops, graph)
     scripts = _with_sequels(masters, tops, graph) or _in_order(tops, candidates, graph, files)

@@ -1,9 +1,10 @@
 """Tell the earlier versions of a script or a manuscript from the one that is meant."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from replaudit.grouping import grouped
 from replaudit.study.order import roles
@@ -18,6 +19,22 @@ _PHRASE = 5
 # A manuscript has more prose than this, and a template for reports on several data sets seldom has.
 _FEWEST_PHRASES = 500
 _ALIKE = 0.5
+
+
+@dataclass(frozen=True)
+class Manuscripts:
+    """The `sources` of the paper and its appendices. `other` maps their versions to them."""
+
+    sources: tuple[str, ...] = ()
+    other: Mapping[str, str] = field(default_factory=dict)
+
+    def among(self, code: Collection[str]) -> "Manuscripts":
+        other = {file: source for file, source in self.other.items() if source in code}
+        return Manuscripts(tuple(file for file in self.sources if file in code), other)
+
+
+# From a study's root, its files and the papers that it names.
+FindManuscripts = Callable[[Path, Sequence[str], Sequence[str]], Manuscripts]
 
 
 @cache
@@ -74,10 +91,18 @@ class _Version:
         return fewest >= _FEWEST_PHRASES and len(self._phrases & other._phrases) >= _ALIKE * fewest
 
 
-def superseded(files: Sequence[str], graph: ScriptGraph) -> dict[str, str]:
-    """Each of these files that is an earlier version of another, with the latest."""
+def superseded(files: Sequence[str], graph: ScriptGraph, paper: Manuscripts) -> dict[str, str]:
+    """Each of these files that is an earlier version of another, with the latest.
+
+    The paper's own source is the latest, whatever its name says.
+    """
+    later = {
+        file: source
+        for file, source in paper.other.items()
+        if file in files and not graph.data_files(file).feeds(graph.data_files(source))
+    }
+    files = [file for file in files if file not in later and file not in paper.sources]
     versions = sorted((_Version(f, graph) for f in files), key=lambda v: v.recency, reverse=True)
-    later = {}
     # A manuscript's name often changes with the journal.
     for alike in grouped(versions, lambda each: is_document(each.file) or each.name).values():
         kept: list[_Version] = []

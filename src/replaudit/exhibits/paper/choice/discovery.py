@@ -23,6 +23,9 @@ _ENOUGH = 2
 _RIVAL = 3
 _CROWD = 3
 _TITLE_PHRASES = 2
+_REWRITTEN_DAYS = 180
+# Sources that cannot be read, but show that the authors wrote what is rendered beside them.
+_EDITED = (".lyx", ".odt", ".doc", ".typ")
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,9 @@ class _Package:
     def __init__(self, readme: Readme, files: Sequence[str], papers: Sequence[Work]) -> None:
         self.readme = readme
         self._stems = {PurePosixPath(file).stem for file in files}
+        paths = (PurePosixPath(file) for file in files if file.lower().endswith(_EDITED))
+        self._edited = {path.with_suffix("") for path in paths}
+        self._papers = papers
         articles = (work.files[0] for work in papers)
         self._crowds = Counter(each.path.parent for each in articles if "citations" in each.parts)
 
@@ -109,15 +115,17 @@ class _Package:
         crowded = all(self._crowds[each.path.parent] >= _CROWD for each in work.files)
         if crowded and not self.is_own(work):
             return 0
+        weight -= 2 * any(self._succeeds(other, work) for other in self._papers)
         return weight - 3 * all(holds(str(e.path.parent), "set_aside_version") for e in work.files)
 
     def ties(self, work: Work) -> float:
         """Other people's papers come as one PDF each, and use none of the package's files."""
         formats = {each.suffix for each in work.files}
+        edited = any(each.path.with_suffix("") in self._edited for each in work.files)
         return (
             4 * self._is_introduced(work)
-            + 2 * (not formats.isdisjoint((*LATEX, *KNITTED, ".md")))
-            + (len(formats) > 1)
+            + 2 * (edited or not formats.isdisjoint((*LATEX, *KNITTED, ".md")))
+            + (edited or len(formats) > 1)
             + any(not self._stems.isdisjoint(each.opening.brings_in) for each in work.files)
             + any(map(self.readme.links_to, work.files)) / 2
         )
@@ -146,6 +154,15 @@ class _Package:
             if (placed or titled) and not aside and (paper or standing(final.path) >= 2):
                 chosen.append(str(final.path))
         yield from sorted(chosen)
+
+    def _succeeds(self, later: Work, work: Work) -> bool:
+        """A paper that was written anew for another journal stays in its folder."""
+        if not (later.saved and work.saved) or (later.saved - work.saved).days < _REWRITTEN_DAYS:
+            return False
+        folders = {each.path.parent for each in work.files}
+        beside = (each for each in later.files if each.path.parent in folders)
+        is_article = any({"abstract_heading", "citations"} <= each.parts for each in beside)
+        return is_article and self.ties(later) >= 1
 
     def _is_introduced(self, work: Work) -> bool:
         return any(map(self.readme.introduces, work.files))

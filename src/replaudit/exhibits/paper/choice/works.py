@@ -16,7 +16,7 @@ from replaudit.exhibits.paper.reading import SUFFIXES
 from replaudit.grouping import grouped
 from replaudit.words.lists import holds, pattern, spelt
 
-_SHARED_BY_PAPERS = 0.2
+SHARED_BY_PAPERS = 0.2
 _SHARED_BY_APPENDICES = 0.4
 _FEWEST_SHARED = 20
 _SAME_TITLE_WORDS = 7
@@ -70,6 +70,10 @@ class Work:
         readable = (each for each in self.files if each.suffix not in KNITTED)
         return [*map(Version, grouped(readable, lambda each: each.path.with_suffix("")).values())]
 
+    @property
+    def saved(self) -> date | None:
+        return max(filter(None, (each.saved for each in self.versions)), default=None)
+
     def final(self, readme: Readme) -> Version:
         versions = self.versions
         longest = max(each.size for each in versions)
@@ -108,6 +112,12 @@ def works(documents: Sequence[Candidate]) -> list[Work]:
     return [Work([documents[k] for k in group]) for group in groups]
 
 
+def shared_prose(one: Candidate, other: Candidate) -> float:
+    """The share of the shorter one's phrases that both have."""
+    shared = len(one.phrases & other.phrases)
+    return shared / min(len(one.phrases), len(other.phrases)) if shared >= _FEWEST_SHARED else 0
+
+
 def _is_set_aside(version: Version) -> bool:
     return holds(version.name, "set_aside_version") or is_foreign(version.readable.path)
 
@@ -115,9 +125,8 @@ def _is_set_aside(version: Version) -> bool:
 def _are_one_work(one: Candidate, other: Candidate) -> bool:
     if one.path.with_suffix("") == other.path.with_suffix(""):
         return True
-    shared = len(one.phrases & other.phrases)
-    least = _SHARED_BY_APPENDICES if one.is_appendix else _SHARED_BY_PAPERS
-    if shared >= max(_FEWEST_SHARED, least * min(len(one.phrases), len(other.phrases))):
+    least = _SHARED_BY_APPENDICES if one.is_appendix else SHARED_BY_PAPERS
+    if shared_prose(one, other) >= least:
         return True
     if one.is_appendix:
         return _bare_name(one) == _bare_name(other) and one.path.stem != other.path.stem
