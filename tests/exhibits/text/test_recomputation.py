@@ -35,6 +35,8 @@ def judged(text, suffix=".md"):
         "F2(1, 38) = 3.23, MSe = 6,955, p < .09",
         "\U0001d461(28) = 2.20, \U0001d45d = .04",
         "z = 1.96, p = .05",
+        "equal variances, F(19, 19) = 2.30, p = .077",
+        "unequal variances, F(19, 19) = 0.35, p = .027",
         "t(28) = 1.80, p = .04, one-tailed",
         "z = 7.61, p > .999. All tests are one-sided",
         "not statistically equivalent (z = 0.51, p = .306), though a two-sided test fails too",
@@ -51,6 +53,10 @@ def test_a_sound_test_is_consistent(text):
         "t(28) = 2.20, padj = .11",
         "F(3, 57) = 3.10, p = .062. The Greenhouse-Geisser method was applied",
         "F(1, 44) = 1.2, p = .001, by permutation",
+        "a close fit, χ²(24) = 60.1, RMSEA = .04, p = .81",
+        "a peak, t(19) = 4.5, p = .02, SVC",
+        "a multilevel correlation, r = .12, n = 80, p < .001",
+        "a smooth term, F(3.2, 4.0) = 5.1, p < .001",
         "t(28) = 2.20, ns. We set α = .01",  # noqa: RUF001
         "that they are statistically equivalent, r(229) = -0.04, p = .015",
     ],
@@ -64,6 +70,9 @@ def test_a_named_correction_is_allowed_for(text):
     [
         "a peak at x = 4, y = -20, z = 1.5, p < .001",
         "at t = 3, p = 0.5",
+        "a link (Fisher's z = 0.25, p < .001)",
+        "short children (height-for-age z = -1.20, p < .001)",
+        "that it converges if we set z = 0.5, p = 0.1",
         "rs(28) = .10, p = .01",
         "r = .10, p = .01",
         "t(28) = 0.4 and 3.2, p = .003",
@@ -89,6 +98,8 @@ def test_what_cannot_be_recomputed_is_no_test(text):
         ("F(3, 57) = 9.10, p = .30. We apply Greenhouse-Geisser", "grave"),
         ("χ²(2) = 1.00, p = .20", "grave"),
         ("r(28) = .10, p = .01", "grave"),
+        ("a higher mean score, z = 1.20, p = .01", "grave"),
+        ("by an analysis of variance, F(19, 19) = 2.30, p = .077", "grave"),
     ],
 )
 def test_a_p_value_that_does_not_follow(text, status):

@@ -65,6 +65,10 @@ def _judged(test: ReportedTest, named: set[str], stricter: bool) -> Recomputed:
     turned = one_sided and _overlap((1 - high / 2, 1 - low / 2), reported)
     if (halved or turned) and ("one_sided" in named or holds(near, "one_sided")):
         return Recomputed(test, p, "consistent", "As a one-sided test.")
+    doubled = (2 * low, 2 * high), (2 - 2 * high, 2 - 2 * low)
+    of_variances = test.family == "F" and holds(near, "variance_ratio")
+    if of_variances and any(_overlap(each, reported) for each in doubled):
+        return Recomputed(test, p, "consistent", "As a two-sided test of two variances.")
     if test.family == "F" and "sphericity" in named:
         first, second = test.freedom
         utmost = _computed(test, (1, second / first))
@@ -72,8 +76,8 @@ def _judged(test: ReportedTest, named: set[str], stricter: bool) -> Recomputed:
             return Recomputed(test, p, "adjusted", "The paper corrects for sphericity.")
     larger = reported[0] > high
     marked = test.marked and (larger or not holds(test.marked, "multiplicity"))
-    bounded = test.family == "r" and holds(near, "equivalence")
-    if marked or bounded or holds(near, "other_distribution"):
+    other_r = test.family == "r" and holds(near, "other_correlation")
+    if marked or other_r or holds(near, "other_distribution"):
         return Recomputed(test, p, "adjusted", "The paper computes this p-value in another way.")
     raised = "multiplicity" in named or holds(test.sentence.text, "corrected")
     if larger and raised:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from replaudit.exhibits.document import Number, Sentence
 from replaudit.exhibits.numbers import number, pattern, plain
+from replaudit.words.lists import holds
 
 Family = Literal["t", "F", "chi-square", "r", "z"]
 
@@ -47,6 +48,7 @@ _BETWEEN = re.compile(
     r"|\d\d ?% ?(?:CI)?:? ?=? ?[(\[][^()\[\]]{3,30}[)\]]|(?:one|two)[- ]?(?:tailed|sided))"
 )
 _MOST_BETWEEN = 5
+_LEAD = 60
 _COORDINATE = re.compile(rf"\b[yY] ?= ?{_FIGURE}[,;]? ?(?:and )?$")
 _SIZE = re.compile(r"[,;]? ?\b[Nn] ?= ?([\d,. ]+)")
 _DEGREES = r"\d{1,3}(?:,\d{3})+|\d+(?:[.,]\d+)?"
@@ -78,7 +80,7 @@ def reported_tests(sentence: Sentence) -> Iterator[ReportedTest]:
     for found in _STATISTIC.finditer(text):
         family = next(name for k, name in enumerate(_FAMILIES) if found[f"family{k}"])
         p, given = _p_after(text, found.end())
-        if p is None or _COORDINATE.search(text[max(0, found.start() - 30) : found.start()]):
+        if p is None or (family == "z" and _is_other_z(text[: found.start()][-_LEAD:])):
             continue
         comma = "," in (p["value"] or found["value"]) and "." not in found["value"]
         freedom = _freedom(family, found["freedom"] or found["lowered"] or "", given)
@@ -90,10 +92,16 @@ def reported_tests(sentence: Sentence) -> Iterator[ReportedTest]:
         if (reported and not 0 <= reported.value <= 1) or (not freedom and statistic.half >= 0.5):
             continue
         if family != "r" or abs(statistic.value) <= 1:
-            marked = (p["kind"] or "").strip("-_~ ()")
+            # An RMSEA has a p-value of its own, for the test of close fit.
+            marked = (p["kind"] or "").strip("-_~ ()") or "RMSEA" * ("rmsea" in given)
             yield ReportedTest(
                 sentence, found.start(), p.end(), family, freedom, statistic, reported, marked
             )
+
+
+def _is_other_z(before: str) -> bool:
+    """A z may be a coordinate, a standard score, a transformed correlation or a parameter."""
+    return bool(_COORDINATE.search(before)) or holds(before, "before_other_z")
 
 
 def _p_after(text: str, at: int) -> tuple[re.Match[str] | None, dict[str, str]]:
