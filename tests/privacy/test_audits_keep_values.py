@@ -103,6 +103,14 @@ def test_a_value_that_comes_by_way_of_an_output_is_withheld(tmp_path, rscript):
     assert leaks(tmp_path / "out") == []
 
 
+def test_a_missing_package_is_not_named_if_a_row_gave_its_name(tmp_path, rscript):
+    code = 'd <- read.csv("staff.csv")\nlibrary(d$who[1], character.only = TRUE)'
+    write_study(tmp_path / "study", {"a.R": code, "staff.csv": "who,pay\nZyxlund,3\nZyxberg,4"})
+    [run] = replaudit.audit(tmp_path / "study", tmp_path / "out", rscript=rscript).runs
+    assert run.cause.startswith("It needs the package [withheld")
+    assert leaks(tmp_path / "out") == []
+
+
 def test_a_later_paper_is_matched_to_withheld_terms(home):
     before = replaudit.load(home / "out")
     assert "Redrawn" not in command("report", home / "out").stdout

@@ -58,6 +58,7 @@ _PIECE = re.compile(
     r"(?:\u2026|\.\.\.)?)"
     r"|(?P<other>.)"
 )
+_QUOTED_NAME = re.compile(r"(?<=['\u2018\"`])[\w.]+(?=['\u2019\"`]$)")
 _ITEM = re.compile(r"'([^']*)'|\"([^\"]*)\"|([^\s,\[\]{}()=:]+)")
 _BEFORE_VALUES = re.compile(
     r"(?:[:=]|\b(?:values?|levels?|labels?|categor(?:y|ies)|string|data|keys?|convert|got"
@@ -133,7 +134,7 @@ def _clause(pieces: list[Piece], public: Public, own: bool) -> Iterator[str]:
     words = [piece for piece in pieces if piece.lastgroup == "word"]
     denied, quoted = set[Piece](), set[Piece]()
     for run, text in runs(words):
-        if public.data.is_rare_level(text) and not public.in_code(text):
+        if _is_rare(text, public):
             denied.update(run)
         if len(run) == 2 and known_words.WORD.search(text) and public.in_code(text):
             quoted.update(run)
@@ -148,10 +149,16 @@ def _clause(pieces: list[Piece], public: Public, own: bool) -> Iterator[str]:
                 yield text if all(map(public.shows_name, items)) else MARK
             case "word" if piece not in quoted:
                 yield MARK if piece in denied else _word(text, public, wary, len(words) == 1)
+            case "fact" if (name := _QUOTED_NAME.search(text)) and _is_rare(name[0], public):
+                yield text.replace(name[0], MARK)
             case "count" if wary:
                 yield MARK
             case _:
                 yield text
+
+
+def _is_rare(text: str, public: Public) -> bool:
+    return public.data.is_rare_level(text) and not public.in_code(text)
 
 
 def _first_doubted(pieces: list[Piece], denied: set[Piece], public: Public) -> float:

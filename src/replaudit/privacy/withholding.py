@@ -48,6 +48,10 @@ def withhold(
     def private(runs: tuple[Run, ...]) -> tuple[Run, ...]:
         return tuple(map(_pointing_to_log, key.applied(changed(runs, quoting))))
 
+    # A package that is missing is named, unless its name came from the data.
+    for failure in (failure for run in audit.runs for failure in run.failures):
+        if (name := failure.subject) and public.data.is_rare_level(name) and not public.shows(name):
+            key.name(name, MARK)
     runs = private(audit.runs)
     audit = changed(replace(audit, runs=()), quoting)
     for level in _rare_levels(key.applied(audit), public):

@@ -25,7 +25,7 @@ screen_device <- function(...) {
 
 file_chooser <- function(...) {
   stop(
-    "The study asks a person to choose a file, so its code does not say which one it reads.",
+    "The code needs a user to choose a file, and does not name which one.",
     call. = FALSE
   )
 }
