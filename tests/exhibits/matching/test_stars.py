@@ -47,6 +47,8 @@ def test_right_stars_pass_at_any_rounding_and_with_few_clusters(seed):
     [
         ("", "", ERRORS),
         ("2.315***", "2.315", ERRORS),
+        ("Observations", "Wald test | 5.20** | 1.30\n| [0.023] | [0.254]\nObservations", ERRORS),
+        ("0.731***", "0.731*", f"{ERRORS} For shade, the null is that it equals one."),
         ("0.084", "0.084**", "Bootstrap standard errors in parentheses."),
         ("0.731***", "0.731", f"{ERRORS} Stars are adjusted for multiple comparisons."),
         ("0.731***", "0.731", f"{ERRORS} One-tailed tests."),

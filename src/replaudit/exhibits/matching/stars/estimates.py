@@ -7,7 +7,7 @@ import numpy as np
 
 from replaudit.exhibits.matching.paper_table import PaperTable
 from replaudit.grouping import grouped
-from replaudit.words.lists import pattern, spelt
+from replaudit.words.lists import holds, pattern, spelt
 
 # How many columns to the right of its estimate a number stands, and which part of its cell it is.
 Slot = tuple[int, int]
@@ -44,6 +44,7 @@ def estimates(exhibit: PaperTable) -> list[Estimate]:
         for first, *rest in groups
         if exhibit.exact[first] and not (exhibit.shared[first] or exhibit.numbers[first].bracketed)
         if not (following[exhibit.columns[first]] or kind_of(exhibit.names(first)[0]))
+        if not holds(exhibit.names(first)[0], "test_row")
     ]
     return _unless_starred_elsewhere(exhibit, found)
 
