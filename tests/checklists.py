@@ -3,6 +3,7 @@
 from traces import TraceBuilder
 
 from replaudit.evidence.checklist.listing import checklist
+from replaudit.evidence.checklist.package import Package
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import open_study
 from replaudit.study.source.survey import Survey
@@ -14,7 +15,8 @@ def checklist_of(folder, files, trace=None, runs=(), **rerun):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     done = Rerun(tuple(runs), folder / "trace", Survey(), folder / "written", **rerun)
-    return checklist(open_study(folder / "study"), done, (trace or TraceBuilder()).provenance)
+    package = Package(open_study(folder / "study"))
+    return checklist(package, done, (trace or TraceBuilder()).provenance)
 
 
 def places(mentions):

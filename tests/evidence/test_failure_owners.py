@@ -68,6 +68,49 @@ def test_a_file_that_other_code_would_have_written_is_not_asked_of_the_authors(a
     assert audit.runs[1].failures[0].follows == "clean.py:1"
 
 
+def test_what_comes_from_outside_the_package_is_not_the_authors_failure(audited):
+    audit = audited({
+        "a.R": """
+            given <- commandArgs(trailingOnly = TRUE)
+            wave <- as.integer(given[1])
+            if (wave > 2) print(wave)
+            tasks <- 1:as.integer(Sys.getenv("ARRAY_TASK"))
+            workers <- numeric(parallel::detectCores() - 5000)
+            wave <- 1
+            print(wave + "one")
+        """,
+        "b.py": """
+            import os, subprocess, sys
+            wave = sys.argv[1]
+            task = os.environ["ARRAY_TASK"]
+            subprocess.run(["no-such-solver", "-b"])
+        """,
+        "c.py": 'print "old"',
+    })  # fmt: skip
+    assert owners(audit) == [
+        ("a.R:3", "arguments", "auditor"),
+        ("a.R:4", "machine", "auditor"),
+        ("a.R:5", "machine", "auditor"),
+        ("a.R:7", "error", "authors"),
+        ("b.py:2", "arguments", "auditor"),
+        ("b.py:3", "machine", "auditor"),
+        ("b.py:4", "program", "auditor"),
+        ("c.py:1", "version", "auditor"),
+    ]
+
+
+def test_a_file_that_stata_makes_or_the_readme_may_explain_is_not_asked_for(audited):
+    audit = audited({
+        "README.md": "Some of the data are confidential, and are not included.",
+        "clean.do": 'export delimited using "tidy.csv", replace',
+        "fit.py": "open('tidy.csv').read()\nopen('wages.csv').read()",
+    })  # fmt: skip
+    assert owners(audit) == [("fit.py:1", "file", "auditor"), ("fit.py:2", "file", "auditor")]
+    made, withheld = (each.message for run in audit.runs for each in run.failures)
+    assert made.startswith("clean.do writes this file")
+    assert withheld.startswith("The README may say why")
+
+
 def test_a_name_of_another_script_points_to_a_shared_session(audited):
     audit = audited({"a.py": "shared = 1\nprint(1)", "b.py": "print(shared)"})
     assert owners(audit) == [("b.py:1", "session", "auditor")]

@@ -10,14 +10,14 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from replaudit.evidence.checklist.package import Package
+from replaudit.evidence.outside_inputs import outside_input
 from replaudit.languages.registry import LANGUAGES
 from replaudit.provenance import events
 from replaudit.provenance.trace import Trace
-from replaudit.result import Failure, Run
+from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.study.folder import Study
-from replaudit.study.inputs import tree
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 
 _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.values()))
@@ -32,14 +32,33 @@ _ACCOUNTED_FOR = {
     "download": "The package says that this file must be downloaded.",
     "converted": "The repository gave this file in another format than the authors' own.",
     "left-out": "MANIFEST.TXT says that the repository left this file out of the download.",
+    "unsure": "The README may say why this file is not in the package.",
+}
+_OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
+    "arguments": ("arguments", "It reads its arguments here.", "Give them with --entry."),
+    "environment": (
+        "machine",
+        "It reads a variable of the environment, which the sandbox does not pass on.",
+        "Set it at the top of the script, in a copy of the package.",
+    ),
+    "machine": (
+        "machine",
+        "It depends on this machine's cores, or on the versions of its software.",
+        "Run this part on a machine like the authors'.",
+    ),
+    "program": (
+        "program",
+        "It starts a program that the sandbox may not have.",
+        "Run this part yourself.",
+    ),
 }
 
 
 def owned_runs(
-    study: Study, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
+    package: Package, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
 ) -> Iterator[Run]:
     """The rerun's runs, with an owner for each failure."""
-    owners = _Owners(study, done, trace, absent)
+    owners = _Owners(package, done, trace, absent)
     for number, run in enumerate(done.runs, 1):
         failures = (owners.owned(number, at) for at in range(len(run.failures)))
         yield replace(run, failures=tuple(failures))
@@ -59,9 +78,10 @@ def _ours(failure: Failure, fact: str, advice: str) -> Failure:
 
 class _Owners:
     def __init__(
-        self, study: Study, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
+        self, package: Package, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
     ) -> None:
-        self._study, self._done, self._trace, self._absent = study, done, trace, absent
+        self._package, self._study = package, package.study
+        self._done, self._trace, self._absent = done, trace, absent
 
     def owned(self, number: int, at: int) -> Failure:
         run = self._done.runs[number - 1]
@@ -72,8 +92,16 @@ class _Owners:
         if failure.kind in ("error", "version", "exit") and (root := self._root(number, before)):
             return _following(failure, root)
         if failure.kind == "error":
-            return self._of_another_script(failure) or replace(failure, owner="authors")
+            return self._of_another_script(failure) or self._unexplained(failure)
         return replace(failure, owner="auditor")
+
+    def _unexplained(self, failure: Failure) -> Failure:
+        """It is the authors', unless its statement takes something from outside the package."""
+        if not (found := outside_input(self._done.survey, failure.file or "", failure.line or 0)):
+            return replace(failure, owner="authors")
+        kind, fact, advice = _OUTSIDE[found]
+        _, said, error = failure.message.partition("It failed with:")
+        return _ours(replace(failure, kind=kind, message=said + error), fact, advice)
 
     def _root(self, number: int, before: Sequence[Failure]) -> Failure | None:
         """A package that is missing changes what later calls mean, and so does a file that a
@@ -106,12 +134,12 @@ class _Owners:
         names = {name.strip().lower() for name in _NAMED_FILE.findall(said)}
         names = {name for each in names for name in (each, each.rpartition(" ")[2])}
         absent = self._absent_at(failure, names)
-        if absent and absent.status in _ACCOUNTED_FOR:
+        if absent and absent.explained and absent.status in _ACCOUNTED_FOR:
             advice = f"Get {absent.name}, and put it in a copy of the package."
             return _ours(failure, _ACCOUNTED_FOR[absent.status], advice)
         if absent and absent.status == "lacking":
             return replace(failure, owner="authors", subject=absent.name)
-        if names & self._shipped:
+        if names & self._package.names:
             fact = "The package has a file of this name, which was not found from here."
             return _ours(failure, fact, "See whether the path or the rerun is at fault.")
         if made := self._made_elsewhere(failure, number, before, names):
@@ -119,7 +147,7 @@ class _Owners:
         downloads = [each for each in before if each.kind == "network"]
         if downloads or (before and not names):
             return _following(failure, (downloads or before)[-1])
-        return replace(failure, owner="authors")
+        return self._unexplained(failure)
 
     def _made_elsewhere(
         self, failure: Failure, number: int, before: Sequence[Failure], names: set[str]
@@ -133,6 +161,11 @@ class _Owners:
             if other > number:
                 fact = f"{run.script} writes this file, and had not been run."
                 return _ours(failure, fact, "Name the scripts in their order with --entry.")
+        for use in self._package.uses:
+            other_language = use.file not in self._package.code
+            if other_language and use.verb == "writes" and use.name.lower() in names:
+                fact = f"{use.file} writes this file, and only R and Python are run."
+                return _ours(failure, fact, "Run it yourself first, in a copy of the package.")
         return None
 
     def _absent_at(self, failure: Failure, names: set[str]) -> AbsentFile | None:
@@ -163,7 +196,3 @@ class _Owners:
     @cached_property
     def _graph(self) -> ScriptGraph:
         return ScriptGraph(self._study.sources)
-
-    @cached_property
-    def _shipped(self) -> set[str]:
-        return {path.name.lower() for path in tree.walk(self._study.root)}

@@ -58,6 +58,9 @@ class Errors:
     """Changes that came before the oldest versions that the recorder can run on."""
     follows: str
     """Errors that merely follow from an earlier one."""
+    outside: Mapping[str, str]
+    """The calls and names by which code asks for its `arguments`, for a variable of its
+    `environment`, about its `machine`, or for another `program`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

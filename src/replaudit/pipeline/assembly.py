@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from replaudit.evidence import used_versions
 from replaudit.evidence.checklist.listing import checklist
+from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.failure_owners import owned_runs
 from replaudit.evidence.script_outcomes import script_outcomes
 from replaudit.exhibits.comparison import Compared
@@ -87,8 +88,9 @@ def _assembled(analysis: Analysis) -> Audit:
         *analysis.dropped,
     )
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
-    facts = checklist(study, done, provenance)
-    runs = owned_runs(study, done, provenance.trace, facts.absent)
+    package = Package(study)
+    facts = checklist(package, done, provenance)
+    runs = owned_runs(package, done, provenance.trace, facts.absent)
     changes = RowChanges(provenance, case.samples)
     audit = Audit(
         version=version("replaudit"),

@@ -16,11 +16,10 @@ from replaudit.provenance.events import Source
 from replaudit.provenance.provenance import Provenance
 from replaudit.result.checklist import Checklist
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.study.folder import Study
 
 
-def checklist(study: Study, done: Rerun, provenance: Provenance) -> Checklist:
-    package, trace = Package(study), provenance.trace
+def checklist(package: Package, done: Rerun, provenance: Provenance) -> Checklist:
+    trace = provenance.trace
     files = readme_files(package)
     texts = read_readmes(package, files)
     read = {source.name for source in trace.all(Source) if source.kind == "file"}

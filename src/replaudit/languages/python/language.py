@@ -51,10 +51,17 @@ _ERRORS = Errors(
     r"|InvalidParameterError|is not a valid package style|dtype size changed|Invalid frequency"
     r"|numeric_only|[Cc]ould not convert .*to (numeric|float)|agg function failed"
     r"|Invalid value .* for dtype|Cannot perform reduction|does not support (operation|reduction)"
-    r"|Cannot subset columns with|[Cc]annot (specify|pass|use) both|^KeyError: (0|-?1)$",
+    r"|Cannot subset columns with|[Cc]annot (specify|pass|use) both|^KeyError: (0|-?1)$"
+    r"|Missing parentheses in call to",
     still_worked=_STILL_WORKED,
-    out_of_reach=r"sklearn\.(cross_validation|grid_search)",
+    out_of_reach=r"sklearn\.(cross_validation|grid_search)|Missing parentheses in call to",
     follows=r"^NameError: name|CalledProcessError",
+    outside={
+        "arguments": "argv",
+        "environment": "environ|getenv",
+        "machine": "cpu_count|version_info|__version__",
+        "program": "subprocess|Popen|check_call|check_output",
+    },
 )
 
 

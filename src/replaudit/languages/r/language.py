@@ -46,6 +46,12 @@ _ERRORS = Errors(
     out_of_reach=r"condition has length > 1",
     follows=r"object \W.+\W not found|could not find function"
     r"|object of type 'closure' is not subsettable|plot\.new has not been called",
+    outside={
+        "arguments": "commandArgs",
+        "environment": r"Sys\.getenv",
+        "machine": r"detectCores|availableCores|getRversion|R\.[Vv]ersion|packageVersion",
+        "program": "system2?",
+    },
 )
 
 
