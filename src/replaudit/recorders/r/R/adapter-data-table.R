@@ -22,7 +22,7 @@ data_table_hooks <- function(package = "data.table") {
     each(windows, smoothing_hook("x", function(frame) window_reach(frame$n, frame$align))),
     each(c("setorderv", "setkeyv"), changing_hook(note_reordered)),
     list(
-      fread = reader_hook(c("input", "file"), list(skip = 0, header = "auto"), with_tabs),
+      fread = fread_hook(),
       first = end_hook(function(x) 1L),
       last = end_hook(length),
       fwrite = writer_hook("x", "file"),
@@ -66,6 +66,26 @@ data_table_hooks <- function(package = "data.table") {
       })
     )
   )
+}
+
+fread_hook <- function() {
+  reader <- reader_hook(c("input", "file"), list(skip = 0, header = "auto"), with_tabs)
+  mapping <- reader$prologue
+  reader$prologue <- function(code) mapping(prologue(refuse_missing_input)(code))
+  reader
+}
+
+# fread() runs a missing file's path as a command if it has a space, and then blames a full disk.
+refuse_missing_input <- function(frame, caller) {
+  path <- if (is_given("input", frame)) frame$input
+  if (!is.character(path) || length(path) != 1L || !is_mappable(path) || file.exists(path)) {
+    return()
+  }
+  first_word <- sub(" .*", "", path)
+  in_folder <- dirname(path) != "." && dir.exists(dirname(path))
+  if (first_word != path && in_folder && !is_file(first_word)) {
+    stop("File '", path, "' does not exist or is non-readable.", call. = FALSE)
+  }
 }
 
 melted_columns <- function(frame) {
