@@ -145,9 +145,10 @@ class _Owners:
         if made := self._made_elsewhere(failure, number, before, names):
             return made
         downloads = [each for each in before if each.kind == "network"]
-        if downloads or (before and not names):
+        own = self._unexplained(failure)
+        if downloads or (before and not names and own.owner == "authors"):
             return _following(failure, (downloads or before)[-1])
-        return self._unexplained(failure)
+        return own
 
     def _made_elsewhere(
         self, failure: Failure, number: int, before: Sequence[Failure], names: set[str]
