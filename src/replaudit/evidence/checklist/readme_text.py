@@ -1,6 +1,5 @@
 """A package's READMEs as lines of text, whatever their format."""
 
-import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -14,8 +13,10 @@ from replaudit.evidence.checklist.package import Package, ending
 from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.file_text import content, text_of
 from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
+from replaudit.exhibits.paper.preview import page_texts
 from replaudit.result.checklist import Mention
-from replaudit.words.lists import holds, spelt
+from replaudit.study.readmes import is_readme
+from replaudit.words.lists import spelt
 
 # The plainest comes first.
 _ENDINGS = (
@@ -71,8 +72,7 @@ def readme_files(package: Package) -> list[str]:
     found = [
         file
         for file in package.files
-        if ending(file) in _ENDINGS and not re.search(r"(^|/)\.[^/]", file)
-        if holds(name := posixpath.basename(file).lower(), "readme_name") or "readme" in name
+        if ending(file) in _ENDINGS and not re.search(r"(^|/)\.[^/]", file) and is_readme(file)
     ]
     return sorted(
         found, key=lambda file: (file.count("/"), _ENDINGS.index(ending(file)), len(file))
@@ -110,9 +110,7 @@ def _pages(pdf: bytes) -> Iterator[str]:
 
     try:
         with closing(pypdfium2.PdfDocument(pdf)) as document:
-            for number in range(min(len(document), _MOST_PAGES)):
-                with closing(document[number]) as page, closing(page.get_textpage()) as text:
-                    yield text.get_text_range()[:_MOST_CHARACTERS]
+            yield from (text[:_MOST_CHARACTERS] for text in page_texts(document, _MOST_PAGES))
     except pypdfium2.PdfiumError as error:
         raise Unreadable(str(error)) from error
 

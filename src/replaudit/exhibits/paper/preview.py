@@ -3,10 +3,12 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from replaudit.exhibits.limits import MOST_DOCUMENT_BYTES
 from replaudit.study.inputs.text import decode
@@ -82,12 +84,16 @@ def _pdf(path: Path) -> Preview:
         # A figure can take seconds to load, and is seldom taller than it is wide.
         if height < 1.2 * width:
             return Preview("", whole=False)
-        texts = []
-        for number in range(min(len(document), _PAGES)):
-            with closing(document[number]) as page, closing(page.get_textpage()) as text:
-                texts.append(text.get_text_range().replace("\ufffe", ""))
+        texts = list(page_texts(document, _PAGES))
         saved = _day(document.get_metadata_value("CreationDate"))
         return Preview("\n".join(texts), share=len(texts) / len(document), saved=saved)
+
+
+def page_texts(document: Any, most: int) -> Iterator[str]:
+    """Of an open PDF's first pages. A word that was broken at a line's end is whole again."""
+    for number in range(min(len(document), most)):
+        with closing(document[number]) as page, closing(page.get_textpage()) as text:
+            yield text.get_text_range().replace("\ufffe", "")
 
 
 def _day(text: str) -> date | None:

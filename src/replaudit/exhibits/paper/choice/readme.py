@@ -7,8 +7,9 @@ from urllib.parse import unquote
 
 from replaudit.exhibits.paper.choice.candidates import Candidate, phrases_of, words_of
 from replaudit.exhibits.paper.preview import preview
+from replaudit.study.readmes import is_readme
 
-_NAME = re.compile(r"(?i)(?:[^/]+/)?(?:[\d_ ]*read[ _-]?me[^/]*|citation(?:\.cff|\.bib)?)")
+_CITATION = re.compile(r"(?i)(?:[^/]+/)?citation(?:\.cff|\.bib)?")
 _MOST_READ = 4
 _MOST_CHARACTERS = 50_000
 # A README names its own paper before it cites any other.
@@ -19,7 +20,8 @@ _SHARED_WITH_ABSTRACT = 30
 
 class Readme:
     def __init__(self, root: Path, files: Sequence[str]) -> None:
-        found = [file for file in files if _NAME.fullmatch(file)]
+        near = (file for file in files if file.count("/") <= 1)
+        found = [file for file in near if is_readme(file) or _CITATION.fullmatch(file)]
         found = [file for file in found if "/" not in file] or found
         texts = [preview(root / file).text[:_MOST_CHARACTERS] for file in found[:_MOST_READ]]
         self._text = unquote("\n".join(texts)).casefold()
