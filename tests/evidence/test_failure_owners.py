@@ -84,6 +84,7 @@ def test_what_comes_from_outside_the_package_is_not_the_authors_failure(audited)
             wave = sys.argv[1]
             task = os.environ["ARRAY_TASK"]
             subprocess.run(["no-such-solver", "-b"])
+            open("solution.csv").read()
         """,
         "c.py": 'print "old"',
     })  # fmt: skip
@@ -95,6 +96,7 @@ def test_what_comes_from_outside_the_package_is_not_the_authors_failure(audited)
         ("b.py:2", "arguments", "auditor"),
         ("b.py:3", "machine", "auditor"),
         ("b.py:4", "program", "auditor"),
+        ("b.py:5", "file", "earlier"),
         ("c.py:1", "version", "auditor"),
     ]
 

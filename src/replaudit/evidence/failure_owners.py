@@ -60,7 +60,9 @@ def owned_runs(
     """The rerun's runs, with an owner for each failure."""
     owners = _Owners(package, done, trace, absent)
     for number, run in enumerate(done.runs, 1):
-        failures = (owners.owned(number, at) for at in range(len(run.failures)))
+        failures: list[Failure] = []
+        for each in run.failures:
+            failures.append(owners.owned(each, number, failures))
         yield replace(run, failures=tuple(failures))
 
 
@@ -83,10 +85,9 @@ class _Owners:
         self._package, self._study = package, package.study
         self._done, self._trace, self._absent = done, trace, absent
 
-    def owned(self, number: int, at: int) -> Failure:
-        run = self._done.runs[number - 1]
-        failure = replace(run.failures[at], went_on=self._went_on(number, run.failures[at]))
-        before = run.failures[:at]
+    def owned(self, failure: Failure, number: int, before: Sequence[Failure]) -> Failure:
+        """`before` are the earlier failures of the run with this number."""
+        failure = replace(failure, went_on=self._went_on(number, failure))
         if failure.kind == "file":
             return self._missing_file(failure, number, before)
         if failure.kind in ("error", "version", "exit") and (root := self._root(number, before)):
@@ -137,17 +138,18 @@ class _Owners:
         if absent and absent.explained and absent.status in _ACCOUNTED_FOR:
             advice = f"Get {absent.name}, and put it in a copy of the package."
             return _ours(failure, _ACCOUNTED_FOR[absent.status], advice)
-        if absent and absent.status == "lacking":
+        programs = [each for each in before if each.kind == "program"]
+        if absent and absent.status == "lacking" and not programs:
             return replace(failure, owner="authors", subject=absent.name)
         if names & self._package.names:
             fact = "The package has a file of this name, which was not found from here."
             return _ours(failure, fact, "See whether the path or the rerun is at fault.")
         if made := self._made_elsewhere(failure, number, before, names):
             return made
-        downloads = [each for each in before if each.kind == "network"]
+        makers = programs or [each for each in before if each.kind == "network"]
         own = self._unexplained(failure)
-        if downloads or (before and not names and own.owner == "authors"):
-            return _following(failure, (downloads or before)[-1])
+        if makers or (before and not names and own.owner == "authors"):
+            return _following(failure, (makers or before)[-1])
         return own
 
     def _made_elsewhere(
