@@ -27,8 +27,10 @@ from replaudit.study.source.script import is_document
 _STANDING_LIMITS = (
     "What the figures show. Two pictures that are not identical are left to the eye.",
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
+)
+_OF_PREDICTIONS = (
     "Whether a feature would be known at the time of a prediction, and whether the test rows are "
-    "like those that the claim is about.",
+    "like those that the claim is about."
 )
 
 
@@ -89,10 +91,12 @@ def not_checked(
             place = Remark(message=message, file=each.file, line=each.line, page=each.page)
             yield replace(place, about="paper")
     yield from _about_paper(compared.not_checked)
-    yield from limits(provenance)
+    yield from (replace(each, for_auditor=True) for each in limits(provenance))
     if provenance.fits and not provenance.scorings:
-        yield Remark(message="No score of a model's predictions was seen, so none was checked.")
+        message = "No score of a model's predictions was seen, so none was checked."
+        yield Remark(message=message, for_auditor=True)
     yield from (Remark(message=message) for message in _STANDING_LIMITS)
+    yield Remark(message=_OF_PREDICTIONS, for_auditor=not provenance.scorings)
 
 
 def _about_paper(remarks: Iterable[Remark]) -> Iterator[Remark]:

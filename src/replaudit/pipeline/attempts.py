@@ -85,7 +85,7 @@ def improving(
                 changes = other.done.interventions
                 in_vain += [each.message for each in changes if each not in kept.done.interventions]
         dropped = (f"Another run, which did no better and was dropped: {m}" for m in in_vain)
-        yield replace(kept, dropped=tuple(Remark(message=message) for message in dropped))
+        yield replace(kept, dropped=tuple(Remark(message=m, for_auditor=True) for m in dropped))
 
 
 def _lost_packages(before: Rerun, after: Rerun) -> set[str]:

@@ -16,7 +16,10 @@ _FIGURE_KINDS: dict[FigureStatus, str] = {"identical": "matched", "written": "cl
 
 
 class Standing(NamedTuple):
-    """`anchor` leads to it in the report, and `kind` is the name under which it is styled."""
+    """`anchor` leads to it in the report, and `kind` is the name under which it is styled.
+
+    `source` names the outputs behind it, and `code` only the lines that made them.
+    """
 
     label: str
     anchor: str
@@ -24,6 +27,7 @@ class Standing(NamedTuple):
     status: str
     found: str
     source: str
+    code: str = ""
 
 
 def standings(audit: Audit) -> list[Standing]:
@@ -40,6 +44,7 @@ def _table(table: Table, number: int, audit: Audit) -> Standing:
     faulted = (f for f in wording.unaccepted(audit) if f.severity != "note")
     if table.status in ("matched", "close") and any(f.table == table.label for f in faulted):
         status += ", but see the findings"
+    lines = (wording.place(m.file, m.line) for m in matches if m.file and not m.in_output)
     namesakes = any(each.label == table.label and each is not table for each in audit.tables)
     return Standing(
         f"{table.label} ({PurePosixPath(table.file).name})" if namesakes else table.label,
@@ -48,6 +53,7 @@ def _table(table: Table, number: int, audit: Audit) -> Standing:
         status,
         f"{table.matched + starred:,} of {table.cells:,}",
         _sources(table.sources) or "no source",
+        _sources([*dict.fromkeys(lines)] or table.sources),
     )
 
 
@@ -60,7 +66,8 @@ def _figure(figure: Figure, number: int) -> Standing:
     lines = (line for part in figure.parts if (line := part.caller or part.writer))
     places = dict.fromkeys(wording.place(each.file, each.line, cell=each.cell) for each in lines)
     kind = _FIGURE_KINDS.get(figure.status, "inconclusive")
-    return Standing(figure.label, f"figure-{number}", kind, figure.outcome, "", _sources([*places]))
+    code = _sources([*places])
+    return Standing(figure.label, f"figure-{number}", kind, figure.outcome, "", code, code)
 
 
 def _text(results: Sequence[TextResult]) -> Iterator[Standing]:

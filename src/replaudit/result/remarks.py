@@ -10,7 +10,8 @@ class Remark(Struct, frozen=True, kw_only=True):
 
     `about` marks one that depends on the paper or on the study's acceptances, not on the run alone.
     `unread` marks one that tells of a file, or a part of the paper, that could not be read.
-    `advice` tells the auditor what to do about it, and is not for the authors.
+    `advice` tells the auditor what to do about it, and is not for the authors. Nor is a remark
+    `for_auditor`, which tells only how the audit went.
     """
 
     message: str
@@ -21,3 +22,4 @@ class Remark(Struct, frozen=True, kw_only=True):
     about: Literal["paper", "settings"] | None = None
     unread: bool = False
     advice: str | None = None
+    for_auditor: bool = False

@@ -65,11 +65,12 @@ def test_what_the_auditor_must_do_is_kept_out_of_the_letter():
             run("b.R", "skipped", cause="Name it with --entry to run it."),
         ),
         gaps=(Remark(message="It did not start.", advice="Name it with --entry.", file="c.R"),),
+        interventions=(Remark(message="A retry was dropped.", for_auditor=True),),
     )
     assert section(result, "Required actions") == "None, in what was checked."
     assert "the packages maps and lfe" in section(result, "What was not checked")
     assert "ask nothing of you" in letter.render(result)
-    assert not re.search(r"--\w", letter.render(result))
+    assert not re.search(r"--\w|retry", letter.render(result))
     todo = todo_list.render(result)
     assert (todo.count("--rscript"), todo.count("--entry")) == (1, 2)
 

@@ -87,7 +87,8 @@ def _accepted(finding: Finding) -> list[str]:
 
 
 def _remarks(remarks: Iterable[Remark]) -> str:
-    return bullets(wording.placed(replace(each, advice=None)) for each in folded(remarks))
+    told = (replace(each, advice=None) for each in remarks if not each.for_auditor)
+    return bullets(map(wording.placed, folded(told)))
 
 
 def _blind_reruns(audit: Audit) -> tuple[str, str]:
@@ -96,8 +97,8 @@ def _blind_reruns(audit: Audit) -> tuple[str, str]:
 
 
 def _exhibits(audit: Audit) -> str:
-    rows = [(each.label, each.status, each.found, each.source) for each in standings(audit)]
-    return table(("Exhibit", "Status", "Numbers found", "Source"), rows)
+    rows = [(each.label, each.status, each.found, each.code) for each in standings(audit)]
+    return table(("Exhibit", "Status", "Numbers found", "Made by"), rows)
 
 
 def _requirements(audit: Audit) -> Iterator[str]:

@@ -107,7 +107,7 @@ def _install(
         remarks += _departures(language, request, declared, installed[language])
         if added := [name for name in extras if name not in installed[language].unavailable]:
             message = f"No import names {', '.join(added)}, which a first run showed to be needed."
-            remarks.append(Remark(message=message))
+            remarks.append(Remark(message=message, for_auditor=True))
     return installed, remarks
 
 

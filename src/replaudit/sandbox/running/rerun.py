@@ -318,7 +318,7 @@ class _Pass:
                 f"The retry began at {study.scripts[len(earlier)].path}. The scripts before it "
                 "were not run again, and keep the results and the conditions of an earlier try."
             )
-            interventions.append(Remark(message=message))
+            interventions.append(Remark(message=message, for_auditor=True))
         for number, script in ran:
             interventions += standins.interventions(out / "trace", number, script.path)
         starts = [each.started for each in self.finished]
