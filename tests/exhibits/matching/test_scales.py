@@ -73,3 +73,19 @@ def test_a_whole_model_times_a_hundred_matches(shipped):
     assert (
         off(compared(text.replace("-0.218", "-0.231"), source, whole=False))["-0.231"] == "differs"
     )
+
+
+@pytest.mark.parametrize(
+    ("row", "status"),
+    [
+        ("Wind (per s.d.) | 0.0333 (0.0062)", "matched"),
+        ("Wind (per s.d.) | 0.0333 (0.0091)", "differs"),
+        ("Wind (per s.d.) | 0.0146 (0.0027)", "differs"),
+        ("Wind | 0.0333 (0.0062)", "differs"),
+    ],
+)
+def test_a_row_that_names_its_step_may_have_any_one_factor(row, status):
+    text = "| (1)\nRain | 0.00412 (0.00101)\nSlope | -0.00218 (0.00120)\n"
+    comparison = compared(f"{text}Shade | 0.00077 (0.00163)\n{row}", model(TERMS, 312))
+    assert comparison.status == status
+    assert (comparison.judgements[-1].note == "printed times 2.5") == (status == "matched")

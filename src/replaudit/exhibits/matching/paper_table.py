@@ -159,9 +159,9 @@ class PaperTable:
         """How an output's value becomes the printed number, if it is not simply rounded."""
         if (scale := self.scales[number]) == 1:
             return rounding.READINGS[self.reading(number, value)]
-        return (
-            f"printed times {scale:,.0f}" if scale > 1 else f"printed in units of {1 / scale:,.0f}"
-        )
+        size = max(scale, 1 / scale)
+        factor = f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
+        return f"printed times {factor}" if scale > 1 else f"printed in units of {factor}"
 
     @cached_property
     def views(self) -> tuple[View, ...]:

@@ -17,6 +17,8 @@ _MISS = 2.0
 # What a line must show beyond the choice of its factor and its place.
 _BORNE_OUT = 5.0
 _MOST = 0.6
+# A factor nearer to one may as well be the work of an earlier run.
+_APART = 1.25
 
 
 def rescaled(search: Search, among: Mask) -> PaperTable:
@@ -52,7 +54,10 @@ def _beside(block: Block, unexplained: Mask) -> Iterator[tuple[Ints, float]]:
             cells = np.flatnonzero(inside & (lines == line))
             places = _places(line, placed, len(values))
             given = values[np.ix_(places, [crossed[k] for k in crossing[cells].tolist()])]
-            if unexplained[cells].any() and (found := _factor(block.exhibit, cells, given)):
+            if unexplained[cells].any() and (
+                found := _factor(block.exhibit, cells, given)
+                or _named_unit(block.exhibit, cells, given)
+            ):
                 yield found
 
 
@@ -85,6 +90,18 @@ def _factor(exhibit: PaperTable, cells: Ints, given: Floats) -> tuple[Ints, floa
     nearer = abs(powers - math.log10(factor)) < abs(powers)
     vanishes = (printed == 0) & ~plain[row]
     return cells[held[k, row] | (missed[k, row] & nearer) | vanishes], factor
+
+
+def _named_unit(exhibit: PaperTable, cells: Ints, given: Floats) -> tuple[Ints, float] | None:
+    """A row "per standard deviation" may have any factor, if all its numbers share it."""
+    if len(cells) < 2 or not all(holds(exhibit.names(cell)[0], "named_unit") for cell in cells):
+        return None
+    printed, halves = exhibit.values[cells], exhibit.halves[cells]
+    with np.errstate(all="ignore"):
+        ends = np.sort([(printed - halves) / given, (printed + halves) / given], axis=0)
+    low, high = ends[0].max(axis=1), ends[1].min(axis=1)
+    rows = np.flatnonzero((low > 0) & (low <= high) & ((low > _APART) | (high < 1 / _APART)))
+    return (cells, float(low[rows[0]] + high[rows[0]]) / 2) if len(rows) == 1 else None
 
 
 def _elsewhere(
