@@ -311,3 +311,18 @@ def test_an_error_that_was_not_computed_is_not_set_against_its_estimate():
         Slope | 0.004 (0.004)
     """
     assert compared(text, fit).counts["differs"] == 0
+
+
+def test_a_table_that_was_printed_a_number_at_a_time():
+    def printed(values):
+        sheet = file(np.reshape([412, 0.05, *values, 412], (-1, 1))).sheet
+        return Output("the printed text", "printed", sheet)
+
+    draw = np.random.default_rng(0)
+    values = draw.integers(10, 40, 42) / 100
+    rows = (" | ".join(["Fit", *(f"{v:.2f}" for v in row)]) for row in values.reshape(7, 6))
+    text = "\n".join(["| a | b | c | d | e | f", *rows])
+    assert compared(text, printed(draw.permutation(values))).status != "matched"
+    assert compared(text, printed(values)).status == "matched"
+    shown, values[4] = f"{values[4]:.2f}", 0.77
+    assert off(compared(text, printed(values), whole=False)) == {shown: "unmatched"}

@@ -121,6 +121,7 @@ class Counterparts:
         scores = [each.output for each in search.outputs.candidates if each.output.kind == "scores"]
         proposals = [
             *label_matches.by_shape(exhibit, shortlist),
+            *label_matches.by_reading_order(exhibit, shortlist),
             *label_matches.by_both_labels(exhibit, shortlist),
             *label_matches.by_row_labels(exhibit, shortlist, self.found),
             *label_matches.by_model(exhibit, shortlist),

@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from replaudit.exhibits.matching import labels, quantities
 from replaudit.exhibits.matching.output_index import Candidate
@@ -17,6 +18,9 @@ from replaudit.exhibits.sheet import Mask
 
 # What the matches must show where labels, and not a search, chose the pairs.
 _BORNE_OUT = 5.0
+_MOST_OF_A_RUN = 0.8
+# This many telling numbers show where a run begins.
+_PROBES = 20
 # The other metrics depend on which class is the positive one, or on a manner of averaging.
 ONE_WAY = ("auc", "accuracy", "error rate", "rmse", "mse", "mae")
 
@@ -37,6 +41,25 @@ def by_shape(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[P
             exhibit.bits[held].sum() - math.log2(len(views)) >= STRONG
         ):
             yield pairs
+
+
+def by_reading_order(exhibit: PaperTable, candidates: Sequence[Candidate]) -> Iterator[Pairs]:
+    """A table that is filled by inline code is printed a number at a time.
+
+    Only the equal numbers are proposed, as no label ties any other to its place.
+    """
+    cells, probes = np.arange(len(exhibit)), np.argsort(-exhibit.bits)[:_PROBES]
+    for output in (each.output for each in candidates if each.output.kind == "printed"):
+        spots = np.argwhere(np.isfinite(output.sheet.values))
+        if len(spots) < len(cells):
+            continue
+        runs = sliding_window_view(output.sheet.values[tuple(spots.T)], len(cells))
+        start = int((exhibit.bits[probes] @ exhibit.holds(probes, runs.T[probes])).argmax())
+        equal = np.flatnonzero(exhibit.holds(cells, runs[start])).tolist()
+        gain = exhibit.bits[equal].sum() - math.log2(len(runs) * len(candidates))
+        if len(equal) >= _MOST_OF_A_RUN * len(cells) and gain >= 2 * STRONG:
+            found = {cell: spots[start + cell].tolist() for cell in equal}
+            yield {cell: Counterpart(output, (y, x, k)) for cell, (y, x, k) in found.items()}
 
 
 def by_row_labels(
