@@ -113,6 +113,23 @@ def test_a_file_that_stata_makes_or_the_readme_may_explain_is_not_asked_for(audi
     assert withheld.startswith("The README may say why")
 
 
+def test_an_old_study_answers_only_for_errors_that_any_versions_would_give(audited):
+    audit = audited({
+        "a.R": """
+            # Created 2019
+            solve(matrix(0, 2, 2))
+            cars[, "sped"]
+            print(never_made)
+            stop("Too few rows")
+        """,
+        "b.py": "int('x')\n{}['k']\nassert 1 > 2",
+    })  # fmt: skip
+    aged = [(place, kind) for place, kind, owner in owners(audit) if owner != "authors"]
+    assert aged == [("a.R:2", "version"), ("b.py:1", "version")]
+    assert audit.runs[0].failures[0].message.startswith("The study is of 2019, so newer")
+    assert owners(audit)[-1] == ("b.py:3", "error", "authors")
+
+
 def test_a_name_of_another_script_points_to_a_shared_session(audited):
     audit = audited({"a.py": "shared = 1\nprint(1)", "b.py": "print(shared)"})
     assert owners(audit) == [("b.py:1", "session", "auditor")]

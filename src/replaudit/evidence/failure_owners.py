@@ -5,6 +5,7 @@ A failure is the authors' only if nothing else may explain it, as the letter ask
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -19,8 +20,11 @@ from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
+from replaudit.study.requirements.era import era, is_aged
 
 _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.values()))
+_TIMELESS = re.compile("|".join(each.errors.timeless for each in LANGUAGES.values()))
+_OWN_CHECK = re.compile("|".join(each.errors.own_check for each in LANGUAGES.values()))
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
 # Only code that runs writes these, and not a recorder that is closing its trace.
 _WORK = (
@@ -93,7 +97,8 @@ class _Owners:
         if failure.kind in ("error", "version", "exit") and (root := self._root(number, before)):
             return _following(failure, root)
         if failure.kind == "error":
-            return self._of_another_script(failure) or self._unexplained(failure)
+            found = self._of_another_script(failure) or self._unexplained(failure)
+            return (found.owner == "authors" and self._of_its_age(failure)) or found
         return replace(failure, owner="auditor")
 
     def _unexplained(self, failure: Failure) -> Failure:
@@ -103,6 +108,20 @@ class _Owners:
         kind, fact, advice = _OUTSIDE[found]
         _, said, error = failure.message.partition("It failed with:")
         return _ours(replace(failure, kind=kind, message=said + error), fact, advice)
+
+    def _of_its_age(self, failure: Failure) -> Failure | None:
+        """In an old study, an error is the authors' only if no versions would spare it."""
+        lines, at = self._package.lines(failure.file or ""), failure.line or 0
+        is_own = any(map(_OWN_CHECK.search, lines[at - 1 : at]))
+        if is_own or _UNDEFINED.search(failure.message) or _TIMELESS.search(failure.message):
+            return None
+        if not (self._era and is_aged(self._era)):
+            return None
+        return _ours(
+            replace(failure, kind="version"),
+            f"The study is of {self._era.year}, so newer software may explain this.",
+            "Name an interpreter with the authors' versions with --python or --rscript.",
+        )
 
     def _root(self, number: int, before: Sequence[Failure]) -> Failure | None:
         """A package that is missing changes what later calls mean, and so does a file that a
@@ -195,6 +214,10 @@ class _Owners:
 
     def _files(self, script: str) -> DataFiles:
         return self._graph.data_files(script) if script in self._study.sources else DataFiles()
+
+    @cached_property
+    def _era(self) -> date | None:
+        return era(self._study)
 
     @cached_property
     def _graph(self) -> ScriptGraph:

@@ -58,6 +58,10 @@ class Errors:
     """Changes that came before the oldest versions that the recorder can run on."""
     follows: str
     """Errors that merely follow from an earlier one."""
+    timeless: str
+    """Errors besides `undefined` that the code would have under any versions."""
+    own_check: str
+    """A line of code that raises an error of its own."""
     outside: Mapping[str, str]
     """The calls and names by which code asks for its `arguments`, for a variable of its
     `environment`, about its `machine`, or for another `program`."""

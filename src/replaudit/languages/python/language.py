@@ -56,6 +56,8 @@ _ERRORS = Errors(
     still_worked=_STILL_WORKED,
     out_of_reach=r"sklearn\.(cross_validation|grid_search)|Missing parentheses in call to",
     follows=r"^NameError: name|CalledProcessError",
+    timeless=r"\b(Syntax|Indentation|Tab|Key)Error: ",
+    own_check=r"(^|:)\s*(raise|assert)\b",
     outside={
         "arguments": "argv",
         "environment": "environ|getenv",

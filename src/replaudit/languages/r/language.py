@@ -46,6 +46,8 @@ _ERRORS = Errors(
     out_of_reach=r"condition has length > 1",
     follows=r"object \W.+\W not found|could not find function"
     r"|object of type 'closure' is not subsettable|plot\.new has not been called",
+    timeless=r"\bunexpected \S|undefined columns selected|[Cc]olumn \S+ (doesn't|does not) exist",
+    own_check=r"\b(stop|stopifnot|abort)\(",
     outside={
         "arguments": "commandArgs",
         "environment": r"Sys\.getenv",

@@ -14,14 +14,13 @@ from replaudit.result import Failure
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
-from replaudit.study.requirements.era import era
+from replaudit.study.requirements.era import era, is_aged
 
 _ERRORS = [language.errors for language in LANGUAGES.values()]
 _STILL_WORKED = {pattern: day for each in _ERRORS for pattern, day in each.still_worked.items()}
 _OUT_OF_REACH = re.compile("|".join(each.out_of_reach for each in _ERRORS))
 _UNDATED_AGE = 3
 _RECENT = timedelta(days=90)
-_AGED = timedelta(days=365)
 # R 3.6 came out in April 2019, and people take a while to update.
 _LAST_OLD_SAMPLER = date(2020, 6, 30)
 # These call sample(), which the trace does not show inside a fit.
@@ -54,7 +53,7 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
         yield Retry(more, _before(done, extras))
     written = era(study)
     # No older version brings back a file or a package.
-    aged = written is not None and written < date.today() - _AGED
+    aged = written is not None and is_aged(written)
     changed = [cause for cause in done.causes if cause.kind == "version"]
     changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
     curable = [*changed, *(each for each in done.causes if aged and each.kind == "error")]

@@ -22,6 +22,7 @@ _DATED = re.compile(
 _SNAPSHOT = re.compile(r"\b(?:groundhog|checkpoint\().{0,200}?[\"'](20\d\d-\d\d-\d\d)[\"']")
 # Younger files may only have been copied or downloaded.
 _SETTLED = timedelta(days=180)
+_AGED = timedelta(days=365)
 
 
 def era(study: Study) -> date | None:
@@ -31,6 +32,11 @@ def era(study: Study) -> date | None:
             if days := [day for day in evidence(study) if day and day.year > 2000]:
                 return min(max(days), date.today())
     return None
+
+
+def is_aged(written: date) -> bool:
+    """Whether the software may have changed under a study since that day."""
+    return written < date.today() - _AGED
 
 
 def _lock(study: Study) -> Iterator[date | None]:
