@@ -204,3 +204,9 @@ def test_sections_about_the_code_of_others(tmp_path):
 )
 def test_a_folder_may_be_named_for_data_that_cannot_be_shared(tmp_path, name, status):
     assert statuses(tmp_path, {"a.R": READ.replace("data", name)}) == {"soil.csv": status}
+
+
+def test_a_file_that_only_an_earlier_version_reads_is_not_asked_for(tmp_path):
+    fit = "d <- na.omit(d)\nm <- lm(y ~ x, d)\nsummary(m)\n"
+    files = {"fit_old.R": READ + fit, "fit.R": "d <- cars\n" + fit}
+    assert statuses(tmp_path, files) == {"soil.csv": "unsure"}

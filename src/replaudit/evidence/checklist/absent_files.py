@@ -163,5 +163,6 @@ class _Search:
         return set(foreign) if len(set[str]().union(*foreign.values())) >= _SEVERAL else set()
 
     def _is_aside(self, file: str) -> bool:
-        source = self._package.study.sources.get(file)
-        return bool(roles.shelf_of(file) or (source and roles.is_spare(file, source)))
+        study = self._package.study
+        source, is_draft = study.sources.get(file), file in study.reasons or roles.shelf_of(file)
+        return bool(is_draft or (source and roles.is_spare(file, source)))
