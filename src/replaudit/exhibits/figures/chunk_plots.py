@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 
 from replaudit.exhibits.figures.picture_files import CHUNK_PLOTS, stem
+from replaudit.grouping import grouped
 from replaudit.provenance.events import Place
 from replaudit.study.documents.chunks import Chunk, chunks
 from replaudit.study.folder import Study
@@ -57,16 +58,23 @@ class ChunkPlots:
         if holder or named[1].startswith("unnamed-chunk"):
             document = holder[1].lower() if holder else _name(paper)
             fitting = [each for each in fitting if _name(each.place.file) == document]
-        return self._only(fitting, paper, int(named[2] or 1))
+        best = self._nearest(fitting, paper)
+        return Plot(best[0].place, int(named[2] or 1)) if len(best) == 1 else None
 
-    def of_caption(self, caption: str, paper: str) -> Plot | None:
-        words = _opening(caption)
-        fitting = [each for each in self._chunks if each.caption == words]
-        return (
-            self._only(fitting, paper, 1) if words.count(" ") + 1 >= _FEWEST_CAPTION_WORDS else None
-        )
+    def of_captions(self, captions: Sequence[str], paper: str) -> dict[int, Plot]:
+        """By each caption's position. In the document that the paper was knitted from, even a
+        short caption counts, and figures that share one stand in the order of their chunks."""
+        found = {}
+        for words, same in grouped(range(len(captions)), lambda at: _opening(captions[at])).items():
+            best = self._nearest([each for each in self._chunks if each.caption == words], paper)
+            files = {each.place.file for each in best}
+            if words and len(best) == len(same) and [*map(_name, files)] == [_name(paper)]:
+                found |= {at: Plot(chunk.place) for at, chunk in zip(same, best, strict=True)}
+            elif len(best) == 1 and len(words.split()) >= _FEWEST_CAPTION_WORDS:
+                found |= dict.fromkeys(same, Plot(best[0].place))
+        return found
 
-    def _only(self, fitting: list[_Chunk], paper: str, number: int) -> Plot | None:
+    def _nearest(self, fitting: list[_Chunk], paper: str) -> list[_Chunk]:
         """Drafts of a paper have the same chunks."""
 
         def nearness(chunk: _Chunk) -> tuple[bool, bool, bool]:
@@ -74,8 +82,8 @@ class ChunkPlots:
             beside = posixpath.dirname(file) == posixpath.dirname(paper)
             return _name(file) == _name(paper), beside, file in self._study.reached
 
-        best = [each for each in fitting if nearness(each) == max(map(nearness, fitting))]
-        return Plot(best[0].place, number) if len(best) == 1 else None
+        nearest = max(map(nearness, fitting), default=None)
+        return [each for each in fitting if nearness(each) == nearest]
 
     @cached_property
     def _chunks(self) -> list[_Chunk]:

@@ -75,11 +75,12 @@ class Ties:
             for tie in ties
         )
         for paper in self._papers:
-            for figure in paper.figures:
+            plots = self._chunks.of_captions([each.caption for each in paper.figures], paper.file)
+            for at, figure in enumerate(paper.figures):
                 ties, number = found[figure], numbers[figure]
                 if any(tie.writer for tie in ties):
                     continue
-                if plot := self._chunks.of_caption(figure.caption, paper.file):
+                if plot := plots.get(at):
                     found[figure] = _joined(ties, [self._of_chunk(Tie(), plot)])
                 elif number and counts[number] == 1 and not (renumbered or _is_known(ties)):
                     found[figure] = _joined(ties, self._by_number(number, taken))
