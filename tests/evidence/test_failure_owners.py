@@ -154,3 +154,20 @@ def test_scripts_that_a_master_starts_are_counted(audited):
         "c.R": "print(lm(dist ~ speed, cars))",
     })  # fmt: skip
     assert wording.scripts(audit) == "1 of 4 scripts ran to the end, 2 failed and 1 did not run."
+
+
+def test_an_address_and_a_package_s_internals_are_not_the_authors_but_bad_syntax_is(audited):
+    audit = audited({
+        "a.R": """
+            page <- Map(function(at) stop("cannot open the connection"), "https://example.invalid")
+            share <- stats:::Pillai()
+            library(no.such.package.here)
+            print(1))
+        """
+    })  # fmt: skip
+    assert [each[1:] for each in owners(audit)] == [
+        ("network", "auditor"),
+        ("version", "auditor"),
+        ("package", "auditor"),
+        ("error", "authors"),
+    ]

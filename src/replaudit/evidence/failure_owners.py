@@ -25,6 +25,9 @@ from replaudit.study.requirements.era import era, is_aged
 _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.values()))
 _TIMELESS = re.compile("|".join(each.errors.timeless for each in LANGUAGES.values()))
 _OWN_CHECK = re.compile("|".join(each.errors.own_check for each in LANGUAGES.values()))
+_UNPARSED = re.compile(r"([^:]+):\d+:\d+: unexpected \S")
+_ADDRESS = re.compile(r"""["'](https?|ftp)://""")
+_INTERNAL = re.compile(r"\w:::[\w.]+\(")
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
 # Only code that runs writes these, and not a recorder that is closing its trace.
 _WORK = (
@@ -49,6 +52,16 @@ _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
         "machine",
         "It depends on this machine's cores, or on the versions of its software.",
         "Run this part on a machine like the authors'.",
+    ),
+    "address": (
+        "network",
+        "It reads from the network, which a study cannot reach in the sandbox.",
+        "Fetch what it asks for, and put that in a copy of the package.",
+    ),
+    "internals": (
+        "version",
+        "It calls a package's internal function, which may differ in the installed version.",
+        "Name an interpreter with the authors' versions with --python or --rscript.",
     ),
     "program": (
         "program",
@@ -94,20 +107,38 @@ class _Owners:
         failure = replace(failure, went_on=self._went_on(number, failure))
         if failure.kind == "file":
             return self._missing_file(failure, number, before)
-        if failure.kind in ("error", "version", "exit") and (root := self._root(number, before)):
+        may_follow = failure.kind in ("error", "version", "exit")
+        if may_follow and not self._is_unparsed(failure) and (root := self._root(number, before)):
             return _following(failure, root)
         if failure.kind == "error":
             found = self._of_another_script(failure) or self._unexplained(failure)
             return (found.owner == "authors" and self._of_its_age(failure)) or found
         return replace(failure, owner="auditor")
 
+    def _is_unparsed(self, failure: Failure) -> bool:
+        """The script itself has a syntax error, which no earlier failure can have caused."""
+        found = _UNPARSED.search(failure.message)
+        return found is not None and (failure.file or "").endswith(
+            PurePosixPath(found[1].strip()).name
+        )
+
     def _unexplained(self, failure: Failure) -> Failure:
         """It is the authors', unless its statement takes something from outside the package."""
-        if not (found := outside_input(self._done.survey, failure.file or "", failure.line or 0)):
+        found = outside_input(self._done.survey, failure.file or "", failure.line or 0)
+        if not (found := found or self._outside_by_text(failure)):
             return replace(failure, owner="authors")
         kind, fact, advice = _OUTSIDE[found]
         _, said, error = failure.message.partition("It failed with:")
         return _ours(replace(failure, kind=kind, message=said + error), fact, advice)
+
+    def _outside_by_text(self, failure: Failure) -> str | None:
+        """Libraries often say only that a connection failed, and not that it was to the web."""
+        file, at = failure.file or "", failure.line or 0
+        code = "".join(self._package.lines(file)[at - 1 : at]).partition("#")[0]
+        if failure.kind == "file" and _ADDRESS.search(code):
+            return "address"
+        is_plain = failure.kind == "error" and not self._is_unparsed(failure)
+        return "internals" if is_plain and _INTERNAL.search(code) else None
 
     def _of_its_age(self, failure: Failure) -> Failure | None:
         """In an old study, an error is the authors' only if no versions would spare it."""
