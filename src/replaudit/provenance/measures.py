@@ -171,6 +171,8 @@ def _summed_up(measure: Measure) -> Metric | None:
     name = _BY_HAND.get(kind, {}).get(plain)
     # The spread or the skew of a model's own residuals describes the fit.
     is_own = "residual" in measure.operations and "prediction" not in measure.operations
+    if name == "count" and _is_amount(measure):
+        return Metric("total", True, "meeting")
     if name and not (is_own and kind == "difference" and name != "sse"):
         name = f"weighted {name}" if reduction == "weighted mean" else name
         # The rows that predictions rank first may as well be a subgroup to be described.
@@ -189,3 +191,10 @@ def _summed_up(measure: Measure) -> Metric | None:
     if kind in _SIGNED and reduction in _AVERAGES:
         return Metric("signed error", True, "sum")
     return Metric("score", True, "sum" if reduction == "count" else None)
+
+
+def _is_amount(measure: Measure) -> bool:
+    """A total over the rows that predictions pick, which no count of those rows could reach."""
+    if measure.operations[-1:] != ("pick",) or measure.value is None:
+        return False
+    return bool(measure.rows) and not 0 <= measure.value <= measure.rows
