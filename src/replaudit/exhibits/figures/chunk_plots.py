@@ -64,7 +64,7 @@ class ChunkPlots:
     def of_captions(self, captions: Sequence[str], paper: str) -> dict[int, Plot]:
         """By each caption's position. In the document that the paper was knitted from, even a
         short caption counts, and figures that share one stand in the order of their chunks."""
-        found = {}
+        found: dict[int, Plot] = {}
         for words, same in grouped(range(len(captions)), lambda at: _opening(captions[at])).items():
             best = self._nearest([each for each in self._chunks if each.caption == words], paper)
             files = {each.place.file for each in best}
