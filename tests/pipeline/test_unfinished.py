@@ -173,7 +173,7 @@ def test_an_interrupted_script_is_shown_with_its_line_and_its_failure(tmp_path, 
     assert "lliuQ" in (out / run.log).read_text()
     shown = results.command("report", out).stdout
     assert ("a.py:2: " in shown, "lliuQ" in shown) == (True, False)
-    assert "1 other failure" in (out / "report.html").read_text()
+    assert "a.py:2" in (out / "report.html").read_text().partition('id="failures"')[2]
 
 
 def test_a_script_that_had_not_started_has_no_line(tmp_path, python):
