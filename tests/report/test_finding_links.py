@@ -1,6 +1,6 @@
 from msgspec.structs import replace
-from replaudit.report.finding_links import links
 
+from replaudit.report.finding_links import links
 from replaudit.report.paper_table import exhibits
 from replaudit.result import Match, TableCell
 
