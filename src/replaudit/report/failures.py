@@ -23,8 +23,15 @@ _OWNERS: dict[Owner | None, str] = {
 class Trouble(NamedTuple):
     """The failures that have one cause. The `first` speaks for them all."""
 
-    first: Failure
     alike: Sequence[Failure]
+
+    @property
+    def first(self) -> Failure:
+        return self.alike[0]
+
+    @property
+    def went_on(self) -> bool:
+        return any(each.went_on for each in self.alike)
 
     @property
     def subjects(self) -> list[str]:
@@ -54,7 +61,7 @@ class Trouble(NamedTuple):
         sentences = (
             first.follows and f"It may follow from the failure at {first.follows}.",
             others and f"The same goes for {shortened(others, 'other places')}.",
-            any(each.went_on for each in self.alike) and "The run went on.",
+            self.went_on and "The run went on.",
             followers and f"{counted(len(followers), 'later statement')} failed in its wake.",
         )
         return " ".join(each for each in sentences if isinstance(each, str) and each)
@@ -67,7 +74,7 @@ class Trouble(NamedTuple):
 
     def brief(self) -> Remark:
         """For the first screen."""
-        went_on = " The run went on." * any(each.went_on for each in self.alike)
+        went_on = " The run went on." * self.went_on
         cause = shorten(self.cause, _BRIEF_LETTERS, placeholder="…")
         return replace(self.remark(), message=cause + went_on, advice=None)
 
@@ -78,7 +85,7 @@ def troubles(audit: Audit) -> list[Trouble]:
         what = "" if whole else failure.subject or failure.message
         return failure.owner, failure.kind, what
 
-    return [Trouble(alike[0], alike) for alike in grouped(_every(audit), cause).values()]
+    return [Trouble(alike) for alike in grouped(_every(audit), cause).values()]
 
 
 def owned_by(owner: Owner | None, audit: Audit) -> list[Trouble]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from replaudit.grouping import grouped
 from replaudit.report import failures, wording
 from replaudit.report.folding import folded
@@ -39,9 +41,8 @@ def unrun(audit: Audit) -> Iterator[Remark]:
 def _failures(audit: Audit) -> Iterator[Remark]:
     yield from (each.remark() for each in failures.owned_by("auditor", audit))
     for each in failures.owned_by(None, audit):
-        told = each.remark()
         advice = "This audit does not say whose failure it is. Decide that, or audit again."
-        yield Remark(message=told.message, advice=advice, file=told.file, line=told.line)
+        yield replace(each.remark(), advice=advice)
     if later := failures.owned_by("earlier", audit):
         places = [place for each in later for place in each.places]
         yield Remark(
