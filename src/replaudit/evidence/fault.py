@@ -40,6 +40,7 @@ class Fault:
 
     `outcomes_used` are the scores whose predictions it says to depend on their own outcomes, which
     a blind rerun can put to the test. `table`, `subject` and `rests_on_paper` are as in `Finding`.
+    `may_drift` marks a difference that other versions of the software could give.
     """
 
     severity: Severity
@@ -54,3 +55,4 @@ class Fault:
     subject: str | None = None
     rests_on_paper: bool = False
     outcomes_used: Sequence[Scoring] = ()
+    may_drift: bool = False

@@ -10,7 +10,7 @@ import numpy as np
 
 from replaudit.exhibits.document import Document, Table
 from replaudit.exhibits.matching.output_index import OutputIndex
-from replaudit.exhibits.matching.paper_table import PaperTable
+from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
 from replaudit.exhibits.matching.tables import Comparison, Outputs, compare
 from replaudit.exhibits.matching.untraced_scores import UntracedScores
@@ -96,6 +96,11 @@ class Exhibits:
             if each.differs and not self._is_unsound(each.rerun, 0)
             if each.different or not self._staleness.may_be_cut_short(each.rerun)
         ]
+
+    def is_authors(self, found: Counterpart) -> bool:
+        """Whether the authors' own run gave a value, as a file that they shipped shows."""
+        same = (each.rerun is found.output and not each.differs for each in self._twins)
+        return found.output.shipped or any(same)
 
     @cached_property
     def _twins(self) -> list[Rewrite]:

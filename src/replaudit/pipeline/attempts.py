@@ -49,7 +49,8 @@ def improving(
     from replaudit.sandbox.running.retries import Retry, retries
 
     def untried(draws: set[int]) -> Retry | None:
-        offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws)
+        drifted = any(fault.may_drift and fault.rests_on_paper for _, fault in kept.raised)
+        offers = retries(kept.study, kept.done, kept.case.provenance.trace, draws, drifted)
         return next((each for each in offers if each.options not in used), None)
 
     in_vain = []

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from replaudit.evidence.wording.presented_scores import judge_tentative_scores
 from replaudit.exhibits import comparison
-from replaudit.pipeline import accounts, unconfirmed
+from replaudit.pipeline import accounts, software_drift, unconfirmed
 from replaudit.pipeline.assembly import Analysis
 from replaudit.provenance.provenance import Provenance
 from replaudit.provenance.samples import Samples
@@ -40,7 +40,8 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
         left_out=accounts.left_out(done.runs, lost),
     )
     progress("Applying the rules")
-    raised = unconfirmed.as_notes(unconfirmed.reasons(registry.findings(case), case, done))
+    raised = software_drift.allowed_for(registry.findings(case), study, done, provenance)
+    raised = unconfirmed.as_notes(unconfirmed.reasons(raised, case, done))
     return Analysis(study, done, case, compared, raised, lost)
 
 

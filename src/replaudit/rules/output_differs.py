@@ -33,6 +33,7 @@ def check(case: Case) -> Iterator[Fault]:
             mend="Run the code afresh, ship what it writes, and check the paper against that.",
             related=[(in_file, "The first difference is here.")] if rewrite.different else [],
             subject=path,
+            may_drift=not noisy,
         )
 
 

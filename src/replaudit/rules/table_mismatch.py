@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from replaudit.evidence import phrases
+from replaudit.exhibits.matching.slips import has_a_slip
 from replaudit.exhibits.matching.table_listing import TableListing
 from replaudit.exhibits.matching.tables import Comparison
 from replaudit.exhibits.outputs.output import Output
@@ -48,6 +49,7 @@ def check(case: Case) -> Iterator[Fault]:
             ],
             table=comparison.table.label,
             rests_on_paper=True,
+            may_drift=not (has_a_slip(comparison) or any(map(case.exhibits.is_authors, found))),
         )  # fmt: skip
 
 

@@ -41,6 +41,7 @@ def check(case: Case) -> Iterator[Fault]:
             related=[(place, "The nearest output is made here.")] if place else [],
             table=table.label,
             rests_on_paper=True,
+            may_drift=bool(comparison.in_shipped),
         )
 
 

@@ -169,3 +169,12 @@ def test_plain_errors_that_only_round_to_the_robust_ones_give_no_p_value():
     text += "Wind | 2.44*** (0.73)"
     assert starred(compared(text, model(terms, 312), notes="Robust errors.")) == {}
     assert [*starred(compared(text, model(terms, 312)))] == ["-0.02"]
+
+
+def test_errors_in_another_unit_than_their_estimates_pass():
+    rows = (
+        "| (1)\nRain | 41.2*** (0.101)\nSlope | -5.2 (0.094)\nShade | 73.1*** (0.142)\n"
+        "Wind | 37.7** (0.163)\nFrost | 8.4 (0.155)\nObservations | 312"
+    )
+    assert alone(rows) == {}
+    assert len(alone(YIELDS.replace("0.084", "0.084**"))) == 1

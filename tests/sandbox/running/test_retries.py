@@ -87,3 +87,16 @@ def test_a_retry_starts_at_the_first_script_that_it_can_change(bench):
     assert starts(done, normal) == [(False, 3)]
     assert starts(done, picked) == [(False, 3), (True, 1)]
     assert starts(replace(done, writers={"model.pkl": 3, "d.rds": 1}), normal) == [(False, 2)]
+
+
+def test_numbers_that_drift_in_an_old_study_ask_for_the_versions_of_its_time(bench):
+    done = bench.rerun({"a.py": "import pandas"})
+
+    def offered(drifted):
+        found = retries(open_study(bench.root), done, read_trace(done.trace), (), drifted)
+        return [(each.options.era.year, each.options.dated, each.kept) for each in found]
+
+    assert offered(drifted=True) == []
+    (bench.root / "README.md").write_text("Created in May 2021.")
+    assert offered(drifted=False) == []
+    assert offered(drifted=True) == [(2021, {"Python"}, 0)]

@@ -139,8 +139,9 @@ def _departures(
     yield from (Remark(message=refusal) for refusal in got.refusals)
     if asked.era:
         yield Remark(
-            message=f"The study failed with today's packages, so it ran on {language} "
-            f"{got.version} with the versions nearest to {asked.era:%B %Y} that could be had."
+            message=f"The study failed or gave other numbers with today's packages, so it ran on "
+            f"{language} {got.version} with the versions nearest to {asked.era:%B %Y} that could "
+            "be had."
         )
     series = ".".join(got.version.split(".")[:2])
     if (need := declared.interpreter) and not allows(need.versions, series):

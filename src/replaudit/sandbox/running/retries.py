@@ -39,13 +39,18 @@ class Retry(NamedTuple):
     kept: int
 
 
-def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> Iterator[Retry]:
-    """Best first. `draws` are those on which a number rests that came out otherwise."""
+def retries(
+    study: Study, done: Rerun, trace: Trace, draws: Collection[int], drifted: bool = False
+) -> Iterator[Retry]:
+    """Best first. `draws` are those on which a number rests that came out otherwise.
+
+    `drifted` says that numbers of the paper differ as they would under other software.
+    """
     options = done.options
     failed = any(run.status == "failed" for run in done.runs)
     # A script goes on after a failure, and may then run out of time with nothing left to check.
     failed = failed or any(cause.kind == "version" for cause in done.causes)
-    if not (failed or draws):
+    if not (failed or draws or drifted):
         return
     extras = {c: extra for c, extra in _extras(study, done) if extra not in options.extras}
     if extras:
@@ -66,6 +71,10 @@ def retries(study: Study, done: Rerun, trace: Trace, draws: Collection[int]) -> 
         sampled = dict(_sampled(done, trace))
         if not sampled.keys().isdisjoint(draws):
             yield Retry(replace(options, old_sampler=True), min(sampled.values()) - 1)
+    if drifted and aged and (languages := _choosable(done) - options.dated):
+        yield Retry(
+            replace(options, era=options.era or written, dated=options.dated | languages), 0
+        )
 
 
 def _before(done: Rerun, causes: Iterable[Failure]) -> int:
@@ -80,10 +89,14 @@ def _before_pickles(done: Rerun, dated: Collection[str]) -> Iterator[int]:
     return (number - 1 for path, number in done.writers.items() if path.lower().endswith(endings))
 
 
+def _choosable(done: Rerun) -> set[str]:
+    """The languages whose versions can be chosen."""
+    return {name for name, each in done.interpreters.items() if not each.users_own} & set(LANGUAGES)
+
+
 def _failing_languages(study: Study, done: Rerun, causes: Iterable[Failure]) -> set[str]:
-    """Those whose versions can be chosen. A launcher's failure may lie in either."""
-    installed = {name for name, each in done.interpreters.items() if not each.users_own}
-    installed &= LANGUAGES.keys()
+    """A launcher's failure may lie in either."""
+    installed = _choosable(done)
     failing = {_language(study, cause) for cause in causes}
     return installed & failing if failing <= LANGUAGES.keys() else installed
 

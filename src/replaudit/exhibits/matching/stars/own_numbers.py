@@ -24,6 +24,7 @@ _FEWEST_DF, _FEWEST_DF_IN_GROUPS = 15, 5
 _SLACK, _SLACK_IF_CONVERTED = 1.02, 1.25
 _FEWEST_ORDERED = 6
 _FAR_FROM_ZERO = 3
+_OTHER_UNITS = (0.001, 0.01, 100, 1000)
 _KINDS = ("standard_error", "test_statistic", "p_value")
 
 
@@ -55,6 +56,8 @@ def wrong_stars(tests: Tests, estimates: Sequence[Estimate]) -> dict[int, WrongS
     readings = [each for each in readings if 2 * len(each.tests) > most]
     if not readings or any(_explains(tests, each) for each in readings):
         return {}
+    if any(_explains_in_another_unit(tests, estimates, factor) for factor in _OTHER_UNITS):
+        return {}
     best = min(readings, key=lambda each: (not each.stated, len(each.wrong)))
     if not _is_borne_out(tests, best):
         return {}
@@ -73,6 +76,19 @@ def _explains(tests: Tests, reading: _Reading) -> bool:
     return not reading.wrong or (
         tests.may_be_one_sided
         and not any(tests.contradict(t.estimate, t.low / 2, t.high / 2) for t in reading.tests)
+    )
+
+
+def _explains_in_another_unit(tests: Tests, estimates: Sequence[Estimate], factor: float) -> bool:
+    """Estimates may be printed times 100, say, and their errors not.
+
+    Some factor makes any estimates significant, so the stars must differ, unless the notes say so.
+    """
+    return any(
+        not each.wrong
+        and 2 * len(each.tests) > len(estimates)
+        and (tests.says("rescaled") or len({test.estimate.stars > 0 for test in each.tests}) > 1)
+        for each in _readings(tests, estimates, factor)
     )
 
 
@@ -106,7 +122,8 @@ def _is_ordered(found: Sequence[_Test]) -> bool:
     return rising and len(found) >= _FEWEST_ORDERED and sum(len(r) > 1 for r in ranges) > 1
 
 
-def _readings(tests: Tests, estimates: Sequence[Estimate]) -> Iterator[_Reading]:
+def _readings(tests: Tests, estimates: Sequence[Estimate], factor: float = 1) -> Iterator[_Reading]:
+    """`factor` brings the errors to the unit of their estimates."""
     exhibit = tests.exhibit
     columns = by_column(exhibit, estimates)
     freedom = {column: _freedom(tests, column, len(own)) for column, own in columns.items()}
@@ -117,7 +134,7 @@ def _readings(tests: Tests, estimates: Sequence[Estimate]) -> Iterator[_Reading]
             found = [
                 test
                 for column, own in columns.items()
-                for test in _column(tests, own, slot, str(kind), freedom[column])
+                for test in _column(tests, own, slot, str(kind), freedom[column], factor)
             ]
             if found and all(test.low <= 1 for test in found):
                 found = _where_stars_are_used(tests, found)
@@ -160,7 +177,12 @@ def _where_stars_are_used(tests: Tests, found: list[_Test]) -> list[_Test]:
 
 
 def _column(
-    tests: Tests, estimates: Sequence[Estimate], slot: Slot, kind: str, freedom: float
+    tests: Tests,
+    estimates: Sequence[Estimate],
+    slot: Slot,
+    kind: str,
+    freedom: float,
+    factor: float,
 ) -> list[_Test]:
     """Odds ratios are tested against one. Their errors may be their own, or their logarithms'."""
     exhibit = tests.exhibit
@@ -172,7 +194,9 @@ def _column(
     if kind == "standard_error" and own and (values >= 0).all():
         near_one = len(own) > 2 and 0.5 < np.median(values) < 2
         ways += ["ratio", "logarithm"] * bool(near_one or rounding.speaks_of_ratios(tests.words))
-    tried = [[_ratio(tests, each, slot, kind, way, freedom) for each in own] for way in ways]
+    tried = [
+        [_ratio(tests, each, slot, kind, way, freedom, factor) for each in own] for way in ways
+    ]
     return min(tried, key=lambda found: len(_wrong(tests, found)))
 
 
@@ -185,7 +209,7 @@ def _p_value(tests: Tests, estimate: Estimate, cell: int) -> _Test:
 
 
 def _ratio(
-    tests: Tests, estimate: Estimate, slot: Slot, kind: str, way: str, freedom: float
+    tests: Tests, estimate: Estimate, slot: Slot, kind: str, way: str, freedom: float, factor: float
 ) -> _Test:
     from scipy.special import ndtr, stdtr  # Slow to import.
 
@@ -203,6 +227,7 @@ def _ratio(
         least = 0 if effects[0] * effects[2] < 0 else abs(effects).min()
         with np.errstate(over="ignore"):
             ratios = np.array([least, abs(effects[1]), abs(effects).max()]) / others[::-1]
+        ratios /= factor
         evidence = f"its own standard error of {other.text}"
     slack = _SLACK_IF_CONVERTED if tests.are_converted else _SLACK
     low, high = 2 * ndtr(-ratios[2] * slack), 2 * stdtr(freedom, -ratios[0] / slack)
