@@ -43,6 +43,8 @@ def levels(name, **counts):
         "KeyError: \"['tenure'] not in index\"",
         "numpy.linalg.LinAlgError: Singular matrix",
         "ZeroDivisionError: division by zero",
+        "SyntaxError: f-string expression part cannot include a backslash",
+        "SyntaxError: positional argument follows keyword argument",
     ],
 )
 def test_a_message_without_values_stays_whole(message):
@@ -101,3 +103,10 @@ def test_a_first_row_is_not_taken_for_a_header():
     assert not is_a_row(["ward", "2019"], [levels("ward", **wards)])
     assert is_a_row(["Vance", "north"], [levels("north", **wards)])
     assert is_a_row(["Vance", "X51234.55"], [])
+
+
+def test_a_syntax_error_keeps_its_place_and_cause_and_quotes_no_line():
+    said = "code/fit.R:7:12: unexpected ','"
+    error = f"{said}\n6: Ann Lee\n7: 41873.5,\n    ^"
+    assert messages.foreign(error, Public(CODE, ["code/fit.R"])) == said
+    assert not any(w in messages.foreign(f"lee_{error}", BLIND) for w in ("lee", "Lee", "41873"))

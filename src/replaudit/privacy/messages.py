@@ -24,6 +24,12 @@ _KIND = re.compile(
     r"(?:[\w.]*(?:Error|Exception|Warning|Exit|Interrupt|Iteration|\.error)|(?:[a-z_]+\.)+[A-Z]\w+)"
     r"(?:: |$)"
 )
+# R goes on to quote the lines. They are left out, as a study may parse a file of data.
+_UNPARSED = re.compile(
+    r"(?P<file>[^:]+)(?P<said>:\d+:\d+: unexpected (?:symbol|input|end of (?:input|line)|assignment"
+    r"|(?:string|numeric) constant|SPECIAL|INCOMPLETE_STRING|'(?:[^\w\s']{1,3}|else|in|if|for)'))"
+    r"(?: \d+:.*)?"
+)
 _COUNTED = (
     r"rows?|columns?|cols|features?|samples?|fields?|elements?|items?|values|levels?|dimensions?"
     r"|observations?|obs|members?|class(?:es)?|arguments?|positional|required|labels|[GMK]i?[Bb]"
@@ -79,6 +85,8 @@ _MARKS = re.compile(rf"{re.escape(MARK)}(?:(?:[\s,;/-]|://)*{re.escape(MARK)})+"
 def foreign(message: str, public: Public) -> str:
     """An error in the words of a study or a library."""
     text = " ".join(re.sub(r"\x1b\[[0-9;]*m", "", message).split())
+    if (unparsed := _UNPARSED.fullmatch(text)) and public.is_name(unparsed["file"]):
+        return unparsed["file"] + unparsed["said"]
     kind = found[0] if (found := _KIND.match(text)) else ""
     body = text[len(kind) : _LONGEST]
     # A KeyError puts quotes around a whole sentence, too.

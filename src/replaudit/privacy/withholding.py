@@ -87,14 +87,19 @@ def _code(survey: Survey) -> Iterator[str]:
 
 
 def _pointing_to_log(run: Run) -> Run:
-    def pointing(message: str) -> str:
-        if MARK not in message or not run.log:
-            return message
-        stop = "" if message.endswith((".", "…")) else "."
-        return f"{message}{stop} The whole message is in {run.log}."
-
-    failures = tuple(replace(each, message=pointing(each.message)) for each in run.failures)
-    return replace(run, cause=run.cause and pointing(run.cause), failures=failures)
+    """For a failure that is advice, as the authors do not get the logs."""
+    if not run.log:
+        return run
+    pointer, cause = f"The whole message is in {run.log}.", run.cause
+    if cause and MARK in cause:
+        cause = f"{cause}{'' if cause.endswith(('.', '…')) else '.'} {pointer}"
+    failures = (
+        replace(each, advice=f"{pointer} {each.advice or ''}".strip())
+        if MARK in each.message
+        else each
+        for each in run.failures
+    )
+    return replace(run, cause=cause, failures=tuple(failures))
 
 
 def _rare_levels(audit: Audit, public: Public) -> Iterator[str]:
