@@ -4,6 +4,12 @@ from replaudit.pipeline.steps import run_audit
 from replaudit.sandbox.options import Options
 
 
+def scripts(folder, files, **interpreter):
+    write_study(folder / "study", files)
+    quick = Options(recheck=0, blind=0, retry=False, **interpreter)
+    return run_audit(folder / "study", folder / "out", quick).scripts
+
+
 def test_a_failure_in_a_shared_set_up_is_not_that_of_each_script(tmp_path, rscript):
     files = {
         "run_all.R": "source('a.R')\nsource('b.R')\nsource('c.R')",
@@ -13,8 +19,20 @@ def test_a_failure_in_a_shared_set_up_is_not_that_of_each_script(tmp_path, rscri
         "c.R": "source('part.R')\nfit <- lm(dist ~ speed, cars)",
         "part.R": "total <- 1 + 'one'",
     }
-    write_study(tmp_path / "study", files)
-    quick = Options(rscript=rscript, recheck=0, blind=0, retry=False)
-    audit = run_audit(tmp_path / "study", tmp_path / "out", quick)
-    failed = {each.script for each in audit.scripts if each.status == "failed"}
+    failed = {
+        each.script for each in scripts(tmp_path, files, rscript=rscript) if each.status == "failed"
+    }
     assert failed == files.keys() - {"a.R"}
+
+
+def test_a_module_is_a_script_only_if_it_does_work_when_it_is_imported(tmp_path, python):
+    files = {
+        "main.py": "from common import *\nimport tools\nimport first_step\ntools.show(RATE)",
+        "common.py": "import math\nRATE = math.sqrt(2)",
+        "tools.py": "import os\nHOME = os.getcwd()\ndef show(x):\n    print(x)",
+        "first_step.py": "print(1.5)",
+    }
+    assert [each.script for each in scripts(tmp_path, files, python=python)] == [
+        "main.py",
+        "first_step.py",
+    ]

@@ -3,25 +3,40 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from replaudit.provenance.events import Enter, Failure, Place, Skip
+from replaudit.provenance.events import (
+    Enter,
+    Event,
+    Failure,
+    Fit,
+    Place,
+    Print,
+    Skip,
+    Source,
+    Write,
+)
 from replaudit.provenance.trace import Trace
 from replaudit.result import Remark, RunStatus, ScriptOutcome
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
+from replaudit.study.order import references
 from replaudit.study.source.survey import Survey
+
+_WORK: tuple[type[Event], ...] = (Source, Fit, Print, Write, Failure)
 
 
 def script_outcomes(
     study: Study, done: Rerun, trace: Trace, gaps: Iterable[Remark]
 ) -> Iterator[ScriptOutcome]:
-    """A file that only defines functions is no script. One that ran twice counts once, and
-    one that was never started only if that is among the `gaps`."""
+    """A file that only serves others, as a module does, is no script. One that ran twice counts
+    once, and one that was never started only if that is among the `gaps`."""
     yield from (ScriptOutcome(script=run.script, status=run.status) for run in done.runs)
     own = {run.script for run in done.runs}
     others = {
         file for file in study.code if file not in own and not study.sources[file].scan.only_defines
     }
     entered = {event.file: event for event in trace.all(Enter) if event.file in others}
+    modules = _modules(entered, study, done.survey, trace)
+    others, entered = others - modules, {f: e for f, e in entered.items() if f not in modules}
     failed = set(_failed(done.survey, trace))
     last = {trace.runs[event.id]: event for event in entered.values()}
     for file, event in entered.items():
@@ -32,6 +47,24 @@ def script_outcomes(
         yield ScriptOutcome(script=file, status=status, started_by=run.script)
     for file in sorted(others.intersection(gap.file for gap in gaps) - entered.keys()):
         yield ScriptOutcome(script=file, status="skipped")
+
+
+def _modules(entered: Iterable[str], study: Study, survey: Survey, trace: Trace) -> set[str]:
+    """Those that have functions or are imported, and were seen to do no work of their own."""
+    inside = {
+        file: {
+            line
+            for each in survey.statements(file)
+            if each.function
+            for line in range(each.line, each.end_line + 1)
+        }
+        for file in entered
+    }
+    work = (event for kind in _WORK for event in trace.all(kind))
+    places = {place for event in work for place in event.site if place.file in inside}
+    working = {place.file for place in places if place.line not in inside[place.file]}
+    imported = {each for file in study.code for each in references.imported(file, study.sources)}
+    return {file for file, lines in inside.items() if lines or file in imported} - working
 
 
 def _failed(survey: Survey, trace: Trace) -> Iterator[str]:
