@@ -23,3 +23,8 @@ def test_a_caption_that_more_chunks_have_than_figures_ties_nothing(tmp_path):
 
 def test_short_and_repeated_captions_are_tied_in_order_in_the_paper_s_own_source(tmp_path):
     assert lines_of(tmp_path, CAPTIONS, "paper.pdf") == {0: 1, 1: 4, 2: 7}
+
+
+def test_a_page_s_number_may_run_on_from_a_caption(tmp_path):
+    captions = [*CAPTIONS[:2], f"{CAPTIONS[2]} 38"]
+    assert lines_of(tmp_path, captions, "paper.pdf") == {0: 1, 1: 4, 2: 7}

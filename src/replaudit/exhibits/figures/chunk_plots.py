@@ -17,6 +17,7 @@ from replaudit.words.lists import spelt
 
 _KNITTED = re.compile(r"(.+?)(?:(?:-output)?-(\d{1,3}))?")
 _CAPTION = re.compile(r"\\caption(?:\[[^]]*\])?\{((?:[^{}]|\{[^{}]*\})*)")
+_LAST_NUMBER = re.compile(r" \d{1,3}$")
 _FARTHEST_LINE = 8
 _FEWEST_CAPTION_WORDS, _MOST_CAPTION_WORDS = 3, 25
 
@@ -65,7 +66,10 @@ class ChunkPlots:
         """By each caption's position. In the document that the paper was knitted from, even a
         short caption counts, and figures that share one stand in the order of their chunks."""
         found: dict[int, Plot] = {}
-        for words, same in grouped(range(len(captions)), lambda at: _opening(captions[at])).items():
+        known = {each.caption for each in self._chunks}
+        # In a PDF, the page's number may run on from a caption at its foot.
+        openings = [o if o in known else _LAST_NUMBER.sub("", o) for o in map(_opening, captions)]
+        for words, same in grouped(range(len(captions)), openings.__getitem__).items():
             best = self._nearest([each for each in self._chunks if each.caption == words], paper)
             files = {each.place.file for each in best}
             if words and len(best) == len(same) and [*map(_name, files)] == [_name(paper)]:
