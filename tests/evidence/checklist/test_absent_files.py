@@ -210,3 +210,20 @@ def test_a_file_that_only_an_earlier_version_reads_is_not_asked_for(tmp_path):
     fit = "d <- na.omit(d)\nm <- lm(y ~ x, d)\nsummary(m)\n"
     files = {"fit_old.R": READ + fit, "fit.R": "d <- cars\n" + fit}
     assert statuses(tmp_path, files) == {"soil.csv": "unsure"}
+
+
+def test_a_manifest_may_have_spaces_that_do_not_break(tmp_path):
+    manifest = "soil.csv IS RESTRICTED AND CANNOT BE DOWNLOADED".replace(" ", "\xa0")
+    assert statuses(tmp_path, {"a.R": READ, "MANIFEST.TXT": manifest}) == {"soil.csv": "left-out"}
+
+
+@pytest.mark.parametrize(
+    ("script", "status"), [("fit_anonymized.R", "lacking"), ("01_deidentify.R", "restricted")]
+)
+def test_what_an_anonymising_script_reads_is_not_for_the_public(tmp_path, script, status):
+    assert statuses(tmp_path, {script: READ}) == {"soil.csv": status}
+
+
+def test_the_branch_of_a_drawn_tree_is_no_part_of_a_name(tmp_path):
+    files = {"a.R": READ, "README.md": "-- data\n   |__soil.csv\n   |--clay.csv\n"}
+    assert statuses(tmp_path, files).keys() == {"soil.csv", "clay.csv"}

@@ -62,8 +62,12 @@ class Explanations:
         return next(filter(None, map(self._locked_away, reads)), comment)
 
     def _locked_away(self, read: FileUse) -> Explanation | None:
-        """Its folder is named for data that cannot be shared, and none of them is shipped."""
-        if holds(read.folder, "restricted_folder") and not self._package.has_data_in(read.folder):
+        """Its folder is named for data that cannot be shared, and none of them is shipped. Or
+        the script is named for taking out what cannot be."""
+        locked = holds(read.folder, "restricted_folder")
+        if (locked and not self._package.has_data_in(read.folder)) or holds(
+            read.file.rpartition("/")[2], "anonymising_script"
+        ):
             return Explanation("restricted", self._package.mention(read.file, read.line))
         return None
 

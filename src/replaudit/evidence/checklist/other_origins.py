@@ -37,7 +37,7 @@ class OtherOrigins:
             skipped[1]: Mention(file=file, line=line)
             for file, lines in self._manifests.items()
             for line, text in enumerate(lines, 1)
-            if (skipped := _LEFT_OUT.match(text))
+            if (skipped := _LEFT_OUT.match(" ".join(text.split())))
         }
 
     @cached_property

@@ -13,7 +13,8 @@ from replaudit.words.lists import pattern, spelt
 
 ADDRESS = re.compile(r"(?:\b\w{2,10}://|www\.|doi\.org)\S+")
 
-_LINK = re.compile(rf"\[[^\[\]]*\]\(\w+://[^)]*\)|{ADDRESS.pattern}")
+# Links, and the branches of a drawn tree of folders.
+_NO_NAME = re.compile(rf"\[[^\[\]]*\]\(\w+://[^)]*\)|{ADDRESS.pattern}|\|(?:_{{2,}}|-+)")
 _NAME = re.compile(r"(?<![\w.*>}\]$%-])\w[\w.-]*\.[A-Za-z]\w{0,7}(?![\w(-]|\.\w)")
 # R's functions, and names with a place for a year or a number.
 _NO_FILE = re.compile(r"(read|write|import|export|save|load)\.|.*(xx|yyyy|_[nxi]\.|\.\.)", re.I)
@@ -36,7 +37,7 @@ class Sentence:
     @cached_property
     def files(self) -> dict[str, Mention]:
         """Only data and code count, as the rest is most often output."""
-        text = _LINK.sub(lambda link: " " * len(link[0]), self.text)
+        text = _NO_NAME.sub(lambda found: " " * len(found[0]), self.text)
         return {
             found[0]: self.passage.place(self.offset + found.start())
             for found in _NAME.finditer(text)
