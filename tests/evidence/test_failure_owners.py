@@ -110,7 +110,7 @@ def test_a_file_that_stata_makes_or_the_readme_may_explain_is_not_asked_for(audi
     assert owners(audit) == [("fit.py:1", "file", "auditor"), ("fit.py:2", "file", "auditor")]
     made, withheld = (each.message for run in audit.runs for each in run.failures)
     assert made.startswith("clean.do writes this file")
-    assert withheld.startswith("The README may say why")
+    assert withheld.endswith("The README or the code may say why.")
 
 
 def test_an_old_study_answers_only_for_errors_that_any_versions_would_give(audited):
@@ -171,3 +171,39 @@ def test_an_address_and_a_package_s_internals_are_not_the_authors_but_bad_syntax
         ("package", "auditor"),
         ("error", "authors"),
     ]
+    assert audit.runs[0].failures[-1].message.endswith("a.R:4:9: unexpected ')'")
+
+
+def test_a_file_whose_only_writer_is_idle_is_asked_of_the_authors(audited):
+    files = {
+        "make.py": """
+            def save_wet():
+                open("wet.csv", "w").close()
+            def wet():
+                save_wet()
+            def dry():
+                open("dry.csv", "w").close()
+            import no_such_package_here
+            if no_such_package_here.ready:
+                dry()
+            # wet()
+            # mean.to_csv("mean.csv")
+        """,
+        "use.py": 'open("wet.csv").read()\nopen("dry.csv").read()\nopen("mean.csv").read()',
+        "use.R": 'keep <- function(d) {\nsaveRDS(d, "kept.rds")\n}\nd <- readRDS("kept.rds")',
+    }
+    audit = audited(files, entries=list(files))
+    wet, dry, mean, kept = (each for run in audit.runs[1:] for each in run.failures)
+    assert [each.owner for each in (wet, mean, kept, dry)] == [*["authors"] * 3, "earlier"]
+    assert wet.message.endswith("save_wet() would write it at make.py:2, but is never called.")
+    assert mean.message.endswith("make.py:11, is commented out.")
+    assert kept.message.endswith("keep() would write it at use.R:2, but is never called.")
+
+
+def test_what_the_paper_does_not_need_or_versions_may_explain_is_excused(audited):
+    audit = audited({
+        "fit.py": "import numpy\nnumpy.ones(2).reshape(3)\n{}['k']\nopen('raw.csv').read()",
+        "poster.py": "open('logo.csv').read()",
+    })  # fmt: skip
+    found = [(each.owner, each.excuse) for run in audit.runs for each in run.failures]
+    assert found == [("authors", excuse) for excuse in ("versions", None, None, "aside")]

@@ -12,7 +12,9 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from replaudit.evidence.checklist.package import Package
+from replaudit.evidence.idle_writers import IdleWriters
 from replaudit.evidence.outside_inputs import outside_input
+from replaudit.evidence.side_code import SideCode
 from replaudit.languages.registry import LANGUAGES
 from replaudit.provenance import events
 from replaudit.provenance.trace import Trace
@@ -26,6 +28,8 @@ _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.val
 _TIMELESS = re.compile("|".join(each.errors.timeless for each in LANGUAGES.values()))
 _OWN_CHECK = re.compile("|".join(each.errors.own_check for each in LANGUAGES.values()))
 _UNPARSED = re.compile(r"([^:]+):\d+:\d+: unexpected \S")
+# Python 3.12 lifted these limits on f-strings.
+_NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '})")
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
 _INTERNAL = re.compile(r"\w:::[\w.]+\(")
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
@@ -35,11 +39,11 @@ _WORK = (
     events.Write, events.Derive,
 )  # fmt: skip
 _ACCOUNTED_FOR = {
-    "restricted": "The package says that this file cannot be shared.",
-    "download": "The package says that this file must be downloaded.",
+    "restricted": "We take it for data that cannot be shared.",
+    "download": "The package says that it must be downloaded.",
     "converted": "The repository gave this file in another format than the authors' own.",
     "left-out": "MANIFEST.TXT says that the repository left this file out of the download.",
-    "unsure": "The README may say why this file is not in the package.",
+    "unsure": "The README or the code may say why.",
 }
 _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
     "arguments": ("arguments", "It reads its arguments here.", "Give them with --entry."),
@@ -58,6 +62,11 @@ _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
         "It reads from the network, which a study cannot reach in the sandbox.",
         "Fetch what it asks for, and put that in a copy of the package.",
     ),
+    "syntax": (
+        "version",
+        "Its syntax may need Python 3.12 or later.",
+        "Name such an interpreter with --python.",
+    ),
     "internals": (
         "version",
         "It calls a package's internal function, which may differ in the installed version.",
@@ -72,14 +81,16 @@ _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
 
 
 def owned_runs(
-    package: Package, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
+    package: Package, done: Rerun, trace: Trace, absent: Sequence[AbsentFile], side: SideCode
 ) -> Iterator[Run]:
     """The rerun's runs, with an owner for each failure."""
     owners = _Owners(package, done, trace, absent)
     for number, run in enumerate(done.runs, 1):
         failures: list[Failure] = []
         for each in run.failures:
-            failures.append(owners.owned(each, number, failures))
+            failure = owners.owned(each, number, failures)
+            aside = failure.owner == "authors" and failure.file in side
+            failures.append(replace(failure, excuse="aside") if aside else failure)
         yield replace(run, failures=tuple(failures))
 
 
@@ -95,12 +106,19 @@ def _ours(failure: Failure, fact: str, advice: str) -> Failure:
     return replace(failure, owner="auditor", message=f"{fact} {failure.message}", advice=advice)
 
 
+def _without(failure: Failure, name: str, fact: str | None) -> Failure:
+    """It failed for want of the file that the code calls `name`."""
+    message = f"It reads {name}, which is not in the package. {fact or ''}".strip()
+    return replace(failure, owner="authors", subject=name, message=message)
+
+
 class _Owners:
     def __init__(
         self, package: Package, done: Rerun, trace: Trace, absent: Sequence[AbsentFile]
     ) -> None:
         self._package, self._study = package, package.study
         self._done, self._trace, self._absent = done, trace, absent
+        self._writers = IdleWriters(package, done.survey)
 
     def owned(self, failure: Failure, number: int, before: Sequence[Failure]) -> Failure:
         """`before` are the earlier failures of the run with this number."""
@@ -137,15 +155,20 @@ class _Owners:
         code = "".join(self._package.lines(file)[at - 1 : at]).partition("#")[0]
         if failure.kind == "file" and _ADDRESS.search(code):
             return "address"
+        if _NEWER_SYNTAX.search(failure.message):
+            return "syntax"
         is_plain = failure.kind == "error" and not self._is_unparsed(failure)
         return "internals" if is_plain and _INTERNAL.search(code) else None
 
     def _of_its_age(self, failure: Failure) -> Failure | None:
-        """In an old study, an error is the authors' only if no versions would spare it."""
+        """In an old study, an error is the authors' only if no versions would spare it. A study
+        of unknown age may be old."""
         lines, at = self._package.lines(failure.file or ""), failure.line or 0
         is_own = any(map(_OWN_CHECK.search, lines[at - 1 : at]))
         if is_own or _UNDEFINED.search(failure.message) or _TIMELESS.search(failure.message):
             return None
+        if not self._era and any(self._done.survey.packages.values()):
+            return replace(failure, owner="authors", excuse="versions")
         if not (self._era and is_aged(self._era)):
             return None
         return _ours(
@@ -187,19 +210,24 @@ class _Owners:
         absent = self._absent_at(failure, names)
         if absent and absent.explained and absent.status in _ACCOUNTED_FOR:
             advice = f"Get {absent.name}, and put it in a copy of the package."
-            return _ours(failure, _ACCOUNTED_FOR[absent.status], advice)
+            accounted = _without(failure, absent.name, _ACCOUNTED_FOR[absent.status])
+            return replace(accounted, owner="auditor", advice=advice)
         programs = [each for each in before if each.kind == "program"]
         if absent and absent.status == "lacking" and not programs:
-            return replace(failure, owner="authors", subject=absent.name)
+            return _without(failure, absent.name, self._writers.commented_out(absent.name))
         if names & self._package.names:
             fact = "The package has a file of this name, which was not found from here."
             return _ours(failure, fact, "See whether the path or the rerun is at fault.")
+        if uncalled := self._writers.uncalled(names):
+            return _without(failure, *uncalled)
         if made := self._made_elsewhere(failure, number, before, names):
             return made
         makers = programs or [each for each in before if each.kind == "network"]
         own = self._unexplained(failure)
         if makers or (before and not names and own.owner == "authors"):
             return _following(failure, (makers or before)[-1])
+        if absent and own.owner == "authors":
+            return _without(failure, absent.name, self._writers.commented_out(absent.name))
         return own
 
     def _made_elsewhere(

@@ -42,12 +42,13 @@ def code_gaps(study: Study, done: Rerun, provenance: Provenance) -> tuple[Remark
 
 def trace_gaps(done: Rerun, provenance: Provenance) -> Iterator[Remark]:
     """Rows that were lost, and scripts that ended well while their recorder did not."""
-    yield from gaps(provenance)
+    yield from (replace(each, for_auditor=True) for each in gaps(provenance))
     processes = provenance.trace.processes
     ended = {p.run for p in processes if any(isinstance(e, End) for e in p.events)}
     for number, run in enumerate(done.runs, 1):
         if run.status == "ok" and number not in ended:
-            yield Remark(message="The trace of this script breaks off.", file=run.script)
+            message = "The trace of this script breaks off."
+            yield Remark(message=message, file=run.script, for_auditor=True)
 
 
 def is_whole(runs: Sequence[Run], lost: Sequence[Remark]) -> bool:
@@ -89,7 +90,7 @@ def not_checked(
         if each.status == "inconclusive":
             message = f"{each.label} is inconclusive. {each.reason}"
             place = Remark(message=message, file=each.file, line=each.line, page=each.page)
-            yield replace(place, about="paper")
+            yield replace(place, about="paper", for_auditor=True)
     yield from _about_paper(compared.not_checked)
     yield from (replace(each, for_auditor=True) for each in limits(provenance))
     if provenance.fits and not provenance.scorings:

@@ -15,6 +15,7 @@ from replaudit.evidence.checklist.listing import checklist
 from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.failure_owners import owned_runs
 from replaudit.evidence.script_outcomes import script_outcomes
+from replaudit.evidence.side_code import SideCode
 from replaudit.exhibits.comparison import Compared
 from replaudit.exhibits.figures.listing import figures
 from replaudit.exhibits.matching.table_listing import TableListing
@@ -90,7 +91,8 @@ def _assembled(analysis: Analysis) -> Audit:
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
     package = Package(study)
     facts = checklist(package, done, provenance)
-    runs = owned_runs(package, done, provenance.trace, facts.absent)
+    papers = tuple(paper.file for paper in compared.exhibits.papers)
+    runs = owned_runs(package, done, provenance.trace, facts.absent, SideCode(study, papers))
     changes = RowChanges(provenance, case.samples)
     audit = Audit(
         version=version("replaudit"),
@@ -105,7 +107,7 @@ def _assembled(analysis: Analysis) -> Audit:
         fits=listing.fits(provenance, changes),
         scores=tuple(listing.scores(provenance, blind)),
         loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
-        papers=tuple(paper.file for paper in compared.exhibits.papers),
+        papers=papers,
         tables=tables,
         text_results=text_results(compared.exhibits),
         figures=figures(study, done, compared.exhibits),

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from replaudit.grouping import grouped
 from replaudit.report import blind_reruns, failures, finding_links, paper_table, wording
-from replaudit.result import Audit, Finding, Recheck
+from replaudit.result import Audit, Failure, Finding, Recheck
 from replaudit.result.checklist import AbsentFile, Checklist, Topic
+from replaudit.result.runs import Excuse
 from replaudit.words.grammar import joined, shortened
 
 _SPELT_OUT = 2
@@ -47,9 +48,12 @@ def required(audit: Audit) -> list[Action]:
         point(each)._replace(numbers=_numbers(links.get(n))) for n, each in enumerate(grave, 1)
     )
     by_mend = grouped(zip(grave, points, strict=True), lambda pair: pair[0].mend)
-    checklist = audit.checklist
+    twins, checklist = grouped(_twins(audit), attrgetter("mend")), audit.checklist
     return [
-        *(Action(mend, [each for _, each in alike]) for mend, alike in by_mend.items()),
+        *(
+            Action(mend, [*(each for _, each in alike), *_some(twins.get(mend, ()))])
+            for mend, alike in by_mend.items()
+        ),
         *_missing_files(audit),
         *_errors(audit),
         *(_readme() if checklist and checklist.readme is None else ()),
@@ -57,12 +61,22 @@ def required(audit: Audit) -> list[Action]:
 
 
 def suggested(audit: Audit) -> list[Action]:
-    notes = [each for each in wording.unaccepted(audit) if each.severity == "note"]
+    twins = _twins(audit)
+    notes = [f for f in wording.unaccepted(audit) if f.severity == "note" and f not in twins]
     return [
         *(Action(mend, _some(alike)) for mend, alike in grouped(notes, attrgetter("mend")).items()),
+        *_excused(audit),
+        *_unexplained_files(audit),
         *_named_files(audit),
         *(_documentation(audit.checklist) if audit.checklist else ()),
     ]
+
+
+def _twins(audit: Audit) -> list[Finding]:
+    """The notes of differences that a required action mends anyway, as of one table saved twice."""
+    differences = [each for each in wording.unaccepted(audit) if each.difference]
+    asked = {each.mend for each in differences if each.severity != "note"}
+    return [each for each in differences if each.severity == "note" and each.mend in asked]
 
 
 def point(finding: Finding) -> Point:
@@ -104,14 +118,66 @@ def _recheck(recheck: Recheck) -> Iterator[str]:
         yield recheck.ranking
 
 
+def _failures(audit: Audit, excuse: Excuse | None) -> list[failures.Trouble]:
+    return [each for each in failures.owned_by("authors", audit) if each.first.excuse == excuse]
+
+
 def _missing_files(audit: Audit) -> Iterator[Action]:
-    met = [each for each in failures.owned_by("authors", audit) if each.first.kind == "file"]
-    if met:
-        yield Action(
-            f"Add {'these files' if met[1:] else 'this file'} to the package, or correct the "
-            "name. If one cannot be shared, say in the README how to get it.",
-            list(map(_failed, met)),
+    if met := [each for each in _failures(audit, None) if each.first.kind == "file"]:
+        request = (
+            "Add these files to the package, or correct the code that reads or writes them. If one"
+            if met[1:]
+            else "Add this file to the package, or correct the code that reads or writes it. If it"
         )
+        yield Action(
+            f"{request} cannot be shared, say in the README how to get it.",
+            [Point(shortened(each.places, "other places"), [each.cause]) for each in met],
+        )
+
+
+def _excused(audit: Audit) -> Iterator[Action]:
+    if doubtful := _failures(audit, "versions"):
+        yield Action(
+            "See whether these errors arise for you too. If they do not, name your versions of the "
+            "software in the README.",
+            [Point(shortened(each.places, "other places"), [each.cause]) for each in doubtful],
+        )
+    aside = (failure for each in _failures(audit, "aside") for failure in each.alike)
+    if by_script := grouped(aside, lambda failure: failure.file or ""):
+        yield Action(
+            "The paper does not seem to need this code, which fails. Remove it, mend it, or say in "
+            "the README that it is not part of the replication.",
+            [Point(script, [_in_short(own)]) for script, own in by_script.items()],
+        )
+
+
+def _in_short(own: Sequence[Failure]) -> str:
+    files = shortened((each.subject for each in own if each.subject), "other files")
+    lines = [str(each.line) for each in own if each.line and not each.subject]
+    sentences = (
+        files and f"It reads {files}, which we did not find.",
+        lines and f"It fails at line{'s' * bool(lines[1:])} {shortened(lines, 'others')}.",
+    )
+    return " ".join(each for each in sentences if isinstance(each, str) and each) or "It fails."
+
+
+def _unexplained_files(audit: Audit) -> Iterator[Action]:
+    """The rerun missed them, and only a name or a vague sentence suggests why they are absent."""
+    checklist = audit.checklist or Checklist()
+    readmes = checklist.readme.files if checklist.readme else ()
+    vague = {
+        each.name
+        for each in checklist.absent
+        if each.status == "unsure"
+        or (each.status == "restricted" and each.explained and each.explained.file not in readmes)
+    }
+    missed = (name for each in failures.owned_by("auditor", audit) for name in each.subjects)
+    if names := [name for name in dict.fromkeys(missed) if name in vague]:
+        said = f"The code reads {joined(names)}, which the package does not hold."
+        request = (
+            "Make sure that the README says how to get these data, or why they are not shared."
+        )
+        yield Action(request, [Point("", [said])])
 
 
 def _named_files(audit: Audit) -> Iterator[Action]:
@@ -132,7 +198,7 @@ def _failed(trouble: failures.Trouble) -> Point:
 
 
 def _errors(audit: Audit) -> Iterator[Action]:
-    errors = [each for each in failures.owned_by("authors", audit) if each.first.kind != "file"]
+    errors = [each for each in _failures(audit, None) if each.first.kind != "file"]
     if errors:
         yield Action(
             "Make the code run without error from a fresh copy of the package. If it needs other "

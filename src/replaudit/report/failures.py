@@ -1,5 +1,6 @@
 """What the page, the terminal and the letter say of failures: each cause once, with its owner."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 from typing import NamedTuple
@@ -9,14 +10,21 @@ from msgspec.structs import replace
 from replaudit.grouping import grouped
 from replaudit.report import wording
 from replaudit.result import Audit, Failure, Owner, Remark
+from replaudit.result.runs import Excuse
 from replaudit.words.grammar import counted, joined, shortened
 
 _BRIEF_LETTERS = 130
+# R prints the whole of a function that was given as an argument.
+_DEPARSED = re.compile(r"(?<== )function ?\(.*")
 _OWNERS: dict[Owner | None, str] = {
     "authors": "For the authors to mend",
     "auditor": "Down to this machine, not the authors",
     "earlier": "May follow from another failure",
     None: "Failures",
+}
+_EXCUSES: dict[Excuse, str] = {
+    "aside": "The paper does not seem to need this code.",
+    "versions": "Other versions of the software may explain this.",
 }
 
 
@@ -49,25 +57,24 @@ class Trouble(NamedTuple):
     def cause(self) -> str:
         if self.first.kind == "package" and self.subjects[1:]:
             return f"It needs the packages {joined(self.subjects)}, which are missing here."
-        if self.first.kind == "file" and self.first.subject:
-            return f"It reads {self.first.subject}, which is not in the package."
-        return wording.sentence(self.first.message)
+        return wording.sentence(_DEPARSED.sub("function …", self.first.message))
 
-    @property
-    def aftermath(self) -> str:
+    def _aftermath(self, every_place: bool) -> str:
         """What came of it."""
         first, followers = self.first, self.followers
-        others = [] if first.package else self.places[1:]
+        others = [] if first.package and not every_place else self.places[1:]
+        named = joined(others) if every_place else shortened(others, "other places")
         sentences = (
             first.follows and f"It may follow from the failure at {first.follows}.",
-            others and f"The same goes for {shortened(others, 'other places')}.",
+            others and f"The same goes for {named}.",
+            first.excuse and _EXCUSES[first.excuse],
             self.went_on and "The run went on.",
             followers and f"{counted(len(followers), 'later statement')} failed in its wake.",
         )
         return " ".join(each for each in sentences if isinstance(each, str) and each)
 
-    def remark(self) -> Remark:
-        first, message = self.first, f"{self.cause} {self.aftermath}".strip()
+    def remark(self, every_place: bool = False) -> Remark:
+        first, message = self.first, f"{self.cause} {self._aftermath(every_place)}".strip()
         return Remark(
             message=message, advice=first.advice, file=first.file, line=first.line, cell=first.cell
         )
@@ -83,7 +90,7 @@ def troubles(audit: Audit) -> list[Trouble]:
     def cause(failure: Failure) -> tuple[object, ...]:
         whole = failure.package or failure.kind == "network"
         what = "" if whole else failure.subject or failure.message
-        return failure.owner, failure.kind, what
+        return failure.owner, failure.excuse, failure.kind, what
 
     return [Trouble(alike) for alike in grouped(_every(audit), cause).values()]
 

@@ -32,8 +32,14 @@ class Standing(NamedTuple):
 
 def standings(audit: Audit) -> list[Standing]:
     tables = (_table(each, number, audit) for number, each in enumerate(audit.tables, 1))
-    figures = map(_figure, audit.figures, range(1, len(audit.figures) + 1))
+    figures = (_figure(each, number, audit) for number, each in enumerate(audit.figures, 1))
     return [*tables, *figures, *_text(audit.text_results)]
+
+
+def label(exhibit: Table | Figure, every: Sequence[Table | Figure]) -> str:
+    """With its file's name, where the paper and an appendix both have one of this label."""
+    shared = any(each.label == exhibit.label and each.file != exhibit.file for each in every)
+    return f"{exhibit.label} ({PurePosixPath(exhibit.file).name})" if shared else exhibit.label
 
 
 def _table(table: Table, number: int, audit: Audit) -> Standing:
@@ -45,9 +51,8 @@ def _table(table: Table, number: int, audit: Audit) -> Standing:
     if table.status in ("matched", "close") and any(f.table == table.label for f in faulted):
         status += ", but see the findings"
     lines = (wording.place(m.file, m.line) for m in matches if m.file and not m.in_output)
-    namesakes = any(each.label == table.label and each is not table for each in audit.tables)
     return Standing(
-        f"{table.label} ({PurePosixPath(table.file).name})" if namesakes else table.label,
+        label(table, audit.tables),
         f"table-{number}",
         wording.table_kind(table),
         status,
@@ -62,12 +67,12 @@ def _sources(names: Sequence[str]) -> str:
     return "; ".join([*names[:_MOST_SOURCES], *rest])
 
 
-def _figure(figure: Figure, number: int) -> Standing:
+def _figure(figure: Figure, number: int, audit: Audit) -> Standing:
     lines = (line for part in figure.parts if (line := part.caller or part.writer))
     places = dict.fromkeys(wording.place(each.file, each.line, cell=each.cell) for each in lines)
     kind = _FIGURE_KINDS.get(figure.status, "inconclusive")
-    code = _sources([*places])
-    return Standing(figure.label, f"figure-{number}", kind, figure.outcome, "", code, code)
+    name, code = label(figure, audit.figures), _sources([*places])
+    return Standing(name, f"figure-{number}", kind, figure.outcome, "", code, code)
 
 
 def _text(results: Sequence[TextResult]) -> Iterator[Standing]:

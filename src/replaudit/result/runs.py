@@ -8,6 +8,7 @@ from replaudit.result.remarks import Remark
 
 RunStatus = Literal["ok", "failed", "timeout", "interrupted", "skipped"]
 Owner = Literal["authors", "auditor", "earlier"]
+Excuse = Literal["aside", "versions"]
 FailureKind = Literal[
     "file", "package", "program", "network", "arguments", "machine", "version", "session",
     "time", "memory", "limit", "exit", "error",
@@ -20,7 +21,8 @@ class Failure(Remark, frozen=True, kw_only=True):
     `subject` names the package, program or file that is missing.
     `followers` are the places that failed in its wake, and `went_on` says that later code was seen
     to run. One that is owned by an `earlier` failure `follows` from the one at that place.
-    Audits of earlier releases have no `owner`.
+    Audits of earlier releases have no `owner`. The authors need not mend one of theirs that has an
+    `excuse`: its code lies `aside` from the paper, or other `versions` of software may spare it.
     """
 
     kind: FailureKind = "error"
@@ -29,6 +31,7 @@ class Failure(Remark, frozen=True, kw_only=True):
     followers: tuple[str, ...] = ()
     follows: str | None = None
     went_on: bool = False
+    excuse: Excuse | None = None
 
     @property
     def package(self) -> str | None:

@@ -12,6 +12,7 @@ from results import audit, finding, run, table
 from replaudit.report.exports import aea_class, letter, todo_list
 from replaudit.result import Environment, Estimate, Failure, Recheck, Remark
 from replaudit.result.checklist import AbsentFile, Checklist, Mention
+from replaudit.result.figures import Figure
 
 PIECES = [*"\\`*_[]()<>#+-=|~!&;:. \na1", "&amp;", "<b>", "1. ", "](x)", "```", "---"]
 
@@ -69,7 +70,7 @@ def test_what_the_auditor_must_do_is_kept_out_of_the_letter():
     )
     assert section(result, "Required actions") == "None, in what was checked."
     assert "the packages maps and lfe" in section(result, "What was not checked")
-    assert "ask nothing of you" in letter.render(result)
+    assert "none of these failures against the package" in letter.render(result)
     assert not re.search(r"--\w|retry", letter.render(result))
     todo = todo_list.render(result)
     assert (todo.count("--rscript"), todo.count("--entry")) == (1, 2)
@@ -91,7 +92,7 @@ def test_repeats_are_folded_and_no_place_is_lost():
 
 
 def test_a_file_is_required_only_if_the_rerun_missed_it():
-    missed = Failure(message="No such file.", kind="file", subject="raw.csv", owner="authors")
+    missed = Failure(message="No raw.csv.", kind="file", subject="raw.csv", owner="authors")
     named = (Mention(file="a.R", line=1),)
     absent = tuple(
         AbsentFile(name=name, status=status, named=named)
@@ -184,3 +185,45 @@ def test_the_study_s_text_stays_text(text):
 def test_a_class_is_suggested_only_for_what_was_run_and_checked(result, name):
     assert aea_class.suggest(result).name == name
     assert (f"**{name}**" if name else "No AEA class is suggested") in letter.render(result)
+
+
+def test_an_excused_failure_is_only_suggested():
+    logo = Failure(message="No.", kind="file", subject="logo.csv", owner="authors", excuse="aside")
+    odd = Failure(message="Bad shape.", owner="authors", excuse="versions")
+    result = audit(runs=(failed("poster.R", logo), failed("a.R", odd)))
+    assert section(result, "Required actions") == "None, in what was checked."
+    suggested = section(result, "Suggested actions")
+    assert all(words in suggested for words in ("poster.R: It reads logo.csv", "a.R:1: Bad shape."))
+
+
+def test_a_note_of_a_difference_joins_the_required_action_that_mends_it():
+    csv = finding(message="a.csv differs.", severity="warning", difference=True)
+    result = audit(csv, replace(csv, message="a.rds differs.", severity="note"))
+    assert "a.rds differs." in section(result, "Required actions")
+    assert letter.render(result).count("Hold rows out.") == 1
+
+
+def test_the_letter_leaves_out_how_the_audit_went():
+    error = "No '/study/raw/a.csv' in f(check = function (x) { x + 1 })"
+    slow = Failure(message="98% went on its tracing.", kind="time", owner="auditor")
+    lost = (Remark(message="The trace lost it.", file="a.R", line=n) for n in range(11, 19))
+    result = audit(
+        runs=(failed("a.R", Failure(message=error, owner="authors")), failed("b.R", slow)),
+        gaps=tuple(replace(each, for_auditor=True) for each in lost),
+        tables=(table("inconclusive", 0, rest="unmatched"),),
+        not_checked=(Remark(message="Table 2 is a picture. Compare it by hand."),),
+    )
+    assert "No 'raw/a.csv' in f(check = function …" in section(result, "Required actions")
+    unchecked = section(result, "What was not checked")
+    assert all(
+        w in unchecked for w in ("stopped b.R", "a.R:11", "Table 1", "Table 2 is a picture.")
+    )
+    assert not re.search("trac(e|ing)|by hand", unchecked)
+    assert all(f"a.R:{n}" in todo_list.render(result) for n in range(11, 19))
+
+
+def test_figures_of_one_label_are_told_apart_by_their_files():
+    places = [("Figure 1", "ms/paper.tex"), ("Figure 2", "ms/paper.tex"), ("Figure 1", "si.pdf")]
+    result = audit(figures=tuple(Figure(label=label, file=file) for label, file in places))
+    labels = [cell.get_text() for cell in page(result).select("td:first-child")]
+    assert labels == ["Figure 1 (paper.tex)", "Figure 2", "Figure 1 (si.pdf)"]

@@ -37,7 +37,9 @@ def test_first_screen_says_what_was_found_and_what_was_not_checked(show, faulty)
 
 
 def test_long_lists_are_cut_on_the_first_screen_and_whole_below(show, faulty):
-    gaps = tuple(replace(faulty.gaps[0], message=f"Rows were lost in f{n}().") for n in range(30))
+    gaps = tuple(
+        replace(faulty.gaps[0], message=f"Rows were lost in {'f' * n}().") for n in range(30)
+    )
     page = show(replace(faulty, findings=faulty.findings * 10, gaps=gaps))
     assert texts(page.locator("#summary a", has_text="more")) == ["and 16 more", "and 26 more"]
     assert page.locator(".finding").count() == 20
@@ -50,6 +52,13 @@ def test_what_is_said_of_many_places_is_said_once_and_keeps_them_all(show, fault
     page = show(replace(faulty, gaps=tuple(replace(faulty.gaps[0], line=n) for n in lines)))
     assert page.text_content("#limits").count("Rows were lost") == 1
     assert page.locator("#limits .place").all_text_contents() == [f"forecast.R:{n}" for n in lines]
+
+
+def test_like_remarks_are_folded_and_keep_their_particulars(show, faulty):
+    gaps = tuple(replace(faulty.gaps[0], message=f"Rows were lost in d{n}.csv.") for n in range(3))
+    page = show(replace(faulty, gaps=gaps))
+    assert page.locator("#gaps ~ ul").first.locator("> li").count() == 1
+    assert all(each.message in page.text_content("#limits") for each in gaps)
 
 
 def test_study_that_was_not_run_is_not_cleared(show, empty):

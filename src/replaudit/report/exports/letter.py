@@ -1,28 +1,29 @@
 """`letter.md`: a draft of the replicator's letter to the authors."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from replaudit.grouping import grouped
-from replaudit.report import actions, blind_reruns, failures, wording
+from replaudit.report import actions, blind_reruns, failures, unchecked, wording
 from replaudit.report.actions import Action, Point
 from replaudit.report.exports import aea_class
 from replaudit.report.exports.markdown import bullets, document, item, section, table, text
 from replaudit.report.folding import folded
 from replaudit.report.standings import standings
 from replaudit.result import Audit, Environment, Finding, Remark
-from replaudit.words.grammar import counted, joined, shortened, size
+from replaudit.words.grammar import counted, joined, size
 
 _LONGEST_SCRIPTS = 10
 _MOST_NUMBERS = 20
+_TO_THE_AUDITOR = re.compile(r"(?<=\.) (?:Compare|Check|Name) [^.]*(?:by hand| --\w)[^.]*\.$")
+_IN_SANDBOX = re.compile(r"(?<=['\"`\u2018 ])/study/")
 
 
 def render(audit: Audit) -> str:
     required, suggested = actions.required(audit), actions.suggested(audit)
     return document([
         f"# Replication report: {text(audit.study)}",
-        "*Draft. A person must check it, and sign it, before it is sent.*",
         "Dear authors,",
         f"We examined your replication package on {text(audit.date)} with replaudit "
         f"{text(audit.version)}. {text(_summary(audit))}",
@@ -38,10 +39,10 @@ def render(audit: Audit) -> str:
         section(blind_reruns.TITLE, *_blind_reruns(audit)),
         section("Computing requirements", *_requirements(audit)),
         section("What we changed to run the code", _remarks(audit.interventions)),
-        section("What was not checked", _unchecked(audit)),
+        section("What was not checked", _remarks(unchecked.remarks(audit))),
         section("Classification", *_classification(audit)),
         "Sincerely,",
-        "(Name of the replicator, and date)",
+        "(A draft, until the replicator has checked it, and signed and dated it here)",
     ])  # fmt: skip
 
 
@@ -50,7 +51,8 @@ def _summary(audit: Audit) -> str:
     ours = "auditor" in owners and owners <= {"auditor", "earlier"}
     sentences = (
         wording.scripts(audit),
-        "The failures come from limits on our side, and ask nothing of you." * ours,
+        "We hold none of these failures against the package." * ours,
+        f"We took the paper from {joined(audit.papers)}." * bool(audit.papers),
         wording.tables(audit.tables),
         "Our check is not complete, and we say below what is missing."
         * (audit.verdict == "incomplete" or bool(wording.shortfall(audit))),
@@ -78,7 +80,7 @@ def _point(point: Point) -> str:
 
 
 def _paragraphs(point: Point) -> list[str]:
-    first, *rest = map(text, point.paragraphs)
+    first, *rest = (text(_as_shipped(each)) for each in point.paragraphs)
     return [f"*{text(point.place)}*: {first}" if point.place else first, *rest]
 
 
@@ -87,8 +89,17 @@ def _accepted(finding: Finding) -> list[str]:
 
 
 def _remarks(remarks: Iterable[Remark]) -> str:
-    told = (replace(each, advice=None) for each in remarks if not each.for_auditor)
-    return bullets(map(wording.placed, folded(told)))
+    told = (
+        replace(each, message=_TO_THE_AUDITOR.sub("", each.message), advice=None)
+        for each in remarks
+        if not each.for_auditor
+    )
+    return bullets(_as_shipped(wording.placed(each)) for each in folded(told))
+
+
+def _as_shipped(words: str) -> str:
+    """The authors know their files by their paths in the package, and not by the sandbox's."""
+    return _IN_SANDBOX.sub("", words)
 
 
 def _blind_reruns(audit: Audit) -> tuple[str, str]:
@@ -129,21 +140,6 @@ def _software(environment: Environment, audit: Audit) -> str:
     return f"{environment.language} {environment.version}{f', with {joined(used)}' if used else ''}"
 
 
-def _unchecked(audit: Audit) -> str:
-    theirs = failures.owned_by("authors", audit)
-    others = [each for each in failures.troubles(audit) if each not in theirs]
-    remarks = (*(each.remark() for each in others), *_unrun(audit), *audit.gaps, *audit.not_checked)
-    return _remarks(remarks)
-
-
-def _unrun(audit: Audit) -> Iterator[Remark]:
-    every = (run for run in audit.runs if run.status in ("skipped", "interrupted"))
-    for (language, status), runs in grouped(every, lambda r: (r.language, r.status)).items():
-        scripts = shortened((run.script for run in runs), "other scripts")
-        verb = "run" if status == "skipped" else "finish"
-        yield Remark(message=f"We did not {verb} the {language} code in {scripts}.")
-
-
 def _classification(audit: Audit) -> Iterator[str]:
     name, reason = aea_class.suggest(audit)
     if name is None:
@@ -154,4 +150,3 @@ def _classification(audit: Audit) -> Iterator[str]:
             "The class says only whether the numbers in the tables come out again. It does not "
             "cover figures, nor say that the methods are sound."
         )
-    yield "Class assigned by the replicator: (to be filled in)"

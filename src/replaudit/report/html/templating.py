@@ -13,8 +13,7 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
-from replaudit.grouping import grouped
-from replaudit.report import wording
+from replaudit.report import folding, wording
 from replaudit.words.grammar import counted
 
 
@@ -30,7 +29,7 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "thousands": "{:,}".format}
-    templates.filters["by_message"] = lambda remarks: list(grouped(remarks, wording.told).values())
+    templates.filters["alike"] = folding.alike
     templates.globals["wording"] = wording
     return templates
 

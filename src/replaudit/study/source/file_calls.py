@@ -55,6 +55,12 @@ def file_uses(code: Mapping[str, Sequence[Expression]]) -> Iterator[FileUse]:
         yield from _Reader(file, shared, own).uses(statements)
 
 
+def calls_a_writer(text: str) -> bool:
+    """For text that is not parsed, such as a comment."""
+    calls = re.findall(r"([\w.]+)\(", text)
+    return any(_VERBS["writes"].fullmatch(n) for c in calls for n in (c, c.rpartition(".")[2]))
+
+
 def _is_assignment(terms: Sequence[Term]) -> bool:
     return len(terms) > 2 and terms[0].is_name and terms[1].text in _ASSIGNMENTS
 
