@@ -25,3 +25,17 @@ def test_a_typed_in_lookup_does_not_hide_that_a_merge_reordered_the_rows(run):
         cat("moved", sum(later$id != 151:200))
     """)
     assert recording.scores() == [(50, 0, 0), (50, 0, int(recording.stdout.split()[-1]))]
+
+
+def test_an_outer_merge_takes_a_matrix_by_its_row_names(run):
+    recording = run(
+        """
+        d <- read.csv("plots.csv")
+        both <- merge(d[1:9, c("crop", "soil")], as.matrix(d[3:12, c("sun", "id")]), 0, all = TRUE)
+        coef(lm(crop ~ sun, both))
+        """,
+        compare=True,
+    )
+    [fit] = recording.provenance.fits
+    assert recording.gaps == []
+    assert recording.numbers(fit.outcome) == recording.numbers(fit.features) == [*range(3, 10)]

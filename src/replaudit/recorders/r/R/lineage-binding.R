@@ -128,8 +128,11 @@ note_outer_merge <- function(result, frame, x, y) {
   right_only <- if (frame$all.y) m$y.alone
   right <- c(m$yi, rep(NA, length(left) - length(m$xi)), right_only)
   sorted <- if (frame$sort) do.call(order, frame$x) else seq_along(right)
-  # A merge on row names has put them before the columns.
-  padded <- function(table, width) c(vector("list", width - length(table)), column_tags(table))
+  # A merge on row names has put them before the columns. Either table may be a matrix.
+  padded <- function(table, width) {
+    tags <- if (is.list(table)) column_tags(table) else parts_of(table)
+    c(vector("list", width - length(tags)), tags)
+  }
   x <- padded(x, frame$ncx)
   y <- padded(y, length(result) - frame$ncx + length(frame$by.y))
   keys <- Map(
