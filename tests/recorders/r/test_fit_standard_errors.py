@@ -68,6 +68,12 @@ FITS = {
     "felm(crop ~ rain | year | (sun ~ soil) | farm, d)": (COMPLETE, "id rain soil sun"),
     "felm(crop ~ sun | 0 | 0 | site, d, weights = d$id %% 2)": (range(1, 201, 2), "sun"),
     "plm(crop ~ rain, d, index = by_farm)": ([row for row in BY_FARM if row % 10], "rain"),
+    "plm(crop ~ soil, d, index = 'farm')": (
+        sorted(range(1, 201), key=lambda r: r * 7 % 20),
+        "soil",
+    ),
+    "plm(crop ~ soil, d, index = 20)": (range(1, 201), "soil"),
+    "plm(crop ~ soil, d[c(by_farm, 'crop', 'soil')])": (BY_FARM, "soil"),
     "plm(crop ~ sun, panel[panel$id > 100, ])": ([row for row in BY_FARM if row > 100], "sun"),
     "plm(crop ~ lag(sun), panel)": ([row for row in BY_FARM if row <= 180], "sun"),
     "lm_robust(crop ~ rain, d, fixed_effects = ~site)": (COMPLETE, "rain"),

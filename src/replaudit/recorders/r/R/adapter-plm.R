@@ -47,19 +47,27 @@ note_panel_fit <- function(model, frame, mark) {
   }
 }
 
-# The same call on the index alone, with the rows' numbers beside it, shows where each row went.
 note_panel <- function(value, frame, seen) {
   given <- argument("x", frame)
   if (!is.data.frame(given)) {
     return()
   }
   ensure_source(given, "data")
-  keys <- columns_of(given)[intersect(names(attr(value, "index")), names(given))]
-  numbered <- list2DF(c(keys, list(.row = seq_len(nrow(given)))))
-  sorted <- plm::pdata.frame(numbered, argument("index", frame), row.names = FALSE)
   tags <- stats::setNames(column_tags(given), make.names(names(given), unique = TRUE))
-  take <- taker(.subset2(sorted, ".row"), selected = FALSE)
+  take <- taker(panel_order(given, frame), selected = FALSE)
   set_column_tags(value, lapply(tags[names(value)], take))
+}
+
+# pdata.frame() sorts by group, unit and time, but numbers in turn those that `index` leaves out.
+# To call it again would cost a table of all units by all times.
+panel_order <- function(given, frame) {
+  index <- argument("index", frame)
+  if (is.numeric(index)) {
+    return(seq_len(nrow(given)))
+  }
+  has_time <- length(index) - length(frame$group.name) != 1L
+  keys <- c(frame$group.name, frame$id.name, if (has_time) frame$time.name)
+  do.call(order, unname(lapply(columns_of(given)[keys], as.factor)))
 }
 
 # Shifting the rows' numbers in the same way shows which row each value came from.

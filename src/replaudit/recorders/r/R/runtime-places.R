@@ -117,12 +117,15 @@ line_of <- function(mark, upto) {
   if (statement$first == statement$last || upto <= mark$depth) {
     return(statement$first)
   }
-  tokens <- statement$script$calls
-  inside <- tokens$line >= statement$first & tokens$line <= statement$last
+  if (is.null(statement$calls)) {
+    tokens <- statement$script$calls
+    inside <- tokens$line >= statement$first & tokens$line <= statement$last
+    statement$calls <- lapply(tokens, `[`, inside)
+  }
   parents <- sys.parents()
   for (depth in upto:(mark$depth + 1L)) {
     call <- sys.call(depth)
-    lines <- tokens$line[inside & tokens$name == call_name(call)]
+    lines <- statement$calls$line[statement$calls$name == call_name(call)]
     if (length(lines) && parents[depth] < depth && !is_study(sys.frame(parents[depth]))) {
       next
     }
