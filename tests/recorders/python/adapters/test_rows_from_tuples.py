@@ -45,10 +45,24 @@ TABLES = {
     "sorted list": "Table(sorted(list(df.itertuples()), key=lambda r: r.z))",
     "shuffled": "Table(random.sample(list(zip(i, x, y)), 50), columns=NAMES)",
     "unzipped": "Table(dict(zip(NAMES, zip(*list(zip(i, x, y))[::-1]))))",
+    "counted": "Table(list(enumerate(y)), columns=['n', 'spend']).assign(row=i, x=x)",
+    "reversed": "Table({name: list(reversed(df[name].values)) for name in NAMES})",
+    "chained": "Table({n: list(itertools.chain(df[n][40:], df[n][:9])) for n in NAMES})",
+    "extended": "Table(extended(zip(i, x, y)), columns=NAMES)",
+    "begun": "Table(list(begun(zip(i, x, y))), columns=NAMES)",
     "unpacked": "unpacked(df)",
 }
 
 UNPACKED = """
+def extended(more):
+    rows = []
+    rows.extend(more)
+    return rows
+
+def begun(rows):
+    next(rows)
+    return rows
+
 def unpacked(df):
     rows = list(zip(df.row, df.x, df.spend))
     random.shuffle(rows)
@@ -57,12 +71,20 @@ def unpacked(df):
 """
 
 
-@pytest.fixture(scope="module")
-def outcome(run_studies):
+# The towns then count as many, and what an iterator gives of them gets one tag.
+AS_MANY = """
+import sys
+[tags] = [module for name, module in sys.modules.items() if name.endswith(".lineage.tags")]
+tags.MOST_APART = 10
+"""
+
+
+@pytest.fixture(scope="module", params=["", AS_MANY], ids=["few", "many"])
+def outcome(run_studies, request):
     columns = "i, x, y = df.row, df.x, df.spend"
     fit = "LinearRegression().fit(table[['x']], table.spend)\nreturn table.row.tolist()"
     studies = {name: f"{columns}\ntable = {code}\n{fit}" for name, code in TABLES.items()}
-    return run_studies(studies, PRELUDE + UNPACKED)
+    return run_studies(studies, PRELUDE + UNPACKED + request.param)
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -74,3 +96,12 @@ def test_each_cell_keeps_its_row_and_its_column(outcome, name):
     assert [each.kind for each in found.recording.provenance.index.origins(fit.outcome)] == ["file"]
     assert found.recording.numbers(fit.outcome) == found.value
     assert found.recording.numbers(fit.features) == found.value
+
+
+def test_a_long_list_from_an_iterator_costs_no_tag_for_each_value(run_studies):
+    study = """
+        known = len(tags.known)
+        grid = list(itertools.product(df.x, df.z, np.arange(3)))
+        return len(grid), len(tags.known) - known < 10
+    """
+    assert run_studies({"grid": study}, PRELUDE + AS_MANY)("grid").value == [10800, True]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Sequence, Tuple, Union
+from functools import partial
+from typing import Any, Callable, Optional, Sequence, Tuple, Union
 
-from ..recording.data_kinds import is_data, is_polars_frame, kind, length, shape
+from ..recording.data_kinds import KINDS, is_data, is_polars_frame, kind, length, shape
 from . import tags
 from .algebra import EMPTY, Tag, lost_rows, vector
 from .splicing import concatenate
@@ -14,15 +15,22 @@ WIDEST_WINDOW = 64
 
 Item = Union[Tag, Tuple[Any, ...], None]
 """The tag of what an iterator yields, or one item for each part of a tuple."""
+AtOnce = Callable[[int, Sequence[Any]], Optional[Tag]]
+"""Gives one tag for many values of an iterator, from the position of the first, if it can."""
 
 
 class Stream:
     """Describes each value that an iterator yields, in turn."""
 
-    def __init__(self, describe: Callable[[int, Any], Item], inner: Sequence[Any] | None = ()):
+    def __init__(
+        self,
+        describe: Callable[[int, Any], Item],
+        inner: Sequence[Any] | None = (),
+        at_once: AtOnce | None = None,
+    ):
         """`inner` has what it draws on, each with its own `skip`. It is None if that is unknown."""
         self._describe, self._inner = describe, [each for each in inner or () if each]
-        self._position, self._is_known = -1, inner is not None
+        self._position, self._is_known, self._at_once = -1, inner is not None, at_once
 
     @property
     def can_skip(self) -> bool:
@@ -35,6 +43,11 @@ class Stream:
             each.skip(count)
         if not self.can_skip:
             self._describe = lambda _, value: lost_rows(1, "an iterator that was partly untraced")
+            self._at_once = None
+
+    def ahead(self, values: Sequence[Any]) -> Tag | None:
+        """One tag for all these values, which come next. The stream stays where it is."""
+        return self._at_once(self._position + 1, values) if self._at_once else None
 
     def next(self, value: Any) -> Item:
         self._position += 1
@@ -57,6 +70,24 @@ def element(tag: Tag, position: int, value: Any) -> Tag:
     return tag.row(position)._replace(across=kind(value) != "scalar")
 
 
+def elements_from(tag: Tag | None, start: int, values: Sequence[Any]) -> Tag | None:
+    """The tag of `container[start : start + len(values)]`."""
+    count = len(values)
+    if tag is None or tag.across:
+        return None
+    if not tag.has_rows:
+        return vector(count, element(tag, start, values[0]).whole)
+    return tag.rows(slice(start, start + count), count) if start + count <= tag.size else None
+
+
+def rows_of(tag: Tag) -> Stream:
+    return Stream(partial(element, tag), at_once=partial(elements_from, tag))
+
+
+def are_scalars(values: Any) -> bool:
+    return {KINDS[cls] for cls in set(map(type, values))} == {"scalar"}
+
+
 def stream_of(iterable: Any) -> Stream | None:
     found = streams.get(iterable)
     if found is not None:
@@ -75,7 +106,12 @@ def stream_of(iterable: Any) -> Stream | None:
             return None
         return element(current, position, value)
 
-    return Stream(describe)
+    def at_once(start: int, values: Sequence[Any]) -> Tag | None:
+        if not is_data(iterable):
+            return vector(len(values), tag.whole)
+        return elements_from(tags.get(iterable) if kind(iterable) == "list" else tag, start, values)
+
+    return Stream(describe, at_once=at_once)
 
 
 def attach(value: Any, item: Item) -> Tag | None:
@@ -121,6 +157,16 @@ def pass_on(stream: Stream, seen: list[Any], value: Any) -> Any:
 
 
 def drain(stream: Stream, values: Sequence[Any]) -> Tag | None:
+    """Tag the values that an iterator gave. Many get one tag, as a tag each would be dear."""
+    is_flat = len(values) > tags.MOST_APART and len(shape(values[0])) <= 1
+    whole = stream.ahead(values) if is_flat and not tags.holds_tag(values) else None
+    if whole and are_scalars(values):
+        stream.skip(len(values))
+        return whole
+    if whole and type(values) is list and len(set(map(type, values))) == 1:
+        stream.skip(len(values))
+        tags.put_records(values, whole)
+        return None
     cells = (attach(value, stream.next(value)) for value in values)
     return gather({position: cell for position, cell in enumerate(cells) if cell}, len(values))
 

@@ -89,6 +89,7 @@ def grow(call: Call, items: list[object], more: object) -> Follow:
         elif piece and added and is_data(added[0]):
             elements.drain(elements.stream_of(more) or elements.Stream(lambda *_: None), added)
             piece = None
+        tags.part_records(added)  # They are wanted in `items`, and `added` is only a copy.
         if added:
             tags.append(items, before, piece and piece._replace(size=len(added)))
 

@@ -153,13 +153,12 @@ def iterate(call: Call) -> Tag | None:
         tag = tag.holding([EMPTY, *tag.spread(width(table))])
 
     def describe(position: int, value: Any) -> elements.Item:
-        if call.name == "itertuples":
-            return elements.element(tag, position, value)
         if call.name == "items" and kind(table) == "frame":
             return None, tag.holding([tag.column(position)])
         return None, elements.element(tag, position, value[1])
 
-    elements.streams.put(call.result, elements.Stream(describe))
+    stream = elements.rows_of(tag) if call.name == "itertuples" else elements.Stream(describe)
+    elements.streams.put(call.result, stream)
     return call.lost(reordered=True)
 
 

@@ -138,13 +138,16 @@ def _by_keys(mapping: dict[Any, Any], column: Tag, index: Any) -> Tag:
 def _from_records(call: Call, rows: list[Any]) -> Tag | None:
     """Follow columns by name, where the table need not have the rows' cells in their order."""
     names = list(call.result.columns)
-    if len(rows) != len(call.result) or not tags.holds_tag(rows) or id(rows) in tags.known:
+    is_one_value = id(rows) in tags.known and not tags.is_table_of_records(rows)
+    if len(rows) != len(call.result) or not tags.holds_tag(rows) or is_one_value:
         return None
     if all(kind(row) == "dict" for row in rows):
         records = all(tag.across for row in rows for tag in tags.pieces(row))
-        is_plain = records and all(list(row) == names for row in rows)
-        tag = None if is_plain else entries.as_table(rows, names)
-        return tag if tag and tag.has_rows else None
+        if records and all(list(row) == names for row in rows):
+            return None
+        tags.part_records(rows)
+        table = entries.as_table(rows, names)
+        return table if table.has_rows else None
     tag, fields = call.tag(rows), list(call.kwargs.get("columns", ()))
     if call.name != "from_records" or not tag or len(tag.columns) in (1, len(names)):
         return None

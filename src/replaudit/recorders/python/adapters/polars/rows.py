@@ -265,7 +265,7 @@ def pivot(call: Call) -> Tag | None:
 @method("iter_rows rows")
 def each_row(call: Call) -> Tag | None:
     tag = call.upright(call.subject)
-    stream = elements.Stream(lambda at, row: elements.element(tag, at, row))
+    stream = elements.rows_of(tag)
     if call.name == "rows":
         return elements.drain(stream, call.result)
     elements.streams.put(call.result, stream)

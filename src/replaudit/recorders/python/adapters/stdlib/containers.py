@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import ValuesView
 from functools import partial
-from typing import Any
+from operator import itemgetter
+from typing import Any, Sequence
 
 from ...lineage import elements, entries, tags
-from ...lineage.algebra import Tag, lose, lost_rows, vector
+from ...lineage.algebra import EMPTY, Tag, lose, lost_rows, vector
 from ...lineage.calls import RECOGNISERS, Call, Follow, follows, no_tag, prepares
 from ...lineage.elements import Item, Stream
+from ...lineage.splicing import concatenate
 from ...modelling import score_forms, scores
-from ...recording.data_kinds import KINDS, is_data, is_integer, kind, length, np
+from ...recording.data_kinds import is_data, is_integer, kind, length, np
 from ..operations import arithmetic, fallback, subscripts
 from ..operations.operators import grow
 
@@ -108,14 +110,28 @@ RECOGNISERS.append(_recognise_named_tuple)
 follows("list", "index count")(no_tag)
 
 
-def _stream(call: Call, describe: Any, inner: Any = None) -> Tag | None:
+def _stream(call: Call, describe: Any, inner: Any = None, at_once: Any = None) -> Tag | None:
     """An iterator is followed where it is looped over or listed, and lost anywhere else."""
-    elements.streams.put(call.result, Stream(describe, inner))
+    elements.streams.put(call.result, Stream(describe, inner, at_once))
     return call.lost(reordered=True) if call.inputs() else None
 
 
 def _next(stream: Stream | None, value: Any) -> Item:
     return stream.next(value) if stream else None
+
+
+def _columns(streams: list[Stream | None], _: int, rows: Sequence[Any]) -> Tag | None:
+    """The tag of tuples of single values, with a stream for each place in them."""
+    if any(stream and streams.count(stream) > 1 for stream in streams):
+        return None
+    columns = []
+    for place, stream in enumerate(streams):
+        values = list(map(itemgetter(place), rows))
+        tag = stream.ahead(values) if stream else vector(len(rows), EMPTY)
+        if tag is None or not elements.are_scalars(values):
+            return None
+        columns.append(tag.whole)
+    return Tag(len(rows), tuple(columns))
 
 
 @follows("builtins", "zip", always=True)
@@ -127,7 +143,8 @@ def zipped(call: Call) -> Tag | None:
     row = tags.get(call.args[-1]) if len(call.args) == 2 else None
     if row and elements.is_record(call.args[1], row):
         _zipped.put(call.result, length(call.args[1]))
-    return _stream(call, lambda _, values: tuple(map(_next, streams, values)), streams)
+    at_once = partial(_columns, streams)
+    return _stream(call, lambda _, values: tuple(map(_next, streams, values)), streams, at_once)
 
 
 @follows("builtins", "enumerate", always=True)
@@ -137,7 +154,8 @@ def enumerated(call: Call) -> Tag | None:
     stream = elements.stream_of(call.subject)
     if stream is None:
         return None
-    return _stream(call, lambda _, pair: (None, _next(stream, pair[1])), [stream])
+    at_once = partial(_columns, [None, stream])
+    return _stream(call, lambda _, pair: (None, _next(stream, pair[1])), [stream], at_once)
 
 
 @follows("builtins tqdm", "iter tqdm", always=True)
@@ -147,7 +165,9 @@ def iterated(call: Call) -> Tag | None:
         elements.made_from.put(call.result, (call.name, [call.subject]))
     if stream is None or call.result is call.subject:
         return None
-    return _stream(call, lambda _, value: _next(stream, value), [stream])
+    return _stream(
+        call, lambda _, value: _next(stream, value), [stream], lambda _, many: stream.ahead(many)
+    )
 
 
 @follows("builtins", "reversed")
@@ -155,7 +175,11 @@ def backwards(call: Call) -> Tag | None:
     tag, last = tags.get(call.subject), length(call.subject) - 1
     if tag is None or not tag.has_rows or kind(call.subject) not in ("list", "array"):
         return tag and call.lost(reordered=True)
-    return _stream(call, lambda position, value: elements.element(tag, last - position, value))
+
+    def at_once(start: int, values: Sequence[Any]) -> Tag | None:
+        return None if tag.across else tag.take(last - start - np.arange(len(values)))
+
+    return _stream(call, lambda at, value: elements.element(tag, last - at, value), None, at_once)
 
 
 @follows("itertools", "chain from_iterable")
@@ -165,7 +189,17 @@ def chained(call: Call) -> Tag | None:
         return call.lost(reordered=True)
     found = [(elements.stream_of(part), length(part)) for part in parts]
     streams = (stream for stream, count in found for _ in range(count))
-    return _stream(call, lambda _, value: _next(next(streams, None), value))
+
+    def at_once(start: int, values: Sequence[Any]) -> Tag | None:
+        if start or len(values) != sum(count for _, count in found):
+            return None
+        pieces: list[Any] = []
+        for stream, count in (each for each in found if each[1]):
+            own, start = values[start : start + count], start + count
+            pieces.append(stream.ahead(own) if stream else vector(count, EMPTY))
+        return concatenate(pieces) if all(pieces) else None
+
+    return _stream(call, lambda _, value: _next(next(streams, None), value), None, at_once)
 
 
 def mapped(call: Call) -> Tag | None:
@@ -213,11 +247,7 @@ def listed(call: Call) -> Tag | None:
         tags.put_records(result, rows)
         return None
     whole = mapped_rows.get(source)
-    if (
-        whole
-        and whole.size == len(result)
-        and {KINDS[cls] for cls in set(map(type, result))} == {"scalar"}
-    ):
+    if whole and whole.size == len(result) and elements.are_scalars(result):
         return whole
     nested = bool(result) and is_data(result[0])
     if tag and (tag.across or not elements.streams.get(source)) and not nested:
