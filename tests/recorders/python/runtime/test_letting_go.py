@@ -235,3 +235,26 @@ def test_a_draw_is_recorded_in_a_script_without_numpy(tmp_path, python):
     (tmp_path / "study.py").write_text(script)
     draws = record(tmp_path, "study.py", python).provenance.trace.all(Draw)
     assert {(draw.function, draw.seeded) for draw in draws} == {("randint", True)}
+
+
+def test_an_objective_is_not_learned_anew_at_each_start_of_its_optimiser(run_studies):
+    prelude = """
+        import sys
+        from scipy.optimize import minimize
+        [callbacks] = [m for name, m in sys.modules.items() if name.endswith(".callbacks")]
+        watched, observe = [], callbacks._Callbacks._observe
+        callbacks._Callbacks._observe = eval(
+            "lambda *given: (seen.append(1), observe(*given))[1]",
+            {"seen": watched, "observe": observe},
+        )
+        def loss(b, x, y):
+            return float(np.abs(y - b[0] - b[1] * x).sum())
+    """
+    study = """
+        minimize(loss, [9, 9], (df.x.values, df.spend.values), method="Nelder-Mead")
+        first = len(watched)
+        found = minimize(loss, [7, 7], (df.x.values, df.spend.values), method="Nelder-Mead")
+        return first, len(watched) - first, round(found.x[1])
+    """
+    first, second, slope = run_studies({"starts": study}, prelude, allowance=0)("starts").value
+    assert (first > 10, second, slope) == (True, 2, 2)

@@ -38,6 +38,8 @@ _SORTING = ("sorted", "sort", "min", "max")
 _LONGEST_UNTIMED = 32
 # A library does not say how many calls are to come. This is a guess, for each call so far.
 _MORE_CALLS = 4
+_objectives: set[Source] = set()
+"""The functions that have been let go under an optimiser."""
 
 
 class FunctionSite(Source):
@@ -153,11 +155,15 @@ class _Callbacks:
         evidence.weigh(
             self._cost, budget.stake(self._cost, seconds, self.passes, _MORE_CALLS * self.passes)
         )
+        # An optimiser is often started many times, and its objective need not be learned anew.
+        is_again = is_objective and self.source in _objectives
         if (
-            self.passes > watch.least_passes
-            and watch.is_due()
+            (is_again or self.passes > watch.least_passes)
+            and watch.is_due(is_again)
             and watch.is_ready({}, ends_traced=False)
         ):
+            if is_objective:
+                _objectives.add(self.source)
             call.origin = self._origin(evidence)
             self._is_free, self._loop = True, call.loop if evidence.scores else None
             watch.begin({}, call.loop)
