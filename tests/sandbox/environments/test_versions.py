@@ -63,6 +63,20 @@ def test_old_pins_get_a_python_and_partners_of_their_time():
     assert (python, versions["pandas"], versions["numpy"][:2]) == ("3.9", "1.1.5", "1.")
 
 
+def test_wide_ranges_do_not_make_a_study_old():
+    pins = {"numpy": ">=1.22,<4", "pandas": ">=1.5,<3"}
+    _, versions = python_versions.solve(Request(frozenset({"pandas", "scipy"}), pins))
+    assert (versions["numpy"][:2], versions["pandas"][:3]) == ("2.", "2.3")
+
+
+def test_an_old_program_does_not_overwrite_its_newer_library():
+    records = r_versions.conda.solve(["sqlite <3.60", "libsqlite"])
+    chosen = {each.name.normalized: each.version for each in records}
+    assert chosen["sqlite"] == chosen["libsqlite"]
+    old = [*r_versions.conda.solve(["sqlite 3.32.*"]), *r_versions.conda.solve(["libsqlite"])]
+    assert [each[:11] for each in r_versions.conda._unsplit(old)] == ["sqlite >=3."]
+
+
 def test_an_era_gets_the_versions_of_its_day():
     python, versions = python_versions.solve(Request(frozenset({"pandas"}), era=date(2020, 6, 1)))
     assert (python, versions["pandas"]) == ("3.8", "1.0.4")

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import cache, indexes
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
-from replaudit.sandbox.environments.request import digest
+from replaudit.sandbox.environments.request import comparable, digest
 
 if TYPE_CHECKING:
     from rattler import Gateway, RepoDataRecord
@@ -147,6 +147,35 @@ def _gateway(cache_folder: Path) -> "Gateway":
 def _solve(
     specs: Sequence[str], constraints: Sequence[str] = (), day: date | None = None
 ) -> Records:
+    from rattler.exceptions import SolverError
+
+    records = _solve_once(specs, constraints, day)
+    if apart := _unsplit(records):
+        with suppress(SolverError):
+            return _solve_once(specs, [*constraints, *apart], day)
+    return records
+
+
+def _unsplit(records: Records) -> list[str]:
+    """Constraints against a package from before its library became a package of its own.
+
+    An old `sqlite` holds a library too, and is free to overwrite that of a new `libsqlite`. A
+    solver takes it when the newest `libsqlite` has no `sqlite` yet.
+    """
+    from rattler import MatchSpec
+
+    held = {record.name.normalized: record for record in records}
+    found = []
+    for name, record in held.items():
+        library = held.get(f"lib{name}")
+        needs = {MatchSpec(spec).name.normalized for spec in record.depends} if library else ()
+        if library and record.version < library.version and f"lib{name}" not in needs:
+            first = min((each for each, _ in builds([f"lib{name}"])[f"lib{name}"]), key=comparable)
+            found.append(f"{name} >={first}")
+    return found
+
+
+def _solve_once(specs: Sequence[str], constraints: Sequence[str], day: date | None) -> Records:
     import rattler
 
     solving = rattler.solve(

@@ -92,14 +92,27 @@ def _first(
     for python in pythons if pins else pythons[:1]:
         terms = Terms(python, pins)
         if (newest := resolve(wanted, terms)) is not None:
-            dated = (resolve(wanted, each) for each in _eras(terms, newest, era))
-            return python, next(filter(None, dated), newest)
+            dated = filter(None, (resolve(wanted, each) for each in _eras(terms, newest, era)))
+            fitting = (each for each in dated if era or _reaches_a_cap(each, newest, pins))
+            return python, next(fitting, newest)
     return None
+
+
+def _capped(pins: Mapping[str, str]) -> set[str]:
+    return {name for name, versions in pins.items() if re.search("==|~=|<", versions)}
+
+
+def _reaches_a_cap(
+    dated: Mapping[str, str], newest: Mapping[str, str], pins: Mapping[str, str]
+) -> bool:
+    """Only a cap that holds a library back dates a study. `numpy<3` is no call for numpy 1."""
+    capped = _capped(pins).intersection(_COUPLED, newest)
+    return any(dated.get(name) == newest[name] for name in capped)
 
 
 def _eras(terms: Terms, newest: Mapping[str, str], era: date | None) -> Iterator[Terms]:
     """The terms at ever later days, for an era, or if the pins leave a library's partner free."""
-    capped = {name for name, versions in terms.pins.items() if re.search("==|~=|<", versions)}
+    capped = _capped(terms.pins)
     coupled = newest.keys() & _COUPLED
     if not era and not (coupled & capped and coupled - capped):
         return
