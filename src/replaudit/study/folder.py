@@ -13,7 +13,7 @@ from replaudit.study.inputs import line_ends, settings
 from replaudit.study.inputs.inventory import Inventory, take_inventory
 from replaudit.study.inputs.settings import Entry, Settings
 from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
-from replaudit.study.order import r_sessions, roles, sequence, versions
+from replaudit.study.order import priorities, r_sessions, roles, sequence, versions
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.source.script import LAUNCHERS, Script, Source, is_document
 
@@ -81,7 +81,10 @@ def open_study(
     if find_manuscripts and not named and _has_choice_of_documents(scripts, graph):
         paper = find_manuscripts(root, found.files, asked.papers).among(found.sources)
         scripts = sequence.entries(graph, found.files, paper)
+    is_free = not named and len(scripts) > 1 and sequence.is_order_free(scripts, graph)
     scripts, shared = r_sessions.joined(scripts, graph)
+    if is_free:
+        scripts = priorities.needed_first(scripts, shared, graph, root, found.files)
     reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
     documents = filter(is_document, found.sources)
     twins = {file: "".join(f"{t}\n" for t in found.sources[file].lines) for file in documents}

@@ -14,16 +14,27 @@ from replaudit.study.source.script import LAUNCHERS, Script, Source
 
 _WRITES = re.compile(r"f?write.*|.*save.*|to_\w+|dump|dput|export|sink|ExcelWriter", re.I)
 _READS = re.compile(r"f?read.*|.*_read|load.*|import|open|dget|genfromtxt|vroom|glob", re.I)
+_SAVES_DATA = re.compile(
+    r"\b(?:fwrite|write(?:_(?!text)| \. )\w+|save(?!fig)\w*"
+    r"|to_(?:csv|pickle|parquet|stata|excel)) \("
+)
+# These follow the path that they act on, and are given only its content.
+_PATH_METHODS = {"write_text": "write", "write_bytes": "write", "read_text": "read"}
 _FILE_NAME = re.compile(r"[^/]*\.[A-Za-z][A-Za-z0-9]{0,7}")
 _WRITING_MODE = re.compile(r"[\"'][wax][bt+]*[\"']")
 
 
 @dataclass
 class DataFiles:
-    """Lower-case base names, with a star for a computed part. `reads` come from elsewhere."""
+    """Lower-case base names, with a star for a computed part. `reads` come from elsewhere.
+
+    `named` has them all, whatever is done with them.
+    """
 
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
+    writes_unnamed: bool = False
 
     def feeds(self, other: "DataFiles") -> set[str]:
         return {
@@ -41,9 +52,11 @@ def _data_files(source: Source, known: dict[str, set[str]]) -> DataFiles:
     """
     found = DataFiles()
     for statement in source.statements:
-        uses = list(_uses(statement, known))
+        uses = [(verb, name) for verb, name in _uses(statement, known) if verb != "content"]
         found.reads |= {name for verb, name in uses if verb == "read"} - found.writes
         found.writes |= {name for verb, name in uses if verb == "write"}
+        found.named |= {name for _, name in uses}
+        found.writes_unnamed |= not uses and bool(_SAVES_DATA.search(" ".join(statement)))
         if statement[1:2] == ["="] or statement[1:3] == ["<", "-"]:
             known[statement[0]] = {name for verb, name in uses if not verb}
     return found
@@ -52,7 +65,8 @@ def _data_files(source: Source, known: dict[str, set[str]]) -> DataFiles:
 def _uses(statement: list[str], known: dict[str, set[str]]) -> Iterator[tuple[str, str]]:
     """Each file name, with what the nearest call around it does to files."""
     opens_to_write = any(map(_WRITING_MODE.fullmatch, statement))
-    verbs, callee, previous = [""], "", ""
+    outermost = next((verb for name, verb in _PATH_METHODS.items() if name in statement), "")
+    verbs, callee, previous = [outermost], "", ""
     for at, token in enumerate(statement):
         if token in tokens.OPENING:
             verbs.append(_verb(callee, opens_to_write) or verbs[-1])
@@ -65,7 +79,7 @@ def _uses(statement: list[str], known: dict[str, set[str]]) -> Iterator[tuple[st
             if _FILE_NAME.fullmatch(name) and name.rpartition(".")[0].strip("*"):
                 yield verbs[-1], name
             previous = name
-        elif at:
+        elif at or (outermost and statement[1] == "."):
             yield from ((verbs[-1], name) for name in known.get(token, ()))
         dotted = token == "." or statement[at - 1 : at] == ["."]
         callee = callee + token if dotted else token
@@ -74,6 +88,8 @@ def _uses(statement: list[str], known: dict[str, set[str]]) -> Iterator[tuple[st
 def _verb(callee: str, opens_to_write: bool) -> str:
     """R's names hold dots, and Python's follow one."""
     names = (callee.rpartition(".")[2], callee)
+    if "." in callee and names[0] in _PATH_METHODS:
+        return "content"
     for name in names:
         if _WRITES.fullmatch(name) or (name == "open" and opens_to_write):
             return "write"
@@ -126,5 +142,7 @@ class ScriptGraph:
             own = parts[-1]
             reads = {name for part in parts[:-1] for name in part.reads} - own.writes
             writes = {name for part in parts for name in part.writes}
-            self._data_files[file] = DataFiles(reads | own.reads, writes)
+            named = {name for part in parts for name in part.named}
+            unnamed = any(part.writes_unnamed for part in parts)
+            self._data_files[file] = DataFiles(reads | own.reads, writes, named, unnamed)
         return self._data_files[file]

@@ -46,6 +46,14 @@ def starts_code(source: Source) -> bool:
     return bool(_STARTS_CODE.search(source.bare))
 
 
+def listed_files(source: Source) -> Iterator[str]:
+    """A pattern for the names in each listing of a folder, as far as it tells their ending."""
+    for statement in source.statements:
+        if _LISTS_FILES.search(" ".join(statement)):
+            endings = re.findall(r"[*\\]\.(\w+)", " ".join(strings(statement)))
+            yield from [f"*.{ending.lower()}" for ending in endings] or ["*"]
+
+
 def _named_files(file: str, sources: Mapping[str, Source]) -> Iterator[str]:
     source, folder = sources[file], posixpath.dirname(file)
     for statement in source.statements:

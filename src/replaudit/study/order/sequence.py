@@ -34,6 +34,18 @@ def entries(
     return [*scripts, *map(graph.script, own)]
 
 
+def is_order_free(scripts: Sequence[Script], graph: ScriptGraph) -> bool:
+    """Whether no launcher, master or numbering has placed any of these scripts."""
+    launched = {step.path for launch in graph.launches.values() for step in launch.steps}
+    return not any(
+        file in launched
+        or file in graph.launches
+        or _is_master(file, graph)
+        or _NUMBERED.match(PurePosixPath(file).name)
+        for file in (each.path for each in scripts)
+    )
+
+
 def _analysis(
     graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts
 ) -> list[Script]:
