@@ -60,5 +60,25 @@ multiwayvcov_hooks <- function() {
 }
 
 clubsandwich_hooks <- function(package = "clubSandwich") {
-  list(vcovCR = covariance_hook("obj", of_kind("clustered")))
+  list(
+    vcovCR = covariance_hook("obj", of_kind("clustered")),
+    coef_test = hook(keeps = "obj", after = function(value, frame, seen) {
+      emit_errors(argument("obj", frame), "coef_test", function(own) small_sample_tests(value))
+    })
+  )
+}
+
+# Each term has degrees of freedom of its own. Only one two-sided test of zero is a table's.
+small_sample_tests <- function(table) {
+  freedom <- .subset(table, startsWith(names(table), "df_"))
+  is_usual <- all(table$null_value == 0, attr(table, "alternative") == "two-sided")
+  if (length(freedom) == 1L && is_usual) {
+    list(
+      terms = rownames(table),
+      estimates = table$beta,
+      errors = table$SE,
+      freedom = freedom[[1L]],
+      kind = "clustered"
+    )
+  }
 }
