@@ -17,6 +17,7 @@ from replaudit.provenance.events import (
     Event,
     Failure,
     Fit,
+    Leave,
     Place,
     Predict,
     Score,
@@ -281,7 +282,8 @@ class CodeAccount:
 
     @cached_property
     def _visited(self) -> set[Place]:
-        events = (event for event in self._trace.by_id.values() if not isinstance(event, Enter))
+        bounds = (Enter, Leave)
+        events = (event for event in self._trace.by_id.values() if type(event) not in bounds)
         return {place for event in events for place in event.site}
 
     @cached_property

@@ -107,6 +107,13 @@ class Enter(Event, frozen=True, kw_only=True):
     main: bool = False
 
 
+class Leave(Event, frozen=True, kw_only=True):
+    """What the code of `file` took, with that which it ran in the same process."""
+
+    seconds: float = 0.0
+    peak_memory: float | None = None
+
+
 class Stretch(NamedTuple):
     """Some lines of a file. With `last` 0 they reach the end of a script."""
 
@@ -358,7 +365,7 @@ class Print(Event, frozen=True, kw_only=True):
 AnyEvent = (
     Start | End | Failure | Intervention | Gap | Loop | Source | Group | Stack | Join | Derive
     | Draw | Learn | Fit | Predict | Measure | Score | Write | Value | Print | Kept | Enter | Skip
-    | Choose | Show | Subset | Plot | Untraced | Errors
+    | Choose | Show | Subset | Plot | Untraced | Errors | Leave
 )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from types import CodeType, ModuleType
 from typing import Any, Callable
 
 from ..recording import failures, places
-from . import shipped_files, source_code
+from . import costs, shipped_files, source_code
 from .failing.statements import ScriptEnded
 from .rewriting.instrument import instrument
 
@@ -28,6 +28,10 @@ class StudyLoader(SourceFileLoader):
         # Instrumented code must neither come from __pycache__ nor go there.
         return _compiled(self.get_data(self.path), self.path)
 
+    def exec_module(self, module: ModuleType) -> None:
+        with costs.measured(self.path):
+            super().exec_module(module)
+
 
 class StudyFinder:
     @staticmethod
@@ -45,7 +49,7 @@ def with_study_loader(spec: ModuleSpec | None) -> ModuleSpec | None:
 def execute(path: str, scope: dict[str, Any]) -> None:
     """Run a script or a document, going on after the statements that fail."""
     source, unreadable = source_code.readable(path)
-    with shipped_files.rebuilding(path, source):
+    with costs.measured(path), shipped_files.rebuilding(path, source):
         exec(_compiled(source, path, unreadable), scope)
 
 

@@ -48,7 +48,7 @@ begin_loop <- function(code, keyword, statement, depth, env) {
   run$mark <- mark
   run$plain_loop <- function(body, at) plain_loop(run, body, at)
   run$block <- gethash(state$blocks, run$code) %||%
-    sethash(state$blocks, run$code, instrument(call("{", run$code), statement, valued = FALSE))
+    sethash(state$blocks, run$code, instrument_safely(call("{", run$code), statement, FALSE))
   if (keyword == "for") {
     run$variable <- as.character(code[[2L]])
     run$watched <- if (has_models()) watch_loop_variable(code, env)

@@ -31,19 +31,23 @@ map_argument <- function(frame, name, map) {
   if (!is.character(paths) || inherits(paths, "AsIs") || length(paths) > 1000L) {
     return(FALSE)
   }
-  mapped <- paths
-  for (k in seq_along(paths)) {
-    path <- paths[[k]]
-    if (!is_mappable(path) || is_writable_as_given(path) && file.exists(path)) {
-      next
-    }
-    if (!is.null(current_mark()) && !is_loading()) mapped[k] <- map(path)
-  }
+  mapped <- shielded(map_paths(paths, map), paths)
   changed <- !identical(mapped, paths)
   if (changed) {
     frame[[name]] <- mapped
   }
   changed
+}
+
+map_paths <- function(paths, map) {
+  for (k in seq_along(paths)) {
+    path <- paths[[k]]
+    if (!is_mappable(path) || is_writable_as_given(path) && file.exists(path)) {
+      next
+    }
+    if (!is.null(current_mark()) && !is_loading()) paths[k] <- map(path)
+  }
+  paths
 }
 
 maps_path <- function(name, map, when = function(frame, caller) TRUE) {
@@ -94,6 +98,9 @@ tests_paths <- function(test) {
 # The readers and writers of tables are not here, as their hooks map their paths.
 path_arguments <- function() {
   devices <- c("png", "jpeg", "tiff", "bmp", "svg", "cairo_pdf", "cairo_ps")
+  maps_picture <- prologue(function(frame, caller) {
+    for (name in c("file", "filename")) map_argument(frame, name, output_path)
+  })
   list(
     base = c(
       each(c("file", "gzfile", "bzfile", "xzfile"), maps_connection()),
@@ -144,6 +151,10 @@ path_arguments <- function() {
       each(devices, maps_output("filename")),
       each(c("pdf", "postscript"), maps_output("file"))
     ),
+    ragg = each(c("agg_png", "agg_jpeg", "agg_tiff"), maps_output("filename")),
+    Cairo = list(Cairo = maps_output("file")),
+    svglite = list(svglite = maps_picture),
+    tikzDevice = list(tikz = maps_picture),
     ggplot2 = list(ggsave = prologue(function(frame, caller) {
       if (!is.null(frame$path)) {
         frame$filename <- file.path(frame$path, frame$filename)

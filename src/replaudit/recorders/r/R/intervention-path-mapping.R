@@ -142,7 +142,8 @@ shown_path <- function(path) if (path == state$root) "top folder" else relative_
 settle_path <- function(path, found) {
   if (length(found) > 1L) {
     names <- paste(vapply(found, relative_path, ""), collapse = " or ")
-    stop(sprintf("The path \"%s\" does not exist, and could mean %s.", path, names), call. = FALSE)
+    message <- sprintf("The path \"%s\" does not exist, and could mean %s.", path, names)
+    stop(errorCondition(message, class = "studys_error"))
   }
   if (!length(found)) {
     state$missing_file <- path

@@ -37,7 +37,7 @@ instrument_function <- function(code, statement, env) {
 # The body of a function, or that of foreach, which has no `formals`.
 register_pass <- function(written, formals, statement) {
   made <- list(written = written, formals = formals, key = paste(state$process, number_of(written)))
-  made$block <- instrument(written, statement, valued = TRUE)
+  made$block <- instrument_safely(written, statement, valued = TRUE)
   state$functions[[made$key]] <- made
   sethash(state$instrumented, written, made)
 }

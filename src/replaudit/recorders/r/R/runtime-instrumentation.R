@@ -33,6 +33,9 @@ statement_key <- function(statement) {
   statement$id
 }
 
+# Code that the recorder fails to instrument runs as it was written.
+instrument_safely <- function(code, ...) shielded(instrument(code, ...), code)
+
 # `valued` says that the code's value may be used, and so must stay the last thing evaluated.
 instrument <- function(code, statement, valued, top = FALSE) {
   name <- call_name(code)

@@ -96,7 +96,10 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
     }
   })
   guarded(settle_statement(script, code, env, finished))
-  if (k == length(script$code) && length(script$shrunk)) guarded(settle_shrunk(script))
+  if (k == length(script$code)) {
+    if (length(script$shrunk)) guarded(settle_shrunk(script))
+    guarded(note_costs(script))
+  }
   if (result$visible) result$value else invisible(result$value)
 }
 
@@ -119,7 +122,7 @@ run_statement <- function(script, k, env) {
   guarded(note_outputs(statement))
   guarded(watch_for_data(all.names(statement$code)))
   guarded(watch_for_metrics(all.names(statement$code)))
-  .Internal(eval(instrument(script$code[[k]], statement, valued = TRUE, top = TRUE), env, NULL))
+  .Internal(eval(instrument_safely(script$code[[k]], statement, TRUE, top = TRUE), env, NULL))
 }
 
 relative_path <- function(path) {

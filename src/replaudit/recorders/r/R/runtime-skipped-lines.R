@@ -12,6 +12,7 @@ note_entry <- function(script) {
   state$entered <- TRUE
   script$inputs <- length(state$inputs)
   write_event("enter", claim_ids(1L), list(file = script$file, line = 1L, main = main))
+  begin_costs(script)
 }
 
 # A place that is passed often is written each time that its count doubles.

@@ -79,11 +79,25 @@ guarded <- function(work, otherwise = NULL) {
   tryCatch(
     withCallingHandlers(work, warning = function(w) tryInvokeRestart("muffleWarning")),
     error = function(e) {
-      cause <- sprintf("%s, in %s", conditionMessage(e), deparse(conditionCall(e), nlines = 1L))
-      try(emit_gap(paste("The R recorder failed here:", cause)), silent = TRUE)
+      try(emit_fault(e), silent = TRUE)
       otherwise
     }
   )
+}
+
+# As `guarded()`, for work that has guarded parts of its own. It must force none of the study's
+# arguments, whose errors are the study's.
+shielded <- function(work, otherwise) {
+  tryCatch(work, error = function(e) {
+    if (inherits(e, "studys_error")) stop(e)
+    guarded(emit_fault(e))
+    otherwise
+  })
+}
+
+emit_fault <- function(error) {
+  call <- deparse(conditionCall(error), nlines = 1L)
+  emit_gap(sprintf("The R recorder failed here: %s, in %s", conditionMessage(error), call))
 }
 
 most_recollections <- 5000L

@@ -14,6 +14,7 @@ from ...lineage import tags
 from ...lineage.calls import ADAPTERS, Call, Follow, follows, prepares
 from ...recording import places
 from ...recording.data_kinds import package_of
+from ..costs import Costs
 from ..hooks import global_bases
 from ..hooks.sites import call_as_study
 from ..rewriting.instrument import instrument
@@ -68,9 +69,14 @@ def _run_traced(call: Call, script: str) -> Follow | None:
     if is_shared:
         global_bases.share(script, frame.f_code.co_filename)
     call.args[0] = instrument(Path(script).read_bytes(), script)
-    if is_shared or not running or len(running.call.arguments) < 2:
-        return None
-    return lambda _: running.call.arguments[1].add(global_bases.as_record(script))
+    costs = Costs(script)
+
+    def follow(_: Call) -> None:
+        costs.record()
+        if not is_shared and running and len(running.call.arguments) >= 2:
+            running.call.arguments[1].add(global_bases.as_record(script))
+
+    return follow
 
 
 @prepares("runpy", "run_path")
