@@ -50,6 +50,7 @@ TABLES = {
     "chained": "Table({n: list(itertools.chain(df[n][40:], df[n][:9])) for n in NAMES})",
     "extended": "Table(extended(zip(i, x, y)), columns=NAMES)",
     "begun": "Table(list(begun(zip(i, x, y))), columns=NAMES)",
+    "pooled": "Table(pooled(list(zip(i, x, y))), columns=NAMES)",
     "unpacked": "unpacked(df)",
 }
 
@@ -58,6 +59,13 @@ def extended(more):
     rows = []
     rows.extend(more)
     return rows
+
+def same(row):
+    return row
+
+def pooled(rows):
+    with __import__("multiprocessing").get_context("fork").Pool(1) as pool:
+        return pool.map(same, rows)
 
 def begun(rows):
     next(rows)

@@ -7,7 +7,7 @@ from typing import Any, Callable, Iterable, Iterator
 
 from ...blinding import pins
 from ...choices.basis import Basis
-from ...lineage import elements
+from ...lineage import elements, tags
 from ...lineage.algebra import Tag
 from ...lineage.calls import Call, Follow, follows, prepares
 from ...recording import places
@@ -23,6 +23,7 @@ class _Batch:
     """The calls of one map, which are the passes of a loop."""
 
     def __init__(self, items: Any, returns_list: bool, by_value: bool = False) -> None:
+        tags.part_records(items)  # Each travels alone.
         self._place, self._by_value = places.place(), by_value
         self._frame = id(getattr(items, "gi_frame", None))
         self._loop, self._sender = 0, places.job.call
@@ -92,6 +93,8 @@ def map_in_pool(call: Call) -> Follow:
 def map_in_executor(call: Call) -> None:
     if len(call.args) > 2:
         function, *columns = call.args[1:]
+        for column in columns[1:]:
+            tags.part_records(column)
         calls: Iterator[Any] = ((function, args, {}) for args in zip(*columns))
         call.args[1:] = [
             _PERFORM,
