@@ -207,3 +207,11 @@ def test_what_the_paper_does_not_need_or_versions_may_explain_is_excused(audited
     })  # fmt: skip
     found = [(each.owner, each.excuse) for run in audit.runs for each in run.failures]
     assert found == [("authors", excuse) for excuse in ("versions", None, None, "aside")]
+
+
+def test_bad_python_follows_from_nothing_unless_a_newer_python_takes_it(audited):
+    audit = audited({
+        "a.py": "import no_such_package_here\ntotal = 1 +* 2",
+        "b.py": "raise SyntaxError('f-string expression part cannot include a backslash')",
+    })  # fmt: skip
+    assert owners(audit)[1:] == [("a.py:2", "error", "authors"), ("b.py:1", "version", "auditor")]

@@ -28,6 +28,8 @@ _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.val
 _TIMELESS = re.compile("|".join(each.errors.timeless for each in LANGUAGES.values()))
 _OWN_CHECK = re.compile("|".join(each.errors.own_check for each in LANGUAGES.values()))
 _UNPARSED = re.compile(r"([^:]+):\d+:\d+: unexpected \S")
+_BAD_PYTHON = re.compile(r"It failed with: (?:Syntax|Indentation|Tab)Error: ")
+_READS_CODE = re.compile(r"\b(?:import|exec|compile|query|\w*eval)\b")
 # Python 3.12 lifted these limits on f-strings.
 _NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '})")
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
@@ -133,8 +135,15 @@ class _Owners:
             return (found.owner == "authors" and self._of_its_age(failure)) or found
         return replace(failure, owner="auditor")
 
+    def _code(self, failure: Failure) -> str:
+        """Its line, without the comment."""
+        at = failure.line or 0
+        return "".join(self._package.lines(failure.file or "")[at - 1 : at]).partition("#")[0]
+
     def _is_unparsed(self, failure: Failure) -> bool:
         """The script itself has a syntax error, which no earlier failure can have caused."""
+        if _BAD_PYTHON.search(failure.message):
+            return not _READS_CODE.search(self._code(failure))
         found = _UNPARSED.search(failure.message)
         return found is not None and (failure.file or "").endswith(
             PurePosixPath(found[1].strip()).name
@@ -151,8 +160,7 @@ class _Owners:
 
     def _outside_by_text(self, failure: Failure) -> str | None:
         """Libraries often say only that a connection failed, and not that it was to the web."""
-        file, at = failure.file or "", failure.line or 0
-        code = "".join(self._package.lines(file)[at - 1 : at]).partition("#")[0]
+        code = self._code(failure)
         if failure.kind == "file" and _ADDRESS.search(code):
             return "address"
         if _NEWER_SYNTAX.search(failure.message):
@@ -163,8 +171,7 @@ class _Owners:
     def _of_its_age(self, failure: Failure) -> Failure | None:
         """In an old study, an error is the authors' only if no versions would spare it. A study
         of unknown age may be old."""
-        lines, at = self._package.lines(failure.file or ""), failure.line or 0
-        is_own = any(map(_OWN_CHECK.search, lines[at - 1 : at]))
+        is_own = _OWN_CHECK.search(self._code(failure))
         if is_own or _UNDEFINED.search(failure.message) or _TIMELESS.search(failure.message):
             return None
         if not self._era and any(self._done.survey.packages.values()):

@@ -1,5 +1,6 @@
 """What the letter asks of the authors: all of it, with like things asked for once."""
 
+import re
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from replaudit.result.runs import Excuse
 from replaudit.words.grammar import joined, shortened
 
 _SPELT_OUT = 2
+# A recorder begins with the path that the study asked for.
+_OWN_PATH = re.compile(r'"?(?:[A-Za-z]:[/\\]|~/|/(?:home|Users|Volumes)/)')
 _TOPICS: dict[Topic, str] = {
     "availability": "where the data come from",
     "requirements": "what software is needed",
@@ -68,6 +71,7 @@ def suggested(audit: Audit) -> list[Action]:
         *_excused(audit),
         *_unexplained_files(audit),
         *_named_files(audit),
+        *_own_paths(audit),
         *(_documentation(audit.checklist) if audit.checklist else ()),
     ]
 
@@ -153,7 +157,7 @@ def _excused(audit: Audit) -> Iterator[Action]:
 
 def _in_short(own: Sequence[Failure]) -> str:
     files = shortened((each.subject for each in own if each.subject), "other files")
-    lines = [str(each.line) for each in own if each.line and not each.subject]
+    lines = [*map(str, sorted({each.line for each in own if each.line and not each.subject}))]
     sentences = (
         files and f"It reads {files}, which we did not find.",
         lines and f"It fails at line{'s' * bool(lines[1:])} {shortened(lines, 'others')}.",
@@ -184,13 +188,26 @@ def _named_files(audit: Audit) -> Iterator[Action]:
     """Until a rerun fails for want of a file, it may be made in a way that reading cannot show."""
     missed = {each.first.subject for each in failures.troubles(audit)}
     lacking = audit.checklist.lacking if audit.checklist else ()
-    if points := [_lacking(each) for each in lacking if each.name not in missed]:
-        yield Action("Check the files that are named, and that we did not find.", points)
+    unmet = (each for each in lacking if each.name not in missed)
+    if by_file := grouped(unmet, lambda each: each.named[0].file if each.named else ""):
+        yield Action(
+            "Add the files that are named and that we did not find, or say in the README how to "
+            "get them.",
+            [Point(file, [_lacking(own)]) for file, own in by_file.items()],
+        )
 
 
-def _lacking(file: AbsentFile) -> Point:
-    places = (wording.place(each.file, each.line, each.page, each.cell) for each in file.named)
-    return Point(file.name, [f"It is named at {shortened(places, 'other places')}."])
+def _lacking(files: Sequence[AbsentFile]) -> str:
+    lines = (each.named[0].line if each.named else None for each in files)
+    names = (f"{f.name} (line {n})" if n else f.name for f, n in zip(files, lines, strict=True))
+    return f"It names {joined([*names])}."
+
+
+def _own_paths(audit: Audit) -> Iterator[Action]:
+    mapped = (each for each in audit.interventions if each.file and _OWN_PATH.match(each.message))
+    if places := shortened(map(wording.where, mapped), "other places"):
+        said = f"The code names folders of your own computer at {places}."
+        yield Action("Use paths that are relative to the package.", [Point("", [said])])
 
 
 def _failed(trouble: failures.Trouble) -> Point:

@@ -25,7 +25,12 @@ def remarks(audit: Audit) -> Iterator[Remark]:
     yield from _failures(audit)
     yield from (Remark(message=each) for each in (*_unrun(audit), *_untraced(audit)))
     yield from (Remark(message=each) for each in _tables(audit))
-    yield from (each for each in (*audit.gaps, *audit.not_checked) if not each.for_auditor)
+    told = [each for each in (*audit.gaps, *audit.not_checked) if not each.for_auditor]
+    unread = [each for each in told if each.unread and each.file not in (None, *audit.papers)]
+    if unread:
+        files = shortened((each.file or "" for each in unread), "other files")
+        yield Remark(message=f"We did not read all of {files}.")
+    yield from (each for each in told if each not in unread)
 
 
 def _places(troubles: Sequence[Trouble]) -> str:
@@ -43,9 +48,7 @@ def _failures(audit: Audit) -> Iterator[Remark]:
             packages = f"the package{'s' * bool(subjects[1:])} {joined(subjects)}"
             yield Remark(message=f"We lacked {packages}, so parts of {files} did not run.")
         elif kind == "file":
-            names = f", such as {subjects[0]}," if subjects else ""
-            said = f"Our rerun did not find files{names} that are read at {_places(troubles)}."
-            yield Remark(message=said)
+            yield from _files(troubles)
         else:
             yield from (each.remark() for each in troubles)
     yield from (each.remark() for each in failures.owned_by(None, audit))
@@ -54,6 +57,13 @@ def _failures(audit: Audit) -> Iterator[Remark]:
             f"The code also failed at {_places(later)}, which may follow from an earlier failure."
         )
         yield Remark(message=said)
+
+
+def _files(troubles: Sequence[Trouble]) -> Iterator[Remark]:
+    """A file that is known by name is absent for a reason, which the authors can correct."""
+    yield from (failure for each in troubles for failure in each.alike if failure.subject)
+    if rest := [each for each in troubles if not each.subjects]:
+        yield Remark(message=f"Our rerun did not find the files that are read at {_places(rest)}.")
 
 
 def _unrun(audit: Audit) -> Iterator[str]:

@@ -299,8 +299,8 @@ def tables(every: Sequence[Table]) -> str:
     }
     if len(every) == 1:
         return f"The paper's one table {states[table_kind(every[0])]}."
-    if set(kinds) == {"inconclusive"}:
-        return f"None of the paper's {len(every):,} tables could be judged."
+    if len(kinds) == 1:
+        return f"The paper's {len(every):,} tables {states[table_kind(every[0])]}."
     parts = [f"{kinds[kind]:,} {state}" for kind, state in states.items() if kinds[kind]]
     return f"Of the paper's {len(every):,} tables, {joined(parts)}."
 

@@ -80,7 +80,7 @@ def test_repeats_are_folded_and_no_place_is_lost():
     notes = [finding(message=f"Note {n}.", severity="note", line=n) for n in range(1, 14)]
     errors = [finding(message=f"Error {n}.", line=n) for n in range(21, 25)]
     mapped = [
-        Remark(message=f'"D:/d{n}.csv" was mapped to d{n}.csv.', file="a.R", line=n) for n in (1, 2)
+        Remark(message=f'"../d{n}.csv" was mapped to d{n}.csv.', file="a.R", line=n) for n in (1, 2)
     ]
     result = audit(*errors, *notes, interventions=tuple(mapped))
     suggested, required = (section(result, f"{kind} actions") for kind in ("Suggested", "Required"))
@@ -227,3 +227,33 @@ def test_figures_of_one_label_are_told_apart_by_their_files():
     result = audit(figures=tuple(Figure(label=label, file=file) for label, file in places))
     labels = [cell.get_text() for cell in page(result).select("td:first-child")]
     assert labels == ["Figure 1 (paper.tex)", "Figure 2", "Figure 1 (si.pdf)"]
+
+
+def test_only_paths_of_the_authors_own_computer_call_for_relative_ones():
+    paths = ["../d.csv", "/study/d.csv", "C:/Users/ann/d.csv", "~/soil/d.csv"]
+    mapped = (
+        Remark(message=f'"{path}" was mapped to d.csv.', file="a.R", line=n)
+        for n, path in enumerate(paths, 1)
+    )
+    suggested = section(audit(interventions=tuple(mapped)), "Suggested actions")
+    assert re.findall(r"a\.R:(\d)", suggested) == ["3", "4"]
+
+
+def test_files_that_are_named_or_unread_are_listed_together():
+    absent = tuple(
+        AbsentFile(name=f"w{n}.csv", status="lacking", named=(Mention(file="a.R", line=n),))
+        for n in (1, 2)
+    )
+    unread = tuple(Remark(message="Too large.", file=name, unread=True) for name in ("x", "y"))
+    result = audit(checklist=Checklist(absent=absent), not_checked=unread)
+    named = "a.R: It names w1.csv (line 1) and w2.csv (line 2)."
+    assert named in section(result, "Suggested actions")
+    assert section(result, "What was not checked").strip() == "We did not read all of x and y."
+
+
+def test_the_letter_says_why_a_missing_file_is_not_asked_for():
+    why = "It reads big.csv. The repository left it out."
+    result = audit(
+        runs=(failed("a.R", Failure(message=why, kind="file", subject="big.csv", owner="auditor")),)
+    )
+    assert why in section(result, "What was not checked")
