@@ -160,3 +160,21 @@ def test_an_intercept_or_one_estimate_that_is_near_ties_no_column_to_a_model():
     text = "| (1)\nFrost | -0.112\nConstant | 0.720\nR-squared | 0.022"
     for each in (text, text.replace("Frost | -0.112", "Dose | 0.288")):
         assert "differs" not in off(compared(each, fitted)).values()
+
+
+@pytest.mark.parametrize("shipped", [False, True])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_check_of_robustness_is_not_set_against_the_main_model_whose_errors_it_shares(
+    seed, shipped
+):
+    random = np.random.default_rng(seed)
+    main = np.column_stack([random.normal(0, 0.5, 12), random.uniform(0.07, 0.25, 12)])
+    moved = main[:, 0] + random.normal(0, 0.02, 12) * (np.arange(12) > 1)
+    names = [f"term {letter}" for letter in "abcdefghijkl"]
+    rows = zip(names, moved, main[:, 1], strict=True)
+    text = "\n".join(["| (1)", *(f"{name} | {b:.3f} ({error:.3f})" for name, b, error in rows)])
+    # A figure's data hold each error beside other numbers, and only a few of the estimates.
+    main[2:, 0] = np.nan
+    main[3, 0] = 0.9
+    saved = file(main, names, ["estimate", "std.error"], shipped=shipped)
+    assert "differs" not in off(compared(text, saved, whole=False)).values()

@@ -21,6 +21,8 @@ from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Mask
 from replaudit.result import TableStatus
 
+_FOUND_FOR_EACH_LACKING = 4
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -103,7 +105,6 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
         shipped_search, shipped = _against(exhibit, outputs.shipped, outputs, absent)
         exhibit = shipped_search.exhibit
         nearest = nearest or shipped_search.nearest()
-        counts = Counter(judgement.status for judgement in shipped)
         typed = shipped_copies.typed(exhibit, shipped)
         for cell, old in typed.items():
             # Code that did not run may have written that file, from a model much like this one.
@@ -114,14 +115,13 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
             if unrun and cell not in copied and judgements[cell].status == "differs":
                 judgements[cell] = Judgement("unmatched")
         _renew(exhibit, judgements, typed, outputs, surely=False)
-        # A file that nothing ties to this run must give nearly all of a table to contradict it.
-        trusted = counts["differs"] <= max(2, counts["matched"] / 6)
+        trusted = _is_trusted(exhibit, shipped)
         for cell, each in enumerate(shipped):
             if each.counterpart and each.status == "matched":
                 in_shipped[cell] = each.counterpart.output
                 each = Judgement("shipped", each.counterpart, each.note)
             # What the rerun computed outranks a file of unknown age.
-            firm = trusted and each.counterpart and each.counterpart.firm
+            firm = trusted[cell] and each.counterpart and each.counterpart.firm
             if judgements[cell].status == "unmatched" and firm:
                 judgements[cell] = each
     excuse = _excuse(exhibit, judgements, search, outputs)
@@ -133,6 +133,20 @@ def compare(table: Table, outputs: Outputs) -> Comparison:
     judgements = [_unless_unsound(each, outputs) for each in judgements]
     stars = wrong_stars(exhibit, judgements, (outputs.rerun, outputs.shipped), outputs.whole)
     return Comparison(exhibit, judgements, sourceless, excuse, in_shipped, nearest, stars)
+
+
+def _is_trusted(exhibit: PaperTable, shipped: Sequence[Judgement]) -> Mask:
+    """A file that nothing ties to this run must give nearly all of a column to contradict it."""
+    agrees = np.array([each.agrees for each in shipped], bool)
+    differs = np.array([each.status == "differs" for each in shipped], bool)
+    if differs.sum() > max(2, agrees.sum() / 6):
+        return np.zeros(len(shipped), bool)
+    unplaced = ~(agrees | differs | exhibit.shared) & (exhibit.parts == 0)
+    found, lacking = (
+        np.bincount(exhibit.columns, each)[exhibit.columns]
+        for each in (agrees & (exhibit.parts == 0), unplaced)
+    )
+    return np.asarray(~differs | (lacking <= found / _FOUND_FOR_EACH_LACKING))
 
 
 def _unless_unsound(judgement: Judgement, outputs: Outputs) -> Judgement:

@@ -125,6 +125,8 @@ class _Ties:
     def _tie(self, cell: int, found: Counterpart) -> Tie:
         exhibit, agrees, given = self._exhibit, self._agrees, self._given_by(found.output)
         column = self._column(cell, found.output)
+        if self._has_only_the_errors(column, given):
+            return Tie.NONE
         row = exhibit.rows == exhibit.rows[cell]
         own, everywhere = self._own(column), self._own(np.ones(len(exhibit), bool)) & given
         telling = (own | (row & everywhere)) & given & agrees
@@ -138,6 +140,14 @@ class _Ties:
         if any(each.any() and agrees[each].mean() >= 0.5 for each in (own & given, everywhere)):
             return Tie.LOOSE
         return Tie.LOOSE if self._is_near(own, found.output) else Tie.NONE
+
+    def _has_only_the_errors(self, column: Mask, given: Mask) -> bool:
+        """A check of robustness repeats most errors of the main model, and few estimates."""
+        parts = self._exhibit.parts
+        errors = np.flatnonzero(column & given & self._agrees & (parts > 0))
+        estimates = errors - parts[errors]
+        placed = self._agrees[estimates] | given[estimates]
+        return len(errors) > 2 and bool(placed.mean() < 0.5)
 
     def _few_miss(self, cells: Mask, fewest: int) -> bool:
         """An estimate and its error that are both off are one slip."""
