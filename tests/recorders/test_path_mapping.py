@@ -16,7 +16,7 @@ SHIPPED = (
     *("notes.txt", "raw/votes.txt", "clean/votes.txt", "code/steps.txt", "output/tables/old.tex"),
     *("old/cache.rds", "old/logs/a.log", "new/logs/b.log", "survey.tab", "wave_one.csv"),
     *("panel.csv.txt", "senate_seats.csv", "__MACOSX/notes.txt", "old/.Rproj.user/steps.txt"),
-    "old/.ipynb_checkpoints/steps.txt",
+    *("old/.ipynb_checkpoints/steps.txt", ".chunk-plots/code/steps.txt"),
 )
 TWINS = ("raw/twin.txt", "clean/twin.txt")
 

@@ -18,7 +18,10 @@ from ..recording.places import ROOT, relative
 
 ELSEWHERE = "_elsewhere"
 """The folder of the copy that takes what is written to a path of another machine."""
-_SKIPPED = (".git", ".ipynb_checkpoints", ".Rproj.user", "__MACOSX", "__pycache__", "site-packages")
+_SKIPPED = (
+    *(".chunk-plots", ".git", ".ipynb_checkpoints", ".Rproj.user"),
+    *("__MACOSX", "__pycache__", "site-packages"),
+)
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/lib/", "/bin/")
 _INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xls", ".xlsx")
 

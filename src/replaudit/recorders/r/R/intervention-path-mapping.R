@@ -3,7 +3,10 @@
 
 # The folder of the copy that takes what is written to a path of another machine.
 elsewhere <- "_elsewhere"
-tool_folders <- "[.](git|ipynb_checkpoints|Rproj[.]user)|__(MACOSX|pycache__)|site-packages"
+tool_folders <- paste0(
+  "[.](chunk-plots|git|ipynb_checkpoints|Rproj[.]user)|",
+  "__(MACOSX|pycache__)|site-packages"
+)
 
 is_url <- function(path) grepl("^(https?|ftps?|s3|gs)://", path)
 
