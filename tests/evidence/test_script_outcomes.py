@@ -36,3 +36,11 @@ def test_a_module_is_a_script_only_if_it_does_work_when_it_is_imported(tmp_path,
         "main.py",
         "first_step.py",
     ]
+
+
+def test_a_sourced_script_has_its_time_and_its_memory(tmp_path, rscript):
+    files = {"run_all.R": "source('a.R')", "a.R": "Sys.sleep(0.3)\nprint(1)"}
+    _, inner = scripts(tmp_path, files, rscript=rscript)
+    assert inner.seconds >= 0.3
+    assert inner.peak_memory > 2**24
+    assert "Run by run_all.R" in (tmp_path / "out" / "report.html").read_text()

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from replaudit.grouping import grouped
 from replaudit.provenance.events import (
     Enter,
     Event,
     Failure,
     Fit,
+    Leave,
     Place,
     Print,
     Skip,
@@ -39,12 +41,20 @@ def script_outcomes(
     others, entered = others - modules, {f: e for f, e in entered.items() if f not in modules}
     failed = set(_failed(done.survey, trace))
     last = {trace.runs[event.id]: event for event in entered.values()}
+    ends = grouped(trace.all(Leave), lambda event: event.file)
     for file, event in entered.items():
         run = done.runs[trace.runs[event.id] - 1]
         status: RunStatus = "failed" if file in failed else "ok"
         if run.status in ("timeout", "interrupted") and event is last[trace.runs[event.id]]:
             status = run.status
-        yield ScriptOutcome(script=file, status=status, started_by=run.script)
+        costs = ends.get(file, [])
+        yield ScriptOutcome(
+            script=file,
+            status=status,
+            started_by=run.script,
+            seconds=round(sum(each.seconds for each in costs), 2) if costs else None,
+            peak_memory=max((int(each.peak_memory or 0) for each in costs), default=0) or None,
+        )
     for file in sorted(others.intersection(gap.file for gap in gaps) - entered.keys()):
         yield ScriptOutcome(script=file, status="skipped")
 

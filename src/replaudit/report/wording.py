@@ -16,6 +16,7 @@ from replaudit.result import (
     Remark,
     Run,
     RunStatus,
+    ScriptOutcome,
     Severity,
     Table,
     TableStatus,
@@ -190,7 +191,7 @@ def outcome(run: Run) -> str:
     return OUTCOMES[run.status]
 
 
-def memory(run: Run) -> str:
+def memory(run: Run | ScriptOutcome) -> str:
     return size(run.peak_memory) if run.peak_memory else ""
 
 

@@ -57,11 +57,17 @@ class Run(Struct, frozen=True, kw_only=True):
 
 
 class ScriptOutcome(Struct, frozen=True, kw_only=True):
-    """How one of the study's scripts fared, whether it was started by itself or by another."""
+    """How one of the study's scripts fared, whether it was started by itself or by another.
+
+    One that another started has its `seconds` over all its runs, if it got to an end, and the
+    `peak_memory` of its own process.
+    """
 
     script: str
     status: RunStatus
     started_by: str | None = None
+    seconds: float | None = None
+    peak_memory: int | None = None
 
 
 class Environment(Struct, frozen=True, kw_only=True):
