@@ -67,3 +67,19 @@ def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
 @pytest.mark.parametrize("text", ["{[", "[1]\n:"])
 def test_a_malformed_file_is_left_aside(tmp_path, file, text):
     assert [each.file for each in requirements(study(tmp_path, {file: text}))[1]] == [file]
+
+
+def test_a_command_in_the_readme_only_pins_and_yields_to_a_list(tmp_path):
+    readme = (
+        "We tried scipy==0.1 first.\n\n"
+        '    env/bin/pip install -U "Scikit_Learn==1.2.2" pandas git+https://a.example/b \\\n'
+        "        numpy==1.0 xlrd==2.0.1  # not lxml==2\n"
+    )
+    files = {"README.md": readme, "requirements.txt": "numpy==1.26.0\nscikit-learn"}
+    declared, ignored = requirements(study(tmp_path, files))
+    assert declared["Python"].pins == {
+        "scikit-learn": "==1.2.2",
+        "numpy": "==1.26.0",
+        "xlrd": "==2.0.1",
+    }
+    assert (declared["Python"].listed, ignored) == ({"numpy", "scikit-learn"}, [])

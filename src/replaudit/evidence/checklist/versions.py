@@ -55,7 +55,11 @@ def versions(
                 names.setdefault(key, need.name)
     for key, wanted, place in _in_prose(package, texts, names):
         # A range in a list of requirements says less than the version that the authors ran.
-        if key not in stated or (_is_exact(wanted) and not _is_exact(stated[key][0])):
+        if (
+            key not in stated
+            or stated[key] == (wanted, Mention(file=place.file))
+            or (_is_exact(wanted) and not _is_exact(stated[key][0]))
+        ):
             stated[key] = wanted, place
     return tuple(
         _compared(key[0], names[key], stated.get(key), list(used.get(key, ())))

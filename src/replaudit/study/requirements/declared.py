@@ -38,7 +38,8 @@ class Declared:
 def requirements(study: Study) -> tuple[dict[str, Declared], list[Remark]]:
     """Each language's declarations, and what was left aside.
 
-    Where files disagree, the one nearest to the root wins, and there a lock file.
+    Where files disagree, the one nearest to the root wins, and there a lock file. A command in a
+    README yields to any list.
     """
     needs: dict[str, dict[str, Need]] = {name: {} for name in LANGUAGES}
     ignored = []
@@ -49,7 +50,8 @@ def requirements(study: Study) -> tuple[dict[str, Declared], list[Remark]]:
                 continue
             known = needs[entry.language].get(entry.name)
             if not known or (entry.versions and not known.versions):
-                needs[entry.language][entry.name] = entry._replace(file=file)
+                locked = entry.locked and (not known or known.locked)
+                needs[entry.language][entry.name] = entry._replace(file=file, locked=locked)
     declared = {
         name: Declared(own.pop(readers.INTERPRETER, None), own) for name, own in needs.items()
     }
@@ -69,7 +71,7 @@ def _files(study: Study) -> list[tuple[str, readers.Reader]]:
                 for rank, (pattern, reader) in enumerate(readers.READERS.items())
                 if re.fullmatch(pattern, name.name, re.I)
             ]
-    found.sort(key=lambda each: (each[:2], len(each[2])))
+    found.sort(key=lambda each: (each[3] is readers.pip_commands, each[:2], len(each[2])))
     return [(name, reader) for _, _, name, reader in found[:_MAX_FILES]]
 
 

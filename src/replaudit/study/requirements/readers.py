@@ -42,6 +42,7 @@ _CONDA_NAMES = {
     "pytorch": "torch",
     "seaborn-base": "seaborn",
 }
+_PIP_INSTALL = re.compile(r"\bpip3? install ([^\n`#&;|]*)")
 _UNTRUSTED = "was not followed: packages come only from your own index, by name and version."
 
 
@@ -93,6 +94,15 @@ def _conda_line(text: str) -> Entries:
 def _pip(text: str) -> Entries:
     for number, line in enumerate(text.splitlines(), 1):
         yield from _pip_line(line, number)
+
+
+def pip_commands(text: str) -> Entries:
+    """Prose may also install what the code does not need, so its commands only pin."""
+    for command in _PIP_INSTALL.findall(re.sub(r"\\\r?\n", " ", text)):
+        for word in command.split():
+            for entry in _pip_line(word.strip("'\"")):
+                if isinstance(entry, Need) and entry.versions:
+                    yield entry._replace(locked=True)
 
 
 def _conda(text: str) -> Entries:
@@ -188,4 +198,5 @@ READERS: dict[str, Reader] = {
     r"pyproject\.toml": _pyproject,
     r"Pipfile": _pipfile,
     r"DESCRIPTION": _description,
+    r"Dockerfile|README(\.(md|txt|rst))?": pip_commands,
 }
