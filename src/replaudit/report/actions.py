@@ -17,7 +17,7 @@ from replaudit.words.grammar import joined, shortened
 _SPELT_OUT = 2
 # A recorder begins with the path that the study asked for.
 _OWN_PATH = re.compile(r'"?(?:[A-Za-z]:[/\\]|~/|/(?:home|Users|Volumes)/)')
-_TOPICS: dict[Topic, str] = {
+TOPICS: dict[Topic, str] = {
     "availability": "where the data come from",
     "requirements": "what software is needed",
     "instructions": "how to run the code",
@@ -225,14 +225,15 @@ def _errors(audit: Audit) -> Iterator[Action]:
 
 
 def _readme() -> Iterator[Action]:
-    request = f"Add a README that says {joined(list(_TOPICS.values()))}."
+    request = f"Add a README that says {joined(list(TOPICS.values()))}."
     yield Action(request, [Point("", ["We found none in the package."])])
 
 
 def _documentation(checklist: Checklist) -> Iterator[Action]:
     if not checklist.readme:
         return
-    if unfound := [_TOPICS[part.topic] for part in checklist.readme.parts if not part.found]:
+    absent = (part for part in checklist.readme.parts if not (part.found or part.perhaps))
+    if unfound := [TOPICS[part.topic] for part in absent]:
         missed = f"We did not find that it says {', nor '.join(unfound)}."
         yield Action("Complete the README.", [Point(checklist.readme.files[0], [missed])])
     used = [each for each in checklist.versions if each.used]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from replaudit.grouping import grouped
-from replaudit.report import failures, standings, wording
+from replaudit.report import actions, failures, standings, wording
 from replaudit.report.folding import folded
 from replaudit.result import Audit, Remark
 from replaudit.result.figures import FigureStatus
@@ -23,7 +23,11 @@ def parts(audit: Audit) -> dict[str, list[Remark]]:
         "Get the rest of the code to run": [*_failures(audit), *unrun(audit)],
         "Judge before you sign": list(_judgements(audit)),
         "Read the code where the trace has a gap": folded(audit.gaps, every_place=True),
-        "Check by hand": [*_exhibits(audit), *folded(audit.not_checked, every_place=True)],
+        "Check by hand": [
+            *_exhibits(audit),
+            *_readme(audit),
+            *folded(audit.not_checked, every_place=True),
+        ],
     }
     return {title: remarks for title, remarks in every.items() if remarks}
 
@@ -68,6 +72,19 @@ def _judgements(audit: Audit) -> Iterator[Remark]:
                 advice="Read the log, and strike it if other versions of the software explain it.",
                 file=each.first.file,
                 line=each.first.line,
+            )
+
+
+def _readme(audit: Audit) -> Iterator[Remark]:
+    readme = audit.checklist.readme if audit.checklist else None
+    for part in readme.parts if readme else ():
+        if place := part.perhaps:
+            yield Remark(
+                message=f"The README may say {actions.TOPICS[part.topic]}.",
+                advice="If it does not, ask the authors for that.",
+                file=place.file,
+                line=place.line,
+                page=place.page,
             )
 
 

@@ -19,10 +19,14 @@ class Mention(Struct, frozen=True, kw_only=True):
 
 
 class ReadmePart(Struct, frozen=True, kw_only=True):
-    """A part of the template README. It is known by its words, so it may be there unfound."""
+    """A part of the template README. It is known by its words, so it may be there unfound.
+
+    Where it was not `found`, it is `perhaps` at a place that touches on the topic.
+    """
 
     topic: Topic
     found: Mention | None = None
+    perhaps: Mention | None = None
 
 
 class Readme(Struct, frozen=True, kw_only=True):

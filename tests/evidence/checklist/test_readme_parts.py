@@ -1,6 +1,9 @@
 import pytest
 from checklists import checklist_of
 from papers import Pages, word_file
+from results import audit
+
+from replaudit.report import actions, todo
 
 LINES = (
     "The data are available from the agency.",
@@ -55,11 +58,26 @@ def test_each_format_gives_all_parts(tmp_path, name, content):
         ("The dataset can be found at the agency's site.", "availability"),
         ("Make sure that you have Stata installed.", "requirements"),
         ("Run the files in each folder.", "instructions"),
+        ("Data: the national census, retrieved in May.", "availability"),
+        ("```\npip install numpy\n```", "requirements"),
+        ("```\nenv/bin/python3 src/fit_all.py\n```", "instructions"),
         ("fit.R generates all the figures.", "exhibits"),
     ],
 )
 def test_a_part_in_other_words(tmp_path, text, topic):
     assert list(found(tmp_path, {"README.md": text})) == [topic]
+
+
+def test_a_part_that_is_only_touched_on_is_left_to_the_auditor(tmp_path):
+    text = "# Slow growth in the towns of the north\n\nWe study towns.\n\nfit.R (~40 min)\n"
+    checklist = checklist_of(tmp_path, {"fit.R": "1", "README.md": text})
+    parts = checklist.readme.parts
+    assert {part.topic: part.perhaps.line for part in parts if part.perhaps} == {"run-time": 5}
+    result = audit(checklist=checklist)
+    [asked] = actions.suggested(result)[0].points[0].paragraphs
+    assert "how to run the code" in asked
+    assert "how long" not in asked
+    assert [each.line for each in todo.parts(result)["Check by hand"]] == [5]
 
 
 def test_a_heading_is_cited_before_a_sentence(tmp_path):

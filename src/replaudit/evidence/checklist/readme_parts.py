@@ -14,12 +14,25 @@ from replaudit.words.lists import pattern, spelt
 def readme(files: Sequence[str], texts: Mapping[str, Sequence[Passage]]) -> Readme | None:
     if not files:
         return None
-    parts = (ReadmePart(topic=topic, found=_found(topic, texts)) for topic in get_args(Topic))
+    parts = (_part(topic, texts) for topic in get_args(Topic))
     return Readme(
         files=tuple(files),
         unread=tuple(file for file, passages in texts.items() if not passages),
         parts=tuple(parts) if any(texts.values()) else (),
     )
+
+
+def _part(topic: Topic, texts: Mapping[str, Sequence[Passage]]) -> ReadmePart:
+    if found := _found(topic, texts):
+        return ReadmePart(topic=topic, found=found)
+    hint = pattern(f"{topic.replace('-', '_')}_hint")
+    hints = (
+        _line_of(passage, touched.start())
+        for passages in texts.values()
+        for passage in passages[_has_title(passages) and passages[0].is_heading :]
+        if (touched := hint.search(passage.words))
+    )
+    return ReadmePart(topic=topic, perhaps=next(hints, None))
 
 
 def _found(topic: Topic, texts: Mapping[str, Sequence[Passage]]) -> Mention | None:
