@@ -80,3 +80,18 @@ def test_conditions_are_decided_as_the_document_runs(tmp_path, rscript):
     ]
     assert [(gap.file, gap.line) for gap in audit.gaps] == [("study.Rmd", 17)]
     assert "222" in (tmp_path / "out" / audit.runs[0].log).read_text()
+
+
+def test_a_child_and_a_document_that_shares_a_session_run_as_when_knitted(tmp_path, rscript):
+    header = "---\nparams:\n  sizes:\n    - 30\n    - 7\n---\n"
+    files = {
+        "a/first.Rmd": header
+        + chunk("r", "made <- list(n = sum(params$sizes))", "made$n * 3")
+        + chunk("r, child='part.Rmd'"),
+        "a/part.Rmd": chunk("r", "params$sizes[2] * 100"),
+        "a/old/part.Rmd": chunk("r", "stop()"),
+        "b/second.Rmd": "---\nparams:\n  k: 2\n---\n" + chunk("r", "made$n * params$k"),
+    }
+    audit = audit_marked(tmp_path, files, Options(rscript=rscript), whole=False)
+    assert (audit.runs[0].script, audit.runs[0].failures) == ("b/second.Rmd", ())
+    assert (tmp_path / "out" / audit.runs[0].log).read_text() == "[1] 111\n[1] 700\n[1] 74\n"

@@ -32,3 +32,12 @@ def test_columns_parameters_and_saved_objects_need_no_session(folder, code):
 def test_a_guest_runs_alone_too_only_for_an_earlier_reader(folder, reader, twice):
     files = {"1.R": FIT + "saveRDS(m, 'm.rds')", "3.R": "plot(d$x)", reader: "readRDS('m.rds')"}
     assert ("1.R" in [script.path for script in open_study(folder(files)).scripts]) == twice
+
+
+def test_a_guest_runs_after_those_whose_objects_it_needs(folder):
+    files = {
+        "a.R": "plot(m$fitted, raw$x)",
+        "b.R": "m <- lm(y ~ x, data = raw)",
+        "c.R": "raw <- read.csv('d.csv')",
+    }
+    assert "after c.R, b.R," in open_study(folder(files)).interventions[0].message

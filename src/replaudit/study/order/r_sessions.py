@@ -1,7 +1,7 @@
 """R scripts that were written for one session, where each uses the objects that another left."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from replaudit.languages.r.language import R
 from replaudit.result import Remark
 from replaudit.study.order import roles
 from replaudit.study.order.dependencies import ScriptGraph
-from replaudit.study.source.script import Script
+from replaudit.study.source.script import Script, is_document
 
 _NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
 _ASSIGNED = re.compile(rf"^{_NAME}(?:<-|=(?!=))|->{_NAME}", re.M)
@@ -37,9 +37,7 @@ class Session:
 
     def code(self, lines: Sequence[str]) -> str:
         """The host's own lines keep their numbers."""
-        paths = (f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(f)})' for f in self.guests)
-        opening = "".join(f"source({path}, print.eval = TRUE); " for path in paths)
-        return opening + "".join(f"{line}\n" for line in lines)
+        return "".join(map(_sourcing, self.guests)) + "".join(f"{line}\n" for line in lines)
 
     def remark(self) -> Remark:
         message = (
@@ -47,6 +45,12 @@ class Session:
             "as these files use one another's objects without loading them."
         )
         return Remark(message=message, file=self.host)
+
+
+def _sourcing(file: str) -> str:
+    """A document runs in its own folder, as it does when it is knitted."""
+    path = f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(file)})'
+    return f"source({path}, print.eval = TRUE{', chdir = TRUE' * is_document(file)}); "
 
 
 class _Made(NamedTuple):
@@ -66,14 +70,20 @@ def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script],
     setups = [f for f in setups if not roles.is_set_aside(f, graph.sources[f])]
     made = {f: _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text)) for f, text in texts.items()}
     groups = {file: [file] for file in files}
+    needs = {}
     for file in files:
         setup = [] if _LOADS.search(texts[file]) else setups
-        for provider in (*_providers(file, texts[file], made), *setup):
+        needs[file] = [*_providers(file, texts[file], made), *setup]
+        for provider in needs[file]:
             first, second = groups.get(provider, [provider]), groups[file]
             if provider not in second:
                 merged = list(dict.fromkeys([*first, *second]))
                 groups |= {member: merged for member in merged if member in files}
-    sessions = [Session(f, tuple(g[:-1])) for f, g in groups.items() if g[1:] and g[-1] == f]
+    sessions = [
+        Session(f, _providers_first(g[:-1], needs))
+        for f, g in groups.items()
+        if g[1:] and g[-1] == f
+    ]
     guests = {guest for session in sessions for guest in session.guests}
     # A guest whose files a script reads before the session must still write them in its own turn.
     for session in sessions:
@@ -81,6 +91,16 @@ def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script],
         readers = [graph.data_files(file) for file in before if not groups.get(file, [])[1:]]
         guests -= {g for g in session.guests if any(map(graph.data_files(g).feeds, readers))}
     return [each for each in scripts if each.path not in guests], sessions
+
+
+def _providers_first(guests: Sequence[str], needs: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """As near to their order as that allows. Those that need one another keep it."""
+    left, placed = list(guests), []
+    while left:
+        ready = (file for file in left if set(left).isdisjoint(needs.get(file, ())))
+        placed.append(next(ready, left[0]))
+        left.remove(placed[-1])
+    return tuple(placed)
 
 
 def _text(file: str, graph: ScriptGraph) -> str:

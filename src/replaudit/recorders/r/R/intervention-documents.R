@@ -11,7 +11,7 @@ read_code <- function(path) {
   iconv(lines, if (all(validUTF8(lines))) "UTF-8" else "latin1", "UTF-8", sub = "byte")
 }
 
-# The `params` of a YAML header: `name: value`, or a name with a `value:` below it.
+# The `params` of a YAML header: `name: value`, or a name with a `value:` or a list below it.
 header_params <- function(path) {
   lines <- read_code(path)
   lines <- first(lines, c(grep("^(---|[.]{3})\\s*$", lines)[-1L], 0L)[1L])
@@ -21,14 +21,21 @@ header_params <- function(path) {
   }
   lines <- lines[-seq_len(start)]
   lines <- first(lines, match(TRUE, grepl("^[^ \t#]", lines), length(lines) + 1L) - 1L)
-  entries <- Filter(length, regmatches(lines, regexec("^(\\s+)([[:alnum:]_.]+):\\s*(.*)", lines)))
+  entry <- "^(\\s+)(?:([[:alnum:]_.]+):\\s*|- +)(.*)"
+  entries <- Filter(length, regmatches(lines, regexec(entry, lines, perl = TRUE)))
   params <- list()
+  listing <- FALSE
   for (entry in entries) {
+    if (!nzchar(entry[3L])) {
+      if (listing) params[[name]] <- c(params[[name]], yaml_value(entry[4L]))
+      next
+    }
     outer <- entry[2L] == entries[[1L]][2L]
+    listing <- outer || entry[3L] == "value"
     if (outer) {
       name <- entry[3L]
     }
-    if ((outer || entry[3L] == "value") && nzchar(entry[4L])) {
+    if (listing && nzchar(entry[4L])) {
       params[[name]] <- yaml_value(entry[4L])
     }
   }

@@ -261,7 +261,14 @@ begin_source <- function(frame, caller) {
     return()
   }
   env <- if (is.environment(frame$local)) frame$local else if (frame$local) caller else globalenv()
-  run_sourced(script, env, frame, is_given("echo", frame) && frame$echo)
+  # A child is sourced locally, and has the parameters of its parent.
+  if (isFALSE(frame$local) && !is.null(plain_code_of(path))) {
+    own <- get0("params", env, inherits = FALSE)
+    on.exit(if (!is.null(own)) assign("params", own, env))
+    begin_document(path, env)
+  }
+  said <- Find(function(name) is_given(name, frame), c("print.eval", "echo"))
+  run_sourced(script, env, frame, !is.null(said) && frame[[said]])
 }
 
 begin_sys_source <- function(frame, caller) {
