@@ -111,6 +111,12 @@ def test_nothing_outside_the_study_is_read(tmp_path: Path) -> None:
         assert cause in trouble
 
 
+def test_missing_files_are_told_of_once(tmp_path: Path) -> None:
+    (tmp_path / "paper.tex").write_text(r"Text. \input{./a.tex} \input{b} \input{paper.bbl}")
+    (trouble,) = read_document(tmp_path / "paper.tex", tmp_path).troubles
+    assert trouble.startswith("It brings in a.tex and b, which are missing from the package.")
+
+
 def test_tables_are_numbered_as_latex_would() -> None:
     source = floated() + floated().replace("caption", "caption*") + floated(r"\includegraphics{a}")
     source += floated() + r"\appendix\numberwithin{table}{section}\section{More}" + floated()

@@ -8,6 +8,14 @@ FIT = "d <- read.csv('d.csv')\nm <- lm(y ~ x, d)\nsummary(m)\n"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%time x = f()\nx"}]})
 
 ORDERS = {
+    "what is written to an open file names no file": (
+        {
+            "a.py": "words = open('key.txt').read()",
+            "b.py": "rows = [marks(name) for name in ['key.txt']]\nout.writerows(rows)",
+        },
+        ["a.py", "b.py"],
+        [],
+    ),
     "a writer runs before its reader": (
         {
             "analyse.py": "p = DATA / 'tidy.csv'\nd = pd.read_csv(p)\ndump(m, open('m.pkl', 'wb'))",

@@ -44,6 +44,7 @@ class RawDocument:
     passages: list[Passage] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
 
 

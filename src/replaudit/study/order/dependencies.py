@@ -20,6 +20,8 @@ _SAVES_DATA = re.compile(
 )
 # These follow the path that they act on, and are given only its content.
 _PATH_METHODS = {"write_text": "write", "write_bytes": "write", "read_text": "read"}
+# These belong to a file that is open already.
+_STREAM_METHODS = {"writerow", "writerows", "writelines", "writeheader"}
 _FILE_NAME = re.compile(r"[^/]*\.[A-Za-z][A-Za-z0-9]{0,7}")
 _WRITING_MODE = re.compile(r"[\"'][wax][bt+]*[\"']")
 
@@ -88,7 +90,7 @@ def _uses(statement: list[str], known: dict[str, set[str]]) -> Iterator[tuple[st
 def _verb(callee: str, opens_to_write: bool) -> str:
     """R's names hold dots, and Python's follow one."""
     names = (callee.rpartition(".")[2], callee)
-    if "." in callee and names[0] in _PATH_METHODS:
+    if "." in callee and names[0] in {*_PATH_METHODS, *_STREAM_METHODS}:
         return "content"
     for name in names:
         if _WRITES.fullmatch(name) or (name == "open" and opens_to_write):

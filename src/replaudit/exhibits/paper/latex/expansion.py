@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.limits import MOST_INPUTS, MOST_MACRO_TOKENS
-from replaudit.exhibits.paper.latex.inputs import Inputs
+from replaudit.exhibits.paper.latex.inputs import Inputs, Missing
 from replaudit.exhibits.paper.latex.tokens import Malformed, Stream, Token, spelling, tokenize
 from replaudit.exhibits.paper.raw_document import RawDocument
 
@@ -141,7 +141,10 @@ class Expansion:
         try:
             file, source = self.open(name.strip('"'), token.file)
         except Unreadable as error:
-            if not re.search(r"glyphtounicode|\.(?:bbl|pgf|tikz|pdf_tex)$", name):
+            matters = not re.search(r"glyphtounicode|\.(?:bbl|pgf|tikz|pdf_tex)$", name)
+            if matters and isinstance(error, Missing):
+                self.document.missing.append(name.removeprefix("./"))
+            elif matters:
                 self.document.troubles.append(f"{token.file}, line {token.line}: {error}")
             self.out.append(token._replace(text=MISSING))
             return

@@ -7,6 +7,10 @@ from replaudit.exhibits.document import Unreadable
 from replaudit.exhibits.file_text import text_of
 
 
+class Missing(Unreadable):
+    """No such file is in the study. Often the code would write it."""
+
+
 class Inputs:
     """Only files inside the study or the paper's own folder are opened, links resolved."""
 
@@ -27,5 +31,9 @@ class Inputs:
                 self._folders[file] = path.parent
                 return file, text_of(path, file)
             outside |= not within
-        cause = "lies outside the study's folder" if outside else "is missing"
-        raise Unreadable(f"{name} {cause}. Put it beside the paper, or give the paper as PDF.")
+        if not outside:
+            raise Missing(name)
+        raise Unreadable(
+            f"{name} lies outside the study's folder. Put it beside the paper, or give the paper "
+            "as PDF."
+        )

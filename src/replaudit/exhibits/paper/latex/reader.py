@@ -23,6 +23,7 @@ from replaudit.exhibits.paper.latex.tokens import (
 )
 from replaudit.exhibits.paper.legend import legend
 from replaudit.exhibits.paper.raw_document import Passage, RawDocument, RawTable
+from replaudit.words.grammar import joined
 
 _FLOATS = {"table", "table*", "sidewaystable", "sidewaystable*", "wraptable"}
 _NOT_PROSE = {"tikzpicture", "thebibliography"} | {
@@ -47,6 +48,12 @@ def read_latex(source: str, file: str, inputs: Inputs | None) -> RawDocument:
         reader.document.troubles.append(f"{message} What follows that place was not read.")
     if reader.broken and not reader.document.tables and not reader.document.passages:
         raise Unreadable(reader.document.troubles[-1])
+    if missing := list(dict.fromkeys(reader.document.missing)):
+        are, them = ("are", "them") if missing[1:] else ("is", "it")
+        reader.document.troubles.append(
+            f"It brings in {joined(missing)}, which {are} missing from the package. "
+            f"Compare {them} by hand, or give the paper as PDF."
+        )
     return reader.document
 
 
