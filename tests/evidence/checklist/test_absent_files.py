@@ -227,3 +227,8 @@ def test_what_an_anonymising_script_reads_is_not_for_the_public(tmp_path, script
 def test_the_branch_of_a_drawn_tree_is_no_part_of_a_name(tmp_path):
     files = {"a.R": READ, "README.md": "-- data\n   |__soil.csv\n   |--clay.csv\n"}
     assert statuses(tmp_path, files).keys() == {"soil.csv", "clay.csv"}
+
+
+def test_a_file_that_is_opened_into_a_variable(tmp_path):
+    code = 'f = open("soil.csv")\nrows = csv.reader(f)\ng = open("log.txt", "w")\nopen("log.txt")'
+    assert statuses(tmp_path, {"a.py": code}) == {"soil.csv": "lacking"}

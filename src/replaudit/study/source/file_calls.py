@@ -97,7 +97,7 @@ class _Reader:
             if not _is_assignment(terms):
                 yield from self._within(terms)
                 continue
-            path = spelt(terms[2:], self._known)
+            path = "*" if self._verb(terms[2]) else spelt(terms[2:], self._known)
             # A plain path counts where its variable is used.
             if not names_in(path.rpartition("/")[2]):
                 yield from self._within(terms[2:])
