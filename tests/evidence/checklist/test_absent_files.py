@@ -232,3 +232,8 @@ def test_the_branch_of_a_drawn_tree_is_no_part_of_a_name(tmp_path):
 def test_a_file_that_is_opened_into_a_variable(tmp_path):
     code = 'f = open("soil.csv")\nrows = csv.reader(f)\ng = open("log.txt", "w")\nopen("log.txt")'
     assert statuses(tmp_path, {"a.py": code}) == {"soil.csv": "lacking"}
+
+
+def test_a_prerequisite_that_no_rule_makes(tmp_path):
+    rules = "all: fit.rds\nfit.rds: a.R data/soil.csv\n\tRscript a.R\nold.pdf: old.csv\n"
+    assert statuses(tmp_path, {"Makefile": rules, "a.R": "1"}) == {"soil.csv": "lacking"}

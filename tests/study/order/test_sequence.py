@@ -127,6 +127,20 @@ ORDERS = {
         ["z.R 5", "a.py"],
         [],
     ),
+    "a Makefile whose prerequisites are shipped, made, or may be made": (
+        {
+            "Makefile": "all: a.R d.csv b.rds c.txt\n\tRscript a.R\nb.rds:\n%.txt:\n\ttrue\n",
+            "a.R": "1",
+            "d.csv": "",
+        },
+        ["Makefile"],
+        [],
+    ),
+    "a Makefile that lacks a prerequisite gives its steps": (
+        {"Makefile": "all: a.R data/gone.csv\n\tRscript a.R\n", "a.R": "1"},
+        ["a.R"],
+        [],
+    ),
     "a Makefile that only typesets": (
         {"Makefile": "all:\n\tpdflatex p\nclean:\n\trm a.R\n", "a.R": "1"},
         ["a.R"],

@@ -16,6 +16,7 @@ from replaudit.study.inputs import archive, tree
 from replaudit.study.inputs.inventory import is_code
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, decode, split_lines
 from replaudit.study.order.file_names import named_by
+from replaudit.study.order.launchers import launch
 from replaudit.study.source import file_calls, other_code, stata
 from replaudit.study.source.expressions import Expression, expressions
 from replaudit.study.source.file_use import FileUse
@@ -100,8 +101,15 @@ class Package:
             if file in self.stata:
                 found += stata.file_uses(file, self.stata[file], macros, own)
             elif language_of(file) not in (None, "Stata") and file not in self.code:
-                found += other_code.file_uses(file, self.lines(file)) if is_code(file) else ()
+                found += self._other_uses(file) if is_code(file) else ()
         return list(dict.fromkeys(found))
+
+    def _other_uses(self, file: str) -> Iterator[FileUse]:
+        sources = self.study.sources
+        is_make = file in sources and sources[file].language == "Make"
+        inputs = set(map(posixpath.basename, launch(file, sources).inputs if is_make else ()))
+        for use in other_code.file_uses(file, self.lines(file)):
+            yield use._replace(verb="reads") if use.name in inputs else use
 
     @cached_property
     def names(self) -> set[str]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from replaudit.study.order.file_names import named_by
@@ -29,11 +29,13 @@ class Launch:
     """`steps` are the scripts that `script` starts, in order.
 
     It is `obstructed` if it cannot get through in the sandbox, though its steps may.
+    Make does not start without its `inputs`, which are paths from the study's root.
     """
 
     script: Script
     steps: tuple[Script, ...]
     obstructed: bool
+    inputs: tuple[str, ...] = ()
 
     @property
     def is_plain(self) -> bool:
@@ -47,17 +49,19 @@ def launch(file: str, sources: Mapping[str, Source], goals: Sequence[str] = ()) 
         return _read(Script(file, "Shell"), _shell_lines(source.lines), sources)
     makefile = Makefile(source.lines)
     if goals:
-        lines = [line for goal in goals for line in makefile.commands(goal)]
-        return _read(Script(file, "Make", tuple(goals)), lines, sources)
+        return _made(Script(file, "Make", tuple(goals)), makefile, sources)
     options = (
-        _read(
-            Script(file, "Make", () if goal == makefile.default else (goal,)),
-            makefile.commands(goal),
-            sources,
-        )
+        _made(Script(file, "Make", () if goal == makefile.default else (goal,)), makefile, sources)
         for goal in makefile.goals()
     )
     return max(options, key=lambda option: (len(option.steps), not option.obstructed))
+
+
+def _made(script: Script, makefile: Makefile, sources: Mapping[str, Source]) -> Launch:
+    goals, folder = script.arguments or (makefile.default,), posixpath.dirname(script.path)
+    lines = [line for goal in goals for line in makefile.commands(goal)]
+    inputs = (posixpath.join(folder, name) for goal in goals for name in makefile.inputs(goal))
+    return replace(_read(script, lines, sources), inputs=tuple(map(posixpath.normpath, inputs)))
 
 
 def _shell_lines(lines: Sequence[str]) -> Iterator[str]:

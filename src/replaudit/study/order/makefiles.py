@@ -7,6 +7,12 @@ from dataclasses import dataclass, field
 _VARIABLE = re.compile(r"(?:export +)?([\w.-]+) *[:?+]*= *(.*)")
 _RULE = re.compile(r"([^\t:=#][^:=#]*?)&?::?([^=;]*)(?:;(.*))?")
 _USE = re.compile(r"\$[({]([\w.-]+)[)}]|\$\(wildcard ([^()]*)\)")
+_COMPUTED = re.compile(r"[%*$)}]")
+_PLAIN_FILE = re.compile(r"[\w./-]*\w\.[A-Za-z]\w{0,7}")
+# With these, make may have rules and files that the text does not show.
+_HIDES = re.compile(
+    r"\s*(?:-?include|vpath|VPATH|ifn?eq|ifn?def|\.DEFAULT\b|%\s*:|\.\w+\.\w+:)|.*\$\(eval"
+)
 _GOALS = ("all", "reproduce", "replicate", "run", "analysis", "results")
 _DEEPEST, _LONGEST = 50, 10_000
 
@@ -21,6 +27,7 @@ class Makefile:
     def __init__(self, lines: Sequence[str]) -> None:
         self._variables = {"MAKE": "make"}
         self._rules: dict[str, _Rule] = {}
+        self._is_whole = not any(map(_HIDES.match, lines))
         current: list[_Rule] = []
         for line in "\n".join(lines).replace("\\\n", " ").split("\n"):
             bare = line.partition("#")[0].rstrip()
@@ -46,6 +53,16 @@ class Makefile:
 
     def commands(self, goal: str) -> list[str]:
         return list(self._commands(goal, set(), 0))
+
+    def inputs(self, goal: str) -> list[str]:
+        """The files that a goal needs, and that no rule makes."""
+        needed: set[str] = set()
+        list(self._commands(goal, needed, 0))
+        # A target that is computed, or has a pattern, may stand for any file that ends as it does.
+        computed = filter(_COMPUTED.search, self._rules)
+        endings = tuple(_COMPUTED.split(name)[-1] for name in computed)
+        unmade = (name for name in needed - self._rules.keys() if not name.endswith(endings))
+        return sorted(filter(_PLAIN_FILE.fullmatch, unmade)) if self._is_whole else []
 
     def _commands(self, target: str, seen: set[str], depth: int) -> Iterator[str]:
         if target in seen or depth > _DEEPEST or len(seen) > _LONGEST:

@@ -57,7 +57,7 @@ def _analysis(
     used = graph.reached(other for file in candidates for other in graph.uses[file])
     tops = [file for file in candidates if file not in used] or candidates[:1]
     tops = _without_copies(tops, graph)
-    if launched := _launched(graph, tops):
+    if launched := _launched(graph, tops, files):
         return launched
     earlier = versions.superseded(tops, graph, paper)
     tops, candidates = ([f for f in each if f not in earlier] for each in (tops, candidates))
@@ -66,7 +66,7 @@ def _analysis(
     return [graph.script(file) for file in scripts]
 
 
-def _launched(graph: ScriptGraph, tops: Sequence[str]) -> list[Script]:
+def _launched(graph: ScriptGraph, tops: Sequence[str], files: Collection[str]) -> list[Script]:
     """The launcher that covers most of the study, if it is named as a master or covers half."""
     inner = {step.path for launch in graph.launches.values() for step in launch.steps}
     ranked = []
@@ -78,13 +78,16 @@ def _launched(graph: ScriptGraph, tops: Sequence[str]) -> list[Script]:
             ranked.append(((covered, named, not launch.obstructed, -file.count("/")), launch))
     if not ranked:
         return []
-    return list(_unrolled(max(ranked, key=lambda pair: pair[0])[1], graph, set()))
+    return list(_unrolled(max(ranked, key=lambda pair: pair[0])[1], graph, set(files), set()))
 
 
-def _unrolled(launch: Launch, graph: ScriptGraph, seen: set[str]) -> Iterator[Script]:
+def _unrolled(
+    launch: Launch, graph: ScriptGraph, files: set[str], seen: set[str]
+) -> Iterator[Script]:
     """The launcher itself if it can get through, and otherwise its steps."""
     below = [graph.launches[f] for f in graph.reached([launch.script.path]) if f in graph.launches]
-    if not launch.is_plain or not any(each.obstructed for each in below):
+    is_stuck = any(each.obstructed or not files.issuperset(each.inputs) for each in below)
+    if not launch.is_plain or not is_stuck:
         yield launch.script
         return
     seen.add(launch.script.path)
@@ -92,7 +95,7 @@ def _unrolled(launch: Launch, graph: ScriptGraph, seen: set[str]) -> Iterator[Sc
         if step.path not in graph.launches:
             yield step
         elif step.path not in seen:
-            yield from _unrolled(graph.launches[step.path], graph, seen)
+            yield from _unrolled(graph.launches[step.path], graph, files, seen)
 
 
 def _masters(tops: Sequence[str], graph: ScriptGraph) -> list[str]:
