@@ -58,3 +58,32 @@ def test_stated_against_used(tmp_path):
         ("data.table", None, "1.15.0", None),
         ("lme4", "1.1.27", "1.1-35", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("files", "versions"),
+    [
+        ({"Dockerfile": "FROM rocker/verse:latest\n# FROM rocker/verse:4.0.2"}, {}),
+        ({"Dockerfile": "FROM r-base:4.0.2"}, {"R": "4.0.2"}),
+        ({"Dockerfile": "FROM python:3.9-slim"}, {"Python": "3.9"}),
+        (
+            {"env/Dockerfile": "FROM docker.io/rocker/verse:4.0.2", "README": "lme4 1.1-23"},
+            {"R": "4.0.2", "lme4": "1.1-23", "data.table": "as of rocker/verse:4.0.2"},
+        ),
+        (
+            {".binder/runtime.txt": "r-4.1-2022-03-01\r\n"},
+            {"R": "4.1", "lme4": "as of 2022-03-01", "data.table": "as of 2022-03-01"},
+        ),
+        (
+            {"c.R": 'checkpoint("2019-05-01")'},
+            {"lme4": "as of 2019-05-01", "data.table": "as of 2019-05-01"},
+        ),
+    ],
+)
+def test_versions_that_an_image_or_a_day_fixes(tmp_path, files, versions):
+    trace = TraceBuilder()
+    trace.add(events.Start, language="R", version="4.3.2")
+    trace.add(events.End, packages={"lme4": "1.1-35", "data.table": "1.15.0"})
+    found = checklist_of(tmp_path, CODE | files, trace).versions
+    assert {each.package or each.language: each.stated for each in found if each.stated} == versions
+    assert all(each.agrees is None for each in found if "as of" in (each.stated or ""))

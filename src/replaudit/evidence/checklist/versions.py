@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 from packaging.version import Version as Number
 
+from replaudit.evidence.checklist.frozen_versions import frozen
 from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.checklist.readme_text import Passage
 from replaudit.languages.r.imports import BASE
@@ -51,7 +52,7 @@ def versions(
             key = _key(language, need.name)
             if need.versions:
                 stated[key] = need.versions, Mention(file=need.file)
-            if key in used and not need.locked:
+            if key in used and not need.locked and need.name not in BASE:
                 names.setdefault(key, need.name)
     for key, wanted, place in _in_prose(package, texts, names):
         # A range in a list of requirements says less than the version that the authors ran.
@@ -61,6 +62,13 @@ def versions(
             or (_is_exact(wanted) and not _is_exact(stated[key][0]))
         ):
             stated[key] = wanted, place
+    for fixed in frozen(package):
+        own = fixed.language, INTERPRETER
+        if fixed.version and not (own in stated and _is_exact(stated[own][0])):
+            stated[own] = f"=={fixed.version}{'.*' * (fixed.version.count('.') < 2)}", fixed.place
+        for key in names.keys() & used.keys() if fixed.source else ():
+            if key[0] == fixed.language and key != own:
+                stated.setdefault(key, (f"as of {fixed.source}", fixed.place))
     return tuple(
         _compared(key[0], names[key], stated.get(key), list(used.get(key, ())))
         for key in sorted(names)
