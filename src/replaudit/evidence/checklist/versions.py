@@ -62,18 +62,25 @@ def versions(
             or (_is_exact(wanted) and not _is_exact(stated[key][0]))
         ):
             stated[key] = wanted, place
-    for fixed in frozen(package):
-        own = fixed.language, INTERPRETER
-        if fixed.version and not (own in stated and _is_exact(stated[own][0])):
-            stated[own] = f"=={fixed.version}{'.*' * (fixed.version.count('.') < 2)}", fixed.place
-        for key in names.keys() & used.keys() if fixed.source else ():
-            if key[0] == fixed.language and key != own:
-                stated.setdefault(key, (f"as of {fixed.source}", fixed.place))
+    _add_frozen(package, names.keys() & used.keys(), stated)
     return tuple(
         _compared(key[0], names[key], stated.get(key), list(used.get(key, ())))
         for key in sorted(names)
         if key in stated or key in used or key[1] == INTERPRETER
     )
+
+
+def _add_frozen(
+    package: Package, loaded: set[_Key], stated: dict[_Key, tuple[str, Mention]]
+) -> None:
+    """They yield to a version that is spelt out."""
+    for fixed in frozen(package):
+        own = fixed.language, INTERPRETER
+        if fixed.version and not (own in stated and _is_exact(stated[own][0])):
+            stated[own] = f"=={fixed.version}{'.*' * (fixed.version.count('.') < 2)}", fixed.place
+        for key in loaded if fixed.source else ():
+            if key[0] == fixed.language and key != own:
+                stated.setdefault(key, (f"as of {fixed.source}", fixed.place))
 
 
 def _key(language: str, name: str) -> _Key:
