@@ -60,7 +60,7 @@ def test_r_devices_and_chunks(tmp_path, rscript):
         ("written", 2, None, True),
         ("written", 4, 6, True),
         ("written", 7, None, True),
-        ("empty", 8, None, True),
+        ("not-written", 8, None, True),
         ("written", 1, None, True),
         ("written", 8, None, True),
     ]

@@ -236,3 +236,27 @@ def test_a_relative_path_means_the_file_nearest_to_its_script(listed):
     assert ties(listed(shipped)) == [[("ms/art/a.png", "path", 2)]]
     del shipped["run.py"]
     assert ties(listed(shipped)) == [[("talk/art/a.png", "same-name", 1)]]
+
+
+def test_a_caption_without_a_picture_leads_to_the_files_that_its_chunk_includes(listed):
+    captions = "Yield by soil type", "Rain in each month", "Plan of the field"
+    shown = '"out/soil.png"', 'here::here("out", "rain.png")', "plans[1]"
+    source = "".join(
+        f'```{{r, fig.cap="{caption}"}}\nknitr::include_graphics({path})\n```\n'
+        for caption, path in zip(captions, shown, strict=True)
+    )
+    legends = "\n\n".join(f"Figure {n}. {each}" for n, each in enumerate(captions, 1))
+    script = saving("out/rain.png", "out/soil.png")
+    found = listed({"paper.md": legends, "old/paper.Rmd": source, "run.py": script})
+    assert ties(found) == [[("out/soil.png", "path", 2)], [("out/rain.png", "path", 1)], []]
+
+
+def test_a_blank_file_that_a_failed_script_left_is_not_written_again(listed):
+    shipped = {"paper.tex": latex("a.png"), "a.png": plot(1), "run.py": saving("a.png")}
+    assert listed(shipped, {"a.png": b""}, "failed")[0].status == "not-written"
+
+
+def test_any_call_that_is_named_for_saving_may_save_a_picture(listed):
+    script = "load_map('a.png')\nchartExport('b.png')"
+    found = listed({"paper.tex": latex("a.png", "b.png"), "run.py": script})
+    assert ties(found) == [[], [("b.png", "path", 2)]]

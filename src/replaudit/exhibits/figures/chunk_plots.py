@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from replaudit.exhibits.figures.picture_files import CHUNK_PLOTS, stem
+from replaudit.exhibits.figures.picture_files import CHUNK_PLOTS, is_picture, stem
 from replaudit.grouping import grouped
 from replaudit.provenance.events import Place
 from replaudit.study.documents.chunks import Chunk, chunks
@@ -17,6 +17,8 @@ from replaudit.words.lists import spelt
 
 _KNITTED = re.compile(r"(.+?)(?:(?:-output)?-(\d{1,3}))?")
 _CAPTION = re.compile(r"\\caption(?:\[[^]]*\])?\{((?:[^{}]|\{[^{}]*\})*)")
+# One text, or the parts of a path as `here("figures", "map.png")` takes them.
+_TEXTS = re.compile(r"""(?:(?:here|file\.path)\((?:\s*["'][^"']*["']\s*,)*\s*)?["'][^"']*["']""")
 _LAST_NUMBER = re.compile(r" \d{1,3}$")
 _FARTHEST_LINE = 8
 _FEWEST_CAPTION_WORDS, _MOST_CAPTION_WORDS = 3, 25
@@ -24,10 +26,14 @@ _FEWEST_CAPTION_WORDS, _MOST_CAPTION_WORDS = 3, 25
 
 @dataclass(frozen=True)
 class Plot:
-    """`place` is the chunk's first fence, and `number` counts the chunk's plots."""
+    """`place` is the chunk's first fence, and `number` counts the chunk's plots.
+
+    A chunk that `includes` pictures draws nothing, and only shows what was made elsewhere.
+    """
 
     place: Place
     number: int = 1
+    includes: tuple[str, ...] = ()
 
     @property
     def file(self) -> str:
@@ -40,6 +46,11 @@ class _Chunk:
     place: Place
     label: str
     caption: str
+    includes: tuple[str, ...] = ()
+
+    @property
+    def plot(self) -> Plot:
+        return Plot(self.place, includes=self.includes)
 
 
 class ChunkPlots:
@@ -52,7 +63,8 @@ class ChunkPlots:
             return None
         # Sweave puts the document's name first, and neither it nor an old knitr counts the plots.
         names = spelt(named[1]), spelt(named[1].removeprefix(f"{_name(paper)}-"))
-        fitting = [each for each in self._chunks if spelt(each.label.lower()) in names]
+        drawing = (each for each in self._chunks if not each.includes)
+        fitting = [each for each in drawing if spelt(each.label.lower()) in names]
         if not named[2]:
             fitting = [each for each in fitting if each.caption or names[0] != names[1]]
         holder = re.search(r"([^/]+)_files/", file)
@@ -73,9 +85,9 @@ class ChunkPlots:
             best = self._nearest([each for each in self._chunks if each.caption == words], paper)
             files = {each.place.file for each in best}
             if words and len(best) == len(same) and [*map(_name, files)] == [_name(paper)]:
-                found |= {at: Plot(chunk.place) for at, chunk in zip(same, best, strict=True)}
+                found |= {at: chunk.plot for at, chunk in zip(same, best, strict=True)}
             elif len(best) == 1 and len(words.split()) >= _FEWEST_CAPTION_WORDS:
-                found |= dict.fromkeys(same, Plot(best[0].place))
+                found |= dict.fromkeys(same, best[0].plot)
         return found
 
     def _nearest(self, fitting: list[_Chunk], paper: str) -> list[_Chunk]:
@@ -99,10 +111,13 @@ class ChunkPlots:
         lines = read_lines(self._study.root / file)
         for chunk in chunks(lines, file.lower().endswith(".rnw")):
             label = chunk.options.get("label", "").strip("\"'") or f"unnamed-chunk-{next(unnamed)}"
-            # Such a chunk only shows a picture that was made elsewhere.
-            if not any("include_graphics" in line for line in chunk.body):
+            code = " ".join(line.partition("#")[0] for line in chunk.body)
+            _, shows, arguments = code.partition("include_graphics")
+            paths = (re.findall(r"[\"']([^\"']*)[\"']", e) for e in _TEXTS.findall(arguments))
+            includes = tuple(filter(is_picture, map("/".join, paths)))
+            if includes or not shows:
                 caption = _opening(" ".join(chunk.texts("fig.cap")) or _float_caption(lines, chunk))
-                yield _Chunk(Place(file, chunk.start + 1), label, caption)
+                yield _Chunk(Place(file, chunk.start + 1), label, caption, includes)
 
 
 def _float_caption(lines: Sequence[str], chunk: Chunk) -> str:

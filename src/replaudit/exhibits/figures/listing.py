@@ -114,7 +114,9 @@ class _Listing:
         new, digest = self.ties.files.written[tie.output], self.ties.viewer.digest
         trouble = _ENDINGS.get(self.done.runs[self.done.writers[tie.output] - 1].status)
         if new and self.views[new].blank:
-            return "empty", trouble
+            if trouble:
+                return "not-written", f"{trouble} The file that it left is blank."
+            return "empty", None
         if new and tie.shipped:
             if digest(new) == digest(tie.shipped):
                 return "identical", "The two files have the same bytes."

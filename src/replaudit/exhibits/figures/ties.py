@@ -80,7 +80,9 @@ class Ties:
                 ties, number = found[figure], numbers[figure]
                 if any(tie.writer for tie in ties):
                     continue
-                if plot := plots.get(at):
+                if (plot := plots.get(at)) and plot.includes:
+                    found[figure] = _joined(ties, self._included(plot, figure, paper))
+                elif plot:
                     found[figure] = _joined(ties, [self._of_chunk(Tie(), plot)])
                 elif number and counts[number] == 1 and not (renumbered or _is_known(ties)):
                     found[figure] = _joined(ties, self._by_number(number, taken))
@@ -153,6 +155,12 @@ class Ties:
         shipped = tie.shipped or self.files.shipped.get(output)
         file = tie.file if tie.shipped or not shipped else output
         return Tie(file, shipped, output, self._writers.get(output), (evidence,))
+
+    def _included(self, plot: Plot, figure: Figure, paper: Document) -> list[Tie]:
+        """A journal's manuscript often has only the captions, and its source names the files."""
+        there = replace(figure, file=plot.place.file)
+        named = (self.files.named(paper, there, Picture(name)) for name in plot.includes)
+        return [self._of_name(file, shipped, paper) for file, shipped in named]
 
     def _of_chunk(self, tie: Tie, plot: Plot) -> Tie:
         """grid may leave a blank page before a plot, which knitr does not count."""

@@ -29,8 +29,8 @@ _SAVERS = re.compile(
     r"|ggsave2?|ggexport|save_plot|savePlot|dev\.(?:copy\w*|print)|tmap_save|mapshot|save_image"
     r"|savefig|write_image|imsave|PdfPages|export_(?:png|svgs?)"
 )
-# A method of plotnine, Altair, seaborn's objects and Pillow, but also what saves any other thing.
-_SAVES_ANYTHING = "save"
+# Many libraries name a function so, but it may save any other thing than a picture.
+_SAVES_ANYTHING = re.compile(r"(?i)save|export")
 _FOREIGN_SAVER = re.compile(
     r"^\s*(?![*%#]|//).*?\b(?:gr(?:aph)? +export|saveas|exportgraphics|print|savefig)\b(.*)"
 )
@@ -104,7 +104,9 @@ class Writers:
 
     def saves(self, statement: Statement) -> bool:
         calls = statement.texts("call")
-        if _SAVES_ANYTHING in calls and any(map(is_picture, statement.texts("text"))):
+        if any(map(_SAVES_ANYTHING.search, calls)) and any(
+            map(is_picture, statement.texts("text"))
+        ):
             return True
         return any(_SAVERS.fullmatch(call) or call in self._saving_functions for call in calls)
 
