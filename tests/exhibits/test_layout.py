@@ -48,3 +48,9 @@ def test_years_and_thresholds_over_the_columns_are_no_results(header: list[list[
     table = grid([*header, *body])
     assert table.header_rows == len(header)
     assert sum(len(each.numbers) for row in table.rows for each in row) == 9
+
+
+def test_a_stray_decimal_point_among_commas_is_read_as_one():
+    rows = [["", "a", "b"], ["x", "1,5", "2.25%"], ["y", "3,75", "1.234"], ["z", "0,5", "4,1"]]
+    values = [n.value for row in grid(rows).rows for each in row for n in each.numbers]
+    assert values == [1.5, 2.25, 3.75, 1234, 0.5, 4.1]

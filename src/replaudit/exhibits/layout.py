@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from replaudit.exhibits.document import Cell, Grid
 from replaudit.exhibits.limits import MOST_COLUMNS
-from replaudit.exhibits.numbers import cell, counts_up, plain, table_comma, tidy
+from replaudit.exhibits.numbers import cell, counts_up, decimal_comma, plain, table_comma, tidy
 from replaudit.words.lists import is_one
 
 Row = list[Cell]
@@ -59,6 +59,9 @@ def _parsed(given: Cell, comma: bool) -> Cell:
     if given.numbers or not given.text:
         return given
     read = cell(given.text, comma=comma)
+    # Authors who type decimal commas slip into points.
+    if comma and not read.numbers and decimal_comma([given.text]) is False:
+        read = cell(given.text)
     return replace(given, text=read.text, numbers=read.numbers)
 
 

@@ -82,3 +82,16 @@ def test_what_is_no_result():
         "48 respondents gave t(147) = 2.20, p < .05 (Ames, 1996, 112- 115)."
     )
     assert [*statuses(text)] == ["48", "2.20"]
+
+
+def test_what_is_said_of_the_manuscript_is_no_result():
+    assert [*statuses("The mean word count was 212. The claim was supported by 61%.")] == [
+        "212",
+        "61%",
+    ]
+    front = (
+        "Corresponding author: A. Ames, 412 Elm Hall\n\nWord count: 7,412\n\n"
+        "This research was funded by the council, under 774120.\n\n"
+        "So says Ames (2004, pp. 112, 114-115)."
+    )
+    assert statuses(front) == {}

@@ -23,7 +23,8 @@ _MONTH = (
     r"(?:January|February|March|April|May|June|July|August|September|October|November|December)"
 )
 _POINTER = re.compile(
-    r"\b(?i:table(?:au)?|tabelle|tabla|tab\.|figure|figs?\.|(?:sub)?section|sec\.|chapter|appendix"
+    r"\bpp\. ?\d+(?:(?:, | ?-+ ?)\d+\b(?![.,]\d|%))+"
+    r"|\b(?i:table(?:au)?|tabelle|tabla|tab\.|figure|figs?\.|(?:sub)?section|sec\.|chapter|appendix"
     r"|equation|eqs?\.|model|column|row|panel|page|pp?\.|footnote|note|hypothesis|step|study|wave"
     r"|experiment|theorem|lemma|proposition|specification|version|vol\.|no\.)s?"
     rf" ?{_ITEM}(?:(?:, | ?-+ ?|,? (?:and|to|or|&) )\(?[A-Z]?\d{{1,2}}[a-z]?\b(?![.,]\d|%)\)?)*"

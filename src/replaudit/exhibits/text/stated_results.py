@@ -4,7 +4,7 @@ import re
 
 from replaudit.exhibits.document import Number, Sentence
 from replaudit.exhibits.numbers import plain
-from replaudit.words.lists import pattern, spelt
+from replaudit.words.lists import holds, pattern, spelt
 
 _LEVEL_BEFORE = re.compile(r"(?:α|\balpha|\blevel(?: of)?) ?=? ?$|\d ?[x×] ?$")  # noqa: RUF001
 _LEVEL_AFTER = re.compile(
@@ -20,6 +20,8 @@ _FEWEST_FIGURES = 3
 def stated_results(sentence: Sentence) -> list[tuple[int, Number]]:
     """A bound, as in `p < .05`, equals no output. A whole number must show that it was counted."""
     text = plain(sentence.text)
+    if holds(text, "about_the_manuscript"):
+        return []
     freedom = [found.span() for found in _FREEDOM.finditer(text)]
     results = []
     for start, number in sentence.numbers:
