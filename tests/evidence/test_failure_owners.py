@@ -156,6 +156,23 @@ def test_scripts_that_a_master_starts_are_counted(audited):
     assert wording.scripts(audit) == "1 of 4 scripts ran to the end, 2 failed and 1 did not run."
 
 
+def test_what_this_machine_refuses_does_not_follow_from_a_missing_package(audited):
+    files = {
+        "a.R": """
+            library(noSuchPackageHere)
+            system("no-such-program-here", intern = TRUE)
+            stop("namespace 'b' 1.2 is already loaded, but >= 2.0 is required")
+            print("done")
+        """,
+        "b.R": "print(1 + 'one')",
+    }
+    audit = audited(files, entries=list(files))
+    assert {each.owner for each in audit.runs[0].failures} == {"auditor"}
+    assert wording.scripts(audit) == (
+        "0 of 2 scripts ran to the end without a failure, 1 went on after a failure and 1 failed."
+    )
+
+
 def test_an_address_and_a_package_s_internals_are_not_the_authors_but_bad_syntax_is(audited):
     audit = audited({
         "a.R": """
@@ -215,3 +232,19 @@ def test_bad_python_follows_from_nothing_unless_a_newer_python_takes_it(audited)
         "b.py": "raise SyntaxError('f-string expression part cannot include a backslash')",
     })  # fmt: skip
     assert owners(audit)[1:] == [("a.py:2", "error", "authors"), ("b.py:1", "version", "auditor")]
+
+
+def test_a_script_that_only_a_built_path_starts_did_run(audited):
+    files = {
+        "main.R": "source(rawToChar(rev(charToRaw('R.tif'))))\nprint(2)",
+        "fit.R": "print(lm(dist ~ speed, cars))",
+    }
+    audit = audited(files, entries=["main.R"])
+    assert [(e.script, e.status) for e in audit.scripts] == [("main.R", "ok"), ("fit.R", "ok")]
+    assert wording.unfinished(audit) == []
+
+
+def test_one_error_has_one_owner_though_its_file_ran_twice(audited):
+    files = {"a.R": "library(noSuchPackageHere)\nsource('b.R')", "b.R": "print(1 + 'one')"}
+    found = owners(audited(files, entries=["b.R", "a.R"]))
+    assert {owner for place, _, owner in found if place == "b.R:1"} == {"earlier"}

@@ -29,7 +29,8 @@ def test_a_module_is_a_script_only_if_it_does_work_when_it_is_imported(tmp_path,
     files = {
         "main.py": "from common import *\nimport tools\nimport first_step\ntools.show(RATE)",
         "common.py": "import math\nRATE = math.sqrt(2)",
-        "tools.py": "import os\nHOME = os.getcwd()\ndef show(x):\n    print(x)",
+        "jupyter_server_config.py": "c.ServerApp.port = 8000",
+        "tools.py": "import os\nHOME = os.getcwd()\nos.nothing()\ndef show(x):\n    print(x)",
         "first_step.py": "print(1.5)",
     }
     assert [each.script for each in scripts(tmp_path, files, python=python)] == [

@@ -35,6 +35,7 @@ def levels(name, **counts):
         "contrasts can be applied only to factors with 2 or more levels",
         "variable lengths differ (found for 'log(hours)')",
         "non-conformable arguments",
+        "package \u2018vctrs\u2019 0.5.2 is loaded, but >= 0.6.0 is required",
         "ModuleNotFoundError: No module named 'pyreadstat'",
         "AttributeError: module 'numpy' has no attribute 'float'",
         "ValueError: Found input variables with inconsistent numbers of samples: [119, 120]",

@@ -46,7 +46,7 @@ def test_a_shipped_file_is_listed_only_if_it_was_read(trace):
     trace.source("clean.csv")
     trace.source("merged.csv")
     found = listing.shipped_files(trace.provenance, {"merged.csv": "a.do", "other.csv": "a.do"})
-    assert {(each.message.split()[0], each.file, each.line) for each in found} == {
+    assert {(each.message.split()[0], each.file, each.line) for each in found.values()} == {
         ("clean.csv", "study.R", 1),
         ("merged.csv", "a.do", None),
     }

@@ -67,7 +67,7 @@ def test_which_files_stand(tmp_path, request, ending):
     fits = {names[fit.line - first]: fit for fit in provenance.fits}
     known = {name: fit.rows for name, fit in fits.items() if not fit.outcome.lost}
     assert known == dict.fromkeys(STANDING, 41) | {"rebuilt": 25}
-    said = {remark.message.partition(".csv")[0] for remark in listing.shipped_files(provenance)}
+    said = {path.removesuffix(".csv") for path in listing.shipped_files(provenance)}
     assert said == STANDING
     assert {(tmp_path / f"{name}.csv").stat().st_mtime for name in STANDING} == {1e9}
 

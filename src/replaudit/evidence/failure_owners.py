@@ -87,13 +87,23 @@ def owned_runs(
 ) -> Iterator[Run]:
     """The rerun's runs, with an owner for each failure."""
     owners = _Owners(package, done, trace, absent)
+    every: list[list[Failure]] = []
     for number, run in enumerate(done.runs, 1):
         failures: list[Failure] = []
+        every.append(failures)
         for each in run.failures:
             failure = owners.owned(each, number, failures)
             aside = failure.owner == "authors" and failure.file in side
             failures.append(replace(failure, excuse="aside") if aside else failure)
-        yield replace(run, failures=tuple(failures))
+    # A file may run twice, by itself and under another. What explains one failure explains both.
+    explained = {_error(f): f for failures in every for f in failures if f.owner == "earlier"}
+    for run, failures in zip(done.runs, every, strict=True):
+        settled = (explained.get(_error(f), f) if f.owner == "authors" else f for f in failures)
+        yield replace(run, failures=tuple(settled))
+
+
+def _error(failure: Failure) -> tuple[str, str]:
+    return _place(failure), failure.message
 
 
 def _place(failure: Failure) -> str:

@@ -31,14 +31,18 @@ def script_outcomes(
 ) -> Iterator[ScriptOutcome]:
     """A file that only serves others, as a module does, is no script. One that ran twice counts
     once, and one that was never started only if that is among the `gaps`."""
-    yield from (ScriptOutcome(script=run.script, status=run.status) for run in done.runs)
-    own = {run.script for run in done.runs}
+    own = {run.script for run in done.runs if run.status != "skipped"}
     others = {
         file for file in study.code if file not in own and not study.sources[file].scan.only_defines
     }
     entered = {event.file: event for event in trace.all(Enter) if event.file in others}
     modules = _modules(entered, study, done.survey, trace)
     others, entered = others - modules, {f: e for f, e in entered.items() if f not in modules}
+    for run in done.runs:
+        if run.script not in entered:
+            went_on = run.status == "failed" and _went_on(run.script, trace)
+            yield ScriptOutcome(script=run.script, status=run.status, went_on=went_on)
+    others -= {run.script for run in done.runs}
     failed = set(_failed(done.survey, trace))
     last = {trace.runs[event.id]: event for event in entered.values()}
     ends = grouped(trace.all(Leave), lambda event: event.file)
@@ -54,6 +58,7 @@ def script_outcomes(
             started_by=run.script,
             seconds=round(sum(each.seconds for each in costs), 2) if costs else None,
             peak_memory=max((int(each.peak_memory or 0) for each in costs), default=0) or None,
+            went_on=status == "failed" and _went_on(file, trace),
         )
     for file in sorted(others.intersection(gap.file for gap in gaps) - entered.keys()):
         yield ScriptOutcome(script=file, status="skipped")
@@ -70,10 +75,17 @@ def _modules(entered: Iterable[str], study: Study, survey: Survey, trace: Trace)
         }
         for file in entered
     }
-    work = (event for kind in _WORK for event in trace.all(kind))
-    places = {place for event in work for place in event.site if place.file in inside}
-    working = {place.file for place in places if place.line not in inside[place.file]}
     imported = {each for file in study.code for each in references.imported(file, study.sources)}
+    # A module that lacks a package has done no work by failing.
+    libraries = {file for file, lines in inside.items() if lines and file in imported}
+    places = {
+        place
+        for kind in _WORK
+        for event in trace.all(kind)
+        for place in event.site
+        if place.file in inside and not (kind is Failure and place.file in libraries)
+    }
+    working = {place.file for place in places if place.line not in inside[place.file]}
     return {file for file, lines in inside.items() if lines or file in imported} - working
 
 
@@ -87,6 +99,13 @@ def _failed(survey: Survey, trace: Trace) -> Iterator[str]:
         )
         alone = in_set_up and event.callers and _went_past(event.callers[0], event, trace)
         yield from [event.file] if alone else (place.file for place in event.site)
+
+
+def _went_on(file: str, trace: Trace) -> bool:
+    for failure in trace.all(Failure):
+        if places := [place for place in failure.site if place.file == file]:
+            return _went_past(places[-1], failure, trace)
+    return False
 
 
 def _went_past(call: Place, failure: Failure, trace: Trace) -> bool:

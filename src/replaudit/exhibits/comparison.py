@@ -49,7 +49,8 @@ def compare(
         except Unreadable as error:
             gaps.append(Remark(message=str(error)))
     if not all(paper.file.lower().endswith((".tex", ".ltx")) for paper in papers):
-        limits.append(Remark(message="Tables of the paper that have no numbered caption."))
+        message = "Tables of the paper that have no numbered caption."
+        limits.append(Remark(message=message, for_auditor=True))
     own = [file for paper in papers for file in paper.files]
     gathered = gather(study, done, provenance, own, only_rewritten=not papers)
     all_ran = all_ran and all(run.status == "ok" for run in done.runs)
@@ -92,7 +93,8 @@ def _of_the_choice(found: Found) -> Iterator[Remark]:
         yield Remark(message="No paper was compared.", advice="Name one with --paper.")
     if found.versions > 1:
         message = f"Of {found.versions} versions of the paper, this was taken for the final one."
-        yield Remark(message=message, advice="Name another with --paper.", file=found.papers[0])
+        advice = "Name another with --paper."
+        yield Remark(message=message, advice=advice, file=found.papers[0], for_auditor=True)
     for file in found.passed_over:
         advice = "To have it compared, name it with --paper."
         yield Remark(message="This may be a paper too.", advice=advice, file=file)

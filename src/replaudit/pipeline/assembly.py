@@ -81,8 +81,9 @@ def _assembled(analysis: Analysis) -> Audit:
         *accounts.evidence_gaps(study, done, case, compared),
         *accounts.nothing_checked(case, found, tables),
     )
+    kept = listing.shipped_files(provenance, accounts.cut_short(study, done, provenance.trace))
     interventions = (
-        *listing.shipped_files(provenance, accounts.cut_short(study, done, provenance.trace)),
+        *kept.values(),
         *study.interventions,
         *done.interventions,
         *listing.interventions(provenance),
@@ -115,6 +116,7 @@ def _assembled(analysis: Analysis) -> Audit:
         gaps=in_cells(gaps),
         not_checked=in_cells(accounts.not_checked(provenance, compared, tables)),
         interventions=in_cells(interventions),
+        not_rebuilt=tuple(kept),
         environments=used_versions.environments(done, provenance),
         machine=used_versions.machine(),
         graph=listing.graph(provenance, changes, cited(found, tables)),

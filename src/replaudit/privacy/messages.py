@@ -47,6 +47,7 @@ _COUNTS = (
 # These are harmless in a study's own message too.
 _FACTS = (
     r"\[(?:Errno|WinError) -?\d+\]",
+    r"\d+(?:[.-]\d+){1,3} is (?:being |already )?loaded, but [<>=]+ [\d.-]+ is required",
     r"(?i:line|row) \d+\b(?![.:/-]\d)|(?:<text>|\w+\.[Rr]):\d+:\d+",
     r"`Import \w+` failed|[A-Za-z_][\w.]*\(\)",
     r"/\S+/site-packages/[\w/]+\.(?:py|so)",

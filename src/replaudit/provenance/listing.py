@@ -151,7 +151,7 @@ def interventions(provenance: Provenance) -> tuple[result.Remark, ...]:
 
 def shipped_files(
     provenance: Provenance, unwritten: Mapping[str, str] = MappingProxyType({})
-) -> Iterator[result.Remark]:
+) -> dict[str, result.Remark]:
     """The files that a script failed to rebuild, and that the study went on to read.
 
     `unwritten` has the script of each file that no recorder could speak for.
@@ -160,12 +160,14 @@ def shipped_files(
     keys, names = {source.key for source in sources}, {source.name for source in sources}
     places = {path: (script, 0) for path, script in unwritten.items() if path in names}
     places |= {kept.path: kept.place for kept in provenance.trace.all(Kept) if kept.key in keys}
-    for path, (file, line) in places.items():
-        message = (
-            f"{path} could not be rebuilt, so the authors' copy was used. "
-            "How that copy was made is not checked."
-        )
-        yield result.Remark(message=message, file=file, line=line or None)
+    said = (
+        "could not be rebuilt, so the authors' copy was used. "
+        "How that copy was made is not checked."
+    )
+    return {
+        path: result.Remark(message=f"{path} {said}", file=file, line=line or None)
+        for path, (file, line) in places.items()
+    }
 
 
 def environments(provenance: Provenance) -> tuple[result.Environment, ...]:

@@ -37,8 +37,9 @@ def standings(audit: Audit) -> list[Standing]:
 
 
 def label(exhibit: Table | Figure, every: Sequence[Table | Figure]) -> str:
-    """With its file's name, where the paper and an appendix both have one of this label."""
-    shared = any(each.label == exhibit.label and each.file != exhibit.file for each in every)
+    """With its file's name, where another file counts in the same way, as an appendix may."""
+    own = {each.label for each in every if each.file == exhibit.file}
+    shared = any(each.label in own and each.file != exhibit.file for each in every)
     return f"{exhibit.label} ({PurePosixPath(exhibit.file).name})" if shared else exhibit.label
 
 

@@ -34,8 +34,7 @@ def parts(audit: Audit) -> dict[str, list[Remark]]:
 
 def unrun(audit: Audit) -> Iterator[Remark]:
     """The scripts that were not started or were interrupted, together if the cause is one."""
-    left = (run for run in audit.runs if run.status in ("skipped", "interrupted"))
-    for first, *others in grouped(left, lambda run: run.cause).values():
+    for first, *others in grouped(wording.unfinished(audit), lambda run: run.cause).values():
         stop = wording.stop_remark(first)
         scripts = joined([run.script for run in others])
         rest = f" The same goes for {scripts}." if others else ""

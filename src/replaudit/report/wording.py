@@ -55,6 +55,7 @@ _SHIPPED_STATUSES: dict[TableStatus, str] = _TABLE_STATUSES | {
     "close": "not reproduced: close to shipped files",
     "differs": "not reproduced: differs from its source",
 }
+_WENT_ON = "went on after a failure"
 _MINUTES_FROM = 120
 NOTHING_RERUN = "Nothing was rerun"
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -200,6 +201,16 @@ def statuses(audit: Audit) -> list[RunStatus]:
     return [each.status for each in audit.scripts or audit.runs]
 
 
+def unfinished(audit: Audit) -> list[Run]:
+    """The scripts that were interrupted, or that neither we nor another script started."""
+    started = {each.script for each in audit.scripts if each.started_by}
+    return [
+        run
+        for run in audit.runs
+        if run.status == "interrupted" or (run.status == "skipped" and run.script not in started)
+    ]
+
+
 def ran(audit: Audit) -> bool:
     return any(run.status != "skipped" for run in audit.runs)
 
@@ -252,10 +263,18 @@ def scripts(audit: Audit) -> str:
         return f"{NOTHING_RERUN}. {without_rerun(audit)}"
     if len(every := statuses(audit)) == 1:
         return f"{audit.runs[0].script} {outcome(audit.runs[0])}."
-    counts = Counter(every)
-    others = [f"{counts[s]:,} {OUTCOMES[s]}" for s in OUTCOMES if s != "ok" and counts[s]]
-    ended = f"{counts['ok']:,} of {len(every):,} scripts ran to the end"
-    return f"{joined([ended, *others])}."
+    others = [f"{count:,} {words}" for words, count in _mishaps(audit).items()]
+    ended = f"{every.count('ok'):,} of {len(every):,} scripts ran to the end"
+    smoothly = " without a failure" * any(each.went_on for each in audit.scripts)
+    return f"{joined([ended + smoothly, *others])}."
+
+
+def _mishaps(audit: Audit) -> dict[str, int]:
+    """How many scripts fared in each way but the best. One that lost a statement did not stop."""
+    counts = Counter(OUTCOMES[status] for status in statuses(audit) if status != "ok")
+    went_on = sum(each.went_on for each in audit.scripts)
+    counts.update({_WENT_ON: went_on, OUTCOMES["failed"]: -went_on})
+    return {words: counts[words] for words in (_WENT_ON, *OUTCOMES.values()) if counts[words]}
 
 
 def rerun(audit: Audit) -> str:
@@ -324,8 +343,7 @@ def _rows(audit: Audit) -> str:
 
 
 def shortfall(audit: Audit) -> str:
-    counts = Counter(status for status in statuses(audit) if status != "ok")
-    causes = [f"{counted(n, 'script')} {OUTCOMES[status]}" for status, n in counts.items()]
+    causes = [f"{counted(count, 'script')} {words}" for words, count in _mishaps(audit).items()]
     if not ran(audit):
         causes = ["no script was run"]
     elif shipped := sum(table_kind(table) == "shipped" for table in audit.tables):

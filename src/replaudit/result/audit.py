@@ -19,7 +19,10 @@ Verdict = Literal["clean", "faults", "incomplete"]
 
 
 class Audit(Struct, frozen=True, kw_only=True):
-    """A whole audit. Findings come gravest first. An `interrupted` one was stopped by its user."""
+    """A whole audit. Findings come gravest first. An `interrupted` one was stopped by its user.
+
+    `not_rebuilt` has the files that the rerun failed to make, and read in the authors' copies.
+    """
 
     format: int = FORMAT
     version: str
@@ -42,6 +45,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     gaps: tuple[Remark, ...] = ()
     not_checked: tuple[Remark, ...] = ()
     interventions: tuple[Remark, ...] = ()
+    not_rebuilt: tuple[str, ...] = ()
     environments: tuple[Environment, ...] = ()
     machine: str | None = None
     graph: Graph = Graph()

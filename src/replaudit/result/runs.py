@@ -60,7 +60,7 @@ class ScriptOutcome(Struct, frozen=True, kw_only=True):
     """How one of the study's scripts fared, whether it was started by itself or by another.
 
     One that another started has its `seconds` over all its runs, if it got to an end, and the
-    `peak_memory` of its own process.
+    `peak_memory` of its own process. `went_on` says that it was seen to run past its first failure.
     """
 
     script: str
@@ -68,6 +68,7 @@ class ScriptOutcome(Struct, frozen=True, kw_only=True):
     started_by: str | None = None
     seconds: float | None = None
     peak_memory: int | None = None
+    went_on: bool = False
 
 
 class Environment(Struct, frozen=True, kw_only=True):

@@ -226,7 +226,7 @@ def test_figures_of_one_label_are_told_apart_by_their_files():
     places = [("Figure 1", "ms/paper.tex"), ("Figure 2", "ms/paper.tex"), ("Figure 1", "si.pdf")]
     result = audit(figures=tuple(Figure(label=label, file=file) for label, file in places))
     labels = [cell.get_text() for cell in page(result).select("td:first-child")]
-    assert labels == ["Figure 1 (paper.tex)", "Figure 2", "Figure 1 (si.pdf)"]
+    assert labels == ["Figure 1 (paper.tex)", "Figure 2 (paper.tex)", "Figure 1 (si.pdf)"]
 
 
 def test_only_paths_of_the_authors_own_computer_call_for_relative_ones():
@@ -257,3 +257,9 @@ def test_the_letter_says_why_a_missing_file_is_not_asked_for():
         runs=(failed("a.R", Failure(message=why, kind="file", subject="big.csv", owner="auditor")),)
     )
     assert why in section(result, "What was not checked")
+
+
+def test_the_opening_says_that_results_may_rest_on_files_that_were_not_rebuilt():
+    assert "your copy" not in letter.render(audit(tables=(table(),)))
+    opening = letter.render(audit(tables=(table(),), not_rebuilt=("a.rds", "b.rds"))).split("##")[0]
+    assert "your copy of 2 files that it could not rebuild" in opening

@@ -36,12 +36,14 @@ _ERRORS = Errors(
     no_memory=r"cannot allocate (vector|memory)",
     no_network=r"open the connection to .(http|ftp)|cannot open URL|download failed|[Ii]nternet",
     no_facility=r"namespace load failed|unable to load shared object|failed in loadNamespace"
-    r"|invalid font|RStudio not running|no TeX installation|limit of \d+ connections",
+    r"|invalid font|RStudio not running|no TeX installation|limit of \d+ connections"
+    # What system() says of a program that is not there, and two packages that do not fit.
+    r"|error in running command|loaded, but .{1,30} is required",
     undefined=r"(?:object|could not find function) \W([\w.]+)\W",
     no_file=r"cannot open (the connection|(compressed )?file)|does not exist in current"
     r"|unable to open file|\.\w+' does not exist",
     changed_api=r"defunct|not an exported object|unused argument|condition has length > 1"
-    r"|in coercion to .logical",
+    r"|in coercion to .logical|setting scipen=\S+ is out of range",
     still_worked={r"in coercion to .logical": date(2022, 3, 31)},
     out_of_reach=r"condition has length > 1",
     follows=r"object \W.+\W not found|could not find function"

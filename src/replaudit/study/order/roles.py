@@ -8,6 +8,7 @@ from replaudit.words.lists import pattern, spelt
 
 _PACKAGING = re.compile(
     r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$|(^|/)_extensions/"
+    r"|(^|/)(jupyter|ipython)\w*_config\.py$"
 )
 # After other words, as in "replication archive", this is the package itself.
 _ARCHIVE = re.compile(r"^(?:[xz]+ |\d+ )?archives?\b")
