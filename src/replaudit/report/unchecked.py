@@ -67,7 +67,7 @@ def _files(troubles: Sequence[Trouble]) -> Iterator[Remark]:
 
 
 def _unrun(audit: Audit) -> Iterator[str]:
-    every = (run for run in audit.runs if run.status in ("skipped", "interrupted"))
+    every = wording.unfinished(audit)
     for (language, status), runs in grouped(every, lambda r: (r.language, r.status)).items():
         scripts = shortened((run.script for run in runs), "other scripts")
         verb = "run" if status == "skipped" else "finish"

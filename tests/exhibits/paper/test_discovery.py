@@ -160,3 +160,23 @@ def test_a_paper_that_was_written_anew_goes_before_its_forerunner(tmp_path: Path
     assert find(tmp_path, files).papers == ("paper/thesis.tex",)
     files["paper/mills_paper.lyx"] = ""
     assert find(tmp_path, files).papers == ("paper/mills_paper.pdf",)
+
+
+@pytest.mark.parametrize(
+    ("history", "analysis", "paper"),
+    [
+        ("Accepted 3 May 2019 doi:10.1000/1", prose(3, 4), "course/lists.tex"),
+        ("", prose(2, 4), "course/lists.tex"),
+        ("Accepted 3 May 2019 doi:10.1000/1", prose(2, 4), "journal/Ames_2019.pdf"),
+    ],
+    ids=["another's article", "not published", "the code's own article"],
+)
+def test_a_student_s_project_gives_way_to_the_article_that_the_analysis_words(
+    tmp_path: Path, history: str, analysis: str, paper: str
+) -> None:
+    files: dict[str, str | bytes] = {
+        "course/lists.tex": latex(article(1, ""), "First year project on town lists"),
+        "journal/Ames_2019.pdf": pdf(article(2, f"Mills and bridges\n{history}")),
+        "code/results.Rmd": f"# Results\n{analysis}\n{prose(4)}",
+    }
+    assert find(tmp_path, files).papers == (paper,)

@@ -100,6 +100,15 @@ class Candidate:
         )
 
     @property
+    def is_student_work(self) -> bool:
+        return holds(" ".join(self.words[: 2 * _TITLE_WORDS]), "student_work")
+
+    @property
+    def is_published(self) -> bool:
+        front = self.opening.text[:_OPENING_CHARACTERS]
+        return holds(front, "acceptance") and holds(front, "article_number")
+
+    @property
     def is_prose(self) -> bool:
         """A file that is called the paper and cannot be read is kept, so that the cause is told."""
         named, text = standing(self.path), self.opening.text

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from replaudit.exhibits.paper.choice.candidates import (
     CALLED_PAPER,
     KNITTED,
+    Candidate,
     candidates,
     is_foreign,
     phrases_of,
@@ -24,6 +26,8 @@ _RIVAL = 3
 _CROWD = 3
 _TITLE_PHRASES = 2
 _REWRITTEN_DAYS = 180
+# Two papers of one field have a dozen phrases in common by chance.
+_ECHOED_PHRASES = 30
 # Sources that cannot be read, but show that the authors wrote what is rendered beside them.
 _EDITED = (".lyx", ".odt", ".doc", ".typ")
 
@@ -116,6 +120,10 @@ class _Package:
         if crowded and not self.is_own(work):
             return 0
         weight -= 2 * any(self._succeeds(other, work) for other in self._papers)
+        if work in self._published:
+            weight += 2
+        elif self._published and any(each.is_student_work for each in work.files):
+            weight -= 3
         return weight - 3 * all(holds(str(e.path.parent), "set_aside_version") for e in work.files)
 
     def ties(self, work: Work) -> float:
@@ -128,7 +136,24 @@ class _Package:
             + (edited or len(formats) > 1)
             + any(not self._stems.isdisjoint(each.opening.brings_in) for each in work.files)
             + any(map(self.readme.links_to, work.files)) / 2
+            + (work in self._published)
         )
+
+    @cached_property
+    def _published(self) -> list[Work]:
+        """The journal articles whose sentences stand in the package's own knitted analyses."""
+        analyses = [
+            each.phrases
+            for work in self._papers
+            for each in work.files
+            if each.suffix in KNITTED and "abstract_heading" not in each.parts
+        ]
+
+        def is_echoed(each: Candidate) -> bool:
+            shared = (len(each.phrases & phrases) for phrases in analyses)
+            return max(shared, default=0) >= _ECHOED_PHRASES and not is_foreign(each.path)
+
+        return [w for w in self._papers if any(is_echoed(e) and e.is_published for e in w.files)]
 
     def is_own(self, work: Work) -> bool:
         called = any(standing(each.path) >= CALLED_PAPER for each in work.files)
