@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -10,11 +11,12 @@ from replaudit.report.actions import Action, Point
 from replaudit.report.exports import aea_class
 from replaudit.report.exports.markdown import bullets, document, item, section, table, text
 from replaudit.report.folding import folded
-from replaudit.report.standings import standings
+from replaudit.report.standings import Standing, standings
 from replaudit.result import Audit, Environment, Finding, Remark
 from replaudit.words.grammar import counted, joined, size
 
 _LONGEST_SCRIPTS = 10
+_FOLDED_FROM = 5
 _MOST_NUMBERS = 20
 _TO_THE_AUDITOR = re.compile(r"(?<=\.) (?:Compare|Check|Name) [^.]*(?:by hand| --\w)[^.]*\.$")
 _IN_SANDBOX = re.compile(r"(?<=['\"`\u2018 ])/study/")
@@ -47,11 +49,14 @@ def render(audit: Audit) -> str:
 
 
 def _summary(audit: Audit) -> str:
-    owners = {each.first.owner for each in failures.troubles(audit)}
+    troubles = failures.troubles(audit)
+    owners = {each.first.owner for each in troubles}
+    alone = sum(len(each.alike) for each in troubles) == 1
+    held = "do not hold this failure" if alone else "hold none of these failures"
     ours = "auditor" in owners and owners <= {"auditor", "earlier"}
     sentences = (
         wording.scripts(audit),
-        "We hold none of these failures against the package." * ours,
+        f"We {held} against the package." * ours,
         f"We took the paper from {joined(audit.papers)}." * bool(audit.papers),
         wording.tables(audit.tables),
         f"Our rerun used your copy of {counted(len(audit.not_rebuilt), 'file')} that it could not "
@@ -111,8 +116,20 @@ def _blind_reruns(audit: Audit) -> tuple[str, str]:
 
 
 def _exhibits(audit: Audit) -> str:
-    rows = [(each.label, each.status, each.found, each.code) for each in standings(audit)]
+    rows = []
+    for _, run in groupby(standings(audit), _fate):
+        first, *rest = alike = list(run)
+        if len(alike) >= _FOLDED_FROM and first.kind == "inconclusive" and not first.found:
+            label = f"{first.label} and the next {len(rest):,}"
+            rows.append((label, first.status, "", first.code.partition(":")[0]))
+        else:
+            rows += [(each.label, each.status, each.found, each.code) for each in alike]
     return table(("Exhibit", "Status", "Numbers found", "Made by"), rows)
+
+
+def _fate(standing: Standing) -> tuple[str, str, str]:
+    """Figures that one script did not draw again need no row each."""
+    return standing.status, standing.found, standing.code.partition(":")[0]
 
 
 def _requirements(audit: Audit) -> Iterator[str]:
