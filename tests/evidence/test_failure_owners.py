@@ -248,3 +248,9 @@ def test_one_error_has_one_owner_though_its_file_ran_twice(audited):
     files = {"a.R": "library(noSuchPackageHere)\nsource('b.R')", "b.R": "print(1 + 'one')"}
     found = owners(audited(files, entries=["b.R", "a.R"]))
     assert {owner for place, _, owner in found if place == "b.R:1"} == {"earlier"}
+
+
+def test_a_file_that_a_failure_left_unwritten_follows_though_it_has_a_namesake(audited):
+    script = "d <- 1 + 'one'\nwrite.csv(d, 'out/tidy.csv')\nread.csv('out/tidy.csv')"
+    audit = audited({"a.R": script, "kept/tidy.csv": "x\n1"})
+    assert "auditor" not in {owner for _, _, owner in owners(audit)}

@@ -232,12 +232,13 @@ class _Owners:
         programs = [each for each in before if each.kind == "program"]
         if absent and absent.status == "lacking" and not programs:
             return _without(failure, absent.name, self._writers.commented_out(absent.name))
-        if names & self._package.names:
+        made = self._made_elsewhere(failure, number, before, names)
+        if names & self._package.names and not (made and made.owner == "earlier"):
             fact = "The package has a file of this name, which was not found from here."
             return _ours(failure, fact, "See whether the path or the rerun is at fault.")
         if uncalled := self._writers.uncalled(names):
             return _without(failure, *uncalled)
-        if made := self._made_elsewhere(failure, number, before, names):
+        if made:
             return made
         makers = programs or [each for each in before if each.kind == "network"]
         own = self._unexplained(failure)

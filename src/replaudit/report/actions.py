@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,7 +16,9 @@ from replaudit.result.runs import Excuse
 from replaudit.words.grammar import joined, shortened
 
 _SPELT_OUT = 2
+_MOST_FOLDERS = 10
 # A recorder begins with the path that the study asked for.
+_RELATIVE_PATH = re.compile(r'"(?![/\\~])([^":]+)" was mapped to the study\'s (.+)\.')
 _OWN_PATH = re.compile(r'"?(?:[A-Za-z]:[/\\]|~/|/(?:home|Users|Volumes)/)')
 TOPICS: dict[Topic, str] = {
     "availability": "where the data come from",
@@ -72,6 +75,7 @@ def suggested(audit: Audit) -> list[Action]:
         *_unexplained_files(audit),
         *_named_files(audit),
         *_own_paths(audit),
+        *_moved_files(audit),
         *(_documentation(audit.checklist) if audit.checklist else ()),
     ]
 
@@ -208,6 +212,21 @@ def _own_paths(audit: Audit) -> Iterator[Action]:
     if places := shortened(map(wording.where, mapped), "other places"):
         said = f"The code names folders of your own computer at {places}."
         yield Action("Use paths that are relative to the package.", [Point("", [said])])
+
+
+def _moved_files(audit: Audit) -> Iterator[Action]:
+    """No working folder would lead to a file whose own folder has another name."""
+    moved: dict[str, Point] = {}
+    for each in audit.interventions:
+        if each.file and (found := _RELATIVE_PATH.fullmatch(each.message)):
+            asked, held = (PurePosixPath(p.replace("\\", "/").lower()) for p in found.groups())
+            folders = {asked.parent.name, held.parent.name}
+            if asked.name == held.name and len(folders - {"", ".."}) == 2:
+                said = f"It reads {found[1]}, and we found that file at {found[2]}."
+                moved.setdefault(str(asked.parent), Point(wording.where(each), [said]))
+    if moved:
+        request = "Correct the paths to these folders, which seem to have moved."
+        yield Action(request, [*moved.values()][:_MOST_FOLDERS])
 
 
 def _failed(trouble: failures.Trouble) -> Point:

@@ -263,3 +263,19 @@ def test_the_opening_says_that_results_may_rest_on_files_that_were_not_rebuilt()
     assert "your copy" not in letter.render(audit(tables=(table(),)))
     opening = letter.render(audit(tables=(table(),), not_rebuilt=("a.rds", "b.rds"))).split("##")[0]
     assert "your copy of 2 files that it could not rebuild" in opening
+
+
+@pytest.mark.parametrize(
+    ("asked", "held", "moved"),
+    [
+        ("data/a.csv", "study/data/a.csv", False),
+        ("../Data/a.csv", "data/a.csv", False),
+        ("../a.csv", "data/a.csv", False),
+        ("data/a.csv", "a.csv", False),
+        ("https://example.invalid/raw/a.csv", "data/a.csv", False),
+        ("./data/a.csv", "pkg/data-raw/a.csv", True),
+    ],
+)
+def test_a_path_is_to_be_corrected_only_if_no_working_folder_would_do(asked, held, moved):
+    mapped = Remark(message=f'"{asked}" was mapped to the study\'s {held}.', file="a.R", line=2)
+    assert ("seem to have moved" in letter.render(audit(interventions=(mapped,)))) is moved
