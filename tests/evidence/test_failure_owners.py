@@ -254,3 +254,10 @@ def test_a_file_that_a_failure_left_unwritten_follows_though_it_has_a_namesake(a
     script = "d <- 1 + 'one'\nwrite.csv(d, 'out/tidy.csv')\nread.csv('out/tidy.csv')"
     audit = audited({"a.R": script, "kept/tidy.csv": "x\n1"})
     assert "auditor" not in {owner for _, _, owner in owners(audit)}
+
+
+def test_a_file_that_the_studys_own_function_reads_is_named(audited):
+    audit = audited({"a.py": "def text(name):\n    return open(name).read()\ntext('Key.txt')"})
+    [failure] = audit.runs[0].failures
+    assert (failure.owner, failure.subject) == ("authors", "Key.txt")
+    assert failure.message == "It reads Key.txt, which is not in the package."

@@ -244,8 +244,10 @@ class _Owners:
         own = self._unexplained(failure)
         if makers or (before and not names and own.owner == "authors"):
             return _following(failure, (makers or before)[-1])
-        if absent and own.owner == "authors":
-            return _without(failure, absent.name, self._writers.commented_out(absent.name))
+        # The code may hand the name to a function of its own, which the checklist does not follow.
+        spelt = (use.name for use in self._package.uses if use.name.lower() in names)
+        if own.owner == "authors" and (name := absent.name if absent else next(spelt, None)):
+            return _without(failure, name, self._writers.commented_out(name))
         return own
 
     def _made_elsewhere(
