@@ -18,7 +18,10 @@ from replaudit.words.grammar import joined, shortened
 _SPELT_OUT = 2
 _MOST_FOLDERS = 10
 # A recorder begins with the path that the study asked for.
-_RELATIVE_PATH = re.compile(r'"(?![/\\~])([^":]+)" was mapped to the study\'s (.+)\.')
+_RELATIVE_PATH = re.compile(
+    r'"?(?![/\\~])([^":]+)(?:" was mapped to the study\'s| is not on this machine, so)'
+    r" (.+?)(?: was used)?\."
+)
 _OWN_PATH = re.compile(r'"?(?:[A-Za-z]:[/\\]|~/|/(?:home|Users|Volumes)/)')
 TOPICS: dict[Topic, str] = {
     "availability": "where the data come from",

@@ -277,5 +277,9 @@ def test_the_opening_says_that_results_may_rest_on_files_that_were_not_rebuilt()
     ],
 )
 def test_a_path_is_to_be_corrected_only_if_no_working_folder_would_do(asked, held, moved):
-    mapped = Remark(message=f'"{asked}" was mapped to the study\'s {held}.', file="a.R", line=2)
-    assert ("seem to have moved" in letter.render(audit(interventions=(mapped,)))) is moved
+    for message in (
+        f'"{asked}" was mapped to the study\'s {held}.',
+        f"{asked} is not on this machine, so {held} was used.",
+    ):
+        mapped = Remark(message=message, file="a.R", line=2)
+        assert ("seem to have moved" in letter.render(audit(interventions=(mapped,)))) is moved
