@@ -61,6 +61,11 @@ def test_a_rendered_document_runs_under_its_own_name(run, tmp_path, monkeypatch)
     assert recording.stdout == '[1] "paper"\n'
 
 
+def test_a_paper_is_not_typeset(run):
+    recording = run('tinytex::pdflatex("paper.tex")\ntools::texi2pdf("paper.tex")')
+    assert (recording.status, lines(recording, Intervention)) == (0, [1, 2])
+
+
 def test_the_old_sampler_can_be_set(run, monkeypatch):
     monkeypatch.setenv("REPLAUDIT_SAMPLER", "Rounding")
     recording = run("set.seed(1); cat(sample(10, 3))")

@@ -16,6 +16,8 @@ skip_all <- function(names, reason, value = NULL) {
 
 installers <- function(...) skip_all(c(...), "packages are installed before the run")
 
+typesetters <- function(...) skip_all(c(...), "typesetting computes no result")
+
 prompts <- function(..., value = NULL) skip_all(c(...), "nobody is at the screen", value)
 
 screen_device <- function(...) {
@@ -84,6 +86,10 @@ stand_ins <- function() {
     ),
     checkpoint = installers("checkpoint"),
     librarian = list(shelf = load_each),
+    tinytex = c(
+      typesetters("pdflatex", "xelatex", "lualatex", "latexmk"), installers("install_tinytex")
+    ),
+    tools = typesetters("texi2pdf", "texi2dvi"),
     rmarkdown = list(render = render_document),
     quarto = list(quarto_render = render_document),
     knitr = c(each(c("knit", "knit2pdf", "knit2html"), render_document), knit_exit = leave_document)
