@@ -19,6 +19,7 @@ def test_the_engine_that_a_model_asks_for_is_installed_for_a_retry():
         ("there is no package called 'gone'", "package", "It needs the package gone"),
         ('could not find function "f"', "package", "It may need a package"),
         ("unused argument (k = 1)", "version", "It uses something"),
+        ("SyntaxError: Missing parentheses in call to 'print'", "version", "It is written for Py"),
         ("KeyError: 0", "version", "It uses something"),
         ("cannot open the connection", "file", "A data file"),
         ("Failed to open 'https://example.org/a.csv'", "network", "It tried to use the network"),

@@ -51,8 +51,7 @@ _ERRORS = Errors(
     r"|InvalidParameterError|is not a valid package style|dtype size changed|Invalid frequency"
     r"|numeric_only|[Cc]ould not convert .*to (numeric|float)|agg function failed"
     r"|Invalid value .* for dtype|Cannot perform reduction|does not support (operation|reduction)"
-    r"|Cannot subset columns with|[Cc]annot (specify|pass|use) both|^KeyError: (0|-?1)$"
-    r"|Missing parentheses in call to",
+    r"|Cannot subset columns with|[Cc]annot (specify|pass|use) both|^KeyError: (0|-?1)$",
     still_worked=_STILL_WORKED,
     out_of_reach=r"sklearn\.(cross_validation|grid_search)|Missing parentheses in call to",
     follows=r"^NameError: name|CalledProcessError",

@@ -70,6 +70,14 @@ _HINTS: tuple[tuple[list[str], Failure], ...] = (
         Failure(message="A data file or a folder that it needs is missing.", kind="file"),
     ),
     (
+        ["Missing parentheses in call to"],
+        Failure(
+            message="It is written for Python 2, which replaudit does not run.",
+            kind="version",
+            advice="Run this part yourself, with Python 2.",
+        ),
+    ),
+    (
         ["(was|been|were) removed|no longer|[Dd]eprecated", *(e.changed_api for e in _ERRORS)],
         Failure(
             message="It uses something that the installed version of a package has removed or "
