@@ -180,3 +180,15 @@ def test_a_student_s_project_gives_way_to_the_article_that_the_analysis_words(
         "code/results.Rmd": f"# Results\n{analysis}\n{prose(4)}",
     }
     assert find(tmp_path, files).papers == (paper,)
+
+
+@pytest.mark.parametrize(("seed", "final"), [(2, "text.tex"), (1, "Parish clerks.pdf")])
+def test_a_source_is_as_old_as_the_version_that_it_resembles(
+    tmp_path: Path, seed: int, final: str
+) -> None:
+    files: dict[str, str | bytes] = {
+        "sent.pdf": pdf(ARTICLE + prose(1, 15), 2018),
+        "Parish clerks.pdf": pdf(ARTICLE + prose(2, 15), 2020),
+        "text.tex": latex(ARTICLE + prose(seed, 15)),
+    }
+    assert find(tmp_path, files).papers == (final,)

@@ -23,6 +23,8 @@ _SAME_TITLE_WORDS = 7
 # A title page or an abstract is far shorter than the paper.
 _SHORTEST_SHARE = 0.3
 _SAME_ROUND_DAYS = 14
+# A source is old if it shares this much more of its prose with an old version than with a new one.
+_PLAINLY_NEARER = 0.1
 _STAGES = {"final_version": 2, "revised_version": 1, "early_version": -1}
 _VERSION_MARK = ("set_aside_version", *_STAGES)
 
@@ -87,7 +89,10 @@ class Work:
             """A source has no date, but may have been typeset under another name."""
             if each.saved:
                 return (newest - each.saved).days <= _SAME_ROUND_DAYS
-            return not dated or any(is_recent(e) and e.name not in sources for e in dated)
+            recent = [e for e in dated if is_recent(e)]
+            if _likeness(each, dated) > _likeness(each, recent) + _PLAINLY_NEARER:
+                return False
+            return not dated or any(e.name not in sources for e in recent)
 
         def rank(each: Version) -> tuple[object, ...]:
             points = (
@@ -116,6 +121,11 @@ def shared_prose(one: Candidate, other: Candidate) -> float:
     """The share of the shorter one's phrases that both have."""
     shared = len(one.phrases & other.phrases)
     return shared / min(len(one.phrases), len(other.phrases)) if shared >= _FEWEST_SHARED else 0
+
+
+def _likeness(version: Version, others: Sequence[Version]) -> float:
+    files = (file for other in others for file in other.files)
+    return max((shared_prose(version.readable, file) for file in files), default=0)
 
 
 def _is_set_aside(version: Version) -> bool:
