@@ -237,3 +237,15 @@ def test_a_file_that_is_opened_into_a_variable(tmp_path):
 def test_a_prerequisite_that_no_rule_makes(tmp_path):
     rules = "all: fit.rds\nfit.rds: a.R data/soil.csv\n\tRscript a.R\nold.pdf: old.csv\n"
     assert statuses(tmp_path, {"Makefile": rules, "a.R": "1"}) == {"soil.csv": "lacking"}
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("The data files are in .gitignore.", "unsure"),
+        (".gitignore excludes the data files.", "unsure"),
+        ("- .gitignore: names the files that git leaves alone", "lacking"),
+    ],
+)
+def test_a_readme_that_only_lists_git_s_own_file_explains_nothing(tmp_path, text, status):
+    assert statuses(tmp_path, {"a.R": READ, "README.md": text}) == {"soil.csv": status}

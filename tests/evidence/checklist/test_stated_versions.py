@@ -87,3 +87,7 @@ def test_versions_that_an_image_or_a_day_fixes(tmp_path, files, versions):
     found = checklist_of(tmp_path, CODE | files, trace).versions
     assert {each.package or each.language: each.stated for each in found if each.stated} == versions
     assert all(each.agrees is None for each in found if "as of" in (each.stated or ""))
+
+
+def test_a_saved_session_may_have_more_words_in_its_name(tmp_path):
+    assert stated(tmp_path, {"final_session_info.txt": "lme4_1.1-30"}) == {"lme4": "1.1-30"}

@@ -21,7 +21,7 @@ from replaudit.study.requirements.declared import requirements
 from replaudit.study.requirements.readers import INTERPRETER
 from replaudit.study.source.expressions import walk
 
-_SESSION_FILE = re.compile(r"(r[-_.]?)?session[-_. ]?info.*\.(txt|md|log|out)", re.I)
+_SESSION_FILE = re.compile(r"(r|.*[-_. ])?session[-_. ]?info.*\.(txt|md|log|out)", re.I)
 _STATED = re.compile(
     r"(?<![\w./-])(?P<name>[A-Za-z][\w.-]{0,40}?)(?:_|[\s`*'\"|:,(\[{}=-]{1,40}+(?:(?:package|language)\s+)?\(?"
     r"(?:[Vv]ersion:?\s*|[Vv]er\.\s*|[Vv]\.?\s?)?|(?=[>≥]))(?P<least>(?:>=?|≥)\s*)?`?"
