@@ -45,3 +45,11 @@ def test_a_sourced_script_has_its_time_and_its_memory(tmp_path, rscript):
     assert inner.seconds >= 0.3
     assert inner.peak_memory > 2**24
     assert "Run by run_all.R" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_a_script_that_was_over_before_its_caller_was_stopped_did_not_run_out_of_time(
+    tmp_path, rscript
+):
+    files = {"run_all.R": "source('a.R')\nSys.sleep(600)", "a.R": "print(1)"}
+    outer, inner = scripts(tmp_path, files, rscript=rscript, timeout=8)
+    assert (outer.status, inner.status) == ("timeout", "ok")

@@ -99,7 +99,7 @@ def owned_runs(
     explained = {_error(f): f for failures in every for f in failures if f.owner == "earlier"}
     for run, failures in zip(done.runs, every, strict=True):
         settled = (explained.get(_error(f), f) if f.owner == "authors" else f for f in failures)
-        yield replace(run, failures=tuple(settled))
+        yield replace(run, failures=tuple(settled), superseded=run.script in package.study.reasons)
 
 
 def _error(failure: Failure) -> tuple[str, str]:

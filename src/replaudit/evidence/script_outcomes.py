@@ -50,7 +50,8 @@ def script_outcomes(
         run = done.runs[trace.runs[event.id] - 1]
         status: RunStatus = "failed" if file in failed else "ok"
         if run.status in ("timeout", "interrupted") and event is last[trace.runs[event.id]]:
-            status = run.status
+            is_over = any(each.id > event.id for each in ends.get(file, []))
+            status = status if is_over else run.status
         costs = ends.get(file, [])
         yield ScriptOutcome(
             script=file,

@@ -1,7 +1,6 @@
 """What keeps an audit from calling a study clean, and what it lists as not checked."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -10,18 +9,16 @@ from replaudit.evidence.related_rows.faults import unsearched_scores
 from replaudit.exhibits.comparison import Compared, papers_left_out
 from replaudit.pipeline import study_settings
 from replaudit.provenance.code_account import CodeAccount
-from replaudit.provenance.events import End, Source
+from replaudit.provenance.events import End
 from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.learned_steps import unknown_steps
 from replaudit.provenance.provenance import Provenance
-from replaudit.provenance.trace import Trace
 from replaudit.result import Finding, Remark, Run, Table
 from replaudit.rules import no_better_than_baseline, tuned_on_test
 from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
-from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.source.script import is_document
 
 _STANDING_LIMITS = (
@@ -121,17 +118,3 @@ def _rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:
                 "code that was shipped. Ship it as it is meant to run."
             )
             yield Remark(message=message, file=file)
-
-
-def cut_short(study: Study, done: Rerun, trace: Trace) -> dict[str, str]:
-    """The shipped files that a script ran out of time to rebuild, each with that script."""
-    stopped = [run.script for run in done.runs if run.status == "timeout"]
-    scripts = {file: study.sources[file] for file in study.code} if stopped else {}
-    graph = ScriptGraph(scripts)
-    read = {source.name for source in trace.all(Source) if source.kind == "file"} - done.written
-    return {
-        path: script
-        for script in scripts.keys() & stopped
-        for path in sorted(read)
-        if graph.data_files(script).feeds(DataFiles(reads={PurePosixPath(path).name.lower()}))
-    }

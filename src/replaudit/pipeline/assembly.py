@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from replaudit.evidence import used_versions
+from replaudit.evidence import unbuilt_files, used_versions
 from replaudit.evidence.checklist.listing import checklist
 from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.failure_owners import owned_runs
@@ -81,7 +81,10 @@ def _assembled(analysis: Analysis) -> Audit:
         *accounts.evidence_gaps(study, done, case, compared),
         *accounts.nothing_checked(case, found, tables),
     )
-    kept = listing.shipped_files(provenance, accounts.cut_short(study, done, provenance.trace))
+    package = Package(study)
+    stopped = unbuilt_files.cut_short(package, done, provenance.trace)
+    kept = listing.shipped_files(provenance, stopped)
+    kept = unbuilt_files.never_started(package, done, provenance.trace) | kept
     interventions = (
         *kept.values(),
         *study.interventions,
@@ -90,7 +93,6 @@ def _assembled(analysis: Analysis) -> Audit:
         *analysis.dropped,
     )
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
-    package = Package(study)
     facts = checklist(package, done, provenance)
     papers = tuple(paper.file for paper in compared.exhibits.papers)
     runs = owned_runs(package, done, provenance.trace, facts.absent, SideCode(study, papers))

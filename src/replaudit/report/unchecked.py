@@ -8,6 +8,7 @@ from replaudit.report.failures import Trouble
 from replaudit.result import Audit, FailureKind, Remark
 from replaudit.words.grammar import joined, shortened
 
+_FOLDED_FROM = 3
 # Their errors tell of our machine, and would tell the authors nothing.
 _OUR_LIMITS: dict[FailureKind, str] = {
     "network": "Our rerun had no access to the internet, which the code uses at {places}.",
@@ -50,13 +51,23 @@ def _failures(audit: Audit) -> Iterator[Remark]:
         elif kind == "file":
             yield from _files(troubles)
         else:
-            yield from (each.remark() for each in troubles)
+            yield from _first_of_each_file(troubles)
     yield from (each.remark() for each in failures.owned_by(None, audit))
     if later := failures.owned_by("earlier", audit):
         said = (
             f"The code also failed at {_places(later)}, which may follow from an earlier failure."
         )
         yield Remark(message=said)
+
+
+def _first_of_each_file(troubles: Sequence[Trouble]) -> Iterator[Remark]:
+    """The authors need not read a long run of errors that are not theirs."""
+    for first, *rest in grouped(troubles, lambda each: each.first.file).values():
+        yield first.remark()
+        if len(rest) < _FOLDED_FROM:
+            yield from (each.remark() for each in rest)
+        else:
+            yield Remark(message=f"Our rerun also failed at {_places(rest)}.")
 
 
 def _files(troubles: Sequence[Trouble]) -> Iterator[Remark]:
@@ -67,11 +78,13 @@ def _files(troubles: Sequence[Trouble]) -> Iterator[Remark]:
 
 
 def _unrun(audit: Audit) -> Iterator[str]:
-    every = wording.unfinished(audit)
+    every = [run for run in wording.unfinished(audit) if not run.superseded]
     for (language, status), runs in grouped(every, lambda r: (r.language, r.status)).items():
         scripts = shortened((run.script for run in runs), "other scripts")
         verb = "run" if status == "skipped" else "finish"
         yield f"We did not {verb} the {language} code in {scripts}."
+    if earlier := [run.script for run in wording.unfinished(audit) if run.superseded]:
+        yield f"We took {shortened(earlier, 'other scripts')} for earlier work, not to be run."
 
 
 def _untraced(audit: Audit) -> Iterator[str]:

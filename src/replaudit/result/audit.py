@@ -21,7 +21,7 @@ Verdict = Literal["clean", "faults", "incomplete"]
 class Audit(Struct, frozen=True, kw_only=True):
     """A whole audit. Findings come gravest first. An `interrupted` one was stopped by its user.
 
-    `not_rebuilt` has the files that the rerun failed to make, and read in the authors' copies.
+    `not_rebuilt` has the files that the rerun did not make, and read in the authors' copies.
     """
 
     format: int = FORMAT

@@ -43,6 +43,7 @@ class Run(Struct, frozen=True, kw_only=True):
 
     `failures` has each cause of failed statements. `cause` and `line` are those of the limit that
     stopped it, or else of the first failure. `peak_memory` is in bytes, with all its processes.
+    One that is `superseded` was passed over on purpose, as earlier work.
     """
 
     script: str
@@ -54,6 +55,7 @@ class Run(Struct, frozen=True, kw_only=True):
     line: int | None = None
     log: str | None = None
     failures: tuple[Failure, ...] = ()
+    superseded: bool = False
 
 
 class ScriptOutcome(Struct, frozen=True, kw_only=True):

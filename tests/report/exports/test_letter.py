@@ -262,7 +262,7 @@ def test_the_letter_says_why_a_missing_file_is_not_asked_for():
 def test_the_opening_says_that_results_may_rest_on_files_that_were_not_rebuilt():
     assert "your copy" not in letter.render(audit(tables=(table(),)))
     opening = letter.render(audit(tables=(table(),), not_rebuilt=("a.rds", "b.rds"))).split("##")[0]
-    assert "your copy of 2 files that it could not rebuild" in opening
+    assert "your copy of 2 files that it did not rebuild" in opening
 
 
 @pytest.mark.parametrize(
@@ -283,3 +283,18 @@ def test_a_path_is_to_be_corrected_only_if_no_working_folder_would_do(asked, hel
     ):
         mapped = Remark(message=message, file="a.R", line=2)
         assert ("seem to have moved" in letter.render(audit(interventions=(mapped,)))) is moved
+
+
+def test_a_script_that_was_taken_for_earlier_work_is_said_to_be():
+    runs = (run(), run("b.R", "skipped"), run("old/a.R", "skipped", superseded=True))
+    told = section(audit(runs=runs), "What was not checked")
+    assert " code in b.R." in told
+    assert "We took old/a.R for earlier work" in told
+
+
+@pytest.mark.parametrize(("count", "shown"), [(3, 3), (4, 1)])
+def test_of_a_long_run_of_our_own_errors_only_the_first_is_quoted(count, shown):
+    errors = (Failure(message=f"No key {name}.", owner="auditor") for name in "wxyz"[:count])
+    told = section(audit(runs=(failed("a.R", *errors),)), "What was not checked")
+    assert told.count("No key") == shown
+    assert f"a.R:{count}" in told

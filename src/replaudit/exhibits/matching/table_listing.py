@@ -160,7 +160,7 @@ def _nearest(comparison: Comparison) -> Iterator[str]:
     candidate, held = comparison.nearest
     output, sheet = candidate.output, comparison.exhibit.sheet
     theirs, ours = len(output.sheet.rows), len(sheet.rows)
-    obstacles = [f"{theirs:,} rows against {ours:,}"] if theirs != ours else []
+    obstacles = [f"{counted(theirs, 'row')} against {ours:,}"] if theirs != ours else []
     if not candidate.rows_by_label:
         obstacles.append("no identifying column")
     elif not any(labels.plain(row) in candidate.rows_by_label for row in sheet.rows):

@@ -59,7 +59,7 @@ def _summary(audit: Audit) -> str:
         f"We {held} against the package." * ours,
         f"We took the paper from {joined(audit.papers)}." * bool(audit.papers),
         wording.tables(audit.tables),
-        f"Our rerun used your copy of {counted(len(audit.not_rebuilt), 'file')} that it could not "
+        f"Our rerun used your copy of {counted(len(audit.not_rebuilt), 'file')} that it did not "
         "rebuild, so a result that rests on one is checked only from there on."
         * bool(audit.not_rebuilt),
         "Our check is not complete, and we say below what is missing."

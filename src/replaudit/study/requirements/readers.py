@@ -43,7 +43,7 @@ _CONDA_NAMES = {
     "seaborn-base": "seaborn",
 }
 _PIP_INSTALL = re.compile(r"\bpip3? install ([^\n`#&;|]*)")
-_UNTRUSTED = "was not followed: packages come only from your own index, by name and version."
+_UNTRUSTED = "was not followed: packages come only from the auditor's index, by name and version."
 
 
 def _need(language: Language, name: str, versions: str = "", locked: bool = False) -> Entries:
