@@ -3,6 +3,7 @@ from auditing import write_study
 
 from replaudit.pipeline.steps import run_audit
 from replaudit.report import wording
+from replaudit.report.exports import letter
 from replaudit.sandbox.options import Options
 
 
@@ -261,3 +262,24 @@ def test_a_file_that_the_studys_own_function_reads_is_named(audited):
     [failure] = audit.runs[0].failures
     assert (failure.owner, failure.subject) == ("authors", "Key.txt")
     assert failure.message == "It reads Key.txt, which is not in the package."
+
+
+@pytest.mark.parametrize(
+    ("printed", "kind", "owner"),
+    [("Fetching", "error", "authors"), ("Could not resolve host: a.invalid", "network", "auditor")],
+)
+def test_an_error_after_a_download_that_only_printed_its_failure(audited, printed, kind, owner):
+    audit = audited({"a.py": f"print({printed!r})\nraise RuntimeError('Nothing came')"})
+    assert owners(audit) == [("a.py:2", kind, owner)]
+
+
+def test_a_module_that_the_study_s_own_package_lacks_is_asked_of_the_authors(audited):
+    files = {
+        "a.py": "import json.gone",
+        "b.py": "import kit.gone\nprint(1 + 'one')",
+        "kit/__init__.py": "",
+    }
+    audit = audited(files, entries=["a.py", "b.py"])
+    assert [owner for *_, owner in owners(audit)] == ["auditor", "authors", "earlier"]
+    required = letter.render(audit).split("##")[1]
+    assert "kit/gone.py" in required

@@ -21,6 +21,7 @@ from replaudit.provenance.trace import Trace
 from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
 from replaudit.sandbox.running.rerun import Rerun
+from replaudit.study.inputs.text import head
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.requirements.era import era, is_aged
 
@@ -33,6 +34,9 @@ _READS_CODE = re.compile(r"\b(?:import|exec|compile|query|\w*eval)\b")
 # Python 3.12 lifted these limits on f-strings.
 _NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '})")
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
+_NO_HOST = re.compile(r"(?i)name resolution|network is unreachable|resolve (the )?host")
+_LOG_BYTES = 2**20
+_NO_MODULE = re.compile(r"No module named '([\w.]+)\.(\w+)'")
 _INTERNAL = re.compile(r"\w:::[\w.]+\(")
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
 # Only code that runs writes these, and not a recorder that is closing its trace.
@@ -62,6 +66,11 @@ _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
     "address": (
         "network",
         "It reads from the network, which a study cannot reach in the sandbox.",
+        "Fetch what it asks for, and put that in a copy of the package.",
+    ),
+    "download": (
+        "network",
+        "Its log shows that it could not reach the network, which the sandbox does not have.",
         "Fetch what it asks for, and put that in a copy of the package.",
     ),
     "syntax": (
@@ -118,6 +127,12 @@ def _ours(failure: Failure, fact: str, advice: str) -> Failure:
     return replace(failure, owner="auditor", message=f"{fact} {failure.message}", advice=advice)
 
 
+def _outside(failure: Failure, what: str) -> Failure:
+    kind, fact, advice = _OUTSIDE[what]
+    _, said, error = failure.message.partition("It failed with:")
+    return _ours(replace(failure, kind=kind, message=said + error), fact, advice)
+
+
 def _without(failure: Failure, name: str, fact: str | None) -> Failure:
     """It failed for want of the file that the code calls `name`."""
     message = f"It reads {name}, which is not in the package. {fact or ''}".strip()
@@ -137,11 +152,15 @@ class _Owners:
         failure = replace(failure, went_on=self._went_on(number, failure))
         if failure.kind == "file":
             return self._missing_file(failure, number, before)
+        if module := self._own_module(failure):
+            return _without(replace(failure, kind="file", advice=None), module, None)
         may_follow = failure.kind in ("error", "version", "exit")
         if may_follow and not self._is_unparsed(failure) and (root := self._root(number, before)):
             return _following(failure, root)
         if failure.kind == "error":
             found = self._of_another_script(failure) or self._unexplained(failure)
+            if found.owner == "authors" and self._hid_a_download(failure, number):
+                return _outside(failure, "download")
             return (found.owner == "authors" and self._of_its_age(failure)) or found
         return replace(failure, owner="auditor")
 
@@ -164,9 +183,29 @@ class _Owners:
         found = outside_input(self._done.survey, failure.file or "", failure.line or 0)
         if not (found := found or self._outside_by_text(failure)):
             return replace(failure, owner="authors")
-        kind, fact, advice = _OUTSIDE[found]
-        _, said, error = failure.message.partition("It failed with:")
-        return _ours(replace(failure, kind=kind, message=said + error), fact, advice)
+        return _outside(failure, found)
+
+    def _hid_a_download(self, failure: Failure, number: int) -> bool:
+        """Some libraries only print that they reached no host, and return nothing."""
+        failures = self._done.runs[number - 1].failures
+        if self._is_unparsed(failure) or any(each.kind == "network" for each in failures):
+            return False
+        logs = (
+            printed.with_suffix(stream)
+            for printed in self._done.printed[number - 1 : number]
+            for stream in (".stdout", ".stderr")
+        )
+        return any(_NO_HOST.search(head(log, _LOG_BYTES)) for log in logs)
+
+    def _own_module(self, failure: Failure) -> str | None:
+        """The file that an import seeks in the study's own Python package, if there is none."""
+        if not (found := _NO_MODULE.search(failure.message)):
+            return None
+        folder, name = found[1].replace(".", "/"), found[2]
+        files = [f"/{file}" for file in self._package.files]
+        is_own = any(file.endswith(f"/{folder}/__init__.py") for file in files)
+        is_there = any(re.search(rf"/{folder}/{name}\b", file) for file in files)
+        return f"{folder}/{name}.py" if is_own and not is_there else None
 
     def _outside_by_text(self, failure: Failure) -> str | None:
         """Libraries often say only that a connection failed, and not that it was to the web."""
@@ -197,8 +236,9 @@ class _Owners:
     def _root(self, number: int, before: Sequence[Failure]) -> Failure | None:
         """A package that is missing changes what later calls mean, and so does a file that a
         failed script rewrote."""
-        if package := next((each for each in before if each.kind in ("package", "program")), None):
-            return package
+        for each in before:
+            if each.kind in ("package", "program") or (each.subject or "").endswith(".py"):
+                return each
         reads = self._files(self._done.runs[number - 1].script).reads
         for path, writer in self._done.writers.items():
             fed = DataFiles(writes={PurePosixPath(path).name.lower()}).feeds(DataFiles(reads))

@@ -84,7 +84,7 @@ def _unrun(audit: Audit) -> Iterator[str]:
         verb = "run" if status == "skipped" else "finish"
         yield f"We did not {verb} the {language} code in {scripts}."
     if earlier := [run.script for run in wording.unfinished(audit) if run.superseded]:
-        yield f"We took {shortened(earlier, 'other scripts')} for earlier work, not to be run."
+        yield f"We took {shortened(earlier, 'other scripts')} for earlier work, and ran none."
 
 
 def _untraced(audit: Audit) -> Iterator[str]:

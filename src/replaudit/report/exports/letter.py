@@ -60,7 +60,7 @@ def _summary(audit: Audit) -> str:
         f"We took the paper from {joined(audit.papers)}." * bool(audit.papers),
         wording.tables(audit.tables),
         f"Our rerun used your copy of {counted(len(audit.not_rebuilt), 'file')} that it did not "
-        "rebuild, so a result that rests on one is checked only from there on."
+        "rebuild, so a result that rests on such a file is checked only from there on."
         * bool(audit.not_rebuilt),
         "Our check is not complete, and we say below what is missing."
         * (audit.verdict == "incomplete" or bool(wording.shortfall(audit))),
