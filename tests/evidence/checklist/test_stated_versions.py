@@ -91,3 +91,13 @@ def test_versions_that_an_image_or_a_day_fixes(tmp_path, files, versions):
 
 def test_a_saved_session_may_have_more_words_in_its_name(tmp_path):
     assert stated(tmp_path, {"final_session_info.txt": "lme4_1.1-30"}) == {"lme4": "1.1-30"}
+
+
+def test_a_list_beside_the_code_that_a_shell_script_starts_is_read(tmp_path):
+    files = {
+        "bin/run_all.sh": "python code/fit.py",
+        "code/fit.py": "import sklearn\nprint(1)",
+        "code/requirements.txt": "scikit-learn==1.3.2",
+    }
+    versions = checklist_of(tmp_path, files).versions
+    assert [each.stated for each in versions if each.package] == ["1.3.2"]

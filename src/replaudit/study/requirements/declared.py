@@ -12,6 +12,7 @@ from replaudit.study.inputs import tree
 from replaudit.study.inputs.text import decode
 from replaudit.study.requirements import readers
 from replaudit.study.requirements.readers import Need
+from replaudit.study.source.script import LAUNCHERS
 
 _MAX_BYTES = 16 * 2**20
 _MAX_FILES = 40
@@ -60,7 +61,10 @@ def requirements(study: Study) -> tuple[dict[str, Declared], list[Remark]]:
 
 def _files(study: Study) -> list[tuple[str, readers.Reader]]:
     """The declarations at the root, beside or above a script, or in a folder made for them."""
-    above = {folder for script in study.scripts for folder in Path(script.path).parents}
+    scripts = [script.path for script in study.scripts]
+    if any(script.language in LAUNCHERS for script in study.scripts):
+        scripts += study.reached
+    above = {folder for script in scripts for folder in Path(script).parents}
     found = []
     for path in tree.walk(study.root):
         name = path.relative_to(study.root)
