@@ -178,3 +178,18 @@ def test_errors_in_another_unit_than_their_estimates_pass():
     )
     assert alone(rows) == {}
     assert len(alone(YIELDS.replace("0.084", "0.084**"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "is_checked"),
+    [
+        ("Effects are relative to the dry plots.", True),
+        ("Stars mark differences from zero.", True),
+        ("The significance of comparisons with the dry plots is marked.", False),
+        ("Asterisks show differences between the plots.", False),
+    ],
+)
+def test_notes_may_say_that_the_stars_are_those_of_a_comparison(said, is_checked):
+    rows = "| Yield\nRain | 0.90 (0.10)\nSun | 0.80*** (0.10)\nConstant | 2.00*** (0.10)"
+    notes = f"Standard errors in parentheses. {said}"
+    assert bool(alone(rows, notes=notes)) == is_checked
