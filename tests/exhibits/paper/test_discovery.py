@@ -192,3 +192,12 @@ def test_a_source_is_as_old_as_the_version_that_it_resembles(
         "text.tex": latex(ARTICLE + prose(seed, 15)),
     }
     assert find(tmp_path, files).papers == (final,)
+
+
+@pytest.mark.parametrize(("year", "final"), [(2015, "text_revised.tex"), (2020, "text_200103.tex")])
+def test_a_date_in_a_name_counts_if_a_saved_file_bears_it_out(
+    tmp_path: Path, year: int, final: str
+) -> None:
+    files: dict[str, str | bytes] = {"diff.pdf": pdf(year=year)}
+    files |= dict.fromkeys(["text_revised.tex", "text_200103.tex"], latex(ARTICLE))
+    assert find(tmp_path, files).papers == (final,)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -25,6 +26,7 @@ _SHORTEST_SHARE = 0.3
 _SAME_ROUND_DAYS = 14
 # A source is old if it shares this much more of its prose with an old version than with a new one.
 _PLAINLY_NEARER = 0.1
+_STAMP = re.compile(r"(?<!\d)(?:20)?(\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _STAGES = {"final_version": 2, "revised_version": 1, "early_version": -1}
 _VERSION_MARK = ("set_aside_version", *_STAGES)
 
@@ -81,14 +83,15 @@ class Work:
         longest = max(each.size for each in versions)
         versions = [each for each in versions if each.size >= _SHORTEST_SHARE * longest]
         kept = [each for each in versions if not _is_set_aside(each)] or versions
-        dated = [each for each in kept if each.saved]
-        newest = max((each.saved for each in dated if each.saved), default=date.min)
+        days = {each.name: day for each in kept if (day := each.saved or self._stamp(each))}
+        dated = [each for each in kept if each.name in days]
+        newest = max(days.values(), default=date.min)
         sources = {str(e.path.with_suffix("")) for e in self.files if e.suffix in LATEX + KNITTED}
 
         def is_recent(each: Version) -> bool:
             """A source has no date, but may have been typeset under another name."""
-            if each.saved:
-                return (newest - each.saved).days <= _SAME_ROUND_DAYS
+            if each.name in days:
+                return (newest - days[each.name]).days <= _SAME_ROUND_DAYS
             recent = [e for e in dated if is_recent(e)]
             if _likeness(each, dated) > _likeness(each, recent) + _PLAINLY_NEARER:
                 return False
@@ -103,10 +106,20 @@ class Work:
             )
             path = each.readable.path
             numbers = [int(digits[:18]) for digits in re.findall(r"[0-9]+", each.name)]
-            saved = each.saved or date.min
+            saved = days.get(each.name, date.min)
             return points, each.is_latex, -len(path.parts), numbers, saved, standing(path)
 
         return max(sorted(kept, key=lambda each: (len(each.name), each.name)), key=rank)
+
+    def _stamp(self, version: Version) -> date | None:
+        """The date in its name. Digits can be read in many ways, so some file must bear it out."""
+        for year, month, day in _STAMP.findall(version.readable.path.stem):
+            with suppress(ValueError):
+                stamp = date(2000 + int(year), int(month), int(day))
+                recorded = (each.saved for each in self.versions if each.saved)
+                if any(abs((each - stamp).days) <= _SAME_ROUND_DAYS for each in recorded):
+                    return stamp
+        return None
 
 
 def works(documents: Sequence[Candidate]) -> list[Work]:
