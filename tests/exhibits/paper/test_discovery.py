@@ -201,3 +201,12 @@ def test_a_date_in_a_name_counts_if_a_saved_file_bears_it_out(
     files: dict[str, str | bytes] = {"diff.pdf": pdf(year=year)}
     files |= dict.fromkeys(["text_revised.tex", "text_200103.tex"], latex(ARTICLE))
     assert find(tmp_path, files).papers == (final,)
+
+
+def test_a_readme_that_keeps_the_preprint_s_title_does_not_make_that_final(tmp_path: Path) -> None:
+    files: dict[str, str | bytes] = {
+        "README.md": f"# {TITLE}",
+        "preprint.tex": latex(ARTICLE),
+        "manuscript.md": article(title="Who kept the registers, and why it still matters"),
+    }
+    assert find(tmp_path, files).papers == ("manuscript.md",)

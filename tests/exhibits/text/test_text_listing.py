@@ -95,3 +95,8 @@ def test_what_is_said_of_the_manuscript_is_no_result():
         "So says Ames (2004, pp. 112, 114-115)."
     )
     assert statuses(front) == {}
+
+
+def test_the_level_of_an_interval_is_no_result_however_it_is_written():
+    text = "The 95% Confidence Intervals and the 90% PIs held zero in 27% of the plots."
+    assert [*statuses(text)] == ["27%"]

@@ -8,7 +8,8 @@ from replaudit.words.lists import holds, pattern, spelt
 
 _LEVEL_BEFORE = re.compile(r"(?:α|\balpha|\blevel(?: of)?) ?=? ?$|\d ?[x×] ?$")  # noqa: RUF001
 _LEVEL_AFTER = re.compile(
-    r" ?(?:(?:per ?cent|%) )?(?:level|significance|confidence|credible|CI\b|\[)"
+    r" ?(?:(?:per ?cent|%) )?(?:level|significance|confidence|credible|prediction|[CP]Is?\b|\[)",
+    re.I,
 )
 _FREEDOM = re.compile(r"(?<![^\W\d]{2})(?:[tFrzQ]|\^?[2²]) ?\([\d.,; ]+[,)]")
 _EQUALS = re.compile(r"= ?$")

@@ -107,7 +107,8 @@ class Work:
             path = each.readable.path
             numbers = [int(digits[:18]) for digits in re.findall(r"[0-9]+", each.name)]
             saved = days.get(each.name, date.min)
-            return points, each.is_latex, -len(path.parts), numbers, saved, standing(path)
+            depth = len(path.parts)
+            return points, each.stage, each.is_latex, -depth, numbers, saved, standing(path)
 
         return max(sorted(kept, key=lambda each: (len(each.name), each.name)), key=rank)
 
