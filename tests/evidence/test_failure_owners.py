@@ -283,3 +283,9 @@ def test_a_module_that_the_study_s_own_package_lacks_is_asked_of_the_authors(aud
     assert [owner for *_, owner in owners(audit)] == ["auditor", "authors", "earlier"]
     required = letter.render(audit).split("##")[1]
     assert "kit/gone.py" in required
+
+
+@pytest.mark.parametrize(("name", "owner"), [("unused", "authors"), ("MASS", "auditor")])
+def test_a_function_may_lie_in_the_authors_own_package_of_a_known_name(audited, name, owner):
+    audit = audited({"a.R": f"# install_github('ames/{name}@v1')\nlibrary(MASS)\ntidy_up(1)"})
+    assert [each[2] for each in owners(audit)] == [owner]

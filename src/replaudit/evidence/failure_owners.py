@@ -37,6 +37,8 @@ _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
 _NO_HOST = re.compile(r"(?i)name resolution|network is unreachable|resolve (the )?host")
 _LOG_BYTES = 2**20
 _NO_MODULE = re.compile(r"No module named '([\w.]+)\.(\w+)'")
+_NO_FUNCTION = "could not find function"
+_REMOTE = re.compile(r"""install_(?:github|gitlab|bitbucket)\((?:repo ?= ?)?["'][\w.-]+/([\w.]+)""")
 _INTERNAL = re.compile(r"\w:::[\w.]+\(")
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
 # Only code that runs writes these, and not a recorder that is closing its trace.
@@ -72,6 +74,11 @@ _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
         "network",
         "Its log shows that it could not reach the network, which the sandbox does not have.",
         "Fetch what it asks for, and put that in a copy of the package.",
+    ),
+    "remote": (
+        "version",
+        "The function may be in a package that the study installs from its own address.",
+        "Name an R that has that package with --rscript.",
     ),
     "syntax": (
         "version",
@@ -161,6 +168,8 @@ class _Owners:
             found = self._of_another_script(failure) or self._unexplained(failure)
             if found.owner == "authors" and self._hid_a_download(failure, number):
                 return _outside(failure, "download")
+            if found.owner == "authors" and _NO_FUNCTION in failure.message and self._has_remotes:
+                return _outside(failure, "remote")
             return (found.owner == "authors" and self._of_its_age(failure)) or found
         return replace(failure, owner="auditor")
 
@@ -196,6 +205,17 @@ class _Owners:
             for stream in (".stdout", ".stderr")
         )
         return any(_NO_HOST.search(head(log, _LOG_BYTES)) for log in logs)
+
+    @cached_property
+    def _has_remotes(self) -> bool:
+        """The study loads a package that it says to install from an address, if only in a comment.
+
+        No address is followed, so a package of that name is another version, or another's work.
+        """
+        lines = (line for file in self._study.code for line in self._package.lines(file))
+        names = {name for line in lines for name in _REMOTE.findall(line)}
+        loaded = (end.packages for end in self._trace.all(events.End))
+        return any(not names.isdisjoint(each) for each in loaded)
 
     def _own_module(self, failure: Failure) -> str | None:
         """The file that an import seeks in the study's own Python package, if there is none."""
