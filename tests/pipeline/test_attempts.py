@@ -155,8 +155,8 @@ def test_older_packages_begin_at_their_failure_and_leave_the_rechecks_before_it(
     """The older packages are the same ones here, and only a variable tells them apart."""
     prepare, replaying, replayed = rerun.prepare, capsules.replaying, []
 
-    def prepared(study, bubblewrap, options, progress):
-        found = prepare(study, bubblewrap, replace(options, era=None, dated=frozenset()), progress)
+    def prepared(study, sandbox, options, progress):
+        found = prepare(study, sandbox, replace(options, era=None, dated=frozenset()), progress)
         new = found.interpreters["Python"]
         old = replace(new, variables={**new.variables, "OLDER": "1"}, versions={"pandas": "1"})
         return replace(found, interpreters={"Python": old}) if options.era else found
@@ -193,8 +193,8 @@ def test_older_packages_begin_at_their_failure_and_leave_the_rechecks_before_it(
 def test_no_script_runs_again_if_no_other_packages_can_be_had(tmp_path, python, monkeypatch):
     prepare = rerun.prepare
 
-    def prepared(study, bubblewrap, options, progress):
-        found = prepare(study, bubblewrap, replace(options, python=python), progress)
+    def prepared(study, sandbox, options, progress):
+        found = prepare(study, sandbox, replace(options, python=python), progress)
         installed = replace(found.interpreters["Python"], users_own=False)
         return replace(found, interpreters={"Python": installed})
 

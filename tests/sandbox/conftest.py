@@ -44,3 +44,9 @@ class Bench:
 def bench(tmp_path: Path, rscript: Path, python: Path) -> Bench:
     """The interpreters are asked for so that the cache can satisfy every study here."""
     return Bench(tmp_path / "my study", tmp_path / "out")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def sandbox(request, monkeypatch) -> str:
+    monkeypatch.setenv("REPLAUDIT_SANDBOX", request.param)
+    return request.param

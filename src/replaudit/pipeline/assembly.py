@@ -26,6 +26,7 @@ from replaudit.provenance.row_changes import RowChanges
 from replaudit.result import Audit, Finding, Remark, Table
 from replaudit.rules.case import Case
 from replaudit.rules.rule import Fault
+from replaudit.sandbox.isolation.workspace import as_mounted
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 
@@ -89,7 +90,7 @@ def _assembled(analysis: Analysis) -> Audit:
         *kept.values(),
         *study.interventions,
         *done.interventions,
-        *listing.interventions(provenance),
+        *(replace(r, message=as_mounted(r.message)) for r in listing.interventions(provenance)),
         *analysis.dropped,
     )
     blind = {scoring: trial.result for scoring, trial in case.trials.items()}
@@ -102,6 +103,7 @@ def _assembled(analysis: Analysis) -> Audit:
         study=study.name,
         date=datetime.date.today().isoformat(),
         sandboxed=done.options.sandboxed,
+        sandbox=done.sandbox,
         verdict="incomplete",
         interrupted=analysis.interrupted,
         runs=tuple(replace(run, failures=in_cells(run.failures)) for run in runs),

@@ -30,6 +30,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     date: str
     sandboxed: bool
     verdict: Verdict
+    sandbox: str | None = None
     interrupted: bool = False
     runs: tuple[Run, ...] = ()
     scripts: tuple[ScriptOutcome, ...] = ()

@@ -9,7 +9,7 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox.environments.cache import cache_folder
 from replaudit.sandbox.environments.python import uv
 from replaudit.sandbox.environments.r import versions
-from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
+from replaudit.sandbox.isolation.choice import find_sandbox
 
 _ROOM_FOR_R = 3 * 2**30
 
@@ -27,7 +27,7 @@ def checks() -> list[Check]:
     """Installs bubblewrap if the machine has none, and nothing else."""
     return [
         _check("Cache", _cache),
-        _check("Sandbox", lambda: f"{find_bubblewrap(lambda _: None)} can isolate a study."),
+        _check("Sandbox", lambda: f"{find_sandbox(lambda _: None).name} can isolate a study."),
         _check("R packages", lambda: f"conda-forge answers, and offers R {versions.newest()}."),
         _check("Python packages", _python_packages),
     ]

@@ -2,7 +2,7 @@ import mmap
 import sys
 
 from replaudit.sandbox.isolation import long_logs
-from replaudit.sandbox.isolation.bubblewrap import Command
+from replaudit.sandbox.isolation.sandbox import Command
 from replaudit.sandbox.isolation.supervision import supervise
 from replaudit.sandbox.options import Options
 

@@ -8,6 +8,8 @@ import uuid
 import psutil
 import pytest
 
+pytestmark = pytest.mark.usefixtures("sandbox")
+
 MIB = 2**20
 
 
@@ -71,10 +73,11 @@ def test_a_flood_of_text(bench, script, code):
         ("a.R", "for (i in 1:50) writeLines(strrep('x', 2^20), paste0('{}', i))"),
     ],
 )
-def test_a_flood_of_files(bench, script, code, folder):
+def test_a_flood_of_files(bench, script, code, folder, sandbox):
     flood, later = bench.run({script: code.format(folder), "b.py": "1"}, output=8 * MIB)
     assert flood.status == "failed"
-    assert "output" in flood.cause
+    # Under Landlock, /dev/shm takes shared memory and no ordinary files.
+    assert "output" in flood.cause or (sandbox, folder) == ("landlock", "/dev/shm/")
     assert later.status == "ok"
     assert sum(file.stat().st_size for file in bench.out.glob("written/*")) <= 8 * MIB
 
@@ -87,6 +90,21 @@ def test_no_process_outlives_its_script(bench, marker, sandboxed, detached):
     files = {"a.py": code, "b.R": f"system('sleep {marker}', wait = FALSE)"}
     assert [run.status for run in bench.run(files, sandboxed=sandboxed)] == ["ok", "ok"]
     wait_until(lambda: not running(marker))
+
+
+def test_no_process_escapes_by_forking_all_the_time(bench):
+    code = """import os, time
+alive = open("alive", "ab", 0)
+if not os.fork():
+    while not os.fork():
+        os.setsid()
+        alive.write(b".")
+    os._exit(0)
+time.sleep(0.5)"""
+    bench.run({"a.py": code})
+    size = (bench.out / "written/alive").stat().st_size
+    time.sleep(0.3)
+    assert 0 < size == (bench.out / "written/alive").stat().st_size
 
 
 AUDIT = """

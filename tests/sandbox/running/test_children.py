@@ -81,7 +81,7 @@ def test_the_second_run_has_a_fresh_copy(bench):
         assert (each.printed[0].read_text(), each.written) == ("False\n", {"made"})
 
 
-def test_a_capsules_script_finds_its_three_folders(bench):
+def test_a_capsules_script_finds_its_three_folders(bench, sandbox):
     script = "#!/bin/bash\ncd /code\npython a.py < /data/in.txt > /results/out.txt"
     files = {"code/run": script, "code/a.py": "print(input())", "data/in.txt": "seen"}
     assert bench.rerun(files).runs[0].status == "ok"

@@ -11,6 +11,7 @@ from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.python import installer as python_installer
 from replaudit.sandbox.environments.r import installer as r_installer
 from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.study.requirements.declared import Declared
 
 
@@ -21,14 +22,14 @@ class Installer(Protocol):
     def wanted(self, imports: frozenset[str], declared: Declared) -> frozenset[str]:
         """The packages to install, from those that the code loads and those that it lists."""
 
-    def install(self, request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+    def install(self, request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
         """A cached interpreter that has as much of the request as can be had."""
 
     def version_of(self, interpreter: Interpreter, /, package: str) -> str | None:
         """That of an installed package, read without starting the interpreter."""
 
     def with_recorder(
-        self, interpreter: Interpreter, /, bubblewrap: Path | None, progress: Progress
+        self, interpreter: Interpreter, /, sandbox: Sandbox | None, progress: Progress
     ) -> Interpreter:
         """Compile the recorder ahead, which it cannot do itself in the read-only sandbox."""
 

@@ -19,7 +19,8 @@ from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.request import Request, allows, comparable
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation
+from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.sandbox.options import Options
 from replaudit.study.folder import Study
 from replaudit.study.requirements.declared import Declared, requirements
@@ -42,11 +43,11 @@ class Prepared:
     survey: Survey
     interpreters: Mapping[str, Interpreter]
     interventions: tuple[Remark, ...]
-    bubblewrap: Path | None
+    sandbox: Sandbox | None
 
 
 def prepare(
-    study: Study, bubblewrap: Path | None, options: Options, progress: Progress
+    study: Study, sandbox: Sandbox | None, options: Options, progress: Progress
 ) -> Prepared:
     chosen = {
         name: INSTALLERS[language].users_own(command)
@@ -56,9 +57,9 @@ def prepare(
 
     def interpret(language: Language, arguments: Arguments, text: str) -> str:
         install = INSTALLERS[language].install
-        parser = chosen.get(language.name) or install(Request(frozenset()), bubblewrap, progress)
+        parser = chosen.get(language.name) or install(Request(frozenset()), sandbox, progress)
         with workspace.scratch() as temporary:
-            isolation = Isolation(bubblewrap, {}, temporary, options.output)
+            isolation = Isolation(sandbox, {}, temporary, options.output)
             return _run_parser(language, parser, isolation, arguments, text)
 
     found = survey(study, lambda language: partial(interpret, language))
@@ -71,18 +72,18 @@ def prepare(
     ]
     imports = {**dict.fromkeys(inline, frozenset[str]()), **found.packages}
     imports = {language: names for language, names in imports.items() if language not in chosen}
-    installed, remarks = _install(study, imports, bubblewrap, options, progress)
+    installed, remarks = _install(study, imports, sandbox, options, progress)
     for language in {script.language for script in drivers}:
         chosen[language] = interpreters.driver(language, progress)
     if options.old_sampler:
         remarks.append(Remark(message=_OLD_SAMPLER))
-    return Prepared(found, chosen | installed, tuple(remarks), bubblewrap)
+    return Prepared(found, chosen | installed, tuple(remarks), sandbox)
 
 
 def _install(
     study: Study,
     imports: Mapping[str, frozenset[str]],
-    bubblewrap: Path | None,
+    sandbox: Sandbox | None,
     options: Options,
     progress: Progress,
 ) -> tuple[dict[str, Interpreter], list[Remark]]:
@@ -103,7 +104,7 @@ def _install(
                 f"{MAX_PACKAGES} are installed. Name an interpreter that has them with --python "
                 "or --rscript."
             )
-        installed[language] = installer.install(request, bubblewrap, progress)
+        installed[language] = installer.install(request, sandbox, progress)
         remarks += _departures(language, request, declared, installed[language])
         if added := [name for name in extras if name not in installed[language].unavailable]:
             message = f"No import names {', '.join(added)}, which a first run showed to be needed."

@@ -16,7 +16,7 @@ import psutil
 
 from replaudit.refusal import DiskFull
 from replaudit.sandbox.isolation import long_logs
-from replaudit.sandbox.isolation.bubblewrap import Command
+from replaudit.sandbox.isolation.sandbox import Command
 from replaudit.sandbox.options import Options
 from replaudit.study.inputs.text import tail
 
@@ -24,6 +24,7 @@ Limit = Literal["time", "memory", "processes", "printed", "output", "disk"]
 
 MAX_PROCESSES = 1024
 _POLL_SECONDS = 0.05
+_TIDYING_SECONDS = 10
 # The last defence against output that cannot be measured, such as a deleted file that is held open.
 DISK_RESERVE = 128 * 2**20
 # Measuring a folder of many files is slow, so it gets at most this share of the time.
@@ -75,6 +76,10 @@ def supervise(
             family = {each for each in family if _alive(each)} | _descendants(process)
             exceeded = watch.exceeded([process, *family]) if status is None else watch.overflowed()
     finally:
+        if command.tidies:
+            with suppress(psutil.Error):
+                process.terminate()
+                process.wait(_TIDYING_SECONDS)
         _end(process, family)
         for log in logs:
             long_logs.shorten(log, options.printed)

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -12,6 +13,8 @@ from pathlib import Path
 from replaudit.refusal import Refusal
 from replaudit.study.inputs import tree
 
+MOUNTED = Path("/study")
+_COPY = re.compile(r"(?<![\w./])/[^\n\"'\u2018\u2019]*?/scratch/study\b")
 _BLOCK = 4096
 _MAX_PATH = 1024
 
@@ -29,6 +32,11 @@ class Folders:
         self.copy = self.scratch / "study"
         self.code = temporary / "replaudit-code"
         self.commands = temporary / "replaudit-commands"
+
+
+def as_mounted(message: str) -> str:
+    """A message reads the same under any sandbox, and names no folder of the auditor's."""
+    return _COPY.sub(str(MOUNTED), message)
 
 
 @contextmanager

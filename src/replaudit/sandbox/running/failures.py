@@ -15,6 +15,7 @@ from replaudit.languages.registry import LANGUAGES
 from replaudit.languages.statement import Statement
 from replaudit.result import Failure
 from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.isolation.workspace import as_mounted
 from replaudit.sandbox.running.causes import explained
 from replaudit.study.inputs import tree
 from replaudit.study.source.survey import Survey
@@ -34,7 +35,7 @@ def recorded(
     """The failures in all processes of the script with this number, in order."""
     wake = _Wake(survey)
     for event in sorted(_events(trace, number), key=lambda event: event.id):
-        wake.add(event, explained(event.message, interpreters))
+        wake.add(event, explained(as_mounted(event.message), interpreters))
     return wake.failures()[:_MAX_CAUSES]
 
 

@@ -12,7 +12,8 @@ from replaudit.languages.language import RECORDERS
 from replaudit.languages.registry import LANGUAGES
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.choice import find_sandbox
+from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.supervision import supervise
 from replaudit.sandbox.running.rerun import Rerun
 
@@ -66,13 +67,13 @@ def replaying(
 ) -> Iterator[Replayer]:
     """It sees the trace and the study's packages, and nothing else of the study."""
     options = replace(done.options, timeout=seconds)
-    bubblewrap = find_bubblewrap(lambda step: None) if options.sandboxed else None
+    sandbox = find_sandbox(lambda step: None) if options.sandboxed else None
     with workspace.scratch() as scratch:
         requests, replies, temporary = (scratch / name for name in ("requests", "replies", "tmp"))
         for folder in (requests, replies, temporary):
             folder.mkdir()
         trace = done.trace.resolve()
-        isolation = Isolation(bubblewrap, {replies: Path("/replies")}, temporary, options.output)
+        isolation = Isolation(sandbox, {replies: Path("/replies")}, temporary, options.output)
         start = (interpreter.executable, *LANGUAGES[language].replay)
         command = isolation.command(
             (*start, requests, isolation.inside(replies)),

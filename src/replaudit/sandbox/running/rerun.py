@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,10 +15,11 @@ from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.preparation import Prepared, prepare
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.choice import find_sandbox
+from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import checkpoints, standins
+from replaudit.sandbox.running import checkpoints, fixed_folders, standins
 from replaudit.sandbox.running.causes import not_run
 from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
@@ -45,7 +46,7 @@ class Rerun:
 
     `writers` gives, for each file that was written, the number of the last script that changed it.
     Those that found room are in `files`. `printed` has each script's standard output.
-    `interventions` are the sandbox's own, and `second` is the other rerun of `Options.twice`.
+    `interventions` are the `sandbox`'s own, and `second` is the other rerun of `Options.twice`.
     `conditions` has each script's, which differ where a retry went on from an earlier try. They
     and `pins` serve a blind rerun, and `checkpoints` a retry. None of these is saved.
     """
@@ -59,6 +60,7 @@ class Rerun:
     interpreters: Mapping[str, Interpreter] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     interventions: tuple[Remark, ...] = ()
+    sandbox: str | None = None
     conditions: tuple[Conditions, ...] = ()
     checkpoints: tuple[Checkpoint, ...] = ()
     pins: Pins | None = None
@@ -108,8 +110,8 @@ def rerun(
     `reached` is given what has run, also when an interruption is on its way out.
     """
     study, start = study if options.run else study.idle(), start or Start()
-    bubblewrap = find_bubblewrap(progress) if options.sandboxed and study.scripts else None
-    conditions = Conditions(prepare(study, bubblewrap, options, progress), options)
+    sandbox = find_sandbox(progress) if options.sandboxed and study.scripts else None
+    conditions = Conditions(prepare(study, sandbox, options, progress), options)
     if start.earlier and _is_as_before(conditions, start.earlier):
         raise Refusal("No other packages could be had, so no script was run again.")
     pins = Pins(out.resolve() / FOLDER) if options.blind and study.scripts else None
@@ -166,7 +168,7 @@ def blind_rerun(
         slowest = max(run.seconds for run in first.runs[:scripts])
         timeout = min(first.options.timeout, _PATIENCE * slowest + _GRACE_SECONDS)
         with workspace.laid_out(out) as folders:
-            _copy(study, folders, audit, first.interpreters)
+            _copy(study, folders, audit, first.conditions[-1])
             began = time.time()
             for number, script in enumerate(study.scripts[:scripts], 1):
                 # Under other conditions, predictions would change with no help from the outcomes.
@@ -180,14 +182,26 @@ def blind_rerun(
 
 
 def _copy(
-    study: Study, folders: workspace.Folders, audit: Path, languages: Collection[str]
+    study: Study, folders: workspace.Folders, audit: Path, conditions: Conditions
 ) -> dict[str, int]:
     """Copy the study, and give the time of each file that came out of a zip or was mended."""
     workspace.copy_study(study.root, folders.copy, audit.resolve())
     unpacked = [*study.zipped.unpack(folders.copy), *line_ends.mend(folders.copy, study.crlf)]
+    unpacked += fixed_folders.rewrite(study, folders, _isolation(folders, conditions, None))
     workspace.write_twins(study.twins, folders.code)
-    standins.write(folders.commands, languages)
+    standins.write(folders.commands, conditions.prepared.interpreters)
     return {file.relative_to(folders.copy).as_posix(): file.stat().st_mtime_ns for file in unpacked}
+
+
+def _isolation(folders: workspace.Folders, conditions: Conditions, pins: Pins | None) -> Isolation:
+    prepared, options = conditions
+    writable = {folders.copy: workspace.MOUNTED, folders.trace: Path("/trace")}
+    return Isolation(
+        prepared.sandbox,
+        writable | (pins.writable if pins else {}),
+        folders.temporary,
+        min(options.output, options.memory),
+    )
 
 
 def _runner(
@@ -198,15 +212,9 @@ def _runner(
     progress: Progress,
 ) -> Runner:
     prepared, options = conditions
-    writable = {folders.copy: Path("/study"), folders.trace: Path("/trace")}
-    isolation = Isolation(
-        prepared.bubblewrap,
-        writable | (pins.writable if pins else {}),
-        folders.temporary,
-        min(options.output, options.memory),
-    )
+    isolation = _isolation(folders, conditions, pins)
     recording = {
-        each.name: installer.with_recorder(found, prepared.bubblewrap, progress)
+        each.name: installer.with_recorder(found, prepared.sandbox, progress)
         for each, installer in INSTALLERS.items()
         if (found := prepared.interpreters.get(each.name))
     }
@@ -253,7 +261,7 @@ class _Pass:
         """Bring the folders to where the next script finds them."""
         (prepared, options), store = self.conditions, self.start.store
         self.progress("Copying the study")
-        unpacked = _copy(self.study, folders, self.audit, prepared.interpreters)
+        unpacked = _copy(self.study, folders, self.audit, self.conditions)
         pinned = (self.pins.hash_seed, self.pins.salt) if self.pins else None
         origin = Origin(began=time.time(), unpacked=unpacked, pinned=pinned)
         if store is None:
@@ -332,6 +340,7 @@ class _Pass:
             interpreters=prepared.interpreters,
             options=options,
             interventions=tuple(interventions),
+            sandbox=prepared.sandbox.name if prepared.sandbox else None,
             conditions=(*earlier, *[self.conditions] * (len(ran) - len(earlier))),
             checkpoints=tuple(self.made),
             pins=self.pins,

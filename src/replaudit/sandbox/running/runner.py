@@ -15,10 +15,11 @@ from replaudit.result import Failure, Run, RunStatus
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Command, Isolation
+from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.isolation.sandbox import Command
 from replaudit.sandbox.isolation.supervision import Ending, check_disk_space, supervise
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import causes, failures, standins
+from replaudit.sandbox.running import causes, failures, fixed_folders, standins
 from replaudit.sandbox.running.pins import Pins
 from replaudit.sandbox.running.whereabouts import Bulletins, Sighting, Whereabouts
 from replaudit.study.order.workdir import working_directory
@@ -26,7 +27,6 @@ from replaudit.study.source.script import Script
 from replaudit.study.source.survey import Survey
 
 _DRIVERS = {"Shell": (), "Make": ("--always-make", "--keep-going", "--file")}
-_CAPSULE_FOLDERS = ("code", "data", "results")
 _STREAMS = ("stdout", "stderr")
 _WHEREABOUTS = "whereabouts"
 _INTERRUPTED = "The audit was interrupted before this script had ended"
@@ -192,8 +192,10 @@ class Runner:
     def _capsule_links(self, script: Script) -> dict[Path, Path]:
         """Code Ocean's folders, which no recorder can map for a shell."""
         copy = self.folders.copy
-        if not script.path.startswith("code/"):
+        if not fixed_folders.is_in_capsule(script.path):
             return {}
         if not os.path.lexists(copy / "results"):
             (copy / "results").mkdir()
-        return {Path("/", name): self.isolation.inside(copy / name) for name in _CAPSULE_FOLDERS}
+        return {
+            Path("/", name): self.isolation.inside(copy / name) for name in fixed_folders.CAPSULE
+        }

@@ -13,7 +13,8 @@ from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation, find_bubblewrap
+from replaudit.sandbox.isolation.choice import find_sandbox
+from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.supervision import Limit, supervise
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.inputs import tree
@@ -43,7 +44,7 @@ def unpack(files: Sequence[Path], done: Rerun) -> Mapping[Path, object]:
 
 
 def _unpack(files: Sequence[Path], language: Language, done: Rerun) -> dict[Path, object]:
-    bubblewrap = find_bubblewrap(lambda step: None)
+    sandbox = find_sandbox(lambda step: None)
     interpreter = _interpreter(language, done)
     options = replace(done.options, timeout=MAX_SECONDS, output=_ROOM)
     with workspace.scratch() as scratch:
@@ -52,7 +53,7 @@ def _unpack(files: Sequence[Path], language: Language, done: Rerun) -> dict[Path
         copies = [objects / f"{n:05}{file.suffix.lower()}" for n, file in enumerate(files)]
         for file, copy in zip(files, copies, strict=True):
             shutil.copyfile(file, copy, follow_symlinks=False)
-        isolation = Isolation(bubblewrap, {objects: Path("/objects")}, scratch, _ROOM)
+        isolation = Isolation(sandbox, {objects: Path("/objects")}, scratch, _ROOM)
         scripts = [each for each in language.unpack if isinstance(each, Path)]
         arguments = (interpreter.executable, *language.unpack)
         command = isolation.command(arguments, objects, [interpreter], scripts, {})

@@ -4,7 +4,7 @@ from recording import record
 
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r.installer import users_own, with_recorder
-from replaudit.sandbox.isolation.bubblewrap import find_bubblewrap
+from replaudit.sandbox.isolation.choice import find_sandbox
 
 STUDY = """
 m <- lm(mpg ~ wt, mtcars[1:20, ])
@@ -14,11 +14,11 @@ cat(any(startsWith(capture.output(.AutoloadEnv$.entered), "<bytecode")))
 
 
 def test_it_is_compiled_once_and_records_the_same(rscript, tmp_path, monkeypatch):
-    r, bubblewrap = users_own(rscript), find_bubblewrap(print)
+    r, sandbox = users_own(rscript), find_sandbox(print)
     monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
     steps = []
-    folder = with_recorder(r, bubblewrap, steps.append).variables["REPLAUDIT_COMPILED_R"]
-    assert str(with_recorder(r, bubblewrap, steps.append).needs[-1]) == folder
+    folder = with_recorder(r, sandbox, steps.append).variables["REPLAUDIT_COMPILED_R"]
+    assert str(with_recorder(r, sandbox, steps.append).needs[-1]) == folder
     assert steps == ["Compiling the R recorder, which later audits will reuse"]
     (tmp_path / "main.R").write_text(STUDY)
     for chosen, compiled in ((folder, "TRUE"), (tmp_path, "FALSE")):

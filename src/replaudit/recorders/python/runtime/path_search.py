@@ -57,10 +57,16 @@ def is_local(path: str) -> bool:
     """Whether the path means something on this machine, so that it is left alone."""
     if not path or "\0" in path or "\n" in path or path.startswith(_SYSTEM):
         return True
-    if not os.path.lexists(os.path.expanduser(path)):
+    if not os.path.lexists(full := os.path.expanduser(path)) or _is_forbidden(full):
         return False
     written = destination(path) if os.path.isfile(path) else path
     return written == path or not os.path.isfile(written)
+
+
+def _is_forbidden(path: str) -> bool:
+    """Under Landlock, a study can see that a file exists which it cannot read."""
+    may_be_outside = ".." in path or (os.path.isabs(path) and not path.startswith(ROOT + os.sep))
+    return may_be_outside and not os.access(path, os.R_OK)
 
 
 def _parts(path: str) -> list[str]:

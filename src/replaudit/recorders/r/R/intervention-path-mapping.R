@@ -16,6 +16,12 @@ is_inside <- function(path) startsWith(paste0(path, "/"), paste0(state$root, "/"
 
 in_full <- function(path) if (is_absolute(path)) path else file.path(getwd(), path)
 
+# Under Landlock, a study can see that a file exists which it cannot read.
+is_at_hand <- function(path) {
+  stays_inside <- !grepl("..", path, fixed = TRUE) && (!startsWith(path, "/") || is_inside(path))
+  file.exists(path) && (stays_inside || file.access(path, 4L) == 0L)
+}
+
 is_foreign <- function(path) !is_inside(join_parts("", path_parts(in_full(path))))
 
 # Paths of R's own and of the system, and strings that are no paths, are left alone.
@@ -157,17 +163,17 @@ settle_path <- function(path, found) {
 }
 
 input_path <- function(path) {
-  found <- if (file.exists(path)) path else settle_path(path, guarded(find_files(path)))
+  found <- if (is_at_hand(path)) path else settle_path(path, guarded(find_files(path)))
   if (is_tab(found) && !is_tab(path)) guarded(stand_in_tab(path, found), found) else found
 }
 
 input_folder <- function(path) {
-  if (file.exists(path)) path else settle_path(path, guarded(find_folders(path)))
+  if (is_at_hand(path)) path else settle_path(path, guarded(find_folders(path)))
 }
 
 # A study that asks whether a file exists may well expect a no, so nothing is searched for.
 tested_path <- function(path) {
-  if (file.exists(path) || is_url(path)) {
+  if (is_at_hand(path) || is_url(path)) {
     return(path)
   }
   found <- guarded({
@@ -202,12 +208,12 @@ connection_path <- function(path, mode) {
   } else {
     any(grepl("read|scan|load|source|parse|import", all.names(current_mark()$statement$code)))
   }
-  if (reads) input_path(path) else if (file.exists(path)) path else output_path(path)
+  if (reads) input_path(path) else if (is_at_hand(path)) path else output_path(path)
 }
 
 # An author's own folder that matches none of the study's is the study itself.
 working_folder <- function(path) {
-  if (dir.exists(path) && !grepl("^~/?$", path)) {
+  if (dir.exists(path) && is_at_hand(path) && !grepl("^~/?$", path)) {
     return(path)
   }
   found <- guarded(find_folders(path))

@@ -24,6 +24,7 @@ from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, 
 from replaudit.sandbox.environments.python import bytecode, uv
 from replaudit.sandbox.environments.python.versions import solve
 from replaudit.sandbox.environments.request import Request, digest
+from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.study.requirements.declared import Declared
 
 _QUESTION = f"""
@@ -66,7 +67,7 @@ def version_of(python: Interpreter, package: str) -> str | None:
     return python.versions.get(package.lower()) or next((each.version for each in found), None)
 
 
-def install(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+def install(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
     made = _wheel_environment(request, progress)
     executable = _venv_path(made.prefix, "scripts") / "python"
     own = (uv.base_python(), *installation(Path(sys.base_prefix)))
@@ -86,7 +87,7 @@ def cached_python(distributions: Collection[str], progress: Progress) -> Interpr
 
 
 def with_recorder(
-    interpreter: Interpreter, bubblewrap: Path | None, progress: Progress
+    interpreter: Interpreter, sandbox: Sandbox | None, progress: Progress
 ) -> Interpreter:
     """It serves only a Python of our own version, as no other is run outside the sandbox."""
     if os.access(PYTHON.recorder.parent, os.W_OK):

@@ -13,7 +13,8 @@ from replaudit.sandbox.environments.cache import Manifest, Progress, environment
 from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
 from replaudit.sandbox.environments.r.library import complete_r
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation
+from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.study.inputs.text import head
 from replaudit.study.requirements.declared import Declared
 
@@ -64,7 +65,7 @@ def version_of(r: Interpreter, package: str) -> str | None:
     return r.versions.get(package.lower()) or (found[1] if found else None)
 
 
-def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+def with_recorder(r: Interpreter, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
     """The recorder's byte code is made once for each R and each version of it.
 
     Without it the recorder runs from its sources, more slowly.
@@ -77,7 +78,7 @@ def with_recorder(r: Interpreter, bubblewrap: Path | None, progress: Progress) -
     def build(prefix: Path) -> Manifest:
         progress("Compiling the R recorder, which later audits will reuse")
         with workspace.scratch() as temporary:
-            isolation = Isolation(bubblewrap, {prefix: Path("/compiled")}, temporary, _ROOM)
+            isolation = Isolation(sandbox, {prefix: Path("/compiled")}, temporary, _ROOM)
             start = (r.executable, "--vanilla", _RECORDER / "compile.R")
             arguments = (*start, _RECORDER, isolation.inside(prefix))
             isolation.command(arguments, prefix, [r], [_RECORDER], {}).run().check_returncode()

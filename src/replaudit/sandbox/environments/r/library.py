@@ -22,7 +22,8 @@ from replaudit.sandbox.environments.r.cran import Repository, Source
 from replaudit.sandbox.environments.r.versions import conda_name, solve
 from replaudit.sandbox.environments.request import Request, comparable, digest
 from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.bubblewrap import Isolation
+from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.sandbox.isolation.supervision import check_disk_space, supervise
 from replaudit.sandbox.options import Options
 
@@ -59,7 +60,7 @@ def requested_r(request: Request, progress: Progress) -> Interpreter:
     )
 
 
-def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) -> Interpreter:
+def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
     """R with what conda-forge has of the request, and a library of the rest."""
     request = replace(request, packages=request.packages - BASE)
     r = requested_r(request, progress)
@@ -88,7 +89,7 @@ def complete_r(request: Request, bubblewrap: Path | None, progress: Progress) ->
         r = replace(r, refusals=(*r.refusals, indexes.left_out(unfetched, repository.troubles[0])))
     if not sources:
         return r
-    library = _library(_in_order(sources), r, repository, bubblewrap, progress)
+    library = _library(_in_order(sources), r, repository, sandbox, progress)
     folder = library.prefix / "library"
     return replace(
         r,
@@ -129,7 +130,7 @@ def _library(
     sources: list[Source],
     r: Interpreter,
     repository: Repository,
-    bubblewrap: Path | None,
+    sandbox: Sandbox | None,
     progress: Progress,
 ) -> cache.Environment:
     def build(prefix: Path) -> Manifest:
@@ -137,22 +138,22 @@ def _library(
         versions = {}
         for source in sources:
             progress(f"Building {source.name} {source.version} from source")
-            if _build(source, prefix, r, bubblewrap):
+            if _build(source, prefix, r, sandbox):
                 versions[source.name] = source.version
         return Manifest(frozenset(versions), names - versions.keys(), versions=versions)
 
     names = frozenset(source.name for source in sources)
     files = sorted(source.archive.name for source in sources)
-    identity = digest(str(r.executable), repository.address, files, bool(bubblewrap))
+    identity = digest(str(r.executable), repository.address, files, bool(sandbox))
     return cache.environment(f"R-library-{identity}", names, build, progress)
 
 
-def _build(source: Source, prefix: Path, r: Interpreter, bubblewrap: Path | None) -> bool:
+def _build(source: Source, prefix: Path, r: Interpreter, sandbox: Sandbox | None) -> bool:
     """The logs stay beside the library, where the build cannot reach them."""
     library = prefix / "library"
     options = Options(timeout=_BUILD_SECONDS)
     with workspace.scratch() as temporary:
-        isolation = Isolation(bubblewrap, {library: library}, temporary, options.output)
+        isolation = Isolation(sandbox, {library: library}, temporary, options.output)
         install = (r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs", "-l", library)
         command = isolation.command(
             (*install, source.archive),
