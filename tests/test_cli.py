@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 from auditing import write_study
@@ -103,3 +104,8 @@ def test_the_audit_is_never_written_into_the_study(audit, tmp_path, monkeypatch,
     CliRunner().invoke(app, ["audit", ".", "--rscript", str(rscript)])
     assert sorted(path.name for path in (tmp_path / "study").iterdir()) == ["a.R", "plots.csv"]
     assert (tmp_path / "replaudit-out" / "study" / "audit.json").exists()
+
+
+def test_the_version_is_printed():
+    done = command("--version")
+    assert (done.exit_code, done.stdout) == (0, f"replaudit {version('replaudit')}\n")

@@ -59,12 +59,19 @@ def test_fingerprints_outlast_moved_lines_and_tell_twins_apart():
     assert before[0] != fingerprints(finding("rmse(y, p)"))[0]
 
 
-def test_an_accepted_finding_is_suppressed():
-    results = valid_run(audit(finding(), finding(accepted="Known.")))["results"]
-    assert [[s["justification"] for s in each["suppressions"]] for each in results] == [
-        [],
-        ["Known."],
-    ]
+def test_githubs_own_fingerprint_is_given_only_where_a_line_tells_nothing():
+    found = finding(line=2), finding(line=9), finding(line=9), finding(file="a.pdf", line=None)
+    results = valid_run(audit(*found))["results"]
+    given = [each["partialFingerprints"].get("primaryLocationLineHash") for each in results]
+    assert given[0] is None
+    assert len(set(filter(None, given))) == 3
+
+
+def test_an_accepted_finding_is_no_alert_and_keeps_its_reason():
+    only = valid_run(audit(finding(), finding(line=9, accepted="Known.")))
+    assert len(only["results"]) == 1
+    [note] = only["invocations"][0]["toolExecutionNotifications"]
+    assert note["message"]["text"].endswith("was accepted. Known.")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import quote
 
 from replaudit.report import identity, manual, wording
@@ -21,16 +23,35 @@ _INCOMPLETE_HELP = (
 Json = dict[str, object]
 
 
+class _Entry(NamedTuple):
+    rule: str
+    file: str
+    line: int | None
+    fingerprint: str
+    rest: Json
+
+    @property
+    def where(self) -> tuple[str, str, int | None]:
+        return self.rule, self.file, self.line
+
+
 def render(audit: Audit) -> str:
-    results = [
-        *map(_result, audit.findings, identity.fingerprints(audit)),
-        *_shortfalls(audit),
-    ]
+    found = zip(audit.findings, identity.fingerprints(audit), strict=True)
+    # Code scanning ignores suppressions, so an accepted finding would stay an open alert.
+    entries = [*(_entry(*pair) for pair in found if not pair[0].accepted), *_shortfalls(audit)]
+    on_line = Counter(each.where for each in entries)
+    results = [_result(each, on_line[each.where] > 1) for each in entries]
     sections = manual.sections() | {INCOMPLETE: _INCOMPLETE_HELP}
     used = dict.fromkeys(str(result["ruleId"]) for result in results)
     rules = [_rule(rule, sections.get(rule)) for rule in used]
+    accepted = (
+        f"{wording.where(each)}: {each.rule} was accepted. {each.accepted}"
+        for each in audit.findings
+        if each.accepted
+    )
     notes = [
-        {"level": "note", "message": _message(wording.placed(each))} for each in audit.not_checked
+        {"level": "note", "message": _message(words)}
+        for words in (*accepted, *map(wording.placed, audit.not_checked))
     ]
     run = {
         "tool": {"driver": {"name": "replaudit", "version": audit.version, "rules": rules}},
@@ -53,7 +74,22 @@ def _rule(rule: str, section: str | None) -> Json:
     }
 
 
-def _result(finding: Finding, fingerprint: str) -> Json:
+def _result(entry: _Entry, shares_line: bool) -> Json:
+    """Code scanning goes by `primaryLocationLineHash` alone. Its upload action works that out from
+    the line's text, and warns of any other value. So ours is given only if a line tells nothing.
+    """
+    fingerprints = {"replaudit/v1": entry.fingerprint}
+    if shares_line or not entry.line:
+        fingerprints["primaryLocationLineHash"] = entry.fingerprint
+    return {
+        "ruleId": entry.rule,
+        "locations": [_location(entry.file, entry.line)],
+        "partialFingerprints": fingerprints,
+        **entry.rest,
+    }
+
+
+def _entry(finding: Finding, fingerprint: str) -> _Entry:
     words = [finding.message, finding.mend, *filter(None, [wording.request_to_accept(finding)])]
     if finding.recheck:
         words.insert(1, wording.correction(finding.recheck))
@@ -64,20 +100,16 @@ def _result(finding: Finding, fingerprint: str) -> Json:
         for number, each in enumerate(finding.related, 1)
         if each.file
     ]
-    accepted = {"kind": "external", "status": "accepted", "justification": finding.accepted}
-    return {
-        "ruleId": finding.rule,
+    rest: Json = {
         "level": finding.severity,
         "message": _message(" ".join(words)),
-        "locations": [_location(finding.file, finding.line)],
         "relatedLocations": related,
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
-        "suppressions": [accepted] if finding.accepted else [],
         "properties": {"evidence": finding.evidence},
     }
+    return _Entry(finding.rule, finding.file, finding.line, fingerprint, rest)
 
 
-def _shortfalls(audit: Audit) -> Iterator[Json]:
+def _shortfalls(audit: Audit) -> Iterator[_Entry]:
     """These are errors, as nothing less fails a check. Each needs a file, or it is not shown."""
     remarks = [*(wording.stop_remark(run) for run in audit.runs if run.status != "ok"), *audit.gaps]
     if audit.verdict == "incomplete" and not remarks:
@@ -85,14 +117,9 @@ def _shortfalls(audit: Audit) -> Iterator[Json]:
     anywhere = next((run.script for run in audit.runs), audit.study)
     keys = [(INCOMPLETE, r.file or anywhere, identity.without_numbers(r.message)) for r in remarks]
     for remark, fingerprint in zip(remarks, identity.digests(keys), strict=True):
-        yield {
-            "ruleId": INCOMPLETE,
-            "level": "error",
-            "message": _message(f"The audit is incomplete. {wording.placed(remark)}"),
-            "locations": [_location(remark.file or anywhere, remark.line)],
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
-            "suppressions": [],
-        }
+        message = _message(f"The audit is incomplete. {wording.placed(remark)}")
+        rest: Json = {"level": "error", "message": message}
+        yield _Entry(INCOMPLETE, remark.file or anywhere, remark.line, fingerprint, rest)
 
 
 def _location(file: str, line: int | None) -> Json:
