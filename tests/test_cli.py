@@ -107,5 +107,5 @@ def test_the_audit_is_never_written_into_the_study(audit, tmp_path, monkeypatch,
 
 
 def test_the_version_is_printed():
-    done = command("--version")
+    done = CliRunner().invoke(app, ["--version"])
     assert (done.exit_code, done.stdout) == (0, f"replaudit {version('replaudit')}\n")

@@ -171,7 +171,7 @@ class _Owners:
             if found.owner == "authors" and _NO_FUNCTION in failure.message and self._has_remotes:
                 return _outside(failure, "remote")
             return (found.owner == "authors" and self._of_its_age(failure)) or found
-        return replace(failure, owner="auditor")
+        return replace(failure, owner="authors" if failure.kind == "encoding" else "auditor")
 
     def _code(self, failure: Failure) -> str:
         """Its line, without the comment."""

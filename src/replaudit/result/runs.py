@@ -11,7 +11,7 @@ Owner = Literal["authors", "auditor", "earlier"]
 Excuse = Literal["aside", "versions"]
 FailureKind = Literal[
     "file", "package", "program", "network", "arguments", "machine", "version", "session",
-    "time", "memory", "limit", "exit", "error",
+    "time", "memory", "limit", "exit", "encoding", "error",
 ]  # fmt: skip
 
 

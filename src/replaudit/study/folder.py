@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from replaudit.study.inputs.inventory import Inventory, take_inventory
 from replaudit.study.inputs.settings import Entry, Settings
 from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
 from replaudit.study.order import priorities, r_sessions, roles, sequence, versions
+from replaudit.study.order.borrowed import borrowed
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.source.script import LAUNCHERS, Script, Source, is_document
 
@@ -109,7 +110,7 @@ def open_study(
         settings=asked,
         sources=found.sources,
         reached=frozenset(reached),
-        reasons={} if named else dict(_reasons(not_run, scripts, graph, paper)),
+        reasons={} if named else dict(_reasons(not_run, scripts, graph, paper, found.files)),
     )
 
 
@@ -123,13 +124,17 @@ def _reasons(
     scripts: Sequence[Script],
     graph: ScriptGraph,
     paper: versions.Manuscripts,
+    files: Collection[str],
 ) -> Iterator[tuple[str, str]]:
     left = [each.path for each in not_run if each.language in LANGUAGES]
     ran = [each.path for each in scripts if each.language in LANGUAGES]
     later = versions.superseded([*ran, *left], graph, paper) if left else {}
+    others = dict(borrowed([*ran, *left], graph, files))
     for file in (each.path for each in not_run):
         if shelf := roles.shelf_of(file):
             yield file, f"It lies in {shelf}/, which is taken to hold earlier work."
+        elif file in others:
+            yield file, f"It lies in {others[file]}/, which is taken for others' data and code."
         elif file in later and file in paper.other:
             yield file, f"It is another version of {later[file]}, which made the paper."
         elif later.get(file) in ran:

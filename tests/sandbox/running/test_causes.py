@@ -33,3 +33,19 @@ def test_an_error_gets_its_kind(error, kind, start):
     r = Interpreter(Path("Rscript"), (), unavailable=frozenset({"gone"}))
     cause = explained(error, {"R": r, "Python": Interpreter(Path("python"), ())})
     assert (cause.kind, cause.message[: len(start)]) == (kind, start)
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "encoding", "cause"),
+    [
+        ("a.py", 'print(1)\nprint("caf\xe9")', "cp1252", "in another encoding than UTF-8"),
+        ("a.py", "print(1)", "utf-16", "as UTF-16"),
+        ("a.R", "print(1)", "utf-16", "as UTF-16"),
+        ("a.R", 'x <- "\u8868"', "shift_jis", "in another encoding than UTF-8"),
+        ("a.R", 'x <- "caf\xe9"\nx y', "cp1252", "unexpected symbol"),
+        ("a.R", 'stop("caf\xe9")', "cp1252", "It failed with"),
+    ],
+)
+def test_a_script_that_its_interpreter_cannot_decode(bench, script, code, encoding, cause):
+    (run,) = bench.run({script: f"{code}\n".encode(encoding)})
+    assert cause in run.cause

@@ -16,6 +16,25 @@ ORDERS = {
         ["a.py", "b.py"],
         [],
     ),
+    "the authors' own code in a folder of data runs": (
+        {
+            "data/poll2016/tidy.R": "write.csv(1, 'd.csv')",
+            "data/wave2/fit.R": FIT.replace("d.csv", "e.csv"),
+            "fit.R": FIT,
+        },
+        ["data/poll2016/tidy.R", "data/wave2/fit.R", "fit.R"],
+        [],
+    ),
+    "code that came with other people's data does not": (
+        {
+            "Raw data/okafor_2014/tables.R": FIT.replace("d.csv", "e.csv"),
+            "data/census/README.txt": "Tables for another article.",
+            "data/census/code/master.R": "source('x.R')",
+            "fit.R": FIT,
+        },
+        ["fit.R"],
+        ["data/census/code/master.R", "Raw data/okafor_2014/tables.R"],
+    ),
     "a writer runs before its reader": (
         {
             "analyse.py": "p = DATA / 'tidy.csv'\nd = pd.read_csv(p)\ndump(m, open('m.pkl', 'wb'))",

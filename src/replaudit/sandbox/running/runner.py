@@ -19,7 +19,7 @@ from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.sandbox import Command
 from replaudit.sandbox.isolation.supervision import Ending, check_disk_space, supervise
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import causes, failures, fixed_folders, standins
+from replaudit.sandbox.running import causes, encodings, failures, fixed_folders, standins
 from replaudit.sandbox.running.pins import Pins
 from replaudit.sandbox.running.whereabouts import Bulletins, Sighting, Whereabouts
 from replaudit.study.order.workdir import working_directory
@@ -132,7 +132,8 @@ class Runner:
             others = list(map(causes.failed_child, standins.failed_children(trace, number)))
             if ending.status and not others:
                 others = [causes.last_words(ending, stderr, self.interpreters)]
-        return [*found, *(structs.replace(cause, file=script.path) for cause in others)]
+        found += (structs.replace(cause, file=script.path) for cause in others)
+        return [encodings.blamed(each, self.folders.copy) for each in found]
 
     def _command(self, script: Script, number: int) -> Command:
         folders, isolation = self.folders, self.isolation

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 
 from replaudit.study.order import roles, versions
+from replaudit.study.order.borrowed import borrowed
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
 from replaudit.study.order.references import starts_code
@@ -53,6 +54,8 @@ def _analysis(
     code = [file for file, source in graph.sources.items() if source.language not in LAUNCHERS]
     working = [file for file in code if not roles.is_spare(file, graph.sources[file])]
     current = [file for file in working if not roles.is_set_aside(file, graph.sources[file])]
+    others = dict(borrowed(current, graph, files))
+    current = [file for file in current if file not in others]
     candidates = current or working or [file for file in code if graph.sources[file].statements]
     used = graph.reached(other for file in candidates for other in graph.uses[file])
     tops = [file for file in candidates if file not in used] or candidates[:1]
