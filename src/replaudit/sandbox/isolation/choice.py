@@ -21,8 +21,8 @@ _NOT_LINUX = {
     "workers a network of their own. Use a Linux virtual machine, as the README shows.",
     "win32": "The sandbox needs Linux. Use WSL2, as the README shows.",
 }
-# The shell asks whether it may read, which only a warden that sees its memory can answer.
-_TRIAL = Command(("/bin/sh", "-c", "test -r /bin/sh"), {}, Path("/"))
+# The shell opens a file for updating, which only a warden that sees its memory can allow.
+_TRIAL = Command(("/bin/sh", "-c", ": <> /dev/null"), {}, Path("/"))
 
 
 def find_sandbox(progress: Progress) -> Sandbox:

@@ -12,6 +12,8 @@ from replaudit.sandbox.isolation.sandbox import Command, Sandbox, View
 _VARIABLES = {
     # pandas leaves out the columns of a table that do not fit the terminal.
     "COLUMNS": "1000",
+    # git stops at a file of settings that it can see and cannot read.
+    "GIT_CONFIG_NOSYSTEM": "1",
     "LANG": "C.UTF-8",
     "MPLBACKEND": "Agg",
     "PYTHONDONTWRITEBYTECODE": "1",

@@ -14,24 +14,42 @@ from replaudit.refusal import Refusal
 from replaudit.study.inputs import tree
 
 MOUNTED = Path("/study")
-_COPY = re.compile(r"(?<![\w./])/[^\n\"'\u2018\u2019]*?/scratch/study\b")
+_COPY = re.compile(r"(?<![\w./])/[^\s\"'\u2018\u2019]*?/scratch/study\b")
+_SPLITS_IN_A_SHELL = re.compile(r"[^\w@+,./-]")
 _BLOCK = 4096
 _MAX_PATH = 1024
 
 
 class Folders:
-    """Where a rerun works. `temporary` is elsewhere, as R allows no space in its path."""
+    """Where a rerun works. `temporary` is elsewhere, as R allows no space in its path.
 
-    def __init__(self, out: Path, temporary: Path) -> None:
+    A copy that cannot be `mounted` lies there too if `out` would trip the study up, and `out` then
+    has a link to it.
+    """
+
+    def __init__(self, out: Path, temporary: Path, mounted: bool = True) -> None:
         self.out = out
         self.temporary = temporary
         self.trace = out / "trace"
         self.logs = out / "logs"
         self.written = out / "written"
         self.scratch = out / "scratch"
-        self.copy = self.scratch / "study"
+        self.is_aside = not mounted and _trips_up(out)
+        self.copy = self.located("scratch/study")
         self.code = temporary / "replaudit-code"
         self.commands = temporary / "replaudit-commands"
+
+    def located(self, name: str) -> Path:
+        """The real place of a path that is relative to `out`."""
+        return (
+            self.temporary if self.is_aside and name.startswith("scratch/") else self.out
+        ) / name
+
+
+def _trips_up(out: Path) -> bool:
+    """Studies put their folder into commands unquoted, and dotenv opens a file in any above it."""
+    has_settings = any(os.path.isfile(folder / ".env") for folder in out.parents)
+    return has_settings or bool(_SPLITS_IN_A_SHELL.search(str(out)))
 
 
 def as_mounted(message: str) -> str:
@@ -40,13 +58,16 @@ def as_mounted(message: str) -> str:
 
 
 @contextmanager
-def laid_out(out: Path) -> Iterator[Folders]:
+def laid_out(out: Path, mounted: bool) -> Iterator[Folders]:
     """However the rerun ends, only the trace, the logs and the written files are left."""
     with scratch() as temporary:
-        folders = Folders(out, temporary)
+        folders = Folders(out, temporary, mounted)
         for folder in (folders.trace, folders.logs, folders.written):
             folder.mkdir()
         try:
+            folders.copy.parent.mkdir()
+            if folders.is_aside:
+                folders.scratch.symlink_to(folders.copy.parent)
             yield folders
         finally:
             remove(folders.scratch)
@@ -67,12 +88,13 @@ def copy_study(root: Path, copy: Path, out: Path) -> None:
     """Make a writable copy, without `out` if that lies inside the study."""
     paths = list(tree.walk(root, without=out))
     size = sum(path.lstat().st_size for path in paths)
-    if size > shutil.disk_usage(out).free:
-        raise Refusal(
-            f"A copy of the study takes {size / 2**30:.1f} GiB, and {out} has less room. "
-            "Choose another disk with --out."
-        )
     copy.mkdir(parents=True)
+    if size > shutil.disk_usage(copy).free:
+        disk, setting = (out, "--out") if copy.is_relative_to(out) else (copy.parents[2], "TMPDIR")
+        raise Refusal(
+            f"A copy of the study takes {size / 2**30:.1f} GiB, and {disk} has less room. "
+            f"Choose another disk with {setting}."
+        )
     for path in paths:
         try:
             _copy_entry(path, root, copy)
@@ -139,7 +161,7 @@ def keep_written(
         if status.st_size <= room:
             room -= status.st_size
             (written / name).parent.mkdir(parents=True, exist_ok=True)
-            path.rename(written / name)
+            shutil.move(path, written / name)
     return changed
 
 

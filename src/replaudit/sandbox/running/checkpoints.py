@@ -125,16 +125,15 @@ def restore(checkpoints: Sequence[Checkpoint], folders: Folders, parts: Sequence
 
     An audit's folder may come from anyone, so no link is followed and only the `parts` are changed.
     """
-    out = folders.out
     latest: dict[str, tuple[_Entry, Path]] = {}
     for checkpoint in checkpoints:
         for name in checkpoint.record.removed:
             latest.pop(name, None)
-            if _is_inside(out / name, parts):
-                workspace.remove(out / name)
+            if _is_inside(target := folders.located(name), parts):
+                workspace.remove(target)
         latest |= {name: (entry, kept) for name, entry, kept in checkpoint.files()}
     for name, (entry, kept) in sorted(latest.items()):
-        target = out / name
+        target = folders.located(name)
         if _is_inside(target, [folders.copy] if stat.S_ISLNK(entry.mode) else parts):
             workspace.remove(target)
             if stat.S_ISDIR(entry.mode):

@@ -15,7 +15,7 @@ from replaudit.study.source.script import LAUNCHERS
 
 CAPSULE = ("code", "data", "results")
 """Code Ocean mounts these at the root."""
-_AT_THE_ROOT = re.compile(rb"""(?:(?<=[\s=<>(:;])|(?<=[\s=<>(]["']))/(\w+)(?![\w.-])""")
+_AT_THE_ROOT = re.compile(rb"""(?:(?<=[\s=<>(:;])|(?<=[\s=<>(]["'])|(?<=:-))/(\w+)(?![\w.-])""")
 
 
 def is_in_capsule(script: str) -> bool:
@@ -26,9 +26,7 @@ def rewrite(study: Study, folders: Folders, isolation: Isolation) -> Iterator[Pa
     """Gives the scripts that were changed in the copy."""
     if isolation.mounts:
         return
-    # The copy's own path may have a space, which would split a word of the shell.
-    (top := folders.temporary / "replaudit-study").symlink_to(folders.copy)
-    capsule = {name: top / name for name in CAPSULE}
+    capsule = {name: folders.copy / name for name in CAPSULE}
     for name, source in study.sources.items():
         path = folders.copy / name
         if source.language in LAUNCHERS and path.is_file():

@@ -39,6 +39,10 @@ class Conditions(NamedTuple):
     prepared: Prepared
     options: Options
 
+    @property
+    def mounts(self) -> bool:
+        return bool(self.prepared.sandbox and self.prepared.sandbox.mounts)
+
 
 @dataclass(frozen=True)
 class Rerun:
@@ -167,7 +171,7 @@ def blind_rerun(
         # Shuffled outcomes may keep a fit from converging.
         slowest = max(run.seconds for run in first.runs[:scripts])
         timeout = min(first.options.timeout, _PATIENCE * slowest + _GRACE_SECONDS)
-        with workspace.laid_out(out) as folders:
+        with workspace.laid_out(out, first.conditions[-1].mounts) as folders:
             _copy(study, folders, audit, first.conditions[-1])
             began = time.time()
             for number, script in enumerate(study.scripts[:scripts], 1):
@@ -242,7 +246,7 @@ class _Pass:
         changed: dict[str, int] = {}
         ending = None
         with ExitStack() as until_reached:
-            with workspace.laid_out(self.out.resolve()) as folders:
+            with workspace.laid_out(self.out.resolve(), self.conditions.mounts) as folders:
                 if study.scripts:
                     origin, keeper = self._set_up(folders)
                     ending = self._run_scripts(folders, origin, keeper)
@@ -270,17 +274,19 @@ class _Pass:
         offered = self.start.earlier.checkpoints[: self.start.kept] if self.start.earlier else ()
         self.inherited = len(inherited := checkpoints.intact(offered))
         self.made += checkpoints.continued(inherited, place, options)[: len(self.study.scripts)]
-        parts = [folders.copy, folders.trace, folders.logs]
+        parts = [folders.trace, folders.logs]
         parts += [self.pins.folder] if self.pins else []
         if self.made:
             self.progress(f"Taking over the run up to {self.made[-1].record.finished.run.script}")
             origin = self.made[0].record.origin
             checkpoints.redate(folders.copy, unpacked, origin.unpacked)
-            checkpoints.restore(self.made, folders, parts)
+            checkpoints.restore(self.made, folders, [folders.copy, *parts])
             self.finished += (each.record.finished for each in self.made)
             if self.pins and origin.pinned:
                 self.pins = Pins(self.pins.folder, None, *origin.pinned)
-        return origin, Keeper(place, folders.out, parts, self.made)
+        return origin, Keeper(
+            place, folders.out, [folders.scratch / folders.copy.name, *parts], self.made
+        )
 
     def _run_scripts(
         self, folders: workspace.Folders, origin: Origin, keeper: Keeper | None

@@ -132,7 +132,10 @@ class Runner:
             others = list(map(causes.failed_child, standins.failed_children(trace, number)))
             if ending.status and not others:
                 others = [causes.last_words(ending, stderr, self.interpreters)]
-        found += (structs.replace(cause, file=script.path) for cause in others)
+        found += (
+            structs.replace(cause, file=script.path, message=workspace.as_mounted(cause.message))
+            for cause in others
+        )
         return [encodings.blamed(each, self.folders.copy) for each in found]
 
     def _command(self, script: Script, number: int) -> Command:
@@ -162,6 +165,8 @@ class Runner:
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
             **({"REPLAUDIT_CAPSULES": "1"} if self.options.recheck else {}),
         }
+        if isolation.links and not isolation.mounts:
+            variables["REPLAUDIT_UNMOUNTED"] = " ".join(link.name for link in isolation.links)
         if pins := self.pins:
             variables["REPLAUDIT_PINS"] = str(isolation.inside(pins.folder))
             variables["REPLAUDIT_SALT"] = pins.salt

@@ -23,6 +23,8 @@ _SKIPPED = (
     *("__MACOSX", "__pycache__", "site-packages"),
 )
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/lib/", "/bin/")
+_ABSOLUTE = re.compile(r"""(?:(?<![^\s=<>(])|(?<=[\s=<>(]["']))/[^\s;|&<>)"']*""")
+_CAPSULE = tuple(f"/{name}/" for name in os.environ.get("REPLAUDIT_UNMOUNTED", "").split())
 _INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xls", ".xlsx")
 
 entered: dict[str, str] = {}
@@ -67,6 +69,22 @@ def _is_forbidden(path: str) -> bool:
     """Under Landlock, a study can see that a file exists which it cannot read."""
     may_be_outside = ".." in path or (os.path.isabs(path) and not path.startswith(ROOT + os.sep))
     return may_be_outside and not os.access(path, os.R_OK)
+
+
+def unmounted(path: str) -> str:
+    """The real place of a path in /tmp or in Code Ocean's folders, which Landlock cannot mount."""
+    if not (path + "/").startswith(("/tmp/", *_CAPSULE)) or path.startswith(ROOT + os.sep):
+        return path
+    nearest = path
+    while not os.path.lexists(nearest):
+        nearest = os.path.dirname(nearest)
+    if os.access(nearest, os.R_OK):
+        return path
+    return tempfile.gettempdir() + path[len("/tmp") :] if path.startswith("/tmp") else ROOT + path
+
+
+def with_unmounted(command: str) -> str:
+    return _ABSOLUTE.sub(lambda found: unmounted(found[0]), command)
 
 
 def _parts(path: str) -> list[str]:

@@ -52,6 +52,8 @@ launch_command <- function(frame, caller) {
   if (!is.character(command) || length(command) != 1L) {
     return()
   }
+  command <- frame$command <- with_unmounted(command)
+  if (is_given("args", frame)) frame$args <- with_unmounted(frame$args)
   shimmed <- nzchar(Sys.getenv("REPLAUDIT_LAUNCH_R")) && !grepl("workRSOCK", command, fixed = TRUE)
   start <- if (shimmed) "/" else "(^|[/ ;&'\"])"
   own <- !shimmed || grepl(R.home(), command, fixed = TRUE)

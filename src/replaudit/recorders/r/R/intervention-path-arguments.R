@@ -45,7 +45,12 @@ map_paths <- function(paths, map) {
     if (!is_mappable(path) || is_writable_as_given(path) && file.exists(path)) {
       next
     }
-    if (!is.null(current_mark()) && !is_loading()) paths[k] <- map(path)
+    own <- unmounted(path)
+    if (own != path && file.exists(own)) {
+      paths[k] <- own
+    } else if (!is.null(current_mark()) && !is_loading()) {
+      paths[k] <- map(path)
+    }
   }
   paths
 }
@@ -104,6 +109,9 @@ path_arguments <- function() {
   list(
     base = c(
       each(c("file", "gzfile", "bzfile", "xzfile"), maps_connection()),
+      each(c("file.copy", "file.rename"), prologue(function(frame, caller) {
+        if (is_study(caller)) for (name in c("from", "to")) map_argument(frame, name, unmounted)
+      })),
       each(c("list.files", "dir", "list.dirs"), maps_path("path", input_folder, from_study)),
       list(
         readRDS = maps_input("file"),
@@ -121,6 +129,7 @@ path_arguments <- function() {
           }
         }),
         dir.create = maps_path("path", output_path, from_study),
+        unlink = maps_path("x", unmounted, from_study),
         file.exists = tests_paths(file.exists),
         dir.exists = tests_paths(dir.exists),
         unz = maps_input("description"),

@@ -22,6 +22,31 @@ is_at_hand <- function(path) {
   file.exists(path) && (stays_inside || file.access(path, 4L) == 0L)
 }
 
+# The real place of a path in /tmp or in Code Ocean's folders, which Landlock cannot mount.
+unmounted <- function(path) {
+  tops <- c("tmp", strsplit(Sys.getenv("REPLAUDIT_UNMOUNTED"), " ", fixed = TRUE)[[1L]])
+  is_under <- startsWith(paste0(path, "/"), paste0("/", tops, "/"))
+  if (!any(is_under) || is_inside(path)) {
+    return(path)
+  }
+  nearest <- path
+  while (!file.exists(nearest)) nearest <- dirname(nearest)
+  if (file.access(nearest, 4L) == 0L) {
+    return(path)
+  }
+  if (is_under[1L]) paste0(dirname(tempdir()), substring(path, 5L)) else paste0(state$root, path)
+}
+
+with_unmounted <- function(words) {
+  if (!is.character(words) || anyNA(words) || !all(validEnc(words))) {
+    return(words)
+  }
+  absolute <- "(?:(?<![^\\s=<>(])|(?<=[\\s=<>(][\"'])|(?<=^[\"']))/[^\\s;|&<>)\"']*"
+  found <- gregexpr(absolute, words, perl = TRUE)
+  regmatches(words, found) <- lapply(regmatches(words, found), vapply, unmounted, "")
+  words
+}
+
 is_foreign <- function(path) !is_inside(join_parts("", path_parts(in_full(path))))
 
 # Paths of R's own and of the system, and strings that are no paths, are left alone.
@@ -188,6 +213,10 @@ is_writable_as_given <- function(path) {
 }
 
 output_path <- function(path) {
+  own <- unmounted(path)
+  if (own != path && is_writable_as_given(own)) {
+    return(own)
+  }
   climbs_out <- grepl("..", path, fixed = TRUE) && is_inside(in_full(path)) && is_foreign(path)
   is_mapped <- !is_url(path) && (climbs_out || !is_writable_as_given(path))
   place <- if (is_mapped) guarded(local_place(path))
@@ -213,6 +242,7 @@ connection_path <- function(path, mode) {
 
 # An author's own folder that matches none of the study's is the study itself.
 working_folder <- function(path) {
+  if (dir.exists(unmounted(path))) path <- unmounted(path)
   if (dir.exists(path) && is_at_hand(path) && !grepl("^~/?$", path)) {
     return(path)
   }

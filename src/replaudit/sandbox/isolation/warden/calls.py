@@ -14,6 +14,11 @@ _CONTINUE = 1
 _IN_PLACE, _AS_ANSWER = 1, 2
 _HERE = -100
 _LONGEST_PATH = 4096
+# Each process finds something else under these names: this part of its own folder in /proc.
+_OWN_NAMES = {
+    **{"/proc/self": "", "/proc/thread-self": "", "/dev/fd": "/fd"},
+    **{"/dev/stdin": "/fd/0", "/dev/stdout": "/fd/1", "/dev/stderr": "/fd/2"},
+}
 
 
 def denial(number: int = errno.EACCES) -> OSError:
@@ -54,8 +59,9 @@ class Call:
         """A name for the file that the caller means, which no later renaming can redirect."""
         own = f"/proc/{self.pid}"
         start = f"{own}/cwd" if folder == _HERE else f"{own}/fd/{folder}"
-        if path.startswith("/proc/self/"):
-            path = own + path.removeprefix("/proc/self")
+        for name, meaning in _OWN_NAMES.items():
+            if f"{path}/".startswith(f"{name}/"):
+                path = own + meaning + path.removeprefix(name)
         flags = os.O_PATH | (0 if follow or not path else os.O_NOFOLLOW)
         file = os.open(os.path.join(start, path) if path else start, flags)
         try:

@@ -26,12 +26,15 @@ class Files:
         """The recorders ask this before they map a path, and Landlock has no say in the answer."""
         may = self._grants.may_write if call.integer(path + 1) & os.W_OK else self._grants.may_read
         with call.pinned(call.text(path), call.integer(0) if path else _HERE) as file:
-            if (real := os.readlink(file)).startswith(os.sep) and not may(real):
+            is_log = any(os.path.samestat(os.stat(file), os.fstat(log)) for log in (1, 2))
+            if (real := os.readlink(file)).startswith(os.sep) and not (may(real) or is_log):
                 raise denial()
         call.go_on()
 
     def chmod(self, call: Call, path: int) -> None:
-        with self._own(call, call.text(path), call.integer(0) if path else _HERE) as file:
+        if not (name := call.text(path)):
+            raise denial(errno.ENOENT)
+        with self._own(call, name, call.integer(0) if path else _HERE) as file:
             os.chmod(file, call.integer(path + 1))
         call.succeed()
 

@@ -5,6 +5,7 @@ import select
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
@@ -22,7 +23,6 @@ def main(parent: int, grants: Sequence[str], command: Sequence[str]) -> NoReturn
     allowed = Grants(*grants)
     policy = Policy(allowed)
     program = policy.compiled()
-    signal.signal(signal.SIGIO, lambda *_: None)
     confinement.drop_privileges()
     confinement.prctl(confinement.ADOPT_ORPHANS, 1)
     ours, theirs = socket.socketpair()
@@ -33,8 +33,13 @@ def main(parent: int, grants: Sequence[str], command: Sequence[str]) -> NoReturn
     try:
         signal.signal(signal.SIGTERM, _stop)
         confinement.prctl(confinement.SIGNAL_AT_PARENTS_DEATH, signal.SIGTERM)
+        # A signal would cut an answer short, so the threads that give answers take none.
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        for listener in socket.recv_fds(ours, 1, 1)[1]:
+            threading.Thread(target=_serve, args=(listener, policy), daemon=True).start()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         if os.getppid() == parent:
-            status = _serve(child, socket.recv_fds(ours, 1, 1)[1], policy)
+            status = _status_of(child)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     except SystemExit:
         pass
@@ -65,25 +70,20 @@ def _become(
     os._exit(_NOT_STARTED)
 
 
-def _serve(child: int, listeners: Sequence[int], policy: Policy) -> int:
-    """Gives the command's exit status, as a shell would."""
-    woken, waking = os.pipe2(os.O_NONBLOCK)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
+def _serve(listener: int, policy: Policy) -> None:
+    """If this ends by an error, closing the listener fails the calls that would wait for ever."""
     waiting = select.poll()
-    for file in (woken, *listeners):
-        waiting.register(file, select.POLLIN)
-    while True:
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == child:
-                code = os.waitstatus_to_exitcode(ended[1])
-                return code if code >= 0 else _BY_SIGNAL - code
-        for file, event in waiting.poll():
-            if file == woken:
-                os.read(woken, 2**16)
-            elif event & select.POLLIN:
-                # The caller may have been killed since.
-                with suppress(FileNotFoundError, InterruptedError):
-                    policy.answer(Call(file))
-            else:
-                waiting.unregister(file)
+    waiting.register(listener, select.POLLIN)
+    with open(listener, "rb", buffering=0):
+        while waiting.poll()[0][1] & select.POLLIN:
+            # The caller may have been interrupted or killed since.
+            with suppress(FileNotFoundError, InterruptedError):
+                policy.answer(Call(listener))
+
+
+def _status_of(child: int) -> int:
+    """The command's exit status, as a shell gives it. Orphans are reaped on the way."""
+    while (ended := os.wait())[0] != child:
+        pass
+    code = os.waitstatus_to_exitcode(ended[1])
+    return code if code >= 0 else _BY_SIGNAL - code

@@ -81,7 +81,7 @@ def number_of(name: str) -> int:
 def _answer(handler: Handler, call: Call) -> None:
     try:
         handler(call)
-    except (OSError, ValueError, OverflowError) as error:
+    except Exception as error:  # Whatever goes wrong, the caller must not wait for ever.
         call.fail(getattr(error, "errno", None) or errno.EINVAL)
 
 
@@ -105,7 +105,9 @@ def _watches(files: Files, sockets: Sockets) -> Iterator[_Watch]:
         yield _Watch(f"unlink{ending}", partial(files.unlink, path=at))
     for name, at in (("chmod", 0), ("fchmodat", 1)):
         yield _Watch(name, partial(files.chmod, path=at))
-    for name, at in (("access", 0), ("faccessat", 1), ("faccessat2", 1)):
+    # Not faccessat2, by which shells test a file. The end of a background job would interrupt the
+    # wait, and the test would come out false.
+    for name, at in (("access", 0), ("faccessat", 1)):
         asking = (_has(at + 1, os.R_OK), _has(at + 1, os.W_OK))
         yield _Watch(name, partial(files.access, path=at), asking)
     for name in ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "prlimit64"):

@@ -25,13 +25,16 @@ class Sockets:
 
     def make(self, call: Call) -> None:
         family, kind = call.integer(0), call.integer(1)
+        # The list of network devices, which /proc shows anyway. ZeroMQ aborts without it.
+        if (family, call.integer(2)) == (socket.AF_NETLINK, socket.NETLINK_ROUTE):
+            return call.go_on()
         is_stream = kind & ~(socket.SOCK_CLOEXEC | socket.SOCK_NONBLOCK) == socket.SOCK_STREAM
         if not (is_stream and family in (*_LOOPBACK, socket.AF_UNIX)):
             raise denial(errno.EAFNOSUPPORT)
         with _new(family) as made:
             made.setblocking(not kind & socket.SOCK_NONBLOCK)
             self._made.add(os.fstat(made.fileno()).st_ino)
-            call.give(made.fileno(), kind)
+            return call.give(made.fileno(), kind)
 
     def connect(self, call: Call) -> None:
         """The caller's socket is replaced by a connected one."""

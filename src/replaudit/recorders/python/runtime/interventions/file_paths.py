@@ -21,7 +21,7 @@ from . import dataverse
 PATH_KEYWORDS = (
     *("file", "filename", "fname", "path", "name", "filepath", "filepath_or_buffer", "io", "fp"),
     *("path_or_buf", "path_or_buffer", "buf", "excel_writer", "filename_path", "file_name"),
-    *("top", "pathname", "src", "source", "dst_path"),
+    *("top", "pathname", "src", "source", "dst_path", "database", "dir", "location"),
 )
 TABLE_WRITERS = (
     "to_csv to_excel to_stata to_parquet to_feather to_json to_hdf to_orc to_pickle to_latex "
@@ -36,6 +36,8 @@ def _shown(path: str) -> str:
 
 
 def _existing(find: _Finder, asked: str) -> str | None:
+    if (own := path_search.unmounted(asked)) != asked and os.path.lexists(own):
+        return own
     found = None if path_search.is_local(asked) else find(asked)
     if found:
         log(f"{asked} is not on this machine, so {_shown(found)} was used.")
@@ -49,6 +51,7 @@ def _folder(asked: str) -> str | None:
 
 
 def _new(asked: str) -> str:
+    asked = path_search.unmounted(asked)
     target = path_search.destination(asked)
     if target != asked:
         log(f"What the study writes to {asked} went to {_shown(target)}.")
@@ -115,6 +118,9 @@ _PATHS: tuple[tuple[str, str, int, _Finder], ...] = (
     ("pathlib", "write_text write_bytes touch", 0, _new),
     ("matplotlib", "PdfPages imsave", 0, _new),
     ("plotly", "write_html write_image", 1, _new),
+    ("posix os shutil pathlib", "remove unlink rmdir rmtree", 0, path_search.unmounted),
+    ("sqlite3 _sqlite3 joblib", "connect Memory", 0, path_search.unmounted),
+    ("tempfile", "mkdtemp mkstemp TemporaryDirectory NamedTemporaryFile", 2, path_search.unmounted),
 )  # fmt: skip
 
 
@@ -139,6 +145,7 @@ def save_figure(call: Call) -> None:
 @mends("os posix nt pathlib", "mkdir makedirs")
 def make_folder(call: Call) -> None:
     def place(asked: str) -> str:
+        asked = path_search.unmounted(asked)
         # The study's own call makes the parents of a local folder, if it asks for them.
         whole = call.name == "makedirs" or call.kwargs.get("parents")
         return asked if whole and path_search.destination(asked) == asked else _new(asked)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...lineage.calls import Call, follows
 from ...recording import places
-from .. import ending
+from .. import ending, path_search
 from ..failing import skipped_lines
 from ..mending import answer, log, mends
 
@@ -56,14 +56,14 @@ def _is_skipped(command: str, downloads: bool) -> bool:
 
 def shell_command(command: str, downloads: bool = False) -> str:
     """A shell command as it is to be run. With `downloads`, those are skipped too."""
-    parts = _SEPARATOR.split(command)
+    parts = _SEPARATOR.split(path_search.with_unmounted(command))
     command = "".join(" true " if _is_skipped(part, downloads) else part for part in parts)
     _note_untraced(command)
     return _OWN_PYTHON.sub(lambda found: f"{found[0]} {shlex.quote(places.LAUNCHER)}", command)
 
 
 def _words(command: Any) -> list[str]:
-    words = [os.fsdecode(word) for word in command]
+    words = [path_search.with_unmounted(os.fsdecode(word)) for word in command]
     if _is_skipped(" ".join(words), downloads=False):
         return [sys.executable, "-c", ""]
     if words[0] == sys.executable:
