@@ -164,6 +164,19 @@ def test_cannot_stop_another_process(bench, sandboxed):
         other.kill()
 
 
+@both_ways
+def test_cannot_have_a_pipe_signal_another_process(bench, sandboxed):
+    with subprocess.Popen(["sleep", "600"]) as other:
+        code = f"""import fcntl, os
+source, sink = os.pipe()
+fcntl.fcntl(source, fcntl.F_SETOWN, {other.pid})
+fcntl.fcntl(source, fcntl.F_SETFL, os.O_ASYNC)
+os.write(sink, b"x")"""
+        bench.run({"a.py": code}, sandboxed=sandboxed)
+        assert (other.poll() is None) is sandboxed
+        other.kill()
+
+
 def test_shares_no_memory_with_the_machine(bench):
     ours = SharedMemory(create=True, size=8)
     code = f"""from multiprocessing.shared_memory import SharedMemory

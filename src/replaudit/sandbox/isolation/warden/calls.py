@@ -16,8 +16,12 @@ _HERE = -100
 _LONGEST_PATH = 4096
 # Each process finds something else under these names: this part of its own folder in /proc.
 _OWN_NAMES = {
-    **{"/proc/self": "", "/proc/thread-self": "", "/dev/fd": "/fd"},
-    **{"/dev/stdin": "/fd/0", "/dev/stdout": "/fd/1", "/dev/stderr": "/fd/2"},
+    "/proc/self": "",
+    "/proc/thread-self": "",
+    "/dev/fd": "/fd",
+    "/dev/stdin": "/fd/0",
+    "/dev/stdout": "/fd/1",
+    "/dev/stderr": "/fd/2",
 }
 
 

@@ -1,7 +1,6 @@
 """Which system calls the warden answers, and which are refused outright."""
 
 import errno
-import fcntl
 import os
 import socket
 import threading
@@ -22,6 +21,8 @@ Handler = Callable[[Call], None]
 _KIND = 0xF
 _INTEGER = 0xFFFFFFFF
 _NEW_USER_NAMESPACE = 0x10000000
+# F_SETOWN and F_SETOWN_EX, and FIOSETOWN and SIOCSPGRP.
+_SETTING_OWNER = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902)}
 _REFUSED = {
     errno.ENOSYS: (
         # These do what other calls do, out of the filter's sight.
@@ -120,7 +121,8 @@ def _refused_uses() -> Iterator[tuple[str, seccomp.Arg]]:
         yield name, _has(flags, socket.MSG_FASTOPEN)
     for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
         yield "socketpair", _has(1, kind, _KIND)
-    # This has the kernel send a signal of the caller's choice.
-    yield "fcntl", _has(1, fcntl.F_SETSIG, _INTEGER)
+    # These have the kernel send a signal to a process of the caller's choice.
+    for name, requests in _SETTING_OWNER.items():
+        yield from ((name, _has(1, request, _INTEGER)) for request in requests)
     for name in ("clone", "unshare"):
         yield name, _has(0, _NEW_USER_NAMESPACE)
