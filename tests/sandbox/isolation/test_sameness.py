@@ -16,6 +16,7 @@ sqlite3.connect("/tmp/a.db").execute("create table t(a)")
 os.rmdir(tempfile.mkdtemp(dir="/tmp"))""",
         "b.R": """writeLines(c(readLines("/tmp/py.txt")[2], "3"), "/tmp/r.txt")
 stopifnot(file.copy("/tmp/py.txt", "/tmp/copy.txt"), !file.exists("/tmp/sh.txt"))
+stopifnot(file.remove("/tmp/py.txt"))
 system("tail -n 1 /tmp/r.txt")
 system2("echo", "a/tmp/b")""",
     }

@@ -89,14 +89,14 @@ mapped_url <- function(frame, name) {
   if (map_argument(frame, name, input_path)) frame[[name]]
 }
 
-tests_paths <- function(test) {
+tests_paths <- function(test, map = tested_path) {
   prologue(function(frame, caller) {
     if (!is_study(caller)) {
       return()
     }
     given <- new.env(parent = baseenv())
     given$paths <- get0("paths", frame, inherits = FALSE) %||% unlist(dots_of(frame))
-    if (map_argument(given, "paths", tested_path)) answer(test(given$paths))
+    if (map_argument(given, "paths", map)) answer(test(given$paths))
   })
 }
 
@@ -130,6 +130,7 @@ path_arguments <- function() {
         }),
         dir.create = maps_path("path", output_path, from_study),
         unlink = maps_path("x", unmounted, from_study),
+        file.remove = tests_paths(file.remove, unmounted),
         file.exists = tests_paths(file.exists),
         dir.exists = tests_paths(dir.exists),
         unz = maps_input("description"),
