@@ -42,11 +42,12 @@ PYTHON_PACKAGES = (
 
 @pytest.fixture(scope="session", autouse=True)
 def empty_cran(tmp_path_factory: pytest.TempPathFactory) -> None:
-    """No test reaches the real CRAN."""
+    """No test reaches the real CRAN, its snapshots or Bioconductor."""
     folder = tmp_path_factory.mktemp("cran")
     (folder / "src/contrib").mkdir(parents=True)
     (folder / "src/contrib/PACKAGES").touch()
     os.environ["REPLAUDIT_CRAN"] = folder.as_uri()
+    os.environ["REPLAUDIT_CRAN_SNAPSHOTS"] = os.environ["REPLAUDIT_BIOCONDUCTOR"] = "off"
 
 
 @pytest.fixture(scope="session")

@@ -398,5 +398,5 @@ def doctor() -> None:
 
     found = checks()
     for check in found:
-        typer.echo(f"{'ok' if check.ok else 'FAILED':<7}{check.name}: {check.detail}")
-    raise typer.Exit(0 if all(check.ok for check in found) else EXIT_STATUS["refused"])
+        typer.echo(f"{check.status:<7}{check.name}: {check.detail}")
+    raise typer.Exit(0 if all(each.ok for each in found if each.vital) else EXIT_STATUS["refused"])

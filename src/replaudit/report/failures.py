@@ -16,6 +16,7 @@ from replaudit.words.grammar import counted, joined, shortened
 _BRIEF_LETTERS = 130
 # R prints the whole of a function that was given as an argument.
 _DEPARSED = re.compile(r"(?<== )function ?\(.*")
+_REASON = re.compile(r"(?<=which is missing )because it .*")
 _OWNERS: dict[Owner | None, str] = {
     "authors": "For the authors to mend",
     "auditor": "Down to this machine, not the authors",
@@ -56,7 +57,8 @@ class Trouble(NamedTuple):
     @property
     def cause(self) -> str:
         if self.first.kind == "package" and self.subjects[1:]:
-            return f"It needs the packages {joined(self.subjects)}, which are missing here."
+            why = f", each {reason}" if (reason := _reason(self.first)) else "."
+            return f"It needs the packages {joined(self.subjects)}, which are missing here{why}"
         return wording.sentence(_DEPARSED.sub("function …", self.first.message))
 
     def _aftermath(self, every_place: bool) -> str:
@@ -86,10 +88,16 @@ class Trouble(NamedTuple):
         return replace(self.remark(), message=cause + went_on, advice=None)
 
 
+def _reason(failure: Failure) -> str:
+    """Why a package is missing, where that is known."""
+    found = _REASON.search(failure.message) if failure.package else None
+    return found[0] if found else ""
+
+
 def troubles(audit: Audit) -> list[Trouble]:
     def cause(failure: Failure) -> tuple[object, ...]:
         whole = failure.package or failure.kind == "network"
-        what = "" if whole else failure.subject or failure.message
+        what = _reason(failure) if whole else failure.subject or failure.message
         return failure.owner, failure.excuse, failure.kind, what
 
     return [Trouble(alike) for alike in grouped(_every(audit), cause).values()]

@@ -3,32 +3,55 @@
 import shutil
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 
+from replaudit.languages.r.language import R
 from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import indexes
 from replaudit.sandbox.environments.cache import cache_folder
 from replaudit.sandbox.environments.python import uv
-from replaudit.sandbox.environments.r import versions
+from replaudit.sandbox.environments.r import repositories, services, versions
 from replaudit.sandbox.isolation.choice import find_sandbox
 
 _ROOM_FOR_R = 3 * 2**30
+_R_SERVICES: dict[str, tuple[str, Callable[[services.Service], object]]] = {
+    "CRAN": (services.CRAN, repositories.cran),
+    "CRAN's snapshots": (services.SNAPSHOTS, partial(repositories.snapshot, day=None)),
+    "Bioconductor": (
+        services.BIOCONDUCTOR,
+        partial(repositories.bioconductor, r_version="{}.{}".format(*R.oldest), day=None),
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Check:
-    """If it is not `ok`, `detail` names the cause and the cure."""
+    """If it is not `ok`, `detail` names the cause and the cure.
+
+    Audits run without one that is not `vital`, though some studies will lack a package.
+    """
 
     name: str
     ok: bool
     detail: str
+    vital: bool = True
+
+    @property
+    def status(self) -> str:
+        return "ok" if self.ok else "FAILED" if self.vital else "note"
 
 
 def checks() -> list[Check]:
     """Installs bubblewrap if the machine has none, and nothing else."""
+    with ThreadPoolExecutor() as threads:
+        asked = threads.map(lambda name: _check(name, partial(_r_service, name)), _R_SERVICES)
     return [
         _check("Cache", _cache),
         _check("Sandbox", lambda: f"{find_sandbox(lambda _: None).name} can isolate a study."),
         _check("R packages", lambda: f"conda-forge answers, and offers R {versions.newest()}."),
+        *(replace(check, vital=False) for check in asked),
         _check("Python packages", _python_packages),
     ]
 
@@ -53,6 +76,18 @@ def _cache() -> str:
             "Make room, or set REPLAUDIT_CACHE to a folder on another disk."
         )
     return f"{folder} has {free / 2**30:.0f} GiB free."
+
+
+def _r_service(name: str) -> str:
+    variable, opened = _R_SERVICES[name]
+    if not (service := services.chosen(variable, fresh=True)):
+        return f"It is not asked. To use one, set {variable}."
+    if not opened(service) or service.troubles:
+        raise Refusal(
+            f"{service.troubles[0]}, so R packages that only it has cannot be installed. "
+            f"Set {variable} to a mirror, or to off."
+        )
+    return f"{indexes.without_secrets(service.address)} answers."
 
 
 def _python_packages() -> str:

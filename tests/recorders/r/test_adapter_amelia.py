@@ -2,7 +2,7 @@
 
 from auditing import audit_marked
 
-from replaudit.sandbox.environments.r.library import requested_r
+from replaudit.sandbox.environments.r.conda_library import requested_r
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.options import Options
 

@@ -44,9 +44,8 @@ def index(tmp_path, monkeypatch):
         server.files, server.refused = {}, {}
         server.host = f"127.0.0.1:{server.server_port}"
         address = f"http://me:sesame@{server.host}/token-sesame"
-        for name in ("UV_DEFAULT_INDEX", "REPLAUDIT_CRAN"):
+        for name in ("UV_DEFAULT_INDEX", "REPLAUDIT_CRAN", "REPLAUDIT_CONDA_FORGE"):
             monkeypatch.setenv(name, address)
-        monkeypatch.setattr(conda, "_CHANNEL", address)
         monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("UV_HTTP_RETRIES", "0")
         monkeypatch.setenv("no_proxy", "*")
@@ -154,9 +153,11 @@ def test_a_cran_that_refuses_is_named_and_the_audit_goes_on(
     index.files["/src/contrib/PACKAGES"] = b"Package: made\nVersion: 1.0\n"
     index.refused = {part: status}
     plain = Interpreter(tmp_path / "Rscript", (tmp_path,), unavailable=frozenset({"made"}))
-    monkeypatch.setattr(library, "requested_r", lambda request, progress: plain)
+    monkeypatch.setattr(library, "requested_r", lambda *asked: plain)
     request = Request(frozenset({"made"}))
-    [refusal] = library.complete_r(request, None, print).refusals
+    r = library.complete_r(request, None, print)
+    [refusal] = r.refusals
     assert_named(refusal, index, status)
+    assert_named(r.reasons["made"], index, status)
     index.refused = {}
     assert not library.complete_r(request, None, print).refusals

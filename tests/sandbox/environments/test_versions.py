@@ -1,8 +1,5 @@
-"""Pins, eras and sources, against an index and a repository that the tests make."""
+"""Pins and eras, against an index that the tests make."""
 
-import io
-import socket
-import tarfile
 import zipfile
 from datetime import date
 
@@ -11,7 +8,6 @@ import pytest
 from replaudit.provenance.provenance import Provenance
 from replaudit.sandbox.environments.python import bytecode
 from replaudit.sandbox.environments.python import versions as python_versions
-from replaudit.sandbox.environments.r import cran
 from replaudit.sandbox.environments.r import versions as r_versions
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.running.retries import retries
@@ -99,58 +95,6 @@ def test_r_is_of_the_version_that_has_the_most_packages(monkeypatch, era, chosen
     )
     specs = r_versions.solve(Request(frozenset({"aged", "tables", "errors"}), era=era))
     assert specs == [f"r-base {chosen}.*", "r-recommended", "r-errors", "r-tables"]
-
-
-def publish(folder, name, version, code, imports=""):
-    description = (
-        f"Package: {name}\nVersion: {version}\nTitle: T\nDescription: D.\nLicense: MIT\n"
-        f"Author: A\nMaintainer: A <a@example.org>\nImports: stats{imports}\n"
-    )
-    files = {"DESCRIPTION": description, "NAMESPACE": "exportPattern('.')", "R/code.R": code}
-    folder.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(folder / f"{name}_{version}.tar.gz", "w:gz") as archive:
-        for path, text in files.items():
-            member = tarfile.TarInfo(f"{name}/{path}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    with (folder / "PACKAGES").open("a") as packages:
-        packages.write(f"{description}\n")
-
-
-def test_what_conda_forge_lacks_is_built_in_the_sandbox(bench, tmp_path, monkeypatch):
-    contrib, outside = tmp_path / "cran/src/contrib", tmp_path / "outside"
-    publish(contrib, "madeinner", "1.0", f"file.create('{outside}'); half <- function() 21")
-    publish(contrib, "madeouter", "2.0", "f <- function() 2 * madeinner::half()", ", madeinner")
-    monkeypatch.setenv("REPLAUDIT_CRAN", str(tmp_path / "cran"))
-    done = bench.rerun({"a.R": "cat(madeouter::f())"})
-    assert bench.printed() == "42"
-    assert "madeinner 1.0, madeouter 2.0" in done.interventions[0].message
-    assert not outside.exists()
-    assert not list(done.interpreters["R"].needs[0].glob("lib/R/library/made*"))
-
-
-def test_a_pinned_source_comes_from_the_archive(tmp_path, monkeypatch):
-    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
-    publish(tmp_path / "src/contrib", "made", "2.0", "")
-    publish(tmp_path / "src/contrib/Archive/made", "made", "1.0-3", "", ", other (>= 1.2)")
-    repository = cran.Repository(tmp_path.as_uri())
-    old = repository.source("made", "==1.0.3")
-    assert (old.version, old.needs) == ("1.0-3", {"stats": "", "other": "1.2"})
-    assert repository.source("made").version == "2.0"
-    assert repository.source("made", "==1.5") is None
-
-
-def test_a_silent_repository_is_asked_once(tmp_path, monkeypatch):
-    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(cran, "_SECONDS", 0.2)
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.getsockname()[1]}"
-        assert [cran.Repository(address).source("made") for _ in range(3)] == [None] * 3
-        server.setblocking(False)
-        server.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            server.accept()
 
 
 def test_a_package_that_no_import_names_is_installed_for_a_second_run(bench, index, tmp_path):

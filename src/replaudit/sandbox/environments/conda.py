@@ -26,7 +26,6 @@ Records: TypeAlias = "list[RepoDataRecord]"
 Solver = Callable[[Collection[str]], Records]
 Builds = dict[str, set[tuple[str, str]]]
 
-_CHANNEL = "conda-forge"
 _SECONDS = 8
 # By then the channel may list a newer build, which only a new solution shows.
 _NOTE_LASTS = 24 * 3600
@@ -38,9 +37,16 @@ def program(kind: str, spec: str, progress: Progress) -> Path:
 
 
 def solved_environment(
-    kind: str, wanted: Collection[str], solution: Solver, progress: Progress
+    kind: str,
+    wanted: Collection[str],
+    solution: Solver,
+    progress: Progress,
+    is_amiss: Callable[[Path], bool] = lambda prefix: False,
 ) -> Environment:
-    """`solution` is asked for only if the cache has no environment of this kind that will do."""
+    """`solution` is asked for only if the cache has no environment of this kind that will do.
+
+    It is asked again for as long as what was installed `is_amiss`.
+    """
     title = kind.partition("-")[0]
 
     def build(prefix: Path) -> Manifest:
@@ -48,6 +54,8 @@ def solved_environment(
         progress(f"Installing {', '.join([title, *sorted(wanted)])} from conda-forge")
         with refusing(f"Installing {title} from conda-forge"):
             records = _install(kind, wanted, solution, prefix)
+            while is_amiss(prefix):
+                records = _install(kind, wanted, solution, prefix)
             installed = _names(records)
             missing = frozenset(wanted) - installed
             listed = builds(sorted(missing)) if missing else {}
@@ -58,7 +66,8 @@ def solved_environment(
         return cache.environment(kind, wanted, build, progress)
     except indexes.Refused as refused:
         rest = set(wanted) - refused.packages
-        return solved_environment(kind, rest, solution, progress).lacking(refused.remark)
+        made = solved_environment(kind, rest, solution, progress, is_amiss)
+        return made.lacking(refused.remark)
 
 
 def _names(records: Records) -> frozenset[str]:
@@ -72,14 +81,18 @@ def versions(prefix: Path) -> dict[str, str]:
 
 def builds(names: Sequence[str]) -> Builds:
     """The version and the build string of every build of these packages."""
+    found: Builds = {}
+    for each in offered(names):
+        found.setdefault(each.name.normalized, set()).add((str(each.version), str(each.build)))
+    return found
+
+
+def offered(names: Sequence[str]) -> Records:
     import rattler
 
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
-    query = _gateway(cache.cache_folder()).query([_CHANNEL], platforms, names, recursive=False)
-    found: Builds = {}
-    for each in chain.from_iterable(_run(query)):
-        found.setdefault(each.name.normalized, set()).add((str(each.version), str(each.build)))
-    return found
+    query = _gateway(cache.cache_folder()).query([_channel()], platforms, names, recursive=False)
+    return list(chain.from_iterable(_run(query)))
 
 
 def solve(
@@ -125,8 +138,13 @@ def refusing(action: str) -> Iterator[None]:
         cause = indexes.answer_in(str(error)) or indexes.without_secrets(str(error))
         raise Refusal(
             f"{action} failed: {' '.join(cause.split())[:400]}. Check the network and the free "
-            "disk space, or try again later. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE."
+            "disk space, or try again later. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE. "
+            "To use a mirror, set REPLAUDIT_CONDA_FORGE."
         ) from error
+
+
+def _channel() -> str:
+    return indexes.setting("REPLAUDIT_CONDA_FORGE") or "conda-forge"
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
@@ -179,7 +197,7 @@ def _solve_once(specs: Sequence[str], constraints: Sequence[str], day: date | No
     import rattler
 
     solving = rattler.solve(
-        [_CHANNEL],
+        [_channel()],
         specs,
         _gateway(cache.cache_folder()),
         virtual_packages=rattler.VirtualPackage.detect(),

@@ -1,10 +1,12 @@
 """A package index that refuses has not said that a package does not exist."""
 
 import base64
+import os
 import re
 import urllib.request
 from collections.abc import Collection
 from http.client import responses
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 _ADDRESS = re.compile(r"(\bhttps?://)(?:\S*@)?([^/?#\s)`'\"]+)[^\s)`'\"]*")
@@ -17,6 +19,14 @@ class Refused(Exception):
     def __init__(self, packages: Collection[str], answer: str) -> None:
         self.packages = frozenset(packages)
         self.remark = left_out(packages, answer)
+
+
+def setting(variable: str) -> str | None:
+    """The index that the user names, by its address or its folder."""
+    chosen = os.environ.get(variable, "").strip()
+    if not chosen:
+        return None
+    return (chosen if "://" in chosen else Path(chosen).resolve().as_uri()).rstrip("/")
 
 
 def left_out(packages: Collection[str], answer: str) -> str:

@@ -20,8 +20,9 @@ MARK = "replaudit:"
 class Interpreter:
     """`needs` are the paths that it reads, and `unavailable` the packages that could not be had.
 
-    `versions` is by lower-case name, and `built` names the packages that were built from source.
-    `refusals` say which index would not give which packages.
+    `versions` is by lower-case name, and `origins` says where those came from that are not from
+    the usual index. `refusals` say which index would not give which packages, and `reasons` why a
+    package is unavailable, in words that follow "because". `crowded_out` is as in a `Manifest`.
     """
 
     executable: Path
@@ -31,8 +32,10 @@ class Interpreter:
     users_own: bool = False
     version: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
-    built: frozenset[str] = frozenset()
+    origins: Mapping[str, str] = field(default_factory=dict)
     refusals: tuple[str, ...] = ()
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    crowded_out: frozenset[str] = frozenset()
 
 
 def driver(language: str, progress: Progress) -> Interpreter:

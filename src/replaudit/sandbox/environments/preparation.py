@@ -97,7 +97,7 @@ def _install(
         era = options.era if language in options.dated else None
         version = declared.interpreter.versions if declared.interpreter else ""
         wanted = installer.wanted(packages.union(extras), declared)
-        request = Request(wanted, declared.pins, version, era)
+        request = Request(wanted, declared.pins, version, era, study)
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "
@@ -166,8 +166,7 @@ def _departures(
         more = f" and {len(indirect) - _MAX_NAMED} more" if len(indirect) > _MAX_NAMED else ""
         named = ", ".join(indirect[:_MAX_NAMED])
         yield Remark(message=f"Some dependencies are not at their pinned versions: {named}{more}.")
-    if got.built:
-        built = ", ".join(f"{name} {got.versions[name.lower()]}" for name in sorted(got.built))
-        yield Remark(
-            message=f"Built from CRAN's sources, as conda-forge has no such build: {built}."
-        )
+    for origin in sorted(set(got.origins.values())):
+        names = sorted(name for name, each in got.origins.items() if each == origin)
+        added = ", ".join(f"{name} {got.versions[name.lower()]}" for name in names)
+        yield Remark(message=f"Installed from {origin}: {added}.")

@@ -9,16 +9,21 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from replaudit.languages.r.language import dotted
+from replaudit.study.folder import Study
 
 
 @dataclass(frozen=True)
 class Request:
-    """`pins` and `interpreter` are PEP 440 specifiers. A pin alone installs nothing."""
+    """`pins` and `interpreter` are PEP 440 specifiers. A pin alone installs nothing.
+
+    The `study` that asks may ship some of the packages.
+    """
 
     packages: frozenset[str]
     pins: Mapping[str, str] = field(default_factory=dict)
     interpreter: str = ""
     era: date | None = None
+    study: Study | None = field(default=None, compare=False, repr=False)
 
     @property
     def terms(self) -> tuple[object, ...]:

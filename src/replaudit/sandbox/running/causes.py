@@ -214,7 +214,7 @@ def _missing_package(name: str, language: Language, interpreter: Interpreter) ->
     if interpreter.users_own:
         why, advice = "from the interpreter that was named", "Install it there."
     elif interpreter.unavailable & {name, language.package_of(name)}:
-        why = "because no copy of it could be installed"
+        why = f"because {interpreter.reasons.get(name, 'no copy of it could be installed')}"
     else:
         why = "from the environment made from its imports"
     message = f"It needs the package {name}, which is missing {why}."

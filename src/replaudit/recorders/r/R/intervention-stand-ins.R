@@ -75,7 +75,7 @@ stand_ins <- function() {
     ),
     grDevices = each(c("x11", "X11", "quartz", "dev.new"), screen_device),
     remotes = remote,
-    devtools = remote,
+    devtools = c(remote, installers("install")),
     pak = installers("pak", "pkg_install"),
     BiocManager = installers("install"),
     renv = installers("restore", "install", "init", "activate", "snapshot"),

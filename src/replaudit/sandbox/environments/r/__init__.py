@@ -1,1 +1,1 @@
-"""R and its packages, from conda-forge and from the sources on CRAN."""
+"""R and its packages, from conda-forge, CRAN, Bioconductor and the study itself."""

@@ -1,168 +1,96 @@
-"""R's packages: conda-forge's builds, and the rest from source in a library of their own.
+"""R with a study's packages: conda-forge's builds, and the rest in libraries of their own."""
 
-A build runs a stranger's code. So it happens inside the sandbox, and its library serves only
-studies that need the very same sources.
-"""
-
-import graphlib
-import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
-
-from packaging.specifiers import SpecifierSet
+from functools import cache, partial
 
 from replaudit.languages.r.imports import BASE
-from replaudit.refusal import Refusal
-from replaudit.sandbox.environments import cache, conda, indexes
-from replaudit.sandbox.environments.cache import Manifest, Progress, cache_folder
+from replaudit.sandbox.environments import indexes
+from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.environments.r import cran
-from replaudit.sandbox.environments.r.cran import Repository, Source
-from replaudit.sandbox.environments.r.versions import conda_name, solve
-from replaudit.sandbox.environments.request import Request, comparable, digest
-from replaudit.sandbox.isolation import workspace
-from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.environments.r import toolchain
+from replaudit.sandbox.environments.r.building import with_added
+from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
+from replaudit.sandbox.environments.r.conda_library import borrowed, requested_r
+from replaudit.sandbox.environments.r.own_packages import OwnPackages
+from replaudit.sandbox.environments.r.plan import Library, Plan
+from replaudit.sandbox.environments.request import Request, comparable
 from replaudit.sandbox.isolation.sandbox import Sandbox
-from replaudit.sandbox.isolation.supervision import check_disk_space, supervise
-from replaudit.sandbox.options import Options
-
-_MAX_SOURCES = 100
-_BUILD_SECONDS = 1800
 
 
 def cached_r(packages: Collection[str], progress: Progress) -> Interpreter:
     return requested_r(Request(frozenset(packages)), progress)
 
 
-def requested_r(request: Request, progress: Progress) -> Interpreter:
-    if " " in str(cache_folder()):
-        raise Refusal(
-            f"R cannot run from {cache_folder()}, which has a space in its path. "
-            "Set REPLAUDIT_CACHE to a folder without one."
-        )
-    names = {conda_name(package): package for package in request.packages}
-    kind = f"R-{digest(*request.terms)}" if request.terms else "R"
-
-    def solution(wanted: Collection[str]) -> conda.Records:
-        return solve(replace(request, packages=frozenset(names[n] for n in wanted)))
-
-    made = conda.solved_environment(kind, names, solution, progress)
-    held = conda.versions(made.prefix)
-    versions = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
-    return Interpreter(
-        made.prefix / "bin" / "Rscript",
-        (made.prefix,),
-        unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
-        version=versions["base"],
-        versions=versions,
-        refusals=made.refusals,
-    )
-
-
 def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
-    """R with what conda-forge has of the request, and a library of the rest."""
-    request = replace(request, packages=request.packages - BASE)
-    r = requested_r(request, progress)
-    pins = {name.lower(): pin for name, pin in request.pins.items()}
-    lacking = sorted(n for n in request.packages if not _has(r, n, pins.get(n.lower(), "")))
-    if not lacking:
-        return r
-    repository = Repository(cran.address(r.needs[0] / "lib" / "R"))
-    sources: dict[str, Source] = {}
-    asked = set(lacking)
-    wider = request
-    while lacking and len(sources) < _MAX_SOURCES:
-        found = list(_sources(lacking, pins, r, repository))
-        sources |= {source.name: source for source in found}
-        needs = {n: v for source in found for n, v in source.needs.items() if n not in BASE}
-        if new := {name for name in needs.keys() - asked if not _has(r, name, "")}:
-            wider = replace(wider, packages=wider.packages | new)
-            r = requested_r(wider, progress)
-        lacking = sorted(
-            name
-            for name, least in needs.items()
-            if name not in asked and not _has(r, name, f">={comparable(least)}")
-        )
-        asked.update(lacking)
-    if repository.troubles and (unfetched := asked - sources.keys()):
-        r = replace(r, refusals=(*r.refusals, indexes.left_out(unfetched, repository.troubles[0])))
-    if not sources:
-        return r
-    library = _library(_in_order(sources), r, repository, sandbox, progress)
-    folder = library.prefix / "library"
+    """An environment of the study's time has every package that today's has, or is not used."""
+    own = OwnPackages(request.study)
+    request = replace(request, packages=(request.packages | own.needed_in_place) - BASE)
+    complete = partial(_complete, own=own, sandbox=sandbox, progress=progress)
+    dated = complete(request)
+    if not (request.era and dated.unavailable):
+        return dated
+    newest = complete(replace(request, era=None))
+    if dated.unavailable - newest.unavailable and dated.version != newest.version:
+        series = comparable(newest.version)
+        dated = complete(replace(request, interpreter=f"=={series.major}.{series.minor}.*"))
+    return newest if dated.unavailable - newest.unavailable else dated
+
+
+def _complete(
+    request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
+) -> Interpreter:
+    shipped = cache(own.package)
+    # A stranger's package may bear the name of the study's own, and must not stand in for it.
+    asked = {n for n in request.packages if not (p := shipped(n)) or "Repository" in p.about.fields}
+    tools: set[str] = set()
+    catalogues: dict[str, Catalogue] = {}
+    while True:
+        r = requested_r(replace(request, packages=frozenset(asked)), progress, tools)
+        catalogue = catalogues.setdefault(r.version, Catalogue(r, request.era, sandbox))
+        library = Library(r.needs[0])
+        borrow = partial(borrowed, r=r, progress=progress)
+        more = Plan(request, library, catalogue, shipped, borrow, asked).unasked
+        needed = toolchain.tools(library.added.values())
+        if not more and needed <= tools:
+            break
+        asked, tools = asked | more, tools | needed
+    planned = dict(library.added)
+    if planned:
+        r = with_added(r, library, request.packages, sandbox, progress)
+    lacking = {name for name in request.packages if not library.version(name)}
+    unfetched = [n for n in catalogue.missed - planned.keys() if n.lower() not in own.addressed]
+    troubles = catalogue.troubles if unfetched else []
+    why = partial(_reasons, planned=planned, library=library, own=own, troubles=catalogue.troubles)
     return replace(
         r,
-        needs=(*r.needs, folder),
-        variables={"R_LIBS": str(folder)},
-        unavailable=(r.unavailable & request.packages) - library.manifest.installed,
-        versions={**r.versions, **{n.lower(): v for n, v in library.manifest.versions.items()}},
-        built=library.manifest.installed,
+        unavailable=frozenset(lacking),
+        refusals=(*r.refusals, *(indexes.left_out(unfetched, each) for each in troubles)),
+        reasons={name: reason for name in lacking for reason in why(name)},
     )
 
 
-def _has(r: Interpreter, name: str, pin: str) -> bool:
-    version = r.versions.get(name.lower())
-    return version is not None and comparable(version) in SpecifierSet(pin)
-
-
-def _sources(
-    names: Collection[str], pins: Mapping[str, str], r: Interpreter, repository: Repository
-) -> Iterable[Source]:
-    """Where a pin cannot be had, conda-forge's nearest version is as good as CRAN's newest."""
-    for name in names:
-        source = repository.source(name, pins.get(name.lower(), ""))
-        if not source and not _has(r, name, ""):
-            source = repository.source(name)
-        if source:
-            yield source
-
-
-def _in_order(sources: Mapping[str, Source]) -> list[Source]:
-    graph = {name: sorted(each.needs.keys() & sources.keys()) for name, each in sources.items()}
-    try:
-        return [sources[name] for name in graphlib.TopologicalSorter(graph).static_order()]
-    except graphlib.CycleError:
-        return list(sources.values())
-
-
-def _library(
-    sources: list[Source],
-    r: Interpreter,
-    repository: Repository,
-    sandbox: Sandbox | None,
-    progress: Progress,
-) -> cache.Environment:
-    def build(prefix: Path) -> Manifest:
-        (prefix / "library").mkdir()
-        versions = {}
-        for source in sources:
-            progress(f"Building {source.name} {source.version} from source")
-            if _build(source, prefix, r, sandbox):
-                versions[source.name] = source.version
-        return Manifest(frozenset(versions), names - versions.keys(), versions=versions)
-
-    names = frozenset(source.name for source in sources)
-    files = sorted(source.archive.name for source in sources)
-    identity = digest(str(r.executable), repository.address, files, bool(sandbox))
-    return cache.environment(f"R-library-{identity}", names, build, progress)
-
-
-def _build(source: Source, prefix: Path, r: Interpreter, sandbox: Sandbox | None) -> bool:
-    """The logs stay beside the library, where the build cannot reach them."""
-    library = prefix / "library"
-    options = Options(timeout=_BUILD_SECONDS)
-    with workspace.scratch() as temporary:
-        isolation = Isolation(sandbox, {library: library}, temporary, options.output)
-        install = (r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs", "-l", library)
-        command = isolation.command(
-            (*install, source.archive),
-            library,
-            [r],
-            [source.archive],
-            {"R_LIBS": str(library), "MAKEFLAGS": f"-j{os.cpu_count() or 1}"},
-        )
-        logs = [prefix / f"{source.name}.{stream}" for stream in ("stdout", "stderr")]
-        ending = supervise(command, logs, options, lambda: workspace.disk_use(library, temporary))
-        check_disk_space(ending, logs[1], (library, temporary), options.output)
-    return ending.status == 0 and not ending.exceeded
+def _reasons(
+    name: str,
+    planned: Mapping[str, Package],
+    library: Library,
+    own: OwnPackages,
+    troubles: list[str],
+) -> Iterator[str]:
+    """Why a package is lacking, if more can be said than that no service lists it."""
+    root, seen = name, {name}
+    while root in planned:
+        absent = [n for n in planned[root].needs if not library.version(n) and n not in seen]
+        if not absent:
+            break
+        seen.add(root := absent[0])
+    it = "it" if root == name else f"it needs {root}, which"
+    silence = " and ".join(each[0].lower() + each[1:] for each in troubles)
+    if root.lower() in own.addressed and root not in planned:
+        yield f"{it} comes from GitHub or the like, and a study's addresses are not followed"
+    elif root in planned and not (silence and planned[root].about.is_built):
+        yield f"{it} could not be installed from {planned[root].origin}"
+    elif silence:
+        yield f"{it} could not be fetched: {silence}"
+    elif root != name:
+        yield f"{it} could not be found"

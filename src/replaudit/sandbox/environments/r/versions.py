@@ -1,6 +1,7 @@
 """Choose an R and package versions on conda-forge: the pinned ones, or the nearest."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 
 from packaging.specifiers import SpecifierSet
@@ -9,6 +10,7 @@ from packaging.version import Version
 from replaudit.languages.r.language import R
 from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.conda import Records
+from replaudit.sandbox.environments.r.descriptions import fits
 from replaudit.sandbox.environments.request import Request, allows, comparable, lower_bound
 
 # Scripts count on the packages that every R comes with. Asking for them also keeps to a version
@@ -28,31 +30,56 @@ def newest() -> str:
     return next(str(record.version) for record in records if record.name.normalized == "r-base")
 
 
-def solve(request: Request) -> Records:
-    wanted = sorted(map(conda_name, request.packages))
-    if not request.terms and (records := conda.solve([*_SPECS, *wanted])):
+def solve(
+    request: Request, tools: Collection[str] = (), limits: Mapping[str, str] | None = None
+) -> Records:
+    """`tools` are conda's names of what is no R package. `limits` are R's, and outrank the pins."""
+    wanted, limits = sorted(map(conda_name, request.packages)), limits or {}
+    if not (request.terms or limits) and (records := conda.solve([*_SPECS, *wanted, *tools])):
         return records
     pins = {conda_name(name): pin for name, pin in request.pins.items()}
     builds = conda.builds(["r-recommended", *pins, *wanted])
     r = _r_version(request, pins, builds)
     required = [f"r-base {r}.*", "r-recommended"]
-    on_offer = {name: _built_for(r, each) for name, each in builds.items()}
+    on_offer = {
+        name: [version for version in _built_for(r, each) if fits(version, limits.get(name, ""))]
+        for name, each in builds.items()
+    }
+    firm = [f"{name} {pin}" for name, pin in limits.items()]
     nearest = {
         name: f"{name} =={_nearest(pin, on_offer[name])}"
         for name, pin in pins.items()
         if on_offer.get(name)
     }
     specs = [*required, *(name for name in wanted if on_offer.get(name))]
+    specs += sorted(conda.builds(sorted(tools))) if tools else []
     direct = [nearest[name] for name in wanted if name in nearest]
     for constraints in (list(nearest.values()), direct):
         for day in _days(request.era):
-            if records := conda.solve(specs, constraints, day):
+            if records := conda.solve(specs, [*firm, *constraints], day):
                 return records
-    kept: list[str] = []
+    kept = firm
     for constraint in direct:
         if conda.solve(specs, [*kept, constraint]):
             kept.append(constraint)
-    return conda.solve(specs, kept) or conda.solve_most(required, wanted)
+    return conda.solve(specs, kept) or conda.solve_most(required, [*wanted, *tools])
+
+
+def offers(name: str, pin: str, r_version: str) -> bool:
+    builds = conda.builds([name]).get(name, set())
+    return any(fits(each, pin) for each in _built_for(comparable(r_version), builds))
+
+
+def nearest_build(package: str, r_version: str) -> Records:
+    """The newest for the nearest other R. A build loads more often in a later R than an earlier."""
+    series = comparable(r_version)
+    found = [
+        ((minor <= series.minor, -abs(minor - series.minor), each.version, each.build_number), each)
+        for each in conda.offered([conda_name(package)])
+        if (match := re.match(rf"r{series.major}(\d)", str(each.build)))
+        and (minor := int(match[1]))
+    ]
+    return [max(found, key=lambda pair: pair[0])[1]] if found else []
 
 
 def _days(era: date | None) -> Iterator[date | None]:

@@ -1,0 +1,223 @@
+"""A library of the packages that are added to conda-forge's.
+
+Installing one runs a stranger's code. So it happens inside the sandbox, and the library serves
+only studies that need the very same packages.
+"""
+
+import graphlib
+import io
+import os
+import shutil
+import tarfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from replaudit.sandbox.environments import cache
+from replaudit.sandbox.environments.cache import Manifest, Progress
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.r import own_packages, toolchain
+from replaudit.sandbox.environments.r.catalogue import Package
+from replaudit.sandbox.environments.r.plan import Library
+from replaudit.sandbox.environments.request import digest
+from replaudit.sandbox.isolation import workspace
+from replaudit.sandbox.isolation.isolation import Isolation
+from replaudit.sandbox.isolation.sandbox import Sandbox
+from replaudit.sandbox.isolation.supervision import check_disk_space, supervise
+from replaudit.sandbox.options import Options
+from replaudit.study.inputs import digests
+
+_BUILD_SECONDS = 1800
+_LOAD = "for (name in commandArgs(TRUE)) library(name, character.only = TRUE)"
+_EXPORT_ALL = b'exportPattern("^[^.]")\n'
+
+
+def with_added(
+    r: Interpreter,
+    library: Library,
+    named: Collection[str],
+    sandbox: Sandbox | None,
+    progress: Progress,
+) -> Interpreter:
+    """Afterwards `library.added` holds only what was installed.
+
+    What rests on the study's own packages gets a library apart, so a change rebuilds only that.
+    """
+    ordered = _in_order(library, named)
+    shipped = {name for name in ordered if library.added[name].is_shipped}
+    private = [name for name in ordered if shipped.intersection(library.closure([name]))]
+    for names in filter(None, ([name for name in ordered if name not in private], private)):
+        packages = [library.added[name] for name in names]
+        at_stake = [name for name in sorted(named) if library.installed(name)]
+        made = _environment(r, library, packages, at_stake, sandbox, progress)
+        for name in set(names) - made.manifest.installed:
+            library.added.pop(name, None)
+        r = _over(r, made.prefix / "library")
+    added = {name: library.added[name] for name in ordered if name in library.added}
+    library.added = added
+    versions = {name.lower(): each.about.version for name, each in added.items()}
+    origins = {name: each.origin for name, each in added.items()}
+    return replace(r, versions={**r.versions, **versions}, origins=origins)
+
+
+def _in_order(library: Library, named: Collection[str]) -> list[str]:
+    graph = {name: sorted(library.needs(name)) for name in library.closure(named)}
+    try:
+        names = list(graphlib.TopologicalSorter(graph).static_order())
+    except graphlib.CycleError:
+        names = list(reversed(graph))
+    return [name for name in names if name in library.added]
+
+
+def _over(r: Interpreter, folder: Path) -> Interpreter:
+    folders = filter(None, (str(folder), r.variables.get("R_LIBS")))
+    return replace(r, needs=(*r.needs, folder), variables={"R_LIBS": os.pathsep.join(folders)})
+
+
+def _environment(
+    r: Interpreter,
+    library: Library,
+    packages: Sequence[Package],
+    at_stake: Sequence[str],
+    sandbox: Sandbox | None,
+    progress: Progress,
+) -> cache.Environment:
+    names = frozenset(each.about.name for each in packages)
+    replacing = {name for name in names if library.installed(name)}
+
+    def build(prefix: Path) -> Manifest:
+        site = _Site(prefix, _over(r, prefix / "library"), sandbox, progress)
+        site.folder.mkdir()
+        unfetched = set()
+        for package in packages:
+            name = package.about.name
+            needs_are_there = all(map(library.version, package.needs))
+            if not (outcome := needs_are_there and site.install(package)):
+                unfetched |= {name} if outcome is None else set()
+                del library.added[name]
+        if replacing:
+            _undo_harm(site, library, names, at_stake)
+        installed = names & library.added.keys()
+        # What a service would not give is not remembered as a failure.
+        return Manifest(installed, frozenset() if unfetched else names - installed)
+
+    contents = sorted(map(_identity, packages))
+    checked = at_stake if replacing else ()
+    identity = digest(list(map(str, r.needs)), contents, checked, bool(sandbox))
+    return cache.environment(f"R-library-{identity}", names, build, progress)
+
+
+def _identity(package: Package) -> str:
+    if not package.is_shipped:
+        return str(package.path)
+    files = own_packages.files(package) if package.path.is_dir() else [package.path]
+    return digest([(str(f.relative_to(package.path)), digests.digest(f)) for f in files])
+
+
+def _undo_harm(
+    site: "_Site", library: Library, names: Collection[str], at_stake: Sequence[str]
+) -> None:
+    """Where another version keeps a package of conda-forge's from loading, that version goes.
+
+    This happens when only some of the versions that belong together could be built.
+    """
+    is_changed = False
+    while not site.loads(at_stake):
+        broken = [name for name in at_stake if not site.loads([name])]
+        suspects = {name for name in library.closure(broken) if library.installed(name)}
+        suspects &= library.added.keys() & names
+        if not suspects:
+            break
+        for name in suspects & {each.name for each in library.unmet(broken)} or suspects:
+            site.remove(name)
+            del library.added[name]
+        is_changed = True
+    for name in [name for name in library.added if is_changed and name in names]:
+        if not site.loads([name]):
+            site.remove(name)
+            del library.added[name]
+
+
+@dataclass(frozen=True)
+class _Site:
+    """A library that is being filled. The logs stay beside it, where no build can reach them."""
+
+    prefix: Path
+    r: Interpreter
+    sandbox: Sandbox | None
+    progress: Progress
+
+    @property
+    def folder(self) -> Path:
+        return self.prefix / "library"
+
+    def install(self, package: Package) -> bool | None:
+        """None if its source was needed and could not be fetched."""
+        name, source = package.about.name, package.path
+        if package.about.is_built:
+            self.progress(f"Installing {name} {package.about.version} from {package.origin}")
+            # R does not try to load a binary that it installs.
+            if self._install(package, package.path) and self.loads([name], name):
+                return True
+            self.remove(name)
+            if not package.source:
+                return False
+            if not (fetched := package.source()):
+                return None
+            source = fetched
+        self.progress(f"Building {name} {package.about.version} from source")
+        if not (is_built := self._install(package, source)):
+            self.remove(name)
+        return is_built
+
+    def loads(self, names: Sequence[str], log: str = "loading") -> bool:
+        return self._run(log, (self.r.executable, "--vanilla", "-e", _LOAD, *names))
+
+    def remove(self, name: str) -> None:
+        for each in (name, f"00LOCK-{name}"):
+            workspace.remove(self.folder / each)
+
+    def _install(self, package: Package, archive: Path) -> bool:
+        name = package.about.name
+        with workspace.scratch() as inputs:
+            if package.is_shipped or archive.is_dir():
+                archive = _packed(package, inputs / f"{name}_{package.about.version}.tar.gz")
+            install = (self.r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs")
+            return self._run(name, (*install, "-l", self.folder, archive), archive)
+
+    def _run(self, log: str, arguments: Sequence[str | Path], *readable: Path) -> bool:
+        options, conda = Options(timeout=_BUILD_SECONDS), self.r.needs[0]
+        with workspace.scratch() as temporary, workspace.scratch() as programs:
+            toolchain.link_programs(conda, programs)
+            isolation = Isolation(
+                self.sandbox, {self.folder: self.folder}, temporary, options.output
+            )
+            command = isolation.command(
+                arguments,
+                self.folder,
+                [replace(self.r, needs=self.r.needs[:-1])],
+                [*readable, programs, toolchain.MAKEVARS],
+                toolchain.variables(conda),
+                [programs],
+            )
+            logs = [self.prefix / f"{log}.{stream}" for stream in ("stdout", "stderr")]
+            used = (self.folder, temporary)
+            ending = supervise(command, logs, options, lambda: workspace.disk_use(*used))
+            check_disk_space(ending, logs[1], used, options.output)
+        return ending.status == 0 and not ending.exceeded
+
+
+def _packed(package: Package, archive: Path) -> Path:
+    """A copy, so that the build sees nothing else of the study, and changes none of it."""
+    if not package.path.is_dir():
+        return Path(shutil.copyfile(package.path, archive))
+    name = package.about.name
+    with tarfile.open(archive, "w:gz", compresslevel=1, dereference=True) as tar:
+        for file in own_packages.files(package):
+            tar.add(file, f"{name}/{file.relative_to(package.path)}")
+        # `R CMD build` would write this one, and `load_all()` does without.
+        if not (package.path / "NAMESPACE").exists():
+            member = tarfile.TarInfo(f"{name}/NAMESPACE")
+            member.size = len(_EXPORT_ALL)
+            tar.addfile(member, io.BytesIO(_EXPORT_ALL))
+    return archive

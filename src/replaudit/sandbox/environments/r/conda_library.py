@@ -1,0 +1,86 @@
+"""R with the packages that conda-forge has built."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from replaudit.languages.r.language import dotted
+from replaudit.refusal import Refusal
+from replaudit.sandbox.environments import conda
+from replaudit.sandbox.environments.cache import Progress, cache_folder
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.r import descriptions, versions
+from replaudit.sandbox.environments.r.catalogue import Package
+from replaudit.sandbox.environments.r.plan import Library
+from replaudit.sandbox.environments.r.versions import conda_name
+from replaudit.sandbox.environments.request import Request, digest
+
+_MAX_LIMITS = 100
+
+
+def requested_r(request: Request, progress: Progress, tools: Collection[str] = ()) -> Interpreter:
+    if " " in str(cache_folder()):
+        raise Refusal(
+            f"R cannot run from {cache_folder()}, which has a space in its path. "
+            "Set REPLAUDIT_CACHE to a folder without one."
+        )
+    names = {conda_name(package): package for package in request.packages}
+    kind = f"R-for-{digest(*request.terms)}" if request.terms else "R"
+    limits: dict[str, str] = {}
+
+    def solution(wanted: Collection[str]) -> conda.Records:
+        packages = frozenset(names[name] for name in wanted if name in names)
+        others = sorted(set(wanted) - names.keys())
+        return versions.solve(replace(request, packages=packages), others, limits)
+
+    def is_amiss(prefix: Path) -> bool:
+        return _tighten(limits, prefix, request.packages)
+
+    made = conda.solved_environment(kind, {*names, *tools}, solution, progress, is_amiss)
+    held = conda.versions(made.prefix)
+    packages = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
+    return Interpreter(
+        made.prefix / "bin" / "Rscript",
+        (made.prefix,),
+        unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
+        version=packages["base"],
+        versions=packages,
+        refusals=made.refusals,
+        crowded_out=frozenset(names[name] for name in names.keys() & made.manifest.crowded_out),
+    )
+
+
+def _tighten(limits: dict[str, str], prefix: Path, packages: Collection[str]) -> bool:
+    """Whether a solution broke requirements of R's that another can keep, which join the `limits`.
+
+    conda-forge's recipes often ask for older versions than the DESCRIPTION does. A package that
+    is too old is raised, or else the one that needs it is lowered.
+    """
+    library, before = Library(prefix), dict(limits)
+    is_enough = ",".join(limits.values()).count(",") > _MAX_LIMITS
+    for need in library.unmet(packages):
+        if not library.version(need.name) or is_enough:
+            continue
+        lowered = f"<{dotted(library.version(need.holder) or '0')}"
+        for name, pin in ((conda_name(need.name), need.pin), (conda_name(need.holder), lowered)):
+            both = ",".join(sorted({*limits.get(name, pin).split(","), *pin.split(",")}))
+            if versions.offers(name, both, conda.versions(prefix)["r-base"]):
+                limits[name] = both
+                break
+    return limits != before
+
+
+def borrowed(name: str, r: Interpreter, progress: Progress) -> Package | None:
+    """conda-forge's build for another R, which is kept only if it loads in this one."""
+    if name not in r.crowded_out:
+        return None
+    kind = f"R-other-{digest(name, r.version)}"
+    with suppress(Refusal):
+        made = conda.solved_environment(
+            kind, [conda_name(name)], lambda _: versions.nearest_build(name, r.version), progress
+        )
+        folder = made.prefix / "lib" / "R" / "library" / name
+        if (about := descriptions.of_folder(folder)) and about.runs_on(r.version):
+            return Package(about, folder, "conda-forge's build for another version of R")
+    return None

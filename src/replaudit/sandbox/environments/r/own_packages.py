@@ -1,0 +1,90 @@
+"""The R packages that a study ships, and those that it installs from an address."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from replaudit.sandbox.environments.r import descriptions
+from replaudit.sandbox.environments.r.catalogue import Package
+from replaudit.study.folder import Study
+from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import head
+
+# What R installs of a package. A study that is one has its outputs and its paper in the rest.
+_PARTS = (
+    *("DESCRIPTION", "NAMESPACE", "configure", "cleanup"),
+    *("R", "data", "exec", "inst", "java", "src", "tools"),
+)
+_ARCHIVE = re.compile(rf"({descriptions.NAME.pattern})_{descriptions.VERSION.pattern}\.tar\.gz")
+_LOADS_FOLDER = re.compile(r"\bload_all\s*\(")
+_INSTALLER = re.compile(
+    r"\b(?:install_(?:git(?:hub|lab)?|bitbucket)|p_(?:load|install)_(?:current_)?gh|pak|pkg_install"
+    r"|renv::install)\s*\(([^()]{0,2000})"
+)
+_QUOTED = re.compile(r"[\"']([^\"'\s]+/[^\"'\s]+)[\"']")
+_LOCKED = re.compile(r'"Package":\s*"([\w.]+)",[^{}]{0,200}?"Source":\s*"(?:Git\w*|Bitbucket|git)"')
+
+
+class OwnPackages:
+    def __init__(self, study: Study | None) -> None:
+        self._study = study
+
+    def package(self, name: str) -> Package | None:
+        """A folder before an archive, and of each the nearest to the root."""
+        if name in self._folders:
+            return self._folders[name]
+        for path in self._files:
+            if (match := _ARCHIVE.fullmatch(path.name)) and match[1] == name:
+                about = descriptions.parse(descriptions.text_in(path, name))
+                if about and about.name == name and not about.is_built:
+                    return Package(about, path, "the study's folder", is_shipped=True)
+        return None
+
+    @property
+    def needed_in_place(self) -> set[str]:
+        """`load_all()` builds a package where it lies, and needs only what that is built on."""
+        folders = self._folders.values() if _LOADS_FOLDER.search(self._code) else ()
+        return {name for each in folders for name in each.needs}
+
+    @cached_property
+    def addressed(self) -> set[str]:
+        """The names, in lower case, that it takes from GitHub or the like."""
+        if not self._study:
+            return set()
+        calls = " ".join(_INSTALLER.findall(self._code))
+        remotes = ",".join(each.about.fields.get("Remotes", "") for each in self._folders.values())
+        names = _LOCKED.findall(head(self._study.root / "renv.lock"))
+        for address in (*_QUOTED.findall(calls), *remotes.split(",")):
+            names += re.split("[@#]", address)[0].strip().removesuffix(".git").split("/")[1:]
+        return {name.lower() for name in names}
+
+    @cached_property
+    def _code(self) -> str:
+        """With its comments, which is where authors often say how to install."""
+        sources = self._study.sources.values() if self._study else ()
+        return "\n".join(line for source in sources for line in source.lines)
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        paths = tree.walk(self._study.root) if self._study else ()
+        named = (p for p in paths if p.name == "DESCRIPTION" or p.name.endswith(".tar.gz"))
+        return sorted(filter(tree.is_plain, named), key=lambda path: len(path.parts))
+
+    @cached_property
+    def _folders(self) -> dict[str, Package]:
+        found: dict[str, Package] = {}
+        for folder in (path.parent for path in self._files if path.name == "DESCRIPTION"):
+            if (about := descriptions.of_folder(folder)) and not about.is_built:
+                package = Package(about, folder, "the study's folder", is_shipped=True)
+                found.setdefault(about.name, package)
+        return found
+
+
+def files(package: Package) -> Iterator[Path]:
+    """Those of a package's folder that go into its build. No link is followed."""
+    for path in tree.walk(package.path):
+        is_part = package.about.is_built or path.relative_to(package.path).parts[0] in _PARTS
+        is_stale = package.is_shipped and path.suffix in (".o", ".so", ".dll")
+        if is_part and not is_stale and tree.is_plain(path):
+            yield path

@@ -1,0 +1,193 @@
+"""Packages that are added to conda-forge's, and why some cannot be."""
+
+import socket
+import tarfile
+from datetime import date
+from pathlib import Path
+
+import pytest
+from r_packages import install_r_package
+from r_repositories import description, pack, package_files, publish
+
+from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.r import conda_library, library, toolchain
+from replaudit.sandbox.environments.r.catalogue import Catalogue
+from replaudit.sandbox.environments.r.plan import Library, Plan
+from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.running.causes import explained
+from replaudit.study.folder import open_study
+
+DAY = date(2021, 3, 5)
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def conda_prefix(folder, **packages):
+    for name, (version, fields) in packages.items():
+        write(folder, {f"lib/R/library/{name}/DESCRIPTION": description(name, version, **fields)})
+    return folder
+
+
+def test_what_conda_forge_has_asks_no_service(services, install):
+    assert (install("dplyr", "stats").unavailable, services.asked) == (set(), [])
+
+
+def test_a_source_is_built_in_the_sandbox_and_once(services, install, printed, tmp_path):
+    outside = tmp_path / "outside"
+    publish(services.software, "inner", code=f"file.create('{outside}'); half <- function() 21")
+    publish(services.cran, "outer", code="f <- function() 2 * inner::half()", Imports="inner")
+    r = install("outer")
+    assert printed(r, "outer::f()") == "42"
+    assert (r.origins["inner"].split()[0], r.origins["outer"]) == ("Bioconductor", "CRAN")
+    assert not outside.exists()
+    assert install("outer", progress=pytest.fail) == r
+
+
+def test_old_code_is_compiled_with_conda_forges_compilers(services, install, printed, plain_r):
+    files = {
+        "configure": f"#!/bin/sh\ngcc -print-prog-name=cc1 | grep -q {plain_r.needs[0]}\n",
+        "NAMESPACE": "useDynLib(old)\nexport(f)\n",
+        "src/a.c": "typedef int bool;\nvoid one(int *x) { later(x); }\n",
+        "src/b.cpp": 'extern "C" { void add_(int *); int later(int *x) { add_(x); return 0; } }\n',
+        "src/c.f": "      subroutine add(n)\n      n = n + 41\n      end\n",
+    }
+    publish(services.cran, "old", code="f <- function() .C('one', 1L)[[1]]", files=files)
+    assert printed(install("old"), "old::f()") == "42"
+
+
+def test_a_binary_is_used_where_it_loads(services, install, printed, rscript, tmp_path):
+    binaries = services.snapshots / "__linux__/manylinux_2_28/latest/src/contrib"
+    binaries.mkdir(parents=True)
+    for name in ("sound", "unsound"):
+        publish(services.snapshots / "latest", name, code="f <- function() 'source'")
+        built = install_r_package(rscript, tmp_path / name, name, "f <- function() 'binary'")
+        if name == "unsound":
+            (built / name / "R" / name).write_text("stop('a library is missing')")
+        with tarfile.open(binaries / f"{name}_1.0.tar.gz", "w:gz") as tar:
+            tar.add(built / name, name)
+    assert printed(install("sound", "unsound"), "sound::f(), unsound::f()") == "binary source"
+
+
+def test_an_older_version_that_breaks_another_package_is_taken_out(services, install, printed):
+    publish(services.snapshots / str(DAY), "glue", "0.1")
+    publish(services.snapshots / str(DAY), "MASS", "0.1")
+    r = install("dplyr", "glue", "MASS", era=DAY)
+    assert r.origins == {"MASS": f"CRAN as of {DAY}"}
+    assert printed(r, "MASS::made(), dplyr::first(42)") == "0.1 42"
+
+
+def planned(services, prefix, *packages, **terms):
+    request, held = Request(frozenset(packages), **terms), Library(prefix)
+    catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), request.era, None)
+    Plan(request, held, catalogue, lambda name: None, lambda name: None, packages)
+    return {name: each.about.version for name, each in held.added.items()}
+
+
+def test_a_day_holds_for_what_is_called_and_for_what_must_go_with_it(services, tmp_path):
+    prefix = conda_prefix(
+        tmp_path,
+        top=("1.0", {"Depends": "attached", "Imports": "partner, deep"}),
+        attached=("2.0", {}),
+        partner=("2.0", {"Imports": "attached (>= 2.0)"}),
+        deep=("2.0", {}),
+    )
+    for name in ("top", "attached", "partner", "deep"):
+        publish(services.snapshots / str(DAY), name, "1.0")
+    assert planned(services, prefix, "top") == {}
+    assert planned(services, prefix, "top", era=DAY) == {"attached": "1.0", "partner": "1.0"}
+
+
+def test_a_requirement_that_conda_forge_does_not_meet_is_met_from_cran(services, tmp_path):
+    prefix = conda_prefix(tmp_path, top=("1.0", {"Imports": "deep (>= 1.1)"}), deep=("1.0", {}))
+    publish(services.cran, "deep", "1.2")
+    assert planned(services, prefix, "top") == {"deep": "1.2"}
+
+
+@pytest.mark.parametrize(
+    ("offered", "limits"),
+    [("1.1.0", {"r-deep": ">=1.1.0"}), ("1.0.6", {"r-top": "<2.1"})],
+)
+def test_a_solution_that_r_would_not_load_is_limited(tmp_path, monkeypatch, offered, limits):
+    conda_prefix(tmp_path, top=("2-1", {"Imports": "deep (>= 1.1.0)"}), deep=("1.0.6", {}))
+    write(tmp_path, {"conda-meta/r-base-4.2.3-0.json": ""})
+    builds = {"r-deep": {(offered, "r42_0"), ("2.0", "r43_0")}, "r-top": {("1.0", "r42_0")}}
+    monkeypatch.setattr(conda_library.conda, "builds", lambda names: builds)
+    found = {}
+    assert [conda_library._tighten(found, tmp_path, ["top"]) for _ in range(2)] == [True, False]
+    assert found == limits
+
+
+@pytest.mark.parametrize(
+    ("lacking", "used"),
+    [
+        ({"4.2": set(), "4.5": set(), None: set()}, "4.2"),
+        ({"4.2": {"a"}, "4.5": {"a"}, None: {"a"}}, "4.2"),
+        ({"4.2": {"b"}, "4.5": {"a"}, None: {"a"}}, "4.5"),
+        ({"4.2": {"b"}, "4.5": {"b"}, None: set()}, None),
+    ],
+)
+def test_an_older_r_never_costs_a_package(monkeypatch, lacking, used):
+    def complete(request, **rest):
+        kind = request.era and (request.interpreter[2:5] or "4.2")
+        return Interpreter(kind, (), unavailable=lacking[kind], version=kind or "4.5.3")
+
+    monkeypatch.setattr(library, "_complete", complete)
+    assert library.complete_r(Request(frozenset("ab"), era=DAY), None, print).executable == used
+
+
+def cause(r, name):
+    return explained(f"there is no package called '{name}'", {"R": r}).message
+
+
+def test_each_lacking_package_has_its_cause(services, install, tmp_path):
+    publish(services.cran, "faulty", code="stop('no')")
+    publish(services.cran, "above", Imports="nowhere")
+    code = "# remotes::install_github('someone/Faraway@v2')\nlibrary(Faraway)"
+    study = open_study(write(tmp_path / "study", {"a.R": code}))
+    r = install("faulty", "above", "Faraway", "unknown", study=study)
+    assert {name: cause(r, name).partition(" because ")[2] for name in r.unavailable} == {
+        "faulty": "it could not be installed from CRAN.",
+        "above": "it needs nowhere, which could not be found.",
+        "Faraway": "it comes from GitHub or the like, and a study's addresses are not followed.",
+        "unknown": "no copy of it could be installed.",
+    }
+
+
+def test_a_service_out_of_reach_is_the_cause(services, install, monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{unused.getsockname()[1]}"
+        monkeypatch.setenv("REPLAUDIT_BIOCONDUCTOR", f"http://me:sesame@{host}/token")
+        assert cause(install("cells"), "cells").endswith(
+            f"it could not be fetched: the package index at http://{host} did not answer."
+        )
+
+
+def test_the_studys_own_package_is_built_and_no_namesake(services, install, printed, tmp_path):
+    publish(services.cran, "mine", "9.0")
+    files = package_files("mine", Imports="shipped", LazyData="true")
+    files = {f"pkg/{name}": text for name, text in files.items() if name != "NAMESPACE"}
+    root = write(tmp_path / "study", {"a.R": "library(mine)", "pkg/data/d.csv": "x\n7\n", **files})
+    pack(root / "extra/shipped_0.3.tar.gz", package_files("shipped", "0.3"))
+    (tmp_path / "secret.csv").write_text("x\n1\n")
+    (root / "pkg/data/linked.csv").symlink_to(tmp_path / "secret.csv")
+    r = install("mine", study=open_study(root))
+    code = "mine::made(), shipped::made(), data(package = 'mine')$results[, 'Item'], mine::d$x"
+    assert printed(r, code) == "1.0 0.3 d 7"
+    assert not services.asked
+    assert install("mine", study=open_study(root), progress=pytest.fail) == r
+    (root / "pkg/data/d.csv").write_text("x\n8\n")
+    assert printed(install("mine", study=open_study(root)), "mine::d$x") == "8"
+
+
+def test_a_package_names_the_libraries_that_its_build_needs(services):
+    publish(services.cran, "plain", SystemRequirements="C++17, GNU make, a projector")
+    publish(services.cran, "heavy", SystemRequirements="libgmp-dev (deb),\n GSL >= 2")
+    catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), None, None)
+    assert toolchain.tools([catalogue.package("plain")]) == set()
+    assert toolchain.tools([catalogue.package("heavy")]) == {"gmp", "gsl", "pkg-config"}
