@@ -2,13 +2,17 @@
 
 import socket
 import tarfile
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from r_packages import install_r_package
 from r_repositories import description, pack, package_files, publish
 
+from replaudit.report.failures import troubles
+from replaudit.result import Run
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import conda_library, library, toolchain
 from replaudit.sandbox.environments.r.catalogue import Catalogue
@@ -174,11 +178,10 @@ def test_the_studys_own_package_is_built_and_no_namesake(services, install, prin
     files = {f"pkg/{name}": text for name, text in files.items() if name != "NAMESPACE"}
     root = write(tmp_path / "study", {"a.R": "library(mine)", "pkg/data/d.csv": "x\n7\n", **files})
     pack(root / "extra/shipped_0.3.tar.gz", package_files("shipped", "0.3"))
-    (tmp_path / "secret.csv").write_text("x\n1\n")
-    (root / "pkg/data/linked.csv").symlink_to(tmp_path / "secret.csv")
+    (root / "pkg/data/linked.csv").symlink_to("d.csv")
     r = install("mine", study=open_study(root))
     code = "mine::made(), shipped::made(), data(package = 'mine')$results[, 'Item'], mine::d$x"
-    assert printed(r, code) == "1.0 0.3 d 7"
+    assert printed(r, code) == "1.0 0.3 d linked 7"
     assert not services.asked
     assert install("mine", study=open_study(root), progress=pytest.fail) == r
     (root / "pkg/data/d.csv").write_text("x\n8\n")
@@ -191,3 +194,17 @@ def test_a_package_names_the_libraries_that_its_build_needs(services):
     catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), None, None)
     assert toolchain.tools([catalogue.package("plain")]) == set()
     assert toolchain.tools([catalogue.package("heavy")]) == {"gmp", "gsl", "pkg-config"}
+
+
+def test_packages_that_lack_for_one_reason_are_reported_with_it(plain_r):
+    reasons = dict.fromkeys("ab", "it could not be fetched: all is silent")
+    r = replace(plain_r, unavailable=frozenset("abcd"), reasons=reasons)
+    failures = tuple(explained(f"there is no package called '{n}'", {"R": r}) for n in "abcd")
+    audit = SimpleNamespace(
+        runs=[Run(script="a.R", language="R", status="failed", failures=failures)]
+    )
+    assert [each.cause for each in troubles(audit)] == [
+        "It needs the packages a and b, which are missing here, each because it could not be "
+        "fetched: all is silent.",
+        "It needs the packages c and d, which are missing here.",
+    ]

@@ -82,9 +82,9 @@ class OwnPackages:
 
 
 def files(package: Package) -> Iterator[Path]:
-    """Those of a package's folder that go into its build. No link is followed."""
+    """Those of a package's folder that go into its build. A study's links all stay within it."""
     for path in tree.walk(package.path):
         is_part = package.about.is_built or path.relative_to(package.path).parts[0] in _PARTS
         is_stale = package.is_shipped and path.suffix in (".o", ".so", ".dll")
-        if is_part and not is_stale and tree.is_plain(path):
+        if is_part and not is_stale and path.is_file():
             yield path
