@@ -84,7 +84,7 @@ def _r_service(name: str) -> str:
         return f"It is not asked. To use one, set {variable}."
     if not opened(service) or service.troubles:
         raise Refusal(
-            f"{service.troubles[0]}, so R packages that only it has cannot be installed. "
+            f"Some R packages cannot be installed, as {services.trouble([service])}. "
             f"Set {variable} to a mirror, or to off."
         )
     return f"{indexes.without_secrets(service.address)} answers."

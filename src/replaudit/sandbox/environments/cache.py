@@ -27,6 +27,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
     `base` is the environment that holds its interpreter, if that is another. `crowded_out` are
     those of the `unavailable` that could be had alone, but not with the rest of what was `asked`.
+    `listed` are those of them that the index has in any form.
     """
 
     installed: frozenset[str]
@@ -36,6 +37,7 @@ class Manifest(msgspec.Struct, frozen=True):
     base: str | None = None
     crowded_out: frozenset[str] = frozenset()
     asked: frozenset[str] = frozenset()
+    listed: frozenset[str] = frozenset()
 
     def satisfies(self, wanted: Collection[str]) -> bool:
         if self.crowded_out.intersection(wanted) and self.asked != set(wanted):

@@ -58,9 +58,11 @@ def solved_environment(
                 records = _install(kind, wanted, solution, prefix)
             installed = _names(records)
             missing = frozenset(wanted) - installed
-            listed = builds(sorted(missing)) if missing else {}
+            listed = frozenset(builds(sorted(missing)) if missing else ())
             alone = frozenset(name for name in listed if name in _names(solution([name])))
-        return Manifest(installed, missing, crowded_out=alone, asked=frozenset(wanted))
+        return Manifest(
+            installed, missing, crowded_out=alone, asked=frozenset(wanted), listed=listed
+        )
 
     try:
         return cache.environment(kind, wanted, build, progress)

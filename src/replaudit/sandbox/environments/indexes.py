@@ -31,8 +31,8 @@ def setting(variable: str) -> str | None:
 
 def left_out(packages: Collection[str], answer: str) -> str:
     return (
-        f"{answer}, so {', '.join(sorted(packages))} could not be installed from it. "
-        "That is no fault of the study, and a later audit asks again."
+        f"{answer[:1].upper()}{answer[1:]}, so {', '.join(sorted(packages))} could not be "
+        "installed from it. That is no fault of the study, and a later audit asks again."
     )
 
 
@@ -42,8 +42,11 @@ def without_secrets(text: str) -> str:
 
 
 def answered(address: str, status: int) -> str:
-    host = without_secrets(address)
-    return f"The package index at {host} answered {status} {responses.get(status, '')}".strip()
+    return f"The package index at {without_secrets(address)} {answer(status)}"
+
+
+def answer(status: int) -> str:
+    return f"answered {status} {responses.get(status, '')}".strip()
 
 
 def answer_in(error: str) -> str | None:

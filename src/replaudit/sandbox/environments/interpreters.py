@@ -22,7 +22,8 @@ class Interpreter:
 
     `versions` is by lower-case name, and `origins` says where those came from that are not from
     the usual index. `refusals` say which index would not give which packages, and `reasons` why a
-    package is unavailable, in words that follow "because". `crowded_out` is as in a `Manifest`.
+    package is unavailable, in words that follow "because". `built_elsewhere` are unavailable
+    packages that the index has for some other interpreter.
     """
 
     executable: Path
@@ -35,7 +36,7 @@ class Interpreter:
     origins: Mapping[str, str] = field(default_factory=dict)
     refusals: tuple[str, ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
-    crowded_out: frozenset[str] = frozenset()
+    built_elsewhere: frozenset[str] = frozenset()
 
 
 def driver(language: str, progress: Progress) -> Interpreter:

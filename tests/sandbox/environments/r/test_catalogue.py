@@ -81,8 +81,8 @@ def test_the_archive_has_what_left_cran_and_what_was_there_on_a_day(services, ca
     assert found(today, "kept", "==1.0.3") == ("1.0-3", "CRAN's Archive")
     assert found(today, "kept", "==1.5") is None
     assert found(today, "moved") == ("9.0", "Bioconductor 3.22")
-    assert (found(today, "never"), today.troubles) == (None, [])
-    years = {2013: "3.0", 2014: "1.0-3", 2015: "2.0", 2016: "3.0"}
+    assert (found(today, "never"), today.trouble) == (None, "")
+    years = {2013: "1.0-3", 2014: "1.0-3", 2015: "2.0", 2016: "3.0"}
     assert {year: found(catalogue(date(year, 6, 1)), "kept")[0] for year in years} == years
 
 
@@ -131,7 +131,7 @@ def test_an_archive_that_reaches_outside_its_folder_is_refused(services, catalog
     pack(publish(services.cran, "made"), package_files("made"), [member])
     asked = catalogue()
     assert asked.package("made") is None
-    assert asked.troubles[0].endswith("gave a damaged or unsafe made_1.0.tar.gz")
+    assert asked.trouble.endswith("gave a damaged or unsafe made_1.0.tar.gz")
 
 
 def test_a_page_in_place_of_a_file_is_not_kept(services, catalogue):
@@ -139,7 +139,7 @@ def test_a_page_in_place_of_a_file_is_not_kept(services, catalogue):
     for each in (index, file):
         whole = each.read_bytes()
         each.write_text("<html>Please log in</html>")
-        assert ((asked := catalogue()).package("made"), len(asked.troubles)) == (None, 1)
+        assert ((asked := catalogue()).package("made"), " gave " in asked.trouble) == (None, True)
         each.write_bytes(whole)
     assert found(catalogue(), "made") == ("1.0", "CRAN")
 

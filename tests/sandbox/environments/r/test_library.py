@@ -14,7 +14,7 @@ from r_repositories import description, pack, package_files, publish
 from replaudit.report.failures import troubles
 from replaudit.result import Run
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.environments.r import conda_library, library, toolchain
+from replaudit.sandbox.environments.r import conda_library, library, toolchain, versions
 from replaudit.sandbox.environments.r.catalogue import Catalogue
 from replaudit.sandbox.environments.r.plan import Library, Plan
 from replaudit.sandbox.environments.request import Request
@@ -85,10 +85,27 @@ def test_an_older_version_that_breaks_another_package_is_taken_out(services, ins
     assert printed(r, "MASS::made(), dplyr::first(42)") == "0.1 42"
 
 
+def test_a_pinned_version_that_does_not_build_gives_way_to_the_newest(services, install):
+    publish(services.cran, "made", "2.0")
+    old = package_files("made", "1.0", "stop('too old')")
+    pack(services.cran / "src/contrib/Archive/made/made_1.0.tar.gz", old)
+    assert install("made", pins={"made": "==1.0"}).versions["made"] == "2.0"
+    assert install("made", pins={"made": "==1.0"}, progress=pytest.fail).versions["made"] == "2.0"
+
+
+def test_of_the_builds_for_other_rs_that_of_the_nearest_earlier_one_is_borrowed(monkeypatch):
+    offered = [
+        SimpleNamespace(version=version, build=build, build_number=0)
+        for version, build in enumerate(("r351_0", "r42_0", "r43_0", "r43_1", "r45_0"))
+    ]
+    monkeypatch.setattr(versions.conda, "offered", lambda names: offered)
+    assert [each.build for each in versions.nearest_build("made", "4.4.3")] == ["r43_1"]
+
+
 def planned(services, prefix, *packages, **terms):
     request, held = Request(frozenset(packages), **terms), Library(prefix)
     catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), request.era, None)
-    Plan(request, held, catalogue, lambda name: None, lambda name: None, packages)
+    Plan(request, held, catalogue, lambda name: None, lambda name: (), packages)
     return {name: each.about.version for name, each in held.added.items()}
 
 
@@ -174,7 +191,7 @@ def test_a_service_out_of_reach_is_the_cause(services, install, monkeypatch):
 
 def test_the_studys_own_package_is_built_and_no_namesake(services, install, printed, tmp_path):
     publish(services.cran, "mine", "9.0")
-    files = package_files("mine", Imports="shipped", LazyData="true")
+    files = package_files("mine", Imports="shipped", LazyData="true", Maintainer="person()")
     files = {f"pkg/{name}": text for name, text in files.items() if name != "NAMESPACE"}
     root = write(tmp_path / "study", {"a.R": "library(mine)", "pkg/data/d.csv": "x\n7\n", **files})
     pack(root / "extra/shipped_0.3.tar.gz", package_files("shipped", "0.3"))

@@ -29,7 +29,6 @@ from replaudit.study.inputs import digests
 
 _BUILD_SECONDS = 1800
 _LOAD = "for (name in commandArgs(TRUE)) library(name, character.only = TRUE)"
-_EXPORT_ALL = b'exportPattern("^[^.]")\n'
 
 
 def with_added(
@@ -213,11 +212,12 @@ def _packed(package: Package, archive: Path) -> Path:
         return Path(shutil.copyfile(package.path, archive))
     name = package.about.name
     with tarfile.open(archive, "w:gz", compresslevel=1, dereference=True) as tar:
+        mended = own_packages.mended(package) if package.is_shipped else {}
         for file in own_packages.files(package):
-            tar.add(file, f"{name}/{file.relative_to(package.path)}")
-        # `R CMD build` would write this one, and `load_all()` does without.
-        if not (package.path / "NAMESPACE").exists():
-            member = tarfile.TarInfo(f"{name}/NAMESPACE")
-            member.size = len(_EXPORT_ALL)
-            tar.addfile(member, io.BytesIO(_EXPORT_ALL))
+            if (path := file.relative_to(package.path).as_posix()) not in mended:
+                tar.add(file, f"{name}/{path}")
+        for path, content in mended.items():
+            member = tarfile.TarInfo(f"{name}/{path}")
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
     return archive

@@ -51,9 +51,8 @@ class Catalogue:
         self._fetched = cache(self._fetch)
 
     @property
-    def troubles(self) -> list[str]:
-        """The first of each service."""
-        return [each.troubles[0] for each in self._services if each and each.troubles]
+    def trouble(self) -> str:
+        return services.trouble(self._services)
 
     def package(self, name: str, pin: str = "", held: str | None = None) -> Package | None:
         """The best that fits the pin and this R, unless that is the version which is `held`."""
@@ -95,14 +94,15 @@ class Catalogue:
             yield from self._as_of(self._day, name, current)
             if held and not pin:
                 return
+            # The first release after the day is the most like what the authors had.
+            yield from self._archived(name) if current else ()
         yield from current
         if not current:
             yield from self._listed(bioconductor[:1], name)
             for each in bioconductor[1:]:
                 yield from each.listed(name, self.r_version) if self._has_index(each) else ()
         archived = self._archived(name)
-        # Of the releases after the study's day, the first is the most like what the authors had.
-        yield from archived if self._day else reversed(archived)
+        yield from reversed(archived)
         for repository, version in product([] if archived else cran, _spellings(pin)):
             yield repository.archived(name, version)
 
@@ -159,7 +159,7 @@ def _download(release: Release, path: str, *agent: str) -> tuple[Description, Pa
         text = descriptions.text_in(archive, release.name)
         if not (about := descriptions.parse(text)) or about.name != release.name:
             archive.unlink(missing_ok=True)
-            release.service.complain(f"gave a damaged or unsafe {archive.name}")
+            release.service.troubles.append(f"gave a damaged or unsafe {archive.name}")
             return None
         kept.write_text(text, "utf-8")
     return about, archive

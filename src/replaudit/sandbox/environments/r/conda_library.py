@@ -40,6 +40,7 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
     made = conda.solved_environment(kind, {*names, *tools}, solution, progress, is_amiss)
     held = conda.versions(made.prefix)
     packages = {n[2:]: v.replace("_", "-") for n, v in held.items() if n.startswith("r-")}
+    listed = made.manifest.listed | made.manifest.crowded_out
     return Interpreter(
         made.prefix / "bin" / "Rscript",
         (made.prefix,),
@@ -47,7 +48,7 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
         version=packages["base"],
         versions=packages,
         refusals=made.refusals,
-        crowded_out=frozenset(names[name] for name in names.keys() & made.manifest.crowded_out),
+        built_elsewhere=frozenset(names[name] for name in names.keys() & listed),
     )
 
 
@@ -71,14 +72,14 @@ def _tighten(limits: dict[str, str], prefix: Path, packages: Collection[str]) ->
     return limits != before
 
 
-def borrowed(name: str, r: Interpreter, progress: Progress) -> Package | None:
+def borrowed(name: str, r: Interpreter) -> Package | None:
     """conda-forge's build for another R, which is kept only if it loads in this one."""
-    if name not in r.crowded_out:
+    if name not in r.built_elsewhere:
         return None
     kind = f"R-other-{digest(name, r.version)}"
     with suppress(Refusal):
         made = conda.solved_environment(
-            kind, [conda_name(name)], lambda _: versions.nearest_build(name, r.version), progress
+            kind, (), lambda _: versions.nearest_build(name, r.version), lambda step: None
         )
         folder = made.prefix / "lib" / "R" / "library" / name
         if (about := descriptions.of_folder(folder)) and about.runs_on(r.version):

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from functools import cache, partial
+from pathlib import Path
 
 from replaudit.languages.r.imports import BASE
 from replaudit.sandbox.environments import indexes
@@ -40,34 +42,73 @@ def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) ->
 def _complete(
     request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
 ) -> Interpreter:
-    shipped = cache(own.package)
-    # A stranger's package may bear the name of the study's own, and must not stand in for it.
-    asked = {n for n in request.packages if not (p := shipped(n)) or "Repository" in p.about.fields}
-    tools: set[str] = set()
-    catalogues: dict[str, Catalogue] = {}
+    """Plans again for as long as a package fails to install and has another version to try."""
+    failed: set[Path] = set()
+    planner = _Planner(request, own, sandbox, progress)
     while True:
-        r = requested_r(replace(request, packages=frozenset(asked)), progress, tools)
-        catalogue = catalogues.setdefault(r.version, Catalogue(r, request.era, sandbox))
-        library = Library(r.needs[0])
-        borrow = partial(borrowed, r=r, progress=progress)
-        more = Plan(request, library, catalogue, shipped, borrow, asked).unasked
-        needed = toolchain.tools(library.added.values())
-        if not more and needed <= tools:
-            break
-        asked, tools = asked | more, tools | needed
-    planned = dict(library.added)
-    if planned:
+        r, library, catalogue = planner.plan(failed)
+        planned = dict(library.added)
         r = with_added(r, library, request.packages, sandbox, progress)
+        lost = {each.path for name, each in planned.items() if _is_at_fault(name, each, library)}
+        if lost <= failed:
+            break
+        failed |= lost
     lacking = {name for name in request.packages if not library.version(name)}
     unfetched = [n for n in catalogue.missed - planned.keys() if n.lower() not in own.addressed]
-    troubles = catalogue.troubles if unfetched else []
-    why = partial(_reasons, planned=planned, library=library, own=own, troubles=catalogue.troubles)
+    refused = [indexes.left_out(unfetched, catalogue.trouble)] if catalogue.trouble else []
+    why = partial(_reasons, planned=planned, library=library, own=own, trouble=catalogue.trouble)
     return replace(
         r,
         unavailable=frozenset(lacking),
-        refusals=(*r.refusals, *(indexes.left_out(unfetched, each) for each in troubles)),
+        refusals=(*r.refusals, *(refused if unfetched else ())),
         reasons={name: reason for name in lacking for reason in why(name)},
     )
+
+
+def _is_at_fault(name: str, package: Package, library: Library) -> bool:
+    is_lost = not library.version(name) and not package.is_shipped
+    return is_lost and all(map(library.version, package.needs))
+
+
+class _Planner:
+    """Asks conda-forge for more as a plan shows the need, which may also change the R."""
+
+    def __init__(
+        self, request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
+    ) -> None:
+        self._request, self._sandbox, self._progress = request, sandbox, progress
+        self._shipped = cache(own.package)
+        # A stranger's package may bear the name of the study's own, and must not stand in for it.
+        self._asked = {
+            name
+            for name in request.packages
+            if not (package := self._shipped(name)) or "Repository" in package.about.fields
+        }
+        self._tools: set[str] = set()
+        self._catalogues: dict[tuple[str, date | None], Catalogue] = {}
+
+    def plan(self, failed: Collection[Path]) -> tuple[Interpreter, Library, Catalogue]:
+        while True:
+            wider = replace(self._request, packages=frozenset(self._asked))
+            r = requested_r(wider, self._progress, self._tools)
+            library, catalogue = Library(r.needs[0]), self._catalogue(r, self._request.era)
+            spares = partial(self._spares, r)
+            plan = Plan(
+                self._request, library, catalogue, self._shipped, spares, self._asked, failed
+            )
+            tools = toolchain.tools(library.added.values())
+            if not plan.unasked and tools <= self._tools:
+                return r, library, catalogue
+            self._asked |= plan.unasked
+            self._tools |= tools
+
+    def _catalogue(self, r: Interpreter, day: date | None) -> Catalogue:
+        return self._catalogues.setdefault((r.version, day), Catalogue(r, day, self._sandbox))
+
+    def _spares(self, r: Interpreter, name: str) -> Iterator[Package | None]:
+        yield self._catalogue(r, self._request.era).package(name)
+        yield self._catalogue(r, None).package(name)
+        yield borrowed(name, r)
 
 
 def _reasons(
@@ -75,7 +116,7 @@ def _reasons(
     planned: Mapping[str, Package],
     library: Library,
     own: OwnPackages,
-    troubles: list[str],
+    trouble: str,
 ) -> Iterator[str]:
     """Why a package is lacking, if more can be said than that no service lists it."""
     root, seen = name, {name}
@@ -85,12 +126,11 @@ def _reasons(
             break
         seen.add(root := absent[0])
     it = "it" if root == name else f"it needs {root}, which"
-    silence = " and ".join(each[0].lower() + each[1:] for each in troubles)
     if root.lower() in own.addressed and root not in planned:
         yield f"{it} comes from GitHub or the like, and a study's addresses are not followed"
-    elif root in planned and not (silence and planned[root].about.is_built):
+    elif root in planned and not (trouble and planned[root].about.is_built):
         yield f"{it} could not be installed from {planned[root].origin}"
-    elif silence:
-        yield f"{it} could not be fetched: {silence}"
+    elif trouble:
+        yield f"{it} could not be fetched: {trouble}"
     elif root != name:
         yield f"{it} could not be found"

@@ -16,6 +16,7 @@ _PARTS = (
     *("DESCRIPTION", "NAMESPACE", "configure", "cleanup"),
     *("R", "data", "exec", "inst", "java", "src", "tools"),
 )
+_CREDITS = ("Author", "Authors@R", "Maintainer")
 _ARCHIVE = re.compile(rf"({descriptions.NAME.pattern})_{descriptions.VERSION.pattern}\.tar\.gz")
 _LOADS_FOLDER = re.compile(r"\bload_all\s*\(")
 _INSTALLER = re.compile(
@@ -88,3 +89,13 @@ def files(package: Package) -> Iterator[Path]:
         is_stale = package.is_shipped and path.suffix in (".o", ".so", ".dll")
         if is_part and not is_stale and path.is_file():
             yield path
+
+
+def mended(package: Package) -> dict[str, bytes]:
+    """Files to build a folder with, as `R CMD INSTALL` is stricter than the authors' own tools."""
+    fields = package.about.fields
+    text = "".join(f"{name}: {fields[name]}\n" for name in fields if name not in _CREDITS)
+    found = {"DESCRIPTION": text.encode("ascii", "replace")}
+    if not (package.path / "NAMESPACE").exists():
+        found["NAMESPACE"] = b'exportPattern("^[^.]")\n'
+    return found

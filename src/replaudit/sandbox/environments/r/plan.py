@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from replaudit.grouping import reached
 from replaudit.sandbox.environments.r import descriptions
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
 from replaudit.sandbox.environments.r.descriptions import fits
@@ -42,12 +43,7 @@ class Library:
         return about.needs("Depends", "Imports") if about else {}
 
     def closure(self, names: Iterable[str]) -> list[str]:
-        found = dict.fromkeys(waiting := sorted(names))
-        for name in waiting:
-            new = [each for each in self.needs(name) if each not in found]
-            found |= dict.fromkeys(new)
-            waiting += new
-        return list(found)
+        return reached(sorted(names), self.needs)
 
     def unmet(self, names: Iterable[str]) -> Iterator[Need]:
         for holder in self.closure(names):
@@ -69,11 +65,13 @@ class Plan:
         library: Library,
         catalogue: Catalogue,
         shipped: Callable[[str], Package | None],
-        borrowed: Callable[[str], Package | None],
+        spares: Callable[[str], Iterable[Package | None]],
         asked: Collection[str],
+        failed: Collection[Path] = (),
     ) -> None:
         self.library, self.unasked = library, set[str]()
-        self._catalogue, self._shipped, self._borrowed = catalogue, shipped, borrowed
+        self._catalogue, self._shipped, self._spares = catalogue, shipped, spares
+        self._failed = failed
         self._is_dated = bool(request.era)
         self._pins = {name.lower(): pin for name, pin in request.pins.items()}
         self._seen: set[str] = set()
@@ -121,10 +119,17 @@ class Plan:
                 self._add(self._catalogue.package(name, need.pin))
 
     def _obtain(self, name: str) -> None:
-        """Any version is better than none."""
+        """Any version is better than none, or than one that is known to have failed."""
         self._choose(name)
-        if not self.library.version(name):
-            self._add(self._catalogue.package(name) or self._borrowed(name))
+        first = self.library.added.get(name)
+        if self.library.installed(name) or (first and first.path not in self._failed):
+            return
+        for spare in filter(None, self._spares(name)):
+            if spare.path not in self._failed:
+                self._add(spare)
+                return
+            first = first or spare
+        self._add(first)
 
     def _add(self, package: Package | None) -> bool:
         if not package or len(self.library.added) >= MAX_ADDED:

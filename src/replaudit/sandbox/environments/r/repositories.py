@@ -68,7 +68,7 @@ class Repository:
                     del self.service.troubles[refused]
                     return True
                 file.unlink(missing_ok=True)
-                self.service.complain("gave something else for its list of packages")
+                self.service.troubles.append("gave something else for its list of packages")
         return False
 
     def listed(self, name: str, r_version: str) -> list[Release]:
@@ -154,7 +154,9 @@ def history(repository: Repository, r: Interpreter, sandbox: Sandbox | None) -> 
                 (done := command.run(seconds=_LISTING_SECONDS)).check_returncode()
             except subprocess.SubprocessError:
                 saved.unlink(missing_ok=True)
-                repository.service.complain("gave something else for the list of its Archive")
+                repository.service.troubles.append(
+                    "gave something else for the list of its Archive"
+                )
                 return ""
         for older in saved.parent.glob("*.txt"):
             older.unlink(missing_ok=True)
@@ -174,7 +176,7 @@ def _first_with_index(service: Service, candidates: Sequence[Repository]) -> lis
             return [each]
         if service.troubles:
             return []
-    service.complain(f"has no {candidates[0].contrib}/PACKAGES")
+    service.troubles.append(f"has no {candidates[0].contrib}/PACKAGES")
     return []
 
 

@@ -6,14 +6,17 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
 
+from replaudit.grouping import grouped
 from replaudit.sandbox.environments import indexes
 from replaudit.sandbox.environments.cache import cache_folder
 from replaudit.sandbox.environments.request import digest
+from replaudit.words.grammar import joined
 
 CRAN = "REPLAUDIT_CRAN"
 SNAPSHOTS = "REPLAUDIT_CRAN_SNAPSHOTS"
@@ -33,6 +36,18 @@ def chosen(variable: str, fresh: bool = False) -> "Service | None":
     """Whoever names a CRAN of their own may not want the public services to be asked."""
     address = indexes.setting(variable) or (None if indexes.setting(CRAN) else _PUBLIC[variable])
     return Service(address, fresh) if address and os.environ.get(variable) != "off" else None
+
+
+def trouble(among: Iterable["Service | None"]) -> str:
+    """The first that each had, in one clause."""
+    alike = grouped((each for each in among if each and each.troubles), lambda s: s.troubles[0])
+    return joined(
+        [
+            f"the package index at {joined(hosts)} {what}"
+            for what, some in alike.items()
+            if (hosts := sorted({indexes.without_secrets(each.address) for each in some}))
+        ]
+    )
 
 
 @dataclass(frozen=True)
@@ -64,9 +79,6 @@ class Service:
         folder, _, name = path.rpartition("/")
         return self._folder / digest(folder, agent) / name
 
-    def complain(self, what: str) -> None:
-        self.troubles.append(f"The package index at {indexes.without_secrets(self.address)} {what}")
-
     @property
     def _folder(self) -> Path:
         return cache_folder() / "cran" / digest(self.address)
@@ -79,7 +91,7 @@ class Service:
         """A service that does not answer is left alone for a while."""
         silent = self._folder / "silent"
         if _younger(silent, _SILENCE_LASTS) and not self.fresh:
-            self.complain("did not answer")
+            self.troubles.append("did not answer")
             return False
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
@@ -89,16 +101,16 @@ class Service:
                 request.add_header("User-Agent", agent)
                 with urllib.request.urlopen(request, timeout=_SECONDS) as body:
                     if fault := _save(body, draft):
-                        self.complain(f"{fault} {file.name}")
+                        self.troubles.append(f"{fault} {file.name}")
                         return False
             except urllib.error.HTTPError as error:
                 if error.code != HTTPStatus.NOT_FOUND:
-                    self.troubles.append(indexes.answered(self.address, error.code))
+                    self.troubles.append(indexes.answer(error.code))
                 return False
             except (OSError, ValueError, http.client.HTTPException):
                 if not self._is_local:
                     silent.touch()
-                    self.complain("did not answer")
+                    self.troubles.append("did not answer")
                 return False
             draft.replace(file)
         silent.unlink(missing_ok=True)
