@@ -141,6 +141,7 @@ install_stand_ins <- function() {
     if (frame$full.names) path else basename(path)
   }))
   watch_package("stargazer", list(stargazer = shorten_long_calls))
+  watch_own_packages()
   patch("base", "library", prologue(begin_library))
   patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
 }

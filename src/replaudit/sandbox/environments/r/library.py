@@ -14,7 +14,7 @@ from replaudit.sandbox.environments.r import toolchain
 from replaudit.sandbox.environments.r.building import with_added
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
 from replaudit.sandbox.environments.r.conda_library import borrowed, requested_r
-from replaudit.sandbox.environments.r.own_packages import OwnPackages
+from replaudit.sandbox.environments.r.own_packages import OwnPackages, is_public
 from replaudit.sandbox.environments.r.plan import Library, Plan
 from replaudit.sandbox.environments.request import Request, comparable
 from replaudit.sandbox.isolation.sandbox import Sandbox
@@ -59,6 +59,7 @@ def _complete(
     why = partial(_reasons, planned=planned, library=library, own=own, trouble=catalogue.trouble)
     return replace(
         r,
+        variables={**r.variables, **own.variables},
         unavailable=frozenset(lacking),
         refusals=(*r.refusals, *(refused if unfetched else ())),
         reasons={name: reason for name in lacking for reason in why(name)},
@@ -82,7 +83,7 @@ class _Planner:
         self._asked = {
             name
             for name in request.packages
-            if not (package := self._shipped(name)) or "Repository" in package.about.fields
+            if not (package := self._shipped(name)) or is_public(package)
         }
         self._tools: set[str] = set()
         self._catalogues: dict[tuple[str, date | None], Catalogue] = {}

@@ -48,6 +48,16 @@ class OwnPackages:
         folders = self._folders.values() if _LOADS_FOLDER.search(self._code) else ()
         return {name for each in folders for name in each.needs}
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """They tell the recorder which packages to trace as the study's code, and their folders."""
+        lines = [
+            f"{name} {each.path.relative_to(self._study.root)}"
+            for name, each in self._folders.items()
+            if self._study and not is_public(each)
+        ]
+        return {"REPLAUDIT_OWN_PACKAGES": "\n".join(lines)} if lines else {}
+
     @cached_property
     def addressed(self) -> set[str]:
         """The names, in lower case, that it takes from GitHub or the like."""
@@ -80,6 +90,11 @@ class OwnPackages:
                 package = Package(about, folder, "the study's folder", is_shipped=True)
                 found.setdefault(about.name, package)
         return found
+
+
+def is_public(package: Package) -> bool:
+    """Whether it is a copy of one that a repository published."""
+    return "Repository" in package.about.fields
 
 
 def files(package: Package) -> Iterator[Path]:
