@@ -24,7 +24,8 @@ cat("test MSE", mine::error_of(m, d[201:300, ]))
 def test_a_score_inside_it_is_checked(tmp_path, rscript):
     files = {f"pkg/{name}": text for name, text in package_files("mine", code=CODE).items()}
     write_study(tmp_path / "study", {**files, "study.R": STUDY})
-    audit = run_audit(tmp_path / "study", tmp_path / "out", Options(blind=0, recheck=0))
+    options = Options(blind=0, recheck=0)
+    audit = run_audit(tmp_path / "study", tmp_path / "out", options, entries=["study.R"])
     assert [run.status for run in audit.runs] == ["ok"]
     found = [(each.rule, each.file) for each in audit.findings if each.severity == "error"]
     assert found == [("in-sample-score", "pkg/R/code.R")]
