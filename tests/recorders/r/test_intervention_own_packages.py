@@ -26,6 +26,6 @@ def test_a_score_inside_it_is_checked(tmp_path, rscript):
     write_study(tmp_path / "study", {**files, "study.R": STUDY})
     options = Options(blind=0, recheck=0)
     audit = run_audit(tmp_path / "study", tmp_path / "out", options, entries=["study.R"])
-    assert [run.status for run in audit.runs] == ["ok"]
+    assert (audit.runs[0].script, audit.runs[0].status) == ("study.R", "ok")
     found = [(each.rule, each.file) for each in audit.findings if each.severity == "error"]
     assert found == [("in-sample-score", "pkg/R/code.R")]
