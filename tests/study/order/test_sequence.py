@@ -8,6 +8,16 @@ FIT = "d <- read.csv('d.csv')\nm <- lm(y ~ x, d)\nsummary(m)\n"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%time x = f()\nx"}]})
 
 ORDERS = {
+    "a paper's main text is no master": (
+        {"main.Rmd": "```{r}\nsource('fit.R')\n```", "fit.R": FIT, "map.R": "plot(cars)"},
+        ["main.Rmd", "map.R"],
+        [],
+    ),
+    "the parts of an experiment do not stand for all its scripts": (
+        {f"{name}.R": f"plot({name})" for name in ("a", "b", "c", "part1_bids", "part2_votes")},
+        ["a.R", "b.R", "c.R", "part1_bids.R", "part2_votes.R"],
+        [],
+    ),
     "what is written to an open file names no file": (
         {
             "a.py": "words = open('key.txt').read()",

@@ -19,6 +19,7 @@ _LIKELY_MASTER = re.compile(
     r"[\d\W_]*(main|run|make|replicat(e|ion)|reproduce|(run_?all|master)_.*)", re.I
 )
 _NUMBERED = re.compile(r"(?:step|part)?[\W_]?(\d{1,3})(?!\d)", re.I)
+_PART = re.compile("part", re.I)
 _SUPPLEMENT = re.compile(r"appendi|supplement", re.I)
 _ALIKE = 0.8
 
@@ -120,7 +121,8 @@ def _is_master(file: str, graph: ScriptGraph) -> bool:
         return True
     working = [f for f in graph.uses[file] if not roles.is_spare(f, graph.sources[f])]
     leads = bool(working) or (starts_code(source) and not graph.uses[file])
-    return bool(_LIKELY_MASTER.fullmatch(stem)) and leads
+    # A document of such a name is the paper's main text.
+    return bool(_LIKELY_MASTER.fullmatch(stem)) and leads and not is_document(file)
 
 
 def _without_copies(tops: Sequence[str], graph: ScriptGraph) -> list[str]:
@@ -146,6 +148,9 @@ def _in_order(
     tops: Sequence[str], candidates: Sequence[str], graph: ScriptGraph, files: Collection[str]
 ) -> list[str]:
     numbers = {f: int(m[1]) for f in tops if (m := _NUMBERED.match(PurePosixPath(f).name))}
+    # Among many other scripts, these are named for the parts of an experiment.
+    if 2 * len(numbers) < len(tops):
+        numbers = {f: n for f, n in numbers.items() if not _PART.match(PurePosixPath(f).name)}
     if len(set(numbers.values())) == len(numbers):
         numbered = sorted(numbers, key=numbers.__getitem__)
         steps = list(pairwise(numbered))
