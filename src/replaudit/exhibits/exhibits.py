@@ -99,8 +99,8 @@ class Exhibits:
 
     def is_authors(self, found: Counterpart) -> bool:
         """Whether the authors' own run gave a value, as a file that they shipped shows."""
-        same = (each.rerun is found.output and not each.differs for each in self._twins)
-        return found.output.shipped or any(same)
+        twins = (each for each in self._twins if each.rerun is found.output and not each.differs)
+        return found.output.shipped or any(found.value in t.shipped.sheet.values for t in twins)
 
     @cached_property
     def _twins(self) -> list[Rewrite]:

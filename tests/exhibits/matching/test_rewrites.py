@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matching_tables import file
 
 from replaudit.exhibits.matching.rewrites import rewrites
 from replaudit.exhibits.outputs import printed_text
@@ -62,3 +63,13 @@ def test_a_log_may_gain_messages_and_tables():
     rerun = f"There were 12 warnings\nslope 0.317\n\n{extra}{means}"
     assert logs(shipped, rerun) == []
     assert logs(shipped, rerun.replace("0.317", "0.371").replace("2.87", "2.78")) == [1, 1]
+
+
+def test_an_outcome_that_is_measured_in_seconds_is_no_clock_reading():
+    def differing(column):
+        before = file([[0.61], [1.28]], ["Dose", "Age"], [column], path="a.csv", shipped=True)
+        after = file([[0.96], [1.28]], ["Dose", "Age"], [column], path="a.csv")
+        return [len(each.different) for each in rewrites([before, after])]
+
+    assert differing("Reaction time (seconds) Older group (2)") == [1]
+    assert differing("fit_time_seconds") == [0]

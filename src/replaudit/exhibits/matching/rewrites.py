@@ -12,6 +12,7 @@ from replaudit.grouping import grouped
 
 # Machines and library versions differ in the last digits of an iterated estimate.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-10
+_WORDS_OF_A_CLOCK = 4
 _CLOCK = re.compile(
     r"\b(date and time|date|timestamp|elapsed|seconds|secs|runtime|version|(fit|score|run|cpu|wall"
     r"|train(ing)?) time)\b|\btime:",
@@ -139,8 +140,13 @@ def _apart(shipped: Sheet, rerun: Sheet) -> Mask:
     ]
     apart[np.any([each[:, :2] for each in vanishing], axis=(0, 2, 3)) & _has_tests(shipped)] = False
     apart[np.array([bool(_CLOCK.search(row)) for row in shipped.rows], bool)] = False
-    apart[:, [bool(_CLOCK.search(column.replace("_", " "))) for column in shipped.columns]] = False
+    apart[:, [_is_a_clock(column.replace("_", " ")) for column in shipped.columns]] = False
     return apart
+
+
+def _is_a_clock(column: str) -> bool:
+    """A longer heading names an outcome that was measured in time, and the model for it."""
+    return len(column.split()) <= _WORDS_OF_A_CLOCK and bool(_CLOCK.search(column))
 
 
 def _has_tests(sheet: Sheet) -> bool:
