@@ -9,11 +9,11 @@ from replaudit.sandbox.options import Options
 SCRIPT = """
     with open("means.csv", "w") as out:
         out.write(",clay,loam\\nRain,41.273,38.914\\nSlope,7.652,9.481\\nCrop,63.118,70.526\\n")
-        out.write("Shade,2.347,3.865\\nWind,15.739,12.208\\nFrost,5.094,6.773\\n")
+        out.write("Shade,0.347,3.865\\nWind,15.739,12.208\\nFrost,5.094,6.773\\n")
 """
 ROWS = (
     "Rain & 41.273 & 38.914 \\\\ Slope & 7.652 & 9.481 \\\\ Crop & 63.118 & 70.526 \\\\ "
-    "Shade & 2.347 & 3.865 \\\\ Wind & 15.739 & 12.208 \\\\ Frost & 5.094 & 6.773"
+    "Shade & 0.347 & 3.865 \\\\ Wind & 15.739 & 12.208 \\\\ Frost & 5.094 & 6.773"
 )
 DRIFT = {"41.273": "41.269", "7.652": "7.655"}
 OLD = "Created in May 2017."
@@ -23,7 +23,7 @@ OLD = "Created in May 2017."
     ("changes", "readme", "severity", "doubt"),
     [
         (DRIFT, OLD, "warning", "as the study dates from 2017."),
-        ({"7.652": "7.653"}, OLD, "warning", "as the study dates from 2017."),
+        ({"0.347": "0.348"}, OLD, "warning", "as the study dates from 2017."),
         (DRIFT, "We used Python 3.5.", "warning", "in place of 3.5."),
         (DRIFT, "", "error", None),
         (DRIFT, f"{OLD} We used Python {platform.python_version()}.", "error", None),
