@@ -330,11 +330,14 @@ def test_a_table_that_was_printed_a_number_at_a_time():
     assert off(compared(text, printed(values), whole=False)) == {shown: "unmatched"}
 
 
-def test_a_step_in_the_fourth_digit_is_close_only_to_an_output_that_is_rounded_too():
+def test_a_step_in_the_fourth_digit_is_close_only_to_a_shipped_file_that_is_rounded_too():
     prices = [[431.75, 388.29], [276.43, 514.68], [655.12, 702.96]]
     exact = file(prices)
     rounded = replace(exact, sheet=replace(exact.sheet, halves=np.full((3, 2, 1), 0.005)))
     one_step, two_steps = (LISTED.replace("431.75", each) for each in ("431.74", "431.73"))
     assert off(compared(one_step, exact)) == {"431.74": "differs"}
     assert off(compared(two_steps, rounded)) == {"431.73": "differs"}
-    assert off(compared(one_step, rounded)) == {"431.74": "close"}
+    assert off(compared(one_step, rounded)) == {"431.74": "differs"}
+    shipped = replace(rounded, shipped=True)
+    assert off(compared(one_step, shipped, whole=False))["431.74"] == "close"
+    assert off(compared(two_steps, shipped, whole=False))["431.73"] == "differs"

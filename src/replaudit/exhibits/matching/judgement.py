@@ -16,7 +16,7 @@ _ESTIMATE = MODEL_COLUMNS.index("estimate")
 _ENDS = tuple(map(MODEL_COLUMNS.index, ("lower", "upper")))
 _FEWEST_CUT_OFF = 3
 _FEWEST_UNSIGNED = 3
-# Two roundings of one value may be neighbours. From four digits on, that changes no reading.
+# A shipped file may be rounded otherwise. From four digits on, that changes no reading.
 _FINE = 1000
 # Another draw does not give this many bits of a column again.
 _STEADY = 16
@@ -97,7 +97,7 @@ def _different(
         return Judgement("close", counterpart, "rounded twice")
     if coarse > 1.01 * number.half and abs(given - number.value) <= coarse * (1 + 1e-6):
         return Judgement("close", counterpart, "the output has fewer digits")
-    is_fine = abs(number.value) >= _FINE * 2 * number.half
+    is_fine = counterpart.output.shipped and abs(number.value) >= _FINE * 2 * number.half
     if is_fine and units <= 1 + 1e-6 and coarse >= 0.99 * number.half:
         return Judgement("close", counterpart, "the output is rounded too, to the next digit")
     # The end of an interval may lie near zero, and still moves as much as the other.
