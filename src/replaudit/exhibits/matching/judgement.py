@@ -74,21 +74,25 @@ def _has_lost_its_signs(
     return alone and all(exhibit.stands_for(each, -found[each].value) for each in off)
 
 
-def _apart(exhibit: PaperTable, cell: int, counterpart: Counterpart) -> float:
+def units_apart(exhibit: PaperTable, cell: int, counterpart: Counterpart) -> float:
     """The rerun's value less the printed one, in units of the last printed digit."""
     number = exhibit.numbers[cell]
     return (exhibit.as_printed(cell, counterpart.value) - number.value) / (2 * number.half)
 
 
 def _is_cut_off(exhibit: PaperTable, cell: int, counterpart: Counterpart) -> bool:
-    return 0 <= _apart(exhibit, cell, counterpart) * math.copysign(1, counterpart.value) + 1e-6 < 1
+    return (
+        0
+        <= units_apart(exhibit, cell, counterpart) * math.copysign(1, counterpart.value) + 1e-6
+        < 1
+    )
 
 
 def _different(
     exhibit: PaperTable, cell: int, counterpart: Counterpart, noisy: bool, steady: bool
 ) -> Judgement:
     """`steady` says that most of the column is the same, as it is not with another draw."""
-    number, units = exhibit.numbers[cell], abs(_apart(exhibit, cell, counterpart))
+    number, units = exhibit.numbers[cell], abs(units_apart(exhibit, cell, counterpart))
     halves = counterpart.output.sheet.halves
     coarse = 0 if halves is None or counterpart.value % 1 == 0 else halves[counterpart.index]
     given = exhibit.as_printed(cell, counterpart.value)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from replaudit.exhibits.matching.judgement import units_apart
 from replaudit.exhibits.matching.tables import Comparison
 
 # The least change of a value may carry it across the line at which it is rounded.
@@ -17,11 +18,9 @@ def has_a_slip(comparison: Comparison) -> bool:
     agrees = np.array([each.agrees for each in judgements], bool)
     differs = np.array([each.status == "differs" for each in judgements], bool)
     for cell in np.flatnonzero(differs).tolist():
-        found, number = judgements[cell].counterpart, exhibit.numbers[cell]
+        found = judgements[cell].counterpart
         column, row = exhibit.columns == exhibit.columns[cell], exhibit.rows == exhibit.rows[cell]
         alone = (differs & (column | row)).sum() == 1 and (agrees & column & ~exhibit.shared).any()
-        if found and alone:
-            apart = abs(exhibit.as_printed(cell, found.value) - number.value)
-            if apart > _UNITS_OF_ROUNDING * 2 * number.half:
-                return True
+        if found and alone and abs(units_apart(exhibit, cell, found)) > _UNITS_OF_ROUNDING:
+            return True
     return False

@@ -56,10 +56,10 @@ def wrong_stars(tests: Tests, estimates: Sequence[Estimate]) -> dict[int, WrongS
     readings = [each for each in readings if 2 * len(each.tests) > most]
     if not readings or any(_explains(tests, each) for each in readings):
         return {}
-    if any(_explains_in_another_unit(tests, estimates, factor) for factor in _OTHER_UNITS):
-        return {}
     best = min(readings, key=lambda each: (not each.stated, len(each.wrong)))
     if not _is_borne_out(tests, best):
+        return {}
+    if any(_explains_in_another_unit(tests, estimates, factor) for factor in _OTHER_UNITS):
         return {}
     # With two errors under each estimate, the stars may follow either.
     rivals = (each for each in readings if each.stated and each is not best)

@@ -6,13 +6,14 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from ctypes import c_int
+from ctypes import CDLL, c_int
 
 _RECEIVE, _SEND, _IS_VALID, _ADD_FILE = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103
 _NOTICE = struct.Struct("=QIIiIQ6Q")
 _CONTINUE = 1
 _IN_PLACE, _AS_ANSWER = 1, 2
-_HERE = -100
+HERE = -100
+LIBC = CDLL(None, use_errno=True)
 _LONGEST_PATH = 4096
 # Each process finds something else under these names: this part of its own folder in /proc.
 _OWN_NAMES = {
@@ -59,10 +60,10 @@ class Call:
         return os.fsdecode((self.memory(argument, _LONGEST_PATH) or b"").partition(b"\0")[0])
 
     @contextmanager
-    def pinned(self, path: str, folder: int = _HERE, follow: bool = True) -> Iterator[str]:
+    def pinned(self, path: str, folder: int = HERE, follow: bool = True) -> Iterator[str]:
         """A name for the file that the caller means, which no later renaming can redirect."""
         own = f"/proc/{self.pid}"
-        start = f"{own}/cwd" if folder == _HERE else f"{own}/fd/{folder}"
+        start = f"{own}/cwd" if folder == HERE else f"{own}/fd/{folder}"
         for name, meaning in _OWN_NAMES.items():
             if f"{path}/".startswith(f"{name}/"):
                 path = own + meaning + path.removeprefix(name)

@@ -6,11 +6,10 @@ import struct
 import sys
 from types import ModuleType
 
-from .calls import denial
+from .calls import LIBC, denial
 from .grants import Grants
 from .policy import number_of
 
-_LIBC = ctypes.CDLL(None, use_errno=True)
 _CAPABILITIES_3 = 0x20080522
 _FILTER_MODE, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 _INSTRUCTION = 8
@@ -18,14 +17,14 @@ SIGNAL_AT_PARENTS_DEATH, ADOPT_ORPHANS, NO_NEW_PRIVILEGES = 1, 36, 38
 
 
 def prctl(option: int, value: int) -> None:
-    _checked(_LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+    _checked(LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
 
 
 def drop_privileges() -> None:
     """For root, as in a container."""
     prctl(NO_NEW_PRIVILEGES, 1)
     _checked(
-        _LIBC.capset(ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITIES_3, 0)), bytes(24))
+        LIBC.capset(ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITIES_3, 0)), bytes(24))
     )
 
 
@@ -49,7 +48,7 @@ def filter_calls(program: bytes) -> int:
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // _INSTRUCTION, ctypes.addressof(code))
     flags = _NEW_LISTENER | _WAIT_KILLABLE
-    return _checked(_LIBC.syscall(number_of("seccomp"), _FILTER_MODE, flags, header))
+    return _checked(LIBC.syscall(number_of("seccomp"), _FILTER_MODE, flags, header))
 
 
 def _checked(result: int) -> int:

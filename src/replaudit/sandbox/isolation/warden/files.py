@@ -6,14 +6,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from .calls import Call, denial
+from .calls import HERE, LIBC, Call, denial
 from .grants import Grants
 
 _SHARED = "/dev/shm"
-_HERE = -100
 _NO_FOLLOW = 0x100
 _TWO_TIMES = 32
-_LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 class Files:
@@ -25,7 +23,7 @@ class Files:
     def access(self, call: Call, path: int) -> None:
         """The recorders ask this before they map a path, and Landlock has no say in the answer."""
         may = self._grants.may_write if call.integer(path + 1) & os.W_OK else self._grants.may_read
-        with call.pinned(call.text(path), call.integer(0) if path else _HERE) as file:
+        with call.pinned(call.text(path), call.integer(0) if path else HERE) as file:
             is_log = any(os.path.samestat(os.stat(file), os.fstat(log)) for log in (1, 2))
             if (real := os.readlink(file)).startswith(os.sep) and not (may(real) or is_log):
                 raise denial()
@@ -34,7 +32,7 @@ class Files:
     def chmod(self, call: Call, path: int) -> None:
         if not (name := call.text(path)):
             raise denial(errno.ENOENT)
-        with self._own(call, name, call.integer(0) if path else _HERE) as file:
+        with self._own(call, name, call.integer(0) if path else HERE) as file:
             os.chmod(file, call.integer(path + 1))
         call.succeed()
 
@@ -46,7 +44,7 @@ class Files:
     def set_times(self, call: Call) -> None:
         follow, times = not call.integer(3) & _NO_FOLLOW, call.memory(2, _TWO_TIMES)
         with self._own(call, call.text(1), call.integer(0), follow) as file:
-            if _LIBC.utimensat(_HERE, os.fsencode(file), times, 0):
+            if LIBC.utimensat(HERE, os.fsencode(file), times, 0):
                 raise denial(ctypes.get_errno())
         call.succeed()
 
