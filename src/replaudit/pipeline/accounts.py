@@ -14,6 +14,7 @@ from replaudit.provenance.gaps import gaps, limits
 from replaudit.provenance.learned_steps import unknown_steps
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Finding, Remark, Run, Table
+from replaudit.result.text_results import TextResult
 from replaudit.rules import no_better_than_baseline, tuned_on_test
 from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
@@ -21,6 +22,7 @@ from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
 from replaudit.study.source.script import is_document
 
+_FEWEST_UNDECIDED = 10
 _STANDING_LIMITS = (
     "What the figures show. Two pictures that are not identical are left to the eye.",
     "Whatever was done to the data before they entered the folder, such as imputing or splitting.",
@@ -78,6 +80,23 @@ def nothing_checked(
     if case.whole and not (case.provenance.fits or case.provenance.scorings or found or matched):
         message = "The scripts ran, but no model fit or score was seen in them."
         yield Remark(message=message, about="paper")
+
+
+def paper_unconfirmed(
+    case: Case, tables: Sequence[Table], results: Sequence[TextResult]
+) -> Iterator[Remark]:
+    """A paper is not clean for the few of its numbers that could be followed to the rerun."""
+    stated = [number for result in results for number in result.numbers]
+    undecided = sum(table.cells for table in tables if table.status == "inconclusive")
+    undecided += sum(number.status != "matched" for number in stated)
+    total = len(stated) + sum(table.cells for table in tables)
+    if case.whole and undecided >= max(_FEWEST_UNDECIDED, total / 2):
+        message = (
+            f"{undecided:,} of the {total:,} numbers in the paper's tables and results could not "
+            "be followed to the rerun, so most of the paper was not checked."
+        )
+        advice = "Compare them with the logs by eye."
+        yield Remark(message=message, advice=advice, about="paper", for_auditor=True)
 
 
 def not_checked(

@@ -77,10 +77,12 @@ def _assembled(analysis: Analysis) -> Audit:
     if analysis.pending:
         comparisons = [each.excused(_PENDING) for each in comparisons]
     tables = tuple(map(TableListing(provenance).table, comparisons))
+    results = text_results(compared.exhibits)
     gaps = (
         *analysis.lost,
         *accounts.evidence_gaps(study, done, case, compared),
         *accounts.nothing_checked(case, found, tables),
+        *accounts.paper_unconfirmed(case, tables, results),
     )
     package = Package(study)
     stopped = unbuilt_files.cut_short(package, done, provenance.trace)
@@ -114,7 +116,7 @@ def _assembled(analysis: Analysis) -> Audit:
         loops=listing.loops(provenance.untraced.runs, listing.unlike_loops(provenance)),
         papers=papers,
         tables=tables,
-        text_results=text_results(compared.exhibits),
+        text_results=results,
         figures=figures(study, done, compared.exhibits),
         checklist=facts,
         gaps=in_cells(gaps),

@@ -16,24 +16,26 @@ def check(case: Case) -> Iterator[Fault]:
     for path, parts in grouped(
         case.exhibits.rewrites, lambda each: each.shipped.path or ""
     ).items():
-        rewrite = max(parts, key=lambda part: len(part.different))
+        rewrite = max(parts, key=lambda part: (not part.may_be_timings, len(part.different)))
         row = rewrite.different[0][0] if rewrite.different else 0
         lines = rewrite.shipped.lines
         in_file = Spot(path, lines[row] if len(lines) > row else 1)
         noisy = case.exhibits.unseeded(rewrite.rerun, row)
         # What a saved model holds changes with the version of its library.
         reshaped = not rewrite.different and path.lower().endswith(tuple(SAVED_OBJECTS))
+        timings = rewrite.may_be_timings
         yield Fault(
-            severity="note" if noisy or reshaped else "warning",
+            severity="note" if noisy or reshaped or timings else "warning",
             at=rewrite.rerun.origin.place or in_file,
             message=(
                 f"The shipped {path} is not what the rerun writes. {_difference(rewrite)}"
                 f"{' The study makes draws that no seed fixes.' if noisy else ''}"
+                f"{' These numbers may be readings of a clock.' if timings else ''}"
             ),
             mend="Run the code afresh, ship what it writes, and check the paper against that.",
             related=[(in_file, "The first difference is here.")] if rewrite.different else [],
             subject=path,
-            may_drift=not noisy,
+            may_drift=not (noisy or timings),
         )
 
 

@@ -73,3 +73,22 @@ def test_an_outcome_that_is_measured_in_seconds_is_no_clock_reading():
 
     assert differing("Reaction time (seconds) Older group (2)") == [1]
     assert differing("fit_time_seconds") == [0]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Time difference of {} secs", []),
+        ("The model finished in {} seconds", []),
+        ("Mean wait in seconds {}", [True]),
+        ("Shift of the harvest date {}", [True]),
+        ("Mean wait {}", [False]),
+    ],
+)
+def test_a_change_in_seconds_is_shown_unless_a_clock_surely_gave_it(line, expected):
+    outputs = [
+        Output(part.name, "file", part.sheet, flag, "run.log", part.name)
+        for value, flag in ((3.17, True), (4.92, False))
+        for part in printed_text.read(line.format(value) + "\n")
+    ]
+    assert [each.may_be_timings for each in rewrites(outputs) if each.differs] == expected

@@ -3,21 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Index, Ints, Mask, Sheet
 from replaudit.grouping import grouped
+from replaudit.words.lists import holds
 
 # Machines and library versions differ in the last digits of an iterated estimate.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-10
-_WORDS_OF_A_CLOCK = 4
-_CLOCK = re.compile(
-    r"\b(date and time|date|timestamp|elapsed|seconds|secs|runtime|version|(fit|score|run|cpu|wall"
-    r"|train(ing)?) time)\b|\btime:",
-    re.IGNORECASE,
-)
+_STAMP = re.compile(r"\b(date|time):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,13 @@ class Rewrite:
     @property
     def differs(self) -> bool:
         return self.rows is None or bool(self.different)
+
+    @property
+    def may_be_timings(self) -> bool:
+        """Whether all that changed is given in seconds or as a date, as a clock's readings are."""
+        sheet = self.shipped.sheet
+        labels = {(sheet.rows[row], sheet.columns[column]) for row, column, _ in self.different}
+        return bool(labels) and all(holds(" ".join(each), "unit_of_a_clock") for each in labels)
 
     def now_at(self, index: Index) -> Index | None:
         """Where the rerun has a shipped number, if its labels leave no doubt."""
@@ -139,14 +143,16 @@ def _apart(shipped: Sheet, rerun: Sheet) -> Mask:
         (sheet.values != 0) & (abs(sheet.values) < _ABSOLUTE) for sheet in (shipped, rerun)
     ]
     apart[np.any([each[:, :2] for each in vanishing], axis=(0, 2, 3)) & _has_tests(shipped)] = False
-    apart[np.array([bool(_CLOCK.search(row)) for row in shipped.rows], bool)] = False
-    apart[:, [_is_a_clock(column.replace("_", " ")) for column in shipped.columns]] = False
+    for row in np.flatnonzero(apart.any(axis=(1, 2))).tolist():
+        if _is_a_clock(shipped.rows[row]):
+            apart[row] = False
+    apart[:, [*map(_is_a_clock, shipped.columns)]] = False
     return apart
 
 
-def _is_a_clock(column: str) -> bool:
-    """A longer heading names an outcome that was measured in time, and the model for it."""
-    return len(column.split()) <= _WORDS_OF_A_CLOCK and bool(_CLOCK.search(column))
+@lru_cache(maxsize=1024)
+def _is_a_clock(label: str) -> bool:
+    return bool(_STAMP.search(label)) or holds(label, "clock_reading")
 
 
 def _has_tests(sheet: Sheet) -> bool:
