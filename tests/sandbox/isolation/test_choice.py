@@ -42,6 +42,13 @@ def test_a_kernel_that_cannot_keep_a_promise_is_refused(monkeypatch):
         choice.find_sandbox(print)
 
 
+@pytest.mark.usefixtures("broken_bubblewrap")
+def test_the_reason_for_landlock_is_told():
+    told = []
+    assert choice.find_sandbox(told.append).name == "Landlock"
+    assert told == ["Using Landlock, as bubblewrap cannot be used: bwrap: no permission"]
+
+
 def test_an_unknown_sandbox_is_refused(monkeypatch):
     monkeypatch.setenv("REPLAUDIT_SANDBOX", "docker")
     with pytest.raises(Refusal, match="Set it to bubblewrap or landlock"):

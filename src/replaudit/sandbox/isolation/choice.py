@@ -33,7 +33,7 @@ def find_sandbox(progress: Progress) -> Sandbox:
     kinds = {"bubblewrap": _bubblewraps, "landlock": _landlocks}
     if (chosen := os.environ.get(_SETTING, "").lower()) and chosen not in kinds:
         raise Refusal(f"{_SETTING} is {chosen!r}. Set it to bubblewrap or landlock, or unset it.")
-    troubles = {}
+    troubles: dict[str, str] = {}
     for name in [chosen] if chosen else kinds:
         for candidate in kinds[name](progress):
             if isinstance(candidate, str):
@@ -41,6 +41,8 @@ def find_sandbox(progress: Progress) -> Sandbox:
             elif trouble := _trouble(candidate):
                 troubles[name] = trouble
             else:
+                if name != "bubblewrap" and (cause := troubles.get("bubblewrap")):
+                    progress(f"Using {candidate.name}, as bubblewrap cannot be used: {cause}")
                 return candidate
     causes = " ".join(f"With {name}: {cause.rstrip('.')}." for name, cause in troubles.items())
     advice = f" {cure(Path('/'))}" * ("bubblewrap" in troubles)
