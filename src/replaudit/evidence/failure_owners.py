@@ -50,7 +50,7 @@ _ACCOUNTED_FOR = {
     "restricted": "We take it for data that cannot be shared.",
     "download": "The package says that it must be downloaded.",
     "converted": "The repository gave this file in another format than the authors' own.",
-    "left-out": "MANIFEST.TXT says that the repository left this file out of the download.",
+    "left-out": "The repository left this file out of the download.",
     "unsure": "The README or the code may say why.",
 }
 _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {

@@ -20,7 +20,9 @@ from replaudit.rules.case import Case
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
+from replaudit.study.inputs.tree import pointers
 from replaudit.study.source.script import is_document
+from replaudit.words.grammar import counted
 
 _FEWEST_UNDECIDED = 10
 _STANDING_LIMITS = (
@@ -34,9 +36,9 @@ _OF_PREDICTIONS = (
 
 
 def code_gaps(study: Study, done: Rerun, provenance: Provenance) -> tuple[Remark, ...]:
-    """Code that did not run, or not as it was shipped."""
+    """Code that did not run, or not as it was shipped, or without some of the study's files."""
     unrun = CodeAccount(provenance.trace, done.survey, done.runs, study.reached).gaps()
-    return (*unrun, *_rewritten(study.reached, done))
+    return (*unrun, *_rewritten(study.reached, done), *_not_downloaded(study, done))
 
 
 def trace_gaps(done: Rerun, provenance: Provenance) -> Iterator[Remark]:
@@ -119,6 +121,15 @@ def not_checked(
 def _about_paper(remarks: Iterable[Remark]) -> Iterator[Remark]:
     """Mark the remarks that a later analysis of the same run decides afresh."""
     return (replace(remark, about="paper") for remark in remarks)
+
+
+def _not_downloaded(study: Study, done: Rerun) -> Iterator[Remark]:
+    """Code that lists a folder would go on without them, and give other numbers."""
+    if lacking := [file for file in pointers(study.root) if file not in done.written]:
+        others = f", and for {counted(len(lacking) - 1, 'other file')}" * (len(lacking) > 1)
+        message = f"The download has only a Git LFS pointer for this file{others}."
+        advice = "Run `git lfs pull` in a clone of the repository, and audit that."
+        yield Remark(message=message, advice=advice, file=lacking[0], for_auditor=True)
 
 
 def _rewritten(scripts: Collection[str], done: Rerun) -> Iterator[Remark]:

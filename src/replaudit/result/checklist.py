@@ -41,8 +41,8 @@ class AbsentFile(Struct, frozen=True, kw_only=True):
     """A file that is named and is not in the package. Only one that is `lacking` is a fault.
 
     The README, or the code, accounts for one that is `restricted` or a `download`, and the
-    repository's manifest for one that is `left-out`. Dataverse gave one that is `converted` in a
-    format of its own. `explained` is the place that shows this.
+    repository's manifest, or a pointer of Git LFS, for one that is `left-out`. Dataverse gave one
+    that is `converted` in a format of its own. `explained` is the place that shows this.
     One that is `unsure` may not be needed, or may be made in a way that cannot be followed.
     """
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from posixpath import basename
 
 from replaudit.evidence.checklist.package import Package, as_glob, ending, identity, stem
 from replaudit.grouping import grouped
 from replaudit.result.checklist import Mention
+from replaudit.study.inputs.tree import pointers
 from replaudit.study.source.file_use import FileUse
 from replaudit.study.source.script import is_document, language_of
 
@@ -32,8 +34,11 @@ class OtherOrigins:
 
     @cached_property
     def left_out(self) -> dict[str, Mention]:
-        """The names that Dataverse did not put in the download."""
-        return {
+        """The names that Dataverse or Git LFS did not put in the download."""
+        pointed = {
+            basename(file): Mention(file=file) for file in pointers(self._package.study.root)
+        }
+        return pointed | {
             skipped[1]: Mention(file=file, line=line)
             for file, lines in self._manifests.items()
             for line, text in enumerate(lines, 1)

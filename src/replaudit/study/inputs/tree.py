@@ -2,7 +2,9 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 from replaudit.refusal import Refusal
@@ -24,11 +26,31 @@ _FOREIGN_NAMES = frozenset(
 )
 # A folder with all the entries of one line is an environment, an R library or an earlier audit.
 _FOREIGN_CONTENTS = (("pyvenv.cfg",), ("conda-meta",), ("audit.json", "trace"))
+_POINTER, _POINTER_SIZES = b"version https://git-lfs.github.com/spec/", range(120, 200)
 _LIBRARY_HOLDERS = {"renv": ("library", "staging", "sandbox"), "packrat": ("lib", "src")}
 
 
 def walk(root: Path, without: Path | None = None) -> Iterator[Path]:
-    """Yield the study's folders, files and links, each folder before its content."""
+    """Yield the study's folders, files and links, each folder before its content.
+
+    A pointer is left out, so that nothing takes it for the file that it stands for.
+    """
+    return filterfalse(_is_pointer, _entries(root, without))
+
+
+def pointers(root: Path) -> list[str]:
+    """The files for which the download has only a pointer of Git LFS."""
+    return [path.relative_to(root).as_posix() for path in filter(_is_pointer, _entries(root))]
+
+
+def _is_pointer(path: Path) -> bool:
+    status = path.lstat()
+    if not (stat.S_ISREG(status.st_mode) and status.st_size in _POINTER_SIZES):
+        return False
+    return os.access(path, os.R_OK) and path.read_bytes().startswith(_POINTER)
+
+
+def _entries(root: Path, without: Path | None = None) -> Iterator[Path]:
     count = 0
     for parent, folders, files in os.walk(root, onerror=_refuse_unreadable):
         here = Path(parent)
