@@ -273,6 +273,17 @@ def test_an_error_after_a_download_that_only_printed_its_failure(audited, printe
     assert owners(audit) == [("a.py:2", kind, owner)]
 
 
+def test_a_file_that_an_earlier_script_failed_to_download_is_not_asked_for(audited):
+    files = {
+        "1_get.py": "for site in ['upland']:\n    print(site, 'Could not resolve host: a.invalid')",
+        "2_fit.py": "open('raw/upland_2019.csv')\nopen('raw/prices.csv')",
+    }
+    assert owners(audited(files)) == [
+        ("2_fit.py:1", "network", "auditor"),
+        ("2_fit.py:2", "file", "authors"),
+    ]
+
+
 def test_a_module_that_the_study_s_own_package_lacks_is_asked_of_the_authors(audited):
     files = {
         "a.py": "import json.gone",

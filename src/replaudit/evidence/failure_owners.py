@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from replaudit.evidence.checklist.package import Package
+from replaudit.evidence.hidden_downloads import HiddenDownloads
 from replaudit.evidence.idle_writers import IdleWriters
 from replaudit.evidence.outside_inputs import outside_input
 from replaudit.evidence.side_code import SideCode
@@ -21,7 +22,6 @@ from replaudit.provenance.trace import Trace
 from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
 from replaudit.sandbox.running.rerun import Rerun
-from replaudit.study.inputs.text import head
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.requirements.era import era, is_aged
 
@@ -34,8 +34,6 @@ _READS_CODE = re.compile(r"\b(?:import|exec|compile|query|\w*eval)\b")
 # Python 3.12 lifted these limits on f-strings.
 _NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '})")
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
-_NO_HOST = re.compile(r"(?i)name resolution|network is unreachable|resolve (the )?host")
-_LOG_BYTES = 2**20
 _NO_MODULE = re.compile(r"No module named '([\w.]+)\.(\w+)'")
 _NO_FUNCTION = "could not find function"
 _REMOTE = re.compile(r"""install_(?:github|gitlab|bitbucket)\((?:repo ?= ?)?["'][\w.-]+/([\w.]+)""")
@@ -153,6 +151,7 @@ class _Owners:
         self._package, self._study = package, package.study
         self._done, self._trace, self._absent = done, trace, absent
         self._writers = IdleWriters(package, done.survey)
+        self._downloads = HiddenDownloads(package, done)
 
     def owned(self, failure: Failure, number: int, before: Sequence[Failure]) -> Failure:
         """`before` are the earlier failures of the run with this number."""
@@ -195,16 +194,10 @@ class _Owners:
         return _outside(failure, found)
 
     def _hid_a_download(self, failure: Failure, number: int) -> bool:
-        """Some libraries only print that they reached no host, and return nothing."""
         failures = self._done.runs[number - 1].failures
         if self._is_unparsed(failure) or any(each.kind == "network" for each in failures):
             return False
-        logs = (
-            printed.with_suffix(stream)
-            for printed in self._done.printed[number - 1 : number]
-            for stream in (".stdout", ".stderr")
-        )
-        return any(_NO_HOST.search(head(log, _LOG_BYTES)) for log in logs)
+        return self._downloads.in_run(number)
 
     @cached_property
     def _has_remotes(self) -> bool:
@@ -289,6 +282,11 @@ class _Owners:
             advice = f"Get {absent.name}, and put it in a copy of the package."
             accounted = _without(failure, absent.name, _ACCOUNTED_FOR[absent.status])
             return replace(accounted, owner="auditor", advice=advice)
+        if names.isdisjoint(self._package.names) and (
+            fetcher := self._downloads.fetcher(names, number)
+        ):
+            fact = f"{fetcher} may download this file, and could not reach the network."
+            return _ours(replace(failure, kind="network"), fact, _OUTSIDE["download"][2])
         programs = [each for each in before if each.kind == "program"]
         if absent and absent.status == "lacking" and not programs:
             return _without(failure, absent.name, self._writers.commented_out(absent.name))
