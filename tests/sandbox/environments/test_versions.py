@@ -1,38 +1,44 @@
 """Pins and eras, against an index that the tests make."""
 
+import subprocess
 import zipfile
 from datetime import date
 
 import pytest
 
 from replaudit.provenance.provenance import Provenance
-from replaudit.sandbox.environments.python import bytecode
+from replaudit.sandbox.environments.python import bytecode, installer
 from replaudit.sandbox.environments.python import versions as python_versions
 from replaudit.sandbox.environments.r import versions as r_versions
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
 
+CARELESS = "import os.path, sys, inner\ntry:\n    import unused\nexcept ImportError:\n    pass\n"
+
 
 @pytest.fixture
 def index(tmp_path, monkeypatch):
-    """Wheels of `shown`, which needs `inner`, and of `unused`."""
+    """Wheels of `shown`, which needs `inner`, of `unused`, and of one that does not declare it."""
     folder = tmp_path / "index"
-    for name in ("shown", "inner", "unused"):
+    for name in ("shown", "inner", "unused", "careless", "fussy"):
         (folder / name).mkdir(parents=True)
         for version in ("1.0", "2.0", "3.0"):
             about = f"{name}-{version}.dist-info"
-            needs = "Requires-Dist: inner\n" if name == "shown" else ""
+            needs = {"shown": "Requires-Dist: inner\n", "fussy": "Requires-Dist: inner<2\n"}.get(
+                name, ""
+            )
+            imports = CARELESS if name == "careless" else ""
             with zipfile.ZipFile(
                 folder / name / f"{name}-{version}-py3-none-any.whl", "w"
             ) as wheel:
-                wheel.writestr(f"{name}.py", f"print('{name}', {version})")
+                wheel.writestr(f"{name}.py", f"{imports}print('{name}', {version})")
                 wheel.writestr(
                     f"{about}/METADATA",
                     f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
                 )
                 wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
-                wheel.writestr(f"{about}/RECORD", "")
+                wheel.writestr(f"{about}/RECORD", f"{name}.py,,")
         links = [f'<a href="{file.name}">{file.name}</a>' for file in (folder / name).iterdir()]
         (folder / name / "index.html").write_text("".join(links))
     monkeypatch.setenv("UV_DEFAULT_INDEX", folder.as_uri())
@@ -106,6 +112,34 @@ def test_a_package_that_no_import_names_is_installed_for_a_second_run(bench, ind
     bench.out = tmp_path / "again"
     bench.rerun({}, **vars(options))
     assert bench.printed() == "inner 3.0\n"
+
+
+def test_what_a_package_imports_and_does_not_declare_comes_with_it(bench, index):
+    done = bench.rerun({"a.py": "import careless"})
+    assert bench.printed() == "inner 3.0\ncareless 3.0\n"
+    assert "unused" not in done.interpreters["Python"].versions
+
+
+def test_an_extra_is_added_to_what_is_there_unless_that_must_change(index, monkeypatch, tmp_path):
+    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
+    installer.cached_python(["shown"], print)
+
+    def with_extra(name):
+        steps, request = [], Request(frozenset({"shown", name}), extras=frozenset({name}))
+        python = installer.install(request, None, steps.append)
+        printed = subprocess.check_output(
+            [python.executable, "-c", "import shown, inner"], text=True
+        )
+        return (
+            [step.split()[0] for step in steps],
+            printed,
+            python.unavailable,
+            name in python.versions,
+        )
+
+    assert with_extra("unused") == (["Adding"], "shown 3.0\ninner 3.0\n", set(), True)
+    assert with_extra("absent") == (["Adding"], "shown 3.0\ninner 3.0\n", {"absent"}, False)
+    assert with_extra("fussy") == (["Adding", "Installing"], "shown 3.0\ninner 1.0\n", set(), True)
 
 
 def test_equal_sources_share_their_bytecode(tmp_path):

@@ -97,7 +97,8 @@ def _install(
         era = options.era if language in options.dated else None
         version = declared.interpreter.versions if declared.interpreter else ""
         wanted = installer.wanted(packages.union(extras), declared)
-        request = Request(wanted, declared.pins, version, era, study)
+        further = wanted - installer.wanted(packages, declared)
+        request = Request(wanted, declared.pins, version, era, study, further)
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "

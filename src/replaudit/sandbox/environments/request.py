@@ -16,7 +16,8 @@ from replaudit.study.folder import Study
 class Request:
     """`pins` and `interpreter` are PEP 440 specifiers. A pin alone installs nothing.
 
-    The `study` that asks may ship some of the packages.
+    The `study` that asks may ship some of the packages. `extras` are those of the packages that a
+    run without them showed to be needed.
     """
 
     packages: frozenset[str]
@@ -24,6 +25,7 @@ class Request:
     interpreter: str = ""
     era: date | None = None
     study: Study | None = field(default=None, compare=False, repr=False)
+    extras: frozenset[str] = frozenset()
 
     @property
     def terms(self) -> tuple[object, ...]:

@@ -52,6 +52,17 @@ def test_a_source_is_built_in_the_sandbox_and_once(services, install, printed, t
     assert install("outer", progress=pytest.fail) == r
 
 
+def test_one_more_package_is_the_only_one_built_and_changes_no_other(services, install, printed):
+    publish(services.cran, "kept")
+    meddling = "for (each in .libPaths()) unlink(file.path(each, 'kept'), recursive = TRUE)"
+    publish(services.cran, "more", code=meddling, Imports="kept")
+    install("kept")
+    steps = []
+    r = install("kept", "more", progress=steps.append)
+    assert steps == ["Building more 1.0 from source"]
+    assert printed(r, "kept::made(), more::made()") == "1.0 1.0"
+
+
 def test_old_code_is_compiled_with_conda_forges_compilers(services, install, printed, plain_r):
     files = {
         "configure": f"#!/bin/sh\ngcc -print-prog-name=cc1 | grep -q {plain_r.needs[0]}\n",

@@ -21,8 +21,8 @@ from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
 from replaudit.sandbox.environments.indexes import Refused
 from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
-from replaudit.sandbox.environments.python import bytecode, uv
-from replaudit.sandbox.environments.python.versions import solve
+from replaudit.sandbox.environments.python import bytecode, undeclared, uv
+from replaudit.sandbox.environments.python.versions import additions, exists, solve
 from replaudit.sandbox.environments.request import Request, digest
 from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.study.requirements.declared import Declared
@@ -68,13 +68,23 @@ def version_of(python: Interpreter, package: str) -> str | None:
 
 
 def install(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
-    made = _wheel_environment(request, progress)
+    """Extras go into a layer over the environment of the first run, if they fit in with it."""
+    first = replace(request, packages=request.packages - request.extras, extras=frozenset())
+    made = below = _wheel_environment(first, progress)
+    if request.extras - below.manifest.installed:
+        made = _layer(request, below, progress)
+        if any(map(exists, made.manifest.unavailable)):
+            made = below = _wheel_environment(request, progress)
     executable = _venv_path(made.prefix, "scripts") / "python"
     own = (uv.base_python(), *installation(Path(sys.base_prefix)))
     base = made.manifest.base
     return Interpreter(
         executable,
-        (made.prefix, *_links(executable), *([Path(base)] if base else own)),
+        (
+            *dict.fromkeys((made.prefix, below.prefix)),
+            *_links(executable),
+            *([Path(base)] if base else own),
+        ),
         unavailable=request.packages - made.manifest.installed,
         version=made.manifest.versions.get("python", uv.OWN_VERSION),
         versions=made.manifest.versions,
@@ -122,9 +132,14 @@ def _wheel_environment(request: Request, progress: Progress) -> Environment:
         base = None
         if python != uv.OWN_VERSION:
             base = conda.program(f"Python-{python}", f"python {python}.*", progress)
-        _install_wheels(
-            prefix, base / "bin" / "python" if base else uv.base_python(), python, versions
-        )
+        executable = _create(prefix, str(base) if base else None)
+        _install_wheels(prefix, executable, python, versions)
+        library = _venv_path(prefix, "purelib", python)
+        for name in _undeclared(library, executable, strangers):
+            more = additions([name], request, (python, versions)) or {}
+            _install_wheels(prefix, executable, python, more)
+            versions |= more
+        _compile(library, executable)
         return Manifest(
             frozenset(versions),
             wanted - versions.keys(),
@@ -141,13 +156,72 @@ def _wheel_environment(request: Request, progress: Progress) -> Environment:
         return _wheel_environment(rest, progress).lacking(refused.remark)
 
 
+def _layer(request: Request, below: Environment, progress: Progress) -> Environment:
+    """It holds the extras that fit in with `below`, and finds all else there."""
+
+    def build(prefix: Path) -> Manifest:
+        progress(f"Adding {', '.join(sorted(request.extras))} with uv")
+        versions = dict(below.manifest.versions)
+        python = versions.pop("python", uv.OWN_VERSION)
+        executable = _create(prefix, below.manifest.base)
+        for name in sorted(request.extras):
+            more = additions([name], request, (python, versions))
+            if more is None and (answer := uv.refusal(name, python)):
+                raise Refused([name], answer)
+            _install_wheels(prefix, executable, python, more or {})
+            versions |= more or {}
+        own, shared = (_venv_path(each, "purelib", python) for each in (prefix, below.prefix))
+        _compile(own, executable)
+        (own / "below.pth").write_text(f"import site; site.addsitedir({str(shared)!a})\n")
+        return Manifest(
+            frozenset(versions),
+            request.extras - versions.keys(),
+            versions={**versions, "python": python},
+            base=below.manifest.base,
+        )
+
+    kind = f"python-more-{digest(str(below.prefix), sorted(request.extras), *request.terms)}"
+    try:
+        made = cache.environment(kind, request.extras, build, progress)
+    except Refused as refused:
+        rest = replace(request, extras=request.extras - refused.packages)
+        return _layer(rest, below, progress).lacking(refused.remark)
+    return replace(made, refusals=below.refusals)
+
+
+def _undeclared(library: Path, base: Path, distributions: Collection[str]) -> list[str]:
+    """The distributions that these import and do not ask for."""
+    modules = {
+        file.parts[0].removesuffix(".py")
+        for name in distributions
+        for each in metadata.distributions(name=name, path=[str(library)])
+        for file in each.files or ()
+        if file.parts[1:] == ("__init__.py",) or (len(file.parts) == 1 and file.suffix == ".py")
+    }
+    # Some wheels ship their tests or their examples as packages too.
+    modules = {each for each in modules if any(_is_of(each, name) for name in distributions)}
+    command = [str(base), "-I", "-S", undeclared.__file__, str(library), *modules]
+    printed = subprocess.run(command, capture_output=True, text=True).stdout if modules else ""
+    return sorted(set(filter(None, map(PYTHON.package_of, printed.split()))))
+
+
+def _is_of(module: str, distribution: str) -> bool:
+    return (PYTHON.package_of(module) or module) in distribution
+
+
+def _create(prefix: Path, base: str | None) -> Path:
+    """An empty environment. Gives its base interpreter."""
+    executable = Path(base, "bin", "python") if base else uv.base_python()
+    uv.run(prefix, executable, "venv", "--no-project", "--allow-existing", str(prefix))
+    return executable
+
+
 def _venv_path(prefix: Path, name: str, python: str = uv.OWN_VERSION) -> Path:
     places = {"base": str(prefix), "platbase": str(prefix), "py_version_short": python}
     return Path(sysconfig.get_path(name, "venv", places))
 
 
 def _install_wheels(prefix: Path, base: Path, python: str, versions: dict[str, str]) -> None:
-    uv.run(prefix, base, "venv", "--no-project", "--allow-existing", str(prefix))
     if not versions:
         return
     library = _venv_path(prefix, "purelib", python)
@@ -163,5 +237,8 @@ def _install_wheels(prefix: Path, base: Path, python: str, versions: dict[str, s
             f"The wheels that were chosen for Python {python} do not fit this machine. "
             "Name an interpreter that has the study's packages with --python."
         )
+
+
+def _compile(library: Path, base: Path) -> None:
     store = cache.cache_folder() / "bytecode"
     subprocess.run([base, "-I", "-S", bytecode.__file__, library, store], capture_output=True)

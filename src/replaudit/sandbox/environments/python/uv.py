@@ -75,6 +75,8 @@ def _compile(wanted: Collection[str], terms: Terms, *options: str) -> Finished:
             base_python(),
             *("pip", "compile", "wanted.in", "--constraints=pins.in", "--only-binary=:all:"),
             *("--no-header", "--no-annotate", f"--python-version={terms.python}"),
+            # Otherwise uv starts every Python on the machine, in search of that version.
+            f"--python={base_python()}",
             *([f"--exclude-newer={terms.until}"] if terms.until else []),
             *options,
         )

@@ -1,7 +1,7 @@
 """Choose a Python and package versions: the pinned ones, or the nearest that have wheels."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -41,7 +41,7 @@ _CAPS = {
 
 def solve(request: Request) -> Solution:
     """A version of Python, and the versions of as many of the packages as can be had."""
-    python, versions = _solve(request)
+    python, versions = _solve(replace(request, pins=_pins(request, request.packages)))
     # Until Python 3.12 every environment had `pkg_resources`, so old packages do not ask for it.
     if request.era and Version(python) < Version("3.12"):
         held = Terms(python, {"setuptools": _WITH_PKG_RESOURCES})
@@ -49,12 +49,35 @@ def solve(request: Request) -> Solution:
     return python, versions
 
 
+def additions(
+    names: Collection[str], request: Request, solution: Solution
+) -> dict[str, str] | None:
+    """What must be added to a solution to have these too, or None if it would have to change."""
+    python, versions = solution
+    pins = _pins(request, names) | {name: f"=={version}" for name, version in versions.items()}
+    if not (found := _first(sorted(names), [python], pins, request.era)):
+        return None
+    return {name: version for name, version in found[1].items() if name not in versions}
+
+
+def exists(name: str, pythons: Iterable[str] = _PYTHONS) -> bool:
+    return any(resolve([name], Terms(python), "--no-deps") for python in pythons)
+
+
+def _pins(request: Request, wanted: Collection[str]) -> dict[str, str]:
+    """Code that imports from setuptools is mostly after `pkg_resources`."""
+    return {
+        **({"setuptools": _WITH_PKG_RESOURCES} if "setuptools" in wanted else {}),
+        **request.pins,
+    }
+
+
 def _solve(request: Request) -> Solution:
     wanted = sorted(request.packages)
     pythons = _pythons(request)
     if found := _first(wanted, pythons, request.pins, request.era):
         return found
-    available = [name for name in wanted if _exists(name, pythons)]
+    available = [name for name in wanted if exists(name, pythons)]
     if available != wanted and (found := _first(available, pythons, request.pins, request.era)):
         return found
     pins = {name: request.pins[name] for name in available if name in request.pins}
@@ -80,10 +103,6 @@ def _pythons(request: Request) -> list[str]:
         {*_PYTHONS, first},
         key=lambda p: (p not in fitting, abs(Version(p).minor - Version(first).minor), p),
     )
-
-
-def _exists(name: str, pythons: Sequence[str]) -> bool:
-    return any(resolve([name], Terms(python), "--no-deps") for python in pythons)
 
 
 def _first(

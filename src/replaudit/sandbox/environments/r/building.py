@@ -1,7 +1,7 @@
 """A library of the packages that are added to conda-forge's.
 
-Installing one runs a stranger's code. So it happens inside the sandbox, and the library serves
-only studies that need the very same packages.
+Installing one runs a stranger's code. So each is installed by itself inside the sandbox, where it
+sees no added package but those that it needs. A study's library is made of copies of these builds.
 """
 
 import graphlib
@@ -9,8 +9,9 @@ import io
 import os
 import shutil
 import tarfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 from replaudit.sandbox.environments import cache
@@ -38,18 +39,19 @@ def with_added(
     sandbox: Sandbox | None,
     progress: Progress,
 ) -> Interpreter:
-    """Afterwards `library.added` holds only what was installed.
-
-    What rests on the study's own packages gets a library apart, so a change rebuilds only that.
-    """
+    """Afterwards `library.added` holds only what was installed."""
     ordered = _in_order(library, named)
-    shipped = {name for name in ordered if library.added[name].is_shipped}
-    private = [name for name in ordered if shipped.intersection(library.closure([name]))]
-    for names in filter(None, ([name for name in ordered if name not in private], private)):
-        packages = [library.added[name] for name in names]
+    builds: dict[str, Path] = {}
+    for name in ordered:
+        has_needs = all(map(library.version, library.needs(name)))
+        if has_needs and (built := _built(name, r, library, builds, sandbox, progress)):
+            builds[name] = built
+        else:
+            del library.added[name]
+    if builds:
         at_stake = [name for name in sorted(named) if library.installed(name)]
-        made = _environment(r, library, packages, at_stake, sandbox, progress)
-        for name in set(names) - made.manifest.installed:
+        made = _gathered(r, library, builds, at_stake, sandbox, progress)
+        for name in builds.keys() - made.manifest.installed:
             library.added.pop(name, None)
         r = _over(r, made.prefix / "library")
     added = {name: library.added[name] for name in ordered if name in library.added}
@@ -73,37 +75,71 @@ def _over(r: Interpreter, folder: Path) -> Interpreter:
     return replace(r, needs=(*r.needs, folder), variables={"R_LIBS": os.pathsep.join(folders)})
 
 
-def _environment(
+def _built(
+    name: str,
     r: Interpreter,
     library: Library,
-    packages: Sequence[Package],
+    builds: Mapping[str, Path],
+    sandbox: Sandbox | None,
+    progress: Progress,
+) -> Path | None:
+    """The library that holds just this package, from the cache if it was built on the same."""
+    package, prefix = library.added[name], str(r.needs[0])
+    closure = sorted(set(library.closure([name])) - {name})
+    below = reduce(_over, (builds[each] for each in closure if each in builds), r)
+    parts = [(each, library.version(each), str(builds.get(each))) for each in closure]
+
+    def build(folder: Path) -> Manifest:
+        site = _Site.made_in(folder, below, sandbox, progress)
+        if outcome := site.install(package):
+            return Manifest(frozenset([name]), base=prefix)
+        # What a service would not give is not remembered as a failure.
+        return Manifest(frozenset(), frozenset([] if outcome is None else [name]), base=prefix)
+
+    def cached(*where: str) -> cache.Environment:
+        identity = digest(_identity(package), r.version, parts, bool(sandbox), *where)
+        return cache.environment(f"R-package-{identity}", [name], build, progress)
+
+    made = cached()
+    if made.manifest.base != prefix and not _serves(made, name, below, sandbox):
+        made = cached(prefix)
+    return made.prefix / "library" if made.manifest.installed else None
+
+
+def _serves(made: cache.Environment, name: str, r: Interpreter, sandbox: Sandbox | None) -> bool:
+    """Whether a build from another environment will do. Compiled code may miss a library here."""
+    if not (made.manifest.installed and (made.prefix / "library" / name / "libs").exists()):
+        return bool(made.manifest.installed)
+
+    def check(folder: Path) -> Manifest:
+        site = _Site.made_in(folder, _over(r, made.prefix / "library"), sandbox, lambda step: None)
+        return Manifest(frozenset([name] if site.loads([name]) else []))
+
+    kind = f"R-check-{digest(str(made.prefix), str(r.needs[0]))}"
+    return bool(cache.environment(kind, (), check, lambda step: None).manifest.installed)
+
+
+def _gathered(
+    r: Interpreter,
+    library: Library,
+    builds: Mapping[str, Path],
     at_stake: Sequence[str],
     sandbox: Sandbox | None,
     progress: Progress,
 ) -> cache.Environment:
-    names = frozenset(each.about.name for each in packages)
-    replacing = {name for name in names if library.installed(name)}
+    is_replacing = any(map(library.installed, builds))
 
     def build(prefix: Path) -> Manifest:
-        site = _Site(prefix, _over(r, prefix / "library"), sandbox, progress)
-        site.folder.mkdir()
-        unfetched = set()
-        for package in packages:
-            name = package.about.name
-            needs_are_there = all(map(library.version, package.needs))
-            if not (outcome := needs_are_there and site.install(package)):
-                unfetched |= {name} if outcome is None else set()
-                del library.added[name]
-        if replacing:
-            _undo_harm(site, library, names, at_stake)
-        installed = names & library.added.keys()
-        # What a service would not give is not remembered as a failure.
-        return Manifest(installed, frozenset() if unfetched else names - installed)
+        site = _Site.made_in(prefix, r, sandbox, progress)
+        for name, folder in builds.items():
+            shutil.copytree(folder / name, site.folder / name, symlinks=True)
+        if is_replacing:
+            _undo_harm(site, library, builds, at_stake)
+        return Manifest(frozenset(builds.keys() & library.added.keys()))
 
-    contents = sorted(map(_identity, packages))
-    checked = at_stake if replacing else ()
-    identity = digest(list(map(str, r.needs)), contents, checked, bool(sandbox))
-    return cache.environment(f"R-library-{identity}", names, build, progress)
+    checked = at_stake if is_replacing else ()
+    identity = digest(str(r.needs[0]), sorted(map(str, builds.values())), checked)
+    return cache.environment(f"R-library-{identity}", (), build, progress)
 
 
 def _identity(package: Package) -> str:
@@ -146,6 +182,13 @@ class _Site:
     sandbox: Sandbox | None
     progress: Progress
 
+    @classmethod
+    def made_in(
+        cls, prefix: Path, r: Interpreter, sandbox: Sandbox | None, progress: Progress
+    ) -> "_Site":
+        (prefix / "library").mkdir()
+        return cls(prefix, _over(r, prefix / "library"), sandbox, progress)
+
     @property
     def folder(self) -> Path:
         return self.prefix / "library"
@@ -182,7 +225,9 @@ class _Site:
             if package.is_shipped or archive.is_dir():
                 archive = _packed(package, inputs / f"{name}_{package.about.version}.tar.gz")
             install = (self.r.executable.with_name("R"), "CMD", "INSTALL", "--no-docs")
-            return self._run(name, (*install, "-l", self.folder, archive), archive)
+            is_done = self._run(name, (*install, "-l", self.folder, archive), archive)
+        # The folder is copied outside the sandbox, where a link in its place could lead anywhere.
+        return is_done and (self.folder / name).is_dir() and not (self.folder / name).is_symlink()
 
     def _run(self, log: str, arguments: Sequence[str | Path], *readable: Path) -> bool:
         options, conda = Options(timeout=_BUILD_SECONDS), self.r.needs[0]
