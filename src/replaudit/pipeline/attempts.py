@@ -11,6 +11,7 @@ from replaudit.refusal import Refusal
 from replaudit.result import Audit, Remark
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun, Start
+from replaudit.study.requirements.era import NEWEST
 
 if TYPE_CHECKING:
     from replaudit.pipeline.assembly import Analysis
@@ -69,6 +70,8 @@ def improving(
         progress(
             "Trying again with the packages that it asked for"
             if more_packages
+            else "Trying again with today's packages"
+            if retry.options.era == NEWEST != kept.done.options.era
             else "Trying again under the conditions of the study's own time"
         )
         try:

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 
 from replaudit.languages.r.language import R
@@ -16,12 +17,13 @@ from replaudit.sandbox.environments.r import repositories, services, versions
 from replaudit.sandbox.isolation.choice import find_sandbox
 
 _ROOM_FOR_R = 3 * 2**30
+_RELEASE = repositories.bioconductor_release("{}.{}".format(*R.oldest), date.max)
 _R_SERVICES: dict[str, tuple[str, Callable[[services.Service], object]]] = {
     "CRAN": (services.CRAN, repositories.cran),
     "CRAN's snapshots": (services.SNAPSHOTS, partial(repositories.snapshot, day=None)),
     "Bioconductor": (
         services.BIOCONDUCTOR,
-        partial(repositories.bioconductor, r_version="{}.{}".format(*R.oldest), day=None),
+        partial(repositories.bioconductor, release=_RELEASE),
     ),
 }
 

@@ -57,7 +57,9 @@ def test_pins_hold_and_a_frozen_list_installs_only_what_is_imported(bench, index
 def test_a_pin_that_cannot_be_had_gives_the_nearest_and_says_so(bench, index):
     done = bench.rerun({"a.py": "import shown", "requirements.txt": "shown==1.5"})
     assert bench.printed() == "shown 2.0\n"
-    assert "shown==1.5 could not be installed, so 2.0" in done.interventions[0].message
+    assert (
+        "shown 1.5, which could not be installed. It ran with 2.0" in done.interventions[0].message
+    )
 
 
 def test_old_pins_get_a_python_and_partners_of_their_time():
@@ -140,6 +142,12 @@ def test_an_extra_is_added_to_what_is_there_unless_that_must_change(index, monke
     assert with_extra("unused") == (["Adding"], "shown 3.0\ninner 3.0\n", set(), True)
     assert with_extra("absent") == (["Adding"], "shown 3.0\ninner 3.0\n", {"absent"}, False)
     assert with_extra("fussy") == (["Adding", "Installing"], "shown 3.0\ninner 1.0\n", set(), True)
+
+
+def test_a_namesake_in_the_index_does_not_stand_in_for_an_address(bench, index):
+    listed = "git+https://example.org/ann/shown.git"
+    (failure,) = bench.rerun({"a.py": "import shown", "requirements.txt": listed}).causes
+    assert "it comes from example.org/ann/shown" in failure.message
 
 
 def test_equal_sources_share_their_bytecode(tmp_path):

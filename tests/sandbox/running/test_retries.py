@@ -1,10 +1,12 @@
 import json
 from dataclasses import replace
+from datetime import date
 
 from msgspec.structs import replace as changed
 
 from replaudit.provenance.events import Draw
 from replaudit.provenance.trace import read_trace
+from replaudit.sandbox.environments.r import installer, library
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
 
@@ -100,3 +102,34 @@ def test_numbers_that_drift_in_an_old_study_ask_for_the_versions_of_its_time(ben
     (bench.root / "README.md").write_text("Created in May 2021.")
     assert offered(drifted=False) == []
     assert offered(drifted=True) == [(2021, {"Python"}, 0)]
+
+
+def test_a_stated_day_holds_from_the_first_run_and_gives_way_if_the_code_is_newer(
+    bench, monkeypatch
+):
+    asked = []
+
+    def install(request, *rest):
+        asked.append(request.era)
+        return library.complete_r(replace(request, era=None), *rest)
+
+    monkeypatch.setattr(installer, "install", install)
+    code = "options(repos = 'https://p3m.dev/cran/2023-08-01')\nstats::newer(1)"
+    done = bench.rerun({"a.R": code})
+    (options,) = offers(open_study(bench.root), done, differs=False)
+    bench.out = bench.out.with_name("again")
+    again = bench.rerun({}, **vars(options))
+    assert (asked[1], asked[-1]) == (date(2023, 8, 1), None)
+    assert "are those of August 2023" in done.interventions[0].message
+    assert "ran with today's" in again.interventions[0].message
+
+
+def test_a_missing_package_and_a_removed_function_share_one_retry(bench):
+    code = "import pandas\npandas.DataFrame().append({})"
+    done = bench.rerun({"a.py": code, "b.py": "__import__('un' + 'seen')"})
+    found = offers(open_study(bench.root), done, differs=False)
+    assert [(bool(each.extras), bool(each.era)) for each in found] == [
+        (True, True),
+        (True, False),
+        (False, True),
+    ]

@@ -60,7 +60,17 @@ def test_a_lock_outranks_a_description_and_no_address_is_taken(tmp_path):
     r = found["R"]
     assert (r.interpreter.versions, r.pins) == ("==4.3.1", {"MASS": "==7.3.60"})
     assert r.packages.keys() == {"MASS", "rpart"}
-    assert [each.file for each in ignored] == ["renv.lock"]
+    assert ignored == []
+
+
+def test_a_call_that_installs_one_version_pins_it(tmp_path):
+    code = (
+        "# remotes::install_version('forest', version = '4.6-14')\npak::pak('trees@1.2')\n"
+        "install.packages('https://cran.example.org/Archive/woods/woods_0.3-1.tar.gz')\n"
+        "install_version('any', '>= 1.0')"
+    )
+    declared = requirements(study(tmp_path, {"b.R": code}))[0]["R"]
+    assert declared.pins == {"forest": "==4.6.14", "trees": "==1.2", "woods": "==0.3.1"}
 
 
 @pytest.mark.parametrize("file", ["renv.lock", "environment.yml", "pyproject.toml"])

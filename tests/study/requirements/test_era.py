@@ -2,8 +2,10 @@ import os
 import subprocess
 from datetime import date, datetime
 
+import pytest
+
 from replaudit.study.folder import open_study
-from replaudit.study.requirements.era import era
+from replaudit.study.requirements.era import era, stated_day
 
 
 def test_the_era_comes_from_the_best_evidence(tmp_path):
@@ -18,3 +20,21 @@ def test_the_era_comes_from_the_best_evidence(tmp_path):
     subprocess.run([*git, "init", "-q"], check=True)
     subprocess.run([*git, "commit", "-qm.", "--allow-empty", "--date=2018-05-06T12:00"], check=True)
     assert era(opened) == date(2018, 5, 6)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "day"),
+    [
+        ("b.R", "# Date: 2019\n# checkpoint('2019-01-01')\nday <- '2020-01-01'", None),
+        ("b.R", "checkpoint('2019-13-45')", None),
+        ("Dockerfile", "FROM r-base:4.0.2", None),
+        ("b.R", "groundhog.library('lme4', '2021-03-05')", date(2021, 3, 5)),
+        (".Rprofile", "options(repos = 'https://p3m.dev/cran/2023-08-01')", date(2023, 8, 1)),
+        ("Dockerfile", "\ufeffFROM rocker/verse:4.0.2\r\n", date(2020, 10, 15)),
+        ("renv.lock", '{"R": {"Version": "4.3.1"}}', date(2024, 4, 20)),
+    ],
+)
+def test_a_day_that_the_study_gives_for_its_packages(tmp_path, file, text, day):
+    (tmp_path / "a.R").write_text("1")
+    (tmp_path / file).write_text(text)
+    assert stated_day(open_study(tmp_path)) == (day and (day, file))

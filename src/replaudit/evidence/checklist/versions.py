@@ -9,7 +9,6 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 from packaging.version import Version as Number
 
-from replaudit.evidence.checklist.frozen_versions import frozen
 from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.checklist.readme_text import Passage
 from replaudit.languages.r.imports import BASE
@@ -18,6 +17,7 @@ from replaudit.languages.tokens import is_string, unquoted
 from replaudit.result import Environment
 from replaudit.result.checklist import Mention, Version
 from replaudit.study.requirements.declared import requirements
+from replaudit.study.requirements.frozen import frozen
 from replaudit.study.requirements.readers import INTERPRETER
 from replaudit.study.source.expressions import walk
 
@@ -74,13 +74,13 @@ def _add_frozen(
     package: Package, loaded: set[_Key], stated: dict[_Key, tuple[str, Mention]]
 ) -> None:
     """They yield to a version that is spelt out."""
-    for fixed in frozen(package):
-        own = fixed.language, INTERPRETER
+    for fixed in frozen(package.study):
+        own, place = (fixed.language, INTERPRETER), package.mention(fixed.file, fixed.line)
         if fixed.version and not (own in stated and _is_exact(stated[own][0])):
-            stated[own] = f"=={fixed.version}{'.*' * (fixed.version.count('.') < 2)}", fixed.place
+            stated[own] = f"=={fixed.version}{'.*' * (fixed.version.count('.') < 2)}", place
         for key in loaded if fixed.source else ():
             if key[0] == fixed.language and key != own:
-                stated.setdefault(key, (f"as of {fixed.source}", fixed.place))
+                stated.setdefault(key, (f"as of {fixed.source}", place))
 
 
 def _key(language: str, name: str) -> _Key:

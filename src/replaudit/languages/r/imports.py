@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from replaudit.languages.r import on_demand
 from replaudit.languages.r.syntax import Node
 
 BASE = frozenset(
@@ -74,21 +75,6 @@ _DEFAULT_ENGINES = {
     "svm_poly": "kernlab",
     "svm_rbf": "kernlab",
 }
-# What a package only suggests, and loads when a certain function is called.
-_UNSEEN = {
-    "ARIMA": ("feasts", "urca"),
-    "Boot": ("boot",),
-    "GenMatch": ("rgenoud",),
-    "confusionMatrix": ("e1071",),
-    "datasummary_balance": ("estimatr",),
-    "geom_hex": ("hexbin",),
-    "geom_smooth": ("mgcv",),
-    "multiClassSummary": ("MLmetrics",),
-    "prSummary": ("MLmetrics",),
-    "stat_smooth": ("mgcv",),
-    "unitroot_kpss": ("urca",),
-    "unitroot_ndiffs": ("urca",),
-}
 
 
 def packages(root: Node) -> set[str]:
@@ -97,7 +83,6 @@ def packages(root: Node) -> set[str]:
     for node in root.walk():
         if package := node.leaf("SYMBOL_PACKAGE"):
             names.add(package)
-        names.update(_UNSEEN.get(node.leaf("SYMBOL_FUNCTION_CALL", "SYMBOL") or "", ()))
         if node.callee() == "train":
             names.update(_caret_back_ends(node, root))
         for loaded in _loaded(node):
@@ -105,7 +90,7 @@ def packages(root: Node) -> set[str]:
                 names.add(loaded)
             else:
                 computed.append(loaded)
-    names.update(_strings(computed, root), _engines(root))
+    names.update(_strings(computed, root), _engines(root), on_demand.packages(root))
     return {name for name in names if _NAME.fullmatch(name)} - BASE
 
 

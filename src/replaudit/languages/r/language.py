@@ -28,7 +28,10 @@ _LAST_YEARS = {
 _ERRORS = Errors(
     missing_package=r"(?:there is no package called|[Rr]equired packages? (?:is|are) missing:)"
     r" \W?([\w.]+)|install is required for (\w+(?:\.\w+)*)"
-    r"|[Pp]ackages? [^\w\s]([\w.]+)\W (?:is |are )?(?:required|needed|must be installed)"
+    r"|[Pp]ackages? [^\w\s]([\w.]+)\W (?:\([<>= \d.-]+\) )?(?:and \W[\w.]+\W )?(?:is |are )?"
+    r"(?:required|needed|must be installed|not (?:installed|available))"
+    r"|[Nn]eeds? (?:the )?[Pp]ackage \W?(\w+(?:\.\w+)*)"
+    r"|[Tt]he \W?(\w+(?:\.\w+)*)\W? package (?:is required|is needed|must be|needs to be)"
     r"|(?:[Ii]nstall|requires) (?:the )?(?:package )?[^\w\s]([\w.]+)\W (?:package|first)"
     r"|[Ii]nstall the ([\w.]+) package",
     # require() only warns of a missing package.

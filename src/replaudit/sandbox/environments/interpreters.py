@@ -12,6 +12,7 @@ from replaudit.languages.language import Language
 from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import Progress
+from replaudit.study.requirements.addresses import Address
 
 MARK = "replaudit:"
 
@@ -23,7 +24,8 @@ class Interpreter:
     `versions` is by lower-case name, and `origins` says where those came from that are not from
     the usual index. `refusals` say which index would not give which packages, and `reasons` why a
     package is unavailable, in words that follow "because". `built_elsewhere` are unavailable
-    packages that the index has for some other interpreter.
+    packages that the index has for some other interpreter. `later` are those asked for as of a day
+    that are not known to be that old.
     """
 
     executable: Path
@@ -37,6 +39,14 @@ class Interpreter:
     refusals: tuple[str, ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
     built_elsewhere: frozenset[str] = frozenset()
+    later: frozenset[str] = frozenset()
+
+
+def from_elsewhere(address: Address, has_namesake: bool, it: str = "it") -> str:
+    """One of an interpreter's `reasons`."""
+    why = f"{it} comes from {address.place}, and nothing is installed from there"
+    other = ". The public package of that name may be another's work, so it was not used"
+    return why + other * has_namesake
 
 
 def driver(language: str, progress: Progress) -> Interpreter:

@@ -2,28 +2,30 @@
 
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
-
 from replaudit.languages.language import Arguments, Language
+from replaudit.languages.r.language import R
 from replaudit.languages.registry import LANGUAGES
 from replaudit.refusal import Refusal
 from replaudit.result import Remark
 from replaudit.sandbox.environments import interpreters
 from replaudit.sandbox.environments.cache import Progress
+from replaudit.sandbox.environments.departures import departures
 from replaudit.sandbox.environments.installers import INSTALLERS
 from replaudit.sandbox.environments.interpreters import Interpreter
-from replaudit.sandbox.environments.request import Request, allows, comparable
+from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.isolation import workspace
 from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.sandbox.options import Options
 from replaudit.study.folder import Study
-from replaudit.study.requirements.declared import Declared, requirements
+from replaudit.study.requirements.addresses import addresses
+from replaudit.study.requirements.declared import requirements
+from replaudit.study.requirements.era import NEWEST, stated_day
 from replaudit.study.source.script import LAUNCHERS
 from replaudit.study.source.survey import Survey, survey
 
@@ -33,7 +35,6 @@ _OLD_SAMPLER = (
     "R's sample() changed in version 3.6. The study may be older, so it ran with the old sampler "
     '(sample.kind = "Rounding").'
 )
-_MAX_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -90,15 +91,17 @@ def _install(
     if not imports:
         return {}, []
     listed, remarks = requirements(study)
-    installed = {}
+    installed, addressed = {}, addresses(study)
     for language, packages in imports.items():
         installer, declared = INSTALLERS[LANGUAGES[language]], listed[language]
         extras = sorted(name for owner, name in options.extras if owner == language)
-        era = options.era if language in options.dated else None
+        stated = stated_day(study) if language == R.name else None
+        era = options.era if language in options.dated else stated.day if stated else None
+        era = None if era == NEWEST else era
         version = declared.interpreter.versions if declared.interpreter else ""
         wanted = installer.wanted(packages.union(extras), declared)
         further = wanted - installer.wanted(packages, declared)
-        request = Request(wanted, declared.pins, version, era, study, further)
+        request = Request(wanted, declared.pins, version, era, study, further, addressed[language])
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "
@@ -106,7 +109,7 @@ def _install(
                 "or --rscript."
             )
         installed[language] = installer.install(request, sandbox, progress)
-        remarks += _departures(language, request, declared, installed[language])
+        remarks += departures(language, request, declared, installed[language], stated)
         if added := [name for name in extras if name not in installed[language].unavailable]:
             message = f"No import names {', '.join(added)}, which a first run showed to be needed."
             remarks.append(Remark(message=message, for_auditor=True))
@@ -132,42 +135,3 @@ def _run_parser(
             f"Name another {language.name} with --{language.option}, or run `replaudit doctor`."
         )
     return done.stdout.decode(errors="replace").replace("\r\n", "\n")
-
-
-def _departures(
-    language: str, asked: Request, declared: Declared, got: Interpreter
-) -> Iterator[Remark]:
-    """Where an environment departs from what the study asked for."""
-    yield from (Remark(message=refusal) for refusal in got.refusals)
-    if asked.era:
-        yield Remark(
-            message=f"The study failed or gave other numbers with today's packages, so it ran on "
-            f"{language} {got.version} with the versions nearest to {asked.era:%B %Y} that could "
-            "be had."
-        )
-    series = ".".join(got.version.split(".")[:2])
-    if (need := declared.interpreter) and not allows(need.versions, series):
-        message = f"{language} {got.version} was used, the nearest to {need.versions} to be had."
-        yield Remark(message=message, file=need.file)
-    direct = {name.lower() for name in asked.packages}
-    indirect = []
-    for name, need in declared.packages.items():
-        version = got.versions.get(name.lower())
-        if not version or SpecifierSet(need.versions).contains(comparable(version), True):
-            continue
-        if name.lower() in direct:
-            yield Remark(
-                message=f"{name}{need.versions} could not be installed, so {version} was used, "
-                "the nearest that could.",
-                file=need.file,
-            )
-        else:
-            indirect.append(f"{name} {version}")
-    if indirect:
-        more = f" and {len(indirect) - _MAX_NAMED} more" if len(indirect) > _MAX_NAMED else ""
-        named = ", ".join(indirect[:_MAX_NAMED])
-        yield Remark(message=f"Some dependencies are not at their pinned versions: {named}{more}.")
-    for origin in sorted(set(got.origins.values())):
-        names = sorted(name for name, each in got.origins.items() if each == origin)
-        added = ", ".join(f"{name} {got.versions[name.lower()]}" for name in names)
-        yield Remark(message=f"Installed from {origin}: {added}.")

@@ -1,6 +1,7 @@
 """What an environment is asked to hold, and how its versions compare."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 
 from replaudit.languages.r.language import dotted
 from replaudit.study.folder import Study
+from replaudit.study.requirements.addresses import Address
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,8 @@ class Request:
     """`pins` and `interpreter` are PEP 440 specifiers. A pin alone installs nothing.
 
     The `study` that asks may ship some of the packages. `extras` are those of the packages that a
-    run without them showed to be needed.
+    run without them showed to be needed. `addresses` are those that the study takes from elsewhere,
+    and `withheld` the public namesakes of its packages, which the environment must not hold.
     """
 
     packages: frozenset[str]
@@ -26,6 +29,8 @@ class Request:
     era: date | None = None
     study: Study | None = field(default=None, compare=False, repr=False)
     extras: frozenset[str] = frozenset()
+    addresses: Mapping[str, Address] = field(default_factory=dict)
+    withheld: frozenset[str] = frozenset()
 
     @property
     def terms(self) -> tuple[object, ...]:
@@ -33,6 +38,11 @@ class Request:
         if not (self.pins or self.interpreter or self.era):
             return ()
         return (sorted(self.packages), sorted(self.pins.items()), self.interpreter, str(self.era))
+
+
+def exact(pins: Mapping[str, str]) -> dict[str, str]:
+    """The versions of those that allow only one."""
+    return {name: pin[2:] for name, pin in pins.items() if re.fullmatch(r"==[\d.]+", pin)}
 
 
 def digest(*parts: object) -> str:

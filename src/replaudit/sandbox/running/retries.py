@@ -14,7 +14,7 @@ from replaudit.result import Failure
 from replaudit.sandbox.options import Options
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
-from replaudit.study.requirements.era import era, is_aged
+from replaudit.study.requirements.era import NEWEST, era, is_aged, stated_day
 
 _ERRORS = [language.errors for language in LANGUAGES.values()]
 _STILL_WORKED = {pattern: day for each in _ERRORS for pattern, day in each.still_worked.items()}
@@ -28,6 +28,7 @@ _SAMPLES = re.compile(
     r"\b(sample(\.int|\.split|_n|_frac)?|create(DataPartition|Folds|Resample)|boot|train|mice"
     r"|cv\.\w+|tune)\s*\("
 )
+_NO_FUNCTION = "could not find function"
 _PACKAGE = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
 _CHOOSES_SAMPLER = re.compile(r"sample\.kind|RNGversion")
 
@@ -53,28 +54,42 @@ def retries(
     if not (failed or draws or drifted):
         return
     extras = {c: extra for c, extra in _extras(study, done) if extra not in options.extras}
-    if extras:
-        more = replace(options, extras=options.extras.union(extras.values()))
-        yield Retry(more, _before(done, extras))
     written = era(study)
     # No older version brings back a file or a package.
     aged = written is not None and is_aged(written)
     changed = [cause for cause in done.causes if cause.kind == "version"]
     changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
     curable = [*changed, *(each for each in done.causes if aged and each.kind == "error")]
-    if curable and (languages := _failing_languages(study, done, curable)):
-        day = _day(written, [cause.message for cause in changed])
-        if not options.era or day < options.era:
-            older = replace(options, era=day, dated=options.dated | languages)
-            yield Retry(older, min([_before(done, curable), *_before_pickles(done, older.dated)]))
+    stated = stated_day(study) if R.name in _choosable(done) else None
+    in_force = stated.day if stated and R.name not in options.dated else NEWEST
+    day = _day(written, [cause.message for cause in changed])
+    failing = _failing_languages(study, done, curable) if curable else set()
+    languages = {name for name in failing if name != R.name or day < in_force}
+    older = None
+    if languages and (not options.era or day < options.era):
+        dated = options.dated | languages
+        start = min([_before(done, curable), *_before_pickles(done, dated)])
+        older = Retry(replace(options, era=day, dated=dated), start)
+    if extras:
+        more, start = options.extras.union(extras.values()), _before(done, extras)
+        # Where both are plainly needed, one run does for the two.
+        if older and changed:
+            yield Retry(replace(older.options, extras=more), min(start, older.kept))
+        yield Retry(replace(options, extras=more), start)
+    if older:
+        yield older
+    # The code may have been worked on after the day that it states.
+    too_new = [*changed, *(each for each in done.causes if _NO_FUNCTION in each.message)]
+    too_new = [each for each in too_new if each.kind != "package"]
+    if stated and not options.era and R.name in {_language(study, each) for each in too_new}:
+        yield Retry(replace(options, era=NEWEST, dated=frozenset([R.name])), _before(done, too_new))
     if draws and (not written or written <= _LAST_OLD_SAMPLER) and not options.old_sampler:
         sampled = dict(_sampled(done, trace))
         if not sampled.keys().isdisjoint(draws):
             yield Retry(replace(options, old_sampler=True), min(sampled.values()) - 1)
-    if drifted and aged and (languages := _choosable(done) - options.dated):
-        yield Retry(
-            replace(options, era=options.era or written, dated=options.dated | languages), 0
-        )
+    undated = _choosable(done) - options.dated - ({R.name} if stated else set())
+    if drifted and aged and undated and options.era != NEWEST:
+        yield Retry(replace(options, era=options.era or written, dated=options.dated | undated), 0)
 
 
 def _before(done: Rerun, causes: Iterable[Failure]) -> int:

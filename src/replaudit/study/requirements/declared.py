@@ -40,12 +40,17 @@ def requirements(study: Study) -> tuple[dict[str, Declared], list[Remark]]:
     """Each language's declarations, and what was left aside.
 
     Where files disagree, the one nearest to the root wins, and there a lock file. A command in a
-    README yields to any list.
+    README or in the code yields to any list.
     """
     needs: dict[str, dict[str, Need]] = {name: {} for name in LANGUAGES}
     ignored = []
-    for file, reader in _files(study):
-        for entry in _entries(study.root / file, reader):
+    listed = [(file, _entries(study.root / file, reader)) for file, reader in _files(study)]
+    # Authors install once, and then make a comment of the call.
+    listed += [
+        (file, readers.r_commands("\n".join(study.sources[file].lines))) for file in study.code
+    ]
+    for file, entries in listed:
+        for entry in entries:
             if isinstance(entry, Remark):
                 ignored.append(Remark(message=entry.message, file=file, line=entry.line))
                 continue
@@ -75,7 +80,7 @@ def _files(study: Study) -> list[tuple[str, readers.Reader]]:
                 for rank, (pattern, reader) in enumerate(readers.READERS.items())
                 if re.fullmatch(pattern, name.name, re.I)
             ]
-    found.sort(key=lambda each: (each[3] is readers.pip_commands, each[:2], len(each[2])))
+    found.sort(key=lambda each: (each[3] is readers.commands, each[:2], len(each[2])))
     return [(name, reader) for _, _, name, reader in found[:_MAX_FILES]]
 
 

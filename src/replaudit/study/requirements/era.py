@@ -8,26 +8,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import head
+from replaudit.study.requirements.frozen import frozen
 
 _LOCKED_R = re.compile(r'"R":\s*\{\s*"Version":\s*"(\d\.\d+)')
 _NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)')
 _DATED = re.compile(
     r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
 )
-_SNAPSHOT = re.compile(r"\b(?:groundhog|checkpoint\().{0,200}?[\"'](20\d\d-\d\d-\d\d)[\"']")
 # Younger files may only have been copied or downloaded.
 _SETTLED = timedelta(days=180)
 _AGED = timedelta(days=365)
+NEWEST = date.max
+"""The day to ask for, so that one which the study states is set aside."""
+
+
+class Stated(NamedTuple):
+    day: date
+    file: str
 
 
 def era(study: Study) -> date | None:
     """The day by which the study was finished, from the best kind of evidence that there is."""
-    for evidence in (_lock, _snapshots, _history, _notebooks, _file_times, _text):
+    for evidence in (_statement, _history, _notebooks, _file_times, _text):
         with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
             if days := [day for day in evidence(study) if day and day.year > 2000]:
                 return min(max(days), date.today())
@@ -39,14 +47,18 @@ def is_aged(written: date) -> bool:
     return written < date.today() - _AGED
 
 
-def _lock(study: Study) -> Iterator[date | None]:
-    for version in _LOCKED_R.findall(head(study.root / "renv.lock")):
-        yield R.last_days.get(version)
+def stated_day(study: Study) -> Stated | None:
+    """The day of its R packages, if it gives one. A lock file's is the last of its R's time."""
+    days = [Stated(each.day, each.file) for each in frozen(study) if each.day]
+    locked = _LOCKED_R.findall(head(study.root / "renv.lock"))
+    by_lock = [Stated(R.last_days[each], "renv.lock") for each in locked if each in R.last_days]
+    found = max(days or by_lock, default=None)
+    return found if found and found.day < date.today() else None
 
 
-def _snapshots(study: Study) -> Iterator[date]:
-    for script in study.scripts:
-        yield from map(date.fromisoformat, _SNAPSHOT.findall(head(study.root / script.path)))
+def _statement(study: Study) -> Iterator[date]:
+    if stated := stated_day(study):
+        yield stated.day
 
 
 def _notebooks(study: Study) -> Iterator[date | None]:

@@ -14,8 +14,11 @@ from replaudit.languages.language import Language
 from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
 from replaudit.result import Remark
+from replaudit.study.requirements.addresses import INDEXED
 
 INTERPRETER = ""
+BIOCONDUCTOR = "BiocVersion"
+"""The package whose version is that of Bioconductor's release."""
 FOLDERS = ("binder", ".binder", "environment", "env", "envs", "requirements")
 
 
@@ -43,7 +46,14 @@ _CONDA_NAMES = {
     "seaborn-base": "seaborn",
 }
 _PIP_INSTALL = re.compile(r"\bpip3? install ([^\n`#&;|]*)")
-_UNTRUSTED = "was not followed: packages come only from the auditor's index, by name and version."
+_UNTRUSTED = "was not followed, as packages are installed only by their name and version."
+_INSTALL_VERSION = re.compile(
+    r"\binstall_version\(\s*(?:package\s*=\s*)?[\"']([\w.]+)[\"']\s*,\s*(?:version\s*=\s*)?"
+    r"[\"'](?:== ?)?(\d[\d.-]+)[\"']"
+    r"|\b(?:pak|pkg_install|renv::install)\(\s*[\"']([\w.]+)@(\d[\d.-]+)[\"']"
+    r"|\b(?:install\.packages|install_local|install_url)\([^()]{0,200}?[\"'/\\]"
+    r"([A-Za-z][A-Za-z0-9.]*)_(\d[\d.-]+)\.(?:tar\.gz|tgz|zip)"
+)
 
 
 def _need(language: Language, name: str, versions: str = "", locked: bool = False) -> Entries:
@@ -96,13 +106,21 @@ def _pip(text: str) -> Entries:
         yield from _pip_line(line, number)
 
 
-def pip_commands(text: str) -> Entries:
+def commands(text: str) -> Entries:
     """Prose may also install what the code does not need, so its commands only pin."""
+    yield from r_commands(text)
     for command in _PIP_INSTALL.findall(re.sub(r"\\\r?\n", " ", text)):
         for word in command.split():
             for entry in _pip_line(word.strip("'\"")):
                 if isinstance(entry, Need) and entry.versions:
                     yield entry._replace(locked=True)
+
+
+def r_commands(text: str) -> Entries:
+    """The calls that install one version of a package."""
+    for groups in _INSTALL_VERSION.findall(text):
+        name, version = filter(None, groups)
+        yield from _need(R, name, f"=={version}", locked=True)
 
 
 def _conda(text: str) -> Entries:
@@ -172,11 +190,11 @@ def _renv(text: str) -> Entries:
     lock = json.loads(text)
     if version := lock.get("R", {}).get("Version"):
         yield from _need(R, INTERPRETER, f"=={version}")
+    if release := lock.get("Bioconductor", {}).get("Version"):
+        yield from _need(R, BIOCONDUCTOR, f"=={release}.*", locked=True)
     for name, package in lock.get("Packages", {}).items():
-        if package.get("Source", "Repository") in ("Repository", "CRAN"):
+        if package.get("Source", INDEXED[0]) in INDEXED:
             yield from _need(R, name, f"=={package.get('Version')}", locked=True)
-        else:
-            yield Remark(message=f"The address of {name[:80]!r} {_UNTRUSTED}")
 
 
 def _description(text: str) -> Entries:
@@ -184,8 +202,8 @@ def _description(text: str) -> Entries:
     for entry in ",".join(fields.get(name, "") for name in ("Depends", "Imports")).split(","):
         if match := re.fullmatch(r"([\w.]+)(?:\((.*)\))?", "".join(entry.split())):
             yield from _need(R, INTERPRETER if match[1] == R.name else match[1], match[2] or "")
-    if "Remotes" in fields or "Additional_repositories" in fields:
-        yield Remark(message=f"A package's address {_UNTRUSTED}")
+    if "Additional_repositories" in fields:
+        yield Remark(message=f"A package index {_UNTRUSTED}")
 
 
 READERS: dict[str, Reader] = {
@@ -198,5 +216,5 @@ READERS: dict[str, Reader] = {
     r"pyproject\.toml": _pyproject,
     r"Pipfile": _pipfile,
     r"DESCRIPTION": _description,
-    r"Dockerfile|README(\.(md|txt|rst))?": pip_commands,
+    r"Dockerfile|README(\.(md|txt|rst))?": commands,
 }

@@ -1,5 +1,6 @@
 """Packages that are added to conda-forge's, and why some cannot be."""
 
+import json
 import socket
 import tarfile
 from dataclasses import replace
@@ -13,6 +14,7 @@ from r_repositories import description, pack, package_files, publish
 
 from replaudit.report.failures import troubles
 from replaudit.result import Run
+from replaudit.sandbox.environments.departures import departures
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import conda_library, library, toolchain, versions
 from replaudit.sandbox.environments.r.catalogue import Catalogue
@@ -20,6 +22,8 @@ from replaudit.sandbox.environments.r.plan import Library, Plan
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.running.causes import explained
 from replaudit.study.folder import open_study
+from replaudit.study.requirements.addresses import Address, addresses
+from replaudit.study.requirements.declared import Declared, requirements
 
 DAY = date(2021, 3, 5)
 
@@ -93,6 +97,7 @@ def test_an_older_version_that_breaks_another_package_is_taken_out(services, ins
     publish(services.snapshots / str(DAY), "MASS", "0.1")
     r = install("dplyr", "glue", "MASS", era=DAY)
     assert r.origins == {"MASS": f"CRAN as of {DAY}"}
+    assert r.later == {"dplyr", "glue"}
     assert printed(r, "MASS::made(), dplyr::first(42)") == "0.1 42"
 
 
@@ -115,7 +120,7 @@ def test_of_the_builds_for_other_rs_that_of_the_nearest_earlier_one_is_borrowed(
 
 def planned(services, prefix, *packages, **terms):
     request, held = Request(frozenset(packages), **terms), Library(prefix)
-    catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), request.era, None)
+    catalogue = Catalogue(Interpreter(Path(), (), version="4.5.1"), request.era, None, request.pins)
     Plan(request, held, catalogue, lambda name: None, lambda name: (), packages)
     return {name: each.about.version for name, each in held.added.items()}
 
@@ -134,6 +139,33 @@ def test_a_day_holds_for_what_is_called_and_for_what_must_go_with_it(services, t
     assert planned(services, prefix, "top", era=DAY) == {"attached": "1.0", "partner": "1.0"}
 
 
+def test_a_pin_holds_back_the_packages_that_would_need_a_newer_one(services, tmp_path):
+    prefix = conda_prefix(tmp_path, plots=("3.5", {}), sides=("0.4", {"Depends": "plots (>= 4.0)"}))
+    publish(services.cran, "plots", "4.0")
+    for name in ("sides", "themes"):
+        publish(services.cran, name, "0.4", Depends="plots (>= 4.0)")
+        publish(services.cran, name, "0.3", Depends="plots (>= 3.0)")
+    assert planned(services, prefix, "sides", "themes") == {"plots": "4.0", "themes": "0.4"}
+    held = planned(services, prefix, "sides", "themes", pins={"plots": "==3.5"})
+    assert held == {"sides": "0.3", "themes": "0.3"}
+
+
+def test_a_lock_chooses_the_release_of_bioconductor_and_the_patch(services, tmp_path):
+    old = services.bioconductor / "packages/3.16/bioc"
+    for name in ("genes", "cells"):
+        publish(services.software, name, "2.0.0")
+        publish(old, name, "1.4.2")
+    pack(old / "src/contrib/Archive/genes/genes_1.4.0.tar.gz", package_files("genes", "1.4.0"))
+    locked = {"genes": {"Version": "1.4.0", "Source": "Bioconductor"}}
+    lock = json.dumps({"Bioconductor": {"Version": "3.16"}, "Packages": locked})
+    study = open_study(write(tmp_path / "study", {"a.R": "1", "renv.lock": lock}))
+    pins = requirements(study)[0]["R"].pins
+    assert planned(services, tmp_path, "genes", "cells", pins=pins) == {
+        "genes": "1.4.0",
+        "cells": "1.4.2",
+    }
+
+
 def test_a_requirement_that_conda_forge_does_not_meet_is_met_from_cran(services, tmp_path):
     prefix = conda_prefix(tmp_path, top=("1.0", {"Imports": "deep (>= 1.1)"}), deep=("1.0", {}))
     publish(services.cran, "deep", "1.2")
@@ -141,16 +173,25 @@ def test_a_requirement_that_conda_forge_does_not_meet_is_met_from_cran(services,
 
 
 @pytest.mark.parametrize(
-    ("offered", "limits"),
-    [("1.1.0", {"r-deep": ">=1.1.0"}), ("1.0.6", {"r-top": "<2.1"})],
+    ("offered", "pinned", "limits"),
+    [
+        ("1.1.0", (), {"r-deep": ">=1.1.0"}),
+        ("1.0.6", (), {"r-top": "<2.1"}),
+        ("1.1.0", ["deep"], {"r-top": "<2.1"}),
+    ],
 )
-def test_a_solution_that_r_would_not_load_is_limited(tmp_path, monkeypatch, offered, limits):
+def test_a_solution_that_r_would_not_load_is_limited(
+    tmp_path, monkeypatch, offered, pinned, limits
+):
     conda_prefix(tmp_path, top=("2-1", {"Imports": "deep (>= 1.1.0)"}), deep=("1.0.6", {}))
     write(tmp_path, {"conda-meta/r-base-4.2.3-0.json": ""})
     builds = {"r-deep": {(offered, "r42_0"), ("2.0", "r43_0")}, "r-top": {("1.0", "r42_0")}}
     monkeypatch.setattr(conda_library.conda, "builds", lambda names: builds)
     found = {}
-    assert [conda_library._tighten(found, tmp_path, ["top"]) for _ in range(2)] == [True, False]
+    assert [conda_library._tighten(found, tmp_path, ["top"], pinned) for _ in range(2)] == [
+        True,
+        False,
+    ]
     assert found == limits
 
 
@@ -166,7 +207,8 @@ def test_a_solution_that_r_would_not_load_is_limited(tmp_path, monkeypatch, offe
 def test_an_older_r_never_costs_a_package(monkeypatch, lacking, used):
     def complete(request, **rest):
         kind = request.era and (request.interpreter[2:5] or "4.2")
-        return Interpreter(kind, (), unavailable=lacking[kind], version=kind or "4.5.3")
+        gone = {"unavailable": lacking[kind], "built_elsewhere": lacking[kind]}
+        return Interpreter(kind, (), version=kind or "4.5.3", **gone)
 
     monkeypatch.setattr(library, "_complete", complete)
     assert library.complete_r(Request(frozenset("ab"), era=DAY), None, print).executable == used
@@ -181,13 +223,30 @@ def test_each_lacking_package_has_its_cause(services, install, tmp_path):
     publish(services.cran, "above", Imports="nowhere")
     code = "# remotes::install_github('someone/Faraway@v2')\nlibrary(Faraway)"
     study = open_study(write(tmp_path / "study", {"a.R": code}))
-    r = install("faulty", "above", "Faraway", "unknown", study=study)
+    r = install("faulty", "above", "Faraway", "unknown", addresses=addresses(study)["R"])
     assert {name: cause(r, name).partition(" because ")[2] for name in r.unavailable} == {
         "faulty": "it could not be installed from CRAN.",
         "above": "it needs nowhere, which could not be found.",
-        "Faraway": "it comes from GitHub or the like, and a study's addresses are not followed.",
+        "Faraway": "it comes from github.com/someone/Faraway, and nothing is installed from there.",
         "unknown": "no copy of it could be installed.",
     }
+
+
+def test_anothers_package_does_not_stand_in_for_one_from_an_address(services, install, printed):
+    publish(services.cran, "theirs", URL="https://github.com/ann/theirs")
+    publish(services.cran, "other", URL="https://github.com/bob/other")
+    publish(services.cran, "under")
+    publish(services.cran, "over", Imports="under")
+    at = {n: Address(f"github.com/ann/{n}", "a.R", "ann") for n in ("theirs", "other", "under")}
+    r = install(*at, "over", addresses=at)
+    assert printed(r, "requireNamespace('other', quietly = TRUE), theirs::made()") == "FALSE 1.0"
+    assert r.unavailable == {"other"}
+    assert "may be another's work" in cause(r, "other")
+    said = departures("R", Request(frozenset(at), addresses=at), Declared(), r, None)
+    assert [each.message.split()[3] for each in said if "public release" in each.message] == [
+        "theirs",
+        "under",
+    ]
 
 
 def test_a_service_out_of_reach_is_the_cause(services, install, monkeypatch):

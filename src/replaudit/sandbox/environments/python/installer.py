@@ -20,7 +20,13 @@ from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import cache, conda
 from replaudit.sandbox.environments.cache import Environment, Manifest, Progress
 from replaudit.sandbox.environments.indexes import Refused
-from replaudit.sandbox.environments.interpreters import MARK, Interpreter, ask, installation
+from replaudit.sandbox.environments.interpreters import (
+    MARK,
+    Interpreter,
+    ask,
+    from_elsewhere,
+    installation,
+)
 from replaudit.sandbox.environments.python import bytecode, undeclared, uv
 from replaudit.sandbox.environments.python.versions import additions, exists, solve
 from replaudit.sandbox.environments.request import Request, digest
@@ -39,6 +45,8 @@ _TOOLS = (
     *("jupyter", "notebook", "ipykernel", "ipywidgets", "nb", "papermill", "pip", "wheel"),
     *("pytest", "black", "flake8", "ruff", "mypy", "pre-commit", "sphinx", "spyder", "pywin"),
 )
+_LINKS = ("Home-page", "Download-URL", "Project-URL")
+_PEOPLE = ("Author", "Author-email", "Maintainer", "Maintainer-email")
 _OTHER_NAMES = ("python-{}", "{}-python", "py{}", "scikit-{}", "{}-cpu", "{}-binary")
 # Anyone can publish a wheel, and its `.pth` files run in every script. So only these may be in an
 # environment without the study's asking.
@@ -68,6 +76,39 @@ def version_of(python: Interpreter, package: str) -> str | None:
 
 
 def install(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
+    python = _installed(request, progress)
+    namesakes = {name for name in request.packages if _is_anothers(name, request, python)}
+    if namesakes:
+        python = _installed(
+            replace(
+                request, packages=request.packages - namesakes, extras=request.extras - namesakes
+            ),
+            progress,
+        )
+    lacking = request.packages - python.versions.keys()
+    reasons = {
+        name: from_elsewhere(request.addresses[name], name in namesakes)
+        for name in lacking & request.addresses.keys()
+    }
+    return replace(python, unavailable=lacking, reasons=reasons)
+
+
+def _is_anothers(name: str, request: Request, python: Interpreter) -> bool:
+    """Whether the index gave a package that is not the one at the study's address."""
+    if not (address := request.addresses.get(name)):
+        return False
+    series = ".".join(python.version.split(".")[:2])
+    libraries = [str(_venv_path(prefix, "purelib", series)) for prefix in python.needs[:2]]
+    for each in metadata.distributions(name=name, path=libraries):
+        links, people = (
+            " ".join(value for field in fields for value in each.metadata.get_all(field, []))
+            for fields in (_LINKS, _PEOPLE)
+        )
+        return not address.is_home_of(each.version, links, people)
+    return False
+
+
+def _installed(request: Request, progress: Progress) -> Interpreter:
     """Extras go into a layer over the environment of the first run, if they fit in with it."""
     first = replace(request, packages=request.packages - request.extras, extras=frozenset())
     made = below = _wheel_environment(first, progress)
@@ -85,7 +126,6 @@ def install(request: Request, sandbox: Sandbox | None, progress: Progress) -> In
             *_links(executable),
             *([Path(base)] if base else own),
         ),
-        unavailable=request.packages - made.manifest.installed,
         version=made.manifest.versions.get("python", uv.OWN_VERSION),
         versions=made.manifest.versions,
         refusals=made.refusals,

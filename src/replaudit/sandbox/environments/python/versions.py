@@ -187,14 +187,25 @@ def _distance(pins: Mapping[str, str], versions: Mapping[str, str]) -> float:
 def _piecemeal(
     wanted: Sequence[str], python: str, nearest: Mapping[str, str], era: date | None
 ) -> Solution:
-    """Add one package at a time, the main libraries first, and loosen only a pin that conflicts."""
+    """Add the packages in turn, the main libraries first, and loosen only a pin that conflicts.
+
+    Most do not conflict, so they are tried many at once, and a batch that fails is halved.
+    """
     kept: list[str] = []
     pins: dict[str, str] = {}
-    for name in sorted(wanted, key=lambda name: (name == "numpy", name not in _COUPLED)):
-        near = nearest.get(name)
-        for choice in [*({name: sign + near} for sign in ("==", ">=") if near), {}]:
-            if resolve([*kept, name], Terms(python, pins | choice)):
-                kept.append(name)
+    batches = [sorted(wanted, key=lambda name: (name == "numpy", name not in _COUPLED))]
+    while batches:
+        batch = batches.pop()
+        choices = [
+            {name: sign + nearest[name] for name in batch if name in nearest}
+            for sign in ("==", ">=")
+        ]
+        for choice in [*filter(None, choices), {}] if len(batch) == 1 else choices[:1]:
+            if resolve([*kept, *batch], Terms(python, pins | choice)) is not None:
+                kept += batch
                 pins |= choice
                 break
+        else:
+            half = len(batch) // 2
+            batches += [batch[half:], batch[:half]] if half else []
     return _first(kept, [python], pins, era) or (python, {})

@@ -72,7 +72,8 @@ def _in_order(library: Library, named: Collection[str]) -> list[str]:
 
 def _over(r: Interpreter, folder: Path) -> Interpreter:
     folders = filter(None, (str(folder), r.variables.get("R_LIBS")))
-    return replace(r, needs=(*r.needs, folder), variables={"R_LIBS": os.pathsep.join(folders)})
+    variables = {**r.variables, "R_LIBS": os.pathsep.join(folders)}
+    return replace(r, needs=(*r.needs, folder), variables=variables)
 
 
 def _built(

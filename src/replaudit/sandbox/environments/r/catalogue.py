@@ -1,8 +1,9 @@
 """Which release of a package to download, from which of the services."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, cached_property
 from itertools import groupby, islice, product
@@ -12,8 +13,9 @@ from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import descriptions, repositories, services
 from replaudit.sandbox.environments.r.descriptions import Description, fits
 from replaudit.sandbox.environments.r.repositories import Release, Repository
-from replaudit.sandbox.environments.request import comparable
+from replaudit.sandbox.environments.request import comparable, exact
 from replaudit.sandbox.isolation.sandbox import Sandbox
+from replaudit.study.requirements.readers import BIOCONDUCTOR
 
 # The Archive does not say which R a release needs, so each must be downloaded to tell.
 _MAX_TRIED = 12
@@ -38,11 +40,25 @@ class Package:
 class Catalogue:
     """The packages for one R, as of `day` or today. No service is asked before one is needed.
 
-    `missed` are those that were looked for in vain.
+    `missed` are those that were looked for in vain. The study's `pins` choose the release of
+    Bioconductor, and hold back what would not load with them.
     """
 
-    def __init__(self, r: Interpreter, day: date | None, sandbox: Sandbox | None) -> None:
+    def __init__(
+        self,
+        r: Interpreter,
+        day: date | None,
+        sandbox: Sandbox | None,
+        pins: Mapping[str, str] | None = None,
+    ) -> None:
         self.r_version, self._day = r.version, day
+        self._pinned = exact(pins or {})
+        release = re.match(r"==(\d\.\d+)", (pins or {}).get(BIOCONDUCTOR, ""))
+        self._release = (
+            release[1]
+            if release
+            else repositories.bioconductor_release(r.version, day or date.today())
+        )
         self.missed: set[str] = set()
         names = (services.SNAPSHOTS, services.CRAN, services.BIOCONDUCTOR)
         self._services = [services.chosen(name) for name in names]
@@ -59,14 +75,18 @@ class Catalogue:
         if not descriptions.NAME.fullmatch(name):
             return None
         fitting = (each for each in self._releases(name, pin, held) if fits(each.version, pin))
+        clashing = None
         for version, copies in islice(groupby(fitting, lambda each: each.version), _MAX_TRIED):
             if held and comparable(version) == comparable(held):
                 return None
             package = next(filter(None, map(self._fetched, copies)), None)
             if package and package.about.runs_on(self.r_version):
-                return package
-        self.missed.add(name)
-        return None
+                if package.about.accepts(self._pinned):
+                    return package
+                clashing = clashing or package
+        if not clashing:
+            self.missed.add(name)
+        return clashing
 
     @cached_property
     def _repositories(self) -> tuple[list[Repository], list[Repository], list[Repository]]:
@@ -75,11 +95,7 @@ class Catalogue:
         openers: list[Callable[[], list[Repository]]] = [
             lambda: repositories.snapshot(snapshots, self._day) if snapshots else [],
             lambda: repositories.cran(cran) if cran else [],
-            lambda: (
-                repositories.bioconductor(bioconductor, self.r_version, self._day)
-                if bioconductor
-                else []
-            ),
+            lambda: repositories.bioconductor(bioconductor, self._release) if bioconductor else [],
         ]
         with ThreadPoolExecutor(len(openers)) as threads:
             first, second, third = threads.map(lambda opener: opener(), openers)
@@ -98,7 +114,10 @@ class Catalogue:
             yield from self._archived(name) if current else ()
         yield from current
         if not current:
-            yield from self._listed(bioconductor[:1], name)
+            yield from (software := self._listed(bioconductor[:1], name))
+            # A release lists the last patch of each package, and keeps the earlier ones apart.
+            for version in exact({name: pin}).values() if software else ():
+                yield replace(bioconductor[0].archived(name, version), origin=software[0].origin)
             for each in bioconductor[1:]:
                 yield from each.listed(name, self.r_version) if self._has_index(each) else ()
         archived = self._archived(name)

@@ -14,9 +14,19 @@ from replaudit.sandbox.environments.r import descriptions, versions
 from replaudit.sandbox.environments.r.catalogue import Package
 from replaudit.sandbox.environments.r.plan import Library
 from replaudit.sandbox.environments.r.versions import conda_name
-from replaudit.sandbox.environments.request import Request, digest
+from replaudit.sandbox.environments.request import Request, digest, exact
 
 _MAX_LIMITS = 100
+# What the packages' activation scripts would set, which are never run.
+_ACTIVATED = {
+    "CMDSTAN": "bin/cmdstan",
+    "GDAL_DATA": "share/gdal",
+    "GDAL_DRIVER_PATH": "lib/gdalplugins",
+    "JAVA_HOME": "lib/jvm",
+    "JAVA_LD_LIBRARY_PATH": "lib/jvm/lib/server",
+    "PROJ_DATA": "share/proj",
+    "UDUNITS2_XML_PATH": "share/udunits/udunits2.xml",
+}
 
 
 def requested_r(request: Request, progress: Progress, tools: Collection[str] = ()) -> Interpreter:
@@ -26,7 +36,12 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
             "Set REPLAUDIT_CACHE to a folder without one."
         )
     names = {conda_name(package): package for package in request.packages}
-    kind = f"R-for-{digest(*request.terms)}" if request.terms else "R"
+    # An environment that other studies share may hold any package.
+    terms = (
+        *request.terms,
+        *([sorted(names), sorted(request.withheld)] if request.withheld else ()),
+    )
+    kind = f"R-for-{digest(*terms)}" if terms else "R"
     limits: dict[str, str] = {}
 
     def solution(wanted: Collection[str]) -> conda.Records:
@@ -35,7 +50,7 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
         return versions.solve(replace(request, packages=packages), others, limits)
 
     def is_amiss(prefix: Path) -> bool:
-        return _tighten(limits, prefix, request.packages)
+        return _tighten(limits, prefix, request.packages, exact(request.pins))
 
     made = conda.solved_environment(kind, {*names, *tools}, solution, progress, is_amiss)
     held = conda.versions(made.prefix)
@@ -44,6 +59,11 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
     return Interpreter(
         made.prefix / "bin" / "Rscript",
         (made.prefix,),
+        {
+            variable: str(made.prefix / path)
+            for variable, path in _ACTIVATED.items()
+            if (made.prefix / path).exists()
+        },
         unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
         version=packages["base"],
         versions=packages,
@@ -52,11 +72,14 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
     )
 
 
-def _tighten(limits: dict[str, str], prefix: Path, packages: Collection[str]) -> bool:
+def _tighten(
+    limits: dict[str, str], prefix: Path, packages: Collection[str], pinned: Collection[str] = ()
+) -> bool:
     """Whether a solution broke requirements of R's that another can keep, which join the `limits`.
 
     conda-forge's recipes often ask for older versions than the DESCRIPTION does. A package that
-    is too old is raised, or else the one that needs it is lowered.
+    is too old is raised, or else the one that needs it is lowered. If it is `pinned`, the
+    other gives way first.
     """
     library, before = Library(prefix), dict(limits)
     is_enough = ",".join(limits.values()).count(",") > _MAX_LIMITS
@@ -64,7 +87,8 @@ def _tighten(limits: dict[str, str], prefix: Path, packages: Collection[str]) ->
         if not library.version(need.name) or is_enough:
             continue
         lowered = f"<{dotted(library.version(need.holder) or '0')}"
-        for name, pin in ((conda_name(need.name), need.pin), (conda_name(need.holder), lowered)):
+        ways = [(conda_name(need.name), need.pin), (conda_name(need.holder), lowered)]
+        for name, pin in reversed(ways) if need.name in pinned else ways:
             both = ",".join(sorted({*limits.get(name, pin).split(","), *pin.split(",")}))
             if versions.offers(name, both, conda.versions(prefix)["r-base"]):
                 limits[name] = both

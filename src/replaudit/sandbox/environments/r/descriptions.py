@@ -47,6 +47,12 @@ class Description:
         return None
 
     @property
+    def credits(self) -> tuple[str, str]:
+        """Its links and its authors, and its maintainer."""
+        named = (self.fields.get(name, "") for name in ("URL", "BugReports", "Author", "Authors@R"))
+        return " ".join(named), self.fields.get("Maintainer", "")
+
+    @property
     def attaches(self) -> list[str]:
         return list(self.needs("Depends"))
 
@@ -54,6 +60,11 @@ class Description:
         """The packages that these fields list, each with a PEP 440 specifier or with nothing."""
         listed = self._listed(*fields)
         return {name: pin for name, pin in listed.items() if name not in {R.name, *BASE}}
+
+    def accepts(self, versions: Mapping[str, str]) -> bool:
+        """Whether it would load with these versions of other packages."""
+        needs = self.needs("Depends", "Imports")
+        return all(fits(versions[name], needs[name]) for name in needs.keys() & versions)
 
     def runs_on(self, r_version: str) -> bool:
         pin = self._listed("Depends").get(R.name, "")

@@ -66,11 +66,12 @@ def version_of(r: Interpreter, package: str) -> str | None:
 
 
 def with_recorder(r: Interpreter, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
-    """The recorder's byte code is made once for each R and each version of it.
+    """The recorder's byte code is made once for each version of R and of the recorder.
 
     Without it the recorder runs from its sources, more slowly.
     """
-    stamp = hashlib.sha256(f"{r.executable} {r.executable.stat().st_mtime_ns}".encode())
+    build_of_r = r.version or f"{r.executable} {r.executable.stat().st_mtime_ns}"
+    stamp = hashlib.sha256(build_of_r.encode())
     for source in sorted(_RECORDER.glob("R/*.R")):
         stamp.update(source.read_bytes())
     wanted = frozenset([stamp.hexdigest()])

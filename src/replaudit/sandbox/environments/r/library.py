@@ -9,7 +9,7 @@ from pathlib import Path
 from replaudit.languages.r.imports import BASE
 from replaudit.sandbox.environments import indexes
 from replaudit.sandbox.environments.cache import Progress
-from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.interpreters import Interpreter, from_elsewhere
 from replaudit.sandbox.environments.r import toolchain
 from replaudit.sandbox.environments.r.building import with_added
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
@@ -30,7 +30,7 @@ def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) ->
     request = replace(request, packages=(request.packages | own.needed_in_place) - BASE)
     complete = partial(_complete, own=own, sandbox=sandbox, progress=progress)
     dated = complete(request)
-    if not (request.era and dated.unavailable):
+    if not (request.era and dated.built_elsewhere):
         return dated
     newest = complete(replace(request, era=None))
     if dated.unavailable - newest.unavailable and dated.version != newest.version:
@@ -48,21 +48,33 @@ def _complete(
     while True:
         r, library, catalogue = planner.plan(failed)
         planned = dict(library.added)
-        r = with_added(r, library, request.packages, sandbox, progress)
+        r = with_added(r, library, planner.request.packages, sandbox, progress)
         lost = {each.path for name, each in planned.items() if _is_at_fault(name, each, library)}
         if lost <= failed:
             break
         failed |= lost
     lacking = {name for name in request.packages if not library.version(name)}
-    unfetched = [n for n in catalogue.missed - planned.keys() if n.lower() not in own.addressed]
+    unfetched = [n for n in catalogue.missed - planned.keys() if n.lower() not in request.addresses]
     refused = [indexes.left_out(unfetched, catalogue.trouble)] if catalogue.trouble else []
-    why = partial(_reasons, planned=planned, library=library, own=own, trouble=catalogue.trouble)
+    why = partial(_reasons, planned, library, planner.request, catalogue.trouble)
+    is_recent = partial(_is_recent, library, request)
     return replace(
         r,
         variables={**r.variables, **own.variables},
         unavailable=frozenset(lacking),
         refusals=(*r.refusals, *(refused if unfetched else ())),
+        built_elsewhere=frozenset(lacking & {*planned, *r.built_elsewhere}),
+        later=frozenset(filter(is_recent, request.packages - lacking)),
         reasons={name: reason for name in lacking for reason in why(name)},
+    )
+
+
+def _is_recent(library: Library, request: Request, name: str) -> bool:
+    """Whether it came out after the day that was asked for, and no pin speaks for its version."""
+    about = library.about(name)
+    is_pinned = request.pins.get(name, "").startswith("==")
+    return bool(
+        request.era and about and not is_pinned and (about.published or date.min) > request.era
     )
 
 
@@ -77,7 +89,7 @@ class _Planner:
     def __init__(
         self, request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
     ) -> None:
-        self._request, self._sandbox, self._progress = request, sandbox, progress
+        self.request, self._sandbox, self._progress = request, sandbox, progress
         self._shipped = cache(own.package)
         # A stranger's package may bear the name of the study's own, and must not stand in for it.
         self._asked = {
@@ -86,38 +98,58 @@ class _Planner:
             if not (package := self._shipped(name)) or is_public(package)
         }
         self._tools: set[str] = set()
-        self._catalogues: dict[tuple[str, date | None], Catalogue] = {}
+        self._catalogues: dict[tuple[str, date | None, bool], Catalogue] = {}
 
     def plan(self, failed: Collection[Path]) -> tuple[Interpreter, Library, Catalogue]:
         while True:
-            wider = replace(self._request, packages=frozenset(self._asked))
-            r = requested_r(wider, self._progress, self._tools)
-            library, catalogue = Library(r.needs[0]), self._catalogue(r, self._request.era)
-            spares = partial(self._spares, r)
-            plan = Plan(
-                self._request, library, catalogue, self._shipped, spares, self._asked, failed
+            request = self.request
+            r = requested_r(
+                replace(request, packages=frozenset(self._asked)), self._progress, self._tools
             )
+            library, catalogue = Library(r.needs[0]), self._catalogue(r, request.era)
+            spares = partial(self._spares, r)
+            plan = Plan(request, library, catalogue, self._shipped, spares, self._asked, failed)
+            if namesakes := self._namesakes(library):
+                own = set(filter(self._shipped, namesakes))
+                self.request = replace(
+                    request,
+                    packages=request.packages - (namesakes - own),
+                    withheld=request.withheld | namesakes,
+                )
+                self._asked -= namesakes
+                continue
             tools = toolchain.tools(library.added.values())
             if not plan.unasked and tools <= self._tools:
                 return r, library, catalogue
             self._asked |= plan.unasked
             self._tools |= tools
 
-    def _catalogue(self, r: Interpreter, day: date | None) -> Catalogue:
-        return self._catalogues.setdefault((r.version, day), Catalogue(r, day, self._sandbox))
+    def _namesakes(self, library: Library) -> set[str]:
+        """The public packages that would run in place of the study's, and that no other needs."""
+
+        def is_anothers(name: str) -> bool:
+            if own := self._shipped(name):
+                # It would take over if the study's own failed to build.
+                return bool(library.installed(name)) and not is_public(own)
+            about, address = library.about(name), self.request.addresses.get(name.lower())
+            return bool(about and address and not address.is_home_of(about.version, *about.credits))
+
+        found = set(filter(is_anothers, self.request.packages - self.request.withheld))
+        return found.difference(library.closure(self.request.packages - found))
+
+    def _catalogue(self, r: Interpreter, day: date | None, is_spare: bool = False) -> Catalogue:
+        pins = {} if is_spare else self.request.pins
+        key = r.version, day, bool(pins)
+        return self._catalogues.setdefault(key, Catalogue(r, day, self._sandbox, pins))
 
     def _spares(self, r: Interpreter, name: str) -> Iterator[Package | None]:
-        yield self._catalogue(r, self._request.era).package(name)
-        yield self._catalogue(r, None).package(name)
+        yield self._catalogue(r, self.request.era).package(name)
+        yield self._catalogue(r, None, is_spare=True).package(name)
         yield borrowed(name, r)
 
 
 def _reasons(
-    name: str,
-    planned: Mapping[str, Package],
-    library: Library,
-    own: OwnPackages,
-    trouble: str,
+    planned: Mapping[str, Package], library: Library, request: Request, trouble: str, name: str
 ) -> Iterator[str]:
     """Why a package is lacking, if more can be said than that no service lists it."""
     root, seen = name, {name}
@@ -127,8 +159,8 @@ def _reasons(
             break
         seen.add(root := absent[0])
     it = "it" if root == name else f"it needs {root}, which"
-    if root.lower() in own.addressed and root not in planned:
-        yield f"{it} comes from GitHub or the like, and a study's addresses are not followed"
+    if (address := request.addresses.get(root.lower())) and root not in planned:
+        yield from_elsewhere(address, root in request.withheld, it)
     elif root in planned and not (trouble and planned[root].about.is_built):
         yield f"{it} could not be installed from {planned[root].origin}"
     elif trouble:

@@ -1,4 +1,4 @@
-"""The R packages that a study ships, and those that it installs from an address."""
+"""The R packages that a study ships."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,6 @@ from replaudit.sandbox.environments.r import descriptions
 from replaudit.sandbox.environments.r.catalogue import Package
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
-from replaudit.study.inputs.text import head
 
 # What R installs of a package. A study that is one has its outputs and its paper in the rest.
 _PARTS = (
@@ -19,12 +18,6 @@ _PARTS = (
 _CREDITS = ("Author", "Authors@R", "Maintainer")
 _ARCHIVE = re.compile(rf"({descriptions.NAME.pattern})_{descriptions.VERSION.pattern}\.tar\.gz")
 _LOADS_FOLDER = re.compile(r"\bload_all\s*\(")
-_INSTALLER = re.compile(
-    r"\b(?:install_(?:git(?:hub|lab)?|bitbucket)|p_(?:load|install)_(?:current_)?gh|pak|pkg_install"
-    r"|renv::install)\s*\(([^()]{0,2000})"
-)
-_QUOTED = re.compile(r"[\"']([^\"'\s]+/[^\"'\s]+)[\"']")
-_LOCKED = re.compile(r'"Package":\s*"([\w.]+)",[^{}]{0,200}?"Source":\s*"(?:Git\w*|Bitbucket|git)"')
 
 
 class OwnPackages:
@@ -59,20 +52,7 @@ class OwnPackages:
         return {"REPLAUDIT_OWN_PACKAGES": "\n".join(lines)} if lines else {}
 
     @cached_property
-    def addressed(self) -> set[str]:
-        """The names, in lower case, that it takes from GitHub or the like."""
-        if not self._study:
-            return set()
-        calls = " ".join(_INSTALLER.findall(self._code))
-        remotes = ",".join(each.about.fields.get("Remotes", "") for each in self._folders.values())
-        names = _LOCKED.findall(head(self._study.root / "renv.lock"))
-        for address in (*_QUOTED.findall(calls), *remotes.split(",")):
-            names += re.split("[@#]", address)[0].strip().removesuffix(".git").split("/")[1:]
-        return {name.lower() for name in names}
-
-    @cached_property
     def _code(self) -> str:
-        """With its comments, which is where authors often say how to install."""
         sources = self._study.sources.values() if self._study else ()
         return "\n".join(line for source in sources for line in source.lines)
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replaudit.grouping import reached
+from replaudit.languages.r.language import dotted
 from replaudit.sandbox.environments.r import descriptions
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
-from replaudit.sandbox.environments.r.descriptions import fits
+from replaudit.sandbox.environments.r.descriptions import Description, fits
 from replaudit.sandbox.environments.request import Request
 
 MAX_ADDED = 300
@@ -32,8 +33,11 @@ class Library:
         folder = prefix / "lib" / "R" / "library"
         self.installed = cache(lambda name: descriptions.of_folder(folder / name))
 
+    def about(self, name: str) -> Description | None:
+        return self.added[name].about if name in self.added else self.installed(name)
+
     def version(self, name: str) -> str | None:
-        about = self.added[name].about if name in self.added else self.installed(name)
+        about = self.about(name)
         return about.version if about else None
 
     def needs(self, name: str) -> Mapping[str, str]:
@@ -84,8 +88,7 @@ class Plan:
 
     def _call(self, name: str) -> None:
         self._obtain(name)
-        added = self.library.added.get(name)
-        about = added.about if added else self.library.installed(name)
+        about = self.library.about(name)
         for attached in (*about.attaches, *_ATTACHED.get(name, ())) if about else ():
             if attached not in self._seen and self.library.installed(attached):
                 self._call(attached)
@@ -112,11 +115,23 @@ class Plan:
         elif name in added and need.holder not in added and self._choose(need.holder):
             # The two versions were in use together.
             return
-        else:
+        elif not self._held_back(need):
             self._choose(name)
             is_shipped = name in added and added[name].is_shipped
             if not is_shipped and not fits(self.library.version(name) or "", need.pin):
                 self._add(self._catalogue.package(name, need.pin))
+
+    def _held_back(self, need: Need) -> bool:
+        """Whether an older release of the holder was found, so that a pinned version can stay."""
+        version, pin = self.library.version(need.name), self._pins.get(need.name.lower(), "")
+        if not (version and pin.startswith("==") and fits(version, pin)) or self._shipped(
+            need.holder
+        ):
+            return False
+        older = self._catalogue.package(
+            need.holder, f"<{dotted(self.library.version(need.holder) or '0')}"
+        )
+        return bool(older and older.about.accepts({need.name: version}) and self._add(older))
 
     def _obtain(self, name: str) -> None:
         """Any version is better than none, or than one that is known to have failed."""

@@ -115,9 +115,8 @@ def snapshot(service: Service, day: date | None) -> list[Repository]:
     return _first_with_index(service, candidates)
 
 
-def bioconductor(service: Service, r_version: str, day: date | None) -> list[Repository]:
+def bioconductor(service: Service, release: str) -> list[Repository]:
     """The software comes first, and has been read. The rest are seldom needed, and have not."""
-    release = bioconductor_release(r_version, day or date.today())
     software, *rest = (
         Repository(f"Bioconductor {release}", service, f"packages/{release}/{part}/src/contrib")
         for part in _BIOCONDUCTOR_PARTS
