@@ -1,5 +1,6 @@
 """Pins and eras, against an index that the tests make."""
 
+import shutil
 import subprocess
 import zipfile
 from datetime import date
@@ -11,6 +12,7 @@ from replaudit.sandbox.environments.python import bytecode, installer
 from replaudit.sandbox.environments.python import versions as python_versions
 from replaudit.sandbox.environments.r import versions as r_versions
 from replaudit.sandbox.environments.request import Request
+from replaudit.sandbox.isolation.choice import find_sandbox
 from replaudit.sandbox.running.retries import retries
 from replaudit.study.folder import open_study
 
@@ -148,6 +150,30 @@ def test_a_namesake_in_the_index_does_not_stand_in_for_an_address(bench, index):
     listed = "git+https://example.org/ann/shown.git"
     (failure,) = bench.rerun({"a.py": "import shown", "requirements.txt": listed}).causes
     assert "it comes from example.org/ann/shown" in failure.message
+
+
+def test_a_source_that_is_listed_is_built_in_the_sandbox(index, monkeypatch, tmp_path):
+    with monkeypatch.context() as public:
+        public.delenv("UV_DEFAULT_INDEX")
+        builder = installer.cached_python(["pip", "setuptools", "wheel"], print)
+    monkeypatch.setattr(installer, "cached_python", lambda *_, progress: builder)
+    monkeypatch.setenv("REPLAUDIT_CACHE", str(tmp_path / "cache"))
+    outside, folder = tmp_path / "outside", tmp_path / "plain-1.0"
+    folder.mkdir()
+    (folder / "plain.py").write_text("import inner")
+    (folder / "setup.py").write_text(
+        f"import os, setuptools\nos.system('touch {outside}')\nsetuptools.setup("
+        "name='plain', version='1.0', py_modules=['plain'], install_requires=['inner<3'])"
+    )
+    shutil.make_archive(tmp_path / "index/plain/plain-1.0", "gztar", tmp_path, folder.name)
+    link = '<a href="plain-1.0.tar.gz">plain-1.0.tar.gz</a>'
+    (tmp_path / "index/plain/index.html").write_text(link)
+    names, sandbox = frozenset({"plain"}), find_sandbox(print)
+
+    assert installer.install(Request(names), sandbox, print).unavailable == names
+    python = installer.install(Request(names, listed=names), sandbox, print)
+    assert subprocess.check_output([python.executable, "-c", "import plain"]) == b"inner 2.0\n"
+    assert not outside.exists()
 
 
 def test_equal_sources_share_their_bytecode(tmp_path):

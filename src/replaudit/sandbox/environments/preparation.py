@@ -101,7 +101,16 @@ def _install(
         version = declared.interpreter.versions if declared.interpreter else ""
         wanted = installer.wanted(packages.union(extras), declared)
         further = wanted - installer.wanted(packages, declared)
-        request = Request(wanted, declared.pins, version, era, study, further, addressed[language])
+        request = Request(
+            wanted,
+            declared.pins,
+            version,
+            era,
+            study,
+            further,
+            addressed[language],
+            listed=wanted.intersection(declared.packages).difference(addressed[language]),
+        )
         if len(request.packages) > MAX_PACKAGES:
             raise Refusal(
                 f"The study loads {len(request.packages)} {language} packages, and at most "

@@ -21,6 +21,7 @@ class Request:
     The `study` that asks may ship some of the packages. `extras` are those of the packages that a
     run without them showed to be needed. `addresses` are those that the study takes from elsewhere,
     and `withheld` the public namesakes of its packages, which the environment must not hold.
+    `listed` are those that a list of requirements names.
     """
 
     packages: frozenset[str]
@@ -31,6 +32,7 @@ class Request:
     extras: frozenset[str] = frozenset()
     addresses: Mapping[str, Address] = field(default_factory=dict)
     withheld: frozenset[str] = frozenset()
+    listed: frozenset[str] = frozenset()
 
     @property
     def terms(self) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""Python interpreters: the user's own, or a cached one that uv makes from wheels alone.
+"""Python interpreters: the user's own, or a cached one that uv makes from wheels.
 
 The names come from a stranger's imports, so nothing that is installed may run here. Starting an
 environment's own interpreter would run its `.pth` files, so uv is given the base interpreter, and
@@ -12,6 +12,7 @@ import sys
 import sysconfig
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -27,8 +28,8 @@ from replaudit.sandbox.environments.interpreters import (
     from_elsewhere,
     installation,
 )
-from replaudit.sandbox.environments.python import bytecode, undeclared, uv
-from replaudit.sandbox.environments.python.versions import additions, exists, solve
+from replaudit.sandbox.environments.python import bytecode, sources, undeclared, uv
+from replaudit.sandbox.environments.python.versions import additions, exists, solve, with_sources
 from replaudit.sandbox.environments.request import Request, digest
 from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.study.requirements.declared import Declared
@@ -76,13 +77,14 @@ def version_of(python: Interpreter, package: str) -> str | None:
 
 
 def install(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
-    python = _installed(request, progress)
+    python = _installed(request, sandbox, progress)
     namesakes = {name for name in request.packages if _is_anothers(name, request, python)}
     if namesakes:
         python = _installed(
             replace(
                 request, packages=request.packages - namesakes, extras=request.extras - namesakes
             ),
+            sandbox,
             progress,
         )
     lacking = request.packages - python.versions.keys()
@@ -108,14 +110,14 @@ def _is_anothers(name: str, request: Request, python: Interpreter) -> bool:
     return False
 
 
-def _installed(request: Request, progress: Progress) -> Interpreter:
+def _installed(request: Request, sandbox: Sandbox | None, progress: Progress) -> Interpreter:
     """Extras go into a layer over the environment of the first run, if they fit in with it."""
     first = replace(request, packages=request.packages - request.extras, extras=frozenset())
-    made = below = _wheel_environment(first, progress)
+    made = below = _wheel_environment(first, sandbox, progress)
     if request.extras - below.manifest.installed:
         made = _layer(request, below, progress)
         if any(map(exists, made.manifest.unavailable)):
-            made = below = _wheel_environment(request, progress)
+            made = below = _wheel_environment(request, sandbox, progress)
     executable = _venv_path(made.prefix, "scripts") / "python"
     own = (uv.base_python(), *installation(Path(sys.base_prefix)))
     base = made.manifest.base
@@ -159,9 +161,16 @@ def _links(path: Path) -> Iterator[Path]:
         yield path
 
 
-def _wheel_environment(request: Request, progress: Progress) -> Environment:
+def _wheel_environment(
+    request: Request, sandbox: Sandbox | None, progress: Progress
+) -> Environment:
     """A virtual environment with as many of the requested distributions as can be had."""
     wanted = request.packages
+
+    def built(name: str, pin: str) -> Path | None:
+        return sources.wheel(
+            name, pin, partial(cached_python, progress=progress), sandbox, progress
+        )
 
     def build(prefix: Path) -> Manifest:
         progress(f"Installing {', '.join(['Python', *sorted(wanted)])} with uv")
@@ -169,11 +178,12 @@ def _wheel_environment(request: Request, progress: Progress) -> Environment:
         for name in sorted(wanted - versions.keys()):
             if answer := uv.refusal(name, python):
                 raise Refused([name], answer)
+        versions, wheels = with_sources(request, (python, versions), built)
         base = None
         if python != uv.OWN_VERSION:
             base = conda.program(f"Python-{python}", f"python {python}.*", progress)
         executable = _create(prefix, str(base) if base else None)
-        _install_wheels(prefix, executable, python, versions)
+        _install_wheels(prefix, executable, python, versions, wheels)
         library = _venv_path(prefix, "purelib", python)
         for name in _undeclared(library, executable, strangers):
             more = additions([name], request, (python, versions)) or {}
@@ -188,12 +198,18 @@ def _wheel_environment(request: Request, progress: Progress) -> Environment:
         )
 
     strangers = sorted(wanted - _FAMILIAR)
-    identity = digest(str(uv.base_python()), sys.version, strangers, *request.terms)
+    identity = digest(
+        str(uv.base_python()),
+        sys.version,
+        strangers,
+        *request.terms,
+        *sorted(request.listed - _FAMILIAR),
+    )
     try:
         return cache.environment(f"python-{identity}", wanted, build, progress)
     except Refused as refused:
         rest = replace(request, packages=wanted - refused.packages)
-        return _wheel_environment(rest, progress).lacking(refused.remark)
+        return _wheel_environment(rest, sandbox, progress).lacking(refused.remark)
 
 
 def _layer(request: Request, below: Environment, progress: Progress) -> Environment:
@@ -261,7 +277,9 @@ def _venv_path(prefix: Path, name: str, python: str = uv.OWN_VERSION) -> Path:
     return Path(sysconfig.get_path(name, "venv", places))
 
 
-def _install_wheels(prefix: Path, base: Path, python: str, versions: dict[str, str]) -> None:
+def _install_wheels(
+    prefix: Path, base: Path, python: str, versions: dict[str, str], wheels: Collection[Path] = ()
+) -> None:
     if not versions:
         return
     library = _venv_path(prefix, "purelib", python)
@@ -269,7 +287,7 @@ def _install_wheels(prefix: Path, base: Path, python: str, versions: dict[str, s
         prefix,
         base,
         *("pip", "install", "--only-binary=:all:", "--no-deps"),
-        *("--target", str(library)),
+        *("--target", str(library), *uv.links(wheels)),
         *(f"{name}=={version}" for name, version in versions.items()),
     )
     if installed.returncode:

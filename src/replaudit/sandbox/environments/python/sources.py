@@ -19,7 +19,6 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import (
-    InvalidSdistFilename,
     canonicalize_name,
     parse_sdist_filename,
     parse_wheel_filename,
@@ -60,7 +59,7 @@ def wheel(
         return Manifest(frozenset([name] * made), frozenset([name] * (not made)))
 
     # What the index would not give is not remembered as a failure.
-    with suppress(ConnectionError):
+    with suppress(_Unfetched):
         kind = f"python-wheel-{digest(_index(), name, pin, bool(sandbox))}"
         return next(cache.environment(kind, [name], build, progress).prefix.glob("*.whl"), None)
     return None
@@ -92,7 +91,7 @@ def _newest_source(name: str, pin: str) -> str | None:
     for link in BeautifulSoup(_get(page), "html.parser").find_all("a", href=True):
         file, address = link.get_text().strip(), urljoin(page, str(link["href"]))
         is_local = address.startswith("file:") and not page.startswith("file:")
-        with suppress(ValueError, InvalidSdistFilename):
+        with suppress(ValueError):
             if file.endswith(".whl"):
                 built.add(parse_wheel_filename(file)[1])
             elif not (is_local or link.has_attr("data-yanked")):
@@ -106,7 +105,9 @@ def _download(address: str, folder: Path) -> Path:
     content = _get(address)
     if stated.startswith("sha256=") and stated != f"sha256={hashlib.sha256(content).hexdigest()}":
         raise _Unfetched
-    archive = folder / ("source.zip" if urlsplit(address).path.endswith(".zip") else "source.tar.gz")
+    archive = folder / (
+        "source.zip" if urlsplit(address).path.endswith(".zip") else "source.tar.gz"
+    )
     archive.write_bytes(content)
     return archive
 

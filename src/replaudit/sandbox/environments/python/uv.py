@@ -1,6 +1,7 @@
 """Calls of uv, which takes wheels alone and runs nothing that it installs."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,16 +18,23 @@ Finished = subprocess.CompletedProcess[str]
 OWN_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 _UNRESOLVABLE = "No solution found"
+_NO_WHEELS = re.compile(
+    r" ([a-z0-9][a-z0-9-]*)((?:,?[<>=]=?\d[\w.]*)*) ha(?:s|ve) no usable wheels"
+)
 _NEXT_STEP = "name an interpreter that has the study's packages with --python."
 
 
 @dataclass(frozen=True)
 class Terms:
-    """A version of Python, constraints by name, and the last day of uploads that count."""
+    """A version of Python, constraints by name, and the last day of uploads that count.
+
+    `wheels` were built here, and count besides those of the index.
+    """
 
     python: str = OWN_VERSION
     pins: Mapping[str, str] = field(default_factory=dict)
     until: date | None = None
+    wheels: tuple[Path, ...] = ()
 
 
 def base_python() -> Path:
@@ -42,6 +50,16 @@ def resolve(wanted: Collection[str], terms: Terms, *options: str) -> dict[str, s
         return None
     lines = (line.split()[0].partition("==") for line in done.stdout.splitlines() if "==" in line)
     return {name: version for name, _, version in lines}
+
+
+def without_wheels(wanted: Collection[str], terms: Terms) -> dict[str, str]:
+    """The distributions that keep these from being resolved for want of a wheel, and their pins."""
+    said = " ".join(_compile(wanted, terms).stderr.split())
+    return dict(_NO_WHEELS.findall(said))
+
+
+def links(wheels: Collection[Path]) -> list[str]:
+    return [f"--find-links={wheel.parent.as_uri()}" for wheel in wheels]
 
 
 def refusal(name: str, python: str = OWN_VERSION) -> str | None:
@@ -78,6 +96,7 @@ def _compile(wanted: Collection[str], terms: Terms, *options: str) -> Finished:
             # Otherwise uv starts every Python on the machine, in search of that version.
             f"--python={base_python()}",
             *([f"--exclude-newer={terms.until}"] if terms.until else []),
+            *links(terms.wheels),
             *options,
         )
 

@@ -1,14 +1,15 @@
 """Choose a Python and package versions: the pinned ones, or the nearest that have wheels."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from replaudit.sandbox.environments.python.uv import OWN_VERSION, Terms, resolve
+from replaudit.sandbox.environments.python.uv import OWN_VERSION, Terms, resolve, without_wheels
 from replaudit.sandbox.environments.request import Request, allows, lower_bound
 
 Solution = tuple[str, dict[str, str]]
@@ -25,6 +26,7 @@ _PYTHONS = {
     "3.14": 2026,
 }
 _FIRST_DAY = date(2019, 12, 31)
+_MOST_BUILDS = 8
 _WITH_PKG_RESOURCES = "<81"
 # These are built against each other, and their old releases do not say how new a partner may be.
 _COUPLED = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
@@ -58,6 +60,35 @@ def additions(
     if not (found := _first(sorted(names), [python], pins, request.era)):
         return None
     return {name: version for name, version in found[1].items() if name not in versions}
+
+
+def with_sources(
+    request: Request, solution: Solution, built: Callable[[str, str], Path | None]
+) -> tuple[dict[str, str], tuple[Path, ...]]:
+    """The versions with those packages that lacked only a wheel, and the wheels `built` for them.
+
+    An import may be of a module that the authors forgot to ship, and most names are taken on PyPI.
+    So a package is built only if the study lists it, or another package needs it.
+    """
+    python, versions = solution
+    wheels: tuple[Path, ...] = ()
+    for name in sorted(request.packages - versions.keys()):
+        own = {name: request.pins[name]} if name in request.pins else {}
+        tried = {name} - request.listed
+        for _ in range(_MOST_BUILDS):
+            lacking = without_wheels([name], Terms(python, own, wheels=wheels))
+            new = [built(each, pin) for each, pin in lacking.items() if each not in tried]
+            tried.update(lacking)
+            wheels += tuple(filter(None, new))
+            if not any(new):
+                break
+        wanted = sorted({name, *request.packages.intersection(versions)})
+        for held in (versions.keys(), versions.keys() & request.pins) if wheels else ():
+            pins = own | {each: f"=={versions[each]}" for each in held}
+            if found := _first(wanted, [python], pins, request.era, wheels):
+                versions = versions | found[1]
+                break
+    return versions, wheels
 
 
 def exists(name: str, pythons: Iterable[str] = _PYTHONS) -> bool:
@@ -106,10 +137,14 @@ def _pythons(request: Request) -> list[str]:
 
 
 def _first(
-    wanted: Sequence[str], pythons: Sequence[str], pins: Mapping[str, str], era: date | None
+    wanted: Sequence[str],
+    pythons: Sequence[str],
+    pins: Mapping[str, str],
+    era: date | None,
+    wheels: tuple[Path, ...] = (),
 ) -> Solution | None:
     for python in pythons if pins else pythons[:1]:
-        terms = Terms(python, pins)
+        terms = Terms(python, pins, wheels=wheels)
         if (newest := resolve(wanted, terms)) is not None:
             dated = filter(None, (resolve(wanted, each) for each in _eras(terms, newest, era)))
             fitting = (each for each in dated if era or _reaches_a_cap(each, newest, pins))
