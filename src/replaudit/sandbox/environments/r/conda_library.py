@@ -19,7 +19,9 @@ from replaudit.sandbox.environments.request import Request, digest, exact
 _MAX_LIMITS = 100
 # What the packages' activation scripts would set, which are never run.
 _ACTIVATED = {
+    "CC": "bin/*-conda-linux-gnu-cc",
     "CMDSTAN": "bin/cmdstan",
+    "CXX": "bin/*-conda-linux-gnu-c++",
     "GDAL_DATA": "share/gdal",
     "GDAL_DRIVER_PATH": "lib/gdalplugins",
     "JAVA_HOME": "lib/jvm",
@@ -60,9 +62,9 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
         made.prefix / "bin" / "Rscript",
         (made.prefix,),
         {
-            variable: str(made.prefix / path)
-            for variable, path in _ACTIVATED.items()
-            if (made.prefix / path).exists()
+            variable: str(path)
+            for variable, pattern in _ACTIVATED.items()
+            for path in made.prefix.glob(pattern)
         },
         unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
         version=packages["base"],
