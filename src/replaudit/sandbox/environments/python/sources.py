@@ -83,7 +83,7 @@ def _get(address: str) -> bytes:
 
 
 def _newest_source(name: str, pin: str) -> str | None:
-    """Its address, from the package's page in the simple repository API (PEP 503)."""
+    """Its address, from the package's page (PEP 503). None if its wheels show it to be compiled."""
     from bs4 import BeautifulSoup
 
     page = f"{_index()}/{name}/{'index.html' * _index().startswith('file:')}"
@@ -92,6 +92,8 @@ def _newest_source(name: str, pin: str) -> str | None:
         file, address = link.get_text().strip(), urljoin(page, str(link["href"]))
         is_local = address.startswith("file:") and not page.startswith("file:")
         with suppress(ValueError):
+            if file.endswith(".whl") and not file.endswith("-none-any.whl"):
+                return None
             if file.endswith(".whl"):
                 built.add(parse_wheel_filename(file)[1])
             elif not (is_local or link.has_attr("data-yanked")):
