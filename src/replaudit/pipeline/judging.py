@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from replaudit.evidence.checklist.listing import checklist
+from replaudit.evidence.checklist.package import Package
 from replaudit.evidence.wording.presented_scores import judge_tentative_scores
 from replaudit.exhibits import comparison
 from replaudit.pipeline import accounts, software_drift, unconfirmed
@@ -40,9 +42,11 @@ def analyse(study: Study, done: Rerun, papers: Sequence[Path], progress: Progres
         left_out=accounts.left_out(done.runs, lost),
     )
     progress("Applying the rules")
-    raised = software_drift.allowed_for(registry.findings(case), study, done, provenance)
+    raised, unsettled = software_drift.allowed_for(
+        registry.findings(case), study, lambda: checklist(Package(study), done, provenance).versions
+    )
     raised = unconfirmed.as_notes(unconfirmed.reasons(raised, case, done))
-    return Analysis(study, done, case, compared, raised, lost)
+    return Analysis(study, done, case, compared, raised, (*lost, *unsettled))
 
 
 def rerun_blind(analysis: Analysis, progress: Progress) -> Analysis:

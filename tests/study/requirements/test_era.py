@@ -38,3 +38,12 @@ def test_a_day_that_the_study_gives_for_its_packages(tmp_path, file, text, day):
     (tmp_path / "a.R").write_text("1")
     (tmp_path / file).write_text(text)
     assert stated_day(open_study(tmp_path)) == (day and (day, file))
+
+
+def test_with_nothing_better_the_newest_pdf_dates_a_study(tmp_path):
+    (tmp_path / "a.R").write_text("1")
+    for name, day in {"cited": b"20090101", "figure": b"20220607"}.items():
+        (tmp_path / f"{name}.pdf").write_bytes(
+            b"%PDF-1.4\n\xff<< /CreationDate (D:" + day + b"1200) >>"
+        )
+    assert era(open_study(tmp_path)) == date(2022, 6, 7)

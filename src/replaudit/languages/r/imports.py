@@ -113,6 +113,8 @@ def _loaded(node: Node) -> Iterator[str | Node]:
         yield arguments[0][1]
     elif callee == "install.packages":
         yield from (value for keyword, value in arguments[:1] if keyword in (None, "pkgs"))
+    elif callee in ("tar_option_set", "tar_target", "drake_config", "make"):
+        yield from (value for keyword, value in arguments if keyword == "packages")
     elif callee == "data":
         yield from (value for keyword, value in arguments if keyword == "package")
 

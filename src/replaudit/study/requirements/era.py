@@ -7,13 +7,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from replaudit.languages.python.language import PYTHON
 from replaudit.languages.r.language import R
 from replaudit.study.folder import Study
-from replaudit.study.inputs.text import head
+from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import head, tail
 from replaudit.study.requirements.frozen import frozen
 
 _LOCKED_R = re.compile(r'"R":\s*\{\s*"Version":\s*"(\d\.\d+)')
@@ -21,6 +23,9 @@ _NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)'
 _DATED = re.compile(
     r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
 )
+_CREATED = re.compile(r"/CreationDate ?\(D:(20\d\d)(\d\d)(\d\d)")
+_MOST_PDFS = 20
+_PDF_BYTES = 2**16
 # Younger files may only have been copied or downloaded.
 _SETTLED = timedelta(days=180)
 _AGED = timedelta(days=365)
@@ -35,7 +40,7 @@ class Stated(NamedTuple):
 
 def era(study: Study) -> date | None:
     """The day by which the study was finished, from the best kind of evidence that there is."""
-    for evidence in (_statement, _history, _notebooks, _file_times, _text):
+    for evidence in (_statement, _history, _notebooks, _file_times, _text, _pdfs):
         with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
             if days := [day for day in evidence(study) if day and day.year > 2000]:
                 return min(max(days), date.today())
@@ -109,3 +114,11 @@ def _text(study: Study) -> Iterator[date]:
         texts += [line[:200] for line in lines if line.startswith(("#", "date:", "Created"))]
     for text in texts:
         yield from (date(int(year), 12, 31) for year in _DATED.findall(text))
+
+
+def _pdfs(study: Study) -> Iterator[date]:
+    """A paper or a figure says when it was made, near its start or its end."""
+    files = (path for path in tree.walk(study.root) if path.suffix.lower() == ".pdf")
+    for path in islice(filter(tree.is_plain, files), _MOST_PDFS):
+        for parts in _CREATED.findall(head(path, _PDF_BYTES) + tail(path, _PDF_BYTES))[-1:]:
+            yield date(*map(int, parts))

@@ -3,6 +3,7 @@
 from recording import record
 
 from replaudit.sandbox.environments.interpreters import Interpreter
+from replaudit.sandbox.environments.r.activation import activation
 from replaudit.sandbox.environments.r.installer import users_own, with_recorder
 from replaudit.sandbox.isolation.choice import find_sandbox
 
@@ -34,3 +35,11 @@ def test_an_r_that_cannot_compile_it_gets_the_sources(tmp_path, monkeypatch):
     failing.chmod(0o755)
     r = Interpreter(failing, ())
     assert with_recorder(r, None, print) == r
+
+
+def test_only_what_is_installed_is_pointed_to(tmp_path):
+    for folder in ("bin/cmdstan", "include", "lib"):
+        (tmp_path / folder).mkdir(parents=True)
+    assert activation(tmp_path) == {"CMDSTAN": str(tmp_path / "bin/cmdstan")}
+    (tmp_path / "include/tbb").mkdir()
+    assert activation(tmp_path)["TBB_INC"] == str(tmp_path / "include")

@@ -11,24 +11,13 @@ from replaudit.sandbox.environments import conda
 from replaudit.sandbox.environments.cache import Progress, cache_folder
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import descriptions, versions
+from replaudit.sandbox.environments.r.activation import activation
 from replaudit.sandbox.environments.r.catalogue import Package
 from replaudit.sandbox.environments.r.plan import Library
 from replaudit.sandbox.environments.r.versions import conda_name
 from replaudit.sandbox.environments.request import Request, digest, exact
 
 _MAX_LIMITS = 100
-# What the packages' activation scripts would set, which are never run.
-_ACTIVATED = {
-    "CC": "bin/*-conda-linux-gnu-cc",
-    "CMDSTAN": "bin/cmdstan",
-    "CXX": "bin/*-conda-linux-gnu-c++",
-    "GDAL_DATA": "share/gdal",
-    "GDAL_DRIVER_PATH": "lib/gdalplugins",
-    "JAVA_HOME": "lib/jvm",
-    "JAVA_LD_LIBRARY_PATH": "lib/jvm/lib/server",
-    "PROJ_DATA": "share/proj",
-    "UDUNITS2_XML_PATH": "share/udunits/udunits2.xml",
-}
 
 
 def requested_r(request: Request, progress: Progress, tools: Collection[str] = ()) -> Interpreter:
@@ -61,11 +50,7 @@ def requested_r(request: Request, progress: Progress, tools: Collection[str] = (
     return Interpreter(
         made.prefix / "bin" / "Rscript",
         (made.prefix,),
-        {
-            variable: str(path)
-            for variable, pattern in _ACTIVATED.items()
-            for path in made.prefix.glob(pattern)
-        },
+        activation(made.prefix),
         unavailable=frozenset(names[name] for name in names.keys() - made.manifest.installed),
         version=packages["base"],
         versions=packages,
