@@ -14,7 +14,8 @@ from importlib.resources.abc import Traversable
 
 _PLACEHOLDER = re.compile(r"%[-+0-9.]*[a-z]|\{[^}]*\}|\\[nt]")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+# "PhD" and "DiD" are one word each.
+_WORD = re.compile(r"\b[A-Z][a-z][A-Z]\b|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _REFERENCE = re.compile(r"<([a-z_]+)>")
 
 

@@ -193,3 +193,17 @@ def test_notes_may_say_that_the_stars_are_those_of_a_comparison(said, is_checked
     rows = "| Yield\nRain | 0.90 (0.10)\nSun | 0.80*** (0.10)\nConstant | 2.00*** (0.10)"
     notes = f"Standard errors in parentheses. {said}"
     assert bool(alone(rows, notes=notes)) == is_checked
+
+
+@pytest.mark.parametrize("group", ["LaP", "Soil P"])
+def test_a_group_whose_name_ends_in_p_holds_no_p_values(group):
+    table = f"""
+        | North | SE | {group} | SE
+        Rain | -0.214* | (0.117) | -0.733*** | (0.071)
+        Slope | -0.019 | (0.131) | -0.512*** | (0.093)
+        Shade | 0.482*** | (0.104) | -0.655*** | (0.081)
+    """
+    rows = [[-0.214, 0.117, -0.733, 0.071], [-0.019, 0.131, -0.512, 0.093]]
+    rows.append([0.482, 0.104, -0.655, 0.081])
+    output = file(rows, ["Rain", "Slope", "Shade"], ["North", "North SE", group, f"{group} SE"])
+    assert starred(compared(table, output, notes=ERRORS)) == {}

@@ -78,7 +78,10 @@ def _follows(exhibit: PaperTable, column: int) -> bool:
     cells = np.flatnonzero((exhibit.columns == column) & ~exhibit.shared)
     bracketed = all(exhibit.numbers[cell].bracketed for cell in cells.tolist())
     leads = (exhibit.parts[cells] > 0).any() and not bracketed
-    return column > 0 and not leads and (bracketed or bool(kind_of(exhibit.sheet.columns[column])))
+    kind = kind_of(exhibit.sheet.columns[column])
+    # The name of a group or a variable may end in "SE" or "P" too.
+    is_signed = kind in ("standard_error", "p_value") and (exhibit.values[cells] < 0).any()
+    return column > 0 and not leads and (bracketed or bool(kind and not is_signed))
 
 
 def _estimate(exhibit: PaperTable, cell: int, rest: list[int]) -> Estimate:

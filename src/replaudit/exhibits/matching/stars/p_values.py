@@ -11,7 +11,7 @@ from replaudit.exhibits.matching.judgement import Judgement
 from replaudit.exhibits.matching.output_index import SHORT, OutputIndex
 from replaudit.exhibits.matching.paper_table import Counterpart
 from replaudit.exhibits.matching.search import STRONG
-from replaudit.exhibits.matching.stars.estimates import Estimate, by_column
+from replaudit.exhibits.matching.stars.estimates import Estimate, by_column, kind_of
 from replaudit.exhibits.matching.stars.significance import Tests, WrongStars
 from replaudit.exhibits.outputs.output import Output
 from replaudit.exhibits.sheet import Floats
@@ -184,7 +184,8 @@ def _follows(p: float, half: float, given: Floats) -> bool:
 
 def _p_columns(output: Output) -> list[int]:
     names = () if output.is_text else output.sheet.columns
-    return [column for column, name in enumerate(names) if holds(name, "p_value")]
+    named = ((column, name) for column, name in enumerate(names) if holds(name, "p_value"))
+    return [column for column, name in named if kind_of(name) != "standard_error"]
 
 
 def _next_run(columns: Sequence[int], start: int) -> list[int]:
