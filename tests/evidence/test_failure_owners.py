@@ -273,6 +273,11 @@ def test_an_error_after_a_download_that_only_printed_its_failure(audited, printe
     assert owners(audit) == [("a.py:2", kind, owner)]
 
 
+def test_a_script_that_gives_up_after_a_download_failed_for_the_network(audited):
+    audit = audited({"a.py": "print('Could not resolve host: a.invalid')\nraise SystemExit(1)"})
+    assert [each[1:] for each in owners(audit)] == [("network", "auditor")]
+
+
 def test_a_file_that_an_earlier_script_failed_to_download_is_not_asked_for(audited):
     files = {
         "1_get.py": "for site in ['upland']:\n    print(site, 'Could not resolve host: a.invalid')",

@@ -129,7 +129,8 @@ def _following(failure: Failure, earlier: Failure) -> Failure:
 
 
 def _ours(failure: Failure, fact: str, advice: str) -> Failure:
-    return replace(failure, owner="auditor", message=f"{fact} {failure.message}", advice=advice)
+    message = f"{fact} {failure.message}".rstrip()
+    return replace(failure, owner="auditor", message=message, advice=advice)
 
 
 def _outside(failure: Failure, what: str) -> Failure:
@@ -163,6 +164,8 @@ class _Owners:
         may_follow = failure.kind in ("error", "version", "exit")
         if may_follow and not self._is_unparsed(failure) and (root := self._root(number, before)):
             return _following(failure, root)
+        if failure.kind == "exit" and self._hid_a_download(failure, number):
+            return _outside(failure, "download")
         if failure.kind == "error":
             found = self._of_another_script(failure) or self._unexplained(failure)
             if found.owner == "authors" and self._hid_a_download(failure, number):
