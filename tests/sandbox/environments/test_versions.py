@@ -95,6 +95,13 @@ def test_a_lock_chooses_r_and_its_packages():
     assert (chosen["r-base"][:3], chosen["r-dplyr"]) == ("4.2", "1.1.2")
 
 
+def test_a_pin_that_clashes_costs_no_other():
+    pins = {"dplyr": "==1.1.2", "vctrs": "==0.4.1", "glue": "==1.6.2"}
+    solved = r_versions.solve(Request(frozenset({"dplyr"}), pins, "==4.2.3"))
+    chosen = {each.name.normalized[2:]: f"=={each.version}" for each in solved}
+    assert {name for name in pins if chosen[name] == pins[name]} == {"dplyr", "glue"}
+
+
 @pytest.mark.parametrize(("era", "chosen"), [(None, "4.5"), (date(2021, 1, 1), "4.4")])
 def test_r_is_of_the_version_that_has_the_most_packages(monkeypatch, era, chosen):
     series = {"recommended": "2345", "aged": "2", "tables": "345", "errors": "45"}

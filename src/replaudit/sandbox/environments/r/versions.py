@@ -53,16 +53,21 @@ def solve(
     }
     specs = [*required, *(name for name in wanted if on_offer.get(name))]
     specs += sorted(conda.builds(sorted(tools))) if tools else []
-    direct = [nearest[name] for name in wanted if name in nearest]
-    for constraints in (list(nearest.values()), direct):
-        for day in _days(request.era):
-            if records := conda.solve(specs, [*firm, *constraints], day):
-                return records
-    kept = firm
-    for constraint in direct:
-        if conda.solve(specs, [*kept, constraint]):
-            kept.append(constraint)
-    return conda.solve(specs, kept) or conda.solve_most(required, [*wanted, *tools])
+    pinned = [nearest[name] for name in sorted(nearest, key=lambda name: name not in wanted)]
+    kept = _most(specs, firm, pinned) if conda.solve(specs, firm) else firm
+    for day in _days(request.era):
+        if records := conda.solve(specs, kept, day):
+            return records
+    return conda.solve_most(required, [*wanted, *tools])
+
+
+def _most(specs: list[str], kept: list[str], constraints: list[str]) -> list[str]:
+    """Those that are `kept`, and as many more as go with them. The earlier ones come first."""
+    if not constraints or conda.solve(specs, [*kept, *constraints]):
+        return [*kept, *constraints]
+    if not (half := len(constraints) // 2):
+        return kept
+    return _most(specs, _most(specs, kept, constraints[:half]), constraints[half:])
 
 
 def offers(name: str, pin: str, r_version: str) -> bool:
