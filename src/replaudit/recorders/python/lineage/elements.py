@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Callable, Optional, Sequence, Tuple, Union
 
 from ..recording.data_kinds import KINDS, is_data, is_polars_frame, kind, length, shape
+from ..recording.places import shielded
 from . import tags
 from .algebra import EMPTY, Tag, lost_rows, vector
 from .splicing import concatenate
@@ -151,9 +152,25 @@ def gather(cells: dict[int, Tag], count: int) -> Tag | None:
 
 def pass_on(stream: Stream, seen: list[Any], value: Any) -> Any:
     """Pass a value on from an iterator to a library, and keep it with its tag."""
-    attach(value, stream.next(value))
+    shielded(_tag_next)(stream, value)
     seen.append(value)
     return value
+
+
+def pass_all_on(stream: Stream, seen: list[Any], values: list[Any]) -> list[Any]:
+    """The same for all its values at once, where the library will take them all."""
+    seen += values
+    shielded(_tag_apart)(stream, seen)
+    return values
+
+
+def _tag_next(stream: Stream, value: Any) -> None:
+    attach(value, stream.next(value))
+
+
+def _tag_apart(stream: Stream, values: list[Any]) -> None:
+    drain(stream, values)
+    tags.part_records(values)
 
 
 def drain(stream: Stream, values: Sequence[Any]) -> Tag | None:

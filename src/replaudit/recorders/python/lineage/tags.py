@@ -6,7 +6,7 @@ import itertools
 import sys
 import weakref
 from functools import lru_cache
-from typing import Any, Generic, Iterator, TypeVar
+from typing import Any, Generic, Iterator, Sequence, TypeVar
 
 from ..recording.data_kinds import ARRAYS, KINDS, PANDAS, is_data, items_of, kind, length, np, shape
 from .algebra import EMPTY, Tag, lose, lost_rows, vector
@@ -34,9 +34,9 @@ class SideTable(Generic[T]):
     def put(self, value: Any, fact: T) -> None:
         key = id(value)
         if key not in self.facts:
-            try:
+            if type(value).__weakrefoffset__:
                 self._weak[key] = weakref.ref(value, lambda _: self._forget(key))
-            except TypeError:
+            else:
                 self._hold(value)
         self.facts[key] = fact
 
@@ -70,6 +70,25 @@ class _Entry:
         self.checked = next(_clock)
         self.appended: list[Tag] = []
         self.is_of_records = False
+
+
+class _RecordEntry(_Entry):
+    """That of one row of a table. Few of many are ever looked at, so its tag is made on demand."""
+
+    __slots__ = ("position", "table")
+
+    def __init__(self, table: Tag, position: int, sample: Any) -> None:
+        self.table = table
+        self.position, self.sample, self.checked, self.is_of_records = position, sample, 0, False
+
+    def __getattr__(self, name: str) -> Any:
+        """Python asks this only for a slot that is still empty."""
+        if name not in ("tag", "appended"):
+            raise AttributeError(name)
+        tag = self.table.row(self.position)._replace(across=True)
+        self.tag = tag.holding(tag.columns) if len(tag.columns) > WIDE else tag
+        self.appended = []
+        return getattr(self, name)
 
 
 _table: SideTable[_Entry] = SideTable()
@@ -118,7 +137,7 @@ def _arrays(value: Any) -> list[Any]:
 
 def _sample(value: Any) -> Any:
     found = KINDS[type(value)]
-    if found == "list":
+    if found == "list" and not isinstance(value, tuple):
         return len(value), [id(value[spot]) for spot in _spots(len(value))]
     extent = value.shape if found in ARRAYS else None
     if not extent:
@@ -147,10 +166,15 @@ def _buffers(value: Any) -> Iterator[Any]:
         yield array
 
 
+def _is_nothing(value: Any) -> bool:
+    """There is only one empty tuple."""
+    return type(value) is tuple and not value
+
+
 def put(value: Any, tag: Tag | None) -> None:
     if tag is None:
         _table.drop(value)
-    elif KINDS[type(value)] != "scalar" and not (type(value) is tuple and not value):
+    elif KINDS[type(value)] != "scalar" and not _is_nothing(value):
         _table.put(value, _Entry(tag, _sample(value)))
 
 
@@ -207,8 +231,21 @@ def part_records(value: Any) -> None:
     if table and table.has_rows and table.size == len(value):
         put(value, None)
         for position, row in enumerate(value):
-            if id(row) not in known:
-                put(row, table.row(position)._replace(across=True))
+            if id(row) not in known and KINDS[type(row)] != "scalar" and not _is_nothing(row):
+                _table.put(row, _RecordEntry(table, position, _sample(row)))
+
+
+def table_of(rows: Sequence[Any]) -> Tag | None:
+    """The tag of many tuples at once, if they were all parted from one table."""
+    if len(rows) <= MOST_APART:
+        return None
+    found: list[Any] = list(map(known.get, map(id, rows)))
+    if set(map(type, found)) != {_RecordEntry} or not isinstance(rows[0], tuple):
+        return None
+    tables = {id(entry.table): entry.table for entry in found}
+    table: Tag = tables.popitem()[1]
+    positions = np.array([entry.position for entry in found])
+    return None if tables else table.take(positions)._replace(selected=False)
 
 
 def _has_changed_record(rows: list[Any]) -> bool:
@@ -298,6 +335,9 @@ def get_nested(value: Any) -> Tag | None:
     if KINDS[type(value)] not in ("list", "dict") or id(value) in known or not holds_tag(value):
         return get(value)
     items = items_of(value)
+    table = table_of(items) if kind(value) == "list" else None
+    if table:
+        return table
     parts = [get_nested(item) for item in items]
     present = [part for part in parts if part]
     if kind(value) == "list" and any(part.has_rows for part in present):

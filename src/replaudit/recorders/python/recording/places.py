@@ -8,7 +8,7 @@ import threading
 import weakref
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import Any, Callable
+from typing import Any, Callable, TypeVar, cast
 
 from .writer import trace
 
@@ -18,6 +18,8 @@ ROOT = os.path.realpath(os.environ.get("REPLAUDIT_ROOT", "."))
 _PACKAGE = __name__.rsplit(".", 2)[0]
 REPEATS = 20
 FAILED = "the statement that failed"
+
+Hook = TypeVar("Hook", bound=Callable[..., Any])
 
 originals: dict[str, str] = {}
 """The study's files, by the copies that are read in their place."""
@@ -268,3 +270,16 @@ def shielded(hook: Callable[..., None]) -> Callable[..., None]:
             fault(error)
 
     return guarded
+
+
+def passing(hook: Hook) -> Hook:
+    """As `shielded`, for a method that is shown a value of the study's and must give it back."""
+
+    def guarded(owner: Any, *shown: Any) -> Any:
+        try:
+            return hook(owner, *shown)
+        except Exception as error:
+            fault(error)
+            return shown[-1] if shown else None
+
+    return cast(Hook, guarded)

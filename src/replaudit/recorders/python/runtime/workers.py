@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from importlib import import_module
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, Iterator, Sequence
 
 from ..adapters.storage import apply_facts, facts_of
 from ..blinding import pins, random_states
@@ -29,6 +30,7 @@ from .syntax import closure_of, names_in_code
 cells: dict[int, dict[int, Tag]] = {}
 """The tags of the scalars that jobs returned, by the batch that waits for them and by position."""
 batches = itertools.count(1)
+_FULL_JOBS = 20
 
 
 def _has_no_importable_name(function: Any) -> bool:
@@ -111,27 +113,28 @@ class Job:
         self.parcels = [TaggedValue(value) for value in values if facts_of(value)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return places.RemoteFunction(__name__, "blank_job"), (), vars(self)
+        return places.RemoteFunction(__name__, "blank"), (type(self).__name__,), vars(self)
+
+    def take_turn(self, batch: int, position: int, moment: Any) -> None:
+        """Make it one call of a map, which began at some `moment`."""
+        self.slot, self._began = (batch, position), moment
+        self.moment = (moment, position) if moment and position < pins.MOST_JOBS else None
 
     def __call__(self) -> Any:
-        function, args, kwargs = self.call
+        with self._running():
+            return self._returning(*self._perform())
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
         away = os.getpid() != self.process
         if away:
             ratings.exist = ratings.exist or self.is_rated
             trace.is_worker, places.stale_cause = False, self.stale_cause
             draws.global_seeds.update({**self.seeds, **draws.global_seeds})
-        site, outer = Site(), vars(places.job).copy()
-        places.job.place, places.job.frame = self.place, sys._getframe()
+        outer = vars(places.job).copy()
+        places.job.place, places.job.frame = self.place, sys._getframe(2)
         try:
-            scalar_tags.result = places.job.call = None
-            with pins.within(self.moment):
-                if away:
-                    random_states.hold()
-                result, made = sent_bases.perform(self.sent, site.call, function, args, kwargs)
-            basis = None if made is NONE else made
-            cell = site.read(result) if kind(result) == "scalar" else None
-            if cell and cell.whole.predicted and not self.slot[0]:
-                places.gap("A single prediction that a worker returns is not followed.")
+            yield
         except Exception as error:
             skipped_lines.note_worker_failure(error.__traceback__)
             raise
@@ -140,13 +143,73 @@ class Job:
             vars(places.job).update(outer)
             if away:
                 files.write_side_records()
-        if away:
+
+    def _perform(self) -> tuple[Any, Tag | None, Basis | None]:
+        site = Site()
+        scalar_tags.result = places.job.call = None
+        with pins.within(self.moment):
+            if os.getpid() != self.process:
+                random_states.hold()
+            result, made = sent_bases.perform(self.sent, site.call, *self.call)
+        cell = site.read(result) if kind(result) == "scalar" else None
+        if cell and cell.whole.predicted and not self.slot[0]:
+            places.gap("A single prediction that a worker returns is not followed.")
+        return result, cell, None if made is NONE else made
+
+    def _returning(self, result: Any, cell: Tag | None, basis: Basis | None) -> Any:
+        if os.getpid() != self.process:
             return TaggedValue(result, self.slot, cell, basis)
         return unpack(result, {}, self.slot, cell, set(), basis)
 
 
-def blank_job() -> Job:
-    return Job.__new__(Job)
+class JobRun(Job):
+    """Many calls of one function on plain numbers, which travel as one job and give a list.
+
+    Once some calls have given nothing that is followed, the rest are made as a library calls a
+    function back, so that they cost little and the function can be let go.
+    """
+
+    arguments: Sequence[tuple[Any, ...]] = ()
+
+    def __call__(self) -> Any:
+        results: list[Any] = []
+        is_telling = False
+        with self._running():
+            calls = self._calls()
+            for args in calls:
+                self.call = self.call[0], args, {}
+                result, cell, basis = self._perform()
+                is_telling = is_telling or bool(basis) or _has_rows(result, cell)
+                results.append(self._returning(result, cell, basis))
+                if not is_telling and len(results) >= _FULL_JOBS:
+                    break
+            sent_bases.perform(self.sent, partial, self._call_back, (calls, results), {})
+        return results
+
+    def _calls(self) -> Iterator[tuple[Any, ...]]:
+        *outer, (loop, first) = self.place["passes"]
+        for number, args in enumerate(self.arguments, first):
+            self.take_turn(self.slot[0], number - 1, self._began)
+            places.job.place = {**self.place, "passes": [*outer, [loop, number]]}
+            yield args
+
+    def _call_back(self, calls: Iterator[tuple[Any, ...]], results: list[Any]) -> None:
+        function = self.call[0]
+        for args in calls:
+            scalar_tags.result = None
+            result = function(*args)
+            cell = scalar_tags.result if kind(result) == "scalar" else None
+            is_known = cell or (kind(result) != "scalar" and facts_of(result))
+            results.append(self._returning(result, cell, None) if is_known else result)
+
+
+def _has_rows(result: Any, cell: Tag | None) -> bool:
+    found = [(cell, None), *facts_of(result).values()]
+    return any(model or (tag and tag.has_rows) for tag, model in found)
+
+
+def blank(name: str) -> Any:
+    return object.__new__(globals()[name])
 
 
 def _run_main(path: str) -> None:

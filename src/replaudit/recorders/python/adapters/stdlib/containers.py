@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import ValuesView
 from functools import partial
+from itertools import chain
 from operator import itemgetter
 from typing import Any, Sequence
 
@@ -137,6 +138,11 @@ def _columns(streams: list[Stream | None], _: int, rows: Sequence[Any]) -> Tag |
 @follows("builtins", "zip", always=True)
 def zipped(call: Call) -> Tag | None:
     elements.made_from.put(call.result, ("zip", call.args))
+    table = tags.table_of(call.args)
+    if table:
+        columns = Stream(lambda place, values: vector(len(values), table.column(place)))
+        elements.streams.put(call.result, columns)
+        return lost_rows(1, "zip()", table)
     streams = list(map(elements.stream_of, call.args))
     if not any(streams):
         return None
@@ -261,7 +267,8 @@ def _tag_on_the_way(call: Call) -> list[Any]:
     stream = elements.streams.get(call.args[0]) if call.args else None
     seen: list[Any] = []
     if stream:
-        passing = map(partial(elements.pass_on, stream, seen), call.args[0])
+        listed = map(list, [call.args[0]])
+        passing = chain.from_iterable(map(partial(elements.pass_all_on, stream, seen), listed))
         tags.put(passing, tags.get(call.args[0]))
         call.args[0] = passing
     return seen
@@ -277,6 +284,10 @@ def paired(call: Call) -> Follow | None:
     width, pairs = _zipped.get(call.subject), _tag_on_the_way(call)
 
     def follow(call: Call) -> Tag | None:
+        table = None if len(pairs) == width else tags.table_of(pairs)
+        if table:
+            entries.filled_at_once(call.result, vector(table.size, table.column(1)))
+            return fallback.unknown(call)
         cells = [tag and elements.element(tag, 1, None) for tag in map(tags.get, pairs)]
         if len(cells) == len(call.result) == width:
             return elements.record(cells)

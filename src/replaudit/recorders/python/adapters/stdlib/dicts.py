@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from operator import is_, itemgetter
+from typing import Any, Sequence
 
 from ...lineage import elements, entries, tags
-from ...lineage.algebra import Tag, lost_rows, vector
+from ...lineage.algebra import EMPTY, Tag, lost_rows, vector
 from ...lineage.calls import Call, follows, no_tag
 from ...lineage.elements import Item, Stream
 from ...recording.data_kinds import kind
@@ -49,20 +50,32 @@ def enter(call: Call) -> None:
 @follows("dict", "values items copy")
 def view(call: Call) -> Tag | None:
     tag = tags.get(call.subject)
-    cells = entries.cells(call.subject) if tag else None
-    if cells and call.name == "copy":
+    column = entries.whole_column(call.subject) if tag else None
+    cells = entries.cells(call.subject) if tag and not column else None
+    if column and call.name == "copy":
+        entries.filled_at_once(call.result, column)
+    elif cells and call.name == "copy":
         entries.filled(call.result, cells)
-    elif cells and any(cell and cell.has_rows for cell in cells):
+    elif column or (cells and any(cell and cell.has_rows for cell in cells)):
+        cell_at = column.row if column else (cells or []).__getitem__
         values, is_pairs = list(call.subject.values()), call.name == "items"
 
         def describe(position: int, value: Any) -> Item:
             # A view may be gone through again, or only in part.
             at = position % len(values)
             is_in_turn = values[at] is (value[1] if is_pairs else value)
-            cell = cells[at] if is_in_turn else lost_rows(1, "a dict", tag)
+            cell = cell_at(at) if is_in_turn else lost_rows(1, "a dict", tag)
             return (None, cell) if is_pairs else cell
 
-        elements.streams.put(call.result, Stream(describe))
+        def at_once(start: int, given: Sequence[Any]) -> Tag | None:
+            if not column or start % len(values) or len(given) != len(values):
+                return None
+            taken = map(itemgetter(1), given) if is_pairs else given
+            if not all(map(is_, taken, values)):
+                return None
+            return column.holding([EMPTY, column.whole]) if is_pairs else column
+
+        elements.streams.put(call.result, Stream(describe, at_once=at_once))
         if tag and tag.across and not is_pairs:
             return tag
     return tag and lost_rows(1, "a dict", tag)

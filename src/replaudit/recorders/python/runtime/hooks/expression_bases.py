@@ -32,6 +32,12 @@ class Expression:
     def __init__(self, operands: Sequence[Expression] = ()) -> None:
         self.operands = tuple(each for each in operands if each is not CONSTANT)
 
+    def __init_subclass__(cls) -> None:
+        """The study's code calls the methods that are named `on_`, and no fault may reach it."""
+        for name, hook in list(vars(cls).items()):
+            if name.startswith("on_"):
+                setattr(cls, name, places.passing(hook))
+
     def __reduce__(self) -> tuple[Any, ...]:
         if self is CONSTANT:
             return places.RemoteFunction(__name__, "blank"), ("",)
@@ -163,11 +169,15 @@ class Comparison(Expression):
 
     def before_operation(self, hook: Callable[..., Any], left: Any, right: Any) -> Any:
         if ratings.exist:
-            one, other = self.left.basis(), self.right.basis()
-            self.made = NONE
-            if one is not NONE or other is not NONE:
-                self.sides = Operand(left, one), Operand(right, other)
+            self._take_sides(left, right)
         return hook(left, right)
+
+    @shielded
+    def _take_sides(self: Any, left: Any, right: Any) -> None:
+        one, other = self.left.basis(), self.right.basis()
+        self.made = NONE
+        if one is not NONE or other is not NONE:
+            self.sides = Operand(left, one), Operand(right, other)
 
     def after_operation(self, result: Any) -> Any:
         if sides := self.sides:
@@ -266,12 +276,14 @@ class Store(Expression):
     def before_operation(
         self, hook: Callable[..., Any], value: Any, container: Any, key: Any
     ) -> Any:
-        if ratings.exist and super().basis() is not NONE:
+        if ratings.exist:
             self._store(value, container, key)
         return hook(value, container, key)
 
     @shielded
     def _store(self: Any, value: Any, container: Any, key: Any) -> None:
+        if self.basis() is NONE:
+            return
         own = ratings.narrowed(self.value.basis(), value)
         own = singled_out(united([own, self.key.choices()]), self.tests.choices())
         held = self.owner.basis()
@@ -322,8 +334,7 @@ class Result(Expression):
                 self._hand_over(own, under, value)
         return value
 
-    @shielded
-    def _hand_over(self: Any, own: Basis, under: Basis, value: Any) -> None:
+    def _hand_over(self, own: Basis, under: Basis, value: Any) -> None:
         own, call = singled_out(ratings.narrowed(own, value), under), job.call
         while call is not None and call.entered is not self.function:
             call = call.outer
@@ -333,5 +344,5 @@ class Result(Expression):
     def on_show(self, value: Any) -> Any:
         """A notebook shows the value of a bare expression."""
         if ratings.exist and (is_data(value) or kind(value) != "list") and value is not None:
-            shielded(showing.show)(self.value.basis())
+            showing.show(self.value.basis())
         return value

@@ -250,6 +250,7 @@ class ComprehensionSite(Site):
         self.yielded = YieldedValues()
         return self.yielded
 
+    @places.passing
     def element(self, value: Any) -> Any:
         yielded = self.yielded
         if self.left.tag is not None and self.left.value is value:
@@ -268,6 +269,7 @@ class ComprehensionSite(Site):
         yielded.count += 1
         return value
 
+    @places.passing
     def collect(self, yielded: YieldedValues, result: Any) -> Any:
         if isinstance(result, GeneratorType):
             elements.generators.put(result, yielded)

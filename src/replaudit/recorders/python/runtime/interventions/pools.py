@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
+from itertools import chain, product
 from operator import methodcaller
-from typing import Any, Callable, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator, Sequence, TypeVar
 
 from ...blinding import pins
 from ...choices.basis import Basis
@@ -14,9 +17,14 @@ from ...recording import places
 from ...recording.writer import trace
 from .. import ending, workers
 from ..hooks import sent_bases
-from ..workers import Job
+from ..workers import Job, JobRun
 
 _PERFORM = methodcaller("__call__")
+_FEWEST_FOR_RUNS, _RUNS_A_CORE, _SHORTEST_RUN = 2000, 4, 50
+_SEQUENCES = (list, tuple, range)
+
+J = TypeVar("J", bound=Job)
+Bases = Callable[[Any, Any], Basis]
 
 
 class _Batch:
@@ -38,21 +46,49 @@ class _Batch:
         loop.id = loop.id or trace.event("loop", **self._place)
         return loop.id
 
-    def jobs(self, calls: Iterable[Any], bases: Callable[[Any, Any], Basis]) -> Iterator[Job]:
-        for position, task in enumerate(calls):
-            function, args, kwargs = task
-            self._loop = self._loop or self._loop_id()
-            passes = [*self._place.get("passes", ()), [self._loop, position + 1]]
-            place, sent = {**self._place, "passes": passes}, bases(self._sender, task)
-            job = Job(function, args, kwargs, place, sent, self._by_value)
-            job.slot = (self._number, position)
-            is_pinned = self._moment and position < pins.MOST_JOBS
-            job.moment = (self._moment, position) if is_pinned else None
-            yield job
+    def _job(self, make: type[J], position: int, task: Any, bases: Bases) -> J:
+        function, args, kwargs = task
+        self._loop = self._loop or self._loop_id()
+        passes = [*self._place.get("passes", ()), [self._loop, position + 1]]
+        place, sent = {**self._place, "passes": passes}, bases(self._sender, task)
+        job = make(function, args, kwargs, place, sent, self._by_value)
+        job.take_turn(self._number, position, self._moment)
+        return job
+
+    def jobs(self, calls: Iterable[Any], bases: Bases) -> Iterator[Job]:
+        return (self._job(Job, position, task, bases) for position, task in enumerate(calls))
+
+    def runs(self, function: Any, arguments: list[Any], bases: Bases) -> list[JobRun]:
+        size = max(len(arguments) // (_RUNS_A_CORE * (os.cpu_count() or 1)), _SHORTEST_RUN)
+        runs = []
+        for start in range(0, len(arguments), size):
+            runs.append(self._job(JobRun, start, (function, arguments[start], {}), bases))
+            runs[-1].arguments = arguments[start : start + size]
+        return runs
 
     def follow(self, call: Call) -> Tag | None:
         cells = workers.cells.pop(self._number, None)
         return elements.gather(cells, len(call.result)) if cells else None
+
+
+def _are_plain(values: Sequence[Any]) -> bool:
+    """Whether they are single values, or tuples of such, of which nothing is known."""
+    if set(map(type, values)) != {tuple}:
+        return elements.are_scalars(values)
+    is_unknown = tags.known.keys().isdisjoint(map(id, values))
+    return is_unknown and elements.are_scalars(chain.from_iterable(values))
+
+
+def _are_many_and_plain(items: Any) -> bool:
+    return type(items) in _SEQUENCES and len(items) > _FEWEST_FOR_RUNS and _are_plain(items)
+
+
+def _send_runs(call: Call, mapping: Any, runs: list[JobRun], returns_list: bool) -> None:
+    """Make the call give the results of the runs end to end, by C parts only."""
+    results = map(chain.from_iterable, map(partial(mapping, _PERFORM, chunksize=1), [runs]))
+    call.function = (map(list, results) if returns_list else results).__next__
+    del call.args[1:]
+    call.kwargs = {}
 
 
 def _take(call: Call, *names: str) -> list[Any]:
@@ -81,10 +117,17 @@ def run_parallel(call: Call) -> Follow | None:
 @prepares("multiprocessing", "map map_async imap imap_unordered starmap starmap_async")
 def map_in_pool(call: Call) -> Follow:
     function, items = _take(call, "func", "iterable")
-    batch = _Batch(items, call.name in ("map", "starmap"))
-    spread = call.name.startswith("star")
+    returns_list, spread = call.name in ("map", "starmap"), call.name.startswith("star")
+    items = list(items) if returns_list and type(items) is product else items
+    batch = _Batch(items, returns_list)
+    bases = sent_bases.of_packed if spread else sent_bases.of_following
+    is_spreadable = not spread or (type(items) in _SEQUENCES and set(map(type, items)) == {tuple})
+    if not call.name.endswith("_async") and is_spreadable and _are_many_and_plain(items):
+        runs = batch.runs(function, list(items if spread else zip(items)), bases)
+        _send_runs(call, call.subject.map if spread else call.function, runs, returns_list)
+        return batch.follow
     calls: Iterator[Any] = ((function, tuple(item) if spread else (item,), {}) for item in items)
-    jobs = batch.jobs(calls, sent_bases.of_packed if spread else sent_bases.of_following)
+    jobs = batch.jobs(calls, bases)
     call.args[1:1] = [_PERFORM, zip(jobs) if spread else jobs]
     return _watch_task if call.name.endswith("_async") else batch.follow
 
@@ -95,11 +138,13 @@ def map_in_executor(call: Call) -> None:
         function, *columns = call.args[1:]
         for column in columns[1:]:
             tags.part_records(column)
+        batch = _Batch(columns[0], returns_list=False)
+        if "timeout" not in call.kwargs and all(map(_are_many_and_plain, columns)):
+            runs = batch.runs(function, list(zip(*columns)), sent_bases.of_following)
+            _send_runs(call, call.function, runs, returns_list=False)
+            return
         calls: Iterator[Any] = ((function, args, {}) for args in zip(*columns))
-        call.args[1:] = [
-            _PERFORM,
-            _Batch(columns[0], returns_list=False).jobs(calls, sent_bases.of_following),
-        ]
+        call.args[1:] = [_PERFORM, batch.jobs(calls, sent_bases.of_following)]
 
 
 @prepares("multiprocessing", "apply apply_async")

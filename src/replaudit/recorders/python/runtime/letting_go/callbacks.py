@@ -230,6 +230,8 @@ def _library_behind(frame: FrameType) -> str | None:
     """The package that the study has called, or None if it is not making a call."""
     package, caller = "", frame.f_back
     while caller is not None and not places.file_of(caller.f_code):
+        if caller is job.frame:
+            return package
         if not caller.f_code.co_filename.startswith(places.RECORDER):
             package = str(caller.f_globals.get("__name__")).partition(".")[0]
         caller = caller.f_back
