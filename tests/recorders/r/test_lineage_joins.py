@@ -39,3 +39,14 @@ def test_an_outer_merge_takes_a_matrix_by_its_row_names(run):
     [fit] = recording.provenance.fits
     assert recording.gaps == []
     assert recording.numbers(fit.outcome) == recording.numbers(fit.features) == [*range(3, 10)]
+
+
+def test_the_keys_of_a_full_join_are_of_the_table_that_has_the_row(run):
+    recording = run("""
+        d <- read.csv("plots.csv")[c("id", "site", "good")]
+        both <- suppressMessages(dplyr::full_join(d[1:10, ], d[8:20, ]))
+        m <- lm(good ~ site, both)
+    """)
+    [fit] = recording.provenance.fits
+    assert recording.gaps == []
+    assert recording.numbers(fit.outcome) == recording.numbers(fit.features) == [*range(1, 21)]

@@ -104,3 +104,22 @@ def test_arguments_conditions_and_code_are_those_of_the_plain_run(run):
     )
     assert recording.stderr.startswith("Warning message:")
     assert recording.gaps == []
+
+
+def test_functions_are_what_they_seem_to_code_that_looks_into_them(run):
+    recording = run(
+        """
+        Vectorize(substr)("abc", 1, 1:2); Vectorize(grepl, "pattern")(c("a", "z"), "abc")
+        names(formals(paste)); is.primitive(sum); purrr::compose(sqrt, abs)(-4)
+        one <- function(x) x + 1; other <- function(x) x + 1; identical(one, other)
+        getS3method("rev", "default")(1:2)
+        pick <- function(x, i, j) x[i, j]; pick(matrix(1:4, 2), 1); pick(matrix(1:4, 2), j = 2)
+        fill <- function(x, i) { x[i] <- 0; x }; fill(1:3)
+        setClass("Box", representation(v = "numeric"))
+        setGeneric("unique"); setMethod("unique", "Box", function(x, incomparables, ...) "one")
+        setMethod("sort", "Box", function(x, decreasing, ...) "sorted")
+        unique(new("Box")); unique(c(1, 1)); sort(new("Box")); sort(2:1)
+        """,
+        compare=True,
+    )
+    assert (recording.status, recording.gaps) == (0, [])

@@ -82,3 +82,19 @@ def test_a_script_started_by_its_interpreters_path_is_traced(run):
     )
     assert [fit.file for fit in recording.provenance.trace.all(Fit)] == ["step.R"]
     assert (recording.stdout, recording.gaps) == ("onetwo", [])
+
+
+def test_a_function_travels_without_the_recorder_and_its_data(run):
+    recording = run("""
+        d <- data.frame(x = runif(1e5)); d$y <- 2 * d$x; m <- lm(y ~ x, d)
+        cat(length(serialize(list(sqrt, lm), NULL)) < 3e5, "")
+        f <- sqrt; cat(length(future::getGlobalsAndPackages(quote(f(1)))$globals), "")
+        saveRDS(list(sqrt, `[`, lm, read.csv), "functions.rds")
+        use <- "f <- readRDS('functions.rds'); cat(f[[1]](4), f[[2]](5:6, 2), '')
+          cat(nobs(f[[3]](crop ~ sun, f[[4]]('plots.csv'))), '')"
+        writeLines(use, "use.R"); source("use.R")
+        plain <- pipe(paste(file.path(R.home("bin"), "R"), "--no-echo -f use.R"))
+        open(plain); cat(scan(plain, quiet = TRUE))
+    """)
+    assert recording.stdout.split() == ["TRUE", "1", *["2", "6", "200"] * 2], recording.stderr
+    assert [fit.file for fit in recording.provenance.trace.all(Fit)] == ["main.R", "use.R"]

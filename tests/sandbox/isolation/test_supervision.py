@@ -151,3 +151,9 @@ def test_no_process_outlives_an_interrupted_audit(bench, marker, script, code, s
     else:
         assert not running(marker)
         assert sorted(os.listdir(bench.out)) == ["logs", "trace", "written"]
+
+
+def test_a_traced_function_may_recurse_as_deep_as_a_plain_one(bench):
+    code = "down <- function(n) if (n == 0) 0 else 1 + down(n - 1)\nstopifnot(down(800) == 800)"
+    (run,) = bench.run({"a.R": code})
+    assert run.status == "ok"

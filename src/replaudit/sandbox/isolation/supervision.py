@@ -1,6 +1,7 @@
 """Run one command within its limits, and leave no process behind."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -23,6 +24,8 @@ from replaudit.study.inputs.text import tail
 Limit = Literal["time", "memory", "processes", "printed", "output", "disk"]
 
 MAX_PROCESSES = 1024
+# A traced R function takes several times the stack, and may recurse as deep as a plain one.
+_STACK_BYTES = 48 * 2**20
 _POLL_SECONDS = 0.05
 _TIDYING_SECONDS = 10
 # The last defence against output that cannot be measured, such as a deleted file that is held open.
@@ -56,6 +59,7 @@ def supervise(
     `meanwhile` is called many times a second, with the time that has passed.
     """
     watch = _Watch(logs, options, disk_use)
+    _raise_stack_limit()
     with logs[0].open("ab") as stdout, logs[1].open("ab") as stderr:
         process = psutil.Popen(
             command.arguments,
@@ -149,6 +153,14 @@ def _descendants(process: psutil.Process) -> set[psutil.Process]:
     with suppress(psutil.Error):
         return set(process.children(recursive=True))
     return set()
+
+
+def _raise_stack_limit() -> None:
+    """Commands inherit it. Where it may not be raised, they keep the usual one."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    if 0 <= soft < _STACK_BYTES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_STACK, (_STACK_BYTES, hard))
 
 
 def _alive(process: psutil.Process) -> bool:

@@ -88,6 +88,10 @@ base_hooks <- function() {
       note_mentioned_data(state$names)
       watch_metrics(getNamespaceName(frame$ns), state$names)
     }),
+    print.function = prologue(show_as_written),
+    as.list.function = prologue(show_as_written),
+    formals = see_through_masks,
+    "formals<-" = see_through_masks,
     system = prologue(launch_command),
     system2 = prologue(launch_command),
     readRDS = object_file_hook(when = has_study_path, function(value, frame, path) {

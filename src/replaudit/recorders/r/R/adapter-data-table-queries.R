@@ -23,6 +23,8 @@ watch_j <- function(code) {
 
 watched_groups <- function(frame) {
   code <- frame$jsub
+  .spare <- code
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   if (state$busy || all(called_names(code) %in% c("list", ".External", summary_calls))) {
     return(code)
   }

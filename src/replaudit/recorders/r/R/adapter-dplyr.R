@@ -20,7 +20,7 @@ dplyr_hooks <- function() {
         length(codes) == 1L && is.null(names(codes)) &&
           pieces_run_untraced(frame, codes[[1L]], ".", frame$.data, rows_of_groups(frame$.data))
       }),
-      join_mutate = hook(note_keyed_join, source_joined_tables, c("x", "y")),
+      join_mutate = hook(note_dplyr_join, source_joined_tables, c("x", "y")),
       bind_cols = hook(after = function(value, frame, seen) {
         note_join(value, lapply(frame$dots, lineage_of), keyed = FALSE)
       }),
@@ -109,6 +109,23 @@ note_summary <- function(value, frame, seen) {
     }
   })
   note_groups(value, data, groups, origins)
+}
+
+# A key is that of the left table, but in the rows that only the right one has.
+note_dplyr_join <- function(value, frame, inputs) {
+  added <- frame[["new_rows"]]
+  kept <- setdiff(seq_len(nrow(value)), added)
+  for (name in if (length(added)) frame[["merge"]]) {
+    left <- tag_of(inputs[[1L]][[name]])
+    keys <- frame$vars
+    right <- tag_of(inputs[[2L]][[keys$y$key[[match(name, names(keys$x$key))]]]])
+    if (has_rows(left) && has_rows(right)) {
+      sides <- list(take_rows(left, frame$x_slicer[kept]), take_rows(right, frame$y_slicer[added]))
+      both <- concatenate(sides, c(length(kept), length(added)))
+      set_tag(value[[name]], take_rows(both, order(c(kept, added))))
+    }
+  }
+  note_keyed_join(value, frame, inputs)
 }
 
 # Each verb evaluates the study's code on all groups through one of these methods of its mask.

@@ -43,7 +43,15 @@ note_uncollected <- function() {
 
 # future would take the masks for the study's own functions, and send them to its workers.
 future_hooks <- function() {
-  list(getGlobalsAndPackages = function(code) as.call(list(unmasked, code)))
+  list(getGlobalsAndPackages = without_masks)
+}
+
+# It searches each function that is sent for the variables that it needs. The recorder adds none.
+globals_hooks <- function() {
+  list(findGlobals = prologue(function(frame, caller) {
+    f <- as_written(frame$expr)
+    if (is.function(f)) frame$expr <- f
+  }))
 }
 
 # An Rscript that is named by its path passes the shims on PATH by, so it is given the launcher.

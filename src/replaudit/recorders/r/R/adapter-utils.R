@@ -7,6 +7,7 @@ utils_hooks <- function() {
     })
   }
   c(
+    each(c("getS3method", "methods"), without_masks),
     each(c("head.default", "head.matrix", "head.array"), ends(function(n, kept) seq_len(kept))),
     each(
       c("tail.default", "tail.matrix", "tail.array"),

@@ -8,6 +8,7 @@ statement_seconds <- 1e-5
 holding_seconds <- 1e-8
 # To let go of a run takes about this long, most of it for the compiler.
 letting_go_seconds <- 0.05
+unbearable_seconds <- 20
 
 open_budget <- function() {
   state$allowance <- suppressWarnings(as.numeric(Sys.getenv("REPLAUDIT_ALLOWANCE")))
@@ -41,6 +42,16 @@ allowance_is_spent <- function(cost = 0, own = 0) {
 }
 
 is_worth_letting_go <- function(cost, own) {
-  worth <- identical(state$allowance, 0) || cost > letting_go_seconds + allowed_share * own / 2
+  worth <- is_allowance_nil() || cost > letting_go_seconds + allowed_share * own / 2
   worth && allowance_is_spent(cost, own)
+}
+
+is_allowance_nil <- function() isTRUE(state$allowance <= 0)
+
+# Whether more tracing would bring the script so much nearer to its time limit that a gap is better.
+is_unbearable <- function(cost, own) {
+  if (!is.na(state$allowance)) {
+    return(state$allowance < 0)
+  }
+  cost > max(own, 1) && state$hot + cost > unbearable_seconds
 }

@@ -183,6 +183,8 @@ count_of_calls <- function(frame, name) {
 
 # The sweep cannot see what the library has collected so far.
 note_result <- function(run, value, frame) {
+  .spare <- NULL
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   if (!isFALSE(run$collects) && (is.list(value) || !is.null(gethash(state$tags, value)))) {
     run$traced_results[length(run$traced_results) + 1L] <- list(value)
   }
@@ -208,12 +210,9 @@ run_inline_pass <- function(id, key) {
   run <- Find(function(run) identical(run$key, key) && run$passes < run$last, state$released)
   code <- if (state$plain) state$released[[1L]]$plan$bodies[[key]] %||% made$written
   if (is.null(code) && is.null(run)) {
-    end_stretches()
-    run <- callback_run(key, state$scripts[[id]], depth, env, is_in_place = TRUE)
-    if (!is_released(run, depth)) {
-      begin_pass(run, key, begin_function(state$scripts[[id]], env, depth, baseenv()))
-      code <- made$block
-    }
+    begun <- begin_inline_pass(state$scripts[[id]], key, depth, env)
+    run <- begun$run
+    code <- if (!isTRUE(begun$is_released)) made$block
   }
   if (is.null(code)) {
     run$passes <- run$passes + 1
@@ -231,6 +230,18 @@ run_inline_pass <- function(id, key) {
   value
 }
 
+begin_inline_pass <- function(statement, key, depth, env) {
+  .spare <- NULL
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
+  end_stretches()
+  run <- callback_run(key, statement, depth, env, is_in_place = TRUE)
+  released <- is_released(run, depth)
+  if (!released) {
+    begin_pass(run, key, begin_function(statement, env, depth, baseenv()))
+  }
+  list(run = run, is_released = released)
+}
+
 is_kept <- function(site) {
   !is.null(site) &&
     (site$is_logged || site$size > 1L && any(lengths(lapply(site$patterns, `[[`, "template"))))
@@ -241,6 +252,8 @@ enter_while_released <- function(id, key) {
   if (state$busy) {
     return(FALSE)
   }
+  .spare <- FALSE
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   for (run in state$released) {
     if (state$plain) {
       body <- run$plan$bodies[[key]]

@@ -8,12 +8,12 @@ loop_mask <- function(keyword) {
     env <- parent.frame()
     body <- code[[length(code)]]
     statement <- if (is.call(body)) gethash(state$statements, body)
-    if (is.null(statement)) {
+    run <- if (!is.null(statement)) begin_loop(code, keyword, statement, sys.nframe(), env)
+    if (is.null(run)) {
       code[[1L]] <- .Primitive(keyword)
       .Internal(delayedAssign("loop", code, env, environment()))
       return(invisible(loop))
     }
-    run <- begin_loop(code, keyword, statement, sys.nframe(), env)
     # As promises, these run in the study's frame, where return() still means the same.
     if (keyword == "for") {
       .Internal(delayedAssign("items", run$head, env, environment()))
@@ -31,6 +31,8 @@ loop_mask <- function(keyword) {
 }
 
 begin_loop <- function(code, keyword, statement, depth, env) {
+  .spare <- NULL
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   loop <- new_loop()
   loop$keyword <- TRUE
   loop$code <- code
@@ -54,7 +56,8 @@ begin_loop <- function(code, keyword, statement, depth, env) {
     run$watched <- if (has_models()) watch_loop_variable(code, env)
   }
   head <- function(value) {
-    force(value)
+    .spare <- value
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     if (state$rated && may_have_basis(statement)) {
       guarded(note_loop_head(code, env))
     }
@@ -95,6 +98,8 @@ traced_stretch <- function(run) {
     run$passes >= run$due && !is.null(run$last <- guarded(pace(run))) && (run$paused <- TRUE)
   }
   next_pass <- function() {
+    .spare <- NULL
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     loop$pass <- as.integer(run$passes <- run$passes + 1)
     if (!is.null(run$watched)) {
       run$watched$tag(loop$pass)
@@ -218,6 +223,8 @@ plain_loop <- function(run, body, at) {
 }
 
 leave_loop <- function(run) {
+  .spare <- NULL
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   if (!is.null(run$stretch)) {
     end_stretches()
   }

@@ -6,11 +6,15 @@
 loop_keywords <- c("for", "while", "repeat")
 jumps <- c("break", "next", "return")
 
+# Untraced, they make only values with no tags, which the safety net finds.
+binding_calls <- c("assign", "delayedAssign", "list2env", "eval")
+
 # What they do cannot be read from the code, or must be seen each time.
 unreadable_calls <- c(
-  c("assign", "delayedAssign", "makeActiveBinding", "list2env", "attach", "detach", "eval"),
+  c(binding_calls, "makeActiveBinding", "attach", "detach"),
   c("source", "sys.source", "load", "library", "require", "data", "quit", "q", "system", "system2"),
-  c(":=", "set", "setattr", "setorder", "setkey", "setnames", "setDT", "setDF"),
+  c(":=", "set", "setattr", "setnames", "setDT", "setDF"),
+  c("setorder", "setorderv", "setkey", "setkeyv"),
   c("mclapply", "mcmapply", "mcparallel", "parLapply", "parSapply", "clusterApply", "future"),
   c("%dopar%", "%dorng%", "%dofuture%", "future_lapply", "future_map")
 )

@@ -25,6 +25,8 @@ new_plan <- function(run) {
     }
     plan$loses <- plan$loses || site$has_rows && may_need_rows(run)
   }
+  called <- unlist(lapply(Filter(is.call, units), called_names))
+  plan$must_be_seen <- any(called %in% setdiff(unreadable_calls, binding_calls))
   for (objection in names(objections)) {
     if (objections[[objection]](run, Filter(is.call, units))) plan$objection <- objection
   }

@@ -5,9 +5,12 @@
 
 watched_passes <- 8L
 scoring_passes <- 100L
+fitting_passes <- 12L
 # Fewer passes must do once they have cost this many seconds.
 dear_watch <- 0.1
+dear_fitting <- 0.3
 dear_scoring <- 1
+ruinous_seconds <- 5
 # A run whose values would be lost stays traced, if that costs this many seconds and its own time.
 patience <- 1
 checks <- 3L
@@ -17,7 +20,9 @@ scoring_events <- c("fit", "predict", "measure")
 # `code` is that of one pass. `env` holds the variables that last from pass to pass.
 new_run <- function(code, env, loop, total = NA) {
   fields <- list(code = code, env = env, loop = loop, total = total, reading = account_reading())
+  fields$seed <- if (state$pinning) random_state()
   counts <- list(passes = 0, timed = 0, untraced = 0, cost = 0, retry = 0, scored = 0, events = 0)
+  fields$is_unbearable <- FALSE
   list2env(
     c(fields, counts, list(terms = list()), due = 2, first_id = state$next_id),
     parent = emptyenv()
@@ -39,7 +44,8 @@ pace <- function(run) {
     watch_boundary(run)
     if ((is_worth || left > 2 && run$untraced > 0) && is_watched_enough(run)) {
       is_patient <- max(ahead[["cost"]], run$cost) < patience + ahead[["own"]]
-      last <- plan_stretch(run, is_patient)
+      run$is_unbearable <- run$is_unbearable || is_unbearable(ahead[["cost"]], ahead[["own"]])
+      last <- plan_stretch(run, is_patient && !run$is_unbearable)
     }
   } else if (is_worth && run$passes >= run$retry && is.null(run$refused)) {
     begin_watch(run)
@@ -54,25 +60,47 @@ is_watched_enough <- function(run) {
   watch <- run$watch
   traced <- run$passes - run$untraced
   is_dear <- run$cost - watch$cost > dear_watch && watch$passes >= 2L
-  # A blind rerun pins the first visits of each statement, and must find them traced in both runs.
-  if (state$pinning) {
-    return(traced > scoring_passes && watch$passes >= watched_passes)
+  has_scored <- run$scored == 0 || run$scored >= needed_scoring_passes(run)
+  if (state$pinning && traced <= pinned_passes(run)) {
+    return(FALSE)
   }
-  is_too_dear <- is.na(state$allowance) &&
-    run$cost > dear_scoring &&
-    run$events >= scoring_passes / 2
-  has_scored <- run$scored == 0 || run$scored >= if (is_too_dear) 3L else scoring_passes
   # Quick passes are watched for longer, as each branch that they miss needs a new plan.
-  is_hurried <- run$is_again || identical(state$allowance, 0)
+  is_hurried <- run$is_again || is_allowance_nil()
   is_long <- run$cost - watch$cost > letting_go_seconds / 2
   is_ample <- watch$passes >= watched_passes && (is_long || is_hurried)
   run$passes >= run$retry && (run$untraced > 0 || has_scored && (is_ample || is_dear))
+}
+
+only_fits <- function(run) run$scored > 0 && is.null(run$predicts) && !isTRUE(run$measures)
+
+# The passes of a bootstrap only fit, and a few of them show all that there is to see.
+needed_scoring_passes <- function(run) {
+  if (!is.na(state$allowance)) {
+    return(scoring_passes)
+  }
+  is_long <- run$events >= scoring_passes / 2 || run$cost > ruinous_seconds
+  if (run$cost > dear_scoring && is_long) {
+    return(3L)
+  }
+  if (only_fits(run) && run$cost > dear_fitting) fitting_passes else scoring_passes
+}
+
+# A blind rerun compares the first predictions, and pins the first draws of each statement. It must
+# find those traced in both runs.
+pinned_passes <- function(run) {
+  if (only_fits(run) || run$scored == 0 && identical(run$seed, random_state())) {
+    return(0L)
+  }
+  if (run$scored > 0 && run$cost < ruinous_seconds) scoring_passes else pin_limits$visits
 }
 
 plan_stretch <- function(run, is_patient) {
   # Whatever goes wrong here, to stay traced is right.
   run$refused <- run$refused %||% "the plan failed"
   plan <- if (run$refused == "the plan failed") new_plan(run)
+  if (run$is_unbearable && !is.null(plan$objection) && !plan$must_be_seen) {
+    overrule_objection(run, plan)
+  }
   if (is.null(plan) || !is.null(plan$objection) || is_patient && plan$loses && !run$untraced) {
     run$refused <- if (is.null(plan)) run$refused
     run$retry <- 2 * run$passes
@@ -82,6 +110,16 @@ plan_stretch <- function(run, is_patient) {
   run$plan <- plan
   sethash(state$let_go, run$code, TRUE)
   next_check(run) - 1
+}
+
+overrule_objection <- function(run, plan) {
+  plan$objection <- NULL
+  place <- statement_place(run$statement)
+  key <- paste("overruled", place_key(place))
+  message <- "Only the first passes of this loop were checked, as tracing them all is too slow."
+  if (is.null(state$reported[[key]])) {
+    state$reported[[key]] <- emit("gap", list(message = message), place = place)
+  }
 }
 
 next_check <- function(run) {

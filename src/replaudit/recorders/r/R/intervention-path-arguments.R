@@ -7,9 +7,11 @@ intervene <- function(message, kind = message) guarded(emit_once("intervention",
 # returns x.
 prologue <- function(prologue) {
   enter <- function() {
-    if (state$busy) {
+    if (is.null(.AutoloadEnv$.recorder) || state$busy) {
       return(FALSE)
     }
+    .spare <- FALSE
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     frame <- parent.frame()
     caller <- parent.frame(2L)
     state$answer <- prologue(frame, caller)

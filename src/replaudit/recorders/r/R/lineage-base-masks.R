@@ -126,7 +126,7 @@ base_masks <- function() {
     each(c("rev", "rep", "rep_len"), lineage_mask(replay_on_positions)),
     each(c("%*%", "crossprod"), lineage_mask(multiply_matrices)),
     each(c("sum", "colSums"), lineage_mask(reduce_by("sum"))),
-    each(c("body", "deparse", "dput"), written_code_mask),
+    each(c("body", "deparse", "dput", "identical", "is.primitive", "args"), written_code_mask),
     each(attribute_setters, replacement_mask(keep_rows)),
     each(c("[<-", "[[<-"), replacement_mask(replace_elements)),
     list(

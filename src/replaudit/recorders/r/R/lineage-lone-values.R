@@ -26,8 +26,9 @@ copies_of <- function(values) {
 
 listing_mask <- function(name, original) {
   function(x, ...) {
+    if (is.null(.AutoloadEnv$.recorder)) return(original(x, ...))
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
-    value <- original(x, ...)
+    .spare <- value <- original(x, ...)
     if (!is.atomic(x) || is.null(gethash(state$tags, x))) {
       return(value)
     }

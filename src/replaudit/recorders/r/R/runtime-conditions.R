@@ -1,8 +1,29 @@
 # Errors and warnings, as plain Rscript would show them.
 
 restate_error <- function(condition) {
+  rescue(condition, sys.nframe())
+  pass_missing_subscripts(sys.nframe())
   restated <- as_studys_own(condition)
   if (!is.null(restated)) stop(restated)
+}
+
+# In `x[i]`, a missing argument `i` is an empty subscript, but through a mask's dots it is an error.
+pass_missing_subscripts <- function(handler) {
+  frame <- sys.frame(handler - 1L - (call_name(sys.call(handler - 1L)) == ".handleSimpleError"))
+  name <- if (is_recorders(frame)) parent.env(frame)$name
+  if (!isTRUE(name %in% c("[", "[<-"))) {
+    return()
+  }
+  codes <- dot_codes(frame)
+  dots <- lapply(sprintf("..%d", seq_along(codes)), as.symbol)
+  is_missing <- vapply(dots, function(dot) eval(call("missing", dot), frame), NA)
+  if (any(is_missing & nzchar(as.character(codes)))) {
+    dots[is_missing] <- list(substitute())
+    names(dots) <- names(codes)
+    stored <- if (name == "[<-") list(value = quote(value))
+    again <- as.call(c(state$masks[[name]], quote(x), dots, stored))
+    return_from(frame, eval(again, frame))
+  }
 }
 
 # The condition with the study's call, if it names a frame of the recorder.

@@ -135,9 +135,11 @@ keep_exit <- function(code, leave) {
 
 hook_entry <- function(hook) {
   function() {
-    if (state$busy || state$plain) {
+    if (is.null(.AutoloadEnv$.recorder) || state$busy || state$plain) {
       return(FALSE)
     }
+    .spare <- FALSE
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     frame <- parent.frame()
     caller <- parent.frame(2L)
     if (!is.null(hook$when) && !hook$when(frame, caller)) {
@@ -175,6 +177,8 @@ hook_entry <- function(hook) {
 
 hook_exit <- function(hook) {
   function() {
+    .spare <- NULL
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     mark <- mark_at(sys.nframe() - 1L)
     if (is.null(mark$open)) {
       return()

@@ -142,16 +142,22 @@ instrument_assignment <- function(code, statement, valued, top) {
 listeners <- function() {
   list(
     .statement = function(key) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       statement <- state$scripts[[key]]
       if (!is.null(statement)) begin_statement(statement, parent.frame(), sys.nframe() - 1L)
     },
     .entered = function(id, key) {
+      .spare <- FALSE
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       statement <- state$scripts[[id]]
       !is.null(statement) &&
         enter_function(statement, key, parent.frame(), sys.nframe() - 1L, parent.frame(2L))
     },
     .passed = run_inline_pass,
     .branched = function(code, taken, decides) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       runs <- watching_runs()
       if (length(runs)) {
         watch_arm(code, taken, runs)
@@ -162,7 +168,8 @@ listeners <- function() {
       }
     },
     .stored = function(value, code) {
-      force(value)
+      .spare <- value
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       runs <- watching_runs()
       if (length(runs)) {
         env <- parent.frame()
@@ -170,10 +177,16 @@ listeners <- function() {
       }
       value
     },
-    .exiting = function() await_return(parent.frame()),
+    .exiting = function() {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
+      await_return(parent.frame())
+    },
     .finished = function(value) {
       state$written_paths <- NULL
       result <- withVisible(value)
+      .spare <- value
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       if (concerns_choices(substitute(value)) || inherits(value, testing_classes)) {
         env <- parent.frame()
         guarded(note_finished(substitute(value), env, value))
@@ -183,12 +196,16 @@ listeners <- function() {
     .turned = note_skip_point,
     .replicate = run_replicate,
     .iterated = function(key) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       statement <- state$scripts[[key]]
       if (!is.null(statement)) {
         begin_function(statement, parent.frame(), sys.nframe() - 1L, .BaseNamespaceEnv)
       }
     },
     .assigned = function(name, code) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       if (state$writing) {
         end_plain_write()
       }
@@ -211,18 +228,29 @@ listeners <- function() {
       if (length(runs)) guarded(watch_store(code, value, env, runs, is_done = TRUE))
     },
     .replacing = function(paths) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       if (state$held > 0) keep_originals(paths, parent.frame())
     },
-    .aiming = function(name, indices) prepare_cell_write(name, indices, parent.frame()),
+    .aiming = function(name, indices) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
+      prepare_cell_write(name, indices, parent.frame())
+    },
     .written = function(value) {
-      force(value)
+      .spare <- value
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       begin_plain_write(is.atomic(value) && is.null(gethash(state$tags, value)))
       value
     },
     .overwriting = function(name, partly = FALSE) {
+      .spare <- NULL
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       if (state$held > 0) keep_overwritten(name, parent.frame(), partly)
     },
     .tested = function(value) {
+      .spare <- value
+      .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
       if (!is.null(gethash(state$tags, value))) {
         env <- parent.frame()
         guarded(note_counted_test(value, substitute(value), env))

@@ -7,7 +7,22 @@ definitions_in <- function(folder) {
 
 byte_code_in <- function(folder) file.path(folder, paste0("recorder-", getRversion(), ".rds"))
 
+# A mask or a hooked function may be saved, or sent to a worker. R would serialise the recorder with
+# it, and all the data that it holds, but a namespace travels as a name. This name is that of base,
+# which any R can find. A process that has a recorder puts its own in that place.
+pass_for_namespace <- function(recorder) {
+  spec <- c(name = "base", version = "recorder")
+  recorder$.__NAMESPACE__. <- list2env(list(spec = spec), parent = emptyenv())
+  find <- base::..getNamespace
+  finding <- function(name, object) {
+    if (identical(unname(name), unname(spec))) recorder else find(name, object)
+  }
+  recorder$rebind("..getNamespace", finding, baseenv())
+  assign(".recorder", recorder, .AutoloadEnv)
+}
+
 load_recorder <- function(recorder, sources) {
+  on.exit(pass_for_namespace(recorder))
   compiled <- Sys.getenv("REPLAUDIT_COMPILED_R")
   if (!nzchar(compiled) || !file.exists(byte_code_in(compiled))) {
     return(lapply(definitions_in(sources), eval, recorder))

@@ -1,7 +1,9 @@
 # Masks of base functions. They live in Autoloads, the last stop before base on the search path, so
 # the study's code finds them wherever it runs, and packages never do.
 #
-# A mask starts by adding the `restaters`. withCallingHandlers() would add a frame to each call.
+# A mask that was sent to a process with no recorder only calls the original. Otherwise it starts by
+# adding the `restaters`, as withCallingHandlers() would add a frame to each call. These also rescue
+# it from a fault, once it has the original's value to `.spare`.
 # Unless its frame says `.datatable.aware`, data.table treats its tables as plain data frames.
 
 set_mask <- function(name, mask) {
@@ -94,9 +96,10 @@ traced_dots <- function(frame, env, wanted = TRUE) {
 lineage_mask <- function(rule, wanted = function(frame) TRUE) {
   function(name, original) {
     function(...) {
+      if (is.null(.AutoloadEnv$.recorder)) return(original(...))
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       .datatable.aware <- TRUE # nolint: object_name_linter.
-      value <- original(...)
+      .spare <- value <- original(...)
       if (!...length() || is_plain_scalar(value, ...)) {
         return(value)
       }
@@ -117,12 +120,13 @@ is_plain_scalar <- function(value, ...) {
 
 operator_mask <- function(name, original) {
   function(e1, e2) {
+    if (is.null(.AutoloadEnv$.recorder)) return(if (missing(e2)) original(e1) else original(e1, e2))
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (missing(e2)) {
-      value <- original(e1)
+      .spare <- value <- original(e1)
       e2 <- NULL
     } else {
-      value <- original(e1, e2)
+      .spare <- value <- original(e1, e2)
     }
     tags <- state$tags
     if (length(value) < 2L && is.null(gethash(tags, e1)) && is.null(gethash(tags, e2))) {
@@ -141,6 +145,7 @@ operator_mask <- function(name, original) {
 
 index_mask <- function(name, original) {
   function(x, ...) {
+    if (is.null(.AutoloadEnv$.recorder)) return(original(x, ...))
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     if (is.list(x)) {
       if (!inherits(x, "data.table")) {
@@ -154,7 +159,7 @@ index_mask <- function(name, original) {
       }
       return(eval(code, parent.frame()))
     }
-    value <- original(x, ...)
+    .spare <- value <- original(x, ...)
     if (length(value) < 2L && is.null(gethash(state$tags, x)) || !is_column(x)) {
       return(value)
     }
@@ -169,12 +174,13 @@ index_mask <- function(name, original) {
 
 element_mask <- function(name, original) {
   function(x, ...) {
+    if (is.null(.AutoloadEnv$.recorder)) return(original(x, ...))
     .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
     cell <- ...length() == 2L && is.data.frame(x)
     if (!cell && (!is.atomic(x) || is.null(gethash(state$tags, x)))) {
       return(original(x, ...))
     }
-    value <- original(x, ...)
+    .spare <- value <- original(x, ...)
     frame <- environment()
     guarded(otherwise = value, {
       indices <- dots_of(frame)
@@ -188,25 +194,12 @@ element_mask <- function(name, original) {
   }
 }
 
-# Shows a function of the study's without the sibling statements.
-written_code_mask <- function(name, original) {
-  function(...) {
-    if (!...length()) {
-      return(original(sys.function(sys.parent())))
-    }
-    plain <- if (typeof(..1) == "closure") gethash(state$plain_bodies, body(..1))
-    if (is.null(plain)) {
-      return(original(...))
-    }
-    arguments <- list(...)
-    body(arguments[[1L]]) <- plain
-    do.call(original, arguments, quote = TRUE)
-  }
-}
-
 replacement_mask <- function(rule) {
   function(name, original) {
     function(x, ..., value) {
+      if (is.null(.AutoloadEnv$.recorder)) {
+        return(if (missing(value)) original(x, ...) else original(x, ..., value = value))
+      }
       .Internal(.addCondHands(c("error", "warning"), restaters, baseenv(), NULL, TRUE))
       .datatable.aware <- TRUE # nolint: object_name_linter.
       if (missing(value)) {
@@ -234,11 +227,17 @@ replacement_mask <- function(rule) {
 # The name of a table's largest count is a mode. Names belong to their vector, so they are copied.
 names_mask <- function(name, original) {
   function(x) {
-    lineage <- gethash(state$tags, x)
-    if (!is_reduction(lineage)) {
-      return(original(x))
-    }
+    if (is.null(.AutoloadEnv$.recorder)) return(original(x))
     value <- original(x)
+    lineage <- gethash(state$tags, x)
+    if (is.null(lineage)) {
+      return(value)
+    }
+    .spare <- value
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
+    if (!is_reduction(lineage)) {
+      return(value)
+    }
     guarded(with_tag(c(value), list(steps = lineage$steps)), value)
   }
 }

@@ -106,6 +106,8 @@ with_skip_points <- function(made, code) {
 }
 
 note_skip_point <- function(key) {
+  .spare <- NULL
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   turn <- state$turns[[key]]
   if (!is.null(turn)) {
     state$turns[[key]] <- NULL
@@ -128,6 +130,8 @@ watch_catching <- function() {
 catch_watchers <- function(count, depth) {
   force(depth)
   watcher <- function(condition) {
+    .spare <- NULL
+    .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     if (inherits(condition, c("error", "warning")) && is_sampled_failure()) {
       guarded(note_caught(depth))
     }

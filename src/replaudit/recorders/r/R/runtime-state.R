@@ -10,6 +10,12 @@ file <- base::file
 tryCatch <- base::tryCatch # nolint: object_name_linter.
 lapply <- base::lapply
 vapply <- base::vapply
+formals <- base::formals
+
+# Those of base R look into classes, which takes many times as long as the work.
+union <- function(x, y) unique(c(as.vector(x), as.vector(y)))
+intersect <- function(x, y) unique(c(as.vector(x)[match(x, y, 0L) > 0L], as.vector(y)[0L]))
+setdiff <- function(x, y) unique(as.vector(x)[match(x, y, 0L) == 0L])
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
 
@@ -136,6 +142,8 @@ position_of <- function(x, values) {
 is_main_process <- function() !state$worker && Sys.getpid() == state$main_pid
 
 is_study <- function(env) identical(topenv(env, NULL), globalenv())
+
+is_recorders <- function(env) identical(topenv(env, NULL), .AutoloadEnv$.recorder)
 
 is_studys_function <- function(f) typeof(f) == "closure" && is_study(environment(f))
 

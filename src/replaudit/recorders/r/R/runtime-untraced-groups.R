@@ -4,8 +4,9 @@
 fewest_untraced_groups <- 4L
 seconds_to_trace_a_group <- 5e-4
 
-has_many_groups <- function(count) {
-  count >= fewest_untraced_groups && allowance_is_spent(count * seconds_to_trace_a_group)
+# The code runs on each group once for each of some `columns`.
+has_many_groups <- function(count, columns = 1L) {
+  count >= fewest_untraced_groups && allowance_is_spent(count * columns * seconds_to_trace_a_group)
 }
 
 # At most so many groups do some keys make.
@@ -208,7 +209,8 @@ run_groups <- function(untraced, work) {
 applies_untraced <- function(frame, columns, keys, options = dot_codes(frame)) {
   f <- frame$FUN
   code <- as.call(c(list(if (is.character(f)) as.symbol(f) else f), options))
-  has_many_groups(count_of_groups(keys)) && !bears_on_scores(columns) &&
+  width <- if (is.data.frame(columns)) length(columns) else 1L
+  has_many_groups(count_of_groups(keys), width) && !bears_on_scores(columns) &&
     !is.null(computed_from(as.call(c(quote(c), as.list(code))), mark_of(frame)$caller))
 }
 

@@ -157,6 +157,8 @@ unpack_message <- function(message) {
   if (label$boxed) {
     message <- message[[1L]]
   }
+  .spare <- message
+  .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
   load_parents_scripts(if (state$worker) label$context$files)
   guarded({
     if (state$worker && !is.null(label$context)) {
