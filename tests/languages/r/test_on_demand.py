@@ -12,6 +12,7 @@ NEEDS = {
     "ggsave(paste0(name, '.svg'))": {"svglite"},
     "modelsummary(m, vcov = ~id, output = 'gt')": {"sandwich", "lmtest", "gt"},
     "matchit(t ~ x, method = 'genetic')": {"Matching", "rgenoud"},
+    "tar_option_set(packages = c('lme4', 'broom'))": {"lme4", "broom"},
     "trainControl(summaryFunction = prSummary)": {"MLmetrics"},
 }
 

@@ -178,7 +178,7 @@ def test_a_source_that_is_listed_is_built_in_the_sandbox(index, monkeypatch, tmp
     names, sandbox = frozenset({"plain"}), find_sandbox(print)
 
     assert installer.install(Request(names), sandbox, print).unavailable == names
-    python = installer.install(Request(names, listed=names), sandbox, print)
+    python = installer.install(Request(names, {"plain": "==0.9"}, listed=names), sandbox, print)
     assert subprocess.check_output([python.executable, "-c", "import plain"]) == b"inner 2.0\n"
     assert not outside.exists()
 

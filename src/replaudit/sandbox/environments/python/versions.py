@@ -72,8 +72,14 @@ def with_sources(
     """
     python, versions = solution
     wheels: tuple[Path, ...] = ()
-    for name in sorted(request.packages - versions.keys()):
-        own = {name: request.pins[name]} if name in request.pins else {}
+    tries = [
+        (name, {name: pin} if pin else {})
+        for name in sorted(request.packages - versions.keys())
+        for pin in dict.fromkeys((request.pins.get(name, ""), ""))
+    ]
+    for name, own in tries:
+        if name in versions:
+            continue
         tried = {name} - request.listed
         for _ in range(_MOST_BUILDS):
             lacking = without_wheels([name], Terms(python, own, wheels=wheels))
