@@ -22,6 +22,7 @@ class Options:
     languages, and `old_sampler` for the `sample()` of R before 3.6. `extras` are packages that no
     import names, each after its language. `recheck` is the seconds for all rechecks, or 0 for none.
     `blind` is the same for blind reruns. `retry` allows tries under other conditions.
+    `old_factors` is the `stringsAsFactors` of R 3, and follows from the study and the `era`.
     """
 
     python: Path | None = None
@@ -39,6 +40,7 @@ class Options:
     era: datetime.date | None = None
     dated: frozenset[str] = frozenset()
     old_sampler: bool = False
+    old_factors: bool = False
     extras: frozenset[tuple[str, str]] = frozenset()
 
     def interpreter(self, language: Language) -> Path | None:

@@ -28,6 +28,8 @@ class Study:
     `twins` has the code to run in place of a file: a document's chunks, or a script that first
     sources the rest of its session, as `interventions` say. `reasons` says why some of `not_run`
     were passed over on purpose. `crlf` has the launchers that were saved on Windows.
+    `guests` counts the analysis scripts that run in a script's session before it, and
+    `functions` has the R file that defines each function, for a script that does not source it.
     """
 
     root: Path
@@ -43,6 +45,8 @@ class Study:
     zipped: ZippedData = field(default_factory=ZippedData)
     crlf: tuple[str, ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
+    guests: Mapping[str, int] = field(default_factory=dict)
+    functions: Mapping[str, str] = field(default_factory=dict)
 
     def idle(self) -> "Study":
         """The same study with nothing to run."""
@@ -86,6 +90,7 @@ def open_study(
     scripts, shared = r_sessions.joined(scripts, graph)
     if is_free:
         scripts = priorities.needed_first(scripts, shared, graph, root, found.files)
+        scripts = sequence.paper_last(scripts, graph, paper)
     reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
     documents = filter(is_document, found.sources)
     twins = {file: "".join(f"{t}\n" for t in found.sources[file].lines) for file in documents}
@@ -93,6 +98,7 @@ def open_study(
     zipped = zipped_data(root, found.files, reached, graph)
     crlf = line_ends.from_windows(root, sorted(reached & graph.launches.keys()))
     not_run = tuple(_left_out(found, reached))
+    stand_alone = bool(shared) and r_sessions.are_said_to_stand_alone(root, found.files)
     return Study(
         root=root,
         name=name or root.name,
@@ -103,9 +109,14 @@ def open_study(
         interventions=(
             *zipped.remarks(),
             *map(line_ends.remark, crlf),
-            *(each.remark() for each in shared),
+            *(each.remark(stand_alone) for each in shared),
         ),
         crlf=crlf,
+        functions=r_sessions.defining_files(graph),
+        guests={
+            each.host: sum(not roles.is_spare(f, found.sources[f]) for f in each.guests)
+            for each in shared
+        },
         zipped=zipped,
         settings=asked,
         sources=found.sources,
@@ -133,6 +144,8 @@ def _reasons(
     for file in (each.path for each in not_run):
         if shelf := roles.shelf_of(file):
             yield file, f"It lies in {shelf}/, which is taken to hold earlier work."
+        elif file in graph.sources and roles.waits_for_people(graph.sources[file]):
+            yield file, "It is an app or an experiment, which would wait for a person."
         elif file in others:
             yield file, f"It lies in {others[file]}/, which is taken for others' data and code."
         elif file in later and file in paper.other:

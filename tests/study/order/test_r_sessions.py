@@ -41,3 +41,22 @@ def test_a_guest_runs_after_those_whose_objects_it_needs(folder):
         "c.R": "raw <- read.csv('d.csv')",
     }
     assert "after c.R, b.R," in open_study(folder(files)).interventions[0].message
+
+
+@pytest.mark.parametrize(
+    ("readme", "is_told"),
+    [
+        ("The scripts cannot be run independently.", False),
+        ("After 1.R, the other scripts can be run in any order.", False),
+        ("Data are in d.csv. Each script can be run on its own.", True),
+    ],
+)
+def test_a_readme_that_promises_otherwise_is_quoted(folder, readme, is_told):
+    study = open_study(folder({"1.R": FIT, "2.R": "plot(d$x)", "README.md": readme}))
+    assert ("The README says" in study.interventions[0].message) == is_told
+
+
+def test_the_steps_of_a_launcher_stay_apart(folder):
+    launcher = "Rscript 1.R\nRscript 2.R\npdflatex paper\n"
+    study = open_study(folder({"1.R": FIT, "2.R": "plot(d$x)", "run_all.sh": launcher}))
+    assert ([script.path for script in study.scripts], study.twins) == (["1.R", "2.R"], {})

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from replaudit.study.folder import open_study
+from replaudit.study.order.versions import Manuscripts
 
 FIT = "d <- read.csv('d.csv')\nm <- lm(y ~ x, d)\nsummary(m)\n"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%time x = f()\nx"}]})
@@ -206,3 +207,27 @@ def test_order(folder, files, scripts, not_run):
 def test_an_entry_takes_arguments(folder, entry, path, arguments):
     (script,) = open_study(folder({"a b.R": "1", "it's.R": "2"}), [entry]).scripts
     assert (script.path, script.arguments) == (path, arguments)
+
+
+def test_an_experiment_is_not_run_but_what_reads_its_files_is(folder):
+    files = {
+        "task.py": "from psychopy import visual\nwindow = visual.Window()",
+        "scores.py": "from psychopy.tools import filetools\nprint(filetools.fromFile('a.psydat'))",
+    }
+    study = open_study(folder(files))
+    assert [script.path for script in study.scripts] == ["scores.py"]
+    assert "wait for a person" in study.reasons["task.py"]
+
+
+def test_a_setup_goes_first_and_the_manuscript_last(folder):
+    def knitted(code):
+        return f"```{{r}}\n{code}\n```"
+
+    files = {"a.Rmd": knitted("print(1)"), "b.Rmd": knitted("plot(2)"), "setup.R": "set.seed(1)"}
+    study = open_study(folder(files), find_manuscripts=lambda *_: Manuscripts(("a.Rmd",)))
+    assert [script.path for script in study.scripts] == ["setup.R", "b.Rmd", "a.Rmd"]
+
+
+def test_a_file_that_only_holds_documentation_is_no_script(folder):
+    study = open_study(folder({"R/data.R": '#\' Plots\n"plots"\nNULL', "fit.R": "lm(y ~ x)"}))
+    assert ([script.path for script in study.scripts], study.not_run) == (["fit.R"], ())

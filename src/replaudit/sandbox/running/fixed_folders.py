@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from replaudit.result import Remark
 from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.workspace import Folders
 from replaudit.study.folder import Study
@@ -26,14 +27,30 @@ def rewrite(study: Study, folders: Folders, isolation: Isolation) -> Iterator[Pa
     """Gives the scripts that were changed in the copy."""
     if isolation.mounts:
         return
-    capsule = {name: folders.copy / name for name in CAPSULE}
-    for name, source in study.sources.items():
+    for name, named in _naming(study):
         path = folders.copy / name
-        if source.language in LAUNCHERS and path.is_file():
-            places = {"tmp": isolation.home, **(capsule if is_in_capsule(name) else {})}
-            if (changed := _moved(text := path.read_bytes(), places)) != text:
-                path.write_bytes(changed)
-                yield path
+        places = {top: isolation.home if top == "tmp" else folders.copy / top for top in named}
+        if path.is_file():
+            path.write_bytes(_moved(path.read_bytes(), places))
+            yield path
+
+
+def remarks(study: Study) -> Iterator[Remark]:
+    for name, named in _naming(study):
+        if name in study.reached:
+            folders = ", ".join(f"/{top}" for top in named)
+            message = f"In its copy, paths under {folders} were led to the sandbox's own folders."
+            yield Remark(message=message, file=name)
+
+
+def _naming(study: Study) -> Iterator[tuple[str, list[str]]]:
+    """Each launcher that names such folders, with their names."""
+    for name, source in study.sources.items():
+        if source.language in LAUNCHERS:
+            found = _AT_THE_ROOT.findall("\n".join(source.lines).encode(errors="replace"))
+            tops = ("tmp", *(CAPSULE if is_in_capsule(name) else ()))
+            if named := [top for top in tops if top.encode() in found]:
+                yield name, named
 
 
 def _moved(text: bytes, places: Mapping[str, Path]) -> bytes:

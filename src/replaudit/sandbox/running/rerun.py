@@ -19,7 +19,7 @@ from replaudit.sandbox.isolation.choice import find_sandbox
 from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import checkpoints, fixed_folders, standins
+from replaudit.sandbox.running import checkpoints, fixed_folders, old_factors, standins
 from replaudit.sandbox.running.causes import not_run
 from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
@@ -114,6 +114,7 @@ def rerun(
     `reached` is given what has run, also when an interruption is on its way out.
     """
     study, start = study if options.run else study.idle(), start or Start()
+    options = replace(options, old_factors=old_factors.are_due(study, options))
     sandbox = find_sandbox(progress) if options.sandboxed and study.scripts else None
     conditions = Conditions(prepare(study, sandbox, options, progress), options)
     if start.earlier and _is_as_before(conditions, start.earlier):
@@ -145,7 +146,8 @@ def _is_as_before(conditions: Conditions, earlier: Rerun) -> bool:
         {name: (each.version, each.versions) for name, each in interpreters.items()}
         for interpreters in (conditions.prepared.interpreters, earlier.interpreters)
     )
-    return now == before and conditions.options.old_sampler == earlier.options.old_sampler
+    settings = {(o.old_sampler, o.old_factors) for o in (conditions.options, earlier.options)}
+    return now == before and len(settings) == 1
 
 
 @contextmanager
@@ -170,7 +172,8 @@ def blind_rerun(
         (out / "plan").write_text(plan, encoding="ascii")
         # Shuffled outcomes may keep a fit from converging.
         slowest = max(run.seconds for run in first.runs[:scripts])
-        timeout = min(first.options.timeout, _PATIENCE * slowest + _GRACE_SECONDS)
+        longest = first.options.timeout * (1 + max(study.guests.values(), default=0))
+        timeout = min(longest, _PATIENCE * slowest + _GRACE_SECONDS)
         with workspace.laid_out(out, first.conditions[-1].mounts) as folders:
             _copy(study, folders, audit, first.conditions[-1])
             began = time.time()
@@ -192,7 +195,8 @@ def _copy(
     workspace.copy_study(study.root, folders.copy, audit.resolve())
     unpacked = [*study.zipped.unpack(folders.copy), *line_ends.mend(folders.copy, study.crlf)]
     unpacked += fixed_folders.rewrite(study, folders, _isolation(folders, conditions, None))
-    workspace.write_twins(study.twins, folders.code)
+    index = "".join(f"{name} {file}\n" for name, file in study.functions.items())
+    workspace.write_twins({**study.twins, ".functions": index}, folders.code)
     standins.write(folders.commands, conditions.prepared.interpreters)
     return {file.relative_to(folders.copy).as_posix(): file.stat().st_mtime_ns for file in unpacked}
 
@@ -299,7 +303,7 @@ class _Pass:
         try:
             for number, script in enumerate(scripts[first:], first + 1):
                 self.progress(f"Running {script.path} ({number} of {len(scripts)})")
-                run = runner.run(script, number)
+                run = runner.shared_by(self.study.guests.get(script.path, 0)).run(script, number)
                 ended = Finished(run=run, started=started, limits=limits)
                 with holding_signals():
                     self.finished.append(ended)
@@ -325,7 +329,9 @@ class _Pass:
             Run(script=each.path, language=each.language, status="skipped", cause=cause)
             for each, cause in left
         ]
-        interventions = list(prepared.interventions)
+        interventions = [*prepared.interventions, *[old_factors.REMARK] * options.old_factors]
+        if ran and not self.conditions.mounts:
+            interventions += fixed_folders.remarks(study)
         earlier = self.start.earlier.conditions[: self.inherited] if self.start.earlier else ()
         if earlier:
             message = (

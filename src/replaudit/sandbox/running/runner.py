@@ -91,6 +91,11 @@ class Runner:
             failures=tuple(failed),
         )
 
+    def shared_by(self, guests: int) -> "Runner":
+        """A session has the time of all its scripts."""
+        timeout = self.options.timeout * (1 + guests)
+        return replace(self, options=replace(self.options, timeout=timeout))
+
     def interrupted(self, script: Script, number: int, seconds: float) -> Run:
         """How far a script had got, which may not even have started."""
         stdout = log_of(self.folders.logs, script, number, "stdout")
@@ -163,6 +168,7 @@ class Runner:
             "REPLAUDIT_BEGAN": str(self.began),
             "REPLAUDIT_CODE": str(folders.code),
             **({"REPLAUDIT_SAMPLER": "Rounding"} if self.options.old_sampler else {}),
+            **({"REPLAUDIT_OLD_FACTORS": "1"} if self.options.old_factors else {}),
             **({"REPLAUDIT_CAPSULES": "1"} if self.options.recheck else {}),
         }
         if isolation.links and not isolation.mounts:

@@ -36,6 +36,8 @@ def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = (
     for chunk in found:
         code[chunk.start : chunk.end + 1] = [""] * (chunk.end + 1 - chunk.start)
     named = {c.options.get("label", "").strip("\"'"): c.body for c in found if any(c.body)}
+    if any("read_chunk(" in line for line in lines):
+        named = {label: (f".read_chunk({cells.quoted(label)})",) for label in _used(found)} | named
     for chunk, condition in running:
         if chunk.language != language.name:
             continue
@@ -49,6 +51,14 @@ def twin(lines: Sequence[str], noweb: bool, project: Sequence[Sequence[str]] = (
         name for name, size in sizes.items() if name and size and name != language.name
     )
     return Source(language.name, tuple(code[:-1]), foreign=tuple(foreign))
+
+
+def _used(found: Sequence[Chunk]) -> Iterator[str]:
+    """The labels whose code may come from a script that `read_chunk()` reads."""
+    for chunk in found:
+        references = (m[1].strip() for m in map(_REFERENCE.fullmatch, chunk.body) if m)
+        label = chunk.options.get("label", "").strip("\"'")
+        yield from filter(None, (label, *chunk.texts("ref.label"), *references))
 
 
 def _prose(line: str, language: Language, noweb: bool) -> str:

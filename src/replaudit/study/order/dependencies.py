@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from replaudit.grouping import reached
 from replaudit.languages import tokens
-from replaudit.study.order import references
+from replaudit.study.order import pipelines, references
 from replaudit.study.order.file_names import as_pattern
 from replaudit.study.order.launchers import Launch, launch
 from replaudit.study.source.script import LAUNCHERS, Script, Source
@@ -145,6 +145,15 @@ class ScriptGraph:
             reads = {name for part in parts[:-1] for name in part.reads} - own.writes
             writes = {name for part in parts for name in part.writes}
             named = {name for part in parts for name in part.named}
+            built = {
+                store
+                for each in (*others, file)
+                for store in pipelines.built(each, self.sources[each])
+            }
+            loaded = {
+                store for each in (*others, file) for store in pipelines.loaded(self.sources[each])
+            }
+            reads, writes, named = reads | loaded - built, writes | built, named | built | loaded
             unnamed = any(part.writes_unnamed for part in parts)
             self._data_files[file] = DataFiles(reads | own.reads, writes, named, unnamed)
         return self._data_files[file]

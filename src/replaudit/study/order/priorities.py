@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from replaudit.grouping import reached
 from replaudit.study.inputs.text import head
-from replaudit.study.order import references
+from replaudit.study.order import references, roles
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.order.r_sessions import Session
 from replaudit.study.readmes import is_readme
@@ -51,6 +51,7 @@ def needed_first(
     words = set(re.findall(r"[\w.-]*\w", _text(root, filter(is_readme, files))))
     for_paper = [file for file in parts if _makes_any(made[file].writes, stems)]
     named = [file for file in parts if any(PurePosixPath(e).name in words for e in parts[file])]
+    for_paper += filter(roles.is_setup, parts)
     first, second = (set(reached(each, suppliers)) for each in (for_paper, named))
     return sorted(scripts, key=lambda s: 0 if s.path in first else 1 if s.path in second else 2)
 

@@ -1,18 +1,25 @@
 """R scripts that were written for one session, where each uses the objects that another left."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from replaudit.languages.r.cells import quoted
 from replaudit.languages.r.language import R
 from replaudit.result import Remark
+from replaudit.study.inputs.text import head
 from replaudit.study.order import roles
 from replaudit.study.order.dependencies import ScriptGraph
+from replaudit.study.order.pipelines import is_pipeline
+from replaudit.study.readmes import is_readme
 from replaudit.study.source.script import Script, is_document
+from replaudit.words.lists import holds
 
+_MOST_BYTES = 2**18
 _NAME = r"(?<![\w.$@:])([A-Za-z][\w.]*+)"
 _ASSIGNED = re.compile(rf"^{_NAME}(?:<-|=(?!=))|->{_NAME}", re.M)
 _FUNCTION = re.compile(rf"^{_NAME}(?:<-|=)function\(", re.M)
@@ -39,12 +46,33 @@ class Session:
         """The host's own lines keep their numbers."""
         return "".join(map(_sourcing, self.guests)) + "".join(f"{line}\n" for line in lines)
 
-    def remark(self) -> Remark:
+    def remark(self, said_to_stand_alone: bool) -> Remark:
         message = (
             f"It ran in one R session after {', '.join(self.guests)}, "
             "as these files use one another's objects without loading them."
         )
+        if said_to_stand_alone:
+            message += " The README says that each script can be run on its own."
         return Remark(message=message, file=self.host)
+
+
+def are_said_to_stand_alone(root: Path, files: Iterable[str]) -> bool:
+    readmes = (head(root / file, _MOST_BYTES) for file in files if is_readme(file))
+    sentences = (each for text in readmes for each in re.split(r"[.!?]\s|\n\s*\n", text))
+    return any(holds(each, "standing_alone") and not holds(each, "proviso") for each in sentences)
+
+
+def defining_files(graph: ScriptGraph) -> dict[str, str]:
+    """For each function that only one file of functions defines, that file."""
+    defined = [
+        (name, file)
+        for file, source in graph.sources.items()
+        if source.language == R.name and source.statements and source.scan.only_defines
+        if not (is_document(file) or roles.shelf_of(file))
+        for name in _names(_FUNCTION, _squeezed(source.bare))
+    ]
+    counts = Counter(name for name, _ in defined)
+    return {name: file for name, file in defined if counts[name] == 1}
 
 
 def _sourcing(file: str) -> str:
@@ -63,6 +91,9 @@ class _Made(NamedTuple):
 def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script], list[Session]]:
     """The scripts that are still started by themselves, and the sessions that hold the others."""
     files = [each.path for each in scripts if each.language == R.name and not each.arguments]
+    # A launcher gives each of its steps a process of its own, also when they run in its place.
+    apart = {step.path for launch in graph.launches.values() for step in launch.steps}
+    files = [file for file in files if file not in apart and not is_pipeline(file)]
     spare = [f for f, s in graph.sources.items() if s.language == R.name and roles.is_spare(f, s)]
     texts = {file: _text(file, graph) for file in (*spare, *files)}
     # A file of nothing but library() calls is run by hand, before the scripts that have none.
@@ -106,7 +137,11 @@ def _providers_first(guests: Sequence[str], needs: Mapping[str, Sequence[str]]) 
 def _text(file: str, graph: ScriptGraph) -> str:
     """The code that a file runs, with only the spaces between words left."""
     files = sorted(graph.reached([file]))
-    return re.sub(r"(?<=\W) | (?=\W)", "", "\n".join(graph.sources[each].bare for each in files))
+    return _squeezed("\n".join(graph.sources[each].bare for each in files))
+
+
+def _squeezed(code: str) -> str:
+    return re.sub(r"(?<=\W) | (?=\W)", "", code)
 
 
 def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:

@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 
 from replaudit.languages.registry import LANGUAGES
 from replaudit.languages.tokens import strings
+from replaudit.study.order import pipelines
 from replaudit.study.order.file_names import as_pattern, named_by
 from replaudit.study.source.script import Source, is_document, language_of
 
 _STARTS_CODE = re.compile(
     r"\b(?:(?:source\w*|system2?|exec|run_path|rscript|import_module) \(|subprocess\b)"
-    r"|\bspec_from_file_location \("
+    r"|\b(?:spec_from_file_location|read_chunk|tar_(?:source|quarto|knit)\w*) \("
     r"|\b(?:\w*render|knit\w*) \(|, (?:source|render|rmarkdown : : render) [,)]"
 )
 _LISTS_FILES = re.compile(r"\b(?:list \. files|dir|dir_ls|r?glob|listdir|sourceDirectory) \(")
@@ -39,6 +40,7 @@ def started(file: str, sources: Mapping[str, Source]) -> list[str]:
             found += (other for word in words for other in named_by(word, folder, sources))
     if starts_code(source):
         found += _named_files(file, sources)
+    found += pipelines.started(file, sources)
     return [other for other in dict.fromkeys(found) if other != file]
 
 

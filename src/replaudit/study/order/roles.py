@@ -3,8 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
+from replaudit.study.order.pipelines import is_pipeline
 from replaudit.study.source.script import LAUNCHERS, Source, is_document
-from replaudit.words.lists import pattern, spelt
+from replaudit.words.lists import is_one, pattern, spelt
 
 _PACKAGING = re.compile(
     r"(^|/)(__init__|setup|conftest|noxfile|travis\w*|docs?/(source/)?conf)\.py$|(^|/)_extensions/"
@@ -13,18 +14,24 @@ _PACKAGING = re.compile(
 # After other words, as in "replication archive", this is the package itself.
 _ARCHIVE = re.compile(r"^(?:[xz]+ |\d+ )?archives?\b")
 _TEST_NAME = re.compile(r"(^|/)(tests?/|test[^/]*$)|_test\.py$", re.I)
+# roxygen hangs the documentation of data and imports on these.
+_PLACEHOLDERS = {"NULL", '""'}
 _TESTING = re.compile(r"\b(pytest|unittest|testthat|test_that)\b")
 _SERVING = re.compile(
     r"\b(shinyApp|runApp|shinyServer|shinyUI|Flask|Dash) \(|^import streamlit", re.M
+)
+_EXPERIMENT = re.compile(
+    r"\b(visual \. Window|display \. set_mode|control \. initialize) \(|^from otree \. api import",
+    re.M,
 )
 
 
 def is_spare(file: str, source: Source) -> bool:
     """Whether running it by itself would add nothing to the analysis."""
-    if source.language in LAUNCHERS:
+    if source.language in LAUNCHERS or is_pipeline(file):
         return False
     return bool(
-        not source.statements
+        set(source.bare.splitlines()) <= _PLACEHOLDERS
         or _PACKAGING.search(file)
         or (_TEST_NAME.search(file) and _TESTING.search(source.bare))
         or (not is_document(file) and source.scan.only_defines)
@@ -32,8 +39,17 @@ def is_spare(file: str, source: Source) -> bool:
 
 
 def is_set_aside(file: str, source: Source) -> bool:
-    """Old versions, and servers that would wait until the time limit."""
-    return bool(shelf_of(file) or _SERVING.search(source.bare))
+    """Old versions, and programs that would wait for a person until the time limit."""
+    return bool(shelf_of(file)) or waits_for_people(source)
+
+
+def waits_for_people(source: Source) -> bool:
+    """A server, or the program that showed an experiment to its participants."""
+    return bool(_SERVING.search(source.bare) or _EXPERIMENT.search(source.bare))
+
+
+def is_setup(file: str) -> bool:
+    return is_one(PurePosixPath(file).stem, "setup_script")
 
 
 def shelf_of(file: str) -> str | None:

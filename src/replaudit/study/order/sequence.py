@@ -36,6 +36,18 @@ def entries(
     return [*scripts, *map(graph.script, own)]
 
 
+def paper_last(
+    scripts: Sequence[Script], graph: ScriptGraph, paper: versions.Manuscripts
+) -> list[Script]:
+    """A manuscript may show any script's outputs, so it waits for them, unless it feeds one."""
+
+    def waits(file: str) -> bool:
+        others = (each.path for each in scripts if each.path != file)
+        return file in paper.sources and not any(_supplied(file, other, graph) for other in others)
+
+    return sorted(scripts, key=lambda each: waits(each.path))
+
+
 def is_order_free(scripts: Sequence[Script], graph: ScriptGraph) -> bool:
     """Whether no launcher, master or numbering has placed any of these scripts."""
     launched = {step.path for launch in graph.launches.values() for step in launch.steps}
@@ -157,7 +169,8 @@ def _in_order(
     else:
         numbered = sorted(numbers, key=lambda file: bool(_SUPPLEMENT.search(file)))
         steps = [(a, b) for a, b in pairwise(numbered) if dirname(a) == dirname(b)]
-    chosen = list(numbered if len(numbered) > 1 else tops)
+    setups_first = sorted(tops, key=lambda file: not roles.is_setup(file))
+    chosen = numbered if len(numbered) > 1 else setups_first
     shipped = {PurePosixPath(file).name.lower() for file in files}
     started = {other for file in candidates for other in graph.started[file]}
     # The list grows as it is read, so that a supplier's own suppliers are found.

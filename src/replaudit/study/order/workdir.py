@@ -5,16 +5,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from replaudit.languages.statement import Statement
+from replaudit.study.order.pipelines import is_pipeline
 from replaudit.study.source.script import is_document
 
 
 def working_directory(root: Path, script: str, statements: Iterable[Statement]) -> Path:
-    """A document's own folder. For a script, the highest folder where most of its paths resolve."""
-    if is_document(script):
+    """A document's or a pipeline's own folder. Else the highest where most of its paths resolve."""
+    if is_document(script) or is_pipeline(script):
         return (root / script).parent
     paths = set()
     for statement in statements:
         texts = [text.replace("\\\\", "/") for text in statement.texts("text")]
+        # Such a text is pasted to the working directory.
+        texts = [text[1:] if text.startswith(("/../", "/./")) else text for text in texts]
         # The texts of one statement may be the parts of one path.
         paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
     folders = [root / parent for parent in reversed(Path(script).parents)]

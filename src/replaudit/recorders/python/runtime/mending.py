@@ -14,6 +14,9 @@ Mend = Callable[[Call], object]
 MENDS: dict[str, dict[str, Mend]] = {}
 """By the function's name, then by its owner."""
 
+ANY = "*"
+"""As a name and an owner, it stands for each other call that is given what may be a path."""
+
 
 def mends(owners: str, names: str) -> Callable[[Mend], Mend]:
     def register(mend: Mend) -> Mend:

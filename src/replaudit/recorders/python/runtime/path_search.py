@@ -11,6 +11,7 @@ import os
 import re
 import tempfile
 import unicodedata
+from pathlib import PurePath
 from typing import Iterable, Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
@@ -24,6 +25,7 @@ _SKIPPED = (
 )
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/", "/lib/", "/bin/")
 _ABSOLUTE = re.compile(r"""(?:(?<![^\s=<>(])|(?<=[\s=<>(]["']))/[^\s;|&<>)"']*""")
+_PATH_LIKE = re.compile(r"([~/\\]|[A-Za-z]:[/\\]).+[/\\].|.*\w\.[A-Za-z]\w{0,7}$")
 _CAPSULE = tuple(f"/{name}/" for name in os.environ.get("REPLAUDIT_UNMOUNTED", "").split())
 _INGESTED = (".csv", ".tsv", ".dta", ".sav", ".por", ".xls", ".xlsx")
 
@@ -43,6 +45,12 @@ def is_url(path: str) -> bool:
 
 def is_absolute(path: str) -> bool:
     return bool(re.match(r"[/\\~]|[A-Za-z]:", path))
+
+
+def may_be_path(value: object) -> bool:
+    if type(value) is str:
+        return len(value) < 1000 and bool(_PATH_LIKE.match(value))
+    return issubclass(type(value), PurePath)
 
 
 def _inside(path: str) -> bool:
@@ -202,6 +210,26 @@ def find_folder(path: str) -> str | None:
     if len(found) > 1:
         raise AmbiguousPathError(path, found)
     return found[0] if found else None
+
+
+def fitting_folder(script: str, texts: Iterable[str]) -> str:
+    """Of the study's top and the folders down to a script, the highest where most paths exist."""
+    paths = {text.replace("\\", "/") for text in texts if not is_absolute(text)}
+    places = [p for path in paths for p in (path, os.path.dirname(path)) if p.strip("./")]
+    places = [place for place in places if not place.startswith("../")]
+    parts = script.split("/")[:-1]
+    folders = [os.path.join(ROOT, *parts[:depth]) for depth in range(len(parts) + 1)]
+    return max(folders, key=lambda f: sum(os.path.exists(os.path.join(f, p)) for p in places))
+
+
+def find_namesake(path: str) -> str | None:
+    """For a call that may take the text for something else: only what has that very name."""
+    if is_url(path):
+        return None
+    if is_absolute(path) and len(_parts(path)) > 1 and os.path.isdir(place := _place(path)):
+        return place
+    found = _find_files(path) if os.path.splitext(path)[1] else []
+    return found[0] if len(found) == 1 and _folded(found[0])[-1:] == _folded(path)[-1:] else None
 
 
 def find_module_folder(name: str) -> str | None:

@@ -13,8 +13,7 @@ read_code <- function(path) {
 
 # The `params` of a YAML header: `name: value`, or a name with a `value:` or a list below it.
 header_params <- function(path) {
-  lines <- read_code(path)
-  lines <- first(lines, c(grep("^(---|[.]{3})\\s*$", lines)[-1L], 0L)[1L])
+  lines <- header_lines(path)
   start <- match(TRUE, grepl("^params:\\s*$", lines))
   if (is.na(start)) {
     return(NULL)
@@ -58,12 +57,17 @@ yaml_value <- function(text) {
   )
 }
 
-begin_document <- function(path, env, given = NULL) {
+# Gives a function to call at the document's end.
+begin_document <- function(path, env, given = NULL, format = NULL) {
+  # A script that first sources the rest of its session has plain code too.
+  is_knitted <- grepl("[.](rmd|qmd|rnw)$", path, ignore.case = TRUE)
   # A document that was knitted by hand had knitr attached.
-  list2env(spare_packages()$knitr, .AutoloadEnv)
+  list2env(state$spares$knitr, .AutoloadEnv)
   params <- lapply(guarded(header_params(path)), eval, env)
   params[names(given)] <- given
   if (length(params)) assign("params", params, env)
+  leave <- if (is_knitted) guarded(enter_knitting(normalizePath(path, "/"), format))
+  function() if (!is.null(leave)) guarded(leave())
 }
 
 render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
@@ -77,11 +81,22 @@ render_document <- function(input, ..., params = NULL, envir = parent.frame()) {
   options <- dot_codes(environment())
   caller <- parent.frame()
   option <- function(name) eval(options[[name]], caller)
-  begin_document(path, envir, params %||% option("execute_params"))
-  before <- setwd(option("knit_root_dir") %||% dirname(path))
-  on.exit(setwd(before))
+  format <- format_asked(options, caller)
+  leave <- begin_document(path, envir, params %||% option("execute_params"), format)
+  on.exit(leave())
+  before <- setwd(option("knit_root_dir") %||% option("execute_dir") %||% dirname(path))
+  on.exit(setwd(before), add = TRUE)
   run_script(load_script(path), envir)
   invisible(path)
+}
+
+# A call such as `pdf_document()` is only read, as it would look for pandoc.
+format_asked <- function(options, caller) {
+  unnamed <- options[!nzchar(names(options) %||% character(length(options)))]
+  code <- options[["output_format"]] %||% if (length(unnamed)) unnamed[[1L]]
+  is_named <- is.call(code) && any(vapply(pandoc_formats, grepl, NA, deparse(code[[1L]])[1L]))
+  format <- if (is_named) deparse(code[[1L]]) else eval_quietly(code, caller)
+  if (is.character(format) && length(format) && !format[1L] %in% c("all", "default")) format[1L]
 }
 
 # Stands before a chunk that has a condition. `last` is the chunk's last line.

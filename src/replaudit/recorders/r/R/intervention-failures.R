@@ -83,6 +83,9 @@ note_failure <- function(condition, place = current_place()) {
 
 # R names the file only in a warning.
 with_missing_file <- function(message) {
+  if (length(absent <- absent_path())) {
+    return(sprintf("cannot open file '%s': %s", absent, message))
+  }
   unnamed <- message == "cannot open the connection" && !is.null(state$missing_file)
   if (unnamed) sprintf("%s to '%s'", message, state$missing_file) else message
 }

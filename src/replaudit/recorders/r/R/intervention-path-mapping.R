@@ -240,7 +240,7 @@ connection_path <- function(path, mode) {
   if (reads) input_path(path) else if (is_at_hand(path)) path else output_path(path)
 }
 
-# An author's own folder that matches none of the study's is the study itself.
+# An author's own folder that matches none of the study's is the one that the script's paths fit.
 working_folder <- function(path) {
   if (dir.exists(unmounted(path))) path <- unmounted(path)
   if (dir.exists(path) && is_at_hand(path) && !grepl("^~/?$", path)) {
@@ -248,10 +248,22 @@ working_folder <- function(path) {
   }
   found <- guarded(find_folders(path))
   if (!length(found)) {
-    found <- if (is_foreign(path)) state$root else getwd()
+    found <- if (is_foreign(path)) guarded(fitting_folder(), state$root) else getwd()
   }
   if (length(found) == 1L && is_absolute(path) && is_foreign(path)) {
     state$aliases[[tolower(join_parts("", path_parts(path)))]] <- found
   }
   settle_path(path, found)
+}
+
+# Of the study's top and the folders down to the running script, the highest from which most of
+# the script's relative paths exist.
+fitting_folder <- function() {
+  script <- current_mark()$statement$script
+  texts <- gsub("\\", "/", script$texts[validEnc(script$texts)], fixed = TRUE)
+  texts <- texts[nzchar(texts) & nchar(texts) < 200L & !is_absolute(texts)]
+  places <- grep("^[./]*$|^[.][.]/", c(texts, dirname(texts)), value = TRUE, invert = TRUE)
+  parts <- if (!is_absolute(script$file)) path_parts(dirname(script$file))
+  folders <- Reduce(file.path, parts, state$root, accumulate = TRUE)
+  folders[[which.max(vapply(folders, function(f) sum(file.exists(file.path(f, places))), 0))]]
 }

@@ -92,16 +92,29 @@ stand_ins <- function() {
     tools = typesetters("texi2pdf", "texi2dvi"),
     rmarkdown = list(render = render_document),
     quarto = list(quarto_render = render_document),
-    knitr = c(each(c("knit", "knit2pdf", "knit2html"), render_document), knit_exit = leave_document)
+    knitr = c(
+      each(c("knit2pdf", "knit2html"), render_document),
+      list(knit_exit = leave_document, read_chunk = read_chunks)
+    )
   )
+}
+
+pandoc_to <- function() {
+  settings <- state$knitting$settings
+  settings$rmarkdown.pandoc.to %||% settings$out.format %||% ""
 }
 
 # What a study needs of a package that is not installed.
 spare_packages <- function() {
   list(
     knitr = list(
+      knit = render_document,
+      is_latex_output = function() pandoc_to() %in% c("latex", "beamer"),
+      is_html_output = function(...) pandoc_to() == "html",
       opts_chunk = option_store(),
       opts_knit = option_store(),
+      opts_current = option_store(),
+      knit_hooks = option_store(),
       kable = function(x, ...) x,
       include_graphics = function(...) invisible()
     ),
@@ -115,7 +128,7 @@ loose_stand_ins <- function() {
     skip_all(c("windowsFonts", "windowsFont", "windows.options"), "it is for Windows"),
     skip_all(c("setInternet2", "writeClipboard"), "it is for Windows"),
     prompts("browser", "shell.exec", "bringToTop"),
-    list(.chunk_runs = chunk_runs, shell = windows_shell),
+    list(.chunk_runs = chunk_runs, .read_chunk = run_read_chunk, shell = windows_shell),
     list(winProgressBar = silent_progress_bar, setWinProgressBar = function(...) invisible()),
     each(c("windows", "win.graph", "win.metafile"), screen_device),
     each(c("choose.files", "choose.dir"), file_chooser)
@@ -131,7 +144,7 @@ spare_package <- function(package) {
 }
 
 install_stand_ins <- function() {
-  table <- utils::modifyList(stand_ins(), place_finders())
+  table <- utils::modifyList(c(stand_ins(), pipeline_stand_ins()), place_finders())
   state$spares <- utils::modifyList(table, spare_packages())
   watch_packages(lapply(table, lapply, function(f) list(replacement = f)))
   loose <- loose_stand_ins()

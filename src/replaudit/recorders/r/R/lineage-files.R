@@ -36,7 +36,8 @@ read_variant <- function(options, frame) {
 }
 
 is_study_file <- function(path) {
-  !any(startsWith(normalizePath(path, "/"), normalizePath(c(R.home(), .libPaths()), "/")))
+  !any(startsWith(normalizePath(path, "/"), normalizePath(c(R.home(), .libPaths()), "/"))) &&
+    !is_pipelines_record(path)
 }
 
 note_read <- function(value, path, variant = NULL) {

@@ -29,7 +29,8 @@ record <- function(arguments) {
   if (is.null(command$lines) && !is.null(plain_code_of(arguments[1L]))) {
     runs_to_end(begin_document(arguments[1L], globalenv()))
   }
-  run_script(load_script(arguments[1L], lines = command$lines), globalenv())
+  lines <- command$lines %||% pipeline_start(arguments[1L])
+  run_script(load_script(arguments[1L], lines = lines), globalenv())
   guarded(note_uncollected())
   if (state$failed) {
     quit("no", 1L)
@@ -52,15 +53,21 @@ read_command <- function(arguments) {
 install_interventions <- function() {
   watch_packages(path_arguments())
   install_stand_ins()
+  watch_knitting()
+  watch_pipelines()
+  if (nzchar(Sys.getenv("REPLAUDIT_OLD_FACTORS"))) restore_old_factors()
   watch_package("base", each(c("quit", "q"), prologue(begin_quit)))
   if (Sys.getenv("REPLAUDIT_SAMPLER") == "Rounding") {
     RNGkind(sample.kind = "Rounding")
   }
 }
 
+# Gives the value of the last statement.
 run_script <- function(script, env, printing = TRUE) {
+  value <- NULL
   for (k in seq_along(script$code)) {
-    attempt_statement(script, k, env, printing)
+    value <- NULL
+    value <- attempt_statement(script, k, env, printing)
     print_warnings()
     sweep_if_due()
   }
@@ -70,6 +77,7 @@ run_script <- function(script, env, printing = TRUE) {
     guarded(mark_stale(script$error$targets, failure_cause(), env))
     guarded(lose_files(script$error$legible, env, place))
   }
+  invisible(value)
 }
 
 attempt_statement <- function(script, k, env, printing = FALSE) {
@@ -79,6 +87,9 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
     return(invisible())
   }
   if (isTRUE(state$seeks_ofile)) offer_ofile(script, environment())
+  if (length(state$path_takers) && !identical(state$attached_then, search())) {
+    guarded(watch_attached_takers())
+  }
   outer <- state$taint
   on.exit(state$taint <- outer)
   state$taint <- outer %||% guarded(stale_input(code, env))
@@ -86,6 +97,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
   result <- list(visible = FALSE)
   finished <- runs_to_end({
     attach_lacking(script$statements[[k]], env)
+    define_lacking(script$statements[[k]], env)
     result <- withVisible(run_statement(script, k, env))
     follow_root_dir(code, env)
     if (printing && result$visible) {
@@ -95,6 +107,7 @@ attempt_statement <- function(script, k, env, printing = FALSE) {
       guarded(note_printed(code, env, result$value))
     }
   })
+  script$finished <- finished
   guarded(settle_statement(script, code, env, finished))
   if (k == length(script$code)) {
     if (length(script$shrunk)) guarded(settle_shrunk(script))
@@ -171,6 +184,9 @@ load_script <- function(path, code = NULL, lines = NULL) {
     tokens <- utils::getParseData(located$code)
     called <- tokens$token %in% c("SYMBOL_FUNCTION_CALL", "SPECIAL")
     script$calls <- list(name = tokens$text[called], line = tokens$line1[called])
+    quoted <- tokens$text[tokens$token == "STR_CONST"]
+    script$texts <- unique(gsub("\\\\", "\\", gsub("^.|.$", "", quoted), fixed = TRUE))
+    note_plan(script, tokens)
     script$statements <- lapply(seq_len(count), function(k) {
       statement <- new_statement(script, script$code[[k]], attr(located$code, "srcref")[[k]], 0L)
       register_calls(script$code[[k]], located$code[[k]], statement, 0L, once = TRUE)
@@ -180,6 +196,7 @@ load_script <- function(path, code = NULL, lines = NULL) {
     script$seeks_ofile <- seeks_ofile(names)
     if (script$seeks_ofile) state$seeks_ofile <- TRUE
     install_masks(names)
+    note_path_takers(script)
   })
   script
 }
@@ -265,7 +282,8 @@ begin_source <- function(frame, caller) {
   if (isFALSE(frame$local) && !is.null(plain_code_of(path))) {
     own <- get0("params", env, inherits = FALSE)
     on.exit(if (!is.null(own)) assign("params", own, env))
-    begin_document(path, env)
+    leave <- begin_document(path, env)
+    on.exit(leave(), add = TRUE)
   }
   said <- Find(function(name) is_given(name, frame), c("print.eval", "echo"))
   run_sourced(script, env, frame, !is.null(said) && frame[[said]])

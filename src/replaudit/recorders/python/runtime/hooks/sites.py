@@ -23,7 +23,8 @@ from ...modelling import models, score_forms, scores
 from ...recording import budget, places
 from ...recording.data_kinds import KINDS, is_data, kind
 from ...recording.places import shielded
-from ..mending import MENDS
+from ..mending import ANY, MENDS
+from ..path_search import may_be_path
 from ..slots import NOWHERE, Slot, bind
 from . import dispatch
 
@@ -49,7 +50,7 @@ def _mended(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any,
     try:
         call = dispatch.identify(function, args, dict(kwargs))
         mend = MENDS.get(call.name, {}).get(call.owner)
-        if mend:
+        if mend := mend or MENDS.get(ANY, {}).get(ANY):
             mend(call)
         return call.function, tuple(call.args[call.is_method :]), call.kwargs
     except Exception as error:
@@ -150,7 +151,10 @@ class Site(Slot):
             budget.switch.end_all()
         if not callable(function):
             return function  # type: ignore[no-any-return]
-        if isinstance(function, _NAMED) and _needs_mending(function):
+        given = args[0] if args else next(iter(kwargs.values())) if kwargs else None
+        if (isinstance(function, _NAMED) and _needs_mending(function)) or (
+            may_be_path(given) and not places.is_study(function)
+        ):
             function, args, kwargs = _mended(function, args, kwargs)
         if type(function) in (FunctionType, MethodType):
             _callers[id(getattr(function, "__code__", None))] = self

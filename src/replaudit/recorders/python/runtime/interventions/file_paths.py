@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import sys
 from functools import partial
 from importlib import import_module
 from pathlib import Path, PurePath
-from typing import Any, Callable
+from types import CodeType
+from typing import Any, Callable, Iterator
 
 from ...lineage.calls import Call
 from ...recording import places
 from ...recording.data_kinds import pd
 from .. import path_search, shipped_files
 from ..hooks.sites import call_as_study
-from ..mending import answer, log, mends, refuse, replace
+from ..mending import ANY, answer, log, mends, refuse, replace
 from . import dataverse
 
 PATH_KEYWORDS = (
@@ -28,6 +30,11 @@ TABLE_WRITERS = (
     "to_html to_markdown to_string"
 )
 _ARRAY_WRITERS = "save savez savez_compressed savetxt save_npz savemat"
+_READING_WORDS = {"Read", "Imread", "Load", "Open", "Import", "From", "Scan"}
+_WRITING_WORDS = {"Write", "Imwrite", "Save", "Export", "Dump", "To"}
+_MOST_REMEMBERED = 10_000
+_no_paths: set[tuple[str, str]] = set()
+"""Texts that were sought in vain, each with the function that was given it."""
 _Finder = Callable[[str], "str | None"]
 
 
@@ -45,8 +52,10 @@ def _existing(find: _Finder, asked: str) -> str | None:
 
 
 def _folder(asked: str) -> str | None:
+    """The study's top stands for a folder of another machine, or for Kaggle's `../input`."""
+    is_abroad = path_search.is_absolute(asked) and not asked.startswith(places.ROOT + os.sep)
     return path_search.find_folder(asked) or (
-        places.ROOT if path_search.is_foreign(asked) else None
+        places.ROOT if is_abroad or asked.startswith("../input") else None
     )
 
 
@@ -128,11 +137,53 @@ for _owners, _names, _position, _find in _PATHS:
     mends(_owners, _names)(partial(_redirect, position=_position, find=_find))
 
 
+def _working_folder(asked: str) -> str:
+    if found := path_search.find_folder(asked):
+        return found
+    if not path_search.is_foreign(asked):
+        return os.getcwd()
+    code = places.study_frame().f_code
+    return path_search.fitting_folder(places.file_of(code) or "", _texts(code))
+
+
+def _texts(code: CodeType) -> Iterator[str]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _texts(constant)
+        elif isinstance(constant, str):
+            yield constant
+
+
+@mends(ANY, ANY)
+def other_library(call: Call) -> None:
+    """Python's own modules, and methods of data, mostly take such text as text."""
+    module = sys.modules.get(call.owner)
+    if "-packages" not in (getattr(module, "__file__", None) or ""):
+        return
+    words = set(re.findall("[A-Z]?[a-z]+", call.name.replace("_", " ").title()))
+
+    def find(asked: str) -> str | None:
+        if not path_search.may_be_path(asked) or (asked, call.name) in _no_paths:
+            return None
+        is_foreign = path_search.is_foreign(asked)
+        if words & _WRITING_WORDS:
+            found = _new(asked) if is_foreign else None
+        else:
+            # Any function but a reader may be about to write a relative path.
+            is_sought = is_foreign or words & _READING_WORDS
+            found = _existing(path_search.find_namesake, asked) if is_sought else None
+        if found is None and len(_no_paths) < _MOST_REMEMBERED:
+            _no_paths.add((asked, call.name))
+        return found
+
+    _redirect(call, int(call.is_method), find)
+
+
 @mends("posix nt", "chdir")
 def change_folder(call: Call) -> None:
     asked = str(call.subject)
     is_foreign = path_search.is_absolute(asked) and path_search.is_foreign(asked)
-    found = _redirect(call, 0, partial(_existing, lambda path: _folder(path) or os.getcwd()))
+    found = _redirect(call, 0, partial(_existing, _working_folder))
     if found and is_foreign:
         path_search.entered[asked] = found
 
