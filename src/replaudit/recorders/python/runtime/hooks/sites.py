@@ -22,7 +22,7 @@ from ...lineage.steps import pending_steps, screening
 from ...modelling import models, score_forms, scores
 from ...recording import budget, places
 from ...recording.data_kinds import KINDS, is_data, kind
-from ...recording.places import shielded
+from ...recording.places import passing, shielded
 from ..mending import ANY, MENDS
 from ..path_search import may_be_path
 from ..slots import NOWHERE, Slot, bind
@@ -85,7 +85,8 @@ class Site(Slot):
         make = places.RemoteFunction(type(self).__module__, type(self).__name__)
         return make, (), self.__getstate__()
 
-    def _observe(self, call: Call) -> Thunk:
+    @passing
+    def _with_cells(self, call: Call) -> Call:
         # A call's first slot is that of the receiver, if it turns out to have one.
         slots = self.operands if self.operation or call.is_method else self.operands[1:]
         for position, (slot, value) in enumerate(zip(slots, call.args)):
@@ -99,7 +100,10 @@ class Site(Slot):
             cell = self._passed(call.args[1], call.cells.get(1))
             call.cells.update({1: cell} if cell else {})
         call.labels = [slot.name for slot in slots]
-        follow = dispatch.prepare(call)
+        return call
+
+    def _observe(self, call: Call) -> Thunk:
+        follow = dispatch.prepare(self._with_cells(call))
         self.tag = None
         args = call.args[1:] if call.is_method else call.args
         perform = partial(call.function, *args, **call.kwargs)
@@ -221,6 +225,7 @@ class Site(Slot):
         self.tag = None
         return partial(getattr, owner, name)
 
+    @passing
     def assign(self, value: Any) -> Any:
         if type(self.target) is Slot and KINDS[type(value)] == "scalar":
             tag = self.left.read(value)
@@ -237,9 +242,10 @@ class Site(Slot):
                     slot.hold(part, self._passed(part, slot.read(part)))
         return value
 
+    @passing
     def spread(self, items: Any) -> Any:
         """A list whose records become a call's arguments."""
-        shielded(tags.part_records)(items)
+        tags.part_records(items)
         return items
 
     def starred(self, items: list[Any]) -> None:
@@ -263,6 +269,7 @@ class Site(Slot):
             caller.hold(value, tag)
         return value
 
+    @passing
     def branch(self, value: Any) -> Any:
         """The value of one arm of `a if test else b`, `a and b` or `a or b`."""
         cells = [slot.tag for slot in self.conditions if slot.tag]
@@ -272,8 +279,7 @@ class Site(Slot):
             self._merge(value, cells, own)
         return value
 
-    @shielded
-    def _merge(self: Any, value: Any, cells: list[Tag], own: Tag | None) -> None:
+    def _merge(self, value: Any, cells: list[Tag], own: Tag | None) -> None:
         lineages = [cell.whole for cell in [*cells, own] if cell]
         if own and lineages[-1].is_astray and not any(each.predicted for each in lineages):
             # The test's rows would pass for those of the value.
@@ -284,12 +290,14 @@ class Site(Slot):
         if step in ("mix", "same") and type(value) is str and tag.columns[0].pending:
             pending_steps.remember(value, tag)
 
+    @passing
     def searched(self, container: Any) -> Any:
         """The right side of `in`."""
         pending = pending_steps.of_membership(container) if id(container) in tags.known else None
         self.hold(container, pending or self.left.read(container))
         return container
 
+    @passing
     def display(self, items: Any) -> Any:
         """A list, tuple or dict that is written out in the source."""
         for slot in self.operands:
@@ -298,25 +306,26 @@ class Site(Slot):
                 break
         return items
 
-    @shielded
-    def _tag_display(self: Any, items: Any) -> None:
+    def _tag_display(self, items: Any) -> None:
         values = list(items.values()) if isinstance(items, dict) else items
         if len(values) == len(self.operands) and not any(map(is_data, values)):
             tags.put(items, elements.record([s.read(v) for s, v in zip(self.operands, values)]))
 
+    @passing
     def counted(self, value: Any) -> Any:
         """A step of a counter, which the operands chose as conditions or as subscripts."""
         cells = [slot.tag for slot in self.operands if slot.tag]
         if len(cells) > 1:
-            shielded(scores.cross_count)((self.target or self, "table"), cells, self.term)
+            scores.cross_count((self.target or self, "table"), cells, self.term)
         return value
 
+    @passing
     def tally(self, value: Any) -> Any:
         """A value that a loop adds up, or a test whose successes it counts."""
         tag = self.left.read(value)
         self.hold(value, tag)
         if tag and score_forms.operations(tag.columns[0]):
-            shielded(scores.tally)(self, tag, value, self.term)
+            scores.tally(self, tag, value, self.term)
         return value
 
 
