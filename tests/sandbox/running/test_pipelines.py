@@ -107,4 +107,6 @@ def test_a_drake_plan_is_built_in_one_process(bench, piped):
     assert bench.printed() == "20 6"
     assert fits(done) == [("models.R", 2, 20)]
     assert failures(done) == [("plan.R", 6)]
+    [fit] = Provenance.read(done.trace).trace.all(Fit)
+    assert list(map(str, fit.callers)) == ["plan.R:4"]
     assert done.writers[".drake/keys/session/seed"] == 1

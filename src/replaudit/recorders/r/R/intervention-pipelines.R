@@ -201,6 +201,7 @@ is_first_build <- function(store) {
 # A failed command gives NULL, and what is made from that is stale.
 run_target <- function(name, command, env, store = NULL) {
   script <- target_script(name, command)
+  script$is_target <- TRUE
   env <- new.env(parent = env)
   cause <- state$taint %||% guarded(stale_input(command, env))
   value <- withCallingHandlers(attempt_statement(script, 1L, env), error = report_failure)

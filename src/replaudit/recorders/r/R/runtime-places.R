@@ -149,6 +149,8 @@ current_place <- function() {
     if (!identical(mark$env, env) || script$file != places[[length(places)]][[1L]]) {
       places[[length(places) + 1L]] <- list(script$file, line_of(mark, upto))
     }
+    # The call that builds a pipeline is the same for all its targets, and tells none apart.
+    if (isTRUE(script$is_target)) break
     env <- mark$env
     upto <- mark$depth
   }
