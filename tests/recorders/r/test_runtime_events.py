@@ -65,6 +65,15 @@ def test_a_package_that_draws_as_it_loads_leaves_the_study_seeded(run):
     ]
 
 
+@pytest.mark.parametrize(("seed", "draws"), [("", [(3, False)]), ("set.seed(1)", [])])
+def test_a_draw_in_compiled_code_shows_where_its_result_is_written(run, seed, draws):
+    test = "fisher.test(matrix(c(3, 1, 4, 1, 5, 9), 2), simulate.p.value = TRUE, B = 50)"
+    recording = run(
+        f"print(1); {seed}\np <- {test}$p.value\nsaveRDS(p, 'p.rds')\nsaveRDS(p, 'q.rds')"
+    )
+    assert [(e.line, e.seeded) for e in recording.provenance.trace.all(Draw)] == draws
+
+
 def test_draws_reach_the_parts_of_a_split(run):
     picks = [
         "d[-sample(200, 50), ]",

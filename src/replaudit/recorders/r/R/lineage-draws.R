@@ -2,6 +2,7 @@
 
 emit_draw <- function(name, resample = NULL) {
   state$taint <- state$taint %||% state$stale$.Random.seed
+  state$has_drawn <- TRUE
   id <- emit_sparingly(
     "draw",
     name,

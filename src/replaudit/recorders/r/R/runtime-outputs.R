@@ -14,6 +14,7 @@ note_outputs <- function(statement = NULL) {
   size <- log_size()
   last <- state$printing
   if (isTRUE(size > state$log_size) && !is.null(last)) {
+    note_compiled_draws(statement_place(last))
     fields <- c(statement_place(last), list(offset = verbatim(sprintf("%.0f", state$log_size))))
     write_event("print", claim_ids(1L), fields)
   }
@@ -54,6 +55,7 @@ emit_write <- function(path, place = current_place()) {
   inside <- is_inside(normalizePath(path, "/", mustWork = FALSE))
   key <- paste("write", path, place$file, place$line)
   if (inside && is.null(state$reported[[key]])) {
+    note_compiled_draws(place)
     script <- state$printing$script$file %||% "none"
     state$written[[script]] <- c(state$written[[script]], normalizePath(path, "/", FALSE))
     state$reported[[key]] <- emit("write", list(path = relative_path(path)), place = place)

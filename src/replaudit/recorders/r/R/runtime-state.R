@@ -41,6 +41,7 @@ reset_state <- function() {
   reset_stretches()
   open_budget()
   state$seeded <- FALSE
+  state$has_drawn <- FALSE
   state$failed <- state$caught <- state$entered <- FALSE
   state$turns <- new.env(parent = emptyenv())
   state$turn_keys <- utils::hashtab("address")
