@@ -23,6 +23,7 @@ from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
+from replaudit.study.requirements.addresses import addresses
 from replaudit.study.requirements.era import era, is_aged
 
 _UNDEFINED = re.compile("|".join(each.errors.undefined for each in LANGUAGES.values()))
@@ -36,7 +37,6 @@ _NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatche
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)\.(\w+)'")
 _NO_FUNCTION = "could not find function"
-_REMOTE = re.compile(r"""install_(?:github|gitlab|bitbucket)\((?:repo ?= ?)?["'][\w.-]+/([\w.]+)""")
 _INTERNAL = re.compile(r"\w:::[\w.]+\(")
 _NAMED_FILE = re.compile(r"[^/\\'\"`\u2018\u2019\u201c\u201d:]+\.[A-Za-z]\w{0,7}(?![\w.(])")
 # Only code that runs writes these, and not a recorder that is closing its trace.
@@ -208,10 +208,9 @@ class _Owners:
 
         No address is followed, so a package of that name is another version, or another's work.
         """
-        lines = (line for file in self._study.code for line in self._package.lines(file))
-        names = {name for line in lines for name in _REMOTE.findall(line)}
-        loaded = (end.packages for end in self._trace.all(events.End))
-        return any(not names.isdisjoint(each) for each in loaded)
+        names = {name for each in addresses(self._study).values() for name in each}
+        loaded = (name for end in self._trace.all(events.End) for name in end.packages)
+        return not names.isdisjoint(map(str.lower, loaded))
 
     def _own_module(self, failure: Failure) -> str | None:
         """The file that an import seeks in the study's own Python package, if there is none."""
