@@ -231,3 +231,13 @@ def test_a_setup_goes_first_and_the_manuscript_last(folder):
 def test_a_file_that_only_holds_documentation_is_no_script(folder):
     study = open_study(folder({"R/data.R": '#\' Plots\n"plots"\nNULL', "fit.R": "lm(y ~ x)"}))
     assert ([script.path for script in study.scripts], study.not_run) == (["fit.R"], ())
+
+
+def test_a_pipeline_reaches_the_plan_in_the_package_that_it_loads(folder):
+    files = {
+        "_drake.R": "devtools::load_all()\ndrake::drake_config(steps())",
+        "R/steps.R": "steps <- function() drake_plan(text = render(knitr_in('text.Rmd')))",
+        "text.Rmd": "```{r}\nreadd(a)\n```",
+    }
+    study = open_study(folder(files))
+    assert ([script.path for script in study.scripts], study.not_run) == (["_drake.R"], ())

@@ -58,8 +58,10 @@ def started(file: str, sources: Mapping[str, Source]) -> Iterator[str]:
         if tool.starts.search(source.bare):
             yield from named_by(tool.script, folder, sources)
     for statement in source.statements:
-        if "tar_source" in statement:
-            for place in strings(statement) or ["R"]:
+        # A pipeline's functions, and often its plan, may be those of the study's own package.
+        is_loaded = "load_all" in statement and is_pipeline(file)
+        if is_loaded or "tar_source" in statement:
+            for place in ["R"] if is_loaded else strings(statement) or ["R"]:
                 below = posixpath.normpath(posixpath.join(folder, place)) + "/"
                 yield from (f for f in sources if f.startswith(below) and f.lower().endswith(".r"))
 
