@@ -23,6 +23,7 @@ from packaging.utils import (
     parse_sdist_filename,
     parse_wheel_filename,
 )
+from packaging.version import Version
 
 from replaudit.sandbox.environments import cache, indexes
 from replaudit.sandbox.environments.cache import Manifest, Progress
@@ -99,7 +100,9 @@ def _newest_source(name: str, pin: str) -> str | None:
             elif not (is_local or link.has_attr("data-yanked")):
                 sources[parse_sdist_filename(file)[1]] = address
     newest = max(SpecifierSet(pin).filter(sources.keys() - built), default=None)
-    return sources[newest] if newest else None
+    # A release from before the first wheels is too old to stand in for any of them.
+    is_wanted = newest and (pin.startswith("==") or newest > min(built, default=Version("0")))
+    return sources[newest] if newest and is_wanted else None
 
 
 def _download(address: str, folder: Path) -> Path:
