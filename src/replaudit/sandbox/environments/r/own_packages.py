@@ -9,6 +9,7 @@ from replaudit.sandbox.environments.r import descriptions
 from replaudit.sandbox.environments.r.catalogue import Package
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
+from replaudit.study.inputs.text import head
 
 # What R installs of a package. A study that is one has its outputs and its paper in the rest.
 _PARTS = (
@@ -17,6 +18,7 @@ _PARTS = (
 )
 _CREDITS = ("Author", "Authors@R", "Maintainer")
 _ARCHIVE = re.compile(rf"({descriptions.NAME.pattern})_{descriptions.VERSION.pattern}\.tar\.gz")
+_IMPORT = re.compile(rf"^import(?:From)?\([\"']?({descriptions.NAME.pattern})", re.M)
 _LOADS_FOLDER = re.compile(r"\bload_all\s*\(")
 
 
@@ -39,7 +41,7 @@ class OwnPackages:
     def needed_in_place(self) -> set[str]:
         """`load_all()` builds a package where it lies, and needs only what that is built on."""
         folders = self._folders.values() if _LOADS_FOLDER.search(self._code) else ()
-        return {name for each in folders for name in each.needs}
+        return {name for each in folders for name in (*each.needs, *_imported(each))}
 
     @property
     def variables(self) -> dict[str, str]:
@@ -70,6 +72,11 @@ class OwnPackages:
                 package = Package(about, folder, "the study's folder", is_shipped=True)
                 found.setdefault(about.name, package)
         return found
+
+
+def _imported(package: Package) -> list[str]:
+    """`load_all()` does not mind if DESCRIPTION leaves out what NAMESPACE imports."""
+    return _IMPORT.findall(head(package.path / "NAMESPACE"))
 
 
 def is_public(package: Package) -> bool:
