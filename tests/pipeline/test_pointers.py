@@ -17,6 +17,6 @@ def test_a_pointer_is_neither_read_as_data_nor_held_against_the_authors(tmp_path
     found = replaudit.audit(tmp_path / "study", tmp_path / "out", python=python)
     [failure] = found.runs[0].failures
     assert (failure.line, failure.owner, failure.subject) == (2, "auditor", "wells.csv")
-    assert "left this file out of the download" in failure.message
+    assert "A Git LFS pointer shows that the repository left this file out" in failure.message
     assert [gap.file for gap in found.gaps if "Git LFS" in gap.message] == ["wells.csv"]
     assert (found.verdict, found.findings) == ("incomplete", ())

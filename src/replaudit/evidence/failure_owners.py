@@ -48,7 +48,7 @@ _ACCOUNTED_FOR = {
     "restricted": "We take it for data that cannot be shared.",
     "download": "The package says that it must be downloaded.",
     "converted": "The repository gave this file in another format than the authors' own.",
-    "left-out": "The repository left this file out of the download.",
+    "left-out": "{} shows that the repository left this file out of the download.",
     "unsure": "The README or the code may say why.",
 }
 _OUTSIDE: dict[str, tuple[FailureKind, str, str]] = {
@@ -282,7 +282,10 @@ class _Owners:
         absent = self._absent_at(failure, names)
         if absent and absent.explained and absent.status in _ACCOUNTED_FOR:
             advice = f"Get {absent.name}, and put it in a copy of the package."
-            accounted = _without(failure, absent.name, _ACCOUNTED_FOR[absent.status])
+            shown_in = absent.explained.file
+            evidence = "A Git LFS pointer" if shown_in not in self._package.files else shown_in
+            fact = _ACCOUNTED_FOR[absent.status].format(evidence)
+            accounted = _without(failure, absent.name, fact)
             return replace(accounted, owner="auditor", advice=advice)
         if names.isdisjoint(self._package.names) and (
             fetcher := self._downloads.fetcher(names, number)
