@@ -26,6 +26,21 @@ def test_the_readers_writers_and_devices_of_libraries_are_mapped(run):
     assert lines(recording, Intervention) == [1, 1, 2, 3, 3, 4, 6]
 
 
+def test_a_font_or_a_window_of_the_authors_machine_fails_no_plot(run):
+    recording = run(
+        """
+        invisible(dev.off())
+        sysfonts::font_add_google("Lato")
+        pdf("a.pdf"); grid::grid.text("Crop", gp = grid::gpar(fontfamily = "Segoe UI"))
+        plot(1, family = "Calibri"); invisible(dev.off())
+        postscript("b.eps", family = "Gill Sans"); plot(1); invisible(dev.off())
+        cat(inherits(try(dev.off(), silent = TRUE), "try-error"))
+        """
+    )
+    assert (recording.status, recording.stdout) == (0, "TRUE")
+    assert lines(recording, Intervention) == [1, 2, 3, 4, 5]
+
+
 def test_calls_for_a_network_or_a_person_are_harmless(run):
     recording = run(
         """

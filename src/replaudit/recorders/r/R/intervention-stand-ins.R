@@ -25,6 +25,15 @@ screen_device <- function(...) {
   grDevices::pdf(NULL)
 }
 
+# At a desk, the window of an earlier plot is open. A try() may be how the study counts its devices.
+close_no_device <- function(frame, caller) {
+  is_bare <- !is_given("which", frame) && !"tryCatch" %in% running_functions()
+  if (is_bare && grDevices::dev.cur() == 1L) {
+    intervene("dev.off() was skipped, as no device was open.")
+    answer(grDevices::dev.cur())
+  }
+}
+
 file_chooser <- function(...) {
   stop(
     "The code needs a user to choose a file, and does not name which one.",
@@ -144,7 +153,8 @@ spare_package <- function(package) {
 }
 
 install_stand_ins <- function() {
-  table <- utils::modifyList(c(stand_ins(), pipeline_stand_ins()), place_finders())
+  table <- c(stand_ins(), pipeline_stand_ins(), font_stand_ins())
+  table <- utils::modifyList(table, place_finders())
   state$spares <- utils::modifyList(table, spare_packages())
   watch_packages(lapply(table, lapply, function(f) list(replacement = f)))
   loose <- loose_stand_ins()
@@ -155,6 +165,8 @@ install_stand_ins <- function() {
   }))
   watch_package("stargazer", list(stargazer = shorten_long_calls))
   watch_own_packages()
+  watch_fonts()
+  watch_package("grDevices", list(dev.off = prologue(close_no_device)))
   patch("base", "library", prologue(begin_library))
   patch("base", "Sys.setlocale", function(code) as.call(list(tolerate_locale, code)))
 }

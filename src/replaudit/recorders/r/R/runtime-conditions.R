@@ -50,6 +50,7 @@ restaters <- list(restate_error, restate_warning)
 
 defer_warning <- function(condition) {
   state$warned <- TRUE
+  lend_missing_font(condition)
   if (grepl("did not deliver", conditionMessage(condition)[1L], fixed = TRUE)) note_lost_results()
   restate_warning(condition)
 }
