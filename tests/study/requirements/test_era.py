@@ -47,3 +47,34 @@ def test_with_nothing_better_the_newest_pdf_dates_a_study(tmp_path):
             b"%PDF-1.4\n\xff<< /CreationDate (D:" + day + b"1200) >>"
         )
     assert era(open_study(tmp_path)) == date(2022, 6, 7)
+
+
+def made_on(day):
+    return f"%PDF-1.4\n<< /CreationDate (D:{day}1200) >>"
+
+
+@pytest.mark.parametrize(
+    ("files", "day"),
+    [
+        ({"LICENSE": "Version 3\n Copyright (C) 2007 Free Software Foundation, Inc."}, None),
+        ({"a.R": "# Copyright (C) 2007 Free Software Foundation\n1"}, None),
+        ({"refs.bib": "@book{a,\n year = {2099}}"}, None),
+        ({"LICENSE": "Copyright 2016 Ann", "a.pdf": made_on(20210304)}, date(2021, 3, 4)),
+        ({"LICENSE": "Copyright 2021 Ann", "a.pdf": made_on(20210304)}, date(2021, 3, 4)),
+        ({"README.md": "Updated in 2023", "a.pdf": made_on(20210304)}, date(2023, 12, 31)),
+        ({"LICENSE": "© 2016", "b/a.bib": '@book{a,\r\n  Year = "2019"}'}, date(2019, 12, 31)),
+        ({"runtime.txt": "r-4-2022-03-01", "a.pdf": made_on(20240304)}, date(2022, 3, 1)),
+    ],
+)
+def test_the_latest_sign_of_the_studys_own_dates_it(tmp_path, files, day):
+    for name, text in ({"a.R": "1"} | files).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert era(open_study(tmp_path)) == day
+
+
+def test_a_paper_that_was_just_downloaded_does_not_make_old_code_new(tmp_path):
+    (tmp_path / "a.R").write_text("1")
+    os.utime(tmp_path / "a.R", (0, datetime(2017, 3, 4, 12).timestamp()))
+    (tmp_path / "paper.pdf").write_text(made_on(f"{date.today():%Y%m%d}"))
+    assert era(open_study(tmp_path)) == date(2017, 3, 4)

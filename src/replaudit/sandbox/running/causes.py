@@ -53,6 +53,17 @@ _HINTS: tuple[tuple[list[str], Failure], ...] = (
     ),
     (
         [
+            r"(?i:\b(get|find|locate|no|missing|invalid)\b( \w+){0,3} credentials\b)",
+            r"(?i:\boauth\b|\b(api[ _-]?key|access[ _]token)\b|authentication (failed|required))",
+        ],
+        Failure(
+            message="It signs in to a service on the network, which the sandbox does not have.",
+            kind="network",
+            advice="Fetch what it asks for, and put that in a copy of the package.",
+        ),
+    ),
+    (
+        [
             r"Read-only file system|Permission denied|cannot open shared object file",
             r"(?i:\b(pandoc|(pdf|xe|lua)?latex|java|jvm|x11|ghostscript|graphviz|chrome)\b.{0,60}"
             r"(not (be )?found|not available|unavailable|is required|not installed|failed))",

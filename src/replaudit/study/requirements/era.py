@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import islice
@@ -23,6 +23,10 @@ _NOTEBOOK = re.compile(r'"pygments_lexer":\s*"(\w+)",\s*"version":\s*"(\d\.\d+)'
 _DATED = re.compile(
     r"(?:\b(?:date|created|updated|modified|copyright)\b|©).{0,30}?\b(20[012]\d)\b", re.I
 )
+# The text of a licence has a date of its own, and may be pasted anywhere.
+_BOILERPLATE = re.compile("Free Software Foundation|Creative Commons Corp")
+_CITED = re.compile(r"^\s*(?:year|date)\s*=\W{0,4}(20\d\d)\b", re.I | re.M)
+_MOST_BIBLIOGRAPHIES = 5
 _CREATED = re.compile(r"/CreationDate ?\(D:(20\d\d)(\d\d)(\d\d)")
 _MOST_PDFS = 20
 _PDF_BYTES = 2**16
@@ -39,12 +43,27 @@ class Stated(NamedTuple):
 
 
 def era(study: Study) -> date | None:
-    """The day by which the study was finished, from the best kind of evidence that there is."""
-    for evidence in (_statement, _history, _notebooks, _file_times, _text, _pdfs):
+    """The day by which the study was finished.
+
+    Unless it states one or has a history, each sign shows only that it was still being worked on
+    then, so the latest counts. A bare year stands for its end, if no day falls within it.
+    """
+
+    def latest(evidence: Callable[[Study], Iterator[date | None]]) -> date | None:
+        days = []
         with suppress(OSError, ValueError, OverflowError, subprocess.SubprocessError):
-            if days := [day for day in evidence(study) if day and day.year > 2000]:
-                return min(max(days), date.today())
-    return None
+            days += [day for day in evidence(study) if day and 2000 < day.year <= date.today().year]
+        return min(max(days), date.today()) if days else None
+
+    if known := latest(_statement) or latest(_history):
+        return known
+    of_code, printed = latest(_notebooks) or latest(_file_times), latest(_pdfs)
+    # A journal's site makes its PDF anew for whoever downloads it.
+    if of_code and printed and printed > date.today() - _SETTLED:
+        printed = None
+    day = max(filter(None, (of_code, printed)), default=None)
+    year = max(filter(None, (latest(_text), latest(_citations))), default=None)
+    return year if year and (not day or day.year < year.year) else day
 
 
 def is_aged(written: date) -> bool:
@@ -113,7 +132,14 @@ def _text(study: Study) -> Iterator[date]:
         lines = head(study.root / script.path).splitlines()[:40]
         texts += [line[:200] for line in lines if line.startswith(("#", "date:", "Created"))]
     for text in texts:
-        yield from (date(int(year), 12, 31) for year in _DATED.findall(text))
+        own = "\n".join(line for line in text.splitlines() if not _BOILERPLATE.search(line))
+        yield from (date(int(year), 12, 31) for year in _DATED.findall(own))
+
+
+def _citations(study: Study) -> Iterator[date]:
+    files = (path for path in tree.walk(study.root) if path.suffix.lower() == ".bib")
+    for path in islice(filter(tree.is_plain, files), _MOST_BIBLIOGRAPHIES):
+        yield from (date(int(year), 12, 31) for year in _CITED.findall(head(path)))
 
 
 def _pdfs(study: Study) -> Iterator[date]:

@@ -23,7 +23,7 @@ _LINES = (
     (R.name, _DATED_ADDRESS),
     (R.name, re.compile(rf"{_IMAGE}(?P<source>rocker/(?!r-base|r2u)[\w-]+:{_NUMBER})")),
     (R.name, re.compile(rf"{_IMAGE}r-base:{_NUMBER}")),
-    (R.name, re.compile(rf"r-(?:{_NUMBER}-)?(?P<source>{_DAY})")),
+    (R.name, re.compile(rf"r-(?:{_NUMBER}-|\d-)?(?P<source>{_DAY})")),
     (PYTHON.name, re.compile(rf"{_IMAGE}python:{_NUMBER}")),
 )
 _DATED_CALL = re.compile(rf"[^#]*\b(?:groundhog|checkpoint\()[^#]*?[\"'](?P<source>{_DAY})[\"']")
