@@ -21,8 +21,7 @@ class SideCode:
         path = PurePosixPath(file)
         if file in self._study.reasons or roles.shelf_of(file) or self._is_another_paper_s(path):
             return True
-        folders = (is_one(folder, "side_folder") for folder in path.parts[:-1])
-        return holds(path.stem, "side_script") or any(folders)
+        return roles.is_side(file)
 
     def _is_another_paper_s(self, path: PurePosixPath) -> bool:
         """It lies in `papers/second/`, and the paper in `papers/first/`."""

@@ -16,6 +16,8 @@ from replaudit.study.inputs.zipped_data import ZippedData, zipped_data
 from replaudit.study.order import priorities, r_sessions, roles, sequence, versions
 from replaudit.study.order.borrowed import borrowed
 from replaudit.study.order.dependencies import ScriptGraph
+from replaudit.study.order.renderings import renderings
+from replaudit.study.readmes import named_words
 from replaudit.study.source.script import LAUNCHERS, Script, Source, is_document
 
 
@@ -71,8 +73,7 @@ def open_study(
     found = take_inventory(root)
     if not found.files:
         raise Refusal(f"{name or root} is empty. Name the folder that holds the study's code.")
-    code = [file for file, source in found.sources.items() if source.language not in LAUNCHERS]
-    if not code and not found.foreign:
+    if not _code(found) and not found.foreign:
         raise Refusal(
             f"{name or root} holds no code: no file ends in .R, .py, .ipynb, .Rmd or .qmd. "
             "Name the folder or the zip that holds the study's scripts."
@@ -81,11 +82,15 @@ def open_study(
     graph = ScriptGraph(found.sources)
     origin = "--entry" if entries else f"{settings.FILE}: the entry"
     named = [_entry(entry, origin, root, found, graph) for entry in entries or asked.entries]
-    paper = versions.Manuscripts()
-    scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files, paper)
+    copies = renderings(root, found.files, graph)
+    if unused := copies.keys() - graph.reached_by(named):
+        found = replace(found, sources={f: s for f, s in found.sources.items() if f not in unused})
+        graph = ScriptGraph(found.sources)
+    paper, told = versions.Manuscripts(), named_words(root, found.files)
+    scripts = list(dict.fromkeys(named)) or sequence.entries(graph, found.files, paper, told)
     if find_manuscripts and not named and _has_choice_of_documents(scripts, graph):
-        paper = find_manuscripts(root, found.files, asked.papers).among(found.sources)
-        scripts = sequence.entries(graph, found.files, paper)
+        paper = find_manuscripts(root, found.files, asked.papers).among(found.sources, copies)
+        scripts = sequence.entries(graph, found.files, paper, told)
     is_free = not named and len(scripts) > 1 and sequence.is_order_free(scripts, graph)
     scripts, shared = r_sessions.joined(scripts, graph)
     if is_free:
@@ -94,7 +99,7 @@ def open_study(
     reached = graph.reached_by(scripts) | graph.reached(f for each in shared for f in each.guests)
     documents = filter(is_document, found.sources)
     twins = {file: "".join(f"{t}\n" for t in found.sources[file].lines) for file in documents}
-    twins |= {each.host: each.code(found.sources[each.host].lines) for each in shared}
+    twins |= {each.host: each.code(root, found.sources) for each in shared}
     zipped = zipped_data(root, found.files, reached, graph)
     crlf = line_ends.from_windows(root, sorted(reached & graph.launches.keys()))
     not_run = tuple(_left_out(found, reached))
@@ -103,7 +108,7 @@ def open_study(
         root=root,
         name=name or root.name,
         scripts=tuple(scripts),
-        code=tuple(code),
+        code=_code(found),
         not_run=not_run,
         twins=twins,
         interventions=(
@@ -123,6 +128,10 @@ def open_study(
         reached=frozenset(reached),
         reasons={} if named else dict(_reasons(not_run, scripts, graph, paper, found.files)),
     )
+
+
+def _code(found: Inventory) -> tuple[str, ...]:
+    return tuple(file for file, source in found.sources.items() if source.language not in LAUNCHERS)
 
 
 def _has_choice_of_documents(scripts: Sequence[Script], graph: ScriptGraph) -> bool:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from replaudit.study.folder import open_study
@@ -60,3 +62,40 @@ def test_the_steps_of_a_launcher_stay_apart(folder):
     launcher = "Rscript 1.R\nRscript 2.R\npdflatex paper\n"
     study = open_study(folder({"1.R": FIT, "2.R": "plot(d$x)", "run_all.sh": launcher}))
     assert ([script.path for script in study.scripts], study.twins) == (["1.R", "2.R"], {})
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("age_band <- 1", "e <- mutate(e, age_band = age %/% 10)\nwith(e, table(age_band))"),
+        ("age_band <- 1", "e$age_band\nqplot(age_band, y)"),
+        ("age_band <- 1", "ggplot(e, aes(age_band, y))"),
+        ("f <- function() {\n  fit_1 <- 1\n}\nf()", "summary(fit_1)"),
+    ],
+)
+def test_a_column_or_another_script_s_local_name_needs_no_session(folder, first, second):
+    assert not open_study(folder({"1.R": first, "2.R": second})).twins
+
+
+def test_an_object_that_is_passed_under_its_own_name_needs_one(folder):
+    study = open_study(folder({"1.R": "fit_1 <- f()", "2.R": "show(list(fit_1 = fit_1))"}))
+    assert study.guests == {"2.R": 1}
+
+
+def test_each_member_runs_in_the_folder_that_its_paths_need(folder):
+    files = {
+        "code/fit.R": FIT.replace("d.csv", "data/d.csv"),
+        "text/a.Rmd": "```{r}\nplot(d$x)\n```",
+        "data/d.csv": "",
+    }
+    twin = open_study(folder(files)).twins["text/a.Rmd"]
+    assert re.findall(r'(setwd|source)\(.*?, "(.*?)"', twin) == [
+        ("setwd", "."),
+        ("source", "code/fit.R"),
+        ("setwd", "text"),
+    ]
+
+
+def test_of_several_later_makers_the_document_provides(folder):
+    files = {"a.R": "plot(d$x)", "b.R": FIT, "text.Rmd": "```{r}\nd <- cars\n```"}
+    assert "after text.Rmd," in open_study(folder(files)).interventions[0].message

@@ -8,7 +8,93 @@ from replaudit.study.order.versions import Manuscripts
 FIT = "d <- read.csv('d.csv')\nm <- lm(y ~ x, d)\nsummary(m)\n"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "%time x = f()\nx"}]})
 
+
+def knitted(code):
+    return f"```{{r}}\n{code}\n```"
+
+
+STEPS = {"1_tidy.R": "write.csv(1, 'd.csv')", "2_fit.R": FIT}
+TEXT = knitted("plot(cars)")
+
 ORDERS = {
+    "a document that a loop renders is run by it": (
+        {"go.R": "texts <- c('a.Rmd')\nfor (each in texts) rmarkdown::render(each)", "a.Rmd": TEXT},
+        ["go.R"],
+        [],
+    ),
+    "a script that is handed to an interpreter is run by it": (
+        {"go.py": "step = 'a.py'\nsubprocess.run([sys.executable, step])", "a.py": "f()"},
+        ["go.py"],
+        [],
+    ),
+    "a script that is read and evaluated is run": (
+        {"go.R": "source('f.R')\nx <- readLines('a.R')\neval(parse(text = x))", "a.R": "1"},
+        ["go.R"],
+        [],
+    ),
+    "a file that is named to another program is not": (
+        {
+            "log.R": "f <- 'text.Rmd'\nsystem(paste('git log', f, 'z.R'))",
+            "text.Rmd": TEXT,
+            "z.R": "1",
+        },
+        ["log.R", "text.Rmd", "z.R"],
+        [],
+    ),
+    "nor is one that is only copied or named": (
+        {"a.R": "source('f.R')\nfile.copy('z.R', 'out')\nx <- 'b.Rmd'", "b.Rmd": TEXT, "z.R": "1"},
+        ["a.R", "b.Rmd", "z.R"],
+        [],
+    ),
+    "a README that holds an analysis runs": (
+        {"README.Rmd": knitted(FIT), "map.R": "plot(1)"},
+        ["map.R", "README.Rmd"],
+        [],
+    ),
+    "a README and a template without one do not": (
+        {"README.Rmd": knitted("title <- 'A'"), "templates/word.Rmd": TEXT, "fit.R": FIT},
+        ["fit.R"],
+        [],
+    ),
+    "beside numbered scripts, side work and what comes before them do not run": (
+        {
+            **STEPS,
+            "README.md": "See scrape.R and install_all.R.",
+            "scrape.R": "write.csv(get(), 'd.csv')",
+            "install_all.R": "install.packages('MASS')",
+            "slides.Rmd": TEXT,
+            "d.csv": "",
+        },
+        [*STEPS],
+        ["install_all.R", "scrape.R", "slides.Rmd"],
+    ),
+    "but documents do, and what the README names": (
+        {**STEPS, "README.md": "map.R draws it.", "map.R": "1", "checks.qmd": TEXT, "x.R": "2"},
+        [*STEPS, "checks.qmd", "map.R"],
+        ["x.R"],
+    ),
+    "a few numbered scripts do not stand for many others": (
+        {**STEPS, **{f"b_{n}.R": f"plot({n})" for n in range(5)}},
+        [*STEPS, *(f"b_{n}.R" for n in range(5))],
+        [],
+    ),
+    "a master is followed only by the manuscript and its appendix": (
+        {
+            "source_all.R": "source('fit.R')",
+            "fit.R": FIT,
+            "tries.Rmd": knitted("3"),
+            "paper/text.Rmd": TEXT,
+            "paper/response.Rmd": knitted("1"),
+            "supplement.qmd": knitted("2"),
+        },
+        ["source_all.R", "paper/text.Rmd", "supplement.qmd"],
+        ["paper/response.Rmd", "tries.Rmd"],
+    ),
+    "the master of one stage does not speak for the scripts above it": (
+        {"code/tidy/run_all.R": "source('a.R')", "code/tidy/a.R": "1", "code/fit.R": FIT},
+        ["code/tidy/run_all.R", "code/fit.R"],
+        [],
+    ),
     "a paper's main text is no master": (
         {"main.Rmd": "```{r}\nsource('fit.R')\n```", "fit.R": FIT, "map.R": "plot(cars)"},
         ["main.Rmd", "map.R"],
@@ -220,9 +306,6 @@ def test_an_experiment_is_not_run_but_what_reads_its_files_is(folder):
 
 
 def test_a_setup_goes_first_and_the_manuscript_last(folder):
-    def knitted(code):
-        return f"```{{r}}\n{code}\n```"
-
     files = {"a.Rmd": knitted("print(1)"), "b.Rmd": knitted("plot(2)"), "setup.R": "set.seed(1)"}
     study = open_study(folder(files), find_manuscripts=lambda *_: Manuscripts(("a.Rmd",)))
     assert [script.path for script in study.scripts] == ["setup.R", "b.Rmd", "a.Rmd"]

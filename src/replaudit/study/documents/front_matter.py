@@ -27,14 +27,24 @@ def evaluates(*settings: Sequence[str]) -> bool:
     return next((said for lines in settings for said in _said(lines)), True)
 
 
-def _said(lines: Sequence[str]) -> Iterator[bool]:
+def setting(lines: Sequence[str], keys: Sequence[str]) -> str:
+    """The text below these keys, if there is one."""
+    value = _below(_parsed(lines), keys)
+    return value if isinstance(value, str) else ""
+
+
+def _parsed(lines: Sequence[str]) -> Any:
     import yaml
 
     try:
         # This loader makes a string of every value, whatever its tag.
-        top = yaml.load("\n".join(lines), yaml.BaseLoader)
+        return yaml.load("\n".join(lines), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
-        return
+        return None
+
+
+def _said(lines: Sequence[str]) -> Iterator[bool]:
+    top = _parsed(lines)
     formats = _below(top, ("format",))
     first_format = list(formats.values())[:1] if isinstance(formats, dict) else []
     for part in (*first_format, top):

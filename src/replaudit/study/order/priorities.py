@@ -11,7 +11,7 @@ from replaudit.study.inputs.text import head
 from replaudit.study.order import references, roles
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.order.r_sessions import Session
-from replaudit.study.readmes import is_readme
+from replaudit.study.readmes import named_words
 from replaudit.study.source.script import Script
 
 _INCLUDED = re.compile(r"\\(?:input|includegraphics)\s*(?:\[[^\]]{0,200}\]\s*)?\{([^{}]{1,200})\}")
@@ -48,7 +48,7 @@ def needed_first(
 
     included = _INCLUDED.findall(_text(root, (f for f in files if f.lower().endswith(".tex"))))
     stems = {PurePosixPath(name.strip().lower()).stem for name in included}
-    words = set(re.findall(r"[\w.-]*\w", _text(root, filter(is_readme, files))))
+    words = named_words(root, files)
     for_paper = [file for file in parts if _makes_any(made[file].writes, stems)]
     named = [file for file in parts if any(PurePosixPath(e).name in words for e in parts[file])]
     for_paper += filter(roles.is_setup, parts)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from replaudit.languages import tokens
 from replaudit.languages.r.cells import quoted
 from replaudit.languages.r.language import R
 from replaudit.result import Remark
@@ -15,8 +16,9 @@ from replaudit.study.inputs.text import head
 from replaudit.study.order import roles
 from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.pipelines import is_pipeline
+from replaudit.study.order.workdir import folder_for
 from replaudit.study.readmes import is_readme
-from replaudit.study.source.script import Script, is_document
+from replaudit.study.source.script import Script, Source, is_document
 from replaudit.words.lists import holds
 
 _MOST_BYTES = 2**18
@@ -29,6 +31,12 @@ _OBJECT = re.compile(
     rf"{_NAME}(?:\$|\[|%>%|\|>)|\b(?:(?:new)?data=|predict\(|summary\(){_NAME}[,)]"
 )
 _COINED = re.compile(r"(?<![\w.$@:])(?=[A-Za-z]+[\d_.])([\w.]++)(?=[,)\n])")
+# An object that is passed on under its own name, as in `list(fit_1 = fit_1)`, is no column.
+_COLUMN = re.compile(r"\$([\w.]++)|[(,]([\w.]++)=(?!=|\2[,)])")
+_PICKED = re.compile(
+    r"(?:(?<![\w.])(?:aes|group_by)|(?:%>%|\|>)(?:\w+::)?(?:select|arrange|count|distinct|pull))"
+    r"\(([^()]*)"
+)
 _REWORKED = re.compile(r"^([A-Za-z][\w.]*+)(?:<-|=)[^;\n]*?(?<![\w.$@:])\1(?![\w.(=])", re.M)
 _CALLED = re.compile(rf"{_NAME}\(")
 _LOADS = re.compile(r"(?<![\w])(?:library|require|p_load)[(,)]")
@@ -42,9 +50,23 @@ class Session:
     host: str
     guests: tuple[str, ...]
 
-    def code(self, lines: Sequence[str]) -> str:
-        """The host's own lines keep their numbers."""
-        return "".join(map(_sourcing, self.guests)) + "".join(f"{line}\n" for line in lines)
+    def code(self, root: Path, sources: Mapping[str, Source]) -> str:
+        """Each runs in the folder that its paths need. The host's own lines keep their numbers."""
+
+        def folder_of(file: str) -> Path:
+            return folder_for(root, file, map(tokens.strings, sources[file].statements))
+
+        calls, current = [], folder_of(self.host)
+        for file in (*self.guests, self.host):
+            # A document goes to its folder by itself, and comes back.
+            is_knitted = is_document(file) and file != self.host
+            if not is_knitted and (folder := folder_of(file)) != current:
+                calls.append(f"setwd({_in_study(folder.relative_to(root).as_posix())}); ")
+                current = folder
+            if file != self.host:
+                options = "print.eval = TRUE" + ", chdir = TRUE" * is_knitted
+                calls.append(f"source({_in_study(file)}, {options}); ")
+        return "".join(calls) + "".join(f"{line}\n" for line in sources[self.host].lines)
 
     def remark(self, said_to_stand_alone: bool) -> Remark:
         message = (
@@ -75,10 +97,8 @@ def defining_files(graph: ScriptGraph) -> dict[str, str]:
     return {name: file for name, file in defined if counts[name] == 1}
 
 
-def _sourcing(file: str) -> str:
-    """A document runs in its own folder, as it does when it is knitted."""
-    path = f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(file)})'
-    return f"source({path}, print.eval = TRUE{', chdir = TRUE' * is_document(file)}); "
+def _in_study(path: str) -> str:
+    return f'file.path(Sys.getenv("REPLAUDIT_ROOT"), {quoted(path)})'
 
 
 class _Made(NamedTuple):
@@ -95,11 +115,12 @@ def joined(scripts: Sequence[Script], graph: ScriptGraph) -> tuple[list[Script],
     apart = {step.path for launch in graph.launches.values() for step in launch.steps}
     files = [file for file in files if file not in apart and not is_pipeline(file)]
     spare = [f for f, s in graph.sources.items() if s.language == R.name and roles.is_spare(f, s)]
+    spare = [file for file in spare if not is_document(file)]
     texts = {file: _text(file, graph) for file in (*spare, *files)}
     # A file of nothing but library() calls is run by hand, before the scripts that have none.
     setups = [f for f in spare if _LOADS.match(texts[f]) and not _FUNCTION.search(texts[f])]
     setups = [f for f in setups if not roles.is_set_aside(f, graph.sources[f])]
-    made = {f: _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text)) for f, text in texts.items()}
+    made = {file: _made(file, graph) for file in texts}
     groups = {file: [file] for file in files}
     needs = {}
     for file in files:
@@ -134,6 +155,21 @@ def _providers_first(guests: Sequence[str], needs: Mapping[str, Sequence[str]]) 
     return tuple(placed)
 
 
+def _made(file: str, graph: ScriptGraph) -> _Made:
+    sources = (graph.sources[each] for each in sorted(graph.reached([file])))
+    text = _squeezed("\n".join(line for each in sources for line in _outside_functions(each)))
+    return _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text))
+
+
+def _outside_functions(source: Source) -> Iterator[str]:
+    depth = 0
+    for line in source.bare.splitlines():
+        if not depth:
+            yield line
+        if depth or "function (" in line:
+            depth = max(0, depth + sum(map(tokens.nesting, line.split())))
+
+
 def _text(file: str, graph: ScriptGraph) -> str:
     """The code that a file runs, with only the spaces between words left."""
     files = sorted(graph.reached([file]))
@@ -145,14 +181,18 @@ def _squeezed(code: str) -> str:
 
 
 def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:
-    """For each object that a file lacks, the last earlier script to make it, or the only one."""
+    """For each object that a file lacks, the last earlier script to make it, or the only one.
+
+    Among later ones a document counts first, as side scripts are tried after it was run by hand.
+    """
     if _SELF_SUFFICIENT.search(text):
         return
     own = {
         word for found in _LOCAL.findall(text) for word in re.findall(r"[\w.]+", " ".join(found))
     }
-    own |= made[file].objects
-    objects = (_names(_OBJECT, text) | _names(_COINED, text)) - own | set(_reworked(text))
+    own |= _names(_ASSIGNED, text)
+    coined = _names(_COINED, text) - _columns(text)
+    objects = (_names(_OBJECT, text) | coined) - own | set(_reworked(text))
     functions = _names(_CALLED, text) - own
     offers = {
         other: offered
@@ -163,9 +203,16 @@ def _providers(file: str, text: str, made: dict[str, _Made]) -> Iterator[str]:
     chosen = set()
     for name in set().union(*offers.values()):
         makers = [other for other, offered in offers.items() if name in offered]
+        makers = [other for other in makers if not roles.is_side(other)] or makers
         before = [other for other in makers if other in earlier]
+        makers = [other for other in makers if is_document(other)] or makers
         chosen.update(before[-1:] or (makers if len(makers) == 1 else []))
     yield from (other for other in reversed(offers) if other in chosen)
+
+
+def _columns(text: str) -> set[str]:
+    picked = (name for listed in _PICKED.findall(text) for name in re.findall(r"[\w.]+", listed))
+    return _names(_COLUMN, text) | set(picked)
 
 
 def _reworked(text: str) -> Iterator[str]:

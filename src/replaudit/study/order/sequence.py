@@ -12,8 +12,9 @@ from replaudit.study.order.dependencies import ScriptGraph
 from replaudit.study.order.launchers import Launch
 from replaudit.study.order.references import starts_code
 from replaudit.study.source.script import LAUNCHERS, Script, is_document
+from replaudit.words.lists import holds
 
-_MASTER = re.compile(r"[\d\W_]*(master([\W_]?(script|file))?|(run|make|do)[\W_]?all)", re.I)
+_MASTER = re.compile(r"[\d\W_]*(master([\W_]?(script|file))?|(run|make|do|source)[\W_]?all)", re.I)
 # These names are also given to one analysis among several, so the script must run others too.
 _LIKELY_MASTER = re.compile(
     r"[\d\W_]*(main|run|make|replicat(e|ion)|reproduce|(run_?all|master)_.*)", re.I
@@ -25,13 +26,19 @@ _ALIKE = 0.8
 
 
 def entries(
-    graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts
+    graph: ScriptGraph,
+    files: Collection[str],
+    paper: versions.Manuscripts,
+    told: Collection[str] = (),
 ) -> list[Script]:
-    """The analysis, and then the paper's sources, which a master often leaves to be knitted."""
-    scripts = _analysis(graph, files, paper)
-    reached = graph.reached_by(scripts)
-    ran = [roles.substance(graph.sources[file]) for file in reached]
-    left = (file for file in paper.sources if file not in reached)
+    """The analysis, and then the paper's sources, which a master often leaves to be knitted.
+
+    `told` has the words of the READMEs.
+    """
+    scripts = _analysis(graph, files, paper, told)
+    started = graph.reached_by(scripts)
+    ran = [roles.substance(graph.sources[file]) for file in started]
+    left = (file for file in paper.sources if file not in started)
     own = (f for f in left if not any(roles.substance(graph.sources[f]) <= code for code in ran))
     return [*scripts, *map(graph.script, own)]
 
@@ -61,7 +68,7 @@ def is_order_free(scripts: Sequence[Script], graph: ScriptGraph) -> bool:
 
 
 def _analysis(
-    graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts
+    graph: ScriptGraph, files: Collection[str], paper: versions.Manuscripts, told: Collection[str]
 ) -> list[Script]:
     """A launcher, or else a master script, or else the scripts themselves."""
     code = [file for file, source in graph.sources.items() if source.language not in LAUNCHERS]
@@ -73,13 +80,41 @@ def _analysis(
     used = graph.reached(other for file in candidates for other in graph.uses[file])
     tops = [file for file in candidates if file not in used] or candidates[:1]
     tops = _without_copies(tops, graph)
-    if launched := _launched(graph, tops, files):
-        return launched
+    launched = _launched(graph, tops, files)
     earlier = versions.superseded(tops, graph, paper)
     tops, candidates = ([f for f in each if f not in earlier] for each in (tops, candidates))
-    masters = _masters(tops, graph)
-    scripts = _with_sequels(masters, tops, graph) or _in_order(tops, candidates, graph, files)
-    return [graph.script(file) for file in scripts]
+    led = launched or list(map(graph.script, _with_sequels(_masters(tops, graph), tops, graph)))
+    scripts = led or list(map(graph.script, _in_order(tops, candidates, graph, files)))
+    ran = graph.reached_by(scripts)
+    left = [file for file in tops if file not in ran and file not in paper.sources]
+    # A master's list is the authors' own word, whereas numbers are often given only to a part.
+    is_part = 2 * len(scripts) < len(left)
+    wanted = [] if led else [file for file in left if is_part or _is_wanted(file, told)]
+    further = [file for file in left if file in wanted or _is_text(file, paper)]
+    further = [file for file in further if not _is_aside(file, scripts, graph)]
+    return [*scripts, *map(graph.script, _writers_first(further, [], graph))]
+
+
+def _is_text(file: str, paper: versions.Manuscripts) -> bool:
+    """By its name, the source of an appendix, or of a paper that is shipped in no other form."""
+    path = PurePosixPath(file)
+    place = f"{path.parent.name} {path.stem}"
+    is_paper = not paper.sources and holds(place, "paper_name")
+    is_named = is_paper or holds(place, "appendix_name")
+    return is_document(file) and is_named and not holds(path.stem, "side_document")
+
+
+def _is_wanted(file: str, told: Collection[str]) -> bool:
+    is_knitted = is_document(file) and not file.endswith(".ipynb")
+    return is_knitted or PurePosixPath(file).name in told
+
+
+def _is_aside(file: str, scripts: Sequence[Script], graph: ScriptGraph) -> bool:
+    """Side work, or what would come before the others and has left its results in the package."""
+    stem = PurePosixPath(file).stem
+    if roles.is_side(file) or roles.is_setup(file) or holds(stem, "installing"):
+        return True
+    return any(_supplied(file, each.path, graph) for each in scripts)
 
 
 def _launched(graph: ScriptGraph, tops: Sequence[str], files: Collection[str]) -> list[Script]:
@@ -122,9 +157,13 @@ def _masters(tops: Sequence[str], graph: ScriptGraph) -> list[str]:
 
 def _with_sequels(masters: Sequence[str], tops: Sequence[str], graph: ScriptGraph) -> list[str]:
     """Some masters only prepare the data, and leave the analysis to be started by hand."""
-    others = (file for file in tops if not _is_master(file, graph))
-    sequels = [file for file in others if any(_supplied(each, file, graph) for each in masters)]
-    return [*masters, *_writers_first(sequels, [], graph)]
+    others = [file for file in tops if not _is_master(file, graph) and not roles.is_side(file)]
+    # The master of one stage lies in that stage's folder, below the scripts of the others.
+    above = {folder for each in masters for folder in PurePosixPath(each).parents[1:-1]}
+    beside = [file for file in others if PurePosixPath(file).parent in above]
+    fed = (f for f in others if any(_supplied(each, f, graph) for each in (*masters, *beside)))
+    chosen = {*beside, *fed}
+    return [*masters, *_writers_first([file for file in others if file in chosen], [], graph)]
 
 
 def _is_master(file: str, graph: ScriptGraph) -> bool:

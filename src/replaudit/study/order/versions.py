@@ -28,9 +28,14 @@ class Manuscripts:
     sources: tuple[str, ...] = ()
     other: Mapping[str, str] = field(default_factory=dict)
 
-    def among(self, code: Collection[str]) -> "Manuscripts":
-        other = {file: source for file, source in self.other.items() if source in code}
-        return Manuscripts(tuple(file for file in self.sources if file in code), other)
+    def among(self, code: Collection[str], copies: Mapping[str, str]) -> "Manuscripts":
+        """A rendered paper often lies beside one of the `copies`, which stands for its source."""
+        found = dict.fromkeys(copies.get(file, file) for file in self.sources)
+        sources = tuple(file for file in found if file in code)
+        other = {file: copies.get(source, source) for file, source in self.other.items()}
+        return Manuscripts(
+            sources, {f: source for f, source in other.items() if source in code and f not in found}
+        )
 
 
 # From a study's root, its files and the papers that it names.

@@ -1,7 +1,7 @@
 """The folder that a script expects to be started in."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from replaudit.languages.statement import Statement
@@ -10,14 +10,21 @@ from replaudit.study.source.script import is_document
 
 
 def working_directory(root: Path, script: str, statements: Iterable[Statement]) -> Path:
-    """A document's or a pipeline's own folder. Else the highest where most of its paths resolve."""
+    quoted = (statement.texts("text") for statement in statements)
+    return folder_for(root, script, ([t.replace("\\\\", "/") for t in each] for each in quoted))
+
+
+def folder_for(root: Path, script: str, quoted: Iterable[Sequence[str]]) -> Path:
+    """A document's or a pipeline's own folder. Else the highest where most of its paths resolve.
+
+    `quoted` has the texts of each statement.
+    """
     if is_document(script) or is_pipeline(script):
         return (root / script).parent
     paths = set()
-    for statement in statements:
-        texts = [text.replace("\\\\", "/") for text in statement.texts("text")]
+    for written in quoted:
         # Such a text is pasted to the working directory.
-        texts = [text[1:] if text.startswith(("/../", "/./")) else text for text in texts]
+        texts = [text[1:] if text.startswith(("/../", "/./")) else text for text in written]
         # The texts of one statement may be the parts of one path.
         paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
     folders = [root / parent for parent in reversed(Path(script).parents)]
