@@ -1,8 +1,10 @@
 """A study runs unedited, though it was written for another machine."""
 
+import subprocess
+
 from r_packages import install_r_package
 
-from replaudit.provenance.events import Fit, Intervention
+from replaudit.provenance.events import Fit, Gap, Intervention, Source
 
 
 def lines(recording, kind):
@@ -24,6 +26,22 @@ def test_the_readers_writers_and_devices_of_libraries_are_mapped(run):
     assert (recording.status, recording.stdout) == (0, "50 2 2 one.pdf step")
     # The .tab in place of a Stata file also gets a word on its lost value labels.
     assert lines(recording, Intervention) == [1, 1, 2, 3, 3, 4, 6]
+
+
+def test_here_leaves_a_path_that_it_gave_before(run):
+    recording = run('cat(here::here(here::here("out"), "a.csv") == here::here("out", "a.csv"))')
+    assert recording.stdout == "TRUE"
+
+
+def test_labelled_text_is_read_without_its_package(run, rscript, tmp_path):
+    saving = f"""
+        d <- data.frame(crop = 1:30)
+        d$soil <- structure(rep(c("a", "b"), 15), class = c("coded", "vctrs_vctr", "character"))
+        saveRDS(d, "{tmp_path}/soil.rds")
+    """
+    subprocess.run([rscript, "-e", saving], check=True)
+    recording = run(f'loadNamespace("vctrs"); d <- readRDS("{tmp_path}/soil.rds")')
+    assert (lines(recording, Source), lines(recording, Gap)) == ([1], [])
 
 
 def test_a_font_or_a_window_of_the_authors_machine_fails_no_plot(run):

@@ -27,7 +27,10 @@ project_folder <- function() {
 place_finders <- function() {
   script <- function(...) running_script()
   beside <- function(...) file.path(running_folder(), ...)
-  in_project <- function(...) file.path(project_folder(), ...)
+  # As in rprojroot, a path that is absolute already is left so.
+  in_project <- function(...) {
+    if (...length() && all(is_absolute(..1))) file.path(...) else file.path(project_folder(), ...)
+  }
   contexts <- c("getActiveDocumentContext", "getSourceEditorContext")
   list(
     here = list(here = in_project, i_am = function(...) invisible(project_folder())),

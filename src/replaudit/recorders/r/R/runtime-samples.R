@@ -29,6 +29,7 @@ plain_columns <- function(values, most, rows = NULL) {
 
 coded_column <- function(x, name) {
   if (is.character(x)) {
+    x <- unclass(x)
     levels <- unique(x[!is.na(x)])
     return(list(name = name, kind = "text", levels = levels, values = match(x, levels)))
   }
