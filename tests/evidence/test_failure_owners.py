@@ -273,6 +273,20 @@ def test_an_error_after_a_download_that_only_printed_its_failure(audited, printe
     assert owners(audit) == [("a.py:2", kind, owner)]
 
 
+@pytest.mark.parametrize(
+    ("printed", "rules"), [("Done", ["output-differs"]), ("Could not resolve host: a.invalid", [])]
+)
+def test_what_is_made_of_a_failed_download_is_held_against_nobody(audited, printed, rules):
+    files = {
+        "1_get.py": f"print({printed!r})\nopen('raw.json', 'w').write('[]')",
+        "2_sum.py": "n = len(open('raw.json').read())\nopen('n.csv', 'w').write(f'n\\n{n}\\n')",
+        "n.csv": "n\n417",
+    }
+    audit = audited(files)
+    assert [each.rule for each in audit.findings] == rules
+    assert ("1_get.py" in [gap.file for gap in audit.gaps]) == (not rules)
+
+
 def test_a_script_that_gives_up_after_a_download_failed_for_the_network(audited):
     audit = audited({"a.py": "print('Could not resolve host: a.invalid')\nraise SystemExit(1)"})
     assert [each[1:] for each in owners(audit)] == [("network", "auditor")]

@@ -12,7 +12,6 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from replaudit.evidence.checklist.package import Package
-from replaudit.evidence.hidden_downloads import HiddenDownloads
 from replaudit.evidence.idle_writers import IdleWriters
 from replaudit.evidence.outside_inputs import outside_input
 from replaudit.evidence.side_code import SideCode
@@ -21,6 +20,7 @@ from replaudit.provenance import events
 from replaudit.provenance.trace import Trace
 from replaudit.result import Failure, FailureKind, Run
 from replaudit.result.checklist import AbsentFile
+from replaudit.sandbox.running.offline import offline_runs
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.order.dependencies import DataFiles, ScriptGraph
 from replaudit.study.requirements.addresses import addresses
@@ -35,6 +35,7 @@ _READS_CODE = re.compile(r"\b(?:import|exec|compile|query|\w*eval)\b")
 # Python 3.12 lifted these limits on f-strings.
 _NEWER_SYNTAX = re.compile(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '})")
 _ADDRESS = re.compile(r"""["'](https?|ftp)://""")
+_PART_OF_A_NAME = re.compile(r"[a-z0-9]{5,}")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)\.(\w+)'")
 _NO_FUNCTION = "could not find function"
 _INTERNAL = re.compile(r"\w:::[\w.]+\(")
@@ -152,7 +153,6 @@ class _Owners:
         self._package, self._study = package, package.study
         self._done, self._trace, self._absent = done, trace, absent
         self._writers = IdleWriters(package, done.survey)
-        self._downloads = HiddenDownloads(package, done)
 
     def owned(self, failure: Failure, number: int, before: Sequence[Failure]) -> Failure:
         """`before` are the earlier failures of the run with this number."""
@@ -200,7 +200,23 @@ class _Owners:
         failures = self._done.runs[number - 1].failures
         if self._is_unparsed(failure) or any(each.kind == "network" for each in failures):
             return False
-        return self._downloads.in_run(number)
+        return number in self._offline
+
+    def _fetcher(self, names: set[str], number: int) -> str | None:
+        """An earlier script whose download may have been of these files.
+
+        It builds their names, so only a part of one is in its text.
+        """
+        parts = {p for name in names for p in _PART_OF_A_NAME.findall(name.rpartition(".")[0])}
+        for script in (self._done.runs[n - 1].script for n in sorted(self._offline) if n < number):
+            text = "\n".join(self._package.lines(script)).lower()
+            if any(part in text for part in parts):
+                return script
+        return None
+
+    @cached_property
+    def _offline(self) -> frozenset[int]:
+        return offline_runs(self._done)
 
     @cached_property
     def _has_remotes(self) -> bool:
@@ -287,9 +303,7 @@ class _Owners:
             fact = _ACCOUNTED_FOR[absent.status].format(evidence)
             accounted = _without(failure, absent.name, fact)
             return replace(accounted, owner="auditor", advice=advice)
-        if names.isdisjoint(self._package.names) and (
-            fetcher := self._downloads.fetcher(names, number)
-        ):
+        if names.isdisjoint(self._package.names) and (fetcher := self._fetcher(names, number)):
             fact = f"{fetcher} may download this file, and could not reach the network."
             return _ours(replace(failure, kind="network"), fact, _OUTSIDE["download"][2])
         programs = [each for each in before if each.kind == "program"]

@@ -14,6 +14,7 @@ from replaudit.exhibits.paper.reading import read_document
 from replaudit.exhibits.unrelated_papers import is_unrelated
 from replaudit.provenance.provenance import Provenance
 from replaudit.result import Remark
+from replaudit.sandbox.running.offline import unnoticed
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs import tree
@@ -58,9 +59,8 @@ def compare(
     second = None
     if again := done.second:
         second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)
-    exhibits = Exhibits(
-        papers, gathered.outputs, provenance.trace, whole, second.outputs if second else None
-    )
+    twice = second.outputs if second else None
+    exhibits = Exhibits(papers, gathered.outputs, provenance.trace, whole, twice, unnoticed(done))
     if found and papers and is_unrelated(exhibits, found.tied):
         tables = len(exhibits.tables)
         message = (

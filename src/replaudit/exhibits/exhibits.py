@@ -32,7 +32,8 @@ _UNLABELLED = (
 class Exhibits:
     """`whole` says that all code ran and all that it wrote was read.
 
-    `second` holds the outputs of a second rerun, if there was one.
+    `second` holds the outputs of a second rerun, if there was one. `offline` has the numbers of
+    the scripts that went on without a download.
     """
 
     papers: Sequence[Document]
@@ -40,6 +41,7 @@ class Exhibits:
     trace: Trace
     whole: bool
     second: Sequence[Output] | None = None
+    offline: Sequence[int] = ()
 
     @cached_property
     def tables(self) -> list[Comparison]:
@@ -129,7 +131,7 @@ class Exhibits:
 
     @cached_property
     def _staleness(self) -> Staleness:
-        return Staleness(self.trace)
+        return Staleness(self.trace, self.offline)
 
     def unseeded(self, output: Output, row: int) -> bool:
         """Whether a row changes from run to run. A second rerun shows it. Without one, a model or

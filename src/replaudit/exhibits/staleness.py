@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 
 from replaudit.exhibits.outputs.output import Output
@@ -30,15 +31,16 @@ _SEEN_IF_READ = re.compile(
 
 class Staleness:
     """The recorders know which statements read what a failure left. Where the trace does not say,
-    an earlier failure of the scripts behind an output counts."""
+    an earlier failure of the scripts behind an output counts. The `offline` scripts went on
+    without a download, at a place that is not known."""
 
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, offline: Collection[int] = ()) -> None:
+        self._trace, self._offline = trace, dict.fromkeys(offline, 0)
         self._writes = grouped(trace.all(Write), lambda e: (trace.runs[e.id], e.path))
         self._abandoned = [each for each in trace.all(Skip) if _abandons_a_script(each)]
         failures = [*trace.all(Failure), *self._abandoned]
         # For each script that failed, its first failure.
-        self._failed = dict(sorted(map(self._moment, failures), reverse=True))
+        self._failed = dict(sorted(map(self._moment, failures), reverse=True)) | self._offline
         self._first_failure = min(self._failed.items(), default=(math.inf, 0))
 
     def touches(self, output: Output, row: int) -> bool:
@@ -81,7 +83,8 @@ class Staleness:
         """
         runs = self._trace.runs
         drawn = (e for e in self._trace.all(Draw) if self._failed.get(runs[e.id], math.inf) < e.id)
-        return dict(sorted(map(self._moment, (*self._abandoned, *drawn)), reverse=True))
+        moments = map(self._moment, (*self._abandoned, *drawn))
+        return dict(sorted(moments, reverse=True)) | self._offline
 
     def _follows_a_failure(self, run: int, before: float) -> bool:
         """Rows that a script lost track of may be those of a file that a failure left stale."""

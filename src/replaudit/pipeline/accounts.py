@@ -17,6 +17,7 @@ from replaudit.result import Finding, Remark, Run, Table
 from replaudit.result.text_results import TextResult
 from replaudit.rules import no_better_than_baseline, tuned_on_test
 from replaudit.rules.case import Case
+from replaudit.sandbox.running.offline import unnoticed
 from replaudit.sandbox.running.rerun import Rerun
 from replaudit.study.folder import Study
 from replaudit.study.inputs.text import MAX_SCRIPT_BYTES, read_lines
@@ -124,7 +125,11 @@ def _about_paper(remarks: Iterable[Remark]) -> Iterator[Remark]:
 
 
 def _not_downloaded(study: Study, done: Rerun) -> Iterator[Remark]:
-    """Code that lists a folder would go on without them, and give other numbers."""
+    """Code that goes on without some files gives other numbers."""
+    for number in unnoticed(done):
+        message = "Its log shows that it could not reach the network, and went on without it."
+        advice = "Fetch what it asks for, and put that in a copy of the package."
+        yield Remark(message=message, advice=advice, file=done.runs[number - 1].script)
     if lacking := [file for file in pointers(study.root) if file not in done.written]:
         others = f", and for {counted(len(lacking) - 1, 'other file')}" * (len(lacking) > 1)
         message = f"The download has only a Git LFS pointer for this file{others}."
