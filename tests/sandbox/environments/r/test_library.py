@@ -17,7 +17,9 @@ from replaudit.result import Run
 from replaudit.sandbox.environments.departures import departures
 from replaudit.sandbox.environments.interpreters import Interpreter
 from replaudit.sandbox.environments.r import conda_library, library, toolchain, versions
-from replaudit.sandbox.environments.r.catalogue import Catalogue
+from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
+from replaudit.sandbox.environments.r.descriptions import parse
+from replaudit.sandbox.environments.r.namesakes import is_namesake
 from replaudit.sandbox.environments.r.plan import Library, Plan
 from replaudit.sandbox.environments.request import Request
 from replaudit.sandbox.running.causes import explained
@@ -247,6 +249,52 @@ def test_anothers_package_does_not_stand_in_for_one_from_an_address(services, in
         "theirs",
         "under",
     ]
+
+
+MOVED = {"URL": "https://github.com/bob/dating"}
+
+
+@pytest.mark.parametrize(
+    ("code", "fields", "is_taken"),
+    [
+        ("dating::swipe(1)", {}, False),
+        ("library(dating); swipe(1); predict(1) # calibrate(1)", MOVED, False),
+        ("library(dating); calibrate <- function() 1; calibrate()", MOVED, False),
+        ("library(dating); x <- calibrate(1)", MOVED, True),
+        ("dating::calibrate(1); dating::newer(1)", MOVED, True),
+        ("library(dating)", {}, True),
+    ],
+)
+def test_a_public_package_is_left_out_only_on_evidence(services, plain_r, code, fields, is_taken):
+    exports = {"NAMESPACE": "export(predict,\n  'calibrate')\n"}
+    path = publish(services.cran, "dating", files=exports, **fields)
+    study = open_study(write(services.cran / "study", {"a.R": code}))
+    held = Library(plain_r.needs[0])
+    held.added["dating"] = Package(parse(description("dating", "1.0", **fields)), path, "CRAN")
+    at = {"dating": Address("github.com/institute/dating", "a.R", "institute")}
+    request = Request(frozenset(at), study=study, addresses=at)
+    assert is_namesake("dating", request, held) is not is_taken
+
+
+def test_nothing_is_built_for_a_day_that_would_lack_a_package(install, services, monkeypatch):
+    publish(services.cran, "slow")
+    publish(services.cran, "needy")
+    plan, built = library._Planner.plan, []
+
+    def without_needy_then(planner, failed):
+        r, held, catalogue = plan(planner, failed)
+        if planner.request.era:
+            del held.added["needy"]
+        return replace(r, built_elsewhere=frozenset(["needy"])), held, catalogue
+
+    def with_added(r, held, *rest):
+        built.append(sorted(held.added))
+        return r
+
+    monkeypatch.setattr(library._Planner, "plan", without_needy_then)
+    monkeypatch.setattr(library, "with_added", with_added)
+    assert not install("slow", "needy", era=DAY).unavailable
+    assert built == [["needy", "slow"]]
 
 
 def test_a_service_out_of_reach_is_the_cause(services, install, monkeypatch):

@@ -97,14 +97,14 @@ def of_folder(folder: Path) -> Description | None:
     return parse(head(folder / "DESCRIPTION", _MAX_BYTES))
 
 
-def text_in(archive: Path, name: str) -> str:
-    """The DESCRIPTION in an archive that is whole, and lies all within the package's folder."""
+def text_in(archive: Path, name: str, path: str = "DESCRIPTION") -> str:
+    """A package's file in an archive that is whole, and lies all within the package's folder."""
     text = ""
     with suppress(tarfile.TarError, OSError, EOFError, zlib.error), tarfile.open(archive) as tar:
         for member in tar:
             if not _stays_in(name, member):
                 return ""
-            is_wanted = member.isfile() and posixpath.normpath(member.name) == f"{name}/DESCRIPTION"
+            is_wanted = member.isfile() and posixpath.normpath(member.name) == f"{name}/{path}"
             if is_wanted and (file := tar.extractfile(member)):
                 text = file.read(_MAX_BYTES).decode(errors="replace")
         return text

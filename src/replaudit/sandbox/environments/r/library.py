@@ -1,6 +1,6 @@
 """R with a study's packages: conda-forge's builds, and the rest in libraries of their own."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
@@ -14,6 +14,7 @@ from replaudit.sandbox.environments.r import toolchain
 from replaudit.sandbox.environments.r.building import with_added
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
 from replaudit.sandbox.environments.r.conda_library import borrowed, requested_r
+from replaudit.sandbox.environments.r.namesakes import is_namesake
 from replaudit.sandbox.environments.r.own_packages import OwnPackages, is_public
 from replaudit.sandbox.environments.r.plan import Library, Plan
 from replaudit.sandbox.environments.request import Request, comparable
@@ -29,26 +30,42 @@ def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) ->
     own = OwnPackages(request.study)
     request = replace(request, packages=(request.packages | own.needed_in_place) - BASE)
     complete = partial(_complete, own=own, sandbox=sandbox, progress=progress)
-    dated = complete(request)
-    if not (request.era and dated.built_elsewhere):
+    newest = cache(partial(complete, replace(request, era=None)))
+
+    def falls_short(lacking: frozenset[str]) -> bool:
+        return bool(request.era and lacking and lacking - newest().unavailable)
+
+    dated = complete(request, falls_short=falls_short)
+    if not (dated.built_elsewhere and falls_short(dated.unavailable)):
         return dated
-    newest = complete(replace(request, era=None))
-    if dated.unavailable - newest.unavailable and dated.version != newest.version:
-        series = comparable(newest.version)
-        dated = complete(replace(request, interpreter=f"=={series.major}.{series.minor}.*"))
-    return newest if dated.unavailable - newest.unavailable else dated
+    if dated.version != newest().version:
+        series = comparable(newest().version)
+        same_r = replace(request, interpreter=f"=={series.major}.{series.minor}.*")
+        dated = complete(same_r, falls_short=falls_short)
+    return newest() if falls_short(dated.unavailable) else dated
 
 
 def _complete(
-    request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
+    request: Request,
+    own: OwnPackages,
+    sandbox: Sandbox | None,
+    progress: Progress,
+    falls_short: Callable[[frozenset[str]], bool] = lambda lacking: False,
 ) -> Interpreter:
-    """Plans again for as long as a package fails to install and has another version to try."""
+    """Plans again for as long as a package fails to install and has another version to try.
+
+    Nothing is built if the plan itself `falls_short`, as that environment will not be used.
+    """
     failed: set[Path] = set()
     planner = _Planner(request, own, sandbox, progress)
     while True:
         r, library, catalogue = planner.plan(failed)
-        planned = dict(library.added)
-        r = with_added(r, library, planner.request.packages, sandbox, progress)
+        planned, named = dict(library.added), planner.request.packages
+        offered = named & {*planned, *r.built_elsewhere}
+        if falls_short(frozenset(name for name in offered if not _may_be_had(name, library))):
+            library.added = {}
+            break
+        r = with_added(r, library, named, sandbox, progress)
         lost = {each.path for name, each in planned.items() if _is_at_fault(name, each, library)}
         if lost <= failed:
             break
@@ -67,6 +84,10 @@ def _complete(
         later=frozenset(filter(is_recent, request.packages - lacking)),
         reasons={name: reason for name in lacking for reason in why(name)},
     )
+
+
+def _may_be_had(name: str, library: Library) -> bool:
+    return bool(library.installed(name)) or all(map(library.version, library.closure([name])))
 
 
 def _is_recent(library: Library, request: Request, name: str) -> bool:
@@ -131,8 +152,7 @@ class _Planner:
             if own := self._shipped(name):
                 # It would take over if the study's own failed to build.
                 return bool(library.installed(name)) and not is_public(own)
-            about, address = library.about(name), self.request.addresses.get(name.lower())
-            return bool(about and address and not address.is_home_of(about.version, *about.credits))
+            return is_namesake(name, self.request, library)
 
         found = set(filter(is_anothers, self.request.packages - self.request.withheld))
         return found.difference(library.closure(self.request.packages - found))

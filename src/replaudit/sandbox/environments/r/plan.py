@@ -30,8 +30,8 @@ class Library:
 
     def __init__(self, prefix: Path) -> None:
         self.added: dict[str, Package] = {}
-        folder = prefix / "lib" / "R" / "library"
-        self.installed = cache(lambda name: descriptions.of_folder(folder / name))
+        self.folder = prefix / "lib" / "R" / "library"
+        self.installed = cache(lambda name: descriptions.of_folder(self.folder / name))
 
     def about(self, name: str) -> Description | None:
         return self.added[name].about if name in self.added else self.installed(name)
