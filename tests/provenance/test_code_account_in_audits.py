@@ -288,7 +288,8 @@ def test_the_gaps_are_where_code_was_passed_over(tmp_path, options, files):
     }
     # Whether the child had begun by the end is a race.
     found = {(gap.file, gap.line or 1) for gap in audit.gaps if gap.file != "waits.py"}
-    assert [run.status for run in audit.runs] == ["ok"], audit.runs
+    (failure,) = (each for run in audit.runs for each in run.failures)
+    assert (failure.file.partition(".")[0], failure.line, failure.kind) == ("fails", 2, "file")
     assert found == marked, audit.gaps
     assert audit.verdict == "incomplete"
 

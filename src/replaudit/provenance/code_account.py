@@ -5,7 +5,7 @@ The recorders say which lines were passed over. Whether that matters is decided 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -70,8 +70,11 @@ class CodeAccount:
         # The trace of an earlier release does not say which scripts began.
         if not self._trace.all(Enter):
             return ()
-        # A run that failed is explained by its failures.
+        # A run that failed is explained by its failures, unless the study caught them all.
         sound = {number for number, run in enumerate(self._runs, 1) if run.status == "ok"}
+        for number, failures in self._failures.items():
+            if self._runs[number - 1].status == "failed" and all(each.caught for each in failures):
+                sound.add(number)
         processes = [process for process in self._trace.processes if process.run in sound]
         found = (*self._unstarted(), *self._unfinished(processes), *self._passed_over(processes))
         return tuple(dict.fromkeys(found))
@@ -167,6 +170,8 @@ class CodeAccount:
         stretches = skip.stretches
         if skip.cause == "error" and (left := next((s for s in stretches if not s.last), None)):
             message = _ABANDONED.format(stretches[-1].file)
+            if any(each.caught for each in self._failures.get(process.run, ())):
+                return Remark(message=message, file=left.file, line=left.first, for_auditor=True)
             advice = "Name it with --entry to see the error."
             return Remark(message=message, advice=advice, file=left.file, line=left.first)
         missed = list(self._work_in(skip))
@@ -279,6 +284,10 @@ class CodeAccount:
             for site, events in grouped(self._trace.all(kind), lambda event: event.site).items():
                 count.update(dict.fromkeys(site, round(passes.scaled(events))))
         return counts
+
+    @cached_property
+    def _failures(self) -> Mapping[int, Sequence[Failure]]:
+        return grouped(self._trace.all(Failure), lambda event: self._trace.runs[event.id])
 
     @cached_property
     def _visited(self) -> set[Place]:

@@ -134,6 +134,8 @@ class Skip(Event, frozen=True, kw_only=True):
 class Failure(Event, frozen=True, kw_only=True):
     message: str = ""
     stale: bool = False
+    caught: bool = False
+    library: bool = False
 
 
 class Intervention(Event, frozen=True, kw_only=True):

@@ -40,17 +40,24 @@ def test_stale_values_are_lost(fits, name):
     assert not fits[f"{name}.R"].outcome.strands
 
 
-def test_errors_that_the_study_handles_are_no_failures(run):
+def test_errors_that_the_study_handles_are_failures_only_if_they_end_a_script(run):
     recording = run(
         """
-        tryCatch(source("step.R"), error = function(e) message(e))
         tryCatch(library(absent), error = function(e) warning(e))
+        tryCatch(source("warns.R"), warning = function(w) message(w))
+        source("handles.R")
+        tryCatch(source("step.R"), error = function(e) message(e))
         cat("end")
         """,
-        {"step.R": "absent(); cat('unreached')"},
+        {
+            "warns.R": "warning('odd')",
+            "handles.R": "try(absent())",
+            "step.R": "absent(); cat('unreached')",
+        },
         compare=True,
     )
-    assert not recording.provenance.trace.all(Failure)
+    (failure,) = recording.provenance.trace.all(Failure)
+    assert (failure.file, failure.caught, recording.status) == ("step.R", True, 0)
 
 
 def test_each_failure_is_recorded_and_the_rest_runs(run):

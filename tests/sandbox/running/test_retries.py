@@ -1,7 +1,8 @@
 import json
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
+import pytest
 from msgspec.structs import replace as changed
 
 from replaudit.provenance.events import Draw
@@ -132,4 +133,63 @@ def test_a_missing_package_and_a_removed_function_share_one_retry(bench):
         (True, True),
         (True, False),
         (False, True),
+    ]
+
+
+def test_an_error_that_ends_a_script_under_a_masters_try_has_its_cause_and_a_retry(bench):
+    master = """import runpy
+try: import optional
+except ImportError: pass
+try: runpy.run_path("step.py")
+except Exception: pass
+"""
+    done = bench.rerun(
+        {
+            "all.py": master,
+            "optional.py": "__import__('un' + 'needed')",
+            "step.py": "x = 1\n__import__('un' + 'seen')",
+            "all.R": "tryCatch(source('step.R'), error = function(e) NULL)",
+            "step.R": "x <- 1\nloadNamespace(paste0('un', 'seen'))",
+        }
+    )
+    assert sorted((each.file, each.line, each.package) for each in done.causes) == [
+        ("step.R", 2, "unseen"),
+        ("step.py", 2, "unseen"),
+    ]
+    (options,) = offers(open_study(bench.root), done, differs=False)
+    assert options.extras == {("R", "unseen"), ("Python", "unseen")}
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "is_tried"),
+    [
+        ("a.py", "import numpy as np\n[][1]", False),
+        ("a.py", "import numpy as np\nnp.mean(absent)", False),
+        ("a.py", "import numpy as np\nopen('gone.csv')\nnp.linalg.inv([[0]])", False),
+        ("a.R", "library(MASS)\nlist()[[1]]", False),
+        ("a.py", "import numpy as np\nnp.linalg.inv([[0]])", True),
+        ("a.py", "import numpy as np\nfound = np.zeros(3)\na, b = found", True),
+        ("a.R", "MASS::ginv('a')", True),
+        ("a.R", "fit <- MASS::rlm(dist ~ speed, cars)\nif (fit$gone > 1) 1", True),
+    ],
+)
+def test_an_error_of_a_library_asks_for_older_versions_in_any_study(bench, file, code, is_tried):
+    done, today = bench.rerun({file: code}), date.today()
+
+    def days():
+        return [each.era for each in offers(open_study(bench.root), done, differs=False)]
+
+    assert days() == [date(today.year - 1, today.month, 1)] * is_tried
+    written = today - timedelta(days=200)
+    (bench.root / "a.pdf").write_text(f"/CreationDate (D:{written:%Y%m%d})")
+    assert days() == [written] * is_tried
+
+
+def test_a_changed_function_is_sought_in_each_language_and_before_the_last_edit(bench):
+    done = bench.rerun({"README.md": "Updated in 2024", "a.R": "nchar('a', at = 1)"})
+    done = replace(done, options=replace(done.options, era=date(2024, 12, 31), dated={"Python"}))
+    found = offers(open_study(bench.root), done, differs=False)
+    assert [(each.era, each.dated) for each in found] == [
+        (date(2024, 12, 31), {"Python", "R"}),
+        (date(2023, 7, 5), {"Python", "R"}),
     ]

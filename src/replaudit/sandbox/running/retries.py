@@ -4,10 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from replaudit.languages.r.language import R
 from replaudit.languages.registry import LANGUAGES, SAVED_OBJECTS
+from replaudit.provenance import events
 from replaudit.provenance.events import Draw, Start
 from replaudit.provenance.trace import Trace
 from replaudit.result import Failure
@@ -19,7 +21,11 @@ from replaudit.study.requirements.era import NEWEST, era, is_aged, stated_day
 _ERRORS = [language.errors for language in LANGUAGES.values()]
 _STILL_WORKED = {pattern: day for each in _ERRORS for pattern, day in each.still_worked.items()}
 _OUT_OF_REACH = re.compile("|".join(each.out_of_reach for each in _ERRORS))
+_UNDEFINED = re.compile("|".join(each.undefined for each in _ERRORS))
 _UNDATED_AGE = 3
+# Authors keep their packages for a long while, and touch a study long after its analysis.
+_LAG = timedelta(days=545)
+_EARLIEST = date(2019, 12, 1)
 _RECENT = timedelta(days=90)
 # R 3.6 came out in April 2019, and people take a while to update.
 _LAST_OLD_SAMPLER = date(2020, 6, 30)
@@ -59,14 +65,17 @@ def retries(
     aged = written is not None and is_aged(written)
     changed = [cause for cause in done.causes if cause.kind == "version"]
     changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
-    curable = [*changed, *(each for each in done.causes if aged and each.kind == "error")]
+    errors = [each for each in done.causes if each.kind == "error"]
+    curable = [*changed, *(errors if aged else _of_libraries(done, trace))]
     stated = stated_day(study) if R.name in _choosable(done) else None
     in_force = stated.day if stated and R.name not in options.dated else NEWEST
     day = _day(written, [cause.message for cause in changed])
+    if options.era and options.era != NEWEST:
+        day = min(day, options.era)
     failing = _failing_languages(study, done, curable) if curable else set()
     languages = {name for name in failing if name != R.name or day < in_force}
     older = None
-    if languages and (not options.era or day < options.era):
+    if languages and (day != options.era or languages - options.dated):
         dated = options.dated | languages
         start = min([_before(done, curable), *_before_pickles(done, dated)])
         older = Retry(replace(options, era=day, dated=dated), start)
@@ -78,6 +87,10 @@ def retries(
         yield Retry(replace(options, extras=more), start)
     if older:
         yield older
+    if changed and written and _EARLIEST <= written - _LAG < day and languages:
+        dated = options.dated | languages
+        start = min([_before(done, changed), *_before_pickles(done, dated)])
+        yield Retry(replace(options, era=written - _LAG, dated=dated), start)
     # The code may have been worked on after the day that it states.
     too_new = [*changed, *(each for each in done.causes if _NO_FUNCTION in each.message)]
     too_new = [each for each in too_new if each.kind != "package"]
@@ -90,6 +103,16 @@ def retries(
     undated = _choosable(done) - options.dated - ({R.name} if stated else set())
     if drifted and aged and undated and options.era != NEWEST:
         yield Retry(replace(options, era=options.era or written, dated=options.dated | undated), 0)
+
+
+def _of_libraries(done: Rerun, trace: Trace) -> Iterator[Failure]:
+    """The unexplained errors inside a package, or in using its result, where nothing was amiss."""
+    places = {each.place for each in trace.all(events.Failure) if each.library and not each.stale}
+    for run in done.runs if any(done.survey.packages.values()) else ():
+        for each in takewhile(lambda each: each.kind in ("error", "version"), run.failures):
+            is_unexplained = each.kind == "error" and not _UNDEFINED.search(each.message)
+            if is_unexplained and (each.file, each.line) in places:
+                yield each
 
 
 def _before(done: Rerun, causes: Iterable[Failure]) -> int:
@@ -137,12 +160,15 @@ def _language(study: Study, cause: Failure) -> str:
 
 
 def _day(written: date | None, errors: list[str]) -> date:
-    """The study's own day, or an earlier one if its errors call for that."""
+    """The study's own day, or an earlier one if its `errors` of a changed function ask for it."""
     text = "\n".join(errors)
     days = [day for pattern, day in _STILL_WORKED.items() if re.search(pattern, text)]
     if written and written < date.today() - _RECENT:
         days.append(written)
-    return min(days, default=date(date.today().year - _UNDATED_AGE, 12, 31))
+    today = date.today()
+    if errors and not written:
+        return min(days, default=date(today.year - _UNDATED_AGE, 12, 31))
+    return min(days, default=date(today.year - 1, today.month, 1))
 
 
 def _sampled(done: Rerun, trace: Trace) -> Iterator[tuple[int, int]]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import linecache
+import re
 import sys
 import traceback
-from types import TracebackType
+from types import ModuleType, TracebackType
 
 from . import places
 from .writer import trace
@@ -23,7 +25,7 @@ def note(message: str) -> None:
         places.record("failure", message=message)
 
 
-def record(error: BaseException, script: str, stale: bool = False) -> None:
+def record(error: BaseException, script: str, stale: bool = False, caught: bool = False) -> None:
     spots = [(script, 1)]
     spots += [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
@@ -34,7 +36,32 @@ def record(error: BaseException, script: str, stale: bool = False) -> None:
     else:
         message = traceback.format_exception_only(type(error), error)[0].strip()
     file = places.relative(path)
-    trace.event("failure", message=message[:2000], stale=stale, file=file, line=line)
+    flags = {"stale": stale, "caught": caught, "library": _involves_library(error)}
+    trace.event("failure", message=message[:2000], file=file, line=line, **flags)
+
+
+def _involves_library(error: BaseException) -> bool:
+    """Whether it arose inside an installed package, or on a line that names an object of one."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        path = frame.f_code.co_filename
+        if places.study_file(path):
+            scope = {**frame.f_globals, **frame.f_locals}
+            names = scope.keys() & re.findall(r"\w+", linecache.getline(path, line))
+            return any(_is_installed(_home(scope[name])) for name in names)
+        if _is_installed(path):
+            return True
+    return False
+
+
+def _home(value: object) -> str:
+    """The file of a module, or of the one that defines the value's class."""
+    kind = type(value)
+    module = value if kind is ModuleType else sys.modules.get(str(kind.__module__))
+    return str(getattr(module, "__file__", ""))
+
+
+def _is_installed(path: str) -> bool:
+    return "site-packages" in path and not path.startswith(places.RECORDER)
 
 
 def report(error: BaseException, script: str, stale: bool = False) -> None:

@@ -71,14 +71,32 @@ is_authors_stop <- function() {
 note_failure <- function(condition, place = current_place()) {
   message <- conditionMessage(condition)
   state$failed <- TRUE
-  guarded({
-    state$failed_at <- place
-    fields <- list(message = with_missing_file(message), stale = !is.null(state$taint))
-    emit("failure", fields, place = place)
-  })
+  guarded(record_failure(message, place))
   call <- conditionCall(condition)
   start <- if (is.null(call)) "Error: " else sprintf("Error in %s : ", deparse(call, nlines = 1L))
   cat(start, message, "\n", sep = "", file = stderr())
+}
+
+record_failure <- function(message, place, caught = NULL) {
+  state$failed_at <- place
+  fields <- list(message = with_missing_file(message), stale = !is.null(state$taint))
+  library <- if (involves_library(current_mark())) TRUE
+  emit("failure", c(fields, list(caught = caught, library = library)), place = place)
+}
+
+# Whether the statement is inside a package's function, or works on a result such as a fit.
+involves_library <- function(mark) {
+  if (is.null(mark)) {
+    return(FALSE)
+  }
+  homes <- Filter(isNamespace, lapply(sys.frames()[-seq_len(mark$depth)], topenv, NULL))
+  own <- c("base", "compiler", "grid", "parallel", "tools", getOption("defaultPackages"))
+  is_result <- function(name) {
+    value <- peek_variable(name, globalenv())
+    isS4(value) || is.object(value) && is.list(value) && !is.data.frame(value)
+  }
+  !all(vapply(homes, environmentName, "") %in% own) ||
+    any(vapply(all.vars(mark$statement$code), is_result, NA))
 }
 
 # R names the file only in a warning.

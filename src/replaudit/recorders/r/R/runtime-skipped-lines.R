@@ -133,7 +133,7 @@ catch_watchers <- function(count, depth) {
     .spare <- NULL
     .Internal(.addCondHands("error", rescuers, baseenv(), NULL, TRUE))
     if (inherits(condition, c("error", "warning")) && is_sampled_failure()) {
-      guarded(note_caught(depth))
+      guarded(note_caught(condition, depth))
     }
   }
   rep(list(watcher), count)
@@ -146,7 +146,7 @@ is_modelling <- function(depth) {
 }
 
 # `depth` is the number of tryCatch()'s frame.
-note_caught <- function(depth) {
+note_caught <- function(condition, depth) {
   called <- if (identical(sys.function(depth - 1L), base::try)) depth - 1L else depth
   marks <- find_marks("statement")
   inside <- Filter(function(mark) mark$depth > depth, marks)
@@ -175,6 +175,9 @@ note_caught <- function(depth) {
   state$failed_at <- current_place()
   state$caught <- TRUE
   scripts <- Filter(function(mark) isTRUE(mark$runs_script), inside)
+  if (length(scripts) && inherits(condition, "error")) {
+    record_failure(conditionMessage(condition), current_place(), caught = TRUE)
+  }
   lapply(scripts, fail_remaining_statements)
   if (!length(scripts) && !repeated && identical(outside$env, globalenv())) {
     mark_unfinished_stale(outside$statement, Find(shares, inside, right = TRUE)$statement)

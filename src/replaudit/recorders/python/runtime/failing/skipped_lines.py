@@ -54,13 +54,18 @@ def _last_line(code: CodeType) -> int:
     return max(line or 0 for _, line in dis.findlinestarts(code))
 
 
+def _is_imported(frame: FrameType) -> bool:
+    scope = frame.f_globals
+    return scope.get("__spec__") is not None and scope.get("__name__") != "__main__"
+
+
 def _rests(frames: Iterable[tuple[FrameType, int]], optional: bool = False) -> list[Stretch]:
-    """What is left of each frame, innermost first. An `optional` module is no script."""
+    """What is left of each frame, innermost first. An `optional` import is no script."""
     rests = []
     for frame, line in frames:
         code = frame.f_code
         if file := places.file_of(code):
-            is_script = code.co_name == "<module>" and not optional
+            is_script = code.co_name == "<module>" and not (optional and _is_imported(frame))
             rests.append((file, line, 0 if is_script else max(line, _last_line(code))))
     return rests[::-1]
 
@@ -103,6 +108,8 @@ class CaughtError(statements.PicklableContext):
             shipped_files.caught = True
             left = isinstance(error, SystemExit) and not error.code
             noted = _note("exit" if left else "error", [*inner, (file, line, last)])
+            if noted and not left and any(not end for _, _, end in inner):
+                failures.record(error, entry.tb_frame.f_code.co_filename, caught=True)
             if noted and guarded and not left:
                 statements.leave_unfinished(guarded, line, entry.tb_frame)
 
