@@ -99,3 +99,9 @@ def test_each_member_runs_in_the_folder_that_its_paths_need(folder):
 def test_of_several_later_makers_the_document_provides(folder):
     files = {"a.R": "plot(d$x)", "b.R": FIT, "text.Rmd": "```{r}\nd <- cars\n```"}
     assert "after text.Rmd," in open_study(folder(files)).interventions[0].message
+
+
+@pytest.mark.parametrize(("call", "guests"), [("print(1)", {}), ("draw()", {"2.R": 1})])
+def test_only_a_function_that_is_called_needs_its_objects(folder, call, guests):
+    files = {"1.R": FIT, "2.R": f"source('f.R')\n{call}", "f.R": "draw <- function() {\nd$x\n}"}
+    assert open_study(folder(files)).guests == guests

@@ -73,6 +73,11 @@ ORDERS = {
         [*STEPS, "checks.qmd", "map.R"],
         ["x.R"],
     ),
+    "and what reads their results, but not a part of a document": (
+        {**STEPS, "map.R": "plot(read.csv('d.csv'))", "_part.qmd": TEXT},
+        [*STEPS, "map.R"],
+        ["_part.qmd"],
+    ),
     "a few numbered scripts do not stand for many others": (
         {**STEPS, **{f"b_{n}.R": f"plot({n})" for n in range(5)}},
         [*STEPS, *(f"b_{n}.R" for n in range(5))],

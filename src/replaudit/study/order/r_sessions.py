@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -156,24 +156,37 @@ def _providers_first(guests: Sequence[str], needs: Mapping[str, Sequence[str]]) 
 
 
 def _made(file: str, graph: ScriptGraph) -> _Made:
-    sources = (graph.sources[each] for each in sorted(graph.reached([file])))
-    text = _squeezed("\n".join(line for each in sources for line in _outside_functions(each)))
+    text = _squeezed("\n".join(_without_bodies(_lines(file, graph), lambda name: True)))
     return _Made(_names(_ASSIGNED, text), _names(_FUNCTION, text))
 
 
-def _outside_functions(source: Source) -> Iterator[str]:
-    depth = 0
-    for line in source.bare.splitlines():
-        if not depth:
-            yield line
-        if depth or "function (" in line:
-            depth = max(0, depth + sum(map(tokens.nesting, line.split())))
-
-
 def _text(file: str, graph: ScriptGraph) -> str:
-    """The code that a file runs, with only the spaces between words left."""
-    files = sorted(graph.reached([file]))
-    return _squeezed("\n".join(graph.sources[each].bare for each in files))
+    """The code that a file runs, with only the spaces between words left.
+
+    A file of functions serves several scripts, of which each calls only some.
+    """
+    lines = _lines(file, graph)
+    counts = Counter(re.findall(r"[\w.]+", _squeezed("\n".join(lines))))
+    return _squeezed("\n".join(_without_bodies(lines, lambda name: counts[name] == 1)))
+
+
+def _lines(file: str, graph: ScriptGraph) -> list[str]:
+    sources = (graph.sources[each] for each in sorted(graph.reached([file])))
+    return [line for source in sources for line in source.bare.splitlines()]
+
+
+def _without_bodies(lines: Iterable[str], is_left_out: Callable[[str], bool]) -> Iterator[str]:
+    """`is_left_out` is given each function's name, which is empty if it has none."""
+    depth = 0
+    for line in lines:
+        if not depth:
+            named = _FUNCTION.match(_squeezed(line))
+            if "function (" not in line or not is_left_out(named[1] if named else ""):
+                yield line
+                continue
+            # The body's first statement shares the line.
+            yield line.partition("{")[0]
+        depth = max(0, depth + sum(map(tokens.nesting, line.split())))
 
 
 def _squeezed(code: str) -> str:

@@ -89,7 +89,9 @@ def _analysis(
     left = [file for file in tops if file not in ran and file not in paper.sources]
     # A master's list is the authors' own word, whereas numbers are often given only to a part.
     is_part = 2 * len(scripts) < len(left)
-    wanted = [] if led else [file for file in left if is_part or _is_wanted(file, told)]
+    wanted = (
+        [] if led else [file for file in left if is_part or _is_wanted(file, scripts, graph, told)]
+    )
     further = [file for file in left if file in wanted or _is_text(file, paper)]
     further = [file for file in further if not _is_aside(file, scripts, graph)]
     return [*scripts, *map(graph.script, _writers_first(further, [], graph))]
@@ -104,9 +106,13 @@ def _is_text(file: str, paper: versions.Manuscripts) -> bool:
     return is_document(file) and is_named and not holds(path.stem, "side_document")
 
 
-def _is_wanted(file: str, told: Collection[str]) -> bool:
-    is_knitted = is_document(file) and not file.endswith(".ipynb")
-    return is_knitted or PurePosixPath(file).name in told
+def _is_wanted(
+    file: str, scripts: Sequence[Script], graph: ScriptGraph, told: Collection[str]
+) -> bool:
+    name = PurePosixPath(file).name
+    # knitr's and Quarto's projects take a document whose name begins so for a part of another.
+    is_knitted = is_document(file) and not name.endswith(".ipynb") and not name.startswith("_")
+    return is_knitted or name in told or any(_supplied(each.path, file, graph) for each in scripts)
 
 
 def _is_aside(file: str, scripts: Sequence[Script], graph: ScriptGraph) -> bool:

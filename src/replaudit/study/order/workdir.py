@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from replaudit.languages.statement import Statement
+from replaudit.study.documents import front_matter
+from replaudit.study.inputs.text import head, split_lines
 from replaudit.study.order.pipelines import is_pipeline
 from replaudit.study.source.script import is_document
 
@@ -19,6 +21,8 @@ def folder_for(root: Path, script: str, quoted: Iterable[Sequence[str]]) -> Path
 
     `quoted` has the texts of each statement.
     """
+    if script.lower().endswith(".qmd") and (project := _executing_project(root, script)):
+        return project
     if is_document(script) or is_pipeline(script):
         return (root / script).parent
     paths = set()
@@ -29,6 +33,15 @@ def folder_for(root: Path, script: str, quoted: Iterable[Sequence[str]]) -> Path
         paths |= {text for text in (*texts, "/".join(texts)) if not os.path.isabs(text)}
     folders = [root / parent for parent in reversed(Path(script).parents)]
     return max(folders, key=lambda folder: _fit(paths, folder, root))
+
+
+def _executing_project(root: Path, document: str) -> Path | None:
+    """The nearest Quarto project, if it runs its documents in its own folder."""
+    for folder in (root / parent for parent in Path(document).parents):
+        if text := head(folder / "_quarto.yml") or head(folder / "_quarto.yaml"):
+            asked = front_matter.setting(split_lines(text), ("project", "execute-dir"))
+            return folder if asked == "project" else None
+    return None
 
 
 def _fit(paths: set[str], folder: Path, root: Path) -> tuple[int, int]:
