@@ -69,6 +69,7 @@ def test_the_steps_of_a_launcher_stay_apart(folder):
     [
         ("age_band <- 1", "e <- mutate(e, age_band = age %/% 10)\nwith(e, table(age_band))"),
         ("age_band <- 1", "e$age_band\nqplot(age_band, y)"),
+        ("fits <- 1", "fits <- e %>% mutate(fits = f(x)) %>% unnest(c(fits))"),
         ("age_band <- 1", "ggplot(e, aes(age_band, y))"),
         ("f <- function() {\n  fit_1 <- 1\n}\nf()", "summary(fit_1)"),
     ],

@@ -231,6 +231,8 @@ def _columns(text: str) -> set[str]:
 def _reworked(text: str) -> Iterator[str]:
     """Objects that are first met in a statement such as `d <- na.omit(d)`."""
     for match in _REWORKED.finditer(text):
+        if match[1] in _columns(match[0]):
+            continue
         if not re.search(rf"(?<![\w.]){re.escape(match[1])}(?![\w.])", text[: match.start()]):
             yield match[1]
 
