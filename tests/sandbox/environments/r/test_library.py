@@ -221,13 +221,13 @@ def cause(r, name):
 
 
 def test_each_lacking_package_has_its_cause(services, install, tmp_path):
-    publish(services.cran, "faulty", code="stop('no')")
+    publish(services.cran, "faulty", code="stop('no luck')")
     publish(services.cran, "above", Imports="nowhere")
     code = "# remotes::install_github('someone/Faraway@v2')\nlibrary(Faraway)"
     study = open_study(write(tmp_path / "study", {"a.R": code}))
     r = install("faulty", "above", "Faraway", "unknown", addresses=addresses(study)["R"])
     assert {name: cause(r, name).partition(" because ")[2] for name in r.unavailable} == {
-        "faulty": "it could not be installed from CRAN.",
+        "faulty": "it could not be installed from CRAN (no luck).",
         "above": "it needs nowhere, which could not be found.",
         "Faraway": "it comes from github.com/someone/Faraway, and nothing is installed from there.",
         "unknown": "no copy of it could be installed.",
@@ -274,6 +274,26 @@ def test_a_public_package_is_left_out_only_on_evidence(services, plain_r, code, 
     at = {"dating": Address("github.com/institute/dating", "a.R", "institute")}
     request = Request(frozenset(at), study=study, addresses=at)
     assert is_namesake("dating", request, held) is not is_taken
+
+
+@pytest.mark.parametrize(
+    ("needed", "declared", "used"),
+    [("1.0", "", "4.3"), ("3.0", "", "4.3"), ("2.0", "==4.3.*", "4.3"), ("2.0", "", "4.4")],
+)
+def test_a_newer_r_is_taken_if_a_source_needs_its_packages(
+    services, plain_r, monkeypatch, tmp_path, needed, declared, used
+):
+    def requested_r(request, *rest):
+        series, held = ("4.4", "2.0") if request.interpreter == ">=4.4" else ("4.3", "1.0")
+        prefix = conda_prefix(tmp_path / series, verbs=(held, {}))
+        return replace(plain_r, version=series, needs=(prefix,))
+
+    publish(services.cran, "recent", Imports=f"verbs (>= {needed})")
+    monkeypatch.setattr(library, "requested_r", requested_r)
+    monkeypatch.setattr(library, "with_added", lambda r, *rest: r)
+    monkeypatch.setattr(versions, "newest", lambda: "4.4.3")
+    request = Request(frozenset(["recent"]), interpreter=declared)
+    assert library.complete_r(request, services.sandbox, print).version == used
 
 
 def test_nothing_is_built_for_a_day_that_would_lack_a_package(install, services, monkeypatch):

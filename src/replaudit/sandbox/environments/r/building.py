@@ -7,6 +7,7 @@ sees no added package but those that it needs. A study's library is made of copi
 import graphlib
 import io
 import os
+import re
 import shutil
 import tarfile
 from collections.abc import Collection, Mapping, Sequence
@@ -27,8 +28,13 @@ from replaudit.sandbox.isolation.sandbox import Sandbox
 from replaudit.sandbox.isolation.supervision import check_disk_space, supervise
 from replaudit.sandbox.options import Options
 from replaudit.study.inputs import digests
+from replaudit.study.inputs.text import tail
 
 _BUILD_SECONDS = 1800
+_ERROR = re.compile(r"(?:^Error(?: in .{0,300}? )?: ?|\berror: |^ERROR: (?=dep))\s*(.+)", re.M)
+_FOLDER_OR_CONTROL = re.compile(r"/\S*/|[\x00-\x1f\x7f-\x9f]")
+_LOG_BYTES = 2**14
+_MAX_QUOTED = 200
 _LOAD = "for (name in commandArgs(TRUE)) library(name, character.only = TRUE)"
 
 
@@ -104,7 +110,19 @@ def _built(
     made = cached()
     if made.manifest.base != prefix and not _serves(made, name, below, sandbox):
         made = cached(prefix)
-    return made.prefix / "library" if made.manifest.installed else None
+    if made.manifest.installed:
+        return made.prefix / "library"
+    # What the study's own package prints may hold its data.
+    if not package.is_shipped:
+        library.errors[name] = _error_in(made.prefix, name)
+    return None
+
+
+def _error_in(folder: Path, name: str) -> str:
+    """The error that began a build's end, R's or a compiler's, without the call or paths."""
+    logs = "\n".join(tail(folder / f"{name}.{each}", _LOG_BYTES) for each in ("stdout", "stderr"))
+    error = "".join(_ERROR.findall(logs)[:1])
+    return " ".join(_FOLDER_OR_CONTROL.sub(" ", error).split())[:_MAX_QUOTED].rstrip(".")
 
 
 def _serves(made: cache.Environment, name: str, r: Interpreter, sandbox: Sandbox | None) -> bool:

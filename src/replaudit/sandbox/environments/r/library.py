@@ -1,16 +1,18 @@
 """R with a study's packages: conda-forge's builds, and the rest in libraries of their own."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
 from replaudit.languages.r.imports import BASE
+from replaudit.refusal import Refusal
 from replaudit.sandbox.environments import indexes
 from replaudit.sandbox.environments.cache import Progress
 from replaudit.sandbox.environments.interpreters import Interpreter, from_elsewhere
-from replaudit.sandbox.environments.r import toolchain
+from replaudit.sandbox.environments.r import toolchain, versions
 from replaudit.sandbox.environments.r.building import with_added
 from replaudit.sandbox.environments.r.catalogue import Catalogue, Package
 from replaudit.sandbox.environments.r.conda_library import borrowed, requested_r
@@ -60,9 +62,11 @@ def _complete(
     planner = _Planner(request, own, sandbox, progress)
     while True:
         r, library, catalogue = planner.plan(failed)
+        if not failed and (newer := planner.on_newer_r(r, library)):
+            planner = newer
+            continue
         planned, named = dict(library.added), planner.request.packages
-        offered = named & {*planned, *r.built_elsewhere}
-        if falls_short(frozenset(name for name in offered if not _may_be_had(name, library))):
+        if falls_short(_hopeless(named & {*planned, *r.built_elsewhere}, library)):
             library.added = {}
             break
         r = with_added(r, library, named, sandbox, progress)
@@ -86,8 +90,17 @@ def _complete(
     )
 
 
-def _may_be_had(name: str, library: Library) -> bool:
-    return bool(library.installed(name)) or all(map(library.version, library.closure([name])))
+def _hopeless(names: Collection[str], library: Library) -> frozenset[str]:
+    """Those that the plan lacks, or would build on a package that is lacking or too old."""
+    return frozenset(
+        name
+        for name in names
+        if not library.installed(name)
+        and (
+            name not in library.added
+            or any(need.holder in library.added for need in library.unmet([name]))
+        )
+    )
 
 
 def _is_recent(library: Library, request: Request, name: str) -> bool:
@@ -111,7 +124,7 @@ class _Planner:
         self, request: Request, own: OwnPackages, sandbox: Sandbox | None, progress: Progress
     ) -> None:
         self.request, self._sandbox, self._progress = request, sandbox, progress
-        self._shipped = cache(own.package)
+        self._own, self._shipped = own, cache(own.package)
         # A stranger's package may bear the name of the study's own, and must not stand in for it.
         self._asked = {
             name
@@ -144,6 +157,20 @@ class _Planner:
                 return r, library, catalogue
             self._asked |= plan.unasked
             self._tools |= tools
+
+    def on_newer_r(self, r: Interpreter, library: Library) -> "_Planner | None":
+        """conda-forge stops updating its packages for an older R, and a source may need more."""
+        request, series = self.request, comparable(r.version)
+        needs = (each for each in library.unmet(request.packages) if each.holder in library.added)
+        if request.interpreter or request.era or not any(library.installed(n.name) for n in needs):
+            return None
+        with suppress(Refusal):
+            if comparable(versions.newest()).release[:2] > series.release[:2]:
+                newer = replace(request, interpreter=f">={series.major}.{series.minor + 1}")
+                other = _Planner(newer, self._own, self._sandbox, self._progress)
+                lacks = partial(_hopeless, request.packages)
+                return other if len(lacks(other.plan(())[1])) < len(lacks(library)) else None
+        return None
 
     def _namesakes(self, library: Library) -> set[str]:
         """The public packages that would run in place of the study's, and that no other needs."""
@@ -182,7 +209,8 @@ def _reasons(
     if (address := request.addresses.get(root.lower())) and root not in planned:
         yield from_elsewhere(address, root in request.withheld, it)
     elif root in planned and not (trouble and planned[root].about.is_built):
-        yield f"{it} could not be installed from {planned[root].origin}"
+        error = f" ({library.errors[root]})" if library.errors.get(root) else ""
+        yield f"{it} could not be installed from {planned[root].origin}{error}"
     elif trouble:
         yield f"{it} could not be fetched: {trouble}"
     elif root != name:

@@ -26,10 +26,11 @@ class Need(NamedTuple):
 
 
 class Library:
-    """The packages of a conda prefix, under those that are `added`."""
+    """The packages of a conda prefix, under those that are `added`, and builds' `errors`."""
 
     def __init__(self, prefix: Path) -> None:
         self.added: dict[str, Package] = {}
+        self.errors: dict[str, str] = {}
         self.folder = prefix / "lib" / "R" / "library"
         self.installed = cache(lambda name: descriptions.of_folder(self.folder / name))
 
