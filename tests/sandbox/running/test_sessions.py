@@ -18,6 +18,17 @@ def test_a_package_of_an_earlier_script_is_attached_where_it_is_missed(bench):
     assert interventions(done) == ["The package MASS was attached, as an earlier script had done."]
 
 
+def test_a_package_of_a_later_script_is_attached_if_no_other_has_the_name(bench):
+    files = {
+        "1.R": "x <- MASS::rlm(dist ~ speed, cars)\nm <- mgcv::gam(dist ~ s(speed), data = cars)\n"
+        "try(multinom(x), silent = TRUE)\ncat(ginv(2), exists('gam'), exists('nnet'))",
+        "2.R": "library(MASS)\nlibrary(mgcv)\nlibrary(nnet)\nx <- 1",
+    }
+    done = bench.rerun(files)
+    assert bench.printed() == "0.5 FALSE FALSE"
+    assert interventions(done) == ["The package MASS was attached, as another script does."]
+
+
 def test_the_studys_modules_are_found_from_any_folder(bench):
     files = {
         "code/a.py": "from lib.steps import f\nimport marks\nprint(f(), marks.g())\nimport twice",

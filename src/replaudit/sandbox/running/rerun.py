@@ -19,7 +19,7 @@ from replaudit.sandbox.isolation.choice import find_sandbox
 from replaudit.sandbox.isolation.isolation import Isolation
 from replaudit.sandbox.isolation.signals import holding_signals
 from replaudit.sandbox.options import Options
-from replaudit.sandbox.running import checkpoints, fixed_folders, old_factors, standins
+from replaudit.sandbox.running import attachments, checkpoints, fixed_folders, old_factors, standins
 from replaudit.sandbox.running.causes import not_run
 from replaudit.sandbox.running.checkpoints import Checkpoint, Finished, Keeper, Origin
 from replaudit.sandbox.running.pins import FOLDER, Pins
@@ -196,7 +196,8 @@ def _copy(
     unpacked = [*study.zipped.unpack(folders.copy), *line_ends.mend(folders.copy, study.crlf)]
     unpacked += fixed_folders.rewrite(study, folders, _isolation(folders, conditions, None))
     index = "".join(f"{name} {file}\n" for name, file in study.functions.items())
-    workspace.write_twins({**study.twins, ".functions": index}, folders.code)
+    indexes = {".functions": index, ".attached": attachments.index(conditions.prepared.survey)}
+    workspace.write_twins({**study.twins, **indexes}, folders.code)
     standins.write(folders.commands, conditions.prepared.interpreters)
     return {file.relative_to(folders.copy).as_posix(): file.stat().st_mtime_ns for file in unpacked}
 

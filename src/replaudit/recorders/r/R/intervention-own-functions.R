@@ -1,15 +1,15 @@
 # An author who had run the file of functions by hand never saw that a script does not source it.
 
-# The study's files of functions, by the names that only they define.
-defining_files <- function() {
-  index <- file.path(Sys.getenv("REPLAUDIT_CODE"), ".functions")
+# Files of the study, each under a name that it defines or a package that it attaches.
+indexed_files <- function(name) {
+  index <- file.path(Sys.getenv("REPLAUDIT_CODE"), name)
   lines <- if (file.exists(index)) readLines(index, encoding = "UTF-8") else character()
   stats::setNames(sub("^\\S+ ", "", lines), sub(" .*", "", lines))
 }
 
 # A statement that loads packages or code may bring its functions itself.
 lacking_files <- function(code, env) {
-  state$defining <- state$defining %||% defining_files()
+  state$defining <- state$defining %||% indexed_files(".functions")
   is_whole <- all(names(state$defining) %in% names(globalenv()))
   if (is_whole || any(c("library", "require", "source") %in% all.names(code))) {
     return(NULL)
