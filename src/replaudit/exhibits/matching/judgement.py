@@ -16,6 +16,7 @@ _ESTIMATE = MODEL_COLUMNS.index("estimate")
 _ENDS = tuple(map(MODEL_COLUMNS.index, ("lower", "upper")))
 _FEWEST_CUT_OFF = 3
 _FEWEST_UNSIGNED = 3
+_FEWEST_DIGITS = 3
 # A shipped file may be rounded otherwise. From four digits on, that changes no reading.
 _FINE = 1000
 # Another draw does not give this many bits of a column again.
@@ -99,6 +100,8 @@ def _different(
     coarse = abs(exhibit.as_printed(cell, counterpart.value + coarse) - given)
     if units <= 0.55:
         return Judgement("close", counterpart, "rounded twice")
+    if _is_padded(exhibit, cell, given):
+        return Judgement("close", counterpart, "rounded to significant digits, and padded")
     if coarse > 1.01 * number.half and abs(given - number.value) <= coarse * (1 + 1e-6):
         return Judgement("close", counterpart, "the output has fewer digits")
     is_fine = counterpart.output.shipped and abs(number.value) >= _FINE * 2 * number.half
@@ -116,6 +119,16 @@ def _different(
         return Judgement("matched", counterpart, "printed without its sign")
     rescaled = exhibit.conversion(cell, counterpart.value) if exhibit.scales[cell] != 1 else None
     return Judgement("differs", counterpart, "the sign differs" if flipped else rescaled)
+
+
+def _is_padded(exhibit: PaperTable, cell: int, given: float) -> bool:
+    """R's `signif(x, 3)` makes 12.3 of 12.34, which a table of two decimals prints as 12.30."""
+
+    def digits(value: float) -> int:
+        return len(f"{abs(value):e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+    most = max(map(digits, exhibit.values[exhibit.halves < 0.5].tolist()), default=0)
+    return most >= _FEWEST_DIGITS and float(f"{given:.{most}g}") == exhibit.values[cell]
 
 
 def _may_be_profiled(counterpart: Counterpart, exhibit: PaperTable, cell: int) -> bool:
