@@ -182,7 +182,7 @@ def test_an_error_of_a_library_asks_for_older_versions_in_any_study(bench, file,
     assert days() == [date(today.year - 1, today.month, 1)] * is_tried
     written = today - timedelta(days=200)
     (bench.root / "a.pdf").write_text(f"/CreationDate (D:{written:%Y%m%d})")
-    assert days() == [written] * is_tried
+    assert days() == [written, written - timedelta(days=545)] * is_tried
 
 
 def test_a_changed_function_is_sought_in_each_language_and_before_the_last_edit(bench):

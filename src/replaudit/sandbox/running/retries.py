@@ -66,7 +66,8 @@ def retries(
     changed = [cause for cause in done.causes if cause.kind == "version"]
     changed = [cause for cause in changed if not _OUT_OF_REACH.search(cause.message)]
     errors = [each for each in done.causes if each.kind == "error"]
-    curable = [*changed, *(errors if aged else _of_libraries(done, trace))]
+    suspect = [*changed, *(() if aged else _of_libraries(done, trace))]
+    curable = [*suspect, *(errors if aged else ())]
     stated = stated_day(study) if R.name in _choosable(done) else None
     in_force = stated.day if stated and R.name not in options.dated else NEWEST
     day = _day(written, [cause.message for cause in changed])
@@ -87,9 +88,9 @@ def retries(
         yield Retry(replace(options, extras=more), start)
     if older:
         yield older
-    if changed and written and _EARLIEST <= written - _LAG < day and languages:
+    if suspect and languages and written and _EARLIEST <= written - _LAG < day:
         dated = options.dated | languages
-        start = min([_before(done, changed), *_before_pickles(done, dated)])
+        start = min([_before(done, suspect), *_before_pickles(done, dated)])
         yield Retry(replace(options, era=written - _LAG, dated=dated), start)
     # The code may have been worked on after the day that it states.
     too_new = [*changed, *(each for each in done.causes if _NO_FUNCTION in each.message)]

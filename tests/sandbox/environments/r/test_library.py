@@ -213,6 +213,7 @@ def test_an_older_r_never_costs_a_package(monkeypatch, lacking, used):
         return Interpreter(kind, (), version=kind or "4.5.3", **gone)
 
     monkeypatch.setattr(library, "_complete", complete)
+    monkeypatch.setattr(library._Planner, "outlook", lambda _: library._Outlook("4.5.3", set()))
     assert library.complete_r(Request(frozenset("ab"), era=DAY), None, print).executable == used
 
 
@@ -299,6 +300,7 @@ def test_a_newer_r_is_taken_if_a_source_needs_its_packages(
 def test_nothing_is_built_for_a_day_that_would_lack_a_package(install, services, monkeypatch):
     publish(services.cran, "slow")
     publish(services.cran, "needy")
+    publish(services.cran, "orphan", Imports="nowhere")
     plan, built = library._Planner.plan, []
 
     def without_needy_then(planner, failed):
@@ -315,6 +317,9 @@ def test_nothing_is_built_for_a_day_that_would_lack_a_package(install, services,
     monkeypatch.setattr(library, "with_added", with_added)
     assert not install("slow", "needy", era=DAY).unavailable
     assert built == [["needy", "slow"]]
+    monkeypatch.setattr(library._Planner, "plan", plan)
+    install("slow", "orphan", era=DAY)
+    assert built[1:] == [["orphan", "slow"]]
 
 
 def test_a_service_out_of_reach_is_the_cause(services, install, monkeypatch):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from replaudit.languages.r.imports import BASE
 from replaudit.refusal import Refusal
@@ -32,19 +33,43 @@ def complete_r(request: Request, sandbox: Sandbox | None, progress: Progress) ->
     own = OwnPackages(request.study)
     request = replace(request, packages=(request.packages | own.needed_in_place) - BASE)
     complete = partial(_complete, own=own, sandbox=sandbox, progress=progress)
-    newest = cache(partial(complete, replace(request, era=None)))
+    if not request.era:
+        return complete(request)
+    undated = replace(request, era=None)
+    newest = cache(partial(complete, undated))
+    today = cache(lambda: _Planner(undated, own, sandbox, progress).outlook())
+
+    def may_fall_short(lacking: frozenset[str]) -> bool:
+        return bool(lacking and lacking - today().hopeless)
 
     def falls_short(lacking: frozenset[str]) -> bool:
-        return bool(request.era and lacking and lacking - newest().unavailable)
+        """Today's packages are built for the comparison only if their plan has one of these."""
+        return may_fall_short(lacking) and bool(lacking - newest().unavailable)
 
-    dated = complete(request, falls_short=falls_short)
-    if not (dated.built_elsewhere and falls_short(dated.unavailable)):
-        return dated
-    if dated.version != newest().version:
-        series = comparable(newest().version)
-        same_r = replace(request, interpreter=f"=={series.major}.{series.minor}.*")
+    with suppress(_InVainError):
+        dated = complete(request, falls_short=may_fall_short)
+        if not (dated.built_elsewhere and falls_short(dated.unavailable)):
+            return dated
+        if dated.version == today().version:
+            return newest()
+    series = comparable(today().version)
+    same_r = replace(request, interpreter=f"=={series.major}.{series.minor}.*")
+    with suppress(_InVainError):
         dated = complete(same_r, falls_short=falls_short)
-    return newest() if falls_short(dated.unavailable) else dated
+        if not falls_short(dated.unavailable):
+            return dated
+    return newest()
+
+
+class _InVainError(Exception):
+    """An environment would not be used, so nothing is built for it."""
+
+
+class _Outlook(NamedTuple):
+    """The version of R that a request would get, and the packages that it could not."""
+
+    version: str
+    hopeless: frozenset[str]
 
 
 def _complete(
@@ -56,7 +81,7 @@ def _complete(
 ) -> Interpreter:
     """Plans again for as long as a package fails to install and has another version to try.
 
-    Nothing is built if the plan itself `falls_short`, as that environment will not be used.
+    It raises `_InVainError` if the plan itself `falls_short`.
     """
     failed: set[Path] = set()
     planner = _Planner(request, own, sandbox, progress)
@@ -67,8 +92,7 @@ def _complete(
             continue
         planned, named = dict(library.added), planner.request.packages
         if falls_short(_hopeless(named & {*planned, *r.built_elsewhere}, library)):
-            library.added = {}
-            break
+            raise _InVainError
         r = with_added(r, library, named, sandbox, progress)
         lost = {each.path for name, each in planned.items() if _is_at_fault(name, each, library)}
         if lost <= failed:
@@ -158,6 +182,12 @@ class _Planner:
             self._asked |= plan.unasked
             self._tools |= tools
 
+    def outlook(self) -> _Outlook:
+        r, library, _ = self.plan(())
+        if newer := self.on_newer_r(r, library):
+            return newer.outlook()
+        return _Outlook(r.version, _hopeless(self.request.packages, library))
+
     def on_newer_r(self, r: Interpreter, library: Library) -> "_Planner | None":
         """conda-forge stops updating its packages for an older R, and a source may need more."""
         request, series = self.request, comparable(r.version)
@@ -168,8 +198,8 @@ class _Planner:
             if comparable(versions.newest()).release[:2] > series.release[:2]:
                 newer = replace(request, interpreter=f">={series.major}.{series.minor + 1}")
                 other = _Planner(newer, self._own, self._sandbox, self._progress)
-                lacks = partial(_hopeless, request.packages)
-                return other if len(lacks(other.plan(())[1])) < len(lacks(library)) else None
+                if len(other.outlook().hopeless) < len(_hopeless(request.packages, library)):
+                    return other
         return None
 
     def _namesakes(self, library: Library) -> set[str]:
