@@ -202,7 +202,7 @@ def test_no_script_runs_again_if_no_other_packages_can_be_had(tmp_path, python, 
     write_study(tmp_path / "study", {"a.py": "__import__('ab' + 'sent')"})
     found, scripts = running(tmp_path / "study", tmp_path / "out")
     assert (found.verdict, scripts) == ("incomplete", ["a.py"])
-    assert any("No other packages" in change.message for change in found.interventions)
+    assert any("No copy of absent could be had" in change.message for change in found.interventions)
 
 
 def test_an_accepted_finding_keeps_its_reason_and_still_counts(tmp_path, rscript):

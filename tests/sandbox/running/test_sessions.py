@@ -29,6 +29,15 @@ def test_a_package_of_a_later_script_is_attached_if_no_other_has_the_name(bench)
     assert interventions(done) == ["The package MASS was attached, as another script does."]
 
 
+def test_a_package_that_was_lent_still_comes_first_once_the_study_attaches_it(bench):
+    files = {
+        "all.R": "cat(ginv(2), '')\nsource('later.R')",
+        "later.R": "library(MASS)\ncat(search()[2], ginv(4))",
+    }
+    bench.rerun(files)
+    assert bench.printed() == "0.5 package:MASS 0.25"
+
+
 def test_the_studys_modules_are_found_from_any_folder(bench):
     files = {
         "code/a.py": "from lib.steps import f\nimport marks\nprint(f(), marks.g())\nimport twice",

@@ -118,7 +118,9 @@ def rerun(
     sandbox = find_sandbox(progress) if options.sandboxed and study.scripts else None
     conditions = Conditions(prepare(study, sandbox, options, progress), options)
     if start.earlier and _is_as_before(conditions, start.earlier):
-        raise Refusal("No other packages could be had, so no script was run again.")
+        asked = sorted(name for _, name in options.extras - start.earlier.options.extras)
+        what = f"copy of {', '.join(asked)}" if asked else "other packages"
+        raise Refusal(f"No {what} could be had, so no script was run again.")
     pins = Pins(out.resolve() / FOLDER) if options.blind and study.scripts else None
     if pins:
         pins.folder.mkdir()

@@ -81,5 +81,8 @@ attach_each <- function(packages, why, statement) {
     guarded(emit("intervention", list(message = message), place = statement_place(statement)))
     # At the end of the search path, it hides nothing that the script has attached itself.
     library(package, character.only = TRUE, pos = "Autoloads", warn.conflicts = FALSE)
+    # Under another name, it does not keep a later library() from attaching it in front.
+    lent <- as.environment(paste0("package:", package))
+    attr(lent, "name") <- paste0("lent:", package)
   }
 }

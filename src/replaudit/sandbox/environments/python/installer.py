@@ -29,6 +29,7 @@ from replaudit.sandbox.environments.interpreters import (
     installation,
 )
 from replaudit.sandbox.environments.python import bytecode, sources, undeclared, uv
+from replaudit.sandbox.environments.python.namesakes import serves
 from replaudit.sandbox.environments.python.versions import additions, exists, solve, with_sources
 from replaudit.sandbox.environments.request import Request, digest
 from replaudit.sandbox.isolation.sandbox import Sandbox
@@ -106,7 +107,8 @@ def _is_anothers(name: str, request: Request, python: Interpreter) -> bool:
             " ".join(value for field in fields for value in each.metadata.get_all(field, []))
             for fields in (_LINKS, _PEOPLE)
         )
-        return not address.is_home_of(each.version, links, people)
+        is_same = address.is_home_of(each.version, links, people)
+        return not (is_same or (request.study and serves(each, request.study)))
     return False
 
 
