@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from replaudit.exhibits.document import Document, Unreadable
 from replaudit.exhibits.exhibits import Exhibits
+from replaudit.exhibits.outputs.file_outputs import small_inputs
 from replaudit.exhibits.outputs.gathering import gather
 from replaudit.exhibits.paper.choice.discovery import Found, find_papers
 from replaudit.exhibits.paper.reading import read_document
@@ -60,7 +62,10 @@ def compare(
     if again := done.second:
         second = gather(study, again, Provenance.read(again.trace), own, only_rewritten=not papers)
     twice = second.outputs if second else None
-    exhibits = Exhibits(papers, gathered.outputs, provenance.trace, whole, twice, unnoticed(done))
+    inputs = cache(lambda: list(small_inputs(study, provenance.trace)))
+    exhibits = Exhibits(
+        papers, gathered.outputs, provenance.trace, whole, twice, unnoticed(done), inputs
+    )
     if found and papers and is_unrelated(exhibits, found.tied):
         tables = len(exhibits.tables)
         message = (

@@ -1,7 +1,7 @@
 """Everything that is compared: the paper's tables and prose, and the shipped outputs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from replaudit.exhibits.document import Document, Table
+from replaudit.exhibits.matching import listed_data
 from replaudit.exhibits.matching.output_index import OutputIndex
 from replaudit.exhibits.matching.paper_table import Counterpart, PaperTable
 from replaudit.exhibits.matching.rewrites import Rewrite, rewrites
@@ -33,7 +34,7 @@ class Exhibits:
     """`whole` says that all code ran and all that it wrote was read.
 
     `second` holds the outputs of a second rerun, if there was one. `offline` has the numbers of
-    the scripts that went on without a download.
+    the scripts that went on without a download. `inputs` gives the small files of data.
     """
 
     papers: Sequence[Document]
@@ -42,6 +43,7 @@ class Exhibits:
     whole: bool
     second: Sequence[Output] | None = None
     offline: Sequence[int] = ()
+    inputs: Callable[[], Sequence[Output]] = tuple
 
     @cached_property
     def tables(self) -> list[Comparison]:
@@ -110,7 +112,7 @@ class Exhibits:
 
     def _excused(self, comparison: Comparison) -> Comparison:
         """Data that lost their value labels give other numbers, through no fault of the authors."""
-        comparison = self.untraced_scores.excusing(comparison)
+        comparison = listed_data.excusing(self.untraced_scores.excusing(comparison), self.inputs)
         if self.unlabelled:
             nothing = comparison.sourceless & False
             comparison = replace(comparison, sourceless=nothing, excuse=_UNLABELLED)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ _ABOUT_THE_CODE = re.compile(
 _DRAFTS = (*drafts.ENDINGS, ".log", ".out", ".txt")
 _PREAMBLE_BYTES = 4096
 _DATA = (".csv", ".tsv", ".json", ".xlsx")
+_MOST_INPUTS, _MOST_INPUT_BYTES = 50, 2**18
 
 
 class ResultFile(NamedTuple):
@@ -71,6 +73,18 @@ def result_files(
             yield ResultFile(path, file, True)
     for path in sorted(written & shipped if only_rewritten else written):
         yield ResultFile(path, done.files / path, False)
+
+
+def small_inputs(study: Study, trace: Trace) -> Iterator[Output]:
+    """The shipped tables that the code read. No report may quote them."""
+    names = sorted({source.name for source in trace.all(Source) if source.kind == "file"})
+    for name in names[:_MOST_INPUTS]:
+        file = study.root / name
+        is_own = file.resolve().is_relative_to(study.root) and tree.is_plain(file)
+        if is_own and file.suffix.lower() in _DATA and file.stat().st_size <= _MOST_INPUT_BYTES:
+            with suppress(Unreadable):
+                sheets = (each.sheet for each in formats.read(file) if each.sheet.values.size)
+                yield from (Output(name, "file", sheet, True, name) for sheet in sheets)
 
 
 def _is_a_talk(file: Path) -> bool:
