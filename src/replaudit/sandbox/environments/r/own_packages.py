@@ -18,7 +18,7 @@ _PARTS = (
 )
 _CREDITS = ("Author", "Authors@R", "Maintainer")
 _ARCHIVE = re.compile(rf"({descriptions.NAME.pattern})_{descriptions.VERSION.pattern}\.tar\.gz")
-_IMPORT = re.compile(rf"^import(?:From)?\([\"']?({descriptions.NAME.pattern})", re.M)
+_IMPORT = re.compile(rf"(?<![^\r\n])import(?:From)?\([\"']?({descriptions.NAME.pattern})")
 _LOADS_FOLDER = re.compile(r"\bload_all\s*\(")
 
 
