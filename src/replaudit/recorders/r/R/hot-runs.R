@@ -82,7 +82,9 @@ needed_scoring_passes <- function(run) {
   if (run$cost > dear_scoring && is_long) {
     return(3L)
   }
-  if (only_fits(run) && run$cost > dear_fitting) fitting_passes else scoring_passes
+  # A recheck repeats a short loop's own resamples, and must not hang on the machine's speed.
+  is_short <- isTRUE(run$total <= scoring_passes)
+  if (only_fits(run) && !is_short && run$cost > dear_fitting) fitting_passes else scoring_passes
 }
 
 # A blind rerun compares the first predictions, and pins the first draws of each statement. It must
